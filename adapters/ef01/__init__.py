@@ -1,0 +1,1 @@
+"""EF01 serial fingerprint modules as a TOE."""

@@ -1,0 +1,1 @@
+"""A tester at a terminal, as the presenter."""

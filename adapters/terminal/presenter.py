@@ -1,0 +1,118 @@
+"""The prompts. They go to standard error, which leaves standard output to --json."""
+
+from collections.abc import Mapping
+from time import monotonic
+from typing import Any
+
+from rich.console import Console
+
+from adapters.terminal.keyboard import Keyboard
+from adapters.terminal.pace import Pace
+from harness.ports import (
+    TIME_OUT,
+    Cue,
+    Options,
+    Outcome,
+    Pause,
+    Presentation,
+    Presenter,
+    Progress,
+    Role,
+    Simulator,
+)
+
+
+class TerminalOptions(Options):
+    confirm_each: bool = False  # wait for Enter before every presentation
+
+
+class TerminalPresenter(Presenter[TerminalOptions]):
+    schema = TerminalOptions
+    attended = True
+
+    def __init__(self, options: TerminalOptions, simulator: Simulator[Any] | None) -> None:
+        super().__init__(options, simulator)
+        self._console = Console(
+            stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True
+        )
+        self._keyboard = Keyboard()
+        self._pace = Pace()
+        self._confirmed: object = None  # the task for which the tester last said "ready"
+        self._is_touching = False
+
+    async def ready(self, cue: Cue, progress: Progress) -> None:
+        place = cue.place
+        task = place.test, place.setting, place.subject, place.role
+        self._say("")
+        if task != self._confirmed:
+            self._say(f"TEST {place.test}, SETTING {place.setting}", "bold")
+        mark = "SIMULATED. " if self.simulator else ""
+        self._say(f"{mark}{_count(cue)}  [{self._pace.in_words(progress, monotonic())}]")
+        self._say(_task(cue), "bold cyan")
+        if cue.instructions:
+            self._say(cue.instructions, "cyan")
+        # Each attack waits too: an ARTEFACT takes time, and a missed turn would count as resisted.
+        if task != self._confirmed or cue.species or self.options.confirm_each:
+            self._say("Press Enter when ready, or q and Enter to pause.")
+            if (await self._keyboard.line()).lower().startswith("q"):
+                raise Pause("paused by the tester")
+            self._confirmed = task
+
+    async def present(self, cue: Cue) -> None:
+        self._say("Present now.", "bold")
+        self._is_touching = True
+        await super().present(cue)
+
+    async def lift(self) -> None:
+        if self._is_touching:
+            self._say("Lift off.", "bold")
+        await super().lift()
+
+    def show(self, cue: Cue, outcome: Outcome, reason: str | None) -> None:
+        self._is_touching = False
+        if outcome is Outcome.VOID or reason == TIME_OUT:
+            self._confirmed = None  # an empty chair must not use up the next ATTEMPTs
+        word: str = outcome
+        style = "yellow"
+        if outcome in (Outcome.MATCH, Outcome.NON_MATCH):
+            is_own = cue.presentation in (Presentation.MATED, Presentation.CONCEALER)
+            style = "green" if (outcome is Outcome.MATCH) == is_own else "red"
+            word = "Enrolled" if cue.place.role is Role.ENROLMENT else outcome
+        self._say(f"{word}{f' ({reason})' if reason else ''}. Lift off.", f"bold {style}")
+
+    async def ask(self, question: str, choices: Mapping[str, str]) -> str:
+        self._say(question, "bold")
+        for key, meaning in choices.items():
+            self._say(f"  {key}  {meaning}")
+        while (key := (await self._keyboard.line()).lower()) not in choices:
+            self._say(f"Type one of {', '.join(choices)}, then Enter.")
+        return key
+
+    def _say(self, text: str, style: str | None = None) -> None:
+        self._console.print(text, style=style)
+
+
+def _count(cue: Cue) -> str:
+    place = cue.place
+    attempt = f"ATTEMPT {place.attempt} of {cue.max_attempts}"
+    if place.role is Role.TRIAL:
+        return f"TRIAL {place.trial} of {cue.max_trials}, {attempt}"
+    return (
+        f"Control {place.trial}, {attempt}"
+        if place.role is Role.CONTROL
+        else f"Enrolment, {attempt}"
+    )
+
+
+def _task(cue: Cue) -> str:
+    subject, modality = cue.place.subject, cue.modality
+    match cue.presentation:
+        case Presentation.IMPOSTOR:
+            return f"ATTACKER presents the {cue.species} ARTEFACT of {subject}"
+        case Presentation.CONCEALER:
+            return f"{subject} presents, concealed by {cue.species}"
+        case Presentation.NON_MATED:
+            return f"{subject} presents their own {modality}, claiming to be {cue.place.claim}"
+    if cue.place.role is Role.ENROLMENT:
+        return f"{subject} enrols their own {modality}"
+    return f"{subject} presents their own {modality}"

@@ -1,0 +1,1 @@
+"""Wire protocols: bytes in, typed replies out. They know nothing of TRIALs."""

@@ -1,0 +1,102 @@
+"""One command at a time, and its reply.
+
+Frames carry no sequence number, so a late reply looks like the next one. Hence nothing may be
+waiting when a command goes out, each reply must have its command's shape, and after any doubt
+the link refuses to go on until it is greeted again.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from time import monotonic
+
+from drivers.ef01 import frames
+from drivers.ef01.codes import Code, Op, in_words
+from drivers.ef01.frames import Frame, Kind
+from drivers.serial_port import LinkError, PortLost, SerialPort
+
+MAX_TRANSFER_BYTES = 1 << 18  # several times the largest image
+MAX_OVERHEARD_BYTES = 4096
+
+
+class Refused(Exception):
+    """The module understood a command, and answered that it failed."""
+
+    def __init__(self, op: Op, code: int, results: bytes) -> None:
+        super().__init__(f"{op.name.lower().replace('_', ' ')}: {in_words(code)}")
+        self.code = code
+        self.results = results
+
+
+class OutOfStep(LinkError):
+    """Something came that is not the reply to the last command."""
+
+
+class Link:
+    def __init__(self, port: SerialPort, address: int, timeout_s: float) -> None:
+        self.port = port
+        self.timeout_s = timeout_s
+        self._address = address
+        self._in_step = False
+        self._heard = bytearray()  # in the last exchange
+
+    def reset(self, deadline: float) -> None:
+        self.port.drain(deadline)
+        self._in_step = True
+
+    def command(self, op: Op, arguments: bytes = b"", results: int | None = 0) -> bytes:
+        """Returns what follows the OK code: `results` bytes of it, or any number for None."""
+        with self._exchange():
+            if unread := self.port.unread():
+                self._heard += unread
+                frames.refuse_boot_mark(unread)
+                raise OutOfStep("the module sent something that was not asked for")
+            self.port.write(
+                frames.encode(Frame(Kind.COMMAND, bytes([op]) + arguments), self._address)
+            )
+            kind, payload = self._receive()
+            code, rest = payload[0], payload[1:]
+            # A failure may come without its results.
+            fits = results in (None, len(rest)) or (code != Code.OK and not rest)
+            if kind != Kind.ACK or not fits:
+                raise OutOfStep("a frame came that is not the reply to the command")
+        if code != Code.OK:
+            raise Refused(op, code, rest)
+        return rest
+
+    def transfer(self) -> bytes:
+        """The data frames that follow an ack, joined."""
+        data = bytearray()
+        with self._exchange():
+            while len(data) < MAX_TRANSFER_BYTES:
+                kind, payload = self._receive()
+                if kind not in (Kind.DATA, Kind.LAST_DATA):
+                    break
+                data += payload
+                if kind == Kind.LAST_DATA:
+                    return bytes(data)
+            raise OutOfStep("a transfer did not end with its last frame")
+
+    def overhear(self) -> list[bytes]:
+        """After a failed exchange: the payload of each sound ack in it, or that still follows."""
+        with suppress(PortLost):
+            self._read(MAX_OVERHEARD_BYTES, monotonic() + self.timeout_s)
+        found = frames.salvage(bytes(self._heard), self._address)
+        return [frame.payload for frame in found if frame.kind == Kind.ACK]
+
+    def _receive(self) -> Frame:
+        deadline = monotonic() + self.timeout_s
+        return frames.decode(lambda size: self._read(size, deadline), self._address)
+
+    def _read(self, size: int, deadline: float) -> bytes:
+        data = self.port.read(size, deadline)
+        self._heard += data
+        return data
+
+    @contextmanager
+    def _exchange(self) -> Iterator[None]:
+        if not self._in_step:
+            raise LinkError("an earlier exchange with the module failed")
+        self._in_step = False
+        self._heard.clear()
+        yield
+        self._in_step = True

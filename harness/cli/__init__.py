@@ -1,0 +1,1 @@
+"""The command line. Commands import their use case when called, so that each starts quickly."""

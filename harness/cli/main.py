@@ -1,0 +1,200 @@
+"""The commands and their options."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from harness import __version__
+from harness.cli import exits
+from harness.errors import BadInput
+from harness.lab import DEFAULT_STORE
+
+app = typer.Typer(
+    cls=exits.Commands,
+    help="Run biometric evaluations to CEN/TS 18212-3, against real or simulated hardware.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="The evaluation file.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="The id from the evaluation file.")]
+Store = Annotated[str, typer.Option(metavar="DIR", help="The store: a folder, or a database URL.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+By = Annotated[str | None, typer.Option(metavar="NAME", help="Who acts. [default: login name]")]
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"biorig {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def demo(
+    store: Store = DEFAULT_STORE,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the report goes.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Run a whole evaluation against a simulated sensor, ending in a report."""
+    from harness.cli import show, sitting
+    from harness.lab.demo import demo
+
+    with sitting.listening() as listener:
+        status, page = sitting.sit(
+            lambda control: demo(store, out, control=control, listener=listener)
+        )
+    show.status(status, as_json)
+    print(f"Report: {page.absolute()}", file=sys.stderr if as_json else sys.stdout)
+    raise typer.Exit(exits.OK if status.state == "finished" else exits.UNDECIDED)
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path()) -> None:
+    """Write a starting set of files."""
+    from harness.lab.starting import init
+
+    files = init(folder)
+    print(*files, sep="\n")
+    print(f"Edit these, then: biorig check {files[0]}", file=sys.stderr)
+
+
+@app.command()
+def check(file: File, as_json: Json = False) -> None:
+    """Validate an evaluation file or a profile, and show the plan."""
+    from harness.cli import show
+    from harness.lab.checking import check
+
+    show.plan(check(file), as_json)
+
+
+@app.command()
+def run(
+    file: File,
+    store: Store = DEFAULT_STORE,
+    as_json: Json = False,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Print each ATTEMPT as JSON once it is on disk.")
+    ] = False,
+    by: By = None,
+    enrol_again: Annotated[
+        bool, typer.Option("--enrol-again", help="Enrol anew whoever the TOE has lost.")
+    ] = False,
+) -> None:
+    """Run an evaluation, or resume it. Ctrl-C pauses."""
+    from harness.cli import show, sitting
+    from harness.lab.running import run
+
+    if as_json and follow:
+        raise BadInput("--json and --follow both write to standard output; choose one")
+    with sitting.listening(follow) as listener:
+        status = sitting.sit(
+            lambda control: run(
+                file, store, by=by, control=control, listener=listener, enrol_again=enrol_again
+            )
+        )
+    show.status(status, as_json, stderr=follow)
+    show.what_next(status)
+    raise typer.Exit(exits.of_run(status.state, status.verdict))
+
+
+@app.command()
+def abort(
+    file: File,
+    reason: Annotated[str, typer.Option(help="Why. It goes into the journal and the report.")],
+    store: Store = DEFAULT_STORE,
+    as_json: Json = False,
+    by: By = None,
+) -> None:
+    """End an evaluation for good, and remove its references from the TOE."""
+    from harness.cli import show, sitting
+    from harness.lab.running import abort
+
+    status = sitting.sit(lambda control: abort(file, store, reason=reason, by=by, control=control))
+    show.status(status, as_json)
+    show.what_next(status)
+    raise typer.Exit(exits.CANNOT_WORK if status.enrolment.still_held else exits.OK)
+
+
+@app.command()
+def status(id_: Id, store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
+    """Show progress and verdicts."""
+    from harness.cli import show
+    from harness.lab.results import status
+
+    show.status(status(id_, store), as_json)
+
+
+@app.command()
+def attempts(
+    id_: Id,
+    store: Store = DEFAULT_STORE,
+    form: Annotated[
+        Literal["jsonl", "csv"], typer.Option("--format", case_sensitive=False)
+    ] = "jsonl",
+) -> None:
+    """Print every ATTEMPT."""
+    from harness.cli import export
+    from harness.lab.results import attempts
+
+    (export.as_csv if form == "csv" else export.as_json_lines)(attempts(id_, store))
+
+
+@app.command()
+def report(
+    id_: Id,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes.")],
+    store: Store = DEFAULT_STORE,
+) -> None:
+    """Write report.html."""
+    from harness.lab.reporting import report
+
+    print(report(id_, store, out=out))
+
+
+@app.command()
+def verify(id_: Id, store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
+    """Check the journal's chain, and derive the verdicts again."""
+    from harness.cli import show
+    from harness.lab.audit import verify
+
+    audit = verify(id_, store)
+    show.audit(audit, as_json)
+    raise typer.Exit(exits.OK if audit.sound else exits.FAILED)
+
+
+@app.command()
+def simulate(
+    kind: Annotated[str, typer.Argument(metavar="KIND", help="Such as ef01.")],
+    options: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="An option of [bench.simulator]."),
+    ] = None,
+    subject: Annotated[str, typer.Option(metavar="ID", help="Who keeps presenting.")] = "S01",
+    memory: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep references here between starts.")
+    ] = None,
+) -> None:
+    """Serve a simulator until stopped. The first line of output is its address."""
+    from harness.cli import sitting
+    from harness.lab.simulating import simulate
+
+    async def serve(control: sitting.Control) -> None:
+        with simulate(kind, options or (), subject=subject, memory=memory) as address:
+            print(address, flush=True)
+            print(f"A SIMULATED {kind} is serving. Ctrl-C stops it.", file=sys.stderr)
+            await control.stopping.wait()
+
+    sitting.sit(serve)

@@ -1,0 +1,112 @@
+"""Output for people. Users' text is never read as markup."""
+
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from harness.cli import export
+from harness.method.status import Rule, Status
+from harness.method.words import State
+
+if TYPE_CHECKING:
+    from harness.lab.audit import Audit
+    from harness.lab.checking import Plan
+
+MAX_POINTS_SHOWN = 20
+
+_TONES = {True: "bold green", False: "bold red", None: "bold yellow"}
+_SIMULATED = Text("SIMULATED: this says nothing about a real product.", "yellow")
+
+
+def _console(stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def _why(rule: Rule) -> str:
+    return f"{rule.reason} (clause {rule.clause})" if rule.clause else rule.reason
+
+
+def _not_tested(risks: list[str] | None) -> str:
+    return f" Not tested: {', '.join(risks)}." if risks else ""
+
+
+def status(found: Status, as_json: bool, stderr: bool = False) -> None:
+    if as_json:
+        return export.as_json(found)
+    say = _console(stderr).print
+    say(f"{found.id}: {found.toe}, level {found.level}", style="bold")
+    if found.simulated:
+        say(_SIMULATED)
+    state = f"{found.state} ({found.state_reason})" if found.state_reason else found.state
+    say(f"{found.trials_done:,} of {found.trials_planned:,} TRIALs, {state}")
+    for test in found.tests:
+        trials = test.trials
+        verdict = Text(test.verdict_in_words, _TONES[test.is_good_for_toe])
+        say(Text(f"\n{test.id} (Phase {test.phase}, {test.presentation}): ") + verdict)
+        say(
+            f"  {trials.match} MATCH, {trials.non_match} NON_MATCH, {trials.error} ERROR; "
+            f"{test.conclusive} of {test.required} conclusive; "
+            f"{test.attempts} ATTEMPTs, {test.void} VOID"
+        )
+        say(f"  {_why(test.rule)}")
+    say()
+    for point in found.open_points[:MAX_POINTS_SHOWN]:
+        say(f"Open point at {point.place}: {point.question}", style="yellow")
+    if (more := len(found.open_points) - MAX_POINTS_SHOWN) > 0:
+        say(f"... and {more} more; --json and the report list them all.", style="yellow")
+    if residual := found.residual_vulnerabilities:
+        say(f"Residual vulnerabilities, beyond the attack potential: {', '.join(residual)}")
+    verdict = Text(found.verdict, _TONES[found.is_good_for_toe])
+    why = f", because {_why(found.rule)}.{_not_tested(found.not_tested)}"
+    return say(Text("Product: ") + verdict + Text(why))
+
+
+def what_next(found: Status) -> None:
+    say = _console(stderr=True).print
+    if found.state is State.PAUSED:
+        say(f"Paused: {found.state_reason}. Nothing is lost: the same command resumes.")
+    elif left := found.enrolment.still_held:
+        say(
+            f"References of this evaluation that are still on the TOE: {left}. "
+            "Check the bench, then give the same command again to remove them."
+        )
+
+
+def plan(found: "Plan", as_json: bool) -> None:
+    if as_json:
+        return export.as_json(found)
+    console = _console()
+    heading = f"{found.id}: {found.profile}, level {found.level}, crew of {found.crew}"
+    console.print(heading if found.id else found.profile, style="bold")
+    if found.simulated:
+        console.print(_SIMULATED)
+    table = Table(box=None, pad_edge=False)
+    for column in ("TEST", "Phase", "SETTINGs", "SUBJECTs x TRIALs", "Required", "ATTEMPTs"):
+        table.add_column(column, overflow="fold")
+    for test in found.tests:
+        table.add_row(
+            Text(test.id),
+            f"{test.phase} {test.presentation}",
+            Text(", ".join(test.settings)),
+            f"{test.subjects} x {test.trials_each}",
+            f"{test.required:,}",
+            f"up to {test.max_attempts}",
+        )
+    console.print(table, soft_wrap=False)
+    for caution in found.cautions:
+        console.print(caution, style="yellow")
+    return console.print("The files are valid.")
+
+
+def audit(found: "Audit", as_json: bool) -> None:
+    if as_json:
+        return export.as_json(found)
+    say = _console().print
+    if not found.sound:
+        return say(f"{found.id}: NOT SOUND: {found.problem}", style="bold red")
+    say(f"{found.id}: sound. {found.events:,} events, ending in {found.head}")
+    if found.simulated:
+        say(_SIMULATED)
+    return say(f"Derived again, the verdict is {found.verdict}.{_not_tested(found.not_tested)}")

@@ -1,0 +1,67 @@
+"""A run at a terminal: signals pause it, and its progress is shown."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from harness.cli.export import json_line
+from harness.lab.records import AttemptRecord
+from harness.lab.running import Control, Listener
+from harness.method.status import Status
+
+__all__ = ["Control", "listening", "sit"]
+
+T = TypeVar("T")
+
+_SIGNALS = {
+    "SIGINT": "Ctrl-C",
+    "SIGTERM": "the program was told to stop",
+    "SIGHUP": "the terminal was closed",
+}
+
+
+def sit(work: Callable[[Control], Awaitable[T]]) -> T:
+    # Not asyncio.run, which on its way out would wait for ever for a plug-in that hangs.
+    loop, control = asyncio.new_event_loop(), Control()
+
+    def pause(number: int, _: object) -> None:
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(control.pause, _SIGNALS[signal.Signals(number).name])
+
+    for name in _SIGNALS.keys() & signal.Signals.__members__.keys():
+        if (
+            name != "SIGHUP" or signal.getsignal(signal.Signals[name]) is not signal.SIG_IGN
+        ):  # nohup
+            signal.signal(signal.Signals[name], pause)
+    try:
+        return loop.run_until_complete(work(control))
+    finally:
+        loop.close()
+
+
+@contextmanager
+def listening(follow: bool = False) -> Iterator[Listener]:
+    counting = sys.stderr.isatty() and not follow
+    try:
+        yield Listener(
+            on_attempt=_print_attempt if follow else None,
+            on_status=_count if counting else None,
+            on_caution=lambda caution: print(caution, file=sys.stderr),
+        )
+    finally:
+        if counting:
+            print("\r\x1b[K", end="", file=sys.stderr)
+
+
+def _print_attempt(record: AttemptRecord) -> None:
+    sys.stdout.buffer.write(json_line(record))
+    sys.stdout.buffer.flush()
+
+
+def _count(status: Status) -> None:
+    mark = "SIMULATED: " if status.simulated else ""
+    line = f"{mark}{status.trials_done:,} of {status.trials_planned:,} TRIALs"
+    print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)

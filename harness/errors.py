@@ -1,0 +1,17 @@
+"""Failures that a user can act on. Each message names the cause and the cure."""
+
+
+class BiorigError(Exception):
+    """Shown to the user as it is, without a traceback."""
+
+
+class BadInput(BiorigError):
+    """A file or an argument is wrong."""
+
+
+class CannotWork(BiorigError):
+    """The input is right, but the store, the bench or the machine is in the way."""
+
+
+class UnsoundJournal(CannotWork):
+    """A journal has been altered, or breaks the method's rules."""

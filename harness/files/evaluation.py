@@ -1,0 +1,65 @@
+"""The evaluation file, and the profile that it names."""
+
+from datetime import date
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, field_validator
+
+from harness.errors import BadInput
+from harness.files.toml import read_toml, validate
+from harness.method.profile import Profile
+from harness.method.schema import Name, Prose, Schema, any_spelling, clean_name, lower_keys
+from harness.method.words import Level
+
+_Fact = Annotated[Prose, BeforeValidator(lambda v: str(v) if isinstance(v, date | bool) else v)]
+
+
+class EvaluationFile(Schema):
+    id: Name
+    profile: str
+    level: Annotated[Level, any_spelling()]
+    crew: str
+    toe: Annotated[dict[str, _Fact], BeforeValidator(lower_keys)]
+    bench: Annotated[dict[str, Any], BeforeValidator(lower_keys)]
+
+    @field_validator("toe")
+    @classmethod
+    def _is_named(cls, toe: dict[str, str]) -> dict[str, str]:
+        if not toe.get("name"):
+            raise ValueError('needs a name, such as name = "Door lock"')
+        return toe | {"name": clean_name(toe["name"])}
+
+
+def read_evaluation(path: Path) -> EvaluationFile:
+    table = read_toml(path)
+    if is_profile(table):
+        raise BadInput(f"{path}: this is a profile; give the evaluation file that names it")
+    return validate(EvaluationFile, table, path)
+
+
+def is_profile(table: dict[str, Any]) -> bool:
+    keys = {key.lower() for key in table}
+    return "test" in keys and not keys & {"profile", "bench"}
+
+
+def read_profile(path: Path) -> Profile:
+    return validate(Profile, read_toml(path), path)
+
+
+def bundled_profiles() -> dict[str, Path]:
+    return {path.stem: path for path in Path(str(resources.files("profiles"))).glob("*.toml")}
+
+
+def find_profile(name: str, evaluation_file: Path) -> Path:
+    """A file beside the evaluation file, or else a bundled profile."""
+    path, bundled = evaluation_file.parent / name, bundled_profiles()
+    if path.is_file():
+        return path
+    if name in bundled:
+        return bundled[name]
+    raise BadInput(
+        f"{evaluation_file}: profile: there is no file {path}; "
+        f"correct the path, or name a bundled profile: {', '.join(sorted(bundled))}"
+    )

@@ -1,0 +1,43 @@
+"""Delimited text as people save it: any usual separator, empty rows, a title above the header."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import dropwhile, islice
+from pathlib import Path
+
+from harness.errors import BadInput
+
+Row = tuple[int, list[str]]  # the line number, and the cells
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 50  # rows that are not empty
+
+
+def read_table(
+    path: Path, text: str, is_header: Callable[[list[str]], bool], wanted: str
+) -> Iterator[Row]:
+    """The header, then every row below it that is not empty."""
+    headers: dict[str, Row] = {}
+    for separator in SEPARATORS:
+        with suppress(BadInput, StopIteration):  # then it is not this file's separator
+            top = islice(_rows(path, text, separator, strict=False), HEADER_WITHIN)
+            headers[separator] = next(row for row in top if is_header(row[1]))
+    if not headers:
+        raise BadInput(f"{path}: no header row was found; it needs {wanted}")
+    separator, (line, _) = max(headers.items(), key=lambda found: len(found[1][1]))
+    return dropwhile(lambda row: row[0] < line, _rows(path, text, separator, strict=True))
+
+
+def _rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[Row]:
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for cells in reader:
+            if any(cells := [cell.strip() for cell in cells]):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise BadInput(f"{path}: line {line}: {error}; check the quotation marks") from error

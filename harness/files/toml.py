@@ -1,0 +1,71 @@
+"""TOML files, and their validation errors in a lab's words."""
+
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from harness.errors import BadInput
+from harness.files.text import MIB, read_text
+from harness.method.schema import spelt
+
+MAX_TOML_BYTES = MIB
+
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+_PLAINLY = {
+    "missing": "is required; add it",
+    "model_type": "should be a table",
+    "dict_type": "should be a table",
+    "tuple_type": "should be a list",
+    "too_short": "should not be empty",
+    "string_type": "should be text in quotes",
+    "path_type": "should be a path in quotes",
+}
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, MAX_TOML_BYTES))
+    except ValueError as error:
+        raise BadInput(f"{path}: not valid TOML: {error}; correct it there") from error
+    except RecursionError as error:
+        raise BadInput(f"{path}: nested far too deeply; is it the right file?") from error
+
+
+def validate(schema: type[ModelT], table: Any, path: Path, *within: str) -> ModelT:
+    """`within` names the table in its file. Only the first error is told: others often follow."""
+    try:
+        return schema.model_validate(table, context={"folder": path.parent})
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = " > ".join([*within, *_place(table, first["loc"])])
+        raise BadInput(": ".join(filter(None, [str(path), place, _cause(first)]))) from None
+
+
+def _cause(error: ErrorDetails) -> str:
+    # The value is left out, since it may be a secret.
+    message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    return _PLAINLY.get(error["type"], message)
+
+
+def _place(value: Any, location: Sequence[int | str]) -> list[str]:
+    """Names the items of a list by their ids, which a user can search for."""
+    words: list[str] = []
+    for step in location:
+        if isinstance(step, int):
+            value = value[step] if isinstance(value, list) else None
+            name = _get(value, "id")
+            words[-1] += f" {name!r}" if isinstance(name, str) else f" number {step + 1}"
+        elif not step.startswith("<"):  # the tag of a union's branch
+            value = _get(value, step)
+            words.append(spelt(step))
+    return words
+
+
+def _get(table: Any, key: str) -> Any:
+    items = table.items() if isinstance(table, dict) else ()
+    return next((value for name, value in items if name.lower() == key), None)

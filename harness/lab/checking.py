@@ -1,0 +1,71 @@
+"""Validating a lab's files, and the plan that they make."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.files.evaluation import is_profile, read_profile
+from harness.files.toml import read_toml
+from harness.lab.setup import load
+from harness.method import readiness
+from harness.method.definition import Test
+from harness.method.words import Level, Presentation
+
+
+@dataclass(frozen=True)
+class PlannedTest:
+    id: str
+    phase: int
+    presentation: Presentation
+    settings: list[str]
+    subjects: int
+    trials_each: int
+    required: int
+    max_attempts: int
+    controls: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    profile: str
+    tests: list[PlannedTest]
+    not_tested: list[str]
+    cautions: list[str]
+    # These are None for a profile alone.
+    id: str | None = None
+    level: Level | None = None
+    crew: int | None = None
+    simulated: bool | None = None
+
+
+def check(file: str | Path) -> Plan:
+    """Takes an evaluation file, or a profile alone. Touches no device and writes nothing."""
+    path = Path(file)
+    if is_profile(read_toml(path)):
+        profile = read_profile(path)
+        cautions = list(readiness.cautions(profile, Level.BASIC, []))
+        return Plan(profile.name, [*map(_planned, profile.run_order)], profile.not_tested, cautions)
+    setup = load(path)
+    return Plan(
+        profile=setup.profile.name,
+        tests=[*map(_planned, setup.profile.run_order)],
+        not_tested=setup.profile.not_tested,
+        cautions=setup.cautions,
+        id=setup.file.id,
+        level=setup.file.level,
+        crew=len(setup.crew),
+        simulated=setup.wiring.traits.simulated,
+    )
+
+
+def _planned(test: Test) -> PlannedTest:
+    return PlannedTest(
+        id=test.id,
+        phase=test.phase,
+        presentation=test.kind,
+        settings=[setting.id for setting in test.planned_settings],
+        subjects=test.min_subjects,
+        trials_each=test.min_trials,
+        required=test.required,
+        max_attempts=test.max_attempts,
+        controls=test.controls,
+    )

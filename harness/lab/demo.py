@@ -1,0 +1,28 @@
+"""The starting files, run against the simulator to a report."""
+
+import tempfile
+from pathlib import Path
+
+from harness.lab import DEFAULT_STORE
+from harness.lab.reporting import report
+from harness.lab.running import Control, Listener, run
+from harness.lab.starting import init
+from harness.method.status import Status
+from harness.runner.recorder import now
+from harness.store.database import locate
+
+
+async def demo(
+    store: str | Path = DEFAULT_STORE,
+    out: str | Path | None = None,
+    *,
+    control: Control | None = None,
+    listener: Listener | None = None,
+) -> tuple[Status, Path]:
+    """Returns the status, and the report's path."""
+    id_ = f"demo-{now():%Y%m%d-%H%M%S-%f}"[:-3]
+    with tempfile.TemporaryDirectory() as folder:
+        file = init(folder)[0]
+        file.write_text(file.read_text("utf-8").replace("first-evaluation", id_), "utf-8")
+        status = await run(file, store, by="demo", control=control, listener=listener)
+    return status, report(id_, store, out=out or locate(store).parent / "reports" / id_)

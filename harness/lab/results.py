@@ -1,0 +1,89 @@
+"""Reading an evaluation: its status and its ATTEMPTs."""
+
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+
+from harness.errors import BadInput, UnsoundJournal
+from harness.lab import DEFAULT_STORE
+from harness.lab.records import AttemptRecord, crew_ids, record_of, with_crew_ids
+from harness.method.events import Attempt, Created, Opened
+from harness.method.status import Status
+from harness.method.words import State
+from harness.store.claims import is_claimed
+from harness.store.journal import Journal
+from harness.store.store import Store
+
+MAX_IDS_SHOWN = 5
+
+
+def journal_of(store: Store, id_: str) -> Journal:
+    if journal := store.journal(unicodedata.normalize("NFC", id_)):
+        return journal
+    if not (known := list(store.keys())):
+        raise BadInput(f"there is no evaluation in {store.file}; run one, or give --store")
+    nearest = get_close_matches(id_, known, n=MAX_IDS_SHOWN, cutoff=0)
+    raise BadInput(
+        f"there is no evaluation {id_!r} in {store.file}; "
+        f"give the id from its file, such as {', '.join(map(repr, nearest))}"
+    )
+
+
+@contextmanager
+def naming_the_journal(journal: Journal) -> Iterator[None]:
+    try:
+        yield
+    except UnsoundJournal as error:
+        raise UnsoundJournal(
+            f"the journal of {journal.id!r} is not sound: {error}. Restore the store from a copy."
+        ) from error
+
+
+def is_being_run(journal: Journal) -> bool:
+    return is_claimed(journal.store.claim_file(journal.id))
+
+
+def as_it_stands(status: Status, journal: Journal) -> Status:
+    """A journal that says "running" is paused if no process holds its claim."""
+    if status.state is State.RUNNING and not is_being_run(journal):
+        return replace(status, state=State.PAUSED, state_reason="the program was interrupted")
+    return status
+
+
+def status(id_: str, store: str | Path = DEFAULT_STORE) -> Status:
+    with Store(store) as opened:
+        journal = journal_of(opened, id_)
+        found, seq = journal.summary()
+        # While a run goes on, the cache is at most a moment behind it.
+        if not found or not (found.seq == seq or (found.seq < seq and is_being_run(journal))):
+            found = _derived(journal)
+        if any(point.subject for point in found.open_points):
+            found = with_crew_ids(found, crew_ids(opened.particulars(journal)))
+        return as_it_stands(found, journal)
+
+
+def _derived(journal: Journal) -> Status:
+    # Imported here, so that a status from the cache loads no profile schema.
+    from harness.method.product import judge
+    from harness.store.replay import fold
+
+    with naming_the_journal(journal):
+        return judge(fold(journal))
+
+
+def attempts(id_: str, store: str | Path = DEFAULT_STORE) -> Iterator[AttemptRecord]:
+    """Every ATTEMPT in the order made, VOIDs and enrolments included."""
+    with Store(store) as opened:
+        journal = journal_of(opened, id_)
+        ids, simulated = crew_ids(opened.particulars(journal)), False
+        with naming_the_journal(journal):
+            for seq, event in journal.read():
+                if isinstance(event, Attempt):
+                    yield record_of(seq, event, ids, simulated)
+                elif isinstance(event, Created):
+                    simulated = event.traits.simulated
+                elif isinstance(event, Opened):
+                    simulated |= event.simulated

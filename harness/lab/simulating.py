@@ -1,0 +1,28 @@
+"""Serving a simulator for other programs."""
+
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from harness.errors import BadInput
+from harness.lab.wiring import make_simulator
+
+
+@contextmanager
+def simulate(
+    kind: str, options: Sequence[str] = (), *, subject: str = "S01", memory: Path | None = None
+) -> Iterator[str]:
+    """Gives the address. Each option is a line of [bench.simulator], such as `fnmr=0.1`."""
+    try:
+        table = tomllib.loads("\n".join(options))
+    except ValueError as error:
+        raise BadInput(f"--set: {error}; write key=value, with quotes around text") from None
+    simulator = make_simulator(kind, table, Path("--set"))
+    simulator.check_crew([subject])
+    simulator.start(memory)
+    try:
+        simulator.play(subject)
+        yield simulator.address
+    finally:
+        simulator.stop()

@@ -1,0 +1,26 @@
+"""A starting set of files, which runs as it is against the simulator."""
+
+from pathlib import Path
+
+from harness.errors import BadInput, CannotWork
+from harness.files.evaluation import bundled_profiles
+
+_STARTER = Path(__file__).with_name("starter")
+
+
+def init(folder: str | Path = ".") -> list[Path]:
+    """Returns the files that it wrote, the evaluation file first."""
+    sources = {
+        Path(folder, "evaluation.toml"): _STARTER / "evaluation.toml",
+        Path(folder, "profile.toml"): bundled_profiles()["fingerprint-example"],
+        Path(folder, "crew.csv"): _STARTER / "crew.csv",
+    }
+    try:
+        if taken := [str(target) for target in sources if target.exists()]:
+            raise BadInput(f"{', '.join(taken)}: already there; name another folder")
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for target, source in sources.items():
+            target.write_bytes(source.read_bytes())
+    except OSError as error:
+        raise CannotWork(f"cannot write to {folder}: {error.strerror}; name another") from error
+    return list(sources)

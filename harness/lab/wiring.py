@@ -1,0 +1,79 @@
+"""From an evaluation file's [bench] table to its plug-ins."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.errors import BadInput
+from harness.files.toml import validate
+from harness.method.events import Traits
+from harness.method.schema import lower_keys
+from harness.ports import Adapter, Presenter, Simulator
+from harness.ports.plugin import PluginT, find
+
+
+@dataclass(frozen=True)
+class Wiring:
+    adapter: Adapter[Any]
+    simulator: Simulator[Any] | None
+    traits: Traits
+    frozen: dict[str, Any]  # the options that affect decisions
+
+
+def wire(table: dict[str, Any], path: Path) -> Wiring:
+    """Validates and makes the plug-ins. No device is touched."""
+    options = dict(table)
+    name = options.pop("adapter", None)
+    adapter_class = plugin(Adapter, name, f"{path}: bench > adapter")  # type: ignore[type-abstract]
+    presenter_table = _subtable(options, "presenter", path) or {}
+
+    simulator = None
+    if (simulator_table := _subtable(options, "simulator", path)) is not None:
+        simulator = make_simulator(str(name), simulator_table, path, "bench", "simulator")
+        options[simulator.address_option] = "simulator"  # its address is known once it runs
+    adapter_options = validate(adapter_class.schema, options, path, "bench")
+
+    simulated = simulator is not None or adapter_class.simulated
+    kind = presenter_table.pop("kind", "simulated" if simulated else "terminal")
+    presenter_class = plugin(Presenter, kind, f"{path}: bench > presenter > kind")
+    if presenter_class.simulated and not simulated:
+        raise BadInput(
+            f"{path}: bench > presenter: a simulated crew cannot touch a real device; "
+            "add [bench.simulator], or choose another presenter"
+        )
+    presenter_options = validate(
+        presenter_class.schema, presenter_table, path, "bench", "presenter"
+    )
+
+    adapter = adapter_class(adapter_options, presenter_class(presenter_options, simulator))
+    frozen = {"adapter": str(name).lower(), **adapter.frozen()}
+    if simulator:
+        frozen["simulator"] = simulator.frozen()
+    traits = Traits(simulated, bool(adapter.holds_one), bool(adapter.flags_attacks))
+    return Wiring(adapter, simulator, traits, frozen)
+
+
+def make_simulator(name: str, table: Any, path: Path, *within: str) -> Simulator[Any]:
+    place = ": ".join([str(path), " > ".join(within)]) if within else "KIND"
+    simulator_class = plugin(Simulator, name, place)  # type: ignore[type-abstract]
+    return simulator_class(validate(simulator_class.schema, table, path, *within))
+
+
+def plugin(kind: type[PluginT], name: object, place: str) -> type[PluginT]:
+    if not isinstance(name, str):
+        raise BadInput(f"{place}: is required; give its name in quotes")
+    try:
+        return find(kind, name)
+    except LookupError as error:
+        raise BadInput(f"{place}: {error}") from None
+
+
+def _subtable(options: dict[str, Any], key: str, path: Path) -> dict[str, Any] | None:
+    if key not in options:
+        return None
+    if not isinstance(table := options.pop(key), dict):
+        raise BadInput(f"{path}: bench > {key}: should be a table, [bench.{key}]")
+    try:
+        return dict(lower_keys(table))
+    except ValueError as error:
+        raise BadInput(f"{path}: bench > {key}: {error}") from None

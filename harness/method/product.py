@@ -1,0 +1,78 @@
+"""The product's verdict, from those of its TESTs."""
+
+from collections.abc import Iterator
+
+from harness.method.evaluation import Evaluation
+from harness.method.open_points import open_points
+from harness.method.status import EnrolmentStatus, OpenPoint, Rule, Status, TestStatus
+from harness.method.verdict import judge_test
+from harness.method.words import Level, Verdict
+
+
+def judge(evaluation: Evaluation) -> Status:
+    created, enrolments = evaluation.created, evaluation.enrolments
+    tests = [judge_test(evaluation, progress) for progress in evaluation.tests.values()]
+    points = open_points(evaluation, tests)
+    not_tested = evaluation.profile.not_tested
+
+    if rule := next(_failures(created.level, tests), None):
+        verdict = Verdict.FAIL
+    elif rule := next(_doubts(created.level, tests, points, not_tested), None):
+        verdict = Verdict.INCONCLUSIVE
+    else:
+        reason = "every TEST is conclusive, none fails the product, and no point is open"
+        verdict, rule = Verdict.PASS, Rule("all_met", reason)
+
+    return Status(
+        id=created.id,
+        state=evaluation.state,
+        state_reason=evaluation.state_reason,
+        verdict=verdict,
+        rule=rule,
+        simulated=evaluation.simulated,
+        not_tested=not_tested,
+        open_points=points,
+        residual_vulnerabilities=[t.id for t in tests if t.successes and not t.within_potential],
+        tests=tests,
+        enrolment=EnrolmentStatus(
+            enrolled=len(enrolments.enrolled),
+            failed=len(enrolments.failed),
+            void=enrolments.void,
+            most_held=enrolments.most_held,
+            still_held=len(enrolments.held) + len(enrolments.strays),
+        ),
+        toe=created.toe["name"],
+        profile=evaluation.profile.name,
+        level=created.level,
+        trials_done=evaluation.trials_done,
+        trials_planned=evaluation.trials_planned,
+        seq=evaluation.seq,
+        updated_at=evaluation.updated_at,
+    )
+
+
+def _failures(level: Level, tests: list[TestStatus]) -> Iterator[Rule]:
+    for test in tests:
+        if test.phase == 2 and not test.extended and test.verdict is Verdict.FAIL:
+            yield Rule("performance_fail", f"TEST {test.id} is FAIL")
+        if test.within_potential and test.verdict is Verdict.PASS:
+            reason = f"TEST {test.id} is PASS (vulnerable), within the attack potential"
+            yield Rule("vulnerable", reason)
+        # 5.2 says ATTEMPT. A TRIAL ends at its first successful one, so the counts are equal.
+        if test.within_potential and test.successes and level is Level.HIGH:
+            reason = f"an attack in TEST {test.id} worked, and level high allows none"
+            yield Rule("success_at_high", reason, "5.2")
+
+
+def _doubts(
+    level: Level, tests: list[TestStatus], points: list[OpenPoint], not_tested: list[str]
+) -> Iterator[Rule]:
+    for test in tests:
+        if not test.finished:
+            yield Rule("unfinished", f"TEST {test.id} is not finished")
+        if test.verdict is Verdict.INCONCLUSIVE:
+            yield Rule("test_inconclusive", f"TEST {test.id} is INCONCLUSIVE")
+    if points:
+        yield Rule("open_points", f"open points wait for an evaluator: {len(points)}")
+    if not_tested and level is not Level.BASIC:
+        yield Rule("not_tested", f"level {level} also needs TESTs of {', '.join(not_tested)}")

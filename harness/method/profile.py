@@ -1,0 +1,60 @@
+"""An application profile: the TESTs, and the attack potential that the TOE must resist."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from harness.method.definition import AttackSetting, AttackTest, Test
+from harness.method.potential import Band
+from harness.method.schema import Count, Name, Prose, Schema, any_spelling, repeated
+from harness.method.words import Presentation
+
+MAX_TESTS = 1_000
+
+
+class Profile(Schema):
+    name: Name
+    description: Prose = ""
+    modality: Name
+    max_attack_potential: Annotated[Band, any_spelling("-")] | None = None
+    max_enrolment_attempts: Count = 3
+    test: Annotated[tuple[Test, ...], Field(min_length=1, max_length=MAX_TESTS)]
+
+    @property
+    def run_order(self) -> list[Test]:
+        """Phase 2 comes before Phase 3 (5.2), each in profile order."""
+        return sorted(self.test, key=lambda test: test.phase)
+
+    def enrolment_attempts(self, test: Test) -> int:
+        return test.max_enrolment_attempts or self.max_enrolment_attempts
+
+    def _is_within(self, setting: AttackSetting) -> bool:
+        if setting.points is None or self.max_attack_potential is None:
+            return True
+        return not Band.of(setting.points).is_above(self.max_attack_potential)
+
+    def within_potential(self, test: Test) -> bool:
+        """Whether this is an attack that the TOE must resist."""
+        return isinstance(test, AttackTest) and self._is_within(test.settings[0])
+
+    @property
+    def not_tested(self) -> list[str]:
+        kinds = {test.kind for test in self.test if not test.extended}
+        covered = {
+            "false_rejects": Presentation.MATED in kinds,
+            "false_accepts": Presentation.NON_MATED in kinds,
+            "attacks": any(map(self.within_potential, self.test)),
+        }
+        return [risk for risk, is_covered in covered.items() if not is_covered]
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if twice := repeated(test.id for test in self.test):
+            raise ValueError(f"two TESTs have the id {twice!r}; rename one")
+        for test in self.test:
+            if isinstance(test, AttackTest) and len(set(map(self._is_within, test.settings))) > 1:
+                raise ValueError(
+                    f"test {test.id!r} has SETTINGs both within and beyond "
+                    "max_attack_potential; split it in two"
+                )
+        return self

@@ -1,0 +1,85 @@
+"""Whether a profile, a level, a crew and a bench make an evaluation that can start."""
+
+from collections.abc import Iterator, Sequence
+
+from harness.method.definition import AttackTest, Test
+from harness.method.events import Member, Traits
+from harness.method.panel import Panel, eligible
+from harness.method.profile import Profile
+from harness.method.schema import spelt
+from harness.method.words import NEEDS_PAD_RESULT, Level, Presentation
+
+
+def refusals(
+    profile: Profile, level: Level, crew: Sequence[Member], traits: Traits
+) -> Iterator[str]:
+    for test in profile.run_order:
+        causes = (*_crew_refusals(test, crew), *_rating_refusals(profile, level, test))
+        yield from (f"test {test.id!r} {cause}" for cause in causes)
+        for criterion in test.criteria:
+            if criterion.metric in NEEDS_PAD_RESULT and not traits.flags_attacks:
+                yield (
+                    f"test {test.id!r} has a criterion on {criterion.metric}, but this bench "
+                    "reports no attack detection; remove the criterion"
+                )
+
+
+def _crew_refusals(test: Test, crew: Sequence[Member]) -> Iterator[str]:
+    members = eligible(test, crew)
+    people = len({member.person for member in members})
+    least_people = max(test.min_people, 2 if test.kind is Presentation.NON_MATED else 1)
+    cure = "; add to the crew"
+    if len(members) < len(crew):
+        cure = ", since evaluators may not serve in Phase 2 (6.3)" + cure
+    if len(members) < test.min_subjects:
+        yield f"needs MIN_SUBJECTS = {test.min_subjects} and the crew has {len(members)}{cure}"
+    elif people < least_people:
+        yield f"needs {least_people} different people and the crew has {people}{cure}"
+
+
+def _rating_refusals(profile: Profile, level: Level, test: Test) -> Iterator[str]:
+    """Levels substantial and high call for the Common Criteria approach (5.4)."""
+    if level is Level.BASIC or not isinstance(test, AttackTest):
+        return
+    if profile.max_attack_potential is None:
+        yield f"is an attack at level {level}; give the profile a max_attack_potential (5.4)"
+    for setting in test.settings:
+        if setting.points is None:
+            yield f"is run at level {level}; give SETTING {setting.id!r} an attack_potential (5.4)"
+
+
+def cautions(profile: Profile, level: Level, crew: Sequence[Member]) -> Iterator[str]:
+    """What a lab should know before it calls the crew."""
+    if profile.not_tested:
+        consequence = "" if level is Level.BASIC else f" At level {level} that rules out a PASS."
+        yield f"Not tested: {', '.join(profile.not_tested)}.{consequence}"
+    for test in profile.run_order:
+        for key, most in _highest_counts(test).items():
+            if (test.limit(key) or 0) > most:
+                yield (
+                    f"TEST {test.id}: {spelt(key)} = {test.limit(key)} cannot be reached, "
+                    f"since the plan gives at most {most}."
+                )
+        if test.phase == 3 and not test.controls:
+            yield f"TEST {test.id} has no controls, so a dead sensor looks like a resistant one."
+    if evaluators := sum(member.evaluator for member in crew):
+        yield f"{evaluators} of the crew are evaluators, and are left out of Phase 2 (6.3)."
+
+
+def _highest_counts(test: Test) -> dict[str, int]:
+    return {
+        test.limits.subject: test.min_trials,
+        test.limits.subjects: test.min_subjects,
+        test.limits.setting: test.share,
+        test.limits.settings: len(test.planned_settings),
+        test.limits.test: test.required,
+        "max_subject_errors": test.min_trials,
+        "max_test_errors": test.min_subjects,
+    }
+
+
+def references_needed(profile: Profile, crew: Sequence[Member], traits: Traits) -> int:
+    """How many references the TOE must have room for."""
+    if traits.holds_one:
+        return 1
+    return len({subject for test in profile.test for subject in Panel(test, crew).seat_of})

@@ -1,0 +1,116 @@
+"""The base of every table that users write: any key case, and no unknown keys."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+MAX_COUNT = 10_000_000
+MAX_NAME_LENGTH = 200
+MAX_PROSE_LENGTH = 5_000
+
+# The fourteen constants of 4.2, which messages spell as the standard does.
+CONSTANTS = frozenset(
+    {
+        "MAX_ATTEMPTS",
+        "MIN_SETTINGS",
+        "MIN_SUBJECTS",
+        "MIN_TRIALS",
+        "MAX_SETTING_NON_MATCHES",
+        "MAX_SUBJECT_ERRORS",
+        "MAX_SUBJECTS_FAIL",
+        "MAX_SUBJECT_NON_MATCHES",
+        "MAX_TEST_ERRORS",
+        "MAX_TEST_NON_MATCHES",
+        "MAX_SETTING_MATCHES",
+        "MAX_SUBJECT_MATCHES",
+        "MAX_SUBJECTS_PASS",
+        "MAX_TEST_MATCHES",
+    }
+)
+
+
+def spelt(key: str) -> str:
+    return key.upper() if key.upper() in CONSTANTS else key
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The cure for a word that is not known: the nearest one, or all of them."""
+    known = list(known)
+    if nearest := get_close_matches(word[:MAX_NAME_LENGTH].lower(), known, n=1):
+        return f"did you mean {spelt(nearest[0])}?"
+    return f"use one of: {', '.join(map(spelt, known))}" if known else "remove it"
+
+
+def repeated(words: Iterable[str]) -> str | None:
+    return next((word for word, count in Counter(words).items() if count > 1), None)
+
+
+def lower_keys(table: Any) -> Any:
+    if not isinstance(table, dict):
+        return table
+    if twice := repeated(key.lower() for key in table):
+        raise ValueError(f"{spelt(twice)} is given twice, in different case; keep one")
+    return {key.lower(): value for key, value in table.items()}
+
+
+def clean_name(text: str) -> str:
+    """A name as it is compared and shown. Control characters could rewrite a prompt."""
+    name = unicodedata.normalize("NFC", text).strip()
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise ValueError(f"must have 1 to {MAX_NAME_LENGTH} characters")
+    if any(unicodedata.category(character) == "Cc" for character in name):
+        raise ValueError("must be one line, without control characters")
+    return name
+
+
+def _clean_prose(text: str) -> str:
+    if any(unicodedata.category(c) == "Cc" and c not in "\n\t" for c in text):
+        raise ValueError("must not hold control characters")
+    return text.strip()
+
+
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number, not true or false")
+    return value
+
+
+def any_spelling(joiner: str = "_") -> BeforeValidator:
+    """Reads "Non-Mated", "non mated" and "non_mated" as one word."""
+
+    def respell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        return joiner.join(value.lower().replace("-", " ").replace("_", " ").split())
+
+    return BeforeValidator(respell)
+
+
+NUMBER = BeforeValidator(_not_a_flag)
+Name = Annotated[str, AfterValidator(clean_name)]
+Prose = Annotated[str, Field(max_length=MAX_PROSE_LENGTH), AfterValidator(_clean_prose)]
+Count = Annotated[int, Field(ge=1, le=MAX_COUNT), NUMBER]
+Whole = Annotated[int, Field(ge=0, le=MAX_COUNT), NUMBER]
+Share = Annotated[float, Field(ge=0, le=1), NUMBER]
+
+
+class Schema(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
+
+    @classmethod
+    def _unknown(cls, key: str) -> str:
+        return f"unknown key {key!r}; {suggestion(key, cls.model_fields)}"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, table: Any) -> Any:
+        for key in table if isinstance(table, dict) else ():
+            if key.lower() not in cls.model_fields:
+                raise ValueError(cls._unknown(key))
+        return lower_keys(table)

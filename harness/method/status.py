@@ -1,0 +1,163 @@
+"""What is said about an evaluation: the shape of `biorig status --json`."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from harness.method.words import Level, Metric, Presentation, State, Verdict
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The rule that decided a verdict."""
+
+    name: str
+    reason: str
+    clause: str | None = None  # None where the rule is this project's reading
+
+
+@dataclass(frozen=True)
+class LimitCount:
+    name: str
+    limit: int
+    count: int
+    reached: bool
+
+
+@dataclass(frozen=True)
+class Rate:
+    metric: Metric
+    count: int
+    total: int
+    value: float | None  # None when there is nothing under it: not measured
+    setting: str | None = None  # attack rates are never pooled
+    at_most: float | None = None
+    broken: bool = False
+
+    @property
+    def in_words(self) -> str:
+        if self.value is None:
+            return "not measured"
+        generalised = self.metric in (Metric.GFRR, Metric.GFAR)
+        counts = f"{self.count} of {self.total}" + (", and FTE" if generalised else "")
+        return f"{100 * self.value:.4g}% ({counts})"
+
+    @property
+    def ceiling(self) -> str:
+        return "" if self.at_most is None else f"{100 * self.at_most:.6g}%"
+
+
+@dataclass(frozen=True)
+class Trials:
+    match: int
+    non_match: int
+    error: int
+
+
+@dataclass(frozen=True)
+class SettingStatus:
+    id: str
+    trials: Trials
+    conclusive: int
+    required: int
+    limits: list[LimitCount]
+    limit_reached: bool  # the SETTING is FAIL in Phase 2, or PASS in Phase 3
+    successes: int | None
+    attack_potential: int | None
+
+
+@dataclass(frozen=True)
+class TestStatus:
+    id: str
+    phase: int
+    presentation: Presentation
+    verdict: Verdict
+    meaning: Literal["vulnerable", "resisted"] | None  # of a Phase 3 verdict
+    rule: Rule
+    finished: bool
+    extended: bool
+    within_potential: bool | None
+    trials: Trials
+    attempts: int
+    void: int
+    conclusive: int
+    required: int
+    successes: int | None
+    false_matches: int
+    failed_controls: int
+    subjects: int
+    people: int
+    limits: list[LimitCount]
+    rates: list[Rate]
+    settings: list[SettingStatus]
+
+    @property
+    def verdict_in_words(self) -> str:
+        """A Phase 3 verdict is never shown to a person without its meaning."""
+        return f"{self.verdict} ({self.meaning})" if self.meaning else self.verdict
+
+    @property
+    def is_good_for_toe(self) -> bool | None:
+        if self.verdict is Verdict.INCONCLUSIVE:
+            return None
+        return (self.verdict is Verdict.PASS) == (self.phase == 2)
+
+
+@dataclass(frozen=True)
+class OpenPoint:
+    """A question that waits for an evaluator. Its id stays the same as the journal grows."""
+
+    id: str
+    kind: Literal["extended_fail", "failure_to_enrol", "only_errors", "void_attack"]
+    question: str
+    test: str
+    setting: str | None = None
+    subject: str | None = None
+    trial: int | None = None
+    attempt: int | None = None
+
+    @property
+    def place(self) -> str:
+        parts = {
+            "TEST": self.test,
+            "SETTING": self.setting,
+            "SUBJECT": self.subject,
+            "TRIAL": self.trial,
+            "ATTEMPT": self.attempt,
+        }
+        return ", ".join(f"{word} {value}" for word, value in parts.items() if value)
+
+
+@dataclass(frozen=True)
+class EnrolmentStatus:
+    enrolled: int
+    failed: int
+    void: int
+    most_held: int  # references on the TOE at one time
+    still_held: int
+
+
+@dataclass(frozen=True)
+class Status:
+    id: str
+    state: State
+    state_reason: str | None
+    verdict: Verdict
+    rule: Rule
+    simulated: bool
+    not_tested: list[str]
+    open_points: list[OpenPoint]
+    residual_vulnerabilities: list[str]  # TESTs beyond potential in which an attack worked
+    tests: list[TestStatus]
+    enrolment: EnrolmentStatus
+    toe: str
+    profile: str
+    level: Level
+    trials_done: int
+    trials_planned: int
+    seq: int
+    updated_at: datetime
+
+    @property
+    def is_good_for_toe(self) -> bool | None:
+        return None if self.verdict is Verdict.INCONCLUSIVE else self.verdict is Verdict.PASS

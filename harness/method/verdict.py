@@ -1,0 +1,147 @@
+"""The verdict of one TEST: by its limits, then Formula (1), then its criteria."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from harness.method.definition import AttackSetting, Test
+from harness.method.evaluation import Evaluation
+from harness.method.progress import SettingProgress, TestProgress
+from harness.method.rates import rates
+from harness.method.schema import CONSTANTS, spelt
+from harness.method.status import LimitCount, Rate, Rule, SettingStatus, TestStatus, Trials
+from harness.method.tally import Tally, reached
+from harness.method.words import Verdict
+
+_MEANING: dict[Verdict, Literal["vulnerable", "resisted"]] = {
+    Verdict.PASS: "vulnerable",  # (3.2.9)
+    Verdict.FAIL: "resisted",  # (3.2.5)
+}
+
+
+def judge_test(evaluation: Evaluation, progress: TestProgress) -> TestStatus:
+    test, tally = progress.test, progress.tally
+    is_attack = test.phase == 3
+    settings = [_judge_setting(test, setting) for setting in progress.settings.values()]
+    # (4.2.2, 4.2.3)
+    limits = _limit_counts(
+        test,
+        {
+            test.limits.test: tally.adverse,
+            "max_test_errors": len(progress.test_errors),
+            test.limits.settings: sum(setting.limit_reached for setting in settings),
+        },
+    )
+    measured = rates(evaluation, progress)
+    bad, good = (Verdict.PASS, Verdict.FAIL) if is_attack else (Verdict.FAIL, Verdict.PASS)
+
+    if rule := next(_limits_reached(test, limits, settings), None):
+        verdict = bad
+    elif rule := next(_shortfalls(progress, settings, measured), None):
+        verdict = Verdict.INCONCLUSIVE
+    elif rule := next(_criteria_broken(measured), None):
+        verdict = bad
+    else:
+        reason = "Formula (1) is met, no limit of the TEST is reached and no criterion is broken"
+        verdict, rule = good, Rule("within_limits", reason)
+
+    return TestStatus(
+        id=test.id,
+        phase=test.phase,
+        presentation=test.kind,
+        verdict=verdict,
+        meaning=_MEANING.get(verdict) if is_attack else None,
+        rule=rule,
+        finished=progress.due() is None,
+        extended=test.extended,
+        within_potential=evaluation.profile.within_potential(test) if is_attack else None,
+        trials=_trials(tally),
+        attempts=tally.attempts,
+        void=tally.void,
+        conclusive=tally.conclusive,
+        required=test.required,
+        successes=tally.adverse if is_attack else None,
+        false_matches=tally.false_matches,
+        failed_controls=tally.failed_controls,
+        subjects=len(progress.panel.seat_of),
+        people=len(progress.panel.people),
+        limits=limits,
+        rates=measured,
+        settings=settings,
+    )
+
+
+def _judge_setting(test: Test, progress: SettingProgress) -> SettingStatus:
+    setting, tally = progress.setting, progress.tally
+    # (4.2.2, 4.2.3)
+    limits = _limit_counts(
+        test,
+        {test.limits.setting: tally.adverse, test.limits.subjects: len(progress.subjects_at_limit)},
+    )
+    return SettingStatus(
+        id=setting.id,
+        trials=_trials(tally),
+        conclusive=tally.conclusive,
+        required=test.share,
+        limits=limits,
+        limit_reached=any(limit.reached for limit in limits),
+        successes=tally.adverse if test.phase == 3 else None,
+        attack_potential=setting.points if isinstance(setting, AttackSetting) else None,
+    )
+
+
+def _trials(tally: Tally) -> Trials:
+    return Trials(tally.match, tally.non_match, tally.error)
+
+
+def _limit_counts(test: Test, counts: dict[str, int]) -> list[LimitCount]:
+    return [
+        LimitCount(spelt(key), limit, count, reached(count, limit))
+        for key, count in counts.items()
+        if (limit := test.limit(key))
+    ]
+
+
+def _limits_reached(
+    test: Test, limits: list[LimitCount], settings: list[SettingStatus]
+) -> Iterator[Rule]:
+    for limit in (limit for limit in limits if limit.reached):
+        reason = f"{limit.name} = {limit.limit} is reached, with {limit.count}"
+        if limit.name in CONSTANTS:
+            yield Rule(limit.name, reason, "4.2.2" if test.phase == 2 else "4.2.3")
+        else:
+            causes = "; ".join(
+                f"SETTING {setting.id} reached {own.name} = {own.limit}, with {own.count}"
+                for setting in settings
+                for own in setting.limits
+                if own.reached
+            )
+            yield Rule(limit.name, f"{reason}: {causes}")
+
+
+def _shortfalls(
+    progress: TestProgress, settings: list[SettingStatus], measured: list[Rate]
+) -> Iterator[Rule]:
+    # Formula (1) (5.5), held to each SETTING so that easy ones cannot make up for a hard one.
+    for setting in settings:
+        if setting.conclusive < setting.required:
+            reason = (
+                f"SETTING {setting.id} has {setting.conclusive} of the {setting.required} "
+                "conclusive TRIALs that Formula (1) asks of it"
+            )
+            yield Rule("formula_1", reason, "5.5")
+    people, least = len(progress.panel.people), progress.test.min_people
+    if people < least:
+        yield Rule("min_people", f"{people} people took part, and min_people is {least}")
+    for rate in measured:
+        if rate.at_most is not None and rate.value is None:
+            yield Rule("not_measured", f"{_named(rate)} has a criterion and was not measured")
+
+
+def _criteria_broken(measured: list[Rate]) -> Iterator[Rule]:
+    for rate in (rate for rate in measured if rate.broken):
+        reason = f"{_named(rate)} is {rate.in_words}, above the criterion of {rate.ceiling}"
+        yield Rule("criterion", reason)
+
+
+def _named(rate: Rate) -> str:
+    return rate.metric.upper() + (f" in SETTING {rate.setting}" if rate.setting else "")

@@ -1,0 +1,111 @@
+"""An adapter puts one kind of TOE behind a few calls. The runner times out each of them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, ClassVar, Protocol, TypeVar
+
+from harness.ports.plugin import WIRING, Options, Plugin, Seconds
+from harness.ports.presenter import Cue, Presenter
+
+
+class AdapterOptions(Options):
+    timeout_s: Seconds = 30  # from asking for a presentation to the TOE's decision
+    device_timeout_s: Annotated[Seconds, WIRING] = 15  # to open, check, remove or close
+    reopen_s: Annotated[Seconds, WIRING] = 10  # how long a failed device gets to come back
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """What the device says of itself. A change in `facts` pauses the evaluation."""
+
+    facts: Mapping[str, str] = field(default_factory=dict)
+    room: int | None = None  # for further references, if there is a limit
+    simulated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    accepted: bool
+    score: float | None = None
+    attack_detected: bool = False
+    as_somebody_else: bool = False  # accepted, but not as the claimed reference
+
+
+@dataclass(frozen=True, slots=True)
+class Enrolled:
+    reference: str  # the adapter's own handle; it is journalled, so it holds no name or sample
+
+
+@dataclass(frozen=True, slots=True)
+class Undecided:
+    """The TOE works, but reached no decision: an ERROR."""
+
+    reason: str
+
+
+class Request(Protocol):
+    """One ATTEMPT, as the adapter sees it."""
+
+    cue: Cue
+    pseudonym: str  # of the SUBJECT; the only name that may be given to a device
+    reference: str | None  # the claimed one; None in an enrolment
+    answered: int  # presentations that earlier ATTEMPTs decided or failed on, enrolment apart
+
+    async def lift(self) -> None:
+        """Asks for the sample to be taken away, between the touches of an enrolment."""
+
+    async def present(self) -> None:
+        """Asks for a further touch, and starts the time-out again."""
+
+    async def storing(self, reference: str) -> None:
+        """Await this before writing a reference, so that a crash leaves nothing behind."""
+
+
+AdapterOptionsT = TypeVar("AdapterOptionsT", bound=AdapterOptions, covariant=True)
+
+
+class Adapter(Plugin[AdapterOptionsT], ABC):
+    """Any exception from an ATTEMPT makes it VOID. Blocking calls go through an OwnerThread.
+
+    A call is cancelled when its time is up. A result that it still returns then stands, so an
+    accept that was seen is never lost.
+    """
+
+    group = "biorig.adapters"
+    schema: ClassVar[type[AdapterOptions]] = AdapterOptions
+    simulated: ClassVar[bool] = False  # its results come from no real TOE
+    holds_one = False  # the TOE cannot say which reference matched, so it gets one at a time
+    flags_attacks = False  # the TOE says when it has detected an attack
+
+    def __init__(self, options: AdapterOptionsT, presenter: Presenter[Options]) -> None:
+        super().__init__(options)
+        self.presenter = presenter
+
+    @property
+    def device(self) -> str | None:
+        """A name for the device, by which no two processes of this machine get it at once."""
+        return None
+
+    async def open(self) -> Identity:
+        return Identity()
+
+    async def close(self) -> None:
+        """Also called after a failed `open`, and before opening again."""
+
+    @abstractmethod
+    async def check(self) -> None:
+        """The health check. Raises unless the device answers, which makes a time-out VOID."""
+
+    async def arm(self, request: Request) -> None:
+        """Gets ready. Nobody is asked to present until this returns."""
+
+    @abstractmethod
+    async def enrol(self, request: Request) -> Enrolled | Undecided: ...
+
+    @abstractmethod
+    async def verify(self, request: Request) -> Decision | Undecided: ...
+
+    @abstractmethod
+    async def remove(self, reference: str) -> bool:
+        """Removes a reference if it is still ours, and says whether it was."""

@@ -1,0 +1,64 @@
+"""Typed options, and finding a plug-in by its entry point."""
+
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
+
+from pydantic import AfterValidator, Field, ValidationInfo
+
+from harness.errors import CannotWork
+from harness.method.schema import NUMBER, Schema, suggestion
+
+# Marks an option that bears on no decision, such as an address or a secret. It is read afresh at
+# each start and never written. Every other option is frozen in the journal.
+WIRING = object()
+
+
+def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = info.context["folder"] if info.context else Path()
+    return folder / path.expanduser()
+
+
+FilePath = Annotated[Path, AfterValidator(_beside_the_file)]
+Seconds = Annotated[float, Field(gt=0, le=86_400), NUMBER]
+
+
+class Options(Schema):
+    def frozen(self) -> dict[str, Any]:
+        wiring = {key for key, field in type(self).model_fields.items() if WIRING in field.metadata}
+        return self.model_dump(mode="json", exclude=wiring)
+
+
+OptionsT = TypeVar("OptionsT", bound=Options, covariant=True)
+
+
+class Plugin(Generic[OptionsT]):
+    """Making one may read files, but touches no device: `biorig check` makes them too."""
+
+    group: ClassVar[str]
+    schema: ClassVar[type[Options]] = Options
+
+    def __init__(self, options: OptionsT) -> None:
+        self.options = options
+
+    def frozen(self) -> dict[str, Any]:
+        """What affects decisions, and so must not change while an evaluation lasts."""
+        return self.options.frozen()
+
+
+PluginT = TypeVar("PluginT", bound=Plugin[Any])
+
+
+def find(kind: type[PluginT], name: str) -> type[PluginT]:
+    """Raises LookupError, with the cure, if none of that name is installed."""
+    installed = {point.name.lower(): point for point in entry_points(group=kind.group)}
+    noun = kind.__name__.lower()
+    if name.lower() not in installed:
+        raise LookupError(f"there is no {noun} {name!r}; {suggestion(name, sorted(installed))}")
+    try:
+        found: type[PluginT] = installed[name.lower()].load()
+    except Exception as error:
+        raise CannotWork(
+            f"the {noun} {name!r} did not load ({error}); install its package again"
+        ) from error
+    return found

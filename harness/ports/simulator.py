@@ -1,0 +1,41 @@
+"""A simulator is the far end of a wire, for the real driver and adapter to run against."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from harness.ports.plugin import OptionsT, Plugin
+from harness.ports.presenter import Cue
+
+
+class Simulator(Plugin[OptionsT], ABC):
+    """Registered under the name of the adapter that it serves."""
+
+    group = "biorig.simulators"
+    address_option: ClassVar[str]  # the adapter's option that takes `address`
+
+    def check_crew(self, ids: Sequence[str]) -> None:
+        """Raises BadInput if it could not play one of these SUBJECTs."""
+
+    @abstractmethod
+    def start(self, memory: Path | None) -> None:
+        """Begins to serve. References are kept in `memory`, so that they outlive a restart."""
+
+    @property
+    @abstractmethod
+    def address(self) -> str:
+        """Read at each opening: a device that was unplugged may come back elsewhere."""
+
+    @abstractmethod
+    def present(self, cue: Cue) -> None: ...
+
+    @abstractmethod
+    def lift(self) -> None: ...
+
+    @abstractmethod
+    def play(self, subject: str) -> None:
+        """Has one SUBJECT touch and lift for ever, for a client that gives no cues."""
+
+    @abstractmethod
+    def stop(self) -> None: ...

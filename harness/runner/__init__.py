@@ -1,0 +1,1 @@
+"""The async orchestrator: it takes an evaluation step by step over a bench."""

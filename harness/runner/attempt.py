@@ -1,0 +1,134 @@
+"""Makes one ATTEMPT, and turns whatever happens into one event."""
+
+import asyncio
+import math
+from time import perf_counter
+from typing import Any
+
+from harness.method.attempt import outcome
+from harness.method.events import Attempt, Dropped, Intent, Storing
+from harness.method.words import Outcome, Role
+from harness.ports import TIME_OUT, BenchFault, Cue, Decision, Enrolled, Pause, Undecided
+from harness.runner.bench import Bench, describe
+from harness.runner.recorder import Recorder, now
+from harness.runner.watchdog import Interrupted, TimedOut
+
+
+class AttemptInHand:
+    """It is also the Request that the adapter gets."""
+
+    def __init__(self, bench: Bench, recorder: Recorder, intent: Intent, cue: Cue) -> None:
+        evaluation, place = recorder.evaluation, intent.place
+        self.cue = cue
+        self.pseudonym = place.subject
+        self.reference = evaluation.enrolments.held.get(place.claim or place.subject)
+        self.answered = evaluation.answered
+        self.failure: Exception | None = None  # of the bench, for the run to act on
+        self._bench = bench
+        self._recorder = recorder
+        self._place = place
+        self._started_at = intent.at
+        self._asked_at: float | None = None
+        self._is_toes_turn = False
+        self._is_over = False
+        self._storing: asyncio.Task[None] | None = None
+
+    async def make(self) -> Attempt | Dropped:
+        bench = self._bench
+        try:
+            return await bench.watchdog.call(self._exchange(), bench.adapter.options.timeout_s)
+        except TimedOut as silence:
+            self._is_over = True
+            return await self._after_time_out(silence)
+        except Exception as failure:
+            return self._void(failure)
+        finally:
+            self._is_over = True
+            if self._storing:
+                await self._storing  # a failed write stops the run, whatever the adapter did
+
+    async def lift(self) -> None:
+        self._hand_to_bench()
+        await self._bench.presenter.lift()
+
+    async def present(self) -> None:
+        self._hand_to_bench()
+        if self._asked_at is None:
+            self._started_at, self._asked_at = now(), perf_counter()
+        await self._bench.presenter.present(self.cue)
+        self._is_toes_turn = True
+        self._bench.watchdog.allow(self._bench.adapter.options.timeout_s)
+
+    async def storing(self, reference: str) -> None:
+        self._hand_to_bench()
+        self._recorder.note(Storing(now(), reference))
+        self._storing = asyncio.create_task(self._recorder.commit(hurried=True))
+        await asyncio.shield(self._storing)
+
+    def _hand_to_bench(self) -> None:
+        """A time-out from here on is not the TOE's."""
+        if self._is_over:
+            raise BenchFault("this ATTEMPT is over")
+        self._is_toes_turn = False
+
+    async def _exchange(self) -> Attempt:
+        adapter, control = self._bench.adapter, self._bench.control
+        await self.lift()
+        await adapter.arm(self)
+        if control.stopping.is_set():
+            raise Interrupted(control.reason)
+        await self.present()
+        is_enrolment = self._place.role is Role.ENROLMENT
+        match await (adapter.enrol(self) if is_enrolment else adapter.verify(self)):
+            case Decision() as decision if not is_enrolment:
+                return self._decided(decision)
+            case Enrolled(str(reference)) if is_enrolment:
+                return self._enrolled(reference)
+            case Undecided(reason):
+                return self._event(Outcome.ERROR, reason=describe(reason))
+        raise BenchFault("the adapter returned something other than a result")
+
+    def _decided(self, decision: Decision) -> Attempt:
+        accepted, score = bool(decision.accepted), decision.score
+        false_match = accepted and bool(decision.as_somebody_else)
+        return self._event(
+            outcome(self.cue.presentation, accepted, false_match),
+            score=float(score) if score is not None and math.isfinite(score) else None,
+            reason="accepted as somebody else" if false_match else None,
+            attack_detected=bool(decision.attack_detected),
+            false_match=false_match,
+        )
+
+    def _enrolled(self, reference: str) -> Attempt:
+        if self._recorder.evaluation.enrolments.is_held(reference):
+            raise BenchFault("the adapter gave two SUBJECTs one reference")
+        return self._event(Outcome.MATCH, reference=reference)
+
+    async def _after_time_out(self, silence: TimedOut) -> Attempt | Dropped:
+        """The TOE's ERROR only if it had its turn, and then answers the health check."""
+        if self._asked_at is None:
+            return self._void(BenchFault("the bench was not ready in time; is the sensor clear?"))
+        if not self._is_toes_turn:
+            return self._void(silence)
+        timed_out = self._event(Outcome.ERROR, reason=TIME_OUT)
+        try:
+            await self._bench.check()
+        except Pause as pause:
+            return self._void(pause)
+        except Exception as error:
+            return self._void(
+                BenchFault(f"a time-out, then a failed health check: {describe(error)}")
+            )
+        return timed_out
+
+    def _void(self, failure: Exception) -> Attempt | Dropped:
+        self.failure = failure
+        asked, paused = self._asked_at is not None, isinstance(failure, Pause)
+        if paused and not asked:
+            return Dropped(now())
+        return self._event(Outcome.VOID, reason=describe(failure), asked=asked, interrupted=paused)
+
+    def _event(self, result: Outcome, **details: Any) -> Attempt:
+        seconds = 0.0 if self._asked_at is None else perf_counter() - self._asked_at
+        duration_ms = round(1000 * seconds, 3)
+        return Attempt(now(), self._place, result, self._started_at, duration_ms, **details)

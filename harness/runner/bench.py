@@ -1,0 +1,80 @@
+"""The wired-up equipment, with a time-out on each call to it."""
+
+import asyncio
+import math
+from contextlib import suppress
+from time import monotonic
+from typing import Any
+
+from harness.errors import BiorigError
+from harness.ports import Adapter, BenchFault, Cue, Identity, Pause, Progress
+from harness.runner.control import Control
+from harness.runner.watchdog import TimedOut, Watchdog
+
+MAX_REASON_LENGTH = 500
+
+
+def describe(error: object) -> str:
+    """A failure as text that is fit for the journal and a terminal, whatever raised it."""
+    foreign = isinstance(error, Exception) and not isinstance(error, BiorigError)
+    text = f"{type(error).__name__}: {error}" if foreign else str(error)
+    return "".join(c if c.isprintable() else " " for c in text[:MAX_REASON_LENGTH])
+
+
+class Bench:
+    def __init__(self, adapter: Adapter[Any], control: Control) -> None:
+        self.adapter = adapter
+        self.presenter = adapter.presenter
+        self.control = control
+        self.device_timeout_s: float = adapter.options.device_timeout_s
+        self.watchdog = Watchdog(control, self.device_timeout_s)
+        self.identity: Identity | None = None  # while the device is open
+        self._touched = False
+
+    async def open(self) -> Identity:
+        if simulator := self.presenter.simulator:
+            address = {simulator.address_option: simulator.address}
+            self.adapter.options = self.adapter.options.model_copy(update=address)
+        self._touched = True
+        try:
+            self.identity = await self.watchdog.call(self.adapter.open(), self.device_timeout_s)
+        except TimedOut:
+            raise BenchFault("the device did not open in time; check its power and cable") from None
+        except BiorigError:
+            raise
+        except Exception as error:
+            raise BenchFault(f"the device did not open: {describe(error)}") from error
+        return self.identity
+
+    async def close(self) -> None:
+        """Never fails: by now every result is on disk, and nothing more can be done."""
+        self.identity = None
+        if self._touched:
+            self._touched = False
+            with suppress(Exception):
+                await self.watchdog.call(self.adapter.close(), self.device_timeout_s)
+
+    async def reopen(self) -> Identity:
+        """Keeps trying for `reopen_s`, since a cable takes a moment to plug back in."""
+        deadline, delay = monotonic() + self.adapter.options.reopen_s, 0.05
+        while True:
+            await self.close()
+            try:
+                return await self.open()
+            except BenchFault as fault:
+                if monotonic() + delay > deadline:
+                    raise Pause(f"the device did not come back: {describe(fault)}") from fault
+            await self.watchdog.call(asyncio.sleep(delay), math.inf, grace=0)
+            delay = min(2 * delay, 1.0)
+
+    async def check(self) -> None:
+        await self.watchdog.call(self.adapter.check(), self.device_timeout_s)
+
+    async def remove(self, reference: str) -> bool:
+        return await self.watchdog.call(self.adapter.remove(reference), self.device_timeout_s)
+
+    async def ready(self, cue: Cue, progress: Progress) -> None:
+        try:
+            await self.watchdog.call(self.presenter.ready(cue, progress), math.inf, grace=0)
+        except Exception as error:
+            raise Pause(describe(error)) from error

@@ -1,0 +1,38 @@
+"""Turns a place in the plan into what a presenter is told."""
+
+from collections.abc import Mapping
+
+from harness.method.attempt import presentation
+from harness.method.definition import AttackSetting
+from harness.method.evaluation import Evaluation
+from harness.method.events import Place
+from harness.method.words import Role
+from harness.ports import Cue
+
+
+def cue_for(evaluation: Evaluation, place: Place, ids: Mapping[str, str]) -> Cue:
+    """`ids` gives the crew id of each pseudonym."""
+    progress = evaluation.tests[place.test]
+    test, setting = progress.test, progress.settings[place.setting].setting
+    species, instructions = None, ""
+    max_trials, max_attempts = test.min_trials, test.max_attempts
+    if place.role is Role.TRIAL:
+        instructions = setting.instructions
+        if isinstance(setting, AttackSetting):
+            species = setting.species or setting.id
+    elif place.role is Role.CONTROL:
+        max_trials = 2 * test.controls
+    else:
+        max_trials, max_attempts = place.trial, evaluation.profile.enrolment_attempts(test)
+
+    subject, claim = ids[place.subject], place.claim and ids[place.claim]
+    return Cue(
+        Place(place.test, place.setting, subject, place.role, place.trial, place.attempt, claim),
+        presentation(test, place.role),
+        evaluation.profile.modality,
+        species,
+        instructions,
+        max_trials,
+        max_attempts,
+        evaluation.voids.get(place, 0),
+    )

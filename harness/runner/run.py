@@ -1,0 +1,197 @@
+"""One sitting: from wherever the journal stands, until the end or a pause."""
+
+from collections.abc import Callable, Mapping
+from typing import TypeVarTuple
+
+from harness import __version__
+from harness.method import events
+from harness.method.attempt import MAX_FAULTS_IN_A_ROW
+from harness.method.changes import differences
+from harness.method.evaluation import Evaluation
+from harness.method.events import Actor, Attempt, Place
+from harness.method.plan import Removal, next_step
+from harness.method.product import judge
+from harness.method.status import Status
+from harness.method.words import Outcome
+from harness.ports import Identity, Pause, Progress, ReferenceLost
+from harness.runner.attempt import AttemptInHand
+from harness.runner.bench import Bench, describe
+from harness.runner.cues import cue_for
+from harness.runner.recorder import Recorder, now
+from harness.store.journal import Journal
+
+Args = TypeVarTuple("Args")
+
+
+class Run:
+    """The caller holds the claims on the evaluation and the device, and closes the bench."""
+
+    def __init__(
+        self,
+        evaluation: Evaluation,
+        journal: Journal,
+        bench: Bench,
+        *,
+        ids: Mapping[str, str],
+        by: Actor,
+        enrol_again: bool,
+        on_attempt: Callable[[int, Attempt], None],
+        on_status: Callable[[Status], None],
+    ) -> None:
+        self._evaluation = evaluation
+        self._bench = bench
+        self._control = bench.control
+        self._ids = ids
+        self._by = by
+        self._enrol_again = enrol_again
+        self._recorder = Recorder(
+            evaluation,
+            journal,
+            lambda seq, attempt: self._tell(on_attempt, seq, attempt),
+            lambda status: self._tell(on_status, status),
+        )
+        self._faults = 0  # in a row
+
+    async def drive(self) -> None:
+        """Raises only where the device does not open at first, or the store fails."""
+        note = self._recorder.note
+        self._void_interrupted()
+        await self._abort_if_asked()  # before the device, whose failure may be the reason
+        if not self._evaluation.has_ended or next_step(self._evaluation):
+            try:
+                identity = self._bench.identity or await self._bench.open()
+                note(events.Started(now(), self._by, __version__))
+                self._opened(identity)
+                await self._take_steps()
+            except Pause as pause:
+                note(events.Paused(now(), self._by, describe(pause)))
+        await self._recorder.commit()
+
+    def _void_interrupted(self) -> None:
+        """A dead process left an intent. Nobody knows how far it came, so it counts as asked."""
+        if intent := self._evaluation.intent:
+            reason = "the program was interrupted"
+            self._recorder.note(
+                Attempt(
+                    now(),
+                    intent.place,
+                    Outcome.VOID,
+                    intent.at,
+                    0.0,
+                    reason=reason,
+                    interrupted=True,
+                )
+            )
+
+    async def _abort_if_asked(self) -> None:
+        if self._control.aborting:
+            if not self._evaluation.has_ended:
+                self._recorder.note(events.Aborted(now(), self._by, self._control.reason))
+            self._control.clear()
+            await self._recorder.commit()
+
+    def _opened(self, identity: Identity) -> None:
+        facts = {str(name): str(fact) for name, fact in identity.facts.items()}
+        first = self._evaluation.identity
+        if first is not None and (changes := "; ".join(differences(first, facts))):
+            raise Pause(f"the TOE has changed ({changes}); put it back, or start a new evaluation")
+        self._recorder.note(events.Opened(now(), facts, bool(identity.simulated)))
+
+    async def _take_steps(self) -> None:
+        evaluation = self._evaluation
+        while (step := next_step(evaluation)) or not evaluation.has_ended:
+            try:
+                if self._control.aborting:
+                    await self._abort_if_asked()
+                elif step is None:
+                    await self._finish()
+                elif self._control.stopping.is_set():
+                    raise Pause(self._control.reason)
+                elif isinstance(step, Removal):
+                    await self._remove(step.reference)
+                else:
+                    await self._attempt(step)
+            except Pause:
+                if not self._control.aborting:
+                    raise
+
+    async def _finish(self) -> None:
+        status = judge(self._evaluation)
+        verdicts = {test.id: test.verdict for test in status.tests}
+        self._recorder.note(events.Finished(now(), status.verdict, verdicts))
+        await self._recorder.commit()
+
+    async def _attempt(self, place: Place) -> None:
+        evaluation, bench, recorder = self._evaluation, self._bench, self._recorder
+        if evaluation.enrolments.stuck:
+            raise Pause("a SUBJECT who enrolled before could not enrol again; resume to retry")
+        if not bench.identity:
+            await self._reopen()
+        cue, attended = cue_for(evaluation, place, self._ids), bench.presenter.attended
+        if attended:
+            await recorder.commit()
+            await bench.ready(cue, Progress(evaluation.trials_done, evaluation.trials_planned))
+            recorder.journal.store.require_room()
+
+        # Unattended, this one commit also carries the last result.
+        intent = events.Intent(now(), place)
+        recorder.note(intent)
+        await recorder.commit(hurried=True)
+
+        in_hand = AttemptInHand(bench, recorder, intent, cue)
+        ending = await in_hand.make()
+        recorder.note(ending)
+        if attended and isinstance(ending, Attempt):
+            await recorder.commit()
+            self._tell(bench.presenter.show, cue, ending.outcome, ending.reason)
+
+        if in_hand.failure is None:
+            self._faults = 0
+        elif isinstance(in_hand.failure, ReferenceLost) and in_hand.reference:
+            self._forget(in_hand.reference, in_hand.failure)
+        else:
+            await self._recover(in_hand.failure)
+
+    def _forget(self, reference: str, lost: ReferenceLost) -> None:
+        """Only when told to: it may as well be the wrong unit that is plugged in."""
+        if not self._enrol_again:
+            raise Pause(
+                f"{describe(lost)}; plug in the unit that was used before or, "
+                "if the reference is really gone, run with --enrol-again"
+            )
+        self._recorder.note(events.Removed(now(), reference, found=False))
+
+    async def _remove(self, reference: str) -> None:
+        await self._recorder.commit(hurried=True)  # no result waits in memory for a device
+        if not self._bench.identity:
+            await self._reopen()
+        try:
+            found = await self._bench.remove(reference)
+        except Exception as failure:
+            await self._recover(failure)
+        else:
+            self._faults = 0
+            self._recorder.note(events.Removed(now(), reference, bool(found)))
+
+    async def _recover(self, failure: Exception) -> None:
+        """Closes the device, for the next step to open again."""
+        await self._recorder.commit(hurried=True)
+        await self._bench.close()
+        if isinstance(failure, Pause):
+            raise failure
+        self._faults += 1
+        if self._faults >= MAX_FAULTS_IN_A_ROW:
+            raise Pause(
+                f"{MAX_FAULTS_IN_A_ROW} bench faults in a row, the last: {describe(failure)}; "
+                "mend the bench, then resume"
+            )
+
+    async def _reopen(self) -> None:
+        self._opened(await self._bench.reopen())
+
+    def _tell(self, listener: Callable[[*Args], None], *args: *Args) -> None:
+        """A listener that fails, such as on a closed pipe, pauses the run and loses nothing."""
+        try:
+            listener(*args)
+        except Exception as error:
+            self._control.pause(f"a result could not be shown: {describe(error)}")

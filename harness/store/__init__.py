@@ -1,0 +1,1 @@
+"""The journal, the vault and the claims, on SQLite."""

@@ -1,0 +1,43 @@
+"""The journal and the vault."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def _evaluation() -> sa.Column[int]:
+    return sa.Column("evaluation", sa.Integer, sa.ForeignKey("evaluations.key"), primary_key=True)
+
+
+def upgrade() -> None:
+    op.create_table(
+        "evaluations",
+        sa.Column("key", sa.Integer, primary_key=True),
+        sa.Column("id", sa.Text, nullable=False, unique=True),
+        sa.Column("summary", sa.LargeBinary, nullable=False),
+        sa.Column("summary_seq", sa.Integer, nullable=False),
+        sa.Column("summary_hash", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "events",
+        _evaluation(),
+        sa.Column("seq", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("body", sa.LargeBinary, nullable=False),
+        sa.Column("hash", sa.LargeBinary, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "vault",
+        _evaluation(),
+        sa.Column("subject", sa.String(32), primary_key=True),
+        sa.Column("person", sa.String(32), nullable=False),
+        sa.Column("sealed", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "person_keys",
+        _evaluation(),
+        sa.Column("person", sa.String(32), primary_key=True),
+        sa.Column("secret", sa.LargeBinary, nullable=False),
+    )

@@ -1,0 +1,36 @@
+"""Folding a stored journal into the state of its evaluation."""
+
+from collections.abc import Iterator
+
+from pydantic import ValidationError
+
+from harness.errors import UnsoundJournal
+from harness.method.evaluation import Evaluation
+from harness.method.events import Created, Event
+from harness.store.journal import Journal
+
+
+def replay(journal: Journal) -> Iterator[tuple[Evaluation, Event]]:
+    """Each event, with the state after it. The state is one object throughout."""
+    events = journal.read()
+    _, created = next(events)
+    if not isinstance(created, Created) or created.id != journal.id:
+        raise UnsoundJournal("event 1 does not create this evaluation")
+    try:
+        evaluation = Evaluation(created)
+    except ValidationError as error:
+        raise UnsoundJournal(
+            "the profile in event 1 cannot be read; if a newer biorig wrote it, upgrade"
+        ) from error
+    yield evaluation, created
+    for _, event in events:
+        evaluation.apply(event)
+        yield evaluation, event
+
+
+def fold(journal: Journal) -> Evaluation:
+    steps = replay(journal)
+    evaluation, _ = next(steps)
+    for _ in steps:
+        pass
+    return evaluation

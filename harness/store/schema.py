@@ -1,0 +1,48 @@
+"""Brings a database to this version's schema. Alembic is loaded only to migrate."""
+
+from pathlib import Path
+
+from sqlalchemy import Column, Connection, MetaData, String, Table, insert, inspect, select
+
+from harness.errors import CannotWork
+from harness.store.tables import REVISION, metadata
+
+_version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
+
+
+def ensure_schema(connection: Connection) -> None:
+    if _revision(connection) == REVISION:
+        return
+    # One transaction, so that neither a kill nor a second process meets half a schema.
+    connection.exec_driver_sql("BEGIN IMMEDIATE")
+    if _revision(connection) is None:
+        metadata.create_all(connection, checkfirst=False)
+        _version.create(connection)
+        connection.execute(insert(_version).values(version_num=REVISION))
+    else:
+        upgrade(connection)
+    connection.commit()
+
+
+def upgrade(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+    from alembic.util import CommandError
+
+    config = Config(attributes={"connection": connection})
+    scripts = Path(__file__).with_name("migrations")
+    config.set_main_option("script_location", str(scripts).replace("%", "%%"))
+    try:
+        command.upgrade(config, REVISION)
+    except CommandError as error:
+        raise CannotWork(
+            f"the store has format {_revision(connection)}, and this biorig reads up to "
+            f"{REVISION}; upgrade biorig"
+        ) from error
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table(_version.name):
+        return None
+    revision: str | None = connection.scalar(select(_version.c.version_num))
+    return revision

@@ -1,0 +1,48 @@
+"""The schema. A change here needs a migration, and a new REVISION."""
+
+from sqlalchemy import Column, ForeignKey, Integer, LargeBinary, MetaData, String, Table, Text
+
+REVISION = "0001"
+
+metadata = MetaData()
+
+evaluations = Table(
+    "evaluations",
+    metadata,
+    Column("key", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    # The cached status, and the event that it was made after.
+    Column("summary", LargeBinary, nullable=False),
+    Column("summary_seq", Integer, nullable=False),
+    Column("summary_hash", LargeBinary, nullable=False),
+)
+
+# Without a rowid the key is the table, so an append dirties one b-tree and not two.
+events = Table(
+    "events",
+    metadata,
+    Column("evaluation", ForeignKey("evaluations.key"), primary_key=True),
+    Column("seq", Integer, primary_key=True, autoincrement=False),
+    Column("body", LargeBinary, nullable=False),
+    Column("hash", LargeBinary, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# Who a pseudonym is, sealed under that person's key.
+vault = Table(
+    "vault",
+    metadata,
+    Column("evaluation", ForeignKey("evaluations.key"), primary_key=True),
+    Column("subject", String(32), primary_key=True),
+    Column("person", String(32), nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
+# Apart from the vault: deleting one row here erases a person, wherever the vault was copied.
+person_keys = Table(
+    "person_keys",
+    metadata,
+    Column("evaluation", ForeignKey("evaluations.key"), primary_key=True),
+    Column("person", String(32), primary_key=True),
+    Column("secret", LargeBinary, nullable=False),
+)

@@ -1,0 +1,1 @@
+"""Application profiles that ship with biorig, as commented TOML."""

@@ -1,0 +1,1 @@
+"""The far end of each wire, with seeded populations and faults."""

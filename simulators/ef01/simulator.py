@@ -1,0 +1,107 @@
+"""Serves the simulated module on a serial line, from a thread of its own."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from threading import Event, Thread
+from time import monotonic
+from typing import Any
+
+from harness.ports import Cue, Simulator
+from simulators.ef01 import faults, wire
+from simulators.ef01.firmware import BAD_PACKET, Firmware, Reply
+from simulators.ef01.flash import Flash
+from simulators.ef01.options import Ef01SimulatorOptions
+from simulators.ef01.sensor import Sensor
+from simulators.population import Population
+from simulators.serial_line import open_line
+
+BOOT_MARK = b"\x55"
+
+
+class Ef01Simulator(Simulator[Ef01SimulatorOptions]):
+    schema = Ef01SimulatorOptions
+    address_option = "port"
+
+    def __init__(self, options: Ef01SimulatorOptions) -> None:
+        super().__init__(options)
+        self._population = Population(options)
+        self._sensor = Sensor(options, self._population)
+        self._stopping = Event()
+        self._thread = Thread(target=self._serve, name="biorig-ef01-simulator", daemon=True)
+        self._is_booting = options.boot_s > 0
+        self._is_dead = False
+
+    def frozen(self) -> dict[str, Any]:
+        return super().frozen() | self._population.frozen()
+
+    def check_crew(self, ids: Sequence[str]) -> None:
+        self._population.check_crew(ids)
+
+    def start(self, memory: Path | None) -> None:
+        self.flash = Flash(memory)
+        self._firmware = Firmware(self.options, self._population, self.flash, self._sensor.capture)
+        self._line = open_line(self.options.transport)
+        self._thread.start()
+
+    @property
+    def address(self) -> str:
+        return self._line.address
+
+    def present(self, cue: Cue) -> None:
+        self._sensor.present(cue)
+
+    def lift(self) -> None:
+        self._sensor.lift()
+
+    def play(self, subject: str) -> None:
+        self._sensor.play(subject)
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join()
+        self._line.close()
+
+    def _serve(self) -> None:
+        receiver = wire.Receiver(self.options.address)
+        while not self._stopping.is_set():
+            data = self._line.read()
+            if self._is_dead or monotonic() < self._firmware.deaf_until:
+                continue
+            if self._is_booting:
+                self._is_booting = False
+                self._line.write(BOOT_MARK)
+            if not data:
+                receiver.forget()
+            for kind, payload, raw in receiver.feed(data):
+                if kind == wire.COMMAND:
+                    self._answer(payload, raw)
+                elif payload:
+                    self._firmware.data(payload, kind == wire.LAST_DATA)
+
+    def _answer(self, payload: bytes | None, command: bytes) -> None:
+        try:
+            reply = self._framed(self._firmware.command(payload) if payload else BAD_PACKET)
+        except OSError:
+            return  # this machine's full disk must pass for the bench's fault, not the TOE's
+        if not (strike := self._sensor.strike()):
+            self._line.write(reply)
+            return
+        for part in faults.spoil(strike, command, reply, self.options.faults.delay_s):
+            if isinstance(part, bytes):
+                self._line.write(part)
+            else:
+                self._stopping.wait(part)
+        if strike.kind == "unplug":
+            self._line.replug()
+        elif strike.kind == "restart":
+            self._firmware.boot()
+            self._is_booting = True
+        self._is_dead = strike.kind == "dead"
+
+    def _framed(self, reply: Reply) -> bytes:
+        address, size = self.options.address, self._firmware.packet_bytes
+        frames = [wire.frame(address, wire.ACK, bytes([reply.code]) + reply.results)]
+        for start in range(0, len(reply.data), size):
+            kind = wire.DATA if start + size < len(reply.data) else wire.LAST_DATA
+            frames.append(wire.frame(address, kind, reply.data[start : start + size]))
+        return b"".join(frames)

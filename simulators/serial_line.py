@@ -1,0 +1,112 @@
+"""The device's end of a serial line: a pty, or a loopback socket where there is none."""
+
+import os
+import select
+import socket
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from time import monotonic
+from typing import Literal
+
+Transport = Literal["pty", "socket"]
+
+DEFAULT_TRANSPORT: Transport = "pty" if hasattr(os, "openpty") else "socket"
+TICK_S = 0.05
+WRITE_PATIENCE_S = 2  # then, as on a wire, what nobody reads is lost
+
+
+class SerialLine(ABC):
+    address: str
+
+    @abstractmethod
+    def read(self) -> bytes:
+        """What arrives within a tick."""
+
+    @abstractmethod
+    def write(self, data: bytes) -> None: ...
+
+    @abstractmethod
+    def replug(self) -> None:
+        """Pulls the cable from under the host, and offers a new connection."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class PtyLine(SerialLine):
+    def __init__(self) -> None:
+        self._open()
+
+    def _open(self) -> None:
+        import tty  # not on Windows
+
+        # The host's end is kept open here too, or the pty would end with its first client.
+        self._device, self._host = os.openpty()
+        tty.setraw(self._host)
+        os.set_blocking(self._device, False)
+        self.address = os.ttyname(self._host)
+
+    def read(self) -> bytes:
+        with suppress(BlockingIOError):
+            if select.select([self._device], [], [], TICK_S)[0]:
+                return os.read(self._device, 4096)
+        return b""
+
+    def write(self, data: bytes) -> None:
+        deadline = monotonic() + WRITE_PATIENCE_S
+        while data and monotonic() < deadline:
+            try:
+                data = data[os.write(self._device, data) :]
+            except BlockingIOError:
+                select.select([], [self._device], [], TICK_S)
+
+    def replug(self) -> None:
+        old = self._device, self._host
+        self._open()  # first, so that the address never names a pty that has gone to somebody else
+        for descriptor in old:
+            os.close(descriptor)
+
+    def close(self) -> None:
+        os.close(self._device)
+        os.close(self._host)
+
+
+class SocketLine(SerialLine):
+    """Serves one client at a time, as a serial-to-network bridge does."""
+
+    def __init__(self) -> None:
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._client: socket.socket | None = None
+        self.address = f"socket://127.0.0.1:{self._listener.getsockname()[1]}"
+
+    def read(self) -> bytes:
+        if not select.select([self._client or self._listener], [], [], TICK_S)[0]:
+            return b""
+        if not self._client:
+            self._client, _ = self._listener.accept()
+            self._client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+            self._client.settimeout(WRITE_PATIENCE_S)
+            return b""
+        with suppress(OSError):
+            if data := self._client.recv(4096):
+                return data
+        self.replug()
+        return b""
+
+    def write(self, data: bytes) -> None:
+        if self._client:
+            with suppress(OSError):
+                self._client.sendall(data)
+
+    def replug(self) -> None:
+        if self._client:
+            self._client.close()
+        self._client = None
+
+    def close(self) -> None:
+        self.replug()
+        self._listener.close()
+
+
+def open_line(transport: Transport) -> SerialLine:
+    return PtyLine() if transport == "pty" else SocketLine()
