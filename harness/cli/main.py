@@ -1,5 +1,7 @@
 """The commands and their options."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -198,3 +200,11 @@ def simulate(
             await control.stopping.wait()
 
     sitting.sit(serve)
+
+
+def main() -> None:
+    # Imports make many objects and no garbage. Searching them for cycles, while starting and
+    # again on the way out, would take a quarter of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    app()

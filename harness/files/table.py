@@ -26,7 +26,8 @@ def read_table(
             headers[separator] = next(row for row in top if is_header(row[1]))
     if not headers:
         raise BadInput(f"{path}: no header row was found; it needs {wanted}")
-    separator, (line, _) = max(headers.items(), key=lambda found: len(found[1][1]))
+    # The one that gives the widest header, and of those the highest.
+    separator, (line, _) = max(headers.items(), key=lambda found: (len(found[1][1]), -found[1][0]))
     return dropwhile(lambda row: row[0] < line, _rows(path, text, separator, strict=True))
 
 

@@ -3,13 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from harness.method.events import Attempt
 from harness.method.status import Status
 from harness.method.words import Outcome, Role
-from harness.store.vault import Particulars
+
+if TYPE_CHECKING:
+    from harness.store.vault import Particulars
 
 
 class AttemptRecord(Struct, frozen=True):
@@ -31,7 +34,7 @@ class AttemptRecord(Struct, frozen=True):
     simulated: bool
 
 
-def crew_ids(who: Mapping[str, Particulars]) -> dict[str, str]:
+def crew_ids(who: Mapping[str, "Particulars"]) -> dict[str, str]:
     return {subject: particulars.id for subject, particulars in who.items()}
 
 

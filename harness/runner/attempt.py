@@ -67,7 +67,8 @@ class AttemptInHand:
 
     def _hand_to_bench(self) -> None:
         """A time-out from here on is not the TOE's."""
-        if self._is_over:
+        task = asyncio.current_task()
+        if self._is_over or (task and task.cancelling()):  # the adapter ignored its time-out
             raise BenchFault("this ATTEMPT is over")
         self._is_toes_turn = False
 

@@ -12,6 +12,7 @@ from harness.runner.control import Control
 from harness.runner.watchdog import TimedOut, Watchdog
 
 MAX_REASON_LENGTH = 500
+CLOSE_GRACE_S = 0.5
 
 
 def describe(error: object) -> str:
@@ -52,7 +53,7 @@ class Bench:
         if self._touched:
             self._touched = False
             with suppress(Exception):
-                await self.watchdog.call(self.adapter.close(), self.device_timeout_s)
+                await self.watchdog.call(self.adapter.close(), self.device_timeout_s, CLOSE_GRACE_S)
 
     async def reopen(self) -> Identity:
         """Keeps trying for `reopen_s`, since a cable takes a moment to plug back in."""

@@ -11,7 +11,7 @@ from harness.runner.control import Control
 
 T = TypeVar("T")
 
-STOP_GRACE_S = 2.0  # how long a call may still take once the run is asked to stop
+STOP_GRACE_S = 2.0
 
 
 class TimedOut(BenchFault):
@@ -35,6 +35,7 @@ class Watchdog:
     async def call(
         self, work: Coroutine[Any, Any, T], timeout: float, grace: float = STOP_GRACE_S
     ) -> T:
+        """Once the run is stopping, the call has `grace` to end, and as long again to give way."""
         task = asyncio.create_task(work)
         self.allow(timeout)
         try:
@@ -44,7 +45,7 @@ class Watchdog:
             interrupted = monotonic() < self._deadline
             task.cancel()
             self.allow(self._patience_s)
-            ended = await self._wait(task, STOP_GRACE_S)
+            ended = await self._wait(task, grace)
         finally:
             if not task.done():
                 task.cancel()

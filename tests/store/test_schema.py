@@ -1,0 +1,61 @@
+import subprocess
+import sys
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import create_engine
+
+from harness.errors import CannotWork
+from harness.store import schema, tables
+from tests.lab import mated
+
+
+def test_the_migrations_lead_to_the_schema_that_new_stores_get(tmp_path):
+    engine = create_engine(f"sqlite:///{tmp_path}/db")
+    with engine.connect() as connection:
+        schema.upgrade(connection)
+        context = MigrationContext.configure(connection)
+        assert context.get_current_revision() == tables.REVISION
+        assert compare_metadata(context, tables.metadata) == []
+    engine.dispose()
+
+
+async def test_a_newer_format_is_refused(lab):
+    await lab.write(mated(), words="match").run()
+    lab.sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(CannotWork, match=r"format 9999.*upgrade biorig"):
+        lab.status()
+
+
+def test_a_file_that_is_no_store_is_left_alone(lab):
+    lab.write(mated(), words="match").store.mkdir()
+    (lab.store / "biorig.db").write_text("somebody's notes " * 100)
+    done = lab.cli("run", lab.file)
+    assert (done.returncode, "not a biorig store" in done.stderr) == (4, True)
+    assert (lab.store / "biorig.db").read_text() == "somebody's notes " * 100
+
+
+def test_a_store_can_be_given_as_a_url(lab):
+    url = f"sqlite:///{lab.folder}/deep/lab.db"
+    assert lab.write(mated(), words="match").cli("run", lab.file, "--store", url).returncode == 0
+    assert lab.cli("verify", "e", "--store", url).returncode == 0
+
+
+def test_processes_that_make_one_store_at_once_all_succeed(lab):
+    runs = []
+    for number in range(6):
+        file = lab.write(mated(), words="match", id=f"e{number}").file.rename(
+            lab.folder / f"{number}.toml"
+        )
+        runs.append(file)
+    processes = [lab.start("run", file) for file in runs]
+    errors = [process.communicate()[1] for process in processes]
+    assert [process.returncode for process in processes] == [0] * 6, errors
+
+
+async def test_status_loads_neither_alembic_nor_the_profile_schema(lab):
+    await lab.write(mated(), words="match").run()
+    code = "import sys, harness.lab.results as r; r.status('e'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=lab.folder, text=True)  # noqa: ASYNC221
+    assert not {"alembic", "pydantic"} & set(loaded.split())
