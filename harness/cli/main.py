@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -207,4 +208,6 @@ def main() -> None:
     # again on the way out, would take a quarter of a short command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name must not crash an old terminal
     app()

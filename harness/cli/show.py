@@ -83,16 +83,16 @@ def plan(found: "Plan", as_json: bool) -> None:
     if found.simulated:
         console.print(_SIMULATED)
     table = Table(box=None, pad_edge=False)
-    for column in ("TEST", "Phase", "SETTINGs", "SUBJECTs x TRIALs", "Required", "ATTEMPTs"):
+    for column in ("TEST", "Phase", "SETTINGs", "SUBJECTs", "TRIALs each", "Required"):
         table.add_column(column, overflow="fold")
     for test in found.tests:
         table.add_row(
             Text(test.id),
             f"{test.phase} {test.presentation}",
             Text(", ".join(test.settings)),
-            f"{test.subjects} x {test.trials_each}",
+            f"{test.subjects:,}",
+            f"{test.trials_each:,}",
             f"{test.required:,}",
-            f"up to {test.max_attempts}",
         )
     console.print(table, soft_wrap=False)
     for caution in found.cautions:

@@ -139,6 +139,7 @@ def test_check_points_out_what_would_waste_a_crew(lab):
     )
     assert check(lab.write(*tests).file).cautions == [
         "Not tested: false_accepts.",
-        "TEST mated: MAX_SUBJECT_NON_MATCHES = 2 cannot be reached, since the plan gives at most 1.",
+        "TEST mated: MAX_SUBJECT_NON_MATCHES = 2 cannot be reached, "
+        "since the plan gives at most 1.",
         "TEST attack has no controls, so a dead sensor looks like a resistant one.",
     ]

@@ -13,7 +13,9 @@ def wayward(tmp_path, monkeypatch):
     info.mkdir(parents=True)
     (info / "METADATA").write_text("Name: wayward\nVersion: 1\n")
     (info / "entry_points.txt").write_text(
-        "[biorig.adapters]\nwayward = tests.runner.plugins:Wayward\nbroken = no_such_module:Adapter\n"
+        "[biorig.adapters]\n"
+        "wayward = tests.runner.plugins:Wayward\n"
+        "broken = no_such_module:Adapter\n"
     )
     monkeypatch.syspath_prepend(info.parent)
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(info.parent), str(ROOT)]))
