@@ -1,7 +1,8 @@
 """A closed TOE: the tester works it, and keys in what it showed."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
+from harness.method.schema import any_spelling
 from harness.ports import (
     WIRING,
     Adapter,
@@ -24,7 +25,8 @@ class ManualOptions(AdapterOptions):
     # It is a person who is waited for.
     timeout_s: Seconds = 3600
     device_timeout_s: Annotated[Seconds, WIRING] = 3600
-    shows_who: bool = False  # whether the TOE says which reference matched
+    # It only opens or not; it says whom it found; or it is told whom to check.
+    mode: Annotated[Literal["unlocks", "identifies", "verifies"], any_spelling()] = "unlocks"
     flags_attacks: bool = False
 
 
@@ -33,7 +35,8 @@ class ManualAdapter(Adapter[ManualOptions]):
 
     def __init__(self, options: ManualOptions, presenter: Presenter[Options]) -> None:
         super().__init__(options, presenter)
-        self.holds_one = not options.shows_who
+        self.holds_one = options.mode == "unlocks"
+        self.identifies = options.mode == "identifies"
         self.flags_attacks = options.flags_attacks
 
     async def check(self) -> None:
@@ -43,7 +46,8 @@ class ManualAdapter(Adapter[ManualOptions]):
         label = request.pseudonym
         await request.storing(label)
         choices = {"y": "it enrolled", "n": "it could not enrol (ERROR)", "f": _FAULT}
-        match await self.presenter.ask(f"Enrol on the TOE, as {label}. How did it go?", choices):
+        naming = "" if self.holds_one else f" Name the enrolment {label}, or note that beside it."
+        match await self.presenter.ask(f"Did the TOE enrol them?{naming}", choices):
             case "y":
                 return Enrolled(label)
             case "n":
@@ -52,8 +56,8 @@ class ManualAdapter(Adapter[ManualOptions]):
 
     async def verify(self, request: Request) -> Decision | Undecided:
         choices = {"m": "accepted (MATCH)", "n": "rejected (NON_MATCH)"}
-        if self.options.shows_who:
-            choices["m"] = f"accepted as {request.reference} (MATCH)"
+        if self.identifies:
+            choices["m"] = f"accepted as {request.cue.place.subject}, {request.reference} (MATCH)"
             choices["o"] = "accepted as somebody else"
         if self.flags_attacks:
             choices["a"] = "rejected as an attack"
@@ -67,4 +71,6 @@ class ManualAdapter(Adapter[ManualOptions]):
 
     async def remove(self, reference: str) -> bool:
         choices = {"y": "it is deleted", "n": "it was not there"}
-        return await self.presenter.ask(f"Delete {reference} from the TOE.", choices) == "y"
+        which = "that was made last" if self.holds_one else reference
+        question = f"Delete the enrolment {which} from the TOE."
+        return await self.presenter.ask(question, choices) == "y"

@@ -5,13 +5,13 @@ Every draw is a hash of the seed and the ATTEMPT's place, so a resumed run equal
 
 import struct
 from collections.abc import Sequence
+from difflib import get_close_matches
 from hashlib import blake2b
 from statistics import NormalDist
 from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field
 
-from harness.errors import BadInput
 from harness.files.matrix import read_matrix
 from harness.method.schema import NUMBER, Share
 from harness.ports import WIRING, Cue, FilePath, Options, Presentation, Role
@@ -75,13 +75,18 @@ class Population:
     def frozen(self) -> dict[str, Any]:
         return {"scores_digest": self._matrix.digest()} if self._matrix else {}
 
-    def check_crew(self, ids: Sequence[str]) -> None:
+    def check_plan(self, ids: Sequence[str], species: Sequence[str]) -> None:
+        options, matrix = self._options, self._matrix
         for id_ in ids:
-            if self._matrix and not (id_ in self._matrix.rows and id_ in self._matrix.columns):
-                raise BadInput(
-                    f"{self._options.scores}: there are no scores for {id_!r}; "
-                    "each of the crew needs a row and a column"
-                )
+            if matrix and not (id_ in matrix.rows and id_ in matrix.columns):
+                raise ValueError(f"scores: {id_!r} is missing; give it a row and a column")
+        if strangers := set(options.cannot_enrol) - set(ids):
+            raise ValueError(f"cannot_enrol: {min(strangers)!r} is not in the crew; correct it")
+        unlisted = {name.lower(): name for name in species if name not in options.species}
+        for name in options.species.keys() - set(species):
+            if nearest := get_close_matches(name.lower(), unlisted, cutoff=0.8):
+                meant = unlisted[nearest[0]]
+                raise ValueError(f"species: no attack is {name!r}; did you mean {meant}?")
 
     def sample(self, cue: Cue, touch: int) -> Sample | None:
         """None where the sensor gets nothing that it can use."""

@@ -3,35 +3,32 @@
 import asyncio
 import os
 from collections.abc import Awaitable
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
-from pydantic import Field
-
-from adapters.ef01.library import Library, slot_of
+from adapters.ef01.connection import Connection, Ef01Options
+from adapters.ef01.library import slot_of
 from drivers.ef01.codes import Code
-from drivers.ef01.frames import DEFAULT_ADDRESS, Restarted
+from drivers.ef01.frames import Restarted
 from drivers.ef01.link import Refused
-from drivers.ef01.module import PROBE, REFERENCE, Module
-from drivers.serial_port import LinkError, SerialPort
+from drivers.ef01.module import PROBE, REFERENCE, Comparison
+from drivers.ef01.verification import Verification
+from drivers.serial_port import LinkError
 from harness.ports import (
-    WIRING,
     Adapter,
-    AdapterOptions,
     BenchFault,
     Decision,
     Enrolled,
     Identity,
-    OwnerThread,
     ReferenceLost,
     Request,
-    Seconds,
     Undecided,
 )
 
 T = TypeVar("T")
 
 POLL_S = 0.02
-SIMULATOR_SYSTEM_ID = 0xB10B  # how biorig's simulator gives itself away, wherever it is plugged in
+LAST_WAIT_S = 1.0  # for a decision, once its call is cancelled
+
 
 # A bad sample, or the module's own error. Any other refusal is the bench's fault.
 _TOE_ERRORS = {
@@ -50,59 +47,10 @@ _TOE_ERRORS = {
     Code.EXECUTION_FAILED,
 }
 
-_Word = Annotated[int, Field(ge=0, le=0xFFFFFFFF)]
-
-
-class Ef01Options(AdapterOptions):
-    port: Annotated[str, Field(min_length=1), WIRING]
-    baud: Annotated[int, Field(ge=9600, le=115_200, multiple_of=9600), WIRING] = 57_600
-    address: Annotated[_Word, WIRING] = DEFAULT_ADDRESS
-    password: Annotated[_Word, Field(repr=False), WIRING] = 0
-    reply_timeout_s: Annotated[Seconds, WIRING] = 2
-
-
-class _Connection:
-    """One opening of the port. A thread that hangs is left behind with it."""
-
-    module: Module
-    library: Library
-
-    def __init__(self) -> None:
-        self.thread = OwnerThread("biorig-ef01")
-        self.proven: set[str] = set()  # references found to be ours since it was opened
-        self._port: SerialPort | None = None
-
-    def open(self, options: Ef01Options) -> Identity:
-        self._port = SerialPort(options.port, options.baud)
-        self.module = Module(self._port, options.address, options.reply_timeout_s)
-        parameters = self.module.greet(options.password)
-        self.library = Library(self.module, parameters.capacity)
-        info = self.module.product_info()
-        facts = {
-            "system_id": f"{parameters.system_id:04X}",
-            "capacity": str(parameters.capacity),
-            "security_level": str(parameters.security_level),  # the module's threshold
-            **(info._asdict() if info else {}),
-        }
-        simulated = parameters.system_id == SIMULATOR_SYSTEM_ID
-        return Identity(facts, len(self.library.free_slots()), simulated)
-
-    def load(self, reference: str) -> bool:
-        """Fetching a template takes a tenth of a second or more, so each is proven only once."""
-        if reference in self.proven and self.module.load(REFERENCE, slot_of(reference)):
-            return True
-        if is_ours := self.library.load(reference):
-            self.proven.add(reference)
-        return is_ours
-
-    def close(self) -> None:
-        if self._port:
-            self._port.close()
-
 
 class Ef01Adapter(Adapter[Ef01Options]):
     schema = Ef01Options
-    _line: _Connection
+    _line: Connection
     _slot: int  # for the enrolment in hand
 
     @property
@@ -111,7 +59,7 @@ class Ef01Adapter(Adapter[Ef01Options]):
         return os.path.realpath(port) if os.path.isabs(port) else port  # noqa: PTH117
 
     async def open(self) -> Identity:
-        self._line = _Connection()
+        self._line = Connection()
         return await _on_the_bench(self._line.thread.call(self._line.open, self.options))
 
     async def close(self) -> None:
@@ -132,6 +80,9 @@ class Ef01Adapter(Adapter[Ef01Options]):
         assert request.reference is not None
         return await _on_the_bench(self._or_undecided(self._verify(slot_of(request.reference))))
 
+    async def holds(self, reference: str) -> bool:
+        return await _on_the_bench(self._line.thread.call(self._line.load, reference))
+
     async def remove(self, reference: str) -> bool:
         return await _on_the_bench(self._line.thread.call(self._line.library.remove, reference))
 
@@ -139,14 +90,21 @@ class Ef01Adapter(Adapter[Ef01Options]):
         line = self._line
         if reference is None:
             self._slot = await line.thread.call(line.library.vacancy)
-        elif not await line.thread.call(line.load, reference):
-            raise ReferenceLost(f"slot {slot_of(reference)} no longer holds the template enrolled")
+        elif not await self.holds(reference):  # which also loads it, for the compare
+            raise ReferenceLost
         await self._until_lifted()  # or the last finger would answer for this one
 
     async def _verify(self, slot: int) -> Decision:
         await self._touch(PROBE)
-        comparison = await self._line.thread.finish(self._line.module.verify, slot)
-        return Decision(comparison.matched, comparison.score)
+        verification = Verification(self._line.module, slot)
+        deciding = self._line.thread.call(verification.run)
+        try:
+            matched, score = await asyncio.shield(deciding)
+        except asyncio.CancelledError:
+            matched, score = await _as_it_stands(verification, deciding)
+        self.wants_reopening = verification.link_failed or not deciding.done()
+        note = "only one of search and compare accepted" if verification.is_split else None
+        return Decision(matched, score, note=note)
 
     async def _enrol(self, request: Request) -> Enrolled:
         line = self._line
@@ -156,8 +114,9 @@ class Ef01Adapter(Adapter[Ef01Options]):
         await request.present()
         await self._touch(REFERENCE)
         await line.thread.call(line.module.merge)
-        await request.storing(await line.thread.call(line.library.reference, self._slot))
-        return Enrolled(await line.thread.finish(line.library.store, self._slot))
+        announced = await line.thread.call(line.library.reference, self._slot)
+        await request.storing(announced)
+        return Enrolled(await line.thread.finish(line.library.store, announced))
 
     async def _touch(self, buffer: int) -> None:
         line = self._line
@@ -181,6 +140,7 @@ class Ef01Adapter(Adapter[Ef01Options]):
         try:
             return await flow
         except Restarted as restart:
+            self.wants_reopening = True  # it may have woken with other settings
             await line.thread.call(line.module.greet, self.options.password)
             return Undecided(str(restart))
         except Refused as refusal:
@@ -188,6 +148,20 @@ class Ef01Adapter(Adapter[Ef01Options]):
                 raise
             await line.thread.call(line.module.parameters)
             return Undecided(str(refusal))
+
+
+async def _as_it_stands(
+    verification: Verification, deciding: asyncio.Future[Comparison]
+) -> Comparison:
+    """The run cannot wait out a failing link, and a decision that was seen must not be lost."""
+    await asyncio.wait([deciding], timeout=LAST_WAIT_S)
+    if deciding.done():
+        return deciding.result()
+    if standing := verification.standing:
+        deciding.add_done_callback(lambda late: late.exception())
+        return standing
+    deciding.cancel()
+    raise BenchFault("the module was still deciding")
 
 
 async def _on_the_bench(work: Awaitable[T]) -> T:

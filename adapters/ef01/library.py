@@ -37,10 +37,13 @@ class Library:
         """What the template in a buffer is called once it lies in that slot."""
         return f"{slot}:{sha256(self._module.template(buffer)).hexdigest()[:32]}"
 
-    def store(self, slot: int) -> str:
+    def store(self, announced: str) -> str:
+        """Stores the PROBE buffer. Flash may give back other bytes, but the same ones each time."""
+        slot = slot_of(announced)
         self._module.store(PROBE, slot)
-        if not (stored := self._read_back(slot)):
-            raise BenchFault("the module did not keep the template")
+        stored = self._read_back(slot)
+        if not stored or (stored != announced and stored != self._read_back(slot)):
+            raise BenchFault("the module did not give back the template that it stored")
         return stored
 
     def load(self, reference: str) -> bool:

@@ -1,6 +1,6 @@
 """The prompts. They go to standard error, which leaves standard output to --json."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from time import monotonic
 from typing import Any
 
@@ -53,9 +53,7 @@ class TerminalPresenter(Presenter[TerminalOptions]):
             self._say(cue.instructions, "cyan")
         # Each attack waits too: an ARTEFACT takes time, and a missed turn would count as resisted.
         if task != self._confirmed or cue.species or self.options.confirm_each:
-            self._say("Press Enter when ready, or q and Enter to pause.")
-            if (await self._keyboard.line()).lower().startswith("q"):
-                raise Pause("paused by the tester")
+            await self._key([""], "Press Enter when ready, or q and Enter to pause.")
             self._confirmed = task
 
     async def present(self, cue: Cue) -> None:
@@ -84,9 +82,17 @@ class TerminalPresenter(Presenter[TerminalOptions]):
         self._say(question, "bold")
         for key, meaning in choices.items():
             self._say(f"  {key}  {meaning}")
-        while (key := (await self._keyboard.line()).lower()) not in choices:
-            self._say(f"Type one of {', '.join(choices)}, then Enter.")
-        return key
+        prompt = f"Type one of {', '.join(choices)} (or q to pause), then Enter."
+        return await self._key(choices, prompt)
+
+    async def _key(self, keys: Container[str], prompt: str) -> str:
+        while True:
+            self._say(prompt)
+            key = (await self._keyboard.line()).lower()
+            if key in keys:
+                return key
+            if key in ("q", "quit", "pause"):
+                raise Pause("paused by the tester")
 
     def _say(self, text: str, style: str | None = None) -> None:
         self._console.print(text, style=style)

@@ -1,11 +1,8 @@
 """EF01 frames: EF 01, address, kind, length, payload, checksum. All big-endian."""
 
-import re
 import struct
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from enum import IntEnum
-from io import BytesIO
 from typing import NamedTuple
 
 from drivers.serial_port import LinkError
@@ -70,13 +67,6 @@ def decode(read: Callable[[int], bytes], address: int = DEFAULT_ADDRESS) -> Fram
     if _checksum(header + rest[:-2]) != rest[-2:]:
         raise LinkError("a frame had a wrong checksum")
     return Frame(kind, rest[:-2])
-
-
-def salvage(data: bytes, address: int = DEFAULT_ADDRESS) -> Iterator[Frame]:
-    """The sound frames among garbled bytes. They may cast doubt, and never give a result."""
-    for start in re.finditer(re.escape(_MAGIC), data):
-        with suppress(LinkError):
-            yield decode(BytesIO(data[start.start() :]).read, address)
 
 
 def _checksum(frame: bytes) -> bytes:

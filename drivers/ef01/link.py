@@ -2,20 +2,19 @@
 
 Frames carry no sequence number, so a late reply looks like the next one. Hence nothing may be
 waiting when a command goes out, each reply must have its command's shape, and after any doubt
-the link refuses to go on until it is greeted again.
+the link refuses to go on until it is reset.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from time import monotonic
 
 from drivers.ef01 import frames
 from drivers.ef01.codes import Code, Op, in_words
 from drivers.ef01.frames import Frame, Kind
-from drivers.serial_port import LinkError, PortLost, SerialPort
+from drivers.serial_port import LinkError, SerialPort
 
 MAX_TRANSFER_BYTES = 1 << 18  # several times the largest image
-MAX_OVERHEARD_BYTES = 4096
 
 
 class Refused(Exception):
@@ -37,7 +36,6 @@ class Link:
         self.timeout_s = timeout_s
         self._address = address
         self._in_step = False
-        self._heard = bytearray()  # in the last exchange
 
     def reset(self, deadline: float) -> None:
         self.port.drain(deadline)
@@ -47,7 +45,6 @@ class Link:
         """Returns what follows the OK code: `results` bytes of it, or any number for None."""
         with self._exchange():
             if unread := self.port.unread():
-                self._heard += unread
                 frames.refuse_boot_mark(unread)
                 raise OutOfStep("the module sent something that was not asked for")
             self.port.write(
@@ -76,27 +73,14 @@ class Link:
                     return bytes(data)
             raise OutOfStep("a transfer did not end with its last frame")
 
-    def overhear(self) -> list[bytes]:
-        """After a failed exchange: the payload of each sound ack in it, or that still follows."""
-        with suppress(PortLost):
-            self._read(MAX_OVERHEARD_BYTES, monotonic() + self.timeout_s)
-        found = frames.salvage(bytes(self._heard), self._address)
-        return [frame.payload for frame in found if frame.kind == Kind.ACK]
-
     def _receive(self) -> Frame:
         deadline = monotonic() + self.timeout_s
-        return frames.decode(lambda size: self._read(size, deadline), self._address)
-
-    def _read(self, size: int, deadline: float) -> bytes:
-        data = self.port.read(size, deadline)
-        self._heard += data
-        return data
+        return frames.decode(lambda size: self.port.read(size, deadline), self._address)
 
     @contextmanager
     def _exchange(self) -> Iterator[None]:
         if not self._in_step:
             raise LinkError("an earlier exchange with the module failed")
         self._in_step = False
-        self._heard.clear()
         yield
         self._in_step = True

@@ -14,7 +14,6 @@ PROBE, REFERENCE = 1, 2  # the module's two feature buffers
 GREETING_TIMEOUT_S = 0.3
 SETTLE_S = 1.0  # a module can drop commands for this long after a parameter is set
 
-_TWO_ANSWERS = "the module gave two answers for one presentation"
 _SLOTS_PER_PAGE = 256
 _IMAGE_SIZES = {36_864: (256, 288), 18_432: (192, 192)}  # by bytes on the wire
 _EMPTY_SLOT = (Code.SLOT_UNREADABLE, Code.TEMPLATE_EMPTY, Code.LIBRARY_EMPTY)
@@ -84,6 +83,10 @@ class Module:
         finally:
             link.timeout_s = usual_s
 
+    def discard_input(self) -> None:
+        """Lets commands go out again after a failure, without greeting the module anew."""
+        self._link.reset(monotonic() + self._link.timeout_s)
+
     def parameters(self) -> Parameters:
         block = self._link.command(Op.READ_PARAMETERS, results=16)
         status, system, capacity, level, address, packet, baud = struct.unpack(">4HI2H", block)
@@ -101,7 +104,7 @@ class Module:
             except Refused:
                 continue
             except Silence:
-                self._link.reset(monotonic())
+                self.discard_input()
                 self.parameters()
                 continue
             if len(info) >= 38:  # what follows the sensor's name differs between firmwares
@@ -159,34 +162,6 @@ class Module:
             if refusal.code != Code.NO_MATCH:
                 raise
             return Comparison(False, int.from_bytes(refusal.results) if refusal.results else None)
-
-    def verify(self, slot: int) -> Comparison:
-        """The PROBE buffer against one slot, which was loaded into REFERENCE beforehand.
-
-        Search decides, since every model has it and its reply names the slot. A compare follows:
-        its reply has another shape, so it shows up a search reply that was stale. It also has
-        the score that a failed search lacks.
-        """
-        hit = self.search(PROBE, slot, 1)
-        decision = Comparison(hit is not None, hit.score if hit else None)
-        try:
-            witness = self.compare()
-        except (LinkError, Refused):
-            return self._unless_contradicted(decision)
-        if witness.matched == decision.matched:
-            return decision if hit else witness
-        # The two may use different thresholds, but a search must at least agree with itself.
-        if self.search(PROBE, slot, 1) != hit:
-            raise OutOfStep(_TWO_ANSWERS)
-        return decision
-
-    def _unless_contradicted(self, decision: Comparison) -> Comparison:
-        """A decision that was seen outlives a failing link, but not an answer to the contrary."""
-        contrary = (Code.NO_MATCH, Code.NOT_FOUND) if decision.matched else (Code.OK,)
-        acks = self._link.overhear()
-        if any(ack[0] in contrary for ack in acks):
-            raise OutOfStep(_TWO_ANSWERS)
-        return decision if len(acks) < 2 else Comparison(decision.matched, None)
 
     def template(self, buffer: int) -> bytes:
         self._link.command(Op.TEMPLATE_TO_HOST, bytes([buffer]))

@@ -28,6 +28,9 @@ Id = Annotated[str, typer.Argument(metavar="ID", help="The id from the evaluatio
 Store = Annotated[str, typer.Option(metavar="DIR", help="The store: a folder, or a database URL.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 By = Annotated[str | None, typer.Option(metavar="NAME", help="Who acts. [default: login name]")]
+ForgetLost = Annotated[
+    bool, typer.Option("--forget-lost", help="Take references that the TOE lacks as gone for good.")
+]
 
 
 def _version(asked: bool) -> None:
@@ -92,9 +95,7 @@ def run(
         bool, typer.Option("--follow", help="Print each ATTEMPT as JSON once it is on disk.")
     ] = False,
     by: By = None,
-    enrol_again: Annotated[
-        bool, typer.Option("--enrol-again", help="Enrol anew whoever the TOE has lost.")
-    ] = False,
+    forget_lost: ForgetLost = False,
 ) -> None:
     """Run an evaluation, or resume it. Ctrl-C pauses."""
     from harness.cli import show, sitting
@@ -105,7 +106,7 @@ def run(
     with sitting.listening(follow) as listener:
         status = sitting.sit(
             lambda control: run(
-                file, store, by=by, control=control, listener=listener, enrol_again=enrol_again
+                file, store, by=by, control=control, listener=listener, forget_lost=forget_lost
             )
         )
     show.status(status, as_json, stderr=follow)
@@ -120,12 +121,17 @@ def abort(
     store: Store = DEFAULT_STORE,
     as_json: Json = False,
     by: By = None,
+    forget_lost: ForgetLost = False,
 ) -> None:
     """End an evaluation for good, and remove its references from the TOE."""
     from harness.cli import show, sitting
     from harness.lab.running import abort
 
-    status = sitting.sit(lambda control: abort(file, store, reason=reason, by=by, control=control))
+    status = sitting.sit(
+        lambda control: abort(
+            file, store, reason=reason, by=by, control=control, forget_lost=forget_lost
+        )
+    )
     show.status(status, as_json)
     show.what_next(status)
     raise typer.Exit(exits.CANNOT_WORK if status.enrolment.still_held else exits.OK)

@@ -51,6 +51,8 @@ def status(found: Status, as_json: bool, stderr: bool = False) -> None:
             f"{test.attempts} ATTEMPTs, {test.void} VOID"
         )
         say(f"  {_why(test.rule)}")
+        for caution in test.cautions:
+            say(f"  Caution: {caution}", style="yellow")
     say()
     for point in found.open_points[:MAX_POINTS_SHOWN]:
         say(f"Open point at {point.place}: {point.question}", style="yellow")
@@ -69,8 +71,9 @@ def what_next(found: Status) -> None:
         say(f"Paused: {found.state_reason}. Nothing is lost: the same command resumes.")
     elif left := found.enrolment.still_held:
         say(
-            f"References of this evaluation that are still on the TOE: {left}. "
-            "Check the bench, then give the same command again to remove them."
+            f"References of this evaluation that were not removed from the TOE: {left}. "
+            "Connect the unit that was used, then give the same command again. "
+            "If they are really gone, add --forget-lost."
         )
 
 
@@ -78,8 +81,10 @@ def plan(found: "Plan", as_json: bool) -> None:
     if as_json:
         return export.as_json(found)
     console = _console()
-    heading = f"{found.id}: {found.profile}, level {found.level}, crew of {found.crew}"
+    heading = f"{found.id}: {found.profile}, level {found.level}"
     console.print(heading if found.id else found.profile, style="bold")
+    if found.id:
+        console.print(f"SUBJECTs in the crew: {found.subjects}. People: {found.people}.")
     if found.simulated:
         console.print(_SIMULATED)
     table = Table(box=None, pad_edge=False)

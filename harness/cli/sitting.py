@@ -1,10 +1,13 @@
 """A run at a terminal: signals pause it, and its progress is shown."""
 
 import asyncio
+import os
 import signal
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
+from types import FrameType
 from typing import TypeVar
 
 from harness.cli.export import json_line
@@ -27,7 +30,12 @@ def sit(work: Callable[[Control], Awaitable[T]]) -> T:
     # Not asyncio.run, which on its way out would wait for ever for a plug-in that hangs.
     loop, control = asyncio.new_event_loop(), Control()
 
-    def pause(number: int, _: object) -> None:
+    signals = count()
+
+    def pause(number: int, frame: FrameType | None) -> None:
+        # A reader of --follow that has stalled holds up the loop. A second signal gives it up.
+        if next(signals) and frame and frame.f_code is _print_attempt.__code__:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not loop.is_closed():
             loop.call_soon_threadsafe(control.pause, _SIGNALS[signal.Signals(number).name])
 

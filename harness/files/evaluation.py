@@ -33,6 +33,8 @@ class EvaluationFile(Schema):
 
 
 def read_evaluation(path: Path) -> EvaluationFile:
+    if not path.suffix and not path.exists():
+        raise BadInput(f"{path}: no such file; give the evaluation's file, and not its id")
     table = read_toml(path)
     if is_profile(table):
         raise BadInput(f"{path}: this is a profile; give the evaluation file that names it")

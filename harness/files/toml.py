@@ -18,7 +18,8 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 
 _PLAINLY = {
     "missing": "is required; add it",
-    "model_type": "should be a table",
+    "model_type": "should be a table of the form { key = value }",
+    "float_parsing": "should be a plain number; write 10% as 0.1",
     "dict_type": "should be a table",
     "tuple_type": "should be a list",
     "too_short": "should not be empty",

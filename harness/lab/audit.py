@@ -29,11 +29,11 @@ class Audit:
 
 def verify(id_: str, store: str | Path = DEFAULT_STORE) -> Audit:
     with Store(store) as opened:
-        journal = journal_of(opened, id_)
         try:
+            journal = journal_of(opened, id_)
             status = _derive_again(journal)
         except UnsoundJournal as problem:
-            return Audit(journal.id, False, str(problem))
+            return Audit(id_, False, str(problem))
         assert journal.head is not None
         seq, head = journal.head.seq, journal.head.hash.hex()
         return Audit(

@@ -33,7 +33,8 @@ class Plan:
     # These are None for a profile alone.
     id: str | None = None
     level: Level | None = None
-    crew: int | None = None
+    subjects: int | None = None
+    people: int | None = None
     simulated: bool | None = None
 
 
@@ -52,7 +53,8 @@ def check(file: str | Path) -> Plan:
         cautions=setup.cautions,
         id=setup.file.id,
         level=setup.file.level,
-        crew=len(setup.crew),
+        subjects=len(setup.crew),
+        people=len({row.person for row in setup.crew}),
         simulated=setup.wiring.traits.simulated,
     )
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from harness.errors import CannotWork
 from harness.lab import DEFAULT_STORE
+from harness.lab.output import output_folder
 from harness.lab.results import as_it_stands, journal_of, naming_the_journal
 from harness.report.content import gather
 from harness.report.page import render
@@ -17,12 +17,7 @@ def report(id_: str, store: str | Path = DEFAULT_STORE, *, out: str | Path) -> P
         with naming_the_journal(journal):
             content = gather(journal)
         content.status = as_it_stands(content.status, journal)
-    page = Path(out, "report.html")
-    partial = page.with_suffix(".partial")  # so that a full disk leaves no half of a report
-    try:
-        page.parent.mkdir(parents=True, exist_ok=True)
+    with output_folder(out) as folder:
+        partial = folder / "report.partial"  # so that a full disk leaves no half of a report
         partial.write_text(render(content), "utf-8")
-        partial.replace(page)
-    except OSError as error:
-        raise CannotWork(f"cannot write {page}: {error.strerror}; give another --out") from error
-    return page
+        return partial.replace(folder / "report.html")

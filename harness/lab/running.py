@@ -48,7 +48,7 @@ async def run(
     by: str | None = None,
     control: Control | None = None,
     listener: Listener | None = None,
-    enrol_again: bool = False,
+    forget_lost: bool = False,
 ) -> Status:
     """Runs an evaluation, or resumes it if the store knows its id, until it ends or pauses."""
     setup, actor, listener = load(Path(file)), _actor(by, "tester"), listener or Listener()
@@ -72,7 +72,7 @@ async def run(
             if listener.on_caution:
                 for caution in setup.cautions:
                     listener.on_caution(caution)
-        return await _drive(evaluation, journal, bench, crew_ids(who), actor, listener, enrol_again)
+        return await _drive(evaluation, journal, bench, crew_ids(who), actor, listener, forget_lost)
 
 
 async def abort(
@@ -82,6 +82,7 @@ async def abort(
     reason: str,
     by: str | None = None,
     control: Control | None = None,
+    forget_lost: bool = False,
 ) -> Status:
     """Ends an evaluation for good, and removes its references from the TOE."""
     path, actor, control = Path(file), _actor(by, "evaluator"), control or Control()
@@ -102,7 +103,7 @@ async def abort(
         _connect(stack, bench, wiring, opened, journal.id)
         ids = crew_ids(opened.particulars(journal))
         try:
-            return await _drive(evaluation, journal, bench, ids, actor, Listener(), False)
+            return await _drive(evaluation, journal, bench, ids, actor, Listener(), forget_lost)
         except BenchFault as fault:
             raise CannotWork(
                 f"{journal.id!r} is {evaluation.state}, but its references are still on the TOE: "
@@ -164,7 +165,7 @@ async def _drive(
     ids: Mapping[str, str],
     by: Actor,
     listener: Listener,
-    enrol_again: bool,
+    forget_lost: bool,
 ) -> Status:
     def on_attempt(seq: int, attempt: Attempt) -> None:
         if listener.on_attempt:
@@ -180,7 +181,7 @@ async def _drive(
         bench,
         ids=ids,
         by=by,
-        enrol_again=enrol_again,
+        forget_lost=forget_lost,
         on_attempt=on_attempt,
         on_status=on_status,
     ).drive()

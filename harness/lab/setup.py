@@ -39,5 +39,8 @@ def load(path: Path) -> Setup:
     if refusal := next(readiness.refusals(profile, file.level, setup.members, wiring.traits), None):
         raise BadInput(f"{path}: {refusal}")
     if wiring.simulator:
-        wiring.simulator.check_crew([row.id for row in crew])
+        try:
+            wiring.simulator.check_plan([row.id for row in crew], profile.species)
+        except ValueError as error:
+            raise BadInput(f"{path}: bench > simulator > {error}") from None
     return setup

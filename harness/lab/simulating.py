@@ -2,10 +2,11 @@
 
 import tomllib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from harness.errors import BadInput
+from harness.lab.output import output_folder
 from harness.lab.wiring import make_simulator
 
 
@@ -19,8 +20,8 @@ def simulate(
     except ValueError as error:
         raise BadInput(f"--set: {error}; write key=value, with quotes around text") from None
     simulator = make_simulator(kind, table, Path("--set"))
-    simulator.check_crew([subject])
-    simulator.start(memory)
+    with output_folder(memory) if memory else nullcontext():
+        simulator.start(memory)
     try:
         simulator.play(subject)
         yield simulator.address

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from harness.errors import BadInput, CannotWork
+from harness.errors import BadInput
 from harness.files.evaluation import bundled_profiles
+from harness.lab.output import output_folder
 
 _STARTER = Path(__file__).with_name("starter")
 
@@ -15,12 +16,9 @@ def init(folder: str | Path = ".") -> list[Path]:
         Path(folder, "profile.toml"): bundled_profiles()["fingerprint-example"],
         Path(folder, "crew.csv"): _STARTER / "crew.csv",
     }
-    try:
+    with output_folder(folder):
         if taken := [str(target) for target in sources if target.exists()]:
             raise BadInput(f"{', '.join(taken)}: already there; name another folder")
-        Path(folder).mkdir(parents=True, exist_ok=True)
         for target, source in sources.items():
             target.write_bytes(source.read_bytes())
-    except OSError as error:
-        raise CannotWork(f"cannot write to {folder}: {error.strerror}; name another") from error
     return list(sources)

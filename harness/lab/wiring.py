@@ -49,7 +49,9 @@ def wire(table: dict[str, Any], path: Path) -> Wiring:
     frozen = {"adapter": str(name).lower(), **adapter.frozen()}
     if simulator:
         frozen["simulator"] = simulator.frozen()
-    traits = Traits(simulated, bool(adapter.holds_one), bool(adapter.flags_attacks))
+    traits = Traits(
+        simulated, bool(adapter.holds_one), bool(adapter.flags_attacks), bool(adapter.identifies)
+    )
     return Wiring(adapter, simulator, traits, frozen)
 
 

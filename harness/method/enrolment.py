@@ -1,5 +1,6 @@
 """Who has enrolled, who could not, and which of our references the TOE holds."""
 
+from collections import OrderedDict
 from collections.abc import Iterable
 
 from harness.method.events import Attempt, Member
@@ -12,8 +13,8 @@ class Enrolments:
         self.enrolled: list[str] = []  # in the order of their first enrolment
         self.rank: dict[str, int] = {}  # each one's place in that list
         self.failed: dict[str, Attempt] = {}  # each FTE, with its last try
-        self.held: dict[str, str] = {}  # SUBJECT to reference
-        self.strays: list[str] = []  # references that a broken enrolment may have left
+        self.held: OrderedDict[str, str] = OrderedDict()  # SUBJECT to reference, oldest first
+        self.strays: list[str] = []  # references on their way on to the TOE or off it
         self.stuck = False  # someone who enrolled before could not enrol again
         self.most_held = 0
         self.void = 0
@@ -55,6 +56,10 @@ class Enrolments:
 
     def is_ours(self, reference: str) -> bool:
         return self.is_held(reference) or reference in self.strays
+
+    def release(self, reference: str) -> None:
+        self.remove(reference)
+        self.strays.append(reference)
 
     def remove(self, reference: str) -> None:
         if reference in self.strays:

@@ -92,9 +92,8 @@ class Evaluation:
             return
         self.enrolments.record(attempt, self.profile.enrolment_attempts(progress.test))
         if place.subject in self.enrolments.failed:
-            failed = next(m for m in self.created.crew if m.subject == place.subject)
             for each in self.tests.values():
-                each.replace(failed, self.enrolments)
+                each.replace(place.subject, self.enrolments)
 
     def _apply_other(self, event: Event) -> None:
         match event:
@@ -105,14 +104,11 @@ class Evaluation:
                 self.simulated |= event.simulated
                 if self.identity is None:
                     self.identity = event.identity
-            case events.Storing():
-                self.enrolments.strays.append(event.reference)
+            case events.Storing() | events.Removing() | events.Removed():
+                self._track_reference(event)
             case events.Dropped():
                 self._require(self.intent is not None, "drops an ATTEMPT that was not begun")
                 self.intent = None
-            case events.Removed():
-                self._require(self.enrolments.is_ours(event.reference), "removes what is not ours")
-                self.enrolments.remove(event.reference)
             case events.Paused():
                 self._enter(State.PAUSED, event.reason)
             case events.Aborted():
@@ -123,6 +119,16 @@ class Evaluation:
                 self._enter(State.FINISHED)
             case _:
                 self._require(False, "creates the evaluation a second time")
+
+    def _track_reference(self, event: events.Storing | events.Removing | events.Removed) -> None:
+        if isinstance(event, events.Storing):
+            self.enrolments.strays.append(event.reference)
+            return
+        self._require(self.enrolments.is_ours(event.reference), "removes what is not ours")
+        if isinstance(event, events.Removing):
+            self.enrolments.release(event.reference)
+        else:
+            self.enrolments.remove(event.reference)
 
     def _enter(self, state: State, reason: str | None = None) -> None:
         if not self.has_ended:  # later sittings only remove references

@@ -35,6 +35,7 @@ class Traits(Record, frozen=True):
     simulated: bool = False
     holds_one: bool = False  # the TOE cannot say which reference matched
     flags_attacks: bool = False  # the TOE reports a PAD result
+    identifies: bool = False  # the TOE takes no claim, and searches all its references
 
 
 class Place(Record, frozen=True):
@@ -112,6 +113,12 @@ class Dropped(_Event, frozen=True, tag="dropped"):
     """The run paused before the open intent was put to anyone. It is no ATTEMPT."""
 
 
+class Removing(_Event, frozen=True, tag="removing"):
+    """This reference was seen on the TOE and is about to go, so it may be gone after a crash."""
+
+    reference: str
+
+
 class Removed(_Event, frozen=True, tag="removed"):
     """The TOE no longer holds this reference."""
 
@@ -144,6 +151,7 @@ Event = (
     | Storing
     | Attempt
     | Dropped
+    | Removing
     | Removed
     | Paused
     | Aborted

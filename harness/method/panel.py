@@ -1,6 +1,6 @@
 """Which SUBJECTs serve in a TEST, and who waits in reserve."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Container, Sequence
 
 from harness.method.definition import Test
@@ -9,7 +9,8 @@ from harness.method.events import Member
 
 def eligible(test: Test, crew: Sequence[Member]) -> Sequence[Member]:
     """Nobody involved in evaluating the TOE serves in Phase 2 (6.3)."""
-    return [member for member in crew if not member.evaluator] if test.phase == 2 else crew
+    evaluators = {member.person for member in crew if member.evaluator and test.phase == 2}
+    return [member for member in crew if member.person not in evaluators]
 
 
 class Panel:
@@ -22,11 +23,15 @@ class Panel:
         self.failed_to_enrol: list[str] = []
         self._min_people = test.min_people
         self.seats: list[Member | None] = [None] * min(test.min_subjects, len(self.eligible))
+        self._reserves: deque[Member] = deque()
+        self._checked = 0  # seats that `first_not_in` is done with
         free = len(self.seats)
         for member in self.eligible:
             if free and self._suits(member, free):
                 self._seat(member, len(self.seats) - free)
                 free -= 1
+            else:
+                self._reserves.append(member)
 
     def _suits(self, member: Member, free: int) -> bool:
         """A person's further fingers give way when the seats left are needed for min_people."""
@@ -37,16 +42,26 @@ class Panel:
         self.seat_of[member.subject] = seat
         self.people[member.person] += 1
 
-    def replace(self, failed: Member, unavailable: Container[str]) -> None:
+    def first_not_in(self, enrolled: Container[str]) -> str | None:
+        while self._checked < len(self.seats):
+            member = self.seats[self._checked]
+            if member and member.subject not in enrolled:
+                return member.subject
+            self._checked += 1
+        return None
+
+    def replace(self, failed: str, unavailable: Container[str]) -> None:
         """Gives the seat of a SUBJECT who could not enrol to the next reserve."""
-        seat = self.seat_of.pop(failed.subject, None)
-        if seat is None:
+        seat = self.seat_of.pop(failed, None)
+        if seat is None or not (leaving := self.seats[seat]):
             return
-        self.failed_to_enrol.append(failed.subject)
+        self.failed_to_enrol.append(failed)
         self.seats[seat] = None
-        self.people -= Counter([failed.person])
-        for member in self.eligible:
-            waiting = member.subject not in self.seat_of and member.subject not in unavailable
-            if waiting and self._suits(member, 1):
+        self.people[leaving.person] -= 1
+        if not self.people[leaving.person]:
+            del self.people[leaving.person]
+        for place, member in enumerate(self._reserves):
+            if member.subject not in unavailable and self._suits(member, 1):
+                del self._reserves[place]
                 self._seat(member, seat)
                 return

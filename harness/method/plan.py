@@ -20,7 +20,7 @@ def next_step(evaluation: Evaluation) -> Place | Removal | None:
     if enrolments.strays:
         return Removal(enrolments.strays[0])
     if evaluation.has_ended:
-        return Removal(next(reversed(enrolments.held.values()))) if enrolments.held else None
+        return Removal(next(iter(enrolments.held.values()))) if enrolments.held else None
     for progress in evaluation.tests.values():
         if due := progress.due():
             return _step_in_block(evaluation, progress, *due)
@@ -46,10 +46,9 @@ def _step_in_block(
 def _whom_to_claim(evaluation: Evaluation, progress: TestProgress, subject: str) -> str:
     """Another person, in rotation; or whoever must enrol before the rotation can begin."""
     enrolments, panel = evaluation.enrolments, progress.panel
-    if not progress.last_claim:  # all enrol first, or early SUBJECTs would claim the same few
-        for member in panel.seats:
-            if member and member.subject not in enrolments.rank:
-                return member.subject
+    # All enrol first, or the early SUBJECTs would claim the same few.
+    if newcomer := panel.first_not_in(enrolments.rank):
+        return newcomer
     last = progress.last_claim.get(subject, subject)
     return enrolments.stranger_after(last, subject) or next(
         member.subject

@@ -6,7 +6,7 @@ from harness.method.evaluation import Evaluation
 from harness.method.open_points import open_points
 from harness.method.status import EnrolmentStatus, OpenPoint, Rule, Status, TestStatus
 from harness.method.verdict import judge_test
-from harness.method.words import Level, Verdict
+from harness.method.words import Level, State, Verdict
 
 
 def judge(evaluation: Evaluation) -> Status:
@@ -17,7 +17,7 @@ def judge(evaluation: Evaluation) -> Status:
 
     if rule := next(_failures(created.level, tests), None):
         verdict = Verdict.FAIL
-    elif rule := next(_doubts(created.level, tests, points, not_tested), None):
+    elif rule := next(_doubts(evaluation, tests, points, not_tested), None):
         verdict = Verdict.INCONCLUSIVE
     else:
         reason = "every TEST is conclusive, none fails the product, and no point is open"
@@ -65,11 +65,13 @@ def _failures(level: Level, tests: list[TestStatus]) -> Iterator[Rule]:
 
 
 def _doubts(
-    level: Level, tests: list[TestStatus], points: list[OpenPoint], not_tested: list[str]
+    evaluation: Evaluation, tests: list[TestStatus], points: list[OpenPoint], not_tested: list[str]
 ) -> Iterator[Rule]:
+    level = evaluation.created.level
+    unfinished = "was aborted" if evaluation.state is State.ABORTED else "is not finished"
     for test in tests:
         if not test.finished:
-            yield Rule("unfinished", f"TEST {test.id} is not finished")
+            yield Rule("unfinished", f"TEST {test.id} {unfinished}")
         if test.verdict is Verdict.INCONCLUSIVE:
             yield Rule("test_inconclusive", f"TEST {test.id} is INCONCLUSIVE")
     if points:

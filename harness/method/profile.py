@@ -38,6 +38,11 @@ class Profile(Schema):
         return isinstance(test, AttackTest) and self._is_within(test.settings[0])
 
     @property
+    def species(self) -> list[str]:
+        attacks = (test for test in self.test if isinstance(test, AttackTest))
+        return [setting.species or setting.id for test in attacks for setting in test.settings]
+
+    @property
     def not_tested(self) -> list[str]:
         kinds = {test.kind for test in self.test if not test.extended}
         covered = {

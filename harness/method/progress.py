@@ -76,9 +76,10 @@ class TestProgress:
             self.test_errors.add(place.subject)
         return True
 
-    def replace(self, failed: Member, enrolments: Enrolments) -> None:
+    def replace(self, failed: str, enrolments: Enrolments) -> None:
         self.panel.replace(failed, enrolments.failed)
-        if self.test.kind is Presentation.NON_MATED:
-            left = {m.person for m in self.panel.eligible if m.subject not in enrolments.failed}
-            if len(left) < 2:
+        if self.test.kind is Presentation.NON_MATED and len(self.panel.people) < 2:
+            left = (m.person for m in self.panel.eligible if m.subject not in enrolments.failed)
+            first = next(left, None)
+            if all(person == first for person in left):
                 self._unfinished.clear()  # nobody is left to claim, so the TEST stays short

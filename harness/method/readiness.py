@@ -16,6 +16,11 @@ def refusals(
     for test in profile.run_order:
         causes = (*_crew_refusals(test, crew), *_rating_refusals(profile, level, test))
         yield from (f"test {test.id!r} {cause}" for cause in causes)
+        if traits.identifies and test.kind is Presentation.NON_MATED:
+            yield (
+                f"test {test.id!r} is non-mated, but this TOE takes no claim and would find the "
+                "presenter's own reference; set the bench to hold one SUBJECT at a time"
+            )
         for criterion in test.criteria:
             if criterion.metric in NEEDS_PAD_RESULT and not traits.flags_attacks:
                 yield (
@@ -54,16 +59,19 @@ def cautions(profile: Profile, level: Level, crew: Sequence[Member]) -> Iterator
         consequence = "" if level is Level.BASIC else f" At level {level} that rules out a PASS."
         yield f"Not tested: {', '.join(profile.not_tested)}.{consequence}"
     for test in profile.run_order:
-        for key, most in _highest_counts(test).items():
-            if (test.limit(key) or 0) > most:
-                yield (
-                    f"TEST {test.id}: {spelt(key)} = {test.limit(key)} cannot be reached, "
-                    f"since the plan gives at most {most}."
-                )
-        if test.phase == 3 and not test.controls:
-            yield f"TEST {test.id} has no controls, so a dead sensor looks like a resistant one."
-    if evaluators := sum(member.evaluator for member in crew):
-        yield f"{evaluators} of the crew are evaluators, and are left out of Phase 2 (6.3)."
+        yield from (f"TEST {test.id}: {weakness}." for weakness in weaknesses(test))
+    if evaluators := {member.person for member in crew if member.evaluator}:
+        yield f"Evaluators in the crew, who are left out of Phase 2 (6.3): {len(evaluators)}."
+
+
+def weaknesses(test: Test) -> Iterator[str]:
+    """Ways in which a TEST is easier to get through than it looks."""
+    for key, most in _highest_counts(test).items():
+        if (test.limit(key) or 0) > most:
+            limit = f"{spelt(key)} = {test.limit(key)}"
+            yield f"{limit} cannot be reached, since the plan gives at most {most}"
+    if test.phase == 3 and not test.controls:
+        yield "controls are turned off, so a dead sensor looks like a resistant one"
 
 
 def _highest_counts(test: Test) -> dict[str, int]:

@@ -91,20 +91,22 @@ def any_spelling(joiner: str = "_") -> BeforeValidator:
 
 
 NUMBER = BeforeValidator(_not_a_flag)
-Name = Annotated[str, AfterValidator(clean_name)]
-Prose = Annotated[str, Field(max_length=MAX_PROSE_LENGTH), AfterValidator(_clean_prose)]
+# A whole number will do for text. A float will not, since version 1.10 would become 1.1.
+_TEXT = BeforeValidator(lambda value: str(value) if type(value) is int else value)
+Name = Annotated[str, _TEXT, AfterValidator(clean_name)]
+Prose = Annotated[str, Field(max_length=MAX_PROSE_LENGTH), _TEXT, AfterValidator(_clean_prose)]
 Count = Annotated[int, Field(ge=1, le=MAX_COUNT), NUMBER]
 Whole = Annotated[int, Field(ge=0, le=MAX_COUNT), NUMBER]
 Share = Annotated[float, Field(ge=0, le=1), NUMBER]
 
 
 class Schema(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
-    )
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
     @classmethod
     def _unknown(cls, key: str) -> str:
+        if key.upper() in CONSTANTS:
+            return f"{key.upper()} belongs to a TEST; move it directly under [[test]]"
         return f"unknown key {key!r}; {suggestion(key, cls.model_fields)}"
 
     @model_validator(mode="before")

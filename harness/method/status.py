@@ -74,6 +74,7 @@ class TestStatus:
     verdict: Verdict
     meaning: Literal["vulnerable", "resisted"] | None  # of a Phase 3 verdict
     rule: Rule
+    cautions: list[str]
     finished: bool
     extended: bool
     within_potential: bool | None

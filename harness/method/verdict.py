@@ -7,6 +7,7 @@ from harness.method.definition import AttackSetting, Test
 from harness.method.evaluation import Evaluation
 from harness.method.progress import SettingProgress, TestProgress
 from harness.method.rates import rates
+from harness.method.readiness import weaknesses
 from harness.method.schema import CONSTANTS, spelt
 from harness.method.status import LimitCount, Rate, Rule, SettingStatus, TestStatus, Trials
 from harness.method.tally import Tally, reached
@@ -51,6 +52,7 @@ def judge_test(evaluation: Evaluation, progress: TestProgress) -> TestStatus:
         verdict=verdict,
         meaning=_MEANING.get(verdict) if is_attack else None,
         rule=rule,
+        cautions=list(weaknesses(test)),
         finished=progress.due() is None,
         extended=test.extended,
         within_potential=evaluation.profile.within_potential(test) if is_attack else None,
@@ -128,6 +130,8 @@ def _shortfalls(
                 f"SETTING {setting.id} has {setting.conclusive} of the {setting.required} "
                 "conclusive TRIALs that Formula (1) asks of it"
             )
+            if failed := progress.settings[setting.id].tally.failed_controls:
+                reason += f"; blocks in which a bona fide control never matched: {failed}"
             yield Rule("formula_1", reason, "5.5")
     people, least = len(progress.panel.people), progress.test.min_people
     if people < least:

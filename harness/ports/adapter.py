@@ -30,6 +30,7 @@ class Decision:
     score: float | None = None
     attack_detected: bool = False
     as_somebody_else: bool = False  # accepted, but not as the claimed reference
+    note: str | None = None  # becomes the ATTEMPT's reason
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +77,9 @@ class Adapter(Plugin[AdapterOptionsT], ABC):
     schema: ClassVar[type[AdapterOptions]] = AdapterOptions
     simulated: ClassVar[bool] = False  # its results come from no real TOE
     holds_one = False  # the TOE cannot say which reference matched, so it gets one at a time
+    identifies = False  # the TOE takes no claim: it searches all its references, and says which
     flags_attacks = False  # the TOE says when it has detected an attack
+    wants_reopening = False  # set in an ATTEMPT that has a result, but leaves the device in doubt
 
     def __init__(self, options: AdapterOptionsT, presenter: Presenter[Options]) -> None:
         super().__init__(options)
@@ -105,6 +108,10 @@ class Adapter(Plugin[AdapterOptionsT], ABC):
 
     @abstractmethod
     async def verify(self, request: Request) -> Decision | Undecided: ...
+
+    async def holds(self, reference: str) -> bool:
+        """Whether the TOE still has a reference, if that can be known. Asked before removing it."""
+        return True
 
     @abstractmethod
     async def remove(self, reference: str) -> bool:

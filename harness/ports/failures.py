@@ -12,4 +12,7 @@ class Pause(CannotWork):
 
 
 class ReferenceLost(Pause):
-    """The TOE does not hold the reference that this evaluation enrolled."""
+    """The TOE was wiped, or another unit is plugged in."""
+
+    def __init__(self) -> None:
+        super().__init__("the TOE does not hold a reference that this evaluation enrolled")

@@ -15,8 +15,8 @@ class Simulator(Plugin[OptionsT], ABC):
     group = "biorig.simulators"
     address_option: ClassVar[str]  # the adapter's option that takes `address`
 
-    def check_crew(self, ids: Sequence[str]) -> None:
-        """Raises BadInput if it could not play one of these SUBJECTs."""
+    def check_plan(self, ids: Sequence[str], species: Sequence[str]) -> None:
+        """Raises ValueError, with the cure, if its options do not fit this crew and attacks."""
 
     @abstractmethod
     def start(self, memory: Path | None) -> None:

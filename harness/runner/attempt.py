@@ -5,6 +5,7 @@ import math
 from time import perf_counter
 from typing import Any
 
+from harness.errors import BiorigError
 from harness.method.attempt import outcome
 from harness.method.events import Attempt, Dropped, Intent, Storing
 from harness.method.words import Outcome, Role
@@ -40,7 +41,7 @@ class AttemptInHand:
         except TimedOut as silence:
             self._is_over = True
             return await self._after_time_out(silence)
-        except Exception as failure:
+        except BiorigError as failure:
             return self._void(failure)
         finally:
             self._is_over = True
@@ -92,10 +93,11 @@ class AttemptInHand:
     def _decided(self, decision: Decision) -> Attempt:
         accepted, score = bool(decision.accepted), decision.score
         false_match = accepted and bool(decision.as_somebody_else)
+        reason = "accepted as somebody else" if false_match else decision.note
         return self._event(
             outcome(self.cue.presentation, accepted, false_match),
             score=float(score) if score is not None and math.isfinite(score) else None,
-            reason="accepted as somebody else" if false_match else None,
+            reason=describe(reason) if reason else None,
             attack_detected=bool(decision.attack_detected),
             false_match=false_match,
         )
@@ -116,7 +118,7 @@ class AttemptInHand:
             await self._bench.check()
         except Pause as pause:
             return self._void(pause)
-        except Exception as error:
+        except BiorigError as error:
             return self._void(
                 BenchFault(f"a time-out, then a failed health check: {describe(error)}")
             )

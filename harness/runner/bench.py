@@ -16,10 +16,8 @@ CLOSE_GRACE_S = 0.5
 
 
 def describe(error: object) -> str:
-    """A failure as text that is fit for the journal and a terminal, whatever raised it."""
-    foreign = isinstance(error, Exception) and not isinstance(error, BiorigError)
-    text = f"{type(error).__name__}: {error}" if foreign else str(error)
-    return "".join(c if c.isprintable() else " " for c in text[:MAX_REASON_LENGTH])
+    """A reason as text that is fit for the journal and a terminal."""
+    return "".join(c if c.isprintable() else " " for c in str(error)[:MAX_REASON_LENGTH])
 
 
 class Bench:
@@ -36,15 +34,11 @@ class Bench:
         if simulator := self.presenter.simulator:
             address = {simulator.address_option: simulator.address}
             self.adapter.options = self.adapter.options.model_copy(update=address)
-        self._touched = True
+        self._touched, self.adapter.wants_reopening = True, False
         try:
             self.identity = await self.watchdog.call(self.adapter.open(), self.device_timeout_s)
         except TimedOut:
             raise BenchFault("the device did not open in time; check its power and cable") from None
-        except BiorigError:
-            raise
-        except Exception as error:
-            raise BenchFault(f"the device did not open: {describe(error)}") from error
         return self.identity
 
     async def close(self) -> None:
@@ -52,7 +46,7 @@ class Bench:
         self.identity = None
         if self._touched:
             self._touched = False
-            with suppress(Exception):
+            with suppress(BiorigError):
                 await self.watchdog.call(self.adapter.close(), self.device_timeout_s, CLOSE_GRACE_S)
 
     async def reopen(self) -> Identity:
@@ -71,11 +65,14 @@ class Bench:
     async def check(self) -> None:
         await self.watchdog.call(self.adapter.check(), self.device_timeout_s)
 
+    async def holds(self, reference: str) -> bool:
+        return await self.watchdog.call(self.adapter.holds(reference), self.device_timeout_s)
+
     async def remove(self, reference: str) -> bool:
         return await self.watchdog.call(self.adapter.remove(reference), self.device_timeout_s)
 
     async def ready(self, cue: Cue, progress: Progress) -> None:
         try:
             await self.watchdog.call(self.presenter.ready(cue, progress), math.inf, grace=0)
-        except Exception as error:
+        except BiorigError as error:
             raise Pause(describe(error)) from error

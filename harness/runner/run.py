@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import TypeVarTuple
 
 from harness import __version__
+from harness.errors import BiorigError
 from harness.method import events
 from harness.method.attempt import MAX_FAULTS_IN_A_ROW
 from harness.method.changes import differences
@@ -18,6 +19,7 @@ from harness.runner.attempt import AttemptInHand
 from harness.runner.bench import Bench, describe
 from harness.runner.cues import cue_for
 from harness.runner.recorder import Recorder, now
+from harness.runner.watchdog import logged
 from harness.store.journal import Journal
 
 Args = TypeVarTuple("Args")
@@ -34,7 +36,7 @@ class Run:
         *,
         ids: Mapping[str, str],
         by: Actor,
-        enrol_again: bool,
+        forget_lost: bool,
         on_attempt: Callable[[int, Attempt], None],
         on_status: Callable[[Status], None],
     ) -> None:
@@ -43,7 +45,7 @@ class Run:
         self._control = bench.control
         self._ids = ids
         self._by = by
-        self._enrol_again = enrol_again
+        self._forgettable = set(evaluation.enrolments.held.values() if forget_lost else ())
         self._recorder = Recorder(
             evaluation,
             journal,
@@ -147,36 +149,47 @@ class Run:
 
         if in_hand.failure is None:
             self._faults = 0
+            if bench.adapter.wants_reopening:
+                await self._close()
         elif isinstance(in_hand.failure, ReferenceLost) and in_hand.reference:
-            self._forget(in_hand.reference, in_hand.failure)
+            self._forget(in_hand.reference)
         else:
             await self._recover(in_hand.failure)
 
-    def _forget(self, reference: str, lost: ReferenceLost) -> None:
-        """Only when told to: it may as well be the wrong unit that is plugged in."""
-        if not self._enrol_again:
+    def _forget(self, reference: str) -> None:
+        """Only when told to, since it may be the wrong unit; and never in an endless round."""
+        if reference not in self._forgettable:
             raise Pause(
-                f"{describe(lost)}; plug in the unit that was used before or, "
-                "if the reference is really gone, run with --enrol-again"
+                f"{ReferenceLost()}; plug in the unit that was used before or, "
+                "if the reference is really gone, add --forget-lost"
             )
+        self._forgettable.remove(reference)
         self._recorder.note(events.Removed(now(), reference, found=False))
 
     async def _remove(self, reference: str) -> None:
+        """Two steps for a reference that is held: seeing that it is there, then removing it."""
+        bench, note = self._bench, self._recorder.note
         await self._recorder.commit(hurried=True)  # no result waits in memory for a device
-        if not self._bench.identity:
+        if not bench.identity:
             await self._reopen()
         try:
-            found = await self._bench.remove(reference)
-        except Exception as failure:
+            if not self._evaluation.enrolments.is_held(reference):
+                note(events.Removed(now(), reference, bool(await bench.remove(reference))))
+            elif await bench.holds(reference):
+                note(events.Removing(now(), reference))
+                self._faults = 0  # but not for clearing up after a fault
+            else:
+                self._forget(reference)
+        except BiorigError as failure:
             await self._recover(failure)
-        else:
-            self._faults = 0
-            self._recorder.note(events.Removed(now(), reference, bool(found)))
 
-    async def _recover(self, failure: Exception) -> None:
-        """Closes the device, for the next step to open again."""
+    async def _close(self) -> None:
+        """The next step opens the device again."""
         await self._recorder.commit(hurried=True)
         await self._bench.close()
+
+    async def _recover(self, failure: Exception) -> None:
+        await self._close()
         if isinstance(failure, Pause):
             raise failure
         self._faults += 1
@@ -194,4 +207,4 @@ class Run:
         try:
             listener(*args)
         except Exception as error:
-            self._control.pause(f"a result could not be shown: {describe(error)}")
+            self._control.pause(f"a result could not be shown: {logged(error)}")

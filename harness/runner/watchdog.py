@@ -1,11 +1,13 @@
 """A time-out on every call to a plug-in, even one that ignores being cancelled."""
 
 import asyncio
+import logging
 import math
 from collections.abc import Coroutine
 from time import monotonic
 from typing import Any, TypeVar
 
+from harness.errors import BiorigError
 from harness.ports import BenchFault, Pause
 from harness.runner.control import Control
 
@@ -51,7 +53,7 @@ class Watchdog:
                 task.cancel()
                 task.add_done_callback(lambda late: late.cancelled() or late.exception())
         if ended and not task.cancelled():
-            return task.result()  # late, but it was seen
+            return _result(task)  # late, but it was seen
         if interrupted:
             raise Interrupted(self._control.reason)
         raise TimedOut("no answer in time") if ended else BenchFault("the device call hangs")
@@ -76,4 +78,15 @@ class Watchdog:
 def _result(task: asyncio.Task[T]) -> T:
     if task.cancelled():  # by the plug-in itself; that must not pass for the run's cancellation
         raise BenchFault("the device call was cancelled")
-    return task.result()
+    try:
+        return task.result()
+    except BiorigError:
+        raise
+    except Exception as error:
+        raise BenchFault(f"a plug-in raised {logged(error)}") from error
+
+
+def logged(error: Exception) -> str:
+    """Only its kind is fit for the journal: its text may hold a crew id or a secret."""
+    logging.getLogger("biorig").warning("%s: %s", type(error).__name__, error)
+    return type(error).__name__

@@ -1,5 +1,6 @@
 """Where a store is, how its database is opened, and its failures in a lab's words."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from typing import Any
 from sqlalchemy import URL, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
-from harness.errors import BadInput, CannotWork
+from harness.errors import BadInput, CannotWork, UnsoundJournal
 
 FILE_NAME = "biorig.db"
 BUSY_TIMEOUT_S = 30
@@ -34,13 +35,16 @@ _CURES = {
 
 def locate(store: str | Path) -> Path:
     """The database file of a store that is given as a folder or a URL."""
-    scheme, is_url, rest = str(store).partition("://")
-    if not is_url:
-        return Path(store).expanduser() / FILE_NAME
-    if scheme != "sqlite" or not rest.startswith("/") or rest in ("/", "/:memory:") or "?" in rest:
-        # The URL is not repeated, since it may hold a password.
+    text = str(store)
+    if url := re.fullmatch(r"sqlite:///([^?:][^?]*)", text):
+        return Path(url[1])
+    if not text.strip() or re.match(r"[\w+]{2,}:", text):
+        # It is not repeated, since a URL may hold a password.
         raise BadInput("--store: give a folder, or a URL of the form sqlite:///path/to/file.db")
-    return Path(rest[1:])
+    with explained(folder := Path(text).expanduser()):
+        if folder.is_file():
+            raise BadInput(f"--store: {folder} is a file; give a folder")
+    return folder / FILE_NAME
 
 
 def connect(file: Path) -> Engine:
@@ -60,7 +64,8 @@ def explain(error: Exception, file: Path) -> CannotWork:
     code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
     detail = getattr(cause, "strerror", cause)
     cure = _CURES.get(code, "check --store, the folder's permissions and the free space")
-    return CannotWork(f"cannot use the store {file} ({detail}): {cure}")
+    kind = UnsoundJournal if code == sqlite3.SQLITE_CORRUPT else CannotWork
+    return kind(f"cannot use the store {file} ({detail}): {cure}")
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, String, Table, insert, inspect, select
 
-from harness.errors import CannotWork
+from harness.errors import BadInput, CannotWork
 from harness.store.tables import REVISION, metadata
 
 _version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
@@ -16,6 +16,8 @@ def ensure_schema(connection: Connection) -> None:
     # One transaction, so that neither a kill nor a second process meets half a schema.
     connection.exec_driver_sql("BEGIN IMMEDIATE")
     if _revision(connection) is None:
+        if inspect(connection).get_table_names():
+            raise BadInput("--store: that database belongs to another program; name a new one")
         metadata.create_all(connection, checkfirst=False)
         _version.create(connection)
         connection.execute(insert(_version).values(version_num=REVISION))

@@ -34,8 +34,8 @@ class Ef01Simulator(Simulator[Ef01SimulatorOptions]):
     def frozen(self) -> dict[str, Any]:
         return super().frozen() | self._population.frozen()
 
-    def check_crew(self, ids: Sequence[str]) -> None:
-        self._population.check_crew(ids)
+    def check_plan(self, ids: Sequence[str], species: Sequence[str]) -> None:
+        self._population.check_plan(ids, species)
 
     def start(self, memory: Path | None) -> None:
         self.flash = Flash(memory)

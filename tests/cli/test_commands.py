@@ -101,12 +101,15 @@ def test_users_text_stays_text(lab):
 
 
 def test_the_report_says_what_a_verdict_does_not_cover(lab):
-    lab.write(attack(controls=0, min_trials=2), words="fault non_match").cli("run", lab.file)
+    lab.write(attack(controls=0, min_trials=2, max_test_matches=3), words="fault non_match").cli(
+        "run", lab.file
+    )
     page = (lab.folder / lab.cli("report", "e", "--out", "out").stdout.strip()).read_text("utf-8")
     for words in (
         "NOT FINISHED",
         "Not tested: false rejects, false accepts",
-        "Controls were turned off",
+        "controls are turned off",
+        "MAX_TEST_MATCHES = 3 cannot be reached",
         "Did it get through?",
         "scripted fault",
     ):
@@ -142,3 +145,14 @@ def test_example(lab, example, code):
 
 def test_manual_example(lab):
     assert lab.cli("check", ROOT / "examples/manual/evaluation.toml").returncode == 0
+
+
+@pytest.mark.parametrize(
+    "store",
+    ["", "crew.csv", "sqlite:/lab.db", "sqlite:///:memory:", "postgresql://a:secret@db/lab"],
+)
+def test_a_store_that_is_none_is_bad_input(lab, store):
+    before = set(lab.write(mated(), words="match").folder.iterdir())
+    done = lab.cli("run", lab.file, "--store", store)
+    assert (done.returncode, set(lab.folder.iterdir())) == (2, before)
+    assert "secret" not in done.stderr

@@ -12,6 +12,7 @@ from harness.ports import Progress
 from tests.lab import attack, ef01, mated, non_mated
 
 MANUAL = {"adapter": "manual"}
+CHOOSE = "then Enter."
 READY = "Press Enter when ready"
 
 
@@ -65,7 +66,7 @@ def test_a_closed_toe_is_keyed_in(lab):
         ("trial", 1, 2, "MATCH"),
         ("trial", 2, 1, "NON_MATCH"),
     ]
-    assert "Type one of m, n, e, f" in done.stderr
+    assert done.stderr.count("Type one of m, n, e, f") == 5
     assert (done.returncode, lab.status().simulated, lab.status().enrolment.still_held) == (
         0,
         False,
@@ -78,12 +79,12 @@ def test_a_toe_that_cannot_say_who_matched_holds_one_subject_at_a_time(lab, term
     tester = terminal()
     for subject in ("S1", "S2"):
         if subject == "S2":
-            tester.answer("it was not there", "y")
+            tester.answer(CHOOSE, "y")
         assert f"{subject} enrols" in tester.answer(READY)
-        tester.answer("(VOID)", "y")
+        tester.answer(CHOOSE, "y")
     assert "S1 presents their own fingerprint, claiming to be S2" in tester.answer(READY)
-    tester.answer("(VOID)", "n")
-    tester.answer("it was not there", "y")
+    tester.answer(CHOOSE, "n")
+    tester.answer(CHOOSE, "y")
     tester.wait_for("Product: ")
     assert (tester.process.wait(), lab.status().enrolment.most_held) == (0, 1)
 
@@ -92,10 +93,10 @@ def test_a_key_pressed_early_answers_nothing(lab, terminal):
     lab.write(mated(), bench=MANUAL)
     tester = terminal()
     tester.answer(READY)
-    tester.answer("(VOID)", "y")
+    tester.answer(CHOOSE, "y")
     tester.answer(READY, "\nm")
-    tester.answer("(VOID)", "n")
-    tester.wait_for("it was not there")
+    tester.answer(CHOOSE, "n")
+    tester.wait_for(CHOOSE)
     assert [a.outcome for a in lab.attempts("trial")] == ["NON_MATCH"]
 
 
@@ -112,7 +113,7 @@ def test_each_attack_waits_for_the_tester_and_a_pause_there_voids_nothing(lab, t
     tester.wait_for("the same command resumes")
     assert tester.process.wait() == 3
 
-    assert lab.cli("run", lab.file, keys="\nq\n").returncode == 3
+    assert lab.cli("run", lab.file, keys="\nm\npause\n\n").returncode == 3
     assert "standard input has ended" in lab.cli("run", lab.file).stderr
     assert lab.cli("run", lab.file, keys="\n\n").returncode == 0
     assert lab.status().tests[0].void == 0

@@ -6,6 +6,7 @@ from drivers.ef01.codes import Code
 from drivers.ef01.frames import Silence
 from drivers.ef01.link import Refused
 from drivers.ef01.module import Module
+from drivers.ef01.verification import Verification
 from drivers.serial_port import LinkError, PortLost, SerialPort
 
 
@@ -31,7 +32,7 @@ def test_enrol_verify_and_delete(bench, transport):
         assert module.load(2, 300)
         assert module.capture()
         module.extract(1)
-        matched, score = module.verify(300)
+        matched, score = Verification(module, 300).run()
         assert (matched, score >= 50) == (matches, matches)
     module.delete(300)
     assert not module.load(2, 300)

@@ -1,11 +1,14 @@
 """Whole evaluations through the driver, the adapter and the simulator."""
 
+import asyncio
 import json
 
 import pytest
 
 from harness.errors import CannotWork
+from harness.lab.running import Control, abort
 from harness.store.store import Store
+from simulators.ef01.firmware import Firmware, Reply
 from tests.lab import Lab, attack, ef01, mated, non_mated
 
 LINE_FAULTS = [
@@ -63,7 +66,7 @@ async def test_a_broken_enrolment_leaves_no_template(lab, reply):
 async def test_a_restart_is_the_toes_own_error(lab):
     test = mated(min_trials=12)
     await lab.write(test, bench=ef01()).run_until(1)
-    bench = ef01(faults={"restart": 0.4, "reply": 3})
+    bench = ef01(faults={"restart": 0.4, "reply": 3}, reply_timeout_s=0.6)
     await lab.write(test, bench=bench).run()
     outcomes = {(a.outcome, a.reason) for a in lab.attempts("trial")}
     assert outcomes == {("MATCH", None), ("ERROR", "the module restarted")}
@@ -117,8 +120,8 @@ async def test_a_slot_that_was_taken_over_is_neither_matched_nor_erased(lab, fla
 
     paused = await lab.run()
     assert (paused.state, paused.trials_done, paused.tests[0].void) == ("paused", 1, 0)
-    assert "--enrol-again" in paused.state_reason
-    finished = await lab.run(enrol_again=True)
+    assert "--forget-lost" in paused.state_reason
+    finished = await lab.run(forget_lost=True)
     assert (finished.verdict, finished.enrolment.enrolled) == ("PASS", 1)
     assert [a.trial for a in lab.attempts("enrolment")] == [1, 2]
     assert contents(flash) == before
@@ -129,7 +132,7 @@ async def test_only_a_first_enrolment_can_be_an_fte(lab, flash):
     await lab.write(test, bench=ef01()).run_until(2)
     (flash / "0.template").unlink()
     lab.write(test, bench=ef01(simulator={"cannot_enrol": ["S1"]}))
-    paused = await lab.run(enrol_again=True)
+    paused = await lab.run(forget_lost=True)
     assert (paused.state, paused.enrolment.failed) == ("paused", 0)
     assert (await lab.write(test, bench=ef01()).run()).verdict == "PASS"
 
@@ -176,3 +179,70 @@ def test_a_missing_or_busy_port_gives_its_cure_and_writes_nothing(lab, bench):
         assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (4, "", 1)
         assert cure in done.stderr
         assert not lab.store.exists()
+
+
+@pytest.fixture
+def quirk(monkeypatch):
+    """Changes the simulated module's reply to one opcode."""
+
+    def install(opcode, change):
+        usual = Firmware.command
+
+        def command(firmware, payload):
+            reply = usual(firmware, payload)
+            return change(reply) if payload[0] == opcode else reply
+
+        monkeypatch.setattr(Firmware, "command", command)
+
+    return install
+
+
+async def test_a_module_that_refuses_every_store_pauses_the_run(lab, quirk):
+    quirk(0x06, lambda _: Reply(0x35))
+    status = await lab.write(mated(), bench=ef01()).run()
+    assert (status.state, status.enrolment.void, status.enrolment.failed) == ("paused", 3, 0)
+
+
+async def test_a_frame_lost_in_reading_back_leaves_no_template(lab, quirk):
+    uploads = iter([512, 384])
+    quirk(0x08, lambda reply: reply._replace(data=reply.data[: next(uploads, 512)]))
+    status = await lab.write(mated(), bench=ef01()).run()
+    assert (status.verdict, status.enrolment.void) == ("PASS", 1)
+    assert not list(lab.store.rglob("*.template"))
+
+
+async def test_a_restart_has_the_identity_read_again(lab):
+    test = mated(max_attempts=2)
+    await lab.write(test, bench=ef01()).run_until(1)
+    await lab.write(test, bench=ef01(faults={"restart": 1, "reply": 3}, reply_timeout_s=0.6)).run()
+    kinds = [event["event"] for event in lab.events()]
+    assert "attempt opened intent attempt" in " ".join(kinds)
+
+
+async def test_stopping_does_not_lose_an_accept_whose_witness_is_silent(lab, quirk):
+    test, lax = non_mated(), {"fmr": 1}
+    await lab.write(test, bench=ef01(simulator=lax)).run_until(2)
+    control, loop = Control(), asyncio.get_running_loop()
+
+    def pause_and(reply):
+        loop.call_soon_threadsafe(control.pause)
+        return reply
+
+    quirk(0x04, pause_and)
+    bench = ef01(faults={"dead": 1, "reply": 4}, simulator=lax, reply_timeout_s=30)
+    status = await lab.write(test, bench=bench).run(control=control)
+    assert [a.outcome for a in lab.attempts("trial")] == ["MATCH"]
+    assert status.verdict == "FAIL"
+
+
+async def test_references_are_not_given_up_on_the_wrong_unit(lab, flash):
+    await lab.write(mated(min_subjects=3), bench=ef01()).run_until(3)
+    right = flash.rename(lab.folder / "right-unit")
+    done = lab.cli("abort", lab.file, "--reason", "stopped")
+    assert (done.returncode, lab.status().enrolment.still_held) == (4, 2)
+
+    (right / "1.template").unlink()
+    right.rename(flash)
+    assert (await abort(lab.file, lab.store, reason="stopped")).enrolment.still_held == 1
+    assert contents(flash) == {}
+    assert lab.cli("abort", lab.file, "--reason", "stopped", "--forget-lost").returncode == 0

@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from drivers.ef01 import frames
+from drivers.ef01.link import OutOfStep
 from drivers.ef01.module import Hit, Module
+from drivers.ef01.verification import Verification
 from drivers.serial_port import LinkError
 from simulators.ef01 import wire
 
@@ -97,7 +99,7 @@ SAME, OTHER = ack(b"\0\0\x60"), ack(b"\x08\0\x07")
 def verified(*replies):
     module = Module(Recording(ack(b"\0"), ack(bytes(17)), *replies))
     module.greet()
-    return module.verify(5)
+    return Verification(module, 5).run()
 
 
 @given(
@@ -121,19 +123,23 @@ def test_no_flipped_bit_or_lost_byte_gives_a_decision(frame):
 @pytest.mark.parametrize(
     "replies",
     [
-        (HIT + MISS, OTHER),
-        (HIT + ack(b"\x09"), OTHER),  # the real reply is a short one
-        (HIT + MISS[:-1] + b"?", OTHER),  # the real reply is corrupt as well
-        (HIT + ack(b"\x01"), OTHER),
-        (HIT, OTHER, MISS),  # the real reply is lost
-        (MISS + HIT, SAME),  # a stale reject must not hide an accept either
+        (HIT + MISS, OTHER, OTHER, MISS, OTHER),
+        (HIT + ack(b"\x09"), OTHER, OTHER, MISS, OTHER),  # the real reply is a short one
+        (HIT + MISS[:-1] + b"?", OTHER, OTHER, MISS, OTHER),  # or is corrupt as well
+        (HIT + ack(b"\x01"), OTHER, OTHER, MISS, OTHER),
+        (HIT + ack(b"\xfe"), OTHER, OTHER, MISS, OTHER),
+        (HIT, OTHER, MISS, OTHER),  # or is lost
+        (HIT + MISS,),  # and then the link dies
+        (HIT, OTHER, b"\x55"),  # a restart here must not turn a possible accept into an ERROR
+        (HIT, OTHER, ack(b"\xfe")),
+        (MISS + HIT, SAME, SAME, HIT, SAME),  # a stale reject must not hide an accept either
         (SAME + MISS, OTHER),
         (ack(b"\0") + MISS, OTHER),
         (ack(b"\0\0\6\0\x60"), SAME),  # for another slot
     ],
 )
 def test_a_stale_reply_gives_no_decision(replies):
-    with pytest.raises(LinkError):
+    with pytest.raises(OutOfStep):
         verified(*replies)
 
 
@@ -144,9 +150,13 @@ def test_an_accept_stands_when_the_link_then_fails(then):
     assert verified(HIT, then) == (True, 96)
 
 
-def test_the_search_decides_where_the_compare_has_another_threshold():
-    assert verified(HIT, OTHER, HIT) == (True, 96)
-    assert verified(MISS, SAME, MISS) == (False, None)
+def test_an_accept_stands_when_the_compare_is_echoed():
+    assert verified(HIT, wire.frame(0xFFFFFFFF, wire.COMMAND, b"\3") + SAME, SAME) == (True, 96)
+
+
+def test_an_accept_that_repeats_is_real_whichever_way_it_was_asked():
+    assert verified(HIT, OTHER, HIT, OTHER) == (True, 96)
+    assert verified(MISS, SAME, MISS, SAME) == (True, 96)
 
 
 def test_an_image_that_lost_a_whole_frame_is_refused():

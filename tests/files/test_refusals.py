@@ -67,6 +67,12 @@ STRADDLING = [{"id": "a", "attack_potential": 9}, {"id": "b", "attack_potential"
         (mated(), {"crew": "id,evaluator\nE,yes"}, "evaluators may not serve in Phase 2"),
         (non_mated(), {"crew": "id,person\nL,A\nR,A"}, "needs 2 different people"),
         (mated(), {"level": "medium"}, "level: should be 'basic', 'substantial' or 'high'"),
+        (mated(), {"toe": {"name": "x", "firmware": 1.10}}, "firmware: should be text in quotes"),
+        (mated(), {"profile": {"MAX_ATTEMPTS": 3}}, "move it directly under [[test]]"),
+        (mated(criteria=[{"metric": "frr", "at_most": "10%"}]), {}, "write 10% as 0.1"),
+        (non_mated(), {"bench": {"adapter": "manual", "mode": "identifies"}}, "takes no claim"),
+        (attack(), {"bench": ef01(simulator={"species": {"K": {}}})}, "did you mean k?"),
+        (mated(), {"bench": ef01(simulator={"cannot_enrol": ["s1"]})}, "'s1' is not in the crew"),
         (mated(), {"toe": {}}, "toe: needs a name"),
         (mated(), {"crews": "x"}, "did you mean crew?"),
         (mated(), {"bench": {"port": "x"}}, "bench > adapter: is required"),
@@ -141,5 +147,5 @@ def test_check_points_out_what_would_waste_a_crew(lab):
         "Not tested: false_accepts.",
         "TEST mated: MAX_SUBJECT_NON_MATCHES = 2 cannot be reached, "
         "since the plan gives at most 1.",
-        "TEST attack has no controls, so a dead sensor looks like a resistant one.",
+        "TEST attack: controls are turned off, so a dead sensor looks like a resistant one.",
     ]

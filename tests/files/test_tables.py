@@ -24,7 +24,7 @@ def saved(tmp_path):
         "name\tid\ra\t007\rb\t7\rc\tZoe\u0308",
         'Crew of the door lock, March\n\n"id", "name"\n "007", "a"\n\n7, b\nZoë, c',
         "sep=;\nid;name\n007;a,b\n7;c,d\nZoë;e,f",
-        "id\n007\n7\nid\nZoë\n",
+        "id\n007\n# left the study\n7\nid\nZoë\n",
         ",,\n,id,name\n,007,a\n,7,b\n,Zoë,c,,",
     ],
 )
@@ -43,6 +43,13 @@ def test_a_crew_however_it_is_saved(saved, text):
         ("id,ID\nA,B", "two columns are named 'id'"),
         ("id\nSmith, Ann", "line 2: more cells than the header"),
         ('id,name\nA,"Ann\nB,Bob', "line 2: .* quotation marks"),
+        ("id,Evaluater?\nA,yes", "meant to be evaluator"),
+        ("id,Person ID\nA,Ann", "meant to be person"),
+        ("id,person\nL,Ann\nR,ann", "line 3: is 'ann' the person 'Ann'"),
+        ("id\nS01\ns01", "also on line 2"),
+        ("id,evaluator\nA;yes", "another separator"),
+        ("id\nA;Ann Smith", "another separator"),
+        ("ID,Study 42\nid,evaluator\nA,yes", "line 2: this looks like a second header"),
         ("id,evaluator\nA,perhaps", "write yes or no"),
     ],
 )

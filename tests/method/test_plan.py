@@ -78,6 +78,6 @@ async def test_min_people_passes_over_further_fingers(lab):
 
 
 async def test_evaluators_serve_only_in_phase_3(lab):
-    crew = "id,evaluator\nE,yes\nV,no"
+    crew = "id,person,evaluator\nE,e,yes\nE-thumb,e,\nV,v,no"
     await lab.write(mated(), attack(controls=0), crew=crew, words="match non_match").run()
     assert [(a.test, a.subject) for a in lab.attempts("trial")] == [("mated", "V"), ("attack", "E")]

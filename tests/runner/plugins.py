@@ -13,6 +13,7 @@ from harness.ports import (
     Enrolled,
     Identity,
     OwnerThread,
+    ReferenceLost,
 )
 
 
@@ -36,7 +37,7 @@ class Wayward(Adapter[WaywardOptions]):
         self.calls.append(name)
         match (self.options.does.get(name) or ["behave"]).pop(0):
             case "raise":
-                raise RuntimeError("a bug in the plug-in")
+                raise KeyError("Zebedee")
             case "stall":
                 await asyncio.Event().wait()
             case "block":
@@ -48,6 +49,8 @@ class Wayward(Adapter[WaywardOptions]):
                 raise asyncio.CancelledError
             case "nonsense":
                 return True
+            case "lost":
+                raise ReferenceLost
             case "as_other":
                 return Decision(True, as_somebody_else=True)
         return usual

@@ -107,3 +107,16 @@ async def test_references_that_could_not_be_removed_are_removed_by_the_next_run(
 async def test_a_plug_in_that_does_not_load_is_named(lab, wayward):
     with pytest.raises(CannotWork, match=r"'broken' did not load.*no_such_module"):
         await lab.write(mated(), bench={"adapter": "broken"}).run()
+
+
+async def test_a_plug_ins_crash_is_logged_and_its_text_is_not_journalled(lab, wayward, caplog):
+    await lab.write(mated(), crew="id\nZebedee", bench=wayward(verify="raise raise raise")).run()
+    assert "KeyError" in str(lab.events())
+    assert "Zebedee" not in str(lab.events())
+    assert "KeyError: 'Zebedee'" in caplog.text
+
+
+async def test_a_toe_that_keeps_losing_references_is_not_enrolled_for_ever(lab, wayward):
+    await lab.write(mated(), bench=wayward()).run_until(1)
+    status = await lab.write(mated(), bench=wayward(arm="lost behave " * 9)).run(forget_lost=True)
+    assert (status.state, len(lab.attempts("enrolment"))) == ("paused", 2)

@@ -33,20 +33,20 @@ def assert_nothing_lost_or_doubled(lab, unbroken, output):
 
 @pytest.mark.parametrize(
     ("bench", "subjects", "trials", "kills"),
-    [(None, 20, 60, 50), (ef01(simulator={"fta": 0.1, "fnmr": 0.1}), 100, 3, 60)],
+    [(None, 20, 120, 50), (ef01(simulator={"fta": 0.1, "fnmr": 0.1}), 100, 3, 60)],
     ids=["scripted", "ef01"],
 )
 def test_sigkill_at_random_moments(tmp_path, bench, subjects, trials, kills):
     size = {"min_subjects": subjects, "min_trials": trials}
     tests = mated(**size), non_mated(**size), attack(**size)
     lab, unbroken = (
-        Lab(tmp_path / name).write(*tests, crew=subjects, bench=bench, words=words(9000))
+        Lab(tmp_path / name).write(*tests, crew=subjects, bench=bench, words=words(18_000))
         for name in ("killed", "unbroken")
     )
     random, output = Random(kills), b""
     for kill in range(kills):
         with lab.start("run", lab.file, "--follow") as run:
-            if kill < 3:  # while the store is being made
+            if kill == 0:  # while the store is being made
                 while not lab.store.exists():
                     time.sleep(0.001)
             else:

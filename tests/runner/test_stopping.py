@@ -157,3 +157,14 @@ def test_claims_keep_others_out_and_end_with_their_process(lab, wayward):
     assert lab.write(test, bench=wayward(PATIENT | device)).cli("run", lab.file).returncode == 3
     assert [a.outcome for a in lab.attempts("trial")] == ["VOID", "MATCH"]
     assert [point.kind for point in lab.status().open_points] == ["void_attack"]
+
+
+def test_a_second_ctrl_c_gets_past_a_reader_that_has_stalled(lab):
+    lab.write(attack(min_trials=5000, controls=0), words="non_match " * 5000)
+    with lab.start("run", lab.file, "--follow") as run:
+        run.stdout.readline()
+        time.sleep(1)
+        while run.poll() is None:
+            run.send_signal(signal.SIGINT)
+            time.sleep(0.5)
+    assert (lab.status().state_reason, lab.status().tests[0].void) == ("Ctrl-C", 0)

@@ -59,3 +59,17 @@ async def test_status_loads_neither_alembic_nor_the_profile_schema(lab):
     code = "import sys, harness.lab.results as r; r.status('e'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=lab.folder, text=True)  # noqa: ASYNC221
     assert not {"alembic", "pydantic"} & set(loaded.split())
+
+
+def test_another_programs_database_is_left_alone(lab):
+    lab.write(mated(), words="match").store.mkdir()
+    lab.sql("CREATE TABLE invoices (total)")
+    assert lab.cli("run", lab.file).returncode == 2
+    assert lab.sql("SELECT name FROM sqlite_master") == [("invoices",)]
+
+
+def test_a_database_that_was_cut_short_is_not_sound(lab):
+    lab.write(mated(min_trials=200), words="match " * 200).cli("run", lab.file)
+    file = lab.store / "biorig.db"
+    file.write_bytes(file.read_bytes()[:50_000])
+    assert lab.cli("verify", "e").returncode == 1

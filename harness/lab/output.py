@@ -1,0 +1,18 @@
+"""Writing into a folder that the user named."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from harness.errors import BadInput, CannotWork
+
+
+@contextmanager
+def output_folder(folder: str | Path) -> Iterator[Path]:
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        yield Path(folder)
+    except (FileExistsError, NotADirectoryError) as error:
+        raise BadInput(f"{folder}: a file is in the way; name a folder") from error
+    except OSError as error:
+        raise CannotWork(f"cannot write to {folder}: {error.strerror}; name another") from error
