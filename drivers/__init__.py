@@ -1,1 +1,1 @@
-"""Wire protocols: bytes in, typed replies out. They know nothing of TRIALs."""
+"""The protocols that devices speak, with no knowledge of an evaluation."""

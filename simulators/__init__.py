@@ -1,1 +1,1 @@
-"""The far end of each wire, with seeded populations and faults."""
+"""Devices in software, for the real drivers to talk to."""

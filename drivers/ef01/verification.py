@@ -29,7 +29,8 @@ class Verification:
         if compared is None:
             return searched
         if compared.matched == searched.matched:
-            return searched if searched.matched else compared
+            # The search's score is the one to keep, unless it has none or may be an old one.
+            return searched if searched.matched and not self.link_failed else compared
         self.standing = None
         return self._settle(searched, compared)
 

@@ -35,7 +35,7 @@ class Block:
     def __init__(self, test: Test, tally: Tally) -> None:
         self._test = test
         self._tally = tally
-        # A dead sensor resists every attack, so bona fide controls frame an attack block.
+        # Controls frame an attack block, to show that the sensor was alive throughout.
         self._stage = _Stage.OPENING_CONTROL if test.controls else _Stage.TRIALS
         self._controls = 0
         self._controls_left = test.controls

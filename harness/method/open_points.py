@@ -17,7 +17,7 @@ def open_points(evaluation: Evaluation, tests: list[TestStatus]) -> list[OpenPoi
 
 
 def _extended_fails(tests: list[TestStatus]) -> Iterator[OpenPoint]:
-    question = "An extended TEST is FAIL. Does the TOE's documentation clearly exclude that use?"
+    question = "This extended TEST is FAIL. Is such use plainly ruled out in the TOE's manual?"
     for test in tests:
         if test.extended and test.verdict is Verdict.FAIL:  # (5.2)
             yield OpenPoint(f"extended_fail:{test.id}", "extended_fail", question, test.id)

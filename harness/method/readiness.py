@@ -43,7 +43,7 @@ def _crew_refusals(test: Test, crew: Sequence[Member]) -> Iterator[str]:
 
 
 def _rating_refusals(profile: Profile, level: Level, test: Test) -> Iterator[str]:
-    """Levels substantial and high call for the Common Criteria approach (5.4)."""
+    """Above level basic, attacks are rated as the Common Criteria rate them (5.4)."""
     if level is Level.BASIC or not isinstance(test, AttackTest):
         return
     if profile.max_attack_potential is None:

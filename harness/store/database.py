@@ -5,9 +5,10 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from time import monotonic, sleep
 from typing import Any
 
-from sqlalchemy import URL, Engine, create_engine, event
+from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from harness.errors import BadInput, CannotWork, UnsoundJournal
@@ -16,7 +17,6 @@ FILE_NAME = "biorig.db"
 BUSY_TIMEOUT_S = 30
 
 _PRAGMAS = (
-    "journal_mode=WAL",
     "synchronous=FULL",  # a commit returns only once it is on the disk
     "fullfsync=ON",  # the same on macOS, whose plain fsync stops at the drive's cache
     "secure_delete=ON",  # a deleted key must not linger in a free page
@@ -59,9 +59,26 @@ def connect(file: Path) -> Engine:
     return engine
 
 
+def use_wal(connection: Connection) -> None:
+    """Lets readers work beside a run. SQLite does not wait for the lock that this takes."""
+    deadline = monotonic() + BUSY_TIMEOUT_S
+    while True:
+        try:
+            connection.exec_driver_sql("PRAGMA journal_mode=WAL").close()
+            return
+        except DBAPIError as error:
+            if _code(error.orig) != sqlite3.SQLITE_BUSY or monotonic() > deadline:
+                raise
+        sleep(0.01)
+
+
+def _code(cause: object) -> int:
+    return int(getattr(cause, "sqlite_errorcode", 0)) & 0xFF
+
+
 def explain(error: Exception, file: Path) -> CannotWork:
     cause = error.orig if isinstance(error, DBAPIError) else error
-    code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
+    code = _code(cause)
     detail = getattr(cause, "strerror", cause)
     cure = _CURES.get(code, "check --store, the folder's permissions and the free space")
     kind = UnsoundJournal if code == sqlite3.SQLITE_CORRUPT else CannotWork

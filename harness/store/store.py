@@ -50,6 +50,7 @@ class Store:
         with database.explained(self.file), self.engine.connect() as connection:
             if not self._is_current:
                 ensure_schema(connection)
+                database.use_wal(connection)  # only once it is known to be ours
                 self._is_current = True
             yield connection
 

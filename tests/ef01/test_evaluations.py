@@ -49,6 +49,8 @@ async def test_line_faults_change_no_result(tmp_path, faults, transport):
     await through_pauses(faulty)
 
     assert faulty.counted() == clean.counted()
+    kept = (a for a in faulty.attempts() if a.outcome != "VOID")
+    assert all(a.score in (None, b.score) for a, b in zip(kept, clean.attempts(), strict=True))
     assert {a.outcome for a in faulty.attempts()} == {"MATCH", "NON_MATCH", "ERROR", "VOID"}
     assert not list(faulty.store.rglob("*.template"))
 

@@ -154,6 +154,10 @@ def test_an_accept_stands_when_the_compare_is_echoed():
     assert verified(HIT, wire.frame(0xFFFFFFFF, wire.COMMAND, b"\3") + SAME, SAME) == (True, 96)
 
 
+def test_a_stale_accept_does_not_lend_its_score_to_a_real_one():
+    assert verified(ack(b"\0\0\5\0\xc8") + HIT, SAME, SAME) == (True, 96)
+
+
 def test_an_accept_that_repeats_is_real_whichever_way_it_was_asked():
     assert verified(HIT, OTHER, HIT, OTHER) == (True, 96)
     assert verified(MISS, SAME, MISS, SAME) == (True, 96)

@@ -1,5 +1,7 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -8,6 +10,7 @@ from sqlalchemy import create_engine
 
 from harness.errors import CannotWork
 from harness.store import schema, tables
+from harness.store.store import Store
 from tests.lab import mated
 
 
@@ -42,16 +45,18 @@ def test_a_store_can_be_given_as_a_url(lab):
     assert lab.cli("verify", "e", "--store", url).returncode == 0
 
 
-def test_processes_that_make_one_store_at_once_all_succeed(lab):
-    runs = []
-    for number in range(6):
-        file = lab.write(mated(), words="match", id=f"e{number}").file.rename(
-            lab.folder / f"{number}.toml"
-        )
-        runs.append(file)
-    processes = [lab.start("run", file) for file in runs]
-    errors = [process.communicate()[1] for process in processes]
-    assert [process.returncode for process in processes] == [0] * 6, errors
+def test_many_may_make_one_store_at_once(tmp_path):
+    together = Barrier(4, timeout=60)
+
+    def make(folder):
+        with Store(folder) as store:
+            together.wait()
+            store.make()
+            return store.keys()
+
+    with ThreadPoolExecutor(4) as pool:
+        for number in range(30):
+            assert list(pool.map(make, [tmp_path / str(number)] * 4)) == [{}] * 4
 
 
 async def test_status_loads_neither_alembic_nor_the_profile_schema(lab):
@@ -66,6 +71,7 @@ def test_another_programs_database_is_left_alone(lab):
     lab.sql("CREATE TABLE invoices (total)")
     assert lab.cli("run", lab.file).returncode == 2
     assert lab.sql("SELECT name FROM sqlite_master") == [("invoices",)]
+    assert lab.sql("PRAGMA journal_mode") == [("delete",)]
 
 
 def test_a_database_that_was_cut_short_is_not_sound(lab):
