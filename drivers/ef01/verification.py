@@ -60,9 +60,8 @@ class Verification:
         try:
             self.is_split = (self._search(), self._module.compare()) == (searched, compared)
         except (LinkError, Refused) as failure:
-            raise OutOfStep(
-                _TWO_ANSWERS
-            ) from failure  # never the TOE's ERROR: it may have accepted
+            # Never the TOE's ERROR: it may have accepted.
+            raise OutOfStep(_TWO_ANSWERS) from failure
         if not self.is_split:
             raise OutOfStep(_TWO_ANSWERS)
         return searched if searched.matched else compared

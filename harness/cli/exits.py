@@ -24,6 +24,11 @@ def of_run(state: str, verdict: str) -> int:
     return {"PASS": OK, "FAIL": FAILED}.get(verdict, UNDECIDED)
 
 
+def give_up_stdout() -> None:
+    """What is still to be written goes nowhere, so that it can neither block nor fail."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 class Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         try:
@@ -36,7 +41,7 @@ class Commands(TyperGroup):
                 f"{error}", BAD_INPUT if isinstance(error, BadInput) else CANNOT_WORK
             ) from None
         except OSError as error:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting fails too
+            give_up_stdout()  # or exiting fails too
             if isinstance(error, BrokenPipeError):
                 raise typer.Exit(CANNOT_WORK) from None
             raise _failure(f"{error}; check the free space and permissions", CANNOT_WORK) from None

@@ -1,7 +1,6 @@
 """A run at a terminal: signals pause it, and its progress is shown."""
 
 import asyncio
-import os
 import signal
 import sys
 from collections.abc import Awaitable, Callable, Iterator
@@ -10,6 +9,7 @@ from itertools import count
 from types import FrameType
 from typing import TypeVar
 
+from harness.cli.exits import give_up_stdout
 from harness.cli.export import json_line
 from harness.lab.records import AttemptRecord
 from harness.lab.running import Control, Listener
@@ -35,7 +35,7 @@ def sit(work: Callable[[Control], Awaitable[T]]) -> T:
     def pause(number: int, frame: FrameType | None) -> None:
         # A reader of --follow that has stalled holds up the loop. A second signal gives it up.
         if next(signals) and frame and frame.f_code is _print_attempt.__code__:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            give_up_stdout()
         if not loop.is_closed():
             loop.call_soon_threadsafe(control.pause, _SIGNALS[signal.Signals(number).name])
 

@@ -29,8 +29,12 @@ class Setting(Schema):
 
 
 class AttackSetting(Setting):
-    species: Name | None = None  # the id, unless it is given
+    species: Name | None = None
     attack_potential: AttackPotential | None = None
+
+    @property
+    def species_name(self) -> str:
+        return self.species or self.id
 
     @property
     def points(self) -> int | None:

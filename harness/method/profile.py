@@ -40,7 +40,7 @@ class Profile(Schema):
     @property
     def species(self) -> list[str]:
         attacks = (test for test in self.test if isinstance(test, AttackTest))
-        return [setting.species or setting.id for test in attacks for setting in test.settings]
+        return [setting.species_name for test in attacks for setting in test.settings]
 
     @property
     def not_tested(self) -> list[str]:

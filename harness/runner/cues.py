@@ -19,7 +19,7 @@ def cue_for(evaluation: Evaluation, place: Place, ids: Mapping[str, str]) -> Cue
     if place.role is Role.TRIAL:
         instructions = setting.instructions
         if isinstance(setting, AttackSetting):
-            species = setting.species or setting.id
+            species = setting.species_name
     elif place.role is Role.CONTROL:
         max_trials = 2 * test.controls
     else:
