@@ -20,6 +20,10 @@ def simulate(
     except ValueError as error:
         raise BadInput(f"--set: {error}; write key=value, with quotes around text") from None
     simulator = make_simulator(kind, table, Path("--set"))
+    try:
+        simulator.check_plan([subject], [])
+    except ValueError as error:
+        raise BadInput(f"--set does not fit --subject: {error}") from None
     with output_folder(memory) if memory else nullcontext():
         simulator.start(memory)
     try:

@@ -156,3 +156,10 @@ def test_a_store_that_is_none_is_bad_input(lab, store):
     done = lab.cli("run", lab.file, "--store", store)
     assert (done.returncode, set(lab.folder.iterdir())) == (2, before)
     assert "secret" not in done.stderr
+
+
+def test_simulate_refuses_a_subject_that_its_scores_lack(lab):
+    (lab.folder / "scores.csv").write_text(",A\nA,80")
+    done = lab.cli("simulate", "ef01", "--set", 'scores="scores.csv"', "--subject", "B", timeout=20)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "'B' is missing" in done.stderr
