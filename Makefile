@@ -3,13 +3,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint bench pins
+.PHONY: demo test soak lint bench pins
 
 demo: .venv/has-biorig
 	$(BIN)/biorig demo
 
 test: .venv/has-test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+# 1,000 seeded faults for each transport.
+soak: .venv/has-test
+	SOAK_FAULTS=1000 $(BIN)/pytest -m soak --timeout 3600 --numprocesses auto --durations 0
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

@@ -10,7 +10,8 @@ from typing import Annotated, Literal
 import typer
 
 from harness import __version__
-from harness.cli import exits
+from harness.cli import android, capture, devices, exits, scores
+from harness.cli.options import By, File, ForgetLost, Id, Json, Store
 from harness.errors import BadInput
 from harness.lab import DEFAULT_STORE
 
@@ -22,15 +23,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-File = Annotated[Path, typer.Argument(metavar="FILE", help="The evaluation file.")]
-Id = Annotated[str, typer.Argument(metavar="ID", help="The id from the evaluation file.")]
-Store = Annotated[str, typer.Option(metavar="DIR", help="The store: a folder, or a database URL.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-By = Annotated[str | None, typer.Option(metavar="NAME", help="Who acts. [default: login name]")]
-ForgetLost = Annotated[
-    bool, typer.Option("--forget-lost", help="Take references that the TOE lacks as gone for good.")
-]
 
 
 def _version(asked: bool) -> None:
@@ -207,6 +199,12 @@ def simulate(
             await control.stopping.wait()
 
     sitting.sit(serve)
+
+
+app.add_typer(devices.app)
+app.add_typer(capture.app)
+app.add_typer(android.app)
+app.add_typer(scores.app)
 
 
 def main() -> None:

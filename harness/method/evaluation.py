@@ -106,6 +106,8 @@ class Evaluation:
                     self.identity = event.identity
             case events.Storing() | events.Removing() | events.Removed():
                 self._track_reference(event)
+            case events.Kept():
+                pass
             case events.Dropped():
                 self._require(self.intent is not None, "drops an ATTEMPT that was not begun")
                 self.intent = None

@@ -107,6 +107,15 @@ class Attempt(_Event, frozen=True, tag="attempt"):
     reference: str | None = None  # what an enrolment stored
     asked: bool = True  # false for a VOID that came before anyone was asked to present
     interrupted: bool = False  # a VOID because the program stopped, not the bench
+    trace: str | None = None  # the SHA-256 of the device's exchange, which is stored beside it
+
+
+class Kept(_Event, frozen=True, tag="kept"):
+    """A picture of an ATTEMPT went into the vault."""
+
+    attempt: int  # its seq
+    kind: str  # "sample" or "witness"
+    digest: str  # the SHA-256 of the sealed bytes
 
 
 class Dropped(_Event, frozen=True, tag="dropped"):
@@ -150,6 +159,7 @@ Event = (
     | Intent
     | Storing
     | Attempt
+    | Kept
     | Dropped
     | Removing
     | Removed

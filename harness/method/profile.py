@@ -18,6 +18,7 @@ class Profile(Schema):
     modality: Name
     max_attack_potential: Annotated[Band, any_spelling("-")] | None = None
     max_enrolment_attempts: Count = 3
+    keep_samples: bool = False
     test: Annotated[tuple[Test, ...], Field(min_length=1, max_length=MAX_TESTS)]
 
     @property

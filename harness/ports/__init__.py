@@ -1,4 +1,4 @@
-"""What an adapter, a presenter and a simulator are. Plug-ins import from here."""
+"""What each kind of plug-in is. Plug-ins import from here."""
 
 from harness.method.events import Place
 from harness.method.words import Outcome, Presentation, Role
@@ -12,10 +12,14 @@ from harness.ports.adapter import (
     Undecided,
 )
 from harness.ports.failures import BenchFault, Pause, ReferenceLost
+from harness.ports.finder import Finder, Found
+from harness.ports.imager import Imager
+from harness.ports.matcher import Matcher, MatcherIdentity, Template
 from harness.ports.owner_thread import OwnerThread
 from harness.ports.plugin import WIRING, FilePath, Options, Seconds
 from harness.ports.presenter import TIME_OUT, Cue, Presenter, Progress
 from harness.ports.simulator import Simulator
+from harness.ports.trace import Trace
 
 __all__ = [
     "TIME_OUT",
@@ -27,7 +31,12 @@ __all__ = [
     "Decision",
     "Enrolled",
     "FilePath",
+    "Finder",
+    "Found",
     "Identity",
+    "Imager",
+    "Matcher",
+    "MatcherIdentity",
     "Options",
     "Outcome",
     "OwnerThread",
@@ -41,5 +50,7 @@ __all__ = [
     "Role",
     "Seconds",
     "Simulator",
+    "Template",
+    "Trace",
     "Undecided",
 ]

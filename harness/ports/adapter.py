@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Protocol, TypeVar
 
 from harness.ports.plugin import WIRING, Options, Plugin, Seconds
 from harness.ports.presenter import Cue, Presenter
+from harness.ports.trace import Trace
 
 
 class AdapterOptions(Options):
@@ -36,6 +37,7 @@ class Decision:
 @dataclass(frozen=True, slots=True)
 class Enrolled:
     reference: str  # the adapter's own handle; it is journalled, so it holds no name or sample
+    template: bytes | None = None  # one that the host must keep; it goes into the vault
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,9 @@ class Request(Protocol):
     async def storing(self, reference: str) -> None:
         """Await this before writing a reference, so that a crash leaves nothing behind."""
 
+    def keep(self, image: bytes) -> None:
+        """Offers the sample as a PNG file. It goes into the vault if the profile asks for that."""
+
 
 AdapterOptionsT = TypeVar("AdapterOptionsT", bound=AdapterOptions, covariant=True)
 
@@ -84,6 +89,8 @@ class Adapter(Plugin[AdapterOptionsT], ABC):
     def __init__(self, options: AdapterOptionsT, presenter: Presenter[Options]) -> None:
         super().__init__(options)
         self.presenter = presenter
+        self.trace = Trace()
+        self.templates: Mapping[str, bytes] = {}  # by reference, until that is removed
 
     @property
     def device(self) -> str | None:

@@ -5,12 +5,15 @@ import math
 from time import perf_counter
 from typing import Any
 
+from msgspec.structs import replace
+
 from harness.errors import BiorigError
 from harness.method.attempt import outcome
 from harness.method.events import Attempt, Dropped, Intent, Storing
 from harness.method.words import Outcome, Role
 from harness.ports import TIME_OUT, BenchFault, Cue, Decision, Enrolled, Pause, Undecided
 from harness.runner.bench import Bench, describe
+from harness.runner.keeper import Keeper
 from harness.runner.recorder import Recorder, now
 from harness.runner.watchdog import Interrupted, TimedOut
 
@@ -18,7 +21,9 @@ from harness.runner.watchdog import Interrupted, TimedOut
 class AttemptInHand:
     """It is also the Request that the adapter gets."""
 
-    def __init__(self, bench: Bench, recorder: Recorder, intent: Intent, cue: Cue) -> None:
+    def __init__(
+        self, bench: Bench, recorder: Recorder, keeper: Keeper, intent: Intent, cue: Cue
+    ) -> None:
         evaluation, place = recorder.evaluation, intent.place
         self.cue = cue
         self.pseudonym = place.subject
@@ -27,7 +32,9 @@ class AttemptInHand:
         self.failure: Exception | None = None  # of the bench, for the run to act on
         self._bench = bench
         self._recorder = recorder
+        self._keeper = keeper
         self._place = place
+        self._sample: bytes | None = None
         self._started_at = intent.at
         self._asked_at: float | None = None
         self._is_toes_turn = False
@@ -35,6 +42,19 @@ class AttemptInHand:
         self._storing: asyncio.Task[None] | None = None
 
     async def make(self) -> Attempt | Dropped:
+        """Notes how it ended, for the caller to commit."""
+        trace, keeper = self._bench.adapter.trace, self._keeper
+        trace.take()  # what came before is no part of it
+        began = perf_counter()
+        ending = await self._ending()
+        if isinstance(ending, Attempt) and (lines := trace.take(self._asked_at or began)):
+            ending = replace(ending, trace=keeper.trace(lines))
+        self._recorder.note(ending)
+        if self._sample and isinstance(ending, Attempt) and ending.outcome is not Outcome.VOID:
+            keeper.picture("sample", self._recorder.evaluation.seq, self.pseudonym, self._sample)
+        return ending
+
+    async def _ending(self) -> Attempt | Dropped:
         bench = self._bench
         try:
             return await bench.watchdog.call(self._exchange(), bench.adapter.options.timeout_s)
@@ -66,6 +86,10 @@ class AttemptInHand:
         self._storing = asyncio.create_task(self._recorder.commit(hurried=True))
         await asyncio.shield(self._storing)
 
+    def keep(self, image: bytes) -> None:
+        if self._recorder.evaluation.profile.keep_samples:
+            self._sample = bytes(image)
+
     def _hand_to_bench(self) -> None:
         """A time-out from here on is not the TOE's."""
         task = asyncio.current_task()
@@ -84,8 +108,8 @@ class AttemptInHand:
         match await (adapter.enrol(self) if is_enrolment else adapter.verify(self)):
             case Decision() as decision if not is_enrolment:
                 return self._decided(decision)
-            case Enrolled(str(reference)) if is_enrolment:
-                return self._enrolled(reference)
+            case Enrolled(str(reference), template) if is_enrolment:
+                return self._enrolled(reference, template)
             case Undecided(reason):
                 return self._event(Outcome.ERROR, reason=describe(reason))
         raise BenchFault("the adapter returned something other than a result")
@@ -102,9 +126,11 @@ class AttemptInHand:
             false_match=false_match,
         )
 
-    def _enrolled(self, reference: str) -> Attempt:
+    def _enrolled(self, reference: str, template: bytes | None) -> Attempt:
         if self._recorder.evaluation.enrolments.is_held(reference):
             raise BenchFault("the adapter gave two SUBJECTs one reference")
+        if template is not None and not self._is_over:
+            self._keeper.template(self.pseudonym, reference, bytes(template))
         return self._event(Outcome.MATCH, reference=reference)
 
     async def _after_time_out(self, silence: TimedOut) -> Attempt | Dropped:

@@ -8,6 +8,7 @@ from typing import Any
 
 from harness.errors import BiorigError
 from harness.ports import Adapter, BenchFault, Cue, Identity, Pause, Progress
+from harness.ports.trace import printable
 from harness.runner.control import Control
 from harness.runner.watchdog import TimedOut, Watchdog
 
@@ -17,7 +18,7 @@ CLOSE_GRACE_S = 0.5
 
 def describe(error: object) -> str:
     """A reason as text that is fit for the journal and a terminal."""
-    return "".join(c if c.isprintable() else " " for c in str(error)[:MAX_REASON_LENGTH])
+    return printable(str(error)[:MAX_REASON_LENGTH])
 
 
 class Bench:

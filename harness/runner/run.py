@@ -18,6 +18,7 @@ from harness.ports import Identity, Pause, Progress, ReferenceLost
 from harness.runner.attempt import AttemptInHand
 from harness.runner.bench import Bench, describe
 from harness.runner.cues import cue_for
+from harness.runner.keeper import Keeper
 from harness.runner.recorder import Recorder, now
 from harness.runner.watchdog import logged
 from harness.store.journal import Journal
@@ -52,6 +53,8 @@ class Run:
             lambda seq, attempt: self._tell(on_attempt, seq, attempt),
             lambda status: self._tell(on_status, status),
         )
+        self._keeper = Keeper(self._recorder)
+        bench.adapter.templates = self._keeper.templates
         self._faults = 0  # in a row
 
     async def drive(self) -> None:
@@ -140,9 +143,8 @@ class Run:
         recorder.note(intent)
         await recorder.commit(hurried=True)
 
-        in_hand = AttemptInHand(bench, recorder, intent, cue)
+        in_hand = AttemptInHand(bench, recorder, self._keeper, intent, cue)
         ending = await in_hand.make()
-        recorder.note(ending)
         if attended and isinstance(ending, Attempt):
             await recorder.commit()
             self._tell(bench.presenter.show, cue, ending.outcome, ending.reason)
@@ -164,7 +166,11 @@ class Run:
                 "if the reference is really gone, add --forget-lost"
             )
         self._forgettable.remove(reference)
-        self._recorder.note(events.Removed(now(), reference, found=False))
+        self._removed(reference, found=False)
+
+    def _removed(self, reference: str, found: bool) -> None:
+        self._keeper.discard(reference)
+        self._recorder.note(events.Removed(now(), reference, found))
 
     async def _remove(self, reference: str) -> None:
         """Two steps for a reference that is held: seeing that it is there, then removing it."""
@@ -174,7 +180,7 @@ class Run:
             await self._reopen()
         try:
             if not self._evaluation.enrolments.is_held(reference):
-                note(events.Removed(now(), reference, bool(await bench.remove(reference))))
+                self._removed(reference, bool(await bench.remove(reference)))
             elif await bench.holds(reference):
                 note(events.Removing(now(), reference))
                 self._faults = 0  # but not for clearing up after a fault

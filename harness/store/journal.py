@@ -4,20 +4,24 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import DecodeError, json
-from sqlalchemy import LargeBinary, bindparam, cast, func, insert, select, update
+from sqlalchemy import LargeBinary, bindparam, cast, delete, func, insert, select, update
 
 from harness.errors import CannotWork
 from harness.method.events import Event
 from harness.method.status import Status
 from harness.store import chain
 from harness.store.chain import Head
-from harness.store.tables import evaluations, events
+from harness.store.samples import TEMPLATE, Sealed
+from harness.store.tables import evaluations, events, samples, traces
 from harness.store.writer import Write
 
 if TYPE_CHECKING:
     from harness.store.store import Store
 
 _APPEND = insert(events)
+_DISCARD = delete(samples).filter_by(
+    **{name: bindparam(name) for name in ("evaluation", "kind", "name")}
+)
 _SUMMARISE = (
     update(evaluations)
     .values({name: bindparam(name) for name in ("summary", "summary_seq", "summary_hash")})
@@ -33,6 +37,8 @@ class Journal:
         self.head: Head | None = None  # known once it was read to its end
         self._append = str(_APPEND.compile(store.engine))
         self._summarise = str(_SUMMARISE.compile(store.engine))
+        self._add_trace = str(insert(traces).compile(store.engine))
+        self._attached: list[Write] = []  # these go to disk with the next events
 
     def read(self) -> Iterator[tuple[int, Event]]:
         """Streams the events with their seq. Raises UnsoundJournal where the chain breaks."""
@@ -62,6 +68,22 @@ class Journal:
         except DecodeError:
             return None, seq
 
+    def trace(self, seq: int) -> bytes | None:
+        with self.store.connection() as connection:
+            query = select(traces.c.body).filter_by(evaluation=self.key, seq=seq)
+            return connection.execute(query).scalar()
+
+    def attach_trace(self, seq: int, body: bytes) -> None:
+        self._attached.append((self._add_trace, [(self.key, seq, body)]))
+
+    def attach_sample(self, sample: Sealed) -> None:
+        statement = str(insert(samples).compile(self.store.engine))
+        self._attached.append((statement, [(self.key, *sample)]))
+
+    def discard_template(self, reference: str) -> None:
+        statement = str(_DISCARD.compile(self.store.engine))
+        self._attached.append((statement, [(self.key, TEMPLATE, reference)]))
+
     async def append(self, new: Sequence[Event], summary: Status | None) -> None:
         """Returns once the events are on disk, all of them or none.
 
@@ -73,7 +95,8 @@ class Journal:
         for event in new:
             head, body = chain.link(head, event)
             rows.append((self.key, head.seq, body, head.hash))
-        writes: list[Write] = [(self._append, rows)]
+        writes: list[Write] = [(self._append, rows), *self._attached]
+        self._attached.clear()
         if summary:
             writes.append((self._summarise, [(json.encode(summary), *head, self.key)]))
         self.head = None  # stays so after a commit of unknown fate

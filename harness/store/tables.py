@@ -28,6 +28,26 @@ events = Table(
     sqlite_with_rowid=False,
 )
 
+# Apart from the events, which a fold reads whole. The event with that seq holds the digest.
+traces = Table(
+    "traces",
+    metadata,
+    Column("evaluation", ForeignKey("evaluations.key"), primary_key=True),
+    Column("seq", Integer, primary_key=True, autoincrement=False),
+    Column("body", LargeBinary, nullable=False),
+)
+
+# Templates and pictures, sealed under their person's key.
+samples = Table(
+    "samples",
+    metadata,
+    Column("evaluation", ForeignKey("evaluations.key"), primary_key=True),
+    Column("kind", String(32), primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("person", String(32), nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
 # Who a pseudonym is, sealed under that person's key.
 vault = Table(
     "vault",

@@ -28,15 +28,34 @@ def pseudonym(prefix: str) -> str:
     return f"{prefix}-{secrets.token_hex(8)}"
 
 
+def encrypt(key: bytes, plain: bytes, label: str) -> bytes:
+    """Bound to its label, so that two rows cannot be swapped."""
+    nonce = secrets.token_bytes(_NONCE_BYTES)
+    return nonce + AESGCM(key).encrypt(nonce, plain, label.encode())
+
+
+def decrypt(key: bytes, sealed: bytes, label: str) -> bytes:
+    try:
+        return AESGCM(key).decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], label.encode())
+    except (InvalidTag, TypeError, ValueError) as error:
+        raise CannotWork(
+            f"the vault's entry for {label} is damaged; restore the store from a backup"
+        ) from error
+
+
+def keys(connection: Connection, evaluation: int) -> dict[str, bytes]:
+    """By person."""
+    query = select(person_keys.c.person, person_keys.c.secret).filter_by(evaluation=evaluation)
+    return {row.person: row.secret for row in connection.execute(query)}
+
+
 def seal(
     connection: Connection, evaluation: int, crew: Sequence[Member], who: Mapping[str, Particulars]
 ) -> None:
     keys = {member.person: AESGCM.generate_key(256) for member in crew}
     rows = []
     for member in crew:
-        nonce, plain = secrets.token_bytes(_NONCE_BYTES), json.encode(who[member.subject])
-        # Bound to its pseudonym, so that two rows cannot be swapped.
-        sealed = nonce + AESGCM(keys[member.person]).encrypt(nonce, plain, member.subject.encode())
+        sealed = encrypt(keys[member.person], json.encode(who[member.subject]), member.subject)
         rows.append({"subject": member.subject, "person": member.person, "sealed": sealed})
     connection.execute(insert(vault).values(evaluation=evaluation), rows)
     connection.execute(
@@ -53,14 +72,8 @@ def unseal(connection: Connection, evaluation: int) -> dict[str, Particulars]:
     query = select(vault.c.subject, vault.c.sealed, person_keys.c.secret).join(
         person_keys, same_person
     )
-    found = {}
-    for subject, sealed, key in connection.execute(query.where(vault.c.evaluation == evaluation)):
-        nonce, secret = sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:]
-        try:
-            plain = AESGCM(key).decrypt(nonce, secret, subject.encode())
-        except (InvalidTag, TypeError, ValueError) as error:
-            raise CannotWork(
-                f"the vault's entry for {subject} is damaged; restore the store from a copy"
-            ) from error
-        found[subject] = json.decode(plain, type=Particulars)
-    return found
+    rows = connection.execute(query.where(vault.c.evaluation == evaluation))
+    return {
+        subject: json.decode(decrypt(key, sealed, subject), type=Particulars)
+        for subject, sealed, key in rows
+    }

@@ -6,14 +6,14 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from harness.method.schema import Share
-from harness.ports import Options, Seconds
 from simulators.ef01 import wire
+from simulators.faults import Faults
 
 DEFAULT_REPLIES = 4  # as many as a verification has
 
 
-class Faults(Options):
-    """Each is the chance that it strikes a presentation."""
+class Ef01Faults(Faults):
+    not_chances = Faults.not_chances | {"reply"}
 
     corrupt: Share = 0  # a bit of the reply is flipped
     cut: Share = 0  # a byte of it is lost
@@ -28,7 +28,6 @@ class Faults(Options):
     restart: Share = 0  # the module boots instead of answering
     blind: Share = 0  # the sensor sees no finger, though the module answers
     dead: Share = 0  # the module never answers again
-    delay_s: Seconds = 2.2
     # Which reply is struck, counted from the presentation. Left out, one of the first four.
     reply: Annotated[int, Field(ge=1)] | None = None
 
@@ -37,14 +36,6 @@ class Strike(NamedTuple):
     kind: str
     reply: int
     random: Random
-
-
-def draw(faults: Faults, seed: bytes) -> Strike | None:
-    random = Random(seed)
-    for kind, chance in faults:
-        if kind not in ("delay_s", "reply") and chance and random.random() < chance:
-            return Strike(kind, faults.reply or random.randint(1, DEFAULT_REPLIES), random)
-    return None
 
 
 def spoil(strike: Strike, command: bytes, reply: bytes, delay_s: float) -> list[bytes | float]:

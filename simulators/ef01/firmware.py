@@ -7,8 +7,8 @@ from time import monotonic
 from typing import NamedTuple
 
 from simulators.ef01 import picture
-from simulators.ef01.flash import Flash
 from simulators.ef01.options import MODELS, Ef01SimulatorOptions
+from simulators.flash import Flash
 from simulators.population import Population, Sample
 
 SYSTEM_ID = 0xB10B  # marks it as simulated, for any host that looks
@@ -25,7 +25,7 @@ OK, BAD_PACKET = Reply(0x00), Reply(0x01)
 NO_IMAGE, OUT_OF_RANGE = Reply(0x15), Reply(0x0B)
 
 
-class Touch(NamedTuple):
+class Image(NamedTuple):
     sample: Sample | None  # None if it is of no use
 
 
@@ -35,7 +35,7 @@ class Firmware:
         options: Ef01SimulatorOptions,
         population: Population,
         flash: Flash,
-        sensor: Callable[[], Touch | None],
+        sensor: Callable[[], Image | None],
     ) -> None:
         self._options, self._population, self._flash = options, population, flash
         self._sensor = sensor
@@ -78,7 +78,7 @@ class Firmware:
     def boot(self) -> None:
         self.deaf_until = monotonic() + self._options.boot_s
         self._is_locked = self._options.password != 0
-        self._image: Touch | None = None
+        self._image: Image | None = None
         self._buffers: dict[int, bytes] = {}
         self._incoming = bytearray()
         self._target: int | None = None  # of the host's data: a buffer, or 0 for the image
@@ -103,7 +103,7 @@ class Firmware:
             if self._target:
                 self._buffers[self._target] = bytes(self._incoming)
             else:
-                self._image = Touch(picture.read(bytes(self._incoming)))
+                self._image = Image(picture.read(bytes(self._incoming)))
             self._target = None
 
     def _verify_password(self, password: int) -> Reply:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from harness.method.schema import any_spelling
 from harness.ports import WIRING
-from simulators.ef01.faults import Faults
+from simulators.ef01.faults import Ef01Faults
 from simulators.population import PopulationOptions
 from simulators.serial_line import DEFAULT_TRANSPORT, Transport
 
@@ -39,4 +39,4 @@ class Ef01SimulatorOptions(PopulationOptions):
     password: Annotated[_Word, WIRING] = 0
     boot_s: Annotated[float, Field(ge=0, le=60), WIRING] = 0  # deaf for this long, then a bare 55
     transport: Annotated[Transport, WIRING] = DEFAULT_TRANSPORT
-    faults: Annotated[Faults, Field(default_factory=Faults), WIRING]
+    faults: Annotated[Ef01Faults, Field(default_factory=Ef01Faults), WIRING]

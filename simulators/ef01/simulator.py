@@ -1,45 +1,38 @@
 """Serves the simulated module on a serial line, from a thread of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from threading import Event, Thread
+from threading import Thread
 from time import monotonic
-from typing import Any
 
-from harness.ports import Cue, Simulator
+from harness.ports import Cue
 from simulators.ef01 import faults, wire
-from simulators.ef01.firmware import BAD_PACKET, Firmware, Reply
-from simulators.ef01.flash import Flash
+from simulators.ef01.firmware import BAD_PACKET, Firmware, Image, Reply
 from simulators.ef01.options import Ef01SimulatorOptions
-from simulators.ef01.sensor import Sensor
-from simulators.population import Population
+from simulators.flash import Flash
+from simulators.populated import PopulatedSimulator
 from simulators.serial_line import open_line
 
 BOOT_MARK = b"\x55"
 
 
-class Ef01Simulator(Simulator[Ef01SimulatorOptions]):
+class Ef01Simulator(PopulatedSimulator[Ef01SimulatorOptions]):
     schema = Ef01SimulatorOptions
     address_option = "port"
 
     def __init__(self, options: Ef01SimulatorOptions) -> None:
         super().__init__(options)
-        self._population = Population(options)
-        self._sensor = Sensor(options, self._population)
-        self._stopping = Event()
+        self._touch: Image | None = None
+        self._strike: faults.Strike | None = None  # the fault that is on its way
+        self._replies = 0  # since the presentation
+        self._player: Iterator[None] | None = None
         self._thread = Thread(target=self._serve, name="biorig-ef01-simulator", daemon=True)
         self._is_booting = options.boot_s > 0
         self._is_dead = False
 
-    def frozen(self) -> dict[str, Any]:
-        return super().frozen() | self._population.frozen()
-
-    def check_plan(self, ids: Sequence[str], species: Sequence[str]) -> None:
-        self._population.check_plan(ids, species)
-
     def start(self, memory: Path | None) -> None:
         self.flash = Flash(memory)
-        self._firmware = Firmware(self.options, self._population, self.flash, self._sensor.capture)
+        self._firmware = Firmware(self.options, self.population, self.flash, self._capture)
         self._line = open_line(self.options.transport)
         self._thread.start()
 
@@ -48,22 +41,32 @@ class Ef01Simulator(Simulator[Ef01SimulatorOptions]):
         return self._line.address
 
     def present(self, cue: Cue) -> None:
-        self._sensor.present(cue)
+        touch = self.touch(cue, self.options.faults)
+        self._strike, self._replies = None, 0
+        if touch.fault and touch.fault != "blind":
+            reply = self.options.faults.reply or touch.random.randint(1, faults.DEFAULT_REPLIES)
+            self._strike = faults.Strike(touch.fault, reply, touch.random)
+        self._touch = None if touch.fault == "blind" else Image(touch.sample)
 
     def lift(self) -> None:
-        self._sensor.lift()
+        self._touch = None
 
     def play(self, subject: str) -> None:
-        self._sensor.play(subject)
+        self._player = self.playing(subject)  # in step with the client's polls
+
+    def _capture(self) -> Image | None:
+        if self._player:
+            next(self._player)
+        return self._touch
 
     def stop(self) -> None:
-        self._stopping.set()
+        self.stopping.set()
         self._thread.join()
         self._line.close()
 
     def _serve(self) -> None:
         receiver = wire.Receiver(self.options.address)
-        while not self._stopping.is_set():
+        while not self.stopping.is_set():
             data = self._line.read()
             if self._is_dead or monotonic() < self._firmware.deaf_until:
                 continue
@@ -83,14 +86,15 @@ class Ef01Simulator(Simulator[Ef01SimulatorOptions]):
             reply = self._framed(self._firmware.command(payload) if payload else BAD_PACKET)
         except OSError:
             return  # this machine's full disk must pass for the bench's fault, not the TOE's
-        if not (strike := self._sensor.strike()):
+        strike, self._replies = self._strike, self._replies + 1
+        if not strike or strike.reply != self._replies:
             self._line.write(reply)
             return
         for part in faults.spoil(strike, command, reply, self.options.faults.delay_s):
             if isinstance(part, bytes):
                 self._line.write(part)
             else:
-                self._stopping.wait(part)
+                self.stopping.wait(part)
         if strike.kind == "unplug":
             self._line.replug()
         elif strike.kind == "restart":

@@ -1,4 +1,4 @@
-"""The module's template library. With a folder, it outlives the process."""
+"""A device's template library. With a folder, it outlives the process."""
 
 from contextlib import suppress
 from pathlib import Path

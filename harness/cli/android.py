@@ -1,0 +1,5 @@
+"""The commands for phones."""
+
+import typer
+
+app = typer.Typer()

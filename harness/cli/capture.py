@@ -1,0 +1,5 @@
+"""The command that takes one picture."""
+
+import typer
+
+app = typer.Typer()

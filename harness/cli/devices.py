@@ -1,0 +1,5 @@
+"""The commands that look at a bench before an evaluation does."""
+
+import typer
+
+app = typer.Typer()

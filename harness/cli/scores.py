@@ -1,0 +1,5 @@
+"""The commands for score files."""
+
+import typer
+
+app = typer.Typer()
