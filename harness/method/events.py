@@ -107,6 +107,7 @@ class Attempt(_Event, frozen=True, tag="attempt"):
     reference: str | None = None  # what an enrolment stored
     asked: bool = True  # false for a VOID that came before anyone was asked to present
     interrupted: bool = False  # a VOID because the program stopped, not the bench
+    transaction: str | None = None  # its id on the TOE's SERVER (3.2.10)
     trace: str | None = None  # the SHA-256 of the device's exchange, which is stored beside it
 
 

@@ -32,6 +32,7 @@ class Decision:
     attack_detected: bool = False
     as_somebody_else: bool = False  # accepted, but not as the claimed reference
     note: str | None = None  # becomes the ATTEMPT's reason
+    transaction: str | None = None  # its id on the TOE's SERVER, by which an OPERATOR rules
 
 
 @dataclass(frozen=True, slots=True)

@@ -124,6 +124,7 @@ class AttemptInHand:
             reason=describe(reason) if reason else None,
             attack_detected=bool(decision.attack_detected),
             false_match=false_match,
+            transaction=describe(decision.transaction) if decision.transaction else None,
         )
 
     def _enrolled(self, reference: str, template: bytes | None) -> Attempt:
