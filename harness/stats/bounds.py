@@ -1,0 +1,144 @@
+"""Confidence bounds on an error rate, with the person as the unit. Plain Python, for verdicts.
+
+Each unit (a person, or a pair of people) contributes the share of its tries that failed. The
+bound is the sum of those shares, plus the margin that a Poisson count of the same variance would
+have, over the number of units. Variances are taken about zero, not about the mean, so every term
+grows with every error and the bound cannot fall when one is added.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Literal, NamedTuple
+
+from harness.errors import BadInput
+
+Method = Literal["person", "fido"]
+Count = tuple[int, int]  # errors, tries
+Unit = tuple[int, ...]  # the numbers of one person or of two
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Errors and tries for each unit that has a try. Made by `by_person` or `by_pair`."""
+
+    units: Mapping[Unit, Count]
+
+    @property
+    def errors(self) -> int:
+        return sum(errors for errors, _ in self.units.values())
+
+    @property
+    def tries(self) -> int:
+        return sum(tries for _, tries in self.units.values())
+
+
+def by_person(counts: Iterable[Count]) -> Counts:
+    """From (errors, tries) for each person, over all their fingers, in any order."""
+    return Counts({(person,): count for person, count in enumerate(sorted(counts)) if count[1]})
+
+
+def by_pair(counts: Mapping[tuple[str, str], Count]) -> Counts:
+    """From (errors, tries) for each ordered pair of people. A with B and B with A are one unit."""
+    number = {name: n for n, name in enumerate(sorted({name for pair in counts for name in pair}))}
+    units: dict[Unit, Count] = {}
+    for pair, (errors, tries) in counts.items():
+        if tries:
+            unit = tuple(sorted({number[name] for name in pair}))
+            earlier_errors, earlier_tries = units.get(unit, (0, 0))
+            units[unit] = earlier_errors + errors, earlier_tries + tries
+    return Counts(units)
+
+
+def upper_bound(
+    counts: Counts, confidence: float, method: Method = "person", seed: int = 0
+) -> float | None:
+    """One-sided. None when nothing was tried. Only FIDO's method uses the seed."""
+    check_confidence(confidence)
+    if not counts.units:
+        return None
+    if method == "fido" and counts.errors:  # without errors, both methods are -ln(1 - c) / N
+        from harness.stats.fido import bootstrap_bound
+
+        return bootstrap_bound(counts.units, confidence, seed)
+    return max(view.upper(confidence) for view in _views(counts))
+
+
+def interval(counts: Counts, confidence: float = 0.95) -> Interval | None:
+    """Two-sided, with half of the doubt at each end. None when nothing was tried."""
+    return covering(_views(counts), confidence) if counts.units else None
+
+
+def check_confidence(confidence: float) -> None:
+    if not 0.5 <= confidence < 1:
+        raise BadInput(f"a confidence of {confidence} is not from 0.5 to below 1; 95% is 0.95")
+
+
+class Moments(NamedTuple):
+    """All that a bound needs to know of the units' losses. The rate is total / size."""
+
+    total: float
+    variance: float  # of the total, about zero
+    unseen: float  # the loss that is feared of a unit that was not met
+    size: float
+
+    def upper(self, confidence: float) -> float:
+        if not self.unseen:
+            return 0.0
+        margin = self.unseen * _poisson_margin(self.variance / self.unseen**2, confidence)
+        return min(1.0, (self.total + margin) / self.size)
+
+    def lower(self, confidence: float) -> float:
+        """The Wilson-Hilferty quantile of a gamma distribution with these moments."""
+        if not self.total:
+            return 0.0
+        spread = math.sqrt(self.variance) / (3 * self.total)
+        root = 1 - spread**2 - NormalDist().inv_cdf(confidence) * spread
+        return max(0.0, root) ** 3 * self.total / self.size
+
+
+def covering(views: Iterable[Moments], confidence: float) -> Interval:
+    """The two-sided interval that holds that of each view."""
+    check_confidence(confidence)
+    each_end = (1 + confidence) / 2
+    lows, highs = zip(*((v.lower(each_end), v.upper(each_end)) for v in views), strict=True)
+    return Interval(min(lows), max(highs))
+
+
+def _views(counts: Counts) -> tuple[Moments, Moments]:
+    """Units weighed alike, and by their tries. With equal tries the first is the wider."""
+    erring = {unit: count for unit, count in counts.units.items() if count[0]}
+    shares = {unit: errors / tries for unit, (errors, tries) in erring.items()}
+    errors = {unit: count[0] for unit, count in erring.items()}
+    return (
+        _moments(shares, 1, len(counts.units)),
+        _moments(errors, max(errors.values(), default=0), counts.tries),
+    )
+
+
+def _moments(losses: Mapping[Unit, float], unseen: float, size: int) -> Moments:
+    """Pairs that share a person may fail together, so losses are squared person by person."""
+    of_person: dict[int, list[float]] = defaultdict(list)
+    for unit, loss in losses.items():
+        for person in unit:
+            of_person[person].append(loss)
+    squares = math.fsum(math.fsum(own) ** 2 for own in of_person.values())
+    counted_twice = math.fsum(loss**2 for unit, loss in losses.items() if len(unit) == 2)
+    return Moments(math.fsum(losses.values()), squares - counted_twice, unseen, size)
+
+
+def _poisson_margin(count: float, confidence: float) -> float:
+    """How far the upper limit of a Poisson mean lies above the count, which may be a fraction.
+
+    The Cornish-Fisher series for the gamma quantile, with its last term set to be exact at zero.
+    """
+    z, at_zero = NormalDist().inv_cdf(confidence), -math.log1p(-confidence)
+    constant, root = 1 + (z * z - 1) / 3, math.sqrt(count + 1)
+    return max(at_zero, constant + z * root + (at_zero - constant - z) / root)

@@ -1,0 +1,20 @@
+"""How unequal a rate is across demographic groups. Plain Python, for verdicts and reports."""
+
+from collections.abc import Sequence
+from statistics import fmean, geometric_mean
+
+
+def worst_over_geometric_mean(rates: Sequence[float]) -> float | None:
+    """1 when all are equal. None for fewer than two groups, or when one has no error."""
+    if len(rates) < 2 or not all(rates):
+        return None
+    return max(rates) / geometric_mean(rates)
+
+
+def gini(rates: Sequence[float]) -> float | None:
+    """0 when all are equal, 1 when one group has every error. None with no errors or one group."""
+    k = len(rates)
+    if k < 2 or not any(rates):
+        return None
+    differences = 2 * sum((2 * place - k + 1) * rate for place, rate in enumerate(sorted(rates)))
+    return k / (k - 1) * differences / (2 * k * k * fmean(rates))

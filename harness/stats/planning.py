@@ -1,0 +1,58 @@
+"""How many people and TRIALs a claim needs, under the default bound."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+
+from harness.errors import BadInput
+from harness.stats.bounds import Moments, check_confidence
+
+MAX_PEOPLE = 10**9
+
+
+@dataclass(frozen=True)
+class Size:
+    people: int
+    trials_each: int  # for each person; if non-mated, for each ordered pair
+    trials: int
+    errors: float  # expected
+    bound: float  # that a crew with just the expected errors gets
+
+
+def size_for(
+    at_most: float,
+    confidence: float,
+    *,
+    expected: float = 0.0,
+    trials_each: int = 1,
+    correlation: float = 0.1,
+    non_mated: bool = False,
+) -> Size:
+    """The smallest crew whose upper bound is within `at_most` if it errs at the expected rate.
+
+    `correlation` is that between two tries of one unit: a person or, if non-mated, a pair.
+    """
+    check_confidence(confidence)
+    if not 0 <= expected < at_most < 1:
+        raise BadInput(
+            f"a claim of {at_most} with an expected rate of {expected} cannot be shown; "
+            "give fractions (5% is 0.05), with the expected rate below the claim"
+        )
+    if trials_each < 1 or not 0 <= correlation <= 1:
+        raise BadInput("give at least 1 TRIAL each, and a correlation from 0 to 1")
+    tries = trials_each * (2 if non_mated else 1)
+    square = expected**2 + expected * (1 - expected) * (correlation + (1 - correlation) / tries)
+
+    def size(people: int) -> Size:
+        units = people * (people - 1) // 2 if non_mated else people
+        sharing_a_person = 2 * units * (people - 2) if non_mated else 0
+        moments = Moments(
+            units * expected, units * square + sharing_a_person * expected**2, 1, units
+        )
+        trials = units * tries
+        return Size(people, trials_each, trials, trials * expected, moments.upper(confidence))
+
+    crews = range(2 if non_mated else 1, MAX_PEOPLE + 1)
+    place = bisect_left(crews, True, key=lambda people: size(people).bound <= at_most)
+    if place == len(crews):
+        raise BadInput(f"that claim needs more than {MAX_PEOPLE:,} people; make a looser one")
+    return size(crews[place])
