@@ -3,10 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated, Any, ClassVar
 
+from pydantic import PlainValidator, ValidationInfo
+
+from harness.method.schema import NUMBER, lower_keys
 from harness.ports.adapter import Undecided
-from harness.ports.plugin import OptionsT, Plugin
+from harness.ports.plugin import Options, OptionsT, Plugin, find
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,26 +21,66 @@ class Template:
 @dataclass(frozen=True, slots=True)
 class MatcherIdentity:
     facts: Mapping[str, str]  # whatever decides results, such as the library's version
-    threshold: float  # a score at or above it matches; a distance at or below it
+    threshold: float  # its maker's, for a lab that sets none
 
 
 class Matcher(Plugin[OptionsT], ABC):
     """Its calls block. They are made in a process of their own, where a crash costs no run.
 
-    It raises BenchFault where it cannot work, as opposed to a sample that is of no use.
+    It is pickled to get there, so it loads nothing before `open`. It returns Undecided for a sample
+    of no use or an error of its own, and raises BenchFault where it cannot be reached or run.
     """
 
     group = "biorig.matchers"
     gives_distances: ClassVar[bool] = False
+    simulated: ClassVar[bool] = False  # it is no product, so it needs no process of its own
 
     @abstractmethod
     def open(self) -> MatcherIdentity:
         """Loads the library, or reaches the service. Called once, before the rest."""
+
+    def check(self) -> None:
+        """Raises unless a service still answers, and is the one that was opened."""
 
     @abstractmethod
     def template(self, image: bytes) -> Template | Undecided:
         """`image` is the content of an image file."""
 
     @abstractmethod
-    def compare(self, probe: bytes, references: Sequence[bytes]) -> Sequence[float]:
+    def compare(self, probe: bytes, references: Sequence[bytes]) -> Sequence[float] | Undecided:
         """One score for each reference."""
+
+    def accepts(self, score: float, threshold: float) -> bool:
+        return score <= threshold if self.gives_distances else score >= threshold
+
+
+@dataclass(frozen=True)
+class MatcherChoice:
+    kind: str
+    matcher: Matcher[Any]
+    threshold: float | None
+
+    def frozen(self) -> dict[str, Any]:
+        return {"kind": self.kind, "threshold": self.threshold, **self.matcher.frozen()}
+
+
+class _CommonKeys(Options):
+    kind: str
+    threshold: Annotated[float, NUMBER] | None = None
+
+
+def _choose(table: Any, info: ValidationInfo) -> MatcherChoice:
+    if not isinstance(table, dict):
+        raise ValueError('should be a table, such as { kind = "nbis" }')
+    own = lower_keys(table)
+    common = _CommonKeys(**{key: own.pop(key) for key in _CommonKeys.model_fields if key in own})
+    try:
+        kind = find(Matcher, common.kind)  # type: ignore[type-abstract]
+    except LookupError as error:
+        raise ValueError(error) from None
+    options = kind.schema.model_validate(own, context=info.context)
+    return MatcherChoice(common.kind.lower(), kind(options), common.threshold)
+
+
+# A field for a table of `kind`, an optional `threshold`, and that matcher's own options.
+MatcherTable = Annotated[MatcherChoice, PlainValidator(_choose)]

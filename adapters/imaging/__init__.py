@@ -1,0 +1,1 @@
+"""Pairs any imager with any matcher."""

@@ -1,0 +1,1 @@
+"""Matchers: two open libraries, and a vendor's over HTTP."""
