@@ -2,11 +2,10 @@
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from adapters.imaging.matching import Matching
 from harness.ports import (
-    WIRING,
     Adapter,
     AdapterOptions,
     Decision,
@@ -24,10 +23,7 @@ from harness.ports.matcher import MatcherTable
 class ImagingOptions(AdapterOptions):
     """An adapter's options inherit from this and from its imager's."""
 
-    matcher: Annotated[MatcherTable, WIRING]  # `frozen` picks what in it bears on decisions
-
-    def frozen(self) -> dict[str, Any]:
-        return super().frozen() | {"matcher": self.matcher.frozen()}
+    matcher: MatcherTable
 
 
 ImagingOptionsT = TypeVar("ImagingOptionsT", bound=ImagingOptions, covariant=True)

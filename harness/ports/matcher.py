@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
-from pydantic import PlainValidator, ValidationInfo
+from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
 from harness.method.schema import NUMBER, lower_keys
 from harness.ports.adapter import Undecided
@@ -83,4 +83,6 @@ def _choose(table: Any, info: ValidationInfo) -> MatcherChoice:
 
 
 # A field for a table of `kind`, an optional `threshold`, and that matcher's own options.
-MatcherTable = Annotated[MatcherChoice, PlainValidator(_choose)]
+MatcherTable = Annotated[
+    MatcherChoice, PlainValidator(_choose), PlainSerializer(MatcherChoice.frozen)
+]
