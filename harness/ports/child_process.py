@@ -23,7 +23,7 @@ _SERVE = f"from {__name__} import serve; serve()"
 # waits for the end of a pipe that only the parent holds. It also ends what the child has started.
 _GUARD = """
 import contextlib, os, sys
-sys.stdin.read()
+sys.stdin.read(1)
 with contextlib.suppress(OSError):
     getattr(os, "killpg", os.kill)(int(sys.argv[1]), 9)
 """
@@ -68,13 +68,13 @@ class ChildProcess:
     def close(self) -> None:
         """A call in hand raises BenchFault."""
         with self._closing:
+            if self._is_closed:
+                return
             self._is_closed = True
-            assert self._guard.stdin
-            self._guard.stdin.close()
-            self._guard.wait()
+            self._guard.communicate(b".")  # not just the pipe's end, which a fork would hold off
             self._child.kill()
             self._child.wait()
-            for pipe in filter(None, (self._child.stdin, self._child.stdout, self._guard.stdout)):
+            for pipe in filter(None, (self._child.stdin, self._child.stdout)):
                 with suppress(OSError):
                     pipe.close()
 

@@ -1,0 +1,73 @@
+"""Lists cameras from what Linux says of them. Opening one would switch it on."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from harness.ports import Finder, Found
+from harness.ports.trace import printable
+
+
+class CameraFinder(Finder):
+    root = Path("/")
+
+    def find(self) -> list[Found]:
+        if sys.platform != "linux":
+            problem = "they are listed on Linux only; try `biorig capture camera --set source=0`"
+            return [Found(None, "cameras", ("camera",), problem)]
+        nodes = (self.root / "sys/class/video4linux").glob("video*")
+        # A USB camera has a second node, which gives data about frames and no pictures.
+        cameras = [node for node in nodes if _attribute(node / "index") in ("0", "")]
+        cameras.sort(key=lambda node: (len(node.name), node.name))
+        return [self._found(node) for node in cameras]
+
+    def _found(self, node: Path) -> Found:
+        device = self.root / "dev" / node.name
+        # Such a name survives replugging, where the number may change.
+        links = sorted((self.root / "dev/v4l/by-id").glob("*"))
+        address = next((link for link in links if link.resolve() == device.resolve()), device)
+        description = _attribute(node / "name") or "a camera"
+        return Found(str(address), description, ("camera",), self._problem(device))
+
+    def _problem(self, device: Path) -> str | None:
+        if not device.exists():
+            return f"it has no device file here; start a container with --device {device}"
+        if not os.access(device, os.R_OK | os.W_OK):
+            return (
+                "you may not use it; run `sudo usermod -aG "
+                f"{_group(device)} $USER`, then log in again"
+            )
+        if user := self._user_of(device):
+            return f"it is open in {user}; close that program"
+        return None
+
+    def _user_of(self, device: Path) -> str | None:
+        """Only this account's programs can be seen."""
+        for process in (self.root / "proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if any(_target(file) == device for file in (process / "fd").iterdir()):
+                    return f"{_attribute(process / 'comm')} (process {process.name})"
+        return None
+
+
+def _group(device: Path) -> str:
+    """Nobody is advised to join root's group."""
+    with suppress(KeyError):
+        if device.stat().st_gid:
+            return device.group()
+    return "video"
+
+
+def _target(link: Path) -> Path | None:
+    try:
+        return link.readlink()
+    except OSError:  # it was closed meanwhile
+        return None
+
+
+def _attribute(file: Path) -> str:
+    try:
+        return printable(file.read_text("utf-8", "replace").strip())
+    except OSError:
+        return ""

@@ -1,0 +1,1 @@
+"""Cameras, streams and recordings, through OpenCV."""
