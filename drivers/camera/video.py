@@ -3,16 +3,16 @@
 import os
 from typing import Any
 
-# OpenCV reads these when it first needs them. Its logs would show a stream's password, and its lock
-# round FFmpeg would let one silent camera hold up the opening of all others.
-os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-os.environ.setdefault("OPENCV_FFMPEG_IS_THREAD_SAFE", "1")
-
 import cv2
 from numpy.typing import NDArray
 
 from drivers.camera.source import CameraError, Kind, Source
+
+# The logs may show a stream's password. OpenCV reads the variables at its first opening, and its
+# lock round FFmpeg would let one silent camera hold up the opening of all others.
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+os.environ.setdefault("OPENCV_FFMPEG_IS_THREAD_SAFE", "1")
 
 Frame = NDArray[Any]  # as it was read: pixels, or a JPEG file's bytes
 
@@ -39,15 +39,18 @@ class Video:
             self._capture = cv2.VideoCapture(source.address, cv2.CAP_FFMPEG, timeouts)
         if not self._capture.isOpened():
             raise CameraError(f"the camera did not open; {_CURES[source.kind]}")
-        is_stream = source.kind is Kind.STREAM
-        if is_stream and self._capture.get(cv2.CAP_PROP_FRAME_COUNT) > 0:
+        if source.kind is Kind.STREAM and self._capture.get(cv2.CAP_PROP_FRAME_COUNT) > 0:
             self.close()
             raise CameraError(
                 "source is a recording, not a live stream; save it, and name the file"
             )
         # FFmpeg would decode half a JPEG without a word, so those are taken as they were sent.
         is_jpeg = self._capture.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"MJPG")
-        self._is_raw = is_stream and is_jpeg and self._capture.set(cv2.CAP_PROP_FORMAT, _UNDECODED)
+        self._is_raw = (
+            is_jpeg
+            and source.kind is not Kind.DEVICE
+            and self._capture.set(cv2.CAP_PROP_FORMAT, _UNDECODED)
+        )
 
     def read(self) -> Frame | None:
         """None at the end, or after a time-out, from which OpenCV does not recover."""

@@ -241,6 +241,15 @@ async def test_capture_keeps_a_still_exactly(tmp_path):
     assert np.array_equal(cv2.imread(str(tmp_path / "out.png")), pixels)
 
 
+async def test_half_a_jpeg_file_is_no_picture(tmp_path):
+    file, whole = tmp_path / "in.jpg", stream.jpeg(blank(320, 240, colour=True), 0)
+    file.write_bytes(whole)
+    await capturing.capture("camera", tmp_path / "out.png", [f"source={file}"])
+    file.write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(BenchFault, match="damaged frame"):
+        await capturing.capture("camera", tmp_path / "out.png", [f"source={file}"])
+
+
 async def test_capture_refusals(tmp_path, serving):
     out, source = tmp_path / "a.png", f"source={(address := serving().address)}"
     for arguments, message in [
