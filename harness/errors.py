@@ -15,3 +15,12 @@ class CannotWork(BiorigError):
 
 class UnsoundJournal(CannotWork):
     """A journal has been altered, or breaks the method's rules."""
+
+
+class NotAllowed(BadInput):
+    """The method does not allow this action here and now."""
+
+    @classmethod
+    def unless(cls, condition: object, why: str) -> None:
+        if not condition:
+            raise cls(why)

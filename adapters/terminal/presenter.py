@@ -85,17 +85,29 @@ class TerminalPresenter(Presenter[TerminalOptions]):
         prompt = f"Type one of {', '.join(choices)} (or q to pause), then Enter."
         return await self._key(choices, prompt)
 
+    async def measure(self, cue: Cue, what: str, last: str | None) -> str:
+        place = cue.place
+        self._say(f"\nTEST {place.test}, SETTING {place.setting}, before {place.subject}", "bold")
+        self._say(f"Type the value of {what}{f', or only Enter for {last}' if last else ''}.")
+        text = await self._keyboard.line()
+        _pause_if_asked(text)
+        return text or last or ""
+
     async def _key(self, keys: Container[str], prompt: str) -> str:
         while True:
             self._say(prompt)
             key = (await self._keyboard.line()).lower()
             if key in keys:
                 return key
-            if key in ("q", "quit", "pause"):
-                raise Pause("paused by the tester")
+            _pause_if_asked(key)
 
     def _say(self, text: str, style: str | None = None) -> None:
         self._console.print(text, style=style)
+
+
+def _pause_if_asked(text: str) -> None:
+    if text.lower() in ("q", "quit", "pause"):
+        raise Pause("paused by the tester")
 
 
 def _count(cue: Cue) -> str:
@@ -103,6 +115,8 @@ def _count(cue: Cue) -> str:
     attempt = f"ATTEMPT {place.attempt} of {cue.max_attempts}"
     if place.role is Role.TRIAL:
         return f"TRIAL {place.trial} of {cue.max_trials}, {attempt}"
+    if place.role is Role.PRACTICE:
+        return "Practice, which counts for nothing"
     return (
         f"Control {place.trial}, {attempt}"
         if place.role is Role.CONTROL
@@ -112,11 +126,12 @@ def _count(cue: Cue) -> str:
 
 def _task(cue: Cue) -> str:
     subject, modality = cue.place.subject, cue.modality
+    labelled = f": {cue.artefact}" if cue.artefact else ""
     match cue.presentation:
         case Presentation.IMPOSTOR:
-            return f"ATTACKER presents the {cue.species} ARTEFACT of {subject}"
+            return f"ATTACKER presents the {cue.species} ARTEFACT of {subject}{labelled}"
         case Presentation.CONCEALER:
-            return f"{subject} presents, concealed by {cue.species}"
+            return f"{subject} presents, concealed by {cue.species}{labelled}"
         case Presentation.NON_MATED:
             return f"{subject} presents their own {modality}, claiming to be {cue.place.claim}"
     if cue.place.role is Role.ENROLMENT:

@@ -10,8 +10,8 @@ from typing import Annotated, Literal
 import typer
 
 from harness import __version__
-from harness.cli import android, capture, devices, exits, scores
-from harness.cli.options import By, File, ForgetLost, Id, Json, Store
+from harness.cli import amendments, android, capture, devices, exits, listings, safekeeping, scores
+from harness.cli.options import By, File, ForgetLost, Id, Json, Reason, Store
 from harness.errors import BadInput
 from harness.lab import DEFAULT_STORE
 
@@ -86,6 +86,20 @@ def run(
     follow: Annotated[
         bool, typer.Option("--follow", help="Print each ATTEMPT as JSON once it is on disk.")
     ] = False,
+    present: Annotated[
+        list[str] | None, typer.Option(metavar="IDS", help="Run only what is due for these people.")
+    ] = None,
+    practice: Annotated[
+        int,
+        typer.Option(metavar="N", help="Presentations for each SUBJECT that count for nothing."),
+    ] = 0,
+    attacker: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Who presents ARTEFACTs. [default: --by]")
+    ] = None,
+    condition: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="A value that a SETTING asks for."),
+    ] = None,
     by: By = None,
     forget_lost: ForgetLost = False,
 ) -> None:
@@ -98,7 +112,16 @@ def run(
     with sitting.listening(follow) as listener:
         status = sitting.sit(
             lambda control: run(
-                file, store, by=by, control=control, listener=listener, forget_lost=forget_lost
+                file,
+                store,
+                by=by,
+                present=present,
+                practice=practice,
+                attacker=attacker,
+                conditions=dict(each.partition("=")[::2] for each in condition or ()),
+                control=control,
+                listener=listener,
+                forget_lost=forget_lost,
             )
         )
     show.status(status, as_json, stderr=follow)
@@ -109,7 +132,7 @@ def run(
 @app.command()
 def abort(
     file: File,
-    reason: Annotated[str, typer.Option(help="Why. It goes into the journal and the report.")],
+    reason: Reason,
     store: Store = DEFAULT_STORE,
     as_json: Json = False,
     by: By = None,
@@ -201,6 +224,9 @@ def simulate(
     sitting.sit(serve)
 
 
+app.add_typer(listings.app)
+app.add_typer(amendments.app)
+app.add_typer(safekeeping.app)
 app.add_typer(devices.app)
 app.add_typer(capture.app)
 app.add_typer(android.app)

@@ -13,3 +13,12 @@ By = Annotated[str | None, typer.Option(metavar="NAME", help="Who acts. [default
 ForgetLost = Annotated[
     bool, typer.Option("--forget-lost", help="Take references that the TOE lacks as gone for good.")
 ]
+Reason = Annotated[
+    str, typer.Option(metavar="TEXT", help="Why. It goes into the journal and the report.")
+]
+Role = Annotated[
+    str,
+    typer.Option(
+        "--role", metavar="ROLE", envvar="BIORIG_ROLE", help="tester, evaluator or operator."
+    ),
+]

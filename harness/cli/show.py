@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from harness.cli import export
-from harness.method.status import Rule, Status
+from harness.method.status import OperatorStatus, Rule, Status
 from harness.method.words import State
 
 if TYPE_CHECKING:
@@ -32,6 +32,18 @@ def _not_tested(risks: list[str] | None) -> str:
     return f" Not tested: {', '.join(risks)}." if risks else ""
 
 
+def _if_any(count: int, what: str) -> str:
+    return f"; {count} {what}" if count else ""
+
+
+def _operator(each: OperatorStatus) -> str:
+    return (
+        f"OPERATOR {each.name}: rejected {each.mated_wrong} of {each.mated} mated, accepted "
+        f"{each.non_mated_wrong} of {each.non_mated} non-mated, missed {each.attacks_wrong} of "
+        f"{each.attacks} attacks; overruled the TOE {each.overruled} times"
+    )
+
+
 def status(found: Status, as_json: bool, stderr: bool = False) -> None:
     if as_json:
         return export.as_json(found)
@@ -49,13 +61,21 @@ def status(found: Status, as_json: bool, stderr: bool = False) -> None:
             f"  {trials.match} MATCH, {trials.non_match} NON_MATCH, {trials.error} ERROR; "
             f"{test.conclusive} of {test.required} conclusive; "
             f"{test.attempts} ATTEMPTs, {test.void} VOID"
+            + _if_any(test.withdrawn, "of them withdrawn")
+            + _if_any(test.topped_up, "TRIALs added")
+            + _if_any(test.pending, "waiting for an OPERATOR")
         )
         say(f"  {_why(test.rule)}")
         for caution in test.cautions:
             say(f"  Caution: {caution}", style="yellow")
     say()
+    for each in found.operators:
+        say(_operator(each))
+    if ruled := found.ruled_points:
+        upheld = sum(point.upheld for point in ruled)
+        say(f"Points that an evaluator accepted: {len(ruled) - upheld}. Upheld: {upheld}.")
     for point in found.open_points[:MAX_POINTS_SHOWN]:
-        say(f"Open point at {point.place}: {point.question}", style="yellow")
+        say(f"Open point {point.id} at {point.place}: {point.question}", style="yellow")
     if (more := len(found.open_points) - MAX_POINTS_SHOWN) > 0:
         say(f"... and {more} more; --json and the report list them all.", style="yellow")
     if residual := found.residual_vulnerabilities:

@@ -1,20 +1,19 @@
 """The crew table: one row for each SUBJECT."""
 
-import re
-from dataclasses import dataclass
-from difflib import get_close_matches
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.errors import BadInput
-from harness.files.table import read_table
-from harness.files.text import MIB, read_text
-from harness.method.schema import clean_name, repeated
+from harness.files.records import name_in, read_records
+from harness.method.words import Consent
 
-MAX_CREW_BYTES = 32 * MIB
-MAX_SUBJECTS = 100_000
-
-_YES = {"yes", "y", "true", "1", "x"}
-_NO = {"no", "n", "false", "0", ""}
+_YES = {"yes", "y", "true", "1", "x", "✓", "✔"}
+_NO = {"no", "n", "false", "0"}
+_CONSENTS = {
+    **dict.fromkeys(_YES | {"given", "signed"}, Consent.GIVEN),
+    **dict.fromkeys(_NO | {"missing", "pending"}, Consent.MISSING),
+    **dict.fromkeys({"withdrawn", "withdrew", "revoked"}, Consent.WITHDRAWN),
+}
 
 
 @dataclass(frozen=True)
@@ -22,76 +21,44 @@ class CrewRow:
     id: str
     person: str  # the id, unless several SUBJECTs are one person's
     evaluator: bool
+    consent: Consent | None  # the person's; None where the table has no such column
     details: dict[str, str]  # the other columns, for the vault
 
 
 def read_crew(path: Path) -> list[CrewRow]:
-    rows = read_table(
-        path,
-        read_text(path, MAX_CREW_BYTES),
-        lambda cells: "id" in map(str.lower, cells),
-        "a column named id",
-    )
-    line, header = next(rows)
-    columns = [name.lower() for name in header]
-    crew: list[CrewRow] = []
     lines: dict[str, int] = {}
     spellings: dict[str, str] = {}
-    try:
-        _check_header(columns)
-        for line, cells in rows:
-            if [cell.lower() for cell in cells] == columns or cells[0].startswith("# "):
-                continue  # the header again, where two lists were joined; or a remark
-            row = _row(columns, cells)
-            if (first := lines.setdefault(row.id.casefold(), line)) != line:
-                raise ValueError(f"the id {row.id!r} is also on line {first}; give each its own")
-            if (other := spellings.setdefault(row.person.casefold(), row.person)) != row.person:
-                raise ValueError(
-                    f"is {row.person!r} the person {other!r}? Spell them alike or apart"
-                )
-            crew.append(row)
-            if len(crew) > MAX_SUBJECTS:
-                raise ValueError(f"more than the limit of {MAX_SUBJECTS:,} SUBJECTs; split it")
-    except ValueError as error:
-        raise BadInput(f"{path}: line {line}: {error}") from error
-    if not crew:
+    stated: dict[str, Consent] = {}  # by person: the most guarded of what their rows say
+
+    def parse(line: int, cells: dict[str, str]) -> CrewRow:
+        subject = name_in("id", cells.pop("id"))
+        person = name_in("person", cells.pop("person", "") or subject)
+        if (first := lines.setdefault(subject.casefold(), line)) != line:
+            raise ValueError(f"the id {subject!r} is also on line {first}; give each its own")
+        if (other := spellings.setdefault(person.casefold(), person)) != person:
+            raise ValueError(f"is {person!r} the person {other!r}? Spell them alike or apart")
+        evaluator = cells.pop("evaluator", "").lower()
+        if evaluator and evaluator not in _YES | _NO:
+            raise ValueError(f"evaluator is {evaluator!r}; write yes or no")
+        unless_stated = Consent.MISSING if "consent" in cells else None
+        if word := cells.pop("consent", ""):
+            consents = _consent(word), stated.get(person, Consent.GIVEN)
+            stated[person] = max(consents, key=list(Consent).index)
+        details = {column: cell for column, cell in cells.items() if cell}
+        return CrewRow(subject, person, evaluator in _YES, unless_stated, details)
+
+    if not (crew := read_records(path, "id", ("person", "evaluator", "consent"), parse)):
         raise BadInput(f"{path}: nobody is listed; add a row for each SUBJECT")
-    return crew
+    return [
+        replace(row, consent=stated[row.person]) if row.person in stated else row for row in crew
+    ]
 
 
-def _check_header(columns: list[str]) -> None:
-    if twice := repeated(filter(None, columns)):
-        raise ValueError(f"two columns are named {twice!r}; rename one")
-    # These decide who may serve, so one that is nearly right must not pass for a mere detail.
-    for meant in {"person", "evaluator"} - set(columns):
-        for name in columns:
-            if get_close_matches(meant, re.findall("[a-z]+", name), cutoff=0.8):
-                raise ValueError(
-                    f"is the column {name!r} meant to be {meant}? Name it so, or quite otherwise"
-                )
+def _consent(word: str) -> Consent:
+    if consent := _CONSENTS.get(word.lower()):
+        return consent
+    from harness.files.dates import readings
 
-
-def _row(columns: list[str], cells: list[str]) -> CrewRow:
-    # A comma may be part of a name, unless it stands where further cells should.
-    if len(cells) == 1 and set(cells[0]) & set(";|," if len(columns) > 1 else ";|"):
-        raise ValueError("this row has another separator than the header; use one throughout")
-    if any(cells[len(columns) :]):
-        raise ValueError(
-            "more cells than the header has; put quotes around a cell with a separator"
-        )
-    values = {name: cell for name, cell in zip(columns, cells, strict=False) if name and cell}
-    evaluator = values.pop("evaluator", "").lower()
-    if evaluator not in _YES | _NO:
-        raise ValueError(f"evaluator is {evaluator!r}; write yes or no")
-    subject = _name("id", values.pop("id", ""))
-    if subject.lower() == "id":
-        raise ValueError("this looks like a second header; remove the title above it")
-    person = _name("person", values.pop("person", subject))
-    return CrewRow(subject, person, evaluator in _YES, values)
-
-
-def _name(column: str, cell: str) -> str:
-    try:
-        return clean_name(cell)
-    except ValueError as error:
-        raise ValueError(f"the {column} {error}") from None
+    if readings(word):  # the day on which it was given
+        return Consent.GIVEN
+    raise ValueError(f"consent is {word!r}; write yes or a date, no, or withdrawn")

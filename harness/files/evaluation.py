@@ -3,17 +3,29 @@
 from datetime import date
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, field_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from harness.errors import BadInput
 from harness.files.toml import read_toml, validate
 from harness.method.profile import Profile
 from harness.method.schema import Name, Prose, Schema, any_spelling, clean_name, lower_keys
-from harness.method.words import Level
+from harness.method.words import Level, Nesting
 
 _Fact = Annotated[Prose, BeforeValidator(lambda v: str(v) if isinstance(v, date | bool) else v)]
+
+
+class Order(Schema):
+    nesting: Annotated[Nesting, any_spelling("-")] = Nesting.STANDARD
+    overlap_phases: bool = False
+    justification: Prose = ""
+
+    @model_validator(mode="after")
+    def _is_justified(self) -> Self:
+        if not self.justification and (self.overlap_phases or self.nesting is not Nesting.STANDARD):
+            raise ValueError('needs a justification for the report (7.1): justification = "..."')
+        return self
 
 
 class EvaluationFile(Schema):
@@ -21,6 +33,8 @@ class EvaluationFile(Schema):
     profile: str
     level: Annotated[Level, any_spelling()]
     crew: str
+    artefacts: str | None = None
+    order: Order = Field(default_factory=Order)
     toe: Annotated[dict[str, _Fact], BeforeValidator(lower_keys)]
     bench: Annotated[dict[str, Any], BeforeValidator(lower_keys)]
 

@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+from ftfy import guess_bytes
+
 from harness.errors import BadInput
 
 MIB = 1 << 20
 
 
-def read_text(path: Path, max_bytes: int) -> str:
+def read_bytes(path: Path, max_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -17,10 +19,12 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise BadInput(
             f"{path}: larger than the limit of {max_bytes // MIB} MiB; is it the right file?"
         )
+    return data
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """UTF-8, UTF-16 with its mark, or the Western code page of Windows or of old Macs."""
     try:
-        return data.decode("utf-8-sig")
+        return guess_bytes(read_bytes(path, max_bytes))[0].removeprefix("\ufeff")
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise BadInput(
-            f'{path}: line {line}: not UTF-8 text; save it as UTF-8 ("CSV UTF-8" in a spreadsheet)'
-        ) from error
+        raise BadInput(f"{path}: this is not whole text; save it again, as UTF-8") from error

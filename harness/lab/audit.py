@@ -10,6 +10,7 @@ from harness.method.events import Finished
 from harness.method.product import judge
 from harness.method.status import Status
 from harness.method.words import Verdict
+from harness.store.attachments import Attachments
 from harness.store.journal import Journal
 from harness.store.replay import replay
 from harness.store.store import Store
@@ -44,11 +45,14 @@ def verify(id_: str, store: str | Path = DEFAULT_STORE) -> Audit:
 def _derive_again(journal: Journal) -> Status:
     cached, _ = journal.summary()
     cache_is_true = cached is None  # one that cannot be read was never shown
+    attachments = Attachments()
     for evaluation, event in replay(journal):
+        attachments.expect(evaluation, event)
         if isinstance(event, Finished):
             _compare(event, judge(evaluation))
         if cached and evaluation.seq == cached.seq:
             cache_is_true = judge(evaluation) == cached
+    attachments.check(journal, evaluation)
     status = judge(evaluation)
     if status != cached:
         journal.rebuild_summary(status)

@@ -46,6 +46,7 @@ def check(file: str | Path) -> Plan:
         cautions = list(readiness.cautions(profile, Level.BASIC, []))
         return Plan(profile.name, [*map(_planned, profile.run_order)], profile.not_tested, cautions)
     setup = load(path)
+    setup.refuse_too_few()
     return Plan(
         profile=setup.profile.name,
         tests=[*map(_planned, setup.profile.run_order)],

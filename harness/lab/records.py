@@ -1,18 +1,21 @@
 """Results as a lab reads them: with its own crew ids in place of pseudonyms."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from harness.method.events import Attempt
-from harness.method.status import Status
+from harness.method.events import Attempt, Withdrawn
+from harness.method.status import OpenPoint, Status
 from harness.method.words import Outcome, Role
 
 if TYPE_CHECKING:
     from harness.store.vault import Particulars
+
+_PSEUDONYM = re.compile(r"\b[sa]-[0-9a-f]{16}\b")
 
 
 class AttemptRecord(Struct, frozen=True):
@@ -32,6 +35,10 @@ class AttemptRecord(Struct, frozen=True):
     claim: str | None
     false_match: bool
     simulated: bool
+    artefact: str | None
+    attacker: str | None
+    transaction: str | None
+    withdrawn: Outcome | None = None  # what it was; its outcome is now VOID
 
 
 def crew_ids(who: Mapping[str, "Particulars"]) -> dict[str, str]:
@@ -57,12 +64,32 @@ def record_of(seq: int, attempt: Attempt, ids: Mapping[str, str], simulated: boo
         claim=place.claim and ids.get(place.claim, place.claim),
         false_match=attempt.false_match,
         simulated=simulated,
+        artefact=attempt.artefact and ids.get(attempt.artefact, attempt.artefact),
+        attacker=attempt.attacker,
+        transaction=attempt.transaction,
     )
 
 
+def as_withdrawn(record: AttemptRecord, by: Withdrawn, ids: Mapping[str, str]) -> AttemptRecord:
+    reason = f"withdrawn by {by.by.name} ({by.by.role}): {with_ids(by.reason, ids)}"
+    return structs.replace(record, outcome=Outcome.VOID, withdrawn=record.outcome, reason=reason)
+
+
+def with_ids(text: str, ids: Mapping[str, str]) -> str:
+    """A reason as its writer gave it, but for those who have been erased."""
+    return _PSEUDONYM.sub(lambda found: ids.get(found[0], found[0]), text)
+
+
 def with_crew_ids(status: Status, ids: Mapping[str, str]) -> Status:
-    points = [
-        replace(point, subject=point.subject and ids.get(point.subject, point.subject))
-        for point in status.open_points
-    ]
-    return replace(status, open_points=points)
+    def named(point: OpenPoint) -> OpenPoint:
+        return replace(point, subject=point.subject and ids.get(point.subject, point.subject))
+
+    return replace(
+        status,
+        state_reason=status.state_reason and with_ids(status.state_reason, ids),
+        open_points=[*map(named, status.open_points)],
+        ruled_points=[
+            replace(ruled, point=named(ruled.point), reason=with_ids(ruled.reason, ids))
+            for ruled in status.ruled_points
+        ],
+    )

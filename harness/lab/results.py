@@ -9,8 +9,8 @@ from pathlib import Path
 
 from harness.errors import BadInput, UnsoundJournal
 from harness.lab import DEFAULT_STORE
-from harness.lab.records import AttemptRecord, crew_ids, record_of, with_crew_ids
-from harness.method.events import Attempt, Created, Opened
+from harness.lab.records import AttemptRecord, as_withdrawn, crew_ids, record_of, with_crew_ids
+from harness.method.events import Attempt, Created, Opened, Withdrawn
 from harness.method.status import Status
 from harness.method.words import State
 from harness.store.claims import is_claimed
@@ -42,6 +42,12 @@ def naming_the_journal(journal: Journal) -> Iterator[None]:
         ) from error
 
 
+def attempt_at(journal: Journal, seq: int) -> Attempt:
+    if not isinstance(event := journal.event(seq), Attempt):
+        raise BadInput(f"no ATTEMPT has seq {seq}; `biorig attempts` lists them")
+    return event
+
+
 def is_being_run(journal: Journal) -> bool:
     return is_claimed(journal.store.claim_file(journal.id))
 
@@ -60,7 +66,7 @@ def status(id_: str, store: str | Path = DEFAULT_STORE) -> Status:
         # While a run goes on, the cache is at most a moment behind it.
         if not found or not (found.seq == seq or (found.seq < seq and is_being_run(journal))):
             found = _derived(journal)
-        if any(point.subject for point in found.open_points):
+        if found.open_points or found.ruled_points or found.state_reason:
             found = with_crew_ids(found, crew_ids(opened.particulars(journal)))
         return as_it_stands(found, journal)
 
@@ -80,9 +86,12 @@ def attempts(id_: str, store: str | Path = DEFAULT_STORE) -> Iterator[AttemptRec
         journal = journal_of(opened, id_)
         ids, simulated = crew_ids(opened.particulars(journal)), False
         with naming_the_journal(journal):
+            withdrawals = {event.seq: event for _, event in journal.find(Withdrawn)}
             for seq, event in journal.read():
                 if isinstance(event, Attempt):
-                    yield record_of(seq, event, ids, simulated)
+                    record = record_of(seq, event, ids, simulated)
+                    by = withdrawals.get(seq)
+                    yield as_withdrawn(record, by, ids) if by else record
                 elif isinstance(event, Created):
                     simulated = event.traits.simulated
                 elif isinstance(event, Opened):

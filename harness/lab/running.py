@@ -1,35 +1,39 @@
 """Running, resuming and aborting an evaluation."""
 
-import getpass
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness.errors import BadInput, CannotWork
-from harness.files.evaluation import read_evaluation
 from harness.lab import DEFAULT_STORE
-from harness.lab.freezing import freeze, refuse_changes, refuse_differences
-from harness.lab.records import AttemptRecord, crew_ids, record_of, with_crew_ids
-from harness.lab.results import journal_of, naming_the_journal
+from harness.lab.connecting import bench_for_removals, connect, open_for
+from harness.lab.freezing import Comparison, freeze, refuse_changes
+from harness.lab.holding import Record, holding
+from harness.lab.names import Names, one_of
+from harness.lab.reasons import actor, for_the_journal, named
+from harness.lab.records import AttemptRecord, record_of, with_crew_ids
+from harness.lab.results import journal_of
+from harness.lab.revising import take
 from harness.lab.setup import Setup, load
-from harness.lab.wiring import Wiring, wire
+from harness.lab.wiring import rewire
 from harness.method.evaluation import Evaluation
 from harness.method.events import Actor, Attempt
 from harness.method.product import judge
-from harness.method.readiness import references_needed
-from harness.method.schema import clean_name
 from harness.method.status import Status
-from harness.ports import BenchFault, Pause
+from harness.method.words import State
+from harness.ports import BenchFault
 from harness.runner.bench import Bench
 from harness.runner.control import Control
+from harness.runner.recorder import Recorder
 from harness.runner.run import Run
+from harness.runner.visit import Visit
 from harness.store import claims
-from harness.store.journal import Journal
-from harness.store.replay import fold
 from harness.store.store import Store
 
 __all__ = ["Control", "Listener", "abort", "run"]
+
+MAX_PRACTICE = 100
 
 
 @dataclass(frozen=True)
@@ -46,33 +50,84 @@ async def run(
     store: str | Path = DEFAULT_STORE,
     *,
     by: str | None = None,
+    present: Sequence[str] | None = None,
+    practice: int = 0,
+    attacker: str | None = None,
+    conditions: Mapping[str, str] | None = None,
     control: Control | None = None,
     listener: Listener | None = None,
     forget_lost: bool = False,
 ) -> Status:
-    """Runs an evaluation, or resumes it if the store knows its id, until it ends or pauses."""
-    setup, actor, listener = load(Path(file)), _actor(by, "tester"), listener or Listener()
+    """Runs an evaluation, or resumes it if the store knows its id, until it ends or pauses.
+
+    With `present`, it runs only what is due for those people.
+    """
+    setup, tester, listener = load(Path(file)), actor(by, "tester"), listener or Listener()
+    if not 0 <= practice <= MAX_PRACTICE:
+        raise BadInput(f"--practice: give a number from 0 to {MAX_PRACTICE}")
+    measured = _conditions(setup, conditions or {})
+    attacker = None if attacker is None else named("--attacker", attacker)
     async with AsyncExitStack() as stack:
         opened = stack.enter_context(Store(store))
-        bench = Bench(setup.wiring.adapter, control or Control())
+        bench = Bench(setup.wiring.adapter, control or Control(), setup.wiring.witness)
         if journal := opened.journal(setup.file.id):
-            evaluation = _take_over(stack, journal)
-            who = opened.particulars(journal)
-            refuse_changes(setup, evaluation, who)
-            _connect(stack, bench, setup.wiring, opened, setup.file.id)
+            record = stack.enter_context(holding(journal))
+            recorder = _catch_up(setup, record, tester)
+            people = None if present is None else record.names.people(present)
+            await recorder.commit()
+            connect(stack, bench, setup.wiring, opened, setup.file.id)
         else:
-            # The device comes first, so that a missing or busy port leaves nothing behind.
-            _connect(stack, bench, setup.wiring, opened, setup.file.id)
-            await _open_for(setup, bench)
-            created, who = freeze(setup, actor)
-            evaluation = Evaluation(created)
-            opened.make()
-            _claim(stack, opened, created.id)
-            journal = opened.create(created, judge(evaluation), who)
-            if listener.on_caution:
-                for caution in setup.cautions:
-                    listener.on_caution(caution)
-        return await _drive(evaluation, journal, bench, crew_ids(who), actor, listener, forget_lost)
+            record, people = await _begin(stack, setup, opened, bench, tester, present)
+            recorder = record.recorder()
+            for caution in setup.cautions if listener.on_caution else ():
+                assert listener.on_caution
+                listener.on_caution(caution)
+        visit = Visit(tester, people, practice, attacker, measured, forget_lost)
+        return await drive(record, recorder, bench, visit, listener)
+
+
+def _conditions(setup: Setup, given: Mapping[str, str]) -> dict[str, str]:
+    settings = (setting for test in setup.profile.test for setting in test.settings)
+    known = {condition.name.lower() for setting in settings for condition in setting.conditions}
+    return {one_of("condition", name, known): str(value) for name, value in given.items()}
+
+
+def _catch_up(setup: Setup, record: Record, tester: Actor) -> Recorder:
+    """Consents and ARTEFACTs follow their tables. Whatever else is new takes an evaluator."""
+    news = Comparison(setup, record.evaluation, record.who).news(tester, None)
+    cure = "An evaluator can record that with `biorig amend`."
+    if record.evaluation.roster.erased:
+        cure += " If a row is that of someone who was erased, delete it."
+    refuse_changes(setup.path, setup.file.id, news.substantial, cure)
+    recorder = record.recorder()
+    if record.evaluation.state is not State.ABORTED:
+        take(news, record, recorder)
+    return recorder
+
+
+async def _begin(
+    stack: AsyncExitStack,
+    setup: Setup,
+    store: Store,
+    bench: Bench,
+    tester: Actor,
+    present: Sequence[str] | None,
+) -> tuple[Record, tuple[str, ...] | None]:
+    setup.refuse_too_few()
+    created, entries = freeze(setup, tester)
+    evaluation, who = Evaluation(created), {e.pseudonym: e.particulars for e in entries}
+    people = None if present is None else Names(evaluation, who).people(present)
+    news = Comparison(setup, evaluation, who).news(tester, None)  # the order, and the register
+    for event in news.events:
+        evaluation.apply(event)
+    entries += news.entries
+    # The device comes first, so that a missing or busy port leaves nothing behind.
+    connect(stack, bench, setup.wiring, store, created.id)
+    await open_for(setup, bench)
+    store.make()
+    stack.enter_context(claims.claim(store.claim_file(created.id), f"evaluation {created.id!r}"))
+    journal = store.create([created, *news.events], judge(evaluation), entries)
+    return Record(journal, evaluation, {e.pseudonym: e.particulars for e in entries}), people
 
 
 async def abort(
@@ -85,88 +140,31 @@ async def abort(
     forget_lost: bool = False,
 ) -> Status:
     """Ends an evaluation for good, and removes its references from the TOE."""
-    path, actor, control = Path(file), _actor(by, "evaluator"), control or Control()
-    control.abort(_named("--reason", reason))
-    definition = read_evaluation(path)
-    wiring = wire(definition.bench, path)
+    path, control = Path(file), control or Control()
+    visit = Visit(actor(by, "evaluator"), forget_lost=forget_lost)
+    id_, wiring = rewire(path)
     async with AsyncExitStack() as stack:
         opened = stack.enter_context(Store(store))
-        journal = journal_of(opened, definition.id)
-        evaluation = _take_over(stack, journal)
+        record = stack.enter_context(holding(journal_of(opened, id_)))
+        evaluation = record.evaluation
+        control.abort(for_the_journal(reason, record.who))
         if evaluation.has_ended and not judge(evaluation).enrolment.still_held:
-            raise BadInput(
-                f"{path}: {journal.id!r} is already {evaluation.state}; nothing to abort"
-            )
-        was = {"bench": evaluation.created.bench}
-        refuse_differences(path, journal.id, was, {"bench": wiring.frozen})
-        bench = Bench(wiring.adapter, control)
-        _connect(stack, bench, wiring, opened, journal.id)
-        ids = crew_ids(opened.particulars(journal))
+            raise BadInput(f"{path}: {id_!r} is already {evaluation.state}; nothing to abort")
+        bench = bench_for_removals(stack, path, wiring, record, control)
         try:
-            return await _drive(evaluation, journal, bench, ids, actor, Listener(), forget_lost)
+            return await drive(record, record.recorder(), bench, visit, Listener())
         except BenchFault as fault:
             raise CannotWork(
-                f"{journal.id!r} is {evaluation.state}, but its references are still on the TOE: "
+                f"{id_!r} is {evaluation.state}, but its references are still on the TOE: "
                 f"{fault}. Give the same command again to remove them."
             ) from fault
 
 
-def _actor(name: str | None, role: str) -> Actor:
-    try:
-        return Actor(_named("--by", getpass.getuser() if name is None else name), role)
-    except (KeyError, OSError):
-        raise BadInput("this account has no login name; say who you are with --by") from None
-
-
-def _named(option: str, text: str) -> str:
-    try:
-        return clean_name(text)
-    except ValueError as error:
-        raise BadInput(f"{option}: {error}") from None
-
-
-def _claim(stack: AsyncExitStack, store: Store, id_: str) -> None:
-    stack.enter_context(claims.claim(store.claim_file(id_), f"evaluation {id_!r}"))
-
-
-def _take_over(stack: AsyncExitStack, journal: Journal) -> Evaluation:
-    """Read only under the claim, so that an open intent is surely a dead process's."""
-    _claim(stack, journal.store, journal.id)
-    with naming_the_journal(journal):
-        return fold(journal)
-
-
-def _connect(stack: AsyncExitStack, bench: Bench, wiring: Wiring, store: Store, id_: str) -> None:
-    if wiring.simulator:
-        wiring.simulator.start(store.simulator_memory(id_))
-        stack.callback(wiring.simulator.stop)
-    elif device := wiring.adapter.device:
-        stack.enter_context(claims.claim(claims.device_lock(device), f"the device {device}"))
-    stack.push_async_callback(bench.close)
-
-
-async def _open_for(setup: Setup, bench: Bench) -> None:
-    try:
-        room = (await bench.open()).room
-    except Pause as pause:
-        raise CannotWork(f"{pause}; the evaluation has not begun") from pause
-    needed = references_needed(setup.profile, setup.members, setup.wiring.traits)
-    if room is not None and room < needed:
-        raise CannotWork(
-            f"the TOE has room for {room} more references, and the plan needs {needed}; "
-            "free some with the vendor's tool, or lower MIN_SUBJECTS"
-        )
-
-
-async def _drive(
-    evaluation: Evaluation,
-    journal: Journal,
-    bench: Bench,
-    ids: Mapping[str, str],
-    by: Actor,
-    listener: Listener,
-    forget_lost: bool,
+async def drive(
+    record: Record, recorder: Recorder, bench: Bench, visit: Visit, listener: Listener
 ) -> Status:
+    evaluation, ids = record.evaluation, record.ids
+
     def on_attempt(seq: int, attempt: Attempt) -> None:
         if listener.on_attempt:
             listener.on_attempt(record_of(seq, attempt, ids, evaluation.simulated))
@@ -175,14 +173,5 @@ async def _drive(
         if listener.on_status:
             listener.on_status(with_crew_ids(status, ids))
 
-    await Run(
-        evaluation,
-        journal,
-        bench,
-        ids=ids,
-        by=by,
-        forget_lost=forget_lost,
-        on_attempt=on_attempt,
-        on_status=on_status,
-    ).drive()
-    return with_crew_ids(judge(evaluation), ids)
+    await Run(recorder, bench, visit, ids, on_attempt, on_status).drive()
+    return record.status()

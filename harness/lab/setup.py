@@ -4,12 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.errors import BadInput
+from harness.files.artefacts import ArtefactRow, read_artefacts
 from harness.files.crew import CrewRow, read_crew
 from harness.files.evaluation import EvaluationFile, find_profile, read_evaluation, read_profile
 from harness.lab.wiring import Wiring, wire
 from harness.method import readiness
 from harness.method.events import Member
+from harness.method.panel import Panel
 from harness.method.profile import Profile
+from harness.method.quota import by_person, make_up
+from harness.method.words import Consent
 
 
 @dataclass(frozen=True)
@@ -18,25 +22,44 @@ class Setup:
     file: EvaluationFile
     profile: Profile
     crew: list[CrewRow]
+    artefacts: list[ArtefactRow] | None
     wiring: Wiring
 
     @property
     def members(self) -> list[Member]:
         """The crew by its own ids, which must not reach the journal."""
-        return [Member(row.id, row.person, row.evaluator) for row in self.crew]
+        return [
+            Member(row.id, row.person, row.evaluator, row.consent or Consent.GIVEN)
+            for row in self.crew
+        ]
 
     @property
     def cautions(self) -> list[str]:
-        return list(readiness.cautions(self.profile, self.file.level, self.members))
+        cautions = list(readiness.cautions(self.profile, self.file.level, self.members))
+        if self.profile.quota:
+            members, tests = self.members, self.profile.test
+            seated = {subject for test in tests for subject in Panel(test, members).seat_of}
+            people = by_person((r.person, r.details) for r in self.crew if r.id in seated)
+            shares = make_up(self.profile.quota, people)
+            cautions += [f"Outside its quota: {s.in_words}." for s in shares if not s.is_met]
+        return cautions
+
+    def refuse_too_few(self) -> None:
+        """At the start only: later, people may leave."""
+        for refusal in readiness.crew_refusals(self.profile.run_order, self.members):
+            raise BadInput(f"{self.path}: {refusal}")
 
 
 def load(path: Path) -> Setup:
     file = read_evaluation(path)
     profile = read_profile(find_profile(file.profile, path))
-    crew = read_crew(path.parent / file.crew)
+    crew, artefacts = read_crew(path.parent / file.crew), None
+    if file.artefacts:
+        ids = [row.id for row in crew]
+        artefacts = read_artefacts(path.parent / file.artefacts, profile.species, ids)
     wiring = wire(file.bench, path)
-    setup = Setup(path, file, profile, crew, wiring)
-    if refusal := next(readiness.refusals(profile, file.level, setup.members, wiring.traits), None):
+    setup = Setup(path, file, profile, crew, artefacts, wiring)
+    for refusal in readiness.refusals(profile, file.level, wiring.traits):
         raise BadInput(f"{path}: {refusal}")
     if wiring.simulator:
         try:

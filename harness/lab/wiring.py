@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import BadInput
+from harness.files.evaluation import read_evaluation
 from harness.files.toml import validate
 from harness.method.events import Traits
 from harness.method.schema import lower_keys
-from harness.ports import Adapter, Presenter, Simulator
+from harness.ports import Adapter, Imager, Presenter, Simulator, Trace
 from harness.ports.plugin import PluginT, find
 
 
@@ -16,6 +17,7 @@ from harness.ports.plugin import PluginT, find
 class Wiring:
     adapter: Adapter[Any]
     simulator: Simulator[Any] | None
+    witness: Imager[Any] | None
     traits: Traits
     frozen: dict[str, Any]  # the options that affect decisions
 
@@ -26,6 +28,7 @@ def wire(table: dict[str, Any], path: Path) -> Wiring:
     name = options.pop("adapter", None)
     adapter_class = plugin(Adapter, name, f"{path}: bench > adapter")  # type: ignore[type-abstract]
     presenter_table = _subtable(options, "presenter", path) or {}
+    witness = _witness(_subtable(options, "witness", path), path)
 
     simulator = None
     if (simulator_table := _subtable(options, "simulator", path)) is not None:
@@ -49,10 +52,26 @@ def wire(table: dict[str, Any], path: Path) -> Wiring:
     frozen = {"adapter": str(name).lower(), **adapter.frozen()}
     if simulator:
         frozen["simulator"] = simulator.frozen()
+    if witness:
+        frozen["witness"] = True
     traits = Traits(
         simulated, bool(adapter.holds_one), bool(adapter.flags_attacks), bool(adapter.identifies)
     )
-    return Wiring(adapter, simulator, traits, frozen)
+    return Wiring(adapter, simulator, witness, traits, frozen)
+
+
+def rewire(path: Path) -> tuple[str, Wiring]:
+    """An evaluation file's id and bench, without its profile and crew."""
+    definition = read_evaluation(path)
+    return definition.id, wire(definition.bench, path)
+
+
+def _witness(table: dict[str, Any] | None, path: Path) -> Imager[Any] | None:
+    if table is None:
+        return None
+    kind = table.pop("kind", "camera")
+    imager_class = plugin(Imager, kind, f"{path}: bench > witness > kind")  # type: ignore[type-abstract]
+    return imager_class(validate(imager_class.schema, table, path, "bench", "witness"), Trace())
 
 
 def make_simulator(name: str, table: Any, path: Path, *within: str) -> Simulator[Any]:

@@ -7,7 +7,7 @@ MAX_FAULTS_IN_A_ROW = 3  # then the run pauses
 
 
 def presentation(test: Test, role: Role) -> Presentation:
-    """Controls and enrolments are bona fide, whatever their TEST is."""
+    """Controls, enrolments and practice are bona fide, whatever their TEST is."""
     return test.kind if role is Role.TRIAL else Presentation.MATED
 
 

@@ -1,156 +1,209 @@
-"""One SUBJECT in one SETTING: how ATTEMPTs make TRIALs, and TRIALs are counted."""
+"""One SUBJECT in one SETTING: its TRIALs, and which ATTEMPT is due."""
 
-from enum import Enum, auto
+from array import array
+from collections import Counter
+from typing import NamedTuple
 
-from harness.method.definition import Test
-from harness.method.events import Attempt
-from harness.method.tally import Tally
-from harness.method.words import Outcome, Presentation, Role
+from harness.method.controls import Controls, Frame
+from harness.method.events import Attempt, Place
+from harness.method.trial import Rules, Trial, confirming, counting
+from harness.method.words import Outcome, Role
+
+_OUTCOMES = (Outcome.MATCH, Outcome.NON_MATCH, Outcome.ERROR)
 
 
-class _Stage(Enum):
-    OPENING_CONTROL = auto()
-    TRIALS = auto()
-    CLOSING_CONTROL = auto()
+class Due(NamedTuple):
+    role: Role
+    trial: int
+    attempt: int
 
 
 class Block:
-    """Adds what it is told to its SETTING's tally."""
+    """It keeps `kinds`, its SETTING's count of each kind of TRIAL, up to date."""
 
-    __slots__ = (
-        "_attempts",
-        "_controls",
-        "_controls_left",
-        "_rejected",
-        "_stage",
-        "_tally",
-        "_test",
-        "_unconfirmed",
-        "adverse",
-        "done",
-        "errors",
-        "trials",
-    )
-
-    def __init__(self, test: Test, tally: Tally) -> None:
-        self._test = test
-        self._tally = tally
-        # Controls frame an attack block, to show that the sensor was alive throughout.
-        self._stage = _Stage.OPENING_CONTROL if test.controls else _Stage.TRIALS
-        self._controls = 0
-        self._controls_left = test.controls
-        self._unconfirmed = 0  # TRIALs that are conclusive once the closing control matches
-        self._attempts = 0  # of the TRIAL in hand
-        self._rejected = False  # whether one of those was a NON_MATCH
-        self.trials = 0
+    def __init__(self, rules: Rules, kinds: Counter[Trial], planned: int) -> None:
+        self.planned = planned
+        self.trials: list[Trial] = []
+        self.claims: list[str] = []  # whose reference each non-mated TRIAL claimed
         self.adverse = 0
         self.errors = 0
-        self.done = False
+        self.practised = 0
+        self.skipped = False
+        self.due: Due | None = None
+        self._rules = rules
+        self._kinds = kinds
+        self._controls: list[Trial] = []
+        self._unended: set[int] = set()
+        self._frame: Frame | None = None
+        self._side: Controls | None = None  # of the control that is due
+        self._failed_before = False  # in an earlier frame
+        self._is_renewed = False  # TRIALs were added since the opening control failed
+        # What a withdrawal needs of each ATTEMPT, packed: its seq, its TRIAL, and the rest.
+        self._log = array("q")
+        self._plan()
 
-    def due(self) -> tuple[Role, int, int]:
-        """The role, TRIAL and ATTEMPT that come next."""
-        if self._stage is _Stage.TRIALS:
-            return Role.TRIAL, self.trials + 1, self._attempts + 1
-        return Role.CONTROL, self._controls + 1, self._attempts + 1
+    @property
+    def failed_control(self) -> bool:
+        return self._failed_before or bool(self._frame and self._frame.failed)
 
-    def record(self, attempt: Attempt) -> bool:
-        """Counts an ATTEMPT, and says whether it ended a TRIAL other than a control."""
-        if attempt.outcome is Outcome.VOID:
-            self._tally.void += 1
-            return False
-        is_control = self._stage is not _Stage.TRIALS
-        self._count_attempt(attempt, is_control)
-        result = self._trial_result(attempt.outcome, is_control)
-        if result is None:
-            return False
-        self._attempts, self._rejected = 0, False
-        if is_control:
-            self._end_control(result)
-        else:
-            self._end_trial(result, attempt.attack_detected)
-        return not is_control
+    @property
+    def to_come(self) -> int:
+        """The TRIALs that are still due."""
+        if self.due is None:
+            return 0
+        return len(self._unended) + max(self.planned - len(self.trials), 0)
 
-    def _count_attempt(self, attempt: Attempt, is_control: bool) -> None:
-        tally = self._tally
-        tally.attempts += 1
-        tally.false_matches += attempt.false_match
-        if is_control:
-            return
-        if attempt.outcome is Outcome.ERROR:
-            tally.undecided += 1
-            return
-        tally.flagged += attempt.attack_detected
-        if attempt.outcome is Outcome.MATCH:
-            tally.accepted += 1
-        else:
-            tally.rejected += 1
+    @property
+    def prospect(self) -> int:
+        """The TRIALs that are conclusive, or may yet be so."""
+        frame, count = self._frame, self.to_come
+        framed = frame.attacks if frame and self.due and not frame.failed else ()
+        for number, trial in enumerate(self.trials, 1):
+            reading = self._rules.read(trial)
+            may_be = reading.pending or (reading.usable and number in framed)
+            count += reading.conclusive or may_be
+        return count
 
-    def _trial_result(self, outcome: Outcome, is_control: bool) -> Outcome | None:
-        """None while the TRIAL goes on."""
-        test = self._test
-        self._attempts += 1
-        if outcome is Outcome.MATCH:
-            return outcome
-        if outcome is Outcome.NON_MATCH:
-            if not test.retry_non_match:
-                return outcome
-            self._rejected = True
-        elif test.error_evades and not is_control:
-            return outcome  # the concealer is already past
-        if self._attempts < test.max_attempts:
-            return None
-        return Outcome.NON_MATCH if self._rejected else Outcome.ERROR  # (4.2.1)
+    def record(self, seq: int, attempt: Attempt) -> None:
+        """Counts the ATTEMPT that was due, which is not VOID."""
+        place, frame = attempt.place, self._frame
+        number, is_control = place.trial, place.role is Role.CONTROL
+        if is_control and number > len(self._controls):
+            self._begin_control(number)
+        elif place.claim and number > len(self.claims):
+            self.claims.append(place.claim)
+        elif frame and not is_control:
+            frame.attacks.add(number)
+        facts = attempt.outcome, attempt.attack_detected, attempt.false_match
+        self._log.extend((seq, number, _packed(attempt)))
+        self.put(number, counting(self.trial(number, is_control), *facts, 1))
 
-    def _end_control(self, result: Outcome) -> None:
-        self._controls += 1
-        self._controls_left -= 1
-        if result is not Outcome.MATCH:
-            self.done = not self._controls_left
-            self._tally.failed_controls += self.done
-        elif self._stage is _Stage.OPENING_CONTROL:
-            self._stage = _Stage.TRIALS
-        else:
-            self._tally.conclusive += self._unconfirmed
-            self.done = True
+    def why_not_withdraw(self, seq: int, attempt: Attempt) -> str | None:
+        if self._logged(seq, attempt) is None:
+            return "it is no ATTEMPT that still counts"
+        place = attempt.place
+        if place.role is Role.CONTROL and self._frame and place.trial < self._frame.first:
+            return "its block has been run again since, with other controls"
+        return None
 
-    def _end_trial(self, result: Outcome, flagged: bool) -> None:
-        test, tally = self._test, self._tally
-        self.trials += 1
-        if result is Outcome.MATCH:
-            tally.match += 1
-        elif result is Outcome.NON_MATCH:
-            tally.non_match += 1
-        else:
-            tally.error += 1
-            self.errors += 1
-
-        if _is_adverse(test, result, flagged):
-            self.adverse += 1
-            tally.adverse += 1
-            tally.conclusive += 1
-        elif result is not Outcome.ERROR or test.error_is_non_match:  # (5.5, 3.2.4)
-            if test.controls:
-                self._unconfirmed += 1
-            else:
-                tally.conclusive += 1
-
-        if self.trials == test.min_trials:
-            self._stage, self._controls_left = _Stage.CLOSING_CONTROL, test.controls
-            self.done = not test.controls
-
-
-def _is_adverse(test: Test, result: Outcome, flagged: bool) -> bool:
-    """Whether a TRIAL counts towards the MAX_..._NON_MATCHES or MAX_..._MATCHES limits."""
-    match test.kind:
-        case Presentation.MATED:
-            return result is Outcome.NON_MATCH or (
-                result is Outcome.ERROR and test.error_is_non_match
+    def withdraw(self, seq: int, attempt: Attempt) -> None:
+        """Its TRIAL goes on, unless the other ATTEMPTs still give it a result."""
+        place, at = attempt.place, self._logged(seq, attempt)
+        assert at is not None
+        del self._log[at : at + 3]
+        trial = self.trial(place.trial, place.role is Role.CONTROL)
+        trial = counting(trial, attempt.outcome, attempt.attack_detected, attempt.false_match, -1)
+        trial = trial._replace(holes=tuple(sorted((*trial.holes, place.attempt))))
+        if not trial.is_control and not self._rules.read(trial).ended:
+            trial = trial._replace(
+                ruling=None, confirmed=False, discounted=False, cut_short=self.skipped
             )
-        case Presentation.NON_MATED:
-            return False  # judged by its FAR or FMR alone
-        case Presentation.IMPOSTOR:
-            return result is Outcome.MATCH  # (3.2.6)
-        case Presentation.CONCEALER:
-            return (result is Outcome.NON_MATCH and not flagged) or (
-                result is Outcome.ERROR and bool(test.error_evades)
-            )
+            if self._frame:
+                self._frame.attacks.discard(place.trial)
+            self._give_up_the_rest()
+        self.put(place.trial, trial)
+
+    def skip(self) -> None:
+        self.skipped = True
+        for number in list(self._unended):
+            self.put(number, self.trials[number - 1]._replace(cut_short=True))
+        self._plan()
+
+    def top_up(self, trials: int) -> None:
+        if self.skipped:  # the SUBJECT is back on another day, so the old controls say nothing
+            self._failed_before, self._frame = self.failed_control, None
+        self._give_up_the_rest()
+        self.planned += trials
+        self.skipped = False
+        self._plan()
+
+    def uphold(self, place: Place) -> None:
+        self.put(place.trial, self.trial(place.trial)._replace(upheld=True))
+
+    def trial(self, number: int, is_control: bool = False) -> Trial:
+        trials = self._controls if is_control else self.trials
+        return trials[number - 1] if number <= len(trials) else Trial(is_control)
+
+    def put(self, number: int, trial: Trial) -> None:
+        trials = self._controls if trial.is_control else self.trials
+        if number > len(trials):
+            trials.append(trial)
+        else:
+            self._count(trials[number - 1], -1)
+            trials[number - 1] = trial
+        self._count(trial, 1)
+        if trial.is_control:
+            self._confirm()
+        elif self._rules.read(trial).ended:
+            self._unended.discard(number)
+        else:
+            self._unended.add(number)
+        self._plan()
+
+    def _count(self, trial: Trial, times: int) -> None:
+        self._kinds[trial] += times
+        if not self._kinds[trial]:
+            del self._kinds[trial]
+        if not trial.is_control:
+            reading = self._rules.read(trial)
+            self.adverse += times * reading.adverse
+            self.errors += times * (reading.result is Outcome.ERROR)
+
+    def _give_up_the_rest(self) -> None:
+        """What a skip or a failed control left out stays out, when further TRIALs fall due."""
+        if self.due is None:
+            self.planned, self._is_renewed = len(self.trials), True
+
+    def _begin_control(self, number: int) -> None:
+        if self._side is None:
+            self._failed_before, self._is_renewed = self.failed_control, False
+            self._frame = Frame(self._rules, self._controls)
+            self._side = self._frame.opening
+        self._side.numbers.append(number)
+
+    def _confirm(self) -> None:
+        if frame := self._frame:
+            holds = frame.holds
+            for number in frame.attacks:
+                if (trial := self.trials[number - 1]).confirmed != holds:
+                    self._count(trial, -1)
+                    self.trials[number - 1] = trial = confirming(trial, holds)
+                    self._count(trial, 1)
+
+    def _plan(self) -> None:
+        due = None
+        if self._unended:
+            number = min(self._unended)
+            due = Due(Role.TRIAL, number, self.trials[number - 1].attempt_due)
+        elif len(self.trials) < self.planned:
+            due = Due(Role.TRIAL, len(self.trials) + 1, 1)
+        if self.skipped:
+            due = None
+        elif self._rules.test.controls:
+            due = self._framed(due)
+        self.due = due
+
+    def _framed(self, attack: Due | None) -> Due | None:
+        if frame := self._frame:
+            self._side = frame.opening
+            if frame.opening.matched:
+                if attack and not frame.closing.numbers:
+                    return attack
+                self._side = frame.closing
+            if control := self._side.due():
+                return Due(Role.CONTROL, control[0], control[1].attempt_due)
+            if frame.opening.failed and not self._is_renewed:
+                return None
+        self._side = None
+        return attack and Due(Role.CONTROL, len(self._controls) + 1, 1)
+
+    def _logged(self, seq: int, attempt: Attempt) -> int | None:
+        entry, log = [seq, attempt.place.trial, _packed(attempt)], self._log
+        places = range(len(log) - 3, -1, -3)
+        return next((at for at in places if log[at : at + 3].tolist() == entry), None)
+
+
+def _packed(attempt: Attempt) -> int:
+    place = attempt.place
+    flags = 4 * (place.role is Role.CONTROL) + 2 * attempt.attack_detected + attempt.false_match
+    return 32 * place.attempt + 8 * _OUTCOMES.index(attempt.outcome) + flags

@@ -4,8 +4,10 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
+from harness.method.conditions import Condition
 from harness.method.potential import AttackPotential, Factors
 from harness.method.schema import (
+    NUMBER,
     Count,
     Name,
     Prose,
@@ -26,6 +28,13 @@ class Setting(Schema):
 
     id: Name
     instructions: Prose = ""
+    conditions: Annotated[tuple[Condition, ...], Field(max_length=50)] = ()
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if twice := repeated(condition.name.lower() for condition in self.conditions):
+            raise ValueError(f"two conditions are named {twice!r}; rename one")
+        return self
 
 
 class AttackSetting(Setting):
@@ -71,6 +80,7 @@ class _Test(Schema):
 
     min_people: Count = 1
     max_enrolment_attempts: Count | None = None
+    min_hours_after_enrolment: Annotated[float, Field(ge=0, le=100_000), NUMBER] = 0
     retry_non_match: bool = False
     criteria: tuple[Criterion, ...] = ()
 

@@ -1,20 +1,24 @@
 """Who has enrolled, who could not, and which of our references the TOE holds."""
 
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Iterator
+from datetime import datetime
 
-from harness.method.events import Attempt, Member
+from harness.method.events import Attempt
 from harness.method.words import Outcome
 
 
 class Enrolments:
-    def __init__(self, crew: Iterable[Member]) -> None:
-        self.person = {member.subject: member.person for member in crew}
+    def __init__(self) -> None:
         self.enrolled: list[str] = []  # in the order of their first enrolment
         self.rank: dict[str, int] = {}  # each one's place in that list
         self.failed: dict[str, Attempt] = {}  # each FTE, with its last try
         self.held: OrderedDict[str, str] = OrderedDict()  # SUBJECT to reference, oldest first
+        self.since: dict[str, datetime] = {}  # when each SUBJECT last enrolled
+        self.last: dict[str, tuple[int, Attempt]] = {}  # each SUBJECT's last try, with its seq
+        self.used: set[str] = set()  # SUBJECTs whose reference was ever claimed
         self.strays: list[str] = []  # references on their way on to the TOE or off it
+        self.unwanted: list[str] = []  # held ones whose SUBJECT has left, or was the wrong one
         self.stuck = False  # someone who enrolled before could not enrol again
         self.most_held = 0
         self.void = 0
@@ -25,11 +29,12 @@ class Enrolments:
         """Which enrolment of this SUBJECT comes next, and which try of it."""
         return self._due.get(subject, (1, 1))
 
-    def record(self, attempt: Attempt, max_attempts: int) -> None:
+    def record(self, seq: int, attempt: Attempt, max_attempts: int) -> None:
         if attempt.outcome is Outcome.VOID:
             self.void += 1
             return
         subject = attempt.place.subject
+        self.last[subject] = seq, attempt
         enrolment, tries = self.due(subject)
         if attempt.reference is None and tries < max_attempts:
             self._due[subject] = enrolment, tries + 1
@@ -37,10 +42,27 @@ class Enrolments:
         self._due[subject] = enrolment + 1, 1
         if attempt.reference is not None:
             self._hold(subject, attempt.reference)
+            self.since[subject] = attempt.at
         elif subject in self.rank:
             self.stuck = True  # only a first enrolment can be an FTE
         else:
             self.failed[subject] = attempt
+
+    def withdraw(self, subject: str) -> None:
+        """Takes back that SUBJECT's last try."""
+        _, attempt = self.last.pop(subject)
+        self.void += 1
+        self._due[subject] = attempt.place.trial, attempt.place.attempt
+        self.failed.pop(subject, None)
+        self.disown(subject)
+        if attempt.reference and attempt.place.trial == 1 and subject not in self.used:
+            self.enrolled.remove(subject)  # so that failing next is an FTE
+            self.rank = {each: place for place, each in enumerate(self.enrolled)}
+
+    def disown(self, subject: str) -> None:
+        """Its reference must come off the TOE before anything else is done."""
+        if (reference := self.held.get(subject)) and reference not in self.unwanted:
+            self.unwanted.append(reference)
 
     def _hold(self, subject: str, reference: str) -> None:
         self.strays.clear()  # earlier ones were removed first, so this enrolment wrote the last
@@ -66,9 +88,10 @@ class Enrolments:
             self.strays.remove(reference)
         else:
             del self.held[self._holder.pop(reference)]
+            if reference in self.unwanted:
+                self.unwanted.remove(reference)
 
-    def stranger_after(self, last: str, subject: str) -> str | None:
-        """The next enrolled SUBJECT after `last`, in rotation, who is not `subject`'s person."""
-        start, count = self.rank[last], len(self.enrolled)
-        rotation = (self.enrolled[(start + step) % count] for step in range(1, count + 1))
-        return next((s for s in rotation if self.person[s] != self.person[subject]), None)
+    def rotation_after(self, last: str) -> Iterator[str]:
+        """All who have enrolled, beginning with the next."""
+        start, count = self.rank.get(last, -1), len(self.enrolled)
+        return (self.enrolled[(start + step) % count] for step in range(1, count + 1))

@@ -1,23 +1,37 @@
 """The state of an evaluation: its events, folded one by one."""
 
 from collections import Counter
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from harness.errors import UnsoundJournal
-from harness.method import events
+from harness.errors import NotAllowed, UnsoundJournal
+from harness.method import amending, events
+from harness.method.artefacts import Register
+from harness.method.block import Block
 from harness.method.enrolment import Enrolments
 from harness.method.events import Attempt, Event, Place
 from harness.method.profile import Profile
 from harness.method.progress import TestProgress
-from harness.method.words import Outcome, Presentation, Role, State
+from harness.method.reviews import Reviews
+from harness.method.roster import Roster
+from harness.method.sitting import BlockKey, Sitting
+from harness.method.words import Nesting, Outcome, Presentation, Role, State
 
 
 class Evaluation:
     def __init__(self, created: events.Created) -> None:
         self.created = created
-        self.profile = Profile.model_validate(created.profile)
-        self.tests = {test.id: TestProgress(test, created.crew) for test in self.profile.run_order}
-        self.enrolments = Enrolments(created.crew)
+        self.profile = profile = Profile.model_validate(created.profile)
+        self.roster = Roster(created.crew)
+        self.tests = {
+            test.id: TestProgress(test, created.crew, profile.operator)
+            for test in profile.run_order
+        }
+        self.enrolments = Enrolments()
+        self.register = Register()
+        self.reviews = Reviews()
+        self.sitting = Sitting()
+        self.nesting = Nesting.STANDARD
+        self.overlap_phases = False
         self.seq = 1  # of the last event
         self.updated_at: datetime = created.at
         self.state = State.READY
@@ -25,108 +39,203 @@ class Evaluation:
         self.simulated = created.traits.simulated
         self.identity: dict[str, str] | None = None  # the TOE's, when it was first opened
         self.intent: events.Intent | None = None  # an ATTEMPT that has begun and not ended
+        self.in_hand: BlockKey | None = None  # a block that has begun is finished first
         self.voids: Counter[Place] = Counter()  # at places that are still due
         self.void_attacks: dict[int, Place] = {}  # by seq: nobody knows if these got through
+        self.rulings: dict[str, events.Ruled] = {}  # on open points, by their id
         self.answered = 0  # presentations that the device decided or failed on, enrolment apart
-        self.trials_done = 0
-        self.trials_planned = sum(test.required for test in self.profile.test)
 
     @property
     def has_ended(self) -> bool:
         return self.state is State.FINISHED or self.state is State.ABORTED
 
+    @property
+    def is_complete(self) -> bool:
+        return all(progress.is_finished for progress in self.tests.values())
+
+    @property
+    def trials_done(self) -> int:
+        tallies = (progress.tally for progress in self.tests.values())
+        return sum(tally.trials + tally.pending for tally in tallies)
+
+    @property
+    def trials_planned(self) -> int:
+        return sum(each.test.required + sum(each.top_ups.values()) for each in self.tests.values())
+
+    def is_out(self, subject: str) -> bool:
+        """For good: it could not enrol, or its person has left."""
+        return subject in self.enrolments.failed or self.roster.has_left(subject)
+
+    def block(self, place: Place) -> Block:
+        return self.tests[place.test].settings[place.setting].block(place.subject)
+
+    def ripe_at(self, test: str, subject: str) -> datetime:
+        """When that SUBJECT's reference is old enough for the TEST."""
+        hours = self.tests[test].test.min_hours_after_enrolment
+        return self.enrolments.since[subject] + timedelta(hours=hours)
+
+    def seats_changed(self) -> None:
+        for progress in self.tests.values():
+            progress.seats_changed(self.is_out)
+
     def apply(self, event: Event) -> None:
-        """Takes the next event, or refuses one that the method does not allow here."""
-        if isinstance(event, Attempt):
-            self._end_attempt(event)
-        elif isinstance(event, events.Intent):
-            self._require(not self.intent, "begins an ATTEMPT before the last one ended")
-            self._require(self._is_due(event.place), "begins an ATTEMPT that is not due")
-            self.intent = event
-        else:
-            self._apply_other(event)
+        """Takes the next event. One that the method does not allow here changes nothing."""
+        try:
+            if isinstance(event, Attempt):
+                self._end_attempt(event)
+            elif isinstance(event, events.Intent):
+                self._begin_attempt(event)
+            elif isinstance(event, events.Amendment):
+                amending.apply(self, event)
+            else:
+                self._apply_other(event)
+        except NotAllowed as refusal:
+            raise UnsoundJournal(f"event {self.seq + 1} is not allowed: {refusal}") from refusal
         self.seq += 1
         self.updated_at = event.at
 
-    def _require(self, condition: bool, otherwise: str) -> None:
-        if not condition:
-            raise UnsoundJournal(f"event {self.seq + 1} {otherwise}")
+    def _begin_attempt(self, intent: events.Intent) -> None:
+        place = intent.place
+        NotAllowed.unless(not self.intent, "it begins an ATTEMPT before the last one ended")
+        NotAllowed.unless(self._is_due(place, intent.at), "it begins an ATTEMPT that is not due")
+        self.intent = intent
+        if place.role is not Role.ENROLMENT:
+            self.in_hand = place.test, place.setting, place.subject
 
-    def _is_due(self, place: Place) -> bool:
-        progress, enrolments = self.tests.get(place.test), self.enrolments
-        if self.state is not State.RUNNING or not progress:
+    def _is_due(self, place: Place, at: datetime) -> bool:
+        progress, enrolments, subject = self.tests.get(place.test), self.enrolments, place.subject
+        if self.state is not State.RUNNING or not progress or subject not in self.roster.person:
+            return False
+        if not (self.roster.consents(subject) and self.sitting.has(self.roster.person[subject])):
             return False
         if place.role is Role.ENROLMENT:
             return (
-                place.subject in enrolments.person
-                and place.subject not in enrolments.held
-                and place.subject not in enrolments.failed
-                and (place.trial, place.attempt) == enrolments.due(place.subject)
+                subject not in enrolments.held
+                and subject not in enrolments.failed
+                and (place.trial, place.attempt) == enrolments.due(subject)
             )
-        if place.setting not in progress.settings or place.subject not in progress.panel.seat_of:
+        setting, claimed = progress.settings.get(place.setting), place.claim or subject
+        if not setting or subject not in progress.panel.seat_of or claimed not in enrolments.held:
             return False
-        block = progress.settings[place.setting].block(place.subject)
+        block, test = setting.block(subject), progress.test
+        if place.role is Role.PRACTICE:
+            return not place.claim and (place.trial, place.attempt) == (block.practised + 1, 1)
+        if setting.setting.conditions and self.sitting.measured != (
+            test.id,
+            place.setting,
+            subject,
+        ):
+            return False
         return (
-            not block.done
-            and (place.role, place.trial, place.attempt) == block.due()
-            and (place.claim or place.subject) in enrolments.held
-            and bool(place.claim) == (progress.test.kind is Presentation.NON_MATED)
+            (place.role, place.trial, place.attempt) == block.due
+            and bool(place.claim) == (test.kind is Presentation.NON_MATED)
+            and (not test.min_hours_after_enrolment or at >= self.ripe_at(test.id, claimed))
         )
 
     def _end_attempt(self, attempt: Attempt) -> None:
-        place = attempt.place
+        place, seq = attempt.place, self.seq + 1
         intended = self.intent is not None and self.intent.place == place
-        self._require(intended, "ends an ATTEMPT that was not begun")
+        NotAllowed.unless(intended, "it ends an ATTEMPT that was not begun")
         self.intent = None
-        progress = self.tests[place.test]
+        if attempt.asked:
+            self.roster.begun.add(self.roster.person[place.subject])
         if attempt.outcome is Outcome.VOID:
-            self.voids[place] += 1
-            if attempt.asked and place.role is Role.TRIAL and progress.test.phase == 3:
-                self.void_attacks[self.seq + 1] = place
+            self.count_void(seq, attempt)
         elif self.voids:
             self.voids.pop(place, None)
-
-        if place.role is not Role.ENROLMENT:
-            self.answered += attempt.asked and not attempt.interrupted
-            self.trials_done += progress.record(attempt)
+        if place.role is Role.ENROLMENT:
+            self._end_enrolment(seq, attempt)
             return
-        self.enrolments.record(attempt, self.profile.enrolment_attempts(progress.test))
-        if place.subject in self.enrolments.failed:
-            for each in self.tests.values():
-                each.replace(place.subject, self.enrolments)
+        self.answered += attempt.asked and not attempt.interrupted
+        if attempt.outcome is Outcome.VOID:
+            return
+        progress = self.tests[place.test]
+        setting = progress.settings[place.setting]
+        self.enrolments.used.add(place.claim or place.subject)
+        if place.role is Role.PRACTICE:
+            setting.blocks[place.subject].practised += 1
+            self.sitting.practised[place.subject] += 1
+            return
+        setting.blocks[place.subject].record(seq, attempt)
+        setting.recount(place.subject)
+        if place.claim:
+            progress.last_claim[place.subject] = place.claim
+        is_case = place.role is Role.TRIAL and attempt.outcome is not Outcome.ERROR
+        if self.profile.operator and is_case:
+            self.reviews.decided(seq, attempt)
+
+    def count_void(self, seq: int, attempt: Attempt) -> None:
+        place = attempt.place
+        progress = self.tests[place.test]
+        self.voids[place] += 1
+        if place.role is Role.TRIAL or place.role is Role.CONTROL:
+            progress.settings[place.setting].void += 1
+        if attempt.asked and place.role is Role.TRIAL and progress.test.phase == 3:
+            self.void_attacks[seq] = place
+
+    def _end_enrolment(self, seq: int, attempt: Attempt) -> None:
+        subject, test = attempt.place.subject, self.tests[attempt.place.test].test
+        self.enrolments.record(seq, attempt, self.profile.enrolment_attempts(test))
+        if subject in self.enrolments.failed:
+            for progress in self.tests.values():
+                if subject in progress.panel.seat_of:
+                    progress.panel.failed_to_enrol.append(subject)
+                progress.panel.leave([subject], replaced=True)
+            self.seats_changed()
 
     def _apply_other(self, event: Event) -> None:
         match event:
             case events.Started():
-                self.enrolments.stuck = False
-                self._enter(State.RUNNING)
+                self._start(event)
             case events.Opened():
                 self.simulated |= event.simulated
-                if self.identity is None:
-                    self.identity = event.identity
+                self.identity = event.identity if self.identity is None else self.identity
+            case events.Measured():
+                self._measure(event)
             case events.Storing() | events.Removing() | events.Removed():
                 self._track_reference(event)
-            case events.Kept():
-                pass
             case events.Dropped():
-                self._require(self.intent is not None, "drops an ATTEMPT that was not begun")
+                NotAllowed.unless(self.intent, "it drops an ATTEMPT that was not begun")
                 self.intent = None
             case events.Paused():
                 self._enter(State.PAUSED, event.reason)
             case events.Aborted():
                 self._enter(State.ABORTED, event.reason)
             case events.Finished():
-                due = any(progress.due() for progress in self.tests.values())
-                self._require(not due, "finishes with TRIALs still due")
+                NotAllowed.unless(self.is_complete, "it finishes with TRIALs still due")
                 self._enter(State.FINISHED)
             case _:
-                self._require(False, "creates the evaluation a second time")
+                NotAllowed.unless(isinstance(event, events.Kept), "it is a second first event")
+
+    def _start(self, started: events.Started) -> None:
+        roster, present = self.roster, started.present or ()
+        NotAllowed.unless(all(person in roster.rank for person in present), "it names a stranger")
+        self.sitting = Sitting(started.present, started.practice)
+        self.enrolments.stuck = False
+        self._enter(State.RUNNING)
+        # Seats go to those who turn up. Only people without results swap, so it cannot be a choice.
+        newcomers = [s for p in present if p not in roster.begun for s in roster.subjects[p]]
+        if newcomers := list(filter(roster.consents, newcomers)):
+            staying = roster.begun | set(present)
+            for progress in self.tests.values():
+                for subject in newcomers:
+                    progress.panel.give_way(subject, staying)
+            self.seats_changed()
+
+    def _measure(self, measured: events.Measured) -> None:
+        progress = self.tests.get(measured.test)
+        if not progress or measured.setting not in progress.settings:
+            raise NotAllowed("it measures in a SETTING that is not planned")
+        conditions = progress.settings[measured.setting].setting.conditions
+        is_right = all(each.allows(measured.values.get(each.name)) for each in conditions)
+        key = measured.test, measured.setting, measured.subject
+        self.sitting.measured = key if is_right else None
 
     def _track_reference(self, event: events.Storing | events.Removing | events.Removed) -> None:
         if isinstance(event, events.Storing):
             self.enrolments.strays.append(event.reference)
             return
-        self._require(self.enrolments.is_ours(event.reference), "removes what is not ours")
+        NotAllowed.unless(self.enrolments.is_ours(event.reference), "it removes what is not ours")
         if isinstance(event, events.Removing):
             self.enrolments.release(event.reference)
         else:

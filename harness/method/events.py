@@ -4,12 +4,12 @@ Stored events are never rewritten. So a tag or a field keeps its name and meanin
 default never changes, and a new field needs one. People appear as pseudonyms only.
 """
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from msgspec import Struct
 
-from harness.method.words import Level, Outcome, Role, Verdict
+from harness.method.words import Consent, Level, Nesting, Outcome, Role, Ruling, Staff, Verdict
 
 
 class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -18,7 +18,7 @@ class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 
 class Actor(Record, frozen=True):
     name: str
-    role: str
+    role: Staff
 
 
 class Member(Record, frozen=True):
@@ -27,6 +27,22 @@ class Member(Record, frozen=True):
     subject: str
     person: str
     evaluator: bool = False
+    consent: Consent = Consent.GIVEN  # the person's, when they joined
+
+
+class Artefact(Record, frozen=True):
+    id: str  # a pseudonym if it has a source, since its label may name them
+    species: str
+    source: str | None = None  # the SUBJECT that it is made from
+    made: date | None = None
+
+
+class Extra(Record, frozen=True):
+    """Further TRIALs in one block."""
+
+    setting: str
+    subject: str
+    trials: int
 
 
 class Traits(Record, frozen=True):
@@ -72,6 +88,8 @@ class Started(_Event, frozen=True, tag="started"):
 
     by: Actor
     version: str
+    present: tuple[str, ...] | None = None  # the people who have come; None for everybody
+    practice: int = 0  # presentations for each SUBJECT, before its first TRIAL of this sitting
 
 
 class Opened(_Event, frozen=True, tag="opened"):
@@ -81,10 +99,21 @@ class Opened(_Event, frozen=True, tag="opened"):
     simulated: bool = False
 
 
+class Measured(_Event, frozen=True, tag="measured"):
+    """The conditions that a SETTING asks for, before a block. Out of range, they hold it up."""
+
+    test: str
+    setting: str
+    subject: str
+    values: dict[str, float | str]
+
+
 class Intent(_Event, frozen=True, tag="intent"):
     """An ATTEMPT is about to be made. On disk before the device is touched."""
 
     place: Place
+    artefact: str | None = None
+    attacker: str | None = None  # of an impostor attack; a concealer is the SUBJECT
 
 
 class Storing(_Event, frozen=True, tag="storing"):
@@ -107,6 +136,8 @@ class Attempt(_Event, frozen=True, tag="attempt"):
     reference: str | None = None  # what an enrolment stored
     asked: bool = True  # false for a VOID that came before anyone was asked to present
     interrupted: bool = False  # a VOID because the program stopped, not the bench
+    artefact: str | None = None
+    attacker: str | None = None
     transaction: str | None = None  # its id on the TOE's SERVER (3.2.10)
     trace: str | None = None  # the SHA-256 of the device's exchange, which is stored beside it
 
@@ -116,7 +147,7 @@ class Kept(_Event, frozen=True, tag="kept"):
 
     attempt: int  # its seq
     kind: str  # "sample" or "witness"
-    digest: str  # the SHA-256 of the sealed bytes
+    digest: str | None  # the SHA-256 of the sealed bytes; None where the witness camera failed
 
 
 class Dropped(_Event, frozen=True, tag="dropped"):
@@ -153,10 +184,112 @@ class Finished(_Event, frozen=True, tag="finished"):
     tests: dict[str, Verdict]
 
 
+class Amendment(_Event, frozen=True):
+    """Something that a person changed, outside the plan."""
+
+    by: Actor
+    reason: str
+
+
+class Withdrawn(Amendment, frozen=True, tag="withdrawn"):
+    """An ATTEMPT becomes VOID. Its event stays as it is."""
+
+    seq: int
+    attempt: Attempt  # a copy, so that a fold need not keep every ATTEMPT
+
+
+class Skipped(Amendment, frozen=True, tag="skipped"):
+    """What is still due here will not run. What is left out means all."""
+
+    test: str | None = None
+    setting: str | None = None
+    subjects: tuple[str, ...] = ()
+
+
+class ToppedUp(Amendment, frozen=True, tag="topped_up"):
+    """Further TRIALs for a TEST that is short (5.5)."""
+
+    test: str
+    extra: tuple[Extra, ...]
+
+
+class Ruled(Amendment, frozen=True, tag="ruled"):
+    """An open point is accepted, or upheld."""
+
+    point: str
+    upheld: bool
+
+
+class Reviewed(Amendment, frozen=True, tag="reviewed"):
+    """An OPERATOR's ruling on the TRIAL whose last decision has this seq."""
+
+    seq: int
+    operator: str
+    ruling: Ruling
+
+
+class Recruited(Amendment, frozen=True, tag="recruited"):
+    crew: tuple[Member, ...]
+
+
+class Corrected(Amendment, frozen=True, tag="corrected"):
+    """What the vault holds about these SUBJECTs was replaced."""
+
+    subjects: tuple[str, ...]
+
+
+class Consented(Amendment, frozen=True, tag="consented"):
+    person: str
+    consent: Consent
+
+
+class Erased(Amendment, frozen=True, tag="erased"):
+    """This person's key is gone. It also withdraws their consent."""
+
+    person: str
+
+
+class Registered(Amendment, frozen=True, tag="registered"):
+    artefacts: tuple[Artefact, ...]
+
+
+class Revised(Amendment, frozen=True, tag="revised"):
+    """The whole profile, with TESTs or attack SETTINGs added, or attacks rated anew."""
+
+    profile: dict[str, Any]
+
+
+class Reordered(Amendment, frozen=True, tag="reordered"):
+    """Another order than that of 5.2 and 7.1. The reason is its justification."""
+
+    nesting: Nesting
+    overlap_phases: bool
+
+
+class Restored(Amendment, frozen=True, tag="restored"):
+    """The store was made again from a backup, so events may have been lost here."""
+
+
+AnyAmendment = (
+    Withdrawn
+    | Skipped
+    | ToppedUp
+    | Ruled
+    | Reviewed
+    | Recruited
+    | Corrected
+    | Consented
+    | Erased
+    | Registered
+    | Revised
+    | Reordered
+    | Restored
+)
 Event = (
     Created
     | Started
     | Opened
+    | Measured
     | Intent
     | Storing
     | Attempt
@@ -167,4 +300,5 @@ Event = (
     | Paused
     | Aborted
     | Finished
+    | AnyAmendment
 )

@@ -2,15 +2,23 @@
 
 from collections.abc import Iterator
 
+from harness.method.amending import only_errors_id, void_attack_id
+from harness.method.definition import Test
 from harness.method.evaluation import Evaluation
 from harness.method.status import OpenPoint, TestStatus
 from harness.method.words import Metric, Verdict
 
+FAIL_IF_UPHELD = ("extended_fail", "failure_to_enrol", "top_up")
 
-def open_points(evaluation: Evaluation, tests: list[TestStatus]) -> list[OpenPoint]:
+_COUNT_ERRORS = (Metric.FRR, Metric.GFRR, Metric.FTA, Metric.BPNRR, Metric.APNRR)
+
+
+def points(evaluation: Evaluation, tests: list[TestStatus]) -> list[OpenPoint]:
+    """Those that were ruled on too."""
     return [
         *_extended_fails(tests),
         *_failures_to_enrol(evaluation),
+        *_top_ups(evaluation),
         *_only_errors(evaluation),
         *_void_attacks(evaluation),
     ]
@@ -42,17 +50,37 @@ def _failures_to_enrol(evaluation: Evaluation) -> Iterator[OpenPoint]:
             )
 
 
+def _top_ups(evaluation: Evaluation) -> Iterator[OpenPoint]:
+    question = "This TEST was topped up, and nothing in it bounds ERRORs. Is that acceptable?"
+    for test, progress in evaluation.tests.items():
+        for seq in progress.top_ups:
+            if not _bounds_errors(progress.test):
+                yield OpenPoint(f"top_up:{seq}", "top_up", question, test)
+
+
+def _bounds_errors(test: Test) -> bool:
+    limits = test.limits.subject, test.limits.setting, test.limits.test
+    are_adverse = test.error_is_non_match if test.phase == 2 else test.error_evades
+    return bool(
+        test.limit("max_test_errors")
+        or (are_adverse and any(map(test.limit, limits)))
+        or any(criterion.metric in _COUNT_ERRORS for criterion in test.criteria)
+    )
+
+
 def _only_errors(evaluation: Evaluation) -> Iterator[OpenPoint]:
     question = "Every attack TRIAL of this SETTING was an ERROR. Was the ARTEFACT any good?"
     for test, progress in evaluation.tests.items():
         for name, setting in progress.settings.items() if progress.test.phase == 3 else ():
             tally = setting.tally
-            if 0 < tally.trials == tally.error and not tally.adverse and not setting.subject_due():
-                yield OpenPoint(f"only_errors:{test}:{name}", "only_errors", question, test, name)
+            is_settled = setting.is_finished and not tally.pending
+            if 0 < tally.trials == tally.error and not tally.adverse and is_settled:
+                id_ = only_errors_id(test, name, setting.top_ups)
+                yield OpenPoint(id_, "only_errors", question, test, name)
 
 
 def _void_attacks(evaluation: Evaluation) -> Iterator[OpenPoint]:
-    question = "An attack ATTEMPT was VOID after it was asked for. Did it get through?"
+    question = "An attack ATTEMPT was VOID after it was asked for. Is it certain that it failed?"
     for seq, place in evaluation.void_attacks.items():
         where = place.test, place.setting, place.subject, place.trial, place.attempt
-        yield OpenPoint(f"void_attack:{seq}", "void_attack", question, *where)
+        yield OpenPoint(void_attack_id(seq), "void_attack", question, *where)

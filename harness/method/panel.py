@@ -1,67 +1,99 @@
 """Which SUBJECTs serve in a TEST, and who waits in reserve."""
 
-from collections import Counter, deque
-from collections.abc import Container, Sequence
+from collections import Counter, OrderedDict
+from collections.abc import Container, Iterable, Sequence
 
 from harness.method.definition import Test
 from harness.method.events import Member
+from harness.method.words import Consent
 
 
-def eligible(test: Test, crew: Sequence[Member]) -> Sequence[Member]:
+def eligible(test: Test, crew: Sequence[Member]) -> list[Member]:
     """Nobody involved in evaluating the TOE serves in Phase 2 (6.3)."""
     evaluators = {member.person for member in crew if member.evaluator and test.phase == 2}
-    return [member for member in crew if member.person not in evaluators]
+    return [m for m in crew if m.person not in evaluators and m.consent is not Consent.WITHDRAWN]
 
 
 class Panel:
-    """MIN_SUBJECTS seats, filled in crew order. A seat is empty once the reserves run out."""
+    """MIN_SUBJECTS seats, filled in crew order, and further ones for top-ups."""
 
     def __init__(self, test: Test, crew: Sequence[Member]) -> None:
-        self.eligible = eligible(test, crew)
+        self.seats: list[Member | None] = [None] * min(test.min_subjects, len(crew))
         self.seat_of: dict[str, int] = {}
         self.people: Counter[str] = Counter()
+        self.reserves: OrderedDict[str, Member] = OrderedDict()
+        self.eligible: dict[str, Member] = {}
         self.failed_to_enrol: list[str] = []
-        self._min_people = test.min_people
-        self.seats: list[Member | None] = [None] * min(test.min_subjects, len(self.eligible))
-        self._reserves: deque[Member] = deque()
-        self._checked = 0  # seats that `first_not_in` is done with
-        free = len(self.seats)
-        for member in self.eligible:
-            if free and self._suits(member, free):
-                self._seat(member, len(self.seats) - free)
-                free -= 1
-            else:
-                self._reserves.append(member)
+        self.first_changed = 0  # whoever scans the seats moves this on
+        self._test = test
+        self._regular = len(self.seats)
+        self._vacant = list(range(len(self.seats)))  # those that a reserve may take
+        # Those whose consent is still missing get only the seats that would stay empty.
+        self.add(sorted(eligible(test, crew), key=lambda m: m.consent is Consent.MISSING))
 
-    def _suits(self, member: Member, free: int) -> bool:
-        """A person's further fingers give way when the seats left are needed for min_people."""
-        return member.person not in self.people or self._min_people - len(self.people) < free
+    def is_regular(self, subject: str) -> bool:
+        return self.seat_of[subject] < self._regular
+
+    def add(self, crew: Iterable[Member]) -> None:
+        for member in crew:
+            self.eligible[member.subject] = self.reserves[member.subject] = member
+        self._fill()
+
+    def leave(self, subjects: Iterable[str], *, replaced: bool) -> None:
+        for subject in subjects:
+            self.reserves.pop(subject, None)
+            if subject in self.seat_of:
+                seat = self._unseat(subject)
+                if replaced and seat < self._regular:
+                    self._vacant.append(seat)
+        self._fill()
+
+    def seat_for_top_up(self, subject: str) -> None:
+        if subject not in self.seat_of:
+            self.seats.append(None)
+            self._seat(self.eligible[subject], len(self.seats) - 1)
+
+    def give_way(self, subject: str, staying: Container[str]) -> None:
+        """A reserve who has come takes the last seat whose person is not among `staying`."""
+        if not (member := self.reserves.get(subject)):
+            return
+        for seat in reversed(range(self._regular)):
+            holder = self.seats[seat]
+            if holder and holder.person not in staying:
+                fewer = member.person in self.people and self.people[holder.person] == 1
+                if not fewer or len(self.people) > self._test.min_people:
+                    self._unseat(holder.subject)
+                    self._seat(member, seat)
+                    self.reserves[holder.subject] = holder
+                    self.reserves.move_to_end(holder.subject, last=False)
+                    return
+
+    def _fill(self) -> None:
+        self._vacant.sort(reverse=True)
+        seated = []
+        for member in self.reserves.values():
+            if not self._vacant:
+                break
+            # A person's further fingers give way when the seats left are needed for min_people.
+            lacking = self._test.min_people - len(self.people)
+            if member.person not in self.people or lacking < len(self._vacant):
+                seated.append((member, self._vacant.pop()))
+                self.people[member.person] += 1
+        for member, seat in seated:
+            self.people[member.person] -= 1
+            self._seat(member, seat)
 
     def _seat(self, member: Member, seat: int) -> None:
+        self.reserves.pop(member.subject, None)
         self.seats[seat] = member
         self.seat_of[member.subject] = seat
         self.people[member.person] += 1
+        self.first_changed = min(self.first_changed, seat)
 
-    def first_not_in(self, enrolled: Container[str]) -> str | None:
-        while self._checked < len(self.seats):
-            member = self.seats[self._checked]
-            if member and member.subject not in enrolled:
-                return member.subject
-            self._checked += 1
-        return None
-
-    def replace(self, failed: str, unavailable: Container[str]) -> None:
-        """Gives the seat of a SUBJECT who could not enrol to the next reserve."""
-        seat = self.seat_of.pop(failed, None)
-        if seat is None or not (leaving := self.seats[seat]):
-            return
-        self.failed_to_enrol.append(failed)
+    def _unseat(self, subject: str) -> int:
+        seat, person = self.seat_of.pop(subject), self.eligible[subject].person
         self.seats[seat] = None
-        self.people[leaving.person] -= 1
-        if not self.people[leaving.person]:
-            del self.people[leaving.person]
-        for place, member in enumerate(self._reserves):
-            if member.subject not in unavailable and self._suits(member, 1):
-                del self._reserves[place]
-                self._seat(member, seat)
-                return
+        self.people[person] -= 1
+        if not self.people[person]:
+            del self.people[person]
+        return seat

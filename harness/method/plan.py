@@ -1,57 +1,77 @@
 """What comes next: Phase 2 before Phase 3 (5.2), nested TEST, SETTING, SUBJECT (7.1)."""
 
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from harness.method.evaluation import Evaluation
-from harness.method.events import Place
 from harness.method.progress import SettingProgress, TestProgress
-from harness.method.words import Presentation, Role
+from harness.method.steps import Removal, Step, Wait, step_in_block
+from harness.method.words import Nesting
 
 
-class Removal(NamedTuple):
-    """Take one of our references off the TOE."""
+class _Candidate(NamedTuple):
+    test: str
+    turn: int
+    step: Step
 
-    reference: str
 
-
-def next_step(evaluation: Evaluation) -> Place | Removal | None:
-    """None when nothing is left to do, for now: an evaluation that has not ended can finish."""
+def next_step(evaluation: Evaluation, now: datetime) -> Step | None:
+    """None when nothing can be done now, for those who are present."""
     enrolments = evaluation.enrolments
-    if enrolments.strays:
-        return Removal(enrolments.strays[0])
+    if due := enrolments.strays or enrolments.unwanted:
+        return Removal(due[0])
     if evaluation.has_ended:
         return Removal(next(iter(enrolments.held.values()))) if enrolments.held else None
-    for progress in evaluation.tests.values():
-        if due := progress.due():
-            return _step_in_block(evaluation, progress, *due)
+    if evaluation.in_hand:
+        test, setting, subject = evaluation.in_hand
+        progress = evaluation.tests[test]
+        if step := _step(evaluation, progress, progress.settings[setting], subject, now):
+            return step
+    found = [_first(evaluation, *each, now) for each in open_settings(evaluation)]
+    candidates = [candidate for candidate in found if candidate]
+    if evaluation.nesting is not Nesting.SUBJECT_FIRST:  # Phase 2 first, where they overlap
+        candidates = [each for each in candidates if each.test == candidates[0].test]
+    return min(candidates, key=lambda each: each.turn).step if candidates else None
+
+
+def open_settings(evaluation: Evaluation) -> Iterator[tuple[TestProgress, SettingProgress]]:
+    """Those in which the order lets a block begin."""
+    nesting = evaluation.nesting
+    tests_at_once = None if nesting is Nesting.SUBJECT_FIRST else 1
+    settings_at_once = 1 if nesting is Nesting.STANDARD else None
+    unfinished = (progress for progress in evaluation.tests.values() if not progress.is_finished)
+    for _, tests in groupby(unfinished, lambda progress: progress.test.phase):
+        for progress in islice(tests, tests_at_once):
+            for setting in islice(progress.unfinished(), settings_at_once):
+                yield progress, setting
+        if not evaluation.overlap_phases:
+            return
+
+
+def _first(
+    evaluation: Evaluation, progress: TestProgress, setting: SettingProgress, now: datetime
+) -> _Candidate | None:
+    roster, present = evaluation.roster, evaluation.sitting.present
+    subjects = setting.subjects_due()
+    if present is not None:
+        subjects = (subject for person in present for subject in roster.subjects[person])
+    for subject in subjects:
+        if step := _step(evaluation, progress, setting, subject, now):
+            turn = (present or roster.rank)[roster.person[subject]]
+            return _Candidate(progress.test.id, turn, step)
     return None
 
 
-def _step_in_block(
-    evaluation: Evaluation, progress: TestProgress, setting: SettingProgress, subject: str
-) -> Place | Removal:
-    enrolments, claim = evaluation.enrolments, None
-    needed = subject
-    if progress.test.kind is Presentation.NON_MATED:
-        needed = claim = _whom_to_claim(evaluation, progress, subject)
-
-    test, setting_id = progress.test.id, setting.setting.id
-    if needed in enrolments.held:
-        return Place(test, setting_id, subject, *setting.block(subject).due(), claim)
-    if evaluation.created.traits.holds_one and enrolments.held:
-        return Removal(next(iter(enrolments.held.values())))
-    return Place(test, setting_id, needed, Role.ENROLMENT, *enrolments.due(needed))
-
-
-def _whom_to_claim(evaluation: Evaluation, progress: TestProgress, subject: str) -> str:
-    """Another person, in rotation; or whoever must enrol before the rotation can begin."""
-    enrolments, panel = evaluation.enrolments, progress.panel
-    # All enrol first, or the early SUBJECTs would claim the same few.
-    if newcomer := panel.first_not_in(enrolments.rank):
-        return newcomer
-    last = progress.last_claim.get(subject, subject)
-    return enrolments.stranger_after(last, subject) or next(
-        member.subject
-        for member in panel.eligible
-        if member.person != enrolments.person[subject] and member.subject not in enrolments.failed
-    )
+def _step(
+    evaluation: Evaluation,
+    progress: TestProgress,
+    setting: SettingProgress,
+    subject: str,
+    now: datetime,
+) -> Step | None:
+    if subject not in progress.panel.seat_of or not setting.block(subject).due:
+        return None
+    step = step_in_block(evaluation, progress, setting, subject, now)
+    return None if isinstance(step, Wait) else step

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from harness.method.evaluation import Evaluation
-from harness.method.open_points import open_points
-from harness.method.status import EnrolmentStatus, OpenPoint, Rule, Status, TestStatus
+from harness.method.open_points import FAIL_IF_UPHELD, points
+from harness.method.operators import operators
+from harness.method.status import EnrolmentStatus, OpenPoint, Rule, RuledPoint, Status, TestStatus
 from harness.method.verdict import judge_test
 from harness.method.words import Level, State, Verdict
 
@@ -12,12 +13,17 @@ from harness.method.words import Level, State, Verdict
 def judge(evaluation: Evaluation) -> Status:
     created, enrolments = evaluation.created, evaluation.enrolments
     tests = [judge_test(evaluation, progress) for progress in evaluation.tests.values()]
-    points = open_points(evaluation, tests)
+    open_points, ruled = [], []
+    for point in points(evaluation, tests):
+        if ruling := evaluation.rulings.get(point.id):
+            ruled.append(RuledPoint(point, ruling.upheld, ruling.by.name, ruling.reason))
+        else:
+            open_points.append(point)
     not_tested = evaluation.profile.not_tested
 
-    if rule := next(_failures(created.level, tests), None):
+    if rule := next(_failures(created.level, tests, ruled), None):
         verdict = Verdict.FAIL
-    elif rule := next(_doubts(evaluation, tests, points, not_tested), None):
+    elif rule := next(_doubts(evaluation, tests, open_points, not_tested), None):
         verdict = Verdict.INCONCLUSIVE
     else:
         reason = "every TEST is conclusive, none fails the product, and no point is open"
@@ -31,7 +37,8 @@ def judge(evaluation: Evaluation) -> Status:
         rule=rule,
         simulated=evaluation.simulated,
         not_tested=not_tested,
-        open_points=points,
+        open_points=open_points,
+        ruled_points=ruled,
         residual_vulnerabilities=[t.id for t in tests if t.successes and not t.within_potential],
         tests=tests,
         enrolment=EnrolmentStatus(
@@ -41,6 +48,7 @@ def judge(evaluation: Evaluation) -> Status:
             most_held=enrolments.most_held,
             still_held=len(enrolments.held) + len(enrolments.strays),
         ),
+        operators=operators(evaluation),
         toe=created.toe["name"],
         profile=evaluation.profile.name,
         level=created.level,
@@ -51,17 +59,21 @@ def judge(evaluation: Evaluation) -> Status:
     )
 
 
-def _failures(level: Level, tests: list[TestStatus]) -> Iterator[Rule]:
+def _failures(level: Level, tests: list[TestStatus], ruled: list[RuledPoint]) -> Iterator[Rule]:
     for test in tests:
         if test.phase == 2 and not test.extended and test.verdict is Verdict.FAIL:
             yield Rule("performance_fail", f"TEST {test.id} is FAIL")
         if test.within_potential and test.verdict is Verdict.PASS:
             reason = f"TEST {test.id} is PASS (vulnerable), within the attack potential"
             yield Rule("vulnerable", reason)
-        # 5.2 says ATTEMPT. A TRIAL ends at its first successful one, so the counts are equal.
+        # 5.2 says ATTEMPT. A TRIAL ends at its first successful one, so only an OPERATOR
+        # can make the counts differ.
         if test.within_potential and test.successes and level is Level.HIGH:
             reason = f"an attack in TEST {test.id} worked, and level high allows none"
             yield Rule("success_at_high", reason, "5.2")
+    for point in (each.point for each in ruled if each.upheld):
+        if point.kind in FAIL_IF_UPHELD:
+            yield Rule("point_upheld", f"an evaluator upheld {point.kind} in TEST {point.test}")
 
 
 def _doubts(
@@ -74,6 +86,8 @@ def _doubts(
             yield Rule("unfinished", f"TEST {test.id} {unfinished}")
         if test.verdict is Verdict.INCONCLUSIVE:
             yield Rule("test_inconclusive", f"TEST {test.id} is INCONCLUSIVE")
+        if test.pending:
+            yield Rule("pending", f"TRIALs of TEST {test.id} wait for an OPERATOR: {test.pending}")
     if points:
         yield Rule("open_points", f"open points wait for an evaluator: {len(points)}")
     if not_tested and level is not Level.BASIC:

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from harness.method.definition import AttackSetting, AttackTest, Test
 from harness.method.potential import Band
+from harness.method.quota import Quota
 from harness.method.schema import Count, Name, Prose, Schema, any_spelling, repeated
 from harness.method.words import Presentation
 
@@ -19,6 +20,8 @@ class Profile(Schema):
     max_attack_potential: Annotated[Band, any_spelling("-")] | None = None
     max_enrolment_attempts: Count = 3
     keep_samples: bool = False
+    operator: bool = False  # the TOE has one (3.2.8)
+    quota: Annotated[tuple[Quota, ...], Field(max_length=100)] = ()
     test: Annotated[tuple[Test, ...], Field(min_length=1, max_length=MAX_TESTS)]
 
     @property

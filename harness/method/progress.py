@@ -1,85 +1,138 @@
 """How far each TEST and SETTING has come, and what it has counted."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Container, Iterator, Sequence
 
 from harness.method.block import Block
 from harness.method.definition import Setting, Test
-from harness.method.enrolment import Enrolments
-from harness.method.events import Attempt, Member
+from harness.method.events import Member
 from harness.method.panel import Panel
 from harness.method.tally import Tally, reached
+from harness.method.trial import Rules, Trial
 from harness.method.words import Presentation
 
 
 class SettingProgress:
-    def __init__(self, test: Test, setting: Setting, panel: Panel) -> None:
+    def __init__(self, rules: Rules, setting: Setting, panel: Panel) -> None:
         self.setting = setting
-        self.tally = Tally()
+        self.blocks: dict[str, Block] = {}
+        self.kinds: Counter[Trial] = Counter()
+        self.void = 0
+        self.top_ups = 0
+        self.skipped = False  # also for whoever is seated later
         self.subjects_at_limit: set[str] = set()  # who failed (4.2.2) or passed (4.2.3) here
-        self._test = test
+        self.test_errors: set[str] = set()  # SUBJECTs with a TEST_ERROR (3.2.14)
+        self.failed_controls: set[str] = set()
+        self._rules = rules
         self._panel = panel
-        self._blocks: dict[str, Block] = {}
         self._seat = 0  # every seat before this one is done
+        test = rules.test
+        self._limits = test.limit(test.limits.subject), test.limit("max_subject_errors")
+
+    @property
+    def tally(self) -> Tally:
+        return Tally.of(self._rules, self.kinds)
 
     def block(self, subject: str) -> Block:
-        if subject not in self._blocks:
-            self._blocks[subject] = Block(self._test, self.tally)
-        return self._blocks[subject]
+        if (block := self.blocks.get(subject)) is None:
+            is_planned = self._panel.is_regular(subject) and not self.skipped
+            planned = self._rules.test.min_trials if is_planned else 0
+            block = self.blocks[subject] = Block(self._rules, self.kinds, planned)
+        return block
 
-    def subject_due(self) -> str | None:
+    def subjects_due(self) -> Iterator[str]:
         seats = self._panel.seats
-        while self._seat < len(seats):
-            member = seats[self._seat]
-            if member and not self.block(member.subject).done:
-                return member.subject
-            self._seat += 1
-        return None
+        for seat in range(self._seat, len(seats)):
+            if (member := seats[seat]) and self.block(member.subject).due:
+                yield member.subject
+            elif seat == self._seat:
+                self._seat += 1
+
+    @property
+    def is_finished(self) -> bool:
+        return next(self.subjects_due(), None) is None
+
+    def rewind(self, seat: int) -> None:
+        self._seat = min(self._seat, seat)
+
+    def recount(self, subject: str) -> None:
+        """Call it whenever that SUBJECT's block has changed."""
+        block = self.blocks[subject]
+        # 3.2.14 says "over" and 4.2.2 says "reached". The stricter one is followed.
+        for members, belongs in (
+            (self.subjects_at_limit, reached(block.adverse, self._limits[0])),
+            (self.test_errors, reached(block.errors, self._limits[1])),
+            (self.failed_controls, block.failed_control),
+        ):
+            if belongs:
+                members.add(subject)
+            elif members:
+                members.discard(subject)
 
 
 class TestProgress:
-    def __init__(self, test: Test, crew: Sequence[Member]) -> None:
+    def __init__(self, test: Test, crew: Sequence[Member], has_operator: bool) -> None:
         self.test = test
+        self.rules = Rules(test, has_operator)
         self.panel = Panel(test, crew)
-        self.settings = {
-            setting.id: SettingProgress(test, setting, self.panel)
-            for setting in test.planned_settings
-        }
-        self.test_errors: set[str] = set()  # SUBJECTs with a TEST_ERROR (3.2.14)
+        self.settings: dict[str, SettingProgress] = {}
+        self.top_ups: dict[int, int] = {}  # the TRIALs of each, by its seq
+        self.withdrawn = 0
         self.last_claim: dict[str, str] = {}  # whom each SUBJECT claimed in its last TRIAL
-        self._unfinished = list(reversed(self.settings.values()))
+        self.is_stranded = False  # nobody is left to claim, so the TEST stays short
+        self._enrolled_up_to = 0  # seats that `not_enrolled` is done with
+        self.revise(test)
 
-    def due(self) -> tuple[SettingProgress, str] | None:
-        """The SETTING and SUBJECT that come next (7.1). Reaching a limit stops nothing (7.2)."""
-        while self._unfinished:
-            if subject := self._unfinished[-1].subject_due():
-                return self._unfinished[-1], subject
-            self._unfinished.pop()
-        return None
+    def revise(self, test: Test) -> None:
+        """Takes added SETTINGs and new ratings. No rule of a TRIAL can change."""
+        self.test, known = test, self.settings
+        self.settings = {}
+        for setting in test.planned_settings:
+            progress = known.get(setting.id) or SettingProgress(self.rules, setting, self.panel)
+            progress.setting = setting
+            self.settings[setting.id] = progress
+
+    def unfinished(self) -> Iterator[SettingProgress]:
+        """In profile order (7.1). Reaching a limit stops nothing (7.2)."""
+        if not self.is_stranded:
+            yield from (setting for setting in self.settings.values() if not setting.is_finished)
+
+    @property
+    def is_finished(self) -> bool:
+        return next(self.unfinished(), None) is None
 
     @property
     def tally(self) -> Tally:
         return Tally.total(setting.tally for setting in self.settings.values())
 
-    def record(self, attempt: Attempt) -> bool:
-        """Counts an ATTEMPT, and says whether it ended a TRIAL other than a control."""
-        test, place = self.test, attempt.place
-        setting = self.settings[place.setting]
-        block = setting.block(place.subject)
-        if not block.record(attempt):
-            return False
-        if place.claim:
-            self.last_claim[place.subject] = place.claim
-        if block.adverse and reached(block.adverse, test.limit(test.limits.subject)):
-            setting.subjects_at_limit.add(place.subject)
-        # 3.2.14 says "over" and 4.2.2 says "reached". The stricter one is followed.
-        if block.errors and reached(block.errors, test.limit("max_subject_errors")):
-            self.test_errors.add(place.subject)
-        return True
+    @property
+    def test_errors(self) -> set[str]:
+        return set().union(*(setting.test_errors for setting in self.settings.values()))
 
-    def replace(self, failed: str, enrolments: Enrolments) -> None:
-        self.panel.replace(failed, enrolments.failed)
-        if self.test.kind is Presentation.NON_MATED and len(self.panel.people) < 2:
-            left = (m.person for m in self.panel.eligible if m.subject not in enrolments.failed)
+    def not_enrolled(self, enrolled: Container[str]) -> Iterator[str]:
+        """The seated SUBJECTs who have not enrolled."""
+        seats = self.panel.seats
+        for seat in range(self._enrolled_up_to, len(seats)):
+            if (member := seats[seat]) and member.subject not in enrolled:
+                yield member.subject
+            elif seat == self._enrolled_up_to:
+                self._enrolled_up_to += 1
+
+    def reopen(self, subject: str) -> None:
+        """Call it when something may have fallen due again for that SUBJECT."""
+        panel = self.panel
+        panel.first_changed = min(panel.first_changed, panel.seat_of.get(subject, len(panel.seats)))
+        self._rewind()
+
+    def seats_changed(self, is_out: Callable[[str], bool]) -> None:
+        self._rewind()
+        if self.test.kind is Presentation.NON_MATED:
+            left = (m.person for m in self.panel.eligible.values() if not is_out(m.subject))
             first = next(left, None)
-            if all(person == first for person in left):
-                self._unfinished.clear()  # nobody is left to claim, so the TEST stays short
+            self.is_stranded = all(person == first for person in left)
+
+    def _rewind(self) -> None:
+        seat, self.panel.first_changed = self.panel.first_changed, len(self.panel.seats)
+        self._enrolled_up_to = min(self._enrolled_up_to, seat)
+        for setting in self.settings.values():
+            setting.rewind(seat)

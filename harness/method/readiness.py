@@ -1,25 +1,27 @@
 """Whether a profile, a level, a crew and a bench make an evaluation that can start."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from harness.method.definition import AttackTest, Test
 from harness.method.events import Member, Traits
 from harness.method.panel import Panel, eligible
 from harness.method.profile import Profile
 from harness.method.schema import spelt
-from harness.method.words import NEEDS_PAD_RESULT, Level, Presentation
+from harness.method.words import NEEDS_PAD_RESULT, Consent, Level, Presentation
 
 
-def refusals(
-    profile: Profile, level: Level, crew: Sequence[Member], traits: Traits
-) -> Iterator[str]:
+def refusals(profile: Profile, level: Level, traits: Traits) -> Iterator[str]:
     for test in profile.run_order:
-        causes = (*_crew_refusals(test, crew), *_rating_refusals(profile, level, test))
-        yield from (f"test {test.id!r} {cause}" for cause in causes)
+        yield from (f"test {test.id!r} {cause}" for cause in _rating_refusals(profile, level, test))
         if traits.identifies and test.kind is Presentation.NON_MATED:
             yield (
                 f"test {test.id!r} is non-mated, but this TOE takes no claim and would find the "
                 "presenter's own reference; set the bench to hold one SUBJECT at a time"
+            )
+        if traits.holds_one and test.min_hours_after_enrolment:
+            yield (
+                f"test {test.id!r} has min_hours_after_enrolment, but this TOE holds one SUBJECT "
+                "at a time and so enrols anew for each block; remove the key"
             )
         for criterion in test.criteria:
             if criterion.metric in NEEDS_PAD_RESULT and not traits.flags_attacks:
@@ -29,12 +31,18 @@ def refusals(
                 )
 
 
-def _crew_refusals(test: Test, crew: Sequence[Member]) -> Iterator[str]:
+def crew_refusals(tests: Iterable[Test], crew: Sequence[Member]) -> Iterator[str]:
+    return (f"test {test.id!r} {cause}" for test in tests for cause in _too_few(test, crew))
+
+
+def _too_few(test: Test, crew: Sequence[Member]) -> Iterator[str]:
     members = eligible(test, crew)
     people = len({member.person for member in members})
     least_people = max(test.min_people, 2 if test.kind is Presentation.NON_MATED else 1)
     cure = "; add to the crew"
-    if len(members) < len(crew):
+    if any(member.consent is Consent.WITHDRAWN for member in crew):
+        cure = " who can still serve" + cure
+    elif len(members) < len(crew):
         cure = ", since evaluators may not serve in Phase 2 (6.3)" + cure
     if len(members) < test.min_subjects:
         yield f"needs MIN_SUBJECTS = {test.min_subjects} and the crew has {len(members)}{cure}"
@@ -62,6 +70,8 @@ def cautions(profile: Profile, level: Level, crew: Sequence[Member]) -> Iterator
         yield from (f"TEST {test.id}: {weakness}." for weakness in weaknesses(test))
     if evaluators := {member.person for member in crew if member.evaluator}:
         yield f"Evaluators in the crew, who are left out of Phase 2 (6.3): {len(evaluators)}."
+    if unwilling := {member.person for member in crew if member.consent is not Consent.GIVEN}:
+        yield f"People without consent, who will not be presented: {len(unwilling)}."
 
 
 def weaknesses(test: Test) -> Iterator[str]:

@@ -85,7 +85,9 @@ def any_spelling(joiner: str = "_") -> BeforeValidator:
     def respell(value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        return joiner.join(value.lower().replace("-", " ").replace("_", " ").split())
+        return joiner.join(
+            value.lower().replace("-", " ").replace("_", " ").replace(",", " ").split()
+        )
 
     return BeforeValidator(respell)
 

@@ -79,8 +79,11 @@ class TestStatus:
     extended: bool
     within_potential: bool | None
     trials: Trials
+    pending: int  # TRIALs that wait for an OPERATOR
+    topped_up: int  # TRIALs that were added
     attempts: int
     void: int
+    withdrawn: int  # of the VOIDs
     conclusive: int
     required: int
     successes: int | None
@@ -109,7 +112,7 @@ class OpenPoint:
     """A question that waits for an evaluator. Its id stays the same as the journal grows."""
 
     id: str
-    kind: Literal["extended_fail", "failure_to_enrol", "only_errors", "void_attack"]
+    kind: Literal["extended_fail", "failure_to_enrol", "top_up", "only_errors", "void_attack"]
     question: str
     test: str
     setting: str | None = None
@@ -127,6 +130,28 @@ class OpenPoint:
             "ATTEMPT": self.attempt,
         }
         return ", ".join(f"{word} {value}" for word, value in parts.items() if value)
+
+
+@dataclass(frozen=True)
+class RuledPoint:
+    point: OpenPoint
+    upheld: bool
+    by: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class OperatorStatus:
+    """The TRIALs of each kind that one OPERATOR ruled on, and how many of them wrongly."""
+
+    name: str
+    mated: int = 0
+    mated_wrong: int = 0
+    non_mated: int = 0
+    non_mated_wrong: int = 0
+    attacks: int = 0
+    attacks_wrong: int = 0
+    overruled: int = 0  # rulings that differ from the TOE's own answer
 
 
 @dataclass(frozen=True)
@@ -148,9 +173,11 @@ class Status:
     simulated: bool
     not_tested: list[str]
     open_points: list[OpenPoint]
+    ruled_points: list[RuledPoint]
     residual_vulnerabilities: list[str]  # TESTs beyond potential in which an attack worked
     tests: list[TestStatus]
     enrolment: EnrolmentStatus
+    operators: list[OperatorStatus]
     toe: str
     profile: str
     level: Level

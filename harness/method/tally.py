@@ -1,7 +1,10 @@
 """The counts that limits and rates are read from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
+
+from harness.method.trial import Rules, Trial
+from harness.method.words import Outcome
 
 
 def reached(count: int, limit: int | None) -> bool:
@@ -15,6 +18,7 @@ class Tally:
     match: int = 0
     non_match: int = 0
     error: int = 0
+    pending: int = 0  # these have no result until an OPERATOR rules
     adverse: int = 0  # Phase 2: counted as NON_MATCH. Phase 3: successes.
     conclusive: int = 0
     # The ATTEMPTs of those TRIALs
@@ -24,13 +28,33 @@ class Tally:
     flagged: int = 0  # of the accepted and rejected ones, those flagged as an attack
     # Controls included
     attempts: int = 0
-    void: int = 0
     false_matches: int = 0
-    failed_controls: int = 0  # blocks whose opening or closing control never matched
 
     @property
     def trials(self) -> int:
         return self.match + self.non_match + self.error
+
+    @classmethod
+    def of(cls, rules: Rules, trials: Mapping[Trial, int]) -> "Tally":
+        """`trials` says how many there are of each kind."""
+        tally = cls()
+        for trial, count in trials.items():
+            tally.attempts += count * trial.made
+            tally.false_matches += count * trial.false_matches
+            if trial.is_control:
+                continue
+            reading = rules.read(trial)
+            tally.match += count * (reading.result is Outcome.MATCH)
+            tally.non_match += count * (reading.result is Outcome.NON_MATCH)
+            tally.error += count * (reading.result is Outcome.ERROR)
+            tally.pending += count * reading.pending
+            tally.adverse += count * reading.adverse
+            tally.conclusive += count * reading.conclusive
+            tally.accepted += count * trial.accepted
+            tally.rejected += count * trial.rejected
+            tally.undecided += count * trial.undecided
+            tally.flagged += count * trial.flagged
+        return tally
 
     @classmethod
     def total(cls, tallies: Iterable["Tally"]) -> "Tally":

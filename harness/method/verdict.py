@@ -53,17 +53,20 @@ def judge_test(evaluation: Evaluation, progress: TestProgress) -> TestStatus:
         meaning=_MEANING.get(verdict) if is_attack else None,
         rule=rule,
         cautions=list(weaknesses(test)),
-        finished=progress.due() is None,
+        finished=progress.is_finished,
         extended=test.extended,
         within_potential=evaluation.profile.within_potential(test) if is_attack else None,
         trials=_trials(tally),
+        pending=tally.pending,
+        topped_up=sum(progress.top_ups.values()),
         attempts=tally.attempts,
-        void=tally.void,
+        void=sum(setting.void for setting in progress.settings.values()),
+        withdrawn=progress.withdrawn,
         conclusive=tally.conclusive,
         required=test.required,
         successes=tally.adverse if is_attack else None,
         false_matches=tally.false_matches,
-        failed_controls=tally.failed_controls,
+        failed_controls=sum(len(setting.failed_controls) for setting in progress.settings.values()),
         subjects=len(progress.panel.seat_of),
         people=len(progress.panel.people),
         limits=limits,
@@ -130,7 +133,9 @@ def _shortfalls(
                 f"SETTING {setting.id} has {setting.conclusive} of the {setting.required} "
                 "conclusive TRIALs that Formula (1) asks of it"
             )
-            if failed := progress.settings[setting.id].tally.failed_controls:
+            if pending := progress.settings[setting.id].tally.pending:
+                reason += f"; TRIALs that wait for an OPERATOR: {pending}"
+            if failed := len(progress.settings[setting.id].failed_controls):
                 reason += f"; blocks in which a bona fide control never matched: {failed}"
             yield Rule("formula_1", reason, "5.5")
     people, least = len(progress.panel.people), progress.test.min_people

@@ -30,6 +30,37 @@ class Role(StrEnum):
     TRIAL = "trial"
     CONTROL = "control"
     ENROLMENT = "enrolment"
+    PRACTICE = "practice"  # counts for nothing
+
+
+class Staff(StrEnum):
+    """In what role someone acts."""
+
+    TESTER = "tester"  # works at the bench
+    OPERATOR = "operator"  # is part of the TOE, and rules on transactions (3.2.8)
+    EVALUATOR = "evaluator"  # answers for the result
+
+
+class Ruling(StrEnum):
+    """An OPERATOR's."""
+
+    ACCEPT = "accept"
+    REJECT = "reject"
+    ATTACK = "attack"  # rejected, and recognised as an attack
+
+
+class Consent(StrEnum):
+    GIVEN = "given"  # or not recorded, where the crew table has no such column
+    MISSING = "missing"
+    WITHDRAWN = "withdrawn"  # which is final
+
+
+class Nesting(StrEnum):
+    """From the outermost loop inwards."""
+
+    STANDARD = "test-setting-subject"  # (7.1)
+    SETTINGS_WITHIN = "test-subject-setting"
+    SUBJECT_FIRST = "subject-test-setting"
 
 
 class Presentation(StrEnum):

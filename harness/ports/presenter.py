@@ -20,13 +20,14 @@ class Cue:
     """Who presents what. It never says which answer is expected."""
 
     place: Place  # with crew ids, not pseudonyms
-    presentation: Presentation  # mated in a control or an enrolment
+    presentation: Presentation  # mated in a control, an enrolment or practice
     modality: str
     species: str | None  # of an attack
     instructions: str
     max_trials: int
     max_attempts: int
     voids: int  # how many ATTEMPTs were already VOID at this place
+    artefact: str | None = None  # its id in the register
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,3 +68,7 @@ class Presenter(Plugin[OptionsT]):
     async def ask(self, question: str, choices: Mapping[str, str]) -> str:
         """Puts a question to the tester, and returns the key of the choice that was made."""
         raise Pause('this adapter needs a tester; set [bench.presenter] kind = "terminal"')
+
+    async def measure(self, cue: Cue, what: str, last: str | None) -> str:
+        """Asks for the value of one of a SETTING's conditions. `last` is the one before."""
+        raise Pause(f"SETTING {cue.place.setting} needs {what}; give it with --condition")

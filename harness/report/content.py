@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from harness.method.evaluation import Evaluation
 from harness.method.events import Attempt, Paused, Started
+from harness.method.log import Entry, Log
 from harness.method.product import judge
 from harness.method.status import Status
 from harness.method.words import Outcome
@@ -19,6 +20,7 @@ class Content:
     testers: list[str]
     voids: Counter[str]  # by reason
     pauses: Counter[str]
+    amendments: list[Entry]
     head: str
 
 
@@ -26,7 +28,10 @@ def gather(journal: Journal) -> Content:
     testers: set[str] = set()
     voids: Counter[str] = Counter()
     pauses: Counter[str] = Counter()
+    log, amendments = Log(), []
     for evaluation, event in replay(journal):  # noqa: B007 (its last value is the one wanted)
+        if (entry := log.entry(event)) and entry.is_amendment and entry.kind != "reviewed":
+            amendments.append(entry)
         if isinstance(event, Attempt) and event.outcome is Outcome.VOID:
             voids[event.reason or ""] += 1
         elif isinstance(event, Paused):
@@ -35,4 +40,4 @@ def gather(journal: Journal) -> Content:
             testers.add(event.by.name)
     assert journal.head is not None
     head = journal.head.hash.hex()
-    return Content(evaluation, judge(evaluation), sorted(testers), voids, pauses, head)
+    return Content(evaluation, judge(evaluation), sorted(testers), voids, pauses, amendments, head)

@@ -30,11 +30,13 @@ class AttemptInHand:
         self.reference = evaluation.enrolments.held.get(place.claim or place.subject)
         self.answered = evaluation.answered
         self.failure: Exception | None = None  # of the bench, for the run to act on
+        self.seq = 0  # of its result, once it has one
         self._bench = bench
         self._recorder = recorder
         self._keeper = keeper
         self._place = place
         self._sample: bytes | None = None
+        self._intent = intent
         self._started_at = intent.at
         self._asked_at: float | None = None
         self._is_toes_turn = False
@@ -50,8 +52,9 @@ class AttemptInHand:
         if isinstance(ending, Attempt) and (lines := trace.take(self._asked_at or began)):
             ending = replace(ending, trace=keeper.trace(lines))
         self._recorder.note(ending)
+        self.seq = self._recorder.evaluation.seq
         if self._sample and isinstance(ending, Attempt) and ending.outcome is not Outcome.VOID:
-            keeper.picture("sample", self._recorder.evaluation.seq, self.pseudonym, self._sample)
+            keeper.picture("sample", self.seq, self.pseudonym, self._sample)
         return ending
 
     async def _ending(self) -> Attempt | Dropped:
@@ -161,4 +164,5 @@ class AttemptInHand:
     def _event(self, result: Outcome, **details: Any) -> Attempt:
         seconds = 0.0 if self._asked_at is None else perf_counter() - self._asked_at
         duration_ms = round(1000 * seconds, 3)
+        details |= {"artefact": self._intent.artefact, "attacker": self._intent.attacker}
         return Attempt(now(), self._place, result, self._started_at, duration_ms, **details)

@@ -2,15 +2,18 @@
 
 import asyncio
 import math
+from collections.abc import Coroutine
 from contextlib import suppress
 from time import monotonic
-from typing import Any
+from typing import Any, TypeVar
 
 from harness.errors import BiorigError
-from harness.ports import Adapter, BenchFault, Cue, Identity, Pause, Progress
+from harness.ports import Adapter, BenchFault, Cue, Identity, Imager, Pause, Progress
 from harness.ports.trace import printable
 from harness.runner.control import Control
 from harness.runner.watchdog import TimedOut, Watchdog
+
+T = TypeVar("T")
 
 MAX_REASON_LENGTH = 500
 CLOSE_GRACE_S = 0.5
@@ -22,8 +25,11 @@ def describe(error: object) -> str:
 
 
 class Bench:
-    def __init__(self, adapter: Adapter[Any], control: Control) -> None:
+    def __init__(
+        self, adapter: Adapter[Any], control: Control, witness: Imager[Any] | None = None
+    ) -> None:
         self.adapter = adapter
+        self.witness = witness
         self.presenter = adapter.presenter
         self.control = control
         self.device_timeout_s: float = adapter.options.device_timeout_s
@@ -37,18 +43,26 @@ class Bench:
             self.adapter.options = self.adapter.options.model_copy(update=address)
         self._touched, self.adapter.wants_reopening = True, False
         try:
-            self.identity = await self.watchdog.call(self.adapter.open(), self.device_timeout_s)
+            identity = await self.watchdog.call(self.adapter.open(), self.device_timeout_s)
         except TimedOut:
             raise BenchFault("the device did not open in time; check its power and cable") from None
-        return self.identity
+        if self.witness:
+            try:
+                await self.watchdog.call(self.witness.open(), self.device_timeout_s)
+            except BenchFault as fault:
+                raise BenchFault(f"the witness camera: {fault}") from fault
+        self.identity = identity
+        return identity
 
     async def close(self) -> None:
         """Never fails: by now every result is on disk, and nothing more can be done."""
         self.identity = None
         if self._touched:
             self._touched = False
-            with suppress(BiorigError):
-                await self.watchdog.call(self.adapter.close(), self.device_timeout_s, CLOSE_GRACE_S)
+            closers = [self.adapter.close, *([self.witness.close] if self.witness else [])]
+            for close in closers:
+                with suppress(BiorigError):
+                    await self.watchdog.call(close(), self.device_timeout_s, CLOSE_GRACE_S)
 
     async def reopen(self) -> Identity:
         """Keeps trying for `reopen_s`, since a cable takes a moment to plug back in."""
@@ -72,8 +86,24 @@ class Bench:
     async def remove(self, reference: str) -> bool:
         return await self.watchdog.call(self.adapter.remove(reference), self.device_timeout_s)
 
+    async def picture(self) -> bytes | None:
+        """From the witness camera. If that fails, the bench is opened again before it is used."""
+        assert self.witness
+        with suppress(BiorigError):
+            taken = await self.watchdog.call(self.witness.capture(), self.device_timeout_s)
+            if isinstance(taken, bytes):
+                return taken
+        self.adapter.wants_reopening = True
+        return None
+
     async def ready(self, cue: Cue, progress: Progress) -> None:
+        await self._wait_for_tester(self.presenter.ready(cue, progress))
+
+    async def measure(self, cue: Cue, what: str, last: str | None) -> str:
+        return await self._wait_for_tester(self.presenter.measure(cue, what, last))
+
+    async def _wait_for_tester(self, prompt: Coroutine[Any, Any, T]) -> T:
         try:
-            await self.watchdog.call(self.presenter.ready(cue, progress), math.inf, grace=0)
+            return await self.watchdog.call(prompt, math.inf, grace=0)
         except BiorigError as error:
             raise Pause(describe(error)) from error

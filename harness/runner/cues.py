@@ -10,18 +10,23 @@ from harness.method.words import Role
 from harness.ports import Cue
 
 
-def cue_for(evaluation: Evaluation, place: Place, ids: Mapping[str, str]) -> Cue:
+def cue_for(
+    evaluation: Evaluation, place: Place, ids: Mapping[str, str], artefact: str | None = None
+) -> Cue:
     """`ids` gives the crew id of each pseudonym."""
     progress = evaluation.tests[place.test]
     test, setting = progress.test, progress.settings[place.setting].setting
     species, instructions = None, ""
     max_trials, max_attempts = test.min_trials, test.max_attempts
     if place.role is Role.TRIAL:
-        instructions = setting.instructions
+        instructions, max_trials = setting.instructions, evaluation.block(place).planned
         if isinstance(setting, AttackSetting):
             species = setting.species_name
     elif place.role is Role.CONTROL:
-        max_trials = 2 * test.controls
+        max_trials = max(2 * test.controls, place.trial)
+    elif place.role is Role.PRACTICE:
+        instructions = setting.instructions if test.phase == 2 else ""
+        max_trials, max_attempts = place.trial, 1
     else:
         max_trials, max_attempts = place.trial, evaluation.profile.enrolment_attempts(test)
 
@@ -35,4 +40,5 @@ def cue_for(evaluation: Evaluation, place: Place, ids: Mapping[str, str]) -> Cue
         max_trials,
         max_attempts,
         evaluation.voids.get(place, 0),
+        artefact and ids.get(artefact, artefact),
     )

@@ -33,15 +33,15 @@ class Keeper:
 
     def discard(self, reference: str) -> None:
         if self.templates.pop(reference, None) is not None:
-            self._journal.discard_template(reference)
+            self._journal.attach(samples.discarding(self._journal.key, TEMPLATE, reference))
 
-    def picture(self, kind: str, seq: int, subject: str, data: bytes) -> None:
+    def picture(self, kind: str, seq: int, subject: str, data: bytes | None) -> None:
         """The digest is of the sealed bytes, so it says nothing once the key is erased."""
-        sealed = self._seal(kind, str(seq), subject, data)
-        self._recorder.note(Kept(now(), seq, kind, sha256(sealed).hexdigest()))
+        digest = sha256(self._seal(kind, str(seq), subject, data)).hexdigest() if data else None
+        self._recorder.note(Kept(now(), seq, kind, digest))
 
     def _seal(self, kind: str, name: str, subject: str, data: bytes) -> bytes:
-        person = self._recorder.evaluation.enrolments.person[subject]
+        person = self._recorder.evaluation.roster.person[subject]
         sealed = Sealed.of(kind, name, person, self._keys[person], data)
-        self._journal.attach_sample(sealed)
+        self._journal.attach(samples.adding(self._journal.key, sealed))
         return sealed.sealed

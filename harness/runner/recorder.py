@@ -3,16 +3,22 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 from time import monotonic
+from typing import TypeVar
+
+from msgspec.structs import replace
 
 from harness.method.evaluation import Evaluation
 from harness.method.events import Attempt, Event
 from harness.method.product import judge
 from harness.method.status import Status
+from harness.method.words import Outcome
 from harness.store.journal import Journal
 
 # At full speed the cached status is renewed this often, or so that it takes 2% of the time.
 SUMMARY_EVERY_S = 0.2
 SUMMARY_SHARE = 0.02
+
+EventT = TypeVar("EventT", bound=Event)
 
 
 def now() -> datetime:
@@ -20,28 +26,31 @@ def now() -> datetime:
 
 
 class Recorder:
-    def __init__(
-        self,
-        evaluation: Evaluation,
-        journal: Journal,
-        on_attempt: Callable[[int, Attempt], None],
-        on_status: Callable[[Status], None],
-    ) -> None:
+    def __init__(self, evaluation: Evaluation, journal: Journal) -> None:
         self.evaluation = evaluation
         self.journal = journal
-        self._on_attempt = on_attempt
-        self._on_status = on_status
+        self.on_attempt: Callable[[int, Attempt], None] = lambda seq, attempt: None
+        self.on_status: Callable[[Status], None] = lambda status: None
         self._pending: list[Event] = []
         self._summary_due = 0.0
 
-    def note(self, event: Event) -> None:
+    def note(
+        self, event: EventT, apply: Callable[[Evaluation, EventT], None] = Evaluation.apply
+    ) -> None:
         """The event goes to disk with the next commit."""
-        self.evaluation.apply(event)
+        apply(self.evaluation, event)
         self._pending.append(event)
+
+    def void_interrupted(self) -> None:
+        """A dead process left an intent. Nobody knows how far it came, so it counts as asked."""
+        if intent := self.evaluation.intent:
+            void = Attempt(now(), intent.place, Outcome.VOID, intent.at, 0.0, interrupted=True)
+            whose = {"artefact": intent.artefact, "attacker": intent.attacker}
+            self.note(replace(void, reason="the program was interrupted", **whose))
 
     async def commit(self, *, hurried: bool = False) -> None:
         """`hurried` is for a commit that the next one follows at once, so the cache can wait."""
-        if not self._pending:
+        if not (self._pending or self.journal.has_attached):
             return
         events, self._pending = self._pending, []
         first = self.evaluation.seq - len(events) + 1
@@ -52,6 +61,6 @@ class Recorder:
         await self.journal.append(events, status)
         for seq, event in enumerate(events, first):
             if isinstance(event, Attempt):
-                self._on_attempt(seq, event)
+                self.on_attempt(seq, event)
         if status:
-            self._on_status(status)
+            self.on_status(status)

@@ -1,29 +1,38 @@
 """One sitting: from wherever the journal stands, until the end or a pause."""
 
-from collections.abc import Callable, Mapping
-from typing import TypeVarTuple
+import asyncio
+from collections.abc import Callable, Coroutine, Mapping
+from typing import Any, TypeVar, TypeVarTuple
 
 from harness import __version__
 from harness.errors import BiorigError
 from harness.method import events
-from harness.method.attempt import MAX_FAULTS_IN_A_ROW
+from harness.method.attempt import MAX_FAULTS_IN_A_ROW, presentation
 from harness.method.changes import differences
-from harness.method.evaluation import Evaluation
-from harness.method.events import Actor, Attempt, Place
-from harness.method.plan import Removal, next_step
+from harness.method.events import Attempt, Place
+from harness.method.outstanding import why_nothing_is_due
+from harness.method.plan import next_step
 from harness.method.product import judge
 from harness.method.status import Status
-from harness.method.words import Outcome
+from harness.method.steps import Measurement, Removal, Step, artefact_for
+from harness.method.words import Presentation, State
 from harness.ports import Identity, Pause, Progress, ReferenceLost
 from harness.runner.attempt import AttemptInHand
 from harness.runner.bench import Bench, describe
 from harness.runner.cues import cue_for
+from harness.runner.desk import LOOK_EVERY_S, Desk
 from harness.runner.keeper import Keeper
+from harness.runner.measuring import Meter
 from harness.runner.recorder import Recorder, now
+from harness.runner.visit import Visit
 from harness.runner.watchdog import logged
-from harness.store.journal import Journal
 
 Args = TypeVarTuple("Args")
+T = TypeVar("T")
+
+
+class _Overtaken(Exception):
+    """While the tester was waited for, an amendment made another step due."""
 
 
 class Run:
@@ -31,62 +40,42 @@ class Run:
 
     def __init__(
         self,
-        evaluation: Evaluation,
-        journal: Journal,
+        recorder: Recorder,
         bench: Bench,
-        *,
+        visit: Visit,
         ids: Mapping[str, str],
-        by: Actor,
-        forget_lost: bool,
         on_attempt: Callable[[int, Attempt], None],
         on_status: Callable[[Status], None],
     ) -> None:
-        self._evaluation = evaluation
+        self._evaluation = evaluation = recorder.evaluation
+        self._recorder = recorder
         self._bench = bench
         self._control = bench.control
+        self._visit = visit
         self._ids = ids
-        self._by = by
-        self._forgettable = set(evaluation.enrolments.held.values() if forget_lost else ())
-        self._recorder = Recorder(
-            evaluation,
-            journal,
-            lambda seq, attempt: self._tell(on_attempt, seq, attempt),
-            lambda status: self._tell(on_status, status),
-        )
-        self._keeper = Keeper(self._recorder)
-        bench.adapter.templates = self._keeper.templates
+        self._by = visit.by
+        self._forgettable = set(evaluation.enrolments.held.values() if visit.forget_lost else ())
+        self._keeper = Keeper(recorder)
+        self._desk = Desk(recorder, bench.control)
+        self._meter = Meter(bench, visit.conditions)
         self._faults = 0  # in a row
+        bench.adapter.templates = self._keeper.templates
+        recorder.on_attempt = lambda seq, attempt: self._tell(on_attempt, seq, attempt)
+        recorder.on_status = lambda status: self._tell(on_status, status)
 
     async def drive(self) -> None:
         """Raises only where the device does not open at first, or the store fails."""
-        note = self._recorder.note
-        self._void_interrupted()
+        note, visit = self._recorder.note, self._visit
         await self._abort_if_asked()  # before the device, whose failure may be the reason
-        if not self._evaluation.has_ended or next_step(self._evaluation):
+        if not self._evaluation.has_ended or next_step(self._evaluation, now()):
             try:
                 identity = self._bench.identity or await self._bench.open()
-                note(events.Started(now(), self._by, __version__))
+                note(events.Started(now(), self._by, __version__, visit.present, visit.practice))
                 self._opened(identity)
                 await self._take_steps()
             except Pause as pause:
                 note(events.Paused(now(), self._by, describe(pause)))
         await self._recorder.commit()
-
-    def _void_interrupted(self) -> None:
-        """A dead process left an intent. Nobody knows how far it came, so it counts as asked."""
-        if intent := self._evaluation.intent:
-            reason = "the program was interrupted"
-            self._recorder.note(
-                Attempt(
-                    now(),
-                    intent.place,
-                    Outcome.VOID,
-                    intent.at,
-                    0.0,
-                    reason=reason,
-                    interrupted=True,
-                )
-            )
 
     async def _abort_if_asked(self) -> None:
         if self._control.aborting:
@@ -104,21 +93,59 @@ class Run:
 
     async def _take_steps(self) -> None:
         evaluation = self._evaluation
-        while (step := next_step(evaluation)) or not evaluation.has_ended:
+        while True:
+            if evaluation.state is State.RUNNING:
+                await self._desk.serve()
+            if not (step := next_step(evaluation, now())) and evaluation.has_ended:
+                return
             try:
-                if self._control.aborting:
-                    await self._abort_if_asked()
-                elif step is None:
-                    await self._finish()
-                elif self._control.stopping.is_set():
-                    raise Pause(self._control.reason)
-                elif isinstance(step, Removal):
-                    await self._remove(step.reference)
-                else:
-                    await self._attempt(step)
+                await self._take(step)
+            except _Overtaken:
+                pass
             except Pause:
                 if not self._control.aborting:
                     raise
+
+    async def _take(self, step: Step | None) -> None:
+        if self._control.aborting:
+            await self._abort_if_asked()
+        elif step is None and self._evaluation.is_complete:
+            await self._finish()
+        elif self._control.stopping.is_set():
+            raise Pause(self._control.reason)
+        elif step is None:
+            raise Pause(why_nothing_is_due(self._evaluation, now()))
+        elif isinstance(step, Removal):
+            await self._remove(step.reference)
+        elif isinstance(step, Measurement):
+            await self._measure(step)
+        else:
+            await self._attempt(step)
+
+    async def _wait_for_tester(self, step: Step, prompt: Coroutine[Any, Any, T]) -> T:
+        """Amendments are taken meanwhile."""
+        waiting = asyncio.create_task(prompt)
+        try:
+            while not (await asyncio.wait([waiting], timeout=LOOK_EVERY_S))[0]:
+                seq = self._evaluation.seq
+                await self._desk.serve()
+                if self._evaluation.seq != seq and next_step(self._evaluation, now()) != step:
+                    raise _Overtaken
+            return waiting.result()
+        finally:
+            waiting.cancel()
+            waiting.add_done_callback(lambda late: late.cancelled() or late.exception())
+
+    async def _measure(self, step: Measurement) -> None:
+        place = step.place
+        conditions = self._evaluation.tests[place.test].settings[place.setting].setting.conditions
+        cue = cue_for(self._evaluation, place, self._ids)
+        await self._recorder.commit()
+        values = await self._wait_for_tester(step, self._meter.read(cue, conditions))
+        self._recorder.note(
+            events.Measured(now(), place.test, place.setting, place.subject, values)
+        )
+        self._meter.refuse_unless_allowed(cue, conditions, values)
 
     async def _finish(self) -> None:
         status = judge(self._evaluation)
@@ -132,19 +159,28 @@ class Run:
             raise Pause("a SUBJECT who enrolled before could not enrol again; resume to retry")
         if not bench.identity:
             await self._reopen()
-        cue, attended = cue_for(evaluation, place, self._ids), bench.presenter.attended
+        presented = presentation(evaluation.tests[place.test].test, place.role)
+        is_attack = presented in (Presentation.IMPOSTOR, Presentation.CONCEALER)
+        artefact = artefact_for(evaluation, place) if is_attack else None
+        attacker = self._visit.attacker or self._by.name
+        cue, attended = cue_for(evaluation, place, self._ids, artefact), bench.presenter.attended
         if attended:
             await recorder.commit()
-            await bench.ready(cue, Progress(evaluation.trials_done, evaluation.trials_planned))
+            progress = Progress(evaluation.trials_done, evaluation.trials_planned)
+            await self._wait_for_tester(place, bench.ready(cue, progress))
             recorder.journal.store.require_room()
 
         # Unattended, this one commit also carries the last result.
-        intent = events.Intent(now(), place)
+        is_impostor = presented is Presentation.IMPOSTOR
+        intent = events.Intent(now(), place, artefact, attacker if is_impostor else None)
         recorder.note(intent)
         await recorder.commit(hurried=True)
 
         in_hand = AttemptInHand(bench, recorder, self._keeper, intent, cue)
         ending = await in_hand.make()
+        if is_attack and bench.witness and isinstance(ending, Attempt) and ending.asked:
+            await recorder.commit(hurried=True)  # the result does not wait for a camera
+            self._keeper.picture("witness", in_hand.seq, place.subject, await bench.picture())
         if attended and isinstance(ending, Attempt):
             await recorder.commit()
             self._tell(bench.presenter.show, cue, ending.outcome, ending.reason)

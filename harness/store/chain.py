@@ -27,6 +27,16 @@ def link(head: Head, event: Event) -> tuple[Head, bytes]:
     return Head(head.seq + 1, sha256(head.hash + body).digest()), body
 
 
+def decode(seq: int, body: bytes) -> Event:
+    try:
+        event: Event = _decode(body)
+    except DecodeError as error:
+        raise UnsoundJournal(
+            f"event {seq} cannot be read ({error}); if a newer biorig wrote it, upgrade"
+        ) from error
+    return event
+
+
 def follow(rows: Iterable[tuple[int, bytes, bytes]], mark: Head) -> Iterator[tuple[Head, Event]]:
     """Decodes rows of seq, body and hash, checking each link.
 
@@ -40,12 +50,7 @@ def follow(rows: Iterable[tuple[int, bytes, bytes]], mark: Head) -> Iterator[tup
             raise UnsoundJournal(f"event {seq} does not match its hash")
         if seq == mark.seq and stored != mark.hash:
             raise UnsoundJournal(f"the events up to {seq} are not those that were recorded")
-        try:
-            event = _decode(body)
-        except DecodeError as error:
-            raise UnsoundJournal(
-                f"event {seq} cannot be read ({error}); if a newer biorig wrote it, upgrade"
-            ) from error
+        event = decode(seq, body)
         last, previous = seq, stored
         yield Head(seq, stored), event
     if last < max(mark.seq, 1):

@@ -1,27 +1,26 @@
 """One evaluation's events in a store: reading them, and appending to them."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import DecodeError, json
-from sqlalchemy import LargeBinary, bindparam, cast, delete, func, insert, select, update
+from sqlalchemy import LargeBinary, bindparam, cast, func, insert, select, update
 
 from harness.errors import CannotWork
-from harness.method.events import Event
+from harness.method.events import Event, Record
 from harness.method.status import Status
 from harness.store import chain
 from harness.store.chain import Head
-from harness.store.samples import TEMPLATE, Sealed
-from harness.store.tables import evaluations, events, samples, traces
-from harness.store.writer import Write
+from harness.store.tables import evaluations, events, traces
+from harness.store.writer import Change, Write
 
 if TYPE_CHECKING:
     from harness.store.store import Store
 
+EventT = TypeVar("EventT", bound=Record)
+
+_BODY = cast(events.c.body, LargeBinary)
 _APPEND = insert(events)
-_DISCARD = delete(samples).filter_by(
-    **{name: bindparam(name) for name in ("evaluation", "kind", "name")}
-)
 _SUMMARISE = (
     update(evaluations)
     .values({name: bindparam(name) for name in ("summary", "summary_seq", "summary_hash")})
@@ -47,7 +46,7 @@ class Journal:
             stamp = select(evaluations.c.summary_seq, cast(evaluations.c.summary_hash, LargeBinary))
             mark = Head(*connection.execute(stamp.where(mine)).one())
             rows = connection.execute(
-                select(events.c.seq, cast(events.c.body, LargeBinary), events.c.hash)
+                select(events.c.seq, _BODY, events.c.hash)
                 .where(events.c.evaluation == self.key)
                 .order_by(events.c.seq)
                 .execution_options(yield_per=1000)
@@ -68,6 +67,25 @@ class Journal:
         except DecodeError:
             return None, seq
 
+    def event(self, seq: int) -> Event | None:
+        """Like `find`, it leaves the chain unchecked."""
+        query = select(_BODY).where(events.c.evaluation == self.key, events.c.seq == seq)
+        with self.store.connection() as connection:
+            body = connection.execute(query).scalar() if 0 < seq < 2**31 else None
+        return chain.decode(seq, body) if body else None
+
+    def find(self, kind: type[EventT], newest_first: bool = False) -> Iterator[tuple[int, EventT]]:
+        """The events of one kind, picked by the database. Use it beside a `read`."""
+        start = b'{"event":"%s"' % str(kind.__struct_config__.tag).encode()
+        query = select(events.c.seq, _BODY).where(
+            events.c.evaluation == self.key, func.substr(_BODY, 1, len(start)) == start
+        )
+        query = query.order_by(events.c.seq.desc() if newest_first else events.c.seq)
+        with self.store.connection() as connection:
+            for seq, body in connection.execute(query.execution_options(yield_per=100)):
+                if isinstance(event := chain.decode(seq, body), kind):
+                    yield seq, event
+
     def trace(self, seq: int) -> bytes | None:
         with self.store.connection() as connection:
             query = select(traces.c.body).filter_by(evaluation=self.key, seq=seq)
@@ -76,13 +94,16 @@ class Journal:
     def attach_trace(self, seq: int, body: bytes) -> None:
         self._attached.append((self._add_trace, [(self.key, seq, body)]))
 
-    def attach_sample(self, sample: Sealed) -> None:
-        statement = str(insert(samples).compile(self.store.engine))
-        self._attached.append((statement, [(self.key, *sample)]))
+    def attach(self, *changes: Change) -> None:
+        """They go to disk in one commit with the next events."""
+        for statement, rows in changes:
+            compiled = statement.compile(self.store.engine)
+            names = getattr(compiled, "positiontup", ())
+            self._attached.append((str(compiled), [[row[name] for name in names] for row in rows]))
 
-    def discard_template(self, reference: str) -> None:
-        statement = str(_DISCARD.compile(self.store.engine))
-        self._attached.append((statement, [(self.key, TEMPLATE, reference)]))
+    @property
+    def has_attached(self) -> bool:
+        return bool(self._attached)
 
     async def append(self, new: Sequence[Event], summary: Status | None) -> None:
         """Returns once the events are on disk, all of them or none.

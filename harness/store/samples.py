@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, insert, select
 
 from harness.store import vault
-from harness.store.tables import samples
+from harness.store.tables import deleting, samples
+from harness.store.writer import Change
 
-TEMPLATE = "template"  # kept for as long as its reference is; the other kinds are events' own
+TEMPLATE = "template"  # kept for as long as its reference is
+PICTURES = ("sample", "witness")  # each has a `kept` event
+FILE = "file"  # where some of a person's data was exported to
 
 
 class Sealed(NamedTuple):
@@ -23,6 +26,15 @@ class Sealed(NamedTuple):
 
     def opened(self, keys: Mapping[str, bytes]) -> bytes:
         return vault.decrypt(keys[self.person], self.sealed, f"{self.kind} {self.name}")
+
+
+def adding(evaluation: int, sealed: Sealed) -> Change:
+    return insert(samples), [{"evaluation": evaluation, **sealed._asdict()}]
+
+
+def discarding(evaluation: int, kind: str, name: str) -> Change:
+    row = {"evaluation": evaluation, "kind": kind, "name": name}
+    return deleting(samples, *row), [row]
 
 
 def read(connection: Connection, evaluation: int, **having: str) -> Iterator[Sealed]:

@@ -1,7 +1,7 @@
 """A store: one database, and the folder around it."""
 
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,7 @@ from msgspec import json
 from sqlalchemy import Connection, insert, select
 
 from harness.errors import CannotWork
-from harness.method.events import Created
+from harness.method.events import Event
 from harness.method.status import Status
 from harness.store import chain, database, vault
 from harness.store.claims import file_name
@@ -54,6 +54,12 @@ class Store:
                 self._is_current = True
             yield connection
 
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        with self.connection() as connection:
+            yield connection
+            connection.commit()
+
     @cached_property
     def writer(self) -> Writer:
         with database.explained(self.file):
@@ -72,27 +78,35 @@ class Store:
         key = self.keys().get(id_)
         return None if key is None else Journal(self, key, id_)
 
+    def journals(self) -> list[Journal]:
+        return [Journal(self, key, id_) for id_, key in self.keys().items()]
+
     def create(
-        self, created: Created, summary: Status, who: Mapping[str, vault.Particulars]
+        self, first: Sequence[Event], summary: Status, entries: Sequence[vault.Entry]
     ) -> Journal:
-        """The first event and the vault's entries, in one commit."""
-        head, body = chain.link(chain.START, created)
-        stamped = {"summary": json.encode(summary), "summary_seq": 1, "summary_hash": head.hash}
-        with self.connection() as connection:
-            added = insert(evaluations).values(id=created.id, **stamped)
+        """The first events and the vault's entries, in one commit."""
+        head, rows = chain.START, []
+        for event in first:
+            head, body = chain.link(head, event)
+            rows.append({"seq": head.seq, "body": body, "hash": head.hash})
+        stamped = {
+            "summary": json.encode(summary),
+            "summary_seq": head.seq,
+            "summary_hash": head.hash,
+        }
+        with self.transaction() as connection:
+            added = insert(evaluations).values(id=summary.id, **stamped)
             key = connection.execute(added.returning(evaluations.c.key)).scalar_one()
-            connection.execute(
-                insert(events).values(evaluation=key, seq=head.seq, body=body, hash=head.hash)
-            )
-            vault.seal(connection, key, created.crew, who)
-            connection.commit()
-        journal = Journal(self, key, created.id)
+            connection.execute(insert(events).values(evaluation=key), rows)
+            for statement, values in vault.sealing(key, {}, entries):
+                connection.execute(statement, values)
+        journal = Journal(self, key, summary.id)
         journal.head = head
         return journal
 
     def particulars(self, journal: Journal) -> dict[str, vault.Particulars]:
         with self.connection() as connection:
-            return vault.unseal(connection, journal.key)
+            return vault.unseal(connection, journal.key, vault.keys(connection, journal.key))
 
     def claim_file(self, id_: str) -> Path:
         return self._beside("claims") / f"{file_name(id_)}.lock"

@@ -1,6 +1,18 @@
 """The schema. A change here needs a migration, and a new REVISION."""
 
-from sqlalchemy import Column, ForeignKey, Integer, LargeBinary, MetaData, String, Table, Text
+from sqlalchemy import (
+    Column,
+    Delete,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+    bindparam,
+    delete,
+)
 
 REVISION = "0001"
 
@@ -48,6 +60,20 @@ samples = Table(
     Column("sealed", LargeBinary, nullable=False),
 )
 
+# Amendments on their way to the process that holds an evaluation's claim.
+inbox = Table(
+    "inbox",
+    metadata,
+    Column("key", Integer, primary_key=True),
+    Column("evaluation", ForeignKey("evaluations.key"), nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    Column("answer", Text),
+    sqlite_autoincrement=True,
+)
+
+# The files that `backup` has written keys to. An erasure must reach them too.
+key_files = Table("key_files", metadata, Column("path", Text, primary_key=True))
+
 # Who a pseudonym is, sealed under that person's key.
 vault = Table(
     "vault",
@@ -66,3 +92,8 @@ person_keys = Table(
     Column("person", String(32), primary_key=True),
     Column("secret", LargeBinary, nullable=False),
 )
+
+
+def deleting(table: Table, *columns: str) -> Delete:
+    """Of the rows whose values in these columns are given."""
+    return delete(table).filter_by(**{name: bindparam(name) for name in columns})

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -9,8 +10,8 @@ from msgspec import Struct, json
 from sqlalchemy import Connection, insert, select
 
 from harness.errors import CannotWork
-from harness.method.events import Member
-from harness.store.tables import person_keys, vault
+from harness.store.tables import deleting, person_keys, vault
+from harness.store.writer import Change
 
 _NONCE_BYTES = 12
 
@@ -21,6 +22,12 @@ class Particulars(Struct, frozen=True):
     id: str
     person: str
     details: dict[str, str]
+
+
+class Entry(NamedTuple):
+    pseudonym: str  # of a SUBJECT, or of an ARTEFACT that is made from one
+    person: str
+    particulars: Particulars
 
 
 def pseudonym(prefix: str) -> str:
@@ -49,31 +56,35 @@ def keys(connection: Connection, evaluation: int) -> dict[str, bytes]:
     return {row.person: row.secret for row in connection.execute(query)}
 
 
-def seal(
-    connection: Connection, evaluation: int, crew: Sequence[Member], who: Mapping[str, Particulars]
-) -> None:
-    keys = {member.person: AESGCM.generate_key(256) for member in crew}
-    rows = []
-    for member in crew:
-        sealed = encrypt(keys[member.person], json.encode(who[member.subject]), member.subject)
-        rows.append({"subject": member.subject, "person": member.person, "sealed": sealed})
-    connection.execute(insert(vault).values(evaluation=evaluation), rows)
-    connection.execute(
-        insert(person_keys).values(evaluation=evaluation),
-        [{"person": person, "secret": key} for person, key in keys.items()],
-    )
+def sealing(evaluation: int, known: Mapping[str, bytes], entries: Sequence[Entry]) -> list[Change]:
+    """Adds or replaces entries. Whoever is not among the `known` people gets a key."""
+    new = {entry.person: AESGCM.generate_key(256) for entry in entries if entry.person not in known}
+    key_of = {**known, **new}
+    rows = [
+        {
+            "evaluation": evaluation,
+            "subject": pseudonym,
+            "person": person,
+            "sealed": encrypt(key_of[person], json.encode(particulars), pseudonym),
+        }
+        for pseudonym, person, particulars in entries
+    ]
+    added = [{"evaluation": evaluation, "person": p, "secret": key} for p, key in new.items()]
+    changes: list[Change] = [
+        (deleting(vault, "evaluation", "subject"), rows if known else []),
+        (insert(vault), rows),
+        (insert(person_keys), added),
+    ]
+    return [change for change in changes if change[1]]
 
 
-def unseal(connection: Connection, evaluation: int) -> dict[str, Particulars]:
+def unseal(
+    connection: Connection, evaluation: int, keys: Mapping[str, bytes]
+) -> dict[str, Particulars]:
     """By pseudonym. Whoever has no key is left out."""
-    same_person = (person_keys.c.evaluation == vault.c.evaluation) & (
-        person_keys.c.person == vault.c.person
-    )
-    query = select(vault.c.subject, vault.c.sealed, person_keys.c.secret).join(
-        person_keys, same_person
-    )
-    rows = connection.execute(query.where(vault.c.evaluation == evaluation))
+    query = select(vault.c.subject, vault.c.person, vault.c.sealed).filter_by(evaluation=evaluation)
     return {
-        subject: json.decode(decrypt(key, sealed, subject), type=Particulars)
-        for subject, sealed, key in rows
+        subject: json.decode(decrypt(keys[person], sealed, subject), type=Particulars)
+        for subject, person, sealed in connection.execute(query)
+        if person in keys
     }

@@ -2,19 +2,20 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any, NamedTuple
 
-from sqlalchemy import Engine
+from sqlalchemy import Engine, UpdateBase
 from sqlalchemy.engine.interfaces import DBAPIConnection
 
 from harness.errors import CannotWork
 from harness.store.database import explain
 
+Change = tuple[UpdateBase, Sequence[Mapping[str, Any]]]  # a statement, and its rows by name
 Write = tuple[str, Sequence[Sequence[Any]]]  # a compiled statement, and its rows
 
 

@@ -43,6 +43,15 @@ def upgrade() -> None:
         sa.Column("sealed", sa.LargeBinary, nullable=False),
     )
     op.create_table(
+        "inbox",
+        sa.Column("key", sa.Integer, primary_key=True),
+        sa.Column("evaluation", sa.Integer, sa.ForeignKey("evaluations.key"), nullable=False),
+        sa.Column("body", sa.LargeBinary, nullable=False),
+        sa.Column("answer", sa.Text),
+        sqlite_autoincrement=True,
+    )
+    op.create_table("key_files", sa.Column("path", sa.Text, primary_key=True))
+    op.create_table(
         "vault",
         _evaluation(),
         sa.Column("subject", sa.String(32), primary_key=True),

@@ -1,0 +1,63 @@
+"""The commands that look into an evaluation."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.cli.options import Id, Json, Store
+from harness.lab import DEFAULT_STORE
+
+app = typer.Typer()
+
+Seq = Annotated[int, typer.Argument(metavar="SEQ", help="The ATTEMPT's, from `biorig attempts`.")]
+
+
+@app.command()
+def outstanding(id_: Id, store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
+    """Show who and what is still due, and the crew's make-up."""
+    from harness.cli import export, lists
+    from harness.lab.overview import outstanding
+
+    (export.as_json if as_json else lists.outstanding)(outstanding(id_, store))
+
+
+@app.command()
+def log(id_: Id, store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
+    """Show who did what and why: sittings, measurements and amendments."""
+    from harness.cli import export, lists
+    from harness.lab.overview import log
+
+    (export.as_json if as_json else lists.log)(log(id_, store))
+
+
+@app.command()
+def queue(id_: Id, store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
+    """Show what waits for an OPERATOR, shuffled and blind."""
+    from harness.cli import export, lists
+    from harness.lab.reviewing import queue
+
+    (export.as_json if as_json else lists.queue)(queue(id_, store))
+
+
+@app.command()
+def trace(id_: Id, seq: Seq, store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
+    """Show what passed between host and device in one ATTEMPT."""
+    from harness.cli import export, lists
+    from harness.lab.pictures import trace
+
+    lines = trace(id_, store, seq=seq)
+    export.as_json([line._asdict() for line in lines]) if as_json else lists.trace(lines)
+
+
+@app.command()
+def pictures(
+    id_: Id,
+    seq: Seq,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where they go.")],
+    store: Store = DEFAULT_STORE,
+) -> None:
+    """Take an ATTEMPT's sample and witness picture out of the vault."""
+    from harness.lab.pictures import pictures
+
+    print(*pictures(id_, store, seq=seq, out=out), sep="\n")

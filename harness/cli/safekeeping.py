@@ -1,0 +1,91 @@
+"""The commands for people's data, and for backups."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.cli import exits
+from harness.cli.options import By, File, Id, Json, Reason, Role, Store
+from harness.lab import DEFAULT_STORE
+
+app = typer.Typer()
+
+Person = Annotated[
+    str, typer.Argument(metavar="PERSON", help="Their id or person in the crew table.")
+]
+Keys = Annotated[Path, typer.Option(metavar="FILE", help="The key file, kept apart from backups.")]
+
+
+@app.command()
+def export(
+    id_: Id,
+    person: Person,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the files go.")],
+    store: Store = DEFAULT_STORE,
+) -> None:
+    """Write out all that an evaluation holds about one person."""
+    from harness.lab.privacy import export
+
+    print(*export(id_, store, person=person, out=out), sep="\n")
+
+
+@app.command()
+def erase(
+    file: File,
+    person: Person,
+    reason: Reason,
+    store: Store = DEFAULT_STORE,
+    by: By = None,
+    role: Role = "tester",
+    as_json: Json = False,
+) -> None:
+    """Erase a person, from the TOE too. Their results stay, under a pseudonym."""
+    from harness.cli import export, sitting
+    from harness.lab.amending import Why
+    from harness.lab.privacy import erase
+
+    why = Why(reason, by, role)
+    done = sitting.sit(lambda control: erase(file, store, person=person, why=why, control=control))
+    if as_json:
+        export.as_json(done)
+    else:
+        print(f"Erased. Their results stay under: {', '.join(done.pseudonyms)}")
+        for heading, items in (
+            ("Deleted", done.deleted_files),
+            ("NOT REACHED", done.failed),
+            ("For the lab to see to", done.beyond_reach),
+        ):
+            print(*(f"{heading}: {item}\n" for item in items), sep="", end="")
+    raise typer.Exit(exits.CANNOT_WORK if done.failed else exits.OK)
+
+
+@app.command()
+def backup(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The backup: a new file.")],
+    keys: Keys,
+    store: Store = DEFAULT_STORE,
+) -> None:
+    """Copy the store, also during a run, and check the copy."""
+    from harness.lab.backups import backup
+
+    print(f"Evaluations in {out}: {backup(store, out=out, keys=keys)}. Their keys are in {keys}.")
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(metavar="BACKUP")],
+    keys: Keys,
+    reason: Reason,
+    store: Store = DEFAULT_STORE,
+    by: By = None,
+    role: Role = "tester",
+) -> None:
+    """Make a new store from a backup. For an evaluator."""
+    import asyncio
+
+    from harness.lab.amending import Why
+    from harness.lab.backups import restore
+
+    count = asyncio.run(restore(file, store, keys=keys, why=Why(reason, by, role)))
+    print(f"Evaluations restored: {count}.")

@@ -1,0 +1,33 @@
+"""A day, however a table spells it."""
+
+import re
+from datetime import date, datetime
+
+from dateutil import parser
+
+_UNLIKE_DAYS = datetime(2000, 1, 1), datetime(2004, 3, 3)  # noqa: DTZ001 (only their dates are used)
+
+
+def readings(text: str) -> set[date]:
+    """The days that it may mean: none, one, or two where day and month could be swapped."""
+    year_first = bool(re.match(r"\d{4}", text))
+    day_first = [False] if year_first else [True] if "." in text else [False, True]
+    found = set()
+    for order in day_first if len(text) < 50 else ():
+        try:
+            days = {
+                parser.parse(text, default=day, dayfirst=order, ignoretz=True).date()
+                for day in _UNLIKE_DAYS
+            }
+        except (ValueError, OverflowError):
+            continue
+        if len(days) == 1:  # or a part was missing, and came from the default
+            found |= days
+    return found
+
+
+def read_date(column: str, text: str) -> date:
+    if len(days := readings(text)) != 1:
+        cause = "could be either of two days" if days else "is no date"
+        raise ValueError(f"{column}: {text!r} {cause}; write it as year-month-day")
+    return days.pop()

@@ -1,0 +1,92 @@
+"""A lab's list, as CSV or xlsx: one record to a row, under named columns."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TypeVar
+
+from harness.errors import BadInput
+from harness.files.table import Row, read_table
+from harness.files.text import MIB, read_text
+from harness.method.schema import clean_name, repeated
+
+MAX_BYTES = 32 * MIB
+MAX_RECORDS = 100_000
+
+T = TypeVar("T")
+
+
+def read_records(
+    path: Path, key: str, meant: Collection[str], parse: Callable[[int, dict[str, str]], T]
+) -> list[T]:
+    """`parse` gets each row's line, and its cells by column, and may raise ValueError.
+
+    The header has the column `key`. Those that are `meant` bear on results, so a column whose name
+    is nearly one of them must not pass for a mere detail.
+    """
+    rows = _rows(path, key)
+    line, header = next(rows)
+    columns = [name.lower() for name in header]
+    records: list[T] = []
+    try:
+        _check_header(columns, meant)
+        for line, cells in rows:
+            if [cell.lower() for cell in cells] == columns or cells[0].startswith("# "):
+                continue  # the header again, where two lists were joined; or a remark
+            values = _values(columns, cells)
+            if values.get(key, "").lower() == key:
+                raise ValueError("this looks like a second header; remove the title above it")
+            records.append(parse(line, values))
+            if len(records) > MAX_RECORDS:
+                raise ValueError(f"more than the limit of {MAX_RECORDS:,} rows; split it")
+    except ValueError as error:
+        raise BadInput(f"{path}: line {line}: {error}") from error
+    return records
+
+
+def name_in(column: str, cell: str) -> str:
+    try:
+        name = clean_name(cell)
+    except ValueError as error:
+        raise ValueError(f"the {column} {error}") from None
+    if not any(map(str.isalnum, name)):
+        raise ValueError(f"the {column} {name!r} has no letter or digit; remove the row")
+    return name
+
+
+def _rows(path: Path, key: str) -> Iterator[Row]:
+    def is_header(cells: list[str]) -> bool:
+        return key in map(str.lower, cells)
+
+    wanted = f"a column named {key}"
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        from harness.files.workbook import read_workbook
+
+        return read_workbook(path, MAX_BYTES, is_header, wanted)
+    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+        raise BadInput(f"{path}: this kind of spreadsheet is not read; save it as xlsx or CSV")
+    return read_table(path, read_text(path, MAX_BYTES), is_header, wanted)
+
+
+def _check_header(columns: list[str], meant: Collection[str]) -> None:
+    if twice := repeated(filter(None, columns)):
+        raise ValueError(f"two columns are named {twice!r}; rename one")
+    for wanted in sorted(set(meant) - set(columns)):
+        for name in columns:
+            if get_close_matches(wanted, re.findall("[a-z]+", name), cutoff=0.8):
+                raise ValueError(
+                    f"is the column {name!r} meant to be {wanted}? Name it so, or quite otherwise"
+                )
+
+
+def _values(columns: list[str], cells: list[str]) -> dict[str, str]:
+    # A comma may be part of a name, unless it stands where further cells should.
+    if len(cells) == 1 and set(cells[0]) & set(";|," if len(columns) > 1 else ";|"):
+        raise ValueError("this row has another separator than the header; use one throughout")
+    if any(cells[len(columns) :]):
+        raise ValueError(
+            "more cells than the header has; put quotes around a cell with a separator"
+        )
+    cells += [""] * (len(columns) - len(cells))
+    return {name: cell for name, cell in zip(columns, cells, strict=False) if name}

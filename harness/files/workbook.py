@@ -1,0 +1,68 @@
+"""An xlsx workbook's cells, as a person sees them."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from datetime import datetime, time
+from io import BytesIO
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+from openpyxl import load_workbook
+
+from harness.errors import BadInput
+from harness.files.table import HEADER_WITHIN, Row
+from harness.files.text import MIB, read_bytes
+
+MAX_UNPACKED_BYTES = 256 * MIB
+MAX_COLUMNS = 200
+
+
+def read_workbook(
+    path: Path, max_bytes: int, is_header: Callable[[list[str]], bool], wanted: str
+) -> Iterator[Row]:
+    """The header and the rows below it, from the one visible sheet that has such a header."""
+    data = BytesIO(read_bytes(path, max_bytes))
+    try:
+        if sum(part.file_size for part in ZipFile(data).infolist()) > MAX_UNPACKED_BYTES:
+            limit = MAX_UNPACKED_BYTES // MIB
+            raise BadInput(f"{path}: unpacked, it is above the limit of {limit} MiB")
+        with warnings.catch_warnings(action="ignore"):  # of styles and other decoration
+            sheets = load_workbook(data, read_only=True, data_only=True).worksheets
+            found = {}
+            for sheet in (sheet for sheet in sheets if sheet.sheet_state == "visible"):
+                rows = _rows(sheet)
+                if header := next(
+                    (r for r in islice(rows, HEADER_WITHIN) if is_header(r[1])), None
+                ):
+                    found[sheet.title] = chain([header], rows)
+        if len(found) > 1:
+            names = " and ".join(map(repr, found))
+            raise BadInput(f"{path}: the sheets {names} each have {wanted}; hide all but one")
+        if not found:
+            raise BadInput(f"{path}: no header row was found; it needs {wanted}")
+        yield from found.popitem()[1]
+    except BadInput:
+        raise
+    except Exception as error:  # whatever its zip, XML and style readers raise
+        raise BadInput(f"{path}: not a whole xlsx workbook; save it again, or as CSV") from error
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # some programs write wrong ones
+    for line, row in enumerate(sheet.iter_rows(), 1):
+        if any(cells := [_shown(cell) for cell in row[:MAX_COLUMNS]]):
+            yield line, cells
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if type(value) is int and re.fullmatch("0+", cell.number_format):
+        return f"{value:0{len(cell.number_format)}}"  # 007 is often 7 in the format 000
+    return "" if value is None else str(value).strip()

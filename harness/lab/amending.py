@@ -1,0 +1,142 @@
+"""Changing an evaluation that has begun. Each change is an event, with who and why."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypedDict
+
+from harness.errors import BadInput
+from harness.lab import DEFAULT_STORE
+from harness.lab.holding import Record, submit
+from harness.lab.names import one_of
+from harness.lab.reasons import actor, for_the_journal
+from harness.lab.records import AttemptRecord, record_of
+from harness.lab.results import attempt_at
+from harness.method import events
+from harness.method.status import Status
+from harness.method.top_up import propose
+from harness.method.words import Consent
+from harness.runner.recorder import now
+
+
+class _Stamp(TypedDict):
+    by: events.Actor
+    reason: str
+
+
+@dataclass(frozen=True)
+class Why:
+    reason: str
+    by: str | None = None  # the login name, unless given
+    role: str = "tester"
+
+    def stamp(self, record: Record) -> _Stamp:
+        return {"by": actor(self.by, self.role), "reason": for_the_journal(self.reason, record.who)}
+
+
+async def withdraw(
+    id_: str, store: str | Path = DEFAULT_STORE, *, seq: int | None = None, why: Why
+) -> tuple[AttemptRecord, Status]:
+    """Makes an ATTEMPT VOID, so that it is made again: by default the last. Returns what it was."""
+    chosen: list[AttemptRecord] = []
+
+    def draft(record: Record) -> list[events.Withdrawn]:
+        # "The last" must not come to mean a later one while this waits.
+        found = chosen[0].seq if chosen else _last(record) if seq is None else seq
+        attempt = attempt_at(record.journal, found)
+        chosen.append(record_of(found, attempt, record.ids, record.evaluation.simulated))
+        return [events.Withdrawn(now(), **why.stamp(record), seq=found, attempt=attempt)]
+
+    status = await submit(id_, store, draft)
+    return chosen[0], status
+
+
+def _last(record: Record) -> int:
+    for seq, attempt in record.journal.find(events.Attempt, newest_first=True):
+        if attempt.asked:
+            return seq
+    raise BadInput("no ATTEMPT has been made yet")
+
+
+async def skip(
+    id_: str,
+    store: str | Path = DEFAULT_STORE,
+    *,
+    test: str | None = None,
+    setting: str | None = None,
+    subjects: Sequence[str] = (),
+    why: Why,
+) -> Status:
+    """Leaves out what is still due there. A person's name stands for all their SUBJECTs."""
+    if not (test or subjects) or (setting and not test):
+        raise BadInput("say what to skip: --test, perhaps with --setting, or --subject, or both")
+
+    def draft(record: Record) -> list[events.Skipped]:
+        test_id, setting_id = _place(record, test, setting)
+        named = tuple(subject for name in subjects for subject in record.names.subjects(name))
+        stamp = why.stamp(record)
+        return [events.Skipped(now(), **stamp, test=test_id, setting=setting_id, subjects=named)]
+
+    return await submit(id_, store, draft)
+
+
+async def top_up(
+    id_: str,
+    store: str | Path = DEFAULT_STORE,
+    *,
+    test: str,
+    setting: str | None = None,
+    subject: str | None = None,
+    trials: int | None = None,
+    why: Why,
+) -> Status:
+    """Adds the TRIALs that a TEST lacks: by default for those who fell short, then for reserves."""
+    if trials is not None and not (setting and 0 < trials <= 10**7):
+        raise BadInput("--trials: give a number from 1 up, and the --setting that gets them")
+
+    def draft(record: Record) -> list[events.ToppedUp]:
+        test_id, setting_id = _place(record, test, setting)
+        assert test_id is not None
+        taker, *others = record.names.subjects(subject) if subject else (None,)
+        if others:
+            raise BadInput(f"{subject!r} has several SUBJECTs; name one")
+        progress = record.evaluation.tests[test_id]
+        extra = tuple(propose(record.evaluation, progress, setting_id, taker, trials))
+        return [events.ToppedUp(now(), **why.stamp(record), test=test_id, extra=extra)]
+
+    return await submit(id_, store, draft)
+
+
+def _place(record: Record, test: str | None, setting: str | None) -> tuple[str | None, str | None]:
+    if test is None:
+        return None, None
+    progress = record.evaluation.tests[one_of("TEST", test, record.evaluation.tests)]
+    return progress.test.id, one_of("SETTING", setting, progress.settings) if setting else None
+
+
+async def rule(
+    id_: str, store: str | Path = DEFAULT_STORE, *, point: str, upheld: bool, why: Why
+) -> Status:
+    """Accepts an open point, or upholds it."""
+    return await submit(
+        id_,
+        store,
+        lambda record: [events.Ruled(now(), **why.stamp(record), point=point, upheld=upheld)],
+    )
+
+
+async def withdraw_consent(
+    id_: str, store: str | Path = DEFAULT_STORE, *, person: str, why: Why
+) -> Status:
+    """For good. Their results so far stay, and their references go at the next sitting."""
+
+    def draft(record: Record) -> list[events.Consented]:
+        who, stamp = record.names.person(person), why.stamp(record)
+        return [events.Consented(now(), **stamp, person=who, consent=Consent.WITHDRAWN)]
+
+    return await submit(id_, store, draft)
+
+
+async def pause(id_: str, store: str | Path = DEFAULT_STORE, *, why: Why) -> Status:
+    """Asks the process that runs it to pause, once the ATTEMPT in hand has ended."""
+    return await submit(id_, store, lambda record: [events.Paused(now(), **why.stamp(record))])

@@ -1,0 +1,108 @@
+"""Getting an evaluation in hand: alone under its claim, or through whoever runs it."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from harness.errors import NotAllowed
+from harness.lab.names import Names
+from harness.lab.records import crew_ids, with_crew_ids
+from harness.lab.results import is_being_run, journal_of, naming_the_journal, status
+from harness.method.authority import admit
+from harness.method.evaluation import Evaluation
+from harness.method.events import Paused
+from harness.method.product import judge
+from harness.method.status import Status
+from harness.runner.recorder import Recorder
+from harness.store import claims
+from harness.store.inbox import Inbox, Request
+from harness.store.journal import Journal
+from harness.store.replay import fold
+from harness.store.store import Store
+from harness.store.vault import Particulars
+
+POLL_S = 0.05
+
+
+@dataclass
+class Record:
+    """An evaluation as its store has it."""
+
+    journal: Journal
+    evaluation: Evaluation
+    who: dict[str, Particulars]
+
+    @classmethod
+    def read(cls, journal: Journal) -> "Record":
+        with naming_the_journal(journal):
+            return cls(journal, fold(journal), journal.store.particulars(journal))
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.evaluation, self.who)
+
+    @property
+    def ids(self) -> Mapping[str, str]:
+        return crew_ids(self.who)
+
+    def status(self) -> Status:
+        return with_crew_ids(judge(self.evaluation), self.ids)
+
+    def recorder(self) -> Recorder:
+        """Only under the claim, where an open intent is surely a dead process's."""
+        recorder = Recorder(self.evaluation, self.journal)
+        recorder.void_interrupted()
+        return recorder
+
+
+@contextmanager
+def reading(id_: str, store: str | Path) -> Iterator[Record]:
+    with Store(store) as opened:
+        yield Record.read(journal_of(opened, id_))
+
+
+@contextmanager
+def holding(journal: Journal) -> Iterator[Record]:
+    with claims.claim(journal.store.claim_file(journal.id), f"evaluation {journal.id!r}"):
+        yield Record.read(journal)
+
+
+Draft = Callable[[Record], Sequence[Request]]
+
+
+async def submit(id_: str, store: str | Path, draft: Draft) -> Status:
+    """Returns once what was drafted is on disk. A run takes it when its ATTEMPT in hand ends."""
+    with Store(store) as opened:
+        journal = journal_of(opened, id_)
+        while is_being_run(journal):
+            if await _through_the_run(journal, draft(Record.read(journal))):
+                return status(id_, store)
+        with holding(journal) as record:
+            recorder = record.recorder()
+            for request in draft(record):
+                if isinstance(request, Paused):
+                    raise NotAllowed(f"{id_!r} is not running")
+                recorder.note(request, admit)
+            await recorder.commit()
+        return status(id_, store)
+
+
+async def _through_the_run(journal: Journal, requests: Sequence[Request]) -> bool:
+    """False if the run ended before it took them."""
+    inbox = Inbox(journal)
+    letter = inbox.post(requests)
+    try:
+        while True:
+            is_running = is_being_run(journal)  # asked first, so that a last answer is not missed
+            if answer := inbox.answer_to(letter):
+                raise NotAllowed(answer)
+            if answer is not None or not is_running:
+                return answer is not None
+            await asyncio.sleep(POLL_S)
+    except LookupError:
+        return False
+    finally:
+        inbox.take_back(letter)

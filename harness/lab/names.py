@@ -1,0 +1,53 @@
+"""From the names that a lab types to the journal's own."""
+
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping
+
+from harness.errors import BadInput
+from harness.method.evaluation import Evaluation
+from harness.method.schema import suggestion
+from harness.store.vault import Particulars
+
+
+class Names:
+    def __init__(self, evaluation: Evaluation, who: Mapping[str, Particulars]) -> None:
+        self._roster = evaluation.roster
+        crew = {subject: who[subject] for subject in evaluation.roster.members if subject in who}
+        self._subjects = {_folded(each.id): subject for subject, each in crew.items()}
+        self._people = {_folded(each.person): self._roster.person[s] for s, each in crew.items()}
+
+    def subjects(self, name: str) -> list[str]:
+        """One SUBJECT by its id, or all of a person's."""
+        if subject := self._subjects.get(_folded(name)):
+            return [subject]
+        return self._roster.subjects[self.person(name)]
+
+    def person(self, name: str) -> str:
+        """By their own id, or by that of one of their SUBJECTs."""
+        by_subject = self._roster.person.get(self._subjects.get(_folded(name), ""))
+        found = {self._people.get(_folded(name)), by_subject} - {None}
+        if len(found) > 1:
+            raise BadInput(f"{name!r} is one person, and also another's SUBJECT; use another id")
+        if not found or not (person := found.pop()):
+            raise BadInput(
+                f"nobody in the crew is {name!r}; give an id or person of the crew table"
+            )
+        return person
+
+    def people(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Each may be a list with commas, unless it is somebody's id as it stands."""
+        whole = self._subjects.keys() | self._people.keys()
+        lists = ([name] if _folded(name) in whole else name.split(",") for name in names)
+        return tuple({self.person(name): None for each in lists for name in each if name.strip()})
+
+
+def one_of(word: str, name: str, known: Collection[str]) -> str:
+    """A TEST or SETTING by its id, in any case where that leaves no doubt."""
+    alike = [each for each in known if _folded(each) == _folded(name)]
+    if name in known or len(alike) == 1:
+        return name if name in known else alike[0]
+    raise BadInput(f"there is no {word} {name!r}; {suggestion(name, known)}")
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().casefold()

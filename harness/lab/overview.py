@@ -1,0 +1,55 @@
+"""Who and what is outstanding, and what people have changed."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from harness.lab import DEFAULT_STORE
+from harness.lab.holding import reading
+from harness.lab.records import with_ids
+from harness.lab.results import journal_of, naming_the_journal
+from harness.method.log import Entry, entries
+from harness.method.outstanding import Outstanding
+from harness.method.outstanding import outstanding as blocks_due
+from harness.method.quota import GroupShare, by_person, make_up
+from harness.method.sitting import Sitting
+from harness.method.words import State
+from harness.runner.recorder import now
+from harness.store.store import Store
+
+
+@dataclass(frozen=True)
+class Overview:
+    blocks: list[Outstanding]
+    reserves: list[str]  # SUBJECTs with a seat in no TEST
+    pending: int  # TRIALs that wait for an OPERATOR
+    open_points: int
+    make_up: list[GroupShare]  # of the people who have a seat
+
+
+def outstanding(id_: str, store: str | Path = DEFAULT_STORE) -> Overview:
+    with reading(id_, store) as record:
+        evaluation, ids, status = record.evaluation, record.ids, record.status()
+    evaluation.sitting = Sitting()  # as if everybody could come
+    due = () if evaluation.state is State.ABORTED else blocks_due(evaluation, now())
+    panels = [progress.panel for progress in evaluation.tests.values()]
+    seated = {subject for panel in panels for subject in panel.seat_of}
+    spare = {subject for panel in panels for subject in panel.reserves} - seated
+    roster, who = evaluation.roster, record.who
+    people = by_person((roster.person[s], who[s].details if s in who else {}) for s in seated)
+    return Overview(
+        [replace(block, subject=ids.get(block.subject, block.subject)) for block in due],
+        [ids[subject] for subject in roster.members if subject in spare],
+        sum(test.pending for test in status.tests),
+        len(status.open_points),
+        list(make_up(evaluation.profile.quota, people)),
+    )
+
+
+def log(id_: str, store: str | Path = DEFAULT_STORE) -> list[Entry]:
+    """Every amendment, sitting, pause and measurement, in order."""
+    with Store(store) as opened:
+        journal = journal_of(opened, id_)
+        ids = {name: each.id for name, each in opened.particulars(journal).items()}
+        with naming_the_journal(journal):
+            found = list(entries(event for _, event in journal.read()))
+    return [replace(d, what=with_ids(d.what, ids), reason=with_ids(d.reason, ids)) for d in found]

@@ -1,0 +1,181 @@
+"""A person's right to their data, and to its erasure."""
+
+from collections.abc import Iterator
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from msgspec import json
+from msgspec.structs import asdict
+from sqlalchemy import select
+
+from harness.errors import BiorigError
+from harness.files.evaluation import read_evaluation
+from harness.lab import DEFAULT_STORE
+from harness.lab.amending import Why
+from harness.lab.connecting import bench_for_removals
+from harness.lab.holding import Record, holding, reading
+from harness.lab.pictures import Written, file_name, write_out
+from harness.lab.results import attempts, journal_of
+from harness.lab.running import Control, Listener, drive
+from harness.lab.wiring import rewire
+from harness.method import events
+from harness.method.authority import admit
+from harness.method.words import Consent
+from harness.runner.recorder import Recorder, now
+from harness.runner.visit import Visit
+from harness.store import keyring, samples, vault
+from harness.store.erasure import erasing, scrub
+from harness.store.samples import FILE
+from harness.store.store import Store
+from harness.store.tables import key_files
+
+
+def export(
+    id_: str, store: str | Path = DEFAULT_STORE, *, person: str, out: str | Path
+) -> list[Path]:
+    """All that this evaluation holds about them: person.json, and their pictures and templates."""
+    with reading(id_, store) as record:
+        journal, evaluation, who = record.journal, record.evaluation, record.who
+        person = record.names.person(person)
+        subjects = evaluation.roster.subjects[person]
+        ids = {who[subject].id for subject in subjects}
+        artefacts = [a for a in evaluation.register.artefacts.values() if a.source in subjects]
+        document = {
+            "evaluation": journal.id,
+            "consent": evaluation.roster.consent[person],
+            "subjects": [{"pseudonym": s, "id": who[s].id, **who[s].details} for s in subjects],
+            "artefacts": [
+                {"id": who[a.id].id, "species": a.species, "made": a.made, **who[a.id].details}
+                for a in artefacts
+            ],
+            # Without the ids of others, and their reasons, which may name them.
+            "attempts": [
+                {
+                    key: value
+                    if key not in ("subject", "claim") or value in {*ids, None}
+                    else "another"
+                    for key, value in asdict(each).items()
+                    if key != "reason" or not each.withdrawn
+                }
+                for each in attempts(id_, store)
+                if each.subject in ids or each.claim in ids
+            ],
+        }
+        with journal.store.connection() as connection:
+            keys = vault.keys(connection, journal.key)
+            kept = [
+                s for s in samples.read(connection, journal.key, person=person) if s.kind != FILE
+            ]
+        files = {"person.json": json.format(json.encode(document))}
+        files |= {file_name(sealed): sealed.opened(keys) for sealed in kept}
+        return [write_out(journal, keys, person, Path(out) / n, data) for n, data in files.items()]
+
+
+@dataclass(frozen=True)
+class Erasure:
+    pseudonyms: list[str]  # under which their results stay
+    deleted_files: list[str]
+    failed: list[str]  # what biorig should have reached, and could not
+    beyond_reach: list[str]  # what the lab must see to
+
+
+async def erase(
+    file: str | Path,
+    store: str | Path = DEFAULT_STORE,
+    *,
+    person: str,
+    why: Why,
+    control: Control | None = None,
+) -> Erasure:
+    """Their key, details, samples, references on the TOE and exported files. Verdicts stay."""
+    path = Path(file)
+    with Store(store) as opened, holding(journal_of(opened, read_evaluation(path).id)) as record:
+        journal, roster, recorder = record.journal, record.evaluation.roster, record.recorder()
+        person, stamp = record.names.person(person), why.stamp(record)
+        result = Erasure(roster.subjects[person], [], [], list(_beyond_reach(path, record, person)))
+        if roster.consent[person] is not Consent.WITHDRAWN:
+            recorder.note(
+                events.Consented(now(), **stamp, person=person, consent=Consent.WITHDRAWN), admit
+            )
+        await recorder.commit()
+
+        result.failed.extend(await _clear_toe(path, record, recorder, stamp["by"], control))
+        _delete_files(record, person, result)
+        # The key files come first, while the person can still be named to try again.
+        list(_clear_key_files(opened, person))
+        recorder.note(events.Erased(now(), **stamp, person=person), admit)
+        journal.attach(*erasing(journal.key, person))
+        await recorder.commit()
+        result.failed.extend(_clear_key_files(opened, person))  # a backup may have run meanwhile
+        if not scrub(opened):
+            result.failed.append(f"{opened.file}-wal, until every program has closed the store")
+        return result
+
+
+async def _clear_toe(
+    path: Path, record: Record, recorder: Recorder, by: events.Actor, control: Control | None
+) -> list[str]:
+    enrolments, cause = record.evaluation.enrolments, None
+    if enrolments.unwanted or enrolments.strays:
+        try:
+            async with AsyncExitStack() as stack:
+                bench = bench_for_removals(
+                    stack, path, rewire(path)[1], record, control or Control()
+                )
+                nobody = Visit(by, present=())
+                cause = (await drive(record, recorder, bench, nobody, Listener())).state_reason
+        except BiorigError as error:
+            cause = str(error)
+    if left := enrolments.unwanted + enrolments.strays:
+        return [f"{len(left)} reference(s) on the TOE ({cause}); the next sitting removes them"]
+    return []
+
+
+def _delete_files(record: Record, person: str, result: Erasure) -> None:
+    journal = record.journal
+    with journal.store.connection() as connection:
+        keys = vault.keys(connection, journal.key)
+        notes = list(samples.read(connection, journal.key, kind=FILE, person=person))
+    digests: dict[str, set[str]] = {}
+    for written in (json.decode(note.opened(keys), type=Written) for note in notes):
+        digests.setdefault(written.path, set()).add(written.digest)
+    for path, known in sorted(digests.items()):
+        try:
+            if sha256(Path(path).read_bytes()).hexdigest() not in known:
+                result.failed.append(f"{path}, which has changed since it was exported")
+                continue
+            Path(path).unlink()
+            result.deleted_files.append(path)
+        except FileNotFoundError:
+            result.beyond_reach.append(f"{path}, if it was moved and not deleted")
+        except OSError as error:
+            result.failed.append(f"{path} ({error.strerror})")
+
+
+def _clear_key_files(store: Store, person: str) -> Iterator[str]:
+    with store.connection() as connection:
+        paths = connection.scalars(select(key_files.c.path)).all()
+    for path in map(Path, paths):
+        try:
+            keyring.read(path)
+            keyring.update(path, {}, [person])
+        except (BiorigError, OSError):
+            yield f"their key in {path}; bring that file back, and run `biorig backup` with it"
+
+
+def _beyond_reach(path: Path, record: Record, person: str) -> Iterator[str]:
+    definition, evaluation, store = read_evaluation(path), record.evaluation, record.journal.store
+    subjects = evaluation.roster.subjects[person]
+    yield f"their rows in {path.parent / definition.crew}; delete them before the next sitting"
+    if made := sum(a.source in subjects for a in evaluation.register.artefacts.values()):
+        yield f"{made} ARTEFACT(s) made from them, and their rows in {definition.artefacts}"
+    theirs = (a for _, a in record.journal.find(events.Attempt) if a.place.subject in subjects)
+    if count := sum(bool(attempt.transaction) for attempt in theirs):
+        yield f"{count} transaction(s) on the TOE's SERVER"
+    names = {record.who[subject].person for subject in subjects}
+    for other in (journal for journal in store.journals() if journal.id != record.journal.id):
+        if names & {each.person for each in store.particulars(other).values()}:
+            yield f"evaluation {other.id!r}, whose crew has the same id; if it is them, erase there too"
+    yield "whatever the lab saved from `biorig attempts`, and its own copies of the store or key files"

@@ -1,0 +1,118 @@
+"""The OPERATORs' queue, and their rulings."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.errors import BadInput
+from harness.files.rulings import RulingRow, read_rulings, ruling_of
+from harness.lab import DEFAULT_STORE
+from harness.lab.holding import Record, reading, submit
+from harness.lab.reasons import actor
+from harness.method import operators
+from harness.method.events import Reviewed
+from harness.method.reviews import ticket
+from harness.method.words import Outcome
+from harness.runner.recorder import now
+
+
+@dataclass(frozen=True)
+class Case:
+    """All that an OPERATOR is shown: no TEST, SUBJECT, time or order."""
+
+    ticket: str
+    transaction: str | None
+    toe_accepted: bool
+    attack_detected: bool
+    score: float | None
+
+
+@dataclass
+class Taken:
+    ruled: int = 0
+    known: int = 0  # rows that repeat an earlier ruling
+    unknown: int = 0  # rows of transactions that take no ruling here, such as controls
+    waiting: int = 0  # cases that are left
+
+
+def queue(id_: str, store: str | Path = DEFAULT_STORE) -> list[Case]:
+    with reading(id_, store) as record:
+        return [
+            Case(name, a.transaction, a.outcome is Outcome.MATCH, a.attack_detected, a.score)
+            for name, (_, a) in operators.queue(record.evaluation).items()
+        ]
+
+
+async def review(
+    id_: str,
+    store: str | Path = DEFAULT_STORE,
+    *,
+    case: str,
+    ruling: str,
+    by: str | None = None,
+    role: str = "operator",
+) -> Taken:
+    try:
+        row = RulingRow(case, ruling_of(ruling))
+    except ValueError as error:
+        raise BadInput(str(error)) from None
+    return await _take(id_, store, [row], by, role, "ruled at the queue")
+
+
+async def import_rulings(
+    id_: str,
+    store: str | Path = DEFAULT_STORE,
+    *,
+    file: str | Path,
+    by: str | None = None,
+    role: str = "operator",
+) -> Taken:
+    """All of the table or none. The same table may be given again as it grows."""
+    return await _take(id_, store, read_rulings(Path(file)), by, role, "imported from a table")
+
+
+async def _take(
+    id_: str, store: str | Path, rows: Sequence[RulingRow], by: str | None, role: str, how: str
+) -> Taken:
+    who, taken = actor(by, role), Taken()
+
+    def draft(record: Record) -> list[Reviewed]:
+        cases, reviewed = _cases(record), []
+        rulings = {seq: ruling for seq, (_, ruling) in record.evaluation.reviews.rulings.items()}
+        waiting = {case.seq for case in operators.queue(record.evaluation).values()}
+        taken.known = taken.unknown = 0
+        for row in rows:
+            if len(seqs := cases.get(row.case, [])) > 1:
+                raise BadInput(f"{row.place}two TRIALs have the id {row.case!r}; give tickets")
+            if not seqs or not (seqs[0] in rulings or seqs[0] in waiting):
+                taken.unknown += 1
+            elif seqs[0] not in rulings:
+                rulings[seqs[0]] = row.ruling
+                reviewed.append(
+                    Reviewed(now(), who, how, seqs[0], row.operator or who.name, row.ruling)
+                )
+            elif rulings[seqs[0]] is row.ruling:
+                taken.known += 1
+            else:
+                raise BadInput(
+                    f"{row.place}{row.case!r} already has the ruling {rulings[seqs[0]]}, which "
+                    "stands unless an evaluator withdraws its ATTEMPT"
+                )
+        if taken.unknown == len(rows):
+            raise BadInput("no such case waits for a ruling; `biorig queue` lists those that do")
+        taken.ruled, taken.waiting = len(reviewed), len(waiting) - len(reviewed)
+        return reviewed
+
+    await submit(id_, store, draft)
+    return taken
+
+
+def _cases(record: Record) -> dict[str, list[int]]:
+    """By ticket, and by transaction."""
+    cases = defaultdict(list)
+    for seq, attempt in record.evaluation.reviews.cases():
+        cases[ticket(record.evaluation.created, seq)].append(seq)
+        if attempt.transaction:
+            cases[attempt.transaction].append(seq)
+    return cases

@@ -1,0 +1,61 @@
+"""Recording what an evaluator has added to an evaluation's files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.errors import BadInput
+from harness.lab import DEFAULT_STORE
+from harness.lab.amending import Why
+from harness.lab.freezing import Comparison, News
+from harness.lab.holding import Record, holding
+from harness.lab.reasons import actor
+from harness.lab.results import journal_of
+from harness.lab.setup import load
+from harness.method import readiness
+from harness.method.amending import available
+from harness.method.authority import admit
+from harness.runner.recorder import Recorder
+from harness.store import vault
+from harness.store.store import Store
+
+
+async def amend(
+    file: str | Path, store: str | Path = DEFAULT_STORE, *, why: Why, add: Sequence[str] = ()
+) -> list[str]:
+    """Takes late recruits, added TESTs and attack SETTINGs, new ratings and another order.
+
+    Returns what was recorded, in words.
+    """
+    setup = load(Path(file))
+    with Store(store) as opened, holding(journal_of(opened, setup.file.id)) as record:
+        evaluation = record.evaluation
+        comparison = Comparison(setup, evaluation, record.who)
+        # Nothing is left by which to know an erased person's row, so it would bring them back.
+        unnamed = [row.id for row in comparison.recruits if row.id not in add]
+        if evaluation.roster.erased and unnamed:
+            raise BadInput(
+                f"{setup.path}: is {unnamed[0]!r} someone who was erased? Then delete the row. "
+                "Name each new SUBJECT with --add"
+            )
+        news = comparison.news(actor(why.by, why.role), why.reason)
+        if not news.events:
+            raise BadInput(f"{setup.path}: the files say nothing that is not recorded already")
+        added = [test for test in setup.profile.test if test.id not in evaluation.tests]
+        recorder = record.recorder()
+        take(news, record, recorder)
+        for refusal in readiness.crew_refusals(added, available(evaluation)):
+            raise BadInput(f"{setup.path}: {refusal}")
+        await recorder.commit()
+        return news.substantial or ["consents or ARTEFACTs, as the tables have them"]
+
+
+def take(news: News, record: Record, recorder: Recorder) -> None:
+    """The vault's entries go to disk in one commit with the events."""
+    for event in news.events:
+        recorder.note(event, admit)
+    if news.entries:
+        journal = record.journal
+        with journal.store.connection() as connection:
+            keys = vault.keys(connection, journal.key)
+        journal.attach(*vault.sealing(journal.key, keys, news.entries))
+        record.who.update((entry.pseudonym, entry.particulars) for entry in news.entries)

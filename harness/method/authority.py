@@ -1,0 +1,119 @@
+"""Who may make which amendment. Nothing that a tester can do alone turns a FAIL into a PASS.
+
+These rules are asked before an amendment is written. The fold leaves them out, so that a journal
+still opens if they are tightened.
+"""
+
+from harness.errors import NotAllowed, UnsoundJournal
+from harness.method import events
+from harness.method.attempt import presentation
+from harness.method.evaluation import Evaluation
+from harness.method.product import judge
+from harness.method.top_up import refuse_too_much
+from harness.method.verdict import judge_test
+from harness.method.words import Outcome, Presentation, Role, Staff, State
+
+_EVALUATORS_ONLY = (
+    events.ToppedUp,
+    events.Ruled,
+    events.Recruited,
+    events.Corrected,
+    events.Revised,
+    events.Reordered,
+    events.Restored,
+)
+_ALSO_WHEN_ABORTED = (
+    events.Ruled,
+    events.Reviewed,
+    events.Consented,
+    events.Erased,
+    events.Restored,
+)
+
+
+def admit(evaluation: Evaluation, event: events.AnyAmendment) -> None:
+    """Applies an amendment, or raises NotAllowed and changes nothing."""
+    is_open = evaluation.state is not State.ABORTED or isinstance(event, _ALSO_WHEN_ABORTED)
+    NotAllowed.unless(is_open, "the evaluation was aborted")
+    _refuse_role(evaluation, event)
+    match event:
+        case events.ToppedUp() if progress := evaluation.tests.get(event.test):
+            refuse_too_much(evaluation, progress, list(event.extra))
+        case events.Ruled():
+            _refuse_ruling(evaluation, event)
+        case events.Skipped():
+            NotAllowed.unless(_is_anything_due(evaluation, event), "nothing is due there")
+    try:
+        evaluation.apply(event)
+    except UnsoundJournal as refusal:
+        raise NotAllowed(str(refusal.__cause__)) from None
+
+
+def _refuse_role(evaluation: Evaluation, event: events.AnyAmendment) -> None:
+    role = event.by.role
+    if role is Staff.EVALUATOR:
+        return
+    if isinstance(event, events.Reviewed):
+        NotAllowed.unless(role is Staff.OPERATOR, "it takes an OPERATOR, or an evaluator")
+        return
+    NotAllowed.unless(role is Staff.TESTER, "an OPERATOR only rules on transactions")
+    NotAllowed.unless(
+        not isinstance(event, _EVALUATORS_ONLY), "it takes an evaluator (--role evaluator)"
+    )
+    if isinstance(event, events.Withdrawn) and (
+        why := _why_an_evaluator(evaluation, event.attempt)
+    ):
+        raise NotAllowed(f"{why}, so withdrawing it takes an evaluator (--role evaluator)")
+
+
+def _why_an_evaluator(evaluation: Evaluation, attempt: events.Attempt) -> str | None:
+    place, progress = attempt.place, evaluation.tests[attempt.place.test]
+    if attempt.outcome is Outcome.VOID or place.role is Role.PRACTICE:
+        return None  # nobody can
+    if _went_against_toe(evaluation, attempt):
+        return "that result went against the TOE"
+    if place.role is Role.ENROLMENT:
+        # Or a tester could swap a poor template for a better one.
+        return (
+            "that SUBJECT's reference was used"
+            if place.subject in evaluation.enrolments.used
+            else None
+        )
+    if place.role is Role.TRIAL and evaluation.block(place).trial(place.trial).ruling:
+        return "an OPERATOR has ruled on that TRIAL"
+    if judge_test(evaluation, progress).is_good_for_toe is False:
+        return "that TEST has gone against the TOE"
+    return None
+
+
+def _went_against_toe(evaluation: Evaluation, attempt: events.Attempt) -> bool:
+    """In any limit or rate."""
+    test = evaluation.tests[attempt.place.test].test
+    presented = presentation(test, attempt.place.role)
+    is_own = presented in (Presentation.MATED, Presentation.CONCEALER)
+    if attempt.outcome is not (Outcome.MATCH if is_own else Outcome.NON_MATCH):
+        caught = presented is Presentation.CONCEALER and attempt.attack_detected
+        return not caught or attempt.outcome is Outcome.ERROR
+    if presented in (Presentation.MATED, Presentation.NON_MATED):
+        return attempt.attack_detected
+    return evaluation.created.traits.flags_attacks and not attempt.attack_detected
+
+
+def _refuse_ruling(evaluation: Evaluation, event: events.Ruled) -> None:
+    if earlier := evaluation.rulings.get(event.point):
+        NotAllowed.unless(not earlier.upheld, "that point was upheld, which is final")
+        NotAllowed.unless(event.upheld, "that point was already accepted")
+    else:
+        is_open = any(point.id == event.point for point in judge(evaluation).open_points)
+        NotAllowed.unless(is_open, "no such point is open; `biorig status` lists their ids")
+
+
+def _is_anything_due(evaluation: Evaluation, event: events.Skipped) -> bool:
+    return any(
+        not event.subjects or subject in event.subjects
+        for test, progress in evaluation.tests.items()
+        if event.test in (None, test)
+        for setting in progress.unfinished()
+        if event.setting in (None, setting.setting.id)
+        for subject in setting.subjects_due()
+    )

@@ -1,0 +1,50 @@
+"""Who and what is still due, and what each block waits for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from harness.method.evaluation import Evaluation
+from harness.method.plan import open_settings
+from harness.method.steps import Wait, step_in_block
+
+IN_WORDS = {
+    "person": "people who are not present",
+    "order": "an earlier TEST or SETTING to be finished",
+    "consent": "consent",
+    "artefact": "an ARTEFACT in the register",
+    "time": "min_hours_after_enrolment",
+    "another_person": "a second person, whose reference can be claimed",
+}
+
+
+@dataclass(frozen=True)
+class Outstanding:
+    subject: str
+    test: str
+    setting: str
+    trials: int
+    waits_for: str | None  # a key of IN_WORDS
+    until: datetime | None
+
+
+def outstanding(evaluation: Evaluation, now: datetime) -> Iterator[Outstanding]:
+    is_open = {(each.test.id, setting.setting.id) for each, setting in open_settings(evaluation)}
+    for test, progress in evaluation.tests.items():
+        for setting in progress.unfinished():
+            name = setting.setting.id
+            for subject in setting.subjects_due():
+                step = step_in_block(evaluation, progress, setting, subject, now)
+                what, until = step if isinstance(step, Wait) else (None, None)
+                waits_for = what or (None if (test, name) in is_open else "order")
+                trials = setting.block(subject).to_come
+                yield Outstanding(subject, test, name, trials, waits_for, until)
+
+
+def why_nothing_is_due(evaluation: Evaluation, now: datetime) -> str:
+    blocks = list(outstanding(evaluation, now))
+    waits = {block.waits_for for block in blocks}
+    causes = "; ".join(words for wait, words in IN_WORDS.items() if wait in waits)
+    if times := [block.until for block in blocks if block.until]:
+        causes += f" (the first is ready at {min(times):%Y-%m-%d %H:%M} UTC)"
+    return f"nothing more can be done now. The rest waits for: {causes}"

@@ -1,0 +1,121 @@
+"""One TRIAL (3.2.15): what its ATTEMPTs gave, and what a TEST's rules make of that."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from harness.method.definition import Test
+from harness.method.words import Outcome, Presentation, Ruling
+
+_KINDS_KEPT = 4096  # TRIALs come in few kinds, so a million of them share a few objects
+
+
+class Trial(NamedTuple):
+    is_control: bool = False
+    # Its ATTEMPTs, without the VOIDs
+    accepted: int = 0
+    rejected: int = 0
+    undecided: int = 0
+    flagged: int = 0  # of the accepted and rejected ones, those flagged as an attack
+    false_matches: int = 0
+    holes: tuple[int, ...] = ()  # the numbers of ATTEMPTs that were withdrawn
+    # What else bears on it
+    ruling: Ruling | None = None  # an OPERATOR's
+    confirmed: bool = False  # the controls on both sides of it matched
+    cut_short: bool = False  # its block was skipped before it ended
+    upheld: bool = False  # an evaluator holds that a VOID ATTEMPT of it got through
+    discounted: bool = False  # an evaluator holds that its ARTEFACT was no good
+
+    @property
+    def made(self) -> int:
+        return self.accepted + self.rejected + self.undecided
+
+    @property
+    def attempt_due(self) -> int:
+        return self.holes[0] if self.holes else self.made + 1
+
+
+NEW_CONTROL = Trial(is_control=True)
+
+
+@lru_cache(_KINDS_KEPT)
+def counting(trial: Trial, outcome: Outcome, flagged: bool, false_match: bool, times: int) -> Trial:
+    """With an ATTEMPT more or, where `times` is -1, less."""
+    return trial._replace(
+        accepted=trial.accepted + times * (outcome is Outcome.MATCH),
+        rejected=trial.rejected + times * (outcome is Outcome.NON_MATCH),
+        undecided=trial.undecided + times * (outcome is Outcome.ERROR),
+        flagged=trial.flagged + times * (flagged and outcome is not Outcome.ERROR),
+        false_matches=trial.false_matches + times * false_match,
+        holes=trial.holes[1:] if times > 0 else trial.holes,
+    )
+
+
+@lru_cache(_KINDS_KEPT)
+def confirming(trial: Trial, confirmed: bool) -> Trial:
+    return trial._replace(confirmed=confirmed)
+
+
+class Reading(NamedTuple):
+    ended: bool  # no further ATTEMPT is due
+    result: Outcome | None = None
+    pending: bool = False  # it waits for an OPERATOR
+    adverse: bool = False  # it counts towards the MAX_..._NON_MATCHES or MAX_..._MATCHES limits
+    usable: bool = False  # it is conclusive, provided that its controls match
+    conclusive: bool = False
+
+
+class Rules:
+    def __init__(self, test: Test, has_operator: bool) -> None:
+        self.test = test
+        self._has_operator = has_operator
+        self.read = lru_cache(_KINDS_KEPT)(self._read)
+
+    def _read(self, trial: Trial) -> Reading:
+        test, result, flagged = self.test, self._own_result(trial), trial.flagged > 0
+        if trial.upheld:
+            is_impostor = test.kind is Presentation.IMPOSTOR
+            result, flagged = Outcome.MATCH if is_impostor else Outcome.NON_MATCH, False
+        elif result is None or trial.is_control:  # controls go by the TOE's own answer
+            return Reading(result is not None or trial.cut_short, result)
+        elif self._has_operator and result is not Outcome.ERROR:  # (3.2.8)
+            if trial.ruling is None:
+                return Reading(True, pending=True, usable=True)
+            result = Outcome.MATCH if trial.ruling is Ruling.ACCEPT else Outcome.NON_MATCH
+            flagged = trial.ruling is Ruling.ATTACK
+        if self._is_adverse(result, flagged):
+            return Reading(True, result, adverse=True, usable=True, conclusive=True)
+        # (5.5, 3.2.4)
+        usable = result is not Outcome.ERROR or (test.error_is_non_match and not trial.discounted)
+        conclusive = usable and (trial.confirmed or not test.controls)
+        return Reading(True, result, usable=usable, conclusive=conclusive)
+
+    def _own_result(self, trial: Trial) -> Outcome | None:
+        """None while the TRIAL goes on."""
+        test = self.test
+        if trial.accepted:
+            return Outcome.MATCH
+        if trial.rejected and not test.retry_non_match:
+            return Outcome.NON_MATCH
+        if trial.undecided and test.error_evades and not trial.is_control:
+            return Outcome.ERROR  # the concealer is already past
+        # Skipping the rest of a mated TRIAL must not make its failures disappear.
+        stands = trial.cut_short and trial.made and test.kind is Presentation.MATED
+        if trial.made < test.max_attempts and not stands:
+            return None
+        return Outcome.NON_MATCH if trial.rejected else Outcome.ERROR  # (4.2.1)
+
+    def _is_adverse(self, result: Outcome, flagged: bool) -> bool:
+        test = self.test
+        match test.kind:
+            case Presentation.MATED:
+                return result is Outcome.NON_MATCH or (
+                    result is Outcome.ERROR and test.error_is_non_match
+                )
+            case Presentation.NON_MATED:
+                return False  # judged by its FAR or FMR alone
+            case Presentation.IMPOSTOR:
+                return result is Outcome.MATCH  # (3.2.6)
+            case Presentation.CONCEALER:
+                return (result is Outcome.NON_MATCH and not flagged) or (
+                    result is Outcome.ERROR and bool(test.error_evades)
+                )
