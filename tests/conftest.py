@@ -1,4 +1,5 @@
 import os
+import socket
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,15 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_adb_server_of_the_user():
+    with socket.socket() as closed, pytest.MonkeyPatch.context() as patch:
+        closed.bind(("127.0.0.1", 0))
+        patch.setenv("ANDROID_ADB_SERVER_PORT", str(closed.getsockname()[1]))
+        patch.delenv("ADB_SERVER_SOCKET", raising=False)
+        yield
 
 
 @pytest.fixture

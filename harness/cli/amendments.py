@@ -59,8 +59,8 @@ def withdraw(
     number = int(seq) if seq.isdecimal() else None
     was, status = act(reason, by, role, lambda why: withdraw(id_, store, seq=number, why=why))
     print(
-        f"Withdrawn: seq {was.seq}, the {was.outcome} of {was.subject} in {was.test} > {was.setting}"
-        f" ({was.role} {was.trial}, ATTEMPT {was.attempt}).",
+        f"Withdrawn: seq {was.seq}, the {was.outcome} of {was.subject} in {was.test} > "
+        f"{was.setting} ({was.role} {was.trial}, ATTEMPT {was.attempt}).",
         file=sys.stderr,
     )
     _show(status, as_json)

@@ -1,4 +1,4 @@
-"""Lists for people to read. Plain lines, so that they can be searched and are quick at any length."""
+"""Lists for people to read. Plain lines, which can be searched and are quick at any length."""
 
 from collections import defaultdict
 from typing import TYPE_CHECKING

@@ -50,8 +50,8 @@ def backup(store: str | Path = DEFAULT_STORE, *, out: str | Path, keys: str | Pa
 
 def _remember(store: Store, keys: Path) -> None:
     with store.transaction() as connection:
-        connection.execute(delete(key_files).filter_by(path=str(keys)))
-        connection.execute(insert(key_files).values(path=str(keys)))
+        connection.execute(delete(key_files).filter_by(path=str(keys.absolute())))
+        connection.execute(insert(key_files).values(path=str(keys.absolute())))
 
 
 def _save_keys(store: Store, file: Path) -> None:
@@ -74,7 +74,7 @@ async def restore(
     file: str | Path, store: str | Path = DEFAULT_STORE, *, keys: str | Path, why: Why
 ) -> int:
     """Into an empty store. Each journal records it, since whatever came later is lost."""
-    file, keys = Path(file), Path(keys).absolute()
+    file, keys = Path(file), Path(keys)
     ring = keyring.read(keys)
     NotAllowed.unless(
         actor(why.by, why.role).role is Staff.EVALUATOR, "it takes an evaluator (--role evaluator)"

@@ -177,5 +177,5 @@ def _beyond_reach(path: Path, record: Record, person: str) -> Iterator[str]:
     names = {record.who[subject].person for subject in subjects}
     for other in (journal for journal in store.journals() if journal.id != record.journal.id):
         if names & {each.person for each in store.particulars(other).values()}:
-            yield f"evaluation {other.id!r}, whose crew has the same id; if it is them, erase there too"
-    yield "whatever the lab saved from `biorig attempts`, and its own copies of the store or key files"
+            yield f"evaluation {other.id!r}, which has the same id; if it is them, erase there too"
+    yield "what was saved from `biorig attempts`, and the lab's own copies of store or key files"

@@ -46,7 +46,7 @@ class Listener:
 
 
 async def run(
-    file: str | Path,
+    file: str | Path | Setup,
     store: str | Path = DEFAULT_STORE,
     *,
     by: str | None = None,
@@ -62,7 +62,8 @@ async def run(
 
     With `present`, it runs only what is due for those people.
     """
-    setup, tester, listener = load(Path(file)), actor(by, "tester"), listener or Listener()
+    setup = file if isinstance(file, Setup) else load(Path(file))
+    tester, listener = actor(by, "tester"), listener or Listener()
     if not 0 <= practice <= MAX_PRACTICE:
         raise BadInput(f"--practice: give a number from 0 to {MAX_PRACTICE}")
     measured = _conditions(setup, conditions or {})

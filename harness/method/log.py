@@ -104,7 +104,8 @@ class Log:
             case events.Erased():
                 return f"erased {self._subject_of[event.person]}"
             case events.Registered():
-                return f"registered ARTEFACTs: {', '.join(a.id for a in event.artefacts) or 'none yet'}"
+                ids = ", ".join(artefact.id for artefact in event.artefacts)
+                return f"registered ARTEFACTs: {ids or 'none yet'}"
         return "restored the store from a backup; whatever was recorded after that is not here"
 
 

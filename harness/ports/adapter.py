@@ -85,6 +85,7 @@ class Adapter(Plugin[AdapterOptionsT], ABC):
     holds_one = False  # the TOE cannot say which reference matched, so it gets one at a time
     identifies = False  # the TOE takes no claim: it searches all its references, and says which
     flags_attacks = False  # the TOE says when it has detected an attack
+    waits_for_tester = False  # while it is set no time-out runs, but a stop still cancels the call
     wants_reopening = False  # set in an ATTEMPT that has a result, but leaves the device in doubt
 
     def __init__(self, options: AdapterOptionsT, presenter: Presenter[Options]) -> None:

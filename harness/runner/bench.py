@@ -33,7 +33,7 @@ class Bench:
         self.presenter = adapter.presenter
         self.control = control
         self.device_timeout_s: float = adapter.options.device_timeout_s
-        self.watchdog = Watchdog(control, self.device_timeout_s)
+        self.watchdog = Watchdog(control, self.device_timeout_s, lambda: adapter.waits_for_tester)
         self.identity: Identity | None = None  # while the device is open
         self._touched = False
 

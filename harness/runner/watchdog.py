@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import math
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -25,14 +25,18 @@ class Interrupted(Pause):
 
 
 class Watchdog:
-    def __init__(self, control: Control, patience_s: float) -> None:
+    def __init__(
+        self, control: Control, patience_s: float, is_held: Callable[[], bool] = lambda: False
+    ) -> None:
+        self._is_held = is_held  # while it says so, the time-out does not run
+        self._allowed_s = math.inf
         self._control = control
         self._patience_s = patience_s  # for a cancelled call to end
         self._deadline = math.inf
 
     def allow(self, seconds: float) -> None:
         """Starts the time-out of the call in hand again."""
-        self._deadline = monotonic() + seconds
+        self._allowed_s, self._deadline = seconds, monotonic() + seconds
 
     async def call(
         self, work: Coroutine[Any, Any, T], timeout: float, grace: float = STOP_GRACE_S
@@ -67,6 +71,8 @@ class Watchdog:
             while not task.done() and (left := min(self._deadline, last) - monotonic()) > 0:
                 # In slices, since `allow` can bring the deadline forward.
                 await asyncio.wait(watched, timeout=min(left, 0.05), return_when="FIRST_COMPLETED")
+                if self._is_held():
+                    self.allow(self._allowed_s)
                 if stopping.done() and stopping in watched:
                     watched.remove(stopping)
                     last = monotonic() + grace

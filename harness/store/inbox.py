@@ -37,7 +37,7 @@ class Inbox:
             connection.execute(delete(inbox).filter_by(key=letter))
 
     def clear(self) -> None:
-        """What nobody took was meant for an earlier sitting. A sender who still waits posts again."""
+        """What is left was meant for an earlier sitting. A sender who still waits posts again."""
         if self.waiting():
             with self._store.transaction() as connection:
                 connection.execute(

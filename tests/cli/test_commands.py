@@ -69,7 +69,11 @@ def test_attempts_are_the_same_however_they_are_asked_for(lab):
     assert datetime.fromisoformat(detected.pop("started_at")).tzinfo == UTC
     assert detected.pop("duration_ms") >= 0
     assert lab.events()[detected.pop("seq") - 1]["attack_detected"] is True
+    assert detected.pop("attacker")
     assert detected == {
+        "artefact": None,
+        "transaction": None,
+        "withdrawn": None,
         "test": "attack",
         "setting": "k",
         "subject": "S1",
@@ -110,7 +114,7 @@ def test_the_report_says_what_a_verdict_does_not_cover(lab):
         "Not tested: false rejects, false accepts",
         "controls are turned off",
         "MAX_TEST_MATCHES = 3 cannot be reached",
-        "Did it get through?",
+        "Is it certain that it failed?",
         "scripted fault",
     ):
         assert words in page

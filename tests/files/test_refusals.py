@@ -113,7 +113,7 @@ def test_refused(lab, test, files, told):
             b'name = "x"\nmodality = "y"\ntest = [{ MIN_TRIAL = 1, phase = 2 }]',
             "MIN_TRIALS?",
         ),
-        ("crew.csv", "id\nS1\nJosé".encode("cp1252"), "line 3: not UTF-8"),
+        ("crew.csv", "id\nS1".encode("utf-16")[:-1], "not whole text"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -89,7 +89,7 @@ def test_abort_stands_when_the_device_is_gone(lab, wayward):
         ({"level": "high"}, "level was 'basic' and is now 'high'"),
         ({"toe": {"name": "Gate"}}, "toe > name was 'Lock' and is now 'Gate'"),
         ({"crew": 2}, "crew 'S3' was removed"),
-        ({"crew": "id\nS2\nS1\nS3"}, "crew: the order has changed"),
+        ({"crew": 4}, "crew 'S4' was added"),
         ({"bench": ef01(simulator={"threshold": 10})}, "bench > simulator > threshold was 50"),
         ({"bench": ef01(timeout_s=5)}, "bench > timeout_s was 30"),
         ({"bench": {"adapter": "ef01", "port": "COM9"}}, "bench > simulator was removed"),

@@ -77,7 +77,10 @@ async def test_a_recorded_verdict_that_the_attempts_do_not_give_is_found(failed)
 async def test_an_attempt_that_the_method_forbids_is_found(failed):
     events = failed.events()
     rechain(failed, events[:9] + events[7:])  # the rejected TRIAL is made again
-    assert "event 10 begins an ATTEMPT that is not due" in verify("e", failed.store).problem
+    assert (
+        "event 10 is not allowed: it begins an ATTEMPT that is not due"
+        in verify("e", failed.store).problem
+    )
 
 
 async def test_an_event_from_a_newer_version_is_not_half_understood(failed):
