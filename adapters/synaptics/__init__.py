@@ -1,0 +1,1 @@
+"""Synaptics match-on-chip sensors as a TOE."""

@@ -1,0 +1,1 @@
+"""Synaptics match-on-chip fingerprint sensors over USB."""

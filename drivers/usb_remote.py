@@ -1,0 +1,91 @@
+"""A pyusb backend that passes each call to a simulator's, as a line of JSON.
+
+Each has a connection of its own, so no bench sees another's bus, or this machine's.
+"""
+
+import errno
+import json
+import socket
+from array import array
+from types import SimpleNamespace
+from typing import Any
+
+import usb.backend
+import usb.core
+
+_CONNECT_TIMEOUT_S = 2
+
+
+class RemoteBackend(usb.backend.IBackend):  # type: ignore[misc]
+    def __init__(self, address: str) -> None:
+        host, _, port = address.rpartition(":")
+        self.connection = socket.create_connection((host, int(port)), _CONNECT_TIMEOUT_S)
+        self.connection.settimeout(None)  # a transfer's time-out is kept at the far end
+
+    def _call(self, name: str, *arguments: object) -> Any:
+        try:
+            self.connection.sendall(json.dumps([name, *arguments]).encode() + b"\n")
+            with self.connection.makefile("rb") as answers:
+                number, result = json.loads(answers.readline())
+        except (OSError, ValueError, TypeError):
+            number, result = errno.ENODEV, "No such device"
+        if number:
+            kind = usb.core.USBTimeoutError if number == errno.ETIMEDOUT else usb.core.USBError
+            raise kind(result, errno=number)
+        return result
+
+    def enumerate_devices(self) -> Any:
+        return self._call("enumerate_devices")
+
+    def get_device_descriptor(self, device: int) -> SimpleNamespace:
+        return SimpleNamespace(**self._call("get_device_descriptor", device))
+
+    def get_configuration_descriptor(self, *path: int) -> SimpleNamespace:
+        return SimpleNamespace(**self._call("get_configuration_descriptor", *path))
+
+    def get_interface_descriptor(self, *path: int) -> SimpleNamespace:
+        return SimpleNamespace(**self._call("get_interface_descriptor", *path))
+
+    def get_endpoint_descriptor(self, *path: int) -> SimpleNamespace:
+        return SimpleNamespace(**self._call("get_endpoint_descriptor", *path))
+
+    def open_device(self, device: int) -> Any:
+        return self._call("open_device", device)
+
+    def close_device(self, handle: int) -> None:
+        """The far end lets go of everything when the connection ends."""
+
+    def get_configuration(self, handle: int) -> Any:
+        return self._call("get_configuration", handle)
+
+    def claim_interface(self, handle: int, interface: int) -> None:
+        self._call("claim_interface", handle, interface)
+
+    def release_interface(self, handle: int, interface: int) -> None:
+        self._call("release_interface", handle, interface)
+
+    def is_kernel_driver_active(self, handle: int, interface: int) -> Any:
+        return self._call("is_kernel_driver_active", handle, interface)
+
+    def detach_kernel_driver(self, handle: int, interface: int) -> None:
+        self._call("detach_kernel_driver", handle, interface)
+
+    def attach_kernel_driver(self, handle: int, interface: int) -> None:
+        self._call("attach_kernel_driver", handle, interface)
+
+    def reset_device(self, handle: int) -> None:
+        self._call("reset_device", handle)
+
+    def ctrl_transfer(self, handle: int, *setup: Any) -> Any:
+        *request, data, _ = setup
+        return self._call("ctrl_transfer", handle, request, data.tobytes().hex())
+
+    def bulk_write(self, handle: int, endpoint: int, _: int, data: "array[int]", ms: int) -> Any:
+        return self._call("bulk_write", handle, endpoint, data.tobytes().hex())
+
+    def bulk_read(self, handle: int, endpoint: int, _: int, into: "array[int]", ms: int) -> int:
+        data = bytes.fromhex(self._call("bulk_read", handle, endpoint, len(into), ms))
+        into[: len(data)] = array("B", data)
+        return len(data)
+
+    intr_read = bulk_read

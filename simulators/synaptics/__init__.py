@@ -1,0 +1,1 @@
+"""A Synaptics match-on-chip sensor, as a pyusb backend."""
