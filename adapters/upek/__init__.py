@@ -1,0 +1,1 @@
+"""UPEK TouchChip image sensors, alone or paired with a matcher."""

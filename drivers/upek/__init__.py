@@ -1,0 +1,1 @@
+"""UPEK TouchChip image sensors over USB."""

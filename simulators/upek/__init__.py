@@ -1,0 +1,1 @@
+"""A UPEK TouchChip image sensor, as a pyusb backend."""
