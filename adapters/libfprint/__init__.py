@@ -1,0 +1,1 @@
+"""Any reader that the system's libfprint drives."""

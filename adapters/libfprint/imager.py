@@ -1,0 +1,42 @@
+"""Takes pictures with a reader that gives them to libfprint."""
+
+from adapters.libfprint.choice import LibfprintOptions
+from adapters.libfprint.connection import Connection, fault
+from drivers.libfprint.library import Failure
+from drivers.libfprint.reader import Reader
+from harness.ports import Identity, Imager, Pause, Undecided
+
+
+class LibfprintImager(Imager[LibfprintOptions]):
+    schema = LibfprintOptions
+    _line: Connection
+
+    @property
+    def device(self) -> str:
+        return f"usb:{self.options.device or 'libfprint'}"
+
+    async def open(self) -> Identity:
+        self._line = Connection(self.options, self.trace)
+        identity = await self._line.open()
+        if not self._line.description.gives_pictures:
+            raise Pause("this reader matches on its chip, and gives no pictures; use another")
+        return identity
+
+    async def close(self) -> None:
+        await self._line.close()
+
+    async def check(self) -> None:
+        await self._line.call(Reader.check)
+
+    async def arm(self) -> None:
+        await self._line.begin(Reader.begin_capture)
+
+    async def capture(self) -> bytes | Undecided:
+        await self._line.until_result()
+        if self._line.png:
+            return self._line.png
+        failure = self._line.state.result
+        assert isinstance(failure, Failure)
+        if failure.kind == "retry":
+            return Undecided(failure.message)
+        raise fault(failure)

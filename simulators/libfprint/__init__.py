@@ -1,0 +1,1 @@
+"""Simulated people at one of libfprint's own virtual readers."""
