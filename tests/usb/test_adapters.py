@@ -1,0 +1,84 @@
+"""What holds for all three adapters: the contract, the examples, and faults that change nothing."""
+
+import asyncio
+import shutil
+
+import pytest
+
+from harness.lab import running
+from harness.testing import CHECKS
+from tests.lab import ROOT, Lab, attack, mated
+from tests.soak import soak
+from tests.usb.benches import PEOPLE, bench, outcomes, rig, traces
+
+OURS = ["synaptics", "upek"]
+each_kind = pytest.mark.parametrize("kind", [*OURS, "libfprint"], indirect=True)
+
+
+@each_kind
+@pytest.mark.parametrize("check", CHECKS)
+def test_contract(kind, check, tmp_path):
+    absent = f"virtual_device:{tmp_path / 'none'}" if kind == "libfprint" else "250-1"
+    check(rig(kind, absent={"device": absent}))
+
+
+@each_kind
+async def test_the_example_passes(kind, tmp_path):
+    folder = shutil.copytree(ROOT / "examples" / kind, tmp_path / kind)
+    status = await running.run(folder / "evaluation.toml", folder / "store")
+    assert (status.verdict, status.simulated, status.enrolment.still_held) == ("PASS", True, 0)
+
+
+@pytest.mark.soak
+@each_kind
+async def test_faults_change_no_result(kind, tmp_path):
+    if kind == "libfprint":
+        faulty = bench(
+            kind, PEOPLE, dict.fromkeys(["noise", "late", "stale", "cut", "unplug"], 0.2)
+        )
+    else:
+        faults = ["noise", "empty", "late", "stale", "cut", "stall", "silence", "unplug"]
+        faulty = bench(kind, PEOPLE, dict.fromkeys(faults, 0.08), reply_timeout_s=0.1)
+    lab = await soak(tmp_path, faulty, voids_per_trial=0.45)
+    assert set(outcomes(lab)) == {"MATCH", "NON_MATCH", "ERROR", "VOID"}
+    assert not list(lab.store.rglob("*.template"))
+    assert not any("biorig" in line or len(line) > 100 for line in traces(lab))
+
+
+@pytest.mark.parametrize("kind", OURS)
+@pytest.mark.parametrize("fault", ["silence", "dead", "hang"])
+async def test_a_reply_that_never_comes_is_void(lab, kind, fault):
+    test = attack(controls=0, max_attempts=1)
+    await lab.write(test, bench=bench(kind, timeout_s=0.5)).run_until(1)
+    timing = {"timeout_s": 0.5, "reply_timeout_s": 0.1, "device_timeout_s": 0.3, "reopen_s": 0.01}
+    status = await lab.write(test, bench=bench(kind, faults={fault: 1}, **timing)).run()
+    assert set(outcomes(lab)) == {"VOID"}
+    assert (status.state, status.verdict) == ("paused", "INCONCLUSIVE")
+
+
+@each_kind
+async def test_no_finger_in_time_is_an_error(lab, kind):
+    test = mated(max_attempts=1)
+    await lab.write(test, bench=bench(kind, timeout_s=1)).run_until(1)
+    await lab.write(test, bench=bench(kind, faults={"blind": 1}, timeout_s=1)).run()
+    assert [(a.outcome, a.reason) for a in lab.attempts("trial")] == [
+        ("ERROR", "no decision in time")
+    ]
+
+
+@each_kind
+async def test_a_finger_that_gives_nothing_is_a_failure_to_enrol(lab, kind):
+    await lab.write(mated(), bench=bench(kind, {"cannot_enrol": ["S1"]})).run()
+    assert outcomes(lab, "enrolment") == ["ERROR"] * 3 + ["MATCH"]
+    assert [(a.subject, a.outcome) for a in lab.attempts("trial")] == [("S2", "MATCH")]
+
+
+async def test_a_hung_transfer_delays_neither_another_bench_nor_a_stop(tmp_path):
+    hanging = bench("upek", faults={"hang": 1}, timeout_s=3600, device_timeout_s=3600)
+    hung, control = Lab(tmp_path / "hung").write(mated(), bench=hanging), running.Control()
+    stuck = asyncio.create_task(hung.run(control=control))
+    other = await Lab(tmp_path / "other").write(mated(min_trials=20), bench=bench("upek")).run()
+    assert other.state == "finished"
+    assert not stuck.done()
+    control.pause()
+    assert (await stuck).state == "paused"

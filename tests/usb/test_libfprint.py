@@ -1,0 +1,124 @@
+"""The C library may be missing, hang or crash, and its readers have failures of their own."""
+
+import asyncio
+import os
+import signal
+from contextlib import asynccontextmanager
+
+import pytest
+
+from adapters.libfprint import choice, connection
+from drivers.libfprint import library
+from harness.errors import CannotWork
+from harness.lab import running
+from harness.lab.capturing import capture
+from harness.ports import BenchFault, Pause, ReferenceLost
+from harness.testing.sitting import Sitting
+from simulators.libfprint.simulator import LibfprintSimulator
+from tests.lab import mated
+from tests.usb.benches import bench, outcomes, rig, serving
+
+pytestmark = pytest.mark.usefixtures("libfprint")
+
+
+@pytest.fixture
+def strike(monkeypatch):
+    """Signals the process that holds the library, at the first TRIAL's presentation."""
+
+    def with_signal(number):
+        children, struck = [], asyncio.Event()
+        make, present = connection.ChildProcess, LibfprintSimulator.present
+
+        def make_and_note(*arguments):
+            children.append(make(*arguments))
+            return children[-1]
+
+        def present_and_signal(self, cue):
+            if cue.place.role == "trial" and not struck.is_set():
+                os.kill(children[-1]._child.pid, number)
+                struck.set()
+            present(self, cue)
+
+        monkeypatch.setattr(connection, "ChildProcess", make_and_note)
+        monkeypatch.setattr(LibfprintSimulator, "present", present_and_signal)
+        return children, struck
+
+    return with_signal
+
+
+@asynccontextmanager
+async def enrolled(monkeypatch=None):
+    with serving("libfprint") as simulator:
+        if monkeypatch:
+            stores = simulator.address.replace("virtual_device", "virtual_device_storage")
+            monkeypatch.setattr(LibfprintSimulator, "address", stores)
+        sitting = Sitting(rig("libfprint"), simulator)
+        await sitting.open()
+        try:
+            await sitting.enrol(0)
+            yield sitting
+        finally:
+            await sitting.close()
+
+
+def test_a_missing_library_names_its_package(monkeypatch):
+    monkeypatch.setattr(library, "SONAME", "libfprint-none.so")
+    library.library.cache_clear()
+    with pytest.raises(library.LibraryError, match="libfprint-2-2"):
+        choice.environment(None)
+
+
+async def test_a_crash_costs_one_attempt(lab, strike):
+    strike(signal.SIGKILL)
+    await lab.write(mated(), bench=bench("libfprint")).run()
+    assert outcomes(lab) == ["VOID", "MATCH"]
+
+
+async def test_a_hang_costs_one_attempt(lab, strike):
+    strike(signal.SIGSTOP)
+    await lab.write(mated(), bench=bench("libfprint", reply_timeout_s=1)).run()
+    assert outcomes(lab) == ["VOID", "MATCH"]
+
+
+async def test_a_hang_does_not_hold_up_a_stop(lab, strike):
+    (children, struck), control = strike(signal.SIGSTOP), running.Control()
+    for_ever = dict.fromkeys(["timeout_s", "reply_timeout_s", "device_timeout_s"], 3600)
+    lab.write(mated(), bench=bench("libfprint", **for_ever))
+    run = asyncio.create_task(lab.run(control=control))
+    await struck.wait()
+    control.pause()
+    assert (await run).state == "paused"
+    assert await asyncio.to_thread(children[0]._child.wait, 60) == -signal.SIGKILL
+
+
+async def test_each_error_of_the_library_has_its_outcome():
+    errors = {5: (BenchFault, "protocol"), 7: (ReferenceLost, ""), 257: (Pause, "overheat")}
+    async with enrolled() as sitting:
+        for code, (kind, words) in errors.items():
+            await sitting.adapter.arm(request := sitting.request(0, 0))
+            sitting.simulator._send(b"ERROR %d" % code)
+            with pytest.raises(kind, match=words or None):
+                await sitting.adapter.verify(request)
+
+
+async def test_an_accept_stands_though_its_time_was_up():
+    async with enrolled() as sitting:
+        await sitting.adapter.arm(request := sitting.request(0, 0))
+        verifying = asyncio.create_task(sitting.adapter.verify(request))
+        await asyncio.sleep(0)
+        sitting.simulator.present(request.cue)
+        verifying.cancel()
+        assert (await verifying).accepted
+
+
+async def test_a_reader_that_lost_its_print_rejects_nobody(monkeypatch):
+    async with enrolled(monkeypatch) as sitting:
+        assert await sitting.recognises(0)
+        await sitting.reopen()  # which empties the virtual reader's store
+        with pytest.raises(ReferenceLost):
+            await sitting.adapter.arm(sitting.request(0, 0))
+
+
+async def test_a_reader_without_pictures_says_so(tmp_path):
+    with pytest.raises(CannotWork, match="gives no pictures"):
+        await capture("libfprint", tmp_path / "x.png", [f"device=virtual_device:{tmp_path}"])
