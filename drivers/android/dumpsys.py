@@ -1,0 +1,104 @@
+"""What dumpsys prints, from Android 9 to 16. Each parser gives None where its part is missing."""
+
+import json
+import re
+from typing import NamedTuple
+
+_STARTED = "2"  # of a scheduler's operation
+# Bits of strongAuthRequired that leave biometrics allowed: user request, trust expired, adaptive.
+_HARMLESS = 0x4 | 0x100 | 0x200
+_MODALITIES = {"2": "fingerprint", "4": "iris", "8": "face"}
+
+_OPERATION = re.compile(r"^ *Current operation: (.*)", re.MULTILINE)
+_TRUST = re.compile(r"\(id=(\d{1,9}), flags=\w+\) \(current\):([^\"\n]*)$", re.MULTILINE)
+_SENSOR = re.compile(
+    r"ID\((\d{1,9})\), oemStrength: \d+, updatedStrength: (\d{1,9}), modality (\d+)"
+)
+
+
+class Counters(NamedTuple):
+    """One user's, since the system started. Lockouts count entries, not the present state."""
+
+    enrolled: int
+    accept: int
+    reject: int
+    acquire: int
+    lockout: int
+    permanent_lockout: int
+    hal_deaths: int
+
+
+class Keyguard(NamedTuple):
+    showing: bool
+    awake: bool
+
+
+class Trust(NamedTuple):
+    user: int  # the current one
+    locked: bool
+    needs_credential: bool
+
+
+class Sensor(NamedTuple):
+    id: int
+    modality: str
+    strength: int
+
+
+def counters(text: str, user: int) -> Counters | None:
+    """Of all sensors together. What an app did with a CryptoObject is counted apart, so added."""
+    try:
+        sensors = map(json.loads, re.findall(r'^ *(\{"service":.*)', text, re.MULTILINE))
+        entries = [entry for sensor in sensors for entry in sensor["prints"] if entry["id"] == user]
+        totals = (
+            sum(int(entry[key]) + int(entry.get(f"{key}Crypto", 0)) for entry in entries)
+            for key in ("accept", "reject", "acquire", "lockout", "permanentLockout")
+        )
+        deaths = re.findall(r"HAL [Dd]eaths(?: since last reboot)?: (\d+)", text)
+        enrolled = max(int(entry["count"]) for entry in entries)
+        return Counters._make([enrolled, *totals, sum(map(int, deaths))])
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+        return None
+
+
+def is_listening(text: str) -> bool | None:
+    """From Android 12. A DetectClient counts touches too, but never unlocks."""
+    if not (operations := _OPERATION.findall(text)):
+        return None
+    return any(
+        "AuthenticationClient," in operation and operation.rstrip().endswith(f"State: {_STARTED}")
+        for operation in operations
+    )
+
+
+def is_locked_out(text: str, user: int) -> bool | None:
+    """From Android 14, and only of AIDL sensors."""
+    states = re.findall(rf"^ *UserId={user}, (.*)", text, re.MULTILINE)
+    return any("Lockout=true" in state for state in states) if states else None
+
+
+def keyguard(text: str) -> Keyguard | None:
+    """`screenState` is of no use: an always-on display keeps it ON."""
+    block = text.partition("KeyguardServiceDelegate")[2]
+    showing = re.search(r"\bshowing=(true|false)", block)
+    state = re.search(r"\binteractiveState=(\w+)", block)
+    if not showing or not state:
+        return None
+    return Keyguard(showing[1] == "true", state[1] in ("INTERACTIVE_STATE_AWAKE", "2"))
+
+
+def trust(text: str) -> Trust | None:
+    if not (line := _TRUST.search(text)):
+        return None
+    locked = re.search(r"deviceLocked=([01])", line[2])
+    required = re.search(r"strongAuthRequired=0x([0-9a-f]+)", line[2])
+    if not locked or not required:
+        return None
+    return Trust(int(line[1]), locked[1] == "1", bool(int(required[1], 16) & ~_HARMLESS))
+
+
+def sensors(text: str) -> list[Sensor]:
+    return [
+        Sensor(int(id_), _MODALITIES.get(modality, modality), int(strength))
+        for id_, strength, modality in _SENSOR.findall(text)
+    ]
