@@ -1,0 +1,1 @@
+"""An adbd on loopback, and a phone behind it."""
