@@ -1,0 +1,1 @@
+"""Android phones over ADB: their own unlock, or a vendor's app."""
