@@ -1,0 +1,35 @@
+import socket
+
+import pytest
+
+from harness.testing import CHECKS
+from tests.android.bench import app, phone, rig
+from tests.lab import ROOT
+from tests.soak import soak
+
+pytestmark = pytest.mark.usefixtures("adb")
+BOTH = pytest.mark.parametrize("bench", [phone, app])
+
+
+@BOTH
+@pytest.mark.parametrize("check", CHECKS)
+def test_contract(check, bench):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        absent = {"serial": f"127.0.0.1:{closed.getsockname()[1]}"}
+        check(rig(bench(), absent=absent, settle_s=0.1))
+
+
+@pytest.mark.parametrize("name", ["android", "android-app"])
+def test_the_example(lab, name):
+    ran = lab.cli("run", ROOT / "examples" / name / "evaluation.toml")
+    assert (ran.returncode, "SIMULATED" in ran.stdout) == (0, True), ran.stderr
+    assert "Exception" not in ran.stderr
+
+
+@BOTH
+@pytest.mark.soak
+async def test_a_bad_link_changes_no_result(tmp_path, bench):
+    faults = {"noise": 0.04, "cut": 0.06, "stall": 0.01, "stale": 0.1, "unplug": 0.5, "delay_s": 5}
+    simulator = {"fta": 0.1, "fnmr": 0.2, "fmr": 0.2, "faults": faults}
+    await soak(tmp_path, bench(simulator, reply_timeout_s=1), voids_per_trial=1)
