@@ -1,6 +1,7 @@
 """A serial port that is opened for one owner, and read against a deadline."""
 
 import errno
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from time import monotonic
@@ -44,11 +45,15 @@ class SerialPort:
             self._serial.write(data)
 
     def unread(self, limit: int = 4096) -> bytes:
-        """Whatever has arrived already."""
+        """Whatever has arrived already. If the port then fails, the next call says so."""
         data = b""
-        with self._guarded():
-            while len(data) < limit and (waiting := self._serial.in_waiting):
-                data += self._serial.read(waiting)
+        try:
+            with self._guarded():
+                while len(data) < limit and (waiting := self._serial.in_waiting):
+                    data += self._serial.read(waiting)
+        except PortLost:
+            if not data:
+                raise
         return data
 
     def drain(self, deadline: float) -> None:
@@ -67,6 +72,11 @@ class SerialPort:
             yield
         except OSError as error:
             raise PortLost(f"the serial port failed; is it unplugged? ({error})") from error
+
+
+def one_name(address: str) -> str:
+    """The same for each of the links that lead to a port."""
+    return os.path.realpath(address) if os.path.isabs(address) else address  # noqa: PTH117
 
 
 def _why_not_open(address: str, error: Exception) -> str:

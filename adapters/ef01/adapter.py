@@ -1,7 +1,6 @@
 """The flows of an EF01 module, and which of its failures are the TOE's own."""
 
 import asyncio
-import os
 from collections.abc import Awaitable
 from typing import TypeVar
 
@@ -12,7 +11,7 @@ from drivers.ef01.frames import Restarted
 from drivers.ef01.link import Refused
 from drivers.ef01.module import PROBE, REFERENCE, Comparison
 from drivers.ef01.verification import Verification
-from drivers.serial_port import LinkError
+from drivers.serial_port import LinkError, one_name
 from harness.ports import (
     Adapter,
     BenchFault,
@@ -55,12 +54,13 @@ class Ef01Adapter(Adapter[Ef01Options]):
 
     @property
     def device(self) -> str:
-        port = self.options.port
-        return os.path.realpath(port) if os.path.isabs(port) else port  # noqa: PTH117
+        return one_name(self.options.port)
 
     async def open(self) -> Identity:
         self._line = Connection()
-        return await _on_the_bench(self._line.thread.call(self._line.open, self.options))
+        return await _on_the_bench(
+            self._line.thread.call(self._line.open, self.options, self.trace)
+        )
 
     async def close(self) -> None:
         closed = self._line.thread.call(self._line.close)

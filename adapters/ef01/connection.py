@@ -8,7 +8,7 @@ from adapters.ef01.library import Library, slot_of
 from drivers.ef01.frames import DEFAULT_ADDRESS
 from drivers.ef01.module import REFERENCE, Module
 from drivers.serial_port import SerialPort
-from harness.ports import WIRING, AdapterOptions, Identity, OwnerThread, Seconds
+from harness.ports import WIRING, AdapterOptions, Identity, OwnerThread, Seconds, Trace
 
 SIMULATOR_SYSTEM_ID = 0xB10B  # how biorig's simulator gives itself away
 
@@ -34,9 +34,9 @@ class Connection:
         self.proven: set[str] = set()  # references found to be ours since it was opened
         self._port: SerialPort | None = None
 
-    def open(self, options: Ef01Options) -> Identity:
+    def open(self, options: Ef01Options, trace: Trace) -> Identity:
         self._port = SerialPort(options.port, options.baud)
-        self.module = Module(self._port, options.address, options.reply_timeout_s)
+        self.module = Module(self._port, options.address, options.reply_timeout_s, trace)
         parameters = self.module.greet(options.password)
         self.library = Library(self.module, parameters.capacity)
         info = self.module.product_info()

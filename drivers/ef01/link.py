@@ -5,7 +5,7 @@ waiting when a command goes out, each reply must have its command's shape, and a
 the link refuses to go on until it is reset.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
 
@@ -15,6 +15,9 @@ from drivers.ef01.frames import Frame, Kind
 from drivers.serial_port import LinkError, SerialPort
 
 MAX_TRANSFER_BYTES = 1 << 18  # several times the largest image
+
+# Only these have their bytes traced, which are buffers, slots and scores. Others hold the password.
+_TRACED_IN_FULL = {Op.EXTRACT, Op.COMPARE, Op.SEARCH, Op.STORE, Op.LOAD, Op.DELETE}
 
 
 class Refused(Exception):
@@ -31,10 +34,13 @@ class OutOfStep(LinkError):
 
 
 class Link:
-    def __init__(self, port: SerialPort, address: int, timeout_s: float) -> None:
+    def __init__(
+        self, port: SerialPort, address: int, timeout_s: float, trace: Callable[[str], None]
+    ) -> None:
         self.port = port
         self.timeout_s = timeout_s
         self._address = address
+        self._trace = trace
         self._in_step = False
 
     def reset(self, deadline: float) -> None:
@@ -43,7 +49,8 @@ class Link:
 
     def command(self, op: Op, arguments: bytes = b"", results: int | None = 0) -> bytes:
         """Returns what follows the OK code: `results` bytes of it, or any number for None."""
-        with self._exchange():
+        sent = _traced(op, op.name, arguments)
+        with self._exchange(sent):
             if unread := self.port.unread():
                 frames.refuse_boot_mark(unread)
                 raise OutOfStep("the module sent something that was not asked for")
@@ -56,6 +63,7 @@ class Link:
             fits = results in (None, len(rest)) or (code != Code.OK and not rest)
             if kind != Kind.ACK or not fits:
                 raise OutOfStep("a frame came that is not the reply to the command")
+        self._trace(f"{sent} -> {_traced(op, in_words(code), rest)}")
         if code != Code.OK:
             raise Refused(op, code, rest)
         return rest
@@ -63,13 +71,14 @@ class Link:
     def transfer(self) -> bytes:
         """The data frames that follow an ack, joined."""
         data = bytearray()
-        with self._exchange():
+        with self._exchange("data"):
             while len(data) < MAX_TRANSFER_BYTES:
                 kind, payload = self._receive()
                 if kind not in (Kind.DATA, Kind.LAST_DATA):
                     break
                 data += payload
                 if kind == Kind.LAST_DATA:
+                    self._trace(f"data -> {len(data)} bytes")
                     return bytes(data)
             raise OutOfStep("a transfer did not end with its last frame")
 
@@ -78,9 +87,17 @@ class Link:
         return frames.decode(lambda size: self.port.read(size, deadline), self._address)
 
     @contextmanager
-    def _exchange(self) -> Iterator[None]:
+    def _exchange(self, name: str) -> Iterator[None]:
         if not self._in_step:
             raise LinkError("an earlier exchange with the module failed")
         self._in_step = False
-        yield
+        try:
+            yield
+        except LinkError as error:
+            self._trace(f"{name} -> {error}")
+            raise
         self._in_step = True
+
+
+def _traced(op: Op, words: str, data: bytes) -> str:
+    return f"{words} {data.hex()}" if data and op in _TRACED_IN_FULL else words

@@ -1,6 +1,7 @@
 """The commands of an EF01 module. All of them block."""
 
 import struct
+from collections.abc import Callable
 from time import monotonic, sleep
 from typing import NamedTuple
 
@@ -55,9 +56,13 @@ class Image(NamedTuple):
 
 class Module:
     def __init__(
-        self, port: SerialPort, address: int = DEFAULT_ADDRESS, reply_timeout_s: float = 2.0
+        self,
+        port: SerialPort,
+        address: int = DEFAULT_ADDRESS,
+        reply_timeout_s: float = 2.0,
+        trace: Callable[[str], None] = lambda line: None,
     ) -> None:
-        self._link = Link(port, address, reply_timeout_s)
+        self._link = Link(port, address, reply_timeout_s, trace)
 
     def greet(self, password: int = 0, patience_s: float = 3.0) -> Parameters:
         """Gets in step with a module that may be booting, or still sending old replies."""
