@@ -19,8 +19,8 @@ class SerialLine(ABC):
     address: str
 
     @abstractmethod
-    def read(self) -> bytes:
-        """What arrives within a tick."""
+    def read(self, wait_s: float = TICK_S) -> bytes:
+        """What arrives within that time."""
 
     @abstractmethod
     def write(self, data: bytes) -> None: ...
@@ -46,9 +46,9 @@ class PtyLine(SerialLine):
         os.set_blocking(self._device, False)
         self.address = os.ttyname(self._host)
 
-    def read(self) -> bytes:
+    def read(self, wait_s: float = TICK_S) -> bytes:
         with suppress(BlockingIOError):
-            if select.select([self._device], [], [], TICK_S)[0]:
+            if select.select([self._device], [], [], wait_s)[0]:
                 return os.read(self._device, 4096)
         return b""
 
@@ -79,8 +79,8 @@ class SocketLine(SerialLine):
         self._client: socket.socket | None = None
         self.address = f"socket://127.0.0.1:{self._listener.getsockname()[1]}"
 
-    def read(self) -> bytes:
-        if not select.select([self._client or self._listener], [], [], TICK_S)[0]:
+    def read(self, wait_s: float = TICK_S) -> bytes:
+        if not select.select([self._client or self._listener], [], [], wait_s)[0]:
             return b""
         if not self._client:
             self._client, _ = self._listener.accept()

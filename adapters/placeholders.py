@@ -1,0 +1,22 @@
+"""Names in braces, such as {id}, in the commands and requests that users write."""
+
+import re
+from collections.abc import Callable, Collection
+
+# Not str.format, so that a JSON object's braces need no doubling.
+_PLACEHOLDER = re.compile(r"\{([A-Za-z][\w:]*)\}")
+
+
+def names_in(text: str) -> set[str]:
+    return set(_PLACEHOLDER.findall(text))
+
+
+def refuse_unknown(names: Collection[str], known: Collection[str], place: str) -> None:
+    if unknown := set(names) - set(known):
+        cure = f"use {' or '.join(f'{{{name}}}' for name in known)}" if known else "remove it"
+        raise ValueError(f"{place}: {{{min(unknown)}}} stands for nothing here; {cure}")
+
+
+def fill(text: str, value_of: Callable[[str], str]) -> str:
+    """In one pass, so that a value is never read as a placeholder."""
+    return _PLACEHOLDER.sub(lambda found: value_of(found[1]), text)

@@ -1,0 +1,1 @@
+"""Any TOE that prints its result as text on a serial port."""

@@ -1,0 +1,1 @@
+"""A development board that prints its results."""
