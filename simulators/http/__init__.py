@@ -1,0 +1,1 @@
+"""A remote TOE on a loopback HTTP server."""
