@@ -25,7 +25,7 @@ from harness.testing.rig import Rig, Table
 T = TypeVar("T")
 
 MAX_ATTEMPTS = 3  # a working TOE may find a sample of no use
-PSEUDONYMS = ("p0001", "p0002")
+PSEUDONYMS = ("s-0123456789abcdef", "s-fedcba9876543210")
 
 
 class Breach(AssertionError):

@@ -1,0 +1,8 @@
+import pytest
+
+from harness.testing import CHECKS, Rig
+
+
+@pytest.mark.parametrize("check", CHECKS)
+def test_contract(check):
+    check(Rig("turnstile", simulator={}, settle_s=0.05))
