@@ -6,6 +6,7 @@
 import os
 import sys
 from collections import Counter
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,6 +17,7 @@ import pytest
 from adapters.matchers.dlib import DlibMatcher
 from adapters.matchers.nbis import NbisMatcher, NbisOptions
 from harness.ports import BenchFault, Options, Undecided
+from harness.ports.matcher_process import MatcherProcess
 from simulators.camera.stream import jpeg
 from simulators.pictures import blank
 from tests.imaging.benches import camera
@@ -118,6 +120,14 @@ def test_nfiq_2_gives_nists_published_scores(shared):
     matcher.open()
     files = sorted((shared / "data/images/nist-sfinge").glob("*.png"))
     assert [matcher.template(file.read_bytes()).quality for file in files] == [54, 45, 53, 52, 57]
+
+
+@pytest.mark.usefixtures("nbis")
+def test_an_image_that_crashes_nbis_gives_no_template():
+    speck = np.random.default_rng(0).integers(0, 255, (8, 8), np.uint8)
+    with closing(MatcherProcess(NbisMatcher(NbisOptions()), 60)) as process:
+        process.open()
+        assert isinstance(process.template(png(speck)), Undecided)
 
 
 @pytest.mark.usefixtures("nbis", "dlib")
