@@ -2,7 +2,9 @@
 
 import io
 import json
+import os
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,8 @@ from tests.lab import BIORIG, mated, non_mated
 from tests.usb.benches import cue, outcomes
 
 HERE = Path(__file__).parent
+# Of FVC2002: which fingers, and how many prints of each are compared with the first.
+FINGERS, PROBES = (range(101, 111), 7) if os.environ.get("WHOLE_SETS") else ((101, 103), 2)
 FIND = """
 import dataclasses, json
 from adapters.usb_finder import UsbFinder
@@ -75,22 +79,24 @@ async def test_upek_with_nbis_decides_as_nbis_does_alone(lab, shared):
     folder = shared / "data/images/fvc2002-setB"
     simulator = {"images": str(folder), "width": 297, "height": 561}
     matcher = {"kind": "nbis", "ppi": 569, "quality": False}
-    size = {"min_subjects": 2, "min_trials": 3}
+    size = {"min_subjects": len(FINGERS), "min_trials": PROBES}
+    crew = "\n".join(["id", *map(str, FINGERS)])
     bench = {"adapter": "upek", "simulator": simulator, "matcher": matcher}
-    await lab.write(mated(**size), non_mated(**size), crew="id\n101\n103", bench=bench).run()
+    await lab.write(mated(**size), non_mated(**size), crew=crew, bench=bench).run()
 
     settings = nbis.NbisExtractorSettings(
         min_quality=0.0, get_center=False, check_fingerprint=False, compute_nfiq2=False, ppi=569
     )
     extractor, minutiae = nbis.new_nbis_extractor(settings), {}
-    for name in (f"{finger}_{number}" for finger in (101, 103) for number in range(1, 5)):
+    for name in (f"{finger}_{number}" for finger in FINGERS for number in range(1, PROBES + 2)):
         on_the_sensor = np.pad(pixels(folder / f"{name}.png"), (0, 1), constant_values=LIGHT)
         Image.fromarray(on_the_sensor).save(file := io.BytesIO(), "PNG")
         template = extractor.extract_minutiae(file.getvalue()).to_iso_19794_2_2005()
         minutiae[name] = extractor.load_iso_19794_2_2005(template)
 
     trials = lab.attempts("trial")
-    assert len(trials) == 12
+    assert len(trials) == 2 * len(FINGERS) * PROBES
+    print(Counter((made.test, str(made.outcome)) for made in trials))
     for made in trials:
         probe = minutiae[f"{made.subject}_{made.trial + 1}"]
         score = probe.compare(minutiae[f"{made.claim or made.subject}_1"])
