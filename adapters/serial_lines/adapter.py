@@ -87,7 +87,7 @@ class SerialLinesAdapter(Adapter[SerialLinesOptions]):
         if self.options.commands.enrol:
             failure = await self._follow_enrolment(request)
         else:
-            failure = await tester.enrol(self.presenter, self._label(self._enrolling))
+            failure = await tester.enrol(self, self._label(self._enrolling))
         # An entry in the vault, though empty, is how a number is known to be taken after a restart.
         return failure or Enrolled(self._enrolling, b"" if self.options.numbers else None)
 
@@ -96,7 +96,7 @@ class SerialLinesAdapter(Adapter[SerialLinesOptions]):
         try:
             if self.options.patterns.reject:
                 await self._until_a_result()
-            elif seen := await tester.unless_first(self.presenter, self._until_a_result()):
+            elif seen := await tester.unless_first(self, self._until_a_result()):
                 reading.add(Heard(seen, {}))
             await self._listen_on()
         except asyncio.CancelledError:
@@ -109,7 +109,7 @@ class SerialLinesAdapter(Adapter[SerialLinesOptions]):
 
     async def remove(self, reference: str) -> bool:
         if not self.options.commands.remove:
-            return await tester.remove(self.presenter, self._label(reference))
+            return await tester.remove(self, self._label(reference))
         await self._line.until_quiet()
         await self._line.send("remove", id=reference)
         return (await self._line.reply("removed", "absent")).kind == "removed"

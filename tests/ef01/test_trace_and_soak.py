@@ -4,7 +4,7 @@ import pytest
 
 from drivers.ef01.module import Module
 from tests.lab import ef01, mated
-from tests.soak import soak
+from tests.soak import FAULTS, soak
 
 
 def traces(lab):
@@ -41,8 +41,9 @@ async def test_the_trace_of_a_void_ends_with_its_cause(lab):
     assert traces(lab)[0][-1] == "EXTRACT 01 -> the module did not answer"
 
 
+# pyserial sleeps on closing a socket, which is too slow for every day.
 @pytest.mark.soak
-@pytest.mark.parametrize("transport", ["pty", "socket"])
+@pytest.mark.parametrize("transport", ["pty", "socket"] if FAULTS >= 100 else ["pty"])
 async def test_soak(tmp_path, transport):
     faults = dict.fromkeys(["noise", "corrupt", "cut", "gap", "late", "stale", "unplug"], 0.1)
     people = {"fnmr": 0.3, "fmr": 0.2, "fta": 0.1, "transport": transport}

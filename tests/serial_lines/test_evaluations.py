@@ -7,7 +7,7 @@ from harness.lab import running
 from harness.lab.simulating import simulate
 from harness.testing import CHECKS, Rig
 from tests.lab import ROOT, attack, mated
-from tests.soak import soak
+from tests.soak import FAULTS, soak
 
 EXAMPLE = ROOT / "examples/serial-lines/evaluation.toml"
 BOARD = tomllib.loads(EXAMPLE.read_text())["bench"] | {"settle_s": 0.001}
@@ -35,13 +35,11 @@ def test_contract(check, tmp_path):
     check(Rig("serial-lines", options, PERFECT, absent=absent, settle_s=0.1))
 
 
+# pyserial sleeps on closing a socket, which is too slow for every day.
 @pytest.mark.soak
-@pytest.mark.parametrize(
-    ("transport", "board"),
-    [("pty", without_tokens("VERIFY {id}")), ("socket", BOARD)],
-    ids=["pty", "socket"],
-)
-async def test_soak(tmp_path, transport, board):
+@pytest.mark.parametrize("transport", ["pty", "socket"] if FAULTS >= 100 else ["pty"])
+async def test_soak(tmp_path, transport):
+    board = BOARD if transport == "socket" else without_tokens("VERIFY {id}")
     kinds = "noise", "corrupt", "cut", "gap", "late", "stale", "unplug"
     faults = dict.fromkeys(kinds, 0.1) | {"delay_s": 0.25}
     simulator = {"fnmr": 0.3, "fmr": 0.2, "fta": 0.1, "transport": transport, "faults": faults}

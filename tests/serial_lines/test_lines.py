@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from adapters.robot import RobotPresenter
 from harness.errors import BadInput
 from harness.lab.wiring import wire
 from harness.ports import BenchFault, Decision, Options, Pause, Presenter, ReferenceLost, Undecided
@@ -175,6 +176,20 @@ async def test_the_trace_holds_none_of_the_toes_text(board):
     async with bench(board, b"Welcome, Ada\nMATCH #7\n", **PING) as sitting:
         await verify(sitting)
         assert sitting.journalled[-3:-1] == ["< a line that fits no pattern", "< accept"]
+
+
+async def test_a_slow_tester_is_not_the_error_of_a_healthy_toe(board, lab, monkeypatch):
+    async def ask(self, question, choices):
+        await asyncio.sleep(0.5)  # longer than the time-out
+        return "n" if "did not accept" in question else "y"
+
+    monkeypatch.setattr(RobotPresenter, "ask", ask)
+    board.answers[b"AT"] = b"OK\n"
+    bench = {"adapter": "serial-lines", "port": board.port, "timeout_s": 0.4, "settle_s": 0.01}
+    bench |= {"patterns": {"accept": "OPEN", "alive": "OK"}, **PING}
+    robot = {"kind": "robot", "command": ["true"]}
+    await lab.write(mated(), bench=bench | {"presenter": robot}).run()
+    assert [outcome for *_, outcome in lab.counted()] == ["MATCH", "NON_MATCH"]
 
 
 def test_the_tester_enrols_and_removes_at_the_prompt(board, lab):
