@@ -8,7 +8,7 @@ grows with every error and the bound cannot fall when one is added.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Literal, NamedTuple
@@ -90,18 +90,25 @@ class Moments(NamedTuple):
     size: float
 
     def upper(self, confidence: float) -> float:
+        """The rate p at which p x size = total + margin. As a binomial's, the variance shrinks
+        by 1 - p. The left side rises with p and the right side falls, so there is one such p."""
         if not self.unseen:
             return 0.0
-        margin = self.unseen * _poisson_margin(self.variance / self.unseen**2, confidence)
-        return min(1.0, (self.total + margin) / self.size)
+        margin, count = _poisson_margin(confidence), self.variance / self.unseen**2
+        low, high = 0.0, 1.0
+        for _ in range(50):
+            rate = (low + high) / 2
+            bound = (self.total + self.unseen * margin(count * (1 - rate))) / self.size
+            low, high = (rate, high) if rate < bound else (low, rate)
+        return min(1.0, bound)
 
     def lower(self, confidence: float) -> float:
         """The Wilson-Hilferty quantile of a gamma distribution with these moments."""
-        if not self.total:
-            return 0.0
-        spread = math.sqrt(self.variance) / (3 * self.total)
-        root = 1 - spread**2 - NormalDist().inv_cdf(confidence) * spread
-        return max(0.0, root) ** 3 * self.total / self.size
+        z, rate = NormalDist().inv_cdf(confidence), 0.0
+        for _ in range(2 if self.total else 0):  # the second time, with the variance shrunk
+            spread = math.sqrt(self.variance * (1 - rate)) / (3 * self.total)
+            rate = max(0.0, 1 - spread**2 - z * spread) ** 3 * self.total / self.size
+        return rate
 
 
 def covering(views: Iterable[Moments], confidence: float) -> Interval:
@@ -134,11 +141,16 @@ def _moments(losses: Mapping[Unit, float], unseen: float, size: int) -> Moments:
     return Moments(math.fsum(losses.values()), squares - counted_twice, unseen, size)
 
 
-def _poisson_margin(count: float, confidence: float) -> float:
-    """How far the upper limit of a Poisson mean lies above the count, which may be a fraction.
+def _poisson_margin(confidence: float) -> Callable[[float], float]:
+    """How far the upper limit of a Poisson mean lies above a count, which may be a fraction.
 
     The Cornish-Fisher series for the gamma quantile, with its last term set to be exact at zero.
     """
     z, at_zero = NormalDist().inv_cdf(confidence), -math.log1p(-confidence)
-    constant, root = 1 + (z * z - 1) / 3, math.sqrt(count + 1)
-    return max(at_zero, constant + z * root + (at_zero - constant - z) / root)
+    constant = 1 + (z * z - 1) / 3
+
+    def margin(count: float) -> float:
+        root = math.sqrt(count + 1)
+        return max(at_zero, constant + z * root + (at_zero - constant - z) / root)
+
+    return margin

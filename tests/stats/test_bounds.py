@@ -1,3 +1,4 @@
+import math
 import subprocess
 import sys
 from itertools import permutations
@@ -5,7 +6,7 @@ from itertools import permutations
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import gamma
+from scipy.stats import beta
 
 from harness.errors import BadInput
 from harness.stats.bounds import by_pair, by_person, interval, upper_bound
@@ -60,11 +61,16 @@ def test_a_pairs_bound_never_falls_when_an_error_is_added(table, pair, confidenc
         assert upper_bound(after, confidence) >= max(before, after.errors / after.tries)
 
 
-@pytest.mark.parametrize("errors", [1, 2, 5, 50, 500])
-def test_with_one_try_each_it_is_the_exact_poisson_interval(errors):
-    found = interval(by_person([(1, 1)] * errors + [(0, 1)] * (1000 - errors)))
-    assert found.high * 1000 == pytest.approx(gamma.ppf(0.975, errors + 1), rel=0.002)
-    assert found.low * 1000 == pytest.approx(gamma.ppf(0.025, errors), rel=0.002, abs=0.03)
+@pytest.mark.parametrize("people", [25, 245, 1000])
+@pytest.mark.parametrize("share", [0.004, 0.04, 0.2, 0.5, 0.8])
+def test_with_one_try_each_it_is_close_to_the_exact_binomial_interval(people, share):
+    errors = math.ceil(share * people)
+    low, high = interval(by_person([(1, 1)] * errors + [(0, 1)] * (people - errors)))
+    exact_low = beta.ppf(0.025, errors, people - errors + 1)
+    exact_high = beta.ppf(0.975, errors + 1, people - errors)
+    width = exact_high - exact_low
+    assert -0.01 * width < high - exact_high < 0.2 * width
+    assert -0.04 * width < exact_low - low < 0.2 * width
 
 
 def test_errors_of_one_person_weigh_more_than_as_many_spread_out():
