@@ -1,0 +1,108 @@
+"""A score file of any kind as a table. Its first bytes tell the kind, whatever its name."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from harness.errors import BadInput
+from harness.files.score_columns import LINE, Table, columns_of, names_distances, roles_in
+from harness.files.score_text import read_text_table
+from harness.files.table import HEADER_WITHIN
+from harness.files.text import MIB, read_text
+
+MAX_TEXT_BYTES = 1024 * MIB  # also of a workbook, once unpacked
+MAX_PARQUET_ROWS = 500_000_000
+BATCH = 1 << 22  # rows of Parquet at a time: their ids, as text, are the larger part
+
+
+def open_table(path: Path, chosen: Mapping[str, str], one_class: bool = False) -> Table:
+    start, size = b"", 0
+    try:
+        if path.is_file():  # a pipe can be read only once, and is taken as text
+            with path.open("rb") as file:
+                start, size = file.read(4), path.stat().st_size
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}; check the path") from error
+    if start == b"PAR1":
+        return _parquet(path, chosen)
+    _check_size(path, size)
+    if start == b"PK\x03\x04":
+        table = read_text_table(path, _workbook_as_text(path, chosen), chosen, one_class)
+        return replace(table, place="row")
+    return read_text_table(path, read_text(path, MAX_TEXT_BYTES), chosen, one_class)
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_TEXT_BYTES:
+        raise BadInput(f"{path}: over the limit of {MAX_TEXT_BYTES // MIB} MiB; save it as Parquet")
+
+
+def _parquet(path: Path, chosen: Mapping[str, str]) -> Table:
+    unreadable = f"{path}: damaged, or not a flat Parquet table; write it again"
+    scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
+    try:
+        header, count = scan.collect_schema().names(), scan.select(pl.len()).collect().item()
+    except pl.exceptions.PolarsError as error:
+        raise BadInput(unreadable) from error
+    if count > MAX_PARQUET_ROWS:
+        raise BadInput(f"{path}: over the limit of {MAX_PARQUET_ROWS:,} rows; split it")
+    columns = {role: header[place] for role, place in columns_of(path, header, chosen).items()}
+
+    def frames() -> Iterator[pl.DataFrame]:
+        for done in range(0, max(count, 1), BATCH):
+            try:
+                frame = scan.slice(done, BATCH).select(**columns).collect()
+            except pl.exceptions.PolarsError as error:
+                raise BadInput(unreadable) from error
+            if any(kind.is_nested() for kind in frame.dtypes):
+                raise BadInput(unreadable)
+            yield frame.with_row_index(LINE, done + 1)
+
+    return Table(path, frames(), names_distances(columns["score"]), place="row")
+
+
+def _workbook_as_text(path: Path, chosen: Mapping[str, str]) -> str:
+    """The one sheet that has anything on it, or else the one that has a score column."""
+    from zipfile import BadZipFile, ZipFile
+
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with ZipFile(path) as archive:
+            _check_size(path, sum(member.file_size for member in archive.infolist()))
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
+            for name in book.sheet_names
+        }
+    except (BadZipFile, CalamineError) as error:
+        raise BadInput(f"{path}: not a workbook that can be read; save it as xlsx") from error
+    filled = [name for name, rows in sheets.items() if rows]
+    scored = [
+        name
+        for name in filled
+        if any(
+            "score" in roles_in([*map(str, row)], chosen) for row in sheets[name][:HEADER_WITHIN]
+        )
+    ]
+    if len(names := scored or filled) > 1:
+        raise BadInput(
+            f"{path}: the sheets {', '.join(names)} could each hold the scores; keep one"
+        )
+    text = io.StringIO()
+    rows = sheets[names[0]] if names else []
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: object) -> str:
+    """A workbook holds the id 7 as 7.0. Each row stays on one line."""
+    text = str(value)
+    return text.removesuffix(".0") if isinstance(value, float) else " ".join(text.split())
