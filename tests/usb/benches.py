@@ -1,10 +1,11 @@
 """Benches and scripts that the tests of USB readers share."""
 
 import json
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager
 
 from harness.ports import Cue, Place, Presentation, Role
 from harness.testing import Rig
+from harness.testing.sitting import Sitting
 
 PERFECT = {"fta": 0, "fnmr": 0, "fmr": 0}
 PEOPLE = {"fnmr": 0.3, "fmr": 0.2, "fta": 0.15}
@@ -18,8 +19,9 @@ def bench(kind, simulator=None, faults=None, **options):
     return {"adapter": kind, "simulator": simulator} | OPTIONS.get(kind, {}) | options
 
 
-def rig(kind, **keys):
-    return Rig(kind, OPTIONS.get(kind, {}), bench(kind)["simulator"], settle_s=0.05, **keys)
+def rig(kind, absent=None, **options):
+    options = OPTIONS.get(kind, {}) | options
+    return Rig(kind, options, bench(kind)["simulator"], absent=absent, settle_s=0.05)
 
 
 @contextmanager
@@ -32,8 +34,28 @@ def serving(kind, memory=None, **options):
         simulator.stop()
 
 
-def cue(subject, role=Role.TRIAL):
-    place = Place("t", "k", subject, role, 1, 1)
+@asynccontextmanager
+async def enrolled(kind, **options):
+    """The open adapter, without a runner, and with the first SUBJECT enrolled."""
+    with serving(kind) as simulator:
+        sitting = Sitting(rig(kind, **options), simulator)
+        await sitting.open()
+        try:
+            await sitting.enrol(0)
+            yield sitting
+        finally:
+            await sitting.close()
+
+
+async def armed(sitting):
+    request = sitting.request(0, 0)
+    await request.lift()
+    await sitting.adapter.arm(request)
+    return request
+
+
+def cue(subject):
+    place = Place("t", "k", subject, Role.TRIAL, 1, 1)
     return Cue(place, Presentation.MATED, "fingerprint", None, "", 1, 1, 0)
 
 

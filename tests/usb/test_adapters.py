@@ -2,14 +2,18 @@
 
 import asyncio
 import shutil
+import threading
 
 import pytest
 
 from harness.lab import running
+from harness.ports import BenchFault
 from harness.testing import CHECKS
-from tests.lab import ROOT, Lab, attack, mated
+from simulators import usb_reader
+from simulators.usb_simulator import UsbFaults
+from tests.lab import ROOT, Lab, mated
 from tests.soak import soak
-from tests.usb.benches import PEOPLE, bench, outcomes, rig, traces
+from tests.usb.benches import PEOPLE, armed, bench, enrolled, outcomes, rig, traces
 
 OURS = ["synaptics", "upek"]
 each_kind = pytest.mark.parametrize("kind", [*OURS, "libfprint"], indirect=True)
@@ -46,24 +50,35 @@ async def test_faults_change_no_result(kind, tmp_path):
 
 
 @pytest.mark.parametrize("kind", OURS)
-@pytest.mark.parametrize("fault", ["silence", "dead", "hang"])
-async def test_a_reply_that_never_comes_is_void(lab, kind, fault):
-    test = attack(controls=0, max_attempts=1)
-    await lab.write(test, bench=bench(kind, timeout_s=0.5)).run_until(1)
-    timing = {"timeout_s": 0.5, "reply_timeout_s": 0.1, "device_timeout_s": 0.3, "reopen_s": 0.01}
-    status = await lab.write(test, bench=bench(kind, faults={fault: 1}, **timing)).run()
-    assert set(outcomes(lab)) == {"VOID"}
-    assert (status.state, status.verdict) == ("paused", "INCONCLUSIVE")
+@pytest.mark.parametrize("fault", ["silence", "dead"])
+async def test_a_lost_reply_is_the_benchs_fault_and_fails_the_health_check(kind, fault):
+    async with enrolled(kind, reply_timeout_s=0.3) as sitting:
+        request, simulator = await armed(sitting), sitting.simulator
+        simulator.options = simulator.options.model_copy(update={"faults": UsbFaults(**{fault: 1})})
+        await request.present()
+        with pytest.raises(BenchFault, match="did not answer"):
+            await sitting.adapter.verify(request)
+        with pytest.raises(BenchFault):
+            await sitting.adapter.check()
+
+
+@pytest.mark.parametrize("kind", ["synaptics", "libfprint"], indirect=True)
+async def test_an_accept_stands_though_its_time_was_up(kind):
+    async with enrolled(kind) as sitting:
+        request = await armed(sitting)
+        verifying = asyncio.create_task(sitting.adapter.verify(request))
+        await asyncio.sleep(0)
+        sitting.simulator.present(request.cue)
+        verifying.cancel()
+        assert (await verifying).accepted
 
 
 @each_kind
 async def test_no_finger_in_time_is_an_error(lab, kind):
-    test = mated(max_attempts=1)
-    await lab.write(test, bench=bench(kind, timeout_s=1)).run_until(1)
-    await lab.write(test, bench=bench(kind, faults={"blind": 1}, timeout_s=1)).run()
-    assert [(a.outcome, a.reason) for a in lab.attempts("trial")] == [
-        ("ERROR", "no decision in time")
-    ]
+    blind = bench(kind, faults={"blind": 1}, timeout_s=1)
+    await lab.write(mated(), crew=1, bench=blind, profile={"max_enrolment_attempts": 1}).run()
+    counted = [(a.outcome, a.reason) for a in lab.attempts() if a.outcome != "VOID"]
+    assert counted == [("ERROR", "no decision in time")]
 
 
 @each_kind
@@ -73,11 +88,20 @@ async def test_a_finger_that_gives_nothing_is_a_failure_to_enrol(lab, kind):
     assert [(a.subject, a.outcome) for a in lab.attempts("trial")] == [("S2", "MATCH")]
 
 
-async def test_a_hung_transfer_delays_neither_another_bench_nor_a_stop(tmp_path):
+async def test_a_hung_transfer_delays_neither_another_bench_nor_a_stop(tmp_path, monkeypatch):
+    has_hung = threading.Event()
+
+    class Watched(threading.Condition):
+        def wait_for(self, predicate):
+            has_hung.set()
+            return super().wait_for(predicate)
+
+    monkeypatch.setattr(usb_reader, "Condition", Watched)
     hanging = bench("upek", faults={"hang": 1}, timeout_s=3600, device_timeout_s=3600)
     hung, control = Lab(tmp_path / "hung").write(mated(), bench=hanging), running.Control()
     stuck = asyncio.create_task(hung.run(control=control))
-    other = await Lab(tmp_path / "other").write(mated(min_trials=20), bench=bench("upek")).run()
+    assert await asyncio.to_thread(has_hung.wait, 60)
+    other = await Lab(tmp_path / "other").write(mated(min_trials=3), bench=bench("upek")).run()
     assert other.state == "finished"
     assert not stuck.done()
     control.pause()

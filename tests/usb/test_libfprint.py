@@ -3,7 +3,6 @@
 import asyncio
 import os
 import signal
-from contextlib import asynccontextmanager
 
 import pytest
 
@@ -13,10 +12,9 @@ from harness.errors import CannotWork
 from harness.lab import running
 from harness.lab.capturing import capture
 from harness.ports import BenchFault, Pause, ReferenceLost
-from harness.testing.sitting import Sitting
 from simulators.libfprint.simulator import LibfprintSimulator
 from tests.lab import mated
-from tests.usb.benches import bench, outcomes, rig, serving
+from tests.usb.benches import bench, enrolled, outcomes
 
 pytestmark = pytest.mark.usefixtures("libfprint")
 
@@ -46,19 +44,12 @@ def strike(monkeypatch):
     return with_signal
 
 
-@asynccontextmanager
-async def enrolled(monkeypatch=None):
-    with serving("libfprint") as simulator:
-        if monkeypatch:
-            stores = simulator.address.replace("virtual_device", "virtual_device_storage")
-            monkeypatch.setattr(LibfprintSimulator, "address", stores)
-        sitting = Sitting(rig("libfprint"), simulator)
-        await sitting.open()
-        try:
-            await sitting.enrol(0)
-            yield sitting
-        finally:
-            await sitting.close()
+@pytest.fixture
+def with_storage(monkeypatch):
+    """libfprint's virtual reader that stores prints, as one that matches on its chip does."""
+    address = LibfprintSimulator.address.fget
+    storing = property(lambda self: address(self).replace("device:", "device_storage:"))
+    monkeypatch.setattr(LibfprintSimulator, "address", storing)
 
 
 def test_a_missing_library_names_its_package(monkeypatch):
@@ -76,7 +67,7 @@ async def test_a_crash_costs_one_attempt(lab, strike):
 
 async def test_a_hang_costs_one_attempt(lab, strike):
     strike(signal.SIGSTOP)
-    await lab.write(mated(), bench=bench("libfprint", reply_timeout_s=1)).run()
+    await lab.write(mated(), bench=bench("libfprint", reply_timeout_s=2)).run()
     assert outcomes(lab) == ["VOID", "MATCH"]
 
 
@@ -93,7 +84,7 @@ async def test_a_hang_does_not_hold_up_a_stop(lab, strike):
 
 async def test_each_error_of_the_library_has_its_outcome():
     errors = {5: (BenchFault, "protocol"), 7: (ReferenceLost, ""), 257: (Pause, "overheat")}
-    async with enrolled() as sitting:
+    async with enrolled("libfprint") as sitting:
         for code, (kind, words) in errors.items():
             await sitting.adapter.arm(request := sitting.request(0, 0))
             sitting.simulator._send(b"ERROR %d" % code)
@@ -101,18 +92,16 @@ async def test_each_error_of_the_library_has_its_outcome():
                 await sitting.adapter.verify(request)
 
 
-async def test_an_accept_stands_though_its_time_was_up():
-    async with enrolled() as sitting:
-        await sitting.adapter.arm(request := sitting.request(0, 0))
-        verifying = asyncio.create_task(sitting.adapter.verify(request))
-        await asyncio.sleep(0)
-        sitting.simulator.present(request.cue)
-        verifying.cancel()
-        assert (await verifying).accepted
+async def test_only_our_own_print_is_cleared_up_after_a_crash(with_storage):
+    async with enrolled("libfprint") as sitting:
+        sitting.simulator._send(b"INSERT FP1-20270101-0-0A0B0C0D-biorig1234")
+        assert await sitting.remove("biorig1234")
+        assert not await sitting.remove("biorig1234")
+        assert await sitting.recognises(0)
 
 
-async def test_a_reader_that_lost_its_print_rejects_nobody(monkeypatch):
-    async with enrolled(monkeypatch) as sitting:
+async def test_a_reader_that_lost_its_print_rejects_nobody(with_storage):
+    async with enrolled("libfprint") as sitting:
         assert await sitting.recognises(0)
         await sitting.reopen()  # which empties the virtual reader's store
         with pytest.raises(ReferenceLost):

@@ -2,7 +2,6 @@
 
 import asyncio
 import shutil
-from contextlib import asynccontextmanager
 
 import pytest
 from hypothesis import given
@@ -11,29 +10,9 @@ from hypothesis import strategies as st
 from drivers.synaptics import messages
 from drivers.usb_bus import UsbError
 from harness.ports import Decision, Undecided
-from harness.testing.sitting import Sitting
 from simulators.synaptics.firmware import SynapticsFirmware
 from tests.lab import attack, mated
-from tests.usb.benches import bench, outcomes, rig, serving
-
-
-@asynccontextmanager
-async def enrolled():
-    with serving("synaptics") as simulator:
-        sitting = Sitting(rig("synaptics"), simulator)
-        await sitting.open()
-        try:
-            await sitting.enrol(0)
-            yield sitting
-        finally:
-            await sitting.close()
-
-
-async def armed(sitting, subject=0):
-    request = sitting.request(subject, 0)
-    await request.lift()
-    await sitting.adapter.arm(request)
-    return request
+from tests.usb.benches import armed, bench, enrolled, outcomes
 
 
 @given(st.binary(max_size=40), st.integers(0, 45))
@@ -90,7 +69,7 @@ async def test_an_enrolment_whose_confirmation_is_lost_leaves_no_template(lab, m
 
 @pytest.mark.parametrize("since", ["its result", "before a reopening", "between ATTEMPTs"])
 async def test_a_finger_that_was_never_lifted_does_not_answer_for_the_next(since):
-    async with enrolled() as sitting:
+    async with enrolled("synaptics") as sitting:
         await sitting.verify(0, 0)
         if since == "before a reopening":
             await sitting.reopen()
@@ -107,25 +86,15 @@ async def test_a_finger_that_was_never_lifted_does_not_answer_for_the_next(since
         assert await sitting.adapter.verify(request) == Decision(False)
 
 
-async def test_an_accept_stands_though_its_time_was_up():
-    async with enrolled() as sitting:
-        request = await armed(sitting)
-        verifying = asyncio.create_task(sitting.adapter.verify(request))
-        await asyncio.sleep(0)
-        sitting.simulator.present(request.cue)
-        verifying.cancel()
-        assert (await verifying).accepted
-
-
 async def test_an_accept_of_another_user_is_marked():
-    async with enrolled() as sitting:
+    async with enrolled("synaptics") as sitting:
         request, firmware = await armed(sitting), sitting.simulator.firmware
         firmware._end(firmware._operation, 0x68, b"\x3d\x50\x01somebody")
         assert await sitting.adapter.verify(request) == Decision(True, 61.8, as_somebody_else=True)
 
 
 async def test_a_general_error_is_the_toes_own():
-    async with enrolled() as sitting:
+    async with enrolled("synaptics") as sitting:
         request = await armed(sitting)
         sitting.simulator.firmware._say(0, 0xC1, (999).to_bytes(2))
         result = await sitting.adapter.verify(request)
@@ -134,7 +103,7 @@ async def test_a_general_error_is_the_toes_own():
 
 
 async def test_what_a_dead_program_left_running_answers_for_nobody():
-    async with enrolled() as sitting:
+    async with enrolled("synaptics") as sitting:
         request = await armed(sitting)
         sitting.adapter._line._has_failed = True  # so it is closed without a word
         await sitting.reopen()
@@ -143,6 +112,6 @@ async def test_what_a_dead_program_left_running_answers_for_nobody():
 
 
 async def test_sequence_numbers_wrap_without_taking_zero():
-    async with enrolled() as sitting:
+    async with enrolled("synaptics") as sitting:
         sitting.adapter._sensor.link._seq = 254
         assert [await sitting.recognises(0) for _ in range(3)] == [True] * 3
