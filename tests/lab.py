@@ -9,10 +9,13 @@ from pathlib import Path
 
 import tomli_w
 
-from harness.lab import results, running
+from harness.lab import amending, results, revising, running
 
 ROOT = Path(__file__).parents[1]
 BIORIG = Path(sys.executable).with_name("biorig")
+
+TESTER = amending.Why("it was needed", "the tester")
+EVALUATOR = amending.Why("it was needed", "the evaluator", "evaluator")
 
 
 def _test(defaults, keys):
@@ -72,7 +75,20 @@ class Lab:
     async def run(self, **options):
         return await running.run(self.file, self.store, **options)
 
-    async def run_until(self, count, stop=running.Control.pause):
+    async def do(self, action, why=EVALUATOR, **options):
+        """An amendment, by its name in `harness.lab.amending`."""
+        return await getattr(amending, action)("e", self.store, why=why, **options)
+
+    async def amend(self, why=EVALUATOR, **options):
+        return await revising.amend(self.file, self.store, why=why, **options)
+
+    def say(self, words):
+        """Gives the scripted adapter further outcomes."""
+        with (self.folder / "outcomes.txt").open("a") as outcomes:
+            outcomes.write(f" {words}")
+        return self
+
+    async def run_until(self, count, stop=running.Control.pause, **options):
         """Stops once `count` ATTEMPTs of this sitting were shown."""
         control, seen = running.Control(), []
 
@@ -81,7 +97,7 @@ class Lab:
             if len(seen) == count:
                 stop(control)
 
-        return await self.run(control=control, listener=running.Listener(on_attempt))
+        return await self.run(control=control, listener=running.Listener(on_attempt), **options)
 
     def status(self):
         return results.status("e", self.store)

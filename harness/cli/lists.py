@@ -7,9 +7,9 @@ from harness.method.outstanding import IN_WORDS
 
 if TYPE_CHECKING:
     from harness.lab.overview import Overview
+    from harness.lab.pictures import TraceLine
     from harness.lab.reviewing import Case
     from harness.method.log import Entry
-    from harness.ports.trace import TraceLine
 
 
 def outstanding(found: "Overview") -> None:

@@ -16,6 +16,8 @@ from harness.store.journal import Journal
 from harness.store.samples import FILE, TEMPLATE, Sealed
 from harness.store.store import Store
 
+__all__ = ["TraceLine", "Written", "file_name", "pictures", "trace", "write_out"]
+
 
 class Written(Struct):
     """A file with a person's data, which their erasure must reach."""

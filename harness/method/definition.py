@@ -54,6 +54,15 @@ class AttackSetting(Setting):
 class Criterion(Schema):
     metric: Annotated[Metric, any_spelling()]
     at_most: Share
+    confidence: Annotated[float, Field(ge=0.5, lt=1), NUMBER] | None = None  # one-sided
+    method: Annotated[Literal["person", "fido"], any_spelling()] = "person"
+    seed: Whole = 0  # of FIDO's bootstrap
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.method != "person" and not self.confidence:
+            raise ValueError("method is how a bound is found; give a confidence, such as 0.8")
+        return self
 
 
 class Limits(NamedTuple):

@@ -10,9 +10,10 @@ from harness.method.verdict import judge_test
 from harness.method.words import Level, State, Verdict
 
 
-def judge(evaluation: Evaluation) -> Status:
+def judge(evaluation: Evaluation, *, intervals: bool = False) -> Status:
+    """`intervals` adds one to each rate, at the cost of a pass over every TRIAL."""
     created, enrolments = evaluation.created, evaluation.enrolments
-    tests = [judge_test(evaluation, progress) for progress in evaluation.tests.values()]
+    tests = [judge_test(evaluation, progress, intervals) for progress in evaluation.tests.values()]
     open_points, ruled = [], []
     for point in points(evaluation, tests):
         if ruling := evaluation.rulings.get(point.id):

@@ -1,13 +1,14 @@
 """Whether a profile, a level, a crew and a bench make an evaluation that can start."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
-from harness.method.definition import AttackTest, Test
+from harness.method.definition import AttackTest, Criterion, Test
 from harness.method.events import Member, Traits
 from harness.method.panel import Panel, eligible
 from harness.method.profile import Profile
 from harness.method.schema import spelt
-from harness.method.words import NEEDS_PAD_RESULT, Consent, Level, Presentation
+from harness.method.words import NEEDS_PAD_RESULT, OF_PAIRS, Consent, Level, Metric, Presentation
 
 
 def refusals(profile: Profile, level: Level, traits: Traits) -> Iterator[str]:
@@ -24,6 +25,8 @@ def refusals(profile: Profile, level: Level, traits: Traits) -> Iterator[str]:
                 "at a time and so enrols anew for each block; remove the key"
             )
         for criterion in test.criteria:
+            if criterion.metric is Metric.RIAPAR and "false_rejects" in profile.not_tested:
+                yield f"test {test.id!r} has a criterion on riapar, which adds FRR; add a mated TEST"
             if criterion.metric in NEEDS_PAD_RESULT and not traits.flags_attacks:
                 yield (
                     f"test {test.id!r} has a criterion on {criterion.metric}, but this bench "
@@ -75,13 +78,27 @@ def cautions(profile: Profile, level: Level, crew: Sequence[Member]) -> Iterator
 
 
 def weaknesses(test: Test) -> Iterator[str]:
-    """Ways in which a TEST is easier to get through than it looks."""
+    """Ways in which a TEST is easier to get through than it looks, or harder."""
     for key, most in _highest_counts(test).items():
         if (test.limit(key) or 0) > most:
             limit = f"{spelt(key)} = {test.limit(key)}"
             yield f"{limit} cannot be reached, since the plan gives at most {most}"
+    for criterion in (each for each in test.criteria if each.confidence):
+        if (best := _best_bound(test, criterion)) > criterion.at_most:
+            yield (
+                f"the criterion on {criterion.metric} cannot be met: with {test.min_subjects} "
+                f"people and no error, its bound is {100 * best:.3g}%"
+            )
     if test.phase == 3 and not test.controls:
         yield "controls are turned off, so a dead sensor looks like a resistant one"
+
+
+def _best_bound(test: Test, criterion: Criterion) -> float:
+    assert criterion.confidence
+    units = test.min_subjects
+    if criterion.metric in OF_PAIRS:
+        units = max(min(units * (units - 1) // 2, test.required), units)
+    return min(-math.log1p(-criterion.confidence) / units, 1)
 
 
 def _highest_counts(test: Test) -> dict[str, int]:

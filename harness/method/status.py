@@ -33,14 +33,21 @@ class Rate:
     setting: str | None = None  # attack rates are never pooled
     at_most: float | None = None
     broken: bool = False
+    confidence: float | None = None  # with it, the criterion judges `bound`
+    bound: float | None = None  # one-sided
+    interval: tuple[float, float] | None = None  # two-sided, at 95%; only where it is asked for
 
     @property
     def in_words(self) -> str:
         if self.value is None:
             return "not measured"
-        generalised = self.metric in (Metric.GFRR, Metric.GFAR)
-        counts = f"{self.count} of {self.total}" + (", and FTE" if generalised else "")
-        return f"{100 * self.value:.4g}% ({counts})"
+        also = {Metric.GFRR: ", and FTE", Metric.GFAR: ", and FTE", Metric.RIAPAR: ", and FRR"}
+        words = f"{100 * self.value:.4g}% ({self.count} of {self.total}{also.get(self.metric, '')})"
+        if self.bound is None or self.confidence is None:
+            return words
+        return (
+            f"{words}, with a one-sided {100 * self.confidence:g}% bound of {100 * self.bound:.4g}%"
+        )
 
     @property
     def ceiling(self) -> str:

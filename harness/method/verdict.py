@@ -19,7 +19,9 @@ _MEANING: dict[Verdict, Literal["vulnerable", "resisted"]] = {
 }
 
 
-def judge_test(evaluation: Evaluation, progress: TestProgress) -> TestStatus:
+def judge_test(
+    evaluation: Evaluation, progress: TestProgress, intervals: bool = False
+) -> TestStatus:
     test, tally = progress.test, progress.tally
     is_attack = test.phase == 3
     settings = [_judge_setting(test, setting) for setting in progress.settings.values()]
@@ -32,7 +34,7 @@ def judge_test(evaluation: Evaluation, progress: TestProgress) -> TestStatus:
             test.limits.settings: sum(setting.limit_reached for setting in settings),
         },
     )
-    measured = rates(evaluation, progress)
+    measured = rates(evaluation, progress, intervals)
     bad, good = (Verdict.PASS, Verdict.FAIL) if is_attack else (Verdict.FAIL, Verdict.PASS)
 
     if rule := next(_limits_reached(test, limits, settings), None):

@@ -92,6 +92,7 @@ class Metric(StrEnum):
     BPCER = "bpcer"
     BPNRR = "bpnrr"
     IAPAR = "iapar"
+    RIAPAR = "riapar"
     APCER = "apcer"
     APNRR = "apnrr"
 
@@ -101,8 +102,9 @@ _BONA_FIDE = (Metric.FTA, Metric.FTE, Metric.BPCER, Metric.BPNRR)
 MEASURABLE: dict[Presentation, tuple[Metric, ...]] = {
     Presentation.MATED: (Metric.FRR, Metric.FNMR, Metric.GFRR, *_BONA_FIDE),
     Presentation.NON_MATED: (Metric.FAR, Metric.FMR, Metric.GFAR, *_BONA_FIDE),
-    Presentation.IMPOSTOR: (Metric.IAPAR, Metric.APCER, Metric.APNRR),
+    Presentation.IMPOSTOR: (Metric.IAPAR, Metric.RIAPAR, Metric.APCER, Metric.APNRR),
     Presentation.CONCEALER: (Metric.APCER, Metric.APNRR),
 }
 
 NEEDS_PAD_RESULT = frozenset({Metric.APCER, Metric.BPCER})
+OF_PAIRS = frozenset({Metric.FAR, Metric.FMR, Metric.GFAR})  # their unit is two people

@@ -40,4 +40,12 @@ def gather(journal: Journal) -> Content:
             testers.add(event.by.name)
     assert journal.head is not None
     head = journal.head.hash.hex()
-    return Content(evaluation, judge(evaluation), sorted(testers), voids, pauses, amendments, head)
+    return Content(
+        evaluation,
+        judge(evaluation, intervals=True),
+        sorted(testers),
+        voids,
+        pauses,
+        amendments,
+        head,
+    )

@@ -16,6 +16,7 @@ from harness.runner.bench import Bench, describe
 from harness.runner.keeper import Keeper
 from harness.runner.recorder import Recorder, now
 from harness.runner.watchdog import Interrupted, TimedOut
+from harness.runner.witness import Watch
 
 
 class AttemptInHand:
@@ -30,12 +31,12 @@ class AttemptInHand:
         self.reference = evaluation.enrolments.held.get(place.claim or place.subject)
         self.answered = evaluation.answered
         self.failure: Exception | None = None  # of the bench, for the run to act on
-        self.seq = 0  # of its result, once it has one
         self._bench = bench
         self._recorder = recorder
         self._keeper = keeper
         self._place = place
         self._sample: bytes | None = None
+        self._watch: Watch | None = None
         self._intent = intent
         self._started_at = intent.at
         self._asked_at: float | None = None
@@ -48,14 +49,27 @@ class AttemptInHand:
         trace, keeper = self._bench.adapter.trace, self._keeper
         trace.take()  # what came before is no part of it
         began = perf_counter()
-        ending = await self._ending()
-        if isinstance(ending, Attempt) and (lines := trace.take(self._asked_at or began)):
-            ending = replace(ending, trace=keeper.trace(lines))
-        self._recorder.note(ending)
-        self.seq = self._recorder.evaluation.seq
-        if self._sample and isinstance(ending, Attempt) and ending.outcome is not Outcome.VOID:
-            keeper.picture("sample", self.seq, self.pseudonym, self._sample)
-        return ending
+        try:
+            ending = await self._ending()
+            if isinstance(ending, Attempt) and (lines := trace.take(self._asked_at or began)):
+                ending = replace(ending, trace=keeper.trace(lines))
+            self._recorder.note(ending)
+            if isinstance(ending, Attempt):
+                await self._keep_pictures(ending)
+            return ending
+        finally:
+            if self._watch:
+                self._watch.cancel()
+
+    async def _keep_pictures(self, attempt: Attempt) -> None:
+        bench, keeper, seq = self._bench, self._keeper, self._recorder.evaluation.seq
+        if self._sample and attempt.outcome is not Outcome.VOID:
+            keeper.picture("sample", seq, self.pseudonym, self._sample)
+        if watch := self._watch:
+            await self._recorder.commit(hurried=True)  # the result does not wait for a camera
+            picture = await watch.last_picture(bench.watchdog, bench.device_timeout_s)
+            keeper.picture("witness", seq, self.pseudonym, picture)
+            bench.adapter.wants_reopening |= watch.has_failed
 
     async def _ending(self) -> Attempt | Dropped:
         bench = self._bench
@@ -79,6 +93,8 @@ class AttemptInHand:
         self._hand_to_bench()
         if self._asked_at is None:
             self._started_at, self._asked_at = now(), perf_counter()
+            if self.cue.species and self._bench.witness:
+                self._watch = Watch(self._bench.witness)
         await self._bench.presenter.present(self.cue)
         self._is_toes_turn = True
         self._bench.watchdog.allow(self._bench.adapter.options.timeout_s)

@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import Coroutine
 from contextlib import suppress
+from dataclasses import replace
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -48,9 +49,10 @@ class Bench:
             raise BenchFault("the device did not open in time; check its power and cable") from None
         if self.witness:
             try:
-                await self.watchdog.call(self.witness.open(), self.device_timeout_s)
+                camera = await self.watchdog.call(self.witness.open(), self.device_timeout_s)
             except BenchFault as fault:
                 raise BenchFault(f"the witness camera: {fault}") from fault
+            identity = replace(identity, simulated=identity.simulated or camera.simulated)
         self.identity = identity
         return identity
 
@@ -85,16 +87,6 @@ class Bench:
 
     async def remove(self, reference: str) -> bool:
         return await self.watchdog.call(self.adapter.remove(reference), self.device_timeout_s)
-
-    async def picture(self) -> bytes | None:
-        """From the witness camera. If that fails, the bench is opened again before it is used."""
-        assert self.witness
-        with suppress(BiorigError):
-            taken = await self.watchdog.call(self.witness.capture(), self.device_timeout_s)
-            if isinstance(taken, bytes):
-                return taken
-        self.adapter.wants_reopening = True
-        return None
 
     async def ready(self, cue: Cue, progress: Progress) -> None:
         await self._wait_for_tester(self.presenter.ready(cue, progress))

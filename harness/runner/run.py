@@ -178,9 +178,6 @@ class Run:
 
         in_hand = AttemptInHand(bench, recorder, self._keeper, intent, cue)
         ending = await in_hand.make()
-        if is_attack and bench.witness and isinstance(ending, Attempt) and ending.asked:
-            await recorder.commit(hurried=True)  # the result does not wait for a camera
-            self._keeper.picture("witness", in_hand.seq, place.subject, await bench.picture())
         if attended and isinstance(ending, Attempt):
             await recorder.commit()
             self._tell(bench.presenter.show, cue, ending.outcome, ending.reason)
