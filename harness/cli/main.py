@@ -10,7 +10,18 @@ from typing import Annotated, Literal
 import typer
 
 from harness import __version__
-from harness.cli import amendments, android, capture, devices, exits, listings, safekeeping, scores
+from harness.cli import (
+    amendments,
+    android,
+    capture,
+    devices,
+    exits,
+    listings,
+    reports,
+    safekeeping,
+    scores,
+    serving,
+)
 from harness.cli.options import By, File, ForgetLost, Id, Json, Reason, Store
 from harness.errors import BadInput
 from harness.lab import DEFAULT_STORE
@@ -177,29 +188,6 @@ def attempts(
 
 
 @app.command()
-def report(
-    id_: Id,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes.")],
-    store: Store = DEFAULT_STORE,
-) -> None:
-    """Write report.html."""
-    from harness.lab.reporting import report
-
-    print(report(id_, store, out=out))
-
-
-@app.command()
-def verify(id_: Id, store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
-    """Check the journal's chain, and derive the verdicts again."""
-    from harness.cli import show
-    from harness.lab.audit import verify
-
-    audit = verify(id_, store)
-    show.audit(audit, as_json)
-    raise typer.Exit(exits.OK if audit.sound else exits.FAILED)
-
-
-@app.command()
 def simulate(
     kind: Annotated[str, typer.Argument(metavar="KIND", help="Such as ef01.")],
     options: Annotated[
@@ -227,6 +215,8 @@ def simulate(
 app.add_typer(listings.app)
 app.add_typer(amendments.app)
 app.add_typer(safekeeping.app)
+app.add_typer(reports.app)
+app.add_typer(serving.app)
 app.add_typer(devices.app)
 app.add_typer(capture.app)
 app.add_typer(android.app)

@@ -18,7 +18,7 @@ from harness.method.schema import (
     repeated,
     spelt,
 )
-from harness.method.words import MEASURABLE, Metric, Presentation
+from harness.method.words import MEASURABLE, Metric, Offering, Presentation
 
 MAX_SETTINGS = 1_000
 
@@ -40,6 +40,8 @@ class Setting(Schema):
 class AttackSetting(Setting):
     species: Name | None = None
     attack_potential: AttackPotential | None = None
+    # On a TOE with several modalities, what each one gets.
+    modalities: dict[Name, Annotated[Offering, any_spelling()]] = Field(default_factory=dict)
 
     @property
     def species_name(self) -> str:

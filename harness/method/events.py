@@ -52,6 +52,7 @@ class Traits(Record, frozen=True):
     holds_one: bool = False  # the TOE cannot say which reference matched
     flags_attacks: bool = False  # the TOE reports a PAD result
     identifies: bool = False  # the TOE takes no claim, and searches all its references
+    modalities: tuple[str, ...] = ()  # of a TOE that has several
 
 
 class Place(Record, frozen=True):
@@ -64,6 +65,15 @@ class Place(Record, frozen=True):
     trial: int
     attempt: int
     claim: str | None = None  # whose reference is claimed, if not the SUBJECT's own
+
+
+class Part(Record, frozen=True):
+    """What one modality's subsystem gave, beside the fused result. Enrolled is MATCH."""
+
+    modality: str
+    outcome: Outcome
+    score: float | None = None
+    quality: float | None = None
 
 
 class _Event(Record, frozen=True, tag_field="event"):
@@ -136,6 +146,7 @@ class Attempt(_Event, frozen=True, tag="attempt"):
     reference: str | None = None  # what an enrolment stored
     asked: bool = True  # false for a VOID that came before anyone was asked to present
     interrupted: bool = False  # a VOID because the program stopped, not the bench
+    parts: tuple[Part, ...] = ()
     artefact: str | None = None
     attacker: str | None = None
     transaction: str | None = None  # its id on the TOE's SERVER (3.2.10)

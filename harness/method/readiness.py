@@ -8,12 +8,21 @@ from harness.method.events import Member, Traits
 from harness.method.panel import Panel, eligible
 from harness.method.profile import Profile
 from harness.method.schema import spelt
-from harness.method.words import NEEDS_PAD_RESULT, OF_PAIRS, Consent, Level, Metric, Presentation
+from harness.method.words import (
+    NEEDS_PAD_RESULT,
+    OF_PAIRS,
+    Consent,
+    Level,
+    Metric,
+    Offering,
+    Presentation,
+)
 
 
 def refusals(profile: Profile, level: Level, traits: Traits) -> Iterator[str]:
     for test in profile.run_order:
         yield from (f"test {test.id!r} {cause}" for cause in _rating_refusals(profile, level, test))
+        yield from (f"test {test.id!r} {cause}" for cause in _modality_refusals(test, traits))
         if traits.identifies and test.kind is Presentation.NON_MATED:
             yield (
                 f"test {test.id!r} is non-mated, but this TOE takes no claim and would find the "
@@ -26,7 +35,7 @@ def refusals(profile: Profile, level: Level, traits: Traits) -> Iterator[str]:
             )
         for criterion in test.criteria:
             if criterion.metric is Metric.RIAPAR and "false_rejects" in profile.not_tested:
-                yield f"test {test.id!r} has a criterion on riapar, which adds FRR; add a mated TEST"
+                yield f"test {test.id!r} has a riapar criterion, which adds FRR; add a mated TEST"
             if criterion.metric in NEEDS_PAD_RESULT and not traits.flags_attacks:
                 yield (
                     f"test {test.id!r} has a criterion on {criterion.metric}, but this bench "
@@ -51,6 +60,15 @@ def _too_few(test: Test, crew: Sequence[Member]) -> Iterator[str]:
         yield f"needs MIN_SUBJECTS = {test.min_subjects} and the crew has {len(members)}{cure}"
     elif people < least_people:
         yield f"needs {least_people} different people and the crew has {people}{cure}"
+
+
+def _modality_refusals(test: Test, traits: Traits) -> Iterator[str]:
+    for setting in test.settings if isinstance(test, AttackTest) and traits.modalities else ():
+        if set(setting.modalities) != set(traits.modalities):
+            yield (
+                f"must say in SETTING {setting.id!r}, under `modalities`, what each of "
+                f"{', '.join(traits.modalities)} gets: {', '.join(Offering)}"
+            )
 
 
 def _rating_refusals(profile: Profile, level: Level, test: Test) -> Iterator[str]:

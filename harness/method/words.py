@@ -72,6 +72,15 @@ class Presentation(StrEnum):
     CONCEALER = "concealer"
 
 
+class Offering(StrEnum):
+    """What one modality gets in an attack on several."""
+
+    ARTEFACT = "artefact"
+    GENUINE = "genuine"
+    ATTACKER = "attacker"  # the ATTACKER's own characteristic
+    NOTHING = "nothing"
+
+
 class State(StrEnum):
     READY = "ready"
     RUNNING = "running"

@@ -24,6 +24,7 @@ _decode = json.Decoder(Event).decode
 def link(head: Head, event: Event) -> tuple[Head, bytes]:
     """The new head, and the bytes to store."""
     body = _encode(event)
+    _decode(body)  # a chain cannot be mended, so nothing goes in that could not be read
     return Head(head.seq + 1, sha256(head.hash + body).digest()), body
 
 

@@ -15,7 +15,7 @@ from harness.lab.audit import verify
 from harness.lab.simulating import simulate
 from tests.lab import EVALUATOR, TESTER, attack, ef01, mated, non_mated
 
-CREW = "id,person,name\nleft-0451,Q0451,Zebedee Quux\nright-0451,Q0451,\nother,,Nobody Special\nthird,,"
+CREW = "id,person,name\nleft-0451,Q0451,Zebedee Quux\nright-0451,Q0451,\nother,,Nobody\nthird,,"
 CAMERA = {
     "adapter": "camera",
     "settle_s": 0,
@@ -122,9 +122,7 @@ async def test_an_old_backup_does_not_bring_an_erased_person_back(lab):
     await backups.restore(old, new, keys=keys, why=EVALUATOR)
     assert all(a.subject.startswith("s-") for a in results.attempts("e", new))
     lab.store = new
-    lab.write(
-        mated(min_subjects=3), crew="id,name\nother,Nobody Special\nthird,", words="match " * 3
-    )
+    lab.write(mated(min_subjects=3), crew="id,name\nother,Nobody\nthird,", words="match " * 3)
     assert (await lab.run()).verdict == "PASS"
     assert "restored" in [event["event"] for event in lab.events()]
 

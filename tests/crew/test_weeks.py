@@ -6,7 +6,7 @@ from collections import defaultdict
 from contextlib import suppress
 from random import Random
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
@@ -89,7 +89,7 @@ class Weeks(RuleBasedStateMachine):
     @rule(present=st.none() | st.lists(people, min_size=1, max_size=3), count=st.integers(1, 40))
     def visit(self, present, count):
         async def sitting():
-            live = await self.lab.run_until(count, present=present, practice=count % 7 == 0)
+            live = await self.lab.run_until(count, present=present, practice=int(count % 7 == 0))
             with holding.reading("e", self.lab.store) as afresh:
                 assert live == afresh.status()
 
@@ -207,4 +207,4 @@ class Weeks(RuleBasedStateMachine):
 
 
 test_weeks = Weeks.TestCase
-test_weeks.settings = settings(max_examples=15, stateful_step_count=25)
+test_weeks.settings = settings(max_examples=15, stateful_step_count=25, phases=[Phase.generate])

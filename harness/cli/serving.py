@@ -1,0 +1,5 @@
+"""The commands of the server."""
+
+import typer
+
+app = typer.Typer()
