@@ -188,6 +188,7 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
             await self.lock()  # since only the credential ends a lockout
             await self.unlock()
             self._cleared = (await self.sensor.state()).counters
+            self._notice_accepts(state.counters, self._cleared)  # waking for the PIN starts a scan
             if not await self._listen():
                 raise BenchFault("the phone does not listen; is biometric unlock turned on?")
 

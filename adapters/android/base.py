@@ -119,7 +119,9 @@ class PhoneAdapter(Adapter[PhoneOptionsT]):
         await phone.wake()
         await phone.dismiss_keyguard()
         if (await phone.lock_state()).locked:
-            if pin := self._pin or (SIMULATOR_PIN if self.is_simulator else None):
+            # The usual variable may hold a real phone's PIN, which is not for a simulator.
+            is_usual = "pin_env" not in self.options.model_fields_set
+            if pin := SIMULATOR_PIN if self.is_simulator and is_usual else self._pin:
                 await self._type(pin)
             else:
                 await self.ask("Unlock the phone with its PIN or password.", {"y": "it is open"})

@@ -58,6 +58,8 @@ class Watch(ABC):
             if not self._is_accepted:
                 await self.shut()  # or a late accept would fall between two ATTEMPTs
         except asyncio.CancelledError:
+            if task := asyncio.current_task():
+                task.uncancel()  # or, before Python 3.11.3, a time-out would pass for a cancel
             if not self._is_accepted:
                 await self._at_the_last_moment()
             if not self.result():

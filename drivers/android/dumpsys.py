@@ -10,7 +10,7 @@ _HARMLESS = 0x4 | 0x100 | 0x200
 _MODALITIES = {"2": "fingerprint", "4": "iris", "8": "face"}
 
 _OPERATION = re.compile(r"^ *Current operation: (.*)", re.MULTILINE)
-_TRUST = re.compile(r"\(id=(\d{1,9}), flags=\w+\) \(current\):([^\"\n]*)$", re.MULTILINE)
+_TRUST = re.compile(r"\(id=(\d{1,9}), flags=\w+\) \(current\):([^\"\n]{0,500})$", re.MULTILINE)
 _SENSOR = re.compile(
     r"ID\((\d{1,9})\), oemStrength: \d+, updatedStrength: (\d{1,9}), modality (\d+)"
 )

@@ -55,9 +55,10 @@ class Phone:
         """Gives what the phone says of itself."""
         await self._adb.open(self._timeout_s)
         self._shell = Shell(await self._adb.shell("sh"), self._timeout_s)
+        said = await self._shell.run("; ".join(f"getprop {p}" for p in _PROPERTIES.values()))
+        # Only now, or two clients would race to start the machine's server.
         logcat = await self._adb.shell(log_stream.COMMAND)
         self.log = LogStream(logcat, self._shell, self._timeout_s, on_log_line)
-        said = await self._shell.run("; ".join(f"getprop {p}" for p in _PROPERTIES.values()))
         await self.log.fence()
         return dict(zip(_PROPERTIES, said.split("\n"), strict=False))
 

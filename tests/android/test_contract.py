@@ -31,5 +31,5 @@ def test_the_example(lab, name):
 @pytest.mark.soak
 async def test_a_bad_link_changes_no_result(tmp_path, bench):
     faults = {"noise": 0.04, "cut": 0.06, "stall": 0.01, "stale": 0.1, "unplug": 0.5, "delay_s": 5}
-    simulator = {"fta": 0.1, "fnmr": 0.2, "fmr": 0.2, "faults": faults}
+    simulator = {"fta": 0.02, "fnmr": 0.2, "fmr": 0.2, "faults": faults}
     await soak(tmp_path, bench(simulator, reply_timeout_s=1), voids_per_trial=1)

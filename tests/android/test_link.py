@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from drivers.adb import listing
 from drivers.android.phone import PIN_MARK
 from harness.errors import BadInput
 from harness.lab.running import Control, Listener
@@ -28,7 +29,7 @@ def tag(monkeypatch, tmp_path):
 
 
 async def test_the_pin_is_in_no_process_file_or_log(lab, phones, monkeypatch, tag, capfd):
-    monkeypatch.setenv("BIORIG_ANDROID_PIN", PIN)
+    monkeypatch.setenv("LAB_PIN", PIN)
     on_the_phone, here, run = [], [], Phone.run
 
     def spy(self, words):
@@ -38,7 +39,9 @@ async def test_the_pin_is_in_no_process_file_or_log(lab, phones, monkeypatch, ta
         return run(self, words)
 
     monkeypatch.setattr(Phone, "run", spy)
-    assert (await lab.write(mated(), bench=phone({"pin": PIN})).run()).verdict == "PASS"
+    assert (
+        await lab.write(mated(), bench=phone({"pin": PIN}, pin_env="LAB_PIN")).run()
+    ).verdict == "PASS"
     servers = [environment for command, environment in here if b"nodaemon" in command]
     assert servers
     assert all(f"ADB_{n}=0".encode() in e for e in servers for n in ("MDNS", "USB", "EMU"))
@@ -48,8 +51,8 @@ async def test_the_pin_is_in_no_process_file_or_log(lab, phones, monkeypatch, ta
 
 
 async def test_a_wrong_pin_is_typed_once_however_often_the_run_resumes(lab, phones, monkeypatch):
-    monkeypatch.setenv("BIORIG_ANDROID_PIN", PIN)
-    lab.write(mated(), bench=phone())
+    monkeypatch.setenv("LAB_PIN", PIN)
+    lab.write(mated(), bench=phone(pin_env="LAB_PIN"))
     for _ in range(2):
         status = await lab.run()
         assert status.state == "paused"
@@ -58,13 +61,13 @@ async def test_a_wrong_pin_is_typed_once_however_often_the_run_resumes(lab, phon
     assert [phone.wrong_pins for phone in phones] == [1, 0]
     assert not lab.attempts()
 
-    monkeypatch.setenv("BIORIG_ANDROID_PIN", "135790")
+    monkeypatch.setenv("LAB_PIN", "135790")
     phones[-1].flash.erase(SLOTS["files"])
     assert (await lab.run()).verdict == "PASS"
 
 
 async def test_a_pin_whose_fate_is_unknown_is_not_typed_again(lab, phones, monkeypatch):
-    monkeypatch.setenv("BIORIG_ANDROID_PIN", PIN)
+    monkeypatch.setenv("LAB_PIN", PIN)
     press = Phone.press
 
     def cut_at_enter(self, key):
@@ -73,8 +76,52 @@ async def test_a_pin_whose_fate_is_unknown_is_not_typed_again(lab, phones, monke
             raise OSError
 
     monkeypatch.setattr(Phone, "press", cut_at_enter)
-    assert PIN_MARK in (await lab.write(mated(), bench=phone()).run()).state_reason
+    status = await lab.write(mated(), bench=phone(pin_env="LAB_PIN")).run()
+    assert PIN_MARK in status.state_reason
     assert phones[0].wrong_pins == 1
+
+
+async def test_a_simulator_is_not_given_a_real_phones_pin(lab, phones, monkeypatch):
+    monkeypatch.setenv("BIORIG_ANDROID_PIN", PIN)
+    assert (await lab.write(mated(), bench=phone()).run()).verdict == "PASS"
+    assert not phones[0].wrong_pins
+
+
+async def test_without_a_pin_the_tester_unlocks():
+    async with sitting_at(phone(pin_env="UNSET_PIN"), enrolled=False) as sitting:
+        asked = []
+
+        async def unlock(question, choices):
+            asked.append(question)
+            for key in (*(7 + int(digit) for digit in "135790"), 66):
+                sitting.phone.press(key)
+            return "y"
+
+        sitting.presenter.ask = unlock
+        await sitting.open()
+        await sitting.enrol(0)
+        assert await sitting.recognises(0)
+    assert set(asked) == {"Unlock the phone with its PIN or password."}
+
+
+async def test_a_running_server_is_used_and_listed_as_for_a_phone_on_usb(monkeypatch):
+    async with sitting_at(phone()) as sitting:
+        port = sitting.adapter.phone._adb._server_options[1].rpartition(":")[2]
+        monkeypatch.setenv("ANDROID_ADB_SERVER_PORT", port)
+        assert listing.known_to_server() == [(sitting.simulator.address, "device", "Simulated")]
+        first = sitting.adapter
+        try:
+            sitting.make({"serial": "UNPLUGGED"})
+            with pytest.raises(BenchFault, match="adb does not see the phone"):
+                await sitting.open(rewire=False)
+            await sitting.close()
+            sitting.make({"serial": "model:Simulated"})
+            await sitting.open(rewire=False)
+            assert await sitting.recognises(0)
+            await sitting.close()
+            await first.check()  # the server was left running
+        finally:
+            await first.close()
 
 
 async def test_a_pin_in_the_wrong_place_or_form_is_refused_unseen(lab, monkeypatch):

@@ -112,6 +112,20 @@ async def test_an_accept_stands_at_the_time_out_and_when_the_link_then_fails():
         assert sitting.adapter.wants_reopening
 
 
+async def test_a_reject_stands_when_the_phone_freezes_and_the_run_stops():
+    async with sitting_at(phone(settle_s=60)) as sitting:
+        request = sitting.request(1, 0)
+        await sitting.adapter.arm(request)
+        await request.present()
+        watch = sitting.adapter._watch
+        await watch.last_look()
+        sitting.simulator._is_dead = True
+        verifying = asyncio.create_task(sitting.adapter.verify(request))
+        await asyncio.sleep(0)
+        verifying.cancel()
+        assert await verifying == Decision(False)
+
+
 async def test_an_accept_between_two_attempts_is_put_on_record():
     async with sitting_at(phone()) as sitting:
         await present(sitting, 1)
