@@ -120,7 +120,7 @@ async def test_an_old_backup_does_not_bring_an_erased_person_back(lab):
     with pytest.raises(BadInput, match="restore into a new"):
         await backups.restore(old, lab.store, keys=keys, why=EVALUATOR)
     await backups.restore(old, new, keys=keys, why=EVALUATOR)
-    assert all(a.subject.startswith("s-") for a in results.attempts("e", new))
+    assert {a.subject[:2] for a in results.attempts("e", new)} == {"s-", "ot"}
     lab.store = new
     lab.write(mated(min_subjects=3), crew="id,name\nother,Nobody\nthird,", words="match " * 3)
     assert (await lab.run()).verdict == "PASS"
