@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypedDict
 
 from harness.errors import BadInput
@@ -17,6 +16,7 @@ from harness.method.status import Status
 from harness.method.top_up import propose
 from harness.method.words import Consent
 from harness.runner.recorder import now
+from harness.store.store import StoreLike
 
 
 class _Stamp(TypedDict):
@@ -35,7 +35,7 @@ class Why:
 
 
 async def withdraw(
-    id_: str, store: str | Path = DEFAULT_STORE, *, seq: int | None = None, why: Why
+    id_: str, store: StoreLike = DEFAULT_STORE, *, seq: int | None = None, why: Why
 ) -> tuple[AttemptRecord, Status]:
     """Makes an ATTEMPT VOID, so that it is made again: by default the last. Returns what it was."""
     chosen: list[AttemptRecord] = []
@@ -60,7 +60,7 @@ def _last(record: Record) -> int:
 
 async def skip(
     id_: str,
-    store: str | Path = DEFAULT_STORE,
+    store: StoreLike = DEFAULT_STORE,
     *,
     test: str | None = None,
     setting: str | None = None,
@@ -82,7 +82,7 @@ async def skip(
 
 async def top_up(
     id_: str,
-    store: str | Path = DEFAULT_STORE,
+    store: StoreLike = DEFAULT_STORE,
     *,
     test: str,
     setting: str | None = None,
@@ -115,7 +115,7 @@ def _place(record: Record, test: str | None, setting: str | None) -> tuple[str |
 
 
 async def rule(
-    id_: str, store: str | Path = DEFAULT_STORE, *, point: str, upheld: bool, why: Why
+    id_: str, store: StoreLike = DEFAULT_STORE, *, point: str, upheld: bool, why: Why
 ) -> Status:
     """Accepts an open point, or upholds it."""
     return await submit(
@@ -126,7 +126,7 @@ async def rule(
 
 
 async def withdraw_consent(
-    id_: str, store: str | Path = DEFAULT_STORE, *, person: str, why: Why
+    id_: str, store: StoreLike = DEFAULT_STORE, *, person: str, why: Why
 ) -> Status:
     """For good. Their results so far stay, and their references go at the next sitting."""
 
@@ -137,6 +137,6 @@ async def withdraw_consent(
     return await submit(id_, store, draft)
 
 
-async def pause(id_: str, store: str | Path = DEFAULT_STORE, *, why: Why) -> Status:
+async def pause(id_: str, store: StoreLike = DEFAULT_STORE, *, why: Why) -> Status:
     """Asks the process that runs it to pause, once the ATTEMPT in hand has ended."""
     return await submit(id_, store, lambda record: [events.Paused(now(), **why.stamp(record))])

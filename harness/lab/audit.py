@@ -1,7 +1,6 @@
 """Checking a journal's chain, and deriving its verdicts again."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from harness.errors import UnsoundJournal
 from harness.lab import DEFAULT_STORE
@@ -13,7 +12,7 @@ from harness.method.words import Verdict
 from harness.store.attachments import Attachments
 from harness.store.journal import Journal
 from harness.store.replay import replay
-from harness.store.store import Store
+from harness.store.store import Store, StoreLike
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Audit:
     not_tested: list[str] | None = None
 
 
-def verify(id_: str, store: str | Path = DEFAULT_STORE) -> Audit:
+def verify(id_: str, store: StoreLike = DEFAULT_STORE) -> Audit:
     with Store(store) as opened:
         try:
             journal = journal_of(opened, id_)

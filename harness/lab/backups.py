@@ -21,11 +21,11 @@ from harness.store import keyring, vault
 from harness.store.copying import copy_records
 from harness.store.erasure import erasing
 from harness.store.journal import Journal
-from harness.store.store import Store
+from harness.store.store import Store, StoreLike
 from harness.store.tables import key_files, person_keys
 
 
-def backup(store: str | Path = DEFAULT_STORE, *, out: str | Path, keys: str | Path) -> int:
+def backup(store: StoreLike = DEFAULT_STORE, *, out: str | Path, keys: str | Path) -> int:
     """Safe during a run. Returns how many evaluations it holds."""
     out, keys = Path(out).absolute(), Path(keys).absolute()
     if out.exists() or out == keys:
@@ -71,7 +71,7 @@ def _refuse_unsound(copy: str, name: Path) -> None:
 
 
 async def restore(
-    file: str | Path, store: str | Path = DEFAULT_STORE, *, keys: str | Path, why: Why
+    file: str | Path, store: StoreLike = DEFAULT_STORE, *, keys: str | Path, why: Why
 ) -> int:
     """Into an empty store. Each journal records it, since whatever came later is lost."""
     file, keys = Path(file), Path(keys)

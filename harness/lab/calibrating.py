@@ -15,8 +15,7 @@ from harness.method.status import Status
 from harness.method.words import Consent, Level, Outcome, Role, State
 from harness.ports.trace import TraceLine
 from harness.store.claims import file_name
-from harness.store.database import locate
-from harness.store.store import Store
+from harness.store.store import Store, StoreLike
 
 ID = "calibration"
 MAX_ATTEMPTS = 3  # only an ERROR is made again
@@ -44,11 +43,11 @@ class Calibration:
 
 
 async def calibrate(
-    file: str | Path, store: str | Path = DEFAULT_STORE, *, control: Control | None = None
+    file: str | Path, store: StoreLike = DEFAULT_STORE, *, control: Control | None = None
 ) -> Calibration:
     """It is a small evaluation in a store of its own, which lasts until the TOE is clear again."""
     setup, control = load(Path(file)), control or Control()
-    own = locate(store).parent / f"calibration-{file_name(setup.file.id)}"
+    own = Store(store).folder / f"calibration-{file_name(setup.file.id)}"
     if own.exists():
         await _clear_up(setup, own, control)
     status = await _run(setup, own, control)

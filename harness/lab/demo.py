@@ -9,11 +9,11 @@ from harness.lab.running import Control, Listener, run
 from harness.lab.starting import init
 from harness.method.status import Status
 from harness.runner.recorder import now
-from harness.store.database import locate
+from harness.store.store import Store, StoreLike
 
 
 async def demo(
-    store: str | Path = DEFAULT_STORE,
+    store: StoreLike = DEFAULT_STORE,
     out: str | Path | None = None,
     *,
     control: Control | None = None,
@@ -25,4 +25,4 @@ async def demo(
         file = init(folder)[0]
         file.write_text(file.read_text("utf-8").replace("first-evaluation", id_), "utf-8")
         status = await run(file, store, by="demo", control=control, listener=listener)
-    return status, report(id_, store, out=out or locate(store).parent / "reports" / id_)
+    return status, report(id_, store, out=out or Store(store).folder / "reports" / id_)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from harness.errors import NotAllowed
 from harness.lab.names import Names
@@ -17,11 +16,10 @@ from harness.method.events import Paused
 from harness.method.product import judge
 from harness.method.status import Status
 from harness.runner.recorder import Recorder
-from harness.store import claims
 from harness.store.inbox import Inbox, Request
 from harness.store.journal import Journal
 from harness.store.replay import fold
-from harness.store.store import Store
+from harness.store.store import Store, StoreLike
 from harness.store.vault import Particulars
 
 POLL_S = 0.05
@@ -59,21 +57,21 @@ class Record:
 
 
 @contextmanager
-def reading(id_: str, store: str | Path) -> Iterator[Record]:
+def reading(id_: str, store: StoreLike) -> Iterator[Record]:
     with Store(store) as opened:
         yield Record.read(journal_of(opened, id_))
 
 
 @contextmanager
 def holding(journal: Journal) -> Iterator[Record]:
-    with claims.claim(journal.store.claim_file(journal.id), f"evaluation {journal.id!r}"):
+    with journal.store.claim_evaluation(journal.id):
         yield Record.read(journal)
 
 
 Draft = Callable[[Record], Sequence[Request]]
 
 
-async def submit(id_: str, store: str | Path, draft: Draft) -> Status:
+async def submit(id_: str, store: StoreLike, draft: Draft) -> Status:
     """Returns once what was drafted is on disk. A run takes it when its ATTEMPT in hand ends."""
     with Store(store) as opened:
         journal = journal_of(opened, id_)

@@ -1,7 +1,6 @@
 """Who and what is outstanding, and what people have changed."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from harness.lab import DEFAULT_STORE
 from harness.lab.holding import reading
@@ -14,7 +13,7 @@ from harness.method.quota import GroupShare, by_person, make_up
 from harness.method.sitting import Sitting
 from harness.method.words import State
 from harness.runner.recorder import now
-from harness.store.store import Store
+from harness.store.store import Store, StoreLike
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Overview:
     make_up: list[GroupShare]  # of the people who have a seat
 
 
-def outstanding(id_: str, store: str | Path = DEFAULT_STORE) -> Overview:
+def outstanding(id_: str, store: StoreLike = DEFAULT_STORE) -> Overview:
     with reading(id_, store) as record:
         evaluation, ids, status = record.evaluation, record.ids, record.status()
     evaluation.sitting = Sitting()  # as if everybody could come
@@ -45,7 +44,7 @@ def outstanding(id_: str, store: str | Path = DEFAULT_STORE) -> Overview:
     )
 
 
-def log(id_: str, store: str | Path = DEFAULT_STORE) -> list[Entry]:
+def log(id_: str, store: StoreLike = DEFAULT_STORE) -> list[Entry]:
     """Every amendment, sitting, pause and measurement, in order."""
     with Store(store) as opened:
         journal = journal_of(opened, id_)

@@ -14,7 +14,7 @@ from harness.ports.trace import TraceLine
 from harness.store import samples, vault
 from harness.store.journal import Journal
 from harness.store.samples import FILE, TEMPLATE, Sealed
-from harness.store.store import Store
+from harness.store.store import Store, StoreLike
 
 __all__ = ["TraceLine", "Written", "file_name", "pictures", "trace", "write_out"]
 
@@ -26,7 +26,7 @@ class Written(Struct):
     digest: str
 
 
-def trace(id_: str, store: str | Path = DEFAULT_STORE, *, seq: int) -> list[TraceLine]:
+def trace(id_: str, store: StoreLike = DEFAULT_STORE, *, seq: int) -> list[TraceLine]:
     with Store(store) as opened:
         journal = journal_of(opened, id_)
         if not (digest := attempt_at(journal, seq).trace):
@@ -37,7 +37,7 @@ def trace(id_: str, store: str | Path = DEFAULT_STORE, *, seq: int) -> list[Trac
 
 
 def pictures(
-    id_: str, store: str | Path = DEFAULT_STORE, *, seq: int, out: str | Path
+    id_: str, store: StoreLike = DEFAULT_STORE, *, seq: int, out: str | Path
 ) -> list[Path]:
     """Writes the ATTEMPT's sample and its witness picture, where they were kept."""
     with Store(store) as opened:

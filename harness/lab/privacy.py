@@ -26,14 +26,14 @@ from harness.method.words import Consent
 from harness.runner.recorder import Recorder, now
 from harness.runner.visit import Visit
 from harness.store import keyring, samples, vault
-from harness.store.erasure import erasing, scrub
+from harness.store.erasure import beyond_reach, erasing, scrub
 from harness.store.samples import FILE
-from harness.store.store import Store
+from harness.store.store import Store, StoreLike
 from harness.store.tables import key_files
 
 
 def export(
-    id_: str, store: str | Path = DEFAULT_STORE, *, person: str, out: str | Path
+    id_: str, store: StoreLike = DEFAULT_STORE, *, person: str, out: str | Path
 ) -> list[Path]:
     """All that this evaluation holds about them: person.json, and their pictures and templates."""
     with reading(id_, store) as record:
@@ -83,7 +83,7 @@ class Erasure:
 
 async def erase(
     file: str | Path,
-    store: str | Path = DEFAULT_STORE,
+    store: StoreLike = DEFAULT_STORE,
     *,
     person: str,
     why: Why,
@@ -109,8 +109,7 @@ async def erase(
         journal.attach(*erasing(journal.key, person))
         await recorder.commit()
         result.failed.extend(_clear_key_files(opened, person))  # a backup may have run meanwhile
-        if not scrub(opened):
-            result.failed.append(f"{opened.file}-wal, until every program has closed the store")
+        result.failed.extend(scrub(opened))
         return result
 
 
@@ -178,4 +177,5 @@ def _beyond_reach(path: Path, record: Record, person: str) -> Iterator[str]:
     for other in (journal for journal in store.journals() if journal.id != record.journal.id):
         if names & {each.person for each in store.particulars(other).values()}:
             yield f"evaluation {other.id!r}, which has the same id; if it is them, erase there too"
+    yield from beyond_reach(store)
     yield "what was saved from `biorig attempts`, and the lab's own copies of store or key files"

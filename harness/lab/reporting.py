@@ -7,10 +7,10 @@ from harness.lab.output import output_folder
 from harness.lab.results import as_it_stands, journal_of, naming_the_journal
 from harness.report.content import gather
 from harness.report.page import render
-from harness.store.store import Store
+from harness.store.store import Store, StoreLike
 
 
-def report(id_: str, store: str | Path = DEFAULT_STORE, *, out: str | Path) -> Path:
+def report(id_: str, store: StoreLike = DEFAULT_STORE, *, out: str | Path) -> Path:
     """Derived from the whole journal, never from the cached status. Returns the page's path."""
     with Store(store) as opened:
         journal = journal_of(opened, id_)

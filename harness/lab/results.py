@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from difflib import get_close_matches
-from pathlib import Path
 
 from harness.errors import BadInput, UnsoundJournal
 from harness.lab import DEFAULT_STORE
@@ -13,9 +12,9 @@ from harness.lab.records import AttemptRecord, as_withdrawn, crew_ids, record_of
 from harness.method.events import Attempt, Created, Opened, Withdrawn
 from harness.method.status import Status
 from harness.method.words import State
-from harness.store.claims import is_claimed
+from harness.store.claims import of_evaluation
 from harness.store.journal import Journal
-from harness.store.store import Store
+from harness.store.store import Store, StoreLike
 
 MAX_IDS_SHOWN = 5
 
@@ -24,10 +23,10 @@ def journal_of(store: Store, id_: str) -> Journal:
     if journal := store.journal(unicodedata.normalize("NFC", id_)):
         return journal
     if not (known := list(store.keys())):
-        raise BadInput(f"there is no evaluation in {store.file}; run one, or give --store")
+        raise BadInput(f"there is no evaluation in {store.name}; run one, or give --store")
     nearest = get_close_matches(id_, known, n=MAX_IDS_SHOWN, cutoff=0)
     raise BadInput(
-        f"there is no evaluation {id_!r} in {store.file}; "
+        f"there is no evaluation {id_!r} in {store.name}; "
         f"give the id from its file, such as {', '.join(map(repr, nearest))}"
     )
 
@@ -49,7 +48,7 @@ def attempt_at(journal: Journal, seq: int) -> Attempt:
 
 
 def is_being_run(journal: Journal) -> bool:
-    return is_claimed(journal.store.claim_file(journal.id))
+    return journal.store.is_claimed(of_evaluation(journal.id))
 
 
 def as_it_stands(status: Status, journal: Journal) -> Status:
@@ -59,7 +58,7 @@ def as_it_stands(status: Status, journal: Journal) -> Status:
     return status
 
 
-def status(id_: str, store: str | Path = DEFAULT_STORE) -> Status:
+def status(id_: str, store: StoreLike = DEFAULT_STORE) -> Status:
     with Store(store) as opened:
         journal = journal_of(opened, id_)
         found, seq = journal.summary()
@@ -80,7 +79,7 @@ def _derived(journal: Journal) -> Status:
         return judge(fold(journal))
 
 
-def attempts(id_: str, store: str | Path = DEFAULT_STORE) -> Iterator[AttemptRecord]:
+def attempts(id_: str, store: StoreLike = DEFAULT_STORE) -> Iterator[AttemptRecord]:
     """Every ATTEMPT in the order made, VOIDs and enrolments included."""
     with Store(store) as opened:
         journal = journal_of(opened, id_)

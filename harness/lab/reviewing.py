@@ -15,6 +15,7 @@ from harness.method.events import Reviewed
 from harness.method.reviews import ticket
 from harness.method.words import Outcome
 from harness.runner.recorder import now
+from harness.store.store import StoreLike
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Taken:
     waiting: int = 0  # cases that are left
 
 
-def queue(id_: str, store: str | Path = DEFAULT_STORE) -> list[Case]:
+def queue(id_: str, store: StoreLike = DEFAULT_STORE) -> list[Case]:
     with reading(id_, store) as record:
         return [
             Case(name, a.transaction, a.outcome is Outcome.MATCH, a.attack_detected, a.score)
@@ -46,7 +47,7 @@ def queue(id_: str, store: str | Path = DEFAULT_STORE) -> list[Case]:
 
 async def review(
     id_: str,
-    store: str | Path = DEFAULT_STORE,
+    store: StoreLike = DEFAULT_STORE,
     *,
     case: str,
     ruling: str,
@@ -62,7 +63,7 @@ async def review(
 
 async def import_rulings(
     id_: str,
-    store: str | Path = DEFAULT_STORE,
+    store: StoreLike = DEFAULT_STORE,
     *,
     file: str | Path,
     by: str | None = None,
@@ -73,7 +74,7 @@ async def import_rulings(
 
 
 async def _take(
-    id_: str, store: str | Path, rows: Sequence[RulingRow], by: str | None, role: str, how: str
+    id_: str, store: StoreLike, rows: Sequence[RulingRow], by: str | None, role: str, how: str
 ) -> Taken:
     who, taken = actor(by, role), Taken()
 

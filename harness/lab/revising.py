@@ -16,11 +16,11 @@ from harness.method.amending import available
 from harness.method.authority import admit
 from harness.runner.recorder import Recorder
 from harness.store import vault
-from harness.store.store import Store
+from harness.store.store import Store, StoreLike
 
 
 async def amend(
-    file: str | Path, store: str | Path = DEFAULT_STORE, *, why: Why, add: Sequence[str] = ()
+    file: str | Path, store: StoreLike = DEFAULT_STORE, *, why: Why, add: Sequence[str] = ()
 ) -> list[str]:
     """Takes late recruits, added TESTs and attack SETTINGs, new ratings and another order.
 

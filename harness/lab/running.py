@@ -28,8 +28,7 @@ from harness.runner.control import Control
 from harness.runner.recorder import Recorder
 from harness.runner.run import Run
 from harness.runner.visit import Visit
-from harness.store import claims
-from harness.store.store import Store
+from harness.store.store import Store, StoreLike
 
 __all__ = ["Control", "Listener", "abort", "run"]
 
@@ -47,7 +46,7 @@ class Listener:
 
 async def run(
     file: str | Path | Setup,
-    store: str | Path = DEFAULT_STORE,
+    store: StoreLike = DEFAULT_STORE,
     *,
     by: str | None = None,
     present: Sequence[str] | None = None,
@@ -126,14 +125,14 @@ async def _begin(
     connect(stack, bench, setup.wiring, store, created.id)
     await open_for(setup, bench)
     store.make()
-    stack.enter_context(claims.claim(store.claim_file(created.id), f"evaluation {created.id!r}"))
+    stack.enter_context(store.claim_evaluation(created.id))
     journal = store.create([created, *news.events], judge(evaluation), entries)
     return Record(journal, evaluation, {e.pseudonym: e.particulars for e in entries}), people
 
 
 async def abort(
     file: str | Path,
-    store: str | Path = DEFAULT_STORE,
+    store: StoreLike = DEFAULT_STORE,
     *,
     reason: str,
     by: str | None = None,

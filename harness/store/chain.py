@@ -38,12 +38,14 @@ def decode(seq: int, body: bytes) -> Event:
     return event
 
 
-def follow(rows: Iterable[tuple[int, bytes, bytes]], mark: Head) -> Iterator[tuple[Head, Event]]:
+def follow(
+    rows: Iterable[tuple[int, bytes, bytes]], mark: Head, start: Head = START
+) -> Iterator[tuple[Head, Event]]:
     """Decodes rows of seq, body and hash, checking each link.
 
     `mark` is a head that the journal is known to have had. It shows up an end that was cut off.
     """
-    last, previous = START
+    last, previous = start
     for seq, body, stored in rows:
         if seq != last + 1:
             raise UnsoundJournal(f"event {last + 1} is missing")

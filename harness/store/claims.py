@@ -21,6 +21,10 @@ def file_name(name: str) -> str:
     return sha256(name.encode(errors="replace")).hexdigest()[:32]
 
 
+def of_evaluation(id_: str) -> str:
+    return f"evaluation {id_!r}"
+
+
 def device_lock(device: str) -> Path:
     """Outside any store, since two stores can name one device."""
     return Path(tempfile.gettempdir()) / f"biorig-device-{file_name(device)}.lock"

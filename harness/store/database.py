@@ -49,7 +49,7 @@ def locate(store: str | Path) -> Path:
 
 def connect(file: Path) -> Engine:
     url = URL.create("sqlite", database=str(file))
-    engine = create_engine(url, connect_args={"timeout": BUSY_TIMEOUT_S})
+    engine = create_engine(url, connect_args={"timeout": BUSY_TIMEOUT_S}, max_overflow=-1)
 
     @event.listens_for(engine, "connect")
     def make_durable(connection: sqlite3.Connection, _: Any) -> None:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from msgspec import DecodeError, json
+from msgspec import json
 from sqlalchemy import LargeBinary, bindparam, cast, func, insert, select, update
 
 from harness.errors import CannotWork
 from harness.method.events import Event, Record
 from harness.method.status import Status
-from harness.store import chain
+from harness.store import chain, summaries
 from harness.store.chain import Head
 from harness.store.tables import evaluations, events, traces
 from harness.store.writer import Change, Write
@@ -39,33 +39,35 @@ class Journal:
         self._add_trace = str(insert(traces).compile(store.engine))
         self._attached: list[Write] = []  # these go to disk with the next events
 
-    def read(self) -> Iterator[tuple[int, Event]]:
+    def read(self, after: Head = chain.START) -> Iterator[tuple[int, Event]]:
         """Streams the events with their seq. Raises UnsoundJournal where the chain breaks."""
-        mine = evaluations.c.key == self.key
+        stamp = select(evaluations.c.summary_seq, cast(evaluations.c.summary_hash, LargeBinary))
+        (mark,) = self.store.rows(stamp.filter_by(key=self.key))
+        head = after
+        for head, event in chain.follow(self.rows(after.seq), Head(*mark), after):
+            yield head.seq, event
+        self.head = head
+
+    def rows(self, after: int = 0) -> Iterator[tuple[int, bytes, bytes]]:
+        """Each event's seq, body and hash as they are stored, unchecked."""
+        query = select(events.c.seq, _BODY, events.c.hash).where(
+            events.c.evaluation == self.key, events.c.seq > after
+        )
         with self.store.connection() as connection:
-            stamp = select(evaluations.c.summary_seq, cast(evaluations.c.summary_hash, LargeBinary))
-            mark = Head(*connection.execute(stamp.where(mine)).one())
-            rows = connection.execute(
-                select(events.c.seq, _BODY, events.c.hash)
-                .where(events.c.evaluation == self.key)
-                .order_by(events.c.seq)
-                .execution_options(yield_per=1000)
+            yield from connection.execute(
+                query.order_by(events.c.seq).execution_options(yield_per=1000)
             )
-            head = chain.START
-            for head, event in chain.follow(rows, mark):
-                yield head.seq, event
-            self.head = head
 
     def summary(self) -> tuple[Status | None, int]:
         """The cached status, if it can be read, and the seq of the journal's last event."""
-        last = select(func.max(events.c.seq)).where(events.c.evaluation == self.key)
-        query = select(cast(evaluations.c.summary, LargeBinary), last.scalar_subquery())
-        with self.store.connection() as connection:
-            cached, seq = connection.execute(query.where(evaluations.c.key == self.key)).one()
-        try:
-            return json.decode(cached, type=Status), seq
-        except DecodeError:
-            return None, seq
+        (summary,) = summaries.read(self.store, self.key)
+        return summary.status, summary.seq
+
+    def after(self, seq: int, limit: int = 1000) -> list[tuple[int, Event]]:
+        """The next events, with no gap. Like `find`, it leaves the chain unchecked."""
+        later = events.c.evaluation == self.key, events.c.seq > max(0, min(seq, 2**31 - 1))
+        query = select(events.c.seq, _BODY).where(*later).order_by(events.c.seq).limit(limit)
+        return [(seq, chain.decode(seq, body)) for seq, body in self.store.rows(query)]
 
     def event(self, seq: int) -> Event | None:
         """Like `find`, it leaves the chain unchecked."""

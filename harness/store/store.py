@@ -2,39 +2,53 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from msgspec import json
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, Engine, Executable, Table, insert, select
+from sqlalchemy.dialects import sqlite
 
 from harness.errors import CannotWork
 from harness.method.events import Event
 from harness.method.status import Status
-from harness.store import chain, database, vault
+from harness.store import chain, claims, database, vault
 from harness.store.claims import file_name
 from harness.store.journal import Journal
 from harness.store.schema import ensure_schema
 from harness.store.tables import evaluations, events
-from harness.store.writer import Writer
+from harness.store.writer import Change, Writer
 
 MIN_FREE_BYTES = 16 << 20  # several times what a checkpoint of the WAL can take at once
 
 
 class Store:
-    """Nothing is written to the disk before `make`."""
+    """Nothing is written to the disk before `make`.
 
-    def __init__(self, location: str | Path) -> None:
-        self.file = database.locate(location)
-        self.engine = database.connect(self.file)
-        self._is_current = False
+    One that is made from another shares its connections and its writer, and leaves them open.
+    """
+
+    def __init__(self, location: "StoreLike") -> None:
+        self._owner: Store = location._owner if isinstance(location, Store) else self
+        self.file: Path = (
+            location.file if isinstance(location, Store) else database.locate(location)
+        )
+        self.engine: Engine = (
+            database.connect(self.file) if self._owner is self else self._owner.engine
+        )
+        self.location = f"sqlite:///{self.file.absolute()}"  # for another process
+        self.name = str(self.file)  # for messages
+        self.folder = self.file.parent  # for what stays on this computer
+        self._is_current: bool = self._owner is not self and self._owner._is_current
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self._owner is not self:
+            return
         if "writer" in self.__dict__:
             self.writer.close()
         self.engine.dispose()
@@ -60,19 +74,59 @@ class Store:
             yield connection
             connection.commit()
 
+    def exists(self) -> bool:
+        with database.explained(self.file):
+            return self.file.exists()
+
+    def rows(self, query: Executable) -> Sequence[Any]:
+        """A store that was not made yet has none."""
+        if not self.exists():
+            return []
+        with self.connection() as connection:
+            return connection.execute(query).all()
+
+    def apply(self, *changes: Change) -> None:
+        """In one commit, for what goes with no event."""
+        with self.transaction() as connection:
+            for statement, rows in changes:
+                connection.execute(statement, rows)
+
+    def insert(self, table: Table) -> sqlite.Insert:
+        """One that can be told what to do on a conflict."""
+        return sqlite.insert(table)
+
+    def put(self, table: Table, row: dict[str, Any]) -> None:
+        """Adds the row, or replaces the one with its key."""
+        self.make()
+        self.apply(
+            (
+                self.insert(table).on_conflict_do_update(
+                    index_elements=table.primary_key, set_=row
+                ),
+                [row],
+            )
+        )
+
+    def claim(self, name: str, *, guards: str | None = None) -> AbstractContextManager[None]:
+        """Raises CannotWork if it is taken. Once it is lost, that evaluation cannot be written.
+
+        The name is shown to people. `guards` is the id of an evaluation that depends on it.
+        """
+        return claims.claim(self._claim_file(name), name)
+
+    def is_claimed(self, name: str) -> bool:
+        return claims.is_claimed(self._claim_file(name))
+
     @cached_property
     def writer(self) -> Writer:
+        if self._owner is not self:
+            return self._owner.writer
         with database.explained(self.file):
             return Writer(self.engine, self.file)
 
     def keys(self) -> dict[str, int]:
         """Every evaluation's id, with its key in the tables."""
-        with database.explained(self.file):
-            if not self.file.exists():
-                return {}
-        with self.connection() as connection:
-            rows = connection.execute(select(evaluations.c.id, evaluations.c.key))
-            return {row.id: row.key for row in rows}
+        return {row.id: row.key for row in self.rows(select(evaluations.c.id, evaluations.c.key))}
 
     def journal(self, id_: str) -> Journal | None:
         key = self.keys().get(id_)
@@ -108,8 +162,11 @@ class Store:
         with self.connection() as connection:
             return vault.unseal(connection, journal.key, vault.keys(connection, journal.key))
 
-    def claim_file(self, id_: str) -> Path:
-        return self._beside("claims") / f"{file_name(id_)}.lock"
+    def claim_evaluation(self, id_: str) -> AbstractContextManager[None]:
+        return self.claim(claims.of_evaluation(id_), guards=id_)
+
+    def _claim_file(self, name: str) -> Path:
+        return self._beside("claims") / f"{file_name(name)}.lock"
 
     def simulator_memory(self, id_: str) -> Path:
         return self._beside("simulators") / file_name(id_)
@@ -127,3 +184,6 @@ class Store:
                 f"the disk of the store {self.file} is all but full; free some space on it, "
                 "then give the same command again"
             )
+
+
+StoreLike = str | Path | Store  # a folder, a URL, or a store that is open already

@@ -1,8 +1,11 @@
 """The schema. A change here needs a migration, and a new REVISION."""
 
 from sqlalchemy import (
+    BigInteger,
+    Boolean,
     Column,
     Delete,
+    Double,
     ForeignKey,
     Integer,
     LargeBinary,
@@ -91,6 +94,98 @@ person_keys = Table(
     Column("evaluation", ForeignKey("evaluations.key"), primary_key=True),
     Column("person", String(32), primary_key=True),
     Column("secret", LargeBinary, nullable=False),
+)
+
+# Scores and packed templates. The event that was committed with one holds its digest.
+blocks = Table(
+    "blocks",
+    metadata,
+    Column("evaluation", ForeignKey("evaluations.key"), primary_key=True),
+    Column("test", Text, primary_key=True),
+    Column("kind", String(32), primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("body", LargeBinary, nullable=False),
+)
+
+reports = Table(
+    "reports",
+    metadata,
+    Column("evaluation", ForeignKey("evaluations.key"), primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("name", Text, primary_key=True),
+    Column("body", LargeBinary, nullable=False),
+)
+
+lab_keys = Table(
+    "lab_keys",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("secret", LargeBinary, nullable=False),
+)
+
+# Here and below, a time is in seconds since 1970, and an evaluation is named by its id.
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("role", String(32), nullable=False),
+    Column("created", Double, nullable=False),
+    Column("revoked", Double),
+)
+
+# Browsers that are signed in, and links that sign one in once.
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    Column("token", ForeignKey("tokens.digest"), nullable=False),
+    Column("is_link", Boolean, nullable=False),
+    Column("expires", Double, nullable=False),
+)
+
+# Sittings that wait for a bench.
+bookings = Table(
+    "bookings",
+    metadata,
+    Column("evaluation", Text, primary_key=True),
+    Column("bench", Text, nullable=False),
+    Column("created", Double, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    Column("key", LargeBinary, primary_key=True),
+    Column("evaluation", Text),
+    Column("created", Double, nullable=False, index=True),
+    Column("request", LargeBinary),
+    Column("status", Integer),
+    Column("body", LargeBinary),
+)
+
+placements = Table(
+    "placements",
+    metadata,
+    Column("evaluation", Text, primary_key=True),
+    Column("bench", Text, nullable=False),
+)
+
+profiles = Table(
+    "profiles",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("body", LargeBinary, nullable=False),
+)
+
+# On PostgreSQL, who took each claim last. It tells one who was cut off whether it is still theirs.
+holders = Table(
+    "holders",
+    metadata,
+    Column("claim", BigInteger, primary_key=True, autoincrement=False),
+    Column("holder", Text, nullable=False),
+    Column("since", Double, nullable=False),
 )
 
 

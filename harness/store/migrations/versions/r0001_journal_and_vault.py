@@ -64,3 +64,70 @@ def upgrade() -> None:
         sa.Column("person", sa.String(32), primary_key=True),
         sa.Column("secret", sa.LargeBinary, nullable=False),
     )
+    op.create_table(
+        "blocks",
+        _evaluation(),
+        sa.Column("test", sa.Text, primary_key=True),
+        sa.Column("kind", sa.String(32), primary_key=True),
+        sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("body", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "reports",
+        _evaluation(),
+        sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("body", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "lab_keys",
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("secret", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "tokens",
+        sa.Column("digest", sa.LargeBinary, primary_key=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("role", sa.String(32), nullable=False),
+        sa.Column("created", sa.Double, nullable=False),
+        sa.Column("revoked", sa.Double),
+    )
+    op.create_table(
+        "sessions",
+        sa.Column("digest", sa.LargeBinary, primary_key=True),
+        sa.Column("token", sa.LargeBinary, sa.ForeignKey("tokens.digest"), nullable=False),
+        sa.Column("is_link", sa.Boolean, nullable=False),
+        sa.Column("expires", sa.Double, nullable=False),
+    )
+    op.create_table(
+        "bookings",
+        sa.Column("evaluation", sa.Text, primary_key=True),
+        sa.Column("bench", sa.Text, nullable=False),
+        sa.Column("created", sa.Double, nullable=False),
+        sa.Column("body", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "answers",
+        sa.Column("key", sa.LargeBinary, primary_key=True),
+        sa.Column("evaluation", sa.Text),
+        sa.Column("created", sa.Double, nullable=False, index=True),
+        sa.Column("request", sa.LargeBinary),
+        sa.Column("status", sa.Integer),
+        sa.Column("body", sa.LargeBinary),
+    )
+    op.create_table(
+        "placements",
+        sa.Column("evaluation", sa.Text, primary_key=True),
+        sa.Column("bench", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "profiles",
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("body", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "holders",
+        sa.Column("claim", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("holder", sa.Text, nullable=False),
+        sa.Column("since", sa.Double, nullable=False),
+    )

@@ -1,0 +1,40 @@
+"""The cached status of evaluations."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec import DecodeError, json
+from sqlalchemy import LargeBinary, cast, func, select
+
+from harness.method.status import Status
+from harness.store.tables import evaluations, events
+
+if TYPE_CHECKING:
+    from harness.store.store import Store
+
+_LAST = select(func.max(events.c.seq)).where(events.c.evaluation == evaluations.c.key)
+_ALL = select(
+    evaluations.c.id,
+    evaluations.c.key,
+    cast(evaluations.c.summary, LargeBinary),
+    _LAST.scalar_subquery(),
+).order_by(evaluations.c.key)
+
+
+class Summary(NamedTuple):
+    id: str
+    key: int
+    status: Status | None  # None if it cannot be read
+    seq: int  # of the journal's last event, which the status may lag behind
+
+
+def read(store: "Store", key: int | None = None) -> list[Summary]:
+    """Of one evaluation, or of all from the oldest on, in one query."""
+    rows = store.rows(_ALL if key is None else _ALL.where(evaluations.c.key == key))
+    return [Summary(id_, key, _decode(cached), seq) for id_, key, cached, seq in rows]
+
+
+def _decode(cached: bytes) -> Status | None:
+    try:
+        return json.decode(cached, type=Status)
+    except DecodeError:
+        return None

@@ -1,0 +1,132 @@
+"""What a store keeps beside its journals."""
+
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from secrets import token_bytes
+
+import pytest
+
+from harness.errors import CannotWork
+from harness.lab import privacy, results, running
+from harness.method.events import Actor, Paused
+from harness.store import (
+    answers,
+    blocks,
+    lab_keys,
+    placements,
+    profiles,
+    reports,
+    summaries,
+    tables,
+    tokens,
+)
+from harness.store.answers import Call, KeyReused
+from harness.store.replay import fold
+from harness.store.store import Store
+from tests.lab import EVALUATOR, mated
+
+PAUSED = Paused(datetime.now(UTC), Actor("somebody", "tester"), "a reason")
+
+
+@pytest.fixture
+def store(lab):
+    with Store(lab.store) as opened:
+        opened.make()
+        yield opened
+
+
+@pytest.fixture
+async def journal(lab, store):
+    await lab.write(mated(), words="match").run()
+    fold(found := store.journal("e"))
+    return found
+
+
+def everything(store, table):
+    return repr(store.rows(table.select()))
+
+
+def test_a_token_is_found_by_its_secret_until_it_is_revoked(store):
+    ann, bob = tokens.create(store, "ann", "tester"), tokens.create(store, "bob", "admin")
+    assert tokens.find(store, ann)[:2] == ("ann", "tester")
+    assert tokens.find(store, ann[:-1]) is tokens.find(store, "\udc80") is None
+    assert ann not in everything(store, tables.tokens)
+    assert (tokens.revoke(store, "ann"), tokens.revoke(store, "ann")) == (1, 0)
+    assert (tokens.find(store, ann), tokens.find(store, bob).name) == (None, "bob")
+    assert [(t.name, bool(t.revoked)) for t in tokens.listed(store)] == [("ann", 1), ("bob", 0)]
+
+
+def test_of_many_calls_with_one_key_one_acts_and_the_rest_get_its_answer(store):
+    with ThreadPoolExecutor(4) as pool:
+        begun = list(pool.map(lambda _: Call(store, "token", "k").begin(b"ask"), range(4)))
+    assert (begun.count(None), begun.count((None, None))) == (1, 3)
+    Call(store, "token", "k").finish(201, b"Zebedee")
+    assert Call(store, "token", "k").begin(b"ask") == (201, b"Zebedee")
+    assert "Zebedee" not in everything(store, tables.answers)
+    assert Call(store, "another token", "k").begin(b"ask") is None
+    with pytest.raises(KeyReused):
+        Call(store, "token", "k").begin(b"something else")
+
+
+def test_a_key_is_free_again_once_abandoned_or_old(store, monkeypatch):
+    (call := Call(store, "token", "k")).begin(b"ask")
+    call.abandon()
+    assert call.begin(b"ask") is None
+    monkeypatch.setattr(answers, "KEPT_S", -1)
+    assert call.begin(b"ask") is None
+
+
+async def test_an_erasure_empties_answers_but_no_call_acts_again(lab, store, journal):
+    done, late, other = (Call(store, "token", key) for key in "abc")
+    for call, about in ((done, "e"), (late, None), (other, "other")):
+        call.begin(b"S1", about)
+    done.finish(200, b"S1")
+    other.finish(200, b"S1")
+    await privacy.erase(lab.file, store, person="S1", why=EVALUATOR)
+    late.finish(200, b"S1")
+    assert done.begin(b"S1") == late.begin(b"S1") == (200, None)
+    assert other.begin(b"S1") == (200, b"S1")
+
+
+def test_profiles_and_placements_are_replaced(store):
+    for version in ("old", "new"):
+        profiles.put(store, "p", version.encode())
+        placements.place(store, "e", version)
+    assert (profiles.names(store), profiles.read(store, "p")) == (["p"], b"new")
+    assert (profiles.read(store, "q"), placements.benches(store)) == (None, {"e": "new"})
+
+
+def test_all_who_make_the_labs_key_at_once_get_the_same(store):
+    with ThreadPoolExecutor(4) as pool:
+        got = set(pool.map(lambda _: lab_keys.obtain(store, "k", token_bytes), range(4)))
+    assert got == {lab_keys.read(store, "k")}
+
+
+async def test_blocks_and_reports_come_with_their_event_or_not_at_all(store, journal):
+    fold(loser := store.journal("e"))
+    key, big = journal.key, token_bytes(3 << 20)
+    journal.attach(*(blocks.adding(key, "t", "scores", n, big + bytes(n)) for n in (1, 0)))
+    journal.attach(blocks.adding(key, "t", "templates", 0, b"kept"))
+    journal.attach(reports.adding(key, 7, {"b.pdf": b"pdf", "a.json": b"{}"}))
+    await journal.append([PAUSED], None)
+    loser.attach(blocks.adding(key, "t", "scores", 2, b"lost"))
+    with pytest.raises(CannotWork):
+        await loser.append([PAUSED], None)
+    assert list(blocks.stream(journal, "t", "scores")) == [(0, big), (1, big + b"\0")]
+    assert reports.issued(journal) == {7: ["a.json", "b.pdf"]}
+    assert (reports.read(journal, 7, "b.pdf"), reports.read(journal, 2**70, "x")) == (b"pdf", None)
+    journal.attach(blocks.discarding(key, "t", "scores"))
+    await journal.append([PAUSED], None)
+    assert blocks.numbers(journal, "t", "scores") == []
+    assert blocks.read(journal, "t", "templates", 0) == b"kept"
+
+
+async def test_use_cases_share_an_open_store_and_leave_it_open(lab, store, journal):
+    await running.run(lab.write(mated(), words="match", id="f").file, store)
+    assert [(s.id, s.status, s.seq) for s in summaries.read(store)] == [
+        (id_, status := results.status(id_, store), status.seq) for id_ in "ef"
+    ]
+    await journal.append([PAUSED], None)
+    assert journal.after(2, limit=3) == list(journal.read())[2:5]
+    assert journal.after(journal.head.seq - 1) == [(journal.head.seq, PAUSED)]
+    assert journal.after(2**70) == []
