@@ -61,3 +61,16 @@ def pictures(
     from harness.lab.pictures import pictures
 
     print(*pictures(id_, store, seq=seq, out=out), sep="\n")
+
+
+@app.command()
+def export_scores(
+    id_: Id,
+    test: Annotated[str, typer.Argument(metavar="TEST", help="A technology TEST.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A new Parquet file.")],
+    store: Store = DEFAULT_STORE,
+) -> None:
+    """Write a technology TEST's scores, for `biorig scores` or other tools."""
+    from harness.lab.technology import export_scores
+
+    print(f"Scores in {out}: {export_scores(id_, store, test=test, out=out):,}")

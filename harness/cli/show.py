@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from harness.cli import export
-from harness.method.status import OperatorStatus, Rule, Status
+from harness.method.status import OperatorStatus, Rule, Status, TestStatus
 from harness.method.words import State
 
 if TYPE_CHECKING:
@@ -36,6 +36,29 @@ def _if_any(count: int, what: str) -> str:
     return f"; {count} {what}" if count else ""
 
 
+def _trials(test: TestStatus) -> str:
+    trials = test.trials
+    return (
+        f"{trials.match} MATCH, {trials.non_match} NON_MATCH, {trials.error} ERROR; "
+        f"{test.conclusive} of {test.required} conclusive; "
+        f"{test.attempts} ATTEMPTs, {test.void} VOID"
+        + _if_any(test.withdrawn, "of them withdrawn")
+        + _if_any(test.topped_up, "TRIALs added")
+        + _if_any(test.pending, "waiting for an OPERATOR")
+    )
+
+
+def _scores(test: TestStatus) -> str:
+    if not (done := test.technology):
+        return "not begun"
+    if not test.finished:
+        return f"{done.blocks_done:,} of {done.blocks:,} blocks of scores"
+    return (
+        f"{done.mated:,} mated and {done.non_mated:,} non-mated scores, {done.failures:,} failures; "
+        f"{test.subjects:,} SUBJECTs of {test.people:,} people"
+    )
+
+
 def _operator(each: OperatorStatus) -> str:
     return (
         f"OPERATOR {each.name}: rejected {each.mated_wrong} of {each.mated} mated, accepted "
@@ -52,19 +75,14 @@ def status(found: Status, as_json: bool, stderr: bool = False) -> None:
     if found.simulated:
         say(_SIMULATED)
     state = f"{found.state} ({found.state_reason})" if found.state_reason else found.state
-    say(f"{found.trials_done:,} of {found.trials_planned:,} TRIALs, {state}")
+    done = f"{found.trials_done:,} of {found.trials_planned:,} TRIALs"
+    say(f"{done}, {state}" if found.trials_planned else state)
     for test in found.tests:
-        trials = test.trials
         verdict = Text(test.verdict_in_words, _TONES[test.is_good_for_toe])
         say(Text(f"\n{test.id} (Phase {test.phase}, {test.presentation}): ") + verdict)
-        say(
-            f"  {trials.match} MATCH, {trials.non_match} NON_MATCH, {trials.error} ERROR; "
-            f"{test.conclusive} of {test.required} conclusive; "
-            f"{test.attempts} ATTEMPTs, {test.void} VOID"
-            + _if_any(test.withdrawn, "of them withdrawn")
-            + _if_any(test.topped_up, "TRIALs added")
-            + _if_any(test.pending, "waiting for an OPERATOR")
-        )
+        say(f"  {_scores(test) if test.presentation == 'technology' else _trials(test)}")
+        for rate in (rate for rate in test.rates if rate.at_most is not None):
+            say(f"  {rate.name}: {rate.in_words}; at most {rate.ceiling} allowed")
         say(f"  {_why(test.rule)}")
         for caution in test.cautions:
             say(f"  Caution: {caution}", style="yellow")

@@ -72,4 +72,7 @@ def _print_attempt(record: AttemptRecord) -> None:
 def _count(status: Status) -> None:
     mark = "SIMULATED: " if status.simulated else ""
     line = f"{mark}{status.trials_done:,} of {status.trials_planned:,} TRIALs"
+    for test in status.tests:
+        if (scores := test.technology) and not test.finished:
+            line = f"{mark}{test.id}: {scores.blocks_done:,} of {scores.blocks:,} blocks of scores"
     print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)

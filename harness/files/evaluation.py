@@ -8,10 +8,22 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from harness.errors import BadInput
+from harness.files.corpus import CorpusTable
 from harness.files.toml import read_toml, validate
 from harness.method.profile import Profile
-from harness.method.schema import Name, Prose, Schema, any_spelling, clean_name, lower_keys
+from harness.method.schema import (
+    NUMBER,
+    Count,
+    Name,
+    Prose,
+    Schema,
+    any_spelling,
+    clean_name,
+    lower_keys,
+)
 from harness.method.words import Level, Nesting
+
+NO_BENCH: dict[str, Any] = {"adapter": "none"}
 
 _Fact = Annotated[Prose, BeforeValidator(lambda v: str(v) if isinstance(v, date | bool) else v)]
 
@@ -28,15 +40,31 @@ class Order(Schema):
         return self
 
 
+class Computing(Schema):
+    cluster: Annotated[str | None, Field(repr=False)] = None  # a Dask scheduler's address
+    workers: Annotated[Count, Field(le=1024)] | None = None
+    timeout_s: Annotated[float, Field(gt=0, le=86_400), NUMBER] = 60
+
+
 class EvaluationFile(Schema):
     id: Name
     profile: str
     level: Annotated[Level, any_spelling()]
-    crew: str
+    crew: str | None = None
     artefacts: str | None = None
+    baseline: Name | None = None
+    repeat_after_days: Annotated[Count, Field(le=3_660)] | None = None
     order: Order = Field(default_factory=Order)
     toe: Annotated[dict[str, _Fact], BeforeValidator(lower_keys)]
-    bench: Annotated[dict[str, Any], BeforeValidator(lower_keys)]
+    bench: Annotated[
+        dict[str, Any], BeforeValidator(lower_keys), Field(default_factory=NO_BENCH.copy)
+    ]
+    # For technology TESTs
+    corpus: Annotated[
+        dict[str, CorpusTable], BeforeValidator(lower_keys), Field(default_factory=dict)
+    ]
+    matcher: dict[str, Any] | None = None
+    computing: Computing = Field(default_factory=Computing)
 
     @field_validator("toe")
     @classmethod
@@ -57,7 +85,7 @@ def read_evaluation(path: Path) -> EvaluationFile:
 
 def is_profile(table: dict[str, Any]) -> bool:
     keys = {key.lower() for key in table}
-    return "test" in keys and not keys & {"profile", "bench"}
+    return bool(keys & {"test", "technology_test"}) and not keys & {"profile", "bench"}
 
 
 def read_profile(path: Path) -> Profile:

@@ -18,7 +18,11 @@ T = TypeVar("T")
 
 
 def read_records(
-    path: Path, key: str, meant: Collection[str], parse: Callable[[int, dict[str, str]], T]
+    path: Path,
+    key: str,
+    meant: Collection[str],
+    parse: Callable[[int, dict[str, str]], T],
+    most: int = MAX_RECORDS,
 ) -> list[T]:
     """`parse` gets each row's line, and its cells by column, and may raise ValueError.
 
@@ -38,8 +42,8 @@ def read_records(
             if values.get(key, "").lower() == key:
                 raise ValueError("this looks like a second header; remove the title above it")
             records.append(parse(line, values))
-            if len(records) > MAX_RECORDS:
-                raise ValueError(f"more than the limit of {MAX_RECORDS:,} rows; split it")
+            if len(records) > most:
+                raise ValueError(f"more than the limit of {most:,} rows; split it")
     except ValueError as error:
         raise BadInput(f"{path}: line {line}: {error}") from error
     return records

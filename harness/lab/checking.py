@@ -8,6 +8,7 @@ from harness.files.toml import read_toml
 from harness.lab.setup import load
 from harness.method import readiness
 from harness.method.definition import Test
+from harness.method.profile import Profile
 from harness.method.words import Level, Presentation
 
 
@@ -44,12 +45,12 @@ def check(file: str | Path) -> Plan:
     if is_profile(read_toml(path)):
         profile = read_profile(path)
         cautions = list(readiness.cautions(profile, Level.BASIC, []))
-        return Plan(profile.name, [*map(_planned, profile.run_order)], profile.not_tested, cautions)
+        return Plan(profile.name, _plan(profile), profile.not_tested, cautions)
     setup = load(path)
     setup.refuse_too_few()
     return Plan(
         profile=setup.profile.name,
-        tests=[*map(_planned, setup.profile.run_order)],
+        tests=_plan(setup.profile),
         not_tested=setup.profile.not_tested,
         cautions=setup.cautions,
         id=setup.file.id,
@@ -58,6 +59,24 @@ def check(file: str | Path) -> Plan:
         people=len({row.person for row in setup.crew}),
         simulated=setup.wiring.traits.simulated,
     )
+
+
+def _plan(profile: Profile) -> list[PlannedTest]:
+    technology = [
+        PlannedTest(
+            test.id,
+            2,
+            Presentation.TECHNOLOGY,
+            [],
+            test.min_subjects,
+            test.min_trials,
+            test.min_subjects * test.min_trials,
+            1,
+            0,
+        )
+        for test in profile.technology_test
+    ]
+    return sorted([*map(_planned, profile.run_order), *technology], key=lambda test: test.phase)
 
 
 def _planned(test: Test) -> PlannedTest:

@@ -47,6 +47,8 @@ def freeze(setup: Setup, by: Actor) -> tuple[Created, list[Entry]]:
         bench=setup.wiring.frozen,
         traits=setup.wiring.traits,
         crew=crew,
+        baseline=setup.file.baseline,
+        repeat_after_days=setup.file.repeat_after_days,
     )
     return created, entries
 
@@ -125,6 +127,8 @@ class Comparison:
             was,
             {"level": str(setup.file.level), "toe": setup.file.toe, "bench": setup.wiring.frozen},
         )
+        for key in ("baseline", "repeat_after_days"):
+            yield from differences(getattr(created, key), getattr(setup.file, key), key)
         yield from loosenings(evaluation.profile, setup.profile)
         for id_, subject in self._subjects.items():
             if row := rows.get(id_):

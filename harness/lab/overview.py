@@ -9,7 +9,8 @@ from harness.lab.results import journal_of, naming_the_journal
 from harness.method.log import Entry, entries
 from harness.method.outstanding import Outstanding
 from harness.method.outstanding import outstanding as blocks_due
-from harness.method.quota import GroupShare, by_person, make_up
+from harness.method.quota import by_person, make_up
+from harness.method.status import GroupShare
 from harness.method.sitting import Sitting
 from harness.method.words import State
 from harness.runner.recorder import now

@@ -82,7 +82,7 @@ async def run(
             for caution in setup.cautions if listener.on_caution else ():
                 assert listener.on_caution
                 listener.on_caution(caution)
-        visit = Visit(tester, people, practice, attacker, measured, forget_lost)
+        visit = Visit(tester, people, practice, attacker, measured, forget_lost, setup.workshop)
         return await drive(record, recorder, bench, visit, listener)
 
 
@@ -114,6 +114,8 @@ async def _begin(
     present: Sequence[str] | None,
 ) -> tuple[Record, tuple[str, ...] | None]:
     setup.refuse_too_few()
+    if (baseline := setup.file.baseline) and not store.journal(baseline):
+        raise BadInput(f"{setup.path}: baseline: the store has no {baseline!r}; give an earlier id")
     created, entries = freeze(setup, tester)
     evaluation, who = Evaluation(created), {e.pseudonym: e.particulars for e in entries}
     people = None if present is None else Names(evaluation, who).people(present)

@@ -6,8 +6,16 @@ from pathlib import Path
 from harness.errors import BadInput
 from harness.files.artefacts import ArtefactRow, read_artefacts
 from harness.files.crew import CrewRow, read_crew
-from harness.files.evaluation import EvaluationFile, find_profile, read_evaluation, read_profile
+from harness.files.evaluation import (
+    NO_BENCH,
+    EvaluationFile,
+    find_profile,
+    read_evaluation,
+    read_profile,
+)
 from harness.lab.wiring import Wiring, wire
+from harness.lab.workshops import workshop_for
+from harness.runner.technology.workshop import Workshop
 from harness.method import readiness
 from harness.method.events import Member
 from harness.method.panel import Panel
@@ -24,6 +32,7 @@ class Setup:
     crew: list[CrewRow]
     artefacts: list[ArtefactRow] | None
     wiring: Wiring
+    workshop: Workshop
 
     @property
     def members(self) -> list[Member]:
@@ -53,13 +62,23 @@ class Setup:
 def load(path: Path) -> Setup:
     file = read_evaluation(path)
     profile = read_profile(find_profile(file.profile, path))
-    crew, artefacts = read_crew(path.parent / file.crew), None
+    for key, is_missing in (("crew", not file.crew), ("bench", file.bench == NO_BENCH)):
+        if profile.test and is_missing:
+            raise BadInput(f"{path}: {key}: is required; add it")
+    crew, artefacts = read_crew(path.parent / file.crew) if file.crew else [], None
     if file.artefacts:
         ids = [row.id for row in crew]
         artefacts = read_artefacts(path.parent / file.artefacts, profile.species, ids)
     wiring = wire(file.bench, path)
-    setup = Setup(path, file, profile, crew, artefacts, wiring)
-    for refusal in readiness.refusals(profile, file.level, wiring.traits):
+    return checked(
+        Setup(path, file, profile, crew, artefacts, wiring, workshop_for(file, profile, path))
+    )
+
+
+def checked(setup: Setup) -> Setup:
+    """Refuses parts that do not fit together."""
+    path, profile, crew, wiring = setup.path, setup.profile, setup.crew, setup.wiring
+    for refusal in readiness.refusals(profile, setup.file.level, wiring.traits):
         raise BadInput(f"{path}: {refusal}")
     if wiring.simulator:
         try:

@@ -10,6 +10,7 @@ from harness.method.panel import eligible
 from harness.method.profile import Profile
 from harness.method.progress import TestProgress
 from harness.method.revision import loosenings
+from harness.method.technology.progress import TechnologyProgress
 from harness.method.words import Consent, Outcome, Role, State
 
 if TYPE_CHECKING:
@@ -229,4 +230,6 @@ def _revise(evaluation: "Evaluation", profile: Profile) -> None:
         progress = known.get(test.id) or TestProgress(test, crew, profile.operator)
         progress.revise(test)
         evaluation.tests[test.id] = progress
+    for added in profile.technology_test:
+        evaluation.technology.setdefault(added.id, TechnologyProgress(added))
     evaluation.seats_changed()

@@ -21,6 +21,7 @@ _EVALUATORS_ONLY = (
     events.Revised,
     events.Reordered,
     events.Restored,
+    events.Issued,
 )
 _ALSO_WHEN_ABORTED = (
     events.Ruled,
@@ -28,6 +29,7 @@ _ALSO_WHEN_ABORTED = (
     events.Consented,
     events.Erased,
     events.Restored,
+    events.Issued,
 )
 
 

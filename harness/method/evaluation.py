@@ -14,6 +14,7 @@ from harness.method.progress import TestProgress
 from harness.method.reviews import Reviews
 from harness.method.roster import Roster
 from harness.method.sitting import BlockKey, Sitting
+from harness.method.technology.progress import TechnologyProgress
 from harness.method.words import Nesting, Outcome, Presentation, Role, State
 
 
@@ -26,6 +27,7 @@ class Evaluation:
             test.id: TestProgress(test, created.crew, profile.operator)
             for test in profile.run_order
         }
+        self.technology = {test.id: TechnologyProgress(test) for test in profile.technology_test}
         self.enrolments = Enrolments()
         self.register = Register()
         self.reviews = Reviews()
@@ -51,7 +53,8 @@ class Evaluation:
 
     @property
     def is_complete(self) -> bool:
-        return all(progress.is_finished for progress in self.tests.values())
+        scenario = all(progress.is_finished for progress in self.tests.values())
+        return scenario and all(progress.is_finished for progress in self.technology.values())
 
     @property
     def trials_done(self) -> int:
@@ -87,6 +90,8 @@ class Evaluation:
                 self._begin_attempt(event)
             elif isinstance(event, events.Amendment):
                 amending.apply(self, event)
+            elif isinstance(event, events.Prepared | events.Scored | events.Counted):
+                self._advance_technology(event)
             else:
                 self._apply_other(event)
         except NotAllowed as refusal:
@@ -182,6 +187,11 @@ class Evaluation:
                     progress.panel.failed_to_enrol.append(subject)
                 progress.panel.leave([subject], replaced=True)
             self.seats_changed()
+
+    def _advance_technology(self, event: events.Prepared | events.Scored | events.Counted) -> None:
+        NotAllowed.unless(event.test in self.technology, "there is no such TEST")
+        self.technology[event.test].apply(self.seq + 1, event)
+        self.simulated |= isinstance(event, events.Prepared) and event.simulated
 
     def _apply_other(self, event: Event) -> None:
         match event:

@@ -7,9 +7,19 @@ default never changes, and a new field needs one. People appear as pseudonyms on
 from datetime import date, datetime
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from harness.method.words import Consent, Level, Nesting, Outcome, Role, Ruling, Staff, Verdict
+from harness.method.words import (
+    Consent,
+    Level,
+    Metric,
+    Nesting,
+    Outcome,
+    Role,
+    Ruling,
+    Staff,
+    Verdict,
+)
 
 
 class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -91,6 +101,8 @@ class Created(_Event, frozen=True, tag="created"):
     bench: dict[str, Any]
     traits: Traits
     crew: tuple[Member, ...]
+    baseline: str | None = None  # the id of an earlier evaluation of a TOE that learns
+    repeat_after_days: int | None = None
 
 
 class Started(_Event, frozen=True, tag="started"):
@@ -195,6 +207,69 @@ class Finished(_Event, frozen=True, tag="finished"):
     tests: dict[str, Verdict]
 
 
+class Algorithm(Record, frozen=True):
+    """Errors and tries of one of those that validate a synthetic corpus (6.2.2)."""
+
+    name: str
+    real_fnmr: tuple[int, int]
+    real_fta: tuple[int, int]
+    synthetic_fnmr: tuple[int, int]
+    synthetic_fta: tuple[int, int]
+
+
+class Prepared(_Event, frozen=True, tag="prepared"):
+    """A technology TEST begins. This freezes its corpus and its matcher."""
+
+    test: str
+    source: str  # "images", "samples" that a scenario TEST kept, or a "vendor"'s scores
+    digest: str
+    # Column, group, people in it, people in all, and the quota's two ends.
+    make_up: tuple[tuple[str, str, int, int, float | None, float | None], ...] = ()
+    synthetic: bool = False
+    algorithms: tuple[Algorithm, ...] = ()
+    matcher: dict[str, Any] = field(default_factory=dict)
+    facts: dict[str, str] = field(default_factory=dict)
+    threshold: float | None = None  # a score at it matches
+    distance: bool = False
+    simulated: bool = False
+    samples: int = 0
+    references: tuple[int, ...] = ()  # the samples that became references, by number
+    blocks: int = 0
+
+
+class Scored(_Event, frozen=True, tag="scored"):
+    """A block of scores is in the store, under this event's seq."""
+
+    test: str
+    block: int
+    digest: str
+
+
+class Figure(Record, frozen=True):
+    metric: Metric
+    count: int
+    total: int  # 0 for the EER, which is no share of anything
+    value: float | None
+    interval: tuple[float, float] | None = None
+    at_fmr: float | None = None
+    rank: int | None = None
+    threshold: float | None = None
+    criterion: int | None = None  # its place among the TEST's criteria
+    bound: float | None = None
+
+
+class Counted(_Event, frozen=True, tag="counted"):
+    """All that a technology TEST's verdict rests on."""
+
+    test: str
+    subjects: int  # with MIN_TRIALS mated scores
+    people: int
+    mated: int
+    non_mated: int
+    failures: int
+    figures: tuple[Figure, ...]
+
+
 class Amendment(_Event, frozen=True):
     """Something that a person changed, outside the plan."""
 
@@ -281,6 +356,14 @@ class Restored(Amendment, frozen=True, tag="restored"):
     """The store was made again from a backup, so events may have been lost here."""
 
 
+class Issued(Amendment, frozen=True, tag="issued"):
+    """An evaluator authorised a report of all the events before this one."""
+
+    report: str  # its id
+    files: dict[str, str]  # the SHA-256 of each
+    replaces: str | None = None
+
+
 AnyAmendment = (
     Withdrawn
     | Skipped
@@ -295,6 +378,7 @@ AnyAmendment = (
     | Revised
     | Reordered
     | Restored
+    | Issued
 )
 Event = (
     Created
@@ -308,6 +392,9 @@ Event = (
     | Dropped
     | Removing
     | Removed
+    | Prepared
+    | Scored
+    | Counted
     | Paused
     | Aborted
     | Finished

@@ -89,6 +89,9 @@ class Log:
             case events.Reordered():
                 overlap = ", with the phases overlapping" if event.overlap_phases else ""
                 return f"set the order to {event.nesting}{overlap}"
+            case events.Issued():
+                instead = f", in place of {event.replaces}" if event.replaces else ""
+                return f"authorised report {event.report}{instead}"
         return self._of_the_crew(event)
 
     def _of_the_crew(self, event: events.Event) -> str:

@@ -18,6 +18,7 @@ def points(evaluation: Evaluation, tests: list[TestStatus]) -> list[OpenPoint]:
     return [
         *_extended_fails(tests),
         *_failures_to_enrol(evaluation),
+        *_corpus_failures_to_enrol(tests),
         *_top_ups(evaluation),
         *_only_errors(evaluation),
         *_void_attacks(evaluation),
@@ -48,6 +49,17 @@ def _failures_to_enrol(evaluation: Evaluation) -> Iterator[OpenPoint]:
                 last_try.place.test,
                 subject=subject,
             )
+
+
+def _corpus_failures_to_enrol(tests: list[TestStatus]) -> Iterator[OpenPoint]:
+    for test in (test for test in tests if test.technology):
+        ftes = [rate for rate in test.rates if rate.metric is Metric.FTE]
+        if ftes and ftes[0].count and all(rate.at_most is None for rate in ftes):
+            question = (
+                f"SUBJECTs of the corpus could not enrol ({ftes[0].count}), and no FTE criterion "
+                "counts them. Is that acceptable?"
+            )
+            yield OpenPoint(f"failure_to_enrol:{test.id}", "failure_to_enrol", question, test.id)
 
 
 def _top_ups(evaluation: Evaluation) -> Iterator[OpenPoint]:

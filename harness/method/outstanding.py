@@ -45,6 +45,10 @@ def why_nothing_is_due(evaluation: Evaluation, now: datetime) -> str:
     blocks = list(outstanding(evaluation, now))
     waits = {block.waits_for for block in blocks}
     causes = "; ".join(words for wait, words in IN_WORDS.items() if wait in waits)
+    if not all(progress.is_finished for progress in evaluation.technology.values()):
+        causes = "; ".join(
+            filter(None, [causes, "a technology TEST, which runs when no one is named"])
+        )
     if times := [block.until for block in blocks if block.until]:
         causes += f" (the first is ready at {min(times):%Y-%m-%d %H:%M} UTC)"
     return f"nothing more can be done now. The rest waits for: {causes}"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from harness.method.evaluation import Evaluation
 from harness.method.progress import SettingProgress, TestProgress
-from harness.method.steps import Removal, Step, Wait, step_in_block
+from harness.method.steps import Computation, Removal, Step, Wait, step_in_block
 from harness.method.words import Nesting
 
 
@@ -33,7 +33,18 @@ def next_step(evaluation: Evaluation, now: datetime) -> Step | None:
     candidates = [candidate for candidate in found if candidate]
     if evaluation.nesting is not Nesting.SUBJECT_FIRST:  # Phase 2 first, where they overlap
         candidates = [each for each in candidates if each.test == candidates[0].test]
-    return min(candidates, key=lambda each: each.turn).step if candidates else None
+    return (
+        min(candidates, key=lambda each: each.turn).step if candidates else _computation(evaluation)
+    )
+
+
+def _computation(evaluation: Evaluation) -> Computation | None:
+    """Last in Phase 2, and never while named people are kept waiting."""
+    for progress in evaluation.technology.values() if evaluation.sitting.present is None else ():
+        source = progress.test.samples_of
+        if not progress.is_finished and (not source or evaluation.tests[source].is_finished):
+            return Computation(progress.test.id)
+    return None
 
 
 def open_settings(evaluation: Evaluation) -> Iterator[tuple[TestProgress, SettingProgress]]:
@@ -42,7 +53,10 @@ def open_settings(evaluation: Evaluation) -> Iterator[tuple[TestProgress, Settin
     tests_at_once = None if nesting is Nesting.SUBJECT_FIRST else 1
     settings_at_once = 1 if nesting is Nesting.STANDARD else None
     unfinished = (progress for progress in evaluation.tests.values() if not progress.is_finished)
-    for _, tests in groupby(unfinished, lambda progress: progress.test.phase):
+    for phase, tests in groupby(unfinished, lambda progress: progress.test.phase):
+        is_computed = all(each.is_finished for each in evaluation.technology.values())
+        if phase == 3 and not (is_computed or evaluation.overlap_phases):
+            return
         for progress in islice(tests, tests_at_once):
             for setting in islice(progress.unfinished(), settings_at_once):
                 yield progress, setting

@@ -6,6 +6,7 @@ from harness.method.evaluation import Evaluation
 from harness.method.open_points import FAIL_IF_UPHELD, points
 from harness.method.operators import operators
 from harness.method.status import EnrolmentStatus, OpenPoint, Rule, RuledPoint, Status, TestStatus
+from harness.method.technology.verdict import judge_technology
 from harness.method.verdict import judge_test
 from harness.method.words import Level, State, Verdict
 
@@ -14,6 +15,8 @@ def judge(evaluation: Evaluation, *, intervals: bool = False) -> Status:
     """`intervals` adds one to each rate, at the cost of a pass over every TRIAL."""
     created, enrolments = evaluation.created, evaluation.enrolments
     tests = [judge_test(evaluation, progress, intervals) for progress in evaluation.tests.values()]
+    tests += map(judge_technology, evaluation.technology.values())
+    tests.sort(key=lambda test: test.phase)
     open_points, ruled = [], []
     for point in points(evaluation, tests):
         if ruling := evaluation.rulings.get(point.id):

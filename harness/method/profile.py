@@ -8,6 +8,7 @@ from harness.method.definition import AttackSetting, AttackTest, Test
 from harness.method.potential import Band
 from harness.method.quota import Quota
 from harness.method.schema import Count, Name, Prose, Schema, any_spelling, repeated
+from harness.method.technology.definition import TechnologyTest
 from harness.method.words import Presentation
 
 MAX_TESTS = 1_000
@@ -22,7 +23,8 @@ class Profile(Schema):
     keep_samples: bool = False
     operator: bool = False  # the TOE has one (3.2.8)
     quota: Annotated[tuple[Quota, ...], Field(max_length=100)] = ()
-    test: Annotated[tuple[Test, ...], Field(min_length=1, max_length=MAX_TESTS)]
+    test: Annotated[tuple[Test, ...], Field(max_length=MAX_TESTS)] = ()
+    technology_test: Annotated[tuple[TechnologyTest, ...], Field(max_length=MAX_TESTS)] = ()
 
     @property
     def run_order(self) -> list[Test]:
@@ -54,11 +56,22 @@ class Profile(Schema):
             "false_accepts": Presentation.NON_MATED in kinds,
             "attacks": any(map(self.within_potential, self.test)),
         }
-        return [risk for risk, is_covered in covered.items() if not is_covered]
+        by_scores = {risk for test in self.technology_test for risk in test.covers}
+        return [
+            risk for risk, is_covered in covered.items() if not is_covered and risk not in by_scores
+        ]
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
-        if twice := repeated(test.id for test in self.test):
+        if not (self.test or self.technology_test):
+            raise ValueError("it has no TEST; add a [[test]] or a [[technology_test]]")
+        bona_fide = [test.id for test in self.test if test.phase == 2]
+        for source in filter(None, (test.samples_of for test in self.technology_test)):
+            if source not in bona_fide or not self.keep_samples:
+                raise ValueError(
+                    f"samples_of = {source!r} needs a Phase 2 TEST of that id, and keep_samples = true"
+                )
+        if twice := repeated([*(t.id for t in self.test), *(t.id for t in self.technology_test)]):
             raise ValueError(f"two TESTs have the id {twice!r}; rename one")
         for test in self.test:
             if isinstance(test, AttackTest) and len(set(map(self._is_within, test.settings))) > 1:

@@ -10,6 +10,7 @@ from typing import Annotated
 from pydantic import Field
 
 from harness.method.schema import Name, Schema, Share
+from harness.method.status import GroupShare
 
 NOT_STATED = "not stated"
 OTHER = "other"
@@ -37,30 +38,6 @@ class Quota(Schema):
             if span and number and int(span[1]) <= int(number[1]) <= int(span[2] or number[1]):
                 return group
         return OTHER
-
-
-@dataclass(frozen=True)
-class GroupShare:
-    column: str
-    group: str
-    people: int
-    of: int
-    at_least: float | None = None  # None for those who are in none of the groups
-    at_most: float | None = None
-
-    @property
-    def is_met(self) -> bool:
-        if self.at_least is None or self.at_most is None:
-            return True
-        low, high = Fraction(str(self.at_least)), Fraction(str(self.at_most))
-        return self.of > 0 and low <= Fraction(self.people, self.of) <= high
-
-    @property
-    def in_words(self) -> str:
-        words = f"{self.column} {self.group}: {self.people} of {self.of} people"
-        if self.at_least is None or self.at_most is None:
-            return words
-        return f"{words}, and the quota is {100 * self.at_least:g}% to {100 * self.at_most:g}%"
 
 
 def by_person(rows: Iterable[tuple[str, Mapping[str, str]]]) -> list[Mapping[str, str]]:

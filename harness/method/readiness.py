@@ -20,6 +20,7 @@ from harness.method.words import (
 
 
 def refusals(profile: Profile, level: Level, traits: Traits) -> Iterator[str]:
+    has_frr = any(test.kind is Presentation.MATED and not test.extended for test in profile.test)
     for test in profile.run_order:
         yield from (f"test {test.id!r} {cause}" for cause in _rating_refusals(profile, level, test))
         yield from (f"test {test.id!r} {cause}" for cause in _modality_refusals(test, traits))
@@ -34,7 +35,7 @@ def refusals(profile: Profile, level: Level, traits: Traits) -> Iterator[str]:
                 "at a time and so enrols anew for each block; remove the key"
             )
         for criterion in test.criteria:
-            if criterion.metric is Metric.RIAPAR and "false_rejects" in profile.not_tested:
+            if criterion.metric is Metric.RIAPAR and not has_frr:
                 yield f"test {test.id!r} has a riapar criterion, which adds FRR; add a mated TEST"
             if criterion.metric in NEEDS_PAD_RESULT and not traits.flags_attacks:
                 yield (

@@ -26,6 +26,8 @@ def _fixed(profile: Profile, was: Profile) -> dict[str, Any]:
     known = {test.id: {setting.id for setting in test.settings} for test in was.test}
     dump = profile.model_dump(mode="json")
     dump["test"] = [test for test in dump["test"] if test["id"] in known]
+    old = {test.id for test in was.technology_test}
+    dump["technology_test"] = [test for test in dump["technology_test"] if test["id"] in old]
     for test in dump["test"]:
         if test["phase"] == 3:
             test["min_settings"] = None

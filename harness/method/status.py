@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from fractions import Fraction
 from typing import Literal
 
 from harness.method.words import Level, Metric, Presentation, State, Verdict
@@ -36,13 +37,24 @@ class Rate:
     confidence: float | None = None  # with it, the criterion judges `bound`
     bound: float | None = None  # one-sided
     interval: tuple[float, float] | None = None  # two-sided, at 95%; only where it is asked for
+    # Of a technology TEST
+    at_fmr: float | None = None
+    rank: int | None = None
+    threshold: float | None = None
+
+    @property
+    def name(self) -> str:
+        name = self.metric.upper() + (f" at rank {self.rank}" if self.rank else "")
+        name += "" if self.at_fmr is None else f" at FMR {100 * self.at_fmr:g}%"
+        return name + (f" in SETTING {self.setting}" if self.setting else "")
 
     @property
     def in_words(self) -> str:
         if self.value is None:
             return "not measured"
         also = {Metric.GFRR: ", and FTE", Metric.GFAR: ", and FTE", Metric.RIAPAR: ", and FRR"}
-        words = f"{100 * self.value:.4g}% ({self.count} of {self.total}{also.get(self.metric, '')})"
+        counts = f" ({self.count} of {self.total}{also.get(self.metric, '')})" if self.total else ""
+        words = f"{100 * self.value:.4g}%{counts}"
         if self.bound is None or self.confidence is None:
             return words
         return (
@@ -74,6 +86,46 @@ class SettingStatus:
 
 
 @dataclass(frozen=True)
+class GroupShare:
+    column: str
+    group: str
+    people: int
+    of: int
+    at_least: float | None = None  # None for those who are in none of the groups
+    at_most: float | None = None
+
+    @property
+    def is_met(self) -> bool:
+        if self.at_least is None or self.at_most is None:
+            return True
+        low, high = Fraction(str(self.at_least)), Fraction(str(self.at_most))
+        return self.of > 0 and low <= Fraction(self.people, self.of) <= high
+
+    @property
+    def in_words(self) -> str:
+        words = f"{self.column} {self.group}: {self.people} of {self.of} people"
+        if self.at_least is None or self.at_most is None:
+            return words
+        return f"{words}, and the quota is {100 * self.at_least:g}% to {100 * self.at_most:g}%"
+
+
+@dataclass(frozen=True)
+class TechnologyStatus:
+    source: str
+    matcher: dict[str, str]
+    threshold: float | None
+    distance: bool
+    samples: int
+    blocks_done: int
+    blocks: int
+    mated: int  # usable scores
+    non_mated: int
+    failures: int
+    make_up: list[GroupShare]
+    agreeing: dict[str, bool] | None  # the algorithms that validate a synthetic corpus
+
+
+@dataclass(frozen=True)
 class TestStatus:
     id: str
     phase: int
@@ -101,6 +153,7 @@ class TestStatus:
     limits: list[LimitCount]
     rates: list[Rate]
     settings: list[SettingStatus]
+    technology: TechnologyStatus | None = None  # of a technology TEST that has begun
 
     @property
     def verdict_in_words(self) -> str:

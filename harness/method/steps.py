@@ -24,12 +24,18 @@ class Measurement(NamedTuple):
     place: Place
 
 
+class Computation(NamedTuple):
+    """Run this technology TEST."""
+
+    test: str
+
+
 class Wait(NamedTuple):
     what: Literal["person", "consent", "artefact", "time", "another_person"]
     until: datetime | None = None
 
 
-Step = Place | Removal | Measurement
+Step = Place | Removal | Measurement | Computation
 
 
 def step_in_block(

@@ -111,11 +111,10 @@ class Rules:
                 return result is Outcome.NON_MATCH or (
                     result is Outcome.ERROR and test.error_is_non_match
                 )
-            case Presentation.NON_MATED:
-                return False  # judged by its FAR or FMR alone
             case Presentation.IMPOSTOR:
                 return result is Outcome.MATCH  # (3.2.6)
             case Presentation.CONCEALER:
                 return (result is Outcome.NON_MATCH and not flagged) or (
                     result is Outcome.ERROR and bool(test.error_evades)
                 )
+        return False  # a non-mated TEST is judged by its FAR or FMR alone

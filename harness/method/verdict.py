@@ -41,7 +41,7 @@ def judge_test(
         verdict = bad
     elif rule := next(_shortfalls(progress, settings, measured), None):
         verdict = Verdict.INCONCLUSIVE
-    elif rule := next(_criteria_broken(measured), None):
+    elif rule := next(criteria_broken(measured), None):
         verdict = bad
     else:
         reason = "Formula (1) is met, no limit of the TEST is reached and no criterion is broken"
@@ -143,16 +143,16 @@ def _shortfalls(
     people, least = len(progress.panel.people), progress.test.min_people
     if people < least:
         yield Rule("min_people", f"{people} people took part, and min_people is {least}")
+    yield from not_measured(measured)
+
+
+def not_measured(measured: list[Rate]) -> Iterator[Rule]:
     for rate in measured:
         if rate.at_most is not None and rate.value is None:
-            yield Rule("not_measured", f"{_named(rate)} has a criterion and was not measured")
+            yield Rule("not_measured", f"{rate.name} has a criterion and was not measured")
 
 
-def _criteria_broken(measured: list[Rate]) -> Iterator[Rule]:
+def criteria_broken(measured: list[Rate]) -> Iterator[Rule]:
     for rate in (rate for rate in measured if rate.broken):
-        reason = f"{_named(rate)} is {rate.in_words}, above the criterion of {rate.ceiling}"
+        reason = f"{rate.name} is {rate.in_words}, above the criterion of {rate.ceiling}"
         yield Rule("criterion", reason)
-
-
-def _named(rate: Rate) -> str:
-    return rate.metric.upper() + (f" in SETTING {rate.setting}" if rate.setting else "")

@@ -70,6 +70,7 @@ class Presentation(StrEnum):
     NON_MATED = "non_mated"
     IMPOSTOR = "impostor"
     CONCEALER = "concealer"
+    TECHNOLOGY = "technology"  # stored samples, and nobody in person
 
 
 class Offering(StrEnum):
@@ -104,6 +105,9 @@ class Metric(StrEnum):
     RIAPAR = "riapar"
     APCER = "apcer"
     APNRR = "apnrr"
+    EER = "eer"
+    FNIR = "fnir"
+    FPIR = "fpir"
 
 
 _BONA_FIDE = (Metric.FTA, Metric.FTE, Metric.BPCER, Metric.BPNRR)

@@ -8,18 +8,15 @@ from pydantic import AfterValidator, Field, ValidationInfo
 
 from harness.errors import CannotWork
 from harness.method.schema import NUMBER, Schema, suggestion
+from harness.paths import FilePath
+
+__all__ = ["WIRING", "FilePath", "Options", "OptionsT", "Plugin", "PluginT", "Seconds", "find"]
 
 # Marks an option that bears on no decision, such as an address or a secret. It is read afresh at
 # each start and never written. Every other option is frozen in the journal.
 WIRING = object()
 
 
-def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
-    folder: Path = info.context["folder"] if info.context else Path()
-    return folder / path.expanduser()
-
-
-FilePath = Annotated[Path, AfterValidator(_beside_the_file)]
 Seconds = Annotated[float, Field(gt=0, le=86_400), NUMBER]
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar, TypeVarTuple
 
 from harness import __version__
@@ -14,7 +15,7 @@ from harness.method.outstanding import why_nothing_is_due
 from harness.method.plan import next_step
 from harness.method.product import judge
 from harness.method.status import Status
-from harness.method.steps import Measurement, Removal, Step, artefact_for
+from harness.method.steps import Computation, Measurement, Removal, Step, artefact_for
 from harness.method.words import Presentation, State
 from harness.ports import Identity, Pause, Progress, ReferenceLost
 from harness.runner.attempt import AttemptInHand
@@ -59,6 +60,7 @@ class Run:
         self._desk = Desk(recorder, bench.control)
         self._meter = Meter(bench, visit.conditions)
         self._faults = 0  # in a row
+        self._has_presented = False
         bench.adapter.templates = self._keeper.templates
         recorder.on_attempt = lambda seq, attempt: self._tell(on_attempt, seq, attempt)
         recorder.on_status = lambda status: self._tell(on_status, status)
@@ -76,6 +78,11 @@ class Run:
             except Pause as pause:
                 note(events.Paused(now(), self._by, describe(pause)))
         await self._recorder.commit()
+        if self._has_presented and not self._bench.presenter.attended:
+            with suppress(BiorigError):  # or a robot would leave its last sample on the sensor
+                await self._bench.watchdog.call(
+                    self._bench.presenter.lift(), self._bench.device_timeout_s
+                )
 
     async def _abort_if_asked(self) -> None:
         if self._control.aborting:
@@ -119,8 +126,24 @@ class Run:
             await self._remove(step.reference)
         elif isinstance(step, Measurement):
             await self._measure(step)
+        elif isinstance(step, Computation):
+            await self._compute(step)
         else:
             await self._attempt(step)
+
+    async def _compute(self, step: Computation) -> None:
+        from harness.runner.technology.job import TechnologyJob  # with numpy and polars
+
+        await self._recorder.commit()
+        progress = self._evaluation.technology[step.test]
+        job = TechnologyJob(self._recorder, self._visit.workshop, progress)
+        await job.run(self._between_blocks)
+        await self._recorder.commit()
+
+    async def _between_blocks(self) -> None:
+        await self._desk.serve()
+        if self._control.stopping.is_set():
+            raise Pause(self._control.reason)
 
     async def _wait_for_tester(self, step: Step, prompt: Coroutine[Any, Any, T]) -> T:
         """Amendments are taken meanwhile."""
@@ -177,6 +200,7 @@ class Run:
         await recorder.commit(hurried=True)
 
         in_hand = AttemptInHand(bench, recorder, self._keeper, intent, cue)
+        self._has_presented = True
         ending = await in_hand.make()
         if attended and isinstance(ending, Attempt):
             await recorder.commit()

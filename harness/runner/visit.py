@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from harness.method.events import Actor
+from harness.runner.technology.workshop import Workshop
 
 
 @dataclass(frozen=True)
@@ -14,3 +15,4 @@ class Visit:
     attacker: str | None = None  # the tester, unless given
     conditions: Mapping[str, str] = field(default_factory=dict)  # by their names in lower case
     forget_lost: bool = False
+    workshop: Workshop = field(default_factory=Workshop)

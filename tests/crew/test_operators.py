@@ -1,5 +1,6 @@
 """TOEs in which a person has the last word."""
 
+import tomllib
 from dataclasses import fields
 
 import pytest
@@ -8,7 +9,7 @@ from harness.errors import BadInput
 from harness.lab import reviewing
 from harness.lab.audit import verify
 from harness.method.status import OperatorStatus
-from tests.lab import TESTER, attack, mated
+from tests.lab import ROOT, TESTER, attack, mated
 
 OPERATOR = {"operator": True}
 
@@ -62,7 +63,8 @@ async def test_the_queue_is_shuffled_and_blind(lab):
 
 
 async def test_a_back_office_table_is_taken_whole_or_not_at_all(lab):
-    bench = {"adapter": "http", "simulator": {"fta": 0, "fnmr": 0}}
+    example = tomllib.loads((ROOT / "examples/http/evaluation.toml").read_text())
+    bench = example["bench"] | {"simulator": {"fta": 0, "fnmr": 0}}
     await lab.write(mated(min_trials=3), bench=bench, profile=OPERATOR).run()
     a, b, c = (attempt.transaction for attempt in lab.attempts("trial"))
     table = lab.folder / "rulings.csv"

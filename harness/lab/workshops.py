@@ -1,0 +1,54 @@
+"""From an evaluation file's [corpus], [matcher] and [computing] to what technology TESTs need."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness.errors import BadInput
+from harness.files.corpus import CorpusTable
+from harness.files.evaluation import EvaluationFile
+from harness.files.toml import validate
+from harness.method.profile import Profile
+from harness.method.schema import Schema
+from harness.method.technology.definition import TechnologyTest
+from harness.ports.matcher import MatcherTable
+from harness.runner.technology.workshop import Workshop
+
+
+class _Chosen(Schema):
+    matcher: MatcherTable | None
+
+
+def workshop_for(file: EvaluationFile, profile: Profile, path: Path) -> Workshop:
+    """The matcher is the bench's own, unless [matcher] names one."""
+    if not (profile.technology_test or file.matcher):
+        return Workshop()
+    matcher = validate(
+        _Chosen, {"matcher": file.matcher or file.bench.get("matcher")}, path
+    ).matcher
+    for test in profile.technology_test:
+        table = file.corpus.get((test.corpus or "").lower())
+        for refusal in _refusals(test, table, matcher is not None):
+            raise BadInput(f"{path}: technology_test {test.id!r} {refusal}")
+    computing = file.computing
+    return Workshop(file.corpus, matcher, computing.cluster, computing.workers, computing.timeout_s)
+
+
+def _refusals(test: TechnologyTest, table: CorpusTable | None, has_matcher: bool) -> Iterator[str]:
+    if test.corpus and not table:
+        yield f"needs its corpus; add [corpus.{test.corpus}] with images, manifest or scores"
+    if not (has_matcher or (table and table.scores)):
+        yield 'needs a matcher; add [matcher] with its kind, such as kind = "nbis"'
+    if not table:
+        return
+    if table.synthetic and not test.synthetic:
+        yield "takes no synthetic corpus; the profile would need synthetic = { at_fmr = ... }"
+    if table.scores and table.threshold is None and any(c.needs_threshold for c in test.criteria):
+        yield f"has a criterion at the TOE's threshold; give [corpus.{test.corpus}] a threshold"
+    if table.scores and any(criterion.metric == "fte" for criterion in test.criteria):
+        yield "has a criterion on fte, which a score file cannot show; give images"
+    validation = (file for each in table.validation for file in (each.real, each.synthetic))
+    for file in filter(
+        None, (table.images, table.manifest, table.scores, table.people, *validation)
+    ):
+        if not file.exists():
+            yield f"needs {file}, which does not exist; correct the path"

@@ -1,0 +1,1 @@
+"""Technology TESTs: a matcher over a stored corpus (6.2)."""

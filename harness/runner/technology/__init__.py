@@ -1,0 +1,1 @@
+"""Runs technology TESTs, in blocks that a kill cannot undo."""

@@ -1,0 +1,16 @@
+"""What an evaluation's technology TESTs are run with."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from harness.files.corpus import CorpusTable
+from harness.ports.matcher import MatcherChoice
+
+
+@dataclass(frozen=True)
+class Workshop:
+    corpora: Mapping[str, CorpusTable] = field(default_factory=dict)  # by name, in lower case
+    matcher: MatcherChoice | None = None
+    cluster: str | None = None  # a Dask scheduler's address
+    workers: int | None = None  # on this machine; all cores, unless given
+    timeout_s: float = 60  # for the matcher, over one sample
