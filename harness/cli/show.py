@@ -54,9 +54,21 @@ def _scores(test: TestStatus) -> str:
     if not test.finished:
         return f"{done.blocks_done:,} of {done.blocks:,} blocks of scores"
     return (
-        f"{done.mated:,} mated and {done.non_mated:,} non-mated scores, {done.failures:,} failures; "
-        f"{test.subjects:,} SUBJECTs of {test.people:,} people"
+        f"{done.mated:,} mated and {done.non_mated:,} non-mated scores, "
+        f"{done.failures:,} failures; {test.subjects:,} SUBJECTs of {test.people:,} people"
     )
+
+
+def _test(test: TestStatus, console: Console) -> None:
+    say = console.print
+    verdict = Text(test.verdict_in_words, _TONES[test.is_good_for_toe])
+    say(Text(f"\n{test.id} (Phase {test.phase}, {test.presentation}): ") + verdict)
+    say(f"  {_scores(test) if test.presentation == 'technology' else _trials(test)}")
+    for rate in (rate for rate in test.rates if rate.at_most is not None):
+        say(f"  {rate.name}: {rate.in_words}; at most {rate.ceiling} allowed")
+    say(f"  {_why(test.rule)}")
+    for caution in test.cautions:
+        say(f"  Caution: {caution}", style="yellow")
 
 
 def _operator(each: OperatorStatus) -> str:
@@ -70,7 +82,7 @@ def _operator(each: OperatorStatus) -> str:
 def status(found: Status, as_json: bool, stderr: bool = False) -> None:
     if as_json:
         return export.as_json(found)
-    say = _console(stderr).print
+    say = (console := _console(stderr)).print
     say(f"{found.id}: {found.toe}, level {found.level}", style="bold")
     if found.simulated:
         say(_SIMULATED)
@@ -78,14 +90,7 @@ def status(found: Status, as_json: bool, stderr: bool = False) -> None:
     done = f"{found.trials_done:,} of {found.trials_planned:,} TRIALs"
     say(f"{done}, {state}" if found.trials_planned else state)
     for test in found.tests:
-        verdict = Text(test.verdict_in_words, _TONES[test.is_good_for_toe])
-        say(Text(f"\n{test.id} (Phase {test.phase}, {test.presentation}): ") + verdict)
-        say(f"  {_scores(test) if test.presentation == 'technology' else _trials(test)}")
-        for rate in (rate for rate in test.rates if rate.at_most is not None):
-            say(f"  {rate.name}: {rate.in_words}; at most {rate.ceiling} allowed")
-        say(f"  {_why(test.rule)}")
-        for caution in test.cautions:
-            say(f"  Caution: {caution}", style="yellow")
+        _test(test, console)
     say()
     for each in found.operators:
         say(_operator(each))

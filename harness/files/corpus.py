@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+from pydantic import Field, model_validator
 
 from harness.errors import BadInput
 from harness.files.records import name_in, read_records
-from harness.paths import FilePath
 from harness.method.schema import NUMBER, Name, Schema, repeated
 from harness.method.technology.corpus import ALGORITHMS
+from harness.paths import FilePath
 
 MAX_SAMPLES = 1_000_000
 SUFFIXES = {

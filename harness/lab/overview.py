@@ -10,8 +10,8 @@ from harness.method.log import Entry, entries
 from harness.method.outstanding import Outstanding
 from harness.method.outstanding import outstanding as blocks_due
 from harness.method.quota import by_person, make_up
-from harness.method.status import GroupShare
 from harness.method.sitting import Sitting
+from harness.method.status import GroupShare
 from harness.method.words import State
 from harness.runner.recorder import now
 from harness.store.store import Store, StoreLike

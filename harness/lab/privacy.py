@@ -167,7 +167,7 @@ def _clear_key_files(store: Store, person: str) -> Iterator[str]:
 def _beyond_reach(path: Path, record: Record, person: str) -> Iterator[str]:
     definition, evaluation, store = read_evaluation(path), record.evaluation, record.journal.store
     subjects = evaluation.roster.subjects[person]
-    yield f"their rows in {path.parent / definition.crew}; delete them before the next sitting"
+    yield f"their rows in {definition.crew}; delete them before the next sitting"
     if made := sum(a.source in subjects for a in evaluation.register.artefacts.values()):
         yield f"{made} ARTEFACT(s) made from them, and their rows in {definition.artefacts}"
     theirs = (a for _, a in record.journal.find(events.Attempt) if a.place.subject in subjects)

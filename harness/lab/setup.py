@@ -15,13 +15,13 @@ from harness.files.evaluation import (
 )
 from harness.lab.wiring import Wiring, wire
 from harness.lab.workshops import workshop_for
-from harness.runner.technology.workshop import Workshop
 from harness.method import readiness
 from harness.method.events import Member
 from harness.method.panel import Panel
 from harness.method.profile import Profile
 from harness.method.quota import by_person, make_up
 from harness.method.words import Consent
+from harness.runner.technology.workshop import Workshop
 
 
 @dataclass(frozen=True)

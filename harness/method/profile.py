@@ -69,7 +69,7 @@ class Profile(Schema):
         for source in filter(None, (test.samples_of for test in self.technology_test)):
             if source not in bona_fide or not self.keep_samples:
                 raise ValueError(
-                    f"samples_of = {source!r} needs a Phase 2 TEST of that id, and keep_samples = true"
+                    f"samples_of = {source!r} needs that Phase 2 TEST, and keep_samples = true"
                 )
         if twice := repeated([*(t.id for t in self.test), *(t.id for t in self.technology_test)]):
             raise ValueError(f"two TESTs have the id {twice!r}; rename one")

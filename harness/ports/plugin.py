@@ -1,10 +1,9 @@
 """Typed options, and finding a plug-in by its entry point."""
 
 from importlib.metadata import entry_points
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
-from pydantic import AfterValidator, Field, ValidationInfo
+from pydantic import Field
 
 from harness.errors import CannotWork
 from harness.method.schema import NUMBER, Schema, suggestion

@@ -16,7 +16,7 @@ from harness.method.words import Presentation, Verdict
 def judge_technology(progress: TechnologyProgress) -> TestStatus:
     test, prepared, counted = progress.test, progress.prepared, progress.counted
     measured = [_rate(test, figure) for figure in counted.figures] if counted else []
-    details = prepared and _details(progress, prepared)
+    details = _details(progress, prepared) if prepared else None
     rule: Rule | None
     if not (details and counted):
         verdict, rule = Verdict.INCONCLUSIVE, Rule("unfinished", "its scores are not counted yet")

@@ -1,6 +1,5 @@
-"""From a TEST's scores to the figures that its verdict rests on. It runs in a process of its own."""
+"""From a TEST's scores to the figures that its verdict rests on. It has a process of its own."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import Any
@@ -15,7 +14,6 @@ from harness.method.words import OF_PAIRS, Metric
 from harness.runner.technology import tables
 from harness.stats import bounds
 from harness.stats.arrays import Flags
-from harness.stats.breakdown import Breakdown
 from harness.stats.comparisons import Comparisons, Labels
 from harness.stats.figures import Figures
 from harness.stats.identification import Searches

@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from harness.errors import BadInput, BiorigError, UnsoundJournal
+from harness.errors import BadInput, BiorigError
 from harness.files.corpus import CorpusTable
 from harness.method.changes import differences
 from harness.method.events import Counted, Prepared, Scored
@@ -23,11 +23,10 @@ from harness.runner.recorder import Recorder, now
 from harness.runner.technology import sources, supplied
 from harness.runner.technology.counting import Counting
 from harness.runner.technology.crossing import Crossing
+from harness.runner.technology.stored import SCORES, stored_blocks
 from harness.runner.technology.workshop import Workshop
 from harness.runner.watchdog import logged
 from harness.store import blocks
-from harness.runner.technology.stored import SCORES, stored_blocks
-
 
 LOOK_EVERY_S = 0.1
 

@@ -14,7 +14,7 @@ from harness.files.text import MIB, read_bytes
 from harness.method.evaluation import Evaluation
 from harness.method.events import Attempt, Kept, Withdrawn
 from harness.method.quota import by_person
-from harness.method.words import Outcome, Role
+from harness.method.words import Role
 from harness.store import samples, vault
 from harness.store.journal import Journal
 
