@@ -53,7 +53,7 @@ def timed(work: Callable[[], object]) -> Seconds:
 
 
 def whole(*command: object) -> Seconds:
-    """Also gives the peak memory in GiB."""
+    """Also gives the peak memory in GiB, which Linux never puts below this process's own."""
     began = time.perf_counter()
     _, status, used = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
     assert status == 0, command

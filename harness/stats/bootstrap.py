@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harness.stats.arrays import Flags, Floats, Numbers
+from harness.stats.arrays import Flags, Floats, Numbers, in_pieces
 from harness.stats.comparisons import Comparisons
 from harness.stats.curve import Curve, allowed_errors, on_diagonal
 
@@ -20,10 +20,11 @@ CELLS = 1 << 23  # people x replicates, at one time
 
 
 class Side(NamedTuple):
-    """One class of scores. Each has one person behind it, or two."""
+    """One class: some rows of a table. Each has one person behind it, or two."""
 
+    rows: Flags
     scores: Floats
-    people: tuple[Numbers, ...]
+    people: list[Numbers]
 
 
 def replicates(
@@ -33,15 +34,14 @@ def replicates(
     random = np.random.default_rng(seed)
     similarity, usable = comparisons.similarity(), np.isfinite(comparisons.score)
     mated, non_mated = (rows & usable for rows in comparisons.classes())
-    people: list[tuple[Numbers, ...]]
+    people: list[Numbers]
     if comparisons.reference is None:
         size = BAGS
-        people = [(random.integers(size, size=rows.sum()),) for rows in (mated, non_mated)]
+        people = [random.integers(size, size=len(usable), dtype=np.int32)]
     else:
         size = len(comparisons.reference.names)
-        codes = [side.codes for side in (comparisons.reference, comparisons.probe) if side]
-        people = [(codes[0][mated],), tuple(side[non_mated] for side in codes)]
-    sides = Side(similarity[mated], people[0]), Side(similarity[non_mated], people[1])
+        people = [side.codes for side in (comparisons.reference, comparisons.probe) if side]
+    sides = Side(mated, similarity, people[:1]), Side(non_mated, similarity, people)
     totals = [_total_of(side, size) for side in sides]
     found = []
     for weights in _crews(random, size, count):
@@ -61,17 +61,26 @@ def _crews(random: "np.random.Generator", size: int, count: int) -> Iterator[Num
 
 def _total_of(side: Side, size: int) -> Callable[[Numbers], Floats]:
     """The weight of all of a side's scores, for each crew."""
+    pieces = in_pieces(side.people, side.rows)
     if len(side.people) == 1:
-        tries = np.bincount(side.people[0], minlength=size).astype(float)
+        tries = np.sum([np.bincount(own, minlength=size) for (own,) in pieces], 0, dtype=float)
         return lambda weights: tries @ weights
-    first, second = side.people
     if size <= DENSE_PEOPLE:
-        table = np.bincount(first * size + second, minlength=size**2).reshape(size, size) * 1.0
-    else:
-        from scipy.sparse import csr_array
+        pairs = np.zeros((size, size))
+        for first, second in pieces:
+            pairs += np.bincount(first * size + second, minlength=size**2).reshape(size, size)
+        return lambda weights: (weights * (pairs @ weights)).sum(axis=0)
+    from scipy.sparse import csr_array
 
-        table = csr_array((np.ones(len(first), np.float32), (first, second)), shape=(size, size))
-    return lambda weights: (weights * (table @ weights.astype(table.dtype))).sum(0, dtype=float)
+    tables = [csr_array((np.ones(len(a), np.float32), (a, b)), (size, size)) for a, b in pieces]
+
+    def total(weights: Numbers) -> Floats:
+        narrow = weights.astype(np.float32)  # exact up to 16 million, and twice as quick
+        return np.asarray(
+            sum(np.einsum("pc,pc->c", narrow, t @ narrow, dtype=float) for t in tables)
+        )
+
+    return total
 
 
 def weighted(
@@ -123,7 +132,7 @@ class _Tail:
     """The scores at or above a floor, with each crew's running weight at every few of them."""
 
     def __init__(self, side: Side, floor: float, weights: Numbers) -> None:
-        rows = np.flatnonzero(side.scores >= floor)
+        rows = np.flatnonzero((side.scores >= floor) & side.rows)
         rows = rows[np.argsort(side.scores[rows])]
         self.scores = side.scores[rows]
         self._people = [people[rows[::-1]] for people in side.people]  # from the top down

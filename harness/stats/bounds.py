@@ -86,7 +86,7 @@ class Moments(NamedTuple):
 
     total: float
     variance: float  # of the total, about zero
-    unseen: float  # the loss that is feared of a unit that was not met
+    unseen: float  # the loss that is feared of a person who was not met: at least the worst seen
     size: float
 
     def upper(self, confidence: float) -> float:
@@ -126,17 +126,18 @@ def _views(counts: Counts) -> tuple[Moments, Moments]:
     errors = {unit: count[0] for unit, count in erring.items()}
     return (
         _moments(shares, 1, len(counts.units)),
-        _moments(errors, max(errors.values(), default=0), counts.tries),
+        _moments(errors, 0, counts.tries),
     )
 
 
-def _moments(losses: Mapping[Unit, float], unseen: float, size: int) -> Moments:
+def _moments(losses: Mapping[Unit, float], least_unseen: float, size: int) -> Moments:
     """Pairs that share a person may fail together, so losses are squared person by person."""
     of_person: dict[int, list[float]] = defaultdict(list)
     for unit, loss in losses.items():
         for person in unit:
             of_person[person].append(loss)
-    squares = math.fsum(math.fsum(own) ** 2 for own in of_person.values())
+    loads = [math.fsum(own) for own in of_person.values()]
+    squares, unseen = math.fsum(load**2 for load in loads), max([least_unseen, *loads])
     counted_twice = math.fsum(loss**2 for unit, loss in losses.items() if len(unit) == 2)
     return Moments(math.fsum(losses.values()), squares - counted_twice, unseen, size)
 

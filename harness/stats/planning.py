@@ -45,9 +45,9 @@ def size_for(
     def size(people: int) -> Size:
         units = people * (people - 1) // 2 if non_mated else people
         sharing_a_person = 2 * units * (people - 2) if non_mated else 0
-        moments = Moments(
-            units * expected, units * square + sharing_a_person * expected**2, 1, units
-        )
+        load = (people - 1) * expected if non_mated else expected
+        variance = units * square + sharing_a_person * expected**2
+        moments = Moments(units * expected, variance, max(1, load), units)
         trials = units * tries
         return Size(people, trials_each, trials, trials * expected, moments.upper(confidence))
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from harness.stats.arrays import Flags, Floats, Numbers
+from harness.stats.arrays import Flags, Floats, Numbers, in_pieces
 from harness.stats.bounds import Interval, Moments, covering
 from harness.stats.comparisons import Labels
 
@@ -43,12 +43,13 @@ class Tries:
 
     def _units(self, rows: Flags) -> Numbers:
         """A number for each row's person, or for its two people in either order."""
-        first, *others = (side.codes[rows] for side in self._people)
-        if not others:
-            return first
-        units: Numbers = np.minimum(first, others[0]).astype(np.int64)
-        units <<= 32
-        units |= np.maximum(first, others[0], out=first)
+        units, done = np.empty(np.count_nonzero(rows), np.int64), 0
+        for first, *others in in_pieces([side.codes for side in self._people], rows):
+            if others:
+                lower = np.minimum(first, others[0]).astype(np.int64)
+                first = lower << 32 | np.maximum(first, others[0])
+            units[done : done + len(first)] = first
+            done += len(first)
         return units
 
     @cached_property
@@ -64,12 +65,14 @@ class Tries:
         tries = tried.searchsorted(units, "right") - tried.searchsorted(units)
         return [
             self._moments(units, errors / tries, 1, size),
-            self._moments(units, errors.astype(float), int(errors.max(initial=0)), self.count),
+            self._moments(units, errors.astype(float), 0, self.count),
         ]
 
-    def _moments(self, units: Numbers, losses: Floats, unseen: int, size: int) -> Moments:
-        variance = losses @ losses
+    def _moments(self, units: Numbers, losses: Floats, least_unseen: int, size: int) -> Moments:
+        loads, variance = losses, losses @ losses
         if len(self._people) == 2:
-            of_person = np.bincount(np.append(units >> 32, units & 0xFFFFFFFF), np.tile(losses, 2))
-            variance = of_person @ of_person - variance
+            people = np.append(units >> 32, units & 0xFFFFFFFF)
+            loads = np.bincount(people, np.tile(losses, 2)).astype(float)
+            variance = loads @ loads - variance
+        unseen = float(loads.max(initial=least_unseen))
         return Moments(float(losses.sum()), float(variance), unseen, size)

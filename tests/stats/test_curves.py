@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harness.stats import bootstrap
+from harness.stats import arrays, bootstrap
 from harness.stats.bounds import by_pair, by_person, interval
 from harness.stats.comparisons import Comparisons
 from harness.stats.curve import Curve
@@ -88,6 +88,7 @@ def test_a_target_is_taken_as_it_was_written():
 @pytest.mark.parametrize(("people", "rows", "apart"), [(3, 12, 1), (8, 200, -1), (6, 4000, 6)])
 def test_weights_give_what_resampling_in_full_gives(monkeypatch, dense_people, people, rows, apart):
     monkeypatch.setattr(bootstrap, "DENSE_PEOPLE", dense_people)
+    monkeypatch.setattr(arrays, "PIECE", 150)
     drawn = crew(rows, people, rows, apart)
     size = len(drawn.reference.names)
     weights = np.random.default_rng(1).multinomial(size, [1 / size] * size, 25).astype(np.uint16)
@@ -120,7 +121,8 @@ def test_intervals_from_arrays_are_those_from_counts(seed):
     assert point.fmr_interval == pytest.approx(interval(by_pair(pairs)))
 
 
-def test_the_order_of_rows_changes_nothing_and_the_seed_does():
+def test_the_order_of_rows_changes_nothing_and_the_seed_does(monkeypatch):
+    monkeypatch.setattr(arrays, "PIECE", 700)
     rows = crew(0, people=40, rows=3000)
     shuffled = rows[np.random.default_rng(0).permutation(3000)]
     assert measure(shuffled) == measure(rows)
