@@ -28,7 +28,7 @@ def read_bare(path: Path, text: str, top: list[Line], one_class: bool) -> Table:
         _check_one_class(path, text, top)
     elif width == 1:
         raise BadInput(f"{path}: has only scores; give two such files as --mated and --non-mated")
-    elif width not in _BARE:
+    elif width not in _BARE or _has_fractions_for_ids(first.cells(separator)[:width]):
         raise _unknown(path, first)
     if "#" in text:
         text = _COMMENT.sub(" ", text)
@@ -61,6 +61,11 @@ def _bare_layout(path: Path, top: list[Line]) -> tuple[Line, str, int]:
     if titles and len(trimmed(titles[-1].cells(separator))) == width > 1:  # a header, then
         raise _unknown(path, titles[-1])
     return first, separator, width
+
+
+def _has_fractions_for_ids(cells: list[str]) -> bool:
+    """As a matrix without its ids has."""
+    return len(cells) > 2 and all(re.fullmatch(r"-?\d*[.,]\d+(e.*)?", cell) for cell in cells[:2])
 
 
 def _is_title(line: Line) -> bool:

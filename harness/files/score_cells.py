@@ -75,6 +75,8 @@ class Cells:
 
     def _distinct(self, role: str) -> tuple[list[str], Numbers]:
         cells = self._frame[role].cast(pl.String).fill_null("")
+        if self._frame[role].dtype.is_float():  # as pandas leaves whole numbers
+            cells = cells.str.strip_suffix(".0").replace("NaN", "")
         distinct = cells.unique()
         codes = cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
         return [unicodedata.normalize("NFC", n.strip().strip('"')) for n in distinct], codes

@@ -42,7 +42,7 @@ def _check_size(path: Path, size: int) -> None:
 
 
 def _parquet(path: Path, chosen: Mapping[str, str]) -> Table:
-    unreadable = f"{path}: damaged, or not a flat Parquet table; write it again"
+    unreadable = f"{path}: damaged, or not a Parquet table of numbers and text; write it again"
     scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
     try:
         header, count = scan.collect_schema().names(), scan.select(pl.len()).collect().item()
@@ -58,7 +58,7 @@ def _parquet(path: Path, chosen: Mapping[str, str]) -> Table:
                 frame = scan.slice(done, BATCH).select(**columns).collect()
             except pl.exceptions.PolarsError as error:
                 raise BadInput(unreadable) from error
-            if any(kind.is_nested() for kind in frame.dtypes):
+            if any(k.is_nested() or k.is_temporal() or k == pl.Binary for k in frame.dtypes):
                 raise BadInput(unreadable)
             yield frame.with_row_index(LINE, done + 1)
 

@@ -20,7 +20,11 @@ class Labels:
 
     @classmethod
     def of(cls, values: ArrayLike) -> Self:
-        names, codes = np.unique(np.asarray(values), return_inverse=True)
+        """None and NaN become the empty name."""
+        given = np.asarray(values)
+        if given.dtype == object or (given.dtype.kind == "f" and np.isnan(given).any()):
+            given = np.array(["" if v is None or v != v else str(v) for v in given], dtype=object)
+        names, codes = np.unique(given, return_inverse=True)
         return cls(codes.astype(np.int32), [str(name) for name in names])
 
     def __getitem__(self, rows: Flags | Numbers) -> Self:
@@ -83,6 +87,8 @@ class Comparisons:
         if np.shape(reference) != np.shape(probe) or np.ndim(score) != 1:
             raise BadInput("give flat arrays, with one reference and one probe for each score")
         people = Labels.of(np.concatenate([np.asarray(reference), np.asarray(probe)]))
+        if "" in people.names:
+            raise BadInput("a reference or a probe has no id; give one for each score")
         first, second = (Labels(codes, people.names) for codes in np.split(people.codes, 2))
         return cls(
             np.asarray(score, dtype=float),

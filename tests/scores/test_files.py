@@ -70,6 +70,7 @@ def test_text(text):
         ("reference,probe,score\n", "no row of scores"),
         ("a,b,c\nx,y,z\n", "line 1: not a known layout"),
         ("0.5\n0.7\n", "--mated and --non-mated"),
+        ("0.9,0.1,0.2\n0.1,0.1,0.3\n", "line 1: not a known layout"),
         ("probe,score\na,1\n", "nothing tells mated rows"),
         ("q1 t1 0.5\nq1 t2 0.1\n", "--true-pairs"),
         ("mated,score,distance\n1,2,3\n", "--column score=NAME"),
@@ -138,6 +139,15 @@ def test_parquet_in_batches_with_the_users_own_names(monkeypatch):
         read_scores(path)
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(BadInput, match="damaged"):
+        read_scores(path)
+
+
+def test_parquet_with_ids_of_other_types():
+    frame = pl.DataFrame({"reference": [1, 2], "probe": [1.0, 1.0], "score": [9, 1]})
+    frame.write_parquet(path := Path("s.parquet"))
+    assert rows_of(path) == [("1", "1", 9), ("2", "1", 1)]
+    frame.with_columns(probe=pl.lit(b"\xff")).write_parquet(path)
+    with pytest.raises(BadInput, match="numbers and text"):
         read_scores(path)
 
 

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from harness.errors import BadInput
 from harness.stats import arrays, bootstrap
 from harness.stats.bounds import by_pair, by_person, interval
 from harness.stats.comparisons import Comparisons
@@ -161,3 +162,15 @@ def test_identification(seed, rank, threshold):
     assert (fnir.errors, fnir.tries) == (len(mates) - found, len(mates))
     assert (fpir.errors, fpir.tries) == (sum(top >= threshold for top in tops), len(tops))
     assert list(cmc) == [sum(r <= k + 1 for r, _ in ranks) / len(mates) for k in range(len(cmc))]
+
+
+def test_arrays_with_gaps_as_a_data_frame_has_them():
+    species = np.array([None, np.nan, "glue", None], dtype=object)
+    rows = Comparisons.of_people([9, 1, 9, None], [1, 1, 1, 2], [1, 2, 1, 2], species=species)
+    found = measure(rows)
+    assert (found.mated, found.non_mated, found.failures) == (1, 1, 1)
+    assert [attack.species for attack in found.operating_points[0].attacks] == ["glue"]
+    with pytest.raises(BadInput, match="has no id"):
+        Comparisons.of_people([9, 1], [1, np.nan], [1, np.nan])
+    with pytest.raises(BadInput, match="2 values of mated for 1 scores"):
+        Comparisons.of_people([9], [1, 1], [1, 2])
