@@ -16,6 +16,8 @@ MAX_RECORDS = 100_000
 
 T = TypeVar("T")
 
+_SUM = re.compile(r"(grand |sub-?)?totals?:?", re.IGNORECASE)
+
 
 def read_records(
     path: Path,
@@ -36,8 +38,8 @@ def read_records(
     try:
         _check_header(columns, meant)
         for line, cells in rows:
-            if [cell.lower() for cell in cells] == columns or cells[0].startswith("# "):
-                continue  # the header again, where two lists were joined; or a remark
+            if _is_no_record(cells, columns):
+                continue
             values = _values(columns, cells)
             if values.get(key, "").lower() == key:
                 raise ValueError("this looks like a second header; remove the title above it")
@@ -51,12 +53,20 @@ def read_records(
 
 def name_in(column: str, cell: str) -> str:
     try:
-        name = clean_name(cell)
+        return clean_name(cell)
     except ValueError as error:
         raise ValueError(f"the {column} {error}") from None
-    if not any(map(str.isalnum, name)):
-        raise ValueError(f"the {column} {name!r} has no letter or digit; remove the row")
-    return name
+
+
+def _is_no_record(cells: list[str], columns: list[str]) -> bool:
+    """The header again, where two lists were joined; a remark; a sum; or a mere rule or fence."""
+    first = next(filter(None, cells))
+    return (
+        [cell.lower() for cell in cells] == columns
+        or first.startswith("# ")
+        or bool(_SUM.fullmatch(first))
+        or not any(map(str.isalnum, "".join(cells)))
+    )
 
 
 def _rows(path: Path, key: str) -> Iterator[Row]:

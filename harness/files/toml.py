@@ -1,5 +1,6 @@
 """TOML files, and their validation errors in a lab's words."""
 
+import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -30,7 +31,9 @@ _PLAINLY = {
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path, MAX_TOML_BYTES))
+        # Text that was pasted from a document has spaces and line ends that TOML forbids.
+        text = read_text(path, MAX_TOML_BYTES).replace("\N{NO-BREAK SPACE}", " ")
+        return tomllib.loads(re.sub("\r\n?", "\n", text))
     except ValueError as error:
         raise BadInput(f"{path}: not valid TOML: {error}; correct it there") from error
     except RecursionError as error:

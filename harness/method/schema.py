@@ -59,7 +59,7 @@ def lower_keys(table: Any) -> Any:
 
 def clean_name(text: str) -> str:
     """A name as it is compared and shown. Control characters could rewrite a prompt."""
-    name = unicodedata.normalize("NFC", text).strip()
+    name = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").strip()
     if not 0 < len(name) <= MAX_NAME_LENGTH:
         raise ValueError(f"must have 1 to {MAX_NAME_LENGTH} characters")
     if any(unicodedata.category(character) == "Cc" for character in name):

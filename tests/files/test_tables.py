@@ -1,9 +1,14 @@
 """Tables as people save them."""
 
+from datetime import date
+from zipfile import ZIP_DEFLATED, ZipFile
+
 import pytest
+import xlsxwriter
 
 from harness.errors import BadInput
 from harness.files.crew import read_crew
+from harness.files.dates import read_date
 from harness.files.matrix import read_matrix
 
 
@@ -24,6 +29,7 @@ def saved(tmp_path):
         "name\tid\ra\t007\rb\t7\rc\tZoe\u0308",
         'Crew of the door lock, March\n\n"id", "name"\n "007", "a"\n\n7, b\nZoë, c',
         "sep=;\nid;name\n007;a,b\n7;c,d\nZoë;e,f",
+        "```\nid,age\n---,---\n007,1\n7,2\nZoë,3\nTotal,6\n```",
         "id\n007\n# left the study\n7\nid\nZoë\n",
         ",,\n,id,name\n,007,a\n,7,b\n,Zoë,c,,",
     ],
@@ -50,6 +56,8 @@ def test_a_crew_however_it_is_saved(saved, text):
         ("id,evaluator\nA;yes", "another separator"),
         ("id\nA;Ann Smith", "another separator"),
         ("ID,Study 42\nid,evaluator\nA,yes", "line 2: this looks like a second header"),
+        ("id,consent\nA,perhaps", "write yes or a date"),
+        ("id,Consent given?\nA,no", "meant to be consent"),
         ("id,evaluator\nA,perhaps", "write yes or no"),
     ],
 )
@@ -82,3 +90,65 @@ def test_a_matrix_however_it_is_saved(saved, text):
 def test_a_matrix_that_is_wrong_or_ambiguous(saved, text, told):
     with pytest.raises(BadInput, match=told):
         read_matrix(saved(text))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_crew_in_any_usual_encoding(tmp_path, encoding):
+    (tmp_path / "crew.csv").write_text("id\tname\r\nZoë\tJosé", encoding)
+    (row,) = read_crew(tmp_path / "crew.csv")
+    assert (row.id, row.details) == ("Zoë", {"name": "José"})
+
+
+def test_a_workbook_is_read_as_it_is_shown(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "crew.xlsx") as book:
+        book.add_worksheet("Notes").write("A1", "Bring ID")
+        sheet = book.add_worksheet("Crew")
+        sheet.write("B1", "Crew of the door lock")
+        sheet.write_row("B3", ["ID", "Consent", "Age"])
+        sheet.write("B4", 7, book.add_format({"num_format": "000"}))
+        sheet.write("C4", date(2027, 1, 4), book.add_format({"num_format": "dd/mm/yy"}))
+        sheet.write_row("B6", [7, True, 34.0])
+        sheet.write_row("B7", ["07", False])
+    assert [(r.id, r.consent, r.details) for r in read_crew(tmp_path / "crew.xlsx")] == [
+        ("007", "given", {}),
+        ("7", "given", {"age": "34"}),
+        ("07", "missing", {}),
+    ]
+
+
+def test_a_workbook_that_is_ambiguous_broken_or_too_large(tmp_path):
+    file = tmp_path / "crew.xlsx"
+    with xlsxwriter.Workbook(file) as book:
+        for name in ("Old", "New"):
+            book.add_worksheet(name).write_column("A1", ["id", "S1"])
+    with pytest.raises(BadInput, match="'Old' and 'New' each have"):
+        read_crew(file)
+    file.write_bytes(file.read_bytes()[:-99])
+    with pytest.raises(BadInput, match="not a whole xlsx"):
+        read_crew(file)
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("sheet", bytes(257 << 20))
+    with pytest.raises(BadInput, match="above the limit of 256 MiB"):
+        read_crew(file)
+
+
+def test_consent_is_the_persons_and_the_most_guarded_row_decides(saved):
+    text = "id,person,consent\nA1,A,yes\nA2,A,\nB1,B,Withdrawn\nB2,B,yes\nC,,"
+    consents = [row.consent for row in read_crew(saved(text))]
+    assert consents == ["given", "given", "withdrawn", "withdrawn", "missing"]
+
+
+@pytest.mark.parametrize(
+    "text", ["2027-01-13", "13.1.2027", "13/01/2027", "1/13/27", "Jan 13, 2027"]
+)
+def test_a_day_however_it_is_spelt(text):
+    assert read_date("made", text) == date(2027, 1, 13)
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [("01/02/2027", "either of two"), ("January 2027", "no date"), ("12", "no date")],
+)
+def test_a_day_that_is_in_doubt(text, told):
+    with pytest.raises(ValueError, match=told):
+        read_date("made", text)
