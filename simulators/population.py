@@ -14,11 +14,13 @@ from pydantic import Field
 
 from harness.files.matrix import read_matrix
 from harness.method.schema import NUMBER, Share
-from harness.ports import WIRING, Cue, FilePath, Options, Presentation, Role
+from harness.ports import WIRING, Cue, FilePath, Offering, Options, Presentation, Role
 
 DEFAULT_FTA = 0.02
 SPREAD = 0.25  # of scores, as a share of the threshold
 PERSONAL = 0.25  # the share of a score's variance that is the person's own
+
+ATTACKER = bytes(16)  # a source that is nobody's digest
 
 _NORMAL = NormalDist()
 _SAMPLE = struct.Struct(">16s16sd")
@@ -92,8 +94,13 @@ class Population:
         """None where the sensor gets nothing that it can use."""
         options, place = self._options, cue.place
         noise = digest(options.seed, *place_of(cue), touch)
-        fta, likeness = self._fta, -1.0
-        if cue.species:
+        fta, likeness, source = self._fta, -1.0, digest(place.subject)
+        offering = _offering(cue)
+        if offering is Offering.NOTHING:
+            return None
+        if offering is Offering.ATTACKER and cue.presentation is Presentation.IMPOSTOR:
+            source = ATTACKER  # a concealer's own is the SUBJECT's
+        if offering is Offering.ARTEFACT and cue.species:
             # An unknown species is a poor attack: it neither fools nor hides.
             poor = Species(accept=float(cue.presentation is Presentation.CONCEALER))
             species = options.species.get(cue.species, poor)
@@ -102,7 +109,7 @@ class Population:
             return None
         if uniform(noise, "fta") < fta:
             return None
-        return Sample(digest(place.subject), noise, likeness)
+        return Sample(source, noise, likeness)
 
     def _cannot_enrol(self, subject: str) -> bool:
         options = self._options
@@ -124,6 +131,13 @@ class Population:
         # Scores are normal, and centred so that this share of them reaches the threshold.
         margin = luck + _NORMAL.inv_cdf(min(max(chance, 1e-15), 1 - 1e-15))
         return margin >= 0, options.threshold + SPREAD * abs(options.threshold) * margin
+
+
+def _offering(cue: Cue) -> Offering:
+    """A TOE that fuses inside has one population, which gets the least genuine of what is shown."""
+    offered = cue.modalities.values() or [Offering.ARTEFACT]
+    order = Offering.ARTEFACT, Offering.ATTACKER, Offering.GENUINE, Offering.NOTHING
+    return min(offered, key=order.index)
 
 
 def place_of(cue: Cue) -> tuple[object, ...]:

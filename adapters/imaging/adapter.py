@@ -4,6 +4,8 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any, ClassVar, TypeVar
 
+from pydantic import field_validator
+
 from adapters.imaging.matching import Matching
 from harness.ports import (
     Adapter,
@@ -17,13 +19,20 @@ from harness.ports import (
     Template,
     Undecided,
 )
-from harness.ports.matcher import MatcherTable
+from harness.ports.matcher import MatcherChoice, MatcherTable
 
 
 class ImagingOptions(AdapterOptions):
     """An adapter's options inherit from this and from its imager's."""
 
     matcher: MatcherTable
+
+    @field_validator("matcher")
+    @classmethod
+    def _takes_one_sample(cls, choice: MatcherChoice) -> MatcherChoice:
+        if choice.matcher.fuses:
+            raise ValueError('this one fuses several samples; use it with adapter = "fused"')
+        return choice
 
 
 ImagingOptionsT = TypeVar("ImagingOptionsT", bound=ImagingOptions, covariant=True)

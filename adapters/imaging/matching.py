@@ -91,4 +91,5 @@ class Matching:
         self._trace(f"matcher: score {score!r}, threshold {self._threshold!r}")
         if math.isnan(score):
             return Judged(Undecided("the matcher's score is no number"))
-        return Judged(Decision(self._choice.matcher.accepts(score, self._threshold), score))
+        accepted = self._choice.matcher.accepts(score, self._threshold)
+        return Judged(Decision(accepted, score, quality=made.quality))

@@ -11,6 +11,7 @@ from adapters.terminal.pace import Pace
 from harness.ports import (
     TIME_OUT,
     Cue,
+    Offering,
     Options,
     Outcome,
     Pause,
@@ -49,6 +50,9 @@ class TerminalPresenter(Presenter[TerminalOptions]):
         mark = "SIMULATED. " if self.simulator else ""
         self._say(f"{mark}{_count(cue)}  [{self._pace.in_words(progress, monotonic())}]")
         self._say(_task(cue), "bold cyan")
+        if cue.species:
+            for modality, offering in cue.modalities.items():
+                self._say(f"  {modality}: {_offered(cue, offering)}", "cyan")
         if cue.instructions:
             self._say(cue.instructions, "cyan")
         # Each attack waits too: an ARTEFACT takes time, and a missed turn would count as resisted.
@@ -57,7 +61,8 @@ class TerminalPresenter(Presenter[TerminalOptions]):
             self._confirmed = task
 
     async def present(self, cue: Cue) -> None:
-        self._say("Present now.", "bold")
+        what = "; ".join(f"{name}, {_offered(cue, each)}" for name, each in cue.modalities.items())
+        self._say(f"Present now: {what}." if what else "Present now.", "bold")
         self._is_touching = True
         await super().present(cue)
 
@@ -68,7 +73,7 @@ class TerminalPresenter(Presenter[TerminalOptions]):
 
     def show(self, cue: Cue, outcome: Outcome, reason: str | None) -> None:
         self._is_touching = False
-        if outcome is Outcome.VOID or reason == TIME_OUT:
+        if outcome is Outcome.VOID or TIME_OUT in (reason or ""):
             self._confirmed = None  # an empty chair must not use up the next ATTEMPTs
         word: str = outcome
         style = "yellow"
@@ -124,8 +129,16 @@ def _count(cue: Cue) -> str:
     )
 
 
+def _offered(cue: Cue, offering: Offering) -> str:
+    if offering is Offering.ARTEFACT:
+        return f"the {cue.species} ARTEFACT"
+    if offering is Offering.ATTACKER and cue.presentation is Presentation.IMPOSTOR:
+        return "the ATTACKER's own"
+    return "nothing" if offering is Offering.NOTHING else f"{cue.place.subject}'s own"
+
+
 def _task(cue: Cue) -> str:
-    subject, modality = cue.place.subject, cue.modality
+    subject, modality = cue.place.subject, " and ".join(cue.modalities) or cue.modality
     labelled = f": {cue.artefact}" if cue.artefact else ""
     match cue.presentation:
         case Presentation.IMPOSTOR:

@@ -8,6 +8,7 @@ from harness.errors import BadInput
 from harness.files.evaluation import read_evaluation
 from harness.files.toml import validate
 from harness.method.events import Traits
+from harness.method.fusion import Declaration
 from harness.method.schema import lower_keys
 from harness.ports import Adapter, Imager, Presenter, Simulator, Trace
 from harness.ports.plugin import PluginT, find
@@ -29,10 +30,12 @@ def wire(table: dict[str, Any], path: Path) -> Wiring:
     adapter_class = plugin(Adapter, name, f"{path}: bench > adapter")  # type: ignore[type-abstract]
     presenter_table = _subtable(options, "presenter", path) or {}
     witness = _witness(_subtable(options, "witness", path), path)
+    fuses_parts = "fusion" in adapter_class.schema.model_fields
+    declared = None if fuses_parts else _subtable(options, "fusion", path)
 
     simulator = None
     if (simulator_table := _subtable(options, "simulator", path)) is not None:
-        simulator = make_simulator(str(name), simulator_table, path, "bench", "simulator")
+        simulator = make_simulator(str(name), simulator_table, path, options)
         options[simulator.address_option] = "simulator"  # its address is known once it runs
     adapter_options = validate(adapter_class.schema, options, path, "bench")
 
@@ -50,12 +53,21 @@ def wire(table: dict[str, Any], path: Path) -> Wiring:
 
     adapter = adapter_class(adapter_options, presenter_class(presenter_options, simulator))
     frozen = {"adapter": str(name).lower(), **adapter.frozen()}
+    fusion = adapter.fusion
+    if declared is not None:
+        fusion = validate(Declaration, declared, path, "bench", "fusion").fusion
+    if fusion:
+        frozen |= fusion.frozen()
     if simulator:
         frozen["simulator"] = simulator.frozen()
     if witness:
         frozen["witness"] = True
     traits = Traits(
-        simulated, bool(adapter.holds_one), bool(adapter.flags_attacks), bool(adapter.identifies)
+        simulated,
+        bool(adapter.holds_one),
+        bool(adapter.flags_attacks),
+        bool(adapter.identifies),
+        fusion.modalities if fusion else (),
     )
     return Wiring(adapter, simulator, witness, traits, frozen)
 
@@ -74,9 +86,13 @@ def _witness(table: dict[str, Any] | None, path: Path) -> Imager[Any] | None:
     return imager_class(validate(imager_class.schema, table, path, "bench", "witness"), Trace())
 
 
-def make_simulator(name: str, table: Any, path: Path, *within: str) -> Simulator[Any]:
+def make_simulator(
+    name: str, table: Any, path: Path, bench: dict[str, Any] | None = None
+) -> Simulator[Any]:
+    within = () if bench is None else ("bench", "simulator")
     place = ": ".join([str(path), " > ".join(within)]) if within else "KIND"
     simulator_class = plugin(Simulator, name, place)  # type: ignore[type-abstract]
+    table = simulator_class.completed(table, bench or {})
     return simulator_class(validate(simulator_class.schema, table, path, *within))
 
 

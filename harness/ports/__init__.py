@@ -1,7 +1,7 @@
 """What each kind of plug-in is. Plug-ins import from here."""
 
-from harness.method.events import Place
-from harness.method.words import Outcome, Presentation, Role
+from harness.method.events import Part, Place
+from harness.method.words import Offering, Outcome, Presentation, Role
 from harness.ports.adapter import (
     Adapter,
     AdapterOptions,
@@ -37,9 +37,11 @@ __all__ = [
     "Imager",
     "Matcher",
     "MatcherIdentity",
+    "Offering",
     "Options",
     "Outcome",
     "OwnerThread",
+    "Part",
     "Pause",
     "Place",
     "Presentation",

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, ClassVar, Protocol, TypeVar
 
+from harness.method.events import Part
+from harness.method.fusion import Fusion
 from harness.ports.plugin import WIRING, Options, Plugin, Seconds
 from harness.ports.presenter import Cue, Presenter
 from harness.ports.trace import Trace
@@ -33,12 +35,15 @@ class Decision:
     as_somebody_else: bool = False  # accepted, but not as the claimed reference
     note: str | None = None  # becomes the ATTEMPT's reason
     transaction: str | None = None  # its id on the TOE's SERVER, by which an OPERATOR rules
+    quality: float | None = None  # of the sample, from 0 to 100, for a fusion to weigh it by
+    parts: tuple[Part, ...] = ()  # what each subsystem gave, on a TOE with several modalities
 
 
 @dataclass(frozen=True, slots=True)
 class Enrolled:
     reference: str  # the adapter's own handle; it is journalled, so it holds no name or sample
     template: bytes | None = None  # one that the host must keep; it goes into the vault
+    parts: tuple[Part, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,12 +51,13 @@ class Undecided:
     """The TOE works, but reached no decision: an ERROR."""
 
     reason: str
+    parts: tuple[Part, ...] = ()
 
 
 class Request(Protocol):
     """One ATTEMPT, as the adapter sees it."""
 
-    cue: Cue
+    cue: Cue  # what `present` asks for; an adapter with parts narrows it to each in turn
     pseudonym: str  # of the SUBJECT; the only name that may be given to a device
     reference: str | None  # the claimed one; None in an enrolment
     answered: int  # presentations that earlier ATTEMPTs decided or failed on, enrolment apart
@@ -87,6 +93,8 @@ class Adapter(Plugin[AdapterOptionsT], ABC):
     flags_attacks = False  # the TOE says when it has detected an attack
     waits_for_tester = False  # while it is set no time-out runs, but a stop still cancels the call
     wants_reopening = False  # set in an ATTEMPT that has a result, but leaves the device in doubt
+    fusion: Fusion | None = None  # of a TOE with several modalities
+    seen: tuple[Part, ...] = ()  # what its subsystems have given so far, which a VOID keeps
 
     def __init__(self, options: AdapterOptionsT, presenter: Presenter[Options]) -> None:
         super().__init__(options)
@@ -98,6 +106,11 @@ class Adapter(Plugin[AdapterOptionsT], ABC):
     def device(self) -> str | None:
         """A name for the device, by which no two processes of this machine get it at once."""
         return None
+
+    @property
+    def devices(self) -> set[str]:
+        """All that are claimed for it."""
+        return {self.device} if self.device else set()
 
     async def open(self) -> Identity:
         return Identity()

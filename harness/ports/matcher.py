@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
+from msgspec import DecodeError, msgpack
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
 from harness.method.schema import NUMBER, lower_keys
 from harness.ports.adapter import Undecided
+from harness.ports.failures import BenchFault
 from harness.ports.plugin import Options, OptionsT, Plugin, find
 
 
@@ -32,7 +34,9 @@ class Matcher(Plugin[OptionsT], ABC):
     """
 
     group = "biorig.matchers"
-    gives_distances: ClassVar[bool] = False
+    gives_distances = False
+    # The level at which it fuses several samples. `template` then gets them as a `bundle`.
+    fuses: ClassVar[Literal["feature", "sample"] | None] = None
     simulated: ClassVar[bool] = False  # it is no product, so it needs no process of its own
 
     @abstractmethod
@@ -52,6 +56,18 @@ class Matcher(Plugin[OptionsT], ABC):
 
     def accepts(self, score: float, threshold: float) -> bool:
         return score <= threshold if self.gives_distances else score >= threshold
+
+
+def bundle(images: Sequence[bytes]) -> bytes:
+    """The image files of one presentation, always in the same order, for a matcher that fuses."""
+    return msgpack.encode(images)
+
+
+def unbundle(data: bytes) -> list[bytes]:
+    try:
+        return msgpack.decode(data, type=list[bytes])
+    except DecodeError:
+        raise BenchFault("this matcher fuses several samples, and was given one") from None
 
 
 @dataclass(frozen=True)

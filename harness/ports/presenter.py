@@ -1,11 +1,11 @@
 """A presenter gets the right sample before the TOE: by a person, a robot or a simulation."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from harness.method.events import Place
-from harness.method.words import Outcome, Presentation
+from harness.method.words import Offering, Outcome, Presentation
 from harness.ports.failures import Pause
 from harness.ports.plugin import OptionsT, Plugin
 
@@ -28,6 +28,8 @@ class Cue:
     max_attempts: int
     voids: int  # how many ATTEMPTs were already VOID at this place
     artefact: str | None = None  # its id in the register
+    # On a TOE with several modalities, what each of those that this cue is for gets.
+    modalities: Mapping[str, Offering] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +43,7 @@ class Presenter(Plugin[OptionsT]):
 
     group = "biorig.presenters"
     # Whether it waits for a person. Only then are `ready` and `show` called.
-    attended: ClassVar[bool] = False
+    attended = False
     # Whether it moves nothing in the real world, and so must not drive a real device.
     simulated: ClassVar[bool] = False
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from harness.ports.plugin import OptionsT, Plugin
 from harness.ports.presenter import Cue
@@ -14,6 +14,11 @@ class Simulator(Plugin[OptionsT], ABC):
 
     group = "biorig.simulators"
     address_option: ClassVar[str]  # the adapter's option that takes `address`
+
+    @classmethod
+    def completed(cls, table: dict[str, Any], bench: dict[str, Any]) -> dict[str, Any]:
+        """Its table, with what it must know of the [bench] around it. Neither is validated yet."""
+        return table
 
     def check_plan(self, ids: Sequence[str], species: Sequence[str]) -> None:
         """Raises ValueError, with the cure, if its options do not fit this crew and attacks."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from collections.abc import Sequence
 from time import perf_counter
 from typing import Any
 
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from harness.errors import BiorigError
 from harness.method.attempt import outcome
-from harness.method.events import Attempt, Dropped, Intent, Storing
+from harness.method.events import Attempt, Dropped, Intent, Part, Storing
 from harness.method.words import Outcome, Role
 from harness.ports import TIME_OUT, BenchFault, Cue, Decision, Enrolled, Pause, Undecided
 from harness.runner.bench import Bench, describe
@@ -127,31 +128,32 @@ class AttemptInHand:
         match await (adapter.enrol(self) if is_enrolment else adapter.verify(self)):
             case Decision() as decision if not is_enrolment:
                 return self._decided(decision)
-            case Enrolled(str(reference), template) if is_enrolment:
-                return self._enrolled(reference, template)
-            case Undecided(reason):
-                return self._event(Outcome.ERROR, reason=describe(reason))
+            case Enrolled(str(reference), template, parts) if is_enrolment:
+                return self._enrolled(reference, template, parts)
+            case Undecided(reason, parts):
+                return self._event(Outcome.ERROR, parts, reason=describe(reason))
         raise BenchFault("the adapter returned something other than a result")
 
     def _decided(self, decision: Decision) -> Attempt:
-        accepted, score = bool(decision.accepted), decision.score
+        accepted = bool(decision.accepted)
         false_match = accepted and bool(decision.as_somebody_else)
         reason = "accepted as somebody else" if false_match else decision.note
         return self._event(
             outcome(self.cue.presentation, accepted, false_match),
-            score=float(score) if score is not None and math.isfinite(score) else None,
+            decision.parts,
+            score=_number(decision.score),
             reason=describe(reason) if reason else None,
             attack_detected=bool(decision.attack_detected),
             false_match=false_match,
             transaction=describe(decision.transaction) if decision.transaction else None,
         )
 
-    def _enrolled(self, reference: str, template: bytes | None) -> Attempt:
+    def _enrolled(self, reference: str, template: bytes | None, parts: Sequence[Part]) -> Attempt:
         if self._recorder.evaluation.enrolments.is_held(reference):
             raise BenchFault("the adapter gave two SUBJECTs one reference")
         if template is not None and not self._is_over:
             self._keeper.template(self.pseudonym, reference, bytes(template))
-        return self._event(Outcome.MATCH, reference=reference)
+        return self._event(Outcome.MATCH, parts, reference=reference)
 
     async def _after_time_out(self, silence: TimedOut) -> Attempt | Dropped:
         """The TOE's ERROR only if it had its turn, and then answers the health check."""
@@ -159,7 +161,7 @@ class AttemptInHand:
             return self._void(BenchFault("the bench was not ready in time; is the sensor clear?"))
         if not self._is_toes_turn:
             return self._void(silence)
-        timed_out = self._event(Outcome.ERROR, reason=TIME_OUT)
+        timed_out = self._event(Outcome.ERROR, self._bench.adapter.seen, reason=TIME_OUT)
         try:
             await self._bench.check()
         except Pause as pause:
@@ -175,10 +177,24 @@ class AttemptInHand:
         asked, paused = self._asked_at is not None, isinstance(failure, Pause)
         if paused and not asked:
             return Dropped(now())
-        return self._event(Outcome.VOID, reason=describe(failure), asked=asked, interrupted=paused)
+        seen = self._bench.adapter.seen if asked else ()
+        return self._event(
+            Outcome.VOID, seen, reason=describe(failure), asked=asked, interrupted=paused
+        )
 
-    def _event(self, result: Outcome, **details: Any) -> Attempt:
+    def _event(self, result: Outcome, parts: Sequence[Part], **details: Any) -> Attempt:
         seconds = 0.0 if self._asked_at is None else perf_counter() - self._asked_at
         duration_ms = round(1000 * seconds, 3)
         details |= {"artefact": self._intent.artefact, "attacker": self._intent.attacker}
+        if parts:
+            details["parts"] = tuple(map(self._part, parts))
         return Attempt(now(), self._place, result, self._started_at, duration_ms, **details)
+
+    def _part(self, part: Part) -> Part:
+        """An event that could not be read back would end the journal."""
+        modality, result = describe(part.modality), Outcome(part.outcome)
+        return Part(modality, result, _number(part.score), _number(part.quality))
+
+
+def _number(value: float | None) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None

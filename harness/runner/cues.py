@@ -6,7 +6,7 @@ from harness.method.attempt import presentation
 from harness.method.definition import AttackSetting
 from harness.method.evaluation import Evaluation
 from harness.method.events import Place
-from harness.method.words import Role
+from harness.method.words import Offering, Role
 from harness.ports import Cue
 
 
@@ -17,11 +17,13 @@ def cue_for(
     progress = evaluation.tests[place.test]
     test, setting = progress.test, progress.settings[place.setting].setting
     species, instructions = None, ""
+    offered = dict.fromkeys(evaluation.created.traits.modalities, Offering.GENUINE)
     max_trials, max_attempts = test.min_trials, test.max_attempts
     if place.role is Role.TRIAL:
         instructions, max_trials = setting.instructions, evaluation.block(place).planned
         if isinstance(setting, AttackSetting):
             species = setting.species_name
+            offered = {modality: setting.modalities[modality] for modality in offered}
     elif place.role is Role.CONTROL:
         max_trials = max(2 * test.controls, place.trial)
     elif place.role is Role.PRACTICE:
@@ -41,4 +43,5 @@ def cue_for(
         max_attempts,
         evaluation.voids.get(place, 0),
         artefact and ids.get(artefact, artefact),
+        offered,
     )
