@@ -21,9 +21,18 @@ lint: .venv/has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/has-bench
+bench: .venv/has-bench | .venv/peers
 	$(BIN)/python benchmarks/throughput.py
 	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/scores.py .venv/peers/bin/python
+	$(BIN)/python benchmarks/intervals.py
+	$(BIN)/python benchmarks/cross_comparison.py ../shared/data/images/fvc2002-setB
+
+# The peers for scores have an environment of their own, since one of them pins an old numpy.
+.venv/peers:
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet score-analysis bob.measure pyeer
+	$@/bin/pip install --quiet --no-deps "$$(grep ^numpy== constraints.txt)"
 
 # Moves every pin to its newest release.
 pins:

@@ -7,7 +7,7 @@ import sys
 
 from tests.lab import BIORIG, ROOT, mated, non_mated
 
-PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+PAGES = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
 
 GATE_SDK = """
 class Gate:
@@ -48,8 +48,10 @@ def test_the_example_adapter(lab):
 def test_links_lead_somewhere():
     for page in PAGES:
         for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-            target = page.parent / file
+            target = page.parent / file if file else page
             assert target.exists(), (page, file)
             if anchor:
                 headings = re.findall("^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-                assert anchor in [h.lower().replace(" ", "-") for h in headings], (page, anchor)
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
+                ], (page, anchor)
