@@ -17,6 +17,7 @@ from harness.cli import (
     devices,
     exits,
     listings,
+    multimodal,
     reports,
     safekeeping,
     scores,
@@ -221,6 +222,7 @@ app.add_typer(devices.app)
 app.add_typer(capture.app)
 app.add_typer(android.app)
 app.add_typer(scores.app)
+app.add_typer(multimodal.app)
 
 
 def main() -> None:
