@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import insert, select
 
 from harness.errors import BadInput, NotAllowed, UnsoundJournal
 from harness.lab import DEFAULT_STORE
@@ -18,11 +18,12 @@ from harness.method.authority import admit
 from harness.method.words import Staff
 from harness.runner.recorder import now
 from harness.store import keyring, vault
-from harness.store.copying import copy_records
+from harness.store.copying import copying, refuse_unless_empty
 from harness.store.erasure import erasing
 from harness.store.journal import Journal
+from harness.store.sqlite import FILE_NAME
 from harness.store.store import Store, StoreLike
-from harness.store.tables import key_files, person_keys
+from harness.store.tables import evaluations, key_files, person_keys
 
 
 def backup(store: StoreLike = DEFAULT_STORE, *, out: str | Path, keys: str | Path) -> int:
@@ -34,24 +35,19 @@ def backup(store: StoreLike = DEFAULT_STORE, *, out: str | Path, keys: str | Pat
         keyring.read(keys)  # so that somebody else's file is refused before anything is done
     with Store(store) as source, output_folder(out.parent) as folder:
         if not source.keys():
-            raise BadInput(f"there is no evaluation in {source.file}; check --store")
+            raise BadInput(f"there is no evaluation in {source.name}; check --store")
         _remember(source, keys)
         with TemporaryDirectory(dir=folder) as scratch:
-            with Store(scratch) as copy:
-                copy.make()
-                with copy.transaction() as connection:
-                    copy_records(source, connection)
-                count = len(copy.keys())
-            _refuse_unsound(scratch, source.file)
+            with Store(scratch) as copy, copying(source, copy) as connection:
+                count = len(connection.execute(select(evaluations.c.key)).all())
+            _refuse_unsound(scratch, source.name)
             _save_keys(source, keys)  # after the copy, so that nobody in it lacks a key
-            copy.file.replace(out)
+            Path(scratch, FILE_NAME).replace(out)
     return count
 
 
 def _remember(store: Store, keys: Path) -> None:
-    with store.transaction() as connection:
-        connection.execute(delete(key_files).filter_by(path=str(keys.absolute())))
-        connection.execute(insert(key_files).values(path=str(keys.absolute())))
+    store.put(key_files, {"path": str(keys.absolute())})
 
 
 def _save_keys(store: Store, file: Path) -> None:
@@ -62,7 +58,7 @@ def _save_keys(store: Store, file: Path) -> None:
         keyring.update(file, keys, erased)
 
 
-def _refuse_unsound(copy: str, name: Path) -> None:
+def _refuse_unsound(copy: str, name: str | Path) -> None:
     with Store(copy) as opened:
         ids = list(opened.keys())
     for id_ in ids:
@@ -82,11 +78,9 @@ async def restore(
     if not file.is_file():
         raise BadInput(f"{file}: no such file; give one that `biorig backup` wrote")
     with Store(store) as target:
-        if target.keys():
-            raise BadInput(f"{target.file} has evaluations; restore into a new --store")
+        refuse_unless_empty(target)
         with TemporaryDirectory() as scratch, Store(scratch) as copy:
-            copy.make()
-            shutil.copyfile(file, copy.file)
+            shutil.copyfile(file, Path(scratch, FILE_NAME))
             if not (count := len(copy.keys())):
                 raise BadInput(f"{file}: it holds no evaluation; is it the right file?")
             _refuse_unsound(scratch, file)
@@ -94,9 +88,7 @@ async def restore(
             for journal in copy.journals():
                 secrets += await _bring_back(journal, ring, keys, why)
             _remember(copy, keys)
-            target.make()
-            with target.transaction() as connection:
-                copy_records(copy, connection)
+            with copying(copy, target) as connection:
                 if secrets:
                     connection.execute(insert(person_keys), secrets)
     return count

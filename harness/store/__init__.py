@@ -1,1 +1,1 @@
-"""The journal, the vault and the claims, on SQLite."""
+"""The journal, the vault and the claims, on SQLite or PostgreSQL."""

@@ -1,6 +1,6 @@
 """One process to an evaluation, and one to a device.
 
-A claim is the operating system's lock on a file, so it ends with its process, however that dies.
+On one computer a claim is a lock on a file, so it ends with its process, however that dies.
 """
 
 import tempfile
@@ -30,15 +30,19 @@ def device_lock(device: str) -> Path:
     return Path(tempfile.gettempdir()) / f"biorig-device-{file_name(device)}.lock"
 
 
+def busy(what: str) -> CannotWork:
+    return CannotWork(
+        f"{what} is busy: another biorig is using it; pause that one with Ctrl-C, or wait"
+    )
+
+
 @contextmanager
 def claim(file: Path, what: str) -> Iterator[None]:
     lock = FileLock(file, timeout=PATIENCE_S, mode=0o666, thread_local=False)
     try:
         lock.acquire()
     except Timeout:
-        raise CannotWork(
-            f"{what} is busy: another biorig is using it; pause that one with Ctrl-C, or wait"
-        ) from None
+        raise busy(what) from None
     except OSError as error:
         raise CannotWork(
             f"cannot claim {what}: {file}: {error.strerror}; check the permissions and free space"

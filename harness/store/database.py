@@ -1,93 +1,106 @@
-"""Where a store is, how its database is opened, and its failures in a lab's words."""
+"""What a store asks of its database. All else in this package is the same on either kind."""
 
-import re
-import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from time import monotonic, sleep
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy import Connection, Engine, Table
 from sqlalchemy.exc import DBAPIError
 
-from harness.errors import BadInput, CannotWork, UnsoundJournal
+from harness.errors import CannotWork
 
-FILE_NAME = "biorig.db"
-BUSY_TIMEOUT_S = 30
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql, sqlite
 
-_PRAGMAS = (
-    "synchronous=FULL",  # a commit returns only once it is on the disk
-    "fullfsync=ON",  # the same on macOS, whose plain fsync stops at the drive's cache
-    "secure_delete=ON",  # a deleted key must not linger in a free page
-    "foreign_keys=ON",
-)
+    Insert = sqlite.Insert | postgresql.Insert
 
-_ROOM = "free some space on its disk, then give the same command again"
-_CURES = {
-    sqlite3.SQLITE_FULL: f"the disk is full; {_ROOM}",
-    sqlite3.SQLITE_IOERR: f"the disk is full or failing; {_ROOM}",
-    sqlite3.SQLITE_BUSY: "another program holds it locked; close that, then try again",
-    sqlite3.SQLITE_CORRUPT: "it is damaged; restore it from a copy",
-    sqlite3.SQLITE_NOTADB: "it is not a biorig store; check --store",
+ENGINE_OPTIONS = {
+    "max_overflow": -1,  # an event loop that waited for a connection could wait for itself
+    "hide_parameters": True,  # they may be keys
 }
 
 
-def locate(store: str | Path) -> Path:
-    """The database file of a store that is given as a folder or a URL."""
-    text = str(store)
-    if url := re.fullmatch(r"sqlite:///([^?:][^?]*)", text):
-        return Path(url[1])
-    if not text.strip() or re.match(r"[\w+]{2,}:", text):
-        # It is not repeated, since a URL may hold a password.
-        raise BadInput("--store: give a folder, or a URL of the form sqlite:///path/to/file.db")
-    with explained(folder := Path(text).expanduser()):
-        if folder.is_file():
-            raise BadInput(f"--store: {folder} is a file; give a folder")
-    return folder / FILE_NAME
+class Unreachable(CannotWork):
+    """The server is away. It may be back in a moment."""
 
 
-def connect(file: Path) -> Engine:
-    url = URL.create("sqlite", database=str(file))
-    engine = create_engine(url, connect_args={"timeout": BUSY_TIMEOUT_S}, max_overflow=-1)
-
-    @event.listens_for(engine, "connect")
-    def make_durable(connection: sqlite3.Connection, _: Any) -> None:
-        for pragma in _PRAGMAS:
-            connection.execute(f"PRAGMA {pragma}")
-
-    return engine
+class ClaimLost(CannotWork):
+    """It expired while this process was cut off, and another has taken it since."""
 
 
-def use_wal(connection: Connection) -> None:
-    """Lets readers work beside a run. SQLite does not wait for the lock that this takes."""
-    deadline = monotonic() + BUSY_TIMEOUT_S
-    while True:
+class Database(ABC):
+    name: str  # for messages
+    location: str  # for another process; it may hold a password
+    folder: Path  # for what stays on this computer
+    engine: Engine
+    beyond_reach: tuple[str, ...] = ()  # where copies of a deleted key may stay
+    is_ready = False  # it was seen to have this version's schema
+
+    @abstractmethod
+    def exists(self) -> bool: ...
+
+    @abstractmethod
+    def make(self) -> None:
+        """Whatever must be there before the first connection."""
+
+    @abstractmethod
+    def adopt(self, connection: Connection) -> None:
+        """Settings that are made only once the database is known to be ours."""
+
+    @abstractmethod
+    def begin_alone(self, connection: Connection) -> None:
+        """Begins a transaction, once no other that began this way is left."""
+
+    @abstractmethod
+    def begin_snapshot(self, connection: Connection) -> None:
+        """Begins a transaction that sees one moment, whatever is written meanwhile."""
+
+    @abstractmethod
+    def insert(self, table: Table) -> "Insert": ...
+
+    @abstractmethod
+    def writing(self) -> AbstractContextManager[Any]:
+        """A transaction on the writer's own connection, as the driver's cursor."""
+
+    @abstractmethod
+    def claim(self, name: str, guards: str | None) -> AbstractContextManager[None]: ...
+
+    @abstractmethod
+    def is_claimed(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def require_claims(self, id_: str) -> None:
+        """Within `writing`: raises ClaimLost if a claim that guards that evaluation is lost."""
+
+    @abstractmethod
+    def may_have_letters(self, evaluation: int) -> bool:
+        """Whether its inbox is worth a query. It never blocks."""
+
+    @abstractmethod
+    def require_room(self) -> None: ...
+
+    @abstractmethod
+    def scrub(self, table: Table) -> list[str]:
+        """Removes stale copies of its deleted rows. Gives where some are left, and until when."""
+
+    @abstractmethod
+    def beside(self, name: str) -> Path:
+        """A folder on this computer that belongs to this store alone."""
+
+    @abstractmethod
+    def explain(self, cause: BaseException) -> CannotWork:
+        """A failure of the driver or the system, in a lab's words."""
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
         try:
-            connection.exec_driver_sql("PRAGMA journal_mode=WAL").close()
-            return
+            yield
         except DBAPIError as error:
-            if _code(error.orig) != sqlite3.SQLITE_BUSY or monotonic() > deadline:
-                raise
-        sleep(0.01)
+            raise self.explain(error.orig or error) from error
+        except (self.engine.dialect.loaded_dbapi.Error, OSError) as error:
+            raise self.explain(error) from error
 
-
-def _code(cause: object) -> int:
-    return int(getattr(cause, "sqlite_errorcode", 0)) & 0xFF
-
-
-def explain(error: Exception, file: Path) -> CannotWork:
-    cause = error.orig if isinstance(error, DBAPIError) else error
-    code = _code(cause)
-    detail = getattr(cause, "strerror", cause)
-    cure = _CURES.get(code, "check --store, the folder's permissions and the free space")
-    kind = UnsoundJournal if code == sqlite3.SQLITE_CORRUPT else CannotWork
-    return kind(f"cannot use the store {file} ({detail}): {cure}")
-
-
-@contextmanager
-def explained(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except (DBAPIError, sqlite3.Error, OSError) as error:
-        raise explain(error, file) from error
+    def close(self) -> None:
+        self.engine.dispose()

@@ -1,11 +1,13 @@
 """How other processes reach the one that holds an evaluation's claim, and so alone may append."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec import json
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from harness.method.events import AnyAmendment, Paused
+from harness.store.database import Unreachable
 from harness.store.journal import Journal
 from harness.store.tables import inbox
 
@@ -38,13 +40,20 @@ class Inbox:
 
     def clear(self) -> None:
         """What is left was meant for an earlier sitting. A sender who still waits posts again."""
-        if self.waiting():
+        if self._unanswered():
             with self._store.transaction() as connection:
                 connection.execute(
                     delete(inbox).filter_by(evaluation=self._journal.key, answer=None)
                 )
 
     def waiting(self) -> list[tuple[int, list[Request]]]:
+        """Nothing while the server is away, since a result may be waiting in memory."""
+        with suppress(Unreachable):
+            if self._store.database.may_have_letters(self._journal.key):
+                return self._unanswered()
+        return []
+
+    def _unanswered(self) -> list[tuple[int, list[Request]]]:
         query = select(inbox.c.key, inbox.c.body).filter_by(
             evaluation=self._journal.key, answer=None
         )

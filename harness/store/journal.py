@@ -12,7 +12,7 @@ from harness.method.status import Status
 from harness.store import chain, summaries
 from harness.store.chain import Head
 from harness.store.tables import evaluations, events, traces
-from harness.store.writer import Change, Write
+from harness.store.writer import Change, Commit, Write
 
 if TYPE_CHECKING:
     from harness.store.store import Store
@@ -53,10 +53,7 @@ class Journal:
         query = select(events.c.seq, _BODY, events.c.hash).where(
             events.c.evaluation == self.key, events.c.seq > after
         )
-        with self.store.connection() as connection:
-            yield from connection.execute(
-                query.order_by(events.c.seq).execution_options(yield_per=1000)
-            )
+        return self.store.stream(query.order_by(events.c.seq), 1000)
 
     def summary(self) -> tuple[Status | None, int]:
         """The cached status, if it can be read, and the seq of the journal's last event."""
@@ -83,15 +80,14 @@ class Journal:
             events.c.evaluation == self.key, func.substr(_BODY, 1, len(start)) == start
         )
         query = query.order_by(events.c.seq.desc() if newest_first else events.c.seq)
-        with self.store.connection() as connection:
-            for seq, body in connection.execute(query.execution_options(yield_per=100)):
-                if isinstance(event := chain.decode(seq, body), kind):
-                    yield seq, event
+        for seq, body in self.store.stream(query, 100):
+            if isinstance(event := chain.decode(seq, body), kind):
+                yield seq, event
 
     def trace(self, seq: int) -> bytes | None:
         with self.store.connection() as connection:
             query = select(traces.c.body).filter_by(evaluation=self.key, seq=seq)
-            return connection.execute(query).scalar()
+            return connection.execute(query).scalar() if 0 < seq < 2**31 else None
 
     def attach_trace(self, seq: int, body: bytes) -> None:
         self._attached.append((self._add_trace, [(self.key, seq, body)]))
@@ -123,7 +119,7 @@ class Journal:
         if summary:
             writes.append((self._summarise, [(json.encode(summary), *head, self.key)]))
         self.head = None  # stays so after a commit of unknown fate
-        await self.store.writer.commit(writes)
+        await self.store.writer.commit(Commit(self.id, self.key, head if new else None, writes))
         self.head = head
 
     def rebuild_summary(self, summary: Status) -> None:

@@ -39,5 +39,8 @@ def discarding(evaluation: int, kind: str, name: str) -> Change:
 
 def read(connection: Connection, evaluation: int, **having: str) -> Iterator[Sealed]:
     query = select(samples.c.kind, samples.c.name, samples.c.person, samples.c.sealed)
-    query = query.filter_by(evaluation=evaluation, **having).execution_options(yield_per=16)
-    return (Sealed(*row) for row in connection.execute(query))
+    query = query.filter_by(evaluation=evaluation, **having).order_by(
+        samples.c.kind, samples.c.name
+    )
+    with connection.execute(query.execution_options(yield_per=16)) as rows:
+        yield from map(Sealed._make, rows)

@@ -5,23 +5,24 @@ from pathlib import Path
 from sqlalchemy import Column, Connection, MetaData, String, Table, insert, inspect, select
 
 from harness.errors import BadInput, CannotWork
+from harness.store.database import Database
 from harness.store.tables import REVISION, metadata
 
 _version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
-def ensure_schema(connection: Connection) -> None:
+def ensure_schema(database: Database, connection: Connection) -> None:
     if _revision(connection) == REVISION:
         return
     # One transaction, so that neither a kill nor a second process meets half a schema.
-    connection.exec_driver_sql("BEGIN IMMEDIATE")
-    if _revision(connection) is None:
+    database.begin_alone(connection)
+    if (revision := _revision(connection)) is None:
         if inspect(connection).get_table_names():
             raise BadInput("--store: that database belongs to another program; name a new one")
         metadata.create_all(connection, checkfirst=False)
         _version.create(connection)
         connection.execute(insert(_version).values(version_num=REVISION))
-    else:
+    elif revision != REVISION:
         upgrade(connection)
     connection.commit()
 

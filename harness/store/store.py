@@ -1,71 +1,76 @@
-"""A store: one database, and the folder around it."""
+"""A store: its evaluations, and the claims on them."""
 
-import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from msgspec import json
-from sqlalchemy import Connection, Engine, Executable, Table, insert, select
-from sqlalchemy.dialects import sqlite
+from sqlalchemy import Connection, Executable, Table, func, insert, select
 
 from harness.errors import CannotWork
 from harness.method.events import Event
 from harness.method.status import Status
-from harness.store import chain, claims, database, vault
-from harness.store.claims import file_name
+from harness.store import chain, claims, vault
+from harness.store.database import Database
 from harness.store.journal import Journal
+from harness.store.location import database_at
 from harness.store.schema import ensure_schema
 from harness.store.tables import evaluations, events
 from harness.store.writer import Change, Writer
 
-MIN_FREE_BYTES = 16 << 20  # several times what a checkpoint of the WAL can take at once
+if TYPE_CHECKING:
+    from harness.store.database import Insert
 
 
 class Store:
-    """Nothing is written to the disk before `make`.
+    """Nothing is written before `make`. Any thread may use it.
 
     One that is made from another shares its connections and its writer, and leaves them open.
     """
 
     def __init__(self, location: "StoreLike") -> None:
-        self._owner: Store = location._owner if isinstance(location, Store) else self
-        self.file: Path = (
-            location.file if isinstance(location, Store) else database.locate(location)
-        )
-        self.engine: Engine = (
-            database.connect(self.file) if self._owner is self else self._owner.engine
-        )
-        self.location = f"sqlite:///{self.file.absolute()}"  # for another process
-        self.name = str(self.file)  # for messages
-        self.folder = self.file.parent  # for what stays on this computer
-        self._is_current: bool = self._owner is not self and self._owner._is_current
+        self._is_borrowed = isinstance(location, Store)
+        if isinstance(location, Store):
+            self.database: Database = location.database
+            self.writer: Writer = location.writer
+        else:
+            self.database = database_at(location)
+            self.writer = Writer(self.database)
+        self.engine = self.database.engine
+        self.name = self.database.name  # for messages
+        self.location = self.database.location  # for another process; it may hold a password
+        self.folder = self.database.folder  # for what stays on this computer
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._owner is not self:
-            return
-        if "writer" in self.__dict__:
+        if not self._is_borrowed:
             self.writer.close()
-        self.engine.dispose()
+            self.database.close()
+
+    def exists(self) -> bool:
+        with self.database.explained():
+            return self.database.is_ready or self.database.exists()
 
     def make(self) -> None:
-        with database.explained(self.file):
-            # For its owner only, since the vault's keys are in it.
-            self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.file.touch(mode=0o600)
+        if not self.database.is_ready:
+            with self.database.explained():
+                self.database.make()
+            self._get_ready()
+
+    def _get_ready(self) -> None:
+        if not self.database.is_ready:
+            with self.database.explained(), self.engine.connect() as connection:
+                ensure_schema(self.database, connection)
+                self.database.adopt(connection)
+            self.database.is_ready = True
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
-        with database.explained(self.file), self.engine.connect() as connection:
-            if not self._is_current:
-                ensure_schema(connection)
-                database.use_wal(connection)  # only once it is known to be ours
-                self._is_current = True
+        self._get_ready()
+        with self.database.explained(), self.engine.connect() as connection:
             yield connection
 
     @contextmanager
@@ -74,10 +79,6 @@ class Store:
             yield connection
             connection.commit()
 
-    def exists(self) -> bool:
-        with database.explained(self.file):
-            return self.file.exists()
-
     def rows(self, query: Executable) -> Sequence[Any]:
         """A store that was not made yet has none."""
         if not self.exists():
@@ -85,48 +86,53 @@ class Store:
         with self.connection() as connection:
             return connection.execute(query).all()
 
+    def stream(self, query: Executable, at_once: int) -> Iterator[Any]:
+        query = query.execution_options(yield_per=at_once)
+        with self.connection() as connection, connection.execute(query) as rows:
+            yield from rows
+
     def apply(self, *changes: Change) -> None:
         """In one commit, for what goes with no event."""
         with self.transaction() as connection:
             for statement, rows in changes:
                 connection.execute(statement, rows)
 
-    def insert(self, table: Table) -> sqlite.Insert:
+    def insert(self, table: Table) -> "Insert":
         """One that can be told what to do on a conflict."""
-        return sqlite.insert(table)
+        return self.database.insert(table)
 
     def put(self, table: Table, row: dict[str, Any]) -> None:
         """Adds the row, or replaces the one with its key."""
         self.make()
-        self.apply(
-            (
-                self.insert(table).on_conflict_do_update(
-                    index_elements=table.primary_key, set_=row
-                ),
-                [row],
+        adding = self.insert(table).values(row)
+        with self.transaction() as connection:
+            connection.execute(
+                adding.on_conflict_do_update(index_elements=table.primary_key, set_=row)
             )
-        )
 
-    def claim(self, name: str, *, guards: str | None = None) -> AbstractContextManager[None]:
-        """Raises CannotWork if it is taken. Once it is lost, that evaluation cannot be written.
+    @contextmanager
+    def claim(self, name: str, *, guards: str | None = None) -> Iterator[None]:
+        """Raises CannotWork if it is taken. The name is shown to people.
 
-        The name is shown to people. `guards` is the id of an evaluation that depends on it.
+        `guards` is the id of an evaluation that cannot be written once this claim is lost.
         """
-        return claims.claim(self._claim_file(name), name)
+        self.make()
+        with ExitStack() as stack:
+            with self.database.explained():
+                stack.enter_context(self.database.claim(name, guards))
+            yield
+
+    def claim_evaluation(self, id_: str) -> AbstractContextManager[None]:
+        return self.claim(claims.of_evaluation(id_), guards=id_)
 
     def is_claimed(self, name: str) -> bool:
-        return claims.is_claimed(self._claim_file(name))
-
-    @cached_property
-    def writer(self) -> Writer:
-        if self._owner is not self:
-            return self._owner.writer
-        with database.explained(self.file):
-            return Writer(self.engine, self.file)
+        with self.database.explained():
+            return self.exists() and self.database.is_claimed(name)
 
     def keys(self) -> dict[str, int]:
-        """Every evaluation's id, with its key in the tables."""
-        return {row.id: row.key for row in self.rows(select(evaluations.c.id, evaluations.c.key))}
+        """Every evaluation's id, from the oldest on, with its key in the tables."""
+        query = select(evaluations.c.id, evaluations.c.key).order_by(evaluations.c.key)
+        return {row.id: row.key for row in self.rows(query)}
 
     def journal(self, id_: str) -> Journal | None:
         key = self.keys().get(id_)
@@ -149,8 +155,14 @@ class Store:
             "summary_hash": head.hash,
         }
         with self.transaction() as connection:
-            added = insert(evaluations).values(id=summary.id, **stamped)
-            key = connection.execute(added.returning(evaluations.c.key)).scalar_one()
+            self.database.begin_alone(connection)
+            if connection.scalar(select(evaluations.c.key).filter_by(id=summary.id)):
+                raise CannotWork(
+                    f"another biorig has just begun {summary.id!r}; to resume it, try again"
+                )
+            # Not from a sequence, which a restore would leave behind.
+            key = (connection.scalar(select(func.max(evaluations.c.key))) or 0) + 1
+            connection.execute(insert(evaluations).values(key=key, id=summary.id, **stamped))
             connection.execute(insert(events).values(evaluation=key), rows)
             for statement, values in vault.sealing(key, {}, entries):
                 connection.execute(statement, values)
@@ -162,28 +174,13 @@ class Store:
         with self.connection() as connection:
             return vault.unseal(connection, journal.key, vault.keys(connection, journal.key))
 
-    def claim_evaluation(self, id_: str) -> AbstractContextManager[None]:
-        return self.claim(claims.of_evaluation(id_), guards=id_)
-
-    def _claim_file(self, name: str) -> Path:
-        return self._beside("claims") / f"{file_name(name)}.lock"
-
     def simulator_memory(self, id_: str) -> Path:
-        return self._beside("simulators") / file_name(id_)
-
-    def _beside(self, name: str) -> Path:
-        file = self.file.resolve()
-        return file.with_name(f"{file.stem}-{name}")
+        return self.database.beside("simulators") / claims.file_name(id_)
 
     def require_room(self) -> None:
         """Stops a run before a person presents for a result that could not be written."""
-        with database.explained(self.file):
-            free = shutil.disk_usage(self.file).free
-        if free < MIN_FREE_BYTES:
-            raise CannotWork(
-                f"the disk of the store {self.file} is all but full; free some space on it, "
-                "then give the same command again"
-            )
+        with self.database.explained():
+            self.database.require_room()
 
 
 StoreLike = str | Path | Store  # a folder, a URL, or a store that is open already

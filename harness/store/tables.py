@@ -1,6 +1,7 @@
 """The schema. A change here needs a migration, and a new REVISION."""
 
 from sqlalchemy import (
+    DDL,
     BigInteger,
     Boolean,
     Column,
@@ -15,6 +16,7 @@ from sqlalchemy import (
     Text,
     bindparam,
     delete,
+    event,
 )
 
 REVISION = "0001"
@@ -24,7 +26,7 @@ metadata = MetaData()
 evaluations = Table(
     "evaluations",
     metadata,
-    Column("key", Integer, primary_key=True),
+    Column("key", Integer, primary_key=True, autoincrement=False),
     Column("id", Text, nullable=False, unique=True),
     # The cached status, and the event that it was made after.
     Column("summary", LargeBinary, nullable=False),
@@ -95,6 +97,9 @@ person_keys = Table(
     Column("person", String(32), primary_key=True),
     Column("secret", LargeBinary, nullable=False),
 )
+# PostgreSQL would copy a sample of the keys into its statistics, out of an erasure's reach.
+_UNSAMPLED = DDL("ALTER TABLE person_keys ALTER secret SET STATISTICS 0")  # type: ignore[no-untyped-call]
+event.listen(person_keys, "after_create", _UNSAMPLED.execute_if(dialect="postgresql"))
 
 # Scores and packed templates. The event that was committed with one holds its digest.
 blocks = Table(
@@ -179,12 +184,12 @@ profiles = Table(
     Column("body", LargeBinary, nullable=False),
 )
 
-# On PostgreSQL, who took each claim last. It tells one who was cut off whether it is still theirs.
+# On PostgreSQL, who took each claim last.
 holders = Table(
     "holders",
     metadata,
-    Column("claim", BigInteger, primary_key=True, autoincrement=False),
-    Column("holder", Text, nullable=False),
+    Column("claim", Text, primary_key=True),
+    Column("holder", BigInteger, nullable=False),
     Column("since", Double, nullable=False),
 )
 

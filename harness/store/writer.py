@@ -1,86 +1,131 @@
-"""The one thread that writes to a store. It commits whatever is queued, together."""
+"""The one thread that appends to a store's journals. It commits whatever is queued, together."""
 
 import asyncio
-import sqlite3
+import logging
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
-from pathlib import Path
+from contextlib import suppress
 from queue import SimpleQueue
-from threading import Thread
+from threading import Event, Lock, Thread
+from time import monotonic
 from typing import Any, NamedTuple
 
-from sqlalchemy import Engine, UpdateBase
-from sqlalchemy.engine.interfaces import DBAPIConnection
+from sqlalchemy import UpdateBase, bindparam, select
 
 from harness.errors import CannotWork
-from harness.store.database import explain
+from harness.store.chain import Head
+from harness.store.database import ClaimLost, Database, Unreachable
+from harness.store.tables import events
+
+OUTAGE_S = 300.0  # how long a commit waits for a server that is away
+RETRY_S = 0.1
 
 Change = tuple[UpdateBase, Sequence[Mapping[str, Any]]]  # a statement, and its rows by name
 Write = tuple[str, Sequence[Sequence[Any]]]  # a compiled statement, and its rows
 
+_IS_THERE = select(events.c.seq).filter_by(
+    evaluation=bindparam("evaluation"), seq=bindparam("seq"), hash=bindparam("hash")
+)
+
+
+class Commit(NamedTuple):
+    id: str  # of the evaluation
+    key: int
+    head: Head | None  # its last event, if it has any
+    writes: Sequence[Write]
+
 
 class _Job(NamedTuple):
-    writes: Sequence[Write]
+    commit: Commit
     done: asyncio.Future[None]
 
 
 class Writer:
-    def __init__(self, engine: Engine, file: Path) -> None:
-        self._file = file
-        # Statements are compiled once by Core and run on the driver's own connection: going
-        # through Core for each commit costs as much as the fsync.
-        self._pooled = engine.raw_connection()
+    def __init__(self, database: Database) -> None:
+        self._database = database
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
-        self._thread = Thread(target=self._serve, name="biorig-writer", daemon=True)
-        self._thread.start()
+        self._thread: Thread | None = None
+        self._starting = Lock()
+        self._closing = Event()
 
-    def commit(self, writes: Sequence[Write]) -> asyncio.Future[None]:
+    def commit(self, commit: Commit) -> asyncio.Future[None]:
         """Done once all of the writes are on disk. If it fails, none or all of them are."""
+        with self._starting:
+            if not self._thread:
+                self._thread = Thread(target=self._serve, name="biorig-writer", daemon=True)
+                self._thread.start()
         done = asyncio.get_running_loop().create_future()
-        self._jobs.put(_Job(writes, done))
+        self._jobs.put(_Job(commit, done))
         return done
 
     def close(self) -> None:
-        self._jobs.put(None)
-        self._thread.join()
+        if self._thread:
+            self._closing.set()
+            self._jobs.put(None)
+            self._thread.join()
+            self._thread = None
+            self._closing.clear()
 
     def _serve(self) -> None:
-        with closing(self._pooled):
-            connection = self._pooled.dbapi_connection
-            assert connection is not None
-            while True:
-                queued = [self._jobs.get()]
-                while not self._jobs.empty():
-                    queued.append(self._jobs.get())
-                if jobs := [job for job in queued if job]:
-                    self._write(connection, jobs)
-                if len(jobs) < len(queued):
-                    return
-
-    def _write(self, connection: DBAPIConnection, jobs: list[_Job]) -> None:
-        failure: Exception | None = None
-        try:
-            cursor = connection.cursor()
-            for job in jobs:
-                for statement, rows in job.writes:
-                    cursor.executemany(statement, rows)
-            connection.commit()
-        except Exception as error:
-            with suppress(sqlite3.Error):
-                connection.rollback()
-            if not isinstance(error, sqlite3.IntegrityError):
-                failure = explain(error, self._file)
-            elif len(jobs) == 1:
-                failure = CannotWork(
-                    "another process wrote to this evaluation; stop one of the two"
-                )
-            else:  # one journal's conflict must not stop the others
-                for job in jobs:
-                    self._write(connection, [job])
+        while True:
+            queued = [self._jobs.get()]
+            while not self._jobs.empty():
+                queued.append(self._jobs.get())
+            if jobs := [job for job in queued if job]:
+                self._write(jobs)
+            if len(jobs) < len(queued):
                 return
+
+    def _write(self, jobs: list[_Job], deadline: float | None = None) -> None:
+        """There is a deadline once the server was away, and so a try may have come through."""
+        driver, failure = self._database.engine.dialect.loaded_dbapi, None
+        while True:
+            try:
+                self._try([job.commit for job in jobs], is_repeat=deadline is not None)
+            except Unreachable as error:
+                deadline = deadline or self._begin_to_wait()
+                if monotonic() < deadline and not self._closing.wait(RETRY_S):
+                    continue
+                failure = CannotWork(f"{error}. All that was shown is kept; resume once it is back")
+            except (driver.IntegrityError, driver.DataError, ClaimLost) as error:
+                if len(jobs) > 1:  # one journal's trouble must not stop the others
+                    for job in jobs:
+                        self._write([job], deadline)
+                    return
+                failure = self._explain(error)
+            except Exception as error:
+                failure = self._explain(error)
+            break
         for job in jobs:
             with suppress(RuntimeError):  # its loop has closed, so nobody waits
                 job.done.get_loop().call_soon_threadsafe(_settle, job.done, failure)
+
+    def _try(self, commits: list[Commit], is_repeat: bool) -> None:
+        # Statements are compiled by Core and run on the driver's own cursor: going through Core
+        # for each commit costs as much as the fsync.
+        with self._database.writing() as cursor:
+            for commit in commits:
+                if is_repeat and self._came_through(cursor, commit):
+                    continue
+                self._database.require_claims(commit.id)
+                for statement, rows in commit.writes:
+                    cursor.executemany(statement, rows)
+
+    def _came_through(self, cursor: Any, commit: Commit) -> bool:
+        if not commit.head:
+            return False
+        query = str(_IS_THERE.compile(self._database.engine))
+        return bool(cursor.execute(query, (commit.key, *commit.head)).fetchall())
+
+    def _begin_to_wait(self) -> float:
+        logging.getLogger(__name__).warning(
+            "The store %s is away. Waiting up to %.0f s for it.", self._database.name, OUTAGE_S
+        )
+        return monotonic() + OUTAGE_S
+
+    def _explain(self, error: Exception) -> CannotWork:
+        if isinstance(error, self._database.engine.dialect.loaded_dbapi.IntegrityError):
+            return CannotWork("another process wrote to this evaluation; stop one of the two")
+        return error if isinstance(error, CannotWork) else self._database.explain(error)
 
 
 def _settle(done: asyncio.Future[None], failure: Exception | None) -> None:

@@ -15,6 +15,7 @@ from harness.method.events import Actor, Paused
 from harness.store.replay import fold
 from harness.store.store import Store
 from tests.lab import attack, ef01, mated
+from tests.store.databases import only_sqlite
 
 PAUSED = Paused(datetime.now(UTC), Actor("somebody", "tester"), "a reason")
 
@@ -35,14 +36,21 @@ def rechain(lab, events):
         body = json.dumps(event).encode()
         digest = sha256(digest + body).digest()
         lab.sql("INSERT INTO events VALUES (1, ?, ?, ?)", seq, body, digest)
-    lab.sql("UPDATE evaluations SET summary = x'', summary_seq = ?, summary_hash = ?", seq, digest)
+    lab.sql(
+        "UPDATE evaluations SET summary = ?, summary_seq = ?, summary_hash = ?", b"", seq, digest
+    )
+
+
+def alter(lab, table, column, old, new):
+    for (was,) in lab.sql(f"SELECT {column} FROM {table}"):
+        lab.sql(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", was.replace(old, new), was)
 
 
 @pytest.mark.parametrize(
     ("statement", "problem"),
     [
-        ("UPDATE events SET body = replace(body, 'NON_MATCH', 'MATCH')", "event 9 does not match"),
-        ("UPDATE events SET hash = x'00' WHERE seq = 4", "event 4 does not match"),
+        ("UPDATE events SET body = substr(body, 2) WHERE seq = 9", "event 9 does not match"),
+        ("UPDATE events SET hash = body WHERE seq = 4", "event 4 does not match"),
         ("DELETE FROM events WHERE seq = 9", "event 9 is missing"),
         ("DELETE FROM events WHERE seq > 7", "it ends at event 7"),
         ("DELETE FROM events", "it ends at event 0"),
@@ -52,11 +60,17 @@ def rechain(lab, events):
 async def test_an_altered_journal_is_found_and_not_used(failed, statement, problem):
     failed.sql(statement)
     assert problem in verify("e", failed.store).problem
-    assert failed.cli("verify", "e").returncode == 1
     with pytest.raises(UnsoundJournal, match=problem):
         await failed.run()
     with pytest.raises(UnsoundJournal, match=problem):
         report("e", failed.store, out=failed.folder)
+
+
+@only_sqlite
+async def test_a_result_that_was_edited_by_hand_fails_verify(failed):
+    failed.sql("UPDATE events SET body = replace(body, 'NON_MATCH', 'MATCH')")  # now text, no blob
+    done = failed.cli("verify", "e")
+    assert (done.returncode, "event 9 does not match" in done.stdout + done.stderr) == (1, True)
 
 
 async def test_the_documented_format_is_the_real_one(failed):
@@ -91,14 +105,14 @@ async def test_an_event_from_a_newer_version_is_not_half_understood(failed):
 
 
 async def test_an_altered_cache_is_found_and_rebuilt(failed):
-    failed.sql("UPDATE evaluations SET summary = replace(summary, 'FAIL', 'PASS')")
+    alter(failed, "evaluations", "summary", b"FAIL", b"PASS")
     assert "cached status differed" in verify("e", failed.store).problem
     assert failed.status().verdict == "FAIL"
 
 
 async def test_an_unreadable_cache_is_passed_over(failed):
     before = failed.status()
-    failed.sql("UPDATE evaluations SET summary = x'00'")
+    failed.sql("UPDATE evaluations SET summary = ?", b"\0")
     assert failed.status() == before
 
 
@@ -118,12 +132,14 @@ async def test_of_two_writers_one_wins_and_other_journals_go_on(failed):
     assert verify("e", failed.store).sound
 
 
+@only_sqlite
 async def test_every_connection_syncs_fully(failed):
     with Store(failed.store) as store, store.connection() as connection:
         assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
         assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
 
 
+@only_sqlite
 async def test_no_name_address_or_secret_is_written_in_the_clear(lab):
     crew = "id,name,person\nZebedee,Z. Quillfeather,Quill\nYolanda,Y. Marchbanks,March"
     secret = {"password": 1234567891}

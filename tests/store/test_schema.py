@@ -1,27 +1,30 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from threading import Barrier
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import create_engine
+from sqlalchemy import inspect
 
-from harness.errors import CannotWork
+from harness.errors import BadInput, CannotWork
+from harness.lab.audit import verify
 from harness.store import schema, tables
 from harness.store.store import Store
 from tests.lab import mated
+from tests.store.databases import only_sqlite
 
 
-def test_the_migrations_lead_to_the_schema_that_new_stores_get(tmp_path):
-    engine = create_engine(f"sqlite:///{tmp_path}/db")
-    with engine.connect() as connection:
+def test_the_migrations_lead_to_the_schema_that_new_stores_get(lab):
+    (database := Store(lab.store).database).make()
+    with database.engine.connect() as connection:
         schema.upgrade(connection)
         context = MigrationContext.configure(connection)
         assert context.get_current_revision() == tables.REVISION
         assert compare_metadata(context, tables.metadata) == []
-    engine.dispose()
+    database.close()
 
 
 async def test_a_newer_format_is_refused(lab):
@@ -31,6 +34,7 @@ async def test_a_newer_format_is_refused(lab):
         lab.status()
 
 
+@only_sqlite
 def test_a_file_that_is_no_store_is_left_alone(lab):
     lab.write(mated(), words="match").store.mkdir()
     (lab.store / "biorig.db").write_text("somebody's notes " * 100)
@@ -39,43 +43,51 @@ def test_a_file_that_is_no_store_is_left_alone(lab):
     assert (lab.store / "biorig.db").read_text() == "somebody's notes " * 100
 
 
+@only_sqlite
 def test_a_store_can_be_given_as_a_url(lab):
     url = f"sqlite:///{lab.folder}/deep/lab.db"
     assert lab.write(mated(), words="match").cli("run", lab.file, "--store", url).returncode == 0
     assert lab.cli("verify", "e", "--store", url).returncode == 0
 
 
-def test_many_may_make_one_store_at_once(tmp_path):
+def test_many_may_make_one_store_at_once(lab):
     together = Barrier(4, timeout=60)
 
-    def make(folder):
-        with Store(folder) as store:
+    def make(location):
+        with Store(location) as store:
             together.wait()
             store.make()
             return store.keys()
 
     with ThreadPoolExecutor(4) as pool:
-        for number in range(30):
-            assert list(pool.map(make, [tmp_path / str(number)] * 4)) == [{}] * 4
+        # SQLite's race is the narrower, and so takes more tries.
+        folders = [lab.store / str(n) for n in range(15)] if isinstance(lab.store, Path) else None
+        for location in folders or [lab.store]:
+            assert list(pool.map(make, [location] * 4)) == [{}] * 4
 
 
+@only_sqlite
 async def test_status_loads_neither_alembic_nor_the_profile_schema(lab):
     await lab.write(mated(), words="match").run()
     code = "import sys, harness.lab.results as r; r.status('e'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=lab.folder, text=True)  # noqa: ASYNC221
-    assert not {"alembic", "pydantic"} & set(loaded.split())
+    assert not {"alembic", "pydantic", "psycopg"} & set(loaded.split())
 
 
-def test_another_programs_database_is_left_alone(lab):
-    lab.write(mated(), words="match").store.mkdir()
-    lab.sql("CREATE TABLE invoices (total)")
-    assert lab.cli("run", lab.file).returncode == 2
-    assert lab.sql("SELECT name FROM sqlite_master") == [("invoices",)]
-    assert lab.sql("PRAGMA journal_mode") == [("delete",)]
+async def test_another_programs_database_is_left_alone(lab):
+    with Store(lab.store) as store:
+        store.database.make()
+        lab.sql("CREATE TABLE invoices (total INTEGER)")
+        with pytest.raises(BadInput, match="belongs to another program"):
+            await lab.write(mated(), words="match").run()
+        assert inspect(store.engine).get_table_names() == ["invoices"]
+        if store.engine.name == "sqlite":
+            assert lab.sql("PRAGMA journal_mode") == [("delete",)]
 
 
-def test_a_database_that_was_cut_short_is_not_sound(lab):
-    lab.write(mated(min_trials=200), words="match " * 200).cli("run", lab.file)
+@only_sqlite
+async def test_a_database_that_was_cut_short_is_not_sound(lab):
+    await lab.write(mated(min_trials=200), words="match " * 200).run()
     file = lab.store / "biorig.db"
     file.write_bytes(file.read_bytes()[:50_000])
-    assert lab.cli("verify", "e").returncode == 1
+    assert not verify("e", lab.store).sound

@@ -14,7 +14,7 @@ def _evaluation() -> sa.Column[int]:
 def upgrade() -> None:
     op.create_table(
         "evaluations",
-        sa.Column("key", sa.Integer, primary_key=True),
+        sa.Column("key", sa.Integer, primary_key=True, autoincrement=False),
         sa.Column("id", sa.Text, nullable=False, unique=True),
         sa.Column("summary", sa.LargeBinary, nullable=False),
         sa.Column("summary_seq", sa.Integer, nullable=False),
@@ -64,6 +64,8 @@ def upgrade() -> None:
         sa.Column("person", sa.String(32), primary_key=True),
         sa.Column("secret", sa.LargeBinary, nullable=False),
     )
+    if op.get_bind().dialect.name == "postgresql":
+        op.execute("ALTER TABLE person_keys ALTER secret SET STATISTICS 0")
     op.create_table(
         "blocks",
         _evaluation(),
@@ -127,7 +129,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "holders",
-        sa.Column("claim", sa.BigInteger, primary_key=True, autoincrement=False),
-        sa.Column("holder", sa.Text, nullable=False),
+        sa.Column("claim", sa.Text, primary_key=True),
+        sa.Column("holder", sa.BigInteger, nullable=False),
         sa.Column("since", sa.Double, nullable=False),
     )

@@ -1,0 +1,1 @@
+"""A store on a PostgreSQL server, which several computers share."""

@@ -1,0 +1,112 @@
+"""What a store asks of its database, answered by PostgreSQL."""
+
+import re
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from time import monotonic, sleep
+from typing import Any
+
+from psycopg.errors import LockNotAvailable
+from sqlalchemy import Connection, Table, create_engine, inspect
+from sqlalchemy.dialects.postgresql import Insert
+
+from harness.errors import CannotWork
+from harness.store.claims import file_name
+from harness.store.database import ENGINE_OPTIONS, Database
+from harness.store.postgres.server import Server
+from harness.store.postgres.session import Session, is_claimed
+
+SCRUB_PATIENCE_S = 5.0  # for other transactions to end
+
+
+class Postgres(Database):
+    beyond_reach = (
+        "their key in the PostgreSQL server's write-ahead log, freed disk blocks and statement "
+        "log, and in its archives, replicas and dumps; tell its administrator",
+    )
+
+    def __init__(self, url: str) -> None:
+        self._server = server = Server(url)
+        self._session = Session(server)
+        self.name, self.location = server.name, url
+        readable = re.sub(r"\W", "_", server.parameters.get("dbname", ""))
+        self.folder = Path.home() / ".biorig" / f"{readable}-{file_name(self.name)[:8]}"
+        self.engine = create_engine(
+            "postgresql+psycopg://",
+            creator=server.connect,
+            paramstyle="format",  # the writer gives rows by position
+            pool_pre_ping=True,  # the server may have been restarted
+            use_native_hstore=False,
+            **ENGINE_OPTIONS,
+        )
+
+    def exists(self) -> bool:
+        return bool(inspect(self.engine).get_table_names())
+
+    def make(self) -> None:
+        """The server's administrator makes the database."""
+
+    def adopt(self, connection: Connection) -> None:
+        """The settings are each connection's own."""
+
+    def begin_alone(self, connection: Connection) -> None:
+        connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('biorig'), 0)")
+
+    def begin_snapshot(self, connection: Connection) -> None:
+        connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+
+    def insert(self, table: Table) -> Insert:
+        return Insert(table)
+
+    def writing(self) -> AbstractContextManager[Any]:
+        return self._session.transaction()
+
+    def claim(self, name: str, guards: str | None) -> AbstractContextManager[None]:
+        return self._session.claim(name, guards)
+
+    def is_claimed(self, name: str) -> bool:
+        with self.engine.connect() as connection:
+            return is_claimed(connection.connection.cursor(), name)
+
+    def require_claims(self, id_: str) -> None:
+        self._session.require_claims(id_)
+
+    def may_have_letters(self, evaluation: int) -> bool:
+        return evaluation in self._session.letters
+
+    def require_room(self) -> None:
+        """A client cannot see the server's disk."""
+
+    def scrub(self, table: Table) -> list[str]:
+        deadline = monotonic() + SCRUB_PATIENCE_S
+        while not self._rewrite(table.name):
+            if monotonic() > deadline:
+                return [
+                    f"the file of the table {table.name} in {self.name}, until its owner runs "
+                    f"`VACUUM FULL {table.name}` while no older transaction is open"
+                ]
+            sleep(0.1)
+        return []
+
+    def _rewrite(self, table: str) -> bool:
+        """VACUUM keeps what an open transaction may see, and passes over another role's table."""
+        details: list[str] = []
+        with self._server.connect() as connection, suppress(LockNotAvailable):
+            connection.autocommit = True
+            connection.add_notice_handler(
+                lambda notice: details.append(notice.message_detail or "")
+            )
+            connection.execute("SET lock_timeout = '1s'")  # everybody else waits behind it
+            connection.execute(f"VACUUM (FULL, VERBOSE) {table}")
+        # "0 dead row versions cannot be removed yet", in the server's language.
+        return any(re.match(r"\D*0\b", detail) for detail in details)
+
+    def beside(self, name: str) -> Path:
+        return self.folder / name
+
+    def explain(self, cause: BaseException) -> CannotWork:
+        return self._server.explain(cause)
+
+    def close(self) -> None:
+        self._session.close()
+        super().close()
