@@ -14,6 +14,8 @@ from harness.files.score_columns import LINE
 
 MAX_COLUMNS = 20_000
 
+_GAPS = ("  ", "\t", "\n ")  # other than one space between two cells
+
 
 class Line(NamedTuple):
     number: int
@@ -37,12 +39,14 @@ def read_rows(
     """The rows from `first` on that are not empty, and notes for the user."""
     if width > MAX_COLUMNS:
         raise BadInput(f"{path}: over the limit of {MAX_COLUMNS:,} columns; give a row to a score")
-    body = text[first.start :]
-    if separator == " " and (body[:1] == " " or any(gap in body for gap in ("  ", "\t", "\n "))):
-        body = pl.Series([body]).str.replace_all(r"[ \t]+", " ").str.replace_all("(?m)^ ", "")[0]
+    start = first.start
+    if separator == " " and (text[start : start + 1] == " " or any(g in text for g in _GAPS)):
+        spaced = pl.Series([text[start:]]).str.replace_all(r"[ \t]+", " ")
+        text, start = spaced.str.replace_all("(?m)^ ", "")[0], 0
     # One column more than is due shows a row that is too long, as by a comma in a number.
     names = [f"c{place}" for place in range(width + 1)]
-    data = f"{separator.join(names)}\n".encode() + body.encode()
+    body = memoryview(text.encode())[len(text[:start].encode()) :]  # a slice would be a copy
+    data = f"{separator.join(names)}\n".encode() + body
 
     def read(numbers: Sequence[int]) -> pl.DataFrame:
         return pl.read_csv(
@@ -61,7 +65,7 @@ def read_rows(
         try:
             frame = read([])
         except pl.exceptions.ComputeError as error:
-            raise _bad_quotes(path, body, first.number, separator) from error
+            raise _bad_quotes(path, text[start:], first.number, separator) from error
         frame, gaps = _without_empty(frame, names)
         notes = [f"{path}: empty lines passed over: {gaps}; write nan for a failure"] * bool(gaps)
     _check_lengths(path, frame, names, separator)

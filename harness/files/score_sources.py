@@ -12,33 +12,56 @@ from harness.errors import BadInput
 from harness.files.score_columns import LINE, Table, columns_of, names_distances, roles_in
 from harness.files.score_text import read_text_table
 from harness.files.table import HEADER_WITHIN
-from harness.files.text import MIB, read_text
 
-MAX_TEXT_BYTES = 1024 * MIB  # also of a workbook, once unpacked
+MAX_TEXT_BYTES = 1 << 30  # also of a workbook, once unpacked
 MAX_PARQUET_ROWS = 500_000_000
 BATCH = 1 << 22  # rows of Parquet at a time: their ids, as text, are the larger part
 
+_PARQUET, _WORKBOOK = b"PAR1", b"PK\x03\x04"
+
 
 def open_table(path: Path, chosen: Mapping[str, str], one_class: bool = False) -> Table:
-    start, size = b"", 0
+    data = _content(path)
+    if data == _PARQUET:
+        return _parquet(path, chosen)
+    if data.startswith(_WORKBOOK):
+        table = read_text_table(path, _workbook_as_text(path, data, chosen), chosen, one_class)
+        return replace(table, place="row")
+    text = _decoded(path, data)
+    del data  # it may be a GiB
+    return read_text_table(path, text, chosen, one_class)
+
+
+def read_lines(path: Path) -> list[str]:
+    return _decoded(path, _content(path)).splitlines()
+
+
+def _content(path: Path) -> bytes:
+    """Of Parquet, only the mark at its start, since it is read in batches."""
     try:
-        if path.is_file():  # a pipe can be read only once, and is taken as text
-            with path.open("rb") as file:
-                start, size = file.read(4), path.stat().st_size
+        with path.open("rb") as file:
+            if file.peek().startswith(_PARQUET):
+                return _PARQUET
+            _check_size(path, path.stat().st_size)
+            data = file.read(MAX_TEXT_BYTES + 1)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}; check the path") from error
-    if start == b"PAR1":
-        return _parquet(path, chosen)
-    _check_size(path, size)
-    if start == b"PK\x03\x04":
-        table = read_text_table(path, _workbook_as_text(path, chosen), chosen, one_class)
-        return replace(table, place="row")
-    return read_text_table(path, read_text(path, MAX_TEXT_BYTES), chosen, one_class)
+    _check_size(path, len(data))  # a pipe has no size beforehand
+    return data
+
+
+def _decoded(path: Path, data: bytes) -> str:
+    """UTF-8 only: guessing the encoding would take longer than reading the scores."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise BadInput(f'{path}: line {line}: not UTF-8; save it as "CSV UTF-8" or xlsx') from error
 
 
 def _check_size(path: Path, size: int) -> None:
     if size > MAX_TEXT_BYTES:
-        raise BadInput(f"{path}: over the limit of {MAX_TEXT_BYTES // MIB} MiB; save it as Parquet")
+        raise BadInput(f"{path}: over the limit of {MAX_TEXT_BYTES >> 20} MiB; save it as Parquet")
 
 
 def _parquet(path: Path, chosen: Mapping[str, str]) -> Table:
@@ -65,17 +88,16 @@ def _parquet(path: Path, chosen: Mapping[str, str]) -> Table:
     return Table(path, frames(), names_distances(columns["score"]), place="row")
 
 
-def _workbook_as_text(path: Path, chosen: Mapping[str, str]) -> str:
+def _workbook_as_text(path: Path, data: bytes, chosen: Mapping[str, str]) -> str:
     """The one sheet that has anything on it, or else the one that has a score column."""
     from zipfile import BadZipFile, ZipFile
 
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with ZipFile(path) as archive:
+        with ZipFile(io.BytesIO(data)) as archive:
             _check_size(path, sum(member.file_size for member in archive.infolist()))
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {
             name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
                 skip_empty_area=False

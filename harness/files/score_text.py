@@ -31,6 +31,9 @@ def read_text_table(path: Path, text: str, chosen: Mapping[str, str], one_class:
         columns = columns_of(path, names, chosen)
         frame, notes = read_rows(path, text, line.following(), separator, len(names), columns)
         return Table(path, [frame], names_distances(names[columns["score"]]), notes=notes)
+    if chosen and not one_class:
+        name = chosen.get("score", "score")
+        raise BadInput(f"{path}: no header has a column {name!r}; correct or leave out --column")
     if not one_class and (matrix := _matrix(path, text, top)):
         return matrix
     return read_bare(path, text, top, one_class)
@@ -42,14 +45,12 @@ def _header(top: list[Line], chosen: Mapping[str, str]) -> tuple[Line, str] | No
     for line, below in zip(top, [*top[1:], top[-1]], strict=True):
         for separator in [*reversed(SEPARATORS), " "]:  # a lone column may hold decimal commas
             cells = line.cells(separator)
-            roles = roles_in(cells, chosen)
-            if separator == " " and len(cells) != len(below.cells(" ")):
-                continue  # a title
-            if (
-                "score" in roles
-                and not is_score(cells[-1] or "x")
-                and (len(roles), len(cells)) > most
+            if is_score(cells[-1] or "x") or (
+                separator == " " and len(cells) != len(below.cells(" "))
             ):
+                continue  # a row of scores, or a title
+            roles = roles_in(cells, chosen)
+            if "score" in roles and (len(roles), len(cells)) > most:
                 best, most = (line, separator), (len(roles), len(cells))
     return best
 

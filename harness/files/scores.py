@@ -12,8 +12,7 @@ import polars as pl
 from harness.errors import BadInput
 from harness.files.score_cells import Cells, likeness
 from harness.files.score_columns import ROLES, Table
-from harness.files.score_sources import MAX_TEXT_BYTES, open_table
-from harness.files.text import read_text
+from harness.files.score_sources import open_table, read_lines
 from harness.stats.arrays import Flags
 from harness.stats.comparisons import Comparisons, Labels
 
@@ -60,7 +59,7 @@ def _checked(columns: Mapping[str, str] | None) -> Mapping[str, str]:
 def _with_true_pairs(table: Table, path: Path) -> Table:
     """The ids name samples. A query and its true templates are taken as one person."""
     person: dict[str, str] = {}
-    for number, line in enumerate(read_text(path, MAX_TEXT_BYTES).splitlines(), 1):
+    for number, line in enumerate(read_lines(path), 1):
         if len(pair := line.replace(",", " ").split()) not in (0, 2):
             raise BadInput(f"{path}: line {number}: give a query and its true template")
         if pair:

@@ -116,6 +116,7 @@ def test_votes_are_ordered_from_or_to_and(scores):
         ("s.csv --fuse sum", "two subsystems"),
         ("s.csv --column sex", "ROLE=NAME"),
         ("s.csv --column sex=sex", "the roles are"),
+        ("s.csv --column score=cosine", "no header has a column 'cosine'"),
         ("s.csv --column group=age", "no column is named 'age'"),
     ],
 )

@@ -180,6 +180,13 @@ def test_ids_of_samples_are_not_taken_for_people():
     assert "not taken as people" in notes[0]
 
 
+@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 2), ("utf-16", 1)])
+def test_another_encoding_is_refused(encoding, line):
+    Path("s.csv").write_text(CLEAN, encoding)
+    with pytest.raises(BadInput, match=f"line {line}: not UTF-8"):
+        read_scores(Path("s.csv"))
+
+
 def test_limits(monkeypatch):
     monkeypatch.setattr(score_sources, "MAX_TEXT_BYTES", 10)
     monkeypatch.setattr(score_sources, "MAX_PARQUET_ROWS", 1)
