@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness.files.evaluation import is_profile, read_profile
 from harness.files.toml import read_toml
-from harness.lab.setup import load
+from harness.lab.setup import Setup, load
 from harness.method import readiness
 from harness.method.definition import Test
 from harness.method.profile import Profile
@@ -43,10 +43,16 @@ def check(file: str | Path) -> Plan:
     """Takes an evaluation file, or a profile alone. Touches no device and writes nothing."""
     path = Path(file)
     if is_profile(read_toml(path)):
-        profile = read_profile(path)
-        cautions = list(readiness.cautions(profile, Level.BASIC, []))
-        return Plan(profile.name, _plan(profile), profile.not_tested, cautions)
-    setup = load(path)
+        return plan_of_profile(read_profile(path))
+    return plan_of(load(path))
+
+
+def plan_of_profile(profile: Profile) -> Plan:
+    cautions = list(readiness.cautions(profile, Level.BASIC, []))
+    return Plan(profile.name, _plan(profile), profile.not_tested, cautions)
+
+
+def plan_of(setup: Setup) -> Plan:
     setup.refuse_too_few()
     return Plan(
         profile=setup.profile.name,

@@ -23,8 +23,11 @@ class Wiring:
     frozen: dict[str, Any]  # the options that affect decisions
 
 
-def wire(table: dict[str, Any], path: Path) -> Wiring:
-    """Validates and makes the plug-ins. No device is touched."""
+def wire(table: dict[str, Any], path: Path, screen: type[Presenter[Any]] | None = None) -> Wiring:
+    """Validates and makes the plug-ins. No device is touched.
+
+    `screen` takes the place of a presenter that waits for a person.
+    """
     options = dict(table)
     name = options.pop("adapter", None)
     adapter_class = plugin(Adapter, name, f"{path}: bench > adapter")  # type: ignore[type-abstract]
@@ -42,6 +45,8 @@ def wire(table: dict[str, Any], path: Path) -> Wiring:
     simulated = simulator is not None or adapter_class.simulated
     kind = presenter_table.pop("kind", "simulated" if simulated else "terminal")
     presenter_class = plugin(Presenter, kind, f"{path}: bench > presenter > kind")
+    if screen and presenter_class.attended:
+        presenter_class = screen
     if presenter_class.simulated and not simulated:
         raise BadInput(
             f"{path}: bench > presenter: a simulated crew cannot touch a real device; "

@@ -76,7 +76,7 @@ class Run:
                 self._opened(identity)
                 await self._take_steps()
             except Pause as pause:
-                note(events.Paused(now(), self._by, describe(pause)))
+                note(events.Paused(now(), self._control.by or self._by, describe(pause)))
         await self._recorder.commit()
         if self._has_presented and not self._bench.presenter.attended:
             with suppress(BiorigError):  # or a robot would leave its last sample on the sensor
