@@ -1,17 +1,14 @@
 """Output for other programs: always UTF-8, whatever the terminal speaks."""
 
-import codecs
-import csv
 import sys
-from collections.abc import Iterator
-from itertools import chain, islice
-from typing import Any
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
 
-from msgspec import json, structs
+from msgspec import json
 
-from harness.lab.records import AttemptRecord
-
-_FORMULA_STARTS = ("=", "+", "-", "@")
+from harness.errors import BadInput
 
 _encode = json.Encoder().encode
 
@@ -24,25 +21,23 @@ def as_json(document: object) -> None:
     sys.stdout.buffer.write(json_line(document))
 
 
-def as_json_lines(records: Iterator[AttemptRecord]) -> None:
-    sys.stdout.buffer.writelines(map(json_line, records))
+def write_json_lines(records: Iterable[object], out: BinaryIO) -> None:
+    out.writelines(map(json_line, records))
 
 
-def as_csv(records: Iterator[AttemptRecord]) -> None:
-    first = list(islice(records, 1))  # so that an unknown id prints no header
-    writer = csv.writer(codecs.getwriter("utf-8")(sys.stdout.buffer))
-    writer.writerow(AttemptRecord.__struct_fields__)
-    writer.writerows(map(_cells, chain(first, records)))
-
-
-def _cells(record: AttemptRecord) -> list[Any]:
-    started_at = record.started_at.isoformat().replace("+00:00", "Z")
-    return [
-        _cell(value) for value in structs.astuple(structs.replace(record, started_at=started_at))
-    ]
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, str):  # a spreadsheet must not take a user's text for a formula
-        return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
-    return "true" if value is True else "false" if value is False else value
+@contextmanager
+def opened(path: Path | None) -> Iterator[BinaryIO]:
+    """A new file, which a failure does not leave half written; or else standard output."""
+    if path is None:
+        yield sys.stdout.buffer
+        return
+    try:
+        file = path.open("xb")
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}; give another name") from error
+    try:
+        with file:
+            yield file
+    except BaseException:
+        path.unlink()
+        raise

@@ -5,7 +5,7 @@ import gc
 import io
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -171,21 +171,6 @@ def status(id_: Id, store: Store = DEFAULT_STORE, as_json: Json = False) -> None
     from harness.lab.results import status
 
     show.status(status(id_, store), as_json)
-
-
-@app.command()
-def attempts(
-    id_: Id,
-    store: Store = DEFAULT_STORE,
-    form: Annotated[
-        Literal["jsonl", "csv"], typer.Option("--format", case_sensitive=False)
-    ] = "jsonl",
-) -> None:
-    """Print every ATTEMPT."""
-    from harness.cli import export
-    from harness.lab.results import attempts
-
-    (export.as_csv if form == "csv" else export.as_json_lines)(attempts(id_, store))
 
 
 @app.command()

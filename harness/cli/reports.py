@@ -1,35 +1,156 @@
 """The commands that hand results over, and check them."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from harness.cli import exits
-from harness.cli.options import Id, Json, Store
+from harness.cli.options import By, Id, Json, Reason, Role, Store
+from harness.errors import BadInput
 from harness.lab import DEFAULT_STORE
 
 app = typer.Typer()
+
+Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes.")]
+_LAB = typer.Option(metavar="FILE", help="The lab's name, logo and own text, as TOML.")
+
+
+@app.command()
+def attempts(
+    id_: Id,
+    store: Store = DEFAULT_STORE,
+    form: Annotated[
+        Literal["jsonl", "csv", "xlsx"], typer.Option("--format", case_sensitive=False)
+    ] = "jsonl",
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A new file, in place of printing.")
+    ] = None,
+) -> None:
+    """Print every ATTEMPT."""
+    from harness.cli import export
+    from harness.lab import results, spreadsheets
+
+    if form == "xlsx" and not out and sys.stdout.isatty():
+        raise BadInput("a workbook is not for the terminal; give --out attempts.xlsx")
+    writers = {"csv": spreadsheets.write_csv, "xlsx": spreadsheets.write_xlsx}
+    with export.opened(out) as file:
+        writers.get(form, export.write_json_lines)(results.attempts(id_, store), file)
+
+
+@app.command()
+def rates(id_: Id, store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
+    """Show each rate with its interval, by group too, and transaction times."""
+    from harness.cli import show_results
+    from harness.lab.rates import rates
+
+    show_results.rates(rates(id_, store), as_json)
 
 
 @app.command()
 def report(
     id_: Id,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes.")],
+    out: Out,
+    lab: Annotated[Path | None, _LAB] = None,
+    issue: Annotated[
+        int | None, typer.Option(metavar="N", help="Copy this issued report, and make no draft.")
+    ] = None,
     store: Store = DEFAULT_STORE,
 ) -> None:
-    """Write report.html."""
-    from harness.lab.reporting import report
+    """Write a draft as report.pdf, report.html and report.json, with evidence.zip."""
+    from harness.lab import delivery, issuing, reporting
 
-    print(report(id_, store, out=out))
+    if issue is None:
+        reporting.report(id_, store, out=out, lab_file=lab)
+        return print(*(out / name for name in delivery.NAMES), sep="\n")
+    if lab:
+        raise BadInput("an issued report cannot change; remove --lab, or use `biorig authorise`")
+    files = issuing.hand_out(id_, store, number=issue, out=out)
+    if len(files) < len(delivery.NAMES):
+        print("Its PDF and page showed someone who has been erased. Reissue it.", file=sys.stderr)
+    return print(*files, sep="\n")
 
 
 @app.command()
-def verify(id_: Id, store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
-    """Check the journal's chain, and derive the verdicts again."""
-    from harness.cli import show
-    from harness.lab.audit import verify
+def authorise(
+    id_: Id,
+    out: Out,
+    lab: Annotated[Path, _LAB],
+    reason: Reason,
+    picture: Annotated[
+        list[int] | None, typer.Option(metavar="SEQ", help="Show this ATTEMPT's pictures.")
+    ] = None,
+    store: Store = DEFAULT_STORE,
+    by: By = None,
+    role: Role = "tester",
+) -> None:
+    """Issue the report, in place of any earlier one, and keep it. For an evaluator."""
+    import asyncio
 
-    audit = verify(id_, store)
-    show.audit(audit, as_json)
-    raise typer.Exit(exits.OK if audit.sound else exits.FAILED)
+    from harness.lab import issuing
+    from harness.lab.amending import Why
+
+    why, pictures = Why(reason, by, role), picture or ()
+    issue = asyncio.run(issuing.authorise(id_, store, why=why, lab_file=lab, pictures=pictures))
+    print(
+        f"Issued {issue.report}. `biorig report --issue {issue.number}` copies it.", file=sys.stderr
+    )
+    print(*issuing.hand_out(id_, store, number=issue.number, out=out), sep="\n")
+
+
+@app.command()
+def issues(id_: Id, store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
+    """List the reports that were issued."""
+    from harness.cli import show_results
+    from harness.lab.issuing import issues
+
+    show_results.issues(issues(id_, store), as_json)
+
+
+@app.command()
+def verify(
+    what: Annotated[
+        str, typer.Argument(metavar="ID|FILE", help="An evaluation's id, or evidence.zip.")
+    ],
+    key: Annotated[
+        str | None,
+        typer.Option("--key", metavar="KEY", help="The signer's fingerprint or public key file."),
+    ] = None,
+    store: Store = DEFAULT_STORE,
+    as_json: Json = False,
+) -> None:
+    """Check a journal or an evidence bundle, and derive the verdicts again."""
+    from harness.cli import show, show_results
+    from harness.lab import audit, evidence
+
+    if key is not None or what.lower().endswith(".zip"):
+        found = evidence.verify_bundle(what, key)
+    else:
+        found = audit.verify(what, store)
+    show.audit(found, as_json)
+    if found.signer and not as_json:
+        show_results.bundle(found, is_known=key is not None)
+    raise typer.Exit(exits.OK if found.sound else exits.FAILED)
+
+
+@app.command()
+def signing_key(
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the private key, for safe keeping.")
+    ] = None,
+    use: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Sign with this private key from now on.")
+    ] = None,
+    store: Store = DEFAULT_STORE,
+) -> None:
+    """Print the public key that evidence is signed with, and its fingerprint."""
+    from harness.lab import evidence
+
+    if save:
+        evidence.save_key(store, out=save)
+    if use:
+        evidence.use_key(store, file=use)
+    pem, fingerprint = evidence.public_key(store)
+    print(pem, end="")
+    print(f"Fingerprint: {fingerprint}", file=sys.stderr)

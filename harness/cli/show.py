@@ -71,7 +71,7 @@ def _test(test: TestStatus, console: Console) -> None:
         say(f"  Caution: {caution}", style="yellow")
 
 
-def _operator(each: OperatorStatus) -> str:
+def operator(each: OperatorStatus) -> str:
     return (
         f"OPERATOR {each.name}: rejected {each.mated_wrong} of {each.mated} mated, accepted "
         f"{each.non_mated_wrong} of {each.non_mated} non-mated, missed {each.attacks_wrong} of "
@@ -93,7 +93,7 @@ def status(found: Status, as_json: bool, stderr: bool = False) -> None:
         _test(test, console)
     say()
     for each in found.operators:
-        say(_operator(each))
+        say(operator(each))
     if ruled := found.ruled_points:
         upheld = sum(point.upheld for point in ruled)
         say(f"Points that an evaluator accepted: {len(ruled) - upheld}. Upheld: {upheld}.")

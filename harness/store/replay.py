@@ -1,16 +1,24 @@
 """Folding a stored journal into the state of its evaluation."""
 
 from collections.abc import Iterator
+from typing import Protocol
 
 from pydantic import ValidationError
 
 from harness.errors import UnsoundJournal
 from harness.method.evaluation import Evaluation
 from harness.method.events import Created, Event
-from harness.store.journal import Journal
 
 
-def replay(journal: Journal) -> Iterator[tuple[Evaluation, Event]]:
+class Readable(Protocol):
+    """A journal in a store, or in an evidence bundle."""
+
+    id: str
+
+    def read(self) -> Iterator[tuple[int, Event]]: ...
+
+
+def replay(journal: Readable) -> Iterator[tuple[Evaluation, Event]]:
     """Each event, with the state after it. The state is one object throughout."""
     events = journal.read()
     _, created = next(events)
@@ -28,7 +36,7 @@ def replay(journal: Journal) -> Iterator[tuple[Evaluation, Event]]:
         yield evaluation, event
 
 
-def fold(journal: Journal) -> Evaluation:
+def fold(journal: Readable) -> Evaluation:
     steps = replay(journal)
     evaluation, _ = next(steps)
     for _ in steps:

@@ -97,7 +97,8 @@ def test_users_text_stays_text(lab):
         test, words="match", crew="id\n@SUM(A1)", toe={"name": MARKUP, MARKUP: MARKUP}, id=id_
     )
     assert MARKUP in lab.cli("run", lab.file, "--by", MARKUP).stdout
-    page = (lab.folder / lab.cli("report", id_, "--out", "out").stdout.strip()).read_text("utf-8")
+    assert "out/report.html" in lab.cli("report", id_, "--out", "out").stdout
+    page = (lab.folder / "out/report.html").read_text("utf-8")
     assert "<script" not in page
     assert "&lt;script&gt;alert(1)&lt;/script&gt; [red]x[/] {{ 7*7 }} é" in page
     row = next(csv.DictReader(io.StringIO(lab.cli("attempts", id_, "--format", "csv").stdout)))
@@ -108,11 +109,12 @@ def test_the_report_says_what_a_verdict_does_not_cover(lab):
     lab.write(attack(controls=0, min_trials=2, max_test_matches=3), words="fault non_match").cli(
         "run", lab.file
     )
-    page = (lab.folder / lab.cli("report", "e", "--out", "out").stdout.strip()).read_text("utf-8")
+    lab.cli("report", "e", "--out", "out")
+    page = (lab.folder / "out/report.html").read_text("utf-8")
     for words in (
         "NOT FINISHED",
         "Not tested: false rejects, false accepts",
-        "controls are turned off",
+        "Controls are turned off",
         "MAX_TEST_MATCHES = 3 cannot be reached",
         "Is it certain that it failed?",
         "scripted fault",

@@ -1,0 +1,85 @@
+"""Rates, issued reports and bundles, for people to read."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from harness.cli import export, show
+from harness.method.status import Rate
+
+if TYPE_CHECKING:
+    from harness.lab.audit import Audit
+    from harness.lab.issuing import Issue
+    from harness.lab.rates import Rates, TestRates, Times
+
+
+def rates(found: "Rates", as_json: bool) -> None:
+    if as_json:
+        return export.as_json(found)
+    return print(*_lines(found), sep="\n")
+
+
+def _lines(found: "Rates") -> Iterator[str]:
+    marks = ["SIMULATED"] * found.simulated + ["NOT FINISHED"] * (not found.finished)
+    yield ", ".join([found.id, *marks])
+    if found.enrolment_times:
+        yield f"Enrolment: {_times(found.enrolment_times)}"
+    for test in found.tests:
+        yield f"\n{test.id} (Phase {test.phase}, {test.presentation})"
+        yield from (f"  {line}" for line in _of_test(test))
+    yield from map(show.operator, found.operators)
+    if found.scores and found.scores.eer is not None:
+        yield f"\nEER of the ATTEMPTs' scores: {_percent(found.scores.eer)}"
+
+
+def _of_test(test: "TestRates") -> Iterator[str]:
+    are_several = len({rate.setting for rate in test.rates}) > 1
+    for rate in test.rates:
+        worst = " (the worst species)" * (are_several and rate in test.worst_species)
+        yield f"{rate.name}{worst}: {_rate(rate)}"
+    for each in test.groups:
+        yield f"{each.metric.upper()} by {each.column}:" + " too few people" * (not each.groups)
+        yield from (f"  {g.group}, {g.people:,} people: {_rate(g.rate)}" for g in each.groups)
+    if test.times:
+        yield f"Transactions: {_times(test.times)}"
+
+
+def _rate(rate: Rate) -> str:
+    words = [rate.in_words]
+    if rate.interval:
+        words.append(f"95% interval {' to '.join(map(_percent, rate.interval))}")
+    if rate.ceiling:
+        words.append(f"{'ABOVE the' if rate.broken else 'at most'} {rate.ceiling} allowed")
+    return "; ".join(words)
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.3g}%"
+
+
+def _times(times: "Times") -> str:
+    return (
+        f"median {times.median_ms:,g} ms, 95th percentile {times.p95_ms:,g} ms, of {times.count:,}"
+    )
+
+
+def issues(found: list["Issue"], as_json: bool) -> None:
+    if as_json:
+        return export.as_json(found)
+    lines = [f"{i.number}  {i.report}  {i.at:%Y-%m-%d %H:%M}  {i.by}: {i.reason}" for i in found]
+    return print(*lines or ["No report has been issued."], sep="\n")
+
+
+def bundle(found: "Audit", is_known: bool) -> None:
+    """The names are from the bundle, so they could hold a terminal's control codes."""
+    state = f"authorised by {found.authorised_by!r}" if found.authorised_by else "a DRAFT"
+    print(f"Report {found.report!r} is {state}.")
+    if found.checked:
+        print(f"Beside the bundle, and as signed: {', '.join(found.checked)}.")
+    else:
+        print("No file of the report lies beside the bundle, so none was checked.")
+    print(f"Signer: {found.signer}")
+    print(
+        "That is the key that was given."
+        if is_known
+        else "Anyone can sign: ask the lab if it is theirs."
+    )

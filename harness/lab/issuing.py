@@ -1,0 +1,143 @@
+"""Authorising a report, and handing out those that were issued."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from harness.errors import BadInput, NotAllowed
+from harness.lab import DEFAULT_STORE
+from harness.lab.amending import Why
+from harness.lab.delivery import deliver
+from harness.lab.holding import Record
+from harness.lab.rates import history_of
+from harness.lab.reporting import Letterhead, write_up
+from harness.lab.results import attempt_at, journal_of, naming_the_journal
+from harness.method.authority import admit
+from harness.method.events import Issued, Paused
+from harness.method.words import Staff, State
+from harness.report import bundle, keeping
+from harness.report.checking import JSON
+from harness.report.gathering import Occasion
+from harness.report.model import Authorisation, Picture
+from harness.runner.recorder import now
+from harness.store import samples, vault
+from harness.store.journal import Journal
+from harness.store.store import Store, StoreLike
+
+MAX_PICTURES = 50  # ATTEMPTs
+
+_DIED = "the program was interrupted"
+
+
+@dataclass(frozen=True)
+class Issue:
+    number: int  # from 1
+    report: str  # its id
+    seq: int
+    at: datetime
+    by: str
+    reason: str
+    replaces: str | None
+    files: dict[str, str]  # the SHA-256 of each
+
+
+async def authorise(
+    id_: str,
+    store: StoreLike = DEFAULT_STORE,
+    *,
+    why: Why,
+    lab_file: str | Path,
+    pictures: Sequence[int] = (),
+) -> Issue:
+    """Issues the report as the journal now stands. `pictures` are the seqs of ATTEMPTs."""
+    letterhead = Letterhead.read(lab_file)
+    with Store(store) as opened:
+        journal = journal_of(opened, id_)
+        with opened.claim_evaluation(journal.id):
+            history = history_of(journal)
+            record = Record(journal, history.evaluation, opened.particulars(journal))
+            stamp = why.stamp(record)
+            is_evaluator = stamp["by"].role is Staff.EVALUATOR
+            NotAllowed.unless(is_evaluator, "it takes an evaluator (--role evaluator)")
+            if history.evaluation.state is State.RUNNING or history.evaluation.intent:
+                # Its process died. That, and any VOID, belong in the report.
+                (recorder := record.recorder()).note(Paused(now(), stamp["by"], _DIED))
+                await recorder.commit()
+                history = history_of(journal)
+                record.evaluation = history.evaluation
+            chosen = dict(_pictures(record, pictures))
+            replaces = history.issues[-1].report if history.issues else None
+            signed = Authorisation(stamp["by"].name, stamp["reason"], replaces)
+            occasion = Occasion(now(), letterhead.lab, signed, list(chosen))
+            images = {picture.name: image for picture, image in chosen.items()}
+            name, files = write_up(journal, history, occasion, letterhead, images)
+            event = Issued(
+                occasion.at, **stamp, report=name, files=bundle.digests(files), replaces=replaces
+            )
+            (recorder := record.recorder()).note(event, admit)
+            keeping.keep(journal, record.evaluation.seq, files)
+            await recorder.commit()
+    return _issue(len(history.issues) + 1, record.evaluation.seq, event)
+
+
+def _pictures(record: Record, seqs: Sequence[int]) -> Iterator[tuple[Picture, bytes]]:
+    if len(seqs) > MAX_PICTURES:
+        raise BadInput(f"--picture: a report takes those of {MAX_PICTURES} ATTEMPTs at most")
+    journal, roster = record.journal, record.evaluation.roster
+    for seq in seqs:
+        attempt = attempt_at(journal, seq)
+        with journal.store.connection() as connection:
+            keys = vault.keys(connection, journal.key)
+            named = samples.read(connection, journal.key, name=str(seq))
+            kept = [sealed for sealed in named if sealed.kind in samples.PICTURES]
+        if not kept:
+            raise BadInput(f"--picture: none of ATTEMPT {seq} is kept; choose another")
+        if not roster.consents(attempt.place.subject):
+            raise NotAllowed(f"--picture: the person of ATTEMPT {seq} no longer consents")
+        for each in kept:
+            picture = Picture(seq, each.kind, each.person, attempt.place, attempt.outcome)
+            yield picture, each.opened(keys)
+
+
+def issues(id_: str, store: StoreLike = DEFAULT_STORE) -> list[Issue]:
+    with Store(store) as opened:
+        found = journal_of(opened, id_).find(Issued)
+        return [_issue(number, seq, event) for number, (seq, event) in enumerate(found, 1)]
+
+
+def issued(id_: str, store: StoreLike = DEFAULT_STORE, *, number: int) -> dict[str, bytes]:
+    """By name. The PDF and the page are gone once a person whom they show is erased."""
+    with Store(store) as opened:
+        return _files(journal_of(opened, id_), number)
+
+
+def hand_out(
+    id_: str, store: StoreLike = DEFAULT_STORE, *, number: int, out: str | Path
+) -> list[Path]:
+    with Store(store) as opened:
+        journal = journal_of(opened, id_)
+        return deliver(journal, _files(journal, number), Path(out))
+
+
+def _files(journal: Journal, number: int) -> dict[str, bytes]:
+    with naming_the_journal(journal):
+        found = [(seq, event) for seq, event in journal.read() if isinstance(event, Issued)]
+        if not 0 < number <= len(found):
+            raise BadInput(f"{journal.id!r} has no issue {number}; `biorig issues` lists them")
+        seq, event = found[number - 1]
+        files = keeping.kept(journal, seq, event)
+    return files | {bundle.NAME: bundle.bundle(journal, seq, files[JSON], event.files)}
+
+
+def _issue(number: int, seq: int, event: Issued) -> Issue:
+    return Issue(
+        number,
+        event.report,
+        seq,
+        event.at,
+        event.by.name,
+        event.reason,
+        event.replaces,
+        event.files,
+    )

@@ -1,0 +1,111 @@
+"""Checking a bundle with no store. UnsoundJournal names the first thing that differs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+
+from harness.errors import UnsoundJournal
+from harness.files.text import MIB, read_bytes
+from harness.method.changes import differences
+from harness.method.evaluation import Evaluation
+from harness.method.events import Event, Finished, Issued
+from harness.method.product import judge
+from harness.method.profile import Profile
+from harness.method.status import Status
+from harness.report import bundle, signing
+from harness.report.findings import Findings, Reported, check_findings, check_finished
+from harness.report.unpacking import BundledJournal, decoded, member, opened
+from harness.store.chain import Head
+from harness.store.replay import replay
+
+PDF, HTML, JSON = FILES = "report.pdf", "report.html", "report.json"
+MAX_REPORT_BYTES = 512 * MIB
+
+
+@dataclass(frozen=True)
+class Checked:
+    status: Status
+    head: Head  # of the last event that the report covers
+    signer: str
+    report: str
+    authorised_by: str | None
+    files: list[str]  # those of the report that lay beside the bundle
+
+
+def check(path: Path, signer: str | None) -> Checked:
+    """`signer` is the fingerprint that it must have."""
+    with opened(path) as archive:
+        manifest, found = _signed(archive, signer)
+        evaluation, head, issued = _replayed(BundledJournal(archive, manifest), manifest)
+        members = {name: member(archive, name) for name in (bundle.FINDINGS, bundle.PROFILE)}
+    derived = Findings.of(status := judge(evaluation))
+    check_findings(
+        bundle.FINDINGS, decoded(bundle.FINDINGS, members[bundle.FINDINGS], Findings), derived
+    )
+    _check_profile(decoded(bundle.PROFILE, members[bundle.PROFILE], dict[str, Any]), evaluation)
+    _check_digests(members, manifest.members)
+    beside = {
+        name: read_bytes(path.with_name(name), MAX_REPORT_BYTES)
+        for name in FILES
+        if path.with_name(name).exists()
+    }
+    if JSON in beside:
+        check_findings(JSON, decoded(JSON, beside[JSON], Reported).status, derived)
+    _check_digests(beside, manifest.report_files)
+    by = issued.by.name if issued else None
+    return Checked(status, head, found, manifest.report, by, list(beside))
+
+
+def _signed(archive: ZipFile, expected: str | None) -> tuple[bundle.Manifest, str]:
+    try:
+        key = signing.from_pem(member(archive, bundle.SIGNER))
+    except (ValueError, UnsupportedAlgorithm) as error:
+        raise UnsoundJournal(f"{bundle.SIGNER} is no Ed25519 public key") from error
+    found, manifest = signing.fingerprint(key), member(archive, bundle.MANIFEST)
+    if expected not in (None, found):
+        raise UnsoundJournal(f"its signer is {found}, and not the key that was given")
+    try:
+        key.verify(member(archive, bundle.SIGNATURE), manifest)
+    except InvalidSignature:
+        raise UnsoundJournal(f"{bundle.MANIFEST} does not match its signature") from None
+    return decoded(bundle.MANIFEST, manifest, bundle.Manifest), found
+
+
+def _replayed(
+    journal: BundledJournal, manifest: bundle.Manifest
+) -> tuple[Evaluation, Head, Issued | None]:
+    event: Event
+    heads = journal.head, journal.head
+    try:
+        for evaluation, event in replay(journal):
+            heads = heads[1], journal.head
+            if isinstance(event, Finished):
+                check_finished(event, judge(evaluation))
+    except (LookupError, ValueError, RecursionError) as error:  # only a forged event does this
+        raise UnsoundJournal(f"event {journal.head.seq} makes no sense where it stands") from error
+    if not manifest.authorised:
+        return evaluation, heads[1], None
+    signed = manifest.report, manifest.report_files
+    if not isinstance(event, Issued) or (event.report, event.files) != signed:
+        raise UnsoundJournal(
+            f"event {evaluation.seq} does not authorise the report that was signed"
+        )
+    return evaluation, heads[0], event
+
+
+def _check_profile(stated: dict[str, Any], evaluation: Evaluation) -> None:
+    try:
+        bundled = Profile.model_validate(stated).model_dump(mode="json")
+    except ValueError as error:
+        raise UnsoundJournal(f"{bundle.PROFILE} is no profile") from error
+    for change in differences(evaluation.profile.model_dump(mode="json"), bundled, "profile"):
+        raise UnsoundJournal(f"{bundle.PROFILE} is not the journal's: {change}")
+
+
+def _check_digests(files: dict[str, bytes], signed: dict[str, str]) -> None:
+    for name, digest in bundle.digests(files).items():
+        if signed.get(name) != digest:
+            raise UnsoundJournal(f"{name} is not the file that was signed")

@@ -1,0 +1,118 @@
+"""A report as it is laid out: the few kinds of block that the PDF and the page both set.
+
+Every string is plain text, and neither of them reads any as markup.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+MAX_ROWS = 1_000  # of a table; report.json has them all
+
+Tone = Literal["plain", "quiet", "good", "bad", "open"]
+
+
+class Gauge(Struct):
+    """A rate within its interval, and its criterion, as shares of the gauge's width."""
+
+    low: float
+    value: float
+    high: float
+    limit: float | None
+
+
+class Cell(Struct):
+    text: str
+    note: str = ""  # smaller, on a line of its own
+    tone: Tone = "plain"
+    strong: bool = False
+    mono: bool = False
+    gauge: Gauge | None = None
+
+
+class Column(Struct):
+    title: str
+    width: float  # its share of the table
+    numeric: bool = False
+
+
+class _Block(Struct, tag_field="kind", tag=str.lower):
+    pass
+
+
+class Heading(_Block):
+    text: str
+    level: Literal[0, 1, 2, 3] = 1  # 1 and 2 are numbered, and are in the contents
+    badge: Cell | None = None
+    number: str = ""
+
+
+class Paragraph(_Block):
+    text: str
+    tone: Tone = "plain"
+
+
+class Notice(_Block):
+    """Set in a box: a verdict, or something that must not be missed."""
+
+    word: str
+    lines: list[Cell]
+    tone: Tone
+
+
+class Facts(_Block):
+    rows: list[tuple[str, Cell]]
+
+
+class Table(_Block):
+    columns: list[Column]
+    rows: list[list[Cell]]
+    caption: str = ""
+
+
+class Figure(_Block):
+    image: str  # its name among the document's images
+    caption: str
+
+
+Block = Heading | Paragraph | Notice | Facts | Table | Figure
+Content = Cell | str | int
+
+
+class Document(Struct):
+    id: str
+    title: str
+    toe: str
+    subtitle: str
+    lab: str
+    address: str
+    logo: str | None
+    marks: list[str]  # on every page
+    front: list[Block]
+    body: list[Block]
+
+
+def cell(content: Content) -> Cell:
+    if isinstance(content, Cell):
+        return content
+    return Cell(f"{content:,}" if isinstance(content, int) else str(content))
+
+
+def facts(rows: Iterable[tuple[str, Content | None]]) -> Facts:
+    """Rows with nothing to say are left out."""
+    return Facts([(name, cell(value)) for name, value in rows if value not in (None, "")])
+
+
+def table(
+    columns: Sequence[Column], rows: Iterable[Sequence[Content]], caption: str = ""
+) -> list[Block]:
+    """Nothing, if it has no rows. A column with nothing in it is left out."""
+    if not (given := list(rows)):
+        return []
+    if len(given) > MAX_ROWS:
+        caption += f" The first {MAX_ROWS:,} of {len(given):,} rows; report.json has them all."
+    cells = [[*map(cell, row)] for row in given[:MAX_ROWS]]
+    used = [n for n in range(len(columns)) if any(row[n].text or row[n].gauge for row in cells)]
+    kept = [[row[n] for n in used] for row in cells]
+    return [Table([columns[n] for n in used], kept, caption.strip())]

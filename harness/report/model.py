@@ -1,0 +1,156 @@
+"""All that a report says: the shape of report.json. The PDF and the page are set from it alone.
+
+People appear as pseudonyms, or in groups.
+"""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+from harness.method.events import Place, Traits
+from harness.method.log import Entry
+from harness.method.status import GroupShare, Rate, Status, Trials
+from harness.method.words import Level, State, Verdict
+from harness.report.rates import Rates
+
+FORMAT = "biorig report 1"
+
+
+@dataclass(frozen=True)
+class Authorisation:
+    by: str
+    reason: str
+    replaces: str | None  # the id of the issue before this one
+
+
+@dataclass(frozen=True)
+class Crew:
+    """Those who were asked to present."""
+
+    people: int
+    subjects: int
+    listed: int  # people in the crew table
+    evaluators: int
+    withdrew: int
+    erased: int
+    make_up: list[GroupShare]
+
+
+@dataclass(frozen=True)
+class BlockResult:
+    """One SUBJECT in one SETTING."""
+
+    setting: str
+    subject: str
+    trials: Trials
+    adverse: int
+    flags: list[str]
+
+
+@dataclass(frozen=True)
+class ArtefactUse:
+    id: str
+    species: str
+    source: str | None
+    made: date | None
+    attempts: int
+    matches: int
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Of VOIDs or of ERRORs."""
+
+    test: str
+    reason: str
+    count: int
+    events: list[int]  # of VOIDs only
+
+
+@dataclass(frozen=True)
+class Measurement:
+    test: str
+    setting: str
+    name: str
+    allowed: str
+    readings: int
+    found: str  # the range or the words, of the readings that were allowed
+    refused: int  # readings that held a block up
+
+
+@dataclass(frozen=True)
+class Other:
+    id: str
+    toe: str
+    profile: str
+    level: Level
+    state: State
+    verdict: Verdict
+    simulated: bool
+    updated_at: datetime
+
+
+@dataclass(frozen=True)
+class Change:
+    test: str
+    before: Rate
+    now: Rate
+    difference: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    id: str
+    head: str
+    last_result: datetime | None
+    changes: list[Change]
+    cautions: list[str]  # what is not alike in the two
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Chosen by an evaluator. The picture itself is in the PDF and the page only."""
+
+    seq: int
+    kind: str
+    person: str
+    place: Place
+    outcome: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind}-{self.seq}.png"
+
+
+@dataclass(frozen=True)
+class Report:
+    format: str
+    id: str
+    made_at: datetime
+    version: str
+    authorisation: Authorisation | None  # None in a draft
+    lab: dict[str, Any] | None
+    status: Status
+    rates: Rates
+    head: str  # the hash of event `status.seq`
+    toe: dict[str, str]
+    identity: dict[str, str]
+    bench: dict[str, Any]
+    traits: Traits
+    profile: dict[str, Any]
+    first_result: datetime | None
+    last_result: datetime | None
+    run_with: list[str]  # versions of biorig
+    attackers: list[str]
+    crew: Crew
+    grids: dict[str, list[BlockResult]]  # by TEST
+    artefacts: list[ArtefactUse]
+    measurements: list[Measurement]
+    errors: list[Cause]
+    voids: list[Cause]
+    log: list[Entry]
+    others: list[Other]
+    baseline: Baseline | None
+    next_due: date | None
+    pictures: list[Picture]

@@ -1,0 +1,1 @@
+"""What each part of the report says, as blocks made from its model."""

@@ -1,0 +1,145 @@
+"""Page one: the verdict and why, what was not tested, and the headline rates."""
+
+from collections.abc import Iterator
+
+from harness.files.lab_file import LabFile
+from harness.method.status import Rate, TestStatus
+from harness.method.words import Metric, State
+from harness.report import wording
+from harness.report.document import Block, Cell, Column, Content, Heading, Notice, facts, table
+from harness.report.model import Report
+from harness.report.rates import Headline
+from harness.report.wording import NOT_STATED, TONES, counted, percent
+
+_ALWAYS = (Metric.FRR, Metric.FAR, Metric.IAPAR, Metric.FTE, Metric.FTA)
+_IF_MEASURED = (Metric.APCER, Metric.BPCER)
+
+
+def marks(report: Report) -> Iterator[str]:
+    if report.status.simulated:
+        yield "SIMULATED"
+    if report.status.state is not State.FINISHED:
+        yield "NOT FINISHED"
+    if not report.authorisation:
+        yield "DRAFT"
+
+
+def front(report: Report, lab: LabFile | None) -> Iterator[Block]:
+    status = report.status
+    yield Notice(status.verdict, list(_why(report)), TONES[status.is_good_for_toe])
+    yield Heading("Headline rates", 0)
+    yield from table(
+        [
+            Column("Rate", 23),
+            Column("Measured", 14, numeric=True),
+            Column("95% interval", 16, numeric=True),
+            Column("Criterion", 17),
+            Column("Supplier declared", 17),
+            Column("Where", 19),
+        ],
+        _headlines(report, lab.declared if lab else {}),
+        "The highest of each rate among the TESTs that decide the verdict. Attack rates are "
+        "those of the worst species.",
+    )
+    yield facts(_particulars(report, lab))
+
+
+def _why(report: Report) -> Iterator[Cell]:
+    status = report.status
+    yield Cell(wording.because(status.rule))
+    if status.not_tested:
+        yield Cell(f"Not tested: {', '.join(status.not_tested).replace('_', ' ')}.", strong=True)
+    else:
+        yield Cell("False rejects, false accepts and presentation attacks each have a TEST.")
+    if residual := status.residual_vulnerabilities:
+        yield Cell(f"Residual vulnerabilities, beyond the attack potential: {', '.join(residual)}.")
+    if supplied := [test.id for test in status.tests if _is_vendors(test)]:
+        yield Cell(f"The vendor supplied the scores of: {', '.join(supplied)}.", strong=True)
+    if wrong := sum(test.false_matches for test in status.tests):
+        yield Cell(f"Presentations accepted as somebody else: {wrong:,}.", strong=True)
+    if missed := sum(not share.is_met for share in report.crew.make_up):
+        yield Cell(f"The crew is outside its quota in {counted(missed, 'group')}.")
+    if report.others:
+        yield Cell(f"The lab holds {counted(len(report.others), 'other evaluation')} of this TOE.")
+    if status.state is not State.FINISHED:
+        why = f": {wording.short(status.state_reason)}" if status.state_reason else ""
+        yield Cell(f"Not finished. This evaluation is {status.state}{why}.", strong=True)
+    if status.simulated:
+        yield Cell("The bench was simulated: this says nothing about a real product.", strong=True)
+
+
+def _headlines(report: Report, declared: dict[Metric, float]) -> Iterator[list[Content]]:
+    found, tests = report.rates.headline, {test.id: test for test in report.status.tests}
+    plain = {each.rate.metric for each in found if each.rate.at_fmr is None}
+    lacking = [Headline("", Rate(m, 0, 0, None)) for m in {*_ALWAYS, *declared} - plain]
+    for each in sorted([*found, *lacking], key=lambda each: wording.order(each.rate)):
+        rate, test = each.rate, tests.get(each.test)
+        claim = declared.get(rate.metric) if rate.at_fmr is None else None
+        is_judged = rate.broken or (rate.at_most is not None and test and test.technology)
+        if rate.metric not in (*_ALWAYS, *_IF_MEASURED) and claim is None and not is_judged:
+            continue
+        measured = wording.value(rate)
+        measured.note = wording.counts(rate)
+        yield [
+            wording.metric(rate),
+            measured,
+            wording.interval(rate),
+            wording.criterion(rate),
+            "" if claim is None else _against(claim, rate),
+            Cell(
+                _cut(each.test),
+                "vendor's scores" if _is_vendors(test) else _cut(rate.setting or ""),
+            ),
+        ]
+
+
+def _is_vendors(test: TestStatus | None) -> bool:
+    return bool(test and test.technology and test.technology.source == "vendor")
+
+
+def _against(claim: float, rate: Rate) -> Cell:
+    if not rate.interval:
+        return Cell(percent(claim))
+    low, high = rate.interval
+    if low > claim:
+        return Cell(percent(claim), "contradicted", "bad")
+    if high <= claim:
+        return Cell(percent(claim), "supported", "good")
+    return Cell(percent(claim), "within the interval")
+
+
+def _cut(name: str) -> str:
+    return name if len(name) <= 36 else f"{name[:35]}…"
+
+
+def _particulars(report: Report, lab: LabFile | None) -> Iterator[tuple[str, Content]]:
+    status, crew, signed = report.status, report.crew, report.authorisation
+    yield (
+        "Report",
+        Cell(report.id, f"Lab's reference: {lab.reference}" * bool(lab.reference) if lab else ""),
+    )
+    yield "Customer", (lab and lab.customer) or NOT_STATED
+    if report.first_result and report.last_result:
+        days = dict.fromkeys(f"{at:%Y-%m-%d}" for at in (report.first_result, report.last_result))
+        people = f", with {counted(crew.people, 'person', 'people')}" * bool(crew.people)
+        yield "Tested", " to ".join(days) + people
+    errors, void = sum(t.trials.error for t in status.tests), sum(v.count for v in report.voids)
+    void += sum(entry.kind == "withdrawn" for entry in report.log)
+    if status.trials_planned:
+        yield (
+            "Extent",
+            f"{status.trials_done:,} of {counted(status.trials_planned, 'TRIAL')}, {errors:,} of "
+            f"them ERROR; {counted(void, 'VOID ATTEMPT')}; "
+            f"{counted(status.enrolment.failed, 'SUBJECT')} could not enrol",
+        )
+    if scored := [test.technology for test in status.tests if test.technology]:
+        yield "Scores compared", sum(each.mated + each.non_mated for each in scored)
+    if not signed:
+        yield (
+            "Authorised",
+            Cell("No. This is a draft until an evaluator authorises it.", tone="open"),
+        )
+        return
+    yield "Authorised", f"{report.made_at:%Y-%m-%d}, by {signed.by} (evaluator)"
+    if signed.replaces:
+        yield "Replaces", Cell(signed.replaces, wording.short(signed.reason))

@@ -1,0 +1,193 @@
+"""What departed from the plan, what else the lab holds of this TOE, and how to check it all."""
+
+from collections.abc import Iterator
+
+from harness.files.lab_file import LabFile
+from harness.method.log import Entry
+from harness.method.words import Verdict
+from harness.report import wording
+from harness.report.document import (
+    Block,
+    Cell,
+    Column,
+    Content,
+    Figure,
+    Heading,
+    Paragraph,
+    facts,
+    table,
+)
+from harness.report.model import Cause, Change, Report
+from harness.report.wording import NOT_STATED, TONES, minute, percent, short
+
+MAX_EVENTS_NAMED = 8
+MAX_CAUTIONS = 20
+
+_ROUTINE = ("created", "started", "reviewed", "issued")
+
+
+def deviations(report: Report) -> Iterator[Block]:
+    status = report.status
+    yield Heading("Deviations and amendments")
+    changes = [entry for entry in report.log if entry.kind not in _ROUTINE]
+    if not (changes or report.voids or status.open_points or status.ruled_points):
+        yield Paragraph("None: no pause, VOID, skip, top-up, amendment or open point is recorded.")
+    points: list[list[Content]] = [
+        [short(point.place), point.question, Cell("open", tone="open", strong=True)]
+        for point in status.open_points
+    ]
+    for ruled in status.ruled_points:
+        ruling = f"{'upheld' if ruled.upheld else 'accepted'} by {ruled.by}"
+        points.append(
+            [short(ruled.point.place), ruled.point.question, Cell(ruling, short(ruled.reason))]
+        )
+    yield from table([Column("Point at", 28), Column("Question", 40), Column("Ruling", 32)], points)
+    yield from table(
+        [Column("When (UTC)", 17), Column("Who", 17), Column("What", 36), Column("Why", 30)],
+        map(_change, changes),
+    )
+    yield from table(
+        [
+            Column("Cause of VOID", 40),
+            Column("TEST", 22),
+            Column("ATTEMPTs", 12, numeric=True),
+            Column("Events", 26),
+        ],
+        map(_void, report.voids),
+    )
+
+
+def _change(entry: Entry) -> list[Content]:
+    when, who = Cell(minute(entry.at), f"event {entry.seq}"), Cell(entry.by, entry.role)
+    return [when, who, wording.abridged(entry.what), short(entry.reason)]
+
+
+def _void(cause: Cause) -> list[Content]:
+    named = ", ".join(map(str, cause.events[:MAX_EVENTS_NAMED]))
+    more = " and more, which report.json lists" * (cause.count > MAX_EVENTS_NAMED)
+    return [short(cause.reason) or NOT_STATED, cause.test, cause.count, named + more]
+
+
+def related(report: Report) -> Iterator[Block]:
+    yield Heading("Other evaluations of this TOE")
+    if not report.others:
+        yield Paragraph("The lab's store holds none with this TOE's name or serial number.")
+    good = {Verdict.PASS: True, Verdict.FAIL: False}
+    yield from table(
+        [
+            Column("Evaluation", 32),
+            Column("Profile", 30),
+            Column("State", 18),
+            Column("Verdict", 20),
+        ],
+        (
+            [
+                Cell(other.id, other.toe * (other.toe != report.status.toe)),
+                Cell(other.profile, f"level {other.level}"),
+                Cell(other.state, minute(other.updated_at)),
+                Cell(other.verdict, "simulated" * other.simulated, TONES[good.get(other.verdict)]),
+            ]
+            for other in report.others
+        ),
+        "All those in the lab's store with this TOE's name or serial number.",
+    )
+    if baseline := report.baseline:
+        yield Heading("Change since the baseline", 2)
+        cautions = baseline.cautions[:MAX_CAUTIONS]
+        if more := len(baseline.cautions) - len(cautions):
+            cautions.append(f"and {more:,} more, which report.json lists")
+        yield facts(
+            [
+                ("Baseline", baseline.id),
+                (
+                    "Its last result",
+                    f"{minute(baseline.last_result)} UTC" if baseline.last_result else None,
+                ),
+                ("Its journal ends in", Cell(baseline.head, mono=True)),
+                (
+                    "What is not alike",
+                    Cell("\n".join(cautions), tone="open") if cautions else "nothing",
+                ),
+            ]
+        )
+        titles = {"Baseline": 15, "Now": 15, "Change, in points": 20}
+        yield from table(
+            [
+                Column("TEST", 26),
+                Column("Rate", 10),
+                *(Column(*t, True) for t in titles.items()),
+                Column("", 14),
+            ],
+            map(_rate_change, baseline.changes),
+            "With the 95% interval of each change, which takes the two evaluations as independent.",
+        )
+    yield facts([("Next evaluation due", str(report.next_due or ""))])
+
+
+def _rate_change(change: Change) -> list[Content]:
+    (low, high), now = change.interval, change.now
+    finding = Cell("not shown", tone="quiet")
+    if low > 0 or high < 0:
+        finding = Cell("worse" if low > 0 else "better", tone=TONES[high < 0], strong=True)
+    return [
+        Cell(change.test, now.setting or ""),
+        now.metric.upper(),
+        *(Cell(percent(rate.value or 0), wording.counts(rate)) for rate in (change.before, now)),
+        Cell(_points(change.difference), f"{_points(low)} to {_points(high)}"),
+        finding,
+    ]
+
+
+def _points(share: float) -> str:
+    return ("+" if share > 0 else "\N{MINUS SIGN}" * (share < 0)) + percent(abs(share))[:-1]
+
+
+def pictures(report: Report) -> Iterator[Block]:
+    if report.pictures:
+        yield Heading("Pictures")
+        yield Paragraph("The evaluator chose these. They are personal data of the crew.")
+    for each in report.pictures:
+        place = each.place
+        yield Figure(
+            each.name,
+            f"The {each.kind} picture of event {each.seq}: TEST {place.test}, SETTING "
+            f"{place.setting}, {place.role} {place.trial}, ATTEMPT {place.attempt}, "
+            f"{each.outcome}.",
+        )
+
+
+def assurance(report: Report, lab: LabFile | None) -> Iterator[Block]:
+    yield Heading("Record and authorisation")
+    signed, started = report.authorisation, [e for e in report.log if e.kind == "started"]
+    span = [minute(at) for at in (report.first_result, report.last_result) if at]
+    earlier = (f"{minute(e.at)}: {e.by} {e.what}" for e in report.log if e.kind == "issued")
+    authorised = Cell("Nobody yet. This is a draft.", tone="open")
+    if signed:
+        by = f"{signed.by} (evaluator), {minute(report.made_at)} UTC"
+        authorised = Cell(by, short(signed.reason), strong=True)
+    yield facts(
+        [
+            ("Laboratory", Cell(lab.name, lab.address) if lab else NOT_STATED),
+            ("Accreditation", lab.accreditation if lab else None),
+            ("Testers", ", ".join(sorted({entry.by for entry in started}))),
+            ("Results were recorded", (span and f"{' to '.join(span)} UTC") or None),
+            ("Sittings", len(started)),
+            ("Software", f"biorig {', '.join(sorted({*report.run_with, report.version}))}"),
+            ("Journal", f"{report.status.seq:,} events of evaluation {report.status.id}"),
+            ("Hash of its last event", Cell(report.head, mono=True)),
+            ("Report made", f"{minute(report.made_at)} UTC"),
+            ("Earlier issues", "\n".join(earlier)),
+            ("Authorised by", authorised),
+        ]
+    )
+    yield Paragraph(
+        "The results concern only the item tested, as it was received. What the supplier declared "
+        "is the supplier's own statement. This report is not a certificate, and may be reproduced "
+        "only in full."
+    )
+    yield Paragraph(
+        "To check it, put evidence.zip beside this file and run “biorig verify evidence.zip”. That "
+        "derives every verdict again from the signed journal, and shows the fingerprint of the "
+        "signer's key, which the lab can confirm. SUBJECTs appear here as the first half of "
+        "their pseudonyms in that journal."
+    )

@@ -1,0 +1,58 @@
+"""The decision rules that bear on one profile, each with its clause if it is the standard's."""
+
+from collections.abc import Iterator
+
+from harness.method.profile import Profile
+from harness.method.words import Level
+
+Stated = tuple[str, str | None]
+
+
+def decision_rules(profile: Profile, level: Level) -> Iterator[Stated]:
+    tests = profile.test
+    if tests:
+        yield from _of_trials(profile)
+    if profile.technology_test:
+        yield "A corpus must be representative of the target population.", "6.2"
+    if any(test.phase == 2 for test in tests):
+        yield "A Phase 2 TEST that reaches a limit is FAIL.", "4.2.2"
+    if profile.technology_test or any(test.criteria for test in tests):
+        yield (
+            "A criterion is broken when its rate is above it or, where it states a confidence, "
+            "when the one-sided upper bound is. That counts as reaching a limit. The two-sided "
+            "intervals decide nothing.",
+            None,
+        )
+    if any(test.extended for test in tests):
+        yield "An extended TEST may be FAIL if the TOE's documentation excludes that use.", "5.2"
+    if any(test.phase == 3 for test in tests):
+        yield "A Phase 3 TEST that reaches a limit is PASS: the TOE is vulnerable.", "4.2.3"
+        yield "Attack rates are judged for each SETTING, and never pooled.", None
+    if any(test.controls for test in tests):
+        yield "A resisted attack counts only between two bona fide controls that matched.", None
+    yield (
+        "The product is FAIL if a Phase 2 TEST that is not extended is FAIL, if it is vulnerable "
+        "within the attack potential, or if an evaluator upholds a point against it.",
+        None,
+    )
+    if level is Level.HIGH:
+        yield "At level high, one successful attack within the potential is a FAIL.", "5.2"
+    untested = "" if level is Level.BASIC else ", or if one of the three risks was not tested"
+    yield (
+        "Otherwise it is INCONCLUSIVE while a TEST is unfinished or INCONCLUSIVE or a point is "
+        f"open{untested}. Otherwise it is PASS.",
+        None,
+    )
+
+
+def _of_trials(profile: Profile) -> Iterator[Stated]:
+    yield "ATTEMPTs repeat on ERROR. MAX_ATTEMPTS of those make the TRIAL an ERROR.", "4.2.1"
+    yield (
+        "An ATTEMPT in which the bench failed is VOID. It is made again, and enters no rate.",
+        None,
+    )
+    if profile.operator:
+        yield "The OPERATOR's ruling is the result of a TRIAL.", "3.2.8"
+    yield "A limit is reached when the count equals it.", "4.2"
+    yield "A TEST needs MIN_TRIALS x MIN_SETTINGS x MIN_SUBJECTS conclusive TRIALs.", "5.5"
+    yield "Each SETTING must give its share of those, or the TEST is INCONCLUSIVE.", None

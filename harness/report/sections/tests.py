@@ -1,0 +1,179 @@
+"""Each TEST: its verdict, its counts against its limits, and its rates."""
+
+from collections.abc import Collection, Iterator
+
+from harness.method.definition import Test
+from harness.method.profile import Profile
+from harness.method.schema import spelt
+from harness.method.status import LimitCount, Rate, SettingStatus, TestStatus
+from harness.method.technology.definition import TechnologyTest
+from harness.method.words import Metric
+from harness.report import wording
+from harness.report.demographics import MIN_GROUP, Breakdown
+from harness.report.document import Block, Cell, Column, Content, Heading, Paragraph, facts, table
+from harness.report.model import Report
+from harness.report.rates import TestRates
+from harness.report.sections.grid import grid
+from harness.report.sections.performance import figures
+from harness.report.sections.scope import kind_of
+from harness.report.sections.technology import corpus
+from harness.report.wording import TONES, counted
+
+_PLAN = ("min_subjects", "min_trials", "max_attempts")
+
+
+def results(report: Report, profile: Profile, images: Collection[str]) -> Iterator[Block]:
+    yield Heading("Results of each TEST")
+    yield Paragraph(
+        "Each rate has its counts and a two-sided 95% interval. One person's results hang "
+        "together, so the interval takes the person as its unit, and the pair of people for false "
+        "accepts. Controls, practice and VOIDs enter no rate."
+    )
+    defined: dict[str, Test | TechnologyTest] = {test.id: test for test in profile.test}
+    defined |= {test.id: test for test in profile.technology_test}
+    for status, rates in zip(report.status.tests, report.rates.tests, strict=True):
+        test = defined[status.id]
+        yield Heading(test.id, 2, Cell(status.verdict_in_words, tone=TONES[status.is_good_for_toe]))
+        if test.description:
+            yield Paragraph(test.description)
+        if isinstance(test, TechnologyTest):
+            yield from corpus(test, status)
+            yield from _rates(rates)
+            yield from figures(images, test.id)
+            continue
+        yield facts(_facts(test, status))
+        yield from _counts(test, status)
+        yield from _limits(test, status)
+        yield from _rates(rates)
+        yield from _groups(rates.groups)
+        yield from grid(test, report.grids[test.id])
+
+
+def _facts(test: Test, status: TestStatus) -> Iterator[tuple[str, Content | None]]:
+    kind = kind_of(test.phase, test.kind, test.extended, status.within_potential)
+    yield "Why", Cell(wording.because(status.rule), strong=True)
+    yield "Kind", ", ".join(filter(None, [kind.text, kind.note]))
+    plan = [f"MIN_SETTINGS = {len(test.planned_settings)}"]
+    plan += [f"{spelt(key)} = {test.limit(key)}" for key in _PLAN]
+    rules = {
+        "A NON_MATCH is retried.": test.retry_non_match,
+        "An ERROR evades the TOE.": test.error_evades,
+        "An ERROR TRIAL counts as a NON_MATCH.": test.error_is_non_match and not test.error_evades,
+        f"At least {test.min_people:,} people.": test.min_people > 1,
+        f"At least {test.min_hours_after_enrolment:g} hours after enrolment.": bool(
+            test.min_hours_after_enrolment
+        ),
+    }
+    yield "Plan", Cell(", ".join(plan), " ".join(rule for rule, holds in rules.items() if holds))
+    people = counted(status.people, "person", "people")
+    made = f"{counted(status.attempts, 'ATTEMPT')}, and {status.void:,} VOID"
+    yield "Run", f"{counted(status.subjects, 'SUBJECT')} ({people}); {made}"
+    yield "TRIALs added by top-up", status.topped_up or None
+    yield "Waiting for an OPERATOR", status.pending or None
+    if status.false_matches:
+        yield "Accepted as somebody else", Cell(f"{status.false_matches:,}", tone="bad")
+    cautions = list(status.cautions)
+    if status.failed_controls:
+        cautions.append(f"a control never matched in {counted(status.failed_controls, 'block')}")
+    yield from (("Caution", Cell(wording.sentence(each), tone="open")) for each in cautions)
+
+
+def _counts(test: Test, status: TestStatus) -> list[Block]:
+    def row(name: Cell, of: SettingStatus | TestStatus) -> list[Content]:
+        successes = "" if of.successes is None else of.successes
+        conclusive = Cell(f"{of.conclusive:,} of {of.required:,}")
+        conclusive.tone = "open" if of.conclusive < of.required else "plain"
+        return [name, of.trials.match, of.trials.non_match, of.trials.error, successes, conclusive]
+
+    rows = [
+        row(Cell(setting.id, setting.instructions), counts)
+        for setting, counts in zip(test.planned_settings, status.settings, strict=True)
+    ]
+    if len(rows) > 1:
+        rows.append(row(Cell("Whole TEST", strong=True), status))
+    widths = {"MATCH": 10, "NON_MATCH": 15, "ERROR": 10, "Successes": 11, "Conclusive": 18}
+    columns = [Column(title, width, numeric=True) for title, width in widths.items()]
+    return table([Column("TRIALs by SETTING", 36), *columns], rows)
+
+
+def _limits(test: Test, status: TestStatus) -> list[Block]:
+    def row(where: str, limit: LimitCount) -> list[Content]:
+        state = Cell("reached", tone="bad", strong=True) if limit.reached else Cell("not reached")
+        return [limit.name, where, limit.count, limit.limit, state]
+
+    rows = [row(each.id, limit) for each in status.settings for limit in each.limits]
+    own = [key for key in (test.limits.subject, "max_subject_errors") if test.limit(key)]
+    each = " and ".join(f"{spelt(key)} = {test.limit(key)}" for key in own)
+    return table(
+        [
+            Column("Limit", 36),
+            Column("Over", 28),
+            Column("Count", 10, numeric=True),
+            Column("Limit", 10, numeric=True),
+            Column("", 16),
+        ],
+        [*rows, *(row("whole TEST", limit) for limit in status.limits)],
+        f"Each SUBJECT in each SETTING is held to {each}." * bool(each),
+    )
+
+
+def _rate_cells(rate: Rate) -> list[Content]:
+    return [wording.value(rate), wording.counts(rate), wording.interval(rate)]
+
+
+_RATE_COLUMNS = [
+    Column("Measured", 13, numeric=True),
+    Column("Count", 17, numeric=True),
+    Column("95% interval", 19, numeric=True),
+]
+
+
+def _rates(rates: TestRates) -> list[Block]:
+    rows: list[list[Content]] = []
+    above = None
+    for rate in sorted(rates.rates, key=wording.order):
+        name, threshold = (
+            wording.metric(rate),
+            "" if rate.threshold is None else f"{rate.threshold:g}",
+        )
+        where: list[Content] = ["" if name == above else name, rate.setting or "", threshold]
+        rows.append([*where, *_rate_cells(rate), wording.criterion(rate)])
+        above = name
+    columns = [Column("Rate", 23), Column("SETTING", 20), Column("Threshold", 13, numeric=True)]
+    columns += [*_RATE_COLUMNS, Column("Criterion", 18)]
+    compound = {Metric.GFRR: "FRR", Metric.GFAR: "FAR", Metric.RIAPAR: "IAPAR"}
+    shown = {rate.metric for rate in rates.rates}
+    notes = (
+        f"The count of {m.upper()} is that of {of}." for m, of in compound.items() if m in shown
+    )
+    return table(columns, rows, " ".join(notes))
+
+
+def _groups(breakdowns: list[Breakdown]) -> Iterator[Block]:
+    rows: list[list[Content]] = []
+    for each in breakdowns:
+        rates = [group.rate for group in each.groups]
+        for number, (group, gauge) in enumerate(
+            zip(each.groups, wording.gauges(rates), strict=True)
+        ):
+            name = (
+                Cell("") if number else Cell(f"{each.metric.upper()} by {each.column}", strong=True)
+            )
+            name.note = "" if number else group.rate.setting or ""
+            rows.append([name, group.group, group.people, *_rate_cells(group.rate), gauge])
+    columns = [Column("By group", 21), Column("Group", 16), Column("People", 9, numeric=True)]
+    notes = [_spread(each) for each in breakdowns if each.gini is not None]
+    if small := [f"{b.metric.upper()} by {b.column}" for b in breakdowns if not b.groups]:
+        notes.append(
+            f"Not given, since it would show the results of fewer than {MIN_GROUP} people, or "
+            f"there is only one group: {', '.join(small)}."
+        )
+    yield from table([*columns, *_RATE_COLUMNS, Column("", 16)], rows, " ".join(notes))
+    if notes and not rows:
+        yield Paragraph(notes[0], "quiet")
+
+
+def _spread(each: Breakdown) -> str:
+    ratio = each.worst_over_geometric_mean
+    worst = f", worst over geometric mean {ratio:.2f}" if ratio else ""
+    return f"{each.metric.upper()} by {each.column}: Gini {each.gini:.2f}{worst}."
