@@ -23,7 +23,7 @@ def connect(stack: AsyncExitStack, bench: Bench, wiring: Wiring, store: Store, i
         wiring.simulator.start(store.simulator_memory(id_))
         stack.callback(wiring.simulator.stop)
     else:
-        devices.add(wiring.adapter.device)
+        devices |= wiring.adapter.devices
     for device in filter(None, devices):
         stack.enter_context(claims.claim(claims.device_lock(device), f"the device {device}"))
     stack.push_async_callback(bench.close)

@@ -86,7 +86,7 @@ async def probe(file: str | Path, control: Control | None = None) -> Probe:
         if wiring.simulator:
             wiring.simulator.start(None)
             stack.callback(wiring.simulator.stop)
-        elif device := wiring.adapter.device:
+        for device in () if wiring.simulator else wiring.adapter.devices:
             stack.enter_context(claims.claim(claims.device_lock(device), f"the device {device}"))
         stack.push_async_callback(bench.close)
         identity = await bench.open()

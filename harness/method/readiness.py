@@ -70,6 +70,8 @@ def _modality_refusals(test: Test, traits: Traits) -> Iterator[str]:
                 f"must say in SETTING {setting.id!r}, under `modalities`, what each of "
                 f"{', '.join(traits.modalities)} gets: {', '.join(Offering)}"
             )
+        elif set(setting.modalities.values()) == {Offering.NOTHING}:
+            yield f"gives every modality nothing in SETTING {setting.id!r}; present something"
 
 
 def _rating_refusals(profile: Profile, level: Level, test: Test) -> Iterator[str]:

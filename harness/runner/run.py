@@ -223,7 +223,10 @@ class Run:
                 "if the reference is really gone, add --forget-lost"
             )
         self._forgettable.remove(reference)
-        self._removed(reference, found=False)
+        if self._evaluation.created.traits.modalities:  # the other parts may still hold theirs
+            self._recorder.note(events.Removing(now(), reference))
+        else:
+            self._removed(reference, found=False)
 
     def _removed(self, reference: str, found: bool) -> None:
         self._keeper.discard(reference)

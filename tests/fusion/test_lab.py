@@ -1,0 +1,49 @@
+"""A fused bench among the lab's other work: claims, lost references, and the command."""
+
+import json
+
+import pytest
+
+from harness.errors import BadInput, CannotWork
+from harness.lab.checking import check
+from harness.lab.devices import probe
+from harness.store import claims
+from tests.fusion.benches import Told, fused, offering, told
+from tests.lab import attack, mated
+
+
+@pytest.mark.parametrize("busy", ["face", "finger"])
+async def test_every_parts_device_is_claimed(lab, busy):
+    ports = {name: str(lab.folder.resolve() / name) for name in ("face", "finger")}
+    bench = fused(*({"adapter": "ef01", "port": port} for port in ports.values()))
+    del bench["simulator"]
+    lab.write(mated(), bench=bench)
+    with claims.claim(claims.device_lock(ports[busy]), "it"):
+        for use in lab.run, lambda: probe(lab.file):
+            with pytest.raises(CannotWork, match=f"{busy} is busy"):
+                await use()
+
+
+async def test_forgetting_one_parts_reference_clears_the_others(lab):
+    await lab.write(mated(min_trials=2), bench=told("and", face="", finger="")).run_until(2)
+    Told.held -= {each for each in Told.held if each[0] == "finger"}
+    assert "--forget-lost" in (await lab.run()).state_reason
+    assert not any(attempt.outcome == "VOID" for attempt in lab.attempts())
+    await lab.do("skip", test="mated")
+    assert (await lab.run(forget_lost=True)).state == "finished"
+    assert not Told.held
+
+
+def test_an_attack_must_present_something(lab):
+    lab.write(attack(settings=offering("nothing", "nothing")), bench=fused())
+    with pytest.raises(BadInput, match="every modality nothing"):
+        check(lab.file)
+
+
+async def test_the_command(lab):
+    test = attack(settings=offering("artefact", "attacker"), controls=0)
+    await lab.write(test, bench=told("and", face="yes", finger="no")).run()
+    lines = [" ".join(line.split()) for line in lab.cli("multimodal", "e").stdout.splitlines()]
+    assert lines[0] == "SIMULATED. e: fused at decision level, on the bench"
+    assert any(line.startswith("face (artefact) 100% 1 of 1") for line in lines)
+    assert json.loads(lab.cli("multimodal", "e", "--json").stdout)["mfte"]["any"]["total"] == 1
