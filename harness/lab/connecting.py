@@ -6,21 +6,21 @@ from pathlib import Path
 from harness.errors import CannotWork
 from harness.lab.freezing import refuse_changes
 from harness.lab.holding import Record
-from harness.lab.setup import Setup
 from harness.lab.wiring import Wiring
 from harness.method.changes import differences
+from harness.method.evaluation import Evaluation
 from harness.method.readiness import references_needed
 from harness.ports import Pause
 from harness.runner.bench import Bench
 from harness.runner.control import Control
 from harness.store import claims
-from harness.store.store import Store
 
 
-def connect(stack: AsyncExitStack, bench: Bench, wiring: Wiring, store: Store, id_: str) -> None:
+def connect(stack: AsyncExitStack, bench: Bench, wiring: Wiring, memory: Path | None) -> None:
+    """`memory` is where a simulator keeps its references."""
     devices = {bench.witness.device if bench.witness else None}
     if wiring.simulator:
-        wiring.simulator.start(store.simulator_memory(id_))
+        wiring.simulator.start(memory)
         stack.callback(wiring.simulator.stop)
     else:
         devices |= wiring.adapter.devices
@@ -29,23 +29,28 @@ def connect(stack: AsyncExitStack, bench: Bench, wiring: Wiring, store: Store, i
     stack.push_async_callback(bench.close)
 
 
+def refuse_another_bench(path: Path, wiring: Wiring, record: Record) -> None:
+    changes = differences(record.evaluation.created.bench, wiring.frozen, "bench")
+    refuse_changes(path, record.journal.id, list(changes))
+
+
 def bench_for_removals(
     stack: AsyncExitStack, path: Path, wiring: Wiring, record: Record, control: Control
 ) -> Bench:
     """It needs neither the profile nor the crew table, which may be gone or changed by now."""
     journal, bench = record.journal, Bench(wiring.adapter, control)
-    changes = differences(record.evaluation.created.bench, wiring.frozen, "bench")
-    refuse_changes(path, journal.id, list(changes))
-    connect(stack, bench, wiring, journal.store, journal.id)
+    refuse_another_bench(path, wiring, record)
+    connect(stack, bench, wiring, journal.store.simulator_memory(journal.id))
     return bench
 
 
-async def open_for(setup: Setup, bench: Bench) -> None:
+async def open_for(evaluation: Evaluation, bench: Bench) -> None:
     try:
         room = (await bench.open()).room
     except Pause as pause:
         raise CannotWork(f"{pause}; the evaluation has not begun") from pause
-    needed = references_needed(setup.profile, setup.members, setup.wiring.traits)
+    crew = list(evaluation.roster.members.values())
+    needed = references_needed(evaluation.profile, crew, evaluation.created.traits)
     if room is not None and room < needed:
         raise CannotWork(
             f"the TOE has room for {room} more references, and the plan needs {needed}; "

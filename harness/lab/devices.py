@@ -10,11 +10,11 @@ from msgspec import Struct
 
 from harness.errors import BiorigError
 from harness.files.evaluation import read_evaluation
+from harness.lab.connecting import connect
 from harness.lab.wiring import wire
 from harness.ports import Finder, Found
 from harness.runner.bench import Bench, describe
 from harness.runner.control import Control
-from harness.store import claims
 
 PATIENCE_S = 15  # for all the finders, which work side by side
 
@@ -83,12 +83,7 @@ async def probe(file: str | Path, control: Control | None = None) -> Probe:
     wiring = wire(read_evaluation(path).bench, path)
     bench, problem = Bench(wiring.adapter, control or Control()), None
     async with AsyncExitStack() as stack:
-        if wiring.simulator:
-            wiring.simulator.start(None)
-            stack.callback(wiring.simulator.stop)
-        for device in () if wiring.simulator else wiring.adapter.devices:
-            stack.enter_context(claims.claim(claims.device_lock(device), f"the device {device}"))
-        stack.push_async_callback(bench.close)
+        connect(stack, bench, wiring, None)
         identity = await bench.open()
         try:
             await bench.check()

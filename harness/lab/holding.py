@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from harness.errors import NotAllowed
+from harness.lab.folds import FoldingStore
 from harness.lab.names import Names
 from harness.lab.records import crew_ids, with_crew_ids
 from harness.lab.results import is_being_run, journal_of, naming_the_journal, status
@@ -58,8 +59,13 @@ class Record:
 
 @contextmanager
 def reading(id_: str, store: StoreLike) -> Iterator[Record]:
-    with Store(store) as opened:
-        yield Record.read(journal_of(opened, id_))
+    """The record may be shared, so change nothing in it, and use it only within."""
+    if isinstance(store, FoldingStore):
+        with store.folded(id_) as fold:
+            yield Record(fold.journal, fold.evaluation, fold.who)
+    else:
+        with Store(store) as opened:
+            yield Record.read(journal_of(opened, id_))
 
 
 @contextmanager
@@ -76,7 +82,9 @@ async def submit(id_: str, store: StoreLike, draft: Draft) -> Status:
     with Store(store) as opened:
         journal = journal_of(opened, id_)
         while is_being_run(journal):
-            if await _through_the_run(journal, draft(Record.read(journal))):
+            with reading(id_, store) as record:
+                requests = draft(record)
+            if await _through_the_run(journal, requests):
                 return status(id_, store)
         with holding(journal) as record:
             recorder = record.recorder()

@@ -1,9 +1,10 @@
 """Who and what is outstanding, and what people have changed."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from harness.lab import DEFAULT_STORE
-from harness.lab.holding import reading
+from harness.lab.holding import Record, reading
 from harness.lab.records import with_ids
 from harness.lab.results import journal_of, naming_the_journal
 from harness.method.log import Entry, entries
@@ -28,8 +29,16 @@ class Overview:
 
 def outstanding(id_: str, store: StoreLike = DEFAULT_STORE) -> Overview:
     with reading(id_, store) as record:
-        evaluation, ids, status = record.evaluation, record.ids, record.status()
-    evaluation.sitting = Sitting()  # as if everybody could come
+        evaluation, sitting = record.evaluation, record.evaluation.sitting
+        evaluation.sitting = Sitting()  # as if everybody could come
+        try:
+            return _overview(record)
+        finally:
+            evaluation.sitting = sitting
+
+
+def _overview(record: Record) -> Overview:
+    evaluation, ids, status = record.evaluation, record.ids, record.status()
     due = () if evaluation.state is State.ABORTED else blocks_due(evaluation, now())
     panels = [progress.panel for progress in evaluation.tests.values()]
     seated = {subject for panel in panels for subject in panel.seat_of}
@@ -52,4 +61,8 @@ def log(id_: str, store: StoreLike = DEFAULT_STORE) -> list[Entry]:
         ids = {name: each.id for name, each in opened.particulars(journal).items()}
         with naming_the_journal(journal):
             found = list(entries(event for _, event in journal.read()))
-    return [replace(d, what=with_ids(d.what, ids), reason=with_ids(d.reason, ids)) for d in found]
+    return [named_entry(entry, ids) for entry in found]
+
+
+def named_entry(entry: Entry, ids: Mapping[str, str]) -> Entry:
+    return replace(entry, what=with_ids(entry.what, ids), reason=with_ids(entry.reason, ids))

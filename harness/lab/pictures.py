@@ -16,7 +16,7 @@ from harness.store.journal import Journal
 from harness.store.samples import FILE, TEMPLATE, Sealed
 from harness.store.store import Store, StoreLike
 
-__all__ = ["TraceLine", "Written", "file_name", "pictures", "trace", "write_out"]
+__all__ = ["TraceLine", "Written", "file_name", "kept_pictures", "pictures", "trace", "write_out"]
 
 
 class Written(Struct):
@@ -42,14 +42,7 @@ def pictures(
     """Writes the ATTEMPT's sample and its witness picture, where they were kept."""
     with Store(store) as opened:
         journal = journal_of(opened, id_)
-        attempt_at(journal, seq)
-        with opened.connection() as connection:
-            keys = vault.keys(connection, journal.key)
-            kept = [
-                sealed
-                for kind in samples.PICTURES
-                for sealed in samples.read(connection, journal.key, kind=kind, name=str(seq))
-            ]
+        kept, keys = _kept(journal, seq)
         if not kept:
             raise BadInput(
                 f"no picture of ATTEMPT {seq} is kept; that takes keep_samples or a witness"
@@ -58,6 +51,24 @@ def pictures(
             write_out(journal, keys, s.person, Path(out) / file_name(s), s.opened(keys))
             for s in kept
         ]
+
+
+def kept_pictures(id_: str, store: StoreLike = DEFAULT_STORE, *, seq: int) -> dict[str, bytes]:
+    """PNG files, by their kind. Nothing is written."""
+    with Store(store) as opened:
+        kept, keys = _kept(journal_of(opened, id_), seq)
+        return {sealed.kind: sealed.opened(keys) for sealed in kept}
+
+
+def _kept(journal: Journal, seq: int) -> tuple[list[Sealed], dict[str, bytes]]:
+    attempt_at(journal, seq)
+    with journal.store.connection() as connection:
+        kept = [
+            sealed
+            for kind in samples.PICTURES
+            for sealed in samples.read(connection, journal.key, kind=kind, name=str(seq))
+        ]
+        return kept, vault.keys(connection, journal.key)
 
 
 def file_name(sealed: Sealed) -> str:

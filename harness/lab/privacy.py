@@ -1,6 +1,6 @@
 """A person's right to their data, and to its erasure."""
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from hashlib import sha256
@@ -10,7 +10,7 @@ from msgspec import json
 from msgspec.structs import asdict
 from sqlalchemy import select
 
-from harness.errors import BiorigError
+from harness.errors import BadInput, BiorigError
 from harness.files.evaluation import read_evaluation
 from harness.lab import DEFAULT_STORE
 from harness.lab.amending import Why
@@ -37,40 +37,55 @@ def export(
 ) -> list[Path]:
     """All that this evaluation holds about them: person.json, and their pictures and templates."""
     with reading(id_, store) as record:
-        journal, evaluation, who = record.journal, record.evaluation, record.who
         person = record.names.person(person)
-        subjects = evaluation.roster.subjects[person]
-        ids = {who[subject].id for subject in subjects}
-        artefacts = [a for a in evaluation.register.artefacts.values() if a.source in subjects]
-        document = {
-            "evaluation": journal.id,
-            "consent": evaluation.roster.consent[person],
-            "subjects": [{"pseudonym": s, "id": who[s].id, **who[s].details} for s in subjects],
-            "artefacts": [
-                {"id": who[a.id].id, "species": a.species, "made": a.made, **who[a.id].details}
-                for a in artefacts
-            ],
-            # Without the ids of others, and their reasons, which may name them.
-            "attempts": [
-                {
-                    key: value
-                    if key not in ("subject", "claim") or value in {*ids, None}
-                    else "another"
-                    for key, value in asdict(each).items()
-                    if key != "reason" or not each.withdrawn
-                }
-                for each in attempts(id_, store)
-                if each.subject in ids or each.claim in ids
-            ],
-        }
-        with journal.store.connection() as connection:
-            keys = vault.keys(connection, journal.key)
-            kept = [
-                s for s in samples.read(connection, journal.key, person=person) if s.kind != FILE
-            ]
-        files = {"person.json": json.format(json.encode(document))}
-        files |= {file_name(sealed): sealed.opened(keys) for sealed in kept}
-        return [write_out(journal, keys, person, Path(out) / n, data) for n, data in files.items()]
+        files, keys = _gather(record, person)
+        return [
+            write_out(record.journal, keys, person, Path(out) / name, data)
+            for name, data in files.items()
+        ]
+
+
+def personal_files(id_: str, store: StoreLike = DEFAULT_STORE, *, subject: str) -> dict[str, bytes]:
+    """What `export` would write for the person behind that pseudonym, by name."""
+    with reading(id_, store) as record:
+        if not (subject in record.who and (person := record.evaluation.roster.person.get(subject))):
+            raise BadInput("nobody in the crew has that pseudonym")
+        return _gather(record, person)[0]
+
+
+def _gather(record: Record, person: str) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """Their files, and everybody's keys."""
+    journal, evaluation, who = record.journal, record.evaluation, record.who
+    subjects = evaluation.roster.subjects[person]
+    ids = {who[subject].id for subject in subjects}
+    artefacts = [a for a in evaluation.register.artefacts.values() if a.source in subjects]
+    document = {
+        "evaluation": journal.id,
+        "consent": evaluation.roster.consent[person],
+        "subjects": [{"pseudonym": s, "id": who[s].id, **who[s].details} for s in subjects],
+        "artefacts": [
+            {"id": who[a.id].id, "species": a.species, "made": a.made, **who[a.id].details}
+            for a in artefacts
+        ],
+        # Without the ids of others, and their reasons, which may name them.
+        "attempts": [
+            {
+                key: value
+                if key not in ("subject", "claim") or value in {*ids, None}
+                else "another"
+                for key, value in asdict(each).items()
+                if key != "reason" or not each.withdrawn
+            }
+            for each in attempts(journal.id, journal.store)
+            if each.subject in ids or each.claim in ids
+        ],
+    }
+    with journal.store.connection() as connection:
+        keys = vault.keys(connection, journal.key)
+        kept = [s for s in samples.read(connection, journal.key, person=person) if s.kind != FILE]
+    files = {"person.json": json.format(json.encode(document))}
+    files |= {file_name(sealed): sealed.opened(keys) for sealed in kept}
+    return files, keys
 
 
 @dataclass(frozen=True)
@@ -91,17 +106,47 @@ async def erase(
 ) -> Erasure:
     """Their key, details, samples, references on the TOE and exported files. Verdicts stay."""
     path = Path(file)
-    with Store(store) as opened, holding(journal_of(opened, read_evaluation(path).id)) as record:
+    definition = read_evaluation(path)
+
+    async def clear_toe(record: Record, recorder: Recorder, by: events.Actor) -> str | None:
+        try:
+            async with AsyncExitStack() as stack:
+                wiring, stop = rewire(path)[1], control or Control()
+                bench = bench_for_removals(stack, path, wiring, record, stop)
+                nobody = Visit(by, present=())
+                return (await drive(record, recorder, bench, nobody, Listener())).state_reason
+        except BiorigError as error:
+            return str(error)
+
+    tables = f"{definition.crew}", f"{definition.artefacts}"
+    return await erase_in(definition.id, store, person, why, tables, clear_toe)
+
+
+async def erase_in(
+    id_: str,
+    store: StoreLike,
+    person: str,
+    why: Why,
+    tables: tuple[str, str] = ("the lab's crew table", "the lab's register"),
+    clear_toe: Callable[[Record, Recorder, events.Actor], Awaitable[str | None]] | None = None,
+) -> Erasure:
+    """`clear_toe` gives the cause, if it fails. Without it, the TOE is left to the next sitting."""
+    with Store(store) as opened, holding(journal_of(opened, id_)) as record:
         journal, roster, recorder = record.journal, record.evaluation.roster, record.recorder()
         person, stamp = record.names.person(person), why.stamp(record)
-        result = Erasure(roster.subjects[person], [], [], list(_beyond_reach(path, record, person)))
+        result = Erasure(roster.subjects[person], [], [], [*_beyond_reach(tables, record, person)])
         if roster.consent[person] is not Consent.WITHDRAWN:
             recorder.note(
                 events.Consented(now(), **stamp, person=person, consent=Consent.WITHDRAWN), admit
             )
         await recorder.commit()
 
-        result.failed.extend(await _clear_toe(path, record, recorder, stamp["by"], control))
+        enrolments, cause = record.evaluation.enrolments, None
+        if clear_toe and (enrolments.unwanted or enrolments.strays):
+            cause = await clear_toe(record, recorder, stamp["by"])
+        if left := len(enrolments.unwanted + enrolments.strays):
+            where = f"on the TOE ({cause})" if cause else "on the TOE"
+            result.failed.append(f"{left} reference(s) {where}; the next sitting removes them")
         _delete_files(record, person, result)
         # The key files come first, while the person can still be named to try again.
         list(_clear_key_files(opened, person))
@@ -111,25 +156,6 @@ async def erase(
         result.failed.extend(_clear_key_files(opened, person))  # a backup may have run meanwhile
         result.failed.extend(scrub(opened))
         return result
-
-
-async def _clear_toe(
-    path: Path, record: Record, recorder: Recorder, by: events.Actor, control: Control | None
-) -> list[str]:
-    enrolments, cause = record.evaluation.enrolments, None
-    if enrolments.unwanted or enrolments.strays:
-        try:
-            async with AsyncExitStack() as stack:
-                bench = bench_for_removals(
-                    stack, path, rewire(path)[1], record, control or Control()
-                )
-                nobody = Visit(by, present=())
-                cause = (await drive(record, recorder, bench, nobody, Listener())).state_reason
-        except BiorigError as error:
-            cause = str(error)
-    if left := enrolments.unwanted + enrolments.strays:
-        return [f"{len(left)} reference(s) on the TOE ({cause}); the next sitting removes them"]
-    return []
 
 
 def _delete_files(record: Record, person: str, result: Erasure) -> None:
@@ -164,12 +190,12 @@ def _clear_key_files(store: Store, person: str) -> Iterator[str]:
             yield f"their key in {path}; bring that file back, and run `biorig backup` with it"
 
 
-def _beyond_reach(path: Path, record: Record, person: str) -> Iterator[str]:
-    definition, evaluation, store = read_evaluation(path), record.evaluation, record.journal.store
+def _beyond_reach(tables: tuple[str, str], record: Record, person: str) -> Iterator[str]:
+    (crew, register), evaluation, store = tables, record.evaluation, record.journal.store
     subjects = evaluation.roster.subjects[person]
-    yield f"their rows in {definition.crew}; delete them before the next sitting"
+    yield f"their rows in {crew}; delete them before the next sitting"
     if made := sum(a.source in subjects for a in evaluation.register.artefacts.values()):
-        yield f"{made} ARTEFACT(s) made from them, and their rows in {definition.artefacts}"
+        yield f"{made} ARTEFACT(s) made from them, and their rows in {register}"
     theirs = (a for _, a in record.journal.find(events.Attempt) if a.place.subject in subjects)
     if count := sum(bool(attempt.transaction) for attempt in theirs):
         yield f"{count} transaction(s) on the TOE's SERVER"

@@ -61,13 +61,21 @@ def as_it_stands(status: Status, journal: Journal) -> Status:
 def status(id_: str, store: StoreLike = DEFAULT_STORE) -> Status:
     with Store(store) as opened:
         journal = journal_of(opened, id_)
-        found, seq = journal.summary()
-        # While a run goes on, the cache is at most a moment behind it.
-        if not found or not (found.seq == seq or (found.seq < seq and is_being_run(journal))):
-            found = _derived(journal)
-        if found.open_points or found.ruled_points or found.state_reason:
-            found = with_crew_ids(found, crew_ids(opened.particulars(journal)))
-        return as_it_stands(found, journal)
+        return with_the_vault(status_of(journal, *journal.summary()), journal)
+
+
+def status_of(journal: Journal, cached: Status | None, seq: int) -> Status:
+    """From its summary, where that will do. People appear as pseudonyms."""
+    # While a run goes on, the cache is at most a moment behind it.
+    if not cached or not (cached.seq == seq or (cached.seq < seq and is_being_run(journal))):
+        cached = _derived(journal)
+    return as_it_stands(cached, journal)
+
+
+def with_the_vault(found: Status, journal: Journal) -> Status:
+    if found.open_points or found.ruled_points or found.state_reason:
+        return with_crew_ids(found, crew_ids(journal.store.particulars(journal)))
+    return found
 
 
 def _derived(journal: Journal) -> Status:

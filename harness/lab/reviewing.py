@@ -70,7 +70,8 @@ async def import_rulings(
     role: str = "operator",
 ) -> Taken:
     """All of the table or none. The same table may be given again as it grows."""
-    return await _take(id_, store, read_rulings(Path(file)), by, role, "imported from a table")
+    rows = read_rulings(file if isinstance(file, Path) else Path(file))  # it may be an upload
+    return await _take(id_, store, rows, by, role, "imported from a table")
 
 
 async def _take(

@@ -10,7 +10,7 @@ from harness.lab.freezing import Comparison, News
 from harness.lab.holding import Record, holding
 from harness.lab.reasons import actor
 from harness.lab.results import journal_of
-from harness.lab.setup import load
+from harness.lab.setup import Setup, load
 from harness.method import readiness
 from harness.method.amending import available
 from harness.method.authority import admit
@@ -20,13 +20,13 @@ from harness.store.store import Store, StoreLike
 
 
 async def amend(
-    file: str | Path, store: StoreLike = DEFAULT_STORE, *, why: Why, add: Sequence[str] = ()
+    file: str | Path | Setup, store: StoreLike = DEFAULT_STORE, *, why: Why, add: Sequence[str] = ()
 ) -> list[str]:
     """Takes late recruits, added TESTs and attack SETTINGs, new ratings and another order.
 
     Returns what was recorded, in words.
     """
-    setup = load(Path(file))
+    setup = file if isinstance(file, Setup) else load(Path(file))
     with Store(store) as opened, holding(journal_of(opened, setup.file.id)) as record:
         evaluation = record.evaluation
         comparison = Comparison(setup, evaluation, record.who)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness.errors import BadInput, CannotWork
+from harness.errors import BadInput, CannotWork, NotAllowed
 from harness.lab import DEFAULT_STORE
+from harness.lab.amending import Why
 from harness.lab.connecting import bench_for_removals, connect, open_for
 from harness.lab.freezing import Comparison, freeze, refuse_changes
 from harness.lab.holding import Record, holding
@@ -18,17 +19,19 @@ from harness.lab.revising import take
 from harness.lab.setup import Setup, load
 from harness.lab.wiring import rewire
 from harness.method.evaluation import Evaluation
-from harness.method.events import Actor, Attempt
+from harness.method.events import Aborted, Actor, Attempt, Event
 from harness.method.product import judge
+from harness.method.profile import Profile
 from harness.method.status import Status
 from harness.method.words import State
 from harness.ports import BenchFault
 from harness.runner.bench import Bench
 from harness.runner.control import Control
-from harness.runner.recorder import Recorder
+from harness.runner.recorder import Recorder, now
 from harness.runner.run import Run
 from harness.runner.visit import Visit
 from harness.store.store import Store, StoreLike
+from harness.store.vault import Entry
 
 __all__ = ["Control", "Listener", "abort", "run"]
 
@@ -63,10 +66,7 @@ async def run(
     """
     setup = file if isinstance(file, Setup) else load(Path(file))
     tester, listener = actor(by, "tester"), listener or Listener()
-    if not 0 <= practice <= MAX_PRACTICE:
-        raise BadInput(f"--practice: give a number from 0 to {MAX_PRACTICE}")
-    measured = _conditions(setup, conditions or {})
-    attacker = None if attacker is None else named("--attacker", attacker)
+    visit = visit_of(tester, setup.profile, practice, attacker, conditions or {}, forget_lost)
     async with AsyncExitStack() as stack:
         opened = stack.enter_context(Store(store))
         bench = Bench(setup.wiring.adapter, control or Control(), setup.wiring.witness)
@@ -75,21 +75,32 @@ async def run(
             recorder = _catch_up(setup, record, tester)
             people = None if present is None else record.names.people(present)
             await recorder.commit()
-            connect(stack, bench, setup.wiring, opened, setup.file.id)
+            connect(stack, bench, setup.wiring, opened.simulator_memory(journal.id))
         else:
             record, people = await _begin(stack, setup, opened, bench, tester, present)
             recorder = record.recorder()
             for caution in setup.cautions if listener.on_caution else ():
                 assert listener.on_caution
                 listener.on_caution(caution)
-        visit = Visit(tester, people, practice, attacker, measured, forget_lost, setup.workshop)
+        visit = replace(visit, present=people, workshop=setup.workshop)
         return await drive(record, recorder, bench, visit, listener)
 
 
-def _conditions(setup: Setup, given: Mapping[str, str]) -> dict[str, str]:
-    settings = (setting for test in setup.profile.test for setting in test.settings)
+def visit_of(
+    tester: Actor,
+    profile: Profile,
+    practice: int,
+    attacker: str | None,
+    conditions: Mapping[str, str],
+    forget_lost: bool,
+) -> Visit:
+    if not 0 <= practice <= MAX_PRACTICE:
+        raise BadInput(f"--practice: give a number from 0 to {MAX_PRACTICE}")
+    settings = (setting for test in profile.test for setting in test.settings)
     known = {condition.name.lower() for setting in settings for condition in setting.conditions}
-    return {one_of("condition", name, known): str(value) for name, value in given.items()}
+    measured = {one_of("condition", name, known): str(value) for name, value in conditions.items()}
+    attacker = None if attacker is None else named("--attacker", attacker)
+    return Visit(tester, None, practice, attacker, measured, forget_lost)
 
 
 def _catch_up(setup: Setup, record: Record, tester: Actor) -> Recorder:
@@ -105,6 +116,21 @@ def _catch_up(setup: Setup, record: Record, tester: Actor) -> Recorder:
     return recorder
 
 
+def first_events(
+    setup: Setup, store: Store, by: Actor
+) -> tuple[list[Event], Evaluation, list[Entry]]:
+    """With the state after them, and the vault's entries. Nothing is written."""
+    setup.refuse_too_few()
+    if (baseline := setup.file.baseline) and not store.journal(baseline):
+        raise BadInput(f"{setup.path}: baseline: the store has no {baseline!r}; give an earlier id")
+    created, entries = freeze(setup, by)
+    evaluation, who = Evaluation(created), {e.pseudonym: e.particulars for e in entries}
+    news = Comparison(setup, evaluation, who).news(by, None)  # the order, and the register
+    for event in news.events:
+        evaluation.apply(event)
+    return [created, *news.events], evaluation, entries + news.entries
+
+
 async def _begin(
     stack: AsyncExitStack,
     setup: Setup,
@@ -113,23 +139,15 @@ async def _begin(
     tester: Actor,
     present: Sequence[str] | None,
 ) -> tuple[Record, tuple[str, ...] | None]:
-    setup.refuse_too_few()
-    if (baseline := setup.file.baseline) and not store.journal(baseline):
-        raise BadInput(f"{setup.path}: baseline: the store has no {baseline!r}; give an earlier id")
-    created, entries = freeze(setup, tester)
-    evaluation, who = Evaluation(created), {e.pseudonym: e.particulars for e in entries}
+    events, evaluation, entries = first_events(setup, store, tester)
+    id_, who = setup.file.id, {entry.pseudonym: entry.particulars for entry in entries}
     people = None if present is None else Names(evaluation, who).people(present)
-    news = Comparison(setup, evaluation, who).news(tester, None)  # the order, and the register
-    for event in news.events:
-        evaluation.apply(event)
-    entries += news.entries
     # The device comes first, so that a missing or busy port leaves nothing behind.
-    connect(stack, bench, setup.wiring, store, created.id)
-    await open_for(setup, bench)
+    connect(stack, bench, setup.wiring, store.simulator_memory(id_))
+    await open_for(evaluation, bench)
     store.make()
-    stack.enter_context(store.claim_evaluation(created.id))
-    journal = store.create([created, *news.events], judge(evaluation), entries)
-    return Record(journal, evaluation, {e.pseudonym: e.particulars for e in entries}), people
+    stack.enter_context(store.claim_evaluation(id_))
+    return Record(store.create(events, judge(evaluation), entries), evaluation, who), people
 
 
 async def abort(
@@ -160,6 +178,15 @@ async def abort(
                 f"{id_!r} is {evaluation.state}, but its references are still on the TOE: "
                 f"{fault}. Give the same command again to remove them."
             ) from fault
+
+
+async def record_abort(id_: str, store: StoreLike, *, why: Why) -> None:
+    """Ends it at once, where its bench may be busy. The next sitting removes its references."""
+    with Store(store) as opened, holding(journal_of(opened, id_)) as record:
+        evaluation, recorder = record.evaluation, record.recorder()
+        NotAllowed.unless(not evaluation.has_ended, f"{id_!r} is already {evaluation.state}")
+        recorder.note(Aborted(now(), **why.stamp(record)))
+        await recorder.commit()
 
 
 async def drive(

@@ -32,7 +32,7 @@ class Desk:
             for done, request in enumerate(requests):
                 try:
                     if isinstance(request, Paused):
-                        self._control.pause(f"{request.reason} ({request.by.name})")
+                        self._control.pause(f"{request.reason} ({request.by.name})", request.by)
                     else:
                         recorder.note(replace(request, at=now()), admit)
                 except NotAllowed as refusal:

@@ -1,6 +1,6 @@
 """Keeps the state and the journal in step, and tells nobody of a result before it is on disk."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from time import monotonic
 from typing import TypeVar
@@ -31,6 +31,8 @@ class Recorder:
         self.journal = journal
         self.on_attempt: Callable[[int, Attempt], None] = lambda seq, attempt: None
         self.on_status: Callable[[Status], None] = lambda status: None
+        # The first one's seq, the events, and the status if it was renewed.
+        self.on_commit: Callable[[int, Sequence[Event], Status | None], None] = lambda *_: None
         self._pending: list[Event] = []
         self._summary_due = 0.0
 
@@ -59,6 +61,7 @@ class Recorder:
             status = judge(self.evaluation)
             self._summary_due = began + max(SUMMARY_EVERY_S, (monotonic() - began) / SUMMARY_SHARE)
         await self.journal.append(events, status)
+        self.on_commit(first, events, status)
         for seq, event in enumerate(events, first):
             if isinstance(event, Attempt):
                 self.on_attempt(seq, event)

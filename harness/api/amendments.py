@@ -1,0 +1,88 @@
+"""Changing an evaluation that has begun. Each change names the token's holder."""
+
+from asyncio import to_thread
+from functools import partial
+from io import BytesIO
+from zipfile import ZipFile
+
+from fastapi import Response
+
+from harness.api import bodies
+from harness.api.routing import Id, Routes, Seq, TheLab, Who
+from harness.lab import amending, privacy
+from harness.lab.privacy import Erasure
+from harness.lab.server import steering
+from harness.lab.server.access import Right
+from harness.method.status import Status
+
+routes = Routes("amendments", "/evaluations/{id}")
+
+
+@routes("POST /attempts/{seq}/withdraw", Right.TEST)
+async def withdraw(lab: TheLab, caller: Who, id_: Id, seq: Seq, body: bodies.Reasoned) -> Status:
+    """Makes it VOID, so that it is made again. One that went against the TOE takes an evaluator."""
+    action = partial(amending.withdraw, id_, lab.store, seq=seq, why=caller.why(body.reason))
+    return (await steering.amend(lab, id_, caller, action, at_once=True))[1]
+
+
+@routes("POST /skip", Right.TEST)
+async def skip(lab: TheLab, caller: Who, id_: Id, body: bodies.Skip) -> Status:
+    """Leaves out what is still due for a TEST, a SETTING or some SUBJECTs."""
+    where, why = body.model_dump(exclude={"reason"}), caller.why(body.reason)
+    action = partial(amending.skip, id_, lab.store, **where, why=why)
+    return await steering.amend(lab, id_, caller, action, at_once=True)
+
+
+@routes("POST /top-up", Right.EVALUATE)
+async def top_up(lab: TheLab, caller: Who, id_: Id, body: bodies.TopUp) -> Status:
+    """Adds the TRIALs that a short TEST lacks."""
+    where, why = body.model_dump(exclude={"reason"}), caller.why(body.reason)
+    action = partial(amending.top_up, id_, lab.store, **where, why=why)
+    return await steering.amend(lab, id_, caller, action)
+
+
+@routes("POST /rule", Right.EVALUATE)
+async def rule(lab: TheLab, caller: Who, id_: Id, body: bodies.PointRuling) -> Status:
+    """Accepts an open point, or upholds it."""
+    why = caller.why(body.reason)
+    action = partial(amending.rule, id_, lab.store, point=body.point, upheld=body.upheld, why=why)
+    return await steering.amend(lab, id_, caller, action)
+
+
+@routes("POST /amend", Right.TEST)
+async def amend(lab: TheLab, caller: Who, id_: Id, body: bodies.Additions) -> list[str]:
+    """Takes consents and ARTEFACTs; from an evaluator, also recruits, TESTs, attacks and an order.
+
+    Gives what was recorded, in words.
+    """
+    return await steering.revise(lab, id_, caller, body.documents, body.reason, body.add)
+
+
+@routes("POST /withdraw-consent", Right.TEST)
+async def withdraw_consent(
+    lab: TheLab, caller: Who, id_: Id, body: bodies.ChangeOfPerson
+) -> Status:
+    """Takes a person out for good. Their results stay."""
+    why = caller.why(body.reason)
+    action = partial(amending.withdraw_consent, id_, lab.store, person=body.person, why=why)
+    return await steering.amend(lab, id_, caller, action, at_once=True)
+
+
+@routes("POST /erase", Right.EVALUATE)
+async def erase(lab: TheLab, caller: Who, id_: Id, body: bodies.ChangeOfPerson) -> Erasure:
+    """A person's key, details and samples, and then their references on the TOE. Verdicts stay."""
+    return await steering.erase(lab, id_, caller, body.person, body.reason)
+
+
+@routes("GET /crew/{pseudonym}/export", Right.EVALUATE, media=("application/zip",))
+async def export_person(lab: TheLab, id_: Id, pseudonym: str) -> Response:
+    """All that the evaluation holds about that SUBJECT's person."""
+
+    def packed() -> bytes:
+        with ZipFile(file := BytesIO(), "w") as archive:
+            for name, data in privacy.personal_files(id_, lab.store, subject=pseudonym).items():
+                archive.writestr(name, data)
+        return file.getvalue()
+
+    headers = {"Content-Disposition": 'attachment; filename="person.zip"'}
+    return Response(await to_thread(packed), 200, headers, "application/zip")

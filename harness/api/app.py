@@ -1,0 +1,79 @@
+"""The application."""
+
+from asyncio import to_thread
+from dataclasses import dataclass
+from functools import cache
+
+from fastapi import FastAPI, HTTPException
+
+from harness import __version__
+from harness.api import (
+    access,
+    amendments,
+    catalogue,
+    evaluations,
+    reports,
+    reviews,
+    sittings,
+    streams,
+)
+from harness.api.gate import Gate
+from harness.api.idempotency import Idempotency
+from harness.api.problems import handle_errors
+from harness.api.routing import Routes, TheLab
+from harness.api.schema import describe
+from harness.errors import CannotWork
+from harness.lab.server.following import Happening
+from harness.lab.server.lab import Lab
+
+_routes = Routes("health")
+_routes.router.prefix = ""
+
+_GROUPS = (
+    _routes,
+    access.routes,
+    catalogue.routes,
+    evaluations.routes,
+    sittings.routes,
+    amendments.routes,
+    reviews.routes,
+    streams.routes,
+    reports.routes,
+)
+
+
+@dataclass(frozen=True)
+class Health:
+    status: str
+
+
+@_routes("GET /health", None)
+async def get_health(lab: TheLab) -> Health:
+    """Whether the server answers, and reaches its store."""
+    try:
+        await to_thread(lab.store.keys)
+    except CannotWork:
+        raise HTTPException(503, "the store cannot be reached") from None
+    return Health("ok")
+
+
+def create_app(lab: Lab) -> FastAPI:
+    """The lab is served for as long as the application's lifespan lasts."""
+    app = FastAPI(
+        title="biorig",
+        version=__version__,
+        lifespan=lambda _: lab.serving(),
+        redirect_slashes=False,
+        docs_url=None,  # these two load scripts from the internet
+        redoc_url=None,
+    )
+    app.state.lab = lab
+    app.add_middleware(Idempotency, lab)
+    app.add_middleware(Gate, lab)
+    handle_errors(app)
+    app.include_router(access.links)
+    for group in _GROUPS:
+        app.include_router(group.router)
+    results = {name: result for group in _GROUPS for name, result in group.results.items()}
+    app.openapi = cache(lambda: describe(app, results, [Happening]))  # type: ignore[method-assign]
+    return app

@@ -1,0 +1,47 @@
+"""The OPERATORs' queue. Nothing here tells a bona fide case from an attack."""
+
+from asyncio import to_thread
+from dataclasses import dataclass
+from functools import partial
+
+from harness.api.bodies import CaseRuling, Upload
+from harness.api.routing import Id, Routes, TheLab, Who
+from harness.lab import reviewing
+from harness.lab.reviewing import Case, Taken
+from harness.lab.server import steering, uploads
+from harness.lab.server.access import Right
+
+routes = Routes("reviews")
+
+
+@dataclass(frozen=True)
+class Queue:
+    evaluation: str
+    waiting: int
+
+
+@routes("GET /queues", Right.REVIEW)
+async def list_queues(lab: TheLab) -> list[Queue]:
+    """The evaluations in which cases wait."""
+    return [Queue(e.id, e.pending) for e in await to_thread(lab.evaluations) if e.pending]
+
+
+@routes("GET /evaluations/{id}/queue", Right.REVIEW)
+async def get_queue(lab: TheLab, id_: Id) -> list[Case]:
+    """In a shuffled order."""
+    return await to_thread(reviewing.queue, id_, lab.store)
+
+
+@routes("POST /evaluations/{id}/review", Right.REVIEW)
+async def review(lab: TheLab, caller: Who, id_: Id, body: CaseRuling) -> Taken:
+    by = caller.actor
+    action = partial(reviewing.review, id_, lab.store, **dict(body), by=by.name, role=by.role)
+    return await steering.amend(lab, id_, caller, action)
+
+
+@routes("POST /evaluations/{id}/rulings", Right.REVIEW)
+async def import_rulings(lab: TheLab, caller: Who, id_: Id, body: Upload) -> Taken:
+    """A table of rulings: all of it, or none."""
+    by, table = caller.actor, uploads.Upload.of("rulings", body.data)
+    action = partial(reviewing.import_rulings, id_, lab.store, file=table, by=by.name, role=by.role)
+    return await steering.amend(lab, id_, caller, action)

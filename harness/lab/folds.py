@@ -1,0 +1,100 @@
+"""A store that keeps evaluations folded, for a program that reads them again and again."""
+
+from array import array
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Lock, RLock
+from typing import NamedTuple
+
+from harness.lab.results import journal_of, naming_the_journal
+from harness.method.evaluation import Evaluation
+from harness.method.events import Amendment, Attempt, Event, Withdrawn
+from harness.method.log import Entry, Log
+from harness.method.words import Outcome, Role
+from harness.store.journal import Journal
+from harness.store.replay import replay
+from harness.store.store import Store, StoreLike
+from harness.store.vault import Particulars
+
+MAX_KEPT = 64
+
+
+class Kind(NamedTuple):
+    """What ATTEMPTs can be picked by."""
+
+    test: str
+    setting: str
+    subject: str
+    role: Role
+    outcome: Outcome
+
+
+class Fold:
+    """One evaluation's state, with its log and an index of its ATTEMPTs."""
+
+    def __init__(self, journal: Journal) -> None:
+        self.journal = journal
+        self.entries: list[Entry] = []
+        self.withdrawals: dict[int, Withdrawn] = {}  # by their ATTEMPT's seq
+        self.kinds: dict[Kind, int] = {}
+        self.seqs = array("l")  # of the ATTEMPTs
+        self.kind_of = array("l")  # of each of those, as its number in `kinds`
+        self._log = Log()
+        for evaluation, event in replay(journal):
+            self.evaluation: Evaluation = evaluation
+            self._note(event)
+        self.who: dict[str, Particulars] = journal.store.particulars(journal)
+
+    def catch_up(self) -> None:
+        was_amended = False
+        while events := self.journal.after(self.evaluation.seq):
+            for _, event in events:
+                self.evaluation.apply(event)
+                self._note(event)
+                was_amended |= isinstance(event, Amendment)
+        if was_amended:
+            self.who = self.journal.store.particulars(self.journal)
+
+    def _note(self, event: Event) -> None:
+        if entry := self._log.entry(event):
+            self.entries.append(entry)
+        if isinstance(event, Attempt):
+            place = event.place
+            kind = Kind(place.test, place.setting, place.subject, place.role, event.outcome)
+            self.seqs.append(self.evaluation.seq)
+            self.kind_of.append(self.kinds.setdefault(kind, len(self.kinds)))
+        elif isinstance(event, Withdrawn):
+            self.withdrawals[event.seq] = event
+
+
+class _Slot:
+    def __init__(self) -> None:
+        self.lock = RLock()
+        self.fold: Fold | None = None
+
+
+class FoldingStore(Store):
+    """Reading costs only what was appended since. Threads take turns at each evaluation."""
+
+    def __init__(self, location: StoreLike) -> None:
+        super().__init__(location)
+        self._slots: OrderedDict[str, _Slot] = OrderedDict()
+        self._slots_lock = Lock()
+
+    @contextmanager
+    def folded(self, id_: str) -> Iterator[Fold]:
+        """The fold is shared: change nothing in it, and keep nothing of it."""
+        with self._slots_lock:
+            slot = self._slots.setdefault(id_, _Slot())
+            self._slots.move_to_end(id_)
+            if len(self._slots) > MAX_KEPT:
+                self._slots.popitem(last=False)
+        with slot.lock:
+            fold, slot.fold = slot.fold, None  # one that fails to catch up is not kept
+            journal = fold.journal if fold else journal_of(self, id_)
+            with naming_the_journal(journal):
+                if fold:
+                    fold.catch_up()
+                slot.fold = fold or Fold(journal)
+            yield slot.fold

@@ -1,0 +1,133 @@
+"""Creating an evaluation from uploaded documents, and amending it with no files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from harness.errors import BadInput, NotAllowed
+from harness.files.artefacts import read_artefacts
+from harness.files.crew import CrewRow, read_crew
+from harness.files.evaluation import NO_BENCH, EvaluationFile, Order, read_profile
+from harness.files.toml import validate
+from harness.lab import revising
+from harness.lab.amending import Why
+from harness.lab.checking import Plan, plan_of
+from harness.lab.holding import Record, reading
+from harness.lab.running import first_events
+from harness.lab.server import profiles
+from harness.lab.server.config import Config
+from harness.lab.server.uploads import Upload
+from harness.lab.setup import Setup, checked
+from harness.method.events import Actor
+from harness.method.product import judge
+from harness.method.profile import Profile
+from harness.store import placements
+from harness.store.store import Store
+
+_PLACE = Path("the request")
+_FROZEN = ("id", "level", "toe", "baseline", "repeat_after_days")
+
+
+@dataclass(frozen=True)
+class Documents:
+    """In an amendment, what is left out stays as it is."""
+
+    profile: str | bytes | None = None  # its key, or its file
+    crew: bytes | None = field(default=None, repr=False)
+    artefacts: bytes | None = field(default=None, repr=False)
+    keys: Mapping[str, Any] = field(default_factory=dict)  # the rest of an evaluation file
+
+
+def plan(store: Store, config: Config, bench: str, documents: Documents) -> Plan:
+    return plan_of(_new_setup(store, config, bench, documents))
+
+
+def create(store: Store, config: Config, bench: str, documents: Documents, by: Actor) -> Plan:
+    """It is then `ready`. No device is touched."""
+    setup = _new_setup(store, config, bench, documents)
+    id_, taken = setup.file.id, f"there is an evaluation {setup.file.id!r}; choose another id"
+    NotAllowed.unless(not store.journal(id_), taken)
+    events, evaluation, entries = first_events(setup, store, by)
+    with store.claim_evaluation(id_):
+        NotAllowed.unless(not store.journal(id_), taken)
+        placements.place(store, id_, bench)
+        store.create(events, judge(evaluation), entries)
+    return plan_of(setup)
+
+
+async def amend(
+    id_: str,
+    store: Store,
+    config: Config,
+    bench: str,
+    documents: Documents,
+    why: Why,
+    add: Sequence[str],
+) -> list[str]:
+    with reading(id_, store) as record:
+        evaluation, created = record.evaluation, record.evaluation.created
+        profile, crew = evaluation.profile, _crew_of(record)
+        order = Order.model_construct(
+            nesting=evaluation.nesting, overlap_phases=evaluation.overlap_phases
+        )
+    file = _file({**{key: getattr(created, key) for key in _FROZEN}, **documents.keys})
+    if "order" not in documents.keys:
+        file = file.model_copy(update={"order": order})
+    if documents.profile is not None:
+        profile = _profile(store, documents.profile)
+    if documents.crew is not None:
+        crew = read_crew(Upload.of("crew", documents.crew))
+    setup = _setup(config, bench, file, profile, crew, documents.artefacts)
+    return await revising.amend(setup, store, why=why, add=add)
+
+
+def _new_setup(store: Store, config: Config, bench: str, documents: Documents) -> Setup:
+    file = _file(documents.keys)
+    if not file.id.strip("."):
+        raise BadInput("id: it cannot be part of a URL; give one with more than dots")
+    assert documents.profile is not None
+    crew = [] if documents.crew is None else read_crew(Upload.of("crew", documents.crew))
+    profile = _profile(store, documents.profile)
+    return _setup(config, bench, file, profile, crew, documents.artefacts)
+
+
+def _setup(
+    config: Config,
+    bench: str,
+    file: EvaluationFile,
+    profile: Profile,
+    crew: list[CrewRow],
+    register: bytes | None,
+) -> Setup:
+    wiring, artefacts = config.wire(bench), None
+    if profile.test and not crew:
+        raise BadInput("crew: is required; upload the table")
+    if profile.test and wiring.frozen["adapter"] == NO_BENCH["adapter"]:
+        raise BadInput(f"bench: {bench} has no device, so it runs technology TESTs only")
+    if register is not None:
+        ids = [row.id for row in crew]
+        artefacts = read_artefacts(Upload.of("artefacts", register), profile.species, ids)
+    workshop = config.workshop(bench, profile)
+    return checked(Setup(_PLACE, file, profile, crew, artefacts, wiring, workshop))
+
+
+def _file(keys: Mapping[str, Any]) -> EvaluationFile:
+    """The other keys would name a file, a device or an address, and are never the caller's."""
+    allowed = {key: value for key, value in keys.items() if key in (*_FROZEN, "order")}
+    return validate(EvaluationFile, {**allowed, "profile": ""}, _PLACE)
+
+
+def _profile(store: Store, given: str | bytes) -> Profile:
+    if isinstance(given, str):
+        return read_profile(profiles.find(store, given))
+    return read_profile(Upload.of("profile", given))
+
+
+def _crew_of(record: Record) -> list[CrewRow]:
+    """As the vault has it, without those who were erased."""
+    return [
+        CrewRow(who.id, who.person, member.evaluator, None, who.details)
+        for subject, member in record.evaluation.roster.members.items()
+        if (who := record.who.get(subject))
+    ]

@@ -1,0 +1,139 @@
+"""A lab as one server holds it: its store, its benches and its workers."""
+
+import asyncio
+import unicodedata
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import datetime
+
+from harness.lab.folds import FoldingStore
+from harness.lab.records import with_crew_ids
+from harness.lab.results import status_of, with_the_vault
+from harness.lab.server.access import Caller
+from harness.lab.server.benches import Benches
+from harness.lab.server.config import BenchInfo, Config
+from harness.lab.server.refusals import NotFound
+from harness.lab.server.workers import Workers
+from harness.method.status import Status
+from harness.method.words import Level, State, Verdict
+from harness.store import placements, summaries
+from harness.store.journal import Journal
+from harness.store.store import StoreLike
+
+MAX_THREADS = 64  # an amendment keeps one while it waits for a run
+
+
+@dataclass(frozen=True)
+class Listed:
+    id: str
+    state: State
+    verdict: Verdict
+    simulated: bool
+    not_tested: list[str]
+    toe: str
+    profile: str
+    level: Level
+    bench: str | None  # None for one that was begun at the command line
+    trials_done: int
+    trials_planned: int
+    open_points: int
+    pending: int  # TRIALs that wait for an OPERATOR
+    updated_at: datetime
+
+
+@dataclass(frozen=True)
+class BenchState(BenchInfo):
+    holder: str | None  # the evaluation that has its lease
+    queue: list[str]
+
+
+class Lab:
+    """Making one reads the configuration and opens the store, so that mistakes show at once."""
+
+    def __init__(self, store: StoreLike, config: Config) -> None:
+        self.config = config
+        self.store = FoldingStore(store)
+        self.store.make()
+        self._keys = self.store.keys()
+        self.benches = Benches(self.store, config)
+        self.workers = Workers()
+
+    @asynccontextmanager
+    async def serving(self) -> AsyncIterator[None]:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(MAX_THREADS))
+        with self.store:
+            await self.benches.recover()
+            leases = asyncio.create_task(self.benches.expire_leases())
+            try:
+                yield
+            finally:
+                leases.cancel()
+                await self.benches.close()
+                await asyncio.to_thread(self.workers.close)
+
+    async def known(self, id_: str) -> str:
+        """The id as the store spells it. The refusal names no other, unlike the command line's."""
+        if (id_ := unicodedata.normalize("NFC", id_)) not in self._keys:
+            self._keys = await asyncio.to_thread(self.store.keys)
+            if id_ not in self._keys:
+                raise NotFound(f"there is no evaluation {id_[:200]!r}")
+        return id_
+
+    def journal(self, id_: str) -> Journal:
+        """Of one that is `known`."""
+        return Journal(self.store, self._keys[id_], id_)
+
+    async def status(self, id_: str, caller: Caller) -> Status:
+        """From memory, while this server runs it."""
+        sitting = self.benches.sittings.get(id_)
+        if sitting and (record := sitting.record) and (status := sitting.feed.status):
+            return with_crew_ids(status, record.ids) if caller.sees_crew else status
+
+        def read() -> Status:
+            journal = self.journal(id_)
+            status = status_of(journal, *journal.summary())
+            return with_the_vault(status, journal) if caller.sees_crew else status
+
+        return await asyncio.to_thread(read)
+
+    def evaluations(self) -> list[Listed]:
+        """The newest first. It blocks."""
+        benches = placements.benches(self.store)
+        return [
+            _listed(self._standing(summary), benches.get(summary.id))
+            for summary in reversed(summaries.read(self.store))
+        ]
+
+    def _standing(self, summary: summaries.Summary) -> Status:
+        cached = summary.status
+        if cached and cached.seq == summary.seq and cached.state is not State.RUNNING:
+            return cached  # making a Journal for each of hundreds would take most of the time
+        return status_of(Journal(self.store, summary.key, summary.id), cached, summary.seq)
+
+    def bench_states(self) -> list[BenchState]:
+        found = []
+        for name, info in self.config.benches.items():
+            line = [*dict.fromkeys(each.booking.evaluation for each in self.benches.lines[name])]
+            found.append(BenchState(**vars(info), holder=next(iter(line), None), queue=line[1:]))
+        return found
+
+
+def _listed(status: Status, bench: str | None) -> Listed:
+    return Listed(
+        id=status.id,
+        state=status.state,
+        verdict=status.verdict,
+        simulated=status.simulated,
+        not_tested=status.not_tested,
+        toe=status.toe,
+        profile=status.profile,
+        level=status.level,
+        bench=bench,
+        trials_done=status.trials_done,
+        trials_planned=status.trials_planned,
+        open_points=len(status.open_points),
+        pending=sum(test.pending for test in status.tests),
+        updated_at=status.updated_at,
+    )

@@ -1,0 +1,104 @@
+"""One sitting of an evaluation on a named bench, from its journal and vault alone."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from time import monotonic
+
+from harness.lab.connecting import connect, open_for, refuse_another_bench
+from harness.lab.holding import Record, holding
+from harness.lab.results import journal_of
+from harness.lab.running import Listener, drive
+from harness.lab.server.config import Config
+from harness.lab.server.feed import Feed
+from harness.method import events
+from harness.method.status import Status
+from harness.method.words import State
+from harness.ports import Progress
+from harness.ports.wording import Pace
+from harness.runner.bench import Bench
+from harness.runner.control import Control
+from harness.runner.screen import ScreenPresenter
+from harness.runner.visit import Visit
+from harness.store.store import Store
+
+
+@dataclass(frozen=True)
+class Booking:
+    evaluation: str
+    bench: str
+    visit: Visit
+
+
+class Sitting:
+    def __init__(self, booking: Booking, feed: Feed) -> None:
+        self.booking = booking
+        self.feed = feed
+        self.control = Control()
+        self.record: Record | None = None  # while it holds the evaluation's claim
+        self.presenter: ScreenPresenter | None = None  # on an attended bench
+        self.has_begun = False  # its `started` event is on disk
+        self.has_ended = False
+        self.failure: Exception | None = None
+        self.seconds_left: float | None = None
+        self.last_attempt: tuple[int, events.Attempt] | None = None  # the newest on disk
+        self._pace = Pace()
+
+    def pause(self, reason: str, by: events.Actor | None = None) -> None:
+        self.control.pause(reason, by)
+        if self.presenter:
+            self.presenter.dismiss(self.control.reason)
+        self.feed.changed()
+
+    async def sit(self, store: Store, config: Config) -> None:
+        """Whatever may block, such as the fold, is done on a thread."""
+        async with AsyncExitStack() as stack:
+            claim = ExitStack()
+            stack.push_async_callback(asyncio.to_thread, claim.close)
+            stack.callback(self._let_go)
+            record, bench, visit = await asyncio.to_thread(self._take, stack, claim, store, config)
+            self.record, evaluation = record, record.evaluation
+            if isinstance(bench.presenter, ScreenPresenter):
+                self.presenter = bench.presenter
+                self.presenter.on_change = self.feed.changed
+            recorder = record.recorder()
+            recorder.on_commit = self._committed
+            await recorder.commit()
+            if self.control.stopping.is_set():
+                return
+            if evaluation.state is State.READY:
+                await open_for(evaluation, bench)
+            await drive(record, recorder, bench, visit, Listener())
+
+    def _take(
+        self, stack: AsyncExitStack, claim: ExitStack, store: Store, config: Config
+    ) -> tuple[Record, Bench, Visit]:
+        id_, name = self.booking.evaluation, self.booking.bench
+        wiring = config.wire(name)
+        record = claim.enter_context(holding(journal_of(store, id_)))
+        refuse_another_bench(Path(f"bench {name}"), wiring, record)
+        bench = Bench(wiring.adapter, self.control, wiring.witness)
+        workshop = config.workshop(name, record.evaluation.profile)
+        connect(stack, bench, wiring, store.simulator_memory(id_))
+        return record, bench, replace(self.booking.visit, workshop=workshop)
+
+    def _let_go(self) -> None:
+        self.record = None
+        self.feed.let_go()
+
+    def _committed(self, first: int, new: Sequence[events.Event], status: Status | None) -> None:
+        for seq, event in enumerate(new, first):
+            if isinstance(event, events.Attempt):
+                self.last_attempt = seq, event
+                if self.presenter:
+                    self.presenter.last_seq = seq
+            elif isinstance(event, events.Started):
+                self.has_begun = True
+            elif isinstance(event, events.Withdrawn) and self.presenter:
+                self.presenter.withdrawn(event.seq)
+        if status:
+            progress = Progress(status.trials_done, status.trials_planned)
+            self.seconds_left = self._pace.seconds_left(progress, monotonic())
+        self.feed.committed(first, new, status)

@@ -1,0 +1,204 @@
+"""Starting, pausing, aborting and amending an evaluation that this server may be running."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+from harness.errors import BadInput, NotAllowed
+from harness.lab import amending, privacy, running
+from harness.lab.holding import reading
+from harness.lab.results import is_being_run
+from harness.lab.server import documents
+from harness.lab.server.access import Caller
+from harness.lab.server.lab import Lab
+from harness.lab.server.refusals import NotFound
+from harness.lab.server.sitting import Booking, Sitting
+from harness.method.product import judge
+from harness.runner.visit import Visit
+from harness.store import placements
+
+T = TypeVar("T")
+Action = Callable[[], Coroutine[Any, Any, T]]
+
+OPENING_S = 20  # after this, a start is answered although the device has not opened yet
+PATIENCE_S = 45  # for a run to end its ATTEMPT; above the usual time-out of one
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What a tester says at the start of a sitting, as `biorig run` takes it."""
+
+    present: Sequence[str] | None = None
+    practice: int = 0
+    attacker: str | None = None
+    conditions: Mapping[str, str] = field(default_factory=dict)
+    forget_lost: bool = False
+    bench: str | None = None  # its own, unless given
+
+
+async def start(lab: Lab, id_: str, caller: Caller, wishes: Wishes) -> None:
+    """Returns once it runs or is queued. A sitting in hand gives way, and the bench is kept."""
+    benches = lab.benches
+    async with benches.feeds[id_].lock:
+        visit = await asyncio.to_thread(_visit, lab, id_, caller, wishes)
+        if sitting := benches.sittings.get(id_):
+            is_there = wishes.bench in (None, sitting.booking.bench)
+            NotAllowed.unless(is_there, f"it is at {sitting.booking.bench}; pause it to move it")
+            if sitting.booking.visit != visit or sitting.control.stopping.is_set():
+                async with benches.aside(id_, "another sitting begins", caller.actor, visit):
+                    pass
+        else:
+            await _refuse_elsewhere(lab, id_)
+            bench = wishes.bench or await bench_of(lab, id_)
+            lab.config.require(bench)
+            await benches.book(Booking(id_, bench, visit))
+        sitting = benches.sittings[id_]
+    await _opened(lab, sitting)
+    if sitting.failure:
+        raise sitting.failure
+    if wishes.bench:
+        await asyncio.to_thread(placements.place, lab.store, id_, wishes.bench)
+
+
+def _visit(lab: Lab, id_: str, caller: Caller, wishes: Wishes) -> Visit:
+    with reading(id_, lab.store) as record:
+        evaluation = record.evaluation
+        if evaluation.has_ended and not judge(evaluation).enrolment.still_held:
+            raise NotAllowed(f"{id_!r} is {evaluation.state}")
+        told = wishes.practice, wishes.attacker, wishes.conditions, wishes.forget_lost
+        visit = running.visit_of(caller.actor, evaluation.profile, *told)
+        if wishes.present is None:
+            return visit
+        return replace(visit, present=record.names.people(wishes.present))
+
+
+async def _opened(lab: Lab, sitting: Sitting) -> None:
+    def has_news() -> object:
+        is_asking = sitting.presenter and sitting.presenter.screen.prompt
+        return sitting.has_begun or sitting.has_ended or is_asking or lab.benches.position(sitting)
+
+    await sitting.feed.bell.until(has_news, OPENING_S)
+
+
+async def bench_of(lab: Lab, id_: str) -> str:
+    if not (bench := (await asyncio.to_thread(placements.benches, lab.store)).get(id_)):
+        raise NotAllowed(f"{id_!r} has no bench as yet; start it, and name one")
+    return bench
+
+
+async def _refuse_elsewhere(lab: Lab, id_: str) -> None:
+    if await asyncio.to_thread(is_being_run, lab.journal(id_)):
+        raise NotAllowed(f"another program is working on {id_!r}; pause it, and try again")
+
+
+async def pause(lab: Lab, id_: str, caller: Caller, reason: str) -> None:
+    """It also takes it out of its queue, and reaches a run in another program."""
+
+    def for_the_journal() -> str:
+        with reading(id_, lab.store) as record:
+            return caller.why(reason).stamp(record)["reason"]
+
+    async with lab.benches.feeds[id_].lock:
+        told = await asyncio.to_thread(for_the_journal)
+        if sitting := lab.benches.sittings.get(id_):
+            await lab.benches.stop(sitting, told, caller.actor)
+        else:
+            await _off_the_loop(lambda: amending.pause(id_, lab.store, why=caller.why(reason)))
+
+
+async def abort(lab: Lab, id_: str, caller: Caller, reason: str) -> None:
+    """It ends at once. Its references are removed when its bench is free."""
+    why, removing = caller.why(reason), Visit(caller.actor, present=())
+
+    def check() -> None:
+        with reading(id_, lab.store) as record:
+            why.stamp(record)  # so that a reason that will not do stops nothing
+
+    async with lab.benches.feeds[id_].lock:
+        await asyncio.to_thread(check)
+        async with lab.benches.aside(id_, "it is being aborted", caller.actor, removing):
+            await _refuse_elsewhere(lab, id_)
+            await _off_the_loop(lambda: running.record_abort(id_, lab.store, why=why))
+        await _clear_toe(lab, id_, caller)
+
+
+async def erase(lab: Lab, id_: str, caller: Caller, person: str, reason: str) -> privacy.Erasure:
+    why = caller.why(reason)
+    result = await alone(lab, id_, caller, lambda: privacy.erase_in(id_, lab.store, person, why))
+    async with lab.benches.feeds[id_].lock:
+        await _clear_toe(lab, id_, caller)
+    return result
+
+
+async def _clear_toe(lab: Lab, id_: str, caller: Caller) -> None:
+    """Books a sitting with nobody present, if references are to go and this server can do it."""
+
+    def is_due() -> bool:
+        with reading(id_, lab.store) as record:
+            evaluation, enrolments = record.evaluation, record.evaluation.enrolments
+            left_over = enrolments.held if evaluation.has_ended else enrolments.unwanted
+            return bool(left_over or enrolments.strays)
+
+    if await asyncio.to_thread(is_due) and id_ not in lab.benches.sittings:
+        with suppress(NotAllowed, NotFound):
+            lab.config.require(bench := await bench_of(lab, id_))
+            await lab.benches.book(Booking(id_, bench, Visit(caller.actor, present=())))
+
+
+async def revise(
+    lab: Lab, id_: str, caller: Caller, given: documents.Documents, reason: str, add: Sequence[str]
+) -> list[str]:
+    if given == documents.Documents():
+        raise BadInput("give what has been added to: the profile, the crew, ARTEFACTs or the order")
+    bench, why = await bench_of(lab, id_), caller.why(reason)
+    return await alone(
+        lab,
+        id_,
+        caller,
+        lambda: documents.amend(id_, lab.store, lab.config, bench, given, why, add),
+    )
+
+
+async def alone(lab: Lab, id_: str, caller: Caller, action: Action[T]) -> T:
+    """For a use case that takes the evaluation's claim. Its sitting steps aside meanwhile."""
+    async with lab.benches.feeds[id_].lock, lab.benches.aside(id_, "for a change", caller.actor):
+        await _refuse_elsewhere(lab, id_)
+        return await _changing(lab, id_, action)
+
+
+async def amend(lab: Lab, id_: str, caller: Caller, action: Action[T], at_once: bool = False) -> T:
+    """For a use case that a run takes between ATTEMPTs.
+
+    `at_once` is for what a tester does at the bench, which cannot wait for an ATTEMPT that waits
+    for that very tester. That one becomes VOID.
+    """
+    async with lab.benches.feeds[id_].lock:
+        sitting = lab.benches.sittings.get(id_)
+        record = sitting.record if sitting else None
+        is_asking = sitting and record and sitting.presenter and record.evaluation.intent
+        if not record or (at_once and is_asking):
+            async with lab.benches.aside(id_, "for an amendment", caller.actor):
+                return await _changing(lab, id_, action)
+    return await _changing(lab, id_, action)
+
+
+async def _changing(lab: Lab, id_: str, action: Action[T]) -> T:
+    try:
+        return await _off_the_loop(action)
+    finally:
+        lab.benches.feeds[id_].changed()
+
+
+async def _off_the_loop(action: Action[T]) -> T:
+    """The use cases fold and query as they please, so each gets a thread and a loop of its own."""
+
+    async def patiently() -> T:
+        try:
+            async with asyncio.timeout(PATIENCE_S):
+                return await action()
+        except TimeoutError:
+            raise NotAllowed("the bench is in the middle of an ATTEMPT; try again") from None
+
+    return await asyncio.to_thread(lambda: asyncio.run(patiently()))

@@ -1,0 +1,190 @@
+"""An evaluation's grid, ATTEMPTs, crew and log, from its kept fold. These block: use a thread.
+
+Without `named`, people appear as pseudonyms.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+from harness.lab.folds import Fold, FoldingStore, Kind
+from harness.lab.overview import named_entry
+from harness.lab.records import AttemptRecord, as_withdrawn, crew_ids, record_of
+from harness.lab.server.refusals import NotFound
+from harness.method.events import Attempt
+from harness.method.log import Entry
+from harness.method.progress import SettingProgress
+from harness.method.words import Consent, Outcome, Role
+from harness.store.picking import pick
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One SUBJECT in one SETTING. The numbers are of TRIALs."""
+
+    subject: str
+    done: int
+    to_come: int
+    adverse: int  # they went against the TOE, and count towards its limits
+    errors: int
+    limit_reached: bool
+    test_error: bool
+    failed_control: bool
+    skipped: bool
+
+
+@dataclass(frozen=True)
+class GridRow:
+    setting: str
+    cells: list[Cell]  # in the order of the grid's `subjects`
+
+
+@dataclass(frozen=True)
+class Grid:
+    test: str
+    subjects: list[str]
+    rows: list[GridRow]
+
+
+@dataclass(frozen=True)
+class CrewMember:
+    id: str
+    person: str
+    pseudonym: str
+    consent: Consent
+    evaluator: bool
+    enrolled: bool
+    details: dict[str, str] | None  # for evaluators only
+
+
+@dataclass(frozen=True)
+class Filter:
+    test: str | None = None
+    setting: str | None = None
+    subject: str | None = None
+    role: Role | None = None
+    outcome: Outcome | None = None
+
+
+@dataclass(frozen=True)
+class AttemptPage:
+    attempts: list[AttemptRecord]
+    next: int | None  # the cursor of the next page, or None where there is none as yet
+
+
+def _ids(fold: Fold, named: bool) -> Mapping[str, str]:
+    return crew_ids(fold.who) if named else {}
+
+
+def grids(store: FoldingStore, id_: str, named: bool, test: str | None = None) -> list[Grid]:
+    with store.folded(id_) as fold:
+        ids, found = _ids(fold, named), []
+        for name, progress in fold.evaluation.tests.items():
+            if test not in (None, name):
+                continue
+            settings = progress.settings
+            seated = [member.subject for member in progress.panel.seats if member]
+            # Someone who has left keeps their column, since their results still count.
+            earlier = [s for each in settings.values() for s, b in each.blocks.items() if b.trials]
+            subjects = list(dict.fromkeys([*seated, *earlier]))
+            is_seated = set(seated).__contains__
+            rows = [
+                GridRow(key, [_cell(setting, s, ids, is_seated(s)) for s in subjects])
+                for key, setting in settings.items()
+            ]
+            found.append(Grid(name, [ids.get(subject, subject) for subject in subjects], rows))
+        return found
+
+
+def _cell(setting: SettingProgress, subject: str, ids: Mapping[str, str], is_seated: bool) -> Cell:
+    block = setting.block(subject)
+    begun = len(block.trials)
+    unended = block.to_come - max(block.planned - begun, 0) if block.due else 0
+    return Cell(
+        subject=ids.get(subject, subject),
+        done=begun - unended,
+        to_come=block.to_come if is_seated else 0,
+        adverse=block.adverse,
+        errors=block.errors,
+        limit_reached=subject in setting.subjects_at_limit,
+        test_error=subject in setting.test_errors,
+        failed_control=subject in setting.failed_controls,
+        skipped=block.skipped,
+    )
+
+
+def attempts(
+    store: FoldingStore,
+    id_: str,
+    named: bool,
+    wanted: Filter,
+    cursor: int | None = None,
+    limit: int = 100,
+    newest_first: bool = False,
+) -> AttemptPage:
+    """Those beyond the cursor, which is a seq."""
+    with store.folded(id_) as fold:
+        ids, seqs, withdrawals = _ids(fold, named), fold.seqs, fold.withdrawals
+        if newest_first:
+            places = range((bisect_left(seqs, cursor) if cursor else len(seqs)) - 1, -1, -1)
+        else:
+            places = range(bisect_right(seqs, cursor or 0), len(seqs))
+        here = {n: kind.outcome for kind, n in fold.kinds.items() if _is_in(kind, wanted, ids)}
+        matching = (
+            seqs[at]
+            for at in (places if here else ())
+            if (outcome := here.get(fold.kind_of[at]))
+            and wanted.outcome in (None, Outcome.VOID if seqs[at] in withdrawals else outcome)
+        )
+        picked = list(islice(matching, limit + 1))
+        events = pick(fold.journal, picked[:limit])
+        records = [_record(fold, seq, events[seq], ids) for seq in picked[:limit]]
+    return AttemptPage(records, picked[limit - 1] if len(picked) > limit else None)
+
+
+def attempt(store: FoldingStore, id_: str, named: bool, seq: int) -> AttemptRecord:
+    found = attempts(store, id_, named, Filter(), seq - 1, 1).attempts
+    if not found or found[0].seq != seq:
+        raise NotFound(f"no ATTEMPT has seq {seq}")
+    return found[0]
+
+
+def _is_in(kind: Kind, wanted: Filter, ids: Mapping[str, str]) -> bool:
+    return (
+        wanted.test in (None, kind.test)
+        and wanted.setting in (None, kind.setting)
+        and wanted.subject in (None, kind.subject, ids.get(kind.subject))
+        and wanted.role in (None, kind.role)
+    )
+
+
+def _record(fold: Fold, seq: int, event: object, ids: Mapping[str, str]) -> AttemptRecord:
+    assert isinstance(event, Attempt)
+    record = record_of(seq, event, ids, fold.evaluation.simulated)
+    return as_withdrawn(record, by, ids) if (by := fold.withdrawals.get(seq)) else record
+
+
+def crew(store: FoldingStore, id_: str, with_details: bool) -> list[CrewMember]:
+    """Without those who were erased."""
+    with store.folded(id_) as fold:
+        roster, enrolled = fold.evaluation.roster, fold.evaluation.enrolments.enrolled
+        return [
+            CrewMember(
+                id=who.id,
+                person=who.person,
+                pseudonym=subject,
+                consent=roster.consent[member.person],
+                evaluator=member.evaluator,
+                enrolled=subject in enrolled,
+                details=who.details if with_details else None,
+            )
+            for subject, member in roster.members.items()
+            if (who := fold.who.get(subject))
+        ]
+
+
+def log(store: FoldingStore, id_: str, named: bool) -> list[Entry]:
+    with store.folded(id_) as fold:
+        ids = _ids(fold, named)
+        return [named_entry(entry, ids) for entry in fold.entries]

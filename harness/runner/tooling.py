@@ -1,0 +1,104 @@
+"""A TOE that the lab's own tooling drives: it is handed each task, and posts the outcome."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from harness.errors import BadInput
+from harness.method.schema import any_spelling
+from harness.ports import (
+    WIRING,
+    Adapter,
+    AdapterOptions,
+    BenchFault,
+    Decision,
+    Enrolled,
+    Pause,
+    Request,
+    Seconds,
+    Undecided,
+)
+from harness.runner.screen import Kind, Prompt, ScreenOptions, ScreenPresenter
+
+Word = Literal["accepted", "rejected", "enrolled", "removed", "absent", "error", "fault"]
+
+WORDS: dict[Kind, tuple[Word, ...]] = {
+    "enrol": ("enrolled", "error", "fault"),
+    "verify": ("accepted", "rejected", "error", "fault"),
+    "remove": ("removed", "absent", "fault"),
+}
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What the TOE did. Whether that is a MATCH is for the method to say."""
+
+    result: Word
+    score: float | None = None
+    attack_detected: bool = False
+    as_somebody_else: bool = False
+    reason: str | None = None
+    transaction: str | None = None
+
+    def refuse_unless_it_answers(self, prompt: Prompt) -> None:
+        if prompt.kind not in WORDS:
+            raise BadInput("this prompt takes an answer, and not an outcome")
+        if self.result not in WORDS[prompt.kind]:
+            raise BadInput(f"result: to {prompt.kind}, give one of {', '.join(WORDS[prompt.kind])}")
+        if self.attack_detected and self.result not in ("accepted", "rejected"):
+            raise BadInput("attack_detected: it goes with a decision, such as rejected")
+        if self.as_somebody_else and self.result != "accepted":
+            raise BadInput("as_somebody_else: it goes with the result accepted")
+
+
+class ToolingOptions(AdapterOptions):
+    timeout_s: Seconds = 300
+    device_timeout_s: Annotated[Seconds, WIRING] = 300
+    # It only opens or not; it says whom it found; or it is told whom to check.
+    mode: Annotated[Literal["unlocks", "identifies", "verifies"], any_spelling()] = "unlocks"
+    flags_attacks: bool = False
+    simulated: bool = False  # the tooling drives no real TOE
+
+
+class ToolingAdapter(Adapter[ToolingOptions]):
+    schema = ToolingOptions
+
+    def __init__(self, options: ToolingOptions) -> None:
+        # No ATTEMPT begins, and so no time runs, until the tooling asks for it.
+        self._screen = ScreenPresenter(ScreenOptions(confirm_each=True), None)
+        super().__init__(options, self._screen)
+        self.holds_one = options.mode == "unlocks"
+        self.identifies = options.mode == "identifies"
+        self.flags_attacks = options.flags_attacks
+
+    async def check(self) -> None:
+        raise Pause("the tooling posted no outcome in time")  # which says nothing about the TOE
+
+    async def enrol(self, request: Request) -> Enrolled | Undecided:
+        await request.storing(request.pseudonym)
+        seen = await self._hand_out("enrol", request.pseudonym)
+        if seen.result == "error":
+            return Undecided(seen.reason or "the TOE could not enrol")
+        return Enrolled(request.pseudonym)
+
+    async def verify(self, request: Request) -> Decision | Undecided:
+        seen = await self._hand_out("verify", request.reference)
+        if seen.result == "error":
+            return Undecided(seen.reason or "the TOE reached no decision")
+        return Decision(
+            seen.result == "accepted",
+            seen.score,
+            seen.attack_detected,
+            seen.as_somebody_else,
+            seen.reason,
+            seen.transaction,
+        )
+
+    async def remove(self, reference: str) -> bool:
+        return (await self._hand_out("remove", reference)).result == "removed"
+
+    async def _hand_out(self, kind: Kind, reference: str | None) -> Observation:
+        text = f"Delete {reference} from the TOE." if kind == "remove" else self._screen.screen.task
+        seen: Observation = await self._screen.put(Prompt(kind, text, reference=reference))
+        if seen.result == "fault":
+            raise BenchFault(seen.reason or "reported by the tooling")
+        return seen
