@@ -2,17 +2,17 @@
 
 from asyncio import to_thread
 from functools import partial
-from io import BytesIO
-from zipfile import ZipFile
 
 from fastapi import Response
 
 from harness.api import bodies
+from harness.api.reports import download
 from harness.api.routing import Id, Routes, Seq, TheLab, Who
 from harness.lab import amending, privacy
 from harness.lab.privacy import Erasure
 from harness.lab.server import steering
 from harness.lab.server.access import Right
+from harness.lab.server.reports import zipped
 from harness.method.status import Status
 
 routes = Routes("amendments", "/evaluations/{id}")
@@ -77,12 +77,5 @@ async def erase(lab: TheLab, caller: Who, id_: Id, body: bodies.ChangeOfPerson) 
 @routes("GET /crew/{pseudonym}/export", Right.EVALUATE, media=("application/zip",))
 async def export_person(lab: TheLab, id_: Id, pseudonym: str) -> Response:
     """All that the evaluation holds about that SUBJECT's person."""
-
-    def packed() -> bytes:
-        with ZipFile(file := BytesIO(), "w") as archive:
-            for name, data in privacy.personal_files(id_, lab.store, subject=pseudonym).items():
-                archive.writestr(name, data)
-        return file.getvalue()
-
-    headers = {"Content-Disposition": 'attachment; filename="person.zip"'}
-    return Response(await to_thread(packed), 200, headers, "application/zip")
+    files = await to_thread(privacy.personal_files, id_, lab.store, subject=pseudonym)
+    return download("person.zip", await to_thread(zipped, files))

@@ -155,6 +155,18 @@ class CaseRuling(Body):
     ruling: Ruling
 
 
+class Authorisation(Reasoned):
+    pictures: Annotated[
+        list[Annotated[int, Field(ge=1, lt=2**31, strict=True)]],
+        Field(max_length=50, description="The seqs of the ATTEMPTs whose pictures go in."),
+    ] = []
+
+
+class Bundle(Body):
+    bundle: Upload
+    fingerprint: Annotated[str, Field(pattern="^[0-9a-f]{64}$")] | None = None
+
+
 class NewToken(Body):
     name: Name
     role: Access

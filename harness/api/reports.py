@@ -1,14 +1,126 @@
 """Rates, reports and audits. Each is worked out in another process."""
 
-from harness.api.routing import Id, Routes, TheLab
-from harness.lab import audit
+from asyncio import to_thread
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Annotated, Literal
+
+from fastapi import Path, Response
+
+from harness.api.bodies import Authorisation, Bundle
+from harness.api.routing import MAX_SEQ, Id, Routes, TheLab, Who
+from harness.lab import audit, evidence, issuing, rates
 from harness.lab.audit import Audit
+from harness.lab.issuing import Issue
+from harness.lab.rates import Rates
+from harness.lab.server import reports, steering
 from harness.lab.server.access import Right
+from harness.lab.server.refusals import NotFound
 
-routes = Routes("reports", "/evaluations/{id}")
+routes = Routes("reports")
+
+File = Annotated[
+    Literal["report.pdf", "report.html", "report.json", "evidence.zip", "report.zip"],
+    Path(description="report.zip holds the other four."),
+]
+
+_MEDIA = {
+    ".pdf": "application/pdf",
+    ".html": "text/html",
+    ".json": "application/json",
+    ".zip": "application/zip",
+    ".csv": "text/csv",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+_OF_REPORTS = tuple(_MEDIA[suffix] for suffix in (".pdf", ".html", ".json", ".zip"))
+_PAGE_ALONE = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
-@routes("GET /audit", Right.READ)
+@dataclass(frozen=True)
+class SigningKey:
+    pem: str
+    fingerprint: str
+
+
+def download(name: str, data: bytes) -> Response:
+    suffix = PurePath(name).suffix
+    how = "inline" if suffix in (".html", ".pdf") else "attachment"
+    headers = {"Content-Disposition": f'{how}; filename="{name}"'}
+    if suffix == ".html":
+        headers["Content-Security-Policy"] = _PAGE_ALONE
+    return Response(data, 200, headers, _MEDIA[suffix])
+
+
+async def _one_of(files: Mapping[str, bytes], name: str) -> Response:
+    if name == "report.zip":
+        return download(name, await to_thread(reports.zipped, files))
+    if name not in files:
+        raise NotFound(f"{name} showed someone who has been erased since; issue the report again")
+    return download(name, files[name])
+
+
+@routes("GET /evaluations/{id}/metrics", Right.READ)
+async def get_metrics(lab: TheLab, id_: Id) -> Rates:
+    """Every rate with its counts and interval, as `biorig rates --json` gives them."""
+    return await lab.workers.run(rates.rates, id_, lab.store.location)
+
+
+@routes("GET /evaluations/{id}/plots", Right.READ)
+async def get_plots(lab: TheLab, id_: Id) -> dict[str, str]:
+    """As SVG, by title. There are none if the TOE gives no scores."""
+    plots = await lab.workers.run(rates.plots, id_, lab.store.location)
+    return {title: svg.decode() for title, svg in plots.items()}
+
+
+@routes("GET /evaluations/{id}/table/{form}", Right.TEST, media=(_MEDIA[".csv"], _MEDIA[".xlsx"]))
+async def get_attempts_table(lab: TheLab, id_: Id, form: Literal["csv", "xlsx"]) -> Response:
+    """Every ATTEMPT, with crew ids."""
+    table = await lab.workers.run(reports.attempts_table, id_, lab.store.location, form)
+    return download(f"attempts.{form}", table)
+
+
+@routes("GET /evaluations/{id}/report/{file}", Right.READ, media=_OF_REPORTS)
+async def get_draft(lab: TheLab, caller: Who, id_: Id, file: File) -> Response:
+    """A draft, of the journal as it stands."""
+    return await _one_of(await lab.drafts.get(id_, (await lab.status(id_, caller)).seq), file)
+
+
+@routes("POST /evaluations/{id}/issues", Right.EVALUATE, 201)
+async def authorise(lab: TheLab, caller: Who, id_: Id, body: Authorisation) -> Issue:
+    """Issues the report. It is kept, and replaces the one before."""
+    return await steering.authorise(lab, id_, caller, body.reason, body.pictures)
+
+
+@routes("GET /evaluations/{id}/issues", Right.READ)
+async def list_issues(lab: TheLab, id_: Id) -> list[Issue]:
+    return await to_thread(issuing.issues, id_, lab.store)
+
+
+@routes("GET /evaluations/{id}/issues/{number}/{file}", Right.READ, media=_OF_REPORTS)
+async def get_issued(
+    lab: TheLab, caller: Who, id_: Id, number: Annotated[int, Path(ge=1, le=MAX_SEQ)], file: File
+) -> Response:
+    """One with pictures of people takes an evaluator, but for its JSON and its evidence."""
+    files = await lab.workers.run(issuing.issued, id_, lab.store.location, number=number)
+    if file not in ("report.json", "evidence.zip") and await to_thread(reports.shows_people, files):
+        caller.require(Right.EVALUATE)
+    return await _one_of(files, file)
+
+
+@routes("GET /evaluations/{id}/audit", Right.READ)
 async def verify(lab: TheLab, id_: Id) -> Audit:
     """Checks the journal's chain, and derives the verdicts again."""
     return await lab.workers.run(audit.verify, id_, lab.store.location)
+
+
+@routes("POST /audits", Right.READ)
+async def verify_bundle(lab: TheLab, body: Bundle) -> Audit:
+    """Checks an evidence.zip, of any lab."""
+    return await lab.workers.run(reports.verify_bundle, body.bundle.data, body.fingerprint)
+
+
+@routes("GET /signing-key", Right.READ)
+async def get_signing_key(lab: TheLab) -> SigningKey:
+    """The public key by which this lab's evidence is checked."""
+    return SigningKey(*await to_thread(evidence.public_key, lab.store))

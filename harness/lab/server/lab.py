@@ -14,6 +14,7 @@ from harness.lab.results import status_of, with_the_vault
 from harness.lab.server.access import Caller
 from harness.lab.server.benches import Benches
 from harness.lab.server.config import BenchInfo, Config
+from harness.lab.server.drafts import Drafts
 from harness.lab.server.refusals import NotFound
 from harness.lab.server.workers import Workers
 from harness.method.status import Status
@@ -59,6 +60,7 @@ class Lab:
         self._keys = self.store.keys()
         self.benches = Benches(self.store, config)
         self.workers = Workers()
+        self.drafts = Drafts(self.store.location, config, self.workers)
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:

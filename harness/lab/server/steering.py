@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 from harness.errors import BadInput, NotAllowed
 from harness.lab import amending, privacy, running
 from harness.lab.holding import reading
+from harness.lab.issuing import Issue
 from harness.lab.results import is_being_run
-from harness.lab.server import documents
+from harness.lab.server import documents, reports
 from harness.lab.server.access import Caller
 from harness.lab.server.lab import Lab
 from harness.lab.server.refusals import NotFound
@@ -159,6 +160,18 @@ async def revise(
         caller,
         lambda: documents.amend(id_, lab.store, lab.config, bench, given, why, add),
     )
+
+
+async def authorise(
+    lab: Lab, id_: str, caller: Caller, reason: str, pictures: Sequence[int]
+) -> Issue:
+    if not (lab_file := lab.config.file.lab_file):
+        raise NotAllowed("the report must name the lab; give the server's configuration a lab_file")
+    async with lab.benches.feeds[id_].lock:
+        NotAllowed.unless(id_ not in lab.benches.sittings, f"{id_!r} has a sitting; pause it first")
+        await _refuse_elsewhere(lab, id_)
+        given = lab.store.location, caller.why(reason), lab_file, pictures
+        return await lab.workers.run(reports.authorise, id_, *given)
 
 
 async def alone(lab: Lab, id_: str, caller: Caller, action: Action[T]) -> T:
