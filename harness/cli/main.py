@@ -18,6 +18,7 @@ from harness.cli import (
     exits,
     listings,
     multimodal,
+    profiles,
     reports,
     safekeeping,
     scores,
@@ -208,6 +209,7 @@ app.add_typer(capture.app)
 app.add_typer(android.app)
 app.add_typer(scores.app)
 app.add_typer(multimodal.app)
+app.add_typer(profiles.app)
 
 
 def main() -> None:

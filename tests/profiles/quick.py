@@ -1,0 +1,38 @@
+"""The simulated population with no wire in between, for evaluations of thousands of ATTEMPTs."""
+
+from harness.ports import Adapter, AdapterOptions, Decision, Enrolled, Undecided
+from simulators.population import Population, PopulationOptions, Sample
+
+
+class QuickOptions(AdapterOptions):
+    population: PopulationOptions
+    accepts: int | None = None  # so many attack TRIALs get through, beside the population's
+
+
+class Quick(Adapter[QuickOptions]):
+    schema = QuickOptions
+    simulated = True
+
+    def __init__(self, options, presenter):
+        super().__init__(options, presenter)
+        self._population = Population(options.population)
+        self._accepts = options.accepts
+
+    async def check(self):
+        """There is no device that could fail."""
+
+    async def enrol(self, request):
+        sample = self._population.sample(request.cue, 1)
+        return Enrolled(request.pseudonym, sample.pack()) if sample else Undecided("no sample")
+
+    async def verify(self, request):
+        if request.cue.species and self._accepts:
+            self._accepts -= 1
+            return Decision(True)
+        if not (sample := self._population.sample(request.cue, 1)):
+            return Undecided("no sample")
+        reference = Sample.unpack(self.templates[request.reference])
+        return Decision(self._population.compare(sample, reference)[0])
+
+    async def remove(self, reference):
+        return True

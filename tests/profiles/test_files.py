@@ -1,0 +1,74 @@
+"""Listing the profiles, starting from one, and the schema for editors."""
+
+import json
+import tomllib
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from harness.errors import BadInput
+from harness.lab.checking import check
+from harness.lab.profiles import file_of, json_schema, profiles
+from harness.lab.starting import init
+from tests.lab import ROOT, attack, mated
+
+BUNDLED = {each.id: each for each in profiles()}
+
+
+@pytest.fixture(scope="module")
+def schema():
+    Draft202012Validator.check_schema(found := json_schema())
+    return Draft202012Validator(found)
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_a_profile_is_sound_and_says_what_it_is(name, schema, tmp_path):
+    text, bundled = file_of(name).read_text("utf-8"), BUNDLED[name]
+    schema.validate(tomllib.loads(text))
+    assert check(file_of(name)).cautions == []  # every limit can be reached, and every bound met
+    assert " not " in bundled.description
+    assert f"`{name}`" in (ROOT / "docs/profiles.md").read_text("utf-8")
+
+    file, *_ = init(tmp_path / "lab", name.upper())
+    for corpus in bundled.corpora:
+        with pytest.raises(BadInput, match=f"{corpus}.csv, which does not exist"):
+            check(file)
+        file.with_name(f"{corpus}.csv").touch()
+    plan = check(file)
+    assert (plan.profile, plan.level, plan.simulated) == (bundled.name, bundled.level, True)
+
+
+def profile(*tests):
+    return {"name": "P", "modality": "face", "test": list(tests)}
+
+
+def test_the_schema_takes_what_people_write(schema):
+    for file in ROOT.glob("examples/*/profile.toml"):
+        schema.validate(tomllib.loads(file.read_text("utf-8")))
+    shouted = {key.upper(): value for key, value in attack(attack="Impostor").items()}
+    schema.validate(profile(mated(), shouted) | {"max_attack_potential": "Enhanced basic"})
+    offered = schema.schema["$defs"]["PerformanceTest"]["properties"]
+    assert {"MAX_ATTEMPTS", "min_people"} <= offered.keys()
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        mated(MAX_ATTEMPT=3),
+        mated(max_attempts=None),
+        mated(max_attempts=None, MAX_ATTEMPTS=0),
+        mated(MAX_TEST_MATCHES=1),
+        mated(criteria=[{"metric": "frrr", "at_most": 0.1}]),
+        mated(criteria=[{"metric": "frr", "at_most": 7}]),
+    ],
+)
+def test_the_schema_marks_mistakes(schema, test):
+    assert not schema.is_valid(profile(test))
+
+
+def test_the_command(lab):
+    listed = json.loads(lab.cli("profiles", "--json").stdout)
+    assert [each["id"] for each in listed] == list(BUNDLED)
+    assert lab.cli("profiles", "android-class-3").stdout == file_of("android-class-3").read_text()
+    wrong = lab.cli("profiles", "fido-biolevel2")
+    assert (wrong.returncode, "did you mean fido-biolevel-2?" in wrong.stderr) == (2, True)
