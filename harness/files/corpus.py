@@ -29,7 +29,7 @@ SUFFIXES = {
 }
 
 # A folder for each SUBJECT; or else the file's name up to its last underscore.
-_USUAL = r"(?P<subject>.+(?=/)|[^/]+(?=_))"
+_USUAL = r"^(?P<subject>[^/]+(?=/[^/]+$)|[^/]+(?=_[^/]*$))"
 
 
 class Validation(Schema):

@@ -1,5 +1,6 @@
 """The crew table: one row for each SUBJECT."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from harness.method.words import Consent
 
 _YES = {"yes", "y", "true", "1", "x", "✓", "✔"}
 _NO = {"no", "n", "false", "0"}
+_OF_WITHDRAWAL = re.compile("withdr|revok|opt.?out")
 _CONSENTS = {
     **dict.fromkeys(_YES | {"given", "signed"}, Consent.GIVEN),
     **dict.fromkeys(_NO | {"missing", "pending"}, Consent.MISSING),
@@ -44,6 +46,11 @@ def read_crew(path: Path) -> list[CrewRow]:
         if word := cells.pop("consent", ""):
             consents = _consent(word), stated.get(person, Consent.GIVEN)
             stated[person] = max(consents, key=list(Consent).index)
+        for column, cell in cells.items():
+            if _OF_WITHDRAWAL.search(column) and cell and cell.lower() not in _NO:
+                raise ValueError(
+                    f"has this person withdrawn? Write that under consent, and not {column!r}"
+                )
         details = {column: cell for column, cell in cells.items() if cell}
         return CrewRow(subject, person, evaluator in _YES, unless_stated, details)
 

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import datetime, time
 from io import BytesIO
@@ -11,6 +12,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from openpyxl import load_workbook
+from openpyxl.utils import range_boundaries
 
 from harness.errors import BadInput
 from harness.files.table import HEADER_WITHIN, Row
@@ -18,6 +20,8 @@ from harness.files.text import MIB, read_bytes
 
 MAX_UNPACKED_BYTES = 256 * MIB
 MAX_COLUMNS = 200
+
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 
 
 def read_workbook(
@@ -30,10 +34,10 @@ def read_workbook(
             limit = MAX_UNPACKED_BYTES // MIB
             raise BadInput(f"{path}: unpacked, it is above the limit of {limit} MiB")
         with warnings.catch_warnings(action="ignore"):  # of styles and other decoration
-            sheets = load_workbook(data, read_only=True, data_only=True).worksheets
+            sheets: list[Any] = load_workbook(data, read_only=True, data_only=True).worksheets
             found = {}
             for sheet in (sheet for sheet in sheets if sheet.sheet_state == "visible"):
-                rows = _rows(sheet)
+                rows = _rows(sheet, ZipFile(data).read(sheet._worksheet_path))
                 if header := next(
                     (r for r in islice(rows, HEADER_WITHIN) if is_header(r[1])), None
                 ):
@@ -50,10 +54,22 @@ def read_workbook(
         raise BadInput(f"{path}: not a whole xlsx workbook; save it again, or as CSV") from error
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
+def _rows(sheet: Any, xml: bytes) -> Iterator[Row]:
+    """A cell that is merged over several rows, such as a person's, holds for each of them."""
+    merged = defaultdict(list)
+    for span in _MERGED.findall(xml):  # which a workbook that is read in a stream does not tell
+        left, top, _, bottom = range_boundaries(span.decode())
+        merged[top].append((int(left or 1) - 1, bottom or 0))
+    carried: dict[int, tuple[str, int]] = {}  # by column: the text, and its last row
     sheet.reset_dimensions()  # some programs write wrong ones
     for line, row in enumerate(sheet.iter_rows(), 1):
-        if any(cells := [_shown(cell) for cell in row[:MAX_COLUMNS]]):
+        cells = [_shown(cell) for cell in row[:MAX_COLUMNS]]
+        carried |= {at: (cells[at], end) for at, end in merged.get(line, ()) if at < len(cells)}
+        if any(cells):
+            for at, (text, end) in carried.items():
+                if line <= end:
+                    cells += [""] * (at + 1 - len(cells))
+                    cells[at] = text
             yield line, cells
 
 

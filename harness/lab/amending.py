@@ -72,7 +72,9 @@ async def skip(
         raise BadInput("say what to skip: --test, perhaps with --setting, or --subject, or both")
 
     def draft(record: Record) -> list[events.Skipped]:
-        test_id, setting_id = _place(record, test, setting)
+        test_id, setting_id = (
+            (test, None) if test in record.evaluation.technology else _place(record, test, setting)
+        )
         named = tuple(subject for name in subjects for subject in record.names.subjects(name))
         stamp = why.stamp(record)
         return [events.Skipped(now(), **stamp, test=test_id, setting=setting_id, subjects=named)]

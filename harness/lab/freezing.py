@@ -47,6 +47,7 @@ def freeze(setup: Setup, by: Actor) -> tuple[Created, list[Entry]]:
         bench=setup.wiring.frozen,
         traits=setup.wiring.traits,
         crew=crew,
+        workshop=setup.workshop.frozen(),
         baseline=setup.file.baseline,
         repeat_after_days=setup.file.repeat_after_days,
     )
@@ -102,7 +103,7 @@ class Comparison:
             )
             news.substantial += differences(was, profile, "profile")
             profile = setup.profile.model_dump(mode="json", exclude_none=True)
-            news.events.append(events.Revised(now(), by, why, profile))
+            news.events.append(events.Revised(now(), by, why, profile, setup.workshop.frozen()))
         order = setup.file.order
         if (order.nesting, order.overlap_phases) != (evaluation.nesting, evaluation.overlap_phases):
             why = for_the_journal(order.justification, who) if order.justification else why
@@ -129,6 +130,9 @@ class Comparison:
         )
         for key in ("baseline", "repeat_after_days"):
             yield from differences(getattr(created, key), getattr(setup.file, key), key)
+        workshop = setup.workshop.frozen()
+        for key, frozen in evaluation.workshop.items():
+            yield from differences(frozen, workshop.get(key), key)
         yield from loosenings(evaluation.profile, setup.profile)
         for id_, subject in self._subjects.items():
             if row := rows.get(id_):

@@ -2,6 +2,7 @@
 
 import getpass
 import re
+import unicodedata
 from collections.abc import Mapping
 
 from harness.errors import BadInput
@@ -36,33 +37,37 @@ def named(option: str, text: str) -> str:
 
 def for_the_journal(reason: str, who: Mapping[str, Particulars]) -> str:
     """With a pseudonym in place of each id and name that the crew table has."""
-    reason = " ".join(reason.split())
+    reason = " ".join(unicodedata.normalize("NFC", reason).split())
     if not (0 < len(reason) <= MAX_REASON_LENGTH and reason.isprintable()):
         raise BadInput(f"--reason: say why, in 1 to {MAX_REASON_LENGTH:,} printable characters")
-    folded = reason.casefold()
     names: dict[str, str] = {}
     for pseudonym, particulars in who.items():
         for name in _names(particulars):
-            if name.casefold() in folded:
-                names.setdefault(name.casefold(), pseudonym)
-    names |= {
-        p.id.casefold(): pseudonym for pseudonym, p in who.items() if p.id.casefold() in names
-    }
-    if not names:
+            names.setdefault(name, pseudonym)
+    names |= {each.id: pseudonym for pseudonym, each in who.items() if each.id in names}
+    folded = reason.casefold()
+    found = sorted((name for name in names if name.casefold() in folded), key=len, reverse=True)
+    if not found:
         return reason
-    either = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    return re.sub(
-        rf"(?<!\w)({either})(?!\w)",
-        lambda found: names.get(found[0].casefold(), found[0]),
-        reason,
-        flags=re.IGNORECASE,
-    )
+    # A short name is also a word in some language, so it counts only as the table spells it.
+    is_short = re.compile(r"[^\W\d]{2}").fullmatch
+    spellings = (f"((?{'-' if is_short(name) else ''}i:{re.escape(name)}))" for name in found)
+    pattern = rf"(?<!\w)(?:{'|'.join(spellings)})(?!\w)"
+    return re.sub(pattern, lambda match: names[found[(match.lastindex or 1) - 1]], reason)
+
+
+def is_named(particulars: Particulars, name: str) -> bool:
+    return name.casefold() in map(str.casefold, _names(particulars))
 
 
 def _names(particulars: Particulars) -> list[str]:
     """A bare number or letter names nobody, and is far more often just a number or a word."""
-    cells = {c: cell for c, cell in particulars.details.items() if _PERSONAL_COLUMN.search(c)}
+    cells = {
+        column: unicodedata.normalize("NFC", cell)
+        for column, cell in particulars.details.items()
+        if _PERSONAL_COLUMN.search(column)
+    }
     names = [particulars.person, *(cell for column, cell in cells.items() if "name" in column)]
-    parts = [part for name in names if " " in name for part in _WORD.findall(name) if len(part) > 2]
-    ids = [id_ for id_ in (particulars.id, particulars.person) if not id_.isdigit()]
-    return [name for name in (*ids, *cells.values(), *parts) if len(name) > 1]
+    parts = [part for name in names if " " in name for part in _WORD.findall(name)]
+    ids = [id_ for id_ in (particulars.id, particulars.person, *parts) if not id_.isdigit()]
+    return [name for name in (*cells.values(), *ids) if len(name) > 1]

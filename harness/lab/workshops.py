@@ -19,14 +19,21 @@ class _Chosen(Schema):
 
 
 def workshop_for(file: EvaluationFile, profile: Profile, path: Path) -> Workshop:
-    """The matcher is the bench's own, unless [matcher] names one."""
+    """Where the bench has a matcher, that is the TOE's, and so the one to test."""
     if not (profile.technology_test or file.matcher):
         return Workshop()
-    matcher = validate(
-        _Chosen, {"matcher": file.matcher or file.bench.get("matcher")}, path
-    ).matcher
+    if file.matcher and "matcher" in file.bench:
+        raise BadInput(f"{path}: matcher: the bench has one, which is the TOE's; remove [matcher]")
+    chosen = {"matcher": file.matcher or file.bench.get("matcher")}
+    matcher = validate(_Chosen, chosen, path).matcher
+    is_fused = matcher and matcher.matcher.fuses
     for test in profile.technology_test:
         table = file.corpus.get((test.corpus or "").lower())
+        if is_fused and not (table and table.scores):
+            raise BadInput(
+                f"{path}: technology_test {test.id!r} has one image to a sample, and this matcher "
+                "fuses several; give it scores"
+            )
         for refusal in _refusals(test, table, matcher is not None):
             raise BadInput(f"{path}: technology_test {test.id!r} {refusal}")
     computing = file.computing

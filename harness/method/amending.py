@@ -8,7 +8,7 @@ from harness.errors import NotAllowed
 from harness.method import events
 from harness.method.panel import eligible
 from harness.method.profile import Profile
-from harness.method.progress import TestProgress
+from harness.method.progress import SettingProgress, TestProgress
 from harness.method.revision import loosenings
 from harness.method.technology.progress import TechnologyProgress
 from harness.method.words import Consent, Outcome, Role, State
@@ -33,10 +33,12 @@ def apply(evaluation: "Evaluation", event: events.AnyAmendment) -> None:
             _review(evaluation, event)
         case events.Revised():
             _revise(evaluation, Profile.model_validate(event.profile))
+            evaluation.workshop = event.workshop | evaluation.workshop
         case events.Reordered():
             evaluation.nesting, evaluation.overlap_phases = event.nesting, event.overlap_phases
         case _:
             _change_crew(evaluation, event)
+    evaluation.sitting.cursors.clear()
     if evaluation.state is State.FINISHED and not evaluation.is_complete:
         evaluation.state, evaluation.state_reason = State.PAUSED, "an amendment made TRIALs due"
 
@@ -85,14 +87,23 @@ def _withdraw(evaluation: "Evaluation", seq: int, attempt: events.Attempt) -> No
         raise NotAllowed("it is no ATTEMPT of this evaluation")
     if why_not := block.why_not_withdraw(seq, attempt):
         raise NotAllowed(why_not)
-    if evaluation.is_out(place.subject):
-        block.skip()  # it cannot be made again
-    block.withdraw(seq, attempt)
-    setting.recount(place.subject)
+    with setting.changing(place.subject):
+        if evaluation.is_out(place.subject):
+            block.skip()  # it cannot be made again
+        block.withdraw(seq, attempt)
+    if place.role is Role.TRIAL and not block.trial(place.trial).ruling:
+        evaluation.reviews.forget_ruling(place)
+    _count_samples_again(evaluation, place.test)
     progress.withdrawn += 1
     progress.reopen(place.subject)
     evaluation.count_void(seq, attempt)
     evaluation.reviews.withdraw(seq)
+
+
+def _count_samples_again(evaluation: "Evaluation", test: str) -> None:
+    for progress in evaluation.technology.values():
+        if progress.test.samples_of == test:
+            progress.counted = None
 
 
 def _withdraw_enrolment(evaluation: "Evaluation", seq: int, attempt: events.Attempt) -> None:
@@ -113,6 +124,8 @@ def _withdraw_enrolment(evaluation: "Evaluation", seq: int, attempt: events.Atte
 
 
 def _skip(evaluation: "Evaluation", event: events.Skipped) -> None:
+    if event.test in evaluation.technology:
+        evaluation.technology[event.test].skipped = True
     tests = [each for id_, each in evaluation.tests.items() if event.test in (None, id_)]
     for progress in tests:
         settings = [each for id_, each in progress.settings.items() if event.setting in (None, id_)]
@@ -122,10 +135,16 @@ def _skip(evaluation: "Evaluation", event: events.Skipped) -> None:
         for setting in settings:
             for subject in event.subjects or list(setting.subjects_due()):
                 if subject in progress.panel.seat_of and setting.block(subject).due:
-                    setting.block(subject).skip()
-                    setting.recount(subject)
+                    _skip_block(setting, subject)
+                    if event.subjects:
+                        progress.panel.close_seat(subject)
             setting.skipped |= not event.subjects
     evaluation.seats_changed()
+
+
+def _skip_block(setting: SettingProgress, subject: str) -> None:
+    with setting.changing(subject) as block:
+        block.skip()
 
 
 def _excuse(evaluation: "Evaluation", progress: TestProgress, subjects: tuple[str, ...]) -> None:
@@ -135,8 +154,7 @@ def _excuse(evaluation: "Evaluation", progress: TestProgress, subjects: tuple[st
     for subject in filter(has_begun, subjects):
         settings = progress.settings.values() if subject in panel.seat_of else ()
         for setting in settings:
-            setting.block(subject).skip()
-            setting.recount(subject)
+            _skip_block(setting, subject)
         if not any(setting.block(subject).trials for setting in settings):
             idle.append(subject)
     panel.leave(idle, replaced=False)
@@ -169,10 +187,12 @@ def _top_up(evaluation: "Evaluation", event: events.ToppedUp) -> None:
     for extra in event.extra:
         setting = progress.settings[extra.setting]
         progress.panel.seat_for_top_up(extra.subject)
-        setting.block(extra.subject).top_up(extra.trials)
+        with setting.changing(extra.subject) as block:
+            block.top_up(extra.trials)
         setting.top_ups += 1
         progress.reopen(extra.subject)
     progress.top_ups[evaluation.seq + 1] = sum(extra.trials for extra in event.extra)
+    _count_samples_again(evaluation, event.test)
 
 
 def _rule(evaluation: "Evaluation", event: events.Ruled) -> None:
@@ -183,14 +203,14 @@ def _rule(evaluation: "Evaluation", event: events.Ruled) -> None:
     for seq, place in evaluation.void_attacks.items():
         if event.point == void_attack_id(seq):
             setting = evaluation.tests[place.test].settings[place.setting]
-            setting.blocks[place.subject].uphold(place)
-            setting.recount(place.subject)
+            with setting.changing(place.subject) as block:
+                block.uphold(place)
     for test, progress in evaluation.tests.items():
         for name, setting in progress.settings.items():
             if event.point == only_errors_id(test, name, setting.top_ups):
-                for block in setting.blocks.values():
-                    for number, trial in enumerate(block.trials, 1):
-                        block.put(number, trial._replace(discounted=True))
+                for subject in setting.blocks:
+                    with setting.changing(subject) as block:
+                        block.discount()
 
 
 def void_attack_id(seq: int) -> str:
@@ -209,15 +229,14 @@ def _review(evaluation: "Evaluation", event: events.Reviewed) -> None:
     place = attempt.place
     progress = evaluation.tests[place.test]
     setting = progress.settings[place.setting]
-    block = setting.blocks[place.subject]
-    trial = block.trial(place.trial)
+    trial = setting.block(place.subject).trial(place.trial)
     is_waiting = progress.rules.read(trial).pending and reviews.case_of(place) == (
         event.seq,
         attempt,
     )
     NotAllowed.unless(is_waiting, "that case is not waiting for a ruling")
-    block.put(place.trial, trial._replace(ruling=event.ruling))
-    setting.recount(place.subject)
+    with setting.changing(place.subject) as block:
+        block.put(place.trial, trial._replace(ruling=event.ruling))
     reviews.rulings[event.seq] = event.operator, event.ruling
 
 
@@ -229,6 +248,9 @@ def _revise(evaluation: "Evaluation", profile: Profile) -> None:
     for test in profile.run_order:
         progress = known.get(test.id) or TestProgress(test, crew, profile.operator)
         progress.revise(test)
+        _excuse(
+            evaluation, progress, tuple(filter(evaluation.roster.has_left, progress.panel.seat_of))
+        )
         evaluation.tests[test.id] = progress
     for added in profile.technology_test:
         evaluation.technology.setdefault(added.id, TechnologyProgress(added))

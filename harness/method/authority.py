@@ -11,7 +11,7 @@ from harness.method.evaluation import Evaluation
 from harness.method.product import judge
 from harness.method.top_up import refuse_too_much
 from harness.method.verdict import judge_test
-from harness.method.words import Outcome, Presentation, Role, Staff, State
+from harness.method.words import Outcome, Presentation, Role, Staff, State, Verdict
 
 _EVALUATORS_ONLY = (
     events.ToppedUp,
@@ -81,8 +81,10 @@ def _why_an_evaluator(evaluation: Evaluation, attempt: events.Attempt) -> str | 
             if place.subject in evaluation.enrolments.used
             else None
         )
-    if place.role is Role.TRIAL and evaluation.block(place).trial(place.trial).ruling:
-        return "an OPERATOR has ruled on that TRIAL"
+    if place.role is Role.TRIAL and evaluation.profile.operator:
+        return "an OPERATOR may have ruled on that TRIAL"
+    if judge(evaluation).verdict is Verdict.FAIL:
+        return "the product is FAIL"
     if judge_test(evaluation, progress).is_good_for_toe is False:
         return "that TEST has gone against the TOE"
     return None
@@ -111,6 +113,8 @@ def _refuse_ruling(evaluation: Evaluation, event: events.Ruled) -> None:
 
 
 def _is_anything_due(evaluation: Evaluation, event: events.Skipped) -> bool:
+    if technology := evaluation.technology.get(event.test or ""):
+        return not (technology.is_finished or event.subjects)
     return any(
         not event.subjects or subject in event.subjects
         for test, progress in evaluation.tests.items()

@@ -27,6 +27,7 @@ class Block:
         self.claims: list[str] = []  # whose reference each non-mated TRIAL claimed
         self.adverse = 0
         self.errors = 0
+        self.conclusive = 0
         self.practised = 0
         self.skipped = False
         self.due: Due | None = None
@@ -70,8 +71,8 @@ class Block:
         number, is_control = place.trial, place.role is Role.CONTROL
         if is_control and number > len(self._controls):
             self._begin_control(number)
-        elif place.claim and number > len(self.claims):
-            self.claims.append(place.claim)
+        elif place.claim:
+            self.claims[number - 1 : number] = [place.claim]
         elif frame and not is_control:
             frame.attacks.add(number)
         facts = attempt.outcome, attempt.attack_detected, attempt.false_match
@@ -120,6 +121,10 @@ class Block:
     def uphold(self, place: Place) -> None:
         self.put(place.trial, self.trial(place.trial)._replace(upheld=True))
 
+    def discount(self) -> None:
+        for number, trial in enumerate(self.trials, 1):
+            self.put(number, trial._replace(discounted=True))
+
     def trial(self, number: int, is_control: bool = False) -> Trial:
         trials = self._controls if is_control else self.trials
         return trials[number - 1] if number <= len(trials) else Trial(is_control)
@@ -147,6 +152,7 @@ class Block:
         if not trial.is_control:
             reading = self._rules.read(trial)
             self.adverse += times * reading.adverse
+            self.conclusive += times * reading.conclusive
             self.errors += times * (reading.result is Outcome.ERROR)
 
     def _give_up_the_rest(self) -> None:

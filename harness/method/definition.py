@@ -1,5 +1,6 @@
 """A TEST (3.2.13) as a profile defines it, and the combinations that are refused."""
 
+from fractions import Fraction
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
@@ -59,6 +60,10 @@ class Criterion(Schema):
     confidence: Annotated[float, Field(ge=0.5, lt=1), NUMBER] | None = None  # one-sided
     method: Annotated[Literal["person", "fido"], any_spelling()] = "person"
     seed: Whole = 0  # of FIDO's bootstrap
+
+    def is_broken_by(self, value: Fraction, bound: float | None) -> bool:
+        """Exact, and on the decimal as it was written: 7 of 100 is not above 0.07."""
+        return value > Fraction(str(self.at_most)) or (bound or 0) > self.at_most
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:

@@ -28,6 +28,7 @@ class Evaluation:
             for test in profile.run_order
         }
         self.technology = {test.id: TechnologyProgress(test) for test in profile.technology_test}
+        self.workshop = dict(created.workshop)
         self.enrolments = Enrolments()
         self.register = Register()
         self.reviews = Reviews()
@@ -78,6 +79,7 @@ class Evaluation:
         return self.enrolments.since[subject] + timedelta(hours=hours)
 
     def seats_changed(self) -> None:
+        self.sitting.cursors.clear()
         for progress in self.tests.values():
             progress.seats_changed(self.is_out)
 
@@ -157,12 +159,12 @@ class Evaluation:
         progress = self.tests[place.test]
         setting = progress.settings[place.setting]
         self.enrolments.used.add(place.claim or place.subject)
-        if place.role is Role.PRACTICE:
-            setting.blocks[place.subject].practised += 1
-            self.sitting.practised[place.subject] += 1
-            return
-        setting.blocks[place.subject].record(seq, attempt)
-        setting.recount(place.subject)
+        with setting.changing(place.subject) as block:
+            if place.role is Role.PRACTICE:
+                block.practised += 1
+                self.sitting.practised[place.subject] += 1
+            else:
+                block.record(seq, attempt)
         if place.claim:
             progress.last_claim[place.subject] = place.claim
         is_case = place.role is Role.TRIAL and attempt.outcome is not Outcome.ERROR

@@ -101,6 +101,7 @@ class Created(_Event, frozen=True, tag="created"):
     bench: dict[str, Any]
     traits: Traits
     crew: tuple[Member, ...]
+    workshop: dict[str, Any] = field(default_factory=dict)  # technology TESTs' matcher and corpora
     baseline: str | None = None  # the id of an earlier evaluation of a TOE that learns
     repeat_after_days: int | None = None
 
@@ -343,6 +344,7 @@ class Revised(Amendment, frozen=True, tag="revised"):
     """The whole profile, with TESTs or attack SETTINGs added, or attacks rated anew."""
 
     profile: dict[str, Any]
+    workshop: dict[str, Any] = field(default_factory=dict)
 
 
 class Reordered(Amendment, frozen=True, tag="reordered"):

@@ -23,9 +23,7 @@ def operators(evaluation: Evaluation) -> list[OperatorStatus]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     reviews = evaluation.reviews
     for seq, (name, ruling) in reviews.rulings.items():
-        attempt = reviews.decisions.get(seq)
-        if not attempt or not evaluation.block(attempt.place).trial(attempt.place.trial).ruling:
-            continue  # withdrawn
+        attempt = reviews.decisions[seq]
         kind, accepted = evaluation.tests[attempt.place.test].test.kind, ruling is Ruling.ACCEPT
         group, is_wrong = {
             Presentation.MATED: ("mated", not accepted),

@@ -28,11 +28,12 @@ class Panel:
         self._test = test
         self._regular = len(self.seats)
         self._vacant = list(range(len(self.seats)))  # those that a reserve may take
+        self._closed: set[int] = set()
         # Those whose consent is still missing get only the seats that would stay empty.
         self.add(sorted(eligible(test, crew), key=lambda m: m.consent is Consent.MISSING))
 
     def is_regular(self, subject: str) -> bool:
-        return self.seat_of[subject] < self._regular
+        return self.seat_of.get(subject, self._regular) < self._regular
 
     def add(self, crew: Iterable[Member]) -> None:
         for member in crew:
@@ -44,11 +45,16 @@ class Panel:
             self.reserves.pop(subject, None)
             if subject in self.seat_of:
                 seat = self._unseat(subject)
-                if replaced and seat < self._regular:
+                if replaced and seat < self._regular and seat not in self._closed:
                     self._vacant.append(seat)
         self._fill()
 
+    def close_seat(self, subject: str) -> None:
+        """A top-up may make up for what it skips, so nobody else may run those TRIALs too."""
+        self._closed.add(self.seat_of[subject])
+
     def seat_for_top_up(self, subject: str) -> None:
+        self._vacant.clear()  # the top-up stands in for them
         if subject not in self.seat_of:
             self.seats.append(None)
             self._seat(self.eligible[subject], len(self.seats) - 1)
@@ -59,7 +65,7 @@ class Panel:
             return
         for seat in reversed(range(self._regular)):
             holder = self.seats[seat]
-            if holder and holder.person not in staying:
+            if holder and holder.person not in staying and seat not in self._closed:
                 fewer = member.person in self.people and self.people[holder.person] == 1
                 if not fewer or len(self.people) > self._test.min_people:
                     self._unseat(holder.subject)

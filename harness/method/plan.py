@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from harness.method.evaluation import Evaluation
@@ -67,12 +67,18 @@ def open_settings(evaluation: Evaluation) -> Iterator[tuple[TestProgress, Settin
 def _first(
     evaluation: Evaluation, progress: TestProgress, setting: SettingProgress, now: datetime
 ) -> _Candidate | None:
-    roster, present = evaluation.roster, evaluation.sitting.present
-    subjects = setting.subjects_due()
-    if present is not None:
-        subjects = (subject for person in present for subject in roster.subjects[person])
-    for subject in subjects:
-        if step := _step(evaluation, progress, setting, subject, now):
+    """It goes on from the last block that it found, so that those who wait are passed once."""
+    roster, sitting, seats = evaluation.roster, evaluation.sitting, progress.panel.seats
+    present, key = sitting.present, (progress.test.id, setting.setting.id)
+    if present is not None and sitting.subjects is None:
+        sitting.subjects = [subject for person in present for subject in roster.subjects[person]]
+    named = sitting.subjects
+    first, end = (setting.first_seat, len(seats)) if named is None else (0, len(named))
+    cursor = max(sitting.cursors.get(key, 0), first)
+    for at in chain(range(cursor, end), range(first, cursor)):
+        subject = named[at] if named else getattr(seats[at], "subject", None)
+        if subject and (step := _step(evaluation, progress, setting, subject, now)):
+            sitting.cursors[key] = at
             turn = (present or roster.rank)[roster.person[subject]]
             return _Candidate(progress.test.id, turn, step)
     return None

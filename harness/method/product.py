@@ -25,7 +25,7 @@ def judge(evaluation: Evaluation, *, intervals: bool = False) -> Status:
             open_points.append(point)
     not_tested = evaluation.profile.not_tested
 
-    if rule := next(_failures(created.level, tests, ruled), None):
+    if rule := next(_failures(evaluation, tests), None):
         verdict = Verdict.FAIL
     elif rule := next(_doubts(evaluation, tests, open_points, not_tested), None):
         verdict = Verdict.INCONCLUSIVE
@@ -63,7 +63,8 @@ def judge(evaluation: Evaluation, *, intervals: bool = False) -> Status:
     )
 
 
-def _failures(level: Level, tests: list[TestStatus], ruled: list[RuledPoint]) -> Iterator[Rule]:
+def _failures(evaluation: Evaluation, tests: list[TestStatus]) -> Iterator[Rule]:
+    level = evaluation.created.level
     for test in tests:
         if test.phase == 2 and not test.extended and test.verdict is Verdict.FAIL:
             yield Rule("performance_fail", f"TEST {test.id} is FAIL")
@@ -75,9 +76,10 @@ def _failures(level: Level, tests: list[TestStatus], ruled: list[RuledPoint]) ->
         if test.within_potential and test.successes and level is Level.HIGH:
             reason = f"an attack in TEST {test.id} worked, and level high allows none"
             yield Rule("success_at_high", reason, "5.2")
-    for point in (each.point for each in ruled if each.upheld):
-        if point.kind in FAIL_IF_UPHELD:
-            yield Rule("point_upheld", f"an evaluator upheld {point.kind} in TEST {point.test}")
+    # It stands even if a later withdrawal has taken away what raised the point.
+    for point, ruling in evaluation.rulings.items():
+        if ruling.upheld and point.startswith(FAIL_IF_UPHELD):
+            yield Rule("point_upheld", f"an evaluator upheld the point {point}")
 
 
 def _doubts(

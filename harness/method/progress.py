@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import contextmanager
 
 from harness.method.block import Block
 from harness.method.definition import Setting, Test
@@ -23,10 +24,12 @@ class SettingProgress:
         self.subjects_at_limit: set[str] = set()  # who failed (4.2.2) or passed (4.2.3) here
         self.test_errors: set[str] = set()  # SUBJECTs with a TEST_ERROR (3.2.14)
         self.failed_controls: set[str] = set()
+        self.served: set[str] = set()  # SUBJECTs with a conclusive TRIAL
+        self.first_seat = 0  # every seat before this one is done
         self._rules = rules
         self._panel = panel
-        self._seat = 0  # every seat before this one is done
         test = rules.test
+        self._untouched = [Block(rules, self.kinds, planned) for planned in (0, test.min_trials)]
         self._limits = test.limit(test.limits.subject), test.limit("max_subject_errors")
 
     @property
@@ -34,40 +37,43 @@ class SettingProgress:
         return Tally.of(self._rules, self.kinds)
 
     def block(self, subject: str) -> Block:
-        if (block := self.blocks.get(subject)) is None:
-            is_planned = self._panel.is_regular(subject) and not self.skipped
-            planned = self._rules.test.min_trials if is_planned else 0
+        """To read. A run reads more than a fold does, so reading must leave no mark."""
+        if block := self.blocks.get(subject):
+            return block
+        return self._untouched[self._panel.is_regular(subject) and not self.skipped]
+
+    @contextmanager
+    def changing(self, subject: str) -> Iterator[Block]:
+        if not (block := self.blocks.get(subject)):
+            planned = self.block(subject).planned
             block = self.blocks[subject] = Block(self._rules, self.kinds, planned)
-        return block
+        yield block
+        # 3.2.14 says "over" and 4.2.2 says "reached". The stricter one is followed.
+        for members, belongs in (
+            (self.subjects_at_limit, reached(block.adverse, self._limits[0])),
+            (self.test_errors, reached(block.errors, self._limits[1])),
+            (self.failed_controls, block.failed_control),
+            (self.served, block.conclusive),
+        ):
+            if belongs:
+                members.add(subject)
+            elif members:
+                members.discard(subject)
 
     def subjects_due(self) -> Iterator[str]:
         seats = self._panel.seats
-        for seat in range(self._seat, len(seats)):
+        for seat in range(self.first_seat, len(seats)):
             if (member := seats[seat]) and self.block(member.subject).due:
                 yield member.subject
-            elif seat == self._seat:
-                self._seat += 1
+            elif seat == self.first_seat:
+                self.first_seat += 1
 
     @property
     def is_finished(self) -> bool:
         return next(self.subjects_due(), None) is None
 
     def rewind(self, seat: int) -> None:
-        self._seat = min(self._seat, seat)
-
-    def recount(self, subject: str) -> None:
-        """Call it whenever that SUBJECT's block has changed."""
-        block = self.blocks[subject]
-        # 3.2.14 says "over" and 4.2.2 says "reached". The stricter one is followed.
-        for members, belongs in (
-            (self.subjects_at_limit, reached(block.adverse, self._limits[0])),
-            (self.test_errors, reached(block.errors, self._limits[1])),
-            (self.failed_controls, block.failed_control),
-        ):
-            if belongs:
-                members.add(subject)
-            elif members:
-                members.discard(subject)
+        self.first_seat = min(self.first_seat, seat)
 
 
 class TestProgress:
@@ -108,6 +114,10 @@ class TestProgress:
     @property
     def test_errors(self) -> set[str]:
         return set().union(*(setting.test_errors for setting in self.settings.values()))
+
+    @property
+    def served(self) -> set[str]:
+        return set().union(*(setting.served for setting in self.settings.values()))
 
     def not_enrolled(self, enrolled: Container[str]) -> Iterator[str]:
         """The seated SUBJECTs who have not enrolled."""

@@ -67,10 +67,8 @@ class Pool:
         )
         if not criterion:
             return rate
-        # Exact, and on the decimal as it was written: 7 of 100 is not above 0.07.
-        broken = value > Fraction(str(criterion.at_most))
         bound = self._bound(metric, criterion) if criterion.confidence else None
-        return replace(rate, bound=bound, broken=broken or (bound or 0) > criterion.at_most)
+        return replace(rate, bound=bound, broken=criterion.is_broken_by(value, bound))
 
     def _value(self, metric: Metric) -> Fraction | None:
         count, total = self._fte if metric is Metric.FTE else _counts(metric, self._tally)

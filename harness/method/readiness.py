@@ -20,6 +20,8 @@ from harness.method.words import (
 
 
 def refusals(profile: Profile, level: Level, traits: Traits) -> Iterator[str]:
+    if traits.modalities and any(test.samples_of for test in profile.technology_test):
+        yield "samples_of takes samples of one modality, and this bench has several; give a corpus"
     has_frr = any(test.kind is Presentation.MATED and not test.extended for test in profile.test)
     for test in profile.run_order:
         yield from (f"test {test.id!r} {cause}" for cause in _rating_refusals(profile, level, test))

@@ -36,8 +36,13 @@ class Reviews:
         self._of_trial[_key(attempt.place)].append(seq)
 
     def withdraw(self, seq: int) -> None:
+        self.rulings.pop(seq, None)
         if attempt := self.decisions.pop(seq, None):
             self._of_trial[_key(attempt.place)].remove(seq)
+
+    def forget_ruling(self, place: Place) -> None:
+        for seq in self._of_trial.get(_key(place), ()):
+            self.rulings.pop(seq, None)
 
     def case_of(self, place: Place) -> Case | None:
         seqs = self._of_trial.get(_key(place))

@@ -11,6 +11,8 @@ class Sitting:
         # Each person's turn, in the order in which the tester named them.
         self.present = None if present is None else {p: turn for turn, p in enumerate(present)}
         self.practice = practice
+        self.subjects: list[str] | None = None  # of those present, once the plan has asked
+        self.cursors: dict[tuple[str, str], int] = {}  # where the plan last found work in a SETTING
         self.practised: Counter[str] = Counter()
         self.measured: BlockKey | None = None  # the block whose conditions are known to be right
 

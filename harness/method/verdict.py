@@ -34,12 +34,14 @@ def judge_test(
             test.limits.settings: sum(setting.limit_reached for setting in settings),
         },
     )
+    served = progress.served
+    people = len({evaluation.roster.person[subject] for subject in served})
     measured = rates(evaluation, progress, intervals)
     bad, good = (Verdict.PASS, Verdict.FAIL) if is_attack else (Verdict.FAIL, Verdict.PASS)
 
     if rule := next(_limits_reached(test, limits, settings), None):
         verdict = bad
-    elif rule := next(_shortfalls(progress, settings, measured), None):
+    elif rule := next(_shortfalls(progress, settings, people, measured), None):
         verdict = Verdict.INCONCLUSIVE
     elif rule := next(criteria_broken(measured), None):
         verdict = bad
@@ -69,8 +71,8 @@ def judge_test(
         successes=tally.adverse if is_attack else None,
         false_matches=tally.false_matches,
         failed_controls=sum(len(setting.failed_controls) for setting in progress.settings.values()),
-        subjects=len(progress.panel.seat_of),
-        people=len(progress.panel.people),
+        subjects=len(served),
+        people=people,
         limits=limits,
         rates=measured,
         settings=settings,
@@ -126,7 +128,7 @@ def _limits_reached(
 
 
 def _shortfalls(
-    progress: TestProgress, settings: list[SettingStatus], measured: list[Rate]
+    progress: TestProgress, settings: list[SettingStatus], people: int, measured: list[Rate]
 ) -> Iterator[Rule]:
     # Formula (1) (5.5), held to each SETTING so that easy ones cannot make up for a hard one.
     for setting in settings:
@@ -140,9 +142,10 @@ def _shortfalls(
             if failed := len(progress.settings[setting.id].failed_controls):
                 reason += f"; blocks in which a bona fide control never matched: {failed}"
             yield Rule("formula_1", reason, "5.5")
-    people, least = len(progress.panel.people), progress.test.min_people
-    if people < least:
-        yield Rule("min_people", f"{people} people took part, and min_people is {least}")
+    if people < (least := progress.test.min_people):
+        yield Rule(
+            "min_people", f"{people} people gave conclusive TRIALs, and min_people is {least}"
+        )
     yield from not_measured(measured)
 
 

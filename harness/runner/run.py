@@ -137,11 +137,15 @@ class Run:
         await self._recorder.commit()
         progress = self._evaluation.technology[step.test]
         job = TechnologyJob(self._recorder, self._visit.workshop, progress)
-        await job.run(self._between_blocks)
+        await job.run(lambda: self._between_blocks(step))
         await self._recorder.commit()
 
-    async def _between_blocks(self) -> None:
+    async def _between_blocks(self, step: Computation) -> None:
+        progress = self._evaluation.technology[step.test]
         await self._desk.serve()
+        source = self._evaluation.tests.get(progress.test.samples_of or "")
+        if progress.skipped or (source and not source.is_finished):
+            raise _Overtaken
         if self._control.stopping.is_set():
             raise Pause(self._control.reason)
 

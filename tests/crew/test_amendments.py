@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -83,20 +84,16 @@ async def test_a_control_that_failed_by_mistake(lab):
 
 
 async def test_the_wrong_finger_was_enrolled(lab):
-    await lab.write(mated(min_trials=2), bench=ef01()).run(present=["S1"], practice=0, control=None)
+    await lab.write(mated(min_hours_after_enrolment=1), bench=ef01()).run()
+    await lab.do("withdraw", TESTER)
+    assert (await lab.run()).enrolment.still_held == 1
+    assert made(lab) == "e1.1V e1.1M"
+
+
+async def test_a_tester_cannot_swap_a_reference_that_was_used(lab):
+    await lab.write(mated(min_trials=2), words="match").run()
     with pytest.raises(NotAllowed, match="reference was used"):
         await lab.do("withdraw", TESTER, seq=lab.attempts("enrolment")[0].seq)
-
-    await lab.write(mated(min_hours_after_enrolment=1), bench=ef01(), id="f").run()
-    from harness.lab import amending, results
-
-    await amending.withdraw("f", lab.store, why=TESTER)
-    status = await lab.run()
-    assert [(a.trial, a.attempt, a.outcome) for a in results.attempts("f", lab.store)] == [
-        (1, 1, "VOID"),
-        (1, 1, "MATCH"),
-    ]
-    assert status.enrolment.still_held == 1
 
 
 async def test_an_fte_that_is_withdrawn_gets_its_empty_seat_back(lab):
@@ -266,3 +263,67 @@ def test_the_commands(lab):
     )
     assert lab.cli("run", lab.file).returncode == 0
     assert "topped up mated with TRIALs: 1 for S1 in k. Reason: seen" in lab.cli("log", "e").stdout
+
+
+async def test_a_run_that_takes_amendments_plans_what_a_fold_would(lab):
+    presenter = {"kind": "terminal"}
+    bench = {"adapter": "scripted", "outcomes": "outcomes.txt", "presenter": presenter}
+    lab.write(mated(min_subjects=2, min_trials=3), crew=2, words="match " * 9, bench=bench)
+    with lab.start("run", lab.file) as process:
+        while b"Press Enter" not in await asyncio.to_thread(process.stderr.readline):
+            assert process.poll() is None
+        await lab.do("skip", TESTER, subjects=["S2"])
+        await lab.do("top_up", test="mated", subject="S2")
+        await asyncio.to_thread(process.communicate, b"\n" * 9)
+    assert verify("e", lab.store).sound
+    assert lab.status().tests[0].conclusive == 6
+
+
+@pytest.mark.parametrize("then", ["leaves", "is_replaced", "is_recruited"])
+async def test_a_seat_that_a_top_up_stood_in_for_gives_no_further_trials(lab, then):
+    tests = mated(min_subjects=2, criteria=[{"metric": "frr", "at_most": 0.4}]), attack()
+    await lab.write(*tests, crew=4, words="non_match match").run(present=["S1"])
+    if then == "is_recruited":
+        await lab.do("skip", TESTER, test="mated", subjects=["S2", "S3", "S4"])
+    else:
+        await lab.do("skip", TESTER, test="mated", setting="k", subjects=["S2"])
+    await lab.do("top_up", test="mated", subject="S3")
+    assert (await lab.run()).verdict == "FAIL"
+    if then == "leaves":
+        await lab.do("withdraw_consent", TESTER, person="S2")
+    elif then == "is_recruited":
+        await lab.write(*tests, crew=5, words="non_match match").amend()
+    status = await lab.say("match " * 9).run(present=["S5" if then == "is_recruited" else "S4"])
+    assert (status.verdict, status.tests[0].conclusive) == ("FAIL", 2)
+
+
+async def test_min_people_counts_those_who_gave_results(lab):
+    crew = "id,person\nA1,A\nB1,B\nA2,A"
+    test = attack(min_subjects=2, min_people=2, controls=1)
+    await lab.write(test, crew=crew, words="match non_match match non_match").run()
+    await lab.do("top_up", test="attack", subject="A2")
+    (found,) = (await lab.say("match non_match match").run()).tests
+    assert (found.conclusive, found.people, found.rule.name) == (2, 1, "min_people")
+
+
+async def test_an_added_setting_does_not_wait_for_someone_who_has_left(lab):
+    await lab.write(attack(controls=0), words="non_match").run()
+    await lab.do("withdraw_consent", person="S1")
+    await lab.write(
+        attack(controls=0, settings=[{"id": "k"}, {"id": "new"}]), words="non_match"
+    ).amend()
+    await lab.do("top_up", test="attack")
+    assert (await lab.say("non_match").run()).tests[0].meaning == "resisted"
+
+
+@pytest.mark.parametrize(
+    "reason",
+    ["Jörg Strauß asked", "JO\u0308RG left", "Mr Wu asked", "(s1)", "wu@lab.example wrote"],
+)
+async def test_no_name_gets_into_the_journal_by_a_reason(lab, reason):
+    crew = "id,name,e-mail\nS1,Jörg Strauß,\nS2,Li Wu,wu@lab.example"
+    await lab.write(mated(min_trials=2), crew=crew, words="match").run()
+    await lab.do("withdraw", replace(TESTER, reason=reason))
+    assert re.fullmatch(
+        r"(Mr |\()?s-[0-9a-f]{16}( asked| left| wrote|\))", lab.events()[-1]["reason"]
+    )

@@ -45,9 +45,9 @@ async def test_the_ruling_is_the_result_and_the_toes_answer_stays(lab):
 
 async def test_a_tester_cannot_withdraw_what_an_operator_rejected(lab):
     await lab.write(mated(), words="match", profile=OPERATOR).run()
-    await rule_on(lab, reviewing.queue("e", lab.store)[0], "reject")
-    with pytest.raises(BadInput, match="an OPERATOR has ruled"):
+    with pytest.raises(BadInput, match="an OPERATOR may have ruled"):  # in the back office
         await lab.do("withdraw", TESTER)
+    await rule_on(lab, reviewing.queue("e", lab.store)[0], "reject")
     await lab.do("withdraw")
     status = await lab.say("match").run()
     assert (status.tests[0].pending, status.operators) == (1, [])
@@ -83,3 +83,12 @@ async def test_a_back_office_table_is_taken_whole_or_not_at_all(lab):
     table.write_text(f"transaction,ruling\n{a},accept\n{b},accept\n{c},declined")
     taken = await reviewing.import_rulings("e", lab.store, file=table)
     assert (taken.ruled, taken.known, lab.status().tests[0].trials.non_match) == (2, 1, 1)
+
+
+async def test_a_trial_that_is_made_again_is_ruled_on_again(lab):
+    test = mated(max_attempts=2, retry_non_match=True)
+    await lab.write(test, words="error non_match error", profile=OPERATOR).run()
+    await rule_on(lab, reviewing.queue("e", lab.store)[0], "reject")
+    await lab.do("withdraw", seq=lab.attempts("trial")[0].seq)
+    await lab.run()
+    assert (await rule_on(lab, reviewing.queue("e", lab.store)[0], "accept")).waiting == 0

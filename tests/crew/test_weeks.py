@@ -49,6 +49,7 @@ class Weeks(RuleBasedStateMachine):
         self.folder = tempfile.TemporaryDirectory()
         self.lab, self.tests, self.crew = Lab(self.folder.name), list(tests), PEOPLE[:4]
         for test in self.tests:
+            test["min_people"] = min(test["min_subjects"], 1 + seed % 3)
             if test["phase"] == 3:
                 test["settings"] = [each | {"attack_potential": 1} for each in test["settings"]]
             elif "criteria" not in test and seed % 2:
@@ -69,7 +70,8 @@ class Weeks(RuleBasedStateMachine):
         self.status, self.left = asyncio.run(self.lab.run_until(1)), {}
 
     def write(self):
-        self.lab.write(*self.tests, crew="\n".join(["id", *self.crew]), **self.keys)
+        rows = [f"{id_},{id_}" for id_ in self.crew] + ["thumb,S1"] * ("S1" in self.crew)
+        self.lab.write(*self.tests, crew="\n".join(["id,person", *rows]), **self.keys)
 
     def act(self, action, why=TESTER):
         """Each action opens the store anew, as a new process would."""
@@ -170,12 +172,12 @@ class Weeks(RuleBasedStateMachine):
             self.act(privacy.erase(self.lab.file, self.lab.store, person=person, why=TESTER))
             self.crew.remove(person)
             self.write()
-            assert [t.trials for t in self.status.tests] == [t.trials for t in was.tests] or any(
-                test.get("retry_non_match") or test["max_attempts"] > 1 for test in self.tests
-            )
+            for before, after in zip(was.tests, self.status.tests, strict=True):
+                assert after.verdict == before.verdict or not before.finished
         else:
             self.act(self.lab.do("withdraw_consent", TESTER, person=person))
-        self.left.setdefault(person, self.status.seq)
+        for subject in [person, "thumb"] if person == "S1" else [person]:
+            self.left.setdefault(subject, self.status.seq)
 
     @invariant()
     def the_rules_hold(self):

@@ -56,6 +56,7 @@ def test_a_crew_however_it_is_saved(saved, text):
         ("id,evaluator\nA;yes", "another separator"),
         ("id\nA;Ann Smith", "another separator"),
         ("ID,Study 42\nid,evaluator\nA,yes", "line 2: this looks like a second header"),
+        ("id,consent,Consent withdrawn\nA,yes,2027-01-04", "has this person withdrawn"),
         ("id,consent\nA,perhaps", "write yes or a date"),
         ("id,Consent given?\nA,no", "meant to be consent"),
         ("id,evaluator\nA,perhaps", "write yes or no"),
@@ -152,3 +153,14 @@ def test_a_day_however_it_is_spelt(text):
 def test_a_day_that_is_in_doubt(text, told):
     with pytest.raises(ValueError, match=told):
         read_date("made", text)
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "crew.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["id", "person", "evaluator"])
+        sheet.write_column("A2", ["left", "right", "B"])
+        sheet.merge_range("B2:B3", "A")
+        sheet.merge_range("C2:C3", "yes")
+    rows = [(row.person, row.evaluator) for row in read_crew(tmp_path / "crew.xlsx")]
+    assert rows == [("A", True), ("A", True), ("B", False)]

@@ -59,6 +59,32 @@ async def test_verdicts(technology, criterion, test, verdict, rule):
     assert (found.verdict, found.rule.name) == (verdict, rule)
 
 
+async def test_a_sample_of_no_use_costs_each_of_its_mated_pairs(technology):
+    status = await technology(
+        images={"a": "1 blank 1 1", "b": "50 50"}, test={"pairs": "all"}
+    ).run()
+    assert (counts(status)["FRR"], counts(status)["FTA"]) == ((3, 7), (1, 6))
+
+
+async def test_a_vendor_cannot_pass_by_leaving_non_mated_scores_out(technology, lab):
+    rows = (
+        f"p{a},p{b},{99 if a == b else 1 if a + b == 1 else ''}" for a in range(9) for b in range(9)
+    )
+    (lab.folder / "v.csv").write_text("\n".join(["reference,probe,score", *rows]))
+    corpus, far = {"scores": "v.csv", "threshold": 50}, {"metric": "far", "at_most": 0}
+    (test,) = (await technology(far, corpus=corpus, test={"min_subjects": 9}).run()).tests
+    assert (test.verdict, test.subjects) == ("INCONCLUSIVE", 2)
+
+
+async def test_the_threshold_is_frozen_at_the_start_and_the_test_can_be_skipped(technology):
+    await technology(images=CREW).run(present=[])
+    with pytest.raises(BadInput, match="matcher > threshold was not set and is now 99"):
+        await technology(matcher={"kind": "toy", "threshold": 99}).run()
+    await (lab := technology()).do("skip", test="t")
+    status = await lab.run()
+    assert (status.state, status.verdict) == ("finished", "INCONCLUSIVE")
+
+
 async def test_pairs_of_one_person_are_left_out_and_quotas_hold(technology, lab):
     rows = ["File;Subject;Person;Sex"]
     rows += [
@@ -126,6 +152,9 @@ async def test_kept_samples_are_cross_compared_before_phase_3(lab):
     assert (rate.count, rate.total, round(rate.bound, 3)) == (0, 12, 0.536)  # 1.61 over 3 pairs
     assert (status.verdict, status.not_tested) == ("PASS", [])
 
+    await lab.do("withdraw", seq=lab.attempts("trial")[0].seq)
+    assert (await lab.run()).tests[1].technology.samples == 10  # with the new enrolment's
+
 
 def score_file(path, misses, failures=0):
     """40 people, of whom some are not matched at any FMR, and some give no score."""
@@ -157,7 +186,7 @@ async def test_a_vendors_scores_on_a_synthetic_corpus(technology, lab, misses, v
     assert (test.verdict, counts(status)["FNMR at FMR 1%"], counts(status)["FTA"]) == (
         verdict,
         (3, 39),
-        (1, 1600),
+        (1, 40),
     )
     assert "supplied by the vendor" in test.cautions[0]
 

@@ -53,7 +53,7 @@ class TechnologyTest(Schema):
     # Each SUBJECT's first usable sample against every other sample; or every pair of samples.
     pairs: Annotated[Literal["references", "all"], any_spelling()] = "references"
     min_subjects: Count
-    min_trials: Count = 1  # mated scores of each of those SUBJECTs
+    min_trials: Count = 1  # scores of each of those SUBJECTs, mated and non-mated
     min_people: Count = 1
     ranks: Annotated[tuple[Count, ...], Field(max_length=20)] = ()  # of 1:N searches to report
     synthetic: Synthetic | None = None  # without it, no synthetic corpus is taken
@@ -62,6 +62,11 @@ class TechnologyTest(Schema):
     @property
     def searched_ranks(self) -> list[int]:
         return sorted({*self.ranks, *(c.rank for c in self.criteria if c.metric in _OF_SEARCHES)})
+
+    @property
+    def needs_non_mated(self) -> bool:
+        mated_only = Metric.FTE, Metric.FTA, Metric.FNMR, Metric.FRR
+        return any(c.metric not in mated_only or c.at_fmr is not None for c in self.criteria)
 
     @property
     def covers(self) -> set[str]:

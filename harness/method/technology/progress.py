@@ -11,15 +11,16 @@ class TechnologyProgress:
         self.prepared: Prepared | None = None
         self.scored: dict[int, tuple[int, Scored]] = {}  # each block's event, with its seq
         self.counted: Counted | None = None
+        self.skipped = False
 
     @property
     def is_finished(self) -> bool:
-        return self.counted is not None
+        return self.skipped or self.counted is not None
 
     def apply(self, seq: int, event: Prepared | Scored | Counted) -> None:
         NotAllowed.unless(not self.counted, "that TEST has been counted")
         if isinstance(event, Prepared):
-            # Kept samples can be erased in mid-TEST, and then it begins again without them.
+            # Kept samples can be erased, withdrawn or added to, and then it begins again.
             NotAllowed.unless(not self.prepared or self.test.samples_of, "it begins a TEST again")
             self.prepared, self.scored = event, {}
             return

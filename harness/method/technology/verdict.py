@@ -17,9 +17,10 @@ def judge_technology(progress: TechnologyProgress) -> TestStatus:
     test, prepared, counted = progress.test, progress.prepared, progress.counted
     measured = [_rate(test, figure) for figure in counted.figures] if counted else []
     details = _details(progress, prepared) if prepared else None
+    why = "it was skipped" if progress.skipped else "its scores are not counted yet"
     rule: Rule | None
     if not (details and counted):
-        verdict, rule = Verdict.INCONCLUSIVE, Rule("unfinished", "its scores are not counted yet")
+        verdict, rule = Verdict.INCONCLUSIVE, Rule("unfinished", why)
     elif rule := next(_shortfalls(test, counted, details, measured), None):
         verdict = Verdict.INCONCLUSIVE
     elif rule := next(criteria_broken(measured), None):
@@ -103,8 +104,7 @@ def _rate(test: TechnologyTest, figure: Figure) -> Rate:
     if figure.value is None or (criterion.confidence and figure.bound is None):
         return replace(rate, value=None)
     value = Fraction(figure.count, figure.total) if figure.total else Fraction(str(figure.value))
-    is_above = value > Fraction(str(criterion.at_most)) or (figure.bound or 0) > criterion.at_most
-    return replace(rate, broken=is_above)
+    return replace(rate, broken=criterion.is_broken_by(value, figure.bound))
 
 
 def _shortfalls(
@@ -112,7 +112,8 @@ def _shortfalls(
 ) -> Iterator[Rule]:
     if counted.subjects < test.min_subjects:
         reason = (
-            f"{counted.subjects} SUBJECTs have {test.min_trials} or more mated scores, "
+            f"{counted.subjects} SUBJECTs have {test.min_trials} or more scores "
+            "of each kind that is judged, "
             f"and MIN_SUBJECTS is {test.min_subjects}"
         )
         yield Rule("formula_1", reason, "5.5")

@@ -9,6 +9,7 @@ import polars as pl
 
 from harness.errors import BadInput
 from harness.method.events import Figure
+from harness.method.rates import CONFIDENCE
 from harness.method.technology.definition import ScoreCriterion, TechnologyTest
 from harness.method.words import OF_PAIRS, Metric
 from harness.runner.technology import tables
@@ -20,7 +21,7 @@ from harness.stats.identification import Searches
 from harness.stats.measure import USUAL_FMRS, Asked, measure
 from harness.stats.rates import Rate, Tries
 
-CONFIDENCE = 0.95
+Failures = Sequence[tuple[int, bool]]  # for each try, whose it was and whether it failed
 
 _NOTHING = Rate(0, 0, None, None)
 
@@ -31,13 +32,15 @@ class Counting:
         test: TechnologyTest,
         threshold: float | None,
         distance: bool,
-        enrolments: Sequence[tuple[int, bool]],
+        enrolments: Failures,
+        acquisitions: Failures | None,
     ) -> None:
-        """`threshold` is the least score that matches. Each SUBJECT has its person, and its FTE."""
+        """`threshold` is the least score that matches."""
         self._test = test
         self._threshold = threshold
         self._distance = distance
         self._enrolments = enrolments
+        self._acquisitions = acquisitions
         self._blocks: list[bytes] = []
 
     def add(self, block: bytes) -> None:
@@ -54,6 +57,13 @@ class Counting:
             .filter(pl.col("len") >= test.min_trials)
         )
         usable = np.isfinite(self._scores.score)
+        if test.needs_non_mated:
+            strangers = usable & ~self._scores.mated
+            sides = (
+                frame[f"{side}_person"].to_numpy()[strangers] for side in ("probe", "reference")
+            )
+            met = np.flatnonzero(np.bincount(np.concatenate([*sides])) >= test.min_trials)
+            served = served.filter(pl.col("probe_person").is_in(met.tolist()))
         judged = [self._figure(each, number) for number, each in enumerate(test.criteria)]
         known = {(figure.metric, figure.at_fmr, figure.rank) for figure in judged}
         others = (self._figure(each, None) for each in self._reported())
@@ -164,12 +174,11 @@ class Counting:
         return scores.mated if metric is Metric.FRR else scores.mated & usable, ~matched
 
     def _fta(self, confidence: float) -> Rate:
-        """Of probes: those that gave no score at all."""
-        failed = pl.col("score").is_finite().not_().all()
-        probes = (
-            self._frame.group_by("probe_person", "probe_sample").agg(failed).sort("probe_person")
-        )
-        return _of_people(probes.select("probe_person", "score").rows(), confidence)
+        """Unless every pair is compared, each probe has one mated row."""
+        if self._acquisitions is not None:
+            return _of_people(self._acquisitions, confidence)
+        scores = self._scores
+        return Tries(scores.mated, confidence, scores.reference).rate(~np.isfinite(scores.score))
 
     def _fido(self, criterion: ScoreCriterion) -> float | None:
         assert self._threshold is not None
@@ -190,6 +199,6 @@ class Counting:
         return bounds.upper_bound(by_unit, criterion.confidence, "fido", criterion.seed)
 
 
-def _of_people(failures: Sequence[tuple[Any, ...]], confidence: float) -> Rate:
+def _of_people(failures: Failures, confidence: float) -> Rate:
     people, failed = np.array(failures, dtype=np.int32).reshape(-1, 2).T
     return Tries(np.ones(len(people), bool), confidence, Labels(people, ())).rate(failed > 0)

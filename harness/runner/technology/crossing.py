@@ -124,7 +124,10 @@ class Crossing:
                 future.add_done_callback(lambda late: late.cancelled() or late.exception())
 
     def _batch(self, numbers: Sequence[int], with_images: bool) -> Batch:
-        chosen = ((number, self._samples[number]) for number in numbers)
-        return Batch(
-            [Probe(n, s.subject, s.person, s.read() if with_images else None) for n, s in chosen]
-        )
+        probes = []
+        for number in numbers:
+            subject, person, read = self._samples[number]
+            own = self.of_subject[subject]
+            earlier = () if with_images else own[: own.index(number)]
+            probes.append(Probe(number, subject, person, read() if with_images else None, earlier))
+        return Batch(probes)

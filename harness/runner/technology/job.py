@@ -21,7 +21,7 @@ from harness.ports import BenchFault, OwnerThread, Pause
 from harness.ports.child_process import ChildProcess
 from harness.runner.recorder import Recorder, now
 from harness.runner.technology import sources, supplied
-from harness.runner.technology.counting import Counting
+from harness.runner.technology.counting import Counting, Failures
 from harness.runner.technology.crossing import Crossing
 from harness.runner.technology.stored import SCORES, stored_blocks
 from harness.runner.technology.workshop import Workshop
@@ -62,9 +62,9 @@ class TechnologyJob:
         try:
             if self._table and self._table.scores:
                 await self._take_scores(self._table)
-                await self._count([])
+                await self._count([], None)
             else:
-                await self._count(await self._compare())
+                await self._count(*await self._compare())
         except BadInput as error:  # its text has paths and ids, which are not for the journal
             logging.getLogger("biorig").error("%s", error)
             raise Pause("a file of the corpus was refused; correct it, then resume") from error
@@ -89,8 +89,8 @@ class TechnologyJob:
             if number not in self._progress.scored:
                 await self._keep(number, await self._thread.call(file.block, number))
 
-    async def _compare(self) -> list[tuple[int, bool]]:
-        """Gives each SUBJECT's person, and whether it failed to enrol."""
+    async def _compare(self) -> tuple[Failures, Failures | None]:
+        """Gives the failures to enrol and, where scores do not show them, those to acquire."""
         test, evaluation, choice = self._test, self._evaluation, self._workshop.matcher
         assert choice
         if self._table:
@@ -138,10 +138,14 @@ class TechnologyJob:
             due = [(n, each) for n, each in enumerate(probes) if n not in self._progress.scored]
             async for number, block in crossing.score(due, every_pair):
                 await self._keep(number, block)
-        return [
+        enrolments = [
             (source.samples[each[0]].person, not crossing.templates.keys() & each[:tries])
             for each in crossing.of_subject.values()
         ]
+        acquisitions = [
+            (s.person, n not in crossing.templates) for n, s in enumerate(source.samples)
+        ]
+        return enrolments, acquisitions if every_pair else None
 
     async def _described(
         self, source: str, digest: str, people: Sequence[Mapping[str, str]]
@@ -186,10 +190,12 @@ class TechnologyJob:
         )
         await self._commit(hurried=True)
 
-    async def _count(self, enrolments: list[tuple[int, bool]]) -> None:
+    async def _count(self, enrolments: Failures, acquisitions: Failures | None) -> None:
         prepared = self._progress.prepared
         assert prepared
-        counting = Counting(self._test, prepared.threshold, prepared.distance, enrolments)
+        counting = Counting(
+            self._test, prepared.threshold, prepared.distance, enrolments, acquisitions
+        )
 
         def count(child: ChildProcess) -> Any:
             for block in stored_blocks(self._recorder.journal, self._progress):

@@ -9,6 +9,7 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from harness.ports import BenchFault, Matcher, MatcherIdentity, Template
 from harness.ports.matcher_process import MatcherProcess
@@ -40,6 +41,7 @@ class Probe(NamedTuple):
     subject: int
     person: int
     image: bytes | None  # None where every pair is compared: it is then in the gallery, if usable
+    earlier: Sequence[int]  # its SUBJECT's samples before it
 
 
 @dataclass(frozen=True)
@@ -151,17 +153,21 @@ def enrol(job: Job, batch: Batch) -> dict[int, bytes | None]:
 def score(job: Job, gallery: Gallery, batch: Batch) -> bytes:
     """A block of scores. A person's other SUBJECTs are neither mated nor non-mated, so left out."""
     parts = []
+    lost: ArrayLike
     with _worker(job) as worker:
-        for sample, subject, person, image in batch.probes:
+        for sample, subject, person, image, earlier in batch.probes:
             wanted = (gallery.subjects == subject) | (gallery.people != person)
             if image is not None:
                 template = worker.template(image)
+                lost = gallery.samples[gallery.subjects == subject] if template is None else ()
             else:
                 own = np.flatnonzero(gallery.samples == sample)
                 template = gallery.templates[own[0]] if len(own) else None
                 wanted &= gallery.samples < sample
+                lost = earlier if template is None else np.setdiff1d(earlier, gallery.samples)
+            # A mated pair that a sample of no use has cost is still a row, or FRR would miss it.
+            parts.append(tables.rows(sample, subject, person, lost, person, True, math.nan))
             if template is None:
-                parts.append(tables.unusable(sample, subject, person))
                 continue
             rows = np.flatnonzero(wanted)
             scores = worker.scores(template, [gallery.templates[row] for row in rows])

@@ -10,8 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from harness.stats.comparisons import Comparisons, Labels
 
-NO_REFERENCE = -1  # the row stands for a probe that gave no template
-
 Columns = dict[str, NDArray[Any]]
 
 _TYPES = {
@@ -32,10 +30,6 @@ def rows(*columns: ArrayLike) -> Columns:
         name: column.astype(kind)
         for (name, kind), column in zip(_TYPES.items(), whole, strict=True)
     }
-
-
-def unusable(sample: int, subject: int, person: int) -> Columns:
-    return rows(sample, subject, person, NO_REFERENCE, person, True, np.nan)
 
 
 def pack(parts: Sequence[Columns]) -> bytes:
