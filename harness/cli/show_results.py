@@ -27,6 +27,8 @@ def _lines(found: "Rates") -> Iterator[str]:
         yield f"\n{test.id} (Phase {test.phase}, {test.presentation})"
         yield from (f"  {line}" for line in _of_test(test))
     yield from map(show.operator, found.operators)
+    if found.fusion:
+        yield f"`biorig multimodal` shows the subsystems of this {found.fusion.level}-level fusion."
     if found.scores and found.scores.eer is not None:
         yield f"\nEER of the ATTEMPTs' scores: {_percent(found.scores.eer)}"
 
@@ -70,9 +72,8 @@ def issues(found: list["Issue"], as_json: bool) -> None:
 
 
 def bundle(found: "Audit", is_known: bool) -> None:
-    """The names are from the bundle, so they could hold a terminal's control codes."""
-    state = f"authorised by {found.authorised_by!r}" if found.authorised_by else "a DRAFT"
-    print(f"Report {found.report!r} is {state}.")
+    state = f"authorised by {found.authorised_by}" if found.authorised_by else "a DRAFT"
+    print(f"Report {found.report} is {state}.")
     if found.checked:
         print(f"Beside the bundle, and as signed: {', '.join(found.checked)}.")
     else:
@@ -81,5 +82,5 @@ def bundle(found: "Audit", is_known: bool) -> None:
     print(
         "That is the key that was given."
         if is_known
-        else "Anyone can sign: ask the lab if it is theirs."
+        else "Anyone can sign: check that it is the lab's."
     )

@@ -1,6 +1,7 @@
 """Checking an evidence bundle, and the key that signs them."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -17,21 +18,28 @@ from harness.report.checking import check
 from harness.store.store import Store, StoreLike
 from harness.store.tables import lab_keys
 
+MAX_SHOWN = 1_000  # characters
+
 
 def verify_bundle(file: str | Path, key: str | Path | None = None) -> Audit:
     """Needs no store. `key` is the signer's fingerprint, or a file with their public key."""
     try:
         found = check(Path(file), None if key is None else _fingerprint(key))
     except UnsoundJournal as problem:
-        return Audit(str(file), False, str(problem))
+        return Audit(str(file), False, _printable(str(problem)))
     return Audit.of(
-        found.status,
+        replace(found.status, id=_printable(found.status.id)),
         found.head,
         signer=found.signer,
-        report=found.report,
-        authorised_by=found.authorised_by,
+        report=_printable(found.report),
+        authorised_by=found.authorised_by and _printable(found.authorised_by),
         checked=found.files,
     )
+
+
+def _printable(text: str) -> str:
+    """A stranger's bundle must not steer the terminal, and so overwrite what is said of it."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:MAX_SHOWN])
 
 
 def _fingerprint(key: str | Path) -> str:

@@ -83,7 +83,7 @@ def write_up(
     status = results.as_it_stands(judge(evaluation, intervals=True), journal)
     if earlier := evaluation.created.baseline:
         earlier_history = history_of(results.journal_of(journal.store, earlier))
-        baseline = against_baseline(evaluation, status, earlier_history)
+        baseline = against_baseline(history, status, earlier_history)
     crew = Demographics(evaluation, journal.store.particulars(journal))
     content = gather(history, status, crew, occasion, list(_others(journal, history)), baseline)
     images = {**plots_of(journal, history), **letterhead.images, **pictures}

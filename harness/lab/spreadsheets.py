@@ -39,9 +39,17 @@ def write_xlsx(records: Iterator[AttemptRecord], out: BinaryIO) -> None:
                     _write(sheet, number % MAX_SHEET_ROWS + 1, column, value)
 
 
-def _rows(records: Iterator[AttemptRecord]) -> Iterator[tuple[Any, ...]]:
+def _rows(records: Iterator[AttemptRecord]) -> Iterator[list[Any]]:
     first = list(islice(records, 1))  # so that an unknown id is refused before anything is written
-    return map(structs.astuple, chain(first, records))
+    return map(_row, chain(first, records))
+
+
+def _row(record: AttemptRecord) -> list[Any]:
+    """What is a list goes into one cell, as JSON."""
+    return [
+        (json.encode(value).decode() if value else None) if type(value) is tuple else value
+        for value in structs.astuple(record)
+    ]
 
 
 def _csv_cell(value: Any) -> Any:

@@ -38,20 +38,22 @@ def _serials(facts: dict[str, str]) -> set[str]:
     return {_plain(fact) for key, fact in facts.items() if "serial" in key and fact.strip("0 ")}
 
 
-def against_baseline(evaluation: Evaluation, status: Status, earlier: History) -> Baseline:
+def against_baseline(history: History, status: Status, earlier: History) -> Baseline:
     before = judge(earlier.evaluation, intervals=True)
     was = _measured(before)
     changes = [
         _change(key[0], was[key], rate) for key, rate in _measured(status).items() if key in was
     ]
-    cautions = list(_cautions(earlier.evaluation, evaluation))
+    cautions = list(_cautions(earlier.evaluation, history.evaluation))
+    if len({each.fusion and each.fusion.digest for each in (earlier, history)}) > 1:
+        cautions.insert(0, "the repeatability digests differ, so these are not repeats (F.2)")
     if not all(test.finished for test in before.tests):
         cautions.append("the baseline is not finished")
     return Baseline(before.id, earlier.head.hash.hex(), earlier.last_result, changes, cautions)
 
 
-def _measured(status: Status) -> dict[tuple[str, str, str | None], Rate]:
-    return {(t.id, r.metric, r.setting): r for t in status.tests for r in t.rates if r.interval}
+def _measured(status: Status) -> dict[tuple[str, str], Rate]:
+    return {(t.id, r.name): r for t in status.tests for r in t.rates if r.interval}
 
 
 def _change(test: str, before: Rate, now: Rate) -> Change:

@@ -6,7 +6,7 @@ from harness.files.lab_file import LabFile
 from harness.method.profile import Profile
 from harness.report.document import Block, Document, Facts, Heading
 from harness.report.model import Report
-from harness.report.sections import attacks, front, performance, record, scope, tests
+from harness.report.sections import attacks, front, fusion, performance, record, scope, tests
 
 LOGO = "logo"
 
@@ -22,6 +22,7 @@ def compose(report: Report, images: Collection[str]) -> Document:
         *scope.crew(report),
         *tests.results(report, profile, images),
         *attacks.attacks(report, profile),
+        *fusion.fusion(report.rates.fusion),
         *performance.scores(report, images),
         *performance.times(report),
         *performance.operators(report),

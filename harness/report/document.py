@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 MAX_ROWS = 1_000  # of a table; report.json has them all
+MAX_REFERENCE_LENGTH = 40
 
 Tone = Literal["plain", "quiet", "good", "bad", "open"]
 
@@ -35,6 +36,7 @@ class Column(Struct):
     title: str
     width: float  # its share of the table
     numeric: bool = False
+    refers: bool = False  # to names that stand in full elsewhere, so long ones are cut here
 
 
 class _Block(Struct, tag_field="kind", tag=str.lower):
@@ -113,6 +115,27 @@ def table(
     if len(given) > MAX_ROWS:
         caption += f" The first {MAX_ROWS:,} of {len(given):,} rows; report.json has them all."
     cells = [[*map(cell, row)] for row in given[:MAX_ROWS]]
+    for n in (n for n, column in enumerate(columns) if column.refers):
+        _cut_names([row[n] for row in cells], once=n == 0)
     used = [n for n in range(len(columns)) if any(row[n].text or row[n].gauge for row in cells)]
     kept = [[row[n] for n in used] for row in cells]
     return [Table([columns[n] for n in used], kept, caption.strip())]
+
+
+def _cut_names(column: list[Cell], once: bool) -> None:
+    """`once` leaves a name out where it is the one above. Names that differ stay different."""
+    names = {name for each in column for name in (each.text, each.note)}
+    brief = {name: cut(name, MAX_REFERENCE_LENGTH) for name in names}
+    are_distinct, above = len(set(brief.values())) == len(names), None
+    for each in column:
+        named = each.text, each.note
+        if once and named == above:
+            each.text = each.note = ""
+        elif are_distinct:
+            each.text, each.note = brief[each.text], brief[each.note]
+        above = named
+
+
+def cut(name: str, most: int) -> str:
+    """In the middle, since names often differ only at the end."""
+    return name if len(name) <= most else f"{name[: most - 13]}…{name[-12:]}"

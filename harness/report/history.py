@@ -3,6 +3,7 @@
 from array import array
 from collections import Counter, defaultdict
 from datetime import datetime
+from itertools import islice
 from math import nan
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from harness.method import events
 from harness.method.log import Entry, Log
+from harness.method.multimodal import Summary, summarise
 from harness.method.words import Outcome, Role
 from harness.stats.arrays import Floats
 from harness.store.journal import Journal
@@ -54,6 +56,9 @@ class History:
                 self._other(event)
         assert journal.head is not None
         self.head = journal.head
+        self.fusion: Summary | None = None
+        if self.evaluation.created.traits.modalities:  # read again, and no further than before
+            self.fusion = summarise(event for _, event in islice(journal.read(), self.head.seq))
 
     def series(self, key: SettingKey) -> Series:
         rows = np.array(self._rows.get(key, ())).reshape(-1, 5)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from harness.method.multimodal import Summary
 from harness.method.status import OperatorStatus, Rate, Status, TestStatus
 from harness.method.words import Metric, Presentation, State
 from harness.report.demographics import Breakdown, Demographics
@@ -56,6 +57,7 @@ class Rates:
     enrolment_times: Times | None
     operators: list[OperatorStatus]
     scores: ScoreSummary | None
+    fusion: Summary | None  # of a TOE with several modalities
 
 
 def measure(history: History, status: Status, crew: Demographics) -> Rates:
@@ -70,6 +72,7 @@ def measure(history: History, status: Status, crew: Demographics) -> Rates:
         enrolment_times=_times(history, [ENROLMENT]),
         operators=status.operators,
         scores=Scores.of_attempts(history).summary(),
+        fusion=history.fusion,
     )
 
 

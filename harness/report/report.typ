@@ -9,7 +9,7 @@
 
 #let cut(words, most) = {
   let letters = words.clusters()
-  if letters.len() > most { letters.slice(0, most - 1).join() + "…" } else { words }
+  if letters.len() > most { letters.slice(0, most - 13).join() + "…" + letters.slice(-12).join() } else { words }
 }
 
 // A word too long for its column may break anywhere.
@@ -23,7 +23,7 @@
 #let label(words) = text(font: doc.fonts.slice(1), size: 6.6pt, tracking: 0.9pt, weight: "bold", words)
 #let picture(name, ..options) = image(read("image-" + str(doc.images.position(each => each == name)), encoding: none), fit: "contain", ..options)
 
-#let gauge(g, colour) = box(width: 100%, height: 7pt, {
+#let gauge(g) = box(width: 100%, height: 7pt, {
   place(horizon, line(length: 100%, stroke: hairline))
   place(horizon, dx: g.low * 100%, rect(width: (g.high - g.low) * 100%, height: 4pt, fill: accent.lighten(68%)))
   place(horizon, dx: g.value * 100% - 2pt, circle(radius: 2pt, fill: accent))
@@ -31,7 +31,7 @@
 })
 
 #let cell(c, longest: 17) = {
-  if c.gauge != none { return gauge(c.gauge, accent) }
+  if c.gauge != none { return gauge(c.gauge) }
   let style = (fill: tones.at(c.tone), weight: if c.strong { "bold" } else { "regular" })
   if c.mono { style += (font: ("DejaVu Sans Mono", ..doc.fonts), size: 7.6pt) }
   text(..style, flowing(c.text, longest: longest))
@@ -44,13 +44,19 @@
 #let badge(c) = box(fill: wash(c.tone), inset: (x: 6pt, y: 4pt), radius: 2pt, text(size: 10pt, weight: "bold", fill: tones.at(c.tone), c.text))
 #let caption(words) = text(size: 8.5pt, fill: tones.quiet, flowing(words, longest: 60))
 
+// A short table stays in one piece.
+#let is-long(rows) = {
+  let words = rows.flatten().map(c => c.text + c.note).join()
+  rows.len() > 12 or words.len() + 80 * words.matches("\n").len() > 1200
+}
+
 #let blocks = (
   heading: b => {
     let words = flowing(b.text, longest: 36)
     if b.number == "" { return heading(level: if b.level == 0 { 1 } else { 2 }, outlined: false, text(size: 11pt, words)) }
-    let title = heading(level: b.level, numbering: (..) => b.number, words)
+    let title = heading(level: b.level, numbering: (..) => b.number + h(4pt), words)
     if b.badge == none { return title }
-    block(above: 20pt, below: 7pt, sticky: true, grid(columns: (1fr, auto), column-gutter: 10pt, align: horizon, title, badge(b.badge)))
+    block(above: 22pt, below: 10pt, sticky: true, grid(columns: (1fr, auto), column-gutter: 10pt, align: horizon, title, badge(b.badge)))
   },
   paragraph: b => if b.tone == "quiet" { par(caption(b.text)) } else { par(text(fill: tones.at(b.tone), flowing(b.text, longest: 60))) },
   notice: b => block(width: 100%, fill: wash(b.tone), stroke: (left: 4pt + tones.at(b.tone)), inset: (x: 14pt, y: 12pt), above: 16pt, {
@@ -60,7 +66,7 @@
     v(2pt)
     for line in b.lines { par(cell(line, longest: 60)) }
   }),
-  facts: b => block(above: 9pt, below: 12pt, {
+  facts: b => block(above: 9pt, below: 12pt, breakable: is-long(b.rows.map(row => row.slice(1))), {
     set text(size: 9.5pt)
     table(
       columns: (26fr, 74fr),
@@ -72,24 +78,22 @@
     let whole = b.columns.map(c => c.width).sum()
     // About as many capitals as each column has room for.
     let room = b.columns.map(c => calc.max(10, int(c.width / whole * 78)))
-    // A short table stays in one piece.
-    let size = b.rows.flatten().map(c => c.text.len() + c.note.len()).sum()
-    block(above: 12pt, below: 12pt, breakable: b.rows.len() > 12 or size > 1200, {
+    block(above: 12pt, below: 12pt, breakable: is-long(b.rows), {
       set text(size: 9.3pt)
-      block(below: 5pt, sticky: false, table(
+      block(below: 6pt, table(
         columns: b.columns.map(c => c.width * 1fr),
         align: (x, y) => (if b.columns.at(x).numeric { right } else { left }) + (if y == 0 { bottom } else { top }),
-        inset: (x, _) => (y: 3.6pt, right: 4pt, left: if x > 0 and b.columns.at(x - 1).numeric and not b.columns.at(x).numeric { 12pt } else { 4pt }),
+        inset: (x, _) => (y: 4pt, right: 4pt, left: if x > 0 and b.columns.at(x - 1).numeric and not b.columns.at(x).numeric { 12pt } else { 4pt }),
         fill: (_, y) => if y == 0 { accent.lighten(92%) },
         stroke: (bottom: hairline, rest: none),
-        table.header(..b.columns.zip(room).map(((c, n)) => text(size: 8.5pt, weight: "bold", fill: accent, flowing(cut(c.title, 60), longest: n)))),
+        table.header(..b.columns.zip(room).map(((c, n)) => text(size: 8.5pt, weight: "bold", fill: accent, flowing(c.title, longest: n)))),
         ..b.rows.map(row => row.zip(room).map(((c, n)) => table.cell(breakable: c.text.len() + c.note.len() > 300, cell(c, longest: n)))).flatten(),
       ))
       if b.caption != "" { caption(b.caption) }
     })
   },
   figure: b => block(breakable: false, above: 12pt, below: 12pt, width: 100%, {
-    align(center, picture(b.image, height: 72mm, alt: b.caption))
+    align(center, picture(b.image, height: 68mm, alt: b.caption))
     v(-4pt)
     caption(b.caption)
   }),
@@ -98,7 +102,7 @@
 #set document(title: doc.title + ": " + doc.toe, author: if doc.lab == "" { () } else { doc.lab }, keywords: doc.marks)
 #set text(font: doc.fonts, fallback: false, size: 10.3pt, fill: ink, lang: "en", region: "GB", dir: ltr, hyphenate: false, number-width: "tabular")
 #set par(leading: 0.52em, spacing: 0.95em)
-#set table(inset: (x: 4pt, y: 3.6pt))
+#set table(inset: (x: 4pt, y: 4.2pt))
 #show heading: set text(fill: accent)
 #show heading: set block(above: 14pt, below: 7pt)
 #show heading.where(level: 1, outlined: true): it => block(above: 24pt, below: 10pt, width: 100%, sticky: true, stroke: (bottom: 0.7pt + accent), inset: (bottom: 5pt), text(size: 14pt, it))
@@ -113,33 +117,42 @@
   },
   footer: context {
     set text(size: 8.5pt, fill: tones.quiet)
-    let names = (cut(doc.lab, 50), "Report " + doc.id).filter(name => name != "")
+    let names = (cut(doc.lab, 44), "Report " + cut(doc.id, 48)).filter(name => name != "")
     grid(columns: (1fr, auto), column-gutter: 14pt, flowing(names.join(" · "), longest: 60), [Page #here().page() of #counter(page).final().first()])
   },
 )
 
-#if doc.lab != "" {
-  grid(
-    columns: (1fr, auto),
-    column-gutter: 16pt,
-    {
-      text(size: 12.5pt, weight: "bold", fill: accent, flowing(doc.lab, longest: 40))
-      linebreak()
-      text(size: 9pt, fill: tones.quiet, flowing(doc.address.replace("\n", " · "), longest: 50))
-    },
-    if doc.logo != none { context {
-      let natural = measure(picture(doc.logo))
-      if natural.width / natural.height > 48 / 15 { picture(doc.logo, width: 48mm, alt: doc.lab) } else { picture(doc.logo, height: 15mm, alt: doc.lab) }
-    } },
-  )
-  v(-2pt)
-}
-#line(length: 100%, stroke: 1.4pt + accent)
-#v(8pt)
-#block(below: 11pt, text(size: 13pt, fill: accent, flowing(doc.title, longest: 50)))
-#block(below: 11pt, text(size: if doc.toe.len() > 90 { 15pt } else if doc.toe.len() > 40 { 19pt } else { 25pt }, weight: "bold", flowing(doc.toe, longest: 26)))
-#text(fill: tones.quiet, flowing(doc.subtitle, longest: 60))
-#for b in doc.front { blocks.at(b.kind)(b) }
+#let front = [
+  #if doc.lab != "" {
+    grid(
+      columns: (1fr, auto),
+      column-gutter: 16pt,
+      {
+        text(size: 12.5pt, weight: "bold", fill: accent, flowing(doc.lab, longest: 40))
+        linebreak()
+        text(size: 9pt, fill: tones.quiet, flowing(doc.address.replace("\n", " · "), longest: 50))
+      },
+      if doc.logo != none { context {
+        let natural = measure(picture(doc.logo))
+        if natural.width / natural.height > 48 / 15 { picture(doc.logo, width: 48mm, alt: doc.lab) } else { picture(doc.logo, height: 15mm, alt: doc.lab) }
+      } },
+    )
+    v(-2pt)
+  }
+  #line(length: 100%, stroke: 1.4pt + accent)
+  #v(8pt)
+  #block(below: 11pt, text(size: 13pt, fill: accent, flowing(doc.title, longest: 50)))
+  #block(below: 11pt, text(size: if doc.toe.len() > 90 { 15pt } else if doc.toe.len() > 40 { 19pt } else { 25pt }, weight: "bold", flowing(doc.toe, longest: 26)))
+  #text(fill: tones.quiet, flowing(doc.subtitle, longest: 60))
+  #for b in doc.front { blocks.at(b.kind)(b) }
+]
+
+// Long names shrink the front a little, so that the verdict and the rates stay on page one.
+#layout(page => {
+  let at(size) = block(width: page.width / size, front)
+  let size = (1, 0.92, 0.84, 0.76).find(size => measure(at(size)).height * size <= page.height)
+  if size in (1, none) { front } else { scale(size * 100%, reflow: true, origin: top + left, at(size)) }
+})
 
 #pagebreak()
 #show outline.entry: it => link(it.element.location(), it.indented(it.prefix(), it.inner()))

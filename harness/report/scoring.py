@@ -10,6 +10,7 @@ import numpy as np
 
 from harness.method.definition import AttackSetting
 from harness.method.words import Presentation
+from harness.report.document import cut
 from harness.report.history import History
 from harness.stats.arrays import Floats
 from harness.stats.curve import Curve
@@ -74,12 +75,14 @@ class Scores:
         classes = dict(self._classes)
         if len(attacks := classes.keys() - {MATED, NON_MATED}) > MAX_SPECIES_PLOTTED:
             classes["attacks, all species"] = np.concatenate([classes.pop(a) for a in attacks])
-        classes = {_fitting(name, n): each for n, (name, each) in enumerate(classes.items())}
+        if len(brief := {cut(name, 48): each for name, each in classes.items()}) == len(classes):
+            classes = brief
         drawn = {}
         with rc_context({"font.size": 8, "svg.hashsalt": "biorig"}), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")  # the tables have each name in full
             figures = [score_plots.distributions({"": classes})]
-            figures += [score_plots.det({"TOE": self._curve})] if self._curve else []
+            if self._curve and self._curve.eer():  # or it would run along the edges, unseen
+                figures.append(score_plots.det({"TOE": self._curve}))
             for title, figure in zip(plot_titles(test), figures, strict=False):
                 # Fixed margins, since finding them would take as long as the drawing.
                 figure.set(size_inches=(6.5, 2.8), layout_engine=None)
@@ -96,8 +99,3 @@ class Scores:
         sign = -1 if self._distance else 1
         mated, non_mated = (sign * self._classes[name] for name in (MATED, NON_MATED))
         return Curve.of(mated, non_mated, overwrite=True)
-
-
-def _fitting(name: str, number: int) -> str:
-    """For a legend. The number keeps apart names that begin alike."""
-    return name if len(name) <= 44 else f"{name[:40]}… #{number + 1}"

@@ -1,7 +1,7 @@
 """Numbers, times and rates as a report writes them."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -82,24 +82,21 @@ def abridged(text: str) -> str:
     return f"{' '.join(items[:12])} and {len(items) - 12:,} more, which report.json lists"
 
 
-def flattened(table: Mapping[str, Any], within: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in table.items():
-        if isinstance(value, dict) and value and any(isinstance(v, dict) for v in value.values()):
-            yield from flattened(value, f"{within}{key} › ")  # noqa: RUF001
-        elif value not in (None, [], {}):
-            yield f"{within}{key}", _plainly(value)
-
-
-def _plainly(value: Any) -> str:
-    if isinstance(value, dict):
-        return ", ".join(f"{k} = {_plainly(v)}" for k, v in value.items() if v not in (None, []))
-    if isinstance(value, list):
-        return f"[{', '.join(map(_plainly, value))}]"
-    return str(value).lower() if isinstance(value, bool) else str(value)
+def plainly(value: Any) -> str:
+    """Options, which may be nested."""
+    if isinstance(value, list | tuple):
+        return f"[{'; '.join(map(plainly, value))}]"
+    if not isinstance(value, dict):
+        return str(value).lower() if isinstance(value, bool) else str(value)
+    return ", ".join(
+        f"{key} ({plainly(inner)})" if isinstance(inner, dict) else f"{key} = {plainly(inner)}"
+        for key, inner in value.items()
+        if inner not in (None, [], {})
+    )
 
 
 def metric(rate: Rate) -> Cell:
-    return Cell(replace(rate, setting=None).name, METRICS[rate.metric], strong=True)
+    return Cell(replace(rate, setting=None).name, strong=True)
 
 
 def order(rate: Rate) -> int:

@@ -9,7 +9,17 @@ from harness.method.profile import Profile
 from harness.method.status import Rate, SettingStatus, TestStatus
 from harness.method.words import Metric
 from harness.report import wording
-from harness.report.document import Block, Cell, Column, Content, Heading, Paragraph, facts, table
+from harness.report.document import (
+    Block,
+    Cell,
+    Column,
+    Content,
+    Heading,
+    Paragraph,
+    cut,
+    facts,
+    table,
+)
 from harness.report.model import ArtefactUse, Report
 from harness.report.wording import NOT_STATED, counted
 
@@ -79,7 +89,11 @@ def _species(test: TestStatus, setting: AttackSetting, counts: SettingStatus) ->
     successes.tone = "bad" if counts.successes else "plain"
     iapar = wording.value(rate := _iapar((test, setting, counts)))
     iapar.note = wording.interval(rate)
-    name = Cell(setting.species_name, "; ".join([", ".join(where), *gets]), strong=True)
+    name = Cell(
+        setting.species_name,
+        "; ".join([", ".join(cut(each, 40) for each in where), *gets]),
+        strong=True,
+    )
     return [name, potential, successes, iapar]
 
 
@@ -93,7 +107,7 @@ def _ratings(found: list[Attack]) -> Iterator[Block]:
         yield Heading("How the attack potential was rated (5.4)", 3)
     yield from table(
         [
-            Column("Species", 22),
+            Column("Species", 22, refers=True),
             Column("To identify the attack", 35),
             Column("To exploit it", 35),
             Column("Points", 8, numeric=True),
@@ -120,7 +134,7 @@ def _artefacts(artefacts: list[ArtefactUse]) -> Iterator[Block]:
         groups[each.species, each.id if are_few or each.matches else ""].append(each)
     yield from table(
         [
-            Column("Species", 22),
+            Column("Species", 22, refers=True),
             Column("ARTEFACT", 18),
             Column("Made from", 15),
             Column("Made on", 23),

@@ -30,12 +30,12 @@ def front(report: Report, lab: LabFile | None) -> Iterator[Block]:
     yield Heading("Headline rates", 0)
     yield from table(
         [
-            Column("Rate", 23),
-            Column("Measured", 14, numeric=True),
-            Column("95% interval", 16, numeric=True),
-            Column("Criterion", 17),
-            Column("Supplier declared", 17),
-            Column("Where", 19),
+            Column("Rate", 26),
+            Column("Measured", 15, numeric=True),
+            Column("95% interval", 20, numeric=True),
+            Column("Criterion", 21),
+            Column("Supplier declared", 19),
+            Column("In TEST", 17, refers=True),
         ],
         _headlines(report, lab.declared if lab else {}),
         "The highest of each rate among the TESTs that decide the verdict. Attack rates are "
@@ -78,17 +78,17 @@ def _headlines(report: Report, declared: dict[Metric, float]) -> Iterator[list[C
         is_judged = rate.broken or (rate.at_most is not None and test and test.technology)
         if rate.metric not in (*_ALWAYS, *_IF_MEASURED) and claim is None and not is_judged:
             continue
-        measured = wording.value(rate)
-        measured.note = wording.counts(rate)
+        name, measured = wording.metric(rate), wording.value(rate)
+        name.note, measured.note = wording.METRICS[rate.metric], wording.counts(rate)
         yield [
-            wording.metric(rate),
+            name,
             measured,
             wording.interval(rate),
             wording.criterion(rate),
             "" if claim is None else _against(claim, rate),
             Cell(
-                _cut(each.test),
-                "vendor's scores" if _is_vendors(test) else _cut(rate.setting or ""),
+                each.test,
+                "vendor's scores" if _is_vendors(test) else rate.setting or "",
             ),
         ]
 
@@ -106,10 +106,6 @@ def _against(claim: float, rate: Rate) -> Cell:
     if high <= claim:
         return Cell(percent(claim), "supported", "good")
     return Cell(percent(claim), "within the interval")
-
-
-def _cut(name: str) -> str:
-    return name if len(name) <= 36 else f"{name[:35]}…"
 
 
 def _particulars(report: Report, lab: LabFile | None) -> Iterator[tuple[str, Content]]:

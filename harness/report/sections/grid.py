@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from harness.method.definition import Test
 from harness.method.words import Presentation
 from harness.report import wording
-from harness.report.document import Block, Cell, Column, Content, table
+from harness.report.document import Block, Cell, Column, Content, cut, table
 from harness.report.model import BlockResult
 
 MAX_SUBJECTS = 30
@@ -34,14 +34,25 @@ def grid(test: Test, blocks: list[BlockResult]) -> Iterator[Block]:
     names = [setting.id for setting in test.planned_settings]
     for start in range(0, len(names), SETTINGS_ACROSS):
         across = names[start : start + SETTINGS_ACROSS]
-        yield from table(
-            [Column("SUBJECT", 16), *(Column(name, 17, numeric=True) for name in across)],
-            (
-                [Cell(wording.short(s), mono=True), *(_cell(test, rows[s].get(n)) for n in across)]
-                for s in subjects
-            ),
-            caption if start + SETTINGS_ACROSS >= len(names) else "",
-        )
+        lines: list[list[Content]] = [
+            [Cell(wording.short(s), mono=True), *(_cell(test, rows[s].get(n)) for n in across)]
+            for s in subjects
+        ]
+        columns = [
+            Column("SUBJECT", 17),
+            *(Column(cut(name, 40), 17, numeric=True) for name in across),
+        ]
+        panels = (SETTINGS_ACROSS + 1) // len(columns) if len(lines) > 6 else 1
+        is_last = start + SETTINGS_ACROSS >= len(names)
+        yield from table(columns * panels, _folded(lines, panels), caption * is_last)
+
+
+def _folded(lines: list[list[Content]], panels: int) -> Iterator[list[Content]]:
+    """A narrow grid goes on beside itself, and so fills the page."""
+    height = -(-len(lines) // panels)
+    for row in range(height):
+        cells = [cell for line in lines[row::height] for cell in line]
+        yield cells + [""] * (panels * len(lines[0]) - len(cells))
 
 
 def _against(test: Test, block: BlockResult) -> int:

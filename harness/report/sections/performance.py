@@ -27,7 +27,9 @@ def scores(report: Report, images: Collection[str]) -> Iterator[Block]:
     yield Heading("Scores")
     alike = "Lower" if summary.distance else "Higher"
     words = f"{alike} scores are more alike. Extended TESTs, controls and VOIDs are left out."
-    if summary.eer is not None:
+    if summary.eer == 0:
+        words += " The mated and non-mated scores do not overlap, so there is no DET curve to draw."
+    elif summary.eer:
         words += (
             f" The equal error rate, where the DET curve meets the diagonal, is "
             f"{percent(summary.eer)}. It decides nothing: verdicts rest on the TOE's own decisions."
@@ -59,13 +61,20 @@ def times(report: Report) -> Iterator[Block]:
     yield Heading("Transaction times and ERRORs")
     titles = "Number", "Median", "Mean", "95th percentile", "Longest"
     yield from table(
-        [Column("Transactions of", 30), *(Column(t, 16 if " " in t else 12, True) for t in titles)],
+        [
+            Column("Transactions of", 30, refers=True),
+            *(Column(t, 16 if " " in t else 12, True) for t in titles),
+        ],
         (_times(name, found) for name, found in named if found),
         "A transaction is a TRIAL or an enrolment, and its time is the sum of its ATTEMPTs', as "
         "the bench measured them.",
     )
     yield from table(
-        [Column("Cause of ERROR", 58), Column("TEST", 28), Column("ATTEMPTs", 14, numeric=True)],
+        [
+            Column("Cause of ERROR", 58),
+            Column("TEST", 28, refers=True),
+            Column("ATTEMPTs", 14, numeric=True),
+        ],
         ([e.reason or wording.NOT_STATED, e.test, e.count] for e in report.errors[:MAX_CAUSES]),
         "The commonest causes; report.json has all." * (len(report.errors) > MAX_CAUSES),
     )

@@ -49,7 +49,7 @@ def deviations(report: Report) -> Iterator[Block]:
     yield from table(
         [
             Column("Cause of VOID", 40),
-            Column("TEST", 22),
+            Column("TEST", 22, refers=True),
             Column("ATTEMPTs", 12, numeric=True),
             Column("Events", 26),
         ],
@@ -113,10 +113,10 @@ def related(report: Report) -> Iterator[Block]:
         titles = {"Baseline": 15, "Now": 15, "Change, in points": 20}
         yield from table(
             [
-                Column("TEST", 26),
-                Column("Rate", 10),
+                Column("TEST", 26, refers=True),
+                Column("Rate", 13),
                 *(Column(*t, True) for t in titles.items()),
-                Column("", 14),
+                Column("", 18),
             ],
             map(_rate_change, baseline.changes),
             "With the 95% interval of each change, which takes the two evaluations as independent.",
@@ -126,12 +126,12 @@ def related(report: Report) -> Iterator[Block]:
 
 def _rate_change(change: Change) -> list[Content]:
     (low, high), now = change.interval, change.now
-    finding = Cell("not shown", tone="quiet")
+    finding = Cell("not significant", tone="quiet")
     if low > 0 or high < 0:
         finding = Cell("worse" if low > 0 else "better", tone=TONES[high < 0], strong=True)
     return [
         Cell(change.test, now.setting or ""),
-        now.metric.upper(),
+        wording.metric(now),
         *(Cell(percent(rate.value or 0), wording.counts(rate)) for rate in (change.before, now)),
         Cell(_points(change.difference), f"{_points(low)} to {_points(high)}"),
         finding,

@@ -1,11 +1,43 @@
-"""The decision rules that bear on one profile, each with its clause if it is the standard's."""
+"""The decision rules and the definitions of rates that bear on one evaluation."""
+# ruff: noqa: RUF001
 
 from collections.abc import Iterator
 
 from harness.method.profile import Profile
-from harness.method.words import Level
+from harness.method.status import Status
+from harness.method.words import Level, Metric
+from harness.report.document import Block, Cell, Column, table
+from harness.report.wording import METRICS
 
-Stated = tuple[str, str | None]
+Stated = tuple[str, str | None]  # a rule, and its clause if it is the standard's
+
+_DEFINITIONS = {
+    Metric.FRR: "mated TRIALs that end in NON_MATCH or ERROR",
+    Metric.FAR: "conclusive non-mated TRIALs that end in MATCH",
+    Metric.IAPAR: "conclusive impostor attack TRIALs that end in MATCH",
+    Metric.APCER: "decided attack ATTEMPTs that were not flagged",
+    Metric.BPCER: "decided bona fide ATTEMPTs that were flagged",
+    Metric.FTE: "SUBJECTs who tried to enrol and could not",
+    Metric.FTA: "bona fide ATTEMPTs or samples that give an ERROR",
+    Metric.FNMR: "completed mated comparisons that do not match",
+    Metric.FMR: "completed non-mated comparisons that match",
+    Metric.EER: "errors of either kind, at the threshold where FMR equals FNMR",
+    Metric.FNIR: "mated searches with no mate at the rank and the threshold",
+    Metric.FPIR: "non-mated searches with any candidate",
+    Metric.GFRR: "FTE + (1 − FTE) × FRR; the count shown is that of FRR",
+    Metric.GFAR: "(1 − FTE) × FAR; the count shown is that of FAR",
+    Metric.RIAPAR: "IAPAR + FRR, which can pass 100%; the count is that of IAPAR",
+    Metric.BPNRR: "bona fide ATTEMPTs that end in ERROR",
+    Metric.APNRR: "attack ATTEMPTs that end in ERROR",
+}
+
+
+def definitions(status: Status) -> list[Block]:
+    used = {rate.metric for test in status.tests for rate in test.rates}
+    return table(
+        [Column("Rate", 11), Column("In words", 30), Column("The share of", 59)],
+        ([Cell(m.upper(), strong=True), METRICS[m], _DEFINITIONS[m]] for m in METRICS if m in used),
+    )
 
 
 def decision_rules(profile: Profile, level: Level) -> Iterator[Stated]:
@@ -54,5 +86,5 @@ def _of_trials(profile: Profile) -> Iterator[Stated]:
     if profile.operator:
         yield "The OPERATOR's ruling is the result of a TRIAL.", "3.2.8"
     yield "A limit is reached when the count equals it.", "4.2"
-    yield "A TEST needs MIN_TRIALS x MIN_SETTINGS x MIN_SUBJECTS conclusive TRIALs.", "5.5"
+    yield "A TEST needs MIN_TRIALS × MIN_SETTINGS × MIN_SUBJECTS conclusive TRIALs.", "5.5"
     yield "Each SETTING must give its share of those, or the TEST is INCONCLUSIVE.", None

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from harness.files.lab_file import LabFile
 from harness.method.profile import Profile
-from harness.method.status import GroupShare
+from harness.method.status import GroupShare, TestStatus
 from harness.report import wording
 from harness.report.document import Block, Cell, Column, Content, Heading, Paragraph, facts, table
 from harness.report.model import Report
 from harness.report.sections.rules import decision_rules
-from harness.report.wording import NOT_STATED, TONES, percent
+from harness.report.wording import NOT_STATED, TONES, counted, percent
 
 
 def overview(report: Report, lab: LabFile | None) -> Iterator[Block]:
@@ -19,18 +19,15 @@ def overview(report: Report, lab: LabFile | None) -> Iterator[Block]:
             Column("TEST", 26),
             Column("Kind", 26),
             Column("People", 9, numeric=True),
-            Column("Conclusive", 20, numeric=True),
+            Column("Conclusive", 26, numeric=True),
             Column("Verdict", 21),
         ],
         (
             [
                 test.id,
-                kind_of(test.phase, test.presentation, test.extended, test.within_potential),
+                kind_of(test),
                 test.people,
-                Cell(
-                    f"{test.conclusive:,} of {test.required:,}",
-                    "TRIALs" if test.settings else "SUBJECTs",
-                ),
+                f"{test.conclusive:,} of {counted(test.required, _unit(test))}",
                 Cell(test.verdict_in_words, tone=TONES[test.is_good_for_toe], strong=True),
             ]
             for test in report.status.tests
@@ -44,15 +41,17 @@ def overview(report: Report, lab: LabFile | None) -> Iterator[Block]:
             yield Paragraph(paragraph.strip())
 
 
-def kind_of(phase: int, presentation: str, extended: bool, within: bool | None) -> Cell:
-    note = (
-        {True: "within", False: "beyond"}[within] + " the attack potential"
-        if within is not None
-        else ""
-    )
-    return Cell(
-        f"Phase {phase}, {presentation.replace('_', '-')}", "extended" if extended else note
-    )
+def _unit(test: TestStatus) -> str:
+    return "TRIAL" if test.settings else "SUBJECT"
+
+
+def kind_of(test: TestStatus) -> Cell:
+    kind = Cell(f"Phase {test.phase}, {test.presentation.replace('_', '-')}")
+    if test.within_potential is not None:
+        kind.note = f"{'within' if test.within_potential else 'beyond'} the attack potential"
+    elif test.extended:
+        kind.note = "extended"
+    return kind
 
 
 def toe_and_bench(report: Report, lab: LabFile | None) -> Iterator[Block]:
@@ -77,14 +76,14 @@ def toe_and_bench(report: Report, lab: LabFile | None) -> Iterator[Block]:
             ("place", (lab and lab.place) or NOT_STATED),
             ("references on the TOE", held),
             ("attack detection", "reported" if report.traits.flags_attacks else "not reported"),
-            *wording.flattened(report.bench),
+            *((k, wording.plainly(v)) for k, v in report.bench.items() if v not in (None, [])),
         ]
     )
     if report.measurements:
         yield Heading("Conditions", 3)
     yield from table(
         [
-            Column("TEST and SETTING", 26),
+            Column("TEST and SETTING", 26, refers=True),
             Column("Condition", 16),
             Column("Allowed", 22),
             Column("Found", 20),
@@ -149,18 +148,18 @@ def crew(report: Report) -> Iterator[Block]:
 def make_up(shares: list[GroupShare], caption: str) -> list[Block]:
     return table(
         [
-            Column("Attribute", 22),
+            Column("Attribute", 22, refers=True),
             Column("Group", 26),
             Column("People", 12, numeric=True),
             Column("Share", 12, numeric=True),
             Column("Quota", 28),
         ],
-        map(_share, shares, [None, *shares]),
+        map(_share, shares),
         caption,
     )
 
 
-def _share(share: GroupShare, above: GroupShare | None) -> list[Content]:
+def _share(share: GroupShare) -> list[Content]:
     quota = Cell("")
     if (
         share.at_least is not None
@@ -170,7 +169,7 @@ def _share(share: GroupShare, above: GroupShare | None) -> list[Content]:
         bounds = f"{percent(share.at_least)} to {percent(share.at_most)}"
         quota = Cell(f"{bounds}: {'met' if share.is_met else 'not met'}", tone=TONES[share.is_met])
     return [
-        "" if above and above.column == share.column else share.column,
+        share.column,
         share.group,
         share.people,
         percent(share.people / share.of) if share.of else "",

@@ -19,7 +19,7 @@ def corpus(test: TechnologyTest, status: TestStatus) -> Iterator[Block]:
     }
     yield facts(
         [
-            ("Why", Cell(wording.because(status.rule), strong=True)),
+            ("Why", wording.because(status.rule)),
             ("Kind", "Phase 2, technology evaluation on stored samples (6.2.1)"),
             ("Plan", Cell(plan, pairs[test.pairs])),
             *(_details(test, status, status.technology) if status.technology else ()),

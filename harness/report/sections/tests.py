@@ -15,6 +15,7 @@ from harness.report.model import Report
 from harness.report.rates import TestRates
 from harness.report.sections.grid import grid
 from harness.report.sections.performance import figures
+from harness.report.sections.rules import definitions
 from harness.report.sections.scope import kind_of
 from harness.report.sections.technology import corpus
 from harness.report.wording import TONES, counted
@@ -29,6 +30,7 @@ def results(report: Report, profile: Profile, images: Collection[str]) -> Iterat
         "together, so the interval takes the person as its unit, and the pair of people for false "
         "accepts. Controls, practice and VOIDs enter no rate."
     )
+    yield from definitions(report.status)
     defined: dict[str, Test | TechnologyTest] = {test.id: test for test in profile.test}
     defined |= {test.id: test for test in profile.technology_test}
     for status, rates in zip(report.status.tests, report.rates.tests, strict=True):
@@ -50,8 +52,8 @@ def results(report: Report, profile: Profile, images: Collection[str]) -> Iterat
 
 
 def _facts(test: Test, status: TestStatus) -> Iterator[tuple[str, Content | None]]:
-    kind = kind_of(test.phase, test.kind, test.extended, status.within_potential)
-    yield "Why", Cell(wording.because(status.rule), strong=True)
+    kind = kind_of(status)
+    yield "Why", wording.because(status.rule)
     yield "Kind", ", ".join(filter(None, [kind.text, kind.note]))
     plan = [f"MIN_SETTINGS = {len(test.planned_settings)}"]
     plan += [f"{spelt(key)} = {test.limit(key)}" for key in _PLAN]
@@ -107,9 +109,9 @@ def _limits(test: Test, status: TestStatus) -> list[Block]:
     return table(
         [
             Column("Limit", 36),
-            Column("Over", 28),
+            Column("Over", 28, refers=True),
             Column("Count", 10, numeric=True),
-            Column("Limit", 10, numeric=True),
+            Column("Set at", 10, numeric=True),
             Column("", 16),
         ],
         [*rows, *(row("whole TEST", limit) for limit in status.limits)],
@@ -124,56 +126,55 @@ def _rate_cells(rate: Rate) -> list[Content]:
 _RATE_COLUMNS = [
     Column("Measured", 13, numeric=True),
     Column("Count", 17, numeric=True),
-    Column("95% interval", 19, numeric=True),
+    Column("95% interval", 22, numeric=True),
 ]
 
 
 def _rates(rates: TestRates) -> list[Block]:
     rows: list[list[Content]] = []
-    above = None
     for rate in sorted(rates.rates, key=wording.order):
-        name, threshold = (
-            wording.metric(rate),
-            "" if rate.threshold is None else f"{rate.threshold:g}",
-        )
-        where: list[Content] = ["" if name == above else name, rate.setting or "", threshold]
+        threshold = "" if rate.threshold is None else f"{rate.threshold:g}"
+        where: list[Content] = [wording.metric(rate), rate.setting or "", threshold]
         rows.append([*where, *_rate_cells(rate), wording.criterion(rate)])
-        above = name
-    columns = [Column("Rate", 23), Column("SETTING", 20), Column("Threshold", 13, numeric=True)]
+    columns = [
+        Column("Rate", 20, refers=True),
+        Column("SETTING", 24, refers=True),
+        Column("Threshold", 13, numeric=True),
+    ]
     columns += [*_RATE_COLUMNS, Column("Criterion", 18)]
-    compound = {Metric.GFRR: "FRR", Metric.GFAR: "FAR", Metric.RIAPAR: "IAPAR"}
-    shown = {rate.metric for rate in rates.rates}
-    notes = (
-        f"The count of {m.upper()} is that of {of}." for m, of in compound.items() if m in shown
-    )
-    return table(columns, rows, " ".join(notes))
+    return table(columns, rows)
 
 
 def _groups(breakdowns: list[Breakdown]) -> Iterator[Block]:
     rows: list[list[Content]] = []
+    # That nobody failed to enrol needs no table.
+    breakdowns = [b for b in breakdowns if b.metric is not Metric.FTE or b.gini is not None]
     for each in breakdowns:
         rates = [group.rate for group in each.groups]
-        for number, (group, gauge) in enumerate(
-            zip(each.groups, wording.gauges(rates), strict=True)
-        ):
-            name = (
-                Cell("") if number else Cell(f"{each.metric.upper()} by {each.column}", strong=True)
-            )
-            name.note = "" if number else group.rate.setting or ""
+        for group, gauge in zip(each.groups, wording.gauges(rates), strict=True):
+            name = Cell(_by(each), group.rate.setting or "", strong=True)
             rows.append([name, group.group, group.people, *_rate_cells(group.rate), gauge])
-    columns = [Column("By group", 21), Column("Group", 16), Column("People", 9, numeric=True)]
+    columns = [
+        Column("By group", 21, refers=True),
+        Column("Group", 16, refers=True),
+        Column("People", 9, numeric=True),
+    ]
     notes = [_spread(each) for each in breakdowns if each.gini is not None]
-    if small := [f"{b.metric.upper()} by {b.column}" for b in breakdowns if not b.groups]:
+    if small := [_by(b) for b in breakdowns if not b.groups]:
         notes.append(
-            f"Not given, since it would show the results of fewer than {MIN_GROUP} people, or "
-            f"there is only one group: {', '.join(small)}."
+            f"Not split, for want of two groups of {MIN_GROUP} people that single nobody out: "
+            f"{', '.join(small)}."
         )
     yield from table([*columns, *_RATE_COLUMNS, Column("", 16)], rows, " ".join(notes))
     if notes and not rows:
         yield Paragraph(notes[0], "quiet")
 
 
+def _by(each: Breakdown) -> str:
+    return f"{each.metric.upper()} by {each.column}"
+
+
 def _spread(each: Breakdown) -> str:
     ratio = each.worst_over_geometric_mean
     worst = f", worst over geometric mean {ratio:.2f}" if ratio else ""
-    return f"{each.metric.upper()} by {each.column}: Gini {each.gini:.2f}{worst}."
+    return f"{_by(each)}: Gini {each.gini:.2f}{worst}."
