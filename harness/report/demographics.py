@@ -94,12 +94,14 @@ class Demographics:
 
     def _usual(self) -> Iterator[Quota]:
         people = self.details.values()
-        if any(_AGES.group_of(details) in _AGES.groups for details in people):
-            yield _AGES
+        ages = set(map(_AGES.group_of, people))
+        if present := tuple(group for group in _AGES.groups if group in ages):
+            yield Quota(column=_AGES.column, groups=present)
         for column in _WORDS:
-            counts = Counter(d[column].casefold() for d in people if column in d)
+            words = sorted(details[column] for details in people if column in details)
+            counts, spelt = Counter(map(str.casefold, words)), {w.casefold(): w for w in words}
             # A rare word could itself point to someone, so it becomes "other".
-            common = sorted(word for word, n in counts.most_common(20) if n >= MIN_GROUP)
+            common = sorted(spelt[word] for word, n in counts.most_common(20) if n >= MIN_GROUP)
             if common:
                 yield Quota.model_construct(column=column, groups=tuple(common))
 

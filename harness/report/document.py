@@ -123,15 +123,15 @@ def table(
 
 
 def _cut_names(column: list[Cell], once: bool) -> None:
-    """`once` leaves a name out where it is the one above. Names that differ stay different."""
+    """`once` fades a name where it is the one above. Names that differ stay different."""
     names = {name for each in column for name in (each.text, each.note)}
     brief = {name: cut(name, MAX_REFERENCE_LENGTH) for name in names}
     are_distinct, above = len(set(brief.values())) == len(names), None
     for each in column:
         named = each.text, each.note
         if once and named == above:
-            each.text = each.note = ""
-        elif are_distinct:
+            each.tone, each.strong = "quiet", False
+        if are_distinct:
             each.text, each.note = brief[each.text], brief[each.note]
         above = named
 

@@ -81,6 +81,8 @@ class Scores:
         with rc_context({"font.size": 8, "svg.hashsalt": "biorig"}), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")  # the tables have each name in full
             figures = [score_plots.distributions({"": classes})]
+            (axes,) = figures[0].axes
+            axes.set_ylim(top=axes.get_ylim()[1] * (1 + 0.1 * len(classes)))  # for the legend
             if self._curve and self._curve.eer():  # or it would run along the edges, unseen
                 figures.append(score_plots.det({"TOE": self._curve}))
             for title, figure in zip(plot_titles(test), figures, strict=False):

@@ -69,7 +69,13 @@ def attacks(report: Report, profile: Profile) -> Iterator[Block]:
             )
     else:
         tried = "got through" if beyond else "was tried"
-        yield Paragraph(f"None was found: no attack beyond the required potential {tried}.")
+        yield Paragraph(f"No attack beyond the potential that the TOE must resist {tried}.")
+    for test in statuses.values():
+        if test.within_potential and test.successes and test.is_good_for_toe:
+            yield Paragraph(
+                f"Within that potential, {counted(test.successes, 'attack TRIAL')} of TEST "
+                f"{test.id} got through, which reaches none of that TEST's limits."
+            )
 
 
 def _iapar(attack: Attack) -> Rate:

@@ -124,8 +124,8 @@ def _particulars(report: Report, lab: LabFile | None) -> Iterator[tuple[str, Con
     if status.trials_planned:
         yield (
             "Extent",
-            f"{status.trials_done:,} of {counted(status.trials_planned, 'TRIAL')}, {errors:,} of "
-            f"them ERROR; {counted(void, 'VOID ATTEMPT')}; "
+            f"{status.trials_done:,} of {counted(status.trials_planned, 'TRIAL')} ({errors:,} "
+            f"ERROR), {counted(void, 'VOID')}; "
             f"{counted(status.enrolment.failed, 'SUBJECT')} could not enrol",
         )
     if scored := [test.technology for test in status.tests if test.technology]:
