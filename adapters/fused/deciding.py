@@ -86,16 +86,15 @@ class Rule:
             return Undecided("; ".join(said) or "the scores give no fused one", parts)
         # A flag that did not keep the attack out is no detection by the whole TOE.
         flagged = not accepted and any(each.attack_detected for each in decided.values())
-        transactions = (
-            f"{m}: {each.transaction}" for m, each in decided.items() if each.transaction
-        )
+        # An OPERATOR's rulings come back by the SERVER's own id, so it is kept as it is.
+        transactions = (each.transaction for each in decided.values() if each.transaction)
         return Decision(
             accepted,
             score,
             attack_detected=flagged,
             as_somebody_else=accepted and not as_claimed,
             note="; ".join(said) or None,
-            transaction="; ".join(transactions) or None,
+            transaction=next(transactions, None),
             parts=parts,
         )
 
