@@ -10,12 +10,12 @@ from harness.lab.output import output_folder
 from harness.lab.results import journal_of, naming_the_journal
 from harness.method.multimodal import Counted, Standing, Summary, pool, standing
 from harness.method.words import Role
-from harness.store.store import Store
+from harness.store.store import Store, StoreLike
 
 __all__ = ["Summary", "export_scores", "summary"]
 
 
-def summary(ids: Sequence[str], store: str | Path = DEFAULT_STORE) -> Summary:
+def summary(ids: Sequence[str], store: StoreLike = DEFAULT_STORE) -> Summary:
     """Of one evaluation, or of several that are repeats of each other, pooled.
 
     People with one id in several crews are one person, so that no interval is too narrow.
@@ -36,7 +36,7 @@ def summary(ids: Sequence[str], store: str | Path = DEFAULT_STORE) -> Summary:
     return pool(counted, people)
 
 
-def export_scores(id_: str, store: str | Path = DEFAULT_STORE, *, out: str | Path) -> list[Path]:
+def export_scores(id_: str, store: StoreLike = DEFAULT_STORE, *, out: str | Path) -> list[Path]:
     """A file for each modality, for `biorig scores --fuse`: Phase 2's TRIALs, by pseudonym."""
     with Store(store) as opened:
         found = _read(opened, id_)

@@ -69,7 +69,7 @@ async def test_other_adapters_as_parts(lab, kinds):
     assert [a.outcome for a in lab.attempts("trial")] == ["MATCH"] * 2 + ["NON_MATCH"] * 2
     assert (status.verdict, summary(["e"], lab.store).mfte["all"].value) == ("PASS", 0.5)
     assert not list(lab.store.rglob("*.template"))
-    assert " " not in lab.attempts("trial")[0].transaction  # the HTTP part's own
+    assert " " not in lab.attempts("trial")[1].transaction  # the HTTP part's own
 
 
 async def test_a_persons_modalities_do_not_fail_together(lab):
