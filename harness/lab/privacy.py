@@ -17,6 +17,7 @@ from harness.lab.amending import Why
 from harness.lab.connecting import bench_for_removals
 from harness.lab.holding import Record, holding, reading
 from harness.lab.pictures import Written, file_name, write_out
+from harness.lab.reasons import is_named
 from harness.lab.results import attempts, journal_of
 from harness.lab.running import Control, Listener, drive
 from harness.lab.wiring import rewire
@@ -199,6 +200,10 @@ def _beyond_reach(tables: tuple[str, str], record: Record, person: str) -> Itera
     theirs = (a for _, a in record.journal.find(events.Attempt) if a.place.subject in subjects)
     if count := sum(bool(attempt.transaction) for attempt in theirs):
         yield f"{count} transaction(s) on the TOE's SERVER"
+    sittings = (started.by.name for _, started in record.journal.find(events.Started))
+    staff = {*sittings, *(a.attacker for _, a in record.journal.find(events.Attempt) if a.attacker)}
+    if any(is_named(record.who[subject], name) for name in staff for subject in subjects):
+        yield "their name as a tester or ATTACKER, which the journal keeps for good"
     names = {record.who[subject].person for subject in subjects}
     for other in (journal for journal in store.journals() if journal.id != record.journal.id):
         if names & {each.person for each in store.particulars(other).values()}:

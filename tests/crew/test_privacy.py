@@ -71,6 +71,12 @@ async def test_after_an_erasure_nothing_of_the_person_is_left(lab):
     assert {a.subject for a in lab.attempts()} == {*done.pseudonyms, "other"}
 
 
+async def test_someone_who_is_also_staff_stays_named_as_such(lab):
+    await lab.write(mated(), crew=CREW, words="match").run(by="zebedee quux")
+    assert any("as a tester" in each for each in (await erase(lab, "Q0451")).beyond_reach)
+    assert not any("as a tester" in each for each in (await erase(lab, "other")).beyond_reach)
+
+
 async def test_keys_leave_no_stale_copy_in_a_large_crew(lab):
     await lab.write(mated(), crew=600, words="match").run()
     for number in (0, 299, 599):
