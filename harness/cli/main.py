@@ -73,11 +73,16 @@ def demo(
 
 
 @app.command()
-def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path()) -> None:
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path(),
+    profile: Annotated[
+        str | None, typer.Option(metavar="NAME", help="One that `biorig profiles` lists.")
+    ] = None,
+) -> None:
     """Write a starting set of files."""
     from harness.lab.starting import init
 
-    files = init(folder)
+    files = init(folder, profile)
     print(*files, sep="\n")
     print(f"Edit these, then: biorig check {files[0]}", file=sys.stderr)
 

@@ -66,8 +66,13 @@ def _too_few(test: Test, crew: Sequence[Member]) -> Iterator[str]:
 
 
 def _modality_refusals(test: Test, traits: Traits) -> Iterator[str]:
-    for setting in test.settings if isinstance(test, AttackTest) and traits.modalities else ():
-        if set(setting.modalities) != set(traits.modalities):
+    for setting in test.settings if isinstance(test, AttackTest) else ():
+        if setting.modalities and not traits.modalities:
+            yield (
+                f"has `modalities` in SETTING {setting.id!r}, but the bench has only one; "
+                "remove the key, or declare them under [bench.fusion]"
+            )
+        elif set(setting.modalities) != set(traits.modalities):
             yield (
                 f"must say in SETTING {setting.id!r}, under `modalities`, what each of "
                 f"{', '.join(traits.modalities)} gets: {', '.join(Offering)}"

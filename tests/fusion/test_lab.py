@@ -40,6 +40,17 @@ def test_an_attack_must_present_something(lab):
         check(lab.file)
 
 
+def test_what_takes_one_modality_and_what_takes_several(lab):
+    with pytest.raises(BadInput, match="the bench has only one"):
+        check(lab.write(attack(settings=offering("artefact", "nothing"))).file)
+    criteria = [{"metric": "eer", "at_most": 0.1}]
+    test = {"id": "t", "samples_of": "mated", "min_subjects": 1, "criteria": criteria}
+    profile = {"keep_samples": True, "technology_test": [test]}
+    lab.write(mated(), bench=fused(), profile=profile, matcher={"kind": "simulated"})
+    with pytest.raises(BadInput, match="has several"):
+        check(lab.file)
+
+
 async def test_the_command(lab):
     test = attack(settings=offering("artefact", "attacker"), controls=0)
     await lab.write(test, bench=told("and", face="yes", finger="no")).run()

@@ -70,5 +70,5 @@ def test_the_command(lab):
     listed = json.loads(lab.cli("profiles", "--json").stdout)
     assert [each["id"] for each in listed] == list(BUNDLED)
     assert lab.cli("profiles", "android-class-3").stdout == file_of("android-class-3").read_text()
-    wrong = lab.cli("profiles", "fido-biolevel2")
+    wrong = lab.cli("init", "--profile", "fido-biolevel2")
     assert (wrong.returncode, "did you mean fido-biolevel-2?" in wrong.stderr) == (2, True)
