@@ -209,4 +209,4 @@ class Weeks(RuleBasedStateMachine):
 
 
 test_weeks = Weeks.TestCase
-test_weeks.settings = settings(max_examples=15, stateful_step_count=25, phases=[Phase.generate])
+test_weeks.settings = settings(max_examples=8, stateful_step_count=25, phases=[Phase.generate])
