@@ -100,7 +100,7 @@ def authorise(
 
 
 @app.command()
-def issues(id_: Id, store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
+def issued(id_: Id, store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
     """List the reports that were issued."""
     from harness.cli import show_results
     from harness.lab.issuing import issues

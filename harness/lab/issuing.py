@@ -19,6 +19,7 @@ from harness.method.words import Staff, State
 from harness.report import bundle, keeping
 from harness.report.checking import JSON
 from harness.report.gathering import Occasion
+from harness.report.images import as_svg
 from harness.report.model import Authorisation, Picture
 from harness.runner.recorder import now
 from harness.store import samples, vault
@@ -97,7 +98,7 @@ def _pictures(record: Record, seqs: Sequence[int]) -> Iterator[tuple[Picture, by
             raise NotAllowed(f"--picture: the person of ATTEMPT {seq} no longer consents")
         for each in kept:
             picture = Picture(seq, each.kind, each.person, attempt.place, attempt.outcome)
-            yield picture, each.opened(keys)
+            yield picture, as_svg(each.opened(keys))
 
 
 def issues(id_: str, store: StoreLike = DEFAULT_STORE) -> list[Issue]:
@@ -124,7 +125,7 @@ def _files(journal: Journal, number: int) -> dict[str, bytes]:
     with naming_the_journal(journal):
         found = [(seq, event) for seq, event in journal.read() if isinstance(event, Issued)]
         if not 0 < number <= len(found):
-            raise BadInput(f"{journal.id!r} has no issue {number}; `biorig issues` lists them")
+            raise BadInput(f"{journal.id!r} has no issue {number}; `biorig issued` lists them")
         seq, event = found[number - 1]
         files = keeping.kept(journal, seq, event)
     return files | {bundle.NAME: bundle.bundle(journal, seq, files[JSON], event.files)}

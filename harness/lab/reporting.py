@@ -1,9 +1,11 @@
 """Making an evaluation's report. It is derived from the whole journal, never from the cache."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import convert
 
 from harness.errors import BadInput, UnsoundJournal
 from harness.files.lab_file import LabFile, read_lab_file
@@ -12,13 +14,15 @@ from harness.lab import DEFAULT_STORE, results
 from harness.lab.delivery import deliver
 from harness.lab.rates import history_of, plots_of
 from harness.method.product import judge
+from harness.method.status import Status
 from harness.report import bundle, model, page, pdf
 from harness.report.checking import HTML, JSON, PDF
 from harness.report.comparing import against_baseline, is_of_the_same_toe
 from harness.report.composing import LOGO, compose
 from harness.report.demographics import Demographics
-from harness.report.gathering import Occasion, gather
+from harness.report.gathering import Occasion, Related, gather
 from harness.report.history import History
+from harness.report.images import as_svg
 from harness.runner.recorder import now
 from harness.store.journal import Journal
 from harness.store.store import Store, StoreLike
@@ -38,9 +42,11 @@ class Letterhead:
             return cls()
         lab, images = read_lab_file(path := Path(lab_file)), {}
         if lab.logo:
-            images[LOGO] = read_bytes(path.parent / lab.logo, MAX_LOGO_BYTES)
-            if problem := pdf.why_not_image(images[LOGO]):
-                raise BadInput(f"{path}: logo: {problem}; give a PNG, JPEG or SVG file")
+            try:
+                images[LOGO] = as_svg(read_bytes(path.parent / lab.logo, MAX_LOGO_BYTES))
+                pdf.check_image(images[LOGO])
+            except ValueError as error:
+                raise BadInput(f"{path}: logo: {error}; give a PNG, JPEG or SVG file") from None
         return cls(lab, images, path.parent / lab.fonts if lab.fonts else None)
 
 
@@ -78,14 +84,10 @@ def write_up(
     letterhead: Letterhead,
     pictures: Mapping[str, bytes],
 ) -> tuple[str, dict[str, bytes]]:
-    """The report's id, and its three files."""
-    evaluation, baseline = history.evaluation, None
-    status = results.as_it_stands(judge(evaluation, intervals=True), journal)
-    if earlier := evaluation.created.baseline:
-        earlier_history = history_of(results.journal_of(journal.store, earlier))
-        baseline = against_baseline(history, status, earlier_history)
-    crew = Demographics(evaluation, journal.store.particulars(journal))
-    content = gather(history, status, crew, occasion, list(_others(journal, history)), baseline)
+    """The report's id, and its three files. `pictures` are SVG, by name."""
+    status = results.as_it_stands(judge(history.evaluation, intervals=True), journal)
+    crew = Demographics(history.evaluation, journal.store.particulars(journal))
+    content = gather(history, status, crew, occasion, _related(journal, history, status))
     images = {**plots_of(journal, history), **letterhead.images, **pictures}
     document = compose(content, images)
     printed, lacking = pdf.render(document, images, occasion.at, letterhead.fonts)
@@ -98,13 +100,16 @@ def write_up(
     return content.id, files
 
 
-def _others(journal: Journal, history: History) -> Iterator[model.Other]:
-    for other in journal.store.journals():
+def _related(journal: Journal, history: History, status: Status) -> Related:
+    store, related = journal.store, Related()
+    if earlier := history.evaluation.created.baseline:
+        baseline = history_of(results.journal_of(store, earlier))
+        related.baseline = against_baseline(history, status, baseline)
+    for other in store.journals():
         try:
             if other.id != journal.id and is_of_the_same_toe(history.evaluation, other):
-                s = results.status(other.id, journal.store)
-                yield model.Other(
-                    s.id, s.toe, s.profile, s.level, s.state, s.verdict, s.simulated, s.updated_at
-                )
-        except UnsoundJournal as error:  # leaving it out could hide a FAIL
-            raise UnsoundJournal(f"{other.id!r} may be of the same TOE, and {error}") from error
+                found = results.status(other.id, store)
+                related.others.append(convert(found, model.Other, from_attributes=True))
+        except UnsoundJournal:  # leaving it out in silence could hide a FAIL
+            related.unreadable += 1
+    return related

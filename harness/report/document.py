@@ -139,3 +139,8 @@ def _cut_names(column: list[Cell], once: bool) -> None:
 def cut(name: str, most: int) -> str:
     """In the middle, since names often differ only at the end."""
     return name if len(name) <= most else f"{name[: most - 13]}…{name[-12:]}"
+
+
+def as_codes(characters: Iterable[str]) -> dict[int, str]:
+    """For `str.translate`."""
+    return {ord(each): f"[U+{ord(each):04X}]" for each in characters}

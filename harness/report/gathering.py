@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from harness import __version__
@@ -29,13 +29,21 @@ class Occasion:
     pictures: list[model.Picture]
 
 
+@dataclass
+class Related:
+    """What else the store holds of the TOE."""
+
+    others: list[model.Other] = field(default_factory=list)
+    unreadable: int = 0
+    baseline: model.Baseline | None = None
+
+
 def gather(
     history: History,
     status: Status,
     crew: Demographics,
     occasion: Occasion,
-    others: list[model.Other],
-    baseline: model.Baseline | None,
+    related: Related,
 ) -> model.Report:
     evaluation, created = history.evaluation, history.evaluation.created
     issue = len(history.issues) + 1 if occasion.authorisation else "draft"
@@ -67,8 +75,9 @@ def gather(
         errors=[model.Cause(*key, count, []) for key, count in (+history.errors).most_common()],
         voids=[model.Cause(*key, len(seqs), seqs) for key, seqs in history.voids.items()],
         log=[entry for entry in history.log if entry.kind != "measured"],
-        others=others,
-        baseline=baseline,
+        others=related.others,
+        unreadable=related.unreadable,
+        baseline=related.baseline,
         next_due=(last + timedelta(days)).date() if last and days else None,
         pictures=occasion.pictures,
     )

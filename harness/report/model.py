@@ -120,7 +120,7 @@ class Picture:
 
     @property
     def name(self) -> str:
-        return f"{self.kind}-{self.seq}.png"
+        return f"{self.kind} {self.seq}"
 
 
 @dataclass(frozen=True)
@@ -151,6 +151,7 @@ class Report:
     voids: list[Cause]
     log: list[Entry]
     others: list[Other]
+    unreadable: int  # evaluations in the store that may be of this TOE
     baseline: Baseline | None
     next_due: date | None
     pictures: list[Picture]

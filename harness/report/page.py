@@ -6,7 +6,10 @@ from collections.abc import Mapping
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from msgspec import to_builtins
 
-from harness.report.document import Document
+from harness.report.document import Document, as_codes
+
+# In a name, these would turn the report's own words after it about.
+_SPELT_OUT = as_codes(map(chr, [*range(0x202A, 0x202F), *range(0x2066, 0x206A)]))
 
 
 def render(document: Document, images: Mapping[str, bytes]) -> bytes:
@@ -19,13 +22,8 @@ def render(document: Document, images: Mapping[str, bytes]) -> bytes:
     )
     sources = {name: _data_url(image) for name, image in images.items()}
     page = templates.get_template("report.html").render(to_builtins(document), images=sources)
-    return page.encode()
+    return page.translate(_SPELT_OUT).encode()
 
 
-def image_kind(image: bytes) -> str | None:
-    raster = {b"\x89P": "png", b"\xff\xd8": "jpeg"}.get(image[:2])
-    return raster or ("svg+xml" if b"<svg" in image else None)
-
-
-def _data_url(image: bytes) -> str:
-    return f"data:image/{image_kind(image)};base64,{b64encode(image).decode()}"
+def _data_url(svg: bytes) -> str:
+    return f"data:image/svg+xml;base64,{b64encode(svg).decode()}"

@@ -10,13 +10,12 @@ import typst
 from msgspec import json, to_builtins
 
 from harness.errors import CannotWork
-from harness.report.document import Document, Paragraph
+from harness.report.document import Document, Paragraph, as_codes
 from harness.report.fonts import Fonts
-from harness.report.page import image_kind
 
 _CODES = Paragraph(
     "A code such as [U+4E2D] stands for a character that the fonts of this PDF lack. "
-    "report.html and report.json have the text as it was written.",
+    "report.json has the text as it was written.",
     "quiet",
 )
 
@@ -28,7 +27,7 @@ def render(
     fonts = Fonts(font_folder)
     data = to_builtins(document) | {"images": list(images)}
     if lacking := fonts.lacking(set("".join(_strings(data)))):
-        data = _translated(data, {ord(c): f"[U+{ord(c):04X}]" for c in lacking})
+        data = _translated(data, as_codes(lacking))
         data["body"].append(to_builtins(_CODES))
     files = {
         "main.typ": resources.files(__package__).joinpath("report.typ").read_bytes(),
@@ -43,16 +42,13 @@ def render(
     return pdf, "".join(sorted(lacking))
 
 
-def why_not_image(image: bytes) -> str | None:
-    """Whether it can go into a PDF/A, and into the page."""
-    if not image_kind(image):
-        return "it is of another kind"
+def check_image(svg: bytes) -> None:
+    """Raises ValueError unless it can go into a PDF/A."""
     source = b'#image(read("image", encoding: none), width: 1cm)'
     try:
-        _compile({"main.typ": source, "image": image}, ignore_system_fonts=True, timestamp=0)
+        _compile({"main.typ": source, "image": svg}, ignore_system_fonts=True, timestamp=0)
     except typst.TypstError as error:
-        return error.message
-    return None
+        raise ValueError(error.message) from error
 
 
 def _compile(files: Any, **options: Any) -> bytes:

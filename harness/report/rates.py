@@ -76,14 +76,19 @@ def measure(history: History, status: Status, crew: Demographics) -> Rates:
     )
 
 
+def decides(test: TestStatus) -> bool:
+    """Whether the product's verdict follows it."""
+    return not test.extended and test.within_potential is not False
+
+
 def _badness(rate: Rate) -> tuple[float, bool, float]:
     return -1 if rate.value is None else rate.value, rate.broken, rate.bound or 0
 
 
 def _headlines(tests: list[TestStatus]) -> list[Headline]:
     alike = defaultdict(list)
-    for test in tests:
-        for rate in () if test.extended or test.within_potential is False else test.rates:
+    for test in filter(decides, tests):
+        for rate in test.rates:
             alike[rate.metric, rate.at_fmr, rate.rank].append(Headline(test.id, rate))
     return [max(found, key=lambda each: _badness(each.rate)) for found in alike.values()]
 

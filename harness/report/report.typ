@@ -12,9 +12,9 @@
   if letters.len() > most { letters.slice(0, most - 13).join() + "…" + letters.slice(-12).join() } else { words }
 }
 
-// A word too long for its column may break anywhere.
+// A word too long for its column may break anywhere, unless it runs from right to left.
 #let flowing(words, longest: 17) = {
-  let long = regex("[^\s]{" + str(longest) + ",}")
+  let long = regex("[^\\s\\p{Arabic}\\p{Hebrew}]{" + str(longest) + ",}")
   if not words.contains(long) { return words }
   show long: word => word.text.clusters().chunks(4).map(part => box(part.join())).join()
   words
@@ -45,10 +45,9 @@
 #let caption(words) = text(size: 8.5pt, fill: tones.quiet, flowing(words, longest: 60))
 
 // A short table stays in one piece.
-#let is-long(rows) = {
-  let words = rows.flatten().map(c => c.text + c.note).join()
-  rows.len() > 12 or words.len() + 80 * words.matches("\n").len() > 1200
-}
+#let together(rows, body) = block(above: 11pt, below: 12pt, if rows.len() > 12 { body } else {
+  layout(page => block(breakable: measure(body, width: page.width).height > 95mm, body))
+})
 
 #let blocks = (
   heading: b => {
@@ -66,7 +65,7 @@
     v(2pt)
     for line in b.lines { par(cell(line, longest: 60)) }
   }),
-  facts: b => block(above: 9pt, below: 12pt, breakable: is-long(b.rows.map(row => row.slice(1))), {
+  facts: b => together(b.rows, {
     set text(size: 9.5pt)
     table(
       columns: (26fr, 74fr),
@@ -78,7 +77,7 @@
     let whole = b.columns.map(c => c.width).sum()
     // About as many capitals as each column has room for.
     let room = b.columns.map(c => calc.max(10, int(c.width / whole * 78)))
-    block(above: 12pt, below: 12pt, breakable: is-long(b.rows), {
+    together(b.rows, {
       set text(size: 9.3pt)
       block(below: 6pt, table(
         columns: b.columns.map(c => c.width * 1fr),

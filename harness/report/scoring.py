@@ -83,6 +83,7 @@ class Scores:
             figures = [score_plots.distributions({"": classes})]
             (axes,) = figures[0].axes
             axes.set_ylim(top=axes.get_ylim()[1] * (1 + 0.1 * len(classes)))  # for the legend
+            axes.set_yticks([y for y in axes.get_yticks() if y <= min(100, axes.get_ylim()[1])])
             if self._curve and self._curve.eer():  # or it would run along the edges, unseen
                 figures.append(score_plots.det({"TOE": self._curve}))
             for title, figure in zip(plot_titles(test), figures, strict=False):

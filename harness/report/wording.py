@@ -99,8 +99,8 @@ def metric(rate: Rate) -> Cell:
     return Cell(replace(rate, setting=None).name, strong=True)
 
 
-def order(rate: Rate) -> int:
-    return list(METRICS).index(rate.metric)
+def order(rate: Rate) -> tuple[int, float, int]:
+    return list(METRICS).index(rate.metric), -(rate.at_fmr or 1), rate.rank or 0
 
 
 def value(rate: Rate) -> Cell:

@@ -6,10 +6,12 @@ from harness.files.lab_file import LabFile
 from harness.method.status import Rate, TestStatus
 from harness.method.words import Metric, State
 from harness.report import wording
-from harness.report.document import Block, Cell, Column, Content, Heading, Notice, facts, table
+from harness.report.document import Block, Cell, Column, Content, Heading, Notice, cut, facts, table
 from harness.report.model import Report
-from harness.report.rates import Headline
+from harness.report.rates import Headline, decides
 from harness.report.wording import NOT_STATED, TONES, counted, percent
+
+MAX_CAUSES = 3  # TESTs
 
 _ALWAYS = (Metric.FRR, Metric.FAR, Metric.IAPAR, Metric.FTE, Metric.FTA)
 _IF_MEASURED = (Metric.APCER, Metric.BPCER)
@@ -47,6 +49,9 @@ def front(report: Report, lab: LabFile | None) -> Iterator[Block]:
 def _why(report: Report) -> Iterator[Cell]:
     status = report.status
     yield Cell(wording.because(status.rule))
+    deciding = [t for t in status.tests if decides(t) and t.finished and not t.is_good_for_toe]
+    for test in sorted(deciding, key=lambda t: t.is_good_for_toe is None)[:MAX_CAUSES]:
+        yield Cell(f"In {cut(test.id, 40)}, {cut(test.rule.reason, 240)}.")
     if status.not_tested:
         yield Cell(f"Not tested: {', '.join(status.not_tested).replace('_', ' ')}.", strong=True)
     else:

@@ -1,5 +1,6 @@
 """What departed from the plan, what else the lab holds of this TOE, and how to check it all."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from harness.files.lab_file import LabFile
@@ -22,8 +23,10 @@ from harness.report.wording import NOT_STATED, TONES, minute, percent, short
 
 MAX_EVENTS_NAMED = 8
 MAX_CAUTIONS = 20
+MAX_UNBATCHED = 20
 
 _ROUTINE = ("created", "started", "reviewed", "issued")
+_BATCHED = ("paused", "consented", "registered", "recruited", "corrected")
 
 
 def deviations(report: Report) -> Iterator[Block]:
@@ -44,7 +47,7 @@ def deviations(report: Report) -> Iterator[Block]:
     yield from table([Column("Point at", 28), Column("Question", 40), Column("Ruling", 32)], points)
     yield from table(
         [Column("When (UTC)", 17), Column("Who", 17), Column("What", 36), Column("Why", 30)],
-        map(_change, changes),
+        map(_change, _batches(changes)),
     )
     yield from table(
         [
@@ -57,9 +60,26 @@ def deviations(report: Report) -> Iterator[Block]:
     )
 
 
-def _change(entry: Entry) -> list[Content]:
+def _batches(changes: list[Entry]) -> list[list[Entry]]:
+    """A large crew brings so many of some kinds that they would bury the rest."""
+    counts = Counter(entry.kind for entry in changes)
+    batches = defaultdict(list)
+    for entry in changes:
+        is_batched = entry.kind in _BATCHED and counts[entry.kind] > MAX_UNBATCHED
+        batches[entry.kind, entry.by, entry.reason, 0 if is_batched else entry.seq].append(entry)
+    return list(batches.values())
+
+
+def _change(batch: list[Entry]) -> list[Content]:
+    entry, *more = batch
     when, who = Cell(minute(entry.at), f"event {entry.seq}"), Cell(entry.by, entry.role)
-    return [when, who, wording.abridged(entry.what), short(entry.reason)]
+    what = Cell(wording.abridged(entry.what))
+    if more:
+        what.note = (
+            f"and {len(more):,} more of this kind up to {minute(more[-1].at)}, which report.json "
+            "lists"
+        )
+    return [when, who, what, short(entry.reason)]
 
 
 def _void(cause: Cause) -> list[Content]:
@@ -72,6 +92,9 @@ def related(report: Report) -> Iterator[Block]:
     yield Heading("Other evaluations of this TOE")
     if not report.others:
         yield Paragraph("The lab's store holds none with this TOE's name or serial number.")
+    if report.unreadable:
+        unread = wording.counted(report.unreadable, "evaluation")
+        yield Paragraph(f"The store has {unread} that cannot be read, perhaps of this TOE.", "bad")
     good = {Verdict.PASS: True, Verdict.FAIL: False}
     yield from table(
         [

@@ -69,6 +69,7 @@ def toe_and_bench(report: Report, lab: LabFile | None) -> Iterator[Block]:
     else:
         yield Paragraph("It reported nothing about itself.")
     yield Heading("The bench", 3)
+    options = (each for each in report.bench.items() if each[0] != "fusion")  # it has a section
     enrolment = report.status.enrolment
     held = f"at most {enrolment.most_held:,} at a time; {enrolment.still_held:,} left on it"
     yield facts(
@@ -76,7 +77,7 @@ def toe_and_bench(report: Report, lab: LabFile | None) -> Iterator[Block]:
             ("place", (lab and lab.place) or NOT_STATED),
             ("references on the TOE", held),
             ("attack detection", "reported" if report.traits.flags_attacks else "not reported"),
-            *((k, wording.plainly(v)) for k, v in report.bench.items() if v not in (None, [])),
+            *((name, wording.plainly(value)) for name, value in options if value not in (None, [])),
         ]
     )
     if report.measurements:

@@ -1,0 +1,240 @@
+"""A bundle verifies as it was made, and no other way."""
+
+import asyncio
+import hashlib
+import json
+import re
+import shutil
+import subprocess
+import zipfile
+from contextlib import suppress
+from random import Random
+
+import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from harness.errors import BadInput
+from harness.lab import evidence, issuing
+from harness.lab.evidence import verify_bundle
+from harness.report import bundle, signing, unpacking
+from tests.lab import Lab, attack, mated
+from tests.report.papers import issue, members_of
+
+
+@pytest.fixture(scope="module")
+def issued(tmp_path_factory):
+    """The lab, and the files of its report of a FAIL."""
+    lab = Lab(tmp_path_factory.mktemp("issued"))
+    tests = mated(min_trials=2, max_test_non_matches=1), attack(controls=0)
+    asyncio.run(lab.write(*tests, words="match non_match non_match").run())
+    asyncio.run(issue(lab))
+    return lab, issuing.issued("e", lab.store, number=1)
+
+
+class Forgery:
+    def __init__(self, files, folder):
+        self.files, self.path = files, folder / "evidence.zip"
+        self.members = members_of(files["evidence.zip"])
+        self.lines = self.members["journal.jsonl"].splitlines(keepends=True)
+
+    def audit(self, lines=None, key=None, **changed):
+        members = self.members | {name.replace("_", "."): data for name, data in changed.items()}
+        if lines is not None:
+            members["journal.jsonl"] = b"".join(lines)
+        with zipfile.ZipFile(self.path, "w") as archive:
+            for name, data in members.items():
+                if data is not None:
+                    archive.writestr(name, data)
+        return verify_bundle(self.path, key)
+
+    def signed_anew(self, lines, **manifest):
+        """As a forger with a key of their own would."""
+        key, marks = Ed25519PrivateKey.generate(), {len(lines): json.loads(lines[-1])["hash"]}
+        stated = json.loads(self.members["manifest.json"]) | {"marks": marks} | manifest
+        text = json.dumps(stated).encode()
+        pem = signing.as_pem(key.public_key())
+        return {"manifest_json": text, "manifest_sig": key.sign(text), "signer_pem": pem}
+
+
+@pytest.fixture
+def forgery(issued, tmp_path):
+    return Forgery(issued[1], tmp_path)
+
+
+def hashed_anew(lines):
+    """By the documented format alone."""
+    previous, chain = bytes(32), []
+    for seq, line in enumerate(lines, 1):
+        body = line.partition(b'"body":')[2].rstrip()[:-1]
+        previous = hashlib.sha256(previous + body).digest()
+        chain.append(b'{"seq":%d,"hash":"%s","body":%s}\n' % (seq, previous.hex().encode(), body))
+    return chain
+
+
+def backdated(lines, n):
+    return [*lines[:n], re.sub(rb'"at":"\d{4}', b'"at":"1999', lines[n], count=1), *lines[n + 1 :]]
+
+
+def swapped(lines, n):
+    return [*lines[:n], *lines[n : n + 2][::-1], *lines[n + 2 :]]
+
+
+def test_it_verifies_with_no_store(issued, forgery, tmp_path):
+    lab, files = issued
+    assert hashed_anew(forgery.lines) == forgery.lines
+    pem, fingerprint = evidence.public_key(lab.store)
+    for name, data in (files | {"lab.pem": pem.encode()}).items():
+        (tmp_path / name).write_bytes(data)
+    done = Lab(tmp_path).cli("verify", "evidence.zip", "--key", "lab.pem", "--json")
+    audit, model = json.loads(done.stdout), json.loads(files["report.json"])
+    assert (done.returncode, audit["verdict"], audit["signer"]) == (0, "FAIL", fingerprint)
+    assert (audit["report"], audit["head"]) == (model["id"], model["head"])
+    assert (audit["authorised_by"], len(audit["checked"])) == ("the evaluator", 3)
+    assert not (tmp_path / "biorig-data").exists()
+    assert forgery.audit(key=fingerprint.upper()).sound
+    assert "not the key that was given" in forgery.audit(key="0" * 64).problem
+    with pytest.raises(BadInput, match="no Ed25519 public key"):
+        forgery.audit(key=tmp_path / "report.json")
+
+
+def test_openssl_accepts_the_signature(forgery, tmp_path, lacking):
+    if not shutil.which("openssl"):
+        lacking("openssl")
+    for name, data in forgery.members.items():
+        (tmp_path / name).write_bytes(data)
+    options = "-verify -pubin -inkey signer.pem -rawin -in manifest.json -sigfile manifest.sig"
+    assert subprocess.run(["openssl", "pkeyutl", *options.split()], cwd=tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize("cover_up", [list, hashed_anew])
+@pytest.mark.parametrize(
+    "tamper", [backdated, swapped, lambda lines, n: lines[:n] + lines[n + 1 :]], ids=list("bsd")
+)
+def test_any_event_that_is_changed_moved_or_dropped_is_named(forgery, tamper, cover_up):
+    assert len(forgery.lines) > 12
+    for n in range(len(forgery.lines) - (tamper is not backdated)):
+        problem = forgery.audit(cover_up(tamper(forgery.lines, n))).problem
+        assert problem.startswith(f"event {n + 1} ")
+
+
+def test_an_end_that_is_cut_off_or_added_is_named(forgery):
+    lines = forgery.lines
+    for n in range(len(lines)):
+        assert f"ends at event {n}," in forgery.audit(lines[:n]).problem
+    assert f"event {len(lines)} cannot" in forgery.audit([*lines[:-1], lines[-1][:-9]]).problem
+    longer = hashed_anew([*lines, lines[-1]])
+    assert f"event {len(longer)} comes after" in forgery.audit(longer).problem
+
+
+def test_in_a_long_journal_a_stretch_is_named(issued, tmp_path, monkeypatch):
+    monkeypatch.setattr(bundle, "MAX_MARKS", 3)
+    forgery = Forgery(issuing.issued("e", issued[0].store, number=1), tmp_path)
+    problem = forgery.audit(hashed_anew(backdated(forgery.lines, 8))).problem
+    first, last = map(int, re.match(r"one of events (\d+) to (\d+) ", problem).groups())
+    assert 1 < first <= 9 <= last < len(forgery.lines)
+
+
+@pytest.mark.parametrize("file", ["findings.json", "report.json"])
+@pytest.mark.parametrize(
+    ("alter", "problem"),
+    [
+        (lambda s: s.update(verdict="PASS"), "has PASS for verdict, and the journal gives FAIL"),
+        (lambda s: s["tests"][0].update(verdict="PASS"), "PASS for tests > mated > verdict"),
+        (lambda s: s["tests"][0]["rates"][0].update(count=0), "rates > frr > count"),
+        (lambda s: s["tests"].pop(), "1 for the number of tests"),
+        (lambda s: s.update(simulated=False), "simulated"),
+        (lambda s: s.update(not_tested=[]), "not_tested"),
+    ],
+)
+def test_an_altered_verdict_is_named(forgery, file, alter, problem):
+    document = json.loads((forgery.members | forgery.files)[file])
+    alter(document.get("status", document))
+    if file == "report.json":
+        forgery.path.with_name(file).write_text(json.dumps(document))
+    else:
+        forgery.members[file] = json.dumps(document)
+    found = forgery.audit().problem
+    assert found.startswith(file)
+    assert problem in found
+
+
+@pytest.mark.parametrize("name", ["report.pdf", "report.html", "report.json"])
+def test_an_altered_report_beside_it_is_named(forgery, name):
+    forgery.path.with_name(name).write_bytes(forgery.files[name] + b" ")
+    assert forgery.audit().problem == f"{name} is not the file that was signed"
+
+
+def test_the_other_members_are_covered(forgery):
+    members, audit = forgery.members, forgery.audit
+    looser = members["profile.json"].replace(b'non_matches": 1', b'non_matches": 9')
+    assert "MAX_TEST_NON_MATCHES was 1 and is now 9" in audit(profile_json=looser).problem
+    assert "its signature" in audit(manifest_json=members["manifest.json"] + b" ").problem
+    assert "does not cover" in audit(verdict_txt=b"PASS").problem
+    for name in (name.replace(".", "_") for name in members):
+        assert "is missing" in audit(**{name: None}).problem
+        assert not audit(**{name: b"{}"}).sound
+
+
+def test_a_forger_with_another_key_must_still_follow_the_method(forgery, issued):
+    def problem(lines, **manifest):
+        lines = hashed_anew(lines)
+        return forgery.audit(lines, **forgery.signed_anew(lines, **manifest)).problem
+
+    lines = forgery.lines
+    assert problem(lines) is None
+    ours = evidence.public_key(issued[0].store)[1]
+    assert "its signer is" in forgery.audit(key=ours, **forgery.signed_anew(lines)).problem
+    bad = next(n for n, line in enumerate(lines) if b"NON_MATCH" in line)
+    mended = [*lines[:bad], lines[bad].replace(b"NON_MATCH", b"MATCH"), *lines[bad + 1 :]]
+    assert "records FAIL for TEST mated, and the ATTEMPTs give PASS" in problem(mended)
+    assert "TRIALs still due" in problem(lines[: bad - 1] + lines[bad + 1 :])
+    assert "does not authorise" in problem(lines[:-1])
+    assert "does not authorise" in problem(lines, report_files={})
+    senseless = lines[-1].replace(b'"issued"', b'"revised"').partition(b'"report"')[0]
+    assert "makes no sense" in problem([*lines, senseless + b'"profile":{}}}\n'])
+    assert "\x1b" not in forgery.audit(**forgery.signed_anew(lines, **{"\x1b[2J": 1})).problem
+
+
+def test_a_damaged_file_is_not_sound_and_never_a_crash(forgery):
+    whole, random = forgery.files["evidence.zip"], Random(0)
+    spots = [*random.sample(range(len(whole)), 40), *range(len(whole) - 200, len(whole))]
+    found = []
+    for spot in spots:
+        forgery.path.write_bytes(whole[:spot] + bytes([whole[spot] ^ 0x11]) + whole[spot + 1 :])
+        with suppress(BadInput):  # a size beyond the limits
+            found.append(verify_bundle(forgery.path))
+    assert {audit.verdict for audit in found} == {None, "FAIL"}  # some bytes of a zip mean nothing
+    forgery.path.write_bytes(whole[:-30])
+    done = Lab(forgery.path.parent).cli("verify", "evidence.zip")
+    assert (done.returncode, "no whole zip file" in done.stdout) == (1, True)
+
+
+def test_limits(forgery, monkeypatch):
+    with pytest.raises(BadInput, match=r"findings\.json is above the limit of 16 MiB"):
+        forgery.audit(findings_json=bytes(unpacking.MAX_MEMBER_BYTES + 1))
+    assert "far too many" in forgery.audit(**{f"{n:0999}": b"" for n in range(1100)}).problem
+    monkeypatch.setattr(unpacking, "MAX_EVENT_BYTES", 200)
+    assert "event 1 cannot be read (it is too long)" in forgery.audit().problem
+    monkeypatch.setattr(unpacking, "MAX_JOURNAL_BYTES", 200)
+    with pytest.raises(BadInput, match=r"journal\.jsonl is above"):
+        forgery.audit()
+    with forgery.path.open("wb") as file:
+        file.truncate(unpacking.MAX_BUNDLE_BYTES + 1)
+    with pytest.raises(BadInput, match="1,024 MiB"):
+        verify_bundle(forgery.path)
+    forgery.path.unlink()
+    with pytest.raises(BadInput, match="check the path"):
+        verify_bundle(forgery.path)
+
+
+async def test_the_key_moves_to_another_store(issued, lab):
+    with pytest.raises(BadInput, match="no evaluation"):
+        evidence.public_key(lab.store)
+    await lab.write(mated(), words="match").run()
+    assert evidence.public_key(lab.store) != evidence.public_key(issued[0].store)
+    evidence.save_key(issued[0].store, out=(saved := lab.folder / "key.pem"))
+    assert saved.stat().st_mode & 0o077 == 0
+    with pytest.raises(BadInput, match="Ed25519 private key"):
+        evidence.use_key(lab.store, file=lab.file)
+    evidence.use_key(lab.store, file=saved)
+    assert evidence.public_key(lab.store) == evidence.public_key(issued[0].store)
