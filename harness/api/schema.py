@@ -25,9 +25,6 @@ def describe(app: FastAPI, results: Mapping[str, Any], also: list[Any]) -> dict[
     schemas, components = json.schema_components(
         [problems.Problem, *typed.values(), *also], ref_template="#/components/schemas/{name}"
     )
-    for component in components.values():
-        if "properties" in component:  # a default is never left out of a result
-            component["required"] = list(component["properties"])
     by_operation = dict(zip(typed, schemas[1:], strict=False))
     failure = {"description": "A problem", "content": {problems.MEDIA_TYPE: {"schema": schemas[0]}}}
     for path, operations in document["paths"].items():

@@ -17,6 +17,7 @@ from harness.method.events import Actor, AnyAmendment, Artefact, Created, Member
 from harness.method.revision import loosenings
 from harness.method.words import Consent
 from harness.runner.recorder import now
+from harness.runner.technology.workshop import Workshop
 from harness.store.vault import Entry, Particulars, pseudonym
 
 MAX_CHANGES_SHOWN = 10
@@ -130,9 +131,7 @@ class Comparison:
         )
         for key in ("baseline", "repeat_after_days"):
             yield from differences(getattr(created, key), getattr(setup.file, key), key)
-        workshop = setup.workshop.frozen()
-        for key, frozen in evaluation.workshop.items():
-            yield from differences(frozen, workshop.get(key), key)
+        yield from workshop_changes(evaluation, setup.workshop)
         yield from loosenings(evaluation.profile, setup.profile)
         for id_, subject in self._subjects.items():
             if row := rows.get(id_):
@@ -197,6 +196,12 @@ class Comparison:
             artefacts.append(Artefact(id_, row.species, source, row.made))
         if artefacts or not self._evaluation.register.is_kept:
             news.events.append(events.Registered(now(), by, _AS_LISTED, tuple(artefacts)))
+
+
+def workshop_changes(evaluation: Evaluation, workshop: Workshop) -> Iterator[str]:
+    now_ = workshop.frozen()
+    for key, frozen in evaluation.workshop.items():
+        yield from differences(frozen, now_.get(key), key)
 
 
 def refuse_changes(

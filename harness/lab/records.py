@@ -80,6 +80,10 @@ def with_ids(text: str, ids: Mapping[str, str]) -> str:
     return _PSEUDONYM.sub(lambda found: ids.get(found[0], found[0]), text)
 
 
+def may_name_people(status: Status) -> bool:
+    return bool(status.open_points or status.ruled_points or status.state_reason)
+
+
 def with_crew_ids(status: Status, ids: Mapping[str, str]) -> Status:
     def named(point: OpenPoint) -> OpenPoint:
         return replace(point, subject=point.subject and ids.get(point.subject, point.subject))

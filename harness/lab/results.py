@@ -1,14 +1,21 @@
 """Reading an evaluation: its status and its ATTEMPTs."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from difflib import get_close_matches
 
 from harness.errors import BadInput, UnsoundJournal
 from harness.lab import DEFAULT_STORE
-from harness.lab.records import AttemptRecord, as_withdrawn, crew_ids, record_of, with_crew_ids
+from harness.lab.records import (
+    AttemptRecord,
+    as_withdrawn,
+    crew_ids,
+    may_name_people,
+    record_of,
+    with_crew_ids,
+)
 from harness.method.events import Attempt, Created, Opened, Withdrawn
 from harness.method.status import Status
 from harness.method.words import State
@@ -64,16 +71,21 @@ def status(id_: str, store: StoreLike = DEFAULT_STORE) -> Status:
         return with_the_vault(status_of(journal, *journal.summary()), journal)
 
 
-def status_of(journal: Journal, cached: Status | None, seq: int) -> Status:
+def status_of(
+    journal: Journal,
+    cached: Status | None,
+    seq: int,
+    derive: Callable[[Journal], Status] | None = None,
+) -> Status:
     """From its summary, where that will do. People appear as pseudonyms."""
     # While a run goes on, the cache is at most a moment behind it.
     if not cached or not (cached.seq == seq or (cached.seq < seq and is_being_run(journal))):
-        cached = _derived(journal)
+        cached = (derive or _derived)(journal)
     return as_it_stands(cached, journal)
 
 
 def with_the_vault(found: Status, journal: Journal) -> Status:
-    if found.open_points or found.ruled_points or found.state_reason:
+    if may_name_people(found):
         return with_crew_ids(found, crew_ids(journal.store.particulars(journal)))
     return found
 

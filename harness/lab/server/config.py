@@ -18,6 +18,7 @@ from harness.method.events import Traits
 from harness.method.profile import Profile
 from harness.method.schema import NUMBER, Prose, Schema, lower_keys, suggestion
 from harness.ports import FilePath
+from harness.ports.matcher import MatcherTable
 from harness.runner.screen import ScreenPresenter
 from harness.runner.technology.workshop import Workshop
 from harness.runner.tooling import ToolingAdapter, ToolingOptions
@@ -50,6 +51,10 @@ class _Own(Schema):
     computing: Computing | None = None
 
 
+class _Matching(Schema):
+    matcher: MatcherTable | None
+
+
 @dataclass(frozen=True)
 class BenchInfo:
     name: str
@@ -74,6 +79,8 @@ class Config:
                 "with letters, digits and _ . - only"
             )
         wiring, description = self.wire(name), self._own(name).description
+        matcher = self.file.bench[name].get("matcher") or self.file.matcher
+        validate(_Matching, {"matcher": matcher}, self.path, "bench", name)
         adapter, attended = wiring.frozen["adapter"], wiring.adapter.presenter.attended
         return BenchInfo(name, description, adapter, wiring.traits.simulated, attended)
 
@@ -100,9 +107,10 @@ class Config:
         """A profile names a corpus. The bench stands for a matcher and a cluster."""
         if not profile.technology_test:
             return Workshop()
+        used = {(test.corpus or "").lower() for test in profile.technology_test}
         file = EvaluationFile.model_construct(  # type: ignore[call-arg]
             bench={},
-            corpus=self.file.corpus,
+            corpus={key: table for key, table in self.file.corpus.items() if key in used},
             matcher=self.file.bench[name].get("matcher") or self.file.matcher,
             computing=self._own(name).computing or self.file.computing,
         )

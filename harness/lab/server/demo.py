@@ -11,7 +11,7 @@ from harness.runner.recorder import now
 
 CONFIG = Path(__file__).with_name("demo.toml")
 
-_CREW = Path(__file__).parents[1] / "starter" / "crew.csv"
+_CREW = "\n".join(["id", *(f"S{number:02}" for number in range(1, 13))]).encode()
 
 
 async def begin(lab: Lab) -> None:
@@ -20,6 +20,6 @@ async def begin(lab: Lab) -> None:
     for bench in lab.config.benches:
         id_, toe = f"demo-{bench}-{stamp}", {"name": f"Simulated EF01 module ({bench})"}
         keys = {"id": id_, "level": "substantial", "toe": toe}
-        given = documents.Documents("fingerprint-example", _CREW.read_bytes(), keys=keys)
+        given = documents.Documents("fingerprint-example", _CREW, keys=keys)
         await asyncio.to_thread(documents.create, lab.store, lab.config, bench, given, admin.actor)
         await steering.start(lab, await lab.known(id_), admin, steering.Wishes())

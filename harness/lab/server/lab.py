@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from harness.lab.folds import FoldingStore
-from harness.lab.records import with_crew_ids
+from harness.lab.records import may_name_people, with_crew_ids
 from harness.lab.results import status_of, with_the_vault
 from harness.lab.server.access import Caller
 from harness.lab.server.benches import Benches
@@ -17,6 +17,7 @@ from harness.lab.server.config import BenchInfo, Config
 from harness.lab.server.drafts import Drafts
 from harness.lab.server.refusals import NotFound
 from harness.lab.server.workers import Workers
+from harness.method.product import judge
 from harness.method.status import Status
 from harness.method.words import Level, State, Verdict
 from harness.store import placements, summaries
@@ -58,6 +59,7 @@ class Lab:
         self.store = FoldingStore(store)
         self.store.make()
         self._keys = self.store.keys()
+        self._journals: dict[str, Journal] = {}
         self.benches = Benches(self.store, config)
         self.workers = Workers()
         self.drafts = Drafts(self.store.location, config, self.workers)
@@ -78,24 +80,27 @@ class Lab:
     async def known(self, id_: str) -> str:
         """The id as the store spells it. The refusal names no other, unlike the command line's."""
         if (id_ := unicodedata.normalize("NFC", id_)) not in self._keys:
-            self._keys = await asyncio.to_thread(self.store.keys)
+            self._keys |= await asyncio.to_thread(self.store.keys)
             if id_ not in self._keys:
                 raise NotFound(f"there is no evaluation {id_[:200]!r}")
         return id_
 
     def journal(self, id_: str) -> Journal:
-        """Of one that is `known`."""
-        return Journal(self.store, self._keys[id_], id_)
+        """Of one that is `known`, to read from."""
+        if id_ not in self._journals:
+            self._journals[id_] = Journal(self.store, self._keys[id_], id_)
+        return self._journals[id_]
 
     async def status(self, id_: str, caller: Caller) -> Status:
         """From memory, while this server runs it."""
         sitting = self.benches.sittings.get(id_)
         if sitting and (record := sitting.record) and (status := sitting.feed.status):
-            return with_crew_ids(status, record.ids) if caller.sees_crew else status
+            is_named = caller.sees_crew and may_name_people(status)
+            return with_crew_ids(status, record.ids) if is_named else status
 
         def read() -> Status:
             journal = self.journal(id_)
-            status = status_of(journal, *journal.summary())
+            status = status_of(journal, *journal.summary(), self._derive)
             return with_the_vault(status, journal) if caller.sees_crew else status
 
         return await asyncio.to_thread(read)
@@ -112,7 +117,13 @@ class Lab:
         cached = summary.status
         if cached and cached.seq == summary.seq and cached.state is not State.RUNNING:
             return cached  # making a Journal for each of hundreds would take most of the time
-        return status_of(Journal(self.store, summary.key, summary.id), cached, summary.seq)
+        self._keys[summary.id] = summary.key
+        return status_of(self.journal(summary.id), cached, summary.seq, self._derive)
+
+    def _derive(self, journal: Journal) -> Status:
+        """The summary of a run that was killed stays behind until the next sitting."""
+        with self.store.folded(journal.id) as fold:
+            return judge(fold.evaluation)
 
     def bench_states(self) -> list[BenchState]:
         found = []

@@ -8,6 +8,7 @@ from pathlib import Path
 from time import monotonic
 
 from harness.lab.connecting import connect, open_for, refuse_another_bench
+from harness.lab.freezing import refuse_changes, workshop_changes
 from harness.lab.holding import Record, holding
 from harness.lab.results import journal_of
 from harness.lab.running import Listener, drive
@@ -21,6 +22,7 @@ from harness.ports.wording import Pace
 from harness.runner.bench import Bench
 from harness.runner.control import Control
 from harness.runner.screen import ScreenPresenter
+from harness.runner.technology.workshop import Workshop
 from harness.runner.visit import Visit
 from harness.store.store import Store
 
@@ -78,9 +80,12 @@ class Sitting:
         id_, name = self.booking.evaluation, self.booking.bench
         wiring = config.wire(name)
         record = claim.enter_context(holding(journal_of(store, id_)))
-        refuse_another_bench(Path(f"bench {name}"), wiring, record)
+        refuse_another_bench(place := Path(f"bench {name}"), wiring, record)
         bench = Bench(wiring.adapter, self.control, wiring.witness)
-        workshop = config.workshop(name, record.evaluation.profile)
+        workshop = Workshop()
+        if not record.evaluation.has_ended:  # removals must not depend on a corpus
+            workshop = config.workshop(name, record.evaluation.profile)
+            refuse_changes(place, id_, list(workshop_changes(record.evaluation, workshop)))
         connect(stack, bench, wiring, store.simulator_memory(id_))
         return record, bench, replace(self.booking.visit, workshop=workshop)
 

@@ -17,6 +17,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 MAX_WORKERS = 2
+MAX_WAITING = 50
 
 
 class Workers:
@@ -24,15 +25,21 @@ class Workers:
 
     def __init__(self) -> None:
         self._pool = _pool()
+        self._waiting = 0
 
     async def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        if self._waiting >= MAX_WAITING:
+            raise CannotWork(f"{MAX_WAITING} reports and the like are waiting; try again later")
         pool, call = self._pool, partial(work, *args, **kwargs)
+        self._waiting += 1
         try:
             return await asyncio.wrap_future(await asyncio.to_thread(pool.submit, call))
         except BrokenProcessPool:
             if self._pool is pool:
                 self._pool = _pool()
             raise CannotWork("the process that did this work died; is memory short?") from None
+        finally:
+            self._waiting -= 1
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
