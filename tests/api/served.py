@@ -44,9 +44,9 @@ def documents(*tests, id="e", bench="scripted", crew=CREW, profile=None, **keys)
 
 
 class Client(httpx.AsyncClient):
-    def __init__(self, url, token=None):
+    def __init__(self, url, token=None, verify=False):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        plain = {"verify": False, "trust_env": False}  # loading certificates is slow, and needless
+        plain = {"verify": verify, "trust_env": False}
         super().__init__(base_url=f"{url}/api/v1", headers=headers, timeout=120, **plain)
         self.token = token
 
@@ -130,6 +130,7 @@ class Served:
             started.set()
 
         self._server = Server(self.app, listener, on_start)
+        self.socket, self.connections = listener.socket, self._server.server_state.connections
         self._server.capture_signals = nullcontext
         self._task = asyncio.create_task(self._server.serve([listener.socket]))
         await started.wait()

@@ -1,0 +1,187 @@
+"""Tokens, roles, cookies, other sites, and limits."""
+
+import re
+
+import pytest
+
+from harness.api import gate
+from harness.errors import BadInput
+from harness.lab.server import sessions
+from harness.lab.server.access import Access, create_token
+from tests.api.served import documents
+from tests.lab import attack, ef01, mated
+
+E = "/evaluations/e"
+
+ANYBODY = {"viewer", "tester", "operator", "evaluator", "admin"}
+READERS, TESTERS = ANYBODY - {"operator"}, {"tester", "evaluator", "admin"}
+# Written out, so that a new route or a changed right is a decision, and not an accident.
+ALLOWED = [
+    (ANYBODY, "get_identity sign_out"),
+    (
+        READERS,
+        "list_benches list_corpora list_profiles get_profile list_evaluations get_status get_grids "
+        "get_log list_attempts get_attempt get_trace get_sitting stream_events get_metrics "
+        "get_plots get_draft list_issues get_issued verify verify_bundle get_signing_key",
+    ),
+    (
+        TESTERS,
+        "check_evaluation create_evaluation get_crew get_outstanding start resume pause answer "
+        "next_task post_outcome withdraw skip amend withdraw_consent get_attempts_table",
+    ),
+    ({"operator", "evaluator", "admin"}, "list_queues get_queue review import_rulings"),
+    (
+        {"evaluator", "admin"},
+        "put_profile list_pictures get_picture abort top_up rule erase export_person authorise",
+    ),
+    ({"admin"}, "list_tokens create_token revoke_tokens"),
+]
+
+
+async def test_every_route_with_no_token_and_with_each_role(serve):
+    served = await serve()
+    roles = {name: allowed for allowed, names in ALLOWED for name in names.split()}
+    revoked = create_token("gone", "admin", served.lab.store)
+    await served.admin.delete("/tokens/gone")
+    strangers = [served.client(), served.client("biorig_guess"), served.client(revoked)]
+
+    walked = set()
+    for path, operations in served.app.openapi()["paths"].items():
+        url = served.url + re.sub(
+            "{.*?}", "1", path
+        )  # there is no evaluation 1, so nothing is done
+        for method, operation in operations.items():
+            if (name := operation["operationId"]) in ("get_health", "sign_in"):
+                continue
+            walked.add(name)
+            assert set(operation["x-roles"]) == roles[name], name
+            for stranger in strangers:
+                refused = await stranger.request(method, url)
+                assert (refused.status_code, refused.headers["www-authenticate"]) == (401, "Bearer")
+            for role in Access:
+                status = (await getattr(served, role).request(method, url)).status_code
+                assert status in ((200, 204, 404, 422) if role in roles[name] else (403,)), name
+    assert walked == roles.keys()
+    assert (await strangers[0].get(f"{served.url}/health")).json() == {"status": "ok"}
+
+
+async def test_a_viewer_gets_pseudonyms_and_a_tester_no_details(serve):
+    served = await serve(
+        {"b": ef01(simulator={"cannot_enrol": ["Ada"]}), "m": {"adapter": "manual"}}
+    )
+    await served.tester.begin(mated(min_subjects=2), bench="b")
+    assert (await served.tester.ended())["open_points"][0]["subject"] == "Ada"
+    seq = (await served.tester.attempts(role="trial"))[0]["seq"]
+    await served.tester.do(f"{E}/attempts/{seq}/withdraw", reason="Ben Okri used his thumb")
+    await served.tester.begin(id="m", bench="m")
+    await served.tester.prompt("m")
+
+    paths = ["", "/grid", "/log", "/attempts", f"/attempts/{seq}", "/events?follow=false"]
+    for path in [*(E + path for path in paths), "/evaluations/m/sitting"]:
+        assert re.search("Ada|Ben", (await served.tester.get(path)).text), path
+        seen = await served.viewer.get(path)
+        assert (seen.status_code, re.search("Ada|Ben|Cai", seen.text)) == (200, None), path
+    assert await served.viewer.attempts(subject="Ben") == []
+    assert (await served.tester.read(f"{E}/crew"))[0]["details"] is None
+    assert (await served.evaluator.read(f"{E}/crew"))[0]["details"] == {"name": "Ada Lovelace"}
+
+
+async def test_an_operator_rules_blind(serve):
+    served = await serve()
+    tests = mated(min_trials=2), attack(min_trials=2, controls=0)
+    await served.tester.begin(*tests, profile={"operator": True})
+    await served.tester.ended()
+    operator = served.operator
+    assert await operator.read("/queues") == [{"evaluation": "e", "waiting": 4}]
+    cases = await operator.read(f"{E}/queue")
+    assert len({str(case | {"ticket": ""}) for case in cases}) == 1  # attacks look like the rest
+
+    taken = await operator.do(f"{E}/review", case=cases[0]["ticket"], ruling="reject")
+    assert taken == {"ruled": 1, "known": 0, "unknown": 0, "waiting": 3}
+    table = "ticket;ruling\n" + "".join(f"{case['ticket']};reject\n" for case in cases)
+    assert (await operator.do(f"{E}/rulings", text=table))["ruled"] == 3
+    assert (await served.viewer.read(E))["operators"][0]["name"] == "operator"
+    assert (await operator.get("/evaluations/f/queue")).json()["detail"].count("'") == 2
+
+
+async def test_a_browser_holds_a_session_that_ends_with_its_token(serve, either_lab):
+    served = await serve(on=either_lab)
+    made = await served.admin.do("/tokens", name="Tess Ø", role="tester")
+    first, second, late = served.client(), served.client(), served.client()
+    await first.refusal("/session", 401, token="biorig_guess")
+    cookie = (await first.post("/session", json={"token": made["token"]})).headers["set-cookie"]
+    assert "HttpOnly" in cookie
+    assert made["token"] not in cookie
+    assert (await second.get(served.url + made["link"])).status_code == 303
+    assert (await late.get(served.url + made["link"])).status_code == 401
+    assert await second.read("/session") == {"name": "Tess Ø", "role": "tester"}
+
+    kept = dict(first.cookies)
+    await first.delete("/session")
+    late.cookies.update(kept)
+    assert (await late.get("/session")).status_code == 401
+    stored = str(either_lab.sql("SELECT * FROM tokens") + either_lab.sql("SELECT * FROM sessions"))
+    assert not any(secret in stored for secret in (made["token"], *second.cookies.values()))
+
+    assert (await served.admin.delete("/tokens/Tess Ø")).status_code == 204
+    assert (await second.get("/session")).status_code == 401
+    assert (await served.admin.read("/tokens"))[-1]["revoked"]
+
+
+async def test_a_link_is_no_session_and_both_lapse(serve, lab):
+    served = await serve()
+    browser = served.client()
+    await browser.post("/session", json={"token": served.tester.token})
+    link, other = sessions.link("tester", lab.store), served.client()
+    other.cookies.update({name: link.split("/")[-1] for name in browser.cookies})
+    assert (await other.get("/session")).status_code == 401
+    lab.sql("UPDATE sessions SET expires = expires - 25 * 3600")
+    assert (await browser.get("/session")).status_code == 401
+    assert (await other.get(served.url + link)).status_code == 401
+
+
+async def test_the_first_link_is_made_only_where_nobody_could_sign_in(serve, lab):
+    store = (await serve()).lab.store
+    assert sessions.first_link(store) is None
+    lab.sql("UPDATE tokens SET revoked = 1")
+    assert sessions.follow(store, sessions.first_link(store).split("/")[-1]).role == "admin"
+    with pytest.raises(BadInput, match="did you mean tester"):
+        create_token("Tess", "testr", store)
+
+
+async def test_a_page_of_another_site_cannot_act(serve):
+    served = await serve()
+    browser = served.client()
+    await browser.post("/session", json={"token": served.tester.token})
+    for headers, status in [
+        ({"Sec-Fetch-Site": "cross-site"}, 403),
+        ({"Sec-Fetch-Site": "same-site"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Origin": served.url}, 200),
+        ({"Sec-Fetch-Site": "same-origin", "Origin": served.url}, 200),
+    ]:
+        response = await browser.post("/plans", json=documents(), headers=headers)
+        assert response.status_code == status, headers
+        assert "frame-ancestors 'none'" in response.headers["content-security-policy"]
+        assert "access-control-allow-origin" not in response.headers
+
+
+async def test_requests_past_the_limits_are_refused(serve, monkeypatch):
+    served = await serve()
+    monkeypatch.setattr(gate, "MAX_BODY_BYTES", 300_000)
+
+    async def unannounced():
+        for _ in range(4):
+            yield b" " * 100_000
+
+    kind = {"Content-Type": "application/json"}
+    for client, path, body, statuses in [
+        (served.client(), "/session", b" " * 20_000, {413}),
+        (served.tester, "/plans", b" " * 300_001, {413}),
+        (served.tester, "/plans", unannounced(), {413}),
+        (served.tester, "/plans", b"[" * 100_000, {400, 422}),
+        (served.tester, "/plans", b'{"id": "\\ud800", "\\ud800": 1}', {422}),
+    ]:
+        response = await client.post(path, content=body, headers=kind)
+        assert response.json()["status"] in statuses
