@@ -118,7 +118,9 @@ class Writer:
 
     def _begin_to_wait(self) -> float:
         logging.getLogger(__name__).warning(
-            "The store %s is away. Waiting up to %.0f s for it.", self._database.name, OUTAGE_S
+            "The store %s is away. Waiting up to %.0f s for it, so as to keep the result in hand.",
+            self._database.name,
+            OUTAGE_S,
         )
         return monotonic() + OUTAGE_S
 
