@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
@@ -9,7 +10,6 @@ from time import sleep
 
 import pytest
 
-from adapters.scripted import ScriptedAdapter
 from harness.errors import CannotWork
 from harness.lab import running
 from harness.lab.audit import verify
@@ -60,21 +60,23 @@ def test_a_run_goes_on_through_a_crash_of_the_server_and_loses_nothing(lab, post
     assert verify("e", lab.store).sound
 
 
-async def test_a_result_that_is_given_while_the_server_is_down_is_kept(lab, postgres, monkeypatch):
-    decide, back = ScriptedAdapter.verify, []
+def test_a_result_that_is_keyed_in_while_the_server_is_down_is_kept(lab, postgres):
+    lab.write(mated(), bench={"adapter": "manual"})
+    with lab.start("run", lab.file, stderr=subprocess.STDOUT, text=True) as process:
 
-    async def stop_the_server_first(*arguments):
+        def on_seeing(words):
+            assert any(words in line for line in process.stdout)
+
+        on_seeing("Press Enter when ready")
+        print(file=process.stdin, flush=True)
+        on_seeing("Did the TOE enrol them?")
         postgres.stop()
-        return await decide(*arguments)
-
-    def start_it_again(*_):
-        back.append(postgres.start())
-
-    monkeypatch.setattr(ScriptedAdapter, "verify", stop_the_server_first)
-    monkeypatch.setattr("logging.Logger.warning", start_it_again)
-    status = await lab.write(mated(max_test_non_matches=1), words="non_match").run()
-    assert (status.verdict, len(back)) == ("FAIL", 1)
-    assert [a.outcome for a in lab.attempts("trial")] == ["NON_MATCH"]
+        print("y", file=process.stdin, flush=True)
+        on_seeing("is away")
+        postgres.start()
+        on_seeing("Press Enter when ready")
+        process.communicate("q\n")
+    assert [(a.role, a.outcome) for a in lab.attempts()] == [("enrolment", "MATCH")]
 
 
 @pytest.mark.parametrize("lost", ["commit", "answer"])

@@ -1,7 +1,8 @@
 """What a store asks of its database, answered by PostgreSQL."""
 
 import re
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from time import monotonic, sleep
 from typing import Any
@@ -58,8 +59,11 @@ class Postgres(Database):
     def insert(self, table: Table) -> Insert:
         return Insert(table)
 
-    def writing(self) -> AbstractContextManager[Any]:
-        return self._session.transaction()
+    @contextmanager
+    def writing(self) -> Iterator[Any]:
+        # As a pipeline, the statements of many benches take one round trip.
+        with self._session.transaction() as cursor, cursor.connection.pipeline():
+            yield cursor
 
     def claim(self, name: str, guards: str | None) -> AbstractContextManager[None]:
         return self._session.claim(name, guards)
