@@ -41,6 +41,7 @@ class Server:
         (self.data / "pg_hba.conf").write_text("local all admin trust\nlocal all all scram-sha-256")
         self.start()
         self.admin(f"CREATE ROLE lab LOGIN PASSWORD '{PASSWORD}'")
+        self._usual = self.new_database()
 
     def start(self, *settings):
         command = [self._programs / "postgres", "-D", self.data, "-k", self.folder, "-p", "5432"]
@@ -82,6 +83,15 @@ class Server:
         password, host = (quote(str(part), safe="") for part in (PASSWORD, self.folder))
         return f"postgresql://lab:{password}@{host}:5432/{name}"
 
+    def emptied_database(self):
+        """The same one each time, which is much quicker than a new one."""
+        name = self._usual.rpartition("/")[2]
+        emptying = "DROP SCHEMA public CASCADE; CREATE SCHEMA public AUTHORIZATION lab"
+        self.admin("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'lab'")
+        self.admin(f"ALTER DATABASE {name} OWNER TO lab; ALTER DATABASE {name} RESET ALL")
+        self.admin(emptying, name)
+        return self._usual
+
 
 class PostgresLab(Lab):
     def __init__(self, folder, url):
@@ -122,7 +132,7 @@ def postgres(request, lacking, tmp_path, monkeypatch):
 def lab(request, tmp_path):
     if request.param == "sqlite":
         return Lab(tmp_path)
-    return PostgresLab(tmp_path, request.getfixturevalue("postgres").new_database())
+    return PostgresLab(tmp_path, request.getfixturevalue("postgres").emptied_database())
 
 
 only_sqlite = pytest.mark.parametrize("lab", ["sqlite"], indirect=True)

@@ -93,8 +93,7 @@ def test_commits_are_durable_whatever_the_servers_defaults(lab, postgres):
 
 @only_postgres
 async def test_a_role_that_may_not_make_tables_is_told_so(lab, postgres):
-    postgres.admin(f"ALTER DATABASE {name_of(lab)} OWNER TO admin")
-    postgres.admin("REVOKE CREATE ON SCHEMA public FROM PUBLIC", name_of(lab))
+    postgres.admin("ALTER SCHEMA public OWNER TO admin", name_of(lab))
     with pytest.raises(CannotWork, match="createdb --owner"):
         await lab.write(mated(), words="match").run()
 
@@ -128,7 +127,10 @@ async def test_an_erased_key_leaves_the_tables_files_or_that_is_said(lab, postgr
         reader.commit()
     with Store(lab.store) as store:
         assert erasure.scrub(store) == []
-    assert second not in files_of(lab, postgres)
+        assert second not in files_of(lab, postgres)
+        postgres.admin(f"ALTER DATABASE {name_of(lab)} OWNER TO admin")
+        postgres.admin("ALTER TABLE person_keys OWNER TO admin", name_of(lab))
+        assert "until its owner runs" in erasure.scrub(store)[0]
 
 
 @only_postgres

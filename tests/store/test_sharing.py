@@ -52,7 +52,7 @@ async def test_a_letter_from_another_program_reaches_the_run(lab):
 
 async def test_a_backup_of_one_kind_is_restored_into_the_other(lab, postgres):
     elsewhere = Lab(lab.folder) if isinstance(lab, PostgresLab) else None
-    elsewhere = elsewhere or PostgresLab(lab.folder, postgres.new_database())
+    elsewhere = elsewhere or PostgresLab(lab.folder, postgres.emptied_database())
     files = {"out": lab.folder / "backup.db", "keys": lab.folder / "keys"}
     await lab.write(mated(min_trials=4), bench=ef01(), profile={"keep_samples": True}).run()
     with Store(lab.store) as store:

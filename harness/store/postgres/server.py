@@ -1,5 +1,6 @@
 """Reaching the server that a URL names, and its failures in a lab's words."""
 
+import logging
 import os
 import re
 from typing import Any
@@ -11,6 +12,9 @@ from harness.errors import BadInput, CannotWork
 from harness.store.database import Unreachable
 
 OLDEST = 14  # the first that can end a silent session
+
+# Or it prints what it ignored in tidying up after a failure, which is reported anyway.
+logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 _DEFAULTS = {
     "fallback_application_name": "biorig",
