@@ -5,6 +5,7 @@ import os
 import runpy
 import signal
 import ssl
+import subprocess
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
 
@@ -19,13 +20,16 @@ from harness.errors import BadInput, CannotWork
 from harness.lab.audit import verify
 from harness.lab.evidence import verify_bundle
 from harness.lab.server.access import create_token
+from harness.lab.server.config import Config
+from harness.lab.starting import init
 from tests.api.served import MANUAL, SCRIPTED, Client, serving, write_config
 from tests.lab import ROOT, mated
+from tests.test_docs import blocks
 
 EXAMPLE = ROOT / "examples/rest"
 
 
-def test_the_example_goes_from_upload_to_report(lab, monkeypatch, capsys):
+def test_the_example_and_the_manual_go_from_upload_to_report(lab, monkeypatch, capsys):
     token = lab.cli("token", "create", "pipeline", "--role", "tester").stdout
     assert token.count("\n") == 1
     monkeypatch.setenv("BIORIG_TOKEN", token.strip())
@@ -42,6 +46,16 @@ def test_the_example_goes_from_upload_to_report(lab, monkeypatch, capsys):
             assert (out / "report.pdf").read_bytes().startswith(b"%PDF")
             audit = verify_bundle(out / "evidence.zip")
             assert (audit.sound, audit.verdict) == (True, "PASS")
+
+        init(lab.folder)  # for its crew table
+        commands, environment = blocks("docs/api.md", "sh")[0], os.environ | {"BIORIG_URL": url}
+        printed = subprocess.check_output(["sh", "-ec", commands], env=environment, text=True)
+        assert '"evaluation":"lock-1"' in printed
+
+
+def test_the_configuration_in_the_manual(lab):
+    (file := lab.folder / "server.toml").write_text(*blocks("docs/server.md", "toml"))
+    assert [bench.attended for bench in Config(file).benches.values()] == [True] * 3 + [False]
 
 
 async def test_a_kill_loses_nothing_that_was_acknowledged(lab):

@@ -10,6 +10,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
+from harness.lab.server import steering
 from tests.api.served import documents
 from tests.lab import attack, mated
 
@@ -24,7 +25,8 @@ CHECKS = [
 REAL = {"id": ["done", "manned"], "seq": [5, 7, 1], "key": ["fingerprint-example", "ours"]}
 
 
-async def test_generated_requests(serve, lab):
+async def test_generated_requests(serve, monkeypatch):
+    monkeypatch.setattr(steering, "PATIENCE_S", 0.5)  # nobody answers the question in hand
     served = await serve()
     admin = served.admin
     await admin.begin(mated(min_trials=3), attack(), id="done", profile={"operator": True})
@@ -45,7 +47,8 @@ async def test_generated_requests(serve, lab):
             if operation.path.endswith("/events"):
                 case.query = {**(case.query or {}), "follow": "false"}
             token = {"Authorization": f"Bearer {admin.token}"}
-            if case.call_and_validate(served.url, headers=token, checks=CHECKS).status_code < 300:
+            response = case.call_and_validate(served.url, headers=token, checks=CHECKS, timeout=120)
+            if response.status_code < 300:
                 succeeded.add(operation.label)
 
         check()

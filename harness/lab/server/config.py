@@ -82,6 +82,7 @@ class Config:
         matcher = self.file.bench[name].get("matcher") or self.file.matcher
         validate(_Matching, {"matcher": matcher}, self.path, "bench", name)
         adapter, attended = wiring.frozen["adapter"], wiring.adapter.presenter.attended
+        attended &= adapter != NO_BENCH["adapter"]  # which asks nobody anything
         return BenchInfo(name, description, adapter, wiring.traits.simulated, attended)
 
     def require(self, name: str) -> None:

@@ -212,6 +212,8 @@ async def _off_the_loop(action: Action[T]) -> T:
             async with asyncio.timeout(PATIENCE_S):
                 return await action()
         except TimeoutError:
-            raise NotAllowed("the bench is in the middle of an ATTEMPT; try again") from None
+            raise NotAllowed(
+                "the ATTEMPT in hand did not end in time; try again, unless the log has the change"
+            ) from None
 
     return await asyncio.to_thread(lambda: asyncio.run(patiently()))

@@ -52,7 +52,7 @@ def _pool() -> ProcessPoolExecutor:
 def _settle_in() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to act on
     if hasattr(os, "nice"):
-        os.nice(10)
+        os.nice(5)
     Thread(target=_end_with_the_server, daemon=True).start()
 
 
