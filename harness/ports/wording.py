@@ -46,6 +46,11 @@ def offerings_in_words(cue: Cue) -> dict[str, str]:
     return {modality: words[offering] for modality, offering in cue.modalities.items()}
 
 
+def outcome_in_words(cue: Cue, outcome: Outcome) -> str:
+    has_enrolled = cue.place.role is Role.ENROLMENT and outcome is Outcome.MATCH
+    return "Enrolled" if has_enrolled else outcome
+
+
 def is_good_for_toe(cue: Cue, outcome: Outcome) -> bool | None:
     """None where there was no decision."""
     if outcome not in (Outcome.MATCH, Outcome.NON_MATCH):

@@ -8,12 +8,13 @@ from time import monotonic
 from typing import Any, Literal
 
 from harness.errors import BadInput, NotAllowed
-from harness.ports import Cue, Options, Outcome, Pause, Presenter, Progress, Role, Simulator
+from harness.ports import Cue, Options, Outcome, Pause, Presenter, Progress, Simulator
 from harness.ports.wording import (
     Readiness,
     count_in_words,
     is_good_for_toe,
     offerings_in_words,
+    outcome_in_words,
     task_in_words,
 )
 
@@ -94,8 +95,7 @@ class ScreenPresenter(Presenter[ScreenOptions]):
 
     def show(self, cue: Cue, outcome: Outcome, reason: str | None) -> None:
         self._readiness.after(outcome, reason)
-        has_enrolled = cue.place.role is Role.ENROLMENT and outcome is Outcome.MATCH
-        word, is_good = "Enrolled" if has_enrolled else outcome, is_good_for_toe(cue, outcome)
+        word, is_good = outcome_in_words(cue, outcome), is_good_for_toe(cue, outcome)
         self._change(phase="lift", last=Result(self.last_seq, cue, outcome, word, reason, is_good))
 
     async def ask(self, question: str, choices: Mapping[str, str]) -> str:
