@@ -52,6 +52,8 @@ class RobotPresenter(Presenter[RobotOptions]):
                 "presentation": cue.presentation,
                 "modality": cue.modality,
                 "species": cue.species,
+                "artefact": cue.artefact,
+                "modalities": dict(cue.modalities),
                 "instructions": cue.instructions,
             }
         )

@@ -4,7 +4,9 @@ import select
 
 import pytest
 
+from adapters.robot import RobotOptions, RobotPresenter
 from harness.errors import BadInput
+from harness.ports import Cue, Offering, Place, Presentation, Role
 from tests.lab import attack, ef01, mated
 
 NASTY = "$(touch pwned); `x` \"'é -rf"
@@ -33,8 +35,20 @@ async def test_a_hook_gets_each_presentation_and_lift(lab, server):
         "presentation": "impostor",
         "modality": "fingerprint",
         "species": "gelatin",
+        "artefact": None,
+        "modalities": {},
         "instructions": NASTY,
     }
+
+
+async def test_it_is_told_which_artefact_and_what_each_modality_gets(server):
+    place = Place("t", "k", "S1", Role.TRIAL, 1, 1)
+    offered = {"face": Offering.ARTEFACT, "fingerprint": Offering.GENUINE}
+    cue = Cue(place, Presentation.IMPOSTOR, "face", "mask", "", 1, 1, 0, "A7", offered)
+    await RobotPresenter(RobotOptions(url=server.url), None).present(cue)
+    ((_, _, order, _),) = server.got
+    assert order["artefact"] == "A7"
+    assert order["modalities"] == {"face": "artefact", "fingerprint": "genuine"}
 
 
 async def test_a_command_gets_text_as_text_beside_the_evaluation_file(lab):
