@@ -1,10 +1,9 @@
 """Lists cameras from what Linux says of them. Opening one would switch it on."""
 
-import os
 import sys
-from contextlib import suppress
 from pathlib import Path
 
+from adapters.device_files import in_the_way
 from harness.ports import Finder, Found
 from harness.ports.trace import printable
 
@@ -33,37 +32,7 @@ class CameraFinder(Finder):
     def _problem(self, device: Path) -> str | None:
         if not device.exists():
             return f"it has no device file here; start a container with --device {device}"
-        if not os.access(device, os.R_OK | os.W_OK):
-            return (
-                "you may not use it; run `sudo usermod -aG "
-                f"{_group(device)} $USER`, then log in again"
-            )
-        if user := self._user_of(device):
-            return f"it is open in {user}; close that program"
-        return None
-
-    def _user_of(self, device: Path) -> str | None:
-        """Only this account's programs can be seen."""
-        for process in (self.root / "proc").glob("[0-9]*"):
-            with suppress(OSError):
-                if any(_target(file) == device for file in (process / "fd").iterdir()):
-                    return f"{_attribute(process / 'comm')} (process {process.name})"
-        return None
-
-
-def _group(device: Path) -> str:
-    """Nobody is advised to join root's group."""
-    with suppress(KeyError):
-        if device.stat().st_gid:
-            return device.group()
-    return "video"
-
-
-def _target(link: Path) -> Path | None:
-    try:
-        return link.readlink()
-    except OSError:  # it was closed meanwhile
-        return None
+        return in_the_way(device, "video", self.root / "proc")
 
 
 def _attribute(file: Path) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from harness.errors import BadInput
-from harness.files.text import MIB
+from harness.files.text import MIB, read_bytes
 from harness.ports import Adapter
 from harness.ports.capture_reader import CaptureReader
 from harness.ports.plugin import find
@@ -14,15 +14,7 @@ MAX_CAPTURE_BYTES = 128 * MIB
 
 def read_capture(file: str | Path, user: int = 0) -> dict[str, Any]:
     """`user` is the Android user whose counters are read."""
-    try:
-        with Path(file).open("rb") as opened:
-            data = opened.read(MAX_CAPTURE_BYTES + 1)
-    except OSError as error:
-        raise BadInput(f"{file}: {error.strerror}; check the path") from error
-    if len(data) > MAX_CAPTURE_BYTES:
-        raise BadInput(
-            f"{file}: larger than the limit of {MAX_CAPTURE_BYTES // MIB} MiB; save a shorter span"
-        )
+    data = read_bytes(Path(file), MAX_CAPTURE_BYTES)
     reader = cast(CaptureReader, find(Adapter, "android"))
     try:
         return reader.read_capture(data.decode(errors="replace"), user)  # a log holds any bytes

@@ -26,5 +26,5 @@ def test_cameras_and_what_is_in_the_way(tmp_path, monkeypatch):
     assert free.address == str(tmp_path / "dev/v4l/by-id/usb-Cam")
     assert (free.description, free.problem) == ("Cam 0", None)
     assert "cheese (process 41)" in busy.problem
-    assert "usermod -aG" in barred.problem
+    assert barred.problem.startswith("no permission; ")
     assert "--device" in absent.problem
