@@ -9,14 +9,16 @@ from tests.lab import Lab, mated, non_mated
 FAULTS = int(os.environ.get("SOAK_FAULTS", "12"))
 
 
-async def soak(folder, bench, *, voids_per_trial=0.5, crew=3):
+async def soak(folder, bench, *, voids_per_trial=0.5, crew=3, everyday=None):
     """`voids_per_trial` must not be above what the bench's faults give. Returns the faulty lab.
 
     Only faults that left a VOID are counted, so those that the adapter absorbed come on top.
+    `everyday` is a lower number for a bench that is slow to reopen; SOAK_FAULTS overrides it.
     """
     clean = copy.deepcopy(bench)
     del clean["simulator"]["faults"]
-    trials = int(1.2 * FAULTS / voids_per_trial / (crew + 1)) + 2
+    faults = FAULTS if "SOAK_FAULTS" in os.environ else everyday or FAULTS
+    trials = int(1.2 * faults / voids_per_trial / (crew + 1)) + 2
     tests = mated(min_subjects=crew, min_trials=trials), non_mated(min_trials=trials)
     expected = Lab(folder / "clean").write(*tests, crew=crew, bench=clean)
     lab = Lab(folder / "faulty").write(*tests, crew=crew, bench=bench)
@@ -27,5 +29,5 @@ async def soak(folder, bench, *, voids_per_trial=0.5, crew=3):
             break
     assert status.state == "finished", status.state_reason
     assert lab.counted() == expected.counted()
-    assert sum(attempt.outcome == "VOID" for attempt in lab.attempts()) >= FAULTS
+    assert sum(attempt.outcome == "VOID" for attempt in lab.attempts()) >= faults
     return lab

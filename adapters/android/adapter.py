@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from adapters import tester
 from adapters.android.base import PhoneAdapter, on_the_bench
 from adapters.android.evidence import Evidence
 from adapters.android.options import Pattern, Patterns, PhoneOptions
@@ -94,7 +95,7 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
     async def enrol(self, request: Request) -> Enrolled | Undecided:
         how = f"Enrol one {self.options.modality} of theirs, in the phone's settings."
         with on_the_bench():
-            failure = await self.ask_if_enrolled(how) if self._has_tester else None
+            failure = await tester.enrol(self, how) if self._has_tester else None
             self._cleared = self._last = None
             match await self._enrolled(), failure:
                 case 1, None:
@@ -145,7 +146,7 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
             await self.phone.open_settings("SECURITY_SETTINGS")
             question = f"Delete each enrolled {self.options.modality}, in the phone's settings."
             while self._has_tester:
-                await self.ask(question, {"y": "none is left"})
+                await tester.ask(self, question, {"y": "none is left"})
                 if not await self._enrolled():
                     break
                 question = "The phone still lists one. Delete it."

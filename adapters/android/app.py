@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from adapters import tester
 from adapters.android.app_watch import AppPatterns, AppWatch
 from adapters.android.base import PhoneAdapter, on_the_bench
 from adapters.android.options import PhoneOptions, dotted_name
@@ -83,7 +84,7 @@ class AndroidAppAdapter(PhoneAdapter[AndroidAppOptions]):
             result = await self.verify(request)
             failure = result if isinstance(result, Undecided) else None
         else:
-            failure = await self.ask_if_enrolled("Enrol them in the app.")
+            failure = await tester.enrol(self, "Enrol them in the app.")
         return failure or Enrolled(request.pseudonym)
 
     async def verify(self, request: Request) -> Decision | Undecided:
@@ -92,8 +93,7 @@ class AndroidAppAdapter(PhoneAdapter[AndroidAppOptions]):
 
     async def remove(self, reference: str) -> bool:
         if not self.options.clear_data:
-            choices = {"y": "it is deleted", "n": "it was not there"}
-            return await self.ask("Delete the enrolment in the app.", choices) == "y"
+            return await tester.remove(self, "Delete the enrolment in the app.")
         with on_the_bench():
             if not await self.phone.clear_app(self.options.package):
                 raise Pause("the phone does not let adb clear the app's data; allow that")

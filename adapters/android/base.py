@@ -4,19 +4,20 @@ import asyncio
 import os
 import re
 from abc import abstractmethod
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
 from typing import TypeVar
 
+from adapters import tester
 from adapters.android.options import PhoneOptions
+from adapters.overhearing import OverhearingAdapter
 from drivers.adb.program import Adb, AdbError
 from drivers.android.phone import PIN_MARK, Lock, Phone
 from harness.errors import BadInput
-from harness.ports import Adapter, BenchFault, Identity, Options, Pause, Presenter, Undecided
+from harness.ports import BenchFault, Identity, Options, Pause, Presenter
 
 POLL_S = 0.02
-MAX_EVENTS = 10_000  # of the log, in one ATTEMPT
 
 # How biorig's simulator gives itself away, and the PIN that it comes with.
 SIMULATOR_MANUFACTURER = "biorig simulator"
@@ -33,7 +34,7 @@ def on_the_bench() -> Iterator[None]:
         raise BenchFault(str(error)) from error
 
 
-class PhoneAdapter(Adapter[PhoneOptionsT]):
+class PhoneAdapter(OverhearingAdapter[PhoneOptionsT]):
     holds_one = True
     phone: Phone
     is_simulator = False
@@ -75,20 +76,6 @@ class PhoneAdapter(Adapter[PhoneOptionsT]):
     @abstractmethod
     def on_log_line(self, line: str) -> None: ...
 
-    async def ask(self, question: str, choices: Mapping[str, str]) -> str:
-        self.waits_for_tester = True
-        try:
-            return await self.presenter.ask(question, choices)
-        finally:
-            self.waits_for_tester = False
-
-    async def ask_if_enrolled(self, how: str) -> Undecided | None:
-        choices = {"y": "they are enrolled", "n": "it could not enrol them (ERROR)"}
-        answer = await self.ask(how, choices | {"f": "the bench failed (VOID)"})
-        if answer == "f":
-            raise BenchFault("reported by the tester")
-        return None if answer == "y" else Undecided("the TOE could not enrol")
-
     async def comes_true(self, condition: Callable[[], Awaitable[bool]]) -> bool:
         deadline = monotonic() + self.options.reply_timeout_s
         while not await condition():
@@ -124,7 +111,9 @@ class PhoneAdapter(Adapter[PhoneOptionsT]):
             if pin := SIMULATOR_PIN if self.is_simulator and is_usual else self._pin:
                 await self._type(pin)
             else:
-                await self.ask("Unlock the phone with its PIN or password.", {"y": "it is open"})
+                await tester.ask(
+                    self, "Unlock the phone with its PIN or password.", {"y": "it is open"}
+                )
         await self.until(
             lambda lock: not lock.locked and not lock.showing, "the phone did not unlock"
         )

@@ -3,18 +3,15 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator
 
+from adapters import patterns
 from harness.method.schema import Name
 from harness.ports import WIRING, AdapterOptions, Options, Seconds
 
 
 def _is_telling(pattern: str) -> str:
-    try:
-        matches_anything = re.search(pattern, "")
-    except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(f"is not a regular expression ({error}); correct it") from None
-    if matches_anything:
+    if re.search(pattern, ""):
         raise ValueError("matches even an empty line; make it stricter")
     return pattern
 
@@ -31,7 +28,7 @@ def dotted_name(name: str) -> str:
     return name
 
 
-Pattern = Annotated[str, Field(max_length=1_000), AfterValidator(_is_telling)]
+Pattern = Annotated[patterns.Pattern, AfterValidator(_is_telling)]
 
 
 class Patterns(Options):

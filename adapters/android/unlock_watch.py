@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from adapters.android.base import MAX_EVENTS, PhoneAdapter
+from adapters.android.base import PhoneAdapter
 from adapters.android.evidence import Evidence, Result
 from adapters.android.watch import Watch
 from drivers.android.logcat import Event, Kind
 from drivers.android.phone import SensorState
 from harness.ports import BenchFault, Decision
+
+MAX_EVENTS = 10_000  # of the log, in one ATTEMPT
 
 _ENDS_LISTENING = {Kind.ACCEPT, Kind.ERROR, Kind.LOCKOUT, Kind.REFUSED}
 

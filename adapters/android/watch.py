@@ -17,6 +17,9 @@ class Watch(ABC):
         self.phone = adapter.phone
         self.is_cut_short = False
 
+    async def begin(self) -> None:  # noqa: B027
+        """Whatever has to wait until the presentation was asked for."""
+
     @abstractmethod
     async def look(self) -> object:
         """Reads the phone. What it gives differs from the last time if anything has happened."""
@@ -50,6 +53,7 @@ class Watch(ABC):
 
     async def _follow(self) -> None:
         try:
+            await self.begin()
             while True:
                 await self._until_settled()
                 await self.last_look()

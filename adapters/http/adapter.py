@@ -1,13 +1,14 @@
 """The flows of a remote TOE. No request is ever sent twice, except a poll."""
 
 import asyncio
+from contextlib import suppress
 from uuid import uuid4
 
 from adapters.http.answer import Answer
-from adapters.http.options import Call, HttpOptions, Transaction
+from adapters.http.options import Call, HttpOptions, Transaction, Verify
 from adapters.http.server import Server
+from adapters.overhearing import OverhearingAdapter
 from harness.ports import (
-    Adapter,
     BenchFault,
     Decision,
     Enrolled,
@@ -23,7 +24,7 @@ SIMULATOR_SERVER = "biorig-simulator"  # how biorig's simulator gives itself awa
 _GONE = (404, 410)
 
 
-class HttpAdapter(Adapter[HttpOptions]):
+class HttpAdapter(OverhearingAdapter[HttpOptions]):
     schema = HttpOptions
     _server: Server
 
@@ -33,7 +34,9 @@ class HttpAdapter(Adapter[HttpOptions]):
         self.holds_one = options.holds_one or not (takes_a_claim or options.verify.who)
         self.identifies = not (self.holds_one or takes_a_claim)
         self.flags_attacks = bool(options.verify.attack)
+        self.decides_unasked = bool(options.verify.poll)
         self._values: dict[str, str] = {}  # of the placeholders, in the ATTEMPT in hand
+        self._pending: dict[str, str] | None = None  # those of a verification that was left so
         self._given: set[tuple[str, str]] = set()  # the transaction ids that the TOE has chosen
 
     @property
@@ -87,6 +90,16 @@ class HttpAdapter(Adapter[HttpOptions]):
             transaction=self._values.get("transaction"),
         )
 
+    async def has_accepted(self, beyond_one: bool) -> bool:
+        step = self.options.verify
+        if self._pending and step.poll:
+            answer = await self._server.send("verify", step.poll, self._pending)
+            self._pending = None
+            with suppress(BenchFault):  # it may have been forgotten
+                if answer.meaning(step) == "accept":
+                    self.overhear_accept()
+        return await super().has_accepted(beyond_one)
+
     async def holds(self, reference: str) -> bool:
         return not self.options.holds or await self._finds("holds", self.options.holds, reference)
 
@@ -117,7 +130,9 @@ class HttpAdapter(Adapter[HttpOptions]):
             answer.require_success()
             if "transaction" not in self._values:
                 self._require_ours(step, answer)
-            if (await self._poll(name, step, step.poll))[0] != "pending":
+            if (meaning := (await self._poll(name, step, step.poll))[0]) == "accept":
+                self.overhear_accept()
+            if meaning != "pending":
                 raise answer.fault("there is a result before anybody has presented")
 
     async def _outcome(self, name: str, step: Transaction) -> tuple[str, Answer]:
@@ -138,6 +153,7 @@ class HttpAdapter(Adapter[HttpOptions]):
                 await asyncio.sleep(self.options.poll_s)
         except asyncio.CancelledError:  # the TOE may have decided since it was last asked
             if (outcome := await self._poll(name, step, poll))[0] == "pending":
+                self._pending = self._values if isinstance(step, Verify) else None
                 raise
         return outcome
 

@@ -6,10 +6,10 @@ from secrets import token_hex
 
 from adapters.libfprint.choice import LibfprintOptions
 from adapters.libfprint.connection import Connection, fault
+from adapters.overhearing import OverhearingAdapter
 from drivers.libfprint.library import Failure
 from drivers.libfprint.reader import Reader
 from harness.ports import (
-    Adapter,
     AdapterOptions,
     BenchFault,
     Decision,
@@ -27,7 +27,7 @@ class LibfprintAdapterOptions(LibfprintOptions, AdapterOptions):
     pass
 
 
-class LibfprintAdapter(Adapter[LibfprintAdapterOptions]):
+class LibfprintAdapter(OverhearingAdapter[LibfprintAdapterOptions]):
     schema = LibfprintAdapterOptions
     _line: Connection
     _proven: set[str]  # references that the reader was found to hold since it was opened
@@ -58,7 +58,8 @@ class LibfprintAdapter(Adapter[LibfprintAdapterOptions]):
         if reference not in self._proven and not await self.holds(reference):
             raise ReferenceLost
         self._proven.add(reference)
-        await self._line.begin(Reader.begin_verification, self.templates[reference])
+        template = self.templates[reference]
+        await self._line.begin(Reader.begin_verification, template, on_match=self.overhear_accept)
 
     async def enrol(self, request: Request) -> Enrolled | Undecided:
         await self._to_its_end(self._touches(request))

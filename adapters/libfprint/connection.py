@@ -68,7 +68,9 @@ class Connection:
     async def call(self, method: Callable[..., T], *args: Any) -> T:
         return await self._thread.call(self._call, self._options.reply_timeout_s, method, *args)
 
-    async def begin(self, method: Callable[..., State], *args: Any) -> None:
+    async def begin(
+        self, method: Callable[..., State], *args: Any, on_match: Callable[[], None] = lambda: None
+    ) -> None:
         """Returns with the reader clear and waiting. What it read before that is thrown away."""
         await self.until_over()
         while True:
@@ -79,6 +81,8 @@ class Connection:
             result = self.state.result
             if isinstance(result, Failure) and result.kind not in ("retry", "cancelled"):
                 raise fault(result)
+            if result is True:
+                on_match()
             self._trace("touched before the prompt")
             await asyncio.sleep(LIFT_S)
 

@@ -5,13 +5,14 @@ import secrets
 from contextlib import suppress
 from time import monotonic
 
-from adapters.serial_lines import tester
+from adapters import tester
+from adapters.overhearing import OverhearingAdapter
 from adapters.serial_lines.conversation import Conversation, Heard
 from adapters.serial_lines.options import SerialLinesOptions
 from adapters.serial_lines.reading import Reading, undecided
+from adapters.serial_lines.silent_reject import unless_first
 from drivers.serial_port import one_name
 from harness.ports import (
-    Adapter,
     BenchFault,
     Decision,
     Enrolled,
@@ -27,7 +28,7 @@ from harness.ports import (
 GREETINGS = 3  # opening a port resets many boards, which are deaf while they boot
 
 
-class SerialLinesAdapter(Adapter[SerialLinesOptions]):
+class SerialLinesAdapter(OverhearingAdapter[SerialLinesOptions]):
     schema = SerialLinesOptions
     _line: Conversation
     _enrolling: str  # the reference that was announced
@@ -46,7 +47,7 @@ class SerialLinesAdapter(Adapter[SerialLinesOptions]):
         return one_name(self.options.port)
 
     async def open(self) -> Identity:
-        self._line = Conversation(self.options, self.trace)
+        self._line = Conversation(self.options, self.trace, self.overhear_accept)
         await self._line.open()
         facts = await self._greet() if self.options.commands.check else {}
         self._is_simulated |= self._line.is_simulated
@@ -87,7 +88,8 @@ class SerialLinesAdapter(Adapter[SerialLinesOptions]):
         if self.options.commands.enrol:
             failure = await self._follow_enrolment(request)
         else:
-            failure = await tester.enrol(self, self._label(self._enrolling))
+            naming = f" as {self._enrolling}" * self.options.names_references
+            failure = await tester.enrol(self, f"Enrol them on the TOE{naming}.")
         # An entry in the vault, though empty, is how a number is known to be taken after a restart.
         return failure or Enrolled(self._enrolling, b"" if self.options.numbers else None)
 
@@ -96,7 +98,7 @@ class SerialLinesAdapter(Adapter[SerialLinesOptions]):
         try:
             if self.options.patterns.reject:
                 await self._until_a_result()
-            elif seen := await tester.unless_first(self, self._until_a_result()):
+            elif seen := await unless_first(self, self._until_a_result()):
                 reading.add(Heard(seen, {}))
             await self._listen_on()
         except asyncio.CancelledError:
@@ -107,9 +109,15 @@ class SerialLinesAdapter(Adapter[SerialLinesOptions]):
             raise BenchFault("the TOE turns out to be a simulator")
         return reading.result(line.is_mid_line)
 
+    async def has_accepted(self, beyond_one: bool) -> bool:
+        if await self._line.has_unread_accept():
+            self.overhear_accept()
+        return await super().has_accepted(beyond_one)
+
     async def remove(self, reference: str) -> bool:
         if not self.options.commands.remove:
-            return await tester.remove(self, self._label(reference))
+            which = reference if self.options.names_references else "that was made last"
+            return await tester.remove(self, f"Delete the enrolment {which} from the TOE.")
         await self._line.until_quiet()
         await self._line.send("remove", id=reference)
         return (await self._line.reply("removed", "absent")).kind == "removed"
@@ -189,9 +197,3 @@ class SerialLinesAdapter(Adapter[SerialLinesOptions]):
             if number not in self.templates:
                 return number
         raise Pause("all of `numbers` are taken; start a new evaluation with a wider range")
-
-    def _label(self, reference: str) -> str | None:
-        """What the tester must call a reference, if the TOE will be asked for it or name it."""
-        options = self.options
-        is_named = options.tells_who or "id" in options.arm_takes or options.commands.remove
-        return reference if is_named or options.numbers else None

@@ -28,11 +28,14 @@ class Heard(NamedTuple):
 class Conversation:
     _lines: LinePort
 
-    def __init__(self, options: SerialLinesOptions, trace: Trace) -> None:
+    def __init__(
+        self, options: SerialLinesOptions, trace: Trace, on_accept: Callable[[], None]
+    ) -> None:
         self.token: str | None = None  # of the verification in hand
         self.is_simulated = False
         self._options = options
         self._trace = trace
+        self._on_accept = on_accept  # called for each, also one that is stale or then discarded
         self._patterns = {kind: re.compile(text) for kind, text in options.patterns if text}
         self._thread = OwnerThread("biorig-serial-lines")
         self._port: SerialPort | None = None
@@ -75,6 +78,10 @@ class Conversation:
             await asyncio.sleep(POLL_S)
             is_over = monotonic() >= deadline
             await self._call(self._lines.listen)
+
+    async def has_unread_accept(self) -> bool:
+        await self._call(self._lines.listen)
+        return any(self._patterns["accept"].fullmatch(line.text) for line in self._lines.lines)
 
     async def until_quiet(self) -> None:
         """Discards all that is old, such as the repeats of a finger that is still there."""
@@ -124,6 +131,7 @@ class Conversation:
         kind = min(fits, key=lambda k: {"attack": 0, "error": 2, "ignore": 3}.get(k, 1))
         if "accept" in fits:
             kind = "accept"
+            self._on_accept()
         groups = {
             name: value
             for each in (*(fits.keys() & {"who", "score"}), kind)

@@ -3,44 +3,35 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
+from adapters.patterns import Pattern
 from adapters.placeholders import names_in, refuse_unknown
 from harness.method.schema import Whole, any_spelling
 from harness.ports import WIRING, AdapterOptions, Options, Seconds
 
 ENDINGS = {"crlf": "\r\n", "lf": "\n", "cr": "\r", "none": ""}
 
-
-def _compiles(text: str) -> str:
-    try:
-        re.compile(text)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(f"is no regular expression ({error}); correct it") from None
-    return text
-
-
 _Text = Annotated[str, Field(min_length=1, max_length=1000)]
-_Pattern = Annotated[_Text, AfterValidator(_compiles)]
 
 
 class Patterns(Options):
     """Each is matched against a whole line, so that MATCH never fits NO MATCH."""
 
-    accept: _Pattern
-    reject: _Pattern | None = None  # without it, the tester says when the TOE has rejected
-    attack: _Pattern | None = None
-    error: _Pattern | None = None
-    score: _Pattern | None = None  # on a line of its own
-    who: _Pattern | None = None  # likewise
-    alive: _Pattern | None = None
-    armed: _Pattern | None = None
-    lift: _Pattern | None = None
-    again: _Pattern | None = None
-    enrolled: _Pattern | None = None
-    removed: _Pattern | None = None
-    absent: _Pattern | None = None
-    ignore: _Pattern | None = None
+    accept: Pattern
+    reject: Pattern | None = None  # without it, the tester says when the TOE has rejected
+    attack: Pattern | None = None
+    error: Pattern | None = None
+    score: Pattern | None = None  # on a line of its own
+    who: Pattern | None = None  # likewise
+    alive: Pattern | None = None
+    armed: Pattern | None = None
+    lift: Pattern | None = None
+    again: Pattern | None = None
+    enrolled: Pattern | None = None
+    removed: Pattern | None = None
+    absent: Pattern | None = None
+    ignore: Pattern | None = None
 
     def groups(self, *kinds: str) -> set[str]:
         patterns = filter(None, (getattr(self, kind) for kind in kinds))
@@ -93,6 +84,13 @@ class SerialLinesOptions(AdapterOptions):
     @property
     def tells_who(self) -> bool:
         return "who" in self.patterns.groups("accept", "who")
+
+    @property
+    def names_references(self) -> bool:
+        """Whether the TOE will be asked for a reference, or say one."""
+        return bool(
+            self.tells_who or "id" in self.arm_takes or self.commands.remove or self.numbers
+        )
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:

@@ -1,7 +1,8 @@
 """What the lines that followed one presentation amount to.
 
 Lines come in order, so an old one can only come before the right one. Hence the last result is
-this presentation's, and an accept is in doubt only if another result follows it.
+this presentation's, and an accept is in doubt only if another result follows it and it bears no
+token.
 """
 
 from contextlib import suppress
@@ -56,7 +57,10 @@ class Reading:
         self._results[-1] = Heard(kind, self._details | groups)  # some TOEs send these after it
         kinds, last = {heard.kind for heard in self._results}, self._results[-1]
         if last.kind == "accept":
-            return self._accept(last, kinds)
+            return self._accept(last, kinds, "after")
+        for heard in self._results:
+            if heard.kind == "accept" and "token" in heard.groups:
+                return self._accept(heard, kinds, "before")
         self.refuse_doubt(is_mid_line)
         if "accept" in kinds or (last.kind in ("error", "absent") and len(kinds) > 1):
             raise BenchFault(f"one presentation got {' and '.join(sorted(kinds))}")
@@ -66,7 +70,7 @@ class Reading:
             return undecided(last)
         return Decision(False, _score(last), "attack" in kinds, note=last.groups.get("reason"))
 
-    def _accept(self, last: Heard, kinds: set[str]) -> Decision:
+    def _accept(self, last: Heard, kinds: set[str], when: str) -> Decision:
         is_another = False
         if self._tells_who:
             named = {_plain(h.groups.get("who", "")) for h in self._results if h.kind == "accept"}
@@ -74,7 +78,7 @@ class Reading:
                 raise BenchFault("the TOE accepted, but did not name one reference")
             is_another = named != {_plain(self._reference)}
         others = " and ".join(sorted(kinds - {"accept"}))
-        note = f"accepted after {others}" if others else None
+        note = f"accepted {when} {others}" if others else None
         return Decision(True, _score(last), "attack" in kinds, is_another, note)
 
 

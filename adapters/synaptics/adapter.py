@@ -6,13 +6,13 @@ from secrets import token_hex
 from time import monotonic
 from typing import Any, TypeVar
 
+from adapters.overhearing import OverhearingAdapter
 from adapters.usb_connection import UsbConnection, UsbOptions
 from drivers.synaptics.link import Link
 from drivers.synaptics.messages import MODELS, Code, Refused
 from drivers.synaptics.sensor import Matched, Result, Sensor, Stored
 from drivers.usb_bus import is_simulated
 from harness.ports import (
-    Adapter,
     AdapterOptions,
     BenchFault,
     Decision,
@@ -33,13 +33,14 @@ LAST_WAIT_S = 1.0  # for a decision, once its call is cancelled
 MAX_TOUCHES = 40  # of an enrolment; the sensor needs about eight
 
 _BAD_SAMPLES = {Code.BAD_TOUCH, Code.BAD_IMAGE, Code.ENROLMENT_FAILED, Code.ALREADY_ENROLLED}
+_BAD_MESSAGES = {Code.CORRUPT_MESSAGE, Code.INVALID_PARAMETER, Code.UNKNOWN_MESSAGE}  # of ours
 
 
 class SynapticsOptions(UsbOptions, AdapterOptions):
     pass
 
 
-class SynapticsAdapter(Adapter[SynapticsOptions]):
+class SynapticsAdapter(OverhearingAdapter[SynapticsOptions]):
     schema = SynapticsOptions
     flags_attacks = True
     _line: UsbConnection
@@ -82,7 +83,9 @@ class SynapticsAdapter(Adapter[SynapticsOptions]):
             if await self._call(sensor.is_untouched, settle_s):
                 return
             await self._call(sensor.cancel)
-            if isinstance(sensor.result, Refused):
+            if isinstance(sensor.result, Matched):
+                self.overhear_accept()
+            elif isinstance(sensor.result, Refused):
                 _pause_for(sensor.result)
 
     async def enrol(self, request: Request) -> Enrolled | Undecided:
@@ -130,27 +133,33 @@ class SynapticsAdapter(Adapter[SynapticsOptions]):
             if progress and progress.percent < 100:
                 touches, wants_another = touches + 1, True
                 await request.lift()
-        if not sensor.result:
-            await self._call(sensor.cancel)
 
     async def _to_its_end(self, flow: Awaitable[None]) -> Result | None:
-        """When time is up the sensor is stopped, and a result that it has reached stands."""
+        """The sensor is stopped if it still runs, and a decision that it has reached stands."""
         sensor = self._sensor
         try:
             await flow
         except asyncio.CancelledError:
-            try:
-                await self._call(_stop, sensor)
-            except BenchFault:
-                if not sensor.result:
-                    raise
-                self.wants_reopening = True
-            if not sensor.result:
+            await self._stop()
+            if not _is_about_the_sample(sensor.result):  # but about our stopping it
                 raise
+        else:
+            await self._stop()  # a general error need not have ended the operation
         return sensor.result
+
+    async def _stop(self) -> None:
+        try:
+            if self._sensor.is_running or not self._sensor.result:
+                await self._call(_stop, self._sensor)
+        except BenchFault:
+            if not _is_about_the_sample(self._sensor.result):
+                raise
+            self.wants_reopening = True
 
     def _undecided(self, refusal: Refused) -> Undecided:
         _pause_for(refusal)
+        if refusal.code in _BAD_MESSAGES:
+            raise BenchFault(f"{refusal}; check its cable")
         self.wants_reopening = refusal.code not in _BAD_SAMPLES
         return Undecided(str(refusal))
 
@@ -165,9 +174,15 @@ class SynapticsAdapter(Adapter[SynapticsOptions]):
 
 def _stop(sensor: Sensor) -> None:
     deadline = monotonic() + LAST_WAIT_S
-    while sensor.has_captured and not sensor.result and monotonic() < deadline:
+    while sensor.has_captured and sensor.is_running and monotonic() < deadline:
         sensor.poll(POLL_S)
     sensor.cancel()
+
+
+def _is_about_the_sample(result: Result | None) -> bool:
+    if isinstance(result, Refused):
+        return result.code in {Code.NO_MATCH, Code.SPOOF, *_BAD_SAMPLES}
+    return result is not None
 
 
 def _pause_for(refusal: Refused) -> None:

@@ -37,6 +37,10 @@ class Sensor:
         self.has_captured = False  # in that operation
         self._waiting: tuple[int, Command] | None = None
 
+    @property
+    def is_running(self) -> bool:
+        return self._waiting is not None
+
     def greet(self) -> Version:
         version = self.link.version()
         self.initialise()

@@ -58,6 +58,7 @@ async def test_a_result_from_before_the_prompt_is_none(monkeypatch):
         monkeypatch.setattr(AppPhone, "_show", lambda p, *_: show(p, "", "result=accepted score=1"))
         with pytest.raises(BenchFault, match="before anyone was asked"):
             await present(sitting, 1)
+        assert await sitting.adapter.has_accepted(beyond_one=False)
         monkeypatch.setattr(AppPhone, "_show", lambda p, *_: show(p, "", "result=blocked"))
         with pytest.raises(Pause, match="locked out"):
             await present(sitting, 1)

@@ -3,10 +3,18 @@
 import json
 
 import pytest
+from typer.testing import CliRunner
 
+from harness.cli.main import app as cli
 from harness.lab.calibrating import calibrate
 from tests.android.bench import LOG, app, phone
 from tests.lab import ef01, mated
+
+
+def calibrated(lab, *options):
+    return CliRunner().invoke(
+        cli, ["calibrate", str(lab.file), "--store", str(lab.store), *options]
+    )
 
 
 def outcomes(found):
@@ -14,8 +22,8 @@ def outcomes(found):
 
 
 def test_a_phone_shows_what_was_read_and_nothing_is_left(lab, adb):
-    ran = lab.write(mated(), bench=phone()).cli("calibrate", lab.file)
-    assert ran.returncode == 0, ran.stderr
+    ran = calibrated(lab.write(mated(), bench=phone()))
+    assert ran.exit_code == 0, ran.stderr
     for words in ("SIMULATED", "genuine: MATCH\n", "impostor: NON_MATCH\n", "ms  log: reject"):
         assert words in ran.stdout
     assert not list(lab.store.iterdir())
@@ -31,8 +39,8 @@ async def test_swapped_patterns_fail(lab, adb):
     ("words", "status"), [("error match non_match", 0), ("match match", 1), ("match", 3)]
 )
 def test_the_exit_status(lab, words, status):
-    ran = lab.write(mated(), words=words).cli("calibrate", lab.file, "--json")
-    assert (ran.returncode, json.loads(ran.stdout)["passed"]) == (status, status == 0)
+    ran = calibrated(lab.write(mated(), words=words), "--json")
+    assert (ran.exit_code, json.loads(ran.stdout)["passed"]) == (status, status == 0)
 
 
 async def test_it_leaves_an_evaluation_alone_and_enrols_only_with_consent(lab):

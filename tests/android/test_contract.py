@@ -2,6 +2,7 @@ import socket
 
 import pytest
 
+from harness.lab import running
 from harness.testing import CHECKS
 from tests.android.bench import app, phone, rig
 from tests.lab import ROOT
@@ -20,9 +21,13 @@ def test_contract(check, bench):
         check(rig(bench(), absent=absent, settle_s=0.1))
 
 
-@pytest.mark.parametrize("name", ["android", "android-app"])
-def test_the_example(lab, name):
-    ran = lab.cli("run", ROOT / "examples" / name / "evaluation.toml")
+async def test_the_apps_example(lab):
+    status = await running.run(ROOT / "examples/android-app/evaluation.toml", lab.store)
+    assert (status.verdict, status.simulated) == ("PASS", True)
+
+
+def test_the_example_ends_without_a_complaint(lab):
+    ran = lab.cli("run", ROOT / "examples/android/evaluation.toml")
     assert (ran.returncode, "SIMULATED" in ran.stdout) == (0, True), ran.stderr
     assert "Exception" not in ran.stderr
 
@@ -32,4 +37,4 @@ def test_the_example(lab, name):
 async def test_a_bad_link_changes_no_result(tmp_path, bench):
     faults = {"noise": 0.04, "cut": 0.06, "stall": 0.01, "stale": 0.1, "unplug": 0.5, "delay_s": 5}
     simulator = {"fta": 0.02, "fnmr": 0.2, "fmr": 0.2, "faults": faults}
-    await soak(tmp_path, bench(simulator, reply_timeout_s=1), voids_per_trial=1)
+    await soak(tmp_path, bench(simulator, reply_timeout_s=1), voids_per_trial=1, everyday=3)

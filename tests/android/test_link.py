@@ -15,6 +15,7 @@ from harness.ports import BenchFault
 from simulators.android.phone import SLOTS, Phone
 from tests.android.bench import phone, processes_with, sitting_at
 from tests.lab import Lab, mated
+from tests.stops import shorten_grace
 
 pytestmark = pytest.mark.usefixtures("adb")
 
@@ -160,7 +161,8 @@ async def test_a_servers_chatter_and_a_terminals_echo_are_no_reply(tmp_path):
     assert (identity.facts["android"], identity.simulated) == ("14", True)
 
 
-async def test_a_frozen_phone_delays_neither_another_bench_nor_a_stop(tmp_path, tag):
+async def test_a_frozen_phone_delays_neither_another_bench_nor_a_stop(tmp_path, tag, monkeypatch):
+    shorten_grace(monkeypatch)
     bench = phone({"faults": {"dead": 1}}, reply_timeout_s=600, timeout_s=600)
     control, began = Control(), asyncio.Event()
     frozen = Lab(tmp_path / "frozen").write(mated(min_trials=100_000), bench=bench)

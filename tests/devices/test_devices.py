@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import select
@@ -107,24 +108,26 @@ def test_the_cures_for_a_busy_and_a_forbidden_port(pty, tmp_path, monkeypatch):
     assert forbidden.problem.startswith("no permission; ")
 
 
-async def test_a_probe_shows_the_identity_under_the_claim(lab):
+def test_a_probe_shows_the_identity_under_the_claim(lab):
     with simulate("ef01") as address:
         lab.write(mated(), bench={"adapter": "ef01", "port": address})
         held = claims.claim(claims.device_lock(address), "it")
         with held, pytest.raises(CannotWork, match="is busy"):
-            await devices.probe(lab.file)
-        done = lab.cli("devices", "--probe", lab.file)
-    assert done.returncode == 0
+            asyncio.run(devices.probe(lab.file))
+        done = CliRunner().invoke(app, ["devices", "--probe", str(lab.file)])
+    assert done.exit_code == 0
     assert done.stdout.startswith("adapter: ef01 (SIMULATED)\n  system_id: B10B\n")
     assert done.stdout.endswith("room: 1000 more references\nhealth check: answered\n")
     assert not lab.store.exists()
 
 
-async def test_a_probe_tells_what_is_wrong(lab):
+def test_a_probe_tells_what_is_wrong(lab):
     bench = {"adapter": "serial-lines", "patterns": {"accept": "OPEN"}}
     with pytest.raises(CannotWork, match="does not exist; plug the device in"):
-        await devices.probe(lab.write(mated(), bench=bench | {"port": str(lab.folder / "x")}).file)
+        asyncio.run(
+            devices.probe(lab.write(mated(), bench=bench | {"port": str(lab.folder / "x")}).file)
+        )
     lab.write(mated(), bench=bench | {"simulator": {}})
-    done = lab.cli("devices", "--probe", lab.file, "--json")
-    assert done.returncode == 4
+    done = CliRunner().invoke(app, ["devices", "--probe", str(lab.file), "--json"])
+    assert done.exit_code == 4
     assert "there is no command check" in json.loads(done.stdout)["problem"]

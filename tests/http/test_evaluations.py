@@ -7,6 +7,7 @@ from harness.lab import running
 from harness.testing import CHECKS, Rig
 from tests.lab import ROOT, mated
 from tests.soak import soak
+from tests.stops import shorten_grace
 
 EXAMPLE = ROOT / "examples/http/evaluation.toml"
 POLLED = tomllib.loads(EXAMPLE.read_text())["bench"] | {"poll_s": 0.01}
@@ -42,7 +43,7 @@ async def test_soak(tmp_path, bench):
     faults = dict.fromkeys(kinds, 0.1) | {"delay_s": 0.35}
     simulator = {"fnmr": 0.3, "fmr": 0.2, "fta": 0.1, "faults": faults}
     timing = {"reply_timeout_s": 0.3}
-    await soak(tmp_path, bench | timing | {"simulator": simulator}, voids_per_trial=0.8)
+    await soak(tmp_path, bench | timing | {"simulator": simulator}, voids_per_trial=0.8, everyday=4)
 
 
 @pytest.mark.parametrize(
@@ -62,7 +63,8 @@ async def test_whose_failure_it_is(lab, bench, fault, outcome):
     assert lab.attempts("trial")[0].outcome == outcome
 
 
-async def test_a_server_that_never_answers_does_not_hold_up_a_pause(lab, server):
+async def test_a_server_that_never_answers_does_not_hold_up_a_pause(lab, server, monkeypatch):
+    shorten_grace(monkeypatch)
     control, loop = running.Control(), asyncio.get_running_loop()
     server.answers["/health"] = 200, {"version": 1, "threshold": 1}
     server.answers["/enrol"] = lambda _: loop.call_soon_threadsafe(control.pause) and b""

@@ -227,3 +227,22 @@ async def test_a_certificate_must_be_trusted(server, tmp_path):
 def test_refusals(tmp_path, keys, complaint):
     with pytest.raises(BadInput, match=complaint):
         wire({"adapter": "http", "url": "https://toe.example"} | BENCH | keys, tmp_path)
+
+
+@pytest.mark.parametrize(("since", "accepted"), [(says(True), True), ((404, {}), False)])
+async def test_a_transaction_that_was_left_pending_is_asked_about_once(server, since, accepted):
+    server.answers["/poll"] = says("wait")
+    async with bench(server, (202, {}), {"poll": {"path": "/poll"}, "pending": "wait"}) as sitting:
+        with pytest.raises(TimeUp):
+            await verify(sitting, 0.01)
+        server.answers["/poll"] = since
+        assert sitting.adapter.decides_unasked
+        assert [await sitting.adapter.has_accepted(False) for _ in range(2)] == [accepted, False]
+
+
+async def test_an_accept_before_the_prompt_is_told(server):
+    server.answers["/poll"] = says(True)
+    async with bench(server, (202, {}), {"poll": {"path": "/poll"}, "pending": "wait"}) as sitting:
+        with pytest.raises(BenchFault, match="before anybody"):
+            await verify(sitting)
+        assert await sitting.adapter.has_accepted(False)

@@ -67,7 +67,12 @@ async def test_soak(tmp_path):
     kinds = "noise", "cut", "half", "stall", "unplug", "stale", "freeze"
     faults = dict.fromkeys(kinds, 0.08) | {"delay_s": 0.4}
     rates = {"fta": 0.1, "fnmr": 0.2, "fmr": 0.2}
-    await soak(tmp_path, camera(faults=faults, simulator=rates, stall_s=0.2), voids_per_trial=0.55)
+    await soak(
+        tmp_path,
+        camera(faults=faults, simulator=rates, stall_s=0.2),
+        voids_per_trial=0.55,
+        everyday=3,
+    )
 
 
 @pytest.mark.parametrize("faults", [{}, {"stale": 1}])

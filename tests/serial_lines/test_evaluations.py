@@ -1,4 +1,3 @@
-import asyncio
 import tomllib
 
 import pytest
@@ -6,8 +5,10 @@ import pytest
 from harness.lab import running
 from harness.lab.simulating import simulate
 from harness.testing import CHECKS, Rig
+from simulators.serial_lines.simulator import SerialLinesSimulator
 from tests.lab import ROOT, attack, mated
 from tests.soak import FAULTS, soak
+from tests.stops import shorten_grace
 
 EXAMPLE = ROOT / "examples/serial-lines/evaluation.toml"
 BOARD = tomllib.loads(EXAMPLE.read_text())["bench"] | {"settle_s": 0.001}
@@ -44,7 +45,9 @@ async def test_soak(tmp_path, transport):
     faults = dict.fromkeys(kinds, 0.1) | {"delay_s": 0.25}
     simulator = {"fnmr": 0.3, "fmr": 0.2, "fta": 0.1, "transport": transport, "faults": faults}
     timing = {"timeout_s": 0.2, "reply_timeout_s": 0.15, "settle_s": 0.005}
-    await soak(tmp_path, board | timing | {"simulator": simulator}, voids_per_trial=0.65)
+    await soak(
+        tmp_path, board | timing | {"simulator": simulator}, voids_per_trial=0.65, everyday=4
+    )
 
 
 async def test_numbers_stay_taken_after_a_restart_and_attacks_are_flagged(lab):
@@ -69,11 +72,13 @@ async def test_whose_failure_it_is(lab, fault, outcome):
     assert lab.attempts("trial")[0].outcome == outcome
 
 
-async def test_a_silent_board_does_not_hold_up_a_pause(lab):
+async def test_a_silent_board_does_not_hold_up_a_pause(lab, monkeypatch):
+    shorten_grace(monkeypatch)
     bench = BOARD | {"timeout_s": 3600, "reply_timeout_s": 0.2}
     lab.write(mated(), bench=bench | {"simulator": {"faults": {"dead": 1}}})
     control = running.Control()
-    asyncio.get_running_loop().call_later(0.3, control.pause)
+    present = SerialLinesSimulator.present
+    monkeypatch.setattr(SerialLinesSimulator, "present", lambda *a: (present(*a), control.pause()))
     assert (await lab.run(control=control)).state == "paused"
 
 

@@ -1,6 +1,7 @@
 """pyserial reads bytes that these tests write to a pty."""
 
 import asyncio
+import select
 from contextlib import asynccontextmanager
 
 import pytest
@@ -137,6 +138,30 @@ async def test_old_lines_are_no_result(board):
         assert await verify(sitting) == Decision(False)
 
 
+async def test_an_accept_between_attempts_is_told_unless_it_repeats_one(board):
+    async with bench(board, b"NO MATCH\n", **PING) as sitting:
+        adapter = sitting.adapter
+        await verify(sitting)
+        assert not await adapter.has_accepted(False)
+        for repeats in True, False:
+            board.answers[b"AT"] = b"MATCH #7\nMATCH #7\nOK\n"
+            await adapter.arm(sitting.request(0, 0))
+            assert await adapter.has_accepted(beyond_one=repeats) != repeats
+        assert not await adapter.has_accepted(False)
+        board.print(b"MATCH #7\n")
+        assert select.select([board.host], [], [], 60)[0]
+        assert await adapter.has_accepted(False)
+
+
+async def test_an_accept_with_the_token_stands_whatever_follows(board):
+    patterns = {"accept": r"YES (?P<token>\d+)", "reject": "NO"}
+    async with bench(board, patterns=patterns, commands={"arm": "{token}"}) as sitting:
+        await sitting.adapter.arm(request := sitting.request(0, 0))
+        board.print(f"YES {sitting.adapter._line.token}\nNO\n".encode())
+        decision = await sitting.adapter.verify(request)
+        assert decision == Decision(True, note="accepted before reject")
+
+
 async def test_the_rest_of_an_old_line_is_no_result(board):
     async with bench(board, b"MATCH #7\nNO MATCH\n") as sitting:
         board.print(b"NO ")
@@ -207,7 +232,7 @@ def test_the_tester_enrols_and_removes_at_the_prompt(board, lab):
 @pytest.mark.parametrize(
     ("keys", "complaint"),
     [
-        ({"patterns": {"accept": "OK ("}}, "patterns > accept: is no regular expression"),
+        ({"patterns": {"accept": "OK ("}}, "patterns > accept: is not a regular expression"),
         ({"patterns": {"accept": "(?P<id>.)"}}, "the group 'id' means nothing"),
         ({"patterns": {"accept": "A", "score": "S (.*)"}}, "mark the value with a group"),
         ({"commands": {"arm": "V {name}"}}, "{name} stands for nothing here; use {id} or {token}"),

@@ -12,7 +12,8 @@ from harness.testing import CHECKS
 from simulators import usb_reader
 from simulators.usb_simulator import UsbFaults
 from tests.lab import ROOT, Lab, mated
-from tests.soak import soak
+from tests.soak import FAULTS, soak
+from tests.stops import shorten_grace
 from tests.usb.benches import PEOPLE, armed, bench, enrolled, outcomes, rig, traces
 
 OURS = ["synaptics", "upek"]
@@ -43,7 +44,9 @@ async def test_faults_change_no_result(kind, tmp_path):
     else:
         faults = ["noise", "empty", "late", "stale", "cut", "stall", "silence", "unplug"]
         faulty = bench(kind, PEOPLE, dict.fromkeys(faults, 0.08), reply_timeout_s=0.1)
-    lab = await soak(tmp_path, faulty, voids_per_trial=0.45)
+    # Each of libfprint's VOIDs starts a process.
+    size = {"everyday": 1, "crew": 2} if kind == "libfprint" and FAULTS < 100 else {"everyday": 6}
+    lab = await soak(tmp_path, faulty, voids_per_trial=0.45, **size)
     assert set(outcomes(lab)) == {"MATCH", "NON_MATCH", "ERROR", "VOID"}
     assert not list(lab.store.rglob("*.template"))
     assert not any("biorig" in line or len(line) > 100 for line in traces(lab))
@@ -89,6 +92,7 @@ async def test_a_finger_that_gives_nothing_is_a_failure_to_enrol(lab, kind):
 
 
 async def test_a_hung_transfer_delays_neither_another_bench_nor_a_stop(tmp_path, monkeypatch):
+    shorten_grace(monkeypatch)
     has_hung = threading.Event()
 
     class Watched(threading.Condition):

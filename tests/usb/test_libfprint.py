@@ -14,6 +14,7 @@ from harness.lab.capturing import capture
 from harness.ports import BenchFault, Pause, ReferenceLost
 from simulators.libfprint.simulator import LibfprintSimulator
 from tests.lab import mated
+from tests.stops import shorten_grace
 from tests.usb.benches import bench, enrolled, outcomes
 
 pytestmark = pytest.mark.usefixtures("libfprint")
@@ -71,7 +72,8 @@ async def test_a_hang_costs_one_attempt(lab, strike):
     assert outcomes(lab) == ["VOID", "MATCH"]
 
 
-async def test_a_hang_does_not_hold_up_a_stop(lab, strike):
+async def test_a_hang_does_not_hold_up_a_stop(lab, strike, monkeypatch):
+    shorten_grace(monkeypatch)
     (children, struck), control = strike(signal.SIGSTOP), running.Control()
     for_ever = dict.fromkeys(["timeout_s", "reply_timeout_s", "device_timeout_s"], 3600)
     lab.write(mated(), bench=bench("libfprint", **for_ever))
@@ -90,6 +92,13 @@ async def test_each_error_of_the_library_has_its_outcome():
             sitting.simulator._send(b"ERROR %d" % code)
             with pytest.raises(kind, match=words or None):
                 await sitting.adapter.verify(request)
+
+
+async def test_an_accept_before_the_prompt_is_told_and_is_no_result():
+    async with enrolled("libfprint") as sitting:
+        await sitting.presenter.present(sitting.request(0, 0).cue)
+        assert not (await sitting.verify(1, 0)).accepted
+        assert await sitting.adapter.has_accepted(beyond_one=False)
 
 
 async def test_only_our_own_print_is_cleared_up_after_a_crash(with_storage):

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from drivers.synaptics import messages
 from drivers.usb_bus import UsbError
-from harness.ports import Decision, Undecided
+from harness.ports import BenchFault, Decision, Undecided
+from harness.testing.sitting import TimeUp
 from simulators.synaptics.firmware import SynapticsFirmware
 from tests.lab import attack, mated
 from tests.usb.benches import armed, bench, enrolled, outcomes
@@ -86,6 +87,21 @@ async def test_a_finger_that_was_never_lifted_does_not_answer_for_the_next(since
         assert await sitting.adapter.verify(request) == Decision(False)
 
 
+async def test_an_accept_before_the_prompt_is_told_and_is_no_result():
+    async with enrolled("synaptics") as sitting:
+        firmware = sitting.simulator.firmware
+        wait = firmware._await_finger
+
+        def accept_at_once(command, ready):
+            del firmware._await_finger
+            wait(command, ready)
+            firmware._end(command, 0x68, b"\x3d\x50\x01" + sitting.references[0].encode())
+
+        firmware._await_finger = accept_at_once
+        assert not (await sitting.verify(1, 0)).accepted
+        assert await sitting.adapter.has_accepted(beyond_one=False)
+
+
 async def test_an_accept_of_another_user_is_marked():
     async with enrolled("synaptics") as sitting:
         request, firmware = await armed(sitting), sitting.simulator.firmware
@@ -100,6 +116,36 @@ async def test_a_general_error_is_the_toes_own():
         result = await sitting.adapter.verify(request)
         assert result == Undecided("the sensor reported an error (999)")
         assert sitting.adapter.wants_reopening
+
+
+async def test_an_accept_that_follows_a_general_error_stands():
+    async with enrolled("synaptics") as sitting:
+        request = await armed(sitting)
+        sitting.simulator.firmware._say(0, 0xC1, (999).to_bytes(2))
+        await request.present()
+        assert (await sitting.adapter.verify(request)).accepted
+
+
+async def test_a_message_that_reached_the_sensor_corrupt_is_the_benchs_fault():
+    async with enrolled("synaptics") as sitting:
+        request = await armed(sitting)
+        sitting.simulator.firmware._say(0, 0xC1, (110).to_bytes(2))
+        with pytest.raises(BenchFault, match="corrupt message"):
+            await sitting.adapter.verify(request)
+
+
+async def test_an_error_that_comes_of_being_stopped_is_not_the_toes(monkeypatch):
+    obey = SynapticsFirmware._obey
+
+    def fail_what_is_cancelled(self, command):
+        if command.op == 0x41 and self._operation:
+            self._end(self._operation, 0x67, (114).to_bytes(2))
+        obey(self, command)
+
+    monkeypatch.setattr(SynapticsFirmware, "_obey", fail_what_is_cancelled)
+    async with enrolled("synaptics") as sitting:
+        with pytest.raises(TimeUp):
+            await sitting.call(sitting.adapter.verify(await armed(sitting)), 0.01)
 
 
 async def test_what_a_dead_program_left_running_answers_for_nobody():
