@@ -37,6 +37,7 @@ def serve(
     """Serve the REST API and the console until stopped. The first line of output is the address."""
     from harness.api.app import create_app
     from harness.api.listening import Server, listen
+    from harness.console.app import mount
     from harness.lab.server import demo as demonstration
     from harness.lab.server.config import Config
     from harness.lab.server.lab import Lab
@@ -57,7 +58,7 @@ def serve(
             print(f"Sign in as admin, once: {listener.url}{link}", flush=True)
         print(f"Serving {lab.store.name}. Ctrl-C pauses every run, and stops.", file=sys.stderr)
 
-    application = create_app(lab)
+    mount(application := create_app(lab))
     Server(application, listener, announce).serve_until_stopped()
 
 

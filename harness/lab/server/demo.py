@@ -11,15 +11,22 @@ from harness.runner.recorder import now
 
 CONFIG = Path(__file__).with_name("demo.toml")
 
-_CREW = "\n".join(["id", *(f"S{number:02}" for number in range(1, 13))]).encode()
+# For each bench: the TOE, the profile, and the size of the crew.
+_WORK = {
+    "desk": ("Simulated lock, tested by hand", "fingerprint-example", 12),
+    "sound-lock": ("Simulated sound lock", "fingerprint-example", 12),
+    "weak-lock": ("Simulated weak lock", "fingerprint-example", 12),
+    "remote": ("Simulated identity service", "remote-identity", 25),
+}
 
 
 async def begin(lab: Lab) -> None:
     """One on each bench. The sittings are those of the admin, whom the printed link signs in."""
     admin, stamp = Caller(FIRST_ADMIN, Access.ADMIN, ""), f"{now():%Y%m%d-%H%M%S}"
-    for bench in lab.config.benches:
-        id_, toe = f"demo-{bench}-{stamp}", {"name": f"Simulated EF01 module ({bench})"}
-        keys = {"id": id_, "level": "substantial", "toe": toe}
-        given = documents.Documents("fingerprint-example", _CREW, keys=keys)
+    for bench, (toe, profile, size) in _WORK.items():
+        id_ = f"demo-{bench}-{stamp}"
+        crew = "\n".join(["id", *(f"S{number:02}" for number in range(1, size + 1))])
+        keys = {"id": id_, "level": "substantial", "toe": {"name": toe}}
+        given = documents.Documents(profile, crew.encode(), keys=keys)
         await asyncio.to_thread(documents.create, lab.store, lab.config, bench, given, admin.actor)
         await steering.start(lab, await lab.known(id_), admin, steering.Wishes())

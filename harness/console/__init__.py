@@ -1,0 +1,1 @@
+"""The console: the lab's pages. They read as the API does, and act through it."""

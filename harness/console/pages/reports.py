@@ -1,0 +1,37 @@
+"""Reports, and checking evidence."""
+
+from fastapi import Request, Response
+
+from harness.api import reports
+from harness.api.bodies import Bundle
+from harness.api.routing import TheLab
+from harness.console.rendering import render
+from harness.console.routing import EVALUATION, Framed, pages
+from harness.lab.server.access import Right
+
+router = pages(Right.READ)
+
+
+@router.get(EVALUATION + "/report")
+async def report(frame: Framed) -> Response:
+    issues = await reports.list_issues(frame.lab, frame.id)
+    names_lab = bool(frame.lab.config.file.lab_file)
+    return await frame.render("report.html", issues=issues, names_lab=names_lab)
+
+
+@router.post(EVALUATION + "/report/audit")
+async def verify_journal(frame: Framed) -> Response:
+    audit = await reports.verify(frame.lab, frame.id)
+    return await render(frame.request, "parts/audit.html", audit=audit)
+
+
+@router.get("/evidence")
+async def evidence(request: Request, lab: TheLab) -> Response:
+    return await render(request, "evidence.html", key=await reports.get_signing_key(lab))
+
+
+@router.post("/evidence")
+async def verify_bundle(request: Request, lab: TheLab, body: Bundle) -> Response:
+    audit, key = await reports.verify_bundle(lab, body), await reports.get_signing_key(lab)
+    whose = {body.fingerprint: "the key that you gave", key.fingerprint: "this lab's key"}
+    return await render(request, "parts/audit.html", audit=audit, whose=whose)

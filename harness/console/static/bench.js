@@ -1,0 +1,142 @@
+// The bench screen. An answer names its prompt, and the server takes only one for each.
+
+import "./keys.js";
+import "./who.js";
+import { disarm } from "./latch.js";
+import { $, button, drawCue, drawLast, fit, inWords, say, toneOf, waitingFor } from "./screen.js";
+import { call } from "./server.js";
+import { play } from "./sounds.js";
+import { lose, news } from "./stream.js";
+
+const CHECK_EVERY_MS = 5000; // a connection can die without a sign
+const ANSWER_WITHIN_S = 15;
+
+const { follow: api, user } = document.body.dataset;
+
+let sitting = null; // null while there is no connection
+let drawn; // what the answers on the screen are for
+let answered; // the id of the prompt that was answered last
+let inDoubt; // the id of one whose answer may not have arrived
+let heard; // the seq of the last result that was sounded
+
+async function answer(prompt, given) {
+  if (answered === prompt.id) return;
+  answered = prompt.id;
+  say("notice", "");
+  draw();
+  try {
+    const url = `${api}/prompts/${prompt.id}/answer`;
+    const { json } = await call("POST", url, { answer: given }, { seconds: ANSWER_WITHIN_S });
+    if (sitting) take(json.sitting);
+  } catch (error) {
+    say("notice", error.message);
+    play("open");
+    answered = null;
+    inDoubt = error.status ? null : prompt.id;
+    lose(); // nothing more is answered until the server has said what is in hand
+  }
+}
+
+function buttonsFor(prompt) {
+  if (prompt.kind === "ready") return [button("Space", "Ready", () => answer(prompt, ""))];
+  return Object.entries(prompt.choices).map(([key, label]) =>
+    button(key.toUpperCase(), label, () => answer(prompt, key)),
+  );
+}
+
+function drawPrompt() {
+  const asked = sitting?.screen?.prompt;
+  const prompt = asked?.id === answered ? null : asked;
+  const isMine = sitting?.tester === user;
+  const isAnothers = sitting?.screen && !isMine;
+  const waiting = sitting ? waitingFor(sitting) : "Connecting…";
+  say("question", isAnothers ? `This is ${sitting.tester}'s sitting` : (prompt?.text ?? waiting));
+  $("ask").dataset.phase = prompt || isAnothers ? "" : (sitting?.screen?.phase ?? "");
+
+  const subject = isAnothers ? "another's" : (prompt?.id ?? sitting?.state);
+  if (subject === drawn) return;
+  drawn = subject;
+  disarm(); // nobody answers what they have not had time to see
+  const mine = isMine && prompt;
+  const takeOver = () => [button("T", "Take over", () => $("who-tool").click())];
+  $("answers").replaceChildren(...(mine ? buttonsFor(prompt) : isAnothers ? takeOver() : []));
+  $("ask").dataset.prompt = mine ? prompt.id : "";
+  const form = $("measure");
+  form.hidden = !(mine && prompt.kind === "measure");
+  form.answer.value = prompt?.last ?? "";
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    answer(prompt, form.answer.value);
+  };
+  focus();
+}
+
+// Never on an answer, which Space or a pedal would then give unseen.
+function focus() {
+  if (document.querySelector("dialog[open]")) return;
+  if ($("measure").hidden) return $("stage").focus();
+  $("measure").answer.focus();
+  $("measure").answer.select();
+}
+
+function draw() {
+  drawPrompt();
+  if (!sitting) return;
+  const { state, screen } = sitting;
+  const last = screen?.last;
+  $("idle").hidden = state !== "idle";
+  drawCue(screen);
+  drawLast(last);
+  fit();
+  $("pause-tool").disabled = state === "idle";
+  $("skip-tool").dataset.fill = JSON.stringify({ subjects: screen?.cue?.place.subject ?? "" });
+  $("withdraw-tool").disabled = !last || last.outcome === "VOID";
+  if (!last) return;
+  // The dialog takes these when it opens, so that a later result is not withdrawn in its place.
+  $("withdraw-tool").dataset.action = `${api}/attempts/${last.seq}/withdraw`;
+  $("withdraw-tool").dataset.about = `${last.word}: ${inWords(last)}`;
+}
+
+function take(view) {
+  if (sitting && view.version < sitting.version) return;
+  const { last, phase, prompt } = view.screen ?? {};
+  if (sitting && last && last.seq !== heard) play(toneOf(last));
+  else if (phase === "present" && sitting?.screen?.phase !== phase && !prompt) play("present");
+  heard = last?.seq;
+  if (inDoubt) {
+    const isOpen = prompt?.id === inDoubt;
+    say("notice", isOpen ? "Your answer did not arrive. Give it again." : "That prompt is over. Check the last result before you go on.");
+    inDoubt = null;
+  }
+  sitting = view;
+  draw();
+}
+
+news.addEventListener("sitting", ({ detail }) => take(detail));
+news.addEventListener("lost", () => {
+  sitting = null; // a server that has restarted counts its versions anew
+  draw();
+});
+
+setInterval(async () => {
+  if (!sitting || document.hidden) return;
+  try {
+    const { json } = await call("GET", `${api}/sitting`, null, { seconds: ANSWER_WITHIN_S });
+    if (sitting && json.version > sitting.version) take(json);
+  } catch {
+    lose();
+  }
+}, CHECK_EVERY_MS);
+
+$("pause-tool").onclick = () =>
+  call("POST", `${api}/pause`, {}).catch((error) => say("notice", error.message));
+
+for (const preset of document.querySelectorAll("[data-reason]")) {
+  preset.onclick = () => {
+    preset.form.reason.value = preset.dataset.reason;
+    preset.form.requestSubmit();
+  };
+}
+addEventListener("resize", fit);
+for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", focus);
+draw();

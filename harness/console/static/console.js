@@ -1,0 +1,2 @@
+import "./forms.js";
+import "./live.js";

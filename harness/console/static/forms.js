@@ -1,0 +1,118 @@
+// Forms go to the server as JSON, and dialogs hold most of them.
+
+import { call, refusal } from "./server.js";
+
+const MAX_FILE_MB = 12; // as base64, that is the server's limit of a request
+
+const READERS = {
+  json: JSON.parse,
+  fields: JSON.parse,
+  lines: (text) => text.split("\n").map((line) => line.trim()).filter(Boolean),
+  numbers: (text) => text.split(/[ ,]+/).filter(Boolean).map(Number),
+};
+
+function base64(file) {
+  if (file.size > MAX_FILE_MB * 1e6) throw new Error(`${file.name} is above ${MAX_FILE_MB} MB.`);
+  if (!file.size) throw new Error(`${file.name} is empty.`);
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result.split(",").pop());
+    reader.onerror = () => reject(new Error(`${file.name} has changed or gone; choose it again.`));
+    reader.readAsDataURL(file);
+  });
+}
+
+// Undefined for a field that is left out.
+async function valueOf(field) {
+  const isHidden = field.closest("[data-revealed]")?.offsetParent === null;
+  const isTickable = ["checkbox", "radio"].includes(field.type);
+  if (isHidden || !field.value.trim() || (isTickable && !field.checked)) return undefined;
+  if (field.type === "file") return base64(field.files[0]);
+  if (field.type === "number") return field.valueAsNumber;
+  if (field.type === "checkbox" && !field.dataset.as) return true;
+  return (READERS[field.dataset.as] ?? String)(field.value);
+}
+
+async function bodyOf(form) {
+  const body = {};
+  for (const field of form.querySelectorAll("[name]")) {
+    const value = await valueOf(field);
+    if (value === undefined) continue;
+    const [name, within] = field.name.split(".");
+    if (field.dataset.as === "fields") Object.assign(body, value);
+    else if (field.dataset.as === "item") (body[name] ??= []).push(value);
+    else if (!within) body[name] = value;
+    else if (typeof body[name] === "string") throw new Error(`Choose a ${name} or a file, not both.`);
+    else (body[name] ??= {})[within] = value;
+  }
+  return body;
+}
+
+// A segment such as `:key` is taken out of `values`.
+function filled(url, values) {
+  return url.replace(/\/:(\w+)/, (_, name) => {
+    const value = values[name];
+    delete values[name];
+    return `/${encodeURIComponent(value)}`;
+  });
+}
+
+// HTML that comes back is shown in the form. Otherwise the page is loaded again, or the next one.
+async function submit(form, button) {
+  const answer = form.querySelector(".answer") ?? document.getElementById("problem");
+  const dialog = form.closest("dialog");
+  answer.replaceChildren();
+  form.ariaBusy = "true";
+  try {
+    const body = await bodyOf(form);
+    const url = filled(button?.getAttribute("formaction") ?? form.getAttribute("action"), body);
+    const { json, html } = await call(form.dataset.method ?? "POST", url, body);
+    if (html) {
+      answer.innerHTML = html;
+      dialog?.addEventListener("close", () => location.reload());
+    } else if ("stays" in form.dataset) {
+      dialog.close();
+    } else {
+      sessionStorage.done = form.dataset.done ?? "";
+      if (form.dataset.then) location.assign(filled(form.dataset.then, json));
+      else location.reload();
+      return; // it stays busy, so that it is not sent twice
+    }
+  } catch (error) {
+    answer.replaceChildren(refusal(error));
+  }
+  form.ariaBusy = null;
+  answer.scrollIntoView({ block: "nearest" });
+}
+
+function open(opener) {
+  const { opens, fill, about, action } = opener.dataset;
+  const dialog = document.getElementById(opens);
+  const form = dialog.querySelector("form");
+  if (fill) form.reset();
+  for (const [name, value] of Object.entries(JSON.parse(fill ?? "{}"))) {
+    form.elements[name].value = value;
+  }
+  if (action) form.setAttribute("action", action);
+  form.querySelector(".about")?.replaceChildren(about ?? "");
+  form.querySelector(".answer")?.replaceChildren();
+  dialog.showModal();
+  dialog.dispatchEvent(new Event("open"));
+}
+
+document.addEventListener("submit", (event) => {
+  if (event.target.getAttribute("method") !== "post") return;
+  event.preventDefault();
+  if (!event.target.ariaBusy) submit(event.target, event.submitter);
+});
+
+document.addEventListener("click", ({ target }) => {
+  const opener = target.closest("[data-opens]");
+  if (opener) open(opener);
+  target.closest("[data-closes]")?.closest("dialog").close();
+});
+
+const done = document.getElementById("done");
+done.textContent = sessionStorage.done ?? "";
+done.hidden = !done.textContent;
+sessionStorage.removeItem("done");

@@ -1,0 +1,83 @@
+// Keeping a page up to date: it is fetched again, and its `data-live` parts are replaced.
+
+import { call, refusal, sleep } from "./server.js";
+import { news } from "./stream.js";
+
+const POLL_MS = 2000;
+const FOCUSABLE = "a, button, [tabindex]";
+
+// Does `work` one at a time, and rests in proportion, so that a large evaluation is asked less.
+function paced(work, leastMs, restRatio) {
+  let isWanted = false;
+  let isBusy = false;
+  return async () => {
+    isWanted = true;
+    if (isBusy) return;
+    isBusy = true;
+    while (isWanted) {
+      isWanted = false;
+      const began = performance.now();
+      await work();
+      await sleep(Math.max(leastMs, restRatio * (performance.now() - began)));
+    }
+    isBusy = false;
+  };
+}
+
+// The keyboard keeps its place.
+function replace(part, html) {
+  if (part.innerHTML === html) return;
+  const focused = [...part.querySelectorAll(FOCUSABLE)].indexOf(document.activeElement);
+  part.innerHTML = html;
+  part.querySelectorAll(FOCUSABLE)[focused]?.focus({ preventScroll: true });
+}
+
+// A `data-src` part is slow to work out, so it is fetched by itself.
+const loaders = new Map();
+for (const part of document.querySelectorAll("[data-src]")) {
+  const load = () =>
+    call("GET", part.dataset.src).then(
+      ({ html }) => replace(part, html),
+      (error) => part.replaceChildren(refusal(error)),
+    );
+  loaders.set(part, paced(load, 5000, 5));
+  loaders.get(part)();
+}
+
+const offline = document.getElementById("offline");
+let isStreamLost = false;
+
+async function fetchAgain() {
+  let html;
+  try {
+    ({ html } = await call("GET", location.href, null, { headers: { "X-Refresh": "true" } }));
+  } catch (error) {
+    if (error.status === 401) location.reload();
+    offline.hidden = false;
+    refresh();
+    return;
+  }
+  offline.hidden = !isStreamLost;
+  const fresh = new DOMParser().parseFromString(html, "text/html");
+  for (const part of document.querySelectorAll("[data-live]")) {
+    replace(part, fresh.getElementById(part.id).innerHTML);
+  }
+  for (const [part, load] of loaders) {
+    const { src } = fresh.getElementById(part.id).dataset;
+    if (src === part.dataset.src) continue;
+    part.dataset.src = src;
+    load();
+  }
+}
+
+const refresh = paced(fetchAgain, 700, 3);
+
+news.addEventListener("status", refresh);
+news.addEventListener("sitting", refresh);
+for (const [kind, isLost] of [["connected", false], ["lost", true]]) {
+  news.addEventListener(kind, () => {
+    isStreamLost = isLost;
+    offline.hidden = !isLost;
+  });
+}
+if ("poll" in document.body.dataset) setInterval(() => document.hidden || refresh(), POLL_MS);
