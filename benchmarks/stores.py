@@ -42,6 +42,5 @@ if __name__ == "__main__":
     with Store(sys.argv[1]) as opened:
         for count in (1, 32):
             rates = [asyncio.run(rate(opened, count)) for _ in range(ROUNDS)]
-            print(
-                f"{count:2} at once: {median(rates):,.0f}/s ({min(rates):,.0f} to {max(rates):,.0f})"
-            )
+            spread = f"{min(rates):,.0f} to {max(rates):,.0f}"
+            print(f"{count:2} at once: {median(rates):,.0f}/s ({spread})")
