@@ -1,7 +1,10 @@
 """A corpus: where the evaluation file says that it is, and whose each image is."""
 
+import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -89,7 +92,8 @@ def list_images(table: CorpusTable) -> list[Listed]:
     assert source
     listed = _from_manifest(source) if table.manifest else _from_folder(source, table.pattern)
     if not 0 < len(listed) <= MAX_SAMPLES:
-        raise BadInput(f"{source}: it has {len(listed):,} images; give 1 to {MAX_SAMPLES:,}")
+        count = "too many" if listed else "no"
+        raise BadInput(f"{source}: it has {count} images; give 1 to {MAX_SAMPLES:,}")
     person_of: dict[str, str] = {}
     for each in listed:
         if person_of.setdefault(each.subject, each.person) != each.person:
@@ -100,14 +104,13 @@ def list_images(table: CorpusTable) -> list[Listed]:
 
 
 def _from_folder(folder: Path, pattern: re.Pattern[str] | None) -> list[Listed]:
-    if not folder.is_dir():
-        raise BadInput(f"{folder}: no such folder; check the path")
-    found = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
-    images = [
-        n for n, path in found.items() if path.suffix.lower() in SUFFIXES and "/." not in f"/{n}"
-    ]
+    try:
+        images = islice(_images_in(folder), MAX_SAMPLES + 1)
+        found = {path.relative_to(folder).as_posix(): path for path in images}
+    except OSError as error:
+        raise BadInput(f"{error.filename}: {error.strerror}; check the path") from error
     listed = []
-    for name in sorted(images, key=_naturally):
+    for name in sorted(found, key=_naturally):
         if not (parts := re.search(pattern or _USUAL, name)) or not parts["subject"]:
             raise BadInput(
                 f"{found[name]}: whose is it? Name it SUBJECT_1.png, put it in a folder for its "
@@ -116,6 +119,30 @@ def _from_folder(folder: Path, pattern: re.Pattern[str] | None) -> list[Listed]:
         person = parts.groupdict().get("person") or parts["subject"]
         listed.append(Listed(name, found[name], parts["subject"], person, {}))
     return listed
+
+
+def _images_in(top: Path) -> Iterator[Path]:
+    """Links are followed and nothing is passed over, since that would leave SUBJECTs out."""
+    seen: dict[str, str] = {}
+
+    def refuse_twice(path: str, real: str) -> None:
+        if (first := seen.setdefault(real, path)) != path:
+            raise BadInput(f"{path}: by a link, this is also {first}; remove the link")
+
+    folders = [str(top)]
+    while folders:
+        folder = folders.pop()
+        refuse_twice(folder, real := os.path.realpath(folder))
+        with os.scandir(folder) as entries:
+            for entry in (entry for entry in entries if not entry.name.startswith(".")):
+                if entry.is_dir():
+                    folders.append(entry.path)
+                elif entry.is_symlink() and not Path(entry).exists():
+                    raise BadInput(f"{entry.path}: this link leads nowhere; mend or remove it")
+                elif entry.is_file() and (path := Path(entry)).suffix.lower() in SUFFIXES:
+                    target = path.resolve() if entry.is_symlink() else Path(real, entry.name)
+                    refuse_twice(entry.path, str(target))
+                    yield path
 
 
 def _naturally(name: str) -> list[tuple[int, str]]:
@@ -130,7 +157,7 @@ def _from_manifest(path: Path) -> list[Listed]:
         if "subject" not in cells:
             raise ValueError("the table needs a column named subject")
         name = cells.pop("file").replace("\\", "/")
-        if not (file := path.parent / name).is_file():
+        if not os.path.isfile(file := path.parent / name):  # noqa: PTH113 (any name)
             raise ValueError(f"there is no file {file}; correct the row")
         if (first := lines.setdefault(file.resolve(), line)) != line:
             raise ValueError(f"{name} is also on line {first}; list each image once")

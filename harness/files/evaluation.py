@@ -1,5 +1,6 @@
 """The evaluation file, and the profile that it names."""
 
+import os
 from datetime import date
 from importlib import resources
 from pathlib import Path
@@ -99,7 +100,7 @@ def bundled_profiles() -> dict[str, Path]:
 def find_profile(name: str, evaluation_file: Path) -> Path:
     """A file beside the evaluation file, or else a bundled profile."""
     path, bundled = evaluation_file.parent / name, bundled_profiles()
-    if path.is_file():
+    if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for some names)
         return path
     if name in bundled:
         return bundled[name]

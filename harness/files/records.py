@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from harness.errors import BadInput
-from harness.files.table import Row, read_table
+from harness.files.table import MAX_COLUMNS, Row, read_table
 from harness.files.text import MIB, read_text
 from harness.method.schema import clean_name, repeated
 
@@ -33,9 +33,11 @@ def read_records(
     """
     rows = _rows(path, key)
     line, header = next(rows)
-    columns = [name.lower() for name in header]
+    columns = [name.lower() for name in header[:MAX_COLUMNS]]
     records: list[T] = []
     try:
+        if any(header[MAX_COLUMNS:]):
+            raise ValueError(f"over the limit of {MAX_COLUMNS} columns; remove some")
         _check_header(columns, meant)
         for line, cells in rows:
             if _is_no_record(cells, columns):
@@ -62,7 +64,7 @@ def _is_no_record(cells: list[str], columns: list[str]) -> bool:
     """The header again, where two lists were joined; a remark; a sum; or a mere rule or fence."""
     first = next(filter(None, cells))
     return (
-        [cell.lower() for cell in cells] == columns
+        [cell.lower() for cell in cells[:MAX_COLUMNS]] == columns
         or first.startswith("# ")
         or bool(_SUM.fullmatch(first))
         or not any(map(str.isalnum, "".join(cells)))

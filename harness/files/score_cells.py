@@ -11,7 +11,7 @@ from harness.errors import BadInput
 from harness.files.score_columns import LINE, Table, plain
 from harness.stats.arrays import Flags, Floats, Numbers
 
-NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf", re.I)
+NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|[-+]?inf", re.I)
 _NO_SCORE = (
     r"(?i)^(|-|n/?a|[-+]?nan|null|none|fta|fte|#(n/a|div/0!|value!|num!|ref!|name\?|null!))$"
 )

@@ -11,6 +11,7 @@ import polars as pl
 from harness.errors import BadInput
 
 LINE = "line"
+_LONGEST_NAME = 500
 DISTANCES = ("distance", "distances", "dissimilarity", "distance_score", "hamming_distance")
 
 # Where a table has several names for one role, the first counts.
@@ -51,7 +52,7 @@ class Table:
 @lru_cache(1024)
 def plain(name: str) -> str:
     """Without case, punctuation, or a unit in brackets."""
-    return re.sub(r"\(.*\)|[\W_]", "", name.casefold())
+    return re.sub(r"\(.*\)|[\W_]", "", name[:_LONGEST_NAME].casefold())
 
 
 def roles_in(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, list[int]]:

@@ -11,6 +11,7 @@ import polars as pl
 
 from harness.errors import BadInput
 from harness.files.score_columns import LINE
+from harness.files.table import MAX_EMPTY_CELLS
 
 MAX_COLUMNS = 20_000
 
@@ -39,6 +40,8 @@ def read_rows(
     """The rows from `first` on that are not empty, and notes for the user."""
     if width > MAX_COLUMNS:
         raise BadInput(f"{path}: over the limit of {MAX_COLUMNS:,} columns; give a row to a score")
+    if (width + 1) * text.count("\n") - len(text) > MAX_EMPTY_CELLS:
+        raise BadInput(f"{path}: most of its rows lack most of the {width:,} columns; remove those")
     start = first.start
     if separator == " " and (text[start : start + 1] == " " or any(g in text for g in _GAPS)):
         spaced = pl.Series([text[start:]]).str.replace_all(r"[ \t]+", " ")

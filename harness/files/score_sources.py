@@ -90,13 +90,12 @@ def _parquet(path: Path, chosen: Mapping[str, str]) -> Table:
 
 def _workbook_as_text(path: Path, data: bytes, chosen: Mapping[str, str]) -> str:
     """The one sheet that has anything on it, or else the one that has a score column."""
-    from zipfile import BadZipFile, ZipFile
-
     from python_calamine import CalamineError, CalamineWorkbook
 
+    from harness.files.workbook_limits import broken, check_workbook
+
+    check_workbook(path, data, MAX_TEXT_BYTES)
     try:
-        with ZipFile(io.BytesIO(data)) as archive:
-            _check_size(path, sum(member.file_size for member in archive.infolist()))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {
             name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
@@ -104,8 +103,8 @@ def _workbook_as_text(path: Path, data: bytes, chosen: Mapping[str, str]) -> str
             )
             for name in book.sheet_names
         }
-    except (BadZipFile, CalamineError) as error:
-        raise BadInput(f"{path}: not a workbook that can be read; save it as xlsx") from error
+    except CalamineError as error:
+        raise broken(path) from error
     filled = [name for name, rows in sheets.items() if rows]
     scored = [
         name

@@ -13,6 +13,9 @@ from harness.files.score_cells import NUMBER, is_score
 from harness.files.score_columns import LINE, Table, columns_of, names_distances, roles_in
 from harness.files.score_rows import Line, read_rows, trimmed
 from harness.files.table import HEADER_WITHIN, SEPARATORS
+from harness.files.text import MIB
+
+MAX_LINE_LENGTH = MIB  # of those at the top, which are tried in each layout
 
 
 def read_text_table(path: Path, text: str, chosen: Mapping[str, str], one_class: bool) -> Table:
@@ -25,6 +28,8 @@ def read_text_table(path: Path, text: str, chosen: Mapping[str, str], one_class:
     top = [Line(text.count("\n", 0, line.start()) + 1, line.start(), line[0]) for line in found]
     if not top:
         raise BadInput(f"{path}: the file is empty; is it the right one?")
+    if long := [line.number for line in top if len(line.text) > MAX_LINE_LENGTH]:
+        raise BadInput(f"{path}: line {long[0]}: over the limit of 1 MiB; give a row to a score")
     if header := _header(top, chosen):
         line, separator = header
         names = trimmed(line.cells(separator))

@@ -13,12 +13,17 @@ Row = tuple[int, list[str]]  # the line number, and the cells
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # rows that are not empty
+MAX_LINES = 1 << 21  # empty ones too: twice the rows of a spreadsheet
+MAX_COLUMNS = 500  # of a list
+MAX_EMPTY_CELLS = 10_000_000  # that take no room in a file, but would in memory
 
 
 def read_table(
     path: Path, text: str, is_header: Callable[[list[str]], bool], wanted: str
 ) -> Iterator[Row]:
     """The header, then every row below it that is not empty."""
+    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise BadInput(f"{path}: over the limit of {MAX_LINES:,} lines; is it the right file?")
     headers: dict[str, Row] = {}
     for separator in SEPARATORS:
         with suppress(BadInput, StopIteration):  # then it is not this file's separator

@@ -15,6 +15,8 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
             data = file.read(max_bytes + 1)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}; check the path") from error
+    except ValueError as error:
+        raise BadInput(f"{str(path)!r} is no name of a file; check the path") from error
     if len(data) > max_bytes:
         raise BadInput(
             f"{path}: larger than the limit of {max_bytes // MIB} MiB; is it the right file?"

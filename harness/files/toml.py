@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +15,12 @@ from harness.files.text import MIB, read_text
 from harness.method.schema import spelt
 
 MAX_TOML_BYTES = MIB
+MAX_DEPTH = 32
+
+# Parsing a key takes time by the square of its parts.
+_DEEP_KEY = re.compile(
+    rf"""(?:\.[ \t]*(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*){{{MAX_DEPTH}}}"""
+)
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
@@ -30,14 +37,26 @@ _PLAINLY = {
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    # Text that was pasted from a document has spaces and line ends that TOML forbids.
+    text = read_text(path, MAX_TOML_BYTES).replace("\N{NO-BREAK SPACE}", " ")
     try:
-        # Text that was pasted from a document has spaces and line ends that TOML forbids.
-        text = read_text(path, MAX_TOML_BYTES).replace("\N{NO-BREAK SPACE}", " ")
-        return tomllib.loads(re.sub("\r\n?", "\n", text))
+        return parse_toml(re.sub("\r\n?", "\n", text))
     except ValueError as error:
         raise BadInput(f"{path}: not valid TOML: {error}; correct it there") from error
-    except RecursionError as error:
-        raise BadInput(f"{path}: nested far too deeply; is it the right file?") from error
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """Raises ValueError."""
+    with suppress(RecursionError):
+        if not _DEEP_KEY.search(text) and _depth(table := tomllib.loads(text)) <= MAX_DEPTH:
+            return table
+    raise ValueError(f"nested far too deeply, over the limit of {MAX_DEPTH} levels")
+
+
+def _depth(value: object) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
 
 
 def validate(schema: type[ModelT], table: Any, path: Path, *within: str) -> ModelT:
@@ -61,7 +80,7 @@ def _place(value: Any, location: Sequence[int | str]) -> list[str]:
     words: list[str] = []
     for step in location:
         if isinstance(step, int):
-            value = value[step] if isinstance(value, list) else None
+            value = value[step] if isinstance(value, list) and step < len(value) else None
             name = _get(value, "id")
             words[-1] += f" {name!r}" if isinstance(name, str) else f" number {step + 1}"
         elif not step.startswith("<"):  # the tag of a union's branch

@@ -15,11 +15,11 @@ from openpyxl import load_workbook
 from openpyxl.utils import range_boundaries
 
 from harness.errors import BadInput
-from harness.files.table import HEADER_WITHIN, Row
+from harness.files.table import HEADER_WITHIN, MAX_COLUMNS, MAX_LINES, Row
 from harness.files.text import MIB, read_bytes
+from harness.files.workbook_limits import broken, check_workbook
 
 MAX_UNPACKED_BYTES = 256 * MIB
-MAX_COLUMNS = 200
 
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 
@@ -29,10 +29,8 @@ def read_workbook(
 ) -> Iterator[Row]:
     """The header and the rows below it, from the one visible sheet that has such a header."""
     data = BytesIO(read_bytes(path, max_bytes))
+    check_workbook(path, data.getvalue(), MAX_UNPACKED_BYTES)
     try:
-        if sum(part.file_size for part in ZipFile(data).infolist()) > MAX_UNPACKED_BYTES:
-            limit = MAX_UNPACKED_BYTES // MIB
-            raise BadInput(f"{path}: unpacked, it is above the limit of {limit} MiB")
         with warnings.catch_warnings(action="ignore"):  # of styles and other decoration
             sheets: list[Any] = load_workbook(data, read_only=True, data_only=True).worksheets
             found = {}
@@ -51,7 +49,7 @@ def read_workbook(
     except BadInput:
         raise
     except Exception as error:  # whatever its zip, XML and style readers raise
-        raise BadInput(f"{path}: not a whole xlsx workbook; save it again, or as CSV") from error
+        raise broken(path) from error
 
 
 def _rows(sheet: Any, xml: bytes) -> Iterator[Row]:
@@ -63,7 +61,9 @@ def _rows(sheet: Any, xml: bytes) -> Iterator[Row]:
     carried: dict[int, tuple[str, int]] = {}  # by column: the text, and its last row
     sheet.reset_dimensions()  # some programs write wrong ones
     for line, row in enumerate(sheet.iter_rows(), 1):
-        cells = [_shown(cell) for cell in row[:MAX_COLUMNS]]
+        if line > MAX_LINES:
+            raise ValueError("no spreadsheet has such a row")
+        cells = [_shown(cell) for cell in row[: MAX_COLUMNS + 1]]
         carried |= {at: (cells[at], end) for at, end in merged.get(line, ()) if at < len(cells)}
         if any(cells):
             for at, (text, end) in carried.items():

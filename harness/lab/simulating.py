@@ -1,11 +1,11 @@
 """Serving a simulator for other programs."""
 
-import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from harness.errors import BadInput
+from harness.files.toml import parse_toml
 from harness.lab.output import output_folder
 from harness.lab.wiring import make_simulator
 
@@ -16,7 +16,7 @@ def simulate(
 ) -> Iterator[str]:
     """Gives the address. Each option is a line of [bench.simulator], such as `fnmr=0.1`."""
     try:
-        table = tomllib.loads("\n".join(options))
+        table = parse_toml("\n".join(options))
     except ValueError as error:
         raise BadInput(f"--set: {error}; write key=value, with quotes around text") from None
     simulator = make_simulator(kind, table, Path("--set"))

@@ -10,6 +10,7 @@ from msgspec import json
 
 from harness.files.corpus import CorpusTable, list_images
 from harness.files.crew import read_crew
+from harness.files.image import read_image
 from harness.files.text import MIB, read_bytes
 from harness.method.evaluation import Evaluation
 from harness.method.events import Attempt, Kept, Withdrawn
@@ -59,7 +60,7 @@ def of_corpus(table: CorpusTable) -> Source:
         (each.person, {**known.get(each.person, {}), **known.get(each.subject, {}), **each.details})
         for each in listed
     )
-    contents = [sha256(read()).digest() for _, _, read in rows]
+    contents = [sha256(read_image(each.path, MAX_IMAGE_BYTES)).digest() for each in listed]
     return Source.of(rows, details, contents)
 
 
