@@ -7,9 +7,12 @@ from typing import Annotated, ClassVar, Protocol, TypeVar
 
 from harness.method.events import Part
 from harness.method.fusion import Fusion
+from harness.ports.failures import BenchFault, yes_or_no
 from harness.ports.plugin import WIRING, Options, Plugin, Seconds
 from harness.ports.presenter import Cue, Presenter
 from harness.ports.trace import Trace
+
+MAX_REFERENCE_LENGTH = 2_000
 
 
 class AdapterOptions(Options):
@@ -37,6 +40,19 @@ class Decision:
     transaction: str | None = None  # its id on the TOE's SERVER, by which an OPERATOR rules
     quality: float | None = None  # of the sample, from 0 to 100, for a fusion to weigh it by
     parts: tuple[Part, ...] = ()  # what each subsystem gave, on a TOE with several modalities
+
+    def __post_init__(self) -> None:
+        yes_or_no("`accepted`", self.accepted)
+        yes_or_no("`attack_detected`", self.attack_detected or False)
+        yes_or_no("`as_somebody_else`", self.as_somebody_else or False)
+
+
+def checked_reference(reference: object) -> str:
+    """One that the journal could not hold would stop the run."""
+    is_text = isinstance(reference, str) and reference.isprintable()
+    if not (is_text and 0 < len(str(reference)) <= MAX_REFERENCE_LENGTH):
+        raise BenchFault(f"a reference must be 1 to {MAX_REFERENCE_LENGTH:,} printable characters")
+    return str(reference)
 
 
 @dataclass(frozen=True, slots=True)

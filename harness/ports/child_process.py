@@ -3,7 +3,6 @@
 It uses no `multiprocessing`, which runs the main script again and is barred in a pool's workers.
 """
 
-import logging
 import os
 import pickle
 import signal
@@ -14,7 +13,7 @@ from threading import Lock, Timer
 from typing import Any
 
 from harness.errors import BiorigError
-from harness.ports.failures import BenchFault
+from harness.ports.failures import BenchFault, logged
 
 EXIT_S = 2.0  # for a child that has stopped answering to tell how it ended
 
@@ -135,6 +134,5 @@ def _answer(target: object, method: str, args: tuple[Any, ...]) -> bytes:
         return pickle.dumps(getattr(target, method)(*args))
     except BiorigError as error:
         return pickle.dumps(error)
-    except Exception as error:  # only its kind is fit for the journal
-        logging.getLogger("biorig").warning("%s: %s", type(error).__name__, error)
-        return pickle.dumps(BenchFault(f"a plug-in raised {type(error).__name__}"))
+    except Exception as error:
+        return pickle.dumps(BenchFault(f"a plug-in raised {logged(error)}"))

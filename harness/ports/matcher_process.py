@@ -1,12 +1,12 @@
 """A matcher at arm's length: in a process of its own, and with its answers checked."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 from harness.ports.adapter import Undecided
 from harness.ports.child_process import ChildProcess, Crashed, Hung
-from harness.ports.failures import BenchFault
+from harness.ports.failures import BenchFault, blamed
 from harness.ports.matcher import Matcher, MatcherIdentity, Template
 
 OPEN_S = 120  # for loading a library and its models
@@ -26,7 +26,10 @@ class MatcherProcess:
         self._child = None if matcher.simulated else ChildProcess("the matcher", matcher)
 
     def open(self) -> MatcherIdentity:
-        identity: MatcherIdentity = self._call("open", timeout_s=OPEN_S)
+        identity = self._call("open", timeout_s=OPEN_S)
+        # No score is beyond a threshold that is NaN, so every attack would seem to be resisted.
+        if not (isinstance(identity, MatcherIdentity) and math.isfinite(identity.threshold)):
+            raise BenchFault("the matcher's `open` must give a MatcherIdentity with a threshold")
         return identity
 
     def check(self) -> None:
@@ -43,6 +46,8 @@ class MatcherProcess:
         scores = self._work("compare", probe, references)
         if isinstance(scores, Undecided):
             return scores
+        if isinstance(scores, Mapping | Set | bytes):  # whose items would pass for scores
+            raise BenchFault("the matcher returned something other than a list of scores")
         if len(scores) != len(references):
             raise BenchFault(f"the matcher gave {len(scores)} scores for {len(references)} pairs")
         return [float(score) if math.isfinite(score) else math.nan for score in scores]
@@ -62,4 +67,5 @@ class MatcherProcess:
     def _call(self, method: str, *args: Any, timeout_s: float | None) -> Any:
         if self._child:
             return self._child.call(method, *args, timeout_s=timeout_s)
-        return getattr(self._matcher, method)(*args)
+        with blamed():
+            return getattr(self._matcher, method)(*args)

@@ -44,5 +44,7 @@ class OwnerThread:
             if future.set_running_or_notify_cancel():
                 try:
                     future.set_result(function())
-                except Exception as error:
-                    future.set_exception(error)
+                except BaseException as error:
+                    # The event loop would end at `sys.exit`, and lose a StopIteration.
+                    is_fit = isinstance(error, Exception) and not isinstance(error, StopIteration)
+                    future.set_exception(error if is_fit else RuntimeError(repr(error)))

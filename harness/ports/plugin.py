@@ -1,6 +1,7 @@
 """Typed options, and finding a plug-in by its entry point."""
 
 from importlib.metadata import entry_points
+from inspect import iscoroutinefunction, unwrap
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from pydantic import Field
@@ -53,8 +54,23 @@ def find(kind: type[PluginT], name: str) -> type[PluginT]:
         raise LookupError(f"there is no {noun} {name!r}; {suggestion(name, sorted(installed))}")
     try:
         found: type[PluginT] = installed[name.lower()].load()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise CannotWork(
             f"the {noun} {name!r} did not load ({error}); install its package again"
         ) from error
+    if flaw := _flaw(kind, found):
+        raise CannotWork(f"the {noun} {name!r} cannot be used: {flaw}; tell its author")
     return found
+
+
+def _flaw(kind: type, found: object) -> str | None:
+    if not (isinstance(found, type) and issubclass(found, kind)):
+        return f"it is no subclass of {kind.__name__}"
+    if lacking := sorted(getattr(found, "__abstractmethods__", ())):
+        return f"it lacks {', '.join(lacking)}"
+    for name, method in vars(kind).items():
+        if callable(method):
+            own, is_async = getattr(found, name), iscoroutinefunction(method)
+            if is_async != (iscoroutinefunction(own) or iscoroutinefunction(unwrap(own))):
+                return f"`{name}` must {'' if is_async else 'not '}be async"
+    return None

@@ -28,7 +28,7 @@ class Trace:
         self._left_out = 0
 
     def __call__(self, text: str) -> None:
-        line = TraceLine(1000 * perf_counter(), text[:MAX_LINE_LENGTH], 1)
+        line = TraceLine(1000 * perf_counter(), str(text)[:MAX_LINE_LENGTH], 1)
         with self._lock:
             newest = self._last or self._first
             if newest and newest[-1].text == line.text:

@@ -13,6 +13,7 @@ from harness.method.attempt import outcome
 from harness.method.events import Attempt, Dropped, Intent, Part, Storing
 from harness.method.words import Outcome, Role
 from harness.ports import TIME_OUT, BenchFault, Cue, Decision, Enrolled, Pause, Undecided
+from harness.ports.adapter import checked_reference
 from harness.runner.bench import Bench, describe
 from harness.runner.keeper import Keeper
 from harness.runner.recorder import Recorder, now
@@ -102,7 +103,7 @@ class AttemptInHand:
 
     async def storing(self, reference: str) -> None:
         self._hand_to_bench()
-        self._recorder.note(Storing(now(), reference))
+        self._recorder.note(Storing(now(), checked_reference(reference)))
         self._storing = asyncio.create_task(self._recorder.commit(hurried=True))
         await asyncio.shield(self._storing)
 
@@ -128,8 +129,8 @@ class AttemptInHand:
         match await (adapter.enrol(self) if is_enrolment else adapter.verify(self)):
             case Decision() as decision if not is_enrolment:
                 return self._decided(decision)
-            case Enrolled(str(reference), template, parts) if is_enrolment:
-                return self._enrolled(reference, template, parts)
+            case Enrolled(reference, template, parts) if is_enrolment:
+                return self._enrolled(checked_reference(reference), template, parts)
             case Undecided(reason, parts):
                 return self._event(Outcome.ERROR, parts, reason=describe(reason))
         raise BenchFault("the adapter returned something other than a result")

@@ -5,11 +5,13 @@ import math
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import replace
+from numbers import Real
 from time import monotonic
 from typing import Any, TypeVar
 
 from harness.errors import BiorigError
 from harness.ports import Adapter, BenchFault, Cue, Identity, Imager, Pause, Progress
+from harness.ports.failures import blamed, yes_or_no
 from harness.ports.trace import printable
 from harness.runner.control import Control
 from harness.runner.watchdog import TimedOut, Watchdog
@@ -23,6 +25,15 @@ CLOSE_GRACE_S = 0.5
 def describe(error: object) -> str:
     """A reason as text that is fit for the journal and a terminal."""
     return printable(str(error)[:MAX_REASON_LENGTH])
+
+
+async def _opened(device: Adapter[Any] | Imager[Any]) -> Identity:
+    """With facts that are fit for the journal and a terminal."""
+    identity = await device.open()
+    if not (isinstance(identity, Identity) and isinstance(identity.room, Real | None)):
+        raise BenchFault("`open` returned something other than an Identity")
+    facts = {printable(str(name)): printable(str(fact)) for name, fact in identity.facts.items()}
+    return replace(identity, facts=facts)
 
 
 class Bench:
@@ -40,16 +51,17 @@ class Bench:
 
     async def open(self) -> Identity:
         if simulator := self.presenter.simulator:
-            address = {simulator.address_option: simulator.address}
+            with blamed("the simulator"):
+                address = {simulator.address_option: simulator.address}
             self.adapter.options = self.adapter.options.model_copy(update=address)
         self._touched, self.adapter.wants_reopening = True, False
         try:
-            identity = await self.watchdog.call(self.adapter.open(), self.device_timeout_s)
+            identity = await self.watchdog.call(_opened(self.adapter), self.device_timeout_s)
         except TimedOut:
             raise BenchFault("the device did not open in time; check its power and cable") from None
         if self.witness:
             try:
-                camera = await self.watchdog.call(self.witness.open(), self.device_timeout_s)
+                camera = await self.watchdog.call(_opened(self.witness), self.device_timeout_s)
             except BenchFault as fault:
                 raise BenchFault(f"the witness camera: {fault}") from fault
             identity = replace(identity, simulated=identity.simulated or camera.simulated)
@@ -83,7 +95,10 @@ class Bench:
         await self.watchdog.call(self.adapter.check(), self.device_timeout_s)
 
     async def holds(self, reference: str) -> bool:
-        return await self.watchdog.call(self.adapter.holds(reference), self.device_timeout_s)
+        return await self.watchdog.call(self._holds(reference), self.device_timeout_s)
+
+    async def _holds(self, reference: str) -> bool:
+        return yes_or_no("`holds`", await self.adapter.holds(reference))
 
     async def remove(self, reference: str) -> bool:
         return await self.watchdog.call(self.adapter.remove(reference), self.device_timeout_s)

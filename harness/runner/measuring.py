@@ -45,6 +45,8 @@ class Meter:
             except ValueError as error:
                 if self._given.pop(condition.name.lower(), None) is not None:
                     raise Pause(f"--condition: {error}") from None
+                if self._bench.control.stopping.is_set():  # a presenter may never give in
+                    raise Pause(self._bench.control.reason) from None
                 complaint = f"{error}. "
             else:
                 self._last[key] = text

@@ -18,6 +18,7 @@ from harness.method.status import Status
 from harness.method.steps import Computation, Measurement, Removal, Step, artefact_for
 from harness.method.words import Presentation, State
 from harness.ports import Identity, Pause, Progress, ReferenceLost
+from harness.ports.failures import logged
 from harness.runner.attempt import AttemptInHand
 from harness.runner.bench import Bench, describe
 from harness.runner.cues import cue_for
@@ -26,7 +27,6 @@ from harness.runner.keeper import Keeper
 from harness.runner.measuring import Meter
 from harness.runner.recorder import Recorder, now
 from harness.runner.visit import Visit
-from harness.runner.watchdog import logged
 
 Args = TypeVarTuple("Args")
 T = TypeVar("T")
@@ -92,8 +92,7 @@ class Run:
             await self._recorder.commit()
 
     def _opened(self, identity: Identity) -> None:
-        facts = {str(name): str(fact) for name, fact in identity.facts.items()}
-        first = self._evaluation.identity
+        facts, first = dict(identity.facts), self._evaluation.identity
         if first is not None and (changes := "; ".join(differences(first, facts))):
             raise Pause(f"the TOE has changed ({changes}); put it back, or start a new evaluation")
         self._recorder.note(events.Opened(now(), facts, bool(identity.simulated)))
@@ -276,5 +275,5 @@ class Run:
         """A listener that fails, such as on a closed pipe, pauses the run and loses nothing."""
         try:
             listener(*args)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             self._control.pause(f"a result could not be shown: {logged(error)}")

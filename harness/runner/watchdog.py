@@ -1,19 +1,19 @@
 """A time-out on every call to a plug-in, even one that ignores being cancelled."""
 
 import asyncio
-import logging
 import math
 from collections.abc import Callable, Coroutine
 from time import monotonic
 from typing import Any, TypeVar
 
-from harness.errors import BiorigError
 from harness.ports import BenchFault, Pause
+from harness.ports.failures import contained
 from harness.runner.control import Control
 
 T = TypeVar("T")
 
 STOP_GRACE_S = 2.0
+STALL_S = 2.0  # of this program, such as by Ctrl-Z, after which a time-out is not the device's
 
 
 class TimedOut(BenchFault):
@@ -33,22 +33,24 @@ class Watchdog:
         self._control = control
         self._patience_s = patience_s  # for a cancelled call to end
         self._deadline = math.inf
+        self._has_stalled = False  # since the time-out began
 
     def allow(self, seconds: float) -> None:
         """Starts the time-out of the call in hand again."""
         self._allowed_s, self._deadline = seconds, monotonic() + seconds
+        self._has_stalled = False
 
     async def call(
         self, work: Coroutine[Any, Any, T], timeout: float, grace: float = STOP_GRACE_S
     ) -> T:
         """Once the run is stopping, the call has `grace` to end, and as long again to give way."""
-        task = asyncio.create_task(work)
+        task = contained(work)
         self.allow(timeout)
         try:
             await asyncio.sleep(0)  # a call that never waits needs no timer
             if task.done() or await self._wait(task, grace):
                 return _result(task)
-            interrupted = monotonic() < self._deadline
+            interrupted, has_stalled = monotonic() < self._deadline, self._has_stalled
             task.cancel()
             self.allow(self._patience_s)
             ended = await self._wait(task, grace)
@@ -60,6 +62,8 @@ class Watchdog:
             return _result(task)  # late, but it was seen
         if interrupted:
             raise Interrupted(self._control.reason)
+        if has_stalled:
+            raise BenchFault("the time ran out while this program was held up")
         raise TimedOut("no answer in time") if ended else BenchFault("the device call hangs")
 
     async def _wait(self, task: asyncio.Task[T], grace: float) -> bool:
@@ -70,7 +74,9 @@ class Watchdog:
         try:
             while not task.done() and (left := min(self._deadline, last) - monotonic()) > 0:
                 # In slices, since `allow` can bring the deadline forward.
+                began = monotonic()
                 await asyncio.wait(watched, timeout=min(left, 0.05), return_when="FIRST_COMPLETED")
+                self._has_stalled |= monotonic() - began > STALL_S
                 if self._is_held():
                     self.allow(self._allowed_s)
                 if stopping.done() and stopping in watched:
@@ -84,15 +90,4 @@ class Watchdog:
 def _result(task: asyncio.Task[T]) -> T:
     if task.cancelled():  # by the plug-in itself; that must not pass for the run's cancellation
         raise BenchFault("the device call was cancelled")
-    try:
-        return task.result()
-    except BiorigError:
-        raise
-    except Exception as error:
-        raise BenchFault(f"a plug-in raised {logged(error)}") from error
-
-
-def logged(error: Exception) -> str:
-    """Only its kind is fit for the journal: its text may hold a crew id or a secret."""
-    logging.getLogger("biorig").warning("%s: %s", type(error).__name__, error)
-    return type(error).__name__
+    return task.result()

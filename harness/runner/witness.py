@@ -6,6 +6,7 @@ from typing import Any
 
 from harness.errors import BiorigError
 from harness.ports import Imager
+from harness.ports.failures import contained
 from harness.runner.watchdog import Watchdog
 
 
@@ -17,7 +18,7 @@ class Watch:
         self._camera = camera
         self._newest: bytes | None = None
         self._is_over = False
-        self._taking = asyncio.create_task(self._take())
+        self._taking = contained(self._take())
 
     async def last_picture(self, watchdog: Watchdog, timeout_s: float) -> bytes | None:
         """The one that was being taken when the TOE decided or, failing that, the one before."""

@@ -19,13 +19,13 @@ from harness.method.quota import make_up
 from harness.method.technology.progress import TechnologyProgress
 from harness.ports import BenchFault, OwnerThread, Pause
 from harness.ports.child_process import ChildProcess
+from harness.ports.failures import logged
 from harness.runner.recorder import Recorder, now
 from harness.runner.technology import sources, supplied
 from harness.runner.technology.counting import Counting, Failures
 from harness.runner.technology.crossing import Crossing
 from harness.runner.technology.stored import SCORES, stored_blocks
 from harness.runner.technology.workshop import Workshop
-from harness.runner.watchdog import logged
 from harness.store import blocks
 
 LOOK_EVERY_S = 0.1
