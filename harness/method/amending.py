@@ -200,11 +200,12 @@ def _rule(evaluation: "Evaluation", event: events.Ruled) -> None:
     evaluation.rulings[event.point] = event
     if not event.upheld:
         return
-    for seq, place in evaluation.void_attacks.items():
-        if event.point == void_attack_id(seq):
-            setting = evaluation.tests[place.test].settings[place.setting]
-            with setting.changing(place.subject) as block:
-                block.uphold(place)
+    doubted = {void_attack_id(seq): place for seq, place in evaluation.void_attacks.items()}
+    doubted |= {unasked_accept_id(seq): place for seq, place in evaluation.unasked.places.items()}
+    if place := doubted.get(event.point):
+        setting = evaluation.tests[place.test].settings[place.setting]
+        with setting.changing(place.subject) as block:
+            block.uphold(place)
     for test, progress in evaluation.tests.items():
         for name, setting in progress.settings.items():
             if event.point == only_errors_id(test, name, setting.top_ups):
@@ -215,6 +216,10 @@ def _rule(evaluation: "Evaluation", event: events.Ruled) -> None:
 
 def void_attack_id(seq: int) -> str:
     return f"void_attack:{seq}"
+
+
+def unasked_accept_id(seq: int) -> str:
+    return f"unasked_accept:{seq}"
 
 
 def only_errors_id(test: str, setting: str, top_ups: int) -> str:

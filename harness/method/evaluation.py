@@ -15,6 +15,7 @@ from harness.method.reviews import Reviews
 from harness.method.roster import Roster
 from harness.method.sitting import BlockKey, Sitting
 from harness.method.technology.progress import TechnologyProgress
+from harness.method.unasked import UnaskedAccepts
 from harness.method.words import Nesting, Outcome, Presentation, Role, State
 
 
@@ -45,6 +46,7 @@ class Evaluation:
         self.in_hand: BlockKey | None = None  # a block that has begun is finished first
         self.voids: Counter[Place] = Counter()  # at places that are still due
         self.void_attacks: dict[int, Place] = {}  # by seq: nobody knows if these got through
+        self.unasked = UnaskedAccepts()
         self.rulings: dict[str, events.Ruled] = {}  # on open points, by their id
         self.answered = 0  # presentations that the device decided or failed on, enrolment apart
 
@@ -65,6 +67,16 @@ class Evaluation:
     @property
     def trials_planned(self) -> int:
         return sum(each.test.required + sum(each.top_ups.values()) for each in self.tests.values())
+
+    @property
+    def suspect(self) -> Place | None:
+        """The impostor presentation that an accept outside any ATTEMPT would now be put down to."""
+        coming = self.intent.place if self.intent and self._is_impostor(self.intent.place) else None
+        return self.unasked.turned_away or coming
+
+    def _is_impostor(self, place: Place) -> bool:
+        impostors = Presentation.IMPOSTOR, Presentation.NON_MATED
+        return place.role is Role.TRIAL and self.tests[place.test].test.kind in impostors
 
     def is_out(self, subject: str) -> bool:
         """For good: it could not enrol, or its person has left."""
@@ -146,6 +158,7 @@ class Evaluation:
         self.intent = None
         if attempt.asked:
             self.roster.begun.add(self.roster.person[place.subject])
+            self.unasked.presented(attempt, self._is_impostor(place))
         if attempt.outcome is Outcome.VOID:
             self.count_void(seq, attempt)
         elif self.voids:
@@ -206,6 +219,9 @@ class Evaluation:
                 self._measure(event)
             case events.Storing() | events.Removing() | events.Removed():
                 self._track_reference(event)
+            case events.AcceptedUnasked():
+                NotAllowed.unless(event.place == self.suspect, "no such impostor was presenting")
+                self.unasked.record(self.seq + 1, event.place)
             case events.Dropped():
                 NotAllowed.unless(self.intent, "it drops an ATTEMPT that was not begun")
                 self.intent = None

@@ -174,6 +174,12 @@ class Kept(_Event, frozen=True, tag="kept"):
     digest: str | None  # the SHA-256 of the sealed bytes; None where the witness camera failed
 
 
+class AcceptedUnasked(_Event, frozen=True, tag="accepted_unasked"):
+    """The TOE accepted somebody outside any ATTEMPT: after this impostor's, or just before it."""
+
+    place: Place
+
+
 class Dropped(_Event, frozen=True, tag="dropped"):
     """The run paused before the open intent was put to anyone. It is no ATTEMPT."""
 
@@ -391,6 +397,7 @@ Event = (
     | Storing
     | Attempt
     | Kept
+    | AcceptedUnasked
     | Dropped
     | Removing
     | Removed

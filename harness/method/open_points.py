@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from harness.method.amending import only_errors_id, void_attack_id
+from harness.method.amending import only_errors_id, unasked_accept_id, void_attack_id
 from harness.method.definition import Test
 from harness.method.evaluation import Evaluation
 from harness.method.status import OpenPoint, TestStatus
 from harness.method.words import Metric, Verdict
 
-FAIL_IF_UPHELD = ("extended_fail", "failure_to_enrol", "top_up")
+FAIL_IF_UPHELD = ("extended_fail", "failure_to_enrol", "top_up", "unasked_false_accept")
 
 _COUNT_ERRORS = (Metric.FRR, Metric.GFRR, Metric.FTA, Metric.BPNRR, Metric.APNRR)
 
@@ -22,6 +22,7 @@ def points(evaluation: Evaluation, tests: list[TestStatus]) -> list[OpenPoint]:
         *_top_ups(evaluation),
         *_only_errors(evaluation),
         *_void_attacks(evaluation),
+        *_unasked_accepts(evaluation),
     ]
 
 
@@ -96,3 +97,13 @@ def _void_attacks(evaluation: Evaluation) -> Iterator[OpenPoint]:
     for seq, place in evaluation.void_attacks.items():
         where = place.test, place.setting, place.subject, place.trial, place.attempt
         yield OpenPoint(void_attack_id(seq), "void_attack", question, *where)
+
+
+def _unasked_accepts(evaluation: Evaluation) -> Iterator[OpenPoint]:
+    question = "The TOE accepted somebody between ATTEMPTs. Is it certain that it was no impostor?"
+    for seq, place in evaluation.unasked.places.items():
+        where = place.test, place.setting, place.subject, place.trial, place.attempt
+        if evaluation.tests[place.test].test.phase == 3:
+            yield OpenPoint(unasked_accept_id(seq), "unasked_accept", question, *where)
+        else:
+            yield OpenPoint(f"unasked_false_accept:{seq}", "unasked_false_accept", question, *where)

@@ -172,7 +172,15 @@ class OpenPoint:
     """A question that waits for an evaluator. Its id stays the same as the journal grows."""
 
     id: str
-    kind: Literal["extended_fail", "failure_to_enrol", "top_up", "only_errors", "void_attack"]
+    kind: Literal[
+        "extended_fail",
+        "failure_to_enrol",
+        "top_up",
+        "only_errors",
+        "void_attack",
+        "unasked_accept",
+        "unasked_false_accept",
+    ]
     question: str
     test: str
     setting: str | None = None

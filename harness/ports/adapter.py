@@ -107,6 +107,7 @@ class Adapter(Plugin[AdapterOptionsT], ABC):
     holds_one = False  # the TOE cannot say which reference matched, so it gets one at a time
     identifies = False  # the TOE takes no claim: it searches all its references, and says which
     flags_attacks = False  # the TOE says when it has detected an attack
+    decides_unasked = False  # the TOE can accept between ATTEMPTs, which `has_accepted` tells
     waits_for_tester = False  # while it is set no time-out runs, but a stop still cancels the call
     wants_reopening = False  # set in an ATTEMPT that has a result, but leaves the device in doubt
     fusion: Fusion | None = None  # of a TOE with several modalities
@@ -146,6 +147,13 @@ class Adapter(Plugin[AdapterOptionsT], ABC):
 
     @abstractmethod
     async def verify(self, request: Request) -> Decision | Undecided: ...
+
+    async def has_accepted(self, beyond_one: bool) -> bool:
+        """Whether the TOE has accepted anybody since this was last asked, as it is after `arm`.
+
+        With `beyond_one`, the last ATTEMPT accounts for one accept, which is left out.
+        """
+        return False
 
     async def holds(self, reference: str) -> bool:
         """Whether the TOE still has a reference, if that can be known. Asked before removing it."""

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from harness.errors import BiorigError
 from harness.method.attempt import outcome
-from harness.method.events import Attempt, Dropped, Intent, Part, Storing
+from harness.method.events import AcceptedUnasked, Attempt, Dropped, Intent, Part, Storing
 from harness.method.words import Outcome, Role
 from harness.ports import TIME_OUT, BenchFault, Cue, Decision, Enrolled, Pause, Undecided
 from harness.ports.adapter import checked_reference
@@ -44,7 +44,7 @@ class AttemptInHand:
         self._asked_at: float | None = None
         self._is_toes_turn = False
         self._is_over = False
-        self._storing: asyncio.Task[None] | None = None
+        self._writing: asyncio.Task[None] | None = None
 
     async def make(self) -> Attempt | Dropped:
         """Notes how it ended, for the caller to commit."""
@@ -84,8 +84,8 @@ class AttemptInHand:
             return self._void(failure)
         finally:
             self._is_over = True
-            if self._storing:
-                await self._storing  # a failed write stops the run, whatever the adapter did
+            if self._writing:
+                await self._writing  # a failed write stops the run, whatever the adapter did
 
     async def lift(self) -> None:
         self._hand_to_bench()
@@ -102,10 +102,13 @@ class AttemptInHand:
         self._bench.watchdog.allow(self._bench.adapter.options.timeout_s)
 
     async def storing(self, reference: str) -> None:
+        await self._journal(Storing(now(), checked_reference(reference)))
+
+    async def _journal(self, event: Storing | AcceptedUnasked) -> None:
         self._hand_to_bench()
-        self._recorder.note(Storing(now(), checked_reference(reference)))
-        self._storing = asyncio.create_task(self._recorder.commit(hurried=True))
-        await asyncio.shield(self._storing)
+        self._recorder.note(event)
+        self._writing = asyncio.create_task(self._recorder.commit(hurried=True))
+        await asyncio.shield(self._writing)
 
     def keep(self, image: bytes) -> None:
         if self._recorder.evaluation.profile.keep_samples:
@@ -122,6 +125,8 @@ class AttemptInHand:
         adapter, control = self._bench.adapter, self._bench.control
         await self.lift()
         await adapter.arm(self)
+        if adapter.decides_unasked:
+            await self._ask_about_accepts()
         if control.stopping.is_set():
             raise Interrupted(control.reason)
         await self.present()
@@ -134,6 +139,12 @@ class AttemptInHand:
             case Undecided(reason, parts):
                 return self._event(Outcome.ERROR, parts, reason=describe(reason))
         raise BenchFault("the adapter returned something other than a result")
+
+    async def _ask_about_accepts(self) -> None:
+        evaluation = self._recorder.evaluation
+        has_accepted = await self._bench.adapter.has_accepted(evaluation.unasked.one_is_explained)
+        if has_accepted and (place := evaluation.suspect):
+            await self._journal(AcceptedUnasked(now(), place))
 
     def _decided(self, decision: Decision) -> Attempt:
         accepted = bool(decision.accepted)

@@ -94,6 +94,9 @@ class Bench:
     async def check(self) -> None:
         await self.watchdog.call(self.adapter.check(), self.device_timeout_s)
 
+    async def has_accepted(self) -> bool:
+        return await self.watchdog.call(self.adapter.has_accepted(False), self.device_timeout_s)
+
     async def holds(self, reference: str) -> bool:
         return await self.watchdog.call(self._holds(reference), self.device_timeout_s)
 

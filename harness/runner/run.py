@@ -116,13 +116,15 @@ class Run:
         if self._control.aborting:
             await self._abort_if_asked()
         elif step is None and self._evaluation.is_complete:
-            await self._finish()
+            if await self._has_last_word():
+                await self._finish()
         elif self._control.stopping.is_set():
             raise Pause(self._control.reason)
         elif step is None:
             raise Pause(why_nothing_is_due(self._evaluation, now()))
         elif isinstance(step, Removal):
-            await self._remove(step.reference)
+            if await self._has_last_word():
+                await self._remove(step.reference)
         elif isinstance(step, Measurement):
             await self._measure(step)
         elif isinstance(step, Computation):
@@ -172,6 +174,22 @@ class Run:
             events.Measured(now(), place.test, place.setting, place.subject, values)
         )
         self._meter.refuse_unless_allowed(cue, conditions, values)
+
+    async def _has_last_word(self) -> bool:
+        """Asks whether the last impostor got through after all. False if the bench failed."""
+        bench, place = self._bench, self._evaluation.suspect
+        if not place or not bench.adapter.decides_unasked or self._evaluation.has_ended:
+            return True
+        await self._recorder.commit(hurried=True)  # no result waits in memory for a device
+        if not bench.identity:
+            await self._reopen()
+        try:
+            if await bench.has_accepted():
+                self._recorder.note(events.AcceptedUnasked(now(), place))
+        except BiorigError as failure:
+            await self._recover(failure)
+            return False
+        return True
 
     async def _finish(self) -> None:
         status = judge(self._evaluation)
