@@ -1,8 +1,5 @@
 """A stock phone's own fingerprint or face unlock."""
 
-import asyncio
-from contextlib import suppress
-from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -11,9 +8,9 @@ from adapters import tester
 from adapters.android.base import PhoneAdapter, on_the_bench
 from adapters.android.evidence import Evidence
 from adapters.android.options import Pattern, Patterns, PhoneOptions
-from adapters.android.unlock_watch import Sensor, UnlockWatch
+from adapters.android.sensor import Sensor
+from adapters.android.unlock_watch import UnlockWatch
 from drivers.android import capture, logcat
-from drivers.android.dumpsys import Counters
 from drivers.android.logcat import Event, Kind
 from harness.method.schema import Count, any_spelling
 from harness.ports import (
@@ -29,8 +26,6 @@ from harness.ports import (
 )
 
 ANDROID_9 = 28  # as an API level
-
-_UNASKED = "the phone accepted somebody after the last ATTEMPT, before this one"
 
 
 class LogPatterns(Patterns):
@@ -51,9 +46,7 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
     _sensor: Sensor | None = None
     _watch: UnlockWatch
     _logs_rejects: bool
-    _cleared: Counters | None  # when the phone last forgot its failures; None if that is in doubt
-    _last: Counters | None  # when the last presentation ended
-    _accepted_unasked = False
+    _cleared: int | None  # its count of rejects when it last forgot them; None if that is in doubt
 
     @staticmethod
     def read_capture(text: str, user: int) -> dict[str, Any]:
@@ -70,7 +63,7 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
         self._logs_rejects = int(facts["sdk"]) > ANDROID_9
         user = (await self.phone.lock_state()).user
         self._sensor = Sensor(self, self.options.modality, user)
-        self._cleared = self._last = None
+        self._cleared = None
         room = int(not await self._enrolled())
         return Identity(facts | {"user": str(user)}, room, self.is_simulator)
 
@@ -96,7 +89,7 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
         how = f"Enrol one {self.options.modality} of theirs, in the phone's settings."
         with on_the_bench():
             failure = await tester.enrol(self, how) if self._has_tester else None
-            self._cleared = self._last = None
+            self._cleared = None
             match await self._enrolled(), failure:
                 case 1, None:
                     return Enrolled(request.pseudonym)
@@ -106,33 +99,21 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
                     raise BenchFault(f"the phone lists {count} enrolled, against the tester's word")
 
     async def verify(self, request: Request) -> Decision | Undecided:
-        """An accept between ATTEMPTs voids this one, which among attacks is an open point."""
-        if not self._accepted_unasked:
-            return await self._verify()
-        self._accepted_unasked = False
-        with suppress(asyncio.CancelledError, BenchFault):
-            if isinstance(result := await self._verify(), Decision) and result.accepted:
-                return replace(result, note="; ".join(filter(None, [result.note, _UNASKED])))
-        raise BenchFault(_UNASKED)
-
-    async def _verify(self) -> Decision | Undecided:
         cleared, self._cleared, evidence = self._cleared, None, self._watch.evidence
-        with on_the_bench():
-            if self.options.modality == "face":  # waking starts its one scan
-                await self.phone.wake()
-        try:
-            result = await self._watch.finish()
-        finally:
-            self._last = Counters(*map(sum, zip(evidence.before, evidence.rise, strict=True)))
+        result = await self._watch.finish()
         if isinstance(result, Decision) and result.accepted:
-            self._cleared = None if result.note else self._last
-            self._last = self._last if evidence.rise.accept else None
+            self._cleared = None if result.note else evidence.before.reject + evidence.rise.reject
         elif not evidence.is_locked_out and (
             evidence.modality == "face" or not evidence.has_stopped
         ):
             self._cleared = cleared
         self.wants_reopening |= evidence.restarted
         return result
+
+    async def has_accepted(self, beyond_one: bool) -> bool:
+        """It can, by a sensor that listens in the dark, or when it wakes for the PIN."""
+        with on_the_bench():
+            return await self.sensor.new_accepts() > beyond_one
 
     async def holds(self, reference: str) -> bool:
         with on_the_bench():
@@ -177,19 +158,16 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
 
     async def _arm(self) -> None:
         state = await self.sensor.state()
-        self._notice_accepts(self._last, state.counters)
-        rejects = self._cleared and state.counters.reject - self._cleared.reject
         if (
-            rejects is None
-            or not 0 <= rejects < self.options.rejects_before_pin
+            self._cleared is None
+            or not 0 <= state.counters.reject - self._cleared < self.options.rejects_before_pin
             or state.locked_out
             or (await self.phone.lock_state()).needs_credential
             or not await self._listen()
         ):
             await self.lock()  # since only the credential ends a lockout
             await self.unlock()
-            self._cleared = (await self.sensor.state()).counters
-            self._notice_accepts(state.counters, self._cleared)  # waking for the PIN starts a scan
+            self._cleared = (await self.sensor.state()).counters.reject
             if not await self._listen():
                 raise BenchFault("the phone does not listen; is biometric unlock turned on?")
 
@@ -200,17 +178,14 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
         async def is_listening() -> bool:
             return bool((await sensor.state()).listening)
 
-        earlier = (await sensor.state()).counters
         await self.lock()
         if not is_face:
             await self.phone.wake()
             if not await self.comes_true(is_listening):
-                self._notice_accepts(earlier, (await sensor.state()).counters)
                 return False
         await self.phone.fence()
         sensor.events = []
         state, lock = await sensor.state(), await self.phone.lock_state()
-        self._notice_accepts(earlier, state.counters)
         evidence = Evidence(
             sensor.modality,
             state.counters,
@@ -221,6 +196,3 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
         self._watch = UnlockWatch(self, sensor, evidence)
         is_ready = is_face or bool(state.listening)
         return is_ready and lock.locked and not lock.needs_credential and not state.locked_out
-
-    def _notice_accepts(self, earlier: Counters | None, now: Counters) -> None:
-        self._accepted_unasked |= bool(earlier and now.accept > earlier.accept)

@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from shlex import quote
 from typing import NamedTuple
 
@@ -91,6 +92,15 @@ class Phone:
         state = SensorState(counters, dumpsys.is_listening(said), dumpsys.is_locked_out(said, user))
         self._trace_change(modality, _in_words(counters._asdict() | state._asdict()))
         return state
+
+    async def swap_note(self, name: str, number: int) -> int:
+        """Notes a number until the phone restarts, and gives the one before it, or 0."""
+        key = f"debug.biorig.{name}"  # of the few properties that a shell may set
+        noted = (await self._shell.run(f"getprop {key}")).strip()
+        if noted != str(number):
+            with suppress(AdbError):  # the old one may be gone by now, so it must be given
+                await self._shell.run(f"setprop {key} {number}")
+        return int(noted) if noted.isdecimal() else 0
 
     async def keyguard_sees_lockout(self, modality: str) -> bool:
         """Slow, but the only sign of an AIDL sensor's lockout on Android 12 and 13."""

@@ -32,6 +32,7 @@ class Phone:
         self.touch: Touch | None = None
         self.awake, self.locked, self.showing = False, True, True
         self.wrong_pins = 0
+        self._properties = self._build_properties()
         self._strong_auth = _AFTER_BOOT
         self._locks_at = inf
         self._typed: str | None = None  # while the PIN pad is up
@@ -47,7 +48,9 @@ class Phone:
             case ["dumpsys", *what]:
                 return self._dumpsys(what)
             case ["getprop", name]:
-                return self._properties().get(name, "") + "\n"
+                return self._properties.get(name, "") + "\n"
+            case ["setprop", name, value] if name.startswith("debug."):
+                self._properties[name] = value
             case ["input", "keyevent", key] if key.isdecimal():
                 self.press(int(key))
             case ["wm", "dismiss-keyguard"]:
@@ -169,7 +172,7 @@ class Phone:
                 return None
         return ""
 
-    def _properties(self) -> dict[str, str]:
+    def _build_properties(self) -> dict[str, str]:
         android = self.options.android
         return {
             "ro.product.manufacturer": "biorig simulator",

@@ -1,9 +1,12 @@
 """The android adapter and the real adb, against the simulated phone."""
 
 import asyncio
+from itertools import count
 
 import pytest
 
+from adapters.android.adapter import AndroidAdapter
+from drivers.adb.program import AdbError
 from harness.ports import BenchFault, Decision, Pause, ReferenceLost, Undecided
 from harness.testing.sitting import TimeUp
 from simulators.android.phone import SLOTS
@@ -126,13 +129,50 @@ async def test_a_reject_stands_when_the_phone_freezes_and_the_run_stops():
         assert await verifying == Decision(False)
 
 
-async def test_an_accept_between_two_attempts_is_put_on_record():
+@pytest.mark.parametrize(("controls", "late"), [(0, 2), (1, 1), (1, 2), (1, 3)])
+async def test_an_accept_beside_an_attack_leaves_an_open_point(
+    lab, phones, monkeypatch, controls, late
+):
+    """After the last ATTEMPT of all, before the first attack, between two, and before a control."""
+    made, verify = count(1), AndroidAdapter.verify
+
+    async def and_accept_in_the_dark(adapter, request):
+        result = await verify(adapter, request)
+        if next(made) == late:
+            phones[0].services["fingerprint"].decide(True)
+        return result
+
+    monkeypatch.setattr(AndroidAdapter, "verify", and_accept_in_the_dark)
+    status = await lab.write(attack(min_trials=2, controls=controls), bench=phone()).run()
+    assert [point.kind for point in status.open_points] == ["unasked_accept"]
+    assert status.verdict == "INCONCLUSIVE"
+
+
+async def test_an_accept_is_told_once_and_also_to_another_program():
     async with sitting_at(phone()) as sitting:
+        await present(sitting)
+        assert not await sitting.adapter.has_accepted(beyond_one=True)
         await present(sitting, 1)
-        sitting.phone.services["fingerprint"].decide(True)  # as a rear sensor can in the dark
-        with pytest.raises(BenchFault, match="accepted somebody after the last ATTEMPT"):
-            await present(sitting, 1)
-        assert await present(sitting, 1) == Decision(False)
+        await sitting.close()
+        sitting.phone.services["fingerprint"].decide(True)
+        sitting.make()
+        await sitting.open()
+        assert [await sitting.adapter.has_accepted(False) for _ in range(2)] == [True, False]
+
+
+async def test_a_face_that_is_accepted_as_the_link_fails_in_waking_stands(monkeypatch):
+    async with sitting_at(phone(modality="face")) as sitting:
+        link, wake = sitting.adapter.phone, sitting.adapter.phone.wake
+
+        async def wake_and_fail():
+            await wake()
+            await link.log.catch_up()
+            raise AdbError("cut")
+
+        await sitting.adapter.arm(request := sitting.request(0, 0))
+        await request.present()
+        monkeypatch.setattr(link, "wake", wake_and_fail)
+        assert (await sitting.adapter.verify(request)).accepted
 
 
 async def test_a_vendors_log_is_flagged_until_it_has_patterns():
@@ -185,6 +225,7 @@ async def test_a_run_holds_one_subject_at_a_time_and_keeps_the_exchange(lab, pho
     enrolment = status.enrolment
     assert (enrolment.failed, enrolment.most_held, enrolment.still_held) == (1, 1, 0)
     assert [test.verdict for test in status.tests] == ["PASS", "FAIL"]
+    assert [point.kind for point in status.open_points] == ["failure_to_enrol"]
     assert not phones[0].flash.slots
     traces = b"".join(body for (body,) in lab.sql("SELECT body FROM traces"))
     assert b"log: reject" in traces
