@@ -7,7 +7,9 @@ import typer
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The evaluation file.")]
 Id = Annotated[str, typer.Argument(metavar="ID", help="The id from the evaluation file.")]
-Store = Annotated[str, typer.Option(metavar="DIR", help="The store: a folder, or a database URL.")]
+Store = Annotated[
+    str, typer.Option(metavar="DIR|URL", help="The store: a folder, or a database URL.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 By = Annotated[str | None, typer.Option(metavar="NAME", help="Who acts. [default: login name]")]
 ForgetLost = Annotated[
