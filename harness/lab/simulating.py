@@ -8,6 +8,7 @@ from harness.errors import BadInput
 from harness.files.toml import parse_toml
 from harness.lab.output import output_folder
 from harness.lab.wiring import make_simulator
+from harness.ports.failures import blamed
 
 
 @contextmanager
@@ -24,10 +25,13 @@ def simulate(
         simulator.check_plan([subject], [])
     except ValueError as error:
         raise BadInput(f"--set does not fit --subject: {error}") from None
-    with output_folder(memory) if memory else nullcontext():
+    with blamed("the simulator"), output_folder(memory) if memory else nullcontext():
         simulator.start(memory)
     try:
-        simulator.play(subject)
-        yield simulator.address
+        with blamed("the simulator"):
+            simulator.play(subject)
+            address = simulator.address
+        yield address
     finally:
-        simulator.stop()
+        with blamed("the simulator"):
+            simulator.stop()

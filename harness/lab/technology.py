@@ -1,5 +1,6 @@
 """The scores of a technology TEST."""
 
+from io import BytesIO
 from pathlib import Path
 
 import polars as pl
@@ -8,7 +9,7 @@ from harness.errors import BadInput
 from harness.lab import DEFAULT_STORE
 from harness.lab.holding import reading
 from harness.lab.names import one_of
-from harness.lab.output import output_folder
+from harness.lab.output import write_whole
 from harness.runner.technology import tables
 from harness.runner.technology.stored import stored_blocks
 from harness.stats.comparisons import Comparisons
@@ -31,12 +32,12 @@ def comparisons(id_: str, store: StoreLike = DEFAULT_STORE, *, test: str) -> Com
 
 def export_scores(id_: str, store: StoreLike = DEFAULT_STORE, *, test: str, out: str | Path) -> int:
     """A Parquet file that `biorig scores` reads. People and samples are numbers. Gives its rows."""
-    frame, out = _frame(id_, store, test)[0], Path(out)
+    (frame, is_distance), out = _frame(id_, store, test), Path(out)
     if out.exists():
         raise BadInput(f"{out}: that name is taken; give another")
     table = frame.select(
         "mated", "score", reference="reference_person", probe="probe_person", search="probe_sample"
     )
-    with output_folder(out.parent):
-        table.write_parquet(out)
+    table.rename({"score": "distance"} if is_distance else {}).write_parquet(data := BytesIO())
+    write_whole(out, data.getvalue())
     return len(table)

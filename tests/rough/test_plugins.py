@@ -7,10 +7,13 @@ from contextlib import suppress
 import pytest
 
 from harness.errors import CannotWork
+from harness.lab import scores
 from harness.lab.audit import verify
+from harness.lab.simulating import simulate
+from harness.lab.technology import export_scores
 from harness.ports import Decision, Enrolled, Identity, MatcherIdentity
 from harness.runner import watchdog
-from tests.rough.plugins import CALLS, WRONG
+from tests.rough.plugins import CALLS, WRONG, Scorer
 
 AWAITED = [
     *(f"adapter.{call}" for call in ("open", "arm", "enrol", "holds", "remove", "close")),
@@ -107,12 +110,31 @@ async def test_a_plug_in_of_the_wrong_shape_is_refused_at_once(wrong, name, flaw
 )
 async def test_a_matcher_that_goes_wrong_pauses_the_run(lab, wrong, call, way):
     WRONG[call, 1] = way
+    status = await with_corpus(lab).run()
+    assert (status.state, CALLS[call] > 0) == ("paused", True)
+    assert "mend that, then resume" in status.state_reason
+    assert "Zebedee" not in str(lab.events())
+
+
+async def test_distances_are_exported_as_distances(lab, wrong, monkeypatch):
+    monkeypatch.setattr(Scorer, "gives_distances", True)
+    monkeypatch.setattr(Scorer, "compare", lambda _, a, others: [float(a != b) for b in others])
+    await with_corpus(lab).run()
+    export_scores("e", lab.store, test="t", out=lab.folder / "t.parquet")
+    assert scores.read([lab.folder / "t.parquet"])["t.parquet"].distance
+
+
+@pytest.mark.parametrize("call", ["start", "play", "address", "stop"])
+def test_a_simulator_that_goes_wrong_while_it_is_served(wrong, call):
+    WRONG[f"simulator.{call}", 1] = "exit"
+    with pytest.raises(CannotWork, match="the simulator raised SystemExit"), simulate("lock"):
+        pass
+
+
+def with_corpus(lab):
     for name in ("a_1", "a_2", "b_1", "b_2"):
         (lab.folder / f"{name}.png").write_text(name[0])
     test = {"id": "t", "corpus": "c", "min_subjects": 2, "min_trials": 1}
     test["criteria"] = [{"metric": "fmr", "at_most": 0.0}]
     keys = {"corpus": {"c": {"images": "."}}, "matcher": {"kind": "scorer"}}
-    status = await lab.write(profile={"technology_test": [test]}, **keys).run()
-    assert (status.state, CALLS[call] > 0) == ("paused", True)
-    assert "mend that, then resume" in status.state_reason
-    assert "Zebedee" not in str(lab.events())
+    return lab.write(profile={"technology_test": [test]}, **keys)
