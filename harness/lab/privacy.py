@@ -200,10 +200,9 @@ def _beyond_reach(tables: tuple[str, str], record: Record, person: str) -> Itera
     theirs = (a for _, a in record.journal.find(events.Attempt) if a.place.subject in subjects)
     if count := sum(bool(attempt.transaction) for attempt in theirs):
         yield f"{count} transaction(s) on the TOE's SERVER"
-    sittings = (started.by.name for _, started in record.journal.find(events.Started))
-    staff = {*sittings, *(a.attacker for _, a in record.journal.find(events.Attempt) if a.attacker)}
+    staff = {started.by.name for _, started in record.journal.find(events.Started)}
     if any(is_named(record.who[subject], name) for name in staff for subject in subjects):
-        yield "their name as a tester or ATTACKER, which the journal keeps for good"
+        yield "their name as a tester, which the journal keeps for good"
     names = {record.who[subject].person for subject in subjects}
     for other in (journal for journal in store.journals() if journal.id != record.journal.id):
         if names & {each.person for each in store.particulars(other).values()}:

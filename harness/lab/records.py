@@ -65,7 +65,7 @@ def record_of(seq: int, attempt: Attempt, ids: Mapping[str, str], simulated: boo
         false_match=attempt.false_match,
         simulated=simulated,
         artefact=attempt.artefact and ids.get(attempt.artefact, attempt.artefact),
-        attacker=attempt.attacker,
+        attacker=attempt.attacker and with_ids(attempt.attacker, ids),
         transaction=attempt.transaction,
     )
 

@@ -193,6 +193,8 @@ async def drive(
     record: Record, recorder: Recorder, bench: Bench, visit: Visit, listener: Listener
 ) -> Status:
     evaluation, ids = record.evaluation, record.ids
+    # An ATTACKER may be one of the crew, who can be erased.
+    visit = replace(visit, attacker=for_the_journal(visit.attacker or visit.by.name, record.who))
 
     def on_attempt(seq: int, attempt: Attempt) -> None:
         if listener.on_attempt:

@@ -206,7 +206,6 @@ class Run:
         presented = presentation(evaluation.tests[place.test].test, place.role)
         is_attack = presented in (Presentation.IMPOSTOR, Presentation.CONCEALER)
         artefact = artefact_for(evaluation, place) if is_attack else None
-        attacker = self._visit.attacker or self._by.name
         cue, attended = cue_for(evaluation, place, self._ids, artefact), bench.presenter.attended
         if attended:
             await recorder.commit()
@@ -216,7 +215,9 @@ class Run:
 
         # Unattended, this one commit also carries the last result.
         is_impostor = presented is Presentation.IMPOSTOR
-        intent = events.Intent(now(), place, artefact, attacker if is_impostor else None)
+        intent = events.Intent(
+            now(), place, artefact, self._visit.attacker if is_impostor else None
+        )
         recorder.note(intent)
         await recorder.commit(hurried=True)
 

@@ -77,6 +77,14 @@ async def test_someone_who_is_also_staff_stays_named_as_such(lab):
     assert not any("as a tester" in each for each in (await erase(lab, "other")).beyond_reach)
 
 
+async def test_an_attacker_from_the_crew_is_erased_too(lab):
+    lab.write(attack(controls=0), crew=CREW, words="non_match")
+    await lab.run(attacker="Nobody")
+    assert lab.attempts("trial")[0].attacker == "other"
+    await erase(lab, "other")
+    assert b"Nobody" not in all_bytes(lab.store)
+
+
 async def test_keys_leave_no_stale_copy_in_a_large_crew(lab):
     await lab.write(mated(), crew=600, words="match").run()
     for number in (0, 299, 599):
