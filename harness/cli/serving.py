@@ -56,6 +56,8 @@ def serve(
         print(listener.url, flush=True)
         if link:
             print(f"Sign in as admin, once: {listener.url}{link}", flush=True)
+        else:
+            print("`biorig token link NAME` gives a path that signs a browser in.", file=sys.stderr)
         print(f"Serving {lab.store.name}. Ctrl-C pauses every run, and stops.", file=sys.stderr)
 
     mount(application := create_app(lab))

@@ -25,8 +25,8 @@ class Desk:
     async def serve(self) -> None:
         if monotonic() < self._next_look:
             return
-        self._next_look = monotonic() + LOOK_EVERY_S
         recorder = self._recorder
+        self._next_look = monotonic() + LOOK_EVERY_S * recorder.slack
         for letter, requests in self._inbox.waiting():
             answer = ""
             for done, request in enumerate(requests):

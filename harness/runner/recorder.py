@@ -33,6 +33,7 @@ class Recorder:
         self.on_status: Callable[[Status], None] = lambda status: None
         # The first one's seq, the events, and the status if it was renewed.
         self.on_commit: Callable[[int, Sequence[Event], Status | None], None] = lambda *_: None
+        self.slack = 1.0  # stretches the time between chores, where many runs share a process
         self._pending: list[Event] = []
         self._summary_due = 0.0
 
@@ -59,7 +60,8 @@ class Recorder:
         status, began = None, monotonic()
         if not hurried or began >= self._summary_due:
             status = judge(self.evaluation)
-            self._summary_due = began + max(SUMMARY_EVERY_S, (monotonic() - began) / SUMMARY_SHARE)
+            cost_s = monotonic() - began
+            self._summary_due = began + max(SUMMARY_EVERY_S * self.slack, cost_s / SUMMARY_SHARE)
         await self.journal.append(events, status)
         self.on_commit(first, events, status)
         for seq, event in enumerate(events, first):

@@ -26,6 +26,9 @@ from harness.runner.technology.workshop import Workshop
 from harness.runner.visit import Visit
 from harness.store.store import Store
 
+# With 32 benches, renewing their status and reading their inbox took a quarter of the time.
+UNATTENDED_SLACK = 3
+
 
 @dataclass(frozen=True)
 class Booking:
@@ -67,6 +70,7 @@ class Sitting:
                 self.presenter.on_change = self.feed.changed
             recorder = record.recorder()
             recorder.on_commit = self._committed
+            recorder.slack = 1 if self.presenter else UNATTENDED_SLACK
             await recorder.commit()
             if self.control.stopping.is_set():
                 return
