@@ -10,8 +10,9 @@ from fastapi import Path, Response
 
 from harness.api.bodies import Authorisation, Bundle
 from harness.api.routing import MAX_SEQ, Id, Routes, TheLab, Who
-from harness.lab import audit, evidence, issuing, rates
+from harness.lab import audit, baselines, evidence, issuing, rates
 from harness.lab.audit import Audit
+from harness.lab.baselines import Baseline
 from harness.lab.issuing import Issue
 from harness.lab.rates import Rates
 from harness.lab.server import reports, steering
@@ -71,6 +72,12 @@ async def get_plots(lab: TheLab, id_: Id) -> dict[str, str]:
     """As SVG, by title. There are none if the TOE gives no scores."""
     plots = await lab.workers.run(rates.plots, id_, lab.store.location)
     return {title: svg.decode() for title, svg in plots.items()}
+
+
+@routes("GET /evaluations/{id}/baseline", Right.READ)
+async def get_baseline(lab: TheLab, id_: Id) -> Baseline | None:
+    """How each rate has changed since the evaluation that it names as its baseline, if any."""
+    return await lab.workers.run(baselines.compare, id_, lab.store.location)
 
 
 @routes("GET /evaluations/{id}/table/{form}", Right.TEST, media=(_MEDIA[".csv"], _MEDIA[".xlsx"]))

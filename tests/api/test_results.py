@@ -91,6 +91,11 @@ async def test_a_report_is_issued_with_a_picture_and_its_person_erased(serve, la
     assert "interval" in str(await viewer.read(f"{E}/metrics"))
     assert ",Ada," in (await served.tester.get(f"{E}/table/csv")).text
 
+    await served.tester.begin(mated(min_subjects=2), id="later", bench="b", baseline="e")
+    await viewer.ended("later")
+    assert await viewer.read(f"{E}/baseline") is None
+    assert (await viewer.read("/evaluations/later/baseline"))["id"] == "e"
+
     issue = await evaluator.do(f"{E}/issues", reason="checked", pictures=[seq])
     assert await viewer.read(f"{E}/issues") == [issue]
     assert (await viewer.get(f"{E}/issues/1/report.html")).status_code == 403
