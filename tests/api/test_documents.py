@@ -152,9 +152,10 @@ async def test_amending_needs_only_what_is_added(serve):
     register = {"text": "id,species,source\nmould-1,k,Ada"}
     await tester.do(f"{E}/amend", artefacts=register, reason="made today")
     looser = {"text": tomli_w.dumps({"name": "Test", "modality": "fingerprint", "test": [mated()]})}
+    prompt = await tester.prompt()  # the sitting goes on
     assert "removed" in await evaluator.refusal(f"{E}/amend", 422, profile=looser, reason="less")
-
-    assert (await tester.prompt())["kind"] == "ready"  # the sitting goes on
+    await evaluator.refusal(f"{E}/erase", 422, person="Nobody", reason="a slip")
+    assert await tester.prompt() == prompt
     kinds = [e["kind"] for e in await tester.read(f"{E}/log") if e["is_amendment"]]
     assert kinds == ["reordered", "recruited", "revised", "registered"]
     assert [member["id"] for member in await tester.read(f"{E}/crew")][-1] == "Dee"

@@ -65,6 +65,7 @@ async def test_an_outcome_that_does_not_fit_is_refused_and_can_be_put_right(serv
     await tooling.do(f"{path}/outcome", result="accepted", transaction="t-17")
     await tooling.refusal(f"{path}/outcome", 409, result="rejected")
     assert [a["transaction"] for a in await tooling.attempts(role="trial")] == ["t-17"]
+    await post(tooling, "absent")
 
 
 async def test_tooling_that_falls_silent_is_not_taken_for_a_toe_that_resisted(serve):

@@ -1,6 +1,6 @@
 """Creating an evaluation from uploaded documents, and amending it with no files."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,8 @@ from harness.files.artefacts import read_artefacts
 from harness.files.crew import CrewRow, read_crew
 from harness.files.evaluation import NO_BENCH, EvaluationFile, Order, read_profile
 from harness.files.toml import validate
-from harness.lab import revising
-from harness.lab.amending import Why
 from harness.lab.checking import Plan, plan_of
+from harness.lab.freezing import Comparison
 from harness.lab.holding import Record, reading
 from harness.lab.running import first_events
 from harness.lab.server import profiles
@@ -56,15 +55,8 @@ def create(store: Store, config: Config, bench: str, documents: Documents, by: A
     return plan_of(setup)
 
 
-async def amend(
-    id_: str,
-    store: Store,
-    config: Config,
-    bench: str,
-    documents: Documents,
-    why: Why,
-    add: Sequence[str],
-) -> list[str]:
+def amended(id_: str, store: Store, config: Config, bench: str, documents: Documents) -> Setup:
+    """For `revising.amend`. What was not uploaded comes from the journal and the vault."""
     with reading(id_, store) as record:
         evaluation, created = record.evaluation, record.evaluation.created
         profile, crew = evaluation.profile, _crew_of(record)
@@ -79,7 +71,9 @@ async def amend(
     if documents.crew is not None:
         crew = read_crew(Upload.of("crew", documents.crew))
     setup = _setup(config, bench, file, profile, crew, documents.artefacts)
-    return await revising.amend(setup, store, why=why, add=add)
+    with reading(id_, store) as record:
+        Comparison(setup, record.evaluation, record.who)  # refuses before any sitting is disturbed
+    return setup
 
 
 def _new_setup(store: Store, config: Config, bench: str, documents: Documents) -> Setup:

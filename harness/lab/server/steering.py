@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from harness.errors import BadInput, NotAllowed
-from harness.lab import amending, privacy, running
+from harness.lab import amending, privacy, revising, running
+from harness.lab.amending import Why
 from harness.lab.holding import reading
 from harness.lab.issuing import Issue
 from harness.lab.results import is_being_run
@@ -94,40 +95,42 @@ async def _refuse_elsewhere(lab: Lab, id_: str) -> None:
         raise NotAllowed(f"another program is working on {id_!r}; pause it, and try again")
 
 
+async def _checked(lab: Lab, id_: str, why: Why, person: str | None = None) -> str:
+    """The reason as the journal will have it. Asked first, so that a slip stops no sitting."""
+
+    def check() -> str:
+        with reading(id_, lab.store) as record:
+            if person is not None:
+                record.names.person(person)
+            return why.stamp(record)["reason"]
+
+    return await asyncio.to_thread(check)
+
+
 async def pause(lab: Lab, id_: str, caller: Caller, reason: str) -> None:
     """It also takes it out of its queue, and reaches a run in another program."""
-
-    def for_the_journal() -> str:
-        with reading(id_, lab.store) as record:
-            return caller.why(reason).stamp(record)["reason"]
-
+    told = await _checked(lab, id_, why := caller.why(reason))
     async with lab.benches.feeds[id_].lock:
-        told = await asyncio.to_thread(for_the_journal)
         if sitting := lab.benches.sittings.get(id_):
             await lab.benches.stop(sitting, told, caller.actor)
         else:
-            await _off_the_loop(lambda: amending.pause(id_, lab.store, why=caller.why(reason)))
+            await _off_the_loop(lambda: amending.pause(id_, lab.store, why=why))
 
 
 async def abort(lab: Lab, id_: str, caller: Caller, reason: str) -> None:
     """It ends at once. Its references are removed when its bench is free."""
-    why, removing = caller.why(reason), Visit(caller.actor, present=())
-
-    def check() -> None:
-        with reading(id_, lab.store) as record:
-            why.stamp(record)  # so that a reason that will not do stops nothing
-
+    await _checked(lab, id_, why := caller.why(reason))
+    removing = Visit(caller.actor, present=())
     async with lab.benches.feeds[id_].lock:
-        await asyncio.to_thread(check)
         async with lab.benches.aside(id_, "it is being aborted", caller.actor, removing):
             await _refuse_elsewhere(lab, id_)
-            await _off_the_loop(lambda: running.record_abort(id_, lab.store, why=why))
+            await _changing(lab, id_, lambda: running.record_abort(id_, lab.store, why=why))
         await _clear_toe(lab, id_, caller)
 
 
 async def erase(lab: Lab, id_: str, caller: Caller, person: str, reason: str) -> privacy.Erasure:
-    why = caller.why(reason)
-    result = await alone(lab, id_, caller, lambda: privacy.erase_in(id_, lab.store, person, why))
+    await _checked(lab, id_, why := caller.why(reason), person)
+    result = await _alone(lab, id_, caller, lambda: privacy.erase_in(id_, lab.store, person, why))
     async with lab.benches.feeds[id_].lock:
         await _clear_toe(lab, id_, caller)
     return result
@@ -153,12 +156,11 @@ async def revise(
 ) -> list[str]:
     if given == documents.Documents():
         raise BadInput("give what has been added to: the profile, the crew, ARTEFACTs or the order")
-    bench, why = await bench_of(lab, id_), caller.why(reason)
-    return await alone(
-        lab,
-        id_,
-        caller,
-        lambda: documents.amend(id_, lab.store, lab.config, bench, given, why, add),
+    await _checked(lab, id_, why := caller.why(reason))
+    bench = await bench_of(lab, id_)
+    setup = await asyncio.to_thread(documents.amended, id_, lab.store, lab.config, bench, given)
+    return await _alone(
+        lab, id_, caller, lambda: revising.amend(setup, lab.store, why=why, add=add)
     )
 
 
@@ -174,7 +176,7 @@ async def authorise(
         return await lab.workers.run(reports.authorise, id_, *given)
 
 
-async def alone(lab: Lab, id_: str, caller: Caller, action: Action[T]) -> T:
+async def _alone(lab: Lab, id_: str, caller: Caller, action: Action[T]) -> T:
     """For a use case that takes the evaluation's claim. Its sitting steps aside meanwhile."""
     async with lab.benches.feeds[id_].lock, lab.benches.aside(id_, "for a change", caller.actor):
         await _refuse_elsewhere(lab, id_)
