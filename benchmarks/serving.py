@@ -152,7 +152,9 @@ def _show(load: Load, rates: dict[str, float]) -> None:
         print(
             f"{phase:22}{rate:9.0f}{_spread(load.late_ms[phase])}{_spread(load.status_ms[phase])}"
         )
-    print(f"{sum(load.last_seq.values()):,} events streamed, none lost. {load.reports} reports.")
+    print(
+        f"{sum(load.last_seq.values()):,} events streamed, none lost. Reports done: {load.reports}."
+    )
 
 
 def _spread(values: list[float]) -> str:
