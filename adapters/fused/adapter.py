@@ -23,6 +23,7 @@ from harness.ports import (
     Enrolled,
     Identity,
     Options,
+    Outcome,
     Presenter,
     ReferenceLost,
     Request,
@@ -41,6 +42,8 @@ class FusedAdapter(Adapter[FusedOptions]):
         self.holds_one = any(adapter.holds_one for adapter in adapters)
         self.identifies = not self.holds_one and any(adapter.identifies for adapter in adapters)
         self.flags_attacks = any(adapter.flags_attacks for adapter in adapters)
+        self.decides_unasked = any(adapter.decides_unasked for adapter in adapters)
+        self._accepted: set[str] = set()  # the parts that accepted in the last ATTEMPT
         self._rule: Rule | None = None  # unless a matcher fuses
         self._matching: Matching | None = None  # while that one is open
         self._shared_out: dict[str, bytes] = {}
@@ -118,6 +121,18 @@ class FusedAdapter(Adapter[FusedOptions]):
         assert not isinstance(result, Enrolled)
         return result
 
+    async def has_accepted(self, beyond_one: bool) -> bool:
+        """Whether that would have turned the fused decision is the evaluator's to judge."""
+        answers = [
+            await part.call(
+                part.adapter.has_accepted(beyond_one or part.modality in self._accepted)
+            )
+            for part in self._parts
+            if part.adapter.decides_unasked
+        ]
+        self._accepted.clear()
+        return any(answers)
+
     async def holds(self, reference: str) -> bool:
         if not self._rule:
             return reference in self.templates
@@ -133,6 +148,7 @@ class FusedAdapter(Adapter[FusedOptions]):
             result = await flow.run()
         finally:
             self.seen = flow.parts
+            self._accepted = {part.modality for part in flow.parts if part.outcome is Outcome.MATCH}
             in_doubt = (part.adapter.wants_reopening for part in self._parts)
             self.wants_reopening = flow.is_in_doubt or any(in_doubt)
         latest = {turn.part.modality: turn.picture for turn in flow.turns if turn.picture}

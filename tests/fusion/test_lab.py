@@ -34,6 +34,21 @@ async def test_forgetting_one_parts_reference_clears_the_others(lab):
     assert not Told.held
 
 
+@pytest.mark.parametrize(("late", "points"), [("face", []), ("finger", ["unasked_accept"])])
+async def test_a_parts_late_accept_is_a_doubt_and_its_own_result_is_not(
+    lab, monkeypatch, late, points
+):
+    async def has_accepted(self, beyond_one):
+        was_attacked = any(call == "verify" for _, call, _ in Told.asked)
+        return was_attacked and self.options.name == late and not beyond_one
+
+    monkeypatch.setattr(Told, "decides_unasked", True)
+    monkeypatch.setattr(Told, "has_accepted", has_accepted)
+    test = attack(settings=offering("artefact", "attacker"), controls=0)
+    status = await lab.write(test, bench=told("and", face="yes", finger="no")).run()
+    assert [point.kind for point in status.open_points] == points
+
+
 def test_an_attack_must_present_something(lab):
     lab.write(attack(settings=offering("nothing", "nothing")), bench=fused())
     with pytest.raises(BadInput, match="every modality nothing"):
