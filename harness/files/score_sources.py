@@ -18,6 +18,7 @@ MAX_PARQUET_ROWS = 500_000_000
 BATCH = 1 << 22  # rows of Parquet at a time: their ids, as text, are the larger part
 
 _PARQUET, _WORKBOOK = b"PAR1", b"PK\x03\x04"
+_DAMAGE = pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError
 
 
 def open_table(path: Path, chosen: Mapping[str, str], one_class: bool = False) -> Table:
@@ -69,7 +70,7 @@ def _parquet(path: Path, chosen: Mapping[str, str]) -> Table:
     scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
     try:
         header, count = scan.collect_schema().names(), scan.select(pl.len()).collect().item()
-    except pl.exceptions.PolarsError as error:
+    except _DAMAGE as error:
         raise BadInput(unreadable) from error
     if count > MAX_PARQUET_ROWS:
         raise BadInput(f"{path}: over the limit of {MAX_PARQUET_ROWS:,} rows; split it")
@@ -79,7 +80,7 @@ def _parquet(path: Path, chosen: Mapping[str, str]) -> Table:
         for done in range(0, max(count, 1), BATCH):
             try:
                 frame = scan.slice(done, BATCH).select(**columns).collect()
-            except pl.exceptions.PolarsError as error:
+            except _DAMAGE as error:
                 raise BadInput(unreadable) from error
             if any(k.is_nested() or k.is_temporal() or k == pl.Binary for k in frame.dtypes):
                 raise BadInput(unreadable)
