@@ -214,7 +214,7 @@ def archive(data, folder):
     evidence.verify_bundle(saved(folder / "evidence.zip", data))
 
 
-def _parquet():
+def parquet():
     pl.DataFrame(ROWS[1:], ROWS[0], orient="row").write_parquet(packed := io.BytesIO())
     return packed.getvalue()
 
@@ -240,7 +240,7 @@ SEEDS = {
         b'<hierarchy><node text="Not recognised"/></hierarchy>'
     ],
     score_file: lambda _: [
-        *(_text(ROWS, ","), _text(ROWS[1:], " "), MATRIX, _parquet()),
+        *(_text(ROWS, ","), _text(ROWS[1:], " "), MATRIX, parquet()),
         b'is_bonafide;species;score;group\n1;;0,9;f\n0;"print";0,2;m\n',
         b"a a a1 0.9\na attack/x b1 0.2\n# so\na b b2 0.1\n",
     ],

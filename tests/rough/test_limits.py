@@ -17,7 +17,7 @@ from harness.files.toml import read_toml
 from harness.lab.checking import check
 from harness.runner.technology.sources import of_corpus
 from tests.lab import mated
-from tests.rough.fuzz import BOOKS, SHEET, saved, zipped
+from tests.rough.fuzz import BOOKS, SHEET, parquet, saved, zipped
 
 TEXTS, STYLES = "xl/sharedStrings.xml", "xl/styles.xml"
 READERS = {"crew": read_crew, "scores": read_scores}
@@ -174,3 +174,13 @@ def test_a_pair_with_one_item(lab):
     bench = {"adapter": "serial-lines", "port": "none", "numbers": [0]}
     with pytest.raises(BadInput, match="numbers number 2: is required"):
         check(lab.write(mated(), bench=bench).file)
+
+
+def test_a_parquet_file_with_one_wrong_byte_is_read_or_refused(tmp_path):
+    whole, refused = parquet(), 0
+    for at in range(60, 90):  # in its first column, over which polars may panic
+        try:
+            read_scores(saved(tmp_path / "a", whole[:at] + b"\0" + whole[at + 1 :]))
+        except BadInput:
+            refused += 1
+    assert refused
