@@ -1,5 +1,6 @@
 """A store in one file on this computer."""
 
+import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -32,6 +33,7 @@ _CURES = {
     sqlite3.SQLITE_FULL: f"the disk is full; {_ROOM}",
     sqlite3.SQLITE_IOERR: f"the disk is full or failing; {_ROOM}",
     sqlite3.SQLITE_BUSY: "another program holds it locked; close that, then try again",
+    sqlite3.SQLITE_READONLY: "it can only be read; work on a copy of its folder",
     sqlite3.SQLITE_CORRUPT: "it is damaged; restore it from a copy",
     sqlite3.SQLITE_NOTADB: "it is not a biorig store; check --store",
 }
@@ -43,8 +45,9 @@ class Sqlite(Database):
         self.name = str(file)
         self.location = f"sqlite:///{file.absolute()}"
         self.folder = file.parent
-        url = URL.create("sqlite", database=str(file))
-        self.engine = create_engine(url, connect_args={"timeout": BUSY_TIMEOUT_S}, **ENGINE_OPTIONS)
+        self.engine = create_engine(
+            _url(file), connect_args={"timeout": BUSY_TIMEOUT_S}, **ENGINE_OPTIONS
+        )
         event.listen(self.engine, "connect", _make_durable)
         self._writers: PoolProxiedConnection | None = None
 
@@ -134,6 +137,17 @@ class Sqlite(Database):
             self._writers.close()
             self._writers = None
         super().close()
+
+
+def _url(file: Path) -> URL:
+    """A store that cannot be written, such as on an archive's disk, can still be read."""
+    is_writable = os.access(file, os.W_OK) and os.access(file.parent, os.W_OK)
+    if is_writable or not os.access(file, os.R_OK):
+        return URL.create("sqlite", database=str(file))
+    # A reader needs a WAL, which it cannot make here, unless it is told that nothing changes.
+    real = file.resolve()
+    how = {"mode": "ro"} if Path(f"{real}-wal").exists() else {"mode": "ro", "immutable": "1"}
+    return URL.create("sqlite", database=real.as_uri(), query={"uri": "true", **how})
 
 
 def _make_durable(connection: sqlite3.Connection, _: Any) -> None:
