@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from harness.method.events import Attempt
 from harness.method.words import Outcome
@@ -47,6 +47,12 @@ class Enrolments:
             self.stuck = True  # only a first enrolment can be an FTE
         else:
             self.failed[subject] = attempt
+
+    def clock_set(self, at: datetime, seconds: float) -> None:
+        """An enrolment may have been stamped on either side of the jump, so none gets older."""
+        for subject, since in self.since.items():
+            age_s = max(0, (at - since).total_seconds() - max(0, seconds))
+            self.since[subject] = at - timedelta(seconds=age_s)
 
     def withdraw(self, subject: str) -> None:
         """Takes back that SUBJECT's last try."""

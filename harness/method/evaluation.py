@@ -106,6 +106,8 @@ class Evaluation:
                 amending.apply(self, event)
             elif isinstance(event, events.Prepared | events.Scored | events.Counted):
                 self._advance_technology(event)
+            elif isinstance(event, events.ClockSet):
+                self.enrolments.clock_set(event.at, event.seconds)
             else:
                 self._apply_other(event)
         except NotAllowed as refusal:

@@ -197,6 +197,12 @@ class Removed(_Event, frozen=True, tag="removed"):
     found: bool = True  # false if it had already gone
 
 
+class ClockSet(_Event, frozen=True, tag="clock_set"):
+    """The computer's clock jumped in a sitting. That ages no reference."""
+
+    seconds: float  # below 0 if it went back
+
+
 class Paused(_Event, frozen=True, tag="paused"):
     by: Actor
     reason: str
@@ -404,6 +410,7 @@ Event = (
     | Prepared
     | Scored
     | Counted
+    | ClockSet
     | Paused
     | Aborted
     | Finished

@@ -57,6 +57,9 @@ class Log:
             case events.Measured():
                 values = ", ".join(f"{name} = {value}" for name, value in event.values.items())
                 return f"measured for {event.subject} in {event.test} > {event.setting}: {values}"
+            case events.ClockSet(seconds=seconds) if self._tester:
+                way = "forward" if seconds > 0 else "back"
+                return f"was testing when the clock jumped {way} by {abs(seconds):,.0f} s"
             case events.Paused():
                 return "paused"
             case events.Aborted():

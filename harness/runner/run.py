@@ -21,6 +21,7 @@ from harness.ports import Identity, Pause, Progress, ReferenceLost
 from harness.ports.failures import logged
 from harness.runner.attempt import AttemptInHand
 from harness.runner.bench import Bench, describe
+from harness.runner.clock import ClockWatch
 from harness.runner.cues import cue_for
 from harness.runner.desk import LOOK_EVERY_S, Desk
 from harness.runner.keeper import Keeper
@@ -33,7 +34,7 @@ T = TypeVar("T")
 
 
 class _Overtaken(Exception):
-    """While the tester was waited for, an amendment made another step due."""
+    """While the tester was waited for, an amendment or the clock made another step due."""
 
 
 class Run:
@@ -59,6 +60,7 @@ class Run:
         self._keeper = Keeper(recorder)
         self._desk = Desk(recorder, bench.control)
         self._meter = Meter(bench, visit.conditions)
+        self._clock = ClockWatch()
         self._faults = 0  # in a row
         self._has_presented = False
         bench.adapter.templates = self._keeper.templates
@@ -76,6 +78,7 @@ class Run:
                 self._opened(identity)
                 await self._take_steps()
             except Pause as pause:
+                self._clock_has_jumped()
                 note(events.Paused(now(), self._control.by or self._by, describe(pause)))
         await self._recorder.commit()
         if self._has_presented and not self._bench.presenter.attended:
@@ -100,6 +103,7 @@ class Run:
     async def _take_steps(self) -> None:
         evaluation = self._evaluation
         while True:
+            self._clock_has_jumped()
             if evaluation.state is State.RUNNING:
                 await self._desk.serve()
             if not (step := next_step(evaluation, now())) and evaluation.has_ended:
@@ -111,6 +115,11 @@ class Run:
             except Pause:
                 if not self._control.aborting:
                     raise
+
+    def _clock_has_jumped(self) -> bool:
+        if seconds := not self._evaluation.has_ended and self._clock.jump():
+            self._recorder.note(events.ClockSet(now(), seconds))
+        return bool(seconds)
 
     async def _take(self, step: Step | None) -> None:
         if self._control.aborting:
@@ -212,6 +221,8 @@ class Run:
             progress = Progress(evaluation.trials_done, evaluation.trials_planned)
             await self._wait_for_tester(place, bench.ready(cue, progress))
             recorder.journal.store.require_room()
+        if self._clock_has_jumped():
+            raise _Overtaken
 
         # Unattended, this one commit also carries the last result.
         is_impostor = presented is Presentation.IMPOSTOR

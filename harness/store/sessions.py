@@ -11,6 +11,7 @@ from harness.store.tokens import digest
 
 SESSION_S = 12 * 3600  # a long day at the bench
 LINK_S = 24 * 3600
+SKEW_S = 300
 
 
 def begin(store: Store, token_digest: bytes, *, is_link: bool = False) -> str:
@@ -59,4 +60,6 @@ def _is_good(secret: str, is_link: bool) -> ColumnElement[bool]:
         (columns.digest == digest(secret))
         & (columns.is_link == is_link)
         & (columns.expires > time())
+        # One that was begun while the clock was ahead would last until that time.
+        & (columns.expires < time() + (LINK_S if is_link else SESSION_S) + SKEW_S)
     )
