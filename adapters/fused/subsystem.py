@@ -23,6 +23,7 @@ from harness.ports import (
     Trace,
     Undecided,
 )
+from harness.ports.failures import contained
 
 T = TypeVar("T")
 
@@ -84,7 +85,7 @@ class Subsystem:
     async def call(self, work: Coroutine[Any, Any, T], seconds: float | None = None) -> T:
         """A result that comes late stands, also when the caller has been cancelled."""
         patience = self.adapter.options.device_timeout_s
-        task, cancelled = asyncio.create_task(work), None
+        task, cancelled = contained(work), None
         self.allow(seconds or patience)
         try:
             while not task.done() and monotonic() < self._deadline:

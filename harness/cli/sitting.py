@@ -1,15 +1,17 @@
 """A run at a terminal: signals pause it, and its progress is shown."""
 
 import asyncio
+import os
 import signal
 import sys
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
+from threading import Timer
 from types import FrameType
 from typing import TypeVar
 
-from harness.cli.exits import give_up_stdout
+from harness.cli.exits import CANNOT_WORK, give_up_stdout
 from harness.cli.export import json_line
 from harness.lab.records import AttemptRecord
 from harness.lab.running import Control, Listener
@@ -18,6 +20,8 @@ from harness.method.status import Status
 __all__ = ["Control", "listening", "sit"]
 
 T = TypeVar("T")
+
+PATIENCE_S = 10  # for the event loop to take a signal
 
 _SIGNALS = {
     "SIGINT": "Ctrl-C",
@@ -30,13 +34,17 @@ def sit(work: Callable[[Control], Awaitable[T]]) -> T:
     # Not asyncio.run, which on its way out would wait for ever for a plug-in that hangs.
     loop, control = asyncio.new_event_loop(), Control()
 
-    signals = count()
+    signals, timers = count(), list[Timer]()
 
     def pause(number: int, frame: FrameType | None) -> None:
         # A reader of --follow that has stalled holds up the loop. A second signal gives it up.
         if next(signals) and frame and frame.f_code is _print_attempt.__code__:
             give_up_stdout()
         if not loop.is_closed():
+            timers.append(timer := Timer(PATIENCE_S, _give_up))
+            timer.daemon = True
+            timer.start()
+            loop.call_soon_threadsafe(timer.cancel)
             loop.call_soon_threadsafe(control.pause, _SIGNALS[signal.Signals(number).name])
 
     for name in _SIGNALS.keys() & signal.Signals.__members__.keys():
@@ -48,6 +56,15 @@ def sit(work: Callable[[Control], Awaitable[T]]) -> T:
         return loop.run_until_complete(work(control))
     finally:
         loop.close()
+        for timer in timers:
+            timer.cancel()
+
+
+def _give_up() -> None:
+    """As a kill, which loses nothing that was shown."""
+    with suppress(OSError):
+        os.write(2, b"biorig: a plug-in or a pipe blocks the run; give the command again\n")
+    os._exit(CANNOT_WORK)
 
 
 @contextmanager

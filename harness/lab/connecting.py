@@ -1,16 +1,18 @@
 """Taking a bench into use: its simulator or the claims on its devices, and its first opening."""
 
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
+from typing import Any
 
-from harness.errors import CannotWork
+from harness.errors import BiorigError, CannotWork
 from harness.lab.freezing import refuse_changes
 from harness.lab.holding import Record
 from harness.lab.wiring import Wiring
 from harness.method.changes import differences
 from harness.method.evaluation import Evaluation
 from harness.method.readiness import references_needed
-from harness.ports import Pause
+from harness.ports import Pause, Simulator
+from harness.ports.failures import blamed
 from harness.runner.bench import Bench
 from harness.runner.control import Control
 from harness.store import claims
@@ -20,13 +22,20 @@ def connect(stack: AsyncExitStack, bench: Bench, wiring: Wiring, memory: Path | 
     """`memory` is where a simulator keeps its references."""
     devices = {bench.witness.device if bench.witness else None}
     if wiring.simulator:
-        wiring.simulator.start(memory)
-        stack.callback(wiring.simulator.stop)
+        with blamed("the simulator"):
+            wiring.simulator.start(memory)
+        stack.callback(_stop, wiring.simulator)
     else:
         devices |= wiring.adapter.devices
     for device in filter(None, devices):
         stack.enter_context(claims.claim(claims.device_lock(device), f"the device {device}"))
     stack.push_async_callback(bench.close)
+
+
+def _stop(simulator: Simulator[Any]) -> None:
+    """Never fails: by now every result is on disk."""
+    with suppress(BiorigError), blamed():
+        simulator.stop()
 
 
 def refuse_another_bench(path: Path, wiring: Wiring, record: Record) -> None:

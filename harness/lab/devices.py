@@ -55,7 +55,7 @@ def _search(point: EntryPoint, search: Future[list[Device]]) -> None:
     try:
         finder = point.load()
         search.set_result([_device(point.name, found) for found in finder(finder.schema()).find()])
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
         cause = str(error)
         if not isinstance(error, BiorigError):
             cause = f"{type(error).__name__}: {error}; install its package again"

@@ -21,6 +21,7 @@ from harness.method.panel import Panel
 from harness.method.profile import Profile
 from harness.method.quota import by_person, make_up
 from harness.method.words import Consent
+from harness.ports.failures import blamed
 from harness.runner.technology.workshop import Workshop
 
 
@@ -81,8 +82,9 @@ def checked(setup: Setup) -> Setup:
     for refusal in readiness.refusals(profile, setup.file.level, wiring.traits):
         raise BadInput(f"{path}: {refusal}")
     if wiring.simulator:
-        try:
-            wiring.simulator.check_plan([row.id for row in crew], profile.species)
-        except ValueError as error:
-            raise BadInput(f"{path}: bench > simulator > {error}") from None
+        with blamed("the simulator"):
+            try:
+                wiring.simulator.check_plan([row.id for row in crew], profile.species)
+            except ValueError as error:
+                raise BadInput(f"{path}: bench > simulator > {error}") from None
     return setup

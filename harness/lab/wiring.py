@@ -11,6 +11,7 @@ from harness.method.events import Traits
 from harness.method.fusion import Declaration
 from harness.method.schema import lower_keys
 from harness.ports import Adapter, Imager, Presenter, Simulator, Trace
+from harness.ports.failures import blamed
 from harness.ports.plugin import PluginT, find
 
 
@@ -23,6 +24,7 @@ class Wiring:
     frozen: dict[str, Any]  # the options that affect decisions
 
 
+@blamed("a plug-in of the bench")
 def wire(table: dict[str, Any], path: Path, screen: type[Presenter[Any]] | None = None) -> Wiring:
     """Validates and makes the plug-ins. No device is touched.
 

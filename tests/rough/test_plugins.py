@@ -1,6 +1,8 @@
 """Whichever call of whichever plug-in goes wrong, no result is wrong and the run can go on."""
 
 import math
+import subprocess
+import sys
 import time
 from contextlib import suppress
 
@@ -55,6 +57,9 @@ async def ends_well(lab):
     [
         *((call, "exit") for call in AWAITED + OTHERS),
         *((call, "hang") for call in AWAITED[3:]),  # the first are among the runner's tests
+        *((f"simulator.{call}", "raise") for call in ("check_plan", "start", "stop")),
+        ("adapter.init", "exit"),
+        ("presenter.init", "raise"),
         ("adapter.verify", "panic"),
         ("adapter.thread", "stop"),
         *SLIPS,
@@ -129,6 +134,20 @@ def test_a_simulator_that_goes_wrong_while_it_is_served(wrong, call):
     WRONG[f"simulator.{call}", 1] = "exit"
     with pytest.raises(CannotWork, match="the simulator raised SystemExit"), simulate("lock"):
         pass
+
+
+def test_ctrl_c_ends_a_run_whose_plug_in_blocks_the_event_loop():
+    program = """
+import signal, time
+from harness.cli import sitting
+async def blocking(control):
+    signal.raise_signal(signal.SIGINT)
+    time.sleep(600)
+sitting.PATIENCE_S = 0
+sitting.sit(blocking)
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+    assert (ended.returncode, b"blocks the run" in ended.stderr) == (4, True)
 
 
 def with_corpus(lab):
