@@ -8,7 +8,14 @@ from pydantic import AfterValidator, ValidationInfo
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
     folder: Path = info.context["folder"] if info.context else Path()
-    return folder / path.expanduser()
+    try:
+        path = folder / path.expanduser()
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        pass  # whoever needs it says so, or makes it
+    except (OSError, ValueError, RuntimeError) as error:
+        raise ValueError(f"{getattr(error, 'strerror', error)}; correct the path") from None
+    return path
 
 
 FilePath = Annotated[Path, AfterValidator(_beside_the_file)]

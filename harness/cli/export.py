@@ -32,7 +32,8 @@ def opened(path: Path | None) -> Iterator[BinaryIO]:
         yield sys.stdout.buffer
         return
     try:
-        file = path.open("xb")
+        path.touch(mode=0o600, exist_ok=False)  # it will hold crew ids
+        file = path.open("wb")
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}; give another name") from error
     try:

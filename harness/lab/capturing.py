@@ -1,14 +1,13 @@
 """Taking one picture with an imaging device."""
 
-import tomllib
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from harness.errors import BadInput, BiorigError, CannotWork
-from harness.files.toml import validate
-from harness.lab.output import output_folder
+from harness.files.toml import parse_toml, validate
+from harness.lab.output import output_folder, write_whole
 from harness.lab.wiring import plugin
 from harness.ports import Identity, Imager, Trace, Undecided
 from harness.runner.bench import CLOSE_GRACE_S, describe
@@ -58,7 +57,7 @@ async def capture(
             raise CannotWork(f"no picture was taken: {stop}") from None
         if isinstance(picture, Undecided):
             raise CannotWork(f"no picture was taken: {describe(picture.reason)}; try again")
-        _write(file, picture)
+        write_whole(file, picture)
     return identity
 
 
@@ -68,17 +67,6 @@ def _png_file(file: Path) -> Path:
         raise BadInput(f"--out: {file}: the picture is a PNG file; give a name that ends in .png")
     with output_folder(file.parent):
         return file
-
-
-def _write(file: Path, picture: bytes) -> None:
-    """A full disk must not cost the picture that was there before."""
-    partial = file.with_name(f".{file.name}.part")
-    with output_folder(file.parent):
-        try:
-            partial.write_bytes(picture)
-            partial.replace(file)
-        finally:
-            partial.unlink(missing_ok=True)
 
 
 def _table(options: Sequence[str]) -> dict[str, Any]:
@@ -91,7 +79,7 @@ def _table(options: Sequence[str]) -> dict[str, Any]:
         if key in table:
             raise BadInput(f"--set: {key} is given twice; keep one")
         try:
-            table[key] = tomllib.loads(f"value = {value}")["value"]
-        except (ValueError, RecursionError):
+            table[key] = parse_toml(f"value = {value}")["value"]
+        except ValueError:
             table[key] = value
     return table

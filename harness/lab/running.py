@@ -204,5 +204,6 @@ async def drive(
         if listener.on_status:
             listener.on_status(with_crew_ids(status, ids))
 
+    visit = replace(visit, veil=lambda text: for_the_journal(text, record.who))
     await Run(recorder, bench, visit, ids, on_attempt, on_status).drive()
     return record.status()

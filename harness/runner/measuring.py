@@ -1,6 +1,6 @@
 """Gets the values of a SETTING's conditions: as they were given, or from the tester."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from harness.method.conditions import Condition
 from harness.ports import Cue, Pause
@@ -10,7 +10,8 @@ Values = dict[str, float | str]
 
 
 class Meter:
-    def __init__(self, bench: Bench, given: Mapping[str, str]) -> None:
+    def __init__(self, bench: Bench, given: Mapping[str, str], veil: Callable[[str], str]) -> None:
+        self._veil = veil
         self._bench = bench
         self._given = dict(given)
         self._last: dict[tuple[str, str], str] = {}
@@ -50,4 +51,5 @@ class Meter:
                 complaint = f"{error}. "
             else:
                 self._last[key] = text
-                return value
+                is_free = isinstance(value, str) and value not in condition.one_of
+                return self._veil(str(value)) if is_free else value

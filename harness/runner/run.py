@@ -59,7 +59,7 @@ class Run:
         self._forgettable = set(evaluation.enrolments.held.values() if visit.forget_lost else ())
         self._keeper = Keeper(recorder)
         self._desk = Desk(recorder, bench.control)
-        self._meter = Meter(bench, visit.conditions)
+        self._meter = Meter(bench, visit.conditions, visit.veil)
         self._clock = ClockWatch()
         self._faults = 0  # in a row
         self._has_presented = False
