@@ -84,7 +84,8 @@ def _replayed(
             heads = heads[1], journal.head
             if isinstance(event, Finished):
                 check_finished(event, judge(evaluation))
-    except (LookupError, ValueError, RecursionError) as error:  # only a forged event does this
+    # Only a forged event does this.
+    except (LookupError, ValueError, TypeError, ArithmeticError, RecursionError) as error:
         raise UnsoundJournal(f"event {journal.head.seq} makes no sense where it stands") from error
     if not manifest.authorised:
         return evaluation, heads[1], None
