@@ -155,7 +155,7 @@ def test_manual_example(lab):
 
 @pytest.mark.parametrize(
     "store",
-    ["", "crew.csv", "sqlite:/lab.db", "sqlite:///:memory:", "postgresql://a:secret@db/lab"],
+    ["", "crew.csv", "sqlite:/lab.db", "sqlite:///:memory:", "mysql://a:secret@/lab"],
 )
 def test_a_store_that_is_none_is_bad_input(lab, store):
     before = set(lab.write(mated(), words="match").folder.iterdir())
