@@ -7,7 +7,7 @@ from harness.errors import NotAllowed
 from harness.method.evaluation import Evaluation
 from harness.method.events import Extra
 from harness.method.progress import SettingProgress, TestProgress
-from harness.method.verdict import judge_test
+from harness.method.verdict import TOO_FEW_FOR_BOUND, judge_test
 from harness.method.words import Verdict
 
 
@@ -29,10 +29,18 @@ def refuse_too_much(evaluation: Evaluation, progress: TestProgress, extra: list[
         and not status.pending
     ):
         room = progress.test.min_trials  # it lacks a person, or a rate
-    NotAllowed.unless(room, "that TEST is not short, and no other can be topped up (5.5)")
+    counting = "" if status.finished else ", counting the TRIALs that are still due"
+    NotAllowed.unless(
+        room, f"that TEST is not short{counting}, and no other can be topped up (5.5)"
+    )
     surplus = sum(max(balances.get(id_, 0), 0) for id_ in {each.setting for each in extra})
     most = max(room - surplus, 0)
+    if status.finished and status.rule.name == TOO_FEW_FOR_BOUND:
+        room = most = progress.test.share  # no error was made, so there is none to water down
     asked = sum(each.trials for each in extra)
+    NotAllowed.unless(
+        asked or not most, "no SETTING lacks TRIALs; say which gets them, and how many"
+    )
     NotAllowed.unless(
         0 < asked <= most, f"that TEST lacks {room} TRIALs; ask for at most {most} here"
     )

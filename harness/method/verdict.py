@@ -13,6 +13,8 @@ from harness.method.status import LimitCount, Rate, Rule, SettingStatus, TestSta
 from harness.method.tally import Tally, reached
 from harness.method.words import Verdict
 
+TOO_FEW_FOR_BOUND = "too_few_for_bound"
+
 _MEANING: dict[Verdict, Literal["vulnerable", "resisted"]] = {
     Verdict.PASS: "vulnerable",  # (3.2.9)
     Verdict.FAIL: "resisted",  # (3.2.5)
@@ -147,6 +149,12 @@ def _shortfalls(
             "min_people", f"{people} people gave conclusive TRIALs, and min_people is {least}"
         )
     yield from not_measured(measured)
+    # People who come apart give fewer pairs than the plan's, and that is no fault of the TOE's.
+    broken = [rate for rate in measured if rate.broken]
+    if broken and not any(rate.value for rate in broken):
+        rate = broken[0]
+        reason = f"{rate.name} is {rate.in_words}: too few people or pairs to show {rate.ceiling}"
+        yield Rule(TOO_FEW_FOR_BOUND, reason)
 
 
 def not_measured(measured: list[Rate]) -> Iterator[Rule]:

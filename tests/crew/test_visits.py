@@ -213,3 +213,16 @@ async def test_the_make_up_is_of_people_who_have_a_seat(lab):
         ("31-50", 1, True),
         ("51+", 1, True),
     ]
+
+
+async def test_a_flawless_toe_does_not_fail_because_people_came_apart(lab):
+    """Together, five people give ten pairs. The first two alone claim only each other."""
+    criteria = [{"metric": "far", "at_most": 0.17, "confidence": 0.8}]
+    lab.write(non_mated(min_subjects=5, min_trials=2, criteria=criteria), crew=5, bench=ef01())
+    for people in ("S1,S2", "S3", "S4", "S5"):
+        status = await lab.run(present=[people])
+    assert (status.verdict, status.tests[0].rule.name) == ("INCONCLUSIVE", "too_few_for_bound")
+    for subject in ("S3", "S4"):
+        await lab.do("top_up", test="others", setting="k", subject=subject, trials=2)
+        status = await lab.run()
+    assert status.tests[0].verdict == "PASS"
