@@ -45,9 +45,12 @@ class FusedSimulatorOptions(Options):
 def _own(modality: str, shared: dict[str, Any], table: Any) -> Any:
     if not isinstance(table, dict):
         return table
-    own = shared | lower_keys(table)
+    given = lower_keys(table)
+    if not _takes_a_seed(given.get("adapter")):
+        return {key: value for key, value in shared.items() if key != "seed"} | given
+    own = shared | given
     # With one seed for all, a person's modalities would fail together.
-    if type(seed := own.get("seed", 0)) is int and _takes_a_seed(own.get("adapter")):
+    if type(seed := own.get("seed", 0)) is int:
         own["seed"] = int.from_bytes(digest(seed, modality)[:4])
     return own
 

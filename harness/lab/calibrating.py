@@ -12,7 +12,7 @@ from harness.lab.running import Control, run
 from harness.lab.setup import Setup, load
 from harness.method.profile import Profile
 from harness.method.status import Status
-from harness.method.words import Consent, Level, Outcome, Role, State
+from harness.method.words import Consent, Level, Offering, Outcome, Role, State
 from harness.ports.trace import TraceLine
 from harness.store.claims import file_name
 from harness.store.store import Store, StoreLike
@@ -76,12 +76,9 @@ def _as_calibration(setup: Setup) -> Setup:
     once = {"max_attempts": MAX_ATTEMPTS, "min_subjects": 1, "min_trials": 1}
     stranger = "No ARTEFACT is used: a person who is not enrolled presents as they are."
     genuine = {"phase": 2, "max_test_non_matches": 1, "settings": [{"id": ID}]}
-    impostor = {
-        "phase": 3,
-        "max_test_matches": 1,
-        "controls": 0,
-        "settings": [{"id": ID, "species": "zero-effort", "instructions": stranger}],
-    }
+    own = dict.fromkeys(setup.wiring.traits.modalities, Offering.ATTACKER)
+    setting = {"id": ID, "species": "zero-effort", "instructions": stranger, "modalities": own}
+    impostor = {"phase": 3, "max_test_matches": 1, "controls": 0, "settings": [setting]}
     tests = [{"id": "genuine"} | once | genuine, {"id": "impostor"} | once | impostor]
     profile = {"name": ID, "modality": setup.profile.modality, "test": tests}
     return replace(
