@@ -44,7 +44,10 @@ async def withdraw(
         # "The last" must not come to mean a later one while this waits.
         found = chosen[0].seq if chosen else _last(record) if seq is None else seq
         attempt = attempt_at(record.journal, found)
-        chosen.append(record_of(found, attempt, record.ids, record.evaluation.simulated))
+        evaluation = record.evaluation
+        chosen.append(
+            record_of(found, attempt, record.ids, evaluation.created, evaluation.simulated)
+        )
         return [events.Withdrawn(now(), **why.stamp(record), seq=found, attempt=attempt)]
 
     status = await submit(id_, store, draft)

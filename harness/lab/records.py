@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
-from harness.method.events import Attempt, Withdrawn
+from harness.method.events import Attempt, Created, Part, Withdrawn
+from harness.method.reviews import ticket
 from harness.method.status import OpenPoint, Status
 from harness.method.words import Outcome, Role
 
@@ -38,6 +39,8 @@ class AttemptRecord(Struct, frozen=True):
     artefact: str | None
     attacker: str | None
     transaction: str | None
+    ticket: str | None  # by which an OPERATOR's queue knows it
+    parts: tuple[Part, ...]  # what each subsystem gave, on a TOE with several modalities
     withdrawn: Outcome | None = None  # what it was; its outcome is now VOID
 
 
@@ -45,8 +48,12 @@ def crew_ids(who: Mapping[str, "Particulars"]) -> dict[str, str]:
     return {subject: particulars.id for subject, particulars in who.items()}
 
 
-def record_of(seq: int, attempt: Attempt, ids: Mapping[str, str], simulated: bool) -> AttemptRecord:
+def record_of(
+    seq: int, attempt: Attempt, ids: Mapping[str, str], created: Created, simulated: bool
+) -> AttemptRecord:
     place = attempt.place
+    is_decided = attempt.outcome in (Outcome.MATCH, Outcome.NON_MATCH)
+    is_case = created.profile.get("operator") and place.role is Role.TRIAL and is_decided
     return AttemptRecord(
         seq=seq,
         test=place.test,
@@ -67,6 +74,8 @@ def record_of(seq: int, attempt: Attempt, ids: Mapping[str, str], simulated: boo
         artefact=attempt.artefact and ids.get(attempt.artefact, attempt.artefact),
         attacker=attempt.attacker and with_ids(attempt.attacker, ids),
         transaction=attempt.transaction,
+        ticket=ticket(created, seq) if is_case else None,
+        parts=attempt.parts,
     )
 
 

@@ -107,11 +107,11 @@ def attempts(id_: str, store: StoreLike = DEFAULT_STORE) -> Iterator[AttemptReco
         with naming_the_journal(journal):
             withdrawals = {event.seq: event for _, event in journal.find(Withdrawn)}
             for seq, event in journal.read():
-                if isinstance(event, Attempt):
-                    record = record_of(seq, event, ids, simulated)
+                if isinstance(event, Created):
+                    created, simulated = event, event.traits.simulated
+                elif isinstance(event, Attempt):
+                    record = record_of(seq, event, ids, created, simulated)
                     by = withdrawals.get(seq)
                     yield as_withdrawn(record, by, ids) if by else record
-                elif isinstance(event, Created):
-                    simulated = event.traits.simulated
                 elif isinstance(event, Opened):
                     simulated |= event.simulated

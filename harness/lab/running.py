@@ -198,7 +198,9 @@ async def drive(
 
     def on_attempt(seq: int, attempt: Attempt) -> None:
         if listener.on_attempt:
-            listener.on_attempt(record_of(seq, attempt, ids, evaluation.simulated))
+            listener.on_attempt(
+                record_of(seq, attempt, ids, evaluation.created, evaluation.simulated)
+            )
 
     def on_status(status: Status) -> None:
         if listener.on_status:

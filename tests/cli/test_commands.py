@@ -73,6 +73,8 @@ def test_attempts_are_the_same_however_they_are_asked_for(lab):
     assert detected == {
         "artefact": None,
         "transaction": None,
+        "ticket": None,
+        "parts": [],
         "withdrawn": None,
         "test": "attack",
         "setting": "k",

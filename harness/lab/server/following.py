@@ -49,6 +49,8 @@ async def follow(lab: Lab, id_: str, caller: Caller, after: int) -> AsyncGenerat
     Only a cursor is kept for a follower, who gets the next batch when they have taken the last.
     """
     feed, journal, benches = lab.benches.feeds[id_], lab.journal(id_), lab.benches
+    created = await asyncio.to_thread(journal.event, 1)
+    assert isinstance(created, events.Created)
     ids: Mapping[str, str] | None = None
     shown: list[object] = [None, None]
     version, status_due = -1, 0.0
@@ -67,7 +69,7 @@ async def follow(lab: Lab, id_: str, caller: Caller, after: int) -> AsyncGenerat
             )
             ids = crew_ids(who)
         after = new[-1][0] if new else after
-        items = [_item(seq, event, ids, status.simulated) for seq, event in new]
+        items = [_item(seq, event, ids, created, status.simulated) for seq, event in new]
         if len(new) == PAGE:
             yield Batch(items, False)
             continue
@@ -81,9 +83,11 @@ async def follow(lab: Lab, id_: str, caller: Caller, after: int) -> AsyncGenerat
         await feed.changed_since(version, IDLE_S if feed.status else POLL_S)
 
 
-def _item(seq: int, event: events.Event, ids: Mapping[str, str], simulated: bool) -> Item:
+def _item(
+    seq: int, event: events.Event, ids: Mapping[str, str], created: events.Created, simulated: bool
+) -> Item:
     if isinstance(event, events.Attempt):
-        return Item("attempt", seq, record_of(seq, event, ids, simulated))
+        return Item("attempt", seq, record_of(seq, event, ids, created, simulated))
     reason = getattr(event, "reason", None)
     happening = Happening(
         seq=seq,

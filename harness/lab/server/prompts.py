@@ -98,7 +98,9 @@ async def answer(
     # Tooling is always told how its outcome fared, however slow the disk is.
     await sitting.feed.bell.until(has_settled, None if prompt.kind in WORDS else SETTLE_S)
     if (made := sitting.last_attempt) and made is not before:
-        attempt = record_of(*made, record.ids, record.evaluation.simulated)
+        attempt = record_of(
+            *made, record.ids, record.evaluation.created, record.evaluation.simulated
+        )
         return Answered(attempt, view(lab, id_, caller))
     if sitting.failure:
         raise CannotWork(f"the answer may not be on disk: {sitting.feed.problem}")

@@ -161,7 +161,7 @@ def _is_in(kind: Kind, wanted: Filter, ids: Mapping[str, str]) -> bool:
 
 def _record(fold: Fold, seq: int, event: object, ids: Mapping[str, str]) -> AttemptRecord:
     assert isinstance(event, Attempt)
-    record = record_of(seq, event, ids, fold.evaluation.simulated)
+    record = record_of(seq, event, ids, fold.evaluation.created, fold.evaluation.simulated)
     return as_withdrawn(record, by, ids) if (by := fold.withdrawals.get(seq)) else record
 
 
