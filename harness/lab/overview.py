@@ -1,6 +1,6 @@
 """Who and what is outstanding, and what people have changed."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from harness.lab import DEFAULT_STORE
@@ -22,22 +22,29 @@ from harness.store.store import Store, StoreLike
 class Overview:
     blocks: list[Outstanding]
     reserves: list[str]  # SUBJECTs with a seat in no TEST
+    could_not_enrol: list[str]
+    have_left: list[str]  # SUBJECTs whose person has withdrawn consent, and is not erased
+    lack_consent: list[str]  # so far
     pending: int  # TRIALs that wait for an OPERATOR
     open_points: int
     make_up: list[GroupShare]  # of the people who have a seat
 
 
-def outstanding(id_: str, store: StoreLike = DEFAULT_STORE) -> Overview:
+def outstanding(
+    id_: str, store: StoreLike = DEFAULT_STORE, *, people: Sequence[str] | None = None
+) -> Overview:
+    """With `people`, its blocks and its lists of SUBJECTs are only theirs."""
     with reading(id_, store) as record:
         evaluation, sitting = record.evaluation, record.evaluation.sitting
+        chosen = evaluation.roster.subjects if people is None else set(record.names.people(people))
         evaluation.sitting = Sitting()  # as if everybody could come
         try:
-            return _overview(record)
+            return _overview(record, chosen)
         finally:
             evaluation.sitting = sitting
 
 
-def _overview(record: Record) -> Overview:
+def _overview(record: Record, chosen: Collection[str]) -> Overview:
     evaluation, ids, status = record.evaluation, record.ids, record.status()
     due = () if evaluation.state is State.ABORTED else blocks_due(evaluation, now())
     panels = [progress.panel for progress in evaluation.tests.values()]
@@ -45,9 +52,14 @@ def _overview(record: Record) -> Overview:
     spare = {subject for panel in panels for subject in panel.reserves} - seated
     roster, who = evaluation.roster, record.who
     people = by_person((roster.person[s], who[s].details if s in who else {}) for s in seated)
+    due = (block for block in due if roster.person[block.subject] in chosen)
+    named = {s: ids[s] for s in roster.members if s in ids and roster.person[s] in chosen}
     return Overview(
         [replace(block, subject=ids.get(block.subject, block.subject)) for block in due],
-        [ids[subject] for subject in roster.members if subject in spare],
+        [id_ for s, id_ in named.items() if s in spare],
+        [id_ for s, id_ in named.items() if s in evaluation.enrolments.failed],
+        [id_ for s, id_ in named.items() if roster.has_left(s)],
+        [id_ for s, id_ in named.items() if not (roster.consents(s) or roster.has_left(s))],
         sum(test.pending for test in status.tests),
         len(status.open_points),
         list(make_up(evaluation.profile.quota, people)),
