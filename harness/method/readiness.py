@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
-from harness.method.definition import AttackTest, Criterion, Test
+from harness.method.definition import AttackTest, Test
 from harness.method.events import Member, Traits
 from harness.method.panel import Panel, eligible
 from harness.method.profile import Profile
@@ -111,8 +111,9 @@ def weaknesses(test: Test) -> Iterator[str]:
         if (test.limit(key) or 0) > most:
             limit = f"{spelt(key)} = {test.limit(key)}"
             yield f"{limit} cannot be reached, since the plan gives at most {most}"
-    for criterion in (each for each in test.criteria if each.confidence):
-        if (best := _best_bound(test, criterion)) > criterion.at_most:
+    for criterion in test.criteria:
+        best = best_bound(test, criterion.metric, criterion.confidence or 0)
+        if best > criterion.at_most:
             yield (
                 f"the criterion on {criterion.metric} cannot be met: with {test.min_subjects} "
                 f"people and no error, its bound is {100 * best:.3g}%"
@@ -121,12 +122,12 @@ def weaknesses(test: Test) -> Iterator[str]:
         yield "controls are turned off, so a dead sensor looks like a resistant one"
 
 
-def _best_bound(test: Test, criterion: Criterion) -> float:
-    assert criterion.confidence
+def best_bound(test: Test, metric: Metric, confidence: float) -> float:
+    """What the plan gives if there is no error."""
     units = test.min_subjects
-    if criterion.metric in OF_PAIRS:
+    if metric in OF_PAIRS:
         units = max(min(units * (units - 1) // 2, test.required), units)
-    return min(-math.log1p(-criterion.confidence) / units, 1)
+    return min(-math.log1p(-confidence) / units, 1)
 
 
 def _highest_counts(test: Test) -> dict[str, int]:

@@ -7,11 +7,11 @@ from harness.method.definition import AttackSetting, Test
 from harness.method.evaluation import Evaluation
 from harness.method.progress import SettingProgress, TestProgress
 from harness.method.rates import rates
-from harness.method.readiness import weaknesses
+from harness.method.readiness import best_bound, weaknesses
 from harness.method.schema import CONSTANTS, spelt
 from harness.method.status import LimitCount, Rate, Rule, SettingStatus, TestStatus, Trials
 from harness.method.tally import Tally, reached
-from harness.method.words import Verdict
+from harness.method.words import OF_PAIRS, Verdict
 
 TOO_FEW_FOR_BOUND = "too_few_for_bound"
 
@@ -149,12 +149,18 @@ def _shortfalls(
             "min_people", f"{people} people gave conclusive TRIALs, and min_people is {least}"
         )
     yield from not_measured(measured)
-    # People who come apart give fewer pairs than the plan's, and that is no fault of the TOE's.
     broken = [rate for rate in measured if rate.broken]
-    if broken and not any(rate.value for rate in broken):
+    if broken and all(_lacks_only_pairs(progress.test, rate) for rate in broken):
         rate = broken[0]
-        reason = f"{rate.name} is {rate.in_words}: too few people or pairs to show {rate.ceiling}"
+        reason = f"{rate.name} is {rate.in_words}: too few pairs of people to show {rate.ceiling}"
         yield Rule(TOO_FEW_FOR_BOUND, reason)
+
+
+def _lacks_only_pairs(test: Test, rate: Rate) -> bool:
+    """People who come apart give fewer pairs than the plan's, and that is no fault of the TOE's."""
+    if rate.value or rate.metric not in OF_PAIRS or not rate.confidence:
+        return False
+    return best_bound(test, rate.metric, rate.confidence) <= (rate.at_most or 0)
 
 
 def not_measured(measured: list[Rate]) -> Iterator[Rule]:
