@@ -10,6 +10,8 @@ import { lose, news } from "./stream.js";
 
 const CHECK_EVERY_MS = 5000; // a connection can die without a sign
 const ANSWER_WITHIN_S = 15;
+const NOT_ARRIVED = "Your answer did not arrive. Give it again.";
+const MAY_HAVE_ARRIVED = "That prompt is over. Check the last result before you go on.";
 
 const { follow: api, user } = document.body.dataset;
 
@@ -17,11 +19,13 @@ let sitting = null; // null while there is no connection
 let drawn; // what the answers on the screen are for
 let answered; // the id of the prompt that was answered last
 let inDoubt; // the id of one whose answer may not have arrived
+let isRecording = false; // a result that was keyed in is on its way to the disk
 let heard; // the seq of the last result that was sounded
 
 async function answer(prompt, given) {
   if (answered === prompt.id) return;
   answered = prompt.id;
+  isRecording = prompt.kind === "question";
   say("notice", "");
   draw();
   try {
@@ -33,7 +37,21 @@ async function answer(prompt, given) {
     play("open");
     answered = null;
     inDoubt = error.status ? null : prompt.id;
-    lose(); // nothing more is answered until the server has said what is in hand
+    // Nothing more is answered until the server has said what is in hand.
+    if (inDoubt) lose();
+    else await check();
+  }
+  isRecording = false;
+  draw();
+}
+
+async function check() {
+  if (!sitting || document.hidden) return;
+  try {
+    const { json } = await call("GET", `${api}/sitting`, null, { seconds: ANSWER_WITHIN_S });
+    if (sitting && json.version > sitting.version) take(json);
+  } catch {
+    lose();
   }
 }
 
@@ -49,9 +67,9 @@ function drawPrompt() {
   const prompt = asked?.id === answered ? null : asked;
   const isMine = sitting?.tester === user;
   const isAnothers = sitting?.screen && !isMine;
-  const waiting = sitting ? waitingFor(sitting) : "Connecting…";
+  const waiting = !sitting ? "Connecting…" : isRecording ? "Recording…" : waitingFor(sitting);
   say("question", isAnothers ? `This is ${sitting.tester}'s sitting` : (prompt?.text ?? waiting));
-  $("ask").dataset.phase = prompt || isAnothers ? "" : (sitting?.screen?.phase ?? "");
+  $("ask").dataset.phase = prompt || isAnothers || isRecording ? "" : (sitting?.screen?.phase ?? "");
 
   const subject = isAnothers ? "another's" : (prompt?.id ?? sitting?.state);
   if (subject === drawn) return;
@@ -104,8 +122,7 @@ function take(view) {
   else if (phase === "present" && sitting?.screen?.phase !== phase && !prompt) play("present");
   heard = last?.seq;
   if (inDoubt) {
-    const isOpen = prompt?.id === inDoubt;
-    say("notice", isOpen ? "Your answer did not arrive. Give it again." : "That prompt is over. Check the last result before you go on.");
+    say("notice", prompt?.id === inDoubt ? NOT_ARRIVED : MAY_HAVE_ARRIVED);
     inDoubt = null;
   }
   sitting = view;
@@ -118,15 +135,7 @@ news.addEventListener("lost", () => {
   draw();
 });
 
-setInterval(async () => {
-  if (!sitting || document.hidden) return;
-  try {
-    const { json } = await call("GET", `${api}/sitting`, null, { seconds: ANSWER_WITHIN_S });
-    if (sitting && json.version > sitting.version) take(json);
-  } catch {
-    lose();
-  }
-}, CHECK_EVERY_MS);
+setInterval(check, CHECK_EVERY_MS);
 
 $("pause-tool").onclick = () =>
   call("POST", `${api}/pause`, {}).catch((error) => say("notice", error.message));

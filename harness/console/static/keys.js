@@ -26,7 +26,7 @@ function ready() {
 
 function doJob(job) {
   if (job === "next") {
-    const all = [...usable(`main :is(${PRESSABLE})`)];
+    const all = usable(`main :is(${PRESSABLE})`);
     return all[(all.indexOf(document.activeElement) + 1) % all.length]?.focus();
   }
   if (job === "press") return (focused() ?? ready())?.click();

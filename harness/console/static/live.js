@@ -1,10 +1,9 @@
-// Keeping a page up to date: it is fetched again, and its `data-live` parts are replaced.
+// Keeping a page up to date: it is fetched again, and its `data-live` parts are patched.
 
 import { call, refusal, sleep } from "./server.js";
 import { news } from "./stream.js";
 
 const POLL_MS = 2000;
-const FOCUSABLE = "a, button, [tabindex]";
 
 // Does `work` one at a time, and rests in proportion, so that a large evaluation is asked less.
 function paced(work, leastMs, restRatio) {
@@ -24,12 +23,18 @@ function paced(work, leastMs, restRatio) {
   };
 }
 
-// The keyboard keeps its place.
-function replace(part, html) {
-  if (part.innerHTML === html) return;
-  const focused = [...part.querySelectorAll(FOCUSABLE)].indexOf(document.activeElement);
-  part.innerHTML = html;
-  part.querySelectorAll(FOCUSABLE)[focused]?.focus({ preventScroll: true });
+const parse = (html) => new DOMParser().parseFromString(html, "text/html");
+
+// Only what differs is changed, so that the focus, a selection and a click under way all survive.
+function patch(part, fresh) {
+  const [olds, nodes] = [part, fresh].map((parent) => [...parent.childNodes]);
+  nodes.forEach((node, index) => {
+    const old = olds[index];
+    if (!old) part.append(node);
+    else if (!old.cloneNode().isEqualNode(node.cloneNode())) old.replaceWith(node);
+    else if (!old.isEqualNode(node)) patch(old, node);
+  });
+  for (const old of olds.slice(nodes.length)) old.remove();
 }
 
 // A `data-src` part is slow to work out, so it is fetched by itself.
@@ -37,7 +42,7 @@ const loaders = new Map();
 for (const part of document.querySelectorAll("[data-src]")) {
   const load = () =>
     call("GET", part.dataset.src).then(
-      ({ html }) => replace(part, html),
+      ({ html }) => patch(part, parse(html).body),
       (error) => part.replaceChildren(refusal(error)),
     );
   loaders.set(part, paced(load, 5000, 5));
@@ -58,9 +63,9 @@ async function fetchAgain() {
     return;
   }
   offline.hidden = !isStreamLost;
-  const fresh = new DOMParser().parseFromString(html, "text/html");
+  const fresh = parse(html);
   for (const part of document.querySelectorAll("[data-live]")) {
-    replace(part, fresh.getElementById(part.id).innerHTML);
+    patch(part, fresh.getElementById(part.id));
   }
   for (const [part, load] of loaders) {
     const { src } = fresh.getElementById(part.id).dataset;

@@ -1,0 +1,76 @@
+"""What a person does with a page."""
+
+from axe_playwright_python.async_playwright import Axe
+from playwright.async_api import expect
+
+
+async def armed(page):
+    await page.wait_for_selector("body[data-armed]")
+
+
+async def prompt(page, other_than=""):
+    """The id of the prompt on the bench screen, once it takes an answer."""
+    shown = f'[data-armed] [data-prompt]:not([data-prompt=""], [data-prompt="{other_than}"])'
+    return await (await page.wait_for_selector(shown)).get_attribute("data-prompt")
+
+
+async def answer(page, *keys):
+    """Each key answers one prompt."""
+    for key in keys:
+        await prompt(page)
+        async with page.expect_response("**/answer") as answered:
+            await page.keyboard.press(key)
+        assert (await answered.value).ok
+
+
+async def press(page, *keys):
+    """On the bench screen, at a person's pace."""
+    for key in keys:
+        await armed(page)
+        await page.keyboard.press(key)
+
+
+async def has_focus(target):
+    return await target.evaluate("element => element === document.activeElement")
+
+
+async def tab_to(page, target):
+    await expect(target).to_be_visible()
+    await page.wait_for_load_state()
+    for _ in range(60):
+        if await has_focus(target):
+            return
+        await page.keyboard.press("Tab")
+    raise AssertionError(f"the keyboard does not reach {target}")
+
+
+async def amend(page, opener, submit, done, **fields):
+    """Fills in a dialog. A field is given by its name."""
+    await page.wait_for_load_state()
+    await page.get_by_role("button", name=opener).first.click()
+    dialog = page.locator("dialog[open]")
+    for name, value in ({"reason": "it was needed"} | fields).items():
+        field = dialog.locator(f'[name="{name}"]')
+        if isinstance(value, dict):
+            await field.set_input_files(value)
+        elif name == "place":
+            await field.select_option(label=value)
+        elif value is not None:
+            await field.fill(value)
+    await dialog.get_by_role("button", name=submit).click()
+    await expect(page.get_by_role("status").filter(has_text=done)).to_be_visible()
+
+
+def file(content):
+    data = content.encode() if isinstance(content, str) else content
+    return {"name": "upload", "mimeType": "application/octet-stream", "buffer": data}
+
+
+async def is_accessible(page):
+    """By axe-core, and at a tablet's width."""
+    await expect(page.locator(".waiting")).to_have_count(0)
+    found = (await Axe().run(page)).response["violations"]
+    serious = [v for v in found if v["impact"] in ("serious", "critical")]
+    assert not serious, (page.url, [(v["id"], v["nodes"][0]["html"]) for v in serious])
+    await page.set_viewport_size({"width": 768, "height": 1024})
+    assert await page.evaluate("document.documentElement.scrollWidth") <= 768, page.url
