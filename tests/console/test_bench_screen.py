@@ -137,7 +137,8 @@ async def test_a_key_that_is_held_or_bounces_answers_one_prompt(serve, visit):
 async def test_two_tabs_a_reload_and_a_dropped_connection_answer_a_prompt_once(serve, visit):
     served, page = await at_the_first_trial(serve, visit)
     await (other := await page.context.new_page()).goto(BENCH)
-    assert (first := await prompt(other)) == await prompt(page)
+    first = await prompt(other)
+    assert await prompt(page) == first
 
     both_sent = asyncio.Barrier(2)
 
@@ -152,7 +153,8 @@ async def test_two_tabs_a_reload_and_a_dropped_connection_answer_a_prompt_once(s
     while len(statuses) < 2:  # noqa: ASYNC110
         await asyncio.sleep(0.01)
     assert sorted(statuses) == [200, 409]
-    assert (second := await prompt(page, first)) == await prompt(other, first)
+    second = await prompt(page, first)
+    assert await prompt(other, first) == second
     await page.context.unroute("**/answer")
     await other.close()
 

@@ -143,7 +143,7 @@ async def test_a_large_crew_is_paged_with_those_closest_to_a_limit_first(serve):
     await served.tester.ended()
 
     async def subjects(path):
-        return re.findall(r'<th scope="col" title="(\w+)', (await get(served, "tester", path)).text)
+        return re.findall(r'<th scope="col">(S\d+)', (await get(served, "tester", path)).text)
 
     assert await subjects(E) == ["S150", *(f"S{n}" for n in range(11))]
     assert "MAX_SUBJECT_NON_MATCHES at worst 2 of 3" in words(await get(served, "tester", E))
@@ -174,6 +174,6 @@ async def test_a_technology_test_is_shown_and_a_vendors_scores_are_marked(serve,
     page = words(await get(served, "viewer", E))
     assert "The vendor supplied the scores of: t." in page
     assert "Mated scores 4 Non-mated scores 12" in page
-    assert "FMR 0% (0 of 12) at most 10%" in page
+    assert "FMR: 0% (0 of 12) at most 10%" in page
     for tab in "attempts", "crew", "changes", "bench", "report":
         assert (await get(served, "evaluator", f"{E}/{tab}")).is_success

@@ -1,6 +1,7 @@
 // Drawing the bench screen. Whatever the server sent is set as text.
 
 const LEAST_SIZE = 0.4;
+const LONG_NAME = 22; // characters
 const STATES = { opening: "Opening the bench…", stopping: "Pausing…" };
 const PHASES = { present: "Present now", lift: "Lift", wait: "Wait…" };
 
@@ -32,6 +33,7 @@ export function drawCue(screen) {
   $("cue").className = cue.species ? "attack" : "";
   say("place", `${test} › ${setting}`);
   say("subject", cue.species ? `${subject} · ${cue.artefact ?? cue.species}` : subject);
+  $("subject").classList.toggle("long", $("subject").textContent.length > LONG_NAME);
   say("task", screen.task);
   say("instructions", cue.instructions);
   say("count", screen.count);
