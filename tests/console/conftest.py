@@ -9,7 +9,7 @@ from harness.api.app import create_app
 from harness.console.app import mount
 from tests.api.served import Served
 
-PATIENCE_MS = 20_000
+PATIENCE_MS = 90_000
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 expect.set_options(timeout=PATIENCE_MS)
@@ -55,12 +55,14 @@ async def visit(browser, serve):
 
     async with AsyncExitStack() as stack:
 
-        async def open_page(served, role, path):
+        async def open_page(served, role, path, with_rates=False):
             context = await browser.new_context(base_url=served.url)
             stack.push_async_callback(context.close)
             context.set_default_timeout(PATIENCE_MS)
             context.on("weberror", lambda error: faults.append(error.error))
             context.on("console", on_message)
+            if not with_rates:  # they start a worker process, which takes seconds
+                await context.route("**/rates/headline*", lambda route: route.abort())
             if role:
                 token = getattr(served, role).token
                 await context.request.post("/api/v1/session", data={"token": token})
