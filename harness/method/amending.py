@@ -242,7 +242,7 @@ def _review(evaluation: "Evaluation", event: events.Reviewed) -> None:
     NotAllowed.unless(is_waiting, "that case is not waiting for a ruling")
     with setting.changing(place.subject) as block:
         block.put(place.trial, trial._replace(ruling=event.ruling))
-    reviews.rulings[event.seq] = event.operator, event.ruling
+    reviews.rule(event.seq, event.operator, event.ruling)
 
 
 def _revise(evaluation: "Evaluation", profile: Profile) -> None:

@@ -11,7 +11,7 @@ from harness.method.words import Outcome, Presentation, Ruling
 def queue(evaluation: Evaluation) -> dict[str, Case]:
     """By ticket, and in the tickets' order, which shuffles it."""
     waiting = {}
-    for case in evaluation.reviews.cases():
+    for case in evaluation.reviews.cases(ruled=False):
         place = case.attempt.place
         trial = evaluation.block(place).trial(place.trial)
         if evaluation.tests[place.test].rules.read(trial).pending:
@@ -21,17 +21,15 @@ def queue(evaluation: Evaluation) -> dict[str, Case]:
 
 def operators(evaluation: Evaluation) -> list[OperatorStatus]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    reviews = evaluation.reviews
-    for seq, (name, ruling) in reviews.rulings.items():
-        attempt = reviews.decisions[seq]
-        kind, accepted = evaluation.tests[attempt.place.test].test.kind, ruling is Ruling.ACCEPT
+    for (name, ruling, test, outcome), times in (+evaluation.reviews.kinds).items():
+        kind, accepted = evaluation.tests[test].test.kind, ruling is Ruling.ACCEPT
         group, is_wrong = {
             Presentation.MATED: ("mated", not accepted),
             Presentation.NON_MATED: ("non_mated", accepted),
             Presentation.IMPOSTOR: ("attacks", accepted),
             Presentation.CONCEALER: ("attacks", ruling is Ruling.REJECT),
         }[kind]
-        counts[name][group] += 1
-        counts[name][f"{group}_wrong"] += is_wrong
-        counts[name]["overruled"] += accepted != (attempt.outcome is Outcome.MATCH)
+        counts[name][group] += times
+        counts[name][f"{group}_wrong"] += times * is_wrong
+        counts[name]["overruled"] += times * (accepted != (outcome is Outcome.MATCH))
     return [OperatorStatus(name, **counts[name]) for name in sorted(counts)]

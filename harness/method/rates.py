@@ -1,13 +1,15 @@
 """A TEST's rates, and whether they break its criteria."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
+from weakref import WeakKeyDictionary
 
 from harness.method.definition import Criterion, Test
 from harness.method.evaluation import Evaluation
+from harness.method.ledger import Ledger
 from harness.method.progress import SettingProgress, TestProgress
 from harness.method.status import Rate
 from harness.method.tally import Tally
@@ -16,6 +18,11 @@ from harness.method.words import MEASURABLE, NEEDS_PAD_RESULT, OF_PAIRS, Metric,
 from harness.stats import bounds
 
 CONFIDENCE = 0.95  # of the two-sided intervals
+
+_Ledgers = dict[tuple[Metric, tuple[str, ...]], Ledger]  # by what they count, and in which SETTINGs
+# Those that a bound was asked of. They are kept beside the state, on which reading leaves no mark.
+_KEPT: WeakKeyDictionary[TestProgress, _Ledgers] = WeakKeyDictionary()
+_COUNTED_AS = {Metric.GFRR: Metric.FRR, Metric.GFAR: Metric.FAR, Metric.RIAPAR: Metric.IAPAR}
 
 
 def rates(evaluation: Evaluation, progress: TestProgress, intervals: bool = False) -> list[Rate]:
@@ -52,6 +59,7 @@ class Pool:
         self._progress = progress
         self._settings = settings
         self._people = people
+        self._ledgers: _Ledgers = {}
 
     def rate(
         self, metric: Metric, criterion: Criterion | None, setting: str | None, interval: bool
@@ -62,13 +70,14 @@ class Pool:
             rate = replace(rate, at_most=criterion.at_most, confidence=criterion.confidence)
         if (value := self._value(metric)) is None:
             return rate
-        rate = replace(
-            rate, value=float(value), interval=self._interval(metric) if interval else None
+        bound = self._bound(metric, criterion) if criterion and criterion.confidence else None
+        return replace(
+            rate,
+            value=float(value),
+            interval=self._interval(metric) if interval else None,
+            bound=bound,
+            broken=bool(criterion and criterion.is_broken_by(value, bound)),
         )
-        if not criterion:
-            return rate
-        bound = self._bound(metric, criterion) if criterion.confidence else None
-        return replace(rate, bound=bound, broken=criterion.is_broken_by(value, bound))
 
     def _value(self, metric: Metric) -> Fraction | None:
         count, total = self._fte if metric is Metric.FTE else _counts(metric, self._tally)
@@ -86,7 +95,7 @@ class Pool:
     def _bound(self, metric: Metric, criterion: Criterion) -> float:
         assert criterion.confidence
         how = criterion.confidence, criterion.method, criterion.seed
-        bound = bounds.upper_bound(self._by_unit(metric), *how) or 0.0
+        bound = bounds.upper_bound(self._by_unit(metric, keep=True), *how) or 0.0
         if metric is Metric.RIAPAR:
             bound += max(pool._bound(Metric.FRR, criterion) for pool in self._mated)
         return bound
@@ -100,45 +109,49 @@ class Pool:
             low *= 1 - self._interval(Metric.FTE)[1]
         return low, high
 
-    def _by_unit(self, metric: Metric) -> bounds.Counts:
+    def _by_unit(self, metric: Metric, keep: bool = False) -> bounds.Counts:
         """One person's results hang together, over all their fingers too."""
-        person, test = self._evaluation.roster.person, self._progress.test
-        units: dict[tuple[str, str], list[int]] = defaultdict(lambda: [0, 0])
-        failed, enrolled = self._enrolments
-        found: list[tuple[str, str, tuple[int, int]]] = []
+        person, (failed, enrolled) = self._evaluation.roster.person, self._enrolments
         if metric is Metric.FTE:
-            found += [(person[s], "", (s in failed, 1)) for s in failed | enrolled]
-        else:
-            found += [(*pair, _counts(metric, tally)) for pair, tally in self._tallies.items()]
-        if metric is Metric.GFRR:
-            missed = test.min_trials * len(self._settings)
-            found += [(person[subject], "", (missed, missed)) for subject in failed]
-        for who, claimed, (count, total) in found:
-            unit = units[who, claimed if metric in OF_PAIRS else ""]
-            unit[:] = unit[0] + count, unit[1] + total
-        if metric in OF_PAIRS:
-            return bounds.by_pair({pair: (count, total) for pair, (count, total) in units.items()})
-        return bounds.by_person((count, total) for count, total in units.values())
+            counts = bounds.Counts(of_pairs=False)
+            for subject in failed | enrolled:
+                counts.add(person[subject], person[subject], subject in failed, 1)
+            return counts
+        counts = self._ledger(_COUNTED_AS.get(metric, metric), keep).counts
+        if metric is not Metric.GFRR or not failed:
+            return counts
+        missed = self._progress.test.min_trials * len(self._settings)
+        with_failed = bounds.Counts(of_pairs=False)
+        for who, count in (
+            *((who, count) for (who,), count in counts.units.items()),
+            *((person[subject], (missed, missed)) for subject in failed),
+        ):
+            with_failed.add(who, who, *count)
+        return with_failed
+
+    def _ledger(self, metric: Metric, keep: bool) -> Ledger:
+        progress, person = self._progress, self._evaluation.roster.person
+        kept = _KEPT.setdefault(progress, {}) if self._people is None else {}
+        key = metric, tuple(each.setting.id for each in self._settings)
+        ledgers = kept if keep or key in kept else self._ledgers
+        if key not in ledgers:
+            count = partial(_counts, metric)
+            ledgers[key] = Ledger(progress.rules, count, person, metric in OF_PAIRS)
+        ledger = ledgers[key]
+        for setting in self._settings:
+            for subject in self._among(setting.blocks):
+                ledger.enter(subject, setting.blocks[subject])
+        return ledger
 
     @cached_property
     def _tally(self) -> Tally:
         if self._people is None:
             return Tally.total(setting.tally for setting in self._settings)
-        return Tally.total(self._tallies.values())
-
-    @cached_property
-    def _tallies(self) -> dict[tuple[str, str], Tally]:
-        """By the person who presented, and the other person whom they claimed to be."""
-        person = self._evaluation.roster.person
-        kinds: dict[tuple[str, str], Counter[Trial]] = defaultdict(Counter)
+        kinds: Counter[Trial] = Counter()
         for setting in self._settings:
             for subject in self._among(setting.blocks):
-                block = setting.blocks[subject]
-                if not block.claims:
-                    kinds[person[subject], ""].update(block.trials)
-                for claim, trial in zip(block.claims, block.trials, strict=False):
-                    kinds[person[subject], person[claim]][trial] += 1
-        return {pair: Tally.of(self._progress.rules, each) for pair, each in kinds.items()}
+                kinds.update(setting.blocks[subject].trials)
+        return Tally.of(self._progress.rules, kinds)
 
     @cached_property
     def _enrolments(self) -> tuple[set[str], set[str]]:

@@ -1,12 +1,12 @@
 """The TRIALs that an OPERATOR rules on (3.2.8)."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from hashlib import sha256
 from typing import NamedTuple
 
 from harness.method.events import Attempt, Created, Place
-from harness.method.words import Ruling
+from harness.method.words import Outcome, Ruling
 
 TrialKey = tuple[str, str, str, int]
 
@@ -29,26 +29,43 @@ class Reviews:
     def __init__(self) -> None:
         self.decisions: dict[int, Attempt] = {}  # by seq
         self.rulings: dict[int, tuple[str, Ruling]] = {}  # by seq: who ruled, and how
+        # The same, counted by who ruled, how, in which TEST, and on which answer of the TOE.
+        self.kinds: Counter[tuple[str, Ruling, str, Outcome]] = Counter()
         self._of_trial: dict[TrialKey, list[int]] = defaultdict(list)
 
     def decided(self, seq: int, attempt: Attempt) -> None:
         self.decisions[seq] = attempt
         self._of_trial[_key(attempt.place)].append(seq)
 
+    def rule(self, seq: int, operator: str, ruling: Ruling) -> None:
+        self._forget(seq)
+        self.rulings[seq] = operator, ruling
+        self._count(seq, 1)
+
+    def _forget(self, seq: int) -> None:
+        if seq in self.rulings:
+            self._count(seq, -1)
+            del self.rulings[seq]
+
+    def _count(self, seq: int, times: int) -> None:
+        attempt = self.decisions[seq]
+        self.kinds[*self.rulings[seq], attempt.place.test, attempt.outcome] += times
+
     def withdraw(self, seq: int) -> None:
-        self.rulings.pop(seq, None)
+        self._forget(seq)
         if attempt := self.decisions.pop(seq, None):
             self._of_trial[_key(attempt.place)].remove(seq)
 
     def forget_ruling(self, place: Place) -> None:
         for seq in self._of_trial.get(_key(place), ()):
-            self.rulings.pop(seq, None)
+            self._forget(seq)
 
     def case_of(self, place: Place) -> Case | None:
         seqs = self._of_trial.get(_key(place))
         return Case(seqs[-1], self.decisions[seqs[-1]]) if seqs else None
 
-    def cases(self) -> Iterator[Case]:
-        return (
-            Case(seqs[-1], self.decisions[seqs[-1]]) for seqs in self._of_trial.values() if seqs
-        )
+    def cases(self, ruled: bool = True) -> Iterator[Case]:
+        """Without `ruled`, only those that have no ruling."""
+        for seqs in self._of_trial.values():
+            if seqs and (ruled or seqs[-1] not in self.rulings):
+                yield Case(seqs[-1], self.decisions[seqs[-1]])

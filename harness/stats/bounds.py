@@ -9,7 +9,6 @@ grows with every error and the bound cannot fall when one is added.
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Literal, NamedTuple
 
@@ -17,7 +16,7 @@ from harness.errors import BadInput
 
 Method = Literal["person", "fido"]
 Count = tuple[int, int]  # errors, tries
-Unit = tuple[int, ...]  # the numbers of one person or of two
+Unit = tuple[str, ...]  # one person, or two
 
 
 class Interval(NamedTuple):
@@ -25,36 +24,58 @@ class Interval(NamedTuple):
     high: float
 
 
-@dataclass(frozen=True)
 class Counts:
-    """Errors and tries for each unit that has a try. Made by `by_person` or `by_pair`."""
+    """Errors and tries for each unit that has a try. A bound reads only those with an error."""
 
-    units: Mapping[Unit, Count]
+    def __init__(self, of_pairs: bool) -> None:
+        self.of_pairs = of_pairs
+        self.units: dict[Unit, Count] = {}
+        self.erring: dict[Unit, Count] = {}
+        self.tries = 0
+        self.bounds: dict[tuple[float, Method, int], float] = {}  # found since the last change
 
     @property
     def errors(self) -> int:
-        return sum(errors for errors, _ in self.units.values())
+        return sum(errors for errors, _ in self.erring.values())
 
-    @property
-    def tries(self) -> int:
-        return sum(tries for _, tries in self.units.values())
+    def add(self, one: str, other: str, errors: int, tries: int) -> None:
+        """A with B and B with A are one unit, and A with A is A. Negative numbers take away."""
+        if not tries:
+            return
+        unit = (one,) if one == other else (one, other) if one < other else (other, one)
+        self.tries += tries
+        self.bounds.clear()
+        if earlier := self.units.pop(unit, None):
+            self.erring.pop(unit, None)
+            errors, tries = earlier[0] + errors, earlier[1] + tries
+        if tries:
+            self.units[unit] = errors, tries
+        if errors:
+            self.erring[unit] = errors, tries
+
+    def numbered(self) -> dict[tuple[int, ...], Count]:
+        """In an order that does not depend on that in which they were added."""
+        if not self.of_pairs:
+            return {(n,): count for n, count in enumerate(sorted(self.units.values()))}
+        names = sorted({name for unit in self.units for name in unit})
+        number = {name: n for n, name in enumerate(names)}.__getitem__
+        return {tuple(map(number, unit)): count for unit, count in self.units.items()}
 
 
 def by_person(counts: Iterable[Count]) -> Counts:
     """From (errors, tries) for each person, over all their fingers, in any order."""
-    return Counts({(person,): count for person, count in enumerate(sorted(counts)) if count[1]})
+    found = Counts(of_pairs=False)
+    for number, count in enumerate(counts):
+        found.add(str(number), str(number), *count)
+    return found
 
 
 def by_pair(counts: Mapping[tuple[str, str], Count]) -> Counts:
-    """From (errors, tries) for each ordered pair of people. A with B and B with A are one unit."""
-    number = {name: n for n, name in enumerate(sorted({name for pair in counts for name in pair}))}
-    units: dict[Unit, Count] = {}
-    for pair, (errors, tries) in counts.items():
-        if tries:
-            unit = tuple(sorted({number[name] for name in pair}))
-            earlier_errors, earlier_tries = units.get(unit, (0, 0))
-            units[unit] = earlier_errors + errors, earlier_tries + tries
-    return Counts(units)
+    """From (errors, tries) for each ordered pair of people."""
+    found = Counts(of_pairs=True)
+    for pair, count in counts.items():
+        found.add(*pair, *count)
+    return found
 
 
 def upper_bound(
@@ -64,10 +85,16 @@ def upper_bound(
     check_confidence(confidence)
     if not counts.units:
         return None
-    if method == "fido" and counts.errors:  # without errors, both methods are -ln(1 - c) / N
+    if (how := (confidence, method, seed)) not in counts.bounds:
+        counts.bounds[how] = _upper_bound(counts, *how)
+    return counts.bounds[how]
+
+
+def _upper_bound(counts: Counts, confidence: float, method: Method, seed: int) -> float:
+    if method == "fido" and counts.erring:  # without errors, both methods are -ln(1 - c) / N
         from harness.stats.fido import bootstrap_bound
 
-        return bootstrap_bound(counts.units, confidence, seed)
+        return bootstrap_bound(counts.numbered(), confidence, seed)
     return max(view.upper(confidence) for view in _views(counts))
 
 
@@ -121,9 +148,8 @@ def covering(views: Iterable[Moments], confidence: float) -> Interval:
 
 def _views(counts: Counts) -> tuple[Moments, Moments]:
     """Units weighed alike, and by their tries. With equal tries the first is the wider."""
-    erring = {unit: count for unit, count in counts.units.items() if count[0]}
-    shares = {unit: errors / tries for unit, (errors, tries) in erring.items()}
-    errors = {unit: count[0] for unit, count in erring.items()}
+    shares = {unit: errors / tries for unit, (errors, tries) in counts.erring.items()}
+    errors = {unit: count[0] for unit, count in counts.erring.items()}
     return (
         _moments(shares, 1, len(counts.units)),
         _moments(errors, 0, counts.tries),
@@ -132,7 +158,7 @@ def _views(counts: Counts) -> tuple[Moments, Moments]:
 
 def _moments(losses: Mapping[Unit, float], least_unseen: float, size: int) -> Moments:
     """Pairs that share a person may fail together, so losses are squared person by person."""
-    of_person: dict[int, list[float]] = defaultdict(list)
+    of_person: dict[str, list[float]] = defaultdict(list)
     for unit, loss in losses.items():
         for person in unit:
             of_person[person].append(loss)
