@@ -3,13 +3,14 @@
 from array import array
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Lock, RLock
 from typing import NamedTuple
 
+from harness.errors import BiorigError
 from harness.lab.results import journal_of, naming_the_journal
 from harness.method.evaluation import Evaluation
-from harness.method.events import Amendment, Attempt, Event, Withdrawn
+from harness.method.events import Amendment, Attempt, Event, Reviewed, Withdrawn
 from harness.method.log import Entry, Log
 from harness.method.words import Outcome, Role
 from harness.store.journal import Journal
@@ -43,26 +44,31 @@ class Fold:
         self._log = Log()
         for evaluation, event in replay(journal):
             self.evaluation: Evaluation = evaluation
-            self._note(event)
+            self._note(evaluation.seq, event)
+        self._head = journal.head
         self.who: dict[str, Particulars] = journal.store.particulars(journal)
 
-    def catch_up(self) -> None:
+    def catch_up(self, is_applied: bool = False) -> bool:
+        """Whether the state is now that of the journal."""
+        assert self._head
         was_amended = False
-        while events := self.journal.after(self.evaluation.seq):
-            for _, event in events:
+        for seq, event in self.journal.read(self._head):
+            if not is_applied:
                 self.evaluation.apply(event)
-                self._note(event)
-                was_amended |= isinstance(event, Amendment)
+            self._note(seq, event)
+            was_amended |= isinstance(event, Amendment) and not isinstance(event, Reviewed)
+        self._head = self.journal.head
         if was_amended:
             self.who = self.journal.store.particulars(self.journal)
+        return self._head is not None and self._head.seq == self.evaluation.seq
 
-    def _note(self, event: Event) -> None:
+    def _note(self, seq: int, event: Event) -> None:
         if entry := self._log.entry(event):
             self.entries.append(entry)
         if isinstance(event, Attempt):
             place = event.place
             kind = Kind(place.test, place.setting, place.subject, place.role, event.outcome)
-            self.seqs.append(self.evaluation.seq)
+            self.seqs.append(seq)
             self.kind_of.append(self.kinds.setdefault(kind, len(self.kinds)))
         elif isinstance(event, Withdrawn):
             self.withdrawals[event.seq] = event
@@ -85,16 +91,34 @@ class FoldingStore(Store):
     @contextmanager
     def folded(self, id_: str) -> Iterator[Fold]:
         """The fold is shared: change nothing in it, and keep nothing of it."""
+        with (slot := self._slot(id_)).lock:
+            slot.fold = self._take(slot, id_)
+            yield slot.fold
+
+    @contextmanager
+    def lent(self, id_: str) -> Iterator[Fold]:
+        """To whoever holds the claim, to apply events and append them. Readers wait meanwhile."""
+        with (slot := self._slot(id_)).lock:
+            fold = self._take(slot, id_)
+            try:
+                yield fold
+            finally:
+                # One that has an event which did not reach the disk is not kept.
+                with suppress(BiorigError):
+                    slot.fold = fold if fold.catch_up(is_applied=True) else None
+
+    def _slot(self, id_: str) -> _Slot:
         with self._slots_lock:
             slot = self._slots.setdefault(id_, _Slot())
             self._slots.move_to_end(id_)
             if len(self._slots) > MAX_KEPT:
                 self._slots.popitem(last=False)
-        with slot.lock:
-            fold, slot.fold = slot.fold, None  # one that fails to catch up is not kept
-            journal = fold.journal if fold else journal_of(self, id_)
-            with naming_the_journal(journal):
-                if fold:
-                    fold.catch_up()
-                slot.fold = fold or Fold(journal)
-            yield slot.fold
+        return slot
+
+    def _take(self, slot: _Slot, id_: str) -> Fold:
+        fold, slot.fold = slot.fold, None  # one that fails to catch up is not kept
+        journal = fold.journal if fold else journal_of(self, id_)
+        with naming_the_journal(journal):
+            if fold:
+                fold.catch_up()
+            return fold or Fold(journal)

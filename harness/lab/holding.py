@@ -74,6 +74,17 @@ def holding(journal: Journal) -> Iterator[Record]:
         yield Record.read(journal)
 
 
+@contextmanager
+def _holding_briefly(journal: Journal, store: StoreLike) -> Iterator[Record]:
+    """With the fold that the store keeps, if it keeps one."""
+    if isinstance(store, FoldingStore):
+        with store.claim_evaluation(journal.id), store.lent(journal.id) as fold:
+            yield Record(fold.journal, fold.evaluation, fold.who)
+    else:
+        with holding(journal) as record:
+            yield record
+
+
 Draft = Callable[[Record], Sequence[Request]]
 
 
@@ -86,7 +97,7 @@ async def submit(id_: str, store: StoreLike, draft: Draft) -> Status:
                 requests = draft(record)
             if await _through_the_run(journal, requests):
                 return status(id_, store)
-        with holding(journal) as record:
+        with _holding_briefly(journal, store) as record:
             recorder = record.recorder()
             for request in draft(record):
                 if isinstance(request, Paused):

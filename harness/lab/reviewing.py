@@ -1,7 +1,7 @@
 """The OPERATORs' queue, and their rulings."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,9 +10,8 @@ from harness.files.rulings import RulingRow, read_rulings, ruling_of
 from harness.lab import DEFAULT_STORE
 from harness.lab.holding import Record, reading, submit
 from harness.lab.reasons import actor
-from harness.method import operators
+from harness.method import operators, reviews
 from harness.method.events import Reviewed
-from harness.method.reviews import ticket
 from harness.method.words import Outcome
 from harness.runner.recorder import now
 from harness.store.store import StoreLike
@@ -80,9 +79,12 @@ async def _take(
     who, taken = actor(by, role), Taken()
 
     def draft(record: Record) -> list[Reviewed]:
-        cases, reviewed = _cases(record), []
-        rulings = {seq: ruling for seq, (_, ruling) in record.evaluation.reviews.rulings.items()}
-        waiting = {case.seq for case in operators.queue(record.evaluation).values()}
+        given, reviewed = record.evaluation.reviews.rulings, list[Reviewed]()
+        queued = operators.queue(record.evaluation)
+        waiting = {case.seq for case in queued.values()}
+        cases = _cases(record, {row.case for row in rows}, queued)
+        named = (seq for seqs in cases.values() for seq in seqs if seq in given)
+        rulings = {seq: given[seq][1] for seq in named}
         taken.known = taken.unknown = 0
         for row in rows:
             if len(seqs := cases.get(row.case, [])) > 1:
@@ -110,11 +112,14 @@ async def _take(
     return taken
 
 
-def _cases(record: Record) -> dict[str, list[int]]:
-    """By ticket, and by transaction."""
+def _cases(
+    record: Record, names: set[str], queued: Mapping[str, reviews.Case]
+) -> dict[str, list[int]]:
+    """Those with these tickets or transactions."""
+    if names <= queued.keys():  # as at the queue, and far quicker than making every ticket
+        return {name: [queued[name].seq] for name in names}
     cases = defaultdict(list)
     for seq, attempt in record.evaluation.reviews.cases():
-        cases[ticket(record.evaluation.created, seq)].append(seq)
-        if attempt.transaction:
-            cases[attempt.transaction].append(seq)
+        for name in names & {reviews.ticket(record.evaluation.created, seq), attempt.transaction}:
+            cases[name].append(seq)
     return cases

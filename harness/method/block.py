@@ -2,20 +2,28 @@
 
 from array import array
 from collections import Counter
+from functools import lru_cache
+from sys import intern
 from typing import NamedTuple
 
 from harness.method.controls import Controls, Frame
 from harness.method.events import Attempt, Place
-from harness.method.trial import Rules, Trial, confirming, counting
+from harness.method.trial import NEW_CONTROL, NEW_TRIAL, Reading, Rules, Trial, confirming, counting
 from harness.method.words import Outcome, Role
 
 _OUTCOMES = (Outcome.MATCH, Outcome.NON_MATCH, Outcome.ERROR)
+_CONTROL, _ERROR = Role.CONTROL, Outcome.ERROR  # Python 3.11 is slow to look these up
 
 
 class Due(NamedTuple):
     role: Role
     trial: int
     attempt: int
+
+
+@lru_cache(4096)
+def _trial_due(number: int, attempt: int) -> Due:
+    return Due(Role.TRIAL, number, attempt)
 
 
 class Block:
@@ -68,11 +76,11 @@ class Block:
     def record(self, seq: int, attempt: Attempt) -> None:
         """Counts the ATTEMPT that was due, which is not VOID."""
         place, frame = attempt.place, self._frame
-        number, is_control = place.trial, place.role is Role.CONTROL
+        number, is_control = place.trial, place.role is _CONTROL
         if is_control and number > len(self._controls):
             self._begin_control(number)
         elif place.claim:
-            self.claims[number - 1 : number] = [place.claim]
+            self.claims[number - 1 : number] = [intern(place.claim)]
         elif frame and not is_control:
             frame.attacks.add(number)
         facts = attempt.outcome, attempt.attack_detected, attempt.false_match
@@ -83,7 +91,7 @@ class Block:
         if self._logged(seq, attempt) is None:
             return "it is no ATTEMPT that still counts"
         place = attempt.place
-        if place.role is Role.CONTROL and self._frame and place.trial < self._frame.first:
+        if place.role is _CONTROL and self._frame and place.trial < self._frame.first:
             return "its block has been run again since, with other controls"
         return None
 
@@ -92,7 +100,7 @@ class Block:
         place, at = attempt.place, self._logged(seq, attempt)
         assert at is not None
         del self._log[at : at + 3]
-        trial = self.trial(place.trial, place.role is Role.CONTROL)
+        trial = self.trial(place.trial, place.role is _CONTROL)
         trial = counting(trial, attempt.outcome, attempt.attack_detected, attempt.false_match, -1)
         trial = trial._replace(holes=tuple(sorted((*trial.holes, place.attempt))))
         if not trial.is_control and not self._rules.read(trial).ended:
@@ -127,7 +135,9 @@ class Block:
 
     def trial(self, number: int, is_control: bool = False) -> Trial:
         trials = self._controls if is_control else self.trials
-        return trials[number - 1] if number <= len(trials) else Trial(is_control)
+        if number <= len(trials):
+            return trials[number - 1]
+        return NEW_CONTROL if is_control else NEW_TRIAL
 
     def put(self, number: int, trial: Trial) -> None:
         trials = self._controls if trial.is_control else self.trials
@@ -136,24 +146,26 @@ class Block:
         else:
             self._count(trials[number - 1], -1)
             trials[number - 1] = trial
-        self._count(trial, 1)
+        reading = self._count(trial, 1)
         if trial.is_control:
             self._confirm()
-        elif self._rules.read(trial).ended:
+        elif reading.ended:
             self._unended.discard(number)
         else:
             self._unended.add(number)
         self._plan()
 
-    def _count(self, trial: Trial, times: int) -> None:
-        self._kinds[trial] += times
-        if not self._kinds[trial]:
+    def _count(self, trial: Trial, times: int) -> Reading:
+        if count := self._kinds.get(trial, 0) + times:
+            self._kinds[trial] = count
+        else:
             del self._kinds[trial]
+        reading = self._rules.read(trial)
         if not trial.is_control:
-            reading = self._rules.read(trial)
             self.adverse += times * reading.adverse
             self.conclusive += times * reading.conclusive
-            self.errors += times * (reading.result is Outcome.ERROR)
+            self.errors += times * (reading.result is _ERROR)
+        return reading
 
     def _give_up_the_rest(self) -> None:
         """What a skip or a failed control left out stays out, when further TRIALs fall due."""
@@ -180,9 +192,9 @@ class Block:
         due = None
         if self._unended:
             number = min(self._unended)
-            due = Due(Role.TRIAL, number, self.trials[number - 1].attempt_due)
+            due = _trial_due(number, self.trials[number - 1].attempt_due)
         elif len(self.trials) < self.planned:
-            due = Due(Role.TRIAL, len(self.trials) + 1, 1)
+            due = _trial_due(len(self.trials) + 1, 1)
         if self.skipped:
             due = None
         elif self._rules.test.controls:
@@ -197,11 +209,11 @@ class Block:
                     return attack
                 self._side = frame.closing
             if control := self._side.due():
-                return Due(Role.CONTROL, control[0], control[1].attempt_due)
+                return Due(_CONTROL, control[0], control[1].attempt_due)
             if frame.opening.failed and not self._is_renewed:
                 return None
         self._side = None
-        return attack and Due(Role.CONTROL, len(self._controls) + 1, 1)
+        return attack and Due(_CONTROL, len(self._controls) + 1, 1)
 
     def _logged(self, seq: int, attempt: Attempt) -> int | None:
         entry, log = [seq, attempt.place.trial, _packed(attempt)], self._log
@@ -211,5 +223,5 @@ class Block:
 
 def _packed(attempt: Attempt) -> int:
     place = attempt.place
-    flags = 4 * (place.role is Role.CONTROL) + 2 * attempt.attack_detected + attempt.false_match
+    flags = 4 * (place.role is _CONTROL) + 2 * attempt.attack_detected + attempt.false_match
     return 32 * place.attempt + 8 * _OUTCOMES.index(attempt.outcome) + flags

@@ -16,7 +16,11 @@ from harness.method.roster import Roster
 from harness.method.sitting import BlockKey, Sitting
 from harness.method.technology.progress import TechnologyProgress
 from harness.method.unasked import UnaskedAccepts
-from harness.method.words import Nesting, Outcome, Presentation, Role, State
+from harness.method.words import Nesting, Outcome, Role, State
+
+# Python 3.11 is slow to look an enum's member up, and these are asked of each ATTEMPT.
+_TRIAL, _ENROLMENT, _PRACTICE = Role.TRIAL, Role.ENROLMENT, Role.PRACTICE
+_VOID, _RUNNING = Outcome.VOID, State.RUNNING
 
 
 class Evaluation:
@@ -75,8 +79,7 @@ class Evaluation:
         return self.unasked.turned_away or coming
 
     def _is_impostor(self, place: Place) -> bool:
-        impostors = Presentation.IMPOSTOR, Presentation.NON_MATED
-        return place.role is Role.TRIAL and self.tests[place.test].test.kind in impostors
+        return place.role is _TRIAL and self.tests[place.test].is_of_impostors
 
     def is_out(self, subject: str) -> bool:
         """For good: it could not enrol, or its person has left."""
@@ -117,19 +120,21 @@ class Evaluation:
 
     def _begin_attempt(self, intent: events.Intent) -> None:
         place = intent.place
-        NotAllowed.unless(not self.intent, "it begins an ATTEMPT before the last one ended")
-        NotAllowed.unless(self._is_due(place, intent.at), "it begins an ATTEMPT that is not due")
+        if self.intent:
+            raise NotAllowed("it begins an ATTEMPT before the last one ended")
+        if not self._is_due(place, intent.at):
+            raise NotAllowed("it begins an ATTEMPT that is not due")
         self.intent = intent
-        if place.role is not Role.ENROLMENT:
+        if place.role is not _ENROLMENT:
             self.in_hand = place.test, place.setting, place.subject
 
     def _is_due(self, place: Place, at: datetime) -> bool:
         progress, enrolments, subject = self.tests.get(place.test), self.enrolments, place.subject
-        if self.state is not State.RUNNING or not progress or subject not in self.roster.person:
+        if self.state is not _RUNNING or not progress or subject not in self.roster.person:
             return False
         if not (self.roster.consents(subject) and self.sitting.has(self.roster.person[subject])):
             return False
-        if place.role is Role.ENROLMENT:
+        if place.role is _ENROLMENT:
             return (
                 subject not in enrolments.held
                 and subject not in enrolments.failed
@@ -139,7 +144,7 @@ class Evaluation:
         if not setting or subject not in progress.panel.seat_of or claimed not in enrolments.held:
             return False
         block, test = setting.block(subject), progress.test
-        if place.role is Role.PRACTICE:
+        if place.role is _PRACTICE:
             return not place.claim and (place.trial, place.attempt) == (block.practised + 1, 1)
         if setting.setting.conditions and self.sitting.measured != (
             test.id,
@@ -149,50 +154,49 @@ class Evaluation:
             return False
         return (
             (place.role, place.trial, place.attempt) == block.due
-            and bool(place.claim) == (test.kind is Presentation.NON_MATED)
+            and bool(place.claim) == progress.takes_claims
             and (not test.min_hours_after_enrolment or at >= self.ripe_at(test.id, claimed))
         )
 
     def _end_attempt(self, attempt: Attempt) -> None:
         place, seq = attempt.place, self.seq + 1
-        intended = self.intent is not None and self.intent.place == place
-        NotAllowed.unless(intended, "it ends an ATTEMPT that was not begun")
+        if self.intent is None or self.intent.place != place:
+            raise NotAllowed("it ends an ATTEMPT that was not begun")
         self.intent = None
         if attempt.asked:
             self.roster.begun.add(self.roster.person[place.subject])
             self.unasked.presented(attempt, self._is_impostor(place))
-        if attempt.outcome is Outcome.VOID:
+        if attempt.outcome is _VOID:
             self.count_void(seq, attempt)
         elif self.voids:
             self.voids.pop(place, None)
-        if place.role is Role.ENROLMENT:
+        if place.role is _ENROLMENT:
             self._end_enrolment(seq, attempt)
             return
         self.answered += attempt.asked and not attempt.interrupted
-        if attempt.outcome is Outcome.VOID:
+        if attempt.outcome is _VOID:
             return
         progress = self.tests[place.test]
         setting = progress.settings[place.setting]
         self.enrolments.used.add(place.claim or place.subject)
-        with setting.changing(place.subject) as block:
-            if place.role is Role.PRACTICE:
+        if place.role is _PRACTICE:
+            with setting.changing(place.subject) as block:
                 block.practised += 1
-                self.sitting.practised[place.subject] += 1
-            else:
-                block.record(seq, attempt)
+            self.sitting.practised[place.subject] += 1
+        else:
+            setting.record(seq, attempt)
         if place.claim:
             progress.last_claim[place.subject] = place.claim
-        is_case = place.role is Role.TRIAL and attempt.outcome is not Outcome.ERROR
-        if self.profile.operator and is_case:
+        if self.profile.operator and place.role is _TRIAL and attempt.outcome is not Outcome.ERROR:
             self.reviews.decided(seq, attempt)
 
     def count_void(self, seq: int, attempt: Attempt) -> None:
         place = attempt.place
         progress = self.tests[place.test]
         self.voids[place] += 1
-        if place.role is Role.TRIAL or place.role is Role.CONTROL:
+        if place.role is _TRIAL or place.role is Role.CONTROL:
             progress.settings[place.setting].void += 1
-        if attempt.asked and place.role is Role.TRIAL and progress.test.phase == 3:
+        if attempt.asked and place.role is _TRIAL and progress.test.phase == 3:
             self.void_attacks[seq] = place
 
     def _end_enrolment(self, seq: int, attempt: Attempt) -> None:
@@ -242,7 +246,7 @@ class Evaluation:
         NotAllowed.unless(all(person in roster.rank for person in present), "it names a stranger")
         self.sitting = Sitting(started.present, started.practice)
         self.enrolments.stuck = False
-        self._enter(State.RUNNING)
+        self._enter(_RUNNING)
         # Seats go to those who turn up. Only people without results swap, so it cannot be a choice.
         newcomers = [s for p in present if p not in roster.begun for s in roster.subjects[p]]
         if newcomers := list(filter(roster.consents, newcomers)):

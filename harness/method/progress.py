@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from harness.method.block import Block
 from harness.method.definition import Setting, Test
-from harness.method.events import Member
+from harness.method.events import Attempt, Member
 from harness.method.panel import Panel
 from harness.method.tally import Tally, reached
 from harness.method.trial import Rules, Trial
@@ -29,6 +29,7 @@ class SettingProgress:
         self._rules = rules
         self._panel = panel
         test = rules.test
+        self._has_controls = bool(test.controls)
         self._untouched = [Block(rules, self.kinds, planned) for planned in (0, test.min_trials)]
         self._limits = test.limit(test.limits.subject), test.limit("max_subject_errors")
 
@@ -44,10 +45,24 @@ class SettingProgress:
 
     @contextmanager
     def changing(self, subject: str) -> Iterator[Block]:
-        if not (block := self.blocks.get(subject)):
-            planned = self.block(subject).planned
-            block = self.blocks[subject] = Block(self._rules, self.kinds, planned)
-        yield block
+        yield (block := self._own(subject))
+        self._take_stock(subject, block)
+
+    def record(self, seq: int, attempt: Attempt) -> None:
+        """The commonest change, without the cost of `changing`."""
+        subject = attempt.place.subject
+        block = self.blocks.get(subject) or self._own(subject)
+        was = block.adverse, block.errors, block.conclusive > 0
+        block.record(seq, attempt)
+        if self._has_controls or was != (block.adverse, block.errors, block.conclusive > 0):
+            self._take_stock(subject, block)
+
+    def _own(self, subject: str) -> Block:
+        if subject not in self.blocks:
+            self.blocks[subject] = Block(self._rules, self.kinds, self.block(subject).planned)
+        return self.blocks[subject]
+
+    def _take_stock(self, subject: str, block: Block) -> None:
         # 3.2.14 says "over" and 4.2.2 says "reached". The stricter one is followed.
         for members, belongs in (
             (self.subjects_at_limit, reached(block.adverse, self._limits[0])),
@@ -80,6 +95,8 @@ class TestProgress:
     def __init__(self, test: Test, crew: Sequence[Member], has_operator: bool) -> None:
         self.test = test
         self.rules = Rules(test, has_operator)
+        self.takes_claims = test.kind is Presentation.NON_MATED
+        self.is_of_impostors = self.takes_claims or test.kind is Presentation.IMPOSTOR
         self.panel = Panel(test, crew)
         self.settings: dict[str, SettingProgress] = {}
         self.top_ups: dict[int, int] = {}  # the TRIALs of each, by its seq
@@ -136,7 +153,7 @@ class TestProgress:
 
     def seats_changed(self, is_out: Callable[[str], bool]) -> None:
         self._rewind()
-        if self.test.kind is Presentation.NON_MATED:
+        if self.takes_claims:
             left = (m.person for m in self.panel.eligible.values() if not is_out(m.subject))
             first = next(left, None)
             self.is_stranded = all(person == first for person in left)

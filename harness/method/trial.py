@@ -34,7 +34,7 @@ class Trial(NamedTuple):
         return self.holes[0] if self.holes else self.made + 1
 
 
-NEW_CONTROL = Trial(is_control=True)
+NEW_TRIAL, NEW_CONTROL = Trial(), Trial(is_control=True)
 
 
 @lru_cache(_KINDS_KEPT)

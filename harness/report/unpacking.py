@@ -94,8 +94,9 @@ class BundledJournal:
 
     def read(self) -> Iterator[tuple[int, Event]]:
         last, sure = max(self._marks, default=0), 0
-        for self.head, event in chain.follow(self._rows(), chain.START):  # noqa: B020
-            if (seq := self.head.seq) > last:
+        for seq, hash_, event in chain.follow(self._rows(), chain.START):
+            self.head = chain.Head(seq, hash_)
+            if seq > last:
                 raise UnsoundJournal(f"event {seq} comes after the last one that was signed")
             if seq in self._marks:
                 if self._marks[seq] != self.head.hash.hex():

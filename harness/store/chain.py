@@ -40,8 +40,8 @@ def decode(seq: int, body: bytes) -> Event:
 
 def follow(
     rows: Iterable[tuple[int, bytes, bytes]], mark: Head, start: Head = START
-) -> Iterator[tuple[Head, Event]]:
-    """Decodes rows of seq, body and hash, checking each link.
+) -> Iterator[tuple[int, bytes, Event]]:
+    """Decodes rows of seq, body and hash, checking each link. Gives seq, hash and event.
 
     `mark` is a head that the journal is known to have had. It shows up an end that was cut off.
     """
@@ -53,8 +53,7 @@ def follow(
             raise UnsoundJournal(f"event {seq} does not match its hash")
         if seq == mark.seq and stored != mark.hash:
             raise UnsoundJournal(f"the events up to {seq} are not those that were recorded")
-        event = decode(seq, body)
         last, previous = seq, stored
-        yield Head(seq, stored), event
+        yield seq, stored, decode(seq, body)
     if last < max(mark.seq, 1):
         raise UnsoundJournal(f"it ends at event {last}, and once went on to {mark.seq}")

@@ -43,10 +43,10 @@ class Journal:
         """Streams the events with their seq. Raises UnsoundJournal where the chain breaks."""
         stamp = select(evaluations.c.summary_seq, cast(evaluations.c.summary_hash, LargeBinary))
         (mark,) = self.store.rows(stamp.filter_by(key=self.key))
-        head = after
-        for head, event in chain.follow(self.rows(after.seq), Head(*mark), after):
-            yield head.seq, event
-        self.head = head
+        seq, hash_ = after
+        for seq, hash_, event in chain.follow(self.rows(after.seq), Head(*mark), after):  # noqa: B007
+            yield seq, event
+        self.head = Head(seq, hash_)
 
     def rows(self, after: int = 0) -> Iterator[tuple[int, bytes, bytes]]:
         """Each event's seq, body and hash as they are stored, unchecked."""

@@ -89,7 +89,8 @@ class Store:
     def stream(self, query: Executable, at_once: int) -> Iterator[Any]:
         query = query.execution_options(yield_per=at_once)
         with self.connection() as connection, connection.execute(query) as rows:
-            yield from rows
+            for batch in rows.partitions():
+                yield from batch
 
     def apply(self, *changes: Change) -> None:
         """In one commit, for what goes with no event."""
