@@ -27,7 +27,6 @@ bench: .venv/has-bench | .venv/peers
 	$(BIN)/python benchmarks/scores.py .venv/peers/bin/python
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/serving.py
-	$(BIN)/python benchmarks/report.py
 	$(BIN)/python benchmarks/cross_comparison.py ../shared/data/images/fvc2002-setB
 
 # The peers for scores have an environment of their own, since one of them pins an old numpy.

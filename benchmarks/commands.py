@@ -1,48 +1,69 @@
-"""How long each command takes, on a small and on a large evaluation.
+"""What each command costs, in seconds of CPU time, in the store of `laboratory.py`.
 
-Usage: python benchmarks/commands.py [SIZE ...]
+Usage: python benchmarks/commands.py FOLDER [ID ...]
+
+Each is run once, on a copy of the store.
 """
 
+import json
 import subprocess
 import sys
-import tempfile
-import time
+from collections.abc import Iterator
 from pathlib import Path
 
-from workload import BIORIG, write_evaluation
+from timing import BIORIG, copy_of, whole
+from workload import EVALUATIONS
 
-ROUNDS = 3
-COMMANDS = {
-    "check": ["check", "evaluation.toml"],
-    "status": ["status", "bench"],
-    "run, reading the journal back": ["run", "evaluation.toml"],
-    "verify": ["verify", "bench"],
-    "report": ["report", "bench", "--out", "report"],
-    "attempts as jsonl": ["attempts", "bench"],
-    "attempts as csv": ["attempts", "bench", "--format", "csv"],
-}
+VERDICTS = 0, 1, 3  # as exit codes
+WHY = "--reason", "to be timed", "--role", "evaluator"
+
+Line = tuple[str, tuple[object, ...]]
 
 
-def seconds(folder: str, arguments: list[str]) -> float:
-    began = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    subprocess.run([BIORIG, *arguments], cwd=folder, stdout=quiet, stderr=quiet, check=True)
-    return time.perf_counter() - began
+def asked(folder: Path, *arguments: str) -> dict:
+    run = subprocess.run([BIORIG, *arguments, "--json"], cwd=folder, capture_output=True)
+    return json.loads(run.stdout)
 
 
-def main() -> None:
-    for size in map(int, sys.argv[1:] or [1000, 100_000]):
-        with tempfile.TemporaryDirectory() as folder:
-            seconds(folder, ["run", str(write_evaluation(Path(folder), size))])
-            stored = sum(file.stat().st_size for file in Path(folder).glob("biorig-data/*.db*"))
-            print(f"{size:,} ATTEMPTs, in a store of {stored / 1e6:.1f} MB")
-            for name, arguments in COMMANDS.items():
-                best = min(seconds(folder, arguments) for _ in range(ROUNDS))
-                print(f"  {name:32}{best:6.2f} s")
-    with tempfile.TemporaryDirectory() as folder:
-        for command in ("--help", "demo"):
-            print(f"{command:34}{min(seconds(folder, [command]) for _ in range(ROUNDS)):6.2f} s")
+def of_an_evaluation(folder: Path, id_: str) -> Iterator[Line]:
+    file, status = f"{id_}/evaluation.toml", asked(folder, "status", id_)
+    yield "check", ("check", file)
+    for command in ("status", "outstanding", "log", "attempts", "verify", "rates"):
+        yield command, (command, id_)
+    yield "attempts as xlsx", ("attempts", id_, "--format", "xlsx")
+    yield "report", ("report", id_, "--out", f"{id_}/report")
+    yield "verify evidence.zip", ("verify", f"{id_}/report/evidence.zip")
+    ending = status["seq"] - 1  # the last event is the pause
+    yield "withdraw", ("withdraw", id_, str(ending - bool(status["operators"])), *WHY)
+    yield "skip", ("skip", id_, "--test", "attacks", *WHY)
+    yield "top-up", ("top-up", id_, "attacks", *WHY)
+    for point in asked(folder, "status", id_)["open_points"][:1]:
+        yield "rule", ("rule", id_, point["id"], "--accept", *WHY)
+    if status["operators"]:
+        yield "queue", ("queue", id_)
+        yield "review", ("review", id_, asked(folder, "queue", id_)[0]["ticket"], "accept")
+    yield "run, to its first prompt", ("run", file)
+    yield "erase", ("erase", file, "S7", *WHY)
+
+
+def of_the_store() -> Iterator[Line]:
+    yield "--help", ("--help",)
+    yield "demo", ("demo", "--store", "demo")
+    yield "backup", ("backup", "--out", "backup.db", "--keys", "keys")
+
+
+def show(folder: Path, title: str, lines: Iterator[Line]) -> None:
+    print(f"{title:28}{'CPU s':>8}{'clock s':>9}{'MiB':>6}")
+    for name, arguments in lines:
+        cost = whole(BIORIG, *arguments, folder=folder, exits=VERDICTS)
+        print(f"  {name:26}{cost.cpu_s:8.2f}{cost.clock_s:9.2f}{cost.peak_mib:6.0f}", flush=True)
+
+
+def main(source: str, *ids: str) -> None:
+    with copy_of(Path(source)) as folder:
+        for id_ in ids or (*EVALUATIONS, "store"):
+            show(folder, id_, of_the_store() if id_ == "store" else of_an_evaluation(folder, id_))
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -6,13 +6,13 @@ The bare rate is one process that calls nbis-py directly. biorig's time is the w
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from time import perf_counter
 
 import nbis
+from timing import BIORIG, whole
 
 PROFILE = """
 name = "Cross-comparison"
@@ -58,10 +58,7 @@ def main(folder: str, copies: str = "4") -> None:
         Path(scratch, "evaluation.toml").write_text(EVALUATION)
         files, cores = sorted(prints.iterdir()), os.cpu_count() or 1
         alone = bare(files)
-        began = perf_counter()
-        command = [Path(sys.executable).with_name("biorig"), "run", "evaluation.toml"]
-        subprocess.run(command, cwd=scratch, check=True, capture_output=True)
-        ours = perf_counter() - began
+        ours = whole(BIORIG, "run", "evaluation.toml", folder=scratch).clock_s
     pairs = len(files) * (len(files) - 1) // 2
     print(f"{len(files)} prints, {pairs:,} pairs: bare {alone:.1f} s, biorig {ours:.1f} s")
     print(f"{alone / cores / ours:.0%} of {cores} cores x the bare rate")

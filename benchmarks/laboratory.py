@@ -1,13 +1,19 @@
 """Fills a store with evaluations as a lab's come out, by folding and writing events in bulk.
 
+Usage: python benchmarks/laboratory.py FOLDER    What is there already is kept.
+
 Each has mated TRIALs in two SETTINGs, non-mated TRIALs, 14 species of attack with controls,
 confidence criteria, scores, traces, demographics, VOIDs and withdrawals. Its last few TRIALs are
 still due.
 """
 
+import asyncio
+import sys
 from hashlib import sha256
 from pathlib import Path
 from random import Random
+
+from workload import EVALUATIONS
 
 from harness import __version__
 from harness.lab.running import first_events
@@ -22,6 +28,7 @@ from harness.runner.recorder import Recorder, now
 from harness.store.store import Store
 
 STAFF = events.Actor("benchmark", Staff.EVALUATOR)
+IN_THE_STORE = 500  # small ones make up the number
 EVENTS_IN_A_COMMIT = 20_000
 
 _MEAN_SCORE = {Presentation.MATED: 70, Presentation.NON_MATED: 20, Presentation.IMPOSTOR: 32}
@@ -88,7 +95,7 @@ def write_files(folder: Path, size: int, operator: bool = False) -> Path:
         species=", ".join(f'{{ id = "species-{n}" }}' for n in range(14)),
         sources=min(people // 25, 15),
     )
-    folder.mkdir()
+    folder.mkdir(parents=True)
     (folder / "crew.csv").write_text("\n".join(["id,age,gender,skin_tone", *rows]))
     (folder / "profile.toml").write_text(profile)
     (folder / "outcomes.txt").write_text("match")  # so a run pauses at its first ATTEMPT
@@ -144,3 +151,15 @@ def _attempt(evaluation: Evaluation, place: events.Place, random: Random) -> eve
         outcome, details = Outcome.MATCH if score >= 50 else Outcome.NON_MATCH, {"score": score}
     duration_ms, trace = round(random.uniform(300, 900), 3), sha256(_TRACE).hexdigest()
     return events.Attempt(at, place, outcome, at, duration_ms, trace=trace, **details)
+
+
+async def main(folder: Path) -> None:
+    others = {f"other-{n}": (1000, False) for n in range(IN_THE_STORE - len(EVALUATIONS))}
+    with Store(folder / "biorig-data") as store:
+        for id_, kind in (EVALUATIONS | others).items():
+            if not (folder / id_).exists():
+                await fill(store, write_files(folder / id_, *kind))
+
+
+if __name__ == "__main__":
+    asyncio.run(main(Path(sys.argv[1])))

@@ -5,18 +5,16 @@ The peers live in an environment of their own, since bob.measure asks for an old
 Usage: python benchmarks/scores.py PEERS_PYTHON [curves] [bootstrap] [command] [scale]
 """
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from score_peers import FMRS
-from workload import BIORIG
+from timing import BIORIG, Cost, timed, whole
 
 from harness.stats.bootstrap import replicates
 from harness.stats.comparisons import Comparisons
@@ -25,8 +23,6 @@ from harness.stats.measure import curve_of, measure
 
 PEERS = ("score-analysis", "bob.measure", "pyeer")
 ROUNDS = 5
-
-Seconds = tuple[float, ...]  # by the clock, and of CPU time
 
 
 def table(rows: int, people: int, seed: int = 0) -> pl.DataFrame:
@@ -46,31 +42,17 @@ def classes(folder: Path, rows: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return score[mated], score[~mated]
 
 
-def timed(work: Callable[[], object]) -> Seconds:
-    began = time.perf_counter(), time.process_time()
-    work()
-    return time.perf_counter() - began[0], time.process_time() - began[1]
-
-
-def whole(*command: object) -> Seconds:
-    """Also gives the peak memory in GiB, which Linux never puts below this process's own."""
-    began = time.perf_counter()
-    _, status, used = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    assert status == 0, command
-    return time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss / 2**20
-
-
 def peer(*arguments: object) -> list[object]:
     return [sys.argv[1], Path(__file__).with_name("score_peers.py"), *arguments]
 
 
-def inside(*arguments: object) -> Seconds:
-    return tuple(map(float, subprocess.check_output(peer(*arguments)).split()))
+def inside(*arguments: object) -> Cost:
+    return Cost(*map(float, subprocess.check_output(peer(*arguments)).split()))
 
 
-def compare(title: str, contenders: dict[str, tuple[Callable[[], Seconds], int]]) -> None:
+def compare(title: str, contenders: dict[str, tuple[Callable[[], Cost], int]]) -> None:
     """The best of so many rounds for each, taken in turn. The first is ours."""
-    found: dict[str, list[Seconds]] = {name: [] for name in contenders}
+    found: dict[str, list[Cost]] = {name: [] for name in contenders}
     for done in range(ROUNDS):
         for name, (run, rounds) in contenders.items():
             if done < rounds:
@@ -131,7 +113,7 @@ def scale(folder: Path) -> None:
         for count in counts:
             clock, cpu, peak = whole(BIORIG, "scores", file, "--bootstrap", count)
             print(f"{rows:,} scores of {people:,} people from Parquet, --bootstrap {count}")
-            print(f"  {clock:.1f} s, CPU {cpu:.1f} s, {peak:.2f} GiB", flush=True)
+            print(f"  {clock:.1f} s, CPU {cpu:.1f} s, {peak / 1024:.2f} GiB", flush=True)
 
 
 def main() -> None:

@@ -11,20 +11,18 @@ import asyncio
 import json
 import os
 import socket
-import subprocess
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from datetime import datetime
 from itertools import chain, count, cycle
 from pathlib import Path
-from statistics import quantiles
 from urllib.parse import urlsplit
 
 import httpx
-from workload import BIORIG, write_evaluation
+from timing import biorig, served, spread
+from workload import write_evaluation
 
 STATUS_CALLS_PER_S = 20
 SETTLING_S = 2
@@ -146,24 +144,16 @@ async def measure(url: str, token: str, folder: Path, arguments: argparse.Namesp
 
 
 def _show(load: Load, rates: dict[str, float]) -> None:
-    print(f"{'':22}{'TRIALs/s':>9}{'result to stream, ms':>26}{'status call, ms':>26}")
-    print(f"{'':31}" + f"{'p50':>10}{'p99':>8}{'most':>8}" * 2)
+    print(f"{'':22}{'TRIALs/s':>9}{'result to stream, ms':>27}{'status call, ms':>27}")
+    print(f"{'':31}" + f"{'p50':>9}{'p99':>9}{'most':>9}" * 2)
     for phase, rate in rates.items():
-        print(
-            f"{phase:22}{rate:9.0f}{_spread(load.late_ms[phase])}{_spread(load.status_ms[phase])}"
-        )
+        print(f"{phase:22}{rate:9.0f}{spread(load.late_ms[phase])}{spread(load.status_ms[phase])}")
     print(
         f"{sum(load.last_seq.values()):,} events streamed, none lost. Reports done: {load.reports}."
     )
 
 
-def _spread(values: list[float]) -> str:
-    cuts = quantiles(values, n=100, method="inclusive")
-    return f"{cuts[49]:10.1f}{cuts[98]:8.1f}{max(values):8.1f}"
-
-
-@contextmanager
-def serving(folder: Path, arguments: argparse.Namespace) -> Iterator[str]:
+def serving(folder: Path, arguments: argparse.Namespace) -> AbstractContextManager[str]:
     """The paced crew is installed for this server alone, as any plug-in would be."""
     (package := folder / "paced_crew-1.dist-info").mkdir()
     (package / "METADATA").write_text("Name: paced-crew\nVersion: 1\n")
@@ -171,24 +161,8 @@ def serving(folder: Path, arguments: argparse.Namespace) -> Iterator[str]:
     bench = f'{_BENCHES[arguments.adapter]}\npresenter = {{ kind = "paced", per_s = 10 }}'
     benches = (f"[bench.b{number}]\n{bench}\n" for number in range(arguments.benches))
     (folder / "server.toml").write_text("\n".join(benches))
-    command = [
-        BIORIG,
-        "serve",
-        "--config",
-        "server.toml",
-        "--port",
-        "0",
-        "--store",
-        arguments.store,
-    ]
-    path = {"PYTHONPATH": os.pathsep.join(map(str, (folder, Path(__file__).absolute().parent)))}
-    with subprocess.Popen(
-        command, cwd=folder, env=os.environ | path, stdout=subprocess.PIPE, text=True
-    ) as run:
-        try:
-            yield run.stdout.readline().strip()
-        finally:
-            run.terminate()
+    path = os.pathsep.join(map(str, (folder, Path(__file__).absolute().parent)))
+    return served(folder, "--config", "server.toml", "--store", arguments.store, PYTHONPATH=path)
 
 
 def main() -> None:
@@ -202,15 +176,10 @@ def main() -> None:
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-
-        def biorig(*words: str | Path) -> str:
-            command = [BIORIG, *words, "--store", arguments.store]
-            return subprocess.check_output(command, cwd=folder, text=True).strip()
-
-        biorig("run", write_evaluation(folder, arguments.report_size))
+        folder, store = Path(name), ("--store", arguments.store)
+        biorig(folder, "run", write_evaluation(folder, arguments.report_size), *store)
         write_evaluation(folder, 10_000)  # what each bench works on
-        token = biorig("token", "create", "benchmark", "--role", "tester")
+        token = biorig(folder, "token", "create", "benchmark", "--role", "tester", *store)
         with serving(folder, arguments) as url:
             asyncio.run(measure(url, token, folder, arguments))
 

@@ -1,6 +1,6 @@
 """Durable ATTEMPTs per second in a store, with one bench and with many in one process.
 
-Usage: python benchmarks/stores.py STORE    (a scratch folder or URL; the evaluations stay in it)
+Usage: python benchmarks/stores.py [URL]    Of a scratch database; the evaluations stay in it.
 """
 
 import asyncio
@@ -39,7 +39,7 @@ async def rate(store: Store, benches: int) -> float:
 
 
 if __name__ == "__main__":
-    with Store(sys.argv[1]) as opened:
+    with tempfile.TemporaryDirectory() as scratch, Store([*sys.argv, scratch][1]) as opened:
         for count in (1, 32):
             rates = [asyncio.run(rate(opened, count)) for _ in range(ROUNDS)]
             spread = f"{min(rates):,.0f} to {max(rates):,.0f}"

@@ -12,32 +12,34 @@ import subprocess
 import sys
 import tempfile
 import time
+from array import array
 from collections import defaultdict
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from statistics import median
 
-from workload import BIORIG, write_evaluation
+from timing import BIORIG, whole
+from workload import write_evaluation
 
 BLUESKY_STEPS = 2000
 FLOOR_COMMITS = 3000
 
 
-def biorig(size: int) -> tuple[float, float]:
-    """The rate between the first ATTEMPT and the last, and the rate of the whole command."""
+def biorig(size: int) -> tuple[float, float, float]:
+    """The rate between the first ATTEMPT and the last, that of the whole command, and its MiB."""
     with tempfile.TemporaryDirectory() as folder:
-        file = write_evaluation(Path(folder), size)
-        began = time.perf_counter()
-        subprocess.run([BIORIG, "run", file, "--json"], cwd=folder, capture_output=True, check=True)
-        whole_s = time.perf_counter() - began
-        lines = subprocess.check_output([BIORIG, "attempts", "bench"], cwd=folder).splitlines()
-    made = [record for record in map(json.loads, lines) if record["role"] == "trial"]
-    if len(made) != size:
-        raise SystemExit(f"{len(made)} ATTEMPTs were recorded, not {size}")
-    first, last = (datetime.fromisoformat(made[end]["started_at"]) for end in (0, -1))
+        cost = whole(BIORIG, "run", write_evaluation(Path(folder), size), "--json", folder=folder)
+        # Line by line, or this process's size would count as the next run's.
+        command, starts = [BIORIG, "attempts", "bench"], array("d")
+        with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as listing:
+            for record in map(json.loads, listing.stdout):
+                if record["role"] == "trial":
+                    starts.append(datetime.fromisoformat(record["started_at"]).timestamp())
+    if len(starts) != size:
+        raise SystemExit(f"{len(starts)} ATTEMPTs were recorded, not {size}")
     # The enrolments in between take time, and are not counted.
-    return (size - 1) / (last - first).total_seconds(), size / whole_s
+    return (size - 1) / (starts[-1] - starts[0]), size / cost.clock_s, cost.peak_mib
 
 
 def bluesky(peers: Path) -> float:
@@ -59,17 +61,18 @@ def floor() -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", type=Path, default=Path(__file__).parents[2] / "shared/peers")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 2000, 100_000])
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[2000, 100_000])
     arguments = parser.parse_args()
 
     rates: dict[str, list[float]] = defaultdict(list)
+    peaks: dict[int, float] = {}
     for _ in range(arguments.rounds):
         rates["Bluesky with fsync"].append(bluesky(arguments.peers))
         for size in arguments.sizes:
-            running, whole = biorig(size)
+            running, in_all, peaks[size] = biorig(size)
             rates[f"biorig, {size:,} ATTEMPTs"].append(running)
-            rates[f"biorig, {size:,}, with start-up"].append(whole)
+            rates[f"biorig, {size:,}, with start-up"].append(in_all)
         rates["bare SQLite commits"].append(floor())
 
     peer = median(rates["Bluesky with fsync"])
@@ -77,6 +80,7 @@ def main() -> None:
     for name, found in rates.items():
         middle = median(found)
         print(f"{name:34}{middle:10,.0f}{min(found):8,.0f}{max(found):8,.0f}{middle / peer:11.2f}")
+    print("Peak MiB:", ", ".join(f"{peak:.0f} at {size:,}" for size, peak in peaks.items()))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,15 @@
-"""A scripted evaluation of a given number of ATTEMPTs."""
+"""A plain scripted evaluation, for the real runner, and the sizes of the lifelike ones."""
 
-import sys
 from pathlib import Path
 from random import Random
 
-BIORIG = Path(sys.executable).with_name("biorig")
+# In the store of `laboratory.py`, by id: the ATTEMPTs, and whether an OPERATOR rules.
+EVALUATIONS = {
+    "small": (1000, False),
+    "large": (100_000, False),
+    "ruled": (100_000, True),
+    "million": (1_000_000, False),
+}
 TRIALS_EACH = 100
 
 _EVALUATION = """

@@ -8,9 +8,11 @@ from dataclasses import replace
 import pytest
 
 from harness.errors import BadInput, NotAllowed
-from harness.lab import overview
+from harness.lab import amending, overview
 from harness.lab.audit import verify
+from harness.lab.folds import FoldingStore
 from harness.lab.reporting import report
+from harness.method.product import judge
 from tests.lab import EVALUATOR, TESTER, attack, ef01, mated, non_mated
 
 TWO = [{"id": "easy"}, {"id": "hard"}]
@@ -327,3 +329,25 @@ async def test_no_name_gets_into_the_journal_by_a_reason(lab, reason):
     assert re.fullmatch(
         r"(Mr |\()?s-[0-9a-f]{16}( asked| left| wrote|\))", lab.events()[-1]["reason"]
     )
+
+
+async def test_an_amendment_is_made_on_the_kept_fold_unless_it_fails_to_be_written(lab):
+    await lab.write(mated(min_trials=3), words="match " * 3).run()
+    first, second, _ = (each.seq for each in lab.attempts("trial"))
+    with FoldingStore(lab.store) as store:
+        with store.folded("e") as before:
+            pass
+        await amending.withdraw("e", store, seq=first, why=EVALUATOR)
+        with store.folded("e") as fold:
+            assert fold is before
+            assert (list(fold.withdrawals), fold.entries[-1].kind) == ([first], "withdrawn")
+
+        async def failing(*_):
+            raise OSError
+
+        fold.journal.append = failing
+        with pytest.raises(OSError):  # noqa: PT011
+            await amending.withdraw("e", store, seq=second, why=EVALUATOR)
+        with store.folded("e") as fold:
+            assert judge(fold.evaluation).tests[0].withdrawn == 1
+    assert verify("e", lab.store).sound

@@ -36,16 +36,16 @@ def a_test(random, id_):
         "min_trials": few(),
         "retry_non_match": random.random() < 0.3,
     }
-    at_most = random.choice([0.1, 0.3, 0.5])
+    limit = {"at_most": random.choice([0.1, 0.3, 0.5])}
+    if random.random() < 0.3:
+        limit = {"at_most": 0.9, "confidence": 0.6}
     match random.choice(["mated", "mated", "non_mated", "impostor"]):
         case "mated":
-            criteria = [
-                {"metric": random.choice(["frr", "fnmr", "fta", "gfrr"]), "at_most": at_most}
-            ]
+            criteria = [{"metric": random.choice(["frr", "fnmr", "fta", "gfrr"]), **limit}]
             return mated(**keys, criteria=criteria, max_test_non_matches=2 * few())
         case "non_mated":
-            return non_mated(**keys, criteria=[{"metric": "far", "at_most": at_most}])
-    criteria = [{"metric": "iapar", "at_most": at_most}]
+            return non_mated(**keys, criteria=[{"metric": "far", **limit}])
+    criteria = [{"metric": "iapar", **limit}]
     return attack(**keys, criteria=criteria, max_test_matches=few(), controls=few() - 1)
 
 
@@ -150,6 +150,8 @@ class Week:
                 assert found.trials.match == results["MATCH"]
                 assert found.trials.non_match <= results["NON_MATCH"]
                 assert test.retry_non_match or found.trials.non_match == results["NON_MATCH"]
+        ruled = Counter(operator for operator, _ in self.live.reviews.rulings.values())
+        assert {o.name: o.mated + o.non_mated + o.attacks for o in status.operators} == ruled
         return status
 
 
