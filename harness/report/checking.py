@@ -6,6 +6,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+from msgspec import convert, to_builtins
 
 from harness.errors import UnsoundJournal
 from harness.files.text import MIB, read_bytes
@@ -15,8 +16,10 @@ from harness.method.events import Event, Finished, Issued
 from harness.method.product import judge
 from harness.method.profile import Profile
 from harness.method.status import Status
+from harness.method.words import Staff, State
 from harness.report import bundle, signing
-from harness.report.findings import Findings, Reported, check_findings, check_finished
+from harness.report.findings import Findings, Reported, Standing, check_findings, check_finished
+from harness.report.rates import headlines, worst_species
 from harness.report.unpacking import BundledJournal, decoded, member, opened
 from harness.store.chain import Head
 from harness.store.replay import replay
@@ -45,7 +48,8 @@ def check(path: Path, signer: str | None) -> Checked:
     check_findings(
         bundle.FINDINGS, decoded(bundle.FINDINGS, members[bundle.FINDINGS], Findings), derived
     )
-    _check_profile(decoded(bundle.PROFILE, members[bundle.PROFILE], dict[str, Any]), evaluation)
+    profile = decoded(bundle.PROFILE, members[bundle.PROFILE], dict[str, Any])
+    _check_profile(bundle.PROFILE, profile, evaluation)
     _check_digests(members, manifest.members)
     beside = {
         name: read_bytes(path.with_name(name), MAX_REPORT_BYTES)
@@ -53,10 +57,29 @@ def check(path: Path, signer: str | None) -> Checked:
         if path.with_name(name).exists()
     }
     if JSON in beside:
-        check_findings(JSON, decoded(JSON, beside[JSON], Reported).status, derived)
+        standing = decoded(JSON, beside[JSON], Standing)
+        check_findings(JSON, standing.status, derived)
+        _check_profile(f"the profile in {JSON}", standing.profile, evaluation)
+        frame = {"id": manifest.report, "head": head.hash.hex(), "toe": evaluation.created.toe}
+        check_findings(JSON, decoded(JSON, beside[JSON], Reported), _due(frame, status, issued))
     _check_digests(beside, manifest.report_files)
     by = issued.by.name if issued else None
     return Checked(status, head, found, manifest.report, by, list(beside))
+
+
+def _due(frame: dict[str, Any], status: Status, issued: Issued | None) -> Reported:
+    """What the report must say beside its status."""
+    rates = {
+        "simulated": status.simulated,
+        "finished": status.state is State.FINISHED,
+        "headline": headlines(status.tests),
+        "tests": [
+            {"id": test.id, "rates": test.rates, "worst_species": worst_species(test)}
+            for test in status.tests
+        ],
+    }
+    by = issued and {"by": issued.by.name, "reason": issued.reason, "replaces": issued.replaces}
+    return convert(to_builtins(frame | {"rates": rates, "authorisation": by}), Reported)
 
 
 def _signed(archive: ZipFile, expected: str | None) -> tuple[bundle.Manifest, str]:
@@ -79,6 +102,8 @@ def _replayed(
 ) -> tuple[Evaluation, Head, Issued | None]:
     event: Event
     heads = journal.head, journal.head
+    if max(manifest.marks, default=0) < 1:
+        raise UnsoundJournal(f"{bundle.MANIFEST} signs no event")
     try:
         for evaluation, event in replay(journal):
             heads = heads[1], journal.head
@@ -90,20 +115,24 @@ def _replayed(
     if not manifest.authorised:
         return evaluation, heads[1], None
     signed = manifest.report, manifest.report_files
-    if not isinstance(event, Issued) or (event.report, event.files) != signed:
+    if not (
+        isinstance(event, Issued)
+        and event.by.role is Staff.EVALUATOR
+        and (event.report, event.files) == signed
+    ):
         raise UnsoundJournal(
             f"event {evaluation.seq} does not authorise the report that was signed"
         )
     return evaluation, heads[0], event
 
 
-def _check_profile(stated: dict[str, Any], evaluation: Evaluation) -> None:
+def _check_profile(where: str, stated: dict[str, Any], evaluation: Evaluation) -> None:
     try:
         bundled = Profile.model_validate(stated).model_dump(mode="json")
     except ValueError as error:
-        raise UnsoundJournal(f"{bundle.PROFILE} is no profile") from error
+        raise UnsoundJournal(f"{where} is no profile") from error
     for change in differences(evaluation.profile.model_dump(mode="json"), bundled, "profile"):
-        raise UnsoundJournal(f"{bundle.PROFILE} is not the journal's: {change}")
+        raise UnsoundJournal(f"{where} is not the journal's: {change}")
 
 
 def _check_digests(files: dict[str, bytes], signed: dict[str, str]) -> None:

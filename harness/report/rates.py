@@ -67,7 +67,7 @@ def measure(history: History, status: Status, crew: Demographics) -> Rates:
         seq=status.seq,
         simulated=status.simulated,
         finished=status.state is State.FINISHED,
-        headline=_headlines(status.tests),
+        headline=headlines(status.tests),
         tests=[_of_test(history, test, crew) for test in status.tests],
         enrolment_times=_times(history, [ENROLMENT]),
         operators=status.operators,
@@ -85,7 +85,7 @@ def _badness(rate: Rate) -> tuple[float, bool, float]:
     return -1 if rate.value is None else rate.value, rate.broken, rate.bound or 0
 
 
-def _headlines(tests: list[TestStatus]) -> list[Headline]:
+def headlines(tests: list[TestStatus]) -> list[Headline]:
     alike = defaultdict(list)
     for test in filter(decides, tests):
         for rate in test.rates:
@@ -93,14 +93,18 @@ def _headlines(tests: list[TestStatus]) -> list[Headline]:
     return [max(found, key=lambda each: _badness(each.rate)) for found in alike.values()]
 
 
-def _of_test(history: History, test: TestStatus, crew: Demographics) -> TestRates:
-    if not (progress := history.evaluation.tests.get(test.id)):  # a technology TEST
-        return TestRates(test.id, test.phase, test.presentation, test.rates, [], [], None)
-    worst = [
+def worst_species(test: TestStatus) -> list[Rate]:
+    return [
         max(of_metric, key=_badness)
         for metric in Metric
         if (of_metric := [r for r in test.rates if r.metric is metric and r.setting])
     ]
+
+
+def _of_test(history: History, test: TestStatus, crew: Demographics) -> TestRates:
+    if not (progress := history.evaluation.tests.get(test.id)):  # a technology TEST
+        return TestRates(test.id, test.phase, test.presentation, test.rates, [], [], None)
+    worst = worst_species(test)
     wanted: list[tuple[Metric, str | None]] = [
         *((metric, None) for metric in _BY_GROUP.get(test.presentation, ())),
         *((rate.metric, rate.setting) for rate in worst if rate.metric is Metric.IAPAR),

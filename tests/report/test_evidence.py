@@ -141,6 +141,12 @@ def test_in_a_long_journal_a_stretch_is_named(issued, tmp_path, monkeypatch):
         (lambda s: s.update(verdict="PASS"), "has PASS for verdict, and the journal gives FAIL"),
         (lambda s: s["tests"][0].update(verdict="PASS"), "PASS for tests > mated > verdict"),
         (lambda s: s["tests"][0]["rates"][0].update(count=0), "rates > frr > count"),
+        (lambda s: s["tests"][0]["rates"][0].update(value=0.49), "0.49 for tests > mated > rates"),
+        (lambda s: s["tests"][0]["rates"][0].update(bound=0.0), "rates > frr > bound"),
+        (lambda s: s["tests"][0]["limits"][0].update(count=0), "limits > MAX_TEST_NON_MATCHES"),
+        (lambda s: s["tests"][0]["settings"][0]["trials"].update(match=2), "k > trials match"),
+        (lambda s: s["tests"][1].update(meaning="vulnerable"), "attack > meaning"),
+        (lambda s: s.update(state="aborted"), "aborted for state"),
         (lambda s: s["tests"].pop(), "1 for the number of tests"),
         (lambda s: s.update(simulated=False), "simulated"),
         (lambda s: s.update(not_tested=[]), "not_tested"),
@@ -156,6 +162,29 @@ def test_an_altered_verdict_is_named(forgery, file, alter, problem):
     found = forgery.audit().problem
     assert found.startswith(file)
     assert problem in found
+
+
+@pytest.mark.parametrize(
+    ("alter", "problem"),
+    [
+        (lambda r: None, None),
+        (lambda r: r["rates"]["headline"][0]["rate"].update(value=0.0), "headline > mated > rate"),
+        (lambda r: r["rates"]["headline"].pop(0), "rates headline"),
+        (lambda r: r["rates"]["tests"][0]["rates"][0].update(total=99), "frr > total"),
+        (lambda r: r["rates"]["tests"][1]["worst_species"].clear(), "attack > worst_species"),
+        (lambda r: r["profile"]["test"][0].update(max_attempts=1), "MAX_ATTEMPTS was 3"),
+        (lambda r: r["toe"].update(version="2"), "has 2 for toe version"),
+        (lambda r: r.update(head="0" * 64), "for head"),
+        (lambda r: r.update(authorisation={"by": "A", "reason": "", "replaces": None}), "for auth"),
+    ],
+)
+def test_a_wrong_report_is_not_sound_although_it_was_signed(forgery, alter, problem):
+    report = json.loads(forgery.files["report.json"]) | {"authorisation": None}
+    alter(report)
+    forgery.path.with_name("report.json").write_bytes(text := json.dumps(report).encode())
+    lines, files = forgery.lines[:-1], bundle.digests({"report.json": text})
+    audit = forgery.audit(lines, **forgery.signed_anew(lines, authorised=False, report_files=files))
+    assert audit.sound if problem is None else problem in audit.problem
 
 
 @pytest.mark.parametrize("name", ["report.pdf", "report.html", "report.json"])
@@ -190,6 +219,9 @@ def test_a_forger_with_another_key_must_still_follow_the_method(forgery, issued)
     assert "TRIALs still due" in problem(lines[: bad - 1] + lines[bad + 1 :])
     assert "does not authorise" in problem(lines[:-1])
     assert "does not authorise" in problem(lines, report_files={})
+    by_a_tester = lines[-1].replace(b'"role":"evaluator"', b'"role":"tester"')
+    assert "does not authorise" in problem([*lines[:-1], by_a_tester])
+    assert "signs no event" in forgery.audit([], **forgery.signed_anew(lines, marks={})).problem
     senseless = lines[-1].replace(b'"issued"', b'"revised"').partition(b'"report"')[0]
     assert "makes no sense" in problem([*lines, senseless + b'"profile":{}}}\n'])
     assert "\x1b" not in forgery.audit(**forgery.signed_anew(lines, **{"\x1b[2J": 1})).problem
