@@ -16,10 +16,13 @@ from harness.method.words import Consent, Outcome, Role, State
 if TYPE_CHECKING:
     from harness.method.evaluation import Evaluation
 
+# These judge TRIALs that were made, and make nothing due, so an ATTEMPT may be in hand.
+RULINGS = events.Ruled | events.Reviewed
+
 
 def apply(evaluation: "Evaluation", event: events.AnyAmendment) -> None:
     """Raises NotAllowed before it has changed anything."""
-    NotAllowed.unless(not evaluation.intent, "an ATTEMPT is in hand")
+    NotAllowed.unless(not evaluation.intent or isinstance(event, RULINGS), "an ATTEMPT is in hand")
     match event:
         case events.Withdrawn():
             _withdraw(evaluation, event.seq, event.attempt)

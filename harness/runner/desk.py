@@ -1,15 +1,21 @@
-"""Takes amendments and pauses from other processes, between ATTEMPTs."""
+"""Takes amendments and pauses from other processes, between ATTEMPTs, and rulings at any time."""
 
+import asyncio
+from collections.abc import Coroutine
 from time import monotonic
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from harness.errors import NotAllowed
+from harness.method.amending import RULINGS
 from harness.method.authority import admit
 from harness.method.events import Paused
 from harness.runner.control import Control
 from harness.runner.recorder import Recorder, now
 from harness.store.inbox import Inbox
+
+T = TypeVar("T")
 
 LOOK_EVERY_S = 0.2
 
@@ -22,12 +28,26 @@ class Desk:
         self._inbox.clear()
         self._next_look = 0.0
 
-    async def serve(self) -> None:
+    async def ruling_meanwhile(self, work: Coroutine[Any, Any, T]) -> T:
+        """For work that waits for a person, as no evaluator or OPERATOR should have to."""
+        task = asyncio.create_task(work)
+        try:
+            while not (await asyncio.wait([task], timeout=LOOK_EVERY_S))[0]:
+                await self.serve(only_rulings=True)
+            return task.result()
+        finally:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+
+    async def serve(self, only_rulings: bool = False) -> None:
         if monotonic() < self._next_look:
             return
         recorder = self._recorder
-        self._next_look = monotonic() + LOOK_EVERY_S * recorder.slack
+        # What is passed over now is taken as soon as the work ends.
+        self._next_look = 0.0 if only_rulings else monotonic() + LOOK_EVERY_S * recorder.slack
         for letter, requests in self._inbox.waiting():
+            if only_rulings and not all(isinstance(request, RULINGS) for request in requests):
+                continue
             answer = ""
             for done, request in enumerate(requests):
                 try:

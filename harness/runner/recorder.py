@@ -1,5 +1,6 @@
 """Keeps the state and the journal in step, and tells nobody of a result before it is on disk."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from time import monotonic
@@ -36,6 +37,7 @@ class Recorder:
         self.slack = 1.0  # stretches the time between chores, where many runs share a process
         self._pending: list[Event] = []
         self._summary_due = 0.0
+        self._turn = asyncio.Lock()  # a ruling may come while an ATTEMPT writes
 
     def note(
         self, event: EventT, apply: Callable[[Evaluation, EventT], None] = Evaluation.apply
@@ -53,8 +55,11 @@ class Recorder:
 
     async def commit(self, *, hurried: bool = False) -> None:
         """`hurried` is for a commit that the next one follows at once, so the cache can wait."""
-        if not (self._pending or self.journal.has_attached):
-            return
+        async with self._turn:
+            if self._pending or self.journal.has_attached:
+                await self._commit(hurried)
+
+    async def _commit(self, hurried: bool) -> None:
         events, self._pending = self._pending, []
         first = self.evaluation.seq - len(events) + 1
         status, began = None, monotonic()

@@ -173,6 +173,9 @@ class Run:
             waiting.cancel()
             waiting.add_done_callback(lambda late: late.cancelled() or late.exception())
 
+    def _in_mid_step(self, work: Coroutine[Any, Any, T]) -> Coroutine[Any, Any, T]:
+        return self._desk.ruling_meanwhile(work) if self._bench.presenter.attended else work
+
     async def _measure(self, step: Measurement) -> None:
         place = step.place
         conditions = self._evaluation.tests[place.test].settings[place.setting].setting.conditions
@@ -234,7 +237,7 @@ class Run:
 
         in_hand = AttemptInHand(bench, recorder, self._keeper, intent, cue)
         self._has_presented = True
-        ending = await in_hand.make()
+        ending = await self._in_mid_step(in_hand.make())
         if attended and isinstance(ending, Attempt):
             await recorder.commit()
             self._tell(bench.presenter.show, cue, ending.outcome, ending.reason)
@@ -273,7 +276,7 @@ class Run:
             await self._reopen()
         try:
             if not self._evaluation.enrolments.is_held(reference):
-                self._removed(reference, bool(await bench.remove(reference)))
+                self._removed(reference, bool(await self._in_mid_step(bench.remove(reference))))
             elif await bench.holds(reference):
                 note(events.Removing(now(), reference))
                 self._faults = 0  # but not for clearing up after a fault
