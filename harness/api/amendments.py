@@ -13,6 +13,7 @@ from harness.lab.privacy import Erasure
 from harness.lab.server import steering
 from harness.lab.server.access import Right
 from harness.lab.server.reports import zipped
+from harness.lab.server.sitting import Sitting
 from harness.method.status import Status
 
 routes = Routes("amendments", "/evaluations/{id}")
@@ -21,31 +22,31 @@ routes = Routes("amendments", "/evaluations/{id}")
 @routes("POST /attempts/{seq}/withdraw", Right.TEST)
 async def withdraw(lab: TheLab, caller: Who, id_: Id, seq: Seq, body: bodies.Reasoned) -> Status:
     """Makes it VOID, so that it is made again. One that went against the TOE takes an evaluator."""
-    action = partial(amending.withdraw, id_, lab.store, seq=seq, why=caller.why(body.reason))
-    return (await steering.amend(lab, id_, caller, action, at_once=True))[1]
+    action = partial(amending.withdraw, id_, seq=seq, why=caller.why(body.reason))
+    return (await steering.amend(lab, id_, caller, action, Sitting.is_in_mid_step))[1]
 
 
 @routes("POST /skip", Right.TEST)
 async def skip(lab: TheLab, caller: Who, id_: Id, body: bodies.Skip) -> Status:
     """Leaves out what is still due for a TEST, a SETTING or some SUBJECTs."""
     where, why = body.model_dump(exclude={"reason"}), caller.why(body.reason)
-    action = partial(amending.skip, id_, lab.store, **where, why=why)
-    return await steering.amend(lab, id_, caller, action, at_once=True)
+    action = partial(amending.skip, id_, **where, why=why)
+    return await steering.amend(lab, id_, caller, action, Sitting.is_in_mid_step)
 
 
 @routes("POST /top-up", Right.EVALUATE)
 async def top_up(lab: TheLab, caller: Who, id_: Id, body: bodies.TopUp) -> Status:
     """Adds the TRIALs that a short TEST lacks."""
     where, why = body.model_dump(exclude={"reason"}), caller.why(body.reason)
-    action = partial(amending.top_up, id_, lab.store, **where, why=why)
-    return await steering.amend(lab, id_, caller, action)
+    action = partial(amending.top_up, id_, **where, why=why)
+    return await steering.amend(lab, id_, caller, action, Sitting.is_clearing_up)
 
 
 @routes("POST /rule", Right.EVALUATE)
 async def rule(lab: TheLab, caller: Who, id_: Id, body: bodies.PointRuling) -> Status:
     """Accepts an open point, or upholds it."""
     why = caller.why(body.reason)
-    action = partial(amending.rule, id_, lab.store, point=body.point, upheld=body.upheld, why=why)
+    action = partial(amending.rule, id_, point=body.point, upheld=body.upheld, why=why)
     return await steering.amend(lab, id_, caller, action)
 
 
@@ -64,8 +65,8 @@ async def withdraw_consent(
 ) -> Status:
     """Takes a person out for good. Their results stay."""
     why = caller.why(body.reason)
-    action = partial(amending.withdraw_consent, id_, lab.store, person=body.person, why=why)
-    return await steering.amend(lab, id_, caller, action, at_once=True)
+    action = partial(amending.withdraw_consent, id_, person=body.person, why=why)
+    return await steering.amend(lab, id_, caller, action, Sitting.is_in_mid_step)
 
 
 @routes("POST /erase", Right.EVALUATE)

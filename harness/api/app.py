@@ -1,6 +1,7 @@
 """The application."""
 
 from asyncio import to_thread
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 
@@ -68,6 +69,7 @@ def create_app(lab: Lab) -> FastAPI:
         redoc_url=None,
     )
     app.state.lab = lab
+    app.state.streams = Counter()  # those that are open, by their caller's name
     app.add_middleware(Idempotency, lab)
     app.add_middleware(Gate, lab)
     handle_errors(app)

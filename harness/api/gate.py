@@ -1,4 +1,4 @@
-"""What every request passes first: who sends it, from which site, and how large it is."""
+"""What every request passes first: who sends it, how often, from which site, and its size."""
 
 import asyncio
 import logging
@@ -9,6 +9,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from harness.api.problems import problem
+from harness.api.throttle import Throttle
 from harness.errors import CannotWork
 from harness.lab.server import sessions
 from harness.lab.server.access import Caller
@@ -18,6 +19,7 @@ PREFIX = "/api/v1"
 MAX_BODY_BYTES = 16 << 20
 MAX_ANONYMOUS_BYTES = 16 << 10
 MAX_UPLOAD_S = 120
+SIGN_IN = f"{PREFIX}/session"
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
 # A response that sets one of these itself keeps its own.
@@ -77,6 +79,7 @@ class Gate:
     def __init__(self, app: ASGIApp, lab: Lab) -> None:
         self._app = app
         self._lab = lab
+        self._throttle = Throttle()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -113,12 +116,19 @@ class Gate:
         is_safe = request.method in SAFE_METHODS
         if not is_safe and _is_from_another_site(request):
             return problem(403, "a page of another site sent this request")
+        is_signing_in = (request.method, path) == ("POST", SIGN_IN) or path.startswith("/sign-in/")
+        secret = request.headers.get("authorization") or request.cookies.get(cookie_name(request))
+        address = request.client.host if request.client else ""
+        if limit := self._throttle.exceeded(address, secret, is_signing_in):
+            detail = f"{limit.what} are above the limit of {limit.per_s:,} a second; slow down"
+            return problem(429, detail, **{"Retry-After": "1"})
         try:
             state.caller = await identify(request, self._lab)
         except CannotWork as error:
             logging.getLogger("biorig").warning("%s", error)
             return problem(503, "the store cannot be reached; try again", **{"Retry-After": "1"})
-        is_signing_in = (request.method, path) == ("POST", f"{PREFIX}/session")
+        if secret:
+            self._throttle.learn(secret, state.caller and state.caller.name)
         if not state.caller and path.startswith(f"{PREFIX}/") and not is_signing_in:
             return problem(401, "give a token that is in force: Authorization: Bearer TOKEN")
         return None if is_safe else await _read_body(request)

@@ -1,6 +1,7 @@
 """A call that carries an `Idempotency-Key` acts once, however often it is sent."""
 
 import asyncio
+import unicodedata
 from contextlib import suppress
 from urllib.parse import unquote
 
@@ -8,7 +9,7 @@ from fastapi import Request, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from harness.api import problems
-from harness.api.gate import PREFIX, SAFE_METHODS
+from harness.api.gate import PREFIX, SAFE_METHODS, SIGN_IN
 from harness.api.problems import problem
 from harness.errors import BiorigError, CannotWork
 from harness.lab.server.lab import Lab
@@ -21,7 +22,7 @@ _EVALUATIONS = f"{PREFIX}/evaluations/"
 
 
 def takes_a_key(method: str, path: str) -> bool:
-    return method not in SAFE_METHODS and path.startswith(PREFIX) and path != f"{PREFIX}/session"
+    return method not in SAFE_METHODS and path.startswith(f"{PREFIX}/") and path != SIGN_IN
 
 
 class Idempotency:
@@ -48,10 +49,10 @@ class Idempotency:
         await self._app(scope, receive, hold)
         status, body = messages[0]["status"], b"".join(m.get("body", b"") for m in messages)
         with suppress(CannotWork):  # then a retry is told that the fate is unknown
-            if 400 <= status < 500:
-                await asyncio.to_thread(call.abandon)
-            else:
+            if not 400 <= status < 500:
                 await asyncio.to_thread(call.finish, status, body)
+            elif not getattr(request.state, "may_have_acted", False):
+                await asyncio.to_thread(call.abandon)
         for message in messages:
             await send(message)
         return None
@@ -63,12 +64,14 @@ async def _earlier_answer(call: Call, request: Request, key: str) -> Response | 
         return problem(422, f"{HEADER}: give at most {MAX_KEY_LENGTH} characters")
     path, about = request.scope["path"], None
     if path.startswith(_EVALUATIONS):
-        about = unquote(path.removeprefix(_EVALUATIONS).partition("/")[0])
+        # As the store spells it, or an erasure would miss this answer.
+        id_ = unquote(path.removeprefix(_EVALUATIONS).partition("/")[0])
+        about = unicodedata.normalize("NFC", id_).replace("\0", "")
     whole = (
         repr((request.method, path, request.scope["query_string"])).encode() + request.state.body
     )
     try:
-        earlier = await asyncio.to_thread(call.begin, whole, about and about.replace("\0", ""))
+        earlier = await asyncio.to_thread(call.begin, whole, about)
     except CannotWork:
         return problem(503, "the store cannot be reached; try again")
     except BiorigError as error:

@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 
 from harness.errors import BadInput, BiorigError, NotAllowed
 from harness.lab.server.access import Right
-from harness.lab.server.refusals import Forbidden, NotFound
+from harness.lab.server.refusals import Forbidden, NotFound, Unsettled
 
 MEDIA_TYPE = "application/problem+json"
 MAX_ERRORS_TOLD = 5
@@ -52,6 +52,7 @@ def handle_errors(app: FastAPI) -> None:
     async def refused(request: Request, error: BiorigError) -> Response:
         status, detail = explain(error)
         caller = request.state.caller
+        request.state.may_have_acted = isinstance(error, Unsettled)
         if status == 503 and not (caller and caller.may(Right.TEST)):
             logging.getLogger("biorig").warning("%s", error)  # it may name a path, or a person
             detail = "the server cannot do that now; its log says why"

@@ -35,13 +35,15 @@ async def get_queue(lab: TheLab, id_: Id) -> list[Case]:
 @routes("POST /evaluations/{id}/review", Right.REVIEW)
 async def review(lab: TheLab, caller: Who, id_: Id, body: CaseRuling) -> Taken:
     by = caller.actor
-    action = partial(reviewing.review, id_, lab.store, **dict(body), by=by.name, role=by.role)
+    action = partial(reviewing.review, id_, **dict(body), by=by.name, role=by.role)
     return await steering.amend(lab, id_, caller, action)
 
 
 @routes("POST /evaluations/{id}/rulings", Right.REVIEW)
 async def import_rulings(lab: TheLab, caller: Who, id_: Id, body: Upload) -> Taken:
-    """A table of rulings: all of it, or none."""
+    """A table of rulings: all of it, or none. Those of other OPERATORs take an evaluator."""
     by, table = caller.actor, uploads.Upload.of("rulings", body.data)
-    action = partial(reviewing.import_rulings, id_, lab.store, file=table, by=by.name, role=by.role)
+    if not caller.may(Right.EVALUATE):
+        await to_thread(uploads.refuse_rulings_of_others, table, by.name)
+    action = partial(reviewing.import_rulings, id_, file=table, by=by.name, role=by.role)
     return await steering.amend(lab, id_, caller, action)

@@ -1,10 +1,12 @@
 """Tokens, roles, cookies, other sites, and limits."""
 
+import asyncio
 import re
+from contextlib import AsyncExitStack
 
 import pytest
 
-from harness.api import gate
+from harness.api import gate, streams, throttle
 from harness.errors import BadInput
 from harness.lab.server import sessions
 from harness.lab.server.access import Access, create_token
@@ -62,6 +64,8 @@ async def test_every_route_with_no_token_and_with_each_role(serve):
             for role in Access:
                 status = (await getattr(served, role).request(method, url)).status_code
                 assert status in ((200, 204, 404, 422) if role in roles[name] else (403,)), name
+    keyed = await strangers[0].post(f"{served.url}/api/v1x", headers={"Idempotency-Key": "k"})
+    assert keyed.status_code == 404
     assert walked == roles.keys()
     assert (await strangers[0].get(f"{served.url}/health")).json() == {"status": "ok"}
 
@@ -99,6 +103,8 @@ async def test_an_operator_rules_blind(serve):
 
     taken = await operator.do(f"{E}/review", case=cases[0]["ticket"], ruling="reject")
     assert taken == {"ruled": 1, "known": 0, "unknown": 0, "waiting": 3}
+    shifted = f"ticket,ruling,operator\n{cases[1]['ticket']},accept,Olga"
+    assert "another's name" in await operator.refusal(f"{E}/rulings", 403, text=shifted)
     table = "ticket;ruling\n" + "".join(f"{case['ticket']};reject\n" for case in cases)
     assert (await operator.do(f"{E}/rulings", text=table))["ruled"] == 3
     assert (await served.viewer.read(E))["operators"][0]["name"] == "operator"
@@ -186,3 +192,39 @@ async def test_requests_past_the_limits_are_refused(serve, monkeypatch):
     ]:
         response = await client.post(path, content=body, headers=kind)
         assert response.json()["status"] in statuses
+
+
+async def test_too_many_calls_are_refused_and_lock_nobody_else_out(serve, monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr(throttle, "monotonic", lambda: clock[0])
+    for name in ("CALLS", "ANONYMOUS", "SIGN_INS"):
+        monkeypatch.setattr(throttle, name, throttle.Limit(name, 2, 4))
+    served = await serve()
+    nobody, guesser = served.client(), served.client("biorig_guess")
+
+    async def statuses(count, call, *arguments, **options):
+        return [(await call(*arguments, **options)).status_code for _ in range(count)]
+
+    await served.viewer.read("/session")  # a token's first use is a sign-in
+    assert await statuses(6, served.tester.get, "/session") == [200] * 5 + [429]
+    assert await statuses(3, guesser.get, "/session") == [401, 401, 429]
+    assert await statuses(1, nobody.post, "/session", json={"token": "guess"}) == [429]
+    assert await statuses(1, nobody.get, f"{served.url}/sign-in/guess") == [429]
+    assert await statuses(5, nobody.get, f"{served.url}/health") == [200] * 4 + [429]
+    assert (await guesser.get("/session")).headers["retry-after"] == "1"
+    await served.viewer.read("/session")
+    clock[0] += 1
+    assert await statuses(3, served.tester.get, "/session") == [200, 200, 429]
+
+
+async def test_streams_past_the_limits_are_refused_however_they_crowd(serve, monkeypatch):
+    monkeypatch.setattr(streams, "MAX_STREAMS", 3)
+    monkeypatch.setattr(streams, "MAX_STREAMS_EACH", 2)
+    served = await serve()
+    await served.tester.do("/evaluations", **documents())
+    async with AsyncExitStack() as stack:
+        for client, due in (served.viewer, [200, 200, 429]), (served.tester, [200, 429, 429]):
+            crowd = (stack.enter_async_context(client.stream("GET", f"{E}/events")) for _ in due)
+            assert sorted(each.status_code for each in await asyncio.gather(*crowd)) == due
+    while not (await served.viewer.get(f"{E}/events?follow=false")).is_success:
+        pass  # until the server has seen them close

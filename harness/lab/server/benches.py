@@ -2,12 +2,10 @@
 
 import asyncio
 import logging
-import socket
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
-from hashlib import sha256
 from time import monotonic
 
 from msgspec import json
@@ -40,8 +38,6 @@ class Benches:
         self.sittings: dict[str, Sitting] = {}  # by evaluation
         self.is_closing = False
         self._tasks: set[asyncio.Task[None]] = set()
-        # Servers that share a store may use the same names, for different benches.
-        self._server = sha256(f"{socket.gethostname()} {config.path}".encode()).hexdigest()[:16]
 
     def position(self, sitting: Sitting) -> int:
         """How many are ahead of it."""
@@ -83,7 +79,7 @@ class Benches:
         """After a restart. What needs a person waits for one, paused."""
         for id_, where, body in await asyncio.to_thread(bookings.booked, self._store):
             server, _, name = where.partition(" ")
-            if server != self._server:
+            if server != self._config.server:
                 continue
             bench = self._config.benches.get(name)
             if bench and not bench.attended:
@@ -113,7 +109,7 @@ class Benches:
             await asyncio.wait(self._tasks)
 
     async def _record(self, booking: Booking) -> None:
-        visit, where = booking.visit, f"{self._server} {booking.bench}"
+        visit, where = booking.visit, f"{self._config.server} {booking.bench}"
         body = json.encode((visit.by, visit.present, visit.practice, visit.attacker))
         await asyncio.to_thread(bookings.book, self._store, booking.evaluation, where, body)
 

@@ -1,7 +1,9 @@
 """The server's own file: the only place where a device, a path or an address is named."""
 
 import re
+import socket
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -69,6 +71,8 @@ class Config:
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = (path or _WITHOUT_A_FILE).absolute()
+        # Servers that share a store may use the same names, for different benches.
+        self.server = sha256(f"{socket.gethostname()} {self.path}".encode()).hexdigest()[:16]
         self.file = validate(_File, read_toml(self.path), self.path)
         self.benches = {name: self._describe(name) for name in self.file.bench}
 

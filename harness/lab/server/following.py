@@ -63,14 +63,15 @@ async def follow(lab: Lab, id_: str, caller: Caller, after: int) -> AsyncGenerat
         if (new := feed.after(after)) is None:
             new = await asyncio.to_thread(journal.after, after, PAGE)
             status_due = 0.0 if new and new[-1][0] > status.seq else status_due
-        if ids is None or any(isinstance(event, _CHANGE_THE_VAULT) for _, event in new):
+        is_behind = len(new) == PAGE  # so an erasure may lie beyond this page
+        if ids is None or is_behind or any(isinstance(e, _CHANGE_THE_VAULT) for _, e in new):
             who = (
                 await asyncio.to_thread(lab.store.particulars, journal) if caller.sees_crew else {}
             )
             ids = crew_ids(who)
         after = new[-1][0] if new else after
         items = [_item(seq, event, ids, created, status.simulated) for seq, event in new]
-        if len(new) == PAGE:
+        if is_behind:
             yield Batch(items, False)
             continue
         marks: list[object] = [(status.seq, status.state), vars(seen) | {"version": 0}]

@@ -1,6 +1,6 @@
 """Refusals that a caller on the network must be able to tell apart."""
 
-from harness.errors import BadInput
+from harness.errors import BadInput, NotAllowed
 
 
 class NotFound(BadInput):
@@ -9,3 +9,7 @@ class NotFound(BadInput):
 
 class Forbidden(BadInput):
     """The caller's role does not allow it."""
+
+
+class Unsettled(NotAllowed):
+    """The wait for a run was given up, perhaps just as it took the change."""

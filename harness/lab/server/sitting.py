@@ -51,6 +51,15 @@ class Sitting:
         self.last_attempt: tuple[int, events.Attempt] | None = None  # the newest on disk
         self._pace = Pace()
 
+    def is_in_mid_step(self) -> bool:
+        """It may be waiting for its tester at a point where it can take only rulings."""
+        prompt = self.presenter.screen.prompt if self.presenter else None
+        return bool(self.presenter) and not (prompt and prompt.kind in ("ready", "measure"))
+
+    def is_clearing_up(self) -> bool:
+        """Its evaluation has ended, and it waits for somebody to remove the references."""
+        return bool(self.presenter and self.record and self.record.evaluation.has_ended)
+
     def pause(self, reason: str, by: events.Actor | None = None) -> None:
         self.control.pause(reason, by)
         if self.presenter:
@@ -83,6 +92,8 @@ class Sitting:
     ) -> tuple[Record, Bench, Visit]:
         id_, name = self.booking.evaluation, self.booking.bench
         wiring = config.wire(name)
+        # A server's own line is not enough: it may have been started twice.
+        claim.enter_context(store.claim(f"the bench {name} of server {config.server}"))
         record = claim.enter_context(holding(journal_of(store, id_)))
         refuse_another_bench(place := Path(f"bench {name}"), wiring, record)
         bench = Bench(wiring.adapter, self.control, wiring.witness)

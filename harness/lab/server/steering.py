@@ -4,25 +4,29 @@ import asyncio
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 
 from harness.errors import BadInput, NotAllowed
 from harness.lab import amending, privacy, revising, running
 from harness.lab.amending import Why
-from harness.lab.holding import reading
+from harness.lab.holding import Record, reading
 from harness.lab.issuing import Issue
+from harness.lab.reasons import for_the_journal
 from harness.lab.results import is_being_run
 from harness.lab.server import documents, reports
 from harness.lab.server.access import Caller
 from harness.lab.server.lab import Lab
-from harness.lab.server.refusals import NotFound
+from harness.lab.server.refusals import NotFound, Unsettled
+from harness.lab.server.rehearsing import rehearse
 from harness.lab.server.sitting import Booking, Sitting
 from harness.method.product import judge
 from harness.runner.visit import Visit
 from harness.store import placements
+from harness.store.store import Store
 
 T = TypeVar("T")
-Action = Callable[[], Coroutine[Any, Any, T]]
+Action = Callable[[Store], Coroutine[Any, Any, T]]  # a use case that lacks only its store
 
 OPENING_S = 20  # after this, a start is answered although the device has not opened yet
 PATIENCE_S = 45  # for a run to end its ATTEMPT; above the usual time-out of one
@@ -71,9 +75,22 @@ def _visit(lab: Lab, id_: str, caller: Caller, wishes: Wishes) -> Visit:
             raise NotAllowed(f"{id_!r} is {evaluation.state}")
         told = wishes.practice, wishes.attacker, wishes.conditions, wishes.forget_lost
         visit = running.visit_of(caller.actor, evaluation.profile, *told)
+        visit = _unnamed(visit, record)
         if wishes.present is None:
             return visit
         return replace(visit, present=record.names.people(wishes.present))
+
+
+def _unnamed(visit: Visit, record: Record) -> Visit:
+    """A booking is stored, and outlasts an erasure, after which a name would pass for nobody's."""
+    settings = (setting for test in record.evaluation.profile.test for setting in test.settings)
+    listed = {w.lower() for each in settings for known in each.conditions for w in known.one_of}
+    conditions = {
+        name: value if value.lower() in listed else for_the_journal(value, record.who)
+        for name, value in visit.conditions.items()
+    }
+    attacker = visit.attacker and for_the_journal(visit.attacker, record.who)
+    return replace(visit, attacker=attacker, conditions=conditions)
 
 
 async def _opened(lab: Lab, sitting: Sitting) -> None:
@@ -95,11 +112,15 @@ async def _refuse_elsewhere(lab: Lab, id_: str) -> None:
         raise NotAllowed(f"another program is working on {id_!r}; pause it, and try again")
 
 
-async def _checked(lab: Lab, id_: str, why: Why, person: str | None = None) -> str:
+async def _checked(
+    lab: Lab, id_: str, why: Why, person: str | None = None, unless_ended: bool = False
+) -> str:
     """The reason as the journal will have it. Asked first, so that a slip stops no sitting."""
 
     def check() -> str:
         with reading(id_, lab.store) as record:
+            if unless_ended and record.evaluation.has_ended:
+                raise NotAllowed(f"{id_!r} is already {record.evaluation.state}")
             if person is not None:
                 record.names.person(person)
             return why.stamp(record)["reason"]
@@ -114,23 +135,23 @@ async def pause(lab: Lab, id_: str, caller: Caller, reason: str) -> None:
         if sitting := lab.benches.sittings.get(id_):
             await lab.benches.stop(sitting, told, caller.actor)
         else:
-            await _off_the_loop(lambda: amending.pause(id_, lab.store, why=why))
+            await _off_the_loop(partial(amending.pause, id_, why=why), lab.store)
 
 
 async def abort(lab: Lab, id_: str, caller: Caller, reason: str) -> None:
     """It ends at once. Its references are removed when its bench is free."""
-    await _checked(lab, id_, why := caller.why(reason))
+    await _checked(lab, id_, why := caller.why(reason), unless_ended=True)
     removing = Visit(caller.actor, present=())
     async with lab.benches.feeds[id_].lock:
         async with lab.benches.aside(id_, "it is being aborted", caller.actor, removing):
             await _refuse_elsewhere(lab, id_)
-            await _changing(lab, id_, lambda: running.record_abort(id_, lab.store, why=why))
+            await _changing(lab, id_, partial(running.record_abort, id_, why=why))
         await _clear_toe(lab, id_, caller)
 
 
 async def erase(lab: Lab, id_: str, caller: Caller, person: str, reason: str) -> privacy.Erasure:
     await _checked(lab, id_, why := caller.why(reason), person)
-    result = await _alone(lab, id_, caller, lambda: privacy.erase_in(id_, lab.store, person, why))
+    result = await _alone(lab, id_, caller, partial(privacy.erase_in, id_, person=person, why=why))
     async with lab.benches.feeds[id_].lock:
         await _clear_toe(lab, id_, caller)
     return result
@@ -156,12 +177,11 @@ async def revise(
 ) -> list[str]:
     if given == documents.Documents():
         raise BadInput("give what has been added to: the profile, the crew, ARTEFACTs or the order")
-    await _checked(lab, id_, why := caller.why(reason))
     bench = await bench_of(lab, id_)
     setup = await asyncio.to_thread(documents.amended, id_, lab.store, lab.config, bench, given)
-    return await _alone(
-        lab, id_, caller, lambda: revising.amend(setup, lab.store, why=why, add=add)
-    )
+    action = partial(revising.amend, setup, why=caller.why(reason), add=add)
+    await _rehearse(lab, id_, action)
+    return await _alone(lab, id_, caller, action)
 
 
 async def authorise(
@@ -183,38 +203,53 @@ async def _alone(lab: Lab, id_: str, caller: Caller, action: Action[T]) -> T:
         return await _changing(lab, id_, action)
 
 
-async def amend(lab: Lab, id_: str, caller: Caller, action: Action[T], at_once: bool = False) -> T:
-    """For a use case that a run takes between ATTEMPTs.
+async def amend(
+    lab: Lab,
+    id_: str,
+    caller: Caller,
+    action: Action[T],
+    interrupts: Callable[[Sitting], bool] = lambda _: False,
+) -> T:
+    """For a use case that a run takes as it goes.
 
-    `at_once` is for what a tester does at the bench, which cannot wait for an ATTEMPT that waits
-    for that very tester. That one becomes VOID.
+    A sitting of which `interrupts` is true steps aside instead, and its ATTEMPT in hand is VOID.
     """
-    async with lab.benches.feeds[id_].lock:
+
+    def is_in_the_way() -> bool:
         sitting = lab.benches.sittings.get(id_)
-        record = sitting.record if sitting else None
-        is_asking = sitting and record and sitting.presenter and record.evaluation.intent
-        if not record or (at_once and is_asking):
+        return not (sitting and sitting.record) or interrupts(sitting)
+
+    async with lab.benches.feeds[id_].lock:
+        if is_in_the_way():
+            await _rehearse(lab, id_, action)
+        if is_in_the_way():  # still
             async with lab.benches.aside(id_, "for an amendment", caller.actor):
                 return await _changing(lab, id_, action)
     return await _changing(lab, id_, action)
 
 
+async def _rehearse(lab: Lab, id_: str, action: Action[T]) -> None:
+    """What is to be refused must not cost a sitting its ATTEMPT, or its prompt."""
+    if id_ in lab.benches.sittings:
+        await _off_the_loop(partial(rehearse, action), lab.store)
+
+
 async def _changing(lab: Lab, id_: str, action: Action[T]) -> T:
     try:
-        return await _off_the_loop(action)
+        return await _off_the_loop(action, lab.store)
     finally:
         lab.benches.feeds[id_].changed()
 
 
-async def _off_the_loop(action: Action[T]) -> T:
+async def _off_the_loop(action: Action[T], store: Store) -> T:
     """The use cases fold and query as they please, so each gets a thread and a loop of its own."""
 
     async def patiently() -> T:
         try:
             async with asyncio.timeout(PATIENCE_S):
-                return await action()
+                return await action(store)
         except TimeoutError:
-            raise NotAllowed(
+            raise Unsettled(
                 "the ATTEMPT in hand did not end in time; try again, unless the log has the change"
             ) from None
 

@@ -4,6 +4,9 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from harness.files.rulings import read_rulings
+from harness.lab.server.refusals import Forbidden
+
 # Before Python 3.12, only the system's own kind of path can be subclassed.
 if TYPE_CHECKING:
     _Path = Path
@@ -26,3 +29,10 @@ class Upload(_Path):
 
     def open(self, *_: Any, **__: Any) -> Any:
         return BytesIO(self.data)
+
+
+def refuse_rulings_of_others(table: Upload, operator: str) -> None:
+    """The report counts each OPERATOR's mistakes, so none may put theirs down to another."""
+    for row in read_rulings(table):
+        if row.operator not in (None, operator):
+            raise Forbidden(f"{row.place}a ruling in another's name takes an evaluator")
