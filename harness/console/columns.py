@@ -4,7 +4,7 @@ from heapq import nlargest
 
 from harness.lab.server.views import Cell, Grid
 
-ACROSS = 12
+ACROSS = 10
 
 Column = tuple[Cell, ...]  # one SUBJECT, in each SETTING
 

@@ -35,7 +35,9 @@ async def test_each_amendment_is_made_from_its_page(serve, visit):
     await open_tab(page, "Changes")
     await amend(page, "Skip", "Skip", "Skipped.", place="mated › k", subjects="Ada")  # noqa: RUF001
     await amend(page, "Top up", "Top up", "are planned", place="mated")
-    await amend(page, "Amend", "Record", "is recorded", **{"crew.base64": file(f"{CREW}\nDee,D")})
+    order = {"order.nesting": "SUBJECT, TEST, SETTING", "order.justification": "it was needed"}
+    recruit = {"crew.base64": file(f"{CREW}\nDee,D")}
+    await amend(page, "Amend", "Record", "is recorded", **recruit, **order)
     await page.get_by_role("button", name="Resume").click()
     await expect(page.locator(".summary")).to_contain_text("Finished")
 
@@ -54,7 +56,7 @@ async def test_each_amendment_is_made_from_its_page(serve, visit):
     await expect(page.get_by_text("Nobody matches")).to_be_visible()
 
     log = [each for each in await served.tester.read(f"{E}/log") if each["is_amendment"]]
-    kinds = "withdrawn skipped topped_up recruited ruled ruled consented erased"
+    kinds = "withdrawn skipped topped_up recruited reordered ruled ruled consented erased"
     assert [each["kind"] for each in log] == kinds.split()
     assert {(each["by"], each["reason"]) for each in log} == {("evaluator", "it was needed")}
 

@@ -145,11 +145,11 @@ async def test_a_large_crew_is_paged_with_those_closest_to_a_limit_first(serve):
     async def subjects(path):
         return re.findall(r'<th scope="col">(S\d+)', (await get(served, "tester", path)).text)
 
-    assert await subjects(E) == ["S150", *(f"S{n}" for n in range(11))]
+    assert await subjects(E) == ["S150", *(f"S{n}" for n in range(9))]
     assert "MAX_SUBJECT_NON_MATCHES at worst 2 of 3" in words(await get(served, "tester", E))
     assert await subjects(f"{E}/grid?test=mated&amiss=true") == ["S150"]
     assert await subjects(f"{E}/grid?test=mated&find=s199") == ["S199"]
-    assert await subjects(f"{E}/grid?test=mated&page=99") == [f"S{n}" for n in range(192, 200)]
+    assert await subjects(f"{E}/grid?test=mated&page=99") == [f"S{n}" for n in range(100, 200)]
 
     path, seqs = "?role=trial", []
     while path:

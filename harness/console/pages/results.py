@@ -19,7 +19,7 @@ from harness.method.status import LimitCount, TestStatus
 router = pages(Right.READ, EVALUATION)
 
 GRIDS_WITHIN_S = 0.3
-STRIPS = 8  # of a page of the whole grid
+STRIPS = 10  # of a page of the whole grid
 
 _Glance = tuple[list[Column], int, list[LimitCount]]  # of how many SUBJECTs; their own limits
 

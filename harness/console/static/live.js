@@ -4,9 +4,10 @@ import { call, refusal, sleep } from "./server.js";
 import { news } from "./stream.js";
 
 const POLL_MS = 2000;
+const REST = 4; // times as long as the work took
 
 // Does `work` one at a time, and rests in proportion, so that a large evaluation is asked less.
-function paced(work, leastMs, restRatio) {
+function paced(work, leastMs, mostMs) {
   let isWanted = false;
   let isBusy = false;
   return async () => {
@@ -17,7 +18,7 @@ function paced(work, leastMs, restRatio) {
       isWanted = false;
       const began = performance.now();
       await work();
-      await sleep(Math.max(leastMs, restRatio * (performance.now() - began)));
+      await sleep(Math.min(Math.max(leastMs, REST * (performance.now() - began)), mostMs));
     }
     isBusy = false;
   };
@@ -45,7 +46,7 @@ for (const part of document.querySelectorAll("[data-src]")) {
       ({ html }) => patch(part, parse(html).body),
       (error) => part.replaceChildren(refusal(error)),
     );
-  loaders.set(part, paced(load, 5000, 5));
+  loaders.set(part, paced(load, 5000, Infinity));
   loaders.get(part)();
 }
 
@@ -75,7 +76,7 @@ async function fetchAgain() {
   }
 }
 
-const refresh = paced(fetchAgain, 700, 3);
+const refresh = paced(fetchAgain, 700, 5000);
 
 news.addEventListener("status", refresh);
 news.addEventListener("sitting", refresh);

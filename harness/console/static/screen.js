@@ -39,7 +39,7 @@ export function drawCue(screen) {
   say("count", screen.count);
   const offerings = Object.entries(screen.offerings);
   $("offerings").replaceChildren(
-    ...offerings.map(([modality, what]) => element("li", {}, element("b", {}, modality), ` ${what}`)),
+    ...offerings.map(([modality, what]) => element("li", {}, element("b", {}, modality), `: ${what}`)),
   );
 }
 
