@@ -38,7 +38,7 @@ def act(reason: str, by: str | None, role: str, action: Callable[["Why"], Awaita
 def _show(status: "Status", as_json: bool) -> None:
     from harness.cli import show
 
-    show.status(status, as_json)
+    show.after_a_change(status, as_json)
 
 
 @app.command()
@@ -80,7 +80,7 @@ def skip(
     role: Role = "tester",
     as_json: Json = False,
 ) -> None:
-    """Leave out what is still due for a TEST, a SETTING or a SUBJECT."""
+    """Leave out what is due for a TEST, SETTING or SUBJECT."""
     from harness.lab.amending import skip
 
     def skipping(why: "Why") -> Awaitable["Status"]:
@@ -146,7 +146,7 @@ def amend(
     by: By = None,
     role: Role = "tester",
 ) -> None:
-    """Record recruits, TESTs, attacks, ratings or an order added to the files. For an evaluator."""
+    """Record what was added to the files. For an evaluator."""
     from harness.lab.revising import amend
 
     for change in act(reason, by, role, lambda why: amend(file, store, why=why, add=add or ())):

@@ -14,17 +14,26 @@ Seq = Annotated[int, typer.Argument(metavar="SEQ", help="The ATTEMPT's, from `bi
 
 
 @app.command()
-def outstanding(id_: Id, store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
+def outstanding(
+    id_: Id,
+    people: Annotated[
+        list[str] | None, typer.Argument(metavar="[PERSON]...", help="Only for these people.")
+    ] = None,
+    store: Store = DEFAULT_STORE,
+    as_json: Json = False,
+) -> None:
     """Show who and what is still due, and the crew's make-up."""
     from harness.cli import export, lists
     from harness.lab.overview import outstanding
 
-    (export.as_json if as_json else lists.outstanding)(outstanding(id_, store))
+    (export.as_json if as_json else lists.outstanding)(
+        outstanding(id_, store, people=people or None)
+    )
 
 
 @app.command()
 def log(id_: Id, store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
-    """Show who did what and why: sittings, measurements and amendments."""
+    """Show each sitting and amendment, with who and why."""
     from harness.cli import export, lists
     from harness.lab.overview import log
 
@@ -57,7 +66,7 @@ def pictures(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where they go.")],
     store: Store = DEFAULT_STORE,
 ) -> None:
-    """Take an ATTEMPT's sample and witness picture out of the vault."""
+    """Take an ATTEMPT's pictures out of the vault."""
     from harness.lab.pictures import pictures
 
     print(*pictures(id_, store, seq=seq, out=out), sep="\n")
@@ -70,7 +79,7 @@ def export_scores(
     out: Annotated[Path, typer.Option(metavar="FILE", help="A new Parquet file.")],
     store: Store = DEFAULT_STORE,
 ) -> None:
-    """Write a technology TEST's scores, for `biorig scores` or other tools."""
+    """Write a technology TEST's scores to a file. `biorig scores` reads it."""
     from harness.lab.technology import export_scores
 
     print(f"Scores in {out}: {export_scores(id_, store, test=test, out=out):,}")

@@ -1,36 +1,103 @@
 """Lists for people to read. Plain lines, which can be searched and are quick at any length."""
 
+import sys
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from itertools import groupby
+from typing import TYPE_CHECKING, BinaryIO
 
-from harness.method.outstanding import IN_WORDS
+from harness.method.outstanding import IN_WORDS, Outstanding
 
 if TYPE_CHECKING:
     from harness.lab.overview import Overview
     from harness.lab.pictures import TraceLine
+    from harness.lab.records import AttemptRecord
     from harness.lab.reviewing import Case
     from harness.method.log import Entry
 
 
 def outstanding(found: "Overview") -> None:
-    by_subject = defaultdict(list)
-    for block in found.blocks:
-        by_subject[block.subject].append(block)
-    for subject, blocks in by_subject.items():
-        print(f"{subject}: {sum(block.trials for block in blocks):,} TRIALs")
-        for block in blocks:
-            waits = f", waits for {IN_WORDS[block.waits_for]}" if block.waits_for else ""
-            until = f" until {block.until:%Y-%m-%d %H:%M} UTC" if block.until else ""
-            print(f"  {block.test} > {block.setting}: {block.trials or 'a control'}{waits}{until}")
-    if not by_subject:
-        print("No presentation is due.")
-    print(f"Reserves: {', '.join(found.reserves) or 'none'}")
+    due = [*_due(found.blocks)] or ["No presentation is due."]
+    print(*due, *_aside(found), sep="\n")
     if found.pending:
         print(f"TRIALs that wait for an OPERATOR: {found.pending:,}")
     if found.open_points:
         print(f"Open points that wait for an evaluator: {found.open_points:,}")
     for share in found.make_up:
         print(share.in_words + ("" if share.is_met else ": NOT MET"))
+
+
+def before_they_go(theirs: "Overview") -> None:
+    """After a visit: who must come again, and who was not called."""
+    heading = "Still due" if theirs.blocks else "Nothing more is due"
+    lines = [f"\n{heading} for those who came.", *_due(theirs.blocks), *_aside(theirs)]
+    if any(block.waits_for == "order" for block in theirs.blocks):
+        lines.append("With another [order] in the evaluation file, one visit can do more.")
+    print(*lines, sep="\n", file=sys.stderr)
+
+
+def _due(blocks: list[Outstanding]) -> Iterator[str]:
+    """SUBJECTs for whom the same is due are listed together."""
+    by_subject, alike = defaultdict(list), defaultdict(list)
+    for block in blocks:
+        by_subject[block.subject].append(block)
+    for subject, own in by_subject.items():
+        alike[sum(block.trials for block in own), tuple(_tasks(own))].append(subject)
+    for (trials, tasks), subjects in alike.items():
+        yield f"{', '.join(subjects)}: {trials:,} TRIALs{' each' if len(subjects) > 1 else ''}"
+        yield from (f"  {task}" for task in tasks)
+
+
+def _tasks(blocks: list[Outstanding]) -> Iterator[str]:
+    same = groupby(blocks, lambda block: (block.test, block.trials, block.waits_for, block.until))
+    for (test, trials, waits_for, until), group in same:
+        settings = [block.setting for block in group]
+        task = f"{test} > {', '.join(settings)}: {trials or 'a control'}"
+        task += " in each" if len(settings) > 1 else ""
+        task += f", waits for {IN_WORDS[waits_for]}" if waits_for else ""
+        yield task + (f" until {until:%Y-%m-%d %H:%M} UTC" if until else "")
+
+
+def _aside(found: "Overview") -> Iterator[str]:
+    lists = {
+        "Reserves, who have no seat": found.reserves,
+        "Could not enrol": found.could_not_enrol,
+        "Have withdrawn consent": found.have_left,
+        "Have not consented yet, by the crew table": found.lack_consent,
+    }
+    return (f"{title}: {', '.join(ids)}" for title, ids in lists.items() if ids)
+
+
+def attempts(records: Iterator["AttemptRecord"], out: BinaryIO) -> None:
+    for each in records:
+        # A reason may be a device's own words, which must not steer the terminal.
+        line = f"{each.seq:>6}  {each.started_at:%Y-%m-%d %H:%M:%S}  {_attempt(each)}"
+        out.write(f"{''.join(filter(str.isprintable, line))}\n".encode())
+
+
+def _attempt(each: "AttemptRecord") -> str:
+    claim = f" as {each.claim}" if each.claim else ""
+    parts = (
+        f"{part.modality} {part.outcome}" + ("" if part.score is None else f" {part.score:g}")
+        for part in each.parts
+    )
+    notes = (
+        each.withdrawn and f"was {each.withdrawn}",
+        each.attack_detected and "attack detected",
+        each.false_match and "accepted as somebody else",
+        each.score is not None and f"score {each.score:g}",
+        *parts,
+        each.ticket and f"ticket {each.ticket}",
+        each.reason,
+        each.simulated and "SIMULATED",
+    )
+    return "; ".join(
+        [
+            f"{each.subject}{claim}  {each.test} > {each.setting}  "
+            f"{each.role} {each.trial}.{each.attempt}  {each.outcome}",
+            *(note for note in notes if isinstance(note, str)),
+        ]
+    )
 
 
 def log(entries: list["Entry"]) -> None:

@@ -25,12 +25,15 @@ from harness.cli import (
     serving,
 )
 from harness.cli.options import By, File, ForgetLost, Id, Json, Reason, Store
+from harness.cli.sections import Sections
 from harness.errors import BadInput
 from harness.lab import DEFAULT_STORE
 
 app = typer.Typer(
-    cls=exits.Commands,
+    cls=Sections,
     help="Run biometric evaluations to CEN/TS 18212-3, against real or simulated hardware.",
+    epilog="`biorig COMMAND --help` gives a command's options. Where one takes an ID, the "
+    "evaluation file will do too.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -59,7 +62,7 @@ def demo(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the report goes.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Run a whole evaluation against a simulated sensor, ending in a report."""
+    """Run a simulated evaluation, from start to report."""
     from harness.cli import show, sitting
     from harness.lab.demo import demo
 
@@ -89,7 +92,7 @@ def init(
 
 @app.command()
 def check(file: File, as_json: Json = False) -> None:
-    """Validate an evaluation file or a profile, and show the plan."""
+    """Validate the files, and show the plan. It takes a profile alone too."""
     from harness.cli import show
     from harness.lab.checking import check
 
@@ -98,6 +101,7 @@ def check(file: File, as_json: Json = False) -> None:
 
 @app.command()
 def run(
+    context: typer.Context,
     file: File,
     store: Store = DEFAULT_STORE,
     as_json: Json = False,
@@ -122,15 +126,20 @@ def run(
     forget_lost: ForgetLost = False,
 ) -> None:
     """Run an evaluation, or resume it. Ctrl-C pauses."""
-    from harness.cli import show, sitting
+    from harness.cli import lists, show, sitting
+    from harness.lab import elsewhere, overview
     from harness.lab.running import run
+    from harness.lab.setup import load
 
     if as_json and follow:
         raise BadInput("--json and --follow both write to standard output; choose one")
-    with sitting.listening(follow) as listener:
+    setup, source = load(file), context.get_parameter_source("store")
+    if source and source.name == "DEFAULT" and elsewhere.is_new(setup):
+        print(f"A new evaluation, in the store {Path(store).absolute()}.", file=sys.stderr)
+    with sitting.listening(follow, setup.wiring.adapter.presenter.attended) as listener:
         status = sitting.sit(
             lambda control: run(
-                file,
+                setup,
                 store,
                 by=by,
                 present=present,
@@ -143,6 +152,8 @@ def run(
             )
         )
     show.status(status, as_json, stderr=follow)
+    if present and status.state == "paused":
+        lists.before_they_go(overview.outstanding(status.id, store, people=present))
     show.what_next(status)
     raise typer.Exit(exits.of_run(status.state, status.verdict))
 
@@ -156,7 +167,7 @@ def abort(
     by: By = None,
     forget_lost: ForgetLost = False,
 ) -> None:
-    """End an evaluation for good, and remove its references from the TOE."""
+    """End an evaluation for good. Its references are removed from the TOE."""
     from harness.cli import show, sitting
     from harness.lab.running import abort
 
@@ -172,7 +183,7 @@ def abort(
 
 @app.command()
 def status(id_: Id, store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
-    """Show progress and verdicts."""
+    """Show progress, verdicts and open points."""
     from harness.cli import show
     from harness.lab.results import status
 

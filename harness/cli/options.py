@@ -5,10 +5,22 @@ from typing import Annotated
 
 import typer
 
+
+def _id_of(given: str) -> str:
+    """Some commands need the evaluation file, so the others take it too."""
+    if not (given.lower().endswith(".toml") and Path(given).is_file()):
+        return given
+    from harness.files.evaluation import read_evaluation
+
+    return read_evaluation(Path(given)).id
+
+
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The evaluation file.")]
-Id = Annotated[str, typer.Argument(metavar="ID", help="The id from the evaluation file.")]
+Id = Annotated[
+    str, typer.Argument(metavar="ID", help="The evaluation's id, or its file.", callback=_id_of)
+]
 Store = Annotated[
-    str, typer.Option(metavar="DIR|URL", help="The store: a folder, or a database URL.")
+    str, typer.Option(metavar="DIR|URL", envvar="BIORIG_STORE", help="A folder, or a database URL.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 By = Annotated[str | None, typer.Option(metavar="NAME", help="Who acts. [default: login name]")]

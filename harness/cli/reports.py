@@ -22,21 +22,28 @@ def attempts(
     id_: Id,
     store: Store = DEFAULT_STORE,
     form: Annotated[
-        Literal["jsonl", "csv", "xlsx"], typer.Option("--format", case_sensitive=False)
-    ] = "jsonl",
+        Literal["text", "jsonl", "csv", "xlsx"] | None,
+        typer.Option("--format", case_sensitive=False, help="[default: text on a terminal; jsonl]"),
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A new file, in place of printing.")
     ] = None,
 ) -> None:
     """Print every ATTEMPT."""
-    from harness.cli import export
+    from harness.cli import export, lists
     from harness.lab import results, spreadsheets
 
-    if form == "xlsx" and not out and sys.stdout.isatty():
+    on_a_terminal = not out and sys.stdout.isatty()
+    if form == "xlsx" and on_a_terminal:
         raise BadInput("a workbook is not for the terminal; give --out attempts.xlsx")
-    writers = {"csv": spreadsheets.write_csv, "xlsx": spreadsheets.write_xlsx}
+    writers = {
+        "text": lists.attempts,
+        "csv": spreadsheets.write_csv,
+        "xlsx": spreadsheets.write_xlsx,
+    }
+    write = writers.get(form or ("text" if on_a_terminal else "jsonl"), export.write_json_lines)
     with export.opened(out) as file:
-        writers.get(form, export.write_json_lines)(results.attempts(id_, store), file)
+        write(results.attempts(id_, store), file)
 
 
 @app.command()

@@ -36,6 +36,10 @@ def _if_any(count: int, what: str) -> str:
     return f"; {count} {what}" if count else ""
 
 
+def _done(found: Status) -> str:
+    return f"{found.trials_done:,} of {found.trials_planned:,} TRIALs"
+
+
 def _trials(test: TestStatus) -> str:
     trials = test.trials
     return (
@@ -61,12 +65,18 @@ def _scores(test: TestStatus) -> str:
 
 def _test(test: TestStatus, console: Console) -> None:
     say = console.print
+    heading = f"\n{test.id} (Phase {test.phase}, {test.presentation}): "
+    if not (test.attempts or test.void or test.finished or test.technology):
+        say(f"{heading}not begun")
+        return
     verdict = Text(test.verdict_in_words, _TONES[test.is_good_for_toe])
-    say(Text(f"\n{test.id} (Phase {test.phase}, {test.presentation}): ") + verdict)
+    say(Text(heading) + verdict)
     say(f"  {_scores(test) if test.presentation == 'technology' else _trials(test)}")
     for rate in (rate for rate in test.rates if rate.at_most is not None):
         say(f"  {rate.name}: {rate.in_words}; at most {rate.ceiling} allowed")
     say(f"  {_why(test.rule)}")
+    if test.finished and test.is_good_for_toe is None and not test.pending and test.settings:
+        say("  An evaluator can add TRIALs with `biorig top-up`.")
     for caution in test.cautions:
         say(f"  Caution: {caution}", style="yellow")
 
@@ -87,8 +97,7 @@ def status(found: Status, as_json: bool, stderr: bool = False) -> None:
     if found.simulated:
         say(_SIMULATED)
     state = f"{found.state} ({found.state_reason})" if found.state_reason else found.state
-    done = f"{found.trials_done:,} of {found.trials_planned:,} TRIALs"
-    say(f"{done}, {state}" if found.trials_planned else state)
+    say(f"{_done(found)}, {state}" if found.trials_planned else state)
     for test in found.tests:
         _test(test, console)
     say()
@@ -97,15 +106,31 @@ def status(found: Status, as_json: bool, stderr: bool = False) -> None:
     if ruled := found.ruled_points:
         upheld = sum(point.upheld for point in ruled)
         say(f"Points that an evaluator accepted: {len(ruled) - upheld}. Upheld: {upheld}.")
+    return _conclusion(found, console)
+
+
+def after_a_change(found: Status, as_json: bool) -> None:
+    if as_json:
+        return export.as_json(found)
+    (console := _console()).print(f"Recorded. Done so far: {_done(found)}.")
+    if found.simulated:
+        console.print(_SIMULATED)
+    return _conclusion(found, console)
+
+
+def _conclusion(found: Status, console: Console) -> None:
+    say = console.print
     for point in found.open_points[:MAX_POINTS_SHOWN]:
         say(f"Open point {point.id} at {point.place}: {point.question}", style="yellow")
     if (more := len(found.open_points) - MAX_POINTS_SHOWN) > 0:
         say(f"... and {more} more; --json and the report list them all.", style="yellow")
+    if found.open_points:
+        say("An evaluator settles each with `biorig rule ID POINT --accept`, or `--uphold`.")
     if residual := found.residual_vulnerabilities:
         say(f"Residual vulnerabilities, beyond the attack potential: {', '.join(residual)}")
     verdict = Text(found.verdict, _TONES[found.is_good_for_toe])
     why = f", because {_why(found.rule)}.{_not_tested(found.not_tested)}"
-    return say(Text("Product: ") + verdict + Text(why))
+    say(Text("Product: ") + verdict + Text(why))
 
 
 def what_next(found: Status) -> None:
@@ -131,18 +156,22 @@ def plan(found: "Plan", as_json: bool) -> None:
     if found.simulated:
         console.print(_SIMULATED)
     table = Table(box=None, pad_edge=False)
-    for column in ("TEST", "Phase", "SETTINGs", "SUBJECTs", "TRIALs each", "Required"):
+    for column in ("TEST", "Phase"):
         table.add_column(column, overflow="fold")
+    for column in ("SETTINGs", "SUBJECTs", "TRIALs each", "Required"):
+        table.add_column(column, justify="right")
     for test in found.tests:
         table.add_row(
             Text(test.id),
             f"{test.phase} {test.presentation}",
-            Text(", ".join(test.settings)),
+            f"{len(test.settings):,}" if test.settings else "",
             f"{test.subjects:,}",
             f"{test.trials_each:,}",
             f"{test.required:,}",
         )
     console.print(table, soft_wrap=False)
+    for test in (test for test in found.tests if test.settings):
+        console.print(f"SETTINGs of {test.id}: {', '.join(test.settings)}")
     for caution in found.cautions:
         console.print(caution, style="yellow")
     return console.print("The files are valid.")

@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from threading import Timer
 from types import FrameType
@@ -68,12 +69,13 @@ def _give_up() -> None:
 
 
 @contextmanager
-def listening(follow: bool = False) -> Iterator[Listener]:
+def listening(follow: bool = False, prompting: bool = False) -> Iterator[Listener]:
+    """Prompts count the TRIALs themselves, and a counter would run into their lines."""
     counting = sys.stderr.isatty() and not follow
     try:
         yield Listener(
             on_attempt=_print_attempt if follow else None,
-            on_status=_count if counting else None,
+            on_status=partial(_count, not prompting) if counting else None,
             on_caution=lambda caution: print(caution, file=sys.stderr),
         )
     finally:
@@ -86,10 +88,11 @@ def _print_attempt(record: AttemptRecord) -> None:
     sys.stdout.buffer.flush()
 
 
-def _count(status: Status) -> None:
-    mark = "SIMULATED: " if status.simulated else ""
-    line = f"{mark}{status.trials_done:,} of {status.trials_planned:,} TRIALs"
+def _count(with_trials: bool, status: Status) -> None:
+    line = f"{status.trials_done:,} of {status.trials_planned:,} TRIALs" if with_trials else ""
     for test in status.tests:
         if (scores := test.technology) and not test.finished:
-            line = f"{mark}{test.id}: {scores.blocks_done:,} of {scores.blocks:,} blocks of scores"
-    print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+            line = f"{test.id}: {scores.blocks_done:,} of {scores.blocks:,} blocks of scores"
+    if line:
+        mark = "SIMULATED: " if status.simulated else ""
+        print(f"\r\x1b[K{mark}{line}", end="", file=sys.stderr, flush=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.lab import ROOT, attack, mated
+from tests.lab import ROOT, Lab, attack, mated
 
 MARKUP = "<script>alert(1)</script> [red]x[/] {{ 7*7 }} é"
 
@@ -171,3 +171,32 @@ def test_simulate_refuses_a_subject_that_its_scores_lack(lab):
     done = lab.cli("simulate", "ef01", "--set", 'scores="scores.csv"', "--subject", "B", timeout=20)
     assert (done.returncode, done.stdout) == (2, "")
     assert "'B' is missing" in done.stderr
+
+
+def test_help_has_a_place_for_every_command_and_cuts_no_summary_short(lab):
+    shown = lab.cli("--help").stdout
+    assert shown.index("Getting ready:") < shown.index("  init ") < shown.index("Running:")
+    assert "Other:" not in shown
+    assert "...\n" not in shown.partition("Options:")[2]
+
+
+def test_an_evaluation_is_not_begun_again_from_another_folder(lab):
+    inner = Lab(lab.folder / "lock").write(mated(min_trials=2), words="match")
+    assert "A new evaluation" in lab.cli("run", inner.file).stderr
+    refused = inner.cli("run", "evaluation.toml")
+    assert (refused.returncode, inner.store.exists()) == (2, False)
+    assert f"--store {lab.store.resolve()}" in refused.stderr
+
+    named = os.environ | {"BIORIG_STORE": str(lab.store)}
+    assert inner.say("match").cli("run", "evaluation.toml", env=named).returncode == 0
+    assert (lab.status().verdict, inner.store.exists()) == ("PASS", False)
+    assert inner.cli("run", "evaluation.toml", "--store", "biorig-data").returncode == 0
+
+
+def test_a_ticket_leads_to_its_attempt(lab):
+    lab.write(attack(), words="match error non_match match", profile={"operator": True})
+    lab.cli("run", lab.file)
+    (case,) = json.loads(lab.cli("queue", "e", "--json").stdout)
+    lines = lab.cli("attempts", "e", "--format", "text").stdout.splitlines()
+    (line,) = (line for line in lines if "ticket" in line)
+    assert f"S1  attack > k  trial 1.2  NON_MATCH; ticket {case['ticket']}" in line

@@ -134,3 +134,11 @@ def test_time_left_follows_the_pace_and_not_the_lunch_break():
     assert shown[1] == "501 of 1,000 TRIALs done"
     assert shown[100] == "600 of 1,000 TRIALs done, about 1 h 7 min left"
     assert pace.in_words(Progress(601, 1000), 5000).endswith("1 h 14 min left")
+
+
+def test_no_counter_runs_into_the_prompts(lab, terminal):
+    lab.write(mated(min_trials=3), bench=ef01(presenter={"kind": "terminal"}))
+    tester = terminal()
+    shown = tester.answer(READY) + tester.answer(READY) + tester.wait_for("Product: ")
+    assert shown.count("MATCH. Lift off.") == 3
+    assert "SIMULATED: 0 of 3" not in shown
