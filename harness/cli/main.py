@@ -134,9 +134,9 @@ def run(
     if as_json and follow:
         raise BadInput("--json and --follow both write to standard output; choose one")
     setup, source = load(file), context.get_parameter_source("store")
-    if source and source.name == "DEFAULT" and elsewhere.is_new(setup):
-        print(f"A new evaluation, in the store {Path(store).absolute()}.", file=sys.stderr)
-    with sitting.listening(follow, setup.wiring.adapter.presenter.attended) as listener:
+    is_new = source and source.name == "DEFAULT" and elsewhere.is_new(setup)
+    news = [f"A new evaluation, in the store {Path(store).absolute()}."] if is_new else []
+    with sitting.listening(follow, setup.wiring.adapter.presenter.attended, news) as listener:
         status = sitting.sit(
             lambda control: run(
                 setup,

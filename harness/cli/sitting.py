@@ -4,9 +4,8 @@ import asyncio
 import os
 import signal
 import sys
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from itertools import count
 from threading import Timer
 from types import FrameType
@@ -69,13 +68,25 @@ def _give_up() -> None:
 
 
 @contextmanager
-def listening(follow: bool = False, prompting: bool = False) -> Iterator[Listener]:
-    """Prompts count the TRIALs themselves, and a counter would run into their lines."""
-    counting = sys.stderr.isatty() and not follow
+def listening(
+    follow: bool = False, prompting: bool = False, news: Iterable[str] = ()
+) -> Iterator[Listener]:
+    """Prompts count the TRIALs themselves, and a counter would run into their lines.
+
+    `news` is told once the sitting is on disk, and so is true.
+    """
+    counting, untold = sys.stderr.isatty() and not follow, iter(news)
+
+    def on_status(status: Status) -> None:
+        for line in untold:
+            print(line, file=sys.stderr)
+        if counting:
+            _count(status, with_trials=not prompting)
+
     try:
         yield Listener(
             on_attempt=_print_attempt if follow else None,
-            on_status=partial(_count, not prompting) if counting else None,
+            on_status=on_status,
             on_caution=lambda caution: print(caution, file=sys.stderr),
         )
     finally:
@@ -88,7 +99,7 @@ def _print_attempt(record: AttemptRecord) -> None:
     sys.stdout.buffer.flush()
 
 
-def _count(with_trials: bool, status: Status) -> None:
+def _count(status: Status, with_trials: bool) -> None:
     line = f"{status.trials_done:,} of {status.trials_planned:,} TRIALs" if with_trials else ""
     for test in status.tests:
         if (scores := test.technology) and not test.finished:

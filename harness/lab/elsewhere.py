@@ -1,31 +1,33 @@
 """The default store is in the current folder, and a tester does not always start from the same."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from harness.errors import BadInput, BiorigError
-from harness.lab import DEFAULT_STORE
+from harness.lab import DEFAULT_STORE, results
 from harness.lab.setup import Setup
 from harness.store.store import Store
 
 
 def is_new(setup: Setup) -> bool:
     """Whether the default store lacks it. It is refused if one around its file has it."""
-    id_ = setup.file.id
-    if _has(DEFAULT_STORE, id_):
+    with Store(DEFAULT_STORE) as opened:
+        if opened.journal(setup.file.id):
+            return False
+    for store in (folder / DEFAULT_STORE for folder in setup.path.resolve().parents):
+        if _has_begun_in(store, setup):
+            raise BadInput(
+                f"{setup.file.id!r} has begun in {store}, and would begin again in this folder. "
+                f"To go on, give --store {store}; to begin again, give --store {DEFAULT_STORE}"
+            )
+    return True
+
+
+def _has_begun_in(store: Path, setup: Setup) -> bool:
+    """TESTs can be added but never taken away, so one with others only shares the id."""
+    try:
+        begun = results.status(setup.file.id, store)
+    except (BiorigError, OSError):  # no such store or id, or it is somebody else's
         return False
-    for folder in setup.path.resolve().parents:
-        with suppress(BiorigError, OSError):  # somebody else's store is no reason to stop
-            if _has(found := folder / DEFAULT_STORE, id_):
-                break
-    else:
-        return True
-    raise BadInput(
-        f"{id_!r} has begun in {found}, and would begin again in this folder. "
-        f"To go on, give --store {found}; to begin again, give --store {DEFAULT_STORE}"
-    )
-
-
-def _has(store: str | Path, id_: str) -> bool:
-    with Store(store) as opened:
-        return opened.journal(id_) is not None
+    profile = setup.profile
+    ids = {test.id for test in profile.test} | {test.id for test in profile.technology_test}
+    return all(test.id in ids for test in begun.tests)

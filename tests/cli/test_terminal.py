@@ -142,3 +142,4 @@ def test_no_counter_runs_into_the_prompts(lab, terminal):
     shown = tester.answer(READY) + tester.answer(READY) + tester.wait_for("Product: ")
     assert shown.count("MATCH. Lift off.") == 3
     assert "SIMULATED: 0 of 3" not in shown
+    assert shown.index("A new evaluation") < shown.index("S1 enrols")
