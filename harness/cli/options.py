@@ -10,9 +10,9 @@ def _id_of(given: str) -> str:
     """Some commands need the evaluation file, so the others take it too."""
     if not (given.lower().endswith(".toml") and Path(given).is_file()):
         return given
-    from harness.files.evaluation import read_evaluation
+    from harness.lab.wiring import id_in
 
-    return read_evaluation(Path(given)).id
+    return id_in(Path(given))
 
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The evaluation file.")]

@@ -79,6 +79,10 @@ def wire(table: dict[str, Any], path: Path, screen: type[Presenter[Any]] | None 
     return Wiring(adapter, simulator, witness, traits, frozen)
 
 
+def id_in(path: Path) -> str:
+    return read_evaluation(path).id
+
+
 def rewire(path: Path) -> tuple[str, Wiring]:
     """An evaluation file's id and bench, without its profile and crew."""
     definition = read_evaluation(path)
