@@ -8,12 +8,13 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 demo: .venv/has-biorig
 	$(BIN)/biorig demo
 
+# Many tests wait on devices, so more processes than cores are quicker.
 test: .venv/has-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses 4 --dist worksteal
 
-# 1,000 seeded faults for each transport.
+# 1,000 seeded faults for each transport, and 110 kills.
 soak: .venv/has-test
-	SOAK_FAULTS=1000 $(BIN)/pytest -m soak --timeout 3600 --numprocesses auto --durations 0
+	SOAK_FAULTS=1000 $(BIN)/pytest -m soak --timeout 3600 --numprocesses 8
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

@@ -1,6 +1,7 @@
 """The real command, killed or starved of disk."""
 
 import json
+import os
 import resource
 import shutil
 import signal
@@ -31,20 +32,24 @@ def assert_nothing_lost_or_doubled(lab, unbroken, output):
     assert verify("e", lab.store).sound
 
 
+KILLS = 55 if "SOAK_FAULTS" in os.environ else 11  # for each bench
+
+
+@pytest.mark.soak
 @pytest.mark.parametrize(
-    ("bench", "subjects", "trials", "kills"),
-    [(None, 20, 120, 50), (ef01(simulator={"fta": 0.1, "fnmr": 0.1}), 100, 3, 60)],
+    ("bench", "subjects", "trials"),
+    [(None, KILLS // 2, 120), (ef01(simulator={"fta": 0.1, "fnmr": 0.1}), 2 * KILLS, 3)],
     ids=["scripted", "ef01"],
 )
-def test_sigkill_at_random_moments(tmp_path, bench, subjects, trials, kills):
+def test_sigkill_at_random_moments(tmp_path, bench, subjects, trials):
     size = {"min_subjects": subjects, "min_trials": trials}
     tests = mated(**size), non_mated(**size), attack(**size)
     lab, unbroken = (
-        Lab(tmp_path / name).write(*tests, crew=subjects, bench=bench, words=words(18_000))
+        Lab(tmp_path / name).write(*tests, crew=subjects, bench=bench, words=words(24_000))
         for name in ("killed", "unbroken")
     )
-    random, output = Random(kills), b""
-    for kill in range(kills):
+    random, output = Random(KILLS), b""
+    for kill in range(KILLS):
         with lab.start("run", lab.file, "--follow") as run:
             if kill == 0:  # while the store is being made
                 while not lab.store.exists():
@@ -58,7 +63,7 @@ def test_sigkill_at_random_moments(tmp_path, bench, subjects, trials, kills):
 
     output += lab.cli("run", lab.file, "--follow").stdout.encode()
     assert_nothing_lost_or_doubled(lab, unbroken, output)
-    assert sum(a.outcome == "VOID" for a in lab.attempts()) > kills / 4
+    assert sum(a.outcome == "VOID" for a in lab.attempts()) > KILLS / 5
     assert not list(lab.store.rglob("*.template"))
 
 

@@ -1,0 +1,69 @@
+"""What an earlier version stored opens whole in this one. Each folder here is one format."""
+
+import json
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+from msgspec import to_builtins
+
+from harness.lab import backups, issuing, pictures, results
+from harness.lab.audit import verify
+from harness.lab.evidence import verify_bundle
+from harness.store.tables import REVISION
+from tests.lab import EVALUATOR
+
+FORMATS = sorted(Path(__file__).parent.glob("[0-9]*"))
+
+
+@pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
+def folder(request, lab):
+    with ZipFile(request.param / "lab.zip") as archive:
+        archive.extractall(lab.folder)
+    return request.param
+
+
+def holds(now, then):
+    """Later versions may add fields."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == (pytest.approx(then) if isinstance(then, float) else then)
+
+
+def test_the_current_format_has_its_fixtures():
+    assert FORMATS[-1].name == REVISION
+
+
+def test_a_store_shows_what_it_did_and_verifies(lab, folder):
+    for id_, then in json.loads((lab.folder / "shown.json").read_text()).items():
+        assert verify(id_, lab.store).sound
+        assert holds(to_builtins(results.status(id_, lab.store)), then["status"])
+        assert holds(to_builtins(list(results.attempts(id_, lab.store))), then["attempts"])
+
+
+def test_what_is_kept_beside_the_journal_opens(lab, folder):
+    seq = next(results.attempts("issued", lab.store)).seq
+    (picture,) = pictures.pictures("issued", lab.store, seq=seq, out=lab.folder)
+    assert picture.read_bytes().startswith(b"\x89PNG")
+    assert pictures.trace(
+        "aborted", lab.store, seq=next(results.attempts("aborted", lab.store)).seq
+    )
+    assert issuing.issued("issued", lab.store, number=1)["report.pdf"].startswith(b"%PDF")
+
+
+async def test_a_paused_evaluation_resumes_with_its_files(lab, folder):
+    assert (await lab.say("match " * 9).run(conditions={"lux": "5"})).state == "finished"
+    assert verify("e", lab.store).sound
+
+
+async def test_a_backup_restores(lab, folder):
+    keys, new = lab.folder / "keys", lab.folder / "new"
+    await backups.restore(lab.folder / "backup.db", new, keys=keys, why=EVALUATOR)
+    assert list(results.attempts("e", new)) == lab.attempts()
+
+
+def test_a_bundle_verifies(folder):
+    audit = verify_bundle(folder / "evidence.zip")
+    assert (audit.problem, audit.verdict) == (None, "PASS")
