@@ -77,4 +77,6 @@ def log(id_: str, store: StoreLike = DEFAULT_STORE) -> list[Entry]:
 
 
 def named_entry(entry: Entry, ids: Mapping[str, str]) -> Entry:
-    return replace(entry, what=with_ids(entry.what, ids), reason=with_ids(entry.reason, ids))
+    what, reason = with_ids(entry.what, ids), with_ids(entry.reason, ids)
+    is_same = what == entry.what and reason == entry.reason
+    return entry if is_same else replace(entry, what=what, reason=reason)

@@ -108,7 +108,7 @@ def _related(journal: Journal, history: History, status: Status) -> Related:
     for other in store.journals():
         try:
             if other.id != journal.id and is_of_the_same_toe(history.evaluation, other):
-                found = results.status(other.id, store)
+                found = results.status_of(other, *other.summary())
                 related.others.append(convert(found, model.Other, from_attributes=True))
         except UnsoundJournal:  # leaving it out in silence could hide a FAIL
             related.unreadable += 1

@@ -11,6 +11,7 @@ from harness.method.profile import Profile
 from harness.method.progress import SettingProgress, TestProgress
 from harness.method.revision import loosenings
 from harness.method.technology.progress import TechnologyProgress
+from harness.method.trial import ruled
 from harness.method.words import Consent, Outcome, Role, State
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ def apply(evaluation: "Evaluation", event: events.AnyAmendment) -> None:
     """Raises NotAllowed before it has changed anything."""
     NotAllowed.unless(not evaluation.intent or isinstance(event, RULINGS), "an ATTEMPT is in hand")
     match event:
+        case events.Reviewed():  # first, since there may be one for each TRIAL
+            _review(evaluation, event)
         case events.Withdrawn():
             _withdraw(evaluation, event.seq, event.attempt)
         case events.Skipped():
@@ -32,8 +35,6 @@ def apply(evaluation: "Evaluation", event: events.AnyAmendment) -> None:
             _top_up(evaluation, event)
         case events.Ruled():
             _rule(evaluation, event)
-        case events.Reviewed():
-            _review(evaluation, event)
         case events.Revised():
             _revise(evaluation, Profile.model_validate(event.profile))
             evaluation.workshop = event.workshop | evaluation.workshop
@@ -238,13 +239,10 @@ def _review(evaluation: "Evaluation", event: events.Reviewed) -> None:
     progress = evaluation.tests[place.test]
     setting = progress.settings[place.setting]
     trial = setting.block(place.subject).trial(place.trial)
-    is_waiting = progress.rules.read(trial).pending and reviews.case_of(place) == (
-        event.seq,
-        attempt,
-    )
+    is_waiting = progress.rules.read(trial).pending and reviews.is_case(event.seq)
     NotAllowed.unless(is_waiting, "that case is not waiting for a ruling")
     with setting.changing(place.subject) as block:
-        block.put(place.trial, trial._replace(ruling=event.ruling))
+        block.put(place.trial, ruled(trial, event.ruling))
     reviews.rule(event.seq, event.operator, event.ruling)
 
 

@@ -22,7 +22,7 @@ from harness.method.words import (
 )
 
 
-class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     """Unknown fields are refused: they come from a newer version, and may bear on a verdict."""
 
 

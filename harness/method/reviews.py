@@ -60,9 +60,9 @@ class Reviews:
         for seq in self._of_trial.get(_key(place), ()):
             self._forget(seq)
 
-    def case_of(self, place: Place) -> Case | None:
-        seqs = self._of_trial.get(_key(place))
-        return Case(seqs[-1], self.decisions[seqs[-1]]) if seqs else None
+    def is_case(self, seq: int) -> bool:
+        """Whether that decision is its TRIAL's last."""
+        return self._of_trial[_key(self.decisions[seq].place)][-1] == seq
 
     def cases(self, ruled: bool = True) -> Iterator[Case]:
         """Without `ruled`, only those that have no ruling."""

@@ -55,6 +55,11 @@ def confirming(trial: Trial, confirmed: bool) -> Trial:
     return trial._replace(confirmed=confirmed)
 
 
+@lru_cache(_KINDS_KEPT)
+def ruled(trial: Trial, ruling: Ruling) -> Trial:
+    return trial._replace(ruling=ruling)
+
+
 class Reading(NamedTuple):
     ended: bool  # no further ATTEMPT is due
     result: Outcome | None = None

@@ -1,10 +1,11 @@
 """One evaluation's events in a store: reading them, and appending to them."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import json
-from sqlalchemy import LargeBinary, bindparam, cast, func, insert, select, update
+from sqlalchemy import LargeBinary, UpdateBase, bindparam, cast, func, insert, select, update
 
 from harness.errors import CannotWork
 from harness.method.events import Event, Record
@@ -21,6 +22,7 @@ EventT = TypeVar("EventT", bound=Record)
 
 _BODY = cast(events.c.body, LargeBinary)
 _APPEND = insert(events)
+_ADD_TRACE = insert(traces)
 _SUMMARISE = (
     update(evaluations)
     .values({name: bindparam(name) for name in ("summary", "summary_seq", "summary_hash")})
@@ -34,10 +36,13 @@ class Journal:
         self.key = key
         self.id = id_
         self.head: Head | None = None  # known once it was read to its end
-        self._append = str(_APPEND.compile(store.engine))
-        self._summarise = str(_SUMMARISE.compile(store.engine))
-        self._add_trace = str(insert(traces).compile(store.engine))
         self._attached: list[Write] = []  # these go to disk with the next events
+
+    @cached_property
+    def _sql(self) -> dict[UpdateBase, str]:
+        """Compiled at the first write, since most journals are only read."""
+        writes = _APPEND, _SUMMARISE, _ADD_TRACE
+        return {each: str(each.compile(self.store.engine)) for each in writes}
 
     def read(self, after: Head = chain.START) -> Iterator[tuple[int, Event]]:
         """Streams the events with their seq. Raises UnsoundJournal where the chain breaks."""
@@ -90,7 +95,7 @@ class Journal:
             return connection.execute(query).scalar() if 0 < seq < 2**31 else None
 
     def attach_trace(self, seq: int, body: bytes) -> None:
-        self._attached.append((self._add_trace, [(self.key, seq, body)]))
+        self._attached.append((self._sql[_ADD_TRACE], [(self.key, seq, body)]))
 
     def attach(self, *changes: Change) -> None:
         """They go to disk in one commit with the next events."""
@@ -114,10 +119,10 @@ class Journal:
         for event in new:
             head, body = chain.link(head, event)
             rows.append((self.key, head.seq, body, head.hash))
-        writes: list[Write] = [(self._append, rows), *self._attached]
+        writes: list[Write] = [(self._sql[_APPEND], rows), *self._attached]
         self._attached.clear()
         if summary:
-            writes.append((self._summarise, [(json.encode(summary), *head, self.key)]))
+            writes.append((self._sql[_SUMMARISE], [(json.encode(summary), *head, self.key)]))
         self.head = None  # stays so after a commit of unknown fate
         await self.store.writer.commit(Commit(self.id, self.key, head if new else None, writes))
         self.head = head

@@ -23,18 +23,19 @@ _ALL = select(
 class Summary(NamedTuple):
     id: str
     key: int
-    status: Status | None  # None if it cannot be read
+    stored: bytes
     seq: int  # of the journal's last event, which the status may lag behind
+
+    @property
+    def status(self) -> Status | None:
+        """None if it cannot be read."""
+        try:
+            return json.decode(self.stored, type=Status)
+        except DecodeError:
+            return None
 
 
 def read(store: "Store", key: int | None = None) -> list[Summary]:
     """Of one evaluation, or of all from the oldest on, in one query."""
     rows = store.rows(_ALL if key is None else _ALL.where(evaluations.c.key == key))
-    return [Summary(id_, key, _decode(cached), seq) for id_, key, cached, seq in rows]
-
-
-def _decode(cached: bytes) -> Status | None:
-    try:
-        return json.decode(cached, type=Status)
-    except DecodeError:
-        return None
+    return [Summary(*row) for row in rows]

@@ -1,10 +1,13 @@
 """Open points, amendments, and the log of who did what."""
 
+from asyncio import to_thread
+from dataclasses import replace
+
 from fastapi import Response
 
-from harness.api import evaluations
 from harness.console.paging import paged
 from harness.console.routing import EVALUATION, Framed, pages
+from harness.lab.server import views
 from harness.lab.server.access import Right
 
 router = pages(Right.READ, EVALUATION)
@@ -19,5 +22,8 @@ async def points(frame: Framed, page: int = 1) -> Response:
 
 @router.get("/changes")
 async def changes(frame: Framed, page: int = 1) -> Response:
-    entries = await evaluations.get_log(frame.lab, frame.caller, frame.id)
-    return await frame.render("changes.html", entries=paged(entries[::-1], page))
+    store = frame.lab.store
+    shown = paged((await to_thread(views.log, store, frame.id, named=False))[::-1], page)
+    if frame.caller.sees_crew:
+        shown = replace(shown, rows=await to_thread(views.with_names, store, frame.id, shown.rows))
+    return await frame.render("changes.html", entries=shown)

@@ -59,7 +59,7 @@ class Lab:
         self.store = FoldingStore(store)
         self.store.make()
         self._keys = self.store.keys()
-        self._journals: dict[str, Journal] = {}
+        self._at_rest: dict[str, tuple[summaries.Summary, Listed]] = {}
         self.benches = Benches(self.store, config)
         self.workers = Workers()
         self.drafts = Drafts(self.store.location, config, self.workers)
@@ -87,9 +87,7 @@ class Lab:
 
     def journal(self, id_: str) -> Journal:
         """Of one that is `known`, to read from."""
-        if id_ not in self._journals:
-            self._journals[id_] = Journal(self.store, self._keys[id_], id_)
-        return self._journals[id_]
+        return Journal(self.store, self._keys[id_], id_)
 
     async def status(self, id_: str, caller: Caller) -> Status:
         """From memory, while this server runs it."""
@@ -109,16 +107,22 @@ class Lab:
         """The newest first. It blocks."""
         benches = placements.benches(self.store)
         return [
-            _listed(self._standing(summary), benches.get(summary.id))
+            self._in_brief(summary, benches.get(summary.id))
             for summary in reversed(summaries.read(self.store))
         ]
 
-    def _standing(self, summary: summaries.Summary) -> Status:
-        cached = summary.status
+    def _in_brief(self, summary: summaries.Summary, bench: str | None) -> Listed:
+        """Decoding hundreds of statuses would take most of the time, and few of them change."""
+        was = self._at_rest.get(summary.id)
+        if was and was[0] == summary and was[1].bench == bench:
+            return was[1]
+        self._keys[summary.id], cached = summary.key, summary.status
+        listed = _listed(
+            status_of(self.journal(summary.id), cached, summary.seq, self._derive), bench
+        )
         if cached and cached.seq == summary.seq and cached.state is not State.RUNNING:
-            return cached  # making a Journal for each of hundreds would take most of the time
-        self._keys[summary.id] = summary.key
-        return status_of(self.journal(summary.id), cached, summary.seq, self._derive)
+            self._at_rest[summary.id] = summary, listed
+        return listed
 
     def _derive(self, journal: Journal) -> Status:
         """The summary of a run that was killed stays behind until the next sitting."""

@@ -4,7 +4,7 @@ Without `named`, people appear as pseudonyms.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -168,7 +168,7 @@ def _record(fold: Fold, seq: int, event: object, ids: Mapping[str, str]) -> Atte
 def crew(store: FoldingStore, id_: str, with_details: bool) -> list[CrewMember]:
     """Without those who were erased."""
     with store.folded(id_) as fold:
-        roster, enrolled = fold.evaluation.roster, fold.evaluation.enrolments.enrolled
+        roster, enrolled = fold.evaluation.roster, fold.evaluation.enrolments.rank
         return [
             CrewMember(
                 id=who.id,
@@ -186,5 +186,11 @@ def crew(store: FoldingStore, id_: str, with_details: bool) -> list[CrewMember]:
 
 def log(store: FoldingStore, id_: str, named: bool) -> list[Entry]:
     with store.folded(id_) as fold:
-        ids = _ids(fold, named)
-        return [named_entry(entry, ids) for entry in fold.entries]
+        entries = fold.entries.copy()
+    return with_names(store, id_, entries) if named else entries
+
+
+def with_names(store: FoldingStore, id_: str, entries: Sequence[Entry]) -> list[Entry]:
+    with store.folded(id_) as fold:
+        ids = crew_ids(fold.who)
+    return [named_entry(entry, ids) for entry in entries]
