@@ -30,7 +30,8 @@ def of_an_evaluation(folder: Path, id_: str) -> Iterator[Line]:
     yield "check", ("check", file)
     for command in ("status", "outstanding", "log", "attempts", "verify", "rates"):
         yield command, (command, id_)
-    yield "attempts as xlsx", ("attempts", id_, "--format", "xlsx")
+    if id_ != "million":  # where it takes a minute and a half
+        yield "attempts as xlsx", ("attempts", id_, "--format", "xlsx")
     yield "report", ("report", id_, "--out", f"{id_}/report")
     yield "verify evidence.zip", ("verify", f"{id_}/report/evidence.zip")
     ending = status["seq"] - 1  # the last event is the pause

@@ -27,6 +27,7 @@ PAGES = (
     "/points",
     "/changes",
     "/report",
+    "/rates/tests",
 )
 ROUTES = "", "/attempts?outcome=VOID", "/grid", "/outstanding", "/log", "/crew"
 

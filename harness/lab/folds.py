@@ -10,7 +10,7 @@ from typing import NamedTuple
 from harness.errors import BiorigError
 from harness.lab.results import journal_of, naming_the_journal
 from harness.method.evaluation import Evaluation
-from harness.method.events import Amendment, Attempt, Event, Reviewed, Withdrawn
+from harness.method.events import Amendment, Attempt, Event, Issued, Reviewed, Withdrawn
 from harness.method.log import Entry, Log
 from harness.method.words import Outcome, Role
 from harness.store.journal import Journal
@@ -38,6 +38,7 @@ class Fold:
         self.journal = journal
         self.entries: list[Entry] = []
         self.withdrawals: dict[int, Withdrawn] = {}  # by their ATTEMPT's seq
+        self.issues: list[tuple[int, Issued]] = []
         self.kinds: dict[Kind, int] = {}
         self.seqs = array("l")  # of the ATTEMPTs
         self.kind_of = array("l")  # of each of those, as its number in `kinds`
@@ -72,6 +73,8 @@ class Fold:
             self.kind_of.append(self.kinds.setdefault(kind, len(self.kinds)))
         elif isinstance(event, Withdrawn):
             self.withdrawals[event.seq] = event
+        elif isinstance(event, Issued):
+            self.issues.append((seq, event))
 
 
 class _Slot:
@@ -106,6 +109,10 @@ class FoldingStore(Store):
                 # One that has an event which did not reach the disk is not kept.
                 with suppress(BiorigError):
                     slot.fold = fold if fold.catch_up(is_applied=True) else None
+
+    def keeps(self, id_: str) -> bool:
+        """Whether `folded` would be quick."""
+        return bool((slot := self._slots.get(id_)) and slot.fold)
 
     def _slot(self, id_: str) -> _Slot:
         with self._slots_lock:

@@ -9,6 +9,7 @@ from harness.errors import BadInput, NotAllowed
 from harness.lab import DEFAULT_STORE
 from harness.lab.amending import Why
 from harness.lab.delivery import deliver
+from harness.lab.folds import FoldingStore
 from harness.lab.holding import Record
 from harness.lab.rates import history_of
 from harness.lab.reporting import Letterhead, write_up
@@ -102,9 +103,13 @@ def _pictures(record: Record, seqs: Sequence[int]) -> Iterator[tuple[Picture, by
 
 
 def issues(id_: str, store: StoreLike = DEFAULT_STORE) -> list[Issue]:
-    with Store(store) as opened:
-        found = journal_of(opened, id_).find(Issued)
-        return [_issue(number, seq, event) for number, (seq, event) in enumerate(found, 1)]
+    if isinstance(store, FoldingStore) and store.keeps(id_):
+        with store.folded(id_) as fold:
+            found = fold.issues.copy()
+    else:
+        with Store(store) as opened:
+            found = list(journal_of(opened, id_).find(Issued))
+    return [_issue(number, seq, event) for number, (seq, event) in enumerate(found, 1)]
 
 
 def issued(id_: str, store: StoreLike = DEFAULT_STORE, *, number: int) -> dict[str, bytes]:
