@@ -32,6 +32,8 @@ class Log:
 
     def entry(self, event: events.Event) -> Entry | None:
         self._seq += 1
+        if type(event) in (events.Intent, events.Attempt):  # nearly all are
+            return None
         if isinstance(event, events.Created | events.Recruited):
             for member in event.crew:
                 self._subject_of.setdefault(member.person, member.subject)

@@ -15,6 +15,7 @@ from harness.method.plan import next_step
 from harness.method.product import judge
 from harness.method.steps import Removal
 from harness.method.top_up import propose
+from harness.method.verdict import TOO_FEW_FOR_BOUND
 from harness.method.words import Consent, Level, Nesting, Outcome, Role, Ruling, Staff
 from tests.lab import attack, mated, non_mated
 
@@ -170,6 +171,11 @@ def test_random_weeks(part):
         assert week.visit(None, 5_000), seed
         after = week.check()
         assert before.verdict != "FAIL" or after.verdict == "FAIL", seed
-        assert after.verdict != "PASS" or before.verdict == "PASS", seed
+        # A TRIAL that is made again may claim somebody else, and so bring a pair that was lacking.
+        lacked_pairs = any(
+            test.presentation == "non_mated" and test.rule.name == TOO_FEW_FOR_BOUND
+            for test in before.tests
+        )
+        assert after.verdict != "PASS" or before.verdict == "PASS" or lacked_pairs, seed
         verdicts[before.verdict] += 1
     assert len(verdicts) == 3
