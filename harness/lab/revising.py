@@ -5,15 +5,15 @@ from pathlib import Path
 
 from harness.errors import BadInput
 from harness.lab import DEFAULT_STORE
+from harness.lab.additions import Comparison, News
 from harness.lab.amending import Why
-from harness.lab.freezing import Comparison, News
 from harness.lab.holding import Record, holding
 from harness.lab.reasons import actor
 from harness.lab.results import journal_of
 from harness.lab.setup import Setup, load
 from harness.method import readiness
-from harness.method.amending import available
 from harness.method.authority import admit
+from harness.method.seating import available
 from harness.runner.recorder import Recorder
 from harness.store import vault
 from harness.store.store import Store, StoreLike

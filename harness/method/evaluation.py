@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import datetime, timedelta
 
 from harness.errors import NotAllowed, UnsoundJournal
-from harness.method import amending, events
+from harness.method import amending, attempting, events
 from harness.method.artefacts import Register
 from harness.method.block import Block
 from harness.method.enrolment import Enrolments
@@ -16,11 +16,9 @@ from harness.method.roster import Roster
 from harness.method.sitting import BlockKey, Sitting
 from harness.method.technology.progress import TechnologyProgress
 from harness.method.unasked import UnaskedAccepts
-from harness.method.words import Nesting, Outcome, Role, State
+from harness.method.words import Nesting, Role, State
 
-# Python 3.11 is slow to look an enum's member up, and these are asked of each ATTEMPT.
-_TRIAL, _ENROLMENT, _PRACTICE = Role.TRIAL, Role.ENROLMENT, Role.PRACTICE
-_VOID, _RUNNING = Outcome.VOID, State.RUNNING
+_TRIAL = Role.TRIAL  # asked of each ATTEMPT, and Python 3.11 is slow to look an enum's member up
 
 
 class Evaluation:
@@ -75,10 +73,10 @@ class Evaluation:
     @property
     def suspect(self) -> Place | None:
         """The impostor presentation that an accept outside any ATTEMPT would now be put down to."""
-        coming = self.intent.place if self.intent and self._is_impostor(self.intent.place) else None
+        coming = self.intent.place if self.intent and self.is_impostor(self.intent.place) else None
         return self.unasked.turned_away or coming
 
-    def _is_impostor(self, place: Place) -> bool:
+    def is_impostor(self, place: Place) -> bool:
         return place.role is _TRIAL and self.tests[place.test].is_of_impostors
 
     def is_out(self, subject: str) -> bool:
@@ -98,13 +96,19 @@ class Evaluation:
         for progress in self.tests.values():
             progress.seats_changed(self.is_out)
 
+    def samples_changed(self, test: str) -> None:
+        """The technology TESTs on that TEST's samples must count again."""
+        for progress in self.technology.values():
+            if progress.test.samples_of == test:
+                progress.counted = None
+
     def apply(self, event: Event) -> None:
         """Takes the next event. One that the method does not allow here changes nothing."""
         try:
             if isinstance(event, Attempt):
-                self._end_attempt(event)
+                attempting.end(self, event)
             elif isinstance(event, events.Intent):
-                self._begin_attempt(event)
+                attempting.begin(self, event)
             elif isinstance(event, events.Amendment):
                 amending.apply(self, event)
             elif isinstance(event, events.Prepared | events.Scored | events.Counted):
@@ -117,97 +121,6 @@ class Evaluation:
             raise UnsoundJournal(f"event {self.seq + 1} is not allowed: {refusal}") from refusal
         self.seq += 1
         self.updated_at = event.at
-
-    def _begin_attempt(self, intent: events.Intent) -> None:
-        place = intent.place
-        if self.intent:
-            raise NotAllowed("it begins an ATTEMPT before the last one ended")
-        if not self._is_due(place, intent.at):
-            raise NotAllowed("it begins an ATTEMPT that is not due")
-        self.intent = intent
-        if place.role is not _ENROLMENT:
-            self.in_hand = place.test, place.setting, place.subject
-
-    def _is_due(self, place: Place, at: datetime) -> bool:
-        progress, enrolments, subject = self.tests.get(place.test), self.enrolments, place.subject
-        if self.state is not _RUNNING or not progress or subject not in self.roster.person:
-            return False
-        if not (self.roster.consents(subject) and self.sitting.has(self.roster.person[subject])):
-            return False
-        if place.role is _ENROLMENT:
-            return (
-                subject not in enrolments.held
-                and subject not in enrolments.failed
-                and (place.trial, place.attempt) == enrolments.due(subject)
-            )
-        setting, claimed = progress.settings.get(place.setting), place.claim or subject
-        if not setting or subject not in progress.panel.seat_of or claimed not in enrolments.held:
-            return False
-        block, test = setting.block(subject), progress.test
-        if place.role is _PRACTICE:
-            return not place.claim and (place.trial, place.attempt) == (block.practised + 1, 1)
-        if setting.setting.conditions and self.sitting.measured != (
-            test.id,
-            place.setting,
-            subject,
-        ):
-            return False
-        return (
-            (place.role, place.trial, place.attempt) == block.due
-            and bool(place.claim) == progress.takes_claims
-            and (not test.min_hours_after_enrolment or at >= self.ripe_at(test.id, claimed))
-        )
-
-    def _end_attempt(self, attempt: Attempt) -> None:
-        place, seq = attempt.place, self.seq + 1
-        if self.intent is None or self.intent.place != place:
-            raise NotAllowed("it ends an ATTEMPT that was not begun")
-        self.intent = None
-        if attempt.asked:
-            self.roster.begun.add(self.roster.person[place.subject])
-            self.unasked.presented(attempt, self._is_impostor(place))
-        if attempt.outcome is _VOID:
-            self.count_void(seq, attempt)
-        elif self.voids:
-            self.voids.pop(place, None)
-        if place.role is _ENROLMENT:
-            self._end_enrolment(seq, attempt)
-            return
-        self.answered += attempt.asked and not attempt.interrupted
-        if attempt.outcome is _VOID:
-            return
-        progress = self.tests[place.test]
-        setting = progress.settings[place.setting]
-        self.enrolments.used.add(place.claim or place.subject)
-        if place.role is _PRACTICE:
-            with setting.changing(place.subject) as block:
-                block.practised += 1
-            self.sitting.practised[place.subject] += 1
-        else:
-            setting.record(seq, attempt)
-        if place.claim:
-            progress.last_claim[place.subject] = place.claim
-        if self.profile.operator and place.role is _TRIAL and attempt.outcome is not Outcome.ERROR:
-            self.reviews.decided(seq, attempt)
-
-    def count_void(self, seq: int, attempt: Attempt) -> None:
-        place = attempt.place
-        progress = self.tests[place.test]
-        self.voids[place] += 1
-        if place.role is _TRIAL or place.role is Role.CONTROL:
-            progress.settings[place.setting].void += 1
-        if attempt.asked and place.role is _TRIAL and progress.test.phase == 3:
-            self.void_attacks[seq] = place
-
-    def _end_enrolment(self, seq: int, attempt: Attempt) -> None:
-        subject, test = attempt.place.subject, self.tests[attempt.place.test].test
-        self.enrolments.record(seq, attempt, self.profile.enrolment_attempts(test))
-        if subject in self.enrolments.failed:
-            for progress in self.tests.values():
-                if subject in progress.panel.seat_of:
-                    progress.panel.failed_to_enrol.append(subject)
-                progress.panel.leave([subject], replaced=True)
-            self.seats_changed()
 
     def _advance_technology(self, event: events.Prepared | events.Scored | events.Counted) -> None:
         NotAllowed.unless(event.test in self.technology, "there is no such TEST")
@@ -246,7 +159,7 @@ class Evaluation:
         NotAllowed.unless(all(person in roster.rank for person in present), "it names a stranger")
         self.sitting = Sitting(started.present, started.practice)
         self.enrolments.stuck = False
-        self._enter(_RUNNING)
+        self._enter(State.RUNNING)
         # Seats go to those who turn up. Only people without results swap, so it cannot be a choice.
         newcomers = [s for p in present if p not in roster.begun for s in roster.subjects[p]]
         if newcomers := list(filter(roster.consents, newcomers)):

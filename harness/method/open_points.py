@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from harness.method.amending import only_errors_id, unasked_accept_id, void_attack_id
 from harness.method.definition import Test
 from harness.method.evaluation import Evaluation
+from harness.method.rulings import only_errors_id, unasked_accept_id, void_attack_id
 from harness.method.status import OpenPoint, TestStatus
 from harness.method.words import Metric, Verdict
 

@@ -1,0 +1,57 @@
+"""What a ruling does to the counts: an evaluator's on an open point, an OPERATOR's on a case."""
+
+from typing import TYPE_CHECKING
+
+from harness.errors import NotAllowed
+from harness.method import events
+from harness.method.trial import ruled
+
+if TYPE_CHECKING:
+    from harness.method.evaluation import Evaluation
+
+
+def rule(evaluation: "Evaluation", event: events.Ruled) -> None:
+    """The other kinds of point, if upheld, fail the product and change no count."""
+    evaluation.rulings[event.point] = event
+    if not event.upheld:
+        return
+    doubted = {void_attack_id(seq): place for seq, place in evaluation.void_attacks.items()}
+    doubted |= {unasked_accept_id(seq): place for seq, place in evaluation.unasked.places.items()}
+    if place := doubted.get(event.point):
+        setting = evaluation.tests[place.test].settings[place.setting]
+        with setting.changing(place.subject) as block:
+            block.uphold(place)
+    for test, progress in evaluation.tests.items():
+        for name, setting in progress.settings.items():
+            if event.point == only_errors_id(test, name, setting.top_ups):
+                for subject in setting.blocks:
+                    with setting.changing(subject) as block:
+                        block.discount()
+
+
+def void_attack_id(seq: int) -> str:
+    return f"void_attack:{seq}"
+
+
+def unasked_accept_id(seq: int) -> str:
+    return f"unasked_accept:{seq}"
+
+
+def only_errors_id(test: str, setting: str, top_ups: int) -> str:
+    """After a top-up, the question is a new one."""
+    return f"only_errors:{test}:{setting}" + (f":{top_ups}" if top_ups else "")
+
+
+def review(evaluation: "Evaluation", event: events.Reviewed) -> None:
+    reviews = evaluation.reviews
+    if not (attempt := reviews.decisions.get(event.seq)):
+        raise NotAllowed("that case is not in the queue; its ATTEMPT may have been withdrawn")
+    place = attempt.place
+    progress = evaluation.tests[place.test]
+    setting = progress.settings[place.setting]
+    trial = setting.block(place.subject).trial(place.trial)
+    is_waiting = progress.rules.read(trial).pending and reviews.is_case(event.seq)
+    NotAllowed.unless(is_waiting, "that case is not waiting for a ruling")
+    with setting.changing(place.subject) as block:
+        block.put(place.trial, ruled(trial, event.ruling))
+    reviews.rule(event.seq, event.operator, event.ruling)

@@ -1,0 +1,97 @@
+"""The amendments that change who serves: recruits, consent, erasure and skips."""
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from harness.errors import NotAllowed
+from harness.method import events
+from harness.method.panel import eligible
+from harness.method.progress import SettingProgress, TestProgress
+from harness.method.words import Consent
+
+if TYPE_CHECKING:
+    from harness.method.evaluation import Evaluation
+
+
+def change_crew(evaluation: "Evaluation", event: events.AnyAmendment) -> None:
+    roster = evaluation.roster
+    match event:
+        case events.Recruited(crew=crew):
+            is_new = not any(member.subject in roster.members for member in crew)
+            NotAllowed.unless(is_new, "that SUBJECT is already in the crew")
+            roster.add(crew)
+            everybody, new = available(evaluation), {member.subject for member in crew}
+            for progress in evaluation.tests.values():
+                progress.panel.add(
+                    m for m in eligible(progress.test, everybody) if m.subject in new
+                )
+            evaluation.seats_changed()
+        case events.Consented():
+            _consent(evaluation, event.person, event.consent)
+        case events.Erased():
+            _consent(evaluation, event.person, Consent.WITHDRAWN)
+            roster.erased.add(event.person)
+        case events.Registered():
+            evaluation.register.add(event.artefacts)
+
+
+def available(evaluation: "Evaluation") -> list[events.Member]:
+    """The crew with its consent as it is now. Those who could not enrol count as having left."""
+    roster = evaluation.roster
+    return [
+        replace(m, consent=Consent.WITHDRAWN if evaluation.is_out(s) else roster.consent[m.person])
+        for s, m in roster.members.items()
+    ]
+
+
+def skip(evaluation: "Evaluation", event: events.Skipped) -> None:
+    if event.test in evaluation.technology:
+        evaluation.technology[event.test].skipped = True
+    tests = [each for id_, each in evaluation.tests.items() if event.test in (None, id_)]
+    for progress in tests:
+        settings = [each for id_, each in progress.settings.items() if event.setting in (None, id_)]
+        if event.subjects and not event.setting:
+            excuse(evaluation, progress, event.subjects)
+            continue
+        for setting in settings:
+            for subject in event.subjects or list(setting.subjects_due()):
+                if subject in progress.panel.seat_of and setting.block(subject).due:
+                    _skip_block(setting, subject)
+                    if event.subjects:
+                        progress.panel.close_seat(subject)
+            setting.skipped |= not event.subjects
+    evaluation.seats_changed()
+
+
+def _skip_block(setting: SettingProgress, subject: str) -> None:
+    with setting.changing(subject) as block:
+        block.skip()
+
+
+def excuse(evaluation: "Evaluation", progress: TestProgress, subjects: tuple[str, ...]) -> None:
+    """A reserve steps in only for someone without results. For others it takes a top-up."""
+    panel, has_begun = progress.panel, evaluation.roster.has_begun
+    idle = []
+    for subject in filter(has_begun, subjects):
+        settings = progress.settings.values() if subject in panel.seat_of else ()
+        for setting in settings:
+            _skip_block(setting, subject)
+        if not any(setting.block(subject).trials for setting in settings):
+            idle.append(subject)
+    panel.leave(idle, replaced=False)
+    panel.leave([subject for subject in subjects if not has_begun(subject)], replaced=True)
+
+
+def _consent(evaluation: "Evaluation", person: str, consent: Consent) -> None:
+    roster = evaluation.roster
+    NotAllowed.unless(person in roster.consent, "that person is not in the crew")
+    had_left = roster.consent[person] is Consent.WITHDRAWN
+    NotAllowed.unless(not had_left or consent is Consent.WITHDRAWN, "a withdrawal is final")
+    roster.consent[person] = consent
+    if consent is Consent.WITHDRAWN:
+        for subject in roster.subjects[person]:
+            evaluation.enrolments.disown(subject)
+        for progress in evaluation.tests.values():
+            excuse(evaluation, progress, tuple(roster.subjects[person]))
+        evaluation.seats_changed()
