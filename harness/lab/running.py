@@ -7,9 +7,10 @@ from pathlib import Path
 
 from harness.errors import BadInput, CannotWork, NotAllowed
 from harness.lab import DEFAULT_STORE
+from harness.lab.additions import Comparison
 from harness.lab.amending import Why
 from harness.lab.connecting import bench_for_removals, connect, open_for
-from harness.lab.freezing import Comparison, freeze, refuse_changes
+from harness.lab.freezing import freeze, refuse_changes
 from harness.lab.holding import Record, holding
 from harness.lab.names import Names, one_of
 from harness.lab.reasons import actor, for_the_journal, named

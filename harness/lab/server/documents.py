@@ -10,8 +10,8 @@ from harness.files.artefacts import read_artefacts
 from harness.files.crew import CrewRow, read_crew
 from harness.files.evaluation import NO_BENCH, EvaluationFile, Order, read_profile
 from harness.files.toml import validate
+from harness.lab.additions import Comparison
 from harness.lab.checking import Plan, plan_of
-from harness.lab.freezing import Comparison
 from harness.lab.holding import Record, reading
 from harness.lab.running import first_events
 from harness.lab.server import profiles

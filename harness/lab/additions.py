@@ -1,0 +1,158 @@
+"""An evaluation's files against its journal: what has been added to them since it began."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from harness.lab.freezing import enlist, particulars_of, refuse_changes, workshop_changes
+from harness.lab.reasons import for_the_journal
+from harness.lab.setup import Setup
+from harness.method import events
+from harness.method.changes import differences
+from harness.method.evaluation import Evaluation
+from harness.method.events import Actor, AnyAmendment, Artefact
+from harness.method.revision import loosenings
+from harness.method.words import Consent
+from harness.runner.recorder import now
+from harness.store.vault import Entry, Particulars, pseudonym
+
+_AS_LISTED = "as the lab's table has it"
+
+
+@dataclass
+class News:
+    """What the files say that the journal does not."""
+
+    events: list[AnyAmendment] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)  # for the vault
+    # In words, those of them that take an evaluator and a reason.
+    substantial: list[str] = field(default_factory=list)
+
+
+class Comparison:
+    """Making one refuses files in which something frozen has changed."""
+
+    def __init__(
+        self, setup: Setup, evaluation: Evaluation, who: Mapping[str, Particulars]
+    ) -> None:
+        self._setup, self._evaluation, self._who = setup, evaluation, who
+        roster = evaluation.roster
+        self._subjects = {who[s].id: s for s in roster.members if s in who}
+        self._people = {who[s].person: roster.person[s] for s in self._subjects.values()}
+        self._artefacts = {
+            who[a.id].id if a.source else a.id: a
+            for a in evaluation.register.artefacts.values()
+            if a.id in who or not a.source
+        }
+        self.recruits = [row for row in setup.crew if row.id not in self._subjects]
+        refuse_changes(setup.path, setup.file.id, list(self._broken()))
+
+    def news(self, by: Actor, reason: str | None) -> News:
+        """Without a reason, corrected details are left for later."""
+        setup, evaluation, news = self._setup, self._evaluation, News()
+        crew, news.entries = enlist(self.recruits, self._people)
+        who = {**self._who, **{entry.pseudonym: entry.particulars for entry in news.entries}}
+        why = _AS_LISTED if reason is None else for_the_journal(reason, who)
+        if crew:
+            news.events.append(events.Recruited(now(), by, why, crew))
+            news.substantial += [f"crew {row.id!r} was added" for row in self.recruits]
+        if reason is not None:
+            self._corrections(news, by, why)
+        if setup.profile != evaluation.profile:
+            was, profile = (
+                each.model_dump(mode="json") for each in (evaluation.profile, setup.profile)
+            )
+            news.substantial += differences(was, profile, "profile")
+            profile = setup.profile.model_dump(mode="json", exclude_none=True)
+            news.events.append(events.Revised(now(), by, why, profile, setup.workshop.frozen()))
+        order = setup.file.order
+        if (order.nesting, order.overlap_phases) != (evaluation.nesting, evaluation.overlap_phases):
+            why = for_the_journal(order.justification, who) if order.justification else why
+            news.events.append(
+                events.Reordered(now(), by, why, order.nesting, order.overlap_phases)
+            )
+            news.substantial.append("[order] has changed")
+        self._consents(news, by)
+        self._register(news, by)
+        return news
+
+    def _broken(self) -> Iterator[str]:
+        setup, evaluation, who = self._setup, self._evaluation, self._who
+        created, roster = evaluation.created, evaluation.roster
+        rows = {row.id: row for row in setup.crew}
+        was: dict[str, Any] = {
+            "level": str(created.level),
+            "toe": created.toe,
+            "bench": created.bench,
+        }
+        yield from differences(
+            was,
+            {"level": str(setup.file.level), "toe": setup.file.toe, "bench": setup.wiring.frozen},
+        )
+        for key in ("baseline", "repeat_after_days"):
+            yield from differences(getattr(created, key), getattr(setup.file, key), key)
+        yield from workshop_changes(evaluation, setup.workshop)
+        yield from loosenings(evaluation.profile, setup.profile)
+        for id_, subject in self._subjects.items():
+            if row := rows.get(id_):
+                was = {
+                    "person": who[subject].person,
+                    "evaluator": roster.members[subject].evaluator,
+                }
+                now_ = {"person": row.person, "evaluator": row.evaluator}
+                yield from differences(was, now_, f"crew {id_!r}")
+            elif not roster.has_left(subject):
+                yield f"crew {id_!r} was removed"
+        for row in self.recruits:
+            fellows = roster.subjects.get(self._people.get(row.person, ""), ())
+            if row.evaluator and fellows and not any(roster.members[s].evaluator for s in fellows):
+                yield f"crew {row.id!r} makes an evaluator of someone who was none"
+        yield from self._changed_artefacts()
+
+    def _changed_artefacts(self) -> Iterator[str]:
+        for row in self._setup.artefacts or ():
+            if known := self._artefacts.get(row.id):
+                source = known.source and self._who[known.source].id
+                was = {"species": known.species, "source": source, "made": f"{known.made}"}
+                now_ = {"species": row.species, "source": row.source, "made": f"{row.made}"}
+                yield from differences(was, now_, f"ARTEFACT {row.id!r}")
+
+    def _corrections(self, news: News, by: Actor, why: str) -> None:
+        entries = [
+            Entry(subject, self._evaluation.roster.person[subject], particulars_of(row))
+            for row in self._setup.crew
+            if (subject := self._subjects.get(row.id)) and row.details != self._who[subject].details
+        ]
+        if entries:
+            news.entries += entries
+            news.events.append(
+                events.Corrected(now(), by, why, tuple(e.pseudonym for e in entries))
+            )
+            news.substantial += [f"crew {e.particulars.id!r} has other details" for e in entries]
+
+    def _consents(self, news: News, by: Actor) -> None:
+        """A withdrawal stands, whatever an older copy of the table says."""
+        recorded = self._evaluation.roster.consent
+        listed = {self._people.get(row.person): row.consent for row in self._setup.crew}
+        for person, consent in listed.items():
+            if person and consent and recorded[person] not in (consent, Consent.WITHDRAWN):
+                news.events.append(events.Consented(now(), by, _AS_LISTED, person, consent))
+
+    def _register(self, news: News, by: Actor) -> None:
+        if self._setup.artefacts is None:
+            return
+        roster, artefacts = self._evaluation.roster, []
+        sources = {id_: (s, roster.person[s]) for id_, s in self._subjects.items()}
+        sources |= {e.particulars.id: (e.pseudonym, e.person) for e in news.entries}
+        for row in self._setup.artefacts:
+            if row.id in self._artefacts:
+                continue
+            id_, source = row.id, None
+            if row.source:
+                id_, (source, person) = pseudonym("a"), sources[row.source]
+                news.entries.append(
+                    Entry(id_, person, Particulars(row.id, row.source, row.details))
+                )
+            artefacts.append(Artefact(id_, row.species, source, row.made))
+        if artefacts or not self._evaluation.register.is_kept:
+            news.events.append(events.Registered(now(), by, _AS_LISTED, tuple(artefacts)))
