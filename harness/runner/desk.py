@@ -21,15 +21,18 @@ LOOK_EVERY_S = 0.2
 
 
 class Desk:
-    def __init__(self, recorder: Recorder, control: Control) -> None:
+    def __init__(self, recorder: Recorder, control: Control, attended: bool) -> None:
         self._recorder = recorder
         self._control = control
+        self._attended = attended
         self._inbox = Inbox(recorder.journal)
         self._inbox.clear()
         self._next_look = 0.0
 
     async def ruling_meanwhile(self, work: Coroutine[Any, Any, T]) -> T:
         """For work that waits for a person, as no evaluator or OPERATOR should have to."""
+        if not self._attended:
+            return await work
         task = asyncio.create_task(work)
         try:
             while not (await asyncio.wait([task], timeout=LOOK_EVERY_S))[0]:

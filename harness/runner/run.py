@@ -8,8 +8,7 @@ from typing import Any, TypeVar, TypeVarTuple
 from harness import __version__
 from harness.errors import BiorigError
 from harness.method import events
-from harness.method.attempt import MAX_FAULTS_IN_A_ROW, presentation
-from harness.method.changes import differences
+from harness.method.attempt import presentation
 from harness.method.events import Attempt, Place
 from harness.method.outstanding import why_nothing_is_due
 from harness.method.plan import next_step
@@ -17,7 +16,7 @@ from harness.method.product import judge
 from harness.method.status import Status
 from harness.method.steps import Computation, Measurement, Removal, Step, artefact_for
 from harness.method.words import Presentation, State
-from harness.ports import Identity, Pause, Progress, ReferenceLost
+from harness.ports import Pause, Progress, ReferenceLost
 from harness.ports.failures import logged
 from harness.runner.attempt import AttemptInHand
 from harness.runner.bench import Bench, describe
@@ -27,6 +26,8 @@ from harness.runner.desk import LOOK_EVERY_S, Desk
 from harness.runner.keeper import Keeper
 from harness.runner.measuring import Meter
 from harness.runner.recorder import Recorder, now
+from harness.runner.recovery import Recovery
+from harness.runner.removing import Remover
 from harness.runner.visit import Visit
 
 Args = TypeVarTuple("Args")
@@ -49,19 +50,21 @@ class Run:
         on_attempt: Callable[[int, Attempt], None],
         on_status: Callable[[Status], None],
     ) -> None:
-        self._evaluation = evaluation = recorder.evaluation
+        self._evaluation = recorder.evaluation
         self._recorder = recorder
         self._bench = bench
         self._control = bench.control
         self._visit = visit
         self._ids = ids
         self._by = visit.by
-        self._forgettable = set(evaluation.enrolments.held.values() if visit.forget_lost else ())
         self._keeper = Keeper(recorder)
-        self._desk = Desk(recorder, bench.control)
+        self._desk = Desk(recorder, bench.control, bench.presenter.attended)
+        self._recovery = Recovery(recorder, bench)
+        self._remover = Remover(
+            recorder, bench, self._keeper, self._desk, self._recovery, visit.forget_lost
+        )
         self._meter = Meter(bench, visit.conditions, visit.veil)
         self._clock = ClockWatch()
-        self._faults = 0  # in a row
         self._has_presented = False
         bench.adapter.templates = self._keeper.templates
         recorder.on_attempt = lambda seq, attempt: self._tell(on_attempt, seq, attempt)
@@ -75,7 +78,7 @@ class Run:
             try:
                 identity = self._bench.identity or await self._bench.open()
                 note(events.Started(now(), self._by, __version__, visit.present, visit.practice))
-                self._opened(identity)
+                self._recovery.opened(identity)
                 await self._take_steps()
             except Pause as pause:
                 self._clock_has_jumped()
@@ -93,12 +96,6 @@ class Run:
                 self._recorder.note(events.Aborted(now(), self._by, self._control.reason))
             self._control.clear()
             await self._recorder.commit()
-
-    def _opened(self, identity: Identity) -> None:
-        facts, first = dict(identity.facts), self._evaluation.identity
-        if first is not None and (changes := "; ".join(differences(first, facts))):
-            raise Pause(f"the TOE has changed ({changes}); put it back, or start a new evaluation")
-        self._recorder.note(events.Opened(now(), facts, bool(identity.simulated)))
 
     async def _take_steps(self) -> None:
         evaluation = self._evaluation
@@ -133,7 +130,7 @@ class Run:
             raise Pause(why_nothing_is_due(self._evaluation, now()))
         elif isinstance(step, Removal):
             if await self._has_last_word():
-                await self._remove(step.reference)
+                await self._remover.remove(step.reference)
         elif isinstance(step, Measurement):
             await self._measure(step)
         elif isinstance(step, Computation):
@@ -173,9 +170,6 @@ class Run:
             waiting.cancel()
             waiting.add_done_callback(lambda late: late.cancelled() or late.exception())
 
-    def _in_mid_step(self, work: Coroutine[Any, Any, T]) -> Coroutine[Any, Any, T]:
-        return self._desk.ruling_meanwhile(work) if self._bench.presenter.attended else work
-
     async def _measure(self, step: Measurement) -> None:
         place = step.place
         conditions = self._evaluation.tests[place.test].settings[place.setting].setting.conditions
@@ -193,13 +187,12 @@ class Run:
         if not place or not bench.adapter.decides_unasked or self._evaluation.has_ended:
             return True
         await self._recorder.commit(hurried=True)  # no result waits in memory for a device
-        if not bench.identity:
-            await self._reopen()
+        await self._recovery.ensure_open()
         try:
             if await bench.has_accepted():
                 self._recorder.note(events.AcceptedUnasked(now(), place))
         except BiorigError as failure:
-            await self._recover(failure)
+            await self._recovery.recover(failure)
             return False
         return True
 
@@ -213,8 +206,7 @@ class Run:
         evaluation, bench, recorder = self._evaluation, self._bench, self._recorder
         if evaluation.enrolments.stuck:
             raise Pause("a SUBJECT who enrolled before could not enrol again; resume to retry")
-        if not bench.identity:
-            await self._reopen()
+        await self._recovery.ensure_open()
         presented = presentation(evaluation.tests[place.test].test, place.role)
         is_attack = presented in (Presentation.IMPOSTOR, Presentation.CONCEALER)
         artefact = artefact_for(evaluation, place) if is_attack else None
@@ -237,72 +229,19 @@ class Run:
 
         in_hand = AttemptInHand(bench, recorder, self._keeper, intent, cue)
         self._has_presented = True
-        ending = await self._in_mid_step(in_hand.make())
+        ending = await self._desk.ruling_meanwhile(in_hand.make())
         if attended and isinstance(ending, Attempt):
             await recorder.commit()
             self._tell(bench.presenter.show, cue, ending.outcome, ending.reason)
 
         if in_hand.failure is None:
-            self._faults = 0
+            self._recovery.went_well()
             if bench.adapter.wants_reopening:
-                await self._close()
+                await self._recovery.close()
         elif isinstance(in_hand.failure, ReferenceLost) and in_hand.reference:
-            self._forget(in_hand.reference)
+            self._remover.forget(in_hand.reference)
         else:
-            await self._recover(in_hand.failure)
-
-    def _forget(self, reference: str) -> None:
-        """Only when told to, since it may be the wrong unit; and never in an endless round."""
-        if reference not in self._forgettable:
-            raise Pause(
-                f"{ReferenceLost()}; plug in the unit that was used before or, "
-                "if the reference is really gone, add --forget-lost"
-            )
-        self._forgettable.remove(reference)
-        if self._evaluation.created.traits.modalities:  # the other parts may still hold theirs
-            self._recorder.note(events.Removing(now(), reference))
-        else:
-            self._removed(reference, found=False)
-
-    def _removed(self, reference: str, found: bool) -> None:
-        self._keeper.discard(reference)
-        self._recorder.note(events.Removed(now(), reference, found))
-
-    async def _remove(self, reference: str) -> None:
-        """Two steps for a reference that is held: seeing that it is there, then removing it."""
-        bench, note = self._bench, self._recorder.note
-        await self._recorder.commit(hurried=True)  # no result waits in memory for a device
-        if not bench.identity:
-            await self._reopen()
-        try:
-            if not self._evaluation.enrolments.is_held(reference):
-                self._removed(reference, bool(await self._in_mid_step(bench.remove(reference))))
-            elif await bench.holds(reference):
-                note(events.Removing(now(), reference))
-                self._faults = 0  # but not for clearing up after a fault
-            else:
-                self._forget(reference)
-        except BiorigError as failure:
-            await self._recover(failure)
-
-    async def _close(self) -> None:
-        """The next step opens the device again."""
-        await self._recorder.commit(hurried=True)
-        await self._bench.close()
-
-    async def _recover(self, failure: Exception) -> None:
-        await self._close()
-        if isinstance(failure, Pause):
-            raise failure
-        self._faults += 1
-        if self._faults >= MAX_FAULTS_IN_A_ROW:
-            raise Pause(
-                f"{MAX_FAULTS_IN_A_ROW} bench faults in a row, the last: {describe(failure)}; "
-                "mend the bench, then resume"
-            )
-
-    async def _reopen(self) -> None:
-        self._opened(await self._bench.reopen())
+            await self._recovery.recover(in_hand.failure)
 
     def _tell(self, listener: Callable[[*Args], None], *args: *Args) -> None:
         """A listener that fails, such as on a closed pipe, pauses the run and loses nothing."""
