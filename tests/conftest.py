@@ -32,6 +32,23 @@ def lab(tmp_path):
 
 
 @pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Takes `adapters={"name": "module:Class"}` and the like. Commands find them too."""
+
+    def install(package, **groups):
+        (info := tmp_path / f"site/{package}-1.dist-info").mkdir(parents=True)
+        (info / "METADATA").write_text(f"Name: {package}\nVersion: 1\n")
+        with (info / "entry_points.txt").open("w") as points:
+            for group, names in groups.items():
+                print(f"[biorig.{group}]", *map(" = ".join, names.items()), sep="\n", file=points)
+        monkeypatch.syspath_prepend(info.parent)
+        monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(info.parent), str(ROOT)]))
+        return info.parent
+
+    return install
+
+
+@pytest.fixture
 def lacking():
     """Skips a test that the machine cannot run, except in CI."""
 

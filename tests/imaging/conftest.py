@@ -1,24 +1,17 @@
-import os
-
 import pytest
 
 from simulators.camera.simulator import CameraSimulator, CameraSimulatorOptions
-from tests.lab import ROOT
 
 
 @pytest.fixture
-def plugins(tmp_path, monkeypatch):
+def plugins(install):
     """Installs tests/imaging/plugins.py as any package would."""
-    info = tmp_path / "site/imaging-1.dist-info"
-    info.mkdir(parents=True)
-    (info / "METADATA").write_text("Name: imaging\nVersion: 1\n")
-    (info / "entry_points.txt").write_text(
-        "[biorig.adapters]\nscanner = tests.imaging.plugins:ScannerAdapter\n"
-        "[biorig.simulators]\nscanner = tests.imaging.plugins:Glass\n"
-        "[biorig.matchers]\nwayward = tests.imaging.plugins:WaywardMatcher\n"
+    install(
+        "imaging",
+        adapters={"scanner": "tests.imaging.plugins:ScannerAdapter"},
+        simulators={"scanner": "tests.imaging.plugins:Glass"},
+        matchers={"wayward": "tests.imaging.plugins:WaywardMatcher"},
     )
-    monkeypatch.syspath_prepend(info.parent)
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(info.parent), str(ROOT)]))
 
 
 @pytest.fixture

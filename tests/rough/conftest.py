@@ -3,21 +3,18 @@ import pytest
 from tests.lab import attack, mated
 from tests.rough import plugins
 
-POINTS = """
-[biorig.adapters]
-lock = tests.rough.plugins:Lock
-forgetful = tests.rough.plugins:Forgetful
-unfinished = tests.rough.plugins:Unfinished
-other = tests.rough.plugins:Hand
-[biorig.presenters]
-hand = tests.rough.plugins:Hand
-[biorig.imagers]
-eye = tests.rough.plugins:Eye
-[biorig.simulators]
-lock = tests.rough.plugins:Double
-[biorig.matchers]
-scorer = tests.rough.plugins:Scorer
-"""
+POINTS = {
+    "adapters": {
+        "lock": "tests.rough.plugins:Lock",
+        "forgetful": "tests.rough.plugins:Forgetful",
+        "unfinished": "tests.rough.plugins:Unfinished",
+        "other": "tests.rough.plugins:Hand",
+    },
+    "presenters": {"hand": "tests.rough.plugins:Hand"},
+    "imagers": {"eye": "tests.rough.plugins:Eye"},
+    "simulators": {"lock": "tests.rough.plugins:Double"},
+    "matchers": {"scorer": "tests.rough.plugins:Scorer"},
+}
 BENCH = {
     "adapter": "lock",
     "simulator": {},
@@ -27,13 +24,9 @@ BENCH = {
 
 
 @pytest.fixture
-def wrong(lab, tmp_path, monkeypatch):
+def wrong(lab, install):
     """Installs the plug-ins, and writes an evaluation that passes unless they are told to fail."""
-    info = tmp_path / "site/rough-1.dist-info"
-    info.mkdir(parents=True)
-    (info / "METADATA").write_text("Name: rough\nVersion: 1\n")
-    (info / "entry_points.txt").write_text(POINTS)
-    monkeypatch.syspath_prepend(info.parent)
+    install("rough", **POINTS)
     plugins.WRONG.clear()
     plugins.CALLS.clear()
 

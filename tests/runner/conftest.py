@@ -1,24 +1,15 @@
-import os
-
 import pytest
 
-from tests.lab import ROOT
 from tests.runner.plugins import Wayward
 
 
 @pytest.fixture
-def wayward(tmp_path, monkeypatch):
+def wayward(install):
     """Installs the adapter as any package would, and gives a maker of [bench] tables."""
-    info = tmp_path / "site/wayward-1.dist-info"
-    info.mkdir(parents=True)
-    (info / "METADATA").write_text("Name: wayward\nVersion: 1\n")
-    (info / "entry_points.txt").write_text(
-        "[biorig.adapters]\n"
-        "wayward = tests.runner.plugins:Wayward\n"
-        "broken = no_such_module:Adapter\n"
+    install(
+        "wayward",
+        adapters={"wayward": "tests.runner.plugins:Wayward", "broken": "no_such_module:Adapter"},
     )
-    monkeypatch.syspath_prepend(info.parent)
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(info.parent), str(ROOT)]))
     Wayward.calls.clear()
 
     def bench(options=None, **does):

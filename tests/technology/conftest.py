@@ -1,20 +1,11 @@
-import os
-
 import pytest
 import tomli_w
 
-from tests.lab import ROOT
-
 
 @pytest.fixture
-def technology(lab, monkeypatch):
+def technology(lab, install):
     """Installs the toy matcher, and gives a writer of an evaluation with one technology TEST."""
-    info = lab.folder / "site/toy-1.dist-info"
-    info.mkdir(parents=True)
-    (info / "METADATA").write_text("Name: toy\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[biorig.matchers]\ntoy = tests.technology.toy:Toy\n")
-    monkeypatch.syspath_prepend(info.parent)
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(info.parent), str(ROOT)]))
+    install("toy", matchers={"toy": "tests.technology.toy:Toy"})
 
     def write(*criteria, images=None, corpus=None, test=None, profile=None, **keys):
         for subject, samples in (images or {}).items():
