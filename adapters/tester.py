@@ -8,9 +8,14 @@ from harness.ports import Adapter, BenchFault, Undecided
 FAULT = "the bench failed, or the wrong thing was presented (VOID)"
 
 
-async def ask(adapter: Adapter[Any], question: str, choices: Mapping[str, str]) -> str:
-    """A slow tester must not pass for a healthy TOE that gave no decision."""
-    adapter.waits_for_tester = True
+async def ask(
+    adapter: Adapter[Any], question: str, choices: Mapping[str, str], timed: bool = False
+) -> str:
+    """A slow tester must not pass for a healthy TOE that gave no decision, so no time runs.
+
+    `timed` is for an adapter whose time-outs are meant for the tester.
+    """
+    adapter.waits_for_tester = not timed
     try:
         answer = await adapter.presenter.ask(question, choices)
     finally:
@@ -20,11 +25,12 @@ async def ask(adapter: Adapter[Any], question: str, choices: Mapping[str, str]) 
     return answer
 
 
-async def enrol(adapter: Adapter[Any], how: str) -> Undecided | None:
+async def enrol(adapter: Adapter[Any], question: str, timed: bool = False) -> Undecided | None:
     choices = {"y": "it enrolled", "n": "it could not enrol (ERROR)", "f": FAULT}
-    answer = await ask(adapter, f"{how} Did it work?", choices)
+    answer = await ask(adapter, question, choices, timed)
     return None if answer == "y" else Undecided("the TOE could not enrol")
 
 
-async def remove(adapter: Adapter[Any], how: str) -> bool:
-    return await ask(adapter, how, {"y": "it is deleted", "n": "it was not there"}) == "y"
+async def remove(adapter: Adapter[Any], question: str, timed: bool = False) -> bool:
+    choices = {"y": "it is deleted", "n": "it was not there"}
+    return await ask(adapter, question, choices, timed) == "y"

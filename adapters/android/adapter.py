@@ -88,7 +88,7 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
     async def enrol(self, request: Request) -> Enrolled | Undecided:
         how = f"Enrol one {self.options.modality} of theirs, in the phone's settings."
         with on_the_bench():
-            failure = await tester.enrol(self, how) if self._has_tester else None
+            failure = await tester.enrol(self, f"{how} Did it work?") if self._has_tester else None
             self._cleared = None
             match await self._enrolled(), failure:
                 case 1, None:

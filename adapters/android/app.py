@@ -84,7 +84,7 @@ class AndroidAppAdapter(PhoneAdapter[AndroidAppOptions]):
             result = await self.verify(request)
             failure = result if isinstance(result, Undecided) else None
         else:
-            failure = await tester.enrol(self, "Enrol them in the app.")
+            failure = await tester.enrol(self, "Enrol them in the app. Did it work?")
         return failure or Enrolled(request.pseudonym)
 
     async def verify(self, request: Request) -> Decision | Undecided:

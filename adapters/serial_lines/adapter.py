@@ -89,7 +89,7 @@ class SerialLinesAdapter(OverhearingAdapter[SerialLinesOptions]):
             failure = await self._follow_enrolment(request)
         else:
             naming = f" as {self._enrolling}" * self.options.names_references
-            failure = await tester.enrol(self, f"Enrol them on the TOE{naming}.")
+            failure = await tester.enrol(self, f"Enrol them on the TOE{naming}. Did it work?")
         # An entry in the vault, though empty, is how a number is known to be taken after a restart.
         return failure or Enrolled(self._enrolling, b"" if self.options.numbers else None)
 

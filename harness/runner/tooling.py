@@ -4,11 +4,8 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from harness.errors import BadInput
-from harness.method.schema import any_spelling
 from harness.ports import (
     WIRING,
-    Adapter,
-    AdapterOptions,
     BenchFault,
     Decision,
     Enrolled,
@@ -17,6 +14,7 @@ from harness.ports import (
     Seconds,
     Undecided,
 )
+from harness.ports.relayed import RelayedAdapter, RelayedOptions
 from harness.runner.screen import Kind, Prompt, ScreenOptions, ScreenPresenter
 
 Word = Literal["accepted", "rejected", "enrolled", "removed", "absent", "error", "fault"]
@@ -50,25 +48,19 @@ class Observation:
             raise BadInput("as_somebody_else: it goes with the result accepted")
 
 
-class ToolingOptions(AdapterOptions):
+class ToolingOptions(RelayedOptions):
     timeout_s: Seconds = 300
     device_timeout_s: Annotated[Seconds, WIRING] = 300
-    # It only opens or not; it says whom it found; or it is told whom to check.
-    mode: Annotated[Literal["unlocks", "identifies", "verifies"], any_spelling()] = "unlocks"
-    flags_attacks: bool = False
     simulated: bool = False  # the tooling drives no real TOE
 
 
-class ToolingAdapter(Adapter[ToolingOptions]):
+class ToolingAdapter(RelayedAdapter[ToolingOptions]):
     schema = ToolingOptions
 
     def __init__(self, options: ToolingOptions) -> None:
         # No ATTEMPT begins, and so no time runs, until the tooling asks for it.
         self._screen = ScreenPresenter(ScreenOptions(confirm_each=True), None)
         super().__init__(options, self._screen)
-        self.holds_one = options.mode == "unlocks"
-        self.identifies = options.mode == "identifies"
-        self.flags_attacks = options.flags_attacks
 
     async def check(self) -> None:
         raise Pause("the tooling posted no outcome in time")  # which says nothing about the TOE
