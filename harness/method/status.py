@@ -156,6 +156,13 @@ class TestStatus:
     technology: TechnologyStatus | None = None  # of a technology TEST that has begun
 
     @property
+    def limits_in_force(self) -> list[LimitCount]:
+        """The limit on decided SETTINGs has a default, even where nothing can decide one."""
+        if any(setting.limits for setting in self.settings):
+            return self.limits
+        return [limit for limit in self.limits if not limit.name.startswith("max_settings_")]
+
+    @property
     def verdict_in_words(self) -> str:
         """A Phase 3 verdict is never shown to a person without its meaning."""
         return f"{self.verdict} ({self.meaning})" if self.meaning else self.verdict

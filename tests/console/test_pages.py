@@ -118,6 +118,15 @@ async def test_a_phase_3_verdict_has_its_meaning_and_the_toes_colour(serve):
     assert shown == [("good", "NON_MATCH"), ("bad", "MATCH"), ("good", "MATCH")]
 
 
+async def test_a_limit_on_settings_is_shown_only_where_one_can_be_decided(serve):
+    served = await serve()
+    await served.tester.begin(mated(), attack(controls=0, max_setting_matches=1))
+    await served.tester.ended()
+    page = words(await get(served, "viewer", E))
+    assert "max_settings_pass" in page
+    assert "max_settings_fail" not in page
+
+
 async def test_an_operator_cannot_tell_an_attack_from_a_bona_fide_case(serve):
     served = await serve()
     await served.tester.begin(mated(), attack(controls=0), profile={"operator": True})
@@ -173,6 +182,8 @@ async def test_a_technology_test_is_shown_and_a_vendors_scores_are_marked(serve,
     await served.tester.ended()
     page = words(await get(served, "viewer", E))
     assert "The vendor supplied the scores of: t." in page
+    assert "Its scores were supplied by the vendor" in page
+    assert "Samples" not in page
     assert "Mated scores 4 Non-mated scores 12" in page
     assert "FMR: 0% (0 of 12) at most 10%" in page
     for tab in "attempts", "crew", "changes", "bench", "report":

@@ -114,7 +114,7 @@ def _limits(test: Test, status: TestStatus) -> list[Block]:
             Column("Set at", 10, numeric=True),
             Column("", 16),
         ],
-        [*rows, *(row("whole TEST", limit) for limit in status.limits)],
+        [*rows, *(row("whole TEST", limit) for limit in status.limits_in_force)],
         f"Each SUBJECT in each SETTING is held to {each}." * bool(each),
     )
 
