@@ -1,6 +1,6 @@
 """Simulated people: what a presentation yields, and how it scores against a reference.
 
-Every draw is a hash of the seed and the ATTEMPT's place, so a resumed run equals an unbroken one.
+Every draw is a hash of the seed and the ATTEMPT's place, so resuming changes no result.
 """
 
 import struct

@@ -1,1 +1,1 @@
-"""Reading what users bring. Each error names the file, the place and the cure."""
+"""Reading what users bring. An error says where the fault is, and how to mend it."""

@@ -41,7 +41,7 @@ class Setting(Schema):
 class AttackSetting(Setting):
     species: Name | None = None
     attack_potential: AttackPotential | None = None
-    # On a TOE with several modalities, what each one gets.
+    # What is presented to each modality, if the TOE has more than one.
     modalities: dict[Name, Annotated[Offering, any_spelling()]] = Field(default_factory=dict)
 
     @property

@@ -44,7 +44,7 @@ class Enrolments:
             self._hold(subject, attempt.reference)
             self.since[subject] = attempt.at
         elif subject in self.rank:
-            self.stuck = True  # only a first enrolment can be an FTE
+            self.stuck = True  # who has enrolled once is never an FTE
         else:
             self.failed[subject] = attempt
 

@@ -28,7 +28,7 @@ class Profile(Schema):
 
     @property
     def run_order(self) -> list[Test]:
-        """Phase 2 comes before Phase 3 (5.2), each in profile order."""
+        """By phase (5.2), and within one as the profile lists them."""
         return sorted(self.test, key=lambda test: test.phase)
 
     def enrolment_attempts(self, test: Test) -> int:

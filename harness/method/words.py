@@ -37,7 +37,7 @@ class Staff(StrEnum):
     """In what role someone acts."""
 
     TESTER = "tester"  # works at the bench
-    OPERATOR = "operator"  # is part of the TOE, and rules on transactions (3.2.8)
+    OPERATOR = "operator"  # rules on transactions, on the TOE's behalf (3.2.8)
     EVALUATOR = "evaluator"  # answers for the result
 
 

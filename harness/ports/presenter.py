@@ -28,7 +28,7 @@ class Cue:
     max_attempts: int
     voids: int  # how many ATTEMPTs were already VOID at this place
     artefact: str | None = None  # its id in the register
-    # On a TOE with several modalities, what each of those that this cue is for gets.
+    # What is presented to each of this cue's modalities, if the TOE has more than one.
     modalities: Mapping[str, Offering] = field(default_factory=dict)
 
 

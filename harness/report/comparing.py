@@ -1,4 +1,4 @@
-"""An evaluation beside others of its TOE, so that running until it passes shows."""
+"""An evaluation beside others of its TOE, which reveals a lab that tries again for a PASS."""
 
 import re
 from collections.abc import Iterator

@@ -53,7 +53,7 @@ class Screen:
     cue: Cue | None = None
     task: str = ""
     count: str = ""
-    # On a TOE with several modalities: what each gets, or those that are to be presented now.
+    # Only for a multimodal TOE: what each modality gets, or those that are to be presented now.
     offerings: dict[str, str] = field(default_factory=dict)
     phase: Literal["wait", "present", "lift"] = "wait"
     prompt: Prompt | None = None

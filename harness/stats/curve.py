@@ -20,7 +20,7 @@ class Det(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """Of similarities: a score at or above the threshold matches."""
+    """Of similarities: the threshold is the lowest score that matches."""
 
     mated: Floats  # rising, and finite
     non_mated: Floats
@@ -72,7 +72,7 @@ class Curve:
         )
 
     def eer(self) -> float:
-        """Where the line through successive (FMR, FNMR) points meets the diagonal."""
+        """Where FMR equals FNMR, interpolated linearly between the two nearest thresholds."""
         threshold = self.eer_threshold()
         return float(on_diagonal(self.rates(threshold), self.rates(self._above(threshold))))
 

@@ -10,7 +10,7 @@ MUST_AGREE = 4
 
 
 def agrees(algorithm: Algorithm, band: Synthetic) -> bool:
-    """In both rates. The band's ends are included, so a real rate of zero agrees only with zero."""
+    """In both rates. The band's ends are included, and around a real rate of 0 it holds just 0."""
     low, high = Fraction(str(band.at_least)), Fraction(str(band.at_most))
     pairs = (
         (algorithm.real_fnmr, algorithm.synthetic_fnmr),

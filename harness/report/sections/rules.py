@@ -45,7 +45,7 @@ def decision_rules(profile: Profile, level: Level) -> Iterator[Stated]:
     if tests:
         yield from _of_trials(profile)
     if profile.technology_test:
-        yield "A corpus must be representative of the target population.", "6.2"
+        yield "A corpus has to reflect the people who will use the TOE.", "6.2"
     if any(test.phase == 2 for test in tests):
         yield "A Phase 2 TEST that reaches a limit is FAIL.", "4.2.2"
     if profile.technology_test or any(test.criteria for test in tests):
@@ -63,7 +63,7 @@ def decision_rules(profile: Profile, level: Level) -> Iterator[Stated]:
     if any(test.controls for test in tests):
         yield "A resisted attack counts only between two bona fide controls that matched.", None
     yield (
-        "The product is FAIL if a Phase 2 TEST that is not extended is FAIL, if it is vulnerable "
+        "The product is FAIL if it fails a Phase 2 TEST, extended ones apart, if it is vulnerable "
         "within the attack potential, or if an evaluator upholds a point against it.",
         None,
     )
@@ -78,7 +78,7 @@ def decision_rules(profile: Profile, level: Level) -> Iterator[Stated]:
 
 
 def _of_trials(profile: Profile) -> Iterator[Stated]:
-    yield "ATTEMPTs repeat on ERROR. MAX_ATTEMPTS of those make the TRIAL an ERROR.", "4.2.1"
+    yield "ATTEMPTs repeat on ERROR. At MAX_ATTEMPTS, the TRIAL ends as an ERROR.", "4.2.1"
     yield (
         "An ATTEMPT in which the bench failed is VOID. It is made again, and enters no rate.",
         None,

@@ -32,8 +32,7 @@ def overview(report: Report, lab: LabFile | None) -> Iterator[Block]:
             ]
             for test in report.status.tests
         ),
-        "In Phase 3, PASS means that the attack worked (3.2.9). Colour follows what is good for "
-        "the TOE.",
+        "In Phase 3, PASS means that the attack worked (3.2.9). Green is in the TOE's favour.",
     )
     for section in lab.section if lab else ():
         yield Heading(section.title)
@@ -113,7 +112,7 @@ def method(report: Report, profile: Profile) -> Iterator[Block]:
             ("Modality", profile.modality),
             ("Level of assurance", report.status.level),
             ("Attack potential to resist", profile.max_attack_potential or NOT_STATED),
-            ("Not covered", "Phase 1, the particulars of ISO/IEC 19795-9, and injection attacks"),
+            ("Not covered", "Phase 1, injection attacks, and ISO/IEC 19795-9 on mobile devices"),
         ]
     )
     yield from table(
