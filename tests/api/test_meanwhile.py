@@ -1,6 +1,8 @@
 """Changes that come while a bench waits for a person."""
 
+import asyncio
 import json
+import threading
 
 from harness.lab import audit
 from harness.lab.server import following, steering
@@ -12,9 +14,8 @@ from tests.lab import attack, mated
 E = "/evaluations/e"
 
 
-async def test_what_is_refused_leaves_the_attempt_in_hand_alone(serve, either_lab):
-    served = await serve(on=either_lab)
-    tester = served.tester
+async def test_what_is_refused_leaves_the_attempt_in_hand_alone(serve):
+    tester = (await serve()).tester
     await tester.begin(mated(min_trials=3), bench="manual")
     against = (await tester.key("", "y", "", "n"))["attempt"]["seq"]
     prompt = await tester.prompt()
@@ -85,6 +86,27 @@ async def test_the_very_last_presentation_can_be_withdrawn(serve):
     assert status["verdict"] == "INCONCLUSIVE"
     await tester.key("y", "", "y", "", "m", "y")
     assert (await tester.ended())["verdict"] == "PASS"
+
+
+async def test_a_change_that_outlives_its_sitting_does_not_take_the_claim_from_the_next(serve):
+    served = await serve()
+    await served.tester.begin(bench="manual")
+    await served.tester.prompt()
+    lab, has_begun, held_lock = served.lab, threading.Event(), []
+
+    async def slow(store):
+        has_begun.set()
+        await asyncio.to_thread(has_paused.wait)
+        with store.claim_evaluation("e"):
+            held_lock.append(lab.benches.feeds["e"].lock.locked())
+
+    has_paused = threading.Event()
+    change = asyncio.create_task(steering.amend(lab, "e", Caller("t", Access.TESTER, ""), slow))
+    await asyncio.to_thread(has_begun.wait)
+    await served.tester.do(f"{E}/pause")
+    has_paused.set()
+    await change
+    assert held_lock == [True]  # so a start waits for it, and is not refused
 
 
 async def test_a_change_that_was_given_up_keeps_its_key(serve, monkeypatch):

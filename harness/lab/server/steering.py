@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from harness.errors import BadInput, NotAllowed
 from harness.lab import amending, privacy, revising, running
 from harness.lab.amending import Why
-from harness.lab.holding import Record, reading
+from harness.lab.holding import POLL_S, Record, reading
 from harness.lab.issuing import Issue
 from harness.lab.reasons import for_the_journal
 from harness.lab.results import is_being_run
@@ -18,8 +18,8 @@ from harness.lab.server import documents, reports
 from harness.lab.server.access import Caller
 from harness.lab.server.lab import Lab
 from harness.lab.server.refusals import NotFound, Unsettled
-from harness.lab.server.rehearsing import rehearse
 from harness.lab.server.sitting import Booking, Sitting
+from harness.lab.server.stages import RunEnded, rehearse, through_the_run
 from harness.method.product import judge
 from harness.runner.visit import Visit
 from harness.store import placements
@@ -28,6 +28,7 @@ from harness.store.store import Store
 T = TypeVar("T")
 Action = Callable[[Store], Coroutine[Any, Any, T]]  # a use case that lacks only its store
 
+LOOKS = 6  # at a claim, since whoever else looks at it holds it for that moment
 OPENING_S = 20  # after this, a start is answered although the device has not opened yet
 PATIENCE_S = 45  # for a run to end its ATTEMPT; above the usual time-out of one
 
@@ -108,19 +109,18 @@ async def bench_of(lab: Lab, id_: str) -> str:
 
 
 async def _refuse_elsewhere(lab: Lab, id_: str) -> None:
-    if await asyncio.to_thread(is_being_run, lab.journal(id_)):
-        raise NotAllowed(f"another program is working on {id_!r}; pause it, and try again")
+    for _ in range(LOOKS):
+        if not await asyncio.to_thread(is_being_run, lab.journal(id_)):
+            return
+        await asyncio.sleep(POLL_S)
+    raise NotAllowed(f"another program is working on {id_!r}; pause it, and try again")
 
 
-async def _checked(
-    lab: Lab, id_: str, why: Why, person: str | None = None, unless_ended: bool = False
-) -> str:
+async def _checked(lab: Lab, id_: str, why: Why, person: str | None = None) -> str:
     """The reason as the journal will have it. Asked first, so that a slip stops no sitting."""
 
     def check() -> str:
         with reading(id_, lab.store) as record:
-            if unless_ended and record.evaluation.has_ended:
-                raise NotAllowed(f"{id_!r} is already {record.evaluation.state}")
             if person is not None:
                 record.names.person(person)
             return why.stamp(record)["reason"]
@@ -140,12 +140,13 @@ async def pause(lab: Lab, id_: str, caller: Caller, reason: str) -> None:
 
 async def abort(lab: Lab, id_: str, caller: Caller, reason: str) -> None:
     """It ends at once. Its references are removed when its bench is free."""
-    await _checked(lab, id_, why := caller.why(reason), unless_ended=True)
+    action = partial(running.record_abort, id_, why=caller.why(reason))
+    await _rehearse(lab, id_, action)
     removing = Visit(caller.actor, present=())
     async with lab.benches.feeds[id_].lock:
         async with lab.benches.aside(id_, "it is being aborted", caller.actor, removing):
             await _refuse_elsewhere(lab, id_)
-            await _changing(lab, id_, partial(running.record_abort, id_, why=why))
+            await _changing(lab, id_, action)
         await _clear_toe(lab, id_, caller)
 
 
@@ -219,13 +220,16 @@ async def amend(
         sitting = lab.benches.sittings.get(id_)
         return not (sitting and sitting.record) or interrupts(sitting)
 
-    async with lab.benches.feeds[id_].lock:
-        if is_in_the_way():
-            await _rehearse(lab, id_, action)
-        if is_in_the_way():  # still
-            async with lab.benches.aside(id_, "for an amendment", caller.actor):
-                return await _changing(lab, id_, action)
-    return await _changing(lab, id_, action)
+    while True:
+        async with lab.benches.feeds[id_].lock:
+            if is_in_the_way():
+                await _rehearse(lab, id_, action)
+            if is_in_the_way():  # still
+                async with lab.benches.aside(id_, "for an amendment", caller.actor):
+                    return await _changing(lab, id_, action)
+        with suppress(RunEnded):
+            return await _changing(lab, id_, partial(through_the_run, action))
+        await asyncio.sleep(POLL_S)
 
 
 async def _rehearse(lab: Lab, id_: str, action: Action[T]) -> None:
