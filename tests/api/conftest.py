@@ -1,9 +1,17 @@
+import os
+
 import pytest
 
 from tests.api.served import Served
 from tests.store.databases import PostgresLab, postgres
 
 __all__ = ["postgres"]
+
+
+@pytest.fixture
+def lab(lab, request):
+    """With API_STORE=postgresql, every test here is on that database."""
+    return _on(os.environ.get("API_STORE", "sqlite"), lab, request)
 
 
 @pytest.fixture
@@ -22,6 +30,10 @@ async def serve(lab):
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def either_lab(request, lab):
-    if request.param == "sqlite":
+    return _on(request.param, lab, request)
+
+
+def _on(database, lab, request):
+    if database == "sqlite":
         return lab
     return PostgresLab(lab.folder, request.getfixturevalue("postgres").new_database())
