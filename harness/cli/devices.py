@@ -1,5 +1,6 @@
-"""The commands that look at a bench before an evaluation does."""
+"""The commands that look at a bench, or stand in for one, outside any evaluation."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,7 +23,7 @@ def devices(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """List what is attached, and what is in the way of using it."""
+    """List the attached devices, and anything that keeps biorig from them."""
     from harness.cli import export, sitting
     from harness.lab.devices import attached, probe
 
@@ -54,3 +55,28 @@ def _show_probe(probed: "Probe") -> None:
     if probed.room is not None:
         print(f"room: {probed.room} more references")
     print("health check: answered" if probed.healthy else f"health check failed: {probed.problem}")
+
+
+@app.command()
+def simulate(
+    kind: Annotated[str, typer.Argument(metavar="KIND", help="Such as ef01.")],
+    options: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="An option of [bench.simulator]."),
+    ] = None,
+    subject: Annotated[str, typer.Option(metavar="ID", help="Who keeps presenting.")] = "S01",
+    memory: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep references here between starts.")
+    ] = None,
+) -> None:
+    """Serve a simulator until stopped. The first line of output is its address."""
+    from harness.cli import sitting
+    from harness.lab.simulating import simulate
+
+    async def serve(control: sitting.Control) -> None:
+        with simulate(kind, options or (), subject=subject, memory=memory) as address:
+            print(address, flush=True)
+            print(f"A SIMULATED {kind} is serving. Ctrl-C stops it.", file=sys.stderr)
+            await control.stopping.wait()
+
+    sitting.sit(serve)
