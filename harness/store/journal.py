@@ -78,6 +78,12 @@ class Journal:
             body = connection.execute(query).scalar() if 0 < seq < 2**31 else None
         return chain.decode(seq, body) if body else None
 
+    def pick(self, seqs: Sequence[int]) -> dict[int, Event]:
+        """Like `find`, it leaves the chain unchecked."""
+        chosen = events.c.evaluation == self.key, events.c.seq.in_(seqs)
+        query = select(events.c.seq, _BODY).where(*chosen)
+        return {seq: chain.decode(seq, body) for seq, body in self.store.rows(query)}
+
     def find(self, kind: type[EventT], newest_first: bool = False) -> Iterator[tuple[int, EventT]]:
         """The events of one kind, picked by the database. Use it beside a `read`."""
         start = b'{"event":"%s"' % str(kind.__struct_config__.tag).encode()

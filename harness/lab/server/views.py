@@ -16,7 +16,6 @@ from harness.method.events import Attempt
 from harness.method.log import Entry
 from harness.method.progress import SettingProgress
 from harness.method.words import Consent, Outcome, Role
-from harness.store.picking import pick
 
 
 @dataclass(frozen=True)
@@ -138,7 +137,7 @@ def attempts(
             and wanted.outcome in (None, Outcome.VOID if seqs[at] in withdrawals else outcome)
         )
         picked = list(islice(matching, limit + 1))
-        events = pick(fold.journal, picked[:limit])
+        events = fold.journal.pick(picked[:limit])
         records = [_record(fold, seq, events[seq], ids) for seq in picked[:limit]]
     return AttemptPage(records, picked[limit - 1] if len(picked) > limit else None)
 
