@@ -85,7 +85,7 @@ def test_profiles_and_tokens(lab):
     assert check(lab.folder / "profile.toml").profile == "Modelled on FIDO BioLevel 2"
     follow(lab, "docs/profiles.md", "biorig profiles --schema")
     assert "modality" in json.loads((lab.folder / "profile.schema.json").read_text())["properties"]
-    assert "Tess Ter" in follow(lab, "docs/server.md", "biorig token")
+    assert "the tester" in follow(lab, "docs/server.md", "biorig token", NAME="'the tester'")
 
 
 def test_a_fusion_is_fitted_on_a_pilot_and_scores_are_read(lab):

@@ -11,20 +11,16 @@ from tests.test_docs import blocks
 
 
 @pytest.fixture
-def user(tmp_path):
-    """With the guide's package, laid out as installing it would."""
-    user = User(tmp_path, "gate")
+def user(tmp_path, install):
+    """With the guide's package installed."""
     (project,) = (tomllib.loads(text) for text in blocks("docs/plug-ins.md", "toml"))
+    groups = project["project"]["entry-points"].items()
+    site = install("gate", **{group.removeprefix("biorig."): names for group, names in groups})
     modules = project["tool"]["setuptools"]["py-modules"]
     for module, code in zip(modules, blocks("docs/plug-ins.md", "python"), strict=True):
-        (tmp_path / f"{module}.py").write_text(code)
-    (info := tmp_path / "biorig_gate-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: biorig-gate\nVersion: 1\n")
-    groups = project["project"]["entry-points"].items()
-    (info / "entry_points.txt").write_text(
-        "".join(f"[{group}]\ngate = {names['gate']}\n" for group, names in groups)
-    )
-    user.environment["PYTHONPATH"] = str(tmp_path)
+        (site / f"{module}.py").write_text(code)
+    user = User(tmp_path, "gate")
+    (tmp_path / "gate_sdk.py").rename(site / "gate_sdk.py")
     return user
 
 
