@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test soak lint bench pins
+.PHONY: demo test soak lint bench bench-clock pins
 
 demo: .venv/has-biorig
 	$(BIN)/biorig demo
@@ -22,12 +22,24 @@ lint: .venv/has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/has-bench | .venv/peers
-	$(BIN)/python benchmarks/throughput.py
-	$(BIN)/python benchmarks/commands.py
+LABORATORY := build/laboratory
+
+# These do not go by the clock, and so can share the machine.
+bench: bench-clock | .venv/peers
+	$(BIN)/python benchmarks/commands.py $(LABORATORY)
 	$(BIN)/python benchmarks/scores.py .venv/peers/bin/python
 	$(BIN)/python benchmarks/intervals.py
-	$(BIN)/python benchmarks/serving.py
+
+# These go by the clock, and need an idle machine. POSTGRES is the URL of a scratch database.
+bench-clock: .venv/has-bench
+	$(BIN)/python benchmarks/laboratory.py $(LABORATORY)
+	$(BIN)/python benchmarks/throughput.py
+	$(BIN)/python benchmarks/stores.py
+	$(BIN)/python benchmarks/pages.py $(LABORATORY)
+	$(BIN)/python benchmarks/prompts.py
+	$(BIN)/python benchmarks/serving.py --seconds 10
+	$(if $(POSTGRES),$(BIN)/python benchmarks/serving.py --seconds 10 --store $(POSTGRES))
+	$(if $(POSTGRES),$(BIN)/python benchmarks/stores.py $(POSTGRES))
 	$(BIN)/python benchmarks/cross_comparison.py ../shared/data/images/fvc2002-setB
 
 # The peers for scores have an environment of their own, since one of them pins an old numpy.
