@@ -29,6 +29,7 @@ async def amend(
     setup = file if isinstance(file, Setup) else load(Path(file))
     with Store(store) as opened, holding(journal_of(opened, setup.file.id)) as record:
         evaluation = record.evaluation
+        setup = setup.as_begun(evaluation.profile)
         comparison = Comparison(setup, evaluation, record.who)
         # Nothing is left by which to know an erased person's row, so it would bring them back.
         unnamed = [row.id for row in comparison.recruits if row.id not in add]

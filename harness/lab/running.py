@@ -73,7 +73,7 @@ async def run(
         bench = Bench(setup.wiring.adapter, control or Control(), setup.wiring.witness)
         if journal := opened.journal(setup.file.id):
             record = stack.enter_context(holding(journal))
-            recorder = _catch_up(setup, record, tester)
+            recorder = _catch_up(setup.as_begun(record.evaluation.profile), record, tester)
             people = None if present is None else record.names.people(present)
             await recorder.commit()
             connect(stack, bench, setup.wiring, opened.simulator_memory(journal.id))

@@ -1,6 +1,6 @@
 """An evaluation as its files define it: all read and checked, and nothing written."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.errors import BadInput
@@ -9,6 +9,7 @@ from harness.files.crew import CrewRow, read_crew
 from harness.files.evaluation import (
     NO_BENCH,
     EvaluationFile,
+    bundled_profiles,
     find_profile,
     read_evaluation,
     read_profile,
@@ -53,6 +54,16 @@ class Setup:
             shares = make_up(self.profile.quota, people)
             cautions += [f"Outside its quota: {s.in_words}." for s in shares if not s.is_met]
         return cautions
+
+    def as_begun(self, frozen: Profile) -> "Setup":
+        """A bundled profile may be revised by a later biorig. An evaluation keeps its own."""
+        name = self.file.profile
+        is_bundled = bool(name) and find_profile(name, self.path) == bundled_profiles().get(name)
+        return (
+            replace(self, profile=frozen)
+            if is_bundled and frozen.name == self.profile.name
+            else self
+        )
 
     def refuse_too_few(self) -> None:
         """At the start only: later, people may leave."""

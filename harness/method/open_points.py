@@ -64,7 +64,7 @@ def _corpus_failures_to_enrol(tests: list[TestStatus]) -> Iterator[OpenPoint]:
 
 
 def _top_ups(evaluation: Evaluation) -> Iterator[OpenPoint]:
-    question = "This TEST was topped up, and nothing in it bounds ERRORs. Is that acceptable?"
+    question = "TRIALs were added, and no limit of this TEST counts ERRORs. Is that acceptable?"
     for test, progress in evaluation.tests.items():
         for seq in progress.top_ups:
             if not _bounds_errors(progress.test):

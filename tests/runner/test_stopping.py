@@ -168,3 +168,20 @@ def test_a_second_ctrl_c_gets_past_a_reader_that_has_stalled(lab):
             run.send_signal(signal.SIGINT)
             time.sleep(0.5)
     assert (lab.status().state_reason, lab.status().tests[0].void) == ("Ctrl-C", 0)
+
+
+async def test_an_upgrade_that_revises_a_bundled_profile_leaves_a_run_its_own(lab, monkeypatch):
+    def bundle(min_trials, name="Test"):
+        lab.write(mated(min_trials=min_trials), words="match " * 3, profile={"name": name})
+        (lab.folder / "profile.toml").rename(lab.folder / "bundled.toml")
+        lab.file.write_text(lab.file.read_text().replace("profile.toml", "bundled"))
+
+    monkeypatch.setattr("harness.files.evaluation.resources.files", lambda _: lab.folder)
+    bundle(2)
+    await lab.run_until(2)
+    bundle(3, "Another")
+    with pytest.raises(BadInput, match="name was 'Test'"):
+        await lab.run()
+    bundle(3)
+    status = await lab.run()
+    assert (status.state, status.trials_done) == ("finished", 2)
