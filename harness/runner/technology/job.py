@@ -136,6 +136,7 @@ class TechnologyJob:
                 )
                 await self._commit()
             due = [(n, each) for n, each in enumerate(probes) if n not in self._progress.scored]
+            due.reverse()  # where blocks grow, the small ones come last, so no core waits long
             async for number, block in crossing.score(due, every_pair):
                 await self._keep(number, block)
         enrolments = [
