@@ -226,3 +226,12 @@ async def test_a_flawless_toe_does_not_fail_because_people_came_apart(lab):
         await lab.do("top_up", test="others", setting="k", subject=subject, trials=2)
         status = await lab.run()
     assert status.tests[0].verdict == "PASS"
+
+
+def test_the_options_of_a_visit(lab):
+    settings = [{"id": "k", "conditions": [{"name": "lux", "at_most": 9}]}]
+    lab.write(attack(settings=settings, controls=0), words="match non_match")
+    visit = "--practice", "1", "--condition", "lux=5", "--attacker", "second tester"
+    assert lab.cli("run", lab.file, *visit).returncode == 0
+    made = [(a.role, a.attacker) for a in lab.attempts()][1:]
+    assert made == [("practice", None), ("trial", "second tester")]
