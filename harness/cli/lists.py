@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING, BinaryIO
 
+from harness.cli.plain import plain
 from harness.method.outstanding import IN_WORDS, Outstanding
 
 if TYPE_CHECKING:
@@ -70,9 +71,8 @@ def _aside(found: "Overview") -> Iterator[str]:
 
 def attempts(records: Iterator["AttemptRecord"], out: BinaryIO) -> None:
     for each in records:
-        # A reason may be a device's own words, which must not steer the terminal.
         line = f"{each.seq:>6}  {each.started_at:%Y-%m-%d %H:%M:%S}  {_attempt(each)}"
-        out.write(f"{''.join(filter(str.isprintable, line))}\n".encode())
+        out.write(f"{plain(line)}\n".encode())
 
 
 def _attempt(each: "AttemptRecord") -> str:

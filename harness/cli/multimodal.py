@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from harness.cli.options import Json, Store
+from harness.cli.plain import plain
 from harness.errors import BadInput
 from harness.lab import DEFAULT_STORE
 
@@ -39,8 +40,8 @@ def multimodal(
         print("Scores:", *lab.export_scores(ids[0], store, out=scores), file=sys.stderr)
     if as_json:
         export.as_json(found)
-    else:  # a device's own words must not steer the terminal
-        print("\n".join("".join(filter(str.isprintable, line)) for line in _lines(found)))
+    else:
+        print("\n".join(map(plain, _lines(found))))
 
 
 def _lines(found: "Summary") -> Iterator[str]:

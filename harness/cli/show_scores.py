@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from msgspec import json
 
+from harness.cli.plain import plain
+
 if TYPE_CHECKING:
     from harness.stats.bounds import Interval
     from harness.stats.figures import Figures, OperatingPoint
@@ -134,8 +136,7 @@ def _named(found: Mapping[str, "Figures"]) -> list[dict[str, object]]:
 
 
 def _say(*lines: str) -> None:
-    """Names from a file must not steer the terminal."""
-    print("\n".join("".join(filter(str.isprintable, line)) for line in lines))
+    print("\n".join(map(plain, lines)))
 
 
 def _as_json(document: object) -> None:

@@ -56,7 +56,6 @@ def take(news: News, record: Record, recorder: Recorder) -> None:
         recorder.note(event, admit)
     if news.entries:
         journal = record.journal
-        with journal.store.connection() as connection:
-            keys = vault.keys(connection, journal.key)
+        keys = journal.store.person_keys(journal)
         journal.attach(*vault.sealing(journal.key, keys, news.entries))
         record.who.update((entry.pseudonym, entry.particulars) for entry in news.entries)

@@ -29,7 +29,7 @@ def pictured(report: bytes) -> Sequence[str]:
 
 def keep(journal: Journal, seq: int, files: Mapping[str, bytes]) -> None:
     """They go to disk with event `seq`, which issues them."""
-    sealed, keys = dict(files), _keys(journal)
+    sealed, keys = dict(files), journal.store.person_keys(journal)
     for person in pictured(files[JSON]):
         sealed |= {
             n: vault.encrypt(keys[person], data, n) for n, data in sealed.items() if n != JSON
@@ -49,14 +49,9 @@ def kept(journal: Journal, seq: int, issued: Issued) -> dict[str, bytes]:
     files = {name: reports.read(journal, seq, name) or b"" for name in issued.files}
     plain = checked({JSON: files.pop(JSON, b"")})
     people = pictured(plain[JSON])
-    keys = _keys(journal) if people else {}
+    keys = journal.store.person_keys(journal) if people else {}
     for person in reversed(people):
         if person not in keys:
             return plain
         files = {name: vault.decrypt(keys[person], data, name) for name, data in files.items()}
     return plain | checked(files)
-
-
-def _keys(journal: Journal) -> dict[str, bytes]:
-    with journal.store.connection() as connection:
-        return vault.keys(connection, journal.key)

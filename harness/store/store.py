@@ -171,6 +171,10 @@ class Store:
         journal.head = head
         return journal
 
+    def person_keys(self, journal: Journal) -> dict[str, bytes]:
+        with self.connection() as connection:
+            return vault.keys(connection, journal.key)
+
     def particulars(self, journal: Journal) -> dict[str, vault.Particulars]:
         with self.connection() as connection:
             return vault.unseal(connection, journal.key, vault.keys(connection, journal.key))

@@ -16,7 +16,7 @@ from harness.method.evaluation import Evaluation
 from harness.method.events import Attempt, Kept, Withdrawn
 from harness.method.quota import by_person
 from harness.method.words import Role
-from harness.store import samples, vault
+from harness.store import samples
 from harness.store.journal import Journal
 
 MAX_IMAGE_BYTES = 64 * MIB
@@ -73,8 +73,7 @@ def of_scenario(test: str, evaluation: Evaluation, journal: Journal) -> Source:
     roster, seated = evaluation.roster, evaluation.tests[test].panel
     kept = {event.attempt for _, event in journal.find(Kept) if event.kind == "sample"}
     kept -= {event.seq for _, event in journal.find(Withdrawn)}
-    with journal.store.connection() as connection:
-        keys = vault.keys(connection, journal.key)
+    keys = journal.store.person_keys(journal)
 
     def read(seq: int) -> bytes:
         with journal.store.connection() as connection:

@@ -1,0 +1,6 @@
+"""Text that is fit for a terminal."""
+
+
+def plain(line: str) -> str:
+    """A device's own words, or names from a file, must not steer the terminal."""
+    return "".join(filter(str.isprintable, line))
