@@ -10,7 +10,7 @@ from harness.lab.setup import Setup
 from harness.method.changes import differences
 from harness.method.evaluation import Evaluation
 from harness.method.events import Actor, Created, Member
-from harness.method.words import Consent
+from harness.method.words import RULES, Consent
 from harness.runner.recorder import now
 from harness.runner.technology.workshop import Workshop
 from harness.store.vault import Entry, Particulars, pseudonym
@@ -34,6 +34,7 @@ def freeze(setup: Setup, by: Actor) -> tuple[Created, list[Entry]]:
         workshop=setup.workshop.frozen(),
         baseline=setup.file.baseline,
         repeat_after_days=setup.file.repeat_after_days,
+        rules=RULES,
     )
     return created, entries
 

@@ -28,6 +28,7 @@ _ALSO_WHEN_ABORTED = (
     events.Reviewed,
     events.Consented,
     events.Erased,
+    events.Struck,
     events.Restored,
     events.Issued,
 )
@@ -105,7 +106,7 @@ def _went_against_toe(evaluation: Evaluation, attempt: events.Attempt) -> bool:
 
 def _refuse_ruling(evaluation: Evaluation, event: events.Ruled) -> None:
     if earlier := evaluation.rulings.get(event.point):
-        NotAllowed.unless(not earlier.upheld, "that point was upheld, which is final")
+        NotAllowed.unless(not earlier[1].upheld, "that point was upheld, which is final")
         NotAllowed.unless(event.upheld, "that point was already accepted")
     else:
         is_open = any(point.id == event.point for point in judge(evaluation).open_points)

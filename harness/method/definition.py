@@ -20,6 +20,7 @@ from harness.method.schema import (
     spelt,
 )
 from harness.method.words import MEASURABLE, Metric, Offering, Presentation
+from harness.stats.bounds import Method
 
 MAX_SETTINGS = 1_000
 
@@ -54,11 +55,16 @@ class AttackSetting(Setting):
         return rating.points if isinstance(rating, Factors) else rating
 
 
+def _renamed(method: Any) -> Any:
+    """Stored profiles know the default method as "person"."""
+    return "cautious" if method == "person" else method
+
+
 class Criterion(Schema):
     metric: Annotated[Metric, any_spelling()]
     at_most: Share
     confidence: Annotated[float, Field(ge=0.5, lt=1), NUMBER] | None = None  # one-sided
-    method: Annotated[Literal["person", "fido"], any_spelling()] = "person"
+    method: Annotated[Method, BeforeValidator(_renamed), any_spelling()] = "cautious"
     seed: Whole = 0  # of FIDO's bootstrap
 
     def is_broken_by(self, value: Fraction, bound: float | None) -> bool:
@@ -67,7 +73,7 @@ class Criterion(Schema):
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
-        if self.method != "person" and not self.confidence:
+        if self.method != "cautious" and not self.confidence:
             raise ValueError("method is how a bound is found; give a confidence, such as 0.8")
         return self
 

@@ -42,6 +42,7 @@ class Evaluation:
         self.updated_at: datetime = created.at
         self.state = State.READY
         self.state_reason: str | None = None
+        self.state_seq: int | None = None
         self.simulated = created.traits.simulated
         self.identity: dict[str, str] | None = None  # the TOE's, when it was first opened
         self.intent: events.Intent | None = None  # an ATTEMPT that has begun and not ended
@@ -49,7 +50,9 @@ class Evaluation:
         self.voids: Counter[Place] = Counter()  # at places that are still due
         self.void_attacks: dict[int, Place] = {}  # by seq: nobody knows if these got through
         self.unasked = UnaskedAccepts()
-        self.rulings: dict[str, events.Ruled] = {}  # on open points, by their id
+        self.rulings: dict[
+            str, tuple[int, events.Ruled]
+        ] = {}  # by their point's id, with their seq
         self.answered = 0  # presentations that the device decided or failed on, enrolment apart
 
     @property
@@ -145,9 +148,9 @@ class Evaluation:
                 NotAllowed.unless(self.intent, "it drops an ATTEMPT that was not begun")
                 self.intent = None
             case events.Paused():
-                self._enter(State.PAUSED, event.reason)
+                self._enter(State.PAUSED, events.words_of(event.reason))
             case events.Aborted():
-                self._enter(State.ABORTED, event.reason)
+                self._enter(State.ABORTED, events.words_of(event.reason))
             case events.Finished():
                 NotAllowed.unless(self.is_complete, "it finishes with TRIALs still due")
                 self._enter(State.FINISHED)
@@ -191,3 +194,4 @@ class Evaluation:
     def _enter(self, state: State, reason: str | None = None) -> None:
         if not self.has_ended:  # later sittings only remove references
             self.state, self.state_reason = state, reason
+            self.state_seq = self.seq + 1 if reason else None

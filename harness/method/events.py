@@ -9,7 +9,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from harness.method.status import Doubt
 from harness.method.words import (
+    Cause,
     Consent,
     Level,
     Metric,
@@ -29,6 +31,23 @@ class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 class Actor(Record, frozen=True):
     name: str
     role: Staff
+    checked: bool = False  # a server knew them by their token; otherwise the role is on trust
+
+
+class Reason(Record, frozen=True):
+    """Why someone acted. Text in its place is a reason of format 1, or the program's own words."""
+
+    cause: Cause
+    note: str | None = None  # the salted SHA-256 of their words, which are in the vault
+
+
+def cause_of(reason: Reason | str) -> Cause:
+    return reason.cause if isinstance(reason, Reason) else Cause.OTHER
+
+
+def words_of(reason: Reason | str) -> str:
+    """Returns what the journal itself says of a reason."""
+    return reason.cause.value if isinstance(reason, Reason) else reason
 
 
 class Member(Record, frozen=True):
@@ -104,6 +123,7 @@ class Created(_Event, frozen=True, tag="created"):
     workshop: dict[str, Any] = field(default_factory=dict)  # technology TESTs' matcher and corpora
     baseline: str | None = None  # the id of an earlier evaluation of a TOE that learns
     repeat_after_days: int | None = None
+    rules: int = 1  # their number, here and below
 
 
 class Started(_Event, frozen=True, tag="started"):
@@ -113,6 +133,7 @@ class Started(_Event, frozen=True, tag="started"):
     version: str
     present: tuple[str, ...] | None = None  # the people who have come; None for everybody
     practice: int = 0  # presentations for each SUBJECT, before its first TRIAL of this sitting
+    rules: int = 1
 
 
 class Opened(_Event, frozen=True, tag="opened"):
@@ -205,12 +226,12 @@ class ClockSet(_Event, frozen=True, tag="clock_set"):
 
 class Paused(_Event, frozen=True, tag="paused"):
     by: Actor
-    reason: str
+    reason: Reason | str
 
 
 class Aborted(_Event, frozen=True, tag="aborted"):
     by: Actor
-    reason: str
+    reason: Reason | str
 
 
 class Finished(_Event, frozen=True, tag="finished"):
@@ -218,6 +239,7 @@ class Finished(_Event, frozen=True, tag="finished"):
 
     verdict: Verdict
     tests: dict[str, Verdict]
+    rules: int = 1
 
 
 class Algorithm(Record, frozen=True):
@@ -269,6 +291,8 @@ class Figure(Record, frozen=True):
     threshold: float | None = None
     criterion: int | None = None  # its place among the TEST's criteria
     bound: float | None = None
+    flawless_bound: float | None = None  # what the same people would give without an error
+    people_needed: int | None = None  # where the bound is above the criterion
 
 
 class Counted(_Event, frozen=True, tag="counted"):
@@ -281,13 +305,17 @@ class Counted(_Event, frozen=True, tag="counted"):
     non_mated: int
     failures: int
     figures: tuple[Figure, ...]
+    rules: int = 1
+    # Of a vendor's file
+    absent_pairs: int = 0  # pairs of its people that have no row
+    at_worst: tuple[Figure, ...] = ()  # the criteria's, with those and the empty scores as errors
 
 
 class Amendment(_Event, frozen=True):
     """Something that a person changed, outside the plan."""
 
     by: Actor
-    reason: str
+    reason: Reason | str
 
 
 class Withdrawn(Amendment, frozen=True, tag="withdrawn"):
@@ -317,6 +345,7 @@ class Ruled(Amendment, frozen=True, tag="ruled"):
 
     point: str
     upheld: bool
+    covers: tuple[Doubt, ...] = ()  # what the point listed
 
 
 class Reviewed(Amendment, frozen=True, tag="reviewed"):
@@ -366,6 +395,12 @@ class Reordered(Amendment, frozen=True, tag="reordered"):
     overlap_phases: bool
 
 
+class Struck(Amendment, frozen=True, tag="struck"):
+    """The notes of these events were deleted from the vault."""
+
+    notes: tuple[int, ...]  # by seq
+
+
 class Restored(Amendment, frozen=True, tag="restored"):
     """The store was made again from a backup, so events may have been lost here."""
 
@@ -376,6 +411,8 @@ class Issued(Amendment, frozen=True, tag="issued"):
     report: str  # its id
     files: dict[str, str]  # the SHA-256 of each
     replaces: str | None = None
+    rules: int = 1
+    notes: tuple[int, ...] = ()  # the events whose notes it prints, by seq
 
 
 AnyAmendment = (
@@ -391,6 +428,7 @@ AnyAmendment = (
     | Registered
     | Revised
     | Reordered
+    | Struck
     | Restored
     | Issued
 )

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from harness.method.evaluation import Evaluation
+from harness.method.events import cause_of, words_of
 from harness.method.open_points import FAIL_IF_UPHELD, points
 from harness.method.operators import operators
 from harness.method.status import EnrolmentStatus, OpenPoint, Rule, RuledPoint, Status, TestStatus
 from harness.method.technology.verdict import judge_technology
 from harness.method.verdict import judge_test
-from harness.method.words import Level, State, Verdict
+from harness.method.words import RULES, Level, State, Verdict
 
 
 def judge(evaluation: Evaluation, *, intervals: bool = False) -> Status:
@@ -19,8 +20,10 @@ def judge(evaluation: Evaluation, *, intervals: bool = False) -> Status:
     tests.sort(key=lambda test: test.phase)
     open_points, ruled = [], []
     for point in points(evaluation, tests):
-        if ruling := evaluation.rulings.get(point.id):
-            ruled.append(RuledPoint(point, ruling.upheld, ruling.by.name, ruling.reason))
+        if point.id in evaluation.rulings:
+            seq, ruling = evaluation.rulings[point.id]
+            by, why = ruling.by, (words_of(ruling.reason), cause_of(ruling.reason))
+            ruled.append(RuledPoint(point, ruling.upheld, by.name, *why, not by.checked, seq))
         else:
             open_points.append(point)
     not_tested = evaluation.profile.not_tested
@@ -60,6 +63,9 @@ def judge(evaluation: Evaluation, *, intervals: bool = False) -> Status:
         trials_planned=evaluation.trials_planned,
         seq=evaluation.seq,
         updated_at=evaluation.updated_at,
+        rules=RULES,
+        state_seq=evaluation.state_seq,
+        restorings=[],
     )
 
 
@@ -77,7 +83,7 @@ def _failures(evaluation: Evaluation, tests: list[TestStatus]) -> Iterator[Rule]
             reason = f"an attack in TEST {test.id} worked, and level high allows none"
             yield Rule("success_at_high", reason, "5.2")
     # It stands even if a later withdrawal has taken away what raised the point.
-    for point, ruling in evaluation.rulings.items():
+    for point, (_, ruling) in evaluation.rulings.items():
         if ruling.upheld and point.startswith(FAIL_IF_UPHELD):
             yield Rule("point_upheld", f"an evaluator upheld the point {point}")
 

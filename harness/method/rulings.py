@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 def rule(evaluation: "Evaluation", event: events.Ruled) -> None:
     """The other kinds of point, if upheld, fail the product and change no count."""
-    evaluation.rulings[event.point] = event
+    evaluation.rulings[event.point] = evaluation.seq + 1, event
     if not event.upheld:
         return
     doubted = {void_attack_id(seq): place for seq, place in evaluation.void_attacks.items()}

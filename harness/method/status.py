@@ -1,11 +1,11 @@
 """What is said about an evaluation: the shape of `biorig status --json`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from fractions import Fraction
 from typing import Literal
 
-from harness.method.words import Level, Metric, Presentation, State, Verdict
+from harness.method.words import Cause, Doubted, Level, Metric, Presentation, Staff, State, Verdict
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,10 @@ class Rate:
     at_fmr: float | None = None
     rank: int | None = None
     threshold: float | None = None
+    # Of a bound
+    method: str | None = None
+    flawless_bound: float | None = None  # what the same people would give without an error
+    people_needed: int | None = None  # to bring it within the criterion, once the TEST is complete
 
     @property
     def name(self) -> str:
@@ -175,8 +179,31 @@ class TestStatus:
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """A TRIAL, an enrolment or some scores that may have gone against the TOE unrecorded."""
+
+    kind: Doubted
+    seq: int  # of the last event that made it doubtful
+    test: str
+    setting: str | None = None
+    subject: str | None = None
+    trial: int | None = None
+    count: int = 1  # of scores
+
+
+@dataclass(frozen=True)
+class Act:
+    """Who did something, and for which cause."""
+
+    name: str
+    role: Staff
+    on_trust: bool  # no server checked the name or the role
+    cause: Cause | None = None  # None for whoever ran the sitting
+
+
+@dataclass(frozen=True)
 class OpenPoint:
-    """A question that waits for an evaluator. Its id stays the same as the journal grows."""
+    """A question that waits for an evaluator. Its id stays the same while the question does."""
 
     id: str
     kind: Literal[
@@ -187,13 +214,19 @@ class OpenPoint:
         "void_attack",
         "unasked_accept",
         "unasked_false_accept",
+        "doubtful_trials",
+        "rated_beyond",
+        "restored",
+        "threshold",
     ]
     question: str
-    test: str
+    test: str | None = None  # None where it is about the whole evaluation
     setting: str | None = None
     subject: str | None = None
     trial: int | None = None
     attempt: int | None = None
+    doubts: list[Doubt] = field(default_factory=list)  # of `doubtful_trials`
+    acts: list[Act] = field(default_factory=list)  # that raised it
 
     @property
     def place(self) -> str:
@@ -204,7 +237,8 @@ class OpenPoint:
             "TRIAL": self.trial,
             "ATTEMPT": self.attempt,
         }
-        return ", ".join(f"{word} {value}" for word, value in parts.items() if value)
+        place = ", ".join(f"{word} {value}" for word, value in parts.items() if value)
+        return place or "The whole evaluation"
 
 
 @dataclass(frozen=True)
@@ -212,7 +246,33 @@ class RuledPoint:
     point: OpenPoint
     upheld: bool
     by: str
-    reason: str
+    reason: str  # what the journal says; the lab's own views put the note in its place
+    cause: Cause
+    on_trust: bool
+    seq: int  # of the ruling
+
+    @property
+    def by_one_person(self) -> bool:
+        """Whether whoever ruled had also acted."""
+        return any(is_same_name(act.name, self.by) for act in self.point.acts)
+
+
+def is_same_name(one: str, other: str) -> bool:
+    return plain_name(one) == plain_name(other)
+
+
+def plain_name(name: str) -> str:
+    """Returns a name of staff without its case, spaces and punctuation."""
+    return "".join(filter(str.isalnum, name.casefold())) or name
+
+
+@dataclass(frozen=True)
+class OtherEvaluation:
+    """Another evaluation of the same TOE, which is FAIL, aborted or unfinished."""
+
+    id: str
+    state: State
+    verdict: Verdict
 
 
 @dataclass(frozen=True)
@@ -260,6 +320,11 @@ class Status:
     trials_planned: int
     seq: int
     updated_at: datetime
+    rules: int  # their number
+    state_seq: int | None  # the event that gave `state_reason`
+    restorings: list[Act]  # each time that the store was restored from a backup
+    # The store knows these, and a journal does not.
+    other_evaluations: list[OtherEvaluation] = field(default_factory=list)
 
     @property
     def is_good_for_toe(self) -> bool | None:

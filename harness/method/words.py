@@ -2,6 +2,9 @@
 
 from enum import StrEnum
 
+# The number of the rules by which verdicts are given. Raise it when a journal's findings can change.
+RULES = 2
+
 
 class Outcome(StrEnum):
     MATCH = "MATCH"  # (3.2.6)
@@ -39,6 +42,51 @@ class Staff(StrEnum):
     TESTER = "tester"  # works at the bench
     OPERATOR = "operator"  # rules on transactions, on the TOE's behalf (3.2.8)
     EVALUATOR = "evaluator"  # answers for the result
+
+
+class Cause(StrEnum):
+    """Why someone changed an evaluation. Their own words stay out of the journal."""
+
+    MISTAKE = "mistake"  # a wrong finger, key or entry
+    BENCH = "bench"  # the bench or the store failed
+    ABSENCE = "absence"  # someone did not come, or could not go on
+    REQUEST = "request"  # the person or the customer asked for it
+    SCHEDULE = "schedule"
+    SHORTFALL = "shortfall"  # a TEST lacked TRIALs or people
+    ASSESSMENT = "assessment"  # an evaluator's or an OPERATOR's judgement
+    TABLE = "table"  # the lab's table has it so
+    OTHER = "other"
+
+
+class Doubted(StrEnum):
+    """Why a result is doubtful."""
+
+    VOID = "void"
+    WITHDRAWN = "withdrawn"
+    LEFT_OUT = "left_out"
+    OVERRULED = "overruled"
+    ENROLLED_AGAIN = "enrolled_again"
+    NOT_ENROLLED = "not_enrolled"
+    SURPLUS = "surplus"
+    EMPTY_SCORE = "empty_score"
+    NO_SCORE = "no_score"
+
+    @property
+    def in_words(self) -> str:
+        return _DOUBTS_IN_WORDS[self]
+
+
+_DOUBTS_IN_WORDS = {
+    Doubted.VOID: "VOID after it was asked for",
+    Doubted.WITHDRAWN: "an ERROR or a result against the TOE was withdrawn",
+    Doubted.LEFT_OUT: "left out after an ERROR, a VOID or a result against the TOE",
+    Doubted.OVERRULED: "overruled by someone who tests or evaluates the TOE",
+    Doubted.ENROLLED_AGAIN: "made on a new reference, after the old one had done badly",
+    Doubted.NOT_ENROLLED: "an enrolment that may have failed",
+    Doubted.SURPLUS: "added by a top-up, beyond what the plan asks for",
+    Doubted.EMPTY_SCORE: "an empty score in the vendor's file",
+    Doubted.NO_SCORE: "a pair of people with no score in the vendor's file",
+}
 
 
 class Ruling(StrEnum):

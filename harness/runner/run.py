@@ -15,7 +15,7 @@ from harness.method.plan import next_step
 from harness.method.product import judge
 from harness.method.status import Status
 from harness.method.steps import Computation, Measurement, Removal, Step, artefact_for
-from harness.method.words import Presentation, State
+from harness.method.words import RULES, Presentation, State
 from harness.ports import Pause, Progress, ReferenceLost
 from harness.ports.failures import logged
 from harness.runner.attempt import AttemptInHand
@@ -77,7 +77,8 @@ class Run:
         if not self._evaluation.has_ended or next_step(self._evaluation, now()):
             try:
                 identity = self._bench.identity or await self._bench.open()
-                note(events.Started(now(), self._by, __version__, visit.present, visit.practice))
+                sitting = visit.present, visit.practice
+                note(events.Started(now(), self._by, __version__, *sitting, RULES))
                 self._recovery.opened(identity)
                 await self._take_steps()
             except Pause as pause:
@@ -199,7 +200,7 @@ class Run:
     async def _finish(self) -> None:
         status = judge(self._evaluation)
         verdicts = {test.id: test.verdict for test in status.tests}
-        self._recorder.note(events.Finished(now(), status.verdict, verdicts))
+        self._recorder.note(events.Finished(now(), status.verdict, verdicts, RULES))
         await self._recorder.commit()
 
     async def _attempt(self, place: Place) -> None:

@@ -7,6 +7,7 @@ grows with every error and the bound cannot fall when one is added.
 """
 
 import math
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from statistics import NormalDist
@@ -14,9 +15,11 @@ from typing import Literal, NamedTuple
 
 from harness.errors import BadInput
 
-Method = Literal["person", "fido"]
+Method = Literal["cautious", "iso", "fido", "exact"]
 Count = tuple[int, int]  # errors, tries
 Unit = tuple[str, ...]  # one person, or two
+
+MAX_UNITS = 10**12
 
 
 class Interval(NamedTuple):
@@ -79,7 +82,7 @@ def by_pair(counts: Mapping[tuple[str, str], Count]) -> Counts:
 
 
 def upper_bound(
-    counts: Counts, confidence: float, method: Method = "person", seed: int = 0
+    counts: Counts, confidence: float, method: Method = "cautious", seed: int = 0
 ) -> float | None:
     """One-sided. None when nothing was tried. Only FIDO's method uses the seed."""
     check_confidence(confidence)
@@ -96,6 +99,37 @@ def _upper_bound(counts: Counts, confidence: float, method: Method, seed: int) -
 
         return bootstrap_bound(counts.numbered(), confidence, seed)
     return max(view.upper(confidence) for view in _views(counts))
+
+
+def flawless_bound(units: int, tries: int, confidence: float, method: Method) -> float:
+    """Returns the bound that a method gives where there is no error."""
+    if method == "exact":
+        return -math.expm1(math.log1p(-confidence) / tries)
+    return min(-math.log1p(-confidence) / units, 1)
+
+
+def flawless_units(
+    at_most: float, tries_each: float, confidence: float, method: Method
+) -> int | None:
+    """Returns how many units without an error bring the bound within `at_most`, if any can."""
+    return _least(lambda n: flawless_bound(n, int(n * tries_each), confidence, method) <= at_most)
+
+
+def units_needed(counts: Counts, at_most: float, confidence: float) -> int | None:
+    """Returns how many units that err as these do bring the default bound within `at_most`."""
+    views = _views(counts)
+
+    def is_enough(units: int) -> bool:
+        scaled = (view.times(units / len(counts.units)) for view in views)
+        return all(view.upper(confidence) <= at_most for view in scaled)
+
+    return _least(is_enough)
+
+
+def _least(is_enough: Callable[[int], bool]) -> int | None:
+    sizes = range(1, MAX_UNITS + 1)
+    place = bisect_left(sizes, True, key=is_enough)
+    return sizes[place] if place < len(sizes) else None
 
 
 def interval(counts: Counts, confidence: float = 0.95) -> Interval | None:
@@ -115,6 +149,10 @@ class Moments(NamedTuple):
     variance: float  # of the total, about zero
     unseen: float  # the loss that is feared of a person who was not met: at least the worst seen
     size: float
+
+    def times(self, factor: float) -> "Moments":
+        """Returns those of a crew that is larger by this factor, and errs alike."""
+        return Moments(factor * self.total, factor * self.variance, self.unseen, factor * self.size)
 
     def upper(self, confidence: float) -> float:
         """The rate p at which p x size = total + margin. As a binomial's, the variance shrinks
