@@ -31,7 +31,7 @@ def has_too_few_people(rate: Rate) -> bool:
 
 
 def bounds_broken(rates: list[Rate]) -> Iterator[Finding]:
-    """Yields the gravest first. Ask it of a complete TEST, whose rates are within their ceilings."""
+    """Yields the gravest first. It is for a complete TEST whose rates are within their ceilings."""
     broken = [rate for rate in rates if rate.broken]
     enough = [rate for rate in broken if not has_too_few_people(rate)]
     # A scheme fails a product on its bound. Ours only says that the claim is not shown.

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-# The number of the rules by which verdicts are given. Raise it when a journal's findings can change.
+# The number of the rules that give verdicts. Raise it when a journal's findings can change.
 RULES = 2
 
 
