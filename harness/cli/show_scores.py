@@ -9,7 +9,7 @@ from msgspec import json
 from harness.cli.plain import plain
 
 if TYPE_CHECKING:
-    from harness.stats.bounds import Interval
+    from harness.stats.cautious import Interval
     from harness.stats.figures import Figures, OperatingPoint
     from harness.stats.multimodal import Fused
     from harness.stats.planning import Size

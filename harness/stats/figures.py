@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from harness.stats.bounds import Interval
+from harness.stats.cautious import Interval
 from harness.stats.rates import Rate
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from harness.errors import BadInput
 from harness.stats.arrays import Floats
 from harness.stats.bootstrap import replicates
-from harness.stats.bounds import Interval, check_confidence
 from harness.stats.breakdown import Breakdown, kinds
+from harness.stats.cautious import Interval, check_confidence
 from harness.stats.comparisons import Comparisons
 from harness.stats.curve import Curve, allowed_errors
 from harness.stats.figures import Figures, OperatingPoint, Rank

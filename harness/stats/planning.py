@@ -4,7 +4,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 
 from harness.errors import BadInput
-from harness.stats.bounds import Moments, check_confidence
+from harness.stats.cautious import Moments, check_confidence
 
 MAX_PEOPLE = 10**9
 

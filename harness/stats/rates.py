@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from harness.stats.arrays import Flags, Floats, Numbers, in_pieces
-from harness.stats.bounds import Interval, Moments, covering
+from harness.stats.bounds import Count, Errors
+from harness.stats.cautious import Interval, Moments, covering
 from harness.stats.comparisons import Labels
 
 
@@ -38,8 +39,13 @@ class Tries:
             return Rate(0, 0, None, None)
         if self._confidence is None:
             return Rate(errors, self.count, errors / self.count, None)
-        views = self._views(erring) if self._people else [Moments(errors, errors, 1, self.count)]
+        independent = [Moments(errors, errors, 1, self.count)]
+        views = self.errors(erring).views() if self._people else independent
         return Rate(errors, self.count, errors / self.count, covering(views, self._confidence))
+
+    def errors(self, erring: Flags) -> Errors:
+        """Returns the tries as `upper_bound` takes them. Their people must be known."""
+        return _Sorted(self._tried, self._units(erring & self._rows), len(self._people) == 2)
 
     def _units(self, rows: Flags) -> Numbers:
         """A number for each row's person, or for its two people in either order."""
@@ -53,25 +59,63 @@ class Tries:
         return units
 
     @cached_property
-    def _tried(self) -> tuple[Numbers, int]:
-        """The unit of each try, sorted, and how many units there are."""
+    def _tried(self) -> Numbers:
+        """The unit of each try, sorted."""
         units = self._units(self._rows)
         units.sort()
-        return units, int(np.count_nonzero(units[1:] != units[:-1])) + 1
+        return units
 
-    def _views(self, erring: Flags) -> list[Moments]:
-        tried, size = self._tried
-        units, errors = np.unique(self._units(erring), return_counts=True)
-        tries = tried.searchsorted(units, "right") - tried.searchsorted(units)
+
+class _Sorted(Errors):
+    """Errors in arrays, from the unit of each try, sorted, and that of each error."""
+
+    def __init__(self, tried: Numbers, erred: Numbers, of_pairs: bool) -> None:
+        super().__init__(of_pairs)
+        self.tries = len(tried)
+        self._tried = tried
+        self._erring, self._errors = np.unique(erred, return_counts=True)
+
+    @property
+    def errors(self) -> int:
+        return int(self._errors.sum())
+
+    @cached_property
+    def size(self) -> int:
+        return int(np.count_nonzero(self._tried[1:] != self._tried[:-1])) + bool(self.tries)
+
+    def views(self) -> list[Moments]:
+        tried, erring = self._tried, self._erring
+        tries = tried.searchsorted(erring, "right") - tried.searchsorted(erring)
         return [
-            self._moments(units, errors / tries, 1, size),
-            self._moments(units, errors.astype(float), 0, self.count),
+            self._moments(self._errors / tries, 1, self.size),
+            self._moments(self._errors.astype(float), 0, self.tries),
         ]
 
-    def _moments(self, units: Numbers, losses: Floats, least_unseen: int, size: int) -> Moments:
+    def of_people(self) -> list[Count]:
+        errors = np.zeros_like(self._tries_of_people)
+        for side in self._sides(self._erring):
+            np.add.at(errors, side, self._errors)
+        present = self._tries_of_people > 0
+        tries = self._tries_of_people[present]
+        return list(zip(errors[present].tolist(), tries.tolist(), strict=True))
+
+    def of_erring_pairs(self) -> Numbers:
+        place = np.cumsum(self._tries_of_people > 0) - 1
+        return np.column_stack([*(place[side] for side in self._sides(self._erring)), self._errors])
+
+    @cached_property
+    def _tries_of_people(self) -> Numbers:
+        sides = self._sides(self._tried)
+        size = sides[-1].max(initial=0) + 1
+        return np.asarray(sum(np.bincount(side, minlength=size) for side in sides))
+
+    def _sides(self, units: Numbers) -> list[Numbers]:
+        return [units >> 32, units & 0xFFFFFFFF] if self.of_pairs else [units]
+
+    def _moments(self, losses: Floats, least_unseen: int, size: int) -> Moments:
         loads, variance = losses, losses @ losses
-        if len(self._people) == 2:
-            people = np.append(units >> 32, units & 0xFFFFFFFF)
+        if self.of_pairs:
+            people = np.concatenate(self._sides(self._erring))
             loads = np.bincount(people, np.tile(losses, 2)).astype(float)
             variance = loads @ loads - variance
         unseen = float(loads.max(initial=least_unseen))

@@ -2,22 +2,38 @@ import math
 import subprocess
 import sys
 from itertools import permutations
+from typing import get_args
 
+import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
-from scipy.stats import beta
+from scipy.stats import beta, binomtest, norm, sem
 
 from harness.errors import BadInput
-from harness.stats.bounds import by_pair, by_person, interval, upper_bound
+from harness.stats.bounds import (
+    Counts,
+    Method,
+    by_pair,
+    by_person,
+    flawless_bound,
+    flawless_units,
+    interval,
+    units_needed,
+    upper_bound,
+)
+from harness.stats.comparisons import Labels
 from harness.stats.groups import gini, worst_over_geometric_mean
 from harness.stats.planning import size_for
+from harness.stats.rates import Tries
 
 counts = st.tuples(st.integers(0, 3) | st.integers(0, 40), st.integers(0, 200)).map(
     lambda drawn: (drawn[0], sum(drawn))
 )
 confidences = st.sampled_from([0.5, 0.505, 0.8, 0.95, 0.975, 0.9999])
 pairs = st.sampled_from(list(permutations("abcdefgh", 2)))
+tables = st.dictionaries(pairs, counts, min_size=1)
+methods = st.sampled_from(get_args(Method))
 
 
 def crossed(people, errors=()):
@@ -31,7 +47,7 @@ def worsened(errors, tries):
         yield errors + 1, tries
 
 
-@pytest.mark.parametrize("method", ["person", "fido"])
+@pytest.mark.parametrize("method", ["cautious", "iso", "fido"])
 def test_without_errors_the_bounds_are_the_published_ones(method):
     assert upper_bound(by_person([(0, 10)] * 25), 0.8, method) == pytest.approx(0.0644, abs=5e-5)
     assert upper_bound(crossed(245), 0.8, method) == pytest.approx(0.0000539, abs=1e-7)
@@ -83,12 +99,99 @@ def test_errors_of_one_person_weigh_more_than_as_many_spread_out():
 
 
 def test_fidos_bound_is_a_seeded_percentile_over_people():
+    one_bad = by_person([(10, 10)] + [(0, 10)] * 24)
+    assert upper_bound(one_bad, 0.8, "fido") == 20 / 250  # 74% of crews draw them once at most
     one_error = by_person([(1, 10)] + [(0, 10)] * 24)
-    assert upper_bound(one_error, 0.8, "fido") == 2 / 250  # 74% of crews draw them once at most
+    assert upper_bound(one_error, 0.8, "fido") == pytest.approx(0.0644, abs=1e-4)  # not 2 / 250
     assert upper_bound(one_error, 0.8) == pytest.approx(0.0685, abs=1e-4)
     wolf = crossed(25, {("P0", f"P{n + 10}") for n in range(10)})
     first, again, other = (upper_bound(wolf, 0.8, "fido", seed) for seed in (1, 1, 2))
     assert 10 / 600 < first == again != other < 25 / 600
+
+
+def test_fidos_bound_on_pairs_is_that_of_crews_drawn_one_by_one():
+    random = np.random.default_rng(1)
+    errors = random.binomial(5, np.outer(*[random.uniform(0, 0.4, 30)] * 2))
+    np.fill_diagonal(errors, 0)
+    crews = random.integers(30, size=(5000, 30))
+    rates = [errors[np.ix_(c, c)].sum() / (5 * (c[:, None] != c).sum()) for c in crews]
+    table = by_pair({(str(a), str(b)): (errors[a, b], 5) for a, b in permutations(range(30), 2)})
+    assert upper_bound(table, 0.8, "fido") == pytest.approx(np.quantile(rates, 0.8), rel=0.03)
+
+
+def test_isos_bound_is_the_normal_one_on_the_variance_over_people():
+    errors = np.array([0] * 30 + [1] * 10 + [2, 3, 5, 9] * 5)
+    expected = errors.mean() / 10 + norm.ppf(0.95) * sem(errors / 10)
+    found = upper_bound(by_person((int(each), 10) for each in errors), 0.95, "iso")
+    assert found == pytest.approx(expected)
+
+    matches = np.random.default_rng(2).random((20, 20)) < np.linspace(0, 0.2, 20)
+    np.fill_diagonal(matches, False)
+    rate, both_ways = matches.sum() / 380, matches.sum(axis=0) + matches.sum(axis=1)
+    variance = (both_ways**2).sum() / 380**2 - 4 * rate**2 / 20
+    table = crossed(20, {(f"P{a}", f"P{b}") for a, b in np.argwhere(matches)})
+    assert upper_bound(table, 0.8, "iso") == pytest.approx(rate + norm.ppf(0.8) * variance**0.5)
+
+
+def test_isos_own_formula_falls_where_an_error_makes_people_more_alike():
+    uneven, even = (by_person([(first, 10)] + [(2, 10)] * 99) for first in (1, 2))
+    assert upper_bound(uneven, 0.95, "iso") > upper_bound(even, 0.95, "iso") == 0.2
+
+
+@pytest.mark.parametrize(("errors", "tries"), [(0, 300), (2, 250), (5, 174), (9, 10), (10, 10)])
+def test_the_exact_bound_is_clopper_and_pearsons(errors, tries):
+    expected = binomtest(errors, tries, alternative="less").proportion_ci(0.8).high
+    assert upper_bound(by_person([(errors, tries)]), 0.8, "exact") == pytest.approx(expected)
+
+
+@given(tables, confidences, methods, st.booleans())
+def test_no_bound_is_below_that_without_errors(table, confidence, method, of_pairs):
+    flawless = {pair: (0, tries) for pair, (_, tries) in table.items()}
+    found, least = (by_pair(t) if of_pairs else by_person(t.values()) for t in (table, flawless))
+    assume(found.tries)
+    floor = flawless_bound(found.size, found.tries, confidence, method)
+    assert upper_bound(least, confidence, method) == floor
+    assert max(floor, found.errors / found.tries) <= upper_bound(found, confidence, method) <= 1
+
+
+@given(counts, st.lists(counts, max_size=8), confidences, st.sampled_from(["fido", "exact"]))
+def test_a_try_that_turns_into_an_error_never_helps(own, others, confidence, method):
+    errors, tries = own
+    before, after = (by_person([(errors + more, tries + 1), *others]) for more in (0, 1))
+    assert upper_bound(after, confidence, method) >= upper_bound(before, confidence, method)
+
+
+@given(st.sets(pairs, min_size=1), st.permutations("abcdefgh"), methods)
+def test_neither_names_nor_order_change_a_bound(erring, names, method):
+    table = {pair: (9 * (pair in erring), 10) for pair in permutations("abcdefgh", 2)}
+    name = dict(zip("abcdefgh", names, strict=True))
+    renamed = dict(sorted(((name[a], name[b]), count) for (a, b), count in table.items()))
+    for gather in (by_pair, lambda table: by_person(table.values())):
+        assert upper_bound(gather(table), 0.8, method) == upper_bound(gather(renamed), 0.8, method)
+
+
+@given(tables, methods, st.booleans())
+def test_arrays_give_the_same_bounds(table, method, of_pairs):
+    rows = [(ord(a), ord(b), n < k) for (a, b), (k, tries) in table.items() for n in range(tries)]
+    assume(rows)
+    counted = Counts(of_pairs)
+    for a, b, erring in rows:
+        counted.add(str(a), str(b if of_pairs else a), erring, 1)
+    first, second, erring = np.array(rows).T
+    people = Labels(first, ()), Labels(second, ()) if of_pairs else None
+    arrays = Tries(np.ones(len(rows), bool), None, *people).errors(erring > 0)
+    assert upper_bound(arrays, 0.8, method) == pytest.approx(upper_bound(counted, 0.8, method))
+
+
+def test_the_people_that_a_claim_needs():
+    assert flawless_units(0.07, 10, 0.8, "fido") == 23
+    assert flawless_units(0.01, 10, 0.95, "exact") == 30  # 299 presentations
+    assert flawless_units(0, 10, 0.8, "cautious") is None
+    crew = [(2, 10)] + [(0, 10)] * 4
+    needed = units_needed(by_person(crew), 0.05, 0.8)
+    fewer, enough = (by_person(crew * times) for times in ((needed - 1) // 5, -(-needed // 5)))
+    assert upper_bound(enough, 0.8) <= 0.05 < upper_bound(fewer, 0.8)
+    assert units_needed(by_person(crew), 0.04, 0.8) is None
 
 
 def test_nothing_tried_is_not_measured_and_a_percentage_is_refused():
