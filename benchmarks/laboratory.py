@@ -105,9 +105,9 @@ def write_files(folder: Path, size: int, operator: bool = False) -> Path:
 
 async def fill(store: Store, file: Path, share: float = 1) -> None:
     """Up to that share of the TRIALs, less five."""
-    first, evaluation, entries = first_events(load(file), store, STAFF)
+    first, evaluation, entries, notebook = first_events(load(file), store, STAFF)
     store.make()
-    journal, random = store.create(first, judge(evaluation), entries), Random(0)
+    journal, random = store.create(first, judge(evaluation), entries, notebook), Random(0)
     pending: list[events.Event] = []
 
     def note(event: events.Event) -> None:

@@ -22,14 +22,14 @@ routes = Routes("amendments", "/evaluations/{id}")
 @routes("POST /attempts/{seq}/withdraw", Right.TEST)
 async def withdraw(lab: TheLab, caller: Who, id_: Id, seq: Seq, body: bodies.Reasoned) -> Status:
     """Makes it VOID, so that it is made again. One that went against the TOE takes an evaluator."""
-    action = partial(amending.withdraw, id_, seq=seq, why=caller.why(body.reason))
+    action = partial(amending.withdraw, id_, seq=seq, why=caller.why(body.reason, body.cause))
     return (await steering.amend(lab, id_, caller, action, Sitting.is_in_mid_step))[1]
 
 
 @routes("POST /skip", Right.TEST)
 async def skip(lab: TheLab, caller: Who, id_: Id, body: bodies.Skip) -> Status:
     """Leaves out what is still due for a TEST, a SETTING or some SUBJECTs."""
-    where, why = body.model_dump(exclude={"reason"}), caller.why(body.reason)
+    where, why = body.model_dump(exclude={"reason", "cause"}), caller.why(body.reason, body.cause)
     action = partial(amending.skip, id_, **where, why=why)
     return await steering.amend(lab, id_, caller, action, Sitting.is_in_mid_step)
 
@@ -37,7 +37,7 @@ async def skip(lab: TheLab, caller: Who, id_: Id, body: bodies.Skip) -> Status:
 @routes("POST /top-up", Right.EVALUATE)
 async def top_up(lab: TheLab, caller: Who, id_: Id, body: bodies.TopUp) -> Status:
     """Adds the TRIALs that a short TEST lacks."""
-    where, why = body.model_dump(exclude={"reason"}), caller.why(body.reason)
+    where, why = body.model_dump(exclude={"reason", "cause"}), caller.why(body.reason, body.cause)
     action = partial(amending.top_up, id_, **where, why=why)
     return await steering.amend(lab, id_, caller, action, Sitting.is_clearing_up)
 
@@ -45,7 +45,7 @@ async def top_up(lab: TheLab, caller: Who, id_: Id, body: bodies.TopUp) -> Statu
 @routes("POST /rule", Right.EVALUATE)
 async def rule(lab: TheLab, caller: Who, id_: Id, body: bodies.PointRuling) -> Status:
     """Accepts an open point, or upholds it."""
-    why = caller.why(body.reason)
+    why = caller.why(body.reason, body.cause)
     action = partial(amending.rule, id_, point=body.point, upheld=body.upheld, why=why)
     return await steering.amend(lab, id_, caller, action)
 
@@ -56,7 +56,8 @@ async def amend(lab: TheLab, caller: Who, id_: Id, body: bodies.Additions) -> li
 
     Gives what was recorded, in words.
     """
-    return await steering.revise(lab, id_, caller, body.documents, body.reason, body.add)
+    why = caller.why(body.reason, body.cause)
+    return await steering.revise(lab, id_, caller, body.documents, why, body.add)
 
 
 @routes("POST /withdraw-consent", Right.TEST)
@@ -64,7 +65,7 @@ async def withdraw_consent(
     lab: TheLab, caller: Who, id_: Id, body: bodies.ChangeOfPerson
 ) -> Status:
     """Takes a person out for good. Their results stay."""
-    why = caller.why(body.reason)
+    why = caller.why(body.reason, body.cause)
     action = partial(amending.withdraw_consent, id_, person=body.person, why=why)
     return await steering.amend(lab, id_, caller, action, Sitting.is_in_mid_step)
 
@@ -72,7 +73,7 @@ async def withdraw_consent(
 @routes("POST /erase", Right.EVALUATE)
 async def erase(lab: TheLab, caller: Who, id_: Id, body: bodies.ChangeOfPerson) -> Erasure:
     """A person's key, details and samples, and then their references on the TOE. Verdicts stay."""
-    return await steering.erase(lab, id_, caller, body.person, body.reason)
+    return await steering.erase(lab, id_, caller, body.person, caller.why(body.reason, body.cause))
 
 
 @routes("GET /crew/{pseudonym}/export", Right.EVALUATE, media=("application/zip",))

@@ -10,7 +10,7 @@ from harness.lab.server.config import NAME
 from harness.lab.server.documents import Documents
 from harness.lab.server.prompts import Word
 from harness.method.schema import MAX_COUNT, MAX_NAME_LENGTH, MAX_PROSE_LENGTH
-from harness.method.words import Level, Nesting, Ruling
+from harness.method.words import Cause, Level, Nesting, Ruling
 
 _ONE_LINE = r"^[^\x00-\x1f\x7f]*$"
 
@@ -20,6 +20,12 @@ Key = Annotated[str, Field(pattern=NAME)]
 Prose = Annotated[str, Field(max_length=MAX_PROSE_LENGTH)]
 Flag = Annotated[bool, Field(strict=True)]
 Count = Annotated[int, Field(ge=1, le=MAX_COUNT, strict=True)]
+Note = Annotated[
+    str, Field(min_length=1, max_length=2_000, description="It is kept as a note, in the vault.")
+]
+ChosenCause = Annotated[
+    Cause | None, Field(description="What the journal keeps. Each call has a default.")
+]
 
 
 class Body(BaseModel):
@@ -84,7 +90,8 @@ class NewEvaluation(_Documents):
 
 
 class Reasoned(Body):
-    reason: Annotated[str, Field(min_length=1, max_length=2_000)]
+    reason: Note
+    cause: ChosenCause = None
 
 
 class Additions(_Documents, Reasoned):
@@ -107,8 +114,9 @@ class Start(Body):
     bench: Annotated[Key | None, Field(description="Another than its own.")] = None
 
 
-class Pause(Reasoned):
-    reason: Annotated[str, Field(min_length=1, max_length=2_000)] = "paused on request"
+class Pause(Body):
+    reason: Note | None = None
+    cause: ChosenCause = None
 
 
 class Skip(Reasoned):

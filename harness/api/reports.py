@@ -96,12 +96,12 @@ async def get_draft(lab: TheLab, caller: Who, id_: Id, file: File) -> Response:
 @routes("POST /evaluations/{id}/issues", Right.EVALUATE, 201)
 async def authorise(lab: TheLab, caller: Who, id_: Id, body: Authorisation) -> Issue:
     """Issues the report. It is kept, and replaces the one before."""
-    return await steering.authorise(lab, id_, caller, body.reason, body.pictures)
+    return await steering.authorise(lab, id_, caller.why(body.reason, body.cause), body.pictures)
 
 
 @routes("GET /evaluations/{id}/issues", Right.READ)
-async def list_issues(lab: TheLab, id_: Id) -> list[Issue]:
-    return await to_thread(issuing.issues, id_, lab.store)
+async def list_issues(lab: TheLab, caller: Who, id_: Id) -> list[Issue]:
+    return await to_thread(issuing.issues, id_, lab.store, with_notes=caller.sees_crew)
 
 
 @routes("GET /evaluations/{id}/issues/{number}/{file}", Right.READ, media=_OF_REPORTS)

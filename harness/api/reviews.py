@@ -35,7 +35,9 @@ async def get_queue(lab: TheLab, id_: Id) -> list[Case]:
 @routes("POST /evaluations/{id}/review", Right.REVIEW)
 async def review(lab: TheLab, caller: Who, id_: Id, body: CaseRuling) -> Taken:
     by = caller.actor
-    action = partial(reviewing.review, id_, **dict(body), by=by.name, role=by.role)
+    action = partial(
+        reviewing.review, id_, **dict(body), by=by.name, role=by.role, checked=by.checked
+    )
     return await steering.amend(lab, id_, caller, action)
 
 
@@ -45,5 +47,7 @@ async def import_rulings(lab: TheLab, caller: Who, id_: Id, body: Upload) -> Tak
     by, table = caller.actor, uploads.Upload.of("rulings", body.data)
     if not caller.may(Right.EVALUATE):
         await to_thread(uploads.refuse_rulings_of_others, table, by.name)
-    action = partial(reviewing.import_rulings, id_, file=table, by=by.name, role=by.role)
+    action = partial(
+        reviewing.import_rulings, id_, file=table, by=by.name, role=by.role, checked=by.checked
+    )
     return await steering.amend(lab, id_, caller, action)

@@ -32,14 +32,14 @@ async def resume(lab: TheLab, caller: Who, id_: Id, body: Start | None = None) -
 @routes("POST /pause", Right.TEST)
 async def pause(lab: TheLab, caller: Who, id_: Id, body: Pause | None = None) -> Status:
     """Gives up the bench, or the place in its queue."""
-    await steering.pause(lab, id_, caller, (body or Pause()).reason)
+    await steering.pause(lab, id_, caller.why(**dict(body or Pause())))
     return await lab.status(id_, caller)
 
 
 @routes("POST /abort", Right.EVALUATE)
 async def abort(lab: TheLab, caller: Who, id_: Id, body: Reasoned) -> Status:
     """Ends it for good. A last sitting then removes its references from the TOE."""
-    await steering.abort(lab, id_, caller, body.reason)
+    await steering.abort(lab, id_, caller, caller.why(body.reason, body.cause))
     return await lab.status(id_, caller)
 
 

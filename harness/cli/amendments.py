@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from harness.cli.options import By, File, Id, Json, Reason, Role, Store
+from harness.cli.options import By, Cause, File, Id, Json, Reason, Role, Store
 from harness.errors import BadInput
 from harness.lab import DEFAULT_STORE
 
@@ -22,7 +22,13 @@ app = typer.Typer()
 Setting = Annotated[str | None, typer.Option(metavar="ID", help="Only in this SETTING.")]
 
 
-def act(reason: str, by: str | None, role: str, action: Callable[["Why"], Awaitable[T]]) -> T:
+def act(
+    reason: str | None,
+    by: str | None,
+    role: str,
+    cause: str | None,
+    action: Callable[["Why"], Awaitable[T]],
+) -> T:
     import asyncio
 
     from harness.lab.amending import Why
@@ -30,7 +36,7 @@ def act(reason: str, by: str | None, role: str, action: Callable[["Why"], Awaita
     async def acting() -> T:
         waiting = "Waiting for the run to end its ATTEMPT..."
         asyncio.get_running_loop().call_later(2, lambda: print(waiting, file=sys.stderr))
-        return await action(Why(reason, by, role))
+        return await action(Why(reason, by, role, cause))
 
     return asyncio.run(acting())
 
@@ -49,6 +55,7 @@ def withdraw(
     store: Store = DEFAULT_STORE,
     by: By = None,
     role: Role = "tester",
+    cause: Cause = None,
     as_json: Json = False,
 ) -> None:
     """Make an ATTEMPT VOID, so that it is made again."""
@@ -57,7 +64,9 @@ def withdraw(
     if not (seq.isdecimal() or seq.lower() == "last"):
         raise BadInput("SEQ: give the number that `biorig attempts` shows, or the word last")
     number = int(seq) if seq.isdecimal() else None
-    was, status = act(reason, by, role, lambda why: withdraw(id_, store, seq=number, why=why))
+    was, status = act(
+        reason, by, role, cause, lambda why: withdraw(id_, store, seq=number, why=why)
+    )
     print(
         f"Withdrawn: seq {was.seq}, the {was.outcome} of {was.subject} in {was.test} > "
         f"{was.setting} ({was.role} {was.trial}, ATTEMPT {was.attempt}).",
@@ -78,6 +87,7 @@ def skip(
     store: Store = DEFAULT_STORE,
     by: By = None,
     role: Role = "tester",
+    cause: Cause = None,
     as_json: Json = False,
 ) -> None:
     """Leave out what is due for a TEST, SETTING or SUBJECT."""
@@ -86,7 +96,7 @@ def skip(
     def skipping(why: "Why") -> Awaitable["Status"]:
         return skip(id_, store, test=test, setting=setting, subjects=subject or (), why=why)
 
-    _show(act(reason, by, role, skipping), as_json)
+    _show(act(reason, by, role, cause, skipping), as_json)
 
 
 @app.command()
@@ -100,6 +110,7 @@ def top_up(
     store: Store = DEFAULT_STORE,
     by: By = None,
     role: Role = "tester",
+    cause: Cause = None,
     as_json: Json = False,
 ) -> None:
     """Add the TRIALs that a short TEST lacks. For an evaluator."""
@@ -110,7 +121,7 @@ def top_up(
             id_, store, test=test, setting=setting, subject=subject, trials=trials, why=why
         )
 
-    _show(act(reason, by, role, topping_up), as_json)
+    _show(act(reason, by, role, cause, topping_up), as_json)
 
 
 @app.command()
@@ -124,13 +135,18 @@ def rule(
     store: Store = DEFAULT_STORE,
     by: By = None,
     role: Role = "tester",
+    cause: Cause = None,
     as_json: Json = False,
 ) -> None:
     """Accept an open point, or uphold it. For an evaluator."""
     from harness.lab.amending import rule
 
     status = act(
-        reason, by, role, lambda why: rule(id_, store, point=point, upheld=not accept, why=why)
+        reason,
+        by,
+        role,
+        cause,
+        lambda why: rule(id_, store, point=point, upheld=not accept, why=why),
     )
     _show(status, as_json)
 
@@ -145,11 +161,14 @@ def amend(
     store: Store = DEFAULT_STORE,
     by: By = None,
     role: Role = "tester",
+    cause: Cause = None,
 ) -> None:
     """Record what was added to the files. For an evaluator."""
     from harness.lab.revising import amend
 
-    for change in act(reason, by, role, lambda why: amend(file, store, why=why, add=add or ())):
+    for change in act(
+        reason, by, role, cause, lambda why: amend(file, store, why=why, add=add or ())
+    ):
         print(f"Recorded: {change}")
 
 
@@ -161,23 +180,33 @@ def withdraw_consent(
     store: Store = DEFAULT_STORE,
     by: By = None,
     role: Role = "tester",
+    cause: Cause = None,
     as_json: Json = False,
 ) -> None:
     """Take a person out for good. Their results stay; see also `erase`."""
     from harness.lab.amending import withdraw_consent
 
-    status = act(reason, by, role, lambda why: withdraw_consent(id_, store, person=person, why=why))
+    status = act(
+        reason, by, role, cause, lambda why: withdraw_consent(id_, store, person=person, why=why)
+    )
     _show(status, as_json)
 
 
 @app.command()
 def pause(
-    id_: Id, reason: Reason = "paused on request", store: Store = DEFAULT_STORE, by: By = None
+    id_: Id,
+    reason: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Why. It is kept as a note.")
+    ] = None,
+    store: Store = DEFAULT_STORE,
+    by: By = None,
+    role: Role = "tester",
+    cause: Cause = None,
 ) -> None:
     """Pause a run from another terminal."""
     from harness.lab.amending import pause
 
-    act(reason, by, "tester", lambda why: pause(id_, store, why=why))
+    act(reason, by, role, cause, lambda why: pause(id_, store, why=why))
 
 
 @app.command()

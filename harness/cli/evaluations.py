@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from harness.cli import exits
-from harness.cli.options import By, File, ForgetLost, Id, Json, Reason, Store
+from harness.cli.options import By, Cause, File, ForgetLost, Id, Json, Reason, Role, Store
 from harness.errors import BadInput
 from harness.lab import DEFAULT_STORE
 
@@ -81,6 +81,7 @@ def run(
         typer.Option(metavar="NAME=VALUE", help="A value that a SETTING asks for."),
     ] = None,
     by: By = None,
+    role: Role = "tester",
     forget_lost: ForgetLost = False,
 ) -> None:
     """Run an evaluation, or resume it. Ctrl-C pauses."""
@@ -100,6 +101,7 @@ def run(
                 setup,
                 store,
                 by=by,
+                role=role,
                 present=present,
                 practice=practice,
                 attacker=attacker,
@@ -123,6 +125,8 @@ def abort(
     store: Store = DEFAULT_STORE,
     as_json: Json = False,
     by: By = None,
+    role: Role = "tester",
+    cause: Cause = None,
     forget_lost: ForgetLost = False,
 ) -> None:
     """End an evaluation for good. Its references are removed from the TOE."""
@@ -131,7 +135,14 @@ def abort(
 
     status = sitting.sit(
         lambda control: abort(
-            file, store, reason=reason, by=by, control=control, forget_lost=forget_lost
+            file,
+            store,
+            reason=reason,
+            by=by,
+            role=role,
+            cause=cause,
+            control=control,
+            forget_lost=forget_lost,
         )
     )
     show.status(status, as_json)

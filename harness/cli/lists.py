@@ -102,8 +102,10 @@ def _attempt(each: "AttemptRecord") -> str:
 
 def log(entries: list["Entry"]) -> None:
     for each in entries:
+        who = f"{each.by} ({each.role}{', on trust' if each.on_trust else ''})"
         why = f". Reason: {each.reason}" if each.reason else ""
-        print(f"{each.seq:>6}  {each.at:%Y-%m-%d %H:%M}  {each.by} ({each.role}) {each.what}{why}")
+        cause = f" [{each.cause}]" if each.cause not in (None, each.reason) else ""
+        print(plain(f"{each.seq:>6}  {each.at:%Y-%m-%d %H:%M}  {who} {each.what}{why}{cause}"))
 
 
 def queue(cases: list["Case"]) -> None:

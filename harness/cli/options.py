@@ -28,7 +28,16 @@ ForgetLost = Annotated[
     bool, typer.Option("--forget-lost", help="Take references that the TOE lacks as gone for good.")
 ]
 Reason = Annotated[
-    str, typer.Option(metavar="TEXT", help="Why. It goes into the journal and the report.")
+    str, typer.Option(metavar="TEXT", help="Why. It is kept as a note, outside the journal.")
+]
+Cause = Annotated[
+    str | None,
+    typer.Option(
+        "--cause",
+        metavar="WORD",
+        help="What the journal keeps of why: mistake, bench, absence, request, schedule, "
+        "shortfall, assessment, privacy, table or other.",
+    ),
 ]
 Role = Annotated[
     str,

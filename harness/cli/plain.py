@@ -3,4 +3,4 @@
 
 def plain(line: str) -> str:
     """A device's own words, or names from a file, must not steer the terminal."""
-    return "".join(filter(str.isprintable, line))
+    return "".join(" " if c.isspace() else c for c in line if c.isprintable() or c.isspace())

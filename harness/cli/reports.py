@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from harness.cli import exits
-from harness.cli.options import By, Id, Json, Reason, Role, Store
+from harness.cli.options import By, Cause, Id, Json, Reason, Role, Store
 from harness.errors import BadInput
 from harness.lab import DEFAULT_STORE
 
@@ -91,6 +91,7 @@ def authorise(
     store: Store = DEFAULT_STORE,
     by: By = None,
     role: Role = "tester",
+    cause: Cause = None,
 ) -> None:
     """Issue the report, in place of any earlier one, and keep it. For an evaluator."""
     import asyncio
@@ -98,7 +99,7 @@ def authorise(
     from harness.lab import issuing
     from harness.lab.amending import Why
 
-    why, pictures = Why(reason, by, role), picture or ()
+    why, pictures = Why(reason, by, role, cause), picture or ()
     issue = asyncio.run(issuing.authorise(id_, store, why=why, lab_file=lab, pictures=pictures))
     print(
         f"Issued {issue.report}. `biorig report --issue {issue.number}` copies it.", file=sys.stderr

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from harness.cli import exits
-from harness.cli.options import By, File, Id, Json, Reason, Role, Store
+from harness.cli.options import By, Cause, File, Id, Json, Reason, Role, Store
 from harness.lab import DEFAULT_STORE
 
 app = typer.Typer()
@@ -38,6 +38,7 @@ def erase(
     store: Store = DEFAULT_STORE,
     by: By = None,
     role: Role = "tester",
+    cause: Cause = None,
     as_json: Json = False,
 ) -> None:
     """Erase a person, from the TOE too. Their results stay, under a pseudonym."""
@@ -45,7 +46,7 @@ def erase(
     from harness.lab.amending import Why
     from harness.lab.privacy import erase
 
-    why = Why(reason, by, role)
+    why = Why(reason, by, role, cause)
     done = sitting.sit(lambda control: erase(file, store, person=person, why=why, control=control))
     if as_json:
         export.as_json(done)
@@ -80,6 +81,7 @@ def restore(
     store: Store = DEFAULT_STORE,
     by: By = None,
     role: Role = "tester",
+    cause: Cause = None,
 ) -> None:
     """Make a new store from a backup. For an evaluator."""
     import asyncio
@@ -87,5 +89,5 @@ def restore(
     from harness.lab.amending import Why
     from harness.lab.backups import restore
 
-    count = asyncio.run(restore(file, store, keys=keys, why=Why(reason, by, role)))
+    count = asyncio.run(restore(file, store, keys=keys, why=Why(reason, by, role, cause)))
     print(f"Evaluations restored: {count}.")

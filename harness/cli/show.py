@@ -7,6 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from harness.cli import export
+from harness.cli.plain import plain
 from harness.method.status import OperatorStatus, Rule, Status, TestStatus
 from harness.method.words import State
 
@@ -96,7 +97,7 @@ def status(found: Status, as_json: bool, stderr: bool = False) -> None:
     say(f"{found.id}: {found.toe}, level {found.level}", style="bold")
     if found.simulated:
         say(_SIMULATED)
-    state = f"{found.state} ({found.state_reason})" if found.state_reason else found.state
+    state = f"{found.state} ({plain(found.state_reason)})" if found.state_reason else found.state
     say(f"{_done(found)}, {state}" if found.trials_planned else state)
     for test in found.tests:
         _test(test, console)
@@ -136,7 +137,9 @@ def _conclusion(found: Status, console: Console) -> None:
 def what_next(found: Status) -> None:
     say = _console(stderr=True).print
     if found.state is State.PAUSED:
-        say(f"Paused: {found.state_reason}. Nothing is lost: the same command resumes.")
+        say(
+            f"Paused: {plain(found.state_reason or '')}. Nothing is lost: the same command resumes."
+        )
     elif left := found.enrolment.still_held:
         say(
             f"References of this evaluation that were not removed from the TOE: {left}. "

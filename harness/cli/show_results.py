@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from harness.cli import export, show
+from harness.cli.plain import plain
 from harness.method.status import Rate
 
 if TYPE_CHECKING:
@@ -67,7 +68,9 @@ def _times(times: "Times") -> str:
 def issues(found: list["Issue"], as_json: bool) -> None:
     if as_json:
         return export.as_json(found)
-    lines = [f"{i.number}  {i.report}  {i.at:%Y-%m-%d %H:%M}  {i.by}: {i.reason}" for i in found]
+    lines = [
+        f"{i.number}  {i.report}  {i.at:%Y-%m-%d %H:%M}  {i.by}: {plain(i.reason)}" for i in found
+    ]
     return print(*lines or ["No report has been issued."], sep="\n")
 
 

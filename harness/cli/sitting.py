@@ -45,7 +45,7 @@ def sit(work: Callable[[Control], Awaitable[T]]) -> T:
             timer.daemon = True
             timer.start()
             loop.call_soon_threadsafe(timer.cancel)
-            loop.call_soon_threadsafe(control.pause, _SIGNALS[signal.Signals(number).name])
+            loop.call_soon_threadsafe(control.halt, _SIGNALS[signal.Signals(number).name])
 
     for name in _SIGNALS.keys() & signal.Signals.__members__.keys():
         if (

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from harness.lab.freezing import enlist, particulars_of, refuse_changes, workshop_changes
-from harness.lab.reasons import for_the_journal
 from harness.lab.setup import Setup
 from harness.method import events
 from harness.method.changes import differences
 from harness.method.evaluation import Evaluation
-from harness.method.events import Actor, AnyAmendment, Artefact
+from harness.method.events import Actor, AnyAmendment, Artefact, Reason
 from harness.method.revision import loosenings
-from harness.method.words import Consent
+from harness.method.words import Cause, Consent
 from harness.runner.recorder import now
+from harness.store.notes import Notebook
 from harness.store.vault import Entry, Particulars, pseudonym
 
-_AS_LISTED = "as the lab's table has it"
+_AS_LISTED = Reason(Cause.TABLE)
 
 
 @dataclass
@@ -47,12 +47,11 @@ class Comparison:
         self.recruits = [row for row in setup.crew if row.id not in self._subjects]
         refuse_changes(setup.path, setup.file.id, list(self._broken()))
 
-    def news(self, by: Actor, reason: str | None) -> News:
+    def news(self, notebook: Notebook, by: Actor, reason: Reason | None = None) -> News:
         """Without a reason, corrected details are left for later."""
         setup, evaluation, news = self._setup, self._evaluation, News()
         crew, news.entries = enlist(self.recruits, self._people)
-        who = {**self._who, **{entry.pseudonym: entry.particulars for entry in news.entries}}
-        why = _AS_LISTED if reason is None else for_the_journal(reason, who)
+        why = reason or _AS_LISTED
         if crew:
             news.events.append(events.Recruited(now(), by, why, crew))
             news.substantial += [f"crew {row.id!r} was added" for row in self.recruits]
@@ -67,7 +66,8 @@ class Comparison:
             news.events.append(events.Revised(now(), by, why, profile, setup.workshop.frozen()))
         order = setup.file.order
         if (order.nesting, order.overlap_phases) != (evaluation.nesting, evaluation.overlap_phases):
-            why = for_the_journal(order.justification, who) if order.justification else why
+            if order.justification:
+                why = notebook.reason(reason.cause if reason else Cause.OTHER, order.justification)
             news.events.append(
                 events.Reordered(now(), by, why, order.nesting, order.overlap_phases)
             )
@@ -117,7 +117,7 @@ class Comparison:
                 now_ = {"species": row.species, "source": row.source, "made": f"{row.made}"}
                 yield from differences(was, now_, f"ARTEFACT {row.id!r}")
 
-    def _corrections(self, news: News, by: Actor, why: str) -> None:
+    def _corrections(self, news: News, by: Actor, why: Reason) -> None:
         entries = [
             Entry(subject, self._evaluation.roster.person[subject], particulars_of(row))
             for row in self._setup.crew

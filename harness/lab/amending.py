@@ -1,37 +1,23 @@
 """Changing an evaluation that has begun. Each change is an event, with who and why."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TypedDict
 
 from harness.errors import BadInput
 from harness.lab import DEFAULT_STORE
 from harness.lab.holding import Record, submit
 from harness.lab.names import one_of
-from harness.lab.reasons import actor, for_the_journal
-from harness.lab.records import AttemptRecord, record_of
+from harness.lab.reasons import Why
+from harness.lab.records import AttemptRecord
 from harness.lab.results import attempt_at
 from harness.method import events
 from harness.method.status import Status
 from harness.method.top_up import propose
-from harness.method.words import Consent
+from harness.method.words import Cause, Consent
+from harness.runner.control import ON_REQUEST
 from harness.runner.recorder import now
 from harness.store.store import StoreLike
 
-
-class _Stamp(TypedDict):
-    by: events.Actor
-    reason: str
-
-
-@dataclass(frozen=True)
-class Why:
-    reason: str
-    by: str | None = None  # the login name, unless given
-    role: str = "tester"
-
-    def stamp(self, record: Record) -> _Stamp:
-        return {"by": actor(self.by, self.role), "reason": for_the_journal(self.reason, record.who)}
+__all__ = ["Why", "pause", "rule", "skip", "top_up", "withdraw", "withdraw_consent"]
 
 
 async def withdraw(
@@ -44,10 +30,7 @@ async def withdraw(
         # "The last" must not come to mean a later one while this waits.
         found = chosen[0].seq if chosen else _last(record) if seq is None else seq
         attempt = attempt_at(record.journal, found)
-        evaluation = record.evaluation
-        chosen.append(
-            record_of(found, attempt, record.ids, evaluation.created, evaluation.simulated)
-        )
+        chosen.append(record.attempt(found, attempt))
         return [events.Withdrawn(now(), **why.stamp(record), seq=found, attempt=attempt)]
 
     status = await submit(id_, store, draft)
@@ -107,7 +90,8 @@ async def top_up(
             raise BadInput(f"{subject!r} has several SUBJECTs; name one")
         progress = record.evaluation.tests[test_id]
         extra = tuple(propose(record.evaluation, progress, setting_id, taker, trials))
-        return [events.ToppedUp(now(), **why.stamp(record), test=test_id, extra=extra)]
+        stamp = why.stamp(record, Cause.SHORTFALL)
+        return [events.ToppedUp(now(), **stamp, test=test_id, extra=extra)]
 
     return await submit(id_, store, draft)
 
@@ -123,11 +107,12 @@ async def rule(
     id_: str, store: StoreLike = DEFAULT_STORE, *, point: str, upheld: bool, why: Why
 ) -> Status:
     """Accepts an open point, or upholds it."""
-    return await submit(
-        id_,
-        store,
-        lambda record: [events.Ruled(now(), **why.stamp(record), point=point, upheld=upheld)],
-    )
+
+    def draft(record: Record) -> list[events.Ruled]:
+        stamp = why.stamp(record, Cause.ASSESSMENT)
+        return [events.Ruled(now(), **stamp, point=point, upheld=upheld)]
+
+    return await submit(id_, store, draft)
 
 
 async def withdraw_consent(
@@ -136,7 +121,7 @@ async def withdraw_consent(
     """For good. Their results so far stay, and their references go at the next sitting."""
 
     def draft(record: Record) -> list[events.Consented]:
-        who, stamp = record.names.person(person), why.stamp(record)
+        who, stamp = record.names.person(person), why.stamp(record, Cause.REQUEST)
         return [events.Consented(now(), **stamp, person=who, consent=Consent.WITHDRAWN)]
 
     return await submit(id_, store, draft)
@@ -144,4 +129,10 @@ async def withdraw_consent(
 
 async def pause(id_: str, store: StoreLike = DEFAULT_STORE, *, why: Why) -> Status:
     """Asks the process that runs it to pause, once the ATTEMPT in hand has ended."""
-    return await submit(id_, store, lambda record: [events.Paused(now(), **why.stamp(record))])
+
+    def draft(record: Record) -> list[events.Paused]:
+        if why.reason is None and why.cause is None:
+            return [events.Paused(now(), why.actor, ON_REQUEST)]
+        return [events.Paused(now(), **why.stamp(record))]
+
+    return await submit(id_, store, draft)

@@ -12,15 +12,15 @@ from harness.lab.amending import Why
 from harness.lab.audit import verify
 from harness.lab.holding import Record
 from harness.lab.output import output_folder
-from harness.lab.reasons import actor
 from harness.method import events
 from harness.method.authority import admit
-from harness.method.words import Staff
+from harness.method.words import Cause, Staff
 from harness.runner.recorder import now
-from harness.store import keyring, vault
+from harness.store import keyring, samples, vault
 from harness.store.copying import copying, refuse_unless_empty
 from harness.store.erasure import erasing
 from harness.store.journal import Journal
+from harness.store.notes import NOTE
 from harness.store.sqlite import FILE_NAME
 from harness.store.store import Store, StoreLike
 from harness.store.tables import evaluations, key_files, person_keys
@@ -72,9 +72,7 @@ async def restore(
     """Into an empty store. Each journal records it, since whatever came later is lost."""
     file, keys = Path(file), Path(keys)
     ring = keyring.read(keys)
-    NotAllowed.unless(
-        actor(why.by, why.role).role is Staff.EVALUATOR, "it takes an evaluator (--role evaluator)"
-    )
+    NotAllowed.unless(why.actor.role is Staff.EVALUATOR, "it takes an evaluator (--role evaluator)")
     if not file.is_file():
         raise BadInput(f"{file}: no such file; give one that `biorig backup` wrote")
     with Store(store) as target:
@@ -105,13 +103,14 @@ async def _bring_back(
         raise BadInput(f"{keys}: it lacks keys for {journal.id!r}; give the newest key file")
     with journal.store.connection() as connection:
         record.who = vault.unseal(connection, journal.key, ring.keys)
+        noted = {note.person for note in samples.read(connection, journal.key, kind=NOTE)}
     stamp = why.stamp(record)
     recorder.note(events.Restored(now(), **stamp), admit)
     for person in sorted(people & erased):
-        by, reason = stamp["by"], "erased after the backup was made"
+        by, reason = stamp["by"], events.Reason(Cause.PRIVACY)
         recorder.note(events.Erased(now(), by, reason, person), admit)
         journal.attach(*erasing(journal.key, person))
     await recorder.commit()
-    return [
-        {"evaluation": journal.key, "person": p, "secret": ring.keys[p]} for p in people - erased
-    ]
+    keys_ = ring.keys | journal.store.person_keys(journal)  # with that of this event's note
+    owners = (people | noted | journal.store.person_keys(journal).keys()) & keys_.keys() - erased
+    return [{"evaluation": journal.key, "person": p, "secret": keys_[p]} for p in owners]

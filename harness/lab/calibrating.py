@@ -107,7 +107,7 @@ async def _clear_up(setup: Setup, own: Path, control: Control) -> None:
 
 
 async def _abort(setup: Setup, own: Path, control: Control) -> Status | None:
-    control.abort("the calibration was cut short")
+    control.abort(None)
     try:
         return await _run(setup, own, control)
     except (BadInput, CannotWork):

@@ -10,9 +10,19 @@ from typing import NamedTuple
 from harness.errors import BiorigError
 from harness.lab.results import journal_of, naming_the_journal
 from harness.method.evaluation import Evaluation
-from harness.method.events import Amendment, Attempt, Event, Issued, Reviewed, Withdrawn
+from harness.method.events import (
+    Amendment,
+    Attempt,
+    Event,
+    Issued,
+    Reviewed,
+    Struck,
+    Withdrawn,
+    note_of,
+)
 from harness.method.log import Entry, Log
 from harness.method.words import Outcome, Role
+from harness.store import notes
 from harness.store.journal import Journal
 from harness.store.replay import replay
 from harness.store.store import Store, StoreLike
@@ -37,7 +47,7 @@ class Fold:
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
         self.entries: list[Entry] = []
-        self.withdrawals: dict[int, Withdrawn] = {}  # by their ATTEMPT's seq
+        self.withdrawals: dict[int, tuple[int, Withdrawn]] = {}  # by their ATTEMPT's seq
         self.issues: list[tuple[int, Issued]] = []
         self.kinds: dict[Kind, int] = {}
         self.seqs = array("l")  # of the ATTEMPTs
@@ -48,16 +58,22 @@ class Fold:
             self._note(evaluation.seq, event)
         self._head = journal.head
         self.who: dict[str, Particulars] = journal.store.particulars(journal)
+        self.notes = notes.read(journal)
 
     def catch_up(self, is_applied: bool = False) -> bool:
         """Whether the state is now that of the journal."""
         assert self._head
-        was_amended = False
+        was_amended, noted = False, []
         for seq, event in self.journal.read(self._head):
             if not is_applied:
                 self.evaluation.apply(event)
             self._note(seq, event)
             was_amended |= isinstance(event, Amendment) and not isinstance(event, Reviewed)
+            if note_of(event):
+                noted.append(seq)
+            for struck in event.notes if isinstance(event, Struck) else ():
+                self.notes.pop(struck, None)
+        self.notes |= notes.read(self.journal, noted)
         self._head = self.journal.head
         if was_amended:
             self.who = self.journal.store.particulars(self.journal)
@@ -72,7 +88,7 @@ class Fold:
             self.seqs.append(seq)
             self.kind_of.append(self.kinds.setdefault(kind, len(self.kinds)))
         elif isinstance(event, Withdrawn):
-            self.withdrawals[event.seq] = event
+            self.withdrawals[event.seq] = seq, event
         elif isinstance(event, Issued):
             self.issues.append((seq, event))
 

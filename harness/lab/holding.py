@@ -3,22 +3,24 @@
 import asyncio
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from harness.errors import NotAllowed
 from harness.lab.folds import FoldingStore
 from harness.lab.names import Names
-from harness.lab.records import crew_ids, with_crew_ids
+from harness.lab.records import AttemptRecord, crew_ids, record_of, with_crew_ids
 from harness.lab.results import is_being_run, journal_of, naming_the_journal, status
 from harness.method.authority import admit
 from harness.method.evaluation import Evaluation
-from harness.method.events import Paused
+from harness.method.events import Attempt, Paused
 from harness.method.product import judge
 from harness.method.status import Status
 from harness.runner.recorder import Recorder
+from harness.store import notes
 from harness.store.inbox import Inbox, Request
 from harness.store.journal import Journal
+from harness.store.notes import Note, Notebook
 from harness.store.replay import fold
 from harness.store.store import Store, StoreLike
 from harness.store.vault import Particulars
@@ -33,11 +35,13 @@ class Record:
     journal: Journal
     evaluation: Evaluation
     who: dict[str, Particulars]
+    notebook: Notebook = field(default_factory=Notebook)
 
     @classmethod
     def read(cls, journal: Journal) -> "Record":
         with naming_the_journal(journal):
-            return cls(journal, fold(journal), journal.store.particulars(journal))
+            evaluation, who = fold(journal), journal.store.particulars(journal)
+            return cls(journal, evaluation, who, Notebook(notes.read(journal)))
 
     @cached_property
     def names(self) -> Names:
@@ -48,11 +52,15 @@ class Record:
         return crew_ids(self.who)
 
     def status(self) -> Status:
-        return with_crew_ids(judge(self.evaluation), self.ids)
+        return with_crew_ids(judge(self.evaluation), self.ids, self.notebook.kept)
+
+    def attempt(self, seq: int, attempt: Attempt) -> AttemptRecord:
+        created, note = self.evaluation.created, self.notebook.kept.get(seq)
+        return record_of(seq, attempt, self.ids, created, self.evaluation.simulated, note)
 
     def recorder(self) -> Recorder:
         """Only under the claim, where an open intent is surely a dead process's."""
-        recorder = Recorder(self.evaluation, self.journal)
+        recorder = Recorder(self.evaluation, self.journal, self.notebook)
         recorder.void_interrupted()
         return recorder
 
@@ -62,7 +70,7 @@ def reading(id_: str, store: StoreLike) -> Iterator[Record]:
     """The record may be shared, so change nothing in it, and use it only within."""
     if isinstance(store, FoldingStore):
         with store.folded(id_) as fold:
-            yield Record(fold.journal, fold.evaluation, fold.who)
+            yield Record(fold.journal, fold.evaluation, fold.who, Notebook(fold.notes))
     else:
         with Store(store) as opened:
             yield Record.read(journal_of(opened, id_))
@@ -79,7 +87,7 @@ def _holding_briefly(journal: Journal, store: StoreLike) -> Iterator[Record]:
     """With the fold that the store keeps, if it keeps one."""
     if isinstance(store, FoldingStore):
         with store.claim_evaluation(journal.id), store.lent(journal.id) as fold:
-            yield Record(fold.journal, fold.evaluation, fold.who)
+            yield Record(fold.journal, fold.evaluation, fold.who, Notebook(fold.notes))
     else:
         with holding(journal) as record:
             yield record
@@ -95,7 +103,7 @@ async def submit(id_: str, store: StoreLike, draft: Draft) -> Status:
         while is_being_run(journal):
             with reading(id_, store) as record:
                 requests = draft(record)
-            if await _through_the_run(journal, requests):
+            if await _through_the_run(journal, requests, record.notebook.waiting):
                 return status(id_, store)
         with _holding_briefly(journal, store) as record:
             recorder = record.recorder()
@@ -107,10 +115,12 @@ async def submit(id_: str, store: StoreLike, draft: Draft) -> Status:
         return status(id_, store)
 
 
-async def _through_the_run(journal: Journal, requests: Sequence[Request]) -> bool:
+async def _through_the_run(
+    journal: Journal, requests: Sequence[Request], their_notes: Mapping[str, Note]
+) -> bool:
     """False if the run ended before it took them."""
     inbox = Inbox(journal)
-    letter = inbox.post(requests)
+    letter = inbox.post(requests, their_notes)
     try:
         while True:
             is_running = is_being_run(journal)  # asked first, so that a last answer is not missed

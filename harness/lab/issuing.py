@@ -11,12 +11,13 @@ from harness.lab.amending import Why
 from harness.lab.delivery import deliver
 from harness.lab.folds import FoldingStore
 from harness.lab.holding import Record
+from harness.lab.notes import notes_of
 from harness.lab.rates import history_of
 from harness.lab.reporting import Letterhead, write_up
 from harness.lab.results import attempt_at, journal_of, naming_the_journal
 from harness.method.authority import admit
-from harness.method.events import Issued, Paused
-from harness.method.words import Staff, State
+from harness.method.events import Issued, Paused, words_of
+from harness.method.words import Cause, Staff, State
 from harness.report import bundle, keeping
 from harness.report.checking import JSON
 from harness.report.gathering import Occasion
@@ -59,7 +60,7 @@ async def authorise(
         with opened.claim_evaluation(journal.id):
             history = history_of(journal)
             record = Record(journal, history.evaluation, opened.particulars(journal))
-            stamp = why.stamp(record)
+            stamp = why.stamp(record, Cause.ASSESSMENT)
             is_evaluator = stamp["by"].role is Staff.EVALUATOR
             NotAllowed.unless(is_evaluator, "it takes an evaluator (--role evaluator)")
             if history.evaluation.state is State.RUNNING or history.evaluation.intent:
@@ -70,7 +71,7 @@ async def authorise(
                 record.evaluation = history.evaluation
             chosen = dict(_pictures(record, pictures))
             replaces = history.issues[-1].report if history.issues else None
-            signed = Authorisation(stamp["by"].name, stamp["reason"], replaces)
+            signed = Authorisation(stamp["by"].name, words_of(stamp["reason"]), replaces)
             occasion = Occasion(now(), letterhead.lab, signed, list(chosen))
             images = {picture.name: image for picture, image in chosen.items()}
             name, files = write_up(journal, history, occasion, letterhead, images)
@@ -80,7 +81,7 @@ async def authorise(
             (recorder := record.recorder()).note(event, admit)
             keeping.keep(journal, record.evaluation.seq, files)
             await recorder.commit()
-    return _issue(len(history.issues) + 1, record.evaluation.seq, event)
+    return _issue(len(history.issues) + 1, record.evaluation.seq, event, why.note)
 
 
 def _pictures(record: Record, seqs: Sequence[int]) -> Iterator[tuple[Picture, bytes]]:
@@ -102,14 +103,17 @@ def _pictures(record: Record, seqs: Sequence[int]) -> Iterator[tuple[Picture, by
             yield picture, as_svg(each.opened(keys))
 
 
-def issues(id_: str, store: StoreLike = DEFAULT_STORE) -> list[Issue]:
+def issues(id_: str, store: StoreLike = DEFAULT_STORE, *, with_notes: bool = True) -> list[Issue]:
+    """Without notes, which may name people, each gives its cause in place of its statement."""
     if isinstance(store, FoldingStore) and store.keeps(id_):
         with store.folded(id_) as fold:
-            found = fold.issues.copy()
+            found, journal = fold.issues.copy(), fold.journal
+        notes = notes_of(journal) if with_notes else {}
     else:
         with Store(store) as opened:
-            found = list(journal_of(opened, id_).find(Issued))
-    return [_issue(number, seq, event) for number, (seq, event) in enumerate(found, 1)]
+            found = list((journal := journal_of(opened, id_)).find(Issued))
+            notes = notes_of(journal) if with_notes else {}
+    return [_issue(n, seq, event, notes.get(seq)) for n, (seq, event) in enumerate(found, 1)]
 
 
 def issued(id_: str, store: StoreLike = DEFAULT_STORE, *, number: int) -> dict[str, bytes]:
@@ -136,14 +140,14 @@ def _files(journal: Journal, number: int) -> dict[str, bytes]:
     return files | {bundle.NAME: bundle.bundle(journal, seq, files[JSON], event.files)}
 
 
-def _issue(number: int, seq: int, event: Issued) -> Issue:
+def _issue(number: int, seq: int, event: Issued, note: str | None) -> Issue:
     return Issue(
         number,
         event.report,
         seq,
         event.at,
         event.by.name,
-        event.reason,
+        note or words_of(event.reason),
         event.replaces,
         event.files,
     )

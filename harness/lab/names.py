@@ -13,6 +13,7 @@ class Names:
     def __init__(self, evaluation: Evaluation, who: Mapping[str, Particulars]) -> None:
         self._roster = evaluation.roster
         crew = {subject: who[subject] for subject in evaluation.roster.members if subject in who}
+        self._crew = crew
         self._subjects = {_folded(each.id): subject for subject, each in crew.items()}
         self._people = {_folded(each.person): self._roster.person[s] for s, each in crew.items()}
 
@@ -39,6 +40,36 @@ class Names:
         whole = self._subjects.keys() | self._people.keys()
         lists = ([name] if _folded(name) in whole else name.split(",") for name in names)
         return tuple({self.person(name): None for each in lists for name in each if name.strip()})
+
+    def attacker(self, name: str) -> str:
+        """Returns an ATTACKER's pseudonym if they are of the crew, who can be erased.
+
+        The whole name must be an id, a person, or a cell of one person's rows and nobody else's.
+        """
+        if subject := self._subjects.get(_folded(name)):
+            return subject
+        wanted = _words(name)
+        found = [s for s, each in self._crew.items() if _words(each.person) == wanted]
+        found = found or [s for s, each in self._crew.items() if wanted in _cells(each)]
+        return found[0] if len({self._roster.person[s] for s in found}) == 1 else name
+
+    def may_be(self, person: str, name: str) -> bool:
+        """Whether a name of staff is one of that person's ids or names, or a part of one."""
+        rows = [self._crew[subject] for subject in self._roster.subjects[person]]
+        wholes = {_words(id_) for row in rows for id_ in (row.id, row.person)}
+        wholes.update(*map(_cells, rows))
+        return _words(name) in wholes | {(word,) for whole in wholes for word in whole}
+
+
+def _cells(row: Particulars) -> set[tuple[str, ...]]:
+    """Each cell's words, and those of the name where several columns share it."""
+    name = " ".join(cell for column, cell in row.details.items() if "name" in column)
+    return {_words(cell) for cell in (name, *row.details.values())}
+
+
+def _words(text: str) -> tuple[str, ...]:
+    """In any order, so that "Berg, Anna" is Anna Berg."""
+    return tuple(sorted(_folded(text).replace(",", " ").split()))
 
 
 def one_of(word: str, name: str, known: Collection[str]) -> str:

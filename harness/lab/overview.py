@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from harness.lab import DEFAULT_STORE
 from harness.lab.holding import Record, reading
-from harness.lab.records import with_ids
+from harness.lab.records import told, with_ids
 from harness.lab.results import journal_of, naming_the_journal
+from harness.method.events import IN_A_NOTE
 from harness.method.log import Entry, entries
 from harness.method.outstanding import Outstanding
 from harness.method.outstanding import outstanding as blocks_due
@@ -15,6 +16,8 @@ from harness.method.sitting import Sitting
 from harness.method.status import GroupShare
 from harness.method.words import State
 from harness.runner.recorder import now
+from harness.store import notes
+from harness.store.notes import Note
 from harness.store.store import Store, StoreLike
 
 
@@ -73,10 +76,17 @@ def log(id_: str, store: StoreLike = DEFAULT_STORE) -> list[Entry]:
         ids = {name: each.id for name, each in opened.particulars(journal).items()}
         with naming_the_journal(journal):
             found = list(entries(event for _, event in journal.read()))
-    return [named_entry(entry, ids) for entry in found]
+            kept = notes.read(journal)
+    return [named_entry(entry, ids, kept.get(entry.seq)) for entry in found]
 
 
-def named_entry(entry: Entry, ids: Mapping[str, str]) -> Entry:
-    what, reason = with_ids(entry.what, ids), with_ids(entry.reason, ids)
+def named_entry(entry: Entry, ids: Mapping[str, str], note: Note | None) -> Entry:
+    """Returns the entry as the lab reads it, with its crew ids and its note."""
+    what, reason = with_ids(entry.what, ids), entry.reason
+    if note and entry.kind == "measured":
+        for line in note.text.splitlines():
+            what = what.replace(f"{line.partition(' = ')[0]} = {IN_A_NOTE}", line, 1)
+    else:
+        reason = told(reason, ids, note)
     is_same = what == entry.what and reason == entry.reason
     return entry if is_same else replace(entry, what=what, reason=reason)

@@ -13,11 +13,10 @@ from sqlalchemy import select
 from harness.errors import BadInput, BiorigError
 from harness.files.evaluation import read_evaluation
 from harness.lab import DEFAULT_STORE
-from harness.lab.amending import Why
 from harness.lab.connecting import bench_for_removals
 from harness.lab.holding import Record, holding, reading
 from harness.lab.pictures import Written, file_name, write_out
-from harness.lab.reasons import is_named
+from harness.lab.reasons import Why
 from harness.lab.results import attempts, journal_of
 from harness.lab.running import Control, Listener, drive
 from harness.lab.wiring import rewire
@@ -201,7 +200,7 @@ def _beyond_reach(tables: tuple[str, str], record: Record, person: str) -> Itera
     if count := sum(bool(attempt.transaction) for attempt in theirs):
         yield f"{count} transaction(s) on the TOE's SERVER"
     staff = {started.by.name for _, started in record.journal.find(events.Started)}
-    if any(is_named(record.who[subject], name) for name in staff for subject in subjects):
+    if any(record.names.may_be(person, name) for name in staff):
         yield "their name as a tester, which the journal keeps for good"
     names = {record.who[subject].person for subject in subjects}
     for other in (journal for journal in store.journals() if journal.id != record.journal.id):

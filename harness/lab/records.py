@@ -1,4 +1,4 @@
-"""Results as a lab reads them: with its own crew ids in place of pseudonyms."""
+"""Results as a lab reads them: with its crew ids for pseudonyms, and its notes for causes."""
 
 import re
 from collections.abc import Mapping
@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
-from harness.method.events import Attempt, Created, Part, Withdrawn
+from harness.method.events import IN_A_NOTE, Attempt, Created, Part, Withdrawn, words_of
 from harness.method.reviews import ticket
-from harness.method.status import OpenPoint, Status
+from harness.method.status import OpenPoint, RuledPoint, Status
 from harness.method.words import Outcome, Role
 
 if TYPE_CHECKING:
+    from harness.store.notes import Note
     from harness.store.vault import Particulars
 
 _PSEUDONYM = re.compile(r"\b[sa]-[0-9a-f]{16}\b")
@@ -49,7 +50,12 @@ def crew_ids(who: Mapping[str, "Particulars"]) -> dict[str, str]:
 
 
 def record_of(
-    seq: int, attempt: Attempt, ids: Mapping[str, str], created: Created, simulated: bool
+    seq: int,
+    attempt: Attempt,
+    ids: Mapping[str, str],
+    created: Created,
+    simulated: bool,
+    note: "Note | None" = None,
 ) -> AttemptRecord:
     place = attempt.place
     is_decided = attempt.outcome in (Outcome.MATCH, Outcome.NON_MATCH)
@@ -64,7 +70,7 @@ def record_of(
         attempt=place.attempt,
         outcome=attempt.outcome,
         attack_detected=attempt.attack_detected,
-        reason=attempt.reason,
+        reason=(note and note.text) or attempt.reason,
         score=attempt.score,
         started_at=attempt.started_at,
         duration_ms=attempt.duration_ms,
@@ -73,19 +79,32 @@ def record_of(
         simulated=simulated,
         artefact=attempt.artefact and ids.get(attempt.artefact, attempt.artefact),
         attacker=attempt.attacker and with_ids(attempt.attacker, ids),
-        transaction=attempt.transaction,
+        transaction=transaction_of(attempt, note),
         ticket=ticket(created, seq) if is_case else None,
         parts=attempt.parts,
     )
 
 
-def as_withdrawn(record: AttemptRecord, by: Withdrawn, ids: Mapping[str, str]) -> AttemptRecord:
-    reason = f"withdrawn by {by.by.name} ({by.by.role}): {with_ids(by.reason, ids)}"
+def transaction_of(attempt: Attempt, note: "Note | None") -> str | None:
+    if attempt.transaction == IN_A_NOTE:
+        return note.transaction if note else None
+    return attempt.transaction
+
+
+def as_withdrawn(
+    record: AttemptRecord, by: Withdrawn, ids: Mapping[str, str], note: "Note | None"
+) -> AttemptRecord:
+    reason = f"withdrawn by {by.by.name} ({by.by.role}): {told(words_of(by.reason), ids, note)}"
     return structs.replace(record, outcome=Outcome.VOID, withdrawn=record.outcome, reason=reason)
 
 
+def told(words: str, ids: Mapping[str, str], note: "Note | None") -> str:
+    """Returns a reason as the lab reads it: its note, or without one the journal's own words."""
+    return note.text if note else with_ids(words, ids)
+
+
 def with_ids(text: str, ids: Mapping[str, str]) -> str:
-    """A reason as its writer gave it, but for those who have been erased."""
+    """Returns the journal's words with crew ids, but for those who have been erased."""
     return _PSEUDONYM.sub(lambda found: ids.get(found[0], found[0]), text)
 
 
@@ -93,16 +112,24 @@ def may_name_people(status: Status) -> bool:
     return bool(status.open_points or status.ruled_points or status.state_reason)
 
 
-def with_crew_ids(status: Status, ids: Mapping[str, str]) -> Status:
-    def named(point: OpenPoint) -> OpenPoint:
-        return replace(point, subject=point.subject and ids.get(point.subject, point.subject))
+def with_crew_ids(status: Status, ids: Mapping[str, str], notes: Mapping[int, "Note"]) -> Status:
+    """Returns the status as the lab reads it. `notes` are by their event's seq."""
 
+    def id_of(subject: str | None) -> str | None:
+        return subject and ids.get(subject, subject)
+
+    def named(point: OpenPoint) -> OpenPoint:
+        doubts = [replace(doubt, subject=id_of(doubt.subject)) for doubt in point.doubts]
+        return replace(point, subject=id_of(point.subject), doubts=doubts)
+
+    def ruling(ruled: RuledPoint) -> RuledPoint:
+        reason = told(ruled.reason, ids, notes.get(ruled.seq))
+        return replace(ruled, point=named(ruled.point), reason=reason)
+
+    words, note = status.state_reason, notes.get(status.state_seq or 0)
     return replace(
         status,
-        state_reason=status.state_reason and with_ids(status.state_reason, ids),
+        state_reason=words and told(words, ids, note),
         open_points=[*map(named, status.open_points)],
-        ruled_points=[
-            replace(ruled, point=named(ruled.point), reason=with_ids(ruled.reason, ids))
-            for ruled in status.ruled_points
-        ],
+        ruled_points=[*map(ruling, status.ruled_points)],
     )

@@ -19,6 +19,7 @@ from harness.lab.records import (
 from harness.method.events import Attempt, Created, Opened, Withdrawn
 from harness.method.status import Status
 from harness.method.words import State
+from harness.store import notes
 from harness.store.claims import of_evaluation
 from harness.store.journal import Journal
 from harness.store.store import Store, StoreLike
@@ -86,7 +87,10 @@ def status_of(
 
 def with_the_vault(found: Status, journal: Journal) -> Status:
     if may_name_people(found):
-        return with_crew_ids(found, crew_ids(journal.store.particulars(journal)))
+        seqs = [found.state_seq or 0, *(ruled.seq for ruled in found.ruled_points)]
+        ids = crew_ids(journal.store.particulars(journal))
+        with naming_the_journal(journal):
+            return with_crew_ids(found, ids, notes.read(journal, seqs))
     return found
 
 
@@ -105,13 +109,16 @@ def attempts(id_: str, store: StoreLike = DEFAULT_STORE) -> Iterator[AttemptReco
         journal = journal_of(opened, id_)
         ids, simulated = crew_ids(opened.particulars(journal)), False
         with naming_the_journal(journal):
-            withdrawals = {event.seq: event for _, event in journal.find(Withdrawn)}
+            withdrawals = {event.seq: (at, event) for at, event in journal.find(Withdrawn)}
+            kept = notes.read(journal)
             for seq, event in journal.read():
                 if isinstance(event, Created):
                     created, simulated = event, event.traits.simulated
                 elif isinstance(event, Attempt):
-                    record = record_of(seq, event, ids, created, simulated)
-                    by = withdrawals.get(seq)
-                    yield as_withdrawn(record, by, ids) if by else record
+                    record = record_of(seq, event, ids, created, simulated, kept.get(seq))
+                    if seq in withdrawals:
+                        at, by = withdrawals[seq]
+                        record = as_withdrawn(record, by, ids, kept.get(at))
+                    yield record
                 elif isinstance(event, Opened):
                     simulated |= event.simulated

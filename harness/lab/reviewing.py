@@ -10,9 +10,10 @@ from harness.files.rulings import RulingRow, read_rulings, ruling_of
 from harness.lab import DEFAULT_STORE
 from harness.lab.holding import Record, reading, submit
 from harness.lab.reasons import actor
+from harness.lab.records import transaction_of
 from harness.method import operators, reviews
-from harness.method.events import Reviewed
-from harness.method.words import Outcome
+from harness.method.events import Actor, Reason, Reviewed
+from harness.method.words import Cause, Outcome
 from harness.runner.recorder import now
 from harness.store.store import StoreLike
 
@@ -38,9 +39,16 @@ class Taken:
 
 def queue(id_: str, store: StoreLike = DEFAULT_STORE) -> list[Case]:
     with reading(id_, store) as record:
+        notes = record.notebook.kept
         return [
-            Case(name, a.transaction, a.outcome is Outcome.MATCH, a.attack_detected, a.score)
-            for name, (_, a) in operators.queue(record.evaluation).items()
+            Case(
+                ticket=name,
+                transaction=transaction_of(attempt, notes.get(seq)),
+                toe_accepted=attempt.outcome is Outcome.MATCH,
+                attack_detected=attempt.attack_detected,
+                score=attempt.score,
+            )
+            for name, (seq, attempt) in operators.queue(record.evaluation).items()
         ]
 
 
@@ -52,12 +60,13 @@ async def review(
     ruling: str,
     by: str | None = None,
     role: str = "operator",
+    checked: bool = False,
 ) -> Taken:
     try:
         row = RulingRow(case, ruling_of(ruling))
     except ValueError as error:
         raise BadInput(str(error)) from None
-    return await _take(id_, store, [row], by, role, "ruled at the queue")
+    return await _take(id_, store, [row], actor(by, role, checked), Reason(Cause.ASSESSMENT))
 
 
 async def import_rulings(
@@ -67,16 +76,17 @@ async def import_rulings(
     file: str | Path,
     by: str | None = None,
     role: str = "operator",
+    checked: bool = False,
 ) -> Taken:
     """All of the table or none. The same table may be given again as it grows."""
     rows = read_rulings(file if isinstance(file, Path) else Path(file))  # it may be an upload
-    return await _take(id_, store, rows, by, role, "imported from a table")
+    return await _take(id_, store, rows, actor(by, role, checked), Reason(Cause.TABLE))
 
 
 async def _take(
-    id_: str, store: StoreLike, rows: Sequence[RulingRow], by: str | None, role: str, how: str
+    id_: str, store: StoreLike, rows: Sequence[RulingRow], who: Actor, how: Reason
 ) -> Taken:
-    who, taken = actor(by, role), Taken()
+    taken = Taken()
 
     def draft(record: Record) -> list[Reviewed]:
         given, reviewed = record.evaluation.reviews.rulings, list[Reviewed]()
@@ -120,6 +130,7 @@ def _cases(
         return {name: [queued[name].seq] for name in names}
     cases = defaultdict(list)
     for seq, attempt in record.evaluation.reviews.cases():
-        for name in names & {reviews.ticket(record.evaluation.created, seq), attempt.transaction}:
+        transaction = transaction_of(attempt, record.notebook.kept.get(seq))
+        for name in names & {reviews.ticket(record.evaluation.created, seq), transaction}:
             cases[name].append(seq)
     return cases

@@ -6,9 +6,8 @@ from pathlib import Path
 from harness.errors import BadInput
 from harness.lab import DEFAULT_STORE
 from harness.lab.additions import Comparison, News
-from harness.lab.amending import Why
 from harness.lab.holding import Record, holding
-from harness.lab.reasons import actor
+from harness.lab.reasons import Why
 from harness.lab.results import journal_of
 from harness.lab.setup import Setup, load
 from harness.method import readiness
@@ -38,7 +37,7 @@ async def amend(
                 f"{setup.path}: is {unnamed[0]!r} someone who was erased? Then delete the row. "
                 "Name each new SUBJECT with --add"
             )
-        news = comparison.news(actor(why.by, why.role), why.reason)
+        news = comparison.news(record.notebook, **why.stamp(record))
         if not news.events:
             raise BadInput(f"{setup.path}: the files say nothing that is not recorded already")
         added = [test for test in setup.profile.test if test.id not in evaluation.tests]

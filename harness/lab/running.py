@@ -8,12 +8,11 @@ from pathlib import Path
 from harness.errors import BadInput, CannotWork, NotAllowed
 from harness.lab import DEFAULT_STORE
 from harness.lab.additions import Comparison
-from harness.lab.amending import Why
 from harness.lab.connecting import bench_for_removals, connect, open_for
 from harness.lab.freezing import freeze, refuse_changes
 from harness.lab.holding import Record, holding
 from harness.lab.names import Names, one_of
-from harness.lab.reasons import actor, for_the_journal, named
+from harness.lab.reasons import Why, actor, named
 from harness.lab.records import AttemptRecord, record_of, with_crew_ids
 from harness.lab.results import journal_of
 from harness.lab.revising import take
@@ -24,13 +23,14 @@ from harness.method.events import Aborted, Actor, Attempt, Event
 from harness.method.product import judge
 from harness.method.profile import Profile
 from harness.method.status import Status
-from harness.method.words import State
+from harness.method.words import Cause, State
 from harness.ports import BenchFault
 from harness.runner.bench import Bench
 from harness.runner.control import Control
 from harness.runner.recorder import Recorder, now
 from harness.runner.run import Run
 from harness.runner.visit import Visit
+from harness.store.notes import Notebook
 from harness.store.store import Store, StoreLike
 from harness.store.vault import Entry
 
@@ -53,6 +53,7 @@ async def run(
     store: StoreLike = DEFAULT_STORE,
     *,
     by: str | None = None,
+    role: str = "tester",
     present: Sequence[str] | None = None,
     practice: int = 0,
     attacker: str | None = None,
@@ -66,7 +67,7 @@ async def run(
     With `present`, it runs only what is due for those people.
     """
     setup = file if isinstance(file, Setup) else load(Path(file))
-    tester, listener = actor(by, "tester"), listener or Listener()
+    tester, listener = actor(by, role), listener or Listener()
     visit = visit_of(tester, setup.profile, practice, attacker, conditions or {}, forget_lost)
     async with AsyncExitStack() as stack:
         opened = stack.enter_context(Store(store))
@@ -106,7 +107,7 @@ def visit_of(
 
 def _catch_up(setup: Setup, record: Record, tester: Actor) -> Recorder:
     """Consents and ARTEFACTs follow their tables. Whatever else is new takes an evaluator."""
-    news = Comparison(setup, record.evaluation, record.who).news(tester, None)
+    news = Comparison(setup, record.evaluation, record.who).news(record.notebook, tester)
     cure = "An evaluator can record that with `biorig amend`."
     if record.evaluation.roster.erased:
         cure += " If a row is that of someone who was erased, delete it."
@@ -119,17 +120,18 @@ def _catch_up(setup: Setup, record: Record, tester: Actor) -> Recorder:
 
 def first_events(
     setup: Setup, store: Store, by: Actor
-) -> tuple[list[Event], Evaluation, list[Entry]]:
-    """With the state after them, and the vault's entries. Nothing is written."""
+) -> tuple[list[Event], Evaluation, list[Entry], Notebook]:
+    """With the state after them, the vault's entries and their notes. Nothing is written."""
     setup.refuse_too_few()
     if (baseline := setup.file.baseline) and not store.journal(baseline):
         raise BadInput(f"{setup.path}: baseline: the store has no {baseline!r}; give an earlier id")
     created, entries = freeze(setup, by)
     evaluation, who = Evaluation(created), {e.pseudonym: e.particulars for e in entries}
-    news = Comparison(setup, evaluation, who).news(by, None)  # the order, and the register
+    notebook = Notebook()
+    news = Comparison(setup, evaluation, who).news(notebook, by)  # the order, and the register
     for event in news.events:
         evaluation.apply(event)
-    return [created, *news.events], evaluation, entries + news.entries
+    return [created, *news.events], evaluation, entries + news.entries, notebook
 
 
 async def _begin(
@@ -140,7 +142,7 @@ async def _begin(
     tester: Actor,
     present: Sequence[str] | None,
 ) -> tuple[Record, tuple[str, ...] | None]:
-    events, evaluation, entries = first_events(setup, store, tester)
+    events, evaluation, entries, notebook = first_events(setup, store, tester)
     id_, who = setup.file.id, {entry.pseudonym: entry.particulars for entry in entries}
     people = None if present is None else Names(evaluation, who).people(present)
     # The device comes first, so that a missing or busy port leaves nothing behind.
@@ -148,7 +150,8 @@ async def _begin(
     await open_for(evaluation, bench)
     store.make()
     stack.enter_context(store.claim_evaluation(id_))
-    return Record(store.create(events, judge(evaluation), entries), evaluation, who), people
+    journal = store.create(events, judge(evaluation), entries, notebook)
+    return Record(journal, evaluation, who, notebook), people
 
 
 async def abort(
@@ -157,18 +160,20 @@ async def abort(
     *,
     reason: str,
     by: str | None = None,
+    role: str = "tester",
+    cause: str | None = None,
     control: Control | None = None,
     forget_lost: bool = False,
 ) -> Status:
     """Ends an evaluation for good, and removes its references from the TOE."""
-    path, control = Path(file), control or Control()
-    visit = Visit(actor(by, "evaluator"), forget_lost=forget_lost)
+    path, control, why = Path(file), control or Control(), Why(reason, by, role, cause)
+    visit = Visit(why.actor, forget_lost=forget_lost)
     id_, wiring = rewire(path)
     async with AsyncExitStack() as stack:
         opened = stack.enter_context(Store(store))
         record = stack.enter_context(holding(journal_of(opened, id_)))
         evaluation = record.evaluation
-        control.abort(for_the_journal(reason, record.who))
+        control.abort(why.note, why.cause_or(Cause.OTHER))
         if evaluation.has_ended and not judge(evaluation).enrolment.still_held:
             raise BadInput(f"{path}: {id_!r} is already {evaluation.state}; nothing to abort")
         bench = bench_for_removals(stack, path, wiring, record, control)
@@ -193,20 +198,20 @@ async def record_abort(id_: str, store: StoreLike, *, why: Why) -> None:
 async def drive(
     record: Record, recorder: Recorder, bench: Bench, visit: Visit, listener: Listener
 ) -> Status:
-    evaluation, ids = record.evaluation, record.ids
-    # An ATTACKER may be one of the crew, who can be erased.
-    visit = replace(visit, attacker=for_the_journal(visit.attacker or visit.by.name, record.who))
+    evaluation, ids, notes = record.evaluation, record.ids, record.notebook.kept
+    visit = replace(visit, attacker=record.names.attacker(visit.attacker or visit.by.name))
 
     def on_attempt(seq: int, attempt: Attempt) -> None:
         if listener.on_attempt:
             listener.on_attempt(
-                record_of(seq, attempt, ids, evaluation.created, evaluation.simulated)
+                record_of(
+                    seq, attempt, ids, evaluation.created, evaluation.simulated, notes.get(seq)
+                )
             )
 
     def on_status(status: Status) -> None:
         if listener.on_status:
-            listener.on_status(with_crew_ids(status, ids))
+            listener.on_status(with_crew_ids(status, ids, notes))
 
-    visit = replace(visit, veil=lambda text: for_the_journal(text, record.who))
     await Run(recorder, bench, visit, ids, on_attempt, on_status).drive()
     return record.status()

@@ -23,6 +23,8 @@ from harness.method.words import (
     Verdict,
 )
 
+IN_A_NOTE = "(in a note)"  # in place of a value that its event's note holds
+
 
 class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     """Unknown fields are refused: they come from a newer version, and may bear on a verdict."""
@@ -150,6 +152,7 @@ class Measured(_Event, frozen=True, tag="measured"):
     setting: str
     subject: str
     values: dict[str, float | str]
+    note: str | None = None  # the digest of the values that are free text
 
 
 class Intent(_Event, frozen=True, tag="intent"):
@@ -185,6 +188,7 @@ class Attempt(_Event, frozen=True, tag="attempt"):
     attacker: str | None = None
     transaction: str | None = None  # its id on the TOE's SERVER (3.2.10)
     trace: str | None = None  # the SHA-256 of the device's exchange, which is stored beside it
+    note: str | None = None  # the digest of the reason and transaction that external tooling gave
 
 
 class Kept(_Event, frozen=True, tag="kept"):
@@ -454,3 +458,11 @@ Event = (
     | Finished
     | AnyAmendment
 )
+
+
+def note_of(event: Event) -> str | None:
+    """Returns the digest of an event's note, if it was given one."""
+    if isinstance(event, Attempt | Measured):
+        return event.note
+    reason = getattr(event, "reason", None)
+    return reason.note if isinstance(reason, Reason) else None

@@ -7,6 +7,7 @@ from typing import Any
 
 from harness.method import events
 from harness.method.changes import differences
+from harness.method.words import Cause
 
 
 @dataclass(frozen=True)
@@ -17,8 +18,10 @@ class Entry:
     by: str
     role: str
     what: str
-    reason: str
+    reason: str  # what the journal says; the lab's own views put the note in its place
     is_amendment: bool
+    cause: Cause | None = None  # None where it gives no reason, or one in words
+    on_trust: bool = True  # no server checked the name or the role
 
 
 class Log:
@@ -43,7 +46,18 @@ class Log:
         by, tag = getattr(event, "by", self._tester), str(event.__struct_config__.tag)
         assert by is not None
         reason = getattr(event, "reason", "")
-        return Entry(self._seq, event.at, tag, by.name, by.role, what, reason, is_amendment)
+        return Entry(
+            seq=self._seq,
+            at=event.at,
+            kind=tag,
+            by=by.name,
+            role=by.role,
+            what=what,
+            reason=events.words_of(reason),
+            is_amendment=is_amendment,
+            cause=reason.cause if isinstance(reason, events.Reason) else None,
+            on_trust=not by.checked,
+        )
 
     def _other(self, event: events.Event) -> str | None:
         match event:
@@ -94,6 +108,9 @@ class Log:
             case events.Reordered():
                 overlap = ", with the phases overlapping" if event.overlap_phases else ""
                 return f"set the order to {event.nesting}{overlap}"
+            case events.Struck(notes=seqs):
+                which = "note of event" if len(seqs) == 1 else "notes of events"
+                return f"struck out the {which} {', '.join(map(str, seqs))}"
             case events.Issued():
                 instead = f", in place of {event.replaces}" if event.replaces else ""
                 return f"authorised report {event.report}{instead}"

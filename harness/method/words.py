@@ -54,6 +54,7 @@ class Cause(StrEnum):
     SCHEDULE = "schedule"
     SHORTFALL = "shortfall"  # a TEST lacked TRIALs or people
     ASSESSMENT = "assessment"  # an evaluator's or an OPERATOR's judgement
+    PRIVACY = "privacy"  # a person's data had to go
     TABLE = "table"  # the lab's table has it so
     OTHER = "other"
 

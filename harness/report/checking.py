@@ -12,7 +12,7 @@ from harness.errors import UnsoundJournal
 from harness.files.text import MIB, read_bytes
 from harness.method.changes import differences
 from harness.method.evaluation import Evaluation
-from harness.method.events import Event, Finished, Issued
+from harness.method.events import Event, Finished, Issued, words_of
 from harness.method.product import judge
 from harness.method.profile import Profile
 from harness.method.status import Status
@@ -78,7 +78,11 @@ def _due(frame: dict[str, Any], status: Status, issued: Issued | None) -> Report
             for test in status.tests
         ],
     }
-    by = issued and {"by": issued.by.name, "reason": issued.reason, "replaces": issued.replaces}
+    by = issued and {
+        "by": issued.by.name,
+        "reason": words_of(issued.reason),
+        "replaces": issued.replaces,
+    }
     return convert(to_builtins(frame | {"rates": rates, "authorisation": by}), Reported)
 
 

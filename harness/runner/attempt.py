@@ -17,6 +17,7 @@ from harness.ports.adapter import checked_reference
 from harness.runner.bench import Bench, describe
 from harness.runner.keeper import Keeper
 from harness.runner.recorder import Recorder, now
+from harness.runner.tooling import ToolingAdapter
 from harness.runner.watchdog import Interrupted, TimedOut
 from harness.runner.witness import Watch
 
@@ -198,6 +199,9 @@ class AttemptInHand:
         seconds = 0.0 if self._asked_at is None else perf_counter() - self._asked_at
         duration_ms = round(1000 * seconds, 3)
         details |= {"artefact": self._intent.artefact, "attacker": self._intent.attacker}
+        adapter = self._bench.adapter
+        if isinstance(adapter, ToolingAdapter) and (words := adapter.take_words()):
+            details["note"] = self._recorder.notebook.write(*words)
         if parts:
             details["parts"] = tuple(map(self._part, parts))
         return Attempt(now(), self._place, result, self._started_at, duration_ms, **details)

@@ -48,14 +48,15 @@ class Desk:
         recorder = self._recorder
         # What is passed over now is taken as soon as the work ends.
         self._next_look = 0.0 if only_rulings else monotonic() + LOOK_EVERY_S * recorder.slack
-        for letter, requests in self._inbox.waiting():
+        for letter, requests, notes in self._inbox.waiting():
             if only_rulings and not all(isinstance(request, RULINGS) for request in requests):
                 continue
             answer = ""
+            recorder.notebook.waiting |= notes
             for done, request in enumerate(requests):
                 try:
                     if isinstance(request, Paused):
-                        self._control.pause(f"{request.reason} ({request.by.name})", request.by)
+                        self._pause(request)
                     else:
                         recorder.note(replace(request, at=now()), admit)
                 except NotAllowed as refusal:
@@ -63,3 +64,11 @@ class Desk:
                     break
             self._inbox.answer(letter, answer)
             await recorder.commit()
+
+    def _pause(self, request: Paused) -> None:
+        by, reason = request.by, request.reason
+        if isinstance(reason, str):
+            self._control.halt(f"{reason} ({by.name})", by)
+        else:
+            note = self._recorder.notebook.waiting[reason.note].text if reason.note else None
+            self._control.pause(note, by, reason.cause)

@@ -1,23 +1,38 @@
 """Gets the values of a SETTING's conditions: as they were given, or from the tester."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Collection, Mapping
 
 from harness.method.conditions import Condition
+from harness.method.events import IN_A_NOTE
 from harness.ports import Cue, Pause
 from harness.runner.bench import Bench, describe
 
 Values = dict[str, float | str]
 
+_NUMBER = re.compile(r"[-+]?\d{1,6}([.,]\d{1,6})?")
+
 
 class Meter:
-    def __init__(self, bench: Bench, given: Mapping[str, str], veil: Callable[[str], str]) -> None:
-        self._veil = veil
+    def __init__(self, bench: Bench, given: Mapping[str, str], crew_ids: Collection[str]) -> None:
+        self._crew_ids = crew_ids
         self._bench = bench
         self._given = dict(given)
         self._last: dict[tuple[str, str], str] = {}
 
-    async def read(self, cue: Cue, conditions: tuple[Condition, ...]) -> Values:
-        return {condition.name: await self._value(cue, condition) for condition in conditions}
+    async def read(self, cue: Cue, conditions: tuple[Condition, ...]) -> tuple[Values, str]:
+        """Returns the values for the journal, and for a note, a line for each that is free text."""
+        values, lines = Values(), []
+        for condition in conditions:
+            value = values[condition.name] = await self._value(cue, condition)
+            if isinstance(value, str) and self._is_free_text(condition, value):
+                values[condition.name] = IN_A_NOTE
+                lines.append(f"{condition.name} = {value}")
+        return values, "\n".join(lines)
+
+    def _is_free_text(self, condition: Condition, value: str) -> bool:
+        is_number = _NUMBER.fullmatch(value.removesuffix(condition.unit or "").strip())
+        return value not in condition.one_of and (not is_number or value in self._crew_ids)
 
     def refuse_unless_allowed(
         self, cue: Cue, conditions: tuple[Condition, ...], values: Values
@@ -28,8 +43,9 @@ class Meter:
                 self._given.pop(condition.name.lower(), None)
                 self._last.pop((cue.place.setting, condition.name), None)
                 if not self._bench.presenter.attended:
+                    found = "something else" if value == IN_A_NOTE else value
                     raise Pause(
-                        f"{condition.name} is {value}, and SETTING {cue.place.setting} needs "
+                        f"{condition.name} is {found}, and SETTING {cue.place.setting} needs "
                         f"{condition.allowed}; put that right, and give it with --condition"
                     )
 
@@ -51,5 +67,4 @@ class Meter:
                 complaint = f"{error}. "
             else:
                 self._last[key] = text
-                is_free = isinstance(value, str) and value not in condition.one_of
-                return self._veil(str(value)) if is_free else value
+                return value

@@ -14,6 +14,7 @@ from harness.method.product import judge
 from harness.method.status import Status
 from harness.method.words import Outcome
 from harness.store.journal import Journal
+from harness.store.notes import Notebook
 
 # At full speed the cached status is renewed this often, or so that it takes 2% of the time.
 SUMMARY_EVERY_S = 0.2
@@ -27,9 +28,12 @@ def now() -> datetime:
 
 
 class Recorder:
-    def __init__(self, evaluation: Evaluation, journal: Journal) -> None:
+    def __init__(
+        self, evaluation: Evaluation, journal: Journal, notebook: Notebook | None = None
+    ) -> None:
         self.evaluation = evaluation
         self.journal = journal
+        self.notebook = notebook or Notebook()
         self.on_attempt: Callable[[int, Attempt], None] = lambda seq, attempt: None
         self.on_status: Callable[[Status], None] = lambda status: None
         # The first one's seq, the events, and the status if it was renewed.
@@ -42,8 +46,9 @@ class Recorder:
     def note(
         self, event: EventT, apply: Callable[[Evaluation, EventT], None] = Evaluation.apply
     ) -> None:
-        """The event goes to disk with the next commit."""
+        """The event goes to disk with the next commit, and so does its note from the notebook."""
         apply(self.evaluation, event)
+        self.journal.attach(*self.notebook.keeping(self.journal.key, self.evaluation.seq, event))
         self._pending.append(event)
 
     def void_interrupted(self) -> None:

@@ -63,7 +63,7 @@ class Run:
         self._remover = Remover(
             recorder, bench, self._keeper, self._desk, self._recovery, visit.forget_lost
         )
-        self._meter = Meter(bench, visit.conditions, visit.veil)
+        self._meter = Meter(bench, visit.conditions, ids.values())
         self._clock = ClockWatch()
         self._has_presented = False
         bench.adapter.templates = self._keeper.templates
@@ -83,7 +83,9 @@ class Run:
                 await self._take_steps()
             except Pause as pause:
                 self._clock_has_jumped()
-                note(events.Paused(now(), self._control.by or self._by, describe(pause)))
+                is_asked = self._control.cause and str(pause) == self._control.reason
+                reason = self._reason_given() if is_asked else describe(pause)
+                note(events.Paused(now(), self._control.by or self._by, reason))
         await self._recorder.commit()
         if self._has_presented and not self._bench.presenter.attended:
             with suppress(BiorigError):  # or a robot would leave its last sample on the sensor
@@ -94,9 +96,13 @@ class Run:
     async def _abort_if_asked(self) -> None:
         if self._control.aborting:
             if not self._evaluation.has_ended:
-                self._recorder.note(events.Aborted(now(), self._by, self._control.reason))
+                self._recorder.note(events.Aborted(now(), self._by, self._reason_given()))
             self._control.clear()
             await self._recorder.commit()
+
+    def _reason_given(self) -> events.Reason:
+        assert self._control.cause
+        return self._recorder.notebook.reason(self._control.cause, self._control.note)
 
     async def _take_steps(self) -> None:
         evaluation = self._evaluation
@@ -176,9 +182,10 @@ class Run:
         conditions = self._evaluation.tests[place.test].settings[place.setting].setting.conditions
         cue = cue_for(self._evaluation, place, self._ids)
         await self._recorder.commit()
-        values = await self._wait_for_tester(step, self._meter.read(cue, conditions))
+        values, words = await self._wait_for_tester(step, self._meter.read(cue, conditions))
+        note = self._recorder.notebook.write(words) if words else None
         self._recorder.note(
-            events.Measured(now(), place.test, place.setting, place.subject, values)
+            events.Measured(now(), place.test, place.setting, place.subject, values, note)
         )
         self._meter.refuse_unless_allowed(cue, conditions, values)
 
@@ -249,4 +256,4 @@ class Run:
         try:
             listener(*args)
         except (Exception, SystemExit) as error:
-            self._control.pause(f"a result could not be shown: {logged(error)}")
+            self._control.halt(f"a result could not be shown: {logged(error)}")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from harness.errors import BadInput
+from harness.method.events import IN_A_NOTE
 from harness.ports import (
     WIRING,
     BenchFault,
@@ -55,12 +56,22 @@ class ToolingOptions(RelayedOptions):
 
 
 class ToolingAdapter(RelayedAdapter[ToolingOptions]):
+    """Tooling is told crew ids, so its own words go into the ATTEMPT's note and no further."""
+
     schema = ToolingOptions
 
     def __init__(self, options: ToolingOptions) -> None:
         # No ATTEMPT begins, and so no time runs, until the tooling asks for it.
         self._screen = ScreenPresenter(ScreenOptions(confirm_each=True), None)
         super().__init__(options, self._screen)
+        self._posted: Observation | None = None
+
+    def take_words(self) -> tuple[str, str | None] | None:
+        """Returns the reason and the transaction of the last outcome, once, if it gave either."""
+        posted, self._posted = self._posted, None
+        if not posted or not (posted.reason or posted.transaction):
+            return None
+        return posted.reason or "", posted.transaction
 
     async def check(self) -> None:
         raise Pause("the tooling posted no outcome in time")  # which says nothing about the TOE
@@ -69,20 +80,19 @@ class ToolingAdapter(RelayedAdapter[ToolingOptions]):
         await request.storing(request.pseudonym)
         seen = await self._hand_out("enrol", request.pseudonym)
         if seen.result == "error":
-            return Undecided(seen.reason or "the TOE could not enrol")
+            return Undecided("the TOE could not enrol")
         return Enrolled(request.pseudonym)
 
     async def verify(self, request: Request) -> Decision | Undecided:
         seen = await self._hand_out("verify", request.reference)
         if seen.result == "error":
-            return Undecided(seen.reason or "the TOE reached no decision")
+            return Undecided("the TOE reached no decision")
         return Decision(
             seen.result == "accepted",
             seen.score,
             seen.attack_detected,
             seen.as_somebody_else,
-            seen.reason,
-            seen.transaction,
+            transaction=seen.transaction and IN_A_NOTE,
         )
 
     async def remove(self, reference: str) -> bool:
@@ -91,6 +101,7 @@ class ToolingAdapter(RelayedAdapter[ToolingOptions]):
     async def _hand_out(self, kind: Kind, reference: str | None) -> Observation:
         text = f"Delete {reference} from the TOE." if kind == "remove" else self._screen.screen.task
         seen: Observation = await self._screen.put(Prompt(kind, text, reference=reference))
+        self._posted = None if kind == "remove" else seen
         if seen.result == "fault":
-            raise BenchFault(seen.reason or "reported by the tooling")
+            raise BenchFault("reported by the tooling")
         return seen

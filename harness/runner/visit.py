@@ -1,6 +1,6 @@
 """What the tester says at the start of a sitting."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from harness.method.events import Actor
@@ -16,4 +16,3 @@ class Visit:
     conditions: Mapping[str, str] = field(default_factory=dict)  # by their names in lower case
     forget_lost: bool = False
     workshop: Workshop = field(default_factory=Workshop)
-    veil: Callable[[str], str] = str  # takes the crew's names out of text for the journal

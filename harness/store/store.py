@@ -15,6 +15,7 @@ from harness.store import chain, claims, vault
 from harness.store.database import Database
 from harness.store.journal import Journal
 from harness.store.location import database_at
+from harness.store.notes import Notebook
 from harness.store.schema import ensure_schema
 from harness.store.tables import evaluations, events
 from harness.store.writer import Change, Writer
@@ -143,9 +144,13 @@ class Store:
         return [Journal(self, key, id_) for id_, key in self.keys().items()]
 
     def create(
-        self, first: Sequence[Event], summary: Status, entries: Sequence[vault.Entry]
+        self,
+        first: Sequence[Event],
+        summary: Status,
+        entries: Sequence[vault.Entry],
+        notebook: Notebook,
     ) -> Journal:
-        """The first events and the vault's entries, in one commit."""
+        """The first events, their notes and the vault's entries, in one commit."""
         head, rows = chain.START, []
         for event in first:
             head, body = chain.link(head, event)
@@ -165,7 +170,8 @@ class Store:
             key = (connection.scalar(select(func.max(evaluations.c.key))) or 0) + 1
             connection.execute(insert(evaluations).values(key=key, id=summary.id, **stamped))
             connection.execute(insert(events).values(evaluation=key), rows)
-            for statement, values in vault.sealing(key, {}, entries):
+            notes = (c for at in enumerate(first, 1) for c in notebook.keeping(key, *at))
+            for statement, values in (*vault.sealing(key, {}, entries), *notes):
                 connection.execute(statement, values)
         journal = Journal(self, key, summary.id)
         journal.head = head

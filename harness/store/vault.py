@@ -56,6 +56,12 @@ def keys(connection: Connection, evaluation: int) -> dict[str, bytes]:
     return {row.person: row.secret for row in connection.execute(query)}
 
 
+def new_key(evaluation: int, owner: str) -> tuple[bytes, Change]:
+    """Returns a key for something other than a person, and the change that stores it."""
+    key = AESGCM.generate_key(256)
+    return key, (insert(person_keys), [{"evaluation": evaluation, "person": owner, "secret": key}])
+
+
 def sealing(evaluation: int, known: Mapping[str, bytes], entries: Sequence[Entry]) -> list[Change]:
     """Adds or replaces entries. Whoever is not among the `known` people gets a key."""
     new = {entry.person: AESGCM.generate_key(256) for entry in entries if entry.person not in known}

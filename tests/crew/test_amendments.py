@@ -39,7 +39,7 @@ async def test_a_withdrawn_attempt_stays_and_is_made_again(lab):
     assert (status.verdict, test.attempts, test.void, test.withdrawn) == ("PASS", 3, 1, 1)
     original = lab.attempts("trial")[1]
     assert original.withdrawn == "NON_MATCH"
-    assert original.reason == "withdrawn by the evaluator (evaluator): S1 used a thumb"
+    assert original.reason == "withdrawn by the evaluator (evaluator): s1 used a thumb"
     assert "s1 " not in str(lab.events()).lower()
     assert "used a thumb" in report("e", lab.store, out=lab.folder).read_text("utf-8")
     assert verify("e", lab.store).sound
@@ -246,7 +246,7 @@ async def test_amendments_reach_a_run_that_waits_for_its_tester(lab):
         assert (await press_enter())["trial"] == 1
         await lab.do("pause", TESTER)
         assert process.wait(60) == 3
-    assert lab.status().state_reason == "it was needed (the tester)"
+    assert lab.status().state_reason == "it was needed"
     assert lab.sql("SELECT * FROM inbox") == []
 
 

@@ -14,7 +14,7 @@ router = pages(Right.READ)
 
 @router.get(EVALUATION + "/report")
 async def report(frame: Framed) -> Response:
-    issues = await reports.list_issues(frame.lab, frame.id)
+    issues = await reports.list_issues(frame.lab, frame.caller, frame.id)
     names_lab = bool(frame.lab.config.file.lab_file)
     return await frame.render("report.html", issues=issues, names_lab=names_lab)
 

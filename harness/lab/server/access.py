@@ -6,8 +6,7 @@ from enum import Enum, StrEnum
 
 from harness.errors import BadInput
 from harness.lab import DEFAULT_STORE
-from harness.lab.amending import Why
-from harness.lab.reasons import named
+from harness.lab.reasons import Why, named
 from harness.lab.server.refusals import Forbidden, NotFound
 from harness.method.events import Actor
 from harness.method.schema import suggestion
@@ -59,10 +58,11 @@ class Caller:
     @property
     def actor(self) -> Actor:
         """An admin acts in an evaluation as an evaluator."""
-        return Actor(self.name, Staff.EVALUATOR if self.may(Right.EVALUATE) else Staff(self.role))
+        role = Staff.EVALUATOR if self.may(Right.EVALUATE) else Staff(self.role)
+        return Actor(self.name, role, checked=True)
 
-    def why(self, reason: str) -> Why:
-        return Why(reason, self.name, self.actor.role)
+    def why(self, reason: str | None, cause: str | None = None) -> Why:
+        return Why(reason, self.name, self.actor.role, cause, checked=True)
 
 
 @dataclass(frozen=True)

@@ -52,11 +52,6 @@ class Benches:
         self.lines[booking.bench].append(sitting)
         return self._launch(sitting)
 
-    async def stop(self, sitting: Sitting, reason: str, by: Actor | None = None) -> None:
-        """Returns once its pause is on disk, and its bench is closed."""
-        sitting.pause(reason, by)
-        await sitting.feed.bell.until(lambda: sitting.has_ended)
-
     @asynccontextmanager
     async def aside(
         self, id_: str, reason: str, by: Actor, visit: Visit | None = None
@@ -69,7 +64,8 @@ class Benches:
         successor = Sitting(booking, sitting.feed)
         self.lines[booking.bench].insert(self.position(sitting) + 1, successor)
         try:
-            await self.stop(sitting, reason, by)
+            sitting.halt(reason, by)
+            await sitting.ended()
             await self._record(booking)
             yield
         finally:
@@ -96,7 +92,7 @@ class Benches:
                 since = holder.presenter.waiting_since if holder.presenter else None
                 is_wanted = any(each.feed is not holder.feed for each in others)
                 if is_wanted and since and monotonic() - since > 60 * minutes:
-                    holder.pause(f"nobody answered for {minutes:g} min, and the bench is wanted")
+                    holder.halt(f"nobody answered for {minutes:g} min, and the bench is wanted")
 
     async def close(self) -> None:
         """The bookings stay, for the next start."""
@@ -105,7 +101,7 @@ class Benches:
             feed.changed()
         while self._tasks:
             for sitting in [each for line in self.lines.values() for each in line]:
-                sitting.pause("the server was stopped")
+                sitting.halt("the server was stopped")
             await asyncio.wait(self._tasks)
 
     async def _record(self, booking: Booking) -> None:
@@ -116,7 +112,7 @@ class Benches:
     def _launch(self, sitting: Sitting) -> Sitting:
         self.sittings[sitting.booking.evaluation] = sitting
         if self.is_closing:
-            sitting.pause("the server was stopped")
+            sitting.halt("the server was stopped")
         sitting.feed.problem = None
         sitting.feed.changed()
         task = asyncio.create_task(self._serve(sitting))

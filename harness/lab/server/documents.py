@@ -47,11 +47,11 @@ def create(store: Store, config: Config, bench: str, documents: Documents, by: A
     setup = _new_setup(store, config, bench, documents)
     id_, taken = setup.file.id, f"there is an evaluation {setup.file.id!r}; choose another id"
     NotAllowed.unless(not store.journal(id_), taken)
-    events, evaluation, entries = first_events(setup, store, by)
+    events, evaluation, entries, notebook = first_events(setup, store, by)
     with store.claim_evaluation(id_):
         NotAllowed.unless(not store.journal(id_), taken)
         placements.place(store, id_, bench)
-        store.create(events, judge(evaluation), entries)
+        store.create(events, judge(evaluation), entries, notebook)
     return plan_of(setup)
 
 

@@ -7,11 +7,13 @@ from datetime import datetime
 from time import monotonic
 from typing import NamedTuple
 
-from harness.lab.records import crew_ids, record_of, with_ids
+from harness.lab.records import crew_ids, record_of, told
 from harness.lab.server import prompts
 from harness.lab.server.access import Caller
 from harness.lab.server.lab import Lab
 from harness.method import events
+from harness.store import notes
+from harness.store.notes import Note
 
 PAGE = 500
 POLL_S = 0.5  # for what other programs write
@@ -70,7 +72,11 @@ async def follow(lab: Lab, id_: str, caller: Caller, after: int) -> AsyncGenerat
             )
             ids = crew_ids(who)
         after = new[-1][0] if new else after
-        items = [_item(seq, event, ids, created, status.simulated) for seq, event in new]
+        noted = [seq for seq, event in new if caller.sees_crew and events.note_of(event)]
+        kept = await asyncio.to_thread(notes.read, journal, noted) if noted else {}
+        items = [
+            _item(seq, event, ids, created, status.simulated, kept.get(seq)) for seq, event in new
+        ]
         if is_behind:
             yield Batch(items, False)
             continue
@@ -85,17 +91,22 @@ async def follow(lab: Lab, id_: str, caller: Caller, after: int) -> AsyncGenerat
 
 
 def _item(
-    seq: int, event: events.Event, ids: Mapping[str, str], created: events.Created, simulated: bool
+    seq: int,
+    event: events.Event,
+    ids: Mapping[str, str],
+    created: events.Created,
+    simulated: bool,
+    note: Note | None,
 ) -> Item:
     if isinstance(event, events.Attempt):
-        return Item("attempt", seq, record_of(seq, event, ids, created, simulated))
+        return Item("attempt", seq, record_of(seq, event, ids, created, simulated, note))
     reason = getattr(event, "reason", None)
     happening = Happening(
         seq=seq,
         at=event.at,
         kind=str(event.__struct_config__.tag),
         by=getattr(event, "by", None),
-        reason=reason and with_ids(reason, ids),
+        reason=told(events.words_of(reason), ids, note) if reason else None,
         withdraws=event.seq if isinstance(event, events.Withdrawn) else None,
     )
     return Item("journal", seq, happening)

@@ -94,7 +94,7 @@ class Lab:
         sitting = self.benches.sittings.get(id_)
         if sitting and (record := sitting.record) and (status := sitting.feed.status):
             is_named = caller.sees_crew and may_name_people(status)
-            return with_crew_ids(status, record.ids) if is_named else status
+            return with_crew_ids(status, record.ids, record.notebook.kept) if is_named else status
 
         def read() -> Status:
             journal = self.journal(id_)

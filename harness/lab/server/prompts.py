@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from harness.errors import BadInput, CannotWork, NotAllowed
-from harness.lab.reasons import for_the_journal
-from harness.lab.records import AttemptRecord, record_of
+from harness.lab.records import AttemptRecord
 from harness.lab.server.access import Caller
 from harness.lab.server.config import TOOLING
 from harness.lab.server.lab import Lab
@@ -80,12 +79,6 @@ async def answer(
     _refuse_others(sitting, caller)
     if isinstance(given, Observation):
         given.refuse_unless_it_answers(prompt)
-        if (
-            given.transaction
-            and for_the_journal(given.transaction, record.who) != given.transaction
-        ):
-            raise BadInput("transaction: it is journalled, so give one word with no crew id in it")
-        given = replace(given, reason=given.reason and for_the_journal(given.reason, record.who))
     elif prompt.kind in WORDS:
         raise BadInput("this prompt takes an outcome, and not an answer")
     presenter.answer(prompt_id, given)
@@ -98,10 +91,7 @@ async def answer(
     # Tooling is always told how its outcome fared, however slow the disk is.
     await sitting.feed.bell.until(has_settled, None if prompt.kind in WORDS else SETTLE_S)
     if (made := sitting.last_attempt) and made is not before:
-        attempt = record_of(
-            *made, record.ids, record.evaluation.created, record.evaluation.simulated
-        )
-        return Answered(attempt, view(lab, id_, caller))
+        return Answered(record.attempt(*made), view(lab, id_, caller))
     if sitting.failure:
         raise CannotWork(f"the answer may not be on disk: {sitting.feed.problem}")
     return Answered(None, view(lab, id_, caller))

@@ -10,13 +10,14 @@ from time import monotonic
 from harness.lab.connecting import connect, open_for, refuse_another_bench
 from harness.lab.freezing import refuse_changes, workshop_changes
 from harness.lab.holding import Record, holding
+from harness.lab.reasons import Why
 from harness.lab.results import journal_of
 from harness.lab.running import Listener, drive
 from harness.lab.server.config import Config
 from harness.lab.server.feed import Feed
 from harness.method import events
 from harness.method.status import Status
-from harness.method.words import State
+from harness.method.words import Cause, State
 from harness.ports import Progress
 from harness.ports.wording import Pace
 from harness.runner.bench import Bench
@@ -60,8 +61,21 @@ class Sitting:
         """Its evaluation has ended, and it waits for somebody to remove the references."""
         return bool(self.presenter and self.record and self.record.evaluation.has_ended)
 
-    def pause(self, reason: str, by: events.Actor | None = None) -> None:
-        self.control.pause(reason, by)
+    def halt(self, words: str, by: events.Actor | None = None) -> None:
+        """Pauses it for a reason of the program's own."""
+        self.control.halt(words, by)
+        self._let_it_stop()
+
+    def pause(self, why: Why) -> None:
+        """Pauses it at a person's wish."""
+        self.control.pause(why.note, why.actor, why.cause_or(Cause.OTHER) if why.cause else None)
+        self._let_it_stop()
+
+    async def ended(self) -> None:
+        """Returns once its pause is on disk, and its bench is closed."""
+        await self.feed.bell.until(lambda: self.has_ended)
+
+    def _let_it_stop(self) -> None:
         if self.presenter:
             self.presenter.dismiss(self.control.reason)
         self.feed.changed()

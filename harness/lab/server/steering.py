@@ -9,10 +9,9 @@ from typing import Any, TypeVar
 
 from harness.errors import BadInput, NotAllowed
 from harness.lab import amending, privacy, revising, running
-from harness.lab.amending import Why
-from harness.lab.holding import POLL_S, Record, reading
+from harness.lab.holding import POLL_S, reading
 from harness.lab.issuing import Issue
-from harness.lab.reasons import for_the_journal
+from harness.lab.reasons import Why
 from harness.lab.results import is_being_run
 from harness.lab.server import documents, reports
 from harness.lab.server.access import Caller
@@ -76,22 +75,11 @@ def _visit(lab: Lab, id_: str, caller: Caller, wishes: Wishes) -> Visit:
             raise NotAllowed(f"{id_!r} is {evaluation.state}")
         told = wishes.practice, wishes.attacker, wishes.conditions, wishes.forget_lost
         visit = running.visit_of(caller.actor, evaluation.profile, *told)
-        visit = _unnamed(visit, record)
+        # Now, since a booking is stored and outlasts an erasure.
+        visit = replace(visit, attacker=visit.attacker and record.names.attacker(visit.attacker))
         if wishes.present is None:
             return visit
         return replace(visit, present=record.names.people(wishes.present))
-
-
-def _unnamed(visit: Visit, record: Record) -> Visit:
-    """A booking is stored, and outlasts an erasure, after which a name would pass for nobody's."""
-    settings = (setting for test in record.evaluation.profile.test for setting in test.settings)
-    listed = {w.lower() for each in settings for known in each.conditions for w in known.one_of}
-    conditions = {
-        name: value if value.lower() in listed else for_the_journal(value, record.who)
-        for name, value in visit.conditions.items()
-    }
-    attacker = visit.attacker and for_the_journal(visit.attacker, record.who)
-    return replace(visit, attacker=attacker, conditions=conditions)
 
 
 async def _opened(lab: Lab, sitting: Sitting) -> None:
@@ -116,31 +104,19 @@ async def _refuse_elsewhere(lab: Lab, id_: str) -> None:
     raise NotAllowed(f"another program is working on {id_!r}; pause it, and try again")
 
 
-async def _checked(lab: Lab, id_: str, why: Why, person: str | None = None) -> str:
-    """The reason as the journal will have it. Asked first, so that a slip stops no sitting."""
-
-    def check() -> str:
-        with reading(id_, lab.store) as record:
-            if person is not None:
-                record.names.person(person)
-            return why.stamp(record)["reason"]
-
-    return await asyncio.to_thread(check)
-
-
-async def pause(lab: Lab, id_: str, caller: Caller, reason: str) -> None:
+async def pause(lab: Lab, id_: str, why: Why) -> None:
     """It also takes it out of its queue, and reaches a run in another program."""
-    told = await _checked(lab, id_, why := caller.why(reason))
     async with lab.benches.feeds[id_].lock:
         if sitting := lab.benches.sittings.get(id_):
-            await lab.benches.stop(sitting, told, caller.actor)
+            sitting.pause(why)
+            await sitting.ended()
         else:
             await _off_the_loop(partial(amending.pause, id_, why=why), lab.store)
 
 
-async def abort(lab: Lab, id_: str, caller: Caller, reason: str) -> None:
+async def abort(lab: Lab, id_: str, caller: Caller, why: Why) -> None:
     """It ends at once. Its references are removed when its bench is free."""
-    action = partial(running.record_abort, id_, why=caller.why(reason))
+    action = partial(running.record_abort, id_, why=why)
     await _rehearse(lab, id_, action)
     removing = Visit(caller.actor, present=())
     async with lab.benches.feeds[id_].lock:
@@ -150,8 +126,14 @@ async def abort(lab: Lab, id_: str, caller: Caller, reason: str) -> None:
         await _clear_toe(lab, id_, caller)
 
 
-async def erase(lab: Lab, id_: str, caller: Caller, person: str, reason: str) -> privacy.Erasure:
-    await _checked(lab, id_, why := caller.why(reason), person)
+async def erase(lab: Lab, id_: str, caller: Caller, person: str, why: Why) -> privacy.Erasure:
+    def check() -> None:
+        """First, so that a slip stops no sitting."""
+        with reading(id_, lab.store) as record:
+            record.names.person(person)
+            why.stamp(record)
+
+    await asyncio.to_thread(check)
     result = await _alone(lab, id_, caller, partial(privacy.erase_in, id_, person=person, why=why))
     async with lab.benches.feeds[id_].lock:
         await _clear_toe(lab, id_, caller)
@@ -174,26 +156,24 @@ async def _clear_toe(lab: Lab, id_: str, caller: Caller) -> None:
 
 
 async def revise(
-    lab: Lab, id_: str, caller: Caller, given: documents.Documents, reason: str, add: Sequence[str]
+    lab: Lab, id_: str, caller: Caller, given: documents.Documents, why: Why, add: Sequence[str]
 ) -> list[str]:
     if given == documents.Documents():
         raise BadInput("give what has been added to: the profile, the crew, ARTEFACTs or the order")
     bench = await bench_of(lab, id_)
     setup = await asyncio.to_thread(documents.amended, id_, lab.store, lab.config, bench, given)
-    action = partial(revising.amend, setup, why=caller.why(reason), add=add)
+    action = partial(revising.amend, setup, why=why, add=add)
     await _rehearse(lab, id_, action)
     return await _alone(lab, id_, caller, action)
 
 
-async def authorise(
-    lab: Lab, id_: str, caller: Caller, reason: str, pictures: Sequence[int]
-) -> Issue:
+async def authorise(lab: Lab, id_: str, why: Why, pictures: Sequence[int]) -> Issue:
     if not (lab_file := lab.config.file.lab_file):
         raise NotAllowed("the report must name the lab; give the server's configuration a lab_file")
     async with lab.benches.feeds[id_].lock:
         NotAllowed.unless(id_ not in lab.benches.sittings, f"{id_!r} has a sitting; pause it first")
         await _refuse_elsewhere(lab, id_)
-        given = lab.store.location, caller.why(reason), lab_file, pictures
+        given = lab.store.location, why, lab_file, pictures
         return await lab.workers.run(reports.authorise, id_, *given)
 
 

@@ -1,6 +1,6 @@
 """An evaluation's grid, ATTEMPTs, crew and log, from its kept fold. These block: use a thread.
 
-Without `named`, people appear as pseudonyms.
+Without `named`, people appear as pseudonyms, and a cause stands in the place of each note.
 """
 
 from bisect import bisect_left, bisect_right
@@ -16,6 +16,7 @@ from harness.method.events import Attempt
 from harness.method.log import Entry
 from harness.method.progress import SettingProgress
 from harness.method.words import Consent, Outcome, Role
+from harness.store.notes import Note
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,7 @@ def attempts(
     """Those beyond the cursor, which is a seq."""
     with store.folded(id_) as fold:
         ids, seqs, withdrawals = _ids(fold, named), fold.seqs, fold.withdrawals
+        notes = fold.notes if named else {}
         if newest_first:
             places = range((bisect_left(seqs, cursor) if cursor else len(seqs)) - 1, -1, -1)
         else:
@@ -138,7 +140,7 @@ def attempts(
         )
         picked = list(islice(matching, limit + 1))
         events = fold.journal.pick(picked[:limit])
-        records = [_record(fold, seq, events[seq], ids) for seq in picked[:limit]]
+        records = [_record(fold, seq, events[seq], ids, notes) for seq in picked[:limit]]
     return AttemptPage(records, picked[limit - 1] if len(picked) > limit else None)
 
 
@@ -158,10 +160,17 @@ def _is_in(kind: Kind, wanted: Filter, ids: Mapping[str, str]) -> bool:
     )
 
 
-def _record(fold: Fold, seq: int, event: object, ids: Mapping[str, str]) -> AttemptRecord:
+def _record(
+    fold: Fold, seq: int, event: object, ids: Mapping[str, str], notes: Mapping[int, Note]
+) -> AttemptRecord:
     assert isinstance(event, Attempt)
-    record = record_of(seq, event, ids, fold.evaluation.created, fold.evaluation.simulated)
-    return as_withdrawn(record, by, ids) if (by := fold.withdrawals.get(seq)) else record
+    record = record_of(
+        seq, event, ids, fold.evaluation.created, fold.evaluation.simulated, notes.get(seq)
+    )
+    if seq not in fold.withdrawals:
+        return record
+    at, by = fold.withdrawals[seq]
+    return as_withdrawn(record, by, ids, notes.get(at))
 
 
 def crew(store: FoldingStore, id_: str, with_details: bool) -> list[CrewMember]:
@@ -192,4 +201,4 @@ def log(store: FoldingStore, id_: str, named: bool) -> list[Entry]:
 def with_names(store: FoldingStore, id_: str, entries: Sequence[Entry]) -> list[Entry]:
     with store.folded(id_) as fold:
         ids = crew_ids(fold.who)
-    return [named_entry(entry, ids) for entry in entries]
+        return [named_entry(entry, ids, fold.notes.get(entry.seq)) for entry in entries]

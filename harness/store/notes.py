@@ -1,0 +1,113 @@
+"""Notes: people's own words, which stay out of the journal. An event holds only a digest.
+
+Each is sealed under a key of its own, so deleting that key also kills the note in every backup.
+"""
+
+import secrets
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, json
+
+from harness.errors import UnsoundJournal
+from harness.method.events import Event, Reason, Struck, note_of
+from harness.method.words import Cause
+from harness.store import samples, vault
+from harness.store.samples import Sealed
+from harness.store.tables import deleting, person_keys
+from harness.store.writer import Change
+
+if TYPE_CHECKING:
+    from harness.store.journal import Journal
+
+NOTE = "note"  # its kind among the samples, where its name is its event's seq
+
+_SALT_BYTES = 16
+_AT_ONCE = 500  # seqs in one query
+
+
+class Note(Struct, frozen=True, omit_defaults=True):
+    salt: bytes  # it goes with the note, and then the digest confirms no guess
+    text: str
+    transaction: str | None = None  # as external tooling gave it, for an ATTEMPT
+
+    @property
+    def digest(self) -> str:
+        return sha256(json.encode(self)).hexdigest()
+
+
+@dataclass
+class Notebook:
+    """An evaluation's notes, with those that wait for their events."""
+
+    kept: dict[int, Note] = field(default_factory=dict)  # by their event's seq
+    waiting: dict[str, Note] = field(default_factory=dict)  # by digest
+
+    def write(self, text: str, transaction: str | None = None) -> str:
+        """Returns the digest. The note is stored only if an event that holds it is."""
+        note = Note(secrets.token_bytes(_SALT_BYTES), text, transaction)
+        self.waiting[note.digest] = note
+        return note.digest
+
+    def reason(self, cause: Cause, text: str | None = None) -> Reason:
+        return Reason(cause, self.write(text) if text else None)
+
+    def keeping(self, evaluation: int, seq: int, event: Event) -> list[Change]:
+        """Returns what must be in one commit with that event: its note, if it has one."""
+        if not (digest := note_of(event)):
+            return []
+        note = self.kept[seq] = self.waiting[digest]
+        name = owner(seq, digest)
+        key, adding_key = vault.new_key(evaluation, name)
+        sealed = Sealed.of(NOTE, str(seq), name, key, json.encode(note))
+        return [adding_key, samples.adding(evaluation, sealed)]
+
+
+def owner(seq: int, digest: str) -> str:
+    """Returns the name of a note's key. The journal alone gives it, also once the note is gone."""
+    return f"n-{digest[:18]}-{seq}"
+
+
+def owners(journal: "Journal", seqs: Collection[int]) -> dict[int, str]:
+    """Returns the names of the keys of those events' notes, by seq."""
+    return {seq: owner(seq, digest) for seq, digest in _digests(journal, seqs).items()}
+
+
+def struck_owners(journal: "Journal") -> list[str]:
+    """Returns the names of the keys of all notes that were struck out."""
+    seqs = [seq for _, struck in journal.find(Struck) for seq in struck.notes]
+    return list(owners(journal, seqs).values())
+
+
+def striking(evaluation: int, names: Mapping[int, str]) -> list[Change]:
+    """Deletes notes and their keys. `names` is what `owners` gave."""
+    keys = [{"evaluation": evaluation, "person": name} for name in names.values()]
+    rows = [samples.discarding(evaluation, NOTE, str(seq)) for seq in names]
+    return [(deleting(person_keys, "evaluation", "person"), keys), *rows] if names else []
+
+
+def read(journal: "Journal", seqs: Collection[int] | None = None) -> dict[int, Note]:
+    """Returns all notes or those of some events, by seq, each checked against its digest."""
+    if seqs is not None and not seqs:
+        return {}
+    with journal.store.connection() as connection:
+        rows = {int(row.name): row for row in samples.read(connection, journal.key, kind=NOTE)}
+        if seqs is not None:
+            rows = {seq: rows[seq] for seq in seqs if seq in rows}
+        keys = vault.keys(connection, journal.key) if rows else {}
+    found, digests = {}, _digests(journal, rows)
+    for seq, row in sorted(rows.items()):
+        if row.person in keys:
+            if sha256(body := row.opened(keys)).hexdigest() != digests.get(seq):
+                raise UnsoundJournal(f"the note of event {seq} does not match its digest")
+            found[seq] = json.decode(body, type=Note)
+    return found
+
+
+def _digests(journal: "Journal", seqs: Collection[int]) -> dict[int, str]:
+    ordered = sorted(seqs)
+    batches = (ordered[at : at + _AT_ONCE] for at in range(0, len(ordered), _AT_ONCE))
+    picked = (item for batch in batches for item in journal.pick(batch).items())
+    return {seq: digest for seq, event in picked if (digest := note_of(event))}
