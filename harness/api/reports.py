@@ -10,7 +10,7 @@ from fastapi import Path, Response
 
 from harness.api.bodies import Authorisation, Bundle
 from harness.api.routing import MAX_SEQ, Id, Routes, TheLab, Who
-from harness.lab import audit, baselines, evidence, issuing, rates
+from harness.lab import audit, baselines, issuing, rates, signing_key
 from harness.lab.audit import Audit
 from harness.lab.baselines import Baseline
 from harness.lab.issuing import Issue
@@ -130,4 +130,4 @@ async def verify_bundle(lab: TheLab, body: Bundle) -> Audit:
 @routes("GET /signing-key", Right.READ)
 async def get_signing_key(lab: TheLab) -> SigningKey:
     """The public key by which this lab's evidence is checked."""
-    return SigningKey(*await to_thread(evidence.public_key, lab.store))
+    return SigningKey(*await to_thread(signing_key.public_key, lab.store))

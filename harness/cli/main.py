@@ -22,6 +22,7 @@ from harness.cli import (
     safekeeping,
     scores,
     serving,
+    signing_key,
 )
 from harness.cli.sections import Sections
 
@@ -57,6 +58,7 @@ app.add_typer(listings.app)
 app.add_typer(amendments.app)
 app.add_typer(safekeeping.app)
 app.add_typer(reports.app)
+app.add_typer(signing_key.app)
 app.add_typer(serving.app)
 app.add_typer(devices.app)
 app.add_typer(capture.app)

@@ -140,25 +140,3 @@ def verify(
     if found.signer and not as_json:
         show_results.bundle(found, is_known=key is not None)
     raise typer.Exit(exits.OK if found.sound else exits.FAILED)
-
-
-@app.command()
-def signing_key(
-    save: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the private key, for safe keeping.")
-    ] = None,
-    use: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Sign with this private key from now on.")
-    ] = None,
-    store: Store = DEFAULT_STORE,
-) -> None:
-    """Print the public key that evidence is signed with, and its fingerprint."""
-    from harness.lab import evidence
-
-    if save:
-        evidence.save_key(store, out=save)
-    if use:
-        evidence.use_key(store, file=use)
-    pem, fingerprint = evidence.public_key(store)
-    print(pem, end="")
-    print(f"Fingerprint: {fingerprint}", file=sys.stderr)

@@ -17,6 +17,10 @@ def lab_key(store: Store) -> Ed25519PrivateKey:
     return Ed25519PrivateKey.from_private_bytes(secret)
 
 
+def sign_with(store: Store, key: Ed25519PrivateKey) -> None:
+    lab_keys.replace(store, NAME, key.private_bytes_raw())
+
+
 def fingerprint(key: Ed25519PublicKey) -> str:
     return sha256(key.public_bytes_raw()).hexdigest()
 

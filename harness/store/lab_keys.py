@@ -20,3 +20,7 @@ def obtain(store: Store, name: str, make: Callable[[], bytes]) -> bytes:
         adding = store.insert(lab_keys).on_conflict_do_nothing()
         store.apply((adding, [{"name": name, "secret": make()}]))
     return secret
+
+
+def replace(store: Store, name: str, secret: bytes) -> None:
+    store.put(lab_keys, {"name": name, "secret": secret})

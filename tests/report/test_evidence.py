@@ -14,7 +14,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from harness.errors import BadInput
-from harness.lab import evidence, issuing
+from harness.lab import issuing, signing_key
 from harness.lab.evidence import verify_bundle
 from harness.report import bundle, signing, unpacking
 from tests.lab import Lab, attack, mated
@@ -82,7 +82,7 @@ def swapped(lines, n):
 def test_it_verifies_with_no_store(issued, forgery, tmp_path):
     lab, files = issued
     assert hashed_anew(forgery.lines) == forgery.lines
-    pem, fingerprint = evidence.public_key(lab.store)
+    pem, fingerprint = signing_key.public_key(lab.store)
     for name, data in (files | {"lab.pem": pem.encode()}).items():
         (tmp_path / name).write_bytes(data)
     done = Lab(tmp_path).cli("verify", "evidence.zip", "--key", "lab.pem", "--json")
@@ -211,7 +211,7 @@ def test_a_forger_with_another_key_must_still_follow_the_method(forgery, issued)
 
     lines = forgery.lines
     assert problem(lines) is None
-    ours = evidence.public_key(issued[0].store)[1]
+    ours = signing_key.public_key(issued[0].store)[1]
     assert "its signer is" in forgery.audit(key=ours, **forgery.signed_anew(lines)).problem
     bad = next(n for n, line in enumerate(lines) if b"NON_MATCH" in line)
     mended = [*lines[:bad], lines[bad].replace(b"NON_MATCH", b"MATCH"), *lines[bad + 1 :]]
@@ -261,12 +261,12 @@ def test_limits(forgery, monkeypatch):
 
 async def test_the_key_moves_to_another_store(issued, lab):
     with pytest.raises(BadInput, match="no evaluation"):
-        evidence.public_key(lab.store)
+        signing_key.public_key(lab.store)
     await lab.write(mated(), words="match").run()
-    assert evidence.public_key(lab.store) != evidence.public_key(issued[0].store)
-    evidence.save_key(issued[0].store, out=(saved := lab.folder / "key.pem"))
+    assert signing_key.public_key(lab.store) != signing_key.public_key(issued[0].store)
+    signing_key.save_key(issued[0].store, out=(saved := lab.folder / "key.pem"))
     assert saved.stat().st_mode & 0o077 == 0
     with pytest.raises(BadInput, match="Ed25519 private key"):
-        evidence.use_key(lab.store, file=lab.file)
-    evidence.use_key(lab.store, file=saved)
-    assert evidence.public_key(lab.store) == evidence.public_key(issued[0].store)
+        signing_key.use_key(lab.store, file=lab.file)
+    signing_key.use_key(lab.store, file=saved)
+    assert signing_key.public_key(lab.store) == signing_key.public_key(issued[0].store)
