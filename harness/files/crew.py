@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 from harness.errors import BadInput
@@ -13,7 +14,7 @@ _NO = {"no", "n", "false", "0"}
 _OF_WITHDRAWAL = re.compile("withdr|revok|opt.?out")
 _CONSENTS = {
     **dict.fromkeys(_YES | {"given", "signed"}, Consent.GIVEN),
-    **dict.fromkeys(_NO | {"missing", "pending"}, Consent.MISSING),
+    **dict.fromkeys(_NO | {"", "missing", "pending"}, Consent.MISSING),
     **dict.fromkeys({"withdrawn", "withdrew", "revoked"}, Consent.WITHDRAWN),
 }
 
@@ -42,9 +43,8 @@ def read_crew(path: Path) -> list[CrewRow]:
         evaluator = cells.pop("evaluator", "").lower()
         if evaluator and evaluator not in _YES | _NO:
             raise ValueError(f"evaluator is {evaluator!r}; write yes or no")
-        unless_stated = Consent.MISSING if "consent" in cells else None
-        if word := cells.pop("consent", ""):
-            consents = _consent(word), stated.get(person, Consent.GIVEN)
+        if "consent" in cells:
+            consents = _consent(cells.pop("consent")), stated.get(person, Consent.GIVEN)
             stated[person] = max(consents, key=list(Consent).index)
         for column, cell in cells.items():
             if _OF_WITHDRAWAL.search(column) and cell and cell.lower() not in _NO:
@@ -52,13 +52,11 @@ def read_crew(path: Path) -> list[CrewRow]:
                     f"has this person withdrawn? Write that under consent, and not {column!r}"
                 )
         details = {column: cell for column, cell in cells.items() if cell}
-        return CrewRow(subject, person, evaluator in _YES, unless_stated, details)
+        return CrewRow(subject, person, evaluator in _YES, None, details)
 
     if not (crew := read_records(path, "id", ("person", "evaluator", "consent"), parse)):
         raise BadInput(f"{path}: nobody is listed; add a row for each SUBJECT")
-    return [
-        replace(row, consent=stated[row.person]) if row.person in stated else row for row in crew
-    ]
+    return [replace(row, consent=stated.get(row.person)) for row in crew]
 
 
 def _consent(word: str) -> Consent:
@@ -66,6 +64,8 @@ def _consent(word: str) -> Consent:
         return consent
     from harness.files.dates import readings
 
-    if readings(word):  # the day on which it was given
-        return Consent.GIVEN
-    raise ValueError(f"consent is {word!r}; write yes or a date, no, or withdrawn")
+    if not (days := readings(word)):
+        raise ValueError(f"consent is {word!r}; write yes or a date, no, or withdrawn")
+    # A date that can be read in two ways must have come in both.
+    has_come = max(days) <= datetime.now().astimezone().date()
+    return Consent.GIVEN if has_come else Consent.MISSING

@@ -1,10 +1,9 @@
 """Backing a store up, and restoring it. The keys go to a file of their own."""
 
+import logging
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-from sqlalchemy import insert, select
 
 from harness.errors import BadInput, NotAllowed, UnsoundJournal
 from harness.lab import DEFAULT_STORE
@@ -14,16 +13,16 @@ from harness.lab.holding import Record
 from harness.lab.output import output_folder
 from harness.method import events
 from harness.method.authority import admit
-from harness.method.words import Cause, Staff
+from harness.method.words import Cause, Consent, Staff
 from harness.runner.recorder import now
-from harness.store import keyring, samples, vault
-from harness.store.copying import copying, refuse_unless_empty
+from harness.store import key_files, keyring, notes, samples
+from harness.store.copying import copy_records, owners_in, refuse_unless_empty, rekey, sealing_keys
 from harness.store.erasure import erasing
 from harness.store.journal import Journal
-from harness.store.notes import NOTE
+from harness.store.keyring import Keyring
 from harness.store.sqlite import FILE_NAME
 from harness.store.store import Store, StoreLike
-from harness.store.tables import evaluations, key_files, person_keys
+from harness.store.wholeness import Incomplete, require_whole
 
 
 def backup(store: StoreLike = DEFAULT_STORE, *, out: str | Path, keys: str | Path) -> int:
@@ -36,34 +35,45 @@ def backup(store: StoreLike = DEFAULT_STORE, *, out: str | Path, keys: str | Pat
     with Store(store) as source, output_folder(out.parent) as folder:
         if not source.keys():
             raise BadInput(f"there is no evaluation in {source.name}; check --store")
-        _remember(source, keys)
+        source.key.require()
+        try:
+            require_whole(source)
+        except Incomplete as problem:  # it is the way on, and `restore` will record the loss
+            logging.getLogger(__name__).warning("The store is not whole: %s.", problem)
         with TemporaryDirectory(dir=folder) as scratch:
-            with Store(scratch) as copy, copying(source, copy) as connection:
-                count = len(connection.execute(select(evaluations.c.key)).all())
-            _refuse_unsound(scratch, source.name)
+            with Store(scratch) as copy:
+                copy.take_as_it_is()
+                copy_records(source, copy)
+                count = _count_sound(copy, source.name)
             _save_keys(source, keys)  # after the copy, so that nobody in it lacks a key
             Path(scratch, FILE_NAME).replace(out)
     return count
 
 
-def _remember(store: Store, keys: Path) -> None:
-    store.put(key_files, {"path": str(keys.absolute())})
-
-
 def _save_keys(store: Store, file: Path) -> None:
-    with store.connection() as connection:
-        keys = {row.person: row.secret for row in connection.execute(select(person_keys))}
-    erased = [e.person for journal in store.journals() for _, e in journal.find(events.Erased)]
     with output_folder(file.parent):
-        keyring.update(file, keys, erased)
+        # It is remembered once it exists, and before it has a key that an erasure could miss.
+        keyring.update(file, {}, ())
+        key_files.remember(store, file)
+        journals = store.journals()
+        keys = {o: key for journal in journals for o, key in sealing_keys(journal).items()}
+        keyring.update(file, keys, *_gone_and_withdrawn(journals))
 
 
-def _refuse_unsound(copy: str, name: str | Path) -> None:
-    with Store(copy) as opened:
-        ids = list(opened.keys())
-    for id_ in ids:
+def _gone_and_withdrawn(journals: list[Journal]) -> tuple[list[str], list[str]]:
+    gone, withdrawn = [], []
+    for journal in journals:
+        gone += [event.person for _, event in journal.find(events.Erased)]
+        gone += notes.struck_owners(journal)
+        withdrawn += key_files.withdrawals(event for _, event in journal.find(events.Consented))
+    return gone, withdrawn
+
+
+def _count_sound(copy: Store, name: str | Path) -> int:
+    for id_ in (ids := copy.keys()):
         if problem := verify(id_, copy).problem:
             raise UnsoundJournal(f"{name}: the journal of {id_!r} is not sound: {problem}")
+    return len(ids)
 
 
 async def restore(
@@ -79,38 +89,41 @@ async def restore(
         refuse_unless_empty(target)
         with TemporaryDirectory() as scratch, Store(scratch) as copy:
             shutil.copyfile(file, Path(scratch, FILE_NAME))
-            if not (count := len(copy.keys())):
+            copy.take_as_it_is()
+            if not (journals := copy.journals()):
                 raise BadInput(f"{file}: it holds no evaluation; is it the right file?")
-            _refuse_unsound(scratch, file)
-            secrets = []
-            for journal in copy.journals():
-                secrets += await _bring_back(journal, ring, keys, why)
-            _remember(copy, keys)
-            with copying(copy, target) as connection:
-                if secrets:
-                    connection.execute(insert(person_keys), secrets)
+            rekey(copy, {journal.key: _keys_for(journal, ring, keys) for journal in journals})
+            count = _count_sound(copy, file)
+            for journal in journals:
+                await _bring_back(journal, ring, why)
+            key_files.remember(copy, keys)
+            copy_records(copy, target, with_keys=True)
     return count
 
 
-async def _bring_back(
-    journal: Journal, ring: keyring.Keyring, keys: Path, why: Why
-) -> list[dict[str, object]]:
-    """Erases whoever was erased since. Gives the rows of the others' keys."""
+def _keys_for(journal: Journal, ring: Keyring, file: Path) -> dict[str, bytes]:
+    if (owners := owners_in(journal) - {*ring.erased}) - ring.keys.keys():
+        raise BadInput(f"{file}: it lacks keys for {journal.id!r}; give the newest key file")
+    return {owner: ring.keys[owner] for owner in owners}
+
+
+async def _bring_back(journal: Journal, ring: Keyring, why: Why) -> None:
+    """Records the restoring, and then the withdrawals and erasures that came after the backup."""
     record = Record.read(journal)
-    roster, recorder = record.evaluation.roster, record.recorder()
-    people, erased = roster.rank.keys() - roster.erased, set(ring.erased)
-    if people - erased - ring.keys.keys():
-        raise BadInput(f"{keys}: it lacks keys for {journal.id!r}; give the newest key file")
+    roster, recorder, by = record.evaluation.roster, record.recorder(), why.actor
+    people, gone = roster.rank.keys() - roster.erased, {*ring.erased}
+    asked, private = events.Reason(Cause.REQUEST), events.Reason(Cause.PRIVACY)
     with journal.store.connection() as connection:
-        record.who = vault.unseal(connection, journal.key, ring.keys)
-        noted = {note.person for note in samples.read(connection, journal.key, kind=NOTE)}
-    stamp = why.stamp(record)
-    recorder.note(events.Restored(now(), **stamp), admit)
-    for person in sorted(people & erased):
-        by, reason = stamp["by"], events.Reason(Cause.PRIVACY)
-        recorder.note(events.Erased(now(), by, reason, person), admit)
+        kept = samples.read(connection, journal.key, kind=notes.NOTE)
+        struck = {int(note.name): note.person for note in kept if note.person in gone}
+    recorder.note(events.Restored(now(), **why.stamp(record)), admit)
+    for person in sorted(people & {*ring.withdrawn, *gone}):
+        if roster.consent[person] is not Consent.WITHDRAWN:
+            recorder.note(events.Consented(now(), by, asked, person, Consent.WITHDRAWN), admit)
+    for person in sorted(people & gone):
+        recorder.note(events.Erased(now(), by, private, person), admit)
         journal.attach(*erasing(journal.key, person))
+    if struck:
+        recorder.note(events.Struck(now(), by, private, tuple(sorted(struck))), admit)
+        journal.attach(*notes.striking(journal.key, struck))
     await recorder.commit()
-    keys_ = ring.keys | journal.store.person_keys(journal)  # with that of this event's note
-    owners = (people | noted | journal.store.person_keys(journal).keys()) & keys_.keys() - erased
-    return [{"evaluation": journal.key, "person": p, "secret": keys_[p]} for p in owners]

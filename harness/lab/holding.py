@@ -17,7 +17,7 @@ from harness.method.events import Attempt, Paused
 from harness.method.product import judge
 from harness.method.status import Status
 from harness.runner.recorder import Recorder
-from harness.store import notes
+from harness.store import key_files, notes
 from harness.store.inbox import Inbox, Request
 from harness.store.journal import Journal
 from harness.store.notes import Note, Notebook
@@ -104,6 +104,8 @@ async def submit(id_: str, store: StoreLike, draft: Draft) -> Status:
             with reading(id_, store) as record:
                 requests = draft(record)
             if await _through_the_run(journal, requests, record.notebook.waiting):
+                if people := key_files.withdrawals(requests):  # the run may be on another computer
+                    key_files.tell_of_withdrawals(opened, people)
                 return status(id_, store)
         with _holding_briefly(journal, store) as record:
             recorder = record.recorder()

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from msgspec import json
 from msgspec.structs import asdict
-from sqlalchemy import select
 
 from harness.errors import BadInput, BiorigError
 from harness.files.evaluation import read_evaluation
@@ -25,11 +24,10 @@ from harness.method.authority import admit
 from harness.method.words import Consent
 from harness.runner.recorder import Recorder, now
 from harness.runner.visit import Visit
-from harness.store import keyring, samples, vault
+from harness.store import key_files, samples, vault
 from harness.store.erasure import beyond_reach, erasing, scrub
 from harness.store.samples import FILE
 from harness.store.store import Store, StoreLike
-from harness.store.tables import key_files
 
 
 def export(
@@ -149,11 +147,13 @@ async def erase_in(
             result.failed.append(f"{left} reference(s) {where}; the next sitting removes them")
         _delete_files(record, person, result)
         # The key files come first, while the person can still be named to try again.
-        list(_clear_key_files(opened, person))
+        key_files.tell(opened, erased=[person])
         recorder.note(events.Erased(now(), **stamp, person=person), admit)
         journal.attach(*erasing(journal.key, person))
         await recorder.commit()
-        result.failed.extend(_clear_key_files(opened, person))  # a backup may have run meanwhile
+        for missed in key_files.tell(opened, erased=[person]):  # a backup may have run meanwhile
+            told = result.failed if missed.was_seen else result.beyond_reach
+            told.append(f"their key in {missed.in_words}")
         result.failed.extend(scrub(opened))
         return result
 
@@ -177,17 +177,6 @@ def _delete_files(record: Record, person: str, result: Erasure) -> None:
             result.beyond_reach.append(f"{path}, if it was moved and not deleted")
         except OSError as error:
             result.failed.append(f"{path} ({error.strerror})")
-
-
-def _clear_key_files(store: Store, person: str) -> Iterator[str]:
-    with store.connection() as connection:
-        paths = connection.scalars(select(key_files.c.path)).all()
-    for path in map(Path, paths):
-        try:
-            keyring.read(path)
-            keyring.update(path, {}, [person])
-        except (BiorigError, OSError):
-            yield f"their key in {path}; bring that file back, and run `biorig backup` with it"
 
 
 def _beyond_reach(tables: tuple[str, str], record: Record, person: str) -> Iterator[str]:

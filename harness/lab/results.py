@@ -23,6 +23,7 @@ from harness.store import notes
 from harness.store.claims import of_evaluation
 from harness.store.journal import Journal
 from harness.store.store import Store, StoreLike
+from harness.store.wholeness import Incomplete
 
 MAX_IDS_SHOWN = 5
 
@@ -43,6 +44,8 @@ def journal_of(store: Store, id_: str) -> Journal:
 def naming_the_journal(journal: Journal) -> Iterator[None]:
     try:
         yield
+    except Incomplete:
+        raise  # it has a cure of its own
     except UnsoundJournal as error:
         raise UnsoundJournal(
             f"the journal of {journal.id!r} is not sound: {error}. Restore the store from a copy."
@@ -100,7 +103,7 @@ def _derived(journal: Journal) -> Status:
     from harness.store.replay import fold
 
     with naming_the_journal(journal):
-        return judge(fold(journal))
+        return journal.cached(judge(fold(journal)))
 
 
 def attempts(id_: str, store: StoreLike = DEFAULT_STORE) -> Iterator[AttemptRecord]:

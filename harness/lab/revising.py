@@ -56,5 +56,5 @@ def take(news: News, record: Record, recorder: Recorder) -> None:
     if news.entries:
         journal = record.journal
         keys = journal.store.person_keys(journal)
-        journal.attach(*vault.sealing(journal.key, keys, news.entries))
+        journal.attach(*vault.sealing(journal.store.key, journal.key, keys, news.entries))
         record.who.update((entry.pseudonym, entry.particulars) for entry in news.entries)

@@ -48,7 +48,8 @@ class Recorder:
     ) -> None:
         """The event goes to disk with the next commit, and so does its note from the notebook."""
         apply(self.evaluation, event)
-        self.journal.attach(*self.notebook.keeping(self.journal.key, self.evaluation.seq, event))
+        journal, seq = self.journal, self.evaluation.seq
+        journal.attach(*self.notebook.keeping(journal.store.key, journal.key, seq, event))
         self._pending.append(event)
 
     def void_interrupted(self) -> None:

@@ -1,19 +1,22 @@
-"""Copying a store's records as they are at one moment, without its keys."""
+"""Copying a store's records as they are at one moment."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Table, delete, select, union
 
 from harness.errors import BadInput
+from harness.store.journal import Journal
 from harness.store.store import Store
-from harness.store.tables import metadata
+from harness.store.tables import key_check, lab_keys, metadata, person_keys, samples, vault
+from harness.store.vault import adding_keys
+from harness.store.wholeness import ends
 
 # Secrets, what is only under way, and tokens, of which a revoked one must not come back.
 _LEFT_OUT = {
     "person_keys",
     "lab_keys",
+    "key_check",
     "inbox",
     "answers",
     "bookings",
@@ -24,17 +27,48 @@ _LEFT_OUT = {
 _AT_ONCE = {"samples": 16, "blocks": 1, "reports": 1}
 
 
-@contextmanager
-def copying(source: Store, target: Store) -> Iterator[Connection]:
-    """Into a store with no evaluation. Yields the transaction, for what must go with the copy."""
+def copy_records(source: Store, target: Store, *, with_keys: bool = False) -> None:
+    """Into a store with no evaluation, in one commit."""
     target.make()
+    target.marks()  # raises if it only seems to be empty
+    if with_keys:
+        target.key.require()
     with target.transaction() as connection:
         target.database.begin_alone(connection)
         refuse_unless_empty(target)
         for table, rows in _records(source):
             # A server may have put a profile or a placement there already.
             connection.execute(target.insert(table).on_conflict_do_nothing(), rows)
-        yield connection
+        for journal in source.journals() if with_keys else ():
+            if keys := sealing_keys(journal):
+                connection.execute(*adding_keys(target.key, journal.key, keys))
+        reached = ends(connection)
+    with target.database.explained():
+        for key, seq in reached.items():
+            target.database.mark(key, seq)
+
+
+def owners_in(journal: Journal) -> set[str]:
+    """Returns the people and the notes under whose keys something is sealed."""
+    owners = (
+        select(table.c.person).filter_by(evaluation=journal.key) for table in (vault, samples)
+    )
+    return {owner for (owner,) in journal.store.rows(union(*owners))}
+
+
+def sealing_keys(journal: Journal) -> dict[str, bytes]:
+    """Returns the keys that a copy needs, which those of letters in the inbox are not."""
+    keys, owners = journal.store.person_keys(journal), owners_in(journal)
+    return {owner: key for owner, key in keys.items() if owner in owners}
+
+
+def rekey(copy: Store, keys: Mapping[int, Mapping[str, bytes]]) -> None:
+    """Gives a scratch copy a store key of its own, and each evaluation these keys."""
+    with copy.transaction() as connection:
+        for table in (person_keys, lab_keys, key_check):
+            connection.execute(delete(table))
+        copy.key.adopt(connection)
+    copy.apply(*(adding_keys(copy.key, key, theirs) for key, theirs in keys.items() if theirs))
 
 
 def refuse_unless_empty(target: Store) -> None:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Engine, Table
 from sqlalchemy.exc import DBAPIError
 
 from harness.errors import CannotWork
+from harness.store.marks import Marks
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql, sqlite
@@ -35,8 +36,13 @@ class Database(ABC):
     location: str  # for another process; it may hold a password
     folder: Path  # for what stays on this computer
     engine: Engine
+    key_file: Path  # the store key's
+    key_cure: str  # what to do if that is missing
+    marks: Marks | None = None  # where the database's files can be parted from each other
     beyond_reach: tuple[str, ...] = ()  # where copies of a deleted key may stay
+    is_read_only = False
     is_ready = False  # it was seen to have this version's schema
+    is_whole = False  # it was seen to lack no evaluation, and to be no backup
 
     @abstractmethod
     def exists(self) -> bool: ...
@@ -48,6 +54,10 @@ class Database(ABC):
     @abstractmethod
     def adopt(self, connection: Connection) -> None:
         """Settings that are made only once the database is known to be ours."""
+
+    @abstractmethod
+    def migrating(self) -> AbstractContextManager[Connection]:
+        """A connection on which the schema can be changed."""
 
     @abstractmethod
     def begin_alone(self, connection: Connection) -> None:
@@ -71,6 +81,10 @@ class Database(ABC):
     def is_claimed(self, name: str) -> bool: ...
 
     @abstractmethod
+    def is_in_use(self, connection: Connection) -> bool:
+        """Whether any claim is held."""
+
+    @abstractmethod
     def require_claims(self, id_: str) -> None:
         """Within `writing`: raises ClaimLost if a claim that guards that evaluation is lost."""
 
@@ -92,6 +106,11 @@ class Database(ABC):
     @abstractmethod
     def explain(self, cause: BaseException) -> CannotWork:
         """A failure of the driver or the system, in a lab's words."""
+
+    def mark(self, evaluation: int, seq: int) -> None:
+        """Notes how far a journal has come, after its commit and before anyone is told."""
+        if self.marks:
+            self.marks.advance(evaluation, seq)
 
     @contextmanager
     def explained(self) -> Iterator[None]:

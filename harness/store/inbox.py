@@ -44,7 +44,8 @@ class Inbox:
             posted = insert(inbox).values(evaluation=self._journal.key, body=json.encode(body))
             letter = int(connection.execute(posted.returning(inbox.c.key)).scalar_one())
             if notes:
-                key, adding_key = vault.new_key(self._journal.key, owner := f"{_OWNER}{letter}")
+                owner = f"{_OWNER}{letter}"
+                key, adding_key = vault.new_key(self._store.key, self._journal.key, owner)
                 body.notes = vault.encrypt(key, json.encode(notes), owner)
                 connection.execute(*adding_key)
                 sealed = update(inbox).filter_by(key=letter).values(body=json.encode(body))

@@ -1,6 +1,8 @@
 """One evaluation's events in a store: reading them, and appending to them."""
 
+from asyncio import to_thread
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
@@ -10,9 +12,10 @@ from sqlalchemy import LargeBinary, UpdateBase, bindparam, cast, func, insert, s
 from harness.errors import CannotWork
 from harness.method.events import Event, Record
 from harness.method.status import Status
-from harness.store import chain, summaries
+from harness.store import chain, key_files, summaries
 from harness.store.chain import Head
 from harness.store.tables import evaluations, events, traces
+from harness.store.wholeness import require_whole_journal
 from harness.store.writer import Change, Commit, Write
 
 if TYPE_CHECKING:
@@ -47,10 +50,12 @@ class Journal:
     def read(self, after: Head = chain.START) -> Iterator[tuple[int, Event]]:
         """Streams the events with their seq. Raises UnsoundJournal where the chain breaks."""
         stamp = select(evaluations.c.summary_seq, cast(evaluations.c.summary_hash, LargeBinary))
+        reached = self.store.marks().get(self.key, 0)  # first, so that a run cannot overtake it
         (mark,) = self.store.rows(stamp.filter_by(key=self.key))
         seq, hash_ = after
         for seq, hash_, event in chain.follow(self.rows(after.seq), Head(*mark), after):  # noqa: B007
             yield seq, event
+        require_whole_journal(self.id, seq, reached)
         self.head = Head(seq, hash_)
 
     def rows(self, after: int = 0) -> Iterator[tuple[int, bytes, bytes]]:
@@ -132,10 +137,20 @@ class Journal:
         self.head = None  # stays so after a commit of unknown fate
         await self.store.writer.commit(Commit(self.id, self.key, head if new else None, writes))
         self.head = head
+        if people := key_files.withdrawals(new):
+            await to_thread(key_files.tell_of_withdrawals, self.store, people)
+
+    def cached(self, summary: Status) -> Status:
+        """Returns the status, which it first caches if the store can be written just now."""
+        with suppress(CannotWork):
+            self.rebuild_summary(summary)
+        return summary
 
     def rebuild_summary(self, summary: Status) -> None:
         """Replaces the cache with one made from the events that were last read."""
         assert self.head is not None
+        if self.store.database.is_read_only:
+            return
         values = {"summary": json.encode(summary), "summary_seq": self.head.seq}
         not_newer = evaluations.c.key == self.key, evaluations.c.summary_seq <= self.head.seq
         with self.store.connection() as connection:

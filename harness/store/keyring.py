@@ -1,22 +1,23 @@
 """A file with people's keys, kept apart from the backups that they open.
 
-It also lists who was erased, so that no older copy of anything can bring a key back into it.
+It also lists who was erased, so that no older copy of anything can bring a key back into it,
+and who has withdrawn consent, so that a restore does not forget that.
 """
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 from filelock import FileLock
 from msgspec import DecodeError, Struct, json
 
 from harness.errors import BadInput
+from harness.store.disk import write_durably
 
 
 class Keyring(Struct, tag="biorig keys 1", tag_field="format", forbid_unknown_fields=True):
-    keys: dict[str, bytes]  # by person
+    keys: dict[str, bytes]  # by their owner: a person, or a note
     erased: list[str]
+    withdrawn: list[str] = []
 
 
 def read(file: Path) -> Keyring:
@@ -28,17 +29,13 @@ def read(file: Path) -> Keyring:
         raise BadInput(f"{file}: this is no key file of biorig; check --keys") from None
 
 
-def update(file: Path, keys: Mapping[str, bytes], erased: Iterable[str]) -> None:
+def update(
+    file: Path, keys: Mapping[str, bytes], erased: Iterable[str], withdrawn: Iterable[str] = ()
+) -> None:
     """Keeps what the file has, since other backups may need it."""
     with FileLock(file.with_name(f"{file.name}.lock"), timeout=30):
         old = read(file) if file.exists() else Keyring({}, [])
         gone = {*old.erased, *erased}
-        kept = {person: key for person, key in {**old.keys, **keys}.items() if person not in gone}
-        with NamedTemporaryFile(dir=file.parent, delete=False) as partial:  # for its owner only
-            try:
-                partial.write(json.encode(Keyring(kept, sorted(gone))))
-                partial.flush()
-                os.fsync(partial.fileno())
-                Path(partial.name).replace(file)
-            finally:
-                Path(partial.name).unlink(missing_ok=True)
+        kept = {owner: key for owner, key in {**old.keys, **keys}.items() if owner not in gone}
+        new = Keyring(kept, sorted(gone), sorted({*old.withdrawn, *withdrawn}))
+        write_durably(file.resolve(), json.encode(new))

@@ -9,18 +9,22 @@ from harness.store.tables import lab_keys
 
 
 def read(store: Store, name: str) -> bytes | None:
-    rows = store.rows(select(lab_keys.c.secret).filter_by(name=name))
-    return rows[0].secret if rows else None
+    rows = store.rows(select(lab_keys.c.wrapped).filter_by(name=name))
+    return store.key.unwrap(rows[0].wrapped, name) if rows else None
 
 
 def obtain(store: Store, name: str, make: Callable[[], bytes]) -> bytes:
     """Makes it the first time. Of two that do so at once, both get the same."""
     while (secret := read(store, name)) is None:
-        store.make()
-        adding = store.insert(lab_keys).on_conflict_do_nothing()
-        store.apply((adding, [{"name": name, "secret": make()}]))
+        row = _row(store, name, make())
+        store.apply((store.insert(lab_keys).on_conflict_do_nothing(), [row]))
     return secret
 
 
 def replace(store: Store, name: str, secret: bytes) -> None:
-    store.put(lab_keys, {"name": name, "secret": secret})
+    store.put(lab_keys, _row(store, name, secret))
+
+
+def _row(store: Store, name: str, secret: bytes) -> dict[str, str | bytes]:
+    store.make()
+    return {"name": name, "wrapped": store.key.wrap(secret, name)}

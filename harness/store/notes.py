@@ -16,6 +16,7 @@ from harness.method.events import Event, Reason, Struck, note_of
 from harness.method.words import Cause
 from harness.store import samples, vault
 from harness.store.samples import Sealed
+from harness.store.store_key import StoreKey
 from harness.store.tables import deleting, person_keys
 from harness.store.writer import Change
 
@@ -54,13 +55,13 @@ class Notebook:
     def reason(self, cause: Cause, text: str | None = None) -> Reason:
         return Reason(cause, self.write(text) if text else None)
 
-    def keeping(self, evaluation: int, seq: int, event: Event) -> list[Change]:
+    def keeping(self, store_key: StoreKey, evaluation: int, seq: int, event: Event) -> list[Change]:
         """Returns what must be in one commit with that event: its note, if it has one."""
         if not (digest := note_of(event)):
             return []
         note = self.kept[seq] = self.waiting[digest]
         name = owner(seq, digest)
-        key, adding_key = vault.new_key(evaluation, name)
+        key, adding_key = vault.new_key(store_key, evaluation, name)
         sealed = Sealed.of(NOTE, str(seq), name, key, json.encode(note))
         return [adding_key, samples.adding(evaluation, sealed)]
 

@@ -4,18 +4,20 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import monotonic, sleep
 from typing import Any
 
-from sqlalchemy import URL, Connection, PoolProxiedConnection, Table, create_engine, event, select
+from sqlalchemy import Connection, PoolProxiedConnection, QueuePool, Table, create_engine, select
 from sqlalchemy.dialects.sqlite import Insert
 from sqlalchemy.exc import DBAPIError
 
 from harness.errors import CannotWork, UnsoundJournal
 from harness.store import claims
 from harness.store.database import ENGINE_OPTIONS, Database
+from harness.store.marks import Marks
 
 FILE_NAME = "biorig.db"
 BUSY_TIMEOUT_S = 30
@@ -40,22 +42,28 @@ _CURES = {
 
 
 class Sqlite(Database):
+    key_cure = "Put it back from the folder that the database came from"
+
     def __init__(self, file: Path) -> None:
         self._file = file
         self.name = str(file)
         self.location = f"sqlite:///{file.absolute()}"
         self.folder = file.parent
+        self.key_file = self.beside("store.key")
+        self.marks = Marks(Path(f"{os.path.realpath(file)}-marks"))
+        self._uri: str = _uri(file)
         self.engine = create_engine(
-            _url(file), connect_args={"timeout": BUSY_TIMEOUT_S}, **ENGINE_OPTIONS
+            "sqlite://", creator=lambda: _connect(self._uri), poolclass=QueuePool, **ENGINE_OPTIONS
         )
-        event.listen(self.engine, "connect", _make_durable)
+        self.is_read_only = _is_read_only(file)
         self._writers: PoolProxiedConnection | None = None
+        self._stand_in: TemporaryDirectory[str] | None = None
 
     def exists(self) -> bool:
         return self._file.exists()
 
     def make(self) -> None:
-        # For its owner only, since the vault's keys are in it.
+        # For its owner only, since the store key lies beside it.
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._file.touch(mode=0o600)
 
@@ -70,6 +78,26 @@ class Sqlite(Database):
                 if _code(error.orig) != sqlite3.SQLITE_BUSY or monotonic() > deadline:
                     raise
             sleep(0.01)
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        """A store that can only be read is migrated in a temporary copy, which is read instead."""
+        if not self.is_read_only:
+            with self.engine.connect() as connection:
+                yield connection
+            return
+        self._stand_in = TemporaryDirectory(prefix="biorig-")
+        copy = Sqlite(Path(self._stand_in.name, FILE_NAME))
+        with closing(_connect(self._uri)) as source, closing(_connect(copy._uri)) as target:
+            source.backup(target)
+        self.engine.dispose()
+        self._uri, self.key_file, self.marks = copy._uri, copy.key_file, copy.marks
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        finally:
+            self.engine.dispose()
+            self._uri = f"{copy._uri}?mode=ro"  # or what was written would vanish with the copy
 
     def begin_alone(self, connection: Connection) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -92,6 +120,9 @@ class Sqlite(Database):
 
     def is_claimed(self, name: str) -> bool:
         return claims.is_claimed(self._lock(name))
+
+    def is_in_use(self, connection: Connection) -> bool:
+        return any(map(claims.is_claimed, self.beside("claims").glob("*.lock")))
 
     def _lock(self, name: str) -> Path:
         return self.beside("claims") / f"{claims.file_name(name)}.lock"
@@ -123,7 +154,7 @@ class Sqlite(Database):
         return [f"{self.name}-wal, until every program has closed the store"] if is_busy else []
 
     def beside(self, name: str) -> Path:
-        file = self._file.resolve()
+        file = Path(os.path.realpath(self._file))
         return file.with_name(f"{file.stem}-{name}")
 
     def explain(self, cause: BaseException) -> CannotWork:
@@ -136,23 +167,36 @@ class Sqlite(Database):
         if self._writers:
             self._writers.close()
             self._writers = None
+        if self.marks:
+            self.marks.close()
         super().close()
+        if self._stand_in:
+            self._stand_in.cleanup()
 
 
-def _url(file: Path) -> URL:
-    """A store that cannot be written, such as on an archive's disk, can still be read."""
+def _is_read_only(file: Path) -> bool:
     is_writable = os.access(file, os.W_OK) and os.access(file.parent, os.W_OK)
-    if is_writable or not os.access(file, os.R_OK):
-        return URL.create("sqlite", database=str(file))
+    return not is_writable and os.access(file, os.R_OK)
+
+
+def _uri(file: Path) -> str:
+    """A store that cannot be written, such as on an archive's disk, can still be read."""
+    real = Path(os.path.realpath(file))
+    if not _is_read_only(file):
+        return real.as_uri()
     # A reader needs a WAL, which it cannot make here, unless it is told that nothing changes.
-    real = file.resolve()
-    how = {"mode": "ro"} if Path(f"{real}-wal").exists() else {"mode": "ro", "immutable": "1"}
-    return URL.create("sqlite", database=real.as_uri(), query={"uri": "true", **how})
+    return f"{real.as_uri()}?mode=ro{'' if Path(f'{real}-wal').exists() else '&immutable=1'}"
 
 
-def _make_durable(connection: sqlite3.Connection, _: Any) -> None:
-    for pragma in _PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")
+def _connect(uri: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(uri, BUSY_TIMEOUT_S, check_same_thread=False, uri=True)
+    try:
+        for pragma in _PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
+    except BaseException:
+        connection.close()
+        raise
+    return connection
 
 
 def _code(cause: object) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING, Any, Self
 
 from msgspec import json
@@ -17,7 +18,9 @@ from harness.store.journal import Journal
 from harness.store.location import database_at
 from harness.store.notes import Notebook
 from harness.store.schema import ensure_schema
+from harness.store.store_key import StoreKey
 from harness.store.tables import evaluations, events
+from harness.store.wholeness import require_whole_store
 from harness.store.writer import Change, Writer
 
 if TYPE_CHECKING:
@@ -35,9 +38,14 @@ class Store:
         if isinstance(location, Store):
             self.database: Database = location.database
             self.writer: Writer = location.writer
+            self.key: StoreKey = location.key
+            self._opening: Lock = location._opening
         else:
             self.database = database_at(location)
             self.writer = Writer(self.database)
+            self.key = StoreKey(self.database)
+            self._opening = Lock()
+            self.database.engine.update_execution_options(store_key=self.key)
         self.engine = self.database.engine
         self.name = self.database.name  # for messages
         self.location = self.database.location  # for another process; it may hold a password
@@ -62,11 +70,26 @@ class Store:
             self._get_ready()
 
     def _get_ready(self) -> None:
-        if not self.database.is_ready:
-            with self.database.explained(), self.engine.connect() as connection:
-                ensure_schema(self.database, connection)
-                self.database.adopt(connection)
-            self.database.is_ready = True
+        with self._opening, self.database.explained():
+            if not self.database.is_ready:
+                ensure_schema(self.database)
+                self.database.is_ready = True
+
+    def marks(self) -> dict[int, int]:
+        """Returns the seq that each journal is known to have reached, by its key.
+
+        Raises Incomplete if the database as a whole cannot be vouched for.
+        """
+        if not self.database.is_whole:
+            with self.connection() as connection:
+                require_whole_store(self.database, connection)
+            self.database.is_whole = True
+        with self.database.explained():
+            return (self.database.marks and self.database.marks.read()) or {}
+
+    def take_as_it_is(self) -> None:
+        """Stops asking whether the database is whole. For the copy that a backup is."""
+        self.database.is_whole, self.database.marks = True, None
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
@@ -160,6 +183,8 @@ class Store:
             "summary_seq": head.seq,
             "summary_hash": head.hash,
         }
+        self.marks()  # or an evaluation that was lost could begin again unseen
+        self.key.require()
         with self.transaction() as connection:
             self.database.begin_alone(connection)
             if connection.scalar(select(evaluations.c.key).filter_by(id=summary.id)):
@@ -170,9 +195,11 @@ class Store:
             key = (connection.scalar(select(func.max(evaluations.c.key))) or 0) + 1
             connection.execute(insert(evaluations).values(key=key, id=summary.id, **stamped))
             connection.execute(insert(events).values(evaluation=key), rows)
-            notes = (c for at in enumerate(first, 1) for c in notebook.keeping(key, *at))
-            for statement, values in (*vault.sealing(key, {}, entries), *notes):
+            notes = (c for at in enumerate(first, 1) for c in notebook.keeping(self.key, key, *at))
+            for statement, values in (*vault.sealing(self.key, key, {}, entries), *notes):
                 connection.execute(statement, values)
+        with self.database.explained():
+            self.database.mark(key, head.seq)
         journal = Journal(self, key, summary.id)
         journal.head = head
         return journal

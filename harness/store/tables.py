@@ -17,9 +17,10 @@ from sqlalchemy import (
     bindparam,
     delete,
     event,
+    false,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -77,7 +78,20 @@ inbox = Table(
 )
 
 # The files that `backup` has written keys to. An erasure must reach them too.
-key_files = Table("key_files", metadata, Column("path", Text, primary_key=True))
+key_files = Table(
+    "key_files",
+    metadata,
+    Column("path", Text, primary_key=True),
+    Column("was_seen", Boolean, nullable=False, server_default=false()),
+)
+
+# One row, which tells the right store key. A backup has none.
+key_check = Table(
+    "key_check",
+    metadata,
+    Column("value", LargeBinary, primary_key=True),
+    Column("has_stale_copies", Boolean, nullable=False),  # of the keys from before their wrapping
+)
 
 # Who a pseudonym is, sealed under that person's key.
 vault = Table(
@@ -90,15 +104,16 @@ vault = Table(
 )
 
 # Apart from the vault: deleting one row here erases a person, wherever the vault was copied.
+# A note has a key of its own here too. Each is wrapped under the store key, as are the lab's.
 person_keys = Table(
     "person_keys",
     metadata,
     Column("evaluation", ForeignKey("evaluations.key"), primary_key=True),
     Column("person", String(32), primary_key=True),
-    Column("secret", LargeBinary, nullable=False),
+    Column("wrapped", LargeBinary, nullable=False),
 )
 # PostgreSQL would copy a sample of the keys into its statistics, out of an erasure's reach.
-_UNSAMPLED = DDL("ALTER TABLE person_keys ALTER secret SET STATISTICS 0")  # type: ignore[no-untyped-call]
+_UNSAMPLED = DDL("ALTER TABLE person_keys ALTER wrapped SET STATISTICS 0")  # type: ignore[no-untyped-call]
 event.listen(person_keys, "after_create", _UNSAMPLED.execute_if(dialect="postgresql"))
 
 # Scores and packed templates. The event that was committed with one holds its digest.
@@ -125,7 +140,7 @@ lab_keys = Table(
     "lab_keys",
     metadata,
     Column("name", Text, primary_key=True),
-    Column("secret", LargeBinary, nullable=False),
+    Column("wrapped", LargeBinary, nullable=False),
 )
 
 # Here and below, a time is in seconds since 1970, and an evaluation is named by its id.

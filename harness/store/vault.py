@@ -4,16 +4,15 @@ import secrets
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from msgspec import Struct, json
 from sqlalchemy import Connection, insert, select
 
-from harness.errors import CannotWork
+from harness.store.cipher import decrypt as decrypt
+from harness.store.cipher import encrypt as encrypt
+from harness.store.cipher import generate_key
+from harness.store.store_key import StoreKey
 from harness.store.tables import deleting, person_keys, vault
 from harness.store.writer import Change
-
-_NONCE_BYTES = 12
 
 
 class Particulars(Struct, frozen=True):
@@ -35,36 +34,32 @@ def pseudonym(prefix: str) -> str:
     return f"{prefix}-{secrets.token_hex(8)}"
 
 
-def encrypt(key: bytes, plain: bytes, label: str) -> bytes:
-    """Bound to its label, so that two rows cannot be swapped."""
-    nonce = secrets.token_bytes(_NONCE_BYTES)
-    return nonce + AESGCM(key).encrypt(nonce, plain, label.encode())
-
-
-def decrypt(key: bytes, sealed: bytes, label: str) -> bytes:
-    try:
-        return AESGCM(key).decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], label.encode())
-    except (InvalidTag, TypeError, ValueError) as error:
-        raise CannotWork(
-            f"the vault's entry for {label} is damaged; restore the store from a backup"
-        ) from error
-
-
 def keys(connection: Connection, evaluation: int) -> dict[str, bytes]:
-    """By person."""
-    query = select(person_keys.c.person, person_keys.c.secret).filter_by(evaluation=evaluation)
-    return {row.person: row.secret for row in connection.execute(query)}
+    """Returns the keys by their owner, a person or a note. It takes the store key."""
+    query = select(person_keys.c.person, person_keys.c.wrapped).filter_by(evaluation=evaluation)
+    unwrap = StoreKey.of(connection).unwrap
+    return {owner: unwrap(wrapped, owner) for owner, wrapped in connection.execute(query).all()}
 
 
-def new_key(evaluation: int, owner: str) -> tuple[bytes, Change]:
-    """Returns a key for something other than a person, and the change that stores it."""
-    key = AESGCM.generate_key(256)
-    return key, (insert(person_keys), [{"evaluation": evaluation, "person": owner, "secret": key}])
+def adding_keys(store_key: StoreKey, evaluation: int, keys: Mapping[str, bytes]) -> Change:
+    """They are wrapped here, so that no clear key is ever sent to the database."""
+    return insert(person_keys), [
+        {"evaluation": evaluation, "person": owner, "wrapped": store_key.wrap(key, owner)}
+        for owner, key in keys.items()
+    ]
 
 
-def sealing(evaluation: int, known: Mapping[str, bytes], entries: Sequence[Entry]) -> list[Change]:
+def new_key(store_key: StoreKey, evaluation: int, owner: str) -> tuple[bytes, Change]:
+    """Returns a key, and the change that stores it."""
+    key = generate_key()
+    return key, adding_keys(store_key, evaluation, {owner: key})
+
+
+def sealing(
+    store_key: StoreKey, evaluation: int, known: Mapping[str, bytes], entries: Sequence[Entry]
+) -> list[Change]:
     """Adds or replaces entries. Whoever is not among the `known` people gets a key."""
-    new = {entry.person: AESGCM.generate_key(256) for entry in entries if entry.person not in known}
+    new = {entry.person: generate_key() for entry in entries if entry.person not in known}
     key_of = {**known, **new}
     rows = [
         {
@@ -75,11 +70,10 @@ def sealing(evaluation: int, known: Mapping[str, bytes], entries: Sequence[Entry
         }
         for pseudonym, person, particulars in entries
     ]
-    added = [{"evaluation": evaluation, "person": p, "secret": key} for p, key in new.items()]
     changes: list[Change] = [
         (deleting(vault, "evaluation", "subject"), rows if known else []),
         (insert(vault), rows),
-        (insert(person_keys), added),
+        adding_keys(store_key, evaluation, new),
     ]
     return [change for change in changes if change[1]]
 

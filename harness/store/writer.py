@@ -109,6 +109,9 @@ class Writer:
                 self._database.require_claims(commit.id)
                 for statement, rows in commit.writes:
                     cursor.executemany(statement, rows)
+        for commit in commits:
+            if commit.head:
+                self._database.mark(commit.key, commit.head.seq)
 
     def _came_through(self, cursor: Any, commit: Commit) -> bool:
         if not commit.head:

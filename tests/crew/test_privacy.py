@@ -13,6 +13,7 @@ from harness.errors import BadInput
 from harness.lab import backups, pictures, privacy, results
 from harness.lab.audit import verify
 from harness.lab.simulating import simulate
+from harness.store.store import Store
 from tests.lab import EVALUATOR, TESTER, attack, ef01, mated, non_mated
 
 CREW = "id,person,name\nleft-0451,Q0451,Zebedee Quux\nright-0451,Q0451,\nother,,Nobody\nthird,,"
@@ -30,7 +31,7 @@ def all_bytes(folder):
 
 def secrets_of(lab, subject_number=0):
     person = lab.events()[0]["crew"][subject_number]["person"]
-    queries = ("secret FROM person_keys", "sealed FROM vault", "sealed FROM samples")
+    queries = ("wrapped FROM person_keys", "sealed FROM vault", "sealed FROM samples")
     return [row[0] for q in queries for row in lab.sql(f"SELECT {q} WHERE person = ?", person)]
 
 
@@ -123,7 +124,8 @@ async def test_an_old_backup_does_not_bring_an_erased_person_back(lab):
     old, keys, new = lab.folder / "old.db", lab.folder / "safe/keys", lab.folder / "new"
     await lab.write(mated(min_subjects=3), crew=CREW, words="match match").run()
     backups.backup(lab.store, out=old, keys=keys)
-    key = secrets_of(lab)[0]
+    with Store(lab.store) as store:
+        key = store.person_keys(store.journal("e"))[lab.events()[0]["crew"][0]["person"]]
     assert key not in old.read_bytes()
     assert b64encode(key) in keys.read_bytes()
     await erase(lab, "Q0451")

@@ -109,14 +109,14 @@ def test_reading_an_empty_database_leaves_it_empty(lab):
 async def test_an_erased_key_leaves_the_tables_files_or_that_is_said(lab, postgres, monkeypatch):
     await lab.write(mated(), crew=60, words="match").run()
     lab.sql("ANALYZE person_keys")
-    key_of = dict(lab.sql("SELECT person, secret FROM person_keys"))
+    key_of = dict(lab.sql("SELECT person, wrapped FROM person_keys"))
     first, second = (key_of[row["person"]] for row in lab.events()[0]["crew"][:2])
 
     done = await privacy.erase(lab.file, lab.store, person="S1", why=TESTER)
     assert (done.failed, "write-ahead log" in str(done.beyond_reach)) == ([], True)
     on_disk = files_of(lab, postgres)
     assert (first in on_disk, second in on_disk) == (False, True)
-    assert lab.sql("SELECT FROM pg_stats WHERE attname = 'secret'") == []
+    assert lab.sql("SELECT FROM pg_stats WHERE attname = 'wrapped'") == []
 
     monkeypatch.setattr(database, "SCRUB_PATIENCE_S", 0)
     with closing(psycopg.connect(lab.store)) as reader:

@@ -58,6 +58,7 @@ class Lab:
         self.config = config
         self.store = FoldingStore(store)
         self.store.make()
+        self.store.key.require()
         self._keys = self.store.keys()
         self._at_rest: dict[str, tuple[summaries.Summary, Listed]] = {}
         self.benches = Benches(self.store, config)
@@ -125,9 +126,8 @@ class Lab:
         return listed
 
     def _derive(self, journal: Journal) -> Status:
-        """The summary of a run that was killed stays behind until the next sitting."""
         with self.store.folded(journal.id) as fold:
-            return judge(fold.evaluation)
+            return fold.journal.cached(judge(fold.evaluation))
 
     def bench_states(self) -> list[BenchState]:
         found = []

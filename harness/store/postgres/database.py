@@ -1,5 +1,6 @@
 """What a store asks of its database, answered by PostgreSQL."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -15,15 +16,21 @@ from harness.errors import CannotWork
 from harness.store.claims import file_name
 from harness.store.database import ENGINE_OPTIONS, Database
 from harness.store.postgres.server import Server
-from harness.store.postgres.session import Session, is_claimed
+from harness.store.postgres.session import Session, is_any_claimed, is_claimed
 
+KEY_VARIABLE = "BIORIG_STORE_KEY"
 SCRUB_PATIENCE_S = 5.0  # for other transactions to end
 
 
 class Postgres(Database):
     beyond_reach = (
         "their key in the PostgreSQL server's write-ahead log, freed disk blocks and statement "
-        "log, and in its archives, replicas and dumps; tell its administrator",
+        "log, and in its archives, replicas and dumps, where the store key still unwraps it; "
+        "tell its administrator",
+    )
+    key_cure = (
+        "Copy store.key from ~/.biorig/ on the computer that first used or upgraded this "
+        f"database, and put it there or name it in {KEY_VARIABLE}"
     )
 
     def __init__(self, url: str) -> None:
@@ -32,6 +39,7 @@ class Postgres(Database):
         self.name, self.location = server.name, url
         readable = re.sub(r"\W", "_", server.parameters.get("dbname", ""))
         self.folder = Path.home() / ".biorig" / f"{readable}-{file_name(self.name)[:8]}"
+        self.key_file = Path(os.environ.get(KEY_VARIABLE) or self.beside("store.key")).expanduser()
         self.engine = create_engine(
             "postgresql+psycopg://",
             creator=server.connect,
@@ -49,6 +57,9 @@ class Postgres(Database):
 
     def adopt(self, connection: Connection) -> None:
         """The settings are each connection's own."""
+
+    def migrating(self) -> AbstractContextManager[Connection]:
+        return self.engine.connect()
 
     def begin_alone(self, connection: Connection) -> None:
         connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('biorig'), 0)")
@@ -71,6 +82,9 @@ class Postgres(Database):
     def is_claimed(self, name: str) -> bool:
         with self.engine.connect() as connection:
             return is_claimed(connection.connection.cursor(), name)
+
+    def is_in_use(self, connection: Connection) -> bool:
+        return is_any_claimed(connection.connection.cursor())
 
     def require_claims(self, id_: str) -> None:
         self._session.require_claims(id_)

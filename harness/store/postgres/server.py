@@ -51,7 +51,7 @@ class Server:
         self.name = f"postgresql://{host}{port}/{given.get('dbname', '')}"
         is_here = all(re.fullmatch(r"|/.*|localhost|127[.\d]+|::1", h) for h in host.split(","))
         is_chosen = "service" in given or {"PGSSLMODE", "PGSERVICE"} & os.environ.keys()
-        tls = {} if is_here or is_chosen else {"sslmode": "require"}  # people's keys go this way
+        tls = {} if is_here or is_chosen else {"sslmode": "require"}
         self.parameters: dict[str, Any] = _DEFAULTS | tls | given | {"client_encoding": "utf8"}
 
     def connect(self) -> psycopg.Connection[Any]:

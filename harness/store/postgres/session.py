@@ -42,6 +42,12 @@ def is_claimed(cursor: Any, name: str) -> bool:
     return bool(cursor.execute(query, [name, GRACE_S]).rowcount)
 
 
+def is_any_claimed(cursor: Any) -> bool:
+    """No claim can be taken after this, until the transaction ends."""
+    cursor.execute("LOCK holders IN SHARE MODE")
+    return bool(cursor.execute(f"SELECT FROM holders WHERE {_COUNTS}", [GRACE_S]).rowcount)
+
+
 class Session:
     def __init__(self, server: Server) -> None:
         self.letters: frozenset[int] = frozenset()  # the evaluations that had some at the last beat

@@ -1,0 +1,69 @@
+"""Keeps the key files of a store's backups up with its erasures and withdrawals of consent."""
+
+import logging
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from sqlalchemy import select
+
+from harness.errors import BiorigError
+from harness.method.events import Consented, Event
+from harness.method.words import Consent
+from harness.store import keyring
+from harness.store.tables import key_files
+
+if TYPE_CHECKING:
+    from harness.store.store import Store
+
+
+class Unreached(NamedTuple):
+    path: Path
+    was_seen: bool  # otherwise it may be the name that a failed backup of format 0001 left
+
+    @property
+    def in_words(self) -> str:
+        if self.was_seen:
+            return f"{self.path}; bring that file back, and run `biorig backup` with it"
+        return f"{self.path}, if a backup ever wrote that file; then run `biorig backup` with it"
+
+
+def remember(store: "Store", file: Path) -> None:
+    """For a key file that exists."""
+    store.put(key_files, {"path": str(file.absolute()), "was_seen": True})
+
+
+def tell(
+    store: "Store", *, erased: Collection[str] = (), withdrawn: Collection[str] = ()
+) -> list[Unreached]:
+    """Takes the keys of the `erased` owners out of every key file, and lists the withdrawals."""
+    unreached = []
+    for path, was_seen in store.rows(select(key_files.c.path, key_files.c.was_seen)):
+        try:
+            keyring.read(file := Path(path))  # or a new one is made where a disk is unplugged
+            keyring.update(file, {}, erased, withdrawn)
+        except (BiorigError, OSError) as error:
+            if was_seen or not isinstance(error.__cause__, NotADirectoryError):
+                unreached.append(Unreached(Path(path), was_seen))
+        else:
+            if not was_seen:
+                remember(store, file)
+    return unreached
+
+
+def withdrawals(events: Iterable[Event]) -> list[str]:
+    """Returns the people who withdraw their consent in these events."""
+    consents = (event for event in events if isinstance(event, Consented))
+    return [event.person for event in consents if event.consent is Consent.WITHDRAWN]
+
+
+def tell_of_withdrawals(store: "Store", people: Collection[str]) -> None:
+    """Warns and does not raise, since the withdrawals are recorded and a run must go on."""
+    try:
+        places = [each.in_words for each in tell(store, withdrawn=people)]
+    except BiorigError as error:
+        places = [f"the key files ({error}); run `biorig backup`"]
+    for place in places:
+        logging.getLogger(__name__).warning(
+            "The withdrawal is recorded, but a restore would forget it. It did not reach %s.", place
+        )
