@@ -8,6 +8,7 @@ import typer
 
 from harness.cli.options import Json
 from harness.errors import BadInput
+from harness.stats.bounds import Method
 
 app = typer.Typer()
 
@@ -101,6 +102,7 @@ def crew_size(
     ] = None,
     correlation: Annotated[float, _option("X", "Between two of those TRIALs.")] = 0.1,
     non_mated: Annotated[bool, _flag("--non-mated", "For FAR or FMR: all against all.")] = False,
+    method: Annotated[Method, typer.Option(help="The criterion's bound.")] = "cautious",
     as_json: Json = False,
 ) -> None:
     """How many people and TRIALs it takes to show that a rate is at most RATE."""
@@ -115,6 +117,7 @@ def crew_size(
             trials_each=each,
             correlation=correlation,
             non_mated=non_mated,
+            method=method,
         )
         for each in trials or (1, 5, 10)
     ]

@@ -64,7 +64,9 @@ class Criterion(Schema):
     metric: Annotated[Metric, any_spelling()]
     at_most: Share
     confidence: Annotated[float, Field(ge=0.5, lt=1), NUMBER] | None = None  # one-sided
-    method: Annotated[Method, BeforeValidator(_renamed), any_spelling()] = "cautious"
+    method: Annotated[
+        Method, BeforeValidator(_renamed, Literal[Method, "person"]), any_spelling()
+    ] = "cautious"
     seed: Whole = 0  # of FIDO's bootstrap
 
     def is_broken_by(self, value: Fraction, bound: float | None) -> bool:

@@ -144,7 +144,7 @@ def _by_method(counts: Errors, confidence: float, method: Method, seed: int) -> 
         case "iso":
             return _iso(counts, confidence)
         case "exact":
-            return _clopper_pearson(counts.errors, counts.tries, confidence)
+            return clopper_pearson(counts.errors, counts.tries, confidence)
         case "fido":
             from harness.stats.fido import bootstrap_bound
 
@@ -164,7 +164,8 @@ def _iso(counts: Errors, confidence: float) -> float:
     return errors / tries + NormalDist().inv_cdf(confidence) * math.sqrt(variance)
 
 
-def _clopper_pearson(errors: int, tries: int, confidence: float) -> float:
+def clopper_pearson(errors: float, tries: int, confidence: float) -> float:
+    """Returns the exact one-sided bound on independent tries."""
     from scipy.special import betaincinv  # the beta quantile, without loading scipy.stats
 
     return float(betaincinv(errors + 1, tries - errors, confidence)) if errors < tries else 1.0

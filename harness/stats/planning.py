@@ -1,10 +1,15 @@
-"""How many people and TRIALs a claim needs, under the default bound."""
+"""How many people and TRIALs a claim needs."""
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from statistics import NormalDist
 
 from harness.errors import BadInput
+from harness.stats.bounds import Method, clopper_pearson, flawless_bound
 from harness.stats.cautious import Moments, check_confidence
+
+# These take a pair's variance so many times: once for each of its people, and FIDO's for both.
+_TIMES_OF_A_PAIR = {"iso": 2, "fido": 3}
 
 MAX_PEOPLE = 10**9
 
@@ -26,6 +31,7 @@ def size_for(
     trials_each: int = 1,
     correlation: float = 0.1,
     non_mated: bool = False,
+    method: Method = "cautious",
 ) -> Size:
     """The smallest crew whose upper bound is within `at_most` if it errs at the expected rate.
 
@@ -42,14 +48,22 @@ def size_for(
     tries = trials_each * (2 if non_mated else 1)
     square = expected**2 + expected * (1 - expected) * (correlation + (1 - correlation) / tries)
 
+    def bound(people: int, units: int) -> float:
+        if method == "exact":
+            return clopper_pearson(units * tries * expected, units * tries, confidence)
+        if method == "cautious":
+            sharing_a_person = 2 * units * (people - 2) if non_mated else 0
+            load = (people - 1) * expected if non_mated else expected
+            variance = units * square + sharing_a_person * expected**2
+            return Moments(units * expected, variance, max(1, load), units).upper(confidence)
+        variance = (square - expected**2) / units * (_TIMES_OF_A_PAIR[method] if non_mated else 1)
+        normal = expected + NormalDist().inv_cdf(confidence) * variance**0.5
+        return max(normal, flawless_bound(units, units * tries, confidence, method))
+
     def size(people: int) -> Size:
         units = people * (people - 1) // 2 if non_mated else people
-        sharing_a_person = 2 * units * (people - 2) if non_mated else 0
-        load = (people - 1) * expected if non_mated else expected
-        variance = units * square + sharing_a_person * expected**2
-        moments = Moments(units * expected, variance, max(1, load), units)
         trials = units * tries
-        return Size(people, trials_each, trials, trials * expected, moments.upper(confidence))
+        return Size(people, trials_each, trials, trials * expected, bound(people, units))
 
     crews = range(2 if non_mated else 1, MAX_PEOPLE + 1)
     place = bisect_left(crews, True, key=lambda people: size(people).bound <= at_most)

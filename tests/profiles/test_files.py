@@ -47,6 +47,9 @@ def test_the_schema_takes_what_people_write(schema):
         schema.validate(tomllib.loads(file.read_text("utf-8")))
     shouted = {key.upper(): value for key, value in attack(attack="Impostor").items()}
     schema.validate(profile(mated(), shouted) | {"max_attack_potential": "Enhanced basic"})
+    for method in ("cautious", "ISO", "fido", "exact", "person"):
+        criterion = {"metric": "frr", "at_most": 0.1, "confidence": 0.8, "method": method}
+        schema.validate(profile(mated(criteria=[criterion])))
     offered = schema.schema["$defs"]["PerformanceTest"]["properties"]
     assert {"MAX_ATTEMPTS", "min_people"} <= offered.keys()
 

@@ -129,6 +129,9 @@ def test_crew_size(scores):
     found = json.loads(scores.run(0.0001, "--non-mated", "--json", command="crew-size").stdout)
     assert [size["people"] for size in found["sizes"]] == [180] * 3
     assert re.search(r"33 +10 +330 ", scores.run(0.05, command="crew-size").stdout)
+    assert re.search(
+        r"4 +10 +40 ", scores.run(0.05, "--method", "exact", command="crew-size").stdout
+    )
 
 
 def test_the_manuals_example_runs_and_no_store_or_scipy_is_loaded(scores):

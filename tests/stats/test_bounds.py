@@ -216,6 +216,14 @@ def test_group_figures():
     assert worst_over_geometric_mean([0, 0.1]) is gini([0, 0]) is gini([0.1]) is None
 
 
+@pytest.mark.parametrize("method", get_args(Method))
+def test_a_crew_that_errs_as_expected_gets_about_the_planned_bound(method):
+    size = size_for(0.05, 0.8, expected=0.04, method=method)
+    errors = round(size.errors)
+    crew = by_person([(1, 1)] * errors + [(0, 1)] * (size.people - errors))
+    assert upper_bound(crew, 0.8, method) == pytest.approx(size.bound, abs=0.003)
+
+
 def test_the_planned_crew_is_the_smallest_that_shows_the_claim():
     assert size_for(0.07, 0.8).people == 23
     people = size_for(0.001, 0.8, non_mated=True).people
