@@ -311,7 +311,7 @@ class Counted(_Event, frozen=True, tag="counted"):
     figures: tuple[Figure, ...]
     rules: int = 1
     # Of a vendor's file
-    absent_pairs: int = 0  # pairs of its people that have no row
+    absent_pairs: int = 0  # pairs of its people that lack rows, some or all
     at_worst: tuple[Figure, ...] = ()  # the criteria's, with those and the empty scores as errors
 
 

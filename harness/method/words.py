@@ -71,6 +71,7 @@ class Doubted(StrEnum):
     SURPLUS = "surplus"
     EMPTY_SCORE = "empty_score"
     NO_SCORE = "no_score"
+    RECOUNTED = "recounted"
 
     @property
     def in_words(self) -> str:
@@ -86,7 +87,8 @@ _DOUBTS_IN_WORDS = {
     Doubted.NOT_ENROLLED: "an enrolment that may have failed",
     Doubted.SURPLUS: "added by a top-up, beyond what the plan asks for",
     Doubted.EMPTY_SCORE: "an empty score in the vendor's file",
-    Doubted.NO_SCORE: "a pair of people with no score in the vendor's file",
+    Doubted.NO_SCORE: "a pair of people whose scores the vendor's file lacks, some or all",
+    Doubted.RECOUNTED: "a count of kept samples went against the TOE, and then they changed",
 }
 
 

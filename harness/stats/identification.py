@@ -3,7 +3,7 @@
 import numpy as np
 
 from harness.errors import BadInput
-from harness.stats.arrays import Floats, Numbers
+from harness.stats.arrays import Flags, Floats, Numbers
 from harness.stats.comparisons import Comparisons, Labels
 from harness.stats.rates import Rate, Tries
 
@@ -28,13 +28,23 @@ class Searches:
 
     def fnir(self, rank: int, threshold: float = -np.inf) -> Rate:
         """Mated searches whose mate is beyond the rank, or below the similarity threshold."""
-        if rank < 1:
-            raise BadInput(f"there is no rank {rank}; the best is 1")
-        return self._mated.rate((self._rank > rank) | (self._mate < threshold))
+        tries, erring = self.misses(rank, threshold)
+        return tries.rate(erring)
 
     def fpir(self, threshold: float) -> Rate:
         """Searches without a mate that return a candidate."""
-        return self._non_mated.rate(self._rival >= threshold)
+        tries, erring = self.false_positives(threshold)
+        return tries.rate(erring)
+
+    def misses(self, rank: int, threshold: float) -> tuple[Tries, Flags]:
+        """Returns the searches that FNIR is over, and which of them err."""
+        if rank < 1:
+            raise BadInput(f"there is no rank {rank}; the best is 1")
+        return self._mated, (self._rank > rank) | (self._mate < threshold)
+
+    def false_positives(self, threshold: float) -> tuple[Tries, Flags]:
+        """Returns the searches that FPIR is over, and which of them err."""
+        return self._non_mated, self._rival >= threshold
 
     def cmc(self) -> Floats:
         """The share of mates at each rank or better, from rank 1."""

@@ -13,6 +13,7 @@ from harness.errors import BadInput, UnsoundJournal
 from harness.lab import technology as scores_of
 from harness.lab.checking import check
 from harness.lab.running import Control, Listener
+from harness.method.criteria import TOO_FEW_FOR_BOUND as TOO_FEW
 from harness.method.events import Algorithm
 from harness.method.technology.corpus import agrees
 from harness.method.technology.definition import Synthetic
@@ -48,10 +49,13 @@ async def test_what_is_counted(technology):
     ("criterion", "test", "verdict", "rule"),
     [
         ({"metric": "fnmr", "at_most": 0.25}, {}, "PASS", "within_limits"),
-        ({"metric": "fnmr", "at_most": 0.25, "confidence": 0.8}, {}, "FAIL", "criterion"),
+        ({"metric": "fnmr", "at_most": 0.25, "confidence": 0.8}, {}, "INCONCLUSIVE", TOO_FEW),
         ({"metric": "far", "at_most": 0.1}, {}, "FAIL", "criterion"),
         ({"metric": "fnmr", "at_most": 1, "at_fmr": 0.1}, {}, "INCONCLUSIVE", "not_measured"),
-        ({"metric": "fnmr", "at_most": 0}, {"min_trials": 2}, "INCONCLUSIVE", "formula_1"),
+        ({"metric": "fnmr", "at_most": 0.2}, {"min_trials": 2}, "INCONCLUSIVE", "formula_1"),
+        ({"metric": "fnmr", "at_most": 0.1}, {"min_trials": 2}, "FAIL", "criterion"),  # 1 of 4 + 4
+        ({"metric": "far", "at_most": 0.1}, {"min_subjects": 4}, "INCONCLUSIVE", "formula_1"),
+        ({"metric": "far", "at_most": 0.05}, {"min_subjects": 4}, "FAIL", "criterion"),  # of 8 + 9
     ],
 )
 async def test_verdicts(technology, criterion, test, verdict, rule):

@@ -21,6 +21,11 @@ class ScoreCriterion(Criterion):
     def needs_threshold(self) -> bool:
         return self.metric in _AT_A_THRESHOLD and self.at_fmr is None
 
+    @property
+    def moves_threshold(self) -> bool:
+        """Whether its threshold is found from the scores."""
+        return self.at_fmr is not None or self.metric is Metric.EER
+
     @model_validator(mode="after")
     def _can_be_measured(self) -> Self:
         if self.metric not in _MEASURABLE:
@@ -31,9 +36,8 @@ class ScoreCriterion(Criterion):
             raise ValueError("rank is for fnir only; remove it")
         if self.confidence and self.confidence < 0.75:
             raise ValueError("a confidence on scores must be 0.75 or more")
-        is_plain = self.needs_threshold and self.metric not in _OF_SEARCHES
-        if self.method == "fido" and not is_plain:
-            raise ValueError("FIDO's method is for fnmr, frr, fmr and far at the TOE's threshold")
+        if self.method != "cautious" and self.moves_threshold:
+            raise ValueError("eer and at_fmr take the default bound only; remove method")
         return self
 
 
@@ -52,6 +56,7 @@ class TechnologyTest(Schema):
     samples_of: Name | None = None  # or the scenario TEST whose samples were kept
     # Each SUBJECT's first usable sample against every other sample; or every pair of samples.
     pairs: Annotated[Literal["references", "all"], any_spelling()] = "references"
+    sampled_pairs: bool = False  # a vendor's file need not compare everyone with everyone
     min_subjects: Count
     min_trials: Count = 1  # scores of each of those SUBJECTs, mated and non-mated
     min_people: Count = 1

@@ -1,35 +1,71 @@
 """The verdict of a technology TEST, from the counts in the journal."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
+from harness.method.criteria import Finding, above_ceiling, bounds_broken, not_measured
 from harness.method.events import Counted, Figure, Prepared
 from harness.method.status import GroupShare, Rate, Rule, TechnologyStatus, TestStatus, Trials
 from harness.method.technology.corpus import ALGORITHMS, MUST_AGREE, agrees
 from harness.method.technology.definition import TechnologyTest
-from harness.method.technology.progress import TechnologyProgress
-from harness.method.verdict import criteria_broken, not_measured
-from harness.method.words import Presentation, Verdict
+from harness.method.technology.figures import pairs_of
+from harness.method.technology.progress import Result, TechnologyProgress
+from harness.method.words import OF_PAIRS, Presentation, Verdict
+
+_GRAVITY = Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.FAIL
 
 
-def judge_technology(progress: TechnologyProgress) -> TestStatus:
-    test, prepared, counted = progress.test, progress.prepared, progress.counted
-    measured = [_rate(test, figure) for figure in counted.figures] if counted else []
-    details = _details(progress, prepared) if prepared else None
-    why = "it was skipped" if progress.skipped else "its scores are not counted yet"
-    rule: Rule | None
-    if not (details and counted):
-        verdict, rule = Verdict.INCONCLUSIVE, Rule("unfinished", why)
-    elif rule := next(_shortfalls(test, counted, details, measured), None):
-        verdict = Verdict.INCONCLUSIVE
-    elif rule := next(criteria_broken(measured), None):
-        verdict = Verdict.FAIL
-    else:
-        verdict, rule = (
-            Verdict.PASS,
-            Rule("within_limits", "the corpus is valid, and no criterion is broken"),
+def judge_technology(progress: TechnologyProgress, at_worst: bool = False) -> TestStatus:
+    """Judges a TEST by its counts or, `at_worst`, by the gravest that they may hide.
+
+    At worst a vendor's empty and absent scores are errors, and a superseded counting stands.
+    """
+    prepared, counted = progress.prepared, progress.counted
+    status = _judge(progress, prepared, counted)
+    if not at_worst:
+        return status
+    worse = [_judge(progress, each.prepared, each.counted) for each in doubtful_results(progress)]
+    if counted and counted.at_worst:
+        worse.append(_judge(progress, prepared, counted, at_worst=True))
+    return max([*worse, status], key=lambda each: _GRAVITY.index(each.verdict))
+
+
+def doubtful_results(progress: TechnologyProgress) -> Iterator[Result]:
+    """Yields each superseded counting that was FAIL, or broke a criterion by errors now gone."""
+    figures = progress.counted.figures if progress.counted else ()
+    errors_now = {each.criterion: each.count or each.value or 0 for each in figures}
+    for result in progress.superseded:
+        has_lost_errors = any(
+            _rate(progress.test, each).broken
+            and (each.count or each.value or 0) > errors_now.get(each.criterion, math.inf)
+            for each in result.counted.figures
         )
+        if has_lost_errors or _judge(progress, *result[1:]).verdict is Verdict.FAIL:
+            yield result
+
+
+def _judge(
+    progress: TechnologyProgress,
+    prepared: Prepared | None,
+    counted: Counted | None,
+    at_worst: bool = False,
+) -> TestStatus:
+    test = progress.test
+    figures = counted.figures if counted else ()
+    worst = {each.criterion: each for each in counted.at_worst} if counted and at_worst else {}
+    measured = [_rate(test, worst.get(figure.criterion, figure)) for figure in figures]
+    details = _details(progress, prepared, counted) if prepared else None
+    if not (details and counted):
+        why = "it was skipped" if progress.skipped else "its scores are not counted yet"
+        verdict, rule = Verdict.INCONCLUSIVE, Rule("unfinished", why)
+    elif finding := next(_findings(test, counted, details, measured), None):
+        verdict = Verdict.FAIL if finding.is_against_toe else Verdict.INCONCLUSIVE
+        rule = finding.rule
+    else:
+        reason = "the corpus is valid, and no criterion is broken"
+        verdict, rule = Verdict.PASS, Rule("within_limits", reason)
     is_vendors = prepared is not None and prepared.source == "vendor"
     return TestStatus(
         id=test.id,
@@ -64,15 +100,17 @@ def judge_technology(progress: TechnologyProgress) -> TestStatus:
     )
 
 
-def _details(progress: TechnologyProgress, prepared: Prepared) -> TechnologyStatus:
-    band, counted = progress.test.synthetic, progress.counted
+def _details(
+    progress: TechnologyProgress, prepared: Prepared, counted: Counted | None
+) -> TechnologyStatus:
+    band = progress.test.synthetic
     return TechnologyStatus(
         source=prepared.source,
         matcher=prepared.facts,
         threshold=prepared.threshold,
         distance=prepared.distance,
         samples=prepared.samples,
-        blocks_done=len(progress.scored),
+        blocks_done=prepared.blocks if counted else len(progress.scored),
         blocks=prepared.blocks,
         mated=counted.mated if counted else 0,
         non_mated=counted.non_mated if counted else 0,
@@ -99,16 +137,61 @@ def _rate(test: TechnologyTest, figure: Figure) -> Rate:
         return rate
     criterion = test.criteria[figure.criterion]
     rate = replace(
-        rate, at_most=criterion.at_most, confidence=criterion.confidence, bound=figure.bound
+        rate,
+        at_most=criterion.at_most,
+        confidence=criterion.confidence,
+        bound=figure.bound,
+        method=criterion.method if criterion.confidence else None,
+        flawless_bound=figure.flawless_bound,
+        people_needed=figure.people_needed,
     )
     if figure.value is None or (criterion.confidence and figure.bound is None):
         return replace(rate, value=None)
-    value = Fraction(figure.count, figure.total) if figure.total else Fraction(str(figure.value))
-    return replace(rate, broken=criterion.is_broken_by(value, figure.bound))
+    return replace(rate, broken=criterion.is_broken_by(_share(rate), figure.bound))
+
+
+def _share(rate: Rate, more_tries: int = 0) -> Fraction:
+    """Returns a measured rate exactly, after some more tries without an error."""
+    return (
+        Fraction(rate.count, rate.total + more_tries) if rate.total else Fraction(str(rate.value))
+    )
+
+
+def _findings(
+    test: TechnologyTest, counted: Counted, details: TechnologyStatus, measured: list[Rate]
+) -> Iterator[Finding]:
+    """Yields the gravest first."""
+    is_short = counted.subjects < test.min_subjects
+    for rate in (rate for rate in measured if rate.broken):
+        ceiling = Fraction(str(rate.at_most))
+        if not is_short:
+            if _share(rate) > ceiling:
+                yield above_ceiling(rate)
+        # More SUBJECTs could move any threshold but the TOE's own.
+        elif rate.total and rate.at_fmr is None:
+            missing = _missing_tries(test, counted.subjects, rate)
+            if _share(rate, missing) > ceiling:
+                reason = (
+                    f"{above_ceiling(rate).rule.reason}, and would be even if the {missing:,} "
+                    "tries of the missing SUBJECTs had no error"
+                )
+                yield Finding(Rule("criterion", reason), True)
+    yield from (Finding(rule, False) for rule in _shortfalls(test, counted, details))
+    yield from not_measured(measured)
+    yield from bounds_broken(measured)
+
+
+def _missing_tries(test: TechnologyTest, subjects: int, rate: Rate) -> int:
+    """Returns the tries of the missing SUBJECTs: as many each as the others have, or MIN_TRIALS."""
+    have, want = subjects, test.min_subjects
+    least = (want - have) * test.min_trials
+    if rate.metric in OF_PAIRS:
+        have, want = pairs_of(have), pairs_of(want)
+    return max(least, (want - have) * math.ceil(rate.total / max(have, 1)))
 
 
 def _shortfalls(
-    test: TechnologyTest, counted: Counted, details: TechnologyStatus, measured: list[Rate]
+    test: TechnologyTest, counted: Counted, details: TechnologyStatus
 ) -> Iterator[Rule]:
     if counted.subjects < test.min_subjects:
         reason = (
@@ -131,4 +214,3 @@ def _shortfalls(
         yield Rule("not_realistic", reason, "6.2.2")
     if set(range(len(test.criteria))) - {figure.criterion for figure in counted.figures}:
         yield Rule("not_measured", "a criterion has no figure")
-    yield from not_measured(measured)

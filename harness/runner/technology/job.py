@@ -22,8 +22,9 @@ from harness.ports.child_process import ChildProcess
 from harness.ports.failures import logged
 from harness.runner.recorder import Recorder, now
 from harness.runner.technology import sources, supplied
-from harness.runner.technology.counting import Counting, Failures
+from harness.runner.technology.counting import Counting
 from harness.runner.technology.crossing import Crossing
+from harness.runner.technology.measuring import Failures
 from harness.runner.technology.stored import SCORES, stored_blocks
 from harness.runner.technology.workshop import Workshop
 from harness.store import blocks
@@ -194,9 +195,7 @@ class TechnologyJob:
     async def _count(self, enrolments: Failures, acquisitions: Failures | None) -> None:
         prepared = self._progress.prepared
         assert prepared
-        counting = Counting(
-            self._test, prepared.threshold, prepared.distance, enrolments, acquisitions
-        )
+        counting = Counting(self._test, prepared, enrolments, acquisitions)
 
         def count(child: ChildProcess) -> Any:
             for block in stored_blocks(self._recorder.journal, self._progress):
