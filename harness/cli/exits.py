@@ -24,6 +24,11 @@ def of_run(state: str, verdict: str) -> int:
     return {"PASS": OK, "FAIL": FAILED}.get(verdict, UNDECIDED)
 
 
+def of_audit(sound: bool, problem: str | None) -> int:
+    """A record that is whole, and differs only under earlier rules, is undecided."""
+    return OK if sound else FAILED if problem else UNDECIDED
+
+
 def give_up_stdout() -> None:
     """What is still to be written goes nowhere, so that it can neither block nor fail."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

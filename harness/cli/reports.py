@@ -139,4 +139,4 @@ def verify(
     show.audit(found, as_json)
     if found.signer and not as_json:
         show_results.bundle(found, is_known=key is not None)
-    raise typer.Exit(exits.OK if found.sound else exits.FAILED)
+    raise typer.Exit(exits.of_audit(found.sound, found.problem))

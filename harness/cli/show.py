@@ -8,7 +8,8 @@ from rich.text import Text
 
 from harness.cli import export
 from harness.cli.plain import plain
-from harness.method.status import OperatorStatus, Rule, Status, TestStatus
+from harness.method.grounds import actors, doubts_in_words, grounds
+from harness.method.status import OpenPoint, OperatorStatus, Rule, Status, TestStatus
 from harness.method.words import State
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from harness.lab.checking import Plan
 
 MAX_POINTS_SHOWN = 20
+MAX_DOUBTS_SHOWN = 50  # lines, for one point
 
 _TONES = {True: "bold green", False: "bold red", None: "bold yellow"}
 _SIMULATED = Text("SIMULATED: this says nothing about a real product.", "yellow")
@@ -107,6 +109,10 @@ def status(found: Status, as_json: bool, stderr: bool = False) -> None:
     if ruled := found.ruled_points:
         upheld = sum(point.upheld for point in ruled)
         say(f"Points that an evaluator accepted: {len(ruled) - upheld}. Upheld: {upheld}.")
+    for line in grounds(found):
+        say(plain(line))
+    if signed := found.authorised_by:
+        say(plain(f"The latest report was authorised by {actors([signed])}."))
     return _conclusion(found, console)
 
 
@@ -123,6 +129,7 @@ def _conclusion(found: Status, console: Console) -> None:
     say = console.print
     for point in found.open_points[:MAX_POINTS_SHOWN]:
         say(f"Open point {point.id} at {point.place}: {point.question}", style="yellow")
+        _doubts(point, console)
     if (more := len(found.open_points) - MAX_POINTS_SHOWN) > 0:
         say(f"... and {more} more; --json and the report list them all.", style="yellow")
     if found.open_points:
@@ -132,6 +139,16 @@ def _conclusion(found: Status, console: Console) -> None:
     verdict = Text(found.verdict, _TONES[found.is_good_for_toe])
     why = f", because {_why(found.rule)}.{_not_tested(found.not_tested)}"
     say(Text("Product: ") + verdict + Text(why))
+
+
+def _doubts(point: OpenPoint, console: Console) -> None:
+    lines = doubts_in_words(point.doubts)
+    for place, why in lines[:MAX_DOUBTS_SHOWN]:
+        console.print(plain(f"  {place}: {why}"))
+    if (more := len(lines) - MAX_DOUBTS_SHOWN) > 0:
+        console.print(f"  ... and {more:,} more lines; --json and the report list them all.")
+    if point.acts:
+        console.print(plain(f"  Acted: {actors(point.acts)}"))
 
 
 def what_next(found: Status) -> None:
@@ -184,9 +201,18 @@ def audit(found: "Audit", as_json: bool) -> None:
     if as_json:
         return export.as_json(found)
     say = _console().print
-    if not found.sound:
+    if found.problem:
         return say(f"{found.id}: NOT SOUND: {found.problem}", style="bold red")
-    say(f"{found.id}: sound. {found.events:,} events, ending in {found.head}")
+    chain = f"{found.events:,} events, ending in {found.head}"
+    if found.sound:
+        say(f"{found.id}: sound. {chain}")
+    else:
+        heading = "THE RULES HAVE CHANGED. The record is whole, but today's findings differ"
+        say(f"{found.id}: {heading}. {chain}", style="bold yellow")
+    for change in found.rule_changes:
+        say(plain(change.in_words), style="yellow")
     if found.simulated:
         say(_SIMULATED)
+    for line in found.rests_on or ():
+        say(plain(line))
     return say(f"Derived again, the verdict is {found.verdict}.{_not_tested(found.not_tested)}")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from harness.cli import export, show
 from harness.cli.plain import plain
+from harness.method.grounds import ON_TRUST
 from harness.method.status import Rate
 
 if TYPE_CHECKING:
@@ -76,7 +77,9 @@ def issues(found: list["Issue"], as_json: bool) -> None:
 
 def bundle(found: "Audit", is_known: bool) -> None:
     state = f"authorised by {found.authorised_by}" if found.authorised_by else "a DRAFT"
-    print(f"Report {found.report} is {state}.")
+    print(f"Report {found.report} is {state}{f' ({ON_TRUST})' * bool(found.authorised_on_trust)}.")
+    if found.other_evaluations is None:
+        print("A bundle of rules 1 does not say whether the lab has other evaluations of this TOE.")
     if found.checked:
         print(f"Beside the bundle, and as signed: {', '.join(found.checked)}.")
     else:

@@ -10,6 +10,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from harness.lab.server.access import Right
+from harness.method import grounds
 from harness.report import wording
 
 
@@ -35,7 +36,7 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals.update(Right=Right, wording=wording, query=query)
+_templates.globals.update(Right=Right, grounds=grounds, wording=wording, query=query)
 _templates.filters.update(
     segment=segment,
     time_left=time_left,

@@ -9,6 +9,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from harness.errors import BadInput, UnsoundJournal
 from harness.files.text import MIB, read_text
 from harness.lab.audit import Audit
+from harness.method.grounds import accepted_points, grounds
 from harness.report import signing
 from harness.report.checking import check
 
@@ -21,13 +22,21 @@ def verify_bundle(file: str | Path, key: str | Path | None = None) -> Audit:
         found = check(Path(file), None if key is None else _fingerprint(key))
     except UnsoundJournal as problem:
         return Audit(str(file), False, _printable(str(problem)))
+    status, signed = found.status, found.status.authorised_by
     return Audit.of(
-        replace(found.status, id=_printable(found.status.id)),
+        replace(status, id=_printable(status.id)),
         found.head,
+        found.changes,
         signer=found.signer,
         report=_printable(found.report),
-        authorised_by=found.authorised_by and _printable(found.authorised_by),
+        authorised_by=signed and _printable(signed.name),
+        authorised_on_trust=signed and signed.on_trust,
         checked=found.files,
+        rules=found.rules,
+        accepted_points=accepted_points(status),
+        restorings=status.restorings,
+        other_evaluations=status.other_evaluations if found.rules > 1 else None,
+        rests_on=grounds(status),
     )
 
 

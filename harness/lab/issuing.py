@@ -17,7 +17,7 @@ from harness.lab.reporting import Letterhead, write_up
 from harness.lab.results import attempt_at, journal_of, naming_the_journal
 from harness.method.authority import admit
 from harness.method.events import Issued, Paused, words_of
-from harness.method.words import Cause, Staff, State
+from harness.method.words import RULES, Cause, Staff, State
 from harness.report import bundle, keeping
 from harness.report.checking import JSON
 from harness.report.gathering import Occasion
@@ -72,11 +72,16 @@ async def authorise(
             chosen = dict(_pictures(record, pictures))
             replaces = history.issues[-1].report if history.issues else None
             signed = Authorisation(stamp["by"].name, words_of(stamp["reason"]), replaces)
-            occasion = Occasion(now(), letterhead.lab, signed, list(chosen))
+            occasion = Occasion(now(), letterhead.lab, signed, stamp["by"].act(), list(chosen))
             images = {picture.name: image for picture, image in chosen.items()}
             name, files = write_up(journal, history, occasion, letterhead, images)
             event = Issued(
-                occasion.at, **stamp, report=name, files=bundle.digests(files), replaces=replaces
+                occasion.at,
+                **stamp,
+                report=name,
+                files=bundle.digests(files),
+                replaces=replaces,
+                rules=RULES,
             )
             (recorder := record.recorder()).note(event, admit)
             keeping.keep(journal, record.evaluation.seq, files)

@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from msgspec import convert
 
-from harness.errors import BadInput, UnsoundJournal
+from harness.errors import BadInput
 from harness.files.lab_file import LabFile, read_lab_file
 from harness.files.text import MIB, read_bytes
 from harness.lab import DEFAULT_STORE, results
@@ -17,7 +17,7 @@ from harness.method.product import judge
 from harness.method.status import Status
 from harness.report import bundle, model, page, pdf
 from harness.report.checking import HTML, JSON, PDF
-from harness.report.comparing import against_baseline, is_of_the_same_toe
+from harness.report.comparing import against_baseline
 from harness.report.composing import LOGO, compose
 from harness.report.demographics import Demographics
 from harness.report.gathering import Occasion, Related, gather
@@ -71,7 +71,7 @@ def draft(
     letterhead = Letterhead.read(lab_file)
     with Store(store) as opened:
         history = history_of(journal := results.journal_of(opened, id_))
-        occasion = Occasion(now(), letterhead.lab, None, [])
+        occasion = Occasion(now(), letterhead.lab)
         _, files = write_up(journal, history, occasion, letterhead, {})
         evidence = bundle.bundle(journal, history.head.seq, files[JSON], bundle.digests(files))
     return files | {bundle.NAME: evidence}
@@ -85,9 +85,14 @@ def write_up(
     pictures: Mapping[str, bytes],
 ) -> tuple[str, dict[str, bytes]]:
     """The report's id, and its three files. `pictures` are SVG, by name."""
-    status = results.as_it_stands(judge(history.evaluation, intervals=True), journal)
+    others = results.others_of(journal)
+    status = replace(
+        results.as_it_stands(judge(history.evaluation, intervals=True), journal),
+        other_evaluations=results.not_passed(others),
+        authorised_by=occasion.authoriser,
+    )
     crew = Demographics(history.evaluation, journal.store.particulars(journal))
-    content = gather(history, status, crew, occasion, _related(journal, history, status))
+    content = gather(history, status, crew, occasion, _related(journal, history, status, others))
     images = {**plots_of(journal, history), **letterhead.images, **pictures}
     document = compose(content, images)
     printed, lacking = pdf.render(document, images, occasion.at, letterhead.fonts)
@@ -100,16 +105,12 @@ def write_up(
     return content.id, files
 
 
-def _related(journal: Journal, history: History, status: Status) -> Related:
-    store, related = journal.store, Related()
+def _related(
+    journal: Journal, history: History, status: Status, others: Mapping[str, Status | None]
+) -> Related:
+    read = [convert(each, model.Other, from_attributes=True) for each in others.values() if each]
+    related = Related(read, len(others) - len(read))
     if earlier := history.evaluation.created.baseline:
-        baseline = history_of(results.journal_of(store, earlier))
+        baseline = history_of(results.journal_of(journal.store, earlier))
         related.baseline = against_baseline(history, status, baseline)
-    for other in store.journals():
-        try:
-            if other.id != journal.id and is_of_the_same_toe(history.evaluation, other):
-                found = results.status_of(other, *other.summary())
-                related.others.append(convert(found, model.Other, from_attributes=True))
-        except UnsoundJournal:  # leaving it out in silence could hide a FAIL
-            related.unreadable += 1
     return related

@@ -1,12 +1,12 @@
 """Reading an evaluation: its status and its ATTEMPTs."""
 
 import unicodedata
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from difflib import get_close_matches
 
-from harness.errors import BadInput, UnsoundJournal
+from harness.errors import BadInput, CannotWork, UnsoundJournal
 from harness.lab import DEFAULT_STORE
 from harness.lab.records import (
     AttemptRecord,
@@ -16,10 +16,11 @@ from harness.lab.records import (
     record_of,
     with_crew_ids,
 )
-from harness.method.events import Attempt, Created, Opened, Withdrawn
-from harness.method.status import Status
-from harness.method.words import State
-from harness.store import notes
+from harness.lab.same_toe import of_the_same_toe
+from harness.method.events import Attempt, Created, Issued, Opened, Withdrawn
+from harness.method.status import OtherEvaluation, Status
+from harness.method.words import RULES, State, Verdict
+from harness.store import notes, reports, summaries
 from harness.store.claims import of_evaluation
 from harness.store.journal import Journal
 from harness.store.store import Store, StoreLike
@@ -72,7 +73,8 @@ def as_it_stands(status: Status, journal: Journal) -> Status:
 def status(id_: str, store: StoreLike = DEFAULT_STORE) -> Status:
     with Store(store) as opened:
         journal = journal_of(opened, id_)
-        return with_the_vault(status_of(journal, *journal.summary()), journal)
+        found = with_the_store(status_of(journal, *journal.summary()), journal)
+        return with_the_vault(found, journal)
 
 
 def status_of(
@@ -82,10 +84,44 @@ def status_of(
     derive: Callable[[Journal], Status] | None = None,
 ) -> Status:
     """From its summary, where that will do. People appear as pseudonyms."""
-    # While a run goes on, the cache is at most a moment behind it.
-    if not cached or not (cached.seq == seq or (cached.seq < seq and is_being_run(journal))):
+    if not cached or cached.rules != RULES or not _is_up_to_date(cached, seq, journal):
         cached = (derive or _derived)(journal)
     return as_it_stands(cached, journal)
+
+
+def _is_up_to_date(cached: Status, seq: int, journal: Journal) -> bool:
+    # While a run goes on, the cache is at most a moment behind it.
+    return cached.seq == seq or (cached.seq < seq and is_being_run(journal))
+
+
+def with_the_store(found: Status, journal: Journal) -> Status:
+    """Adds the TOE's other evaluations, and who authorised the latest report."""
+    issued = journal.event(max(reports.issued(journal), default=0))
+    return replace(
+        found,
+        other_evaluations=not_passed(others_of(journal)),
+        authorised_by=issued.by.act() if isinstance(issued, Issued) else None,
+    )
+
+
+def others_of(journal: Journal) -> dict[str, Status | None]:
+    """Returns the status of each other evaluation of its TOE, or None where it cannot be read."""
+    store, same = journal.store, of_the_same_toe(journal)
+    found: dict[str, Status | None] = dict.fromkeys(same)
+    for summary in summaries.read(store) if same else ():
+        if same.get(summary.id):
+            with suppress(UnsoundJournal):  # it stays listed, since it could hide a FAIL
+                other = Journal(store, summary.key, summary.id)
+                found[other.id] = status_of(other, summary.status, summary.seq, _derived_once)
+    return found
+
+
+def not_passed(others: Mapping[str, Status | None]) -> list[OtherEvaluation]:
+    return [
+        OtherEvaluation(id_, *((other.state, other.verdict) if other else (None, None)))
+        for id_, other in others.items()
+        if not (other and other.state is State.FINISHED and other.verdict is Verdict.PASS)
+    ]
 
 
 def with_the_vault(found: Status, journal: Journal) -> Status:
@@ -104,6 +140,14 @@ def _derived(journal: Journal) -> Status:
 
     with naming_the_journal(journal):
         return journal.cached(judge(fold(journal)))
+
+
+def _derived_once(journal: Journal) -> Status:
+    """Caches it too, or one that nobody resumes would slow the others' status for good."""
+    found = _derived(journal)
+    with suppress(CannotWork):  # a store that is read-only
+        journal.rebuild_summary(found)
+    return found
 
 
 def attempts(id_: str, store: StoreLike = DEFAULT_STORE) -> Iterator[AttemptRecord]:

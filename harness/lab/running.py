@@ -14,7 +14,7 @@ from harness.lab.holding import Record, holding
 from harness.lab.names import Names, one_of
 from harness.lab.reasons import Why, actor, named
 from harness.lab.records import AttemptRecord, record_of, with_crew_ids
-from harness.lab.results import journal_of
+from harness.lab.results import journal_of, with_the_store
 from harness.lab.revising import take
 from harness.lab.setup import Setup, load
 from harness.lab.wiring import rewire
@@ -85,7 +85,7 @@ async def run(
                 assert listener.on_caution
                 listener.on_caution(caution)
         visit = replace(visit, present=people, workshop=setup.workshop)
-        return await drive(record, recorder, bench, visit, listener)
+        return with_the_store(await drive(record, recorder, bench, visit, listener), record.journal)
 
 
 def visit_of(
@@ -178,12 +178,13 @@ async def abort(
             raise BadInput(f"{path}: {id_!r} is already {evaluation.state}; nothing to abort")
         bench = bench_for_removals(stack, path, wiring, record, control)
         try:
-            return await drive(record, record.recorder(), bench, visit, Listener())
+            status = await drive(record, record.recorder(), bench, visit, Listener())
         except BenchFault as fault:
             raise CannotWork(
                 f"{id_!r} is {evaluation.state}, but its references are still on the TOE: "
                 f"{fault}. Give the same command again to remove them."
             ) from fault
+        return with_the_store(status, record.journal)
 
 
 async def record_abort(id_: str, store: StoreLike, *, why: Why) -> None:

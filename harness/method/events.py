@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from harness.method.status import Doubt
+from harness.method.status import Act, Doubt
 from harness.method.words import (
     Cause,
     Consent,
@@ -34,6 +34,9 @@ class Actor(Record, frozen=True):
     name: str
     role: Staff
     checked: bool = False  # a server knew them by their token; otherwise the role is on trust
+
+    def act(self, cause: Cause | None = None) -> Act:
+        return Act(self.name, self.role, not self.checked, cause)
 
 
 class Reason(Record, frozen=True):

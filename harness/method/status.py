@@ -268,11 +268,11 @@ def plain_name(name: str) -> str:
 
 @dataclass(frozen=True)
 class OtherEvaluation:
-    """Another evaluation of the same TOE, which is FAIL, aborted or unfinished."""
+    """Another evaluation of the same TOE, which did not finish with a PASS."""
 
     id: str
-    state: State
-    verdict: Verdict
+    state: State | None  # both are None where its journal cannot be read
+    verdict: Verdict | None
 
 
 @dataclass(frozen=True)
@@ -323,8 +323,9 @@ class Status:
     rules: int  # their number
     state_seq: int | None  # the event that gave `state_reason`
     restorings: list[Act]  # each time that the store was restored from a backup
-    # The store knows these, and a journal does not.
+    # `judge` leaves these to whoever has the store, so they are never in the cache.
     other_evaluations: list[OtherEvaluation] = field(default_factory=list)
+    authorised_by: Act | None = None  # of the latest report, or in a report of that one
 
     @property
     def is_good_for_toe(self) -> bool | None:

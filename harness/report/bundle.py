@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from hashlib import sha256
 from io import BufferedWriter, BytesIO
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from msgspec import Raw, Struct, json
@@ -21,7 +21,8 @@ MEMBERS = (MANIFEST, SIGNATURE, SIGNER, JOURNAL, PROFILE, FINDINGS)
 MAX_MARKS = 2_000
 
 
-class Manifest(Struct, tag="biorig evidence 1", tag_field="format", forbid_unknown_fields=True):
+class Manifest(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    format: Literal["biorig evidence 1", "biorig evidence 2"]
     evaluation: str
     report: str
     authorised: bool  # then the last event is the evaluator's `issued`
@@ -31,6 +32,7 @@ class Manifest(Struct, tag="biorig evidence 1", tag_field="format", forbid_unkno
     # Hashes along the journal, by seq, to its last event. They show where a chain that was
     # altered and then hashed anew leaves the signed one.
     marks: dict[int, str]
+    rules: int = 1  # those of its findings; format 1 has no others
 
 
 class Line(Struct, forbid_unknown_fields=True):
@@ -68,8 +70,11 @@ def bundle(journal: Journal, up_to: int, report: bytes, report_files: dict[str, 
                 if not seq % step or seq == up_to:
                     marks[seq] = hash_.hex()
         is_issued = reported.authorisation is not None
+        # An issue of rules 1 keeps the bundle that it had.
+        rules = reported.status.rules or 1
         manifest = pretty(
             Manifest(
+                "biorig evidence 1" if rules == 1 else "biorig evidence 2",
                 journal.id,
                 reported.id,
                 is_issued,
@@ -77,6 +82,7 @@ def bundle(journal: Journal, up_to: int, report: bytes, report_files: dict[str, 
                 report_files,
                 digests(members),
                 marks,
+                rules,
             )
         )
         signed = {SIGNATURE: key.sign(manifest), SIGNER: signing.as_pem(key.public_key())}

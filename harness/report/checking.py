@@ -6,20 +6,20 @@ from typing import Any
 from zipfile import ZipFile
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
-from msgspec import convert, to_builtins
+from msgspec import Struct, convert, to_builtins
 
 from harness.errors import UnsoundJournal
 from harness.files.text import MIB, read_bytes
 from harness.method.changes import differences
 from harness.method.evaluation import Evaluation
-from harness.method.events import Event, Finished, Issued, words_of
-from harness.method.product import judge
+from harness.method.events import Event, Issued, words_of
 from harness.method.profile import Profile
 from harness.method.status import Status
 from harness.method.words import Staff, State
 from harness.report import bundle, signing
-from harness.report.findings import Findings, Reported, Standing, check_findings, check_finished
+from harness.report.findings import Authorised, Figures, Findings, Reported, Standing
 from harness.report.rates import headlines, worst_species
+from harness.report.rechecking import Recheck, RuleChange, as_reported, refuse_later, require_same
 from harness.report.unpacking import BundledJournal, decoded, member, opened
 from harness.store.chain import Head
 from harness.store.replay import replay
@@ -34,20 +34,28 @@ class Checked:
     head: Head  # of the last event that the report covers
     signer: str
     report: str
-    authorised_by: str | None
     files: list[str]  # those of the report that lay beside the bundle
+    rules: int  # of its findings
+    changes: list[RuleChange]
+
+
+class _Numbered(Struct):
+    """All that is known of a later version's manifest."""
+
+    rules: int = 1
 
 
 def check(path: Path, signer: str | None) -> Checked:
     """`signer` is the fingerprint that it must have."""
+    recheck = Recheck()
     with opened(path) as archive:
         manifest, found = _signed(archive, signer)
-        evaluation, head, issued = _replayed(BundledJournal(archive, manifest), manifest)
+        evaluation, head, issued = _replayed(BundledJournal(archive, manifest), manifest, recheck)
         members = {name: member(archive, name) for name in (bundle.FINDINGS, bundle.PROFILE)}
-    derived = Findings.of(status := judge(evaluation))
-    check_findings(
-        bundle.FINDINGS, decoded(bundle.FINDINGS, members[bundle.FINDINGS], Findings), derived
-    )
+    recheck.claim(manifest.rules, bundle.MANIFEST)
+    stated = decoded(bundle.FINDINGS, members[bundle.FINDINGS], Findings)
+    status = as_reported(evaluation, stated, issued)
+    recheck.findings(bundle.FINDINGS, stated, status)
     profile = decoded(bundle.PROFILE, members[bundle.PROFILE], dict[str, Any])
     _check_profile(bundle.PROFILE, profile, evaluation)
     _check_digests(members, manifest.members)
@@ -58,17 +66,22 @@ def check(path: Path, signer: str | None) -> Checked:
     }
     if JSON in beside:
         standing = decoded(JSON, beside[JSON], Standing)
-        check_findings(JSON, standing.status, derived)
+        recheck.findings(JSON, standing.status, status, (standing.rates, _figures(status)))
         _check_profile(f"the profile in {JSON}", standing.profile, evaluation)
-        frame = {"id": manifest.report, "head": head.hash.hex(), "toe": evaluation.created.toe}
-        check_findings(JSON, decoded(JSON, beside[JSON], Reported), _due(frame, status, issued))
+        if standing.status != stated:  # which no change of rules can account for
+            raise UnsoundJournal(f"{JSON} and {bundle.FINDINGS} have different findings")
+        frame = Reported(manifest.report, head.hash.hex(), _by(issued), evaluation.created.toe)
+        require_same(JSON, decoded(JSON, beside[JSON], Reported), frame)
     _check_digests(beside, manifest.report_files)
-    by = issued.by.name if issued else None
-    return Checked(status, head, found, manifest.report, by, list(beside))
+    files = list(beside)
+    return Checked(status, head, found, manifest.report, files, recheck.rules, recheck.changes)
 
 
-def _due(frame: dict[str, Any], status: Status, issued: Issued | None) -> Reported:
-    """What the report must say beside its status."""
+def _by(issued: Issued | None) -> Authorised | None:
+    return Authorised(issued.by.name, words_of(issued.reason), issued.replaces) if issued else None
+
+
+def _figures(status: Status) -> Figures:
     rates = {
         "simulated": status.simulated,
         "finished": status.state is State.FINISHED,
@@ -78,12 +91,7 @@ def _due(frame: dict[str, Any], status: Status, issued: Issued | None) -> Report
             for test in status.tests
         ],
     }
-    by = issued and {
-        "by": issued.by.name,
-        "reason": words_of(issued.reason),
-        "replaces": issued.replaces,
-    }
-    return convert(to_builtins(frame | {"rates": rates, "authorisation": by}), Reported)
+    return convert(to_builtins(rates), Figures)
 
 
 def _signed(archive: ZipFile, expected: str | None) -> tuple[bundle.Manifest, str]:
@@ -98,11 +106,12 @@ def _signed(archive: ZipFile, expected: str | None) -> tuple[bundle.Manifest, st
         key.verify(member(archive, bundle.SIGNATURE), manifest)
     except InvalidSignature:
         raise UnsoundJournal(f"{bundle.MANIFEST} does not match its signature") from None
+    refuse_later(decoded(bundle.MANIFEST, manifest, _Numbered).rules, "the bundle")
     return decoded(bundle.MANIFEST, manifest, bundle.Manifest), found
 
 
 def _replayed(
-    journal: BundledJournal, manifest: bundle.Manifest
+    journal: BundledJournal, manifest: bundle.Manifest, recheck: Recheck
 ) -> tuple[Evaluation, Head, Issued | None]:
     event: Event
     heads = journal.head, journal.head
@@ -111,8 +120,7 @@ def _replayed(
     try:
         for evaluation, event in replay(journal):
             heads = heads[1], journal.head
-            if isinstance(event, Finished):
-                check_finished(event, judge(evaluation))
+            recheck.follow(evaluation, event)
     # Only a forged event does this.
     except (LookupError, ValueError, TypeError, ArithmeticError, RecursionError) as error:
         raise UnsoundJournal(f"event {journal.head.seq} makes no sense where it stands") from error

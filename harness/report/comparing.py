@@ -1,41 +1,14 @@
-"""An evaluation beside others of its TOE, which reveals a lab that tries again for a PASS."""
+"""An evaluation beside its baseline."""
 
-import re
 from collections.abc import Iterator
 from math import hypot
 
 from harness.method.changes import differences
 from harness.method.evaluation import Evaluation
-from harness.method.events import Created, Opened
 from harness.method.product import judge
 from harness.method.status import Rate, Status
 from harness.report.history import History
 from harness.report.model import Baseline, Change
-from harness.store.journal import Journal
-
-
-def is_of_the_same_toe(evaluation: Evaluation, other: Journal) -> bool:
-    """By its name however that is spelt, or by a serial number, which a new name does not hide."""
-    if not isinstance(created := other.event(1), Created):
-        return False
-    ours = evaluation.created
-    if created.id == ours.baseline or created.baseline == ours.id:
-        return True
-    if _plain(created.toe["name"]) == _plain(ours.toe["name"]):
-        return True
-    if not (serials := _serials(ours.toe) | _serials(evaluation.identity or {})):
-        return False
-    reported = next((event.identity for _, event in other.find(Opened)), {})
-    return bool(serials & (_serials(created.toe) | _serials(reported)))
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name.casefold())
-
-
-def _serials(facts: dict[str, str]) -> set[str]:
-    # Zeroes are what a module says when it has no number.
-    return {_plain(fact) for key, fact in facts.items() if "serial" in key and fact.strip("0 ")}
 
 
 def against_baseline(history: History, status: Status, earlier: History) -> Baseline:

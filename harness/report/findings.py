@@ -2,18 +2,17 @@
 
 These are read from a `Status`. Wording and two-sided intervals are left out, since they decide
 nothing and may be improved from one version to the next, and an old bundle must still verify.
+A field that rules 1 lacked is UNSET in their records, which are then written again as they were.
 """
 
 from collections.abc import Iterator
 from math import isclose
 from typing import Any
 
-from msgspec import Struct, convert, to_builtins
+from msgspec import UNSET, Struct, UnsetType, convert, to_builtins
 
-from harness.errors import UnsoundJournal
-from harness.method.events import Finished
-from harness.method.status import Status
-from harness.method.words import State
+from harness.method.status import Act, Doubt, OtherEvaluation, Status
+from harness.method.words import State, Verdict
 
 
 class _Trials(Struct):
@@ -42,12 +41,16 @@ class _Setting(Struct):
 
 class _Point(Struct):
     id: str
+    doubts: list[Doubt] | UnsetType = UNSET
+    acts: list[Act] | UnsetType = UNSET
 
 
 class _Ruled(Struct):
     point: _Point
     upheld: bool
     by: str
+    cause: str | UnsetType = UNSET
+    on_trust: bool | UnsetType = UNSET
 
 
 class _Rate(Struct):
@@ -63,12 +66,13 @@ class _Rate(Struct):
     at_fmr: float | None
     rank: int | None
     threshold: float | None
+    method: str | UnsetType | None = UNSET
 
 
 class _Test(Struct):
     id: str
     phase: int
-    verdict: str
+    verdict: Verdict
     meaning: str | None
     finished: bool
     extended: bool
@@ -99,19 +103,53 @@ class Findings(Struct):
     state: State
     simulated: bool
     tests: list[_Test]
-    verdict: str
+    verdict: Verdict
     not_tested: list[str]
     residual_vulnerabilities: list[str]
     open_points: list[_Point]
     ruled_points: list[_Ruled]
+    rules: int | UnsetType = UNSET
+    restorings: list[Act] | UnsetType = UNSET
+    authorised_by: Act | UnsetType | None = UNSET
+    # No journal bears these out. They are the lab's word, under its signature.
+    other_evaluations: list[OtherEvaluation] | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         if self.state is State.RUNNING:  # a journal cannot say whether its process lives
             self.state = State.PAUSED
 
     @classmethod
-    def of(cls, status: Status) -> "Findings":
-        return convert(to_builtins(status), cls)
+    def of(cls, status: Status, rules: int) -> "Findings":
+        """`rules` is the number that a record of them must state."""
+        return convert(to_builtins(status) | {"rules": rules}, cls)
+
+
+class Tallies(Struct):
+    """What was tested and what the TOE answered, which no change of rules can alter."""
+
+    class Test(Struct):
+        class Setting(Struct):
+            id: str
+            trials: _Trials
+
+        id: str
+        phase: int
+        trials: _Trials
+        attempts: int
+        void: int
+        withdrawn: int
+        settings: list[Setting]
+
+    id: str
+    toe: str
+    profile: str
+    level: str
+    simulated: bool
+    tests: list[Test]
+
+    @classmethod
+    def of(cls, findings: Findings | Status) -> "Tallies":
+        return convert(to_builtins(findings), cls)
 
 
 class _Headline(Struct):
@@ -147,28 +185,26 @@ class Reported(Struct):
     head: str
     authorisation: Authorised | None
     toe: dict[str, str]
-    rates: Figures
 
 
 class Standing(Struct):
     """Of report.json."""
 
     status: Findings
+    rates: Figures
     profile: dict[str, Any]
 
 
-def check_findings(file: str, stated: Struct, derived: Struct) -> None:
-    for place, said, found in _differences(to_builtins(stated), to_builtins(derived), ""):
-        raise UnsoundJournal(f"{file} has {said} for{place}, and the journal gives {found}")
-
-
-def _differences(said: object, found: object, place: str) -> Iterator[tuple[str, object, object]]:
+def differences(
+    said: object, found: object, only_stated: bool, place: str = ""
+) -> Iterator[tuple[str, object, object]]:
+    """Yields each place where two documents differ, with both values."""
     if isinstance(said, dict) and isinstance(found, dict):
-        for key in said | found:
-            yield from _differences(said.get(key), found.get(key), f"{place} {key}")
+        for key in said if only_stated else said | found:
+            yield from differences(said.get(key), found.get(key), only_stated, f"{place} {key}")
     elif isinstance(said, list) and isinstance(found, list) and found and type(found[0]) is dict:
         for one, other in zip(said, found, strict=False):
-            yield from _differences(one, other, f"{place} > {_name(other)} >")
+            yield from differences(one, other, only_stated, f"{place} > {_name(other)} >")
         if len(said) != len(found):
             yield f" the number of{place}", len(said), len(found)
     elif isinstance(said, float) and isinstance(found, float):
@@ -181,13 +217,3 @@ def _differences(said: object, found: object, place: str) -> Iterator[tuple[str,
 def _name(row: dict[str, Any]) -> str:
     keys = ("id", "name", "test", "metric", "setting")
     return " ".join(filter(None, map(row.get, keys))) or row["point"]["id"]
-
-
-def check_finished(recorded: Finished, derived: Status) -> None:
-    pairs = {f"TEST {t.id}": (recorded.tests.get(t.id), t.verdict) for t in derived.tests}
-    pairs["the product"] = recorded.verdict, derived.verdict
-    for what, (was, is_now) in pairs.items():
-        if was is not is_now:
-            raise UnsoundJournal(
-                f"event {derived.seq} records {was} for {what}, and the ATTEMPTs give {is_now}"
-            )

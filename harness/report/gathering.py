@@ -10,7 +10,7 @@ from harness.files.lab_file import LabFile
 from harness.method.evaluation import Evaluation
 from harness.method.progress import TestProgress
 from harness.method.quota import make_up
-from harness.method.status import Status, Trials
+from harness.method.status import Act, Status, Trials
 from harness.method.tally import Tally
 from harness.method.words import Consent, Outcome
 from harness.report import model
@@ -25,8 +25,9 @@ class Occasion:
 
     at: datetime
     lab: LabFile | None
-    authorisation: model.Authorisation | None
-    pictures: list[model.Picture]
+    authorisation: model.Authorisation | None = None
+    authoriser: Act | None = None
+    pictures: list[model.Picture] = field(default_factory=list)
 
 
 @dataclass

@@ -122,7 +122,7 @@ def criterion(rate: Rate) -> Cell:
         return Cell("")
     text, note = f"≤ {rate.ceiling}", ""
     if rate.bound is not None and rate.confidence:
-        note = f"{percent(rate.confidence)} bound: {percent(rate.bound)}"
+        note = f"{percent(rate.confidence)} {rate.method} bound: {percent(rate.bound)}"
     if rate.value is None:
         return Cell(text)
     return Cell(f"{text}: {'broken' if rate.broken else 'met'}", note, TONES[not rate.broken])

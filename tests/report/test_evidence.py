@@ -18,7 +18,7 @@ from harness.lab import issuing, signing_key
 from harness.lab.evidence import verify_bundle
 from harness.report import bundle, signing, unpacking
 from tests.lab import Lab, attack, mated
-from tests.report.papers import issue, members_of
+from tests.report.papers import draft, issue, members_of
 
 
 @pytest.fixture(scope="module")
@@ -178,12 +178,13 @@ def test_an_altered_verdict_is_named(forgery, file, alter, problem):
         (lambda r: r.update(authorisation={"by": "A", "reason": "", "replaces": None}), "for auth"),
     ],
 )
-def test_a_wrong_report_is_not_sound_although_it_was_signed(forgery, alter, problem):
-    report = json.loads(forgery.files["report.json"]) | {"authorisation": None}
+def test_a_wrong_report_is_not_sound_although_it_was_signed(issued, tmp_path, alter, problem):
+    forgery = Forgery(draft(issued[0]), tmp_path)
+    report = json.loads(forgery.files["report.json"])
     alter(report)
     forgery.path.with_name("report.json").write_bytes(text := json.dumps(report).encode())
-    lines, files = forgery.lines[:-1], bundle.digests({"report.json": text})
-    audit = forgery.audit(lines, **forgery.signed_anew(lines, authorised=False, report_files=files))
+    lines, files = forgery.lines, bundle.digests({"report.json": text})
+    audit = forgery.audit(lines, **forgery.signed_anew(lines, report_files=files))
     assert audit.sound if problem is None else problem in audit.problem
 
 

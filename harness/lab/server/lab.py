@@ -5,12 +5,13 @@ import unicodedata
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from time import monotonic
 
 from harness.lab.folds import FoldingStore
 from harness.lab.records import may_name_people, with_crew_ids
-from harness.lab.results import status_of, with_the_vault
+from harness.lab.results import status_of, with_the_store, with_the_vault
 from harness.lab.server.access import Caller
 from harness.lab.server.benches import Benches
 from harness.lab.server.config import BenchInfo, Config
@@ -25,6 +26,7 @@ from harness.store.journal import Journal
 from harness.store.store import StoreLike
 
 MAX_THREADS = 64  # an amendment keeps one while it waits for a run
+OTHERS_KEPT_S = 5
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class Lab:
         self.store.key.require()
         self._keys = self.store.keys()
         self._at_rest: dict[str, tuple[summaries.Summary, Listed]] = {}
+        self._read: dict[str, tuple[float, Status]] = {}  # with the store, and until when
         self.benches = Benches(self.store, config)
         self.workers = Workers()
         self.drafts = Drafts(self.store.location, config, self.workers)
@@ -94,15 +97,26 @@ class Lab:
         """From memory, while this server runs it."""
         sitting = self.benches.sittings.get(id_)
         if sitting and (record := sitting.record) and (status := sitting.feed.status):
+            status = await self._with_the_store(status)
             is_named = caller.sees_crew and may_name_people(status)
             return with_crew_ids(status, record.ids, record.notebook.kept) if is_named else status
 
         def read() -> Status:
             journal = self.journal(id_)
-            status = status_of(journal, *journal.summary(), self._derive)
+            status = with_the_store(status_of(journal, *journal.summary(), self._derive), journal)
             return with_the_vault(status, journal) if caller.sees_crew else status
 
         return await asyncio.to_thread(read)
+
+    async def _with_the_store(self, status: Status) -> Status:
+        """A sitting's followers ask many times a second, so they share what was last read."""
+        until, read = self._read.get(status.id, (0.0, status))
+        if monotonic() > until:
+            read = await asyncio.to_thread(with_the_store, status, self.journal(status.id))
+            self._read[status.id] = monotonic() + OTHERS_KEPT_S, read
+        return replace(
+            status, other_evaluations=read.other_evaluations, authorised_by=read.authorised_by
+        )
 
     def evaluations(self) -> list[Listed]:
         """The newest first. It blocks."""

@@ -1,9 +1,11 @@
 """Page one: the verdict and why, what was not tested, and the headline rates."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from harness.files.lab_file import LabFile
-from harness.method.status import Rate, TestStatus
+from harness.method import grounds
+from harness.method.status import Rate, Status, TestStatus
 from harness.method.words import Metric, State
 from harness.report import wording
 from harness.report.document import Block, Cell, Column, Content, Heading, Notice, cut, facts, table
@@ -12,6 +14,8 @@ from harness.report.rates import Headline, decides
 from harness.report.wording import NOT_STATED, TONES, counted, percent
 
 MAX_CAUSES = 3  # TESTs
+MAX_POINTS = 5  # any more are summed up by kind
+MAX_NAMED = 3  # people or evaluations, in one list
 
 _ALWAYS = (Metric.FRR, Metric.FAR, Metric.IAPAR, Metric.FTE, Metric.FTA)
 _IF_MEASURED = (Metric.APCER, Metric.BPCER)
@@ -29,6 +33,7 @@ def marks(report: Report) -> Iterator[str]:
 def front(report: Report, lab: LabFile | None) -> Iterator[Block]:
     status = report.status
     yield Notice(status.verdict, list(_why(report)), TONES[status.is_good_for_toe])
+    yield from _accepted(status)
     yield Heading("Headline rates", 0)
     yield from table(
         [
@@ -64,13 +69,38 @@ def _why(report: Report) -> Iterator[Cell]:
         yield Cell(f"Presentations accepted as somebody else: {wrong:,}.", strong=True)
     if missed := sum(not share.is_met for share in report.crew.make_up):
         yield Cell(f"The crew is outside its quota in {counted(missed, 'group')}.")
+    yield from (Cell(line, strong=True) for line in grounds.circumstances(status, MAX_NAMED))
     if report.others:
-        yield Cell(f"The lab holds {counted(len(report.others), 'other evaluation')} of this TOE.")
+        others = counted(len(report.others), "other evaluation")
+        yield Cell(f"The lab holds {others} of this TOE in all.")
     if status.state is not State.FINISHED:
         why = f": {wording.short(status.state_reason)}" if status.state_reason else ""
         yield Cell(f"Not finished. This evaluation is {status.state}{why}.", strong=True)
     if status.simulated:
         yield Cell("The bench was simulated: this says nothing about a real product.", strong=True)
+
+
+def _accepted(status: Status) -> Iterator[Block]:
+    if not (points := grounds.accepted_points(status)):
+        return
+    rows = defaultdict(list)
+    for each in points:
+        rows[each.point.id if len(points) <= MAX_POINTS else each.point.kind].append(each)
+    most = MAX_NAMED if len(rows) <= MAX_POINTS else 1
+    summed = [grounds.accepted(row, status, most) for row in rows.values()]
+    yield Heading("The verdict rests on points that an evaluator accepted", 0)
+    yield from table(
+        [Column("Accepted point", 30), Column("Who acted", 33), Column("Who ruled", 37)],
+        (
+            [
+                Cell(each.what, cut(wording.short(each.where), 90), strong=True),
+                each.acted,
+                Cell(each.ruled, ". ".join(each.overlaps), "open" if each.overlaps else "plain"),
+            ]
+            for each in summed
+        ),
+        "“Deviations and amendments” has each of them in full.",
+    )
 
 
 def _headlines(report: Report, declared: dict[Metric, float]) -> Iterator[list[Content]]:
@@ -135,12 +165,12 @@ def _particulars(report: Report, lab: LabFile | None) -> Iterator[tuple[str, Con
         )
     if scored := [test.technology for test in status.tests if test.technology]:
         yield "Scores compared", sum(each.mated + each.non_mated for each in scored)
-    if not signed:
+    if not (signed and status.authorised_by):
         yield (
             "Authorised",
             Cell("No. This is a draft until an evaluator authorises it.", tone="open"),
         )
         return
-    yield "Authorised", f"{report.made_at:%Y-%m-%d}, by {signed.by} (evaluator)"
+    yield "Authorised", f"{report.made_at:%Y-%m-%d}, by {grounds.actors([status.authorised_by])}"
     if signed.replaces:
         yield "Replaces", Cell(signed.replaces, wording.short(signed.reason))

@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from harness.files.lab_file import LabFile
+from harness.method import grounds
 from harness.method.log import Entry
+from harness.method.status import RuledPoint, Status
 from harness.method.words import Verdict
 from harness.report import wording
 from harness.report.document import (
@@ -35,16 +37,7 @@ def deviations(report: Report) -> Iterator[Block]:
     changes = [entry for entry in report.log if entry.kind not in _ROUTINE]
     if not (changes or report.voids or status.open_points or status.ruled_points):
         yield Paragraph("None: no pause, VOID, skip, top-up, amendment or open point is recorded.")
-    points: list[list[Content]] = [
-        [short(point.place), point.question, Cell("open", tone="open", strong=True)]
-        for point in status.open_points
-    ]
-    for ruled in status.ruled_points:
-        ruling = f"{'upheld' if ruled.upheld else 'accepted'} by {ruled.by}"
-        points.append(
-            [short(ruled.point.place), ruled.point.question, Cell(ruling, short(ruled.reason))]
-        )
-    yield from table([Column("Point at", 28), Column("Question", 40), Column("Ruling", 32)], points)
+    yield from _points(status)
     yield from table(
         [Column("When (UTC)", 17), Column("Who", 17), Column("What", 36), Column("Why", 30)],
         map(_change, _batches(changes)),
@@ -60,6 +53,39 @@ def deviations(report: Report) -> Iterator[Block]:
     )
 
 
+def _points(status: Status) -> Iterator[Block]:
+    waiting = Cell("open", tone="open", strong=True)
+    points = [(point, waiting) for point in status.open_points]
+    points += [(ruled.point, _ruling(ruled, status)) for ruled in status.ruled_points]
+    yield from table(
+        [Column("Point at", 24), Column("Question", 42), Column("Ruling", 34)],
+        (
+            [
+                short(point.place),
+                Cell(point.question, f"Acted: {grounds.actors(point.acts)}" * bool(point.acts)),
+                ruling,
+            ]
+            for point, ruling in points
+        ),
+    )
+    yield from table(
+        [Column("Point", 26, refers=True), Column("What is doubtful", 38), Column("Why", 36)],
+        (
+            [Cell(point.test or "", point.id.rpartition(":")[2]), short(place), why]
+            for point, _ in points
+            for place, why in grounds.doubts_in_words(point.doubts)
+        ),
+        "What each point on doubtful TRIALs lists, by its TEST and the end of its id. A ruling "
+        "covers only these.",
+    )
+
+
+def _ruling(ruled: RuledPoint, status: Status) -> Cell:
+    ruling = f"{'upheld' if ruled.upheld else 'accepted'} by {grounds.ruler(ruled)}"
+    in_the_chain = [short(ruled.reason)] * (ruled.reason != ruled.cause)
+    return Cell(ruling, "\n".join(in_the_chain + grounds.overlaps(ruled, status.authorised_by)))
+
+
 def _batches(changes: list[Entry]) -> list[list[Entry]]:
     """A large crew brings so many of some kinds that they would bury the rest."""
     counts = Counter(entry.kind for entry in changes)
@@ -72,7 +98,8 @@ def _batches(changes: list[Entry]) -> list[list[Entry]]:
 
 def _change(batch: list[Entry]) -> list[Content]:
     entry, *more = batch
-    when, who = Cell(minute(entry.at), f"event {entry.seq}"), Cell(entry.by, entry.role)
+    when = Cell(minute(entry.at), f"event {entry.seq}")
+    who = Cell(entry.by, entry.role + f", {grounds.ON_TRUST}" * entry.on_trust)
     what = Cell(wording.abridged(entry.what))
     if more:
         what.note = (
@@ -156,12 +183,12 @@ def _rate_change(change: Change) -> list[Content]:
         Cell(change.test, now.setting or ""),
         wording.metric(now),
         *(Cell(percent(rate.value or 0), wording.counts(rate)) for rate in (change.before, now)),
-        Cell(_points(change.difference), f"{_points(low)} to {_points(high)}"),
+        Cell(_in_points(change.difference), f"{_in_points(low)} to {_in_points(high)}"),
         finding,
     ]
 
 
-def _points(share: float) -> str:
+def _in_points(share: float) -> str:
     return ("+" if share > 0 else "\N{MINUS SIGN}" * (share < 0)) + percent(abs(share))[:-1]
 
 
@@ -185,8 +212,8 @@ def assurance(report: Report, lab: LabFile | None) -> Iterator[Block]:
     span = [minute(at) for at in (report.first_result, report.last_result) if at]
     earlier = (f"{minute(e.at)}: {e.by} {e.what}" for e in report.log if e.kind == "issued")
     authorised = Cell("Nobody yet. This is a draft.", tone="open")
-    if signed:
-        by = f"{signed.by} (evaluator), {minute(report.made_at)} UTC"
+    if signed and (authoriser := report.status.authorised_by):
+        by = f"{grounds.actors([authoriser])}, {minute(report.made_at)} UTC"
         authorised = Cell(by, short(signed.reason), strong=True)
     yield facts(
         [
@@ -196,6 +223,7 @@ def assurance(report: Report, lab: LabFile | None) -> Iterator[Block]:
             ("Results were recorded", (span and f"{' to '.join(span)} UTC") or None),
             ("Sittings", len(started)),
             ("Software", f"biorig {', '.join(sorted({*report.run_with, report.version}))}"),
+            ("Rules for verdicts", f"biorig's number {report.status.rules}"),
             ("Journal", f"{report.status.seq:,} events of evaluation {report.status.id}"),
             ("Hash of its last event", Cell(report.head, mono=True)),
             ("Report made", f"{minute(report.made_at)} UTC"),
@@ -207,6 +235,10 @@ def assurance(report: Report, lab: LabFile | None) -> Iterator[Block]:
         "The results concern only the item tested, as it was received. What the supplier declared "
         "is the supplier's own statement. This report is not a certificate, and may be reproduced "
         "only in full."
+    )
+    yield Paragraph(
+        f"“{grounds.ON_TRUST.capitalize()}” marks a name and a role that were typed at the command "
+        "line, or recorded under rules 1. No server checked them."
     )
     yield Paragraph(
         "To check it, put evidence.zip beside this file and run “biorig verify evidence.zip”. That "

@@ -1,0 +1,80 @@
+"""Finding a store's other evaluations of one TOE, so that starting again hides no FAIL."""
+
+import re
+from dataclasses import dataclass
+
+from msgspec import DecodeError, Struct, json
+from sqlalchemy import LargeBinary, cast, func, select
+
+from harness.store.journal import Journal
+from harness.store.tables import evaluations, events
+
+_OPENED = b'{"event":"opened"'
+_BODY = cast(events.c.body, LargeBinary)
+_ITS_EVENTS = select(_BODY).where(events.c.evaluation == evaluations.c.key)
+# One query for the whole store, which reads only the beginning of each journal.
+_BEGINNINGS = select(
+    evaluations.c.id,
+    _ITS_EVENTS.where(events.c.seq == 1).scalar_subquery(),
+    _ITS_EVENTS.where(func.substr(_BODY, 1, len(_OPENED)) == _OPENED)
+    .order_by(events.c.seq)
+    .limit(1)
+    .scalar_subquery(),
+).order_by(evaluations.c.key)
+
+
+class _Created(Struct):
+    toe: dict[str, str]
+    baseline: str | None = None
+
+
+class _Opened(Struct):
+    identity: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class _Toe:
+    """What one evaluation says of its TOE."""
+
+    evaluation: str
+    baseline: str | None
+    name: str
+    serials: set[str]
+
+    def is_same(self, other: "_Toe") -> bool:
+        is_repeat = self.baseline == other.evaluation or other.baseline == self.evaluation
+        return is_repeat or self.name == other.name or bool(self.serials & other.serials)
+
+
+def of_the_same_toe(journal: Journal) -> dict[str, bool]:
+    """Returns the ids of the other evaluations of its TOE, each with whether that is certain.
+
+    A TOE is known by its name however that is spelt, or by a serial number, which a new name does
+    not hide. An evaluation whose beginning cannot be read may be of any TOE.
+    """
+    toes = {row[0]: _toe(*row) for row in journal.store.rows(_BEGINNINGS)}
+    ours = toes.pop(journal.id)
+    return {
+        id_: toe is not None
+        for id_, toe in toes.items()
+        if toe is None or (ours and ours.is_same(toe))
+    }
+
+
+def _toe(id_: str, created: bytes | None, opened: bytes | None) -> _Toe | None:
+    try:
+        declared = json.decode(created or b"", type=_Created)
+        reported = json.decode(opened or b"{}", type=_Opened)
+    except (DecodeError, UnicodeError):
+        return None
+    serials = _serials(declared.toe) | _serials(reported.identity)
+    return _Toe(id_, declared.baseline, _plain(declared.toe.get("name", "")), serials)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name.casefold())
+
+
+def _serials(facts: dict[str, str]) -> set[str]:
+    # Zeroes are what a module says when it has no number.
+    return {_plain(fact) for key, fact in facts.items() if "serial" in key and fact.strip("0 ")}
