@@ -50,17 +50,19 @@ def _due(blocks: list[Outstanding]) -> Iterator[str]:
 
 
 def _tasks(blocks: list[Outstanding]) -> Iterator[str]:
-    same = groupby(blocks, lambda block: (block.test, block.trials, block.waits_for, block.until))
-    for (test, trials, waits_for, until), group in same:
+    same = groupby(blocks, lambda b: (b.test, b.trials, b.waits_for, b.until, b.awaits))
+    for (test, trials, waits_for, until, awaits), group in same:
         settings = [block.setting for block in group]
         task = f"{test} > {', '.join(settings)}: {trials or 'a control'}"
         task += " in each" if len(settings) > 1 else ""
         task += f", waits for {IN_WORDS[waits_for]}" if waits_for else ""
-        yield task + (f" until {until:%Y-%m-%d %H:%M} UTC" if until else "")
+        task += f" until {until:%Y-%m-%d %H:%M} UTC" if until else ""
+        yield task + (f", once {awaits} has enrolled" if awaits else "")
 
 
 def _aside(found: "Overview") -> Iterator[str]:
     lists = {
+        "Must come to enrol, since others claim them": found.to_enrol,
         "Reserves, who have no seat": found.reserves,
         "Could not enrol": found.could_not_enrol,
         "Have withdrawn consent": found.have_left,

@@ -10,6 +10,7 @@ from harness.lab.reasons import Why
 from harness.lab.records import AttemptRecord
 from harness.lab.results import attempt_at
 from harness.method import events
+from harness.method.authority import listed_by
 from harness.method.status import Status
 from harness.method.top_up import propose
 from harness.method.words import Cause, Consent
@@ -109,8 +110,8 @@ async def rule(
     """Accepts an open point, or upholds it."""
 
     def draft(record: Record) -> list[events.Ruled]:
-        stamp = why.stamp(record, Cause.ASSESSMENT)
-        return [events.Ruled(now(), **stamp, point=point, upheld=upheld)]
+        stamp, covers = why.stamp(record, Cause.ASSESSMENT), listed_by(record.evaluation, point)
+        return [events.Ruled(now(), **stamp, point=point, upheld=upheld, covers=covers)]
 
     return await submit(id_, store, draft)
 

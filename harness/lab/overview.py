@@ -31,6 +31,7 @@ class Overview:
     pending: int  # TRIALs that wait for an OPERATOR
     open_points: int
     make_up: list[GroupShare]  # of the people who have a seat
+    to_enrol: list[str]  # SUBJECTs for whose enrolment the others' non-mated TRIALs wait
 
 
 def outstanding(
@@ -49,16 +50,17 @@ def outstanding(
 
 def _overview(record: Record, chosen: Collection[str]) -> Overview:
     evaluation, ids, status = record.evaluation, record.ids, record.status()
-    due = () if evaluation.state is State.ABORTED else blocks_due(evaluation, now())
+    due = [] if evaluation.state is State.ABORTED else list(blocks_due(evaluation, now()))
     panels = [progress.panel for progress in evaluation.tests.values()]
     seated = {subject for panel in panels for subject in panel.seat_of}
     spare = {subject for panel in panels for subject in panel.reserves} - seated
     roster, who = evaluation.roster, record.who
     people = by_person((roster.person[s], who[s].details if s in who else {}) for s in seated)
-    due = (block for block in due if roster.person[block.subject] in chosen)
+    awaited = {block.awaits for block in due}
+    theirs = (block for block in due if roster.person[block.subject] in chosen)
     named = {s: ids[s] for s in roster.members if s in ids and roster.person[s] in chosen}
     return Overview(
-        [replace(block, subject=ids.get(block.subject, block.subject)) for block in due],
+        [_named_block(block, ids) for block in theirs],
         [id_ for s, id_ in named.items() if s in spare],
         [id_ for s, id_ in named.items() if s in evaluation.enrolments.failed],
         [id_ for s, id_ in named.items() if roster.has_left(s)],
@@ -66,7 +68,13 @@ def _overview(record: Record, chosen: Collection[str]) -> Overview:
         sum(test.pending for test in status.tests),
         len(status.open_points),
         list(make_up(evaluation.profile.quota, people)),
+        [id_ for s, id_ in named.items() if s in awaited],
     )
+
+
+def _named_block(block: Outstanding, ids: Mapping[str, str]) -> Outstanding:
+    awaits = block.awaits and ids.get(block.awaits, block.awaits)
+    return replace(block, subject=ids.get(block.subject, block.subject), awaits=awaits)
 
 
 def log(id_: str, store: StoreLike = DEFAULT_STORE) -> list[Entry]:

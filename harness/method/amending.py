@@ -23,8 +23,10 @@ def apply(evaluation: "Evaluation", event: events.AnyAmendment) -> None:
     match event:
         case events.Reviewed():  # first, since there may be one for each TRIAL
             rulings.review(evaluation, event)
+            return
         case events.Withdrawn():
             withdrawing.withdraw(evaluation, event.seq, event.attempt)
+            evaluation.acts.amend(event.seq, event)  # its VOID is the withdrawer's doing
         case events.Skipped():
             seating.skip(evaluation, event)
         case events.ToppedUp():
@@ -36,11 +38,15 @@ def apply(evaluation: "Evaluation", event: events.AnyAmendment) -> None:
             evaluation.workshop = event.workshop | evaluation.workshop
         case events.Reordered():
             evaluation.nesting, evaluation.overlap_phases = event.nesting, event.overlap_phases
+        case events.Restored():
+            evaluation.doubts.restorings.append(evaluation.seq + 1)
         case _:
             seating.change_crew(evaluation, event)
+    evaluation.acts.amend(evaluation.seq + 1, event)
     evaluation.sitting.cursors.clear()
     if evaluation.state is State.FINISHED and not evaluation.is_complete:
         evaluation.state, evaluation.state_reason = State.PAUSED, "an amendment made TRIALs due"
+        evaluation.state_seq = None
 
 
 def _top_up(evaluation: "Evaluation", event: events.ToppedUp) -> None:
@@ -53,13 +59,12 @@ def _top_up(evaluation: "Evaluation", event: events.ToppedUp) -> None:
         )
         NotAllowed.unless(may_serve and extra.trials > 0, "that SUBJECT cannot serve in this TEST")
     for extra in event.extra:
-        setting = progress.settings[extra.setting]
         progress.panel.seat_for_top_up(extra.subject)
-        with setting.changing(extra.subject) as block:
-            block.top_up(extra.trials)
-        setting.top_ups += 1
+        progress.settings[extra.setting].top_up(evaluation.seq + 1, extra.subject, extra.trials)
+        progress.excused.pop(extra.subject, None)
         progress.reopen(extra.subject)
     progress.top_ups[evaluation.seq + 1] = sum(extra.trials for extra in event.extra)
+    evaluation.seats_changed()
     evaluation.samples_changed(event.test)
 
 
@@ -67,10 +72,16 @@ def _revise(evaluation: "Evaluation", profile: Profile) -> None:
     if loosening := next(loosenings(evaluation.profile, profile), None):
         raise NotAllowed(loosening)
     known, crew = evaluation.tests, seating.available(evaluation)
-    evaluation.profile, evaluation.tests = profile, {}
+    within = {
+        test.id for test in evaluation.profile.test if evaluation.profile.within_potential(test)
+    }
+    evaluation.take_profile(profile)
+    evaluation.tests = {}
     for test in profile.run_order:
         progress = known.get(test.id) or TestProgress(test, crew, profile.operator)
         progress.revise(test)
+        if test.id in within and not profile.within_potential(test):
+            evaluation.doubts.rated_beyond[test.id] = evaluation.seq + 1
         seating.excuse(
             evaluation, progress, tuple(filter(evaluation.roster.has_left, progress.panel.seat_of))
         )

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from harness.errors import NotAllowed
-from harness.method import events
+from harness.method import doubting, events
 from harness.method.events import Attempt, Place
 from harness.method.words import Outcome, Role, State
 
@@ -68,6 +68,9 @@ def end(evaluation: "Evaluation", attempt: Attempt) -> None:
         raise NotAllowed("it ends an ATTEMPT that was not begun")
     evaluation.intent = None
     if attempt.asked:
+        if place.claim:
+            evaluation.tests[place.test].pairs.fix()
+        doubting.attempted(evaluation, seq, attempt)
         evaluation.roster.begun.add(evaluation.roster.person[place.subject])
         evaluation.unasked.presented(attempt, evaluation.is_impostor(place))
     if attempt.outcome is _VOID:
@@ -89,8 +92,6 @@ def end(evaluation: "Evaluation", attempt: Attempt) -> None:
         evaluation.sitting.practised[place.subject] += 1
     else:
         setting.record(seq, attempt)
-    if place.claim:
-        progress.last_claim[place.subject] = place.claim
     if (
         evaluation.profile.operator
         and place.role is _TRIAL

@@ -6,12 +6,15 @@ still opens if they are tightened.
 
 from harness.errors import NotAllowed, UnsoundJournal
 from harness.method import events
-from harness.method.attempt import presentation
+from harness.method.attempt import went_against_toe
+from harness.method.claims import must_come_to_be_claimed
+from harness.method.doubt_points import rulings_on
 from harness.method.evaluation import Evaluation
 from harness.method.product import judge
+from harness.method.status import Doubt
 from harness.method.top_up import refuse_too_much
 from harness.method.verdict import judge_test
-from harness.method.words import Outcome, Presentation, Role, Staff, State, Verdict
+from harness.method.words import Outcome, Role, Staff, State, Verdict
 
 _EVALUATORS_ONLY = (
     events.ToppedUp,
@@ -41,6 +44,8 @@ def admit(evaluation: Evaluation, event: events.AnyAmendment) -> None:
     _refuse_role(evaluation, event)
     match event:
         case events.ToppedUp() if progress := evaluation.tests.get(event.test):
+            is_final = any(ruling.upheld for ruling in rulings_on(evaluation, event.test))
+            NotAllowed.unless(not is_final, "a point of that TEST was upheld, which is final")
             refuse_too_much(evaluation, progress, list(event.extra))
         case events.Ruled():
             _refuse_ruling(evaluation, event)
@@ -73,7 +78,7 @@ def _why_an_evaluator(evaluation: Evaluation, attempt: events.Attempt) -> str | 
     place, progress = attempt.place, evaluation.tests[attempt.place.test]
     if attempt.outcome is Outcome.VOID or place.role is Role.PRACTICE:
         return None  # nobody can
-    if _went_against_toe(evaluation, attempt):
+    if went_against_toe(progress.test, attempt, evaluation.created.traits.flags_attacks):
         return "that result went against the TOE"
     if place.role is Role.ENROLMENT:
         # Or a tester could swap a poor template for a better one.
@@ -91,36 +96,46 @@ def _why_an_evaluator(evaluation: Evaluation, attempt: events.Attempt) -> str | 
     return None
 
 
-def _went_against_toe(evaluation: Evaluation, attempt: events.Attempt) -> bool:
-    """In any limit or rate."""
-    test = evaluation.tests[attempt.place.test].test
-    presented = presentation(test, attempt.place.role)
-    is_own = presented in (Presentation.MATED, Presentation.CONCEALER)
-    if attempt.outcome is not (Outcome.MATCH if is_own else Outcome.NON_MATCH):
-        caught = presented is Presentation.CONCEALER and attempt.attack_detected
-        return not caught or attempt.outcome is Outcome.ERROR
-    if presented in (Presentation.MATED, Presentation.NON_MATED):
-        return attempt.attack_detected
-    return evaluation.created.traits.flags_attacks and not attempt.attack_detected
+def listed_by(evaluation: Evaluation, point: str) -> tuple[Doubt, ...]:
+    """Returns the doubts that a ruling on this point covers."""
+    if point in evaluation.rulings:
+        return evaluation.rulings[point][1].covers
+    for each in judge(evaluation).open_points:
+        if each.id == point:
+            return tuple(each.doubts)
+    raise NotAllowed(
+        "no such point is open, or its list of TRIALs has changed; `biorig status` gives the ids"
+    )
 
 
 def _refuse_ruling(evaluation: Evaluation, event: events.Ruled) -> None:
     if earlier := evaluation.rulings.get(event.point):
         NotAllowed.unless(not earlier[1].upheld, "that point was upheld, which is final")
         NotAllowed.unless(event.upheld, "that point was already accepted")
-    else:
-        is_open = any(point.id == event.point for point in judge(evaluation).open_points)
-        NotAllowed.unless(is_open, "no such point is open; `biorig status` lists their ids")
+    is_listed = event.covers == listed_by(evaluation, event.point)
+    NotAllowed.unless(is_listed, "a ruling covers just what its point lists")
 
 
 def _is_anything_due(evaluation: Evaluation, event: events.Skipped) -> bool:
     if technology := evaluation.technology.get(event.test or ""):
         return not (technology.is_finished or event.subjects)
-    return any(
+    return _is_awaited(evaluation, event) or any(
         not event.subjects or subject in event.subjects
         for test, progress in evaluation.tests.items()
         if event.test in (None, test)
         for setting in progress.unfinished()
         if event.setting in (None, setting.setting.id)
         for subject in setting.subjects_due()
+    )
+
+
+def _is_awaited(evaluation: Evaluation, event: events.Skipped) -> bool:
+    """Whether it excuses someone from coming to enrol for the others' non-mated TRIALs."""
+    return any(
+        subject in progress.panel.seat_of
+        and subject not in progress.excused
+        and must_come_to_be_claimed(evaluation, subject)
+        for test, progress in evaluation.tests.items()
+        if event.test in (None, test) and progress.takes_claims and not progress.is_finished
+        for subject in (() if event.setting else event.subjects)
     )

@@ -2,6 +2,7 @@
 
 from array import array
 from collections import Counter
+from copy import copy
 from functools import lru_cache
 from sys import intern
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from harness.method.trial import NEW_CONTROL, NEW_TRIAL, Reading, Rules, Trial, 
 from harness.method.words import Outcome, Role
 
 _OUTCOMES = (Outcome.MATCH, Outcome.NON_MATCH, Outcome.ERROR)
-_CONTROL, _ERROR = Role.CONTROL, Outcome.ERROR  # Python 3.11 is slow to look these up
+_CONTROL = Role.CONTROL  # Python 3.11 is slow to look it up
 
 
 class Due(NamedTuple):
@@ -38,7 +39,9 @@ class Block:
         self.conclusive = 0
         self.practised = 0
         self.skipped = False
+        self.left_at: tuple[int, ...] = ()  # the events that left TRIALs of it out
         self.due: Due | None = None
+        self._owed = planned  # the most whole TRIALs that it was ever to give
         self._rules = rules
         self._kinds = kinds
         self._controls: list[Trial] = []
@@ -73,6 +76,16 @@ class Block:
             count += reading.conclusive or may_be
         return count
 
+    @property
+    def left_out(self) -> list[int]:
+        """The numbers of the TRIALs that it was to give, and that are neither whole nor due."""
+        broken = [n for n, trial in enumerate(self.trials, 1) if trial.cut_short]
+        if self.due is None:
+            broken += sorted(self._unended)
+        last = max(self.planned, len(self.trials)) if self.due else len(self.trials)
+        count = max(self._owed - last + len(broken), 0)
+        return [*broken, *range(last + 1, last + 1 + count)][:count]
+
     def record(self, seq: int, attempt: Attempt) -> None:
         """Counts the ATTEMPT that was due, which is not VOID."""
         place, frame = attempt.place, self._frame
@@ -86,6 +99,8 @@ class Block:
         facts = attempt.outcome, attempt.attack_detected, attempt.false_match
         self._log.extend((seq, number, _packed(attempt)))
         self.put(number, counting(self.trial(number, is_control), *facts, 1))
+        if is_control and self._frame and self._frame.opening.failed:
+            self.left_at += (seq,)
 
     def why_not_withdraw(self, seq: int, attempt: Attempt) -> str | None:
         if self._logged(seq, attempt) is None:
@@ -112,8 +127,9 @@ class Block:
             self._give_up_the_rest()
         self.put(place.trial, trial)
 
-    def skip(self) -> None:
+    def skip(self, seq: int) -> None:
         self.skipped = True
+        self.left_at += (seq,)
         for number in list(self._unended):
             self.put(number, self.trials[number - 1]._replace(cut_short=True))
         self._plan()
@@ -123,6 +139,7 @@ class Block:
             self._failed_before, self._frame = self.failed_control, None
         self._give_up_the_rest()
         self.planned += trials
+        self._owed = max(self._owed, self.planned - sum(each.cut_short for each in self.trials))
         self.skipped = False
         self._plan()
 
@@ -132,6 +149,21 @@ class Block:
     def discount(self) -> None:
         for number, trial in enumerate(self.trials, 1):
             self.put(number, trial._replace(discounted=True))
+
+    def copy(self, kinds: Counter[Trial]) -> "Block":
+        """Returns one whose TRIALs can be changed, and are counted in `kinds`."""
+        other = copy(self)
+        other.trials, other.claims = self.trials.copy(), self.claims.copy()
+        other._kinds, other._unended = kinds, self._unended.copy()
+        return other
+
+    def suppose(self, number: int, trial: Trial, claim: str | None) -> None:
+        """Puts a TRIAL in a copy, whether or not it and those before it were made."""
+        while len(self.trials) < number - 1:
+            self.put(len(self.trials) + 1, NEW_TRIAL)
+        self.put(number, trial)
+        if claim:
+            self.claims += [claim] * (len(self.trials) - len(self.claims))
 
     def trial(self, number: int, is_control: bool = False) -> Trial:
         trials = self._controls if is_control else self.trials
@@ -164,7 +196,7 @@ class Block:
         if not trial.is_control:
             self.adverse += times * reading.adverse
             self.conclusive += times * reading.conclusive
-            self.errors += times * (reading.result is _ERROR)
+            self.errors += times * reading.is_error
         return reading
 
     def _give_up_the_rest(self) -> None:

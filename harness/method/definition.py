@@ -1,6 +1,7 @@
 """A TEST (3.2.13) as a profile defines it, and the combinations that are refused."""
 
 from fractions import Fraction
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
@@ -111,6 +112,16 @@ class _Test(Schema):
     @property
     def kind(self) -> Presentation:
         raise NotImplementedError
+
+    @cached_property
+    def wants_reject(self) -> bool:
+        """Whether the TOE is right to reject its TRIALs."""
+        return self.kind in (Presentation.NON_MATED, Presentation.IMPOSTOR)
+
+    @property
+    def most_decisions(self) -> int:
+        """How many ATTEMPTs of one TRIAL can end in a decision."""
+        return self.max_attempts if self.retry_non_match else 1
 
     @property
     def planned_settings(self) -> tuple[Setting, ...]:

@@ -1,7 +1,6 @@
 """Who has enrolled, who could not, and which of our references the TOE holds."""
 
 from collections import OrderedDict
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from harness.method.events import Attempt
@@ -10,8 +9,7 @@ from harness.method.words import Outcome
 
 class Enrolments:
     def __init__(self) -> None:
-        self.enrolled: list[str] = []  # in the order of their first enrolment
-        self.rank: dict[str, int] = {}  # each one's place in that list
+        self.enrolled: set[str] = set()  # at any time
         self.failed: dict[str, Attempt] = {}  # each FTE, with its last try
         self.held: OrderedDict[str, str] = OrderedDict()  # SUBJECT to reference, oldest first
         self.since: dict[str, datetime] = {}  # when each SUBJECT last enrolled
@@ -43,7 +41,7 @@ class Enrolments:
         if attempt.reference is not None:
             self._hold(subject, attempt.reference)
             self.since[subject] = attempt.at
-        elif subject in self.rank:
+        elif subject in self.enrolled:
             self.stuck = True  # who has enrolled once is never an FTE
         else:
             self.failed[subject] = attempt
@@ -63,7 +61,6 @@ class Enrolments:
         self.disown(subject)
         if attempt.reference and attempt.place.trial == 1 and subject not in self.used:
             self.enrolled.remove(subject)  # so that failing next is an FTE
-            self.rank = {each: place for place, each in enumerate(self.enrolled)}
 
     def disown(self, subject: str) -> None:
         """Its reference must come off the TOE before anything else is done."""
@@ -75,9 +72,10 @@ class Enrolments:
         self.held[subject] = reference
         self._holder[reference] = subject
         self.most_held = max(self.most_held, len(self.held))
-        if subject not in self.rank:
-            self.rank[subject] = len(self.enrolled)
-            self.enrolled.append(subject)
+        self.enrolled.add(subject)
+
+    def holder(self, reference: str) -> str | None:
+        return self._holder.get(reference)
 
     def is_held(self, reference: str) -> bool:
         return reference in self._holder
@@ -96,8 +94,3 @@ class Enrolments:
             del self.held[self._holder.pop(reference)]
             if reference in self.unwanted:
                 self.unwanted.remove(reference)
-
-    def rotation_after(self, last: str) -> Iterator[str]:
-        """All who have enrolled, beginning with the next."""
-        start, count = self.rank.get(last, -1), len(self.enrolled)
-        return (self.enrolled[(start + step) % count] for step in range(1, count + 1))

@@ -4,9 +4,11 @@ from collections import Counter
 from datetime import datetime, timedelta
 
 from harness.errors import NotAllowed, UnsoundJournal
-from harness.method import amending, attempting, events
+from harness.method import amending, attempting, doubting, events
+from harness.method.acts import Acts
 from harness.method.artefacts import Register
 from harness.method.block import Block
+from harness.method.doubts import Doubts
 from harness.method.enrolment import Enrolments
 from harness.method.events import Attempt, Event, Place
 from harness.method.profile import Profile
@@ -16,7 +18,7 @@ from harness.method.roster import Roster
 from harness.method.sitting import BlockKey, Sitting
 from harness.method.technology.progress import TechnologyProgress
 from harness.method.unasked import UnaskedAccepts
-from harness.method.words import Nesting, Role, State
+from harness.method.words import NEEDS_PAD_RESULT, Nesting, Role, State
 
 _TRIAL = Role.TRIAL  # asked of each ATTEMPT, and Python 3.11 is slow to look an enum's member up
 
@@ -24,7 +26,7 @@ _TRIAL = Role.TRIAL  # asked of each ATTEMPT, and Python 3.11 is slow to look an
 class Evaluation:
     def __init__(self, created: events.Created) -> None:
         self.created = created
-        self.profile = profile = Profile.model_validate(created.profile)
+        self.take_profile(profile := Profile.model_validate(created.profile))
         self.roster = Roster(created.crew)
         self.tests = {
             test.id: TestProgress(test, created.crew, profile.operator)
@@ -35,6 +37,8 @@ class Evaluation:
         self.enrolments = Enrolments()
         self.register = Register()
         self.reviews = Reviews()
+        self.doubts = Doubts()
+        self.acts = Acts()
         self.sitting = Sitting()
         self.nesting = Nesting.STANDARD
         self.overlap_phases = False
@@ -54,6 +58,11 @@ class Evaluation:
             str, tuple[int, events.Ruled]
         ] = {}  # by their point's id, with their seq
         self.answered = 0  # presentations that the device decided or failed on, enrolment apart
+
+    def take_profile(self, profile: Profile) -> None:
+        self.profile = profile
+        criteria = (criterion for test in profile.test for criterion in test.criteria)
+        self.judges_pad = any(criterion.metric in NEEDS_PAD_RESULT for criterion in criteria)
 
     @property
     def has_ended(self) -> bool:
@@ -80,7 +89,7 @@ class Evaluation:
         return self.unasked.turned_away or coming
 
     def is_impostor(self, place: Place) -> bool:
-        return place.role is _TRIAL and self.tests[place.test].is_of_impostors
+        return place.role is _TRIAL and self.tests[place.test].test.wants_reject
 
     def is_out(self, subject: str) -> bool:
         """For good: it could not enrol, or its person has left."""
@@ -98,6 +107,8 @@ class Evaluation:
         self.sitting.cursors.clear()
         for progress in self.tests.values():
             progress.seats_changed(self.is_out)
+            while progress.panel.newly_seated:
+                doubting.seated(self, progress, progress.panel.newly_seated.pop(0))
 
     def samples_changed(self, test: str) -> None:
         """The technology TESTs on that TEST's samples must count again."""
@@ -128,6 +139,7 @@ class Evaluation:
     def _advance_technology(self, event: events.Prepared | events.Scored | events.Counted) -> None:
         NotAllowed.unless(event.test in self.technology, "there is no such TEST")
         self.technology[event.test].apply(self.seq + 1, event)
+        self.doubts.last_finding = self.seq + 1
         self.simulated |= isinstance(event, events.Prepared) and event.simulated
 
     def _apply_other(self, event: Event) -> None:
@@ -161,6 +173,7 @@ class Evaluation:
         roster, present = self.roster, started.present or ()
         NotAllowed.unless(all(person in roster.rank for person in present), "it names a stranger")
         self.sitting = Sitting(started.present, started.practice)
+        self.acts.start(self.seq + 1, started.by)
         self.enrolments.stuck = False
         self._enter(State.RUNNING)
         # Seats go to those who turn up. Only people without results swap, so it cannot be a choice.
@@ -186,10 +199,19 @@ class Evaluation:
             self.enrolments.strays.append(event.reference)
             return
         NotAllowed.unless(self.enrolments.is_ours(event.reference), "it removes what is not ours")
+        if subject := self._loser(event):
+            doubting.reference_given_up(self, subject)
         if isinstance(event, events.Removing):
             self.enrolments.release(event.reference)
         else:
             self.enrolments.remove(event.reference)
+
+    def _loser(self, event: events.Removing | events.Removed) -> str | None:
+        """Returns the SUBJECT whose reference goes, unless the plan is done with it for now."""
+        subject, enrolments = self.enrolments.holder(event.reference), self.enrolments
+        is_planned = self.created.traits.holds_one or event.reference in enrolments.unwanted
+        is_lost = isinstance(event, events.Removed) and not event.found
+        return subject if is_lost or not is_planned else None
 
     def _enter(self, state: State, reason: str | None = None) -> None:
         if not self.has_ended:  # later sittings only remove references

@@ -1,37 +1,32 @@
 """A metric's errors and tries by person, or by pair of people, kept up to date block by block."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
 
 from harness.method.block import Block
-from harness.method.tally import Tally
+from harness.method.counting import count_one
 from harness.method.trial import Rules, Trial
-from harness.stats.bounds import Count, Counts
+from harness.method.words import OF_PAIRS, Metric
+from harness.stats.bounds import Counts
 
 
 class Ledger:
     """A verdict is given after each ATTEMPT, and must not count every TRIAL again for it."""
 
-    def __init__(
-        self,
-        rules: Rules,
-        count: Callable[[Tally], Count],
-        person: Mapping[str, str],
-        of_pairs: bool,
-    ) -> None:
-        self.counts = Counts(of_pairs)
-        self._of_trial = cache(lambda trial: count(Tally.of(rules, {trial: 1})))
+    def __init__(self, metric: Metric, rules: Rules, person: Mapping[str, str]) -> None:
+        self.counts = Counts(metric in OF_PAIRS)
+        self._of_trial = cache(partial(count_one, metric, rules))
         self._person = person
-        self._entered: dict[Block, tuple[list[Trial], list[str]]] = {}
+        self._entered: dict[tuple[str, str], tuple[list[Trial], list[str]]] = {}
 
-    def enter(self, subject: str, block: Block) -> None:
-        """In place of what was entered for that block before."""
-        entered = self._entered.get(block, ([], []))
+    def enter(self, setting: str, subject: str, block: Block) -> None:
+        """Counts a block, in place of what was entered for it before."""
+        entered = self._entered.get((setting, subject), ([], []))
         if entered != (block.trials, block.claims):
             self._add(subject, *entered, -1)
             self._add(subject, block.trials, block.claims, 1)
-            self._entered[block] = block.trials.copy(), block.claims.copy()
+            self._entered[setting, subject] = block.trials.copy(), block.claims.copy()
 
     def _add(self, subject: str, trials: Sequence[Trial], claims: Sequence[str], sign: int) -> None:
         who, add = self._person[subject], self.counts.add

@@ -2,27 +2,41 @@
 
 from collections.abc import Iterator
 
-from harness.method.definition import Test
+from harness.method.definition import AttackTest, Test
 from harness.method.evaluation import Evaluation
 from harness.method.rulings import only_errors_id, unasked_accept_id, void_attack_id
 from harness.method.status import OpenPoint, TestStatus
+from harness.method.technology.doubts import threshold_question
 from harness.method.words import Metric, Verdict
 
-FAIL_IF_UPHELD = ("extended_fail", "failure_to_enrol", "top_up", "unasked_false_accept")
+FAIL_IF_UPHELD = (
+    "extended_fail",
+    "failure_to_enrol",
+    "top_up",
+    "unasked_false_accept",
+    "rated_beyond",
+    "restored",
+    "threshold",
+)
 
 _COUNT_ERRORS = (Metric.FRR, Metric.GFRR, Metric.FTA, Metric.BPNRR, Metric.APNRR)
 
 
-def points(evaluation: Evaluation, tests: list[TestStatus]) -> list[OpenPoint]:
-    """Those that were ruled on too."""
+def points(
+    evaluation: Evaluation, at_worst: Evaluation, tests: list[TestStatus]
+) -> list[OpenPoint]:
+    """Returns all but those on doubtful TRIALs, whether or not they were ruled on."""
     return [
         *_extended_fails(tests),
-        *_failures_to_enrol(evaluation),
+        *_failures_to_enrol(at_worst),
         *_corpus_failures_to_enrol(tests),
         *_top_ups(evaluation),
         *_only_errors(evaluation),
         *_void_attacks(evaluation),
         *_unasked_accepts(evaluation),
+        *_rated_beyond(evaluation),
+        *_restorings(evaluation),
+        *_thresholds(evaluation, tests),
     ]
 
 
@@ -33,22 +47,23 @@ def _extended_fails(tests: list[TestStatus]) -> Iterator[OpenPoint]:
             yield OpenPoint(f"extended_fail:{test.id}", "extended_fail", question, test.id)
 
 
-def _failures_to_enrol(evaluation: Evaluation) -> Iterator[OpenPoint]:
-    question = "A SUBJECT could not enrol, and no FTE criterion counts it. Is that acceptable?"
-    counted = {
-        subject
-        for progress in evaluation.tests.values()
-        if any(criterion.metric is Metric.FTE for criterion in progress.test.criteria)
-        for subject in progress.panel.failed_to_enrol
-    }
-    for subject, last_try in evaluation.enrolments.failed.items():
-        if subject not in counted:
+def _failures_to_enrol(at_worst: Evaluation) -> Iterator[OpenPoint]:
+    failed = {subject: last.place.test for subject, last in at_worst.enrolments.failed.items()}
+    counted = set()
+    for test, progress in at_worst.tests.items():
+        failed = dict.fromkeys(progress.panel.failed_to_enrol, test) | failed
+        if any(criterion.metric is Metric.FTE for criterion in progress.test.criteria):
+            counted.update(progress.panel.failed_to_enrol)
+    for subject, tries in at_worst.doubts.tries.items():
+        if subject in failed and subject not in counted:
+            what = "could not enrol" if subject in at_worst.enrolments.failed else "may be an FTE"
             yield OpenPoint(
                 f"failure_to_enrol:{subject}",
                 "failure_to_enrol",
-                question,
-                last_try.place.test,
+                f"A SUBJECT {what}, and no FTE criterion counts it. Is that acceptable?",
+                failed[subject],
                 subject=subject,
+                acts=at_worst.acts.behind([tries.seq]),
             )
 
 
@@ -68,7 +83,8 @@ def _top_ups(evaluation: Evaluation) -> Iterator[OpenPoint]:
     for test, progress in evaluation.tests.items():
         for seq in progress.top_ups:
             if not _bounds_errors(progress.test):
-                yield OpenPoint(f"top_up:{seq}", "top_up", question, test)
+                acts = evaluation.acts.behind([seq])
+                yield OpenPoint(f"top_up:{seq}", "top_up", question, test, acts=acts)
 
 
 def _bounds_errors(test: Test) -> bool:
@@ -88,7 +104,7 @@ def _only_errors(evaluation: Evaluation) -> Iterator[OpenPoint]:
             tally = setting.tally
             is_settled = setting.is_finished and not tally.pending
             if 0 < tally.trials == tally.error and not tally.adverse and is_settled:
-                id_ = only_errors_id(test, name, setting.top_ups)
+                id_ = only_errors_id(test, name, len(setting.top_ups))
                 yield OpenPoint(id_, "only_errors", question, test, name)
 
 
@@ -96,14 +112,50 @@ def _void_attacks(evaluation: Evaluation) -> Iterator[OpenPoint]:
     question = "An attack ATTEMPT was VOID after it was asked for. Is it certain that it failed?"
     for seq, place in evaluation.void_attacks.items():
         where = place.test, place.setting, place.subject, place.trial, place.attempt
-        yield OpenPoint(void_attack_id(seq), "void_attack", question, *where)
+        acts = evaluation.acts.behind([seq])
+        yield OpenPoint(void_attack_id(seq), "void_attack", question, *where, acts=acts)
 
 
 def _unasked_accepts(evaluation: Evaluation) -> Iterator[OpenPoint]:
     question = "The TOE accepted somebody between ATTEMPTs. Is it certain that it was no impostor?"
     for seq, place in evaluation.unasked.places.items():
         where = place.test, place.setting, place.subject, place.trial, place.attempt
+        acts = evaluation.acts.behind([seq])
         if evaluation.tests[place.test].test.phase == 3:
-            yield OpenPoint(unasked_accept_id(seq), "unasked_accept", question, *where)
+            yield OpenPoint(unasked_accept_id(seq), "unasked_accept", question, *where, acts=acts)
         else:
-            yield OpenPoint(f"unasked_false_accept:{seq}", "unasked_false_accept", question, *where)
+            id_ = f"unasked_false_accept:{seq}"
+            yield OpenPoint(id_, "unasked_false_accept", question, *where, acts=acts)
+
+
+def _rated_beyond(evaluation: Evaluation) -> Iterator[OpenPoint]:
+    """It goes by species, or the attack could be tried out in another TEST first."""
+    question = "This attack was rated beyond the potential after it had worked. Is that justified?"
+    worked = evaluation.doubts.worked_since
+    for id_, seq in evaluation.doubts.rated_beyond.items():
+        test = evaluation.tests[id_].test
+        assert isinstance(test, AttackTest)
+        had_worked = any(worked.get(setting.species_name, seq) < seq for setting in test.settings)
+        if had_worked and not evaluation.profile.within_potential(test):
+            acts = evaluation.acts.behind([seq])
+            yield OpenPoint(f"rated_beyond:{id_}:{seq}", "rated_beyond", question, id_, acts=acts)
+
+
+def _restorings(evaluation: Evaluation) -> Iterator[OpenPoint]:
+    question = (
+        "The work went on after the store was restored from a backup. "
+        "Is it certain that nothing against the TOE was lost?"
+    )
+    for seq in evaluation.doubts.restorings:
+        if seq < evaluation.doubts.last_finding:
+            yield OpenPoint(
+                f"restored:{seq}", "restored", question, acts=evaluation.acts.behind([seq])
+            )
+
+
+def _thresholds(evaluation: Evaluation, tests: list[TestStatus]) -> Iterator[OpenPoint]:
+    for test in (test for test in tests if test.technology):
+        if question := threshold_question(evaluation.profile, test):
+            seq = evaluation.technology[test.id].results[-1].seq
+            acts = evaluation.acts.behind([seq])
+            yield OpenPoint(f"threshold:{test.id}:{seq}", "threshold", question, test.id, acts=acts)

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from harness.method.claims import needed_next
 from harness.method.evaluation import Evaluation
 from harness.method.plan import open_settings
+from harness.method.progress import SettingProgress, TestProgress
 from harness.method.steps import Wait, step_in_block
 
 IN_WORDS = {
@@ -14,6 +16,7 @@ IN_WORDS = {
     "consent": "consent",
     "artefact": "an ARTEFACT in the register",
     "time": "min_hours_after_enrolment",
+    "enrolment": "the enrolment of a SUBJECT whom it claims",
     "another_person": "a second person, whose reference can be claimed",
 }
 
@@ -26,6 +29,7 @@ class Outstanding:
     trials: int
     waits_for: str | None  # a key of IN_WORDS
     until: datetime | None
+    awaits: str | None = None  # a SUBJECT who must come to enrol before a non-mated TRIAL
 
 
 def outstanding(evaluation: Evaluation, now: datetime) -> Iterator[Outstanding]:
@@ -38,7 +42,16 @@ def outstanding(evaluation: Evaluation, now: datetime) -> Iterator[Outstanding]:
                 what, until = step if isinstance(step, Wait) else (None, None)
                 waits_for = what or (None if (test, name) in is_open else "order")
                 trials = setting.block(subject).to_come
-                yield Outstanding(subject, test, name, trials, waits_for, until)
+                awaits = _awaited(evaluation, progress, setting, subject)
+                yield Outstanding(subject, test, name, trials, waits_for, until, awaits)
+
+
+def _awaited(
+    evaluation: Evaluation, progress: TestProgress, setting: SettingProgress, subject: str
+) -> str | None:
+    needed = needed_next(evaluation, progress, setting, subject) if progress.takes_claims else None
+    is_another = needed and needed != subject
+    return needed if is_another and needed not in evaluation.enrolments.held else None
 
 
 def why_nothing_is_due(evaluation: Evaluation, now: datetime) -> str:

@@ -20,6 +20,10 @@ class Panel:
     def __init__(self, test: Test, crew: Sequence[Member]) -> None:
         self.seats: list[Member | None] = [None] * min(test.min_subjects, len(crew))
         self.seat_of: dict[str, int] = {}
+        self.holders: dict[int, Member] = {}  # of each seat, or the last that it had
+        self.newly_seated: list[str] = []  # whoever looks at them empties this
+        self.had_reserves = False
+        self.version = 0  # goes up whenever a seat changes
         self.people: Counter[str] = Counter()
         self.reserves: OrderedDict[str, Member] = OrderedDict()
         self.eligible: dict[str, Member] = {}
@@ -31,6 +35,7 @@ class Panel:
         self._closed: set[int] = set()
         # Those whose consent is still missing get only the seats that would stay empty.
         self.add(sorted(eligible(test, crew), key=lambda m: m.consent is Consent.MISSING))
+        self.newly_seated.clear()
 
     def is_regular(self, subject: str) -> bool:
         return self.seat_of.get(subject, self._regular) < self._regular
@@ -39,6 +44,8 @@ class Panel:
         for member in crew:
             self.eligible[member.subject] = self.reserves[member.subject] = member
         self._fill()
+        self.had_reserves |= bool(self.reserves)
+        self.version += 1
 
     def leave(self, subjects: Iterable[str], *, replaced: bool) -> None:
         for subject in subjects:
@@ -91,7 +98,9 @@ class Panel:
 
     def _seat(self, member: Member, seat: int) -> None:
         self.reserves.pop(member.subject, None)
-        self.seats[seat] = member
+        self.seats[seat] = self.holders[seat] = member
+        self.newly_seated.append(member.subject)
+        self.version += 1
         self.seat_of[member.subject] = seat
         self.people[member.person] += 1
         self.first_changed = min(self.first_changed, seat)
@@ -99,6 +108,7 @@ class Panel:
     def _unseat(self, subject: str) -> int:
         seat, person = self.seat_of.pop(subject), self.eligible[subject].person
         self.seats[seat] = None
+        self.version += 1
         self.people[person] -= 1
         if not self.people[person]:
             del self.people[person]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from harness.method.evaluation import Evaluation
 from harness.method.progress import SettingProgress, TestProgress
+from harness.method.sitting import Cursor
 from harness.method.steps import Computation, Removal, Step, Wait, step_in_block
 from harness.method.words import Nesting
 
@@ -29,7 +30,7 @@ def next_step(evaluation: Evaluation, now: datetime) -> Step | None:
         progress = evaluation.tests[test]
         if step := _step(evaluation, progress, progress.settings[setting], subject, now):
             return step
-    found = [_first(evaluation, *each, now) for each in open_settings(evaluation)]
+    found = [_first(evaluation, progress, now) for progress in _open_tests(evaluation)]
     candidates = [candidate for candidate in found if candidate]
     if evaluation.nesting is not Nesting.SUBJECT_FIRST:  # Phase 2 first, where they overlap
         candidates = [each for each in candidates if each.test == candidates[0].test]
@@ -48,39 +49,77 @@ def _computation(evaluation: Evaluation) -> Computation | None:
 
 
 def open_settings(evaluation: Evaluation) -> Iterator[tuple[TestProgress, SettingProgress]]:
-    """Those in which the order lets a block begin."""
-    nesting = evaluation.nesting
-    tests_at_once = None if nesting is Nesting.SUBJECT_FIRST else 1
-    settings_at_once = 1 if nesting is Nesting.STANDARD else None
+    """Yields those in which the order lets a block begin."""
+    at_once = 1 if evaluation.nesting is Nesting.STANDARD else None
+    for progress in _open_tests(evaluation):
+        for setting in islice(progress.unfinished(), at_once):
+            yield progress, setting
+
+
+def _open_tests(evaluation: Evaluation) -> Iterator[TestProgress]:
+    at_once = None if evaluation.nesting is Nesting.SUBJECT_FIRST else 1
     unfinished = (progress for progress in evaluation.tests.values() if not progress.is_finished)
     for phase, tests in groupby(unfinished, lambda progress: progress.test.phase):
         is_computed = all(each.is_finished for each in evaluation.technology.values())
         if phase == 3 and not (is_computed or evaluation.overlap_phases):
             return
-        for progress in islice(tests, tests_at_once):
-            for setting in islice(progress.unfinished(), settings_at_once):
-                yield progress, setting
+        yield from islice(tests, at_once)
         if not evaluation.overlap_phases:
             return
 
 
-def _first(
-    evaluation: Evaluation, progress: TestProgress, setting: SettingProgress, now: datetime
-) -> _Candidate | None:
-    """It goes on from the last block that it found, so that those who wait are passed once."""
-    roster, sitting, seats = evaluation.roster, evaluation.sitting, progress.panel.seats
-    present, key = sitting.present, (progress.test.id, setting.setting.id)
-    if present is not None and sitting.subjects is None:
-        sitting.subjects = [subject for person in present for subject in roster.subjects[person]]
-    named = sitting.subjects
-    first, end = (setting.first_seat, len(seats)) if named is None else (0, len(named))
-    cursor = max(sitting.cursors.get(key, 0), first)
-    for at in chain(range(cursor, end), range(first, cursor)):
-        subject = named[at] if named else getattr(seats[at], "subject", None)
-        if subject and (step := _step(evaluation, progress, setting, subject, now)):
-            sitting.cursors[key] = at
-            turn = (present or roster.rank)[roster.person[subject]]
-            return _Candidate(progress.test.id, turn, step)
+def _first(evaluation: Evaluation, progress: TestProgress, now: datetime) -> _Candidate | None:
+    """It goes on from the last person whom it found, so that those who wait are passed once."""
+    first_open = progress.first_setting  # `is_finished` has just moved it on
+    is_standard = evaluation.nesting is Nesting.STANDARD
+    end = first_open + 1 if is_standard else len(progress.in_order)
+    cursors, key = evaluation.sitting.cursors, progress.test.id
+    if key not in cursors:
+        cursors[key] = Cursor(_turns(evaluation, progress))
+    cursor = cursors[key]
+    if is_standard and cursor.setting != first_open:
+        cursor.setting, cursor.at = first_open, 0
+    for at in chain(range(cursor.at, len(cursor.turns)), range(cursor.at)):
+        turn, subjects = cursor.turns[at]
+        steps = (_first_of(evaluation, progress, cursor, subject, end, now) for subject in subjects)
+        if found := min(filter(None, steps), key=lambda each: each[0], default=None):
+            cursor.at = at
+            return _Candidate(key, turn, found[1])
+    return None
+
+
+def _turns(evaluation: Evaluation, progress: TestProgress) -> list[tuple[int, list[str]]]:
+    """Returns each person's turn and seated SUBJECTs: as the tester named them, or by seat."""
+    roster, present, seat_of = evaluation.roster, evaluation.sitting.present, progress.panel.seat_of
+    if present is None:
+        in_order = sorted(seat_of, key=seat_of.__getitem__)
+    else:
+        in_order = [s for person in present for s in roster.subjects[person] if s in seat_of]
+    people = groupby(in_order, roster.person.__getitem__)
+    return [((present or roster.rank)[person], list(subjects)) for person, subjects in people]
+
+
+def _first_of(
+    evaluation: Evaluation,
+    progress: TestProgress,
+    cursor: Cursor,
+    subject: str,
+    end: int,
+    now: datetime,
+) -> tuple[int, Step] | None:
+    """Returns a SUBJECT's first step in the SETTINGs before `end`, with that SETTING's number."""
+    first = max(cursor.first_due.get(subject, 0), progress.first_setting)
+    for at in range(first, end):
+        setting = progress.in_order[at]
+        if not setting.block(subject).due:
+            if at == first:
+                cursor.first_due[subject] = first = at + 1
+            continue
+        step = step_in_block(evaluation, progress, setting, subject, now)
+        if not isinstance(step, Wait):
+            return at, step
+        if step.what in ("consent", "person") or (step.until and not progress.takes_claims):
+            break  # it is the same in every SETTING
     return None
 
 

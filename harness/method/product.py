@@ -2,24 +2,29 @@
 
 from collections.abc import Iterator
 
+from harness.method.doubt_points import DoubtedTest
 from harness.method.evaluation import Evaluation
 from harness.method.events import cause_of, words_of
 from harness.method.open_points import FAIL_IF_UPHELD, points
 from harness.method.operators import operators
 from harness.method.status import EnrolmentStatus, OpenPoint, Rule, RuledPoint, Status, TestStatus
+from harness.method.technology.doubts import doubtful_scores
 from harness.method.technology.verdict import judge_technology
 from harness.method.verdict import judge_test
 from harness.method.words import RULES, Level, State, Verdict
+from harness.method.worst import AtWorst
 
 
 def judge(evaluation: Evaluation, *, intervals: bool = False) -> Status:
     """`intervals` adds one to each rate, at the cost of a pass over every TRIAL."""
     created, enrolments = evaluation.created, evaluation.enrolments
-    tests = [judge_test(evaluation, progress, intervals) for progress in evaluation.tests.values()]
-    tests += map(judge_technology, evaluation.technology.values())
-    tests.sort(key=lambda test: test.phase)
+    at_worst = AtWorst(evaluation)
+    doubted = sorted(_judge_twice(evaluation, at_worst, intervals), key=lambda t: t.status.phase)
+    tests = [test.status for test in doubted]
+    raised = points(evaluation, at_worst.evaluation, tests)
+    raised += (point for test in doubted for point in test.points())
     open_points, ruled = [], []
-    for point in points(evaluation, tests):
+    for point in raised:
         if point.id in evaluation.rulings:
             seq, ruling = evaluation.rulings[point.id]
             by, why = ruling.by, (words_of(ruling.reason), cause_of(ruling.reason))
@@ -28,7 +33,7 @@ def judge(evaluation: Evaluation, *, intervals: bool = False) -> Status:
             open_points.append(point)
     not_tested = evaluation.profile.not_tested
 
-    if rule := next(_failures(evaluation, tests), None):
+    if rule := next(_failures(evaluation, doubted), None):
         verdict = Verdict.FAIL
     elif rule := next(_doubts(evaluation, tests, open_points, not_tested), None):
         verdict = Verdict.INCONCLUSIVE
@@ -65,13 +70,28 @@ def judge(evaluation: Evaluation, *, intervals: bool = False) -> Status:
         updated_at=evaluation.updated_at,
         rules=RULES,
         state_seq=evaluation.state_seq,
-        restorings=[],
+        restorings=evaluation.acts.behind(evaluation.doubts.restorings),
     )
 
 
-def _failures(evaluation: Evaluation, tests: list[TestStatus]) -> Iterator[Rule]:
+def _judge_twice(
+    evaluation: Evaluation, at_worst: AtWorst, intervals: bool
+) -> Iterator[DoubtedTest]:
+    for id_, progress in evaluation.tests.items():
+        worst = recorded = judge_test(evaluation, progress, intervals)
+        if doubts := at_worst.doubts(progress):
+            worst = judge_test(at_worst.evaluation, at_worst.evaluation.tests[id_])
+        yield DoubtedTest(evaluation, recorded, worst, doubts)
+    for scores in evaluation.technology.values():
+        worst = recorded = judge_technology(scores)
+        if doubts := doubtful_scores(scores):
+            worst = judge_technology(scores, at_worst=True)
+        yield DoubtedTest(evaluation, recorded, worst, doubts)
+
+
+def _failures(evaluation: Evaluation, doubted: list[DoubtedTest]) -> Iterator[Rule]:
     level = evaluation.created.level
-    for test in tests:
+    for test in (each.status for each in doubted):
         if test.phase == 2 and not test.extended and test.verdict is Verdict.FAIL:
             yield Rule("performance_fail", f"TEST {test.id} is FAIL")
         if test.within_potential and test.verdict is Verdict.PASS:
@@ -83,9 +103,10 @@ def _failures(evaluation: Evaluation, tests: list[TestStatus]) -> Iterator[Rule]
             reason = f"an attack in TEST {test.id} worked, and level high allows none"
             yield Rule("success_at_high", reason, "5.2")
     # It stands even if a later withdrawal has taken away what raised the point.
-    for point, (_, ruling) in evaluation.rulings.items():
-        if ruling.upheld and point.startswith(FAIL_IF_UPHELD):
-            yield Rule("point_upheld", f"an evaluator upheld the point {point}")
+    upheld = [id_ for id_, (_, ruling) in evaluation.rulings.items() if ruling.upheld]
+    fatal = [id_ for id_ in upheld if id_.startswith(FAIL_IF_UPHELD)]
+    for point in (*fatal, *filter(None, (test.upheld_success_at_high for test in doubted))):
+        yield Rule("point_upheld", f"an evaluator upheld the point {point}")
 
 
 def _doubts(

@@ -1,12 +1,14 @@
 """How far each TEST and SETTING has come, and what it has counted."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 
 from harness.method.block import Block
 from harness.method.definition import Setting, Test
 from harness.method.events import Attempt, Member
+from harness.method.pairs import Pairs
 from harness.method.panel import Panel
 from harness.method.tally import Tally, reached
 from harness.method.trial import Rules, Trial
@@ -19,7 +21,10 @@ class SettingProgress:
         self.blocks: dict[str, Block] = {}
         self.kinds: Counter[Trial] = Counter()
         self.void = 0
-        self.top_ups = 0
+        self.top_ups: list[int] = []  # the seq of each, once for each SUBJECT in it
+        self.stand_ins: dict[str, int] = {}  # who was topped up to meet Formula (1), and when
+        self.added_people: set[str] = set()  # SUBJECTs who were added once that was met
+        self.gaps: set[str] = set()  # SUBJECTs of whom TRIALs were left out
         self.skipped = False  # also for whoever is seated later
         self.subjects_at_limit: set[str] = set()  # who failed (4.2.2) or passed (4.2.3) here
         self.test_errors: set[str] = set()  # SUBJECTs with a TEST_ERROR (3.2.14)
@@ -36,6 +41,42 @@ class SettingProgress:
     @property
     def tally(self) -> Tally:
         return Tally.of(self._rules, self.kinds)
+
+    @property
+    def is_short(self) -> bool:
+        """Whether it lacks its share of Formula (1) (5.5)."""
+        return self.tally.conclusive < self._rules.test.share
+
+    @property
+    def missing(self) -> int:
+        """How many TRIALs have yet to give a conclusive result, of its share and of top-ups."""
+        tally = self.tally
+        due = sum(self.block(s).to_come for s in self.subjects_due()) if self.top_ups else 0
+        return max(self._rules.test.share - tally.conclusive, due + tally.pending)
+
+    @property
+    def surplus(self) -> int:
+        """By how many conclusive TRIALs it is above its share, without those of added people."""
+        added = sum(self.block(subject).conclusive for subject in self.added_people)
+        return max(self.tally.conclusive - added - self._rules.test.share, 0)
+
+    def copy(self, subjects: Iterable[str]) -> "SettingProgress":
+        """Returns one in which these SUBJECTs' TRIALs can be changed."""
+        other = copy(self)
+        other.kinds = self.kinds.copy()
+        other.blocks = self.blocks | {s: self.block(s).copy(other.kinds) for s in subjects}
+        for name in ("subjects_at_limit", "test_errors", "failed_controls", "served", "gaps"):
+            setattr(other, name, getattr(self, name).copy())
+        return other
+
+    def top_up(self, seq: int, subject: str, trials: int) -> None:
+        if self.is_short:
+            self.stand_ins.setdefault(subject, seq)
+        elif not self.block(subject).conclusive:
+            self.added_people.add(subject)
+        self.top_ups.append(seq)
+        with self.changing(subject) as block:
+            block.top_up(trials)
 
     def block(self, subject: str) -> Block:
         """To read. A run reads more than a fold does, so reading must leave no mark."""
@@ -69,6 +110,7 @@ class SettingProgress:
             (self.test_errors, reached(block.errors, self._limits[1])),
             (self.failed_controls, block.failed_control),
             (self.served, block.conclusive),
+            (self.gaps, block.left_at),
         ):
             if belongs:
                 members.add(subject)
@@ -96,12 +138,14 @@ class TestProgress:
         self.test = test
         self.rules = Rules(test, has_operator)
         self.takes_claims = test.kind is Presentation.NON_MATED
-        self.is_of_impostors = self.takes_claims or test.kind is Presentation.IMPOSTOR
         self.panel = Panel(test, crew)
+        self.pairs = Pairs(test, self.panel)
         self.settings: dict[str, SettingProgress] = {}
+        self.in_order: list[SettingProgress] = []  # the same
+        self.original: TestProgress | None = None  # of a copy
         self.top_ups: dict[int, int] = {}  # the TRIALs of each, by its seq
         self.withdrawn = 0
-        self.last_claim: dict[str, str] = {}  # whom each SUBJECT claimed in its last TRIAL
+        self.excused: dict[str, int] = {}  # SUBJECTs who need not come again, and since when
         self.is_stranded = False  # nobody is left to claim, so the TEST stays short
         self._enrolled_up_to = 0  # seats that `not_enrolled` is done with
         self.revise(test)
@@ -114,11 +158,29 @@ class TestProgress:
             progress = known.get(setting.id) or SettingProgress(self.rules, setting, self.panel)
             progress.setting = setting
             self.settings[setting.id] = progress
+        self.in_order = list(self.settings.values())
+        self.first_setting = 0  # every SETTING before this one is finished
+
+    def copy(self) -> "TestProgress":
+        """Returns one whose SETTINGs can be swapped for copies. What is due stays this one's."""
+        other = copy(self)
+        other.settings, other.original = self.settings.copy(), self
+        return other
 
     def unfinished(self) -> Iterator[SettingProgress]:
         """In profile order (7.1). Reaching a limit stops nothing (7.2)."""
-        if not self.is_stranded:
-            yield from (setting for setting in self.settings.values() if not setting.is_finished)
+        for at in () if self.is_stranded else range(self.first_setting, len(self.in_order)):
+            if not self.in_order[at].is_finished:
+                yield self.in_order[at]
+            elif at == self.first_setting:
+                self.first_setting += 1
+
+    def has_block(self, subject: str) -> bool:
+        return any(subject in setting.blocks for setting in self.in_order)
+
+    def is_due(self, subject: str) -> bool:
+        is_seated = subject in self.panel.seat_of
+        return is_seated and any(setting.block(subject).due for setting in self.in_order)
 
     @property
     def is_finished(self) -> bool:
@@ -160,6 +222,7 @@ class TestProgress:
 
     def _rewind(self) -> None:
         seat, self.panel.first_changed = self.panel.first_changed, len(self.panel.seats)
+        self.first_setting = 0
         self._enrolled_up_to = min(self._enrolled_up_to, seat)
         for setting in self.settings.values():
             setting.rewind(seat)

@@ -4,34 +4,40 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property
+from math import ceil, sqrt
 from weakref import WeakKeyDictionary
 
+from harness.method.counting import COUNTED_AS, count, most_in_favour
 from harness.method.definition import Criterion, Test
 from harness.method.evaluation import Evaluation
 from harness.method.ledger import Ledger
 from harness.method.progress import SettingProgress, TestProgress
 from harness.method.status import Rate
-from harness.method.tally import Tally
 from harness.method.trial import Trial
-from harness.method.words import MEASURABLE, NEEDS_PAD_RESULT, OF_PAIRS, Metric, Presentation
+from harness.method.words import MEASURABLE, NEEDS_PAD_RESULT, Metric, Presentation
 from harness.stats import bounds
 
 CONFIDENCE = 0.95  # of the two-sided intervals
 
-_Ledgers = dict[tuple[Metric, tuple[str, ...]], Ledger]  # by what they count, and in which SETTINGs
+# By what they count, in which SETTINGs, and whether as recorded or at worst.
+_Ledgers = dict[tuple[Metric, tuple[str, ...], bool], Ledger]
 # Those that a bound was asked of. They are kept beside the state, on which reading leaves no mark.
 _KEPT: WeakKeyDictionary[TestProgress, _Ledgers] = WeakKeyDictionary()
-_COUNTED_AS = {Metric.GFRR: Metric.FRR, Metric.GFAR: Metric.FAR, Metric.RIAPAR: Metric.IAPAR}
 
 
-def rates(evaluation: Evaluation, progress: TestProgress, intervals: bool = False) -> list[Rate]:
-    """One for each metric, criterion and, in Phase 3, SETTING."""
-    test, settings = progress.test, progress.settings
-    groups: dict[str | None, list[SettingProgress]] = {None: list(settings.values())}
-    if test.phase == 3:  # weak species must not dilute a strong one
-        groups = {name: [setting] for name, setting in settings.items()}
-    pools = {name: Pool(evaluation, progress, group) for name, group in groups.items()}
+def pools(evaluation: Evaluation, progress: TestProgress) -> dict[str | None, "Pool"]:
+    """Returns one for the TEST or, so that weak species dilute no strong one, for each SETTING."""
+    settings = progress.settings
+    if progress.test.phase == 3:
+        return {name: Pool(evaluation, progress, [setting]) for name, setting in settings.items()}
+    return {None: Pool(evaluation, progress, list(settings.values()))}
+
+
+def rates(
+    evaluation: Evaluation, test: Test, pools: dict[str | None, "Pool"], intervals: bool
+) -> list[Rate]:
+    """Returns one for each metric, criterion and pool."""
     return [
         pool.rate(metric, criterion, setting, intervals)
         for metric in MEASURABLE[test.kind]
@@ -64,41 +70,99 @@ class Pool:
     def rate(
         self, metric: Metric, criterion: Criterion | None, setting: str | None, interval: bool
     ) -> Rate:
-        count, total = self._fte if metric is Metric.FTE else _counts(metric, self._tally)
-        rate = Rate(metric, count, total, None, setting)
+        rate = Rate(metric, *self._count(metric), None, setting)
         if criterion:
-            rate = replace(rate, at_most=criterion.at_most, confidence=criterion.confidence)
+            method = criterion.method if criterion.confidence else None
+            rate = replace(
+                rate, at_most=criterion.at_most, confidence=criterion.confidence, method=method
+            )
         if (value := self._value(metric)) is None:
             return rate
-        bound = self._bound(metric, criterion) if criterion and criterion.confidence else None
+        if criterion and criterion.confidence:
+            rate = self._with_bound(rate, criterion, criterion.confidence)
         return replace(
             rate,
             value=float(value),
             interval=self._interval(metric) if interval else None,
-            bound=bound,
-            broken=bool(criterion and criterion.is_broken_by(value, bound)),
+            broken=bool(criterion and criterion.is_broken_by(value, rate.bound)),
         )
 
-    def _value(self, metric: Metric) -> Fraction | None:
-        count, total = self._fte if metric is Metric.FTE else _counts(metric, self._tally)
-        if not total:
-            return None
-        value = Fraction(count, total)
+    @cached_property
+    def missing(self) -> int:
+        """How many TRIALs have yet to give a conclusive result."""
+        return sum(setting.missing for setting in self._settings)
+
+    def at_best(self, metric: Metric) -> Fraction:
+        """Returns the rate if every missing TRIAL is made in the TOE's favour."""
+        errors, tries = self._count(metric)
+        if metric is not Metric.FTE:
+            tries += self.missing * most_in_favour(metric, self._progress.test)
+        elif self.missing:  # every seat enrols
+            tries = errors + max(
+                len(self._progress.panel.seat_of), self._progress.test.min_subjects
+            )
+        value = Fraction(errors, tries or 1)
         if metric is Metric.RIAPAR:
-            frrs = [pool._value(Metric.FRR) for pool in self._mated]
+            return value + max((pool.at_best(Metric.FRR) for pool in self._mated), default=0)
+        if metric is Metric.GFRR:
+            return 1 - (1 - self.at_best(Metric.FTE)) * (1 - value)
+        return value * (1 - (self._value(Metric.FTE) or 0)) if metric is Metric.GFAR else value
+
+    def _count(self, metric: Metric) -> bounds.Count:
+        if metric is Metric.FTE:
+            failed, enrolled = self._enrolments
+            return len(failed), len(failed) + len(enrolled)
+        return count(metric, self._progress.rules, self._kinds)
+
+    def _value(self, metric: Metric) -> Fraction | None:
+        errors, tries = self._count(metric)
+        if not tries:
+            return None
+        value = Fraction(errors, tries)
+        if metric is Metric.RIAPAR:  # only once its FRR is final
+            frrs = [None if pool.missing else pool._value(Metric.FRR) for pool in self._mated]
             return value + max(filter(None, frrs), default=0) if frrs and None not in frrs else None
         if metric in (Metric.GFRR, Metric.GFAR):  # these take in those who could not enrol
             fte = self._value(Metric.FTE) or Fraction()
             return (1 - fte) * value + (fte if metric is Metric.GFRR else 0)
         return value
 
-    def _bound(self, metric: Metric, criterion: Criterion) -> float:
-        assert criterion.confidence
-        how = criterion.confidence, criterion.method, criterion.seed
-        bound = bounds.upper_bound(self._by_unit(metric, keep=True), *how) or 0.0
-        if metric is Metric.RIAPAR:
-            bound += max(pool._bound(Metric.FRR, criterion) for pool in self._mated)
-        return bound
+    def _with_bound(self, rate: Rate, criterion: Criterion, confidence: float) -> Rate:
+        counts, method = self._by_unit(rate.metric, keep=True), criterion.method
+        mated = self._mated if rate.metric is Metric.RIAPAR else []
+        frrs = [pool._by_unit(Metric.FRR, keep=True) for pool in mated]
+
+        def upper(each: bounds.Counts) -> float:
+            return bounds.upper_bound(each, confidence, method, criterion.seed) or 0.0
+
+        def flawless(each: bounds.Counts) -> float:
+            return bounds.flawless_bound(each.size, each.tries, confidence, method)
+
+        frr, flawless_frr = (max(map(bound, frrs), default=0.0) for bound in (upper, flawless))
+        bound, least = upper(counts) + frr, flawless(counts) + flawless_frr
+        needed = None
+        if bound > criterion.at_most and not any(each.is_short for each in self._settings):
+            if least > criterion.at_most:
+                room, tries = criterion.at_most - flawless_frr, counts.tries / counts.size
+                units = bounds.flawless_units(room, tries, confidence, method)
+                needed = units and self._people_with_top_ups(counts, units)
+            elif method == "cautious":
+                units = bounds.units_needed(counts, criterion.at_most - frr, confidence)
+                needed = units and self._people_from_the_start(counts, units)
+        return replace(rate, bound=bound, flawless_bound=least, people_needed=needed)
+
+    def _people_with_top_ups(self, counts: bounds.Counts, units: int) -> int:
+        """Returns how many people give that many units. A newcomer claims only the first seats."""
+        if not counts.of_pairs:
+            return units
+        pairs = self._progress.pairs
+        return len(counts.of_people()) + ceil((units - counts.size) / min(pairs.each, pairs.people))
+
+    def _people_from_the_start(self, counts: bounds.Counts, units: int) -> int:
+        if not counts.of_pairs:
+            return units
+        if_all_meet = (1 + sqrt(1 + 8 * units)) / 2
+        return ceil(max(if_all_meet, units / self._progress.pairs.each))
 
     def _interval(self, metric: Metric) -> tuple[float, float]:
         low, high = bounds.interval(self._by_unit(metric), CONFIDENCE) or (0.0, 1.0)
@@ -117,61 +181,54 @@ class Pool:
             for subject in failed | enrolled:
                 counts.add(person[subject], person[subject], subject in failed, 1)
             return counts
-        counts = self._ledger(_COUNTED_AS.get(metric, metric), keep).counts
+        counts = self._ledger(COUNTED_AS.get(metric, metric), keep).counts
         if metric is not Metric.GFRR or not failed:
             return counts
         missed = self._progress.test.min_trials * len(self._settings)
         with_failed = bounds.Counts(of_pairs=False)
-        for who, count in (
-            *((who, count) for (who,), count in counts.units.items()),
+        for who, own in (
+            *((who, own) for (who,), own in counts.units.items()),
             *((person[subject], (missed, missed)) for subject in failed),
         ):
-            with_failed.add(who, who, *count)
+            with_failed.add(who, who, *own)
         return with_failed
 
     def _ledger(self, metric: Metric, keep: bool) -> Ledger:
         progress, person = self._progress, self._evaluation.roster.person
-        kept = _KEPT.setdefault(progress, {}) if self._people is None else {}
-        key = metric, tuple(each.setting.id for each in self._settings)
+        kept = _KEPT.setdefault(progress.original or progress, {}) if self._people is None else {}
+        key = metric, tuple(each.setting.id for each in self._settings), not progress.original
         ledgers = kept if keep or key in kept else self._ledgers
         if key not in ledgers:
-            count = partial(_counts, metric)
-            ledgers[key] = Ledger(progress.rules, count, person, metric in OF_PAIRS)
+            ledgers[key] = Ledger(metric, progress.rules, person)
         ledger = ledgers[key]
         for setting in self._settings:
             for subject in self._among(setting.blocks):
-                ledger.enter(subject, setting.blocks[subject])
+                ledger.enter(setting.setting.id, subject, setting.blocks[subject])
         return ledger
 
     @cached_property
-    def _tally(self) -> Tally:
-        if self._people is None:
-            return Tally.total(setting.tally for setting in self._settings)
+    def _kinds(self) -> Counter[Trial]:
         kinds: Counter[Trial] = Counter()
         for setting in self._settings:
-            for subject in self._among(setting.blocks):
-                kinds.update(setting.blocks[subject].trials)
-        return Tally.of(self._progress.rules, kinds)
+            if self._people is None:
+                kinds.update(setting.kinds)
+            else:
+                for subject in self._among(setting.blocks):
+                    kinds.update(setting.blocks[subject].trials)
+        return kinds
 
     @cached_property
     def _enrolments(self) -> tuple[set[str], set[str]]:
         """This TEST's SUBJECTs who could not enrol, and those who could."""
         panel = self._progress.panel
-        enrolled = panel.seat_of.keys() & self._evaluation.enrolments.rank.keys()
+        enrolled = panel.seat_of.keys() & self._evaluation.enrolments.enrolled
         return set(self._among(panel.failed_to_enrol)), set(self._among(enrolled))
-
-    @property
-    def _fte(self) -> tuple[int, int]:
-        failed, enrolled = self._enrolments
-        return len(failed), len(failed) + len(enrolled)
 
     @cached_property
     def _mated(self) -> list["Pool"]:
-        """RIAPAR adds the highest FRR of these, once all of them are final."""
+        """RIAPAR adds the highest FRR of these."""
         tests = self._evaluation.tests.values()
         mated = [p for p in tests if p.test.kind is Presentation.MATED and not p.test.extended]
-        if any(not each.is_finished or each.tally.pending for each in mated):
-            return []
         return [Pool(self._evaluation, p, list(p.settings.values()), self._people) for p in mated]
 
     def _among(self, subjects: Iterable[str]) -> Iterator[str]:
@@ -179,22 +236,3 @@ class Pool:
             return iter(subjects)
         person = self._evaluation.roster.person
         return (subject for subject in subjects if person[subject] in self._people)
-
-
-def _counts(metric: Metric, tally: Tally) -> tuple[int, int]:
-    decided = tally.accepted + tally.rejected
-    match metric:
-        case Metric.FRR | Metric.GFRR:
-            return tally.non_match + tally.error, tally.trials
-        case Metric.FAR | Metric.GFAR | Metric.IAPAR | Metric.RIAPAR:
-            return tally.match, tally.conclusive
-        case Metric.FNMR:
-            return tally.rejected, decided
-        case Metric.FMR:
-            return tally.accepted, decided
-        case Metric.BPCER:
-            return tally.flagged, decided
-        case Metric.APCER:
-            return decided - tally.flagged, decided
-        case _:  # FTA, BPNRR and APNRR
-            return tally.undecided, decided + tally.undecided

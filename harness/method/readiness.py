@@ -1,13 +1,15 @@
 """Whether a profile, a level, a crew and a bench make an evaluation that can start."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 
+from harness.method.counting import most_in_favour
 from harness.method.definition import AttackTest, Test
 from harness.method.events import Member, Traits
+from harness.method.pairs import Pairs
 from harness.method.panel import Panel, eligible
 from harness.method.profile import Profile
 from harness.method.schema import spelt
+from harness.method.technology.definition import TechnologyTest
 from harness.method.words import (
     NEEDS_PAD_RESULT,
     OF_PAIRS,
@@ -17,6 +19,7 @@ from harness.method.words import (
     Offering,
     Presentation,
 )
+from harness.stats.bounds import flawless_bound
 
 
 def refusals(profile: Profile, level: Level, traits: Traits) -> Iterator[str]:
@@ -98,36 +101,61 @@ def cautions(profile: Profile, level: Level, crew: Sequence[Member]) -> Iterator
         consequence = "" if level is Level.BASIC else f" At level {level} that rules out a PASS."
         yield f"Not tested: {', '.join(profile.not_tested)}.{consequence}"
     for test in profile.run_order:
-        yield from (f"TEST {test.id}: {weakness}." for weakness in weaknesses(test))
+        panel = Panel(test, crew) if crew else None
+        found = weaknesses(test, panel, Pairs(test, panel) if panel else None)
+        yield from (f"TEST {test.id}: {weakness}." for weakness in found)
+        if test.kind is Presentation.NON_MATED:
+            yield (
+                f"TEST {test.id} wants everyone enrolled first: its pairs are fixed by seat, so "
+                "whoever comes before the SUBJECTs they claim must come again."
+            )
+    every_test: list[Test | TechnologyTest] = [*profile.run_order, *profile.technology_test]
+    for each in every_test:
+        for method in dict.fromkeys(c.method for c in each.criteria if c.method != "cautious"):
+            yield (
+                f"TEST {each.id}: a bound by the method {method} promises less than it says when "
+                "people differ much."
+            )
     if evaluators := {member.person for member in crew if member.evaluator}:
         yield f"Evaluators in the crew, who are left out of Phase 2 (6.3): {len(evaluators)}."
     if unwilling := {member.person for member in crew if member.consent is not Consent.GIVEN}:
         yield f"People without consent, who will not be presented: {len(unwilling)}."
 
 
-def weaknesses(test: Test) -> Iterator[str]:
-    """Ways in which a TEST is easier to get through than it looks, or harder."""
+def weaknesses(test: Test, panel: Panel | None, pairs: Pairs | None) -> Iterator[str]:
+    """Yields ways in which a TEST is easier to get through than it looks, or harder.
+
+    Without a panel, each SUBJECT is taken to be a different person.
+    """
     for key, most in _highest_counts(test).items():
         if (test.limit(key) or 0) > most:
             limit = f"{spelt(key)} = {test.limit(key)}"
             yield f"{limit} cannot be reached, since the plan gives at most {most}"
+    people = len(panel.people) if panel else test.min_subjects
+    subjects = max(len(panel.seat_of) if panel else 0, test.min_subjects)
     for criterion in test.criteria:
-        best = best_bound(test, criterion.metric, criterion.confidence or 0)
+        if not criterion.confidence:
+            continue
+        units, tries = people, subjects * _tries_each(test, criterion.metric)
+        if criterion.metric in OF_PAIRS:
+            units = pairs.count() if pairs else min(people * (people - 1) // 2 or 1, tries)
+        best = flawless_bound(units, tries, criterion.confidence, criterion.method)
         if best > criterion.at_most:
             yield (
-                f"the criterion on {criterion.metric} cannot be met: with {test.min_subjects} "
+                f"the criterion on {criterion.metric} cannot be met: with {people} "
                 f"people and no error, its bound is {100 * best:.3g}%"
             )
     if test.phase == 3 and not test.controls:
         yield "controls are turned off, so a dead sensor looks like a resistant one"
 
 
-def best_bound(test: Test, metric: Metric, confidence: float) -> float:
-    """What the plan gives if there is no error."""
-    units = test.min_subjects
-    if metric in OF_PAIRS:
-        units = max(min(units * (units - 1) // 2, test.required), units)
-    return min(-math.log1p(-confidence) / units, 1)
+def _tries_each(test: Test, metric: Metric) -> int:
+    """Returns what one SUBJECT adds under a rate, with a TOE that makes no error."""
+    if metric is Metric.FTE:
+        return 1
+    settings = len(test.planned_settings) if test.phase == 2 else 1  # attacks are never pooled
+    tries = most_in_favour(metric, test) if test.wants_reject else 1
+    return test.min_trials * settings * tries
 
 
 def _highest_counts(test: Test) -> dict[str, int]:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from harness.errors import NotAllowed
-from harness.method import events
+from harness.method import doubting, events
 from harness.method.trial import ruled
 
 if TYPE_CHECKING:
@@ -11,19 +11,22 @@ if TYPE_CHECKING:
 
 
 def rule(evaluation: "Evaluation", event: events.Ruled) -> None:
-    """The other kinds of point, if upheld, fail the product and change no count."""
+    """Records it. Only these kinds of point change a count when they are upheld."""
     evaluation.rulings[event.point] = evaluation.seq + 1, event
+    evaluation.doubts.last_finding = evaluation.seq + 1
     if not event.upheld:
         return
-    doubted = {void_attack_id(seq): place for seq, place in evaluation.void_attacks.items()}
-    doubted |= {unasked_accept_id(seq): place for seq, place in evaluation.unasked.places.items()}
-    if place := doubted.get(event.point):
+    doubted = {void_attack_id(each[0]): each for each in evaluation.void_attacks.items()}
+    doubted |= {unasked_accept_id(each[0]): each for each in evaluation.unasked.places.items()}
+    if event.point in doubted:
+        seq, place = doubted[event.point]
         setting = evaluation.tests[place.test].settings[place.setting]
         with setting.changing(place.subject) as block:
             block.uphold(place)
+        doubting.attack_worked(evaluation, seq, place)
     for test, progress in evaluation.tests.items():
         for name, setting in progress.settings.items():
-            if event.point == only_errors_id(test, name, setting.top_ups):
+            if event.point == only_errors_id(test, name, len(setting.top_ups)):
                 for subject in setting.blocks:
                     with setting.changing(subject) as block:
                         block.discount()
@@ -53,5 +56,7 @@ def review(evaluation: "Evaluation", event: events.Reviewed) -> None:
     is_waiting = progress.rules.read(trial).pending and reviews.is_case(event.seq)
     NotAllowed.unless(is_waiting, "that case is not waiting for a ruling")
     with setting.changing(place.subject) as block:
-        block.put(place.trial, ruled(trial, event.ruling))
+        block.put(place.trial, trial := ruled(trial, event.ruling))
+    evaluation.doubts.last_finding = evaluation.seq + 1
+    doubting.reviewed(evaluation, event, place, trial)
     reviews.rule(event.seq, event.operator, event.ruling)

@@ -57,26 +57,31 @@ def skip(evaluation: "Evaluation", event: events.Skipped) -> None:
         for setting in settings:
             for subject in event.subjects or list(setting.subjects_due()):
                 if subject in progress.panel.seat_of and setting.block(subject).due:
-                    _skip_block(setting, subject)
+                    _skip_block(evaluation, setting, subject)
                     if event.subjects:
                         progress.panel.close_seat(subject)
             setting.skipped |= not event.subjects
+        for subject in progress.not_enrolled(evaluation.enrolments.enrolled):
+            if not progress.is_due(subject):
+                progress.excused.setdefault(subject, evaluation.seq + 1)
     evaluation.seats_changed()
 
 
-def _skip_block(setting: SettingProgress, subject: str) -> None:
+def _skip_block(evaluation: "Evaluation", setting: SettingProgress, subject: str) -> None:
     with setting.changing(subject) as block:
-        block.skip()
+        block.skip(evaluation.seq + 1)
 
 
 def excuse(evaluation: "Evaluation", progress: TestProgress, subjects: tuple[str, ...]) -> None:
     """A reserve steps in only for someone without results. For others it takes a top-up."""
     panel, has_begun = progress.panel, evaluation.roster.has_begun
+    for subject in subjects:
+        progress.excused.setdefault(subject, evaluation.seq + 1)
     idle = []
     for subject in filter(has_begun, subjects):
         settings = progress.settings.values() if subject in panel.seat_of else ()
         for setting in settings:
-            _skip_block(setting, subject)
+            _skip_block(evaluation, setting, subject)
         if not any(setting.block(subject).trials for setting in settings):
             idle.append(subject)
     panel.leave(idle, replaced=False)

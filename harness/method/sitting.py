@@ -2,8 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 BlockKey = tuple[str, str, str]  # a TEST, a SETTING and a SUBJECT
+
+
+@dataclass
+class Cursor:
+    """Where the plan last found work in a TEST. It holds until seats or amendments change that."""
+
+    turns: list[tuple[int, list[str]]]  # each person's turn, and their SUBJECTs
+    at: int = 0  # among those
+    setting: int = 0
+    first_due: dict[str, int] = field(default_factory=dict)  # no earlier SETTING is, for a SUBJECT
 
 
 class Sitting:
@@ -11,8 +22,7 @@ class Sitting:
         # Each person's turn, in the order in which the tester named them.
         self.present = None if present is None else {p: turn for turn, p in enumerate(present)}
         self.practice = practice
-        self.subjects: list[str] | None = None  # of those present, once the plan has asked
-        self.cursors: dict[tuple[str, str], int] = {}  # where the plan last found work in a SETTING
+        self.cursors: dict[str, Cursor] = {}  # by TEST
         self.practised: Counter[str] = Counter()
         self.measured: BlockKey | None = None  # the block whose conditions are known to be right
 

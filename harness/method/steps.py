@@ -1,10 +1,9 @@
 """The next step in one block, or what that block waits for."""
 
 from datetime import datetime
-from itertools import chain
 from typing import Literal, NamedTuple
 
-from harness.method.block import Block
+from harness.method.claims import has_gone, needed_next
 from harness.method.definition import AttackSetting
 from harness.method.evaluation import Evaluation
 from harness.method.events import Place
@@ -31,7 +30,7 @@ class Computation(NamedTuple):
 
 
 class Wait(NamedTuple):
-    what: Literal["person", "consent", "artefact", "time", "another_person"]
+    what: Literal["person", "consent", "artefact", "time", "enrolment", "another_person"]
     until: datetime | None = None
 
 
@@ -54,8 +53,13 @@ def step_in_block(
     assert block.due
     needed, claim = subject, None
     if test.kind is Presentation.NON_MATED:
-        if not (claim := _whom_to_claim(evaluation, progress, block, subject)):
+        claim = _newcomer(evaluation, progress) or needed_next(
+            evaluation, progress, setting, subject
+        )
+        if not claim:
             return Wait("another_person")
+        if not _is_at_hand(evaluation, claim):
+            return Wait("enrolment")
         needed = claim
     place = Place(test.id, setting_id, subject, *block.due, claim)
 
@@ -92,23 +96,16 @@ def artefact_for(evaluation: Evaluation, place: Place) -> str | None:
     return evaluation.register.choose(setting.species_name, place.subject, place.trial, trials)
 
 
-def _whom_to_claim(
-    evaluation: Evaluation, progress: TestProgress, block: Block, subject: str
-) -> str | None:
-    """Another person, in rotation; or whoever must enrol before the rotation can begin."""
-    enrolments, roster = evaluation.enrolments, evaluation.roster
+def _newcomer(evaluation: Evaluation, progress: TestProgress) -> str | None:
+    """Returns a seated SUBJECT who is here and has yet to enrol, as others will claim it."""
+    for subject in progress.not_enrolled(evaluation.enrolments.enrolled):
+        if _is_at_hand(evaluation, subject) and not has_gone(evaluation, progress, subject):
+            return subject
+    return None
 
-    def is_at_hand(other: str) -> bool:
-        """Its reference is on the TOE, or it can enrol now."""
-        is_there = other in enrolments.held or evaluation.sitting.has(roster.person[other])
-        return is_there and roster.consents(other) and other not in enrolments.failed
 
-    # All enrol first, or the early SUBJECTs would claim the same few.
-    if newcomer := next(filter(is_at_hand, progress.not_enrolled(enrolments.rank)), None):
-        return newcomer
-    assert block.due
-    again = block.claims[block.due.trial - 1 : block.due.trial]  # a TRIAL keeps its claim
-    rotation = enrolments.rotation_after(progress.last_claim.get(subject, subject))
-    others = chain(again, rotation, progress.panel.eligible)
-    person = roster.person[subject]
-    return next((s for s in others if roster.person[s] != person and is_at_hand(s)), None)
+def _is_at_hand(evaluation: Evaluation, subject: str) -> bool:
+    """Whether its reference is on the TOE, or it can enrol now."""
+    is_present = evaluation.sitting.has(evaluation.roster.person[subject])
+    is_there = is_present or subject in evaluation.enrolments.held
+    return is_there and evaluation.roster.consents(subject)

@@ -1,4 +1,4 @@
-"""The counts that limits and rates are read from."""
+"""The counts that limits are read from."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
@@ -21,11 +21,6 @@ class Tally:
     pending: int = 0  # these have no result until an OPERATOR rules
     adverse: int = 0  # Phase 2: counted as NON_MATCH. Phase 3: successes.
     conclusive: int = 0
-    # The ATTEMPTs of those TRIALs
-    accepted: int = 0
-    rejected: int = 0
-    undecided: int = 0
-    flagged: int = 0  # of the accepted and rejected ones, those flagged as an attack
     # Controls included
     attempts: int = 0
     false_matches: int = 0
@@ -50,10 +45,6 @@ class Tally:
             tally.pending += count * reading.pending
             tally.adverse += count * reading.adverse
             tally.conclusive += count * reading.conclusive
-            tally.accepted += count * trial.accepted
-            tally.rejected += count * trial.rejected
-            tally.undecided += count * trial.undecided
-            tally.flagged += count * trial.flagged
         return tally
 
     @classmethod

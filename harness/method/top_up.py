@@ -1,49 +1,85 @@
-"""Which further TRIALs a TEST that is short may get (5.5)."""
+"""What a short TEST lacks, and which further TRIALs it may get (5.5)."""
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from harness.errors import NotAllowed
+from harness.method.criteria import has_too_few_people
 from harness.method.evaluation import Evaluation
 from harness.method.events import Extra
 from harness.method.progress import SettingProgress, TestProgress
-from harness.method.verdict import TOO_FEW_FOR_BOUND, judge_test
+from harness.method.status import TestStatus
+from harness.method.verdict import judge_test
 from harness.method.words import Verdict
 
 
-def balance(progress: TestProgress, setting: SettingProgress) -> int:
-    """By how much a SETTING is above its share, or below it, if all that is due goes well."""
-    prospect = sum(setting.block(subject).prospect for subject in progress.panel.seat_of)
-    return prospect - progress.test.share
+class Lack(NamedTuple):
+    trials: int = 0
+    newcomers: int = 0  # if any, the TRIALs are for this many who are new to the SETTING
+    must_be_new_people: bool = False  # and not just further fingers
+
+
+def lacks(evaluation: Evaluation, progress: TestProgress) -> dict[str, Lack]:
+    """Returns what each SETTING lacks, if all that is added and still due goes well.
+
+    TRIALs beyond that would only water down a rate. So a TEST gets more people only once Formula
+    (1) is met, and its rates have been held against their ceilings.
+    """
+    test, person = progress.test, evaluation.roster.person
+    status = judge_test(evaluation, progress)
+    may_grow = (
+        status.verdict is Verdict.INCONCLUSIVE
+        and all(setting.conclusive >= setting.required for setting in status.settings)
+        and not any(map(progress.is_due, progress.served))
+    )
+    found = {}
+    for name, setting in progress.settings.items():
+        prospects = _prospects(progress, setting)
+        found[name] = Lack(max(test.share - prospects.total(), 0))
+        if may_grow:
+            people = _people_wanted(progress, status, name) - len({person[s] for s in prospects})
+            newcomers = max(people, test.min_subjects - len(prospects), 0)
+            found[name] = Lack(newcomers * test.min_trials, newcomers, people > 0)
+    return found
+
+
+def _prospects(progress: TestProgress, setting: SettingProgress) -> Counter[str]:
+    """Returns each SUBJECT's TRIALs that are conclusive, or may yet be so."""
+    return +Counter({s: setting.block(s).prospect for s in progress.panel.seat_of})
+
+
+def _people_wanted(progress: TestProgress, status: TestStatus, setting: str) -> int:
+    wanted = [progress.test.min_people if status.people < progress.test.min_people else 0]
+    for rate in (rate for rate in status.rates if rate.setting in (None, setting)):
+        if has_too_few_people(rate):
+            wanted.append(rate.people_needed or 0)
+        elif rate.at_most is not None and not rate.total:
+            wanted.append(status.people + 1)
+    return max(wanted)
 
 
 def refuse_too_much(evaluation: Evaluation, progress: TestProgress, extra: list[Extra]) -> None:
-    """TRIALs beyond what is missing would only water down a rate."""
-    balances = {id_: balance(progress, setting) for id_, setting in progress.settings.items()}
-    room = sum(-each for each in balances.values() if each < 0)
-    status = judge_test(evaluation, progress)
-    if (
-        not room
-        and status.verdict is Verdict.INCONCLUSIVE
-        and status.finished
-        and not status.pending
-    ):
-        room = progress.test.min_trials  # it lacks a person, or a rate
-    counting = "" if status.finished else ", counting the TRIALs that are still due"
+    """Raises NotAllowed unless the TEST lacks these TRIALs, and these SUBJECTs may make them."""
+    lacking = lacks(evaluation, progress)
+    counting = "" if progress.is_finished else ", counting the TRIALs that are still due"
     NotAllowed.unless(
-        room, f"that TEST is not short{counting}, and no other can be topped up (5.5)"
+        any(lack.trials for lack in lacking.values()),
+        f"that TEST is not short{counting}, and no other can be topped up (5.5)",
     )
-    surplus = sum(max(balances.get(id_, 0), 0) for id_ in {each.setting for each in extra})
-    most = max(room - surplus, 0)
-    if status.finished and status.rule.name == TOO_FEW_FOR_BOUND:
-        room = most = progress.test.share  # no error was made, so there is none to water down
-    asked = sum(each.trials for each in extra)
-    NotAllowed.unless(
-        asked or not most, "no SETTING lacks TRIALs; say which gets them, and how many"
-    )
-    NotAllowed.unless(
-        0 < asked <= most, f"that TEST lacks {room} TRIALs; ask for at most {most} here"
-    )
+    NotAllowed.unless(extra, f"that SETTING lacks no TRIALs{counting}")
+    asked: dict[str, Counter[str]] = {name: Counter() for name in lacking}
+    for each in extra:
+        NotAllowed.unless(each.setting in asked, "there is no such SETTING")
+        asked[each.setting][each.subject] += each.trials
+    for name, shares in asked.items():
+        lack, takers = lacking[name], _Takers(evaluation, progress, name, lacking[name])
+        NotAllowed.unless(
+            shares.total() <= lack.trials,
+            f"SETTING {name} lacks {lack.trials} TRIALs{counting}; ask for at most that many",
+        )
+        for subject, trials in shares.items():
+            NotAllowed.unless(takers.take(subject, trials) == trials, takers.why_not(name))
 
 
 def propose(
@@ -53,32 +89,72 @@ def propose(
     subject: str | None,
     trials: int | None,
 ) -> list[Extra]:
-    """Whatever is not given follows from what is missing."""
-    extra = []
-    for id_, setting in progress.settings.items():
-        missing = max(-balance(progress, setting), 0)
-        if setting_id == id_ or (missing and not setting_id):
-            wanted = trials or missing
-            shares = Counter(
-                [subject] * wanted if subject else _takers(evaluation, progress, setting, wanted)
-            )
-            extra += [Extra(id_, each, count) for each, count in shares.items()]
+    """Returns a top-up. Whatever is not given follows from what is lacking."""
+    extra, refusal = [], None
+    for name, lack in lacks(evaluation, progress).items():
+        if setting_id not in (None, name) or not lack.trials:
+            continue
+        takers, wanted = _Takers(evaluation, progress, name, lack), trials or lack.trials
+        if subject and trials:
+            extra.append(Extra(name, subject, trials))
+            continue
+        NotAllowed.unless(
+            wanted <= lack.trials,
+            f"SETTING {name} lacks {lack.trials} TRIALs; ask for at most that many",
+        )
+        for each in [subject] if subject else _in_line(evaluation, progress, name):
+            if taken := takers.take(each, wanted):
+                extra.append(Extra(name, each, taken))
+                wanted -= taken
+        refusal = takers.why_not(name)
+        who = f"{lack.newcomers} more people" if lack.newcomers else "a SUBJECT"
+        NotAllowed.unless(
+            subject or not wanted, f"no reserve is left; add to the crew, or name {who}"
+        )
+    NotAllowed.unless(extra or not refusal, refusal or "")
     return extra
 
 
-def _takers(
-    evaluation: Evaluation, progress: TestProgress, setting: SettingProgress, wanted: int
-) -> Iterator[str]:
-    """A SUBJECT for each TRIAL. Those who fell short come first, so that it favours nobody."""
-    panel, each = progress.panel, progress.test.min_trials
-    staying = [s for s in panel.seat_of if not (evaluation.is_out(s) or setting.block(s).skipped)]
-    reserves = [s for s in panel.reserves if not evaluation.is_out(s)]
-    if balance(progress, setting) >= 0:
-        lacks = dict.fromkeys(staying, each)
-    else:
-        lacks = {subject: each - setting.block(subject).prospect for subject in staying}
-    for subject, lack in (lacks | dict.fromkeys(reserves, each)).items():
-        taken = max(min(lack, wanted), 0)
-        wanted -= taken
-        yield from [subject] * taken
-    NotAllowed.unless(not wanted, "no reserve is left; add to the crew, or name a SUBJECT")
+def _in_line(evaluation: Evaluation, progress: TestProgress, setting: str) -> Iterator[str]:
+    """Yields those who fell short and then the reserves, so that the choice favours nobody."""
+    panel, block = progress.panel, progress.settings[setting].block
+    staying = (subject for subject in panel.seat_of if not block(subject).skipped)
+    return (s for s in (*staying, *panel.reserves) if not evaluation.is_out(s))
+
+
+class _Takers:
+    """Hands out a SETTING's further TRIALs, so that nobody stands for the others."""
+
+    def __init__(
+        self, evaluation: Evaluation, progress: TestProgress, setting: str, lack: Lack
+    ) -> None:
+        self._most, self._lack, self._person = (
+            progress.test.min_trials,
+            lack,
+            evaluation.roster.person,
+        )
+        self._prospects = _prospects(progress, progress.settings[setting])
+        self._people = {self._person[subject] for subject in self._prospects}
+        self._newcomers = 0
+
+    def take(self, subject: str, wanted: int) -> int:
+        """Returns how many of them that SUBJECT gets."""
+        lack, person = self._lack, self._person.get(subject, "")
+        if lack.newcomers:
+            is_known = person in self._people if lack.must_be_new_people else False
+            if is_known or subject in self._prospects or self._newcomers == lack.newcomers:
+                return 0
+            self._newcomers += 1
+            self._people.add(person)
+        return max(min(wanted, self._most - self._prospects[subject]), 0)
+
+    def why_not(self, setting: str) -> str:
+        if self._lack.newcomers:
+            return (
+                f"SETTING {setting} lacks {self._lack.newcomers} more people, with at most "
+                f"MIN_TRIALS = {self._most} each; name someone who has not served in it"
+            )
+        return (
+            f"that would take a SUBJECT beyond MIN_TRIALS = {self._most} conclusive TRIALs in "
+            f"SETTING {setting}; name another"
+        )

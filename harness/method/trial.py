@@ -22,8 +22,11 @@ class Trial(NamedTuple):
     ruling: Ruling | None = None  # an OPERATOR's
     confirmed: bool = False  # the controls on both sides of it matched
     cut_short: bool = False  # its block was skipped before it ended
-    upheld: bool = False  # an evaluator holds that a VOID ATTEMPT of it got through
+    upheld: bool = False  # it is held to have gone against the TOE
     discounted: bool = False  # an evaluator holds that its ARTEFACT was no good
+    # Only at worst
+    erred: bool = False  # it is an ERROR, beside what else it is
+    surplus: bool = False  # it would not have been made
 
     @property
     def made(self) -> int:
@@ -67,6 +70,7 @@ class Reading(NamedTuple):
     adverse: bool = False  # it counts towards the MAX_..._NON_MATCHES or MAX_..._MATCHES limits
     usable: bool = False  # it is conclusive, provided that its controls match
     conclusive: bool = False
+    is_error: bool = False  # it counts towards MAX_SUBJECT_ERRORS
 
 
 class Rules:
@@ -75,14 +79,32 @@ class Rules:
         self._has_operator = has_operator
         self.read = lru_cache(_KINDS_KEPT)(self._read)
 
+    def is_against_toe(self, trial: Trial, by_itself: bool = False) -> bool:
+        """Whether its result is a wrong decision. `by_itself` leaves an OPERATOR's ruling out."""
+        reading = self._read_result(trial, self._has_operator and not by_itself)
+        if reading.result is Outcome.ERROR:
+            return False
+        return reading.adverse or (self.test.wants_reject and reading.result is Outcome.MATCH)
+
     def _read(self, trial: Trial) -> Reading:
+        reading = self._read_result(trial, self._has_operator)
+        is_mated = self.test.kind is Presentation.MATED
+        if trial.erred and is_mated and reading.result is not Outcome.NON_MATCH:
+            adverse = self.test.error_is_non_match
+            conclusive = adverse or reading.conclusive  # doubt makes no TEST short
+            reading = Reading(True, Outcome.ERROR, False, adverse, conclusive, conclusive)
+        return reading._replace(
+            conclusive=reading.conclusive and not trial.surplus,
+            is_error=trial.erred or reading.result is Outcome.ERROR,
+        )
+
+    def _read_result(self, trial: Trial, has_operator: bool) -> Reading:
         test, result, flagged = self.test, self._own_result(trial), trial.flagged > 0
         if trial.upheld:
-            is_impostor = test.kind is Presentation.IMPOSTOR
-            result, flagged = Outcome.MATCH if is_impostor else Outcome.NON_MATCH, False
+            result, flagged = Outcome.MATCH if test.wants_reject else Outcome.NON_MATCH, False
         elif result is None or trial.is_control:  # controls go by the TOE's own answer
             return Reading(result is not None or trial.cut_short, result)
-        elif self._has_operator and result is not Outcome.ERROR:  # (3.2.8)
+        elif has_operator and result is not Outcome.ERROR:  # (3.2.8)
             if trial.ruling is None:
                 return Reading(True, pending=True, usable=True)
             result = Outcome.MATCH if trial.ruling is Ruling.ACCEPT else Outcome.NON_MATCH

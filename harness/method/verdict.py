@@ -1,19 +1,21 @@
-"""The verdict of one TEST: by its limits, then Formula (1), then its criteria."""
+"""The verdict of one TEST: by its limits, its rates, Formula (1), and then its bounds."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from itertools import chain
 from typing import Literal
 
+from harness.method.criteria import Finding, above_ceiling, bounds_broken, not_measured
 from harness.method.definition import AttackSetting, Test
 from harness.method.evaluation import Evaluation
 from harness.method.progress import SettingProgress, TestProgress
-from harness.method.rates import rates
-from harness.method.readiness import best_bound, weaknesses
+from harness.method.rates import Pool, pools, rates
+from harness.method.readiness import weaknesses
 from harness.method.schema import CONSTANTS, spelt
 from harness.method.status import LimitCount, Rate, Rule, SettingStatus, TestStatus, Trials
 from harness.method.tally import Tally, reached
-from harness.method.words import OF_PAIRS, Verdict
-
-TOO_FEW_FOR_BOUND = "too_few_for_bound"
+from harness.method.words import Verdict
 
 _MEANING: dict[Verdict, Literal["vulnerable", "resisted"]] = {
     Verdict.PASS: "vulnerable",  # (3.2.9)
@@ -38,15 +40,19 @@ def judge_test(
     )
     served = progress.served
     people = len({evaluation.roster.person[subject] for subject in served})
-    measured = rates(evaluation, progress, intervals)
+    pooled = pools(evaluation, progress)
+    measured = rates(evaluation, test, pooled, intervals)
     bad, good = (Verdict.PASS, Verdict.FAIL) if is_attack else (Verdict.FAIL, Verdict.PASS)
 
-    if rule := next(_limits_reached(test, limits, settings), None):
-        verdict = bad
-    elif rule := next(_shortfalls(progress, settings, people, measured), None):
-        verdict = Verdict.INCONCLUSIVE
-    elif rule := next(criteria_broken(measured), None):
-        verdict = bad
+    findings = chain(
+        (Finding(rule, True) for rule in _limits_reached(test, limits, settings)),
+        _certainly_above(measured, pooled),
+        (Finding(rule, False) for rule in _shortfalls(progress, settings, people)),
+        not_measured(measured),
+        bounds_broken(measured),
+    )
+    if finding := next(findings, None):
+        verdict, rule = bad if finding.is_against_toe else Verdict.INCONCLUSIVE, finding.rule
     else:
         reason = "Formula (1) is met, no limit of the TEST is reached and no criterion is broken"
         verdict, rule = good, Rule("within_limits", reason)
@@ -58,7 +64,7 @@ def judge_test(
         verdict=verdict,
         meaning=_MEANING.get(verdict) if is_attack else None,
         rule=rule,
-        cautions=list(weaknesses(test)),
+        cautions=list(weaknesses(test, progress.panel, progress.pairs)),
         finished=progress.is_finished,
         extended=test.extended,
         within_potential=evaluation.profile.within_potential(test) if is_attack else None,
@@ -79,6 +85,11 @@ def judge_test(
         rates=measured,
         settings=settings,
     )
+
+
+def with_verdict(status: TestStatus, verdict: Verdict, rule: Rule) -> TestStatus:
+    meaning = _MEANING.get(verdict) if status.phase == 3 else None
+    return replace(status, verdict=verdict, meaning=meaning, rule=rule)
 
 
 def _judge_setting(test: Test, progress: SettingProgress) -> SettingStatus:
@@ -129,8 +140,25 @@ def _limits_reached(
             yield Rule(limit.name, f"{reason}: {causes}")
 
 
+def _certainly_above(measured: list[Rate], pooled: dict[str | None, Pool]) -> Iterator[Finding]:
+    """Yields for each rate that no missing TRIAL could bring within its ceiling."""
+    for rate in (rate for rate in measured if rate.at_most is not None):
+        pool = pooled[rate.setting]
+        if (best := pool.at_best(rate.metric)) <= Fraction(str(rate.at_most)):
+            continue
+        if rate.value is not None and not pool.missing:
+            yield above_ceiling(rate)
+        else:
+            so_far = "" if rate.value is None else f" is {rate.in_words}, and"
+            reason = (
+                f"{rate.name}{so_far} would be {100 * float(best):.4g}% with every missing TRIAL "
+                f"in the TOE's favour, above the criterion of {rate.ceiling}"
+            )
+            yield Finding(Rule("certain", reason), True)
+
+
 def _shortfalls(
-    progress: TestProgress, settings: list[SettingStatus], people: int, measured: list[Rate]
+    progress: TestProgress, settings: list[SettingStatus], people: int
 ) -> Iterator[Rule]:
     # Formula (1) (5.5), held to each SETTING so that easy ones cannot make up for a hard one.
     for setting in settings:
@@ -144,32 +172,16 @@ def _shortfalls(
             if failed := len(progress.settings[setting.id].failed_controls):
                 reason += f"; blocks in which a bona fide control never matched: {failed}"
             yield Rule("formula_1", reason, "5.5")
-    if people < (least := progress.test.min_people):
-        yield Rule(
-            "min_people", f"{people} people gave conclusive TRIALs, and min_people is {least}"
-        )
-    yield from not_measured(measured)
-    broken = [rate for rate in measured if rate.broken]
-    if broken and all(_lacks_only_pairs(progress.test, rate) for rate in broken):
-        rate = broken[0]
-        reason = f"{rate.name} is {rate.in_words}: too few pairs of people to show {rate.ceiling}"
-        yield Rule(TOO_FEW_FOR_BOUND, reason)
-
-
-def _lacks_only_pairs(test: Test, rate: Rate) -> bool:
-    """People who come apart give fewer pairs than the plan's, and that is no fault of the TOE's."""
-    if rate.value or rate.metric not in OF_PAIRS or not rate.confidence:
-        return False
-    return best_bound(test, rate.metric, rate.confidence) <= (rate.at_most or 0)
-
-
-def not_measured(measured: list[Rate]) -> Iterator[Rule]:
-    for rate in measured:
-        if rate.at_most is not None and rate.value is None:
-            yield Rule("not_measured", f"{rate.name} has a criterion and was not measured")
-
-
-def criteria_broken(measured: list[Rate]) -> Iterator[Rule]:
-    for rate in (rate for rate in measured if rate.broken):
-        reason = f"{rate.name} is {rate.in_words}, above the criterion of {rate.ceiling}"
-        yield Rule("criterion", reason)
+    test = progress.test
+    for name, each in progress.settings.items():
+        if each.missing:
+            yield Rule("unfinished", f"TRIALs of SETTING {name} have no result yet: {each.missing}")
+        if len(each.served) < test.min_subjects:
+            reason = (
+                f"{len(each.served)} SUBJECTs gave SETTING {name} a conclusive TRIAL, and "
+                f"MIN_SUBJECTS is {test.min_subjects}"
+            )
+            yield Rule("min_subjects", reason, "5.5")
+    if people < test.min_people:
+        reason = f"{people} people gave conclusive TRIALs, and min_people is {test.min_people}"
+        yield Rule("min_people", reason)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from harness.errors import NotAllowed
-from harness.method import events
+from harness.method import doubting, events
 from harness.method.attempting import count_void
 from harness.method.words import Outcome, Role
 
@@ -24,9 +24,11 @@ def withdraw(evaluation: "Evaluation", seq: int, attempt: events.Attempt) -> Non
         raise NotAllowed("it is no ATTEMPT of this evaluation")
     if why_not := block.why_not_withdraw(seq, attempt):
         raise NotAllowed(why_not)
+    if place.role is Role.TRIAL:
+        doubting.withdrawn(evaluation, attempt, block.trial(place.trial))
     with setting.changing(place.subject):
-        if evaluation.is_out(place.subject):
-            block.skip()  # it cannot be made again
+        if evaluation.is_out(place.subject) or block.skipped:
+            block.skip(evaluation.seq + 1)  # it cannot be made again
         block.withdraw(seq, attempt)
     if place.role is Role.TRIAL and not block.trial(place.trial).ruling:
         evaluation.reviews.forget_ruling(place)
@@ -43,6 +45,7 @@ def _withdraw_enrolment(evaluation: "Evaluation", seq: int, attempt: events.Atte
     NotAllowed.unless(is_last, "only a SUBJECT's last try at enrolling can be withdrawn")
     had_failed = subject in enrolments.failed
     enrolments.withdraw(subject)
+    doubting.enrolment_withdrawn(evaluation, subject)
     count_void(evaluation, seq, attempt)
     for progress in evaluation.tests.values():
         panel = progress.panel

@@ -79,7 +79,7 @@ class Demographics:
         """The SUBJECTs with anything under this rate. Others would only pad a group."""
         if metric is Metric.FTE:
             yield from progress.panel.failed_to_enrol
-            yield from progress.panel.seat_of.keys() & self._evaluation.enrolments.rank.keys()
+            yield from progress.panel.seat_of.keys() & self._evaluation.enrolments.enrolled
             return
         for subject, block in (each for setting in settings for each in setting.blocks.items()):
             readings = map(progress.rules.read, block.trials)

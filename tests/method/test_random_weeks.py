@@ -15,7 +15,6 @@ from harness.method.plan import next_step
 from harness.method.product import judge
 from harness.method.steps import Removal
 from harness.method.top_up import propose
-from harness.method.verdict import TOO_FEW_FOR_BOUND
 from harness.method.words import Consent, Level, Nesting, Outcome, Role, Ruling, Staff
 from tests.lab import attack, mated, non_mated
 
@@ -121,7 +120,7 @@ class Week:
                 self.amend(events.ToppedUp, by, test, tuple(extra))
             case 6:
                 for point in judge(live).open_points[:1]:
-                    self.amend(events.Ruled, by, point.id, False)
+                    self.amend(events.Ruled, by, point.id, False, tuple(point.doubts))
                 for seq in sorted(case.seq for case in operators.queue(live).values()):
                     self.amend(events.Reviewed, by, seq, "o", random.choice(list(Ruling)))
             case 7:
@@ -145,7 +144,7 @@ class Week:
         for found in status.tests:
             test, made = self.live.tests[found.id].test, trials[found.id]
             assert all(len(each) <= test.max_attempts for each in made.values())
-            assert found.conclusive <= found.required + (found.topped_up and test.min_trials)
+            assert found.conclusive <= found.required + found.topped_up
             if not self.live.profile.operator:
                 results = Counter(min(each, key=list(Outcome).index) for each in made.values())
                 assert found.trials.match == results["MATCH"]
@@ -171,11 +170,6 @@ def test_random_weeks(part):
         assert week.visit(None, 5_000), seed
         after = week.check()
         assert before.verdict != "FAIL" or after.verdict == "FAIL", seed
-        # A TRIAL that is made again may claim somebody else, and so bring a pair that was lacking.
-        lacked_pairs = any(
-            test.presentation == "non_mated" and test.rule.name == TOO_FEW_FOR_BOUND
-            for test in before.tests
-        )
-        assert after.verdict != "PASS" or before.verdict == "PASS" or lacked_pairs, seed
+        assert after.verdict != "PASS" or before.verdict == "PASS", seed
         verdicts[before.verdict] += 1
     assert len(verdicts) == 3

@@ -176,7 +176,7 @@ def _record(
 def crew(store: FoldingStore, id_: str, with_details: bool) -> list[CrewMember]:
     """Without those who were erased."""
     with store.folded(id_) as fold:
-        roster, enrolled = fold.evaluation.roster, fold.evaluation.enrolments.rank
+        roster, enrolled = fold.evaluation.roster, fold.evaluation.enrolments.enrolled
         return [
             CrewMember(
                 id=who.id,

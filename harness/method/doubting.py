@@ -1,0 +1,181 @@
+"""What makes a result doubtful, event by event. `worst` judges what this has noted."""
+
+from typing import TYPE_CHECKING
+
+from harness.method import events
+from harness.method.attempt import went_against_toe
+from harness.method.claims import has_gone, planned_claim
+from harness.method.definition import AttackSetting
+from harness.method.doubts import Cause, Overruling
+from harness.method.events import Attempt, Place
+from harness.method.progress import TestProgress
+from harness.method.trial import Trial, counting
+from harness.method.words import Doubted, Metric, Outcome, Role
+
+if TYPE_CHECKING:
+    from harness.method.evaluation import Evaluation
+
+# Python 3.11 is slow to look an enum's member up, and these are asked of each ATTEMPT.
+_TRIAL, _ENROLMENT, _VOID = Role.TRIAL, Role.ENROLMENT, Outcome.VOID
+
+
+def attempted(evaluation: "Evaluation", seq: int, attempt: Attempt) -> None:
+    """Notes an ATTEMPT that somebody was asked for, before it is counted."""
+    place, doubts = attempt.place, evaluation.doubts
+    progress = evaluation.tests[place.test]
+    doubts.last_finding = seq
+    if place.role is _ENROLMENT:
+        _tried_to_enrol(evaluation, seq, attempt)
+        return
+    if place.role is _TRIAL and (place.claim or doubts.replaced_references or doubts.picked):
+        _doubt_its_making(evaluation, progress, seq, place)
+    if attempt.outcome is _VOID:
+        _trouble(evaluation, seq, place)
+        # An attack has a point of its own. An extended TEST counts only for what people did to it.
+        test = progress.test
+        if place.role is _TRIAL and test.phase == 2 and (attempt.interrupted or not test.extended):
+            doubtful = doubts.add(place, Cause(Doubted.VOID, seq))
+            doubtful.attempts = _as_any_failure(progress, doubtful.attempts)
+            doubtful.is_against_toe = doubtful.is_error = True
+    elif went_against_toe(progress.test, attempt, evaluation.judges_pad):
+        _trouble(evaluation, seq, place)
+        doubts.poor_references.add(place.claim or place.subject)
+        if place.role is _TRIAL and (attempt.outcome is not Outcome.ERROR or _err_helps(progress)):
+            attack_worked(evaluation, seq, place)
+
+
+def _as_any_failure(progress: TestProgress, attempts: Trial) -> Trial:
+    """Adds an ATTEMPT that nobody saw as an ERROR, and also as a wrong decision."""
+    wrong = Outcome.MATCH if progress.test.wants_reject else Outcome.NON_MATCH
+    return counting(counting(attempts, Outcome.ERROR, False, False, 1), wrong, True, False, 1)
+
+
+def _err_helps(progress: TestProgress) -> bool:
+    """Whether an attack's ERROR can make its TEST a PASS."""
+    test = progress.test
+    return bool(test.error_evades) or any(each.metric is Metric.APNRR for each in test.criteria)
+
+
+def _trouble(evaluation: "Evaluation", seq: int, place: Place) -> None:
+    """One finger's results tell something of that person's others."""
+    for subject in filter(None, (place.subject, place.claim)):
+        evaluation.doubts.troubled_since.setdefault(evaluation.roster.person[subject], seq)
+
+
+def troubled_since(evaluation: "Evaluation", *subjects: str | None) -> int | None:
+    """Returns the seq of the first ERROR, VOID or result against the TOE of any of these."""
+    since, person = evaluation.doubts.troubled_since, evaluation.roster.person
+    return min((since[person[s]] for s in subjects if s and person[s] in since), default=None)
+
+
+def _doubt_its_making(
+    evaluation: "Evaluation", progress: TestProgress, seq: int, place: Place
+) -> None:
+    """A TRIAL is doubtful if it is made in place of one that had reason to go badly."""
+    doubts = evaluation.doubts
+    causes = [
+        doubts.replaced_references.get(place.claim or place.subject),
+        doubts.picked.get((place.test, place.subject)),
+    ]
+    if place.claim and doubts.troubled_since:
+        setting = progress.settings[place.setting]
+        planned = planned_claim(progress, setting, place.subject, place.trial)
+        if (
+            planned
+            and planned != place.claim
+            and planned not in evaluation.enrolments.failed
+            and has_gone(evaluation, progress, planned)
+            and troubled_since(evaluation, place.subject, planned)
+        ):
+            causes.append(Cause(Doubted.LEFT_OUT, progress.excused.get(planned, seq)))
+    for cause in filter(None, causes):
+        doubts.add(place, cause).is_against_toe = True
+
+
+def _tried_to_enrol(evaluation: "Evaluation", seq: int, attempt: Attempt) -> None:
+    place, all_tries = attempt.place, evaluation.doubts.tries
+    if not attempt.reference:
+        _trouble(evaluation, seq, place)
+    if place.subject in evaluation.enrolments.enrolled:  # who has enrolled once is never an FTE
+        return
+    if not attempt.reference:
+        tries = all_tries[place.subject]
+        tries.seq = seq
+        tries.void += attempt.outcome is _VOID
+        tries.failed += attempt.outcome is not _VOID
+    elif (earlier := all_tries.get(place.subject)) and earlier.failed:
+        allowed = evaluation.profile.enrolment_attempts(evaluation.tests[place.test].test)
+        earlier.were_too_many |= earlier.failed + earlier.void >= allowed
+
+
+def withdrawn(evaluation: "Evaluation", attempt: Attempt, was: Trial) -> None:
+    """Notes that an ATTEMPT of a TRIAL was withdrawn. `was` is the TRIAL before that."""
+    place, progress = attempt.place, evaluation.tests[attempt.place.test]
+    if progress.test.phase == 3:  # it has a point of its own
+        return
+    rules, test = progress.rules, progress.test
+    if (
+        any(each.confidence for each in test.criteria)
+        and progress.tally.conclusive >= test.required
+    ):
+        # Or its TRIALs could be handed to further people, to narrow the bound.
+        key = place.test, place.setting, place.subject
+        evaluation.doubts.thinned.setdefault(key, evaluation.seq + 1)
+    was_against = rules.is_against_toe(was) or rules.is_against_toe(was, by_itself=True)
+    stands = went_against_toe(progress.test, attempt, evaluation.judges_pad)
+    if stands or (was_against and attempt.outcome is not Outcome.ERROR):
+        doubtful = evaluation.doubts.add(place, Cause(Doubted.WITHDRAWN, evaluation.seq + 1))
+        facts = attempt.outcome, attempt.attack_detected, attempt.false_match
+        doubtful.attempts = counting(doubtful.attempts, *facts, 1)
+        doubtful.is_against_toe |= was_against
+
+
+def enrolment_withdrawn(evaluation: "Evaluation", subject: str) -> None:
+    evaluation.doubts.tries[subject].seq = evaluation.seq + 1
+    reference_given_up(evaluation, subject)
+
+
+def reference_given_up(evaluation: "Evaluation", subject: str) -> None:
+    """A new reference may do better than the old one did."""
+    if subject in evaluation.doubts.poor_references and not evaluation.has_ended:
+        cause = Cause(Doubted.ENROLLED_AGAIN, evaluation.seq + 1)
+        evaluation.doubts.replaced_references.setdefault(subject, cause)
+
+
+def reviewed(evaluation: "Evaluation", event: events.Reviewed, place: Place, trial: Trial) -> None:
+    """Notes a ruling. Whether an insider gave it is asked later, since they may yet become one."""
+    rules, seq = evaluation.tests[place.test].rules, evaluation.seq + 1
+    if rules.is_against_toe(trial):
+        _trouble(evaluation, seq, place)
+        attack_worked(evaluation, event.seq, place)
+    elif rules.is_against_toe(trial, by_itself=True):
+        overruling = Overruling(seq, place, (event.operator, event.by.name))
+        evaluation.doubts.overrulings[place.test].append(overruling)
+        evaluation.acts.amend(seq, event)
+
+
+def attack_worked(evaluation: "Evaluation", seq: int, place: Place) -> None:
+    setting = evaluation.tests[place.test].settings[place.setting].setting
+    if isinstance(setting, AttackSetting):
+        since, species = evaluation.doubts.worked_since, setting.species_name
+        since[species] = min(seq, since.get(species, seq))
+
+
+def seated(evaluation: "Evaluation", progress: TestProgress, subject: str) -> None:
+    """Someone who has done well must not be put before a reserve who has done badly."""
+    doubts, test = evaluation.doubts, progress.test.id
+    if not evaluation.roster.has_begun(subject) or troubled_since(evaluation, subject):
+        return
+    for other in progress.panel.eligible:
+        if other == subject:
+            return
+        is_reserve = other not in progress.panel.seat_of and not progress.has_block(other)
+        if (
+            is_reserve
+            and troubled_since(evaluation, other)
+            and other not in evaluation.enrolments.failed
+            and (test, other) not in doubts.passed_over
+        ):
+            doubts.passed_over.add((test, other))
+            doubts.picked[test, subject] = Cause(Doubted.LEFT_OUT, evaluation.seq + 1)
+            return

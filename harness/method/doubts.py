@@ -1,0 +1,70 @@
+"""What the fold remembers of results that may have gone against the TOE, and are not counted."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from harness.method.events import Place
+from harness.method.trial import NEW_TRIAL, Trial
+from harness.method.words import Doubted
+
+TrialKey = tuple[str, str, int]  # a SETTING, a SUBJECT and the TRIAL's number
+
+
+class Cause(NamedTuple):
+    kind: Doubted
+    seq: int
+
+
+@dataclass
+class Doubtful:
+    """All that makes one TRIAL doubtful."""
+
+    claim: str | None
+    causes: list[Cause] = field(default_factory=list)
+    attempts: Trial = NEW_TRIAL  # those that it would also have
+    is_against_toe: bool = False
+    is_error: bool = False
+
+
+class Overruling(NamedTuple):
+    seq: int
+    place: Place
+    names: tuple[str, str]  # who ruled, and who recorded it
+
+
+@dataclass
+class Tries:
+    """A SUBJECT's tries at its first enrolment that came to nothing."""
+
+    seq: int = 0  # of the last
+    failed: int = 0  # withdrawn ones too
+    void: int = 0
+    were_too_many: bool = False  # it enrolled, but only after all that it was allowed
+
+
+class Doubts:
+    def __init__(self) -> None:
+        self.trials: dict[str, dict[TrialKey, Doubtful]] = defaultdict(dict)  # by TEST
+        self.overrulings: dict[str, list[Overruling]] = defaultdict(list)  # by TEST
+        self.tries: dict[str, Tries] = defaultdict(Tries)  # by SUBJECT
+        # When each person first had an ERROR, a VOID or a result against the TOE.
+        self.troubled_since: dict[str, int] = {}
+        self.poor_references: set[str] = set()  # SUBJECTs on whose reference the TOE did badly
+        # These make each later TRIAL doubtful.
+        self.replaced_references: dict[str, Cause] = {}  # by SUBJECT
+        self.picked: dict[tuple[str, str], Cause] = {}  # by TEST and SUBJECT
+        self.passed_over: set[tuple[str, str]] = set()  # the reserves that those were put before
+        # Blocks of which a result was withdrawn when the TEST's bound was known, and when.
+        self.thinned: dict[tuple[str, str, str], int] = {}
+        self.worked_since: dict[str, int] = {}  # when an attack of each species first worked
+        self.rated_beyond: dict[str, int] = {}  # when each TEST was last taken out of potential
+        self.restorings: list[int] = []
+        self.last_finding = 0  # the seq of the last ATTEMPT, ruling or count of scores
+
+    def add(self, place: Place, cause: Cause) -> Doubtful:
+        key = place.setting, place.subject, place.trial
+        doubtful = self.trials[place.test].setdefault(key, Doubtful(place.claim))
+        if cause not in doubtful.causes:
+            doubtful.causes.append(cause)
+        return doubtful

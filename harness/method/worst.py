@@ -1,0 +1,197 @@
+"""An evaluation at worst: as it would stand if each doubtful TRIAL had gone against the TOE."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
+from itertools import islice
+
+from harness.method.claims import planned_claim
+from harness.method.definition import Test
+from harness.method.doubting import troubled_since
+from harness.method.doubts import Cause, Doubtful, TrialKey
+from harness.method.evaluation import Evaluation
+from harness.method.progress import SettingProgress, TestProgress
+from harness.method.status import Doubt
+from harness.method.trial import Trial
+from harness.method.words import Doubted, Metric, Presentation
+
+_COUNT_FTES = (Metric.FTE, Metric.GFRR)
+
+
+class AtWorst:
+    """`evaluation` is a copy to judge. It shares all that is not in doubt with the real one."""
+
+    def __init__(self, recorded: Evaluation) -> None:
+        self._recorded = recorded
+        self._doubts: dict[str, list[Doubt]] = defaultdict(list)
+        self.evaluation = copy(recorded)
+        self.evaluation.tests = {id_: self._test(each) for id_, each in recorded.tests.items()}
+
+    def doubts(self, progress: TestProgress) -> list[Doubt]:
+        """Returns those that bear on a TEST. RIAPAR takes in the mated TESTs' too."""
+        tests = [progress.test]
+        if any(criterion.metric is Metric.RIAPAR for criterion in progress.test.criteria):
+            all_tests = (each.test for each in self._recorded.tests.values())
+            tests += [t for t in all_tests if t.kind is Presentation.MATED and not t.extended]
+        return [doubt for test in tests for doubt in self._doubts[test.id]]
+
+    def _test(self, progress: TestProgress) -> TestProgress:
+        of_setting: dict[str, dict[TrialKey, Doubtful]] = defaultdict(dict)
+        for key, doubtful in sorted(_doubtful_trials(self._recorded, progress).items()):
+            of_setting[key[0]][key] = doubtful
+        worst = progress.copy()
+        for name, setting in progress.settings.items():
+            if name in of_setting or setting.stand_ins:
+                worst.settings[name] = self._setting(progress, setting, of_setting[name])
+        self._count_ftes(worst)
+        return worst
+
+    def _setting(
+        self, progress: TestProgress, recorded: SettingProgress, trials: dict[TrialKey, Doubtful]
+    ) -> SettingProgress:
+        test, name, doubts = progress.test, recorded.setting.id, self._doubts[progress.test.id]
+        setting = recorded.copy({subject for _, subject, _ in trials} | recorded.stand_ins.keys())
+        for (_, subject, number), doubtful in trials.items():
+            doubts += [Doubt(*cause, test.id, name, subject, number) for cause in doubtful.causes]
+            with setting.changing(subject) as block:
+                trial = _at_worst(test, block.trial(number), doubtful)
+                block.suppose(number, trial, doubtful.claim)
+        # Had the doubtful TRIALs been made, the top-ups in their place would not have been.
+        unexplained = recorded.surplus
+        for subject, number in list(islice(_stand_ins(progress, setting), setting.surplus)):
+            with setting.changing(subject) as block:
+                block.put(number, block.trial(number)._replace(surplus=True))
+            if (unexplained := unexplained - 1) >= 0:
+                seq = setting.stand_ins[subject]
+                doubts.append(Doubt(Doubted.SURPLUS, seq, test.id, name, subject, number))
+        setting.served |= recorded.served  # doubt makes no TEST short
+        return setting
+
+    def _count_ftes(self, worst: TestProgress) -> None:
+        """Adds those who may be FTEs, and takes out the stand-ins who would water the rate down."""
+        test, recorded = worst.test, self._recorded
+        doubts = [
+            Doubt(Doubted.NOT_ENROLLED, seq, test.id, subject=subject)
+            for subject, seq in _doubtful_enrolments(recorded, recorded.tests[test.id])
+        ]
+        failed = [*worst.panel.failed_to_enrol, *(doubt.subject for doubt in doubts)]
+        if failed and any(criterion.metric in _COUNT_FTES for criterion in test.criteria):
+            doubts += _surplus_enrolments(recorded, worst, {doubt.subject for doubt in doubts})
+        if doubts:
+            self._doubts[test.id] += doubts
+            worst.panel = panel = copy(worst.panel)
+            gone = {doubt.subject for doubt in doubts}
+            panel.seat_of = {s: seat for s, seat in panel.seat_of.items() if s not in gone}
+            panel.failed_to_enrol = list(filter(None, failed))
+
+
+def _doubtful_trials(evaluation: Evaluation, progress: TestProgress) -> dict[TrialKey, Doubtful]:
+    test, found = progress.test, dict(evaluation.doubts.trials.get(progress.test.id, {}))
+
+    def add(key: TrialKey, claim: str | None, cause: Cause) -> Doubtful:
+        known = found.get(key) or Doubtful(claim)
+        found[key] = replace(known, causes=[*known.causes, cause], is_against_toe=True)
+        return found[key]
+
+    for seq, place, names in evaluation.doubts.overrulings.get(test.id, ()):
+        if any(map(evaluation.acts.is_insider, names)):
+            key = place.setting, place.subject, place.trial
+            add(key, place.claim, Cause(Doubted.OVERRULED, seq))
+    for key, claim, seq in _left_out(evaluation, progress):
+        doubtful = add(key, claim, Cause(Doubted.LEFT_OUT, seq))
+        # Nobody knows in which way it would have failed.
+        unseen = Trial(undecided=test.max_attempts, flagged=test.phase == 2)
+        doubtful.attempts, doubtful.is_error = _sum(doubtful.attempts, unseen), True
+    return found
+
+
+def _left_out(
+    evaluation: Evaluation, progress: TestProgress
+) -> Iterator[tuple[TrialKey, str | None, int]]:
+    """Yields the TRIALs that were left out once their SUBJECT was known to be in trouble."""
+    blocks = [(each, subject) for each in progress.settings.values() for subject in each.gaps]
+    with_a_point = {
+        (place.setting, place.subject, place.trial)
+        for place in (evaluation.void_attacks.values() if blocks else ())
+        if place.test == progress.test.id
+    }
+    for setting, subject in blocks:
+        block = setting.block(subject)
+        # A top-up for somebody else leaves them out anew, with all that is known by then.
+        times = [*block.left_at, *(seq for seq in setting.top_ups if seq > block.left_at[0])]
+        for number in block.left_out:
+            key, claim = (setting.setting.id, subject, number), None
+            if progress.takes_claims:
+                claim = planned_claim(progress, setting, subject, number) or subject
+            thinned = evaluation.doubts.thinned.get((progress.test.id, *key[:2]))
+            since = min(
+                filter(None, (troubled_since(evaluation, subject, claim), thinned)), default=0
+            )
+            if since and since <= max(times) and key not in with_a_point:
+                yield key, claim, min(seq for seq in times if seq >= since)
+
+
+def _at_worst(test: Test, recorded: Trial, doubtful: Doubtful) -> Trial:
+    trial = _sum(recorded, doubtful.attempts)
+    is_against = doubtful.is_against_toe
+    is_error = doubtful.is_error or trial.undecided >= test.max_attempts
+    if test.kind is Presentation.MATED and trial.rejected:
+        # With those that were withdrawn, it may have used up its ATTEMPTs before it matched.
+        is_against |= trial.rejected + trial.undecided >= test.max_attempts
+    if not is_against:
+        return trial._replace(erred=is_error)
+    if test.wants_reject:
+        accepted, rejected = 1, min(trial.rejected, test.most_decisions - 1)
+    else:
+        accepted, rejected = 0, min(max(trial.rejected, 1), test.most_decisions)
+    flagged = min(trial.flagged, accepted + rejected - (test.phase == 3))
+    return trial._replace(
+        accepted=accepted, rejected=rejected, flagged=flagged, upheld=True, erred=is_error
+    )
+
+
+def _sum(trial: Trial, attempts: Trial) -> Trial:
+    return trial._replace(
+        accepted=trial.accepted + attempts.accepted,
+        rejected=trial.rejected + attempts.rejected,
+        undecided=trial.undecided + attempts.undecided,
+        flagged=trial.flagged + attempts.flagged,
+    )
+
+
+def _stand_ins(progress: TestProgress, setting: SettingProgress) -> Iterator[tuple[str, int]]:
+    """Yields the topped-up SUBJECTs' TRIALs that count in the TOE's favour, the last first."""
+    rules = progress.rules
+    for subject in reversed(setting.stand_ins):
+        for number, trial in reversed(list(enumerate(setting.block(subject).trials, 1))):
+            reading = rules.read(trial)
+            if reading.conclusive and not (reading.is_error or rules.is_against_toe(trial)):
+                yield subject, number
+
+
+def _doubtful_enrolments(
+    evaluation: Evaluation, progress: TestProgress
+) -> Iterator[tuple[str, int]]:
+    """Yields those who stopped trying before they enrolled, or got more tries than are allowed."""
+    enrolments = evaluation.enrolments
+    for subject, tries in evaluation.doubts.tries.items():
+        was_called = subject in progress.panel.seat_of or progress.has_block(subject)
+        if subject in progress.panel.failed_to_enrol or not was_called:
+            continue
+        if tries.were_too_many or not (subject in enrolments.enrolled or progress.is_due(subject)):
+            yield subject, tries.seq
+
+
+def _surplus_enrolments(
+    evaluation: Evaluation, progress: TestProgress, failed: set[str | None]
+) -> list[Doubt]:
+    panel, settings = progress.panel, progress.settings.values()
+    added = set().union(*(setting.added_people for setting in settings))
+    enrolled = (panel.seat_of.keys() & evaluation.enrolments.enrolled) - failed - added
+    stand_ins = {s: seq for setting in settings for s, seq in setting.stand_ins.items()}
+    outside = [s for s in reversed(stand_ins) if s in enrolled and not panel.is_regular(s)]
+    return [
+        Doubt(Doubted.SURPLUS, stand_ins[subject], progress.test.id, subject=subject)
+        for subject in outside[: max(len(enrolled) - progress.test.min_subjects, 0)]
+    ]
