@@ -38,7 +38,9 @@ _TOE_ERRORS = {
     Code.TOO_FEW_FEATURES,
     Code.MERGE_FAILED,
     Code.NO_IMAGE_HELD,
+    Code.RESIDUAL_FINGER,
     Code.FLASH_ERROR,
+    Code.UNDEFINED_ERROR,
     Code.TIMED_OUT,
     Code.DUPLICATE_FINGER,
     Code.SENSOR_FAULT,
@@ -130,7 +132,8 @@ class Ef01Adapter(Adapter[Ef01Options]):
                 if not await self._line.thread.call(self._line.module.capture):
                     return
             except Refused as refusal:
-                if refusal.code != Code.CAPTURE_FAILED:  # which a finger on its way off gives
+                # A finger on its way off gives these.
+                if refusal.code not in (Code.CAPTURE_FAILED, Code.RESIDUAL_FINGER):
                     raise
             await asyncio.sleep(POLL_S)
 

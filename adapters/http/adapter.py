@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from uuid import uuid4
 
-from adapters.http.answer import Answer
+from adapters.http.answer import SERVER_ERROR, Answer
 from adapters.http.options import Call, HttpOptions, Transaction, Verify
 from adapters.http.server import Server
 from adapters.overhearing import OverhearingAdapter
@@ -130,8 +130,11 @@ class HttpAdapter(OverhearingAdapter[HttpOptions]):
             answer.require_success()
             if "transaction" not in self._values:
                 self._require_ours(step, answer)
-            if (meaning := (await self._poll(name, step, step.poll))[0]) == "accept":
+            meaning, polled = await self._poll(name, step, step.poll)
+            if meaning == "accept":
                 self.overhear_accept()
+            if meaning == "error" and polled.status == SERVER_ERROR:
+                polled.require_success()  # nothing was presented, so it is no ERROR
             if meaning != "pending":
                 raise answer.fault("there is a result before anybody has presented")
 
@@ -155,6 +158,8 @@ class HttpAdapter(OverhearingAdapter[HttpOptions]):
             if (outcome := await self._poll(name, step, poll))[0] == "pending":
                 self._pending = self._values if isinstance(step, Verify) else None
                 raise
+        if outcome[0] == "error" and outcome[1].status == SERVER_ERROR and isinstance(step, Verify):
+            self._pending = self._values  # only the poll may have failed, and an accept may follow
         return outcome
 
     async def _poll(self, name: str, step: Transaction, poll: Call) -> tuple[str, Answer]:
@@ -182,4 +187,5 @@ class HttpAdapter(OverhearingAdapter[HttpOptions]):
 
 
 def _undecided(step: Transaction, answer: Answer) -> Undecided:
-    return Undecided(answer.optional(step.reason) or "the TOE reported an error")
+    status = f" (HTTP {SERVER_ERROR})" if answer.status == SERVER_ERROR else ""
+    return Undecided(answer.optional(step.reason) or f"the TOE reported an error{status}")

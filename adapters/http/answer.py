@@ -10,6 +10,8 @@ from drivers.http import HttpError, Reply
 from harness.ports import BenchFault, Pause
 
 MAX_ID_LENGTH = 200
+# The one status by which a server owns a failure. 502 to 504 may be a gateway's, and a 4xx ours.
+SERVER_ERROR = 500
 
 
 class Answer:
@@ -39,7 +41,14 @@ class Answer:
 
     def meaning(self, step: Transaction) -> str:
         is_listed = step.result == STATUS and step.meaning_of(self.status)
-        if not is_listed and self.status not in step.statuses:
+        is_read = is_listed or self.status in step.statuses
+        if self.status == SERVER_ERROR:
+            said = None
+            with suppress(BenchFault):
+                said = step.meaning_of(self.required(step.result))
+            if said != "accept":  # which no ERROR may hide
+                return said if said and is_read else "error"
+        if not is_read:
             self.require_success()
         value = self.required(step.result)
         if meaning := step.meaning_of(value):

@@ -5,7 +5,7 @@ from collections.abc import Awaitable
 from secrets import token_hex
 
 from adapters.libfprint.choice import LibfprintOptions
-from adapters.libfprint.connection import Connection, fault
+from adapters.libfprint.connection import Connection
 from adapters.overhearing import OverhearingAdapter
 from drivers.libfprint.library import Failure
 from drivers.libfprint.reader import Reader
@@ -69,10 +69,7 @@ class LibfprintAdapter(OverhearingAdapter[LibfprintAdapterOptions]):
         assert isinstance(result, Failure)
         if result.kind == "cancelled":
             return Undecided(f"{MAX_BAD_TOUCHES} touches were of no use")
-        if result.kind not in ("retry", "duplicate", "general"):
-            raise fault(result)
-        await self.check()  # an ERROR counts against the TOE, so it must show that it is there
-        return Undecided(result.message)
+        return await self._line.undecided(result)
 
     async def verify(self, request: Request) -> Decision | Undecided:
         await self._to_its_end(self._line.until_result())
@@ -82,9 +79,7 @@ class LibfprintAdapter(OverhearingAdapter[LibfprintAdapterOptions]):
         if isinstance(result, bool):
             return Decision(result)
         assert isinstance(result, Failure)
-        if result.kind == "retry":
-            return Undecided(result.message)
-        raise fault(result)
+        return await self._line.undecided(result)
 
     async def holds(self, reference: str) -> bool:
         template = self.templates.get(reference)

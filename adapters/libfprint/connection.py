@@ -13,7 +13,7 @@ from drivers.libfprint.library import Failure
 from drivers.libfprint.prints import Picture
 from drivers.libfprint.reader import Description, Reader
 from drivers.libfprint.scan import State
-from harness.ports import BenchFault, Identity, OwnerThread, Pause, ReferenceLost, Trace
+from harness.ports import BenchFault, Identity, OwnerThread, Pause, ReferenceLost, Trace, Undecided
 from harness.ports.child_process import ChildProcess
 
 T = TypeVar("T")
@@ -67,6 +67,14 @@ class Connection:
 
     async def call(self, method: Callable[..., T], *args: Any) -> T:
         return await self._thread.call(self._call, self._options.reply_timeout_s, method, *args)
+
+    async def undecided(self, failure: Failure) -> Undecided:
+        """Returns the ERROR that a failed scan is, or raises it if it is not the reader's own."""
+        if failure.kind in ("duplicate", "general"):
+            await self.call(Reader.check)  # an ERROR counts against it, so it must still be there
+        elif failure.kind != "retry":
+            raise fault(failure)
+        return Undecided(failure.message)
 
     async def begin(
         self, method: Callable[..., State], *args: Any, on_match: Callable[[], None] = lambda: None

@@ -1,7 +1,7 @@
 """Takes pictures with a reader that gives them to libfprint."""
 
 from adapters.libfprint.choice import LibfprintOptions
-from adapters.libfprint.connection import Connection, fault
+from adapters.libfprint.connection import Connection
 from drivers.libfprint.library import Failure
 from drivers.libfprint.reader import Reader
 from harness.ports import Identity, Imager, Pause, Undecided
@@ -37,6 +37,4 @@ class LibfprintImager(Imager[LibfprintOptions]):
             return self._line.png
         failure = self._line.state.result
         assert isinstance(failure, Failure)
-        if failure.kind == "retry":
-            return Undecided(failure.message)
-        raise fault(failure)
+        return await self._line.undecided(failure)

@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -98,16 +99,14 @@ class MdtfMatcher(Matcher[MdtfOptions]):
 
     def _ask(self, call: str, body: Any, expected: type[T]) -> T | Undecided:
         status, reply = self._exchange(call, body)
-        try:
-            if status == 200:
+        if status in (400, 500):  # its own refusal, which some services give as plain text
+            # It may echo the sample, so it is not journalled.
+            said = reply[:200].decode(errors="replace")
+            logging.getLogger("biorig").warning("the matcher says: %r", said)
+            return Undecided(f"the matcher refused {call} with status {status}")
+        if status == 200:
+            with suppress(ValueError, RecursionError, msgspec.DecodeError):
                 return msgspec.json.decode(reply, type=expected)
-            if status in (400, 500):  # with a JSON string, unlike a proxy's error page
-                said = msgspec.json.decode(reply, type=str)
-                # It may echo the sample, so it is not journalled.
-                logging.getLogger("biorig").warning("the matcher says: %.200r", said)
-                return Undecided(f"the matcher refused {call} with status {status}")
-        except (ValueError, RecursionError, msgspec.DecodeError):
-            pass
         raise _not_the_interface(f"{call} (status {status})")
 
     def _exchange(self, call: str, body: Any) -> tuple[int, bytearray]:

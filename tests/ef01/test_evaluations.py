@@ -248,3 +248,10 @@ async def test_references_are_not_given_up_on_the_wrong_unit(lab, flash):
     assert (await abort(lab.file, lab.store, reason="stopped")).enrolment.still_held == 1
     assert contents(flash) == {}
     assert lab.cli("abort", lab.file, "--reason", "stopped", "--forget-lost").returncode == 0
+
+
+@pytest.mark.parametrize(("code", "outcome"), [(0x17, "ERROR"), (0x19, "ERROR"), (0x01, "VOID")])
+async def test_only_the_modules_own_failure_in_a_search_is_an_error(lab, quirk, code, outcome):
+    quirk(0x04, lambda _: Reply(code, bytes(4)))
+    await lab.write(mated(), bench=ef01()).run()
+    assert {attempt.outcome for attempt in lab.attempts("trial")} == {outcome}

@@ -64,6 +64,8 @@ async def verify(sitting, seconds=None):
         (says(False, score="0"), Decision(False, 0)),
         (says("spoof"), Decision(False, attack_detected=True)),
         (says("poor", 422, why="no face"), Undecided("no face")),
+        (says(False, 500, why="out of memory"), Undecided("out of memory")),
+        ((500, b"Internal Server Error"), Undecided("the TOE reported an error (HTTP 500)")),
     ],
 )
 async def test_results(server, answer, result):
@@ -82,7 +84,8 @@ async def test_results(server, answer, result):
         ((200, b"<html>"), "not JSON"),
         ((200, b"[" * 100_000), "not JSON"),
         ((200, b" " * (MAX_REPLY_BYTES + 1)), "larger than 8 MiB"),
-        (says(False, 500), "HTTP 500"),
+        (says(True, 500), "HTTP 500"),
+        *((says(False, status), f"HTTP {status}") for status in (400, 429, 501, 502, 503, 504)),
         (says(True, 307), "a redirect"),
         (None, "broke off"),
     ],
@@ -140,6 +143,24 @@ async def test_an_accept_since_the_last_poll_stands(server):
     server.answers["/p/t"] = lambda _: answers.pop(0)
     async with bench(server, (202, {"tx": "t"}), POLLED, poll_s=3600) as sitting:
         assert await verify(sitting, 0.3) == Decision(True, transaction="t")
+
+
+async def test_a_500_that_is_listed_is_read_and_is_otherwise_an_error(server):
+    async with bench(server, says(True, 500), {"statuses": [500]}) as sitting:
+        assert await verify(sitting) == Decision(True)
+        server.answers["/v"] = 500, b"<html>"
+        assert isinstance(await verify(sitting), Undecided)
+
+
+async def test_a_polls_500_is_an_error_only_after_the_prompt_and_hides_no_accept(server):
+    answers = [says("wait"), (500, b""), says(True, tx="t"), (500, b"")]
+    server.answers["/p/t"] = server.answers["/p/u"] = lambda _: answers.pop(0)
+    async with bench(server, (202, {"tx": "t"}), POLLED) as sitting:
+        assert isinstance(await verify(sitting), Undecided)
+        assert await sitting.adapter.has_accepted(False)
+        server.answers["/v"] = 202, {"tx": "u"}
+        with pytest.raises(BenchFault, match="HTTP 500"):
+            await verify(sitting)
 
 
 async def test_a_toe_that_searches_says_whom_it_found(server):

@@ -3,6 +3,7 @@
 import json
 from base64 import b64decode, b64encode
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import product
 from threading import Thread
 
 import pytest
@@ -90,12 +91,13 @@ def test_only_the_services_own_refusal_is_an_error(service):
     matcher, _ = opened(service)
     calls = lambda: matcher.template(b"\x89PNG"), lambda: matcher.compare(b"\x89PNG", [b"a"])
     for call in calls:
-        for status in 400, 500:
-            service.instead = status, b'"no face in iVBORw0"'
+        for service.instead in product(
+            [400, 500], [b'"no face in iVBORw0"', b"no face in iVBORw0"]
+        ):
             assert isinstance(refusal := call(), Undecided)
             assert "iVBOR" not in refusal.reason
         for service.instead in [
-            (500, b"<h1>Proxy error</h1>"),
+            (502, b"<h1>Proxy error</h1>"),
             (503, b'"busy"'),
             (302, b""),
             (200, b"[]"),

@@ -11,7 +11,7 @@ from drivers.libfprint import library
 from harness.errors import CannotWork
 from harness.lab import running
 from harness.lab.capturing import capture
-from harness.ports import BenchFault, Pause, ReferenceLost
+from harness.ports import BenchFault, Pause, ReferenceLost, Undecided
 from simulators.libfprint.simulator import LibfprintSimulator
 from tests.lab import mated
 from tests.stops import shorten_grace
@@ -92,6 +92,9 @@ async def test_each_error_of_the_library_has_its_outcome():
             sitting.simulator._send(b"ERROR %d" % code)
             with pytest.raises(kind, match=words or None):
                 await sitting.adapter.verify(request)
+        await sitting.adapter.arm(request := sitting.request(0, 0))
+        sitting.simulator._send(b"ERROR 0")  # a general one, from a reader that is still there
+        assert isinstance(await sitting.adapter.verify(request), Undecided)
 
 
 async def test_an_accept_before_the_prompt_is_told_and_is_no_result():
