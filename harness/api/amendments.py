@@ -14,6 +14,7 @@ from harness.lab.server import steering
 from harness.lab.server.access import Right
 from harness.lab.server.reports import zipped
 from harness.lab.server.sitting import Sitting
+from harness.lab.striking import Striking
 from harness.method.status import Status
 
 routes = Routes("amendments", "/evaluations/{id}")
@@ -72,8 +73,14 @@ async def withdraw_consent(
 
 @routes("POST /erase", Right.EVALUATE)
 async def erase(lab: TheLab, caller: Who, id_: Id, body: bodies.ChangeOfPerson) -> Erasure:
-    """A person's key, details and samples, and then their references on the TOE. Verdicts stay."""
+    """A person's key, details, samples and notes, then their references. Verdicts stay."""
     return await steering.erase(lab, id_, caller, body.person, caller.why(body.reason, body.cause))
+
+
+@routes("POST /strike", Right.EVALUATE)
+async def strike(lab: TheLab, caller: Who, id_: Id, body: bodies.Strike) -> Striking:
+    """Deletes the notes of those events for good. Their causes stay."""
+    return await steering.strike(lab, id_, caller, body.seqs, caller.why(body.reason, body.cause))
 
 
 @routes("GET /crew/{pseudonym}/export", Right.EVALUATE, media=("application/zip",))

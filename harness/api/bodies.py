@@ -20,6 +20,7 @@ Key = Annotated[str, Field(pattern=NAME)]
 Prose = Annotated[str, Field(max_length=MAX_PROSE_LENGTH)]
 Flag = Annotated[bool, Field(strict=True)]
 Count = Annotated[int, Field(ge=1, le=MAX_COUNT, strict=True)]
+Seq = Annotated[int, Field(ge=1, lt=2**31, strict=True)]
 Note = Annotated[
     str, Field(min_length=1, max_length=2_000, description="It is kept as a note, in the vault.")
 ]
@@ -141,6 +142,12 @@ class ChangeOfPerson(Reasoned):
     person: Name
 
 
+class Strike(Body):
+    seqs: Annotated[list[Seq], Field(min_length=1, max_length=10_000, description="Of events.")]
+    reason: Note | None = None
+    cause: ChosenCause = None
+
+
 class Answer(Body):
     """A question takes a choice's key, and a measurement its value. "Ready" takes nothing."""
 
@@ -165,7 +172,7 @@ class CaseRuling(Body):
 
 class Authorisation(Reasoned):
     pictures: Annotated[
-        list[Annotated[int, Field(ge=1, lt=2**31, strict=True)]],
+        list[Seq],
         Field(max_length=50, description="The seqs of the ATTEMPTs whose pictures go in."),
     ] = []
 

@@ -89,7 +89,9 @@ async def list_attempts(
     outcome: Outcome | None = None,
 ) -> AttemptPage:
     page = views.Filter(test, setting, subject, role, outcome), cursor, limit, newest_first
-    return await to_thread(views.attempts, lab.store, id_, caller.sees_crew, *page)
+    found = await to_thread(views.attempts, lab.store, id_, caller.sees_crew, *page)
+    await to_thread(lab.sending, id_, caller, found.attempts)
+    return found
 
 
 @routes("GET /evaluations/{id}/attempts/{seq}", Right.READ)

@@ -81,9 +81,13 @@ async def get_baseline(lab: TheLab, id_: Id) -> Baseline | None:
 
 
 @routes("GET /evaluations/{id}/table/{form}", Right.TEST, media=(_MEDIA[".csv"], _MEDIA[".xlsx"]))
-async def get_attempts_table(lab: TheLab, id_: Id, form: Literal["csv", "xlsx"]) -> Response:
+async def get_attempts_table(
+    lab: TheLab, caller: Who, id_: Id, form: Literal["csv", "xlsx"]
+) -> Response:
     """Every ATTEMPT, with crew ids."""
-    table = await lab.workers.run(reports.attempts_table, id_, lab.store.location, form)
+    table = await lab.workers.run(
+        reports.attempts_table, id_, lab.store.location, form, caller.name
+    )
     return download(f"attempts.{form}", table)
 
 

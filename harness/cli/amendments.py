@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from harness.cli.options import By, Cause, File, Id, Json, Reason, Role, Store
+from harness.cli.options import By, Cause, File, Id, Json, OptionalReason, Reason, Role, Store
 from harness.errors import BadInput
 from harness.lab import DEFAULT_STORE
 
@@ -195,9 +195,7 @@ def withdraw_consent(
 @app.command()
 def pause(
     id_: Id,
-    reason: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="Why. It is kept as a note.")
-    ] = None,
+    reason: OptionalReason = None,
     store: Store = DEFAULT_STORE,
     by: By = None,
     role: Role = "tester",

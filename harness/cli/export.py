@@ -25,6 +25,12 @@ def write_json_lines(records: Iterable[object], out: BinaryIO) -> None:
     out.writelines(map(json_line, records))
 
 
+def redirected_to() -> Path | None:
+    """Returns the file that standard output goes to, where the system tells."""
+    file = Path("/proc/self/fd/1").resolve()
+    return file if file.is_file() else None
+
+
 @contextmanager
 def opened(path: Path | None) -> Iterator[BinaryIO]:
     """A new file, which a failure does not leave half written; or else standard output."""

@@ -10,6 +10,7 @@ from harness.cli.plain import plain
 from harness.method.outstanding import IN_WORDS, Outstanding
 
 if TYPE_CHECKING:
+    from harness.lab.notes import KeptNote
     from harness.lab.overview import Overview
     from harness.lab.pictures import TraceLine
     from harness.lab.records import AttemptRecord
@@ -108,6 +109,16 @@ def log(entries: list["Entry"]) -> None:
         why = f". Reason: {each.reason}" if each.reason else ""
         cause = f" [{each.cause}]" if each.cause not in (None, each.reason) else ""
         print(plain(f"{each.seq:>6}  {each.at:%Y-%m-%d %H:%M}  {who} {each.what}{why}{cause}"))
+
+
+def notes_that_stay(notes: list["KeptNote"]) -> None:
+    seqs: dict[str, list[str]] = {}
+    for note in notes:
+        seqs.setdefault(note.text, []).append(str(note.seq))
+    if seqs:
+        print("These notes stay. If one names them, delete it with `biorig strike ID SEQ`.")
+    for text, each in seqs.items():
+        print(f"{' '.join(each):>6}  {plain(text)}")
 
 
 def queue(cases: list["Case"]) -> None:

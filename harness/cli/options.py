@@ -27,9 +27,9 @@ By = Annotated[str | None, typer.Option(metavar="NAME", help="Who acts. [default
 ForgetLost = Annotated[
     bool, typer.Option("--forget-lost", help="Take references that the TOE lacks as gone for good.")
 ]
-Reason = Annotated[
-    str, typer.Option(metavar="TEXT", help="Why. It is kept as a note, outside the journal.")
-]
+_REASON = typer.Option(metavar="TEXT", help="Why. It is kept as a note, outside the journal.")
+Reason = Annotated[str, _REASON]
+OptionalReason = Annotated[str | None, _REASON]
 Cause = Annotated[
     str | None,
     typer.Option(

@@ -31,7 +31,7 @@ def attempts(
 ) -> None:
     """Print every ATTEMPT."""
     from harness.cli import export, lists
-    from harness.lab import results, spreadsheets
+    from harness.lab import exports, reasons, spreadsheets
 
     on_a_terminal = not out and sys.stdout.isatty()
     if form == "xlsx" and on_a_terminal:
@@ -41,9 +41,11 @@ def attempts(
         "csv": spreadsheets.write_csv,
         "xlsx": spreadsheets.write_xlsx,
     }
-    write = writers.get(form or ("text" if on_a_terminal else "jsonl"), export.write_json_lines)
+    form = form or ("text" if on_a_terminal else "jsonl")
+    write = writers.get(form, export.write_json_lines)
+    made = exports.Export.now(reasons.reader(), form, out or export.redirected_to())
     with export.opened(out) as file:
-        write(results.attempts(id_, store), file)
+        write(exports.attempts(id_, store, export=made), file)
 
 
 @app.command()

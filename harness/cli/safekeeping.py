@@ -1,13 +1,18 @@
 """The commands for people's data, and for backups."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from harness.cli import exits
-from harness.cli.options import By, Cause, File, Id, Json, Reason, Role, Store
+from harness.cli.options import By, Cause, File, Id, Json, OptionalReason, Reason, Role, Store
+from harness.cli.plain import plain
 from harness.lab import DEFAULT_STORE
+
+if TYPE_CHECKING:
+    from harness.lab.privacy import Erasure
+    from harness.lab.striking import Striking
 
 app = typer.Typer()
 
@@ -42,7 +47,7 @@ def erase(
     as_json: Json = False,
 ) -> None:
     """Erase a person, from the TOE too. Their results stay, under a pseudonym."""
-    from harness.cli import export, sitting
+    from harness.cli import export, lists, sitting
     from harness.lab.amending import Why
     from harness.lab.privacy import erase
 
@@ -52,13 +57,49 @@ def erase(
         export.as_json(done)
     else:
         print(f"Erased. Their results stay under: {', '.join(done.pseudonyms)}")
-        for heading, items in (
-            ("Deleted", done.deleted_files),
-            ("NOT REACHED", done.failed),
-            ("For the lab to see to", done.beyond_reach),
-        ):
-            print(*(f"{heading}: {item}\n" for item in items), sep="", end="")
+        _list("Deleted", done.deleted_files)
+        _list_the_rest(done)
+        lists.notes_that_stay(done.notes)
     raise typer.Exit(exits.CANNOT_WORK if done.failed else exits.OK)
+
+
+@app.command()
+def strike(
+    id_: Id,
+    seqs: Annotated[
+        list[int], typer.Argument(metavar="SEQ...", help="Of the events, from `biorig log`.")
+    ],
+    reason: OptionalReason = None,
+    store: Store = DEFAULT_STORE,
+    by: By = None,
+    role: Role = "tester",
+    cause: Cause = None,
+    as_json: Json = False,
+) -> None:
+    """Delete the notes of some events for good. For an evaluator."""
+    import asyncio
+
+    from harness.cli import export
+    from harness.lab.amending import Why
+    from harness.lab.striking import strike
+
+    done = asyncio.run(strike(id_, store, seqs=seqs, why=Why(reason, by, role, cause)))
+    if as_json:
+        export.as_json(done)
+    else:
+        print(f"Struck out, by their event: {', '.join(map(str, done.notes))}")
+        _list_the_rest(done)
+    raise typer.Exit(exits.CANNOT_WORK if done.failed else exits.OK)
+
+
+def _list_the_rest(done: "Erasure | Striking") -> None:
+    _list("NOT REACHED", done.failed)
+    _list("For the lab to see to", done.beyond_reach)
+
+
+def _list(heading: str, items: list[str]) -> None:
+    for item in items:
+        print(f"{heading}: {plain(item)}")
 
 
 @app.command()

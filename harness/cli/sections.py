@@ -12,7 +12,7 @@ SECTIONS = {
     "Results": "status attempts rates multimodal log trace pictures",
     "Reports and evidence": "report authorise issued verify signing-key",
     "Scores": "scores export-scores",
-    "People's data, and backups": "withdraw-consent export erase backup restore",
+    "People's data, and backups": "withdraw-consent export erase strike backup restore",
     "Devices": "devices calibrate capture android simulate",
     "The server": "serve token",
 }

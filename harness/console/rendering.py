@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from harness.lab.server.access import Right
 from harness.method import grounds
+from harness.method.words import Cause
 from harness.report import wording
 
 
@@ -36,7 +37,7 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals.update(Right=Right, grounds=grounds, wording=wording, query=query)
+_templates.globals.update(Right=Right, Cause=Cause, grounds=grounds, wording=wording, query=query)
 _templates.filters.update(
     segment=segment,
     time_left=time_left,

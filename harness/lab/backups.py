@@ -10,12 +10,13 @@ from harness.lab import DEFAULT_STORE
 from harness.lab.amending import Why
 from harness.lab.audit import verify
 from harness.lab.holding import Record
+from harness.lab.notes import about, strike_out
 from harness.lab.output import output_folder
 from harness.method import events
 from harness.method.authority import admit
 from harness.method.words import Cause, Consent, Staff
 from harness.runner.recorder import now
-from harness.store import key_files, keyring, notes, samples
+from harness.store import key_files, keyring, notes
 from harness.store.copying import copy_records, owners_in, refuse_unless_empty, rekey, sealing_keys
 from harness.store.erasure import erasing
 from harness.store.journal import Journal
@@ -96,6 +97,8 @@ async def restore(
             count = _count_sound(copy, file)
             for journal in journals:
                 await _bring_back(journal, ring, why)
+            if struck := {o for each in journals for o in notes.struck_owners(each)} & {*ring.keys}:
+                keyring.update(keys, {}, struck)
             key_files.remember(copy, keys)
             copy_records(copy, target, with_keys=True)
     return count
@@ -113,9 +116,9 @@ async def _bring_back(journal: Journal, ring: Keyring, why: Why) -> None:
     roster, recorder, by = record.evaluation.roster, record.recorder(), why.actor
     people, gone = roster.rank.keys() - roster.erased, {*ring.erased}
     asked, private = events.Reason(Cause.REQUEST), events.Reason(Cause.PRIVACY)
-    with journal.store.connection() as connection:
-        kept = samples.read(connection, journal.key, kind=notes.NOTE)
-        struck = {int(note.name): note.person for note in kept if note.person in gone}
+    owners = notes.owners(journal, notes.held(journal))
+    # The erasure may have been made in a store that never had some of these notes.
+    struck = {seq for seq in owners if owners[seq] in gone} | {*about(record, people & gone)}
     recorder.note(events.Restored(now(), **why.stamp(record)), admit)
     for person in sorted(people & {*ring.withdrawn, *gone}):
         if roster.consent[person] is not Consent.WITHDRAWN:
@@ -123,7 +126,5 @@ async def _bring_back(journal: Journal, ring: Keyring, why: Why) -> None:
     for person in sorted(people & gone):
         recorder.note(events.Erased(now(), by, private, person), admit)
         journal.attach(*erasing(journal.key, person))
-    if struck:
-        recorder.note(events.Struck(now(), by, private, tuple(sorted(struck))), admit)
-        journal.attach(*notes.striking(journal.key, struck))
+    strike_out(recorder, struck, by, private)
     await recorder.commit()

@@ -41,30 +41,32 @@ class Names:
         lists = ([name] if _folded(name) in whole else name.split(",") for name in names)
         return tuple({self.person(name): None for each in lists for name in each if name.strip()})
 
-    def attacker(self, name: str) -> str:
-        """Returns an ATTACKER's pseudonym if they are of the crew, who can be erased.
-
-        The whole name must be an id, a person, or a cell of one person's rows and nobody else's.
-        """
+    def pseudonym_of(self, name: str) -> str | None:
+        """Returns a SUBJECT's pseudonym if the whole text names one person of the crew."""
+        if name in self._roster.members:
+            return name
         if subject := self._subjects.get(_folded(name)):
             return subject
         wanted = _words(name)
-        found = [s for s, each in self._crew.items() if _words(each.person) == wanted]
-        found = found or [s for s, each in self._crew.items() if wanted in _cells(each)]
-        return found[0] if len({self._roster.person[s] for s in found}) == 1 else name
+        found = [subject for subject, row in self._crew.items() if wanted in _names(row)]
+        return found[0] if len({self._roster.person[s] for s in found}) == 1 else None
 
     def may_be(self, person: str, name: str) -> bool:
         """Whether a name of staff is one of that person's ids or names, or a part of one."""
-        rows = [self._crew[subject] for subject in self._roster.subjects[person]]
-        wholes = {_words(id_) for row in rows for id_ in (row.id, row.person)}
-        wholes.update(*map(_cells, rows))
+        rows = (self._crew[subject] for subject in self._roster.subjects[person])
+        wholes = {whole for row in rows for whole in _names(row)}
         return _words(name) in wholes | {(word,) for whole in wholes for word in whole}
 
 
-def _cells(row: Particulars) -> set[tuple[str, ...]]:
-    """Each cell's words, and those of the name where several columns share it."""
-    name = " ".join(cell for column, cell in row.details.items() if "name" in column)
-    return {_words(cell) for cell in (name, *row.details.values())}
+def _names(row: Particulars) -> set[tuple[str, ...]]:
+    """What a row calls somebody. A name may span columns, or stand under any heading."""
+    parts = [cell for column, cell in row.details.items() if "name" in column]
+    others = (
+        cell
+        for cell in row.details.values()
+        if "@" in cell or (cell.istitle() and len(cell.split()) > 1)
+    )
+    return {_words(name) for name in (row.id, row.person, " ".join(parts), *parts, *others)}
 
 
 def _words(text: str) -> tuple[str, ...]:

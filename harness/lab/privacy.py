@@ -2,30 +2,32 @@
 
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 
 from msgspec import json
-from msgspec.structs import asdict
 
 from harness.errors import BadInput, BiorigError
 from harness.files.evaluation import read_evaluation
-from harness.lab import DEFAULT_STORE
+from harness.lab import DEFAULT_STORE, exports
 from harness.lab.connecting import bench_for_removals
 from harness.lab.holding import Record, holding, reading
-from harness.lab.pictures import Written, file_name, write_out
+from harness.lab.notes import KeptNote, Mentions, about, listed, strike_out
+from harness.lab.personal_data import gather
+from harness.lab.pictures import Written, write_out
 from harness.lab.reasons import Why
-from harness.lab.results import attempts, journal_of
+from harness.lab.results import journal_of
 from harness.lab.running import Control, Listener, drive
+from harness.lab.striking import clear_copies, in_words, printed_in
 from harness.lab.wiring import rewire
 from harness.method import events
 from harness.method.authority import admit
-from harness.method.words import Consent
+from harness.method.words import Cause, Consent
 from harness.runner.recorder import Recorder, now
 from harness.runner.visit import Visit
-from harness.store import key_files, samples, vault
-from harness.store.erasure import beyond_reach, erasing, scrub
+from harness.store import key_files, notes, samples, vault
+from harness.store.erasure import beyond_reach, erasing
 from harness.store.samples import FILE
 from harness.store.store import Store, StoreLike
 
@@ -36,7 +38,7 @@ def export(
     """All that this evaluation holds about them: person.json, and their pictures and templates."""
     with reading(id_, store) as record:
         person = record.names.person(person)
-        files, keys = _gather(record, person)
+        files, keys = gather(record, person)
         return [
             write_out(record.journal, keys, person, Path(out) / name, data)
             for name, data in files.items()
@@ -48,42 +50,7 @@ def personal_files(id_: str, store: StoreLike = DEFAULT_STORE, *, subject: str) 
     with reading(id_, store) as record:
         if not (subject in record.who and (person := record.evaluation.roster.person.get(subject))):
             raise BadInput("nobody in the crew has that pseudonym")
-        return _gather(record, person)[0]
-
-
-def _gather(record: Record, person: str) -> tuple[dict[str, bytes], dict[str, bytes]]:
-    """Their files, and everybody's keys."""
-    journal, evaluation, who = record.journal, record.evaluation, record.who
-    subjects = evaluation.roster.subjects[person]
-    ids = {who[subject].id for subject in subjects}
-    artefacts = [a for a in evaluation.register.artefacts.values() if a.source in subjects]
-    document = {
-        "evaluation": journal.id,
-        "consent": evaluation.roster.consent[person],
-        "subjects": [{"pseudonym": s, "id": who[s].id, **who[s].details} for s in subjects],
-        "artefacts": [
-            {"id": who[a.id].id, "species": a.species, "made": a.made, **who[a.id].details}
-            for a in artefacts
-        ],
-        # Without the ids of others, and their reasons, which may name them.
-        "attempts": [
-            {
-                key: value
-                if key not in ("subject", "claim") or value in {*ids, None}
-                else "another"
-                for key, value in asdict(each).items()
-                if key != "reason" or not each.withdrawn
-            }
-            for each in attempts(journal.id, journal.store)
-            if each.subject in ids or each.claim in ids
-        ],
-    }
-    with journal.store.connection() as connection:
-        keys = vault.keys(connection, journal.key)
-        kept = [s for s in samples.read(connection, journal.key, person=person) if s.kind != FILE]
-    files = {"person.json": json.format(json.encode(document))}
-    files |= {file_name(sealed): sealed.opened(keys) for sealed in kept}
-    return files, keys
+        return gather(record, person)[0]
 
 
 @dataclass(frozen=True)
@@ -92,6 +59,7 @@ class Erasure:
     deleted_files: list[str]
     failed: list[str]  # what biorig should have reached, and could not
     beyond_reach: list[str]  # what the lab must see to
+    notes: list[KeptNote] = field(default_factory=list)  # those that stay, and may name them too
 
 
 async def erase(
@@ -102,7 +70,7 @@ async def erase(
     why: Why,
     control: Control | None = None,
 ) -> Erasure:
-    """Their key, details, samples, references on the TOE and exported files. Verdicts stay."""
+    """Deletes their key, details, samples, notes, references and exported files. Verdicts stay."""
     path = Path(file)
     definition = read_evaluation(path)
 
@@ -131,30 +99,31 @@ async def erase_in(
     """`clear_toe` gives the cause, if it fails. Without it, the TOE is left to the next sitting."""
     with Store(store) as opened, holding(journal_of(opened, id_)) as record:
         journal, roster, recorder = record.journal, record.evaluation.roster, record.recorder()
-        person, stamp = record.names.person(person), why.stamp(record)
+        person, by = record.names.person(person), why.actor
+        reason = events.Reason(why.cause_or(Cause.PRIVACY))  # its note would go with them
         result = Erasure(roster.subjects[person], [], [], [*_beyond_reach(tables, record, person)])
         if roster.consent[person] is not Consent.WITHDRAWN:
-            recorder.note(
-                events.Consented(now(), **stamp, person=person, consent=Consent.WITHDRAWN), admit
-            )
+            recorder.note(events.Consented(now(), by, reason, person, Consent.WITHDRAWN), admit)
         await recorder.commit()
 
         enrolments, cause = record.evaluation.enrolments, None
         if clear_toe and (enrolments.unwanted or enrolments.strays):
-            cause = await clear_toe(record, recorder, stamp["by"])
+            cause = await clear_toe(record, recorder, by)
         if left := len(enrolments.unwanted + enrolments.strays):
             where = f"on the TOE ({cause})" if cause else "on the TOE"
             result.failed.append(f"{left} reference(s) {where}; the next sitting removes them")
         _delete_files(record, person, result)
         # The key files come first, while the person can still be named to try again.
-        key_files.tell(opened, erased=[person])
-        recorder.note(events.Erased(now(), **stamp, person=person), admit)
+        theirs = about(record, [person])
+        owners = [person, *notes.owners(journal, theirs).values()]
+        key_files.tell(opened, erased=owners)
+        result.beyond_reach.extend(printed_in(journal, theirs))
+        strike_out(recorder, theirs, by, reason)
+        recorder.note(events.Erased(now(), by, reason, person), admit)
         journal.attach(*erasing(journal.key, person))
         await recorder.commit()
-        for missed in key_files.tell(opened, erased=[person]):  # a backup may have run meanwhile
-            told = result.failed if missed.was_seen else result.beyond_reach
-            told.append(f"their key in {missed.in_words}")
-        result.failed.extend(scrub(opened))
+        clear_copies(journal, owners, result.failed, result.beyond_reach)
+        result.notes.extend(listed(journal))
         return result
 
 
@@ -162,9 +131,9 @@ def _delete_files(record: Record, person: str, result: Erasure) -> None:
     journal = record.journal
     with journal.store.connection() as connection:
         keys = vault.keys(connection, journal.key)
-        notes = list(samples.read(connection, journal.key, kind=FILE, person=person))
+        rows = list(samples.read(connection, journal.key, kind=FILE, person=person))
     digests: dict[str, set[str]] = {}
-    for written in (json.decode(note.opened(keys), type=Written) for note in notes):
+    for written in (json.decode(row.opened(keys), type=Written) for row in rows):
         digests.setdefault(written.path, set()).add(written.digest)
     for path, known in sorted(digests.items()):
         try:
@@ -185,15 +154,37 @@ def _beyond_reach(tables: tuple[str, str], record: Record, person: str) -> Itera
     yield f"their rows in {crew}; delete them before the next sitting"
     if made := sum(a.source in subjects for a in evaluation.register.artefacts.values()):
         yield f"{made} ARTEFACT(s) made from them, and their rows in {register}"
-    theirs = (a for _, a in record.journal.find(events.Attempt) if a.place.subject in subjects)
-    if count := sum(bool(attempt.transaction) for attempt in theirs):
-        yield f"{count} transaction(s) on the TOE's SERVER"
-    staff = {started.by.name for _, started in record.journal.find(events.Started)}
-    if any(record.names.may_be(person, name) for name in staff):
-        yield "their name as a tester, which the journal keeps for good"
+    yield from _by_the_journal(record, person)
     names = {record.who[subject].person for subject in subjects}
     for other in (journal for journal in store.journals() if journal.id != record.journal.id):
         if names & {each.person for each in store.particulars(other).values()}:
             yield f"evaluation {other.id!r}, which has the same id; if it is them, erase there too"
     yield from beyond_reach(store)
-    yield "what was saved from `biorig attempts`, and the lab's own copies of store or key files"
+    yield from (export.in_words for export in exports.holding_id_of(record.journal, person))
+    yield "what else was saved, such as from `run --follow`, and copies of store or key files"
+
+
+def _by_the_journal(record: Record, person: str) -> Iterator[str]:
+    subjects, mentions = record.evaluation.roster.subjects[person], Mentions(record)
+    transactions, staff, old_reasons = 0, set[str](), []
+    for seq, event in record.journal.read():
+        if isinstance(event, events.Attempt):
+            transactions += bool(event.transaction) and event.place.subject in subjects
+            staff.update(filter(None, [event.attacker]))
+        elif isinstance(event, events.Started):
+            staff.add(event.by.name)
+        elif _has_typed_reason(event) and person in mentions.of_event(event):
+            old_reasons.append(seq)
+    if transactions:
+        yield f"{transactions} transaction(s) on the TOE's SERVER"
+    if any(record.names.may_be(person, name) for name in staff):
+        yield "their name as a tester or an ATTACKER, which the journal keeps for good"
+    if old_reasons:
+        yield f"the reasons that an earlier version wrote into events {in_words(old_reasons)}"
+
+
+def _has_typed_reason(event: events.Event) -> bool:
+    """Whether a person's own words are in the journal, as in format 1."""
+    is_typed = isinstance(event, events.Amendment | events.Aborted)
+    is_text = isinstance(getattr(event, "reason", None), str)
+    return is_typed and is_text and not isinstance(event, events.Reviewed | events.Registered)

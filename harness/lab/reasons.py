@@ -72,6 +72,14 @@ def actor(name: str | None, role: str, checked: bool = False) -> Actor:
     return Actor(named("--by", name), Staff(role.lower()), checked)
 
 
+def reader() -> str:
+    """Returns the login name. Reading takes no --by, so an account without one is not refused."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "an account with no login name"
+
+
 def named(option: str, text: str) -> str:
     try:
         return clean_name(text)

@@ -27,6 +27,7 @@ from harness.method.words import Cause, State
 from harness.ports import BenchFault
 from harness.runner.bench import Bench
 from harness.runner.control import Control
+from harness.runner.measuring import person_in
 from harness.runner.recorder import Recorder, now
 from harness.runner.run import Run
 from harness.runner.visit import Visit
@@ -103,6 +104,19 @@ def visit_of(
     measured = {one_of("condition", name, known): str(value) for name, value in conditions.items()}
     attacker = None if attacker is None else named("--attacker", attacker)
     return Visit(tester, None, practice, attacker, measured, forget_lost)
+
+
+def with_pseudonyms(visit: Visit, record: Record) -> Visit:
+    """Returns it with a pseudonym where the ATTACKER, or a condition's value, is of the crew."""
+    pseudonym_of, tests = record.names.pseudonym_of, record.evaluation.profile.test
+    asked = (each for test in tests for setting in test.settings for each in setting.conditions)
+    bounded = {condition.name.lower() for condition in asked if condition.allowed}
+    conditions = {
+        name: value if name in bounded else person_in(value, pseudonym_of) or value
+        for name, value in visit.conditions.items()
+    }
+    attacker = visit.attacker and (pseudonym_of(visit.attacker) or visit.attacker)
+    return replace(visit, attacker=attacker, conditions=conditions)
 
 
 def _catch_up(setup: Setup, record: Record, tester: Actor) -> Recorder:
@@ -200,7 +214,8 @@ async def drive(
     record: Record, recorder: Recorder, bench: Bench, visit: Visit, listener: Listener
 ) -> Status:
     evaluation, ids, notes = record.evaluation, record.ids, record.notebook.kept
-    visit = replace(visit, attacker=record.names.attacker(visit.attacker or visit.by.name))
+    visit = replace(visit, attacker=visit.attacker or visit.by.name)
+    visit = replace(with_pseudonyms(visit, record), pseudonym_of=record.names.pseudonym_of)
 
     def on_attempt(seq: int, attempt: Attempt) -> None:
         if listener.on_attempt:

@@ -1,7 +1,7 @@
 """Gets the values of a SETTING's conditions: as they were given, or from the tester."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Mapping
 
 from harness.method.conditions import Condition
 from harness.method.events import IN_A_NOTE
@@ -10,12 +10,19 @@ from harness.runner.bench import Bench, describe
 
 Values = dict[str, float | str]
 
-_NUMBER = re.compile(r"[-+]?\d{1,6}([.,]\d{1,6})?")
+_NUMBER = re.compile(r"[-+]?\d{1,5}([.,]\d{1,6})?")  # a longer one may be an id or a phone's
+
+
+def person_in(value: str, pseudonym_of: Callable[[str], str | None]) -> str | None:
+    """Returns the pseudonym of whom a value names. A letter or a number is far more often that."""
+    return None if len(value) < 2 or _NUMBER.fullmatch(value) else pseudonym_of(value)
 
 
 class Meter:
-    def __init__(self, bench: Bench, given: Mapping[str, str], crew_ids: Collection[str]) -> None:
-        self._crew_ids = crew_ids
+    def __init__(
+        self, bench: Bench, given: Mapping[str, str], pseudonym_of: Callable[[str], str | None]
+    ) -> None:
+        self._pseudonym_of = pseudonym_of
         self._bench = bench
         self._given = dict(given)
         self._last: dict[tuple[str, str], str] = {}
@@ -24,15 +31,18 @@ class Meter:
         """Returns the values for the journal, and for a note, a line for each that is free text."""
         values, lines = Values(), []
         for condition in conditions:
-            value = values[condition.name] = await self._value(cue, condition)
-            if isinstance(value, str) and self._is_free_text(condition, value):
-                values[condition.name] = IN_A_NOTE
+            value = await self._value(cue, condition)
+            values[condition.name] = self._journalled(condition, value)
+            if values[condition.name] == IN_A_NOTE:
                 lines.append(f"{condition.name} = {value}")
         return values, "\n".join(lines)
 
-    def _is_free_text(self, condition: Condition, value: str) -> bool:
-        is_number = _NUMBER.fullmatch(value.removesuffix(condition.unit or "").strip())
-        return value not in condition.one_of and (not is_number or value in self._crew_ids)
+    def _journalled(self, condition: Condition, value: float | str) -> float | str:
+        if not isinstance(value, str) or value in condition.one_of:
+            return value
+        if _NUMBER.fullmatch(value.removesuffix(condition.unit or "").strip()):
+            return value
+        return person_in(value, self._pseudonym_of) or IN_A_NOTE
 
     def refuse_unless_allowed(
         self, cue: Cue, conditions: tuple[Condition, ...], values: Values

@@ -63,7 +63,7 @@ class Run:
         self._remover = Remover(
             recorder, bench, self._keeper, self._desk, self._recovery, visit.forget_lost
         )
-        self._meter = Meter(bench, visit.conditions, ids.values())
+        self._meter = Meter(bench, visit.conditions, visit.pseudonym_of)
         self._clock = ClockWatch()
         self._has_presented = False
         bench.adapter.templates = self._keeper.templates

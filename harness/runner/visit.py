@@ -1,10 +1,14 @@
 """What the tester says at the start of a sitting."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from harness.method.events import Actor
 from harness.runner.technology.workshop import Workshop
+
+
+def _nobody(name: str) -> None:
+    return None
 
 
 @dataclass(frozen=True)
@@ -16,3 +20,4 @@ class Visit:
     conditions: Mapping[str, str] = field(default_factory=dict)  # by their names in lower case
     forget_lost: bool = False
     workshop: Workshop = field(default_factory=Workshop)
+    pseudonym_of: Callable[[str], str | None] = _nobody  # of somebody in the crew

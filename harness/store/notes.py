@@ -4,7 +4,7 @@ Each is sealed under a key of its own, so deleting that key also kills the note 
 """
 
 import secrets
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import TYPE_CHECKING
@@ -107,8 +107,18 @@ def read(journal: "Journal", seqs: Collection[int] | None = None) -> dict[int, N
     return found
 
 
-def _digests(journal: "Journal", seqs: Collection[int]) -> dict[int, str]:
+def held(journal: "Journal") -> list[int]:
+    """Returns the seqs of the events whose notes are in the vault. It needs no key."""
+    with journal.store.connection() as connection:
+        return sorted(int(row.name) for row in samples.read(connection, journal.key, kind=NOTE))
+
+
+def events_at(journal: "Journal", seqs: Collection[int]) -> Iterator[tuple[int, Event]]:
+    """Yields any number of events, in order."""
     ordered = sorted(seqs)
-    batches = (ordered[at : at + _AT_ONCE] for at in range(0, len(ordered), _AT_ONCE))
-    picked = (item for batch in batches for item in journal.pick(batch).items())
-    return {seq: digest for seq, event in picked if (digest := note_of(event))}
+    for at in range(0, len(ordered), _AT_ONCE):
+        yield from sorted(journal.pick(ordered[at : at + _AT_ONCE]).items())
+
+
+def _digests(journal: "Journal", seqs: Collection[int]) -> dict[int, str]:
+    return {seq: digest for seq, event in events_at(journal, seqs) if (digest := note_of(event))}

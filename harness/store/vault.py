@@ -78,6 +78,12 @@ def sealing(
     return [change for change in changes if change[1]]
 
 
+def people(connection: Connection, evaluation: int) -> dict[str, str]:
+    """Returns whose each entry is, by its pseudonym."""
+    query = select(vault.c.subject, vault.c.person).filter_by(evaluation=evaluation)
+    return {row.subject: row.person for row in connection.execute(query)}
+
+
 def unseal(
     connection: Connection, evaluation: int, keys: Mapping[str, bytes]
 ) -> dict[str, Particulars]:

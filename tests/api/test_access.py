@@ -35,7 +35,8 @@ ALLOWED = [
     ({"operator", "evaluator", "admin"}, "list_queues get_queue review import_rulings"),
     (
         {"evaluator", "admin"},
-        "put_profile list_pictures get_picture abort top_up rule erase export_person authorise",
+        "put_profile list_pictures get_picture abort top_up rule erase strike "
+        "export_person authorise",
     ),
     ({"admin"}, "list_tokens create_token revoke_tokens"),
 ]

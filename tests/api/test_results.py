@@ -97,7 +97,8 @@ async def test_a_report_is_issued_with_a_picture_and_its_person_erased(serve, la
     assert (await viewer.read("/evaluations/later/baseline"))["id"] == "e"
 
     issue = await evaluator.do(f"{E}/issues", reason="checked", pictures=[seq])
-    assert await viewer.read(f"{E}/issues") == [issue]
+    assert await served.tester.read(f"{E}/issues") == [issue]
+    assert await viewer.read(f"{E}/issues") == [issue | {"reason": "assessment"}]
     assert (await viewer.get(f"{E}/issues/1/report.html")).status_code == 403
     page = await evaluator.get(f"{E}/issues/1/report.html")
     assert ("The Lab" in page.text, page.headers["content-security-policy"][:7]) == (

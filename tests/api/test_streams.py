@@ -41,7 +41,7 @@ async def test_a_stream_resumes_with_no_gap_and_no_repeat(serve, monkeypatch):
     assert [seq for seq, _ in pieces] == list(range(1, (await tester.read(E))["seq"] + 1))
     assert pieces == await whole
     assert [data for _, data in pieces if "outcome" in data] == await tester.attempts()
-    assert pieces[1][1]["by"] == {"name": "tester", "role": "tester"}
+    assert pieces[1][1]["by"] == {"name": "tester", "role": "tester", "checked": True}
     assert (await tester.get(f"{E}/events", params={"after": 9999})).status_code == 422
 
 

@@ -56,7 +56,6 @@ async def test_an_outcome_that_does_not_fit_is_refused_and_can_be_put_right(serv
         {"result": "accepted", "score": "high"},
         {"result": "error", "attack_detected": True},
         {"result": "rejected", "as_somebody_else": True},
-        {"result": "accepted", "transaction": "ada-17"},
         {"result": "accepted", "outcome": "MATCH"},
     ]:
         await tooling.refusal(f"{path}/outcome", 422, **wrong)

@@ -53,7 +53,7 @@ async def amend(page, opener, submit, done, **fields):
         field = dialog.locator(f'[name="{name}"]')
         if isinstance(value, dict):
             await field.set_input_files(value)
-        elif name in ("place", "order.nesting"):
+        elif name in ("place", "order.nesting", "cause"):
             await field.select_option(label=value)
         elif value is not None:
             await field.fill(value)

@@ -6,7 +6,7 @@ import pytest
 import tomli_w
 from playwright.async_api import expect
 
-from tests.api.served import CREW
+from tests.api.served import CREW, documents
 from tests.console.hands import amend, file, is_accessible
 from tests.lab import attack, ef01, mated
 
@@ -56,9 +56,33 @@ async def test_each_amendment_is_made_from_its_page(serve, visit):
     await expect(page.get_by_text("Nobody matches")).to_be_visible()
 
     log = [each for each in await served.tester.read(f"{E}/log") if each["is_amendment"]]
-    kinds = "withdrawn skipped topped_up recruited reordered ruled ruled consented erased"
+    kinds = "withdrawn skipped topped_up recruited reordered ruled ruled consented struck erased"
     assert [each["kind"] for each in log] == kinds.split()
-    assert {(each["by"], each["reason"]) for each in log} == {("evaluator", "it was needed")}
+    assert {(each["by"], each["on_trust"]) for each in log} == {("evaluator", False)}
+    causes = "other other shortfall other other assessment assessment request privacy privacy"
+    assert [each["cause"] for each in log] == causes.split()
+    assert (log[0]["reason"], log[-3]["reason"]) == ("it was needed", "request")  # Ben's has gone
+
+
+async def test_an_erasure_shows_the_other_notes_and_one_is_struck_out(serve, visit):
+    served = await serve()
+    await served.tester.do("/evaluations", **documents(mated(min_subjects=3)))
+    page = await visit(served, "evaluator", f"{E}/changes")
+    told = {"subjects": "Ada", "reason": "she drives <b>Ben</b> home", "cause": "absence"}
+    await amend(page, "Skip", "Skip", "Skipped.", **told)
+    await expect(page.get_by_role("row", name="Skipped")).to_contain_text("home [absence]")
+    await page.goto(f"{E}/crew?find=ben")
+    await amend(page, "Erase", "Erase for good", "she drives <b>Ben</b> home")
+    await page.locator("dialog[open]").get_by_role("link", name="Event").click()
+    await page.wait_for_url("**/changes")
+    await page.wait_for_load_state()
+    await is_accessible(page)
+    await page.get_by_role("button", name="Strike out the note").click()
+    await page.get_by_role("button", name="Strike it out").click()
+    await expect(page.locator("dialog[open]")).to_contain_text("Struck out")
+    await page.keyboard.press("Escape")
+    await expect(page.get_by_role("row", name="Struck out the note")).to_be_visible()
+    await expect(page.get_by_text("she drives")).to_have_count(0)
 
 
 async def test_results_rates_a_baseline_and_a_report_that_is_reissued(serve, visit, lab):

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from dataclasses import replace
 
 import pytest
@@ -41,7 +40,7 @@ async def test_a_withdrawn_attempt_stays_and_is_made_again(lab):
     assert original.withdrawn == "NON_MATCH"
     assert original.reason == "withdrawn by the evaluator (evaluator): s1 used a thumb"
     assert "s1 " not in str(lab.events()).lower()
-    assert "used a thumb" in report("e", lab.store, out=lab.folder).read_text("utf-8")
+    assert "withdrew the NON_MATCH" in report("e", lab.store, out=lab.folder).read_text("utf-8")
     assert verify("e", lab.store).sound
 
 
@@ -316,19 +315,6 @@ async def test_an_added_setting_does_not_wait_for_someone_who_has_left(lab):
     ).amend()
     await lab.do("top_up", test="attack")
     assert (await lab.say("non_match").run()).tests[0].meaning == "resisted"
-
-
-@pytest.mark.parametrize(
-    "reason",
-    ["Jörg Strauß asked", "JO\u0308RG left", "Mr Wu asked", "(s1)", "wu@lab.example wrote"],
-)
-async def test_no_name_gets_into_the_journal_by_a_reason(lab, reason):
-    crew = "id,name,e-mail\nS1,Jörg Strauß,\nS2,Li Wu,wu@lab.example"
-    await lab.write(mated(min_trials=2), crew=crew, words="match").run()
-    await lab.do("withdraw", replace(TESTER, reason=reason))
-    assert re.fullmatch(
-        r"(Mr |\()?s-[0-9a-f]{16}( asked| left| wrote|\))", lab.events()[-1]["reason"]
-    )
 
 
 async def test_an_amendment_is_made_on_the_kept_fold_unless_it_fails_to_be_written(lab):

@@ -166,7 +166,10 @@ async def test_conditions_are_recorded_for_each_block_and_hold_it_up(lab):
     assert ran(lab) == "ma1 ma2"
     assert (await lab.run(conditions={"LUX": "10"})).verdict == "PASS"
     measured = [e["values"] for e in lab.events() if e["event"] == "measured"]
-    assert measured == [{"Lux": 300.5, "meter": "LM-2"}] * 2 + [{"lux": 300.5}] + [{"lux": 10}] * 2
+    first = {"Lux": 300.5, "meter": "(in a note)"}
+    assert measured == [first] * 2 + [{"lux": 300.5}] + [{"lux": 10}] * 2
+    told = [entry.what for entry in overview.log("e", lab.store) if entry.kind == "measured"]
+    assert told[0] == "measured for S1 in mated > a: Lux = 300.5, meter = LM-2"
 
 
 def test_a_tester_is_asked_until_the_value_is_right(lab):

@@ -12,9 +12,10 @@ from tests.lab import ROOT, mated
 READER = """
 import asyncio, sys
 from harness.errors import CannotWork
-from harness.lab import audit, results, running
+from harness.lab import audit, exports, results, running
 store, file = sys.argv[1:]
-print(results.status("e", store).trials_done, len(list(results.attempts("e", store))))
+listed = exports.attempts("e", store, export=exports.Export.now("a reader", "csv"))
+print(results.status("e", store).trials_done, len(list(listed)))
 print(audit.verify("e", store).sound)
 try:
     asyncio.run(running.run(file, store))
@@ -46,3 +47,4 @@ async def test_it_is_read_whole_and_not_run(lab, lacking, was_killed):
     counts, is_sound, refusal = read.stdout.splitlines()
     assert (counts, is_sound) == (f"{lab.status().trials_done} {len(lab.attempts())}", "True")
     assert "Read-only file system" in refusal
+    assert "will not know of this list" in read.stderr

@@ -64,10 +64,8 @@ async def test_abort_records_who_and_why_even_if_the_profile_has_changed(lab):
     await lab.write(mated(min_trials=2), words="match").run()
     await abort(lab.write(mated(min_trials=9)).file, lab.store, reason="wrong profile", by="lead")
     (event,) = (event for event in lab.events() if event["event"] == "aborted")
-    assert (event["by"], event["reason"]) == (
-        {"name": "lead", "role": "evaluator"},
-        "wrong profile",
-    )
+    assert (event["by"], event["reason"]["cause"]) == ({"name": "lead", "role": "tester"}, "other")
+    assert lab.status().state_reason == "wrong profile"
 
 
 def test_abort_stands_when_the_device_is_gone(lab, wayward):

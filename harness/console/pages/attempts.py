@@ -42,4 +42,7 @@ async def attempt(frame: Framed, seq: Seq) -> Response:
     record = await evaluations.get_attempt(lab, caller, id_, seq)
     trace = await evaluations.get_trace(lab, id_, seq)
     pictures = await evaluations.list_pictures(lab, id_, seq) if caller.may(Right.EVALUATE) else []
-    return await frame.render("attempt.html", attempt=record, trace=trace, pictures=pictures)
+    has_note = seq in await to_thread(views.noted, lab.store, id_)
+    return await frame.render(
+        "attempt.html", attempt=record, trace=trace, pictures=pictures, has_note=has_note
+    )

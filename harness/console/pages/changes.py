@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from fastapi import Response
 
+from harness.api import amendments
+from harness.api.bodies import Strike
 from harness.console.paging import paged
-from harness.console.routing import EVALUATION, Framed, pages
+from harness.console.routing import EVALUATION, Framed, needs, pages
 from harness.lab.server import views
 from harness.lab.server.access import Right
 
@@ -26,4 +28,11 @@ async def changes(frame: Framed, page: int = 1) -> Response:
     shown = paged((await to_thread(views.log, store, frame.id, named=False))[::-1], page)
     if frame.caller.sees_crew:
         shown = replace(shown, rows=await to_thread(views.with_names, store, frame.id, shown.rows))
-    return await frame.render("changes.html", entries=shown)
+    noted = await to_thread(views.noted, store, frame.id)
+    return await frame.render("changes.html", entries=shown, noted=noted)
+
+
+@router.post("/changes/strike", dependencies=needs(Right.EVALUATE))
+async def strike(frame: Framed, body: Strike) -> Response:
+    striking = await amendments.strike(frame.lab, frame.caller, frame.id, body)
+    return await frame.render("changes_struck.html", striking=striking)

@@ -143,6 +143,7 @@ $("pause-tool").onclick = () =>
 for (const preset of document.querySelectorAll("[data-reason]")) {
   preset.onclick = () => {
     preset.form.reason.value = preset.dataset.reason;
+    preset.form.cause.value = "mistake";
     preset.form.requestSubmit();
   };
 }

@@ -2,15 +2,16 @@
 
 import asyncio
 import unicodedata
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from time import monotonic
 
+from harness.lab import exports
 from harness.lab.folds import FoldingStore
-from harness.lab.records import may_name_people, with_crew_ids
+from harness.lab.records import AttemptRecord, may_name_people, with_crew_ids
 from harness.lab.results import status_of, with_the_store, with_the_vault
 from harness.lab.server.access import Caller
 from harness.lab.server.benches import Benches
@@ -64,6 +65,7 @@ class Lab:
         self._keys = self.store.keys()
         self._at_rest: dict[str, tuple[summaries.Summary, Listed]] = {}
         self._read: dict[str, tuple[float, Status]] = {}  # with the store, and until when
+        self._sent: dict[tuple[str, str], tuple[str, set[str]]] = {}  # by evaluation and caller
         self.benches = Benches(self.store, config)
         self.workers = Workers()
         self.drafts = Drafts(self.store.location, config, self.workers)
@@ -117,6 +119,15 @@ class Lab:
         return replace(
             status, other_evaluations=read.other_evaluations, authorised_by=read.authorised_by
         )
+
+    def sending(self, id_: str, caller: Caller, attempts: Iterable[AttemptRecord]) -> None:
+        """Records whose ids a caller is sent, once a day for each, so that polling stays cheap."""
+        export = exports.Export.now(caller.name, "json")
+        identity, known = self._sent.get((id_, caller.name), ("", set()))
+        known = known if identity == export.identity else set()
+        new = exports.ids_in(attempts, export.form) - known
+        if caller.sees_crew and new and exports.remember(self.journal(id_), export, new):
+            self._sent[id_, caller.name] = export.identity, known | new
 
     def evaluations(self) -> list[Listed]:
         """The newest first. It blocks."""

@@ -8,7 +8,7 @@ from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile
 
-from harness.lab import evidence, issuing, results, spreadsheets
+from harness.lab import evidence, exports, issuing, spreadsheets
 from harness.lab.amending import Why
 from harness.lab.audit import Audit
 from harness.lab.issuing import Issue
@@ -27,9 +27,9 @@ def shows_people(files: Mapping[str, bytes]) -> bool:
     return bool(pictured(files[JSON]))
 
 
-def attempts_table(id_: str, store: str, form: str) -> bytes:
+def attempts_table(id_: str, store: str, form: str, by: str) -> bytes:
     write = spreadsheets.write_csv if form == "csv" else spreadsheets.write_xlsx
-    write(results.attempts(id_, store), table := BytesIO())
+    write(exports.attempts(id_, store, export=exports.Export.now(by, form)), table := BytesIO())
     return table.getvalue()
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from harness.errors import BadInput, NotAllowed
-from harness.lab import amending, privacy, revising, running
+from harness.lab import amending, privacy, revising, running, striking
 from harness.lab.holding import POLL_S, reading
 from harness.lab.issuing import Issue
 from harness.lab.reasons import Why
@@ -75,8 +75,7 @@ def _visit(lab: Lab, id_: str, caller: Caller, wishes: Wishes) -> Visit:
             raise NotAllowed(f"{id_!r} is {evaluation.state}")
         told = wishes.practice, wishes.attacker, wishes.conditions, wishes.forget_lost
         visit = running.visit_of(caller.actor, evaluation.profile, *told)
-        # Now, since a booking is stored and outlasts an erasure.
-        visit = replace(visit, attacker=visit.attacker and record.names.attacker(visit.attacker))
+        visit = running.with_pseudonyms(visit, record)  # now, since a booking outlasts an erasure
         if wishes.present is None:
             return visit
         return replace(visit, present=record.names.people(wishes.present))
@@ -138,6 +137,17 @@ async def erase(lab: Lab, id_: str, caller: Caller, person: str, why: Why) -> pr
     async with lab.benches.feeds[id_].lock:
         await _clear_toe(lab, id_, caller)
     return result
+
+
+async def strike(
+    lab: Lab, id_: str, caller: Caller, seqs: Sequence[int], why: Why
+) -> striking.Striking:
+    def check() -> None:
+        with reading(id_, lab.store) as record:
+            striking.to_strike(record, seqs, why.stamp(record)["by"])
+
+    await asyncio.to_thread(check)
+    return await _alone(lab, id_, caller, partial(striking.strike, id_, seqs=seqs, why=why))
 
 
 async def _clear_toe(lab: Lab, id_: str, caller: Caller) -> None:

@@ -202,3 +202,9 @@ def with_names(store: FoldingStore, id_: str, entries: Sequence[Entry]) -> list[
     with store.folded(id_) as fold:
         ids = crew_ids(fold.who)
         return [named_entry(entry, ids, fold.notes.get(entry.seq)) for entry in entries]
+
+
+def noted(store: FoldingStore, id_: str) -> set[int]:
+    """Returns the seqs of the events that have a note."""
+    with store.folded(id_) as fold:
+        return set(fold.notes)

@@ -1,0 +1,76 @@
+"""Striking notes out: from the store, and through their keys from every backup."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from harness.errors import BadInput, NotAllowed
+from harness.lab import DEFAULT_STORE
+from harness.lab.holding import Record, holding
+from harness.lab.notes import strike_out, with_copies
+from harness.lab.reasons import Why
+from harness.lab.results import journal_of
+from harness.method.events import Actor, Issued
+from harness.method.words import Cause, Staff
+from harness.store import key_files, notes
+from harness.store.erasure import beyond_reach, scrub
+from harness.store.inbox import Inbox
+from harness.store.journal import Journal
+from harness.store.store import Store, StoreLike
+
+
+@dataclass(frozen=True)
+class Striking:
+    notes: list[int]  # by their event's seq
+    failed: list[str]  # what biorig should have reached, and could not
+    beyond_reach: list[str]  # what the lab must see to
+
+
+async def strike(
+    id_: str, store: StoreLike = DEFAULT_STORE, *, seqs: Sequence[int], why: Why
+) -> Striking:
+    """Deletes the notes of those events for good. Their causes stay."""
+    with Store(store) as opened, holding(journal_of(opened, id_)) as record:
+        journal, stamp = record.journal, why.stamp(record, Cause.PRIVACY)
+        chosen = to_strike(record, seqs, stamp["by"])
+        result = Striking(chosen, [], [*printed_in(journal, chosen), *beyond_reach(opened)])
+        owners = [*notes.owners(journal, chosen).values()]
+        key_files.tell(opened, erased=owners)  # first, so that a kill leaves it to be tried again
+        strike_out(recorder := record.recorder(), chosen, **stamp)
+        await recorder.commit()
+        clear_copies(journal, owners, result.failed, result.beyond_reach)
+        return result
+
+
+def to_strike(record: Record, seqs: Sequence[int], by: Actor) -> list[int]:
+    """Returns those events, and the others that share their notes. Raises if it is refused."""
+    NotAllowed.unless(by.role is Staff.EVALUATOR, "it takes an evaluator (--role evaluator)")
+    if not seqs:
+        raise BadInput("give the seq of an event; `biorig log` lists them")
+    for seq in seqs:
+        if seq not in record.notebook.kept:
+            raise BadInput(
+                f"event {seq} has no note in the vault; `biorig log` lists the events. "
+                "A reason that an earlier version wrote is in the journal for good"
+            )
+    return with_copies(record.journal, seqs)
+
+
+def clear_copies(
+    journal: Journal, owners: Collection[str], failed: list[str], for_the_lab: list[str]
+) -> None:
+    """Removes the copies of keys that were just deleted, and adds to the lists what it missed."""
+    Inbox(journal).clear()  # a sender who was killed leaves a letter, with its notes
+    for missed in key_files.tell(journal.store, erased=owners):  # a backup may have run meanwhile
+        (failed if missed.was_seen else for_the_lab).append(f"their key in {missed.in_words}")
+    failed.extend(scrub(journal.store))
+
+
+def printed_in(journal: Journal, seqs: Collection[int]) -> Iterator[str]:
+    """Names the issued reports that print any of those events' notes."""
+    for _, issued in journal.find(Issued):
+        if printed := sorted({*issued.notes} & {*seqs}):
+            yield f"report {issued.report}, which prints the notes of events {in_words(printed)}"
+
+
+def in_words(seqs: Iterable[int]) -> str:
+    return ", ".join(map(str, seqs))
