@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 
 from harness.errors import BadInput
@@ -67,5 +67,8 @@ def _consent(word: str) -> Consent:
     if not (days := readings(word)):
         raise ValueError(f"consent is {word!r}; write yes or a date, no, or withdrawn")
     # A date that can be read in two ways must have come in both.
-    has_come = max(days) <= datetime.now().astimezone().date()
-    return Consent.GIVEN if has_come else Consent.MISSING
+    return Consent.GIVEN if max(days) <= _today() else Consent.MISSING
+
+
+def _today() -> date:
+    return datetime.now().astimezone().date()

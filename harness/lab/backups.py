@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -90,6 +91,8 @@ async def restore(
         refuse_unless_empty(target)
         with TemporaryDirectory() as scratch, Store(scratch) as copy:
             shutil.copyfile(file, Path(scratch, FILE_NAME))
+            with suppress(FileNotFoundError):  # it may be a store's own, whose key was lost
+                shutil.copyfile(f"{file}-wal", Path(scratch, f"{FILE_NAME}-wal"))
             copy.take_as_it_is()
             if not (journals := copy.journals()):
                 raise BadInput(f"{file}: it holds no evaluation; is it the right file?")

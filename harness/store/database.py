@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
     Insert = sqlite.Insert | postgresql.Insert
 
+KEY_NAME = "store.key"
+
 ENGINE_OPTIONS = {
     "max_overflow": -1,  # an event loop that waited for a connection could wait for itself
     "hide_parameters": True,  # they may be keys
@@ -106,6 +108,10 @@ class Database(ABC):
     @abstractmethod
     def explain(self, cause: BaseException) -> CannotWork:
         """A failure of the driver or the system, in a lab's words."""
+
+    def other_key_files(self) -> list[Path]:
+        """Where else on this computer the store key may be."""
+        return []
 
     def mark(self, evaluation: int, seq: int) -> None:
         """Notes how far a journal has come, after its commit and before anyone is told."""

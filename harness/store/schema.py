@@ -69,7 +69,7 @@ def _remove_clear_keys(database: Database) -> None:
             connection.execute(update(key_check).values(has_stale_copies=False))
 
 
-def upgrade(connection: Connection) -> None:
+def upgrade(connection: Connection, to: str = REVISION) -> None:
     from alembic import command
     from alembic.config import Config
     from alembic.util import CommandError
@@ -78,7 +78,7 @@ def upgrade(connection: Connection) -> None:
     scripts = Path(__file__).with_name("migrations")
     config.set_main_option("script_location", str(scripts).replace("%", "%%"))
     try:
-        command.upgrade(config, REVISION)
+        command.upgrade(config, to)
     except CommandError as error:
         raise CannotWork(
             f"the store has format {_revision(connection)}, and this biorig reads up to "

@@ -16,7 +16,7 @@ from sqlalchemy.exc import DBAPIError
 
 from harness.errors import CannotWork, UnsoundJournal
 from harness.store import claims
-from harness.store.database import ENGINE_OPTIONS, Database
+from harness.store.database import ENGINE_OPTIONS, KEY_NAME, Database
 from harness.store.marks import Marks
 
 FILE_NAME = "biorig.db"
@@ -49,7 +49,7 @@ class Sqlite(Database):
         self.name = str(file)
         self.location = f"sqlite:///{file.absolute()}"
         self.folder = file.parent
-        self.key_file = self.beside("store.key")
+        self.key_file = self.beside(KEY_NAME)
         self.marks = Marks(Path(f"{os.path.realpath(file)}-marks"))
         self._uri: str = _uri(file)
         self.engine = create_engine(

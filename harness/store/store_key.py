@@ -4,6 +4,8 @@ The database holds only a check value, by which a missing or a wrong file is tol
 """
 
 import hmac
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock
@@ -85,17 +87,21 @@ class StoreKey:
             with FileLock(file.with_name(f"{file.name}.lock"), timeout=_PATIENCE_S):
                 if not file.exists():
                     write_durably(file, f"{_HEADING}\n{cipher.generate_key().hex()}\n".encode())
-        return self._read()
+        return self._read(file)
 
     def _read_matching(self, check: bytes) -> bytes:
-        if check_value(secret := self._read()) != check:
-            raise self._missing("is the key of another store")
-        return secret
+        usual = self._database.key_file
+        for file in (usual, *self._database.other_key_files()):
+            with suppress(KeyMissing):
+                if check_value(secret := self._read(file)) == check:
+                    return secret
+        self._read(usual)  # which says what is wrong with it
+        raise self._missing("is the key of another store")
 
-    def _read(self) -> bytes:
+    def _read(self, file: Path) -> bytes:
         try:
-            with self._database.key_file.open("rb") as file:
-                heading, _, digits = file.read(1024).decode().partition("\n")
+            with file.open("rb") as opened:
+                heading, _, digits = opened.read(1024).decode().partition("\n")
             secret = bytes.fromhex(digits)
         except FileNotFoundError:
             raise self._missing("is missing") from None

@@ -107,7 +107,7 @@ def test_a_workbook_is_read_as_it_is_shown(tmp_path):
         sheet.write("B1", "Crew of the door lock")
         sheet.write_row("B3", ["ID", "Consent", "Age"])
         sheet.write("B4", 7, book.add_format({"num_format": "000"}))
-        sheet.write("C4", date(2027, 1, 4), book.add_format({"num_format": "dd/mm/yy"}))
+        sheet.write("C4", date(2026, 1, 4), book.add_format({"num_format": "dd/mm/yy"}))
         sheet.write_row("B6", [7, True, 34.0])
         sheet.write_row("B7", ["07", False])
     assert [(r.id, r.consent, r.details) for r in read_crew(tmp_path / "crew.xlsx")] == [
@@ -134,9 +134,23 @@ def test_a_workbook_that_is_ambiguous_broken_or_too_large(tmp_path):
 
 
 def test_consent_is_the_persons_and_the_most_guarded_row_decides(saved):
-    text = "id,person,consent\nA1,A,yes\nA2,A,\nB1,B,Withdrawn\nB2,B,yes\nC,,"
+    text = "id,person,consent\nA1,A,yes\nA2,A,\nB1,B,Withdrawn\nB2,B,yes\nC,,\nD,,yes"
     consents = [row.consent for row in read_crew(saved(text))]
-    assert consents == ["given", "given", "withdrawn", "withdrawn", "missing"]
+    assert consents == ["missing", "missing", "withdrawn", "withdrawn", "missing", "given"]
+
+
+@pytest.mark.parametrize(
+    ("today", "consents"),
+    [
+        ("2027-02-28", ["missing", "missing"]),
+        ("2027-03-01", ["given", "missing"]),
+        ("2027-04-03", ["given", "given"]),
+    ],
+)
+def test_a_date_is_consent_from_its_day_on_however_it_is_read(saved, monkeypatch, today, consents):
+    monkeypatch.setattr("harness.files.crew._today", lambda: date.fromisoformat(today))
+    crew = read_crew(saved("id,consent\nA,2027-03-01\nB,03/04/2027"))
+    assert [row.consent for row in crew] == consents
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,8 @@ def main():
         }
         with ZipFile(out / "lab.zip", "w", ZIP_LZMA) as archive:
             archive.writestr("shown.json", json.dumps(shown))
-            archive.write(lab.store / "biorig.db", "biorig-data/biorig.db")
+            for name in ("biorig.db", "biorig.db-marks", "biorig-store.key"):
+                archive.write(lab.store / name, f"biorig-data/{name}")
             for file in lab.folder.iterdir():
                 if file.is_file() and file.suffix != ".lock":
                     archive.write(file, file.name)

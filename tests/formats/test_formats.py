@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from zipfile import ZipFile
 
 import pytest
 from msgspec import to_builtins
@@ -11,6 +10,7 @@ from harness.lab import backups, issuing, pictures, results
 from harness.lab.audit import verify
 from harness.lab.evidence import verify_bundle
 from harness.store.tables import REVISION
+from tests.formats.stores import unpack
 from tests.lab import EVALUATOR
 
 FORMATS = sorted(Path(__file__).parent.glob("[0-9]*"))
@@ -18,8 +18,7 @@ FORMATS = sorted(Path(__file__).parent.glob("[0-9]*"))
 
 @pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
 def folder(request, lab):
-    with ZipFile(request.param / "lab.zip") as archive:
-        archive.extractall(lab.folder)
+    unpack(request.param / "lab.zip", lab)
     return request.param
 
 

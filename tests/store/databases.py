@@ -113,6 +113,15 @@ class PostgresLab(Lab):
         return arguments if "--store" in arguments else (*arguments, "--store", self.store)
 
 
+def bytes_of(lab, request):
+    """The database's own files, as they lie on the disk. PostgreSQL's logs are not among them."""
+    if not isinstance(lab, PostgresLab):
+        return b"".join(file.read_bytes() for file in lab.store.glob("biorig.db*"))
+    (postgres := request.getfixturevalue("postgres")).admin("CHECKPOINT")
+    ((oid,),) = lab.sql("SELECT oid FROM pg_database WHERE datname = current_database()")
+    return b"".join(file.read_bytes() for file in (postgres.data / f"base/{oid}").iterdir())
+
+
 @pytest.fixture
 def postgres(request, lacking, tmp_path, monkeypatch):
     """The one server of this process. A test that stops it need not start it again."""

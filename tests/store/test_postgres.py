@@ -14,18 +14,11 @@ from harness.store.postgres import database
 from harness.store.postgres.server import Server
 from harness.store.store import Store
 from tests.lab import TESTER, mated
-from tests.store.databases import only_postgres
+from tests.store.databases import bytes_of, only_postgres
 
 
 def name_of(lab):
     return lab.store.rpartition("/")[2]
-
-
-def files_of(lab, postgres):
-    """The database's tables, indexes and catalogues, as they lie on the server's disk."""
-    postgres.admin("CHECKPOINT")
-    ((oid,),) = lab.sql("SELECT oid FROM pg_database WHERE datname = current_database()")
-    return b"".join(file.read_bytes() for file in (postgres.data / f"base/{oid}").iterdir())
 
 
 @only_postgres
@@ -106,7 +99,9 @@ def test_reading_an_empty_database_leaves_it_empty(lab):
 
 
 @only_postgres
-async def test_an_erased_key_leaves_the_tables_files_or_that_is_said(lab, postgres, monkeypatch):
+async def test_an_erased_key_leaves_the_tables_files_or_that_is_said(
+    lab, postgres, monkeypatch, request
+):
     await lab.write(mated(), crew=60, words="match").run()
     lab.sql("ANALYZE person_keys")
     key_of = dict(lab.sql("SELECT person, wrapped FROM person_keys"))
@@ -114,7 +109,7 @@ async def test_an_erased_key_leaves_the_tables_files_or_that_is_said(lab, postgr
 
     done = await privacy.erase(lab.file, lab.store, person="S1", why=TESTER)
     assert (done.failed, "write-ahead log" in str(done.beyond_reach)) == ([], True)
-    on_disk = files_of(lab, postgres)
+    on_disk = bytes_of(lab, request)
     assert (first in on_disk, second in on_disk) == (False, True)
     assert lab.sql("SELECT FROM pg_stats WHERE attname = 'wrapped'") == []
 
@@ -123,11 +118,11 @@ async def test_an_erased_key_leaves_the_tables_files_or_that_is_said(lab, postgr
         reader.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT FROM events")
         done = await privacy.erase(lab.file, lab.store, person="S2", why=TESTER)
         assert "VACUUM FULL person_keys" in done.failed[0]
-        assert second in files_of(lab, postgres)
+        assert second in bytes_of(lab, request)
         reader.commit()
     with Store(lab.store) as store:
         assert erasure.scrub(store) == []
-        assert second not in files_of(lab, postgres)
+        assert second not in bytes_of(lab, request)
         postgres.admin(f"ALTER DATABASE {name_of(lab)} OWNER TO admin")
         postgres.admin("ALTER TABLE person_keys OWNER TO admin", name_of(lab))
         assert "until its owner runs" in erasure.scrub(store)[0]

@@ -14,7 +14,7 @@ from sqlalchemy.dialects.postgresql import Insert
 
 from harness.errors import CannotWork
 from harness.store.claims import file_name
-from harness.store.database import ENGINE_OPTIONS, Database
+from harness.store.database import ENGINE_OPTIONS, KEY_NAME, Database
 from harness.store.postgres.server import Server
 from harness.store.postgres.session import Session, is_any_claimed, is_claimed
 
@@ -29,7 +29,7 @@ class Postgres(Database):
         "tell its administrator",
     )
     key_cure = (
-        "Copy store.key from ~/.biorig/ on the computer that first used or upgraded this "
+        f"Copy {KEY_NAME} from ~/.biorig/ on the computer that first used or upgraded this "
         f"database, and put it there or name it in {KEY_VARIABLE}"
     )
 
@@ -39,7 +39,7 @@ class Postgres(Database):
         self.name, self.location = server.name, url
         readable = re.sub(r"\W", "_", server.parameters.get("dbname", ""))
         self.folder = Path.home() / ".biorig" / f"{readable}-{file_name(self.name)[:8]}"
-        self.key_file = Path(os.environ.get(KEY_VARIABLE) or self.beside("store.key")).expanduser()
+        self.key_file = Path(os.environ.get(KEY_VARIABLE) or self.beside(KEY_NAME)).expanduser()
         self.engine = create_engine(
             "postgresql+psycopg://",
             creator=server.connect,
@@ -121,6 +121,10 @@ class Postgres(Database):
 
     def beside(self, name: str) -> Path:
         return self.folder / name
+
+    def other_key_files(self) -> list[Path]:
+        """Each spelling of a server's address has a folder of its own."""
+        return sorted(self.folder.parent.glob(f"*/{KEY_NAME}"))
 
     def explain(self, cause: BaseException) -> CannotWork:
         return self._server.explain(cause)

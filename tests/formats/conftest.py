@@ -1,0 +1,3 @@
+from tests.store.databases import lab, postgres
+
+__all__ = ["lab", "postgres"]

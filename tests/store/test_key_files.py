@@ -1,0 +1,99 @@
+"""The key file of a backup follows the store's withdrawals and erasures."""
+
+import asyncio
+from dataclasses import replace
+
+import pytest
+
+from harness.lab import backups, privacy, running
+from harness.lab.notes import notes_of
+from harness.lab.overview import outstanding
+from harness.store import keyring
+from harness.store.store import Store
+from tests.api.served import Served
+from tests.lab import EVALUATOR, TESTER, mated
+from tests.store.databases import only_sqlite
+
+CREW = "id,consent\nS1,yes\nS2,yes\nS3,yes"
+LONG = {"crew": CREW, "words": "match " * 100_000}
+TEST = mated(min_subjects=2, min_trials=100_000)
+
+
+@pytest.fixture
+async def keys(lab):
+    await lab.write(TEST, **LONG).run_until(2)
+    backups.backup(lab.store, out=lab.folder / "b.db", keys=(keys := lab.folder / "disk/keys"))
+    return keys
+
+
+async def restored(lab, keys):
+    await backups.restore(lab.folder / "b.db", lab.folder / "new", keys=keys, why=EVALUATOR)
+    return lab.folder / "new"
+
+
+async def by_the_table(lab):
+    await lab.write(TEST, **LONG | {"crew": CREW.replace("S2,yes", "S2,withdrawn")}).run_until(1)
+
+
+async def during_a_run(lab):
+    begun = asyncio.Event()
+    run = asyncio.create_task(lab.run(listener=running.Listener(lambda _: begun.set())))
+    await begun.wait()
+    await lab.do("withdraw_consent", TESTER, person="S2")
+    await lab.do("pause")
+    await run
+
+
+async def by_the_api(lab):
+    served = await Served(lab).start(None)
+    try:
+        await served.tester.do("/evaluations/e/withdraw-consent", person="S2", reason="by letter")
+    finally:
+        await served.stop()
+
+
+@pytest.mark.parametrize("withdraw", [by_the_table, during_a_run, by_the_api])
+async def test_a_withdrawal_survives_a_restore(lab, keys, withdraw):
+    await withdraw(lab)
+    assert outstanding("e", await restored(lab, keys)).have_left == ["S2"]
+
+
+@only_sqlite
+async def test_a_key_file_on_an_unplugged_disk_is_named_and_catches_up(lab, keys):
+    keys.rename(away := lab.folder / "away")
+    done = lab.cli("withdraw-consent", "e", "S2", "--reason", "by letter")
+    assert (done.returncode, f"did not reach {keys}" in done.stderr) == (0, True)
+    (failure,) = (await privacy.erase(lab.file, lab.store, person="S3", why=TESTER)).failed
+    assert (str(keys) in failure, keys.exists()) == (True, False)
+
+    away.rename(keys)
+    backups.backup(lab.store, out=lab.folder / "later.db", keys=keys)
+    found = outstanding("e", await restored(lab, keys))
+    assert (found.have_left, found.reserves) == (["S2"], [])
+
+
+async def test_a_path_that_format_0001_remembered_blocks_no_erasure(lab, keys):
+    impossible, absent = lab.file / "keys", lab.folder / "unplugged/keys"
+    lab.sql("DELETE FROM key_files")
+    for path in (impossible, absent, keys):
+        lab.sql("INSERT INTO key_files (path) VALUES (?)", str(path))
+    done = await privacy.erase(lab.file, lab.store, person="S3", why=TESTER)
+    named = [str(path) in str(done.beyond_reach) for path in (impossible, absent, keys)]
+    assert (done.failed, named) == ([], [False, True, False])
+
+    keys.unlink()  # which was seen meanwhile, and so is known to have keys
+    (failure,) = (await privacy.erase(lab.file, lab.store, person="S2", why=TESTER)).failed
+    assert str(keys) in failure
+
+
+async def test_a_note_comes_back_unless_it_was_deleted(lab, keys):
+    for subject in ("S2", "S3"):
+        why = replace(TESTER, reason=f"{subject} asked")
+        await lab.do("withdraw_consent", why, person=subject)
+    (lab.folder / "b.db").unlink()
+    backups.backup(lab.store, out=lab.folder / "b.db", keys=keys)
+    assert len(keyring.read(keys).keys) == 5
+    await privacy.erase(lab.file, lab.store, person="S2", why=TESTER)
+    assert len(keyring.read(keys).keys) == 3
+    with Store(await restored(lab, keys)) as store:
+        assert [*notes_of(store.journal("e")).values()] == ["S3 asked", EVALUATOR.reason]
