@@ -132,3 +132,4 @@ def restore(
 
     count = asyncio.run(restore(file, store, keys=keys, why=Why(reason, by, role, cause)))
     print(f"Evaluations restored: {count}.")
+    print(f"Record again any withdrawal or erasure since the backup that did not reach {keys}.")

@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import date
 from pathlib import Path
 
 from harness.errors import BadInput
+from harness.files import dates
 from harness.files.records import name_in, read_records
 from harness.method.words import Consent
 
@@ -26,12 +27,13 @@ class CrewRow:
     evaluator: bool
     consent: Consent | None  # the person's; None where the table has no such column
     details: dict[str, str]  # the other columns, for the vault
+    consent_from: date | None = None  # a day that is still to come
 
 
 def read_crew(path: Path) -> list[CrewRow]:
     lines: dict[str, int] = {}
     spellings: dict[str, str] = {}
-    stated: dict[str, Consent] = {}  # by person: the most guarded of what their rows say
+    stated: dict[str, set[Consent | date]] = {}  # by person: what their rows say
 
     def parse(line: int, cells: dict[str, str]) -> CrewRow:
         subject = name_in("id", cells.pop("id"))
@@ -44,8 +46,7 @@ def read_crew(path: Path) -> list[CrewRow]:
         if evaluator and evaluator not in _YES | _NO:
             raise ValueError(f"evaluator is {evaluator!r}; write yes or no")
         if "consent" in cells:
-            consents = _consent(cells.pop("consent")), stated.get(person, Consent.GIVEN)
-            stated[person] = max(consents, key=list(Consent).index)
+            stated.setdefault(person, set()).add(_read_consent(cells.pop("consent")))
         for column, cell in cells.items():
             if _OF_WITHDRAWAL.search(column) and cell and cell.lower() not in _NO:
                 raise ValueError(
@@ -56,19 +57,28 @@ def read_crew(path: Path) -> list[CrewRow]:
 
     if not (crew := read_records(path, "id", ("person", "evaluator", "consent"), parse)):
         raise BadInput(f"{path}: nobody is listed; add a row for each SUBJECT")
-    return [replace(row, consent=stated.get(row.person)) for row in crew]
+    if not stated:
+        return crew
+    consents = (_most_guarded(stated[row.person]) for row in crew)
+    return [
+        replace(row, consent=consent, consent_from=day)
+        for row, (consent, day) in zip(crew, consents, strict=True)
+    ]
 
 
-def _consent(word: str) -> Consent:
+def _read_consent(word: str) -> Consent | date:
     if consent := _CONSENTS.get(word.lower()):
         return consent
-    from harness.files.dates import readings
-
-    if not (days := readings(word)):
+    if not (days := dates.readings(word)):
         raise ValueError(f"consent is {word!r}; write yes or a date, no, or withdrawn")
     # A date that can be read in two ways must have come in both.
-    return Consent.GIVEN if max(days) <= _today() else Consent.MISSING
+    return Consent.GIVEN if max(days) <= dates.today() else max(days)
 
 
-def _today() -> date:
-    return datetime.now().astimezone().date()
+def _most_guarded(stated: set[Consent | date]) -> tuple[Consent, date | None]:
+    """Returns a person's consent, and its day if only that is still to come."""
+    for consent in (Consent.WITHDRAWN, Consent.MISSING):
+        if consent in stated:
+            return consent, None
+    day = max((each for each in stated if isinstance(each, date)), default=None)
+    return Consent.MISSING if day else Consent.GIVEN, day

@@ -3,13 +3,18 @@
 import re
 from datetime import date, datetime
 
-from dateutil import parser
-
 _UNLIKE_DAYS = datetime(2000, 1, 1), datetime(2004, 3, 3)  # noqa: DTZ001 (only their dates are used)
+
+
+def today() -> date:
+    """In this computer's time zone."""
+    return datetime.now().astimezone().date()
 
 
 def readings(text: str) -> set[date]:
     """The days that it may mean: none, one, or two where day and month could be swapped."""
+    from dateutil import parser  # here, since most tables have no date
+
     year_first = bool(re.match(r"\d{4}", text))
     day_first = [False] if year_first else [True] if "." in text else [False, True]
     found = set()

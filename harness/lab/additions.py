@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.structs import replace
+
 from harness.lab.freezing import enlist, particulars_of, refuse_changes, workshop_changes
 from harness.lab.setup import Setup
 from harness.method import events
@@ -137,6 +139,23 @@ class Comparison:
         for person, consent in listed.items():
             if person and consent and recorded[person] not in (consent, Consent.WITHDRAWN):
                 news.events.append(events.Consented(now(), by, _AS_LISTED, person, consent))
+        self._days_of_consent(news, by)
+
+    def _days_of_consent(self, news: News, by: Actor) -> None:
+        corrected = {entry.pseudonym for entry in news.entries}
+        told = {event.person for event in news.events if isinstance(event, events.Consented)}
+        for row in self._setup.crew:
+            if not row.consent or not (subject := self._subjects.get(row.id)):
+                continue
+            person, was = self._people[row.person], self._who[subject]
+            if was.consent_from == row.consent_from or self._evaluation.roster.has_left(subject):
+                continue
+            if subject not in corrected:
+                redated = replace(was, consent_from=row.consent_from)
+                news.entries.append(Entry(subject, person, redated))
+            if person not in told:  # the vault never changes without an event
+                news.events.append(events.Consented(now(), by, _AS_LISTED, person, row.consent))
+                told.add(person)
 
     def _register(self, news: News, by: Actor) -> None:
         if self._setup.artefacts is None:

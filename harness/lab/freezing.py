@@ -50,7 +50,7 @@ def enlist(rows: list[CrewRow], known: dict[str, str]) -> tuple[tuple[Member, ..
 
 
 def particulars_of(row: CrewRow) -> Particulars:
-    return Particulars(row.id, row.person, row.details)
+    return Particulars(row.id, row.person, row.details, row.consent_from)
 
 
 def workshop_changes(evaluation: Evaluation, workshop: Workshop) -> Iterator[str]:

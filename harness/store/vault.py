@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import NamedTuple
 
 from msgspec import Struct, json
@@ -15,12 +16,13 @@ from harness.store.tables import deleting, person_keys, vault
 from harness.store.writer import Change
 
 
-class Particulars(Struct, frozen=True):
+class Particulars(Struct, frozen=True, omit_defaults=True):
     """What the crew table says about one SUBJECT."""
 
     id: str
     person: str
     details: dict[str, str]
+    consent_from: date | None = None
 
 
 class Entry(NamedTuple):

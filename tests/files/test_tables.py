@@ -148,7 +148,7 @@ def test_consent_is_the_persons_and_the_most_guarded_row_decides(saved):
     ],
 )
 def test_a_date_is_consent_from_its_day_on_however_it_is_read(saved, monkeypatch, today, consents):
-    monkeypatch.setattr("harness.files.crew._today", lambda: date.fromisoformat(today))
+    monkeypatch.setattr("harness.files.dates.today", lambda: date.fromisoformat(today))
     crew = read_crew(saved("id,consent\nA,2027-03-01\nB,03/04/2027"))
     assert [row.consent for row in crew] == consents
 

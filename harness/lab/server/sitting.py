@@ -8,6 +8,7 @@ from pathlib import Path
 from time import monotonic
 
 from harness.lab.connecting import connect, open_for, refuse_another_bench
+from harness.lab.consents import come_due
 from harness.lab.freezing import refuse_changes, workshop_changes
 from harness.lab.holding import Record, holding
 from harness.lab.reasons import Why
@@ -94,6 +95,8 @@ class Sitting:
             recorder = record.recorder()
             recorder.on_commit = self._committed
             recorder.slack = 1 if self.presenter else UNATTENDED_SLACK
+            for consented in come_due(evaluation.roster, record.who, visit.by):
+                recorder.note(consented)
             await recorder.commit()
             if self.control.stopping.is_set():
                 return

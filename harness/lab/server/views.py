@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from harness.lab.consents import consent_today
 from harness.lab.folds import Fold, FoldingStore, Kind
 from harness.lab.overview import named_entry
 from harness.lab.records import AttemptRecord, as_withdrawn, crew_ids, record_of
@@ -182,7 +183,7 @@ def crew(store: FoldingStore, id_: str, with_details: bool) -> list[CrewMember]:
                 id=who.id,
                 person=who.person,
                 pseudonym=subject,
-                consent=roster.consent[member.person],
+                consent=consent_today(member.person, roster, fold.who),
                 evaluator=member.evaluator,
                 enrolled=subject in enrolled,
                 details=who.details if with_details else None,

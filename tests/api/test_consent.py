@@ -1,0 +1,33 @@
+"""A server keeps no crew table, and still knows the day from which someone consents."""
+
+from datetime import date
+
+import pytest
+
+from tests.lab import mated
+
+CREW = "id,consent\nAda,yes\nBen,2099-06-01\nCai,2099-06-02"
+
+
+@pytest.mark.parametrize(
+    ("later", "presented"),
+    [
+        (None, {"Ada", "Ben"}),
+        ("id,consent\nAda,yes\nBen,no\nCai,2099-06-02", {"Ada"}),
+        ("id,consent\nAda,yes\nBen,2099-07-01\nCai,2099-06-01", {"Ada", "Cai"}),
+    ],
+)
+async def test_a_date_becomes_consent_on_its_day(serve, monkeypatch, later, presented):
+    tester = (await serve()).tester
+    await tester.begin(mated(min_subjects=3), crew=CREW)
+    await tester.ended()
+    assert {each["subject"] for each in await tester.attempts()} == {"Ada"}
+    if later:
+        await tester.do("/evaluations/e/amend", crew={"text": later}, reason="they wrote")
+
+    monkeypatch.setattr("harness.files.dates.today", lambda: date(2099, 6, 1))
+    crew = await tester.read("/evaluations/e/crew")
+    assert {each["id"] for each in crew if each["consent"] == "given"} == presented
+    await tester.do("/evaluations/e/start")
+    await tester.ended()
+    assert {each["subject"] for each in await tester.attempts()} == presented
