@@ -23,7 +23,7 @@ COPY --from=build /opt/biorig /opt/biorig
 
 # By number, so that an orchestrator can see that it is not root.
 USER 10001
-# The default store and adb's key both fall in the volume.
+# The default store, a PostgreSQL store's key and adb's key all fall in the volume.
 ENV HOME=/data
 WORKDIR /data
 VOLUME /data
