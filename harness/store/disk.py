@@ -1,5 +1,6 @@
 """Writing a small file beside the database, so that a kill or a power cut leaves it whole."""
 
+import errno
 import os
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -18,5 +19,8 @@ def write_durably(file: Path, data: bytes) -> None:
     folder = os.open(file.parent, os.O_RDONLY)
     try:
         os.fsync(folder)  # which holds the file's name
+    except OSError as error:
+        if error.errno != errno.EINVAL:  # as on network shares that cannot sync a folder
+            raise
     finally:
         os.close(folder)

@@ -132,7 +132,7 @@ async def test_nobody_is_presented_without_consent(lab):
         return "id,consent\n" + "\n".join(f"S{n},{word}" for n, word in enumerate(consents, 1))
 
     test = mated(min_subjects=3)
-    lab.write(test, words=MANY, crew=crew("withdrawn", "", "2027-01-04", "yes"))
+    lab.write(test, words=MANY, crew=crew("withdrawn", "", "2026-01-04", "yes"))
     assert "consent" in (await lab.run()).state_reason
     assert ran(lab) == "mk3 mk4"
     lab.write(test, words=MANY, crew=4)  # losing the column gives nobody's consent

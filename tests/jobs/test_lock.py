@@ -38,7 +38,7 @@ def second_day(user):
     assert "is it unplugged?" in user.biorig("run evaluation.toml --present S1", status=3)
     user.edit("evaluation.toml", "unplug = 1", "unplug = 0")
     user.biorig("withdraw-consent lock S5 --reason", "Fifth Volunteer rang")
-    user.edit("crew.csv", "Sixth Volunteer,", "Sixth Volunteer,2027-01-05")
+    user.edit("crew.csv", "Sixth Volunteer,", "Sixth Volunteer,2026-01-05")
     user.biorig("run evaluation.toml --present S1,S6", status=3)
 
 
