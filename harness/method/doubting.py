@@ -31,6 +31,8 @@ def attempted(evaluation: "Evaluation", seq: int, attempt: Attempt) -> None:
         _doubt_its_making(evaluation, progress, seq, place)
     if attempt.outcome is _VOID:
         _trouble(evaluation, seq, place)
+        references = doubts.poor_references if attempt.interrupted else doubts.faulted_references
+        references.add(place.claim or place.subject)
         # An attack has a point of its own. An extended TEST counts only for what people did to it.
         test = progress.test
         if place.role is _TRIAL and test.phase == 2 and (attempt.interrupted or not test.extended):
@@ -103,7 +105,7 @@ def _tried_to_enrol(evaluation: "Evaluation", seq: int, attempt: Attempt) -> Non
         tries.seq = seq
         tries.void += attempt.outcome is _VOID
         tries.failed += attempt.outcome is not _VOID
-    elif (earlier := all_tries.get(place.subject)) and earlier.failed:
+    elif earlier := all_tries.get(place.subject):
         allowed = evaluation.profile.enrolment_attempts(evaluation.tests[place.test].test)
         earlier.were_too_many |= earlier.failed + earlier.void >= allowed
 
@@ -131,15 +133,22 @@ def withdrawn(evaluation: "Evaluation", attempt: Attempt, was: Trial) -> None:
 
 
 def enrolment_withdrawn(evaluation: "Evaluation", subject: str) -> None:
-    evaluation.doubts.tries[subject].seq = evaluation.seq + 1
-    reference_given_up(evaluation, subject)
+    doubts = evaluation.doubts
+    doubts.tries[subject].seq = evaluation.seq + 1
+    if subject in doubts.poor_references or subject in doubts.faulted_references:
+        _replace_reference(evaluation, subject)
 
 
-def reference_given_up(evaluation: "Evaluation", subject: str) -> None:
-    """A new reference may do better than the old one did."""
+def reference_lost(evaluation: "Evaluation", subject: str) -> None:
+    """A lost reference shows itself by bench faults, so those say nothing against it here."""
     if subject in evaluation.doubts.poor_references and not evaluation.has_ended:
-        cause = Cause(Doubted.ENROLLED_AGAIN, evaluation.seq + 1)
-        evaluation.doubts.replaced_references.setdefault(subject, cause)
+        _replace_reference(evaluation, subject)
+
+
+def _replace_reference(evaluation: "Evaluation", subject: str) -> None:
+    """The new one may do better than the old one would have."""
+    cause = Cause(Doubted.ENROLLED_AGAIN, evaluation.seq + 1)
+    evaluation.doubts.replaced_references.setdefault(subject, cause)
 
 
 def reviewed(evaluation: "Evaluation", event: events.Reviewed, place: Place, trial: Trial) -> None:

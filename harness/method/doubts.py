@@ -51,6 +51,7 @@ class Doubts:
         # When each person first had an ERROR, a VOID or a result against the TOE.
         self.troubled_since: dict[str, int] = {}
         self.poor_references: set[str] = set()  # SUBJECTs on whose reference the TOE did badly
+        self.faulted_references: set[str] = set()  # or on which the bench failed
         # These make each later TRIAL doubtful.
         self.replaced_references: dict[str, Cause] = {}  # by SUBJECT
         self.picked: dict[tuple[str, str], Cause] = {}  # by TEST and SUBJECT

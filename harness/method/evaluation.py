@@ -200,7 +200,7 @@ class Evaluation:
             return
         NotAllowed.unless(self.enrolments.is_ours(event.reference), "it removes what is not ours")
         if subject := self._loser(event):
-            doubting.reference_given_up(self, subject)
+            doubting.reference_lost(self, subject)
         if isinstance(event, events.Removing):
             self.enrolments.release(event.reference)
         else:

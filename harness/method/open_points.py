@@ -55,7 +55,8 @@ def _failures_to_enrol(at_worst: Evaluation) -> Iterator[OpenPoint]:
         if any(criterion.metric is Metric.FTE for criterion in progress.test.criteria):
             counted.update(progress.panel.failed_to_enrol)
     for subject, tries in at_worst.doubts.tries.items():
-        if subject in failed and subject not in counted:
+        is_by_faults_alone = subject in at_worst.enrolments.enrolled and not tries.failed
+        if subject in failed and subject not in counted and not is_by_faults_alone:
             what = "could not enrol" if subject in at_worst.enrolments.failed else "may be an FTE"
             yield OpenPoint(
                 f"failure_to_enrol:{subject}",

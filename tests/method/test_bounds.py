@@ -12,7 +12,7 @@ def bound(status):
     return next(rate.bound for rate in status.tests[0].rates if rate.at_most is not None)
 
 
-@pytest.mark.parametrize(("at_most", "verdict"), [(0.33, "PASS"), (0.32, "FAIL")])
+@pytest.mark.parametrize(("at_most", "verdict"), [(0.33, "PASS"), (0.32, "INCONCLUSIVE")])
 async def test_people_are_the_unit_and_not_fingers_or_trials(lab, at_most, verdict):
     criteria = [{"metric": "frr", "at_most": at_most, "confidence": 0.8}]
     test = mated(min_subjects=10, min_trials=3, criteria=criteria)
