@@ -69,7 +69,8 @@ def printed_in(journal: Journal, seqs: Collection[int]) -> Iterator[str]:
     """Names the issued reports that print any of those events' notes."""
     for _, issued in journal.find(Issued):
         if printed := sorted({*issued.notes} & {*seqs}):
-            yield f"report {issued.report}, which prints the notes of events {in_words(printed)}"
+            which = f"which prints the notes of events {in_words(printed)}"
+            yield f"the copies that were handed out of report {issued.report}, {which}"
 
 
 def in_words(seqs: Iterable[int]) -> str:

@@ -35,7 +35,10 @@ async def test_a_withdrawn_attempt_stays_and_is_made_again(lab):
     status = await lab.say("match").run()
     assert made(lab, "trial") == "t1.1E t1.2V t2.1M t1.2M"
     test = status.tests[0]
-    assert (status.verdict, test.attempts, test.void, test.withdrawn) == ("PASS", 3, 1, 1)
+    assert (status.verdict, test.attempts, test.void, test.withdrawn) == ("INCONCLUSIVE", 3, 1, 1)
+    (point,) = status.open_points
+    assert [(doubt.kind, doubt.subject) for doubt in point.doubts] == [("withdrawn", "S1")]
+    assert (await lab.do("rule", point=point.id, upheld=False)).verdict == "PASS"
     original = lab.attempts("trial")[1]
     assert original.withdrawn == "NON_MATCH"
     assert original.reason == "withdrawn by the evaluator (evaluator): s1 used a thumb"
@@ -101,7 +104,10 @@ async def test_an_fte_that_is_withdrawn_gets_its_empty_seat_back(lab):
     test = mated(min_subjects=2, max_enrolment_attempts=1)
     await lab.write(test, crew=2, bench=ef01(simulator={"cannot_enrol": ["S2"]})).run()
     await lab.do("withdraw")
-    assert (await lab.write(test, crew=2, bench=ef01()).run()).verdict == "PASS"
+    status = await lab.write(test, crew=2, bench=ef01()).run()
+    assert [attempt.subject for attempt in lab.attempts("trial")] == ["S1", "S2"]
+    (point,) = status.open_points  # it would have stayed an FTE
+    assert (await lab.do("rule", point=point.id, upheld=False)).verdict == "PASS"
 
 
 async def test_a_skip_leaves_a_test_short_unless_nothing_was_known_of_the_subject(lab):
@@ -121,17 +127,14 @@ async def test_a_skip_leaves_a_test_short_unless_nothing_was_known_of_the_subjec
     assert lab.attempts("trial")[-1].subject == "S4"
 
 
-async def test_topping_up_an_easy_setting_leaves_a_test_short(lab):
+async def test_only_the_setting_that_is_short_is_topped_up(lab):
     test = mated(settings=TWO, min_trials=2, max_attempts=1)
     await lab.write(test, words="match match match error").run()
     with pytest.raises(NotAllowed, match="takes an evaluator"):
         await lab.do("top_up", TESTER, test="mated")
-    with pytest.raises(NotAllowed, match="at most 1"):
-        await lab.do("top_up", test="mated", setting="easy", trials=2)
-    await lab.do("top_up", test="mated", setting="easy", trials=1)
-    (test,) = (await lab.say("match").run()).tests
-    assert (test.conclusive, test.required, test.verdict) == (4, 4, "INCONCLUSIVE")
-    with pytest.raises(NotAllowed, match="at most 0"):
+    with pytest.raises(NotAllowed, match="at most that many"):
+        await lab.do("top_up", test="mated", setting="hard", trials=2)
+    with pytest.raises(NotAllowed, match="lacks no TRIALs"):
         await lab.do("top_up", test="mated", setting="easy", trials=1)
 
     await lab.do("top_up", test="mated")
@@ -139,12 +142,11 @@ async def test_topping_up_an_easy_setting_leaves_a_test_short(lab):
         await lab.do("top_up", test="mated")
     status = await lab.say("match").run()
     assert (status.tests[0].verdict, status.verdict) == ("PASS", "INCONCLUSIVE")
-    first, second = status.open_points
-    await lab.do("rule", point=first.id, upheld=False)
-    assert (await lab.do("rule", point=second.id, upheld=False)).verdict == "PASS"
-    assert (await lab.do("rule", point=second.id, upheld=True)).verdict == "FAIL"
+    (point,) = status.open_points
+    assert (await lab.do("rule", point=point.id, upheld=False)).verdict == "PASS"
+    assert (await lab.do("rule", point=point.id, upheld=True)).verdict == "FAIL"
     with pytest.raises(NotAllowed, match="final"):
-        await lab.do("rule", point=second.id, upheld=False)
+        await lab.do("rule", point=point.id, upheld=False)
     assert verify("e", lab.store).sound
 
 
@@ -202,8 +204,11 @@ async def test_attacks_are_added_and_rated_anew(lab):
     with pytest.raises(NotAllowed, match="takes an evaluator"):
         await write(15, 19, more=[mated()]).amend(TESTER)
     await lab.amend()
-    assert (lab.status().verdict, lab.status().residual_vulnerabilities) == ("PASS", ["attack"])
     assert "attack_potential was 9 and is now 19" in overview.log("e", lab.store)[-1].what
+    (point,) = lab.status().open_points
+    assert (lab.status().verdict, point.kind) == ("INCONCLUSIVE", "rated_beyond")
+    status = await lab.do("rule", point=point.id, upheld=False)
+    assert (status.verdict, status.residual_vulnerabilities) == ("PASS", ["attack"])
 
 
 @pytest.mark.parametrize(

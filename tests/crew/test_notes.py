@@ -145,6 +145,16 @@ async def test_an_erasure_takes_the_notes_about_the_person_and_shows_the_others(
     assert verify("e", lab.store).sound
 
 
+@pytest.mark.parametrize(("person", "stays"), [("S1", False), ("S2", False), ("S3", True)])
+async def test_a_ruling_is_about_the_people_of_the_trials_that_it_covers(lab, person, stays):
+    await lab.write(non_mated(min_subjects=2), words="fault non_match non_match").run()
+    (point,) = lab.status().open_points
+    assert ([doubt.subject for doubt in point.doubts], point.subject) == (["S1"], None)
+    await lab.do("rule", saying("a loose cable"), point=point.id, upheld=False)
+    assert bool((await erase(lab, person)).notes) == stays
+    assert lab.status().verdict == "PASS"
+
+
 async def test_a_person_gets_the_notes_that_are_about_nobody_else(lab):
     await weeks(lab)
     file, *_ = privacy.export("e", lab.store, person="S1", out=lab.folder / "out")

@@ -139,7 +139,9 @@ async def test_an_old_backup_does_not_bring_an_erased_person_back(lab):
     assert {a.subject[:2] for a in results.attempts("e", new)} == {"s-", "ot"}
     lab.store = new
     lab.write(mated(min_subjects=3), crew="id,name\nother,Nobody\nthird,", words="match " * 3)
-    assert (await lab.run()).verdict == "PASS"
+    (point,) = (await lab.run()).open_points
+    assert point.kind == "restored"
+    assert (await lab.do("rule", point=point.id, upheld=False)).verdict == "PASS"
     assert "restored" in [event["event"] for event in lab.events()]
 
 

@@ -92,7 +92,7 @@ async def test_a_stranger_is_refused_before_anything_is_written(lab):
 
 async def test_the_first_visitor_has_nobody_to_claim(lab):
     lab.write(non_mated(min_subjects=3), words="non_match " * 3)
-    assert "a second person" in (await lab.run(present=["S2"])).state_reason
+    assert "a SUBJECT whom it claims" in (await lab.run(present=["S2"])).state_reason
     await lab.run(present=["S1"])
     assert [(a.subject, a.claim) for a in lab.attempts("trial")] == [("S1", "S2")]
     assert (await lab.run()).verdict == "PASS"
@@ -219,16 +219,15 @@ async def test_the_make_up_is_of_people_who_have_a_seat(lab):
 
 
 async def test_a_flawless_toe_does_not_fail_because_people_came_apart(lab):
-    """Together, five people give ten pairs. The first two alone claim only each other."""
+    """Five people give ten pairs, whoever comes first."""
     criteria = [{"metric": "far", "at_most": 0.17, "confidence": 0.8}]
     lab.write(non_mated(min_subjects=5, min_trials=2, criteria=criteria), crew=5, bench=ef01())
     for people in ("S1,S2", "S3", "S4", "S5"):
         status = await lab.run(present=[people])
-    assert (status.verdict, status.tests[0].rule.name) == ("INCONCLUSIVE", "too_few_for_bound")
-    for subject in ("S3", "S4"):
-        await lab.do("top_up", test="others", setting="k", subject=subject, trials=2)
-        status = await lab.run()
-    assert status.tests[0].verdict == "PASS"
+    assert (status.state, status.verdict) == ("paused", "INCONCLUSIVE")
+    again = {block.subject for block in overview.outstanding("e", lab.store).blocks}
+    assert (await lab.run(present=again)).verdict == "PASS"
+    assert len({frozenset((a.subject, a.claim)) for a in lab.attempts("trial")}) == 10
 
 
 def test_the_options_of_a_visit(lab):
