@@ -10,11 +10,12 @@ from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, json
+from sqlalchemy import select
 
 from harness.errors import UnsoundJournal
 from harness.method.events import Event, Reason, Struck, note_of
 from harness.method.words import Cause
-from harness.store import samples, vault
+from harness.store import samples, tables, vault
 from harness.store.samples import Sealed
 from harness.store.store_key import StoreKey
 from harness.store.tables import deleting, person_keys
@@ -27,6 +28,8 @@ NOTE = "note"  # its kind among the samples, where its name is its event's seq
 
 _SALT_BYTES = 16
 _AT_ONCE = 500  # seqs in one query
+_ROW = [tables.samples.c[column] for column in Sealed._fields]
+_NAME = tables.samples.c.name
 
 
 class Note(Struct, frozen=True, omit_defaults=True):
@@ -91,17 +94,17 @@ def striking(evaluation: int, names: Mapping[int, str]) -> list[Change]:
 
 def read(journal: "Journal", seqs: Collection[int] | None = None) -> dict[int, Note]:
     """Returns all notes or those of some events, by seq, each checked against its digest."""
-    if seqs is not None and not seqs:
-        return {}
-    with journal.store.connection() as connection:
-        rows = {int(row.name): row for row in samples.read(connection, journal.key, kind=NOTE)}
-        if seqs is not None:
-            rows = {seq: rows[seq] for seq in seqs if seq in rows}
-        keys = vault.keys(connection, journal.key) if rows else {}
-    found, digests = {}, _digests(journal, rows)
-    for seq, row in sorted(rows.items()):
-        if row.person in keys:
-            if sha256(body := row.opened(keys)).hexdigest() != digests.get(seq):
+    found = {}
+    for batch in _batches(held(journal) if seqs is None else seqs):
+        with journal.store.connection() as connection:
+            query = select(*_ROW).filter_by(evaluation=journal.key, kind=NOTE)
+            picked = connection.execute(query.where(_NAME.in_([*map(str, batch)])))
+            rows = {int(row.name): Sealed._make(row) for row in picked}
+            names = [row.person for row in rows.values()]
+            keys = vault.keys(connection, journal.key, names) if names else {}
+        digests = _digests(journal, rows)
+        for seq in sorted(seq for seq in rows if rows[seq].person in keys):
+            if sha256(body := rows[seq].opened(keys)).hexdigest() != digests.get(seq):
                 raise UnsoundJournal(f"the note of event {seq} does not match its digest")
             found[seq] = json.decode(body, type=Note)
     return found
@@ -109,15 +112,19 @@ def read(journal: "Journal", seqs: Collection[int] | None = None) -> dict[int, N
 
 def held(journal: "Journal") -> list[int]:
     """Returns the seqs of the events whose notes are in the vault. It needs no key."""
-    with journal.store.connection() as connection:
-        return sorted(int(row.name) for row in samples.read(connection, journal.key, kind=NOTE))
+    query = select(_NAME).filter_by(evaluation=journal.key, kind=NOTE)
+    return sorted(int(name) for (name,) in journal.store.rows(query))
 
 
 def events_at(journal: "Journal", seqs: Collection[int]) -> Iterator[tuple[int, Event]]:
     """Yields any number of events, in order."""
+    for batch in _batches(seqs):
+        yield from sorted(journal.pick(batch).items())
+
+
+def _batches(seqs: Collection[int]) -> Iterator[list[int]]:
     ordered = sorted(seqs)
-    for at in range(0, len(ordered), _AT_ONCE):
-        yield from sorted(journal.pick(ordered[at : at + _AT_ONCE]).items())
+    return (ordered[at : at + _AT_ONCE] for at in range(0, len(ordered), _AT_ONCE))
 
 
 def _digests(journal: "Journal", seqs: Collection[int]) -> dict[int, str]:

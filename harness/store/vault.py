@@ -36,9 +36,13 @@ def pseudonym(prefix: str) -> str:
     return f"{prefix}-{secrets.token_hex(8)}"
 
 
-def keys(connection: Connection, evaluation: int) -> dict[str, bytes]:
+def keys(
+    connection: Connection, evaluation: int, owners: Sequence[str] | None = None
+) -> dict[str, bytes]:
     """Returns the keys by their owner, a person or a note. It takes the store key."""
     query = select(person_keys.c.person, person_keys.c.wrapped).filter_by(evaluation=evaluation)
+    if owners is not None:
+        query = query.where(person_keys.c.person.in_(owners))
     unwrap = StoreKey.of(connection).unwrap
     return {owner: unwrap(wrapped, owner) for owner, wrapped in connection.execute(query).all()}
 
