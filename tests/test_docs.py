@@ -122,7 +122,7 @@ def test_every_command_and_option_that_is_named_exists():
 
 def _code_in(page):
     inline = set(re.findall("`[^`\n]+`", page.read_text("utf-8")))
-    return "\n".join([*blocks(page, "sh"), *inline - {"`biorig evidence 1`"}])  # a format's name
+    return "\n".join([*blocks(page, "sh"), *inline - {"`biorig evidence 2`"}])  # a format's name
 
 
 def test_every_piece_of_toml_can_be_read():

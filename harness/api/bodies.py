@@ -175,6 +175,11 @@ class Authorisation(Reasoned):
         list[Seq],
         Field(max_length=50, description="The seqs of the ATTEMPTs whose pictures go in."),
     ] = []
+    notes: Annotated[
+        list[Seq],
+        Field(max_length=1_000, description="The seqs of the events whose notes are printed."),
+    ] = []
+    print_reason: Annotated[Flag, Field(description="Whether `reason` is printed too.")] = False
 
 
 class Bundle(Body):

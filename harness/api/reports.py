@@ -14,6 +14,7 @@ from harness.lab import audit, baselines, issuing, rates, signing_key
 from harness.lab.audit import Audit
 from harness.lab.baselines import Baseline
 from harness.lab.issuing import Issue
+from harness.lab.notes import KeptNote
 from harness.lab.rates import Rates
 from harness.lab.server import reports, steering
 from harness.lab.server.access import Right
@@ -57,7 +58,7 @@ async def _one_of(files: Mapping[str, bytes], name: str) -> Response:
     if name == "report.zip":
         return download(name, await to_thread(reports.zipped, files))
     if name not in files:
-        raise NotFound(f"{name} showed someone who has been erased since; issue the report again")
+        raise NotFound(f"{name} had a picture or a note that is deleted; issue the report again")
     return download(name, files[name])
 
 
@@ -97,10 +98,17 @@ async def get_draft(lab: TheLab, caller: Who, id_: Id, file: File) -> Response:
     return await _one_of(await lab.drafts.get(id_, (await lab.status(id_, caller)).seq), file)
 
 
+@routes("GET /evaluations/{id}/notes", Right.TEST)
+async def list_notes(lab: TheLab, id_: Id) -> list[KeptNote]:
+    """The notes, from which an evaluator chooses those that a report prints."""
+    return await to_thread(issuing.printable, id_, lab.store)
+
+
 @routes("POST /evaluations/{id}/issues", Right.EVALUATE, 201)
 async def authorise(lab: TheLab, caller: Who, id_: Id, body: Authorisation) -> Issue:
     """Issues the report. It is kept, and replaces the one before."""
-    return await steering.authorise(lab, id_, caller.why(body.reason, body.cause), body.pictures)
+    chosen = body.model_dump(include={"pictures", "notes", "print_reason"})
+    return await steering.authorise(lab, id_, caller.why(body.reason, body.cause), **chosen)
 
 
 @routes("GET /evaluations/{id}/issues", Right.READ)

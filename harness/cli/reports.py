@@ -77,8 +77,19 @@ def report(
         raise BadInput("an issued report cannot change; remove --lab, or use `biorig authorise`")
     files = issuing.hand_out(id_, store, number=issue, out=out)
     if len(files) < len(delivery.NAMES):
-        print("Its PDF and page showed someone who has been erased. Reissue it.", file=sys.stderr)
+        print(
+            "Its PDF and page had a picture or a note that is deleted. Reissue it.", file=sys.stderr
+        )
     return print(*files, sep="\n")
+
+
+@app.command()
+def notes(id_: Id, store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
+    """List the notes, from which an evaluator chooses those that a report prints."""
+    from harness.cli import show_results
+    from harness.lab import issuing
+
+    show_results.notes(issuing.printable(id_, store), as_json)
 
 
 @app.command()
@@ -90,6 +101,13 @@ def authorise(
     picture: Annotated[
         list[int] | None, typer.Option(metavar="SEQ", help="Show this ATTEMPT's pictures.")
     ] = None,
+    note: Annotated[
+        list[int] | None,
+        typer.Option(metavar="SEQ", help="Print this event's note. `biorig notes` lists them."),
+    ] = None,
+    print_reason: Annotated[
+        bool, typer.Option("--print-reason", help="Print your --reason, which is a note too.")
+    ] = False,
     store: Store = DEFAULT_STORE,
     by: By = None,
     role: Role = "tester",
@@ -98,14 +116,22 @@ def authorise(
     """Issue the report, in place of any earlier one, and keep it. For an evaluator."""
     import asyncio
 
+    from harness.cli import show_results
     from harness.lab import issuing
     from harness.lab.amending import Why
 
-    why, pictures = Why(reason, by, role, cause), picture or ()
-    issue = asyncio.run(issuing.authorise(id_, store, why=why, lab_file=lab, pictures=pictures))
-    print(
-        f"Issued {issue.report}. `biorig report --issue {issue.number}` copies it.", file=sys.stderr
+    issue = asyncio.run(
+        issuing.authorise(
+            id_,
+            store,
+            why=Why(reason, by, role, cause),
+            lab_file=lab,
+            pictures=picture or (),
+            notes=note or (),
+            print_reason=print_reason,
+        )
     )
+    show_results.authorised(issue, issuing.printable(id_, store))
     print(*issuing.hand_out(id_, store, number=issue.number, out=out), sep="\n")
 
 

@@ -10,7 +10,7 @@ SECTIONS = {
     "Changing an evaluation": "withdraw skip top-up rule amend",
     "OPERATORs": "queue review",
     "Results": "status attempts rates multimodal log trace pictures",
-    "Reports and evidence": "report authorise issued verify signing-key",
+    "Reports and evidence": "report notes authorise issued verify signing-key",
     "Scores": "scores export-scores",
     "People's data, and backups": "withdraw-consent export erase strike backup restore",
     "Devices": "devices calibrate capture android simulate",

@@ -209,8 +209,8 @@ def audit(found: "Audit", as_json: bool) -> None:
     else:
         heading = "THE RULES HAVE CHANGED. The record is whole, but today's findings differ"
         say(f"{found.id}: {heading}. {chain}", style="bold yellow")
-    for change in found.rule_changes:
-        say(plain(change.in_words), style="yellow")
+    for line in found.rule_changes_in_words:
+        say(plain(line), style="yellow")
     if found.simulated:
         say(_SIMULATED)
     for line in found.rests_on or ():

@@ -1,5 +1,6 @@
 """Rates, issued reports and bundles, for people to read."""
 
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from harness.method.status import Rate
 if TYPE_CHECKING:
     from harness.lab.audit import Audit
     from harness.lab.issuing import Issue
+    from harness.lab.notes import KeptNote
     from harness.lab.rates import Rates, TestRates, Times
 
 
@@ -73,6 +75,30 @@ def issues(found: list["Issue"], as_json: bool) -> None:
         f"{i.number}  {i.report}  {i.at:%Y-%m-%d %H:%M}  {i.by}: {plain(i.reason)}" for i in found
     ]
     return print(*lines or ["No report has been issued."], sep="\n")
+
+
+def notes(found: list["KeptNote"], as_json: bool) -> None:
+    if as_json:
+        return export.as_json(found)
+    return print(*[*map(_note, found)] or ["There are no notes."], sep="\n")
+
+
+def authorised(issue: "Issue", notes: list["KeptNote"]) -> None:
+    """Shows which notes went into the report, and says how many did not."""
+    printed = [note for note in notes if note.seq in issue.notes]
+    lines = [f"Issued {issue.report}. `biorig report --issue {issue.number}` copies it."]
+    if printed:
+        lines += ["It prints these notes:", *map(_note, printed)]
+    if issue.seq not in issue.notes:
+        lines.append("It does not print your reason, but only its cause; see --print-reason.")
+    if left := sum(note.seq not in (issue.seq, *issue.notes) for note in notes):
+        lines.append(f"Notes that it does not print: {left:,}; see `biorig notes`, and --note.")
+    print(*lines, sep="\n", file=sys.stderr)
+
+
+def _note(note: "KeptNote") -> str:
+    text = plain(" ".join(note.text.split()))
+    return f"{note.seq:>6}  {note.at:%Y-%m-%d %H:%M}  {note.kind}: {text}"
 
 
 def bundle(found: "Audit", is_known: bool) -> None:

@@ -1,13 +1,13 @@
 """Checking a journal's chain, and deriving its verdicts again."""
 
 from collections import deque
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from msgspec import DecodeError, Struct, json
 
-from harness.errors import CannotWork, UnsoundJournal
+from harness.errors import UnsoundJournal
 from harness.lab import DEFAULT_STORE
 from harness.lab.results import journal_of
 from harness.method.events import Issued
@@ -17,7 +17,7 @@ from harness.method.words import RULES, Verdict
 from harness.report.checking import JSON
 from harness.report.findings import Findings, Standing
 from harness.report.keeping import kept
-from harness.report.rechecking import Recheck, RuleChange, as_reported
+from harness.report.rechecking import Recheck, RuleChange, as_reported, in_words
 from harness.report.unpacking import decoded
 from harness.runner.technology.stored import stored_blocks
 from harness.store import summaries
@@ -55,6 +55,10 @@ class Audit:
     other_evaluations: list[OtherEvaluation] | None = None  # a bundle of rules 1 does not say
     rests_on: list[str] | None = None  # those three, in sentences
 
+    @property
+    def rule_changes_in_words(self) -> list[str]:
+        return in_words(self.rule_changes)
+
     @classmethod
     def of(
         cls, status: Status, head: Head, changes: list[RuleChange], **of_a_bundle: Any
@@ -64,7 +68,7 @@ class Audit:
 
 
 class _Stamp(Struct):
-    """Of a cached status, whichever version wrote it."""
+    """What a cached status has, whichever version wrote it."""
 
     seq: int
     rules: int = 1
@@ -111,8 +115,7 @@ def _derive_again(journal: Journal, recheck: Recheck) -> Status:
         deque(stored_blocks(journal, progress), maxlen=0)
     status = judge(evaluation)
     if status != cached:
-        with suppress(CannotWork) if cache_is_true else nullcontext():  # it may be read-only
-            journal.rebuild_summary(status)
+        journal.rebuild_summary(status)
     if not cache_is_true:
         raise UnsoundJournal(
             "the events are whole, but the cached status differed from them; it was rebuilt, "

@@ -11,7 +11,7 @@ from harness.lab.amending import Why
 from harness.lab.delivery import deliver
 from harness.lab.folds import FoldingStore
 from harness.lab.holding import Record
-from harness.lab.notes import notes_of
+from harness.lab.notes import KeptNote, listed, notes_of
 from harness.lab.rates import history_of
 from harness.lab.reporting import Letterhead, write_up
 from harness.lab.results import attempt_at, journal_of, naming_the_journal
@@ -26,9 +26,12 @@ from harness.report.model import Authorisation, Picture
 from harness.runner.recorder import now
 from harness.store import samples, vault
 from harness.store.journal import Journal
+from harness.store.notes import Note
+from harness.store.notes import read as read_notes
 from harness.store.store import Store, StoreLike
 
 MAX_PICTURES = 50  # ATTEMPTs
+MAX_NOTES = 1_000
 
 _DIED = "the program was interrupted"
 
@@ -43,6 +46,7 @@ class Issue:
     reason: str
     replaces: str | None
     files: dict[str, str]  # the SHA-256 of each
+    notes: list[int]  # the events whose notes it prints; its own `seq` stands for its reason
 
 
 async def authorise(
@@ -52,8 +56,14 @@ async def authorise(
     why: Why,
     lab_file: str | Path,
     pictures: Sequence[int] = (),
+    notes: Sequence[int] = (),
+    print_reason: bool = False,
 ) -> Issue:
-    """Issues the report as the journal now stands. `pictures` are the seqs of ATTEMPTs."""
+    """Issues the report as the journal now stands.
+
+    It shows only the `pictures` of those ATTEMPTs and the `notes` of those events, by seq.
+    The evaluator's own reason is a note too, which only `print_reason` prints.
+    """
     letterhead = Letterhead.read(lab_file)
     with Store(store) as opened:
         journal = journal_of(opened, id_)
@@ -70,9 +80,13 @@ async def authorise(
                 history = history_of(journal)
                 record.evaluation = history.evaluation
             chosen = dict(_pictures(record, pictures))
+            printed = _notes(journal, notes)
+            if print_reason and (statement := stamp["reason"].note):
+                printed[record.evaluation.seq + 1] = record.notebook.waiting[statement]
             replaces = history.issues[-1].report if history.issues else None
             signed = Authorisation(stamp["by"].name, words_of(stamp["reason"]), replaces)
-            occasion = Occasion(now(), letterhead.lab, signed, stamp["by"].act(), list(chosen))
+            texts = {seq: note.text for seq, note in printed.items()}
+            occasion = Occasion(now(), letterhead.lab, signed, stamp["by"].act(), [*chosen], texts)
             images = {picture.name: image for picture, image in chosen.items()}
             name, files = write_up(journal, history, occasion, letterhead, images)
             event = Issued(
@@ -82,11 +96,22 @@ async def authorise(
                 files=bundle.digests(files),
                 replaces=replaces,
                 rules=RULES,
+                notes=tuple(sorted(printed)),
             )
             (recorder := record.recorder()).note(event, admit)
-            keeping.keep(journal, record.evaluation.seq, files)
+            keeping.keep(journal, record.evaluation.seq, files, printed)
             await recorder.commit()
     return _issue(len(history.issues) + 1, record.evaluation.seq, event, why.note)
+
+
+def _notes(journal: Journal, seqs: Sequence[int]) -> dict[int, Note]:
+    if len(seqs) > MAX_NOTES:
+        raise BadInput(f"--note: a report prints {MAX_NOTES:,} notes at most")
+    kept = {seq: note for seq, note in read_notes(journal, seqs).items() if note.text}
+    for seq in seqs:
+        if seq not in kept:
+            raise BadInput(f"--note: event {seq} has no note; `biorig notes` lists those that do")
+    return kept
 
 
 def _pictures(record: Record, seqs: Sequence[int]) -> Iterator[tuple[Picture, bytes]]:
@@ -108,6 +133,12 @@ def _pictures(record: Record, seqs: Sequence[int]) -> Iterator[tuple[Picture, by
             yield picture, as_svg(each.opened(keys))
 
 
+def printable(id_: str, store: StoreLike = DEFAULT_STORE) -> list[KeptNote]:
+    """Returns the notes from which an evaluator chooses those that a report prints."""
+    with Store(store) as opened, naming_the_journal(journal := journal_of(opened, id_)):
+        return listed(journal)
+
+
 def issues(id_: str, store: StoreLike = DEFAULT_STORE, *, with_notes: bool = True) -> list[Issue]:
     """Without notes, which may name people, each gives its cause in place of its statement."""
     if isinstance(store, FoldingStore) and store.keeps(id_):
@@ -122,7 +153,7 @@ def issues(id_: str, store: StoreLike = DEFAULT_STORE, *, with_notes: bool = Tru
 
 
 def issued(id_: str, store: StoreLike = DEFAULT_STORE, *, number: int) -> dict[str, bytes]:
-    """By name. The PDF and the page are gone once a person whom they show is erased."""
+    """By name. The PDF and the page go with any picture or note in them that is deleted."""
     with Store(store) as opened:
         return _files(journal_of(opened, id_), number)
 
@@ -155,4 +186,5 @@ def _issue(number: int, seq: int, event: Issued, note: str | None) -> Issue:
         note or words_of(event.reason),
         event.replaces,
         event.files,
+        list(event.notes),
     )

@@ -15,7 +15,7 @@ from harness.lab.delivery import deliver
 from harness.lab.rates import history_of, plots_of
 from harness.method.product import judge
 from harness.method.status import Status
-from harness.report import bundle, model, page, pdf
+from harness.report import bundle, model, page, pdf, wording
 from harness.report.checking import HTML, JSON, PDF
 from harness.report.comparing import against_baseline
 from harness.report.composing import LOGO, compose
@@ -94,13 +94,15 @@ def write_up(
     crew = Demographics(history.evaluation, journal.store.particulars(journal))
     content = gather(history, status, crew, occasion, _related(journal, history, status, others))
     images = {**plots_of(journal, history), **letterhead.images, **pictures}
-    document = compose(content, images)
+    document = compose(content, images, occasion.notes)
     printed, lacking = pdf.render(document, images, occasion.at, letterhead.fonts)
     if lacking:
         logging.getLogger(__name__).warning(
             "The PDF has codes in place of %a. Name a folder of `fonts` in the lab's file.",
             lacking[:20],
         )
+    if content.reasons_in_chain:
+        logging.getLogger(__name__).warning(wording.reasons_in_chain(content.reasons_in_chain))
     files = {PDF: printed, HTML: page.render(document, images), JSON: bundle.pretty(content)}
     return content.id, files
 

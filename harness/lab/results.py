@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from difflib import get_close_matches
 
-from harness.errors import BadInput, CannotWork, UnsoundJournal
+from harness.errors import BadInput, UnsoundJournal
 from harness.lab import DEFAULT_STORE
 from harness.lab.records import (
     AttemptRecord,
@@ -112,7 +112,7 @@ def others_of(journal: Journal) -> dict[str, Status | None]:
         if same.get(summary.id):
             with suppress(UnsoundJournal):  # it stays listed, since it could hide a FAIL
                 other = Journal(store, summary.key, summary.id)
-                found[other.id] = status_of(other, summary.status, summary.seq, _derived_once)
+                found[other.id] = status_of(other, summary.status, summary.seq)
     return found
 
 
@@ -140,14 +140,6 @@ def _derived(journal: Journal) -> Status:
 
     with naming_the_journal(journal):
         return journal.cached(judge(fold(journal)))
-
-
-def _derived_once(journal: Journal) -> Status:
-    """Caches it too, or one that nobody resumes would slow the others' status for good."""
-    found = _derived(journal)
-    with suppress(CannotWork):  # a store that is read-only
-        journal.rebuild_summary(found)
-    return found
 
 
 def attempts(id_: str, store: StoreLike = DEFAULT_STORE) -> Iterator[AttemptRecord]:

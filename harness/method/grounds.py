@@ -1,6 +1,6 @@
 """What a verdict rests on besides its counts, in the words that every view shares."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -26,7 +26,7 @@ _POINTS = {
 
 @dataclass(frozen=True)
 class Accepted:
-    """One accepted point, or several of one kind."""
+    """One accepted point, or several summed up."""
 
     what: str
     where: str
@@ -63,16 +63,16 @@ def accepted_points(status: Status) -> list[RuledPoint]:
 
 
 def accepted(points: list[RuledPoint], status: Status, most: int | None = None) -> Accepted:
-    """Sums up points of one kind."""
-    first, count = points[0].point, len(points)
+    """Sums up points. A list names `most` people, and counts the rest."""
+    count, kinds = len(points), Counter(_POINTS[each.point.kind] for each in points)
     acts = [act for each in points for act in each.point.acts]
-    said = [overlap for each in points for overlap in overlaps(each, status.authorised_by)]
+    said = Counter(text for each in points for text in overlaps(each, status.authorised_by))
     return Accepted(
-        _POINTS[first.kind],
-        first.place if count == 1 else f"{count:,} points",
+        "; ".join(kind if len(kinds) == 1 else f"{kind} ({n:,})" for kind, n in kinds.items()),
+        points[0].point.place if count == 1 else f"{count:,} points",
         actors(acts, most),
-        _listed(map(ruler, points), most),
-        [text if count == 1 else f"{text} ({said.count(text):,})" for text in dict.fromkeys(said)],
+        _listed(map(ruler, sorted(points, key=lambda each: not each.on_trust)), most),
+        [text if count == 1 else f"{text} ({n:,})" for text, n in said.items()],
     )
 
 
@@ -92,7 +92,9 @@ def overlaps(ruled: RuledPoint, authoriser: Act | None) -> list[str]:
 
 
 def actors(acts: Iterable[Act], most: int | None = None) -> str:
-    return _listed((_person(a.name, a.role, a.on_trust, a.cause) for a in acts), most)
+    """Those on trust come first, so that a list which is cut short still shows that."""
+    ordered = sorted(acts, key=lambda act: not act.on_trust)
+    return _listed((_person(a.name, a.role, a.on_trust, a.cause) for a in ordered), most)
 
 
 def ruler(ruled: RuledPoint) -> str:

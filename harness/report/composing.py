@@ -1,6 +1,6 @@
 """Putting a report's sections in order."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from harness.files.lab_file import LabFile
 from harness.method.profile import Profile
@@ -11,8 +11,8 @@ from harness.report.sections import attacks, front, fusion, performance, record,
 LOGO = "logo"
 
 
-def compose(report: Report, images: Collection[str]) -> Document:
-    """`images` are the names of those that there are: plots, pictures and the logo."""
+def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -> Document:
+    """`images` name the plots, the pictures and the logo. `notes` are by their event's seq."""
     profile, status = Profile.model_validate(report.profile), report.status
     lab = LabFile.model_validate(report.lab) if report.lab else None
     body = [
@@ -26,10 +26,10 @@ def compose(report: Report, images: Collection[str]) -> Document:
         *performance.scores(report, images),
         *performance.times(report),
         *performance.operators(report),
-        *record.deviations(report),
+        *record.deviations(report, notes),
         *record.related(report),
         *record.pictures(report),
-        *record.assurance(report, lab),
+        *record.assurance(report, lab, notes),
     ]
     return Document(
         id=report.id,
@@ -40,7 +40,7 @@ def compose(report: Report, images: Collection[str]) -> Document:
         address=lab.address if lab else "",
         logo=LOGO if LOGO in images else None,
         marks=list(front.marks(report)),
-        front=list(front.front(report, lab)),
+        front=list(front.front(report, lab, notes)),
         body=list(_numbered(body)),
     )
 

@@ -28,6 +28,7 @@ class Occasion:
     authorisation: model.Authorisation | None = None
     authoriser: Act | None = None
     pictures: list[model.Picture] = field(default_factory=list)
+    notes: dict[int, str] = field(default_factory=dict)  # to be printed, by their event's seq
 
 
 @dataclass
@@ -81,6 +82,8 @@ def gather(
         baseline=related.baseline,
         next_due=(last + timedelta(days)).date() if last and days else None,
         pictures=occasion.pictures,
+        notes=sorted(occasion.notes),
+        reasons_in_chain=history.reasons_in_chain,
     )
 
 

@@ -21,6 +21,8 @@ from harness.store.replay import replay
 SettingKey = tuple[str, str]  # a TEST, and one of its SETTINGs
 ENROLMENT: SettingKey = ("", "")
 
+_WITH_A_REASON = (events.Amendment, events.Paused, events.Aborted)
+
 
 class Series(NamedTuple):
     """The ATTEMPTs of one SETTING that count, a column for each fact."""
@@ -43,6 +45,8 @@ class History:
         self.attackers: set[str] = set()
         self.measured: dict[SettingKey, list[dict[str, float | str]]] = defaultdict(list)
         self.issues: list[events.Issued] = []
+        self.reasons_in_chain = 0
+        self._keeps_notes = False  # from the first event that a biorig with notes wrote
         self._rows: dict[SettingKey, array[float]] = defaultdict(lambda: array("d"))
         self._numbers: dict[str, int] = {}  # of the SUBJECTs
         self._withdrawn: list[int] = []
@@ -89,7 +93,15 @@ class History:
         if attempt.attacker:
             self.attackers.add(attempt.attacker)
 
+    def _count_reason(self, event: events.Event) -> None:
+        """Later text in place of a cause is the program's own, and names nobody."""
+        reason = getattr(event, "reason", None)
+        self._keeps_notes |= isinstance(reason, events.Reason) or getattr(event, "rules", 1) > 1
+        if isinstance(reason, str) and not self._keeps_notes:
+            self.reasons_in_chain += isinstance(event, _WITH_A_REASON)
+
     def _other(self, event: events.Event) -> None:
+        self._count_reason(event)
         match event:
             case events.Withdrawn():
                 self._withdrawn.append(event.seq)

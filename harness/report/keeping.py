@@ -1,18 +1,22 @@
 """Issued reports in the store.
 
 A file that shows people is sealed under the key of each, so it goes with the first one erased.
+One that prints notes is sealed under their salts, so it goes with the first one struck out.
+report.json holds neither pictures nor notes, so it and the bundle outlast both.
 """
 
 from collections.abc import Mapping, Sequence
+from hashlib import sha256
 
 from msgspec import Struct, json
 
-from harness.errors import UnsoundJournal
+from harness.errors import CannotWork, UnsoundJournal
 from harness.method.events import Issued
 from harness.report.bundle import digests
 from harness.report.checking import JSON
-from harness.store import reports, vault
+from harness.store import notes, reports, vault
 from harness.store.journal import Journal
+from harness.store.notes import Note
 
 
 class _Pictured(Struct):
@@ -27,18 +31,19 @@ def pictured(report: bytes) -> Sequence[str]:
     return sorted({each.person for each in json.decode(report, type=_Pictured).pictures})
 
 
-def keep(journal: Journal, seq: int, files: Mapping[str, bytes]) -> None:
-    """They go to disk with event `seq`, which issues them."""
-    sealed, keys = dict(files), journal.store.person_keys(journal)
-    for person in pictured(files[JSON]):
-        sealed |= {
-            n: vault.encrypt(keys[person], data, n) for n, data in sealed.items() if n != JSON
-        }
+def keep(
+    journal: Journal, seq: int, files: Mapping[str, bytes], printed: Mapping[int, Note]
+) -> None:
+    """Stores the files in one commit with event `seq`, which issues them."""
+    sealed, keys = dict(files), _keys(journal, files[JSON], printed)
+    assert keys is not None
+    for key in keys:
+        sealed |= {n: vault.encrypt(key, data, n) for n, data in sealed.items() if n != JSON}
     journal.attach(reports.adding(journal.key, seq, sealed))
 
 
 def kept(journal: Journal, seq: int, issued: Issued) -> dict[str, bytes]:
-    """Only report.json, if a key is gone."""
+    """Returns an issue's files, or only report.json if a person or a note in it is gone."""
 
     def checked(files: dict[str, bytes]) -> dict[str, bytes]:
         for name, digest in digests(files).items():
@@ -48,10 +53,23 @@ def kept(journal: Journal, seq: int, issued: Issued) -> dict[str, bytes]:
 
     files = {name: reports.read(journal, seq, name) or b"" for name in issued.files}
     plain = checked({JSON: files.pop(JSON, b"")})
-    people = pictured(plain[JSON])
-    keys = journal.store.person_keys(journal) if people else {}
-    for person in reversed(people):
-        if person not in keys:
-            return plain
-        files = {name: vault.decrypt(keys[person], data, name) for name, data in files.items()}
+    printed = notes.read(journal, issued.notes)
+    if printed.keys() != {*issued.notes} or (keys := _keys(journal, plain[JSON], printed)) is None:
+        return plain
+    for key in reversed(keys):
+        try:
+            files = {name: vault.decrypt(key, data, name) for name, data in files.items()}
+        except CannotWork as error:
+            raise UnsoundJournal(f"the report of event {seq} is missing or altered") from error
     return plain | checked(files)
+
+
+def _keys(journal: Journal, report: bytes, printed: Mapping[int, Note]) -> list[bytes] | None:
+    """Returns those that seal the PDF and the page, innermost first, or None if one is gone."""
+    people = pictured(report)
+    of_people = journal.store.person_keys(journal) if people else {}
+    if not of_people.keys() >= {*people}:
+        return None
+    salts = b"".join(printed[seq].salt for seq in sorted(printed))
+    of_notes = [sha256(b"issued report " + salts).digest()] if salts else []
+    return [*(of_people[person] for person in people), *of_notes]

@@ -1,6 +1,7 @@
-"""All that a report says: the shape of report.json. The PDF and the page are set from it alone.
+"""All that a report says: the shape of report.json. The PDF and the page are set from it.
 
-People appear as pseudonyms, or in groups.
+People appear as pseudonyms, or in groups. Pictures and notes are named here, and stand in the PDF
+and the page only, so that this file outlasts them.
 """
 
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ FORMAT = "biorig report 1"
 @dataclass(frozen=True)
 class Authorisation:
     by: str
-    reason: str
+    reason: str  # its cause; in an issue of rules 1, the evaluator's words
     replaces: str | None  # the id of the issue before this one
 
 
@@ -155,3 +156,5 @@ class Report:
     baseline: Baseline | None
     next_due: date | None
     pictures: list[Picture]
+    notes: list[int]  # the events whose notes are printed
+    reasons_in_chain: int  # events of rules 1 that hold a reason as it was typed

@@ -4,6 +4,7 @@ Findings of today's rules must be the same, or the record is not sound. Those of
 differ in all that rules decide, and each such record is told of.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -31,13 +32,18 @@ class RuleChange:
     finding: str  # the first that differs
     rule: Rule | None  # today's that makes the difference; None where only figures differ
 
-    @property
-    def in_words(self) -> str:
-        why = f"Rule {self.rule.name}: {self.rule.reason}" if self.rule else self.finding
-        return (
-            f"Under rules {self.rules}, {self.record} has {self.recorded}. Today's rules "
-            f"({RULES}) give {self.today}. {why.removesuffix('.')}{'.' * (why[-1] != '?')}"
-        )
+
+def in_words(changes: list[RuleChange]) -> list[str]:
+    """Returns both verdicts and the cause, once for the records that share them."""
+    records = defaultdict(list)
+    for each in changes:
+        why = f"Rule {each.rule.name}: {each.rule.reason}" if each.rule else each.finding
+        records[each.rules, each.recorded, each.today, why].append(each.record)
+    return [
+        f"Recorded under rules {rules}: {recorded} ({', '.join(names)}). "
+        f"By today's rules {RULES}: {today}. {why}{'.' * (not why.endswith('?'))}"
+        for (rules, recorded, today, why), names in records.items()
+    ]
 
 
 def refuse_later(rules: int, record: str) -> None:

@@ -149,7 +149,7 @@
 // Long names shrink the front a little, so that the verdict and the rates stay on page one.
 #layout(page => {
   let at(size) = block(width: page.width / size, front)
-  let size = (1, 0.92, 0.84, 0.76).find(size => measure(at(size)).height * size <= page.height)
+  let size = (1, 0.92, 0.84, 0.76, 0.68).find(size => measure(at(size)).height * size <= page.height)
   if size in (1, none) { front } else { scale(size * 100%, reflow: true, origin: top + left, at(size)) }
 })
 

@@ -82,6 +82,14 @@ def abridged(text: str) -> str:
     return f"{' '.join(items[:12])} and {len(items) - 12:,} more, which report.json lists"
 
 
+def reasons_in_chain(count: int) -> str:
+    return (
+        "An earlier biorig began this journal, and kept reasons in its chain as they were typed "
+        f"({counted(count, 'event')}). The report and evidence.zip have them, and no erasure "
+        "reaches them."
+    )
+
+
 def plainly(value: Any) -> str:
     """Options, which may be nested."""
     if isinstance(value, list | tuple):

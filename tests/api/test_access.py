@@ -30,7 +30,7 @@ ALLOWED = [
     (
         TESTERS,
         "check_evaluation create_evaluation get_crew get_outstanding start resume pause answer "
-        "next_task post_outcome withdraw skip amend withdraw_consent get_attempts_table",
+        "next_task post_outcome withdraw skip amend withdraw_consent list_notes get_attempts_table",
     ),
     ({"operator", "evaluator", "admin"}, "list_queues get_queue review import_rulings"),
     (

@@ -1,6 +1,7 @@
 """An evaluator's and an OPERATOR's pages, in a real browser."""
 
 import re
+from zipfile import ZipFile
 
 import pytest
 import tomli_w
@@ -9,6 +10,7 @@ from playwright.async_api import expect
 from tests.api.served import CREW, documents
 from tests.console.hands import amend, file, is_accessible
 from tests.lab import attack, ef01, mated
+from tests.report.rules_1 import ARCHIVE
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -105,8 +107,15 @@ async def test_results_rates_a_baseline_and_a_report_that_is_reissued(serve, vis
 
     await open_tab(page, "Report")
     await amend(page, "Authorise", "Authorise", "is issued")
-    await amend(page, "Reissue", "Reissue", "is reissued")
-    first, _ = await served.tester.read(f"{E}/issues")
+    await page.get_by_role("button", name="Reissue").first.click()
+    await page.locator("dialog[open] [name=reason]").fill("the customer's name")
+    await page.get_by_label("Print why it is reissued").check()
+    await page.get_by_label("it was needed").check()
+    await is_accessible(page)
+    await page.locator("dialog[open]").get_by_role("button", name="Reissue").click()
+    await expect(page.locator("#done")).to_contain_text("is reissued")
+    first, second = await served.tester.read(f"{E}/issues")
+    assert (first["notes"], second["notes"]) == ([], [first["seq"], second["seq"]])
     latest = page.get_by_role("row", name=f"In place of {first['report']}")
     async with page.expect_download() as download:
         await latest.get_by_role("link", name="Evidence").click()
@@ -179,3 +188,39 @@ async def test_an_admin_keeps_profiles_and_tokens_and_aborts(serve, visit):
     await page.get_by_role("button", name="Sign out").click()
     await expect(page.get_by_label("Token", exact=True)).to_be_focused()
     await is_accessible(page)
+
+
+async def test_a_bundle_of_earlier_rules_and_the_point_that_is_now_open(serve, visit, lab):
+    with ZipFile(ARCHIVE) as archive:
+        archive.extractall(lab.folder)
+    served = await serve()
+    audit = await served.viewer.read("/evaluations/withdrawn/audit")
+    assert (audit["sound"], audit["problem"]) == (False, None)
+    assert audit["rule_changes"][0]["rule"]["name"] == "doubtful_trials"
+    page = await visit(served, "evaluator", "/evidence")
+    await page.get_by_label("evidence.zip").set_input_files(lab.folder / "withdrawn/evidence.zip")
+    await page.get_by_role("button", name="Check").click()
+    await expect(page.get_by_role("status")).to_contain_text(
+        re.compile("rules have changed.*rules 1: PASS.*INCONCLUSIVE. Rule doubtful_trials", re.S)
+    )
+    await expect(page.get_by_role("status")).not_to_contain_text(re.compile("sound", re.I))
+    await is_accessible(page)
+
+    await page.goto("/evaluations/withdrawn/points")
+    await expect(page.get_by_label("Doubtful TRIALs")).to_contain_text("SUBJECT S2, TRIAL 1")
+    await is_accessible(page)
+    await amend(page, "Yes, accept", "Accept", "is accepted")
+    await expect(page.locator("#points")).to_contain_text("by evaluator (cause: assessment)")
+    await expect(page.locator("#frame")).to_contain_text("It rests on 1 accepted point")
+
+    await served.tester.begin(toe={"name": "Withdrawn"}, bench="manual")
+    await served.tester.prompt()
+    await page.reload()
+    await expect(page.locator("#frame")).to_contain_text("did not pass: e (unfinished)")
+    await served.tester.do(
+        "/evaluations", **documents(id="f", bench="tooling", toe={"name": "flawless"})
+    )
+    await served.tester.do("/evaluations/f/start")
+    await served.tester.sitting(lambda seen: seen["screen"], "f")
+    (other,) = (await served.viewer.read("/evaluations/f"))["other_evaluations"]
+    assert other == {"id": "flawless", "state": "finished", "verdict": "INCONCLUSIVE"}

@@ -20,9 +20,11 @@ def lab_file(lab, **keys):
     return file
 
 
-async def issue(lab, why=EVALUATOR, pictures=(), **keys):
-    file = lab_file(lab, **keys)
-    return await issuing.authorise("e", lab.store, why=why, lab_file=file, pictures=pictures)
+async def issue(lab, why=EVALUATOR, pictures=(), notes=(), print_reason=False, **keys):
+    chosen = {"pictures": pictures, "notes": notes, "print_reason": print_reason}
+    return await issuing.authorise(
+        "e", lab.store, why=why, lab_file=lab_file(lab, **keys), **chosen
+    )
 
 
 def draft(lab, id_="e", **keys):

@@ -9,6 +9,7 @@ from harness.errors import BadInput, UnsoundJournal
 from harness.lab import backups, issuing, privacy, reporting
 from harness.lab.audit import verify
 from harness.lab.evidence import verify_bundle
+from harness.store.marks import Marks
 from tests.lab import EVALUATOR, TESTER, ef01, mated
 from tests.report.papers import draft, issue, lab_file, members_of, model_of, words_of
 
@@ -56,6 +57,7 @@ async def test_an_evaluation_whose_process_died_is_issued_with_its_void(lab):
     lab.sql("DELETE FROM events WHERE seq > ?", intent)
     lab.sql("UPDATE evaluations SET summary_seq = 1, summary = x'00'")
     lab.sql("UPDATE evaluations SET summary_hash = (SELECT hash FROM events WHERE seq = 1)")
+    Marks(lab.store / "biorig.db-marks").begin({1: intent})
     await issue(lab)
     issuing.hand_out("e", lab.store, number=1, out=lab.folder)
     model = json.loads((lab.folder / "report.json").read_text("utf-8"))
@@ -73,8 +75,9 @@ async def test_no_file_names_anyone_and_the_bundle_outlives_an_erasure(lab, page
     files = issuing.issued("e", lab.store, number=1)
     said = b"".join([*members_of(files["evidence.zip"]).values(), files["report.json"]])
     said = said.decode("latin-1") + words_of(files) + str(pages_of(files["report.pdf"]))
-    assert said.count("used a thumb") == 4
+    assert "withdrew the MATCH" in said
     for word in (
+        "used a thumb",
         "Zebedee",
         "Quux",
         "Yolanda",

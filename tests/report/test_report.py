@@ -16,7 +16,7 @@ from PIL import Image
 
 from harness.errors import BadInput
 from harness.files.lab_file import read_lab_file
-from harness.lab import reviewing, running
+from harness.lab import issuing, reviewing, running
 from harness.lab.audit import verify
 from harness.lab.holding import holding
 from harness.method.events import Paused
@@ -26,7 +26,7 @@ from harness.report.document import Cell, Document, Heading, Paragraph, facts
 from harness.report.model import Report
 from harness.store.store import Store
 from tests.lab import EVALUATOR, ROOT, attack, mated, non_mated
-from tests.report.papers import draft, model_of, run_with, words_of
+from tests.report.papers import draft, issue, model_of, run_with, words_of
 
 MARKUP = 'Żółć Ελλάς Жук #panic() $a^2$ *b* _c_ <i>&amp; \\u0008 {{ 7*7 }} "q" // @d'
 
@@ -60,7 +60,7 @@ async def test_page_one_and_the_marks_on_every_page(lab, pages_of):
     assert re.search(rb"pdfaid:part>2<.*pdfaid:conformance>U<", files["report.pdf"], re.S)
     assert not re.search(rb'<script|<link|(src|href)="(?!data:|#)', files["report.html"])
     # The page follows from report.json alone.
-    again = compose(json.decode(files["report.json"], type=Report), {})
+    again = compose(json.decode(files["report.json"], type=Report), {}, {})
     assert page.render(again, {}) == files["report.html"]
 
 
@@ -140,12 +140,13 @@ async def test_every_departure_from_the_plan_is_there_with_its_reason(lab):
     await lab.do("skip", replace(EVALUATOR, reason="they left"), test="mated")
     point = lab.status().open_points[0].id
     await lab.do("rule", replace(EVALUATOR, reason="just one"), point=point, upheld=False)
-    files = draft(lab)
+    await issue(lab, notes=[note.seq for note in issuing.printable("e", lab.store)])
+    files = issuing.issued("e", lab.store, number=1)
     for words in (
         "withdrew the MATCH of event .* a real finger",
-        "topped up mated .* one was short",
-        "skipped the rest of mated for everybody they left",
-        "accepted by the evaluator just one",
+        "topped up mated .* shortfall one was short",
+        r"skipped the rest of mated for everybody \w+ they left",
+        r"accepted by the evaluator \(role on trust, cause: assessment\) just one",
         "scripted fault mated 1",
         "scripted error mated 1",
         "light at least 100 lx 250 lx",

@@ -7,6 +7,7 @@ from harness.api.bodies import Bundle
 from harness.api.routing import TheLab
 from harness.console.rendering import render
 from harness.console.routing import EVALUATION, Framed, pages
+from harness.lab.issuing import MAX_NOTES
 from harness.lab.server.access import Right
 
 router = pages(Right.READ)
@@ -16,7 +17,11 @@ router = pages(Right.READ)
 async def report(frame: Framed) -> Response:
     issues = await reports.list_issues(frame.lab, frame.caller, frame.id)
     names_lab = bool(frame.lab.config.file.lab_file)
-    return await frame.render("report.html", issues=issues, names_lab=names_lab)
+    may_choose = frame.caller.may(Right.EVALUATE)
+    notes = await reports.list_notes(frame.lab, frame.id) if may_choose else []
+    return await frame.render(
+        "report.html", issues=issues, names_lab=names_lab, notes=notes, most_notes=MAX_NOTES
+    )
 
 
 @router.post(EVALUATION + "/report/audit")

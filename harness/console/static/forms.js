@@ -7,6 +7,7 @@ const MAX_FILE_MB = 12; // as base64, that is the server's limit of a request
 const READERS = {
   json: JSON.parse,
   fields: JSON.parse,
+  "number-item": Number,
   lines: (text) => text.split("\n").map((line) => line.trim()).filter(Boolean),
   numbers: (text) => text.split(/[ ,]+/).filter(Boolean).map(Number),
 };
@@ -40,7 +41,7 @@ async function bodyOf(form) {
     if (value === undefined) continue;
     const [name, within] = field.name.split(".");
     if (field.dataset.as === "fields") Object.assign(body, value);
-    else if (field.dataset.as === "item") (body[name] ??= []).push(value);
+    else if (field.dataset.as?.endsWith("item")) (body[name] ??= []).push(value);
     else if (!within) body[name] = value;
     else if (typeof body[name] === "string") throw new Error(`Choose a ${name} or a file, not both.`);
     else (body[name] ??= {})[within] = value;

@@ -2,10 +2,11 @@
 
 import asyncio
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile
 
 from harness.lab import evidence, exports, issuing, spreadsheets
@@ -33,8 +34,8 @@ def attempts_table(id_: str, store: str, form: str, by: str) -> bytes:
     return table.getvalue()
 
 
-def authorise(id_: str, store: str, why: Why, lab_file: Path, pictures: Sequence[int]) -> Issue:
-    return asyncio.run(issuing.authorise(id_, store, why=why, lab_file=lab_file, pictures=pictures))
+def authorise(id_: str, store: str, why: Why, lab_file: Path, **chosen: Any) -> Issue:
+    return asyncio.run(issuing.authorise(id_, store, why=why, lab_file=lab_file, **chosen))
 
 
 def verify_bundle(data: bytes, fingerprint: str | None) -> Audit:

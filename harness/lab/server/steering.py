@@ -177,14 +177,15 @@ async def revise(
     return await _alone(lab, id_, caller, action)
 
 
-async def authorise(lab: Lab, id_: str, why: Why, pictures: Sequence[int]) -> Issue:
+async def authorise(lab: Lab, id_: str, why: Why, **chosen: Any) -> Issue:
+    """`chosen` is what `issuing.authorise` is to print."""
     if not (lab_file := lab.config.file.lab_file):
         raise NotAllowed("the report must name the lab; give the server's configuration a lab_file")
     async with lab.benches.feeds[id_].lock:
         NotAllowed.unless(id_ not in lab.benches.sittings, f"{id_!r} has a sitting; pause it first")
         await _refuse_elsewhere(lab, id_)
-        given = lab.store.location, why, lab_file, pictures
-        return await lab.workers.run(reports.authorise, id_, *given)
+        given = lab.store.location, why, lab_file
+        return await lab.workers.run(reports.authorise, id_, *given, **chosen)
 
 
 async def _alone(lab: Lab, id_: str, caller: Caller, action: Action[T]) -> T:

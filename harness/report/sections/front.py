@@ -1,7 +1,8 @@
 """Page one: the verdict and why, what was not tested, and the headline rates."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import chain
 
 from harness.files.lab_file import LabFile
 from harness.method import grounds
@@ -14,8 +15,9 @@ from harness.report.rates import Headline, decides
 from harness.report.wording import NOT_STATED, TONES, counted, percent
 
 MAX_CAUSES = 3  # TESTs
-MAX_POINTS = 5  # any more are summed up by kind
-MAX_NAMED = 3  # people or evaluations, in one list
+MAX_ROWS = 4  # of accepted points; more are summed up by kind, and the last row takes the rest
+MAX_PEOPLE = 2  # in one cell
+MAX_NAMED = 3  # restorings or evaluations, in one sentence
 
 _ALWAYS = (Metric.FRR, Metric.FAR, Metric.IAPAR, Metric.FTE, Metric.FTA)
 _IF_MEASURED = (Metric.APCER, Metric.BPCER)
@@ -30,7 +32,7 @@ def marks(report: Report) -> Iterator[str]:
         yield "DRAFT"
 
 
-def front(report: Report, lab: LabFile | None) -> Iterator[Block]:
+def front(report: Report, lab: LabFile | None, notes: Mapping[int, str]) -> Iterator[Block]:
     status = report.status
     yield Notice(status.verdict, list(_why(report)), TONES[status.is_good_for_toe])
     yield from _accepted(status)
@@ -48,7 +50,7 @@ def front(report: Report, lab: LabFile | None) -> Iterator[Block]:
         "The highest of each rate among the TESTs that decide the verdict. Attack rates are "
         "those of the worst species.",
     )
-    yield facts(_particulars(report, lab))
+    yield facts([*_particulars(report, lab), *_replaced(report, notes)])
 
 
 def _why(report: Report) -> Iterator[Cell]:
@@ -83,17 +85,18 @@ def _why(report: Report) -> Iterator[Cell]:
 def _accepted(status: Status) -> Iterator[Block]:
     if not (points := grounds.accepted_points(status)):
         return
-    rows = defaultdict(list)
+    alike = defaultdict(list)
     for each in points:
-        rows[each.point.id if len(points) <= MAX_POINTS else each.point.kind].append(each)
-    most = MAX_NAMED if len(rows) <= MAX_POINTS else 1
-    summed = [grounds.accepted(row, status, most) for row in rows.values()]
-    yield Heading("The verdict rests on points that an evaluator accepted", 0)
+        alike[each.point.id if len(points) <= MAX_ROWS else each.point.kind].append(each)
+    rows = list(alike.values())
+    rows[MAX_ROWS - 1 :] = filter(None, [[*chain(*rows[MAX_ROWS - 1 :])]])
+    summed = [grounds.accepted(row, status, MAX_PEOPLE) for row in rows]
+    yield Heading("Points that an evaluator accepted", 0)
     yield from table(
-        [Column("Accepted point", 30), Column("Who acted", 33), Column("Who ruled", 37)],
+        [Column("Accepted point", 36), Column("Who acted", 32), Column("Who ruled", 32)],
         (
             [
-                Cell(each.what, cut(wording.short(each.where), 90), strong=True),
+                Cell(each.what, cut(wording.short(each.where), 90)),
                 each.acted,
                 Cell(each.ruled, ". ".join(each.overlaps), "open" if each.overlaps else "plain"),
             ]
@@ -172,5 +175,16 @@ def _particulars(report: Report, lab: LabFile | None) -> Iterator[tuple[str, Con
         )
         return
     yield "Authorised", f"{report.made_at:%Y-%m-%d}, by {grounds.actors([status.authorised_by])}"
-    if signed.replaces:
-        yield "Replaces", Cell(signed.replaces, wording.short(signed.reason))
+
+
+def _replaced(report: Report, notes: Mapping[int, str]) -> Iterator[tuple[str, Content]]:
+    """Says why it is reissued, which the journal can tell even if no statement is printed."""
+    if not (report.authorisation and (earlier := report.authorisation.replaces)):
+        return
+    then = max(entry.seq for entry in report.log if entry.kind == "issued")
+    since = [entry for entry in report.log if entry.seq > then]
+    sittings = counted(sum(entry.kind == "started" for entry in since), "sitting")
+    amendments = counted(sum(entry.is_amendment for entry in since), "amendment")
+    why = f"Cause: {report.authorisation.reason}. Since that issue: {sittings}, {amendments}."
+    statement = cut(" ".join(notes.get(report.status.seq + 1, "").split()), 300)
+    yield "Replaces", Cell(earlier, f"{why}\n{statement}".strip())

@@ -1,7 +1,7 @@
 """What departed from the plan, what else the lab holds of this TOE, and how to check it all."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from harness.files.lab_file import LabFile
 from harness.method import grounds
@@ -31,16 +31,21 @@ _ROUTINE = ("created", "started", "reviewed", "issued")
 _BATCHED = ("paused", "consented", "registered", "recruited", "corrected")
 
 
-def deviations(report: Report) -> Iterator[Block]:
+def deviations(report: Report, notes: Mapping[int, str]) -> Iterator[Block]:
     status = report.status
     yield Heading("Deviations and amendments")
     changes = [entry for entry in report.log if entry.kind not in _ROUTINE]
     if not (changes or report.voids or status.open_points or status.ruled_points):
         yield Paragraph("None: no pause, VOID, skip, top-up, amendment or open point is recorded.")
-    yield from _points(status)
+    if report.reasons_in_chain:
+        yield Paragraph(wording.reasons_in_chain(report.reasons_in_chain), "open")
+    yield from _points(status, notes)
     yield from table(
         [Column("When (UTC)", 17), Column("Who", 17), Column("What", 36), Column("Why", 30)],
-        map(_change, _batches(changes)),
+        (_change(batch, notes) for batch in _batches(changes, notes)),
+        "A note under a cause is one that the authorising evaluator chose to print."
+        if notes
+        else "The lab keeps people's own words as notes. None is printed here.",
     )
     yield from table(
         [
@@ -51,12 +56,18 @@ def deviations(report: Report) -> Iterator[Block]:
         ],
         map(_void, report.voids),
     )
+    placed = {entry.seq for entry in changes} | {status.seq + 1}  # the last is the statement
+    yield from table(
+        [Column("Event", 10, numeric=True), Column("Note", 90)],
+        ([str(seq), note] for seq, note in sorted(notes.items()) if seq not in placed),
+        "Further notes that the authorising evaluator chose to print.",
+    )
 
 
-def _points(status: Status) -> Iterator[Block]:
+def _points(status: Status, notes: Mapping[int, str]) -> Iterator[Block]:
     waiting = Cell("open", tone="open", strong=True)
     points = [(point, waiting) for point in status.open_points]
-    points += [(ruled.point, _ruling(ruled, status)) for ruled in status.ruled_points]
+    points += [(each.point, _ruling(each, status, notes)) for each in status.ruled_points]
     yield from table(
         [Column("Point at", 24), Column("Question", 42), Column("Ruling", 34)],
         (
@@ -80,23 +91,25 @@ def _points(status: Status) -> Iterator[Block]:
     )
 
 
-def _ruling(ruled: RuledPoint, status: Status) -> Cell:
+def _ruling(ruled: RuledPoint, status: Status, notes: Mapping[int, str]) -> Cell:
     ruling = f"{'upheld' if ruled.upheld else 'accepted'} by {grounds.ruler(ruled)}"
-    in_the_chain = [short(ruled.reason)] * (ruled.reason != ruled.cause)
-    return Cell(ruling, "\n".join(in_the_chain + grounds.overlaps(ruled, status.authorised_by)))
+    words = notes.get(ruled.seq) or short(ruled.reason) * (ruled.reason != ruled.cause)
+    lines = words, *grounds.overlaps(ruled, status.authorised_by)
+    return Cell(ruling, "\n".join(filter(None, lines)))
 
 
-def _batches(changes: list[Entry]) -> list[list[Entry]]:
+def _batches(changes: list[Entry], notes: Mapping[int, str]) -> list[list[Entry]]:
     """A large crew brings so many of some kinds that they would bury the rest."""
     counts = Counter(entry.kind for entry in changes)
     batches = defaultdict(list)
     for entry in changes:
         is_batched = entry.kind in _BATCHED and counts[entry.kind] > MAX_UNBATCHED
-        batches[entry.kind, entry.by, entry.reason, 0 if is_batched else entry.seq].append(entry)
+        why = entry.reason, notes.get(entry.seq)
+        batches[entry.kind, entry.by, why, 0 if is_batched else entry.seq].append(entry)
     return list(batches.values())
 
 
-def _change(batch: list[Entry]) -> list[Content]:
+def _change(batch: list[Entry], notes: Mapping[int, str]) -> list[Content]:
     entry, *more = batch
     when = Cell(minute(entry.at), f"event {entry.seq}")
     who = Cell(entry.by, entry.role + f", {grounds.ON_TRUST}" * entry.on_trust)
@@ -106,7 +119,7 @@ def _change(batch: list[Entry]) -> list[Content]:
             f"and {len(more):,} more of this kind up to {minute(more[-1].at)}, which report.json "
             "lists"
         )
-    return [when, who, what, short(entry.reason)]
+    return [when, who, what, Cell(short(entry.reason), notes.get(entry.seq, ""))]
 
 
 def _void(cause: Cause) -> list[Content]:
@@ -206,7 +219,7 @@ def pictures(report: Report) -> Iterator[Block]:
         )
 
 
-def assurance(report: Report, lab: LabFile | None) -> Iterator[Block]:
+def assurance(report: Report, lab: LabFile | None, notes: Mapping[int, str]) -> Iterator[Block]:
     yield Heading("Record and authorisation")
     signed, started = report.authorisation, [e for e in report.log if e.kind == "started"]
     span = [minute(at) for at in (report.first_result, report.last_result) if at]
@@ -214,7 +227,7 @@ def assurance(report: Report, lab: LabFile | None) -> Iterator[Block]:
     authorised = Cell("Nobody yet. This is a draft.", tone="open")
     if signed and (authoriser := report.status.authorised_by):
         by = f"{grounds.actors([authoriser])}, {minute(report.made_at)} UTC"
-        authorised = Cell(by, short(signed.reason), strong=True)
+        authorised = Cell(by, notes.get(report.status.seq + 1, ""), strong=True)
     yield facts(
         [
             ("Laboratory", Cell(lab.name, lab.address) if lab else NOT_STATED),

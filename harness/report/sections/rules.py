@@ -30,6 +30,17 @@ _DEFINITIONS = {
     Metric.BPNRR: "bona fide ATTEMPTs that end in ERROR",
     Metric.APNRR: "attack ATTEMPTs that end in ERROR",
 }
+_METHODS = {
+    "cautious": "biorig's own, over people",
+    "iso": "that of ISO/IEC 19795-1, from the variance over people or pairs",
+    "fido": "FIDO's bootstrap",
+    "exact": "Clopper and Pearson's, over presentations",
+}
+_NOT_SHOWN = "If it is broken and the rate is not, the claim is not shown: that is INCONCLUSIVE."
+_AS_ITS_SCHEME = (
+    "Breaking it with enough people counts as reaching a limit. Where people differ much, it "
+    "holds less often than its confidence says."
+)
 
 
 def definitions(status: Status) -> list[Block]:
@@ -48,13 +59,9 @@ def decision_rules(profile: Profile, level: Level) -> Iterator[Stated]:
         yield "A corpus has to reflect the people who will use the TOE.", "6.2"
     if any(test.phase == 2 for test in tests):
         yield "A Phase 2 TEST that reaches a limit is FAIL.", "4.2.2"
-    if profile.technology_test or any(test.criteria for test in tests):
-        yield (
-            "A criterion is broken when its rate is above it or, where it states a confidence, "
-            "when the one-sided upper bound is. That counts as reaching a limit. The two-sided "
-            "intervals decide nothing.",
-            None,
-        )
+    criteria = [each for test in (*tests, *profile.technology_test) for each in test.criteria]
+    if criteria:
+        yield from _of_criteria({each.method for each in criteria if each.confidence})
     if any(test.extended for test in tests):
         yield "An extended TEST may be FAIL if the TOE's documentation excludes that use.", "5.2"
     if any(test.phase == 3 for test in tests):
@@ -62,6 +69,7 @@ def decision_rules(profile: Profile, level: Level) -> Iterator[Stated]:
         yield "Attack rates are judged for each SETTING, and never pooled.", None
     if any(test.controls for test in tests):
         yield "A resisted attack counts only between two bona fide controls that matched.", None
+    yield from _of_doubts(profile)
     yield (
         "The product is FAIL if it fails a Phase 2 TEST, extended ones apart, if it is vulnerable "
         "within the attack potential, or if an evaluator upholds a point against it.",
@@ -80,11 +88,56 @@ def decision_rules(profile: Profile, level: Level) -> Iterator[Stated]:
 def _of_trials(profile: Profile) -> Iterator[Stated]:
     yield "ATTEMPTs repeat on ERROR. At MAX_ATTEMPTS, the TRIAL ends as an ERROR.", "4.2.1"
     yield (
-        "An ATTEMPT in which the bench failed is VOID. It is made again, and enters no rate.",
+        "An ATTEMPT in which the bench failed is VOID. It is made again and enters no rate, but "
+        "its TRIAL is doubtful if it had been asked for.",
         None,
     )
     if profile.operator:
         yield "The OPERATOR's ruling is the result of a TRIAL.", "3.2.8"
     yield "A limit is reached when the count equals it.", "4.2"
     yield "A TEST needs MIN_TRIALS × MIN_SETTINGS × MIN_SUBJECTS conclusive TRIALs.", "5.5"
-    yield "Each SETTING must give its share of those, or the TEST is INCONCLUSIVE.", None
+    yield (
+        "Each SETTING must give its share of those, from MIN_SUBJECTS different SUBJECTs. "
+        "Otherwise the TEST is short, and INCONCLUSIVE unless it is decided against the TOE.",
+        None,
+    )
+
+
+def _of_criteria(methods: set[str]) -> Iterator[Stated]:
+    yield (
+        "A rate above its criterion counts as reaching a limit. In a short TEST it does so only if "
+        "it would stay above with every missing TRIAL in the TOE's favour. The two-sided intervals "
+        "decide nothing.",
+        None,
+    )
+    if methods:
+        yield (
+            "A criterion with a confidence also judges the one-sided upper bound. If a TOE without "
+            "any error would break that bound with these people, the TEST is INCONCLUSIVE.",
+            None,
+        )
+    for method, what in _METHODS.items():
+        if method in methods:
+            effect = _NOT_SHOWN if method == "cautious" else _AS_ITS_SCHEME
+            yield f"The “{method}” bound is {what}. {effect}", None
+
+
+def _of_doubts(profile: Profile) -> Iterator[Stated]:
+    doubtful = [
+        *["TRIALs that were VOID, withdrawn, left out or overruled"] * bool(profile.test),
+        *["empty or missing scores of a vendor"] * bool(profile.technology_test),
+    ]
+    yield (
+        "Each TEST is judged again at worst, as if all that is doubtful had gone against the TOE, "
+        f"such as {', and '.join(doubtful)}. If that would worsen its verdict, a point is open. "
+        "If an evaluator upholds it, the TEST has its verdict at worst, and keeps its counts.",
+        None,
+    )
+    occasions = [
+        "work goes on after the store was restored",
+        *["an attack that worked is then rated beyond the potential"]
+        * any(test.phase == 3 for test in profile.test),
+        *["a threshold rejects so many mated scores that the FAR says nothing"]
+        * bool(profile.technology_test),
+    ]
+    yield f"A point is also open if {', or if '.join(occasions)}.", None

@@ -1,4 +1,4 @@
-"""Wraps every key under the store key, and empties the summaries that earlier rules gave."""
+"""Wraps every key under the store key."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -57,8 +57,4 @@ def upgrade() -> None:
     # Format 0001 also remembered the key file of a backup that failed.
     op.add_column(
         "key_files", sa.Column("was_seen", sa.Boolean, nullable=False, server_default=sa.false())
-    )
-    # Their stamps stay, since they show up a journal whose end was cut off.
-    op.execute(
-        sa.table("evaluations", sa.column("summary", sa.LargeBinary)).update().values(summary=b"")
     )

@@ -1,0 +1,93 @@
+"""A report prints only the notes that its evaluator chose, and the store's copy goes with them."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from harness.errors import BadInput
+from harness.lab import backups, issuing, privacy, striking
+from harness.lab.audit import verify
+from harness.lab.evidence import verify_bundle
+from tests.lab import EVALUATOR, mated
+from tests.report.papers import draft, issue, lab_file, members_of, words_of
+
+ECZEMA, LATE, STATEMENT = "Anna has <b>eczema</b>", "Ben is late", "as agreed with Cleo"
+LEFT = {"report.json", "evidence.zip"}
+
+
+@pytest.fixture
+async def seqs(lab):
+    """Of the notes on S1 and S2."""
+    await lab.write(mated(min_subjects=3, min_trials=2), words="match").run()
+    for subject, note in ("S1", ECZEMA), ("S2", LATE):
+        await lab.do("skip", replace(EVALUATOR, reason=note, cause="absence"), subjects=[subject])
+    return [note.seq for note in issuing.printable("e", lab.store)]
+
+
+@pytest.fixture
+def notes_in(pages_of):
+    def found(files):
+        """Returns those that the PDF and the page print. No other file may have any."""
+        printed, page = " ".join(pages_of(files["report.pdf"])), words_of(files)
+        others = b"".join([*members_of(files["evidence.zip"]).values(), files["report.json"]])
+        for note in ECZEMA, LATE, STATEMENT:
+            assert note.split()[0].encode() + b" " + note.split()[1].encode() not in others
+            assert (note in printed) == (note in page)
+        return [note for note in (ECZEMA, LATE, STATEMENT) if note in page]
+
+    return found
+
+
+async def test_none_is_printed_unless_it_is_chosen(lab, seqs, notes_in, pages_of):
+    assert notes_in(files := draft(lab)) == []
+    assert "absence" in words_of(files)
+    first = await issue(lab, replace(EVALUATOR, reason=STATEMENT))
+    assert (first.notes, notes_in(issuing.issued("e", lab.store, number=1))) == ([], [])
+
+    assert f"{seqs[0]}  " in (listed := lab.cli("notes", "e").stdout)
+    assert f"skipped: {ECZEMA}" in listed
+    options = "--lab", lab_file(lab), "--role", "evaluator", "--reason", STATEMENT, "--out", "out"
+    chosen = "--note", str(seqs[0]), "--print-reason", "--cause", "mistake"
+    shown = lab.cli("authorise", "e", *options, *chosen).stderr
+    assert (ECZEMA in shown, LATE in shown, "does not print: 2" in shown) == (True, False, True)
+    files = issuing.issued("e", lab.store, number=2)
+    assert notes_in(files) == [ECZEMA, STATEMENT]
+    why = f"Cause: mistake. Since that issue: 0 sittings, 0 amendments. {STATEMENT}"
+    assert f"Replaces {first.report} {why}" in pages_of(files["report.pdf"])[0]
+    assert lab.events()[-1]["notes"] == json.loads(files["report.json"])["notes"]
+    assert lab.events()[-1]["notes"] == [seqs[0], first.seq + 1]
+    assert verify_bundle(lab.folder / "out/evidence.zip").sound
+    assert notes_in(draft(lab)) == []
+    with pytest.raises(BadInput, match="event 1 has no note"):
+        await issue(lab, notes=[1])
+
+
+@pytest.mark.parametrize("how", ["erase", "strike"])
+async def test_the_kept_copy_goes_with_its_note_and_the_bundle_stays(lab, seqs, how):
+    for seq in seqs:
+        await issue(lab, notes=[seq])
+    before = [issuing.issued("e", lab.store, number=number) for number in (1, 2)]
+    kept = b"".join(body for (body,) in lab.sql("SELECT body FROM reports"))
+    assert (b"%PDF" in kept, b"eczema" in kept) == (False, False)
+    backup, keys = lab.folder / "backup", lab.folder / "keys"
+    backups.backup(lab.store, out=backup, keys=keys)
+
+    if how == "erase":
+        await privacy.erase(lab.file, lab.store, person="S1", why=EVALUATOR)
+    else:
+        await striking.strike("e", lab.store, seqs=seqs[:1], why=EVALUATOR)
+    assert issuing.issued("e", lab.store, number=1) == {name: before[0][name] for name in LEFT}
+    assert issuing.issued("e", lab.store, number=2) == before[1]
+    done = lab.cli("report", "e", "--issue", "1", "--out", "out")
+    assert "a note that is deleted" in done.stderr
+    assert verify_bundle(lab.folder / "out/evidence.zip").checked == ["report.json"]
+    assert verify("e", lab.store).sound
+    with pytest.raises(BadInput, match="has no note"):
+        await issue(lab, notes=seqs[:1])
+
+    await backups.restore(backup, restored := lab.folder / "new", keys=keys, why=EVALUATOR)
+    assert issuing.issued("e", restored, number=1).keys() == LEFT
+    assert issuing.issued("e", restored, number=2)["report.pdf"] == before[1]["report.pdf"]
+    lab.sql("UPDATE reports SET body = x'00' WHERE name = 'report.pdf'")
+    assert "missing or altered" in verify("e", lab.store).problem
