@@ -6,7 +6,9 @@ from harness.errors import BadInput
 from harness.files.evaluation import read_profile
 from harness.lab.output import output_folder
 from harness.lab.profiles import file_of, level_for
+from harness.method.definition import Test
 from harness.method.profile import Profile
+from harness.method.words import Metric
 
 DEFAULT_PROFILE = "fingerprint-example"
 RESERVES = 2
@@ -45,8 +47,14 @@ def _evaluation(id_: str, profile: Profile) -> str:
 def _crew(profile: Profile) -> str:
     """The quotas' columns are left for the lab to fill in."""
     columns = [quota.column for quota in profile.quota]
-    count = max(test.min_subjects for test in profile.test) + RESERVES
+    count = max(test.min_subjects + _reserves(test) for test in profile.test)
     ids = (f"S{number:0{len(str(count))}}" for number in range(1, count + 1))
     return "".join(
         [",".join(["id", *columns]), *(f"\n{id_}{',' * len(columns)}" for id_ in ids), "\n"]
     )
+
+
+def _reserves(test: Test) -> int:
+    """Returns enough to replace as many who cannot enrol as the TEST's criterion allows."""
+    ceilings = [each.at_most for each in test.criteria if each.metric is Metric.FTE]
+    return max([RESERVES, *(int(test.min_subjects * most / (1 - most)) for most in ceilings)])

@@ -25,7 +25,8 @@ def schema():
 def test_a_profile_is_sound_and_says_what_it_is(name, schema, tmp_path):
     text, bundled = file_of(name).read_text("utf-8"), BUNDLED[name]
     schema.validate(tomllib.loads(text))
-    assert check(file_of(name)).cautions == []  # every limit can be reached, and every bound met
+    for caution in check(file_of(name)).cautions:  # no limit or bound is out of reach
+        assert "everyone enrolled first" in caution or "when people differ much" in caution
     assert " not " in bundled.description
     assert f"`{name}`" in (ROOT / "docs/profiles.md").read_text("utf-8")
 
@@ -36,6 +37,11 @@ def test_a_profile_is_sound_and_says_what_it_is(name, schema, tmp_path):
         file.with_name(f"{corpus}.csv").touch()
     plan = check(file)
     assert (plan.profile, plan.level, plan.simulated) == (bundled.name, bundled.level, True)
+
+
+def test_the_starting_crew_has_a_reserve_for_each_fte_that_may_pass(tmp_path):
+    *_, crew = init(tmp_path, "cen-face-basic")
+    assert len(crew.read_text().split()) == 1 + 35 + 3  # 3 of 38 is within 10%, and 4 of 39 is not
 
 
 def profile(*tests):

@@ -1,6 +1,6 @@
 """Each bundled profile tells a good TOE from a bad one.
 
-Mated and attack TESTs run fewer TRIALs, and only some reports are written. `WHOLE_PROFILES=1` runs
+Scenario TESTs run fewer TRIALs, and only some reports are written. `WHOLE_PROFILES=1` runs
 every profile as it ships, each time to its report.
 """
 
@@ -33,10 +33,14 @@ def crew(size):
 
 
 def corpus(lab, test):
-    """A vendor's scores without an error: each SUBJECT's own, and every pair once."""
+    """A vendor's scores without an error: each SUBJECT's own, and every pair.
+
+    A pair has one row, unless the bound counts presentations.
+    """
     size = test["MIN_SUBJECTS"]
     own = np.repeat(np.arange(size), test.get("MIN_TRIALS", 1))
-    reference, probe = (np.append(own, side) for side in np.triu_indices(size, 1))
+    rows = 2 * test["MIN_TRIALS"] if test["criteria"][0].get("method") == "exact" else 1
+    reference, probe = (np.append(own, side.repeat(rows)) for side in np.triu_indices(size, 1))
     scores = {"reference": reference, "probe": probe, "score": 10 + 70 * (reference == probe)}
     ids = ("S" + pl.col("reference", "probe").cast(str)).name.keep()
     pl.DataFrame(scores).with_columns(ids).write_parquet(lab.folder / "scores.parquet")
@@ -86,8 +90,8 @@ async def test_a_good_toe_passes_and_one_that_is_fooled_fails(lab, name, verdict
         for test in attacks:
             test |= {"MIN_SUBJECTS": 1, "min_people": 1, "MIN_TRIALS": 2}
         for test in profile["test"]:
-            if test["phase"] == 2 and "presentation" not in test:
-                test["MIN_TRIALS"] = 1
+            if test["phase"] == 2:
+                test["MIN_TRIALS"] = 2 if "exact" in str(test.get("criteria")) else 1
         if verdict == "FAIL":
             profile |= {"test": attacks, "technology_test": []}
     accept = {"accept": float(verdict == "FAIL")}

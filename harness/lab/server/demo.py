@@ -16,7 +16,7 @@ _WORK = {
     "desk": ("Simulated lock, tested by hand", "fingerprint-example", 12),
     "sound-lock": ("Simulated sound lock", "fingerprint-example", 12),
     "weak-lock": ("Simulated weak lock", "fingerprint-example", 12),
-    "remote": ("Simulated identity service", "remote-identity", 25),
+    "remote": ("Simulated identity service", "remote-identity", 35),
 }
 
 

@@ -1,0 +1,34 @@
+"""Where the sizes are ours, a good TOE passes each criterion and a bad one does not."""
+
+import pytest
+
+from benchmarks.fairness import chances, criteria_of
+from harness.lab.profiles import profiles
+
+
+def designs():
+    """Each different one once, without the brief example and what a scheme has fixed."""
+    found = {}
+    for name in (each.id for each in profiles()):
+        for test, criterion in criteria_of(name):
+            is_schemes = name.startswith("fido") or criterion.metric == "iapar"
+            if not is_schemes and name != "fingerprint-example":
+                sizes = test.model_dump_json(exclude={"id", "settings"})
+                key = sizes, len(getattr(test, "planned_settings", ())), criterion.metric
+                found.setdefault(
+                    key, pytest.param(test, criterion, id=f"{name}-{criterion.metric}")
+                )
+    return list(found.values())
+
+
+@pytest.mark.parametrize(("test", "criterion"), designs())
+def test_a_third_of_the_ceiling_passes_and_twice_the_ceiling_does_not(test, criterion):
+    good, bad = chances(test, criterion, crews=400 if criterion.confidence else 2000)
+    assert good >= 0.9
+    assert bad <= 0.05
+
+
+def test_too_small_a_test_and_too_tight_a_limit_show():
+    test, criterion = next(criteria_of("cen-face-basic"))
+    assert chances(test.model_copy(update={"min_subjects": 5}), criterion, 400).bad > 0.1
+    assert chances(test.model_copy(update={"max_test_non_matches": 4}), criterion, 400).good < 0.7
