@@ -27,6 +27,7 @@ class Evaluation:
     def __init__(self, created: events.Created) -> None:
         self.created = created
         self.take_profile(profile := Profile.model_validate(created.profile))
+        self.first_profile = profile  # before any revision
         self.roster = Roster(created.crew)
         self.tests = {
             test.id: TestProgress(test, created.crew, profile.operator)

@@ -156,7 +156,7 @@ def _restorings(evaluation: Evaluation) -> Iterator[OpenPoint]:
 
 def _thresholds(evaluation: Evaluation, tests: list[TestStatus]) -> Iterator[OpenPoint]:
     for test in (test for test in tests if test.technology):
-        if question := threshold_question(evaluation.profile, test):
+        if question := threshold_question(evaluation.profile, test, evaluation.first_profile):
             seq = evaluation.technology[test.id].results[-1].seq
             acts = evaluation.acts.behind([seq])
             yield OpenPoint(f"threshold:{test.id}:{seq}", "threshold", question, test.id, acts=acts)

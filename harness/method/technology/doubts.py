@@ -22,15 +22,20 @@ def doubtful_scores(progress: TechnologyProgress) -> list[Doubt]:
     return doubts
 
 
-def threshold_question(profile: Profile, status: TestStatus) -> str | None:
-    """Returns what to ask where the threshold rejects so much that the FAR says nothing."""
+def threshold_question(
+    profile: Profile, status: TestStatus, first: Profile | None = None
+) -> str | None:
+    """Returns what to ask where the threshold rejects so much that the FAR says nothing.
+
+    `first` is the profile before any revision: an added TEST's ceiling must not loosen the limit.
+    """
     test = next((each for each in profile.technology_test if each.id == status.id), None)
     if not (test and status.technology and "false_accepts" in test.covers):
         return None
     # A vendor could blank the scores that the threshold rejects.
     metric = Metric.FRR if status.technology.source == "vendor" else Metric.FNMR
     rate = next((r for r in status.rates if r.metric is metric and r.at_fmr is None), None)
-    most = _most_rejected(profile)
+    most = min(_most_rejected(profile), _most_rejected(first or profile))
     if not rate or rate.count <= most * rate.total or status.verdict is Verdict.FAIL:
         return None
     return (
