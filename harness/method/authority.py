@@ -11,7 +11,7 @@ from harness.method.claims import must_come_to_be_claimed
 from harness.method.doubt_points import rulings_on
 from harness.method.evaluation import Evaluation
 from harness.method.product import judge
-from harness.method.status import Doubt
+from harness.method.status import Doubt, is_same_name
 from harness.method.top_up import refuse_too_much
 from harness.method.verdict import judge_test
 from harness.method.words import Outcome, Role, Staff, State, Verdict
@@ -49,6 +49,8 @@ def admit(evaluation: Evaluation, event: events.AnyAmendment) -> None:
             refuse_too_much(evaluation, progress, list(event.extra))
         case events.Ruled():
             _refuse_ruling(evaluation, event)
+        case events.Issued():
+            _refuse_own_overruling(evaluation, event.by.name)
         case events.Skipped():
             NotAllowed.unless(_is_anything_due(evaluation, event), "nothing is due there")
     try:
@@ -114,6 +116,16 @@ def _refuse_ruling(evaluation: Evaluation, event: events.Ruled) -> None:
         NotAllowed.unless(event.upheld, "that point was already accepted")
     is_listed = event.covers == listed_by(evaluation, event.point)
     NotAllowed.unless(is_listed, "a ruling covers just what its point lists")
+
+
+def _refuse_own_overruling(evaluation: Evaluation, name: str) -> None:
+    """By authorising, an OPERATOR would become an insider, and so change what the report says."""
+    overrulings = (each for test in evaluation.doubts.overrulings.values() for each in test)
+    has_overruled = any(is_same_name(name, who) for each in overrulings for who in each.names)
+    NotAllowed.unless(
+        evaluation.acts.is_insider(name) or not has_overruled,
+        f"{name} overruled the TOE as its OPERATOR; another evaluator must authorise the report",
+    )
 
 
 def _is_anything_due(evaluation: Evaluation, event: events.Skipped) -> bool:

@@ -160,7 +160,7 @@ class Block:
     def suppose(self, number: int, trial: Trial, claim: str | None) -> None:
         """Puts a TRIAL in a copy, whether or not it and those before it were made."""
         while len(self.trials) < number - 1:
-            self.put(len(self.trials) + 1, NEW_TRIAL)
+            self.put(len(self.trials) + 1, NEW_TRIAL._replace(cut_short=True))
         self.put(number, trial)
         if claim:
             self.claims += [claim] * (len(self.trials) - len(self.claims))

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from harness.method import events
 from harness.method.attempt import went_against_toe
-from harness.method.claims import has_gone, planned_claim
+from harness.method.claims import planned_claim
 from harness.method.definition import AttackSetting
-from harness.method.doubts import Cause, Overruling
+from harness.method.doubts import Origin, Overruling
 from harness.method.events import Attempt, Place
 from harness.method.progress import TestProgress
 from harness.method.trial import Trial, counting
@@ -28,7 +28,7 @@ def attempted(evaluation: "Evaluation", seq: int, attempt: Attempt) -> None:
         _tried_to_enrol(evaluation, seq, attempt)
         return
     if place.role is _TRIAL and (place.claim or doubts.replaced_references or doubts.picked):
-        _doubt_its_making(evaluation, progress, seq, place)
+        _doubt_its_making(evaluation, progress, place)
     if attempt.outcome is _VOID:
         _trouble(evaluation, seq, place)
         references = doubts.poor_references if attempt.interrupted else doubts.faulted_references
@@ -36,7 +36,7 @@ def attempted(evaluation: "Evaluation", seq: int, attempt: Attempt) -> None:
         # An attack has a point of its own. An extended TEST counts only for what people did to it.
         test = progress.test
         if place.role is _TRIAL and test.phase == 2 and (attempt.interrupted or not test.extended):
-            doubtful = doubts.add(place, Cause(Doubted.VOID, seq))
+            doubtful = doubts.add(place, Origin(Doubted.VOID, seq))
             doubtful.attempts = _as_any_failure(progress, doubtful.attempts)
             doubtful.is_against_toe = doubtful.is_error = True
     elif went_against_toe(progress.test, attempt, evaluation.judges_pad):
@@ -70,28 +70,29 @@ def troubled_since(evaluation: "Evaluation", *subjects: str | None) -> int | Non
     return min((since[person[s]] for s in subjects if s and person[s] in since), default=None)
 
 
-def _doubt_its_making(
-    evaluation: "Evaluation", progress: TestProgress, seq: int, place: Place
-) -> None:
+def _doubt_its_making(evaluation: "Evaluation", progress: TestProgress, place: Place) -> None:
     """A TRIAL is doubtful if it is made in place of one that had reason to go badly."""
     doubts = evaluation.doubts
-    causes = [
+    origins = [
         doubts.replaced_references.get(place.claim or place.subject),
         doubts.picked.get((place.test, place.subject)),
     ]
-    if place.claim and doubts.troubled_since:
-        setting = progress.settings[place.setting]
-        planned = planned_claim(progress, setting, place.subject, place.trial)
-        if (
-            planned
-            and planned != place.claim
-            and planned not in evaluation.enrolments.failed
-            and has_gone(evaluation, progress, planned)
-            and troubled_since(evaluation, place.subject, planned)
-        ):
-            causes.append(Cause(Doubted.LEFT_OUT, progress.excused.get(planned, seq)))
-    for cause in filter(None, causes):
-        doubts.add(place, cause).is_against_toe = True
+    if place.claim and progress.excused:
+        origins.append(_claim_left_out(evaluation, progress, place))
+    for origin in filter(None, origins):
+        doubts.add(place, origin).is_against_toe = True
+
+
+def _claim_left_out(
+    evaluation: "Evaluation", progress: TestProgress, place: Place
+) -> Origin | None:
+    """Returns the event that excused the planned claim, if either side was in trouble by then."""
+    planned = planned_claim(progress, progress.settings[place.setting], place.subject, place.trial)
+    left = progress.excused.get(planned or "")
+    if not (left and planned) or planned == place.claim or planned in evaluation.enrolments.failed:
+        return None
+    since = troubled_since(evaluation, place.subject, planned)
+    return Origin(Doubted.LEFT_OUT, left) if since and since < left else None
 
 
 def _tried_to_enrol(evaluation: "Evaluation", seq: int, attempt: Attempt) -> None:
@@ -103,6 +104,9 @@ def _tried_to_enrol(evaluation: "Evaluation", seq: int, attempt: Attempt) -> Non
     if not attempt.reference:
         tries = all_tries[place.subject]
         tries.seq = seq
+        tries.tests.update(
+            t for t, p in evaluation.tests.items() if place.subject in p.panel.seat_of
+        )
         tries.void += attempt.outcome is _VOID
         tries.failed += attempt.outcome is not _VOID
     elif earlier := all_tries.get(place.subject):
@@ -126,7 +130,7 @@ def withdrawn(evaluation: "Evaluation", attempt: Attempt, was: Trial) -> None:
     was_against = rules.is_against_toe(was) or rules.is_against_toe(was, by_itself=True)
     stands = went_against_toe(progress.test, attempt, evaluation.judges_pad)
     if stands or (was_against and attempt.outcome is not Outcome.ERROR):
-        doubtful = evaluation.doubts.add(place, Cause(Doubted.WITHDRAWN, evaluation.seq + 1))
+        doubtful = evaluation.doubts.add(place, Origin(Doubted.WITHDRAWN, evaluation.seq + 1))
         facts = attempt.outcome, attempt.attack_detected, attempt.false_match
         doubtful.attempts = counting(doubtful.attempts, *facts, 1)
         doubtful.is_against_toe |= was_against
@@ -147,8 +151,8 @@ def reference_lost(evaluation: "Evaluation", subject: str) -> None:
 
 def _replace_reference(evaluation: "Evaluation", subject: str) -> None:
     """The new one may do better than the old one would have."""
-    cause = Cause(Doubted.ENROLLED_AGAIN, evaluation.seq + 1)
-    evaluation.doubts.replaced_references.setdefault(subject, cause)
+    origin = Origin(Doubted.ENROLLED_AGAIN, evaluation.seq + 1)
+    evaluation.doubts.replaced_references.setdefault(subject, origin)
 
 
 def reviewed(evaluation: "Evaluation", event: events.Reviewed, place: Place, trial: Trial) -> None:
@@ -186,5 +190,5 @@ def seated(evaluation: "Evaluation", progress: TestProgress, subject: str) -> No
             and (test, other) not in doubts.passed_over
         ):
             doubts.passed_over.add((test, other))
-            doubts.picked[test, subject] = Cause(Doubted.LEFT_OUT, evaluation.seq + 1)
+            doubts.picked[test, subject] = Origin(Doubted.LEFT_OUT, evaluation.seq + 1)
             return

@@ -11,7 +11,9 @@ from harness.method.words import Doubted
 TrialKey = tuple[str, str, int]  # a SETTING, a SUBJECT and the TRIAL's number
 
 
-class Cause(NamedTuple):
+class Origin(NamedTuple):
+    """An event that made something doubtful, and how."""
+
     kind: Doubted
     seq: int
 
@@ -21,7 +23,7 @@ class Doubtful:
     """All that makes one TRIAL doubtful."""
 
     claim: str | None
-    causes: list[Cause] = field(default_factory=list)
+    origins: list[Origin] = field(default_factory=list)
     attempts: Trial = NEW_TRIAL  # those that it would also have
     is_against_toe: bool = False
     is_error: bool = False
@@ -40,6 +42,7 @@ class Tries:
     seq: int = 0  # of the last
     failed: int = 0  # withdrawn ones too
     void: int = 0
+    tests: set[str] = field(default_factory=set)  # in which it had a seat at the time
     were_too_many: bool = False  # it enrolled, but only after all that it was allowed
 
 
@@ -53,8 +56,8 @@ class Doubts:
         self.poor_references: set[str] = set()  # SUBJECTs on whose reference the TOE did badly
         self.faulted_references: set[str] = set()  # or on which the bench failed
         # These make each later TRIAL doubtful.
-        self.replaced_references: dict[str, Cause] = {}  # by SUBJECT
-        self.picked: dict[tuple[str, str], Cause] = {}  # by TEST and SUBJECT
+        self.replaced_references: dict[str, Origin] = {}  # by SUBJECT
+        self.picked: dict[tuple[str, str], Origin] = {}  # by TEST and SUBJECT
         self.passed_over: set[tuple[str, str]] = set()  # the reserves that those were put before
         # Blocks of which a result was withdrawn when the TEST's bound was known, and when.
         self.thinned: dict[tuple[str, str, str], int] = {}
@@ -63,9 +66,9 @@ class Doubts:
         self.restorings: list[int] = []
         self.last_finding = 0  # the seq of the last ATTEMPT, ruling or count of scores
 
-    def add(self, place: Place, cause: Cause) -> Doubtful:
+    def add(self, place: Place, origin: Origin) -> Doubtful:
         key = place.setting, place.subject, place.trial
         doubtful = self.trials[place.test].setdefault(key, Doubtful(place.claim))
-        if cause not in doubtful.causes:
-            doubtful.causes.append(cause)
+        if origin not in doubtful.origins:
+            doubtful.origins.append(origin)
         return doubtful

@@ -9,7 +9,7 @@ from itertools import islice
 from harness.method.claims import planned_claim
 from harness.method.definition import Test
 from harness.method.doubting import troubled_since
-from harness.method.doubts import Cause, Doubtful, TrialKey
+from harness.method.doubts import Doubtful, Origin, TrialKey
 from harness.method.evaluation import Evaluation
 from harness.method.progress import SettingProgress, TestProgress
 from harness.method.status import Doubt
@@ -53,7 +53,9 @@ class AtWorst:
         test, name, doubts = progress.test, recorded.setting.id, self._doubts[progress.test.id]
         setting = recorded.copy({subject for _, subject, _ in trials} | recorded.stand_ins.keys())
         for (_, subject, number), doubtful in trials.items():
-            doubts += [Doubt(*cause, test.id, name, subject, number) for cause in doubtful.causes]
+            doubts += [
+                Doubt(*origin, test.id, name, subject, number) for origin in doubtful.origins
+            ]
             with setting.changing(subject) as block:
                 trial = _at_worst(test, block.trial(number), doubtful)
                 block.suppose(number, trial, doubtful.claim)
@@ -89,17 +91,17 @@ class AtWorst:
 def _doubtful_trials(evaluation: Evaluation, progress: TestProgress) -> dict[TrialKey, Doubtful]:
     test, found = progress.test, dict(evaluation.doubts.trials.get(progress.test.id, {}))
 
-    def add(key: TrialKey, claim: str | None, cause: Cause) -> Doubtful:
+    def add(key: TrialKey, claim: str | None, origin: Origin) -> Doubtful:
         known = found.get(key) or Doubtful(claim)
-        found[key] = replace(known, causes=[*known.causes, cause], is_against_toe=True)
+        found[key] = replace(known, origins=[*known.origins, origin], is_against_toe=True)
         return found[key]
 
     for seq, place, names in evaluation.doubts.overrulings.get(test.id, ()):
         if any(map(evaluation.acts.is_insider, names)):
             key = place.setting, place.subject, place.trial
-            add(key, place.claim, Cause(Doubted.OVERRULED, seq))
+            add(key, place.claim, Origin(Doubted.OVERRULED, seq))
     for key, claim, seq in _left_out(evaluation, progress):
-        doubtful = add(key, claim, Cause(Doubted.LEFT_OUT, seq))
+        doubtful = add(key, claim, Origin(Doubted.LEFT_OUT, seq))
         # Nobody knows in which way it would have failed.
         unseen = Trial(undecided=test.max_attempts, flagged=test.phase == 2)
         doubtful.attempts, doubtful.is_error = _sum(doubtful.attempts, unseen), True
@@ -176,7 +178,7 @@ def _doubtful_enrolments(
     """Yields those who stopped trying before they enrolled, or got more tries than are allowed."""
     enrolments = evaluation.enrolments
     for subject, tries in evaluation.doubts.tries.items():
-        was_called = subject in progress.panel.seat_of or progress.has_block(subject)
+        was_called = progress.test.id in tries.tests or progress.has_block(subject)
         if subject in progress.panel.failed_to_enrol or not was_called:
             continue
         if tries.were_too_many or not (subject in enrolments.enrolled or progress.is_due(subject)):

@@ -1,11 +1,16 @@
 """Which TRIALs are doubtful, when that raises a point, and what a ruling on it does."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from harness.errors import NotAllowed
-from harness.lab import overview
-from tests.lab import TESTER, attack, mated, non_mated
-from tests.steering.toes import at_most
+from harness.lab import issuing, overview, reviewing
+from harness.method import events
+from tests.lab import EVALUATOR, TESTER, attack, mated, non_mated
+from tests.steering.labs import EVALUATOR as STAFF
+from tests.steering.labs import NOW, InMemory
+from tests.steering.toes import Toe, at_most, judged
 
 
 def listed(status):
@@ -210,3 +215,40 @@ async def test_the_others_go_on_once_somebody_who_never_comes_is_skipped(lab):
     await lab.do("skip", TESTER, subjects=["S3"])
     status = await lab.run(present=["S1", "S2"])
     assert (status.state, status.tests[0].conclusive) == ("finished", 4)
+
+
+@pytest.mark.parametrize(("before", "points"), [("error", 1), ("", 0)])
+async def test_a_claim_that_has_gone_is_doubtful_by_what_was_known_then(lab, before, points):
+    lab.write(non_mated(min_subjects=3, min_trials=2), words=f"{before} non_match")
+    await lab.run()  # S1 has claimed S2, and is to claim S3
+    await lab.do("withdraw_consent", TESTER, person="S3")
+    status = await lab.say("error non_match non_match non_match").run()
+    assert [a.claim for a in lab.attempts("trial")][-3:] == ["S2", "S1", "S1"]
+    assert len(status.open_points) == points
+
+
+async def test_an_operator_who_overruled_does_not_authorise_the_report(lab):
+    lab.write(mated(max_test_non_matches=1), words="non_match", profile={"operator": True})
+    await lab.run()
+    (case,) = reviewing.queue("e", lab.store)
+    await reviewing.review("e", lab.store, case=case.ticket, ruling="accept", by="The Evaluator")
+    assert lab.status().verdict == "PASS"
+    (lab.folder / "lab.toml").write_text('name = "Lab"')
+    with pytest.raises(NotAllowed, match="another evaluator must authorise"):
+        await issuing.authorise("e", lab.store, why=EVALUATOR, lab_file=lab.folder / "lab.toml")
+
+
+def test_an_earlier_top_up_by_one_subject_leaves_a_setting_short():
+    """The rules of today would refuse it, and a journal that has it must still open."""
+    toe = Toe(judged("mated"))
+    lab, hand = InMemory(toe.profile, toe.crew), SimpleNamespace(goes_on=lambda: True)
+    hand.present = toe.answer
+    lab.visit(hand, ["S1"])
+    lab.skip(STAFF, "t")
+    lab.live.apply(events.ToppedUp(NOW, STAFF, "here", "t", (events.Extra("k0", "S1", 6),)))
+    lab.visit(hand)
+    (test,) = lab.status().tests
+    assert (test.conclusive, test.verdict, test.rule.name) == (9, "INCONCLUSIVE", "min_subjects")
+    assert lab.top_up(STAFF, "t")
+    lab.visit(hand)
+    assert (lab.status().tests[0].subjects, lab.status().tests[0].verdict) == (3, "PASS")

@@ -201,7 +201,7 @@ def without_doubts(kind):
 
     def others(*arguments):
         trials = real(*arguments).items()
-        return {key: each for key, each in trials if any(c.kind is not kind for c in each.causes)}
+        return {key: each for key, each in trials if any(c.kind is not kind for c in each.origins)}
 
     return worst, "_doubtful_trials", others
 
