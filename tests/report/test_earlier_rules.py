@@ -62,6 +62,17 @@ def test_a_store_gives_both_verdicts_and_the_rule(old):
     assert "sound" not in done.stdout.lower()
 
 
+def test_a_figure_that_differs_is_named(old):
+    forgery = Forgery(issuing.issued("clean", old.store, number=1), old.folder)
+    findings = forgery.members["findings.json"].replace(b'"bound": null', b'"bound": 0.5', 1)
+    members = bundle.digests(forgery.members | {"findings.json": findings})
+    audit = forgery.audit(
+        findings_json=findings, **forgery.signed_anew(forgery.lines, members=members)
+    )
+    assert changes(audit) == [("findings.json", "PASS", "PASS", None)]
+    assert "0.5 for tests > mated > rates > frr > bound" in audit.rule_changes_in_words[0]
+
+
 def test_a_cached_verdict_is_told_of_and_replaced(old):
     found = changes(verify("certain", old.store))
     assert found == [("the cached status", "INCONCLUSIVE", "FAIL", "certain")]

@@ -64,6 +64,18 @@ async def test_page_one_and_the_marks_on_every_page(lab, pages_of):
     assert page.render(again, {}) == files["report.html"]
 
 
+async def test_each_bound_has_its_method_and_only_those_rules_are_stated(lab):
+    criteria = [
+        {"metric": "frr", "at_most": 0.9, "confidence": 0.8, "method": "exact"},
+        {"metric": "fnmr", "at_most": 0.9, "confidence": 0.8},
+    ]
+    await lab.write(mated(min_subjects=3, criteria=criteria), words="match " * 3).run()
+    front, _, rest = words_of(draft(lab)).partition("Contents")
+    assert "80% exact bound: 41.5%" in front  # 1 - 0.2 ** (1 / 3)
+    assert "80% cautious bound: " in rest
+    assert re.findall("The “(\\w+)” bound is", rest) == ["cautious", "exact"]
+
+
 async def test_long_marked_up_text_stays_text_and_on_the_page(lab, pages_of):
     name = f"{MARKUP} {'W' * 120}"
     setting = {"id": name, "instructions": name}
