@@ -89,9 +89,8 @@ def verify(id_: str, store: StoreLike = DEFAULT_STORE) -> Audit:
 
 def _derive_again(journal: Journal, recheck: Recheck) -> Status:
     (summary,) = summaries.read(journal.store, journal.key)
-    # One that cannot be read, or is of other rules, is never shown.
-    cached = summary.status if summary.status and summary.status.rules == RULES else None
-    cache_is_true = cached is None
+    cached = summary.status
+    cache_is_true = cached is None  # one that cannot be read, or is of other rules, is never shown
     earlier_seq, earlier = _of_earlier_rules(summary.stored)
     attachments = Attachments()
     for evaluation, event in replay(journal):

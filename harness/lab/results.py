@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from difflib import get_close_matches
 
-from harness.errors import BadInput, UnsoundJournal
+from harness.errors import BadInput, CannotWork, UnsoundJournal
 from harness.lab import DEFAULT_STORE
 from harness.lab.records import (
     AttemptRecord,
@@ -19,7 +19,7 @@ from harness.lab.records import (
 from harness.lab.same_toe import of_the_same_toe
 from harness.method.events import Attempt, Created, Issued, Opened, Withdrawn
 from harness.method.status import OtherEvaluation, Status
-from harness.method.words import RULES, State, Verdict
+from harness.method.words import State, Verdict
 from harness.store import notes, reports, summaries
 from harness.store.claims import of_evaluation
 from harness.store.journal import Journal
@@ -84,14 +84,10 @@ def status_of(
     derive: Callable[[Journal], Status] | None = None,
 ) -> Status:
     """From its summary, where that will do. People appear as pseudonyms."""
-    if not cached or cached.rules != RULES or not _is_up_to_date(cached, seq, journal):
+    # While a run goes on, the cache is at most a moment behind it.
+    if not cached or not (cached.seq == seq or (cached.seq < seq and is_being_run(journal))):
         cached = (derive or _derived)(journal)
     return as_it_stands(cached, journal)
-
-
-def _is_up_to_date(cached: Status, seq: int, journal: Journal) -> bool:
-    # While a run goes on, the cache is at most a moment behind it.
-    return cached.seq == seq or (cached.seq < seq and is_being_run(journal))
 
 
 def with_the_store(found: Status, journal: Journal) -> Status:
@@ -110,7 +106,7 @@ def others_of(journal: Journal) -> dict[str, Status | None]:
     found: dict[str, Status | None] = dict.fromkeys(same)
     for summary in summaries.read(store) if same else ():
         if same.get(summary.id):
-            with suppress(UnsoundJournal):  # it stays listed, since it could hide a FAIL
+            with suppress(CannotWork):  # it stays listed, since it could hide a FAIL
                 other = Journal(store, summary.key, summary.id)
                 found[other.id] = status_of(other, summary.status, summary.seq)
     return found

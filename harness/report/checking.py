@@ -19,10 +19,10 @@ from harness.method.words import Staff, State
 from harness.report import bundle, signing
 from harness.report.findings import Authorised, Figures, Findings, Reported, Standing
 from harness.report.rates import headlines, worst_species
-from harness.report.rechecking import Recheck, RuleChange, as_reported, refuse_later, require_same
+from harness.report.rechecking import Recheck, RuleChange, as_reported, require_same
 from harness.report.unpacking import BundledJournal, decoded, member, opened
 from harness.store.chain import Head
-from harness.store.replay import replay
+from harness.store.replay import refuse_later, replay
 
 PDF, HTML, JSON = FILES = "report.pdf", "report.html", "report.json"
 MAX_REPORT_BYTES = 512 * MIB

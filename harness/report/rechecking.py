@@ -10,15 +10,14 @@ from dataclasses import dataclass, replace
 
 from msgspec import to_builtins
 
-from harness.errors import CannotWork, UnsoundJournal
+from harness.errors import UnsoundJournal
 from harness.method.evaluation import Evaluation
-from harness.method.events import Counted, Created, Event, Finished, Issued, Started
+from harness.method.events import Event, Finished, Issued
 from harness.method.product import judge
 from harness.method.status import Rule, Status
 from harness.method.words import RULES, Verdict
 from harness.report.findings import Figures, Findings, Tallies, differences
-
-_NUMBERED = (Created, Started, Finished, Counted, Issued)
+from harness.store.replay import NUMBERED, refuse_later
 
 
 @dataclass(frozen=True)
@@ -46,13 +45,6 @@ def in_words(changes: list[RuleChange]) -> list[str]:
     ]
 
 
-def refuse_later(rules: int, record: str) -> None:
-    if rules > RULES:
-        raise CannotWork(
-            f"{record} was made under rules {rules}, and this biorig has rules {RULES}; upgrade it"
-        )
-
-
 def as_reported(evaluation: Evaluation, stated: Findings, issued: Issued | None) -> Status:
     """Returns the status that a report should have. Other evaluations are the lab's own word."""
     return replace(
@@ -72,7 +64,7 @@ class Recheck:
         self.rules = 1
 
     def follow(self, evaluation: Evaluation, event: Event) -> None:
-        if isinstance(event, _NUMBERED):
+        if isinstance(event, NUMBERED):
             self.claim(event.rules, f"event {evaluation.seq}")
         if isinstance(event, Finished):
             self._finished(event, judge(evaluation))

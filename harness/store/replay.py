@@ -5,9 +5,12 @@ from typing import Protocol
 
 from pydantic import ValidationError
 
-from harness.errors import UnsoundJournal
+from harness.errors import CannotWork, UnsoundJournal
 from harness.method.evaluation import Evaluation
-from harness.method.events import Created, Event
+from harness.method.events import Counted, Created, Event, Finished, Issued, Started
+from harness.method.words import RULES
+
+NUMBERED = (Created, Started, Finished, Counted, Issued)  # they carry the number of their rules
 
 
 class Readable(Protocol):
@@ -24,6 +27,7 @@ def replay(journal: Readable) -> Iterator[tuple[Evaluation, Event]]:
     _, created = next(events)
     if not isinstance(created, Created) or created.id != journal.id:
         raise UnsoundJournal("event 1 does not create this evaluation")
+    refuse_later(created.rules, "event 1")
     try:
         evaluation = Evaluation(created)
     except ValidationError as error:
@@ -31,9 +35,18 @@ def replay(journal: Readable) -> Iterator[tuple[Evaluation, Event]]:
             "the profile in event 1 cannot be read; if a newer biorig wrote it, upgrade"
         ) from error
     yield evaluation, created
-    for _, event in events:
+    for seq, event in events:
+        if isinstance(event, NUMBERED):
+            refuse_later(event.rules, f"event {seq}")
         evaluation.apply(event)
         yield evaluation, event
+
+
+def refuse_later(rules: int, record: str) -> None:
+    if rules > RULES:
+        raise CannotWork(
+            f"{record} was made under rules {rules}, and this biorig has rules {RULES}; upgrade it"
+        )
 
 
 def fold(journal: Readable) -> Evaluation:

@@ -179,6 +179,16 @@ async def test_claiming_earlier_rules_gains_nothing_and_later_ones_ask_for_an_up
     assert (done.returncode, "upgrade" in done.stderr) == (4, True)
 
 
+async def test_a_journal_of_later_rules_is_not_judged_by_these(lab, monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr("harness.runner.run.RULES", RULES + 1)
+        later.setattr("harness.method.product.RULES", RULES + 1)
+        await lab.write(mated(min_trials=2), words="match").run()
+    for command in ("status", "e"), ("verify", "e"), ("run", lab.file):
+        done = lab.cli(*command)
+        assert (done.returncode, "upgrade" in done.stderr) == (4, True)
+
+
 async def test_a_cache_that_claims_earlier_rules_is_never_shown(lab):
     await lab.write(mated(max_test_non_matches=1), words="non_match").run()
     await issue(lab)
