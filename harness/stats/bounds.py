@@ -58,6 +58,7 @@ class Counts(Errors):
         super().__init__(of_pairs)
         self.units: dict[Unit, Count] = {}
         self.erring: dict[Unit, Count] = {}
+        self._people: dict[str, Count] = {}  # so that no verdict takes a pass over every pair
 
     @property
     def errors(self) -> int:
@@ -74,6 +75,10 @@ class Counts(Errors):
         unit = (one,) if one == other else (one, other) if one < other else (other, one)
         self.tries += tries
         self.bounds.clear()
+        for person in unit:
+            erred, tried = self._people.pop(person, (0, 0))
+            if tried + tries:
+                self._people[person] = erred + errors, tried + tries
         if earlier := self.units.pop(unit, None):
             self.erring.pop(unit, None)
             errors, tries = earlier[0] + errors, earlier[1] + tries
@@ -88,19 +93,11 @@ class Counts(Errors):
         return moments_of(shares, 1, self.size), moments_of(errors, 0, self.tries)
 
     def of_people(self) -> list[Count]:
-        return list(self._people().values())
+        return list(self._people.values())
 
     def of_erring_pairs(self) -> list[tuple[int, int, int]]:
-        place = {person: n for n, person in enumerate(self._people())}
+        place = {person: n for n, person in enumerate(self._people)}
         return [(place[pair[0]], place[pair[-1]], count[0]) for pair, count in self.erring.items()]
-
-    def _people(self) -> dict[str, Count]:
-        people: dict[str, Count] = {}
-        for unit, (errors, tries) in self.units.items():
-            for person in unit:
-                own = people.get(person, (0, 0))
-                people[person] = own[0] + errors, own[1] + tries
-        return people
 
 
 def by_person(counts: Iterable[Count]) -> Counts:

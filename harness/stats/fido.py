@@ -63,7 +63,7 @@ def _of_pairs(pairs: Numbers, tries: Numbers) -> _Counter:
 
 def _canonical_places(pairs: Numbers, tries: Numbers) -> Numbers:
     """Numbers people by their tries and by whom they err with: the colour refinement of a graph."""
-    from scipy.sparse import csr_array
+    from scipy.sparse import csgraph, csr_array
 
     size, (first, second, errors) = len(tries), pairs.T
     kinds = _ranks(errors)
@@ -79,7 +79,9 @@ def _canonical_places(pairs: Numbers, tries: Numbers) -> Numbers:
             colours = finer
         return colours
 
-    colours = refined(_ranks(tries))
+    # Refinement alone cannot tell a ring of three people from a ring of four.
+    group = csgraph.connected_components(links > 0)[1]
+    colours = refined(_ranks(_ranks(tries) * size + np.bincount(group)[group]))
     while (last := colours.max()) < size - 1:
         alike = np.flatnonzero(colours == np.argmax(np.bincount(colours) > 1))
         colours[alike[0]] = last + 1

@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from scipy.stats import beta, binomtest, norm, sem
 
@@ -161,6 +161,7 @@ def test_a_try_that_turns_into_an_error_never_helps(own, others, confidence, met
     assert upper_bound(after, confidence, method) >= upper_bound(before, confidence, method)
 
 
+@example({*map(tuple, ["ab", "bc", "ca", "de", "ef", "fg", "gd"])}, "hgfedcba", "fido")
 @given(st.sets(pairs, min_size=1), st.permutations("abcdefgh"), methods)
 def test_neither_names_nor_order_change_a_bound(erring, names, method):
     table = {pair: (9 * (pair in erring), 10) for pair in permutations("abcdefgh", 2)}

@@ -7,7 +7,6 @@ from itertools import product
 import pytest
 from msgspec.structs import replace
 
-from harness.lab.holding import reading
 from harness.method.events import Counted, Prepared
 from harness.method.profile import Profile
 from harness.method.technology.doubts import doubtful_scores, threshold_question
@@ -217,23 +216,25 @@ def test_a_threshold_that_rejects_too_much_is_questioned(ceiling, allowed, score
     assert f"{4 * allowed + 4} of 120 mated" in many
 
 
-async def test_a_count_of_kept_samples_stands_at_worst_after_they_change(lab):
-    simulator = {"fta": 0, "fnmr": 0, "fmr": 0}
-    matcher = {"kind": "simulated"}
-    bench = {"adapter": "camera", "settle_s": 0, "matcher": matcher, "simulator": simulator}
+@pytest.mark.parametrize("way_out", ["erase", "skip"])
+async def test_a_failed_count_of_kept_samples_is_not_forgotten(lab, way_out):
+    """With this seed every false match is S4's. A withdrawal has the samples counted again."""
+    bench = {"adapter": "camera", "settle_s": 0, "matcher": {"kind": "simulated"}}
+    bench["simulator"] = {"seed": 4, "fta": 0, "fnmr": 0, "fmr": 0.06}
     cross = {"id": "x", "samples_of": "mated", "min_subjects": 3, "criteria": [FAR]}
     profile = {"keep_samples": True, "technology_test": [cross]}
-    await lab.write(mated(min_subjects=3, min_trials=2), bench=bench, profile=profile).run()
-    await lab.do("withdraw", seq=lab.attempts("trial")[0].seq)
-    await lab.run()
-    with reading("e", lab.store) as record:
-        progress = record.evaluation.technology["x"]
-    assert (len(progress.superseded), doubts(progress)) == (1, {})
+    lab.write(mated(min_subjects=4, min_trials=2), crew=4, bench=bench, profile=profile)
+    assert (await lab.run()).verdict == "FAIL"
 
-    # As if the withdrawn sample had matched somebody else.
-    first = progress.results[0]
-    failed = (replace(first.counted.figures[0], count=1, value=1 / 12),)
-    progress.results[0] = first._replace(counted=replace(first.counted, figures=failed))
-    assert (verdicts(progress), doubts(progress)) == (("PASS", "FAIL"), {"recounted": 1})
-    progress.counted, progress.skipped = None, True
-    assert verdicts(progress) == ("INCONCLUSIVE", "FAIL")
+    await lab.do("withdraw", seq=next(a for a in lab.attempts("trial") if a.subject == "S2").seq)
+    if way_out == "erase":
+        assert lab.cli("erase", lab.file, "S4", "--reason", "asked").returncode == 0
+        (lab.folder / "crew.csv").write_text("id\nS1\nS2\nS3")
+    else:
+        await lab.do("skip", test="x")
+    status = await lab.run()
+    assert status.tests[1].verdict == ("PASS" if way_out == "erase" else "INCONCLUSIVE")
+    (point,) = (point for point in status.open_points if point.test == "x")
+    assert (status.verdict, point.doubts[0].kind) == ("INCONCLUSIVE", "recounted")
+    await lab.do("rule", point=point.id, upheld=True)
+    assert lab.status().verdict == "FAIL"
