@@ -23,11 +23,12 @@ from harness.method.attempt import presentation
 from harness.method.evaluation import Evaluation
 from harness.method.plan import next_step
 from harness.method.product import judge
-from harness.method.words import Outcome, Presentation, Role, Ruling, Staff
+from harness.method.words import RULES, Cause, Outcome, Presentation, Role, Ruling, Staff
 from harness.runner.recorder import Recorder, now
 from harness.store.store import Store
 
 STAFF = events.Actor("benchmark", Staff.EVALUATOR)
+JUDGED = events.Reason(Cause.ASSESSMENT)
 IN_THE_STORE = 500  # small ones make up the number
 EVENTS_IN_A_COMMIT = 20_000
 
@@ -114,7 +115,8 @@ async def fill(store: Store, file: Path, share: float = 1) -> None:
         evaluation.apply(event)
         pending.append(event)
 
-    note(events.Started(now(), STAFF, __version__))
+    note(events.Started(now(), STAFF, __version__, rules=RULES))
+    note(events.Opened(now(), {}, simulated=True))
     left = int(share * evaluation.trials_planned) - 5
     while left and isinstance(place := next_step(evaluation, now()), events.Place):
         note(events.Intent(now(), place))
@@ -122,12 +124,12 @@ async def fill(store: Store, file: Path, share: float = 1) -> None:
         journal.attach_trace(seq := evaluation.seq, _TRACE)
         if place.role is Role.TRIAL and attempt.outcome in (Outcome.MATCH, Outcome.NON_MATCH):
             if random.random() < 0.0005:
-                note(events.Withdrawn(now(), STAFF, "the wrong finger", seq, attempt))
+                note(events.Withdrawn(now(), STAFF, events.Reason(Cause.MISTAKE), seq, attempt))
                 continue
             left -= 1
             if evaluation.profile.operator and random.random() < 0.99:
                 ruling = Ruling.ACCEPT if attempt.outcome is Outcome.MATCH else Ruling.REJECT
-                note(events.Reviewed(now(), STAFF, "ruled at the queue", seq, "desk", ruling))
+                note(events.Reviewed(now(), STAFF, JUDGED, seq, "desk", ruling))
         if len(pending) > EVENTS_IN_A_COMMIT:
             await journal.append(pending, None)
             pending.clear()

@@ -1,3 +1,3 @@
 """biorig: a hardware-in-the-loop test harness for biometric testing labs."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

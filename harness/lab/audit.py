@@ -88,7 +88,7 @@ def verify(id_: str, store: StoreLike = DEFAULT_STORE) -> Audit:
 
 
 def _derive_again(journal: Journal, recheck: Recheck) -> Status:
-    (summary,) = summaries.read(journal.store, journal.key)
+    (summary,) = summaries.read(journal.store, [journal.key])
     cached = summary.status
     cache_is_true = cached is None  # one that cannot be read, or is of other rules, is never shown
     earlier_seq, earlier = _of_earlier_rules(summary.stored)

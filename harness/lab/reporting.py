@@ -26,6 +26,7 @@ from harness.report.images import as_svg
 from harness.runner.recorder import now
 from harness.store.journal import Journal
 from harness.store.store import Store, StoreLike
+from harness.store.summaries import Brief
 
 MAX_LOGO_BYTES = 5 * MIB
 
@@ -108,7 +109,7 @@ def write_up(
 
 
 def _related(
-    journal: Journal, history: History, status: Status, others: Mapping[str, Status | None]
+    journal: Journal, history: History, status: Status, others: Mapping[str, Brief | None]
 ) -> Related:
     read = [convert(each, model.Other, from_attributes=True) for each in others.values() if each]
     related = Related(read, len(others) - len(read))

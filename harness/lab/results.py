@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from difflib import get_close_matches
 
+from msgspec import convert
+
 from harness.errors import BadInput, CannotWork, UnsoundJournal
 from harness.lab import DEFAULT_STORE
 from harness.lab.records import (
@@ -24,6 +26,7 @@ from harness.store import notes, reports, summaries
 from harness.store.claims import of_evaluation
 from harness.store.journal import Journal
 from harness.store.store import Store, StoreLike
+from harness.store.summaries import Brief
 from harness.store.wholeness import Incomplete
 
 MAX_IDS_SHOWN = 5
@@ -100,19 +103,23 @@ def with_the_store(found: Status, journal: Journal) -> Status:
     )
 
 
-def others_of(journal: Journal) -> dict[str, Status | None]:
-    """Returns the status of each other evaluation of its TOE, or None where it cannot be read."""
+def others_of(journal: Journal) -> dict[str, Brief | None]:
+    """Returns how each other evaluation of its TOE stands, or None where it cannot be read."""
     store, same = journal.store, of_the_same_toe(journal)
-    found: dict[str, Status | None] = dict.fromkeys(same)
-    for summary in summaries.read(store) if same else ():
-        if same.get(summary.id):
-            with suppress(CannotWork):  # it stays listed, since it could hide a FAIL
-                other = Journal(store, summary.key, summary.id)
-                found[other.id] = status_of(other, summary.status, summary.seq)
+    found: dict[str, Brief | None] = dict.fromkeys(same)
+    keys = [key for key in same.values() if key]
+    for summary in summaries.read(store, keys) if keys else ():
+        with suppress(CannotWork):  # it stays listed, since it could hide a FAIL
+            found[summary.id] = summary.brief or _in_brief(store, summary)
     return found
 
 
-def not_passed(others: Mapping[str, Status | None]) -> list[OtherEvaluation]:
+def _in_brief(store: Store, summary: summaries.Summary) -> Brief:
+    found = status_of(Journal(store, summary.key, summary.id), summary.status, summary.seq)
+    return convert(found, Brief, from_attributes=True)
+
+
+def not_passed(others: Mapping[str, Brief | None]) -> list[OtherEvaluation]:
     return [
         OtherEvaluation(id_, *((other.state, other.verdict) if other else (None, None)))
         for id_, other in others.items()

@@ -2,25 +2,29 @@
 
 import re
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from msgspec import DecodeError, Struct, json
 from sqlalchemy import LargeBinary, cast, func, select
 
+from harness.store.database import Database
 from harness.store.journal import Journal
+from harness.store.store import Store
 from harness.store.tables import evaluations, events
 
 _OPENED = b'{"event":"opened"'
+_OPENED_BY = 100  # a TOE is opened as the first sitting begins, so no later event is searched
 _BODY = cast(events.c.body, LargeBinary)
 _ITS_EVENTS = select(_BODY).where(events.c.evaluation == evaluations.c.key)
-# One query for the whole store, which reads only the beginning of each journal.
 _BEGINNINGS = select(
     evaluations.c.id,
+    evaluations.c.key,
     _ITS_EVENTS.where(events.c.seq == 1).scalar_subquery(),
-    _ITS_EVENTS.where(func.substr(_BODY, 1, len(_OPENED)) == _OPENED)
+    _ITS_EVENTS.where(events.c.seq <= _OPENED_BY, func.substr(_BODY, 1, len(_OPENED)) == _OPENED)
     .order_by(events.c.seq)
     .limit(1)
     .scalar_subquery(),
-).order_by(evaluations.c.key)
+)
 
 
 class _Created(Struct):
@@ -46,19 +50,36 @@ class _Toe:
         return is_repeat or self.name == other.name or bool(self.serials & other.serials)
 
 
-def of_the_same_toe(journal: Journal) -> dict[str, bool]:
-    """Returns the ids of the other evaluations of its TOE, each with whether that is certain.
+# A journal's beginning cannot change once its TOE was opened, so a server reads it only once.
+_SETTLED: WeakKeyDictionary[Database, dict[str, _Toe]] = WeakKeyDictionary()
+
+
+def of_the_same_toe(journal: Journal) -> dict[str, int | None]:
+    """Returns the ids of the other evaluations of its TOE, with their keys in the tables.
 
     A TOE is known by its name however that is spelt, or by a serial number, which a new name does
-    not hide. An evaluation whose beginning cannot be read may be of any TOE.
+    not hide. An evaluation whose beginning cannot be read may be of any TOE, and is given
+    without a key.
     """
-    toes = {row[0]: _toe(*row) for row in journal.store.rows(_BEGINNINGS)}
-    ours = toes.pop(journal.id)
+    toes = _toes(journal.store)
+    _, ours = toes.pop(journal.id)
     return {
-        id_: toe is not None
-        for id_, toe in toes.items()
+        id_: key if toe else None
+        for id_, (key, toe) in toes.items()
         if toe is None or (ours and ours.is_same(toe))
     }
+
+
+def _toes(store: Store) -> dict[str, tuple[int, _Toe | None]]:
+    keys, known = store.keys(), _SETTLED.setdefault(store.database, {})
+    toes = {id_: (key, known.get(id_)) for id_, key in keys.items()}
+    unread = [key for key, toe in toes.values() if not toe]
+    query = _BEGINNINGS.where(evaluations.c.key.in_(unread))
+    for id_, key, created, opened in store.rows(query) if unread else ():
+        toes[id_] = key, (toe := _toe(id_, created, opened))
+        if toe and opened:
+            known[id_] = toe
+    return toes
 
 
 def _toe(id_: str, created: bytes | None, opened: bytes | None) -> _Toe | None:

@@ -80,8 +80,8 @@ class AtWorst:
         failed = [*worst.panel.failed_to_enrol, *(doubt.subject for doubt in doubts)]
         if failed and any(criterion.metric in _COUNT_FTES for criterion in test.criteria):
             doubts += _surplus_enrolments(recorded, worst, {doubt.subject for doubt in doubts})
-        if doubts:
             self._doubts[test.id] += doubts
+        if doubts:
             worst.panel = panel = copy(worst.panel)
             gone = {doubt.subject for doubt in doubts}
             panel.seat_of = {s: seat for s, seat in panel.seat_of.items() if s not in gone}

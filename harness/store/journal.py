@@ -67,7 +67,7 @@ class Journal:
 
     def summary(self) -> tuple[Status | None, int]:
         """The cached status, if it can be read, and the seq of the journal's last event."""
-        (summary,) = summaries.read(self.store, self.key)
+        (summary,) = summaries.read(self.store, [self.key])
         return summary.status, summary.seq
 
     def after(self, seq: int, limit: int = 1000) -> list[tuple[int, Event]]:

@@ -1,12 +1,14 @@
 """The cached status of evaluations."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Collection
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from msgspec import DecodeError, json
+from msgspec import DecodeError, Struct, json
 from sqlalchemy import LargeBinary, cast, func, select
 
 from harness.method.status import Status
-from harness.method.words import RULES
+from harness.method.words import RULES, Level, State, Verdict
 from harness.store.tables import evaluations, events
 
 if TYPE_CHECKING:
@@ -21,6 +23,24 @@ _ALL = select(
 ).order_by(evaluations.c.key)
 
 
+class Brief(Struct):
+    """The head of a status, which is far quicker to read than the whole."""
+
+    id: str
+    toe: str
+    profile: str
+    level: Level
+    state: State
+    verdict: Verdict
+    simulated: bool
+    updated_at: datetime
+    seq: int
+    rules: int
+
+
+_Decoded = TypeVar("_Decoded", Status, Brief)
+
+
 class Summary(NamedTuple):
     id: str
     key: int
@@ -30,20 +50,29 @@ class Summary(NamedTuple):
     @property
     def status(self) -> Status | None:
         """None if it cannot be read, or if other rules gave it."""
+        return self._decoded(Status)
+
+    @property
+    def brief(self) -> Brief | None:
+        """None unless it is up to date, and nothing may be running the evaluation."""
+        brief = self._decoded(Brief)
+        return brief if brief and brief.seq == self.seq and brief.state != State.RUNNING else None
+
+    def _decoded(self, kind: type[_Decoded]) -> _Decoded | None:
         try:
-            status = json.decode(self.stored, type=Status)
+            status = json.decode(self.stored, type=kind)
         except DecodeError:
             return None
         return status if status.rules == RULES else None
 
 
-def read(store: "Store", key: int | None = None) -> list[Summary]:
-    """Of one evaluation, or of all from the oldest on, in one query.
+def read(store: "Store", keys: Collection[int] | None = None) -> list[Summary]:
+    """Returns those of some evaluations, or of all, from the oldest on.
 
     A journal that falls short of its mark has none, so that it is read and refused.
     """
     marks = store.marks() if store.exists() else {}
-    rows = store.rows(_ALL if key is None else _ALL.where(evaluations.c.key == key))
+    rows = store.rows(_ALL if keys is None else _ALL.where(evaluations.c.key.in_(keys)))
     return [
         Summary(id_, key, stored if (seq or 0) >= marks.get(key, 0) else b"", seq)
         for id_, key, stored, seq in rows

@@ -47,11 +47,17 @@ def third_day(user):
     said = user.biorig("run evaluation.toml", status=3)
     assert "SETTING damp has 7 of the 8" in said
     assert "biorig top-up" in said
-    for test in ("normal-use", "attacks"):
+    for test in ("normal-use", "strangers", "attacks"):
         user.biorig("top-up lock", test, "--reason", "S5 has left", *EVALUATOR)
     status = user.json("run evaluation.toml", status=3)
     assert (status["state"], status["rule"]["name"]) == ("finished", "open_points")
-    assert {point["kind"] for point in status["open_points"]} == {"failure_to_enrol", "top_up"}
+    # S5 left with a claim on S1 undone, when S1 had just had VOIDs.
+    doubts = [
+        (p["test"], d["kind"], d["subject"]) for p in status["open_points"] for d in p["doubts"]
+    ]
+    assert doubts == [("strangers", "left_out", "S5")]
+    kinds = {point["kind"] for point in status["open_points"]}
+    assert kinds == {"failure_to_enrol", "top_up", "doubtful_trials"}
     user.biorig(AUTHORISE, "first", "--reason", "the customer cannot wait", *EVALUATOR)
 
     for point in status["open_points"]:
@@ -62,7 +68,7 @@ def third_day(user):
     assert [audit["verdict"] for audit in audits] == ["INCONCLUSIVE", "PASS"]
 
     page = (user.folder / "second/report.html").read_text("utf-8")
-    for words in (audits[0]["report"], "the wrong finger", "is it unplugged?", "SIMULATED"):
+    for words in (audits[0]["report"], "withdrew the MATCH", "is it unplugged?", "SIMULATED"):
         assert words in page
     assert "Volunteer " not in page
 

@@ -14,7 +14,8 @@ async def test_a_condition_in_free_text_names_nobody(lab):
     lab.write(mated(settings=[setting]), crew="id,name\nS1,Ann Lee", words="match")
     assert (await lab.run(conditions={"glasses": "Ann's own"})).verdict == "PASS"
     (measured,) = (event for event in lab.events() if event["event"] == "measured")
-    assert measured["values"] == {"glasses": f"{measured['subject']}'s own"}
+    assert measured["values"] == {"glasses": "(in a note)"}
+    assert "Ann's own" in lab.cli("log", "e").stdout
 
 
 async def test_pictures_and_tables_of_people_are_their_owners_only(wrong, tmp_path):

@@ -39,6 +39,7 @@ async def crew(frame: Framed, find: str = "", page: int = 1) -> Response:
         due=due,
         reserves=set(overview.reserves),
         make_up=overview.make_up,
+        to_enrol=set(overview.to_enrol),
         waits=IN_WORDS,
         find=find,
     )
