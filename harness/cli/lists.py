@@ -58,7 +58,7 @@ def _tasks(blocks: list[Outstanding]) -> Iterator[str]:
         task += " in each" if len(settings) > 1 else ""
         task += f", waits for {IN_WORDS[waits_for]}" if waits_for else ""
         task += f" until {until:%Y-%m-%d %H:%M} UTC" if until else ""
-        yield task + (f", once {awaits} has enrolled" if awaits else "")
+        yield task + (f"; {awaits} must enrol first" if awaits else "")
 
 
 def _aside(found: "Overview") -> Iterator[str]:

@@ -9,7 +9,7 @@ from harness.lab.records import told, with_ids
 from harness.lab.results import journal_of, naming_the_journal
 from harness.method.events import IN_A_NOTE
 from harness.method.log import Entry, entries
-from harness.method.outstanding import Outstanding
+from harness.method.outstanding import Outstanding, to_enrol
 from harness.method.outstanding import outstanding as blocks_due
 from harness.method.quota import by_person, make_up
 from harness.method.sitting import Sitting
@@ -56,7 +56,7 @@ def _overview(record: Record, chosen: Collection[str]) -> Overview:
     spare = {subject for panel in panels for subject in panel.reserves} - seated
     roster, who = evaluation.roster, record.who
     people = by_person((roster.person[s], who[s].details if s in who else {}) for s in seated)
-    awaited = {block.awaits for block in due}
+    awaited = to_enrol(evaluation, due)
     theirs = (block for block in due if roster.person[block.subject] in chosen)
     named = {s: ids[s] for s in roster.members if s in ids and roster.person[s] in chosen}
     return Overview(

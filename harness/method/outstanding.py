@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from harness.method.claims import needed_next
+from harness.method.claims import has_gone, needed_next
 from harness.method.evaluation import Evaluation
 from harness.method.plan import open_settings
 from harness.method.progress import SettingProgress, TestProgress
@@ -52,6 +52,16 @@ def _awaited(
     needed = needed_next(evaluation, progress, setting, subject) if progress.takes_claims else None
     is_another = needed and needed != subject
     return needed if is_another and needed not in evaluation.enrolments.held else None
+
+
+def to_enrol(evaluation: Evaluation, blocks: list[Outstanding]) -> set[str]:
+    """Returns the SUBJECTs who must come to enrol, for the non-mated TRIALs among these blocks."""
+    found = {block.awaits for block in blocks if block.awaits}
+    for progress in (evaluation.tests[test] for test in {block.test for block in blocks}):
+        if progress.takes_claims:
+            new = progress.not_enrolled(evaluation.enrolments.enrolled)
+            found.update(each for each in new if not has_gone(evaluation, progress, each))
+    return found
 
 
 def why_nothing_is_due(evaluation: Evaluation, now: datetime) -> str:

@@ -211,7 +211,7 @@ async def test_the_others_go_on_once_somebody_who_never_comes_is_skipped(lab):
     lab.write(non_mated(min_subjects=3, min_trials=2), words="non_match " * 4)
     await lab.run(present=["S1", "S2"])
     assert overview.outstanding("e", lab.store).to_enrol == ["S3"]
-    assert "once S3 has enrolled" in lab.cli("outstanding", "e").stdout
+    assert "S3 must enrol first" in lab.cli("outstanding", "e").stdout
     await lab.do("skip", TESTER, subjects=["S3"])
     status = await lab.run(present=["S1", "S2"])
     assert (status.state, status.tests[0].conclusive) == ("finished", 4)
