@@ -128,7 +128,8 @@ def after_a_change(found: Status, as_json: bool) -> None:
 def _conclusion(found: Status, console: Console) -> None:
     say = console.print
     for point in found.open_points[:MAX_POINTS_SHOWN]:
-        say(f"Open point {point.id} at {point.place}: {point.question}", style="yellow")
+        place = f" at {point.place}" if point.test else ""
+        say(f"Open point {point.id}{place}: {point.question}", style="yellow")
         _doubts(point, console)
     if (more := len(found.open_points) - MAX_POINTS_SHOWN) > 0:
         say(f"... and {more} more; --json and the report list them all.", style="yellow")
