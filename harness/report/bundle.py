@@ -9,7 +9,6 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from msgspec import Raw, Struct, json
 
-from harness import __version__
 from harness.report import signing
 from harness.report.findings import Findings
 from harness.store.journal import Journal
@@ -48,6 +47,7 @@ class _Reported(Struct):
         by: str
 
     id: str
+    version: str
     authorisation: Authorisation | None
     status: Findings
     profile: dict[str, Any]
@@ -70,7 +70,7 @@ def bundle(journal: Journal, up_to: int, report: bytes, report_files: dict[str, 
                 if not seq % step or seq == up_to:
                     marks[seq] = hash_.hex()
         is_issued = reported.authorisation is not None
-        # An issue of rules 1 keeps the bundle that it had.
+        # An issue keeps the bundle that it had, whichever version hands it out.
         rules = reported.status.rules or 1
         manifest = pretty(
             Manifest(
@@ -78,7 +78,7 @@ def bundle(journal: Journal, up_to: int, report: bytes, report_files: dict[str, 
                 journal.id,
                 reported.id,
                 is_issued,
-                __version__,
+                reported.version,
                 report_files,
                 digests(members),
                 marks,

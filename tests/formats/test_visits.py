@@ -1,7 +1,6 @@
 """A lab that upgrades in the midst of its work, from format 0001 and rules 1."""
 
 import json
-import shutil
 
 import pytest
 
@@ -15,6 +14,7 @@ from harness.store import summaries
 from harness.store.store import Store
 from tests.formats.stores import VISITS, unpack
 from tests.lab import EVALUATOR, TESTER
+from tests.report.papers import members_of
 
 
 @pytest.fixture(autouse=True)
@@ -64,12 +64,10 @@ def test_an_issued_report_stays_byte_for_byte_and_the_lab_keeps_its_key(lab):
     pem, fingerprint = signing_key.public_key(lab.store)
     assert pem == (lab.folder / "lab.pem").read_text()
     issuing.hand_out("pictured", lab.store, number=1, out=lab.folder / "again")
-    now = verify_bundle(lab.folder / "again/evidence.zip", fingerprint)
-    then = verify_bundle(
-        shutil.copy(lab.folder / "evidence.zip", lab.folder / "again"), fingerprint
-    )
-    for audit in (then, now):  # each holds the files' digests
-        assert (audit.problem, len(audit.checked)) == (None, 3)
+    then, now = (lab.folder / each / "evidence.zip" for each in (".", "again"))
+    assert members_of(now.read_bytes()) == members_of(then.read_bytes())
+    audit = verify_bundle(now, fingerprint)  # it holds the files' digests
+    assert (audit.problem, len(audit.checked)) == (None, 3)
 
 
 def test_with_a_new_key_an_earlier_issue_has_the_same_report_under_the_new_signature(lab):
