@@ -1,6 +1,7 @@
 """Who acts, and why. The journal gets a cause and a digest, and the vault gets the words."""
 
 import getpass
+import unicodedata
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypedDict
 
@@ -46,7 +47,10 @@ class Why:
         """The reason as it was typed."""
         if self.reason is not None:
             ink = "".join(self.reason.split())
-            if not (ink and ink.isprintable() and len(self.reason) <= MAX_REASON_LENGTH):
+            # Not `isprintable` for all: Persian needs joiners, and new letters are unknown to it.
+            is_text = {"Cc", "Cs"}.isdisjoint(map(unicodedata.category, ink))
+            is_seen = any(map(str.isprintable, ink))
+            if not (is_text and is_seen and len(self.reason) <= MAX_REASON_LENGTH):
                 raise BadInput(
                     f"--reason: say why, in 1 to {MAX_REASON_LENGTH:,} printable characters"
                 )

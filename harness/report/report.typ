@@ -14,6 +14,7 @@
 
 // A word too long for its column may break anywhere, unless it runs from right to left.
 #let flowing(words, longest: 17) = {
+  let words = words.replace("\t", " ") // a tab would take no room
   let long = regex("[^\\s\\p{Arabic}\\p{Hebrew}]{" + str(longest) + ",}")
   if not words.contains(long) { return words }
   show long: word => word.text.clusters().chunks(4).map(part => box(part.join())).join()

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
+from openpyxl import load_workbook
 
 from harness.errors import BadInput
 from harness.lab import backups, issuing, privacy, striking
@@ -91,3 +92,22 @@ async def test_the_kept_copy_goes_with_its_note_and_the_bundle_stays(lab, seqs, 
     assert issuing.issued("e", restored, number=2)["report.pdf"] == before[1]["report.pdf"]
     lab.sql("UPDATE reports SET body = x'00' WHERE name = 'report.pdf'")
     assert "missing or altered" in verify("e", lab.store).problem
+
+
+async def test_words_of_any_script_come_back_wherever_a_note_is_shown(lab, pages_of):
+    persian = "\u0645\u06cc\N{ZWNJ}\u062e\u0648\u0627\u0647\u0645"
+    typed = f"left\tearly {persian} Fin\N{SOFT HYPHEN}ger \N{RLM}\U0001fae8\uffff \N{RLO}pasted"
+    await lab.write(mated(min_trials=2), words="match").run()
+    await lab.do("withdraw", replace(EVALUATOR, reason=typed))
+    (note,) = issuing.printable("e", lab.store)
+    assert note.text == typed
+    shown = lab.cli("log", "e").stdout
+    assert (f"left early {persian} Finger" in shown, "\N{RLO}" in shown) == (True, False)
+    assert lab.cli("attempts", "e", "--format", "xlsx", "--out", "a.xlsx").returncode == 0
+    *_, last_row = load_workbook(lab.folder / "a.xlsx").active.values
+    assert any(persian in str(cell) for cell in last_row)
+
+    await issue(lab, notes=[note.seq])
+    files = issuing.issued("e", lab.store, number=1)
+    assert "left early" in " ".join(pages_of(files["report.pdf"]))
+    assert (persian in words_of(files), "\N{RLO}" in words_of(files)) == (True, False)
