@@ -62,12 +62,13 @@ def _tasks(blocks: list[Outstanding]) -> Iterator[str]:
 
 
 def _aside(found: "Overview") -> Iterator[str]:
+    dated = {id_: f"{id_} (its date is read as {day})" for id_, day in found.consent_from.items()}
     lists = {
         "Must come to enrol, since others claim them": found.to_enrol,
         "Reserves, who have no seat": found.reserves,
         "Could not enrol": found.could_not_enrol,
         "Have withdrawn consent": found.have_left,
-        "Have not consented yet, by the crew table": found.lack_consent,
+        "Have not consented yet, by the crew table": [dated.get(s, s) for s in found.lack_consent],
     }
     return (f"{title}: {', '.join(ids)}" for title, ids in lists.items() if ids)
 

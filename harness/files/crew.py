@@ -12,6 +12,7 @@ from harness.method.words import Consent
 
 _YES = {"yes", "y", "true", "1", "x", "✓", "✔"}
 _NO = {"no", "n", "false", "0"}
+_FIRST_YEAR = 2000  # programs write an empty date as 1899-12-30, 1970-01-01 or the like
 _OF_WITHDRAWAL = re.compile("withdr|revok|opt.?out")
 _CONSENTS = {
     **dict.fromkeys(_YES | {"given", "signed"}, Consent.GIVEN),
@@ -69,10 +70,11 @@ def read_crew(path: Path) -> list[CrewRow]:
 def _read_consent(word: str) -> Consent | date:
     if consent := _CONSENTS.get(word.lower()):
         return consent
-    if not (days := dates.readings(word)):
+    if not (day := dates.latest_reading(word)):
         raise ValueError(f"consent is {word!r}; write yes or a date, no, or withdrawn")
-    # A date that can be read in two ways must have come in both.
-    return Consent.GIVEN if max(days) <= dates.today() else max(days)
+    if day.year < _FIRST_YEAR:
+        raise ValueError(f"consent is {word!r}, which is {day}; write the true day, or no")
+    return Consent.GIVEN if day <= dates.today() else day
 
 
 def _most_guarded(stated: set[Consent | date]) -> tuple[Consent, date | None]:

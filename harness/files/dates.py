@@ -31,6 +31,14 @@ def readings(text: str) -> set[date]:
     return found
 
 
+def latest_reading(text: str) -> date | None:
+    """Returns the last day that it may mean. 27-01-03 may also begin with its year."""
+    days = readings(text)
+    if re.fullmatch(r"\d\d(-?)\d\d\1\d\d", text):
+        days |= readings(f"20{text}")
+    return max(days, default=None)
+
+
 def read_date(column: str, text: str) -> date:
     if len(days := readings(text)) != 1:
         cause = "could be either of two days" if days else "is no date"

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 
 from harness.lab import DEFAULT_STORE
 from harness.lab.holding import Record, reading
@@ -32,6 +33,7 @@ class Overview:
     open_points: int
     make_up: list[GroupShare]  # of the people who have a seat
     to_enrol: list[str]  # SUBJECTs for whose enrolment the others' non-mated TRIALs wait
+    consent_from: dict[str, date]  # of those who lack consent only because it is dated later
 
 
 def outstanding(
@@ -59,16 +61,18 @@ def _overview(record: Record, chosen: Collection[str]) -> Overview:
     awaited = to_enrol(evaluation, due)
     theirs = (block for block in due if roster.person[block.subject] in chosen)
     named = {s: ids[s] for s in roster.members if s in ids and roster.person[s] in chosen}
+    lacking = [s for s in named if not (roster.consents(s) or roster.has_left(s))]
     return Overview(
         [_named_block(block, ids) for block in theirs],
         [id_ for s, id_ in named.items() if s in spare],
         [id_ for s, id_ in named.items() if s in evaluation.enrolments.failed],
         [id_ for s, id_ in named.items() if roster.has_left(s)],
-        [id_ for s, id_ in named.items() if not (roster.consents(s) or roster.has_left(s))],
+        [named[s] for s in lacking],
         sum(test.pending for test in status.tests),
         len(status.open_points),
         list(make_up(evaluation.profile.quota, people)),
         [id_ for s, id_ in named.items() if s in awaited],
+        {named[s]: day for s in lacking if (day := who[s].consent_from)},
     )
 
 

@@ -31,3 +31,12 @@ async def test_a_date_becomes_consent_on_its_day(serve, monkeypatch, later, pres
     await tester.do("/evaluations/e/start")
     await tester.ended()
     assert {each["subject"] for each in await tester.attempts()} == presented
+
+
+async def test_whoever_waits_for_a_date_is_shown_with_the_day_that_was_read(serve, lab):
+    tester = (await serve()).tester
+    await tester.begin(mated(min_subjects=3), crew="id,consent\nAda,yes\nBen,1/2/2099\nCai,no")
+    await tester.ended()
+    crew = await tester.read("/evaluations/e/crew")
+    assert [each["consent_from"] for each in crew] == [None, "2099-02-01", None]
+    assert "Ben (its date is read as 2099-02-01), Cai" in lab.cli("outstanding", "e").stdout

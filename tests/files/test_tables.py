@@ -178,3 +178,16 @@ def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
         sheet.merge_range("C2:C3", "yes")
     rows = [(row.person, row.evaluator) for row in read_crew(tmp_path / "crew.xlsx")]
     assert rows == [("A", True), ("A", True), ("B", False)]
+
+
+@pytest.mark.parametrize("cell", ["27-01-20", "270120", "20-01-27"])
+def test_a_short_year_may_come_first_in_a_consent(saved, monkeypatch, cell):
+    monkeypatch.setattr("harness.files.dates.today", lambda: date(2027, 1, 2))
+    (row,) = read_crew(saved(f"id,consent\nA,{cell}"))
+    assert (row.consent, row.consent_from) == ("missing", date(2027, 1, 20))
+
+
+@pytest.mark.parametrize("cell", ["0001-01-01", "1899-12-30", "1/1/1900", "1970-01-01"])
+def test_what_programs_write_for_an_empty_date_is_no_consent(saved, cell):
+    with pytest.raises(BadInput, match=r"line 2: consent is .* write the true day, or no"):
+        read_crew(saved(f"id,consent\nA,{cell}"))

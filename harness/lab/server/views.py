@@ -6,6 +6,7 @@ Without `named`, people appear as pseudonyms, and a cause stands in the place of
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from itertools import islice
 
 from harness.lab.consents import consent_today
@@ -54,6 +55,7 @@ class CrewMember:
     person: str
     pseudonym: str
     consent: Consent
+    consent_from: date | None  # where the table dated it in the future
     evaluator: bool
     enrolled: bool
     details: dict[str, str] | None  # for evaluators only
@@ -184,6 +186,7 @@ def crew(store: FoldingStore, id_: str, with_details: bool) -> list[CrewMember]:
                 person=who.person,
                 pseudonym=subject,
                 consent=consent_today(member.person, roster, fold.who),
+                consent_from=who.consent_from,
                 evaluator=member.evaluator,
                 enrolled=subject in enrolled,
                 details=who.details if with_details else None,
