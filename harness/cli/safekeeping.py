@@ -133,3 +133,4 @@ def restore(
     count = asyncio.run(restore(file, store, keys=keys, why=Why(reason, by, role, cause)))
     print(f"Evaluations restored: {count}.")
     print(f"Record again any withdrawal or erasure since the backup that did not reach {keys}.")
+    print("No backup has the signing key. To keep the lab's, give it to `signing-key --use`.")

@@ -30,7 +30,7 @@ from harness.store.wholeness import Incomplete, require_whole
 def backup(store: StoreLike = DEFAULT_STORE, *, out: str | Path, keys: str | Path) -> int:
     """Safe during a run. Returns how many evaluations it holds."""
     out, keys = Path(out).absolute(), Path(keys).absolute()
-    if out.exists() or out == keys:
+    if out.exists() or out.resolve() == keys.resolve():
         raise BadInput(f"{out}: that name is taken; give each backup a new one")
     if keys.exists():
         keyring.read(keys)  # so that somebody else's file is refused before anything is done
@@ -49,14 +49,15 @@ def backup(store: StoreLike = DEFAULT_STORE, *, out: str | Path, keys: str | Pat
                 count = _count_sound(copy, source.name)
             _save_keys(source, keys)  # after the copy, so that nobody in it lacks a key
             Path(scratch, FILE_NAME).replace(out)
+        key_files.remember(source, keys)
     return count
 
 
 def _save_keys(store: Store, file: Path) -> None:
     with output_folder(file.parent):
-        # It is remembered once it exists, and before it has a key that an erasure could miss.
+        # It is listed once it exists, and before it has a key that an erasure could miss.
         keyring.update(file, {}, ())
-        key_files.remember(store, file)
+        key_files.expect(store, file)
         journals = store.journals()
         keys = {o: key for journal in journals for o, key in sealing_keys(journal).items()}
         keyring.update(file, keys, *_gone_and_withdrawn(journals))

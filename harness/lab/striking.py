@@ -17,6 +17,8 @@ from harness.store.inbox import Inbox
 from harness.store.journal import Journal
 from harness.store.store import Store, StoreLike
 
+_SAVED = "the words in what was saved from `attempts`, `export`, `log` or `notes`"
+
 
 @dataclass(frozen=True)
 class Striking:
@@ -33,6 +35,7 @@ async def strike(
         journal, stamp = record.journal, why.stamp(record, Cause.PRIVACY)
         chosen = to_strike(record, seqs, stamp["by"])
         result = Striking(chosen, [], [*printed_in(journal, chosen), *beyond_reach(opened)])
+        result.beyond_reach.append(_SAVED)
         owners = [*notes.owners(journal, chosen).values()]
         key_files.tell(opened, erased=owners)  # first, so that a kill leaves it to be tried again
         strike_out(recorder := record.recorder(), chosen, **stamp)

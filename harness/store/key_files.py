@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 class Unreached(NamedTuple):
     path: Path
-    was_seen: bool  # otherwise it may be the name that a failed backup of format 0001 left
+    was_seen: bool  # otherwise it may be only the name that a failed backup left
 
     @property
     def in_words(self) -> str:
@@ -28,8 +28,14 @@ class Unreached(NamedTuple):
         return f"{self.path}, if a backup ever wrote that file; then run `biorig backup` with it"
 
 
+def expect(store: "Store", file: Path) -> None:
+    """Lists the key file of a backup that may yet fail. An erasure can do without such a one."""
+    listing = store.insert(key_files).on_conflict_do_nothing()
+    store.apply((listing, [{"path": str(file.absolute()), "was_seen": False}]))
+
+
 def remember(store: "Store", file: Path) -> None:
-    """For a key file that exists."""
+    """Lists a key file that an erasure must reach."""
     store.put(key_files, {"path": str(file.absolute()), "was_seen": True})
 
 

@@ -58,7 +58,8 @@ def _remove_clear_keys(database: Database) -> None:
         "from copies of the database, and give it to each computer that shares the store.\n"
         "Older copies of the database, and its dumps, logs and replicas, still hold the lab's "
         "signing key and the people's keys. Destroy them. If one may be in other hands, run "
-        "`biorig signing-key --replace`.",
+        "`biorig signing-key --replace`.\n"
+        "Run `biorig backup` now, so that its key file learns of earlier withdrawals of consent.",
         database.name,
         database.key_file,
     )

@@ -1,10 +1,12 @@
 """The key file of a backup follows the store's withdrawals and erasures."""
 
 import asyncio
+import shutil
 from dataclasses import replace
 
 import pytest
 
+from harness.errors import BadInput, CannotWork
 from harness.lab import backups, privacy, running
 from harness.lab.notes import notes_of
 from harness.lab.overview import outstanding
@@ -97,3 +99,32 @@ async def test_a_note_comes_back_unless_it_was_deleted(lab, keys):
     assert len(keyring.read(keys).keys) == 3
     with Store(await restored(lab, keys)) as store:
         assert [*notes_of(store.journal("e")).values()] == ["S3 asked", EVALUATOR.reason]
+
+
+async def test_a_backup_that_fails_at_its_last_step_blocks_no_erasure(lab, keys):
+    in_the_way = lab.folder / "typo"  # made for the key file, where the backup was to go
+    with pytest.raises(CannotWork):
+        backups.backup(lab.store, out=in_the_way, keys=in_the_way / "keys")
+    shutil.rmtree(in_the_way)
+    done = await privacy.erase(lab.file, lab.store, person="S3", why=TESTER)
+    assert (done.failed, str(in_the_way) in str(done.beyond_reach)) == ([], True)
+
+
+@only_sqlite
+async def test_a_backup_never_takes_the_place_of_its_key_file(lab, keys):
+    (link := lab.folder / "link").symlink_to(keys.parent)
+    with pytest.raises(BadInput, match="that name is taken"):
+        backups.backup(lab.store, out=link / "new", keys=keys.with_name("new"))
+
+
+@only_sqlite
+async def test_a_key_file_that_was_moved_is_reached_through_a_link(lab, keys):
+    keys.symlink_to(moved := keys.rename(lab.folder / "moved"))
+    assert not (await privacy.erase(lab.file, lab.store, person="S3", why=TESTER)).failed
+    assert len(keyring.read(moved).erased) == 1
+
+
+@only_sqlite
+async def test_a_restoring_says_how_to_keep_the_signing_key(lab, keys):
+    options = "--keys", keys, "--store", "new", "--role", "evaluator", "--reason", "it failed"
+    assert "signing-key --use" in lab.cli("restore", "b.db", *options).stdout
