@@ -164,6 +164,7 @@ class Block:
         self.put(number, trial)
         if claim:
             self.claims += [claim] * (len(self.trials) - len(self.claims))
+            self.claims[number - 1] = claim
 
     def trial(self, number: int, is_control: bool = False) -> Trial:
         trials = self._controls if is_control else self.trials

@@ -9,7 +9,7 @@ from harness.stats.bounds import Count
 
 # These are counted as another, to which something is then added.
 COUNTED_AS = {Metric.GFRR: Metric.FRR, Metric.GFAR: Metric.FAR, Metric.RIAPAR: Metric.IAPAR}
-_OF_TRIALS = (Metric.FRR, Metric.FAR, Metric.IAPAR)
+OF_TRIALS = (Metric.FRR, Metric.FAR, Metric.IAPAR, *COUNTED_AS)  # the others count ATTEMPTs
 
 
 def count(metric: Metric, rules: Rules, kinds: Mapping[Trial, int]) -> Count:
@@ -47,5 +47,5 @@ def count_one(metric: Metric, rules: Rules, trial: Trial) -> Count:
 
 def most_in_favour(metric: Metric, test: Test) -> int:
     """Returns how many tries without an error one TRIAL can add."""
-    is_one = COUNTED_AS.get(metric, metric) in _OF_TRIALS or metric is Metric.FNMR
+    is_one = metric in OF_TRIALS or metric is Metric.FNMR
     return 1 if is_one else test.most_decisions

@@ -138,6 +138,14 @@ class _Test(Schema):
         """Formula (1) (5.5)."""
         return self.share * len(self.planned_settings)
 
+    def judges(self, *metrics: Metric) -> bool:
+        """Whether it has a criterion on any of these."""
+        return any(criterion.metric in metrics for criterion in self.criteria)
+
+    @property
+    def has_bound(self) -> bool:
+        return any(criterion.confidence for criterion in self.criteria)
+
     def limit(self, key: str) -> int | None:
         """None where the profile leaves it out, or where it is of the other phase."""
         value: int | None = self.__dict__.get(key)

@@ -42,7 +42,9 @@ def attempted(evaluation: "Evaluation", seq: int, attempt: Attempt) -> None:
     elif went_against_toe(progress.test, attempt, evaluation.judges_pad):
         _trouble(evaluation, seq, place)
         doubts.poor_references.add(place.claim or place.subject)
-        if place.role is _TRIAL and (attempt.outcome is not Outcome.ERROR or _err_helps(progress)):
+        if place.role is _TRIAL and (
+            attempt.outcome is not Outcome.ERROR or _error_helps_attack(progress)
+        ):
             attack_worked(evaluation, seq, place)
 
 
@@ -52,10 +54,9 @@ def _as_any_failure(progress: TestProgress, attempts: Trial) -> Trial:
     return counting(counting(attempts, Outcome.ERROR, False, False, 1), wrong, True, False, 1)
 
 
-def _err_helps(progress: TestProgress) -> bool:
+def _error_helps_attack(progress: TestProgress) -> bool:
     """Whether an attack's ERROR can make its TEST a PASS."""
-    test = progress.test
-    return bool(test.error_evades) or any(each.metric is Metric.APNRR for each in test.criteria)
+    return bool(progress.test.error_evades) or progress.test.judges(Metric.APNRR)
 
 
 def _trouble(evaluation: "Evaluation", seq: int, place: Place) -> None:
@@ -120,10 +121,7 @@ def withdrawn(evaluation: "Evaluation", attempt: Attempt, was: Trial) -> None:
     if progress.test.phase == 3:  # it has a point of its own
         return
     rules, test = progress.rules, progress.test
-    if (
-        any(each.confidence for each in test.criteria)
-        and progress.tally.conclusive >= test.required
-    ):
+    if test.has_bound and progress.tally.conclusive >= test.required:
         # Or its TRIALs could be handed to further people, to narrow the bound.
         key = place.test, place.setting, place.subject
         evaluation.doubts.thinned.setdefault(key, evaluation.seq + 1)

@@ -62,8 +62,7 @@ class Evaluation:
 
     def take_profile(self, profile: Profile) -> None:
         self.profile = profile
-        criteria = (criterion for test in profile.test for criterion in test.criteria)
-        self.judges_pad = any(criterion.metric in NEEDS_PAD_RESULT for criterion in criteria)
+        self.judges_pad = any(test.judges(*NEEDS_PAD_RESULT) for test in profile.test)
 
     @property
     def has_ended(self) -> bool:
@@ -174,6 +173,7 @@ class Evaluation:
         roster, present = self.roster, started.present or ()
         NotAllowed.unless(all(person in roster.rank for person in present), "it names a stranger")
         self.sitting = Sitting(started.present, started.practice)
+        self.sitting.members = [roster.members[s] for p in present for s in roster.subjects[p]]
         self.acts.start(self.seq + 1, started.by)
         self.enrolments.stuck = False
         self._enter(State.RUNNING)
@@ -182,8 +182,11 @@ class Evaluation:
         if newcomers := list(filter(roster.consents, newcomers)):
             staying = roster.begun | set(present)
             for progress in self.tests.values():
+                # A top-up is for that SUBJECT. Journals of rules 1 may have unseated one.
+                added = (s for each in progress.in_order for s in each.stand_ins)
+                kept = staying | {roster.person[s] for s in added if started.rules > 1}
                 for subject in newcomers:
-                    progress.panel.give_way(subject, staying)
+                    progress.panel.give_way(subject, kept)
             self.seats_changed()
 
     def _measure(self, measured: events.Measured) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from harness.method.definition import AttackTest, Test
+from harness.method.doubt_points import rulings_on
 from harness.method.evaluation import Evaluation
 from harness.method.rulings import only_errors_id, unasked_accept_id, void_attack_id
 from harness.method.status import OpenPoint, TestStatus
@@ -34,7 +35,7 @@ def points(
         *_only_errors(evaluation),
         *_void_attacks(evaluation),
         *_unasked_accepts(evaluation),
-        *_rated_beyond(evaluation),
+        *_rated_beyond(evaluation, tests),
         *_restorings(evaluation),
         *_thresholds(evaluation, tests),
     ]
@@ -52,7 +53,7 @@ def _failures_to_enrol(at_worst: Evaluation) -> Iterator[OpenPoint]:
     counted = set()
     for test, progress in at_worst.tests.items():
         failed = dict.fromkeys(progress.panel.failed_to_enrol, test) | failed
-        if any(criterion.metric is Metric.FTE for criterion in progress.test.criteria):
+        if progress.test.judges(Metric.FTE):
             counted.update(progress.panel.failed_to_enrol)
     for subject, tries in at_worst.doubts.tries.items():
         is_by_faults_alone = subject in at_worst.enrolments.enrolled and not tries.failed
@@ -94,7 +95,7 @@ def _bounds_errors(test: Test) -> bool:
     return bool(
         test.limit("max_test_errors")
         or (are_adverse and any(map(test.limit, limits)))
-        or any(criterion.metric in _COUNT_ERRORS for criterion in test.criteria)
+        or test.judges(*_COUNT_ERRORS)
     )
 
 
@@ -129,17 +130,23 @@ def _unasked_accepts(evaluation: Evaluation) -> Iterator[OpenPoint]:
             yield OpenPoint(id_, "unasked_false_accept", question, *where, acts=acts)
 
 
-def _rated_beyond(evaluation: Evaluation) -> Iterator[OpenPoint]:
-    """It goes by species, or the attack could be tried out in another TEST first."""
+def _rated_beyond(evaluation: Evaluation, tests: list[TestStatus]) -> Iterator[OpenPoint]:
     question = "This attack was rated beyond the potential after it had worked. Is that justified?"
-    worked = evaluation.doubts.worked_since
-    for id_, seq in evaluation.doubts.rated_beyond.items():
-        test = evaluation.tests[id_].test
-        assert isinstance(test, AttackTest)
-        had_worked = any(worked.get(setting.species_name, seq) < seq for setting in test.settings)
-        if had_worked and not evaluation.profile.within_potential(test):
-            acts = evaluation.acts.behind([seq])
-            yield OpenPoint(f"rated_beyond:{id_}:{seq}", "rated_beyond", question, id_, acts=acts)
+    for status in tests:
+        seq = evaluation.doubts.rated_beyond.get(status.id)
+        if seq and not status.within_potential and _had_worked(evaluation, status, seq):
+            id_, acts = f"rated_beyond:{status.id}:{seq}", evaluation.acts.behind([seq])
+            yield OpenPoint(id_, "rated_beyond", question, status.id, acts=acts)
+
+
+def _had_worked(evaluation: Evaluation, status: TestStatus, seq: int) -> bool:
+    """It goes by species, or the attack could be tried out in another TEST first."""
+    test, worked = evaluation.tests[status.id].test, evaluation.doubts.worked_since
+    assert isinstance(test, AttackTest)
+    # These go against the TOE without a success of their own.
+    is_upheld = any(ruling.upheld for ruling in rulings_on(evaluation, test.id))
+    by_frr = status.verdict is Verdict.PASS and test.judges(Metric.RIAPAR)
+    return is_upheld or by_frr or any(worked.get(s.species_name, seq) < seq for s in test.settings)
 
 
 def _restorings(evaluation: Evaluation) -> Iterator[OpenPoint]:

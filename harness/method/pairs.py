@@ -95,6 +95,8 @@ class Pairs:
         """Which seat a reserve gets depends on when they come. Their place in the crew does not."""
         panel, holders = self._panel, self._panel.holders
         rank = {subject: n for n, subject in enumerate(panel.eligible)}
-        # Without reserves, TRIALs may begin before it is known that a seat will fall empty.
-        seats = (seat for seat in holders if panel.seats[seat] or not panel.had_reserves)
+        # Which FTE's seat stays empty depends on who came first. Without reserves it does not, and
+        # TRIALs may begin before it is known.
+        emptied = set(panel.failed_to_enrol if panel.had_reserves else ())
+        seats = (seat for seat, holder in holders.items() if holder.subject not in emptied)
         return sorted(seats, key=lambda seat: rank[holders[seat].subject])

@@ -1,11 +1,12 @@
 """What comes next: Phase 2 before Phase 3 (5.2), nested TEST, SETTING, SUBJECT (7.1)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from harness.method.evaluation import Evaluation
+from harness.method.events import Member
 from harness.method.progress import SettingProgress, TestProgress
 from harness.method.sitting import Cursor
 from harness.method.steps import Computation, Removal, Step, Wait, step_in_block
@@ -73,30 +74,24 @@ def _first(evaluation: Evaluation, progress: TestProgress, now: datetime) -> _Ca
     first_open = progress.first_setting  # `is_finished` has just moved it on
     is_standard = evaluation.nesting is Nesting.STANDARD
     end = first_open + 1 if is_standard else len(progress.in_order)
-    cursors, key = evaluation.sitting.cursors, progress.test.id
-    if key not in cursors:
-        cursors[key] = Cursor(_turns(evaluation, progress))
-    cursor = cursors[key]
+    roster, sitting, test = evaluation.roster, evaluation.sitting, progress.test.id
+    cursor, first = sitting.cursors[test], 0
+    line: Sequence[Member | None] = sitting.members
+    if sitting.present is None:
+        line = progress.panel.seats
+        first = progress.in_order[first_open].first_seat if is_standard else 0
     if is_standard and cursor.setting != first_open:
         cursor.setting, cursor.at = first_open, 0
-    for at in chain(range(cursor.at, len(cursor.turns)), range(cursor.at)):
-        turn, subjects = cursor.turns[at]
-        steps = (_first_of(evaluation, progress, cursor, subject, end, now) for subject in subjects)
+    start = max(cursor.at, first)
+    places = chain(range(start, len(line)), range(first, start))
+    members = ((at, member) for at in places if (member := line[at]))
+    for person, group in groupby(members, lambda each: each[1].person):
+        theirs = [(at, m.subject) for at, m in group if m.subject in progress.panel.seat_of]
+        steps = (_first_of(evaluation, progress, cursor, s, end, now) for _, s in theirs)
         if found := min(filter(None, steps), key=lambda each: each[0], default=None):
-            cursor.at = at
-            return _Candidate(key, turn, found[1])
+            cursor.at = theirs[0][0]
+            return _Candidate(test, (sitting.present or roster.rank)[person], found[1])
     return None
-
-
-def _turns(evaluation: Evaluation, progress: TestProgress) -> list[tuple[int, list[str]]]:
-    """Returns each person's turn and seated SUBJECTs: as the tester named them, or by seat."""
-    roster, present, seat_of = evaluation.roster, evaluation.sitting.present, progress.panel.seat_of
-    if present is None:
-        in_order = sorted(seat_of, key=seat_of.__getitem__)
-    else:
-        in_order = [s for person in present for s in roster.subjects[person] if s in seat_of]
-    people = groupby(in_order, roster.person.__getitem__)
-    return [((present or roster.rank)[person], list(subjects)) for person, subjects in people]
 
 
 def _first_of(

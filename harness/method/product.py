@@ -84,8 +84,9 @@ def _judge_twice(
         yield DoubtedTest(evaluation, recorded, worst, doubts)
     for scores in evaluation.technology.values():
         worst = recorded = judge_technology(scores)
-        if doubts := doubtful_scores(scores):
-            worst = judge_technology(scores, at_worst=True)
+        of_samples, lost = at_worst.behind_samples(scores.test.samples_of)
+        if doubts := [*doubtful_scores(scores), *of_samples]:
+            worst = judge_technology(scores, at_worst=True, lost=lost)
         yield DoubtedTest(evaluation, recorded, worst, doubts)
 
 

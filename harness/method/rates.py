@@ -8,7 +8,7 @@ from functools import cached_property
 from math import ceil, sqrt
 from weakref import WeakKeyDictionary
 
-from harness.method.counting import COUNTED_AS, count, most_in_favour
+from harness.method.counting import COUNTED_AS, OF_TRIALS, count, most_in_favour
 from harness.method.definition import Criterion, Test
 from harness.method.evaluation import Evaluation
 from harness.method.ledger import Ledger
@@ -96,7 +96,9 @@ class Pool:
         """Returns the rate if every missing TRIAL is made in the TOE's favour."""
         errors, tries = self._count(metric)
         if metric is not Metric.FTE:
-            tries += self.missing * most_in_favour(metric, self._progress.test)
+            # The ATTEMPTs of a TRIAL that waits for an OPERATOR are counted already.
+            made = 0 if metric in OF_TRIALS else sum(s.tally.pending for s in self._settings)
+            tries += (self.missing - made) * most_in_favour(metric, self._progress.test)
         elif self.missing:  # every seat enrols
             tries = errors + max(
                 len(self._progress.panel.seat_of), self._progress.test.min_subjects
@@ -143,7 +145,9 @@ class Pool:
         needed = None
         if bound > criterion.at_most and not any(each.is_short for each in self._settings):
             if least > criterion.at_most:
-                room, tries = criterion.at_most - flawless_frr, counts.tries / counts.size
+                # RIAPAR's FRR may take half of the ceiling. Beyond that it gets more people too.
+                room = criterion.at_most - min(flawless_frr, criterion.at_most / 2)
+                tries = counts.tries / counts.size
                 units = bounds.flawless_units(room, tries, confidence, method)
                 needed = units and self._people_with_top_ups(counts, units)
             elif method == "cautious":
@@ -156,7 +160,8 @@ class Pool:
         if not counts.of_pairs:
             return units
         pairs = self._progress.pairs
-        return len(counts.of_people()) + ceil((units - counts.size) / min(pairs.each, pairs.people))
+        each = min(pairs.each, pairs.people) or 1
+        return len(counts.of_people()) + ceil((units - counts.size) / each)
 
     def _people_from_the_start(self, counts: bounds.Counts, units: int) -> int:
         if not counts.of_pairs:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from harness.method.counting import most_in_favour
-from harness.method.definition import AttackTest, Test
+from harness.method.definition import AttackTest, Criterion, Test
 from harness.method.events import Member, Traits
 from harness.method.pairs import Pairs
 from harness.method.panel import Panel, eligible
@@ -100,8 +100,10 @@ def cautions(profile: Profile, level: Level, crew: Sequence[Member]) -> Iterator
     if profile.not_tested:
         consequence = "" if level is Level.BASIC else f" At level {level} that rules out a PASS."
         yield f"Not tested: {', '.join(profile.not_tested)}.{consequence}"
+    panels = {test.id: Panel(test, crew) for test in profile.test if crew}
+    yield from _riapars_beyond_reach(profile, panels)
     for test in profile.run_order:
-        panel = Panel(test, crew) if crew else None
+        panel = panels.get(test.id)
         found = weaknesses(test, panel, Pairs(test, panel) if panel else None)
         yield from (f"TEST {test.id}: {weakness}." for weakness in found)
         if test.kind is Presentation.NON_MATED:
@@ -131,22 +133,41 @@ def weaknesses(test: Test, panel: Panel | None, pairs: Pairs | None) -> Iterator
         if (test.limit(key) or 0) > most:
             limit = f"{spelt(key)} = {test.limit(key)}"
             yield f"{limit} cannot be reached, since the plan gives at most {most}"
-    people = len(panel.people) if panel else test.min_subjects
-    subjects = max(len(panel.seat_of) if panel else 0, test.min_subjects)
     for criterion in test.criteria:
-        if not criterion.confidence:
-            continue
-        units, tries = people, subjects * _tries_each(test, criterion.metric)
-        if criterion.metric in OF_PAIRS:
-            units = pairs.count() if pairs else min(people * (people - 1) // 2 or 1, tries)
-        best = flawless_bound(units, tries, criterion.confidence, criterion.method)
-        if best > criterion.at_most:
+        if (best := _flawless(test, criterion.metric, criterion, panel, pairs)) > criterion.at_most:
             yield (
-                f"the criterion on {criterion.metric} cannot be met: with {people} "
-                f"people and no error, its bound is {100 * best:.3g}%"
+                f"the criterion on {criterion.metric} cannot be met: with "
+                f"{len(panel.people) if panel else test.min_subjects} people and no error, "
+                f"its bound is {100 * best:.3g}%"
             )
     if test.phase == 3 and not test.controls:
         yield "controls are turned off, so a dead sensor looks like a resistant one"
+
+
+def _riapars_beyond_reach(profile: Profile, panels: dict[str, Panel]) -> Iterator[str]:
+    mated = [t for t in profile.test if t.kind is Presentation.MATED and not t.extended]
+    for test in profile.test:
+        for criterion in (each for each in test.criteria if each.metric is Metric.RIAPAR):
+            own = _flawless(test, Metric.IAPAR, criterion, panels.get(test.id))
+            frrs = (_flawless(t, Metric.FRR, criterion, panels.get(t.id)) for t in mated)
+            if own <= criterion.at_most < (best := own + max(frrs, default=0)):
+                yield (
+                    f"TEST {test.id}: the criterion on riapar cannot be met: with no error, its "
+                    f"bound and that of the FRR come to {100 * best:.3g}%."
+                )
+
+
+def _flawless(
+    test: Test, metric: Metric, how: Criterion, panel: Panel | None, pairs: Pairs | None = None
+) -> float:
+    """Returns the bound that the plan gives without an error, or 0 where none is asked for."""
+    if not how.confidence:
+        return 0
+    units = people = len(panel.people) if panel else test.min_subjects
+    tries = max(len(panel.seat_of) if panel else 0, test.min_subjects) * _tries_each(test, metric)
+    if metric in OF_PAIRS:
+        units = pairs.count() if pairs else min(people * (people - 1) // 2 or 1, tries)
+    return flawless_bound(units, tries, how.confidence, how.method)
 
 
 def _tries_each(test: Test, metric: Metric) -> int:

@@ -1,8 +1,10 @@
 """What holds for one sitting: who has come, and what was done for them in it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+
+from harness.method.events import Member
 
 BlockKey = tuple[str, str, str]  # a TEST, a SETTING and a SUBJECT
 
@@ -11,8 +13,7 @@ BlockKey = tuple[str, str, str]  # a TEST, a SETTING and a SUBJECT
 class Cursor:
     """Where the plan last found work in a TEST. It holds until seats or amendments change that."""
 
-    turns: list[tuple[int, list[str]]]  # each person's turn, and their SUBJECTs
-    at: int = 0  # among those
+    at: int = 0  # among the seats, or among those who have come
     setting: int = 0
     first_due: dict[str, int] = field(default_factory=dict)  # no earlier SETTING is, for a SUBJECT
 
@@ -22,7 +23,8 @@ class Sitting:
         # Each person's turn, in the order in which the tester named them.
         self.present = None if present is None else {p: turn for turn, p in enumerate(present)}
         self.practice = practice
-        self.cursors: dict[str, Cursor] = {}  # by TEST
+        self.cursors: dict[str, Cursor] = defaultdict(Cursor)  # by TEST
+        self.members: list[Member] = []  # the SUBJECTs of those who were named, in turn
         self.practised: Counter[str] = Counter()
         self.measured: BlockKey | None = None  # the block whose conditions are known to be right
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from harness.errors import NotAllowed
-from harness.method.criteria import has_too_few_people
+from harness.method.criteria import TOO_FEW_FOR_BOUND, has_too_few_people
 from harness.method.evaluation import Evaluation
 from harness.method.events import Extra
 from harness.method.progress import SettingProgress, TestProgress
 from harness.method.status import TestStatus
 from harness.method.verdict import judge_test
-from harness.method.words import Verdict
+from harness.method.words import Metric, Presentation, Verdict
+from harness.stats.bounds import flawless_units
 
 
 class Lack(NamedTuple):
@@ -28,8 +29,9 @@ def lacks(evaluation: Evaluation, progress: TestProgress) -> dict[str, Lack]:
     """
     test, person = progress.test, evaluation.roster.person
     status = judge_test(evaluation, progress)
+    for_riapar = _people_for_riapar(evaluation, progress)
     may_grow = (
-        status.verdict is Verdict.INCONCLUSIVE
+        (status.verdict is Verdict.INCONCLUSIVE or (for_riapar and status.is_good_for_toe))
         and all(setting.conclusive >= setting.required for setting in status.settings)
         and not any(map(progress.is_due, progress.served))
     )
@@ -38,7 +40,8 @@ def lacks(evaluation: Evaluation, progress: TestProgress) -> dict[str, Lack]:
         prospects = _prospects(progress, setting)
         found[name] = Lack(max(test.share - prospects.total(), 0))
         if may_grow:
-            people = _people_wanted(progress, status, name) - len({person[s] for s in prospects})
+            wanted = max(_people_wanted(progress, status, name), for_riapar)
+            people = wanted - len({person[s] for s in prospects})
             newcomers = max(people, test.min_subjects - len(prospects), 0)
             found[name] = Lack(newcomers * test.min_trials, newcomers, people > 0)
     return found
@@ -56,6 +59,22 @@ def _people_wanted(progress: TestProgress, status: TestStatus, setting: str) -> 
             wanted.append(rate.people_needed or 0)
         elif rate.at_most is not None and not rate.total:
             wanted.append(status.people + 1)
+    return max(wanted)
+
+
+def _people_for_riapar(evaluation: Evaluation, progress: TestProgress) -> int:
+    """Returns the people that a mated TEST needs, to keep to half of the ceiling of a RIAPAR."""
+    test, wanted = progress.test, [0]
+    each = test.min_trials * len(test.planned_settings)
+    if test.kind is not Presentation.MATED or test.extended:
+        return 0
+    for attack in (p for p in evaluation.tests.values() if p.test.judges(Metric.RIAPAR)):
+        if judge_test(evaluation, attack).rule.name == TOO_FEW_FOR_BOUND:
+            wanted += (
+                flawless_units(c.at_most / 2, each, c.confidence, c.method) or 0
+                for c in attack.test.criteria
+                if c.metric is Metric.RIAPAR and c.confidence
+            )
     return max(wanted)
 
 

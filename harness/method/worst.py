@@ -1,22 +1,24 @@
 """An evaluation at worst: as it would stand if each doubtful TRIAL had gone against the TOE."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from copy import copy
 from dataclasses import replace
 from itertools import islice
 
 from harness.method.claims import planned_claim
 from harness.method.definition import Test
+from harness.method.doubt_points import rulings_on
 from harness.method.doubting import troubled_since
 from harness.method.doubts import Doubtful, Origin, TrialKey
 from harness.method.evaluation import Evaluation
 from harness.method.progress import SettingProgress, TestProgress
 from harness.method.status import Doubt
+from harness.method.technology.figures import Unscored
 from harness.method.trial import Trial
 from harness.method.words import Doubted, Metric, Presentation
 
-_COUNT_FTES = (Metric.FTE, Metric.GFRR)
+_KEEP_SAMPLES = (Doubted.OVERRULED, Doubted.ENROLLED_AGAIN, Doubted.SURPLUS)
 
 
 class AtWorst:
@@ -31,10 +33,18 @@ class AtWorst:
     def doubts(self, progress: TestProgress) -> list[Doubt]:
         """Returns those that bear on a TEST. RIAPAR takes in the mated TESTs' too."""
         tests = [progress.test]
-        if any(criterion.metric is Metric.RIAPAR for criterion in progress.test.criteria):
+        if progress.test.judges(Metric.RIAPAR):
             all_tests = (each.test for each in self._recorded.tests.values())
             tests += [t for t in all_tests if t.kind is Presentation.MATED and not t.extended]
         return [doubt for test in tests for doubt in self._doubts[test.id]]
+
+    def behind_samples(self, test: str | None) -> tuple[list[Doubt], Unscored | None]:
+        """Returns that TEST's doubtful TRIALs, and the scores that they would have given."""
+        doubts = [d for d in self._doubts[test or ""] if d.trial and d.kind not in _KEEP_SAMPLES]
+        if not (test and (lost := len({(d.setting, d.subject, d.trial) for d in doubts}))):
+            return [], None
+        of_strangers = self._recorded.tests[test].takes_claims
+        return doubts, Unscored(0, 0, lost) if of_strangers else Unscored(0, lost, 0)
 
     def _test(self, progress: TestProgress) -> TestProgress:
         of_setting: dict[str, dict[TrialKey, Doubtful]] = defaultdict(dict)
@@ -51,7 +61,8 @@ class AtWorst:
         self, progress: TestProgress, recorded: SettingProgress, trials: dict[TrialKey, Doubtful]
     ) -> SettingProgress:
         test, name, doubts = progress.test, recorded.setting.id, self._doubts[progress.test.id]
-        setting = recorded.copy({subject for _, subject, _ in trials} | recorded.stand_ins.keys())
+        gaps = recorded.gaps if recorded.stand_ins else set()
+        setting = recorded.copy({key[1] for key in trials} | recorded.stand_ins.keys() | gaps)
         for (_, subject, number), doubtful in trials.items():
             doubts += [
                 Doubt(*origin, test.id, name, subject, number) for origin in doubtful.origins
@@ -67,6 +78,9 @@ class AtWorst:
             if (unexplained := unexplained - 1) >= 0:
                 seq = setting.stand_ins[subject]
                 doubts.append(Doubt(Doubted.SURPLUS, seq, test.id, name, subject, number))
+        for subject, number in _give_back(progress, recorded, setting, trials):
+            seq = setting.stand_ins[subject]
+            doubts.append(Doubt(Doubted.SURPLUS, seq, test.id, name, subject, number))
         setting.served |= recorded.served  # doubt makes no TEST short
         return setting
 
@@ -78,7 +92,7 @@ class AtWorst:
             for subject, seq in _doubtful_enrolments(recorded, recorded.tests[test.id])
         ]
         failed = [*worst.panel.failed_to_enrol, *(doubt.subject for doubt in doubts)]
-        if failed and any(criterion.metric in _COUNT_FTES for criterion in test.criteria):
+        if failed and test.judges(Metric.FTE, Metric.GFRR):
             doubts += _surplus_enrolments(recorded, worst, {doubt.subject for doubt in doubts})
             self._doubts[test.id] += doubts
         if doubts:
@@ -123,15 +137,22 @@ def _left_out(
         # A top-up for somebody else leaves them out anew, with all that is known by then.
         times = [*block.left_at, *(seq for seq in setting.top_ups if seq > block.left_at[0])]
         for number in block.left_out:
-            key, claim = (setting.setting.id, subject, number), None
-            if progress.takes_claims:
-                claim = planned_claim(progress, setting, subject, number) or subject
+            key = setting.setting.id, subject, number
+            claim = _claim(progress, setting, subject, number)
             thinned = evaluation.doubts.thinned.get((progress.test.id, *key[:2]))
             since = min(
                 filter(None, (troubled_since(evaluation, subject, claim), thinned)), default=0
             )
             if since and since <= max(times) and key not in with_a_point:
                 yield key, claim, min(seq for seq in times if seq >= since)
+
+
+def _claim(
+    progress: TestProgress, setting: SettingProgress, subject: str, trial: int
+) -> str | None:
+    if not progress.takes_claims:
+        return None
+    return planned_claim(progress, setting, subject, trial) or subject
 
 
 def _at_worst(test: Test, recorded: Trial, doubtful: Doubtful) -> Trial:
@@ -172,16 +193,58 @@ def _stand_ins(progress: TestProgress, setting: SettingProgress) -> Iterator[tup
                 yield subject, number
 
 
+def _give_back(
+    progress: TestProgress,
+    recorded: SettingProgress,
+    setting: SettingProgress,
+    doubtful: Container[TrialKey],
+) -> Iterator[tuple[str, int]]:
+    """Moves flawless stand-ins' TRIALs to those who left them out, and yields them.
+
+    Spread over more people than the plan has, the same TRIALs would give a narrower bound.
+    """
+    test, name, rules = progress.test, setting.setting.id, progress.rules
+    if not (test.has_bound and setting.stand_ins):
+        return
+    free = [
+        (subject, number)
+        for subject, block in recorded.blocks.items()
+        for number in (block.left_out if subject in recorded.gaps else ())
+        if (name, subject, number) not in doubtful
+    ]
+    for stand_in in reversed(setting.stand_ins):
+        trials = enumerate(setting.block(stand_in).trials, 1)
+        own = [(number, trial) for number, trial in trials if rules.read(trial).conclusive]
+        if len(setting.served - setting.added_people) <= test.min_subjects:
+            return
+        is_flawless = not any(rules.is_against_toe(t) or rules.read(t).is_error for _, t in own)
+        others = [each for each in free if each[0] != stand_in]
+        if not is_flawless or progress.panel.is_regular(stand_in) or len(own) > len(others):
+            continue
+        free = others
+        for number, trial in own:
+            subject, place = free.pop(0)
+            with setting.changing(subject) as block:
+                block.suppose(place, trial, _claim(progress, recorded, subject, place))
+            with setting.changing(stand_in) as block:
+                block.put(number, trial._replace(surplus=True))
+            yield stand_in, number
+
+
 def _doubtful_enrolments(
     evaluation: Evaluation, progress: TestProgress
 ) -> Iterator[tuple[str, int]]:
     """Yields those who stopped trying before they enrolled, or got more tries than are allowed."""
-    enrolments = evaluation.enrolments
+    enrolments, rulings = evaluation.enrolments, rulings_on(evaluation, progress.test.id)
+    upheld = {
+        d.subject for r in rulings if r.upheld for d in r.covers if d.kind is Doubted.NOT_ENROLLED
+    }
     for subject, tries in evaluation.doubts.tries.items():
         was_called = progress.test.id in tries.tests or progress.has_block(subject)
         if subject in progress.panel.failed_to_enrol or not was_called:
             continue
-        if tries.were_too_many or not (subject in enrolments.enrolled or progress.is_due(subject)):
+        has_not_given_up = subject in enrolments.enrolled or progress.is_due(subject)
+        if tries.were_too_many or subject in upheld or not has_not_given_up:
             yield subject, tries.seq
 
 

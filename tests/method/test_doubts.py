@@ -5,9 +5,13 @@ from types import SimpleNamespace
 import pytest
 
 from harness.errors import NotAllowed
-from harness.lab import issuing, overview, reviewing
+from harness.lab import checking, issuing, overview, reviewing
+from harness.lab.holding import holding
 from harness.method import events
-from tests.lab import EVALUATOR, TESTER, attack, mated, non_mated
+from harness.method.plan import next_step
+from harness.method.words import RULES
+from harness.store.store import Store
+from tests.lab import EVALUATOR, TESTER, attack, ef01, mated, non_mated
 from tests.steering.labs import EVALUATOR as STAFF
 from tests.steering.labs import NOW, InMemory
 from tests.steering.toes import Toe, at_most, judged
@@ -134,7 +138,7 @@ async def test_attacks_that_no_control_vouched_for_water_no_rate_down(lab):
 
 
 async def test_stand_ins_water_no_fte_down(lab):
-    bench = {"adapter": "ef01", "simulator": {"fta": 0, "fnmr": 0, "cannot_enrol": ["S1"]}}
+    bench = ef01(simulator={"cannot_enrol": ["S1"]})
     test = mated(min_subjects=2, min_trials=2, max_enrolment_attempts=1, **at_most("fte", 0.3))
     await lab.write(test, crew=4, bench=bench).run_until(3)
     await lab.do("skip", TESTER, subjects=["S3"])
@@ -252,3 +256,95 @@ def test_an_earlier_top_up_by_one_subject_leaves_a_setting_short():
     assert lab.top_up(STAFF, "t")
     lab.visit(hand)
     assert (lab.status().tests[0].subjects, lab.status().tests[0].verdict) == (3, "PASS")
+
+
+async def test_a_weak_person_who_is_skipped_before_it_begins_is_still_claimed(lab):
+    tests = mated(min_subjects=3), non_mated(min_subjects=3, min_trials=2)
+    await lab.write(*tests, crew=4, words="match non_match match").run()
+    await lab.do("skip", TESTER, test="others", subjects=["S2"])
+    await lab.say("non_match " * 4).run()
+    assert [a.claim for a in lab.attempts("trial") if a.claim] == ["S2", "S3", "S1", "S2"]
+
+
+async def test_everybody_can_leave_a_non_mated_test_before_it_begins(lab):
+    others = non_mated(min_subjects=2, **at_most("far", 0.3, confidence=0.8))
+    await lab.write(mated(min_subjects=2), others, words="non_match non_match").run()
+    for person in ("S1", "S2"):
+        status = await lab.do("withdraw_consent", TESTER, person=person)
+    assert status.verdict == "INCONCLUSIVE"
+
+
+async def test_a_top_up_is_not_spread_over_many_people_to_narrow_a_bound(lab):
+    test = mated(min_subjects=5, min_trials=3, **at_most("frr", 0.35, confidence=0.8))
+    await lab.write(test, crew=8, words="non_match " + "match " * 11).run()
+    await lab.do("skip", TESTER, test="mated")
+    for reserve in ("S6", "S7", "S8"):
+        await lab.do("top_up", test="mated", setting="k", subject=reserve, trials=1)
+    status = await lab.say("match " * 3).run()
+    assert status.tests[0].verdict == "PASS"
+    assert listed(status) == [("surplus", reserve, 1) for reserve in ("S8", "S7", "S6")]
+
+
+async def test_a_reserve_who_comes_does_not_unseat_a_top_up(lab):
+    await lab.write(mated(min_subjects=2), words="match match").run(present=["S1"])
+    await lab.do("skip", TESTER, test="mated")
+    await lab.do("top_up", test="mated", subject="S2")
+    assert (await lab.run(present=["S3"])).state == "paused"
+    assert (await lab.run(present=["S2"])).tests[0].verdict == "PASS"
+
+
+async def test_an_upheld_fte_stays_one_though_they_enrol_for_another_test(lab):
+    def write(**simulator):
+        tests = mated(id="a", **at_most("fte", 0)), mated(id="b")
+        return lab.write(*tests, bench=ef01(simulator=simulator))
+
+    await write(cannot_enrol=["S1"]).run_until(1)
+    status = await lab.do("skip", TESTER, test="a")
+    await lab.do("rule", point=status.open_points[0].id, upheld=True)
+    assert [test.verdict for test in (await write().run()).tests] == ["FAIL", "PASS"]
+
+
+async def test_a_riapar_that_fails_by_its_frr_is_not_rated_away(lab):
+    def write(points):
+        settings = [{"id": "k", "attack_potential": points}]
+        tests = mated(), attack(settings=settings, controls=0, **at_most("riapar", 0.5))
+        profile = {"max_attack_potential": "basic"}
+        return lab.write(*tests, words="non_match non_match", profile=profile)
+
+    assert (await write(5).run()).verdict == "FAIL"
+    await write(30).amend()
+    assert [point.kind for point in lab.status().open_points] == ["rated_beyond"]
+
+
+async def test_a_riapar_gets_the_people_that_its_frr_lacks(lab):
+    casts = attack(min_subjects=6, controls=0, **at_most("riapar", 0.6, confidence=0.8))
+    lab.write(mated(min_subjects=2), casts, crew=6, words="match match " + "non_match " * 6)
+    assert "riapar cannot be met" in " ".join(checking.check(lab.file).cautions)
+    assert (await lab.run()).tests[1].rule.name == "too_few_for_bound"
+    await lab.do("top_up", test="mated")
+    status = await lab.say("match " * 4).run()
+    assert [(test.people, test.is_good_for_toe) for test in status.tests] == [(6, True), (6, True)]
+
+
+async def test_a_trial_that_waits_for_an_operator_is_not_also_missing(lab):
+    test = mated(min_trials=2, **at_most("fnmr", 0.4))
+    status = await lab.write(test, words="non_match match", profile={"operator": True}).run()
+    assert (status.tests[0].pending, status.verdict) == (2, "FAIL")
+
+
+async def test_kept_samples_take_in_the_doubts_of_their_test(lab):
+    simulator = {"seed": 4, "fta": 0, "fnmr": 0, "fmr": 0}
+    bench = {"adapter": "camera", "settle_s": 0, "matcher": {"kind": "simulated"}}
+    cross = {"id": "x", "samples_of": "mated", "min_subjects": 2, **at_most("fnmr", 0.02)}
+    profile = {"keep_samples": True, "technology_test": [cross]}
+    test = mated(min_subjects=2, min_trials=2)
+    lab.write(test, bench=bench | {"simulator": simulator}, profile=profile)
+    await lab.run_until(2)
+    with Store(lab.store) as store, holding(store.journal("e")) as record:  # as a kill leaves it
+        recorder = record.recorder()
+        recorder.note(events.Started(NOW, STAFF, "1", rules=RULES))
+        recorder.note(events.Intent(NOW, next_step(record.evaluation, NOW)))
+        await recorder.commit()
+    status = await lab.run()
+    assert [test.verdict for test in status.tests] == ["PASS", "PASS"]
+    assert (status.open_points[0].test, listed(status)) == ("x", [("void", "S1", 2)])

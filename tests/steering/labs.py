@@ -17,7 +17,7 @@ from harness.method.events import Place
 from harness.method.plan import next_step
 from harness.method.product import judge
 from harness.method.steps import Computation, Removal
-from harness.method.words import Cause, Consent, Level, Outcome, Role, Ruling, Staff
+from harness.method.words import RULES, Cause, Consent, Level, Outcome, Role, Ruling, Staff
 from harness.ports import Adapter, BenchFault, Decision, Enrolled, Pause, Undecided
 from tests.lab import Lab
 
@@ -92,7 +92,7 @@ class InMemory:
 
     def visit(self, hand, present=None, practice=0):
         people = present and tuple({self.live.roster.person[s]: 0 for s in present})
-        self._note(events.Started(NOW, TESTER, "1", people, practice))
+        self._note(events.Started(NOW, TESTER, "1", people, practice, RULES))
         while step := next_step(self.live, NOW):
             if isinstance(step, Removal):
                 self._note(events.Removed(NOW, step.reference))

@@ -12,7 +12,7 @@ from harness.stats.bounds import Errors, flawless_bound, flawless_units, units_n
 
 
 class Unscored(NamedTuple):
-    """Rows of a vendor's file that have no score, or are not there."""
+    """Comparisons that have no score, or are not there."""
 
     empty_mated: int
     absent_mated: int

@@ -5,28 +5,37 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
+from msgspec import structs
+
 from harness.method.criteria import Finding, above_ceiling, bounds_broken, not_measured
 from harness.method.events import Counted, Figure, Prepared
 from harness.method.status import GroupShare, Rate, Rule, TechnologyStatus, TestStatus, Trials
 from harness.method.technology.corpus import ALGORITHMS, MUST_AGREE, agrees
 from harness.method.technology.definition import TechnologyTest
-from harness.method.technology.figures import pairs_of
+from harness.method.technology.figures import Unscored, at_worst_by_counts, pairs_of
 from harness.method.technology.progress import Result, TechnologyProgress
 from harness.method.words import OF_PAIRS, Presentation, Verdict
 
 _GRAVITY = Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.FAIL
 
 
-def judge_technology(progress: TechnologyProgress, at_worst: bool = False) -> TestStatus:
+def judge_technology(
+    progress: TechnologyProgress, at_worst: bool = False, lost: Unscored | None = None
+) -> TestStatus:
     """Judges a TEST by its counts or, `at_worst`, by the gravest that they may hide.
 
     At worst a vendor's empty and absent scores are errors, and a superseded counting stands.
+    So are the `lost` scores, which the doubtful TRIALs behind kept samples would have given.
     """
     prepared, counted = progress.prepared, progress.counted
     status = _judge(progress, prepared, counted)
     if not at_worst:
         return status
     worse = [_judge(progress, each.prepared, each.counted) for each in doubtful_results(progress)]
+    if counted and lost:
+        sizes, judged = (counted.mated, counted.non_mated), counted.figures
+        figures = (at_worst_by_counts(f, lost, *sizes) for f in judged if f.criterion is not None)
+        counted = structs.replace(counted, at_worst=tuple(figures))
     if counted and counted.at_worst:
         worse.append(_judge(progress, prepared, counted, at_worst=True))
     return max([*worse, status], key=lambda each: _GRAVITY.index(each.verdict))
@@ -185,9 +194,10 @@ def _missing_tries(test: TechnologyTest, subjects: int, rate: Rate) -> int:
     """Returns the tries of the missing SUBJECTs: as many each as the others have, or MIN_TRIALS."""
     have, want = subjects, test.min_subjects
     least = (want - have) * test.min_trials
-    if rate.metric in OF_PAIRS:
-        have, want = pairs_of(have), pairs_of(want)
-    return max(least, (want - have) * math.ceil(rate.total / max(have, 1)))
+    most = math.inf
+    if rate.metric in OF_PAIRS:  # the SUBJECTs who are short may have all their pairs already
+        have, want, most = pairs_of(have), pairs_of(want), 2 * test.min_trials
+    return max(least, (want - have) * math.ceil(min(rate.total / max(have, 1), most)))
 
 
 def _shortfalls(
