@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from harness.method.status import Rate, Rule
+from harness.method.words import Metric
 
 TOO_FEW_FOR_BOUND = "too_few_for_bound"
 
@@ -53,4 +54,5 @@ def bounds_broken(rates: list[Rate]) -> Iterator[Finding]:
 def _needed(rate: Rate, words: str) -> str:
     if rate.people_needed is None:
         return "; no number of people would do"
-    return f"; {words} {rate.people_needed:,} people"
+    also = ", here and in the mated TESTs" if rate.metric is Metric.RIAPAR else ""
+    return f"; {words} {rate.people_needed:,} people{also}"
