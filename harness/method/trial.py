@@ -36,6 +36,15 @@ class Trial(NamedTuple):
     def attempt_due(self) -> int:
         return self.holes[0] if self.holes else self.made + 1
 
+    def plus(self, other: "Trial") -> "Trial":
+        """Returns it with the other's ATTEMPTs too."""
+        return self._replace(
+            accepted=self.accepted + other.accepted,
+            rejected=self.rejected + other.rejected,
+            undecided=self.undecided + other.undecided,
+            flagged=self.flagged + other.flagged,
+        )
+
 
 NEW_TRIAL, NEW_CONTROL = Trial(), Trial(is_control=True)
 

@@ -3,14 +3,11 @@
 from collections import defaultdict
 from collections.abc import Container, Iterator
 from copy import copy
-from dataclasses import replace
 from itertools import islice
 
-from harness.method.claims import planned_claim
 from harness.method.definition import Test
-from harness.method.doubt_points import rulings_on
-from harness.method.doubting import troubled_since
-from harness.method.doubts import Doubtful, Origin, TrialKey
+from harness.method.doubtful import claim_of, doubtful_enrolments, doubtful_trials
+from harness.method.doubts import Doubtful, TrialKey
 from harness.method.evaluation import Evaluation
 from harness.method.progress import SettingProgress, TestProgress
 from harness.method.status import Doubt
@@ -18,6 +15,7 @@ from harness.method.technology.figures import Unscored
 from harness.method.trial import Trial
 from harness.method.words import Doubted, Metric, Presentation
 
+# These TRIALs were made, so no sample of theirs is missing.
 _KEEP_SAMPLES = (Doubted.OVERRULED, Doubted.ENROLLED_AGAIN, Doubted.SURPLUS)
 
 
@@ -48,7 +46,7 @@ class AtWorst:
 
     def _test(self, progress: TestProgress) -> TestProgress:
         of_setting: dict[str, dict[TrialKey, Doubtful]] = defaultdict(dict)
-        for key, doubtful in sorted(_doubtful_trials(self._recorded, progress).items()):
+        for key, doubtful in sorted(doubtful_trials(self._recorded, progress).items()):
             of_setting[key[0]][key] = doubtful
         worst = progress.copy()
         for name, setting in progress.settings.items():
@@ -89,7 +87,7 @@ class AtWorst:
         test, recorded = worst.test, self._recorded
         doubts = [
             Doubt(Doubted.NOT_ENROLLED, seq, test.id, subject=subject)
-            for subject, seq in _doubtful_enrolments(recorded, recorded.tests[test.id])
+            for subject, seq in doubtful_enrolments(recorded, recorded.tests[test.id])
         ]
         failed = [*worst.panel.failed_to_enrol, *(doubt.subject for doubt in doubts)]
         if failed and test.judges(Metric.FTE, Metric.GFRR):
@@ -102,61 +100,8 @@ class AtWorst:
             panel.failed_to_enrol = list(filter(None, failed))
 
 
-def _doubtful_trials(evaluation: Evaluation, progress: TestProgress) -> dict[TrialKey, Doubtful]:
-    test, found = progress.test, dict(evaluation.doubts.trials.get(progress.test.id, {}))
-
-    def add(key: TrialKey, claim: str | None, origin: Origin) -> Doubtful:
-        known = found.get(key) or Doubtful(claim)
-        found[key] = replace(known, origins=[*known.origins, origin], is_against_toe=True)
-        return found[key]
-
-    for seq, place, names in evaluation.doubts.overrulings.get(test.id, ()):
-        if any(map(evaluation.acts.is_insider, names)):
-            key = place.setting, place.subject, place.trial
-            add(key, place.claim, Origin(Doubted.OVERRULED, seq))
-    for key, claim, seq in _left_out(evaluation, progress):
-        doubtful = add(key, claim, Origin(Doubted.LEFT_OUT, seq))
-        # Nobody knows in which way it would have failed.
-        unseen = Trial(undecided=test.max_attempts, flagged=test.phase == 2)
-        doubtful.attempts, doubtful.is_error = _sum(doubtful.attempts, unseen), True
-    return found
-
-
-def _left_out(
-    evaluation: Evaluation, progress: TestProgress
-) -> Iterator[tuple[TrialKey, str | None, int]]:
-    """Yields the TRIALs that were left out once their SUBJECT was known to be in trouble."""
-    blocks = [(each, subject) for each in progress.settings.values() for subject in each.gaps]
-    with_a_point = {
-        (place.setting, place.subject, place.trial)
-        for place in (evaluation.void_attacks.values() if blocks else ())
-        if place.test == progress.test.id
-    }
-    for setting, subject in blocks:
-        block = setting.block(subject)
-        # A top-up for somebody else leaves them out anew, with all that is known by then.
-        times = [*block.left_at, *(seq for seq in setting.top_ups if seq > block.left_at[0])]
-        for number in block.left_out:
-            key = setting.setting.id, subject, number
-            claim = _claim(progress, setting, subject, number)
-            thinned = evaluation.doubts.thinned.get((progress.test.id, *key[:2]))
-            since = min(
-                filter(None, (troubled_since(evaluation, subject, claim), thinned)), default=0
-            )
-            if since and since <= max(times) and key not in with_a_point:
-                yield key, claim, min(seq for seq in times if seq >= since)
-
-
-def _claim(
-    progress: TestProgress, setting: SettingProgress, subject: str, trial: int
-) -> str | None:
-    if not progress.takes_claims:
-        return None
-    return planned_claim(progress, setting, subject, trial) or subject
-
-
 def _at_worst(test: Test, recorded: Trial, doubtful: Doubtful) -> Trial:
-    trial = _sum(recorded, doubtful.attempts)
+    trial = recorded.plus(doubtful.attempts)
     is_against = doubtful.is_against_toe
     is_error = doubtful.is_error or trial.undecided >= test.max_attempts
     if test.kind is Presentation.MATED and trial.rejected:
@@ -171,15 +116,6 @@ def _at_worst(test: Test, recorded: Trial, doubtful: Doubtful) -> Trial:
     flagged = min(trial.flagged, accepted + rejected - (test.phase == 3))
     return trial._replace(
         accepted=accepted, rejected=rejected, flagged=flagged, upheld=True, erred=is_error
-    )
-
-
-def _sum(trial: Trial, attempts: Trial) -> Trial:
-    return trial._replace(
-        accepted=trial.accepted + attempts.accepted,
-        rejected=trial.rejected + attempts.rejected,
-        undecided=trial.undecided + attempts.undecided,
-        flagged=trial.flagged + attempts.flagged,
     )
 
 
@@ -225,27 +161,10 @@ def _give_back(
         for number, trial in own:
             subject, place = free.pop(0)
             with setting.changing(subject) as block:
-                block.suppose(place, trial, _claim(progress, recorded, subject, place))
+                block.suppose(place, trial, claim_of(progress, recorded, subject, place))
             with setting.changing(stand_in) as block:
                 block.put(number, trial._replace(surplus=True))
             yield stand_in, number
-
-
-def _doubtful_enrolments(
-    evaluation: Evaluation, progress: TestProgress
-) -> Iterator[tuple[str, int]]:
-    """Yields those who stopped trying before they enrolled, or got more tries than are allowed."""
-    enrolments, rulings = evaluation.enrolments, rulings_on(evaluation, progress.test.id)
-    upheld = {
-        d.subject for r in rulings if r.upheld for d in r.covers if d.kind is Doubted.NOT_ENROLLED
-    }
-    for subject, tries in evaluation.doubts.tries.items():
-        was_called = progress.test.id in tries.tests or progress.has_block(subject)
-        if subject in progress.panel.failed_to_enrol or not was_called:
-            continue
-        has_not_given_up = subject in enrolments.enrolled or progress.is_due(subject)
-        if tries.were_too_many or subject in upheld or not has_not_given_up:
-            yield subject, tries.seq
 
 
 def _surplus_enrolments(

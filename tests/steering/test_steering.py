@@ -19,6 +19,7 @@ from hypothesis.stateful import (
 from harness.method import (
     criteria,
     doubt_points,
+    doubtful,
     doubting,
     open_points,
     product,
@@ -197,13 +198,13 @@ def nothing(*_):
 
 
 def without_doubts(kind):
-    real = worst._doubtful_trials
+    real = worst.doubtful_trials
 
     def others(*arguments):
         trials = real(*arguments).items()
         return {key: each for key, each in trials if any(c.kind is not kind for c in each.origins)}
 
-    return worst, "_doubtful_trials", others
+    return worst, "doubtful_trials", others
 
 
 def covering_all():
@@ -214,14 +215,14 @@ def covering_all():
 
 def once_left_out():
     """Only what was known at the skip would count, and not what was known at the top-up."""
-    real = worst._left_out
+    real = doubtful._left_out
 
     def at_the_skip(evaluation, progress):
         for key, claim, seq in real(evaluation, progress):
             if seq in progress.settings[key[0]].block(key[1]).left_at:
                 yield key, claim, seq
 
-    return worst, "_left_out", at_the_skip
+    return doubtful, "_left_out", at_the_skip
 
 
 def first_come(evaluation, progress, setting, subject):
@@ -263,7 +264,7 @@ TAKEN_OUT = {
     "left out at the top-up": ("rejects one person in two TESTs", once_left_out()),
     "a review": ("rejects, with an OPERATOR", without_doubts(Doubted.OVERRULED)),
     "a new reference": ("has one poor reference", without_doubts(Doubted.ENROLLED_AGAIN)),
-    "an enrolment": ("cannot enrol one person", (worst, "_doubtful_enrolments", nothing)),
+    "an enrolment": ("cannot enrol one person", (worst, "doubtful_enrolments", nothing)),
     "stand-ins give way": ("rejects one person", (worst, "_stand_ins", nothing)),
     "an empty score": ("has empty scores", (product, "doubtful_scores", nothing)),
     "a threshold": ("matches nothing", (open_points, "_thresholds", nothing)),
