@@ -51,11 +51,11 @@ def third_day(user):
         user.biorig("top-up lock", test, "--reason", "S5 has left", *EVALUATOR)
     status = user.json("run evaluation.toml", status=3)
     assert (status["state"], status["rule"]["name"]) == ("finished", "open_points")
-    # S5 left with a claim on S1 undone, when S1 had just had VOIDs.
+    # S5 left before S5 and S1 had claimed each other, when S1 had just had VOIDs.
     doubts = [
         (p["test"], d["kind"], d["subject"]) for p in status["open_points"] for d in p["doubts"]
     ]
-    assert doubts == [("strangers", "left_out", "S5")]
+    assert sorted(doubts) == [("strangers", "left_out", each) for each in ("S1", "S5")]
     kinds = {point["kind"] for point in status["open_points"]}
     assert kinds == {"failure_to_enrol", "top_up", "doubtful_trials"}
     user.biorig(AUTHORISE, "first", "--reason", "the customer cannot wait", *EVALUATOR)
