@@ -27,12 +27,12 @@ def attempted(evaluation: "Evaluation", seq: int, attempt: Attempt) -> None:
     if place.role is _ENROLMENT:
         _tried_to_enrol(evaluation, seq, attempt)
         return
-    if place.role is _TRIAL and (place.claim or doubts.replaced_references or doubts.picked):
+    reference = place.claim or place.subject
+    if place.role is _TRIAL and doubts.troubled_since:
         _doubt_its_making(evaluation, progress, place)
     if attempt.outcome is _VOID:
         _trouble(evaluation, seq, place)
-        references = doubts.poor_references if attempt.interrupted else doubts.faulted_references
-        references.add(place.claim or place.subject)
+        doubts.signs[reference].add("wrong" if attempt.interrupted else "fault")
         # An attack has a point of its own. An extended TEST counts only for what people did to it.
         test = progress.test
         if place.role is _TRIAL and test.phase == 2 and (attempt.interrupted or not test.extended):
@@ -41,7 +41,7 @@ def attempted(evaluation: "Evaluation", seq: int, attempt: Attempt) -> None:
             doubtful.is_against_toe = doubtful.is_error = True
     elif went_against_toe(progress.test, attempt, evaluation.judges_pad):
         _trouble(evaluation, seq, place)
-        doubts.poor_references.add(place.claim or place.subject)
+        doubts.signs[reference].add("error" if attempt.outcome is Outcome.ERROR else "wrong")
         if place.role is _TRIAL and (
             attempt.outcome is not Outcome.ERROR or _error_helps_attack(progress)
         ):
@@ -78,6 +78,8 @@ def _doubt_its_making(evaluation: "Evaluation", progress: TestProgress, place: P
         doubts.replaced_references.get(place.claim or place.subject),
         doubts.picked.get((place.test, place.subject)),
     ]
+    if place.subject in progress.settings[place.setting].gaps:
+        origins.append(doubts.ended_references.get(place.claim or place.subject))
     if place.claim and progress.excused:
         origins.append(_claim_left_out(evaluation, progress, place))
     for origin in filter(None, origins):
@@ -137,14 +139,21 @@ def withdrawn(evaluation: "Evaluation", attempt: Attempt, was: Trial) -> None:
 def enrolment_withdrawn(evaluation: "Evaluation", subject: str) -> None:
     doubts = evaluation.doubts
     doubts.tries[subject].seq = evaluation.seq + 1
-    if subject in doubts.poor_references or subject in doubts.faulted_references:
+    if doubts.signs.get(subject):
         _replace_reference(evaluation, subject)
 
 
 def reference_lost(evaluation: "Evaluation", subject: str) -> None:
-    """A lost reference shows itself by bench faults, so those say nothing against it here."""
-    if subject in evaluation.doubts.poor_references and not evaluation.has_ended:
-        _replace_reference(evaluation, subject)
+    """Notes that a reference goes: at the end of the evaluation, or because the TOE has lost it."""
+    doubts = evaluation.doubts
+    signs = doubts.signs.get(subject, set())
+    if not evaluation.has_ended:
+        if signs - {"fault"}:  # a loss shows itself by faults
+            _replace_reference(evaluation, subject)
+    elif signs - {"error"}:  # a skip can bring the end about
+        doubts.ended_references.setdefault(
+            subject, Origin(Doubted.ENROLLED_AGAIN, evaluation.seq + 1)
+        )
 
 
 def _replace_reference(evaluation: "Evaluation", subject: str) -> None:

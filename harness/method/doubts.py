@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from harness.method.events import Place
 from harness.method.trial import NEW_TRIAL, Trial
@@ -53,8 +53,10 @@ class Doubts:
         self.tries: dict[str, Tries] = defaultdict(Tries)  # by SUBJECT
         # When each person first had an ERROR, a VOID or a result against the TOE.
         self.troubled_since: dict[str, int] = {}
-        self.poor_references: set[str] = set()  # SUBJECTs on whose reference the TOE did badly
-        self.faulted_references: set[str] = set()  # or on which the bench failed
+        # By SUBJECT: what went badly on its reference. An interrupted VOID may hide anything.
+        self.signs: dict[str, set[Literal["wrong", "error", "fault"]]] = defaultdict(set)
+        # References that went at the end. A TRIAL that was left out is doubtful on a new one.
+        self.ended_references: dict[str, Origin] = {}
         # These make each later TRIAL doubtful.
         self.replaced_references: dict[str, Origin] = {}  # by SUBJECT
         self.picked: dict[tuple[str, str], Origin] = {}  # by TEST and SUBJECT

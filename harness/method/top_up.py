@@ -91,7 +91,11 @@ def refuse_too_much(evaluation: Evaluation, progress: TestProgress, extra: list[
     for each in extra:
         NotAllowed.unless(each.setting in asked, "there is no such SETTING")
         asked[each.setting][each.subject] += each.trials
+    returning = {each.subject for each in extra} - progress.panel.seat_of.keys()
     for name, shares in asked.items():
+        # What was due for someone who lost their seat comes back with it.
+        block = progress.settings[name].block
+        shares += Counter({subject: block(subject).to_come for subject in returning})
         lack, takers = lacking[name], _Takers(evaluation, progress, name, lacking[name])
         NotAllowed.unless(
             shares.total() <= lack.trials,

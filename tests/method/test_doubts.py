@@ -348,3 +348,21 @@ async def test_kept_samples_take_in_the_doubts_of_their_test(lab):
     status = await lab.run()
     assert [test.verdict for test in status.tests] == ["PASS", "PASS"]
     assert (status.open_points[0].test, listed(status)) == ("x", [("void", "S1", 2)])
+
+
+async def test_a_top_up_counts_what_comes_back_with_a_seat(lab):
+    await lab.write(mated(min_trials=2), words="").run()
+    await lab.do("skip", TESTER, test="mated")
+    await lab.do("top_up", test="mated", subject="S2")
+    await lab.do("skip", TESTER, subjects=["S2"])  # who never came, and so loses the seat
+    with pytest.raises(NotAllowed, match="lacks 2 TRIALs"):
+        await lab.do("top_up", test="mated", subject="S2")
+
+
+async def test_a_poor_reference_is_not_swapped_by_letting_the_evaluation_finish(lab):
+    await lab.write(mated(min_trials=3, **at_most("frr", 0.6)), words="non_match").run()
+    await lab.do("skip", TESTER, test="mated")
+    assert (await lab.run()).enrolment.still_held == 0
+    await lab.do("top_up", test="mated", subject="S1")
+    status = await lab.say("match match").run()
+    assert listed(status) == [("enrolled_again", "S1", 2), ("enrolled_again", "S1", 3)]

@@ -141,6 +141,15 @@ class Players(RuleBasedStateMachine):
         subject = self._pick(self.crew, choice) if is_named else None
         self.lab.top_up(by, test, setting, subject, trials)
 
+    @precondition(lambda self: self.toe.tests)
+    @rule(choice=CHOICE, attempts=st.sampled_from([2, 0, 4]))
+    def share_out_trials(self, choice, attempts):
+        self.lab.visit(Hand(self, attempts))
+        test = self.tests[-1]
+        self.lab.skip(TESTER, test, subject=self._pick(self.crew, choice) if choice % 2 else None)
+        for subject in reversed(self.crew):
+            self.lab.top_up(EVALUATOR, test, self.toe.tests[test]["settings"][0]["id"], subject, 1)
+
     @rule(by=ANYONE, choice=CHOICE, upheld=st.sampled_from([False] * 7 + [True]))
     def rule_on_a_point(self, by, choice, upheld):
         if points := self.lab.status().open_points:

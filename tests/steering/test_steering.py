@@ -9,6 +9,7 @@ from collections import Counter
 import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
+from hypothesis.internal.conjecture import providers
 from hypothesis.stateful import (
     RuleBasedStateMachine,
     initialize,
@@ -59,6 +60,8 @@ class AgainstABadToe(Players):
         wrong = max((r.count for r in test.rates if r.at_most and r.metric != "fte"), default=0)
         if 0 < self.toe.owes <= wrong and not self.was_reopened:
             assert test.is_good_for_toe is False, "what is certain stays so"
+        if test.rule.name == "criterion":
+            assert any(r.at_most and r.value > r.at_most for r in test.rates), "by our bound alone"
         if status.verdict == "PASS":
             if test.presentation == "mated":
                 wrong = test.trials.non_match + test.trials.error
@@ -161,6 +164,12 @@ class InAnyOrder(RuleBasedStateMachine):
                 found.append((Counter(made), lab.status().tests))
             assert found[0] == found[1]
             assert found[0][1][0].finished
+
+
+@pytest.fixture(autouse=True)
+def the_same_games_every_time(monkeypatch):
+    """Hypothesis also draws on the constants of loaded modules, and other tests load more."""
+    monkeypatch.setattr(providers, "_get_local_constants", providers.Constants)
 
 
 def play(game, games=GAMES, steps=14, shrink=True):
@@ -266,6 +275,15 @@ TAKEN_OUT = {
     "a new reference": ("has one poor reference", without_doubts(Doubted.ENROLLED_AGAIN)),
     "an enrolment": ("cannot enrol one person", (worst, "doubtful_enrolments", nothing)),
     "stand-ins give way": ("rejects one person", (worst, "_stand_ins", nothing)),
+    "no more people": ("is not shown to be good", (worst, "_give_back", nothing)),
+    "a claim not shown": (
+        "is not shown to be good",
+        (
+            verdict,
+            "bounds_broken",
+            lambda rates: (criteria.above_ceiling(r) for r in rates if r.broken),
+        ),
+    ),
     "an empty score": ("has empty scores", (product, "doubtful_scores", nothing)),
     "a threshold": ("matches nothing", (open_points, "_thresholds", nothing)),
     "further doubt": ("rejects", covering_all()),

@@ -144,6 +144,17 @@ class CannotEnrol(Toe):
         return place.role is Role.ENROLMENT and place.subject == "S1" and is_early
 
 
+class NotShown(Toe):
+    """It rejects S1 once. Three people cannot show its claim then, and a fourth would."""
+
+    def __init__(self):
+        super().__init__(judged("mated", **at_most("frr", 0.55, confidence=0.8)))
+
+    def errs(self, place):
+        is_s1 = (place.role, place.subject) == (Role.TRIAL, "S1")
+        return is_s1 and self.presented[Role.TRIAL, "S1"] == 1
+
+
 class Vendor(Toe):
     """Its file shows no false match: either those scores are empty, or nothing matches at all."""
 
@@ -179,5 +190,6 @@ BAD = {
     "has one weak reference": OneWeakReference,
     "has one poor reference": PoorFirstReference,
     "cannot enrol one person": CannotEnrol,
+    "is not shown to be good": NotShown,
 }
 BAD_SCORES = {"has empty scores": lambda: Vendor("empty"), "matches nothing": lambda: Vendor("all")}
