@@ -49,7 +49,8 @@ def lacks(evaluation: Evaluation, progress: TestProgress) -> dict[str, Lack]:
 
 def _prospects(progress: TestProgress, setting: SettingProgress) -> Counter[str]:
     """Returns each SUBJECT's TRIALs that are conclusive, or may yet be so."""
-    return +Counter({s: setting.block(s).prospect for s in progress.panel.seat_of})
+    made = {subject: block.conclusive for subject, block in setting.blocks.items()}  # seat or none
+    return +Counter(made | {s: setting.block(s).prospect for s in progress.panel.seat_of})
 
 
 def _people_wanted(progress: TestProgress, status: TestStatus, setting: str) -> int:

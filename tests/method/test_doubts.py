@@ -366,3 +366,11 @@ async def test_a_poor_reference_is_not_swapped_by_letting_the_evaluation_finish(
     await lab.do("top_up", test="mated", subject="S1")
     status = await lab.say("match match").run()
     assert listed(status) == [("enrolled_again", "S1", 2), ("enrolled_again", "S1", 3)]
+
+
+async def test_an_upheld_attack_of_someone_who_has_left_is_not_also_lacking(lab):
+    test = attack(min_trials=2, controls=0, max_test_matches=2)
+    point = (await lab.write(test, words="fault").run()).open_points[0].id
+    await lab.do("withdraw_consent", TESTER, person="S1")
+    await lab.do("rule", point=point, upheld=True)
+    assert (await lab.do("top_up", test="attack")).tests[0].topped_up == 1

@@ -152,7 +152,8 @@ class Players(RuleBasedStateMachine):
 
     @rule(by=ANYONE, choice=CHOICE, upheld=st.sampled_from([False] * 7 + [True]))
     def rule_on_a_point(self, by, choice, upheld):
-        if points := self.lab.status().open_points:
+        if points := (status := self.lab.status()).open_points:
+            self.was_reopened |= upheld and any(test.topped_up for test in status.tests)
             self.lab.rule(by, self._pick(points, choice).id, upheld)
 
     @precondition(lambda self: self.profile.get("operator"))
