@@ -6,7 +6,7 @@ from harness.method import events
 from harness.method.attempt import went_against_toe
 from harness.method.claims import planned_claim
 from harness.method.definition import AttackSetting
-from harness.method.doubts import Origin, Overruling
+from harness.method.doubts import Origin, Overruling, Sign
 from harness.method.events import Attempt, Place
 from harness.method.progress import TestProgress
 from harness.method.trial import Trial, counting
@@ -27,12 +27,11 @@ def attempted(evaluation: "Evaluation", seq: int, attempt: Attempt) -> None:
     if place.role is _ENROLMENT:
         _tried_to_enrol(evaluation, seq, attempt)
         return
-    reference = place.claim or place.subject
     if place.role is _TRIAL and doubts.troubled_since:
         _doubt_its_making(evaluation, progress, place)
     if attempt.outcome is _VOID:
         _trouble(evaluation, seq, place)
-        doubts.signs[reference].add("wrong" if attempt.interrupted else "fault")
+        _sign(evaluation, place, "wrong" if attempt.interrupted else "fault")
         # An attack has a point of its own. An extended TEST counts only for what people did to it.
         test = progress.test
         if place.role is _TRIAL and test.phase == 2 and (attempt.interrupted or not test.extended):
@@ -41,11 +40,17 @@ def attempted(evaluation: "Evaluation", seq: int, attempt: Attempt) -> None:
             doubtful.is_against_toe = doubtful.is_error = True
     elif went_against_toe(progress.test, attempt, evaluation.judges_pad):
         _trouble(evaluation, seq, place)
-        doubts.signs[reference].add("error" if attempt.outcome is Outcome.ERROR else "wrong")
+        _sign(evaluation, place, "error" if attempt.outcome is Outcome.ERROR else "wrong")
         if place.role is _TRIAL and (
             attempt.outcome is not Outcome.ERROR or _error_helps_attack(progress)
         ):
             attack_worked(evaluation, seq, place)
+
+
+def _sign(evaluation: "Evaluation", place: Place, sign: Sign) -> None:
+    """A control that fails is no sign that attacks on its reference would work."""
+    if place.role is not Role.CONTROL:
+        evaluation.doubts.signs[place.claim or place.subject].add(sign)
 
 
 def _as_any_failure(progress: TestProgress, attempts: Trial) -> Trial:

@@ -9,6 +9,7 @@ from harness.method.trial import NEW_TRIAL, Trial
 from harness.method.words import Doubted
 
 TrialKey = tuple[str, str, int]  # a SETTING, a SUBJECT and the TRIAL's number
+Sign = Literal["wrong", "error", "fault"]
 
 
 class Origin(NamedTuple):
@@ -54,7 +55,7 @@ class Doubts:
         # When each person first had an ERROR, a VOID or a result against the TOE.
         self.troubled_since: dict[str, int] = {}
         # By SUBJECT: what went badly on its reference. An interrupted VOID may hide anything.
-        self.signs: dict[str, set[Literal["wrong", "error", "fault"]]] = defaultdict(set)
+        self.signs: dict[str, set[Sign]] = defaultdict(set)
         # References that went at the end. A TRIAL that was left out is doubtful on a new one.
         self.ended_references: dict[str, Origin] = {}
         # These make each later TRIAL doubtful.
