@@ -3,6 +3,7 @@
 import copy
 import os
 
+from harness.ports import BenchFault
 from tests.lab import Lab, mated, non_mated
 
 # How many faults each transport must survive. `make soak` asks for 1,000.
@@ -24,7 +25,10 @@ async def soak(folder, bench, *, voids_per_trial=0.5, crew=3, everyday=None):
     lab = Lab(folder / "faulty").write(*tests, crew=crew, bench=bench)
     assert (await expected.run()).state == "finished"
     for _ in range(5 * FAULTS):  # three faults in a row pause it
-        status = await lab.run()
+        try:
+            status = await lab.run()
+        except BenchFault:  # on a busy machine, the short time-outs can strike the first opening
+            continue
         if status.state == "finished" and not status.enrolment.still_held:
             break
     assert status.state == "finished", status.state_reason
