@@ -129,6 +129,11 @@ class _Test(Schema):
         return self.settings[: self.min_settings]
 
     @property
+    def trials_each(self) -> int:
+        """The TRIALs of one SUBJECT, over all planned SETTINGs."""
+        return self.min_trials * len(self.planned_settings)
+
+    @property
     def share(self) -> int:
         """The conclusive TRIALs that each SETTING must give."""
         return self.min_trials * self.min_subjects
@@ -225,6 +230,11 @@ class PerformanceTest(_Test):
     def kind(self) -> Presentation:
         return Presentation.MATED if self.presentation == "mated" else Presentation.NON_MATED
 
+    @property
+    def gives_frr(self) -> bool:
+        """Whether it gives the FRR of normal use, which RIAPAR adds."""
+        return self.kind is Presentation.MATED and not self.extended
+
     @model_validator(mode="after")
     def _can_be_decided(self) -> Self:
         self._refuse_one_without_the_other("max_subject_errors", "max_test_errors")
@@ -255,6 +265,7 @@ class AttackTest(_Test):
         "max_test_matches",
     )
     extended: ClassVar[bool] = False
+    gives_frr: ClassVar[bool] = False
 
     phase: Annotated[Literal[3], BeforeValidator(int)]
     settings: Annotated[tuple[AttackSetting, ...], Field(min_length=1, max_length=MAX_SETTINGS)]

@@ -55,9 +55,7 @@ class Evaluation:
         self.voids: Counter[Place] = Counter()  # at places that are still due
         self.void_attacks: dict[int, Place] = {}  # by seq: nobody knows if these got through
         self.unasked = UnaskedAccepts()
-        self.rulings: dict[
-            str, tuple[int, events.Ruled]
-        ] = {}  # by their point's id, with their seq
+        self.rulings: dict[str, tuple[int, events.Ruled]] = {}  # by point, with their seq
         self.answered = 0  # presentations that the device decided or failed on, enrolment apart
 
     def take_profile(self, profile: Profile) -> None:

@@ -21,7 +21,7 @@ class Pairs:
     """The seats form a ring. Each SUBJECT claims the following seats of other people, in turn."""
 
     def __init__(self, test: Test, panel: Panel) -> None:
-        self.each = test.min_trials * len(test.planned_settings)  # TRIALs of one SUBJECT
+        self.each = test.trials_each
         self._panel = panel
         self._first_turn = {
             setting.id: n * test.min_trials for n, setting in enumerate(test.planned_settings)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from math import ceil, sqrt
+from math import ceil
 from weakref import WeakKeyDictionary
 
 from harness.method.counting import COUNTED_AS, OF_TRIALS, count, most_in_favour
@@ -15,7 +15,7 @@ from harness.method.ledger import Ledger
 from harness.method.progress import SettingProgress, TestProgress
 from harness.method.status import Rate
 from harness.method.trial import Trial
-from harness.method.words import MEASURABLE, NEEDS_PAD_RESULT, Metric, Presentation
+from harness.method.words import MEASURABLE, NEEDS_PAD_RESULT, Metric
 from harness.stats import bounds
 
 CONFIDENCE = 0.95  # of the two-sided intervals
@@ -166,8 +166,7 @@ class Pool:
     def _people_from_the_start(self, counts: bounds.Counts, units: int) -> int:
         if not counts.of_pairs:
             return units
-        if_all_meet = (1 + sqrt(1 + 8 * units)) / 2
-        return ceil(max(if_all_meet, units / self._progress.pairs.each))
+        return ceil(max(bounds.people_for_pairs(units), units / self._progress.pairs.each))
 
     def _interval(self, metric: Metric) -> tuple[float, float]:
         low, high = bounds.interval(self._by_unit(metric), CONFIDENCE) or (0.0, 1.0)
@@ -233,7 +232,7 @@ class Pool:
     def _mated(self) -> list["Pool"]:
         """RIAPAR adds the highest FRR of these."""
         tests = self._evaluation.tests.values()
-        mated = [p for p in tests if p.test.kind is Presentation.MATED and not p.test.extended]
+        mated = [p for p in tests if p.test.gives_frr]
         return [Pool(self._evaluation, p, list(p.settings.values()), self._people) for p in mated]
 
     def _among(self, subjects: Iterable[str]) -> Iterator[str]:

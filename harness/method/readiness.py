@@ -19,13 +19,13 @@ from harness.method.words import (
     Offering,
     Presentation,
 )
-from harness.stats.bounds import flawless_bound
+from harness.stats.bounds import flawless_bound, pairs_of
 
 
 def refusals(profile: Profile, level: Level, traits: Traits) -> Iterator[str]:
     if traits.modalities and any(test.samples_of for test in profile.technology_test):
         yield "samples_of takes samples of one modality, and this bench has several; give a corpus"
-    has_frr = any(test.kind is Presentation.MATED and not test.extended for test in profile.test)
+    has_frr = any(test.gives_frr for test in profile.test)
     for test in profile.run_order:
         yield from (f"test {test.id!r} {cause}" for cause in _rating_refusals(profile, level, test))
         yield from (f"test {test.id!r} {cause}" for cause in _modality_refusals(test, traits))
@@ -145,7 +145,7 @@ def weaknesses(test: Test, panel: Panel | None, pairs: Pairs | None) -> Iterator
 
 
 def _riapars_beyond_reach(profile: Profile, panels: dict[str, Panel]) -> Iterator[str]:
-    mated = [t for t in profile.test if t.kind is Presentation.MATED and not t.extended]
+    mated = [t for t in profile.test if t.gives_frr]
     for test in profile.test:
         for criterion in (each for each in test.criteria if each.metric is Metric.RIAPAR):
             own = _flawless(test, Metric.IAPAR, criterion, panels.get(test.id))
@@ -166,7 +166,7 @@ def _flawless(
     units = people = len(panel.people) if panel else test.min_subjects
     tries = max(len(panel.seat_of) if panel else 0, test.min_subjects) * _tries_each(test, metric)
     if metric in OF_PAIRS:
-        units = pairs.count() if pairs else min(people * (people - 1) // 2 or 1, tries)
+        units = pairs.count() if pairs else min(pairs_of(people) or 1, tries)
     return flawless_bound(units, tries, how.confidence, how.method)
 
 

@@ -11,7 +11,7 @@ from harness.method.events import Extra
 from harness.method.progress import SettingProgress, TestProgress
 from harness.method.status import TestStatus
 from harness.method.verdict import judge_test
-from harness.method.words import Metric, Presentation, Verdict
+from harness.method.words import Metric, Verdict
 from harness.stats.bounds import flawless_units
 
 
@@ -66,8 +66,8 @@ def _people_wanted(progress: TestProgress, status: TestStatus, setting: str) -> 
 def _people_for_riapar(evaluation: Evaluation, progress: TestProgress) -> int:
     """Returns the people that a mated TEST needs, to keep to half of the ceiling of a RIAPAR."""
     test, wanted = progress.test, [0]
-    each = test.min_trials * len(test.planned_settings)
-    if test.kind is not Presentation.MATED or test.extended:
+    each = test.trials_each
+    if not test.gives_frr:
         return 0
     for attack in (p for p in evaluation.tests.values() if p.test.judges(Metric.RIAPAR)):
         if judge_test(evaluation, attack).rule.name == TOO_FEW_FOR_BOUND:

@@ -33,7 +33,7 @@ class AtWorst:
         tests = [progress.test]
         if progress.test.judges(Metric.RIAPAR):
             all_tests = (each.test for each in self._recorded.tests.values())
-            tests += [t for t in all_tests if t.kind is Presentation.MATED and not t.extended]
+            tests += [t for t in all_tests if t.gives_frr]
         return [doubt for test in tests for doubt in self._doubts[test.id]]
 
     def behind_samples(self, test: str | None) -> tuple[list[Doubt], Unscored | None]:

@@ -168,6 +168,15 @@ def clopper_pearson(errors: float, tries: int, confidence: float) -> float:
     return float(betaincinv(errors + 1, tries - errors, confidence)) if errors < tries else 1.0
 
 
+def pairs_of(people: int) -> int:
+    return people * (people - 1) // 2
+
+
+def people_for_pairs(pairs: float) -> float:
+    """Returns how many people give that many pairs, if all of them meet."""
+    return (1 + math.sqrt(1 + 8 * pairs)) / 2
+
+
 def flawless_bound(units: int, tries: int, confidence: float, method: Method) -> float:
     """Returns the bound that a method gives where there is no error. Without a try it is 1."""
     if not (units and tries):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 from harness.errors import BadInput
-from harness.stats.bounds import Method, clopper_pearson, flawless_bound
+from harness.stats.bounds import Method, clopper_pearson, flawless_bound, pairs_of
 from harness.stats.cautious import Moments, check_confidence
 
 # These take a pair's variance so many times: once for each of its people, and FIDO's for both.
@@ -61,7 +61,7 @@ def size_for(
         return max(normal, flawless_bound(units, units * tries, confidence, method))
 
     def size(people: int) -> Size:
-        units = people * (people - 1) // 2 if non_mated else people
+        units = pairs_of(people) if non_mated else people
         trials = units * tries
         return Size(people, trials_each, trials, trials * expected, bound(people, units))
 

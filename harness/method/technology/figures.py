@@ -8,7 +8,14 @@ from msgspec.structs import replace
 from harness.method.events import Figure
 from harness.method.technology.definition import ScoreCriterion
 from harness.method.words import OF_PAIRS, Metric
-from harness.stats.bounds import Errors, flawless_bound, flawless_units, units_needed
+from harness.stats.bounds import (
+    Errors,
+    flawless_bound,
+    flawless_units,
+    pairs_of,
+    people_for_pairs,
+    units_needed,
+)
 
 
 class Unscored(NamedTuple):
@@ -17,10 +24,6 @@ class Unscored(NamedTuple):
     empty_mated: int
     absent_mated: int
     non_mated: int  # empty or absent
-
-
-def pairs_of(people: int) -> int:
-    return people * (people - 1) // 2
 
 
 def with_needs(
@@ -53,7 +56,7 @@ def with_needs(
 
 def _people_for(growth: float, people: int, of_pairs: bool) -> int:
     """Returns how many people give so many times the units that these gave."""
-    exact = (1 + math.sqrt(1 + 8 * growth * pairs_of(people))) / 2 if of_pairs else growth * people
+    exact = people_for_pairs(growth * pairs_of(people)) if of_pairs else growth * people
     return math.ceil(round(exact, 6))
 
 

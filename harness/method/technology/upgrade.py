@@ -6,8 +6,9 @@ from msgspec.structs import replace
 
 from harness.method.events import Counted, Figure, Prepared
 from harness.method.technology.definition import ScoreCriterion, TechnologyTest
-from harness.method.technology.figures import Unscored, at_worst_by_counts, pairs_of, with_needs
+from harness.method.technology.figures import Unscored, at_worst_by_counts, with_needs
 from harness.method.words import OF_PAIRS, Metric
+from harness.stats.bounds import pairs_of
 
 
 def upgraded(counted: Counted, test: TechnologyTest, prepared: Prepared) -> Counted:

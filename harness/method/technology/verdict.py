@@ -12,9 +12,10 @@ from harness.method.events import Counted, Figure, Prepared
 from harness.method.status import GroupShare, Rate, Rule, TechnologyStatus, TestStatus, Trials
 from harness.method.technology.corpus import ALGORITHMS, MUST_AGREE, agrees
 from harness.method.technology.definition import TechnologyTest
-from harness.method.technology.figures import Unscored, at_worst_by_counts, pairs_of
+from harness.method.technology.figures import Unscored, at_worst_by_counts
 from harness.method.technology.progress import Result, TechnologyProgress
 from harness.method.words import OF_PAIRS, Presentation, Verdict
+from harness.stats.bounds import pairs_of
 
 _GRAVITY = Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.FAIL
 

@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 
 from harness.method.technology.definition import TechnologyTest
-from harness.method.technology.figures import Unscored, pairs_of
+from harness.method.technology.figures import Unscored
 from harness.method.words import Metric
 from harness.runner.technology import tables
+from harness.stats.bounds import pairs_of
 
 _BEYOND_ANY_SCORE = 1e300
 
