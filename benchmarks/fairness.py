@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import RandomState  # its stream is the same in every version
 
-from harness.files.evaluation import read_profile
-from harness.lab.profiles import file_of, profiles
-from harness.method.definition import Criterion, Test
-from harness.method.tally import reached
-from harness.method.technology.definition import TechnologyTest
-from harness.method.words import Metric
-from harness.stats.arrays import Numbers
-from harness.stats.bounds import Counts, by_person, upper_bound
+from biorig.files.evaluation import read_profile
+from biorig.lab.setup.templates import file_of, profiles
+from biorig.method.profile.scenario_test import Criterion, Test
+from biorig.method.profile.technology_test import TechnologyTest
+from biorig.method.state.tally import reached
+from biorig.method.vocabulary import Metric
+from biorig.stats.arrays import Numbers
+from biorig.stats.bounds import Counts, by_person, upper_bound
 
 CORRELATION = 0.1  # between two TRIALs of one person
 PRONENESS = 0.5  # the standard deviation of a person's factor on false matches, whose mean is 1

@@ -11,8 +11,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from harness.stats.comparisons import Comparisons
-from harness.stats.measure import Asked, measure
+from biorig.stats.comparisons import Comparisons
+from biorig.stats.measure import Asked, measure
 
 NORMAL = NormalDist()
 TRIALS = 10

@@ -15,17 +15,17 @@ from random import Random
 
 from workload import EVALUATIONS
 
-from harness import __version__
-from harness.lab.running import first_events
-from harness.lab.setup import load
-from harness.method import events
-from harness.method.attempt import presentation
-from harness.method.evaluation import Evaluation
-from harness.method.plan import next_step
-from harness.method.product import judge
-from harness.method.words import RULES, Cause, Outcome, Presentation, Role, Ruling, Staff
-from harness.runner.recorder import Recorder, now
-from harness.store.store import Store
+from biorig import __version__
+from biorig.lab.run.sitting import first_events
+from biorig.lab.setup.load import load
+from biorig.method import events
+from biorig.method.plan.next_step import next_step
+from biorig.method.state.attempt import presentation
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.verdict.product import judge
+from biorig.method.vocabulary import RULES, Cause, Outcome, Presentation, Role, Ruling, Staff
+from biorig.runner.recorder import Recorder, now
+from biorig.store.store import Store
 
 STAFF = events.Actor("benchmark", Staff.EVALUATOR)
 JUDGED = events.Reason(Cause.ASSESSMENT)
@@ -139,7 +139,7 @@ async def fill(store: Store, file: Path, share: float = 1) -> None:
     await recorder.commit()
 
 
-def _attempt(evaluation: Evaluation, place: events.Place, random: Random) -> events.Attempt:
+def _attempt(evaluation: EvaluationState, place: events.Place, random: Random) -> events.Attempt:
     at, luck = now(), random.random()
     if place.role is Role.ENROLMENT:
         outcome, details = Outcome.MATCH, {"reference": place.subject}

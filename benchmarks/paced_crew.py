@@ -4,7 +4,7 @@ import asyncio
 from random import random
 from time import monotonic
 
-from harness.ports import Cue, Options, Presenter
+from biorig.plugin import Cue, Options, Presenter
 
 
 class PacedOptions(Options):

@@ -15,11 +15,11 @@ from time import perf_counter, process_time
 from laboratory import fill, write_files
 from timing import spread
 
-from harness.lab.records import AttemptRecord
-from harness.lab.running import Control, Listener, run
-from harness.lab.setup import load
-from harness.ports import Decision, Request
-from harness.store.store import Store
+from biorig.lab.core.attempt_record import AttemptRecord
+from biorig.lab.run.sitting import Control, Listener, run
+from biorig.lab.setup.load import load
+from biorig.plugin import Decision, Request
+from biorig.store.store import Store
 
 PROMPTS = 200
 DEVICE_S = 0.005

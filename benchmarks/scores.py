@@ -16,10 +16,10 @@ import polars as pl
 from score_peers import FMRS
 from timing import BIORIG, Cost, timed, whole
 
-from harness.stats.bootstrap import replicates
-from harness.stats.comparisons import Comparisons
-from harness.stats.curve import Curve
-from harness.stats.measure import curve_of, measure
+from biorig.stats.bootstrap import replicates
+from biorig.stats.comparisons import Comparisons
+from biorig.stats.curve import Curve
+from biorig.stats.measure import curve_of, measure
 
 PEERS = ("score-analysis", "bob.measure", "pyeer")
 ROUNDS = 5

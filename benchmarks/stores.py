@@ -13,8 +13,8 @@ from statistics import median
 
 from workload import write_evaluation
 
-from harness.lab.running import run
-from harness.store.store import Store
+from biorig.lab.run.sitting import run
+from biorig.store.store import Store
 
 ATTEMPTS = 3200  # in each round, shared among the benches
 ROUNDS = 5

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.lab import ROOT, Lab
+from tests.support.lab import ROOT, LabFolder
 
 settings.register_profile(
     "seeded",
@@ -28,7 +28,7 @@ def no_adb_server_of_the_user():
 
 @pytest.fixture
 def lab(tmp_path):
-    return Lab(tmp_path)
+    return LabFolder(tmp_path)
 
 
 @pytest.fixture

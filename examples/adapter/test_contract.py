@@ -1,6 +1,6 @@
 import pytest
 
-from harness.testing import CHECKS, Rig
+from biorig.testing import CHECKS, Rig
 
 
 @pytest.mark.parametrize("check", CHECKS)

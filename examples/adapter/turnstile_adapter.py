@@ -4,7 +4,7 @@ import asyncio
 from contextlib import closing
 from typing import Annotated
 
-from harness.ports import WIRING, Adapter, AdapterOptions, Decision, Enrolled, Identity, Undecided
+from biorig.plugin import WIRING, Adapter, AdapterOptions, Decision, Enrolled, Identity, Undecided
 
 
 class Turnstile(Adapter):

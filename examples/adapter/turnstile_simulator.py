@@ -4,7 +4,7 @@ import select
 from socketserver import StreamRequestHandler, ThreadingTCPServer
 from threading import Thread
 
-from harness.ports import Simulator
+from biorig.plugin import Simulator
 
 
 class Handler(StreamRequestHandler):

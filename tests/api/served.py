@@ -7,12 +7,12 @@ from contextlib import contextmanager, nullcontext
 import httpx
 import tomli_w
 
-from harness.api.app import create_app
-from harness.api.listening import Server, listen
-from harness.lab.server.access import Access, create_token
-from harness.lab.server.config import Config
-from harness.lab.server.lab import Lab
-from tests.lab import mated
+from biorig.api.app import create_app
+from biorig.api.serve import HttpServer, listen
+from biorig.server.auth import Access, create_token
+from biorig.server.benches.config import Config
+from biorig.server.server import Server
+from tests.support.lab import mated
 
 MANUAL = {"adapter": "manual", "mode": "verifies"}
 TOOLING = {"adapter": "tooling", "mode": "verifies"}
@@ -122,14 +122,14 @@ class Served:
         self._task = None
 
     async def start(self, benches=None, **config):
-        self.lab = Lab(self.files.store, Config(write_config(self.files, benches, **config)))
+        self.lab = Server(self.files.store, Config(write_config(self.files, benches, **config)))
         listener, started = listen("127.0.0.1", 0, None, None, False), asyncio.Event()
         self.url, self.app = listener.url, create_app(self.lab)
 
         async def on_start():
             started.set()
 
-        self._server = Server(self.app, listener, on_start)
+        self._server = HttpServer(self.app, listener, on_start)
         self.socket, self.connections = listener.socket, self._server.server_state.connections
         self._server.capture_signals = nullcontext
         self._task = asyncio.create_task(self._server.serve([listener.socket]))

@@ -6,12 +6,13 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from harness.api import gate, streams, throttle
-from harness.errors import BadInput
-from harness.lab.server import sessions
-from harness.lab.server.access import Access, create_token
+from biorig.api.middleware import gate, rate_limit
+from biorig.api.routes import events
+from biorig.errors import BadInput
+from biorig.server import auth
+from biorig.server.auth import Access, create_token
 from tests.api.served import documents
-from tests.lab import attack, ef01, mated
+from tests.support.lab import attack, ef01, mated
 
 E = "/evaluations/e"
 
@@ -140,7 +141,7 @@ async def test_a_link_is_no_session_and_both_lapse(serve, lab):
     served = await serve()
     browser = served.client()
     await browser.post("/session", json={"token": served.tester.token})
-    link, other = sessions.link("tester", lab.store), served.client()
+    link, other = auth.link("tester", lab.store), served.client()
     other.cookies.update({name: link.split("/")[-1] for name in browser.cookies})
     assert (await other.get("/session")).status_code == 401
     lab.sql("UPDATE sessions SET expires = expires - 25 * 3600")
@@ -150,9 +151,9 @@ async def test_a_link_is_no_session_and_both_lapse(serve, lab):
 
 async def test_the_first_link_is_made_only_where_nobody_could_sign_in(serve, lab):
     store = (await serve()).lab.store
-    assert sessions.first_link(store) is None
+    assert auth.first_link(store) is None
     lab.sql("UPDATE tokens SET revoked = 1")
-    assert sessions.follow(store, sessions.first_link(store).split("/")[-1]).role == "admin"
+    assert auth.follow(store, auth.first_link(store).split("/")[-1]).role == "admin"
     with pytest.raises(BadInput, match="did you mean tester"):
         create_token("Tess", "testr", store)
 
@@ -197,9 +198,9 @@ async def test_requests_past_the_limits_are_refused(serve, monkeypatch):
 
 async def test_too_many_calls_are_refused_and_lock_nobody_else_out(serve, monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr(throttle, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(rate_limit, "monotonic", lambda: clock[0])
     for name in ("CALLS", "ANONYMOUS", "SIGN_INS"):
-        monkeypatch.setattr(throttle, name, throttle.Limit(name, 2, 4))
+        monkeypatch.setattr(rate_limit, name, rate_limit.Limit(name, 2, 4))
     served = await serve()
     nobody, guesser = served.client(), served.client("biorig_guess")
 
@@ -219,8 +220,8 @@ async def test_too_many_calls_are_refused_and_lock_nobody_else_out(serve, monkey
 
 
 async def test_streams_past_the_limits_are_refused_however_they_crowd(serve, monkeypatch):
-    monkeypatch.setattr(streams, "MAX_STREAMS", 3)
-    monkeypatch.setattr(streams, "MAX_STREAMS_EACH", 2)
+    monkeypatch.setattr(events, "MAX_STREAMS", 3)
+    monkeypatch.setattr(events, "MAX_STREAMS_EACH", 2)
     served = await serve()
     await served.tester.do("/evaluations", **documents())
     async with AsyncExitStack() as stack:

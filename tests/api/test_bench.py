@@ -3,7 +3,7 @@
 import asyncio
 
 from tests.api.served import MANUAL, documents
-from tests.lab import ef01, mated
+from tests.support.lab import ef01, mated
 
 E = "/evaluations/e"
 

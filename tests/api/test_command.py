@@ -15,16 +15,15 @@ from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from harness.api.listening import listen
-from harness.errors import BadInput, CannotWork
-from harness.lab.audit import verify
-from harness.lab.evidence import verify_bundle
-from harness.lab.server.access import create_token
-from harness.lab.server.config import Config
-from harness.lab.starting import init
+from biorig.api.serve import listen
+from biorig.errors import BadInput, CannotWork
+from biorig.lab.reports.verify import verify, verify_bundle
+from biorig.lab.setup.templates import init
+from biorig.server.auth import create_token
+from biorig.server.benches.config import Config
 from tests.api.served import MANUAL, SCRIPTED, Client, serving, write_config
-from tests.lab import ROOT, mated
-from tests.test_docs import blocks
+from tests.end_to_end.test_docs import blocks
+from tests.support.lab import ROOT, mated
 
 EXAMPLE = ROOT / "examples/rest"
 

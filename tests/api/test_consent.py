@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from tests.lab import mated
+from tests.support.lab import mated
 
 CREW = "id,consent\nAda,yes\nBen,2099-06-01\nCai,2099-06-02"
 
@@ -25,7 +25,7 @@ async def test_a_date_becomes_consent_on_its_day(serve, monkeypatch, later, pres
     if later:
         await tester.do("/evaluations/e/amend", crew={"text": later}, reason="they wrote")
 
-    monkeypatch.setattr("harness.files.dates.today", lambda: date(2099, 6, 1))
+    monkeypatch.setattr("biorig.files.formats.dates.today", lambda: date(2099, 6, 1))
     crew = await tester.read("/evaluations/e/crew")
     assert {each["id"] for each in crew if each["consent"] == "given"} == presented
     await tester.do("/evaluations/e/start")

@@ -9,12 +9,12 @@ import pytest
 import tomli_w
 import xlsxwriter
 
-from harness.errors import BadInput
-from harness.lab.server.config import Config
-from harness.method.profile import Profile
+from biorig.errors import BadInput
+from biorig.method.profile.profile import Profile
+from biorig.server.benches.config import Config
 from tests.api.served import CREW, documents, write_config
-from tests.lab import attack, ef01, mated
-from tests.technology.conftest import technology
+from tests.runner.technology.conftest import technology
+from tests.support.lab import attack, ef01, mated
 
 __all__ = ["technology"]
 

@@ -4,7 +4,7 @@ import json
 
 from tests.api.served import documents
 from tests.api.test_tooling import post
-from tests.lab import mated
+from tests.support.lab import mated
 
 E = "/evaluations/e"
 

@@ -8,8 +8,8 @@ from zipfile import ZipFile
 from msgspec import to_builtins
 
 from tests.api.served import write_config
-from tests.crew.test_privacy import CAMERA
-from tests.lab import mated
+from tests.lab.test_privacy import CAMERA
+from tests.support.lab import mated
 
 E = "/evaluations/e"
 

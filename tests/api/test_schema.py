@@ -10,9 +10,9 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from harness.lab.server import steering
+from biorig.server import commands
 from tests.api.served import documents
-from tests.lab import attack, mated
+from tests.support.lab import attack, mated
 
 EXAMPLES = int(os.environ.get("API_EXAMPLES", 2))  # of each operation, right and wrong each
 CHECKS = [
@@ -26,7 +26,7 @@ REAL = {"id": ["done", "manned"], "seq": [5, 7, 1], "key": ["fingerprint-example
 
 
 async def test_generated_requests(serve, monkeypatch):
-    monkeypatch.setattr(steering, "PATIENCE_S", 0.5)  # nobody answers the question in hand
+    monkeypatch.setattr(commands, "PATIENCE_S", 0.5)  # nobody answers the question in hand
     served = await serve()
     admin = served.admin
     await admin.begin(mated(min_trials=3), attack(), id="done", profile={"operator": True})

@@ -5,11 +5,12 @@ import socket
 from contextlib import aclosing
 from urllib.parse import urlsplit
 
-from harness.api import streams
-from harness.lab.server import feed, following
+from biorig.api.routes import events as streams
+from biorig.server import event_stream
+from biorig.server.benches import feed
 from tests.api.served import documents, write_config
-from tests.lab import mated
 from tests.store.databases import PostgresLab
+from tests.support.lab import mated
 
 E = "/evaluations/e"
 
@@ -28,7 +29,7 @@ async def until_finished(client, after=0, at_most=None):
 
 async def test_a_stream_resumes_with_no_gap_and_no_repeat(serve, monkeypatch):
     monkeypatch.setattr(feed, "MAX_RECENT", 8)  # so that it goes between memory and journal
-    monkeypatch.setattr(following, "PAGE", 20)
+    monkeypatch.setattr(event_stream, "PAGE", 20)
     tester = (await serve()).tester
     await tester.do("/evaluations", **documents(mated(min_trials=150)))
     whole = asyncio.create_task(until_finished(tester))

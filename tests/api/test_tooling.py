@@ -3,7 +3,7 @@
 import asyncio
 
 from tests.api.served import TOOLING, documents
-from tests.lab import attack, mated
+from tests.support.lab import attack, mated
 
 E = "/evaluations/e"
 

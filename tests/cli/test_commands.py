@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.lab import ROOT, Lab, attack, mated
+from tests.support.lab import ROOT, LabFolder, attack, mated
 
 MARKUP = "<script>alert(1)</script> [red]x[/] {{ 7*7 }} é"
 
@@ -181,7 +181,7 @@ def test_help_has_a_place_for_every_command_and_cuts_no_summary_short(lab):
 
 
 def test_an_evaluation_is_not_begun_again_from_another_folder(lab):
-    inner = Lab(lab.folder / "lock").write(mated(min_trials=2), words="match")
+    inner = LabFolder(lab.folder / "lock").write(mated(min_trials=2), words="match")
     assert "A new evaluation" in lab.cli("run", inner.file).stderr
     refused = inner.cli("run", "evaluation.toml")
     assert (refused.returncode, inner.store.exists()) == (2, False)

@@ -7,9 +7,9 @@ import time
 
 import pytest
 
-from adapters.terminal.pace import Pace
-from harness.ports import Progress
-from tests.lab import attack, ef01, mated, non_mated
+from biorig.plugin import Progress
+from biorig_adapters.terminal.pace import Pace
+from tests.support.lab import attack, ef01, mated, non_mated
 
 MANUAL = {"adapter": "manual"}
 CHOOSE = "then Enter."

@@ -5,8 +5,8 @@ import pytest
 import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
-from harness.api.app import create_app
-from harness.console.app import mount
+from biorig.api.app import create_app
+from biorig.console.app import mount
 from tests.api.served import Served
 
 PATIENCE_MS = 90_000

@@ -9,8 +9,8 @@ from playwright.async_api import expect
 
 from tests.api.served import CREW, documents
 from tests.console.hands import amend, file, is_accessible
-from tests.lab import attack, ef01, mated
 from tests.report.rules_1 import ARCHIVE
+from tests.support.lab import attack, ef01, mated
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 

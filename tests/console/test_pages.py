@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 import pytest
 
-from harness.console.app import PAGES
-from harness.lab.server.access import Access
+from biorig.console.app import PAGES
+from biorig.server.auth import Access
 from tests.api.served import documents
-from tests.lab import attack, mated
+from tests.support.lab import attack, mated
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 

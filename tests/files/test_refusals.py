@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from harness.errors import BadInput
-from harness.lab.checking import check
-from tests.lab import attack, ef01, mated, non_mated
+from biorig.errors import BadInput
+from biorig.lab.setup.check import check
+from tests.support.lab import attack, ef01, mated, non_mated
 
 RATED = {"profile": {"max_attack_potential": "basic"}}
 STRADDLING = [{"id": "a", "attack_potential": 9}, {"id": "b", "attack_potential": 10}]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from harness.lab.checking import check
-from tests.lab import attack, mated, non_mated
+from biorig.lab.setup.check import check
+from tests.support.lab import attack, mated, non_mated
 
 FINGERS = "id,person\n" + "\n".join(f"{p}{f},{p}" for p in "ABCDE" for f in "12")
 

@@ -6,8 +6,8 @@ from collections import Counter
 import msgspec
 import pytest
 
-from harness.lab.audit import verify
-from tests.lab import ROOT
+from biorig.lab.reports.verify import verify
+from tests.support.lab import ROOT
 
 CASES = json.loads((ROOT / "tests/data/verdicts.json").read_text())
 

@@ -4,17 +4,20 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness.errors import NotAllowed
-from harness.lab import checking, issuing, overview, reviewing
-from harness.lab.holding import holding
-from harness.method import events
-from harness.method.plan import next_step
-from harness.method.words import RULES
-from harness.store.store import Store
-from tests.lab import EVALUATOR, TESTER, attack, ef01, mated, non_mated
-from tests.steering.labs import EVALUATOR as STAFF
-from tests.steering.labs import NOW, InMemory
-from tests.steering.toes import Toe, at_most, judged
+from biorig.errors import NotAllowed
+from biorig.lab.change import reviews
+from biorig.lab.core.loader import holding
+from biorig.lab.read import outstanding
+from biorig.lab.reports import issue
+from biorig.lab.setup import check
+from biorig.method import events
+from biorig.method.plan.next_step import next_step
+from biorig.method.vocabulary import RULES
+from biorig.store.store import Store
+from tests.method.steering.labs import EVALUATOR as STAFF
+from tests.method.steering.labs import NOW, InMemory
+from tests.method.steering.toes import Toe, at_most, judged
+from tests.support.lab import EVALUATOR, TESTER, attack, ef01, mated, non_mated
 
 
 def listed(status):
@@ -214,7 +217,7 @@ async def test_more_people_give_the_pairs_that_a_bound_needs(lab):
 async def test_the_others_go_on_once_somebody_who_never_comes_is_skipped(lab):
     lab.write(non_mated(min_subjects=3, min_trials=2), words="non_match " * 4)
     await lab.run(present=["S1", "S2"])
-    assert overview.outstanding("e", lab.store).to_enrol == ["S3"]
+    assert outstanding.outstanding("e", lab.store).to_enrol == ["S3"]
     assert "S3 must enrol first" in lab.cli("outstanding", "e").stdout
     await lab.do("skip", TESTER, subjects=["S3"])
     status = await lab.run(present=["S1", "S2"])
@@ -234,12 +237,12 @@ async def test_a_claim_that_has_gone_is_doubtful_by_what_was_known_then(lab, bef
 async def test_an_operator_who_overruled_does_not_authorise_the_report(lab):
     lab.write(mated(max_test_non_matches=1), words="non_match", profile={"operator": True})
     await lab.run()
-    (case,) = reviewing.queue("e", lab.store)
-    await reviewing.review("e", lab.store, case=case.ticket, ruling="accept", by="The Evaluator")
+    (case,) = reviews.queue("e", lab.store)
+    await reviews.review("e", lab.store, case=case.ticket, ruling="accept", by="The Evaluator")
     assert lab.status().verdict == "PASS"
     (lab.folder / "lab.toml").write_text('name = "Lab"')
     with pytest.raises(NotAllowed, match="another evaluator must authorise"):
-        await issuing.authorise("e", lab.store, why=EVALUATOR, lab_file=lab.folder / "lab.toml")
+        await issue.authorise("e", lab.store, why=EVALUATOR, lab_file=lab.folder / "lab.toml")
 
 
 def test_an_earlier_top_up_by_one_subject_leaves_a_setting_short():
@@ -319,7 +322,7 @@ async def test_a_riapar_that_fails_by_its_frr_is_not_rated_away(lab):
 async def test_a_riapar_gets_the_people_that_its_frr_lacks(lab):
     casts = attack(min_subjects=6, controls=0, **at_most("riapar", 0.6, confidence=0.8))
     lab.write(mated(min_subjects=2), casts, crew=6, words="match match " + "non_match " * 6)
-    assert "riapar cannot be met" in " ".join(checking.check(lab.file).cautions)
+    assert "riapar cannot be met" in " ".join(check.check(lab.file).cautions)
     assert (await lab.run()).tests[1].rule.name == "too_few_for_bound"
     await lab.do("top_up", test="mated")
     status = await lab.say("match " * 4).run()

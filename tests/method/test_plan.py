@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from tests.lab import attack, ef01, mated, non_mated
+from tests.support.lab import attack, ef01, mated, non_mated
 
 FINGERS = "id,person\nA1,A\nA2,A\nB1,B\nC1,C"
 

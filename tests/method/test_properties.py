@@ -8,8 +8,8 @@ from random import Random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harness.lab.audit import verify
-from tests.lab import Lab, attack, mated, non_mated
+from biorig.lab.reports.verify import verify
+from tests.support.lab import LabFolder, attack, mated, non_mated
 
 WORDS = ["match", "non_match", "attack_detected", "error", "fault"]
 small = st.integers(1, 3)
@@ -56,7 +56,7 @@ async def to_the_end(lab):
 @given(profiles, scripts())
 def test_no_trial_goes_past_max_attempts_or_stops_early(tests, script):
     with tempfile.TemporaryDirectory() as folder:
-        lab = Lab(folder).write(*tests, words=script)
+        lab = LabFolder(folder).write(*tests, words=script)
         status = asyncio.run(to_the_end(lab))
         trials = defaultdict(list)
         for a in lab.attempts("trial", "control"):
@@ -84,8 +84,8 @@ def test_no_trial_goes_past_max_attempts_or_stops_early(tests, script):
 @given(profiles, scripts(), st.lists(st.integers(1, 8), min_size=1, max_size=5))
 def test_a_run_with_pauses_equals_an_unbroken_one(tests, script, sittings):
     async def both(folder):
-        whole = Lab(f"{folder}/whole").write(*tests, words=script)
-        broken = Lab(f"{folder}/broken").write(*tests, words=script)
+        whole = LabFolder(f"{folder}/whole").write(*tests, words=script)
+        broken = LabFolder(f"{folder}/broken").write(*tests, words=script)
         for attempts in sittings:
             await broken.run_until(attempts)
         expected, found = await to_the_end(whole), await to_the_end(broken)
@@ -113,7 +113,7 @@ def test_a_sensor_that_dies_never_passes_for_resisting(test, lives, symptom):
     # Without controls, nothing but a SETTING of only ERRORs can give it away.
     lives = min(lives, len(healthy) - 1) if test["controls"] else 0
     with tempfile.TemporaryDirectory() as folder:
-        lab = Lab(folder).write(test, words=" ".join(healthy[:lives] + [symptom] * 500))
+        lab = LabFolder(folder).write(test, words=" ".join(healthy[:lives] + [symptom] * 500))
         status = asyncio.run(lab.run())
     assert status.verdict != "PASS"
     assert status.tests[0].meaning != "resisted" or not test["controls"]

@@ -1,4 +1,4 @@
-"""Many random weeks in memory, against plain counting. tests/crew has a few through the store."""
+"""Many random weeks in memory, against plain counting. tests/lab has a few through the store."""
 
 import os
 from collections import Counter, defaultdict
@@ -7,16 +7,17 @@ from random import Random
 
 import pytest
 
-from harness.errors import NotAllowed
-from harness.method import events, operators
-from harness.method.authority import admit
-from harness.method.evaluation import Evaluation
-from harness.method.plan import next_step
-from harness.method.product import judge
-from harness.method.steps import Removal
-from harness.method.top_up import propose
-from harness.method.words import Consent, Level, Nesting, Outcome, Role, Ruling, Staff
-from tests.lab import attack, mated, non_mated
+from biorig.errors import NotAllowed
+from biorig.method import events
+from biorig.method.authority import admit
+from biorig.method.plan.block_step import Removal
+from biorig.method.plan.next_step import next_step
+from biorig.method.plan.top_up import propose
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.verdict import operators
+from biorig.method.verdict.product import judge
+from biorig.method.vocabulary import Consent, Level, Nesting, Outcome, Role, Ruling, Staff
+from tests.support.lab import attack, mated, non_mated
 
 NOW = datetime(2027, 1, 4, tzinfo=UTC)
 TESTER, EVALUATOR = events.Actor("t", Staff.TESTER), events.Actor("e", Staff.EVALUATOR)
@@ -59,7 +60,7 @@ class Week:
         created = events.Created(
             NOW, TESTER, "e", Level.BASIC, profile, {"name": "x"}, {}, traits, crew
         )
-        self.journal, self.live = [created], Evaluation(created)
+        self.journal, self.live = [created], EvaluationState(created)
         self.quality = random.choice([0.6, 0.8, 0.95])
         self.amend(events.Reordered, EVALUATOR, random.choice(list(Nesting)), random.random() < 0.5)
 
@@ -131,7 +132,7 @@ class Week:
                 self.visit(random.choice([None, tuple(people)]), random.randint(1, 30))
 
     def check(self):
-        status, afresh = judge(self.live, intervals=True), Evaluation(self.journal[0])
+        status, afresh = judge(self.live, intervals=True), EvaluationState(self.journal[0])
         for event in self.journal[1:]:
             afresh.apply(event)
         assert judge(afresh, intervals=True) == status

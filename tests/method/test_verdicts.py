@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.lab import attack, mated, non_mated
+from tests.support.lab import attack, mated, non_mated
 
 TWO = [{"id": "a"}, {"id": "b"}]
 WORDS = {"m": "match", "n": "non_match", "d": "attack_detected", "e": "error", "f": "fault"}

@@ -1,7 +1,7 @@
 """The simulated population with no wire in between, for evaluations of thousands of ATTEMPTs."""
 
-from harness.ports import Adapter, AdapterOptions, Decision, Enrolled, Undecided
-from simulators.population import Population, PopulationOptions, Sample
+from biorig.plugin import Adapter, AdapterOptions, Decision, Enrolled, Undecided
+from biorig_simulators.population import Population, PopulationOptions, Sample
 
 
 class QuickOptions(AdapterOptions):

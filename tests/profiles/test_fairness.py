@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.fairness import chances, criteria_of
-from harness.lab.profiles import profiles
+from biorig.lab.setup.templates import profiles
 
 
 def designs():

@@ -6,11 +6,10 @@ import tomllib
 import pytest
 from jsonschema import Draft202012Validator
 
-from harness.errors import BadInput
-from harness.lab.checking import check
-from harness.lab.profiles import file_of, json_schema, profiles
-from harness.lab.starting import init
-from tests.lab import ROOT, attack, mated
+from biorig.errors import BadInput
+from biorig.lab.setup.check import check
+from biorig.lab.setup.templates import file_of, init, json_schema, profiles
+from tests.support.lab import ROOT, attack, mated
 
 BUNDLED = {each.id: each for each in profiles()}
 

@@ -12,9 +12,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from harness.lab import reviewing
-from harness.lab.profiles import file_of, profiles
-from harness.lab.reporting import draft
+from biorig.lab.change import reviews
+from biorig.lab.reports.draft import draft
+from biorig.lab.setup.templates import file_of, profiles
 
 WHOLE = bool(os.environ.get("WHOLE_PROFILES"))
 BUNDLED = {each.id: each for each in profiles()}
@@ -71,10 +71,10 @@ async def evaluate(lab, name, profile, bench):
     if profile.get("operator"):  # who goes along with the TOE
         rows = (
             f"{case.ticket},{'accept' if case.toe_accepted else 'reject'}"
-            for case in reviewing.queue("e", lab.store)
+            for case in reviews.queue("e", lab.store)
         )
         (file := lab.folder / "rulings.csv").write_text("\n".join(["ticket,ruling", *rows]))
-        await reviewing.import_rulings("e", lab.store, file=file)
+        await reviews.import_rulings("e", lab.store, file=file)
     for point in lab.status().open_points:
         if point.test == "one-held-back":
             await lab.do("rule", point=point.id, upheld=False)

@@ -6,8 +6,8 @@ import zipfile
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from harness.lab.evidence import verify_bundle
-from harness.report import signing
+from biorig.lab.reports.verify import verify_bundle
+from biorig.report.evidence import signing
 from tests.report.papers import members_of
 
 

@@ -9,10 +9,12 @@ from zipfile import ZipFile
 
 import tomli_w
 
-from harness.lab import issuing, reporting, running
-from harness.lab.setup import load
-from harness.ports import Decision, Identity, Undecided
-from tests.lab import EVALUATOR
+from biorig.lab.reports import draft as reporting
+from biorig.lab.reports import issue as issuing
+from biorig.lab.run import sitting
+from biorig.lab.setup.load import load
+from biorig.plugin import Decision, Identity, Undecided
+from tests.support.lab import EVALUATOR
 
 
 def lab_file(lab, **keys):
@@ -60,4 +62,4 @@ async def run_with(lab, answer, facts=None):
         return Identity(facts or {})
 
     vars(setup.wiring.adapter).update(arm=nothing, verify=verify, open=open_)
-    return await running.run(setup, lab.store)
+    return await sitting.run(setup, lab.store)

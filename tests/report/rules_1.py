@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from zipfile import ZIP_LZMA, ZipFile
 
-from tests.lab import Lab, attack, mated, non_mated
+from tests.support.lab import LabFolder, attack, mated, non_mated
 
 ARCHIVE = Path(__file__).with_suffix(".zip")
 TESTER = "--by", "the tester"
@@ -54,7 +54,7 @@ def make(lab, checkout):
 
 def main(checkout):
     with tempfile.TemporaryDirectory() as folder, ZipFile(ARCHIVE, "w", ZIP_LZMA) as archive:
-        make(lab := Lab(folder), str(Path(checkout).absolute()))
+        make(lab := LabFolder(folder), str(Path(checkout).absolute()))
         for file in (lab.store / "biorig.db", *lab.folder.glob("*/evidence.zip")):
             archive.write(file, file.relative_to(folder))
 

@@ -6,16 +6,19 @@ from zipfile import ZipFile
 
 import pytest
 
-from harness.errors import CannotWork
-from harness.lab import amending, backups, issuing, reporting, results
-from harness.lab.audit import verify
-from harness.lab.evidence import verify_bundle
-from harness.method.words import RULES
-from harness.report import bundle
-from tests.lab import EVALUATOR, mated
+from biorig.errors import CannotWork
+from biorig.lab import backup
+from biorig.lab.change import amendments
+from biorig.lab.core import status
+from biorig.lab.reports import draft as reporting
+from biorig.lab.reports import issue as issuing
+from biorig.lab.reports.verify import verify, verify_bundle
+from biorig.method.vocabulary import RULES
+from biorig.report.evidence import write
 from tests.report.forging import Forgery, hashed_anew
 from tests.report.papers import draft, issue, lab_file, members_of, model_of, words_of
 from tests.report.rules_1 import ARCHIVE
+from tests.support.lab import EVALUATOR, mated
 
 
 @pytest.fixture
@@ -65,7 +68,7 @@ def test_a_store_gives_both_verdicts_and_the_rule(old):
 def test_a_figure_that_differs_is_named(old):
     forgery = Forgery(issuing.issued("clean", old.store, number=1), old.folder)
     findings = forgery.members["findings.json"].replace(b'"bound": null', b'"bound": 0.5', 1)
-    members = bundle.digests(forgery.members | {"findings.json": findings})
+    members = write.digests(forgery.members | {"findings.json": findings})
     audit = forgery.audit(
         findings_json=findings, **forgery.signed_anew(forgery.lines, members=members)
     )
@@ -101,9 +104,9 @@ def test_an_old_issue_keeps_its_bundle_which_gives_both_verdicts(old):
 
 async def test_it_is_backed_up_ruled_on_and_reissued_under_todays_rules(old):
     first = issuing.issued("withdrawn", old.store, number=1)
-    assert backups.backup(old.store, out=old.folder / "backup", keys=old.folder / "keys") == 4
-    (point,) = results.status("withdrawn", old.store).open_points
-    await amending.rule("withdrawn", old.store, point=point.id, upheld=False, why=EVALUATOR)
+    assert backup.backup(old.store, out=old.folder / "backup", keys=old.folder / "keys") == 4
+    (point,) = status.status("withdrawn", old.store).open_points
+    await amendments.rule("withdrawn", old.store, point=point.id, upheld=False, why=EVALUATOR)
     await issuing.authorise("withdrawn", old.store, why=EVALUATOR, lab_file=lab_file(old))
     issuing.hand_out("withdrawn", old.store, number=2, out=old.folder / "out")
     audit = verify_bundle(old.folder / "out/evidence.zip")
@@ -133,7 +136,7 @@ def test_tampering_with_an_old_bundle_is_still_tampering(forgery, old):
 
     # No rules give other counts of what the TOE answered, whoever signs for them.
     fewer = findings.replace(b'"withdrawn": 1', b'"withdrawn": 0')
-    members = bundle.digests(
+    members = write.digests(
         {"findings.json": fewer, "profile.json": forgery.members["profile.json"]}
     )
     audit = forgery.audit(findings_json=fewer, **forgery.signed_anew(lines, members=members))
@@ -151,7 +154,7 @@ async def test_claiming_earlier_rules_gains_nothing_and_later_ones_ask_for_an_up
 
     def audit(lines, findings=forgery.members["findings.json"], **manifest):
         members = {"findings.json": findings, "profile.json": forgery.members["profile.json"]}
-        lines, manifest = hashed_anew(lines), manifest | {"members": bundle.digests(members)}
+        lines, manifest = hashed_anew(lines), manifest | {"members": write.digests(members)}
         return forgery.audit(
             lines, findings_json=findings, **forgery.signed_anew(lines, **manifest)
         )
@@ -181,8 +184,8 @@ async def test_claiming_earlier_rules_gains_nothing_and_later_ones_ask_for_an_up
 
 async def test_a_journal_of_later_rules_is_not_judged_by_these(lab, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr("harness.runner.run.RULES", RULES + 1)
-        later.setattr("harness.method.product.RULES", RULES + 1)
+        later.setattr("biorig.runner.run.RULES", RULES + 1)
+        later.setattr("biorig.method.verdict.product.RULES", RULES + 1)
         await lab.write(mated(min_trials=2), words="match").run()
     for command in ("status", "e"), ("verify", "e"), ("run", lab.file):
         done = lab.cli(*command)

@@ -10,19 +10,20 @@ from random import Random
 
 import pytest
 
-from harness.errors import BadInput
-from harness.lab import issuing, signing_key
-from harness.lab.evidence import verify_bundle
-from harness.report import bundle, unpacking
-from tests.lab import Lab, attack, mated
+from biorig.errors import BadInput
+from biorig.lab.reports import issue as issuing
+from biorig.lab.reports import signing_key
+from biorig.lab.reports.verify import verify_bundle
+from biorig.report.evidence import read, write
 from tests.report.forging import Forgery, hashed_anew
 from tests.report.papers import draft, issue
+from tests.support.lab import LabFolder, attack, mated
 
 
 @pytest.fixture(scope="module")
 def issued(tmp_path_factory):
     """The lab, and the files of its report of a FAIL."""
-    lab = Lab(tmp_path_factory.mktemp("issued"))
+    lab = LabFolder(tmp_path_factory.mktemp("issued"))
     tests = mated(min_trials=2, max_test_non_matches=1), attack(controls=0)
     asyncio.run(lab.write(*tests, words="match non_match non_match").run())
     asyncio.run(issue(lab))
@@ -48,7 +49,7 @@ def test_it_verifies_with_no_store(issued, forgery, tmp_path):
     pem, fingerprint = signing_key.public_key(lab.store)
     for name, data in (files | {"lab.pem": pem.encode()}).items():
         (tmp_path / name).write_bytes(data)
-    done = Lab(tmp_path).cli("verify", "evidence.zip", "--key", "lab.pem", "--json")
+    done = LabFolder(tmp_path).cli("verify", "evidence.zip", "--key", "lab.pem", "--json")
     audit, model = json.loads(done.stdout), json.loads(files["report.json"])
     assert (done.returncode, audit["verdict"], audit["signer"]) == (0, "FAIL", fingerprint)
     assert (audit["report"], audit["head"]) == (model["id"], model["head"])
@@ -90,7 +91,7 @@ def test_an_end_that_is_cut_off_or_added_is_named(forgery):
 
 
 def test_in_a_long_journal_a_stretch_is_named(issued, tmp_path, monkeypatch):
-    monkeypatch.setattr(bundle, "MAX_MARKS", 3)
+    monkeypatch.setattr(write, "MAX_MARKS", 3)
     forgery = Forgery(issuing.issued("e", issued[0].store, number=1), tmp_path)
     problem = forgery.audit(hashed_anew(backdated(forgery.lines, 8))).problem
     first, last = map(int, re.match(r"one of events (\d+) to (\d+) ", problem).groups())
@@ -146,7 +147,7 @@ def test_a_wrong_report_is_not_sound_although_it_was_signed(issued, tmp_path, al
     report = json.loads(forgery.files["report.json"])
     alter(report)
     forgery.path.with_name("report.json").write_bytes(text := json.dumps(report).encode())
-    lines, files = forgery.lines, bundle.digests({"report.json": text})
+    lines, files = forgery.lines, write.digests({"report.json": text})
     audit = forgery.audit(lines, **forgery.signed_anew(lines, report_files=files))
     assert audit.sound if problem is None else problem in audit.problem
 
@@ -201,21 +202,21 @@ def test_a_damaged_file_is_not_sound_and_never_a_crash(forgery):
             found.append(verify_bundle(forgery.path))
     assert {audit.verdict for audit in found} == {None, "FAIL"}  # some bytes of a zip mean nothing
     forgery.path.write_bytes(whole[:-30])
-    done = Lab(forgery.path.parent).cli("verify", "evidence.zip")
+    done = LabFolder(forgery.path.parent).cli("verify", "evidence.zip")
     assert (done.returncode, "no whole zip file" in done.stdout) == (1, True)
 
 
 def test_limits(forgery, monkeypatch):
     with pytest.raises(BadInput, match=r"findings\.json is above the limit of 16 MiB"):
-        forgery.audit(findings_json=bytes(unpacking.MAX_MEMBER_BYTES + 1))
+        forgery.audit(findings_json=bytes(read.MAX_MEMBER_BYTES + 1))
     assert "far too many" in forgery.audit(**{f"{n:0999}": b"" for n in range(1100)}).problem
-    monkeypatch.setattr(unpacking, "MAX_EVENT_BYTES", 200)
+    monkeypatch.setattr(read, "MAX_EVENT_BYTES", 200)
     assert "event 1 cannot be read (it is too long)" in forgery.audit().problem
-    monkeypatch.setattr(unpacking, "MAX_JOURNAL_BYTES", 200)
+    monkeypatch.setattr(read, "MAX_JOURNAL_BYTES", 200)
     with pytest.raises(BadInput, match=r"journal\.jsonl is above"):
         forgery.audit()
     with forgery.path.open("wb") as file:
-        file.truncate(unpacking.MAX_BUNDLE_BYTES + 1)
+        file.truncate(read.MAX_BUNDLE_BYTES + 1)
     with pytest.raises(BadInput, match="1,024 MiB"):
         verify_bundle(forgery.path)
     forgery.path.unlink()

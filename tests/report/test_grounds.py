@@ -7,17 +7,21 @@ from typing import get_args, get_type_hints
 import pytest
 from msgspec import json as msgspec_json
 
-from harness.lab import backups, issuing, results, running
-from harness.lab.evidence import verify_bundle
-from harness.method.grounds import accepted, doubts_in_words, overlaps
-from harness.method.status import Act, Doubt, OpenPoint, OtherEvaluation, RuledPoint
-from harness.method.words import Cause, Doubted, Staff, State, Verdict
-from harness.report import bundle, pdf
-from harness.report.composing import compose
-from harness.report.model import Report
-from tests.lab import EVALUATOR, attack, mated, non_mated
+from biorig.lab import backup as backups
+from biorig.lab.core import status as results
+from biorig.lab.reports import issue as issuing
+from biorig.lab.reports.verify import verify_bundle
+from biorig.lab.run import sitting
+from biorig.method.status import Act, Doubt, OpenPoint, OtherEvaluation, RuledPoint
+from biorig.method.verdict.grounds import accepted, doubts_in_words, overlaps
+from biorig.method.vocabulary import Cause, Doubted, Staff, State, Verdict
+from biorig.report.data.model import Report
+from biorig.report.evidence import write
+from biorig.report.render import pdf
+from biorig.report.sections.outline import compose
 from tests.report.forging import Forgery
 from tests.report.papers import draft, issue, words_of
+from tests.support.lab import EVALUATOR, attack, mated, non_mated
 
 ANN, BOB = (replace(EVALUATOR, by=name) for name in ("Ann Lee", "Bob"))
 
@@ -114,7 +118,7 @@ async def test_all_of_it_is_derived_again(lab, point, alter, problem):
     forgery = Forgery(issuing.issued("e", lab.store, number=1), lab.folder)
     alter(findings := json.loads(forgery.members["findings.json"]))
     members = {"findings.json": json.dumps(findings).encode()}
-    digests = bundle.digests(forgery.members | members)
+    digests = write.digests(forgery.members | members)
     assert (
         problem
         in forgery.audit(**members, **forgery.signed_anew(forgery.lines, members=digests)).problem
@@ -145,7 +149,7 @@ async def test_starting_again_names_the_evaluations_that_did_not_pass(lab, pages
     await evaluate("passed", "match match")
     await evaluate("another product", "match non_match", "Safe")
     await evaluate("given up", "match")
-    await running.abort(lab.file, lab.store, reason="enough", role="evaluator")
+    await sitting.abort(lab.file, lab.store, reason="enough", role="evaluator")
     status = await evaluate("e", "match match")
     assert status.other_evaluations == [
         OtherEvaluation("paused", State.PAUSED, Verdict.INCONCLUSIVE),

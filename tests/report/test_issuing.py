@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import pytest
 
-from harness.errors import BadInput, UnsoundJournal
-from harness.lab import backups, issuing, privacy, reporting
-from harness.lab.audit import verify
-from harness.lab.evidence import verify_bundle
-from harness.store.marks import Marks
-from tests.lab import EVALUATOR, TESTER, ef01, mated
+from biorig.errors import BadInput, UnsoundJournal
+from biorig.lab import backup
+from biorig.lab.privacy import erasure
+from biorig.lab.reports import draft as reporting
+from biorig.lab.reports import issue as issuing
+from biorig.lab.reports.verify import verify, verify_bundle
+from biorig.store.db.high_water_marks import Marks
 from tests.report.papers import draft, issue, lab_file, members_of, model_of, words_of
+from tests.support.lab import EVALUATOR, TESTER, ef01, mated
 
 CREW = "id,person,name,gender\nleft-0451,Q0451,Zebedee Quux,unusual\nother-7,,Yolanda March,"
 CAMERA = {
@@ -39,7 +41,7 @@ async def test_a_reissue_cites_the_one_that_it_replaces_and_both_are_kept(lab, p
     assert all(listed[1].report in page and "DRAFT" not in page for page in pages)
     assert verify_bundle(lab.folder / "out/evidence.zip").report == listed[1].report
 
-    backups.backup(lab.store, out=lab.folder / "backup", keys=lab.folder / "keys")
+    backup.backup(lab.store, out=lab.folder / "backup", keys=lab.folder / "keys")
     assert issuing.issued("e", lab.store, number=1) == files
     with pytest.raises(BadInput, match="no issue 3"):
         issuing.issued("e", lab.store, number=3)
@@ -92,7 +94,7 @@ async def test_no_file_names_anyone_and_the_bundle_outlives_an_erasure(lab, page
     assert str(lab.folder) not in said
 
     issuing.hand_out("e", lab.store, number=1, out=lab.folder / "out")
-    await privacy.erase(lab.file, lab.store, person="Q0451", why=TESTER)
+    await erasure.erase(lab.file, lab.store, person="Q0451", why=TESTER)
     assert verify_bundle(lab.folder / "out/evidence.zip").sound
     assert issuing.issued("e", lab.store, number=1) == files
     reporting.report("e", lab.store, out=lab.folder / "out")
@@ -116,7 +118,7 @@ async def test_a_picture_takes_an_evaluator_and_goes_with_its_person(lab):
         issuing.hand_out("e", lab.store, number=1, out=lab.folder / out)
     reporting.report("e", lab.store, out=lab.folder / "overwritten")
 
-    done = await privacy.erase(lab.file, lab.store, person="other-7", why=TESTER)
+    done = await erasure.erase(lab.file, lab.store, person="other-7", why=TESTER)
     left = {"evidence.zip", "report.json"}
     assert (done.failed, {file.name for file in (lab.folder / "out").iterdir()}) == ([], left)
     assert issuing.issued("e", lab.store, number=1).keys() == left

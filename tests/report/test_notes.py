@@ -6,12 +6,13 @@ from dataclasses import replace
 import pytest
 from openpyxl import load_workbook
 
-from harness.errors import BadInput
-from harness.lab import backups, issuing, privacy, striking
-from harness.lab.audit import verify
-from harness.lab.evidence import verify_bundle
-from tests.lab import EVALUATOR, mated
+from biorig.errors import BadInput
+from biorig.lab import backup as backups
+from biorig.lab.privacy import erasure, strike
+from biorig.lab.reports import issue as issuing
+from biorig.lab.reports.verify import verify, verify_bundle
 from tests.report.papers import draft, issue, lab_file, members_of, words_of
+from tests.support.lab import EVALUATOR, mated
 
 ECZEMA, LATE, STATEMENT = "Anna has <b>eczema</b>", "Ben is late", "as agreed with Cleo"
 LEFT = {"report.json", "evidence.zip"}
@@ -75,9 +76,9 @@ async def test_the_kept_copy_goes_with_its_note_and_the_bundle_stays(lab, seqs, 
     backups.backup(lab.store, out=backup, keys=keys)
 
     if how == "erase":
-        await privacy.erase(lab.file, lab.store, person="S1", why=EVALUATOR)
+        await erasure.erase(lab.file, lab.store, person="S1", why=EVALUATOR)
     else:
-        await striking.strike("e", lab.store, seqs=seqs[:1], why=EVALUATOR)
+        await strike.strike("e", lab.store, seqs=seqs[:1], why=EVALUATOR)
     assert issuing.issued("e", lab.store, number=1) == {name: before[0][name] for name in LEFT}
     assert issuing.issued("e", lab.store, number=2) == before[1]
     done = lab.cli("report", "e", "--issue", "1", "--out", "out")

@@ -10,13 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from harness.lab import spreadsheets
-from harness.lab.rates import plots, rates
-from harness.report.demographics import MIN_GROUP, _large_enough
-from harness.report.history import History
-from harness.store.store import Store
-from tests.lab import attack, mated, non_mated
+from biorig.lab.read import spreadsheets
+from biorig.lab.read.rates import plots, rates
+from biorig.report.data.demographics import MIN_GROUP, _large_enough
+from biorig.report.data.history import History
+from biorig.store.store import Store
 from tests.report.papers import run_with
+from tests.support.lab import attack, mated, non_mated
 
 
 def crew(**columns):

@@ -14,19 +14,21 @@ import tomli_w
 from msgspec import json
 from PIL import Image
 
-from harness.errors import BadInput
-from harness.files.lab_file import read_lab_file
-from harness.lab import issuing, reviewing, running
-from harness.lab.audit import verify
-from harness.lab.holding import holding
-from harness.method.events import Paused
-from harness.report import page, pdf
-from harness.report.composing import compose
-from harness.report.document import Cell, Document, Heading, Paragraph, facts
-from harness.report.model import Report
-from harness.store.store import Store
-from tests.lab import EVALUATOR, ROOT, attack, mated, non_mated
+from biorig.errors import BadInput
+from biorig.files.letterhead import read_lab_file
+from biorig.lab.change import reviews
+from biorig.lab.core.loader import holding
+from biorig.lab.reports import issue as issuing
+from biorig.lab.reports.verify import verify
+from biorig.lab.run import sitting
+from biorig.method.events import Paused
+from biorig.report.data.model import Report
+from biorig.report.render import html, pdf
+from biorig.report.render.blocks import Cell, Document, Heading, Paragraph, facts
+from biorig.report.sections.outline import compose
+from biorig.store.store import Store
 from tests.report.papers import draft, issue, model_of, run_with, words_of
+from tests.support.lab import EVALUATOR, ROOT, attack, mated, non_mated
 
 MARKUP = 'Żółć Ελλάς Жук #panic() $a^2$ *b* _c_ <i>&amp; \\u0008 {{ 7*7 }} "q" // @d'
 
@@ -61,7 +63,7 @@ async def test_page_one_and_the_marks_on_every_page(lab, pages_of):
     assert not re.search(rb'<script|<link|(src|href)="(?!data:|#)', files["report.html"])
     # The page follows from report.json alone.
     again = compose(json.decode(files["report.json"], type=Report), {}, {})
-    assert page.render(again, {}) == files["report.html"]
+    assert html.render(again, {}) == files["report.html"]
 
 
 async def test_each_bound_has_its_method_and_only_those_rules_are_stated(lab):
@@ -146,8 +148,8 @@ async def test_every_departure_from_the_plan_is_there_with_its_reason(lab):
     await lab.run(conditions={"light": "250"})
     await lab.do("withdraw", replace(EVALUATOR, reason="a real finger"))
     await lab.say("match").run()
-    for case in reviewing.queue("e", lab.store):
-        await reviewing.review("e", lab.store, case=case.ticket, ruling="accept", by="desk 1")
+    for case in reviews.queue("e", lab.store):
+        await reviews.review("e", lab.store, case=case.ticket, ruling="accept", by="desk 1")
     await lab.do("top_up", replace(EVALUATOR, reason="one was short"), test="mated")
     await lab.do("skip", replace(EVALUATOR, reason="they left"), test="mated")
     point = lab.status().open_points[0].id
@@ -230,7 +232,7 @@ async def test_a_vendors_scores_are_marked_and_the_stored_ones_are_checked(lab):
 
 
 async def test_the_fusion_is_described(lab):
-    await running.run(ROOT / "examples/face-and-finger/evaluation.toml", lab.store)
+    await sitting.run(ROOT / "examples/face-and-finger/evaluation.toml", lab.store)
     files = draft(lab, "face-and-finger")
     for words in (
         "decision level, on the bench",

@@ -5,7 +5,7 @@ import contextlib
 import time
 from typing import Annotated, ClassVar
 
-from harness.ports import (
+from biorig.plugin import (
     WIRING,
     Adapter,
     AdapterOptions,

@@ -2,9 +2,9 @@
 
 import pytest
 
-from harness.errors import CannotWork
-from tests.lab import attack, mated, non_mated
+from biorig.errors import CannotWork
 from tests.runner.plugins import Wayward
+from tests.support.lab import attack, mated, non_mated
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,8 @@ from random import Random
 import msgspec
 import pytest
 
-from harness.lab.audit import verify
-from tests.lab import BIORIG, Lab, attack, ef01, mated, non_mated
+from biorig.lab.reports.verify import verify
+from tests.support.lab import BIORIG, LabFolder, attack, ef01, mated, non_mated
 
 
 def words(count):
@@ -45,7 +45,7 @@ def test_sigkill_at_random_moments(tmp_path, bench, subjects, trials):
     size = {"min_subjects": subjects, "min_trials": trials}
     tests = mated(**size), non_mated(**size), attack(**size)
     lab, unbroken = (
-        Lab(tmp_path / name).write(*tests, crew=subjects, bench=bench, words=words(24_000))
+        LabFolder(tmp_path / name).write(*tests, crew=subjects, bench=bench, words=words(24_000))
         for name in ("killed", "unbroken")
     )
     random, output = Random(KILLS), b""
@@ -69,7 +69,9 @@ def test_sigkill_at_random_moments(tmp_path, bench, subjects, trials):
 
 def pair(tmp_path):
     test = mated(min_subjects=3, min_trials=200)
-    return (Lab(tmp_path / name).write(test, words=words(2000)) for name in ("full", "unbroken"))
+    return (
+        LabFolder(tmp_path / name).write(test, words=words(2000)) for name in ("full", "unbroken")
+    )
 
 
 @pytest.mark.parametrize("kib", [4, 40, 300])

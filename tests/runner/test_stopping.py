@@ -6,9 +6,9 @@ import time
 
 import pytest
 
-from harness.errors import BadInput
-from harness.lab.running import Listener, abort
-from tests.lab import Lab, attack, ef01, mated
+from biorig.errors import BadInput
+from biorig.lab.run.sitting import Listener, abort
+from tests.support.lab import LabFolder, attack, ef01, mated
 
 PATIENT = {"timeout_s": 3600, "device_timeout_s": 3600}
 
@@ -136,7 +136,7 @@ def test_ctrl_c_gets_past_a_device_that_blocks_every_call(lab, wayward):
 def test_claims_keep_others_out_and_end_with_their_process(lab, wayward):
     device = {"device": str(lab.folder / "sensor")}
     test = attack(controls=0, max_test_matches=2)
-    elsewhere = Lab(lab.folder / "elsewhere").write(mated(), bench=wayward(device))
+    elsewhere = LabFolder(lab.folder / "elsewhere").write(mated(), bench=wayward(device))
     lab.write(test, bench=wayward(PATIENT | device, verify="stall"))
     with lab.start("run", lab.file, "--follow") as run:
         run.stdout.readline()
@@ -174,7 +174,7 @@ async def test_an_upgrade_that_revises_a_bundled_profile_leaves_a_run_its_own(la
         (lab.folder / "profile.toml").rename(lab.folder / "bundled.toml")
         lab.file.write_text(lab.file.read_text().replace("profile.toml", "bundled"))
 
-    monkeypatch.setattr("harness.files.evaluation.resources.files", lambda _: lab.folder)
+    monkeypatch.setattr("biorig.files.evaluation.resources.files", lambda _: lab.folder)
     bundle(2)
     await lab.run_until(2)
     bundle(3, "Another")

@@ -2,9 +2,9 @@
 
 import pytest
 
-from adapters.scripted import ScriptedAdapter
-from harness.ports import BenchFault
-from tests.lab import attack, mated, non_mated
+from biorig.plugin import BenchFault
+from biorig_adapters.scripted import ScriptedAdapter
+from tests.support.lab import attack, mated, non_mated
 
 
 @pytest.fixture

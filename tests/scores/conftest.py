@@ -3,7 +3,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from harness.cli.main import app
+from biorig.cli.main import app
 
 
 class Command:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.lab import ROOT
+from tests.support.lab import ROOT
 
 
 def crossed(name, seed=0):
@@ -139,8 +139,8 @@ def test_the_manuals_example_runs_and_no_store_or_scipy_is_loaded(scores):
     crossed("finger.csv", 1)
     (code,) = re.findall("```python\n(.*?)```", (ROOT / "docs/metrics.md").read_text(), re.DOTALL)
     code += """
-import sys, harness.cli.main
-harness.cli.main.app(["scores", "face.csv"], standalone_mode=False)
-assert not {"scipy", "sqlalchemy", "matplotlib", "harness.store"} & sys.modules.keys()
+import sys, biorig.cli.main
+biorig.cli.main.app(["scores", "face.csv"], standalone_mode=False)
+assert not {"scipy", "sqlalchemy", "matplotlib", "biorig.store"} & sys.modules.keys()
 """
     assert "face.csv: 20 mated" in subprocess.check_output([sys.executable, "-c", code], text=True)

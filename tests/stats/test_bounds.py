@@ -10,8 +10,8 @@ from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from scipy.stats import beta, binomtest, norm, sem
 
-from harness.errors import BadInput
-from harness.stats.bounds import (
+from biorig.errors import BadInput
+from biorig.stats.bounds import (
     Counts,
     Method,
     by_pair,
@@ -22,10 +22,10 @@ from harness.stats.bounds import (
     units_needed,
     upper_bound,
 )
-from harness.stats.comparisons import Labels
-from harness.stats.groups import gini, worst_over_geometric_mean
-from harness.stats.planning import size_for
-from harness.stats.rates import Tries
+from biorig.stats.comparisons import Labels
+from biorig.stats.groups import gini, worst_over_geometric_mean
+from biorig.stats.planning import size_for
+from biorig.stats.rates import Tries
 
 counts = st.tuples(st.integers(0, 3) | st.integers(0, 40), st.integers(0, 200)).map(
     lambda drawn: (drawn[0], sum(drawn))
@@ -203,9 +203,7 @@ def test_nothing_tried_is_not_measured_and_a_percentage_is_refused():
 
 
 def test_verdicts_need_not_load_numpy():
-    code = (
-        "import sys, harness.stats.bounds, harness.stats.groups; sys.exit('numpy' in sys.modules)"
-    )
+    code = "import sys, biorig.stats.bounds, biorig.stats.groups; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harness.errors import BadInput
-from harness.stats import arrays, bootstrap
-from harness.stats.bounds import by_pair, by_person, interval
-from harness.stats.comparisons import Comparisons
-from harness.stats.curve import Curve
-from harness.stats.identification import Searches
-from harness.stats.measure import Asked, curve_of, measure
+from biorig.errors import BadInput
+from biorig.stats import arrays, bootstrap
+from biorig.stats.bounds import by_pair, by_person, interval
+from biorig.stats.comparisons import Comparisons
+from biorig.stats.curve import Curve
+from biorig.stats.identification import Searches
+from biorig.stats.measure import Asked, curve_of, measure
 
 scores = st.lists(st.integers(-3, 9), min_size=1, max_size=30)
 targets = st.sampled_from([0, 0.001, 0.1, 0.29, 0.5, 1])

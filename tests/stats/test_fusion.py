@@ -6,14 +6,14 @@ import msgspec
 import numpy as np
 import pytest
 
-from harness.errors import BadInput
-from harness.stats.comparisons import Comparisons
-from harness.stats.fitting import fit, held_out
-from harness.stats.fusion import DecisionFusion, ScoreFusion
-from harness.stats.measure import Asked
-from harness.stats.multimodal import Recipe, fuse, mfte
-from harness.stats.pairing import pair
-from harness.stats.repeatability import Setup, pool
+from biorig.errors import BadInput
+from biorig.stats.comparisons import Comparisons
+from biorig.stats.fitting import fit, held_out
+from biorig.stats.fusion import DecisionFusion, ScoreFusion
+from biorig.stats.measure import Asked
+from biorig.stats.multimodal import Recipe, fuse, mfte
+from biorig.stats.pairing import pair
+from biorig.stats.repeatability import Setup, pool
 
 QUICK = Asked([0.05], bootstrap=0)
 SEEN = np.array([[0.0, 10], [4, 30]])

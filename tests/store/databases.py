@@ -16,7 +16,7 @@ from urllib.parse import quote
 import psycopg
 import pytest
 
-from tests.lab import Lab
+from tests.support.lab import LabFolder
 
 PASSWORD = "Sesame/@open"
 _SERVER = pytest.StashKey()
@@ -93,7 +93,7 @@ class Server:
         return self._usual
 
 
-class PostgresLab(Lab):
+class PostgresLab(LabFolder):
     def __init__(self, folder, url):
         super().__init__(folder)
         self.store = url
@@ -140,7 +140,7 @@ def postgres(request, lacking, tmp_path, monkeypatch):
 @pytest.fixture(params=["sqlite", "postgresql"])
 def lab(request, tmp_path):
     if request.param == "sqlite":
-        return Lab(tmp_path)
+        return LabFolder(tmp_path)
     return PostgresLab(tmp_path, request.getfixturevalue("postgres").emptied_database())
 
 

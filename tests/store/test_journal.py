@@ -8,14 +8,14 @@ from hashlib import sha256
 
 import pytest
 
-from harness.errors import CannotWork, UnsoundJournal
-from harness.lab.audit import verify
-from harness.lab.reporting import report
-from harness.method.events import Actor, Paused
-from harness.store.replay import fold
-from harness.store.store import Store
-from tests.lab import attack, ef01, mated
+from biorig.errors import CannotWork, UnsoundJournal
+from biorig.lab.reports.draft import report
+from biorig.lab.reports.verify import verify
+from biorig.method.events import Actor, Paused
+from biorig.store.journal.replay import fold
+from biorig.store.store import Store
 from tests.store.databases import only_sqlite
+from tests.support.lab import attack, ef01, mated
 
 PAUSED = Paused(datetime.now(UTC), Actor("somebody", "tester"), "a reason")
 

@@ -6,15 +6,17 @@ from dataclasses import replace
 
 import pytest
 
-from harness.errors import BadInput, CannotWork
-from harness.lab import backups, privacy, running
-from harness.lab.notes import notes_of
-from harness.lab.overview import outstanding
-from harness.store import keyring
-from harness.store.store import Store
+from biorig.errors import BadInput, CannotWork
+from biorig.lab import backup
+from biorig.lab.core.notes import notes_of
+from biorig.lab.privacy import erasure
+from biorig.lab.read.outstanding import outstanding
+from biorig.lab.run import sitting
+from biorig.store.store import Store
+from biorig.store.vault import key_file
 from tests.api.served import Served
-from tests.lab import EVALUATOR, TESTER, mated
 from tests.store.databases import only_sqlite
+from tests.support.lab import EVALUATOR, TESTER, mated
 
 CREW = "id,consent\nS1,yes\nS2,yes\nS3,yes"
 LONG = {"crew": CREW, "words": "match " * 100_000}
@@ -24,12 +26,12 @@ TEST = mated(min_subjects=2, min_trials=100_000)
 @pytest.fixture
 async def keys(lab):
     await lab.write(TEST, **LONG).run_until(2)
-    backups.backup(lab.store, out=lab.folder / "b.db", keys=(keys := lab.folder / "disk/keys"))
+    backup.backup(lab.store, out=lab.folder / "b.db", keys=(keys := lab.folder / "disk/keys"))
     return keys
 
 
 async def restored(lab, keys):
-    await backups.restore(lab.folder / "b.db", lab.folder / "new", keys=keys, why=EVALUATOR)
+    await backup.restore(lab.folder / "b.db", lab.folder / "new", keys=keys, why=EVALUATOR)
     return lab.folder / "new"
 
 
@@ -39,7 +41,7 @@ async def by_the_table(lab):
 
 async def during_a_run(lab):
     begun = asyncio.Event()
-    run = asyncio.create_task(lab.run(listener=running.Listener(lambda _: begun.set())))
+    run = asyncio.create_task(lab.run(listener=sitting.Listener(lambda _: begun.set())))
     await begun.wait()
     await lab.do("withdraw_consent", TESTER, person="S2")
     await lab.do("pause")
@@ -65,11 +67,11 @@ async def test_a_key_file_on_an_unplugged_disk_is_named_and_catches_up(lab, keys
     keys.rename(away := lab.folder / "away")
     done = lab.cli("withdraw-consent", "e", "S2", "--reason", "by letter")
     assert (done.returncode, f"did not reach {keys}" in done.stderr) == (0, True)
-    (failure,) = (await privacy.erase(lab.file, lab.store, person="S3", why=TESTER)).failed
+    (failure,) = (await erasure.erase(lab.file, lab.store, person="S3", why=TESTER)).failed
     assert (str(keys) in failure, keys.exists()) == (True, False)
 
     away.rename(keys)
-    backups.backup(lab.store, out=lab.folder / "later.db", keys=keys)
+    backup.backup(lab.store, out=lab.folder / "later.db", keys=keys)
     found = outstanding("e", await restored(lab, keys))
     assert (found.have_left, found.reserves) == (["S2"], [])
 
@@ -79,12 +81,12 @@ async def test_a_path_that_format_0001_remembered_blocks_no_erasure(lab, keys):
     lab.sql("DELETE FROM key_files")
     for path in (impossible, absent, keys):
         lab.sql("INSERT INTO key_files (path) VALUES (?)", str(path))
-    done = await privacy.erase(lab.file, lab.store, person="S3", why=TESTER)
+    done = await erasure.erase(lab.file, lab.store, person="S3", why=TESTER)
     named = [str(path) in str(done.beyond_reach) for path in (impossible, absent, keys)]
     assert (done.failed, named) == ([], [False, True, False])
 
     keys.unlink()  # which was seen meanwhile, and so is known to have keys
-    (failure,) = (await privacy.erase(lab.file, lab.store, person="S2", why=TESTER)).failed
+    (failure,) = (await erasure.erase(lab.file, lab.store, person="S2", why=TESTER)).failed
     assert str(keys) in failure
 
 
@@ -93,10 +95,10 @@ async def test_a_note_comes_back_unless_it_was_deleted(lab, keys):
         why = replace(TESTER, reason=f"{subject} asked")
         await lab.do("withdraw_consent", why, person=subject)
     (lab.folder / "b.db").unlink()
-    backups.backup(lab.store, out=lab.folder / "b.db", keys=keys)
-    assert len(keyring.read(keys).keys) == 5
-    await privacy.erase(lab.file, lab.store, person="S2", why=TESTER)
-    assert len(keyring.read(keys).keys) == 3
+    backup.backup(lab.store, out=lab.folder / "b.db", keys=keys)
+    assert len(key_file.read(keys).keys) == 5
+    await erasure.erase(lab.file, lab.store, person="S2", why=TESTER)
+    assert len(key_file.read(keys).keys) == 3
     with Store(await restored(lab, keys)) as store:
         assert [*notes_of(store.journal("e")).values()] == ["S3 asked", EVALUATOR.reason]
 
@@ -104,9 +106,9 @@ async def test_a_note_comes_back_unless_it_was_deleted(lab, keys):
 async def test_a_backup_that_fails_at_its_last_step_blocks_no_erasure(lab, keys):
     in_the_way = lab.folder / "typo"  # made for the key file, where the backup was to go
     with pytest.raises(CannotWork):
-        backups.backup(lab.store, out=in_the_way, keys=in_the_way / "keys")
+        backup.backup(lab.store, out=in_the_way, keys=in_the_way / "keys")
     shutil.rmtree(in_the_way)
-    done = await privacy.erase(lab.file, lab.store, person="S3", why=TESTER)
+    done = await erasure.erase(lab.file, lab.store, person="S3", why=TESTER)
     assert (done.failed, str(in_the_way) in str(done.beyond_reach)) == ([], True)
 
 
@@ -114,14 +116,14 @@ async def test_a_backup_that_fails_at_its_last_step_blocks_no_erasure(lab, keys)
 async def test_a_backup_never_takes_the_place_of_its_key_file(lab, keys):
     (link := lab.folder / "link").symlink_to(keys.parent)
     with pytest.raises(BadInput, match="that name is taken"):
-        backups.backup(lab.store, out=link / "new", keys=keys.with_name("new"))
+        backup.backup(lab.store, out=link / "new", keys=keys.with_name("new"))
 
 
 @only_sqlite
 async def test_a_key_file_that_was_moved_is_reached_through_a_link(lab, keys):
     keys.symlink_to(moved := keys.rename(lab.folder / "moved"))
-    assert not (await privacy.erase(lab.file, lab.store, person="S3", why=TESTER)).failed
-    assert len(keyring.read(moved).erased) == 1
+    assert not (await erasure.erase(lab.file, lab.store, person="S3", why=TESTER)).failed
+    assert len(key_file.read(moved).erased) == 1
 
 
 @only_sqlite

@@ -14,17 +14,18 @@ import psycopg
 import pytest
 from sqlalchemy import Engine, event
 
-from harness.errors import CannotWork
-from harness.lab import results, signing_key
-from harness.lab.audit import verify
-from harness.store.claims import claim, file_name, of_evaluation
-from harness.store.postgres.server import Server
-from harness.store.postgres.session import Session
-from harness.store.store import Store
-from tests.formats.stores import VISITS, unpack
-from tests.lab import ROOT
-from tests.rough.test_read_only import MOUNT
+from biorig.errors import CannotWork
+from biorig.lab.core import status
+from biorig.lab.reports import signing_key
+from biorig.lab.reports.verify import verify
+from biorig.store.claims import claim, file_name, of_evaluation
+from biorig.store.db.postgres.connect import Server
+from biorig.store.db.postgres.session import Session
+from biorig.store.store import Store
+from tests.robustness.test_read_only import MOUNT
 from tests.store.databases import bytes_of, only_sqlite
+from tests.stored_formats.stores import VISITS, unpack
+from tests.support.lab import ROOT
 
 NOTICE = "still hold the lab's signing key"
 
@@ -147,15 +148,15 @@ def test_an_old_copy_that_is_put_back_is_no_way_round_the_marks(lab, keys):
 def test_an_old_backup_is_no_store(lab, keys):
     (lab.folder / "backup.db").replace(lab.store / "biorig.db")
     with pytest.raises(CannotWork, match="is a backup"):
-        results.status("e", lab.store)
+        status.status("e", lab.store)
 
 
 READER = """
 import sys
-from harness.errors import CannotWork
-from harness.lab import audit, issuing, results, signing_key
+from biorig.errors import CannotWork
+from biorig.lab import audit, issuing, results, signing_key
 store = sys.argv[1]
-print(next(results.attempts("e", store)).subject, results.status("e", store).state)
+print(next(status.attempts("e", store)).subject, status.status("e", store).state)
 print(audit.verify("e", store).sound, len(issuing.issued("pictured", store, number=1)))
 try:
     signing_key.replace_key(store)

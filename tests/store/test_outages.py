@@ -10,17 +10,18 @@ from time import sleep
 
 import pytest
 
-from harness.errors import CannotWork
-from harness.lab import running
-from harness.lab.audit import verify
-from harness.method.events import Actor, Paused
-from harness.store import blocks, writer
-from harness.store.postgres import session
-from harness.store.replay import fold
-from harness.store.store import Store
-from tests.lab import mated
+from biorig.errors import CannotWork
+from biorig.lab.reports.verify import verify
+from biorig.lab.run import sitting
+from biorig.method.events import Actor, Paused
+from biorig.store.db import writer
+from biorig.store.db.postgres import session
+from biorig.store.journal import score_blocks
+from biorig.store.journal.replay import fold
+from biorig.store.store import Store
 from tests.store.databases import only_postgres
 from tests.store.link import Link
+from tests.support.lab import mated
 
 pytestmark = only_postgres
 
@@ -85,11 +86,11 @@ async def test_a_commit_of_unknown_fate_is_made_exactly_once(lab, link, lost):
     before = len(lab.events())
     with Store(link.url) as store, store.claim_evaluation("e"):
         journal, link.to_lose = opened(store), lost
-        journal.attach(blocks.adding(journal.key, "t", "scores", 0, b"once"))
+        journal.attach(score_blocks.adding(journal.key, "t", "scores", 0, b"once"))
         await journal.append([PAUSED, PAUSED], None)
         assert link.to_lose is None
         await journal.append([PAUSED], None)
-        assert list(blocks.stream(journal, "t", "scores")) == [(0, b"once")]
+        assert list(score_blocks.stream(journal, "t", "scores")) == [(0, b"once")]
     assert len(lab.events()) == before + 3
 
 
@@ -98,7 +99,7 @@ async def test_a_server_that_stays_away_ends_the_run_which_can_be_resumed(lab, l
     monkeypatch.setattr(session, "SILENCE_S", 1)
     lab.write(mated(min_trials=3), words="match " * 4)
     with pytest.raises(CannotWork, match="resume once it is back"):
-        await running.run(lab.file, link.url, listener=running.Listener(lambda _: link.cut()))
+        await sitting.run(lab.file, link.url, listener=sitting.Listener(lambda _: link.cut()))
     until(lambda: lab.status().state == "paused")
     assert (await lab.run()).verdict == "PASS"
 

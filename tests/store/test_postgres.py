@@ -6,15 +6,17 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from harness.errors import BadInput, BiorigError, CannotWork
-from harness.lab import privacy, results
-from harness.lab.demo import demo
-from harness.store import erasure, location
-from harness.store.postgres import database
-from harness.store.postgres.server import Server
-from harness.store.store import Store
-from tests.lab import TESTER, mated
+from biorig.errors import BadInput, BiorigError, CannotWork
+from biorig.lab.core import status as results
+from biorig.lab.demo import demo
+from biorig.lab.privacy import erasure as privacy
+from biorig.store import erasure
+from biorig.store.db import location
+from biorig.store.db.postgres import database
+from biorig.store.db.postgres.connect import Server
+from biorig.store.store import Store
 from tests.store.databases import bytes_of, only_postgres
+from tests.support.lab import TESTER, mated
 
 
 def name_of(lab):

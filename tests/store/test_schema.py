@@ -9,18 +9,18 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import inspect
 
-from harness.errors import BadInput, CannotWork
-from harness.lab.audit import verify
-from harness.store import schema, tables
-from harness.store.store import Store
-from tests.lab import mated
+from biorig.errors import BadInput, CannotWork
+from biorig.lab.reports.verify import verify
+from biorig.store.db import migrate, tables
+from biorig.store.store import Store
 from tests.store.databases import only_sqlite
+from tests.support.lab import mated
 
 
 def test_the_migrations_lead_to_the_schema_that_new_stores_get(lab):
     (database := Store(lab.store).database).make()
     with database.engine.connect() as connection:
-        schema.upgrade(connection)
+        migrate.upgrade(connection)
         context = MigrationContext.configure(connection)
         assert context.get_current_revision() == tables.REVISION
         assert compare_metadata(context, tables.metadata) == []
@@ -69,7 +69,7 @@ def test_many_may_make_one_store_at_once(lab):
 @only_sqlite
 async def test_status_loads_neither_alembic_nor_the_profile_schema(lab):
     await lab.write(mated(), words="match").run()
-    code = "import sys, harness.lab.results as r; r.status('e'); print(*sys.modules)"
+    code = "import sys, biorig.lab.core.status as r; r.status('e'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=lab.folder, text=True)  # noqa: ASYNC221
     assert not {"alembic", "pydantic", "psycopg"} & set(loaded.split())
 

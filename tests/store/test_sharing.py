@@ -6,17 +6,20 @@ import sys
 
 import pytest
 
-from harness.errors import BadInput, CannotWork
-from harness.lab import backups, running
-from harness.lab.audit import verify
-from harness.store import blocks, lab_keys, profiles, reports, tokens
-from harness.store.store import Store
-from tests.lab import EVALUATOR, Lab, ef01, mated
+from biorig.errors import BadInput, CannotWork
+from biorig.lab import backup
+from biorig.lab.reports.verify import verify
+from biorig.lab.run import sitting
+from biorig.store import lab_keys
+from biorig.store.journal import reports, score_blocks
+from biorig.store.server import profiles, tokens
+from biorig.store.store import Store
 from tests.store.databases import PostgresLab
+from tests.support.lab import EVALUATOR, LabFolder, ef01, mated
 
 HOLDER = """
 import sys
-from harness.store.store import Store
+from biorig.store.store import Store
 with Store(sys.argv[1]) as store, store.claim("bench 'b'"):
     print(flush=True)
     input()
@@ -43,7 +46,7 @@ def test_a_claim_has_one_holder_and_ends_with_them(lab):
 async def test_a_letter_from_another_program_reaches_the_run(lab):
     lab.write(mated(min_trials=100_000), words="match " * 100_000)
     begun = asyncio.Event()
-    run = asyncio.create_task(lab.run(listener=running.Listener(lambda _: begun.set())))
+    run = asyncio.create_task(lab.run(listener=sitting.Listener(lambda _: begun.set())))
     await begun.wait()
     assert lab.status().state == "running"
     await lab.do("pause")
@@ -51,23 +54,25 @@ async def test_a_letter_from_another_program_reaches_the_run(lab):
 
 
 async def test_a_backup_of_one_kind_is_restored_into_the_other(lab, postgres):
-    elsewhere = Lab(lab.folder) if isinstance(lab, PostgresLab) else None
+    elsewhere = LabFolder(lab.folder) if isinstance(lab, PostgresLab) else None
     elsewhere = elsewhere or PostgresLab(lab.folder, postgres.emptied_database())
     files = {"out": lab.folder / "backup.db", "keys": lab.folder / "keys"}
     await lab.write(mated(min_trials=4), bench=ef01(), profile={"keep_samples": True}).run()
     with Store(lab.store) as store:
-        store.apply(blocks.adding(1, "t", "scores", 0, b"s"), reports.adding(1, 1, {"r": b"r"}))
+        store.apply(
+            score_blocks.adding(1, "t", "scores", 0, b"s"), reports.adding(1, 1, {"r": b"r"})
+        )
         profiles.put(store, "p", b"old")
         token, signing = tokens.create(store, "ann", "admin"), b"the signing key"
         lab_keys.obtain(store, "signing", lambda: signing)
-    assert backups.backup(lab.store, **files) == 1
+    assert backup.backup(lab.store, **files) == 1
     assert signing not in files["out"].read_bytes()
 
     with Store(elsewhere.store) as store:
         profiles.put(store, "p", b"new")
-        await backups.restore(files["out"], store, keys=files["keys"], why=EVALUATOR)
+        await backup.restore(files["out"], store, keys=files["keys"], why=EVALUATOR)
         journal = store.journal("e")
-        assert (blocks.read(journal, "t", "scores", 0), reports.read(journal, 1, "r")) == (
+        assert (score_blocks.read(journal, "t", "scores", 0), reports.read(journal, 1, "r")) == (
             b"s",
             b"r",
         )
@@ -76,4 +81,4 @@ async def test_a_backup_of_one_kind_is_restored_into_the_other(lab, postgres):
     assert verify("e", elsewhere.store).sound
     assert (await elsewhere.write(mated(), words="match", id="next").run()).verdict == "PASS"
     with pytest.raises(BadInput, match="restore into a new"):
-        await backups.restore(files["out"], elsewhere.store, keys=files["keys"], why=EVALUATOR)
+        await backup.restore(files["out"], elsewhere.store, keys=files["keys"], why=EVALUATOR)

@@ -6,24 +6,19 @@ from secrets import token_bytes
 
 import pytest
 
-from harness.errors import CannotWork
-from harness.lab import privacy, results, running
-from harness.method.events import Actor, Paused
-from harness.store import (
-    answers,
-    blocks,
-    lab_keys,
-    placements,
-    profiles,
-    reports,
-    summaries,
-    tables,
-    tokens,
-)
-from harness.store.answers import Call, KeyReused
-from harness.store.replay import fold
-from harness.store.store import Store
-from tests.lab import EVALUATOR, mated
+from biorig.errors import CannotWork
+from biorig.lab.core import status as results
+from biorig.lab.privacy import erasure
+from biorig.lab.run import sitting
+from biorig.method.events import Actor, Paused
+from biorig.store import lab_keys
+from biorig.store.db import tables
+from biorig.store.journal import reports, score_blocks, summaries
+from biorig.store.journal.replay import fold
+from biorig.store.server import bookings, idempotency, profiles, tokens
+from biorig.store.server.idempotency import Call, KeyReused
+from biorig.store.store import Store
+from tests.support.lab import EVALUATOR, mated
 
 PAUSED = Paused(datetime.now(UTC), Actor("somebody", "tester"), "a reason")
 
@@ -72,7 +67,7 @@ def test_a_key_is_free_again_once_abandoned_or_old(store, monkeypatch):
     (call := Call(store, "token", "k")).begin(b"ask")
     call.abandon()
     assert call.begin(b"ask") is None
-    monkeypatch.setattr(answers, "KEPT_S", -1)
+    monkeypatch.setattr(idempotency, "KEPT_S", -1)
     assert call.begin(b"ask") is None
 
 
@@ -82,7 +77,7 @@ async def test_an_erasure_empties_answers_but_no_call_acts_again(lab, store, jou
         call.begin(b"S1", about)
     done.finish(200, b"S1")
     other.finish(200, b"S1")
-    await privacy.erase(lab.file, store, person="S1", why=EVALUATOR)
+    await erasure.erase(lab.file, store, person="S1", why=EVALUATOR)
     late.finish(200, b"S1")
     assert done.begin(b"S1") == late.begin(b"S1") == (200, None)
     assert other.begin(b"S1") == (200, b"S1")
@@ -91,9 +86,9 @@ async def test_an_erasure_empties_answers_but_no_call_acts_again(lab, store, jou
 def test_profiles_and_placements_are_replaced(store):
     for version in ("old", "new"):
         profiles.put(store, "p", version.encode())
-        placements.place(store, "e", version)
+        bookings.place(store, "e", version)
     assert (profiles.names(store), profiles.read(store, "p")) == (["p"], b"new")
-    assert (profiles.read(store, "q"), placements.benches(store)) == (None, {"e": "new"})
+    assert (profiles.read(store, "q"), bookings.benches(store)) == (None, {"e": "new"})
 
 
 def test_all_who_make_the_labs_key_at_once_get_the_same(store):
@@ -105,24 +100,24 @@ def test_all_who_make_the_labs_key_at_once_get_the_same(store):
 async def test_blocks_and_reports_come_with_their_event_or_not_at_all(store, journal):
     fold(loser := store.journal("e"))
     key, big = journal.key, token_bytes(3 << 20)
-    journal.attach(*(blocks.adding(key, "t", "scores", n, big + bytes(n)) for n in (1, 0)))
-    journal.attach(blocks.adding(key, "t", "templates", 0, b"kept"))
+    journal.attach(*(score_blocks.adding(key, "t", "scores", n, big + bytes(n)) for n in (1, 0)))
+    journal.attach(score_blocks.adding(key, "t", "templates", 0, b"kept"))
     journal.attach(reports.adding(key, 7, {"b.pdf": b"pdf", "a.json": b"{}"}))
     await journal.append([PAUSED], None)
-    loser.attach(blocks.adding(key, "t", "scores", 2, b"lost"))
+    loser.attach(score_blocks.adding(key, "t", "scores", 2, b"lost"))
     with pytest.raises(CannotWork):
         await loser.append([PAUSED], None)
-    assert list(blocks.stream(journal, "t", "scores")) == [(0, big), (1, big + b"\0")]
+    assert list(score_blocks.stream(journal, "t", "scores")) == [(0, big), (1, big + b"\0")]
     assert reports.issued(journal) == {7: ["a.json", "b.pdf"]}
     assert (reports.read(journal, 7, "b.pdf"), reports.read(journal, 2**70, "x")) == (b"pdf", None)
-    journal.attach(blocks.discarding(key, "t", "scores"))
+    journal.attach(score_blocks.discarding(key, "t", "scores"))
     await journal.append([PAUSED], None)
-    assert blocks.numbers(journal, "t", "scores") == []
-    assert blocks.read(journal, "t", "templates", 0) == b"kept"
+    assert score_blocks.numbers(journal, "t", "scores") == []
+    assert score_blocks.read(journal, "t", "templates", 0) == b"kept"
 
 
 async def test_use_cases_share_an_open_store_and_leave_it_open(lab, store, journal):
-    await running.run(lab.write(mated(), words="match", id="f").file, store)
+    await sitting.run(lab.write(mated(), words="match", id="f").file, store)
     assert [(s.id, s.status, s.seq) for s in summaries.read(store)] == [
         (id_, status := results.status(id_, store), status.seq) for id_ in "ef"
     ]

@@ -6,15 +6,16 @@ from threading import Barrier
 
 import pytest
 
-from harness.lab import privacy, signing_key
-from harness.lab.audit import verify
-from harness.lab.server.config import Config
-from harness.lab.server.lab import Lab as ServedLab
-from harness.report.signing import lab_key
-from harness.store.store import Store
-from harness.store.store_key import KeyMissing
-from tests.lab import TESTER, Lab, mated
+from biorig.lab.privacy import erasure
+from biorig.lab.reports import signing_key
+from biorig.lab.reports.verify import verify
+from biorig.report.evidence.signing import lab_key
+from biorig.server.benches.config import Config
+from biorig.server.server import Server
+from biorig.store.db.store_key import KeyMissing
+from biorig.store.store import Store
 from tests.store.databases import bytes_of, only_postgres, only_sqlite
+from tests.support.lab import TESTER, mated
 
 
 def key_file(lab):
@@ -70,7 +71,7 @@ async def test_without_its_key_a_store_says_so_and_makes_no_other(lab, text, cau
         lab.attempts,
         lambda: signing_key.public_key(lab.store),
         lambda: signing_key.replace_key(lab.store),
-        lambda: ServedLab(store, Config(None)),
+        lambda: Server(store, Config(None)),
     ):
         with Store(lab.store) as store, pytest.raises(KeyMissing, match=f"store.key {cause}"):
             use()
@@ -132,7 +133,7 @@ async def test_a_further_computer_is_given_the_file(lab, monkeypatch):
             lab.attempts()
         further.setenv("BIORIG_STORE_KEY", str(given))
         await lab.write(mated(min_subjects=3), crew=4, words="match " * 9).amend()
-        await privacy.erase(lab.file, lab.store, person="S2", why=TESTER)
+        await erasure.erase(lab.file, lab.store, person="S2", why=TESTER)
     with Store(lab.store) as store:
         assert {p.id for p in store.particulars(store.journal("e")).values()} == {"S1", "S3", "S4"}
 
@@ -156,7 +157,7 @@ async def test_a_database_under_another_name_has_its_key_beside_it(lab):
 
 
 @only_sqlite
-async def test_the_signing_key_is_replaced_by_a_command(lab: Lab):
+async def test_the_signing_key_is_replaced_by_a_command(lab: Server):
     await begin(lab)
     _, old = signing_key.public_key(lab.store)
     assert lab.cli("signing-key", "--replace", "--save", "key.pem").returncode == 2

@@ -4,12 +4,12 @@ import shutil
 
 import pytest
 
-from harness.lab import backups
-from harness.lab.audit import verify
-from harness.lab.reporting import report
-from harness.store.store import Store
-from harness.store.wholeness import Incomplete
-from tests.lab import EVALUATOR, Lab, mated
+from biorig.lab import backup
+from biorig.lab.reports.draft import report
+from biorig.lab.reports.verify import verify
+from biorig.store.journal.completeness import Incomplete
+from biorig.store.store import Store
+from tests.support.lab import EVALUATOR, LabFolder, mated
 
 TEST = mated(min_subjects=3, max_test_non_matches=1)
 
@@ -17,10 +17,10 @@ TEST = mated(min_subjects=3, max_test_non_matches=1)
 @pytest.fixture
 async def lab(tmp_path):
     """It has failed, and `older` is its folder from before that."""
-    lab = Lab(tmp_path).write(TEST, words="match " + "non_match " * 6)
+    lab = LabFolder(tmp_path).write(TEST, words="match " + "non_match " * 6)
     await lab.run(present=["S1"])
     shutil.copytree(lab.store, lab.folder / "older")
-    backups.backup(lab.store, out=lab.folder / "backup.db", keys=lab.folder / "keys")
+    backup.backup(lab.store, out=lab.folder / "backup.db", keys=lab.folder / "keys")
     assert (await lab.run()).verdict == "FAIL"
     return lab
 
@@ -71,7 +71,7 @@ async def test_what_a_power_cut_can_do_to_the_marks_is_no_alarm(lab, marks):
 
 async def test_a_restored_store_has_its_marks(lab):
     files = lab.folder / "backup.db", lab.folder / "new"
-    await backups.restore(*files, keys=lab.folder / "keys", why=EVALUATOR)
+    await backup.restore(*files, keys=lab.folder / "keys", why=EVALUATOR)
     lab.store = lab.folder / "new"
     lab.sql("DELETE FROM events WHERE seq = (SELECT max(seq) FROM events)")  # the restoring
     lab.sql("UPDATE evaluations SET summary_seq = 0")
@@ -79,14 +79,17 @@ async def test_a_restored_store_has_its_marks(lab):
 
 
 async def test_a_lab_that_lost_the_store_key_restores_its_database_and_log(tmp_path):
-    lab, keys = Lab(tmp_path / "other").write(TEST, words="non_match " * 9), tmp_path / "its-keys"
+    lab, keys = (
+        LabFolder(tmp_path / "other").write(TEST, words="non_match " * 9),
+        tmp_path / "its-keys",
+    )
     await lab.run_until(1)
-    backups.backup(lab.store, out=lab.folder / "backup.db", keys=keys)
+    backup.backup(lab.store, out=lab.folder / "backup.db", keys=keys)
     with Store(lab.store) as held:  # which keeps the newest events in the WAL
         held.keys()
         await lab.run()
         made = lab.attempts()
         (lab.store / "biorig-store.key").unlink()
-        await backups.restore(lab.store / "biorig.db", lab.folder / "new", keys=keys, why=EVALUATOR)
+        await backup.restore(lab.store / "biorig.db", lab.folder / "new", keys=keys, why=EVALUATOR)
     lab.store = lab.folder / "new"
     assert (lab.status().verdict, lab.attempts()) == ("FAIL", made)

@@ -1,0 +1,122 @@
+"""From the parts' results to the fused one, by the functions that `biorig scores` uses."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from biorig.method.state.attempt import outcome
+from biorig.plugin import (
+    Decision,
+    Enrolled,
+    Identity,
+    Outcome,
+    Part,
+    Pause,
+    Presentation,
+    Undecided,
+)
+from biorig.stats.fusion import DecisionFusion, ScoreFusion
+
+Result = Decision | Enrolled | Undecided
+
+
+def as_part(modality: str, result: Result, presented: Presentation) -> Part:
+    if not isinstance(result, Decision):
+        return Part(modality, Outcome.MATCH if isinstance(result, Enrolled) else Outcome.ERROR)
+    own = outcome(presented, result.accepted, result.as_somebody_else)
+    return Part(modality, own, result.score, result.quality)
+
+
+def remarks(results: Mapping[str, Result]) -> list[str]:
+    said = {
+        modality: getattr(result, "reason", None) or getattr(result, "note", None)
+        for modality, result in results.items()
+    }
+    return [f"{modality}: {text}" for modality, text in said.items() if text]
+
+
+class Rule:
+    """A modality without a Decision is missing: not enrolled, not presented, or an ERROR."""
+
+    def __init__(
+        self, function: DecisionFusion | ScoreFusion, threshold: float | None, order: Sequence[str]
+    ) -> None:
+        self.fuses_scores = isinstance(function, ScoreFusion)
+        self._function = function
+        self._threshold = threshold or 0.0
+        self._order = order
+
+    def frozen(self) -> dict[str, Any]:
+        cut = {"threshold": self._threshold} if self.fuses_scores else {}
+        return asdict(self._function) | cut
+
+    def check_direction(self, modality: str, identity: Identity) -> None:
+        """A scale that is the wrong way round would let strangers in, and keep attacks out."""
+        kind, function = identity.facts.get("score"), self._function
+        if isinstance(function, ScoreFusion) and kind in ("distance", "similarity"):
+            is_turned = function.scales[self._order.index(modality)].spread < 0
+            if is_turned != (kind == "distance"):
+                side = "above" if is_turned else "below"
+                raise Pause(f"{modality} gives a {kind}; its scale needs a spread {side} 0")
+
+    def check_score(self, modality: str, result: Result) -> None:
+        is_bare = isinstance(result, Decision) and result.score is None
+        if self.fuses_scores and is_bare and not _stops_an_attack(result):
+            raise Pause(
+                f"{modality} decided without a score, so its scores cannot be fused; "
+                'start a new evaluation with a rule such as "and"'
+            )
+
+    def is_accepted_anyway(self, results: Mapping[str, Result], flaggers: bool) -> bool:
+        """Whatever the parts that are still to come would give. `flaggers`: one detects attacks."""
+        function = self._function
+        if isinstance(function, DecisionFusion):
+            return sum(_accepts(result) for result in results.values()) >= function.need
+        is_free = (function.rule, function.missing) == ("max", "skip") and not flaggers
+        return is_free and _accepts(self.fuse(results, ()))
+
+    def fuse(self, results: Mapping[str, Result], parts: tuple[Part, ...]) -> Decision | Undecided:
+        decided = {m: result for m, result in results.items() if isinstance(result, Decision)}
+        absent = [f"{m}: not enrolled or not presented" for m in self._order if m not in results]
+        said = remarks(results) + absent
+        accepted, score, as_claimed = self._accepts([decided.get(m) for m in self._order])
+        if isinstance(self._function, ScoreFusion) and self._function.rule == "quality":
+            said += [f"{m}: no quality" for m, each in decided.items() if each.quality is None]
+        if accepted is None:
+            return Undecided("; ".join(said) or "the scores give no fused one", parts)
+        # A flag that did not keep the attack out is no detection by the whole TOE.
+        flagged = not accepted and any(each.attack_detected for each in decided.values())
+        # An OPERATOR's rulings come back by the SERVER's own id, so it is kept as it is.
+        transactions = (each.transaction for each in decided.values() if each.transaction)
+        return Decision(
+            accepted,
+            score,
+            attack_detected=flagged,
+            as_somebody_else=accepted and not as_claimed,
+            note="; ".join(said) or None,
+            transaction=next(transactions, None),
+            parts=parts,
+        )
+
+    def _accepts(self, row: list[Decision | None]) -> tuple[bool | None, float | None, bool]:
+        """Whether it accepts, its score, and whether it does so as the claimed person."""
+        function = self._function
+        if isinstance(function, DecisionFusion):
+            votes = [d.accepted if d else None for d in row]
+            as_claimed = [d.accepted and not d.as_somebody_else if d else None for d in row]
+            return function.one(votes), None, bool(function.one(as_claimed))
+        if any(map(_stops_an_attack, row)):
+            return False, None, False
+        score = function.one(
+            [d.score if d else None for d in row], [d.quality if d else None for d in row]
+        )
+        is_another = any(d and d.accepted and d.as_somebody_else for d in row)
+        return None if score is None else score >= self._threshold, score, not is_another
+
+
+def _accepts(result: Result) -> bool:
+    return isinstance(result, Decision) and bool(result.accepted)
+
+
+def _stops_an_attack(result: Result | None) -> bool:
+    return isinstance(result, Decision) and result.attack_detected and not result.accepted

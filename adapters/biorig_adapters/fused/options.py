@@ -1,0 +1,78 @@
+"""The keys of a fused [bench]. Each part's table is that of a bench of its own."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+from pydantic import Field, PlainValidator, ValidationInfo, model_validator
+
+from biorig.method.profile.fields import lower_keys
+from biorig.method.profile.fusion import MAX_MODALITIES, Modality
+from biorig.plugin import WIRING, Adapter, AdapterOptions, Imager, Simulator
+from biorig.plugin.base import find
+from biorig_adapters.fused.capturing import Capturing, CapturingOptions
+from biorig_adapters.fused.function import FusionOptions
+
+_ELSEWHERE = {
+    "simulator": "[bench.simulator.parts.MODALITY]",
+    "presenter": "[bench.presenter]",
+    "witness": "[bench.witness]",
+}
+
+
+@dataclass(frozen=True)
+class PartChoice:
+    kind: str
+    adapter: Callable[..., Adapter[Any]]
+    options: AdapterOptions
+
+
+def _choose(table: Any, info: ValidationInfo) -> PartChoice:
+    own = dict(lower_keys(table)) if isinstance(table, dict) else {}
+    if not isinstance(kind := own.pop("adapter", None), str):
+        raise ValueError('should be a table with an adapter, such as adapter = "ef01"')
+    if (kind := kind.lower()) == "fused":
+        raise ValueError("a part cannot be fused itself; list its parts beside the others")
+    for key in own.keys() & _ELSEWHERE:
+        raise ValueError(f"{key} is for the whole bench; move it to {_ELSEWHERE[key]}")
+    if info.data.get("addresses"):
+        with suppress(LookupError):  # the simulator refuses a part that needs one and has none
+            own[find(Simulator, kind).address_option] = "simulator"  # type: ignore[type-abstract]
+    fusion = info.data.get("fusion")
+    try:
+        if fusion and fusion.matcher:
+            return _imager(kind, own, info)
+        adapter = find(Adapter, kind)  # type: ignore[type-abstract]
+    except LookupError as error:
+        raise ValueError(error) from None
+    return PartChoice(kind, adapter, adapter.schema.model_validate(own, context=info.context))
+
+
+def _imager(kind: str, own: dict[str, Any], info: ValidationInfo) -> PartChoice:
+    """Where one matcher fuses the samples, a part only takes its picture."""
+    imager = find(Imager, kind)  # type: ignore[type-abstract]
+    timing = {key: own.pop(key) for key in AdapterOptions.model_fields if key in own}
+    timed = AdapterOptions.model_validate(timing)
+    options = imager.schema.model_validate(own, context=info.context)
+    chosen = CapturingOptions.model_construct(**dict(timed), kind=imager, imager=options)
+    return PartChoice(kind, Capturing, chosen)
+
+
+class FusedOptions(AdapterOptions):
+    addresses: Annotated[str | None, WIRING] = None  # of the parts' simulators, as JSON
+    fusion: FusionOptions
+    parts: dict[Modality, Annotated[PartChoice, PlainValidator(_choose)]] = Field(repr=False)
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if not 2 <= len(self.parts) <= MAX_MODALITIES:
+            raise ValueError(f"give 2 to {MAX_MODALITIES} parts, each as [bench.parts.MODALITY]")
+        for key in self.model_fields_set & AdapterOptions.model_fields.keys():
+            raise ValueError(f"each part has its own {key}; move it to [bench.parts.MODALITY]")
+        try:
+            if not self.fusion.matcher:
+                self.fusion.function(list(self.parts))
+        except ValueError as error:
+            raise ValueError(f"fusion: {error}") from None
+        return self

@@ -1,0 +1,181 @@
+"""One part of a fused bench. It is driven and timed out as the runner would, were it alone."""
+
+import asyncio
+from collections.abc import Coroutine, Mapping
+from dataclasses import replace
+from time import monotonic
+from typing import Any, TypeVar
+
+from biorig.plugin import (
+    TIME_OUT,
+    BenchFault,
+    Decision,
+    Enrolled,
+    Identity,
+    Offering,
+    Options,
+    Pause,
+    Presenter,
+    ReferenceLost,
+    Request,
+    Trace,
+    Undecided,
+)
+from biorig.plugin.faults import contained
+from biorig_adapters.fused import references
+from biorig_adapters.fused.options import PartChoice
+
+T = TypeVar("T")
+
+LOOK_EVERY_S = 0.05
+LAST_WAIT_S = 1.5  # for a part to give way once the run is stopping; the runner waits for 2 s
+
+
+class _TimeUp(BenchFault):
+    """The call gave way when its time was up."""
+
+
+class _Naming(Presenter[Options]):
+    """Tells the tester which part is asking."""
+
+    def __init__(self, modality: str, presenter: Presenter[Options]) -> None:
+        super().__init__(presenter.options, presenter.simulator)
+        self.attended = presenter.attended
+        self._modality, self._presenter = modality, presenter
+
+    async def ask(self, question: str, choices: Mapping[str, str]) -> str:
+        return await self._presenter.ask(f"{self._modality}: {question}", choices)
+
+
+class _Prefixed(Trace):
+    def __init__(self, modality: str, whole: Trace) -> None:
+        super().__init__()
+        self._modality, self._whole = modality, whole
+
+    def __call__(self, text: str) -> None:
+        self._whole(f"{self._modality}: {text}")
+
+
+class Subsystem:
+    def __init__(
+        self, modality: str, choice: PartChoice, presenter: Presenter[Options], trace: Trace
+    ) -> None:
+        self.modality = modality
+        self.kind = choice.kind
+        self.adapter = choice.adapter(choice.options, _Naming(modality, presenter))
+        self.adapter.trace = _Prefixed(modality, trace)
+        self._is_touched = False
+        self._allowed_s = self._deadline = 0.0
+
+    def rewire(self, address: Mapping[str, str]) -> None:
+        self.adapter.options = self.adapter.options.model_copy(update=address)
+
+    async def open(self) -> Identity:
+        self._is_touched, self.adapter.wants_reopening = True, False
+        return await self.call(self.adapter.open())
+
+    async def close(self) -> None:
+        if self._is_touched:
+            self._is_touched = False
+            await self.call(self.adapter.close())
+
+    def allow(self, seconds: float) -> None:
+        self._allowed_s, self._deadline = seconds, monotonic() + seconds
+
+    async def call(self, work: Coroutine[Any, Any, T], seconds: float | None = None) -> T:
+        """A result that comes late stands, also when the caller has been cancelled."""
+        patience = self.adapter.options.device_timeout_s
+        task, cancelled = contained(work), None
+        self.allow(seconds or patience)
+        try:
+            while not task.done() and monotonic() < self._deadline:
+                await asyncio.wait([task], timeout=LOOK_EVERY_S)
+                if self.adapter.waits_for_tester:
+                    self.allow(self._allowed_s)
+        except asyncio.CancelledError as stop:
+            cancelled, patience = stop, min(patience, LAST_WAIT_S)
+        if gave_up := task.cancel():
+            task.add_done_callback(lambda late: late.cancelled() or late.exception())
+            await asyncio.wait([task], timeout=patience)
+        if task.done() and not task.cancelled():
+            return self._result(task)
+        if not (task.done() and gave_up):
+            raise BenchFault(f"{self.modality}: the device call hangs, or cancelled itself")
+        raise cancelled or _TimeUp(f"{self.modality}: no answer in time")
+
+    def _result(self, task: asyncio.Task[T]) -> T:
+        try:
+            return task.result()
+        except ReferenceLost:
+            raise
+        except (BenchFault, Pause) as failure:
+            kind = Pause if isinstance(failure, Pause) else BenchFault
+            raise kind(f"{self.modality}: {failure}") from failure
+
+
+class Turn:
+    """One part's share of an ATTEMPT. It is the Request that this part gets."""
+
+    def __init__(self, part: Subsystem, whole: Request, reference: str | None = None) -> None:
+        offering = whole.cue.modalities.get(part.modality, Offering.GENUINE)
+        self.cue = replace(whole.cue, modality=part.modality, modalities={part.modality: offering})
+        self.pseudonym, self.reference, self.answered = whole.pseudonym, reference, whole.answered
+        self.part = part
+        self.announced: list[str] = []
+        self.picture: bytes | None = None
+        self._whole = whole
+        self._is_parts_turn = True
+
+    async def lift(self) -> None:
+        self._is_parts_turn = False
+        await self._whole.lift()
+
+    async def present(self) -> None:
+        self._is_parts_turn = False
+        await self._whole.present()
+        self._is_parts_turn = True
+        self.part.allow(self.part.adapter.options.timeout_s)
+
+    async def storing(self, reference: str) -> None:
+        self._is_parts_turn = False
+        self.announced.append(reference)
+        await self._whole.storing(references.join({self.part.modality: reference}))
+
+    def keep(self, image: bytes) -> None:
+        self.picture = bytes(image)
+
+    async def arm(self) -> None:
+        self._whole.cue = self.cue
+        await self._call(self.part.adapter.arm(self))
+
+    async def begin(self) -> None:
+        """What the runner does for the first turn."""
+        await self._call(self.lift())
+        await self.arm()
+        await self._call(self.present())
+
+    async def result(self) -> Decision | Enrolled | Undecided:
+        """A time-out is the part's ERROR only if it had its turn, and then answers."""
+        part, is_enrolment = self.part, self.reference is None
+        self._is_parts_turn = True
+        try:
+            result = await self._call(
+                part.adapter.enrol(self) if is_enrolment else part.adapter.verify(self)
+            )
+        except _TimeUp:
+            if not self._is_parts_turn:
+                raise
+            await part.call(part.adapter.check())
+            return Undecided(TIME_OUT)
+        if not isinstance(result, (Enrolled if is_enrolment else Decision, Undecided)):
+            raise BenchFault(f"{part.modality}: the adapter returned something other than a result")
+        return result
+
+    async def _call(self, work: Coroutine[Any, Any, T]) -> T:
+        return await self.part.call(work, self.part.adapter.options.timeout_s)
+
+
+def give_way_if_cancelled() -> None:
+    """A late result swallows a cancellation, and nobody must be asked to present after that."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError

@@ -1,0 +1,191 @@
+"""The flows of a remote TOE. No request is ever sent twice, except a poll."""
+
+import asyncio
+from contextlib import suppress
+from uuid import uuid4
+
+from biorig.plugin import (
+    BenchFault,
+    Decision,
+    Enrolled,
+    Identity,
+    Options,
+    Presenter,
+    ReferenceLost,
+    Request,
+    Undecided,
+)
+from biorig_adapters.http.answer import SERVER_ERROR, Answer
+from biorig_adapters.http.options import Call, HttpOptions, Transaction, Verify
+from biorig_adapters.http.server import Server
+from biorig_adapters.overhearing import OverhearingAdapter
+
+SIMULATOR_SERVER = "biorig-simulator"  # how biorig's simulator gives itself away
+_GONE = (404, 410)
+
+
+class HttpAdapter(OverhearingAdapter[HttpOptions]):
+    schema = HttpOptions
+    _server: Server
+
+    def __init__(self, options: HttpOptions, presenter: Presenter[Options]) -> None:
+        super().__init__(options, presenter)
+        takes_a_claim = "id" in options.verify.takes
+        self.holds_one = options.holds_one or not (takes_a_claim or options.verify.who)
+        self.identifies = not (self.holds_one or takes_a_claim)
+        self.flags_attacks = bool(options.verify.attack)
+        self.decides_unasked = bool(options.verify.poll)
+        self._values: dict[str, str] = {}  # of the placeholders, in the ATTEMPT in hand
+        self._pending: dict[str, str] | None = None  # those of a verification that was left so
+        self._given: set[tuple[str, str]] = set()  # the transaction ids that the TOE has chosen
+
+    @property
+    def device(self) -> str:
+        return self.options.url.rstrip("/")
+
+    async def open(self) -> Identity:
+        options = self.options
+        self._server = Server(options, self.trace)
+        await self._server.open()
+        answer = await self._health()
+        facts = {name: str(answer.required(field)) for name, field in options.check.facts.items()}
+        return Identity(facts, simulated=answer.server.startswith(SIMULATOR_SERVER))
+
+    async def close(self) -> None:
+        await self._server.close()
+
+    async def check(self) -> None:
+        await self._health()
+
+    async def arm(self, request: Request) -> None:
+        if request.reference is None:
+            if not self.options.enrol.reference:
+                await request.storing(request.pseudonym)
+            await self._begin("enrol", self.options.enrol, request.pseudonym)
+        elif await self.holds(request.reference):
+            await self._begin("verify", self.options.verify, request.reference)
+        else:
+            raise ReferenceLost
+
+    async def enrol(self, request: Request) -> Enrolled | Undecided:
+        step = self.options.enrol
+        meaning, answer = await self._outcome("enrol", step)
+        if meaning == "error":
+            return _undecided(step, answer)
+        return Enrolled(answer.id(step.reference) if step.reference else request.pseudonym)
+
+    async def verify(self, request: Request) -> Decision | Undecided:
+        step = self.options.verify
+        meaning, answer = await self._outcome("verify", step)
+        if meaning == "error":
+            return _undecided(step, answer)
+        accepted = meaning == "accept"
+        is_another = accepted and step.who and str(answer.required(step.who)) != request.reference
+        return Decision(
+            accepted,
+            answer.number(step.score),
+            attack_detected=meaning == "attack",
+            as_somebody_else=bool(is_another),
+            note=answer.optional(step.reason),
+            transaction=self._values.get("transaction"),
+        )
+
+    async def has_accepted(self, beyond_one: bool) -> bool:
+        step = self.options.verify
+        if self._pending and step.poll:
+            answer = await self._server.send("verify", step.poll, self._pending)
+            self._pending = None
+            with suppress(BenchFault):  # it may have been forgotten
+                if answer.meaning(step) == "accept":
+                    self.overhear_accept()
+        return await super().has_accepted(beyond_one)
+
+    async def holds(self, reference: str) -> bool:
+        return not self.options.holds or await self._finds("holds", self.options.holds, reference)
+
+    async def remove(self, reference: str) -> bool:
+        was_there = await self._finds("remove", self.options.remove, reference)
+        if self.options.holds and await self.holds(reference):  # a wrong path gives 404 too
+            raise BenchFault("remove: the TOE still holds the reference")
+        return was_there
+
+    async def _health(self) -> Answer:
+        answer = await self._server.send("check", self.options.check, {})
+        answer.require_success()
+        return answer
+
+    async def _finds(self, name: str, call: Call, reference: str) -> bool:
+        answer = await self._server.send(name, call, {"id": reference})
+        if answer.status in _GONE:
+            return False
+        answer.require_success()
+        return True
+
+    async def _begin(self, name: str, step: Transaction, id_: str) -> None:
+        self._values = {"id": id_}
+        if "transaction" in step.takes:
+            self._values["transaction"] = str(uuid4())
+        if step.poll:
+            answer = await self._server.send(name, step, self._values)
+            answer.require_success()
+            if "transaction" not in self._values:
+                self._require_ours(step, answer)
+            meaning, polled = await self._poll(name, step, step.poll)
+            if meaning == "accept":
+                self.overhear_accept()
+            if meaning == "error" and polled.status == SERVER_ERROR:
+                polled.require_success()  # nothing was presented, so it is no ERROR
+            if meaning != "pending":
+                raise answer.fault("there is a result before anybody has presented")
+
+    async def _outcome(self, name: str, step: Transaction) -> tuple[str, Answer]:
+        if step.poll:
+            return await self._polled(name, step, step.poll)
+        try:
+            return self._read(
+                step, await self._server.send(name, step, self._values, patiently=True)
+            )
+        except asyncio.CancelledError:
+            if self._server.is_awaiting_reply:
+                raise
+            raise BenchFault(f"{name}: the time ran out with the exchange under way") from None
+
+    async def _polled(self, name: str, step: Transaction, poll: Call) -> tuple[str, Answer]:
+        try:
+            while (outcome := await self._poll(name, step, poll))[0] == "pending":  # noqa: ASYNC110
+                await asyncio.sleep(self.options.poll_s)
+        except asyncio.CancelledError:  # the TOE may have decided since it was last asked
+            if (outcome := await self._poll(name, step, poll))[0] == "pending":
+                self._pending = self._values if isinstance(step, Verify) else None
+                raise
+        if outcome[0] == "error" and outcome[1].status == SERVER_ERROR and isinstance(step, Verify):
+            self._pending = self._values  # only the poll may have failed, and an accept may follow
+        return outcome
+
+    async def _poll(self, name: str, step: Transaction, poll: Call) -> tuple[str, Answer]:
+        return self._read(step, await self._server.send(name, poll, self._values))
+
+    def _read(self, step: Transaction, answer: Answer) -> tuple[str, Answer]:
+        meaning = answer.meaning(step)
+        # Servers often leave the id out of what is no decision.
+        if meaning not in ("error", "pending") or answer.optional(step.transaction):
+            self._require_ours(step, answer)
+        if meaning != "pending":
+            self.trace(f"{answer.name}: {meaning}")
+        return meaning, answer
+
+    def _require_ours(self, step: Transaction, answer: Answer) -> None:
+        """An id that we know must come back. One that the TOE chooses must be new."""
+        if not step.transaction:
+            return
+        given = answer.id(step.transaction)
+        if "transaction" not in self._values and (answer.name, given) not in self._given:
+            self._given.add((answer.name, given))
+            self._values["transaction"] = given
+        if given != self._values.get("transaction"):
+            raise answer.fault("the reply belongs to another transaction")
+
+
+def _undecided(step: Transaction, answer: Answer) -> Undecided:
+    status = f" (HTTP {SERVER_ERROR})" if answer.status == SERVER_ERROR else ""
+    return Undecided(answer.optional(step.reason) or f"the TOE reported an error{status}")

@@ -1,0 +1,137 @@
+"""The keys of [bench] for a remote TOE: its requests, and where its replies hold what."""
+
+import json
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    JsonValue,
+    StrictBool,
+    StrictInt,
+    StrictStr,
+    field_validator,
+    model_validator,
+)
+
+from biorig.plugin import WIRING, AdapterOptions, FilePath, Options, Seconds
+from biorig_adapters.http.endpoint import Headers, Url, plain_names
+from biorig_adapters.placeholders import refuse_unknown
+
+STATUS = "@status"  # in place of a field: the reply's HTTP status
+
+_Method = Annotated[
+    Literal["GET", "POST", "PUT", "PATCH", "DELETE"],
+    BeforeValidator(lambda word: str(word).upper()),
+]
+_Field = Annotated[str, Field(min_length=1)]  # such as data.results.0.score
+_Values = Annotated[
+    tuple[StrictBool | StrictInt | StrictStr, ...],
+    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
+]
+
+
+def spelt(value: object) -> str:
+    """As JSON, in which true is not 1."""
+    return json.dumps(value)
+
+
+class Call(Options):
+    method: _Method = "GET"
+    path: str
+    body: dict[str, JsonValue] | None = None
+
+    @field_validator("path")
+    @classmethod
+    def _is_under_the_url(cls, path: str) -> str:
+        if not path.startswith("/") or not path.isprintable():
+            raise ValueError("must begin with /, and follows `url`")
+        return path
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_body_is_posted(cls, table: Any) -> Any:
+        keys = {key.lower() for key in table} if isinstance(table, dict) else set()
+        return {"method": "POST", **table} if "body" in keys and "method" not in keys else table
+
+    @property
+    def takes(self) -> set[str]:
+        return plain_names(self.path + spelt(self.body))
+
+
+class Check(Call):
+    facts: dict[str, _Field] = Field(default_factory=dict)
+
+
+class Transaction(Call):
+    """A request that waits for a presentation; or, with `poll`, one that begins to."""
+
+    meanings: ClassVar[tuple[str, ...]]
+
+    poll: Call | None = None
+    statuses: tuple[Annotated[int, Field(ge=400, le=599)], ...] = ()  # also read, beside 2xx
+    result: _Field
+    error: _Values = ()
+    pending: _Values = ()
+    reason: _Field | None = None
+    transaction: _Field | None = None
+
+    def meaning_of(self, value: object) -> str | None:
+        word = spelt(value)
+        return next((m for m in self.meanings if word in map(spelt, getattr(self, m))), None)
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        for meaning in self.meanings:
+            for value in getattr(self, meaning):
+                if (first := self.meaning_of(value)) != meaning:
+                    raise ValueError(f"{spelt(value)} is both {first} and {meaning}; keep one")
+                if self.result == STATUS and type(value) is not int:
+                    raise ValueError(f"{meaning}: a status is a number; write it without quotes")
+        if bool(self.poll) != bool(self.pending):
+            raise ValueError("poll and pending go together; give both or neither")
+        refuse_unknown(self.takes, ["id", "transaction"], "path or body")
+        if self.poll:
+            has_one = self.transaction or "transaction" in self.takes
+            refuse_unknown(self.poll.takes, ["id", "transaction"] if has_one else ["id"], "poll")
+        return self
+
+
+class Enrol(Transaction):
+    meanings = ("enrolled", "error", "pending")
+
+    enrolled: Annotated[_Values, Field(min_length=1)]
+    reference: _Field | None = None  # where the TOE chooses it
+
+
+class Verify(Transaction):
+    meanings = ("accept", "reject", "attack", "error", "pending")
+
+    accept: Annotated[_Values, Field(min_length=1)]
+    reject: Annotated[_Values, Field(min_length=1)]
+    attack: _Values = ()
+    score: _Field | None = None
+    who: _Field | None = None
+
+
+class HttpOptions(AdapterOptions):
+    url: Annotated[Url, WIRING]
+    headers: Annotated[Headers, Field(default_factory=dict, repr=False), WIRING]
+    ca_file: Annotated[FilePath | None, WIRING] = None
+    reply_timeout_s: Annotated[Seconds, WIRING] = 10  # where no presentation is waited for
+    poll_s: Annotated[Seconds, WIRING] = 0.25
+    holds_one: bool = False
+    check: Check
+    enrol: Enrol
+    verify: Verify
+    holds: Call | None = None
+    remove: Call
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if "?" in self.url:
+            raise ValueError("url: a query belongs in each request's path; move it there")
+        refuse_unknown(self.check.takes, [], "check")
+        for name, call in ("holds", self.holds), ("remove", self.remove):
+            refuse_unknown(call.takes if call else (), ["id"], name)
+        return self

@@ -1,0 +1,44 @@
+"""A closed TOE: the tester works it, and keys in what it showed."""
+
+from typing import Annotated
+
+from biorig.plugin import WIRING, Decision, Enrolled, Pause, Request, Seconds, Undecided
+from biorig.plugin.relayed_adapter import RelayedAdapter, RelayedOptions
+from biorig_adapters import tester
+
+
+class ManualOptions(RelayedOptions):
+    # It is a person who is waited for.
+    timeout_s: Seconds = 3600
+    device_timeout_s: Annotated[Seconds, WIRING] = 3600
+
+
+class ManualAdapter(RelayedAdapter[ManualOptions]):
+    schema = ManualOptions
+
+    async def check(self) -> None:
+        raise Pause("nobody keyed in the result")  # which says nothing about the TOE
+
+    async def enrol(self, request: Request) -> Enrolled | Undecided:
+        label = request.pseudonym
+        await request.storing(label)
+        naming = "" if self.holds_one else f" Name the enrolment {label}, or note that beside it."
+        failure = await tester.enrol(self, f"Did the TOE enrol them?{naming}", timed=True)
+        return failure or Enrolled(label)
+
+    async def verify(self, request: Request) -> Decision | Undecided:
+        choices = {"m": "accepted (MATCH)", "n": "rejected (NON_MATCH)"}
+        if self.identifies:
+            choices["m"] = f"accepted as {request.cue.place.subject}, {request.reference} (MATCH)"
+            choices["o"] = "accepted as somebody else"
+        if self.flags_attacks:
+            choices["a"] = "rejected as an attack"
+        choices |= {"e": "no decision (ERROR)", "f": tester.FAULT}
+        key = await tester.ask(self, "What did the TOE show?", choices, timed=True)
+        if key == "e":
+            return Undecided("the TOE showed no decision")
+        return Decision(key in "mo", attack_detected=key == "a", as_somebody_else=key == "o")
+
+    async def remove(self, reference: str) -> bool:
+        which = "that was made last" if self.holds_one else reference
+        return await tester.remove(self, f"Delete the enrolment {which} from the TOE.", timed=True)

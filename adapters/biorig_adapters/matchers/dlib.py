@@ -1,0 +1,53 @@
+"""dlib for faces: the HOG detector, five landmarks, and a ResNet's 128 numbers."""
+
+from collections.abc import Sequence
+from importlib.metadata import distribution
+
+from biorig.plugin import Matcher, MatcherIdentity, Options, Template, Undecided
+from biorig_adapters.matchers.extras import from_extra
+
+THRESHOLD = 0.6  # the distance that the network was trained for
+UPSAMPLINGS = 1  # so that a face of 40 pixels is found
+_NUMBER = "<f4"  # as the network gives them
+
+
+class DlibMatcher(Matcher[Options]):
+    gives_distances = True
+
+    def open(self) -> MatcherIdentity:
+        with from_extra("dlib"):
+            import dlib
+
+            # Not imported: that needs pkg_resources, which setuptools no longer has.
+            models = distribution("face-recognition-models")
+
+        def model(name: str) -> str:
+            return str(models.locate_file(f"face_recognition_models/models/{name}.dat"))
+
+        self._detect = dlib.get_frontal_face_detector()
+        self._landmarks = dlib.shape_predictor(model("shape_predictor_5_face_landmarks"))
+        self._net = dlib.face_recognition_model_v1(model("dlib_face_recognition_resnet_model_v1"))
+        facts = {"library": f"dlib {dlib.__version__}", "models": models.version}
+        return MatcherIdentity(facts, THRESHOLD)
+
+    def template(self, image: bytes) -> Template | Undecided:
+        import cv2
+        import numpy as np
+
+        pixels = cv2.imdecode(np.frombuffer(image, np.uint8), cv2.IMREAD_COLOR) if image else None
+        if pixels is None:
+            return Undecided("the matcher cannot read the image")
+        pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+        if not (faces := self._detect(pixels, UPSAMPLINGS)):
+            return Undecided("no face found")
+        nearest = max(faces, key=lambda face: face.area())  # not a tester in the background
+        numbers = self._net.compute_face_descriptor(pixels, self._landmarks(pixels, nearest))
+        return Template(np.array(numbers, _NUMBER).tobytes())
+
+    def compare(self, probe: bytes, references: Sequence[bytes]) -> list[float]:
+        import numpy as np
+
+        own = np.frombuffer(probe, _NUMBER).astype(float)
+        others = np.frombuffer(b"".join(references), _NUMBER).reshape(len(references), len(own))
+        distances: list[float] = np.linalg.norm(others - own, axis=1).tolist()
+        return distances

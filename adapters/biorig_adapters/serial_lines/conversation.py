@@ -1,0 +1,149 @@
+"""One opening of the port: commands go out, and each line that comes is given its meaning."""
+
+import asyncio
+import logging
+import math
+import re
+from collections.abc import Callable
+from time import monotonic
+from typing import Any, NamedTuple
+
+from biorig.plugin import BenchFault, OwnerThread, Pause, Trace
+from biorig_adapters.placeholders import fill
+from biorig_adapters.serial_lines.options import ENDINGS, SerialLinesOptions
+from biorig_drivers.lines import Line, LinePort
+from biorig_drivers.serial_port import LinkError, SerialPort
+
+POLL_S = 0.003
+SIMULATOR_MARK = "biorig-simulator"  # how biorig's simulator gives itself away
+
+GARBLED, UNKNOWN, STALE = "a garbled line", "a line that fits no pattern", "a stale line"
+
+
+class Heard(NamedTuple):
+    kind: str  # a pattern's name, GARBLED, UNKNOWN or STALE
+    groups: dict[str, str]
+
+
+class Conversation:
+    _lines: LinePort
+
+    def __init__(
+        self, options: SerialLinesOptions, trace: Trace, on_accept: Callable[[], None]
+    ) -> None:
+        self.token: str | None = None  # of the verification in hand
+        self.is_simulated = False
+        self._options = options
+        self._trace = trace
+        self._on_accept = on_accept  # called for each, also one that is stale or then discarded
+        self._patterns = {kind: re.compile(text) for kind, text in options.patterns if text}
+        self._thread = OwnerThread("biorig-serial-lines")
+        self._port: SerialPort | None = None
+
+    async def open(self) -> None:
+        await self._call(self._open)
+
+    def _open(self) -> None:
+        options = self._options
+        self._port = SerialPort(options.port, options.baud)
+        self._lines = LinePort(self._port, ENDINGS[options.line_ending], options.prompt)
+
+    async def close(self) -> None:
+        closed = self._thread.call(self._close)
+        self._thread.stop()
+        await asyncio.shield(closed)  # the port is let go even if nobody waits that long
+
+    def _close(self) -> None:
+        if self._port:
+            self._port.close()
+
+    @property
+    def is_mid_line(self) -> bool:
+        return self._lines.splitter.is_mid_line
+
+    async def send(self, name: str, **values: str) -> None:
+        command = fill(getattr(self._options.commands, name), values.__getitem__)
+        self._trace(f"> {name}")
+        await self._call(self._lines.send, command)
+
+    async def hear(self, deadline: float = math.inf) -> Heard | None:
+        """The next line that is not ignored. None once the port was looked at after `deadline`."""
+        is_over = False
+        while True:
+            while self._lines.lines:
+                if heard := self._meaning(self._lines.lines.popleft()):
+                    return heard
+            if is_over:
+                return None
+            await asyncio.sleep(POLL_S)
+            is_over = monotonic() >= deadline
+            await self._call(self._lines.listen)
+
+    async def has_unread_accept(self) -> bool:
+        await self._call(self._lines.listen)
+        return any(self._patterns["accept"].fullmatch(line.text) for line in self._lines.lines)
+
+    async def until_quiet(self) -> None:
+        """Discards all that is old, such as the repeats of a finger that is still there."""
+        while await self.hear(monotonic() + self._options.settle_s):
+            pass
+        await self._call(self._lines.splitter.disown)
+
+    async def reply(self, *kinds: str, on_other: Callable[[Heard], None] | None = None) -> Heard:
+        deadline = monotonic() + self._options.reply_timeout_s
+        while heard := await self.hear(deadline):
+            if heard.kind in kinds:
+                return heard
+            if on_other:
+                on_other(heard)
+            if monotonic() > deadline and not self._lines.lines:
+                break
+        raise BenchFault(
+            f"no line fitted the pattern {kinds[0]} in time; "
+            "check the TOE's power, the wiring, `baud` and `line_ending`"
+        )
+
+    def _meaning(self, line: Line) -> Heard | None:
+        self.is_simulated |= SIMULATOR_MARK in line.text
+        if line.text == SIMULATOR_MARK:
+            return None
+        heard = self._matched(line.text) if line.is_sound else Heard(GARBLED, {})
+        if heard.kind == "ignore":
+            return None
+        if heard.kind == UNKNOWN:
+            logging.getLogger("biorig").warning("no pattern fits the line %r", line.text)
+        # Never the text, which may greet somebody by name, or dump a template.
+        self._trace(f"< {heard.kind}")
+        return heard
+
+    def _matched(self, text: str) -> Heard:
+        fits = {
+            kind: m for kind, pattern in self._patterns.items() if (m := pattern.fullmatch(text))
+        }
+        if "accept" in fits and (rivals := fits.keys() & {"reject", "error"}):
+            raise Pause(
+                f"a line fits both accept and {min(rivals)}; "
+                "tell them apart under [bench.patterns], and start a new evaluation"
+            )
+        if not fits:
+            return Heard(UNKNOWN, {})
+        # The more particular comes first: an attack is also a reject, and an error a catch-all.
+        kind = min(fits, key=lambda k: {"attack": 0, "error": 2, "ignore": 3}.get(k, 1))
+        if "accept" in fits:
+            kind = "accept"
+            self._on_accept()
+        groups = {
+            name: value
+            for each in (*(fits.keys() & {"who", "score"}), kind)
+            for name, value in fits[each].groupdict().items()
+            if value is not None
+        }
+        if kind != "alive" and groups.get("token", self.token) != self.token:
+            return Heard(STALE, {})
+        return Heard(kind, groups)
+
+    async def _call(self, function: Callable[..., None], *arguments: Any) -> None:
+        try:
+            await self._thread.call(function, *arguments)
+        except LinkError as error:
+            raise BenchFault(str(error)) from error

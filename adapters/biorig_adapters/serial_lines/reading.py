@@ -1,0 +1,97 @@
+"""What the lines that followed one presentation amount to.
+
+Lines come in order, so an old one can only come before the right one. Hence the last result is
+this presentation's, and an accept is in doubt only if another result follows it and it bears no
+token.
+"""
+
+from contextlib import suppress
+
+from biorig.plugin import BenchFault, Decision, ReferenceLost, Undecided
+from biorig_adapters.serial_lines.conversation import GARBLED, UNKNOWN, Heard
+
+RESULTS = ("accept", "reject", "attack", "error", "absent")
+
+_CURES = {
+    GARBLED: "check the cable and `baud`",
+    UNKNOWN: "if it is harmless, it belongs in the pattern ignore",
+}
+
+
+class Reading:
+    def __init__(self, reference: str, tells_who: bool) -> None:
+        self._reference = reference
+        self._tells_who = tells_who
+        self._results: list[Heard] = []
+        self._details: dict[str, str] = {}
+        self._doubt: str | None = None
+
+    @property
+    def has_result(self) -> bool:
+        return bool(self._results)
+
+    @property
+    def is_reject(self) -> bool:
+        return self._results[-1].kind in ("reject", "attack")
+
+    def add(self, heard: Heard) -> None:
+        if heard.kind in RESULTS:
+            self._results.append(Heard(heard.kind, self._details | heard.groups))
+            self._details = {}
+        elif heard.kind in ("who", "score"):
+            self._details |= heard.groups
+        elif heard.kind in _CURES:
+            self._doubt = heard.kind
+
+    def refuse_doubt(self, is_mid_line: bool) -> None:
+        """What could not be read may have been an accept."""
+        if self._doubt:
+            raise BenchFault(f"the TOE sent {self._doubt}; {_CURES[self._doubt]}")
+        if self._details and not self._results:
+            raise BenchFault(f"the TOE sent {min(self._details)}, but no result")
+        if is_mid_line:
+            raise BenchFault("a line broke off; check the cable, or set `prompt` if it is one")
+
+    def result(self, is_mid_line: bool) -> Decision | Undecided:
+        kind, groups = self._results[-1]
+        self._results[-1] = Heard(kind, self._details | groups)  # some TOEs send these after it
+        kinds, last = {heard.kind for heard in self._results}, self._results[-1]
+        if last.kind == "accept":
+            return self._accept(last, kinds, "after")
+        for heard in self._results:
+            if heard.kind == "accept" and "token" in heard.groups:
+                return self._accept(heard, kinds, "before")
+        self.refuse_doubt(is_mid_line)
+        if "accept" in kinds or (last.kind in ("error", "absent") and len(kinds) > 1):
+            raise BenchFault(f"one presentation got {' and '.join(sorted(kinds))}")
+        if last.kind == "absent":
+            raise ReferenceLost
+        if last.kind == "error":
+            return undecided(last)
+        return Decision(False, _score(last), "attack" in kinds, note=last.groups.get("reason"))
+
+    def _accept(self, last: Heard, kinds: set[str], when: str) -> Decision:
+        is_another = False
+        if self._tells_who:
+            named = {_plain(h.groups.get("who", "")) for h in self._results if h.kind == "accept"}
+            if len(named) > 1 or "who" not in last.groups:
+                raise BenchFault("the TOE accepted, but did not name one reference")
+            is_another = named != {_plain(self._reference)}
+        others = " and ".join(sorted(kinds - {"accept"}))
+        note = f"accepted {when} {others}" if others else None
+        return Decision(True, _score(last), "attack" in kinds, is_another, note)
+
+
+def undecided(error: Heard) -> Undecided:
+    return Undecided(error.groups.get("reason") or "the TOE reported an error")
+
+
+def _plain(who: str) -> str:
+    """A TOE may print 7 as 0007, and any name in capitals."""
+    return who.strip().lstrip("0").casefold()
+
+
+def _score(heard: Heard) -> float | None:
+    with suppress(KeyError, ValueError):
+        return float(heard.groups["score"].replace(",", "."))
+    return None

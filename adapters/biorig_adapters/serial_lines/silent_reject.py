@@ -1,0 +1,30 @@
+"""For a TOE that prints nothing when it rejects, the tester says what it showed."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any
+
+from biorig.plugin import Adapter
+from biorig_adapters import tester
+
+
+async def unless_first(adapter: Adapter[Any], listening: Coroutine[Any, Any, None]) -> str | None:
+    """The kind of result that the tester saw, or None if the TOE printed one first."""
+    choices = {
+        "n": "rejected (NON_MATCH)",
+        "e": "no decision (ERROR)",
+        "f": f"it accepted, yet this question is still here; or {tester.FAULT}",
+    }
+    heard = asyncio.create_task(listening)
+    asked = asyncio.create_task(
+        tester.ask(adapter, "If the TOE did not accept, what did it show?", choices)
+    )
+    try:
+        await asyncio.wait([heard, asked], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        heard.cancel()
+        asked.cancel()
+        await asyncio.gather(heard, asked, return_exceptions=True)
+    if not heard.cancelled():
+        return heard.result()
+    return "reject" if asked.result() == "n" else "error"

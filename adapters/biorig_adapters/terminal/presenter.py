@@ -1,0 +1,99 @@
+"""The prompts. They go to standard error, which leaves standard output to --json."""
+
+from collections.abc import Container, Mapping
+from time import monotonic
+from typing import Any
+
+from rich.console import Console
+
+from biorig.plugin import Cue, Options, Outcome, Pause, Presenter, Progress, Simulator, prompt_text
+from biorig_adapters.terminal.keyboard import Keyboard
+from biorig_adapters.terminal.pace import Pace
+
+_STYLES = {True: "green", False: "red", None: "yellow"}  # by whether it is good for the TOE
+
+
+class TerminalOptions(Options):
+    confirm_each: bool = False  # wait for Enter before every presentation
+
+
+class TerminalPresenter(Presenter[TerminalOptions]):
+    schema = TerminalOptions
+    attended = True
+
+    def __init__(self, options: TerminalOptions, simulator: Simulator[Any] | None) -> None:
+        super().__init__(options, simulator)
+        self._console = Console(
+            stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True
+        )
+        self._keyboard = Keyboard()
+        self._pace = Pace()
+        self._readiness = prompt_text.Readiness()
+        self._is_touching = False
+
+    async def ready(self, cue: Cue, progress: Progress) -> None:
+        place = cue.place
+        self._say("")
+        if self._readiness.is_new(cue):
+            self._say(f"TEST {place.test}, SETTING {place.setting}", "bold")
+        mark = "SIMULATED. " if self.simulator else ""
+        count, pace = prompt_text.count_in_words(cue), self._pace.in_words(progress, monotonic())
+        self._say(f"{mark}{count}  [{pace}]")
+        self._say(prompt_text.task_in_words(cue), "bold cyan")
+        if cue.species:
+            for modality, offered in prompt_text.offerings_in_words(cue).items():
+                self._say(f"  {modality}: {offered}", "cyan")
+        if cue.instructions:
+            self._say(cue.instructions, "cyan")
+        if self._readiness.is_needed(cue) or self.options.confirm_each:
+            await self._key([""], "Press Enter when ready, or q and Enter to pause.")
+            self._readiness.confirm(cue)
+
+    async def present(self, cue: Cue) -> None:
+        what = "; ".join(map(", ".join, prompt_text.offerings_in_words(cue).items()))
+        self._say(f"Present now: {what}." if what else "Present now.", "bold")
+        self._is_touching = True
+        await super().present(cue)
+
+    async def lift(self) -> None:
+        if self._is_touching:
+            self._say("Lift off.", "bold")
+        await super().lift()
+
+    def show(self, cue: Cue, outcome: Outcome, reason: str | None) -> None:
+        self._is_touching = False
+        self._readiness.after(outcome, reason)
+        word = prompt_text.outcome_in_words(cue, outcome)
+        style = _STYLES[prompt_text.is_good_for_toe(cue, outcome)]
+        self._say(f"{word}{f' ({reason})' if reason else ''}. Lift off.", f"bold {style}")
+
+    async def ask(self, question: str, choices: Mapping[str, str]) -> str:
+        self._say(question, "bold")
+        for key, meaning in choices.items():
+            self._say(f"  {key}  {meaning}")
+        prompt = f"Type one of {', '.join(choices)} (or q to pause), then Enter."
+        return await self._key(choices, prompt)
+
+    async def measure(self, cue: Cue, what: str, last: str | None) -> str:
+        place = cue.place
+        self._say(f"\nTEST {place.test}, SETTING {place.setting}, before {place.subject}", "bold")
+        self._say(f"Type the value of {what}{f', or only Enter for {last}' if last else ''}.")
+        text = await self._keyboard.line()
+        _pause_if_asked(text)
+        return text or last or ""
+
+    async def _key(self, keys: Container[str], prompt: str) -> str:
+        while True:
+            self._say(prompt)
+            key = (await self._keyboard.line()).lower()
+            if key in keys:
+                return key
+            _pause_if_asked(key)
+
+    def _say(self, text: str, style: str | None = None) -> None:
+        self._console.print(text, style=style)
+
+
+def _pause_if_asked(text: str) -> None:
+    if text.lower() in ("q", "quit", "pause"):
+        raise Pause("paused by the tester")

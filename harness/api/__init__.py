@@ -1,1 +1,0 @@
-"""The REST API: a thin way in to the use cases of `harness.lab`."""

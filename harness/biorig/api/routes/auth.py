@@ -1,0 +1,78 @@
+"""Signing in and out, and tokens."""
+
+from asyncio import to_thread
+from dataclasses import dataclass
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
+
+from biorig.api.bodies import Credentials, NewToken
+from biorig.api.middleware.gate import set_session
+from biorig.api.route import Routes, TheLab, Who, segment
+from biorig.server import auth
+from biorig.server.auth import Access, Right, TokenInfo
+
+routes = Routes("access")
+links = APIRouter(include_in_schema=False)
+
+
+@dataclass(frozen=True)
+class Identity:
+    name: str
+    role: Access
+
+
+@dataclass(frozen=True)
+class Secret:
+    token: str  # shown this once
+    link: str  # a path that signs one browser in with it
+
+
+@routes("POST /session", None, 204)
+async def sign_in(lab: TheLab, request: Request, body: Credentials) -> Response:
+    """Gives a browser a cookie that stands for the token, for 12 hours."""
+    if not (caller := await to_thread(auth.sign_in, lab.store, body.token.strip())):
+        raise HTTPException(401, "that token is not in force; ask an admin for one")
+    set_session(request, response := Response(status_code=204), caller)
+    return response
+
+
+@links.get("/sign-in/{code}")
+async def follow_link(lab: TheLab, request: Request, code: str) -> Response:
+    caller = await to_thread(auth.follow, lab.store, code)
+    if not (caller or request.state.caller):
+        raise HTTPException(401, "that link was used or has lapsed; `biorig token link` makes one")
+    response = RedirectResponse("/", 303)
+    if caller:
+        set_session(request, response, caller)
+    return response
+
+
+@routes("GET /session", Right.SIGN_IN)
+async def get_identity(caller: Who) -> Identity:
+    return Identity(caller.name, caller.role)
+
+
+@routes("DELETE /session", Right.SIGN_IN, 204)
+async def sign_out(lab: TheLab, request: Request, caller: Who) -> Response:
+    await to_thread(auth.end, lab.store, caller)
+    set_session(request, response := Response(status_code=204), None)
+    return response
+
+
+@routes("GET /tokens", Right.ADMINISTER)
+async def list_tokens(lab: TheLab) -> list[TokenInfo]:
+    return await to_thread(auth.list_tokens, lab.store)
+
+
+@routes("POST /tokens", Right.ADMINISTER, 201)
+async def create_token(lab: TheLab, body: NewToken) -> Secret:
+    token = await to_thread(auth.create_token, body.name, body.role, lab.store)
+    return Secret(token, await to_thread(auth.link, body.name, lab.store))
+
+
+@routes("DELETE /tokens/{name}", Right.ADMINISTER, 204)
+async def revoke_tokens(lab: TheLab, name: str) -> Response:
+    """All of that name's, with their browsers' sessions."""
+    await to_thread(auth.revoke_tokens, segment(name), lab.store)
+    return Response(status_code=204)

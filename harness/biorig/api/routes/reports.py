@@ -1,0 +1,147 @@
+"""Rates, reports and audits. Each is worked out in another process."""
+
+from asyncio import to_thread
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Annotated, Literal
+
+from fastapi import Path, Response
+
+from biorig.api.bodies import Authorisation, Bundle
+from biorig.api.route import MAX_SEQ, Id, Routes, TheLab, Who
+from biorig.errors import NotFound
+from biorig.lab.core.notes import KeptNote
+from biorig.lab.read import rates
+from biorig.lab.read import rates as baselines
+from biorig.lab.read.rates import Baseline, Rates
+from biorig.lab.reports import issue, signing_key
+from biorig.lab.reports import verify as audit
+from biorig.lab.reports.issue import Issue
+from biorig.lab.reports.verify import Audit
+from biorig.server import commands, reports
+from biorig.server.auth import Right
+
+routes = Routes("reports")
+
+File = Annotated[
+    Literal["report.pdf", "report.html", "report.json", "evidence.zip", "report.zip"],
+    Path(description="report.zip holds the other four."),
+]
+
+_MEDIA = {
+    ".pdf": "application/pdf",
+    ".html": "text/html",
+    ".json": "application/json",
+    ".zip": "application/zip",
+    ".csv": "text/csv",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+_OF_REPORTS = tuple(_MEDIA[suffix] for suffix in (".pdf", ".html", ".json", ".zip"))
+_PAGE_ALONE = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+
+
+@dataclass(frozen=True)
+class SigningKey:
+    pem: str
+    fingerprint: str
+
+
+def download(name: str, data: bytes) -> Response:
+    suffix = PurePath(name).suffix
+    how = "inline" if suffix in (".html", ".pdf") else "attachment"
+    headers = {"Content-Disposition": f'{how}; filename="{name}"'}
+    if suffix == ".html":
+        headers["Content-Security-Policy"] = _PAGE_ALONE
+    return Response(data, 200, headers, _MEDIA[suffix])
+
+
+async def _one_of(files: Mapping[str, bytes], name: str) -> Response:
+    if name == "report.zip":
+        return download(name, await to_thread(reports.zipped, files))
+    if name not in files:
+        raise NotFound(f"{name} had a picture or a note that is deleted; issue the report again")
+    return download(name, files[name])
+
+
+@routes("GET /evaluations/{id}/metrics", Right.READ)
+async def get_metrics(lab: TheLab, id_: Id) -> Rates:
+    """Every rate with its counts and interval, as `biorig rates --json` gives them."""
+    return await lab.workers.run(rates.rates, id_, lab.store.location)
+
+
+@routes("GET /evaluations/{id}/plots", Right.READ)
+async def get_plots(lab: TheLab, id_: Id) -> dict[str, str]:
+    """As SVG, by title. There are none if the TOE gives no scores."""
+    plots = await lab.workers.run(rates.plots, id_, lab.store.location)
+    return {title: svg.decode() for title, svg in plots.items()}
+
+
+@routes("GET /evaluations/{id}/baseline", Right.READ)
+async def get_baseline(lab: TheLab, id_: Id) -> Baseline | None:
+    """How each rate has changed since the evaluation that it names as its baseline, if any."""
+    return await lab.workers.run(baselines.compare, id_, lab.store.location)
+
+
+@routes("GET /evaluations/{id}/table/{form}", Right.TEST, media=(_MEDIA[".csv"], _MEDIA[".xlsx"]))
+async def get_attempts_table(
+    lab: TheLab, caller: Who, id_: Id, form: Literal["csv", "xlsx"]
+) -> Response:
+    """Every ATTEMPT, with crew ids."""
+    table = await lab.workers.run(
+        reports.attempts_table, id_, lab.store.location, form, caller.name
+    )
+    return download(f"attempts.{form}", table)
+
+
+@routes("GET /evaluations/{id}/report/{file}", Right.READ, media=_OF_REPORTS)
+async def get_draft(lab: TheLab, caller: Who, id_: Id, file: File) -> Response:
+    """A draft, of the journal as it stands."""
+    return await _one_of(await lab.drafts.get(id_, (await lab.status(id_, caller)).seq), file)
+
+
+@routes("GET /evaluations/{id}/notes", Right.TEST)
+async def list_notes(lab: TheLab, id_: Id) -> list[KeptNote]:
+    """The notes, from which an evaluator chooses those that a report prints."""
+    return await to_thread(issue.printable, id_, lab.store)
+
+
+@routes("POST /evaluations/{id}/issues", Right.EVALUATE, 201)
+async def authorise(lab: TheLab, caller: Who, id_: Id, body: Authorisation) -> Issue:
+    """Issues the report. It is kept, and replaces the one before."""
+    chosen = body.model_dump(include={"pictures", "notes", "print_reason"})
+    return await commands.authorise(lab, id_, caller.why(body.reason, body.cause), **chosen)
+
+
+@routes("GET /evaluations/{id}/issues", Right.READ)
+async def list_issues(lab: TheLab, caller: Who, id_: Id) -> list[Issue]:
+    return await to_thread(issue.issues, id_, lab.store, with_notes=caller.sees_crew)
+
+
+@routes("GET /evaluations/{id}/issues/{number}/{file}", Right.READ, media=_OF_REPORTS)
+async def get_issued(
+    lab: TheLab, caller: Who, id_: Id, number: Annotated[int, Path(ge=1, le=MAX_SEQ)], file: File
+) -> Response:
+    """One with pictures of people takes an evaluator, but for its JSON and its evidence."""
+    files = await lab.workers.run(issue.issued, id_, lab.store.location, number=number)
+    if file not in ("report.json", "evidence.zip") and await to_thread(reports.shows_people, files):
+        caller.require(Right.EVALUATE)
+    return await _one_of(files, file)
+
+
+@routes("GET /evaluations/{id}/audit", Right.READ)
+async def verify(lab: TheLab, id_: Id) -> Audit:
+    """Checks the journal's chain, and derives the verdicts again."""
+    return await lab.workers.run(audit.verify, id_, lab.store.location)
+
+
+@routes("POST /audits", Right.READ)
+async def verify_bundle(lab: TheLab, body: Bundle) -> Audit:
+    """Checks an evidence.zip, of any lab."""
+    return await lab.workers.run(reports.verify_bundle, body.bundle.data, body.fingerprint)
+
+
+@routes("GET /signing-key", Right.READ)
+async def get_signing_key(lab: TheLab) -> SigningKey:
+    """The public key by which this lab's evidence is checked."""
+    return SigningKey(*await to_thread(signing_key.public_key, lab.store))

@@ -1,0 +1,124 @@
+"""The commands for score files, and for the size of a crew."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from biorig.cli.options import Json
+from biorig.errors import BadInput
+from biorig.stats.bounds import Method
+
+app = typer.Typer()
+
+
+def _option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text)
+
+
+def _flag(name: str, text: str) -> Any:
+    return typer.Option(name, help=text)
+
+
+@app.command()
+def scores(
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE]...", help="One for each system.")
+    ] = None,
+    mated: Annotated[list[Path] | None, _option("FILE", "Only mated scores.")] = None,
+    non_mated: Annotated[list[Path] | None, _option("FILE", "Only non-mated scores.")] = None,
+    true_pairs: Annotated[Path | None, _option("FILE", "pyeer's queries and their mates.")] = None,
+    column: Annotated[list[str] | None, _option("ROLE=NAME", "Such as score=cosine.")] = None,
+    distance: Annotated[bool, _flag("--distance", "Lower scores are more alike.")] = False,
+    similarity: Annotated[bool, _flag("--similarity", "Higher scores are more alike.")] = False,
+    fmr: Annotated[
+        list[float] | None, _option("X", "A target; repeatable. [default: 0.01, 0.001, 0.0001]")
+    ] = None,
+    threshold: Annotated[list[float] | None, _option("X", "Rates at this; repeatable.")] = None,
+    rank: Annotated[list[int] | None, _option("N", "FNIR within this; repeatable.")] = None,
+    bootstrap: Annotated[int, _option("N", "Replicates; 0 for no intervals.")] = 1000,
+    confidence: Annotated[float, _option("X", "Of the two-sided intervals.")] = 0.95,
+    seed: Annotated[int, _option("N", "Of the replicates, and of a fusion's folds.")] = 0,
+    fuse: Annotated[
+        str | None, _option("RULE", "sum, weighted, quality, min, max, logistic, and, or, K-of-N.")
+    ] = None,
+    normalise: Annotated[
+        Literal["min-max", "z", "tanh", "none"] | None, typer.Option(help="[default: min-max]")
+    ] = None,
+    weight: Annotated[list[float] | None, _option("X", "One for each file, in order.")] = None,
+    missing: Annotated[
+        Literal["fail", "skip"] | None, typer.Option(help="A missing modality. [default: fail]")
+    ] = None,
+    fit_on_all: Annotated[bool, _flag("--fit-on-all", "Fit on the people who are scored.")] = False,
+    plots: Annotated[
+        Path | None, _option("DIR", "DET, distributions and, with --rank, CMC.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Error rates from score files: of one system, of several, or of their fusion."""
+    from biorig import scores as lab
+    from biorig.cli.output import scores as show_scores
+
+    if distance and similarity:
+        raise BadInput("--distance and --similarity say the opposite; choose one")
+    if not fuse and (normalise or weight or missing or fit_on_all):
+        raise BadInput("--normalise, --weight, --missing and --fit-on-all need --fuse RULE")
+    if not all("=" in given for given in column or ()):
+        raise BadInput("--column takes ROLE=NAME, such as score=cosine")
+    asked = lab.Asked(fmr or (), threshold or (), rank or (), bootstrap, confidence, seed)
+    systems = lab.read(
+        files or (),
+        mated=mated or (),
+        non_mated=non_mated or (),
+        true_pairs=true_pairs,
+        columns=dict(given.split("=", 1) for given in column or ()),
+        distance=distance if distance or similarity else None,
+        note=lambda text: print(text, file=sys.stderr),
+    )
+    if fuse:
+        recipe = lab.Recipe(
+            fuse.lower(), normalise or "min-max", weight or (), missing or "fail", fit_on_all
+        )
+        fused = lab.fuse(systems, recipe, asked)
+        show_scores.fused(fused, as_json)
+        if fused.comparisons:
+            systems[f"fused by {fuse}, fitted on {fused.fusion.fitted_on}"] = fused.comparisons
+    else:
+        show_scores.systems(lab.measure_each(systems, asked), as_json)
+    if plots:
+        from biorig.scores import plot
+
+        print("Plots:", *plot(systems, plots, cmc=bool(rank)), file=sys.stderr)
+
+
+@app.command()
+def crew_size(
+    at_most: Annotated[float, typer.Argument(metavar="RATE", help="The claim, such as 0.05.")],
+    confidence: Annotated[float, _option("X", "Of the one-sided upper bound.")] = 0.8,
+    expected: Annotated[float, _option("X", "The rate that the TOE is thought to have.")] = 0.0,
+    trials: Annotated[
+        list[int] | None, _option("N", "For each person or pair; repeatable. [default: 1, 5, 10]")
+    ] = None,
+    correlation: Annotated[float, _option("X", "Between two of those TRIALs.")] = 0.1,
+    non_mated: Annotated[bool, _flag("--non-mated", "For FAR or FMR: all against all.")] = False,
+    method: Annotated[Method, typer.Option(help="The criterion's bound.")] = "cautious",
+    as_json: Json = False,
+) -> None:
+    """How many people and TRIALs it takes to show that a rate is at most RATE."""
+    from biorig.cli.output import scores as show_scores
+    from biorig.stats.planning import size_for
+
+    sizes = [
+        size_for(
+            at_most,
+            confidence,
+            expected=expected,
+            trials_each=each,
+            correlation=correlation,
+            non_mated=non_mated,
+            method=method,
+        )
+        for each in trials or (1, 5, 10)
+    ]
+    show_scores.sizes(sizes, confidence, non_mated, as_json)

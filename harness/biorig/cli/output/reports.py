@@ -1,0 +1,118 @@
+"""Rates, issued reports and bundles, for people to read."""
+
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from biorig.cli.output import json, status
+from biorig.cli.output.text import plain
+from biorig.method.status import Rate
+from biorig.method.verdict.grounds import ON_TRUST
+
+if TYPE_CHECKING:
+    from biorig.lab.core.notes import KeptNote
+    from biorig.lab.read.rates import Rates, TestRates, Times
+    from biorig.lab.reports.issue import Issue
+    from biorig.lab.reports.verify import Audit
+
+
+def rates(found: "Rates", as_json: bool) -> None:
+    if as_json:
+        return json.as_json(found)
+    return print(*_lines(found), sep="\n")
+
+
+def _lines(found: "Rates") -> Iterator[str]:
+    marks = ["SIMULATED"] * found.simulated + ["NOT FINISHED"] * (not found.finished)
+    yield ", ".join([found.id, *marks])
+    if found.enrolment_times:
+        yield f"Enrolment: {_times(found.enrolment_times)}"
+    for test in found.tests:
+        yield f"\n{test.id} (Phase {test.phase}, {test.presentation})"
+        yield from (f"  {line}" for line in _of_test(test))
+    yield from map(status.operator, found.operators)
+    if found.fusion:
+        yield f"`biorig multimodal` shows the subsystems of this {found.fusion.level}-level fusion."
+    if found.scores and found.scores.eer is not None:
+        yield f"\nEER of the ATTEMPTs' scores: {_percent(found.scores.eer)}"
+
+
+def _of_test(test: "TestRates") -> Iterator[str]:
+    are_several = len({rate.setting for rate in test.rates}) > 1
+    for rate in test.rates:
+        worst = " (the worst species)" * (are_several and rate in test.worst_species)
+        yield f"{rate.name}{worst}: {_rate(rate)}"
+    for each in test.groups:
+        yield f"{each.metric.upper()} by {each.column}:" + " too few people" * (not each.groups)
+        yield from (f"  {g.group}, {g.people:,} people: {_rate(g.rate)}" for g in each.groups)
+    if test.times:
+        yield f"Transactions: {_times(test.times)}"
+
+
+def _rate(rate: Rate) -> str:
+    words = [rate.in_words]
+    if rate.interval:
+        words.append(f"95% interval {' to '.join(map(_percent, rate.interval))}")
+    if rate.ceiling:
+        words.append(f"{'ABOVE the' if rate.broken else 'at most'} {rate.ceiling} allowed")
+    return "; ".join(words)
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.3g}%"
+
+
+def _times(times: "Times") -> str:
+    return (
+        f"median {times.median_ms:,g} ms, 95th percentile {times.p95_ms:,g} ms, of {times.count:,}"
+    )
+
+
+def issues(found: list["Issue"], as_json: bool) -> None:
+    if as_json:
+        return json.as_json(found)
+    lines = [
+        f"{i.number}  {i.report}  {i.at:%Y-%m-%d %H:%M}  {i.by}: {plain(i.reason)}" for i in found
+    ]
+    return print(*lines or ["No report has been issued."], sep="\n")
+
+
+def notes(found: list["KeptNote"], as_json: bool) -> None:
+    if as_json:
+        return json.as_json(found)
+    return print(*[*map(_note, found)] or ["There are no notes."], sep="\n")
+
+
+def authorised(issue: "Issue", notes: list["KeptNote"]) -> None:
+    """Shows which notes went into the report, and says how many did not."""
+    printed = [note for note in notes if note.seq in issue.notes]
+    lines = [f"Issued {issue.report}. `biorig report --issue {issue.number}` copies it."]
+    if printed:
+        lines += ["It prints these notes:", *map(_note, printed)]
+    if issue.seq not in issue.notes:
+        lines.append("It does not print your reason, but only its cause; see --print-reason.")
+    if left := sum(note.seq not in (issue.seq, *issue.notes) for note in notes):
+        lines.append(f"Notes that it does not print: {left:,}; see `biorig notes`, and --note.")
+    print(*lines, sep="\n", file=sys.stderr)
+
+
+def _note(note: "KeptNote") -> str:
+    text = plain(" ".join(note.text.split()))
+    return f"{note.seq:>6}  {note.at:%Y-%m-%d %H:%M}  {note.kind}: {text}"
+
+
+def bundle(found: "Audit", is_known: bool) -> None:
+    state = f"authorised by {found.authorised_by}" if found.authorised_by else "a DRAFT"
+    print(f"Report {found.report} is {state}{f' ({ON_TRUST})' * bool(found.authorised_on_trust)}.")
+    if found.other_evaluations is None:
+        print("A bundle of rules 1 does not say whether the lab has other evaluations of this TOE.")
+    if found.checked:
+        print(f"Beside the bundle, and as signed: {', '.join(found.checked)}.")
+    else:
+        print("No file of the report lies beside the bundle, so none was checked.")
+    print(f"Signer: {found.signer}")
+    print(
+        "That is the key that was given."
+        if is_known
+        else "Anyone can sign: check that it is the lab's."
+    )

@@ -1,0 +1,143 @@
+"""The output of the commands for scores. Plain lines, since a table library is slow to load."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from msgspec import json
+
+from biorig.cli.output.text import plain
+
+if TYPE_CHECKING:
+    from biorig.stats.cautious import Interval
+    from biorig.stats.figures import Figures, OperatingPoint
+    from biorig.stats.multimodal import Fused
+    from biorig.stats.planning import Size
+    from biorig.stats.rates import Rate
+
+
+def systems(found: Mapping[str, "Figures"], as_json: bool) -> None:
+    if not as_json:
+        _say(*(line for name, figures in found.items() for line in (*_system(name, figures), "")))
+    elif len(found) == 1:
+        _as_json(*found.values())
+    else:
+        _as_json({"systems": _named(found)})
+
+
+def fused(found: "Fused", as_json: bool) -> None:
+    fusion = found.fusion
+    if as_json:
+        beside = {"fusion": fusion, "subsystems": _named(found.subsystems)}
+        return _as_json(vars(found.figures) | beside)
+    systems(found.subsystems, as_json)
+    flatters = ", which flatters it" if fusion.fitted_on == "the same people" else ""
+    return _say(
+        *_system(f"Fused at {fusion.setup.level} level", found.figures),
+        *(_rate(f"MFTE, policy {policy}", rate) for policy, rate in fusion.mfte.items()),
+        f"  Fitted on {fusion.fitted_on}{flatters}. Paired by {fusion.setup.pairing['by']}.",
+        f"  Function, for people to come: {json.encode(fusion.setup.function).decode()}",
+        f"  Repeatability digest: {fusion.digest}",
+    )
+
+
+def sizes(found: list["Size"], confidence: float, non_mated: bool, as_json: bool) -> None:
+    if as_json:
+        return _as_json({"confidence": confidence, "non_mated": non_mated, "sizes": found})
+    each = "TRIALs a pair" if non_mated else "TRIALs each"
+    return _say(
+        f"{'People':>10}{each:>15}{'TRIALs':>15}{'Errors':>10}{'Bound':>11}",
+        *(
+            f"{s.people:>10,}{s.trials_each:>15,}{s.trials:>15,}{s.errors:>10,.1f}"
+            f"{_percent(s.bound):>11}"
+            for s in found
+        ),
+        f"The bound is one-sided, at {100 * confidence:g}%, with just the expected errors.",
+        "Further fingers of one person add TRIALs, not people.",
+    )
+
+
+def _system(name: str, found: "Figures") -> Iterator[str]:
+    classes = ("bona fide", "attack") if found.pad else ("mated", "non-mated")
+    people = f" of {found.people:,} people" if found.people else ""
+    yield (
+        f"{name}: {found.mated:,} {classes[0]} and {found.non_mated:,} {classes[1]} "
+        f"{'distances' if found.distance else 'scores'}{people}; failures: {found.failures:,}"
+    )
+    if found.left_out:
+        yield f"  Non-mated rows of one person, left out: {found.left_out:,}"
+    if found.eer is not None:
+        worst = ", worst species" if found.pad else ""
+        yield _line(f"EER (interpolated{worst})", found.eer, "", found.eer_interval)
+    if found.mated_failures.errors or found.pad:
+        yield _rate("BPNRR" if found.pad else "Mated, without a score", found.mated_failures)
+    for rank in found.ranks:
+        yield _rate(f"FNIR at rank {rank.rank}", rank.fnir)
+    for point in found.operating_points:
+        yield from _point(point, found)
+    if found.confidence:
+        unit = "the person as the unit" if found.people else "NO IDS, so they may be far too narrow"
+        yield f"  Intervals are two-sided, at {100 * found.confidence:g}%, with {unit}."
+
+
+def _point(point: "OperatingPoint", found: "Figures") -> Iterator[str]:
+    fmr, fnmr = ("APCER", "BPCER") if found.pad else ("FMR", "FNMR")
+    where = "in each subsystem" if found.eer is None else f"(threshold {point.threshold!r})"
+    if point.target_fmr is None:
+        yield f"  At the threshold {point.threshold!r}"
+    else:
+        caution = "" if point.supported else ": TOO FEW scores to support this target"
+        yield f"  At {fmr} {_percent(point.target_fmr)} {where}{caution}"
+    if not (found.pad and point.attacks):
+        counts = f"{point.false_matches:,} of {found.non_mated:,}"
+        yield _line(f"  {fmr}", point.fmr, counts, point.fmr_interval)
+    counts = f"{point.false_non_matches:,} of {found.mated:,}"
+    yield _line(f"  {fnmr}", point.fnmr, counts, point.fnmr_interval)
+    if found.mated_failures.errors and not found.pad:
+        yield _rate("  FRR", point.frr)
+    for attack in point.attacks:
+        yield _rate(f"  {'APCER' if found.pad else 'IAPAR'}, {attack.species}", attack.accepted)
+        if attack.riapar is not None:
+            yield _line(f"  RIAPAR, {attack.species}", attack.riapar, "", None)
+        if attack.no_response.errors:
+            yield _rate(f"  APNRR, {attack.species}", attack.no_response)
+    for rank in point.ranks:
+        yield _rate(f"  FNIR at rank {rank.rank}", rank.fnir)
+    if point.fpir:
+        yield _rate("  FPIR", point.fpir)
+    for key, spread in point.groups.items():
+        name = fmr if key == "fmr" else fnmr
+        yield from (_rate(f"  {name}, {group}", rate) for group, rate in spread.rates.items())
+        worst, gini = (
+            "undefined" if figure is None else f"{figure:.3f}"
+            for figure in (spread.worst_over_geometric_mean, spread.gini)
+        )
+        yield f"    {name} across groups: worst over geometric mean {worst}, Gini {gini}"
+
+
+def _rate(name: str, rate: "Rate") -> str:
+    return _line(name, rate.value, f"{rate.errors:,} of {rate.tries:,}", rate.interval)
+
+
+def _line(name: str, value: float | None, counts: str, interval: "Interval | None") -> str:
+    if value is None:
+        return f"  {name:24} not measured"
+    ends = f"{_percent(interval.low)} to {_percent(interval.high)}" if interval else ""
+    return f"  {name:24} {_percent(value):>9}  {counts:20} {ends}".rstrip()
+
+
+def _percent(rate: float) -> str:
+    """Three figures, and never an exponent."""
+    return f"{float(f'{100 * rate:.3g}'):.10f}".rstrip("0").rstrip(".") + "%"
+
+
+def _named(found: Mapping[str, "Figures"]) -> list[dict[str, object]]:
+    return [{"name": name} | vars(figures) for name, figures in found.items()]
+
+
+def _say(*lines: str) -> None:
+    print("\n".join(map(plain, lines)))
+
+
+def _as_json(document: object) -> None:
+    sys.stdout.buffer.write(json.encode(document) + b"\n")

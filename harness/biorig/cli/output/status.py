@@ -1,0 +1,219 @@
+"""Output for people. Users' text is never read as markup."""
+
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from biorig.cli.output import json
+from biorig.cli.output.text import plain
+from biorig.method.status import OpenPoint, OperatorStatus, Rule, Status, TestStatus
+from biorig.method.verdict.grounds import actors, doubts_in_words, grounds
+from biorig.method.vocabulary import State
+
+if TYPE_CHECKING:
+    from biorig.lab.reports.verify import Audit
+    from biorig.lab.setup.check import Plan
+
+MAX_POINTS_SHOWN = 20
+MAX_DOUBTS_SHOWN = 50  # lines, for one point
+
+_TONES = {True: "bold green", False: "bold red", None: "bold yellow"}
+_SIMULATED = Text("SIMULATED: this says nothing about a real product.", "yellow")
+
+
+def _console(stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def _why(rule: Rule) -> str:
+    return f"{rule.reason} (clause {rule.clause})" if rule.clause else rule.reason
+
+
+def _not_tested(risks: list[str] | None) -> str:
+    return f" Not tested: {', '.join(risks)}." if risks else ""
+
+
+def _if_any(count: int, what: str) -> str:
+    return f"; {count} {what}" if count else ""
+
+
+def _done(found: Status) -> str:
+    return f"{found.trials_done:,} of {found.trials_planned:,} TRIALs"
+
+
+def _trials(test: TestStatus) -> str:
+    trials = test.trials
+    return (
+        f"{trials.match} MATCH, {trials.non_match} NON_MATCH, {trials.error} ERROR; "
+        f"{test.conclusive} of {test.required} conclusive; "
+        f"{test.attempts} ATTEMPTs, {test.void} VOID"
+        + _if_any(test.withdrawn, "of them withdrawn")
+        + _if_any(test.topped_up, "TRIALs added")
+        + _if_any(test.pending, "waiting for an OPERATOR")
+    )
+
+
+def _scores(test: TestStatus) -> str:
+    if not (done := test.technology):
+        return "not begun"
+    if not test.finished:
+        return f"{done.blocks_done:,} of {done.blocks:,} blocks of scores"
+    return (
+        f"{done.mated:,} mated and {done.non_mated:,} non-mated scores, "
+        f"{done.failures:,} failures; {test.subjects:,} SUBJECTs of {test.people:,} people"
+    )
+
+
+def _test(test: TestStatus, console: Console) -> None:
+    say = console.print
+    heading = f"\n{test.id} (Phase {test.phase}, {test.presentation}): "
+    if not (test.attempts or test.void or test.finished or test.technology):
+        say(f"{heading}not begun")
+        return
+    verdict = Text(test.verdict_in_words, _TONES[test.is_good_for_toe])
+    say(Text(heading) + verdict)
+    say(f"  {_scores(test) if test.presentation == 'technology' else _trials(test)}")
+    for rate in (rate for rate in test.rates if rate.at_most is not None):
+        say(f"  {rate.name}: {rate.in_words}; at most {rate.ceiling} allowed")
+    say(f"  {_why(test.rule)}")
+    if test.finished and test.is_good_for_toe is None and not test.pending and test.settings:
+        say("  An evaluator can add TRIALs with `biorig top-up`.")
+    for caution in test.cautions:
+        say(f"  Caution: {caution}", style="yellow")
+
+
+def operator(each: OperatorStatus) -> str:
+    return (
+        f"OPERATOR {each.name}: rejected {each.mated_wrong} of {each.mated} mated, accepted "
+        f"{each.non_mated_wrong} of {each.non_mated} non-mated, missed {each.attacks_wrong} of "
+        f"{each.attacks} attacks; overruled the TOE {each.overruled} times"
+    )
+
+
+def status(found: Status, as_json: bool, stderr: bool = False) -> None:
+    if as_json:
+        return json.as_json(found)
+    say = (console := _console(stderr)).print
+    say(f"{found.id}: {found.toe}, level {found.level}", style="bold")
+    if found.simulated:
+        say(_SIMULATED)
+    state = f"{found.state} ({plain(found.state_reason)})" if found.state_reason else found.state
+    say(f"{_done(found)}, {state}" if found.trials_planned else state)
+    for test in found.tests:
+        _test(test, console)
+    say()
+    for each in found.operators:
+        say(operator(each))
+    if ruled := found.ruled_points:
+        upheld = sum(point.upheld for point in ruled)
+        say(f"Points that an evaluator accepted: {len(ruled) - upheld}. Upheld: {upheld}.")
+    for line in grounds(found):
+        say(plain(line))
+    if signed := found.authorised_by:
+        say(plain(f"The latest report was authorised by {actors([signed])}."))
+    return _conclusion(found, console)
+
+
+def after_a_change(found: Status, as_json: bool) -> None:
+    if as_json:
+        return json.as_json(found)
+    (console := _console()).print(f"Recorded. Done so far: {_done(found)}.")
+    if found.simulated:
+        console.print(_SIMULATED)
+    return _conclusion(found, console)
+
+
+def _conclusion(found: Status, console: Console) -> None:
+    say = console.print
+    for point in found.open_points[:MAX_POINTS_SHOWN]:
+        place = f" at {point.place}" if point.test else ""
+        say(f"Open point {point.id}{place}: {point.question}", style="yellow")
+        _doubts(point, console)
+    if (more := len(found.open_points) - MAX_POINTS_SHOWN) > 0:
+        say(f"... and {more} more; --json and the report list them all.", style="yellow")
+    if found.open_points:
+        say("An evaluator settles each with `biorig rule ID POINT --accept`, or `--uphold`.")
+    if residual := found.residual_vulnerabilities:
+        say(f"Residual vulnerabilities, beyond the attack potential: {', '.join(residual)}")
+    verdict = Text(found.verdict, _TONES[found.is_good_for_toe])
+    why = f", because {_why(found.rule)}.{_not_tested(found.not_tested)}"
+    say(Text("Product: ") + verdict + Text(why))
+
+
+def _doubts(point: OpenPoint, console: Console) -> None:
+    lines = doubts_in_words(point.doubts)
+    for place, why in lines[:MAX_DOUBTS_SHOWN]:
+        console.print(plain(f"  {place}: {why}"))
+    if (more := len(lines) - MAX_DOUBTS_SHOWN) > 0:
+        console.print(f"  ... and {more:,} more lines; --json and the report list them all.")
+    if point.acts:
+        console.print(plain(f"  Acted: {actors(point.acts)}"))
+
+
+def what_next(found: Status) -> None:
+    say = _console(stderr=True).print
+    if found.state is State.PAUSED:
+        say(
+            f"Paused: {plain(found.state_reason or '')}. Nothing is lost: the same command resumes."
+        )
+    elif left := found.enrolment.still_held:
+        say(
+            f"References of this evaluation that were not removed from the TOE: {left}. "
+            "Connect the unit that was used, then give the same command again. "
+            "If they are really gone, add --forget-lost."
+        )
+
+
+def plan(found: "Plan", as_json: bool) -> None:
+    if as_json:
+        return json.as_json(found)
+    console = _console()
+    heading = f"{found.id}: {found.profile}, level {found.level}"
+    console.print(heading if found.id else found.profile, style="bold")
+    if found.id:
+        console.print(f"SUBJECTs in the crew: {found.subjects}. People: {found.people}.")
+    if found.simulated:
+        console.print(_SIMULATED)
+    table = Table(box=None, pad_edge=False)
+    for column in ("TEST", "Phase"):
+        table.add_column(column, overflow="fold")
+    for column in ("SETTINGs", "SUBJECTs", "TRIALs each", "Required"):
+        table.add_column(column, justify="right")
+    for test in found.tests:
+        table.add_row(
+            Text(test.id),
+            f"{test.phase} {test.presentation}",
+            f"{len(test.settings):,}" if test.settings else "",
+            f"{test.subjects:,}",
+            f"{test.trials_each:,}",
+            f"{test.required:,}",
+        )
+    console.print(table, soft_wrap=False)
+    for test in (test for test in found.tests if test.settings):
+        console.print(f"SETTINGs of {test.id}: {', '.join(test.settings)}")
+    for caution in found.cautions:
+        console.print(caution, style="yellow")
+    return console.print("The files are valid.")
+
+
+def audit(found: "Audit", as_json: bool) -> None:
+    if as_json:
+        return json.as_json(found)
+    say = _console().print
+    if found.problem:
+        return say(f"{found.id}: NOT SOUND: {found.problem}", style="bold red")
+    chain = f"{found.events:,} events, ending in {found.head}"
+    if found.sound:
+        say(f"{found.id}: sound. {chain}")
+    else:
+        heading = "THE RULES HAVE CHANGED. The record is whole, but today's findings differ"
+        say(f"{found.id}: {heading}. {chain}", style="bold yellow")
+    for line in found.rule_changes_in_words:
+        say(plain(line), style="yellow")
+    if found.simulated:
+        say(_SIMULATED)
+    for line in found.rests_on or ():
+        say(plain(line))
+    return say(f"Derived again, the verdict is {found.verdict}.{_not_tested(found.not_tested)}")

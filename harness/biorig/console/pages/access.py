@@ -1,0 +1,33 @@
+"""Signing in, and the admin's tokens."""
+
+import re
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from biorig.api.bodies import NewToken
+from biorig.api.route import TheLab
+from biorig.api.routes import auth
+from biorig.console.rendering import render
+from biorig.console.routing import needs
+from biorig.server.auth import Access, Right
+
+router = APIRouter()
+
+_OWN_PAGE = re.compile(r"/(?!/)[\w%/?=&.+~-]*")
+
+
+@router.get("/sign-in")
+async def sign_in(request: Request, then: Annotated[str, Query(alias="next")] = "/") -> Response:
+    return await render(request, "sign_in.html", then=then if _OWN_PAGE.fullmatch(then) else "/")
+
+
+@router.get("/tokens", dependencies=needs(Right.ADMINISTER))
+async def tokens(request: Request, lab: TheLab) -> Response:
+    return await render(request, "tokens.html", tokens=await auth.list_tokens(lab), roles=Access)
+
+
+@router.post("/tokens", dependencies=needs(Right.ADMINISTER))
+async def new_token(request: Request, lab: TheLab, body: NewToken) -> Response:
+    secret = await auth.create_token(lab, body)
+    return await render(request, "parts/token.html", secret=secret, name=body.name)

@@ -1,0 +1,51 @@
+"""The bench screen, and the crew that comes to it."""
+
+from collections import defaultdict
+
+from fastapi import Response
+
+from biorig.api.bodies import ChangeOfPerson
+from biorig.api.routes import amendments, evaluations
+from biorig.console.paging import is_found, paged
+from biorig.console.routing import EVALUATION, Framed, needs, pages
+from biorig.method.plan.outstanding import IN_WORDS
+from biorig.method.vocabulary import Consent
+from biorig.server.auth import Right
+
+router = pages(Right.TEST, EVALUATION)
+
+
+@router.get("/bench")
+async def bench(frame: Framed) -> Response:
+    return await frame.render("bench.html", benches=frame.lab.config.benches.values())
+
+
+@router.get("/bench/people")
+async def people(frame: Framed) -> Response:
+    members = await evaluations.get_crew(frame.lab, frame.caller, frame.id)
+    willing = dict.fromkeys(each.person for each in members if each.consent is Consent.GIVEN)
+    return await frame.render("bench_people.html", people=willing)
+
+
+@router.get("/crew")
+async def crew(frame: Framed, find: str = "", page: int = 1) -> Response:
+    members = await evaluations.get_crew(frame.lab, frame.caller, frame.id)
+    overview, due = await evaluations.get_outstanding(frame.lab, frame.id), defaultdict(list)
+    for block in overview.blocks:
+        due[block.subject].append(block)
+    return await frame.render(
+        "crew.html",
+        members=paged([each for each in members if is_found(find, each.id, each.person)], page),
+        due=due,
+        reserves=set(overview.reserves),
+        make_up=overview.make_up,
+        to_enrol=set(overview.to_enrol),
+        waits=IN_WORDS,
+        find=find,
+    )
+
+
+@router.post("/crew/erase", dependencies=needs(Right.EVALUATE))
+async def erase(frame: Framed, body: ChangeOfPerson) -> Response:
+    erasure = await amendments.erase(frame.lab, frame.caller, frame.id, body)
+    return await frame.render("crew_erased.html", erasure=erasure)

@@ -1,0 +1,73 @@
+"""An evaluation's TESTs: verdicts, limits and grids."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import Header, Response
+
+from biorig.api.routes.evaluations import get_grids
+from biorig.console.columns import ACROSS, Column, columns_of, concern, foremost
+from biorig.console.paging import is_found, paged
+from biorig.console.routing import EVALUATION, Frame, Framed, pages
+from biorig.errors import NotFound
+from biorig.lab.read import grid as facts
+from biorig.lab.read import views
+from biorig.method.status import LimitCount, TestStatus
+from biorig.server.auth import Right
+
+router = pages(Right.READ, EVALUATION)
+
+GRIDS_WITHIN_S = 0.3
+STRIPS = 10  # of a page of the whole grid
+
+_Glance = tuple[list[Column], int, list[LimitCount]]  # of how many SUBJECTs; their own limits
+
+
+def _glances(frame: Frame) -> dict[str, _Glance]:
+    grids = views.grids(frame.lab.store, frame.id, frame.caller.sees_crew)
+    limits = facts.subject_limits(frame.lab.store, frame.id)
+    return {grid.test: (foremost(grid), len(grid.subjects), limits[grid.test]) for grid in grids}
+
+
+def _setting_limits(test: TestStatus) -> Iterator[tuple[LimitCount, str]]:
+    """Each limit where it is reached, or else in the SETTING that is closest to it."""
+    ids = [setting.id for setting in test.settings]
+    for counts in zip(*(setting.limits for setting in test.settings), strict=True):
+        placed = list(zip(counts, ids, strict=True))
+        reached = [pair for pair in placed if pair[0].reached]
+        yield from reached or [max(placed, key=lambda pair: pair[0].count)]
+
+
+@router.get("")
+async def results(frame: Framed, x_refresh: Annotated[bool, Header()] = False) -> Response:
+    """A long journal takes a while to fold. Its grids then come with the page's first refresh."""
+    glances = {}
+    with suppress(TimeoutError):
+        async with asyncio.timeout(None if x_refresh else GRIDS_WITHIN_S):
+            glances = await asyncio.to_thread(_glances, frame)
+    return await frame.render("results.html", glances=glances, setting_limits=_setting_limits)
+
+
+@router.get("/grid")
+async def grid(
+    frame: Framed, test: str, find: str = "", amiss: bool = False, page: int = 1
+) -> Response:
+    if not (grids := await get_grids(frame.lab, frame.caller, frame.id, test)):
+        raise NotFound(f"{frame.id!r} has no scenario TEST {test!r}")
+
+    def pick() -> list[Column]:
+        found = [column for column in columns_of(grids[0]) if is_found(find, column[0].subject)]
+        if not amiss:
+            return found
+        return sorted((each for each in found if any(concern(each))), key=concern, reverse=True)
+
+    return await frame.render(
+        "grid.html",
+        test=next(each for each in frame.status.tests if each.id == test),
+        columns=paged(await asyncio.to_thread(pick), page, STRIPS * ACROSS),
+        across=ACROSS,
+        find=find,
+        amiss=amiss,
+    )

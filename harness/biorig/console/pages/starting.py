@@ -1,0 +1,54 @@
+"""Profiles, and making an evaluation from one."""
+
+from asyncio import to_thread
+from functools import cache
+
+from fastapi import Request, Response
+
+from biorig.api.bodies import NewEvaluation
+from biorig.api.route import TheLab
+from biorig.api.routes import catalogue, evaluations
+from biorig.api.routes.catalogue import Key
+from biorig.console.rendering import render
+from biorig.console.routing import needs, pages
+from biorig.lab.setup import templates
+from biorig.method.vocabulary import Level
+from biorig.server.auth import Right
+
+router = pages(Right.READ)
+
+
+@cache
+def _bundled() -> dict[str, templates.Bundled]:
+    return {each.id: each for each in templates.profiles()}
+
+
+@router.get("/profiles")
+async def list_profiles(request: Request, lab: TheLab) -> Response:
+    listed, bundled = await catalogue.list_profiles(lab), await to_thread(_bundled)
+    return await render(request, "profiles.html", profiles=listed, bundled=bundled)
+
+
+@router.get("/profiles/{key}")
+async def profile(request: Request, lab: TheLab, key: Key) -> Response:
+    return await render(request, "profile.html", profile=await catalogue.get_profile(lab, key))
+
+
+@router.get("/new", dependencies=needs(Right.TEST))
+async def new_evaluation(request: Request, lab: TheLab, profile: str = "") -> Response:
+    return await render(
+        request,
+        "new.html",
+        profiles=await catalogue.list_profiles(lab),
+        bundled=await to_thread(_bundled),
+        chosen=profile,
+        levels=Level,
+        benches=lab.bench_states(),
+        earlier=await evaluations.list_evaluations(lab),
+    )
+
+
+@router.post("/new", dependencies=needs(Right.TEST))
+async def check(request: Request, lab: TheLab, body: NewEvaluation) -> Response:
+    plan = await evaluations.check_evaluation(lab, body)
+    return await render(request, "parts/plan.html", plan=plan)

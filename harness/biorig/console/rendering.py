@@ -1,0 +1,60 @@
+"""From a template to a response. Everything that a template prints is escaped."""
+
+from asyncio import to_thread
+from math import ceil
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from biorig.method.verdict import grounds
+from biorig.method.vocabulary import Cause
+from biorig.report.render import formatting
+from biorig.server.auth import Right
+
+
+def segment(text: str) -> str:
+    """An id may hold a slash."""
+    return quote(text, safe="")
+
+
+def query(**parameters: object) -> str:
+    return "?" + urlencode({name: value for name, value in parameters.items() if value})
+
+
+def time_left(seconds: float) -> str:
+    hours, minutes = divmod(max(ceil(seconds / 60), 1), 60)
+    return f"about {hours:,} h {minutes} min left" if hours else f"about {minutes} min left"
+
+
+_templates = Environment(
+    loader=PackageLoader("biorig.console"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals.update(
+    Right=Right, Cause=Cause, grounds=grounds, wording=formatting, query=query
+)
+_templates.filters.update(
+    segment=segment,
+    time_left=time_left,
+    number="{:,}".format,
+    percent=formatting.percent,
+    minute=formatting.minute,
+    counted=formatting.counted,
+    spaced=lambda name: name.replace("_", " "),
+)
+
+
+async def render(
+    request: Request, template: str, /, status_code: int = 200, **context: Any
+) -> HTMLResponse:
+    """On a thread, since the event loop also serves the benches."""
+    context |= {"user": getattr(request.state, "caller", None), "request": request}
+    text = await to_thread(lambda: _templates.get_template(template).render(context))
+    return HTMLResponse(text, status_code)

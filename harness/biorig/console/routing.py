@@ -1,0 +1,79 @@
+"""Who may open a page, and the frame that an evaluation's pages share."""
+
+from asyncio import to_thread
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+
+from biorig.api.middleware.gate import PREFIX
+from biorig.api.route import Id, TheLab, Who, requires
+from biorig.console.rendering import query, render, segment
+from biorig.errors import NotAllowed
+from biorig.lab.read import grid
+from biorig.method.status import Status
+from biorig.server import commands, prompts
+from biorig.server.auth import Caller, Right
+from biorig.server.benches.config import BenchInfo
+from biorig.server.prompts import SittingView
+from biorig.server.server import Server
+
+EVALUATION = "/evaluations/{id}"
+
+
+async def _signed_in(request: Request) -> None:
+    if not request.state.caller:
+        path, asked = request.scope["raw_path"].decode("latin-1"), request.url.query
+        back = query(next=f"{path}?{asked}" if asked else path)
+        raise HTTPException(303, "sign in first", {"Location": f"/sign-in{back}"})
+
+
+def needs(right: Right) -> list[Any]:
+    """A route's dependencies. Whoever has not signed in is sent to do so."""
+    return [Depends(_signed_in), requires(right)]
+
+
+def pages(right: Right, prefix: str = "") -> APIRouter:
+    return APIRouter(prefix=prefix, dependencies=needs(right))
+
+
+@dataclass(frozen=True)
+class Frame:
+    request: Request
+    lab: Server
+    caller: Caller
+    status: Status
+    sitting: SittingView
+    bench: BenchInfo | None  # None where it has none on this server
+    baseline: str | None
+
+    @property
+    def id(self) -> str:
+        return self.status.id
+
+    async def render(self, template: str, /, **context: Any) -> Response:
+        here = EVALUATION.format(id=segment(self.id))
+        return await render(
+            self.request,
+            f"evaluation/{template}",
+            status=self.status,
+            sitting=self.sitting,
+            bench=self.bench,
+            baseline=self.baseline,
+            here=here,
+            api=PREFIX + here,
+            **context,
+        )
+
+
+async def _frame(request: Request, lab: TheLab, caller: Who, id_: Id) -> Frame:
+    # The sitting first: once it is idle, the status is its last.
+    sitting, status, bench = prompts.view(lab, id_, caller), await lab.status(id_, caller), None
+    with suppress(NotAllowed):
+        bench = lab.config.benches.get(sitting.bench or await commands.bench_of(lab, id_))
+    baseline = await to_thread(grid.baseline_of, lab.journal(id_))
+    return Frame(request, lab, caller, status, sitting, bench, baseline)
+
+
+Framed = Annotated[Frame, Depends(_frame)]

@@ -1,0 +1,170 @@
+"""A corpus: where the evaluation file says that it is, and whose each image is."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from biorig.errors import BadInput
+from biorig.files.formats.records import name_in, read_records
+from biorig.method.profile.fields import NUMBER, Name, Schema, repeated
+from biorig.method.verdict.technology_test import ALGORITHMS
+from biorig.paths import FilePath
+
+MAX_SAMPLES = 1_000_000
+SUFFIXES = {
+    ".bmp",
+    ".jp2",
+    ".jpeg",
+    ".jpg",
+    ".pgm",
+    ".png",
+    ".ppm",
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".wsq",
+}
+
+# A folder for each SUBJECT; or else the file's name up to its last underscore.
+_USUAL = r"^(?P<subject>[^/]+(?=/[^/]+$)|[^/]+(?=_[^/]*$))"
+
+
+class Validation(Schema):
+    """One algorithm's scores on a real corpus, and on the synthetic one (6.2.2)."""
+
+    algorithm: Name
+    real: FilePath
+    synthetic: FilePath
+    distance: bool | None = None
+
+
+class CorpusTable(Schema):
+    images: FilePath | None = None  # a folder
+    manifest: FilePath | None = None
+    scores: FilePath | None = None  # the vendor's
+    pattern: re.Pattern[str] | None = (
+        None  # finds `subject`, and perhaps `person`, in an image's path
+    )
+    people: FilePath | None = None  # a table of details for the quotas, by id
+    threshold: Annotated[float, NUMBER] | None = None  # of the vendor's scores
+    distance: bool | None = None
+    synthetic: bool = False
+    validation: Annotated[tuple[Validation, ...], Field(max_length=ALGORITHMS)] = ()
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if [self.images, self.manifest, self.scores].count(None) != 2:
+            raise ValueError("give one of images, manifest and scores")
+        if self.pattern and not (self.images and "subject" in self.pattern.groupindex):
+            raise ValueError("pattern goes with images, and needs a group (?P<subject>...)")
+        if not self.scores and (self.threshold is not None or self.distance is not None):
+            raise ValueError("threshold and distance go with scores; for images, see [matcher]")
+        if len(self.validation) != (ALGORITHMS if self.synthetic else 0):
+            raise ValueError(
+                f"a corpus with synthetic = true, and no other, needs {ALGORITHMS} algorithms "
+                "under validation (6.2.2)"
+            )
+        names = (each.algorithm for each in self.validation)
+        files = (str(path) for each in self.validation for path in (each.real, each.synthetic))
+        if twice := repeated(names) or repeated(files):
+            raise ValueError(f"validation has {twice!r} twice; each algorithm needs its own")
+        return self
+
+
+@dataclass(frozen=True)
+class Listed:
+    name: str  # relative, so that the corpus can be moved
+    path: Path
+    subject: str
+    person: str
+    details: dict[str, str]
+
+
+def list_images(table: CorpusTable) -> list[Listed]:
+    """Each SUBJECT's in the order in which they are tried as its reference."""
+    source = table.manifest or table.images
+    assert source
+    listed = _from_manifest(source) if table.manifest else _from_folder(source, table.pattern)
+    if not 0 < len(listed) <= MAX_SAMPLES:
+        count = "too many" if listed else "no"
+        raise BadInput(f"{source}: it has {count} images; give 1 to {MAX_SAMPLES:,}")
+    person_of: dict[str, str] = {}
+    for each in listed:
+        if person_of.setdefault(each.subject, each.person) != each.person:
+            raise BadInput(
+                f"{source}: the SUBJECT {each.subject!r} is given as two people; correct it"
+            )
+    return listed
+
+
+def _from_folder(folder: Path, pattern: re.Pattern[str] | None) -> list[Listed]:
+    try:
+        images = islice(_images_in(folder), MAX_SAMPLES + 1)
+        found = {path.relative_to(folder).as_posix(): path for path in images}
+    except OSError as error:
+        raise BadInput(f"{error.filename}: {error.strerror}; check the path") from error
+    listed = []
+    for name in sorted(found, key=_naturally):
+        if not (parts := re.search(pattern or _USUAL, name)) or not parts["subject"]:
+            raise BadInput(
+                f"{found[name]}: whose is it? Name it SUBJECT_1.png, put it in a folder for its "
+                "SUBJECT, or give a pattern or a manifest"
+            )
+        person = parts.groupdict().get("person") or parts["subject"]
+        listed.append(Listed(name, found[name], parts["subject"], person, {}))
+    return listed
+
+
+def _images_in(top: Path) -> Iterator[Path]:
+    """Links are followed and nothing is passed over, since that would leave SUBJECTs out."""
+    seen: dict[str, str] = {}
+
+    def refuse_twice(path: str, real: str) -> None:
+        if (first := seen.setdefault(real, path)) != path:
+            raise BadInput(f"{path}: by a link, this is also {first}; remove the link")
+
+    folders = [str(top)]
+    while folders:
+        folder = folders.pop()
+        refuse_twice(folder, real := os.path.realpath(folder))
+        with os.scandir(folder) as entries:
+            for entry in (entry for entry in entries if not entry.name.startswith(".")):
+                if entry.is_dir():
+                    folders.append(entry.path)
+                elif entry.is_symlink() and not Path(entry).exists():
+                    raise BadInput(f"{entry.path}: this link leads nowhere; mend or remove it")
+                elif entry.is_file() and (path := Path(entry)).suffix.lower() in SUFFIXES:
+                    target = path.resolve() if entry.is_symlink() else Path(real, entry.name)
+                    refuse_twice(entry.path, str(target))
+                    yield path
+
+
+def _naturally(name: str) -> list[tuple[int, str]]:
+    """So that 2.png comes before 10.png."""
+    return [(len(part) if part.isdigit() else 0, part) for part in re.split(r"(\d+)", name)]
+
+
+def _from_manifest(path: Path) -> list[Listed]:
+    lines: dict[Path, int] = {}
+
+    def parse(line: int, cells: dict[str, str]) -> Listed:
+        if "subject" not in cells:
+            raise ValueError("the table needs a column named subject")
+        name = cells.pop("file").replace("\\", "/")
+        if not os.path.isfile(file := path.parent / name):  # noqa: PTH113 (any name)
+            raise ValueError(f"there is no file {file}; correct the row")
+        if (first := lines.setdefault(file.resolve(), line)) != line:
+            raise ValueError(f"{name} is also on line {first}; list each image once")
+        subject = name_in("subject", cells.pop("subject"))
+        person = name_in("person", cells.pop("person", "") or subject)
+        return Listed(
+            name, file, subject, person, {key: cell for key, cell in cells.items() if cell}
+        )
+
+    return read_records(path, "file", ("subject", "person"), parse, MAX_SAMPLES)

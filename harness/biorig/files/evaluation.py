@@ -1,0 +1,112 @@
+"""The evaluation file, and the profile that it names."""
+
+import os
+from datetime import date
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from biorig.errors import BadInput
+from biorig.files.corpus import CorpusTable
+from biorig.files.formats.toml import read_toml, validate
+from biorig.method.profile.fields import (
+    NUMBER,
+    Count,
+    Name,
+    Prose,
+    Schema,
+    any_spelling,
+    clean_name,
+    lower_keys,
+)
+from biorig.method.profile.profile import Profile
+from biorig.method.vocabulary import Level, Nesting
+
+NO_BENCH: dict[str, Any] = {"adapter": "none"}
+
+_Fact = Annotated[Prose, BeforeValidator(lambda v: str(v) if isinstance(v, date | bool) else v)]
+
+
+class Order(Schema):
+    nesting: Annotated[Nesting, any_spelling("-")] = Nesting.STANDARD
+    overlap_phases: bool = False
+    justification: Prose = ""
+
+    @model_validator(mode="after")
+    def _is_justified(self) -> Self:
+        if not self.justification and (self.overlap_phases or self.nesting is not Nesting.STANDARD):
+            raise ValueError('needs a justification for the report (7.1): justification = "..."')
+        return self
+
+
+class Computing(Schema):
+    cluster: Annotated[str | None, Field(repr=False)] = None  # a Dask scheduler's address
+    workers: Annotated[Count, Field(le=1024)] | None = None
+    timeout_s: Annotated[float, Field(gt=0, le=86_400), NUMBER] = 60
+
+
+class EvaluationFile(Schema):
+    id: Name
+    profile: str
+    level: Annotated[Level, any_spelling()]
+    crew: str | None = None
+    artefacts: str | None = None
+    baseline: Name | None = None
+    repeat_after_days: Annotated[Count, Field(le=3_660)] | None = None
+    order: Order = Field(default_factory=Order)
+    toe: Annotated[dict[str, _Fact], BeforeValidator(lower_keys)]
+    bench: Annotated[
+        dict[str, Any], BeforeValidator(lower_keys), Field(default_factory=NO_BENCH.copy)
+    ]
+    # For technology TESTs
+    corpus: Annotated[
+        dict[str, CorpusTable], BeforeValidator(lower_keys), Field(default_factory=dict)
+    ]
+    matcher: dict[str, Any] | None = None
+    computing: Computing = Field(default_factory=Computing)
+
+    @field_validator("toe")
+    @classmethod
+    def _is_named(cls, toe: dict[str, str]) -> dict[str, str]:
+        if not toe.get("name"):
+            raise ValueError('needs a name, such as name = "Door lock"')
+        return toe | {"name": clean_name(toe["name"])}
+
+
+def read_evaluation(path: Path) -> EvaluationFile:
+    if not path.suffix and not path.exists():
+        raise BadInput(f"{path}: no such file; give the evaluation's file, and not its id")
+    table = read_toml(path)
+    if is_profile(table):
+        raise BadInput(f"{path}: this is a profile; give the evaluation file that names it")
+    return validate(EvaluationFile, table, path)
+
+
+def is_profile(table: dict[str, Any]) -> bool:
+    keys = {key.lower() for key in table}
+    return bool(keys & {"test", "technology_test"}) and not keys & {"profile", "bench"}
+
+
+def read_profile(path: Path) -> Profile:
+    return validate(Profile, read_toml(path), path)
+
+
+def bundled_profiles() -> dict[str, Path]:
+    return {
+        path.stem: path for path in Path(str(resources.files("biorig_profiles"))).glob("*.toml")
+    }
+
+
+def find_profile(name: str, evaluation_file: Path) -> Path:
+    """A file beside the evaluation file, or else a bundled profile."""
+    path, bundled = evaluation_file.parent / name, bundled_profiles()
+    if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for some names)
+        return path
+    if name in bundled:
+        return bundled[name]
+    raise BadInput(
+        f"{evaluation_file}: profile: there is no file {path}; "
+        f"correct the path, or name a bundled profile: {', '.join(sorted(bundled))}"
+    )

@@ -1,0 +1,108 @@
+"""A lab's list, as CSV or xlsx: one record to a row, under named columns."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TypeVar
+
+from biorig.errors import BadInput
+from biorig.files.formats.delimited import MAX_COLUMNS, Row, read_table
+from biorig.files.formats.text import MIB, read_text
+from biorig.method.profile.fields import clean_name, repeated
+
+MAX_BYTES = 32 * MIB
+MAX_RECORDS = 100_000
+
+T = TypeVar("T")
+
+_SUM = re.compile(r"(grand |sub-?)?totals?:?", re.IGNORECASE)
+
+
+def read_records(
+    path: Path,
+    key: str,
+    meant: Collection[str],
+    parse: Callable[[int, dict[str, str]], T],
+    most: int = MAX_RECORDS,
+) -> list[T]:
+    """`parse` gets each row's line, and its cells by column, and may raise ValueError.
+
+    The header has the column `key`. Those that are `meant` bear on results, so a column whose name
+    is nearly one of them must not pass for a mere detail.
+    """
+    rows = _rows(path, key)
+    line, header = next(rows)
+    columns = [name.lower() for name in header[:MAX_COLUMNS]]
+    records: list[T] = []
+    try:
+        if any(header[MAX_COLUMNS:]):
+            raise ValueError(f"over the limit of {MAX_COLUMNS} columns; remove some")
+        _check_header(columns, meant)
+        for line, cells in rows:
+            if _is_no_record(cells, columns):
+                continue
+            values = _values(columns, cells)
+            if values.get(key, "").lower() == key:
+                raise ValueError("this looks like a second header; remove the title above it")
+            records.append(parse(line, values))
+            if len(records) > most:
+                raise ValueError(f"more than the limit of {most:,} rows; split it")
+    except ValueError as error:
+        raise BadInput(f"{path}: line {line}: {error}") from error
+    return records
+
+
+def name_in(column: str, cell: str) -> str:
+    try:
+        return clean_name(cell)
+    except ValueError as error:
+        raise ValueError(f"the {column} {error}") from None
+
+
+def _is_no_record(cells: list[str], columns: list[str]) -> bool:
+    """The header again, where two lists were joined; a remark; a sum; or a mere rule or fence."""
+    first = next(filter(None, cells))
+    return (
+        [cell.lower() for cell in cells[:MAX_COLUMNS]] == columns
+        or first.startswith("# ")
+        or bool(_SUM.fullmatch(first))
+        or not any(map(str.isalnum, "".join(cells)))
+    )
+
+
+def _rows(path: Path, key: str) -> Iterator[Row]:
+    def is_header(cells: list[str]) -> bool:
+        return key in map(str.lower, cells)
+
+    wanted = f"a column named {key}"
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        from biorig.files.formats.xlsx import read_workbook
+
+        return read_workbook(path, MAX_BYTES, is_header, wanted)
+    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+        raise BadInput(f"{path}: this kind of spreadsheet is not read; save it as xlsx or CSV")
+    return read_table(path, read_text(path, MAX_BYTES), is_header, wanted)
+
+
+def _check_header(columns: list[str], meant: Collection[str]) -> None:
+    if twice := repeated(filter(None, columns)):
+        raise ValueError(f"two columns are named {twice!r}; rename one")
+    for wanted in sorted(set(meant) - set(columns)):
+        for name in columns:
+            if get_close_matches(wanted, re.findall("[a-z]+", name), cutoff=0.8):
+                raise ValueError(
+                    f"is the column {name!r} meant to be {wanted}? Name it so, or quite otherwise"
+                )
+
+
+def _values(columns: list[str], cells: list[str]) -> dict[str, str]:
+    # A comma may be part of a name, unless it stands where further cells should.
+    if len(cells) == 1 and set(cells[0]) & set(";|," if len(columns) > 1 else ";|"):
+        raise ValueError("this row has another separator than the header; use one throughout")
+    if any(cells[len(columns) :]):
+        raise ValueError(
+            "more cells than the header has; put quotes around a cell with a separator"
+        )
+    cells += [""] * (len(columns) - len(cells))
+    return {name: cell for name, cell in zip(columns, cells, strict=False) if name}

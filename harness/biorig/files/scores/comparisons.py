@@ -1,0 +1,180 @@
+"""Score files as comparisons: who was compared with whom, and which rows are mated."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from biorig.errors import BadInput
+from biorig.files.scores.cells import Cells, likeness
+from biorig.files.scores.columns import ROLES, Table
+from biorig.files.scores.containers import open_table, read_lines
+from biorig.stats.arrays import Flags
+from biorig.stats.comparisons import Comparisons, Labels
+
+_SHARED_NAMES = [
+    ("reference", "probe"),
+    ("reference_person", "probe_person"),
+    ("search",),
+    ("species",),
+    ("group",),
+]
+_NO_SPECIES = {"", "none", "nan", "n/a", "na", "-", "bonafide", "bona fide", "bona_fide"}
+
+
+class ScoreFile(NamedTuple):
+    comparisons: Comparisons
+    notes: list[str]  # what the user should know of how it was read
+
+
+def read_scores(
+    path: Path, columns: Mapping[str, str] | None = None, true_pairs: Path | None = None
+) -> ScoreFile:
+    """`columns` gives the file's own name for a role. `true_pairs` is pyeer's list of mates."""
+    table = open_table(path, _checked(columns))
+    return _assembled([_with_true_pairs(table, true_pairs) if true_pairs else table])
+
+
+def read_classes(
+    mated: Path, non_mated: Path, columns: Mapping[str, str] | None = None
+) -> ScoreFile:
+    def labelled(path: Path, is_mated: bool) -> Table:
+        table = open_table(path, _checked(columns), one_class=True)
+        return replace(table, frames=(f.with_columns(mated=is_mated) for f in table.frames))
+
+    return _assembled([labelled(mated, True), labelled(non_mated, False)])
+
+
+def _checked(columns: Mapping[str, str] | None) -> Mapping[str, str]:
+    for role in columns or ():
+        if role not in ROLES:
+            raise BadInput(f"a column cannot be the {role!r}; the roles are {', '.join(ROLES)}")
+    return columns or {}
+
+
+def _with_true_pairs(table: Table, path: Path) -> Table:
+    """The ids name samples. A query and its true templates are taken as one person."""
+    person: dict[str, str] = {}
+    for number, line in enumerate(read_lines(path), 1):
+        if len(pair := line.replace(",", " ").split()) not in (0, 2):
+            raise BadInput(f"{path}: line {number}: give a query and its true template")
+        if pair:
+            query, template = f"q{pair[0]}", f"t{pair[1]}"
+            person[query] = person[template] = person.get(query) or person.get(template, template)
+
+    def of_people(frame: pl.DataFrame) -> pl.DataFrame:
+        if not {"reference", "probe"} <= set(frame.columns):
+            raise BadInput(f"{table.path}: true pairs need lines of query, template and score")
+        return frame.with_columns(
+            search="probe",
+            probe=pl.format("q{}", "probe").replace(person),
+            reference=pl.format("t{}", "reference").replace(person),
+        )
+
+    return replace(table, frames=map(of_people, table.frames))
+
+
+def _columns(tables: Sequence[Table]) -> dict[str, Any]:
+    """An array, or Labels, for each role that all of the tables have."""
+    parts: dict[str, list[Any]] = defaultdict(list)
+    numbering: dict[tuple[str, ...], dict[str, int]] = {roles: {} for roles in _SHARED_NAMES}
+    for table in tables:
+        for frame in table.frames:
+            cells, has = Cells(table, frame), set(frame.columns)
+            for role in sorted(has & {"score", "quality"}, reverse=True):
+                parts[role].append(cells.numbers(role))
+            for role in has & {"mated", "bona_fide"}:
+                parts[role].append(cells.flags(role))
+            for roles, known in numbering.items():
+                for role in filter(has.__contains__, roles):
+                    parts[role].append(cells.names(role, known, needed=len(roles) == 2))
+    frames = len(parts["score"])
+    found: dict[str, Any] = {
+        r: np.concatenate(parts.pop(r)) for r in list(parts) if len(parts[r]) == frames
+    }
+    for roles, known in numbering.items():
+        names = [
+            "" if roles == ("species",) and name.casefold() in _NO_SPECIES else name
+            for name in known
+        ]
+        order = Labels.of(np.array(names, dtype=object))
+        for role in found.keys() & roles:
+            found[role] = Labels(order.codes[found[role]], order.names)
+    return found
+
+
+def _assembled(tables: Sequence[Table]) -> ScoreFile:
+    path, notes = tables[0].path, [note for table in tables for note in table.notes]
+    found = _columns(tables)
+    if not len(found["score"]):
+        raise BadInput(f"{path}: there is no row of scores; is it the right file?")
+    pad = "bona_fide" in found
+    mated = found.get("bona_fide", found.get("mated"))
+    reference, probe = found.get("reference"), found.get("probe")
+    if mated is None:
+        mated = _mated_by_ids(path, reference, probe)
+    if "reference_person" in found and "probe_person" in found:
+        reference, probe = found["reference_person"], found["probe_person"]
+    if pad or not (reference and probe):
+        reference, probe = probe or reference, None
+    species = _species(found.get("species"), mated, pad)
+    rows = Comparisons(
+        found["score"],
+        mated,
+        reference,
+        probe,
+        found.get("search"),
+        species,
+        found.get("group"),
+        found.get("quality"),
+        distance=all(table.distance for table in tables) or None,
+        pad=pad,
+    )
+    if reference and probe:
+        same = reference.codes == probe.codes
+        mated, non_mated = rows.classes()
+        if (mated & ~same).any():
+            notes.append(
+                f"{path}: mated rows have two different ids, so ids are not taken as people"
+            )
+            rows = replace(rows, reference=None, probe=None)
+        elif (own := non_mated & same).any():
+            rows = replace(rows[~own], left_out=int(own.sum()))
+    return ScoreFile(rows, notes)
+
+
+def _mated_by_ids(path: Path, reference: Labels | None, probe: Labels | None) -> Flags:
+    if reference is None or probe is None:
+        raise BadInput(
+            f"{path}: nothing tells mated rows from others; give a column mated, or the columns "
+            "reference and probe, or name your own with --column ROLE=NAME"
+        )
+    mated: Flags = reference.codes == probe.codes
+    if not mated.any():
+        raise BadInput(
+            f"{path}: no row has the same id for reference and probe; use the people's ids, "
+            "add a column mated, or give --true-pairs"
+        )
+    spelt: dict[str, str] = {}
+    for name in probe.names:
+        if (other := spelt.setdefault(likeness(name), name)) != name:
+            raise BadInput(
+                f"{path}: the ids {other!r} and {name!r} may be one person; "
+                "spell them alike, or add a column mated"
+            )
+    return mated
+
+
+def _species(species: Labels | None, bona_fide: Flags, pad: bool) -> Labels | None:
+    if species is None or not any(species.names):
+        return None
+    if not pad:
+        return species
+    names = ["", *(name or "unnamed" for name in species.names)]
+    codes = np.where(bona_fide, 0, species.codes + 1)
+    used, codes = np.unique(codes, return_inverse=True)
+    return Labels(codes, [names[code] for code in used])

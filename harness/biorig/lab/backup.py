@@ -1,0 +1,136 @@
+"""Backing a store up, and restoring it. The keys go to a file of their own."""
+
+import logging
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from biorig.errors import BadInput, NotAllowed, UnsoundJournal
+from biorig.lab import DEFAULT_STORE
+from biorig.lab.change.amendments import Why
+from biorig.lab.core.loader import Loaded
+from biorig.lab.core.notes import about, strike_out
+from biorig.lab.core.output import output_folder
+from biorig.lab.reports.verify import verify
+from biorig.method import events
+from biorig.method.authority import admit
+from biorig.method.vocabulary import Cause, Consent, Staff
+from biorig.runner.recorder import now
+from biorig.store.backup import copy_records, owners_in, refuse_unless_empty, rekey, sealing_keys
+from biorig.store.db.sqlite import FILE_NAME
+from biorig.store.erasure import erasing
+from biorig.store.journal.completeness import Incomplete, require_whole
+from biorig.store.journal.journal import Journal
+from biorig.store.store import Store, StoreLike
+from biorig.store.vault import backup_key_files, key_file, notes
+from biorig.store.vault.key_file import Keyring
+
+
+def backup(store: StoreLike = DEFAULT_STORE, *, out: str | Path, keys: str | Path) -> int:
+    """Safe during a run. Returns how many evaluations it holds."""
+    out, keys = Path(out).absolute(), Path(keys).absolute()
+    if out.exists() or out.resolve() == keys.resolve():
+        raise BadInput(f"{out}: that name is taken; give each backup a new one")
+    if keys.exists():
+        key_file.read(keys)  # so that somebody else's file is refused before anything is done
+    with Store(store) as source, output_folder(out.parent) as folder:
+        if not source.keys():
+            raise BadInput(f"there is no evaluation in {source.name}; check --store")
+        source.key.require()
+        try:
+            require_whole(source)
+        except Incomplete as problem:  # it is the way on, and `restore` will record the loss
+            logging.getLogger(__name__).warning("The store is not whole: %s.", problem)
+        with TemporaryDirectory(dir=folder) as scratch:
+            with Store(scratch) as copy:
+                copy.take_as_it_is()
+                copy_records(source, copy)
+                count = _count_sound(copy, source.name)
+            _save_keys(source, keys)  # after the copy, so that nobody in it lacks a key
+            Path(scratch, FILE_NAME).replace(out)
+        backup_key_files.remember(source, keys)
+    return count
+
+
+def _save_keys(store: Store, file: Path) -> None:
+    with output_folder(file.parent):
+        # It is listed once it exists, and before it has a key that an erasure could miss.
+        key_file.update(file, {}, ())
+        backup_key_files.expect(store, file)
+        journals = store.journals()
+        keys = {o: key for journal in journals for o, key in sealing_keys(journal).items()}
+        key_file.update(file, keys, *_gone_and_withdrawn(journals))
+
+
+def _gone_and_withdrawn(journals: list[Journal]) -> tuple[list[str], list[str]]:
+    gone, withdrawn = [], []
+    for journal in journals:
+        gone += [event.person for _, event in journal.find(events.Erased)]
+        gone += notes.struck_owners(journal)
+        withdrawn += backup_key_files.withdrawals(
+            event for _, event in journal.find(events.Consented)
+        )
+    return gone, withdrawn
+
+
+def _count_sound(copy: Store, name: str | Path) -> int:
+    for id_ in (ids := copy.keys()):
+        if problem := verify(id_, copy).problem:
+            raise UnsoundJournal(f"{name}: the journal of {id_!r} is not sound: {problem}")
+    return len(ids)
+
+
+async def restore(
+    file: str | Path, store: StoreLike = DEFAULT_STORE, *, keys: str | Path, why: Why
+) -> int:
+    """Into an empty store. Each journal records it, since whatever came later is lost."""
+    file, keys = Path(file), Path(keys)
+    ring = key_file.read(keys)
+    NotAllowed.unless(why.actor.role is Staff.EVALUATOR, "it takes an evaluator (--role evaluator)")
+    if not file.is_file():
+        raise BadInput(f"{file}: no such file; give one that `biorig backup` wrote")
+    with Store(store) as target:
+        refuse_unless_empty(target)
+        with TemporaryDirectory() as scratch, Store(scratch) as copy:
+            shutil.copyfile(file, Path(scratch, FILE_NAME))
+            with suppress(FileNotFoundError):  # it may be a store's own, whose key was lost
+                shutil.copyfile(f"{file}-wal", Path(scratch, f"{FILE_NAME}-wal"))
+            copy.take_as_it_is()
+            if not (journals := copy.journals()):
+                raise BadInput(f"{file}: it holds no evaluation; is it the right file?")
+            rekey(copy, {journal.key: _keys_for(journal, ring, keys) for journal in journals})
+            count = _count_sound(copy, file)
+            for journal in journals:
+                await _bring_back(journal, ring, why)
+            if struck := {o for each in journals for o in notes.struck_owners(each)} & {*ring.keys}:
+                key_file.update(keys, {}, struck)
+            backup_key_files.remember(copy, keys)
+            copy_records(copy, target, with_keys=True)
+    return count
+
+
+def _keys_for(journal: Journal, ring: Keyring, file: Path) -> dict[str, bytes]:
+    if (owners := owners_in(journal) - {*ring.erased}) - ring.keys.keys():
+        raise BadInput(f"{file}: it lacks keys for {journal.id!r}; give the newest key file")
+    return {owner: ring.keys[owner] for owner in owners}
+
+
+async def _bring_back(journal: Journal, ring: Keyring, why: Why) -> None:
+    """Records the restoring, and then the withdrawals and erasures that came after the backup."""
+    record = Loaded.read(journal)
+    roster, recorder, by = record.evaluation.roster, record.recorder(), why.actor
+    people, gone = roster.rank.keys() - roster.erased, {*ring.erased}
+    asked, private = events.Reason(Cause.REQUEST), events.Reason(Cause.PRIVACY)
+    owners = notes.owners(journal, notes.held(journal))
+    # The erasure may have been made in a store that never had some of these notes.
+    struck = {seq for seq in owners if owners[seq] in gone} | {*about(record, people & gone)}
+    recorder.note(events.Restored(now(), **why.stamp(record)), admit)
+    for person in sorted(people & {*ring.withdrawn, *gone}):
+        if roster.consent[person] is not Consent.WITHDRAWN:
+            recorder.note(events.Consented(now(), by, asked, person, Consent.WITHDRAWN), admit)
+    for person in sorted(people & gone):
+        recorder.note(events.Erased(now(), by, private, person), admit)
+        journal.attach(*erasing(journal.key, person))
+    strike_out(recorder, struck, by, private)
+    await recorder.commit()

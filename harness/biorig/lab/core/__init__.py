@@ -1,0 +1,1 @@
+"""Loading an evaluation from its store, and what every use case needs beside it."""

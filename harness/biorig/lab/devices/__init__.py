@@ -1,0 +1,1 @@
+"""Trying devices out, apart from any evaluation."""

@@ -1,0 +1,128 @@
+"""Trying a bench out with one genuine and one impostor presentation, apart from any evaluation."""
+
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from msgspec import json
+
+from biorig.errors import BadInput, CannotWork
+from biorig.lab import DEFAULT_STORE
+from biorig.lab.core import status as results
+from biorig.lab.run.sitting import Control, run
+from biorig.lab.setup.load import Setup, load
+from biorig.method.profile.profile import Profile
+from biorig.method.status import Status
+from biorig.method.vocabulary import Consent, Level, Offering, Outcome, Role, State
+from biorig.plugin.trace import TraceLine
+from biorig.store.claims import file_name
+from biorig.store.store import Store, StoreLike
+
+ID = "calibration"
+MAX_ATTEMPTS = 3  # only an ERROR is made again
+
+_EXPECTED = {"enrolment": Outcome.MATCH, "genuine": Outcome.MATCH, "impostor": Outcome.NON_MATCH}
+
+
+@dataclass(frozen=True)
+class Reading:
+    step: str
+    expected: Outcome
+    outcome: Outcome
+    reason: str | None
+    score: float | None
+    trace: list[TraceLine]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    passed: bool
+    simulated: bool
+    readings: list[Reading]
+    paused: str | None  # why it was cut short
+    still_enrolled: bool
+
+
+async def calibrate(
+    file: str | Path, store: StoreLike = DEFAULT_STORE, *, control: Control | None = None
+) -> Calibration:
+    """It is a small evaluation in a store of its own, which lasts until the TOE is clear again."""
+    setup, control = load(Path(file)), control or Control()
+    own = Store(store).folder / f"calibration-{file_name(setup.file.id)}"
+    if own.exists():
+        await _clear_up(setup, own, control)
+    status = await _run(setup, own, control)
+    readings = _readings(own)
+    paused = None if status.state is State.FINISHED else status.state_reason
+    if status.enrolment.still_held:
+        status = await _abort(setup, own, control) or status
+    if not status.enrolment.still_held:
+        shutil.rmtree(own)
+    last = {reading.step: reading.outcome for reading in readings}
+    still_enrolled = bool(status.enrolment.still_held)
+    return Calibration(last == _EXPECTED, status.simulated, readings, paused, still_enrolled)
+
+
+async def _run(setup: Setup, own: Path, control: Control) -> Status:
+    if setup.wiring.simulator:  # which starts only once
+        setup = load(setup.path)
+    return await run(_as_calibration(setup), own, by=ID, control=control, forget_lost=True)
+
+
+def _as_calibration(setup: Setup) -> Setup:
+    """The impostor is an attack without an ARTEFACT, since a non-mated TEST enrols two people."""
+    willing = [row for row in setup.crew if row.consent in (None, Consent.GIVEN)]
+    if not willing:
+        raise BadInput(f"{setup.path}: nobody in the crew has given consent; one person must enrol")
+    once = {"max_attempts": MAX_ATTEMPTS, "min_subjects": 1, "min_trials": 1}
+    stranger = "No ARTEFACT is used: a person who is not enrolled presents as they are."
+    genuine = {"phase": 2, "max_test_non_matches": 1, "settings": [{"id": ID}]}
+    own = dict.fromkeys(setup.wiring.traits.modalities, Offering.ATTACKER)
+    setting = {"id": ID, "species": "zero-effort", "instructions": stranger, "modalities": own}
+    impostor = {"phase": 3, "max_test_matches": 1, "controls": 0, "settings": [setting]}
+    tests = [{"id": "genuine"} | once | genuine, {"id": "impostor"} | once | impostor]
+    profile = {"name": ID, "modality": setup.profile.modality, "test": tests}
+    return replace(
+        setup,
+        file=setup.file.model_copy(update={"id": ID, "level": Level.BASIC}),
+        profile=Profile.model_validate(profile),
+        crew=[replace(willing[0], evaluator=False, details={})],
+        artefacts=None,
+    )
+
+
+async def _clear_up(setup: Setup, own: Path, control: Control) -> None:
+    """After a calibration that was killed, or could not reach the TOE at its end."""
+    with Store(own) as opened:
+        journal = opened.journal(ID)
+        if journal and results.is_being_run(journal):
+            raise CannotWork("a calibration is under way; wait for it to end")
+    if journal and results.status(ID, own).enrolment.still_held:
+        status = await _abort(setup, own, control)
+        if not status or status.enrolment.still_held:
+            raise CannotWork(
+                "the last calibration's enrolment could not be removed from the TOE; "
+                f"remove it by hand, then delete {own}"
+            )
+    shutil.rmtree(own)
+
+
+async def _abort(setup: Setup, own: Path, control: Control) -> Status | None:
+    control.abort(None)
+    try:
+        return await _run(setup, own, control)
+    except (BadInput, CannotWork):
+        return None
+
+
+def _readings(own: Path) -> list[Reading]:
+    readings = []
+    with Store(own) as opened:
+        journal = results.journal_of(opened, ID)
+        for made in results.attempts(ID, own):
+            step = "enrolment" if made.role is Role.ENROLMENT else made.test
+            trace = json.decode(journal.trace(made.seq) or b"[]", type=list[TraceLine])
+            readings.append(
+                Reading(step, _EXPECTED[step], made.outcome, made.reason, made.score, trace)
+            )
+    return readings

@@ -1,0 +1,1 @@
+"""The crew's right to their data, and to its erasure."""

@@ -1,0 +1,1 @@
+"""Reading an evaluation: its ATTEMPTs, rates, scores and attachments."""

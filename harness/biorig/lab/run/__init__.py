@@ -1,0 +1,1 @@
+"""Running a sitting on a bench."""

@@ -1,0 +1,179 @@
+"""An evaluation's files against its journal: what has been added to them since it began."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec.structs import replace
+
+from biorig.lab.setup.frozen import enlist, particulars_of, refuse_changes, technology_changes
+from biorig.lab.setup.load import Setup
+from biorig.method import events
+from biorig.method.differences import differences
+from biorig.method.events import Actor, AnyAmendment, Artefact, Reason
+from biorig.method.profile.revision import loosenings
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.vocabulary import Cause, Consent
+from biorig.runner.recorder import now
+from biorig.store.vault.notes import Notebook
+from biorig.store.vault.vault import Entry, Particulars, pseudonym
+
+_AS_LISTED = Reason(Cause.TABLE)
+
+
+@dataclass
+class News:
+    """What the files say that the journal does not."""
+
+    events: list[AnyAmendment] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)  # for the vault
+    # In words, those of them that take an evaluator and a reason.
+    substantial: list[str] = field(default_factory=list)
+
+
+class Comparison:
+    """Making one refuses files in which something frozen has changed."""
+
+    def __init__(
+        self, setup: Setup, evaluation: EvaluationState, who: Mapping[str, Particulars]
+    ) -> None:
+        self._setup, self._evaluation, self._who = setup, evaluation, who
+        roster = evaluation.roster
+        self._subjects = {who[s].id: s for s in roster.members if s in who}
+        self._people = {who[s].person: roster.person[s] for s in self._subjects.values()}
+        self._artefacts = {
+            who[a.id].id if a.source else a.id: a
+            for a in evaluation.register.artefacts.values()
+            if a.id in who or not a.source
+        }
+        self.recruits = [row for row in setup.crew if row.id not in self._subjects]
+        refuse_changes(setup.path, setup.file.id, list(self._broken()))
+
+    def news(self, notebook: Notebook, by: Actor, reason: Reason | None = None) -> News:
+        """Without a reason, corrected details are left for later."""
+        setup, evaluation, news = self._setup, self._evaluation, News()
+        crew, news.entries = enlist(self.recruits, self._people)
+        why = reason or _AS_LISTED
+        if crew:
+            news.events.append(events.Recruited(now(), by, why, crew))
+            news.substantial += [f"crew {row.id!r} was added" for row in self.recruits]
+        if reason is not None:
+            self._corrections(news, by, why)
+        if setup.profile != evaluation.profile:
+            was, profile = (
+                each.model_dump(mode="json") for each in (evaluation.profile, setup.profile)
+            )
+            news.substantial += differences(was, profile, "profile")
+            profile = setup.profile.model_dump(mode="json", exclude_none=True)
+            news.events.append(
+                events.Revised(now(), by, why, profile, setup.technology_setup.frozen())
+            )
+        order = setup.file.order
+        if (order.nesting, order.overlap_phases) != (evaluation.nesting, evaluation.overlap_phases):
+            if order.justification:
+                why = notebook.reason(reason.cause if reason else Cause.OTHER, order.justification)
+            news.events.append(
+                events.Reordered(now(), by, why, order.nesting, order.overlap_phases)
+            )
+            news.substantial.append("[order] has changed")
+        self._consents(news, by)
+        self._register(news, by)
+        return news
+
+    def _broken(self) -> Iterator[str]:
+        setup, evaluation, who = self._setup, self._evaluation, self._who
+        created, roster = evaluation.created, evaluation.roster
+        rows = {row.id: row for row in setup.crew}
+        was: dict[str, Any] = {
+            "level": str(created.level),
+            "toe": created.toe,
+            "bench": created.bench,
+        }
+        yield from differences(
+            was,
+            {"level": str(setup.file.level), "toe": setup.file.toe, "bench": setup.wiring.frozen},
+        )
+        for key in ("baseline", "repeat_after_days"):
+            yield from differences(getattr(created, key), getattr(setup.file, key), key)
+        yield from technology_changes(evaluation, setup.technology_setup)
+        yield from loosenings(evaluation.profile, setup.profile)
+        for id_, subject in self._subjects.items():
+            if row := rows.get(id_):
+                was = {
+                    "person": who[subject].person,
+                    "evaluator": roster.members[subject].evaluator,
+                }
+                now_ = {"person": row.person, "evaluator": row.evaluator}
+                yield from differences(was, now_, f"crew {id_!r}")
+            elif not roster.has_left(subject):
+                yield f"crew {id_!r} was removed"
+        for row in self.recruits:
+            fellows = roster.subjects.get(self._people.get(row.person, ""), ())
+            if row.evaluator and fellows and not any(roster.members[s].evaluator for s in fellows):
+                yield f"crew {row.id!r} makes an evaluator of someone who was none"
+        yield from self._changed_artefacts()
+
+    def _changed_artefacts(self) -> Iterator[str]:
+        for row in self._setup.artefacts or ():
+            if known := self._artefacts.get(row.id):
+                source = known.source and self._who[known.source].id
+                was = {"species": known.species, "source": source, "made": f"{known.made}"}
+                now_ = {"species": row.species, "source": row.source, "made": f"{row.made}"}
+                yield from differences(was, now_, f"ARTEFACT {row.id!r}")
+
+    def _corrections(self, news: News, by: Actor, why: Reason) -> None:
+        entries = [
+            Entry(subject, self._evaluation.roster.person[subject], particulars_of(row))
+            for row in self._setup.crew
+            if (subject := self._subjects.get(row.id)) and row.details != self._who[subject].details
+        ]
+        if entries:
+            news.entries += entries
+            news.events.append(
+                events.Corrected(now(), by, why, tuple(e.pseudonym for e in entries))
+            )
+            news.substantial += [f"crew {e.particulars.id!r} has other details" for e in entries]
+
+    def _consents(self, news: News, by: Actor) -> None:
+        """A withdrawal stands, whatever an older copy of the table says."""
+        recorded = self._evaluation.roster.consent
+        listed = {self._people.get(row.person): row.consent for row in self._setup.crew}
+        for person, consent in listed.items():
+            if person and consent and recorded[person] not in (consent, Consent.WITHDRAWN):
+                news.events.append(events.Consented(now(), by, _AS_LISTED, person, consent))
+        self._days_of_consent(news, by)
+
+    def _days_of_consent(self, news: News, by: Actor) -> None:
+        corrected = {entry.pseudonym for entry in news.entries}
+        told = {event.person for event in news.events if isinstance(event, events.Consented)}
+        for row in self._setup.crew:
+            if not row.consent or not (subject := self._subjects.get(row.id)):
+                continue
+            person, was = self._people[row.person], self._who[subject]
+            if was.consent_from == row.consent_from or self._evaluation.roster.has_left(subject):
+                continue
+            if subject not in corrected:
+                redated = replace(was, consent_from=row.consent_from)
+                news.entries.append(Entry(subject, person, redated))
+            if person not in told:  # the vault never changes without an event
+                news.events.append(events.Consented(now(), by, _AS_LISTED, person, row.consent))
+                told.add(person)
+
+    def _register(self, news: News, by: Actor) -> None:
+        if self._setup.artefacts is None:
+            return
+        roster, artefacts = self._evaluation.roster, []
+        sources = {id_: (s, roster.person[s]) for id_, s in self._subjects.items()}
+        sources |= {e.particulars.id: (e.pseudonym, e.person) for e in news.entries}
+        for row in self._setup.artefacts:
+            if row.id in self._artefacts:
+                continue
+            id_, source = row.id, None
+            if row.source:
+                id_, (source, person) = pseudonym("a"), sources[row.source]
+                news.entries.append(
+                    Entry(id_, person, Particulars(row.id, row.source, row.details))
+                )
+            artefacts.append(Artefact(id_, row.species, source, row.made))
+        if artefacts or not self._evaluation.register.is_kept:
+            news.events.append(events.Registered(now(), by, _AS_LISTED, tuple(artefacts)))

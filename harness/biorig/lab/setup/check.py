@@ -1,0 +1,99 @@
+"""Validating a lab's files, and the plan that they make."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from biorig.files.evaluation import is_profile, read_profile
+from biorig.files.formats.toml import read_toml
+from biorig.lab.setup.load import Setup, load
+from biorig.method import readiness
+from biorig.method.profile.profile import Profile
+from biorig.method.profile.scenario_test import Test
+from biorig.method.vocabulary import Level, Presentation
+
+
+@dataclass(frozen=True)
+class PlannedTest:
+    id: str
+    phase: int
+    presentation: Presentation
+    settings: list[str]
+    subjects: int
+    trials_each: int
+    required: int
+    max_attempts: int
+    controls: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    profile: str
+    tests: list[PlannedTest]
+    not_tested: list[str]
+    cautions: list[str]
+    # These are None for a profile alone.
+    id: str | None = None
+    level: Level | None = None
+    subjects: int | None = None
+    people: int | None = None
+    simulated: bool | None = None
+
+
+def check(file: str | Path) -> Plan:
+    """Takes an evaluation file, or a profile alone. Touches no device and writes nothing."""
+    path = Path(file)
+    if is_profile(read_toml(path)):
+        return plan_of_profile(read_profile(path))
+    return plan_of(load(path))
+
+
+def plan_of_profile(profile: Profile) -> Plan:
+    cautions = list(readiness.cautions(profile, Level.BASIC, []))
+    return Plan(profile.name, _plan(profile), profile.not_tested, cautions)
+
+
+def plan_of(setup: Setup) -> Plan:
+    setup.refuse_too_few()
+    return Plan(
+        profile=setup.profile.name,
+        tests=_plan(setup.profile),
+        not_tested=setup.profile.not_tested,
+        cautions=setup.cautions,
+        id=setup.file.id,
+        level=setup.file.level,
+        subjects=len(setup.crew),
+        people=len({row.person for row in setup.crew}),
+        simulated=setup.wiring.traits.simulated,
+    )
+
+
+def _plan(profile: Profile) -> list[PlannedTest]:
+    technology = [
+        PlannedTest(
+            test.id,
+            2,
+            Presentation.TECHNOLOGY,
+            [],
+            test.min_subjects,
+            test.min_trials,
+            test.min_subjects * test.min_trials,
+            1,
+            0,
+        )
+        for test in profile.technology_test
+    ]
+    return sorted([*map(_planned, profile.run_order), *technology], key=lambda test: test.phase)
+
+
+def _planned(test: Test) -> PlannedTest:
+    return PlannedTest(
+        id=test.id,
+        phase=test.phase,
+        presentation=test.kind,
+        settings=[setting.id for setting in test.planned_settings],
+        subjects=test.min_subjects,
+        trials_each=test.min_trials,
+        required=test.required,
+        max_attempts=test.max_attempts,
+        controls=test.controls,
+    )

@@ -1,0 +1,103 @@
+"""An evaluation as its files define it: all read and checked, and nothing written."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from biorig.errors import BadInput
+from biorig.files.artefacts import ArtefactRow, read_artefacts
+from biorig.files.crew import CrewRow, read_crew
+from biorig.files.evaluation import (
+    NO_BENCH,
+    EvaluationFile,
+    bundled_profiles,
+    find_profile,
+    read_evaluation,
+    read_profile,
+)
+from biorig.lab.setup.bench import Wiring, wire
+from biorig.lab.setup.technology import technology_setup_for
+from biorig.method import readiness
+from biorig.method.events import Member
+from biorig.method.profile.profile import Profile
+from biorig.method.profile.quota import by_person, make_up
+from biorig.method.state.crew import Panel
+from biorig.method.vocabulary import Consent
+from biorig.plugin.faults import blamed
+from biorig.runner.technology.setup import TechnologySetup
+
+
+@dataclass(frozen=True)
+class Setup:
+    path: Path
+    file: EvaluationFile
+    profile: Profile
+    crew: list[CrewRow]
+    artefacts: list[ArtefactRow] | None
+    wiring: Wiring
+    technology_setup: TechnologySetup
+
+    @property
+    def members(self) -> list[Member]:
+        """The crew by its own ids, which must not reach the journal."""
+        return [
+            Member(row.id, row.person, row.evaluator, row.consent or Consent.GIVEN)
+            for row in self.crew
+        ]
+
+    @property
+    def cautions(self) -> list[str]:
+        cautions = list(readiness.cautions(self.profile, self.file.level, self.members))
+        if self.profile.quota:
+            members, tests = self.members, self.profile.test
+            seated = {subject for test in tests for subject in Panel(test, members).seat_of}
+            people = by_person((r.person, r.details) for r in self.crew if r.id in seated)
+            shares = make_up(self.profile.quota, people)
+            cautions += [f"Outside its quota: {s.in_words}." for s in shares if not s.is_met]
+        return cautions
+
+    def as_begun(self, frozen: Profile) -> "Setup":
+        """A bundled profile may be revised by a later biorig. An evaluation keeps its own."""
+        name = self.file.profile
+        is_bundled = bool(name) and find_profile(name, self.path) == bundled_profiles().get(name)
+        return (
+            replace(self, profile=frozen)
+            if is_bundled and frozen.name == self.profile.name
+            else self
+        )
+
+    def refuse_too_few(self) -> None:
+        """At the start only: later, people may leave."""
+        for refusal in readiness.crew_refusals(self.profile.run_order, self.members):
+            raise BadInput(f"{self.path}: {refusal}")
+
+
+def load(path: Path) -> Setup:
+    file = read_evaluation(path)
+    profile = read_profile(find_profile(file.profile, path))
+    for key, is_missing in (("crew", not file.crew), ("bench", file.bench == NO_BENCH)):
+        if profile.test and is_missing:
+            raise BadInput(f"{path}: {key}: is required; add it")
+    crew, artefacts = read_crew(path.parent / file.crew) if file.crew else [], None
+    if file.artefacts:
+        ids = [row.id for row in crew]
+        artefacts = read_artefacts(path.parent / file.artefacts, profile.species, ids)
+    wiring = wire(file.bench, path)
+    return checked(
+        Setup(
+            path, file, profile, crew, artefacts, wiring, technology_setup_for(file, profile, path)
+        )
+    )
+
+
+def checked(setup: Setup) -> Setup:
+    """Refuses parts that do not fit together."""
+    path, profile, crew, wiring = setup.path, setup.profile, setup.crew, setup.wiring
+    for refusal in readiness.refusals(profile, setup.file.level, wiring.traits):
+        raise BadInput(f"{path}: {refusal}")
+    if wiring.simulator:
+        with blamed("the simulator"):
+            try:
+                wiring.simulator.check_plan([row.id for row in crew], profile.species)
+            except ValueError as error:
+                raise BadInput(f"{path}: bench > simulator > {error}") from None
+    return setup

@@ -1,0 +1,153 @@
+"""Who may make which amendment. Nothing that a tester can do alone turns a FAIL into a PASS.
+
+These rules are asked before an amendment is written. The fold leaves them out, so that a journal
+still opens if they are tightened.
+"""
+
+from biorig.errors import NotAllowed, UnsoundJournal
+from biorig.method import events
+from biorig.method.plan.top_up import refuse_too_much
+from biorig.method.state.attempt import went_against_toe
+from biorig.method.state.claimed_references import must_come_to_be_claimed
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.status import Doubt, is_same_name
+from biorig.method.verdict.doubts import rulings_on
+from biorig.method.verdict.product import judge
+from biorig.method.verdict.scenario_test import judge_test
+from biorig.method.vocabulary import Outcome, Role, Staff, State, Verdict
+
+_EVALUATORS_ONLY = (
+    events.ToppedUp,
+    events.Ruled,
+    events.Recruited,
+    events.Corrected,
+    events.Revised,
+    events.Reordered,
+    events.Restored,
+    events.Issued,
+)
+_ALSO_WHEN_ABORTED = (
+    events.Ruled,
+    events.Reviewed,
+    events.Consented,
+    events.Erased,
+    events.Struck,
+    events.Restored,
+    events.Issued,
+)
+
+
+def admit(evaluation: EvaluationState, event: events.AnyAmendment) -> None:
+    """Applies an amendment, or raises NotAllowed and changes nothing."""
+    is_open = evaluation.state is not State.ABORTED or isinstance(event, _ALSO_WHEN_ABORTED)
+    NotAllowed.unless(is_open, "the evaluation was aborted")
+    _refuse_role(evaluation, event)
+    match event:
+        case events.ToppedUp() if progress := evaluation.tests.get(event.test):
+            is_final = any(ruling.upheld for ruling in rulings_on(evaluation, event.test))
+            NotAllowed.unless(not is_final, "a point of that TEST was upheld, which is final")
+            refuse_too_much(evaluation, progress, list(event.extra))
+        case events.Ruled():
+            _refuse_ruling(evaluation, event)
+        case events.Issued():
+            _refuse_own_overruling(evaluation, event.by.name)
+        case events.Skipped():
+            NotAllowed.unless(_is_anything_due(evaluation, event), "nothing is due there")
+    try:
+        evaluation.apply(event)
+    except UnsoundJournal as refusal:
+        raise NotAllowed(str(refusal.__cause__)) from None
+
+
+def _refuse_role(evaluation: EvaluationState, event: events.AnyAmendment) -> None:
+    role = event.by.role
+    if role is Staff.EVALUATOR:
+        return
+    if isinstance(event, events.Reviewed):
+        NotAllowed.unless(role is Staff.OPERATOR, "it takes an OPERATOR, or an evaluator")
+        return
+    NotAllowed.unless(role is Staff.TESTER, "an OPERATOR only rules on transactions")
+    NotAllowed.unless(
+        not isinstance(event, _EVALUATORS_ONLY), "it takes an evaluator (--role evaluator)"
+    )
+    if isinstance(event, events.Withdrawn) and (
+        why := _why_an_evaluator(evaluation, event.attempt)
+    ):
+        raise NotAllowed(f"{why}, so withdrawing it takes an evaluator (--role evaluator)")
+
+
+def _why_an_evaluator(evaluation: EvaluationState, attempt: events.Attempt) -> str | None:
+    place, progress = attempt.place, evaluation.tests[attempt.place.test]
+    if attempt.outcome is Outcome.VOID or place.role is Role.PRACTICE:
+        return None  # nobody can
+    if went_against_toe(progress.test, attempt, evaluation.created.traits.flags_attacks):
+        return "that result went against the TOE"
+    if place.role is Role.ENROLMENT:
+        # Or a tester could swap a poor template for a better one.
+        return (
+            "that SUBJECT's reference was used"
+            if place.subject in evaluation.enrolments.used
+            else None
+        )
+    if place.role is Role.TRIAL and evaluation.profile.operator:
+        return "an OPERATOR may have ruled on that TRIAL"
+    if judge(evaluation).verdict is Verdict.FAIL:
+        return "the product is FAIL"
+    if judge_test(evaluation, progress).is_good_for_toe is False:
+        return "that TEST has gone against the TOE"
+    return None
+
+
+def listed_by(evaluation: EvaluationState, point: str) -> tuple[Doubt, ...]:
+    """Returns the doubts that a ruling on this point covers."""
+    if point in evaluation.rulings:
+        return evaluation.rulings[point][1].covers
+    for each in judge(evaluation).open_points:
+        if each.id == point:
+            return tuple(each.doubts)
+    raise NotAllowed(
+        "no such point is open, or its list of TRIALs has changed; `biorig status` gives the ids"
+    )
+
+
+def _refuse_ruling(evaluation: EvaluationState, event: events.Ruled) -> None:
+    if earlier := evaluation.rulings.get(event.point):
+        NotAllowed.unless(not earlier[1].upheld, "that point was upheld, which is final")
+        NotAllowed.unless(event.upheld, "that point was already accepted")
+    is_listed = event.covers == listed_by(evaluation, event.point)
+    NotAllowed.unless(is_listed, "a ruling covers just what its point lists")
+
+
+def _refuse_own_overruling(evaluation: EvaluationState, name: str) -> None:
+    """By authorising, an OPERATOR would become an insider, and so change what the report says."""
+    overrulings = (each for test in evaluation.doubts.overrulings.values() for each in test)
+    has_overruled = any(is_same_name(name, who) for each in overrulings for who in each.names)
+    NotAllowed.unless(
+        evaluation.acts.is_insider(name) or not has_overruled,
+        f"{name} overruled the TOE as its OPERATOR; another evaluator must authorise the report",
+    )
+
+
+def _is_anything_due(evaluation: EvaluationState, event: events.Skipped) -> bool:
+    if technology := evaluation.technology.get(event.test or ""):
+        return not (technology.is_finished or event.subjects)
+    return _is_awaited(evaluation, event) or any(
+        not event.subjects or subject in event.subjects
+        for test, progress in evaluation.tests.items()
+        if event.test in (None, test)
+        for setting in progress.unfinished()
+        if event.setting in (None, setting.setting.id)
+        for subject in setting.subjects_due()
+    )
+
+
+def _is_awaited(evaluation: EvaluationState, event: events.Skipped) -> bool:
+    """Whether it excuses someone from coming to enrol for the others' non-mated TRIALs."""
+    return any(
+        subject in progress.panel.seat_of
+        and subject not in progress.excused
+        and must_come_to_be_claimed(evaluation, subject)
+        for test, progress in evaluation.tests.items()
+        if event.test in (None, test) and progress.takes_claims and not progress.is_finished
+        for subject in (() if event.setting else event.subjects)
+    )

@@ -1,0 +1,472 @@
+"""Everything that can happen in an evaluation. The journal is a list of these.
+
+Stored events are never rewritten. So a tag or a field keeps its name and meaning for good, a
+default never changes, and a new field needs one. People appear as pseudonyms only.
+"""
+
+from datetime import date, datetime
+from typing import Any
+
+from msgspec import Struct, field
+
+from biorig.method.status import Act, Doubt
+from biorig.method.vocabulary import (
+    Cause,
+    Consent,
+    Level,
+    Metric,
+    Nesting,
+    Outcome,
+    Role,
+    Ruling,
+    Staff,
+    Verdict,
+)
+
+IN_A_NOTE = "(in a note)"  # in place of a value that its event's note holds
+
+
+class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
+    """Unknown fields are refused: they come from a newer version, and may bear on a verdict."""
+
+
+class Actor(Record, frozen=True):
+    name: str
+    role: Staff
+    checked: bool = False  # a server knew them by their token; otherwise the role is on trust
+
+    def act(self, cause: Cause | None = None) -> Act:
+        return Act(self.name, self.role, not self.checked, cause)
+
+
+class Reason(Record, frozen=True):
+    """Why someone acted. Text in its place is a reason of format 1, or the program's own words."""
+
+    cause: Cause
+    note: str | None = None  # the salted SHA-256 of their words, which are in the vault
+
+
+def cause_of(reason: Reason | str) -> Cause:
+    return reason.cause if isinstance(reason, Reason) else Cause.OTHER
+
+
+def words_of(reason: Reason | str) -> str:
+    """Returns what the journal itself says of a reason."""
+    return reason.cause.value if isinstance(reason, Reason) else reason
+
+
+class Member(Record, frozen=True):
+    """A SUBJECT (3.2.12). Several may be one person's, such as two fingers."""
+
+    subject: str
+    person: str
+    evaluator: bool = False
+    consent: Consent = Consent.GIVEN  # the person's, when they joined
+
+
+class Artefact(Record, frozen=True):
+    id: str  # a pseudonym if it has a source, since its label may name them
+    species: str
+    source: str | None = None  # the SUBJECT that it is made from
+    made: date | None = None
+
+
+class Extra(Record, frozen=True):
+    """Further TRIALs in one block."""
+
+    setting: str
+    subject: str
+    trials: int
+
+
+class Traits(Record, frozen=True):
+    """What the method must know about a bench."""
+
+    simulated: bool = False
+    holds_one: bool = False  # the TOE cannot say which reference matched
+    flags_attacks: bool = False  # the TOE reports a PAD result
+    identifies: bool = False  # the TOE takes no claim, and searches all its references
+    modalities: tuple[str, ...] = ()  # of a TOE that has several
+
+
+class Place(Record, frozen=True):
+    """Where an ATTEMPT stands in TEST > SETTING > SUBJECT > TRIAL > ATTEMPT (7.1)."""
+
+    test: str
+    setting: str
+    subject: str
+    role: Role
+    trial: int
+    attempt: int
+    claim: str | None = None  # whose reference is claimed, if not the SUBJECT's own
+
+
+class Part(Record, frozen=True):
+    """What one modality's subsystem gave, beside the fused result. Enrolled is MATCH."""
+
+    modality: str
+    outcome: Outcome
+    score: float | None = None
+    quality: float | None = None
+
+
+class _Event(Record, frozen=True, tag_field="event"):
+    at: datetime
+
+
+class Created(_Event, frozen=True, tag="created"):
+    """The first event. It freezes all that a decision rests on."""
+
+    by: Actor
+    id: str
+    level: Level
+    profile: dict[str, Any]
+    toe: dict[str, str]
+    bench: dict[str, Any]
+    traits: Traits
+    crew: tuple[Member, ...]
+    # The matcher and corpora of technology TESTs.
+    technology_setup: dict[str, Any] = field(default_factory=dict, name="workshop")
+    baseline: str | None = None  # the id of an earlier evaluation of a TOE that learns
+    repeat_after_days: int | None = None
+    rules: int = 1  # their number, here and below
+
+
+class Started(_Event, frozen=True, tag="started"):
+    """A sitting begins. The ATTEMPTs up to the next one are this tester's."""
+
+    by: Actor
+    version: str
+    present: tuple[str, ...] | None = None  # the people who have come; None for everybody
+    practice: int = 0  # presentations for each SUBJECT, before its first TRIAL of this sitting
+    rules: int = 1
+
+
+class Opened(_Event, frozen=True, tag="opened"):
+    """The device was opened, and said what it is."""
+
+    identity: dict[str, str]
+    simulated: bool = False
+
+
+class Measured(_Event, frozen=True, tag="measured"):
+    """The conditions that a SETTING asks for, before a block. Out of range, they hold it up."""
+
+    test: str
+    setting: str
+    subject: str
+    values: dict[str, float | str]
+    note: str | None = None  # the digest of the values that are free text
+
+
+class Intent(_Event, frozen=True, tag="intent"):
+    """An ATTEMPT is about to be made. On disk before the device is touched."""
+
+    place: Place
+    artefact: str | None = None
+    attacker: str | None = None  # of an impostor attack; a concealer is the SUBJECT
+
+
+class Storing(_Event, frozen=True, tag="storing"):
+    """An enrolment is about to write this reference, so it can be removed after a crash."""
+
+    reference: str
+
+
+class Attempt(_Event, frozen=True, tag="attempt"):
+    """How the open intent ended (3.2.3). On disk before anyone is told."""
+
+    place: Place
+    outcome: Outcome
+    started_at: datetime
+    duration_ms: float
+    score: float | None = None
+    reason: str | None = None
+    attack_detected: bool = False
+    false_match: bool = False  # accepted, but as somebody else
+    reference: str | None = None  # what an enrolment stored
+    asked: bool = True  # false for a VOID that came before anyone was asked to present
+    interrupted: bool = False  # a VOID because the program stopped, not the bench
+    parts: tuple[Part, ...] = ()
+    artefact: str | None = None
+    attacker: str | None = None
+    transaction: str | None = None  # its id on the TOE's SERVER (3.2.10)
+    trace: str | None = None  # the SHA-256 of the device's exchange, which is stored beside it
+    note: str | None = None  # the digest of the reason and transaction that external tooling gave
+
+
+class Kept(_Event, frozen=True, tag="kept"):
+    """A picture of an ATTEMPT went into the vault."""
+
+    attempt: int  # its seq
+    kind: str  # "sample" or "witness"
+    digest: str | None  # the SHA-256 of the sealed bytes; None where the witness camera failed
+
+
+class AcceptedUnasked(_Event, frozen=True, tag="accepted_unasked"):
+    """The TOE accepted somebody outside any ATTEMPT: after this impostor's, or just before it."""
+
+    place: Place
+
+
+class Dropped(_Event, frozen=True, tag="dropped"):
+    """The run paused before the open intent was put to anyone. It is no ATTEMPT."""
+
+
+class Removing(_Event, frozen=True, tag="removing"):
+    """This reference was seen on the TOE and is about to go, so it may be gone after a crash."""
+
+    reference: str
+
+
+class Removed(_Event, frozen=True, tag="removed"):
+    """The TOE no longer holds this reference."""
+
+    reference: str
+    found: bool = True  # false if it had already gone
+
+
+class ClockSet(_Event, frozen=True, tag="clock_set"):
+    """The computer's clock jumped in a sitting. That ages no reference."""
+
+    seconds: float  # below 0 if it went back
+
+
+class Paused(_Event, frozen=True, tag="paused"):
+    by: Actor
+    reason: Reason | str
+
+
+class Aborted(_Event, frozen=True, tag="aborted"):
+    by: Actor
+    reason: Reason | str
+
+
+class Finished(_Event, frozen=True, tag="finished"):
+    """All that was planned has run. The verdicts are kept so that an audit can compare them."""
+
+    verdict: Verdict
+    tests: dict[str, Verdict]
+    rules: int = 1
+
+
+class Algorithm(Record, frozen=True):
+    """Errors and tries of one of those that validate a synthetic corpus (6.2.2)."""
+
+    name: str
+    real_fnmr: tuple[int, int]
+    real_fta: tuple[int, int]
+    synthetic_fnmr: tuple[int, int]
+    synthetic_fta: tuple[int, int]
+
+
+class Prepared(_Event, frozen=True, tag="prepared"):
+    """A technology TEST begins. This freezes its corpus and its matcher."""
+
+    test: str
+    source: str  # "images", "samples" that a scenario TEST kept, or a "vendor"'s scores
+    digest: str
+    # Column, group, people in it, people in all, and the quota's two ends.
+    make_up: tuple[tuple[str, str, int, int, float | None, float | None], ...] = ()
+    synthetic: bool = False
+    algorithms: tuple[Algorithm, ...] = ()
+    matcher: dict[str, Any] = field(default_factory=dict)
+    facts: dict[str, str] = field(default_factory=dict)
+    threshold: float | None = None  # a score at it matches
+    distance: bool = False
+    simulated: bool = False
+    samples: int = 0
+    references: tuple[int, ...] = ()  # the samples that became references, by number
+    blocks: int = 0
+
+
+class Scored(_Event, frozen=True, tag="scored"):
+    """A block of scores is in the store, under this event's seq."""
+
+    test: str
+    block: int
+    digest: str
+
+
+class Figure(Record, frozen=True):
+    metric: Metric
+    count: int
+    total: int  # 0 for the EER, which is no share of anything
+    value: float | None
+    interval: tuple[float, float] | None = None
+    at_fmr: float | None = None
+    rank: int | None = None
+    threshold: float | None = None
+    criterion: int | None = None  # its place among the TEST's criteria
+    bound: float | None = None
+    flawless_bound: float | None = None  # what the same people would give without an error
+    people_needed: int | None = None  # where the bound is above the criterion
+
+
+class Counted(_Event, frozen=True, tag="counted"):
+    """All that a technology TEST's verdict rests on."""
+
+    test: str
+    subjects: int  # with MIN_TRIALS mated scores
+    people: int
+    mated: int
+    non_mated: int
+    failures: int
+    figures: tuple[Figure, ...]
+    rules: int = 1
+    # Of a vendor's file
+    absent_pairs: int = 0  # pairs of its people that lack rows, some or all
+    at_worst: tuple[Figure, ...] = ()  # the criteria's, with those and the empty scores as errors
+
+
+class Amendment(_Event, frozen=True):
+    """Something that a person changed, outside the plan."""
+
+    by: Actor
+    reason: Reason | str
+
+
+class Withdrawn(Amendment, frozen=True, tag="withdrawn"):
+    """An ATTEMPT becomes VOID. Its event stays as it is."""
+
+    seq: int
+    attempt: Attempt  # a copy, so that a fold need not keep every ATTEMPT
+
+
+class Skipped(Amendment, frozen=True, tag="skipped"):
+    """What is still due here will not run. What is left out means all."""
+
+    test: str | None = None
+    setting: str | None = None
+    subjects: tuple[str, ...] = ()
+
+
+class ToppedUp(Amendment, frozen=True, tag="topped_up"):
+    """Further TRIALs for a TEST that is short (5.5)."""
+
+    test: str
+    extra: tuple[Extra, ...]
+
+
+class Ruled(Amendment, frozen=True, tag="ruled"):
+    """An open point is accepted, or upheld."""
+
+    point: str
+    upheld: bool
+    covers: tuple[Doubt, ...] = ()  # what the point listed
+
+
+class Reviewed(Amendment, frozen=True, tag="reviewed"):
+    """An OPERATOR's ruling on the TRIAL whose last decision has this seq."""
+
+    seq: int
+    operator: str
+    ruling: Ruling
+
+
+class Recruited(Amendment, frozen=True, tag="recruited"):
+    crew: tuple[Member, ...]
+
+
+class Corrected(Amendment, frozen=True, tag="corrected"):
+    """What the vault holds about these SUBJECTs was replaced."""
+
+    subjects: tuple[str, ...]
+
+
+class Consented(Amendment, frozen=True, tag="consented"):
+    person: str
+    consent: Consent
+
+
+class Erased(Amendment, frozen=True, tag="erased"):
+    """This person's key is gone. It also withdraws their consent."""
+
+    person: str
+
+
+class Registered(Amendment, frozen=True, tag="registered"):
+    artefacts: tuple[Artefact, ...]
+
+
+class Revised(Amendment, frozen=True, tag="revised"):
+    """The whole profile, with TESTs or attack SETTINGs added, or attacks rated anew."""
+
+    profile: dict[str, Any]
+    technology_setup: dict[str, Any] = field(default_factory=dict, name="workshop")
+
+
+class Reordered(Amendment, frozen=True, tag="reordered"):
+    """Another order than that of 5.2 and 7.1. The reason is its justification."""
+
+    nesting: Nesting
+    overlap_phases: bool
+
+
+class Struck(Amendment, frozen=True, tag="struck"):
+    """The notes of these events were deleted from the vault."""
+
+    notes: tuple[int, ...]  # by seq
+
+
+class Restored(Amendment, frozen=True, tag="restored"):
+    """The store was made again from a backup, so events may have been lost here."""
+
+
+class Issued(Amendment, frozen=True, tag="issued"):
+    """An evaluator authorised a report of all the events before this one."""
+
+    report: str  # its id
+    files: dict[str, str]  # the SHA-256 of each
+    replaces: str | None = None
+    rules: int = 1
+    notes: tuple[int, ...] = ()  # the events whose notes it prints, by seq
+
+
+AnyAmendment = (
+    Withdrawn
+    | Skipped
+    | ToppedUp
+    | Ruled
+    | Reviewed
+    | Recruited
+    | Corrected
+    | Consented
+    | Erased
+    | Registered
+    | Revised
+    | Reordered
+    | Struck
+    | Restored
+    | Issued
+)
+Event = (
+    Created
+    | Started
+    | Opened
+    | Measured
+    | Intent
+    | Storing
+    | Attempt
+    | Kept
+    | AcceptedUnasked
+    | Dropped
+    | Removing
+    | Removed
+    | Prepared
+    | Scored
+    | Counted
+    | ClockSet
+    | Paused
+    | Aborted
+    | Finished
+    | AnyAmendment
+)
+
+
+def note_of(event: Event) -> str | None:
+    """Returns the digest of an event's note, if it was given one."""
+    if isinstance(event, Attempt | Measured):
+        return event.note
+    reason = getattr(event, "reason", None)
+    return reason.note if isinstance(reason, Reason) else None

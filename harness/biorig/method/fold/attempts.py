@@ -1,0 +1,122 @@
+"""What the beginning and the end of an ATTEMPT do to the state. Only one that is due may begin."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from biorig.errors import NotAllowed
+from biorig.method import events
+from biorig.method.events import Attempt, Place
+from biorig.method.fold import doubts
+from biorig.method.vocabulary import Outcome, Role, State
+
+if TYPE_CHECKING:
+    from biorig.method.state.evaluation import EvaluationState
+
+# Python 3.11 is slow to look an enum's member up, and these are asked of each ATTEMPT.
+_TRIAL, _ENROLMENT, _PRACTICE = Role.TRIAL, Role.ENROLMENT, Role.PRACTICE
+_VOID, _RUNNING = Outcome.VOID, State.RUNNING
+
+
+def begin(evaluation: "EvaluationState", intent: events.Intent) -> None:
+    place = intent.place
+    if evaluation.intent:
+        raise NotAllowed("it begins an ATTEMPT before the last one ended")
+    if not _is_due(evaluation, place, intent.at):
+        raise NotAllowed("it begins an ATTEMPT that is not due")
+    evaluation.intent = intent
+    if place.role is not _ENROLMENT:
+        evaluation.in_hand = place.test, place.setting, place.subject
+
+
+def _is_due(evaluation: "EvaluationState", place: Place, at: datetime) -> bool:
+    progress, enrolments, subject = (
+        evaluation.tests.get(place.test),
+        evaluation.enrolments,
+        place.subject,
+    )
+    if evaluation.state is not _RUNNING or not progress or subject not in evaluation.roster.person:
+        return False
+    if not (
+        evaluation.roster.consents(subject)
+        and evaluation.sitting.has(evaluation.roster.person[subject])
+    ):
+        return False
+    if place.role is _ENROLMENT:
+        return (
+            subject not in enrolments.held
+            and subject not in enrolments.failed
+            and (place.trial, place.attempt) == enrolments.due(subject)
+        )
+    setting, claimed = progress.settings.get(place.setting), place.claim or subject
+    if not setting or subject not in progress.panel.seat_of or claimed not in enrolments.held:
+        return False
+    block, test = setting.block(subject), progress.test
+    if place.role is _PRACTICE:
+        return not place.claim and (place.trial, place.attempt) == (block.practised + 1, 1)
+    key = test.id, place.setting, subject
+    if setting.setting.conditions and evaluation.sitting.measured != key:
+        return False
+    return (
+        (place.role, place.trial, place.attempt) == block.due
+        and bool(place.claim) == progress.takes_claims
+        and (not test.min_hours_after_enrolment or at >= evaluation.ripe_at(test.id, claimed))
+    )
+
+
+def end(evaluation: "EvaluationState", attempt: Attempt) -> None:
+    place, seq = attempt.place, evaluation.seq + 1
+    if evaluation.intent is None or evaluation.intent.place != place:
+        raise NotAllowed("it ends an ATTEMPT that was not begun")
+    evaluation.intent = None
+    if attempt.asked:
+        if place.claim:
+            evaluation.tests[place.test].pairs.fix()
+        doubts.attempted(evaluation, seq, attempt)
+        evaluation.roster.begun.add(evaluation.roster.person[place.subject])
+        evaluation.unasked.presented(attempt, evaluation.is_impostor(place))
+    if attempt.outcome is _VOID:
+        count_void(evaluation, seq, attempt)
+    elif evaluation.voids:
+        evaluation.voids.pop(place, None)
+    if place.role is _ENROLMENT:
+        _end_enrolment(evaluation, seq, attempt)
+        return
+    evaluation.answered += attempt.asked and not attempt.interrupted
+    if attempt.outcome is _VOID:
+        return
+    progress = evaluation.tests[place.test]
+    setting = progress.settings[place.setting]
+    evaluation.enrolments.used.add(place.claim or place.subject)
+    if place.role is _PRACTICE:
+        with setting.changing(place.subject) as block:
+            block.practised += 1
+        evaluation.sitting.practised[place.subject] += 1
+    else:
+        setting.record(seq, attempt)
+    if (
+        evaluation.profile.operator
+        and place.role is _TRIAL
+        and attempt.outcome is not Outcome.ERROR
+    ):
+        evaluation.reviews.decided(seq, attempt)
+
+
+def count_void(evaluation: "EvaluationState", seq: int, attempt: Attempt) -> None:
+    place = attempt.place
+    progress = evaluation.tests[place.test]
+    evaluation.voids[place] += 1
+    if place.role is _TRIAL or place.role is Role.CONTROL:
+        progress.settings[place.setting].void += 1
+    if attempt.asked and place.role is _TRIAL and progress.test.phase == 3:
+        evaluation.void_attacks[seq] = place
+
+
+def _end_enrolment(evaluation: "EvaluationState", seq: int, attempt: Attempt) -> None:
+    subject, test = attempt.place.subject, evaluation.tests[attempt.place.test].test
+    evaluation.enrolments.record(seq, attempt, evaluation.profile.enrolment_attempts(test))
+    if subject in evaluation.enrolments.failed:
+        for progress in evaluation.tests.values():
+            if subject in progress.panel.seat_of:
+                progress.panel.failed_to_enrol.append(subject)
+            progress.panel.leave([subject], replaced=True)
+        evaluation.seats_changed()

@@ -1,0 +1,104 @@
+"""The amendments that change who serves: recruits, consent, erasure and skips."""
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from biorig.errors import NotAllowed
+from biorig.method import events
+from biorig.method.state.crew import eligible
+from biorig.method.state.progress import SettingProgress, TestProgress
+from biorig.method.vocabulary import Consent
+
+if TYPE_CHECKING:
+    from biorig.method.state.evaluation import EvaluationState
+
+
+def change_crew(evaluation: "EvaluationState", event: events.AnyAmendment) -> None:
+    roster = evaluation.roster
+    match event:
+        case events.Recruited(crew=crew):
+            is_new = not any(member.subject in roster.members for member in crew)
+            NotAllowed.unless(is_new, "that SUBJECT is already in the crew")
+            roster.add(crew)
+            everybody, new = available(evaluation), {member.subject for member in crew}
+            for progress in evaluation.tests.values():
+                progress.panel.add(
+                    m for m in eligible(progress.test, everybody) if m.subject in new
+                )
+            evaluation.seats_changed()
+        case events.Consented():
+            _consent(evaluation, event.person, event.consent)
+        case events.Erased():
+            _consent(evaluation, event.person, Consent.WITHDRAWN)
+            roster.erased.add(event.person)
+        case events.Registered():
+            evaluation.register.add(event.artefacts)
+
+
+def available(evaluation: "EvaluationState") -> list[events.Member]:
+    """The crew with its consent as it is now. Those who could not enrol count as having left."""
+    roster = evaluation.roster
+    return [
+        replace(m, consent=Consent.WITHDRAWN if evaluation.is_out(s) else roster.consent[m.person])
+        for s, m in roster.members.items()
+    ]
+
+
+def skip(evaluation: "EvaluationState", event: events.Skipped) -> None:
+    if event.test in evaluation.technology:
+        evaluation.technology[event.test].skipped = True
+    tests = [each for id_, each in evaluation.tests.items() if event.test in (None, id_)]
+    for progress in tests:
+        settings = [each for id_, each in progress.settings.items() if event.setting in (None, id_)]
+        if event.subjects and not event.setting:
+            excuse(evaluation, progress, event.subjects)
+            continue
+        for setting in settings:
+            for subject in event.subjects or list(setting.subjects_due()):
+                if subject in progress.panel.seat_of and setting.block(subject).due:
+                    _skip_block(evaluation, setting, subject)
+                    if event.subjects:
+                        progress.panel.close_seat(subject)
+            setting.skipped |= not event.subjects
+        for subject in progress.not_enrolled(evaluation.enrolments.enrolled):
+            if not progress.is_due(subject):
+                progress.excused.setdefault(subject, evaluation.seq + 1)
+    evaluation.seats_changed()
+
+
+def _skip_block(evaluation: "EvaluationState", setting: SettingProgress, subject: str) -> None:
+    with setting.changing(subject) as block:
+        block.skip(evaluation.seq + 1)
+
+
+def excuse(
+    evaluation: "EvaluationState", progress: TestProgress, subjects: tuple[str, ...]
+) -> None:
+    """A reserve steps in only for someone without results. For others it takes a top-up."""
+    panel, has_begun = progress.panel, evaluation.roster.has_begun
+    for subject in subjects:
+        progress.excused.setdefault(subject, evaluation.seq + 1)
+    idle = []
+    for subject in filter(has_begun, subjects):
+        settings = progress.settings.values() if subject in panel.seat_of else ()
+        for setting in settings:
+            _skip_block(evaluation, setting, subject)
+        if not any(setting.block(subject).trials for setting in settings):
+            idle.append(subject)
+    panel.leave(idle, replaced=False)
+    panel.leave([subject for subject in subjects if not has_begun(subject)], replaced=True)
+
+
+def _consent(evaluation: "EvaluationState", person: str, consent: Consent) -> None:
+    roster = evaluation.roster
+    NotAllowed.unless(person in roster.consent, "that person is not in the crew")
+    had_left = roster.consent[person] is Consent.WITHDRAWN
+    NotAllowed.unless(not had_left or consent is Consent.WITHDRAWN, "a withdrawal is final")
+    roster.consent[person] = consent
+    if consent is Consent.WITHDRAWN:
+        for subject in roster.subjects[person]:
+            evaluation.enrolments.disown(subject)
+        for progress in evaluation.tests.values():
+            excuse(evaluation, progress, tuple(roster.subjects[person]))
+        evaluation.seats_changed()

@@ -1,0 +1,138 @@
+"""What people did in an evaluation, in words. SUBJECTs appear as pseudonyms."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from biorig.method import events
+from biorig.method.differences import differences
+from biorig.method.vocabulary import Cause
+
+
+@dataclass(frozen=True)
+class Entry:
+    seq: int
+    at: datetime
+    kind: str  # the event's tag
+    by: str
+    role: str
+    what: str
+    reason: str  # what the journal says; the lab's own views put the note in its place
+    is_amendment: bool
+    cause: Cause | None = None  # None where it gives no reason, or one in words
+    on_trust: bool = True  # no server checked the name or the role
+
+
+class Log:
+    """Give it every event, in order."""
+
+    def __init__(self) -> None:
+        self._seq = 0
+        self._profile: dict[str, Any] = {}
+        self._subject_of: dict[str, str] = {}  # a person is told by their first SUBJECT
+        self._tester: events.Actor | None = None
+
+    def entry(self, event: events.Event) -> Entry | None:
+        self._seq += 1
+        if type(event) in (events.Intent, events.Attempt):  # nearly all are
+            return None
+        if isinstance(event, events.Created | events.Recruited):
+            for member in event.crew:
+                self._subject_of.setdefault(member.person, member.subject)
+        is_amendment = isinstance(event, events.Amendment)
+        if not (what := self._amendment(event) if is_amendment else self._other(event)):
+            return None
+        by, tag = getattr(event, "by", self._tester), str(event.__struct_config__.tag)
+        assert by is not None
+        reason = getattr(event, "reason", "")
+        return Entry(
+            seq=self._seq,
+            at=event.at,
+            kind=tag,
+            by=by.name,
+            role=by.role,
+            what=what,
+            reason=events.words_of(reason),
+            is_amendment=is_amendment,
+            cause=reason.cause if isinstance(reason, events.Reason) else None,
+            on_trust=not by.checked,
+        )
+
+    def _other(self, event: events.Event) -> str | None:
+        match event:
+            case events.Created():
+                self._profile = event.profile
+                return "created the evaluation"
+            case events.Started(present=present):
+                self._tester = event.by
+                people = ", ".join(self._subject_of[person] for person in present or ())
+                return "began a sitting" + (
+                    "" if present is None else f" with {people or 'nobody'}"
+                )
+            case events.Measured():
+                values = ", ".join(f"{name} = {value}" for name, value in event.values.items())
+                return f"measured for {event.subject} in {event.test} > {event.setting}: {values}"
+            case events.ClockSet(seconds=seconds) if self._tester:
+                way = "forward" if seconds > 0 else "back"
+                return f"was testing when the clock jumped {way} by {abs(seconds):,.0f} s"
+            case events.Paused():
+                return "paused"
+            case events.Aborted():
+                return "aborted the evaluation"
+        return None
+
+    def _amendment(self, event: events.Event) -> str:
+        match event:
+            case events.Withdrawn(attempt=attempt):
+                p = attempt.place
+                place = (
+                    f"{p.test} > {p.setting} > {p.subject}, {p.role} {p.trial}, ATTEMPT {p.attempt}"
+                )
+                return f"withdrew the {attempt.outcome} of event {event.seq} ({place})"
+            case events.Skipped():
+                where = " > ".join(filter(None, [event.test or "every TEST", event.setting]))
+                return f"skipped the rest of {where} for {', '.join(event.subjects) or 'everybody'}"
+            case events.ToppedUp():
+                extra = "; ".join(f"{e.trials} for {e.subject} in {e.setting}" for e in event.extra)
+                return f"topped up {event.test} with TRIALs: {extra}"
+            case events.Ruled():
+                return f"{'upheld' if event.upheld else 'accepted'} the point {event.point}"
+            case events.Reviewed():
+                return (
+                    f"recorded the ruling of {event.operator} on event {event.seq}: {event.ruling}"
+                )
+            case events.Revised():
+                was, self._profile = self._profile, event.profile
+                return "; ".join(differences(was, event.profile, "profile"))
+            case events.Reordered():
+                overlap = ", with the phases overlapping" if event.overlap_phases else ""
+                return f"set the order to {event.nesting}{overlap}"
+            case events.Struck(notes=seqs):
+                which = "note of event" if len(seqs) == 1 else "notes of events"
+                return f"struck out the {which} {', '.join(map(str, seqs))}"
+            case events.Issued():
+                instead = f", in place of {event.replaces}" if event.replaces else ""
+                return f"authorised report {event.report}{instead}"
+        return self._of_the_crew(event)
+
+    def _of_the_crew(self, event: events.Event) -> str:
+        match event:
+            case events.Recruited():
+                return f"recruited {', '.join(member.subject for member in event.crew)}"
+            case events.Corrected():
+                return f"corrected the details of {', '.join(event.subjects)}"
+            case events.Consented():
+                return (
+                    f"recorded the consent of {self._subject_of[event.person]} as {event.consent}"
+                )
+            case events.Erased():
+                return f"erased {self._subject_of[event.person]}"
+            case events.Registered():
+                ids = ", ".join(artefact.id for artefact in event.artefacts)
+                return f"registered ARTEFACTs: {ids or 'none yet'}"
+        return "restored the store from a backup; whatever was recorded after that is not here"
+
+
+def entries(journal: Iterable[events.Event]) -> Iterator[Entry]:
+    return filter(None, map(Log().entry, journal))

@@ -1,0 +1,77 @@
+"""Who and what is still due, and what each block waits for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from biorig.method.plan.block_step import Wait, step_in_block
+from biorig.method.plan.next_step import open_settings
+from biorig.method.state.claimed_references import has_gone, needed_next
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.progress import SettingProgress, TestProgress
+
+IN_WORDS = {
+    "person": "people who are not present",
+    "order": "an earlier TEST or SETTING to be finished",
+    "consent": "consent",
+    "artefact": "an ARTEFACT in the register",
+    "time": "min_hours_after_enrolment",
+    "enrolment": "the enrolment of a SUBJECT whom it claims",
+    "another_person": "a second person, whose reference can be claimed",
+}
+
+
+@dataclass(frozen=True)
+class Outstanding:
+    subject: str
+    test: str
+    setting: str
+    trials: int
+    waits_for: str | None  # a key of IN_WORDS
+    until: datetime | None
+    awaits: str | None = None  # a SUBJECT who must come to enrol before a non-mated TRIAL
+
+
+def outstanding(evaluation: EvaluationState, now: datetime) -> Iterator[Outstanding]:
+    is_open = {(each.test.id, setting.setting.id) for each, setting in open_settings(evaluation)}
+    for test, progress in evaluation.tests.items():
+        for setting in progress.unfinished():
+            name = setting.setting.id
+            for subject in setting.subjects_due():
+                step = step_in_block(evaluation, progress, setting, subject, now)
+                what, until = step if isinstance(step, Wait) else (None, None)
+                waits_for = what or (None if (test, name) in is_open else "order")
+                trials = setting.block(subject).to_come
+                awaits = _awaited(evaluation, progress, setting, subject)
+                yield Outstanding(subject, test, name, trials, waits_for, until, awaits)
+
+
+def _awaited(
+    evaluation: EvaluationState, progress: TestProgress, setting: SettingProgress, subject: str
+) -> str | None:
+    needed = needed_next(evaluation, progress, setting, subject) if progress.takes_claims else None
+    is_another = needed and needed != subject
+    return needed if is_another and needed not in evaluation.enrolments.held else None
+
+
+def to_enrol(evaluation: EvaluationState, blocks: list[Outstanding]) -> set[str]:
+    """Returns the SUBJECTs who must come to enrol, for the non-mated TRIALs among these blocks."""
+    found = {block.awaits for block in blocks if block.awaits}
+    for progress in (evaluation.tests[test] for test in {block.test for block in blocks}):
+        if progress.takes_claims:
+            new = progress.not_enrolled(evaluation.enrolments.enrolled)
+            found.update(each for each in new if not has_gone(evaluation, progress, each))
+    return found
+
+
+def why_nothing_is_due(evaluation: EvaluationState, now: datetime) -> str:
+    blocks = list(outstanding(evaluation, now))
+    waits = {block.waits_for for block in blocks}
+    causes = "; ".join(words for wait, words in IN_WORDS.items() if wait in waits)
+    if not all(progress.is_finished for progress in evaluation.technology.values()):
+        causes = "; ".join(
+            filter(None, [causes, "a technology TEST, which runs when no one is named"])
+        )
+    if times := [block.until for block in blocks if block.until]:
+        causes += f" (the first is ready at {min(times):%Y-%m-%d %H:%M} UTC)"
+    return f"nothing more can be done now. The rest waits for: {causes}"

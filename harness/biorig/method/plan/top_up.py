@@ -1,0 +1,186 @@
+"""What a short TEST lacks, and which further TRIALs it may get (5.5)."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from biorig.errors import NotAllowed
+from biorig.method.events import Extra
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.progress import SettingProgress, TestProgress
+from biorig.method.status import TestStatus
+from biorig.method.verdict.criteria import TOO_FEW_FOR_BOUND, has_too_few_people
+from biorig.method.verdict.scenario_test import judge_test
+from biorig.method.vocabulary import Metric, Verdict
+from biorig.stats.bounds import flawless_units
+
+
+class Lack(NamedTuple):
+    trials: int = 0
+    newcomers: int = 0  # if any, the TRIALs are for this many who are new to the SETTING
+    must_be_new_people: bool = False  # and not just further fingers
+
+
+def lacks(evaluation: EvaluationState, progress: TestProgress) -> dict[str, Lack]:
+    """Returns what each SETTING lacks, if all that is added and still due goes well.
+
+    TRIALs beyond that would only water down a rate. So a TEST gets more people only once Formula
+    (1) is met, and its rates have been held against their ceilings.
+    """
+    test, person = progress.test, evaluation.roster.person
+    status = judge_test(evaluation, progress)
+    for_riapar = _people_for_riapar(evaluation, progress)
+    may_grow = (
+        (status.verdict is Verdict.INCONCLUSIVE or (for_riapar and status.is_good_for_toe))
+        and all(setting.conclusive >= setting.required for setting in status.settings)
+        and not any(map(progress.is_due, progress.served))
+    )
+    found = {}
+    for name, setting in progress.settings.items():
+        prospects = _prospects(progress, setting)
+        found[name] = Lack(max(test.share - prospects.total(), 0))
+        if may_grow:
+            wanted = max(_people_wanted(progress, status, name), for_riapar)
+            people = wanted - len({person[s] for s in prospects})
+            newcomers = max(people, test.min_subjects - len(prospects), 0)
+            found[name] = Lack(newcomers * test.min_trials, newcomers, people > 0)
+    return found
+
+
+def _prospects(progress: TestProgress, setting: SettingProgress) -> Counter[str]:
+    """Returns each SUBJECT's TRIALs that are conclusive, or may yet be so."""
+    made = {subject: block.conclusive for subject, block in setting.blocks.items()}  # seat or none
+    return +Counter(made | {s: setting.block(s).prospect for s in progress.panel.seat_of})
+
+
+def _people_wanted(progress: TestProgress, status: TestStatus, setting: str) -> int:
+    wanted = [progress.test.min_people if status.people < progress.test.min_people else 0]
+    for rate in (rate for rate in status.rates if rate.setting in (None, setting)):
+        if has_too_few_people(rate):
+            wanted.append(rate.people_needed or 0)
+        elif rate.at_most is not None and not rate.total:
+            wanted.append(status.people + 1)
+    return max(wanted)
+
+
+def _people_for_riapar(evaluation: EvaluationState, progress: TestProgress) -> int:
+    """Returns the people that a mated TEST needs, to keep to half of the ceiling of a RIAPAR."""
+    test, wanted = progress.test, [0]
+    each = test.trials_each
+    if not test.gives_frr:
+        return 0
+    for attack in (p for p in evaluation.tests.values() if p.test.judges(Metric.RIAPAR)):
+        if judge_test(evaluation, attack).rule.name == TOO_FEW_FOR_BOUND:
+            wanted += (
+                flawless_units(c.at_most / 2, each, c.confidence, c.method) or 0
+                for c in attack.test.criteria
+                if c.metric is Metric.RIAPAR and c.confidence
+            )
+    return max(wanted)
+
+
+def refuse_too_much(
+    evaluation: EvaluationState, progress: TestProgress, extra: list[Extra]
+) -> None:
+    """Raises NotAllowed unless the TEST lacks these TRIALs, and these SUBJECTs may make them."""
+    lacking = lacks(evaluation, progress)
+    counting = "" if progress.is_finished else ", counting the TRIALs that are still due"
+    NotAllowed.unless(
+        any(lack.trials for lack in lacking.values()),
+        f"that TEST is not short{counting}, and no other can be topped up (5.5)",
+    )
+    NotAllowed.unless(extra, f"that SETTING lacks no TRIALs{counting}")
+    asked: dict[str, Counter[str]] = {name: Counter() for name in lacking}
+    for each in extra:
+        NotAllowed.unless(each.setting in asked, "there is no such SETTING")
+        asked[each.setting][each.subject] += each.trials
+    returning = {each.subject for each in extra} - progress.panel.seat_of.keys()
+    for name, shares in asked.items():
+        # What was due for someone who lost their seat comes back with it.
+        block = progress.settings[name].block
+        shares += Counter({subject: block(subject).to_come for subject in returning})
+        lack, takers = lacking[name], _Takers(evaluation, progress, name, lacking[name])
+        NotAllowed.unless(
+            shares.total() <= lack.trials,
+            f"SETTING {name} lacks {lack.trials} TRIALs{counting}; ask for at most that many",
+        )
+        for subject, trials in shares.items():
+            NotAllowed.unless(takers.take(subject, trials) == trials, takers.why_not(name))
+
+
+def propose(
+    evaluation: EvaluationState,
+    progress: TestProgress,
+    setting_id: str | None,
+    subject: str | None,
+    trials: int | None,
+) -> list[Extra]:
+    """Returns a top-up. Whatever is not given follows from what is lacking."""
+    extra, refusal = [], None
+    for name, lack in lacks(evaluation, progress).items():
+        if setting_id not in (None, name) or not lack.trials:
+            continue
+        takers, wanted = _Takers(evaluation, progress, name, lack), trials or lack.trials
+        if subject and trials:
+            extra.append(Extra(name, subject, trials))
+            continue
+        NotAllowed.unless(
+            wanted <= lack.trials,
+            f"SETTING {name} lacks {lack.trials} TRIALs; ask for at most that many",
+        )
+        for each in [subject] if subject else _in_line(evaluation, progress, name):
+            if taken := takers.take(each, wanted):
+                extra.append(Extra(name, each, taken))
+                wanted -= taken
+        refusal = takers.why_not(name)
+        who = f"{lack.newcomers} more people" if lack.newcomers else "a SUBJECT"
+        NotAllowed.unless(
+            subject or not wanted, f"no reserve is left; add to the crew, or name {who}"
+        )
+    NotAllowed.unless(extra or not refusal, refusal or "")
+    return extra
+
+
+def _in_line(evaluation: EvaluationState, progress: TestProgress, setting: str) -> Iterator[str]:
+    """Yields those who fell short and then the reserves, so that the choice favours nobody."""
+    panel, block = progress.panel, progress.settings[setting].block
+    staying = (subject for subject in panel.seat_of if not block(subject).skipped)
+    return (s for s in (*staying, *panel.reserves) if not evaluation.is_out(s))
+
+
+class _Takers:
+    """Hands out a SETTING's further TRIALs, so that nobody stands for the others."""
+
+    def __init__(
+        self, evaluation: EvaluationState, progress: TestProgress, setting: str, lack: Lack
+    ) -> None:
+        self._most, self._lack, self._person = (
+            progress.test.min_trials,
+            lack,
+            evaluation.roster.person,
+        )
+        self._prospects = _prospects(progress, progress.settings[setting])
+        self._people = {self._person[subject] for subject in self._prospects}
+        self._newcomers = 0
+
+    def take(self, subject: str, wanted: int) -> int:
+        """Returns how many of them that SUBJECT gets."""
+        lack, person = self._lack, self._person.get(subject, "")
+        if lack.newcomers:
+            is_known = person in self._people if lack.must_be_new_people else False
+            if is_known or subject in self._prospects or self._newcomers == lack.newcomers:
+                return 0
+            self._newcomers += 1
+            self._people.add(person)
+        return max(min(wanted, self._most - self._prospects[subject]), 0)
+
+    def why_not(self, setting: str) -> str:
+        if self._lack.newcomers:
+            return (
+                f"SETTING {setting} lacks {self._lack.newcomers} more people, with at most "
+                f"MIN_TRIALS = {self._most} each; name someone who has not served in it"
+            )
+        return (
+            f"that would take a SUBJECT beyond MIN_TRIALS = {self._most} conclusive TRIALs in "
+            f"SETTING {setting}; name another"
+        )

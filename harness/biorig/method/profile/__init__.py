@@ -1,0 +1,1 @@
+"""What a profile says: its TESTs, SETTINGs, limits and criteria."""

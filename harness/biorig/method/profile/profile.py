@@ -1,0 +1,82 @@
+"""An application profile: the TESTs, and the attack potential that the TOE must resist."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from biorig.method.profile.attack_potential import Band
+from biorig.method.profile.fields import Count, Name, Prose, Schema, any_spelling, repeated
+from biorig.method.profile.quota import Quota
+from biorig.method.profile.scenario_test import AttackSetting, AttackTest, Test
+from biorig.method.profile.technology_test import TechnologyTest
+from biorig.method.vocabulary import Presentation
+
+MAX_TESTS = 1_000
+
+
+class Profile(Schema):
+    name: Name
+    description: Prose = ""
+    modality: Name
+    max_attack_potential: Annotated[Band, any_spelling("-")] | None = None
+    max_enrolment_attempts: Count = 3
+    keep_samples: bool = False
+    operator: bool = False  # the TOE has one (3.2.8)
+    quota: Annotated[tuple[Quota, ...], Field(max_length=100)] = ()
+    test: Annotated[tuple[Test, ...], Field(max_length=MAX_TESTS)] = ()
+    technology_test: Annotated[tuple[TechnologyTest, ...], Field(max_length=MAX_TESTS)] = ()
+
+    @property
+    def run_order(self) -> list[Test]:
+        """By phase (5.2), and within one as the profile lists them."""
+        return sorted(self.test, key=lambda test: test.phase)
+
+    def enrolment_attempts(self, test: Test) -> int:
+        return test.max_enrolment_attempts or self.max_enrolment_attempts
+
+    def _is_within(self, setting: AttackSetting) -> bool:
+        if setting.points is None or self.max_attack_potential is None:
+            return True
+        return not Band.of(setting.points).is_above(self.max_attack_potential)
+
+    def within_potential(self, test: Test) -> bool:
+        """Whether this is an attack that the TOE must resist."""
+        return isinstance(test, AttackTest) and self._is_within(test.settings[0])
+
+    @property
+    def species(self) -> list[str]:
+        attacks = (test for test in self.test if isinstance(test, AttackTest))
+        return [setting.species_name for test in attacks for setting in test.settings]
+
+    @property
+    def not_tested(self) -> list[str]:
+        kinds = {test.kind for test in self.test if not test.extended}
+        covered = {
+            "false_rejects": Presentation.MATED in kinds,
+            "false_accepts": Presentation.NON_MATED in kinds,
+            "attacks": any(map(self.within_potential, self.test)),
+        }
+        by_scores = {risk for test in self.technology_test for risk in test.covers}
+        return [
+            risk for risk, is_covered in covered.items() if not is_covered and risk not in by_scores
+        ]
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if not (self.test or self.technology_test):
+            raise ValueError("it has no TEST; add a [[test]] or a [[technology_test]]")
+        bona_fide = [test.id for test in self.test if test.phase == 2]
+        for source in filter(None, (test.samples_of for test in self.technology_test)):
+            if source not in bona_fide or not self.keep_samples:
+                raise ValueError(
+                    f"samples_of = {source!r} needs that Phase 2 TEST, and keep_samples = true"
+                )
+        if twice := repeated([*(t.id for t in self.test), *(t.id for t in self.technology_test)]):
+            raise ValueError(f"two TESTs have the id {twice!r}; rename one")
+        for test in self.test:
+            if isinstance(test, AttackTest) and len(set(map(self._is_within, test.settings))) > 1:
+                raise ValueError(
+                    f"test {test.id!r} has SETTINGs both within and beyond "
+                    "max_attack_potential; split it in two"
+                )
+        return self

@@ -1,0 +1,56 @@
+"""Whether a crew or a corpus is made up as the profile asks (6.2, 6.3)."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Annotated
+
+from pydantic import Field
+
+from biorig.method.profile.fields import Name, Schema, Share
+from biorig.method.status import GroupShare
+
+NOT_STATED = "not stated"
+OTHER = "other"
+
+_RANGE = re.compile(r"(\d+)\s*(?:-\s*(\d+)|\+)")
+
+
+class Quota(Schema):
+    """Each of the groups must have a share of the people within these bounds."""
+
+    column: Name
+    groups: Annotated[tuple[Name, ...], Field(min_length=1, max_length=100)]
+    at_least: Share = 0
+    at_most: Share = 1
+
+    def group_of(self, details: Mapping[str, str]) -> str:
+        """A group is a word, or a range of whole numbers such as 18-30 or 51+."""
+        if not (value := details.get(self.column.lower())):
+            return NOT_STATED
+        number = re.fullmatch(r"(\d{1,9})([.,]\d+)?", value)
+        for group in self.groups:
+            if group.casefold() == value.casefold():
+                return group
+            span = _RANGE.fullmatch(group)
+            if span and number and int(span[1]) <= int(number[1]) <= int(span[2] or number[1]):
+                return group
+        return OTHER
+
+
+def by_person(rows: Iterable[tuple[str, Mapping[str, str]]]) -> list[Mapping[str, str]]:
+    """A person's details may stand on any of their rows."""
+    people: dict[str, Mapping[str, str]] = {}
+    for person, details in rows:
+        people[person] = {**details, **people.get(person, {})}
+    return list(people.values())
+
+
+def make_up(quotas: Iterable[Quota], people: list[Mapping[str, str]]) -> Iterator[GroupShare]:
+    for quota in quotas:
+        counts = Counter(map(quota.group_of, people))
+        for group in quota.groups:
+            bounds = quota.at_least, quota.at_most
+            yield GroupShare(quota.column, group, counts.pop(group, 0), len(people), *bounds)
+        for group, count in sorted(counts.items()):
+            yield GroupShare(quota.column, group, count, len(people))

@@ -1,0 +1,316 @@
+"""A TEST (3.2.13) as a profile defines it, and the combinations that are refused."""
+
+from fractions import Fraction
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+
+from biorig.method.profile.attack_potential import AttackPotential, Factors
+from biorig.method.profile.conditions import Condition
+from biorig.method.profile.fields import (
+    NUMBER,
+    Count,
+    Name,
+    Prose,
+    Schema,
+    Share,
+    Whole,
+    any_spelling,
+    repeated,
+    spelt,
+)
+from biorig.method.vocabulary import MEASURABLE, Metric, Offering, Presentation
+from biorig.stats.bounds import Method
+
+MAX_SETTINGS = 1_000
+
+
+class Setting(Schema):
+    """The context of a TRIAL (3.2.11)."""
+
+    id: Name
+    instructions: Prose = ""
+    conditions: Annotated[tuple[Condition, ...], Field(max_length=50)] = ()
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if twice := repeated(condition.name.lower() for condition in self.conditions):
+            raise ValueError(f"two conditions are named {twice!r}; rename one")
+        return self
+
+
+class AttackSetting(Setting):
+    species: Name | None = None
+    attack_potential: AttackPotential | None = None
+    # What is presented to each modality, if the TOE has more than one.
+    modalities: dict[Name, Annotated[Offering, any_spelling()]] = Field(default_factory=dict)
+
+    @property
+    def species_name(self) -> str:
+        return self.species or self.id
+
+    @property
+    def points(self) -> int | None:
+        rating = self.attack_potential
+        return rating.points if isinstance(rating, Factors) else rating
+
+
+def _renamed(method: Any) -> Any:
+    """Stored profiles know the default method as "person"."""
+    return "cautious" if method == "person" else method
+
+
+class Criterion(Schema):
+    metric: Annotated[Metric, any_spelling()]
+    at_most: Share
+    confidence: Annotated[float, Field(ge=0.5, lt=1), NUMBER] | None = None  # one-sided
+    method: Annotated[
+        Method, BeforeValidator(_renamed, Literal[Method, "person"]), any_spelling()
+    ] = "cautious"
+    seed: Whole = 0  # of FIDO's bootstrap
+
+    def is_broken_by(self, value: Fraction, bound: float | None) -> bool:
+        """Exact, and on the decimal as it was written: 7 of 100 is not above 0.07."""
+        return value > Fraction(str(self.at_most)) or (bound or 0) > self.at_most
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.method != "cautious" and not self.confidence:
+            raise ValueError("method is how a bound is found; give a confidence, such as 0.8")
+        return self
+
+
+class Limits(NamedTuple):
+    """The keys of one phase's limits. Both phases count alike, each its own adverse TRIALs."""
+
+    subject: str  # adverse TRIALs of one SUBJECT in one SETTING
+    subjects: str  # SUBJECTs of one SETTING who reached that limit
+    setting: str  # adverse TRIALs in one SETTING
+    settings: str  # SETTINGs that reached either of theirs
+    test: str  # adverse TRIALs in the TEST
+
+
+class _Test(Schema):
+    limits: ClassVar[Limits]
+
+    id: Name
+    description: Prose = ""
+    settings: Annotated[tuple[Setting, ...], Field(min_length=1, max_length=MAX_SETTINGS)]
+    # (4.2.1)
+    max_attempts: Count
+    min_settings: Count | None = None
+    min_subjects: Count
+    min_trials: Count
+
+    min_people: Count = 1
+    max_enrolment_attempts: Count | None = None
+    min_hours_after_enrolment: Annotated[float, Field(ge=0, le=100_000), NUMBER] = 0
+    retry_non_match: bool = False
+    criteria: tuple[Criterion, ...] = ()
+
+    @property
+    def kind(self) -> Presentation:
+        raise NotImplementedError
+
+    @cached_property
+    def wants_reject(self) -> bool:
+        """Whether the TOE is right to reject its TRIALs."""
+        return self.kind in (Presentation.NON_MATED, Presentation.IMPOSTOR)
+
+    @property
+    def most_decisions(self) -> int:
+        """How many ATTEMPTs of one TRIAL can end in a decision."""
+        return self.max_attempts if self.retry_non_match else 1
+
+    @property
+    def planned_settings(self) -> tuple[Setting, ...]:
+        """The first MIN_SETTINGS (7.2). The rest are reserves."""
+        return self.settings[: self.min_settings]
+
+    @property
+    def trials_each(self) -> int:
+        """The TRIALs of one SUBJECT, over all planned SETTINGs."""
+        return self.min_trials * len(self.planned_settings)
+
+    @property
+    def share(self) -> int:
+        """The conclusive TRIALs that each SETTING must give."""
+        return self.min_trials * self.min_subjects
+
+    @property
+    def required(self) -> int:
+        """Formula (1) (5.5)."""
+        return self.share * len(self.planned_settings)
+
+    def judges(self, *metrics: Metric) -> bool:
+        """Whether it has a criterion on any of these."""
+        return any(criterion.metric in metrics for criterion in self.criteria)
+
+    @property
+    def has_bound(self) -> bool:
+        return any(criterion.confidence for criterion in self.criteria)
+
+    def limit(self, key: str) -> int | None:
+        """None where the profile leaves it out, or where it is of the other phase."""
+        value: int | None = self.__dict__.get(key)
+        return value
+
+    @classmethod
+    def _unknown(cls, key: str) -> str:
+        for phase, other in ((2, PerformanceTest), (3, AttackTest)):
+            if key.lower() in other.model_fields:
+                return f"{spelt(key)} belongs to Phase {phase} only; remove it or change the phase"
+        return super()._unknown(key)
+
+    def _refuse_one_without_the_other(self, first: str, second: str) -> None:
+        for given, partner in ((first, second), (second, first)):
+            if self.limit(given) and not self.limit(partner):
+                raise ValueError(
+                    f"{spelt(given)} decides nothing without {spelt(partner)}; give both or neither"
+                )
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if twice := repeated(setting.id for setting in self.settings):
+            raise ValueError(f"two SETTINGs have the id {twice!r}; rename one")
+        if (self.min_settings or 0) > len(self.settings):
+            raise ValueError(
+                f"MIN_SETTINGS is {self.min_settings}, but settings lists {len(self.settings)}; "
+                "list more"
+            )
+        if self.min_people > self.min_subjects:
+            raise ValueError("min_people is above MIN_SUBJECTS; raise MIN_SUBJECTS")
+        self._refuse_one_without_the_other(self.limits.subject, self.limits.subjects)
+        for criterion in self.criteria:
+            if criterion.metric not in MEASURABLE[self.kind]:
+                raise ValueError(
+                    f"{self.kind} TRIALs cannot measure {criterion.metric}; "
+                    f"use one of: {', '.join(MEASURABLE[self.kind])}"
+                )
+        return self
+
+    def _refuse_without_a_bound(self) -> None:
+        keys = (self.limits.test, self.limits.setting, self.limits.subject)
+        if not self.criteria and not any(map(self.limit, keys)):
+            raise ValueError(
+                f"nothing could decide this TEST; give criteria, or one of "
+                f"{', '.join(map(spelt, keys))}"
+            )
+
+
+class PerformanceTest(_Test):
+    """Phase 2: bona fide presentations (5.2). A NON_MATCH is adverse."""
+
+    limits = Limits(
+        "max_subject_non_matches",
+        "max_subjects_fail",
+        "max_setting_non_matches",
+        "max_settings_fail",
+        "max_test_non_matches",
+    )
+    controls: ClassVar[int] = 0
+    error_evades: ClassVar[bool] = False
+
+    phase: Annotated[Literal[2], BeforeValidator(int)]
+    presentation: Annotated[Literal["mated", "non_mated"], any_spelling()] = "mated"
+    extended: bool = False
+    error_is_non_match: bool = False
+    # (4.2.2)
+    max_subject_non_matches: Count | None = None
+    max_subjects_fail: Count | None = None
+    max_setting_non_matches: Count | None = None
+    max_test_non_matches: Count | None = None
+    max_subject_errors: Count | None = None
+    max_test_errors: Count | None = None
+
+    max_settings_fail: Count = 1
+
+    @property
+    def kind(self) -> Presentation:
+        return Presentation.MATED if self.presentation == "mated" else Presentation.NON_MATED
+
+    @property
+    def gives_frr(self) -> bool:
+        """Whether it gives the FRR of normal use, which RIAPAR adds."""
+        return self.kind is Presentation.MATED and not self.extended
+
+    @model_validator(mode="after")
+    def _can_be_decided(self) -> Self:
+        self._refuse_one_without_the_other("max_subject_errors", "max_test_errors")
+        if self.kind is Presentation.NON_MATED:
+            limits = self.limits
+            for key in (limits.subject, limits.setting, limits.test, "error_is_non_match"):
+                if getattr(self, key):
+                    raise ValueError(
+                        f"a NON_MATCH is the right result in a non-mated TEST; remove {spelt(key)}"
+                    )
+            if not any(criterion.metric in (Metric.FAR, Metric.FMR) for criterion in self.criteria):
+                raise ValueError(
+                    "a non-mated TEST needs a far or fmr criterion, such as "
+                    'criteria = [{ metric = "far", at_most = 0.001 }]'
+                )
+        self._refuse_without_a_bound()
+        return self
+
+
+class AttackTest(_Test):
+    """Phase 3: presentation attacks (5.2). A success of the attack is adverse."""
+
+    limits = Limits(
+        "max_subject_matches",
+        "max_subjects_pass",
+        "max_setting_matches",
+        "max_settings_pass",
+        "max_test_matches",
+    )
+    extended: ClassVar[bool] = False
+    gives_frr: ClassVar[bool] = False
+
+    phase: Annotated[Literal[3], BeforeValidator(int)]
+    settings: Annotated[tuple[AttackSetting, ...], Field(min_length=1, max_length=MAX_SETTINGS)]
+    attack: Annotated[Literal["impostor", "concealer"], any_spelling()] = "impostor"
+    error_evades: bool | None = None
+    error_is_non_match: bool = True  # (3.2.4)
+    controls: Whole = 3
+    # (4.2.3)
+    max_subject_matches: Count | None = None
+    max_subjects_pass: Count | None = None
+    max_setting_matches: Count | None = None
+    max_test_matches: Count | None = None
+
+    max_settings_pass: Count = 1
+
+    @property
+    def kind(self) -> Presentation:
+        return Presentation.IMPOSTOR if self.attack == "impostor" else Presentation.CONCEALER
+
+    @model_validator(mode="after")
+    def _can_be_decided(self) -> Self:
+        if self.kind is Presentation.IMPOSTOR:
+            if self.error_evades is not None:
+                raise ValueError('error_evades is for attack = "concealer" only; remove it')
+        elif self.error_evades is None:
+            raise ValueError(
+                "a concealer TEST must set error_evades: true if an ERROR gets the ATTACKER past "
+                "(a watchlist), false if it does not (a gate)"
+            )
+        elif self.retry_non_match:
+            raise ValueError("a concealer who evaded would not try again; remove retry_non_match")
+        self._refuse_without_a_bound()
+        return self
+
+
+def _phase(test: Any) -> str:
+    keys = test if isinstance(test, dict) else getattr(test, "__dict__", {})
+    return next((f"<phase {value}>" for key, value in keys.items() if key.lower() == "phase"), "")
+
+
+Test = Annotated[
+    Annotated[PerformanceTest, Tag("<phase 2>")] | Annotated[AttackTest, Tag("<phase 3>")],
+    Discriminator(
+        _phase,
+        custom_error_type="phase",
+        custom_error_message="needs phase = 2 (performance) or phase = 3 (attacks)",
+    ),
+]

@@ -1,0 +1,93 @@
+"""A technology TEST as a profile defines it."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from biorig.method.profile.fields import NUMBER, Count, Name, Prose, Schema, Share, any_spelling
+from biorig.method.profile.scenario_test import Criterion
+from biorig.method.vocabulary import Metric
+
+_AT_A_THRESHOLD = (Metric.FNMR, Metric.FRR, Metric.FMR, Metric.FAR, Metric.FNIR, Metric.FPIR)
+_MEASURABLE = (Metric.FTE, Metric.FTA, Metric.EER, *_AT_A_THRESHOLD)
+_OF_SEARCHES = (Metric.FNIR, Metric.FPIR)
+
+
+class ScoreCriterion(Criterion):
+    at_fmr: Share | None = None  # the threshold that gives this FMR, and not the TOE's own
+    rank: Count = 1
+
+    @property
+    def needs_threshold(self) -> bool:
+        return self.metric in _AT_A_THRESHOLD and self.at_fmr is None
+
+    @property
+    def moves_threshold(self) -> bool:
+        """Whether its threshold is found from the scores."""
+        return self.at_fmr is not None or self.metric is Metric.EER
+
+    @model_validator(mode="after")
+    def _can_be_measured(self) -> Self:
+        if self.metric not in _MEASURABLE:
+            raise ValueError(f"scores cannot measure it; use one of: {', '.join(_MEASURABLE)}")
+        if self.at_fmr is not None and self.metric not in (Metric.FNMR, *_OF_SEARCHES):
+            raise ValueError("at_fmr is for fnmr, fnir and fpir only; remove it")
+        if self.rank != 1 and self.metric is not Metric.FNIR:
+            raise ValueError("rank is for fnir only; remove it")
+        if self.confidence and self.confidence < 0.75:
+            raise ValueError("a confidence on scores must be 0.75 or more")
+        if self.method != "cautious" and self.moves_threshold:
+            raise ValueError("eer and at_fmr take the default bound only; remove method")
+        return self
+
+
+class Synthetic(Schema):
+    """How closely a synthetic corpus must behave like a real one (6.2.2). It can only narrow."""
+
+    at_fmr: Share
+    at_least: Annotated[float, Field(ge=0.5, le=1), NUMBER] = 0.5  # times the real corpus's rate
+    at_most: Annotated[float, Field(ge=1, le=5), NUMBER] = 5
+
+
+class TechnologyTest(Schema):
+    id: Name
+    description: Prose = ""
+    corpus: Name | None = None  # as the evaluation file names it
+    samples_of: Name | None = None  # or the scenario TEST whose samples were kept
+    # Each SUBJECT's first usable sample against every other sample; or every pair of samples.
+    pairs: Annotated[Literal["references", "all"], any_spelling()] = "references"
+    sampled_pairs: bool = False  # a vendor's file need not compare everyone with everyone
+    min_subjects: Count
+    min_trials: Count = 1  # scores of each of those SUBJECTs, mated and non-mated
+    min_people: Count = 1
+    ranks: Annotated[tuple[Count, ...], Field(max_length=20)] = ()  # of 1:N searches to report
+    synthetic: Synthetic | None = None  # without it, no synthetic corpus is taken
+    criteria: Annotated[tuple[ScoreCriterion, ...], Field(min_length=1, max_length=50)]
+
+    @property
+    def searched_ranks(self) -> list[int]:
+        return sorted({*self.ranks, *(c.rank for c in self.criteria if c.metric in _OF_SEARCHES)})
+
+    @property
+    def needs_non_mated(self) -> bool:
+        mated_only = Metric.FTE, Metric.FTA, Metric.FNMR, Metric.FRR
+        return any(c.metric not in mated_only or c.at_fmr is not None for c in self.criteria)
+
+    @property
+    def covers(self) -> set[str]:
+        """Only the TOE's own threshold says how often it lets the wrong person in."""
+        rejects, accepts = (
+            {Metric.FNMR, Metric.FRR, Metric.FNIR, Metric.EER},
+            {Metric.FMR, Metric.FAR, Metric.FPIR},
+        )
+        return {"false_rejects" for c in self.criteria if c.metric in rejects} | {
+            "false_accepts" for c in self.criteria if c.metric in accepts and c.at_fmr is None
+        }
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if (self.corpus is None) == (self.samples_of is None):
+            raise ValueError("give either corpus or samples_of")
+        if self.pairs == "all" and self.searched_ranks:
+            raise ValueError('1:N needs one reference for each SUBJECT; remove pairs = "all"')
+        return self

@@ -1,0 +1,198 @@
+"""Whether a profile, a level, a crew and a bench make an evaluation that can start."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from biorig.method.events import Member, Traits
+from biorig.method.profile.fields import spelt
+from biorig.method.profile.profile import Profile
+from biorig.method.profile.scenario_test import AttackTest, Criterion, Test
+from biorig.method.profile.technology_test import TechnologyTest
+from biorig.method.state.crew import Panel, eligible
+from biorig.method.state.pairs import Pairs
+from biorig.method.state.rate_counts import most_in_favour
+from biorig.method.vocabulary import (
+    NEEDS_PAD_RESULT,
+    OF_PAIRS,
+    Consent,
+    Level,
+    Metric,
+    Offering,
+    Presentation,
+)
+from biorig.stats.bounds import flawless_bound, pairs_of
+
+
+def refusals(profile: Profile, level: Level, traits: Traits) -> Iterator[str]:
+    if traits.modalities and any(test.samples_of for test in profile.technology_test):
+        yield "samples_of takes samples of one modality, and this bench has several; give a corpus"
+    has_frr = any(test.gives_frr for test in profile.test)
+    for test in profile.run_order:
+        yield from (f"test {test.id!r} {cause}" for cause in _rating_refusals(profile, level, test))
+        yield from (f"test {test.id!r} {cause}" for cause in _modality_refusals(test, traits))
+        if traits.identifies and test.kind is Presentation.NON_MATED:
+            yield (
+                f"test {test.id!r} is non-mated, but this TOE takes no claim and would find the "
+                "presenter's own reference; set the bench to hold one SUBJECT at a time"
+            )
+        if traits.holds_one and test.min_hours_after_enrolment:
+            yield (
+                f"test {test.id!r} has min_hours_after_enrolment, but this TOE holds one SUBJECT "
+                "at a time and so enrols anew for each block; remove the key"
+            )
+        for criterion in test.criteria:
+            if criterion.metric is Metric.RIAPAR and not has_frr:
+                yield f"test {test.id!r} has a riapar criterion, which adds FRR; add a mated TEST"
+            if criterion.metric in NEEDS_PAD_RESULT and not traits.flags_attacks:
+                yield (
+                    f"test {test.id!r} has a criterion on {criterion.metric}, but this bench "
+                    "reports no attack detection; remove the criterion"
+                )
+
+
+def crew_refusals(tests: Iterable[Test], crew: Sequence[Member]) -> Iterator[str]:
+    return (f"test {test.id!r} {cause}" for test in tests for cause in _too_few(test, crew))
+
+
+def _too_few(test: Test, crew: Sequence[Member]) -> Iterator[str]:
+    members = eligible(test, crew)
+    people = len({member.person for member in members})
+    least_people = max(test.min_people, 2 if test.kind is Presentation.NON_MATED else 1)
+    cure = "; add to the crew"
+    if any(member.consent is Consent.WITHDRAWN for member in crew):
+        cure = " who can still serve" + cure
+    elif len(members) < len(crew):
+        cure = ", since evaluators may not serve in Phase 2 (6.3)" + cure
+    if len(members) < test.min_subjects:
+        yield f"needs MIN_SUBJECTS = {test.min_subjects} and the crew has {len(members)}{cure}"
+    elif people < least_people:
+        yield f"needs {least_people} different people and the crew has {people}{cure}"
+
+
+def _modality_refusals(test: Test, traits: Traits) -> Iterator[str]:
+    for setting in test.settings if isinstance(test, AttackTest) else ():
+        if setting.modalities and not traits.modalities:
+            yield (
+                f"has `modalities` in SETTING {setting.id!r}, but the bench has only one; "
+                "remove the key, or declare them under [bench.fusion]"
+            )
+        elif set(setting.modalities) != set(traits.modalities):
+            yield (
+                f"must say in SETTING {setting.id!r}, under `modalities`, what each of "
+                f"{', '.join(traits.modalities)} gets: {', '.join(Offering)}"
+            )
+        elif set(setting.modalities.values()) == {Offering.NOTHING}:
+            yield f"gives every modality nothing in SETTING {setting.id!r}; present something"
+
+
+def _rating_refusals(profile: Profile, level: Level, test: Test) -> Iterator[str]:
+    """Above level basic, attacks are rated as the Common Criteria rate them (5.4)."""
+    if level is Level.BASIC or not isinstance(test, AttackTest):
+        return
+    if profile.max_attack_potential is None:
+        yield f"is an attack at level {level}; give the profile a max_attack_potential (5.4)"
+    for setting in test.settings:
+        if setting.points is None:
+            yield f"is run at level {level}; give SETTING {setting.id!r} an attack_potential (5.4)"
+
+
+def cautions(profile: Profile, level: Level, crew: Sequence[Member]) -> Iterator[str]:
+    """What a lab should know before it calls the crew."""
+    if profile.not_tested:
+        consequence = "" if level is Level.BASIC else f" At level {level} that rules out a PASS."
+        yield f"Not tested: {', '.join(profile.not_tested)}.{consequence}"
+    panels = {test.id: Panel(test, crew) for test in profile.test if crew}
+    yield from _riapars_beyond_reach(profile, panels)
+    for test in profile.run_order:
+        panel = panels.get(test.id)
+        found = weaknesses(test, panel, Pairs(test, panel) if panel else None)
+        yield from (f"TEST {test.id}: {weakness}." for weakness in found)
+        if test.kind is Presentation.NON_MATED:
+            yield (
+                f"TEST {test.id} wants everyone enrolled first: its pairs are fixed by seat, so "
+                "whoever comes before the SUBJECTs they claim must come again."
+            )
+    every_test: list[Test | TechnologyTest] = [*profile.run_order, *profile.technology_test]
+    for each in every_test:
+        for method in dict.fromkeys(c.method for c in each.criteria if c.method != "cautious"):
+            yield (
+                f"TEST {each.id}: a bound by the method {method} promises less than it says when "
+                "people differ much."
+            )
+    if evaluators := {member.person for member in crew if member.evaluator}:
+        yield f"Evaluators in the crew, who are left out of Phase 2 (6.3): {len(evaluators)}."
+    if unwilling := {member.person for member in crew if member.consent is not Consent.GIVEN}:
+        yield f"People without consent, who will not be presented: {len(unwilling)}."
+
+
+def weaknesses(test: Test, panel: Panel | None, pairs: Pairs | None) -> Iterator[str]:
+    """Yields ways in which a TEST is easier to get through than it looks, or harder.
+
+    Without a panel, each SUBJECT is taken to be a different person.
+    """
+    for key, most in _highest_counts(test).items():
+        if (test.limit(key) or 0) > most:
+            limit = f"{spelt(key)} = {test.limit(key)}"
+            yield f"{limit} cannot be reached, since the plan gives at most {most}"
+    for criterion in test.criteria:
+        if (best := _flawless(test, criterion.metric, criterion, panel, pairs)) > criterion.at_most:
+            yield (
+                f"the criterion on {criterion.metric} cannot be met: with "
+                f"{len(panel.people) if panel else test.min_subjects} people and no error, "
+                f"its bound is {100 * best:.3g}%"
+            )
+    if test.phase == 3 and not test.controls:
+        yield "controls are turned off, so a dead sensor looks like a resistant one"
+
+
+def _riapars_beyond_reach(profile: Profile, panels: dict[str, Panel]) -> Iterator[str]:
+    mated = [t for t in profile.test if t.gives_frr]
+    for test in profile.test:
+        for criterion in (each for each in test.criteria if each.metric is Metric.RIAPAR):
+            own = _flawless(test, Metric.IAPAR, criterion, panels.get(test.id))
+            frrs = (_flawless(t, Metric.FRR, criterion, panels.get(t.id)) for t in mated)
+            if own <= criterion.at_most < (best := own + max(frrs, default=0)):
+                yield (
+                    f"TEST {test.id}: the criterion on riapar cannot be met: with no error, its "
+                    f"bound and that of the FRR come to {100 * best:.3g}%."
+                )
+
+
+def _flawless(
+    test: Test, metric: Metric, how: Criterion, panel: Panel | None, pairs: Pairs | None = None
+) -> float:
+    """Returns the bound that the plan gives without an error, or 0 where none is asked for."""
+    if not how.confidence:
+        return 0
+    units = people = len(panel.people) if panel else test.min_subjects
+    tries = max(len(panel.seat_of) if panel else 0, test.min_subjects) * _tries_each(test, metric)
+    if metric in OF_PAIRS:
+        units = pairs.count() if pairs else min(pairs_of(people) or 1, tries)
+    return flawless_bound(units, tries, how.confidence, how.method)
+
+
+def _tries_each(test: Test, metric: Metric) -> int:
+    """Returns what one SUBJECT adds under a rate, with a TOE that makes no error."""
+    if metric is Metric.FTE:
+        return 1
+    settings = len(test.planned_settings) if test.phase == 2 else 1  # attacks are never pooled
+    tries = most_in_favour(metric, test) if test.wants_reject else 1
+    return test.min_trials * settings * tries
+
+
+def _highest_counts(test: Test) -> dict[str, int]:
+    return {
+        test.limits.subject: test.min_trials,
+        test.limits.subjects: test.min_subjects,
+        test.limits.setting: test.share,
+        test.limits.settings: len(test.planned_settings),
+        test.limits.test: test.required,
+        "max_subject_errors": test.min_trials,
+        "max_test_errors": test.min_subjects,
+    }
+
+
+def references_needed(profile: Profile, crew: Sequence[Member], traits: Traits) -> int:
+    """How many references the TOE must have room for."""
+    if traits.holds_one:
+        return 1
+    return len({subject for test in profile.test for subject in Panel(test, crew).seat_of})

@@ -1,0 +1,1 @@
+"""The records that make up the state of an evaluation."""

@@ -1,0 +1,314 @@
+"""One SUBJECT in one SETTING: its TRIALs, and which ATTEMPT is due."""
+
+from array import array
+from collections import Counter
+from copy import copy
+from functools import lru_cache
+from sys import intern
+from typing import NamedTuple
+
+from biorig.method.events import Attempt, Place
+from biorig.method.state.trial import (
+    NEW_CONTROL,
+    NEW_TRIAL,
+    Reading,
+    Rules,
+    Trial,
+    confirming,
+    counting,
+)
+from biorig.method.vocabulary import Outcome, Role
+
+
+class Controls:
+    """The control TRIALs on one side of the attacks. They end at the first MATCH."""
+
+    def __init__(self, rules: Rules, trials: list[Trial]) -> None:
+        self.numbers: list[int] = []
+        self._rules = rules
+        self._trials = trials  # all of the block's controls
+
+    @property
+    def matched(self) -> bool:
+        read, trials = self._rules.read, self._trials
+        return any(read(trials[number - 1]).result is Outcome.MATCH for number in self.numbers)
+
+    @property
+    def failed(self) -> bool:
+        return not self.matched and self.due() is None
+
+    def due(self) -> tuple[int, Trial] | None:
+        if self.matched:
+            return None
+        for number in self.numbers:
+            if not self._rules.read(trial := self._trials[number - 1]).ended:
+                return number, trial
+        if len(self.numbers) < self._rules.test.controls:
+            return len(self._trials) + 1, NEW_CONTROL
+        return None
+
+
+class Frame:
+    """A block has one, and another each time that TRIALs are added or made again after it."""
+
+    def __init__(self, rules: Rules, controls: list[Trial]) -> None:
+        self.opening = Controls(rules, controls)
+        self.closing = Controls(rules, controls)
+        self.attacks: set[int] = set()  # the TRIALs that it vouches for
+        self.first = len(controls) + 1
+
+    @property
+    def holds(self) -> bool:
+        return self.opening.matched and self.closing.matched
+
+    @property
+    def failed(self) -> bool:
+        return self.opening.failed or self.closing.failed
+
+
+_OUTCOMES = (Outcome.MATCH, Outcome.NON_MATCH, Outcome.ERROR)
+_CONTROL = Role.CONTROL  # Python 3.11 is slow to look it up
+
+
+class Due(NamedTuple):
+    role: Role
+    trial: int
+    attempt: int
+
+
+@lru_cache(4096)
+def _trial_due(number: int, attempt: int) -> Due:
+    return Due(Role.TRIAL, number, attempt)
+
+
+class Block:
+    """It keeps `kinds`, its SETTING's count of each kind of TRIAL, up to date."""
+
+    def __init__(self, rules: Rules, kinds: Counter[Trial], planned: int) -> None:
+        self.planned = planned
+        self.trials: list[Trial] = []
+        self.claims: list[str] = []  # whose reference each non-mated TRIAL claimed
+        self.adverse = 0
+        self.errors = 0
+        self.conclusive = 0
+        self.practised = 0
+        self.skipped = False
+        self.left_at: tuple[int, ...] = ()  # the events that left TRIALs of it out
+        self.due: Due | None = None
+        self._owed = planned  # the most whole TRIALs that it was ever to give
+        self._rules = rules
+        self._kinds = kinds
+        self._controls: list[Trial] = []
+        self._unended: set[int] = set()
+        self._frame: Frame | None = None
+        self._side: Controls | None = None  # of the control that is due
+        self._failed_before = False  # in an earlier frame
+        self._is_renewed = False  # TRIALs were added since the opening control failed
+        # What a withdrawal needs of each ATTEMPT, packed: its seq, its TRIAL, and the rest.
+        self._log = array("q")
+        self._plan()
+
+    @property
+    def failed_control(self) -> bool:
+        return self._failed_before or bool(self._frame and self._frame.failed)
+
+    @property
+    def to_come(self) -> int:
+        """The TRIALs that are still due."""
+        if self.due is None:
+            return 0
+        return len(self._unended) + max(self.planned - len(self.trials), 0)
+
+    @property
+    def prospect(self) -> int:
+        """The TRIALs that are conclusive, or may yet be so."""
+        frame, count = self._frame, self.to_come
+        framed = frame.attacks if frame and self.due and not frame.failed else ()
+        for number, trial in enumerate(self.trials, 1):
+            reading = self._rules.read(trial)
+            may_be = reading.pending or (reading.usable and number in framed)
+            count += reading.conclusive or may_be
+        return count
+
+    @property
+    def left_out(self) -> list[int]:
+        """The numbers of the TRIALs that it was to give, and that are neither whole nor due."""
+        broken = [n for n, trial in enumerate(self.trials, 1) if trial.cut_short]
+        if self.due is None:
+            broken += sorted(self._unended)
+        last = max(self.planned, len(self.trials)) if self.due else len(self.trials)
+        count = max(self._owed - last + len(broken), 0)
+        return [*broken, *range(last + 1, last + 1 + count)][:count]
+
+    def record(self, seq: int, attempt: Attempt) -> None:
+        """Counts the ATTEMPT that was due, which is not VOID."""
+        place, frame = attempt.place, self._frame
+        number, is_control = place.trial, place.role is _CONTROL
+        if is_control and number > len(self._controls):
+            self._begin_control(number)
+        elif place.claim:
+            self.claims[number - 1 : number] = [intern(place.claim)]
+        elif frame and not is_control:
+            frame.attacks.add(number)
+        facts = attempt.outcome, attempt.attack_detected, attempt.false_match
+        self._log.extend((seq, number, _packed(attempt)))
+        self.put(number, counting(self.trial(number, is_control), *facts, 1))
+        if is_control and self._frame and self._frame.opening.failed:
+            self.left_at += (seq,)
+
+    def why_not_withdraw(self, seq: int, attempt: Attempt) -> str | None:
+        if self._logged(seq, attempt) is None:
+            return "it is no ATTEMPT that still counts"
+        place = attempt.place
+        if place.role is _CONTROL and self._frame and place.trial < self._frame.first:
+            return "its block has been run again since, with other controls"
+        return None
+
+    def withdraw(self, seq: int, attempt: Attempt) -> None:
+        """Its TRIAL goes on, unless the other ATTEMPTs still give it a result."""
+        place, at = attempt.place, self._logged(seq, attempt)
+        assert at is not None
+        del self._log[at : at + 3]
+        trial = self.trial(place.trial, place.role is _CONTROL)
+        trial = counting(trial, attempt.outcome, attempt.attack_detected, attempt.false_match, -1)
+        trial = trial._replace(holes=tuple(sorted((*trial.holes, place.attempt))))
+        if not trial.is_control and not self._rules.read(trial).ended:
+            trial = trial._replace(
+                ruling=None, confirmed=False, discounted=False, cut_short=self.skipped
+            )
+            if self._frame:
+                self._frame.attacks.discard(place.trial)
+            self._give_up_the_rest()
+        self.put(place.trial, trial)
+
+    def skip(self, seq: int) -> None:
+        self.skipped = True
+        self.left_at += (seq,)
+        for number in list(self._unended):
+            self.put(number, self.trials[number - 1]._replace(cut_short=True))
+        self._plan()
+
+    def top_up(self, trials: int) -> None:
+        if self.skipped:  # the SUBJECT is back on another day, so the old controls say nothing
+            self._failed_before, self._frame = self.failed_control, None
+        self._give_up_the_rest()
+        self.planned += trials
+        self._owed = max(self._owed, self.planned - sum(each.cut_short for each in self.trials))
+        self.skipped = False
+        self._plan()
+
+    def uphold(self, place: Place) -> None:
+        self.put(place.trial, self.trial(place.trial)._replace(upheld=True))
+
+    def discount(self) -> None:
+        for number, trial in enumerate(self.trials, 1):
+            self.put(number, trial._replace(discounted=True))
+
+    def copy(self, kinds: Counter[Trial]) -> "Block":
+        """Returns one whose TRIALs can be changed, and are counted in `kinds`."""
+        other = copy(self)
+        other.trials, other.claims = self.trials.copy(), self.claims.copy()
+        other._kinds, other._unended = kinds, self._unended.copy()
+        return other
+
+    def suppose(self, number: int, trial: Trial, claim: str | None) -> None:
+        """Puts a TRIAL in a copy, whether or not it and those before it were made."""
+        while len(self.trials) < number - 1:
+            self.put(len(self.trials) + 1, NEW_TRIAL._replace(cut_short=True))
+        self.put(number, trial)
+        if claim:
+            self.claims += [claim] * (len(self.trials) - len(self.claims))
+            self.claims[number - 1] = claim
+
+    def trial(self, number: int, is_control: bool = False) -> Trial:
+        trials = self._controls if is_control else self.trials
+        if number <= len(trials):
+            return trials[number - 1]
+        return NEW_CONTROL if is_control else NEW_TRIAL
+
+    def put(self, number: int, trial: Trial) -> None:
+        trials = self._controls if trial.is_control else self.trials
+        if number > len(trials):
+            trials.append(trial)
+        else:
+            self._count(trials[number - 1], -1)
+            trials[number - 1] = trial
+        reading = self._count(trial, 1)
+        if trial.is_control:
+            self._confirm()
+        elif reading.ended:
+            self._unended.discard(number)
+        else:
+            self._unended.add(number)
+        self._plan()
+
+    def _count(self, trial: Trial, times: int) -> Reading:
+        if count := self._kinds.get(trial, 0) + times:
+            self._kinds[trial] = count
+        else:
+            del self._kinds[trial]
+        reading = self._rules.read(trial)
+        if not trial.is_control:
+            self.adverse += times * reading.adverse
+            self.conclusive += times * reading.conclusive
+            self.errors += times * reading.is_error
+        return reading
+
+    def _give_up_the_rest(self) -> None:
+        """What a skip or a failed control left out stays out, when further TRIALs fall due."""
+        if self.due is None:
+            self.planned, self._is_renewed = len(self.trials), True
+
+    def _begin_control(self, number: int) -> None:
+        if self._side is None:
+            self._failed_before, self._is_renewed = self.failed_control, False
+            self._frame = Frame(self._rules, self._controls)
+            self._side = self._frame.opening
+        self._side.numbers.append(number)
+
+    def _confirm(self) -> None:
+        if frame := self._frame:
+            holds = frame.holds
+            for number in frame.attacks:
+                if (trial := self.trials[number - 1]).confirmed != holds:
+                    self._count(trial, -1)
+                    self.trials[number - 1] = trial = confirming(trial, holds)
+                    self._count(trial, 1)
+
+    def _plan(self) -> None:
+        due = None
+        if self._unended:
+            number = min(self._unended)
+            due = _trial_due(number, self.trials[number - 1].attempt_due)
+        elif len(self.trials) < self.planned:
+            due = _trial_due(len(self.trials) + 1, 1)
+        if self.skipped:
+            due = None
+        elif self._rules.test.controls:
+            due = self._framed(due)
+        self.due = due
+
+    def _framed(self, attack: Due | None) -> Due | None:
+        if frame := self._frame:
+            self._side = frame.opening
+            if frame.opening.matched:
+                if attack and not frame.closing.numbers:
+                    return attack
+                self._side = frame.closing
+            if control := self._side.due():
+                return Due(_CONTROL, control[0], control[1].attempt_due)
+            if frame.opening.failed and not self._is_renewed:
+                return None
+        self._side = None
+        return attack and Due(_CONTROL, len(self._controls) + 1, 1)
+
+    def _logged(self, seq: int, attempt: Attempt) -> int | None:
+        entry, log = [seq, attempt.place.trial, _packed(attempt)], self._log
+        places = range(len(log) - 3, -1, -3)
+        return next((at for at in places if log[at : at + 3].tolist() == entry), None)
+
+
+def _packed(attempt: Attempt) -> int:
+    place = attempt.place
+    flags = 4 * (place.role is _CONTROL) + 2 * attempt.attack_detected + attempt.false_match
+    return 32 * place.attempt + 8 * _OUTCOMES.index(attempt.outcome) + flags

@@ -1,0 +1,145 @@
+"""Which SUBJECTs serve in a TEST, and who waits in reserve."""
+
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Container, Iterable, Sequence
+
+from biorig.method.events import Member
+from biorig.method.profile.scenario_test import Test
+from biorig.method.vocabulary import Consent
+
+
+class Roster:
+    def __init__(self, crew: Iterable[Member]) -> None:
+        self.members: dict[str, Member] = {}
+        self.person: dict[str, str] = {}  # of each SUBJECT
+        self.subjects: dict[str, list[str]] = defaultdict(list)  # of each person
+        self.rank: dict[str, int] = {}  # of each person, in crew order
+        self.consent: dict[str, Consent] = {}  # of each person
+        self.erased: set[str] = set()
+        # People who were ever asked to present. Only the others can be swapped blindly.
+        self.begun: set[str] = set()
+        self.add(crew)
+
+    def add(self, crew: Iterable[Member]) -> None:
+        for member in crew:
+            self.members[member.subject] = member
+            self.person[member.subject] = member.person
+            self.subjects[member.person].append(member.subject)
+            self.rank.setdefault(member.person, len(self.rank))
+            self.consent.setdefault(member.person, member.consent)
+
+    def consents(self, subject: str) -> bool:
+        return self.consent[self.person[subject]] is Consent.GIVEN
+
+    def has_left(self, subject: str) -> bool:
+        return self.consent[self.person[subject]] is Consent.WITHDRAWN
+
+    def has_begun(self, subject: str) -> bool:
+        return self.person[subject] in self.begun
+
+
+def eligible(test: Test, crew: Sequence[Member]) -> list[Member]:
+    """Nobody involved in evaluating the TOE serves in Phase 2 (6.3)."""
+    evaluators = {member.person for member in crew if member.evaluator and test.phase == 2}
+    return [m for m in crew if m.person not in evaluators and m.consent is not Consent.WITHDRAWN]
+
+
+class Panel:
+    """MIN_SUBJECTS seats, filled in crew order, and further ones for top-ups."""
+
+    def __init__(self, test: Test, crew: Sequence[Member]) -> None:
+        self.seats: list[Member | None] = [None] * min(test.min_subjects, len(crew))
+        self.seat_of: dict[str, int] = {}
+        self.holders: dict[int, Member] = {}  # of each seat, or the last that it had
+        self.newly_seated: list[str] = []  # whoever looks at them empties this
+        self.had_reserves = False
+        self.version = 0  # goes up whenever a seat changes
+        self.people: Counter[str] = Counter()
+        self.reserves: OrderedDict[str, Member] = OrderedDict()
+        self.eligible: dict[str, Member] = {}
+        self.failed_to_enrol: list[str] = []
+        self.first_changed = 0  # whoever scans the seats moves this on
+        self._test = test
+        self._regular = len(self.seats)
+        self._vacant = list(range(len(self.seats)))  # those that a reserve may take
+        self._closed: set[int] = set()
+        # Those whose consent is still missing get only the seats that would stay empty.
+        self.add(sorted(eligible(test, crew), key=lambda m: m.consent is Consent.MISSING))
+        self.newly_seated.clear()
+
+    def is_regular(self, subject: str) -> bool:
+        return self.seat_of.get(subject, self._regular) < self._regular
+
+    def add(self, crew: Iterable[Member]) -> None:
+        for member in crew:
+            self.eligible[member.subject] = self.reserves[member.subject] = member
+        self._fill()
+        self.had_reserves |= bool(self.reserves)
+        self.version += 1
+
+    def leave(self, subjects: Iterable[str], *, replaced: bool) -> None:
+        for subject in subjects:
+            self.reserves.pop(subject, None)
+            if subject in self.seat_of:
+                seat = self._unseat(subject)
+                if replaced and seat < self._regular and seat not in self._closed:
+                    self._vacant.append(seat)
+        self._fill()
+
+    def close_seat(self, subject: str) -> None:
+        """A top-up may make up for what it skips, so nobody else may run those TRIALs too."""
+        self._closed.add(self.seat_of[subject])
+
+    def seat_for_top_up(self, subject: str) -> None:
+        self._vacant.clear()  # the top-up stands in for them
+        if subject not in self.seat_of:
+            self.seats.append(None)
+            self._seat(self.eligible[subject], len(self.seats) - 1)
+
+    def give_way(self, subject: str, staying: Container[str]) -> None:
+        """A reserve who has come takes the last seat whose person is not among `staying`."""
+        if not (member := self.reserves.get(subject)):
+            return
+        for seat in reversed(range(self._regular)):
+            holder = self.seats[seat]
+            if holder and holder.person not in staying and seat not in self._closed:
+                fewer = member.person in self.people and self.people[holder.person] == 1
+                if not fewer or len(self.people) > self._test.min_people:
+                    self._unseat(holder.subject)
+                    self._seat(member, seat)
+                    self.reserves[holder.subject] = holder
+                    self.reserves.move_to_end(holder.subject, last=False)
+                    return
+
+    def _fill(self) -> None:
+        self._vacant.sort(reverse=True)
+        seated = []
+        for member in self.reserves.values():
+            if not self._vacant:
+                break
+            # A person's further fingers give way when the seats left are needed for min_people.
+            lacking = self._test.min_people - len(self.people)
+            if member.person not in self.people or lacking < len(self._vacant):
+                seated.append((member, self._vacant.pop()))
+                self.people[member.person] += 1
+        for member, seat in seated:
+            self.people[member.person] -= 1
+            self._seat(member, seat)
+
+    def _seat(self, member: Member, seat: int) -> None:
+        self.reserves.pop(member.subject, None)
+        self.seats[seat] = self.holders[seat] = member
+        self.newly_seated.append(member.subject)
+        self.version += 1
+        self.seat_of[member.subject] = seat
+        self.people[member.person] += 1
+        self.first_changed = min(self.first_changed, seat)
+
+    def _unseat(self, subject: str) -> int:
+        seat, person = self.seat_of.pop(subject), self.eligible[subject].person
+        self.seats[seat] = None
+        self.version += 1
+        self.people[person] -= 1
+        if not self.people[person]:
+            del self.people[person]
+        return seat

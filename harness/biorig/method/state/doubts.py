@@ -1,0 +1,77 @@
+"""What the fold remembers of results that may have gone against the TOE, and are not counted."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from biorig.method.events import Place
+from biorig.method.state.trial import NEW_TRIAL, Trial
+from biorig.method.vocabulary import Doubted
+
+TrialKey = tuple[str, str, int]  # a SETTING, a SUBJECT and the TRIAL's number
+Sign = Literal["wrong", "error", "fault"]
+
+
+class Origin(NamedTuple):
+    """An event that made something doubtful, and how."""
+
+    kind: Doubted
+    seq: int
+
+
+@dataclass
+class Doubtful:
+    """All that makes one TRIAL doubtful."""
+
+    claim: str | None
+    origins: list[Origin] = field(default_factory=list)
+    attempts: Trial = NEW_TRIAL  # those that it would also have
+    is_against_toe: bool = False
+    is_error: bool = False
+
+
+class Overruling(NamedTuple):
+    seq: int
+    place: Place
+    names: tuple[str, str]  # who ruled, and who recorded it
+
+
+@dataclass
+class Tries:
+    """A SUBJECT's tries at its first enrolment that came to nothing."""
+
+    seq: int = 0  # of the last
+    failed: int = 0  # withdrawn ones too
+    void: int = 0
+    tests: set[str] = field(default_factory=set)  # in which it had a seat at the time
+    were_too_many: bool = False  # it enrolled, but only after all that it was allowed
+
+
+class Doubts:
+    def __init__(self) -> None:
+        self.trials: dict[str, dict[TrialKey, Doubtful]] = defaultdict(dict)  # by TEST
+        self.overrulings: dict[str, list[Overruling]] = defaultdict(list)  # by TEST
+        self.tries: dict[str, Tries] = defaultdict(Tries)  # by SUBJECT
+        # When each person first had an ERROR, a VOID or a result against the TOE.
+        self.troubled_since: dict[str, int] = {}
+        # By SUBJECT: what went badly on its reference. An interrupted VOID may hide anything.
+        self.signs: dict[str, set[Sign]] = defaultdict(set)
+        # References that went at the end. A TRIAL that was left out is doubtful on a new one.
+        self.ended_references: dict[str, Origin] = {}
+        # These make each later TRIAL doubtful.
+        self.replaced_references: dict[str, Origin] = {}  # by SUBJECT
+        self.picked: dict[tuple[str, str], Origin] = {}  # by TEST and SUBJECT
+        self.passed_over: set[tuple[str, str]] = set()  # the reserves that those were put before
+        # Blocks of which a result was withdrawn when the TEST's bound was known, and when.
+        self.thinned: dict[tuple[str, str, str], int] = {}
+        self.worked_since: dict[str, int] = {}  # when an attack of each species first worked
+        self.rated_beyond: dict[str, int] = {}  # when each TEST was last taken out of potential
+        self.restorings: list[int] = []
+        self.last_finding = 0  # the seq of the last ATTEMPT, ruling or count of scores
+
+    def add(self, place: Place, origin: Origin) -> Doubtful:
+        key = place.setting, place.subject, place.trial
+        doubtful = self.trials[place.test].setdefault(key, Doubtful(place.claim))
+        if origin not in doubtful.origins:
+            doubtful.origins.append(origin)
+        return doubtful

@@ -1,0 +1,91 @@
+"""What follows from a figure's counts alone: its bound's floor, and its value at worst."""
+
+import math
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from biorig.method.events import Figure
+from biorig.method.profile.technology_test import ScoreCriterion
+from biorig.method.vocabulary import OF_PAIRS, Metric
+from biorig.stats.bounds import (
+    Errors,
+    flawless_bound,
+    flawless_units,
+    pairs_of,
+    people_for_pairs,
+    units_needed,
+)
+
+
+class Unscored(NamedTuple):
+    """Comparisons that have no score, or are not there."""
+
+    empty_mated: int
+    absent_mated: int
+    non_mated: int  # empty or absent
+
+
+def with_needs(
+    figure: Figure, criterion: ScoreCriterion, people: int, units: int, errors: Errors | None = None
+) -> Figure:
+    """Adds the bound of a flawless TOE and, where the bound is broken, the people needed.
+
+    `errors` are those of a rate at a fixed threshold. Without them the need is a rougher estimate.
+    """
+    confidence, at_most, method = criterion.confidence, criterion.at_most, criterion.method
+    if not confidence or figure.value is None or figure.bound is None:
+        return figure
+    tries = figure.total or units  # the EER has no total
+    flawless = flawless_bound(units, tries, confidence, method)
+    bound = max(figure.bound, flawless)
+    needed: float | None
+    if bound <= at_most or figure.value > at_most or not units:
+        needed = None
+    elif flawless > at_most:
+        needed = flawless_units(at_most, tries / units, confidence, method)
+    elif method != "cautious" or figure.value == at_most:
+        needed = None
+    elif errors:
+        needed = units_needed(errors, at_most, confidence)
+    else:  # a bound's margin shrinks at least as the root of the units
+        needed = units * ((bound - figure.value) / (at_most - figure.value)) ** 2
+    crew = _people_for(needed / units, people, figure.metric in OF_PAIRS) if needed else None
+    return replace(figure, bound=bound, flawless_bound=flawless, people_needed=crew)
+
+
+def _people_for(growth: float, people: int, of_pairs: bool) -> int:
+    """Returns how many people give so many times the units that these gave."""
+    exact = people_for_pairs(growth * pairs_of(people)) if of_pairs else growth * people
+    return math.ceil(round(exact, 6))
+
+
+def at_worst_by_counts(figure: Figure, unscored: Unscored, mated: int, non_mated: int) -> Figure:
+    """Returns the most that a figure could be if those rows were errors, whosever they are.
+
+    `mated` and `non_mated` count the usable scores. What counts cannot tell is taken to be 100%.
+    """
+    count, total, metric = figure.count, figure.total, figure.metric
+    rejects, accepts = unscored.empty_mated + unscored.absent_mated, unscored.non_mated
+    if metric is Metric.FNMR:
+        more = rejects
+    elif metric in (*OF_PAIRS, Metric.FPIR):
+        more = accepts
+    else:
+        more = unscored.absent_mated + (accepts if metric is Metric.FNIR else 0)
+    if figure.value is None:
+        return figure
+    if metric is Metric.EER and (rejects or accepts):
+        shift = max(rejects / (mated + rejects), accepts / (non_mated + accepts))
+        value = min(figure.value + shift, 1.0)
+    elif figure.at_fmr is not None and accepts:  # they could move the threshold anywhere
+        count, value = total, 1.0
+    elif more:
+        # A row that is added to a search makes no further search.
+        total += 0 if metric in (Metric.FNIR, Metric.FPIR) else more
+        count = min(count + more, total)
+        value = count / total
+    else:
+        return figure
+    unknown = {"bound": figure.bound and 1.0, "interval": None, "people_needed": None}
+    return replace(figure, count=count, total=total, value=value, **unknown)

@@ -1,0 +1,228 @@
+"""How far each TEST and SETTING has come, and what it has counted."""
+
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
+
+from biorig.method.events import Attempt, Member
+from biorig.method.profile.scenario_test import Setting, Test
+from biorig.method.state.block import Block
+from biorig.method.state.crew import Panel
+from biorig.method.state.pairs import Pairs
+from biorig.method.state.tally import Tally, reached
+from biorig.method.state.trial import Rules, Trial
+from biorig.method.vocabulary import Presentation
+
+
+class SettingProgress:
+    def __init__(self, rules: Rules, setting: Setting, panel: Panel) -> None:
+        self.setting = setting
+        self.blocks: dict[str, Block] = {}
+        self.kinds: Counter[Trial] = Counter()
+        self.void = 0
+        self.top_ups: list[int] = []  # the seq of each, once for each SUBJECT in it
+        self.stand_ins: dict[str, int] = {}  # who was topped up to meet Formula (1), and when
+        self.added_people: set[str] = set()  # SUBJECTs who were added once that was met
+        self.gaps: set[str] = set()  # SUBJECTs of whom TRIALs were left out
+        self.skipped = False  # also for whoever is seated later
+        self.subjects_at_limit: set[str] = set()  # who failed (4.2.2) or passed (4.2.3) here
+        self.test_errors: set[str] = set()  # SUBJECTs with a TEST_ERROR (3.2.14)
+        self.failed_controls: set[str] = set()
+        self.served: set[str] = set()  # SUBJECTs with a conclusive TRIAL
+        self.first_seat = 0  # every seat before this one is done
+        self._rules = rules
+        self._panel = panel
+        test = rules.test
+        self._has_controls = bool(test.controls)
+        self._untouched = [Block(rules, self.kinds, planned) for planned in (0, test.min_trials)]
+        self._limits = test.limit(test.limits.subject), test.limit("max_subject_errors")
+
+    @property
+    def tally(self) -> Tally:
+        return Tally.of(self._rules, self.kinds)
+
+    @property
+    def is_short(self) -> bool:
+        """Whether it lacks its share of Formula (1) (5.5)."""
+        return self.tally.conclusive < self._rules.test.share
+
+    @property
+    def missing(self) -> int:
+        """How many TRIALs have yet to give a conclusive result, of its share and of top-ups."""
+        tally = self.tally
+        due = sum(self.block(s).to_come for s in self.subjects_due()) if self.top_ups else 0
+        return max(self._rules.test.share - tally.conclusive, due + tally.pending)
+
+    @property
+    def surplus(self) -> int:
+        """By how many conclusive TRIALs it is above its share, without those of added people."""
+        added = sum(self.block(subject).conclusive for subject in self.added_people)
+        return max(self.tally.conclusive - added - self._rules.test.share, 0)
+
+    def copy(self, subjects: Iterable[str]) -> "SettingProgress":
+        """Returns one in which these SUBJECTs' TRIALs can be changed."""
+        other = copy(self)
+        other.kinds = self.kinds.copy()
+        other.blocks = self.blocks | {s: self.block(s).copy(other.kinds) for s in subjects}
+        for name in ("subjects_at_limit", "test_errors", "failed_controls", "served", "gaps"):
+            setattr(other, name, getattr(self, name).copy())
+        return other
+
+    def top_up(self, seq: int, subject: str, trials: int) -> None:
+        if self.is_short:
+            self.stand_ins.setdefault(subject, seq)
+        elif not self.block(subject).conclusive:
+            self.added_people.add(subject)
+        self.top_ups.append(seq)
+        with self.changing(subject) as block:
+            block.top_up(trials)
+
+    def block(self, subject: str) -> Block:
+        """To read. A run reads more than a fold does, so reading must leave no mark."""
+        if block := self.blocks.get(subject):
+            return block
+        return self._untouched[self._panel.is_regular(subject) and not self.skipped]
+
+    @contextmanager
+    def changing(self, subject: str) -> Iterator[Block]:
+        yield (block := self._own(subject))
+        self._take_stock(subject, block)
+
+    def record(self, seq: int, attempt: Attempt) -> None:
+        """The commonest change, without the cost of `changing`."""
+        subject = attempt.place.subject
+        block = self.blocks.get(subject) or self._own(subject)
+        was = block.adverse, block.errors, block.conclusive > 0
+        block.record(seq, attempt)
+        if self._has_controls or was != (block.adverse, block.errors, block.conclusive > 0):
+            self._take_stock(subject, block)
+
+    def _own(self, subject: str) -> Block:
+        if subject not in self.blocks:
+            self.blocks[subject] = Block(self._rules, self.kinds, self.block(subject).planned)
+        return self.blocks[subject]
+
+    def _take_stock(self, subject: str, block: Block) -> None:
+        # 3.2.14 says "over" and 4.2.2 says "reached". The stricter one is followed.
+        for members, belongs in (
+            (self.subjects_at_limit, reached(block.adverse, self._limits[0])),
+            (self.test_errors, reached(block.errors, self._limits[1])),
+            (self.failed_controls, block.failed_control),
+            (self.served, block.conclusive),
+            (self.gaps, block.left_at),
+        ):
+            if belongs:
+                members.add(subject)
+            elif members:
+                members.discard(subject)
+
+    def subjects_due(self) -> Iterator[str]:
+        seats = self._panel.seats
+        for seat in range(self.first_seat, len(seats)):
+            if (member := seats[seat]) and self.block(member.subject).due:
+                yield member.subject
+            elif seat == self.first_seat:
+                self.first_seat += 1
+
+    @property
+    def is_finished(self) -> bool:
+        return next(self.subjects_due(), None) is None
+
+    def rewind(self, seat: int) -> None:
+        self.first_seat = min(self.first_seat, seat)
+
+
+class TestProgress:
+    def __init__(self, test: Test, crew: Sequence[Member], has_operator: bool) -> None:
+        self.test = test
+        self.rules = Rules(test, has_operator)
+        self.takes_claims = test.kind is Presentation.NON_MATED
+        self.panel = Panel(test, crew)
+        self.pairs = Pairs(test, self.panel)
+        self.settings: dict[str, SettingProgress] = {}
+        self.in_order: list[SettingProgress] = []  # the same
+        self.original: TestProgress | None = None  # of a copy
+        self.top_ups: dict[int, int] = {}  # the TRIALs of each, by its seq
+        self.withdrawn = 0
+        self.excused: dict[str, int] = {}  # SUBJECTs who need not come again, and since when
+        self.is_stranded = False  # nobody is left to claim, so the TEST stays short
+        self._enrolled_up_to = 0  # seats that `not_enrolled` is done with
+        self.revise(test)
+
+    def revise(self, test: Test) -> None:
+        """Takes added SETTINGs and new ratings. No rule of a TRIAL can change."""
+        self.test, known = test, self.settings
+        self.settings = {}
+        for setting in test.planned_settings:
+            progress = known.get(setting.id) or SettingProgress(self.rules, setting, self.panel)
+            progress.setting = setting
+            self.settings[setting.id] = progress
+        self.in_order = list(self.settings.values())
+        self.first_setting = 0  # every SETTING before this one is finished
+
+    def copy(self) -> "TestProgress":
+        """Returns one whose SETTINGs can be swapped for copies. What is due stays this one's."""
+        other = copy(self)
+        other.settings, other.original = self.settings.copy(), self
+        return other
+
+    def unfinished(self) -> Iterator[SettingProgress]:
+        """In profile order (7.1). Reaching a limit stops nothing (7.2)."""
+        for at in () if self.is_stranded else range(self.first_setting, len(self.in_order)):
+            if not self.in_order[at].is_finished:
+                yield self.in_order[at]
+            elif at == self.first_setting:
+                self.first_setting += 1
+
+    def has_block(self, subject: str) -> bool:
+        return any(subject in setting.blocks for setting in self.in_order)
+
+    def is_due(self, subject: str) -> bool:
+        is_seated = subject in self.panel.seat_of
+        return is_seated and any(setting.block(subject).due for setting in self.in_order)
+
+    @property
+    def is_finished(self) -> bool:
+        return next(self.unfinished(), None) is None
+
+    @property
+    def tally(self) -> Tally:
+        return Tally.total(setting.tally for setting in self.settings.values())
+
+    @property
+    def test_errors(self) -> set[str]:
+        return set().union(*(setting.test_errors for setting in self.settings.values()))
+
+    @property
+    def served(self) -> set[str]:
+        return set().union(*(setting.served for setting in self.settings.values()))
+
+    def not_enrolled(self, enrolled: Container[str]) -> Iterator[str]:
+        """The seated SUBJECTs who have not enrolled."""
+        seats = self.panel.seats
+        for seat in range(self._enrolled_up_to, len(seats)):
+            if (member := seats[seat]) and member.subject not in enrolled:
+                yield member.subject
+            elif seat == self._enrolled_up_to:
+                self._enrolled_up_to += 1
+
+    def reopen(self, subject: str) -> None:
+        """Call it when something may have fallen due again for that SUBJECT."""
+        panel = self.panel
+        panel.first_changed = min(panel.first_changed, panel.seat_of.get(subject, len(panel.seats)))
+        self._rewind()
+
+    def seats_changed(self, is_out: Callable[[str], bool]) -> None:
+        self._rewind()
+        if self.takes_claims:
+            left = (m.person for m in self.panel.eligible.values() if not is_out(m.subject))
+            first = next(left, None)
+            self.is_stranded = all(person == first for person in left)
+
+    def _rewind(self) -> None:
+        seat, self.panel.first_changed = self.panel.first_changed, len(self.panel.seats)
+        self.first_setting = 0
+        self._enrolled_up_to = min(self._enrolled_up_to, seat)
+        for setting in self.settings.values():
+            setting.rewind(seat)

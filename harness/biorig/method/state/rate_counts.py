@@ -1,0 +1,51 @@
+"""What each TRIAL adds to each rate."""
+
+from collections.abc import Mapping
+
+from biorig.method.profile.scenario_test import Test
+from biorig.method.state.trial import Rules, Trial
+from biorig.method.vocabulary import Metric, Outcome
+from biorig.stats.bounds import Count
+
+# These are counted as another, to which something is then added.
+COUNTED_AS = {Metric.GFRR: Metric.FRR, Metric.GFAR: Metric.FAR, Metric.RIAPAR: Metric.IAPAR}
+OF_TRIALS = (Metric.FRR, Metric.FAR, Metric.IAPAR, *COUNTED_AS)  # the others count ATTEMPTs
+
+
+def count(metric: Metric, rules: Rules, kinds: Mapping[Trial, int]) -> Count:
+    """Returns the errors and the tries. `kinds` says how many TRIALs there are of each kind."""
+    errors = tries = 0
+    for trial, times in kinds.items():
+        own = count_one(metric, rules, trial)
+        errors, tries = errors + times * own[0], tries + times * own[1]
+    return errors, tries
+
+
+def count_one(metric: Metric, rules: Rules, trial: Trial) -> Count:
+    """A TRIAL that is not conclusive can be made again, so it counts only against the TOE."""
+    if trial.is_control:
+        return 0, 0
+    reading, decided = rules.read(trial), trial.accepted + trial.rejected
+    match COUNTED_AS.get(metric, metric):
+        case Metric.FRR:
+            errors = int(reading.result in (Outcome.NON_MATCH, Outcome.ERROR))
+            tries = int(not reading.pending)
+        case Metric.FAR | Metric.IAPAR:
+            errors, tries = int(reading.result is Outcome.MATCH), int(not reading.pending)
+        case Metric.FNMR:
+            errors, tries = trial.rejected, decided
+        case Metric.FMR:
+            errors, tries = trial.accepted, decided
+        case Metric.BPCER:
+            errors, tries = trial.flagged, decided
+        case Metric.APCER:
+            errors, tries = decided - trial.flagged, decided
+        case _:  # FTA, BPNRR and APNRR
+            errors, tries = trial.undecided, decided + trial.undecided
+    return errors, tries if reading.conclusive or reading.pending else errors
+
+
+def most_in_favour(metric: Metric, test: Test) -> int:
+    """Returns how many tries without an error one TRIAL can add."""
+    is_one = metric in OF_TRIALS or metric is Metric.FNMR
+    return 1 if is_one else test.most_decisions

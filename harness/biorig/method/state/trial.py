@@ -1,0 +1,156 @@
+"""One TRIAL (3.2.15): what its ATTEMPTs gave, and what a TEST's rules make of that."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from biorig.method.profile.scenario_test import Test
+from biorig.method.vocabulary import Outcome, Presentation, Ruling
+
+_KINDS_KEPT = 4096  # TRIALs come in few kinds, so a million of them share a few objects
+
+
+class Trial(NamedTuple):
+    is_control: bool = False
+    # Its ATTEMPTs, without the VOIDs
+    accepted: int = 0
+    rejected: int = 0
+    undecided: int = 0
+    flagged: int = 0  # of the accepted and rejected ones, those flagged as an attack
+    false_matches: int = 0
+    holes: tuple[int, ...] = ()  # the numbers of ATTEMPTs that were withdrawn
+    # What else bears on it
+    ruling: Ruling | None = None  # an OPERATOR's
+    confirmed: bool = False  # the controls on both sides of it matched
+    cut_short: bool = False  # its block was skipped before it ended
+    upheld: bool = False  # it is held to have gone against the TOE
+    discounted: bool = False  # an evaluator holds that its ARTEFACT was no good
+    # Only at worst
+    erred: bool = False  # it is an ERROR, beside what else it is
+    surplus: bool = False  # it would not have been made
+
+    @property
+    def made(self) -> int:
+        return self.accepted + self.rejected + self.undecided
+
+    @property
+    def attempt_due(self) -> int:
+        return self.holes[0] if self.holes else self.made + 1
+
+    def plus(self, other: "Trial") -> "Trial":
+        """Returns it with the other's ATTEMPTs too."""
+        return self._replace(
+            accepted=self.accepted + other.accepted,
+            rejected=self.rejected + other.rejected,
+            undecided=self.undecided + other.undecided,
+            flagged=self.flagged + other.flagged,
+        )
+
+
+NEW_TRIAL, NEW_CONTROL = Trial(), Trial(is_control=True)
+
+
+@lru_cache(_KINDS_KEPT)
+def counting(trial: Trial, outcome: Outcome, flagged: bool, false_match: bool, times: int) -> Trial:
+    """With an ATTEMPT more or, where `times` is -1, less."""
+    return trial._replace(
+        accepted=trial.accepted + times * (outcome is Outcome.MATCH),
+        rejected=trial.rejected + times * (outcome is Outcome.NON_MATCH),
+        undecided=trial.undecided + times * (outcome is Outcome.ERROR),
+        flagged=trial.flagged + times * (flagged and outcome is not Outcome.ERROR),
+        false_matches=trial.false_matches + times * false_match,
+        holes=trial.holes[1:] if times > 0 else trial.holes,
+    )
+
+
+@lru_cache(_KINDS_KEPT)
+def confirming(trial: Trial, confirmed: bool) -> Trial:
+    return trial._replace(confirmed=confirmed)
+
+
+@lru_cache(_KINDS_KEPT)
+def ruled(trial: Trial, ruling: Ruling) -> Trial:
+    return trial._replace(ruling=ruling)
+
+
+class Reading(NamedTuple):
+    ended: bool  # no further ATTEMPT is due
+    result: Outcome | None = None
+    pending: bool = False  # it waits for an OPERATOR
+    adverse: bool = False  # it counts towards the MAX_..._NON_MATCHES or MAX_..._MATCHES limits
+    usable: bool = False  # it is conclusive, provided that its controls match
+    conclusive: bool = False
+    is_error: bool = False  # it counts towards MAX_SUBJECT_ERRORS
+
+
+class Rules:
+    def __init__(self, test: Test, has_operator: bool) -> None:
+        self.test = test
+        self._has_operator = has_operator
+        self.read = lru_cache(_KINDS_KEPT)(self._read)
+
+    def is_against_toe(self, trial: Trial, by_itself: bool = False) -> bool:
+        """Whether its result is a wrong decision. `by_itself` leaves an OPERATOR's ruling out."""
+        reading = self._read_result(trial, self._has_operator and not by_itself)
+        if reading.result is Outcome.ERROR:
+            return False
+        return reading.adverse or (self.test.wants_reject and reading.result is Outcome.MATCH)
+
+    def _read(self, trial: Trial) -> Reading:
+        reading = self._read_result(trial, self._has_operator)
+        is_mated = self.test.kind is Presentation.MATED
+        if trial.erred and is_mated and reading.result is not Outcome.NON_MATCH:
+            adverse = self.test.error_is_non_match
+            conclusive = adverse or reading.conclusive  # doubt makes no TEST short
+            reading = Reading(True, Outcome.ERROR, False, adverse, conclusive, conclusive)
+        return reading._replace(
+            conclusive=reading.conclusive and not trial.surplus,
+            is_error=trial.erred or reading.result is Outcome.ERROR,
+        )
+
+    def _read_result(self, trial: Trial, has_operator: bool) -> Reading:
+        test, result, flagged = self.test, self._own_result(trial), trial.flagged > 0
+        if trial.upheld:
+            result, flagged = Outcome.MATCH if test.wants_reject else Outcome.NON_MATCH, False
+        elif result is None or trial.is_control:  # controls go by the TOE's own answer
+            return Reading(result is not None or trial.cut_short, result)
+        elif has_operator and result is not Outcome.ERROR:  # (3.2.8)
+            if trial.ruling is None:
+                return Reading(True, pending=True, usable=True)
+            result = Outcome.MATCH if trial.ruling is Ruling.ACCEPT else Outcome.NON_MATCH
+            flagged = trial.ruling is Ruling.ATTACK
+        if self._is_adverse(result, flagged):
+            return Reading(True, result, adverse=True, usable=True, conclusive=True)
+        # (5.5, 3.2.4)
+        usable = result is not Outcome.ERROR or (test.error_is_non_match and not trial.discounted)
+        conclusive = usable and (trial.confirmed or not test.controls)
+        return Reading(True, result, usable=usable, conclusive=conclusive)
+
+    def _own_result(self, trial: Trial) -> Outcome | None:
+        """None while the TRIAL goes on."""
+        test = self.test
+        if trial.accepted:
+            return Outcome.MATCH
+        if trial.rejected and not test.retry_non_match:
+            return Outcome.NON_MATCH
+        if trial.undecided and test.error_evades and not trial.is_control:
+            return Outcome.ERROR  # the concealer is already past
+        # Skipping the rest of a mated TRIAL must not make its failures disappear.
+        stands = trial.cut_short and trial.made and test.kind is Presentation.MATED
+        if trial.made < test.max_attempts and not stands:
+            return None
+        return Outcome.NON_MATCH if trial.rejected else Outcome.ERROR  # (4.2.1)
+
+    def _is_adverse(self, result: Outcome, flagged: bool) -> bool:
+        test = self.test
+        match test.kind:
+            case Presentation.MATED:
+                return result is Outcome.NON_MATCH or (
+                    result is Outcome.ERROR and test.error_is_non_match
+                )
+            case Presentation.IMPOSTOR:
+                return result is Outcome.MATCH  # (3.2.6)
+            case Presentation.CONCEALER:
+                return (result is Outcome.NON_MATCH and not flagged) or (
+                    result is Outcome.ERROR and bool(test.error_evades)
+                )
+        return False  # a non-mated TEST is judged by its FAR or FMR alone

@@ -1,0 +1,341 @@
+"""What is said about an evaluation: the shape of `biorig status --json`."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from fractions import Fraction
+from typing import Literal
+
+from biorig.method.vocabulary import (
+    Cause,
+    Doubted,
+    Level,
+    Metric,
+    Presentation,
+    Staff,
+    State,
+    Verdict,
+)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The rule that decided a verdict."""
+
+    name: str
+    reason: str
+    clause: str | None = None  # None where the rule is this project's reading
+
+
+@dataclass(frozen=True)
+class LimitCount:
+    name: str
+    limit: int
+    count: int
+    reached: bool
+
+
+@dataclass(frozen=True)
+class Rate:
+    metric: Metric
+    count: int
+    total: int
+    value: float | None  # None when there is nothing under it: not measured
+    setting: str | None = None  # attack rates are never pooled
+    at_most: float | None = None
+    broken: bool = False
+    confidence: float | None = None  # with it, the criterion judges `bound`
+    bound: float | None = None  # one-sided
+    interval: tuple[float, float] | None = None  # two-sided, at 95%; only where it is asked for
+    # Of a technology TEST
+    at_fmr: float | None = None
+    rank: int | None = None
+    threshold: float | None = None
+    # Of a bound
+    method: str | None = None
+    flawless_bound: float | None = None  # what the same people would give without an error
+    people_needed: int | None = None  # to bring it within the criterion, once the TEST is complete
+
+    @property
+    def name(self) -> str:
+        name = self.metric.upper() + (f" at rank {self.rank}" if self.rank else "")
+        name += "" if self.at_fmr is None else f" at FMR {100 * self.at_fmr:g}%"
+        return name + (f" in SETTING {self.setting}" if self.setting else "")
+
+    @property
+    def in_words(self) -> str:
+        if self.value is None:
+            return "not measured"
+        also = {Metric.GFRR: ", and FTE", Metric.GFAR: ", and FTE", Metric.RIAPAR: ", and FRR"}
+        counts = f" ({self.count} of {self.total}{also.get(self.metric, '')})" if self.total else ""
+        words = f"{100 * self.value:.4g}%{counts}"
+        if self.bound is None or self.confidence is None:
+            return words
+        return (
+            f"{words}, with a one-sided {100 * self.confidence:g}% bound of {100 * self.bound:.4g}%"
+        )
+
+    @property
+    def ceiling(self) -> str:
+        return "" if self.at_most is None else f"{100 * self.at_most:.6g}%"
+
+
+@dataclass(frozen=True)
+class Trials:
+    match: int
+    non_match: int
+    error: int
+
+
+@dataclass(frozen=True)
+class SettingStatus:
+    id: str
+    trials: Trials
+    conclusive: int
+    required: int
+    limits: list[LimitCount]
+    limit_reached: bool  # the SETTING is FAIL in Phase 2, or PASS in Phase 3
+    successes: int | None
+    attack_potential: int | None
+
+
+@dataclass(frozen=True)
+class GroupShare:
+    column: str
+    group: str
+    people: int
+    of: int
+    at_least: float | None = None  # None for those who are in none of the groups
+    at_most: float | None = None
+
+    @property
+    def is_met(self) -> bool:
+        if self.at_least is None or self.at_most is None:
+            return True
+        low, high = Fraction(str(self.at_least)), Fraction(str(self.at_most))
+        return self.of > 0 and low <= Fraction(self.people, self.of) <= high
+
+    @property
+    def in_words(self) -> str:
+        words = f"{self.column} {self.group}: {self.people} of {self.of} people"
+        if self.at_least is None or self.at_most is None:
+            return words
+        return f"{words}, and the quota is {100 * self.at_least:g}% to {100 * self.at_most:g}%"
+
+
+@dataclass(frozen=True)
+class TechnologyStatus:
+    source: str
+    matcher: dict[str, str]
+    threshold: float | None
+    distance: bool
+    samples: int
+    blocks_done: int
+    blocks: int
+    mated: int  # usable scores
+    non_mated: int
+    failures: int
+    make_up: list[GroupShare]
+    agreeing: dict[str, bool] | None  # the algorithms that validate a synthetic corpus
+
+
+@dataclass(frozen=True)
+class TestStatus:
+    id: str
+    phase: int
+    presentation: Presentation
+    verdict: Verdict
+    meaning: Literal["vulnerable", "resisted"] | None  # of a Phase 3 verdict
+    rule: Rule
+    cautions: list[str]
+    finished: bool
+    extended: bool
+    within_potential: bool | None
+    trials: Trials
+    pending: int  # TRIALs that wait for an OPERATOR
+    topped_up: int  # TRIALs that were added
+    attempts: int
+    void: int
+    withdrawn: int  # of the VOIDs
+    conclusive: int
+    required: int
+    successes: int | None
+    false_matches: int
+    failed_controls: int
+    subjects: int
+    people: int
+    limits: list[LimitCount]
+    rates: list[Rate]
+    settings: list[SettingStatus]
+    technology: TechnologyStatus | None = None  # of a technology TEST that has begun
+
+    @property
+    def limits_in_force(self) -> list[LimitCount]:
+        """The limit on decided SETTINGs has a default, even where nothing can decide one."""
+        if any(setting.limits for setting in self.settings):
+            return self.limits
+        return [limit for limit in self.limits if not limit.name.startswith("max_settings_")]
+
+    @property
+    def verdict_in_words(self) -> str:
+        """A Phase 3 verdict is never shown to a person without its meaning."""
+        return f"{self.verdict} ({self.meaning})" if self.meaning else self.verdict
+
+    @property
+    def is_good_for_toe(self) -> bool | None:
+        if self.verdict is Verdict.INCONCLUSIVE:
+            return None
+        return (self.verdict is Verdict.PASS) == (self.phase == 2)
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A TRIAL, an enrolment or some scores that may have gone against the TOE unrecorded."""
+
+    kind: Doubted
+    seq: int  # of the last event that made it doubtful
+    test: str
+    setting: str | None = None
+    subject: str | None = None
+    trial: int | None = None
+    count: int = 1  # of scores
+
+
+@dataclass(frozen=True)
+class Act:
+    """Who did something, and for which cause."""
+
+    name: str
+    role: Staff
+    on_trust: bool  # no server checked the name or the role
+    cause: Cause | None = None  # None for whoever ran the sitting
+
+
+@dataclass(frozen=True)
+class OpenPoint:
+    """A question that waits for an evaluator. Its id stays the same while the question does."""
+
+    id: str
+    kind: Literal[
+        "extended_fail",
+        "failure_to_enrol",
+        "top_up",
+        "only_errors",
+        "void_attack",
+        "unasked_accept",
+        "unasked_false_accept",
+        "doubtful_trials",
+        "rated_beyond",
+        "restored",
+        "threshold",
+    ]
+    question: str
+    test: str | None = None  # None where it is about the whole evaluation
+    setting: str | None = None
+    subject: str | None = None
+    trial: int | None = None
+    attempt: int | None = None
+    doubts: list[Doubt] = field(default_factory=list)  # of `doubtful_trials`
+    acts: list[Act] = field(default_factory=list)  # that raised it
+
+    @property
+    def place(self) -> str:
+        parts = {
+            "TEST": self.test,
+            "SETTING": self.setting,
+            "SUBJECT": self.subject,
+            "TRIAL": self.trial,
+            "ATTEMPT": self.attempt,
+        }
+        place = ", ".join(f"{word} {value}" for word, value in parts.items() if value)
+        return place or "The whole evaluation"
+
+
+@dataclass(frozen=True)
+class RuledPoint:
+    point: OpenPoint
+    upheld: bool
+    by: str
+    reason: str  # what the journal says; the lab's own views put the note in its place
+    cause: Cause
+    on_trust: bool
+    seq: int  # of the ruling
+
+    @property
+    def by_one_person(self) -> bool:
+        """Whether whoever ruled had also acted."""
+        return any(is_same_name(act.name, self.by) for act in self.point.acts)
+
+
+def is_same_name(one: str, other: str) -> bool:
+    return plain_name(one) == plain_name(other)
+
+
+def plain_name(name: str) -> str:
+    """Returns a name of staff without its case, spaces and punctuation."""
+    return "".join(filter(str.isalnum, name.casefold())) or name
+
+
+@dataclass(frozen=True)
+class OtherEvaluation:
+    """Another evaluation of the same TOE, which did not finish with a PASS."""
+
+    id: str
+    state: State | None  # both are None where its journal cannot be read
+    verdict: Verdict | None
+
+
+@dataclass(frozen=True)
+class OperatorStatus:
+    """The TRIALs of each kind that one OPERATOR ruled on, and how many of them wrongly."""
+
+    name: str
+    mated: int = 0
+    mated_wrong: int = 0
+    non_mated: int = 0
+    non_mated_wrong: int = 0
+    attacks: int = 0
+    attacks_wrong: int = 0
+    overruled: int = 0  # rulings that differ from the TOE's own answer
+
+
+@dataclass(frozen=True)
+class EnrolmentStatus:
+    enrolled: int
+    failed: int
+    void: int
+    most_held: int  # references on the TOE at one time
+    still_held: int
+
+
+@dataclass(frozen=True)
+class Status:
+    id: str
+    state: State
+    state_reason: str | None
+    verdict: Verdict
+    rule: Rule
+    simulated: bool
+    not_tested: list[str]
+    open_points: list[OpenPoint]
+    ruled_points: list[RuledPoint]
+    residual_vulnerabilities: list[str]  # TESTs beyond potential in which an attack worked
+    tests: list[TestStatus]
+    enrolment: EnrolmentStatus
+    operators: list[OperatorStatus]
+    toe: str
+    profile: str
+    level: Level
+    trials_done: int
+    trials_planned: int
+    seq: int
+    updated_at: datetime
+    rules: int  # their number
+    state_seq: int | None  # the event that gave `state_reason`
+    restorings: list[Act]  # each time that the store was restored from a backup
+    # `judge` leaves these to whoever has the store, so they are never in the cache.
+    other_evaluations: list[OtherEvaluation] = field(default_factory=list)
+    authorised_by: Act | None = None  # of the latest report, or in a report of that one
+
+    @property
+    def is_good_for_toe(self) -> bool | None:
+        return None if self.verdict is Verdict.INCONCLUSIVE else self.verdict is Verdict.PASS

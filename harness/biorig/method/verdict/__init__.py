@@ -1,0 +1,1 @@
+"""Rates, verdicts and open points, derived from the state."""

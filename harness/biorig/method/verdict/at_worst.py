@@ -1,0 +1,181 @@
+"""An evaluation at worst: as it would stand if each doubtful TRIAL had gone against the TOE."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterator
+from copy import copy
+from itertools import islice
+
+from biorig.method.profile.scenario_test import Test
+from biorig.method.state.doubts import Doubtful, TrialKey
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.figures import Unscored
+from biorig.method.state.progress import SettingProgress, TestProgress
+from biorig.method.state.trial import Trial
+from biorig.method.status import Doubt
+from biorig.method.verdict.doubts import claim_of, doubtful_enrolments, doubtful_trials
+from biorig.method.vocabulary import Doubted, Metric, Presentation
+
+# These TRIALs were made, so no sample of theirs is missing.
+_KEEP_SAMPLES = (Doubted.OVERRULED, Doubted.ENROLLED_AGAIN, Doubted.SURPLUS)
+
+
+class AtWorst:
+    """`evaluation` is a copy to judge. It shares all that is not in doubt with the real one."""
+
+    def __init__(self, recorded: EvaluationState) -> None:
+        self._recorded = recorded
+        self._doubts: dict[str, list[Doubt]] = defaultdict(list)
+        self.evaluation = copy(recorded)
+        self.evaluation.tests = {id_: self._test(each) for id_, each in recorded.tests.items()}
+
+    def doubts(self, progress: TestProgress) -> list[Doubt]:
+        """Returns those that bear on a TEST. RIAPAR takes in the mated TESTs' too."""
+        tests = [progress.test]
+        if progress.test.judges(Metric.RIAPAR):
+            all_tests = (each.test for each in self._recorded.tests.values())
+            tests += [t for t in all_tests if t.gives_frr]
+        return [doubt for test in tests for doubt in self._doubts[test.id]]
+
+    def behind_samples(self, test: str | None) -> tuple[list[Doubt], Unscored | None]:
+        """Returns that TEST's doubtful TRIALs, and the scores that they would have given."""
+        doubts = [d for d in self._doubts[test or ""] if d.trial and d.kind not in _KEEP_SAMPLES]
+        if not (test and (lost := len({(d.setting, d.subject, d.trial) for d in doubts}))):
+            return [], None
+        of_strangers = self._recorded.tests[test].takes_claims
+        return doubts, Unscored(0, 0, lost) if of_strangers else Unscored(0, lost, 0)
+
+    def _test(self, progress: TestProgress) -> TestProgress:
+        of_setting: dict[str, dict[TrialKey, Doubtful]] = defaultdict(dict)
+        for key, doubtful in sorted(doubtful_trials(self._recorded, progress).items()):
+            of_setting[key[0]][key] = doubtful
+        worst = progress.copy()
+        for name, setting in progress.settings.items():
+            if name in of_setting or setting.stand_ins:
+                worst.settings[name] = self._setting(progress, setting, of_setting[name])
+        self._count_ftes(worst)
+        return worst
+
+    def _setting(
+        self, progress: TestProgress, recorded: SettingProgress, trials: dict[TrialKey, Doubtful]
+    ) -> SettingProgress:
+        test, name, doubts = progress.test, recorded.setting.id, self._doubts[progress.test.id]
+        gaps = recorded.gaps if recorded.stand_ins else set()
+        setting = recorded.copy({key[1] for key in trials} | recorded.stand_ins.keys() | gaps)
+        for (_, subject, number), doubtful in trials.items():
+            doubts += [
+                Doubt(*origin, test.id, name, subject, number) for origin in doubtful.origins
+            ]
+            with setting.changing(subject) as block:
+                trial = _at_worst(test, block.trial(number), doubtful)
+                block.suppose(number, trial, doubtful.claim)
+        # Had the doubtful TRIALs been made, the top-ups in their place would not have been.
+        unexplained = recorded.surplus
+        for subject, number in list(islice(_stand_ins(progress, setting), setting.surplus)):
+            with setting.changing(subject) as block:
+                block.put(number, block.trial(number)._replace(surplus=True))
+            if (unexplained := unexplained - 1) >= 0:
+                seq = setting.stand_ins[subject]
+                doubts.append(Doubt(Doubted.SURPLUS, seq, test.id, name, subject, number))
+        for subject, number in _give_back(progress, recorded, setting, trials):
+            seq = setting.stand_ins[subject]
+            doubts.append(Doubt(Doubted.SURPLUS, seq, test.id, name, subject, number))
+        setting.served |= recorded.served  # doubt makes no TEST short
+        return setting
+
+    def _count_ftes(self, worst: TestProgress) -> None:
+        """Adds those who may be FTEs, and takes out the stand-ins who would water the rate down."""
+        test, recorded = worst.test, self._recorded
+        doubts = [
+            Doubt(Doubted.NOT_ENROLLED, seq, test.id, subject=subject)
+            for subject, seq in doubtful_enrolments(recorded, recorded.tests[test.id])
+        ]
+        failed = [*worst.panel.failed_to_enrol, *(doubt.subject for doubt in doubts)]
+        if failed and test.judges(Metric.FTE, Metric.GFRR):
+            doubts += _surplus_enrolments(recorded, worst, {doubt.subject for doubt in doubts})
+            self._doubts[test.id] += doubts
+        if doubts:
+            worst.panel = panel = copy(worst.panel)
+            gone = {doubt.subject for doubt in doubts}
+            panel.seat_of = {s: seat for s, seat in panel.seat_of.items() if s not in gone}
+            panel.failed_to_enrol = list(filter(None, failed))
+
+
+def _at_worst(test: Test, recorded: Trial, doubtful: Doubtful) -> Trial:
+    trial = recorded.plus(doubtful.attempts)
+    is_against = doubtful.is_against_toe
+    is_error = doubtful.is_error or trial.undecided >= test.max_attempts
+    if test.kind is Presentation.MATED and trial.rejected:
+        # With those that were withdrawn, it may have used up its ATTEMPTs before it matched.
+        is_against |= trial.rejected + trial.undecided >= test.max_attempts
+    if not is_against:
+        return trial._replace(erred=is_error)
+    if test.wants_reject:
+        accepted, rejected = 1, min(trial.rejected, test.most_decisions - 1)
+    else:
+        accepted, rejected = 0, min(max(trial.rejected, 1), test.most_decisions)
+    flagged = min(trial.flagged, accepted + rejected - (test.phase == 3))
+    return trial._replace(
+        accepted=accepted, rejected=rejected, flagged=flagged, upheld=True, erred=is_error
+    )
+
+
+def _stand_ins(progress: TestProgress, setting: SettingProgress) -> Iterator[tuple[str, int]]:
+    """Yields the topped-up SUBJECTs' TRIALs that count in the TOE's favour, the last first."""
+    rules = progress.rules
+    for subject in reversed(setting.stand_ins):
+        for number, trial in reversed(list(enumerate(setting.block(subject).trials, 1))):
+            reading = rules.read(trial)
+            if reading.conclusive and not (reading.is_error or rules.is_against_toe(trial)):
+                yield subject, number
+
+
+def _give_back(
+    progress: TestProgress,
+    recorded: SettingProgress,
+    setting: SettingProgress,
+    doubtful: Container[TrialKey],
+) -> Iterator[tuple[str, int]]:
+    """Moves flawless stand-ins' TRIALs to those who left them out, and yields them.
+
+    Spread over more people than the plan has, the same TRIALs would give a narrower bound.
+    """
+    test, name, rules = progress.test, setting.setting.id, progress.rules
+    if not (test.has_bound and setting.stand_ins):
+        return
+    free = [
+        (subject, number)
+        for subject, block in recorded.blocks.items()
+        for number in (block.left_out if subject in recorded.gaps else ())
+        if (name, subject, number) not in doubtful
+    ]
+    for stand_in in reversed(setting.stand_ins):
+        trials = enumerate(setting.block(stand_in).trials, 1)
+        own = [(number, trial) for number, trial in trials if rules.read(trial).conclusive]
+        if len(setting.served - setting.added_people) <= test.min_subjects:
+            return
+        is_flawless = not any(rules.is_against_toe(t) or rules.read(t).is_error for _, t in own)
+        others = [each for each in free if each[0] != stand_in]
+        if not is_flawless or progress.panel.is_regular(stand_in) or len(own) > len(others):
+            continue
+        free = others
+        for number, trial in own:
+            subject, place = free.pop(0)
+            with setting.changing(subject) as block:
+                block.suppose(place, trial, claim_of(progress, recorded, subject, place))
+            with setting.changing(stand_in) as block:
+                block.put(number, trial._replace(surplus=True))
+            yield stand_in, number
+
+
+def _surplus_enrolments(
+    evaluation: EvaluationState, progress: TestProgress, failed: set[str | None]
+) -> list[Doubt]:
+    panel, settings = progress.panel, progress.settings.values()
+    added = set().union(*(setting.added_people for setting in settings))
+    enrolled = (panel.seat_of.keys() & evaluation.enrolments.enrolled) - failed - added
+    stand_ins = {s: seq for setting in settings for s, seq in setting.stand_ins.items()}
+    outside = [s for s in reversed(stand_ins) if s in enrolled and not panel.is_regular(s)]
+    return [
+        Doubt(Doubted.SURPLUS, stand_ins[subject], progress.test.id, subject=subject)
+        for subject in outside[: max(len(enrolled) - progress.test.min_subjects, 0)]
+    ]

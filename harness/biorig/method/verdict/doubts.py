@@ -1,0 +1,176 @@
+"""Lists the TRIALs and enrolments of a TEST that are doubtful."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from hashlib import sha256
+
+from biorig.method.events import Ruled
+from biorig.method.fold.doubts import troubled_since
+from biorig.method.state.claimed_references import planned_claim
+from biorig.method.state.doubts import Doubtful, Origin, TrialKey
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.progress import SettingProgress, TestProgress
+from biorig.method.state.trial import Trial
+from biorig.method.status import Doubt, OpenPoint, Rule, TestStatus
+from biorig.method.verdict.scenario_test import with_verdict
+from biorig.method.vocabulary import Doubted, Level, Verdict
+
+KIND = "doubtful_trials"
+
+
+class DoubtedTest:
+    """One TEST as recorded and at worst, with the doubts between the two."""
+
+    def __init__(
+        self,
+        evaluation: EvaluationState,
+        recorded: TestStatus,
+        worst: TestStatus,
+        doubts: list[Doubt],
+    ) -> None:
+        self._evaluation = evaluation
+        self._recorded = recorded
+        self._worst = worst
+        self._doubts = doubts
+        self._rulings = rulings_on(evaluation, recorded.id)
+        self._upheld = next((each.point for each in self._rulings if each.upheld), None)
+
+    @cached_property
+    def status(self) -> TestStatus:
+        """The recorded counts. Once the point is upheld, the verdict is that at worst."""
+        recorded, worst = self._recorded, self._worst
+        if not self._upheld or recorded.is_good_for_toe is False:
+            return recorded
+        reason = f"an evaluator upheld the point {self._upheld}"
+        if worst.is_good_for_toe:  # its doubts have gone since, and a ruling is final
+            return with_verdict(recorded, Verdict.INCONCLUSIVE, Rule("point_upheld", reason))
+        rule = Rule("point_upheld", f"{reason}, and at worst {worst.rule.reason}")
+        return with_verdict(recorded, worst.verdict, rule)
+
+    @property
+    def upheld_success_at_high(self) -> str | None:
+        """The point's id, if upholding it has given an attack the one success that fails."""
+        return self._upheld if self._succeeds_at_high(self._worst) else None
+
+    def points(self) -> Iterator[OpenPoint]:
+        """Yields those that were ruled on, and then the open one."""
+        for ruling in self._rulings:
+            question = "These TRIALs could have changed the verdict. Do they stand as recorded?"
+            yield self._point(ruling.point, list(ruling.covers), question)
+        covered = {doubt for ruling in self._rulings for doubt in ruling.covers}
+        if not self._upheld and self._matters() and not covered.issuperset(self._doubts):
+            worst = self._worst
+            at_worst = f"the TEST would be {worst.verdict_in_words}: {worst.rule.reason}"
+            if worst.is_good_for_toe is not False and self._succeeds_at_high(worst):
+                at_worst = "an attack would have worked, and level high allows none"
+            question = (
+                f"If its doubtful TRIALs went against the TOE, {at_worst}. "
+                "Is it certain that they did not?"
+            )
+            yield self._point(self._id(), self._doubts, question)
+
+    def _matters(self) -> bool:
+        recorded, worst = self._recorded, self._worst
+        if recorded.within_potential is False or self._fails(recorded):
+            return False
+        return self._fails(worst) or bool(recorded.is_good_for_toe and not worst.is_good_for_toe)
+
+    def _fails(self, status: TestStatus) -> bool:
+        return status.is_good_for_toe is False or self._succeeds_at_high(status)
+
+    def _succeeds_at_high(self, status: TestStatus) -> bool:
+        is_high = self._evaluation.created.level is Level.HIGH
+        return bool(is_high and status.within_potential and status.successes)
+
+    def _id(self) -> str:
+        """It changes with the list, so that nobody rules on TRIALs that they were not shown."""
+        listed = sorted(f"{d.kind} {d.seq} {d.setting} {d.subject} {d.trial}" for d in self._doubts)
+        return f"{KIND}:{self._recorded.id}:{sha256(' '.join(listed).encode()).hexdigest()[:8]}"
+
+    def _point(self, id_: str, doubts: list[Doubt], question: str) -> OpenPoint:
+        acts, test = self._evaluation.acts.behind(d.seq for d in doubts), self._recorded.id
+        return OpenPoint(id_, "doubtful_trials", question, test, doubts=doubts, acts=acts)
+
+
+def rulings_on(evaluation: EvaluationState, test: str) -> list[Ruled]:
+    """Returns the rulings on a TEST's doubtful TRIALs."""
+    return [
+        ruling
+        for id_, (_, ruling) in evaluation.rulings.items()
+        if id_.rpartition(":")[0] == f"{KIND}:{test}"
+    ]
+
+
+def doubtful_trials(
+    evaluation: EvaluationState, progress: TestProgress
+) -> dict[TrialKey, Doubtful]:
+    """Returns those that the fold has noted, and those that are doubtful as things now stand."""
+    test, found = progress.test, dict(evaluation.doubts.trials.get(progress.test.id, {}))
+
+    def add(key: TrialKey, claim: str | None, origin: Origin) -> Doubtful:
+        known = found.get(key) or Doubtful(claim)
+        found[key] = replace(known, origins=[*known.origins, origin], is_against_toe=True)
+        return found[key]
+
+    for seq, place, names in evaluation.doubts.overrulings.get(test.id, ()):
+        if any(map(evaluation.acts.is_insider, names)):
+            key = place.setting, place.subject, place.trial
+            add(key, place.claim, Origin(Doubted.OVERRULED, seq))
+    for key, claim, seq in _left_out(evaluation, progress):
+        doubtful = add(key, claim, Origin(Doubted.LEFT_OUT, seq))
+        # Nobody knows in which way it would have failed.
+        unseen = Trial(undecided=test.max_attempts, flagged=test.phase == 2)
+        doubtful.attempts, doubtful.is_error = doubtful.attempts.plus(unseen), True
+    return found
+
+
+def _left_out(
+    evaluation: EvaluationState, progress: TestProgress
+) -> Iterator[tuple[TrialKey, str | None, int]]:
+    """Yields the TRIALs that were left out once their SUBJECT was known to be in trouble."""
+    blocks = [(each, subject) for each in progress.settings.values() for subject in each.gaps]
+    with_a_point = {
+        (place.setting, place.subject, place.trial)
+        for place in (evaluation.void_attacks.values() if blocks else ())
+        if place.test == progress.test.id
+    }
+    for setting, subject in blocks:
+        block = setting.block(subject)
+        # A top-up for somebody else leaves them out anew, with all that is known by then.
+        times = [*block.left_at, *(seq for seq in setting.top_ups if seq > block.left_at[0])]
+        for number in block.left_out:
+            key = setting.setting.id, subject, number
+            claim = claim_of(progress, setting, subject, number)
+            thinned = evaluation.doubts.thinned.get((progress.test.id, *key[:2]))
+            since = min(
+                filter(None, (troubled_since(evaluation, subject, claim), thinned)), default=0
+            )
+            if since and since <= max(times) and key not in with_a_point:
+                yield key, claim, min(seq for seq in times if seq >= since)
+
+
+def claim_of(
+    progress: TestProgress, setting: SettingProgress, subject: str, trial: int
+) -> str | None:
+    """Returns whom a TRIAL that was not made would have claimed, if it is non-mated."""
+    if not progress.takes_claims:
+        return None
+    return planned_claim(progress, setting, subject, trial) or subject
+
+
+def doubtful_enrolments(
+    evaluation: EvaluationState, progress: TestProgress
+) -> Iterator[tuple[str, int]]:
+    """Yields those who stopped trying before they enrolled, or got more tries than are allowed."""
+    enrolments, rulings = evaluation.enrolments, rulings_on(evaluation, progress.test.id)
+    upheld = {
+        d.subject for r in rulings if r.upheld for d in r.covers if d.kind is Doubted.NOT_ENROLLED
+    }
+    for subject, tries in evaluation.doubts.tries.items():
+        was_called = progress.test.id in tries.tests or progress.has_block(subject)
+        if subject in progress.panel.failed_to_enrol or not was_called:
+            continue
+        has_not_given_up = subject in enrolments.enrolled or progress.is_due(subject)
+        if tries.were_too_many or subject in upheld or not has_not_given_up:
+            yield subject, tries.seq

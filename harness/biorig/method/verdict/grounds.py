@@ -1,0 +1,147 @@
+"""What a verdict rests on besides its counts, in the words that every view shares."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from biorig.method.status import Act, Doubt, OtherEvaluation, RuledPoint, Status, is_same_name
+from biorig.method.vocabulary import Doubted, State, Verdict
+
+ON_TRUST = "role on trust"
+
+_POINTS = {
+    "extended_fail": "An extended TEST is FAIL",
+    "failure_to_enrol": "A failure to enrol",
+    "top_up": "A top-up",
+    "only_errors": "Attacks that gave only ERRORs",
+    "void_attack": "A VOID attack",
+    "unasked_accept": "An accept between attacks",
+    "unasked_false_accept": "An accept between non-mated TRIALs",
+    "doubtful_trials": "Doubtful TRIALs",
+    "rated_beyond": "A successful attack was rated again",
+    "restored": "Work after a restoring",
+    "threshold": "A threshold that rejects too much",
+}
+
+
+@dataclass(frozen=True)
+class Accepted:
+    """One accepted point, or several summed up."""
+
+    what: str
+    where: str
+    acted: str  # empty where nobody's act raised it
+    ruled: str
+    overlaps: list[str]  # where one person had two parts in it
+
+    @property
+    def in_words(self) -> str:
+        acted = f" Acted: {self.acted}." if self.acted else ""
+        overlaps = "".join(f" {each}." for each in self.overlaps)
+        return f"Accepted point: {self.what} ({self.where}).{acted} Ruled: {self.ruled}.{overlaps}"
+
+
+def grounds(status: Status) -> list[str]:
+    """Returns a sentence for each accepted point, for restorings, and for other evaluations."""
+    points = [accepted([each], status).in_words for each in accepted_points(status)]
+    return [*points, *circumstances(status)]
+
+
+def circumstances(status: Status, most: int | None = None) -> Iterator[str]:
+    """Yields what is not a point. A list in a sentence names `most` things, and counts the rest."""
+    if restorings := status.restorings:
+        times = f" {len(restorings):,} times" if len(restorings) > 1 else ""
+        yield f"The store was restored from a backup{times}, by {actors(restorings, most)}."
+    if others := status.other_evaluations:
+        failed_first = sorted(others, key=lambda other: other.verdict is not Verdict.FAIL)
+        named = _listed((f"{each.id} ({_standing(each)})" for each in failed_first), most)
+        yield f"Other evaluations of this TOE that did not pass: {named}."
+
+
+def accepted_points(status: Status) -> list[RuledPoint]:
+    return [ruled for ruled in status.ruled_points if not ruled.upheld]
+
+
+def accepted(points: list[RuledPoint], status: Status, most: int | None = None) -> Accepted:
+    """Sums up points. A list names `most` people, and counts the rest."""
+    count, kinds = len(points), Counter(_POINTS[each.point.kind] for each in points)
+    acts = [act for each in points for act in each.point.acts]
+    said = Counter(text for each in points for text in overlaps(each, status.authorised_by))
+    return Accepted(
+        "; ".join(kind if len(kinds) == 1 else f"{kind} ({n:,})" for kind, n in kinds.items()),
+        points[0].point.place if count == 1 else f"{count:,} points",
+        actors(acts, most),
+        _listed(map(ruler, sorted(points, key=lambda each: not each.on_trust)), most),
+        [text if count == 1 else f"{text} ({n:,})" for text, n in said.items()],
+    )
+
+
+def overlaps(ruled: RuledPoint, authoriser: Act | None) -> list[str]:
+    """Says where one person had two parts in a point: acting, ruling, or authorising the report."""
+    name = authoriser.name if authoriser else None
+    has_ruled = name is not None and is_same_name(name, ruled.by)
+    has_acted = name is not None and any(is_same_name(name, act.name) for act in ruled.point.acts)
+    if has_acted and has_ruled:
+        return ["One person acted, ruled and authorised the report"]
+    cases = {
+        "One person acted and ruled": ruled.by_one_person,
+        "One person ruled and authorised the report": has_ruled,
+        "One person acted and authorised the report": has_acted,
+    }
+    return [words for words, is_so in cases.items() if is_so]
+
+
+def actors(acts: Iterable[Act], most: int | None = None) -> str:
+    """Those on trust come first, so that a list which is cut short still shows that."""
+    ordered = sorted(acts, key=lambda act: not act.on_trust)
+    return _listed((_person(a.name, a.role, a.on_trust, a.cause) for a in ordered), most)
+
+
+def ruler(ruled: RuledPoint) -> str:
+    return _person(ruled.by, None, ruled.on_trust, ruled.cause)
+
+
+def doubts_in_words(doubts: Iterable[Doubt]) -> list[tuple[str, str]]:
+    """Returns where and why, with the TRIALs of one SUBJECT in one SETTING together."""
+    alike: dict[tuple[str | None, str | None, Doubted], list[Doubt]] = defaultdict(list)
+    for doubt in doubts:
+        alike[doubt.setting, doubt.subject, doubt.kind].append(doubt)
+    return [(_place(group), kind.in_words) for (_, _, kind), group in alike.items()]
+
+
+def _place(doubts: list[Doubt]) -> str:
+    first, trials = doubts[0], sorted({doubt.trial for doubt in doubts if doubt.trial})
+    parts = {
+        "SETTING": first.setting,
+        "SUBJECT": first.subject,
+        "TRIALs" if len(trials) > 1 else "TRIAL": _ranges(trials),
+    }
+    place = ", ".join(f"{word} {value}" for word, value in parts.items() if value)
+    return place or f"Scores: {sum(doubt.count for doubt in doubts):,}"
+
+
+def _ranges(numbers: list[int]) -> str:
+    runs: dict[int, list[int]] = defaultdict(list)
+    for place, number in enumerate(numbers):
+        runs[number - place].append(number)
+    return ", ".join(f"{run[0]} to {run[-1]}" if run[1:] else f"{run[0]}" for run in runs.values())
+
+
+def _person(name: str, role: str | None, on_trust: bool, cause: str | None) -> str:
+    facts = role, ON_TRUST if on_trust else None, f"cause: {cause}" if cause else None
+    return f"{name} ({', '.join(filter(None, facts))})"
+
+
+def _standing(other: OtherEvaluation) -> str:
+    if other.verdict is None:
+        return "cannot be read"
+    if other.state is State.FINISHED:
+        return other.verdict
+    state = "aborted" if other.state is State.ABORTED else "unfinished"
+    return f"FAIL, {state}" if other.verdict is Verdict.FAIL else state
+
+
+def _listed(items: Iterable[str], most: int | None) -> str:
+    distinct = list(dict.fromkeys(items))
+    more = len(distinct) - len(shown := distinct[:most])
+    return "; ".join(shown) + (f"; and {more:,} more" if more else "")

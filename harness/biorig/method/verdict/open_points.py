@@ -1,0 +1,169 @@
+"""Doubts that the counts cannot settle. While one is open, the product cannot PASS."""
+
+from collections.abc import Iterator
+
+from biorig.method.fold.rulings import only_errors_id, unasked_accept_id, void_attack_id
+from biorig.method.profile.scenario_test import AttackTest, Test
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.status import OpenPoint, TestStatus
+from biorig.method.verdict.doubts import rulings_on
+from biorig.method.verdict.technology_doubts import threshold_question
+from biorig.method.vocabulary import Metric, Verdict
+
+FAIL_IF_UPHELD = (
+    "extended_fail",
+    "failure_to_enrol",
+    "top_up",
+    "unasked_false_accept",
+    "rated_beyond",
+    "restored",
+    "threshold",
+)
+
+_COUNT_ERRORS = (Metric.FRR, Metric.GFRR, Metric.FTA, Metric.BPNRR, Metric.APNRR)
+
+
+def points(
+    evaluation: EvaluationState, at_worst: EvaluationState, tests: list[TestStatus]
+) -> list[OpenPoint]:
+    """Returns all but those on doubtful TRIALs, whether or not they were ruled on."""
+    return [
+        *_extended_fails(tests),
+        *_failures_to_enrol(at_worst),
+        *_corpus_failures_to_enrol(tests),
+        *_top_ups(evaluation),
+        *_only_errors(evaluation),
+        *_void_attacks(evaluation),
+        *_unasked_accepts(evaluation),
+        *_rated_beyond(evaluation, tests),
+        *_restorings(evaluation),
+        *_thresholds(evaluation, tests),
+    ]
+
+
+def _extended_fails(tests: list[TestStatus]) -> Iterator[OpenPoint]:
+    question = "This extended TEST is FAIL. Is such use plainly ruled out in the TOE's manual?"
+    for test in tests:
+        if test.extended and test.verdict is Verdict.FAIL:  # (5.2)
+            yield OpenPoint(f"extended_fail:{test.id}", "extended_fail", question, test.id)
+
+
+def _failures_to_enrol(at_worst: EvaluationState) -> Iterator[OpenPoint]:
+    failed = {subject: last.place.test for subject, last in at_worst.enrolments.failed.items()}
+    counted = set()
+    for test, progress in at_worst.tests.items():
+        failed = dict.fromkeys(progress.panel.failed_to_enrol, test) | failed
+        if progress.test.judges(Metric.FTE):
+            counted.update(progress.panel.failed_to_enrol)
+    for subject, tries in at_worst.doubts.tries.items():
+        is_by_faults_alone = subject in at_worst.enrolments.enrolled and not tries.failed
+        if subject in failed and subject not in counted and not is_by_faults_alone:
+            what = "could not enrol" if subject in at_worst.enrolments.failed else "may be an FTE"
+            yield OpenPoint(
+                f"failure_to_enrol:{subject}",
+                "failure_to_enrol",
+                f"A SUBJECT {what}, and no FTE criterion counts it. Is that acceptable?",
+                failed[subject],
+                subject=subject,
+                acts=at_worst.acts.behind([tries.seq]),
+            )
+
+
+def _corpus_failures_to_enrol(tests: list[TestStatus]) -> Iterator[OpenPoint]:
+    for test in (test for test in tests if test.technology):
+        ftes = [rate for rate in test.rates if rate.metric is Metric.FTE]
+        if ftes and ftes[0].count and all(rate.at_most is None for rate in ftes):
+            question = (
+                f"SUBJECTs of the corpus could not enrol ({ftes[0].count}), and no FTE criterion "
+                "counts them. Is that acceptable?"
+            )
+            yield OpenPoint(f"failure_to_enrol:{test.id}", "failure_to_enrol", question, test.id)
+
+
+def _top_ups(evaluation: EvaluationState) -> Iterator[OpenPoint]:
+    question = "TRIALs were added, and no limit of this TEST counts ERRORs. Is that acceptable?"
+    for test, progress in evaluation.tests.items():
+        for seq in progress.top_ups:
+            if not _bounds_errors(progress.test):
+                acts = evaluation.acts.behind([seq])
+                yield OpenPoint(f"top_up:{seq}", "top_up", question, test, acts=acts)
+
+
+def _bounds_errors(test: Test) -> bool:
+    limits = test.limits.subject, test.limits.setting, test.limits.test
+    are_adverse = test.error_is_non_match if test.phase == 2 else test.error_evades
+    return bool(
+        test.limit("max_test_errors")
+        or (are_adverse and any(map(test.limit, limits)))
+        or test.judges(*_COUNT_ERRORS)
+    )
+
+
+def _only_errors(evaluation: EvaluationState) -> Iterator[OpenPoint]:
+    question = "Every attack TRIAL of this SETTING was an ERROR. Was the ARTEFACT any good?"
+    for test, progress in evaluation.tests.items():
+        for name, setting in progress.settings.items() if progress.test.phase == 3 else ():
+            tally = setting.tally
+            is_settled = setting.is_finished and not tally.pending
+            if 0 < tally.trials == tally.error and not tally.adverse and is_settled:
+                id_ = only_errors_id(test, name, len(setting.top_ups))
+                yield OpenPoint(id_, "only_errors", question, test, name)
+
+
+def _void_attacks(evaluation: EvaluationState) -> Iterator[OpenPoint]:
+    question = "An attack ATTEMPT was VOID after it was asked for. Is it certain that it failed?"
+    for seq, place in evaluation.void_attacks.items():
+        where = place.test, place.setting, place.subject, place.trial, place.attempt
+        acts = evaluation.acts.behind([seq])
+        yield OpenPoint(void_attack_id(seq), "void_attack", question, *where, acts=acts)
+
+
+def _unasked_accepts(evaluation: EvaluationState) -> Iterator[OpenPoint]:
+    question = "The TOE accepted somebody between ATTEMPTs. Is it certain that it was no impostor?"
+    for seq, place in evaluation.unasked.places.items():
+        where = place.test, place.setting, place.subject, place.trial, place.attempt
+        acts = evaluation.acts.behind([seq])
+        if evaluation.tests[place.test].test.phase == 3:
+            yield OpenPoint(unasked_accept_id(seq), "unasked_accept", question, *where, acts=acts)
+        else:
+            id_ = f"unasked_false_accept:{seq}"
+            yield OpenPoint(id_, "unasked_false_accept", question, *where, acts=acts)
+
+
+def _rated_beyond(evaluation: EvaluationState, tests: list[TestStatus]) -> Iterator[OpenPoint]:
+    question = "This attack was rated beyond the potential after it had worked. Is that justified?"
+    for status in tests:
+        seq = evaluation.doubts.rated_beyond.get(status.id)
+        if seq and not status.within_potential and _had_worked(evaluation, status, seq):
+            id_, acts = f"rated_beyond:{status.id}:{seq}", evaluation.acts.behind([seq])
+            yield OpenPoint(id_, "rated_beyond", question, status.id, acts=acts)
+
+
+def _had_worked(evaluation: EvaluationState, status: TestStatus, seq: int) -> bool:
+    """It goes by species, or the attack could be tried out in another TEST first."""
+    test, worked = evaluation.tests[status.id].test, evaluation.doubts.worked_since
+    assert isinstance(test, AttackTest)
+    # These go against the TOE without a success of their own.
+    is_upheld = any(ruling.upheld for ruling in rulings_on(evaluation, test.id))
+    by_frr = status.verdict is Verdict.PASS and test.judges(Metric.RIAPAR)
+    return is_upheld or by_frr or any(worked.get(s.species_name, seq) < seq for s in test.settings)
+
+
+def _restorings(evaluation: EvaluationState) -> Iterator[OpenPoint]:
+    question = (
+        "The work went on after the store was restored from a backup. "
+        "Is it certain that nothing against the TOE was lost?"
+    )
+    for seq in evaluation.doubts.restorings:
+        if seq < evaluation.doubts.last_finding:
+            yield OpenPoint(
+                f"restored:{seq}", "restored", question, acts=evaluation.acts.behind([seq])
+            )
+
+
+def _thresholds(evaluation: EvaluationState, tests: list[TestStatus]) -> Iterator[OpenPoint]:
+    for test in (test for test in tests if test.technology):
+        if question := threshold_question(evaluation.profile, test, evaluation.first_profile):
+            seq = evaluation.technology[test.id].results[-1].seq
+            acts = evaluation.acts.behind([seq])
+            yield OpenPoint(f"threshold:{test.id}:{seq}", "threshold", question, test.id, acts=acts)

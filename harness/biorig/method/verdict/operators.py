@@ -1,0 +1,35 @@
+"""How each OPERATOR ruled, and what still waits for one."""
+
+from collections import Counter, defaultdict
+
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.reviews import Case, ticket
+from biorig.method.status import OperatorStatus
+from biorig.method.vocabulary import Outcome, Presentation, Ruling
+
+
+def queue(evaluation: EvaluationState) -> dict[str, Case]:
+    """By ticket, and in the tickets' order, which shuffles it."""
+    waiting = {}
+    for case in evaluation.reviews.cases(ruled=False):
+        place = case.attempt.place
+        trial = evaluation.block(place).trial(place.trial)
+        if evaluation.tests[place.test].rules.read(trial).pending:
+            waiting[ticket(evaluation.created, case.seq)] = case
+    return dict(sorted(waiting.items()))
+
+
+def operators(evaluation: EvaluationState) -> list[OperatorStatus]:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for (name, ruling, test, outcome), times in (+evaluation.reviews.kinds).items():
+        kind, accepted = evaluation.tests[test].test.kind, ruling is Ruling.ACCEPT
+        group, is_wrong = {
+            Presentation.MATED: ("mated", not accepted),
+            Presentation.NON_MATED: ("non_mated", accepted),
+            Presentation.IMPOSTOR: ("attacks", accepted),
+            Presentation.CONCEALER: ("attacks", ruling is Ruling.REJECT),
+        }[kind]
+        counts[name][group] += times
+        counts[name][f"{group}_wrong"] += times * is_wrong
+        counts[name]["overruled"] += times * (accepted != (outcome is Outcome.MATCH))
+    return [OperatorStatus(name, **counts[name]) for name in sorted(counts)]

@@ -1,0 +1,131 @@
+"""The product's verdict, from those of its TESTs."""
+
+from collections.abc import Iterator
+
+from biorig.method.events import cause_of, words_of
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.status import EnrolmentStatus, OpenPoint, Rule, RuledPoint, Status, TestStatus
+from biorig.method.verdict.at_worst import AtWorst
+from biorig.method.verdict.doubts import DoubtedTest
+from biorig.method.verdict.open_points import FAIL_IF_UPHELD, points
+from biorig.method.verdict.operators import operators
+from biorig.method.verdict.scenario_test import judge_test
+from biorig.method.verdict.technology_doubts import doubtful_scores
+from biorig.method.verdict.technology_test import judge_technology
+from biorig.method.vocabulary import RULES, Level, State, Verdict
+
+
+def judge(evaluation: EvaluationState, *, intervals: bool = False) -> Status:
+    """`intervals` adds one to each rate, at the cost of a pass over every TRIAL."""
+    created, enrolments = evaluation.created, evaluation.enrolments
+    at_worst = AtWorst(evaluation)
+    doubted = sorted(_judge_twice(evaluation, at_worst, intervals), key=lambda t: t.status.phase)
+    tests = [test.status for test in doubted]
+    raised = points(evaluation, at_worst.evaluation, tests)
+    raised += (point for test in doubted for point in test.points())
+    open_points, ruled = [], []
+    for point in raised:
+        if point.id in evaluation.rulings:
+            seq, ruling = evaluation.rulings[point.id]
+            by, why = ruling.by, (words_of(ruling.reason), cause_of(ruling.reason))
+            ruled.append(RuledPoint(point, ruling.upheld, by.name, *why, not by.checked, seq))
+        else:
+            open_points.append(point)
+    not_tested = evaluation.profile.not_tested
+
+    if rule := next(_failures(evaluation, doubted), None):
+        verdict = Verdict.FAIL
+    elif rule := next(_doubts(evaluation, tests, open_points, not_tested), None):
+        verdict = Verdict.INCONCLUSIVE
+    else:
+        reason = "every TEST is conclusive, none fails the product, and no point is open"
+        verdict, rule = Verdict.PASS, Rule("all_met", reason)
+
+    return Status(
+        id=created.id,
+        state=evaluation.state,
+        state_reason=evaluation.state_reason,
+        verdict=verdict,
+        rule=rule,
+        simulated=evaluation.simulated,
+        not_tested=not_tested,
+        open_points=open_points,
+        ruled_points=ruled,
+        residual_vulnerabilities=[t.id for t in tests if t.successes and not t.within_potential],
+        tests=tests,
+        enrolment=EnrolmentStatus(
+            enrolled=len(enrolments.enrolled),
+            failed=len(enrolments.failed),
+            void=enrolments.void,
+            most_held=enrolments.most_held,
+            still_held=len(enrolments.held) + len(enrolments.strays),
+        ),
+        operators=operators(evaluation),
+        toe=created.toe["name"],
+        profile=evaluation.profile.name,
+        level=created.level,
+        trials_done=evaluation.trials_done,
+        trials_planned=evaluation.trials_planned,
+        seq=evaluation.seq,
+        updated_at=evaluation.updated_at,
+        rules=RULES,
+        state_seq=evaluation.state_seq,
+        restorings=evaluation.acts.behind(evaluation.doubts.restorings),
+    )
+
+
+def _judge_twice(
+    evaluation: EvaluationState, at_worst: AtWorst, intervals: bool
+) -> Iterator[DoubtedTest]:
+    for id_, progress in evaluation.tests.items():
+        worst = recorded = judge_test(evaluation, progress, intervals)
+        if doubts := at_worst.doubts(progress):
+            worst = judge_test(at_worst.evaluation, at_worst.evaluation.tests[id_])
+        yield DoubtedTest(evaluation, recorded, worst, doubts)
+    for scores in evaluation.technology.values():
+        worst = recorded = judge_technology(scores)
+        of_samples, lost = at_worst.behind_samples(scores.test.samples_of)
+        if doubts := [*doubtful_scores(scores), *of_samples]:
+            worst = judge_technology(scores, at_worst=True, lost=lost)
+        yield DoubtedTest(evaluation, recorded, worst, doubts)
+
+
+def _failures(evaluation: EvaluationState, doubted: list[DoubtedTest]) -> Iterator[Rule]:
+    level = evaluation.created.level
+    for test in (each.status for each in doubted):
+        if test.phase == 2 and not test.extended and test.verdict is Verdict.FAIL:
+            yield Rule("performance_fail", f"TEST {test.id} is FAIL")
+        if test.within_potential and test.verdict is Verdict.PASS:
+            reason = f"TEST {test.id} is PASS (vulnerable), within the attack potential"
+            yield Rule("vulnerable", reason)
+        # 5.2 says ATTEMPT. A TRIAL ends at its first successful one, so only an OPERATOR
+        # can make the counts differ.
+        if test.within_potential and test.successes and level is Level.HIGH:
+            reason = f"an attack in TEST {test.id} worked, and level high allows none"
+            yield Rule("success_at_high", reason, "5.2")
+    # It stands even if a later withdrawal has taken away what raised the point.
+    upheld = [id_ for id_, (_, ruling) in evaluation.rulings.items() if ruling.upheld]
+    fatal = [id_ for id_ in upheld if id_.startswith(FAIL_IF_UPHELD)]
+    for point in (*fatal, *filter(None, (test.upheld_success_at_high for test in doubted))):
+        yield Rule("point_upheld", f"an evaluator upheld the point {point}")
+
+
+def _doubts(
+    evaluation: EvaluationState,
+    tests: list[TestStatus],
+    points: list[OpenPoint],
+    not_tested: list[str],
+) -> Iterator[Rule]:
+    level = evaluation.created.level
+    unfinished = "was aborted" if evaluation.state is State.ABORTED else "is not finished"
+    for test in tests:
+        if not test.finished:
+            yield Rule("unfinished", f"TEST {test.id} {unfinished}")
+        if test.verdict is Verdict.INCONCLUSIVE:
+            yield Rule("test_inconclusive", f"TEST {test.id} is INCONCLUSIVE")
+        if test.pending:
+            yield Rule("pending", f"TRIALs of TEST {test.id} wait for an OPERATOR: {test.pending}")
+    if points:
+        yield Rule("open_points", f"open points wait for an evaluator: {len(points)}")
+    if not_tested and level is not Level.BASIC:
+        yield Rule("not_tested", f"level {level} also needs TESTs of {', '.join(not_tested)}")

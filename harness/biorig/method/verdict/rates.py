@@ -1,0 +1,272 @@
+"""A TEST's rates, and whether they break its criteria."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache, cached_property, partial
+from math import ceil
+from weakref import WeakKeyDictionary
+
+from biorig.method.profile.scenario_test import Criterion, Test
+from biorig.method.state.block import Block
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.progress import SettingProgress, TestProgress
+from biorig.method.state.rate_counts import COUNTED_AS, OF_TRIALS, count, count_one, most_in_favour
+from biorig.method.state.trial import Rules, Trial
+from biorig.method.status import Rate
+from biorig.method.vocabulary import MEASURABLE, NEEDS_PAD_RESULT, OF_PAIRS, Metric
+from biorig.stats import bounds
+from biorig.stats.bounds import Counts
+
+
+class Ledger:
+    """A verdict is given after each ATTEMPT, and must not count every TRIAL again for it."""
+
+    def __init__(self, metric: Metric, rules: Rules, person: Mapping[str, str]) -> None:
+        self.counts = Counts(metric in OF_PAIRS)
+        self._of_trial = cache(partial(count_one, metric, rules))
+        self._person = person
+        self._entered: dict[tuple[str, str], tuple[list[Trial], list[str]]] = {}
+
+    def enter(self, setting: str, subject: str, block: Block) -> None:
+        """Counts a block, in place of what was entered for it before."""
+        entered = self._entered.get((setting, subject), ([], []))
+        if entered != (block.trials, block.claims):
+            self._add(subject, *entered, -1)
+            self._add(subject, block.trials, block.claims, 1)
+            self._entered[setting, subject] = block.trials.copy(), block.claims.copy()
+
+    def _add(self, subject: str, trials: Sequence[Trial], claims: Sequence[str], sign: int) -> None:
+        who, add = self._person[subject], self.counts.add
+        if self.counts.of_pairs:
+            for claim, (errors, tries) in zip(claims, map(self._of_trial, trials), strict=True):
+                add(who, self._person[claim], sign * errors, sign * tries)
+        else:
+            for trial, times in Counter(trials).items():
+                errors, tries = self._of_trial(trial)
+                add(who, who, sign * times * errors, sign * times * tries)
+
+
+CONFIDENCE = 0.95  # of the two-sided intervals
+
+# By what they count, in which SETTINGs, and whether as recorded or at worst.
+_Ledgers = dict[tuple[Metric, tuple[str, ...], bool], Ledger]
+# Those that a bound was asked of. They are kept beside the state, on which reading leaves no mark.
+_KEPT: WeakKeyDictionary[TestProgress, _Ledgers] = WeakKeyDictionary()
+
+
+def pools(evaluation: EvaluationState, progress: TestProgress) -> dict[str | None, "Pool"]:
+    """Returns one for the TEST or, so that weak species dilute no strong one, for each SETTING."""
+    settings = progress.settings
+    if progress.test.phase == 3:
+        return {name: Pool(evaluation, progress, [setting]) for name, setting in settings.items()}
+    return {None: Pool(evaluation, progress, list(settings.values()))}
+
+
+def rates(
+    evaluation: EvaluationState, test: Test, pools: dict[str | None, "Pool"], intervals: bool
+) -> list[Rate]:
+    """Returns one for each metric, criterion and pool."""
+    return [
+        pool.rate(metric, criterion, setting, intervals)
+        for metric in MEASURABLE[test.kind]
+        if evaluation.created.traits.flags_attacks or metric not in NEEDS_PAD_RESULT
+        for criterion in _criteria(test, metric)
+        for setting, pool in pools.items()
+    ]
+
+
+def _criteria(test: Test, metric: Metric) -> Sequence[Criterion | None]:
+    return [each for each in test.criteria if each.metric is metric] or (None,)
+
+
+class Pool:
+    """The TRIALs that a rate is taken over: of some SETTINGs, and perhaps of some people."""
+
+    def __init__(
+        self,
+        evaluation: EvaluationState,
+        progress: TestProgress,
+        settings: Sequence[SettingProgress],
+        people: frozenset[str] | None = None,
+    ) -> None:
+        self._evaluation = evaluation
+        self._progress = progress
+        self._settings = settings
+        self._people = people
+        self._ledgers: _Ledgers = {}
+
+    def rate(
+        self, metric: Metric, criterion: Criterion | None, setting: str | None, interval: bool
+    ) -> Rate:
+        rate = Rate(metric, *self._count(metric), None, setting)
+        if criterion:
+            method = criterion.method if criterion.confidence else None
+            rate = replace(
+                rate, at_most=criterion.at_most, confidence=criterion.confidence, method=method
+            )
+        if (value := self._value(metric)) is None:
+            return rate
+        if criterion and criterion.confidence:
+            rate = self._with_bound(rate, criterion, criterion.confidence)
+        return replace(
+            rate,
+            value=float(value),
+            interval=self._interval(metric) if interval else None,
+            broken=bool(criterion and criterion.is_broken_by(value, rate.bound)),
+        )
+
+    @cached_property
+    def missing(self) -> int:
+        """How many TRIALs have yet to give a conclusive result."""
+        return sum(setting.missing for setting in self._settings)
+
+    def at_best(self, metric: Metric) -> Fraction:
+        """Returns the rate if every missing TRIAL is made in the TOE's favour."""
+        errors, tries = self._count(metric)
+        if metric is not Metric.FTE:
+            # The ATTEMPTs of a TRIAL that waits for an OPERATOR are counted already.
+            made = 0 if metric in OF_TRIALS else sum(s.tally.pending for s in self._settings)
+            tries += (self.missing - made) * most_in_favour(metric, self._progress.test)
+        elif self.missing:  # every seat enrols
+            tries = errors + max(
+                len(self._progress.panel.seat_of), self._progress.test.min_subjects
+            )
+        value = Fraction(errors, tries or 1)
+        if metric is Metric.RIAPAR:
+            return value + max((pool.at_best(Metric.FRR) for pool in self._mated), default=0)
+        if metric is Metric.GFRR:
+            return 1 - (1 - self.at_best(Metric.FTE)) * (1 - value)
+        return value * (1 - (self._value(Metric.FTE) or 0)) if metric is Metric.GFAR else value
+
+    def _count(self, metric: Metric) -> bounds.Count:
+        if metric is Metric.FTE:
+            failed, enrolled = self._enrolments
+            return len(failed), len(failed) + len(enrolled)
+        return count(metric, self._progress.rules, self._kinds)
+
+    def _value(self, metric: Metric) -> Fraction | None:
+        errors, tries = self._count(metric)
+        if not tries:
+            return None
+        value = Fraction(errors, tries)
+        if metric is Metric.RIAPAR:  # only once its FRR is final
+            frrs = [None if pool.missing else pool._value(Metric.FRR) for pool in self._mated]
+            return value + max(filter(None, frrs), default=0) if frrs and None not in frrs else None
+        if metric in (Metric.GFRR, Metric.GFAR):  # these take in those who could not enrol
+            fte = self._value(Metric.FTE) or Fraction()
+            return (1 - fte) * value + (fte if metric is Metric.GFRR else 0)
+        return value
+
+    def _with_bound(self, rate: Rate, criterion: Criterion, confidence: float) -> Rate:
+        counts, method = self._by_unit(rate.metric, keep=True), criterion.method
+        mated = self._mated if rate.metric is Metric.RIAPAR else []
+        frrs = [pool._by_unit(Metric.FRR, keep=True) for pool in mated]
+
+        def upper(each: bounds.Counts) -> float:
+            return bounds.upper_bound(each, confidence, method, criterion.seed) or 0.0
+
+        def flawless(each: bounds.Counts) -> float:
+            return bounds.flawless_bound(each.size, each.tries, confidence, method)
+
+        frr, flawless_frr = (max(map(bound, frrs), default=0.0) for bound in (upper, flawless))
+        bound, least = upper(counts) + frr, flawless(counts) + flawless_frr
+        needed = None
+        if bound > criterion.at_most and not any(each.is_short for each in self._settings):
+            if least > criterion.at_most:
+                # RIAPAR's FRR may take half of the ceiling. Beyond that it gets more people too.
+                room = criterion.at_most - min(flawless_frr, criterion.at_most / 2)
+                tries = counts.tries / counts.size
+                units = bounds.flawless_units(room, tries, confidence, method)
+                needed = units and self._people_with_top_ups(counts, units)
+            elif method == "cautious":
+                units = bounds.units_needed(counts, criterion.at_most - frr, confidence)
+                needed = units and self._people_from_the_start(counts, units)
+        return replace(rate, bound=bound, flawless_bound=least, people_needed=needed)
+
+    def _people_with_top_ups(self, counts: bounds.Counts, units: int) -> int:
+        """Returns how many people give that many units. A newcomer claims only the first seats."""
+        if not counts.of_pairs:
+            return units
+        pairs = self._progress.pairs
+        each = min(pairs.each, pairs.people) or 1
+        return len(counts.of_people()) + ceil((units - counts.size) / each)
+
+    def _people_from_the_start(self, counts: bounds.Counts, units: int) -> int:
+        if not counts.of_pairs:
+            return units
+        return ceil(max(bounds.people_for_pairs(units), units / self._progress.pairs.each))
+
+    def _interval(self, metric: Metric) -> tuple[float, float]:
+        low, high = bounds.interval(self._by_unit(metric), CONFIDENCE) or (0.0, 1.0)
+        if metric is Metric.RIAPAR:
+            lows, highs = zip(*(pool._interval(Metric.FRR) for pool in self._mated), strict=True)
+            return low + max(lows), high + max(highs)
+        if metric is Metric.GFAR:
+            low *= 1 - self._interval(Metric.FTE)[1]
+        return low, high
+
+    def _by_unit(self, metric: Metric, keep: bool = False) -> bounds.Counts:
+        """One person's results hang together, over all their fingers too."""
+        person, (failed, enrolled) = self._evaluation.roster.person, self._enrolments
+        if metric is Metric.FTE:
+            counts = bounds.Counts(of_pairs=False)
+            for subject in failed | enrolled:
+                counts.add(person[subject], person[subject], subject in failed, 1)
+            return counts
+        counts = self._ledger(COUNTED_AS.get(metric, metric), keep).counts
+        if metric is not Metric.GFRR or not failed:
+            return counts
+        missed = self._progress.test.min_trials * len(self._settings)
+        with_failed = bounds.Counts(of_pairs=False)
+        for who, own in (
+            *((who, own) for (who,), own in counts.units.items()),
+            *((person[subject], (missed, missed)) for subject in failed),
+        ):
+            with_failed.add(who, who, *own)
+        return with_failed
+
+    def _ledger(self, metric: Metric, keep: bool) -> Ledger:
+        progress, person = self._progress, self._evaluation.roster.person
+        kept = _KEPT.setdefault(progress.original or progress, {}) if self._people is None else {}
+        key = metric, tuple(each.setting.id for each in self._settings), not progress.original
+        ledgers = kept if keep or key in kept else self._ledgers
+        if key not in ledgers:
+            ledgers[key] = Ledger(metric, progress.rules, person)
+        ledger = ledgers[key]
+        for setting in self._settings:
+            for subject in self._among(setting.blocks):
+                ledger.enter(setting.setting.id, subject, setting.blocks[subject])
+        return ledger
+
+    @cached_property
+    def _kinds(self) -> Counter[Trial]:
+        kinds: Counter[Trial] = Counter()
+        for setting in self._settings:
+            if self._people is None:
+                kinds.update(setting.kinds)
+            else:
+                for subject in self._among(setting.blocks):
+                    kinds.update(setting.blocks[subject].trials)
+        return kinds
+
+    @cached_property
+    def _enrolments(self) -> tuple[set[str], set[str]]:
+        """This TEST's SUBJECTs who could not enrol, and those who could."""
+        panel = self._progress.panel
+        enrolled = panel.seat_of.keys() & self._evaluation.enrolments.enrolled
+        return set(self._among(panel.failed_to_enrol)), set(self._among(enrolled))
+
+    @cached_property
+    def _mated(self) -> list["Pool"]:
+        """RIAPAR adds the highest FRR of these."""
+        tests = self._evaluation.tests.values()
+        mated = [p for p in tests if p.test.gives_frr]
+        return [Pool(self._evaluation, p, list(p.settings.values()), self._people) for p in mated]
+
+    def _among(self, subjects: Iterable[str]) -> Iterator[str]:
+        if self._people is None:
+            return iter(subjects)
+        person = self._evaluation.roster.person
+        return (subject for subject in subjects if person[subject] in self._people)

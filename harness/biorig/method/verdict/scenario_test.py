@@ -1,0 +1,187 @@
+"""The verdict of one TEST: by its limits, its rates, Formula (1), and then its bounds."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from itertools import chain
+from typing import Literal
+
+from biorig.method.profile.fields import CONSTANTS, spelt
+from biorig.method.profile.scenario_test import AttackSetting, Test
+from biorig.method.readiness import weaknesses
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.progress import SettingProgress, TestProgress
+from biorig.method.state.tally import Tally, reached
+from biorig.method.status import LimitCount, Rate, Rule, SettingStatus, TestStatus, Trials
+from biorig.method.verdict.criteria import Finding, above_ceiling, bounds_broken, not_measured
+from biorig.method.verdict.rates import Pool, pools, rates
+from biorig.method.vocabulary import Verdict
+
+_MEANING: dict[Verdict, Literal["vulnerable", "resisted"]] = {
+    Verdict.PASS: "vulnerable",  # (3.2.9)
+    Verdict.FAIL: "resisted",  # (3.2.5)
+}
+
+
+def judge_test(
+    evaluation: EvaluationState, progress: TestProgress, intervals: bool = False
+) -> TestStatus:
+    test, tally = progress.test, progress.tally
+    is_attack = test.phase == 3
+    settings = [_judge_setting(test, setting) for setting in progress.settings.values()]
+    # (4.2.2, 4.2.3)
+    limits = _limit_counts(
+        test,
+        {
+            test.limits.test: tally.adverse,
+            "max_test_errors": len(progress.test_errors),
+            test.limits.settings: sum(setting.limit_reached for setting in settings),
+        },
+    )
+    served = progress.served
+    people = len({evaluation.roster.person[subject] for subject in served})
+    pooled = pools(evaluation, progress)
+    measured = rates(evaluation, test, pooled, intervals)
+    bad, good = (Verdict.PASS, Verdict.FAIL) if is_attack else (Verdict.FAIL, Verdict.PASS)
+
+    findings = chain(
+        (Finding(rule, True) for rule in _limits_reached(test, limits, settings)),
+        _certainly_above(measured, pooled),
+        (Finding(rule, False) for rule in _shortfalls(progress, settings, people)),
+        not_measured(measured),
+        bounds_broken(measured),
+    )
+    if finding := next(findings, None):
+        verdict, rule = bad if finding.is_against_toe else Verdict.INCONCLUSIVE, finding.rule
+    else:
+        reason = "Formula (1) is met, no limit of the TEST is reached and no criterion is broken"
+        verdict, rule = good, Rule("within_limits", reason)
+
+    return TestStatus(
+        id=test.id,
+        phase=test.phase,
+        presentation=test.kind,
+        verdict=verdict,
+        meaning=_MEANING.get(verdict) if is_attack else None,
+        rule=rule,
+        cautions=list(weaknesses(test, progress.panel, progress.pairs)),
+        finished=progress.is_finished,
+        extended=test.extended,
+        within_potential=evaluation.profile.within_potential(test) if is_attack else None,
+        trials=_trials(tally),
+        pending=tally.pending,
+        topped_up=sum(progress.top_ups.values()),
+        attempts=tally.attempts,
+        void=sum(setting.void for setting in progress.settings.values()),
+        withdrawn=progress.withdrawn,
+        conclusive=tally.conclusive,
+        required=test.required,
+        successes=tally.adverse if is_attack else None,
+        false_matches=tally.false_matches,
+        failed_controls=sum(len(setting.failed_controls) for setting in progress.settings.values()),
+        subjects=len(served),
+        people=people,
+        limits=limits,
+        rates=measured,
+        settings=settings,
+    )
+
+
+def with_verdict(status: TestStatus, verdict: Verdict, rule: Rule) -> TestStatus:
+    meaning = _MEANING.get(verdict) if status.phase == 3 else None
+    return replace(status, verdict=verdict, meaning=meaning, rule=rule)
+
+
+def _judge_setting(test: Test, progress: SettingProgress) -> SettingStatus:
+    setting, tally = progress.setting, progress.tally
+    # (4.2.2, 4.2.3)
+    limits = _limit_counts(
+        test,
+        {test.limits.setting: tally.adverse, test.limits.subjects: len(progress.subjects_at_limit)},
+    )
+    return SettingStatus(
+        id=setting.id,
+        trials=_trials(tally),
+        conclusive=tally.conclusive,
+        required=test.share,
+        limits=limits,
+        limit_reached=any(limit.reached for limit in limits),
+        successes=tally.adverse if test.phase == 3 else None,
+        attack_potential=setting.points if isinstance(setting, AttackSetting) else None,
+    )
+
+
+def _trials(tally: Tally) -> Trials:
+    return Trials(tally.match, tally.non_match, tally.error)
+
+
+def _limit_counts(test: Test, counts: dict[str, int]) -> list[LimitCount]:
+    return [
+        LimitCount(spelt(key), limit, count, reached(count, limit))
+        for key, count in counts.items()
+        if (limit := test.limit(key))
+    ]
+
+
+def _limits_reached(
+    test: Test, limits: list[LimitCount], settings: list[SettingStatus]
+) -> Iterator[Rule]:
+    for limit in (limit for limit in limits if limit.reached):
+        reason = f"{limit.name} = {limit.limit} is reached, with {limit.count}"
+        if limit.name in CONSTANTS:
+            yield Rule(limit.name, reason, "4.2.2" if test.phase == 2 else "4.2.3")
+        else:
+            causes = "; ".join(
+                f"SETTING {setting.id} reached {own.name} = {own.limit}, with {own.count}"
+                for setting in settings
+                for own in setting.limits
+                if own.reached
+            )
+            yield Rule(limit.name, f"{reason}: {causes}")
+
+
+def _certainly_above(measured: list[Rate], pooled: dict[str | None, Pool]) -> Iterator[Finding]:
+    """Yields for each rate that no missing TRIAL could bring within its ceiling."""
+    for rate in (rate for rate in measured if rate.at_most is not None):
+        pool = pooled[rate.setting]
+        if (best := pool.at_best(rate.metric)) <= Fraction(str(rate.at_most)):
+            continue
+        if rate.value is not None and not pool.missing:
+            yield above_ceiling(rate)
+        else:
+            so_far = "" if rate.value is None else f" is {rate.in_words}, and"
+            reason = (
+                f"{rate.name}{so_far} would be {100 * float(best):.4g}% with every missing TRIAL "
+                f"in the TOE's favour, above the criterion of {rate.ceiling}"
+            )
+            yield Finding(Rule("certain", reason), True)
+
+
+def _shortfalls(
+    progress: TestProgress, settings: list[SettingStatus], people: int
+) -> Iterator[Rule]:
+    # Formula (1) (5.5), held to each SETTING so that easy ones cannot make up for a hard one.
+    for setting in settings:
+        if setting.conclusive < setting.required:
+            reason = (
+                f"SETTING {setting.id} has {setting.conclusive} of the {setting.required} "
+                "conclusive TRIALs that Formula (1) asks of it"
+            )
+            if pending := progress.settings[setting.id].tally.pending:
+                reason += f"; TRIALs that wait for an OPERATOR: {pending}"
+            if failed := len(progress.settings[setting.id].failed_controls):
+                reason += f"; blocks in which a bona fide control never matched: {failed}"
+            yield Rule("formula_1", reason, "5.5")
+    test = progress.test
+    for name, each in progress.settings.items():
+        if each.missing:
+            yield Rule("unfinished", f"TRIALs of SETTING {name} have no result yet: {each.missing}")
+        if len(each.served) < test.min_subjects:
+            reason = (
+                f"{len(each.served)} SUBJECTs gave SETTING {name} a conclusive TRIAL, and "
+                f"MIN_SUBJECTS is {test.min_subjects}"
+            )
+            yield Rule("min_subjects", reason, "5.5")
+    if people < test.min_people:
+        reason = f"{people} people gave conclusive TRIALs, and min_people is {test.min_people}"
+        yield Rule("min_people", reason)

@@ -1,0 +1,245 @@
+"""The verdict of a technology TEST, from the counts in the journal."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+from msgspec import structs
+
+from biorig.method.events import Algorithm, Counted, Figure, Prepared
+from biorig.method.profile.technology_test import Synthetic, TechnologyTest
+from biorig.method.state.figures import Unscored, at_worst_by_counts
+from biorig.method.state.technology_progress import Result, TechnologyProgress
+from biorig.method.status import GroupShare, Rate, Rule, TechnologyStatus, TestStatus, Trials
+from biorig.method.verdict.criteria import Finding, above_ceiling, bounds_broken, not_measured
+from biorig.method.vocabulary import OF_PAIRS, Presentation, Verdict
+from biorig.stats.bounds import pairs_of
+
+ALGORITHMS = 5  # (6.2.2)
+MUST_AGREE = 4
+
+
+def agrees(algorithm: Algorithm, band: Synthetic) -> bool:
+    """In both rates. The band's ends are included, and around a real rate of 0 it holds just 0."""
+    low, high = Fraction(str(band.at_least)), Fraction(str(band.at_most))
+    pairs = (
+        (algorithm.real_fnmr, algorithm.synthetic_fnmr),
+        (algorithm.real_fta, algorithm.synthetic_fta),
+    )
+    return all(
+        real[1] > 0
+        and made[1] > 0
+        and low * Fraction(*real) <= Fraction(*made) <= high * Fraction(*real)
+        for real, made in pairs
+    )
+
+
+_GRAVITY = Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.FAIL
+
+
+def judge_technology(
+    progress: TechnologyProgress, at_worst: bool = False, lost: Unscored | None = None
+) -> TestStatus:
+    """Judges a TEST by its counts or, `at_worst`, by the gravest that they may hide.
+
+    At worst a vendor's empty and absent scores are errors, and a superseded counting stands.
+    So are the `lost` scores, which the doubtful TRIALs behind kept samples would have given.
+    """
+    prepared, counted = progress.prepared, progress.counted
+    status = _judge(progress, prepared, counted)
+    if not at_worst:
+        return status
+    worse = [_judge(progress, each.prepared, each.counted) for each in doubtful_results(progress)]
+    if counted and lost:
+        sizes, judged = (counted.mated, counted.non_mated), counted.figures
+        figures = (at_worst_by_counts(f, lost, *sizes) for f in judged if f.criterion is not None)
+        counted = structs.replace(counted, at_worst=tuple(figures))
+    if counted and counted.at_worst:
+        worse.append(_judge(progress, prepared, counted, at_worst=True))
+    return max([*worse, status], key=lambda each: _GRAVITY.index(each.verdict))
+
+
+def doubtful_results(progress: TechnologyProgress) -> Iterator[Result]:
+    """Yields each superseded counting that was FAIL, or broke a criterion by errors now gone."""
+    figures = progress.counted.figures if progress.counted else ()
+    errors_now = {each.criterion: each.count or each.value or 0 for each in figures}
+    for result in progress.superseded:
+        has_lost_errors = any(
+            _rate(progress.test, each).broken
+            and (each.count or each.value or 0) > errors_now.get(each.criterion, math.inf)
+            for each in result.counted.figures
+        )
+        if has_lost_errors or _judge(progress, *result[1:]).verdict is Verdict.FAIL:
+            yield result
+
+
+def _judge(
+    progress: TechnologyProgress,
+    prepared: Prepared | None,
+    counted: Counted | None,
+    at_worst: bool = False,
+) -> TestStatus:
+    test = progress.test
+    figures = counted.figures if counted else ()
+    worst = {each.criterion: each for each in counted.at_worst} if counted and at_worst else {}
+    measured = [_rate(test, worst.get(figure.criterion, figure)) for figure in figures]
+    details = _details(progress, prepared, counted) if prepared else None
+    if not (details and counted):
+        why = "it was skipped" if progress.skipped else "its scores are not counted yet"
+        verdict, rule = Verdict.INCONCLUSIVE, Rule("unfinished", why)
+    elif finding := next(_findings(test, counted, details, measured), None):
+        verdict = Verdict.FAIL if finding.is_against_toe else Verdict.INCONCLUSIVE
+        rule = finding.rule
+    else:
+        reason = "the corpus is valid, and no criterion is broken"
+        verdict, rule = Verdict.PASS, Rule("within_limits", reason)
+    is_vendors = prepared is not None and prepared.source == "vendor"
+    return TestStatus(
+        id=test.id,
+        phase=2,
+        presentation=Presentation.TECHNOLOGY,
+        verdict=verdict,
+        meaning=None,
+        rule=rule,
+        cautions=["its scores were supplied by the vendor, and not made here"]
+        if is_vendors
+        else [],
+        finished=progress.is_finished,
+        extended=False,
+        within_potential=None,
+        trials=Trials(0, 0, 0),
+        pending=0,
+        topped_up=0,
+        attempts=0,
+        void=0,
+        withdrawn=0,
+        conclusive=counted.subjects if counted else 0,
+        required=test.min_subjects,
+        successes=None,
+        false_matches=0,
+        failed_controls=0,
+        subjects=counted.subjects if counted else 0,
+        people=counted.people if counted else 0,
+        limits=[],
+        rates=measured,
+        settings=[],
+        technology=details,
+    )
+
+
+def _details(
+    progress: TechnologyProgress, prepared: Prepared, counted: Counted | None
+) -> TechnologyStatus:
+    band = progress.test.synthetic
+    return TechnologyStatus(
+        source=prepared.source,
+        matcher=prepared.facts,
+        threshold=prepared.threshold,
+        distance=prepared.distance,
+        samples=prepared.samples,
+        blocks_done=prepared.blocks if counted else len(progress.scored),
+        blocks=prepared.blocks,
+        mated=counted.mated if counted else 0,
+        non_mated=counted.non_mated if counted else 0,
+        failures=counted.failures if counted else 0,
+        make_up=[GroupShare(*group) for group in prepared.make_up],
+        agreeing={a.name: bool(band and agrees(a, band)) for a in prepared.algorithms}
+        if prepared.synthetic
+        else None,
+    )
+
+
+def _rate(test: TechnologyTest, figure: Figure) -> Rate:
+    rate = Rate(
+        figure.metric,
+        figure.count,
+        figure.total,
+        figure.value,
+        interval=figure.interval,
+        at_fmr=figure.at_fmr,
+        rank=figure.rank,
+        threshold=figure.threshold,
+    )
+    if figure.criterion is None:
+        return rate
+    criterion = test.criteria[figure.criterion]
+    rate = replace(
+        rate,
+        at_most=criterion.at_most,
+        confidence=criterion.confidence,
+        bound=figure.bound,
+        method=criterion.method if criterion.confidence else None,
+        flawless_bound=figure.flawless_bound,
+        people_needed=figure.people_needed,
+    )
+    if figure.value is None or (criterion.confidence and figure.bound is None):
+        return replace(rate, value=None)
+    return replace(rate, broken=criterion.is_broken_by(_share(rate), figure.bound))
+
+
+def _share(rate: Rate, more_tries: int = 0) -> Fraction:
+    """Returns a measured rate exactly, after some more tries without an error."""
+    return (
+        Fraction(rate.count, rate.total + more_tries) if rate.total else Fraction(str(rate.value))
+    )
+
+
+def _findings(
+    test: TechnologyTest, counted: Counted, details: TechnologyStatus, measured: list[Rate]
+) -> Iterator[Finding]:
+    """Yields the gravest first."""
+    is_short = counted.subjects < test.min_subjects
+    for rate in (rate for rate in measured if rate.broken):
+        ceiling = Fraction(str(rate.at_most))
+        if not is_short:
+            if _share(rate) > ceiling:
+                yield above_ceiling(rate)
+        # More SUBJECTs could move any threshold but the TOE's own.
+        elif rate.total and rate.at_fmr is None:
+            missing = _missing_tries(test, counted.subjects, rate)
+            if _share(rate, missing) > ceiling:
+                reason = (
+                    f"{above_ceiling(rate).rule.reason}, and would be even if the {missing:,} "
+                    "tries of the missing SUBJECTs had no error"
+                )
+                yield Finding(Rule("criterion", reason), True)
+    yield from (Finding(rule, False) for rule in _shortfalls(test, counted, details))
+    yield from not_measured(measured)
+    yield from bounds_broken(measured)
+
+
+def _missing_tries(test: TechnologyTest, subjects: int, rate: Rate) -> int:
+    """Returns the tries of the missing SUBJECTs: as many each as the others have, or MIN_TRIALS."""
+    have, want = subjects, test.min_subjects
+    least = (want - have) * test.min_trials
+    most = math.inf
+    if rate.metric in OF_PAIRS:  # the SUBJECTs who are short may have all their pairs already
+        have, want, most = pairs_of(have), pairs_of(want), 2 * test.min_trials
+    return max(least, (want - have) * math.ceil(min(rate.total / max(have, 1), most)))
+
+
+def _shortfalls(
+    test: TechnologyTest, counted: Counted, details: TechnologyStatus
+) -> Iterator[Rule]:
+    if counted.subjects < test.min_subjects:
+        reason = (
+            f"{counted.subjects} SUBJECTs have {test.min_trials} or more scores "
+            "of each kind that is judged, "
+            f"and MIN_SUBJECTS is {test.min_subjects}"
+        )
+        yield Rule("formula_1", reason, "5.5")
+    if counted.people < test.min_people:
+        yield Rule(
+            "min_people", f"they are {counted.people} people, and min_people is {test.min_people}"
+        )
+    for share in (share for share in details.make_up if not share.is_met):
+        yield Rule("not_representative", f"the corpus has {share.in_words}", "6.2")
+    if details.agreeing is not None and (agreeing := sum(details.agreeing.values())) < MUST_AGREE:
+        reason = (
+            f"the synthetic corpus behaves like the real one for {agreeing} of {ALGORITHMS} "
+            f"algorithms, and {MUST_AGREE} must"
+        )
+        yield Rule("not_realistic", reason, "6.2.2")
+    if set(range(len(test.criteria))) - {figure.criterion for figure in counted.figures}:
+        yield Rule("not_measured", "a criterion has no figure")

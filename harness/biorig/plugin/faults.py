@@ -1,0 +1,62 @@
+"""How a plug-in says that it cannot go on. The message names the cause and the cure."""
+
+import logging
+from asyncio import CancelledError, Task, create_task
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from biorig.errors import BiorigError, CannotWork
+
+T = TypeVar("T")
+
+
+class BenchFault(CannotWork):
+    """The bench failed, not the TOE. The ATTEMPT is VOID, and the device is opened again."""
+
+
+class Pause(CannotWork):
+    """Trying again is of no use until a person has acted, so the run pauses."""
+
+
+class ReferenceLost(Pause):
+    """The TOE was wiped, or another unit is plugged in."""
+
+    def __init__(self) -> None:
+        super().__init__("the TOE does not hold a reference that this evaluation enrolled")
+
+
+@contextmanager
+def blamed(who: str = "a plug-in") -> Iterator[None]:
+    """Whatever it raises becomes a BenchFault, also `sys.exit` and a native library's panic."""
+    try:
+        yield
+    except (BiorigError, CancelledError, GeneratorExit, KeyboardInterrupt):
+        raise
+    except BaseException as error:
+        raise BenchFault(f"{who} raised {logged(error)}") from error
+
+
+def contained(work: Coroutine[Any, Any, T]) -> Task[T]:
+    """A plug-in's call as a task. In a bare one, `sys.exit` would end the whole event loop."""
+
+    async def run() -> T:
+        with blamed():
+            return await work
+
+    task = create_task(run())
+    task.add_done_callback(lambda _: work.close())  # in case it was cancelled before it began
+    return task
+
+
+def logged(error: BaseException) -> str:
+    """Only its kind is fit for the journal: its text may hold a crew id or a secret."""
+    logging.getLogger("biorig").warning("%s: %s", type(error).__name__, error)
+    return type(error).__name__
+
+
+def yes_or_no(what: str, answer: object) -> bool:
+    """Python would take the text "false", an error code or a call that was not awaited for yes."""
+    if answer not in (True, False):
+        raise BenchFault(f"a plug-in gave {type(answer).__name__} for {what}; give True or False")
+    return bool(answer)

@@ -1,0 +1,1 @@
+"""Threads and processes that keep blocking or crashing code away from a sitting."""

@@ -1,0 +1,138 @@
+"""Calls an object's methods in a process of its own, which can crash, hang or hold the GIL.
+
+It uses no `multiprocessing`, which runs the main script again and is barred in a pool's workers.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from threading import Lock, Timer
+from typing import Any
+
+from biorig.errors import BiorigError
+from biorig.plugin.faults import BenchFault, logged
+
+EXIT_S = 2.0  # for a child that has stopped answering to tell how it ended
+
+_SERVE = f"from {__name__} import serve; serve()"
+# A child that hangs in native code cannot notice that its parent has gone, so another process
+# waits for the end of a pipe that only the parent holds. It also ends what the child has started.
+_GUARD = """
+import contextlib, os, sys
+sys.stdin.read(1)
+with contextlib.suppress(OSError):
+    getattr(os, "killpg", os.kill)(int(sys.argv[1]), 9)
+"""
+# An administrator, or the kernel when memory runs out. The rest are a program's own doing.
+_FROM_OUTSIDE = {-s for s in signal.Signals if s.name in {"SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"}}
+
+
+class Crashed(BenchFault):
+    """The child ended in this call, by its own doing."""
+
+
+class Hung(BenchFault):
+    """The child was ended, since this call outlasted its time-out."""
+
+
+class ChildProcess:
+    """One thread calls it, and any may close it. Once it has ended, make another."""
+
+    def __init__(self, name: str, target: object) -> None:
+        self._name = name
+        self._unsent = pickle.dumps(target)  # through the pipe, since it may hold a secret
+        self._closing = Lock()
+        self._is_closed = False
+        self._child = _python("-P", "-c", _SERVE)
+        self._guard = _python("-I", "-S", "-c", _GUARD, str(self._child.pid))
+
+    def call(self, method: str, *args: Any, timeout_s: float | None = None) -> Any:
+        if timeout_s is None:
+            return self._call(method, args)
+        timer = Timer(timeout_s, self.close)
+        timer.daemon = True
+        timer.start()
+        try:
+            return self._call(method, args)
+        except BenchFault:
+            if self._is_closed:
+                raise Hung(f"{self._name} gave no answer in {timeout_s:g} s") from None
+            raise
+        finally:
+            timer.cancel()
+
+    def close(self) -> None:
+        """A call in hand raises BenchFault."""
+        with self._closing:
+            if self._is_closed:
+                return
+            self._is_closed = True
+            self._guard.communicate(b".")  # not just the pipe's end, which a fork would hold off
+            self._child.kill()
+            self._child.wait()
+            for pipe in filter(None, (self._child.stdin, self._child.stdout)):
+                with suppress(OSError):
+                    pipe.close()
+
+    def _call(self, method: str, args: tuple[Any, ...]) -> Any:
+        requests, replies = self._child.stdin, self._child.stdout
+        assert requests
+        assert replies
+        if self._child.poll() is not None:
+            raise BenchFault(f"{self._name} is no longer running")
+        request, self._unsent = self._unsent + pickle.dumps((method, args)), b""
+        try:
+            requests.write(request)
+            requests.flush()
+            result = pickle.load(replies)
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            raise self._ending() from None
+        if isinstance(result, BiorigError):
+            raise result
+        return result
+
+    def _ending(self) -> BenchFault:
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(EXIT_S)
+        status = self._child.returncode
+        if self._is_closed or status is None or status in _FROM_OUTSIDE:
+            return BenchFault(f"{self._name} was stopped from outside; is memory short?")
+        how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        return Crashed(f"{self._name} crashed ({how})")
+
+
+def _python(*arguments: str) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
+        [sys.executable, *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        # Ctrl-C is for the parent, which may still want the answer.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+
+
+def serve() -> None:
+    """The child's side."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # Whatever a library reads or prints must stay out of the pipes.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    with suppress(EOFError, BrokenPipeError):
+        target = pickle.load(requests)
+        while True:
+            replies.write(_answer(target, *pickle.load(requests)))
+            replies.flush()
+
+
+def _answer(target: object, method: str, args: tuple[Any, ...]) -> bytes:
+    try:
+        return pickle.dumps(getattr(target, method)(*args))
+    except BiorigError as error:
+        return pickle.dumps(error)
+    except Exception as error:
+        return pickle.dumps(BenchFault(f"a plug-in raised {logged(error)}"))

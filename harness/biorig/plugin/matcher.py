@@ -1,0 +1,104 @@
+"""A matcher makes templates of images, and compares them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal
+
+from msgspec import DecodeError, msgpack
+from pydantic import PlainSerializer, PlainValidator, ValidationInfo
+
+from biorig.method.profile.fields import NUMBER, lower_keys
+from biorig.plugin.adapter import Undecided
+from biorig.plugin.base import Options, OptionsT, Plugin, find
+from biorig.plugin.faults import BenchFault
+
+
+@dataclass(frozen=True, slots=True)
+class Template:
+    data: bytes
+    quality: float | None = None  # of the sample, from 0 to 100
+
+
+@dataclass(frozen=True, slots=True)
+class MatcherIdentity:
+    facts: Mapping[str, str]  # whatever decides results, such as the library's version
+    threshold: float  # its maker's, for a lab that sets none
+
+
+class Matcher(Plugin[OptionsT], ABC):
+    """Its calls block. They are made in a process of their own, where a crash costs no run.
+
+    It is pickled to get there, so it loads nothing before `open`. It returns Undecided for a sample
+    of no use or an error of its own, and raises BenchFault where it cannot be reached or run.
+    """
+
+    group = "biorig.matchers"
+    gives_distances = False
+    # The level at which it fuses several samples. `template` then gets them as a `bundle`.
+    fuses: ClassVar[Literal["feature", "sample"] | None] = None
+    simulated: ClassVar[bool] = False  # it is no product, so it needs no process of its own
+
+    @abstractmethod
+    def open(self) -> MatcherIdentity:
+        """Loads the library, or reaches the service. Called once, before the rest."""
+
+    def check(self) -> None:
+        """Raises unless a service still answers, and is the one that was opened."""
+
+    @abstractmethod
+    def template(self, image: bytes) -> Template | Undecided:
+        """`image` is the content of an image file."""
+
+    @abstractmethod
+    def compare(self, probe: bytes, references: Sequence[bytes]) -> Sequence[float] | Undecided:
+        """One score for each reference."""
+
+    def accepts(self, score: float, threshold: float) -> bool:
+        return score <= threshold if self.gives_distances else score >= threshold
+
+
+def bundle(images: Sequence[bytes]) -> bytes:
+    """The image files of one presentation, always in the same order, for a matcher that fuses."""
+    return msgpack.encode(images)
+
+
+def unbundle(data: bytes) -> list[bytes]:
+    try:
+        return msgpack.decode(data, type=list[bytes])
+    except DecodeError:
+        raise BenchFault("this matcher fuses several samples, and was given one") from None
+
+
+@dataclass(frozen=True)
+class MatcherChoice:
+    kind: str
+    matcher: Matcher[Any]
+    threshold: float | None
+
+    def frozen(self) -> dict[str, Any]:
+        return {"kind": self.kind, "threshold": self.threshold, **self.matcher.frozen()}
+
+
+class _CommonKeys(Options):
+    kind: str
+    threshold: Annotated[float, NUMBER] | None = None
+
+
+def _choose(table: Any, info: ValidationInfo) -> MatcherChoice:
+    if not isinstance(table, dict):
+        raise ValueError('should be a table, such as { kind = "nbis" }')
+    own = lower_keys(table)
+    common = _CommonKeys(**{key: own.pop(key) for key in _CommonKeys.model_fields if key in own})
+    try:
+        kind = find(Matcher, common.kind)  # type: ignore[type-abstract]
+    except LookupError as error:
+        raise ValueError(error) from None
+    options = kind.schema.model_validate(own, context=info.context)
+    return MatcherChoice(common.kind.lower(), kind(options), common.threshold)
+
+
+# A field for a table of `kind`, an optional `threshold`, and that matcher's own options.
+MatcherTable = Annotated[
+    MatcherChoice, PlainValidator(_choose), PlainSerializer(MatcherChoice.frozen)
+]

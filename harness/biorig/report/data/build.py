@@ -1,0 +1,139 @@
+"""From a journal's history to the model of its report."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from biorig import __version__
+from biorig.files.letterhead import LabFile
+from biorig.method.profile.quota import make_up
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.progress import TestProgress
+from biorig.method.state.tally import Tally
+from biorig.method.status import Act, Status, Trials
+from biorig.method.vocabulary import Consent, Outcome
+from biorig.report.data import model
+from biorig.report.data.demographics import Demographics
+from biorig.report.data.history import History
+from biorig.report.data.rates import measure
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """What belongs to this report, and not to the evaluation."""
+
+    at: datetime
+    lab: LabFile | None
+    authorisation: model.Authorisation | None = None
+    authoriser: Act | None = None
+    pictures: list[model.Picture] = field(default_factory=list)
+    notes: dict[int, str] = field(default_factory=dict)  # to be printed, by their event's seq
+
+
+@dataclass
+class Related:
+    """What else the store holds of the TOE."""
+
+    others: list[model.Other] = field(default_factory=list)
+    unreadable: int = 0
+    baseline: model.Baseline | None = None
+
+
+def gather(
+    history: History,
+    status: Status,
+    crew: Demographics,
+    occasion: Occasion,
+    related: Related,
+) -> model.Report:
+    evaluation, created = history.evaluation, history.evaluation.created
+    issue = len(history.issues) + 1 if occasion.authorisation else "draft"
+    last, days = history.last_result, created.repeat_after_days
+    return model.Report(
+        format=model.FORMAT,
+        # With the hash it is unique even beside another store's, or a restored one's.
+        id=f"{status.id}/{issue}-{history.head.hash.hex()[:6]}",
+        made_at=occasion.at,
+        version=__version__,
+        authorisation=occasion.authorisation,
+        lab=occasion.lab.model_dump(mode="json") if occasion.lab else None,
+        status=status,
+        rates=measure(history, status, crew),
+        head=history.head.hash.hex(),
+        toe=created.toe,
+        identity=evaluation.identity or {},
+        bench=created.bench,
+        traits=created.traits,
+        profile=evaluation.profile.model_dump(mode="json", exclude_none=True),
+        first_result=history.first_result,
+        last_result=last,
+        run_with=sorted(history.versions),
+        attackers=sorted(history.attackers),
+        crew=_crew(evaluation, crew),
+        grids={id_: list(_grid(progress)) for id_, progress in evaluation.tests.items()},
+        artefacts=list(_artefacts(history)),
+        measurements=list(_measurements(history)),
+        errors=[model.Cause(*key, count, []) for key, count in (+history.errors).most_common()],
+        voids=[model.Cause(*key, len(seqs), seqs) for key, seqs in history.voids.items()],
+        log=[entry for entry in history.log if entry.kind != "measured"],
+        others=related.others,
+        unreadable=related.unreadable,
+        baseline=related.baseline,
+        next_due=(last + timedelta(days)).date() if last and days else None,
+        pictures=occasion.pictures,
+        notes=sorted(occasion.notes),
+        reasons_in_chain=history.reasons_in_chain,
+    )
+
+
+def _crew(evaluation: EvaluationState, crew: Demographics) -> model.Crew:
+    roster, begun = evaluation.roster, evaluation.roster.begun
+    evaluators = {member.person for member in roster.members.values() if member.evaluator}
+    return model.Crew(
+        people=len(begun),
+        subjects=len(evaluation.enrolments.last),
+        listed=len(roster.rank),
+        evaluators=len(evaluators & begun),
+        withdrew=sum(roster.consent[person] is Consent.WITHDRAWN for person in begun),
+        erased=len(roster.erased & begun),
+        make_up=list(make_up(crew.quotas, list(crew.details.values()))),
+    )
+
+
+def _grid(progress: TestProgress) -> Iterator[model.BlockResult]:
+    for name, setting in progress.settings.items():
+        # By pseudonym, since the crew's order would tell who is who.
+        for subject, block in sorted(setting.blocks.items()):
+            flags = {
+                "at its limit": subject in setting.subjects_at_limit,
+                "TEST_ERROR": subject in setting.test_errors,
+                "control failed": block.failed_control,
+                "skipped": block.skipped,
+            }
+            if (raised := [flag for flag, is_so in flags.items() if is_so]) or block.trials:
+                tally = Tally.of(progress.rules, Counter(block.trials))
+                trials = Trials(tally.match, tally.non_match, tally.error)
+                yield model.BlockResult(name, subject, trials, tally.adverse, raised)
+
+
+def _artefacts(history: History) -> Iterator[model.ArtefactUse]:
+    for each in history.evaluation.register.artefacts.values():
+        counts = {outcome: history.artefacts[each.id, outcome] for outcome in Outcome}
+        uses = sum(counts.values()), counts[Outcome.MATCH]
+        yield model.ArtefactUse(each.id, each.species, each.source, each.made, *uses)
+
+
+def _measurements(history: History) -> Iterator[model.Measurement]:
+    for (test, setting), readings in history.measured.items():
+        for condition in history.evaluation.tests[test].settings[setting].setting.conditions:
+            values = [each[condition.name] for each in readings if condition.name in each]
+            allowed = sorted({value for value in values if condition.allows(value)})
+            found = ", ".join(map(str, allowed))
+            if condition.is_number and allowed:
+                ends = dict.fromkeys(f"{end:g}" for end in (allowed[0], allowed[-1]))
+                found = f"{' to '.join(ends)} {condition.unit or ''}".strip()
+            refused = sum(not condition.allows(value) for value in values)
+            yield model.Measurement(
+                test, setting, condition.name, condition.allowed, len(values), found, refused
+            )

@@ -1,0 +1,123 @@
+"""Rates by demographic group. No group is small enough to show one person's results."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from biorig.method.profile.quota import Quota, by_person
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.progress import SettingProgress, TestProgress
+from biorig.method.status import Rate
+from biorig.method.verdict.rates import Pool
+from biorig.method.vocabulary import Metric
+from biorig.stats.groups import gini, worst_over_geometric_mean
+from biorig.store.vault.vault import Particulars
+
+MIN_GROUP = 5  # people
+THE_REST = "all others"
+
+# These columns are grouped even without a quota. Any other might be a name.
+_AGES = Quota(column="age", groups=("0-17", "18-30", "31-50", "51+"))
+_WORDS = ("gender", "sex", "skin_tone", "skin tone", "ethnicity")
+
+Groups = dict[str, frozenset[str]]
+
+
+@dataclass(frozen=True)
+class GroupRate:
+    group: str
+    people: int
+    rate: Rate
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    column: str
+    metric: Metric
+    groups: list[GroupRate]  # none, where the crew is too small to be split
+    worst_over_geometric_mean: float | None
+    gini: float | None
+
+
+class Demographics:
+    """Of those who were asked to present. Whoever was erased has no details."""
+
+    def __init__(self, evaluation: EvaluationState, who: Mapping[str, Particulars]) -> None:
+        self._evaluation, roster = evaluation, evaluation.roster
+        people = sorted(roster.begun)
+        rows = ((p, who[s].details if s in who else {}) for p in people for s in roster.subjects[p])
+        self.details = dict(zip(people, by_person(rows), strict=True))
+        quotas = evaluation.profile.quota
+        stated = {quota.column.lower() for quota in quotas}
+        self.quotas = [*quotas, *(q for q in self._usual() if q.column not in stated)]
+
+    def breakdowns(
+        self, progress: TestProgress, metric: Metric, setting: str | None = None
+    ) -> Iterator[Breakdown]:
+        settings = [each for name, each in progress.settings.items() if setting in (None, name)]
+
+        def rate(people: frozenset[str]) -> Rate:
+            pool = Pool(self._evaluation, progress, settings, people)
+            return pool.rate(metric, None, setting, interval=True)
+
+        shown: list[frozenset[str]] = []
+        subjects = self._counted(progress, settings, metric) if self.quotas else ()
+        people = {self._evaluation.roster.person[subject] for subject in subjects}
+        for quota in self.quotas:
+            groups = _large_enough(self._groups(quota, people))
+            if len(groups) < 2 or _singles_out(groups.values(), shown, people):
+                groups = {}
+            shown += groups.values()
+            rates = [GroupRate(name, len(each), rate(each)) for name, each in groups.items()]
+            values = [each.rate.value or 0.0 for each in rates]
+            spread = worst_over_geometric_mean(values), gini(values)
+            yield Breakdown(quota.column, metric, rates, *spread)
+
+    def _counted(
+        self, progress: TestProgress, settings: list[SettingProgress], metric: Metric
+    ) -> Iterator[str]:
+        """The SUBJECTs with anything under this rate. Others would only pad a group."""
+        if metric is Metric.FTE:
+            yield from progress.panel.failed_to_enrol
+            yield from progress.panel.seat_of.keys() & self._evaluation.enrolments.enrolled
+            return
+        for subject, block in (each for setting in settings for each in setting.blocks.items()):
+            readings = map(progress.rules.read, block.trials)
+            if any(r.result if metric is Metric.FRR else r.conclusive for r in readings):
+                yield subject
+
+    def _groups(self, quota: Quota, people: Iterable[str]) -> Groups:
+        members: dict[str, set[str]] = defaultdict(set, {group: set() for group in quota.groups})
+        for person in sorted(people):
+            members[quota.group_of(self.details.get(person, {}))].add(person)
+        return {group: frozenset(each) for group, each in members.items() if each}
+
+    def _usual(self) -> Iterator[Quota]:
+        people = self.details.values()
+        ages = set(map(_AGES.group_of, people))
+        if present := tuple(group for group in _AGES.groups if group in ages):
+            yield Quota(column=_AGES.column, groups=present)
+        for column in _WORDS:
+            words = sorted(details[column] for details in people if column in details)
+            counts, spelt = Counter(map(str.casefold, words)), {w.casefold(): w for w in words}
+            # A rare word could itself point to someone, so it becomes "other".
+            common = sorted(spelt[word] for word, n in counts.most_common(20) if n >= MIN_GROUP)
+            if common:
+                yield Quota.model_construct(column=column, groups=tuple(common))
+
+
+def _large_enough(groups: Groups) -> Groups:
+    """What is left out could be had by subtraction, so it must be large enough too."""
+    kept, rest = dict(groups), frozenset[str]()
+    for name in sorted(groups, key=lambda name: len(groups[name])):
+        if len(groups[name]) < MIN_GROUP or 0 < len(rest) < MIN_GROUP:
+            rest |= kept.pop(name)
+    return kept | {THE_REST: rest} if rest else kept
+
+
+def _singles_out(
+    groups: Iterable[frozenset[str]], shown: Collection[frozenset[str]], everybody: set[str]
+) -> bool:
+    """Whether a group is one of another column, or all but that one, give or take a few people."""
+    others = [*shown, *(everybody - each for each in shown)]
+    return any(0 < len(a ^ b) < MIN_GROUP and (a < b or b < a) for a in groups for b in others)

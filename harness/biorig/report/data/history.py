@@ -1,0 +1,116 @@
+"""One pass over a journal, for all that the folded state does not keep."""
+
+from array import array
+from collections import Counter, defaultdict
+from datetime import datetime
+from itertools import islice
+from math import nan
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from biorig.method import events
+from biorig.method.log import Entry, Log
+from biorig.method.verdict.multimodal import Summary, summarise
+from biorig.method.vocabulary import Outcome, Role
+from biorig.stats.arrays import Floats
+from biorig.store.journal.journal import Journal
+from biorig.store.journal.replay import replay
+
+SettingKey = tuple[str, str]  # a TEST, and one of its SETTINGs
+ENROLMENT: SettingKey = ("", "")
+
+_WITH_A_REASON = (events.Amendment, events.Paused, events.Aborted)
+
+
+class Series(NamedTuple):
+    """The ATTEMPTs of one SETTING that count, a column for each fact."""
+
+    transaction: Floats  # the same number for the ATTEMPTs of one TRIAL
+    duration_ms: Floats
+    score: Floats  # NaN where the TOE gave none
+    compared: NDArray[np.bool_]  # it ended in a decision on the claimed reference
+
+
+class History:
+    def __init__(self, journal: Journal) -> None:
+        self.log: list[Entry] = []
+        self.versions: set[str] = set()  # of biorig, at the sittings
+        self.first_result: datetime | None = None
+        self.last_result: datetime | None = None
+        self.voids: dict[tuple[str, str], list[int]] = defaultdict(list)  # by TEST and reason
+        self.errors: Counter[tuple[str, str]] = Counter()  # in TRIALs, by TEST and reason
+        self.artefacts: Counter[tuple[str, Outcome]] = Counter()
+        self.attackers: set[str] = set()
+        self.measured: dict[SettingKey, list[dict[str, float | str]]] = defaultdict(list)
+        self.issues: list[events.Issued] = []
+        self.reasons_in_chain = 0
+        self._keeps_notes = False  # from the first event that a biorig with notes wrote
+        self._rows: dict[SettingKey, array[float]] = defaultdict(lambda: array("d"))
+        self._numbers: dict[str, int] = {}  # of the SUBJECTs
+        self._withdrawn: list[int] = []
+        log = Log()
+        for self.evaluation, event in replay(journal):
+            if entry := log.entry(event):
+                self.log.append(entry)
+            if isinstance(event, events.Attempt):
+                self._attempt(self.evaluation.seq, event)
+            elif not isinstance(event, events.Intent):
+                self._other(event)
+        assert journal.head is not None
+        self.head = journal.head
+        self.fusion: Summary | None = None
+        if self.evaluation.created.traits.modalities:  # read again, and no further than before
+            self.fusion = summarise(event for _, event in islice(journal.read(), self.head.seq))
+
+    def series(self, key: SettingKey) -> Series:
+        rows = np.array(self._rows.get(key, ())).reshape(-1, 5)
+        _, transaction, duration, score, compared = rows[~np.isin(rows[:, 0], self._withdrawn)].T
+        return Series(transaction, duration, score, compared > 0)
+
+    def _attempt(self, seq: int, attempt: events.Attempt) -> None:
+        place = attempt.place
+        self.first_result, self.last_result = self.first_result or attempt.at, attempt.at
+        if attempt.outcome is Outcome.VOID:
+            self.voids[place.test, attempt.reason or ""].append(seq)
+        elif place.role is Role.TRIAL or place.role is Role.ENROLMENT:
+            key = (place.test, place.setting) if place.role is Role.TRIAL else ENROLMENT
+            subject = self._numbers.setdefault(place.subject, len(self._numbers))
+            score = nan if attempt.score is None else attempt.score
+            compared = attempt.outcome is not Outcome.ERROR and not attempt.false_match
+            transaction = subject << 30 | place.trial
+            self._rows[key].extend((seq, transaction, attempt.duration_ms, score, compared))
+            self._count(attempt, 1)
+
+    def _count(self, attempt: events.Attempt, times: int) -> None:
+        if attempt.place.role is not Role.TRIAL:
+            return
+        if attempt.outcome is Outcome.ERROR:
+            self.errors[attempt.place.test, attempt.reason or ""] += times
+        if attempt.artefact:
+            self.artefacts[attempt.artefact, attempt.outcome] += times
+        if attempt.attacker:
+            self.attackers.add(attempt.attacker)
+
+    def _count_reason(self, event: events.Event) -> None:
+        """Later text in place of a cause is the program's own, and names nobody."""
+        reason = getattr(event, "reason", None)
+        self._keeps_notes |= isinstance(reason, events.Reason) or getattr(event, "rules", 1) > 1
+        if isinstance(reason, str) and not self._keeps_notes:
+            self.reasons_in_chain += isinstance(event, _WITH_A_REASON)
+
+    def _other(self, event: events.Event) -> None:
+        self._count_reason(event)
+        match event:
+            case events.Withdrawn():
+                self._withdrawn.append(event.seq)
+                self._count(event.attempt, -1)
+            case events.Started():
+                self.versions.add(event.version)
+            case events.Measured():
+                self.measured[event.test, event.setting].append(event.values)
+            case events.Prepared() | events.Counted():
+                self.first_result, self.last_result = self.first_result or event.at, event.at
+            case events.Issued():
+                self.issues.append(event)

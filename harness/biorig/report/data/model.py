@@ -1,0 +1,160 @@
+"""All that a report says: the shape of report.json. The PDF and the page are set from it.
+
+People appear as pseudonyms, or in groups. Pictures and notes are named here, and stand in the PDF
+and the page only, so that this file outlasts them.
+"""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+from biorig.method.events import Place, Traits
+from biorig.method.log import Entry
+from biorig.method.status import GroupShare, Rate, Status, Trials
+from biorig.method.vocabulary import Level, State, Verdict
+from biorig.report.data.rates import Rates
+
+FORMAT = "biorig report 1"
+
+
+@dataclass(frozen=True)
+class Authorisation:
+    by: str
+    reason: str  # its cause; in an issue of rules 1, the evaluator's words
+    replaces: str | None  # the id of the issue before this one
+
+
+@dataclass(frozen=True)
+class Crew:
+    """Those who were asked to present."""
+
+    people: int
+    subjects: int
+    listed: int  # people in the crew table
+    evaluators: int
+    withdrew: int
+    erased: int
+    make_up: list[GroupShare]
+
+
+@dataclass(frozen=True)
+class BlockResult:
+    """One SUBJECT in one SETTING."""
+
+    setting: str
+    subject: str
+    trials: Trials
+    adverse: int
+    flags: list[str]
+
+
+@dataclass(frozen=True)
+class ArtefactUse:
+    id: str
+    species: str
+    source: str | None
+    made: date | None
+    attempts: int
+    matches: int
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Of VOIDs or of ERRORs."""
+
+    test: str
+    reason: str
+    count: int
+    events: list[int]  # of VOIDs only
+
+
+@dataclass(frozen=True)
+class Measurement:
+    test: str
+    setting: str
+    name: str
+    allowed: str
+    readings: int
+    found: str  # the range or the words, of the readings that were allowed
+    refused: int  # readings that held a block up
+
+
+@dataclass(frozen=True)
+class Other:
+    id: str
+    toe: str
+    profile: str
+    level: Level
+    state: State
+    verdict: Verdict
+    simulated: bool
+    updated_at: datetime
+
+
+@dataclass(frozen=True)
+class Change:
+    test: str
+    before: Rate
+    now: Rate
+    difference: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    id: str
+    head: str
+    last_result: datetime | None
+    changes: list[Change]
+    cautions: list[str]  # what is not alike in the two
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Chosen by an evaluator. The picture itself is in the PDF and the page only."""
+
+    seq: int
+    kind: str
+    person: str
+    place: Place
+    outcome: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind} {self.seq}"
+
+
+@dataclass(frozen=True)
+class Report:
+    format: str
+    id: str
+    made_at: datetime
+    version: str
+    authorisation: Authorisation | None  # None in a draft
+    lab: dict[str, Any] | None
+    status: Status
+    rates: Rates
+    head: str  # the hash of event `status.seq`
+    toe: dict[str, str]
+    identity: dict[str, str]
+    bench: dict[str, Any]
+    traits: Traits
+    profile: dict[str, Any]
+    first_result: datetime | None
+    last_result: datetime | None
+    run_with: list[str]  # versions of biorig
+    attackers: list[str]
+    crew: Crew
+    grids: dict[str, list[BlockResult]]  # by TEST
+    artefacts: list[ArtefactUse]
+    measurements: list[Measurement]
+    errors: list[Cause]
+    voids: list[Cause]
+    log: list[Entry]
+    others: list[Other]
+    unreadable: int  # evaluations in the store that may be of this TOE
+    baseline: Baseline | None
+    next_due: date | None
+    pictures: list[Picture]
+    notes: list[int]  # the events whose notes are printed
+    reasons_in_chain: int  # events of rules 1 that hold a reason as it was typed

@@ -1,0 +1,88 @@
+"""DET, score distribution and CMC plots, with several systems on each."""
+
+from collections.abc import Mapping
+from statistics import NormalDist
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from biorig.stats.arrays import Floats
+from biorig.stats.curve import Curve
+
+BINS = 80
+_TICKS = (1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 0.8)
+_MOST = 0.8
+
+_deviates = np.vectorize(NormalDist().inv_cdf, otypes=[float])
+
+
+def det(curves: Mapping[str, Curve], pad: bool = False) -> Figure:
+    """On normal deviate scales. A rate of zero runs off the edge."""
+    figure, (axes,) = _figure()
+    least_fmr = _tick_below(max(len(curve.non_mated) for curve in curves.values()))
+    least_fnmr = _tick_below(max(len(curve.mated) for curve in curves.values()))
+    for curve in curves.values():
+        _, fmr, fnmr = curve.det()
+        points = np.clip([fmr, fnmr], 1e-12, 1 - 1e-12)
+        # Points that the eye cannot tell apart are left out, so that the file stays small.
+        seen = np.append(True, np.diff(np.round(np.log(points) * 300)).any(axis=0))
+        axes.plot(*_deviates(points[:, seen]))
+    for axis, least, name in (
+        (axes.xaxis, least_fmr, "APCER" if pad else "FMR"),
+        (axes.yaxis, least_fnmr, "BPCER" if pad else "FNMR"),
+    ):
+        ticks = [tick for tick in _TICKS if tick >= least]
+        labels = [np.format_float_positional(round(100 * tick, 8), trim="-") for tick in ticks]
+        axis.set_ticks(_deviates(ticks), labels)
+        axis.set_label_text(f"{name} (%)")
+    axes.set(xlim=_deviates([least_fmr, _MOST]), ylim=_deviates([least_fnmr, _MOST]))
+    _legend(axes, [f"{name} (EER {curve.eer():.2%})" for name, curve in curves.items()])
+    return figure
+
+
+def distributions(systems: Mapping[str, Mapping[str, Floats]]) -> Figure:
+    """A panel for each system, from the finite scores of each of its classes."""
+    figure, panels = _figure(len(systems))
+    for axes, (name, classes) in zip(panels, systems.items(), strict=True):
+        ends = [end(scores) for scores in classes.values() for end in (np.min, np.max)]
+        for scores in classes.values():
+            counts, edges = np.histogram(scores, BINS, (min(ends), max(ends)))
+            axes.stairs(100 * counts / len(scores), edges, fill=True, alpha=0.55)
+        axes.set_title(name, parse_math=False)
+        axes.set(xlabel="Score", ylabel="Share of the class (%)")
+        _legend(axes, [f"{kind} ({len(scores):,})" for kind, scores in classes.items()])
+    return figure
+
+
+def cmc(systems: Mapping[str, Floats]) -> Figure:
+    figure, (axes,) = _figure()
+    for found in systems.values():
+        axes.step(np.arange(1, len(found) + 1), 100 * found, where="post")
+    if max(map(len, systems.values())) > 30:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(xlabel="Rank", ylabel="Mates at this rank or better (%)")
+    _legend(axes, list(systems))
+    return figure
+
+
+def _tick_below(count: int) -> float:
+    return max((tick for tick in _TICKS if tick <= min(0.01, 1 / count)), default=_TICKS[0])
+
+
+def _figure(panels: int = 1) -> tuple[Figure, list[Axes]]:
+    figure = Figure((7, 2.6 + 2.4 * panels), layout="constrained")
+    for axes in figure.subplots(panels, squeeze=False).flat:
+        axes.grid(alpha=0.3)
+    return figure, figure.axes
+
+
+def _legend(axes: Axes, names: list[str]) -> None:
+    """A name stays text, also with dollar signs or an underscore in front."""
+    legend = axes.legend([*axes.lines, *axes.patches], ["."] * len(names), loc="best")
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=name, parse_math=False)

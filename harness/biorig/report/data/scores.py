@@ -1,0 +1,104 @@
+"""Sets of scores: how well they part the classes, and their plots."""
+
+import warnings
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from io import BytesIO
+
+import numpy as np
+
+from biorig.method.profile.scenario_test import AttackSetting
+from biorig.method.vocabulary import Presentation
+from biorig.report.data.history import History
+from biorig.report.render.blocks import cut
+from biorig.stats.arrays import Floats
+from biorig.stats.curve import Curve
+
+MATED, NON_MATED = "mated", "non-mated"
+MAX_SPECIES_PLOTTED = 4  # more are plotted as one class
+
+
+@dataclass(frozen=True)
+class ScoreSummary:
+    distance: bool  # lower scores are more alike
+    scored: dict[str, int]  # ATTEMPTs, by class
+    unscored: int  # bona fide decisions that came without a score
+    eer: float | None
+
+
+def plot_titles(test: str | None = None) -> tuple[str, str]:
+    """Of the ATTEMPTs' scores, or of a technology TEST's."""
+    of = f" of TEST {test}" if test else ""
+    return f"Score distributions{of}", f"DET curve{of}"
+
+
+class Scores:
+    def __init__(self, classes: dict[str, Floats], distance: bool, unscored: int = 0) -> None:
+        finite = {name: scores[np.isfinite(scores)] for name, scores in classes.items()}
+        self._classes = {name: scores for name, scores in finite.items() if scores.size}
+        self._distance, self._unscored = distance, unscored
+
+    @classmethod
+    def of_attempts(cls, history: History) -> "Scores":
+        """In mated, non-mated and impostor TESTs. Extended ones go beyond the intended use."""
+        evaluation, parts, unscored = history.evaluation, defaultdict(list), 0
+        for test in evaluation.profile.run_order:
+            if test.extended or test.kind is Presentation.CONCEALER:
+                continue
+            for setting in test.planned_settings:
+                series = history.series((test.id, setting.id))
+                scores = series.score[series.compared]
+                if isinstance(setting, AttackSetting):
+                    parts[f"attack: {setting.species_name}"].append(scores)
+                else:
+                    parts[MATED if test.kind is Presentation.MATED else NON_MATED].append(scores)
+                    unscored += int(np.isnan(scores).sum())
+        distance = (evaluation.identity or {}).get("score") == "distance"
+        return cls({name: np.concatenate(each) for name, each in parts.items()}, distance, unscored)
+
+    def summary(self) -> ScoreSummary | None:
+        if not self._classes:
+            return None
+        scored = {name: len(each) for name, each in self._classes.items()}
+        eer = self._curve.eer() if self._curve else None
+        return ScoreSummary(self._distance, scored, self._unscored, eer)
+
+    def plots(self, test: str | None = None) -> dict[str, bytes]:
+        """As SVG, by title."""
+        if not self._classes:
+            return {}
+        from matplotlib import rc_context
+
+        from biorig.report.data import plots as score_plots
+
+        classes = dict(self._classes)
+        if len(attacks := classes.keys() - {MATED, NON_MATED}) > MAX_SPECIES_PLOTTED:
+            classes["attacks, all species"] = np.concatenate([classes.pop(a) for a in attacks])
+        if len(brief := {cut(name, 48): each for name, each in classes.items()}) == len(classes):
+            classes = brief
+        drawn = {}
+        with rc_context({"font.size": 8, "svg.hashsalt": "biorig"}), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")  # the tables have each name in full
+            figures = [score_plots.distributions({"": classes})]
+            (axes,) = figures[0].axes
+            axes.set_ylim(top=axes.get_ylim()[1] * (1 + 0.1 * len(classes)))  # for the legend
+            axes.set_yticks([y for y in axes.get_yticks() if y <= min(100, axes.get_ylim()[1])])
+            if self._curve and self._curve.eer():  # or it would run along the edges, unseen
+                figures.append(score_plots.det({"TOE": self._curve}))
+            for title, figure in zip(plot_titles(test), figures, strict=False):
+                # Fixed margins, since finding them would take as long as the drawing.
+                figure.set(size_inches=(6.5, 2.8), layout_engine=None)
+                figure.subplots_adjust(left=0.09, right=0.98, bottom=0.15, top=0.97)
+                figure.savefig(svg := BytesIO(), format="svg", metadata={"Date": None})
+                drawn[title] = svg.getvalue()
+        return drawn
+
+    @cached_property
+    def _curve(self) -> Curve | None:
+        """A TOE that scores only its accepts would get a flattering curve, so it gets none."""
+        if self._unscored or not {MATED, NON_MATED} <= self._classes.keys():
+            return None
+        sign = -1 if self._distance else 1
+        mated, non_mated = (sign * self._classes[name] for name in (MATED, NON_MATED))
+        return Curve.of(mated, non_mated, overwrite=True)

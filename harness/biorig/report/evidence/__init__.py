@@ -1,0 +1,1 @@
+"""The evidence bundle: writing, signing, reading and verifying it."""

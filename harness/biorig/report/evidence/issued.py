@@ -1,0 +1,76 @@
+"""Issued reports in the store.
+
+A file that shows people is sealed under the key of each, so it goes with the first one erased.
+One that prints notes is sealed under their salts, so it goes with the first one struck out.
+report.json holds neither pictures nor notes, so it and the bundle outlast both.
+"""
+
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
+
+from msgspec import Struct, json
+
+from biorig.errors import CannotWork, UnsoundJournal
+from biorig.method.events import Issued
+from biorig.report.evidence.verify import JSON
+from biorig.report.evidence.write import digests
+from biorig.store.journal import reports
+from biorig.store.journal.journal import Journal
+from biorig.store.vault import notes, vault
+from biorig.store.vault.notes import Note
+
+
+class _Pictured(Struct):
+    class Picture(Struct):
+        person: str
+
+    pictures: list[Picture]
+
+
+def pictured(report: bytes) -> Sequence[str]:
+    """The people, from report.json."""
+    return sorted({each.person for each in json.decode(report, type=_Pictured).pictures})
+
+
+def keep(
+    journal: Journal, seq: int, files: Mapping[str, bytes], printed: Mapping[int, Note]
+) -> None:
+    """Stores the files in one commit with event `seq`, which issues them."""
+    sealed, keys = dict(files), _keys(journal, files[JSON], printed)
+    assert keys is not None
+    for key in keys:
+        sealed |= {n: vault.encrypt(key, data, n) for n, data in sealed.items() if n != JSON}
+    journal.attach(reports.adding(journal.key, seq, sealed))
+
+
+def kept(journal: Journal, seq: int, issued: Issued) -> dict[str, bytes]:
+    """Returns an issue's files, or only report.json if a person or a note in it is gone."""
+
+    def checked(files: dict[str, bytes]) -> dict[str, bytes]:
+        for name, digest in digests(files).items():
+            if digest != issued.files.get(name):
+                raise UnsoundJournal(f"the {name} of event {seq} is missing or altered")
+        return files
+
+    files = {name: reports.read(journal, seq, name) or b"" for name in issued.files}
+    plain = checked({JSON: files.pop(JSON, b"")})
+    printed = notes.read(journal, issued.notes)
+    if printed.keys() != {*issued.notes} or (keys := _keys(journal, plain[JSON], printed)) is None:
+        return plain
+    for key in reversed(keys):
+        try:
+            files = {name: vault.decrypt(key, data, name) for name, data in files.items()}
+        except CannotWork as error:
+            raise UnsoundJournal(f"the report of event {seq} is missing or altered") from error
+    return plain | checked(files)
+
+
+def _keys(journal: Journal, report: bytes, printed: Mapping[int, Note]) -> list[bytes] | None:
+    """Returns those that seal the PDF and the page, innermost first, or None if one is gone."""
+    people = pictured(report)
+    of_people = journal.store.person_keys(journal) if people else {}
+    if not of_people.keys() >= {*people}:
+        return None
+    salts = b"".join(printed[seq].salt for seq in sorted(printed))
+    of_notes = [sha256(b"issued report " + salts).digest()] if salts else []
+    return [*(of_people[person] for person in people), *of_notes]

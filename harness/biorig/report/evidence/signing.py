@@ -1,0 +1,37 @@
+"""The lab's Ed25519 key."""
+
+from hashlib import sha256
+
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+from biorig.store import lab_keys
+from biorig.store.store import Store
+
+NAME = "signing"
+
+
+def lab_key(store: Store) -> Ed25519PrivateKey:
+    """Made when it is first needed."""
+    secret = lab_keys.obtain(store, NAME, lambda: Ed25519PrivateKey.generate().private_bytes_raw())
+    return Ed25519PrivateKey.from_private_bytes(secret)
+
+
+def sign_with(store: Store, key: Ed25519PrivateKey) -> None:
+    lab_keys.replace(store, NAME, key.private_bytes_raw())
+
+
+def fingerprint(key: Ed25519PublicKey) -> str:
+    return sha256(key.public_bytes_raw()).hexdigest()
+
+
+def as_pem(key: Ed25519PublicKey) -> bytes:
+    form = serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo
+    return key.public_bytes(*form)
+
+
+def from_pem(pem: bytes) -> Ed25519PublicKey:
+    """Raises ValueError unless it is such a key."""
+    if not isinstance(key := serialization.load_pem_public_key(pem), Ed25519PublicKey):
+        raise ValueError("not Ed25519")
+    return key

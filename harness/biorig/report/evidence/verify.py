@@ -1,0 +1,153 @@
+"""Checking a bundle with no store. UnsoundJournal names the first thing that differs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+from msgspec import Struct, convert, to_builtins
+
+from biorig.errors import UnsoundJournal
+from biorig.files.formats.text import MIB, read_bytes
+from biorig.method.differences import differences
+from biorig.method.events import Event, Issued, words_of
+from biorig.method.profile.profile import Profile
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.status import Status
+from biorig.method.vocabulary import Staff, State
+from biorig.report.data.findings import Authorised, Figures, Findings, Reported, Standing
+from biorig.report.data.rates import headlines, worst_species
+from biorig.report.evidence import signing, write
+from biorig.report.evidence.read import BundledJournal, decoded, member, opened
+from biorig.report.evidence.rederive import Recheck, RuleChange, as_reported, require_same
+from biorig.store.db.chain import Head
+from biorig.store.journal.replay import refuse_later, replay
+
+PDF, HTML, JSON = FILES = "report.pdf", "report.html", "report.json"
+MAX_REPORT_BYTES = 512 * MIB
+
+
+@dataclass(frozen=True)
+class Checked:
+    status: Status
+    head: Head  # of the last event that the report covers
+    signer: str
+    report: str
+    files: list[str]  # those of the report that lay beside the bundle
+    rules: int  # of its findings
+    changes: list[RuleChange]
+
+
+class _Numbered(Struct):
+    """All that is known of a later version's manifest."""
+
+    rules: int = 1
+
+
+def check(path: Path, signer: str | None) -> Checked:
+    """`signer` is the fingerprint that it must have."""
+    recheck = Recheck()
+    with opened(path) as archive:
+        manifest, found = _signed(archive, signer)
+        evaluation, head, issued = _replayed(BundledJournal(archive, manifest), manifest, recheck)
+        members = {name: member(archive, name) for name in (write.FINDINGS, write.PROFILE)}
+    recheck.claim(manifest.rules, write.MANIFEST)
+    stated = decoded(write.FINDINGS, members[write.FINDINGS], Findings)
+    status = as_reported(evaluation, stated, issued)
+    recheck.findings(write.FINDINGS, stated, status)
+    profile = decoded(write.PROFILE, members[write.PROFILE], dict[str, Any])
+    _check_profile(write.PROFILE, profile, evaluation)
+    _check_digests(members, manifest.members)
+    beside = {
+        name: read_bytes(path.with_name(name), MAX_REPORT_BYTES)
+        for name in FILES
+        if path.with_name(name).exists()
+    }
+    if JSON in beside:
+        standing = decoded(JSON, beside[JSON], Standing)
+        recheck.findings(JSON, standing.status, status, (standing.rates, _figures(status)))
+        _check_profile(f"the profile in {JSON}", standing.profile, evaluation)
+        if standing.status != stated:  # which no change of rules can account for
+            raise UnsoundJournal(f"{JSON} and {write.FINDINGS} have different findings")
+        frame = Reported(manifest.report, head.hash.hex(), _by(issued), evaluation.created.toe)
+        require_same(JSON, decoded(JSON, beside[JSON], Reported), frame)
+    _check_digests(beside, manifest.report_files)
+    files = list(beside)
+    return Checked(status, head, found, manifest.report, files, recheck.rules, recheck.changes)
+
+
+def _by(issued: Issued | None) -> Authorised | None:
+    return Authorised(issued.by.name, words_of(issued.reason), issued.replaces) if issued else None
+
+
+def _figures(status: Status) -> Figures:
+    rates = {
+        "simulated": status.simulated,
+        "finished": status.state is State.FINISHED,
+        "headline": headlines(status.tests),
+        "tests": [
+            {"id": test.id, "rates": test.rates, "worst_species": worst_species(test)}
+            for test in status.tests
+        ],
+    }
+    return convert(to_builtins(rates), Figures)
+
+
+def _signed(archive: ZipFile, expected: str | None) -> tuple[write.Manifest, str]:
+    try:
+        key = signing.from_pem(member(archive, write.SIGNER))
+    except (ValueError, UnsupportedAlgorithm) as error:
+        raise UnsoundJournal(f"{write.SIGNER} is no Ed25519 public key") from error
+    found, manifest = signing.fingerprint(key), member(archive, write.MANIFEST)
+    if expected not in (None, found):
+        raise UnsoundJournal(f"its signer is {found}, and not the key that was given")
+    try:
+        key.verify(member(archive, write.SIGNATURE), manifest)
+    except InvalidSignature:
+        raise UnsoundJournal(f"{write.MANIFEST} does not match its signature") from None
+    refuse_later(decoded(write.MANIFEST, manifest, _Numbered).rules, "the bundle")
+    return decoded(write.MANIFEST, manifest, write.Manifest), found
+
+
+def _replayed(
+    journal: BundledJournal, manifest: write.Manifest, recheck: Recheck
+) -> tuple[EvaluationState, Head, Issued | None]:
+    event: Event
+    heads = journal.head, journal.head
+    if max(manifest.marks, default=0) < 1:
+        raise UnsoundJournal(f"{write.MANIFEST} signs no event")
+    try:
+        for evaluation, event in replay(journal):
+            heads = heads[1], journal.head
+            recheck.follow(evaluation, event)
+    # Only a forged event does this.
+    except (LookupError, ValueError, TypeError, ArithmeticError, RecursionError) as error:
+        raise UnsoundJournal(f"event {journal.head.seq} makes no sense where it stands") from error
+    if not manifest.authorised:
+        return evaluation, heads[1], None
+    signed = manifest.report, manifest.report_files
+    if not (
+        isinstance(event, Issued)
+        and event.by.role is Staff.EVALUATOR
+        and (event.report, event.files) == signed
+    ):
+        raise UnsoundJournal(
+            f"event {evaluation.seq} does not authorise the report that was signed"
+        )
+    return evaluation, heads[0], event
+
+
+def _check_profile(where: str, stated: dict[str, Any], evaluation: EvaluationState) -> None:
+    try:
+        bundled = Profile.model_validate(stated).model_dump(mode="json")
+    except ValueError as error:
+        raise UnsoundJournal(f"{where} is no profile") from error
+    for change in differences(evaluation.profile.model_dump(mode="json"), bundled, "profile"):
+        raise UnsoundJournal(f"{where} is not the journal's: {change}")
+
+
+def _check_digests(files: dict[str, bytes], signed: dict[str, str]) -> None:
+    for name, digest in write.digests(files).items():
+        if signed.get(name) != digest:
+            raise UnsoundJournal(f"{name} is not the file that was signed")

@@ -1,0 +1,109 @@
+"""A document as PDF/A-2u. It reaches typst as JSON, so no text of a user's is ever markup."""
+
+import unicodedata
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from importlib import metadata, resources
+from pathlib import Path
+from typing import Any
+
+import typst
+from msgspec import json, to_builtins
+
+from biorig.errors import BadInput, CannotWork
+from biorig.report.render.blocks import Document, Paragraph, as_codes
+
+_SERIF, _SANS = "Libertinus Serif", "DejaVu Sans"  # typst brings the first, matplotlib the second
+_HARMLESS = "\n\t\N{ZWJ}\N{ZWNJ}\N{SOFT HYPHEN}"
+_SURELY_THERE = {*map(chr, [*range(0x20, 0x7F), *range(0xA0, 0x180)]), *"≤…“”\N{MINUS SIGN}"}
+
+
+class Fonts:
+    def __init__(self, folder: Path | None) -> None:
+        """`folder` has the lab's own, for further scripts."""
+        bundled = metadata.distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf")
+        own = typst.Fonts(False, False, [folder]).families() if folder else []
+        if folder and not own:
+            raise BadInput(f"{folder}: it holds no font; give a folder of .ttf or .otf files")
+        self.families = [_SERIF, _SANS, *own]
+        self.loaded = typst.Fonts(False, True, [str(bundled), *([str(folder)] if folder else [])])
+
+    def lacking(self, characters: set[str]) -> set[str]:
+        """Also those that would be unseen, or would turn the text around them about."""
+        characters = characters - _SURELY_THERE - set(_HARMLESS)
+        unfit = {c for c in characters if unicodedata.category(c) in ("Cc", "Cf", "Co", "Cn")}
+        for family in self.families[1:]:
+            if characters:
+                known = self._in_every_weight(family)
+                characters = {c for c in characters if ord(c) not in known}
+        return characters | unfit
+
+    def _in_every_weight(self, family: str) -> set[int]:
+        from fontTools.ttLib import TTFont
+
+        known = []
+        faces = [face for face in self.loaded.fonts() if face.family == family and face.path]
+        for face in [face for face in faces if face.style == "normal"] or faces:
+            with TTFont(face.path, fontNumber=face.index, lazy=True) as font:
+                known.append(set(font.getBestCmap() or ()))
+        return set.intersection(*known)
+
+
+_CODES = Paragraph(
+    "A code such as [U+4E2D] stands for a character that the fonts of this PDF lack. "
+    "report.json has the text as it was written.",
+    "quiet",
+)
+
+
+def render(
+    document: Document, images: Mapping[str, bytes], at: datetime, font_folder: Path | None
+) -> tuple[bytes, str]:
+    """The file, and the characters that no font has. Those are set as their code points."""
+    fonts = Fonts(font_folder)
+    data = to_builtins(document) | {"images": list(images)}
+    if lacking := fonts.lacking(set("".join(_strings(data)))):
+        data = _translated(data, as_codes(lacking))
+        data["body"].append(to_builtins(_CODES))
+    files = {
+        "main.typ": resources.files(__package__).joinpath("report.typ").read_bytes(),
+        "document.json": json.encode(data | {"fonts": fonts.families}),
+        # A title is no file name, so the images go by number.
+        **{f"image-{number}": image for number, image in enumerate(images.values())},
+    }
+    try:
+        pdf = _compile(files, font_paths=fonts.loaded, timestamp=int(at.timestamp()))
+    except typst.TypstError as error:
+        raise CannotWork(f"the PDF could not be set: {error.message}") from error
+    return pdf, "".join(sorted(lacking))
+
+
+def check_image(svg: bytes) -> None:
+    """Raises ValueError unless it can go into a PDF/A."""
+    source = b'#image(read("image", encoding: none), width: 1cm)'
+    try:
+        _compile({"main.typ": source, "image": svg}, ignore_system_fonts=True, timestamp=0)
+    except typst.TypstError as error:
+        raise ValueError(error.message) from error
+
+
+def _compile(files: Any, **options: Any) -> bytes:
+    pdf = typst.compile(files, pdf_standards=["a-2u"], **options)
+    assert isinstance(pdf, bytes)
+    return pdf
+
+
+def _strings(data: Any) -> Iterator[str]:
+    if isinstance(data, str):
+        yield data
+    elif isinstance(data, dict | list | tuple):
+        for each in data.values() if isinstance(data, dict) else data:
+            yield from _strings(each)
+
+
+def _translated(data: Any, table: dict[int, str]) -> Any:
+    if isinstance(data, dict):
+        return {key: _translated(each, table) for key, each in data.items()}
+    if isinstance(data, list | tuple):
+        return [_translated(each, table) for each in data]
+    return data.translate(table) if isinstance(data, str) else data

@@ -1,0 +1,165 @@
+"""Attacks by species, with their potential and ARTEFACTs, and the vulnerabilities that remain."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from biorig.method.profile.attack_potential import Band, Factors
+from biorig.method.profile.profile import Profile
+from biorig.method.profile.scenario_test import AttackSetting, AttackTest
+from biorig.method.status import Rate, SettingStatus, TestStatus
+from biorig.method.vocabulary import Metric
+from biorig.report.data.model import ArtefactUse, Report
+from biorig.report.render import formatting
+from biorig.report.render.blocks import (
+    Block,
+    Cell,
+    Column,
+    Content,
+    Heading,
+    Paragraph,
+    cut,
+    facts,
+    table,
+)
+from biorig.report.render.formatting import NOT_STATED, counted
+
+MAX_ARTEFACTS_LISTED = 60
+
+Attack = tuple[TestStatus, AttackSetting, SettingStatus]
+
+
+def attacks(report: Report, profile: Profile) -> Iterator[Block]:
+    statuses = {status.id: status for status in report.status.tests}
+    found: list[Attack] = [
+        (statuses[test.id], setting, counts)
+        for test in profile.test
+        if isinstance(test, AttackTest)
+        for setting, counts in zip(test.settings, statuses[test.id].settings, strict=False)
+    ]
+    if not found:
+        return
+    yield Heading("Attacks")
+    yield from table(
+        [
+            Column("Species", 27),
+            Column("Attack potential", 19),
+            Column("Successes", 13, numeric=True),
+            Column("IAPAR", 18, numeric=True),
+            Column("", 23),
+        ],
+        (
+            [*_species(*attack), gauge]
+            for attack, gauge in zip(found, formatting.gauges(map(_iapar, found)), strict=True)
+        ),
+        "Successes are of conclusive TRIALs. The dot is the IAPAR and the bar its 95% interval, "
+        "all on one scale from zero; an upright line marks a criterion.",
+    )
+    yield facts([("ATTACKERs", ", ".join(report.attackers))])
+    yield from _ratings(found)
+    yield from _artefacts(report.artefacts)
+    yield Heading("Residual vulnerabilities", 3)
+    beyond = [attack for attack in found if not attack[0].within_potential]
+    if residual := [attack for attack in beyond if attack[2].successes]:
+        for test, setting, counts in residual:
+            yield Paragraph(
+                f"In TEST {test.id}, {setting.species_name} got through in {counts.successes:,} "
+                f"of {counted(counts.conclusive, 'conclusive TRIAL')}. At {setting.points} points "
+                f"it is beyond the potential that the TOE must resist "
+                f"({profile.max_attack_potential}), so it does not fail the product."
+            )
+    else:
+        tried = "got through" if beyond else "was tried"
+        yield Paragraph(f"No attack beyond the potential that the TOE must resist {tried}.")
+    for test in statuses.values():
+        if test.within_potential and test.successes and test.is_good_for_toe:
+            yield Paragraph(
+                f"Within that potential, {counted(test.successes, 'attack TRIAL')} of TEST "
+                f"{test.id} got through, which reaches none of that TEST's limits."
+            )
+
+
+def _iapar(attack: Attack) -> Rate:
+    test, setting, _ = attack
+    own = (r for r in test.rates if r.metric is Metric.IAPAR and r.setting == setting.id)
+    return next(own, Rate(Metric.IAPAR, 0, 0, None))
+
+
+def _species(test: TestStatus, setting: AttackSetting, counts: SettingStatus) -> list[Content]:
+    where = [test.id] if setting.id == setting.species_name else [test.id, setting.id]
+    gets = [f"{modality}: {offering}" for modality, offering in setting.modalities.items()]
+    potential = NOT_STATED
+    if (points := setting.points) is not None:
+        beyond = "" if test.within_potential else ", beyond"
+        potential = Cell(counted(points, "point"), f"{Band.of(points)}{beyond}")
+    successes = Cell(f"{counts.successes:,} of {counts.conclusive:,}")
+    successes.tone = "bad" if counts.successes else "plain"
+    iapar = formatting.value(rate := _iapar((test, setting, counts)))
+    iapar.note = formatting.interval(rate)
+    name = Cell(
+        setting.species_name,
+        "; ".join([", ".join(cut(each, 40) for each in where), *gets]),
+        strong=True,
+    )
+    return [name, potential, successes, iapar]
+
+
+def _ratings(found: list[Attack]) -> Iterator[Block]:
+    rated = {
+        (setting.species_name, setting.attack_potential): None
+        for _, setting, _ in found
+        if isinstance(setting.attack_potential, Factors)
+    }
+    if rated:
+        yield Heading("How the attack potential was rated (5.4)", 3)
+    yield from table(
+        [
+            Column("Species", 22, refers=True),
+            Column("To identify the attack", 35),
+            Column("To exploit it", 35),
+            Column("Points", 8, numeric=True),
+        ],
+        (
+            [species, *map(_factors, rating.model_dump().values()), rating.points]
+            for species, rating in rated
+        ),
+    )
+
+
+def _factors(stage: dict[str, str]) -> str:
+    return "; ".join(f"{factor}: {word}" for factor, word in stage.items()).replace("_", " ")
+
+
+def _artefacts(artefacts: list[ArtefactUse]) -> Iterator[Block]:
+    yield Heading("ARTEFACTs", 3)
+    if not artefacts:
+        yield Paragraph("No register of ARTEFACTs was kept.")
+        return
+    groups: dict[tuple[str, str], list[ArtefactUse]] = defaultdict(list)
+    are_few = len(artefacts) <= MAX_ARTEFACTS_LISTED
+    for each in artefacts:
+        groups[each.species, each.id if are_few or each.matches else ""].append(each)
+    yield from table(
+        [
+            Column("Species", 22, refers=True),
+            Column("ARTEFACT", 18),
+            Column("Made from", 15),
+            Column("Made on", 23),
+            Column("ATTEMPTs", 12, numeric=True),
+            Column("MATCH", 10, numeric=True),
+        ],
+        (_artefact_row(*key, group) for key, group in sorted(groups.items())),
+        "" if are_few else "Those that never matched are summed; report.json lists each.",
+    )
+
+
+def _artefact_row(species: str, id_: str, group: list[ArtefactUse]) -> list[Content]:
+    days = sorted(str(each.made) for each in group if each.made)
+    matches = sum(each.matches for each in group)
+    return [
+        species,
+        Cell(formatting.short(id_), mono=True) if id_ else counted(len(group), "ARTEFACT"),
+        Cell(formatting.short(group[0].source or "") if id_ else "", mono=True),
+        " to ".join(dict.fromkeys(days[:1] + days[-1:])),
+        sum(each.attempts for each in group),
+        matches,
+    ]

@@ -1,0 +1,112 @@
+"""Scores, transaction times, ERRORs and OPERATORs."""
+
+from collections.abc import Collection, Iterator
+
+from biorig.report.data.model import Report
+from biorig.report.data.rates import Times
+from biorig.report.data.scores import plot_titles
+from biorig.report.render import formatting
+from biorig.report.render.blocks import (
+    Block,
+    Cell,
+    Column,
+    Content,
+    Figure,
+    Heading,
+    Paragraph,
+    table,
+)
+from biorig.report.render.formatting import counted, duration, percent
+
+MAX_CAUSES = 15
+
+
+def scores(report: Report, images: Collection[str]) -> Iterator[Block]:
+    if not (summary := report.rates.scores):
+        return
+    yield Heading("Scores")
+    alike = "Lower" if summary.distance else "Higher"
+    words = f"{alike} scores are more alike. Extended TESTs, controls and VOIDs are left out."
+    if summary.eer == 0:
+        words += " The mated and non-mated scores do not overlap, so there is no DET curve to draw."
+    elif summary.eer:
+        words += (
+            f" The equal error rate, where the DET curve meets the diagonal, is "
+            f"{percent(summary.eer)}. It decides nothing: verdicts rest on the TOE's own decisions."
+        )
+    elif summary.unscored:
+        words += (
+            f" {counted(summary.unscored, 'decision')} came without a score, so the distributions "
+            "are partial, and no DET curve is drawn."
+        )
+    yield Paragraph(words)
+    yield from figures(images)
+
+
+def figures(images: Collection[str], test: str | None = None) -> Iterator[Block]:
+    captions = (
+        "Score distributions, with the number of scores in each class.",
+        "DET curve, on normal deviate scales. A rate of zero is off the edge.",
+    )
+    for title, caption in zip(plot_titles(test), captions, strict=True):
+        if title in images:
+            yield Figure(title, caption)
+
+
+def times(report: Report) -> Iterator[Block]:
+    rates = report.rates
+    named = [("Enrolment", rates.enrolment_times), *((t.id, t.times) for t in rates.tests)]
+    if not any(found for _, found in named):
+        return
+    yield Heading("Transaction times and ERRORs")
+    titles = "Number", "Median", "Mean", "95th percentile", "Longest"
+    yield from table(
+        [
+            Column("Transactions of", 30, refers=True),
+            *(Column(t, 16 if " " in t else 12, True) for t in titles),
+        ],
+        (_times(name, found) for name, found in named if found),
+        "A transaction is a TRIAL or an enrolment, and its time is the sum of its ATTEMPTs', as "
+        "the bench measured them.",
+    )
+    yield from table(
+        [
+            Column("Cause of ERROR", 58),
+            Column("TEST", 28, refers=True),
+            Column("ATTEMPTs", 14, numeric=True),
+        ],
+        ([e.reason or formatting.NOT_STATED, e.test, e.count] for e in report.errors[:MAX_CAUSES]),
+        "The commonest causes; report.json has all." * (len(report.errors) > MAX_CAUSES),
+    )
+
+
+def _times(name: str, found: Times) -> list[Content]:
+    figures = found.median_ms, found.mean_ms, found.p95_ms, found.longest_ms
+    return [name, found.count, *map(duration, figures)]
+
+
+def operators(report: Report) -> Iterator[Block]:
+    if not report.rates.operators:
+        return
+    yield Heading("OPERATORs")
+    titles = "Mated rejected", "Non-mated accepted", "Attacks missed", "Overruled the TOE"
+    yield from table(
+        [Column("OPERATOR", 24), *(Column(title, 19, numeric=True) for title in titles)],
+        (
+            [
+                each.name,
+                _share(each.mated_wrong, each.mated),
+                _share(each.non_mated_wrong, each.non_mated),
+                _share(each.attacks_wrong, each.attacks),
+                _share(each.overruled, each.mated + each.non_mated + each.attacks),
+            ]
+            for each in report.rates.operators
+        ),
+        "Of the TRIALs that each one ruled on.",
+    )
+
+
+def _share(count: int, total: int) -> Cell:
+    if not total:
+        return Cell("not measured", tone="quiet")
+    return Cell(percent(count / total), f"{count:,} of {total:,}")

@@ -1,0 +1,261 @@
+"""What departed from the plan, what else the lab holds of this TOE, and how to check it all."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+
+from biorig.files.letterhead import LabFile
+from biorig.method.log import Entry
+from biorig.method.status import RuledPoint, Status
+from biorig.method.verdict import grounds
+from biorig.method.vocabulary import Verdict
+from biorig.report.data.model import Cause, Change, Report
+from biorig.report.render import formatting
+from biorig.report.render.blocks import (
+    Block,
+    Cell,
+    Column,
+    Content,
+    Figure,
+    Heading,
+    Paragraph,
+    facts,
+    table,
+)
+from biorig.report.render.formatting import NOT_STATED, TONES, minute, percent, short
+
+MAX_EVENTS_NAMED = 8
+MAX_CAUTIONS = 20
+MAX_UNBATCHED = 20
+
+_ROUTINE = ("created", "started", "reviewed", "issued")
+_BATCHED = ("paused", "consented", "registered", "recruited", "corrected")
+
+
+def deviations(report: Report, notes: Mapping[int, str]) -> Iterator[Block]:
+    status = report.status
+    yield Heading("Deviations and amendments")
+    changes = [entry for entry in report.log if entry.kind not in _ROUTINE]
+    if not (changes or report.voids or status.open_points or status.ruled_points):
+        yield Paragraph("None: no pause, VOID, skip, top-up, amendment or open point is recorded.")
+    if report.reasons_in_chain:
+        yield Paragraph(formatting.reasons_in_chain(report.reasons_in_chain), "open")
+    yield from _points(status, notes)
+    yield from table(
+        [Column("When (UTC)", 17), Column("Who", 17), Column("What", 36), Column("Why", 30)],
+        (_change(batch, notes) for batch in _batches(changes, notes)),
+        "A note under a cause is one that the authorising evaluator chose to print."
+        if notes
+        else "The lab keeps people's own words as notes. None is printed here.",
+    )
+    yield from table(
+        [
+            Column("Cause of VOID", 40),
+            Column("TEST", 22, refers=True),
+            Column("ATTEMPTs", 12, numeric=True),
+            Column("Events", 26),
+        ],
+        map(_void, report.voids),
+    )
+    placed = {entry.seq for entry in changes} | {status.seq + 1}  # the last is the statement
+    yield from table(
+        [Column("Event", 10, numeric=True), Column("Note", 90)],
+        ([str(seq), note] for seq, note in sorted(notes.items()) if seq not in placed),
+        "Further notes that the authorising evaluator chose to print.",
+    )
+
+
+def _points(status: Status, notes: Mapping[int, str]) -> Iterator[Block]:
+    waiting = Cell("open", tone="open", strong=True)
+    points = [(point, waiting) for point in status.open_points]
+    points += [(each.point, _ruling(each, status, notes)) for each in status.ruled_points]
+    yield from table(
+        [Column("Point at", 24), Column("Question", 42), Column("Ruling", 34)],
+        (
+            [
+                short(point.place),
+                Cell(point.question, f"Acted: {grounds.actors(point.acts)}" * bool(point.acts)),
+                ruling,
+            ]
+            for point, ruling in points
+        ),
+    )
+    yield from table(
+        [Column("Point", 26, refers=True), Column("What is doubtful", 38), Column("Why", 36)],
+        (
+            [Cell(point.test or "", point.id.rpartition(":")[2]), short(place), why]
+            for point, _ in points
+            for place, why in grounds.doubts_in_words(point.doubts)
+        ),
+        "What each point on doubtful TRIALs lists, by its TEST and the end of its id. A ruling "
+        "covers only these.",
+    )
+
+
+def _ruling(ruled: RuledPoint, status: Status, notes: Mapping[int, str]) -> Cell:
+    ruling = f"{'upheld' if ruled.upheld else 'accepted'} by {grounds.ruler(ruled)}"
+    words = notes.get(ruled.seq) or short(ruled.reason) * (ruled.reason != ruled.cause)
+    lines = words, *grounds.overlaps(ruled, status.authorised_by)
+    return Cell(ruling, "\n".join(filter(None, lines)))
+
+
+def _batches(changes: list[Entry], notes: Mapping[int, str]) -> list[list[Entry]]:
+    """A large crew brings so many of some kinds that they would bury the rest."""
+    counts = Counter(entry.kind for entry in changes)
+    batches = defaultdict(list)
+    for entry in changes:
+        is_batched = entry.kind in _BATCHED and counts[entry.kind] > MAX_UNBATCHED
+        why = entry.reason, notes.get(entry.seq)
+        batches[entry.kind, entry.by, why, 0 if is_batched else entry.seq].append(entry)
+    return list(batches.values())
+
+
+def _change(batch: list[Entry], notes: Mapping[int, str]) -> list[Content]:
+    entry, *more = batch
+    when = Cell(minute(entry.at), f"event {entry.seq}")
+    who = Cell(entry.by, entry.role + f", {grounds.ON_TRUST}" * entry.on_trust)
+    what = Cell(formatting.abridged(entry.what))
+    if more:
+        what.note = (
+            f"and {len(more):,} more of this kind up to {minute(more[-1].at)}, which report.json "
+            "lists"
+        )
+    return [when, who, what, Cell(short(entry.reason), notes.get(entry.seq, ""))]
+
+
+def _void(cause: Cause) -> list[Content]:
+    named = ", ".join(map(str, cause.events[:MAX_EVENTS_NAMED]))
+    more = " and more, which report.json lists" * (cause.count > MAX_EVENTS_NAMED)
+    return [short(cause.reason) or NOT_STATED, cause.test, cause.count, named + more]
+
+
+def related(report: Report) -> Iterator[Block]:
+    yield Heading("Other evaluations of this TOE")
+    if not report.others:
+        yield Paragraph("The lab's store holds none with this TOE's name or serial number.")
+    if report.unreadable:
+        unread = formatting.counted(report.unreadable, "evaluation")
+        yield Paragraph(f"The store has {unread} that cannot be read, perhaps of this TOE.", "bad")
+    good = {Verdict.PASS: True, Verdict.FAIL: False}
+    yield from table(
+        [
+            Column("Evaluation", 32),
+            Column("Profile", 30),
+            Column("State", 18),
+            Column("Verdict", 20),
+        ],
+        (
+            [
+                Cell(other.id, other.toe * (other.toe != report.status.toe)),
+                Cell(other.profile, f"level {other.level}"),
+                Cell(other.state, minute(other.updated_at)),
+                Cell(other.verdict, "simulated" * other.simulated, TONES[good.get(other.verdict)]),
+            ]
+            for other in report.others
+        ),
+        "All those in the lab's store with this TOE's name or serial number.",
+    )
+    if baseline := report.baseline:
+        yield Heading("Change since the baseline", 2)
+        cautions = baseline.cautions[:MAX_CAUTIONS]
+        if more := len(baseline.cautions) - len(cautions):
+            cautions.append(f"and {more:,} more, which report.json lists")
+        yield facts(
+            [
+                ("Baseline", baseline.id),
+                (
+                    "Its last result",
+                    f"{minute(baseline.last_result)} UTC" if baseline.last_result else None,
+                ),
+                ("Its journal ends in", Cell(baseline.head, mono=True)),
+                (
+                    "What is not alike",
+                    Cell("\n".join(cautions), tone="open") if cautions else "nothing",
+                ),
+            ]
+        )
+        titles = {"Baseline": 15, "Now": 15, "Change, in points": 20}
+        yield from table(
+            [
+                Column("TEST", 26, refers=True),
+                Column("Rate", 13),
+                *(Column(*t, True) for t in titles.items()),
+                Column("", 18),
+            ],
+            map(_rate_change, baseline.changes),
+            "With the 95% interval of each change, which takes the two evaluations as independent.",
+        )
+    yield facts([("Next evaluation due", str(report.next_due or ""))])
+
+
+def _rate_change(change: Change) -> list[Content]:
+    (low, high), now = change.interval, change.now
+    finding = Cell("not significant", tone="quiet")
+    if low > 0 or high < 0:
+        finding = Cell("worse" if low > 0 else "better", tone=TONES[high < 0], strong=True)
+    return [
+        Cell(change.test, now.setting or ""),
+        formatting.metric(now),
+        *(Cell(percent(rate.value or 0), formatting.counts(rate)) for rate in (change.before, now)),
+        Cell(_in_points(change.difference), f"{_in_points(low)} to {_in_points(high)}"),
+        finding,
+    ]
+
+
+def _in_points(share: float) -> str:
+    return ("+" if share > 0 else "\N{MINUS SIGN}" * (share < 0)) + percent(abs(share))[:-1]
+
+
+def pictures(report: Report) -> Iterator[Block]:
+    if report.pictures:
+        yield Heading("Pictures")
+        yield Paragraph("The evaluator chose these. They are personal data of the crew.")
+    for each in report.pictures:
+        place = each.place
+        yield Figure(
+            each.name,
+            f"The {each.kind} picture of event {each.seq}: TEST {place.test}, SETTING "
+            f"{place.setting}, {place.role} {place.trial}, ATTEMPT {place.attempt}, "
+            f"{each.outcome}.",
+        )
+
+
+def assurance(report: Report, lab: LabFile | None, notes: Mapping[int, str]) -> Iterator[Block]:
+    yield Heading("Record and authorisation")
+    signed, started = report.authorisation, [e for e in report.log if e.kind == "started"]
+    span = [minute(at) for at in (report.first_result, report.last_result) if at]
+    earlier = (f"{minute(e.at)}: {e.by} {e.what}" for e in report.log if e.kind == "issued")
+    authorised = Cell("Nobody yet. This is a draft.", tone="open")
+    if signed and (authoriser := report.status.authorised_by):
+        by = f"{grounds.actors([authoriser])}, {minute(report.made_at)} UTC"
+        authorised = Cell(by, notes.get(report.status.seq + 1, ""), strong=True)
+    yield facts(
+        [
+            ("Laboratory", Cell(lab.name, lab.address) if lab else NOT_STATED),
+            ("Accreditation", lab.accreditation if lab else None),
+            ("Testers", ", ".join(sorted({entry.by for entry in started}))),
+            ("Results were recorded", (span and f"{' to '.join(span)} UTC") or None),
+            ("Sittings", len(started)),
+            ("Software", f"biorig {', '.join(sorted({*report.run_with, report.version}))}"),
+            ("Rules for verdicts", f"biorig's number {report.status.rules}"),
+            ("Journal", f"{report.status.seq:,} events of evaluation {report.status.id}"),
+            ("Hash of its last event", Cell(report.head, mono=True)),
+            ("Report made", f"{minute(report.made_at)} UTC"),
+            ("Earlier issues", "\n".join(earlier)),
+            ("Authorised by", authorised),
+        ]
+    )
+    yield Paragraph(
+        "The results concern only the item tested, as it was received. What the supplier declared "
+        "is the supplier's own statement. This report is not a certificate, and may be reproduced "
+        "only in full."
+    )
+    yield Paragraph(
+        f"“{grounds.ON_TRUST.capitalize()}” marks a name and a role that were typed at the command "
+        "line, or recorded under rules 1. No server checked them."
+    )
+    yield Paragraph(
+        "To check it, put evidence.zip beside this file and run “biorig verify evidence.zip”. That "
+        "derives every verdict again from the signed journal, and shows the fingerprint of the "
+        "signer's key, which the lab can confirm. SUBJECTs appear here as the first half of "
+        "their pseudonyms in that journal."
+    )

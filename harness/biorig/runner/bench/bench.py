@@ -1,0 +1,119 @@
+"""The wired-up equipment, with a time-out on each call to it."""
+
+import asyncio
+import math
+from collections.abc import Coroutine
+from contextlib import suppress
+from dataclasses import replace
+from numbers import Real
+from time import monotonic
+from typing import Any, TypeVar
+
+from biorig.errors import BiorigError
+from biorig.plugin import Adapter, BenchFault, Cue, Identity, Imager, Pause, Progress
+from biorig.plugin.faults import blamed, yes_or_no
+from biorig.plugin.trace import printable
+from biorig.runner.bench.watchdog import TimedOut, Watchdog
+from biorig.runner.control import Control
+
+T = TypeVar("T")
+
+MAX_REASON_LENGTH = 500
+CLOSE_GRACE_S = 0.5
+
+
+def describe(error: object) -> str:
+    """A reason as text that is fit for the journal and a terminal."""
+    return printable(str(error)[:MAX_REASON_LENGTH])
+
+
+async def _opened(device: Adapter[Any] | Imager[Any]) -> Identity:
+    """With facts that are fit for the journal and a terminal."""
+    identity = await device.open()
+    if not (isinstance(identity, Identity) and isinstance(identity.room, Real | None)):
+        raise BenchFault("`open` returned something other than an Identity")
+    facts = {printable(str(name)): printable(str(fact)) for name, fact in identity.facts.items()}
+    return replace(identity, facts=facts)
+
+
+class Bench:
+    def __init__(
+        self, adapter: Adapter[Any], control: Control, witness: Imager[Any] | None = None
+    ) -> None:
+        self.adapter = adapter
+        self.witness = witness
+        self.presenter = adapter.presenter
+        self.control = control
+        self.device_timeout_s: float = adapter.options.device_timeout_s
+        self.watchdog = Watchdog(control, self.device_timeout_s, lambda: adapter.waits_for_tester)
+        self.identity: Identity | None = None  # while the device is open
+        self._touched = False
+
+    async def open(self) -> Identity:
+        if simulator := self.presenter.simulator:
+            with blamed("the simulator"):
+                address = {simulator.address_option: simulator.address}
+            self.adapter.options = self.adapter.options.model_copy(update=address)
+        self._touched, self.adapter.wants_reopening = True, False
+        try:
+            identity = await self.watchdog.call(_opened(self.adapter), self.device_timeout_s)
+        except TimedOut:
+            raise BenchFault("the device did not open in time; check its power and cable") from None
+        if self.witness:
+            try:
+                camera = await self.watchdog.call(_opened(self.witness), self.device_timeout_s)
+            except BenchFault as fault:
+                raise BenchFault(f"the witness camera: {fault}") from fault
+            identity = replace(identity, simulated=identity.simulated or camera.simulated)
+        self.identity = identity
+        return identity
+
+    async def close(self) -> None:
+        """Never fails: by now every result is on disk, and nothing more can be done."""
+        self.identity = None
+        if self._touched:
+            self._touched = False
+            closers = [self.adapter.close, *([self.witness.close] if self.witness else [])]
+            for close in closers:
+                with suppress(BiorigError):
+                    await self.watchdog.call(close(), self.device_timeout_s, CLOSE_GRACE_S)
+
+    async def reopen(self) -> Identity:
+        """Keeps trying for `reopen_s`, since a cable takes a moment to plug back in."""
+        deadline, delay = monotonic() + self.adapter.options.reopen_s, 0.05
+        while True:
+            await self.close()
+            try:
+                return await self.open()
+            except BenchFault as fault:
+                if monotonic() + delay > deadline:
+                    raise Pause(f"the device did not come back: {describe(fault)}") from fault
+            await self.watchdog.call(asyncio.sleep(delay), math.inf, grace=0)
+            delay = min(2 * delay, 1.0)
+
+    async def check(self) -> None:
+        await self.watchdog.call(self.adapter.check(), self.device_timeout_s)
+
+    async def has_accepted(self) -> bool:
+        return await self.watchdog.call(self.adapter.has_accepted(False), self.device_timeout_s)
+
+    async def holds(self, reference: str) -> bool:
+        return await self.watchdog.call(self._holds(reference), self.device_timeout_s)
+
+    async def _holds(self, reference: str) -> bool:
+        return yes_or_no("`holds`", await self.adapter.holds(reference))
+
+    async def remove(self, reference: str) -> bool:
+        return await self.watchdog.call(self.adapter.remove(reference), self.device_timeout_s)
+
+    async def ready(self, cue: Cue, progress: Progress) -> None:
+        await self._wait_for_tester(self.presenter.ready(cue, progress))
+
+    async def measure(self, cue: Cue, what: str, last: str | None) -> str:
+        return await self._wait_for_tester(self.presenter.measure(cue, what, last))
+
+    async def _wait_for_tester(self, prompt: Coroutine[Any, Any, T]) -> T:
+        try:
+            return await self.watchdog.call(prompt, math.inf, grace=0)
+        except BiorigError as error:
+            raise Pause(describe(error)) from error

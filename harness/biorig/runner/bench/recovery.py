@@ -1,0 +1,44 @@
+"""Keeps the same TOE open through a sitting, and gives up after too many faults in a row."""
+
+from biorig.method import events
+from biorig.method.differences import differences
+from biorig.method.state.attempt import MAX_FAULTS_IN_A_ROW
+from biorig.plugin import Identity, Pause
+from biorig.runner.bench.bench import Bench, describe
+from biorig.runner.recorder import Recorder, now
+
+
+class Recovery:
+    def __init__(self, recorder: Recorder, bench: Bench) -> None:
+        self._recorder = recorder
+        self._bench = bench
+        self._faults = 0  # in a row
+
+    def opened(self, identity: Identity) -> None:
+        facts, first = dict(identity.facts), self._recorder.evaluation.identity
+        if first is not None and (changes := "; ".join(differences(first, facts))):
+            raise Pause(f"the TOE has changed ({changes}); put it back, or start a new evaluation")
+        self._recorder.note(events.Opened(now(), facts, bool(identity.simulated)))
+
+    async def close(self) -> None:
+        """The next step opens the device again."""
+        await self._recorder.commit(hurried=True)
+        await self._bench.close()
+
+    async def recover(self, failure: Exception) -> None:
+        await self.close()
+        if isinstance(failure, Pause):
+            raise failure
+        self._faults += 1
+        if self._faults >= MAX_FAULTS_IN_A_ROW:
+            raise Pause(
+                f"{MAX_FAULTS_IN_A_ROW} bench faults in a row, the last: {describe(failure)}; "
+                "mend the bench, then resume"
+            )
+
+    async def ensure_open(self) -> None:
+        if not self._bench.identity:
+            self.opened(await self._bench.reopen())
+
+    def went_well(self) -> None:
+        self._faults = 0

@@ -1,0 +1,25 @@
+"""Noticing that this computer's clock has been set, by hand or by a time server."""
+
+import time
+
+from biorig.runner.recorder import now
+
+TOLERANCE_S = 10
+
+
+class ClockWatch:
+    def __init__(self) -> None:
+        self._offset = _offset()
+
+    def jump(self) -> float:
+        """In seconds, since the last one that it told of; 0 if there was none."""
+        if abs(jump := _offset() - self._offset) <= TOLERANCE_S:
+            return 0
+        self._offset += jump
+        return round(jump, 3)
+
+
+def _offset() -> float:
+    # Linux's monotonic clock stands still while the computer sleeps, and its boot time does not.
+    boot_time = getattr(time, "CLOCK_BOOTTIME", None)
+    return now().timestamp() - (time.clock_gettime(boot_time) if boot_time else time.monotonic())

@@ -1,0 +1,84 @@
+"""Keeps the state and the journal in step, and tells nobody of a result before it is on disk."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from time import monotonic
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from biorig.method.events import Attempt, Event
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.status import Status
+from biorig.method.verdict.product import judge
+from biorig.method.vocabulary import Outcome
+from biorig.store.journal.journal import Journal
+from biorig.store.vault.notes import Notebook
+
+# At full speed the cached status is renewed this often, or so that it takes 2% of the time.
+SUMMARY_EVERY_S = 0.2
+SUMMARY_SHARE = 0.02
+
+EventT = TypeVar("EventT", bound=Event)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Recorder:
+    def __init__(
+        self, evaluation: EvaluationState, journal: Journal, notebook: Notebook | None = None
+    ) -> None:
+        self.evaluation = evaluation
+        self.journal = journal
+        self.notebook = notebook or Notebook()
+        self.on_attempt: Callable[[int, Attempt], None] = lambda seq, attempt: None
+        self.on_status: Callable[[Status], None] = lambda status: None
+        # The first one's seq, the events, and the status if it was renewed.
+        self.on_commit: Callable[[int, Sequence[Event], Status | None], None] = lambda *_: None
+        self.slack = 1.0  # stretches the time between chores, where many runs share a process
+        self._pending: list[Event] = []
+        self._summary_due = 0.0
+        self._turn = asyncio.Lock()  # a ruling may come while an ATTEMPT writes
+
+    def note(
+        self,
+        event: EventT,
+        apply: Callable[[EvaluationState, EventT], None] = EvaluationState.apply,
+    ) -> None:
+        """The event goes to disk with the next commit, and so does its note from the notebook."""
+        apply(self.evaluation, event)
+        journal, seq = self.journal, self.evaluation.seq
+        journal.attach(*self.notebook.keeping(journal.store.key, journal.key, seq, event))
+        self._pending.append(event)
+
+    def void_interrupted(self) -> None:
+        """A dead process left an intent. Nobody knows how far it came, so it counts as asked."""
+        if intent := self.evaluation.intent:
+            void = Attempt(now(), intent.place, Outcome.VOID, intent.at, 0.0, interrupted=True)
+            whose = {"artefact": intent.artefact, "attacker": intent.attacker}
+            self.note(replace(void, reason="the program was interrupted", **whose))
+
+    async def commit(self, *, hurried: bool = False) -> None:
+        """`hurried` is for a commit that the next one follows at once, so the cache can wait."""
+        async with self._turn:
+            if self._pending or self.journal.has_attached:
+                await self._commit(hurried)
+
+    async def _commit(self, hurried: bool) -> None:
+        events, self._pending = self._pending, []
+        first = self.evaluation.seq - len(events) + 1
+        status, began = None, monotonic()
+        if not hurried or began >= self._summary_due:
+            status = judge(self.evaluation)
+            cost_s = monotonic() - began
+            self._summary_due = began + max(SUMMARY_EVERY_S * self.slack, cost_s / SUMMARY_SHARE)
+        await self.journal.append(events, status)
+        self.on_commit(first, events, status)
+        for seq, event in enumerate(events, first):
+            if isinstance(event, Attempt):
+                self.on_attempt(seq, event)
+        if status:
+            self.on_status(status)

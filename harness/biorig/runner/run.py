@@ -1,0 +1,259 @@
+"""One sitting: from wherever the journal stands, until the end or a pause."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Mapping
+from contextlib import suppress
+from typing import Any, TypeVar, TypeVarTuple
+
+from biorig import __version__
+from biorig.errors import BiorigError
+from biorig.method import events
+from biorig.method.events import Attempt, Place
+from biorig.method.plan.block_step import Computation, Measurement, Removal, Step, artefact_for
+from biorig.method.plan.next_step import next_step
+from biorig.method.plan.outstanding import why_nothing_is_due
+from biorig.method.state.attempt import presentation
+from biorig.method.status import Status
+from biorig.method.verdict.product import judge
+from biorig.method.vocabulary import RULES, Presentation, State
+from biorig.plugin import Pause, Progress, ReferenceLost
+from biorig.plugin.faults import logged
+from biorig.runner.bench.bench import Bench, describe
+from biorig.runner.bench.recovery import Recovery
+from biorig.runner.clock import ClockWatch
+from biorig.runner.inbox import LOOK_EVERY_S, InboxReader
+from biorig.runner.options import Visit
+from biorig.runner.recorder import Recorder, now
+from biorig.runner.steps.attachments import Attachments
+from biorig.runner.steps.attempt import AttemptInHand
+from biorig.runner.steps.cues import cue_for
+from biorig.runner.steps.measurement import Meter
+from biorig.runner.steps.removal import Remover
+
+Args = TypeVarTuple("Args")
+T = TypeVar("T")
+
+
+class _Overtaken(Exception):
+    """While the tester was waited for, an amendment or the clock made another step due."""
+
+
+class Run:
+    """The caller holds the claims on the evaluation and the device, and closes the bench."""
+
+    def __init__(
+        self,
+        recorder: Recorder,
+        bench: Bench,
+        visit: Visit,
+        ids: Mapping[str, str],
+        on_attempt: Callable[[int, Attempt], None],
+        on_status: Callable[[Status], None],
+    ) -> None:
+        self._evaluation = recorder.evaluation
+        self._recorder = recorder
+        self._bench = bench
+        self._control = bench.control
+        self._visit = visit
+        self._ids = ids
+        self._by = visit.by
+        self._attachments = Attachments(recorder)
+        self._inbox = InboxReader(recorder, bench.control, bench.presenter.attended)
+        self._recovery = Recovery(recorder, bench)
+        self._remover = Remover(
+            recorder, bench, self._attachments, self._inbox, self._recovery, visit.forget_lost
+        )
+        self._meter = Meter(bench, visit.conditions, visit.pseudonym_of)
+        self._clock = ClockWatch()
+        self._has_presented = False
+        bench.adapter.templates = self._attachments.templates
+        recorder.on_attempt = lambda seq, attempt: self._tell(on_attempt, seq, attempt)
+        recorder.on_status = lambda status: self._tell(on_status, status)
+
+    async def drive(self) -> None:
+        """Raises only where the device does not open at first, or the store fails."""
+        note, visit = self._recorder.note, self._visit
+        await self._abort_if_asked()  # before the device, whose failure may be the reason
+        if not self._evaluation.has_ended or next_step(self._evaluation, now()):
+            try:
+                identity = self._bench.identity or await self._bench.open()
+                sitting = visit.present, visit.practice
+                note(events.Started(now(), self._by, __version__, *sitting, RULES))
+                self._recovery.opened(identity)
+                await self._take_steps()
+            except Pause as pause:
+                self._clock_has_jumped()
+                is_asked = self._control.cause and str(pause) == self._control.reason
+                reason = self._reason_given() if is_asked else describe(pause)
+                note(events.Paused(now(), self._control.by or self._by, reason))
+        await self._recorder.commit()
+        if self._has_presented and not self._bench.presenter.attended:
+            with suppress(BiorigError):  # or a robot would leave its last sample on the sensor
+                await self._bench.watchdog.call(
+                    self._bench.presenter.lift(), self._bench.device_timeout_s
+                )
+
+    async def _abort_if_asked(self) -> None:
+        if self._control.aborting:
+            if not self._evaluation.has_ended:
+                self._recorder.note(events.Aborted(now(), self._by, self._reason_given()))
+            self._control.clear()
+            await self._recorder.commit()
+
+    def _reason_given(self) -> events.Reason:
+        assert self._control.cause
+        return self._recorder.notebook.reason(self._control.cause, self._control.note)
+
+    async def _take_steps(self) -> None:
+        evaluation = self._evaluation
+        while True:
+            self._clock_has_jumped()
+            if evaluation.state is State.RUNNING:
+                await self._inbox.serve()
+            if not (step := next_step(evaluation, now())) and evaluation.has_ended:
+                return
+            try:
+                await self._take(step)
+            except _Overtaken:
+                pass
+            except Pause:
+                if not self._control.aborting:
+                    raise
+
+    def _clock_has_jumped(self) -> bool:
+        if seconds := not self._evaluation.has_ended and self._clock.jump():
+            self._recorder.note(events.ClockSet(now(), seconds))
+        return bool(seconds)
+
+    async def _take(self, step: Step | None) -> None:
+        if self._control.aborting:
+            await self._abort_if_asked()
+        elif step is None and self._evaluation.is_complete:
+            if await self._has_last_word():
+                await self._finish()
+        elif self._control.stopping.is_set():
+            raise Pause(self._control.reason)
+        elif step is None:
+            raise Pause(why_nothing_is_due(self._evaluation, now()))
+        elif isinstance(step, Removal):
+            if await self._has_last_word():
+                await self._remover.remove(step.reference)
+        elif isinstance(step, Measurement):
+            await self._measure(step)
+        elif isinstance(step, Computation):
+            await self._compute(step)
+        else:
+            await self._attempt(step)
+
+    async def _compute(self, step: Computation) -> None:
+        from biorig.runner.technology.job import TechnologyJob  # with numpy and polars
+
+        await self._recorder.commit()
+        progress = self._evaluation.technology[step.test]
+        job = TechnologyJob(self._recorder, self._visit.technology_setup, progress)
+        await job.run(lambda: self._between_blocks(step))
+        await self._recorder.commit()
+
+    async def _between_blocks(self, step: Computation) -> None:
+        progress = self._evaluation.technology[step.test]
+        await self._inbox.serve()
+        source = self._evaluation.tests.get(progress.test.samples_of or "")
+        if progress.skipped or (source and not source.is_finished):
+            raise _Overtaken
+        if self._control.stopping.is_set():
+            raise Pause(self._control.reason)
+
+    async def _wait_for_tester(self, step: Step, prompt: Coroutine[Any, Any, T]) -> T:
+        """Amendments are taken meanwhile."""
+        waiting = asyncio.create_task(prompt)
+        try:
+            while not (await asyncio.wait([waiting], timeout=LOOK_EVERY_S))[0]:
+                seq = self._evaluation.seq
+                await self._inbox.serve()
+                if self._evaluation.seq != seq and next_step(self._evaluation, now()) != step:
+                    raise _Overtaken
+            return waiting.result()
+        finally:
+            waiting.cancel()
+            waiting.add_done_callback(lambda late: late.cancelled() or late.exception())
+
+    async def _measure(self, step: Measurement) -> None:
+        place = step.place
+        conditions = self._evaluation.tests[place.test].settings[place.setting].setting.conditions
+        cue = cue_for(self._evaluation, place, self._ids)
+        await self._recorder.commit()
+        values, words = await self._wait_for_tester(step, self._meter.read(cue, conditions))
+        note = self._recorder.notebook.write(words) if words else None
+        self._recorder.note(
+            events.Measured(now(), place.test, place.setting, place.subject, values, note)
+        )
+        self._meter.refuse_unless_allowed(cue, conditions, values)
+
+    async def _has_last_word(self) -> bool:
+        """Asks whether the last impostor got through after all. False if the bench failed."""
+        bench, place = self._bench, self._evaluation.suspect
+        if not place or not bench.adapter.decides_unasked or self._evaluation.has_ended:
+            return True
+        await self._recorder.commit(hurried=True)  # no result waits in memory for a device
+        await self._recovery.ensure_open()
+        try:
+            if await bench.has_accepted():
+                self._recorder.note(events.AcceptedUnasked(now(), place))
+        except BiorigError as failure:
+            await self._recovery.recover(failure)
+            return False
+        return True
+
+    async def _finish(self) -> None:
+        status = judge(self._evaluation)
+        verdicts = {test.id: test.verdict for test in status.tests}
+        self._recorder.note(events.Finished(now(), status.verdict, verdicts, RULES))
+        await self._recorder.commit()
+
+    async def _attempt(self, place: Place) -> None:
+        evaluation, bench, recorder = self._evaluation, self._bench, self._recorder
+        if evaluation.enrolments.stuck:
+            raise Pause("a SUBJECT who enrolled before could not enrol again; resume to retry")
+        await self._recovery.ensure_open()
+        presented = presentation(evaluation.tests[place.test].test, place.role)
+        is_attack = presented in (Presentation.IMPOSTOR, Presentation.CONCEALER)
+        artefact = artefact_for(evaluation, place) if is_attack else None
+        cue, attended = cue_for(evaluation, place, self._ids, artefact), bench.presenter.attended
+        if attended:
+            await recorder.commit()
+            progress = Progress(evaluation.trials_done, evaluation.trials_planned)
+            await self._wait_for_tester(place, bench.ready(cue, progress))
+            recorder.journal.store.require_room()
+        if self._clock_has_jumped():
+            raise _Overtaken
+
+        # Unattended, this one commit also carries the last result.
+        is_impostor = presented is Presentation.IMPOSTOR
+        intent = events.Intent(
+            now(), place, artefact, self._visit.attacker if is_impostor else None
+        )
+        recorder.note(intent)
+        await recorder.commit(hurried=True)
+
+        in_hand = AttemptInHand(bench, recorder, self._attachments, intent, cue)
+        self._has_presented = True
+        ending = await self._inbox.ruling_meanwhile(in_hand.make())
+        if attended and isinstance(ending, Attempt):
+            await recorder.commit()
+            self._tell(bench.presenter.show, cue, ending.outcome, ending.reason)
+
+        if in_hand.failure is None:
+            self._recovery.went_well()
+            if bench.adapter.wants_reopening:
+                await self._recovery.close()
+        elif isinstance(in_hand.failure, ReferenceLost) and in_hand.reference:
+            self._remover.forget(in_hand.reference)
+        else:
+            await self._recovery.recover(in_hand.failure)
+
+    def _tell(self, listener: Callable[[*Args], None], *args: *Args) -> None:
+        """A listener that fails, such as on a closed pipe, pauses the run and loses nothing."""
+        try:
+            listener(*args)
+        except (Exception, SystemExit) as error:
+            self._control.halt(f"a result could not be shown: {logged(error)}")

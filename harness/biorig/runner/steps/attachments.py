@@ -1,0 +1,87 @@
+"""The witness camera, which keeps a picture of each attack."""
+
+import asyncio
+from contextlib import suppress
+from hashlib import sha256
+from typing import Any
+
+from msgspec import json
+
+from biorig.errors import BiorigError
+from biorig.method.events import Kept
+from biorig.plugin import Imager
+from biorig.plugin.faults import contained
+from biorig.plugin.trace import TraceLine
+from biorig.runner.bench.watchdog import Watchdog
+from biorig.runner.recorder import Recorder, now
+from biorig.store.vault import samples, vault
+from biorig.store.vault.samples import TEMPLATE, Sealed
+
+
+class Attachments:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._journal = journal = recorder.journal
+        with journal.store.connection() as connection:
+            self._keys = vault.keys(connection, journal.key)
+            held = samples.read(connection, journal.key, kind=TEMPLATE)
+            self.templates = {sealed.name: sealed.opened(self._keys) for sealed in held}
+
+    def trace(self, lines: list[TraceLine]) -> str:
+        """Gives the digest, for the event that is noted next."""
+        body = json.encode(lines)
+        self._journal.attach_trace(self._recorder.evaluation.seq + 1, body)
+        return sha256(body).hexdigest()
+
+    def template(self, subject: str, reference: str, data: bytes) -> None:
+        self.discard(reference)
+        self._seal(TEMPLATE, reference, subject, data)
+        self.templates[reference] = data
+
+    def discard(self, reference: str) -> None:
+        if self.templates.pop(reference, None) is not None:
+            self._journal.attach(samples.discarding(self._journal.key, TEMPLATE, reference))
+
+    def picture(self, kind: str, seq: int, subject: str, data: bytes | None) -> None:
+        """The digest is of the sealed bytes, so it says nothing once the key is erased."""
+        digest = sha256(self._seal(kind, str(seq), subject, data)).hexdigest() if data else None
+        self._recorder.note(Kept(now(), seq, kind, digest))
+
+    def _seal(self, kind: str, name: str, subject: str, data: bytes) -> bytes:
+        person = self._recorder.evaluation.roster.person[subject]
+        sealed = Sealed.of(kind, name, person, self._keys[person], data)
+        self._journal.attach(samples.adding(self._journal.key, sealed))
+        return sealed.sealed
+
+
+class Watch:
+    """Takes pictures from the prompt on, since nobody knows when the ARTEFACT arrives."""
+
+    def __init__(self, camera: Imager[Any]) -> None:
+        self.has_failed = True
+        self._camera = camera
+        self._newest: bytes | None = None
+        self._is_over = False
+        self._taking = contained(self._take())
+
+    async def last_picture(self, watchdog: Watchdog, timeout_s: float) -> bytes | None:
+        """The one that was being taken when the TOE decided or, failing that, the one before."""
+        self._is_over = True
+        with suppress(BiorigError):
+            await watchdog.call(self._finished(), timeout_s)
+        return self._newest
+
+    def cancel(self) -> None:
+        self._taking.cancel()
+        self._taking.add_done_callback(lambda late: late.cancelled() or late.exception())
+
+    async def _finished(self) -> None:
+        await self._taking
+
+    async def _take(self) -> None:
+        while isinstance(picture := await self._camera.capture(), bytes):
+            self._newest = picture
+            if self._is_over:
+                self.has_failed = False
+                return
+            await asyncio.sleep(0)

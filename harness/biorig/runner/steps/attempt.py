@@ -1,0 +1,215 @@
+"""Makes one ATTEMPT, and turns whatever happens into one event."""
+
+import asyncio
+import math
+from collections.abc import Sequence
+from time import perf_counter
+from typing import Any
+
+from msgspec.structs import replace
+
+from biorig.errors import BiorigError
+from biorig.method.events import AcceptedUnasked, Attempt, Dropped, Intent, Part, Storing
+from biorig.method.state.attempt import outcome
+from biorig.method.vocabulary import Outcome, Role
+from biorig.plugin import TIME_OUT, BenchFault, Cue, Decision, Enrolled, Pause, Undecided
+from biorig.plugin.adapter import checked_reference
+from biorig.runner.bench.bench import Bench, describe
+from biorig.runner.bench.watchdog import Interrupted, TimedOut
+from biorig.runner.recorder import Recorder, now
+from biorig.runner.steps.attachments import Attachments, Watch
+from biorig.server.benches.tooling import ToolingAdapter
+
+
+class AttemptInHand:
+    """It is also the Request that the adapter gets."""
+
+    def __init__(
+        self, bench: Bench, recorder: Recorder, attachments: Attachments, intent: Intent, cue: Cue
+    ) -> None:
+        evaluation, place = recorder.evaluation, intent.place
+        self.cue = cue
+        self.pseudonym = place.subject
+        self.reference = evaluation.enrolments.held.get(place.claim or place.subject)
+        self.answered = evaluation.answered
+        self.failure: Exception | None = None  # of the bench, for the run to act on
+        self._bench = bench
+        self._recorder = recorder
+        self._attachments = attachments
+        self._place = place
+        self._sample: bytes | None = None
+        self._watch: Watch | None = None
+        self._intent = intent
+        self._started_at = intent.at
+        self._asked_at: float | None = None
+        self._is_toes_turn = False
+        self._is_over = False
+        self._writing: asyncio.Task[None] | None = None
+
+    async def make(self) -> Attempt | Dropped:
+        """Notes how it ended, for the caller to commit."""
+        trace, attachments = self._bench.adapter.trace, self._attachments
+        trace.take()  # what came before is no part of it
+        began = perf_counter()
+        try:
+            ending = await self._ending()
+            if isinstance(ending, Attempt) and (lines := trace.take(self._asked_at or began)):
+                ending = replace(ending, trace=attachments.trace(lines))
+            self._recorder.note(ending)
+            if isinstance(ending, Attempt):
+                await self._keep_pictures(ending)
+            return ending
+        finally:
+            if self._watch:
+                self._watch.cancel()
+
+    async def _keep_pictures(self, attempt: Attempt) -> None:
+        bench, attachments, seq = self._bench, self._attachments, self._recorder.evaluation.seq
+        if self._sample and attempt.outcome is not Outcome.VOID:
+            attachments.picture("sample", seq, self.pseudonym, self._sample)
+        if watch := self._watch:
+            await self._recorder.commit(hurried=True)  # the result does not wait for a camera
+            picture = await watch.last_picture(bench.watchdog, bench.device_timeout_s)
+            attachments.picture("witness", seq, self.pseudonym, picture)
+            bench.adapter.wants_reopening |= watch.has_failed
+
+    async def _ending(self) -> Attempt | Dropped:
+        bench = self._bench
+        try:
+            return await bench.watchdog.call(self._exchange(), bench.adapter.options.timeout_s)
+        except TimedOut as silence:
+            self._is_over = True
+            return await self._after_time_out(silence)
+        except BiorigError as failure:
+            return self._void(failure)
+        finally:
+            self._is_over = True
+            if self._writing:
+                await self._writing  # a failed write stops the run, whatever the adapter did
+
+    async def lift(self) -> None:
+        self._hand_to_bench()
+        await self._bench.presenter.lift()
+
+    async def present(self) -> None:
+        self._hand_to_bench()
+        if self._asked_at is None:
+            self._started_at, self._asked_at = now(), perf_counter()
+            if self.cue.species and self._bench.witness:
+                self._watch = Watch(self._bench.witness)
+        await self._bench.presenter.present(self.cue)
+        self._is_toes_turn = True
+        self._bench.watchdog.allow(self._bench.adapter.options.timeout_s)
+
+    async def storing(self, reference: str) -> None:
+        await self._journal(Storing(now(), checked_reference(reference)))
+
+    async def _journal(self, event: Storing | AcceptedUnasked) -> None:
+        self._hand_to_bench()
+        self._recorder.note(event)
+        self._writing = asyncio.create_task(self._recorder.commit(hurried=True))
+        await asyncio.shield(self._writing)
+
+    def keep(self, image: bytes) -> None:
+        if self._recorder.evaluation.profile.keep_samples:
+            self._sample = bytes(image)
+
+    def _hand_to_bench(self) -> None:
+        """A time-out from here on is not the TOE's."""
+        task = asyncio.current_task()
+        if self._is_over or (task and task.cancelling()):  # the adapter ignored its time-out
+            raise BenchFault("this ATTEMPT is over")
+        self._is_toes_turn = False
+
+    async def _exchange(self) -> Attempt:
+        adapter, control = self._bench.adapter, self._bench.control
+        await self.lift()
+        await adapter.arm(self)
+        if adapter.decides_unasked:
+            await self._ask_about_accepts()
+        if control.stopping.is_set():
+            raise Interrupted(control.reason)
+        await self.present()
+        is_enrolment = self._place.role is Role.ENROLMENT
+        match await (adapter.enrol(self) if is_enrolment else adapter.verify(self)):
+            case Decision() as decision if not is_enrolment:
+                return self._decided(decision)
+            case Enrolled(reference, template, parts) if is_enrolment:
+                return self._enrolled(checked_reference(reference), template, parts)
+            case Undecided(reason, parts):
+                return self._event(Outcome.ERROR, parts, reason=describe(reason))
+        raise BenchFault("the adapter returned something other than a result")
+
+    async def _ask_about_accepts(self) -> None:
+        evaluation = self._recorder.evaluation
+        has_accepted = await self._bench.adapter.has_accepted(evaluation.unasked.one_is_explained)
+        if has_accepted and (place := evaluation.suspect):
+            await self._journal(AcceptedUnasked(now(), place))
+
+    def _decided(self, decision: Decision) -> Attempt:
+        accepted = bool(decision.accepted)
+        false_match = accepted and bool(decision.as_somebody_else)
+        reason = "accepted as somebody else" if false_match else decision.note
+        return self._event(
+            outcome(self.cue.presentation, accepted, false_match),
+            decision.parts,
+            score=_number(decision.score),
+            reason=describe(reason) if reason else None,
+            attack_detected=bool(decision.attack_detected),
+            false_match=false_match,
+            transaction=describe(decision.transaction) if decision.transaction else None,
+        )
+
+    def _enrolled(self, reference: str, template: bytes | None, parts: Sequence[Part]) -> Attempt:
+        if self._recorder.evaluation.enrolments.is_held(reference):
+            raise BenchFault("the adapter gave two SUBJECTs one reference")
+        if template is not None and not self._is_over:
+            self._attachments.template(self.pseudonym, reference, bytes(template))
+        return self._event(Outcome.MATCH, parts, reference=reference)
+
+    async def _after_time_out(self, silence: TimedOut) -> Attempt | Dropped:
+        """The TOE's ERROR only if it had its turn, and then answers the health check."""
+        if self._asked_at is None:
+            return self._void(BenchFault("the bench was not ready in time; is the sensor clear?"))
+        if not self._is_toes_turn:
+            return self._void(silence)
+        timed_out = self._event(Outcome.ERROR, self._bench.adapter.seen, reason=TIME_OUT)
+        try:
+            await self._bench.check()
+        except Pause as pause:
+            return self._void(pause)
+        except BiorigError as error:
+            return self._void(
+                BenchFault(f"a time-out, then a failed health check: {describe(error)}")
+            )
+        return timed_out
+
+    def _void(self, failure: Exception) -> Attempt | Dropped:
+        self.failure = failure
+        asked, paused = self._asked_at is not None, isinstance(failure, Pause)
+        if paused and not asked:
+            return Dropped(now())
+        seen = self._bench.adapter.seen if asked else ()
+        return self._event(
+            Outcome.VOID, seen, reason=describe(failure), asked=asked, interrupted=paused
+        )
+
+    def _event(self, result: Outcome, parts: Sequence[Part], **details: Any) -> Attempt:
+        seconds = 0.0 if self._asked_at is None else perf_counter() - self._asked_at
+        duration_ms = round(1000 * seconds, 3)
+        details |= {"artefact": self._intent.artefact, "attacker": self._intent.attacker}
+        adapter = self._bench.adapter
+        if isinstance(adapter, ToolingAdapter) and (words := adapter.take_words()):
+            details["note"] = self._recorder.notebook.write(*words)
+        if parts:
+            details["parts"] = tuple(map(self._part, parts))
+        return Attempt(now(), self._place, result, self._started_at, duration_ms, **details)
+
+    def _part(self, part: Part) -> Part:
+        """An event that could not be read back would end the journal."""
+        modality, result = describe(part.modality), Outcome(part.outcome)
+        return Part(modality, result, _number(part.score), _number(part.quality))
+
+
+def _number(value: float | None) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None

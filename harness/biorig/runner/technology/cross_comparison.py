@@ -1,0 +1,137 @@
+"""Cross-comparison: references first, then blocks of probes, over a pool."""
+
+import asyncio
+import secrets
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from biorig.plugin import MatcherIdentity, OwnerThread, Pause
+from biorig.runner.technology import match_tasks
+from biorig.runner.technology.match_tasks import Batch, Gallery, Job, Probe
+from biorig.runner.technology.pools import Cluster, Pool
+from biorig.runner.technology.samples import Source
+from biorig.runner.technology.setup import TechnologySetup
+
+K = TypeVar("K")
+T = TypeVar("T")
+
+BATCH = 8  # samples in a task, at most
+BLOCK_SCORES = 20_000  # or about this many scores: what a kill can cost for each core
+CLOSE_S = 5
+MAX_SCORES = 100_000_000
+
+
+class Crossing:
+    def __init__(
+        self, technology_setup: TechnologySetup, source: Source, thread: OwnerThread
+    ) -> None:
+        assert technology_setup.matcher
+        self._setup = technology_setup
+        self._samples = source.samples
+        self._thread = thread  # for whatever blocks
+        self._job = Job(
+            secrets.token_hex(8), technology_setup.matcher.matcher, technology_setup.timeout_s
+        )
+        self._pool: Pool | None = None
+        self.templates: dict[int, bytes] = {}  # of the references. They are never stored.
+        self.of_subject: dict[int, list[int]] = defaultdict(list)
+        for number, sample in enumerate(source.samples):
+            self.of_subject[sample.subject].append(number)
+
+    async def open(self) -> MatcherIdentity:
+        cluster = self._setup.cluster
+        self._pool = (
+            await self._thread.call(Cluster, cluster) if cluster else Pool(self._setup.workers)
+        )
+        identity = await asyncio.wrap_future(
+            self._pool.executor.submit(match_tasks.identify, self._job)
+        )
+        self._job = replace(self._job, identity=identity)
+        return identity
+
+    async def aclose(self) -> None:
+        if self._pool:
+            thread = OwnerThread("biorig-closing")  # the other may be in the midst of a read
+            closed = thread.call(self._pool.close, partial(match_tasks.release, self._job.key))
+            thread.stop()
+            await asyncio.wait([closed], timeout=CLOSE_S)
+
+    async def enrol(self, tries: int) -> None:
+        """Each SUBJECT's first usable sample becomes its reference."""
+        for turn in range(tries):
+            left = (each for each in self.of_subject.values() if not self.templates.keys() & each)
+            await self.extract([each[turn] for each in left if turn < len(each)])
+
+    async def extract(self, samples: Sequence[int]) -> None:
+        batches = ((None, samples[at : at + BATCH]) for at in range(0, len(samples), BATCH))
+        async for _, made in self._map(
+            partial(match_tasks.enrol, self._job), batches, with_images=True
+        ):
+            self.templates |= {n: template for n, template in made.items() if template is not None}
+
+    def blocks(self, references: Collection[int], every_pair: bool) -> list[Sequence[int]]:
+        """The probes of each block. Failed tries at enrolling are no probes."""
+        own = set(references)
+        probes: list[int] = []
+        for each in self.of_subject.values():
+            first = next((turn for turn, number in enumerate(each) if number in own), len(each))
+            probes += each if every_pair else each[first + 1 :]
+        if len(probes) * len(own) // (1 + every_pair) > MAX_SCORES:
+            raise Pause(
+                f"it would give more than the limit of {MAX_SCORES:,} scores; use fewer images"
+            )
+        size = max(1, min(BLOCK_SCORES // max(len(own), 1), max(BATCH, len(probes) // 2_000)))
+        return [probes[at : at + size] for at in range(0, len(probes), size)]
+
+    def score(
+        self, blocks: Iterable[tuple[int, Sequence[int]]], every_pair: bool
+    ) -> AsyncIterator[tuple[int, bytes]]:
+        assert self._pool
+        numbers = sorted(self.templates)
+        whose = np.array([self._samples[n][:2] for n in numbers], np.int32).reshape(-1, 2)
+        gallery = Gallery([self.templates[n] for n in numbers], np.array(numbers), *whose.T)
+        task = partial(match_tasks.score, self._job)
+        return self._map(task, blocks, self._pool.share(gallery), with_images=not every_pair)
+
+    async def _map(
+        self,
+        task: Callable[..., T],
+        batches: Iterable[tuple[K, Sequence[int]]],
+        *shared: Any,
+        with_images: bool,
+    ) -> AsyncIterator[tuple[K, T]]:
+        """In the order in which they end. Only a few batches are in memory at a time."""
+        assert self._pool
+        running: dict[asyncio.Future[T], K] = {}
+        waiting = iter(batches)
+        try:
+            while True:
+                while len(running) < 2 * self._pool.slots and (due := next(waiting, None)):
+                    batch = await self._thread.call(self._batch, due[1], with_images)
+                    running[
+                        asyncio.wrap_future(self._pool.executor.submit(task, *shared, batch))
+                    ] = due[0]
+                if not running:
+                    return
+                for done in (await asyncio.wait(running, return_when="FIRST_COMPLETED"))[0]:
+                    if done.cancelled():
+                        raise Pause("the cluster has dropped the work; check its scheduler")
+                    yield running.pop(done), done.result()
+        finally:
+            for future in running:
+                future.cancel()
+                future.add_done_callback(lambda late: late.cancelled() or late.exception())
+
+    def _batch(self, numbers: Sequence[int], with_images: bool) -> Batch:
+        probes = []
+        for number in numbers:
+            subject, person, read = self._samples[number]
+            own = self.of_subject[subject]
+            earlier = () if with_images else own[: own.index(number)]
+            probes.append(Probe(number, subject, person, read() if with_images else None, earlier))
+        return Batch(probes)

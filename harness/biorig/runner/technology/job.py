@@ -1,0 +1,216 @@
+"""One technology TEST, from wherever its journal stands to its counts."""
+
+import asyncio
+import logging
+import math
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import aclosing, closing
+from dataclasses import astuple
+from hashlib import sha256
+from typing import Any
+
+from msgspec.structs import replace
+
+from biorig.errors import BadInput, BiorigError
+from biorig.files.corpus import CorpusTable
+from biorig.method.differences import differences
+from biorig.method.events import Counted, Prepared, Scored
+from biorig.method.profile.quota import make_up
+from biorig.method.state.technology_progress import TechnologyProgress
+from biorig.plugin import BenchFault, OwnerThread, Pause
+from biorig.plugin.faults import logged
+from biorig.plugin.isolation.process import ChildProcess
+from biorig.runner.recorder import Recorder, now
+from biorig.runner.technology import samples, vendor_scores
+from biorig.runner.technology.counts import Counting
+from biorig.runner.technology.cross_comparison import Crossing
+from biorig.runner.technology.figures import Failures
+from biorig.runner.technology.score_blocks import SCORES, stored_blocks
+from biorig.runner.technology.setup import TechnologySetup
+from biorig.store.journal import score_blocks
+
+LOOK_EVERY_S = 0.1
+
+
+class TechnologyJob:
+    def __init__(
+        self, recorder: Recorder, technology_setup: TechnologySetup, progress: TechnologyProgress
+    ) -> None:
+        self._recorder = recorder
+        self._evaluation = recorder.evaluation
+        self._setup = technology_setup
+        self._progress = progress
+        self._test = test = progress.test
+        self._table = technology_setup.corpora[test.corpus.lower()] if test.corpus else None
+        self._thread = OwnerThread("biorig-technology")
+        self._writing = asyncio.Lock()  # no two commits meet, and none is cancelled
+
+    async def run(self, meanwhile: Callable[[], Awaitable[None]]) -> None:
+        """`meanwhile` is awaited a few times a second, between commits. It may raise Pause."""
+        working = asyncio.create_task(self._work())
+        try:
+            while not (await asyncio.wait([working], timeout=LOOK_EVERY_S))[0]:
+                async with self._writing:
+                    await meanwhile()
+            working.result()
+        finally:
+            async with self._writing:
+                working.cancel()
+            await asyncio.wait([working])
+            self._thread.stop()
+
+    async def _work(self) -> None:
+        try:
+            if self._table and self._table.scores:
+                await self._take_scores(self._table)
+                await self._count([], None)
+            else:
+                await self._count(*await self._compare())
+        except BadInput as error:  # its text has paths and ids, which are not for the journal
+            logging.getLogger("biorig").error("%s", error)
+            raise Pause("a file of the corpus was refused; correct it, then resume") from error
+        except BenchFault as fault:
+            raise Pause(f"{fault}; mend that, then resume") from fault
+        except BiorigError:
+            raise
+        except Exception as error:
+            raise Pause(f"the work failed with {logged(error)}; resume to go on") from error
+
+    async def _commit(self, hurried: bool = False) -> None:
+        async with self._writing:
+            await self._recorder.commit(hurried=hurried)
+
+    async def _take_scores(self, table: CorpusTable) -> None:
+        file = await self._thread.call(
+            vendor_scores.Supplied, table, bool(self._test.searched_ranks)
+        )
+        prepared = await self._described("vendor", file.digest, file.people)
+        how = {"threshold": table.threshold, "distance": file.distance, "blocks": file.blocks}
+        if not self._resumes(prepared := replace(prepared, **how)):
+            self._recorder.note(prepared)
+        for number in range(file.blocks):
+            if number not in self._progress.scored:
+                await self._keep(number, await self._thread.call(file.block, number))
+
+    async def _compare(self) -> tuple[Failures, Failures | None]:
+        """Gives the failures to enrol and, where scores do not show them, those to acquire."""
+        test, evaluation, choice = self._test, self._evaluation, self._setup.matcher
+        assert choice
+        if self._table:
+            source = await self._thread.call(samples.of_corpus, self._table)
+        else:
+            origin = test.samples_of, evaluation, self._recorder.journal
+            source = await self._thread.call(samples.of_scenario, *origin)
+        prepared = await self._described(
+            "images" if self._table else "samples", source.digest, source.people
+        )
+        tries, every_pair = evaluation.profile.max_enrolment_attempts, test.pairs == "all"
+        async with aclosing(Crossing(self._setup, source, self._thread)) as crossing:
+            identity, matcher = await crossing.open(), choice.matcher
+            threshold = identity.threshold if choice.threshold is None else choice.threshold
+            if not matcher.accepts(threshold, threshold):  # it must be beyond, and not just at it
+                threshold = math.nextafter(
+                    threshold, -math.inf if matcher.gives_distances else math.inf
+                )
+            prepared = replace(
+                prepared,
+                samples=len(source.samples),
+                matcher=choice.frozen(),
+                facts={"kind": choice.kind, **{str(k): str(v) for k, v in identity.facts.items()}},
+                threshold=float(threshold),
+                distance=bool(matcher.gives_distances),
+                simulated=bool(matcher.simulated),
+            )
+            if earlier := self._resumes(prepared):
+                await crossing.extract(earlier.references)
+                if len(crossing.templates) < len(earlier.references):
+                    raise Pause("a reference that gave a template before gives none now; resume")
+            else:
+                await (
+                    crossing.extract(range(len(source.samples)))
+                    if every_pair
+                    else crossing.enrol(tries)
+                )
+            references = tuple(sorted(crossing.templates))
+            probes = crossing.blocks(references, every_pair)
+            if not earlier:
+                self._recorder.note(
+                    replace(prepared, at=now(), references=references, blocks=len(probes))
+                )
+                await self._commit()
+            due = [(n, each) for n, each in enumerate(probes) if n not in self._progress.scored]
+            due.reverse()  # where blocks grow, the small ones come last, so no core waits long
+            async for number, block in crossing.score(due, every_pair):
+                await self._keep(number, block)
+        enrolments = [
+            (source.samples[each[0]].person, not crossing.templates.keys() & each[:tries])
+            for each in crossing.of_subject.values()
+        ]
+        acquisitions = [
+            (s.person, n not in crossing.templates) for n, s in enumerate(source.samples)
+        ]
+        return enrolments, acquisitions if every_pair else None
+
+    async def _described(
+        self, source: str, digest: str, people: Sequence[Mapping[str, str]]
+    ) -> Prepared:
+        band, validation = self._test.synthetic, self._table.validation if self._table else ()
+        algorithms = [
+            await self._thread.call(vendor_scores.validated, each, band.at_fmr)
+            for each in validation
+            if band
+        ]
+        shares = make_up(self._evaluation.profile.quota, list(people))
+        return Prepared(
+            now(),
+            self._test.id,
+            source,
+            digest,
+            make_up=tuple(map(astuple, shares)),
+            synthetic=bool(validation),
+            algorithms=tuple(algorithms),
+        )
+
+    def _resumes(self, prepared: Prepared) -> Prepared | None:
+        """The earlier start of this TEST, if it has one that still holds."""
+        tests = self._evaluation.technology.values()
+        for other in (each.prepared for each in tests if each.prepared and each.prepared.matcher):
+            if prepared.matcher:  # the TOE is one and the same in every TEST
+                _refuse_changes("the matcher", other, prepared, "matcher", "facts", "threshold")
+        if not (earlier := self._progress.prepared):
+            return None
+        if self._test.samples_of and earlier.digest != prepared.digest:
+            return None
+        _refuse_changes(
+            "the corpus", earlier, prepared, "source", "digest", "threshold", "distance"
+        )
+        return earlier
+
+    async def _keep(self, number: int, block: bytes) -> None:
+        journal = self._recorder.journal
+        self._recorder.note(Scored(now(), self._test.id, number, sha256(block).hexdigest()))
+        journal.attach(
+            score_blocks.adding(journal.key, self._test.id, SCORES, self._evaluation.seq, block)
+        )
+        await self._commit(hurried=True)
+
+    async def _count(self, enrolments: Failures, acquisitions: Failures | None) -> None:
+        prepared = self._progress.prepared
+        assert prepared
+        counting = Counting(self._test, prepared, enrolments, acquisitions)
+
+        def count(child: ChildProcess) -> Any:
+            for block in stored_blocks(self._recorder.journal, self._progress):
+                child.call("add", block)
+            return child.call("count")
+
+        await self._commit()
+        with closing(ChildProcess("the counting of scores", counting)) as child:
+            counts = await self._thread.call(count, child)
+        self._recorder.note(Counted(now(), self._test.id, **counts))
+
+
+def _refuse_changes(what: str, was: Prepared, is_now: Prepared, *fields: str) -> None:
+    before, after = ({name: getattr(each, name) for name in fields} for each in (was, is_now))
+    if changes := "; ".join(differences(before, after)):
+        raise Pause(f"{what} has changed ({changes}); put it back, or start a new evaluation")

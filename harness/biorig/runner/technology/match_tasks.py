@@ -1,0 +1,186 @@
+"""The tasks that a pool runs. A matcher that crashes or hangs over a sample costs that sample."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from biorig.plugin import BenchFault, Matcher, MatcherIdentity, Template
+from biorig.plugin.isolation.matcher import MatcherProcess
+from biorig.runner.technology import score_blocks
+from biorig.stats.arrays import Numbers
+
+REFERENCES_AT_ONCE = 500
+MAX_RESTARTS = 20  # over one probe; its comparisons that are left then count as failed
+
+
+@dataclass(frozen=True)
+class Job:
+    key: str
+    matcher: Matcher[Any]
+    timeout_s: float
+    identity: MatcherIdentity | None = None  # which every worker must find
+
+
+@dataclass(frozen=True)
+class Gallery:
+    templates: list[bytes]
+    samples: Numbers
+    subjects: Numbers
+    people: Numbers
+
+
+class Probe(NamedTuple):
+    sample: int
+    subject: int
+    person: int
+    image: bytes | None  # None where every pair is compared: it is then in the gallery, if usable
+    earlier: Sequence[int]  # its SUBJECT's samples before it
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Dask would take a bare list or tuple apart, in search of tasks."""
+
+    probes: list[Probe]
+
+
+class _Worker:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._process: MatcherProcess | None = None
+        self._is_closed = False
+        self.restarts = 0
+
+    def process(self) -> MatcherProcess:
+        if not self._process or self._process.has_failed:
+            if self._is_closed:
+                raise BenchFault("the TEST was stopped")
+            self.restarts += 1
+            self._process = MatcherProcess(self._job.matcher, self._job.timeout_s)
+            self.identity = self._process.open()
+            if self._job.identity not in (None, self.identity):
+                raise BenchFault("a worker has another version of the matcher; install the same")
+        return self._process
+
+    def close(self) -> None:
+        self._is_closed = True
+        if self._process:
+            self._process.close()
+
+    def template(self, image: bytes) -> bytes | None:
+        made = self.process().template(image)
+        return made.data if isinstance(made, Template) else None
+
+    def reference(self, image: bytes) -> bytes | None:
+        """One that the matcher cannot compare would spoil a comparison of every probe."""
+        template = self.template(image)
+        return template if template is not None and self._can_compare(template) else None
+
+    def scores(self, probe: bytes, references: Sequence[bytes]) -> list[float]:
+        self.restarts = 0
+        starts = range(0, len(references), REFERENCES_AT_ONCE)
+        return [
+            s
+            for at in starts
+            for s in self._halving(probe, references[at : at + REFERENCES_AT_ONCE])
+        ]
+
+    def _halving(self, probe: bytes, references: Sequence[bytes]) -> list[float]:
+        """Finds the pair that the matcher fails on, so that the others keep their scores."""
+        if self.restarts <= MAX_RESTARTS:
+            if isinstance(scores := self.process().compare(probe, references), list):
+                return scores
+            if (half := len(references) // 2) and self._can_compare(probe):
+                return self._halving(probe, references[:half]) + self._halving(
+                    probe, references[half:]
+                )
+        return [math.nan] * len(references)
+
+    def _can_compare(self, template: bytes) -> bool:
+        return isinstance(self.process().compare(template, [template]), list)
+
+
+_lock = Lock()
+_idle: dict[str, list[_Worker]] = defaultdict(list)
+_started: dict[str, list[_Worker]] = defaultdict(list)
+_released: set[str] = set()
+
+
+@contextmanager
+def _worker(job: Job) -> Iterator[_Worker]:
+    """Kept between tasks, since a matcher may take seconds to load."""
+    with _lock:
+        if job.key in _released:
+            raise BenchFault("the TEST was stopped")
+        if not _idle[job.key]:
+            _idle[job.key].append(_Worker(job))
+            _started[job.key].append(_idle[job.key][-1])
+        worker = _idle[job.key].pop()
+    yield worker
+    with _lock:
+        if job.key not in _released:
+            _idle[job.key].append(worker)
+
+
+def release(key: str) -> None:
+    with _lock:
+        _released.add(key)
+        _idle.pop(key, None)
+        workers = _started.pop(key, [])
+    for worker in workers:
+        worker.close()
+
+
+def identify(job: Job) -> MatcherIdentity:
+    with _worker(job) as worker:
+        worker.process()
+        return worker.identity
+
+
+def enrol(job: Job, batch: Batch) -> dict[int, bytes | None]:
+    """Each sample's template, or None where it is of no use."""
+    with _worker(job) as worker:
+        return {probe.sample: worker.reference(probe.image or b"") for probe in batch.probes}
+
+
+def score(job: Job, gallery: Gallery, batch: Batch) -> bytes:
+    """A block of scores. A person's other SUBJECTs are neither mated nor non-mated, so left out."""
+    parts = []
+    lost: ArrayLike
+    with _worker(job) as worker:
+        for sample, subject, person, image, earlier in batch.probes:
+            wanted = (gallery.subjects == subject) | (gallery.people != person)
+            if image is not None:
+                template = worker.template(image)
+                lost = gallery.samples[gallery.subjects == subject] if template is None else ()
+            else:
+                own = np.flatnonzero(gallery.samples == sample)
+                template = gallery.templates[own[0]] if len(own) else None
+                wanted &= gallery.samples < sample
+                lost = earlier if template is None else np.setdiff1d(earlier, gallery.samples)
+            # A mated pair that a sample of no use has cost is still a row, or FRR would miss it.
+            parts.append(score_blocks.rows(sample, subject, person, lost, person, True, math.nan))
+            if template is None:
+                continue
+            rows = np.flatnonzero(wanted)
+            scores = worker.scores(template, [gallery.templates[row] for row in rows])
+            mated = gallery.subjects[rows] == subject
+            parts.append(
+                score_blocks.rows(
+                    sample,
+                    subject,
+                    person,
+                    gallery.samples[rows],
+                    gallery.people[rows],
+                    mated,
+                    scores,
+                )
+            )
+    return score_blocks.pack(parts)

@@ -1,0 +1,97 @@
+"""A TEST's samples: images from a corpus, or those that a scenario TEST kept."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
+from typing import NamedTuple
+
+from msgspec import json
+
+from biorig.files.corpus import CorpusTable, list_images
+from biorig.files.crew import read_crew
+from biorig.files.formats.image import read_image
+from biorig.files.formats.text import MIB, read_bytes
+from biorig.method.events import Attempt, Kept, Withdrawn
+from biorig.method.profile.quota import by_person
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.vocabulary import Role
+from biorig.store.journal.journal import Journal
+from biorig.store.vault import samples
+
+MAX_IMAGE_BYTES = 64 * MIB
+
+
+class Sample(NamedTuple):
+    subject: int
+    person: int
+    read: Callable[[], bytes]
+
+
+@dataclass(frozen=True)
+class Source:
+    samples: list[Sample]
+    people: list[Mapping[str, str]]  # each one's details
+    digest: str  # of what the samples are, and whose
+
+    @classmethod
+    def of(
+        cls,
+        rows: Sequence[tuple[str, str, Callable[[], bytes]]],
+        details: Iterable[tuple[str, Mapping[str, str]]],
+        marks: Sequence[object],
+    ) -> "Source":
+        subjects, people = (
+            {name: n for n, name in enumerate(dict.fromkeys(row[side] for row in rows))}
+            for side in (0, 1)
+        )
+        found = [Sample(subjects[subject], people[person], read) for subject, person, read in rows]
+        listing = json.encode([[sample[:2] for sample in found], marks])
+        return cls(found, by_person(details), sha256(listing).hexdigest())
+
+
+def of_corpus(table: CorpusTable) -> Source:
+    listed, known = list_images(table), details_of(table)
+    rows = [
+        (each.subject, each.person, partial(read_bytes, each.path, MAX_IMAGE_BYTES))
+        for each in listed
+    ]
+    details = (
+        (each.person, {**known.get(each.person, {}), **known.get(each.subject, {}), **each.details})
+        for each in listed
+    )
+    contents = [sha256(read_image(each.path, MAX_IMAGE_BYTES)).digest() for each in listed]
+    return Source.of(rows, details, contents)
+
+
+def details_of(table: CorpusTable) -> dict[str, dict[str, str]]:
+    return {row.id: row.details for row in read_crew(table.people)} if table.people else {}
+
+
+def of_scenario(test: str, evaluation: EvaluationState, journal: Journal) -> Source:
+    """Its bona fide samples and the enrolments of its SUBJECTs, but for those who have left."""
+    roster, seated = evaluation.roster, evaluation.tests[test].panel
+    kept = {event.attempt for _, event in journal.find(Kept) if event.kind == "sample"}
+    kept -= {event.seq for _, event in journal.find(Withdrawn)}
+    keys = journal.store.person_keys(journal)
+
+    def read(seq: int) -> bytes:
+        with journal.store.connection() as connection:
+            (sealed,) = samples.read(connection, journal.key, kind="sample", name=str(seq))
+        return sealed.opened(keys)
+
+    def belongs(attempt: Attempt) -> bool:
+        place = attempt.place
+        if place.role is Role.ENROLMENT:
+            return place.subject in seated.seat_of or place.subject in seated.failed_to_enrol
+        return place.test == test and place.role is Role.TRIAL
+
+    chosen = [
+        (seq, attempt.place.subject)
+        for seq, attempt in journal.find(Attempt)
+        if seq in kept and belongs(attempt) and not roster.has_left(attempt.place.subject)
+    ]
+    who = journal.store.particulars(journal)
+    rows = [(subject, roster.person[subject], partial(read, seq)) for seq, subject in chosen]
+    details = ((person, who[subject].details) for subject, person, _ in rows)
+    return Source.of(rows, details, [seq for seq, _ in chosen])

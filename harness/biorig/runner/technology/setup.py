@@ -1,0 +1,27 @@
+"""What an evaluation's technology TESTs are run with."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from biorig.files.corpus import CorpusTable
+from biorig.plugin.matcher import MatcherChoice
+
+
+@dataclass(frozen=True)
+class TechnologySetup:
+    corpora: Mapping[str, CorpusTable] = field(default_factory=dict)  # by name, in lower case
+    matcher: MatcherChoice | None = None
+    cluster: str | None = None  # a Dask scheduler's address
+    workers: int | None = None  # on this machine; all cores, unless given
+    timeout_s: float = 60  # for the matcher, over one sample
+
+    def frozen(self) -> dict[str, Any]:
+        """What decides results. The corpus's content is frozen when its TEST begins."""
+        deciding = {"threshold", "distance", "synthetic"}
+        corpora = {
+            f"corpus {name}": table.model_dump(mode="json", include=deciding)
+            | {"supplied": bool(table.scores)}
+            for name, table in self.corpora.items()
+        }
+        return corpora | ({"matcher": self.matcher.frozen()} if self.matcher else {})

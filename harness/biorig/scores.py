@@ -1,0 +1,99 @@
+"""Figures and plots from score files, or from arrays. No store is involved."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from biorig.errors import BadInput
+from biorig.files.scores.comparisons import ScoreFile, read_classes, read_scores
+from biorig.lab.core.output import output_folder
+from biorig.report.data import plots
+from biorig.stats.arrays import Floats
+from biorig.stats.breakdown import kinds
+from biorig.stats.comparisons import Comparisons
+from biorig.stats.figures import Figures
+from biorig.stats.identification import Searches
+from biorig.stats.measure import Asked, curves_of, measure, measure_each
+from biorig.stats.multimodal import Fused, Recipe, fuse
+
+
+def plot(systems: Mapping[str, Comparisons], out: str | Path, *, cmc: bool = False) -> list[Path]:
+    """Each plot as PNG and as SVG. PAD scores get a DET curve for each species."""
+    curves = {
+        f"{name}: {species}" if species else name: curve
+        for name, system in systems.items()
+        for species, (_, curve) in curves_of(system).items()
+    }
+    figures = {
+        "det": plots.det(curves, pad=all(system.pad for system in systems.values())),
+        "distributions": plots.distributions({n: _classes(s) for n, s in systems.items()}),
+    }
+    if cmc:
+        figures["cmc"] = plots.cmc({n: Searches(s).cmc() for n, s in systems.items()})
+    written = []
+    with output_folder(out) as folder:
+        for name, figure in figures.items():
+            for kind in ("png", "svg"):
+                written.append(folder / f"{name}.{kind}")
+                figure.savefig(written[-1], dpi=150)
+    return written
+
+
+def _classes(system: Comparisons) -> dict[str, Floats]:
+    mated, non_mated = system.classes()
+    attacks = {f"attack: {name}": rows for name, rows in kinds(system.species, "species").items()}
+    if system.pad:
+        classes = {"bona fide": mated} | (attacks or {"attacks": non_mated})
+    else:
+        classes = {"mated": mated, "non-mated": non_mated} | attacks
+    usable = np.isfinite(system.score)
+    return {
+        name: system.score[rows & usable] for name, rows in classes.items() if usable[rows].any()
+    }
+
+
+__all__ = [
+    "Asked",
+    "Comparisons",
+    "Figures",
+    "Fused",
+    "Recipe",
+    "fuse",
+    "measure",
+    "measure_each",
+    "read",
+]
+
+
+def read(
+    files: Sequence[str | Path] = (),
+    *,
+    mated: Sequence[str | Path] = (),
+    non_mated: Sequence[str | Path] = (),
+    true_pairs: str | Path | None = None,
+    columns: Mapping[str, str] | None = None,
+    distance: bool | None = None,
+    note: Callable[[str], None] = lambda _: None,
+) -> dict[str, Comparisons]:
+    """A system for each file and for each pair of files, by the file's name."""
+    paths = [Path(file) for file in (*files, *mated)]
+    if len(mated) != len(non_mated) or not paths:
+        raise BadInput("give a score FILE, or --mated FILE together with --non-mated FILE")
+    names = [path.name for path in paths]
+    if len(set(names)) < len(names):
+        names = [str(path) for path in paths]
+    if len(set(names)) < len(names):
+        raise BadInput("a file is given twice; give each system once")
+    pairs = Path(true_pairs) if true_pairs else None
+    found: list[ScoreFile] = [
+        *(read_scores(Path(file), columns, pairs) for file in files),
+        *(read_classes(Path(a), Path(b), columns) for a, b in zip(mated, non_mated, strict=True)),
+    ]
+    systems = {}
+    for name, (comparisons, notes) in zip(names, found, strict=True):
+        for text in notes:
+            note(text)
+        systems[name] = comparisons if distance is None else replace(comparisons, distance=distance)
+    return systems

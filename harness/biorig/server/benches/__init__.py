@@ -1,0 +1,1 @@
+"""The server's named benches, their queues and their sittings."""

@@ -1,0 +1,147 @@
+"""The bench queue. A bench is leased to the first sitting in its line, for as long as it lasts."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from time import monotonic
+
+from msgspec import json
+
+from biorig.errors import BiorigError, CannotWork
+from biorig.method.events import Actor
+from biorig.runner.options import Visit
+from biorig.server.benches.config import Config
+from biorig.server.benches.feed import Feed
+from biorig.server.benches.sitting import Booking, ServedSitting
+from biorig.store.server import bookings
+from biorig.store.store import Store
+
+LOOK_EVERY_S = 1.0
+
+# What outlives a restart, of a Visit. Conditions that were measured then may not hold now.
+_Kept = tuple[Actor, tuple[str, ...] | None, int, str | None]
+
+log = logging.getLogger("biorig")
+
+
+class Benches:
+    """Call it on the event loop, and hold the evaluation's `feed.lock` to start or stop one."""
+
+    def __init__(self, store: Store, config: Config) -> None:
+        self._store = store
+        self._config = config
+        self.feeds: dict[str, Feed] = defaultdict(Feed)
+        self.lines: dict[str, list[ServedSitting]] = {name: [] for name in config.benches}
+        self.sittings: dict[str, ServedSitting] = {}  # by evaluation
+        self.is_closing = False
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def position(self, sitting: ServedSitting) -> int:
+        """How many are ahead of it."""
+        line = self.lines[sitting.booking.bench]
+        return line.index(sitting) if sitting in line else 0
+
+    async def book(self, booking: Booking) -> ServedSitting:
+        if self.is_closing:
+            raise CannotWork("the server is stopping; try again when it is back")
+        await self._record(booking)
+        sitting = ServedSitting(booking, self.feeds[booking.evaluation])
+        self.lines[booking.bench].append(sitting)
+        return self._launch(sitting)
+
+    @asynccontextmanager
+    async def aside(
+        self, id_: str, reason: str, by: Actor, visit: Visit | None = None
+    ) -> AsyncIterator[None]:
+        """Pauses that evaluation's sitting, if it has one. The next keeps its place in the line."""
+        if not (sitting := self.sittings.get(id_)):
+            yield
+            return
+        booking = replace(sitting.booking, visit=visit or sitting.booking.visit)
+        successor = ServedSitting(booking, sitting.feed)
+        self.lines[booking.bench].insert(self.position(sitting) + 1, successor)
+        try:
+            sitting.halt(reason, by)
+            await sitting.ended()
+            await self._record(booking)
+            yield
+        finally:
+            self._launch(successor)
+
+    async def recover(self) -> None:
+        """After a restart. What needs a person waits for one, paused."""
+        for id_, where, body in await asyncio.to_thread(bookings.booked, self._store):
+            server, _, name = where.partition(" ")
+            if server != self._config.server:
+                continue
+            bench = self._config.benches.get(name)
+            if bench and not bench.attended:
+                await self.book(Booking(id_, name, Visit(*json.decode(body, type=_Kept))))
+            else:
+                await asyncio.to_thread(bookings.cancel, self._store, id_)
+
+    async def expire_leases(self) -> None:
+        """A tester who has gone home, or tooling that has died, must not hold up the others."""
+        minutes = self._config.file.lease_minutes
+        while True:
+            await asyncio.sleep(min(LOOK_EVERY_S, 60 * minutes))
+            for holder, *others in filter(None, self.lines.values()):
+                since = holder.presenter.waiting_since if holder.presenter else None
+                is_wanted = any(each.feed is not holder.feed for each in others)
+                if is_wanted and since and monotonic() - since > 60 * minutes:
+                    holder.halt(f"nobody answered for {minutes:g} min, and the bench is wanted")
+
+    async def close(self) -> None:
+        """The bookings stay, for the next start."""
+        self.is_closing = True
+        for feed in self.feeds.values():
+            feed.changed()
+        while self._tasks:
+            for sitting in [each for line in self.lines.values() for each in line]:
+                sitting.halt("the server was stopped")
+            await asyncio.wait(self._tasks)
+
+    async def _record(self, booking: Booking) -> None:
+        visit, where = booking.visit, f"{self._config.server} {booking.bench}"
+        body = json.encode((visit.by, visit.present, visit.practice, visit.attacker))
+        await asyncio.to_thread(bookings.book, self._store, booking.evaluation, where, body)
+
+    def _launch(self, sitting: ServedSitting) -> ServedSitting:
+        self.sittings[sitting.booking.evaluation] = sitting
+        if self.is_closing:
+            sitting.halt("the server was stopped")
+        sitting.feed.problem = None
+        sitting.feed.changed()
+        task = asyncio.create_task(self._serve(sitting))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return sitting
+
+    async def _serve(self, sitting: ServedSitting) -> None:
+        id_, feed, stopping = sitting.booking.evaluation, sitting.feed, sitting.control.stopping
+        line = self.lines[sitting.booking.bench]
+        try:
+            await feed.bell.until(lambda: line[0] is sitting or stopping.is_set())
+            if not stopping.is_set():
+                await sitting.sit(self._store, self._config)
+        except BiorigError as failure:
+            log.warning("evaluation %r stopped: %s", id_, failure)
+            sitting.failure, feed.problem = failure, str(failure)
+        except Exception as failure:
+            log.exception("evaluation %r stopped", id_)
+            sitting.failure, feed.problem = failure, "a fault in biorig; see the server's log"
+        has_successor = any(each.feed is feed and each is not sitting for each in line)
+        if not (has_successor or self.is_closing):
+            with suppress(CannotWork):
+                await asyncio.to_thread(bookings.cancel, self._store, id_)
+        line.remove(sitting)
+        if successor := next((each for each in line if each.feed is feed), None):
+            self.sittings[id_] = successor  # so that nobody takes the gap for its end
+        else:
+            del self.sittings[id_]
+        sitting.has_ended = True
+        for each in (sitting, *line):
+            each.feed.changed()

@@ -1,0 +1,126 @@
+"""What a bench shows, and the answers of its tester or its tooling."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from biorig.errors import BadInput, CannotWork, NotAllowed
+from biorig.lab.core.attempt_record import AttemptRecord
+from biorig.server.auth import Caller
+from biorig.server.benches.config import TOOLING
+from biorig.server.benches.screen import Screen, StalePrompt
+from biorig.server.benches.sitting import ServedSitting
+from biorig.server.benches.tooling import WORDS, Observation, Word
+from biorig.server.server import Server
+
+__all__ = ["Answered", "Observation", "SittingView", "Word", "answer", "next_task", "view"]
+
+SETTLE_S = 10  # an answer may lead to a long wait for the device, and to nothing on disk
+
+
+@dataclass(frozen=True)
+class SittingView:
+    evaluation: str
+    version: int  # of two views from one server, the higher is the later
+    state: Literal["idle", "queued", "opening", "running", "stopping"]
+    bench: str | None = None
+    ahead: int = 0  # in the bench's queue
+    tester: str | None = None  # the one who may answer
+    seconds_left: float | None = None
+    # The rest is not for viewers.
+    present: list[str] | None = None  # None for everybody
+    screen: Screen | None = None  # on an attended bench
+    problem: str | None = None  # what ended the last sitting, where the journal cannot say
+
+
+@dataclass(frozen=True)
+class Answered:
+    attempt: AttemptRecord | None  # what the answer ended, which is on disk
+    sitting: SittingView
+
+
+def view(lab: Server, id_: str, caller: Caller) -> SittingView:
+    feed, sitting = lab.benches.feeds[id_], lab.benches.sittings.get(id_)
+    if not sitting:
+        problem = feed.problem if caller.sees_crew else None
+        return SittingView(id_, feed.version, "idle", problem=problem)
+    booking, ahead = sitting.booking, lab.benches.position(sitting)
+    seen = SittingView(
+        evaluation=id_,
+        version=feed.version,
+        state="queued" if ahead else "running" if sitting.has_begun else "opening",
+        bench=booking.bench,
+        ahead=ahead,
+        tester=booking.visit.by.name,
+        seconds_left=sitting.seconds_left,
+    )
+    if sitting.control.stopping.is_set():
+        seen = replace(seen, state="stopping")
+    if not (caller.sees_crew and (record := sitting.record)):
+        return seen
+    subjects, present = record.evaluation.roster.subjects, booking.visit.present
+    firsts = (record.who.get(subjects[person][0]) for person in present or ())
+    return replace(
+        seen,
+        present=None if present is None else [who.person for who in firsts if who],
+        screen=sitting.presenter.screen if sitting.presenter else None,
+    )
+
+
+async def answer(
+    lab: Server, id_: str, caller: Caller, prompt_id: str, given: str | Observation
+) -> Answered:
+    """Takes one answer to the prompt in hand. Any ATTEMPT that it ends is on disk by the return."""
+    sitting = lab.benches.sittings.get(id_)
+    if not (sitting and sitting.presenter and (record := sitting.record)):
+        raise StalePrompt
+    presenter, before = sitting.presenter, sitting.last_attempt
+    prompt = presenter.in_hand(prompt_id)
+    _refuse_others(sitting, caller)
+    if isinstance(given, Observation):
+        given.refuse_unless_it_answers(prompt)
+    elif prompt.kind in WORDS:
+        raise BadInput("this prompt takes an outcome, and not an answer")
+    presenter.answer(prompt_id, given)
+    phase = presenter.screen.phase
+
+    def has_settled() -> object:
+        has_moved_on = presenter.screen.prompt or presenter.screen.phase != phase
+        return sitting.last_attempt is not before or sitting.has_ended or has_moved_on
+
+    # Tooling is always told how its outcome fared, however slow the disk is.
+    await sitting.feed.bell.until(has_settled, None if prompt.kind in WORDS else SETTLE_S)
+    if (made := sitting.last_attempt) and made is not before:
+        return Answered(record.attempt(*made), view(lab, id_, caller))
+    if sitting.failure:
+        raise CannotWork(f"the answer may not be on disk: {sitting.feed.problem}")
+    return Answered(None, view(lab, id_, caller))
+
+
+async def next_task(lab: Server, id_: str, caller: Caller, wait_s: float) -> SittingView:
+    """For tooling: begins the next ATTEMPT, unless one is in hand. Asking twice does no harm."""
+
+    def has_task() -> bool:
+        if not (sitting := lab.benches.sittings.get(id_)):
+            return True
+        if not (presenter := sitting.presenter) or not (prompt := presenter.screen.prompt):
+            return False
+        if prompt.kind == "ready":
+            _refuse_others(sitting, caller)
+            with suppress(StalePrompt):  # the sitting is stopping
+                presenter.answer(prompt.id, "")
+        return prompt.kind != "ready"
+
+    feed = lab.benches.feeds[id_]
+    if sitting := lab.benches.sittings.get(id_):
+        _refuse_others(sitting, caller)
+        is_tooling = lab.config.benches[sitting.booking.bench].adapter == TOOLING
+        NotAllowed.unless(is_tooling, f"the bench {sitting.booking.bench} is not driven by tooling")
+    await feed.bell.until(has_task, wait_s)
+    return view(lab, id_, caller)
+
+
+def _refuse_others(sitting: ServedSitting, caller: Caller) -> None:
+    """The journal gives a sitting's ATTEMPTs to the tester who began it."""
+    tester = sitting.booking.visit.by.name
+    NotAllowed.unless(caller.name == tester, f"this is {tester}'s sitting; start one to take over")

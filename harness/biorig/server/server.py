@@ -1,0 +1,182 @@
+"""A lab as one server holds it: its store, its benches and its workers."""
+
+import asyncio
+import unicodedata
+from collections.abc import AsyncIterator, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
+from time import monotonic
+
+from biorig.errors import NotFound
+from biorig.lab.core.attempt_record import AttemptRecord, may_name_people, with_crew_ids
+from biorig.lab.core.folds import FoldingStore
+from biorig.lab.core.status import status_of, with_the_store, with_the_vault
+from biorig.lab.read import exports
+from biorig.method.status import Status
+from biorig.method.verdict.product import judge
+from biorig.method.vocabulary import Level, State, Verdict
+from biorig.server.auth import Caller
+from biorig.server.benches.config import BenchInfo, Config
+from biorig.server.benches.queue import Benches
+from biorig.server.drafts import Drafts
+from biorig.server.workers import Workers
+from biorig.store.journal import summaries
+from biorig.store.journal.journal import Journal
+from biorig.store.server import bookings
+from biorig.store.store import StoreLike
+
+MAX_THREADS = 64  # an amendment keeps one while it waits for a run
+OTHERS_KEPT_S = 5
+
+
+@dataclass(frozen=True)
+class Listed:
+    id: str
+    state: State
+    verdict: Verdict
+    simulated: bool
+    not_tested: list[str]
+    toe: str
+    profile: str
+    level: Level
+    bench: str | None  # None for one that was begun at the command line
+    trials_done: int
+    trials_planned: int
+    open_points: int
+    pending: int  # TRIALs that wait for an OPERATOR
+    updated_at: datetime
+
+
+@dataclass(frozen=True)
+class BenchState(BenchInfo):
+    holder: str | None  # the evaluation that has its lease
+    queue: list[str]
+
+
+class Server:
+    """Making one reads the configuration and opens the store, so that mistakes show at once."""
+
+    def __init__(self, store: StoreLike, config: Config) -> None:
+        self.config = config
+        self.store = FoldingStore(store)
+        self.store.make()
+        self.store.key.require()
+        self._keys = self.store.keys()
+        self._at_rest: dict[str, tuple[summaries.Summary, Listed]] = {}
+        self._read: dict[str, tuple[float, Status]] = {}  # with the store, and until when
+        self._sent: dict[tuple[str, str], tuple[str, set[str]]] = {}  # by evaluation and caller
+        self.benches = Benches(self.store, config)
+        self.workers = Workers()
+        self.drafts = Drafts(self.store.location, config, self.workers)
+
+    @asynccontextmanager
+    async def serving(self) -> AsyncIterator[None]:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(MAX_THREADS))
+        with self.store:
+            await self.benches.recover()
+            leases = asyncio.create_task(self.benches.expire_leases())
+            try:
+                yield
+            finally:
+                leases.cancel()
+                await self.benches.close()
+                await asyncio.to_thread(self.workers.close)
+
+    async def known(self, id_: str) -> str:
+        """The id as the store spells it. The refusal names no other, unlike the command line's."""
+        if (id_ := unicodedata.normalize("NFC", id_)) not in self._keys:
+            self._keys |= await asyncio.to_thread(self.store.keys)
+            if id_ not in self._keys:
+                raise NotFound(f"there is no evaluation {id_[:200]!r}")
+        return id_
+
+    def journal(self, id_: str) -> Journal:
+        """Of one that is `known`, to read from."""
+        return Journal(self.store, self._keys[id_], id_)
+
+    async def status(self, id_: str, caller: Caller) -> Status:
+        """From memory, while this server runs it."""
+        sitting = self.benches.sittings.get(id_)
+        if sitting and (record := sitting.record) and (status := sitting.feed.status):
+            status = await self._with_the_store(status)
+            is_named = caller.sees_crew and may_name_people(status)
+            return with_crew_ids(status, record.ids, record.notebook.kept) if is_named else status
+
+        def read() -> Status:
+            journal = self.journal(id_)
+            status = with_the_store(status_of(journal, *journal.summary(), self._derive), journal)
+            return with_the_vault(status, journal) if caller.sees_crew else status
+
+        return await asyncio.to_thread(read)
+
+    async def _with_the_store(self, status: Status) -> Status:
+        """A sitting's followers ask many times a second, so they share what was last read."""
+        until, read = self._read.get(status.id, (0.0, status))
+        if monotonic() > until:
+            read = await asyncio.to_thread(with_the_store, status, self.journal(status.id))
+            self._read[status.id] = monotonic() + OTHERS_KEPT_S, read
+        return replace(
+            status, other_evaluations=read.other_evaluations, authorised_by=read.authorised_by
+        )
+
+    def sending(self, id_: str, caller: Caller, attempts: Iterable[AttemptRecord]) -> None:
+        """Records whose ids a caller is sent, once a day for each, so that polling stays cheap."""
+        export = exports.Export.now(caller.name, "json")
+        identity, known = self._sent.get((id_, caller.name), ("", set()))
+        known = known if identity == export.identity else set()
+        new = exports.ids_in(attempts, export.form) - known
+        if caller.sees_crew and new and exports.remember(self.journal(id_), export, new):
+            self._sent[id_, caller.name] = export.identity, known | new
+
+    def evaluations(self) -> list[Listed]:
+        """The newest first. It blocks."""
+        benches = bookings.benches(self.store)
+        return [
+            self._in_brief(summary, benches.get(summary.id))
+            for summary in reversed(summaries.read(self.store))
+        ]
+
+    def _in_brief(self, summary: summaries.Summary, bench: str | None) -> Listed:
+        """Decoding hundreds of statuses would take most of the time, and few of them change."""
+        was = self._at_rest.get(summary.id)
+        if was and was[0] == summary and was[1].bench == bench:
+            return was[1]
+        self._keys[summary.id], cached = summary.key, summary.status
+        listed = _listed(
+            status_of(self.journal(summary.id), cached, summary.seq, self._derive), bench
+        )
+        if cached and cached.seq == summary.seq and cached.state is not State.RUNNING:
+            self._at_rest[summary.id] = summary, listed
+        return listed
+
+    def _derive(self, journal: Journal) -> Status:
+        with self.store.folded(journal.id) as fold:
+            return fold.journal.cached(judge(fold.evaluation))
+
+    def bench_states(self) -> list[BenchState]:
+        found = []
+        for name, info in self.config.benches.items():
+            line = [*dict.fromkeys(each.booking.evaluation for each in self.benches.lines[name])]
+            found.append(BenchState(**vars(info), holder=next(iter(line), None), queue=line[1:]))
+        return found
+
+
+def _listed(status: Status, bench: str | None) -> Listed:
+    return Listed(
+        id=status.id,
+        state=status.state,
+        verdict=status.verdict,
+        simulated=status.simulated,
+        not_tested=status.not_tested,
+        toe=status.toe,
+        profile=status.profile,
+        level=status.level,
+        bench=bench,
+        trials_done=status.trials_done,
+        trials_planned=status.trials_planned,
+        open_points=len(status.open_points),
+        pending=sum(test.pending for test in status.tests),
+        updated_at=status.updated_at,
+    )

@@ -1,0 +1,215 @@
+"""Confidence bounds on an error rate, by each method that a criterion can name.
+
+This is plain Python, so that a verdict loads numpy and scipy only for a method that needs them.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Literal
+
+from biorig.stats.cautious import Interval, Moments, Unit, check_confidence, covering, moments_of
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+Method = Literal["cautious", "iso", "fido", "exact"]
+Count = tuple[int, int]  # errors, tries
+
+MAX_UNITS = 10**12
+
+
+class Errors(ABC):
+    """What the methods need to know of a rate's tries. A unit is a person, or a pair of people."""
+
+    def __init__(self, of_pairs: bool) -> None:
+        self.of_pairs = of_pairs
+        self.tries = 0
+        self.bounds: dict[tuple[float, Method, int], float] = {}  # found since the last change
+
+    @property
+    @abstractmethod
+    def errors(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """The number of units that have a try."""
+
+    @abstractmethod
+    def views(self) -> Sequence[Moments]:
+        """Returns the moments of the units weighed alike, and weighed by their tries."""
+
+    @abstractmethod
+    def of_people(self) -> Sequence[Count]:
+        """Returns each person's errors and tries. Those of a pair count for both its people."""
+
+    @abstractmethod
+    def of_erring_pairs(self) -> "ArrayLike":
+        """Returns a row for each pair that errs: two places in `of_people`, and its errors."""
+
+
+class Counts(Errors):
+    """Errors and tries for each unit that has a try, kept up to date as TRIALs come."""
+
+    def __init__(self, of_pairs: bool) -> None:
+        super().__init__(of_pairs)
+        self.units: dict[Unit, Count] = {}
+        self.erring: dict[Unit, Count] = {}
+        self._people: dict[str, Count] = {}  # so that no verdict takes a pass over every pair
+
+    @property
+    def errors(self) -> int:
+        return sum(errors for errors, _ in self.erring.values())
+
+    @property
+    def size(self) -> int:
+        return len(self.units)
+
+    def add(self, one: str, other: str, errors: int, tries: int) -> None:
+        """A with B and B with A are one unit, and A with A is A. Negative numbers take away."""
+        if not tries:
+            return
+        unit = (one,) if one == other else (one, other) if one < other else (other, one)
+        self.tries += tries
+        self.bounds.clear()
+        for person in unit:
+            erred, tried = self._people.pop(person, (0, 0))
+            if tried + tries:
+                self._people[person] = erred + errors, tried + tries
+        if earlier := self.units.pop(unit, None):
+            self.erring.pop(unit, None)
+            errors, tries = earlier[0] + errors, earlier[1] + tries
+        if tries:
+            self.units[unit] = errors, tries
+        if errors:
+            self.erring[unit] = errors, tries
+
+    def views(self) -> tuple[Moments, Moments]:
+        shares = {unit: errors / tries for unit, (errors, tries) in self.erring.items()}
+        errors = {unit: count[0] for unit, count in self.erring.items()}
+        return moments_of(shares, 1, self.size), moments_of(errors, 0, self.tries)
+
+    def of_people(self) -> list[Count]:
+        return list(self._people.values())
+
+    def of_erring_pairs(self) -> list[tuple[int, int, int]]:
+        place = {person: n for n, person in enumerate(self._people)}
+        return [(place[pair[0]], place[pair[-1]], count[0]) for pair, count in self.erring.items()]
+
+
+def by_person(counts: Iterable[Count]) -> Counts:
+    """From (errors, tries) for each person, over all their fingers, in any order."""
+    found = Counts(of_pairs=False)
+    for number, count in enumerate(counts):
+        found.add(str(number), str(number), *count)
+    return found
+
+
+def by_pair(counts: Mapping[tuple[str, str], Count]) -> Counts:
+    """From (errors, tries) for each ordered pair of people."""
+    found = Counts(of_pairs=True)
+    for pair, count in counts.items():
+        found.add(*pair, *count)
+    return found
+
+
+def upper_bound(
+    counts: Errors, confidence: float, method: Method = "cautious", seed: int = 0
+) -> float | None:
+    """Returns the one-sided bound, or None when nothing was tried. Only `fido` uses the seed.
+
+    It is never below the rate itself, nor below what the same tries give without an error.
+    """
+    check_confidence(confidence)
+    if not counts.tries:
+        return None
+    if (how := (confidence, method, seed)) not in counts.bounds:
+        bound = flawless_bound(counts.size, counts.tries, confidence, method)
+        if errors := counts.errors:
+            bound = max(bound, errors / counts.tries, _by_method(counts, *how))
+        counts.bounds[how] = min(bound, 1.0)
+    return counts.bounds[how]
+
+
+def _by_method(counts: Errors, confidence: float, method: Method, seed: int) -> float:
+    match method:
+        case "cautious":
+            return max(view.upper(confidence) for view in counts.views())
+        case "iso":
+            return _iso(counts, confidence)
+        case "exact":
+            return clopper_pearson(counts.errors, counts.tries, confidence)
+        case "fido":
+            from biorig.stats.fido import bootstrap_bound
+
+            pairs = counts.of_erring_pairs() if counts.of_pairs else None
+            return bootstrap_bound(counts.of_people(), pairs, confidence, seed)
+
+
+def _iso(counts: Errors, confidence: float) -> float:
+    """Returns the normal bound, with the variance over people of ISO/IEC 19795-1."""
+    errors, tries, people = counts.errors, counts.tries, counts.of_people()
+    if len(people) < 2:
+        return 1.0
+    # In whole numbers, so that the order of the people changes no digit.
+    variance = sum((own * tries - errors * tried) ** 2 for own, tried in people) / tries**4
+    if not counts.of_pairs:
+        variance *= len(people) / (len(people) - 1)
+    return errors / tries + NormalDist().inv_cdf(confidence) * math.sqrt(variance)
+
+
+def clopper_pearson(errors: float, tries: int, confidence: float) -> float:
+    """Returns the exact one-sided bound on independent tries."""
+    from scipy.special import betaincinv  # the beta quantile, without loading scipy.stats
+
+    return float(betaincinv(errors + 1, tries - errors, confidence)) if errors < tries else 1.0
+
+
+def pairs_of(people: int) -> int:
+    return people * (people - 1) // 2
+
+
+def people_for_pairs(pairs: float) -> float:
+    """Returns how many people give that many pairs, if all of them meet."""
+    return (1 + math.sqrt(1 + 8 * pairs)) / 2
+
+
+def flawless_bound(units: int, tries: int, confidence: float, method: Method) -> float:
+    """Returns the bound that a method gives where there is no error. Without a try it is 1."""
+    if not (units and tries):
+        return 1.0
+    if method == "exact":
+        return -math.expm1(math.log1p(-confidence) / tries)
+    return min(-math.log1p(-confidence) / units, 1.0)
+
+
+def flawless_units(
+    at_most: float, tries_each: float, confidence: float, method: Method
+) -> int | None:
+    """Returns how many units without an error bring the bound within `at_most`, if any can."""
+    return _least(lambda n: flawless_bound(n, round(n * tries_each), confidence, method) <= at_most)
+
+
+def units_needed(counts: Errors, at_most: float, confidence: float) -> int | None:
+    """Returns how many units that err as these do bring the default bound within `at_most`."""
+    views = counts.views()
+
+    def is_enough(units: int) -> bool:
+        scaled = (view.times(units / counts.size) for view in views)
+        return all(view.upper(confidence) <= at_most for view in scaled)
+
+    return _least(is_enough)
+
+
+def _least(is_enough: Callable[[int], bool]) -> int | None:
+    sizes = range(1, MAX_UNITS + 1)
+    place = bisect_left(sizes, True, key=is_enough)
+    return sizes[place] if place < len(sizes) else None
+
+
+def interval(counts: Errors, confidence: float = 0.95) -> Interval | None:
+    """Returns the two-sided interval, with half of the doubt at each end, or None without tries."""
+    return covering(counts.views(), confidence) if counts.tries else None

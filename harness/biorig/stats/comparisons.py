@@ -1,0 +1,125 @@
+"""One system's scores, and whose they are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from biorig.errors import BadInput
+from biorig.stats.arrays import Flags, Floats, Numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A name for each row. The names are sorted, so that the order of rows changes no result."""
+
+    codes: Numbers
+    names: Sequence[str]
+
+    @classmethod
+    def of(cls, values: ArrayLike) -> Self:
+        """None and NaN become the empty name."""
+        given = np.asarray(values)
+        if given.dtype == object or (given.dtype.kind == "f" and np.isnan(given).any()):
+            given = np.array(["" if v is None or v != v else str(v) for v in given], dtype=object)
+        names, codes = np.unique(given, return_inverse=True)
+        return cls(codes.astype(np.int32), [str(name) for name in names])
+
+    def __getitem__(self, rows: Flags | Numbers) -> Self:
+        return replace(self, codes=self.codes[rows])
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def named(self) -> Flags:
+        """The rows whose name is not empty."""
+        return np.array([bool(name) for name in self.names])[self.codes]
+
+
+@dataclass(frozen=True, eq=False)
+class Comparisons:
+    """A row for each comparison. A score that is not finite is a failure."""
+
+    score: Floats
+    mated: Flags  # for PAD scores: bona fide
+    reference: Labels | None = None  # people, with one list of names for both sides
+    probe: Labels | None = None  # None beside a reference: each row has just that one person
+    search: Labels | None = None  # the probe's sample
+    species: Labels | None = None  # empty for bona fide rows
+    group: Labels | None = None
+    quality: Floats | None = None
+    distance: bool | None = None  # None when nobody said
+    pad: bool = False  # the scores tell bona fide from attack, not one person from another
+    left_out: int = 0  # non-mated rows of one person, such as two of their fingers
+
+    def __post_init__(self) -> None:
+        for name, column in self._columns().items():
+            if len(column) != len(self.score):
+                raise BadInput(
+                    f"{len(column)} values of {name} for {len(self.score)} scores; give one each"
+                )
+
+    @classmethod
+    def of_classes(
+        cls, mated: ArrayLike, non_mated: ArrayLike, *, distance: bool | None = None
+    ) -> Self:
+        """Without people, so intervals have to take the scores as independent."""
+        classes = [np.asarray(scores, dtype=float).ravel() for scores in (mated, non_mated)]
+        is_mated = np.repeat([True, False], [len(scores) for scores in classes])
+        return cls(np.concatenate(classes), is_mated, distance=distance)
+
+    @classmethod
+    def of_people(
+        cls,
+        score: ArrayLike,
+        reference: ArrayLike,
+        probe: ArrayLike,
+        *,
+        search: ArrayLike | None = None,
+        species: ArrayLike | None = None,
+        group: ArrayLike | None = None,
+        quality: ArrayLike | None = None,
+        distance: bool | None = None,
+    ) -> Self:
+        """A row is mated when its reference and its probe are of one person."""
+        if np.shape(reference) != np.shape(probe) or np.ndim(score) != 1:
+            raise BadInput("give flat arrays, with one reference and one probe for each score")
+        people = Labels.of(np.concatenate([np.asarray(reference), np.asarray(probe)]))
+        if "" in people.names:
+            raise BadInput("a reference or a probe has no id; give one for each score")
+        first, second = (Labels(codes, people.names) for codes in np.split(people.codes, 2))
+        return cls(
+            np.asarray(score, dtype=float),
+            first.codes == second.codes,
+            first,
+            second,
+            search=None if search is None else Labels.of(search),
+            species=None if species is None else Labels.of(species),
+            group=None if group is None else Labels.of(group),
+            quality=None if quality is None else np.asarray(quality, dtype=float),
+            distance=distance,
+        )
+
+    def __getitem__(self, rows: Flags | Numbers) -> Self:
+        return replace(self, **{name: column[rows] for name, column in self._columns().items()})
+
+    def _columns(self) -> dict[str, Any]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: v for name, v in values.items() if isinstance(v, np.ndarray | Labels)}
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.distance else 1
+
+    def similarity(self) -> Floats:
+        """The scores, turned so that higher is more alike."""
+        return -self.score if self.distance else self.score
+
+    def classes(self) -> tuple[Flags, Flags]:
+        """The mated rows and the non-mated ones. An attack on a matcher is neither."""
+        if self.species is None or self.pad:
+            return self.mated, ~self.mated
+        bona_fide = ~self.species.named()
+        return self.mated & bona_fide, ~self.mated & bona_fide

@@ -1,0 +1,107 @@
+"""FMR and FNMR at every threshold. Each class is sorted once, and the rest is bisection."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from biorig.errors import BadInput
+from biorig.stats.arrays import Floats
+
+
+class Det(NamedTuple):
+    thresholds: Floats
+    fmr: Floats
+    fnmr: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Of similarities: the threshold is the lowest score that matches."""
+
+    mated: Floats  # rising, and finite
+    non_mated: Floats
+
+    @classmethod
+    def of(cls, mated: ArrayLike, non_mated: ArrayLike, *, overwrite: bool = False) -> Self:
+        """Scores that are not finite are left out. `overwrite` sorts the caller's own arrays."""
+        classes = []
+        for name, given in (("mated", mated), ("non-mated", non_mated)):
+            scores = np.array(given, dtype=float, copy=None if overwrite else True).ravel()
+            scores.sort()
+            scores = scores[scores.searchsorted(-np.inf, "right") : scores.searchsorted(np.inf)]
+            if not len(scores):
+                raise BadInput(f"there is no usable {name} score; both kinds are needed")
+            classes.append(scores)
+        return cls(*classes)
+
+    def false_matches(self, threshold: Any) -> Any:
+        return len(self.non_mated) - self.non_mated.searchsorted(threshold)
+
+    def false_non_matches(self, threshold: Any) -> Any:
+        return self.mated.searchsorted(threshold)
+
+    def rates(self, threshold: Any) -> tuple[Any, Any]:
+        """FMR and FNMR, at one threshold or at an array of them."""
+        return (
+            self.false_matches(threshold) / len(self.non_mated),
+            self.false_non_matches(threshold) / len(self.mated),
+        )
+
+    def threshold_at(self, fmr: float) -> float:
+        """The lowest score at which the FMR does not exceed the target."""
+        allowed = allowed_errors(fmr, len(self.non_mated))
+        if allowed == len(self.non_mated):
+            return float(min(self.mated[0], self.non_mated[0]))
+        return self._above(self.non_mated[-allowed - 1])
+
+    def eer_threshold(self) -> float:
+        """The highest score at which the FNMR is not yet above the FMR."""
+
+        def crossed(threshold: float) -> bool:
+            fmr, fnmr = self.rates(threshold)
+            return bool(fnmr > fmr)
+
+        return max(
+            float(scores[place - 1])
+            for scores in (self.mated, self.non_mated)
+            if (place := bisect_left(scores, True, key=crossed))
+        )
+
+    def eer(self) -> float:
+        """Where FMR equals FNMR, interpolated linearly between the two nearest thresholds."""
+        threshold = self.eer_threshold()
+        return float(on_diagonal(self.rates(threshold), self.rates(self._above(threshold))))
+
+    def det(self) -> Det:
+        """Every corner of the curve. Between two mated scores only the FMR moves."""
+        steps = self.mated[np.append(True, self.mated[1:] != self.mated[:-1])]
+        corners = np.column_stack([steps, np.nextafter(steps, np.inf)]).ravel()
+        thresholds = np.concatenate([[-np.inf], corners, [np.inf]])
+        return Det(thresholds, *self.rates(thresholds))
+
+    def _above(self, score: float) -> float:
+        """The next score of either class, or after the last one, the next number."""
+        higher = [
+            scores[place]
+            for scores in (self.mated, self.non_mated)
+            if (place := scores.searchsorted(score, "right")) < len(scores)
+        ]
+        return float(min(higher, default=np.nextafter(score, np.inf)))
+
+
+def allowed_errors(rate: float, tries: int) -> int:
+    """Exact, and on the decimal as it was written: 0.29 of 100 allows 29."""
+    if not 0 <= rate <= 1:
+        raise BadInput(f"a target of {rate} is not from 0 to 1; 0.1% is 0.001")
+    above, below = Decimal(str(rate)).as_integer_ratio()
+    return above * tries // below
+
+
+def on_diagonal(before: tuple[Any, Any], after: tuple[Any, Any]) -> Any:
+    """Of the line between two (FMR, FNMR) points, one on each side."""
+    lead, lag = before[0] - before[1], after[1] - after[0]
+    return before[0] + (after[0] - before[0]) * lead / (lead + lag)

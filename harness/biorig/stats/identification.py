@@ -1,0 +1,72 @@
+"""Searches of one probe among many references: CMC, FNIR and FPIR."""
+
+import numpy as np
+
+from biorig.errors import BadInput
+from biorig.stats.arrays import Flags, Floats, Numbers
+from biorig.stats.comparisons import Comparisons, Labels
+from biorig.stats.rates import Rate, Tries
+
+
+class Searches:
+    """A tie goes against the mate, and a mate without a usable score is never found."""
+
+    def __init__(self, comparisons: Comparisons, confidence: float | None = None) -> None:
+        rows = comparisons[np.logical_or(*comparisons.classes())]
+        search, person = _searches(rows)
+        score = np.where(np.isfinite(rows.score), rows.similarity(), -np.inf)
+        mated, size = rows.mated, len(person)
+        self._mate, self._rival = np.full((2, size), -np.inf)
+        np.maximum.at(self._mate, search[mated], score[mated])
+        np.maximum.at(self._rival, search[~mated], score[~mated])
+        ahead = np.bincount(search[~mated & (score >= self._mate[search])], minlength=size)
+        self._rank = np.where(self._mate > -np.inf, ahead + 1, np.inf)
+        self._longest = int(np.bincount(search[~mated]).max(initial=0)) + 1
+        self._has_mate = np.bincount(search[mated], minlength=size) > 0
+        self._mated = Tries(self._has_mate, confidence, person)
+        self._non_mated = Tries(~self._has_mate & (self._rival > -np.inf), confidence, person)
+
+    def fnir(self, rank: int, threshold: float = -np.inf) -> Rate:
+        """Mated searches whose mate is beyond the rank, or below the similarity threshold."""
+        tries, erring = self.misses(rank, threshold)
+        return tries.rate(erring)
+
+    def fpir(self, threshold: float) -> Rate:
+        """Searches without a mate that return a candidate."""
+        tries, erring = self.false_positives(threshold)
+        return tries.rate(erring)
+
+    def misses(self, rank: int, threshold: float) -> tuple[Tries, Flags]:
+        """Returns the searches that FNIR is over, and which of them err."""
+        if rank < 1:
+            raise BadInput(f"there is no rank {rank}; the best is 1")
+        return self._mated, (self._rank > rank) | (self._mate < threshold)
+
+    def false_positives(self, threshold: float) -> tuple[Tries, Flags]:
+        """Returns the searches that FPIR is over, and which of them err."""
+        return self._non_mated, self._rival >= threshold
+
+    def cmc(self) -> Floats:
+        """The share of mates at each rank or better, from rank 1."""
+        ranks = self._rank[np.isfinite(self._rank)].astype(int)
+        found = np.bincount(ranks, minlength=self._longest + 1)[1:].cumsum()
+        return np.asarray(found / self._mated.count)
+
+
+def _searches(rows: Comparisons) -> tuple[Numbers, Labels]:
+    """Each row's search, and each search's person."""
+    if rows.probe is None or rows.reference is None:
+        raise BadInput("ranks need to know who searched; give reference and probe columns")
+    probe = rows.probe.codes.astype(np.int64) << 32
+    if rows.search is None:
+        pairs = np.sort(probe | rows.reference.codes)
+        if (pairs[1:] == pairs[:-1]).any():
+            raise BadInput(
+                "a probe meets a reference twice, so its searches cannot be told apart; "
+                "add a column named search"
+            )
+    # Two people may each have a sample that is called "1".
+    keys, search = np.unique(
+        probe if rows.search is None else probe | rows.search.codes, return_inverse=True
+    )
+    return search, Labels(keys >> 32, rows.probe.names)

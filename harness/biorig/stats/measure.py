@@ -1,0 +1,185 @@
+"""From one system's comparisons to its figures."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from biorig.errors import BadInput
+from biorig.stats.arrays import Floats
+from biorig.stats.bootstrap import replicates
+from biorig.stats.breakdown import Breakdown, kinds
+from biorig.stats.cautious import Interval, check_confidence
+from biorig.stats.comparisons import Comparisons
+from biorig.stats.curve import Curve, allowed_errors
+from biorig.stats.figures import Figures, OperatingPoint, Rank
+from biorig.stats.identification import Searches
+from biorig.stats.rates import Rate
+
+USUAL_FMRS = (0.01, 0.001, 0.0001)
+MAX_REPLICATES = 100_000
+SUPPORT = 3  # a target must allow this many false matches: the rule of three
+
+
+@dataclass(frozen=True)
+class Asked:
+    """What to measure. With neither FMRs nor thresholds, the usual FMRs are taken."""
+
+    fmr: Sequence[float] = ()
+    thresholds: Sequence[float] = ()
+    ranks: Sequence[int] = ()
+    bootstrap: int = 1000  # replicates; with 0 there is no interval of any kind
+    confidence: float = 0.95
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_confidence(self.confidence)
+        for target in self.fmr:
+            allowed_errors(target, 0)
+        if not 0 <= self.bootstrap <= MAX_REPLICATES or self.seed < 0:
+            raise BadInput(f"give 0 to {MAX_REPLICATES:,} replicates, and a seed of 0 or more")
+        if not all(map(math.isfinite, self.thresholds)):
+            raise BadInput("a threshold must be a finite number")
+
+    @property
+    def targets(self) -> Sequence[float]:
+        return self.fmr if len(self.fmr) or len(self.thresholds) else USUAL_FMRS
+
+
+def curve_of(comparisons: Comparisons) -> Curve:
+    """Scores that seem to run the wrong way are refused, unless their direction was given."""
+    similarity = comparisons.similarity()
+    mated, non_mated = comparisons.classes()
+    curve = Curve.of(similarity[mated], similarity[non_mated], overwrite=True)
+    if comparisons.distance is None and (eer := curve.eer()) > 0.5 + 1e-12:
+        raise BadInput(
+            f"the EER would be {eer:.1%}; if lower scores are more alike give --distance, "
+            "and if not, --similarity"
+        )
+    return curve
+
+
+def curves_of(comparisons: Comparisons) -> dict[str, tuple[Comparisons, Curve]]:
+    """The one curve, without a name; for PAD scores that of each species, which are not pooled."""
+    whole = curve_of(comparisons)
+    curves = {}
+    for name, rows in kinds(comparisons.species if comparisons.pad else None, "species").items():
+        if np.isfinite(comparisons.score[rows]).any():
+            part = replace(
+                comparisons[comparisons.mated | rows], distance=bool(comparisons.distance)
+            )
+            curves[name] = part, curve_of(part)
+    return curves or {"": (comparisons, whole)}
+
+
+def measure_each(
+    systems: Mapping[str, Comparisons], asked: Asked | None = None
+) -> dict[str, Figures]:
+    """A refusal names the system."""
+    figures = {}
+    for name, comparisons in systems.items():
+        try:
+            figures[name] = measure(comparisons, asked)
+        except BadInput as error:
+            raise BadInput(f"{name}: {error}") from error
+    return figures
+
+
+def measure(comparisons: Comparisons, asked: Asked | None = None) -> Figures:
+    asked = asked or Asked()
+    confidence = asked.confidence if asked.bootstrap else None
+    targets = asked.targets
+    curves = list(curves_of(comparisons).values())
+    eer, balanced = max((curve.eer(), curve.eer_threshold()) for _, curve in curves)
+    thresholds = [max(curve.threshold_at(fmr) for _, curve in curves) for fmr in targets]
+    fewest = min(len(curve.non_mated) for _, curve in curves)
+    drawn = _percentiles(curves, asked)
+    del curves  # as large as the scores
+
+    breakdown = Breakdown(comparisons, confidence)
+    searches = Searches(comparisons, confidence) if len(asked.ranks) else None
+
+    def ranks(threshold: float) -> list[Rank]:
+        return [Rank(r, searches.fnir(r, threshold)) for r in asked.ranks] if searches else []
+
+    def point(target: float | None, threshold: float, spread: Interval | None) -> OperatingPoint:
+        matched = (comparisons.similarity() >= threshold) & breakdown.usable
+        attacks = breakdown.attacks(matched)
+        fnmr = breakdown.mated.rate(~matched)
+        fmr = (
+            attacks[0].accepted
+            if comparisons.pad and attacks
+            else breakdown.non_mated.rate(matched)
+        )
+        return OperatingPoint(
+            target_fmr=target,
+            threshold=comparisons.sign * float(threshold),
+            fmr=fmr.errors / fmr.tries,
+            fnmr=fnmr.errors / fnmr.tries,
+            false_matches=fmr.errors,
+            false_non_matches=fnmr.errors,
+            supported=target is None or allowed_errors(target, fewest) >= SUPPORT,
+            fmr_interval=fmr.interval,
+            # The bootstrap knows that the threshold is uncertain, but not of errors unseen.
+            fnmr_interval=_covering(fnmr.interval, spread),
+            frr=breakdown.presented.rate(~matched),
+            attacks=attacks,
+            groups=breakdown.groups(matched),
+            ranks=ranks(threshold),
+            fpir=searches.fpir(threshold) if searches else None,
+        )
+
+    eer_interval = None
+    if asked.bootstrap:
+        flawless = breakdown.mated.rate(np.zeros_like(breakdown.usable))
+        eer_interval = _eer_interval(eer, drawn[0], point(None, balanced, None), flawless)
+    return Figures(
+        mated=breakdown.mated.count,
+        non_mated=breakdown.non_mated.count,
+        failures=int(np.count_nonzero(~breakdown.usable)),
+        eer=eer,
+        eer_interval=eer_interval,
+        operating_points=[
+            *map(point, map(float, targets), thresholds, drawn[1:]),
+            *(point(None, comparisons.sign * given, None) for given in asked.thresholds),
+        ],
+        mated_failures=breakdown.presented.rate(~breakdown.usable),
+        ranks=ranks(-np.inf),
+        people=len(comparisons.reference.names) if comparisons.reference else None,
+        left_out=comparisons.left_out,
+        distance=bool(comparisons.distance),
+        pad=comparisons.pad,
+        confidence=confidence,
+        bootstrap=asked.bootstrap,
+        seed=asked.seed,
+    )
+
+
+def _percentiles(curves: list[tuple[Comparisons, Curve]], asked: Asked) -> list[Interval | None]:
+    """Of the EER, then of each FNMR. Of several species, each end is the worst."""
+    doubt = (1 - asked.confidence) / 2
+    ends: list[Floats] = []
+    for comparisons, curve in curves if asked.bootstrap else []:
+        drawn = replicates(comparisons, curve, asked.targets, asked.bootstrap, asked.seed)
+        if drawn.size:
+            ends.append(np.quantile(drawn, [doubt, 1 - doubt], axis=1).T)
+    if not ends:
+        return [None] * (1 + len(asked.targets))
+    return [Interval(*pair) for pair in np.max(ends, axis=0).tolist()]
+
+
+def _covering(*intervals: Interval | None) -> Interval | None:
+    known = [interval for interval in intervals if interval]
+    return Interval(min(i.low for i in known), max(i.high for i in known)) if known else None
+
+
+def _eer_interval(
+    eer: float, drawn: Interval | None, balanced: OperatingPoint, flawless: Rate
+) -> Interval | None:
+    """The bootstrap alone is too narrow: no crew that it draws is worse than its worst person."""
+    assert balanced.fmr_interval
+    assert balanced.fnmr_interval
+    assert flawless.interval
+    middle = Interval(*np.mean([balanced.fmr_interval, balanced.fnmr_interval], axis=0).tolist())
+    return _covering(drawn, middle, Interval(eer, max(eer, flawless.interval.high)))

@@ -1,0 +1,131 @@
+"""What a store asks of its database. All else in this package is the same on either kind."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import Connection, Engine, Table
+from sqlalchemy.exc import DBAPIError
+
+from biorig.errors import CannotWork
+from biorig.store.db.high_water_marks import Marks
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql, sqlite
+
+    Insert = sqlite.Insert | postgresql.Insert
+
+KEY_NAME = "store.key"
+
+ENGINE_OPTIONS = {
+    "max_overflow": -1,  # an event loop that waited for a connection could wait for itself
+    "hide_parameters": True,  # they may be keys
+}
+
+
+class Unreachable(CannotWork):
+    """The server is away. It may be back in a moment."""
+
+
+class ClaimLost(CannotWork):
+    """It expired while this process was cut off, and another has taken it since."""
+
+
+class Database(ABC):
+    name: str  # for messages
+    location: str  # for another process; it may hold a password
+    folder: Path  # for what stays on this computer
+    engine: Engine
+    key_file: Path  # the store key's
+    key_cure: str  # what to do if that is missing
+    marks: Marks | None = None  # where the database's files can be parted from each other
+    beyond_reach: tuple[str, ...] = ()  # where copies of a deleted key may stay
+    is_read_only = False
+    is_ready = False  # it was seen to have this version's schema
+    is_whole = False  # it was seen to lack no evaluation, and to be no backup
+
+    @abstractmethod
+    def exists(self) -> bool: ...
+
+    @abstractmethod
+    def make(self) -> None:
+        """Whatever must be there before the first connection."""
+
+    @abstractmethod
+    def adopt(self, connection: Connection) -> None:
+        """Settings that are made only once the database is known to be ours."""
+
+    @abstractmethod
+    def migrating(self) -> AbstractContextManager[Connection]:
+        """A connection on which the schema can be changed."""
+
+    @abstractmethod
+    def begin_alone(self, connection: Connection) -> None:
+        """Begins a transaction, once no other that began this way is left."""
+
+    @abstractmethod
+    def begin_snapshot(self, connection: Connection) -> None:
+        """Begins a transaction that sees one moment, whatever is written meanwhile."""
+
+    @abstractmethod
+    def insert(self, table: Table) -> "Insert": ...
+
+    @abstractmethod
+    def writing(self) -> AbstractContextManager[Any]:
+        """A transaction on the writer's own connection, as the driver's cursor."""
+
+    @abstractmethod
+    def claim(self, name: str, guards: str | None) -> AbstractContextManager[None]: ...
+
+    @abstractmethod
+    def is_claimed(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def is_in_use(self, connection: Connection) -> bool:
+        """Whether any claim is held."""
+
+    @abstractmethod
+    def require_claims(self, id_: str) -> None:
+        """Within `writing`: raises ClaimLost if a claim that guards that evaluation is lost."""
+
+    @abstractmethod
+    def may_have_letters(self, evaluation: int) -> bool:
+        """Whether its inbox is worth a query. It never blocks."""
+
+    @abstractmethod
+    def require_room(self) -> None: ...
+
+    @abstractmethod
+    def scrub(self, table: Table) -> list[str]:
+        """Removes stale copies of its deleted rows. Gives where some are left, and until when."""
+
+    @abstractmethod
+    def beside(self, name: str) -> Path:
+        """A folder on this computer that belongs to this store alone."""
+
+    @abstractmethod
+    def explain(self, cause: BaseException) -> CannotWork:
+        """A failure of the driver or the system, in a lab's words."""
+
+    def other_key_files(self) -> list[Path]:
+        """Where else on this computer the store key may be."""
+        return []
+
+    def mark(self, evaluation: int, seq: int) -> None:
+        """Notes how far a journal has come, after its commit and before anyone is told."""
+        if self.marks:
+            self.marks.advance(evaluation, seq)
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except DBAPIError as error:
+            raise self.explain(error.orig or error) from error
+        except (self.engine.dialect.loaded_dbapi.Error, OSError) as error:
+            raise self.explain(error) from error
+
+    def close(self) -> None:
+        self.engine.dispose()

@@ -1,0 +1,142 @@
+"""The one thread that appends to a store's journals. It commits whatever is queued, together."""
+
+import asyncio
+import logging
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from queue import SimpleQueue
+from threading import Event, Lock, Thread
+from time import monotonic
+from typing import Any, NamedTuple
+
+from sqlalchemy import UpdateBase, bindparam, select
+
+from biorig.errors import CannotWork
+from biorig.store.db.base import ClaimLost, Database, Unreachable
+from biorig.store.db.chain import Head
+from biorig.store.db.tables import events
+
+OUTAGE_S = 300.0  # how long a commit waits for a server that is away
+RETRY_S = 0.1
+
+Change = tuple[UpdateBase, Sequence[Mapping[str, Any]]]  # a statement, and its rows by name
+Write = tuple[str, Sequence[Sequence[Any]]]  # a compiled statement, and its rows
+
+_IS_THERE = select(events.c.seq).filter_by(
+    evaluation=bindparam("evaluation"), seq=bindparam("seq"), hash=bindparam("hash")
+)
+
+
+class Commit(NamedTuple):
+    id: str  # of the evaluation
+    key: int
+    head: Head | None  # its last event, if it has any
+    writes: Sequence[Write]
+
+
+class _Job(NamedTuple):
+    commit: Commit
+    done: asyncio.Future[None]
+
+
+class Writer:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
+        self._thread: Thread | None = None
+        self._starting = Lock()
+        self._closing = Event()
+
+    def commit(self, commit: Commit) -> asyncio.Future[None]:
+        """Done once all of the writes are on disk. If it fails, none or all of them are."""
+        with self._starting:
+            if not self._thread:
+                self._thread = Thread(target=self._serve, name="biorig-writer", daemon=True)
+                self._thread.start()
+        done = asyncio.get_running_loop().create_future()
+        self._jobs.put(_Job(commit, done))
+        return done
+
+    def close(self) -> None:
+        if self._thread:
+            self._closing.set()
+            self._jobs.put(None)
+            self._thread.join()
+            self._thread = None
+            self._closing.clear()
+
+    def _serve(self) -> None:
+        while True:
+            queued = [self._jobs.get()]
+            while not self._jobs.empty():
+                queued.append(self._jobs.get())
+            if jobs := [job for job in queued if job]:
+                self._write(jobs)
+            if len(jobs) < len(queued):
+                return
+
+    def _write(self, jobs: list[_Job], deadline: float | None = None) -> None:
+        """There is a deadline once the server was away, and so a try may have come through."""
+        driver, failure = self._database.engine.dialect.loaded_dbapi, None
+        while True:
+            try:
+                self._try([job.commit for job in jobs], is_repeat=deadline is not None)
+            except Unreachable as error:
+                deadline = deadline or self._begin_to_wait()
+                if monotonic() < deadline and not self._closing.wait(RETRY_S):
+                    continue
+                failure = CannotWork(f"{error}. All that was shown is kept; resume once it is back")
+            except (driver.IntegrityError, driver.DataError, ClaimLost) as error:
+                if len(jobs) > 1:  # one journal's trouble must not stop the others
+                    for job in jobs:
+                        self._write([job], deadline)
+                    return
+                failure = self._explain(error)
+            except Exception as error:
+                failure = self._explain(error)
+            break
+        for job in jobs:
+            with suppress(RuntimeError):  # its loop has closed, so nobody waits
+                job.done.get_loop().call_soon_threadsafe(_settle, job.done, failure)
+
+    def _try(self, commits: list[Commit], is_repeat: bool) -> None:
+        # Statements are compiled by Core and run on the driver's own cursor: going through Core
+        # for each commit costs as much as the fsync.
+        with self._database.writing() as cursor:
+            for commit in commits:
+                if is_repeat and self._came_through(cursor, commit):
+                    continue
+                self._database.require_claims(commit.id)
+                for statement, rows in commit.writes:
+                    cursor.executemany(statement, rows)
+        for commit in commits:
+            if commit.head:
+                self._database.mark(commit.key, commit.head.seq)
+
+    def _came_through(self, cursor: Any, commit: Commit) -> bool:
+        if not commit.head:
+            return False
+        query = str(_IS_THERE.compile(self._database.engine))
+        return bool(cursor.execute(query, (commit.key, *commit.head)).fetchall())
+
+    def _begin_to_wait(self) -> float:
+        logging.getLogger(__name__).warning(
+            "The store %s is away. Waiting up to %.0f s for it, so as to keep the result in hand.",
+            self._database.name,
+            OUTAGE_S,
+        )
+        return monotonic() + OUTAGE_S
+
+    def _explain(self, error: Exception) -> CannotWork:
+        if isinstance(error, self._database.engine.dialect.loaded_dbapi.IntegrityError):
+            return CannotWork("another process wrote to this evaluation; stop one of the two")
+        return error if isinstance(error, CannotWork) else self._database.explain(error)
+
+
+def _settle(done: asyncio.Future[None], failure: Exception | None) -> None:
+    if done.cancelled():
+        return
+    if failure:
+        done.set_exception(failure)
+    else:
+        done.set_result(None)

@@ -1,0 +1,1 @@
+"""Each evaluation's events, and what is kept with them."""

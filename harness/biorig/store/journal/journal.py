@@ -1,0 +1,161 @@
+"""One evaluation's events in a store: reading them, and appending to them."""
+
+from asyncio import to_thread
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from msgspec import json
+from sqlalchemy import LargeBinary, UpdateBase, bindparam, cast, func, insert, select, update
+
+from biorig.errors import CannotWork
+from biorig.method.events import Event, Record
+from biorig.method.status import Status
+from biorig.store.db import chain
+from biorig.store.db.chain import Head
+from biorig.store.db.tables import evaluations, events, traces
+from biorig.store.db.writer import Change, Commit, Write
+from biorig.store.journal import summaries
+from biorig.store.journal.completeness import require_whole_journal
+from biorig.store.vault import backup_key_files
+
+if TYPE_CHECKING:
+    from biorig.store.store import Store
+
+EventT = TypeVar("EventT", bound=Record)
+
+_BODY = cast(events.c.body, LargeBinary)
+_APPEND = insert(events)
+_ADD_TRACE = insert(traces)
+_SUMMARISE = (
+    update(evaluations)
+    .values({name: bindparam(name) for name in ("summary", "summary_seq", "summary_hash")})
+    .where(evaluations.c.key == bindparam("evaluation"))
+)
+
+
+class Journal:
+    def __init__(self, store: "Store", key: int, id_: str) -> None:
+        self.store = store
+        self.key = key
+        self.id = id_
+        self.head: Head | None = None  # known once it was read to its end
+        self._attached: list[Write] = []  # these go to disk with the next events
+
+    @cached_property
+    def _sql(self) -> dict[UpdateBase, str]:
+        """Compiled at the first write, since most journals are only read."""
+        writes = _APPEND, _SUMMARISE, _ADD_TRACE
+        return {each: str(each.compile(self.store.engine)) for each in writes}
+
+    def read(self, after: Head = chain.START) -> Iterator[tuple[int, Event]]:
+        """Streams the events with their seq. Raises UnsoundJournal where the chain breaks."""
+        stamp = select(evaluations.c.summary_seq, cast(evaluations.c.summary_hash, LargeBinary))
+        reached = self.store.marks().get(self.key, 0)  # first, so that a run cannot overtake it
+        (mark,) = self.store.rows(stamp.filter_by(key=self.key))
+        seq, hash_ = after
+        for seq, hash_, event in chain.follow(self.rows(after.seq), Head(*mark), after):  # noqa: B007
+            yield seq, event
+        require_whole_journal(self.id, seq, reached)
+        self.head = Head(seq, hash_)
+
+    def rows(self, after: int = 0) -> Iterator[tuple[int, bytes, bytes]]:
+        """Each event's seq, body and hash as they are stored, unchecked."""
+        query = select(events.c.seq, _BODY, events.c.hash).where(
+            events.c.evaluation == self.key, events.c.seq > after
+        )
+        return self.store.stream(query.order_by(events.c.seq), 1000)
+
+    def summary(self) -> tuple[Status | None, int]:
+        """The cached status, if it can be read, and the seq of the journal's last event."""
+        (summary,) = summaries.read(self.store, [self.key])
+        return summary.status, summary.seq
+
+    def after(self, seq: int, limit: int = 1000) -> list[tuple[int, Event]]:
+        """The next events, with no gap. Like `find`, it leaves the chain unchecked."""
+        later = events.c.evaluation == self.key, events.c.seq > max(0, min(seq, 2**31 - 1))
+        query = select(events.c.seq, _BODY).where(*later).order_by(events.c.seq).limit(limit)
+        return [(seq, chain.decode(seq, body)) for seq, body in self.store.rows(query)]
+
+    def event(self, seq: int) -> Event | None:
+        """Like `find`, it leaves the chain unchecked."""
+        query = select(_BODY).where(events.c.evaluation == self.key, events.c.seq == seq)
+        with self.store.connection() as connection:
+            body = connection.execute(query).scalar() if 0 < seq < 2**31 else None
+        return chain.decode(seq, body) if body else None
+
+    def pick(self, seqs: Sequence[int]) -> dict[int, Event]:
+        """Like `find`, it leaves the chain unchecked."""
+        chosen = events.c.evaluation == self.key, events.c.seq.in_(seqs)
+        query = select(events.c.seq, _BODY).where(*chosen)
+        return {seq: chain.decode(seq, body) for seq, body in self.store.rows(query)}
+
+    def find(self, kind: type[EventT], newest_first: bool = False) -> Iterator[tuple[int, EventT]]:
+        """The events of one kind, picked by the database. Use it beside a `read`."""
+        start = b'{"event":"%s"' % str(kind.__struct_config__.tag).encode()
+        query = select(events.c.seq, _BODY).where(
+            events.c.evaluation == self.key, func.substr(_BODY, 1, len(start)) == start
+        )
+        query = query.order_by(events.c.seq.desc() if newest_first else events.c.seq)
+        for seq, body in self.store.stream(query, 100):
+            if isinstance(event := chain.decode(seq, body), kind):
+                yield seq, event
+
+    def trace(self, seq: int) -> bytes | None:
+        with self.store.connection() as connection:
+            query = select(traces.c.body).filter_by(evaluation=self.key, seq=seq)
+            return connection.execute(query).scalar() if 0 < seq < 2**31 else None
+
+    def attach_trace(self, seq: int, body: bytes) -> None:
+        self._attached.append((self._sql[_ADD_TRACE], [(self.key, seq, body)]))
+
+    def attach(self, *changes: Change) -> None:
+        """They go to disk in one commit with the next events."""
+        for statement, rows in changes:
+            compiled = statement.compile(self.store.engine)
+            names = getattr(compiled, "positiontup", ())
+            self._attached.append((str(compiled), [[row[name] for name in names] for row in rows]))
+
+    @property
+    def has_attached(self) -> bool:
+        return bool(self._attached)
+
+    async def append(self, new: Sequence[Event], summary: Status | None) -> None:
+        """Returns once the events are on disk, all of them or none.
+
+        Each takes the seq after the head that was read, so of two writers only one can win.
+        """
+        if (head := self.head) is None:
+            raise CannotWork(f"the journal of {self.id!r} must be read again before it is written")
+        rows = []
+        for event in new:
+            head, body = chain.link(head, event)
+            rows.append((self.key, head.seq, body, head.hash))
+        writes: list[Write] = [(self._sql[_APPEND], rows), *self._attached]
+        self._attached.clear()
+        if summary:
+            writes.append((self._sql[_SUMMARISE], [(json.encode(summary), *head, self.key)]))
+        self.head = None  # stays so after a commit of unknown fate
+        await self.store.writer.commit(Commit(self.id, self.key, head if new else None, writes))
+        self.head = head
+        if people := backup_key_files.withdrawals(new):
+            await to_thread(backup_key_files.tell_of_withdrawals, self.store, people)
+
+    def cached(self, summary: Status) -> Status:
+        """Returns the status, which it first caches if the store can be written just now."""
+        with suppress(CannotWork):
+            self.rebuild_summary(summary)
+        return summary
+
+    def rebuild_summary(self, summary: Status) -> None:
+        """Replaces the cache with one made from the events that were last read."""
+        assert self.head is not None
+        if self.store.database.is_read_only:
+            return
+        values = {"summary": json.encode(summary), "summary_seq": self.head.seq}
+        not_newer = evaluations.c.key == self.key, evaluations.c.summary_seq <= self.head.seq
+        with self.store.connection() as connection:
+            stamped = update(evaluations).values(**values, summary_hash=self.head.hash)
+            connection.execute(stamped.where(*not_newer))
+            connection.commit()

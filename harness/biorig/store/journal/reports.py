@@ -1,0 +1,29 @@
+"""The files of each issued report, byte for byte. They are never changed or deleted."""
+
+from collections.abc import Mapping
+
+from sqlalchemy import insert, select
+
+from biorig.store.db.tables import reports
+from biorig.store.db.writer import Change
+from biorig.store.journal.journal import Journal
+
+
+def adding(evaluation: int, number: int, files: Mapping[str, bytes]) -> Change:
+    issue = {"evaluation": evaluation, "number": number}
+    return insert(reports), [{**issue, "name": name, "body": body} for name, body in files.items()]
+
+
+def issued(journal: Journal) -> dict[int, list[str]]:
+    """The names of each issue's files, from the first issue on."""
+    query = select(reports.c.number, reports.c.name).filter_by(evaluation=journal.key)
+    names: dict[int, list[str]] = {}
+    for number, name in sorted(journal.store.rows(query)):
+        names.setdefault(number, []).append(name)
+    return names
+
+
+def read(journal: Journal, number: int, name: str) -> bytes | None:
+    query = select(reports.c.body).filter_by(evaluation=journal.key, number=number, name=name)
+    rows = journal.store.rows(query) if 0 <= number < 2**31 else []
+    return rows[0].body if rows else None

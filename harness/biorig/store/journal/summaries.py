@@ -1,0 +1,79 @@
+"""The cached status of evaluations."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from msgspec import DecodeError, Struct, json
+from sqlalchemy import LargeBinary, cast, func, select
+
+from biorig.method.status import Status
+from biorig.method.vocabulary import RULES, Level, State, Verdict
+from biorig.store.db.tables import evaluations, events
+
+if TYPE_CHECKING:
+    from biorig.store.store import Store
+
+_LAST = select(func.max(events.c.seq)).where(events.c.evaluation == evaluations.c.key)
+_ALL = select(
+    evaluations.c.id,
+    evaluations.c.key,
+    cast(evaluations.c.summary, LargeBinary),
+    _LAST.scalar_subquery(),
+).order_by(evaluations.c.key)
+
+
+class Brief(Struct):
+    """The head of a status, which is far quicker to read than the whole."""
+
+    id: str
+    toe: str
+    profile: str
+    level: Level
+    state: State
+    verdict: Verdict
+    simulated: bool
+    updated_at: datetime
+    seq: int
+    rules: int
+
+
+_Decoded = TypeVar("_Decoded", Status, Brief)
+
+
+class Summary(NamedTuple):
+    id: str
+    key: int
+    stored: bytes
+    seq: int  # of the journal's last event, which the status may lag behind
+
+    @property
+    def status(self) -> Status | None:
+        """None if it cannot be read, or if other rules gave it."""
+        return self._decoded(Status)
+
+    @property
+    def brief(self) -> Brief | None:
+        """None unless it is up to date, and nothing may be running the evaluation."""
+        brief = self._decoded(Brief)
+        return brief if brief and brief.seq == self.seq and brief.state != State.RUNNING else None
+
+    def _decoded(self, kind: type[_Decoded]) -> _Decoded | None:
+        try:
+            status = json.decode(self.stored, type=kind)
+        except DecodeError:
+            return None
+        return status if status.rules == RULES else None
+
+
+def read(store: "Store", keys: Collection[int] | None = None) -> list[Summary]:
+    """Returns those of some evaluations, or of all, from the oldest on.
+
+    A journal that falls short of its mark has none, so that it is read and refused.
+    """
+    marks = store.marks() if store.exists() else {}
+    rows = store.rows(_ALL if keys is None else _ALL.where(evaluations.c.key.in_(keys)))
+    return [
+        Summary(id_, key, stored if (seq or 0) >= marks.get(key, 0) else b"", seq)
+        for id_, key, stored, seq in rows
+    ]

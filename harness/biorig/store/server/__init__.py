@@ -1,0 +1,1 @@
+"""What only a server stores: tokens, sessions, bookings and uploaded profiles."""

@@ -1,0 +1,31 @@
+"""The sittings that a server has agreed to, so that its queue outlives it."""
+
+from time import time
+
+from sqlalchemy import select
+
+from biorig.store.db.tables import bookings, deleting, placements
+from biorig.store.store import Store
+
+
+def place(store: Store, id_: str, bench: str) -> None:
+    store.put(placements, {"evaluation": id_, "bench": bench})
+
+
+def benches(store: Store) -> dict[str, str]:
+    """By evaluation id."""
+    return {row.evaluation: row.bench for row in store.rows(select(placements))}
+
+
+def book(store: Store, id_: str, bench: str, body: bytes) -> None:
+    store.put(bookings, {"evaluation": id_, "bench": bench, "created": time(), "body": body})
+
+
+def cancel(store: Store, id_: str) -> None:
+    store.apply((deleting(bookings, "evaluation"), [{"evaluation": id_}]))
+
+
+def booked(store: Store) -> list[tuple[str, str, bytes]]:
+    """Each one's evaluation, bench and body, from the oldest on."""
+    query = select(bookings.c.evaluation, bookings.c.bench, bookings.c.body)
+    return [(id_, bench, body) for id_, bench, body in store.rows(query.order_by("created"))]

@@ -1,0 +1,76 @@
+"""What a call was answered, by its idempotency key, so that a retry never acts twice.
+
+A request and its answer may name people. Both are kept under the caller's token and key, which
+the store does not have, and an erasure leaves only the fact that the call was made.
+"""
+
+import hmac
+from time import time
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, case, delete, null, or_, select, update
+
+from biorig.errors import BadInput
+from biorig.store.db.tables import answers, evaluations
+from biorig.store.db.writer import Change
+from biorig.store.store import Store
+from biorig.store.vault import vault
+
+KEPT_S = 24 * 3600
+
+
+class KeyReused(BadInput):
+    """The key came before, with another request."""
+
+
+class Earlier(NamedTuple):
+    status: int | None  # None while it is under way, or if its server died meanwhile
+    body: bytes | None  # None until then, and once somebody was erased
+
+
+class Call:
+    def __init__(self, store: Store, token: str, key: str) -> None:
+        self._store = store
+        self._secret = _mac(token.encode(errors="replace"), key.encode(errors="replace"))
+        self._key = _mac(self._secret, b"key")
+        self._seal = _mac(self._secret, b"answer")
+
+    def begin(self, request: bytes, evaluation: str | None = None) -> Earlier | None:
+        """None for the one caller who is to act, and then to `finish` or `abandon`."""
+        digest = _mac(self._secret, b"request " + request)
+        row = {"key": self._key, "request": digest, "evaluation": evaluation, "created": time()}
+        with self._store.transaction() as connection:
+            connection.execute(delete(answers).where(answers.c.created < time() - KEPT_S))
+            adding = self._store.insert(answers).values(row).on_conflict_do_nothing()
+            if connection.execute(adding.returning(answers.c.key)).first():
+                return None
+            first = connection.execute(select(answers).filter_by(key=self._key)).first()
+        if first is None:  # abandoned this very moment
+            return self.begin(request, evaluation)
+        if first.request not in (None, digest):
+            raise KeyReused("that idempotency key was used for another request; make a new one")
+        return Earlier(first.status, first.body and vault.decrypt(self._seal, first.body, "answer"))
+
+    def finish(self, status: int, body: bytes) -> None:
+        sealed = vault.encrypt(self._seal, body, "answer")
+        unless_erased = case((answers.c.request.is_not(None), sealed))
+        with self._store.transaction() as connection:
+            mine = update(answers).filter_by(key=self._key)
+            connection.execute(mine.values(status=status, body=unless_erased))
+
+    def abandon(self) -> None:
+        """For a call that surely did nothing, so that it may be tried again."""
+        with self._store.transaction() as connection:
+            connection.execute(delete(answers).filter_by(key=self._key))
+
+
+def forgetting(evaluation: int) -> Change:
+    """Empties the calls about that evaluation, and those that did not say what they were about."""
+    id_ = select(evaluations.c.id).where(evaluations.c.key == bindparam("about")).scalar_subquery()
+    theirs = or_(answers.c.evaluation == id_, answers.c.evaluation.is_(None))
+    emptying = update(answers).where(theirs).values(request=null(), body=null())
+    return emptying, [{"about": evaluation}]
+
+
+def _mac(key: bytes, message: bytes) -> bytes:
+    return hmac.digest(key, message, "sha256")

@@ -1,0 +1,226 @@
+"""A store: its evaluations, and the claims on them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING, Any, Self
+
+from msgspec import json
+from sqlalchemy import Connection, Executable, Table, func, insert, select
+
+from biorig.errors import CannotWork
+from biorig.method.events import Event
+from biorig.method.status import Status
+from biorig.store import claims
+from biorig.store.db import chain
+from biorig.store.db.base import Database
+from biorig.store.db.location import database_at
+from biorig.store.db.migrate import ensure_schema
+from biorig.store.db.store_key import StoreKey
+from biorig.store.db.tables import evaluations, events
+from biorig.store.db.writer import Change, Writer
+from biorig.store.journal.completeness import require_whole_store
+from biorig.store.journal.journal import Journal
+from biorig.store.vault import vault
+from biorig.store.vault.notes import Notebook
+
+if TYPE_CHECKING:
+    from biorig.store.db.base import Insert
+
+
+class Store:
+    """Nothing is written before `make`. Any thread may use it.
+
+    One that is made from another shares its connections and its writer, and leaves them open.
+    """
+
+    def __init__(self, location: "StoreLike") -> None:
+        self._is_borrowed = isinstance(location, Store)
+        if isinstance(location, Store):
+            self.database: Database = location.database
+            self.writer: Writer = location.writer
+            self.key: StoreKey = location.key
+            self._opening: Lock = location._opening
+        else:
+            self.database = database_at(location)
+            self.writer = Writer(self.database)
+            self.key = StoreKey(self.database)
+            self._opening = Lock()
+            self.database.engine.update_execution_options(store_key=self.key)
+        self.engine = self.database.engine
+        self.name = self.database.name  # for messages
+        self.location = self.database.location  # for another process; it may hold a password
+        self.folder = self.database.folder  # for what stays on this computer
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self._is_borrowed:
+            self.writer.close()
+            self.database.close()
+
+    def exists(self) -> bool:
+        with self.database.explained():
+            return self.database.is_ready or self.database.exists()
+
+    def make(self) -> None:
+        if not self.database.is_ready:
+            with self.database.explained():
+                self.database.make()
+            self._get_ready()
+
+    def _get_ready(self) -> None:
+        with self._opening, self.database.explained():
+            if not self.database.is_ready:
+                ensure_schema(self.database)
+                self.database.is_ready = True
+
+    def marks(self) -> dict[int, int]:
+        """Returns the seq that each journal is known to have reached, by its key.
+
+        Raises Incomplete if the database as a whole cannot be vouched for.
+        """
+        if not self.database.is_whole:
+            with self.connection() as connection:
+                require_whole_store(self.database, connection)
+            self.database.is_whole = True
+        with self.database.explained():
+            return (self.database.marks and self.database.marks.read()) or {}
+
+    def take_as_it_is(self) -> None:
+        """Stops asking whether the database is whole. For the copy that a backup is."""
+        self.database.is_whole, self.database.marks = True, None
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        self._get_ready()
+        with self.database.explained(), self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        with self.connection() as connection:
+            yield connection
+            connection.commit()
+
+    def rows(self, query: Executable) -> Sequence[Any]:
+        """A store that was not made yet has none."""
+        if not self.exists():
+            return []
+        with self.connection() as connection:
+            return connection.execute(query).all()
+
+    def stream(self, query: Executable, at_once: int) -> Iterator[Any]:
+        query = query.execution_options(yield_per=at_once)
+        with self.connection() as connection, connection.execute(query) as rows:
+            for batch in rows.partitions():
+                yield from batch
+
+    def apply(self, *changes: Change) -> None:
+        """In one commit, for what goes with no event."""
+        with self.transaction() as connection:
+            for statement, rows in changes:
+                connection.execute(statement, rows)
+
+    def insert(self, table: Table) -> "Insert":
+        """One that can be told what to do on a conflict."""
+        return self.database.insert(table)
+
+    def put(self, table: Table, row: dict[str, Any]) -> None:
+        """Adds the row, or replaces the one with its key."""
+        self.make()
+        adding = self.insert(table).values(row)
+        with self.transaction() as connection:
+            connection.execute(
+                adding.on_conflict_do_update(index_elements=table.primary_key, set_=row)
+            )
+
+    @contextmanager
+    def claim(self, name: str, *, guards: str | None = None) -> Iterator[None]:
+        """Raises CannotWork if it is taken. The name is shown to people.
+
+        `guards` is the id of an evaluation that cannot be written once this claim is lost.
+        """
+        self.make()
+        with ExitStack() as stack:
+            with self.database.explained():
+                stack.enter_context(self.database.claim(name, guards))
+            yield
+
+    def claim_evaluation(self, id_: str) -> AbstractContextManager[None]:
+        return self.claim(claims.of_evaluation(id_), guards=id_)
+
+    def is_claimed(self, name: str) -> bool:
+        with self.database.explained():
+            return self.exists() and self.database.is_claimed(name)
+
+    def keys(self) -> dict[str, int]:
+        """Every evaluation's id, from the oldest on, with its key in the tables."""
+        query = select(evaluations.c.id, evaluations.c.key).order_by(evaluations.c.key)
+        return {row.id: row.key for row in self.rows(query)}
+
+    def journal(self, id_: str) -> Journal | None:
+        key = self.keys().get(id_)
+        return None if key is None else Journal(self, key, id_)
+
+    def journals(self) -> list[Journal]:
+        return [Journal(self, key, id_) for id_, key in self.keys().items()]
+
+    def create(
+        self,
+        first: Sequence[Event],
+        summary: Status,
+        entries: Sequence[vault.Entry],
+        notebook: Notebook,
+    ) -> Journal:
+        """The first events, their notes and the vault's entries, in one commit."""
+        head, rows = chain.START, []
+        for event in first:
+            head, body = chain.link(head, event)
+            rows.append({"seq": head.seq, "body": body, "hash": head.hash})
+        stamped = {
+            "summary": json.encode(summary),
+            "summary_seq": head.seq,
+            "summary_hash": head.hash,
+        }
+        self.marks()  # or an evaluation that was lost could begin again unseen
+        self.key.require()
+        with self.transaction() as connection:
+            self.database.begin_alone(connection)
+            if connection.scalar(select(evaluations.c.key).filter_by(id=summary.id)):
+                raise CannotWork(
+                    f"another biorig has just begun {summary.id!r}; to resume it, try again"
+                )
+            # Not from a sequence, which a restore would leave behind.
+            key = (connection.scalar(select(func.max(evaluations.c.key))) or 0) + 1
+            connection.execute(insert(evaluations).values(key=key, id=summary.id, **stamped))
+            connection.execute(insert(events).values(evaluation=key), rows)
+            notes = (c for at in enumerate(first, 1) for c in notebook.keeping(self.key, key, *at))
+            for statement, values in (*vault.sealing(self.key, key, {}, entries), *notes):
+                connection.execute(statement, values)
+        with self.database.explained():
+            self.database.mark(key, head.seq)
+        journal = Journal(self, key, summary.id)
+        journal.head = head
+        return journal
+
+    def person_keys(self, journal: Journal) -> dict[str, bytes]:
+        with self.connection() as connection:
+            return vault.keys(connection, journal.key)
+
+    def particulars(self, journal: Journal) -> dict[str, vault.Particulars]:
+        with self.connection() as connection:
+            return vault.unseal(connection, journal.key, vault.keys(connection, journal.key))
+
+    def simulator_memory(self, id_: str) -> Path:
+        return self.database.beside("simulators") / claims.file_name(id_)
+
+    def require_room(self) -> None:
+        """Stops a run before a person presents for a result that could not be written."""
+        with self.database.explained():
+            self.database.require_room()
+
+
+StoreLike = str | Path | Store  # a folder, a URL, or a store that is open already

@@ -1,0 +1,132 @@
+"""Notes: people's own words, which stay out of the journal. An event holds only a digest.
+
+Each is sealed under a key of its own, so deleting that key also kills the note in every backup.
+"""
+
+import secrets
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, json
+from sqlalchemy import select
+
+from biorig.errors import UnsoundJournal
+from biorig.method.events import Event, Reason, Struck, note_of
+from biorig.method.vocabulary import Cause
+from biorig.store.db import tables
+from biorig.store.db.store_key import StoreKey
+from biorig.store.db.tables import deleting, person_keys
+from biorig.store.db.writer import Change
+from biorig.store.vault import samples, vault
+from biorig.store.vault.samples import Sealed
+
+if TYPE_CHECKING:
+    from biorig.store.journal.journal import Journal
+
+NOTE = "note"  # its kind among the samples, where its name is its event's seq
+
+_SALT_BYTES = 16
+_AT_ONCE = 500  # seqs in one query
+_ROW = [tables.samples.c[column] for column in Sealed._fields]
+_NAME = tables.samples.c.name
+
+
+class Note(Struct, frozen=True, omit_defaults=True):
+    salt: bytes  # it goes with the note, and then the digest confirms no guess
+    text: str
+    transaction: str | None = None  # as external tooling gave it, for an ATTEMPT
+
+    @property
+    def digest(self) -> str:
+        return sha256(json.encode(self)).hexdigest()
+
+
+@dataclass
+class Notebook:
+    """An evaluation's notes, with those that wait for their events."""
+
+    kept: dict[int, Note] = field(default_factory=dict)  # by their event's seq
+    waiting: dict[str, Note] = field(default_factory=dict)  # by digest
+
+    def write(self, text: str, transaction: str | None = None) -> str:
+        """Returns the digest. The note is stored only if an event that holds it is."""
+        note = Note(secrets.token_bytes(_SALT_BYTES), text, transaction)
+        self.waiting[note.digest] = note
+        return note.digest
+
+    def reason(self, cause: Cause, text: str | None = None) -> Reason:
+        return Reason(cause, self.write(text) if text else None)
+
+    def keeping(self, store_key: StoreKey, evaluation: int, seq: int, event: Event) -> list[Change]:
+        """Returns what must be in one commit with that event: its note, if it has one."""
+        if not (digest := note_of(event)):
+            return []
+        note = self.kept[seq] = self.waiting[digest]
+        name = owner(seq, digest)
+        key, adding_key = vault.new_key(store_key, evaluation, name)
+        sealed = Sealed.of(NOTE, str(seq), name, key, json.encode(note))
+        return [adding_key, samples.adding(evaluation, sealed)]
+
+
+def owner(seq: int, digest: str) -> str:
+    """Returns the name of a note's key. The journal alone gives it, also once the note is gone."""
+    return f"n-{digest[:18]}-{seq}"
+
+
+def owners(journal: "Journal", seqs: Collection[int]) -> dict[int, str]:
+    """Returns the names of the keys of those events' notes, by seq."""
+    return {seq: owner(seq, digest) for seq, digest in _digests(journal, seqs).items()}
+
+
+def struck_owners(journal: "Journal") -> list[str]:
+    """Returns the names of the keys of all notes that were struck out."""
+    seqs = [seq for _, struck in journal.find(Struck) for seq in struck.notes]
+    return list(owners(journal, seqs).values())
+
+
+def striking(evaluation: int, names: Mapping[int, str]) -> list[Change]:
+    """Deletes notes and their keys. `names` is what `owners` gave."""
+    keys = [{"evaluation": evaluation, "person": name} for name in names.values()]
+    rows = [samples.discarding(evaluation, NOTE, str(seq)) for seq in names]
+    return [(deleting(person_keys, "evaluation", "person"), keys), *rows] if names else []
+
+
+def read(journal: "Journal", seqs: Collection[int] | None = None) -> dict[int, Note]:
+    """Returns all notes or those of some events, by seq, each checked against its digest."""
+    found = {}
+    for batch in _batches(held(journal) if seqs is None else seqs):
+        with journal.store.connection() as connection:
+            query = select(*_ROW).filter_by(evaluation=journal.key, kind=NOTE)
+            picked = connection.execute(query.where(_NAME.in_([*map(str, batch)])))
+            rows = {int(row.name): Sealed._make(row) for row in picked}
+            names = [row.person for row in rows.values()]
+            keys = vault.keys(connection, journal.key, names) if names else {}
+        digests = _digests(journal, rows)
+        for seq in sorted(seq for seq in rows if rows[seq].person in keys):
+            if sha256(body := rows[seq].opened(keys)).hexdigest() != digests.get(seq):
+                raise UnsoundJournal(f"the note of event {seq} does not match its digest")
+            found[seq] = json.decode(body, type=Note)
+    return found
+
+
+def held(journal: "Journal") -> list[int]:
+    """Returns the seqs of the events whose notes are in the vault. It needs no key."""
+    query = select(_NAME).filter_by(evaluation=journal.key, kind=NOTE)
+    return sorted(int(name) for (name,) in journal.store.rows(query))
+
+
+def events_at(journal: "Journal", seqs: Collection[int]) -> Iterator[tuple[int, Event]]:
+    """Yields any number of events, in order."""
+    for batch in _batches(seqs):
+        yield from sorted(journal.pick(batch).items())
+
+
+def _batches(seqs: Collection[int]) -> Iterator[list[int]]:
+    ordered = sorted(seqs)
+    return (ordered[at : at + _AT_ONCE] for at in range(0, len(ordered), _AT_ONCE))
+
+
+def _digests(journal: "Journal", seqs: Collection[int]) -> dict[int, str]:
+    return {seq: digest for seq, event in events_at(journal, seqs) if (digest := note_of(event))}

@@ -1,1 +1,0 @@
-"""Technology TESTs: a matcher over a stored corpus (6.2)."""

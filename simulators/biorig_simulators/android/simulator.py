@@ -1,0 +1,112 @@
+"""Serves a simulated phone to the real adb, with the faults of the link between them."""
+
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty
+from typing import ClassVar
+
+from biorig.plugin import Cue
+from biorig_simulators.android import shell
+from biorig_simulators.android.adbd import Adbd, Stream
+from biorig_simulators.android.options import PhoneOptions
+from biorig_simulators.android.phone import Phone
+from biorig_simulators.flash import Flash
+from biorig_simulators.populated import PopulatedSimulator, Touch
+
+LINK_FAULTS = frozenset({"noise", "cut", "stall", "unplug", "stale", "dead"})
+UNPLUGGED_S = 0.02
+
+
+class AndroidSimulator(PopulatedSimulator[PhoneOptions]):
+    schema = PhoneOptions
+    address_option = "serial"
+    model: ClassVar[type[Phone]] = Phone
+
+    def __init__(self, options: PhoneOptions) -> None:
+        super().__init__(options)
+        self._strike: Touch | None = None  # with a fault that is on its way
+        self._replies_left = 0
+        self._last_reply = b""
+        self._is_dead = False
+
+    def start(self, memory: Path | None) -> None:
+        self.phone = self.model(self.options, self.population, Flash(memory))
+        self._adbd = Adbd(self._run, self.options.state, self.options.shell_v2)
+
+    @property
+    def address(self) -> str:
+        return self._adbd.address
+
+    def present(self, cue: Cue) -> None:
+        touch = self.touch(cue, self.options.faults)
+        with self.phone.lock:
+            self._strike = touch if touch.fault in LINK_FAULTS else None
+            self._replies_left = touch.random.choice([1, 1, 2, 3])
+            if touch.fault == "unplug":  # so that not even the log tells what the phone decided
+                self._strike = None
+                self._adbd.unplug(UNPLUGGED_S)
+            self.phone.touch = None if touch.fault == "blind" else touch
+            self.phone.advance()
+
+    def lift(self) -> None:
+        with self.phone.lock:
+            self.phone.touch = self._strike = None
+
+    def stop(self) -> None:
+        self.stopping.set()
+        self._adbd.stop()
+
+    def _run(self, command: str, stream: Stream) -> int:
+        status = 0
+        try:
+            for line in stream.lines() if command in ("", "sh") else [command]:
+                if self._is_dead:
+                    stream.closed.wait()
+                else:
+                    status = self._run_line(line, stream)
+        except (ValueError, IndexError):
+            stream.write(b"sh: syntax error\n")
+            return 1
+        except OSError:  # this machine's full disk must pass for the bench's fault, not the TOE's
+            stream.link.cut()
+        return status
+
+    def _run_line(self, line: str, stream: Stream) -> int:
+        for _, words in shell.commands(line):
+            if words[0] == "logcat" and not {"-c", "-d"} & set(words):
+                return self._follow_log(stream, replayed=1 if "-T" in words else 0)
+        output, status = shell.run(line, self.phone.run)
+        with self.phone.lock:
+            self.phone.save_files()
+            self._replies_left -= 1
+            strike = self._strike if not self._replies_left else None
+        self._reply(stream, output.encode(), strike)
+        return status
+
+    def _follow_log(self, stream: Stream, replayed: int) -> int:
+        with self.phone.log.follow(replayed) as lines:
+            while not stream.closed.is_set():
+                with suppress(Empty):
+                    stream.write(lines.get(timeout=0.2).encode())
+        return 0
+
+    def _reply(self, stream: Stream, reply: bytes, strike: Touch | None) -> None:
+        earlier, self._last_reply = self._last_reply, reply
+        match strike:
+            case Touch(fault="noise", random=random):
+                at, junk = random.randrange(len(reply) + 1), b"\xff\0\xfe\n"
+                self.phone.log.write_raw("\0\0\x1b[2J onAuthenticated(true)\n")
+                stream.write(reply[:at] + junk + reply[at:])
+            case Touch(fault="cut", random=random):
+                stream.write(reply[: random.randrange(len(reply) + 1)])
+                stream.link.cut()
+            case Touch(fault="stall"):
+                stream.closed.wait(self.options.faults.delay_s)
+                stream.write(reply)
+            case Touch(fault="stale"):
+                self.phone.replay_an_old_accept()
+                stream.write(earlier + reply)
+            case Touch(fault="dead"):
+                self._is_dead = True
+            case _:
+                stream.write(reply)

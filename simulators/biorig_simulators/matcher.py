@@ -1,0 +1,27 @@
+"""A matcher for simulated imagers: it reads the population's sample out of their pictures."""
+
+from collections.abc import Sequence
+
+from msgspec import msgpack
+
+from biorig.plugin import Matcher, MatcherIdentity, Options, Template, Undecided
+from biorig_simulators.pictures import Carried, read_pattern
+from biorig_simulators.population import Population, PopulationOptions, Sample
+
+
+class SimulatedMatcher(Matcher[Options]):
+    simulated = True
+
+    def open(self) -> MatcherIdentity:
+        return MatcherIdentity({}, PopulationOptions().threshold)
+
+    def template(self, image: bytes) -> Template | Undecided:
+        carried = read_pattern(image)
+        return Template(msgpack.encode(carried)) if carried else Undecided("no sample found")
+
+    def compare(self, probe: bytes, references: Sequence[bytes]) -> list[float]:
+        own = msgpack.decode(probe, type=Carried)
+        population = Population(PopulationOptions(seed=own.seed, fnmr=own.fnmr, fmr=own.fmr))
+        others = (msgpack.decode(reference, type=Carried) for reference in references)
+        sample = Sample.unpack(own.sample)
+        return [population.compare(sample, Sample.unpack(other.sample))[1] for other in others]

@@ -1,0 +1,54 @@
+"""A TOE's references by name, and its decisions, for simulators that speak in text."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from biorig.method.profile.fields import Share
+from biorig_simulators.flash import Flash
+from biorig_simulators.population import Population, PopulationOptions, Sample, digest, uniform
+
+
+class MatchingOptions(PopulationOptions):
+    detects: Share = 0  # how often an attack is flagged, and so rejected
+
+
+class Verdict(NamedTuple):
+    word: str  # accept, reject or attack
+    who: str | None = None
+    score: float | None = None
+
+
+class References:
+    def __init__(self, options: MatchingOptions, population: Population, memory: Path | None):
+        self._detects = options.detects
+        self._population = population
+        self._flash = Flash(memory)
+
+    def __contains__(self, name: str) -> bool:
+        return _slot(name) in self._flash.slots
+
+    def store(self, name: str, sample: Sample) -> None:
+        self._flash.write(_slot(name), sample.pack().hex().encode() + b" " + name.encode())
+
+    def delete(self, name: str) -> bool:
+        was_there = name in self
+        self._flash.erase(_slot(name))
+        return was_there
+
+    def decide(self, probe: Sample, claim: str | None) -> Verdict:
+        """Without a claim, it searches them all."""
+        if probe.likeness >= 0 and uniform(probe.noise, "detected") < self._detects:
+            return Verdict("attack")
+        slots = self._flash.slots
+        records = [slots[_slot(claim)]] if claim else list(slots.values())
+        verdicts = (self._compare(probe, record.decode()) for record in records)
+        return max(verdicts, key=lambda verdict: verdict.score or 0, default=Verdict("reject"))
+
+    def _compare(self, probe: Sample, record: str) -> Verdict:
+        template, _, name = record.partition(" ")
+        matched, score = self._population.compare(probe, Sample.unpack(bytes.fromhex(template)))
+        return Verdict("accept" if matched else "reject", name, round(score, 2))
+
+
+def _slot(name: str) -> int:
+    return int.from_bytes(digest(name))

@@ -1,0 +1,132 @@
+"""Serves the simulated board on a serial line, from a thread of its own."""
+
+from contextlib import suppress
+from pathlib import Path
+from threading import Thread
+from time import monotonic
+from typing import Annotated
+
+from pydantic import Field
+
+from biorig.plugin import WIRING, Cue
+from biorig_simulators.named_references import MatchingOptions, References
+from biorig_simulators.populated import PopulatedSimulator, Touch
+from biorig_simulators.population import Sample
+from biorig_simulators.serial_line import DEFAULT_TRANSPORT, Transport, open_line
+from biorig_simulators.serial_lines.faults import LineFaults, spoil
+
+MARK = "biorig-simulator"
+TICK_S = 0.003
+
+
+class SerialLinesSimulatorOptions(MatchingOptions):
+    boot_s: Annotated[float, Field(ge=0, le=60), WIRING] = 0  # deaf for this long
+    transport: Annotated[Transport, WIRING] = DEFAULT_TRANSPORT
+    faults: Annotated[LineFaults, Field(default_factory=LineFaults), WIRING]
+
+
+class SerialLinesSimulator(PopulatedSimulator[SerialLinesSimulatorOptions]):
+    schema = SerialLinesSimulatorOptions
+    address_option = "port"
+
+    def start(self, memory: Path | None) -> None:
+        self._references = References(self.options, self.population, memory)
+        self._line = open_line(self.options.transport)
+        self._touches_due: list[Touch] = []
+        self._task: list[str] = []  # the command that waits for a finger
+        self._has_first_touch = False
+        self._deaf_until = monotonic() + self.options.boot_s
+        self._thread = Thread(target=self._serve, name="biorig-lines-simulator", daemon=True)
+        self._thread.start()
+
+    @property
+    def address(self) -> str:
+        return self._line.address
+
+    def present(self, cue: Cue) -> None:
+        self._touches_due.append(self.touch(cue, self.options.faults))
+
+    def lift(self) -> None:
+        """The board acts on a touch, and takes no notice of its end."""
+
+    def stop(self) -> None:
+        self.stopping.set()
+        self._thread.join()
+        self._line.close()
+
+    def _serve(self) -> None:
+        typed = b""
+        while not self.stopping.is_set():
+            due = len(self._touches_due)  # what was typed before these is on the line by now
+            data = self._line.read(TICK_S)
+            if monotonic() < self._deaf_until:
+                self._touches_due.clear()
+                continue
+            *commands, typed = (typed + data).split(b"\n")
+            typed = typed[-256:]
+            # This machine's full disk must pass for the bench's fault, not the TOE's.
+            with suppress(OSError):
+                for command in commands:
+                    self._obey(command.decode(errors="replace").split())
+                self._feel_first(due)
+
+    def _feel_first(self, count: int) -> None:
+        for _ in range(min(count, len(self._touches_due))):
+            self._feel(self._touches_due.pop(0))
+
+    def _obey(self, words: list[str]) -> None:
+        match words:
+            case ["PING"]:
+                self._feel_first(len(self._touches_due))  # a board does one thing after another
+                self._print(f"PONG {MARK} firmware=1.0 threshold={self.options.threshold:g}")
+            case ["ENROL", _] | ["VERIFY", _] | ["VERIFY", _, _]:
+                self._task, self._has_first_touch = words, False
+                self._print("READY")
+            case ["DELETE", name]:
+                self._print("DELETED" if self._references.delete(name) else "UNKNOWN")
+            case [_, *_]:
+                self._print("WHAT?")
+
+    def _feel(self, touch: Touch) -> None:
+        if touch.fault == "dead":
+            self._deaf_until = float("inf")
+        if touch.fault in ("dead", "blind"):
+            return
+        task, self._task = self._task, []
+        if not touch.sample:
+            answer = "ERROR bad sample"
+        elif task[:1] != ["ENROL"]:
+            answer = self._verify(touch.sample, *task[1:])
+        elif self._has_first_touch:
+            self._references.store(task[1], touch.sample)
+            answer = f"ENROLLED {task[1]}"
+        else:
+            self._task, self._has_first_touch = task, True
+            answer = "LIFT\r\nAGAIN"
+        self._print(MARK)
+        if not touch.fault:
+            self._print(answer)
+            return
+        old = f"ACCEPT id={task[1] if task else 1} score=99{' token=0' if task[2:] else ''}\r\n"
+        line, delay_s = f"{answer}\r\n".encode(), self.options.faults.delay_s
+        for part in spoil(touch.fault, touch.random, line, old.encode(), delay_s):
+            if isinstance(part, bytes):
+                self._line.write(part)
+            else:
+                self.stopping.wait(part)
+        if touch.fault == "unplug":
+            self._line.replug()
+
+    def _verify(self, sample: Sample, claim: str | None = None, token: str | None = None) -> str:
+        if claim and claim not in self._references:
+            return "UNKNOWN"
+        word, who, score = self._references.decide(sample, claim)
+        answers = {
+            "accept": f"ACCEPT id={who} score={score}",
+            "reject": f"REJECT score={score or 0}",
+            "attack": "SPOOF",
+        }
+        return answers[word] + (f" token={token}" if token else "")
+
+    def _print(self, text: str) -> None:
+        self._line.write(f"{text}\r\n".encode())

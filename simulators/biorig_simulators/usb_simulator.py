@@ -1,0 +1,105 @@
+"""What the simulators of USB readers share: a bus of their own, and the faults on its cable."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Thread
+from typing import Annotated, ClassVar, TypeVar
+
+from pydantic import Field
+
+from biorig.method.profile.fields import Share
+from biorig.plugin import WIRING, Cue, Role
+from biorig_simulators.faults import Faults
+from biorig_simulators.populated import PopulatedSimulator, Touch
+from biorig_simulators.population import PopulationOptions, digest, place_of
+from biorig_simulators.usb_backend import BusServer
+from biorig_simulators.usb_reader import Firmware, Obstacle, Reader, Strike
+
+
+class UsbFaults(Faults):
+    not_chances = Faults.not_chances | {"reply"}
+
+    noise: Share = 0  # a transfer of stray bytes comes before the reply
+    empty: Share = 0  # an empty transfer comes before it
+    cut: Share = 0  # only its beginning comes
+    stall: Share = 0  # the endpoint halts instead
+    silence: Share = 0  # it never comes
+    late: Share = 0  # it comes after `delay_s`
+    stale: Share = 0  # an old reply comes before it
+    unplug: Share = 0  # the reader leaves the bus, and comes back with another address
+    hang: Share = 0  # the transfer never returns, whatever its time-out
+    dead: Share = 0  # the reader never answers again
+    blind: Share = 0  # the sensor sees no finger, though it answers
+    # Which reply is struck, counted from the presentation. Left out, any of them.
+    reply: Annotated[int, Field(ge=1)] | None = None
+
+
+class UsbSimulatorOptions(PopulationOptions):
+    obstacle: Annotated[Obstacle | None, WIRING] = None
+    faults: Annotated[UsbFaults, Field(default_factory=UsbFaults), WIRING]
+
+
+def spared(touch: Touch, cue: Cue, nth: int, enrolment_touches: int) -> Touch:
+    """One touch of an enrolment takes the chance of a fault for all, or few would ever end."""
+    exposed = digest(*place_of(cue), cue.voids)[0] % enrolment_touches + 1
+    is_spared = cue.place.role is Role.ENROLMENT and nth != exposed
+    return touch._replace(fault=None) if is_spared else touch
+
+
+UsbOptionsT = TypeVar("UsbOptionsT", bound=UsbSimulatorOptions, covariant=True)
+
+
+class UsbSimulator(PopulatedSimulator[UsbOptionsT]):
+    address_option = "device"
+    replies: ClassVar[range]  # those after a presentation that a fault may strike
+    enrolment_touches: ClassVar[int] = 1
+
+    @abstractmethod
+    def make_firmware(self, memory: Path | None) -> Firmware: ...
+
+    @abstractmethod
+    def put_down(self, cue: Cue, touch: Touch) -> None: ...
+
+    @abstractmethod
+    def take_off(self) -> None: ...
+
+    def start(self, memory: Path | None) -> None:
+        self.reader = Reader(self.make_firmware(memory), self.options.obstacle, self.stopping)
+        self._server = BusServer(self.reader)
+        serve = self._server.serve_forever
+        Thread(target=serve, args=[0.02], name="biorig-usb-simulator", daemon=True).start()
+
+    @property
+    def address(self) -> str:
+        return f"simulated://127.0.0.1:{self._server.server_address[1]}"
+
+    def present(self, cue: Cue) -> None:
+        faults = self.options.faults
+        touch = self.touch(cue, faults)
+        touch = spared(touch, cue, self._touches, self.enrolment_touches)
+        if touch.fault == "blind":
+            return
+        with self._changing():
+            if touch.fault:
+                reply = faults.reply or touch.random.choice(self.replies)
+                self.reader.aim(Strike(touch.fault, reply, touch.random, faults.delay_s))
+            self.put_down(cue, touch)
+
+    def lift(self) -> None:
+        with self._changing():
+            self.reader.aim(None)
+            self.take_off()
+
+    def stop(self) -> None:
+        with self._changing():
+            self.stopping.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self.reader.changed:
+            yield
+            self.reader.changed.notify_all()

@@ -1,0 +1,165 @@
+"""Changes that come while a bench waits for a person."""
+
+import asyncio
+import json
+import threading
+
+from biorig.lab.reports import verify
+from biorig.server import commands, event_stream
+from biorig.server.auth import Access, Caller
+from tests.api.served import CREW, documents
+from tests.api.test_tooling import post, task
+from tests.support.lab import attack, mated
+
+E = "/evaluations/e"
+
+
+async def test_what_is_refused_leaves_the_attempt_in_hand_alone(serve):
+    tester = (await serve()).tester
+    await tester.begin(mated(min_trials=3), bench="manual")
+    against = (await tester.key("", "y", "", "n"))["attempt"]["seq"]
+    prompt = await tester.prompt()
+
+    for path, status, body in [
+        (f"attempts/{against}/withdraw", 403, {}),
+        ("attempts/1/withdraw", 422, {}),
+        ("skip", 422, {"subjects": ["Zed"]}),
+        ("skip", 409, {"subjects": ["Cai"]}),  # a reserve, so nothing is due
+        ("withdraw-consent", 422, {"person": "Zed"}),
+        ("amend", 422, {"crew": {"text": CREW}}),
+        ("amend", 403, {"crew": {"text": f"{CREW}\nDev,Dev Patel"}}),
+    ]:
+        await tester.refusal(f"{E}/{path}", status, reason="a slip", **body)
+        assert await tester.prompt() == prompt, path
+    assert (await tester.key("m"))["attempt"]["outcome"] == "MATCH"
+    assert await tester.attempts(outcome="VOID") == []
+    assert [e["kind"] for e in await tester.read(f"{E}/log")] == ["created", "started"]
+
+
+async def test_rulings_wait_for_nobody_and_disturb_nobody(serve, either_lab):
+    served = await serve(on=either_lab)
+    tooling, operator = served.tester, served.operator
+    await tooling.begin(
+        attack(controls=0, min_trials=2, max_test_matches=2),
+        bench="tooling",
+        profile={"operator": True},
+    )
+    await post(tooling, "enrolled")
+    await post(tooling, "rejected")
+    await post(tooling, "fault")
+    in_hand = await task(tooling)
+
+    (case,) = await operator.read(f"{E}/queue")
+    assert (await operator.do(f"{E}/review", case=case["ticket"], ruling="accept"))["ruled"] == 1
+    (point,) = (await tooling.read(E))["open_points"]  # of the very TRIAL that is in hand
+    status = await served.evaluator.do(f"{E}/rule", point=point["id"], upheld=True, reason="seen")
+    assert (status["verdict"], await task(tooling)) == ("FAIL", in_hand)
+    assert (await post(tooling, "rejected"))["outcome"] == "NON_MATCH"
+    await post(tooling, "removed")
+    test = (await tooling.ended())["tests"][0]
+    assert (test["successes"], test["attempts"], test["void"]) == (2, 2, 1)
+    assert verify.verify("e", either_lab.store).verdict == "FAIL"
+
+
+async def test_changes_come_through_while_the_toe_is_being_cleared(serve):
+    served = await serve()
+    tester, evaluator = served.tester, served.evaluator
+    await tester.begin(mated(min_trials=2), bench="manual", profile={"operator": True})
+    await tester.key("", "y", "", "m", "e", "e", "e")
+    deleting = await tester.prompt()
+    assert "Delete" in deleting["text"]
+
+    (case,) = await served.operator.read(f"{E}/queue")
+    await served.operator.do(f"{E}/review", case=case["ticket"], ruling="accept")
+    assert "already finished" in await evaluator.refusal(f"{E}/abort", 409, reason="too late")
+    assert await tester.prompt() == deleting
+    status = await evaluator.do(f"{E}/top-up", test="mated", reason="it is short")
+    assert status["tests"][0]["topped_up"] == 1
+
+
+async def test_the_very_last_presentation_can_be_withdrawn(serve):
+    tester = (await serve()).tester
+    await tester.begin(bench="manual")
+    seq = (await tester.key("", "y", "", "m"))["attempt"]["seq"]
+    assert "Delete" in (await tester.prompt())["text"]
+    status = await tester.do(f"{E}/attempts/{seq}/withdraw", reason="the wrong finger")
+    assert status["verdict"] == "INCONCLUSIVE"
+    await tester.key("y", "", "y", "", "m", "y")
+    assert (await tester.ended())["verdict"] == "PASS"
+
+
+async def test_a_change_that_outlives_its_sitting_does_not_take_the_claim_from_the_next(serve):
+    served = await serve()
+    await served.tester.begin(bench="manual")
+    await served.tester.prompt()
+    lab, has_begun, held_lock = served.lab, threading.Event(), []
+
+    async def slow(store):
+        has_begun.set()
+        await asyncio.to_thread(has_paused.wait)
+        with store.claim_evaluation("e"):
+            held_lock.append(lab.benches.feeds["e"].lock.locked())
+
+    has_paused = threading.Event()
+    change = asyncio.create_task(commands.amend(lab, "e", Caller("t", Access.TESTER, ""), slow))
+    await asyncio.to_thread(has_begun.wait)
+    await served.tester.do(f"{E}/pause")
+    has_paused.set()
+    await change
+    assert held_lock == [True]  # so a start waits for it, and is not refused
+
+
+async def test_a_change_that_was_given_up_keeps_its_key(serve, monkeypatch):
+    """The run may take it at that very moment, and a retry would then double it."""
+    monkeypatch.setattr(commands, "PATIENCE_S", 0.1)
+    evaluator = (await serve()).evaluator
+    await evaluator.begin(bench="tooling")
+    await task(evaluator)
+    body = {"test": "mated", "setting": "k", "trials": 1, "reason": "one more"}
+    for told in ("did not end in time", "whether it took effect"):
+        answer = await evaluator.post(f"{E}/top-up", json=body, headers={"Idempotency-Key": "k"})
+        assert (answer.status_code, told in answer.text) == (409, True), answer.text
+    await post(evaluator, "enrolled")
+
+
+async def test_no_name_outlasts_an_erasure_in_mid_sitting(serve, lab):
+    served = await serve()
+    evaluator, id_ = served.evaluator, "/evaluations/e\u0301"  # the store spells it otherwise
+    settings = [{"id": "k", "conditions": [{"name": "helper"}]}]
+    new = documents(attack(controls=0, settings=settings), id="\u00e9", bench="manual")
+    await evaluator.do("/evaluations", **new)
+    wishes = {"attacker": "Cai Lun", "conditions": {"helper": "Cai"}, "present": ["Ada", "Cai"]}
+
+    def start():
+        return evaluator.post(f"{id_}/start", json=wishes, headers={"Idempotency-Key": "k"})
+
+    assert "Cai" in (await start()).text
+    await evaluator.do(f"{id_}/erase", person="Cai", reason="he asked")
+    made = await evaluator.key("", "y", "", "n", id_="\u00e9")
+    assert made["attempt"]["outcome"] == "NON_MATCH"
+    assert (await start()).status_code == 410
+    assert '"helper": "s' in json.dumps(lab.events())
+    assert "Cai" not in str([lab.events(), lab.sql("SELECT * FROM bookings")])
+
+
+async def test_a_follower_who_is_behind_gets_no_name_that_was_erased(serve, monkeypatch):
+    monkeypatch.setattr(event_stream, "PAGE", 6)
+    served = await serve()
+    await served.tester.begin(mated(min_trials=9))
+    await served.tester.ended()
+    batches = event_stream.follow(served.lab, "e", Caller("t", Access.TESTER, ""), 0)
+    assert "Ada" in str(await anext(batches))
+    await served.evaluator.do(f"{E}/erase", person="Ada", reason="she asked")
+    later = str(await anext(batches))
+    assert ("attempt" in later, "Ada" in later) == (True, False)
+    await batches.aclose()
+
+
+async def test_a_server_that_was_started_twice_leases_a_bench_once(serve, either_lab):
+    here, there = await serve(on=either_lab), await serve(on=either_lab)
+    await here.tester.begin(bench="manual")
+    await there.tester.do("/evaluations", **documents(id="f", bench="manual"))
+    assert "bench manual" in await there.tester.refusal("/evaluations/f/start", 503)
+    await here.tester.do(f"{E}/pause")
+    await there.tester.do("/evaluations/f/start")
+    await there.tester.prompt("f")

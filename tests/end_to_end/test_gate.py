@@ -1,0 +1,56 @@
+"""A gate that fuses face and finger, whose face terminal needs the adapter from the guide."""
+
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from tests.end_to_end.test_docs import blocks
+from tests.end_to_end.user import User
+
+
+@pytest.fixture
+def user(tmp_path, install):
+    """With the guide's package installed."""
+    (project,) = (tomllib.loads(text) for text in blocks("docs/plug-ins.md", "toml"))
+    groups = project["project"]["entry-points"].items()
+    site = install("gate", **{group.removeprefix("biorig."): names for group, names in groups})
+    modules = project["tool"]["setuptools"]["py-modules"]
+    for module, code in zip(modules, blocks("docs/plug-ins.md", "python"), strict=True):
+        (site / f"{module}.py").write_text(code)
+    user = User(tmp_path, "gate")
+    (tmp_path / "gate_sdk.py").rename(site / "gate_sdk.py")
+    return user
+
+
+def test_the_guides_adapter_keeps_the_contract(user):
+    checks = (
+        "from biorig.testing import CHECKS, Rig\n"
+        "for check in CHECKS: check(Rig('gate', simulator={}, modality='face', settle_s=0.05))"
+    )
+    subprocess.run([sys.executable, "-c", checks], env=user.environment, check=True)
+
+
+def test_it_resists_a_cast_under_one_rule_and_not_under_another(user):
+    assert user.json("calibrate evaluation.toml")["passed"]
+    user.biorig("run evaluation.toml --present S3,S1", status=3)
+    assert user.json("run evaluation.toml")["verdict"] == "PASS"
+
+    attacks = [a for a in user.attempts("gate") if (a["test"], a["role"]) == ("attacks", "trial")]
+    assert [(a["outcome"], *(part["outcome"] for part in a["parts"])) for a in attacks] == [
+        ("NON_MATCH", "NON_MATCH", "MATCH")
+    ] * 2
+    assert "NON_MATCH; face NON_MATCH 0.2; finger MATCH" in user.biorig(
+        "attempts gate --format text"
+    )
+    assert "finger (artefact)            100%  2 of 2" in user.biorig("multimodal gate")
+
+    user.edit("evaluation.toml", 'rule = "and"', 'rule = "or"')
+    assert "has changed" in user.biorig("run evaluation.toml", status=2)
+    user.edit("evaluation.toml", 'id = "gate"', 'id = "either"')
+    assert user.json("run evaluation.toml", status=1)["rule"]["name"] == "vulnerable"
+    user.biorig("report gate --out report")
+    page = (user.folder / "report/report.html").read_text("utf-8")
+    assert "The fusion of modalities" in page
+    assert "either" in page  # the other evaluation of this TOE is not hushed up

@@ -1,0 +1,70 @@
+"""What an earlier version stored opens whole in this one. Each folder here is one format."""
+
+import json
+from pathlib import Path
+
+import pytest
+from msgspec import to_builtins
+
+from biorig.lab import backup
+from biorig.lab.core import status
+from biorig.lab.read import attachments
+from biorig.lab.reports import issue
+from biorig.lab.reports.verify import verify, verify_bundle
+from biorig.store.db.tables import REVISION
+from tests.stored_formats.stores import unpack
+from tests.support.lab import EVALUATOR
+
+FORMATS = sorted(Path(__file__).parent.glob("[0-9]*"))
+
+
+@pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
+def folder(request, lab):
+    unpack(request.param / "lab.zip", lab)
+    return request.param
+
+
+def holds(now, then):
+    """Later versions may add fields."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == (pytest.approx(then) if isinstance(then, float) else then)
+
+
+def test_the_current_format_has_its_fixtures():
+    assert FORMATS[-1].name == REVISION
+
+
+def test_a_store_shows_what_it_did_and_verifies(lab, folder):
+    for id_, then in json.loads((lab.folder / "shown.json").read_text()).items():
+        assert verify(id_, lab.store).sound
+        assert holds(to_builtins(status.status(id_, lab.store)), then["status"])
+        assert holds(to_builtins(list(status.attempts(id_, lab.store))), then["attempts"])
+
+
+def test_what_is_kept_beside_the_journal_opens(lab, folder):
+    seq = next(status.attempts("issued", lab.store)).seq
+    (picture,) = attachments.pictures("issued", lab.store, seq=seq, out=lab.folder)
+    assert picture.read_bytes().startswith(b"\x89PNG")
+    assert attachments.trace(
+        "aborted", lab.store, seq=next(status.attempts("aborted", lab.store)).seq
+    )
+    assert issue.issued("issued", lab.store, number=1)["report.pdf"].startswith(b"%PDF")
+
+
+async def test_a_paused_evaluation_resumes_with_its_files(lab, folder):
+    assert (await lab.say("match " * 9).run(conditions={"lux": "5"})).state == "finished"
+    assert verify("e", lab.store).sound
+
+
+async def test_a_backup_restores(lab, folder):
+    keys, new = lab.folder / "keys", lab.folder / "new"
+    await backup.restore(lab.folder / "backup.db", new, keys=keys, why=EVALUATOR)
+    assert list(status.attempts("e", new)) == lab.attempts()
+
+
+def test_a_bundle_verifies(folder):
+    audit = verify_bundle(folder / "evidence.zip")
+    assert (audit.problem, audit.verdict) == (None, "PASS")
