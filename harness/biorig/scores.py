@@ -9,7 +9,6 @@ import numpy as np
 from biorig.errors import BadInput
 from biorig.files.scores.comparisons import ScoreFile, read_classes, read_scores
 from biorig.lab.core.output import output_folder
-from biorig.report.data import plots
 from biorig.stats.arrays import Floats
 from biorig.stats.breakdown import kinds
 from biorig.stats.comparisons import Comparisons
@@ -19,8 +18,56 @@ from biorig.stats.measure import Asked, curves_of, measure, measure_each
 from biorig.stats.multimodal import Fused, Recipe, fuse
 
 
+__all__ = [
+    "Asked",
+    "Comparisons",
+    "Figures",
+    "Fused",
+    "Recipe",
+    "fuse",
+    "measure",
+    "measure_each",
+    "plot",
+    "read",
+]
+
+
+def read(
+    files: Sequence[str | Path] = (),
+    *,
+    mated: Sequence[str | Path] = (),
+    non_mated: Sequence[str | Path] = (),
+    true_pairs: str | Path | None = None,
+    columns: Mapping[str, str] | None = None,
+    distance: bool | None = None,
+    note: Callable[[str], None] = lambda _: None,
+) -> dict[str, Comparisons]:
+    """Returns the scores of each file, and of each pair of files, by the file's name."""
+    paths = [Path(file) for file in (*files, *mated)]
+    if len(mated) != len(non_mated) or not paths:
+        raise BadInput("give a score FILE, or --mated FILE together with --non-mated FILE")
+    names = [path.name for path in paths]
+    if len(set(names)) < len(names):
+        names = [str(path) for path in paths]
+    if len(set(names)) < len(names):
+        raise BadInput("a file is given twice; give each system once")
+    pairs = Path(true_pairs) if true_pairs else None
+    found: list[ScoreFile] = [
+        *(read_scores(Path(file), columns, pairs) for file in files),
+        *(read_classes(Path(a), Path(b), columns) for a, b in zip(mated, non_mated, strict=True)),
+    ]
+    systems = {}
+    for name, (comparisons, notes) in zip(names, found, strict=True):
+        for text in notes:
+            note(text)
+        systems[name] = comparisons if distance is None else replace(comparisons, distance=distance)
+    return systems
+
+
 def plot(systems: Mapping[str, Comparisons], out: str | Path, *, cmc: bool = False) -> list[Path]:
-    """Each plot as PNG and as SVG. PAD scores get a DET curve for each species."""
+    """Writes each plot as PNG and as SVG. PAD scores get a DET curve for each species."""
+    from biorig.report.data import plots  # with matplotlib
+
     curves = {
         f"{name}: {species}" if species else name: curve
         for name, system in systems.items()
@@ -52,48 +99,3 @@ def _classes(system: Comparisons) -> dict[str, Floats]:
     return {
         name: system.score[rows & usable] for name, rows in classes.items() if usable[rows].any()
     }
-
-
-__all__ = [
-    "Asked",
-    "Comparisons",
-    "Figures",
-    "Fused",
-    "Recipe",
-    "fuse",
-    "measure",
-    "measure_each",
-    "read",
-]
-
-
-def read(
-    files: Sequence[str | Path] = (),
-    *,
-    mated: Sequence[str | Path] = (),
-    non_mated: Sequence[str | Path] = (),
-    true_pairs: str | Path | None = None,
-    columns: Mapping[str, str] | None = None,
-    distance: bool | None = None,
-    note: Callable[[str], None] = lambda _: None,
-) -> dict[str, Comparisons]:
-    """A system for each file and for each pair of files, by the file's name."""
-    paths = [Path(file) for file in (*files, *mated)]
-    if len(mated) != len(non_mated) or not paths:
-        raise BadInput("give a score FILE, or --mated FILE together with --non-mated FILE")
-    names = [path.name for path in paths]
-    if len(set(names)) < len(names):
-        names = [str(path) for path in paths]
-    if len(set(names)) < len(names):
-        raise BadInput("a file is given twice; give each system once")
-    pairs = Path(true_pairs) if true_pairs else None
-    found: list[ScoreFile] = [
-        *(read_scores(Path(file), columns, pairs) for file in files),
-        *(read_classes(Path(a), Path(b), columns) for a, b in zip(mated, non_mated, strict=True)),
-    ]
-    systems = {}
-    for name, (comparisons, notes) in zip(names, found, strict=True):
-        for text in notes:
-            note(text)
-        systems[name] = comparisons if distance is None else replace(comparisons, distance=distance)
-    return systems

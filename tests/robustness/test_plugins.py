@@ -139,12 +139,12 @@ def test_a_simulator_that_goes_wrong_while_it_is_served(wrong, call):
 def test_ctrl_c_ends_a_run_whose_plug_in_blocks_the_event_loop():
     program = """
 import signal, time
-from biorig.cli import sitting
+from biorig.cli.output import progress
 async def blocking(control):
     signal.raise_signal(signal.SIGINT)
     time.sleep(600)
-sitting.PATIENCE_S = 0
-sitting.sit(blocking)
+progress.PATIENCE_S = 0
+progress.sit(blocking)
 """
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
     assert (ended.returncode, b"blocks the run" in ended.stderr) == (4, True)
