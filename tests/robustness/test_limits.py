@@ -69,6 +69,12 @@ def test_a_workbook_whose_size_cannot_be_trusted(tmp_path, kind):
             READERS[kind](saved(tmp_path / "a.xlsx", data.getvalue()))
 
 
+def test_a_far_score_that_does_not_state_its_place(tmp_path):
+    far = rows(b'<row r="9999">%s<c><v>1</v></c></row>' % (b"<c/>" * 9_999))
+    with pytest.raises(BadInput, match="row 9,999 and column 10,000"):
+        read_scores(saved(tmp_path / "a.xlsx", book("scores", far)))
+
+
 def test_cells_that_are_only_formatted_may_lie_anywhere(tmp_path):
     far = rows(b'<row r="9999"><c r="XFD9999" s="0"/></row>')
     assert len(read_crew(saved(tmp_path / "a.xlsx", book("crew", far)))) == 2

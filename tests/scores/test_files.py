@@ -16,7 +16,10 @@ CLEAN = "reference,probe,score\nZoë,Zoë,0.75\nZoë,7,-0.25\n7,Zoë,1.5\n7,7,\n
 BARE = "Zoë Zoë a 0.75\nZoë 7 b -0.25\n7 Zoë a 1.5\n7 7 b nan\n"
 MATRIX = ",Zoë,7\nZoë,0.75,1.5\n7,-0.25,\n"
 
-pytestmark = pytest.mark.usefixtures("scores")
+
+@pytest.fixture(autouse=True)
+def _in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 def written(text, name="s.csv"):
@@ -164,6 +167,21 @@ def test_a_workbook():
     assert rows_of(book("Face")) == ROWS
     with pytest.raises(BadInput, match="the sheets Face, Finger"):
         read_scores(book("Face", "Finger"))
+
+
+def test_an_error_cell_is_no_score_and_no_id():
+    def book(column):
+        with xlsxwriter.Workbook("s.xlsx") as workbook:
+            sheet = workbook.add_worksheet()
+            for number, row in enumerate([["reference", "probe", "score"], *ROWS]):
+                sheet.write_row(number, 0, row)
+            sheet.write("A2", "Zoë\r")
+            sheet.write_formula(4, column, "=NA()", None, "#N/A")
+        return Path("s.xlsx")
+
+    assert rows_of(book(2)) == ROWS
+    with pytest.raises(BadInput, match="row 5: '' is no probe id"):
+        read_scores(book(1))
 
 
 def test_two_fingers_of_one_person_are_not_a_non_mated_pair():

@@ -27,7 +27,7 @@ routes = Routes("events")
 
 
 class _Stream(StreamingResponse):
-    """It is counted and refused in one step, so that a crowd cannot slip in together."""
+    """A stream within the limits. It is checked and counted in one step, so none slips past."""
 
     def __init__(self, frames: AsyncIterator[bytes], name: str, streams: Counter[str]) -> None:
         super().__init__(frames, 200, {"X-Accel-Buffering": "no"}, "text/event-stream")
@@ -82,5 +82,6 @@ async def stream_events(
 
 
 def _frame(item: event_stream.Item) -> bytes:
+    """Formats one event. Clients count on `id` before `data`, and FastAPI's own puts it after."""
     id_ = b"" if item.seq is None else b"id: %d\n" % item.seq
     return b"event: %s\n%sdata: %s\n\n" % (item.kind.encode(), id_, json.encode(item.data))

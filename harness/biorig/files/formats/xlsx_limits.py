@@ -1,10 +1,9 @@
 """Looks a workbook over before a library reads it, since a few kB of one can fill the memory."""
 
 import re
-import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import copy
-from io import BytesIO
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
@@ -20,19 +19,19 @@ _FILLED = re.compile(rb'c [^<>]{0,99}?r="([A-Z]{1,3})(\d{1,10})"[^<>/]{0,99}>')
 _SHARED = re.compile(rb't="s"[^<>]{0,99}><(?:\w+:)?v>(\d{1,9})<')
 
 
-def check_workbook(path: Path, data: bytes, max_bytes: int) -> None:
+@contextmanager
+def refusing_damage(path: Path) -> Iterator[None]:
+    """Raises BadInput in place of whatever the zip, XML and style readers raise."""
     try:
-        with ZipFile(BytesIO(data)) as archive:
-            _check_parts(path, archive, max_bytes)
-    except (BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
-        raise broken(path) from error
+        yield
+    except BadInput:
+        raise
+    except Exception as error:
+        raise BadInput(f"{path}: not a whole xlsx workbook; save it again, or as CSV") from error
 
 
-def broken(path: Path) -> BadInput:
-    return BadInput(f"{path}: not a whole xlsx workbook; save it again, or as CSV")
-
-
-def _check_parts(path: Path, archive: ZipFile, max_bytes: int) -> None:
+def check_workbook(path: Path, archive: ZipFile, max_bytes: int) -> None:
+    """Raises BadInput if the workbook would take too much memory once it is read."""
     size = sum(part.file_size for part in archive.infolist())
     too_large = BadInput(f"{path}: unpacked, it is above the limit of {max_bytes // MIB:,} MiB")
     if size > max_bytes:
@@ -50,11 +49,16 @@ def _check_parts(path: Path, archive: ZipFile, max_bytes: int) -> None:
                 size += sum(texts[n] for n in map(int, _SHARED.findall(xml)) if n < len(texts))
             if size > max_bytes:
                 raise too_large
-        if corner[0] * corner[1] - filled > MAX_EMPTY_CELLS:
-            raise BadInput(
-                f"{path}: a sheet reaches to row {corner[0]:,} and column {corner[1]:,}, over the "
-                f"limit of {MAX_EMPTY_CELLS:,} empty cells; delete the cells that lie far out"
-            )
+        check_extent(path, *corner, filled)
+
+
+def check_extent(path: Path, rows: int, columns: int, filled: int) -> None:
+    """Raises BadInput if a sheet has too many empty cells between A1 and its farthest value."""
+    if rows * columns - filled > MAX_EMPTY_CELLS:
+        raise BadInput(
+            f"{path}: a sheet reaches to row {rows:,} and column {columns:,}, over the "
+            f"limit of {MAX_EMPTY_CELLS:,} empty cells; delete the cells that lie far out"
+        )
 
 
 def _pieces(path: Path, archive: ZipFile, part: ZipInfo) -> Iterator[bytes]:

@@ -91,28 +91,14 @@ def _parquet(path: Path, chosen: Mapping[str, str]) -> Table:
 
 def _workbook_as_text(path: Path, data: bytes, chosen: Mapping[str, str]) -> str:
     """The one sheet that has anything on it, or else the one that has a score column."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    from biorig.files.formats.xlsx import read_values
 
-    from biorig.files.formats.xlsx_limits import broken, check_workbook
-
-    check_workbook(path, data, MAX_TEXT_BYTES)
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
-            for name in book.sheet_names
-        }
-    except CalamineError as error:
-        raise broken(path) from error
+    sheets = read_values(path, data, MAX_TEXT_BYTES)
     filled = [name for name, rows in sheets.items() if rows]
     scored = [
         name
         for name in filled
-        if any(
-            "score" in roles_in([*map(str, row)], chosen) for row in sheets[name][:HEADER_WITHIN]
-        )
+        if any("score" in roles_in(row, chosen) for row in sheets[name][:HEADER_WITHIN])
     ]
     if len(names := scored or filled) > 1:
         raise BadInput(
@@ -120,11 +106,6 @@ def _workbook_as_text(path: Path, data: bytes, chosen: Mapping[str, str]) -> str
         )
     text = io.StringIO()
     rows = sheets[names[0]] if names else []
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    on_one_line = ([" ".join(cell.split()) for cell in row] for row in rows)
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(on_one_line)
     return text.getvalue()
-
-
-def _cell(value: object) -> str:
-    """A workbook holds the id 7 as 7.0. Each row stays on one line."""
-    text = str(value)
-    return text.removesuffix(".0") if isinstance(value, float) else " ".join(text.split())
