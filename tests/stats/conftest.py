@@ -1,0 +1,3 @@
+from tests.cli.scores_command import scores
+
+__all__ = ["scores"]
