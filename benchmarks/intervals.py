@@ -12,7 +12,7 @@ from statistics import NormalDist
 import numpy as np
 
 from biorig.stats.comparisons import Comparisons
-from biorig.stats.measure import Asked, measure
+from biorig.stats.measure import MeasureOptions, measure
 
 NORMAL = NormalDist()
 TRIALS = 10
@@ -46,7 +46,7 @@ def main() -> None:
             truth = np.array([frr, far, frr, NORMAL.cdf(-apart / 2)])
             ends = []
             for seed in range(crews):
-                asked = Asked([far], [threshold], seed=seed)
+                asked = MeasureOptions([far], [threshold], seed=seed)
                 found = measure(crew(random, people, shared, apart), asked)
                 at_fmr, fixed = found.operating_points
                 ends.append(

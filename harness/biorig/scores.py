@@ -12,18 +12,17 @@ from biorig.lab.core.output import output_folder
 from biorig.stats.arrays import Floats
 from biorig.stats.breakdown import kinds
 from biorig.stats.comparisons import Comparisons
-from biorig.stats.figures import Figures
 from biorig.stats.identification import Searches
-from biorig.stats.measure import Asked, curves_of, measure, measure_each
-from biorig.stats.multimodal import Fused, Recipe, fuse
-
+from biorig.stats.measure import MeasureOptions, curves_of, measure, measure_each
+from biorig.stats.multimodal import Fused, FusionOptions, fuse
+from biorig.stats.results import Figures
 
 __all__ = [
-    "Asked",
     "Comparisons",
     "Figures",
     "Fused",
-    "Recipe",
+    "FusionOptions",
+    "MeasureOptions",
     "fuse",
     "measure",
     "measure_each",

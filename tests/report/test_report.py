@@ -15,7 +15,7 @@ from msgspec import json
 from PIL import Image
 
 from biorig.errors import BadInput
-from biorig.files.letterhead import read_lab_file
+from biorig.files.lab_file import read_lab_file
 from biorig.lab.change import reviews
 from biorig.lab.core.loader import holding
 from biorig.lab.reports import issue as issuing

@@ -138,7 +138,7 @@ def android(data, _):
 
 def score_file(data, folder):
     systems = scores.read([saved(folder / "scores", data)])
-    scores.measure_each(systems, scores.Asked(bootstrap=0))
+    scores.measure_each(systems, scores.MeasureOptions(bootstrap=0))
 
 
 def score_classes(data, folder):

@@ -23,9 +23,9 @@ from biorig.stats.bounds import (
     upper_bound,
 )
 from biorig.stats.comparisons import Labels
-from biorig.stats.groups import gini, worst_over_geometric_mean
-from biorig.stats.planning import size_for
-from biorig.stats.rates import Tries
+from biorig.stats.crew_size import size_for
+from biorig.stats.inequality import gini, worst_over_geometric_mean
+from biorig.stats.tries import Tries
 
 counts = st.tuples(st.integers(0, 3) | st.integers(0, 40), st.integers(0, 200)).map(
     lambda drawn: (drawn[0], sum(drawn))
@@ -203,7 +203,9 @@ def test_nothing_tried_is_not_measured_and_a_percentage_is_refused():
 
 
 def test_verdicts_need_not_load_numpy():
-    code = "import sys, biorig.stats.bounds, biorig.stats.groups; sys.exit('numpy' in sys.modules)"
+    code = (
+        "import sys, biorig.stats.bounds, biorig.stats.inequality; sys.exit('numpy' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

@@ -15,7 +15,7 @@ from biorig.stats.bounds import by_pair, by_person, interval
 from biorig.stats.comparisons import Comparisons
 from biorig.stats.curve import Curve
 from biorig.stats.identification import Searches
-from biorig.stats.measure import Asked, curve_of, measure
+from biorig.stats.measure import MeasureOptions, curve_of, measure
 
 scores = st.lists(st.integers(-3, 9), min_size=1, max_size=30)
 targets = st.sampled_from([0, 0.001, 0.1, 0.29, 0.5, 1])
@@ -61,7 +61,7 @@ def test_eer_and_operating_points(mated, non_mated, target, distance):
     sign = -1 if distance else 1
     given_ = [sign * np.array([*each, np.nan, np.inf, -np.inf]) for each in (mated, non_mated)]
     found = measure(
-        Comparisons.of_classes(*given_, distance=distance), Asked([target], bootstrap=0)
+        Comparisons.of_classes(*given_, distance=distance), MeasureOptions([target], bootstrap=0)
     )
     points, (point,) = counted(mated, non_mated), found.operating_points
     assert (found.mated, found.non_mated, found.failures) == (len(mated), len(non_mated), 6)
@@ -111,7 +111,7 @@ def test_weights_give_what_resampling_in_full_gives(monkeypatch, dense_people, p
 @settings(max_examples=20)
 def test_intervals_from_arrays_are_those_from_counts(seed):
     rows = crew(seed)
-    (point,) = measure(rows, Asked(thresholds=[2], bootstrap=1)).operating_points
+    (point,) = measure(rows, MeasureOptions(thresholds=[2], bootstrap=1)).operating_points
     tries, errors = Counter(), Counter()
     for a, b, score in zip(rows.reference.codes, rows.probe.codes, rows.score, strict=True):
         tries[a, b] += int(np.isfinite(score))

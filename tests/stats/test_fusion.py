@@ -8,14 +8,14 @@ import pytest
 
 from biorig.errors import BadInput
 from biorig.stats.comparisons import Comparisons
-from biorig.stats.fitting import fit, held_out
 from biorig.stats.fusion import DecisionFusion, ScoreFusion
-from biorig.stats.measure import Asked
-from biorig.stats.multimodal import Recipe, fuse, mfte
+from biorig.stats.fusion_fitting import fit, held_out
+from biorig.stats.measure import MeasureOptions
+from biorig.stats.multimodal import FusionOptions, fuse, mfte
 from biorig.stats.pairing import pair
 from biorig.stats.repeatability import Setup, pool
 
-QUICK = Asked([0.05], bootstrap=0)
+QUICK = MeasureOptions([0.05], bootstrap=0)
 SEEN = np.array([[0.0, 10], [4, 30]])
 MATED = np.array([False, True])
 
@@ -92,8 +92,8 @@ def test_each_row_is_scored_once_by_a_fit_that_saw_neither_of_its_people():
 
 def test_fitting_on_the_same_people_flatters_noise_and_is_shown():
     noise = {f"{n}": system(n, people=20, apart=0) for n in range(25)}
-    honest = fuse(noise, Recipe("logistic"), QUICK)
-    flattered = fuse(noise, Recipe("logistic", fit_on_all=True), QUICK)
+    honest = fuse(noise, FusionOptions("logistic"), QUICK)
+    flattered = fuse(noise, FusionOptions("logistic", fit_on_all=True), QUICK)
     assert flattered.figures.eer < 0.35 < 0.4 < honest.figures.eer
     assert honest.fusion.fitted_on == "other people"
     assert flattered.fusion.fitted_on == "the same people"
@@ -101,15 +101,17 @@ def test_fitting_on_the_same_people_flatters_noise_and_is_shown():
 
 def test_rows_are_paired_by_people_and_a_missing_one_is_counted():
     face, finger = system(1), system(2)
-    whole = fuse({"face": face, "finger": finger}, Recipe("sum"), QUICK)
+    whole = fuse({"face": face, "finger": finger}, FusionOptions("sum"), QUICK)
     assert whole.figures.eer < min(each.eer for each in whole.subsystems.values())
     turned = replace(finger, score=-finger.score, distance=True)[np.arange(900)[::-1]]
-    assert fuse({"face": face, "finger": turned}, Recipe("sum"), QUICK).figures == whole.figures
+    assert (
+        fuse({"face": face, "finger": turned}, FusionOptions("sum"), QUICK).figures == whole.figures
+    )
     lacking = {"face": face, "finger": finger[finger.reference.codes > 0]}
-    found = fuse(lacking, Recipe("sum"), QUICK)
+    found = fuse(lacking, FusionOptions("sum"), QUICK)
     assert (found.figures.failures, found.figures.mated_failures.errors) == (30, 1)
     assert [found.fusion.mfte[policy].errors for policy in ("any", "all")] == [0, 1]
-    assert fuse(lacking, Recipe("sum", missing="skip"), QUICK).figures.failures == 0
+    assert fuse(lacking, FusionOptions("sum", missing="skip"), QUICK).figures.failures == 0
     assert found.fusion.digest != whole.fusion.digest
 
 
@@ -125,11 +127,11 @@ def test_rows_whose_pairing_would_be_a_guess_are_refused():
 @pytest.mark.parametrize(
     ("recipe", "message"),
     [
-        (Recipe("3-of-2"), "give 1 to 2"),
-        (Recipe("product"), "is no fusion rule"),
-        (Recipe("weighted", weights=[1]), "for each of the 2"),
-        (Recipe("sum", weights=[1, 2]), "takes no weights"),
-        (Recipe("quality"), "needs a quality"),
+        (FusionOptions("3-of-2"), "give 1 to 2"),
+        (FusionOptions("product"), "is no fusion rule"),
+        (FusionOptions("weighted", weights=[1]), "for each of the 2"),
+        (FusionOptions("sum", weights=[1, 2]), "takes no weights"),
+        (FusionOptions("quality"), "needs a quality"),
     ],
 )
 def test_a_recipe_that_cannot_work_is_refused(recipe, message):

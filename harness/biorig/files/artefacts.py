@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from biorig.files.formats.dates import read_date
-from biorig.files.formats.records import name_in, read_records
+from biorig.files.formats.records import read_name, read_records
 from biorig.method.profile.fields import suggestion
 
 
@@ -29,13 +29,13 @@ def read_artefacts(
     def parse(line: int, cells: dict[str, str]) -> ArtefactRow:
         if lacking := [column for column in ("species", "source") if column not in cells]:
             raise ValueError(f"the table needs a column named {lacking[0]}")
-        id_ = name_in("id", cells.pop("id"))
+        id_ = read_name("id", cells.pop("id"))
         if (first := lines.setdefault(id_.casefold(), line)) != line:
             raise ValueError(f"the id {id_!r} is also on line {first}; give each its own")
-        kind = name_in("species", cells.pop("species"))
+        kind = read_name("species", cells.pop("species"))
         if kind.casefold() not in known_species:
             raise ValueError(f"no attack has the species {kind!r}; {suggestion(kind, species)}")
-        source = (cell := cells.pop("source")) and name_in("source", cell)
+        source = (cell := cells.pop("source")) and read_name("source", cell)
         if source and source.casefold() not in known_ids:
             raise ValueError(f"the source {source!r} is no id of the crew table; correct it")
         made = read_date("made", day) if (day := cells.pop("made", "")) else None

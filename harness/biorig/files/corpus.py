@@ -11,7 +11,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from biorig.errors import BadInput
-from biorig.files.formats.records import name_in, read_records
+from biorig.files.formats.records import read_name, read_records
 from biorig.method.profile.fields import NUMBER, Name, Schema, repeated
 from biorig.method.verdict.technology_test import ALGORITHMS
 from biorig.paths import FilePath
@@ -78,7 +78,7 @@ class CorpusTable(Schema):
 
 
 @dataclass(frozen=True)
-class Listed:
+class CorpusImage:
     name: str  # relative, so that the corpus can be moved
     path: Path
     subject: str
@@ -86,7 +86,7 @@ class Listed:
     details: dict[str, str]
 
 
-def list_images(table: CorpusTable) -> list[Listed]:
+def list_images(table: CorpusTable) -> list[CorpusImage]:
     """Each SUBJECT's in the order in which they are tried as its reference."""
     source = table.manifest or table.images
     assert source
@@ -103,7 +103,7 @@ def list_images(table: CorpusTable) -> list[Listed]:
     return listed
 
 
-def _from_folder(folder: Path, pattern: re.Pattern[str] | None) -> list[Listed]:
+def _from_folder(folder: Path, pattern: re.Pattern[str] | None) -> list[CorpusImage]:
     try:
         images = islice(_images_in(folder), MAX_SAMPLES + 1)
         found = {path.relative_to(folder).as_posix(): path for path in images}
@@ -117,7 +117,7 @@ def _from_folder(folder: Path, pattern: re.Pattern[str] | None) -> list[Listed]:
                 "SUBJECT, or give a pattern or a manifest"
             )
         person = parts.groupdict().get("person") or parts["subject"]
-        listed.append(Listed(name, found[name], parts["subject"], person, {}))
+        listed.append(CorpusImage(name, found[name], parts["subject"], person, {}))
     return listed
 
 
@@ -150,10 +150,10 @@ def _naturally(name: str) -> list[tuple[int, str]]:
     return [(len(part) if part.isdigit() else 0, part) for part in re.split(r"(\d+)", name)]
 
 
-def _from_manifest(path: Path) -> list[Listed]:
+def _from_manifest(path: Path) -> list[CorpusImage]:
     lines: dict[Path, int] = {}
 
-    def parse(line: int, cells: dict[str, str]) -> Listed:
+    def parse(line: int, cells: dict[str, str]) -> CorpusImage:
         if "subject" not in cells:
             raise ValueError("the table needs a column named subject")
         name = cells.pop("file").replace("\\", "/")
@@ -161,9 +161,9 @@ def _from_manifest(path: Path) -> list[Listed]:
             raise ValueError(f"there is no file {file}; correct the row")
         if (first := lines.setdefault(file.resolve(), line)) != line:
             raise ValueError(f"{name} is also on line {first}; list each image once")
-        subject = name_in("subject", cells.pop("subject"))
-        person = name_in("person", cells.pop("person", "") or subject)
-        return Listed(
+        subject = read_name("subject", cells.pop("subject"))
+        person = read_name("person", cells.pop("person", "") or subject)
+        return CorpusImage(
             name, file, subject, person, {key: cell for key, cell in cells.items() if cell}
         )
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from biorig.errors import BadInput
 from biorig.files.formats import dates
-from biorig.files.formats.records import name_in, read_records
+from biorig.files.formats.records import read_name, read_records
 from biorig.method.vocabulary import Consent
 
 _YES = {"yes", "y", "true", "1", "x", "✓", "✔"}
@@ -37,8 +37,8 @@ def read_crew(path: Path) -> list[CrewRow]:
     stated: dict[str, set[Consent | date]] = {}  # by person: what their rows say
 
     def parse(line: int, cells: dict[str, str]) -> CrewRow:
-        subject = name_in("id", cells.pop("id"))
-        person = name_in("person", cells.pop("person", "") or subject)
+        subject = read_name("id", cells.pop("id"))
+        person = read_name("person", cells.pop("person", "") or subject)
         if (first := lines.setdefault(subject.casefold(), line)) != line:
             raise ValueError(f"the id {subject!r} is also on line {first}; give each its own")
         if (other := spellings.setdefault(person.casefold(), person)) != person:

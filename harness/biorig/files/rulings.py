@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from biorig.files.formats.records import name_in, read_records
+from biorig.files.formats.records import read_name, read_records
 from biorig.method.vocabulary import Ruling
 
 _WORDS = {
@@ -36,8 +36,8 @@ def read_rulings(path: Path) -> list[RulingRow]:
             raise ValueError("the table needs a column named transaction, or ticket")
         if not cells["ruling"]:
             return None
-        case = name_in("transaction", next(filter(None, map(cells.get, names)), ""))
-        operator = name_in("operator", cells["operator"]) if cells.get("operator") else None
+        case = read_name("transaction", next(filter(None, map(cells.get, names)), ""))
+        operator = read_name("operator", cells["operator"]) if cells.get("operator") else None
         return RulingRow(case, ruling_of(cells["ruling"]), operator, f"{path}: line {line}: ")
 
     return [row for row in read_records(path, "ruling", ("operator",), parse) if row]

@@ -14,7 +14,7 @@ from biorig.lab.read import exports, spreadsheets
 from biorig.lab.reports import issue, verify
 from biorig.lab.reports.issue import Issue
 from biorig.lab.reports.verify import Audit
-from biorig.report.evidence.issued import pictured
+from biorig.report.evidence.issued import pictured_people
 from biorig.report.evidence.verify import JSON
 
 
@@ -26,7 +26,7 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
 
 
 def shows_people(files: Mapping[str, bytes]) -> bool:
-    return bool(pictured(files[JSON]))
+    return bool(pictured_people(files[JSON]))
 
 
 def attempts_table(id_: str, store: str, form: str, by: str) -> bytes:

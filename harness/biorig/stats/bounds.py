@@ -143,7 +143,7 @@ def _by_method(counts: Errors, confidence: float, method: Method, seed: int) -> 
         case "exact":
             return clopper_pearson(counts.errors, counts.tries, confidence)
         case "fido":
-            from biorig.stats.fido import bootstrap_bound
+            from biorig.stats.fido_bound import bootstrap_bound
 
             pairs = counts.of_erring_pairs() if counts.of_pairs else None
             return bootstrap_bound(counts.of_people(), pairs, confidence, seed)

@@ -5,9 +5,9 @@ import numpy as np
 from biorig.errors import BadInput
 from biorig.stats.arrays import Flags
 from biorig.stats.comparisons import Comparisons, Labels
-from biorig.stats.figures import Attack, Spread
-from biorig.stats.groups import gini, worst_over_geometric_mean
-from biorig.stats.rates import Rate, Tries
+from biorig.stats.inequality import gini, worst_over_geometric_mean
+from biorig.stats.results import Attack, Spread
+from biorig.stats.tries import Rate, Tries
 
 MAX_KINDS = 200  # of species, and of groups
 

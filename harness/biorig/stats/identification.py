@@ -5,7 +5,7 @@ import numpy as np
 from biorig.errors import BadInput
 from biorig.stats.arrays import Flags, Floats, Numbers
 from biorig.stats.comparisons import Comparisons, Labels
-from biorig.stats.rates import Rate, Tries
+from biorig.stats.tries import Rate, Tries
 
 
 class Searches:

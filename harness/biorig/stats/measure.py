@@ -13,9 +13,9 @@ from biorig.stats.breakdown import Breakdown, kinds
 from biorig.stats.cautious import Interval, check_confidence
 from biorig.stats.comparisons import Comparisons
 from biorig.stats.curve import Curve, allowed_errors
-from biorig.stats.figures import Figures, OperatingPoint, Rank
 from biorig.stats.identification import Searches
-from biorig.stats.rates import Rate
+from biorig.stats.results import Figures, OperatingPoint, Rank
+from biorig.stats.tries import Rate
 
 USUAL_FMRS = (0.01, 0.001, 0.0001)
 MAX_REPLICATES = 100_000
@@ -23,7 +23,7 @@ SUPPORT = 3  # a target must allow this many false matches: the rule of three
 
 
 @dataclass(frozen=True)
-class Asked:
+class MeasureOptions:
     """What to measure. With neither FMRs nor thresholds, the usual FMRs are taken."""
 
     fmr: Sequence[float] = ()
@@ -74,34 +74,34 @@ def curves_of(comparisons: Comparisons) -> dict[str, tuple[Comparisons, Curve]]:
 
 
 def measure_each(
-    systems: Mapping[str, Comparisons], asked: Asked | None = None
+    systems: Mapping[str, Comparisons], options: MeasureOptions | None = None
 ) -> dict[str, Figures]:
     """A refusal names the system."""
     figures = {}
     for name, comparisons in systems.items():
         try:
-            figures[name] = measure(comparisons, asked)
+            figures[name] = measure(comparisons, options)
         except BadInput as error:
             raise BadInput(f"{name}: {error}") from error
     return figures
 
 
-def measure(comparisons: Comparisons, asked: Asked | None = None) -> Figures:
-    asked = asked or Asked()
-    confidence = asked.confidence if asked.bootstrap else None
-    targets = asked.targets
+def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> Figures:
+    options = options or MeasureOptions()
+    confidence = options.confidence if options.bootstrap else None
+    targets = options.targets
     curves = list(curves_of(comparisons).values())
     eer, balanced = max((curve.eer(), curve.eer_threshold()) for _, curve in curves)
     thresholds = [max(curve.threshold_at(fmr) for _, curve in curves) for fmr in targets]
     fewest = min(len(curve.non_mated) for _, curve in curves)
-    drawn = _percentiles(curves, asked)
+    drawn = _percentiles(curves, options)
     del curves  # as large as the scores
 
     breakdown = Breakdown(comparisons, confidence)
-    searches = Searches(comparisons, confidence) if len(asked.ranks) else None
+    searches = Searches(comparisons, confidence) if len(options.ranks) else None
 
     def ranks(threshold: float) -> list[Rank]:
-        return [Rank(r, searches.fnir(r, threshold)) for r in asked.ranks] if searches else []
+        return [Rank(r, searches.fnir(r, threshold)) for r in options.ranks] if searches else []
 
     def point(target: float | None, threshold: float, spread: Interval | None) -> OperatingPoint:
         matched = (comparisons.similarity() >= threshold) & breakdown.usable
@@ -131,7 +131,7 @@ def measure(comparisons: Comparisons, asked: Asked | None = None) -> Figures:
         )
 
     eer_interval = None
-    if asked.bootstrap:
+    if options.bootstrap:
         flawless = breakdown.mated.rate(np.zeros_like(breakdown.usable))
         eer_interval = _eer_interval(eer, drawn[0], point(None, balanced, None), flawless)
     return Figures(
@@ -142,7 +142,7 @@ def measure(comparisons: Comparisons, asked: Asked | None = None) -> Figures:
         eer_interval=eer_interval,
         operating_points=[
             *map(point, map(float, targets), thresholds, drawn[1:]),
-            *(point(None, comparisons.sign * given, None) for given in asked.thresholds),
+            *(point(None, comparisons.sign * given, None) for given in options.thresholds),
         ],
         mated_failures=breakdown.presented.rate(~breakdown.usable),
         ranks=ranks(-np.inf),
@@ -151,21 +151,23 @@ def measure(comparisons: Comparisons, asked: Asked | None = None) -> Figures:
         distance=bool(comparisons.distance),
         pad=comparisons.pad,
         confidence=confidence,
-        bootstrap=asked.bootstrap,
-        seed=asked.seed,
+        bootstrap=options.bootstrap,
+        seed=options.seed,
     )
 
 
-def _percentiles(curves: list[tuple[Comparisons, Curve]], asked: Asked) -> list[Interval | None]:
+def _percentiles(
+    curves: list[tuple[Comparisons, Curve]], options: MeasureOptions
+) -> list[Interval | None]:
     """Of the EER, then of each FNMR. Of several species, each end is the worst."""
-    doubt = (1 - asked.confidence) / 2
+    doubt = (1 - options.confidence) / 2
     ends: list[Floats] = []
-    for comparisons, curve in curves if asked.bootstrap else []:
-        drawn = replicates(comparisons, curve, asked.targets, asked.bootstrap, asked.seed)
+    for comparisons, curve in curves if options.bootstrap else []:
+        drawn = replicates(comparisons, curve, options.targets, options.bootstrap, options.seed)
         if drawn.size:
             ends.append(np.quantile(drawn, [doubt, 1 - doubt], axis=1).T)
     if not ends:
-        return [None] * (1 + len(asked.targets))
+        return [None] * (1 + len(options.targets))
     return [Interval(*pair) for pair in np.max(ends, axis=0).tolist()]
 
 

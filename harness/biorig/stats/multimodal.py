@@ -11,19 +11,19 @@ from biorig.errors import BadInput
 from biorig.stats.arrays import Flags, Floats
 from biorig.stats.comparisons import Comparisons
 from biorig.stats.curve import Curve
-from biorig.stats.figures import Figures
-from biorig.stats.fitting import fit, held_out
 from biorig.stats.fusion import DecisionFusion, Missing, Normalisation, ScoreFusion, ScoreRule
-from biorig.stats.measure import Asked, measure, measure_each
+from biorig.stats.fusion_fitting import fit, held_out
+from biorig.stats.measure import MeasureOptions, measure, measure_each
 from biorig.stats.pairing import Paired, pair
-from biorig.stats.rates import Rate, Tries
 from biorig.stats.repeatability import Setup
+from biorig.stats.results import Figures
+from biorig.stats.tries import Rate, Tries
 
 FittedOn = Literal["other people", "the same people", "nothing"]
 
 
 @dataclass(frozen=True)
-class Recipe:
+class FusionOptions:
     rule: str  # a score rule, "and", "or", or such as "2-of-3"
     normalisation: Normalisation = "min-max"
     weights: Sequence[float] = ()
@@ -54,26 +54,28 @@ def mfte(enrolled: Flags, confidence: float | None = 0.95) -> dict[str, Rate]:
     return {"any": people.rate(held == 0), "all": people.rate(held < enrolled.shape[1])}
 
 
-def fuse(systems: Mapping[str, Comparisons], recipe: Recipe, asked: Asked | None = None) -> Fused:
+def fuse(
+    systems: Mapping[str, Comparisons], how: FusionOptions, options: MeasureOptions | None = None
+) -> Fused:
     """For decisions, each subsystem's threshold is set to each FMR that is asked for."""
-    asked = asked or Asked()
-    need = _need(recipe, len(systems))
+    options = options or MeasureOptions()
+    need = _need(how, len(systems))
     paired = pair(systems)
-    subsystems = measure_each(systems, replace(asked, thresholds=()))  # those are for the fusion
+    subsystems = measure_each(systems, replace(options, thresholds=()))  # those are for the fusion
     distances = [bool(system.distance) for system in systems.values()]
-    fitted_on: FittedOn = "the same people" if recipe.fit_on_all else "other people"
-    if not need and recipe.normalisation == "none" and recipe.rule != "logistic":
+    fitted_on: FittedOn = "the same people" if how.fit_on_all else "other people"
+    if not need and how.normalisation == "none" and how.rule != "logistic":
         fitted_on = "nothing"
     everyone = np.ones(len(paired.scores), bool)
     held = fitted_on == "other people"
-    splits = list(held_out(paired.rows, asked.seed)) if held else [(everyone, everyone)]
+    splits = list(held_out(paired.rows, options.seed)) if held else [(everyone, everyone)]
     comparisons = None
     if need:
-        vote = DecisionFusion(need, len(systems), recipe.missing)
-        figures, function = _of_decisions(paired, vote, distances, splits, asked)
+        vote = DecisionFusion(need, len(systems), how.missing)
+        figures, function = _of_decisions(paired, vote, distances, splits, options)
     else:
-        comparisons, function = _of_scores(paired, recipe, distances, splits)
-        figures = measure(comparisons, asked)
+        comparisons, function = _of_scores(paired, how, distances, splits)
+        figures = measure(comparisons, options)
     setup = Setup(
         "decision" if need else "score",
         function,
@@ -84,21 +86,21 @@ def fuse(systems: Mapping[str, Comparisons], recipe: Recipe, asked: Asked | None
     return Fused(figures, fusion, subsystems, comparisons)
 
 
-def _need(recipe: Recipe, count: int) -> int | None:
+def _need(how: FusionOptions, count: int) -> int | None:
     """How many subsystems must accept. None for a score rule."""
-    if recipe.rule in get_args(ScoreRule):
+    if how.rule in get_args(ScoreRule):
         return None
-    named = {"and": f"{count}-of-{count}", "or": f"1-of-{count}"}.get(recipe.rule, recipe.rule)
+    named = {"and": f"{count}-of-{count}", "or": f"1-of-{count}"}.get(how.rule, how.rule)
     if not (found := re.fullmatch(rf"([1-9]\d*)-of-{count}", named)):
         rules = ", ".join(get_args(ScoreRule))
-        raise BadInput(f"{recipe.rule!r} is no fusion rule; use {rules}, and, or, or K-of-{count}")
-    if len(recipe.weights):
+        raise BadInput(f"{how.rule!r} is no fusion rule; use {rules}, and, or, or K-of-{count}")
+    if len(how.weights):
         raise BadInput("decisions are not weighed; leave the weights out, or use the rule weighted")
     return int(found[1])
 
 
 def _of_scores(
-    paired: Paired, recipe: Recipe, distances: list[bool], splits: list[tuple[Flags, Flags]]
+    paired: Paired, how: FusionOptions, distances: list[bool], splits: list[tuple[Flags, Flags]]
 ) -> tuple[Comparisons, dict[str, Any]]:
     bona_fide = np.logical_or(*paired.rows.classes())
 
@@ -106,11 +108,11 @@ def _of_scores(
         return fit(
             paired.scores[rows & bona_fide],
             paired.rows.mated[rows & bona_fide],
-            cast(ScoreRule, recipe.rule),
-            recipe.normalisation,
+            cast(ScoreRule, how.rule),
+            how.normalisation,
             distances=distances,
-            weights=recipe.weights,
-            missing=recipe.missing,
+            weights=how.weights,
+            missing=how.missing,
         )
 
     fused = np.empty(len(paired.scores))
@@ -125,9 +127,9 @@ def _of_decisions(
     vote: DecisionFusion,
     distances: list[bool],
     splits: list[tuple[Flags, Flags]],
-    asked: Asked,
+    options: MeasureOptions,
 ) -> tuple[Figures, dict[str, Any]]:
-    if len(asked.thresholds) or len(asked.ranks):
+    if len(options.thresholds) or len(options.ranks):
         raise BadInput("fused decisions have no threshold and no rank; give each subsystem's FMR")
     signs = np.where(distances, -1, 1)
     similarity = paired.scores * signs
@@ -136,24 +138,24 @@ def _of_decisions(
     def thresholds(rows: Flags) -> Floats:
         """A row for each target."""
         curves = [Curve.of(s[rows & mated], s[rows & non_mated]) for s in similarity.T]
-        return np.array([[curve.threshold_at(fmr) for curve in curves] for fmr in asked.targets])
+        return np.array([[curve.threshold_at(fmr) for curve in curves] for fmr in options.targets])
 
-    decisions = np.empty((len(asked.targets), len(similarity)))
+    decisions = np.empty((len(options.targets), len(similarity)))
     for fitting, scored in splits:
         for decided, cut in zip(decisions, thresholds(fitting), strict=True):
             scores = similarity[scored]
             decided[scored] = vote(np.where(np.isfinite(scores), scores >= cut, np.nan))
     # Only counts are wanted, and their intervals need no replicates.
-    counting = replace(asked, fmr=(), thresholds=[1], bootstrap=min(asked.bootstrap, 1))
+    counting = replace(options, fmr=(), thresholds=[1], bootstrap=min(options.bootstrap, 1))
     each = [measure(replace(paired.rows, score=d, distance=False), counting) for d in decisions]
     points = [
         replace(figures.operating_points[0], target_fmr=float(fmr))
-        for figures, fmr in zip(each, asked.targets, strict=True)
+        for figures, fmr in zip(each, options.targets, strict=True)
     ]
     cuts = (thresholds(mated | non_mated) * signs).tolist()
     return (
         replace(each[0], eer=None, eer_interval=None, operating_points=points, bootstrap=0),
-        asdict(vote) | {"thresholds": dict(zip(map(str, asked.targets), cuts, strict=True))},
+        asdict(vote) | {"thresholds": dict(zip(map(str, options.targets), cuts, strict=True))},
     )
 
 

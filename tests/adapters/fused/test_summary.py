@@ -9,7 +9,7 @@ import pytest
 from biorig import scores
 from biorig.errors import BadInput
 from biorig.lab.read.scores import export_modality_scores, summary
-from biorig.stats.fitting import fit
+from biorig.stats.fusion_fitting import fit
 from tests.adapters.fused.benches import told
 from tests.support.lab import mated, non_mated
 

@@ -66,7 +66,7 @@ def scores(
         raise BadInput("--normalise, --weight, --missing and --fit-on-all need --fuse RULE")
     if not all("=" in given for given in column or ()):
         raise BadInput("--column takes ROLE=NAME, such as score=cosine")
-    asked = lab.Asked(fmr or (), threshold or (), rank or (), bootstrap, confidence, seed)
+    asked = lab.MeasureOptions(fmr or (), threshold or (), rank or (), bootstrap, confidence, seed)
     systems = lab.read(
         files or (),
         mated=mated or (),
@@ -77,7 +77,7 @@ def scores(
         note=lambda text: print(text, file=sys.stderr),
     )
     if fuse:
-        recipe = lab.Recipe(
+        recipe = lab.FusionOptions(
             fuse.lower(), normalise or "min-max", weight or (), missing or "fail", fit_on_all
         )
         fused = lab.fuse(systems, recipe, asked)
@@ -107,7 +107,7 @@ def crew_size(
 ) -> None:
     """How many people and TRIALs it takes to show that a rate is at most RATE."""
     from biorig.cli.output import scores as show_scores
-    from biorig.stats.planning import size_for
+    from biorig.stats.crew_size import size_for
 
     sizes = [
         size_for(

@@ -10,10 +10,10 @@ from biorig.cli.output.text import plain
 
 if TYPE_CHECKING:
     from biorig.stats.cautious import Interval
-    from biorig.stats.figures import Figures, OperatingPoint
+    from biorig.stats.crew_size import Size
     from biorig.stats.multimodal import Fused
-    from biorig.stats.planning import Size
-    from biorig.stats.rates import Rate
+    from biorig.stats.results import Figures, OperatingPoint
+    from biorig.stats.tries import Rate
 
 
 def systems(found: Mapping[str, "Figures"], as_json: bool) -> None:

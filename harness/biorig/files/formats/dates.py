@@ -3,7 +3,7 @@
 import re
 from datetime import date, datetime
 
-_UNLIKE_DAYS = datetime(2000, 1, 1), datetime(2004, 3, 3)  # noqa: DTZ001 (only their dates are used)
+_DEFAULT_DAYS = datetime(2000, 1, 1), datetime(2004, 3, 3)  # noqa: DTZ001 (only their dates are used)
 
 
 def today() -> date:
@@ -11,7 +11,7 @@ def today() -> date:
     return datetime.now().astimezone().date()
 
 
-def readings(text: str) -> set[date]:
+def possible_days(text: str) -> set[date]:
     """The days that it may mean: none, one, or two where day and month could be swapped."""
     from dateutil import parser  # here, since most tables have no date
 
@@ -22,7 +22,7 @@ def readings(text: str) -> set[date]:
         try:
             days = {
                 parser.parse(text, default=day, dayfirst=order, ignoretz=True).date()
-                for day in _UNLIKE_DAYS
+                for day in _DEFAULT_DAYS
             }
         except (ValueError, OverflowError):
             continue
@@ -33,14 +33,14 @@ def readings(text: str) -> set[date]:
 
 def latest_reading(text: str) -> date | None:
     """Returns the last day that it may mean. 27-01-03 may also begin with its year."""
-    days = readings(text)
+    days = possible_days(text)
     if re.fullmatch(r"\d\d(-?)\d\d\1\d\d", text):
-        days |= readings(f"20{text}")
+        days |= possible_days(f"20{text}")
     return max(days, default=None)
 
 
 def read_date(column: str, text: str) -> date:
-    if len(days := readings(text)) != 1:
+    if len(days := possible_days(text)) != 1:
         cause = "could be either of two days" if days else "is no date"
         raise ValueError(f"{column}: {text!r} {cause}; write it as year-month-day")
     return days.pop()

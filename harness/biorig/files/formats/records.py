@@ -53,7 +53,7 @@ def read_records(
     return records
 
 
-def name_in(column: str, cell: str) -> str:
+def read_name(column: str, cell: str) -> str:
     try:
         return clean_name(cell)
     except ValueError as error:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from biorig.errors import BadInput
-from biorig.files.scores.columns import LINE, Table, plain
+from biorig.files.scores.columns import LINE, Table, normalised
 from biorig.stats.arrays import Flags, Floats, Numbers
 
 NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|[-+]?inf", re.I)
@@ -85,10 +85,10 @@ class Cells:
 def _truth(word: str) -> bool | None:
     if number := re.fullmatch(r"([-+]?[01])([.,]0*)?", word):
         return int(number[1]) == 1
-    return None if re.search(r"\d", word) else _TRUTH.get(plain(word))
+    return None if re.search(r"\d", word) else _TRUTH.get(normalised(word))
 
 
-def likeness(name: str) -> str:
+def without_slips(name: str) -> str:
     """What is left of an id after a slip of the hand or of a spreadsheet."""
     return _SLIPS.sub("", unicodedata.normalize("NFKC", name).casefold())
 

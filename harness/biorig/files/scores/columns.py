@@ -50,7 +50,7 @@ class Table:
 
 
 @lru_cache(1024)
-def plain(name: str) -> str:
+def normalised(name: str) -> str:
     """Without case, punctuation, or a unit in brackets."""
     return re.sub(r"\(.*\)|[\W_]", "", name[:_LONGEST_NAME].casefold())
 
@@ -59,11 +59,11 @@ def roles_in(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, list
     """The places of the columns that could fill each role. `chosen` has the user's own names."""
     places: dict[str, list[int]] = {}
     for place, name in enumerate(header):
-        places.setdefault(plain(name), []).append(place)
-    found = {role: places.pop(plain(name), []) for role, name in chosen.items()}
+        places.setdefault(normalised(name), []).append(place)
+    found = {role: places.pop(normalised(name), []) for role, name in chosen.items()}
 
     def offer(role: str, names: Iterable[str]) -> None:
-        offered = [places[name] for name in dict.fromkeys(map(plain, names)) if name in places]
+        offered = [places[name] for name in dict.fromkeys(map(normalised, names)) if name in places]
         if offered and role not in found:  # two score columns are never chosen between
             found[role] = [p for each in offered[: None if role == "score" else 1] for p in each]
 
@@ -93,4 +93,4 @@ def columns_of(path: Path, header: Sequence[str], chosen: Mapping[str, str]) -> 
 
 
 def names_distances(name: str) -> bool:
-    return plain(name) in map(plain, DISTANCES)
+    return normalised(name) in map(normalised, DISTANCES)

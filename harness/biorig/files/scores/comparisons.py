@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from biorig.errors import BadInput
-from biorig.files.scores.cells import Cells, likeness
+from biorig.files.scores.cells import Cells, without_slips
 from biorig.files.scores.columns import ROLES, Table
 from biorig.files.scores.containers import open_table, read_lines
 from biorig.stats.arrays import Flags
@@ -161,7 +161,7 @@ def _mated_by_ids(path: Path, reference: Labels | None, probe: Labels | None) ->
         )
     spelt: dict[str, str] = {}
     for name in probe.names:
-        if (other := spelt.setdefault(likeness(name), name)) != name:
+        if (other := spelt.setdefault(without_slips(name), name)) != name:
             raise BadInput(
                 f"{path}: the ids {other!r} and {name!r} may be one person; "
                 "spell them alike, or add a column mated"

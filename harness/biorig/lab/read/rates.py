@@ -3,12 +3,12 @@
 from biorig.lab import DEFAULT_STORE
 from biorig.lab.core.status import journal_of, naming_the_journal
 from biorig.method.verdict.product import judge
+from biorig.report.data.baseline import against_baseline
 from biorig.report.data.demographics import Demographics
 from biorig.report.data.history import History
 from biorig.report.data.model import Baseline
-from biorig.report.data.rates import Rates, TestRates, Times, measure
-from biorig.report.data.related import against_baseline
-from biorig.report.data.scores import MATED, NON_MATED, Scores
+from biorig.report.data.rate_summary import Rates, TestRates, Times, measure
+from biorig.report.data.score_classes import MATED, NON_MATED, ScoreClasses
 from biorig.store.journal.journal import Journal
 from biorig.store.store import Store, StoreLike
 
@@ -56,7 +56,7 @@ def history_of(journal: Journal) -> History:
 
 
 def plots_of(journal: Journal, history: History) -> dict[str, bytes]:
-    drawn = Scores.of_attempts(history).plots()
+    drawn = ScoreClasses.of_attempts(history).plots()
     for test, progress in history.evaluation.technology.items():
         if progress.prepared and progress.counted:
             from biorig.runner.technology import score_blocks
@@ -65,5 +65,5 @@ def plots_of(journal: Journal, history: History) -> dict[str, bytes]:
                 frame = score_blocks.unpack(score_blocks.stored_blocks(journal, progress))
             score, mated = frame["score"].to_numpy(), frame["mated"].to_numpy()
             classes = {MATED: score[mated], NON_MATED: score[~mated]}
-            drawn |= Scores(classes, progress.prepared.distance).plots(test)
+            drawn |= ScoreClasses(classes, progress.prepared.distance).plots(test)
     return drawn

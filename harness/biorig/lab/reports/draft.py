@@ -10,7 +10,7 @@ from msgspec import convert, json
 
 from biorig.errors import BadInput
 from biorig.files.formats.text import MIB, read_bytes
-from biorig.files.letterhead import LabFile, read_lab_file
+from biorig.files.lab_file import LabFile, read_lab_file
 from biorig.lab import DEFAULT_STORE
 from biorig.lab.core import status as results
 from biorig.lab.core.output import output_folder
@@ -18,20 +18,19 @@ from biorig.lab.read.attachments import Written, write_out
 from biorig.lab.read.rates import history_of, plots_of
 from biorig.method.status import Status
 from biorig.method.verdict.product import judge
-from biorig.report.data import model
-from biorig.report.data.build import Occasion, Related, gather
+from biorig.report.data.baseline import against_baseline
+from biorig.report.data.build import Related, ReportContext, gather
 from biorig.report.data.demographics import Demographics
 from biorig.report.data.history import History
-from biorig.report.data.related import against_baseline
 from biorig.report.evidence import write
-from biorig.report.evidence.issued import pictured
+from biorig.report.evidence.issued import pictured_people
 from biorig.report.evidence.verify import FILES, HTML, JSON, PDF
 from biorig.report.render import formatting, html, pdf
 from biorig.report.render.images import as_svg
 from biorig.report.sections.outline import LOGO, compose
 from biorig.runner.recorder import now
 from biorig.store.journal.journal import Journal
-from biorig.store.journal.summaries import Brief
+from biorig.store.journal.summaries import Brief, Overview
 from biorig.store.store import Store, StoreLike
 from biorig.store.vault import samples, vault
 
@@ -40,7 +39,7 @@ NAMES = (*FILES, write.NAME)
 
 def deliver(journal: Journal, files: Mapping[str, bytes], out: Path) -> list[Path]:
     """They replace an earlier report there. Erasure learns of those that show a person."""
-    people = pictured(files[JSON])
+    people = pictured_people(files[JSON])
     with journal.store.connection() as connection:
         keys = vault.keys(connection, journal.key)
         notes = list(samples.read(connection, journal.key, kind=samples.FILE))
@@ -107,7 +106,7 @@ def draft(
     letterhead = Letterhead.read(lab_file)
     with Store(store) as opened:
         history = history_of(journal := results.journal_of(opened, id_))
-        occasion = Occasion(now(), letterhead.lab)
+        occasion = ReportContext(now(), letterhead.lab)
         _, files = write_up(journal, history, occasion, letterhead, {})
         evidence = write.bundle(journal, history.head.seq, files[JSON], write.digests(files))
     return files | {write.NAME: evidence}
@@ -116,7 +115,7 @@ def draft(
 def write_up(
     journal: Journal,
     history: History,
-    occasion: Occasion,
+    occasion: ReportContext,
     letterhead: Letterhead,
     pictures: Mapping[str, bytes],
 ) -> tuple[str, dict[str, bytes]]:
@@ -146,7 +145,7 @@ def write_up(
 def _related(
     journal: Journal, history: History, status: Status, others: Mapping[str, Brief | None]
 ) -> Related:
-    read = [convert(each, model.Other, from_attributes=True) for each in others.values() if each]
+    read = [convert(each, Overview, from_attributes=True) for each in others.values() if each]
     related = Related(read, len(others) - len(read))
     if earlier := history.evaluation.created.baseline:
         baseline = history_of(results.journal_of(journal.store, earlier))

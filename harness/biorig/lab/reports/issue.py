@@ -17,10 +17,10 @@ from biorig.lab.reports.draft import Letterhead, deliver, write_up
 from biorig.method.authority import admit
 from biorig.method.events import Issued, Paused, words_of
 from biorig.method.vocabulary import RULES, Cause, Staff, State
-from biorig.report.data.build import Occasion
+from biorig.report.data.build import ReportContext
 from biorig.report.data.model import Authorisation, Picture
-from biorig.report.evidence import issued as keeping
 from biorig.report.evidence import write
+from biorig.report.evidence.issued import load_issue, store_issue
 from biorig.report.evidence.verify import JSON
 from biorig.report.render.images import as_svg
 from biorig.runner.recorder import now
@@ -86,7 +86,9 @@ async def authorise(
             replaces = history.issues[-1].report if history.issues else None
             signed = Authorisation(stamp["by"].name, words_of(stamp["reason"]), replaces)
             texts = {seq: note.text for seq, note in printed.items()}
-            occasion = Occasion(now(), letterhead.lab, signed, stamp["by"].act(), [*chosen], texts)
+            occasion = ReportContext(
+                now(), letterhead.lab, signed, stamp["by"].act(), [*chosen], texts
+            )
             images = {picture.name: image for picture, image in chosen.items()}
             name, files = write_up(journal, history, occasion, letterhead, images)
             event = Issued(
@@ -99,7 +101,7 @@ async def authorise(
                 notes=tuple(sorted(printed)),
             )
             (recorder := record.recorder()).note(event, admit)
-            keeping.keep(journal, record.evaluation.seq, files, printed)
+            store_issue(journal, record.evaluation.seq, files, printed)
             await recorder.commit()
     return _issue(len(history.issues) + 1, record.evaluation.seq, event, why.note)
 
@@ -172,7 +174,7 @@ def _files(journal: Journal, number: int) -> dict[str, bytes]:
         if not 0 < number <= len(found):
             raise BadInput(f"{journal.id!r} has no issue {number}; `biorig issued` lists them")
         seq, event = found[number - 1]
-        files = keeping.kept(journal, seq, event)
+        files = load_issue(journal, seq, event)
     return files | {write.NAME: write.bundle(journal, seq, files[JSON], event.files)}
 
 

@@ -21,9 +21,9 @@ from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import RULES, Verdict
 from biorig.report.data.findings import Findings, Standing
 from biorig.report.evidence import signing
-from biorig.report.evidence.issued import kept
+from biorig.report.evidence.issued import load_issue
 from biorig.report.evidence.read import decoded
-from biorig.report.evidence.rederive import Recheck, RuleChange, as_reported, in_words
+from biorig.report.evidence.rederive import FindingsCheck, RuleChange, as_reported, in_words
 from biorig.report.evidence.verify import JSON, check
 from biorig.runner.technology.score_blocks import stored_blocks
 from biorig.store.db.chain import Head
@@ -82,7 +82,7 @@ class _Stamp(Struct):
 
 def verify(id_: str, store: StoreLike = DEFAULT_STORE) -> Audit:
     """Checks a journal and all that is kept with it. Later rules than ours raise CannotWork."""
-    recheck = Recheck()
+    recheck = FindingsCheck()
     with Store(store) as opened:
         try:
             journal = journal_of(opened, id_)
@@ -93,7 +93,7 @@ def verify(id_: str, store: StoreLike = DEFAULT_STORE) -> Audit:
         return Audit.of(status, journal.head, recheck.changes)
 
 
-def _derive_again(journal: Journal, recheck: Recheck) -> Status:
+def _derive_again(journal: Journal, recheck: FindingsCheck) -> Status:
     (summary,) = summaries.read(journal.store, [journal.key])
     cached = summary.status
     cache_is_true = cached is None  # one that cannot be read, or is of other rules, is never shown
@@ -103,7 +103,7 @@ def _derive_again(journal: Journal, recheck: Recheck) -> Status:
         attachments.expect(evaluation, event)
         recheck.follow(evaluation, event)
         if isinstance(event, Issued):
-            report = kept(journal, evaluation.seq, event)[JSON]
+            report = load_issue(journal, evaluation.seq, event)[JSON]
             if recheck.rules < RULES:
                 record = f"report {event.report}"
                 stated = decoded(record, report, Standing).status

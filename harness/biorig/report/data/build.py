@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from biorig import __version__
-from biorig.files.letterhead import LabFile
+from biorig.files.lab_file import LabFile
 from biorig.method.profile.quota import make_up
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import TestProgress
@@ -16,11 +16,12 @@ from biorig.method.vocabulary import Consent, Outcome
 from biorig.report.data import model
 from biorig.report.data.demographics import Demographics
 from biorig.report.data.history import History
-from biorig.report.data.rates import measure
+from biorig.report.data.rate_summary import measure
+from biorig.store.journal.summaries import Overview
 
 
 @dataclass(frozen=True)
-class Occasion:
+class ReportContext:
     """What belongs to this report, and not to the evaluation."""
 
     at: datetime
@@ -35,7 +36,7 @@ class Occasion:
 class Related:
     """What else the store holds of the TOE."""
 
-    others: list[model.Other] = field(default_factory=list)
+    others: list[Overview] = field(default_factory=list)
     unreadable: int = 0
     baseline: model.Baseline | None = None
 
@@ -44,20 +45,20 @@ def gather(
     history: History,
     status: Status,
     crew: Demographics,
-    occasion: Occasion,
+    context: ReportContext,
     related: Related,
 ) -> model.Report:
     evaluation, created = history.evaluation, history.evaluation.created
-    issue = len(history.issues) + 1 if occasion.authorisation else "draft"
+    issue = len(history.issues) + 1 if context.authorisation else "draft"
     last, days = history.last_result, created.repeat_after_days
     return model.Report(
         format=model.FORMAT,
         # With the hash it is unique even beside another store's, or a restored one's.
         id=f"{status.id}/{issue}-{history.head.hash.hex()[:6]}",
-        made_at=occasion.at,
+        made_at=context.at,
         version=__version__,
-        authorisation=occasion.authorisation,
-        lab=occasion.lab.model_dump(mode="json") if occasion.lab else None,
+        authorisation=context.authorisation,
+        lab=context.lab.model_dump(mode="json") if context.lab else None,
         status=status,
         rates=measure(history, status, crew),
         head=history.head.hash.hex(),
@@ -81,8 +82,8 @@ def gather(
         unreadable=related.unreadable,
         baseline=related.baseline,
         next_due=(last + timedelta(days)).date() if last and days else None,
-        pictures=occasion.pictures,
-        notes=sorted(occasion.notes),
+        pictures=context.pictures,
+        notes=sorted(context.notes),
         reasons_in_chain=history.reasons_in_chain,
     )
 

@@ -10,7 +10,7 @@ from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.status import Rate
 from biorig.method.verdict.rates import Pool
 from biorig.method.vocabulary import Metric
-from biorig.stats.groups import gini, worst_over_geometric_mean
+from biorig.stats.inequality import gini, worst_over_geometric_mean
 from biorig.store.vault.vault import Particulars
 
 MIN_GROUP = 5  # people

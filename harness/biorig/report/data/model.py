@@ -11,8 +11,8 @@ from typing import Any
 from biorig.method.events import Place, Traits
 from biorig.method.log import Entry
 from biorig.method.status import GroupShare, Rate, Status, Trials
-from biorig.method.vocabulary import Level, State, Verdict
-from biorig.report.data.rates import Rates
+from biorig.report.data.rate_summary import Rates
+from biorig.store.journal.summaries import Overview
 
 FORMAT = "biorig report 1"
 
@@ -80,19 +80,7 @@ class Measurement:
 
 
 @dataclass(frozen=True)
-class Other:
-    id: str
-    toe: str
-    profile: str
-    level: Level
-    state: State
-    verdict: Verdict
-    simulated: bool
-    updated_at: datetime
-
-
-@dataclass(frozen=True)
-class Change:
+class RateChange:
     test: str
     before: Rate
     now: Rate
@@ -105,7 +93,7 @@ class Baseline:
     id: str
     head: str
     last_result: datetime | None
-    changes: list[Change]
+    changes: list[RateChange]
     cautions: list[str]  # what is not alike in the two
 
 
@@ -151,7 +139,7 @@ class Report:
     errors: list[Cause]
     voids: list[Cause]
     log: list[Entry]
-    others: list[Other]
+    others: list[Overview]
     unreadable: int  # evaluations in the store that may be of this TOE
     baseline: Baseline | None
     next_due: date | None

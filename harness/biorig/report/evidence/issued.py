@@ -27,12 +27,12 @@ class _Pictured(Struct):
     pictures: list[Picture]
 
 
-def pictured(report: bytes) -> Sequence[str]:
+def pictured_people(report: bytes) -> Sequence[str]:
     """The people, from report.json."""
     return sorted({each.person for each in json.decode(report, type=_Pictured).pictures})
 
 
-def keep(
+def store_issue(
     journal: Journal, seq: int, files: Mapping[str, bytes], printed: Mapping[int, Note]
 ) -> None:
     """Stores the files in one commit with event `seq`, which issues them."""
@@ -43,7 +43,7 @@ def keep(
     journal.attach(reports.adding(journal.key, seq, sealed))
 
 
-def kept(journal: Journal, seq: int, issued: Issued) -> dict[str, bytes]:
+def load_issue(journal: Journal, seq: int, issued: Issued) -> dict[str, bytes]:
     """Returns an issue's files, or only report.json if a person or a note in it is gone."""
 
     def checked(files: dict[str, bytes]) -> dict[str, bytes]:
@@ -67,7 +67,7 @@ def kept(journal: Journal, seq: int, issued: Issued) -> dict[str, bytes]:
 
 def _keys(journal: Journal, report: bytes, printed: Mapping[int, Note]) -> list[bytes] | None:
     """Returns those that seal the PDF and the page, innermost first, or None if one is gone."""
-    people = pictured(report)
+    people = pictured_people(report)
     of_people = journal.store.person_keys(journal) if people else {}
     if not of_people.keys() >= {*people}:
         return None

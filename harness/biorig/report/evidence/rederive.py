@@ -54,7 +54,7 @@ def as_reported(evaluation: EvaluationState, stated: Findings, issued: Issued | 
     )
 
 
-class Recheck:
+class FindingsCheck:
     """Give it every event in order, and the other records where the journal stood for them."""
 
     def __init__(self) -> None:

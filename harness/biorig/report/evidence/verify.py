@@ -17,10 +17,10 @@ from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import Status
 from biorig.method.vocabulary import Staff, State
 from biorig.report.data.findings import Authorised, Figures, Findings, Reported, Standing
-from biorig.report.data.rates import headlines, worst_species
+from biorig.report.data.rate_summary import headlines, worst_species
 from biorig.report.evidence import signing, write
 from biorig.report.evidence.read import BundledJournal, decoded, member, opened
-from biorig.report.evidence.rederive import Recheck, RuleChange, as_reported, require_same
+from biorig.report.evidence.rederive import FindingsCheck, RuleChange, as_reported, require_same
 from biorig.store.db.chain import Head
 from biorig.store.journal.replay import refuse_later, replay
 
@@ -47,7 +47,7 @@ class _Numbered(Struct):
 
 def check(path: Path, signer: str | None) -> Checked:
     """`signer` is the fingerprint that it must have."""
-    recheck = Recheck()
+    recheck = FindingsCheck()
     with opened(path) as archive:
         manifest, found = _signed(archive, signer)
         evaluation, head, issued = _replayed(BundledJournal(archive, manifest), manifest, recheck)
@@ -111,7 +111,7 @@ def _signed(archive: ZipFile, expected: str | None) -> tuple[write.Manifest, str
 
 
 def _replayed(
-    journal: BundledJournal, manifest: write.Manifest, recheck: Recheck
+    journal: BundledJournal, manifest: write.Manifest, recheck: FindingsCheck
 ) -> tuple[EvaluationState, Head, Issued | None]:
     event: Event
     heads = journal.head, journal.head

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import chain
 
-from biorig.files.letterhead import LabFile
+from biorig.files.lab_file import LabFile
 from biorig.method.status import Rate, Status, TestStatus
 from biorig.method.verdict import grounds
 from biorig.method.vocabulary import Metric, State
 from biorig.report.data.model import Report
-from biorig.report.data.rates import Headline, decides
+from biorig.report.data.rate_summary import Headline, decides
 from biorig.report.render import formatting
 from biorig.report.render.blocks import (
     Block,

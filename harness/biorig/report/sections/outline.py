@@ -2,11 +2,20 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from biorig.files.letterhead import LabFile
+from biorig.files.lab_file import LabFile
 from biorig.method.profile.profile import Profile
 from biorig.report.data.model import Report
 from biorig.report.render.blocks import Block, Document, Facts, Heading
-from biorig.report.sections import attacks, front, fusion, performance, record, scope, tests
+from biorig.report.sections import (
+    attacks,
+    deviations,
+    front,
+    fusion,
+    performance,
+    record,
+    scope,
+    test_results,
+)
 
 LOGO = "logo"
 
@@ -20,13 +29,13 @@ def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -
         *scope.toe_and_bench(report, lab),
         *scope.method(report, profile),
         *scope.crew(report),
-        *tests.results(report, profile, images),
+        *test_results.results(report, profile, images),
         *attacks.attacks(report, profile),
         *fusion.fusion(report.rates.fusion),
         *performance.scores(report, images),
         *performance.times(report),
         *performance.operators(report),
-        *record.deviations(report, notes),
+        *deviations.deviations(report, notes),
         *record.related(report),
         *record.pictures(report),
         *record.assurance(report, lab, notes),

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 
 from biorig.report.data.model import Report
-from biorig.report.data.rates import Times
-from biorig.report.data.scores import plot_titles
+from biorig.report.data.rate_summary import Times
+from biorig.report.data.score_classes import plot_titles
 from biorig.report.render import formatting
 from biorig.report.render.blocks import (
     Block,

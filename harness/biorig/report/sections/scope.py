@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from biorig.files.letterhead import LabFile
+from biorig.files.lab_file import LabFile
 from biorig.method.profile.profile import Profile
 from biorig.method.status import GroupShare, TestStatus
 from biorig.report.data.model import Report
@@ -18,7 +18,7 @@ from biorig.report.render.blocks import (
     table,
 )
 from biorig.report.render.formatting import NOT_STATED, TONES, counted, percent
-from biorig.report.sections.rules import decision_rules
+from biorig.report.sections.decision_rules import decision_rules
 
 
 def overview(report: Report, lab: LabFile | None) -> Iterator[Block]:

@@ -10,12 +10,12 @@ from biorig.method.profile.technology_test import ScoreCriterion, TechnologyTest
 from biorig.method.state.figures import at_worst_by_counts
 from biorig.method.vocabulary import RULES, Metric
 from biorig.runner.technology import score_blocks
-from biorig.runner.technology.figures import Failures, Measuring
-from biorig.runner.technology.missing_scores import Gaps
+from biorig.runner.technology.criterion_figures import CriterionFigures, Failures
+from biorig.runner.technology.missing_scores import MissingScores
 from biorig.stats.measure import USUAL_FMRS
 
 
-class Counting:
+class ScoreCounter:
     def __init__(
         self,
         test: TechnologyTest,
@@ -50,7 +50,7 @@ class Counting:
         }
         if self._prepared.source != "vendor":
             return counts
-        gaps = Gaps(frame, self._test)
+        gaps = MissingScores(frame, self._test)
         if not any(gaps.unscored):
             at_worst = []
         elif gaps.can_be_filled:
@@ -59,13 +59,13 @@ class Counting:
             at_worst = [at_worst_by_counts(f, gaps.unscored, mated, non_mated) for f in judged]
         return counts | {"absent_pairs": gaps.pairs, "at_worst": tuple(at_worst)}
 
-    def _measuring(self, frame: pl.DataFrame) -> Measuring:
+    def _criterion_figures(self, frame: pl.DataFrame) -> CriterionFigures:
         scores = score_blocks.comparisons_of(frame, self._prepared.distance)
-        return Measuring(self._test, scores, self._prepared.threshold, *self._failures)
+        return CriterionFigures(self._test, scores, self._prepared.threshold, *self._failures)
 
     def _figures(self, frame: pl.DataFrame) -> tuple[list[Figure], list[Figure]]:
         """Returns those of the criteria, and the others that could be measured."""
-        figure = self._measuring(frame).figure
+        figure = self._criterion_figures(frame).figure
         judged = [figure(each, number) for number, each in enumerate(self._test.criteria)]
         known = {(each.metric, each.at_fmr, each.rank) for each in judged}
         others = (figure(each, None) for each in self._reported())
@@ -73,10 +73,10 @@ class Counting:
             f for f in others if f.value is not None and (f.metric, f.at_fmr, f.rank) not in known
         ]
 
-    def _at_worst(self, gaps: Gaps) -> list[Figure]:
+    def _at_worst(self, gaps: MissingScores) -> list[Figure]:
         distance = self._prepared.distance
         return [
-            self._measuring(gaps.filled(each.metric, distance)).figure(each, number)
+            self._criterion_figures(gaps.filled(each.metric, distance)).figure(each, number)
             for number, each in enumerate(self._test.criteria)
         ]
 

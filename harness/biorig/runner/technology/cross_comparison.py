@@ -12,9 +12,9 @@ import numpy as np
 
 from biorig.plugin import MatcherIdentity, OwnerThread, Pause
 from biorig.runner.technology import match_tasks
-from biorig.runner.technology.match_tasks import Batch, Gallery, Job, Probe
+from biorig.runner.technology.match_tasks import Batch, Gallery, MatchJob, Probe
 from biorig.runner.technology.pools import Cluster, Pool
-from biorig.runner.technology.samples import Source
+from biorig.runner.technology.samples import SampleSet
 from biorig.runner.technology.setup import TechnologySetup
 
 K = TypeVar("K")
@@ -26,17 +26,13 @@ CLOSE_S = 5
 MAX_SCORES = 100_000_000
 
 
-class Crossing:
-    def __init__(
-        self, technology_setup: TechnologySetup, source: Source, thread: OwnerThread
-    ) -> None:
-        assert technology_setup.matcher
-        self._setup = technology_setup
+class CrossComparison:
+    def __init__(self, setup: TechnologySetup, source: SampleSet, thread: OwnerThread) -> None:
+        assert setup.matcher
+        self._setup = setup
         self._samples = source.samples
         self._thread = thread  # for whatever blocks
-        self._job = Job(
-            secrets.token_hex(8), technology_setup.matcher.matcher, technology_setup.timeout_s
-        )
+        self._job = MatchJob(secrets.token_hex(8), setup.matcher.matcher, setup.timeout_s)
         self._pool: Pool | None = None
         self.templates: dict[int, bytes] = {}  # of the references. They are never stored.
         self.of_subject: dict[int, list[int]] = defaultdict(list)

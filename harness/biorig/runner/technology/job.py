@@ -22,9 +22,9 @@ from biorig.plugin.faults import logged
 from biorig.plugin.isolation.process import ChildProcess
 from biorig.runner.recorder import Recorder, now
 from biorig.runner.technology import samples, vendor_scores
-from biorig.runner.technology.counts import Counting
-from biorig.runner.technology.cross_comparison import Crossing
-from biorig.runner.technology.figures import Failures
+from biorig.runner.technology.counts import ScoreCounter
+from biorig.runner.technology.criterion_figures import Failures
+from biorig.runner.technology.cross_comparison import CrossComparison
 from biorig.runner.technology.score_blocks import SCORES, stored_blocks
 from biorig.runner.technology.setup import TechnologySetup
 from biorig.store.journal import score_blocks
@@ -34,14 +34,14 @@ LOOK_EVERY_S = 0.1
 
 class TechnologyJob:
     def __init__(
-        self, recorder: Recorder, technology_setup: TechnologySetup, progress: TechnologyProgress
+        self, recorder: Recorder, setup: TechnologySetup, progress: TechnologyProgress
     ) -> None:
         self._recorder = recorder
         self._evaluation = recorder.evaluation
-        self._setup = technology_setup
+        self._setup = setup
         self._progress = progress
         self._test = test = progress.test
-        self._table = technology_setup.corpora[test.corpus.lower()] if test.corpus else None
+        self._table = setup.corpora[test.corpus.lower()] if test.corpus else None
         self._thread = OwnerThread("biorig-technology")
         self._writing = asyncio.Lock()  # no two commits meet, and none is cancelled
 
@@ -62,7 +62,7 @@ class TechnologyJob:
     async def _work(self) -> None:
         try:
             if self._table and self._table.scores:
-                await self._take_scores(self._table)
+                await self._import_scores(self._table)
                 await self._count([], None)
             else:
                 await self._count(*await self._compare())
@@ -80,17 +80,17 @@ class TechnologyJob:
         async with self._writing:
             await self._recorder.commit(hurried=hurried)
 
-    async def _take_scores(self, table: CorpusTable) -> None:
+    async def _import_scores(self, table: CorpusTable) -> None:
         file = await self._thread.call(
-            vendor_scores.Supplied, table, bool(self._test.searched_ranks)
+            vendor_scores.VendorScores, table, bool(self._test.searched_ranks)
         )
-        prepared = await self._described("vendor", file.digest, file.people)
+        prepared = await self._prepared_event("vendor", file.digest, file.people)
         how = {"threshold": table.threshold, "distance": file.distance, "blocks": file.blocks}
-        if not self._resumes(prepared := replace(prepared, **how)):
+        if not self._earlier_start(prepared := replace(prepared, **how)):
             self._recorder.note(prepared)
         for number in range(file.blocks):
             if number not in self._progress.scored:
-                await self._keep(number, await self._thread.call(file.block, number))
+                await self._store_block(number, await self._thread.call(file.block, number))
 
     async def _compare(self) -> tuple[Failures, Failures | None]:
         """Gives the failures to enrol and, where scores do not show them, those to acquire."""
@@ -101,12 +101,12 @@ class TechnologyJob:
         else:
             origin = test.samples_of, evaluation, self._recorder.journal
             source = await self._thread.call(samples.of_scenario, *origin)
-        prepared = await self._described(
+        prepared = await self._prepared_event(
             "images" if self._table else "samples", source.digest, source.people
         )
         tries, every_pair = evaluation.profile.max_enrolment_attempts, test.pairs == "all"
-        async with aclosing(Crossing(self._setup, source, self._thread)) as crossing:
-            identity, matcher = await crossing.open(), choice.matcher
+        async with aclosing(CrossComparison(self._setup, source, self._thread)) as comparison:
+            identity, matcher = await comparison.open(), choice.matcher
             threshold = identity.threshold if choice.threshold is None else choice.threshold
             if not matcher.accepts(threshold, threshold):  # it must be beyond, and not just at it
                 threshold = math.nextafter(
@@ -121,18 +121,18 @@ class TechnologyJob:
                 distance=bool(matcher.gives_distances),
                 simulated=bool(matcher.simulated),
             )
-            if earlier := self._resumes(prepared):
-                await crossing.extract(earlier.references)
-                if len(crossing.templates) < len(earlier.references):
+            if earlier := self._earlier_start(prepared):
+                await comparison.extract(earlier.references)
+                if len(comparison.templates) < len(earlier.references):
                     raise Pause("a reference that gave a template before gives none now; resume")
             else:
                 await (
-                    crossing.extract(range(len(source.samples)))
+                    comparison.extract(range(len(source.samples)))
                     if every_pair
-                    else crossing.enrol(tries)
+                    else comparison.enrol(tries)
                 )
-            references = tuple(sorted(crossing.templates))
-            probes = crossing.blocks(references, every_pair)
+            references = tuple(sorted(comparison.templates))
+            probes = comparison.blocks(references, every_pair)
             if not earlier:
                 self._recorder.note(
                     replace(prepared, at=now(), references=references, blocks=len(probes))
@@ -140,18 +140,18 @@ class TechnologyJob:
                 await self._commit()
             due = [(n, each) for n, each in enumerate(probes) if n not in self._progress.scored]
             due.reverse()  # where blocks grow, the small ones come last, so no core waits long
-            async for number, block in crossing.score(due, every_pair):
-                await self._keep(number, block)
+            async for number, block in comparison.score(due, every_pair):
+                await self._store_block(number, block)
         enrolments = [
-            (source.samples[each[0]].person, not crossing.templates.keys() & each[:tries])
-            for each in crossing.of_subject.values()
+            (source.samples[each[0]].person, not comparison.templates.keys() & each[:tries])
+            for each in comparison.of_subject.values()
         ]
         acquisitions = [
-            (s.person, n not in crossing.templates) for n, s in enumerate(source.samples)
+            (s.person, n not in comparison.templates) for n, s in enumerate(source.samples)
         ]
         return enrolments, acquisitions if every_pair else None
 
-    async def _described(
+    async def _prepared_event(
         self, source: str, digest: str, people: Sequence[Mapping[str, str]]
     ) -> Prepared:
         band, validation = self._test.synthetic, self._table.validation if self._table else ()
@@ -171,7 +171,7 @@ class TechnologyJob:
             algorithms=tuple(algorithms),
         )
 
-    def _resumes(self, prepared: Prepared) -> Prepared | None:
+    def _earlier_start(self, prepared: Prepared) -> Prepared | None:
         """The earlier start of this TEST, if it has one that still holds."""
         tests = self._evaluation.technology.values()
         for other in (each.prepared for each in tests if each.prepared and each.prepared.matcher):
@@ -186,7 +186,7 @@ class TechnologyJob:
         )
         return earlier
 
-    async def _keep(self, number: int, block: bytes) -> None:
+    async def _store_block(self, number: int, block: bytes) -> None:
         journal = self._recorder.journal
         self._recorder.note(Scored(now(), self._test.id, number, sha256(block).hexdigest()))
         journal.attach(
@@ -197,7 +197,7 @@ class TechnologyJob:
     async def _count(self, enrolments: Failures, acquisitions: Failures | None) -> None:
         prepared = self._progress.prepared
         assert prepared
-        counting = Counting(self._test, prepared, enrolments, acquisitions)
+        counter = ScoreCounter(self._test, prepared, enrolments, acquisitions)
 
         def count(child: ChildProcess) -> Any:
             for block in stored_blocks(self._recorder.journal, self._progress):
@@ -205,7 +205,7 @@ class TechnologyJob:
             return child.call("count")
 
         await self._commit()
-        with closing(ChildProcess("the counting of scores", counting)) as child:
+        with closing(ChildProcess("the counting of scores", counter)) as child:
             counts = await self._thread.call(count, child)
         self._recorder.note(Counted(now(), self._test.id, **counts))
 

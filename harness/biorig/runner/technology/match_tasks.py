@@ -21,7 +21,7 @@ MAX_RESTARTS = 20  # over one probe; its comparisons that are left then count as
 
 
 @dataclass(frozen=True)
-class Job:
+class MatchJob:
     key: str
     matcher: Matcher[Any]
     timeout_s: float
@@ -52,7 +52,7 @@ class Batch:
 
 
 class _Worker:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: MatchJob) -> None:
         self._job = job
         self._process: MatcherProcess | None = None
         self._is_closed = False
@@ -114,7 +114,7 @@ _released: set[str] = set()
 
 
 @contextmanager
-def _worker(job: Job) -> Iterator[_Worker]:
+def _worker(job: MatchJob) -> Iterator[_Worker]:
     """Kept between tasks, since a matcher may take seconds to load."""
     with _lock:
         if job.key in _released:
@@ -138,19 +138,19 @@ def release(key: str) -> None:
         worker.close()
 
 
-def identify(job: Job) -> MatcherIdentity:
+def identify(job: MatchJob) -> MatcherIdentity:
     with _worker(job) as worker:
         worker.process()
         return worker.identity
 
 
-def enrol(job: Job, batch: Batch) -> dict[int, bytes | None]:
+def enrol(job: MatchJob, batch: Batch) -> dict[int, bytes | None]:
     """Each sample's template, or None where it is of no use."""
     with _worker(job) as worker:
         return {probe.sample: worker.reference(probe.image or b"") for probe in batch.probes}
 
 
-def score(job: Job, gallery: Gallery, batch: Batch) -> bytes:
+def score(job: MatchJob, gallery: Gallery, batch: Batch) -> bytes:
     """A block of scores. A person's other SUBJECTs are neither mated nor non-mated, so left out."""
     parts = []
     lost: ArrayLike

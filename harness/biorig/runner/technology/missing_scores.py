@@ -22,7 +22,7 @@ _LOW = pl.min_horizontal(_PROBE, _REFERENCE).alias("low")
 _HIGH = pl.max_horizontal(_PROBE, _REFERENCE).alias("high")
 
 
-class Gaps:
+class MissingScores:
     """Its memory grows with the file's rows, and not with the pairs that it lacks."""
 
     def __init__(self, frame: pl.DataFrame, test: TechnologyTest) -> None:

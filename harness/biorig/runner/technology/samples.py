@@ -22,15 +22,15 @@ from biorig.store.vault import samples
 MAX_IMAGE_BYTES = 64 * MIB
 
 
-class Sample(NamedTuple):
+class CorpusSample(NamedTuple):
     subject: int
     person: int
     read: Callable[[], bytes]
 
 
 @dataclass(frozen=True)
-class Source:
-    samples: list[Sample]
+class SampleSet:
+    samples: list[CorpusSample]
     people: list[Mapping[str, str]]  # each one's details
     digest: str  # of what the samples are, and whose
 
@@ -40,17 +40,19 @@ class Source:
         rows: Sequence[tuple[str, str, Callable[[], bytes]]],
         details: Iterable[tuple[str, Mapping[str, str]]],
         marks: Sequence[object],
-    ) -> "Source":
+    ) -> "SampleSet":
         subjects, people = (
             {name: n for n, name in enumerate(dict.fromkeys(row[side] for row in rows))}
             for side in (0, 1)
         )
-        found = [Sample(subjects[subject], people[person], read) for subject, person, read in rows]
+        found = [
+            CorpusSample(subjects[subject], people[person], read) for subject, person, read in rows
+        ]
         listing = json.encode([[sample[:2] for sample in found], marks])
         return cls(found, by_person(details), sha256(listing).hexdigest())
 
 
-def of_corpus(table: CorpusTable) -> Source:
+def of_corpus(table: CorpusTable) -> SampleSet:
     listed, known = list_images(table), details_of(table)
     rows = [
         (each.subject, each.person, partial(read_bytes, each.path, MAX_IMAGE_BYTES))
@@ -61,14 +63,14 @@ def of_corpus(table: CorpusTable) -> Source:
         for each in listed
     )
     contents = [sha256(read_image(each.path, MAX_IMAGE_BYTES)).digest() for each in listed]
-    return Source.of(rows, details, contents)
+    return SampleSet.of(rows, details, contents)
 
 
 def details_of(table: CorpusTable) -> dict[str, dict[str, str]]:
     return {row.id: row.details for row in read_crew(table.people)} if table.people else {}
 
 
-def of_scenario(test: str, evaluation: EvaluationState, journal: Journal) -> Source:
+def of_scenario(test: str, evaluation: EvaluationState, journal: Journal) -> SampleSet:
     """Its bona fide samples and the enrolments of its SUBJECTs, but for those who have left."""
     roster, seated = evaluation.roster, evaluation.tests[test].panel
     kept = {event.attempt for _, event in journal.find(Kept) if event.kind == "sample"}
@@ -94,4 +96,4 @@ def of_scenario(test: str, evaluation: EvaluationState, journal: Journal) -> Sou
     who = journal.store.particulars(journal)
     rows = [(subject, roster.person[subject], partial(read, seq)) for seq, subject in chosen]
     details = ((person, who[subject].details) for subject, person, _ in rows)
-    return Source.of(rows, details, [seq for seq, _ in chosen])
+    return SampleSet.of(rows, details, [seq for seq, _ in chosen])

@@ -13,7 +13,7 @@ from biorig.method.events import Algorithm
 from biorig.runner.technology import score_blocks
 from biorig.runner.technology.samples import details_of
 from biorig.stats.comparisons import Comparisons
-from biorig.stats.measure import Asked, curve_of, measure
+from biorig.stats.measure import MeasureOptions, curve_of, measure
 
 BLOCK_ROWS = 1 << 19
 
@@ -31,7 +31,7 @@ def _read(file: Path, distance: bool | None) -> Comparisons:
     return scores
 
 
-class Supplied:
+class VendorScores:
     """Only people are known in such a file, so each counts as one SUBJECT."""
 
     def __init__(self, table: CorpusTable, needs_searches: bool) -> None:
@@ -64,7 +64,7 @@ class Supplied:
 def validated(validation: Validation, at_fmr: float) -> Algorithm:
     counts = []
     for file in (validation.real, validation.synthetic):
-        figures = measure(_read(file, validation.distance), Asked([at_fmr], bootstrap=0))
+        figures = measure(_read(file, validation.distance), MeasureOptions([at_fmr], bootstrap=0))
         (point,), failed = figures.operating_points, figures.mated_failures
         if not point.supported:
             raise BadInput(f"{file}: too few non-mated scores for an FMR of {at_fmr}; give more")

@@ -23,8 +23,8 @@ _ALL = select(
 ).order_by(evaluations.c.key)
 
 
-class Brief(Struct):
-    """The head of a status, which is far quicker to read than the whole."""
+class Overview(Struct):
+    """What a list of evaluations says of each. Reports store it, so its fields must stay."""
 
     id: str
     toe: str
@@ -34,6 +34,11 @@ class Brief(Struct):
     verdict: Verdict
     simulated: bool
     updated_at: datetime
+
+
+class Brief(Overview):
+    """The head of a cached status, which is far quicker to read than the whole."""
+
     seq: int
     rules: int
 

@@ -33,14 +33,14 @@ def plot_titles(test: str | None = None) -> tuple[str, str]:
     return f"Score distributions{of}", f"DET curve{of}"
 
 
-class Scores:
+class ScoreClasses:
     def __init__(self, classes: dict[str, Floats], distance: bool, unscored: int = 0) -> None:
         finite = {name: scores[np.isfinite(scores)] for name, scores in classes.items()}
         self._classes = {name: scores for name, scores in finite.items() if scores.size}
         self._distance, self._unscored = distance, unscored
 
     @classmethod
-    def of_attempts(cls, history: History) -> "Scores":
+    def of_attempts(cls, history: History) -> "ScoreClasses":
         """In mated, non-mated and impostor TESTs. Extended ones go beyond the intended use."""
         evaluation, parts, unscored = history.evaluation, defaultdict(list), 0
         for test in evaluation.profile.run_order:

@@ -8,7 +8,7 @@ from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import Rate, Status
 from biorig.method.verdict.product import judge
 from biorig.report.data.history import History
-from biorig.report.data.model import Baseline, Change
+from biorig.report.data.model import Baseline, RateChange
 
 
 def against_baseline(history: History, status: Status, earlier: History) -> Baseline:
@@ -29,7 +29,7 @@ def _measured(status: Status) -> dict[tuple[str, str], Rate]:
     return {(t.id, r.name): r for t in status.tests for r in t.rates if r.interval}
 
 
-def _change(test: str, before: Rate, now: Rate) -> Change:
+def _change(test: str, before: Rate, now: Rate) -> RateChange:
     """Newcombe's interval of a difference, from each rate's own. It takes them as independent."""
     assert before.value is not None
     assert now.value is not None
@@ -38,7 +38,7 @@ def _change(test: str, before: Rate, now: Rate) -> Change:
     difference = now.value - before.value
     down = hypot(now.value - now.interval[0], before.interval[1] - before.value)
     up = hypot(now.interval[1] - now.value, before.value - before.interval[0])
-    return Change(test, before, now, difference, (difference - down, difference + up))
+    return RateChange(test, before, now, difference, (difference - down, difference + up))
 
 
 def _cautions(earlier: EvaluationState, evaluation: EvaluationState) -> Iterator[str]:

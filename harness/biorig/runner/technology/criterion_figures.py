@@ -14,17 +14,17 @@ from biorig.method.vocabulary import OF_PAIRS, Metric
 from biorig.stats.arrays import Flags
 from biorig.stats.bounds import upper_bound
 from biorig.stats.comparisons import Comparisons, Labels
-from biorig.stats.figures import Figures
 from biorig.stats.identification import Searches
-from biorig.stats.measure import USUAL_FMRS, Asked, measure
-from biorig.stats.rates import Rate, Tries
+from biorig.stats.measure import USUAL_FMRS, MeasureOptions, measure
+from biorig.stats.results import Figures
+from biorig.stats.tries import Rate, Tries
 
 Failures = Sequence[tuple[int, bool]]  # for each try, whose it was and whether it failed
 
 _NOTHING = Rate(0, 0, None, None)
 
 
-class Measuring:
+class CriterionFigures:
     def __init__(
         self,
         test: TechnologyTest,
@@ -91,7 +91,7 @@ class Measuring:
     def _sweep(self, confidence: float, seed: int) -> Figures | None:
         if (how := (confidence, seed)) not in self._sweeps:
             own = {each.at_fmr for each in self._test.criteria if each.at_fmr is not None}
-            asked = Asked(sorted({*USUAL_FMRS, *own}), confidence=confidence, seed=seed)
+            asked = MeasureOptions(sorted({*USUAL_FMRS, *own}), confidence=confidence, seed=seed)
             try:
                 self._sweeps[how] = measure(self._scores, asked)
             except BadInput:  # a class has no score

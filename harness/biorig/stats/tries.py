@@ -45,7 +45,7 @@ class Tries:
 
     def errors(self, erring: Flags) -> Errors:
         """Returns the tries as `upper_bound` takes them. Their people must be known."""
-        return _Sorted(self._tried, self._units(erring & self._rows), len(self._people) == 2)
+        return _ArrayCounts(self._tried, self._units(erring & self._rows), len(self._people) == 2)
 
     def _units(self, rows: Flags) -> Numbers:
         """A number for each row's person, or for its two people in either order."""
@@ -66,7 +66,7 @@ class Tries:
         return units
 
 
-class _Sorted(Errors):
+class _ArrayCounts(Errors):
     """Errors in arrays, from the unit of each try, sorted, and that of each error."""
 
     def __init__(self, tried: Numbers, erred: Numbers, of_pairs: bool) -> None:

@@ -11,7 +11,7 @@ from biorig.method.verdict.multimodal import Summary
 from biorig.method.vocabulary import Metric, Presentation, State
 from biorig.report.data.demographics import Breakdown, Demographics
 from biorig.report.data.history import ENROLMENT, History, SettingKey
-from biorig.report.data.scores import Scores, ScoreSummary
+from biorig.report.data.score_classes import ScoreClasses, ScoreSummary
 
 _BY_GROUP = {Presentation.MATED: (Metric.FRR, Metric.FTE), Presentation.NON_MATED: (Metric.FAR,)}
 
@@ -71,7 +71,7 @@ def measure(history: History, status: Status, crew: Demographics) -> Rates:
         tests=[_of_test(history, test, crew) for test in status.tests],
         enrolment_times=_times(history, [ENROLMENT]),
         operators=status.operators,
-        scores=Scores.of_attempts(history).summary(),
+        scores=ScoreClasses.of_attempts(history).summary(),
         fusion=history.fusion,
     )
 

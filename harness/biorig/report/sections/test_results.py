@@ -10,7 +10,7 @@ from biorig.method.status import LimitCount, Rate, SettingStatus, TestStatus
 from biorig.method.vocabulary import Metric
 from biorig.report.data.demographics import MIN_GROUP, Breakdown
 from biorig.report.data.model import Report
-from biorig.report.data.rates import TestRates
+from biorig.report.data.rate_summary import TestRates
 from biorig.report.render import formatting
 from biorig.report.render.blocks import (
     Block,
@@ -23,9 +23,9 @@ from biorig.report.render.blocks import (
     table,
 )
 from biorig.report.render.formatting import TONES, counted
+from biorig.report.sections.decision_rules import definitions
 from biorig.report.sections.grid import grid
 from biorig.report.sections.performance import figures
-from biorig.report.sections.rules import definitions
 from biorig.report.sections.scope import kind_of
 from biorig.report.sections.technology import corpus
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from biorig.stats.cautious import Interval
-from biorig.stats.rates import Rate
+from biorig.stats.tries import Rate
 
 
 @dataclass(frozen=True)
