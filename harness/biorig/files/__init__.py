@@ -1,1 +1,1 @@
-"""Reading what users bring. An error says where the fault is, and how to mend it."""
+"""Readers of the files that users bring. An error says where the fault is, and how to mend it."""

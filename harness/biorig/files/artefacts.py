@@ -1,4 +1,4 @@
-"""The register of ARTEFACTs: one row for each."""
+"""Reads the register of ARTEFACTs, which has one row for each."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A corpus: where the evaluation file says that it is, and whose each image is."""
+"""Lists the images of a corpus, with whose each is."""
 
 import os
 import re
@@ -45,6 +45,8 @@ class Validation(Schema):
 
 
 class CorpusTable(Schema):
+    """A `[corpus.NAME]` table of the evaluation file."""
+
     images: FilePath | None = None  # a folder
     manifest: FilePath | None = None
     scores: FilePath | None = None  # the vendor's
@@ -87,7 +89,7 @@ class CorpusImage:
 
 
 def list_images(table: CorpusTable) -> list[CorpusImage]:
-    """Each SUBJECT's in the order in which they are tried as its reference."""
+    """Returns the images, each SUBJECT's in the order in which they are tried as its reference."""
     source = table.manifest or table.images
     assert source
     listed = _from_manifest(source) if table.manifest else _from_folder(source, table.pattern)
@@ -122,7 +124,7 @@ def _from_folder(folder: Path, pattern: re.Pattern[str] | None) -> list[CorpusIm
 
 
 def _images_in(top: Path) -> Iterator[Path]:
-    """Links are followed and nothing is passed over, since that would leave SUBJECTs out."""
+    """Yields every image below a folder. A bad link is refused, or SUBJECTs would be left out."""
     seen: dict[str, str] = {}
 
     def refuse_twice(path: str, real: str) -> None:
@@ -146,7 +148,7 @@ def _images_in(top: Path) -> Iterator[Path]:
 
 
 def _naturally(name: str) -> list[tuple[int, str]]:
-    """So that 2.png comes before 10.png."""
+    """Returns a sort key by which 2.png comes before 10.png."""
     return [(len(part) if part.isdigit() else 0, part) for part in re.split(r"(\d+)", name)]
 
 

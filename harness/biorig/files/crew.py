@@ -1,4 +1,4 @@
-"""The crew table: one row for each SUBJECT."""
+"""Reads the crew table, which has one row for each SUBJECT."""
 
 import re
 from dataclasses import dataclass, replace

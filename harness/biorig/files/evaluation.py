@@ -1,4 +1,4 @@
-"""The evaluation file, and the profile that it names."""
+"""Reads the evaluation file, and the profile that it names."""
 
 import os
 from datetime import date
@@ -30,6 +30,8 @@ _Fact = Annotated[Prose, BeforeValidator(lambda v: str(v) if isinstance(v, date 
 
 
 class Order(Schema):
+    """The `[order]` table: how the TESTs' loops are nested, if not as in the standard."""
+
     nesting: Annotated[Nesting, any_spelling("-")] = Nesting.STANDARD
     overlap_phases: bool = False
     justification: Prose = ""
@@ -42,6 +44,8 @@ class Order(Schema):
 
 
 class Computing(Schema):
+    """The `[computing]` table: where technology TESTs are computed."""
+
     cluster: Annotated[str | None, Field(repr=False)] = None  # a Dask scheduler's address
     workers: Annotated[Count, Field(le=1024)] | None = None
     timeout_s: Annotated[float, Field(gt=0, le=86_400), NUMBER] = 60
@@ -85,6 +89,7 @@ def read_evaluation(path: Path) -> EvaluationFile:
 
 
 def is_profile(table: dict[str, Any]) -> bool:
+    """Tells whether a TOML file's content is a profile, and not an evaluation."""
     keys = {key.lower() for key in table}
     return bool(keys & {"test", "technology_test"}) and not keys & {"profile", "bench"}
 
@@ -100,7 +105,7 @@ def bundled_profiles() -> dict[str, Path]:
 
 
 def find_profile(name: str, evaluation_file: Path) -> Path:
-    """A file beside the evaluation file, or else a bundled profile."""
+    """Returns the path of a profile beside the evaluation file, or else of a bundled one."""
     path, bundled = evaluation_file.parent / name, bundled_profiles()
     if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for some names)
         return path

@@ -1,4 +1,4 @@
-"""The lab's file for a report: who the lab and the customer are, and what they have to say."""
+"""Reads the lab's file for a report: who the lab and the customer are, and their own text."""
 
 from datetime import date
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""OPERATORs' rulings, as a vendor's back office exports them."""
+"""Reads OPERATORs' rulings, as a vendor's back office exports them."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,13 +22,14 @@ class RulingRow:
 
 
 def ruling_of(word: str) -> Ruling:
+    """Returns the ruling that a word such as "approved" means. Raises ValueError if none."""
     if ruling := _WORDS.get(word.strip().lower().replace("-", "_")):
         return ruling
     raise ValueError(f"the ruling is {word[:40]!r}; write accept, reject or attack")
 
 
 def read_rulings(path: Path) -> list[RulingRow]:
-    """A row with no ruling yet is passed over."""
+    """Returns the rows that have a ruling."""
 
     def parse(line: int, cells: dict[str, str]) -> RulingRow | None:
         names = ("ticket", "transaction", "transaction id", "transaction_id")

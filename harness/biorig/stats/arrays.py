@@ -1,4 +1,4 @@
-"""The kinds of array that the statistics work on."""
+"""The types of array that the statistics work on."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,6 +13,6 @@ PIECE = 1 << 22
 
 
 def in_pieces(columns: Sequence[Numbers], rows: Flags) -> Iterator[list[Numbers]]:
-    """The chosen rows, a few million at a time: whole copies would double the memory."""
+    """Yields the chosen rows a few million at a time, as whole copies would double the memory."""
     for start in range(0, len(rows), PIECE):
         yield [column[start : start + PIECE][rows[start : start + PIECE]] for column in columns]

@@ -1,4 +1,4 @@
-"""EER and FNMR at an FMR, over crews that are drawn again from the same people.
+"""Bootstraps the EER, and the FNMR at an FMR, by drawing crews again from the same people.
 
 A drawn crew is a weight for each person, and a pair weighs the product of its two. No score is
 copied, and only those near or above the thresholds are summed. The figures are exactly those of
@@ -20,7 +20,7 @@ CELLS = 1 << 23  # people x replicates, at one time
 
 
 class Side(NamedTuple):
-    """One class: some rows of a table. Each has one person behind it, or two."""
+    """The mated or the non-mated rows of a table. Each has one person behind it, or two."""
 
     rows: Flags
     scores: Floats
@@ -30,7 +30,7 @@ class Side(NamedTuple):
 def replicates(
     comparisons: Comparisons, curve: Curve, fmrs: Sequence[float], count: int, seed: int
 ) -> Floats:
-    """A row for the EER and for each FNMR; a column for each crew that has both classes."""
+    """Returns a row for the EER and each FNMR, with a column for each crew with both classes."""
     random = np.random.default_rng(seed)
     similarity, usable = comparisons.similarity(), np.isfinite(comparisons.score)
     mated, non_mated = (rows & usable for rows in comparisons.classes())
@@ -52,7 +52,7 @@ def replicates(
 
 
 def _crews(random: "np.random.Generator", size: int, count: int) -> Iterator[Numbers]:
-    """How often each person (row) is drawn into each crew (column)."""
+    """Yields how often each person (row) is drawn into each crew (column)."""
     step = max(1, min(1000, CELLS // size))
     for done in range(0, count, step):
         drawn = random.integers(size, size=(min(step, count - done), size), dtype=np.int32)
@@ -60,7 +60,7 @@ def _crews(random: "np.random.Generator", size: int, count: int) -> Iterator[Num
 
 
 def _total_of(side: Side, size: int) -> Callable[[Numbers], Floats]:
-    """The weight of all of a side's scores, for each crew."""
+    """Returns a function that gives each crew's total weight of a side's scores."""
     pieces = in_pieces(side.people, side.rows)
     if len(side.people) == 1:
         tries = np.sum([np.bincount(own, minlength=size) for (own,) in pieces], 0, dtype=float)
@@ -86,7 +86,7 @@ def _total_of(side: Side, size: int) -> Callable[[Numbers], Floats]:
 def weighted(
     sides: tuple[Side, Side], curve: Curve, fmrs: Sequence[float], weights: Numbers, totals: Floats
 ) -> Floats:
-    """The figures of the crews with these weights, in which the sides weigh `totals`."""
+    """Returns the figures of the crews with these weights, in which the sides weigh `totals`."""
     crews = weights.shape[1]
     if not crews:
         return np.empty((1 + len(fmrs), 0))
@@ -112,7 +112,7 @@ def weighted(
     )
 
     def first(holds: Callable[[Floats], Flags]) -> Numbers:
-        """For each crew, the lowest step at which something holds. It does at the last."""
+        """Returns, for each crew, the lowest step at which something holds. The last does."""
         low, high = np.zeros(crews, int), np.full(crews, len(steps) - 1)
         while (low < high).any():
             middle = (low + high) // 2
@@ -145,7 +145,7 @@ class _Tail:
             self._running[block + 1] = self._running[block] + each.sum(axis=0, dtype=np.uint32)
 
     def matches(self, thresholds: Floats) -> Numbers:
-        """For each crew, the weight of the scores at or above its own threshold."""
+        """Returns, for each crew, the weight of the scores at or above its own threshold."""
         count = len(self.scores) - self.scores.searchsorted(thresholds)
         crew, block = np.arange(len(count)), count // self._stride
         rest = block * self._stride + np.arange(self._stride)[:, None]

@@ -22,7 +22,7 @@ MAX_UNITS = 10**12
 
 
 class Errors(ABC):
-    """What the methods need to know of a rate's tries. A unit is a person, or a pair of people."""
+    """A rate's errors and tries by unit, as the bounds need them: a person, or a pair."""
 
     def __init__(self, of_pairs: bool) -> None:
         self.of_pairs = of_pairs
@@ -69,7 +69,7 @@ class Counts(Errors):
         return len(self.units)
 
     def add(self, one: str, other: str, errors: int, tries: int) -> None:
-        """A with B and B with A are one unit, and A with A is A. Negative numbers take away."""
+        """Adds to the counts of a person (A with A), or a pair in any order. Negatives remove."""
         if not tries:
             return
         unit = (one,) if one == other else (one, other) if one < other else (other, one)
@@ -101,7 +101,7 @@ class Counts(Errors):
 
 
 def by_person(counts: Iterable[Count]) -> Counts:
-    """From (errors, tries) for each person, over all their fingers, in any order."""
+    """Returns Counts from (errors, tries) for each person, over all their fingers."""
     found = Counts(of_pairs=False)
     for number, count in enumerate(counts):
         found.add(str(number), str(number), *count)
@@ -109,7 +109,7 @@ def by_person(counts: Iterable[Count]) -> Counts:
 
 
 def by_pair(counts: Mapping[tuple[str, str], Count]) -> Counts:
-    """From (errors, tries) for each ordered pair of people."""
+    """Returns Counts from (errors, tries) for each ordered pair of people."""
     found = Counts(of_pairs=True)
     for pair, count in counts.items():
         found.add(*pair, *count)
@@ -169,6 +169,7 @@ def clopper_pearson(errors: float, tries: int, confidence: float) -> float:
 
 
 def pairs_of(people: int) -> int:
+    """Returns how many unordered pairs so many people make."""
     return people * (people - 1) // 2
 
 

@@ -13,14 +13,14 @@ MAX_KINDS = 200  # of species, and of groups
 
 
 class Breakdown:
-    """Each method takes a flag for each row: whether it matched."""
+    """Splits one system's rates. Each method takes a flag for each row: whether it matched."""
 
     def __init__(self, comparisons: Comparisons, confidence: float | None) -> None:
         self.usable = usable = np.isfinite(comparisons.score)
         mated, non_mated = comparisons.classes()
 
         def of_person(rows: Flags) -> Tries:
-            """An attack is counted under the person who is attacked."""
+            """Counts rows by their reference's person, who for an attack is the one attacked."""
             return Tries(rows, confidence, comparisons.reference)
 
         def of_pair(rows: Flags) -> Tries:
@@ -39,6 +39,7 @@ class Breakdown:
         }
 
     def attacks(self, matched: Flags) -> list[Attack]:
+        """Returns each species' rates, the worst first."""
         frr = None if self._pad or not self._species else self.presented.rate(~matched).value
         found = []
         for name, (presented, answered) in self._species.items():
@@ -48,6 +49,7 @@ class Breakdown:
         return sorted(found, key=lambda a: 1 if a.accepted.value is None else -a.accepted.value)
 
     def groups(self, matched: Flags) -> dict[str, Spread]:
+        """Returns how the FNMR and the FMR vary across the groups."""
         groups = self._groups.items()
         if not groups:
             return {}
@@ -58,7 +60,7 @@ class Breakdown:
 
 
 def kinds(labels: Labels | None, what: str) -> dict[str, Flags]:
-    """The rows of each name but the empty one."""
+    """Returns the rows of each name but the empty one. `what` is for the error."""
     if labels is None:
         return {}
     if len(labels.names) > MAX_KINDS:

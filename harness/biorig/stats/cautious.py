@@ -28,7 +28,7 @@ def check_confidence(confidence: float) -> None:
 
 
 class Moments(NamedTuple):
-    """All that a bound needs to know of the units' losses. The rate is total / size."""
+    """The sums over the units' losses that a bound needs. The rate is total / size."""
 
     total: float
     variance: float  # of the total, about zero
@@ -36,12 +36,15 @@ class Moments(NamedTuple):
     size: float
 
     def times(self, factor: float) -> "Moments":
-        """Returns those of a crew that is larger by this factor, and errs alike."""
+        """Returns the moments of a crew that is larger by this factor, and errs alike."""
         return Moments(factor * self.total, factor * self.variance, self.unseen, factor * self.size)
 
     def upper(self, confidence: float) -> float:
-        """The rate p at which p x size = total + margin. As a binomial's, the variance shrinks
-        by 1 - p. The left side rises with p and the right side falls, so there is one such p."""
+        """Returns the upper bound: the rate p at which p x size = total + margin.
+
+        As a binomial's, the variance shrinks by 1 - p. The left side rises with p and the right
+        side falls, so there is one such p.
+        """
         if not self.unseen:
             return 0.0
         margin, count = _poisson_margin(confidence), self.variance / self.unseen**2
@@ -53,7 +56,7 @@ class Moments(NamedTuple):
         return min(1.0, bound)
 
     def lower(self, confidence: float) -> float:
-        """The Wilson-Hilferty quantile of a gamma distribution with these moments."""
+        """Returns the lower bound: the Wilson-Hilferty quantile of a gamma with these moments."""
         z, rate = NormalDist().inv_cdf(confidence), 0.0
         for _ in range(2 if self.total else 0):  # the second time, with the variance shrunk
             spread = math.sqrt(self.variance * (1 - rate)) / (3 * self.total)
@@ -62,7 +65,7 @@ class Moments(NamedTuple):
 
 
 def covering(views: Iterable[Moments], confidence: float) -> Interval:
-    """The two-sided interval that holds that of each view."""
+    """Returns the two-sided interval that holds that of each view."""
     check_confidence(confidence)
     each_end = (1 + confidence) / 2
     lows, highs = zip(*((v.lower(each_end), v.upper(each_end)) for v in views), strict=True)
@@ -70,7 +73,7 @@ def covering(views: Iterable[Moments], confidence: float) -> Interval:
 
 
 def moments_of(losses: Mapping[Unit, float], least_unseen: float, size: int) -> Moments:
-    """Pairs that share a person may fail together, so losses are squared person by person."""
+    """Returns the moments. Pairs of one person may fail together, so it squares by person."""
     of_person: dict[str, list[float]] = defaultdict(list)
     for unit, loss in losses.items():
         for person in unit:
@@ -82,9 +85,10 @@ def moments_of(losses: Mapping[Unit, float], least_unseen: float, size: int) -> 
 
 
 def _poisson_margin(confidence: float) -> Callable[[float], float]:
-    """How far the upper limit of a Poisson mean lies above a count, which may be a fraction.
+    """Returns a function for how far a Poisson mean's upper limit lies above a count.
 
-    The Cornish-Fisher series for the gamma quantile, with its last term set to be exact at zero.
+    The count may be a fraction. This is the Cornish-Fisher series for the gamma quantile, with its
+    last term set to be exact at zero.
     """
     z, at_zero = NormalDist().inv_cdf(confidence), -math.log1p(-confidence)
     constant = 1 + (z * z - 1) / 3

@@ -20,7 +20,7 @@ class Labels:
 
     @classmethod
     def of(cls, values: ArrayLike) -> Self:
-        """None and NaN become the empty name."""
+        """Returns the labels of these values. None and NaN become the empty name."""
         given = np.asarray(values)
         if given.dtype == object or (given.dtype.kind == "f" and np.isnan(given).any()):
             given = np.array(["" if v is None or v != v else str(v) for v in given], dtype=object)
@@ -34,13 +34,13 @@ class Labels:
         return len(self.codes)
 
     def named(self) -> Flags:
-        """The rows whose name is not empty."""
+        """Returns the rows whose name is not empty."""
         return np.array([bool(name) for name in self.names])[self.codes]
 
 
 @dataclass(frozen=True, eq=False)
 class Comparisons:
-    """A row for each comparison. A score that is not finite is a failure."""
+    """One system's scores, a row for each comparison. A score that is not finite is a failure."""
 
     score: Floats
     mated: Flags  # for PAD scores: bona fide
@@ -65,7 +65,7 @@ class Comparisons:
     def of_classes(
         cls, mated: ArrayLike, non_mated: ArrayLike, *, distance: bool | None = None
     ) -> Self:
-        """Without people, so intervals have to take the scores as independent."""
+        """Makes them from two arrays. With no people, intervals take scores as independent."""
         classes = [np.asarray(scores, dtype=float).ravel() for scores in (mated, non_mated)]
         is_mated = np.repeat([True, False], [len(scores) for scores in classes])
         return cls(np.concatenate(classes), is_mated, distance=distance)
@@ -83,7 +83,7 @@ class Comparisons:
         quality: ArrayLike | None = None,
         distance: bool | None = None,
     ) -> Self:
-        """A row is mated when its reference and its probe are of one person."""
+        """Makes them from scores and ids. A row is mated when its two ids are the same."""
         if np.shape(reference) != np.shape(probe) or np.ndim(score) != 1:
             raise BadInput("give flat arrays, with one reference and one probe for each score")
         people = Labels.of(np.concatenate([np.asarray(reference), np.asarray(probe)]))
@@ -114,11 +114,11 @@ class Comparisons:
         return -1 if self.distance else 1
 
     def similarity(self) -> Floats:
-        """The scores, turned so that higher is more alike."""
+        """Returns the scores, turned so that higher is more alike."""
         return -self.score if self.distance else self.score
 
     def classes(self) -> tuple[Flags, Flags]:
-        """The mated rows and the non-mated ones. An attack on a matcher is neither."""
+        """Returns the mated rows and the non-mated ones. An attack on a matcher is neither."""
         if self.species is None or self.pad:
             return self.mated, ~self.mated
         bona_fide = ~self.species.named()

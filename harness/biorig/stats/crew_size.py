@@ -33,7 +33,7 @@ def size_for(
     non_mated: bool = False,
     method: Method = "cautious",
 ) -> Size:
-    """The smallest crew whose upper bound is within `at_most` if it errs at the expected rate.
+    """Returns the smallest crew whose bound is within `at_most` if it errs as expected.
 
     `correlation` is that between two tries of one unit: a person or, if non-mated, a pair.
     """

@@ -20,14 +20,14 @@ class Det(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """Of similarities: the threshold is the lowest score that matches."""
+    """The error rates of similarities, whose threshold is the lowest score that matches."""
 
     mated: Floats  # rising, and finite
     non_mated: Floats
 
     @classmethod
     def of(cls, mated: ArrayLike, non_mated: ArrayLike, *, overwrite: bool = False) -> Self:
-        """Scores that are not finite are left out. `overwrite` sorts the caller's own arrays."""
+        """Makes the curve of the finite scores. `overwrite` sorts the caller's own arrays."""
         classes = []
         for name, given in (("mated", mated), ("non-mated", non_mated)):
             scores = np.array(given, dtype=float, copy=None if overwrite else True).ravel()
@@ -45,21 +45,21 @@ class Curve:
         return self.mated.searchsorted(threshold)
 
     def rates(self, threshold: Any) -> tuple[Any, Any]:
-        """FMR and FNMR, at one threshold or at an array of them."""
+        """Returns FMR and FNMR, at one threshold or at an array of them."""
         return (
             self.false_matches(threshold) / len(self.non_mated),
             self.false_non_matches(threshold) / len(self.mated),
         )
 
     def threshold_at(self, fmr: float) -> float:
-        """The lowest score at which the FMR does not exceed the target."""
+        """Returns the lowest score at which the FMR does not exceed the target."""
         allowed = allowed_errors(fmr, len(self.non_mated))
         if allowed == len(self.non_mated):
             return float(min(self.mated[0], self.non_mated[0]))
         return self._above(self.non_mated[-allowed - 1])
 
     def eer_threshold(self) -> float:
-        """The highest score at which the FNMR is not yet above the FMR."""
+        """Returns the highest score at which the FNMR is not yet above the FMR."""
 
         def crossed(threshold: float) -> bool:
             fmr, fnmr = self.rates(threshold)
@@ -72,19 +72,19 @@ class Curve:
         )
 
     def eer(self) -> float:
-        """Where FMR equals FNMR, interpolated linearly between the two nearest thresholds."""
+        """Returns the equal error rate, interpolated between the two nearest thresholds."""
         threshold = self.eer_threshold()
         return float(on_diagonal(self.rates(threshold), self.rates(self._above(threshold))))
 
     def det(self) -> Det:
-        """Every corner of the curve. Between two mated scores only the FMR moves."""
+        """Returns every corner of the DET curve. Between two mated scores only the FMR moves."""
         steps = self.mated[np.append(True, self.mated[1:] != self.mated[:-1])]
         corners = np.column_stack([steps, np.nextafter(steps, np.inf)]).ravel()
         thresholds = np.concatenate([[-np.inf], corners, [np.inf]])
         return Det(thresholds, *self.rates(thresholds))
 
     def _above(self, score: float) -> float:
-        """The next score of either class, or after the last one, the next number."""
+        """Returns the next score of either class or, after the last one, the next number."""
         higher = [
             scores[place]
             for scores in (self.mated, self.non_mated)
@@ -94,7 +94,7 @@ class Curve:
 
 
 def allowed_errors(rate: float, tries: int) -> int:
-    """Exact, and on the decimal as it was written: 0.29 of 100 allows 29."""
+    """Returns how many errors a rate allows, by the decimal as written: 0.29 of 100 is 29."""
     if not 0 <= rate <= 1:
         raise BadInput(f"a target of {rate} is not from 0 to 1; 0.1% is 0.001")
     above, below = Decimal(str(rate)).as_integer_ratio()
@@ -102,6 +102,6 @@ def allowed_errors(rate: float, tries: int) -> int:
 
 
 def on_diagonal(before: tuple[Any, Any], after: tuple[Any, Any]) -> Any:
-    """Of the line between two (FMR, FNMR) points, one on each side."""
+    """Returns where FMR equals FNMR on the line between two (FMR, FNMR) points."""
     lead, lag = before[0] - before[1], after[1] - after[0]
     return before[0] + (after[0] - before[0]) * lead / (lead + lag)

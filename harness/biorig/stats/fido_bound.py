@@ -42,7 +42,7 @@ def _of_people(errors: Numbers, tries: Numbers) -> _Counter:
 
 
 def _of_pairs(pairs: Numbers, tries: Numbers) -> _Counter:
-    """A pair is drawn as often as the product of the draws of its two people.
+    """Counts pairs, each drawn as often as the product of the draws of its two people.
 
     Its tries are taken to go with the product of theirs, which spares a table of all pairs and
     is exact where all meet all equally often.

@@ -32,7 +32,7 @@ class Scale:
 
 @dataclass(frozen=True)
 class ScoreFusion:
-    """Gives a similarity. The logistic rule's is a log-likelihood ratio."""
+    """Fuses scores into a similarity. The logistic rule's is a log-likelihood ratio."""
 
     rule: ScoreRule
     scales: tuple[Scale, ...]
@@ -72,7 +72,7 @@ class ScoreFusion:
     def one(
         self, scores: Sequence[float | None], quality: Sequence[float | None] | None = None
     ) -> float | None:
-        """For one presentation. None is no score."""
+        """Fuses the scores of one presentation. None is no score."""
         qualities = None if quality is None else np.array([quality], dtype=float)
         (fused,) = self(np.array([scores], dtype=float), qualities)
         return None if np.isnan(fused) else float(fused)
@@ -93,7 +93,7 @@ class DecisionFusion:
             )
 
     def __call__(self, matched: Floats) -> Floats:
-        """1 is a match and 0 is none. There is no result if a missing modality could turn it."""
+        """Fuses decisions: 1 is a match, 0 none, and NaN if a missing modality could turn it."""
         _check_width(matched, self.subsystems)
         votes, absent = np.nansum(matched, axis=1), np.isnan(matched).sum(axis=1)
         if self.missing == "skip":
@@ -102,7 +102,7 @@ class DecisionFusion:
         return np.where(votes >= self.need, 1.0, np.where(votes + absent < self.need, 0.0, np.nan))
 
     def one(self, matched: Sequence[bool | None]) -> bool | None:
-        """For one presentation. None is no decision."""
+        """Fuses the decisions of one presentation. None is no decision."""
         (fused,) = self(np.array([matched], dtype=float))
         return None if np.isnan(fused) else bool(fused)
 

@@ -1,4 +1,4 @@
-"""Fitting a score fusion, and keeping the people it is fitted on from those it is scored on."""
+"""Fits a score fusion, and keeps the people it is fitted on from those it is scored on."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -25,7 +25,10 @@ def fit(
     weights: Sequence[float] = (),
     missing: Missing = "fail",
 ) -> ScoreFusion:
-    """`scores` has a column for each subsystem. Only the logistic rule fits its weights."""
+    """Returns a fusion fitted to `scores`, a column for each subsystem.
+
+    Only the logistic rule fits its weights.
+    """
     count = scores.shape[1]
     if rule == "weighted" or len(weights):
         if rule not in ("weighted", "quality"):
@@ -59,7 +62,7 @@ def _scale(scores: Floats, normalisation: Normalisation, distance: bool) -> Scal
 
 
 def _logistic(fusion: ScoreFusion, scaled: Floats, mated: Flags) -> ScoreFusion:
-    """Newton's method, halving a step that overshoots. The two classes weigh the same."""
+    """Fits by Newton's method, halving a step that overshoots. Both classes weigh the same."""
     if mated.all() or not mated.any():
         raise BadInput("logistic fusion needs whole mated and non-mated rows; bring more people")
     neutral = (scaled[mated].mean(axis=0) + scaled[~mated].mean(axis=0)) / 2
@@ -91,7 +94,7 @@ def _logistic(fusion: ScoreFusion, scaled: Floats, mated: Flags) -> ScoreFusion:
 
 
 def held_out(rows: Comparisons, seed: int) -> Iterator[tuple[Flags, Flags]]:
-    """Rows to fit on and rows to score, with no person in both. Each row is scored once.
+    """Yields rows to fit on and rows to score, with no person in both. Each is scored once.
 
     People are dealt into folds, and each fit leaves out two. A row within one fold goes with a
     second that varies, so that mated and non-mated rows meet the same fits.

@@ -9,7 +9,7 @@ from biorig.stats.tries import Rate, Tries
 
 
 class Searches:
-    """A tie goes against the mate, and a mate without a usable score is never found."""
+    """One system's 1:N searches. A tie goes against the mate, and one with no score is missed."""
 
     def __init__(self, comparisons: Comparisons, confidence: float | None = None) -> None:
         rows = comparisons[np.logical_or(*comparisons.classes())]
@@ -27,12 +27,12 @@ class Searches:
         self._non_mated = Tries(~self._has_mate & (self._rival > -np.inf), confidence, person)
 
     def fnir(self, rank: int, threshold: float = -np.inf) -> Rate:
-        """Mated searches whose mate is beyond the rank, or below the similarity threshold."""
+        """Returns the rate of searches whose mate is beyond the rank, or below the threshold."""
         tries, erring = self.misses(rank, threshold)
         return tries.rate(erring)
 
     def fpir(self, threshold: float) -> Rate:
-        """Searches without a mate that return a candidate."""
+        """Returns the rate of searches without a mate that return a candidate."""
         tries, erring = self.false_positives(threshold)
         return tries.rate(erring)
 
@@ -47,14 +47,14 @@ class Searches:
         return self._non_mated, self._rival >= threshold
 
     def cmc(self) -> Floats:
-        """The share of mates at each rank or better, from rank 1."""
+        """Returns the share of mates at each rank or better, from rank 1."""
         ranks = self._rank[np.isfinite(self._rank)].astype(int)
         found = np.bincount(ranks, minlength=self._longest + 1)[1:].cumsum()
         return np.asarray(found / self._mated.count)
 
 
 def _searches(rows: Comparisons) -> tuple[Numbers, Labels]:
-    """Each row's search, and each search's person."""
+    """Returns each row's search, and each search's person."""
     if rows.probe is None or rows.reference is None:
         raise BadInput("ranks need to know who searched; give reference and probe columns")
     probe = rows.probe.codes.astype(np.int64) << 32

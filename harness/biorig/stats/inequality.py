@@ -5,14 +5,14 @@ from statistics import fmean, geometric_mean
 
 
 def worst_over_geometric_mean(rates: Sequence[float]) -> float | None:
-    """1 when all are equal. None for fewer than two groups, or when one has no error."""
+    """Returns that ratio, or None for fewer than two groups or if one has no error."""
     if len(rates) < 2 or not all(rates):
         return None
     return max(rates) / geometric_mean(rates)
 
 
 def gini(rates: Sequence[float]) -> float | None:
-    """0 when all are equal, 1 when one group has every error. None with no errors or one group."""
+    """Returns the Gini coefficient, from 0 (all equal) to 1. None with no errors or one group."""
     k = len(rates)
     if k < 2 or not any(rates):
         return None

@@ -1,4 +1,4 @@
-"""From one system's comparisons to its figures."""
+"""Measures one system: from its comparisons to its figures."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -48,7 +48,7 @@ class MeasureOptions:
 
 
 def curve_of(comparisons: Comparisons) -> Curve:
-    """Scores that seem to run the wrong way are refused, unless their direction was given."""
+    """Returns the curve. Refuses scores that seem to run the wrong way, unless a way was given."""
     similarity = comparisons.similarity()
     mated, non_mated = comparisons.classes()
     curve = Curve.of(similarity[mated], similarity[non_mated], overwrite=True)
@@ -61,7 +61,7 @@ def curve_of(comparisons: Comparisons) -> Curve:
 
 
 def curves_of(comparisons: Comparisons) -> dict[str, tuple[Comparisons, Curve]]:
-    """The one curve, without a name; for PAD scores that of each species, which are not pooled."""
+    """Returns the one curve under no name or, for PAD scores, that of each species."""
     whole = curve_of(comparisons)
     curves = {}
     for name, rows in kinds(comparisons.species if comparisons.pad else None, "species").items():
@@ -76,7 +76,7 @@ def curves_of(comparisons: Comparisons) -> dict[str, tuple[Comparisons, Curve]]:
 def measure_each(
     systems: Mapping[str, Comparisons], options: MeasureOptions | None = None
 ) -> dict[str, Figures]:
-    """A refusal names the system."""
+    """Measures several systems, by name. An error names its system."""
     figures = {}
     for name, comparisons in systems.items():
         try:
@@ -87,6 +87,7 @@ def measure_each(
 
 
 def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> Figures:
+    """Returns one system's EER and operating points, with their intervals."""
     options = options or MeasureOptions()
     confidence = options.confidence if options.bootstrap else None
     targets = options.targets
@@ -159,7 +160,7 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
 def _percentiles(
     curves: list[tuple[Comparisons, Curve]], options: MeasureOptions
 ) -> list[Interval | None]:
-    """Of the EER, then of each FNMR. Of several species, each end is the worst."""
+    """Returns the bootstrap intervals of the EER and each FNMR, at the worst of all species."""
     doubt = (1 - options.confidence) / 2
     ends: list[Floats] = []
     for comparisons, curve in curves if options.bootstrap else []:
@@ -179,7 +180,7 @@ def _covering(*intervals: Interval | None) -> Interval | None:
 def _eer_interval(
     eer: float, drawn: Interval | None, balanced: OperatingPoint, flawless: Rate
 ) -> Interval | None:
-    """The bootstrap alone is too narrow: no crew that it draws is worse than its worst person."""
+    """Widens the bootstrap's interval, since no crew it draws is worse than its worst person."""
     assert balanced.fmr_interval
     assert balanced.fnmr_interval
     assert flawless.interval

@@ -1,4 +1,4 @@
-"""Several subsystems fused from their scores, with each one's figures beside the result."""
+"""Fuses several subsystems' scores, and measures each of them beside the result."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -24,6 +24,8 @@ FittedOn = Literal["other people", "the same people", "nothing"]
 
 @dataclass(frozen=True)
 class FusionOptions:
+    """How to fuse."""
+
     rule: str  # a score rule, "and", "or", or such as "2-of-3"
     normalisation: Normalisation = "min-max"
     weights: Sequence[float] = ()
@@ -33,6 +35,8 @@ class FusionOptions:
 
 @dataclass(frozen=True)
 class Fusion:
+    """The fusion that was applied."""
+
     setup: Setup  # its parameters are fitted on everyone, for use on people to come
     digest: str
     fitted_on: FittedOn  # for the figures
@@ -41,6 +45,8 @@ class Fusion:
 
 @dataclass(frozen=True)
 class Fused:
+    """All that `fuse` finds."""
+
     figures: Figures
     fusion: Fusion
     subsystems: dict[str, Figures]
@@ -48,7 +54,7 @@ class Fused:
 
 
 def mfte(enrolled: Flags, confidence: float | None = 0.95) -> dict[str, Rate]:
-    """From a row for each person and a column for each modality, under each policy (4.4.2)."""
+    """Returns the MFTE under each policy (4.4.2), from a person's row of flags by modality."""
     people = Tries(np.ones(len(enrolled), bool), confidence)
     held = enrolled.sum(axis=1)
     return {"any": people.rate(held == 0), "all": people.rate(held < enrolled.shape[1])}
@@ -57,7 +63,7 @@ def mfte(enrolled: Flags, confidence: float | None = 0.95) -> dict[str, Rate]:
 def fuse(
     systems: Mapping[str, Comparisons], how: FusionOptions, options: MeasureOptions | None = None
 ) -> Fused:
-    """For decisions, each subsystem's threshold is set to each FMR that is asked for."""
+    """Fuses and measures. For decisions, each subsystem's threshold is set to each target FMR."""
     options = options or MeasureOptions()
     need = _need(how, len(systems))
     paired = pair(systems)
@@ -87,7 +93,7 @@ def fuse(
 
 
 def _need(how: FusionOptions, count: int) -> int | None:
-    """How many subsystems must accept. None for a score rule."""
+    """Returns how many subsystems must accept, or None for a score rule."""
     if how.rule in get_args(ScoreRule):
         return None
     named = {"and": f"{count}-of-{count}", "or": f"1-of-{count}"}.get(how.rule, how.rule)
@@ -136,7 +142,7 @@ def _of_decisions(
     mated, non_mated = paired.rows.classes()
 
     def thresholds(rows: Flags) -> Floats:
-        """A row for each target."""
+        """Returns the subsystems' thresholds, a row for each target."""
         curves = [Curve.of(s[rows & mated], s[rows & non_mated]) for s in similarity.T]
         return np.array([[curve.threshold_at(fmr) for curve in curves] for fmr in options.targets])
 
@@ -160,7 +166,7 @@ def _of_decisions(
 
 
 def _enrolment(paired: Paired, confidence: float | None) -> dict[str, Rate]:
-    """A reference counts as enrolled in a subsystem that gave it any usable score."""
+    """Returns the MFTE. A reference is enrolled in a subsystem that gave it a usable score."""
     if (reference := paired.rows.reference) is None:
         return {}
     size = len(reference.names)

@@ -1,4 +1,4 @@
-"""Lining up several subsystems' comparisons, so that each row is one presentation to all."""
+"""Lines up several subsystems' comparisons, so that each row is one presentation to all."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -29,7 +29,7 @@ class Paired:
 
 
 def pair(systems: Mapping[str, Comparisons]) -> Paired:
-    """By people, by the sample's name where the subsystems share those, and then in order."""
+    """Pairs rows by people, by the sample's name if the subsystems share those, then in order."""
     parts = list(systems.values())
     if len(parts) < 2 or any(part.pad for part in parts):
         raise BadInput("fusion needs the comparison scores of two subsystems or more")
@@ -94,7 +94,7 @@ def _joined(columns: Sequence[Labels | None]) -> Labels | None:
 
 
 def _repeat(keys: Numbers) -> Numbers:
-    """How many earlier rows have the same key."""
+    """Returns, for each row, how many earlier rows have the same key."""
     order = np.argsort(keys, kind="stable")
     repeat = np.empty(len(keys), np.int64)
     repeat[order] = np.arange(len(keys)) - keys[order].searchsorted(keys[order])

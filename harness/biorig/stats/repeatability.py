@@ -14,7 +14,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 @dataclass(frozen=True)
 class Setup:
-    """All that must be the same. Values are those of JSON."""
+    """All that must be the same in two repeats. Its values are those of JSON."""
 
     level: Literal["decision", "score", "feature", "sample"]
     function: dict[str, Any]

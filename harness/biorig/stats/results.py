@@ -1,4 +1,4 @@
-"""What is reported of one system. Rates are fractions, and intervals are two-sided."""
+"""The results of measuring one system. Rates are fractions, and intervals are two-sided."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,8 @@ from biorig.stats.tries import Rate
 
 @dataclass(frozen=True)
 class Attack:
+    """The rates of one attack species."""
+
     species: str
     accepted: Rate  # IAPAR; for PAD scores, APCER
     no_response: Rate  # APNRR
@@ -31,7 +33,7 @@ class Rank:
 
 @dataclass(frozen=True)
 class OperatingPoint:
-    """For PAD scores, FNMR is BPCER, and FMR is the APCER of the worst species."""
+    """The rates at one threshold. For PAD, FNMR is BPCER and FMR the worst species' APCER."""
 
     target_fmr: float | None  # None where the threshold was given
     threshold: float
@@ -51,6 +53,8 @@ class OperatingPoint:
 
 @dataclass(frozen=True)
 class Figures:
+    """All that `measure` finds."""
+
     mated: int  # usable scores
     non_mated: int
     failures: int

@@ -1,4 +1,4 @@
-"""A rate with its counts and its interval: the bounds of `bounds.py`, from arrays."""
+"""Counts errors and tries in arrays, and gives their rate with its interval."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +13,8 @@ from biorig.stats.comparisons import Labels
 
 @dataclass(frozen=True)
 class Rate:
+    """An error rate, with its counts and its two-sided interval."""
+
     errors: int
     tries: int
     value: float | None  # None is "not measured"
@@ -20,7 +22,7 @@ class Rate:
 
 
 class Tries:
-    """Some rows of a table, and the people behind each: nobody known, one, or a pair.
+    """The rows that a rate is over, and the people behind each: nobody known, one, or a pair.
 
     With no confidence there are no intervals, and the people are never looked at.
     """
@@ -32,7 +34,7 @@ class Tries:
         self.count = int(np.count_nonzero(rows))
 
     def rate(self, erring: Flags) -> Rate:
-        """`erring` has a flag for each row of the whole table."""
+        """Returns the rate of these tries. `erring` has a flag for each row of the whole table."""
         erring = erring & self._rows
         errors = int(np.count_nonzero(erring))
         if not self.count:
@@ -48,7 +50,7 @@ class Tries:
         return _ArrayCounts(self._tried, self._units(erring & self._rows), len(self._people) == 2)
 
     def _units(self, rows: Flags) -> Numbers:
-        """A number for each row's person, or for its two people in either order."""
+        """Returns a number for each row's person, or for its two people in either order."""
         units, done = np.empty(np.count_nonzero(rows), np.int64), 0
         for first, *others in in_pieces([side.codes for side in self._people], rows):
             if others:

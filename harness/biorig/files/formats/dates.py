@@ -1,4 +1,4 @@
-"""A day, however a table spells it."""
+"""Reads dates, however a table spells them."""
 
 import re
 from datetime import date, datetime
@@ -7,12 +7,12 @@ _DEFAULT_DAYS = datetime(2000, 1, 1), datetime(2004, 3, 3)  # noqa: DTZ001 (only
 
 
 def today() -> date:
-    """In this computer's time zone."""
+    """Returns today's date in this computer's time zone."""
     return datetime.now().astimezone().date()
 
 
 def possible_days(text: str) -> set[date]:
-    """The days that it may mean: none, one, or two where day and month could be swapped."""
+    """Returns the days that a text may mean: none, one, or two if day and month could swap."""
     from dateutil import parser  # here, since most tables have no date
 
     year_first = bool(re.match(r"\d{4}", text))
@@ -32,7 +32,7 @@ def possible_days(text: str) -> set[date]:
 
 
 def latest_reading(text: str) -> date | None:
-    """Returns the last day that it may mean. 27-01-03 may also begin with its year."""
+    """Returns the last day that a text may mean. 27-01-03 may also begin with its year."""
     days = possible_days(text)
     if re.fullmatch(r"\d\d(-?)\d\d\1\d\d", text):
         days |= possible_days(f"20{text}")
@@ -40,6 +40,7 @@ def latest_reading(text: str) -> date | None:
 
 
 def read_date(column: str, text: str) -> date:
+    """Returns the day in a cell. Raises ValueError if there is none, or it is ambiguous."""
     if len(days := possible_days(text)) != 1:
         cause = "could be either of two days" if days else "is no date"
         raise ValueError(f"{column}: {text!r} {cause}; write it as year-month-day")

@@ -1,4 +1,4 @@
-"""Delimited text as people save it: any usual separator, empty rows, a title above the header."""
+"""Reads CSV as people save it: any usual separator, empty rows, a title above the header."""
 
 import csv
 import io
@@ -21,7 +21,7 @@ MAX_EMPTY_CELLS = 10_000_000  # that take no room in a file, but would in memory
 def read_table(
     path: Path, text: str, is_header: Callable[[list[str]], bool], wanted: str
 ) -> Iterator[Row]:
-    """The header, then every row below it that is not empty."""
+    """Yields the header, then each row below it that is not empty. `wanted` is for messages."""
     if max(text.count("\n"), text.count("\r")) > MAX_LINES:
         raise BadInput(f"{path}: over the limit of {MAX_LINES:,} lines; is it the right file?")
     headers: dict[str, Row] = {}

@@ -1,4 +1,4 @@
-"""An image file, which is measured before anything unpacks it."""
+"""Reads an image file, and checks its size in pixels before anything decodes it."""
 
 import warnings
 from io import BytesIO
@@ -11,7 +11,7 @@ MAX_PIXELS = 80_000_000
 
 
 def read_image(path: Path, max_bytes: int) -> bytes:
-    """One that is damaged, or in a format such as WSQ, is for its user to judge."""
+    """Returns the file's bytes. A damaged one, or one such as WSQ, is for the caller to judge."""
     from PIL import Image
 
     data = read_bytes(path, max_bytes)

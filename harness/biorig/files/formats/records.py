@@ -1,4 +1,4 @@
-"""A lab's list, as CSV or xlsx: one record to a row, under named columns."""
+"""Reads a table of records from CSV or xlsx: one to a row, under named columns."""
 
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -26,10 +26,10 @@ def read_records(
     parse: Callable[[int, dict[str, str]], T],
     most: int = MAX_RECORDS,
 ) -> list[T]:
-    """`parse` gets each row's line, and its cells by column, and may raise ValueError.
+    """Returns what `parse` makes of each row, from its line number and its cells by column.
 
-    The header has the column `key`. Those that are `meant` bear on results, so a column whose name
-    is nearly one of them must not pass for a mere detail.
+    `parse` may raise ValueError. The header must have the column `key`. The columns that are
+    `meant` bear on results, so one whose name is nearly theirs is refused.
     """
     rows = _rows(path, key)
     line, header = next(rows)
@@ -54,6 +54,7 @@ def read_records(
 
 
 def read_name(column: str, cell: str) -> str:
+    """Returns the cleaned id or name in a cell. Raises ValueError, which names the column."""
     try:
         return clean_name(cell)
     except ValueError as error:
@@ -61,7 +62,7 @@ def read_name(column: str, cell: str) -> str:
 
 
 def _is_no_record(cells: list[str], columns: list[str]) -> bool:
-    """The header again, where two lists were joined; a remark; a sum; or a mere rule or fence."""
+    """Tells whether a row is a repeated header, a comment, a total, or has no letter or digit."""
     first = next(filter(None, cells))
     return (
         [cell.lower() for cell in cells[:MAX_COLUMNS]] == columns

@@ -1,4 +1,4 @@
-"""A user's file as text."""
+"""Reads a user's file as bytes or as text, up to a size limit."""
 
 from pathlib import Path
 
@@ -25,7 +25,7 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """UTF-8, UTF-16 with its mark, or the Western code page of Windows or of old Macs."""
+    """Reads UTF-8, UTF-16 with its mark, or the Western code page of Windows or of old Macs."""
     try:
         return guess_bytes(read_bytes(path, max_bytes))[0].removeprefix("\ufeff")
     except UnicodeDecodeError as error:

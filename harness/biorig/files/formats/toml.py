@@ -1,4 +1,4 @@
-"""TOML files, and their validation errors in a lab's words."""
+"""Reads and validates TOML files, with errors in a lab's words."""
 
 import re
 import tomllib
@@ -46,7 +46,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    """Raises ValueError."""
+    """Returns the table. Raises ValueError if it is invalid, or nested too deeply."""
     with suppress(RecursionError):
         if not _DEEP_KEY.search(text) and _depth(table := tomllib.loads(text)) <= MAX_DEPTH:
             return table
@@ -60,7 +60,10 @@ def _depth(value: object) -> int:
 
 
 def validate(schema: type[ModelT], table: Any, path: Path, *within: str) -> ModelT:
-    """`within` names the table in its file. Only the first error is told: others often follow."""
+    """Returns the table as a `schema`, or raises BadInput with the first error.
+
+    Later errors often follow from the first. `within` names the table in its file.
+    """
     try:
         return schema.model_validate(table, context={"folder": path.parent})
     except ValidationError as error:

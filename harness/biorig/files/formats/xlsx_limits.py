@@ -1,4 +1,4 @@
-"""Looks a workbook over before a library reads it, since a few kB of one can fill the memory."""
+"""Checks a workbook's limits before it is read, since a few kB of one can fill the memory."""
 
 import re
 from collections.abc import Iterator
@@ -62,7 +62,7 @@ def check_extent(path: Path, rows: int, columns: int, filled: int) -> None:
 
 
 def _pieces(path: Path, archive: ZipFile, part: ZipInfo) -> Iterator[bytes]:
-    """Whole rows or texts, about a MiB at a time. Of other parts, only the size is checked."""
+    """Yields a part's XML in whole rows or texts, a MiB at a time. Checks every part's size."""
     if part.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
         raise BadZipFile
     longer = copy(part)

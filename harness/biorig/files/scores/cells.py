@@ -1,4 +1,4 @@
-"""The cells of a score table: numbers, yes or no, and names. Nothing doubtful is guessed."""
+"""Parses the cells of a score table: numbers, yes or no, and names. It guesses at nothing."""
 
 import re
 import unicodedata
@@ -25,6 +25,8 @@ _SUMMARIES = {"total", "totals", "grand total", "sum", "average", "mean"}
 
 
 class Cells:
+    """Reads a batch of rows column by column. A bad cell raises BadInput with its line."""
+
     def __init__(self, table: Table, frame: pl.DataFrame) -> None:
         self._table = table
         self._frame = frame
@@ -35,7 +37,7 @@ class Cells:
         raise BadInput(f"{self._table.path}: {self._table.place} {row[LINE]}: {cell!r} {why}")
 
     def numbers(self, role: str) -> Floats:
-        """NaN where a cell is empty, or says that it has no number."""
+        """Returns a column's numbers, with NaN where a cell is empty or says that it has none."""
         cells = self._frame[role]
         if not cells.dtype.is_numeric():
             cells = self._parsed(role, cells.cast(pl.String))
@@ -53,6 +55,7 @@ class Cells:
         return numbers
 
     def flags(self, role: str) -> Flags:
+        """Returns a column of yes or no, such as `mated`."""
         words, codes = self._distinct(role)
         meant = [_truth(word) for word in words]
         if None in meant:
@@ -66,7 +69,7 @@ class Cells:
         return np.array(meant, bool)[codes]
 
     def names(self, role: str, known: dict[str, int], needed: bool) -> Numbers:
-        """Each row's name, as its number in `known`, to which new names are added."""
+        """Returns each row's name as its number in `known`, to which it adds new names."""
         names, codes = self._distinct(role)
         if needed and any(wrong := [not name or name.casefold() in _SUMMARIES for name in names]):
             why = f"is no {role} id; fill it in, or remove the row if it is not a comparison"
@@ -89,9 +92,10 @@ def _truth(word: str) -> bool | None:
 
 
 def without_slips(name: str) -> str:
-    """What is left of an id after a slip of the hand or of a spreadsheet."""
+    """Returns an id without the case, zeros and marks that a hand or a spreadsheet may alter."""
     return _SLIPS.sub("", unicodedata.normalize("NFKC", name).casefold())
 
 
 def is_score(cell: str) -> bool:
+    """Tells whether a cell is a number, or a word for a missing score."""
     return bool(NUMBER.fullmatch(cell) or re.fullmatch(_NO_SCORE, cell))

@@ -1,4 +1,4 @@
-"""What each column of a score table is for, by the names that people and tools give it."""
+"""Finds the role of each column of a score table, by the names that people and tools use."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -51,12 +51,12 @@ class Table:
 
 @lru_cache(1024)
 def normalised(name: str) -> str:
-    """Without case, punctuation, or a unit in brackets."""
+    """Returns a name without case, punctuation, or a unit in brackets."""
     return re.sub(r"\(.*\)|[\W_]", "", name[:_LONGEST_NAME].casefold())
 
 
 def roles_in(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, list[int]]:
-    """The places of the columns that could fill each role. `chosen` has the user's own names."""
+    """Returns the places of the columns that could fill each role. `chosen` names the user's."""
     places: dict[str, list[int]] = {}
     for place, name in enumerate(header):
         places.setdefault(normalised(name), []).append(place)
@@ -75,7 +75,7 @@ def roles_in(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, list
 
 
 def columns_of(path: Path, header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, int]:
-    """The place of each role's column."""
+    """Returns the place of each role's column. Raises BadInput if one is missing or in doubt."""
     found = roles_in(header, chosen)
     for role in [*chosen, "score"]:
         if role not in found:
@@ -93,4 +93,5 @@ def columns_of(path: Path, header: Sequence[str], chosen: Mapping[str, str]) -> 
 
 
 def names_distances(name: str) -> bool:
+    """Tells whether a score column's name says that lower is more alike."""
     return normalised(name) in map(normalised, DISTANCES)

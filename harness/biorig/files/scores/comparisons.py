@@ -1,4 +1,4 @@
-"""Score files as comparisons: who was compared with whom, and which rows are mated."""
+"""Reads score files as comparisons: who was compared with whom, and which rows are mated."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -34,7 +34,10 @@ class ScoreFile(NamedTuple):
 def read_scores(
     path: Path, columns: Mapping[str, str] | None = None, true_pairs: Path | None = None
 ) -> ScoreFile:
-    """`columns` gives the file's own name for a role. `true_pairs` is pyeer's list of mates."""
+    """Reads one score file.
+
+    `columns` gives the file's own name for a role. `true_pairs` is pyeer's list of mates.
+    """
     table = open_table(path, _checked(columns))
     return _assembled([_with_true_pairs(table, true_pairs) if true_pairs else table])
 
@@ -42,6 +45,8 @@ def read_scores(
 def read_classes(
     mated: Path, non_mated: Path, columns: Mapping[str, str] | None = None
 ) -> ScoreFile:
+    """Reads a file of mated scores and one of non-mated scores, as one system's."""
+
     def labelled(path: Path, is_mated: bool) -> Table:
         table = open_table(path, _checked(columns), one_class=True)
         return replace(table, frames=(f.with_columns(mated=is_mated) for f in table.frames))
@@ -57,7 +62,7 @@ def _checked(columns: Mapping[str, str] | None) -> Mapping[str, str]:
 
 
 def _with_true_pairs(table: Table, path: Path) -> Table:
-    """The ids name samples. A query and its true templates are taken as one person."""
+    """Turns samples' ids into people's. A query and its true templates are one person."""
     person: dict[str, str] = {}
     for number, line in enumerate(read_lines(path), 1):
         if len(pair := line.replace(",", " ").split()) not in (0, 2):
@@ -79,7 +84,7 @@ def _with_true_pairs(table: Table, path: Path) -> Table:
 
 
 def _columns(tables: Sequence[Table]) -> dict[str, Any]:
-    """An array, or Labels, for each role that all of the tables have."""
+    """Returns an array, or Labels, for each role that all of the tables have."""
     parts: dict[str, list[Any]] = defaultdict(list)
     numbering: dict[tuple[str, ...], dict[str, int]] = {roles: {} for roles in _SHARED_NAMES}
     for table in tables:

@@ -1,4 +1,4 @@
-"""A score file of any kind as a table. Its first bytes tell the kind, whatever its name."""
+"""Opens a score file, be it text, xlsx or Parquet. Its first bytes tell which, not its name."""
 
 import csv
 import io
@@ -22,6 +22,7 @@ _DAMAGE = pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError
 
 
 def open_table(path: Path, chosen: Mapping[str, str], one_class: bool = False) -> Table:
+    """Returns the file's rows. `one_class` is for a file of only mated or non-mated scores."""
     data = _content(path)
     if data == _PARQUET:
         return _parquet(path, chosen)
@@ -38,7 +39,7 @@ def read_lines(path: Path) -> list[str]:
 
 
 def _content(path: Path) -> bytes:
-    """Of Parquet, only the mark at its start, since it is read in batches."""
+    """Returns the file's bytes, or only the first mark of Parquet, which is read in batches."""
     try:
         with path.open("rb") as file:
             if file.peek().startswith(_PARQUET):
@@ -52,7 +53,7 @@ def _content(path: Path) -> bytes:
 
 
 def _decoded(path: Path, data: bytes) -> str:
-    """UTF-8 only: guessing the encoding would take longer than reading the scores."""
+    """Decodes UTF-8 only, since guessing the encoding would take longer than reading scores."""
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -90,7 +91,7 @@ def _parquet(path: Path, chosen: Mapping[str, str]) -> Table:
 
 
 def _workbook_as_text(path: Path, data: bytes, chosen: Mapping[str, str]) -> str:
-    """The one sheet that has anything on it, or else the one that has a score column."""
+    """Returns the one sheet that has a score column, or else the one that is not empty."""
     from biorig.files.formats.xlsx import read_values
 
     sheets = read_values(path, data, MAX_TEXT_BYTES)

@@ -1,4 +1,4 @@
-"""A square of comparison scores, with ids along the top and down the left."""
+"""Reads a square of comparison scores, with ids along the top and down the left."""
 
 import math
 import re
@@ -22,7 +22,7 @@ class Matrix:
     rows: dict[str, "array[float]"]  # by the id that is presented
 
     def digest(self) -> str:
-        """Of the scores, so that saving the file another way changes nothing."""
+        """Returns a hash of the scores, which saving the file another way does not change."""
         digest = sha256(repr([list(self.columns), list(self.rows)]).encode())
         for scores in self.rows.values():
             digest.update(scores)

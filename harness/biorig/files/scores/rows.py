@@ -1,4 +1,4 @@
-"""Delimited rows, many at a time, once their layout is known."""
+"""Reads delimited rows in bulk, once their layout is known."""
 
 import csv
 import re
@@ -37,7 +37,7 @@ class Line(NamedTuple):
 def read_rows(
     path: Path, text: str, first: Line, separator: str, width: int, columns: Mapping[str, int]
 ) -> tuple[pl.DataFrame, Sequence[str]]:
-    """The rows from `first` on that are not empty, and notes for the user."""
+    """Returns the rows from `first` on that are not empty, and notes for the user."""
     if width > MAX_COLUMNS:
         raise BadInput(f"{path}: over the limit of {MAX_COLUMNS:,} columns; give a row to a score")
     if (width + 1) * text.count("\n") - len(text) > MAX_EMPTY_CELLS:
@@ -76,7 +76,7 @@ def read_rows(
 
 
 def _without_empty(frame: pl.DataFrame, names: list[str]) -> tuple[pl.DataFrame, int]:
-    """Also counts the empty lines among a lone column's scores, which might be failures."""
+    """Drops empty rows. Counts those among a lone column's scores, which might be failures."""
     empty = pl.all_horizontal(pl.col(names).str.strip_chars().fill_null("") == "")
     if len(names) > 2:
         return frame.filter(~empty), 0
@@ -105,4 +105,5 @@ def _bad_quotes(path: Path, body: str, first: int, separator: str) -> BadInput:
 
 
 def trimmed(cells: list[str]) -> list[str]:
+    """Returns the cells without the empty ones at the end."""
     return cells[: max((place + 1 for place, cell in enumerate(cells) if cell), default=1)]

@@ -1,4 +1,4 @@
-"""An evaluation beside its baseline."""
+"""Compares an evaluation's rates with those of its baseline."""
 
 from collections.abc import Iterator
 from math import hypot
@@ -30,7 +30,7 @@ def _measured(status: Status) -> dict[tuple[str, str], Rate]:
 
 
 def _change(test: str, before: Rate, now: Rate) -> RateChange:
-    """Newcombe's interval of a difference, from each rate's own. It takes them as independent."""
+    """Returns the difference with Newcombe's interval, which takes the rates as independent."""
     assert before.value is not None
     assert now.value is not None
     assert before.interval

@@ -1,4 +1,4 @@
-"""From a journal's history to the model of its report."""
+"""Builds the model of a report from a journal's history."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ from biorig.store.journal.summaries import Overview
 
 @dataclass(frozen=True)
 class ReportContext:
-    """What belongs to this report, and not to the evaluation."""
+    """What belongs to this one report, and not to the evaluation."""
 
     at: datetime
     lab: LabFile | None

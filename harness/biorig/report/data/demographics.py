@@ -32,6 +32,8 @@ class GroupRate:
 
 @dataclass(frozen=True)
 class Breakdown:
+    """One metric, split by one column of the crew table."""
+
     column: str
     metric: Metric
     groups: list[GroupRate]  # none, where the crew is too small to be split
@@ -40,7 +42,7 @@ class Breakdown:
 
 
 class Demographics:
-    """Of those who were asked to present. Whoever was erased has no details."""
+    """The details of those who were asked to present. Whoever was erased has none."""
 
     def __init__(self, evaluation: EvaluationState, who: Mapping[str, Particulars]) -> None:
         self._evaluation, roster = evaluation, evaluation.roster
@@ -54,6 +56,7 @@ class Demographics:
     def breakdowns(
         self, progress: TestProgress, metric: Metric, setting: str | None = None
     ) -> Iterator[Breakdown]:
+        """Yields a metric's split by each column that has groups."""
         settings = [each for name, each in progress.settings.items() if setting in (None, name)]
 
         def rate(people: frozenset[str]) -> Rate:
@@ -76,7 +79,7 @@ class Demographics:
     def _counted(
         self, progress: TestProgress, settings: list[SettingProgress], metric: Metric
     ) -> Iterator[str]:
-        """The SUBJECTs with anything under this rate. Others would only pad a group."""
+        """Yields the SUBJECTs with anything under this rate. Others would only pad a group."""
         if metric is Metric.FTE:
             yield from progress.panel.failed_to_enrol
             yield from progress.panel.seat_of.keys() & self._evaluation.enrolments.enrolled
@@ -107,7 +110,7 @@ class Demographics:
 
 
 def _large_enough(groups: Groups) -> Groups:
-    """What is left out could be had by subtraction, so it must be large enough too."""
+    """Pools small groups. The pool must be large too, since subtraction would give it."""
     kept, rest = dict(groups), frozenset[str]()
     for name in sorted(groups, key=lambda name: len(groups[name])):
         if len(groups[name]) < MIN_GROUP or 0 < len(rest) < MIN_GROUP:
@@ -118,6 +121,6 @@ def _large_enough(groups: Groups) -> Groups:
 def _singles_out(
     groups: Iterable[frozenset[str]], shown: Collection[frozenset[str]], everybody: set[str]
 ) -> bool:
-    """Whether a group is one of another column, or all but that one, give or take a few people."""
+    """Tells whether a group differs by only a few people from one shown, or from its rest."""
     others = [*shown, *(everybody - each for each in shown)]
     return any(0 < len(a ^ b) < MIN_GROUP and (a < b or b < a) for a in groups for b in others)

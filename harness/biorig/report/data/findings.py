@@ -96,6 +96,8 @@ class _Test(Struct):
 
 
 class Findings(Struct):
+    """The content of findings.json. It repeats part of `Status`, so that its format is fixed."""
+
     id: str
     toe: str
     profile: str
@@ -120,7 +122,7 @@ class Findings(Struct):
 
     @classmethod
     def of(cls, status: Status, rules: int) -> "Findings":
-        """`rules` is the number that a record of them must state."""
+        """Returns a status's findings. `rules` is the number that their record must state."""
         return convert(to_builtins(status) | {"rules": rules}, cls)
 
 
@@ -179,7 +181,7 @@ class Authorised(Struct):
 
 
 class Reported(Struct):
-    """Of report.json."""
+    """What report.json says of itself and of its TOE."""
 
     id: str
     head: str
@@ -188,7 +190,7 @@ class Reported(Struct):
 
 
 class Standing(Struct):
-    """Of report.json."""
+    """The results in report.json, which the journal must bear out."""
 
     status: Findings
     rates: Figures

@@ -1,4 +1,4 @@
-"""One pass over a journal, for all that the folded state does not keep."""
+"""Collects, in one pass over a journal, all that a report needs and the folded state lacks."""
 
 from array import array
 from collections import Counter, defaultdict
@@ -34,6 +34,8 @@ class Series(NamedTuple):
 
 
 class History:
+    """A journal's folded state, as `evaluation`, with its log, times, scores and causes."""
+
     def __init__(self, journal: Journal) -> None:
         self.log: list[Entry] = []
         self.versions: set[str] = set()  # of biorig, at the sittings
@@ -65,6 +67,7 @@ class History:
             self.fusion = summarise(event for _, event in islice(journal.read(), self.head.seq))
 
     def series(self, key: SettingKey) -> Series:
+        """Returns the ATTEMPTs of a SETTING, without those that were withdrawn."""
         rows = np.array(self._rows.get(key, ())).reshape(-1, 5)
         _, transaction, duration, score, compared = rows[~np.isin(rows[:, 0], self._withdrawn)].T
         return Series(transaction, duration, score, compared > 0)
@@ -94,7 +97,7 @@ class History:
             self.attackers.add(attempt.attacker)
 
     def _count_reason(self, event: events.Event) -> None:
-        """Later text in place of a cause is the program's own, and names nobody."""
+        """Counts reasons stored as typed. Once notes exist, such text is the program's own."""
         reason = getattr(event, "reason", None)
         self._keeps_notes |= isinstance(reason, events.Reason) or getattr(event, "rules", 1) > 1
         if isinstance(reason, str) and not self._keeps_notes:

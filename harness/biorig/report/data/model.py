@@ -26,7 +26,7 @@ class Authorisation:
 
 @dataclass(frozen=True)
 class Crew:
-    """Those who were asked to present."""
+    """Counts of those who were asked to present."""
 
     people: int
     subjects: int
@@ -60,7 +60,7 @@ class ArtefactUse:
 
 @dataclass(frozen=True)
 class Cause:
-    """Of VOIDs or of ERRORs."""
+    """How often one reason gave a VOID, or an ERROR, in a TEST."""
 
     test: str
     reason: str
@@ -81,6 +81,8 @@ class Measurement:
 
 @dataclass(frozen=True)
 class RateChange:
+    """One rate beside the baseline's."""
+
     test: str
     before: Rate
     now: Rate
@@ -99,7 +101,7 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Picture:
-    """Chosen by an evaluator. The picture itself is in the PDF and the page only."""
+    """A picture that an evaluator chose. The image itself is in the PDF and the page only."""
 
     seq: int
     kind: str

@@ -19,7 +19,7 @@ _deviates = np.vectorize(NormalDist().inv_cdf, otypes=[float])
 
 
 def det(curves: Mapping[str, Curve], pad: bool = False) -> Figure:
-    """On normal deviate scales. A rate of zero runs off the edge."""
+    """Plots DET curves on normal deviate scales. A rate of zero runs off the edge."""
     figure, (axes,) = _figure()
     least_fmr = _tick_below(max(len(curve.non_mated) for curve in curves.values()))
     least_fnmr = _tick_below(max(len(curve.mated) for curve in curves.values()))
@@ -43,7 +43,7 @@ def det(curves: Mapping[str, Curve], pad: bool = False) -> Figure:
 
 
 def distributions(systems: Mapping[str, Mapping[str, Floats]]) -> Figure:
-    """A panel for each system, from the finite scores of each of its classes."""
+    """Plots a panel for each system, from the finite scores of each of its classes."""
     figure, panels = _figure(len(systems))
     for axes, (name, classes) in zip(panels, systems.items(), strict=True):
         ends = [end(scores) for scores in classes.values() for end in (np.min, np.max)]
@@ -82,7 +82,7 @@ def _figure(panels: int = 1) -> tuple[Figure, list[Axes]]:
 
 
 def _legend(axes: Axes, names: list[str]) -> None:
-    """A name stays text, also with dollar signs or an underscore in front."""
+    """Adds a legend whose names stay text, also with dollar signs or a leading underscore."""
     legend = axes.legend([*axes.lines, *axes.patches], ["."] * len(names), loc="best")
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=name, parse_math=False)

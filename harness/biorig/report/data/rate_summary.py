@@ -18,7 +18,7 @@ _BY_GROUP = {Presentation.MATED: (Metric.FRR, Metric.FTE), Presentation.NON_MATE
 
 @dataclass(frozen=True)
 class Times:
-    """Of whole transactions: the sum of each one's ATTEMPTs."""
+    """The durations of transactions, each of which is the sum of its ATTEMPTs'."""
 
     count: int
     median_ms: float
@@ -61,7 +61,7 @@ class Rates:
 
 
 def measure(history: History, status: Status, crew: Demographics) -> Rates:
-    """`status` has its intervals."""
+    """Returns the rates, times and scores of an evaluation. `status` must have its intervals."""
     return Rates(
         id=status.id,
         seq=status.seq,
@@ -77,7 +77,7 @@ def measure(history: History, status: Status, crew: Demographics) -> Rates:
 
 
 def decides(test: TestStatus) -> bool:
-    """Whether the product's verdict follows it."""
+    """Tells whether the product's verdict follows this TEST."""
     return not test.extended and test.within_potential is not False
 
 
@@ -86,6 +86,7 @@ def _badness(rate: Rate) -> tuple[float, bool, float]:
 
 
 def headlines(tests: list[TestStatus]) -> list[Headline]:
+    """Returns the worst of each rate among the TESTs that decide."""
     alike = defaultdict(list)
     for test in filter(decides, tests):
         for rate in test.rates:
@@ -94,6 +95,7 @@ def headlines(tests: list[TestStatus]) -> list[Headline]:
 
 
 def worst_species(test: TestStatus) -> list[Rate]:
+    """Returns, for each metric that is judged by SETTING, its worst rate."""
     return [
         max(of_metric, key=_badness)
         for metric in Metric

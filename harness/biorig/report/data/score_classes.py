@@ -1,4 +1,4 @@
-"""Sets of scores: how well they part the classes, and their plots."""
+"""Summarises and plots an evaluation's scores by class: mated, non-mated and each attack."""
 
 import warnings
 from collections import defaultdict
@@ -28,7 +28,7 @@ class ScoreSummary:
 
 
 def plot_titles(test: str | None = None) -> tuple[str, str]:
-    """Of the ATTEMPTs' scores, or of a technology TEST's."""
+    """Returns the titles of the two plots of the ATTEMPTs' scores, or of a technology TEST's."""
     of = f" of TEST {test}" if test else ""
     return f"Score distributions{of}", f"DET curve{of}"
 
@@ -41,7 +41,7 @@ class ScoreClasses:
 
     @classmethod
     def of_attempts(cls, history: History) -> "ScoreClasses":
-        """In mated, non-mated and impostor TESTs. Extended ones go beyond the intended use."""
+        """Collects the ATTEMPTs' scores, but not of concealers or beyond the intended use."""
         evaluation, parts, unscored = history.evaluation, defaultdict(list), 0
         for test in evaluation.profile.run_order:
             if test.extended or test.kind is Presentation.CONCEALER:
@@ -65,12 +65,12 @@ class ScoreClasses:
         return ScoreSummary(self._distance, scored, self._unscored, eer)
 
     def plots(self, test: str | None = None) -> dict[str, bytes]:
-        """As SVG, by title."""
+        """Returns the plots as SVG, by title."""
         if not self._classes:
             return {}
         from matplotlib import rc_context
 
-        from biorig.report.data import plots as score_plots
+        from biorig.report.data import plots
 
         classes = dict(self._classes)
         if len(attacks := classes.keys() - {MATED, NON_MATED}) > MAX_SPECIES_PLOTTED:
@@ -80,12 +80,12 @@ class ScoreClasses:
         drawn = {}
         with rc_context({"font.size": 8, "svg.hashsalt": "biorig"}), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")  # the tables have each name in full
-            figures = [score_plots.distributions({"": classes})]
+            figures = [plots.distributions({"": classes})]
             (axes,) = figures[0].axes
             axes.set_ylim(top=axes.get_ylim()[1] * (1 + 0.1 * len(classes)))  # for the legend
             axes.set_yticks([y for y in axes.get_yticks() if y <= min(100, axes.get_ylim()[1])])
             if self._curve and self._curve.eer():  # or it would run along the edges, unseen
-                figures.append(score_plots.det({"TOE": self._curve}))
+                figures.append(plots.det({"TOE": self._curve}))
             for title, figure in zip(plot_titles(test), figures, strict=False):
                 # Fixed margins, since finding them would take as long as the drawing.
                 figure.set(size_inches=(6.5, 2.8), layout_engine=None)
@@ -96,7 +96,7 @@ class ScoreClasses:
 
     @cached_property
     def _curve(self) -> Curve | None:
-        """A TOE that scores only its accepts would get a flattering curve, so it gets none."""
+        """The DET curve. A TOE that scores only its accepts gets none, as it would flatter."""
         if self._unscored or not {MATED, NON_MATED} <= self._classes.keys():
             return None
         sign = -1 if self._distance else 1

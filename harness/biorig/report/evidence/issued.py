@@ -1,4 +1,4 @@
-"""Issued reports in the store.
+"""Stores issued reports, and loads them again.
 
 A file that shows people is sealed under the key of each, so it goes with the first one erased.
 One that prints notes is sealed under their salts, so it goes with the first one struck out.
@@ -28,7 +28,7 @@ class _Pictured(Struct):
 
 
 def pictured_people(report: bytes) -> Sequence[str]:
-    """The people, from report.json."""
+    """Returns the people whose pictures a report shows, from its report.json."""
     return sorted({each.person for each in json.decode(report, type=_Pictured).pictures})
 
 
@@ -66,7 +66,7 @@ def load_issue(journal: Journal, seq: int, issued: Issued) -> dict[str, bytes]:
 
 
 def _keys(journal: Journal, report: bytes, printed: Mapping[int, Note]) -> list[bytes] | None:
-    """Returns those that seal the PDF and the page, innermost first, or None if one is gone."""
+    """Returns the keys that seal the PDF and the page, innermost first; None if one is gone."""
     people = pictured_people(report)
     of_people = journal.store.person_keys(journal) if people else {}
     if not of_people.keys() >= {*people}:

@@ -1,4 +1,4 @@
-"""Opening a bundle that came from anyone, within limits. Nothing is unpacked to disk."""
+"""Reads a bundle that came from anyone, within limits. Nothing is unpacked to disk."""
 
 import zlib
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 class _Directory(FileIO):
-    """ZipFile takes in a directory at one read, and then parses it however long it is."""
+    """A file that refuses a huge zip directory, which ZipFile would parse however long."""
 
     most: int | None = MIB
 
@@ -37,6 +37,7 @@ class _Directory(FileIO):
 
 @contextmanager
 def opened(path: Path) -> Iterator[ZipFile]:
+    """Opens a bundle, and checks that it has just the expected members."""
     try:
         _within(path, path.name, path.stat().st_size, MAX_BUNDLE_BYTES)
         file = _Directory(path)
@@ -80,6 +81,7 @@ def member(archive: ZipFile, name: str) -> bytes:
 
 
 def decoded(name: str, data: bytes, shape: type[T]) -> T:
+    """Decodes a member's JSON. Raises UnsoundJournal if it has another shape."""
     try:
         return json.decode(data, type=shape)
     except (DecodeError, RecursionError, UnicodeError) as error:
@@ -87,6 +89,8 @@ def decoded(name: str, data: bytes, shape: type[T]) -> T:
 
 
 class BundledJournal:
+    """A bundle's journal, which is checked against the signed hashes as it is read."""
+
     def __init__(self, archive: ZipFile, manifest: Manifest) -> None:
         self.id = manifest.evaluation
         self.head = chain.START  # of the events so far

@@ -1,4 +1,4 @@
-"""Comparing recorded findings with those that today's rules give.
+"""Compares recorded findings with those that today's rules give.
 
 Findings of today's rules must be the same, or the record is not sound. Those of earlier rules may
 differ in all that rules decide, and each such record is told of.
@@ -55,7 +55,7 @@ def as_reported(evaluation: EvaluationState, stated: Findings, issued: Issued | 
 
 
 class FindingsCheck:
-    """Give it every event in order, and the other records where the journal stood for them."""
+    """Checks each record of findings. Give it the events and the other records in order."""
 
     def __init__(self) -> None:
         self.changes: list[RuleChange] = []
@@ -70,6 +70,7 @@ class FindingsCheck:
             self._finished(event, judge(evaluation))
 
     def claim(self, rules: int, record: str) -> None:
+        """Notes the rules that a record was made under. Raises CannotWork if they are later."""
         refuse_later(rules, record)
         self.rules = max(self.rules, rules)
 
@@ -80,7 +81,7 @@ class FindingsCheck:
         status: Status,
         rates: tuple[Figures, Figures] | tuple[None, None] = (None, None),
     ) -> None:
-        """`rates` are those that a report sets out, and those that it should."""
+        """Checks stated findings. `rates` are those that a report gives, and that it should."""
         self.claim(stated.rules or 1, record)
         said = to_builtins(stated) | {"rates": to_builtins(rates[0])}
         due = to_builtins(Findings.of(status, self.rules)) | {"rates": to_builtins(rates[1])}
@@ -137,6 +138,7 @@ def _new_rules(
 
 
 def require_same(record: str, stated: object, derived: object) -> None:
+    """Raises UnsoundJournal at the first place where a record differs from the journal."""
     for finding in _differences(record, stated, derived, only_stated=False):
         raise UnsoundJournal(finding)
 

@@ -1,4 +1,4 @@
-"""The lab's Ed25519 key."""
+"""The lab's Ed25519 key, which signs bundles."""
 
 from hashlib import sha256
 
@@ -12,7 +12,7 @@ NAME = "signing"
 
 
 def lab_key(store: Store) -> Ed25519PrivateKey:
-    """Made when it is first needed."""
+    """Returns the lab's key, which it makes on first use."""
     secret = lab_keys.obtain(store, NAME, lambda: Ed25519PrivateKey.generate().private_bytes_raw())
     return Ed25519PrivateKey.from_private_bytes(secret)
 
@@ -31,7 +31,7 @@ def as_pem(key: Ed25519PublicKey) -> bytes:
 
 
 def from_pem(pem: bytes) -> Ed25519PublicKey:
-    """Raises ValueError unless it is such a key."""
+    """Returns the key in a PEM file. Raises ValueError unless it is a public Ed25519 key."""
     if not isinstance(key := serialization.load_pem_public_key(pem), Ed25519PublicKey):
         raise ValueError("not Ed25519")
     return key

@@ -1,4 +1,4 @@
-"""Checking a bundle with no store. UnsoundJournal names the first thing that differs."""
+"""Verifies a bundle with no store. UnsoundJournal names the first thing that differs."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +30,8 @@ MAX_REPORT_BYTES = 512 * MIB
 
 @dataclass(frozen=True)
 class Checked:
+    """What a sound bundle shows."""
+
     status: Status
     head: Head  # of the last event that the report covers
     signer: str
@@ -46,7 +48,7 @@ class _Numbered(Struct):
 
 
 def check(path: Path, signer: str | None) -> Checked:
-    """`signer` is the fingerprint that it must have."""
+    """Verifies a bundle and any report beside it. `signer` is the fingerprint it must have."""
     recheck = FindingsCheck()
     with opened(path) as archive:
         manifest, found = _signed(archive, signer)

@@ -1,4 +1,4 @@
-"""evidence.zip: a journal and what was reported of it, under the lab's signature."""
+"""Writes evidence.zip: a journal and what was reported of it, under the lab's signature."""
 
 from collections.abc import Mapping
 from hashlib import sha256
@@ -58,7 +58,7 @@ def digests(files: Mapping[str, bytes]) -> dict[str, str]:
 
 
 def bundle(journal: Journal, up_to: int, report: bytes, report_files: dict[str, str]) -> bytes:
-    """`report` is report.json. The journal has been read, and so checked, up to that event."""
+    """Returns the zip file. `report` is report.json; the journal must be checked to `up_to`."""
     reported, key = json.decode(report, type=_Reported), signing.lab_key(journal.store)
     members = {PROFILE: pretty(reported.profile), FINDINGS: pretty(reported.status)}
     # The hashes are most of it, and no level of effort would shrink those.

@@ -1,1 +1,1 @@
-"""Setting a report as HTML and PDF."""
+"""Renders a report as HTML and PDF."""

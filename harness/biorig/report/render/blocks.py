@@ -1,4 +1,4 @@
-"""A report as it is laid out: the few kinds of block that the PDF and the page both set.
+"""The few kinds of block that a report is laid out in, for both the PDF and the page.
 
 Every string is plain text, and neither of them reads any as markup.
 """
@@ -56,7 +56,7 @@ class Paragraph(_Block):
 
 
 class Notice(_Block):
-    """Set in a box: a verdict, or something that must not be missed."""
+    """A box, for a verdict or something that must not be missed."""
 
     word: str
     lines: list[Cell]
@@ -102,14 +102,14 @@ def cell(content: Content) -> Cell:
 
 
 def facts(rows: Iterable[tuple[str, Content | None]]) -> Facts:
-    """Rows with nothing to say are left out."""
+    """Returns a list of named facts, without those that are empty."""
     return Facts([(name, cell(value)) for name, value in rows if value not in (None, "")])
 
 
 def table(
     columns: Sequence[Column], rows: Iterable[Sequence[Content]], caption: str = ""
 ) -> list[Block]:
-    """Nothing, if it has no rows. A column with nothing in it is left out."""
+    """Returns a table without its empty columns, or nothing if it has no rows."""
     if not (given := list(rows)):
         return []
     if len(given) > MAX_ROWS:
@@ -123,7 +123,7 @@ def table(
 
 
 def _cut_names(column: list[Cell], once: bool) -> None:
-    """`once` fades a name where it is the one above. Names that differ stay different."""
+    """Shortens names unless two would become alike. `once` fades one that repeats the last."""
     names = {name for each in column for name in (each.text, each.note)}
     brief = {name: cut(name, MAX_REFERENCE_LENGTH) for name in names}
     are_distinct, above = len(set(brief.values())) == len(names), None
@@ -137,10 +137,10 @@ def _cut_names(column: list[Cell], once: bool) -> None:
 
 
 def cut(name: str, most: int) -> str:
-    """In the middle, since names often differ only at the end."""
+    """Shortens a name in the middle, since names often differ only at the end."""
     return name if len(name) <= most else f"{name[: most - 13]}…{name[-12:]}"
 
 
 def as_codes(characters: Iterable[str]) -> dict[int, str]:
-    """For `str.translate`."""
+    """Returns a table for `str.translate` that spells these characters as [U+XXXX]."""
     return {ord(each): f"[U+{ord(each):04X}]" for each in characters}

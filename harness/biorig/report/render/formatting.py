@@ -1,4 +1,4 @@
-"""Numbers, times and rates as a report writes them."""
+"""Formats numbers, times and rates for a report."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -40,7 +40,7 @@ _PSEUDONYM = re.compile(r"\b([sa]-[0-9a-f]{8})[0-9a-f]{8}\b")
 
 
 def percent(share: float) -> str:
-    """Three digits, and more where those would round to all or nothing."""
+    """Formats a share to three digits, or more where those would round to 100%."""
     digits = 6 if 0.999 < share < 1 else 3
     return np.format_float_positional(100 * share, digits, fractional=False, trim="-") + "%"
 
@@ -70,12 +70,12 @@ def because(rule: Rule) -> str:
 
 
 def short(text: str) -> str:
-    """With each pseudonym cut to its first half, which is enough to find it in the journal."""
+    """Cuts each pseudonym to its first half, which is enough to find it in the journal."""
     return _PSEUDONYM.sub(r"\1", text)
 
 
 def abridged(text: str) -> str:
-    """For what lists a whole crew."""
+    """Shortens a text that lists a whole crew."""
     items = re.split(r"(?<=[,;]) ", short(text))
     if len(items) <= 15 or not _PSEUDONYM.search(text):
         return " ".join(items)
@@ -91,7 +91,7 @@ def reasons_in_chain(count: int) -> str:
 
 
 def plainly(value: Any) -> str:
-    """Options, which may be nested."""
+    """Formats options, which may be nested."""
     if isinstance(value, list | tuple):
         return f"[{'; '.join(map(plainly, value))}]"
     if not isinstance(value, dict):
@@ -108,6 +108,7 @@ def metric(rate: Rate) -> Cell:
 
 
 def order(rate: Rate) -> tuple[int, float, int]:
+    """Returns the sort key of a rate in a table."""
     return list(METRICS).index(rate.metric), -(rate.at_fmr or 1), rate.rank or 0
 
 
@@ -137,7 +138,7 @@ def criterion(rate: Rate) -> Cell:
 
 
 def gauges(rates: Iterable[Rate]) -> Iterator[Cell]:
-    """On one scale, so that they can be compared."""
+    """Yields a gauge for each rate, all on one scale."""
     rates = list(rates)
     most = max((max(r.interval[1], r.at_most or 0) for r in rates if r.interval), default=0) or 1
     for rate in rates:

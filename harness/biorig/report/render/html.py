@@ -1,4 +1,4 @@
-"""A document as one HTML page, which runs no script and loads nothing."""
+"""Renders a document as one HTML page, which runs no script and loads nothing."""
 
 from base64 import b64encode
 from collections.abc import Mapping

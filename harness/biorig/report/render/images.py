@@ -1,4 +1,4 @@
-"""Logos and pictures as SVG. typst takes only text from memory, and no picture may touch a disk."""
+"""Wraps logos and pictures in SVG: typst takes only text from memory, and none may touch a disk."""
 
 from base64 import b64encode
 from io import BytesIO
@@ -8,7 +8,7 @@ LONGEST_SIDE = 1_600  # which is finer than a page prints
 
 
 def as_svg(data: bytes) -> bytes:
-    """Raises ValueError unless it is an SVG, a PNG or a JPEG."""
+    """Returns an image as SVG. Raises ValueError unless it is an SVG, a PNG or a JPEG."""
     if data.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<"):
         return data.decode("utf-8-sig").encode()
     from PIL import Image, ImageOps

@@ -1,4 +1,4 @@
-"""A document as PDF/A-2u. It reaches typst as JSON, so no text of a user's is ever markup."""
+"""Renders a document as PDF/A-2u. It reaches typst as JSON, so a user's text is never markup."""
 
 import unicodedata
 from collections.abc import Iterator, Mapping
@@ -19,8 +19,9 @@ _SURELY_THERE = {*map(chr, [*range(0x20, 0x7F), *range(0xA0, 0x180)]), *"≤…�
 
 
 class Fonts:
+    """The bundled fonts, and the lab's own from a folder, for further scripts."""
+
     def __init__(self, folder: Path | None) -> None:
-        """`folder` has the lab's own, for further scripts."""
         bundled = metadata.distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf")
         own = typst.Fonts(False, False, [folder]).families() if folder else []
         if folder and not own:
@@ -29,7 +30,7 @@ class Fonts:
         self.loaded = typst.Fonts(False, True, [str(bundled), *([str(folder)] if folder else [])])
 
     def lacking(self, characters: set[str]) -> set[str]:
-        """Also those that would be unseen, or would turn the text around them about."""
+        """Returns the characters that no font has, or that are unseen or reverse the text."""
         characters = characters - _SURELY_THERE - set(_HARMLESS)
         unfit = {c for c in characters if unicodedata.category(c) in ("Cc", "Cf", "Co", "Cn")}
         for family in self.families[1:]:
@@ -59,7 +60,7 @@ _CODES = Paragraph(
 def render(
     document: Document, images: Mapping[str, bytes], at: datetime, font_folder: Path | None
 ) -> tuple[bytes, str]:
-    """The file, and the characters that no font has. Those are set as their code points."""
+    """Returns the PDF, and the characters that no font has, which it sets as code points."""
     fonts = Fonts(font_folder)
     data = to_builtins(document) | {"images": list(images)}
     if lacking := fonts.lacking(set("".join(_strings(data)))):
@@ -79,7 +80,7 @@ def render(
 
 
 def check_image(svg: bytes) -> None:
-    """Raises ValueError unless it can go into a PDF/A."""
+    """Raises ValueError unless the image can go into a PDF/A."""
     source = b'#image(read("image", encoding: none), width: 1cm)'
     try:
         _compile({"main.typ": source, "image": svg}, ignore_system_fonts=True, timestamp=0)

@@ -52,6 +52,7 @@ def definitions(status: Status) -> list[Block]:
 
 
 def decision_rules(profile: Profile, level: Level) -> Iterator[Stated]:
+    """Yields each rule that applies to this profile, with its clause if it has one."""
     tests = profile.test
     if tests:
         yield from _of_trials(profile)

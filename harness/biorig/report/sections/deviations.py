@@ -1,4 +1,4 @@
-"""What departed from the plan, what else the lab holds of this TOE, and how to check it all."""
+"""What departed from the plan: open points, amendments, pauses and VOIDs."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -94,7 +94,7 @@ def _ruling(ruled: RuledPoint, status: Status, notes: Mapping[int, str]) -> Cell
 
 
 def _batches(changes: list[Entry], notes: Mapping[int, str]) -> list[list[Entry]]:
-    """A large crew brings so many of some kinds that they would bury the rest."""
+    """Groups like entries, since a large crew brings so many that they would bury the rest."""
     counts = Counter(entry.kind for entry in changes)
     batches = defaultdict(list)
     for entry in changes:

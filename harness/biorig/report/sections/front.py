@@ -34,6 +34,7 @@ _IF_MEASURED = (Metric.APCER, Metric.BPCER)
 
 
 def marks(report: Report) -> Iterator[str]:
+    """Yields the words that stand on every page, such as DRAFT."""
     if report.status.simulated:
         yield "SIMULATED"
     if report.status.state is not State.FINISHED:
@@ -188,7 +189,7 @@ def _particulars(report: Report, lab: LabFile | None) -> Iterator[tuple[str, Con
 
 
 def _replaced(report: Report, notes: Mapping[int, str]) -> Iterator[tuple[str, Content]]:
-    """Says why it is reissued, which the journal can tell even if no statement is printed."""
+    """Yields why it is reissued, which the journal can tell even if no statement is printed."""
     if not (report.authorisation and (earlier := report.authorisation.replaces)):
         return
     then = max(entry.seq for entry in report.log if entry.kind == "issued")

@@ -48,7 +48,7 @@ def grid(test: Test, blocks: list[BlockResult]) -> Iterator[Block]:
 
 
 def _folded(lines: list[list[Content]], panels: int) -> Iterator[list[Content]]:
-    """A narrow grid goes on beside itself, and so fills the page."""
+    """Sets a narrow grid in panels side by side, so that it fills the page."""
     height = -(-len(lines) // panels)
     for row in range(height):
         cells = [cell for line in lines[row::height] for cell in line]

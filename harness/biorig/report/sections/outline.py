@@ -1,4 +1,4 @@
-"""Putting a report's sections in order."""
+"""Puts a report's sections in order."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
@@ -21,7 +21,7 @@ LOGO = "logo"
 
 
 def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -> Document:
-    """`images` name the plots, the pictures and the logo. `notes` are by their event's seq."""
+    """Lays a report out. `images` names the images at hand; `notes` are by their event's seq."""
     profile, status = Profile.model_validate(report.profile), report.status
     lab = LabFile.model_validate(report.lab) if report.lab else None
     body = [

@@ -1,4 +1,4 @@
-"""What departed from the plan, what else the lab holds of this TOE, and how to check it all."""
+"""The closing sections: other evaluations of the TOE, pictures, and how to check the report."""
 
 from collections.abc import Iterator, Mapping
 

@@ -1,4 +1,4 @@
-"""From a TEST's scores to the figures that its verdict rests on. It has a process of its own."""
+"""Counts a TEST's scores into the figures that its verdict rests on, in a process of its own."""
 
 from typing import Any
 
@@ -16,6 +16,8 @@ from biorig.stats.measure import USUAL_FMRS
 
 
 class ScoreCounter:
+    """Takes the blocks of scores one by one, and then counts them all."""
+
     def __init__(
         self,
         test: TechnologyTest,
@@ -64,7 +66,7 @@ class ScoreCounter:
         return CriterionFigures(self._test, scores, self._prepared.threshold, *self._failures)
 
     def _figures(self, frame: pl.DataFrame) -> tuple[list[Figure], list[Figure]]:
-        """Returns those of the criteria, and the others that could be measured."""
+        """Returns the figures of the criteria, and the others that could be measured."""
         figure = self._criterion_figures(frame).figure
         judged = [figure(each, number) for number, each in enumerate(self._test.criteria)]
         known = {(each.metric, each.at_fmr, each.rank) for each in judged}

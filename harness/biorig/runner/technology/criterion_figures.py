@@ -1,4 +1,4 @@
-"""The figure for each criterion, from one table of scores."""
+"""Measures the figure for each criterion, from one table of scores."""
 
 from collections.abc import Sequence
 
@@ -42,7 +42,7 @@ class CriterionFigures:
         self._sweeps: dict[tuple[float, int], Figures | None] = {}
 
     def figure(self, criterion: ScoreCriterion, number: int | None) -> Figure:
-        """`number` is the criterion's place in the TEST, or None if it is only reported."""
+        """Returns a criterion's figure. `number` is its place in the TEST, if it is judged."""
         rate, threshold = self._rate(criterion, CONFIDENCE)
         figure = Figure(
             criterion.metric,

@@ -1,4 +1,4 @@
-"""Cross-comparison: references first, then blocks of probes, over a pool."""
+"""Compares every probe with the references, in blocks, over a pool of workers."""
 
 import asyncio
 import secrets
@@ -27,6 +27,8 @@ MAX_SCORES = 100_000_000
 
 
 class CrossComparison:
+    """One TEST's matching: `open`, then `enrol` or `extract`, then `score` the `blocks`."""
+
     def __init__(self, setup: TechnologySetup, source: SampleSet, thread: OwnerThread) -> None:
         assert setup.matcher
         self._setup = setup
@@ -40,6 +42,7 @@ class CrossComparison:
             self.of_subject[sample.subject].append(number)
 
     async def open(self) -> MatcherIdentity:
+        """Starts the pool, and returns the identity that the matcher must have on every worker."""
         cluster = self._setup.cluster
         self._pool = (
             await self._thread.call(Cluster, cluster) if cluster else Pool(self._setup.workers)
@@ -58,12 +61,13 @@ class CrossComparison:
             await asyncio.wait([closed], timeout=CLOSE_S)
 
     async def enrol(self, tries: int) -> None:
-        """Each SUBJECT's first usable sample becomes its reference."""
+        """Makes each SUBJECT's first usable sample its reference."""
         for turn in range(tries):
             left = (each for each in self.of_subject.values() if not self.templates.keys() & each)
             await self.extract([each[turn] for each in left if turn < len(each)])
 
     async def extract(self, samples: Sequence[int]) -> None:
+        """Makes references of those of these samples that give a template."""
         batches = ((None, samples[at : at + BATCH]) for at in range(0, len(samples), BATCH))
         async for _, made in self._map(
             partial(match_tasks.enrol, self._job), batches, with_images=True
@@ -71,7 +75,7 @@ class CrossComparison:
             self.templates |= {n: template for n, template in made.items() if template is not None}
 
     def blocks(self, references: Collection[int], every_pair: bool) -> list[Sequence[int]]:
-        """The probes of each block. Failed tries at enrolling are no probes."""
+        """Returns the probes of each block. Failed tries at enrolling are no probes."""
         own = set(references)
         probes: list[int] = []
         for each in self.of_subject.values():
@@ -87,6 +91,7 @@ class CrossComparison:
     def score(
         self, blocks: Iterable[tuple[int, Sequence[int]]], every_pair: bool
     ) -> AsyncIterator[tuple[int, bytes]]:
+        """Yields each block's number and packed scores, as it ends."""
         assert self._pool
         numbers = sorted(self.templates)
         whose = np.array([self._samples[n][:2] for n in numbers], np.int32).reshape(-1, 2)
@@ -101,7 +106,7 @@ class CrossComparison:
         *shared: Any,
         with_images: bool,
     ) -> AsyncIterator[tuple[K, T]]:
-        """In the order in which they end. Only a few batches are in memory at a time."""
+        """Yields the batches' results as they end. Only a few are in memory at a time."""
         assert self._pool
         running: dict[asyncio.Future[T], K] = {}
         waiting = iter(batches)

@@ -1,4 +1,4 @@
-"""One technology TEST, from wherever its journal stands to its counts."""
+"""Runs one technology TEST, from wherever its journal stands to its counts."""
 
 import asyncio
 import logging
@@ -46,7 +46,7 @@ class TechnologyJob:
         self._writing = asyncio.Lock()  # no two commits meet, and none is cancelled
 
     async def run(self, meanwhile: Callable[[], Awaitable[None]]) -> None:
-        """`meanwhile` is awaited a few times a second, between commits. It may raise Pause."""
+        """Runs the TEST. It awaits `meanwhile`, which may raise Pause, often between commits."""
         working = asyncio.create_task(self._work())
         try:
             while not (await asyncio.wait([working], timeout=LOOK_EVERY_S))[0]:
@@ -93,7 +93,7 @@ class TechnologyJob:
                 await self._store_block(number, await self._thread.call(file.block, number))
 
     async def _compare(self) -> tuple[Failures, Failures | None]:
-        """Gives the failures to enrol and, where scores do not show them, those to acquire."""
+        """Scores the samples. Returns the failures to enrol and, if no score shows them, FTAs."""
         test, evaluation, choice = self._test, self._evaluation, self._setup.matcher
         assert choice
         if self._table:
@@ -172,7 +172,7 @@ class TechnologyJob:
         )
 
     def _earlier_start(self, prepared: Prepared) -> Prepared | None:
-        """The earlier start of this TEST, if it has one that still holds."""
+        """Returns this TEST's earlier start, if it still holds. Raises Pause on any change."""
         tests = self._evaluation.technology.values()
         for other in (each.prepared for each in tests if each.prepared and each.prepared.matcher):
             if prepared.matcher:  # the TOE is one and the same in every TEST

@@ -22,6 +22,8 @@ MAX_RESTARTS = 20  # over one probe; its comparisons that are left then count as
 
 @dataclass(frozen=True)
 class MatchJob:
+    """What a worker needs in order to start the matcher."""
+
     key: str
     matcher: Matcher[Any]
     timeout_s: float
@@ -30,6 +32,8 @@ class MatchJob:
 
 @dataclass(frozen=True)
 class Gallery:
+    """The references' templates, and whose each is."""
+
     templates: list[bytes]
     samples: Numbers
     subjects: Numbers
@@ -46,7 +50,7 @@ class Probe(NamedTuple):
 
 @dataclass(frozen=True)
 class Batch:
-    """Dask would take a bare list or tuple apart, in search of tasks."""
+    """The probes of one task. Dask would take a bare list apart, in search of tasks."""
 
     probes: list[Probe]
 
@@ -79,7 +83,7 @@ class _Worker:
         return made.data if isinstance(made, Template) else None
 
     def reference(self, image: bytes) -> bytes | None:
-        """One that the matcher cannot compare would spoil a comparison of every probe."""
+        """Returns a template, unless the matcher cannot compare it: it would spoil each probe."""
         template = self.template(image)
         return template if template is not None and self._can_compare(template) else None
 
@@ -115,7 +119,7 @@ _released: set[str] = set()
 
 @contextmanager
 def _worker(job: MatchJob) -> Iterator[_Worker]:
-    """Kept between tasks, since a matcher may take seconds to load."""
+    """Lends an idle worker. It is kept between tasks, as a matcher may take seconds to load."""
     with _lock:
         if job.key in _released:
             raise BenchFault("the TEST was stopped")
@@ -130,6 +134,7 @@ def _worker(job: MatchJob) -> Iterator[_Worker]:
 
 
 def release(key: str) -> None:
+    """Stops the matchers of a job, and refuses its later tasks."""
     with _lock:
         _released.add(key)
         _idle.pop(key, None)
@@ -145,13 +150,13 @@ def identify(job: MatchJob) -> MatcherIdentity:
 
 
 def enrol(job: MatchJob, batch: Batch) -> dict[int, bytes | None]:
-    """Each sample's template, or None where it is of no use."""
+    """Returns each sample's template, or None where it is of no use."""
     with _worker(job) as worker:
         return {probe.sample: worker.reference(probe.image or b"") for probe in batch.probes}
 
 
 def score(job: MatchJob, gallery: Gallery, batch: Batch) -> bytes:
-    """A block of scores. A person's other SUBJECTs are neither mated nor non-mated, so left out."""
+    """Returns a block of scores. A person's other SUBJECTs are in neither class, so left out."""
     parts = []
     lost: ArrayLike
     with _worker(job) as worker:

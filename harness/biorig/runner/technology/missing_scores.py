@@ -1,4 +1,4 @@
-"""The scores that a vendor's file lacks, and the file as it would be if they were all errors.
+"""Finds the scores that a vendor's file lacks, and fills them in as errors.
 
 A file does not say how many rows it should have. So people with equally many mated rows are taken
 to have given equally many samples, and pairs of such people to be due equally many rows.
@@ -23,7 +23,7 @@ _HIGH = pl.max_horizontal(_PROBE, _REFERENCE).alias("high")
 
 
 class MissingScores:
-    """Its memory grows with the file's rows, and not with the pairs that it lacks."""
+    """What one file lacks. Its memory grows with the file's rows, not with the missing pairs."""
 
     def __init__(self, frame: pl.DataFrame, test: TechnologyTest) -> None:
         self._frame = frame
@@ -64,7 +64,7 @@ class MissingScores:
 
     @property
     def _pairs_due(self) -> int:
-        """Two people who are only probes, or only references, cannot have met."""
+        """The number of pairs that could have met, which two probes or two references cannot."""
         probes, references = self._probes, self._references
         groups = probes | references, probes & ~references, references & ~probes
         everyone, *one_sided = (pairs_of(int(group.sum())) for group in groups)

@@ -12,7 +12,7 @@ CONNECT_S = 10
 
 
 class Pool:
-    """Each thread drives a matcher's process of its own, so threads use all the cores."""
+    """This machine's cores. Each thread drives a matcher's own process, so all are used."""
 
     executor: Executor
 
@@ -22,16 +22,18 @@ class Pool:
         self.executor = ThreadPoolExecutor(self.slots, "biorig-matching")
 
     def share(self, value: Any) -> Any:
-        """What to pass to many tasks in its place."""
+        """Returns what to pass to many tasks in place of a large value."""
         return value
 
     def close(self, release: Callable[[], None]) -> None:
-        """`release` is called wherever tasks ran. It makes those in hand fail."""
+        """Ends the pool. `release` is called wherever tasks ran, and makes those in hand fail."""
         self.executor.shutdown(wait=False, cancel_futures=True)
         release()
 
 
 class Cluster(Pool):
+    """A Dask cluster."""
+
     def __init__(self, address: str) -> None:
         try:
             from distributed import Client

@@ -1,4 +1,4 @@
-"""A TEST's samples: images from a corpus, or those that a scenario TEST kept."""
+"""Lists a TEST's samples: images from a corpus, or those that a scenario TEST kept."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -41,6 +41,7 @@ class SampleSet:
         details: Iterable[tuple[str, Mapping[str, str]]],
         marks: Sequence[object],
     ) -> "SampleSet":
+        """Numbers rows of SUBJECT, person and reader. `marks` identify them in the digest."""
         subjects, people = (
             {name: n for n, name in enumerate(dict.fromkeys(row[side] for row in rows))}
             for side in (0, 1)
@@ -67,11 +68,12 @@ def of_corpus(table: CorpusTable) -> SampleSet:
 
 
 def details_of(table: CorpusTable) -> dict[str, dict[str, str]]:
+    """Returns the details of a corpus's people by id, for the quotas."""
     return {row.id: row.details for row in read_crew(table.people)} if table.people else {}
 
 
 def of_scenario(test: str, evaluation: EvaluationState, journal: Journal) -> SampleSet:
-    """Its bona fide samples and the enrolments of its SUBJECTs, but for those who have left."""
+    """Returns a TEST's bona fide samples and enrolments, except of SUBJECTs who have left."""
     roster, seated = evaluation.roster, evaluation.tests[test].panel
     kept = {event.attempt for _, event in journal.find(Kept) if event.kind == "sample"}
     kept -= {event.seq for _, event in journal.find(Withdrawn)}

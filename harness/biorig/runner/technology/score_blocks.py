@@ -1,4 +1,4 @@
-"""A block of scores, as Parquet. Samples, SUBJECTs and people are numbers, and never names."""
+"""Packs blocks of scores as Parquet. Samples, SUBJECTs and people are numbers, never names."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
@@ -17,16 +17,6 @@ from biorig.store.journal.journal import Journal
 
 SCORES = "scores"
 
-
-def stored_blocks(journal: Journal, progress: TechnologyProgress) -> Iterator[bytes]:
-    """In the order of their numbers, each checked against its event."""
-    for _, (seq, scored) in sorted(progress.scored.items()):
-        block = score_blocks.read(journal, scored.test, SCORES, seq) or b""
-        if sha256(block).hexdigest() != scored.digest:
-            raise UnsoundJournal(f"the scores of event {seq} are missing or altered")
-        yield block
-
-
 Columns = dict[str, NDArray[Any]]
 
 _TYPES = {
@@ -41,7 +31,7 @@ _TYPES = {
 
 
 def rows(*columns: ArrayLike) -> Columns:
-    """In the order above. A single value stands for every row."""
+    """Returns columns, given in the order above. A single value stands for every row."""
     whole = np.broadcast_arrays(*map(np.atleast_1d, columns))
     return {
         name: column.astype(kind)
@@ -76,3 +66,12 @@ def comparisons_of(frame: pl.DataFrame, distance: bool) -> Comparisons:
         search=Labels(frame["probe_sample"].to_numpy(), ()),
         distance=distance,
     )
+
+
+def stored_blocks(journal: Journal, progress: TechnologyProgress) -> Iterator[bytes]:
+    """Yields a TEST's blocks in order, each checked against its event."""
+    for _, (seq, scored) in sorted(progress.scored.items()):
+        block = score_blocks.read(journal, scored.test, SCORES, seq) or b""
+        if sha256(block).hexdigest() != scored.digest:
+            raise UnsoundJournal(f"the scores of event {seq} are missing or altered")
+        yield block

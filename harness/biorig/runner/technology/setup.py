@@ -17,7 +17,7 @@ class TechnologySetup:
     timeout_s: float = 60  # for the matcher, over one sample
 
     def frozen(self) -> dict[str, Any]:
-        """What decides results. The corpus's content is frozen when its TEST begins."""
+        """Returns the options that decide results. A corpus is frozen when its TEST begins."""
         deciding = {"threshold", "distance", "synthetic"}
         corpora = {
             f"corpus {name}": table.model_dump(mode="json", include=deciding)

@@ -1,4 +1,4 @@
-"""Scores that others made: a vendor's, and those that validate a synthetic corpus."""
+"""Reads scores that others made: a vendor's, and those that validate a synthetic corpus."""
 
 from dataclasses import replace
 from hashlib import file_digest
@@ -32,7 +32,7 @@ def _read(file: Path, distance: bool | None) -> Comparisons:
 
 
 class VendorScores:
-    """Only people are known in such a file, so each counts as one SUBJECT."""
+    """A vendor's score file, in blocks. It knows only people, so each counts as one SUBJECT."""
 
     def __init__(self, table: CorpusTable, needs_searches: bool) -> None:
         assert table.scores
@@ -62,6 +62,7 @@ class VendorScores:
 
 
 def validated(validation: Validation, at_fmr: float) -> Algorithm:
+    """Returns an algorithm's FNMR and FTA counts on the real corpus and the synthetic one."""
     counts = []
     for file in (validation.real, validation.synthetic):
         figures = measure(_read(file, validation.distance), MeasureOptions([at_fmr], bootstrap=0))
