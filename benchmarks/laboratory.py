@@ -19,7 +19,8 @@ from biorig import __version__
 from biorig.lab.run.sitting import first_events
 from biorig.lab.setup.load import load
 from biorig.method import events
-from biorig.method.plan.next_step import next_step
+from biorig.method.fold.apply import apply
+from biorig.method.plan.next_step import Planner
 from biorig.method.state.attempt import presentation
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.verdict.product import judge
@@ -112,13 +113,14 @@ async def fill(store: Store, file: Path, share: float = 1) -> None:
     pending: list[events.Event] = []
 
     def note(event: events.Event) -> None:
-        evaluation.apply(event)
+        apply(evaluation, event)
         pending.append(event)
 
     note(events.Started(now(), STAFF, __version__, rules=RULES))
     note(events.Opened(now(), {}, simulated=True))
     left = int(share * evaluation.trials_planned) - 5
-    while left and isinstance(place := next_step(evaluation, now()), events.Place):
+    planner = Planner(evaluation)
+    while left and isinstance(place := planner.next_step(now()), events.Place):
         note(events.Intent(now(), place))
         note(attempt := _attempt(evaluation, place, random))
         journal.attach_trace(seq := evaluation.seq, _TRACE)

@@ -11,7 +11,8 @@ from biorig.lab.read import outstanding
 from biorig.lab.reports import issue
 from biorig.lab.setup import check
 from biorig.method import events
-from biorig.method.plan.next_step import next_step
+from biorig.method.fold.apply import apply
+from biorig.method.plan.next_step import Planner
 from biorig.method.vocabulary import RULES
 from biorig.store.store import Store
 from tests.method.steering.labs import EVALUATOR as STAFF
@@ -252,7 +253,7 @@ def test_an_earlier_top_up_by_one_subject_leaves_a_setting_short():
     hand.present = toe.answer
     lab.visit(hand, ["S1"])
     lab.skip(STAFF, "t")
-    lab.live.apply(events.ToppedUp(NOW, STAFF, "here", "t", (events.Extra("k0", "S1", 6),)))
+    apply(lab.live, events.ToppedUp(NOW, STAFF, "here", "t", (events.Extra("k0", "S1", 6),)))
     lab.visit(hand)
     (test,) = lab.status().tests
     assert (test.conclusive, test.verdict, test.rule.name) == (9, "INCONCLUSIVE", "min_subjects")
@@ -346,7 +347,7 @@ async def test_kept_samples_take_in_the_doubts_of_their_test(lab):
     with Store(lab.store) as store, holding(store.journal("e")) as record:  # as a kill leaves it
         recorder = record.recorder()
         recorder.note(events.Started(NOW, STAFF, "1", rules=RULES))
-        recorder.note(events.Intent(NOW, next_step(record.evaluation, NOW)))
+        recorder.note(events.Intent(NOW, Planner(record.evaluation).next_step(NOW)))
         await recorder.commit()
     status = await lab.run()
     assert [test.verdict for test in status.tests] == ["PASS", "PASS"]

@@ -10,10 +10,14 @@ import pytest
 from biorig.errors import NotAllowed
 from biorig.method import events
 from biorig.method.authority import admit
+from biorig.method.fold.apply import apply
 from biorig.method.plan.block_step import Removal
-from biorig.method.plan.next_step import next_step
+from biorig.method.plan.next_step import Planner
+from biorig.method.plan.outstanding import why_nothing_is_due
 from biorig.method.plan.top_up import propose
 from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.pairs import Pairs
+from biorig.method.state.trial import Rules
 from biorig.method.verdict import operators
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import Consent, Level, Nesting, Outcome, Role, Ruling, Staff
@@ -65,7 +69,7 @@ class Week:
         self.amend(events.Reordered, EVALUATOR, random.choice(list(Nesting)), random.random() < 0.5)
 
     def note(self, event):
-        self.live.apply(event)
+        apply(self.live, event)
         self.journal.append(event)
 
     def amend(self, kind, by, *fields):
@@ -77,8 +81,9 @@ class Week:
 
     def visit(self, present, steps):
         self.note(events.Started(NOW, TESTER, "1", present))
+        planner = Planner(self.live)
         for _ in range(steps):
-            if not (step := next_step(self.live, NOW)):
+            if not (step := planner.next_step(NOW)):
                 if self.live.is_complete and not self.live.has_ended:
                     self.note(events.Finished(NOW, judge(self.live).verdict, {}))
                 return True
@@ -134,7 +139,7 @@ class Week:
     def check(self):
         status, afresh = judge(self.live, intervals=True), EvaluationState(self.journal[0])
         for event in self.journal[1:]:
-            afresh.apply(event)
+            apply(afresh, event)
         assert judge(afresh, intervals=True) == status
         withdrawn = {e.seq for e in self.journal if isinstance(e, events.Withdrawn)}
         trials = defaultdict(lambda: defaultdict(list))
@@ -174,3 +179,27 @@ def test_random_weeks(part):
         assert after.verdict != "PASS" or before.verdict == "PASS", seed
         verdicts[before.verdict] += 1
     assert len(verdicts) == 3
+
+
+def contents(value):
+    """Returns all that a record holds, as plain data. Pairs and Rules only remember answers."""
+    if isinstance(value, dict):
+        return [(key, contents(each)) for key, each in value.items()]
+    if isinstance(value, list):
+        return [contents(each) for each in value]
+    if type(value).__module__.startswith("biorig.method.state") and hasattr(value, "__dict__"):
+        return None if isinstance(value, Pairs | Rules) else contents(vars(value))
+    return value
+
+
+def test_planning_and_judging_leave_no_mark_on_the_state():
+    for seed in range(20):
+        week = Week(seed)
+        for _ in range(30):
+            week.act(EVALUATOR)
+        judge(week.live, intervals=True)
+        why_nothing_is_due(week.live, NOW)
+        unread = EvaluationState(week.journal[0])
+        for event in week.journal[1:]:
+            apply(unread, event)
+        assert contents(week.live) == contents(unread), seed

@@ -6,6 +6,7 @@ still opens if they are tightened.
 
 from biorig.errors import NotAllowed, UnsoundJournal
 from biorig.method import events
+from biorig.method.fold.apply import apply
 from biorig.method.plan.top_up import refuse_too_much
 from biorig.method.state.attempt import went_against_toe
 from biorig.method.state.claimed_references import must_come_to_be_claimed
@@ -54,7 +55,7 @@ def admit(evaluation: EvaluationState, event: events.AnyAmendment) -> None:
         case events.Skipped():
             NotAllowed.unless(_is_anything_due(evaluation, event), "nothing is due there")
     try:
-        evaluation.apply(event)
+        apply(evaluation, event)
     except UnsoundJournal as refusal:
         raise NotAllowed(str(refusal.__cause__)) from None
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from biorig.method.events import Attempt, Event
+from biorig.method.fold.apply import apply
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import Status
 from biorig.method.verdict.product import judge
@@ -46,7 +47,7 @@ class Recorder:
     def note(
         self,
         event: EventT,
-        apply: Callable[[EvaluationState, EventT], None] = EvaluationState.apply,
+        apply: Callable[[EvaluationState, EventT], None] = apply,
     ) -> None:
         """The event goes to disk with the next commit, and so does its note from the notebook."""
         apply(self.evaluation, event)

@@ -10,7 +10,7 @@ from biorig.errors import BiorigError
 from biorig.method import events
 from biorig.method.events import Attempt, Place
 from biorig.method.plan.block_step import Computation, Measurement, Removal, Step, artefact_for
-from biorig.method.plan.next_step import next_step
+from biorig.method.plan.next_step import Planner
 from biorig.method.plan.outstanding import why_nothing_is_due
 from biorig.method.state.attempt import presentation
 from biorig.method.status import Status
@@ -51,6 +51,7 @@ class Run:
         on_status: Callable[[Status], None],
     ) -> None:
         self._evaluation = recorder.evaluation
+        self._planner = Planner(recorder.evaluation)
         self._recorder = recorder
         self._bench = bench
         self._control = bench.control
@@ -74,7 +75,7 @@ class Run:
         """Raises only where the device does not open at first, or the store fails."""
         note, visit = self._recorder.note, self._visit
         await self._abort_if_asked()  # before the device, whose failure may be the reason
-        if not self._evaluation.has_ended or next_step(self._evaluation, now()):
+        if not self._evaluation.has_ended or self._planner.next_step(now()):
             try:
                 identity = self._bench.identity or await self._bench.open()
                 sitting = visit.present, visit.practice
@@ -110,7 +111,7 @@ class Run:
             self._clock_has_jumped()
             if evaluation.state is State.RUNNING:
                 await self._inbox.serve()
-            if not (step := next_step(evaluation, now())) and evaluation.has_ended:
+            if not (step := self._planner.next_step(now())) and evaluation.has_ended:
                 return
             try:
                 await self._take(step)
@@ -170,7 +171,7 @@ class Run:
             while not (await asyncio.wait([waiting], timeout=LOOK_EVERY_S))[0]:
                 seq = self._evaluation.seq
                 await self._inbox.serve()
-                if self._evaluation.seq != seq and next_step(self._evaluation, now()) != step:
+                if self._evaluation.seq != seq and self._planner.next_step(now()) != step:
                     raise _Overtaken
             return waiting.result()
         finally:

@@ -17,9 +17,10 @@ from biorig.lab.run import sitting
 from biorig.method import events
 from biorig.method.authority import admit, listed_by
 from biorig.method.events import Place
+from biorig.method.fold.apply import apply
 from biorig.method.plan import top_up
 from biorig.method.plan.block_step import Computation, Removal
-from biorig.method.plan.next_step import next_step
+from biorig.method.plan.next_step import Planner
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.verdict import operators
 from biorig.method.verdict.product import judge
@@ -74,11 +75,11 @@ class InMemory:
     def _folded(self, journal):
         evaluation = EvaluationState(journal[0])
         for event in journal[1:]:
-            evaluation.apply(event)
+            apply(evaluation, event)
         return evaluation
 
     def _note(self, event):
-        self.live.apply(event)
+        apply(self.live, event)
         self.journal.append(event)
 
     def _amend(self, kind, by, *fields):
@@ -99,7 +100,8 @@ class InMemory:
     def visit(self, hand, present=None, practice=0):
         people = present and tuple({self.live.roster.person[s]: 0 for s in present})
         self._note(events.Started(NOW, TESTER, "1", people, practice, RULES))
-        while step := next_step(self.live, NOW):
+        planner = Planner(self.live)
+        while step := planner.next_step(NOW):
             if isinstance(step, Removal):
                 self._note(events.Removed(NOW, step.reference))
             elif isinstance(step, Computation):

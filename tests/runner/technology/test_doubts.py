@@ -8,6 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from biorig.method.events import Counted, Prepared
+from biorig.method.fold.technology import advance
 from biorig.method.profile.profile import Profile
 from biorig.method.state.technology_progress import TechnologyProgress
 from biorig.method.verdict.technology_doubts import doubtful_scores, threshold_question
@@ -48,8 +49,8 @@ def count(rows, *criteria, sign=1, earlier_rules=False, **keys):
     if earlier_rules:
         figures = (replace(f, flawless_bound=None, people_needed=None) for f in counted.figures)
         counted = replace(counted, rules=1, absent_pairs=0, at_worst=(), figures=tuple(figures))
-    progress.apply(2, prepared)
-    progress.apply(3, counted)
+    advance(progress, 2, prepared)
+    advance(progress, 3, counted)
     return progress
 
 
@@ -104,8 +105,10 @@ def test_an_error_no_longer_helps_a_count_of_earlier_rules():
     criterion = {"metric": "frr", "at_most": 0.05, "confidence": 0.8, "method": "fido"}
     counted = count([(9, 0, 0, 10), *crossed(25)], criterion).counted
     progress = TechnologyProgress(profile_of(criterion).technology_test[0])
-    progress.apply(2, Prepared(NOW, "t", "images", ""))
-    progress.apply(3, replace(counted, rules=1, figures=(replace(counted.figures[0], bound=0.02),)))
+    advance(progress, 2, Prepared(NOW, "t", "images", ""))
+    advance(
+        progress, 3, replace(counted, rules=1, figures=(replace(counted.figures[0], bound=0.02),))
+    )
     assert judge_technology(progress).rule.name == "too_few_for_bound"
 
 

@@ -19,6 +19,7 @@ from biorig.method.events import (
     Withdrawn,
     note_of,
 )
+from biorig.method.fold.apply import apply
 from biorig.method.log import Entry, Log
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.vocabulary import Outcome, Role
@@ -66,7 +67,7 @@ class Fold:
         was_amended, noted = False, []
         for seq, event in self.journal.read(self._head):
             if not is_applied:
-                self.evaluation.apply(event)
+                apply(self.evaluation, event)
             self._note(seq, event)
             was_amended |= isinstance(event, Amendment) and not isinstance(event, Reviewed)
             if note_of(event):

@@ -41,18 +41,17 @@ def outstanding(
 ) -> Overview:
     """With `people`, its blocks and its lists of SUBJECTs are only theirs."""
     with reading(id_, store) as record:
-        evaluation, sitting = record.evaluation, record.evaluation.sitting
+        evaluation = record.evaluation
         chosen = evaluation.roster.subjects if people is None else set(record.names.people(people))
-        evaluation.sitting = Attendance()  # as if everybody could come
-        try:
-            return _overview(record, chosen)
-        finally:
-            evaluation.sitting = sitting
+        return _overview(record, chosen)
 
 
 def _overview(record: Loaded, chosen: Collection[str]) -> Overview:
     evaluation, ids, status = record.evaluation, record.ids, record.status()
-    due = [] if evaluation.state is State.ABORTED else list(blocks_due(evaluation, now()))
+    everybody = Attendance()
+    due = (
+        [] if evaluation.state is State.ABORTED else list(blocks_due(evaluation, now(), everybody))
+    )
     panels = [progress.panel for progress in evaluation.tests.values()]
     seated = {subject for panel in panels for subject in panel.seat_of}
     spare = {subject for panel in panels for subject in panel.reserves} - seated

@@ -19,6 +19,7 @@ from biorig.lab.setup.bench import rewire
 from biorig.lab.setup.frozen import freeze, refuse_changes
 from biorig.lab.setup.load import Setup, load
 from biorig.method.events import Aborted, Actor, Attempt, Event
+from biorig.method.fold.apply import apply
 from biorig.method.profile.profile import Profile
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import Status
@@ -144,7 +145,7 @@ def first_events(
     notebook = Notebook()
     news = Comparison(setup, evaluation, who).news(notebook, by)  # the order, and the register
     for event in news.events:
-        evaluation.apply(event)
+        apply(evaluation, event)
     return [created, *news.events], evaluation, entries + news.entries, notebook
 
 

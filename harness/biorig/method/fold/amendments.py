@@ -1,23 +1,59 @@
 """What each amendment does to the state. Who may make it is a matter for `authority`."""
 
-from typing import TYPE_CHECKING
-
 from biorig.errors import NotAllowed
 from biorig.method import events
-from biorig.method.fold import crew as seating
-from biorig.method.fold import doubts, rulings
+from biorig.method.fold import crew, doubts, rulings
 from biorig.method.fold.attempts import count_void
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.revision import loosenings
+from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import TestProgress
 from biorig.method.state.technology_progress import TechnologyProgress
 from biorig.method.vocabulary import Outcome, Role, State
 
-if TYPE_CHECKING:
-    from biorig.method.state.evaluation import EvaluationState
+# These judge TRIALs that were made, and make nothing due, so an ATTEMPT may be in hand.
+RULINGS = events.Ruled | events.Reviewed
 
 
-def withdraw(evaluation: "EvaluationState", seq: int, attempt: events.Attempt) -> None:
+def amend(evaluation: EvaluationState, event: events.AnyAmendment) -> None:
+    """Applies an amendment, or raises NotAllowed and changes nothing."""
+    NotAllowed.unless(not evaluation.intent or isinstance(event, RULINGS), "an ATTEMPT is in hand")
+    match event:
+        case events.Reviewed():  # first, since there may be one for each TRIAL
+            rulings.review(evaluation, event)
+            return
+        case events.Withdrawn():
+            _withdraw(evaluation, event.seq, event.attempt)
+            evaluation.acts.amend(event.seq, event)  # its VOID is the withdrawer's doing
+        case events.Skipped():
+            crew.skip(evaluation, event)
+        case events.ToppedUp():
+            _top_up(evaluation, event)
+        case events.Ruled():
+            rulings.rule(evaluation, event)
+        case events.Revised():
+            _revise(evaluation, Profile.model_validate(event.profile))
+            evaluation.technology_setup = event.technology_setup | evaluation.technology_setup
+        case events.Reordered():
+            evaluation.nesting, evaluation.overlap_phases = event.nesting, event.overlap_phases
+        case events.Restored():
+            evaluation.doubts.restorings.append(evaluation.seq + 1)
+        case _:
+            crew.change_crew(evaluation, event)
+    evaluation.acts.amend(evaluation.seq + 1, event)
+    _plan_again(evaluation)
+
+
+def _plan_again(evaluation: EvaluationState) -> None:
+    evaluation.plan_version += 1
+    for progress in evaluation.tests.values():
+        progress.move_marks(evaluation.enrolments.enrolled)
+    if evaluation.state is State.FINISHED and not evaluation.is_complete:
+        evaluation.state, evaluation.state_reason = State.PAUSED, "an amendment made TRIALs due"
+        evaluation.state_seq = None
+
+
+def _withdraw(evaluation: EvaluationState, seq: int, attempt: events.Attempt) -> None:
     place = attempt.place
     NotAllowed.unless(attempt.outcome is not Outcome.VOID, "it is already VOID")
     NotAllowed.unless(place.role is not Role.PRACTICE, "practice counts for nothing as it is")
@@ -38,14 +74,14 @@ def withdraw(evaluation: "EvaluationState", seq: int, attempt: events.Attempt) -
         block.withdraw(seq, attempt)
     if place.role is Role.TRIAL and not block.trial(place.trial).ruling:
         evaluation.reviews.forget_ruling(place)
-    evaluation.samples_changed(place.test)
+    _samples_changed(evaluation, place.test)
     progress.withdrawn += 1
     progress.reopen(place.subject)
     count_void(evaluation, seq, attempt)
     evaluation.reviews.withdraw(seq)
 
 
-def _withdraw_enrolment(evaluation: "EvaluationState", seq: int, attempt: events.Attempt) -> None:
+def _withdraw_enrolment(evaluation: EvaluationState, seq: int, attempt: events.Attempt) -> None:
     enrolments, subject = evaluation.enrolments, attempt.place.subject
     is_last = enrolments.last.get(subject) == (seq, attempt)
     NotAllowed.unless(is_last, "only a SUBJECT's last try at enrolling can be withdrawn")
@@ -60,49 +96,10 @@ def _withdraw_enrolment(evaluation: "EvaluationState", seq: int, attempt: events
         if had_failed and subject in panel.eligible and not evaluation.is_out(subject):
             panel.add([panel.eligible[subject]])
         progress.reopen(subject)
-    evaluation.seats_changed()
+    crew.seats_changed(evaluation)
 
 
-if TYPE_CHECKING:
-    from biorig.method.state.evaluation import EvaluationState
-
-# These judge TRIALs that were made, and make nothing due, so an ATTEMPT may be in hand.
-RULINGS = events.Ruled | events.Reviewed
-
-
-def apply(evaluation: "EvaluationState", event: events.AnyAmendment) -> None:
-    """Raises NotAllowed before it has changed anything."""
-    NotAllowed.unless(not evaluation.intent or isinstance(event, RULINGS), "an ATTEMPT is in hand")
-    match event:
-        case events.Reviewed():  # first, since there may be one for each TRIAL
-            rulings.review(evaluation, event)
-            return
-        case events.Withdrawn():
-            withdraw(evaluation, event.seq, event.attempt)
-            evaluation.acts.amend(event.seq, event)  # its VOID is the withdrawer's doing
-        case events.Skipped():
-            seating.skip(evaluation, event)
-        case events.ToppedUp():
-            _top_up(evaluation, event)
-        case events.Ruled():
-            rulings.rule(evaluation, event)
-        case events.Revised():
-            _revise(evaluation, Profile.model_validate(event.profile))
-            evaluation.technology_setup = event.technology_setup | evaluation.technology_setup
-        case events.Reordered():
-            evaluation.nesting, evaluation.overlap_phases = event.nesting, event.overlap_phases
-        case events.Restored():
-            evaluation.doubts.restorings.append(evaluation.seq + 1)
-        case _:
-            seating.change_crew(evaluation, event)
-    evaluation.acts.amend(evaluation.seq + 1, event)
-    evaluation.sitting.cursors.clear()
-    if evaluation.state is State.FINISHED and not evaluation.is_complete:
-        evaluation.state, evaluation.state_reason = State.PAUSED, "an amendment made TRIALs due"
-        evaluation.state_seq = None
-
-
-def _top_up(evaluation: "EvaluationState", event: events.ToppedUp) -> None:
+def _top_up(evaluation: EvaluationState, event: events.ToppedUp) -> None:
     if not (progress := evaluation.tests.get(event.test)):
         raise NotAllowed("there is no such TEST")
     for extra in event.extra:
@@ -117,28 +114,35 @@ def _top_up(evaluation: "EvaluationState", event: events.ToppedUp) -> None:
         progress.excused.pop(extra.subject, None)
         progress.reopen(extra.subject)
     progress.top_ups[evaluation.seq + 1] = sum(extra.trials for extra in event.extra)
-    evaluation.seats_changed()
-    evaluation.samples_changed(event.test)
+    crew.seats_changed(evaluation)
+    _samples_changed(evaluation, event.test)
 
 
-def _revise(evaluation: "EvaluationState", profile: Profile) -> None:
+def _revise(evaluation: EvaluationState, profile: Profile) -> None:
     if loosening := next(loosenings(evaluation.profile, profile), None):
         raise NotAllowed(loosening)
-    known, crew = evaluation.tests, seating.available(evaluation)
+    known, members = evaluation.tests, crew.available(evaluation)
     within = {
         test.id for test in evaluation.profile.test if evaluation.profile.within_potential(test)
     }
-    evaluation.take_profile(profile)
+    evaluation.profile = profile
     evaluation.tests = {}
     for test in profile.run_order:
-        progress = known.get(test.id) or TestProgress(test, crew, profile.operator)
+        progress = known.get(test.id) or TestProgress(test, members, profile.operator)
         progress.revise(test)
         if test.id in within and not profile.within_potential(test):
             evaluation.doubts.rated_beyond[test.id] = evaluation.seq + 1
-        seating.excuse(
+        crew.excuse(
             evaluation, progress, tuple(filter(evaluation.roster.has_left, progress.panel.seat_of))
         )
         evaluation.tests[test.id] = progress
     for added in profile.technology_test:
         evaluation.technology.setdefault(added.id, TechnologyProgress(added))
-    evaluation.seats_changed()
+    crew.seats_changed(evaluation)
+
+
+def _samples_changed(evaluation: EvaluationState, test: str) -> None:
+    """Makes the technology TESTs on that TEST's samples count again."""
+    for progress in evaluation.technology.values():
+        if progress.test.samples_of == test:
+            progress.counted = None

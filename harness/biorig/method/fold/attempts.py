@@ -1,23 +1,20 @@
 """What the beginning and the end of an ATTEMPT do to the state. Only one that is due may begin."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from biorig.errors import NotAllowed
 from biorig.method import events
 from biorig.method.events import Attempt, Place
-from biorig.method.fold import doubts
+from biorig.method.fold import crew, doubts
+from biorig.method.state.evaluation import EvaluationState
 from biorig.method.vocabulary import Outcome, Role, State
-
-if TYPE_CHECKING:
-    from biorig.method.state.evaluation import EvaluationState
 
 # Python 3.11 is slow to look an enum's member up, and these are asked of each ATTEMPT.
 _TRIAL, _ENROLMENT, _PRACTICE = Role.TRIAL, Role.ENROLMENT, Role.PRACTICE
 _VOID, _RUNNING = Outcome.VOID, State.RUNNING
 
 
-def begin(evaluation: "EvaluationState", intent: events.Intent) -> None:
+def begin(evaluation: EvaluationState, intent: events.Intent) -> None:
     place = intent.place
     if evaluation.intent:
         raise NotAllowed("it begins an ATTEMPT before the last one ended")
@@ -28,7 +25,7 @@ def begin(evaluation: "EvaluationState", intent: events.Intent) -> None:
         evaluation.in_hand = place.test, place.setting, place.subject
 
 
-def _is_due(evaluation: "EvaluationState", place: Place, at: datetime) -> bool:
+def _is_due(evaluation: EvaluationState, place: Place, at: datetime) -> bool:
     progress, enrolments, subject = (
         evaluation.tests.get(place.test),
         evaluation.enrolments,
@@ -38,7 +35,7 @@ def _is_due(evaluation: "EvaluationState", place: Place, at: datetime) -> bool:
         return False
     if not (
         evaluation.roster.consents(subject)
-        and evaluation.sitting.has(evaluation.roster.person[subject])
+        and evaluation.attendance.has(evaluation.roster.person[subject])
     ):
         return False
     if place.role is _ENROLMENT:
@@ -54,7 +51,7 @@ def _is_due(evaluation: "EvaluationState", place: Place, at: datetime) -> bool:
     if place.role is _PRACTICE:
         return not place.claim and (place.trial, place.attempt) == (block.practised + 1, 1)
     key = test.id, place.setting, subject
-    if setting.setting.conditions and evaluation.sitting.measured != key:
+    if setting.setting.conditions and evaluation.attendance.measured != key:
         return False
     return (
         (place.role, place.trial, place.attempt) == block.due
@@ -63,7 +60,7 @@ def _is_due(evaluation: "EvaluationState", place: Place, at: datetime) -> bool:
     )
 
 
-def end(evaluation: "EvaluationState", attempt: Attempt) -> None:
+def end(evaluation: EvaluationState, attempt: Attempt) -> None:
     place, seq = attempt.place, evaluation.seq + 1
     if evaluation.intent is None or evaluation.intent.place != place:
         raise NotAllowed("it ends an ATTEMPT that was not begun")
@@ -90,9 +87,9 @@ def end(evaluation: "EvaluationState", attempt: Attempt) -> None:
     if place.role is _PRACTICE:
         with setting.changing(place.subject) as block:
             block.practised += 1
-        evaluation.sitting.practised[place.subject] += 1
+        evaluation.attendance.practised[place.subject] += 1
     else:
-        setting.record(seq, attempt)
+        progress.record(setting, seq, attempt)
     if (
         evaluation.profile.operator
         and place.role is _TRIAL
@@ -101,7 +98,7 @@ def end(evaluation: "EvaluationState", attempt: Attempt) -> None:
         evaluation.reviews.decided(seq, attempt)
 
 
-def count_void(evaluation: "EvaluationState", seq: int, attempt: Attempt) -> None:
+def count_void(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
     place = attempt.place
     progress = evaluation.tests[place.test]
     evaluation.voids[place] += 1
@@ -111,7 +108,7 @@ def count_void(evaluation: "EvaluationState", seq: int, attempt: Attempt) -> Non
         evaluation.void_attacks[seq] = place
 
 
-def _end_enrolment(evaluation: "EvaluationState", seq: int, attempt: Attempt) -> None:
+def _end_enrolment(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
     subject, test = attempt.place.subject, evaluation.tests[attempt.place.test].test
     evaluation.enrolments.record(seq, attempt, evaluation.profile.enrolment_attempts(test))
     if subject in evaluation.enrolments.failed:
@@ -119,4 +116,6 @@ def _end_enrolment(evaluation: "EvaluationState", seq: int, attempt: Attempt) ->
             if subject in progress.panel.seat_of:
                 progress.panel.failed_to_enrol.append(subject)
             progress.panel.leave([subject], replaced=True)
-        evaluation.seats_changed()
+        crew.seats_changed(evaluation)
+    for progress in evaluation.tests.values():
+        progress.mark_enrolled(evaluation.enrolments.enrolled)

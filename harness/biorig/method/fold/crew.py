@@ -1,20 +1,17 @@
-"""The amendments that change who serves: recruits, consent, erasure and skips."""
-
-from typing import TYPE_CHECKING
+"""What changes who serves: a sitting's newcomers, recruits, consent, erasure and skips."""
 
 from msgspec.structs import replace
 
 from biorig.errors import NotAllowed
 from biorig.method import events
+from biorig.method.fold import doubts
 from biorig.method.state.crew import eligible
+from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.vocabulary import Consent
 
-if TYPE_CHECKING:
-    from biorig.method.state.evaluation import EvaluationState
 
-
-def change_crew(evaluation: "EvaluationState", event: events.AnyAmendment) -> None:
+def change_crew(evaluation: EvaluationState, event: events.AnyAmendment) -> None:
     roster = evaluation.roster
     match event:
         case events.Recruited(crew=crew):
@@ -26,7 +23,7 @@ def change_crew(evaluation: "EvaluationState", event: events.AnyAmendment) -> No
                 progress.panel.add(
                     m for m in eligible(progress.test, everybody) if m.subject in new
                 )
-            evaluation.seats_changed()
+            seats_changed(evaluation)
         case events.Consented():
             _consent(evaluation, event.person, event.consent)
         case events.Erased():
@@ -36,7 +33,39 @@ def change_crew(evaluation: "EvaluationState", event: events.AnyAmendment) -> No
             evaluation.register.add(event.artefacts)
 
 
-def available(evaluation: "EvaluationState") -> list[events.Member]:
+def seat_newcomers(evaluation: EvaluationState, started: events.Started) -> None:
+    """Gives seats to the reserves who have come to a sitting.
+
+    Only people without results swap, so nobody can be chosen for how they did.
+    """
+    roster, present = evaluation.roster, started.present or ()
+    newcomers = [s for p in present if p not in roster.begun for s in roster.subjects[p]]
+    if newcomers := list(filter(roster.consents, newcomers)):
+        staying = roster.begun | set(present)
+        for progress in evaluation.tests.values():
+            # A top-up is for that SUBJECT. Journals of rules 1 may have unseated one.
+            added = (s for each in progress.in_order for s in each.stand_ins)
+            kept = staying | {roster.person[s] for s in added if started.rules > 1}
+            for subject in newcomers:
+                progress.panel.give_way(subject, kept)
+        seats_changed(evaluation)
+
+
+def seats_changed(evaluation: EvaluationState) -> None:
+    """Brings what is due up to date with the seats, and notes any doubtful choice of a SUBJECT."""
+    evaluation.plan_version += 1
+    for progress in evaluation.tests.values():
+        panel = progress.panel
+        if progress.takes_claims:
+            left = (m.person for m in panel.eligible.values() if not evaluation.is_out(m.subject))
+            first = next(left, None)
+            progress.is_stranded = all(person == first for person in left)
+        progress.move_marks(evaluation.enrolments.enrolled)
+        while panel.newly_seated:
+            doubts.seated(evaluation, progress, panel.newly_seated.pop(0))
+
+
+def available(evaluation: EvaluationState) -> list[events.Member]:
     """The crew with its consent as it is now. Those who could not enrol count as having left."""
     roster = evaluation.roster
     return [
@@ -45,7 +74,7 @@ def available(evaluation: "EvaluationState") -> list[events.Member]:
     ]
 
 
-def skip(evaluation: "EvaluationState", event: events.Skipped) -> None:
+def skip(evaluation: EvaluationState, event: events.Skipped) -> None:
     if event.test in evaluation.technology:
         evaluation.technology[event.test].skipped = True
     tests = [each for id_, each in evaluation.tests.items() if event.test in (None, id_)]
@@ -64,17 +93,15 @@ def skip(evaluation: "EvaluationState", event: events.Skipped) -> None:
         for subject in progress.not_enrolled(evaluation.enrolments.enrolled):
             if not progress.is_due(subject):
                 progress.excused.setdefault(subject, evaluation.seq + 1)
-    evaluation.seats_changed()
+    seats_changed(evaluation)
 
 
-def _skip_block(evaluation: "EvaluationState", setting: SettingProgress, subject: str) -> None:
+def _skip_block(evaluation: EvaluationState, setting: SettingProgress, subject: str) -> None:
     with setting.changing(subject) as block:
         block.skip(evaluation.seq + 1)
 
 
-def excuse(
-    evaluation: "EvaluationState", progress: TestProgress, subjects: tuple[str, ...]
-) -> None:
+def excuse(evaluation: EvaluationState, progress: TestProgress, subjects: tuple[str, ...]) -> None:
     """A reserve steps in only for someone without results. For others it takes a top-up."""
     panel, has_begun = progress.panel, evaluation.roster.has_begun
     for subject in subjects:
@@ -90,7 +117,7 @@ def excuse(
     panel.leave([subject for subject in subjects if not has_begun(subject)], replaced=True)
 
 
-def _consent(evaluation: "EvaluationState", person: str, consent: Consent) -> None:
+def _consent(evaluation: EvaluationState, person: str, consent: Consent) -> None:
     roster = evaluation.roster
     NotAllowed.unless(person in roster.consent, "that person is not in the crew")
     had_left = roster.consent[person] is Consent.WITHDRAWN
@@ -101,4 +128,4 @@ def _consent(evaluation: "EvaluationState", person: str, consent: Consent) -> No
             evaluation.enrolments.disown(subject)
         for progress in evaluation.tests.values():
             excuse(evaluation, progress, tuple(roster.subjects[person]))
-        evaluation.seats_changed()
+        seats_changed(evaluation)

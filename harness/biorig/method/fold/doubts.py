@@ -1,25 +1,21 @@
 """What makes a result doubtful, event by event. `worst` judges what this has noted."""
 
-from typing import TYPE_CHECKING
-
 from biorig.method import events
 from biorig.method.events import Attempt, Place
 from biorig.method.profile.scenario_test import AttackSetting
 from biorig.method.state.attempt import went_against_toe
 from biorig.method.state.claimed_references import planned_claim
 from biorig.method.state.doubts import Origin, Overruling, Sign
+from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import TestProgress
 from biorig.method.state.trial import Trial, counting
 from biorig.method.vocabulary import Doubted, Metric, Outcome, Role
-
-if TYPE_CHECKING:
-    from biorig.method.state.evaluation import EvaluationState
 
 # Python 3.11 is slow to look an enum's member up, and these are asked of each ATTEMPT.
 _TRIAL, _ENROLMENT, _VOID = Role.TRIAL, Role.ENROLMENT, Outcome.VOID
 
 
-def attempted(evaluation: "EvaluationState", seq: int, attempt: Attempt) -> None:
+def attempted(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
     """Notes an ATTEMPT that somebody was asked for, before it is counted."""
     place, doubts = attempt.place, evaluation.doubts
     progress = evaluation.tests[place.test]
@@ -38,7 +34,7 @@ def attempted(evaluation: "EvaluationState", seq: int, attempt: Attempt) -> None
             doubtful = doubts.add(place, Origin(Doubted.VOID, seq))
             doubtful.attempts = _as_any_failure(progress, doubtful.attempts)
             doubtful.is_against_toe = doubtful.is_error = True
-    elif went_against_toe(progress.test, attempt, evaluation.judges_pad):
+    elif went_against_toe(progress.test, attempt, evaluation.profile.judges_pad):
         _trouble(evaluation, seq, place)
         _sign(evaluation, place, "error" if attempt.outcome is Outcome.ERROR else "wrong")
         if place.role is _TRIAL and (
@@ -47,7 +43,7 @@ def attempted(evaluation: "EvaluationState", seq: int, attempt: Attempt) -> None
             attack_worked(evaluation, seq, place)
 
 
-def _sign(evaluation: "EvaluationState", place: Place, sign: Sign) -> None:
+def _sign(evaluation: EvaluationState, place: Place, sign: Sign) -> None:
     """A control that fails is no sign that attacks on its reference would work."""
     if place.role is not Role.CONTROL:
         evaluation.doubts.signs[place.claim or place.subject].add(sign)
@@ -64,19 +60,19 @@ def _error_helps_attack(progress: TestProgress) -> bool:
     return bool(progress.test.error_evades) or progress.test.judges(Metric.APNRR)
 
 
-def _trouble(evaluation: "EvaluationState", seq: int, place: Place) -> None:
+def _trouble(evaluation: EvaluationState, seq: int, place: Place) -> None:
     """One finger's results tell something of that person's others."""
     for subject in filter(None, (place.subject, place.claim)):
         evaluation.doubts.troubled_since.setdefault(evaluation.roster.person[subject], seq)
 
 
-def troubled_since(evaluation: "EvaluationState", *subjects: str | None) -> int | None:
+def troubled_since(evaluation: EvaluationState, *subjects: str | None) -> int | None:
     """Returns the seq of the first ERROR, VOID or result against the TOE of any of these."""
     since, person = evaluation.doubts.troubled_since, evaluation.roster.person
     return min((since[person[s]] for s in subjects if s and person[s] in since), default=None)
 
 
-def _doubt_its_making(evaluation: "EvaluationState", progress: TestProgress, place: Place) -> None:
+def _doubt_its_making(evaluation: EvaluationState, progress: TestProgress, place: Place) -> None:
     """A TRIAL is doubtful if it is made in place of one that had reason to go badly."""
     doubts = evaluation.doubts
     origins = [
@@ -92,7 +88,7 @@ def _doubt_its_making(evaluation: "EvaluationState", progress: TestProgress, pla
 
 
 def _claim_left_out(
-    evaluation: "EvaluationState", progress: TestProgress, place: Place
+    evaluation: EvaluationState, progress: TestProgress, place: Place
 ) -> Origin | None:
     """Returns the event that excused the planned claim, if either side was in trouble by then."""
     planned = planned_claim(progress, progress.settings[place.setting], place.subject, place.trial)
@@ -103,7 +99,7 @@ def _claim_left_out(
     return Origin(Doubted.LEFT_OUT, left) if since and since < left else None
 
 
-def _tried_to_enrol(evaluation: "EvaluationState", seq: int, attempt: Attempt) -> None:
+def _tried_to_enrol(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
     place, all_tries = attempt.place, evaluation.doubts.tries
     if not attempt.reference:
         _trouble(evaluation, seq, place)
@@ -122,7 +118,7 @@ def _tried_to_enrol(evaluation: "EvaluationState", seq: int, attempt: Attempt) -
         earlier.were_too_many |= earlier.failed + earlier.void >= allowed
 
 
-def withdrawn(evaluation: "EvaluationState", attempt: Attempt, was: Trial) -> None:
+def withdrawn(evaluation: EvaluationState, attempt: Attempt, was: Trial) -> None:
     """Notes that an ATTEMPT of a TRIAL was withdrawn. `was` is the TRIAL before that."""
     place, progress = attempt.place, evaluation.tests[attempt.place.test]
     if progress.test.phase == 3:  # it has a point of its own
@@ -133,7 +129,7 @@ def withdrawn(evaluation: "EvaluationState", attempt: Attempt, was: Trial) -> No
         key = place.test, place.setting, place.subject
         evaluation.doubts.thinned.setdefault(key, evaluation.seq + 1)
     was_against = rules.is_against_toe(was) or rules.is_against_toe(was, by_itself=True)
-    stands = went_against_toe(progress.test, attempt, evaluation.judges_pad)
+    stands = went_against_toe(progress.test, attempt, evaluation.profile.judges_pad)
     if stands or (was_against and attempt.outcome is not Outcome.ERROR):
         doubtful = evaluation.doubts.add(place, Origin(Doubted.WITHDRAWN, evaluation.seq + 1))
         facts = attempt.outcome, attempt.attack_detected, attempt.false_match
@@ -141,14 +137,14 @@ def withdrawn(evaluation: "EvaluationState", attempt: Attempt, was: Trial) -> No
         doubtful.is_against_toe |= was_against
 
 
-def enrolment_withdrawn(evaluation: "EvaluationState", subject: str) -> None:
+def enrolment_withdrawn(evaluation: EvaluationState, subject: str) -> None:
     doubts = evaluation.doubts
     doubts.tries[subject].seq = evaluation.seq + 1
     if doubts.signs.get(subject):
         _replace_reference(evaluation, subject)
 
 
-def reference_lost(evaluation: "EvaluationState", subject: str) -> None:
+def reference_lost(evaluation: EvaluationState, subject: str) -> None:
     """Notes that a reference goes: at the end of the evaluation, or because the TOE has lost it."""
     doubts = evaluation.doubts
     signs = doubts.signs.get(subject, set())
@@ -161,14 +157,14 @@ def reference_lost(evaluation: "EvaluationState", subject: str) -> None:
         )
 
 
-def _replace_reference(evaluation: "EvaluationState", subject: str) -> None:
+def _replace_reference(evaluation: EvaluationState, subject: str) -> None:
     """The new one may do better than the old one would have."""
     origin = Origin(Doubted.ENROLLED_AGAIN, evaluation.seq + 1)
     evaluation.doubts.replaced_references.setdefault(subject, origin)
 
 
 def reviewed(
-    evaluation: "EvaluationState", event: events.Reviewed, place: Place, trial: Trial
+    evaluation: EvaluationState, event: events.Reviewed, place: Place, trial: Trial
 ) -> None:
     """Notes a ruling. Whether an insider gave it is asked later, since they may yet become one."""
     rules, seq = evaluation.tests[place.test].rules, evaluation.seq + 1
@@ -181,14 +177,14 @@ def reviewed(
         evaluation.acts.amend(seq, event)
 
 
-def attack_worked(evaluation: "EvaluationState", seq: int, place: Place) -> None:
+def attack_worked(evaluation: EvaluationState, seq: int, place: Place) -> None:
     setting = evaluation.tests[place.test].settings[place.setting].setting
     if isinstance(setting, AttackSetting):
         since, species = evaluation.doubts.worked_since, setting.species_name
         since[species] = min(seq, since.get(species, seq))
 
 
-def seated(evaluation: "EvaluationState", progress: TestProgress, subject: str) -> None:
+def seated(evaluation: EvaluationState, progress: TestProgress, subject: str) -> None:
     """Someone who has done well must not be put before a reserve who has done badly."""
     doubts, test = evaluation.doubts, progress.test.id
     if not evaluation.roster.has_begun(subject) or troubled_since(evaluation, subject):

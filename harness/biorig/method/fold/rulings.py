@@ -1,17 +1,13 @@
 """What a ruling does to the counts: an evaluator's on an open point, an OPERATOR's on a case."""
 
-from typing import TYPE_CHECKING
-
 from biorig.errors import NotAllowed
 from biorig.method import events
 from biorig.method.fold import doubts
+from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.trial import ruled
 
-if TYPE_CHECKING:
-    from biorig.method.state.evaluation import EvaluationState
 
-
-def rule(evaluation: "EvaluationState", event: events.Ruled) -> None:
+def rule(evaluation: EvaluationState, event: events.Ruled) -> None:
     """Records it. Only these kinds of point change a count when they are upheld."""
     evaluation.rulings[event.point] = evaluation.seq + 1, event
     evaluation.doubts.last_finding = evaluation.seq + 1
@@ -46,7 +42,7 @@ def only_errors_id(test: str, setting: str, top_ups: int) -> str:
     return f"only_errors:{test}:{setting}" + (f":{top_ups}" if top_ups else "")
 
 
-def review(evaluation: "EvaluationState", event: events.Reviewed) -> None:
+def review(evaluation: EvaluationState, event: events.Reviewed) -> None:
     reviews = evaluation.reviews
     if not (attempt := reviews.decisions.get(event.seq)):
         raise NotAllowed("that case is not in the queue; its ATTEMPT may have been withdrawn")

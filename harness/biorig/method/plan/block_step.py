@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from biorig.method.events import Place
 from biorig.method.profile.scenario_test import AttackSetting
+from biorig.method.state.attendance import Attendance
 from biorig.method.state.claimed_references import has_gone, needed_next
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
@@ -39,26 +40,28 @@ Step = Place | Removal | Measurement | Computation
 
 def step_in_block(
     evaluation: EvaluationState,
+    attendance: Attendance,
     progress: TestProgress,
     setting: SettingProgress,
     subject: str,
     now: datetime,
 ) -> Step | Wait:
-    enrolments, sitting, test = evaluation.enrolments, evaluation.sitting, progress.test
+    """Returns the next step of a block that is due, or what it waits for."""
+    enrolments, test = evaluation.enrolments, progress.test
     if not evaluation.roster.consents(subject):
         return Wait("consent")
-    if not sitting.has(evaluation.roster.person[subject]):
+    if not attendance.has(evaluation.roster.person[subject]):
         return Wait("person")
     block, setting_id = setting.block(subject), setting.setting.id
     assert block.due
     needed, claim = subject, None
     if test.kind is Presentation.NON_MATED:
-        claim = _newcomer(evaluation, progress) or needed_next(
+        claim = _newcomer(evaluation, attendance, progress) or needed_next(
             evaluation, progress, setting, subject
         )
         if not claim:
             return Wait("another_person")
-        if not _is_at_hand(evaluation, claim):
+        if not _is_at_hand(evaluation, attendance, claim):
             return Wait("enrolment")
         needed = claim
     place = Place(test.id, setting_id, subject, *block.due, claim)
@@ -70,18 +73,23 @@ def step_in_block(
         return Place(test.id, setting_id, needed, Role.ENROLMENT, *enrolments.due(needed))
     if test.min_hours_after_enrolment and now < (ripe := evaluation.ripe_at(test.id, needed)):
         return Wait("time", ripe)
-    return _held_up(evaluation, place) or _preparation(evaluation, setting, place) or place
+    return (
+        _held_up(evaluation, place) or _preparation(evaluation, attendance, setting, place) or place
+    )
 
 
 def _preparation(
-    evaluation: EvaluationState, setting: SettingProgress, place: Place
+    evaluation: EvaluationState, attendance: Attendance, setting: SettingProgress, place: Place
 ) -> Step | None:
-    sitting, subject = evaluation.sitting, place.subject
+    """Returns the practice or the measurement that must come before this ATTEMPT."""
+    subject = place.subject
     key = place.test, place.setting, subject
-    may_practise = sitting.practice and place.attempt == 1 and subject in evaluation.enrolments.held
-    if may_practise and sitting.practised[subject] < sitting.practice:
+    may_practise = (
+        attendance.practice and place.attempt == 1 and subject in evaluation.enrolments.held
+    )
+    if may_practise and attendance.practised[subject] < attendance.practice:
         return Place(*key, Role.PRACTICE, setting.block(subject).practised + 1, 1)
-    return Measurement(place) if setting.setting.conditions and sitting.measured != key else None
+    return Measurement(place) if setting.setting.conditions and attendance.measured != key else None
 
 
 def _held_up(evaluation: EvaluationState, place: Place) -> Wait | None:
@@ -98,16 +106,20 @@ def artefact_for(evaluation: EvaluationState, place: Place) -> str | None:
     return evaluation.register.choose(setting.species_name, place.subject, place.trial, trials)
 
 
-def _newcomer(evaluation: EvaluationState, progress: TestProgress) -> str | None:
+def _newcomer(
+    evaluation: EvaluationState, attendance: Attendance, progress: TestProgress
+) -> str | None:
     """Returns a seated SUBJECT who is here and has yet to enrol, as others will claim it."""
     for subject in progress.not_enrolled(evaluation.enrolments.enrolled):
-        if _is_at_hand(evaluation, subject) and not has_gone(evaluation, progress, subject):
+        if _is_at_hand(evaluation, attendance, subject) and not has_gone(
+            evaluation, progress, subject
+        ):
             return subject
     return None
 
 
-def _is_at_hand(evaluation: EvaluationState, subject: str) -> bool:
+def _is_at_hand(evaluation: EvaluationState, attendance: Attendance, subject: str) -> bool:
     """Whether its reference is on the TOE, or it can enrol now."""
-    is_present = evaluation.sitting.has(evaluation.roster.person[subject])
+    is_present = attendance.has(evaluation.roster.person[subject])
     is_there = is_present or subject in evaluation.enrolments.held
     return is_there and evaluation.roster.consents(subject)

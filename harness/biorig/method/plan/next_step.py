@@ -1,13 +1,14 @@
 """What comes next: Phase 2 before Phase 3 (5.2), nested TEST, SETTING, SUBJECT (7.1)."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from biorig.method.events import Member
 from biorig.method.plan.block_step import Computation, Removal, Step, Wait, step_in_block
-from biorig.method.state.attendance import Cursor
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.vocabulary import Nesting
@@ -19,38 +20,112 @@ class _Candidate(NamedTuple):
     step: Step
 
 
-def next_step(evaluation: EvaluationState, now: datetime) -> Step | None:
-    """None when nothing can be done now, for those who are present."""
-    enrolments = evaluation.enrolments
-    if due := enrolments.strays or enrolments.unwanted:
-        return Removal(due[0])
-    if evaluation.has_ended:
-        return Removal(next(iter(enrolments.held.values()))) if enrolments.held else None
-    if evaluation.in_hand:
-        test, setting, subject = evaluation.in_hand
+@dataclass
+class _Cursor:
+    """Where work was last found in a range of SETTINGs."""
+
+    at: int = 0  # among the seats, or among those who have come
+    first_due: dict[str, int] = field(default_factory=dict)  # each SUBJECT's first open SETTING
+
+
+class Planner:
+    """Says what is due next in an evaluation, as its state moves on.
+
+    It goes on from the last person whom it found, so that those who wait are passed only once.
+    """
+
+    def __init__(self, evaluation: EvaluationState) -> None:
+        self._evaluation = evaluation
+        self._version = evaluation.plan_version  # for which the cursors hold
+        self._cursors: dict[tuple[str, int], _Cursor] = defaultdict(_Cursor)
+
+    def next_step(self, now: datetime) -> Step | None:
+        """Returns the step that is due, or None if those who are present can do nothing now."""
+        evaluation, enrolments = self._evaluation, self._evaluation.enrolments
+        if due := enrolments.strays or enrolments.unwanted:
+            return Removal(due[0])
+        if evaluation.has_ended:
+            return Removal(next(iter(enrolments.held.values()))) if enrolments.held else None
+        return self._go_on(now) or self._begin_block(now) or self._computation()
+
+    def _go_on(self, now: datetime) -> Step | None:
+        """Returns the next step of the block that has begun."""
+        if not (evaluation := self._evaluation).in_hand:
+            return None
+        test, name, subject = evaluation.in_hand
         progress = evaluation.tests[test]
-        if step := _step(evaluation, progress, progress.settings[setting], subject, now):
-            return step
-    found = [_first(evaluation, progress, now) for progress in _open_tests(evaluation)]
-    candidates = [candidate for candidate in found if candidate]
-    if evaluation.nesting is not Nesting.SUBJECT_FIRST:  # Phase 2 first, where they overlap
-        candidates = [each for each in candidates if each.test == candidates[0].test]
-    return (
-        min(candidates, key=lambda each: each.turn).step if candidates else _computation(evaluation)
-    )
+        setting = progress.settings[name]
+        if subject not in progress.panel.seat_of or not setting.block(subject).due:
+            return None
+        step = step_in_block(evaluation, evaluation.attendance, progress, setting, subject, now)
+        return None if isinstance(step, Wait) else step
 
+    def _begin_block(self, now: datetime) -> Step | None:
+        evaluation = self._evaluation
+        if self._version != evaluation.plan_version:
+            self._version = evaluation.plan_version
+            self._cursors.clear()
+        found = [self._first_in(progress, now) for progress in _open_tests(evaluation)]
+        candidates = [candidate for candidate in found if candidate]
+        if evaluation.nesting is not Nesting.SUBJECT_FIRST:  # Phase 2 first, where they overlap
+            del candidates[1:]
+        return min(candidates, key=lambda each: each.turn).step if candidates else None
 
-def _computation(evaluation: EvaluationState) -> Computation | None:
-    """Last in Phase 2, and never while named people are kept waiting."""
-    for progress in evaluation.technology.values() if evaluation.sitting.present is None else ():
-        source = progress.test.samples_of
-        if not progress.is_finished and (not source or evaluation.tests[source].is_finished):
-            return Computation(progress.test.id)
-    return None
+    def _first_in(self, progress: TestProgress, now: datetime) -> _Candidate | None:
+        """Returns a TEST's first step, for the first person in line who can take one."""
+        evaluation, test = self._evaluation, progress.test.id
+        attendance, is_standard = evaluation.attendance, evaluation.nesting is Nesting.STANDARD
+        end = progress.first_setting + 1 if is_standard else len(progress.in_order)
+        cursor, first = self._cursors[test, end], 0
+        line: Sequence[Member | None] = attendance.members
+        if attendance.present is None:
+            line = progress.panel.seats
+            first = progress.in_order[progress.first_setting].first_seat if is_standard else 0
+        start = max(cursor.at, first)
+        places = chain(range(start, len(line)), range(first, start))
+        members = ((at, member) for at in places if (member := line[at]))
+        for person, group in groupby(members, lambda each: each[1].person):
+            theirs = [(at, m.subject) for at, m in group if m.subject in progress.panel.seat_of]
+            steps = (self._first_of(subject, progress, cursor, end, now) for _, subject in theirs)
+            if found := min(filter(None, steps), key=lambda each: each[0], default=None):
+                cursor.at = theirs[0][0]
+                turn = (attendance.present or evaluation.roster.rank)[person]
+                return _Candidate(test, turn, found[1])
+        return None
+
+    def _first_of(
+        self, subject: str, progress: TestProgress, cursor: _Cursor, end: int, now: datetime
+    ) -> tuple[int, Step] | None:
+        """Returns a SUBJECT's first step in the SETTINGs before `end`, and in which one it is."""
+        evaluation = self._evaluation
+        first = max(cursor.first_due.get(subject, 0), progress.first_setting)
+        for at in range(first, end):
+            setting = progress.in_order[at]
+            if not setting.block(subject).due:
+                if at == first:
+                    cursor.first_due[subject] = first = at + 1
+                continue
+            step = step_in_block(evaluation, evaluation.attendance, progress, setting, subject, now)
+            if not isinstance(step, Wait):
+                return at, step
+            if step.what in ("consent", "person") or (step.until and not progress.takes_claims):
+                break  # it is the same in every SETTING
+        return None
+
+    def _computation(self) -> Computation | None:
+        """Returns a technology TEST that can run: never while named people are kept waiting."""
+        evaluation = self._evaluation
+        for progress in (
+            evaluation.technology.values() if evaluation.attendance.present is None else ()
+        ):
+            source = progress.test.samples_of
+            if not progress.is_finished and (not source or evaluation.tests[source].is_finished):
+                return Computation(progress.test.id)
+        return None
 
 
 def open_settings(evaluation: EvaluationState) -> Iterator[tuple[TestProgress, SettingProgress]]:
-    """Yields those in which the order lets a block begin."""
+    """Yields the SETTINGs in which the order lets a block begin."""
     at_once = 1 if evaluation.nesting is Nesting.STANDARD else None
     for progress in _open_tests(evaluation):
         for setting in islice(progress.unfinished(), at_once):
@@ -67,65 +142,3 @@ def _open_tests(evaluation: EvaluationState) -> Iterator[TestProgress]:
         yield from islice(tests, at_once)
         if not evaluation.overlap_phases:
             return
-
-
-def _first(evaluation: EvaluationState, progress: TestProgress, now: datetime) -> _Candidate | None:
-    """It goes on from the last person whom it found, so that those who wait are passed once."""
-    first_open = progress.first_setting  # `is_finished` has just moved it on
-    is_standard = evaluation.nesting is Nesting.STANDARD
-    end = first_open + 1 if is_standard else len(progress.in_order)
-    roster, sitting, test = evaluation.roster, evaluation.sitting, progress.test.id
-    cursor, first = sitting.cursors[test], 0
-    line: Sequence[Member | None] = sitting.members
-    if sitting.present is None:
-        line = progress.panel.seats
-        first = progress.in_order[first_open].first_seat if is_standard else 0
-    if is_standard and cursor.setting != first_open:
-        cursor.setting, cursor.at = first_open, 0
-    start = max(cursor.at, first)
-    places = chain(range(start, len(line)), range(first, start))
-    members = ((at, member) for at in places if (member := line[at]))
-    for person, group in groupby(members, lambda each: each[1].person):
-        theirs = [(at, m.subject) for at, m in group if m.subject in progress.panel.seat_of]
-        steps = (_first_of(evaluation, progress, cursor, s, end, now) for _, s in theirs)
-        if found := min(filter(None, steps), key=lambda each: each[0], default=None):
-            cursor.at = theirs[0][0]
-            return _Candidate(test, (sitting.present or roster.rank)[person], found[1])
-    return None
-
-
-def _first_of(
-    evaluation: EvaluationState,
-    progress: TestProgress,
-    cursor: Cursor,
-    subject: str,
-    end: int,
-    now: datetime,
-) -> tuple[int, Step] | None:
-    """Returns a SUBJECT's first step in the SETTINGs before `end`, with that SETTING's number."""
-    first = max(cursor.first_due.get(subject, 0), progress.first_setting)
-    for at in range(first, end):
-        setting = progress.in_order[at]
-        if not setting.block(subject).due:
-            if at == first:
-                cursor.first_due[subject] = first = at + 1
-            continue
-        step = step_in_block(evaluation, progress, setting, subject, now)
-        if not isinstance(step, Wait):
-            return at, step
-        if step.what in ("consent", "person") or (step.until and not progress.takes_claims):
-            break  # it is the same in every SETTING
-    return None
-
-
-def _step(
-    evaluation: EvaluationState,
-    progress: TestProgress,
-    setting: SettingProgress,
-    subject: str,
-    now: datetime,
-) -> Step | None:
-    if subject not in progress.panel.seat_of or not setting.block(subject).due:
-        return None
-    step = step_in_block(evaluation, progress, setting, subject, now)
-    return None if isinstance(step, Wait) else step

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from biorig.method.plan.block_step import Wait, step_in_block
 from biorig.method.plan.next_step import open_settings
+from biorig.method.state.attendance import Attendance
 from biorig.method.state.claimed_references import has_gone, needed_next
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
@@ -32,13 +33,16 @@ class Outstanding:
     awaits: str | None = None  # a SUBJECT who must come to enrol before a non-mated TRIAL
 
 
-def outstanding(evaluation: EvaluationState, now: datetime) -> Iterator[Outstanding]:
+def outstanding(
+    evaluation: EvaluationState, now: datetime, attendance: Attendance
+) -> Iterator[Outstanding]:
+    """Yields each block that is still due, with what it waits for if these people are there."""
     is_open = {(each.test.id, setting.setting.id) for each, setting in open_settings(evaluation)}
     for test, progress in evaluation.tests.items():
         for setting in progress.unfinished():
             name = setting.setting.id
             for subject in setting.subjects_due():
-                step = step_in_block(evaluation, progress, setting, subject, now)
+                step = step_in_block(evaluation, attendance, progress, setting, subject, now)
                 what, until = step if isinstance(step, Wait) else (None, None)
                 waits_for = what or (None if (test, name) in is_open else "order")
                 trials = setting.block(subject).to_come
@@ -65,7 +69,7 @@ def to_enrol(evaluation: EvaluationState, blocks: list[Outstanding]) -> set[str]
 
 
 def why_nothing_is_due(evaluation: EvaluationState, now: datetime) -> str:
-    blocks = list(outstanding(evaluation, now))
+    blocks = list(outstanding(evaluation, now, evaluation.attendance))
     waits = {block.waits_for for block in blocks}
     causes = "; ".join(words for wait, words in IN_WORDS.items() if wait in waits)
     if not all(progress.is_finished for progress in evaluation.technology.values()):

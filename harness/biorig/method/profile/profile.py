@@ -1,5 +1,6 @@
 """An application profile: the TESTs, and the attack potential that the TOE must resist."""
 
+from functools import cached_property
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -9,7 +10,7 @@ from biorig.method.profile.fields import Count, Name, Prose, Schema, any_spellin
 from biorig.method.profile.quota import Quota
 from biorig.method.profile.scenario_test import AttackSetting, AttackTest, Test
 from biorig.method.profile.technology_test import TechnologyTest
-from biorig.method.vocabulary import Presentation
+from biorig.method.vocabulary import NEEDS_PAD_RESULT, Presentation
 
 MAX_TESTS = 1_000
 
@@ -30,6 +31,11 @@ class Profile(Schema):
     def run_order(self) -> list[Test]:
         """By phase (5.2), and within one as the profile lists them."""
         return sorted(self.test, key=lambda test: test.phase)
+
+    @cached_property
+    def judges_pad(self) -> bool:
+        """Whether any TEST has a criterion on the TOE's attack detection."""
+        return any(test.judges(*NEEDS_PAD_RESULT) for test in self.test)
 
     def enrolment_attempts(self, test: Test) -> int:
         return test.max_enrolment_attempts or self.max_enrolment_attempts

@@ -1,30 +1,26 @@
 """What holds for one sitting: who has come, and what was done for them in it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from biorig.method.events import Member
 
 BlockKey = tuple[str, str, str]  # a TEST, a SETTING and a SUBJECT
 
 
-@dataclass
-class Cursor:
-    """Where the plan last found work in a TEST. It holds until seats or amendments change that."""
-
-    at: int = 0  # among the seats, or among those who have come
-    setting: int = 0
-    first_due: dict[str, int] = field(default_factory=dict)  # no earlier SETTING is, for a SUBJECT
-
-
 class Attendance:
-    def __init__(self, present: Sequence[str] | None = None, practice: int = 0) -> None:
+    """The people at a sitting. Without `present`, everybody is there."""
+
+    def __init__(
+        self,
+        present: Sequence[str] | None = None,
+        members: Sequence[Member] = (),
+        practice: int = 0,
+    ) -> None:
         # Each person's turn, in the order in which the tester named them.
         self.present = None if present is None else {p: turn for turn, p in enumerate(present)}
-        self.practice = practice
-        self.cursors: dict[str, Cursor] = defaultdict(Cursor)  # by TEST
-        self.members: list[Member] = []  # the SUBJECTs of those who were named, in turn
+        self.members = members  # their SUBJECTs, in turn
+        self.practice = practice  # presentations for each SUBJECT, before its first TRIAL
         self.practised: Counter[str] = Counter()
         self.measured: BlockKey | None = None  # the block whose conditions are known to be right
 

@@ -1,11 +1,7 @@
 """Whose reference a non-mated TRIAL claims, as things stand."""
 
-from typing import TYPE_CHECKING
-
+from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
-
-if TYPE_CHECKING:
-    from biorig.method.state.evaluation import EvaluationState
 
 
 def planned_claim(
@@ -23,19 +19,19 @@ def planned_claim(
     return progress.pairs.planned(subject, setting.setting.id, trial)
 
 
-def has_gone(evaluation: "EvaluationState", progress: TestProgress, subject: str) -> bool:
+def has_gone(evaluation: EvaluationState, progress: TestProgress, subject: str) -> bool:
     """Whether that SUBJECT's reference will not be on the TOE for this TEST."""
     if evaluation.is_out(subject):
         return True
     return subject in progress.excused and must_come_to_be_claimed(evaluation, subject)
 
 
-def must_come_to_be_claimed(evaluation: "EvaluationState", subject: str) -> bool:
+def must_come_to_be_claimed(evaluation: EvaluationState, subject: str) -> bool:
     return evaluation.created.traits.holds_one or subject not in evaluation.enrolments.held
 
 
 def needed_next(
-    evaluation: "EvaluationState", progress: TestProgress, setting: SettingProgress, subject: str
+    evaluation: EvaluationState, progress: TestProgress, setting: SettingProgress, subject: str
 ) -> str | None:
     """Returns whom the TRIAL that is due claims, or someone who must enrol before that is known."""
 

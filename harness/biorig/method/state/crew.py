@@ -58,7 +58,7 @@ class Panel:
         self.reserves: OrderedDict[str, Member] = OrderedDict()
         self.eligible: dict[str, Member] = {}
         self.failed_to_enrol: list[str] = []
-        self.first_changed = 0  # whoever scans the seats moves this on
+        self.first_changed = 0  # the first seat that changed since the TEST's marks were moved
         self._test = test
         self._regular = len(self.seats)
         self._vacant = list(range(len(self.seats)))  # those that a reserve may take

@@ -1,14 +1,12 @@
-"""The state of an evaluation: its events, folded one by one."""
+"""The state of an evaluation. Only `fold.apply` changes it, one event at a time."""
 
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from biorig.errors import NotAllowed, UnsoundJournal
 from biorig.method import events
-from biorig.method.events import Attempt, Event, Place
-from biorig.method.fold import amendments, attempts, doubts
+from biorig.method.events import Attempt, Place
 from biorig.method.profile.profile import Profile
 from biorig.method.state.artefacts import Register
 from biorig.method.state.attendance import Attendance, BlockKey
@@ -20,7 +18,7 @@ from biorig.method.state.progress import TestProgress
 from biorig.method.state.reviews import Reviews
 from biorig.method.state.technology_progress import TechnologyProgress
 from biorig.method.status import Act, plain_name
-from biorig.method.vocabulary import NEEDS_PAD_RESULT, Nesting, Outcome, Role, Staff, State
+from biorig.method.vocabulary import Nesting, Outcome, Role, Staff, State
 
 
 class UnaskedAccepts:
@@ -76,7 +74,7 @@ _TRIAL = Role.TRIAL  # asked of each ATTEMPT, and Python 3.11 is slow to look an
 class EvaluationState:
     def __init__(self, created: events.Created) -> None:
         self.created = created
-        self.take_profile(profile := Profile.model_validate(created.profile))
+        self.profile = profile = Profile.model_validate(created.profile)
         self.first_profile = profile  # before any revision
         self.roster = Roster(created.crew)
         self.tests = {
@@ -90,7 +88,8 @@ class EvaluationState:
         self.reviews = Reviews()
         self.doubts = Doubts()
         self.acts = Acts()
-        self.sitting = Attendance()
+        self.attendance = Attendance()
+        self.plan_version = 0  # goes up with each sitting, amendment and change of seats
         self.nesting = Nesting.STANDARD
         self.overlap_phases = False
         self.seq = 1  # of the last event
@@ -107,10 +106,6 @@ class EvaluationState:
         self.unasked = UnaskedAccepts()
         self.rulings: dict[str, tuple[int, events.Ruled]] = {}  # by point, with their seq
         self.answered = 0  # presentations that the device decided or failed on, enrolment apart
-
-    def take_profile(self, profile: Profile) -> None:
-        self.profile = profile
-        self.judges_pad = any(test.judges(*NEEDS_PAD_RESULT) for test in profile.test)
 
     @property
     def has_ended(self) -> bool:
@@ -150,122 +145,3 @@ class EvaluationState:
         """When that SUBJECT's reference is old enough for the TEST."""
         hours = self.tests[test].test.min_hours_after_enrolment
         return self.enrolments.since[subject] + timedelta(hours=hours)
-
-    def seats_changed(self) -> None:
-        self.sitting.cursors.clear()
-        for progress in self.tests.values():
-            progress.seats_changed(self.is_out)
-            while progress.panel.newly_seated:
-                doubts.seated(self, progress, progress.panel.newly_seated.pop(0))
-
-    def samples_changed(self, test: str) -> None:
-        """The technology TESTs on that TEST's samples must count again."""
-        for progress in self.technology.values():
-            if progress.test.samples_of == test:
-                progress.counted = None
-
-    def apply(self, event: Event) -> None:
-        """Takes the next event. One that the method does not allow here changes nothing."""
-        try:
-            if isinstance(event, Attempt):
-                attempts.end(self, event)
-            elif isinstance(event, events.Intent):
-                attempts.begin(self, event)
-            elif isinstance(event, events.Amendment):
-                amendments.apply(self, event)
-            elif isinstance(event, events.Prepared | events.Scored | events.Counted):
-                self._advance_technology(event)
-            elif isinstance(event, events.ClockSet):
-                self.enrolments.clock_set(event.at, event.seconds)
-            else:
-                self._apply_other(event)
-        except NotAllowed as refusal:
-            raise UnsoundJournal(f"event {self.seq + 1} is not allowed: {refusal}") from refusal
-        self.seq += 1
-        self.updated_at = event.at
-
-    def _advance_technology(self, event: events.Prepared | events.Scored | events.Counted) -> None:
-        NotAllowed.unless(event.test in self.technology, "there is no such TEST")
-        self.technology[event.test].apply(self.seq + 1, event)
-        self.doubts.last_finding = self.seq + 1
-        self.simulated |= isinstance(event, events.Prepared) and event.simulated
-
-    def _apply_other(self, event: Event) -> None:
-        match event:
-            case events.Started():
-                self._start(event)
-            case events.Opened():
-                self.simulated |= event.simulated
-                self.identity = event.identity if self.identity is None else self.identity
-            case events.Measured():
-                self._measure(event)
-            case events.Storing() | events.Removing() | events.Removed():
-                self._track_reference(event)
-            case events.AcceptedUnasked():
-                NotAllowed.unless(event.place == self.suspect, "no such impostor was presenting")
-                self.unasked.record(self.seq + 1, event.place)
-            case events.Dropped():
-                NotAllowed.unless(self.intent, "it drops an ATTEMPT that was not begun")
-                self.intent = None
-            case events.Paused():
-                self._enter(State.PAUSED, events.words_of(event.reason))
-            case events.Aborted():
-                self._enter(State.ABORTED, events.words_of(event.reason))
-            case events.Finished():
-                NotAllowed.unless(self.is_complete, "it finishes with TRIALs still due")
-                self._enter(State.FINISHED)
-            case _:
-                NotAllowed.unless(isinstance(event, events.Kept), "it is a second first event")
-
-    def _start(self, started: events.Started) -> None:
-        roster, present = self.roster, started.present or ()
-        NotAllowed.unless(all(person in roster.rank for person in present), "it names a stranger")
-        self.sitting = Attendance(started.present, started.practice)
-        self.sitting.members = [roster.members[s] for p in present for s in roster.subjects[p]]
-        self.acts.start(self.seq + 1, started.by)
-        self.enrolments.stuck = False
-        self._enter(State.RUNNING)
-        # Seats go to those who turn up. Only people without results swap, so it cannot be a choice.
-        newcomers = [s for p in present if p not in roster.begun for s in roster.subjects[p]]
-        if newcomers := list(filter(roster.consents, newcomers)):
-            staying = roster.begun | set(present)
-            for progress in self.tests.values():
-                # A top-up is for that SUBJECT. Journals of rules 1 may have unseated one.
-                added = (s for each in progress.in_order for s in each.stand_ins)
-                kept = staying | {roster.person[s] for s in added if started.rules > 1}
-                for subject in newcomers:
-                    progress.panel.give_way(subject, kept)
-            self.seats_changed()
-
-    def _measure(self, measured: events.Measured) -> None:
-        progress = self.tests.get(measured.test)
-        if not progress or measured.setting not in progress.settings:
-            raise NotAllowed("it measures in a SETTING that is not planned")
-        conditions = progress.settings[measured.setting].setting.conditions
-        is_right = all(each.allows(measured.values.get(each.name)) for each in conditions)
-        key = measured.test, measured.setting, measured.subject
-        self.sitting.measured = key if is_right else None
-
-    def _track_reference(self, event: events.Storing | events.Removing | events.Removed) -> None:
-        if isinstance(event, events.Storing):
-            self.enrolments.strays.append(event.reference)
-            return
-        NotAllowed.unless(self.enrolments.is_ours(event.reference), "it removes what is not ours")
-        if subject := self._loser(event):
-            doubts.reference_lost(self, subject)
-        if isinstance(event, events.Removing):
-            self.enrolments.release(event.reference)
-        else:
-            self.enrolments.remove(event.reference)
-
-    def _loser(self, event: events.Removing | events.Removed) -> str | None:
-        """Returns the SUBJECT whose reference goes, unless the plan is done with it for now."""
-        subject, enrolments = self.enrolments.holder(event.reference), self.enrolments
-        is_planned = self.created.traits.holds_one or event.reference in enrolments.unwanted
-        is_lost = isinstance(event, events.Removed) and not event.found
-        return subject if is_lost or not is_planned else None
-
-    def _enter(self, state: State, reason: str | None = None) -> None:
-        if not self.has_ended:  # later sittings only remove references
-            self.state, self.state_reason = state, reason
-            self.state_seq = self.seq + 1 if reason else None

@@ -1,7 +1,7 @@
 """How far each TEST and SETTING has come, and what it has counted."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 
@@ -87,23 +87,24 @@ class SettingProgress:
     @contextmanager
     def changing(self, subject: str) -> Iterator[Block]:
         yield (block := self._own(subject))
-        self._take_stock(subject, block)
+        self._update_sets(subject, block)
 
-    def record(self, seq: int, attempt: Attempt) -> None:
-        """The commonest change, without the cost of `changing`."""
+    def record(self, seq: int, attempt: Attempt) -> Block:
+        """Counts an ATTEMPT, without the cost of `changing`, and returns its block."""
         subject = attempt.place.subject
         block = self.blocks.get(subject) or self._own(subject)
         was = block.adverse, block.errors, block.conclusive > 0
         block.record(seq, attempt)
         if self._has_controls or was != (block.adverse, block.errors, block.conclusive > 0):
-            self._take_stock(subject, block)
+            self._update_sets(subject, block)
+        return block
 
     def _own(self, subject: str) -> Block:
         if subject not in self.blocks:
             self.blocks[subject] = Block(self._rules, self.kinds, self.block(subject).planned)
         return self.blocks[subject]
 
-    def _take_stock(self, subject: str, block: Block) -> None:
+    def _update_sets(self, subject: str, block: Block) -> None:
         # 3.2.14 says "over" and 4.2.2 says "reached". The stricter one is followed.
         for members, belongs in (
             (self.subjects_at_limit, reached(block.adverse, self._limits[0])),
@@ -118,22 +119,28 @@ class SettingProgress:
                 members.discard(subject)
 
     def subjects_due(self) -> Iterator[str]:
+        """Yields the seated SUBJECTs of whom an ATTEMPT is due, by seat."""
         seats = self._panel.seats
         for seat in range(self.first_seat, len(seats)):
             if (member := seats[seat]) and self.block(member.subject).due:
                 yield member.subject
-            elif seat == self.first_seat:
-                self.first_seat += 1
 
     @property
     def is_finished(self) -> bool:
         return next(self.subjects_due(), None) is None
 
-    def rewind(self, seat: int) -> None:
-        self.first_seat = min(self.first_seat, seat)
+    def mark_first_due(self) -> None:
+        """Moves `first_seat` on to the first seat of which an ATTEMPT is due."""
+        subject = next(self.subjects_due(), None)
+        self.first_seat = self._panel.seat_of[subject] if subject else len(self._panel.seats)
 
 
 class TestProgress:
+    """One TEST's seats, SETTINGs and top-ups.
+
+    It marks where the work that is due begins, so that a reader need not pass all that is done.
+    """
+
     def __init__(self, test: Test, crew: Sequence[Member], has_operator: bool) -> None:
         self.test = test
         self.rules = Rules(test, has_operator)
@@ -147,8 +154,9 @@ class TestProgress:
         self.withdrawn = 0
         self.excused: dict[str, int] = {}  # SUBJECTs who need not come again, and since when
         self.is_stranded = False  # nobody is left to claim, so the TEST stays short
-        self._enrolled_up_to = 0  # seats that `not_enrolled` is done with
+        self._enrolled_up_to = 0  # every seat before this one has enrolled
         self.revise(test)
+        self.move_marks(enrolled=())
 
     def revise(self, test: Test) -> None:
         """Takes added SETTINGs and new ratings. No rule of a TRIAL can change."""
@@ -172,8 +180,6 @@ class TestProgress:
         for at in () if self.is_stranded else range(self.first_setting, len(self.in_order)):
             if not self.in_order[at].is_finished:
                 yield self.in_order[at]
-            elif at == self.first_setting:
-                self.first_setting += 1
 
     def has_block(self, subject: str) -> bool:
         return any(subject in setting.blocks for setting in self.in_order)
@@ -204,25 +210,34 @@ class TestProgress:
         for seat in range(self._enrolled_up_to, len(seats)):
             if (member := seats[seat]) and member.subject not in enrolled:
                 yield member.subject
-            elif seat == self._enrolled_up_to:
-                self._enrolled_up_to += 1
+
+    def record(self, setting: SettingProgress, seq: int, attempt: Attempt) -> None:
+        """Counts an ATTEMPT in one of its SETTINGs."""
+        if not setting.record(seq, attempt).due:
+            setting.mark_first_due()
+            self._mark_first_setting()
 
     def reopen(self, subject: str) -> None:
-        """Call it when something may have fallen due again for that SUBJECT."""
+        """Notes for `move_marks` that something may have fallen due again for that SUBJECT."""
         panel = self.panel
         panel.first_changed = min(panel.first_changed, panel.seat_of.get(subject, len(panel.seats)))
-        self._rewind()
 
-    def seats_changed(self, is_out: Callable[[str], bool]) -> None:
-        self._rewind()
-        if self.takes_claims:
-            left = (m.person for m in self.panel.eligible.values() if not is_out(m.subject))
-            first = next(left, None)
-            self.is_stranded = all(person == first for person in left)
+    def move_marks(self, enrolled: Container[str]) -> None:
+        """Finds again where the work that is due begins, after an amendment or a new seating."""
+        changed, self.panel.first_changed = self.panel.first_changed, len(self.panel.seats)
+        for setting in self.in_order:
+            setting.first_seat = min(setting.first_seat, changed)
+            setting.mark_first_due()
+        self.first_setting, self._enrolled_up_to = 0, min(self._enrolled_up_to, changed)
+        self._mark_first_setting()
+        self.mark_enrolled(enrolled)
 
-    def _rewind(self) -> None:
-        seat, self.panel.first_changed = self.panel.first_changed, len(self.panel.seats)
-        self.first_setting = 0
-        self._enrolled_up_to = min(self._enrolled_up_to, seat)
-        for setting in self.settings.values():
-            setting.rewind(seat)
+    def mark_enrolled(self, enrolled: Container[str]) -> None:
+        """Moves the start of `not_enrolled` on to the first seat that has not enrolled."""
+        subject = next(self.not_enrolled(enrolled), None)
+        self._enrolled_up_to = self.panel.seat_of[subject] if subject else len(self.panel.seats)
+
+    def _mark_first_setting(self) -> None:
+        settings = self.in_order
+        while self.first_setting < len(settings) and settings[self.first_setting].is_finished:
+            self.first_setting += 1

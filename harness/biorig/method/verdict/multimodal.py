@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from biorig.method.events import Attempt, Created, Event, Withdrawn
+from biorig.method.fold.apply import apply
 from biorig.method.profile.fusion import Fusion, FusionLevel, Policy
 from biorig.method.profile.scenario_test import AttackSetting
 from biorig.method.state.evaluation import EvaluationState
@@ -157,7 +158,7 @@ def standing(events: Iterable[Event]) -> Standing | None:
         return None
     evaluation, attempts = EvaluationState(created), {}
     for event in rest:
-        evaluation.apply(event)
+        apply(evaluation, event)
         if isinstance(event, Attempt) and event.outcome is not Outcome.VOID:
             attempts[evaluation.seq] = event
         elif isinstance(event, Withdrawn):

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from biorig.errors import CannotWork, UnsoundJournal
 from biorig.method.events import Counted, Created, Event, Finished, Issued, Started
+from biorig.method.fold.apply import apply
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.vocabulary import RULES
 
@@ -38,7 +39,7 @@ def replay(journal: Readable) -> Iterator[tuple[EvaluationState, Event]]:
     for seq, event in events:
         if isinstance(event, NUMBERED):
             refuse_later(event.rules, f"event {seq}")
-        evaluation.apply(event)
+        apply(evaluation, event)
         yield evaluation, event
 
 

@@ -1,0 +1,111 @@
+"""Applies one event to the state of an evaluation. Folding a journal is doing that in order."""
+
+from biorig.errors import NotAllowed, UnsoundJournal
+from biorig.method import events
+from biorig.method.events import Attempt, Event
+from biorig.method.fold import amendments, attempts, crew, doubts, technology
+from biorig.method.state.attendance import Attendance
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.vocabulary import State
+
+
+def apply(evaluation: EvaluationState, event: Event) -> None:
+    """Applies the next event, or raises UnsoundJournal and changes nothing."""
+    try:
+        if isinstance(event, Attempt):
+            attempts.end(evaluation, event)
+        elif isinstance(event, events.Intent):
+            attempts.begin(evaluation, event)
+        elif isinstance(event, events.Amendment):
+            amendments.amend(evaluation, event)
+        else:
+            _apply_other(evaluation, event)
+    except NotAllowed as refusal:
+        raise UnsoundJournal(f"event {evaluation.seq + 1} is not allowed: {refusal}") from refusal
+    evaluation.seq += 1
+    evaluation.updated_at = event.at
+
+
+def _apply_other(evaluation: EvaluationState, event: Event) -> None:
+    match event:
+        case events.Measured():
+            _measure(evaluation, event)
+        case events.Storing():
+            evaluation.enrolments.strays.append(event.reference)
+        case events.Removing() | events.Removed():
+            _remove_reference(evaluation, event)
+        case events.AcceptedUnasked():
+            NotAllowed.unless(event.place == evaluation.suspect, "no such impostor was presenting")
+            evaluation.unasked.record(evaluation.seq + 1, event.place)
+        case events.Dropped():
+            NotAllowed.unless(evaluation.intent, "it drops an ATTEMPT that was not begun")
+            evaluation.intent = None
+        case events.Prepared() | events.Scored() | events.Counted():
+            NotAllowed.unless(event.test in evaluation.technology, "there is no such TEST")
+            technology.advance(evaluation.technology[event.test], evaluation.seq + 1, event)
+            evaluation.doubts.last_finding = evaluation.seq + 1
+            evaluation.simulated |= isinstance(event, events.Prepared) and event.simulated
+        case _:
+            _apply_to_sitting(evaluation, event)
+
+
+def _apply_to_sitting(evaluation: EvaluationState, event: Event) -> None:
+    match event:
+        case events.Started():
+            _start(evaluation, event)
+        case events.Opened():
+            evaluation.simulated |= event.simulated
+            if evaluation.identity is None:
+                evaluation.identity = event.identity
+        case events.ClockSet():
+            evaluation.enrolments.clock_set(event.at, event.seconds)
+        case events.Paused():
+            _enter(evaluation, State.PAUSED, events.words_of(event.reason))
+        case events.Aborted():
+            _enter(evaluation, State.ABORTED, events.words_of(event.reason))
+        case events.Finished():
+            NotAllowed.unless(evaluation.is_complete, "it finishes with TRIALs still due")
+            _enter(evaluation, State.FINISHED)
+        case _:
+            NotAllowed.unless(isinstance(event, events.Kept), "it is a second first event")
+
+
+def _start(evaluation: EvaluationState, started: events.Started) -> None:
+    roster, present = evaluation.roster, started.present or ()
+    NotAllowed.unless(all(person in roster.rank for person in present), "it names a stranger")
+    members = [roster.members[s] for person in present for s in roster.subjects[person]]
+    evaluation.attendance = Attendance(started.present, members, started.practice)
+    evaluation.plan_version += 1
+    evaluation.acts.start(evaluation.seq + 1, started.by)
+    evaluation.enrolments.stuck = False
+    _enter(evaluation, State.RUNNING)
+    crew.seat_newcomers(evaluation, started)
+
+
+def _measure(evaluation: EvaluationState, measured: events.Measured) -> None:
+    progress = evaluation.tests.get(measured.test)
+    if not progress or measured.setting not in progress.settings:
+        raise NotAllowed("it measures in a SETTING that is not planned")
+    conditions = progress.settings[measured.setting].setting.conditions
+    is_right = all(each.allows(measured.values.get(each.name)) for each in conditions)
+    key = measured.test, measured.setting, measured.subject
+    evaluation.attendance.measured = key if is_right else None
+
+
+def _remove_reference(evaluation: EvaluationState, event: events.Removing | events.Removed) -> None:
+    enrolments, reference = evaluation.enrolments, event.reference
+    NotAllowed.unless(enrolments.is_ours(reference), "it removes what is not ours")
+    is_planned = evaluation.created.traits.holds_one or reference in enrolments.unwanted
+    is_lost = isinstance(event, events.Removed) and not event.found
+    if (subject := enrolments.holder(reference)) and (is_lost or not is_planned):
+        doubts.reference_lost(evaluation, subject)
+    if isinstance(event, events.Removing):
+        enrolments.release(reference)
+    else:
+        enrolments.remove(reference)
+
+
+def _enter(evaluation: EvaluationState, state: State, reason: str | None = None) -> None:
+    if not evaluation.has_ended:  # later sittings only remove references
+        evaluation.state, evaluation.state_reason = state, reason
+        evaluation.state_seq = evaluation.seq + 1 if reason else None
