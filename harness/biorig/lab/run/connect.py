@@ -8,7 +8,7 @@ from biorig.errors import BiorigError, CannotWork
 from biorig.lab.core.loader import Loaded
 from biorig.lab.setup.bench import Wiring
 from biorig.lab.setup.frozen import refuse_changes
-from biorig.method.differences import differences
+from biorig.method.profile.differences import differences
 from biorig.method.readiness import references_needed
 from biorig.method.state.evaluation import EvaluationState
 from biorig.plugin import Pause, Simulator

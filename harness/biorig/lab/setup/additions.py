@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from biorig.lab.setup.frozen import enlist, particulars_of, refuse_changes, technology_changes
 from biorig.lab.setup.load import Setup
 from biorig.method import events
-from biorig.method.differences import differences
 from biorig.method.events import Actor, AnyAmendment, Artefact, Reason
+from biorig.method.profile.differences import differences
 from biorig.method.profile.revision import loosenings
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.vocabulary import Cause, Consent

@@ -7,8 +7,8 @@ from pathlib import Path
 from biorig.errors import BadInput
 from biorig.files.crew import CrewRow
 from biorig.lab.setup.load import Setup
-from biorig.method.differences import differences
 from biorig.method.events import Actor, Created, Member
+from biorig.method.profile.differences import differences
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.vocabulary import RULES, Consent
 from biorig.runner.recorder import now

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from biorig.method.differences import differences
+from biorig.method.profile.differences import differences
 from biorig.method.profile.profile import Profile
 
 

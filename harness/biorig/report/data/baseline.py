@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import hypot
 
-from biorig.method.differences import differences
+from biorig.method.profile.differences import differences
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import Rate, Status
 from biorig.method.verdict.product import judge

@@ -1,7 +1,7 @@
 """Keeps the same TOE open through a sitting, and gives up after too many faults in a row."""
 
 from biorig.method import events
-from biorig.method.differences import differences
+from biorig.method.profile.differences import differences
 from biorig.method.state.attempt import MAX_FAULTS_IN_A_ROW
 from biorig.plugin import Identity, Pause
 from biorig.runner.bench.bench import Bench, describe
