@@ -50,7 +50,7 @@ def related(report: Report) -> Iterator[Block]:
         "All those in the lab's store with this TOE's name or serial number.",
     )
     if baseline := report.baseline:
-        yield Heading("RateChange since the baseline", 2)
+        yield Heading("Change since the baseline", 2)
         cautions = baseline.cautions[:MAX_CAUTIONS]
         if more := len(baseline.cautions) - len(cautions):
             cautions.append(f"and {more:,} more, which report.json lists")
@@ -68,7 +68,7 @@ def related(report: Report) -> Iterator[Block]:
                 ),
             ]
         )
-        titles = {"Baseline": 15, "Now": 15, "RateChange, in points": 20}
+        titles = {"Baseline": 15, "Now": 15, "Change, in points": 20}
         yield from table(
             [
                 Column("TEST", 26, refers=True),
