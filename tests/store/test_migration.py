@@ -19,7 +19,7 @@ from biorig.lab.core import status
 from biorig.lab.reports import signing_key
 from biorig.lab.reports.verify import verify
 from biorig.store.claims import claim, file_name, of_evaluation
-from biorig.store.db.postgres.connect import Server
+from biorig.store.db.postgres.connect import Connector
 from biorig.store.db.postgres.session import Session
 from biorig.store.store import Store
 from tests.robustness.test_read_only import MOUNT
@@ -113,7 +113,7 @@ def test_it_survives_a_kill_at_any_step(lab, keys, request, caplog):
 def test_it_waits_for_an_older_biorig_that_is_running(lab, keys):
     name = of_evaluation("e")
     if isinstance(lab.store, str):
-        held = (session := Session(Server(lab.store))).claim(name, "e")
+        held = (session := Session(Connector(lab.store))).claim(name, "e")
     else:
         held = claim(lab.store / f"biorig-claims/{file_name(name)}.lock", name)
     with held, pytest.raises(CannotWork, match="stop every older biorig"):

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from time import sleep
 
 import pytest
+from sqlalchemy import select
 
 from biorig.errors import CannotWork
 from biorig.lab.reports.verify import verify
@@ -16,6 +17,7 @@ from biorig.lab.run import sitting
 from biorig.method.events import Actor, Paused
 from biorig.store.db import writer
 from biorig.store.db.postgres import session
+from biorig.store.db.tables import blocks
 from biorig.store.journal import score_blocks
 from biorig.store.journal.replay import fold
 from biorig.store.store import Store
@@ -90,7 +92,7 @@ async def test_a_commit_of_unknown_fate_is_made_exactly_once(lab, link, lost):
         await journal.append([PAUSED, PAUSED], None)
         assert link.to_lose is None
         await journal.append([PAUSED], None)
-        assert list(score_blocks.stream(journal, "t", "scores")) == [(0, b"once")]
+        assert store.rows(select(blocks.c.number, blocks.c.body)) == [(0, b"once")]
     assert len(lab.events()) == before + 3
 
 

@@ -13,7 +13,7 @@ from biorig.lab.privacy import erasure as privacy
 from biorig.store import erasure
 from biorig.store.db import location
 from biorig.store.db.postgres import database
-from biorig.store.db.postgres.connect import Server
+from biorig.store.db.postgres.connect import Connector
 from biorig.store.store import Store
 from tests.store.databases import bytes_of, only_postgres
 from tests.support.lab import TESTER, mated
@@ -62,7 +62,7 @@ def test_no_failure_shows_the_password(lab):
     ],
 )
 def test_keys_leave_this_computer_only_under_tls(rest, mode):
-    assert Server(f"postgresql://{rest}").parameters.get("sslmode") == mode
+    assert Connector(f"postgresql://{rest}").parameters.get("sslmode") == mode
 
 
 def test_without_the_extra_the_cure_is_named(monkeypatch):

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from secrets import token_bytes
 
 import pytest
+from sqlalchemy import select
 
 from biorig.errors import CannotWork
 from biorig.lab.core import status as results
@@ -107,12 +108,13 @@ async def test_blocks_and_reports_come_with_their_event_or_not_at_all(store, jou
     loser.attach(score_blocks.adding(key, "t", "scores", 2, b"lost"))
     with pytest.raises(CannotWork):
         await loser.append([PAUSED], None)
-    assert list(score_blocks.stream(journal, "t", "scores")) == [(0, big), (1, big + b"\0")]
+    stored = select(tables.blocks.c.number, tables.blocks.c.body).filter_by(kind="scores")
+    assert sorted(store.rows(stored)) == [(0, big), (1, big + b"\0")]
     assert reports.issued(journal) == {7: ["a.json", "b.pdf"]}
     assert (reports.read(journal, 7, "b.pdf"), reports.read(journal, 2**70, "x")) == (b"pdf", None)
-    journal.attach(score_blocks.discarding(key, "t", "scores"))
+    journal.attach((tables.deleting(tables.blocks, "kind"), [{"kind": "scores"}]))
     await journal.append([PAUSED], None)
-    assert score_blocks.numbers(journal, "t", "scores") == []
+    assert store.rows(stored) == []
     assert score_blocks.read(journal, "t", "templates", 0) == b"kept"
 
 

@@ -1,4 +1,4 @@
-"""Copying a store's records as they are at one moment."""
+"""Copies a store's records as they are at one moment."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -28,7 +28,7 @@ _AT_ONCE = {"samples": 16, "blocks": 1, "reports": 1}
 
 
 def copy_records(source: Store, target: Store, *, with_keys: bool = False) -> None:
-    """Into a store with no evaluation, in one commit."""
+    """Copies all records into a store that has no evaluation, in one commit."""
     target.make()
     target.marks()  # raises if it only seems to be empty
     if with_keys:
@@ -57,7 +57,7 @@ def owners_in(journal: Journal) -> set[str]:
 
 
 def sealing_keys(journal: Journal) -> dict[str, bytes]:
-    """Returns the keys that a copy needs, which those of letters in the inbox are not."""
+    """Returns the keys that a copy needs, which leaves out those of the inbox's messages."""
     keys, owners = journal.store.person_keys(journal), owners_in(journal)
     return {owner: key for owner, key in keys.items() if owner in owners}
 

@@ -1,4 +1,4 @@
-"""One process to an evaluation, and one to a device.
+"""Claims: locks that give an evaluation, or a device, to one process at a time.
 
 On one computer a claim is a lock on a file, so it ends with its process, however that dies.
 """
@@ -17,16 +17,17 @@ PATIENCE_S = 0.3  # enough to outlast another process's `is_claimed`
 
 
 def file_name(name: str) -> str:
-    """Any id or address, as something that every file system takes."""
+    """Returns a name for any id or address that every file system takes."""
     return sha256(name.encode(errors="replace")).hexdigest()[:32]
 
 
 def of_evaluation(id_: str) -> str:
+    """Returns the name of an evaluation's claim."""
     return f"evaluation {id_!r}"
 
 
 def device_lock(device: str) -> Path:
-    """Outside any store, since two stores can name one device."""
+    """Returns a device's lock file. It is outside any store, as two can name one device."""
     return Path(tempfile.gettempdir()) / f"biorig-device-{file_name(device)}.lock"
 
 
@@ -38,6 +39,7 @@ def busy(what: str) -> CannotWork:
 
 @contextmanager
 def claim(file: Path, what: str) -> Iterator[None]:
+    """Holds the lock on a file. Raises CannotWork, which names `what`, if another has it."""
     lock = FileLock(file, timeout=PATIENCE_S, mode=0o666, thread_local=False)
     try:
         lock.acquire()

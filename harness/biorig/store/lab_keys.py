@@ -14,7 +14,7 @@ def read(store: Store, name: str) -> bytes | None:
 
 
 def obtain(store: Store, name: str, make: Callable[[], bytes]) -> bytes:
-    """Makes it the first time. Of two that do so at once, both get the same."""
+    """Returns a secret, which it makes the first time. Two who do so at once get the same."""
     while (secret := read(store, name)) is None:
         row = _row(store, name, make())
         store.apply((store.insert(lab_keys).on_conflict_do_nothing(), [row]))

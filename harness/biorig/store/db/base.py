@@ -30,10 +30,12 @@ class Unreachable(CannotWork):
 
 
 class ClaimLost(CannotWork):
-    """It expired while this process was cut off, and another has taken it since."""
+    """A claim expired while this process was cut off, and another has taken it since."""
 
 
 class Database(ABC):
+    """The operations that differ between SQLite and PostgreSQL."""
+
     name: str  # for messages
     location: str  # for another process; it may hold a password
     folder: Path  # for what stays on this computer
@@ -51,15 +53,15 @@ class Database(ABC):
 
     @abstractmethod
     def make(self) -> None:
-        """Whatever must be there before the first connection."""
+        """Creates whatever must be there before the first connection."""
 
     @abstractmethod
     def adopt(self, connection: Connection) -> None:
-        """Settings that are made only once the database is known to be ours."""
+        """Applies the settings that are made only once the database is known to be ours."""
 
     @abstractmethod
     def migrating(self) -> AbstractContextManager[Connection]:
-        """A connection on which the schema can be changed."""
+        """Opens a connection on which the schema can be changed."""
 
     @abstractmethod
     def begin_alone(self, connection: Connection) -> None:
@@ -74,7 +76,7 @@ class Database(ABC):
 
     @abstractmethod
     def writing(self) -> AbstractContextManager[Any]:
-        """A transaction on the writer's own connection, as the driver's cursor."""
+        """Opens a transaction on the writer's own connection, as the driver's cursor."""
 
     @abstractmethod
     def claim(self, name: str, guards: str | None) -> AbstractContextManager[None]: ...
@@ -84,42 +86,44 @@ class Database(ABC):
 
     @abstractmethod
     def is_in_use(self, connection: Connection) -> bool:
-        """Whether any claim is held."""
+        """Tells whether any claim is held."""
 
     @abstractmethod
     def require_claims(self, id_: str) -> None:
-        """Within `writing`: raises ClaimLost if a claim that guards that evaluation is lost."""
+        """Raises ClaimLost if a claim that guards that evaluation is lost. Use in `writing`."""
 
     @abstractmethod
     def may_have_letters(self, evaluation: int) -> bool:
-        """Whether its inbox is worth a query. It never blocks."""
+        """Tells, without blocking, whether an evaluation's inbox is worth a query."""
 
     @abstractmethod
-    def require_room(self) -> None: ...
+    def require_room(self) -> None:
+        """Raises CannotWork if the disk is all but full."""
 
     @abstractmethod
     def scrub(self, table: Table) -> list[str]:
-        """Removes stale copies of its deleted rows. Gives where some are left, and until when."""
+        """Removes stale copies of a table's deleted rows. Returns where some are left."""
 
     @abstractmethod
     def beside(self, name: str) -> Path:
-        """A folder on this computer that belongs to this store alone."""
+        """Returns a path on this computer that belongs to this store alone."""
 
     @abstractmethod
     def explain(self, cause: BaseException) -> CannotWork:
-        """A failure of the driver or the system, in a lab's words."""
+        """Returns a failure of the driver or the system, in a lab's words."""
 
     def other_key_files(self) -> list[Path]:
-        """Where else on this computer the store key may be."""
+        """Returns where else on this computer the store key may be."""
         return []
 
     def mark(self, evaluation: int, seq: int) -> None:
-        """Notes how far a journal has come, after its commit and before anyone is told."""
+        """Records how far a journal has come, after its commit and before anyone is told."""
         if self.marks:
             self.marks.advance(evaluation, seq)
 
     @contextmanager
     def explained(self) -> Iterator[None]:
+        """Raises the driver's and the system's errors as `explain` words them."""
         try:
             yield
         except DBAPIError as error:

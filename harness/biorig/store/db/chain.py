@@ -11,6 +11,8 @@ from biorig.method.events import Event
 
 
 class Head(NamedTuple):
+    """The seq and the hash of a journal's last event."""
+
     seq: int
     hash: bytes
 
@@ -22,7 +24,7 @@ _decode = json.Decoder(Event).decode
 
 
 def link(head: Head, event: Event) -> tuple[Head, bytes]:
-    """The new head, and the bytes to store."""
+    """Appends an event to a chain. Returns the new head, and the bytes to store."""
     body = _encode(event)
     _decode(body)  # a chain cannot be mended, so nothing goes in that could not be read
     return Head(head.seq + 1, sha256(head.hash + body).digest()), body
@@ -41,7 +43,7 @@ def decode(seq: int, body: bytes) -> Event:
 def follow(
     rows: Iterable[tuple[int, bytes, bytes]], mark: Head, start: Head = START
 ) -> Iterator[tuple[int, bytes, Event]]:
-    """Decodes rows of seq, body and hash, checking each link. Gives seq, hash and event.
+    """Decodes rows of seq, body and hash, checking each link. Yields seq, hash and event.
 
     `mark` is a head that the journal is known to have had. It shows up an end that was cut off.
     """

@@ -16,7 +16,7 @@ def generate_key() -> bytes:
 
 
 def encrypt(key: bytes, plain: bytes, label: str) -> bytes:
-    """Bound to its label, so that two rows cannot be swapped."""
+    """Encrypts bytes and binds them to a label, so that two rows cannot be swapped."""
     nonce = secrets.token_bytes(_NONCE_BYTES)
     return nonce + AESGCM(key).encrypt(nonce, plain, label.encode())
 

@@ -1,4 +1,4 @@
-"""Writing a small file beside the database, so that a kill or a power cut leaves it whole."""
+"""Writes a small file so that a kill or a power cut leaves it whole."""
 
 import errno
 import os

@@ -1,4 +1,4 @@
-"""Which database `--store` means. No message repeats a URL, since it may hold a password."""
+"""Finds the database at a store's location. No message repeats a URL: it may hold a password."""
 
 import re
 from importlib.util import find_spec

@@ -30,10 +30,10 @@ _PRAGMAS = (
     "foreign_keys=ON",
 )
 
-_ROOM = "free some space on its disk, then give the same command again"
+_FREE_SPACE = "free some space on its disk, then give the same command again"
 _CURES = {
-    sqlite3.SQLITE_FULL: f"the disk is full; {_ROOM}",
-    sqlite3.SQLITE_IOERR: f"the disk is full or failing; {_ROOM}",
+    sqlite3.SQLITE_FULL: f"the disk is full; {_FREE_SPACE}",
+    sqlite3.SQLITE_IOERR: f"the disk is full or failing; {_FREE_SPACE}",
     sqlite3.SQLITE_BUSY: "another program holds it locked; close that, then try again",
     sqlite3.SQLITE_READONLY: "it can only be read; work on a copy of its folder",
     sqlite3.SQLITE_CORRUPT: "it is damaged; restore it from a copy",
@@ -56,8 +56,8 @@ class Sqlite(Database):
             "sqlite://", creator=lambda: _connect(self._uri), poolclass=QueuePool, **ENGINE_OPTIONS
         )
         self.is_read_only = _is_read_only(file)
-        self._writers: PoolProxiedConnection | None = None
-        self._stand_in: TemporaryDirectory[str] | None = None
+        self._writer_connection: PoolProxiedConnection | None = None
+        self._temporary: TemporaryDirectory[str] | None = None
 
     def exists(self) -> bool:
         return self._file.exists()
@@ -86,8 +86,8 @@ class Sqlite(Database):
             with self.engine.connect() as connection:
                 yield connection
             return
-        self._stand_in = TemporaryDirectory(prefix="biorig-")
-        copy = Sqlite(Path(self._stand_in.name, FILE_NAME))
+        self._temporary = TemporaryDirectory(prefix="biorig-")
+        copy = Sqlite(Path(self._temporary.name, FILE_NAME))
         with closing(_connect(self._uri)) as source, closing(_connect(copy._uri)) as target:
             source.backup(target)
         self.engine.dispose()
@@ -110,8 +110,8 @@ class Sqlite(Database):
 
     @contextmanager
     def writing(self) -> Iterator[Any]:
-        self._writers = self._writers or self.engine.raw_connection()
-        connection: Any = self._writers.dbapi_connection
+        self._writer_connection = self._writer_connection or self.engine.raw_connection()
+        connection: Any = self._writer_connection.dbapi_connection
         with connection:
             yield connection.cursor()
 
@@ -164,14 +164,14 @@ class Sqlite(Database):
         return kind(f"cannot use the store {self.name} ({detail}): {cure}")
 
     def close(self) -> None:
-        if self._writers:
-            self._writers.close()
-            self._writers = None
+        if self._writer_connection:
+            self._writer_connection.close()
+            self._writer_connection = None
         if self.marks:
             self.marks.close()
         super().close()
-        if self._stand_in:
-            self._stand_in.cleanup()
+        if self._temporary:
+            self._temporary.cleanup()
 
 
 def _is_read_only(file: Path) -> bool:
@@ -180,7 +180,7 @@ def _is_read_only(file: Path) -> bool:
 
 
 def _uri(file: Path) -> str:
-    """A store that cannot be written, such as on an archive's disk, can still be read."""
+    """Returns the URI to open a file by. One that cannot be written can still be read."""
     real = Path(os.path.realpath(file))
     if not _is_read_only(file):
         return real.as_uri()

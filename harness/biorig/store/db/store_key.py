@@ -6,18 +6,15 @@ The database holds only a check value, by which a missing or a wrong file is tol
 import hmac
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from filelock import FileLock
 from sqlalchemy import Connection, insert, select
 
 from biorig.errors import CannotWork
 from biorig.store.db import cipher
+from biorig.store.db.base import Database
 from biorig.store.db.durable_file import write_durably
 from biorig.store.db.tables import evaluations, key_check, lab_keys
-
-if TYPE_CHECKING:
-    from biorig.store.db.base import Database
 
 _HEADING = "biorig store key 1"
 _PATIENCE_S = 30
@@ -28,9 +25,9 @@ class KeyMissing(CannotWork):
 
 
 class StoreKey:
-    """Its file is read when a key is first wrapped or unwrapped."""
+    """Wraps and unwraps the keys in a database. Its file is read on first use."""
 
-    def __init__(self, database: "Database") -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
         self._secret: bytes | None = None
 
@@ -122,6 +119,7 @@ class StoreKey:
 
 
 def check_value(secret: bytes) -> bytes:
+    """Returns the value by which a database recognises its store key."""
     return hmac.digest(secret, b"check value", "sha256")
 
 

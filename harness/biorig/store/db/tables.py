@@ -210,5 +210,5 @@ holders = Table(
 
 
 def deleting(table: Table, *columns: str) -> Delete:
-    """Of the rows whose values in these columns are given."""
+    """Returns a DELETE of the rows whose values in these columns are given with it."""
     return delete(table).filter_by(**{name: bindparam(name) for name in columns})

@@ -13,6 +13,8 @@ from biorig.store.vault import samples
 
 
 class Attachments:
+    """Collects the digests in each event by `expect`, and then can `check` the stored bytes."""
+
     def __init__(self) -> None:
         self._traces: dict[int, str] = {}
         self._pictures: dict[tuple[str, str], tuple[str, str]] = {}  # the digest, and whose it is

@@ -1,4 +1,4 @@
-"""Refusing a database that holds less than its store has recorded, since that hides results."""
+"""Refuses a database that holds less than its store has recorded, since that hides results."""
 
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,7 @@ class Incomplete(UnsoundJournal):
 
 
 def require_whole_store(database: Database, connection: Connection) -> None:
+    """Raises Incomplete if the database is a backup, or may have lost an evaluation."""
     marks = database.marks.read() if database.marks else {}  # first, so that none is too new
     last = connection.scalar(select(func.max(evaluations.c.key))) or 0
     if last and not connection.scalar(select(key_check.c.value)):
@@ -40,6 +41,7 @@ def require_whole_store(database: Database, connection: Connection) -> None:
 
 
 def require_whole_journal(id_: str, last: int, mark: int) -> None:
+    """Raises Incomplete if a journal ends before its high-water mark."""
     if last < mark:
         raise Incomplete(
             f"the database has {last} events of {id_!r}, and {mark} were recorded: it is an older "

@@ -1,4 +1,4 @@
-"""Folding a stored journal into the state of its evaluation."""
+"""Folds a stored journal into the state of its evaluation."""
 
 from collections.abc import Iterator
 from typing import Protocol
@@ -23,7 +23,7 @@ class Readable(Protocol):
 
 
 def replay(journal: Readable) -> Iterator[tuple[EvaluationState, Event]]:
-    """Each event, with the state after it. The state is one object throughout."""
+    """Yields each event with the state after it. The state is one object throughout."""
     events = journal.read()
     _, created = next(events)
     if not isinstance(created, Created) or created.id != journal.id:
@@ -44,6 +44,7 @@ def replay(journal: Readable) -> Iterator[tuple[EvaluationState, Event]]:
 
 
 def refuse_later(rules: int, record: str) -> None:
+    """Raises CannotWork if a record was made under later rules than this version's."""
     if rules > RULES:
         raise CannotWork(
             f"{record} was made under rules {rules}, and this biorig has rules {RULES}; upgrade it"
@@ -51,6 +52,7 @@ def refuse_later(rules: int, record: str) -> None:
 
 
 def fold(journal: Readable) -> EvaluationState:
+    """Returns the state after the journal's last event."""
     steps = replay(journal)
     evaluation, _ = next(steps)
     for _ in steps:

@@ -10,12 +10,13 @@ from biorig.store.journal.journal import Journal
 
 
 def adding(evaluation: int, number: int, files: Mapping[str, bytes]) -> Change:
+    """Returns the statement that stores an issue's files. `number` is its event's seq."""
     issue = {"evaluation": evaluation, "number": number}
     return insert(reports), [{**issue, "name": name, "body": body} for name, body in files.items()]
 
 
 def issued(journal: Journal) -> dict[int, list[str]]:
-    """The names of each issue's files, from the first issue on."""
+    """Returns the names of each issue's files, from the first issue on."""
     query = select(reports.c.number, reports.c.name).filter_by(evaluation=journal.key)
     names: dict[int, list[str]] = {}
     for number, name in sorted(journal.store.rows(query)):

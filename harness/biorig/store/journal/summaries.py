@@ -1,4 +1,4 @@
-"""The cached status of evaluations."""
+"""Reads the cached status of evaluations."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -47,6 +47,8 @@ _Decoded = TypeVar("_Decoded", Status, Brief)
 
 
 class Summary(NamedTuple):
+    """One evaluation's cached status, as it is stored."""
+
     id: str
     key: int
     stored: bytes
@@ -54,12 +56,12 @@ class Summary(NamedTuple):
 
     @property
     def status(self) -> Status | None:
-        """None if it cannot be read, or if other rules gave it."""
+        """The status, or None if it cannot be read or other rules gave it."""
         return self._decoded(Status)
 
     @property
     def brief(self) -> Brief | None:
-        """None unless it is up to date, and nothing may be running the evaluation."""
+        """Its head, or None if it is out of date or the evaluation may be running."""
         brief = self._decoded(Brief)
         return brief if brief and brief.seq == self.seq and brief.state != State.RUNNING else None
 
@@ -72,7 +74,7 @@ class Summary(NamedTuple):
 
 
 def read(store: "Store", keys: Collection[int] | None = None) -> list[Summary]:
-    """Returns those of some evaluations, or of all, from the oldest on.
+    """Returns the summaries of some evaluations, or of all, from the oldest on.
 
     A journal that falls short of its mark has none, so that it is read and refused.
     """

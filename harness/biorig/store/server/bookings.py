@@ -1,4 +1,4 @@
-"""The sittings that a server has agreed to, so that its queue outlives it."""
+"""Stores each evaluation's bench, and the queue of sittings, so that they outlive a server."""
 
 from time import time
 
@@ -9,15 +9,17 @@ from biorig.store.store import Store
 
 
 def place(store: Store, id_: str, bench: str) -> None:
+    """Records which bench an evaluation runs on."""
     store.put(placements, {"evaluation": id_, "bench": bench})
 
 
 def benches(store: Store) -> dict[str, str]:
-    """By evaluation id."""
+    """Returns the bench of each evaluation, by its id."""
     return {row.evaluation: row.bench for row in store.rows(select(placements))}
 
 
 def book(store: Store, id_: str, bench: str, body: bytes) -> None:
+    """Records a sitting that waits for a bench."""
     store.put(bookings, {"evaluation": id_, "bench": bench, "created": time(), "body": body})
 
 
@@ -26,6 +28,6 @@ def cancel(store: Store, id_: str) -> None:
 
 
 def booked(store: Store) -> list[tuple[str, str, bytes]]:
-    """Each one's evaluation, bench and body, from the oldest on."""
+    """Returns each waiting sitting's evaluation, bench and body, from the oldest on."""
     query = select(bookings.c.evaluation, bookings.c.bench, bookings.c.body)
     return [(id_, bench, body) for id_, bench, body in store.rows(query.order_by("created"))]

@@ -1,4 +1,4 @@
-"""What a call was answered, by its idempotency key, so that a retry never acts twice.
+"""Stores the answer to each API call by its idempotency key, so that a retry never acts twice.
 
 A request and its answer may name people. Both are kept under the caller's token and key, which
 the store does not have, and an erasure leaves only the fact that the call was made.
@@ -24,11 +24,15 @@ class KeyReused(BadInput):
 
 
 class Earlier(NamedTuple):
+    """The answer that the first call with this key got."""
+
     status: int | None  # None while it is under way, or if its server died meanwhile
     body: bytes | None  # None until then, and once somebody was erased
 
 
 class Call:
+    """One API call, identified by its caller's token and its idempotency key."""
+
     def __init__(self, store: Store, token: str, key: str) -> None:
         self._store = store
         self._secret = _mac(token.encode(errors="replace"), key.encode(errors="replace"))
@@ -36,7 +40,10 @@ class Call:
         self._seal = _mac(self._secret, b"answer")
 
     def begin(self, request: bytes, evaluation: str | None = None) -> Earlier | None:
-        """None for the one caller who is to act, and then to `finish` or `abandon`."""
+        """Returns the earlier answer, or None to the one caller who is to act.
+
+        That caller must then `finish` or `abandon`.
+        """
         digest = _mac(self._secret, b"request " + request)
         row = {"key": self._key, "request": digest, "evaluation": evaluation, "created": time()}
         with self._store.transaction() as connection:
@@ -59,13 +66,13 @@ class Call:
             connection.execute(mine.values(status=status, body=unless_erased))
 
     def abandon(self) -> None:
-        """For a call that surely did nothing, so that it may be tried again."""
+        """Frees the key of a call that surely did nothing, so that it may be tried again."""
         with self._store.transaction() as connection:
             connection.execute(delete(answers).filter_by(key=self._key))
 
 
 def forgetting(evaluation: int) -> Change:
-    """Empties the calls about that evaluation, and those that did not say what they were about."""
+    """Returns the statement that empties the calls about an evaluation, or about none."""
     id_ = select(evaluations.c.id).where(evaluations.c.key == bindparam("about")).scalar_subquery()
     theirs = or_(answers.c.evaluation == id_, answers.c.evaluation.is_(None))
     emptying = update(answers).where(theirs).values(request=null(), body=null())

@@ -15,7 +15,7 @@ SKEW_S = 300
 
 
 def begin(store: Store, token_digest: bytes, *, is_link: bool = False) -> str:
-    """Gives the secret, this once."""
+    """Starts a session, or a link, for a token. Returns its secret, which is not stored."""
     secret, expires = secrets.token_urlsafe(32), time() + (LINK_S if is_link else SESSION_S)
     row = {"digest": digest(secret), "token": token_digest, "is_link": is_link, "expires": expires}
     with store.transaction() as connection:
@@ -25,7 +25,7 @@ def begin(store: Store, token_digest: bytes, *, is_link: bool = False) -> str:
 
 
 def link(store: Store, name: str) -> str | None:
-    """For that name's newest token, if one is in force."""
+    """Returns a sign-in link's secret for that name's newest token, if one is in force."""
     query = select(tokens.c.digest).filter_by(name=name, revoked=None)
     rows = store.rows(query.order_by(tokens.c.created.desc()))
     return begin(store, rows[0].digest, is_link=True) if rows else None
@@ -40,7 +40,7 @@ def follow(store: Store, link_secret: str) -> str | None:
 
 
 def find(store: Store, secret: str) -> tuple[str, str] | None:
-    """Its token's name and role."""
+    """Returns the name and role of a session's token, if both are in force."""
     query = select(tokens.c.name, tokens.c.role).where(
         _is_good(secret, is_link=False),
         tokens.c.digest == sessions.c.token,

@@ -20,7 +20,7 @@ class Token(NamedTuple):
 
 
 def create(store: Store, name: str, role: str) -> str:
-    """Gives the secret, this once. A name may have several, so that one can replace another."""
+    """Makes a token and returns its secret. A name may have several, to replace one in turn."""
     secret = f"biorig_{secrets.token_urlsafe(32)}"
     row = {"digest": digest(secret), "name": name, "role": role, "created": time()}
     store.make()
@@ -29,7 +29,7 @@ def create(store: Store, name: str, role: str) -> str:
 
 
 def find(store: Store, secret: str) -> Token | None:
-    """None if it is unknown or revoked."""
+    """Returns the token with this secret, unless it is unknown or revoked."""
     found = _where(store, tokens.c.digest == digest(secret), tokens.c.revoked.is_(None))
     return found[0] if found else None
 
@@ -39,7 +39,7 @@ def listed(store: Store) -> list[Token]:
 
 
 def revoke(store: Store, name: str) -> int:
-    """All of that name's. Gives how many were still good."""
+    """Revokes all of a name's tokens. Returns how many were still in force."""
     if not store.exists():
         return 0
     with store.transaction() as connection:
@@ -48,7 +48,7 @@ def revoke(store: Store, name: str) -> int:
 
 
 def digest(secret: str) -> bytes:
-    """A secret has 256 random bits, so a slow hash would add nothing."""
+    """Returns a secret's hash. It has 256 random bits, so a slow hash would add nothing."""
     return sha256(secret.encode(errors="replace")).digest()
 
 

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class Unreached(NamedTuple):
+    """A key file that could not be updated."""
+
     path: Path
     was_seen: bool  # otherwise it may be only the name that a failed backup left
 
@@ -42,7 +44,10 @@ def remember(store: "Store", file: Path) -> None:
 def tell(
     store: "Store", *, erased: Collection[str] = (), withdrawn: Collection[str] = ()
 ) -> list[Unreached]:
-    """Takes the keys of the `erased` owners out of every key file, and lists the withdrawals."""
+    """Removes the `erased` owners' keys from every key file, and adds the withdrawals.
+
+    Returns the files that it could not reach.
+    """
     unreached = []
     for path, was_seen in store.rows(select(key_files.c.path, key_files.c.was_seen)):
         try:
@@ -64,7 +69,7 @@ def withdrawals(events: Iterable[Event]) -> list[str]:
 
 
 def tell_of_withdrawals(store: "Store", people: Collection[str]) -> None:
-    """Warns and does not raise, since the withdrawals are recorded and a run must go on."""
+    """Adds withdrawals to the key files. It only warns of a failure, since a run must go on."""
     try:
         places = [each.in_words for each in tell(store, withdrawn=people)]
     except BiorigError as error:

@@ -32,7 +32,7 @@ def read(file: Path) -> Keyring:
 def update(
     file: Path, keys: Mapping[str, bytes], erased: Iterable[str], withdrawn: Iterable[str] = ()
 ) -> None:
-    """Keeps what the file has, since other backups may need it."""
+    """Adds keys, erasures and withdrawals. Other keys stay, as other backups may need them."""
     with FileLock(file.with_name(f"{file.name}.lock"), timeout=30):
         old = read(file) if file.exists() else Keyring({}, [])
         gone = {*old.erased, *erased}

@@ -51,16 +51,17 @@ class Notebook:
     waiting: dict[str, Note] = field(default_factory=dict)  # by digest
 
     def write(self, text: str, transaction: str | None = None) -> str:
-        """Returns the digest. The note is stored only if an event that holds it is."""
+        """Adds a note and returns its digest. It is stored only with an event that holds that."""
         note = Note(secrets.token_bytes(_SALT_BYTES), text, transaction)
         self.waiting[note.digest] = note
         return note.digest
 
     def reason(self, cause: Cause, text: str | None = None) -> Reason:
+        """Returns the reason for an event, whose text becomes a note."""
         return Reason(cause, self.write(text) if text else None)
 
     def keeping(self, store_key: StoreKey, evaluation: int, seq: int, event: Event) -> list[Change]:
-        """Returns what must be in one commit with that event: its note, if it has one."""
+        """Returns the statements that store an event's note, if any, in that event's commit."""
         if not (digest := note_of(event)):
             return []
         note = self.kept[seq] = self.waiting[digest]
@@ -87,7 +88,7 @@ def struck_owners(journal: "Journal") -> list[str]:
 
 
 def striking(evaluation: int, names: Mapping[int, str]) -> list[Change]:
-    """Deletes notes and their keys. `names` is what `owners` gave."""
+    """Returns the statements that delete notes and their keys. `names` is from `owners`."""
     keys = [{"evaluation": evaluation, "person": name} for name in names.values()]
     rows = [samples.discarding(evaluation, NOTE, str(seq)) for seq in names]
     return [(deleting(person_keys, "evaluation", "person"), keys), *rows] if names else []

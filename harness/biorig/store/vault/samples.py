@@ -15,6 +15,8 @@ FILE = "file"  # where some of a person's data was exported to
 
 
 class Sealed(NamedTuple):
+    """An encrypted sample, as it is stored."""
+
     kind: str
     name: str  # a template's reference, or the seq of a picture's ATTEMPT
     person: str
@@ -29,15 +31,18 @@ class Sealed(NamedTuple):
 
 
 def adding(evaluation: int, sealed: Sealed) -> Change:
+    """Returns the statement that stores a sample."""
     return insert(samples), [{"evaluation": evaluation, **sealed._asdict()}]
 
 
 def discarding(evaluation: int, kind: str, name: str) -> Change:
+    """Returns the statement that deletes a sample."""
     row = {"evaluation": evaluation, "kind": kind, "name": name}
     return deleting(samples, *row), [row]
 
 
 def read(connection: Connection, evaluation: int, **having: str) -> Iterator[Sealed]:
+    """Yields the samples whose columns have the values in `having`."""
     query = select(samples.c.kind, samples.c.name, samples.c.person, samples.c.sealed)
     query = query.filter_by(evaluation=evaluation, **having).order_by(
         samples.c.kind, samples.c.name

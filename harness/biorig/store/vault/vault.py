@@ -32,7 +32,7 @@ class Entry(NamedTuple):
 
 
 def pseudonym(prefix: str) -> str:
-    """Random, so that nothing leads from it to a name."""
+    """Returns a new pseudonym. It is random, so that nothing leads from it to a name."""
     return f"{prefix}-{secrets.token_hex(8)}"
 
 
@@ -48,7 +48,7 @@ def keys(
 
 
 def adding_keys(store_key: StoreKey, evaluation: int, keys: Mapping[str, bytes]) -> Change:
-    """They are wrapped here, so that no clear key is ever sent to the database."""
+    """Returns the statement that stores keys. No clear key is ever sent to the database."""
     return insert(person_keys), [
         {"evaluation": evaluation, "person": owner, "wrapped": store_key.wrap(key, owner)}
         for owner, key in keys.items()
@@ -56,7 +56,7 @@ def adding_keys(store_key: StoreKey, evaluation: int, keys: Mapping[str, bytes])
 
 
 def new_key(store_key: StoreKey, evaluation: int, owner: str) -> tuple[bytes, Change]:
-    """Returns a key, and the change that stores it."""
+    """Returns a new key, and the statement that stores it."""
     key = generate_key()
     return key, adding_keys(store_key, evaluation, {owner: key})
 
@@ -64,7 +64,7 @@ def new_key(store_key: StoreKey, evaluation: int, owner: str) -> tuple[bytes, Ch
 def sealing(
     store_key: StoreKey, evaluation: int, known: Mapping[str, bytes], entries: Sequence[Entry]
 ) -> list[Change]:
-    """Adds or replaces entries. Whoever is not among the `known` people gets a key."""
+    """Returns the statements that add or replace entries, and keys for people not `known`."""
     new = {entry.person: generate_key() for entry in entries if entry.person not in known}
     key_of = {**known, **new}
     rows = [
@@ -93,7 +93,7 @@ def people(connection: Connection, evaluation: int) -> dict[str, str]:
 def unseal(
     connection: Connection, evaluation: int, keys: Mapping[str, bytes]
 ) -> dict[str, Particulars]:
-    """By pseudonym. Whoever has no key is left out."""
+    """Returns the particulars by pseudonym. Whoever has no key is left out."""
     query = select(vault.c.subject, vault.c.person, vault.c.sealed).filter_by(evaluation=evaluation)
     return {
         subject: json.decode(decrypt(keys[person], sealed, subject), type=Particulars)

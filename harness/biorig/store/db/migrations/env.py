@@ -1,4 +1,4 @@
-"""Run by Alembic, inside the transaction that `schema.upgrade` holds."""
+"""Run by Alembic, inside the transaction that `migrate.upgrade` is given."""
 
 from alembic import context
 

@@ -1,4 +1,4 @@
-"""Reaching the server that a URL names, and its failures in a lab's words."""
+"""Connects to the PostgreSQL server that a URL names, and explains its failures."""
 
 import logging
 import os
@@ -43,7 +43,9 @@ _CURES = {  # by SQLSTATE
 }
 
 
-class Server:
+class Connector:
+    """Opens connections to one server, and refuses one that is not durable."""
+
     def __init__(self, url: str) -> None:
         given = _parse(url)
         host = given.get("host") or given.get("hostaddr") or os.environ.get("PGHOST", "")
@@ -83,7 +85,7 @@ class Server:
 
 
 def _parse(url: str) -> dict[str, str]:
-    """Refuses what libpq would misread, and so quote a piece of the password as host or port."""
+    """Parses a URL. Refuses one in which libpq would take part of the password for the host."""
     try:
         given = {name: str(value) for name, value in conninfo_to_dict(url).items()}
     except (psycopg.Error, UnicodeError):

@@ -15,7 +15,7 @@ from sqlalchemy.dialects.postgresql import Insert
 from biorig.errors import CannotWork
 from biorig.store.claims import file_name
 from biorig.store.db.base import ENGINE_OPTIONS, KEY_NAME, Database
-from biorig.store.db.postgres.connect import Server
+from biorig.store.db.postgres.connect import Connector
 from biorig.store.db.postgres.session import Session, is_any_claimed, is_claimed
 
 KEY_VARIABLE = "BIORIG_STORE_KEY"
@@ -34,15 +34,15 @@ class Postgres(Database):
     )
 
     def __init__(self, url: str) -> None:
-        self._server = server = Server(url)
-        self._session = Session(server)
-        self.name, self.location = server.name, url
-        readable = re.sub(r"\W", "_", server.parameters.get("dbname", ""))
+        self._connector = connector = Connector(url)
+        self._session = Session(connector)
+        self.name, self.location = connector.name, url
+        readable = re.sub(r"\W", "_", connector.parameters.get("dbname", ""))
         self.folder = Path.home() / ".biorig" / f"{readable}-{file_name(self.name)[:8]}"
         self.key_file = Path(os.environ.get(KEY_VARIABLE) or self.beside(KEY_NAME)).expanduser()
         self.engine = create_engine(
             "postgresql+psycopg://",
-            creator=server.connect,
+            creator=connector.connect,
             paramstyle="format",  # the writer gives rows by position
             pool_pre_ping=True,  # the server may have been restarted
             use_native_hstore=False,
@@ -107,9 +107,12 @@ class Postgres(Database):
         return []
 
     def _rewrite(self, table: str) -> bool:
-        """VACUUM keeps what an open transaction may see, and passes over another role's table."""
+        """Rewrites a table, and tells whether no deleted row is left in it.
+
+        VACUUM keeps what an open transaction may see, and passes over another role's table.
+        """
         details: list[str] = []
-        with self._server.connect() as connection, suppress(LockNotAvailable):
+        with self._connector.connect() as connection, suppress(LockNotAvailable):
             connection.autocommit = True
             connection.add_notice_handler(
                 lambda notice: details.append(notice.message_detail or "")
@@ -123,11 +126,11 @@ class Postgres(Database):
         return self.folder / name
 
     def other_key_files(self) -> list[Path]:
-        """Each spelling of a server's address has a folder of its own."""
+        """Returns the key files in the folders of other spellings of the server's address."""
         return sorted(self.folder.parent.glob(f"*/{KEY_NAME}"))
 
     def explain(self, cause: BaseException) -> CannotWork:
-        return self._server.explain(cause)
+        return self._connector.explain(cause)
 
     def close(self) -> None:
         self._session.close()

@@ -17,7 +17,7 @@ import psycopg
 from biorig.errors import CannotWork
 from biorig.store import claims
 from biorig.store.db.base import ClaimLost, Unreachable
-from biorig.store.db.postgres.connect import Server
+from biorig.store.db.postgres.connect import Connector
 
 BEAT_S = 0.2
 SILENCE_S = 30.0  # after so long without a beat, the server ends the session
@@ -43,27 +43,27 @@ def is_claimed(cursor: Any, name: str) -> bool:
 
 
 def is_any_claimed(cursor: Any) -> bool:
-    """No claim can be taken after this, until the transaction ends."""
+    """Tells whether any claim is held. None can be taken until the transaction ends."""
     cursor.execute("LOCK holders IN SHARE MODE")
     return bool(cursor.execute(f"SELECT FROM holders WHERE {_COUNTS}", [GRACE_S]).rowcount)
 
 
 class Session:
-    def __init__(self, server: Server) -> None:
+    def __init__(self, connector: Connector) -> None:
         self.letters: frozenset[int] = frozenset()  # the evaluations that had some at the last beat
-        self._server = server
+        self._connector = connector
         self._holder = secrets.randbits(63)
         self._held: dict[str, str | None] = {}  # each claim, and the evaluation that it guards
         self._lost: set[str] = set()
         self._connection: psycopg.Connection[Any] | None = None
-        self._turn = RLock()
+        self._lock = RLock()
         self._closing = Event()
-        self._heart: Thread | None = None
+        self._heartbeat: Thread | None = None
 
     @contextmanager
     def transaction(self) -> Iterator[psycopg.Cursor[Any]]:
-        """Raises Unreachable if the session ends, after which the next one opens another."""
-        with self._turn:
+        """Opens a transaction. Raises Unreachable if the session ends; the next opens another."""
+        with self._lock:
             try:
                 connection = self._connection = self._connection or self._open()
                 with connection.transaction():
@@ -72,10 +72,10 @@ class Session:
                 if self._connection and not self._connection.closed:
                     raise
                 self._connection, self.letters = None, frozenset()
-                raise Unreachable(str(self._server.explain(error))) from error
+                raise Unreachable(str(self._connector.explain(error))) from error
 
     def _open(self) -> psycopg.Connection[Any]:
-        connection, me, held = self._server.connect(), self._holder, list(self._held)
+        connection, me, held = self._connector.connect(), self._holder, list(self._held)
         try:
             connection.execute(_EXPIRE, [f"{SILENCE_S}s"])
             # Once the last session is gone, the fate of its last commit is settled.
@@ -90,9 +90,9 @@ class Session:
         except BaseException:
             connection.close()
             raise
-        if not self._heart:
-            self._heart = Thread(target=self._beat, name="biorig-heart", daemon=True)
-            self._heart.start()
+        if not self._heartbeat:
+            self._heartbeat = Thread(target=self._beat, name="biorig-heart", daemon=True)
+            self._heartbeat.start()
         return connection
 
     def _beat(self) -> None:
@@ -116,7 +116,7 @@ class Session:
             self._release(name)
 
     def _take(self, name: str, guards: str | None) -> bool:
-        with self._turn:
+        with self._lock:
             if name in self._held:
                 return False
             with self.transaction() as cursor:
@@ -126,7 +126,7 @@ class Session:
             return is_taken
 
     def _release(self, name: str) -> None:
-        with self._turn:
+        with self._lock:
             del self._held[name]
             self._lost.discard(name)
             if not self._connection:
@@ -136,7 +136,7 @@ class Session:
                     mine = [name, self._holder]
                     cursor.execute("DELETE FROM holders WHERE claim = %s AND holder = %s", mine)
             except (CannotWork, psycopg.Error):
-                self._hang_up()
+                self._disconnect()
 
     def require_claims(self, id_: str) -> None:
         for name in self._lost:
@@ -146,16 +146,16 @@ class Session:
                     "`biorig status` shows where the evaluation stands"
                 )
 
-    def _hang_up(self) -> None:
+    def _disconnect(self) -> None:
         if self._connection:
             self._connection.close()
             self._connection = None
 
     def close(self) -> None:
         self._closing.set()
-        if self._heart:
-            self._heart.join()
-        with self._turn:
-            self._hang_up()
-            self._heart = None
+        if self._heartbeat:
+            self._heartbeat.join()
+        with self._lock:
+            self._disconnect()
+            self._heartbeat = None
             self._closing.clear()
