@@ -2,7 +2,18 @@
 
 from typing import Annotated
 
-from biorig.plugin import WIRING, Decision, Enrolled, Pause, Request, Seconds, Undecided
+from biorig.plugin import (
+    WIRING,
+    Decision,
+    Enrolled,
+    FlagsAttacks,
+    Identifies,
+    Pause,
+    Request,
+    Seconds,
+    Undecided,
+    Unlocks,
+)
 from biorig.plugin.relayed_adapter import RelayedAdapter, RelayedOptions
 from biorig_adapters import tester
 
@@ -22,23 +33,27 @@ class ManualAdapter(RelayedAdapter[ManualOptions]):
     async def enrol(self, request: Request) -> Enrolled | Undecided:
         label = request.pseudonym
         await request.storing(label)
-        naming = "" if self.holds_one else f" Name the enrolment {label}, or note that beside it."
-        failure = await tester.enrol(self, f"Did the TOE enrol them?{naming}", timed=True)
+        naming = (
+            "" if self.can(Unlocks) else f" Name the enrolment {label}, or note that beside it."
+        )
+        failure = await tester.enrol(self.presenter, f"Did the TOE enrol them?{naming}", timed=True)
         return failure or Enrolled(label)
 
     async def verify(self, request: Request) -> Decision | Undecided:
         choices = {"m": "accepted (MATCH)", "n": "rejected (NON_MATCH)"}
-        if self.identifies:
+        if self.can(Identifies):
             choices["m"] = f"accepted as {request.cue.place.subject}, {request.reference} (MATCH)"
             choices["o"] = "accepted as somebody else"
-        if self.flags_attacks:
+        if self.can(FlagsAttacks):
             choices["a"] = "rejected as an attack"
         choices |= {"e": "no decision (ERROR)", "f": tester.FAULT}
-        key = await tester.ask(self, "What did the TOE show?", choices, timed=True)
+        key = await tester.ask(self.presenter, "What did the TOE show?", choices, timed=True)
         if key == "e":
             return Undecided("the TOE showed no decision")
         return Decision(key in "mo", attack_detected=key == "a", as_somebody_else=key == "o")
 
-    async def remove(self, reference: str) -> bool:
-        which = "that was made last" if self.holds_one else reference
-        return await tester.remove(self, f"Delete the enrolment {which} from the TOE.", timed=True)
+    async def remove(self, reference: str, template: bytes | None) -> bool:
+        which = "that was made last" if self.can(Unlocks) else reference
+        return await tester.remove(
+            self.presenter, f"Delete the enrolment {which} from the TOE.", timed=True
+        )

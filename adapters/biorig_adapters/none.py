@@ -1,11 +1,22 @@
 """The bench of an evaluation that has only technology TESTs."""
 
-from biorig.plugin import Adapter, AdapterOptions, Enrolled, Pause, Request, Undecided
+from biorig.plugin import (
+    Adapter,
+    AdapterOptions,
+    Enrolled,
+    Enrols,
+    Pause,
+    Request,
+    Undecided,
+    Verifies,
+)
 
 _NO_BENCH = "this evaluation has no [bench], so nobody can present"
 
 
-class NoAdapter(Adapter[AdapterOptions]):
+class NoAdapter(Adapter[AdapterOptions], Enrols, Verifies):
+    """Pauses wherever somebody would have to present."""
+
     async def check(self) -> None:
         """There is no device that could fail."""
 
@@ -15,5 +26,5 @@ class NoAdapter(Adapter[AdapterOptions]):
     async def verify(self, request: Request) -> Undecided:
         raise Pause(_NO_BENCH)
 
-    async def remove(self, reference: str) -> bool:
+    async def remove(self, reference: str, template: bytes | None) -> bool:
         return False

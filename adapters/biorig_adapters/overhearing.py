@@ -1,16 +1,15 @@
-"""For a TOE whose early or late accepts an adapter comes across, and must not take for a result."""
+"""Remembers the early or late accepts that an adapter comes across, which are no result."""
 
-from biorig.plugin.adapter import Adapter, AdapterOptionsT
+from biorig.plugin import AcceptsUnasked
 
 
-class OverhearingAdapter(Adapter[AdapterOptionsT]):
-    decides_unasked = True
-    _has_overheard = False
+class RemembersAccepts(AcceptsUnasked):
+    _has_accepted = False
 
-    def overhear_accept(self) -> None:
-        self._has_overheard = True
+    def remember_accept(self) -> None:
+        self._has_accepted = True
 
     async def has_accepted(self, beyond_one: bool) -> bool:
         """A sample that stays is accepted again and again, so one accept explains them all."""
-        has_overheard, self._has_overheard = self._has_overheard, False
-        return has_overheard and not beyond_one
+        has_accepted, self._has_accepted = self._has_accepted, False
+        return has_accepted and not beyond_one

@@ -13,12 +13,15 @@ from biorig.plugin import (
     BenchFault,
     Decision,
     Enrolled,
+    Enrols,
     FilePath,
+    FlagsAttacks,
     Options,
     Pause,
     Presenter,
     Request,
     Undecided,
+    Verifies,
 )
 
 MAX_SCRIPT_BYTES = 64 * MIB
@@ -37,10 +40,9 @@ class ScriptedOptions(AdapterOptions):
     outcomes: Annotated[FilePath, WIRING]  # not frozen, so that words can be added
 
 
-class ScriptedAdapter(Adapter[ScriptedOptions]):
+class ScriptedAdapter(Adapter[ScriptedOptions], Enrols, Verifies, FlagsAttacks):
     schema = ScriptedOptions
     simulated = True
-    flags_attacks = True
 
     def __init__(self, options: ScriptedOptions, presenter: Presenter[Options]) -> None:
         super().__init__(options, presenter)
@@ -71,5 +73,5 @@ class ScriptedAdapter(Adapter[ScriptedOptions]):
             return result
         raise BenchFault("scripted fault")
 
-    async def remove(self, reference: str) -> bool:
+    async def remove(self, reference: str, template: bytes | None) -> bool:
         return True

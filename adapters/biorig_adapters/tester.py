@@ -3,34 +3,30 @@
 from collections.abc import Mapping
 from typing import Any
 
-from biorig.plugin import Adapter, BenchFault, Undecided
+from biorig.plugin import BenchFault, Presenter, Undecided
 
 FAULT = "the bench failed, or the wrong thing was presented (VOID)"
 
 
 async def ask(
-    adapter: Adapter[Any], question: str, choices: Mapping[str, str], timed: bool = False
+    presenter: Presenter[Any], question: str, choices: Mapping[str, str], timed: bool = False
 ) -> str:
     """A slow tester must not pass for a healthy TOE that gave no decision, so no time runs.
 
     `timed` is for an adapter whose time-outs are meant for the tester.
     """
-    adapter.waits_for_tester = not timed
-    try:
-        answer = await adapter.presenter.ask(question, choices)
-    finally:
-        adapter.waits_for_tester = False
+    answer = await (presenter.ask if timed else presenter.ask_untimed)(question, choices)
     if answer == "f":
         raise BenchFault("reported by the tester")
     return answer
 
 
-async def enrol(adapter: Adapter[Any], question: str, timed: bool = False) -> Undecided | None:
+async def enrol(presenter: Presenter[Any], question: str, timed: bool = False) -> Undecided | None:
     choices = {"y": "it enrolled", "n": "it could not enrol (ERROR)", "f": FAULT}
-    answer = await ask(adapter, question, choices, timed)
+    answer = await ask(presenter, question, choices, timed)
     return None if answer == "y" else Undecided("the TOE could not enrol")
 
 
-async def remove(adapter: Adapter[Any], question: str, timed: bool = False) -> bool:
+async def remove(presenter: Presenter[Any], question: str, timed: bool = False) -> bool:
     choices = {"y": "it is deleted", "n": "it was not there"}
-    return await ask(adapter, question, choices, timed) == "y"
+    return await ask(presenter, question, choices, timed) == "y"

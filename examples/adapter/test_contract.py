@@ -5,4 +5,4 @@ from biorig.testing import CHECKS, Rig
 
 @pytest.mark.parametrize("check", CHECKS)
 def test_contract(check):
-    check(Rig("turnstile", simulator={}, settle_s=0.05))
+    check(Rig("turnstile", simulator={}, settle_s=0.2))

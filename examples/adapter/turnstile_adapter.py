@@ -1,39 +1,30 @@
-"""An imaginary turnstile, which answers each line that it gets over TCP with one word."""
-
-import asyncio
-from contextlib import closing
 from typing import Annotated
 
-from biorig.plugin import WIRING, Adapter, AdapterOptions, Decision, Enrolled, Identity, Undecided
+import httpx
+
+from biorig import plugin
 
 
-class Turnstile(Adapter):
-    class schema(AdapterOptions):  # noqa: N801
-        address: Annotated[str, WIRING]  # host:port
+class Turnstile(plugin.Adapter, plugin.Enrols, plugin.Verifies):
+    class schema(plugin.AdapterOptions):  # noqa: N801
+        url: Annotated[str, plugin.WIRING]
 
-    async def ask(self, line, **meanings):
-        reader, writer = await asyncio.open_connection(*self.options.address.split(":"))
-        with closing(writer):
-            writer.write(f"{line}\n".encode())
-            word = (await reader.readuntil()).decode().strip()
-        meanings["POOR"] = Undecided("a poor sample")
-        return meanings[word]  # any exception makes the ATTEMPT VOID
+    async def ask(self, path):
+        async with httpx.AsyncClient(timeout=None, trust_env=False) as client:
+            return (await client.post(self.options.url + path)).raise_for_status().json()
 
     async def open(self):
-        return await self.ask("MODEL", T1=Identity(), simulator=Identity(simulated=True))
+        return plugin.Identity(simulated=await self.ask("/model") == "simulator")
 
     async def check(self):
-        await self.open()
-
-    async def arm(self, request):
-        if request.reference is None:
-            await request.storing(request.pseudonym)
+        await self.ask("/model")
 
     async def enrol(self, request):
-        return await self.ask(f"ENROL {request.pseudonym}", YES=Enrolled(request.pseudonym))
+        await request.storing(request.pseudonym)
+        return plugin.Enrolled(await self.ask(f"/enrol/{request.pseudonym}"))
 
     async def verify(self, request):
-        return await self.ask(f"VERIFY {request.reference}", YES=Decision(True), NO=Decision(False))
+        return plugin.Decision(await self.ask(f"/verify/{request.reference}"))
 
-    async def remove(self, reference):
-        return await self.ask(f"DELETE {reference}", YES=True, NO=False)
+    async def remove(self, reference, template):
+        return await self.ask(f"/delete/{reference}")

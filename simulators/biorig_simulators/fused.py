@@ -20,10 +20,10 @@ def _choose(table: Any, info: ValidationInfo) -> Simulator[Any] | None:
     if not isinstance(kind := own.pop("adapter", None), str):
         raise ValueError("should be a table for one of [bench.parts], and that needs an adapter")
     try:
-        chosen = find(Simulator, kind)  # type: ignore[type-abstract]
+        chosen = find(Simulator, kind)
     except LookupError as error:
         with suppress(LookupError):
-            if find(Adapter, kind).simulated:  # type: ignore[type-abstract]
+            if find(Adapter, kind).simulated:
                 return None
         raise ValueError(error) from None
     return chosen(chosen.schema.model_validate(own, context=info.context))
@@ -57,7 +57,7 @@ def _own(modality: str, shared: dict[str, Any], table: Any) -> Any:
 
 def _takes_a_seed(kind: object) -> bool:
     try:
-        return "seed" in find(Simulator, str(kind)).schema.model_fields  # type: ignore[type-abstract]
+        return "seed" in find(Simulator, str(kind)).schema.model_fields
     except LookupError:
         return False
 

@@ -8,6 +8,7 @@ import pytest
 
 from tests.end_to_end.test_docs import blocks
 from tests.end_to_end.user import User
+from tests.support.lab import ROOT
 
 
 @pytest.fixture
@@ -24,12 +25,23 @@ def user(tmp_path, install):
     return user
 
 
-def test_the_guides_adapter_keeps_the_contract(user):
+@pytest.mark.parametrize(("adapter", "applying"), [("gate", 12), ("liveness", 9)])
+def test_the_guides_adapters_keep_the_contract(user, adapter, applying):
     checks = (
         "from biorig.testing import CHECKS, Rig\n"
-        "for check in CHECKS: check(Rig('gate', simulator={}, modality='face', settle_s=0.05))"
+        f"rig = Rig({adapter!r}, simulator={{}}, modality='face', settle_s=0.05)\n"
+        "print(sum(check(rig) for check in CHECKS))"
     )
-    subprocess.run([sys.executable, "-c", checks], env=user.environment, check=True)
+    assert (
+        int(subprocess.check_output([sys.executable, "-c", checks], env=user.environment))
+        == applying
+    )
+
+
+def test_a_whole_adapter_takes_30_lines_or_fewer():
+    example = (ROOT / "examples/adapter/turnstile_adapter.py").read_text()
+    for code in example, *blocks("docs/plug-ins.md", "python")[:2]:
+        assert len(code.splitlines()) <= 30
 
 
 def test_it_resists_a_cast_under_one_rule_and_not_under_another(user):

@@ -1,6 +1,6 @@
 """The simulated population with no wire in between, for evaluations of thousands of ATTEMPTs."""
 
-from biorig.plugin import Adapter, AdapterOptions, Decision, Enrolled, Undecided
+from biorig.plugin import Adapter, AdapterOptions, Decision, Enrolled, Enrols, Undecided, Verifies
 from biorig_simulators.population import Population, PopulationOptions, Sample
 
 
@@ -9,7 +9,7 @@ class QuickOptions(AdapterOptions):
     accepts: int | None = None  # so many attack TRIALs get through, beside the population's
 
 
-class Quick(Adapter[QuickOptions]):
+class Quick(Adapter[QuickOptions], Enrols, Verifies):
     schema = QuickOptions
     simulated = True
 
@@ -31,8 +31,8 @@ class Quick(Adapter[QuickOptions]):
             return Decision(True)
         if not (sample := self._population.sample(request.cue, 1)):
             return Undecided("no sample")
-        reference = Sample.unpack(self.templates[request.reference])
+        reference = Sample.unpack(request.template)
         return Decision(self._population.compare(sample, reference)[0])
 
-    async def remove(self, reference):
+    async def remove(self, reference, template):
         return True

@@ -12,14 +12,17 @@ from biorig.plugin import (
     AdapterOptions,
     Decision,
     Enrolled,
+    Enrols,
     Identity,
     Imager,
     Matcher,
     MatcherIdentity,
     OwnerThread,
     Presenter,
+    Sample,
     Simulator,
     Template,
+    Verifies,
 )
 
 WRONG = {}  # by call and its number: a way to go wrong, or a maker of what it returns
@@ -57,7 +60,7 @@ class LockOptions(AdapterOptions):
     port: Annotated[str, WIRING]
 
 
-class Lock(Adapter):
+class Lock(Adapter, Enrols, Verifies):
     schema = LockOptions
 
     def __init__(self, options, presenter):
@@ -91,10 +94,10 @@ class Lock(Adapter):
         await asyncio.sleep(0.001)
         return await do("adapter.verify", Decision(request.cue.species is None))
 
-    async def holds(self, reference):
+    async def holds(self, reference, template):
         return await do("adapter.holds", True)
 
-    async def remove(self, reference):
+    async def remove(self, reference, template):
         return await do("adapter.remove", True)
 
 
@@ -103,7 +106,7 @@ class Forgetful(Lock):
         pass
 
 
-class Unfinished(Adapter):
+class Unfinished(Adapter, Enrols, Verifies):
     pass
 
 
@@ -130,6 +133,8 @@ class Hand(Presenter):
 
 
 class Eye(Imager):
+    media_type = "image/png"
+
     async def open(self):
         return await do("imager.open", Identity())
 
@@ -140,7 +145,7 @@ class Eye(Imager):
         pass
 
     async def capture(self):
-        return await do("imager.capture", b"a picture")
+        return await do("imager.capture", Sample(b"a picture", "image/png"))
 
 
 class Double(Simulator):

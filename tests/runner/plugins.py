@@ -11,9 +11,11 @@ from biorig.plugin import (
     AdapterOptions,
     Decision,
     Enrolled,
+    Enrols,
     Identity,
     OwnerThread,
     ReferenceLost,
+    Verifies,
 )
 
 
@@ -24,7 +26,7 @@ class WaywardOptions(AdapterOptions):
     device: Annotated[str | None, WIRING] = None
 
 
-class Wayward(Adapter[WaywardOptions]):
+class Wayward(Adapter[WaywardOptions], Enrols, Verifies):
     schema = WaywardOptions
     simulated = True
     calls: ClassVar[list[str]] = []
@@ -73,5 +75,5 @@ class Wayward(Adapter[WaywardOptions]):
     async def verify(self, request):
         return await self._call("verify", Decision(True, score=float("nan")))
 
-    async def remove(self, reference):
+    async def remove(self, reference, template):
         return await self._call("remove", True)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from biorig.plugin import BenchFault
-from biorig_adapters.scripted import ScriptedAdapter
+from biorig.plugin import AcceptsUnasked, BenchFault
+from biorig_adapters import scripted
 from tests.support.lab import attack, mated, non_mated
 
 
@@ -14,14 +14,14 @@ def toe(monkeypatch):
     def answering(*answers):
         told, left = [], list(answers)
 
-        async def has_accepted(self, beyond_one):
-            told.append(beyond_one)
-            if isinstance(answer := left.pop(0) if left else False, Exception):
-                raise answer
-            return answer
+        class Accepting(scripted.ScriptedAdapter, AcceptsUnasked):
+            async def has_accepted(self, beyond_one):
+                told.append(beyond_one)
+                if isinstance(answer := left.pop(0) if left else False, Exception):
+                    raise answer
+                return answer
 
-        monkeypatch.setattr(ScriptedAdapter, "decides_unasked", True)
-        monkeypatch.setattr(ScriptedAdapter, "has_accepted", has_accepted)
+        monkeypatch.setattr(scripted, "ScriptedAdapter", Accepting)
         return told
 
     return answering

@@ -12,10 +12,12 @@ from biorig.plugin import (
     BenchFault,
     Decision,
     Enrolled,
+    Enrols,
     Identity,
     Options,
     Presenter,
     Undecided,
+    Verifies,
 )
 from biorig.testing import CHECKS, Breach, Rig
 
@@ -31,7 +33,7 @@ class Lock(Presenter):
         self.touches.put_nowait(cue.place.subject)
 
 
-class Sound(Adapter):
+class Sound(Adapter, Enrols, Verifies):
     async def check(self):
         pass
 
@@ -48,10 +50,10 @@ class Sound(Adapter):
         finger = await self.presenter.touches.get()
         return Decision(finger == self.presenter.flash.get(request.reference))
 
-    async def holds(self, reference):
+    async def holds(self, reference, template):
         return reference in self.presenter.flash
 
-    async def remove(self, reference):
+    async def remove(self, reference, template):
         return self.presenter.flash.pop(reference, None) is not None
 
 
@@ -165,14 +167,14 @@ class RemembersInMemory(Sound):
 
 
 class RemovesNothing(Sound):
-    holds = Adapter.holds
+    holds = Enrols.holds
 
-    async def remove(self, reference):
+    async def remove(self, reference, template):
         return True
 
 
 class RemovesEverything(Sound):
-    async def remove(self, reference):
+    async def remove(self, reference, template):
         self.presenter.flash.clear()
         return True
 

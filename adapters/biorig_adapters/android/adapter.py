@@ -88,7 +88,11 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
     async def enrol(self, request: Request) -> Enrolled | Undecided:
         how = f"Enrol one {self.options.modality} of theirs, in the phone's settings."
         with on_the_bench():
-            failure = await tester.enrol(self, f"{how} Did it work?") if self._has_tester else None
+            failure = (
+                await tester.enrol(self.presenter, f"{how} Did it work?")
+                if self._has_tester
+                else None
+            )
             self._cleared = None
             match await self._enrolled(), failure:
                 case 1, None:
@@ -100,14 +104,15 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
 
     async def verify(self, request: Request) -> Decision | Undecided:
         cleared, self._cleared, evidence = self._cleared, None, self._watch.evidence
-        result = await self._watch.finish()
+        result = await self._watch.finish(request)
         if isinstance(result, Decision) and result.accepted:
             self._cleared = None if result.note else evidence.before.reject + evidence.rise.reject
         elif not evidence.is_locked_out and (
             evidence.modality == "face" or not evidence.has_stopped
         ):
             self._cleared = cleared
-        self.wants_reopening |= evidence.restarted
+        if evidence.restarted:
+            request.reopen_afterwards()
         return result
 
     async def has_accepted(self, beyond_one: bool) -> bool:
@@ -115,19 +120,19 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
         with on_the_bench():
             return await self.sensor.new_accepts() > beyond_one
 
-    async def holds(self, reference: str) -> bool:
+    async def holds(self, reference: str, template: bytes | None) -> bool:
         with on_the_bench():
             return await self._enrolled() > 0
 
-    async def remove(self, reference: str) -> bool:
-        if not await self.holds(reference):
+    async def remove(self, reference: str, template: bytes | None) -> bool:
+        if not await self.holds(reference, template):
             return False
         with on_the_bench():
             await self.unlock()
             await self.phone.open_settings("SECURITY_SETTINGS")
             question = f"Delete each enrolled {self.options.modality}, in the phone's settings."
             while self._has_tester:
-                await tester.ask(self, question, {"y": "none is left"})
+                await tester.ask(self.presenter, question, {"y": "none is left"})
                 if not await self._enrolled():
                     break
                 question = "The phone still lists one. Delete it."

@@ -1,17 +1,18 @@
 """A vendor's app on a phone, whose result is read from its log lines or its screen."""
 
+from collections.abc import Mapping
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from biorig.plugin import (
     BenchFault,
+    Capability,
     Decision,
     Enrolled,
+    FlagsAttacks,
     Identity,
-    Options,
     Pause,
-    Presenter,
     Request,
     Undecided,
 )
@@ -47,9 +48,8 @@ class AndroidAppAdapter(PhoneAdapter[AndroidAppOptions]):
     schema = AndroidAppOptions
     _watch: AppWatch | None = None
 
-    def __init__(self, options: AndroidAppOptions, presenter: Presenter[Options]) -> None:
-        super().__init__(options, presenter)
-        self.flags_attacks = options.reads("attack")
+    def configured_capabilities(self) -> Mapping[type[Capability], bool]:
+        return {FlagsAttacks: self.options.reads("attack")}
 
     async def identify(self, facts: dict[str, str]) -> Identity:
         if not (version := await self.phone.app_version(self.options.package)):
@@ -84,16 +84,16 @@ class AndroidAppAdapter(PhoneAdapter[AndroidAppOptions]):
             result = await self.verify(request)
             failure = result if isinstance(result, Undecided) else None
         else:
-            failure = await tester.enrol(self, "Enrol them in the app. Did it work?")
+            failure = await tester.enrol(self.presenter, "Enrol them in the app. Did it work?")
         return failure or Enrolled(request.pseudonym)
 
     async def verify(self, request: Request) -> Decision | Undecided:
         assert self._watch
-        return await self._watch.finish()
+        return await self._watch.finish(request)
 
-    async def remove(self, reference: str) -> bool:
+    async def remove(self, reference: str, template: bytes | None) -> bool:
         if not self.options.clear_data:
-            return await tester.remove(self, "Delete the enrolment in the app.")
+            return await tester.remove(self.presenter, "Delete the enrolment in the app.")
         with on_the_bench():
             if not await self.phone.clear_app(self.options.package):
                 raise Pause("the phone does not let adb clear the app's data; allow that")

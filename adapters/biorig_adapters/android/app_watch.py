@@ -59,7 +59,7 @@ class AppWatch(Watch):
         await self.look()
         await self.phone.log.catch_up()
         if "accept" in self._seen:
-            self.adapter.overhear_accept()
+            self.adapter.remember_accept()
         if "locked_out" in self._seen:
             raise Pause("the app is locked out; end that, then resume")
         if self._is_ambiguous or self._seen & {"accept", "reject", "attack", "error"}:

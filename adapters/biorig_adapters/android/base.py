@@ -10,10 +10,10 @@ from time import monotonic
 from typing import TypeVar
 
 from biorig.errors import BadInput
-from biorig.plugin import BenchFault, Identity, Options, Pause, Presenter
+from biorig.plugin import Adapter, BenchFault, Enrols, Identity, Options, Pause, Presenter, Unlocks
 from biorig_adapters import tester
 from biorig_adapters.android.options import PhoneOptions
-from biorig_adapters.overhearing import OverhearingAdapter
+from biorig_adapters.overhearing import RemembersAccepts
 from biorig_drivers.adb.program import Adb, AdbError
 from biorig_drivers.android.phone import PIN_MARK, Lock, Phone
 
@@ -34,8 +34,7 @@ def on_the_bench() -> Iterator[None]:
         raise BenchFault(str(error)) from error
 
 
-class PhoneAdapter(OverhearingAdapter[PhoneOptionsT]):
-    holds_one = True
+class PhoneAdapter(Adapter[PhoneOptionsT], Enrols, Unlocks, RemembersAccepts):
     phone: Phone
     is_simulator = False
 
@@ -112,7 +111,9 @@ class PhoneAdapter(OverhearingAdapter[PhoneOptionsT]):
                 await self._type(pin)
             else:
                 await tester.ask(
-                    self, "Unlock the phone with its PIN or password.", {"y": "it is open"}
+                    self.presenter,
+                    "Unlock the phone with its PIN or password.",
+                    {"y": "it is open"},
                 )
         await self.until(
             lambda lock: not lock.locked and not lock.showing, "the phone did not unlock"

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from time import monotonic
 from typing import Any
 
-from biorig.plugin import BenchFault, Decision, Undecided
+from biorig.plugin import BenchFault, Decision, Request, Undecided
 from biorig_adapters.android.base import POLL_S, PhoneAdapter
 from biorig_adapters.android.evidence import Result
 from biorig_drivers.adb.program import AdbError
@@ -36,7 +36,7 @@ class Watch(ABC):
     async def shut(self) -> None:
         """Stops the phone from taking a sample, then reads what it decided up to that moment."""
 
-    async def finish(self) -> Decision | Undecided:
+    async def finish(self, request: Request) -> Decision | Undecided:
         try:
             await self._follow()
         except (AdbError, BenchFault) as failure:
@@ -44,7 +44,8 @@ class Watch(ABC):
             if not isinstance(self.result(), Decision):
                 raise BenchFault(str(failure)) from failure
             self.is_cut_short = True
-        self.adapter.wants_reopening |= self.is_cut_short
+        if self.is_cut_short:
+            request.reopen_afterwards()
         result = self.result()
         assert result is not None
         if isinstance(result, BenchFault):

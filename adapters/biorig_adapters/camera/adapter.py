@@ -7,7 +7,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from biorig.plugin import Undecided
+from biorig.plugin import Sample, Undecided
 from biorig_adapters.camera.imager import CameraImager, CameraImagerOptions, Wait
 from biorig_adapters.imaging.adapter import ImagingAdapter, ImagingOptions
 
@@ -30,7 +30,7 @@ class CameraAdapter(ImagingAdapter[CameraOptions]):
     imager_class = CameraImager
     imager: CameraImager
 
-    async def pictures(self) -> AsyncGenerator[bytes | Undecided]:
+    async def pictures(self) -> AsyncGenerator[Sample | Undecided]:
         """A camera cannot feel a presentation, so a picture with no face is not yet an ERROR."""
         deadline = None
         async with aclosing(self.imager.pictures(self.options.settle_s)) as pictures:

@@ -8,8 +8,18 @@ from urllib.parse import urlsplit
 from pydantic import Field, PlainValidator, TypeAdapter, ValidationInfo
 
 from biorig.method.profile.fields import NUMBER
-from biorig.plugin import WIRING, BenchFault, Identity, Imager, Options, OwnerThread, Seconds, Trace
-from biorig.plugin.base import FilePath
+from biorig.plugin import (
+    WIRING,
+    BenchFault,
+    FilePath,
+    Identity,
+    Imager,
+    Options,
+    OwnerThread,
+    Sample,
+    Seconds,
+    Trace,
+)
 from biorig_drivers.camera.source import CameraError, Kind, Source
 
 if TYPE_CHECKING:
@@ -43,6 +53,7 @@ class CameraImagerOptions(Options):
 
 class CameraImager(Imager[CameraImagerOptions]):
     schema = CameraImagerOptions
+    media_type = "image/png"
 
     def __init__(self, options: CameraImagerOptions, trace: Trace) -> None:
         super().__init__(options, trace)
@@ -86,10 +97,10 @@ class CameraImager(Imager[CameraImagerOptions]):
             await self._thread.call(self._feed.join)
             self._feed = None
 
-    async def capture(self) -> bytes:
+    async def capture(self) -> Sample:
         return await self._one(self.options.settle_s)
 
-    async def pictures(self, settle_s: float) -> AsyncGenerator[bytes]:
+    async def pictures(self, settle_s: float) -> AsyncGenerator[Sample]:
         """The newest picture, each time that one is asked for."""
         assert self._thread
         self._owes_a_picture = True
@@ -106,14 +117,14 @@ class CameraImager(Imager[CameraImagerOptions]):
                 self._owes_a_picture = False
                 if picture is None:
                     return
-                yield picture
+                yield Sample(picture, self.media_type)
         except CameraError as error:
             self.trace(f"camera: {error}")
             raise BenchFault(str(error)) from error
         finally:
             feed.stop()
 
-    async def _one(self, settle_s: float) -> bytes:
+    async def _one(self, settle_s: float) -> Sample:
         async with aclosing(self.pictures(settle_s)) as pictures:
             async for picture in pictures:
                 return picture

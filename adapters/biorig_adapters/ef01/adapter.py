@@ -9,10 +9,12 @@ from biorig.plugin import (
     BenchFault,
     Decision,
     Enrolled,
+    Enrols,
     Identity,
     ReferenceLost,
     Request,
     Undecided,
+    Verifies,
 )
 from biorig_adapters.ef01.connection import Connection, Ef01Options
 from biorig_adapters.ef01.library import slot_of
@@ -49,7 +51,7 @@ _TOE_ERRORS = {
 }
 
 
-class Ef01Adapter(Adapter[Ef01Options]):
+class Ef01Adapter(Adapter[Ef01Options], Enrols, Verifies):
     schema = Ef01Options
     _line: Connection
     _slot: int  # for the enrolment in hand
@@ -76,35 +78,36 @@ class Ef01Adapter(Adapter[Ef01Options]):
         await _on_the_bench(self._arm(request.reference))
 
     async def enrol(self, request: Request) -> Enrolled | Undecided:
-        return await _on_the_bench(self._or_undecided(self._enrol(request)))
+        return await _on_the_bench(self._or_undecided(request, self._enrol(request)))
 
     async def verify(self, request: Request) -> Decision | Undecided:
-        assert request.reference is not None
-        return await _on_the_bench(self._or_undecided(self._verify(slot_of(request.reference))))
+        return await _on_the_bench(self._or_undecided(request, self._verify(request)))
 
-    async def holds(self, reference: str) -> bool:
+    async def holds(self, reference: str, template: bytes | None) -> bool:
         return await _on_the_bench(self._line.thread.call(self._line.load, reference))
 
-    async def remove(self, reference: str) -> bool:
+    async def remove(self, reference: str, template: bytes | None) -> bool:
         return await _on_the_bench(self._line.thread.call(self._line.library.remove, reference))
 
     async def _arm(self, reference: str | None) -> None:
         line = self._line
         if reference is None:
             self._slot = await line.thread.call(line.library.vacancy)
-        elif not await self.holds(reference):  # which also loads it, for the compare
+        elif not await self.holds(reference, None):  # which also loads it, for the compare
             raise ReferenceLost
         await self._until_lifted()  # or the last finger would answer for this one
 
-    async def _verify(self, slot: int) -> Decision:
+    async def _verify(self, request: Request) -> Decision:
+        assert request.reference is not None
         await self._touch(PROBE)
-        verification = Verification(self._line.module, slot)
+        verification = Verification(self._line.module, slot_of(request.reference))
         deciding = self._line.thread.call(verification.run)
         try:
             matched, score = await asyncio.shield(deciding)
         except asyncio.CancelledError:
             matched, score = await _as_it_stands(verification, deciding)
-        self.wants_reopening = verification.link_failed or not deciding.done()
+        if verification.link_failed or not deciding.done():
+            request.reopen_afterwards()
         note = "only one of search and compare accepted" if verification.is_split else None
         return Decision(matched, score, note=note)
 
@@ -137,13 +140,13 @@ class Ef01Adapter(Adapter[Ef01Options]):
                     raise
             await asyncio.sleep(POLL_S)
 
-    async def _or_undecided(self, flow: Awaitable[T]) -> T | Undecided:
+    async def _or_undecided(self, request: Request, flow: Awaitable[T]) -> T | Undecided:
         """An ERROR counts against the TOE, so the module must then show that it is in step."""
         line = self._line
         try:
             return await flow
         except Restarted as restart:
-            self.wants_reopening = True  # it may have woken with other settings
+            request.reopen_afterwards()  # it may have woken with other settings
             await line.thread.call(line.module.greet, self.options.password)
             return Undecided(str(restart))
         except Refused as refusal:

@@ -2,24 +2,34 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
 from msgspec import json
 
 from biorig.errors import BadInput
-from biorig.method.profile.fusion import Fusion
 from biorig.plugin import (
+    AcceptsUnasked,
     Adapter,
+    Capability,
     Decision,
     Enrolled,
+    Enrols,
+    FlagsAttacks,
+    Fuses,
+    Fusion,
+    Identifies,
     Identity,
     Options,
     Outcome,
     Presenter,
     ReferenceLost,
     Request,
+    Sample,
     Undecided,
+    Unlocks,
+    Verifies,
 )
 from biorig_adapters.fused import references
 from biorig_adapters.fused.deciding import Result, Rule
@@ -31,27 +41,20 @@ from biorig_adapters.imaging.matching import Matching
 from biorig_adapters.matchers.fusing import side_by_side
 
 
-class FusedAdapter(Adapter[FusedOptions]):
+class FusedAdapter(Adapter[FusedOptions], Enrols, Verifies, AcceptsUnasked, Fuses):
     schema = FusedOptions
     _flow: Flow
 
     def __init__(self, options: FusedOptions, presenter: Presenter[Options]) -> None:
         super().__init__(_with_time_for_all(options), presenter)
         self._parts = [Subsystem(*part, presenter, self.trace) for part in options.parts.items()]
-        adapters = [part.adapter for part in self._parts]
-        self.holds_one = any(adapter.holds_one for adapter in adapters)
-        self.identifies = not self.holds_one and any(adapter.identifies for adapter in adapters)
-        self.flags_attacks = any(adapter.flags_attacks for adapter in adapters)
-        self.decides_unasked = any(adapter.decides_unasked for adapter in adapters)
         self._accepted: set[str] = set()  # the parts that accepted in the last ATTEMPT
         self._rule: Rule | None = None  # unless a matcher fuses
         self._matching: Matching | None = None  # while that one is open
-        self._shared_out: dict[str, bytes] = {}
         if not options.fusion.matcher:
             order = list(options.parts)
             self._rule = Rule(options.fusion.function(order), options.fusion.threshold, order)
-        self.fusion = self._described()
-        named = Counter(name for adapter in adapters for name in adapter.devices)
+        named = Counter(name for part in self._parts for name in part.adapter.devices)
         if not options.addresses and max(named.values(), default=0) > 1:
             raise BadInput("bench > parts: two of them name one device; give each its own")
 
@@ -62,18 +65,24 @@ class FusedAdapter(Adapter[FusedOptions]):
     def devices(self) -> set[str]:
         return {name for part in self._parts for name in part.adapter.devices}
 
-    @property
-    def waits_for_tester(self) -> bool:  # type: ignore[override]
-        return any(part.adapter.waits_for_tester for part in self._parts)
+    def configured_capabilities(self) -> Mapping[type[Capability], bool]:
+        def any_part(capability: type[Capability]) -> bool:
+            return any(part.adapter.can(capability) for part in self._parts)
+
+        return {
+            Unlocks: any_part(Unlocks),
+            Identifies: any_part(Identifies) and not any_part(Unlocks),
+            FlagsAttacks: any_part(FlagsAttacks),
+            AcceptsUnasked: any_part(AcceptsUnasked),
+        }
 
     async def open(self) -> Identity:
-        self._share_templates()
         addresses = json.decode(self.options.addresses or "{}", type=dict[str, dict[str, str]])
         facts: dict[str, str] = {}
         rooms, simulated = [], False
         for part in self._parts:
             give_way_if_cancelled()
-            part.rewire(addresses.get(part.modality, {}))
+            part.adapter.use_address(addresses.get(part.modality, {}))
             identity = await part.open()
             if self._rule:
                 self._rule.check_direction(part.modality, identity)
@@ -97,13 +106,10 @@ class FusedAdapter(Adapter[FusedOptions]):
             await self._matching.check()
 
     async def arm(self, request: Request) -> None:
-        self.seen = ()
-        self._share_templates()
         if self._matching:
-            if request.reference is not None and request.reference not in self.templates:
+            if request.reference is not None and request.template is None:
                 raise ReferenceLost
-            claimed = self.templates.get(request.reference or "")
-            self._flow = Sampling(request, self._parts, self._matching, claimed)
+            self._flow = Sampling(request, self._parts, self._matching)
         elif request.reference is None:
             self._flow = Enrolment(request, self._parts, self.options.fusion.enrolment)
         else:
@@ -124,52 +130,45 @@ class FusedAdapter(Adapter[FusedOptions]):
     async def has_accepted(self, beyond_one: bool) -> bool:
         """Whether that would have turned the fused decision is the evaluator's to judge."""
         answers = [
-            await part.call(
-                part.adapter.has_accepted(beyond_one or part.modality in self._accepted)
-            )
+            await part.has_accepted(beyond_one or part.modality in self._accepted)
             for part in self._parts
-            if part.adapter.decides_unasked
+            if part.adapter.can(AcceptsUnasked)
         ]
         self._accepted.clear()
         return any(answers)
 
-    async def holds(self, reference: str) -> bool:
+    async def holds(self, reference: str, template: bytes | None) -> bool:
         if not self._rule:
-            return reference in self.templates
-        return all([await p.call(p.adapter.holds(own)) for p, own in self._holders(reference)])
+            return template is not None
+        return all([await part.holds(*own) for part, own in self._holders(reference, template)])
 
-    async def remove(self, reference: str) -> bool:
+    async def remove(self, reference: str, template: bytes | None) -> bool:
         if not self._rule:
-            return reference in self.templates  # the runner takes it out of the vault
-        return any([await p.call(p.adapter.remove(own)) for p, own in self._holders(reference)])
+            return template is not None  # the runner takes it out of the vault
+        return any([await part.remove(*own) for part, own in self._holders(reference, template)])
 
     async def _run(self, flow: Flow) -> Result:
         try:
             result = await flow.run()
         finally:
-            self.seen = flow.parts
             self._accepted = {part.modality for part in flow.parts if part.outcome is Outcome.MATCH}
-            in_doubt = (part.adapter.wants_reopening for part in self._parts)
-            self.wants_reopening = flow.is_in_doubt or any(in_doubt)
-        latest = {turn.part.modality: turn.picture for turn in flow.turns if turn.picture}
-        if pictures := list(latest.values()):  # the vault takes one for each ATTEMPT
+        latest = {turn.part.modality: turn.sample for turn in flow.turns if turn.sample}
+        if samples := list(latest.values()):  # the vault takes one for each ATTEMPT
             with suppress(ValueError):
-                flow.request.keep(side_by_side(pictures) if pictures[1:] else pictures[0])
+                flow.request.keep(_as_one(samples))
         return result
 
-    def _holders(self, reference: str) -> list[tuple[Subsystem, str]]:
-        self._share_templates()
-        own = references.split(reference)
-        return [(part, own[part.modality]) for part in self._parts if part.modality in own]
+    def _holders(
+        self, reference: str, template: bytes | None
+    ) -> Iterator[tuple[Subsystem, tuple[str, bytes | None]]]:
+        """Yields each part that has a share in a reference, with its own reference and template."""
+        own, templates = references.split(reference), references.split_templates(template)
+        for part in self._parts:
+            if part.modality in own:
+                yield part, (own[part.modality], templates.get(part.modality))
 
-    def _share_templates(self) -> None:
-        if self._rule and self._shared_out != self.templates:
-            self._shared_out = dict(self.templates)
-            by_modality = references.split_templates(self.templates)
-            for part in self._parts:
-                part.adapter.templates = by_modality[part.modality]
-
-    def _described(self) -> Fusion:
+    @property
+    def fusion(self) -> Fusion:
         given = self.options.fusion
         subsystems = tuple(
             {**part.adapter.frozen(), "id": part.modality, "adapter": part.kind}
@@ -185,6 +184,13 @@ class FusedAdapter(Adapter[FusedOptions]):
             subsystems,
             fitted_on=given.fitted_on,
         )
+
+
+def _as_one(samples: list[Sample]) -> Sample:
+    """Returns the only sample, or all side by side. Raises ValueError unless those are images."""
+    if len(samples) == 1:
+        return samples[0]
+    return Sample(side_by_side([sample.data for sample in samples]), "image/png")
 
 
 def _with_time_for_all(options: FusedOptions) -> FusedOptions:

@@ -1,12 +1,11 @@
 """An imager as a part, where one matcher fuses the samples of all."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import Any
 
 from biorig.plugin import (
     Adapter,
     AdapterOptions,
-    Decision,
     Enrolled,
     Identity,
     Imager,
@@ -21,13 +20,9 @@ class CapturingOptions(AdapterOptions):
     kind: Callable[[Options, Trace], Imager[Any]]
     imager: Options
 
-    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """An address is the imager's."""
-        return super().model_copy(update={"imager": self.imager.model_copy(update=update)})
-
 
 class Capturing(Adapter[CapturingOptions]):
-    """It hands its picture to `request.keep`. Its results say only whether there was one."""
+    """Only ever asked to enrol, it hands its picture to `request.keep`, and decides nothing."""
 
     _imager: Imager[Any]
 
@@ -37,6 +32,10 @@ class Capturing(Adapter[CapturingOptions]):
     @property
     def device(self) -> str | None:
         return self._made().device
+
+    def use_address(self, address: Mapping[str, str]) -> None:
+        imager = self.options.imager.model_copy(update=address)
+        self.options = self.options.model_copy(update={"imager": imager})
 
     async def open(self) -> Identity:
         self._imager = self._made()
@@ -56,12 +55,6 @@ class Capturing(Adapter[CapturingOptions]):
             return picture
         request.keep(picture)
         return Enrolled(request.pseudonym)
-
-    async def verify(self, request: Request) -> Decision | Undecided:
-        raise NotImplementedError("an imager decides nothing")
-
-    async def remove(self, reference: str) -> bool:
-        return False
 
     def _made(self) -> Imager[Any]:
         return self.options.kind(self.options.imager, self.trace)

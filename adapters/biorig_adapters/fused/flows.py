@@ -10,6 +10,7 @@ from biorig.method.profile.fusion import Policy
 from biorig.plugin import (
     Decision,
     Enrolled,
+    FlagsAttacks,
     Offering,
     Part,
     Pause,
@@ -30,7 +31,6 @@ class Flow(ABC):
         self.turns = turns
         self.results: dict[str, Result] = {}
         self.parts: tuple[Part, ...] = ()
-        self.is_in_doubt = False  # it has a result, but the bench must be opened again
 
     async def arm(self) -> None:
         await self.turns[0].arm()
@@ -49,7 +49,9 @@ class Flow(ABC):
 class _ByParts(Flow):
     async def take(self, turn: Turn) -> Result:
         result = await super().take(turn)
-        self.parts += (as_part(turn.part.modality, result, turn.cue.presentation),)
+        part = as_part(turn.part.modality, result, turn.cue.presentation)
+        self.parts += (part,)
+        self.request.keep_part(part)
         return result
 
 
@@ -58,9 +60,10 @@ class Verification(_ByParts):
 
     def __init__(self, request: Request, parts: list[Subsystem], rule: Rule) -> None:
         held = references.split(request.reference or "")
+        templates = references.split_templates(request.template)
         offered = request.cue.modalities
         turns = [
-            Turn(part, request, held[part.modality])
+            Turn(part, request, held[part.modality], templates.get(part.modality))
             for part in parts
             if part.modality in held and offered.get(part.modality) is not Offering.NOTHING
         ]
@@ -75,7 +78,7 @@ class Verification(_ByParts):
                 "leave their block out with `biorig skip`"
             )
         for turn in self.turns[1:]:  # now, while nobody has presented yet
-            if not await turn.part.call(turn.part.adapter.holds(str(turn.reference))):
+            if not await turn.part.holds(str(turn.reference), turn.template):
                 raise ReferenceLost
         await super().arm()
 
@@ -85,10 +88,10 @@ class Verification(_ByParts):
                 self._rule.check_score(turn.part.modality, await self.take(turn))
             except (Exception, asyncio.CancelledError):
                 to_come = (t.part for t in self.turns if t.part.modality not in self.results)
-                flaggers = any(part.adapter.flags_attacks for part in to_come)
+                flaggers = any(part.adapter.can(FlagsAttacks) for part in to_come)
                 if not self._rule.is_accepted_anyway(self.results, flaggers):
                     raise
-                self.is_in_doubt = True
+                self.request.reopen_afterwards()
                 self.results.setdefault(
                     turn.part.modality, Undecided("the bench failed or stopped")
                 )
@@ -136,12 +139,11 @@ class Enrolment(_ByParts):
         part, cue = turn.part, self._cue
         while not isinstance(self.results[part.modality], Enrolled):
             give_way_if_cancelled()
-            if part.adapter.wants_reopening:
-                self.is_in_doubt = True  # so that the runner compares its identity
+            if turn.must_reopen:  # the runner does so again afterwards, and compares its identity
                 await part.close()
                 await part.open()
             for stray in turn.announced:
-                await part.call(part.adapter.remove(stray))
+                await part.remove(stray, None)
             if (attempt := turn.cue.place.attempt) >= cue.max_attempts:
                 return
             self.request.cue = replace(cue, place=structs.replace(cue.place, attempt=attempt + 1))

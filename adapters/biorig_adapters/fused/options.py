@@ -9,7 +9,7 @@ from pydantic import Field, PlainValidator, ValidationInfo, model_validator
 
 from biorig.method.profile.fields import lower_keys
 from biorig.method.profile.fusion import MAX_MODALITIES, Modality
-from biorig.plugin import WIRING, Adapter, AdapterOptions, Imager, Simulator
+from biorig.plugin import WIRING, Adapter, AdapterOptions, Imager, Simulator, Verifies
 from biorig.plugin.base import find
 from biorig_adapters.fused.capturing import Capturing, CapturingOptions
 from biorig_adapters.fused.function import FusionOptions
@@ -38,20 +38,22 @@ def _choose(table: Any, info: ValidationInfo) -> PartChoice:
         raise ValueError(f"{key} is for the whole bench; move it to {_ELSEWHERE[key]}")
     if info.data.get("addresses"):
         with suppress(LookupError):  # the simulator refuses a part that needs one and has none
-            own[find(Simulator, kind).address_option] = "simulator"  # type: ignore[type-abstract]
+            own[find(Simulator, kind).address_option] = "simulator"
     fusion = info.data.get("fusion")
     try:
         if fusion and fusion.matcher:
             return _imager(kind, own, info)
-        adapter = find(Adapter, kind)  # type: ignore[type-abstract]
+        adapter = find(Adapter, kind)
     except LookupError as error:
         raise ValueError(error) from None
+    if not issubclass(adapter, Verifies):
+        raise ValueError(f"{kind} enrols nobody, and a part must enrol and verify")
     return PartChoice(kind, adapter, adapter.schema.model_validate(own, context=info.context))
 
 
 def _imager(kind: str, own: dict[str, Any], info: ValidationInfo) -> PartChoice:
     """Where one matcher fuses the samples, a part only takes its picture."""
-    imager = find(Imager, kind)  # type: ignore[type-abstract]
+    imager = find(Imager, kind)
     timing = {key: own.pop(key) for key in AdapterOptions.model_fields if key in own}
     timed = AdapterOptions.model_validate(timing)
     options = imager.schema.model_validate(own, context=info.context)

@@ -1,6 +1,5 @@
 """A fused reference names one for each modality, and its template holds theirs."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 
 from msgspec import json, msgpack
@@ -18,11 +17,5 @@ def join_templates(templates: Mapping[str, bytes]) -> bytes | None:
     return msgpack.encode(templates) if templates else None
 
 
-def split_templates(templates: Mapping[str, bytes]) -> dict[str, dict[str, bytes]]:
-    """For each modality, its templates by its own references."""
-    found: dict[str, dict[str, bytes]] = defaultdict(dict)
-    for reference, joined in templates.items():
-        own = split(reference)
-        for modality, template in msgpack.decode(joined, type=dict[str, bytes]).items():
-            found[modality][own[modality]] = template
-    return found
+def split_templates(template: bytes | None) -> dict[str, bytes]:
+    return msgpack.decode(template, type=dict[str, bytes]) if template else {}

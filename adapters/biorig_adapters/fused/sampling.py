@@ -11,15 +11,12 @@ from biorig_adapters.imaging.matching import Matching
 
 
 class Sampling(Flow):
-    def __init__(
-        self, request: Request, parts: list[Subsystem], matching: Matching, template: bytes | None
-    ) -> None:
+    def __init__(self, request: Request, parts: list[Subsystem], matching: Matching) -> None:
         offered = request.cue.modalities
         shown = [part for part in parts if offered.get(part.modality) is not Offering.NOTHING]
         super().__init__(request, [Turn(part, request) for part in shown])
         self._is_whole = len(shown) == len(parts)
         self._matching = matching
-        self._template = template  # the claimed one
 
     async def arm(self) -> None:
         await self._matching.check()  # nobody presents to a matcher that has gone or changed
@@ -32,10 +29,10 @@ class Sampling(Flow):
         if not self._is_whole:
             return Undecided("a modality was not presented, and the matcher needs them all")
         give_way_if_cancelled()
-        samples = bundle([turn.picture or b"" for turn in self.turns])
+        samples = bundle([turn.sample.data if turn.sample else b"" for turn in self.turns])
         try:
             async with asyncio.timeout(self.turns[-1].part.adapter.options.timeout_s):
-                made = (await self._matching.judge(samples, self._template)).result
+                made = (await self._matching.judge(samples, self.request.template)).result
         except TimeoutError:
             await self._matching.check()
             return Undecided(TIME_OUT)

@@ -1,27 +1,34 @@
 """One part of a fused bench. It is driven and timed out as the runner would, were it alone."""
 
 import asyncio
-from collections.abc import Coroutine, Mapping
+from collections.abc import Collection, Coroutine, Mapping
 from dataclasses import replace
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from biorig.plugin import (
     TIME_OUT,
+    AcceptsUnasked,
     BenchFault,
     Decision,
     Enrolled,
+    Enrols,
     Identity,
     Offering,
     Options,
+    Part,
     Pause,
     Presenter,
     ReferenceLost,
     Request,
+    Sample,
     Trace,
     Undecided,
 )
+from biorig.plugin.adapter import perform
 from biorig.plugin.faults import contained
+from biorig.plugin.request import Task
+from biorig.plugin.sample import checked_sample
 from biorig_adapters.fused import references
 from biorig_adapters.fused.options import PartChoice
 
@@ -46,6 +53,9 @@ class _Naming(Presenter[Options]):
     async def ask(self, question: str, choices: Mapping[str, str]) -> str:
         return await self._presenter.ask(f"{self._modality}: {question}", choices)
 
+    async def ask_untimed(self, question: str, choices: Mapping[str, str]) -> str:
+        return await self._presenter.ask_untimed(f"{self._modality}: {question}", choices)
+
 
 class _Prefixed(Trace):
     def __init__(self, modality: str, whole: Trace) -> None:
@@ -64,20 +74,27 @@ class Subsystem:
         self.kind = choice.kind
         self.adapter = choice.adapter(choice.options, _Naming(modality, presenter))
         self.adapter.trace = _Prefixed(modality, trace)
+        self._presenter = presenter
         self._is_touched = False
         self._allowed_s = self._deadline = 0.0
 
-    def rewire(self, address: Mapping[str, str]) -> None:
-        self.adapter.options = self.adapter.options.model_copy(update=address)
-
     async def open(self) -> Identity:
-        self._is_touched, self.adapter.wants_reopening = True, False
+        self._is_touched = True
         return await self.call(self.adapter.open())
 
     async def close(self) -> None:
         if self._is_touched:
             self._is_touched = False
             await self.call(self.adapter.close())
+
+    async def holds(self, reference: str, template: bytes | None) -> bool:
+        return await self.call(cast(Enrols, self.adapter).holds(reference, template))
+
+    async def remove(self, reference: str, template: bytes | None) -> bool:
+        return await self.call(cast(Enrols, self.adapter).remove(reference, template))
+
+    async def has_accepted(self, beyond_one: bool) -> bool:
+        return await self.call(cast(AcceptsUnasked, self.adapter).has_accepted(beyond_one))
 
     def allow(self, seconds: float) -> None:
         self._allowed_s, self._deadline = seconds, monotonic() + seconds
@@ -90,7 +107,7 @@ class Subsystem:
         try:
             while not task.done() and monotonic() < self._deadline:
                 await asyncio.wait([task], timeout=LOOK_EVERY_S)
-                if self.adapter.waits_for_tester:
+                if self._presenter.holds_time_outs:
                     self.allow(self._allowed_s)
         except asyncio.CancelledError as stop:
             cancelled, patience = stop, min(patience, LAST_WAIT_S)
@@ -116,15 +133,29 @@ class Subsystem:
 class Turn:
     """One part's share of an ATTEMPT. It is the Request that this part gets."""
 
-    def __init__(self, part: Subsystem, whole: Request, reference: str | None = None) -> None:
+    def __init__(
+        self,
+        part: Subsystem,
+        whole: Request,
+        reference: str | None = None,
+        template: bytes | None = None,
+    ) -> None:
+        self.task: Task = "enrol" if reference is None else "verify"
         offering = whole.cue.modalities.get(part.modality, Offering.GENUINE)
         self.cue = replace(whole.cue, modality=part.modality, modalities={part.modality: offering})
-        self.pseudonym, self.reference, self.answered = whole.pseudonym, reference, whole.answered
+        self.pseudonym, self.answered = whole.pseudonym, whole.answered
+        self.reference, self.template = reference, template
         self.part = part
         self.announced: list[str] = []
-        self.picture: bytes | None = None
+        self.sample: Sample | None = None
+        self.must_reopen = False
         self._whole = whole
         self._is_parts_turn = True
+
+    @property
+    def references(self) -> Collection[str]:
+        fused, modality = map(references.split, self._whole.references), self.part.modality
+        return [each[modality] for each in fused if modality in each]
 
     async def lift(self) -> None:
         self._is_parts_turn = False
@@ -141,8 +172,18 @@ class Turn:
         self.announced.append(reference)
         await self._whole.storing(references.join({self.part.modality: reference}))
 
-    def keep(self, image: bytes) -> None:
-        self.picture = bytes(image)
+    def keep(self, sample: Sample) -> None:
+        self.sample = checked_sample(sample)
+
+    def keep_part(self, part: Part) -> None:
+        """Drops it: the whole bench records one result for each of its parts."""
+
+    def keep_note(self, text: str, transaction: str | None = None) -> None:
+        self._whole.keep_note(text, transaction)
+
+    def reopen_afterwards(self) -> None:
+        self.must_reopen = True
+        self._whole.reopen_afterwards()
 
     async def arm(self) -> None:
         self._whole.cue = self.cue
@@ -156,20 +197,15 @@ class Turn:
 
     async def result(self) -> Decision | Enrolled | Undecided:
         """A time-out is the part's ERROR only if it had its turn, and then answers."""
-        part, is_enrolment = self.part, self.reference is None
+        part = self.part
         self._is_parts_turn = True
         try:
-            result = await self._call(
-                part.adapter.enrol(self) if is_enrolment else part.adapter.verify(self)
-            )
+            return await self._call(perform(part.adapter, self))
         except _TimeUp:
             if not self._is_parts_turn:
                 raise
             await part.call(part.adapter.check())
             return Undecided(TIME_OUT)
-        if not isinstance(result, (Enrolled if is_enrolment else Decision, Undecided)):
-            raise BenchFault(f"{part.modality}: the adapter returned something other than a result")
-        return result
 
     async def _call(self, work: Coroutine[Any, Any, T]) -> T:
         return await self.part.call(work, self.part.adapter.options.timeout_s)

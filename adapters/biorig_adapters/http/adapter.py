@@ -1,43 +1,58 @@
 """The flows of a remote TOE. No request is ever sent twice, except a poll."""
 
 import asyncio
+from collections.abc import Mapping
 from contextlib import suppress
 from uuid import uuid4
 
 from biorig.plugin import (
+    AcceptsUnasked,
+    Adapter,
     BenchFault,
+    Capability,
     Decision,
     Enrolled,
+    Enrols,
+    FlagsAttacks,
+    Identifies,
     Identity,
     Options,
     Presenter,
     ReferenceLost,
     Request,
     Undecided,
+    Unlocks,
+    Verifies,
 )
 from biorig_adapters.http.answer import SERVER_ERROR, Answer
 from biorig_adapters.http.options import Call, HttpOptions, Transaction, Verify
 from biorig_adapters.http.server import Server
-from biorig_adapters.overhearing import OverhearingAdapter
+from biorig_adapters.overhearing import RemembersAccepts
 
 SIMULATOR_SERVER = "biorig-simulator"  # how biorig's simulator gives itself away
 _GONE = (404, 410)
 
 
-class HttpAdapter(OverhearingAdapter[HttpOptions]):
+class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
     schema = HttpOptions
     _server: Server
 
     def __init__(self, options: HttpOptions, presenter: Presenter[Options]) -> None:
         super().__init__(options, presenter)
-        takes_a_claim = "id" in options.verify.takes
-        self.holds_one = options.holds_one or not (takes_a_claim or options.verify.who)
-        self.identifies = not (self.holds_one or takes_a_claim)
-        self.flags_attacks = bool(options.verify.attack)
-        self.decides_unasked = bool(options.verify.poll)
         self._values: dict[str, str] = {}  # of the placeholders, in the ATTEMPT in hand
         self._pending: dict[str, str] | None = None  # those of a verification that was left so
         self._given: set[tuple[str, str]] = set()  # the transaction ids that the TOE has chosen
+
+    def configured_capabilities(self) -> Mapping[type[Capability], bool]:
+        verify = self.options.verify
+        takes_a_claim = "id" in verify.takes
+        holds_one = self.options.holds_one or not (takes_a_claim or verify.who)
+        return {
+            Unlocks: holds_one,
+            Identifies: not (holds_one or takes_a_claim),
+            FlagsAttacks: bool(verify.attack),
+            AcceptsUnasked: bool(verify.poll),
+        }
 
     @property
     def device(self) -> str:
@@ -62,7 +77,7 @@ class HttpAdapter(OverhearingAdapter[HttpOptions]):
             if not self.options.enrol.reference:
                 await request.storing(request.pseudonym)
             await self._begin("enrol", self.options.enrol, request.pseudonym)
-        elif await self.holds(request.reference):
+        elif await self.holds(request.reference, None):
             await self._begin("verify", self.options.verify, request.reference)
         else:
             raise ReferenceLost
@@ -97,15 +112,15 @@ class HttpAdapter(OverhearingAdapter[HttpOptions]):
             self._pending = None
             with suppress(BenchFault):  # it may have been forgotten
                 if answer.meaning(step) == "accept":
-                    self.overhear_accept()
+                    self.remember_accept()
         return await super().has_accepted(beyond_one)
 
-    async def holds(self, reference: str) -> bool:
+    async def holds(self, reference: str, template: bytes | None) -> bool:
         return not self.options.holds or await self._finds("holds", self.options.holds, reference)
 
-    async def remove(self, reference: str) -> bool:
+    async def remove(self, reference: str, template: bytes | None) -> bool:
         was_there = await self._finds("remove", self.options.remove, reference)
-        if self.options.holds and await self.holds(reference):  # a wrong path gives 404 too
+        if self.options.holds and await self.holds(reference, None):  # a wrong path gives 404 too
             raise BenchFault("remove: the TOE still holds the reference")
         return was_there
 
@@ -132,7 +147,7 @@ class HttpAdapter(OverhearingAdapter[HttpOptions]):
                 self._require_ours(step, answer)
             meaning, polled = await self._poll(name, step, step.poll)
             if meaning == "accept":
-                self.overhear_accept()
+                self.remember_accept()
             if meaning == "error" and polled.status == SERVER_ERROR:
                 polled.require_success()  # nothing was presented, so it is no ERROR
             if meaning != "pending":

@@ -11,12 +11,15 @@ from biorig.plugin import (
     AdapterOptions,
     Decision,
     Enrolled,
+    Enrols,
     Identity,
     Imager,
     ReferenceLost,
     Request,
+    Sample,
     Template,
     Undecided,
+    Verifies,
 )
 from biorig.plugin.matcher import MatcherChoice, MatcherTable
 from biorig_adapters.imaging.matching import Matching
@@ -38,7 +41,7 @@ class ImagingOptions(AdapterOptions):
 ImagingOptionsT = TypeVar("ImagingOptionsT", bound=ImagingOptions, covariant=True)
 
 
-class ImagingAdapter(Adapter[ImagingOptionsT]):
+class ImagingAdapter(Adapter[ImagingOptionsT], Enrols, Verifies):
     """A subclass names its `schema` and its `imager_class`, which is made anew at each opening."""
 
     imager_class: ClassVar[type[Imager[Any]]]
@@ -68,7 +71,7 @@ class ImagingAdapter(Adapter[ImagingOptionsT]):
         await self._matching.check()
 
     async def arm(self, request: Request) -> None:
-        if request.reference is not None and not await self.holds(request.reference):
+        if request.reference is not None and request.template is None:
             raise ReferenceLost
         await self._matching.check()  # nobody presents to a matcher that has gone or changed
         await self.imager.arm()
@@ -79,18 +82,18 @@ class ImagingAdapter(Adapter[ImagingOptionsT]):
         return Enrolled(request.pseudonym, made.data) if isinstance(made, Template) else made
 
     async def verify(self, request: Request) -> Decision | Undecided:
-        assert request.reference is not None
-        made = await self._first_usable(request, self.templates[request.reference])
+        assert request.template is not None
+        made = await self._first_usable(request, request.template)
         assert not isinstance(made, Template)
         return made
 
-    async def holds(self, reference: str) -> bool:
-        return reference in self.templates
+    async def holds(self, reference: str, template: bytes | None) -> bool:
+        return template is not None
 
-    async def remove(self, reference: str) -> bool:
-        return reference in self.templates  # the runner takes it out of the vault
+    async def remove(self, reference: str, template: bytes | None) -> bool:
+        return template is not None  # the runner takes it out of the vault
 
-    async def pictures(self) -> AsyncGenerator[bytes | Undecided]:
+    async def pictures(self) -> AsyncGenerator[Sample | Undecided]:
         """What one presentation gives. The first that yields a template is the sample."""
         yield await self.imager.capture()
 
@@ -104,7 +107,7 @@ class ImagingAdapter(Adapter[ImagingOptionsT]):
                 if isinstance(picture, Undecided):
                     return picture
                 request.keep(picture)
-                result, is_final = await self._matching.judge(picture, reference)
+                result, is_final = await self._matching.judge(picture.data, reference)
                 if is_final:
                     break
         return result

@@ -5,18 +5,21 @@ from collections.abc import Awaitable
 from secrets import token_hex
 
 from biorig.plugin import (
+    Adapter,
     AdapterOptions,
     BenchFault,
     Decision,
     Enrolled,
+    Enrols,
     Identity,
     ReferenceLost,
     Request,
     Undecided,
+    Verifies,
 )
 from biorig_adapters.libfprint.choice import LibfprintOptions
 from biorig_adapters.libfprint.connection import Connection
-from biorig_adapters.overhearing import OverhearingAdapter
+from biorig_adapters.overhearing import RemembersAccepts
 from biorig_drivers.libfprint.library import Failure
 from biorig_drivers.libfprint.reader import Reader
 
@@ -27,7 +30,7 @@ class LibfprintAdapterOptions(LibfprintOptions, AdapterOptions):
     pass
 
 
-class LibfprintAdapter(OverhearingAdapter[LibfprintAdapterOptions]):
+class LibfprintAdapter(Adapter[LibfprintAdapterOptions], Enrols, Verifies, RemembersAccepts):
     schema = LibfprintAdapterOptions
     _line: Connection
     _proven: set[str]  # references that the reader was found to hold since it was opened
@@ -55,14 +58,14 @@ class LibfprintAdapter(OverhearingAdapter[LibfprintAdapterOptions]):
             await self._line.begin(Reader.begin_enrolment, self._user)
             return
         # Some readers answer "no match" for a print that they have lost.
-        if reference not in self._proven and not await self.holds(reference):
+        if reference not in self._proven and not await self.holds(reference, request.template):
             raise ReferenceLost
         self._proven.add(reference)
-        template = self.templates[reference]
-        await self._line.begin(Reader.begin_verification, template, on_match=self.overhear_accept)
+        template = request.template
+        await self._line.begin(Reader.begin_verification, template, on_match=self.remember_accept)
 
     async def enrol(self, request: Request) -> Enrolled | Undecided:
-        await self._to_its_end(self._touches(request))
+        await self._to_its_end(request, self._touches(request))
         result = self._line.state.result
         if isinstance(result, bytes):
             return Enrolled(self._user, result)
@@ -72,7 +75,7 @@ class LibfprintAdapter(OverhearingAdapter[LibfprintAdapterOptions]):
         return await self._line.undecided(result)
 
     async def verify(self, request: Request) -> Decision | Undecided:
-        await self._to_its_end(self._line.until_result())
+        await self._to_its_end(request, self._line.until_result())
         result = self._line.state.result
         if self._line.png:
             request.keep(self._line.png)
@@ -81,13 +84,12 @@ class LibfprintAdapter(OverhearingAdapter[LibfprintAdapterOptions]):
         assert isinstance(result, Failure)
         return await self._line.undecided(result)
 
-    async def holds(self, reference: str) -> bool:
-        template = self.templates.get(reference)
+    async def holds(self, reference: str, template: bytes | None) -> bool:
         return template is not None and await self._line.call(Reader.holds, template)
 
-    async def remove(self, reference: str) -> bool:
+    async def remove(self, reference: str, template: bytes | None) -> bool:
         self._proven.discard(reference)
-        if template := self.templates.get(reference):
+        if template:
             return await self._line.call(Reader.delete, template)
         return await self._line.call(Reader.delete_user, reference)
 
@@ -106,7 +108,7 @@ class LibfprintAdapter(OverhearingAdapter[LibfprintAdapterOptions]):
             if left > 0 and await line.until_ready(seen):
                 await request.present()
 
-    async def _to_its_end(self, flow: Awaitable[None]) -> None:
+    async def _to_its_end(self, request: Request, flow: Awaitable[None]) -> None:
         """When time is up the scan is cancelled, and a result that it has reached stands."""
         try:
             await flow
@@ -116,7 +118,7 @@ class LibfprintAdapter(OverhearingAdapter[LibfprintAdapterOptions]):
             except BenchFault:
                 if self._line.state.result is None:
                     raise
-                self.wants_reopening = True
+                request.reopen_afterwards()
             result = self._line.state.result
             if isinstance(result, Failure) and result.kind == "cancelled":
                 raise

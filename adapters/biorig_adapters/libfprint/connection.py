@@ -6,7 +6,16 @@ from contextlib import suppress
 from time import monotonic
 from typing import Any, TypeVar
 
-from biorig.plugin import BenchFault, Identity, OwnerThread, Pause, ReferenceLost, Trace, Undecided
+from biorig.plugin import (
+    BenchFault,
+    Identity,
+    OwnerThread,
+    Pause,
+    ReferenceLost,
+    Sample,
+    Trace,
+    Undecided,
+)
 from biorig.plugin.isolation.process import ChildProcess
 from biorig_adapters.libfprint.child import Child, open_reader
 from biorig_adapters.libfprint.choice import LibfprintOptions
@@ -40,7 +49,7 @@ class Connection:
 
     def __init__(self, options: LibfprintOptions, trace: Trace) -> None:
         self.state = State(is_over=True)  # of the last scan
-        self.png: bytes | None = None  # of its picture
+        self.png: Sample | None = None  # of its picture
         self._options = options
         self._trace = trace
         self._thread = OwnerThread("biorig-libfprint")

@@ -1,6 +1,6 @@
 """Takes pictures with a reader that gives them to libfprint."""
 
-from biorig.plugin import Identity, Imager, Pause, Undecided
+from biorig.plugin import Identity, Imager, Pause, Sample, Undecided
 from biorig_adapters.libfprint.choice import LibfprintOptions
 from biorig_adapters.libfprint.connection import Connection
 from biorig_drivers.libfprint.library import Failure
@@ -9,6 +9,7 @@ from biorig_drivers.libfprint.reader import Reader
 
 class LibfprintImager(Imager[LibfprintOptions]):
     schema = LibfprintOptions
+    media_type = "image/png"
     _line: Connection
 
     @property
@@ -31,7 +32,7 @@ class LibfprintImager(Imager[LibfprintOptions]):
     async def arm(self) -> None:
         await self._line.begin(Reader.begin_capture)
 
-    async def capture(self) -> bytes | Undecided:
+    async def capture(self) -> Sample | Undecided:
         await self._line.until_result()
         if self._line.png:
             return self._line.png

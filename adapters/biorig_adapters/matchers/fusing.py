@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field, field_validator
 
 from biorig.method.profile.fields import NUMBER
-from biorig.plugin import Matcher, MatcherIdentity, Options, Template, Undecided
-from biorig.plugin.matcher import MatcherChoice, MatcherTable, unbundle
+from biorig.plugin import Matcher, MatcherIdentity, Options, Template, Undecided, unbundle
+from biorig.plugin.matcher import MatcherChoice, MatcherTable
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -2,13 +2,19 @@
 
 import asyncio
 import secrets
+from collections.abc import Mapping
 from contextlib import suppress
 from time import monotonic
 
 from biorig.plugin import (
+    Adapter,
     BenchFault,
+    Capability,
     Decision,
     Enrolled,
+    Enrols,
+    FlagsAttacks,
+    Identifies,
     Identity,
     Options,
     Pause,
@@ -16,9 +22,11 @@ from biorig.plugin import (
     ReferenceLost,
     Request,
     Undecided,
+    Unlocks,
+    Verifies,
 )
 from biorig_adapters import tester
-from biorig_adapters.overhearing import OverhearingAdapter
+from biorig_adapters.overhearing import RemembersAccepts
 from biorig_adapters.serial_lines.conversation import Conversation, Heard
 from biorig_adapters.serial_lines.options import SerialLinesOptions
 from biorig_adapters.serial_lines.reading import Reading, undecided
@@ -28,7 +36,7 @@ from biorig_drivers.serial_port import one_name
 GREETINGS = 3  # opening a port resets many boards, which are deaf while they boot
 
 
-class SerialLinesAdapter(OverhearingAdapter[SerialLinesOptions]):
+class SerialLinesAdapter(Adapter[SerialLinesOptions], Enrols, Verifies, RemembersAccepts):
     schema = SerialLinesOptions
     _line: Conversation
     _enrolling: str  # the reference that was announced
@@ -36,23 +44,29 @@ class SerialLinesAdapter(OverhearingAdapter[SerialLinesOptions]):
 
     def __init__(self, options: SerialLinesOptions, presenter: Presenter[Options]) -> None:
         super().__init__(options, presenter)
-        takes_a_claim = "id" in options.arm_takes
-        self.holds_one = options.holds_one or not (takes_a_claim or options.tells_who)
-        self.identifies = not (self.holds_one or takes_a_claim)
-        self.flags_attacks = options.patterns.attack is not None
         self._is_simulated = presenter.simulator is not None
+
+    def configured_capabilities(self) -> Mapping[type[Capability], bool]:
+        options = self.options
+        takes_a_claim = "id" in options.arm_takes
+        holds_one = options.holds_one or not (takes_a_claim or options.tells_who)
+        return {
+            Unlocks: holds_one,
+            Identifies: not (holds_one or takes_a_claim),
+            FlagsAttacks: options.patterns.attack is not None,
+        }
 
     @property
     def device(self) -> str:
         return one_name(self.options.port)
 
     async def open(self) -> Identity:
-        self._line = Conversation(self.options, self.trace, self.overhear_accept)
+        self._line = Conversation(self.options, self.trace, self.remember_accept)
         await self._line.open()
         facts = await self._greet() if self.options.commands.check else {}
         self._is_simulated |= self._line.is_simulated
         numbers = self.options.numbers
-        room = numbers[1] - numbers[0] + 1 - len(self.templates) if numbers else None
+        room = numbers[1] - numbers[0] + 1 if numbers else None
         return Identity(facts, room, self._is_simulated)
 
     async def close(self) -> None:
@@ -89,20 +103,21 @@ class SerialLinesAdapter(OverhearingAdapter[SerialLinesOptions]):
             failure = await self._follow_enrolment(request)
         else:
             naming = f" as {self._enrolling}" * self.options.names_references
-            failure = await tester.enrol(self, f"Enrol them on the TOE{naming}. Did it work?")
-        # An entry in the vault, though empty, is how a number is known to be taken after a restart.
-        return failure or Enrolled(self._enrolling, b"" if self.options.numbers else None)
+            failure = await tester.enrol(
+                self.presenter, f"Enrol them on the TOE{naming}. Did it work?"
+            )
+        return failure or Enrolled(self._enrolling)
 
     async def verify(self, request: Request) -> Decision | Undecided:
         line, reading = self._line, self._reading
         try:
             if self.options.patterns.reject:
                 await self._until_a_result()
-            elif seen := await unless_first(self, self._until_a_result()):
+            elif seen := await unless_first(self.presenter, self._until_a_result()):
                 reading.add(Heard(seen, {}))
-            await self._listen_on()
+            await self._listen_on(request)
         except asyncio.CancelledError:
-            if not await self._has_late_result():
+            if not await self._has_late_result(request):
                 raise
         if line.is_simulated and not self._is_simulated:
             self._is_simulated = True  # which the reopening reports
@@ -111,13 +126,15 @@ class SerialLinesAdapter(OverhearingAdapter[SerialLinesOptions]):
 
     async def has_accepted(self, beyond_one: bool) -> bool:
         if await self._line.has_unread_accept():
-            self.overhear_accept()
+            self.remember_accept()
         return await super().has_accepted(beyond_one)
 
-    async def remove(self, reference: str) -> bool:
+    async def remove(self, reference: str, template: bytes | None) -> bool:
         if not self.options.commands.remove:
             which = reference if self.options.names_references else "that was made last"
-            return await tester.remove(self, f"Delete the enrolment {which} from the TOE.")
+            return await tester.remove(
+                self.presenter, f"Delete the enrolment {which} from the TOE."
+            )
         await self._line.until_quiet()
         await self._line.send("remove", id=reference)
         return (await self._line.reply("removed", "absent")).kind == "removed"
@@ -159,7 +176,7 @@ class SerialLinesAdapter(OverhearingAdapter[SerialLinesOptions]):
         while not self._reading.has_result and (heard := await self._line.hear()):
             self._reading.add(heard)
 
-    async def _listen_on(self) -> None:
+    async def _listen_on(self, request: Request) -> None:
         """A result that follows at once shows the first to be in doubt."""
         deadline = monotonic() + self.options.settle_s
         try:
@@ -168,9 +185,9 @@ class SerialLinesAdapter(OverhearingAdapter[SerialLinesOptions]):
                 if monotonic() > deadline + self.options.reply_timeout_s:
                     raise BenchFault("the TOE does not stop sending")
         except BenchFault:
-            self.wants_reopening = True  # but what was seen stands
+            request.reopen_afterwards()  # but what was seen stands
 
-    async def _has_late_result(self) -> bool:
+    async def _has_late_result(self, request: Request) -> bool:
         """A result that is on its way comes before the reply to a health check."""
         line, reading = self._line, self._reading
         was_in_time = reading.has_result
@@ -179,7 +196,7 @@ class SerialLinesAdapter(OverhearingAdapter[SerialLinesOptions]):
                 await line.send("check")
                 await line.reply("alive", on_other=reading.add)
             except BenchFault:
-                self.wants_reopening = True
+                request.reopen_afterwards()
                 if not reading.has_result:
                     reading.refuse_doubt(line.is_mid_line)
                     raise
@@ -192,8 +209,8 @@ class SerialLinesAdapter(OverhearingAdapter[SerialLinesOptions]):
     def _new_reference(self, request: Request) -> str:
         if not self.options.numbers:
             return request.pseudonym
-        first, last = self.options.numbers
+        (first, last), taken = self.options.numbers, set(request.references)
         for number in map(str, range(first, last + 1)):
-            if number not in self.templates:
+            if number not in taken:
                 return number
         raise Pause("all of `numbers` are taken; start a new evaluation with a wider range")

@@ -4,11 +4,13 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any
 
-from biorig.plugin import Adapter
+from biorig.plugin import Presenter
 from biorig_adapters import tester
 
 
-async def unless_first(adapter: Adapter[Any], listening: Coroutine[Any, Any, None]) -> str | None:
+async def unless_first(
+    presenter: Presenter[Any], listening: Coroutine[Any, Any, None]
+) -> str | None:
     """The kind of result that the tester saw, or None if the TOE printed one first."""
     choices = {
         "n": "rejected (NON_MATCH)",
@@ -17,7 +19,7 @@ async def unless_first(adapter: Adapter[Any], listening: Coroutine[Any, Any, Non
     }
     heard = asyncio.create_task(listening)
     asked = asyncio.create_task(
-        tester.ask(adapter, "If the TOE did not accept, what did it show?", choices)
+        tester.ask(presenter, "If the TOE did not accept, what did it show?", choices)
     )
     try:
         await asyncio.wait([heard, asked], return_when=asyncio.FIRST_COMPLETED)

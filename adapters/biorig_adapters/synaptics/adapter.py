@@ -7,17 +7,21 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from biorig.plugin import (
+    Adapter,
     AdapterOptions,
     BenchFault,
     Decision,
     Enrolled,
+    Enrols,
+    FlagsAttacks,
     Identity,
     Pause,
     ReferenceLost,
     Request,
     Undecided,
+    Verifies,
 )
-from biorig_adapters.overhearing import OverhearingAdapter
+from biorig_adapters.overhearing import RemembersAccepts
 from biorig_adapters.usb_connection import UsbConnection, UsbOptions
 from biorig_drivers.synaptics.link import Link
 from biorig_drivers.synaptics.messages import MODELS, Code, Refused
@@ -40,9 +44,8 @@ class SynapticsOptions(UsbOptions, AdapterOptions):
     pass
 
 
-class SynapticsAdapter(OverhearingAdapter[SynapticsOptions]):
+class SynapticsAdapter(Adapter[SynapticsOptions], Enrols, Verifies, FlagsAttacks, RemembersAccepts):
     schema = SynapticsOptions
-    flags_attacks = True
     _line: UsbConnection
     _sensor: Sensor
     _user: str  # of the ATTEMPT in hand
@@ -84,30 +87,30 @@ class SynapticsAdapter(OverhearingAdapter[SynapticsOptions]):
                 return
             await self._call(sensor.cancel)
             if isinstance(sensor.result, Matched):
-                self.overhear_accept()
+                self.remember_accept()
             elif isinstance(sensor.result, Refused):
                 _pause_for(sensor.result)
 
     async def enrol(self, request: Request) -> Enrolled | Undecided:
-        match await self._to_its_end(self._touches(request)):
+        match await self._to_its_end(request, self._touches(request)):
             case Stored(user) if user == self._user.encode():
                 return Enrolled(self._user)
             case Refused() as refusal:
-                return self._undecided(refusal)
+                return _undecided(request, refusal)
             case None:
                 return Undecided(f"the sensor was not content with {MAX_TOUCHES} touches")
         raise BenchFault("the sensor confirmed the enrolment of another user")
 
     async def verify(self, request: Request) -> Decision | Undecided:
-        result = await self._to_its_end(self._touch())
+        result = await self._to_its_end(request, self._touch())
         if isinstance(result, Matched):
             return Decision(True, result.score, as_somebody_else=result.user != self._user.encode())
         assert isinstance(result, Refused)
         if result.code in (Code.NO_MATCH, Code.SPOOF):
             return Decision(False, attack_detected=result.code == Code.SPOOF)
-        return self._undecided(result)
+        return _undecided(request, result)
 
-    async def holds(self, reference: str) -> bool:
+    async def holds(self, reference: str, template: bytes | None) -> bool:
         try:
             await self._call(self._sensor.begin_verification, reference.encode())
         except ReferenceLost:
@@ -115,7 +118,7 @@ class SynapticsAdapter(OverhearingAdapter[SynapticsOptions]):
         await self._call(self._sensor.cancel)
         return True
 
-    async def remove(self, reference: str) -> bool:
+    async def remove(self, reference: str, template: bytes | None) -> bool:
         await self._call(self._sensor.cancel)
         return await self._call(self._sensor.delete, reference.encode())
 
@@ -134,34 +137,27 @@ class SynapticsAdapter(OverhearingAdapter[SynapticsOptions]):
                 touches, wants_another = touches + 1, True
                 await request.lift()
 
-    async def _to_its_end(self, flow: Awaitable[None]) -> Result | None:
+    async def _to_its_end(self, request: Request, flow: Awaitable[None]) -> Result | None:
         """The sensor is stopped if it still runs, and a decision that it has reached stands."""
         sensor = self._sensor
         try:
             await flow
         except asyncio.CancelledError:
-            await self._stop()
+            await self._stop(request)
             if not _is_about_the_sample(sensor.result):  # but about our stopping it
                 raise
         else:
-            await self._stop()  # a general error need not have ended the operation
+            await self._stop(request)  # a general error need not have ended the operation
         return sensor.result
 
-    async def _stop(self) -> None:
+    async def _stop(self, request: Request) -> None:
         try:
             if self._sensor.is_running or not self._sensor.result:
                 await self._call(_stop, self._sensor)
         except BenchFault:
             if not _is_about_the_sample(self._sensor.result):
                 raise
-            self.wants_reopening = True
-
-    def _undecided(self, refusal: Refused) -> Undecided:
-        _pause_for(refusal)
-        if refusal.code in _BAD_MESSAGES:
-            raise BenchFault(f"{refusal}; check its cable")
-        self.wants_reopening = refusal.code not in _BAD_SAMPLES
-        return Undecided(str(refusal))
+            request.reopen_afterwards()
 
     async def _call(self, function: Callable[..., T], *args: Any) -> T:
         """A command that is refused has had no sample, so that is never the TOE's ERROR."""
@@ -170,6 +166,15 @@ class SynapticsAdapter(OverhearingAdapter[SynapticsOptions]):
         except Refused as refusal:
             _pause_for(refusal)
             raise BenchFault(str(refusal)) from refusal
+
+
+def _undecided(request: Request, refusal: Refused) -> Undecided:
+    _pause_for(refusal)
+    if refusal.code in _BAD_MESSAGES:
+        raise BenchFault(f"{refusal}; check its cable")
+    if refusal.code not in _BAD_SAMPLES:
+        request.reopen_afterwards()
+    return Undecided(str(refusal))
 
 
 def _stop(sensor: Sensor) -> None:

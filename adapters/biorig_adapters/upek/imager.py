@@ -2,7 +2,7 @@
 
 import asyncio
 
-from biorig.plugin import Identity, Imager, Undecided
+from biorig.plugin import Identity, Imager, Sample, Undecided
 from biorig_adapters.usb_connection import UsbConnection, UsbOptions
 from biorig_adapters.usb_picture import png
 from biorig_drivers.upek.link import Link
@@ -14,6 +14,7 @@ LIFT_S = 0.05  # between looks at whether the last finger has gone
 
 class UpekImager(Imager[UsbOptions]):
     schema = UsbOptions
+    media_type = "image/png"
     _line: UsbConnection
     _sensor: Sensor
 
@@ -39,7 +40,7 @@ class UpekImager(Imager[UsbOptions]):
         while not await self._line.call(self._sensor.begin_capture):  # noqa: ASYNC110 (it can only be polled)
             await asyncio.sleep(LIFT_S)
 
-    async def capture(self) -> bytes | Undecided:
+    async def capture(self) -> Sample | Undecided:
         while not (scan := await self._line.call(self._sensor.poll, POLL_S)):
             pass
         if isinstance(scan, BadScan):

@@ -87,6 +87,8 @@ class Traits(Record, frozen=True):
     flags_attacks: bool = False  # the TOE reports a PAD result
     identifies: bool = False  # the TOE takes no claim, and searches all its references
     modalities: tuple[str, ...] = ()  # of a TOE that has several
+    enrols: bool = True  # the TOE makes references, and compares presentations with them
+    detects_attacks: bool = False  # the TOE can tell bona fide from attack with no reference
 
 
 class Place(Record, frozen=True):

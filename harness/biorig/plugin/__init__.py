@@ -1,38 +1,56 @@
-"""What each kind of plug-in is. Plug-ins import from here."""
+"""All that a plug-in needs: the base classes, the capabilities, and what they take and give."""
 
 from biorig.method.events import Part, Place
+from biorig.method.profile.fusion import Fusion
 from biorig.method.vocabulary import Offering, Outcome, Presentation, Role
-from biorig.plugin.adapter import (
-    Adapter,
-    AdapterOptions,
-    Decision,
-    Enrolled,
-    Identity,
-    Request,
-    Undecided,
+from biorig.paths import FilePath
+from biorig.plugin.adapter import Adapter, AdapterOptions
+from biorig.plugin.base import WIRING, Options, Seconds
+from biorig.plugin.capabilities import (
+    AcceptsUnasked,
+    Capability,
+    DetectsAttacks,
+    Enrols,
+    FlagsAttacks,
+    Fuses,
+    Identifies,
+    Unlocks,
+    Verifies,
 )
-from biorig.plugin.base import WIRING, FilePath, Options, Seconds
+from biorig.plugin.cue import Cue, Progress
 from biorig.plugin.faults import BenchFault, Pause, ReferenceLost
 from biorig.plugin.finder import Finder, Found
 from biorig.plugin.imager import Imager
 from biorig.plugin.isolation.thread import OwnerThread
-from biorig.plugin.matcher import Matcher, MatcherIdentity, Template
-from biorig.plugin.presenter import TIME_OUT, Cue, Presenter, Progress
+from biorig.plugin.matcher import Matcher, MatcherIdentity, Template, unbundle
+from biorig.plugin.presenter import Presenter
+from biorig.plugin.request import Request
+from biorig.plugin.results import TIME_OUT, Decision, Detection, Enrolled, Identity, Undecided
+from biorig.plugin.sample import Sample
 from biorig.plugin.simulator import Simulator
 from biorig.plugin.trace import Trace
 
 __all__ = [
     "TIME_OUT",
     "WIRING",
+    "AcceptsUnasked",
     "Adapter",
     "AdapterOptions",
     "BenchFault",
+    "Capability",
     "Cue",
     "Decision",
+    "Detection",
+    "DetectsAttacks",
     "Enrolled",
+    "Enrols",
     "FilePath",
     "Finder",
+    "FlagsAttacks",
     "Found",
+    "Fuses",
+    "Fusion",
+    "Identifies",
     "Identity",
     "Imager",
     "Matcher",
@@ -50,9 +68,13 @@ __all__ = [
     "ReferenceLost",
     "Request",
     "Role",
+    "Sample",
     "Seconds",
     "Simulator",
     "Template",
     "Trace",
     "Undecided",
+    "Unlocks",
+    "Verifies",
+    "unbundle",
 ]

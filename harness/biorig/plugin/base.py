@@ -1,27 +1,29 @@
-"""Typed options, and finding a plug-in by its entry point."""
+"""What all plug-ins share: typed options, and being found by an entry point."""
 
+from collections.abc import Iterator
 from importlib.metadata import entry_points
-from inspect import iscoroutinefunction, unwrap
+from inspect import iscoroutinefunction, isfunction, signature, unwrap
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from pydantic import Field
 
 from biorig.errors import CannotWork
 from biorig.method.profile.fields import NUMBER, Schema, suggestion
-from biorig.paths import FilePath
-
-__all__ = ["WIRING", "FilePath", "Options", "OptionsT", "Plugin", "PluginT", "Seconds", "find"]
 
 # Marks an option that bears on no decision, such as an address or a secret. It is read afresh at
 # each start and never written. Every other option is frozen in the journal.
 WIRING = object()
 
+_OURS = "biorig.plugin."
 
 Seconds = Annotated[float, Field(gt=0, le=86_400), NUMBER]
 
 
 class Options(Schema):
+    """The base of a plug-in's `schema`: the keys of its table, as pydantic fields."""
+
     def frozen(self) -> dict[str, Any]:
+        """Returns the options that are not WIRING, as JSON."""
         wiring = {key for key, field in type(self).model_fields.items() if WIRING in field.metadata}
         return self.model_dump(mode="json", exclude=wiring)
 
@@ -30,7 +32,7 @@ OptionsT = TypeVar("OptionsT", bound=Options, covariant=True)
 
 
 class Plugin(Generic[OptionsT]):
-    """Making one may read files, but touches no device: `biorig check` makes them too."""
+    """The base of all plug-ins. Making one touches no device, since `biorig check` makes them."""
 
     group: ClassVar[str]
     schema: ClassVar[type[Options]] = Options
@@ -39,38 +41,54 @@ class Plugin(Generic[OptionsT]):
         self.options = options
 
     def frozen(self) -> dict[str, Any]:
-        """What affects decisions, and so must not change while an evaluation lasts."""
+        """Returns what affects decisions, and so must not change while an evaluation lasts."""
         return self.options.frozen()
+
+    @classmethod
+    def flaws(cls) -> Iterator[str]:
+        """Yields each way in which this class does not fit the base classes that it names."""
+        if lacking := sorted(getattr(cls, "__abstractmethods__", ())):
+            yield f"it lacks {', '.join(lacking)}"
+        for base in cls.__mro__:
+            for name, model in vars(base).items() if base.__module__.startswith(_OURS) else ():
+                if isfunction(model) and not name.startswith("_"):
+                    yield from _method_flaws(name, getattr(cls, name), model)
 
 
 PluginT = TypeVar("PluginT", bound=Plugin[Any])
 
 
 def find(kind: type[PluginT], name: str) -> type[PluginT]:
-    """Raises LookupError, with the cure, if none of that name is installed."""
+    """Returns the installed plug-in of that name, or raises LookupError with the cure."""
     installed = {point.name.lower(): point for point in entry_points(group=kind.group)}
     noun = kind.__name__.lower()
     if name.lower() not in installed:
         raise LookupError(f"there is no {noun} {name!r}; {suggestion(name, sorted(installed))}")
     try:
-        found: type[PluginT] = installed[name.lower()].load()
+        found = installed[name.lower()].load()
     except (Exception, SystemExit) as error:
         raise CannotWork(
             f"the {noun} {name!r} did not load ({error}); install its package again"
         ) from error
-    if flaw := _flaw(kind, found):
-        raise CannotWork(f"the {noun} {name!r} cannot be used: {flaw}; tell its author")
-    return found
+    return usable(kind, found, name)
 
 
-def _flaw(kind: type, found: object) -> str | None:
+def usable(kind: type[PluginT], found: object, name: str) -> type[PluginT]:
+    """Returns a plug-in's class, or raises CannotWork with all that its author must change."""
     if not (isinstance(found, type) and issubclass(found, kind)):
-        return f"it is no subclass of {kind.__name__}"
-    if lacking := sorted(getattr(found, "__abstractmethods__", ())):
-        return f"it lacks {', '.join(lacking)}"
-    for name, method in vars(kind).items():
-        if callable(method):
-            own, is_async = getattr(found, name), iscoroutinefunction(method)
-            if is_async != (iscoroutinefunction(own) or iscoroutinefunction(unwrap(own))):
-                return f"`{name}` must {'' if is_async else 'not '}be async"
-    return None
+        flaws = f"it is no subclass of {kind.__name__}"
+    elif not (flaws := "; ".join(found.flaws())):
+        return found
+    noun = kind.__name__.lower()
+    raise CannotWork(f"the {noun} {name!r} cannot be used: {flaws}; tell its author")
+
+
+def _method_flaws(name: str, own: Any, model: Any) -> Iterator[str]:
+    is_async = iscoroutinefunction(model)
+    if is_async != (iscoroutinefunction(own) or iscoroutinefunction(unwrap(own))):
+        yield f"`{name}` must {'' if is_async else 'not '}be async"
+    parameters = signature(model).parameters
+    try:
+        signature(own, follow_wrapped=False).bind(*parameters)
+    except TypeError:
+        yield f"`{name}` must take ({', '.join(parameters)})"

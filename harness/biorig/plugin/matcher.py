@@ -9,9 +9,9 @@ from msgspec import DecodeError, msgpack
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
 from biorig.method.profile.fields import NUMBER, lower_keys
-from biorig.plugin.adapter import Undecided
 from biorig.plugin.base import Options, OptionsT, Plugin, find
 from biorig.plugin.faults import BenchFault
+from biorig.plugin.results import Undecided
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +91,7 @@ def _choose(table: Any, info: ValidationInfo) -> MatcherChoice:
     own = lower_keys(table)
     common = _CommonKeys(**{key: own.pop(key) for key in _CommonKeys.model_fields if key in own})
     try:
-        kind = find(Matcher, common.kind)  # type: ignore[type-abstract]
+        kind = find(Matcher, common.kind)
     except LookupError as error:
         raise ValueError(error) from None
     options = kind.schema.model_validate(own, context=info.context)

@@ -1,45 +1,17 @@
 """A presenter gets the right sample before the TOE: by a person, a robot or a simulation."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
-from biorig.method.events import Place
-from biorig.method.vocabulary import Offering, Outcome, Presentation
+from biorig.method.vocabulary import Outcome
 from biorig.plugin.base import OptionsT, Plugin
+from biorig.plugin.cue import Cue, Progress
 from biorig.plugin.faults import Pause
-
-if TYPE_CHECKING:
-    from biorig.plugin.simulator import Simulator
-
-TIME_OUT = "no decision in time"  # the reason of an ERROR for which nobody may have presented
-
-
-@dataclass(slots=True)
-class Cue:
-    """Who presents what. It never says which answer is expected."""
-
-    place: Place  # with crew ids, not pseudonyms
-    presentation: Presentation  # mated in a control, an enrolment or practice
-    modality: str
-    species: str | None  # of an attack
-    instructions: str
-    max_trials: int
-    max_attempts: int
-    voids: int  # how many ATTEMPTs were already VOID at this place
-    artefact: str | None = None  # its id in the register
-    # What is presented to each of this cue's modalities, if the TOE has more than one.
-    modalities: Mapping[str, Offering] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, slots=True)
-class Progress:
-    trials_done: int
-    trials_planned: int
+from biorig.plugin.simulator import Simulator
 
 
 class Presenter(Plugin[OptionsT]):
-    """On a simulated bench, `present` and `lift` also reach the simulator."""
+    """The base of presenters. On a simulated bench, `present` and `lift` reach the simulator."""
 
     group = "biorig.presenters"
     # Whether it waits for a person. Only then are `ready` and `show` called.
@@ -47,9 +19,15 @@ class Presenter(Plugin[OptionsT]):
     # Whether it moves nothing in the real world, and so must not drive a real device.
     simulated: ClassVar[bool] = False
 
-    def __init__(self, options: OptionsT, simulator: "Simulator[Any] | None") -> None:
+    def __init__(self, options: OptionsT, simulator: Simulator[Any] | None) -> None:
         super().__init__(options)
         self.simulator = simulator
+        self._untimed_questions = 0
+
+    @property
+    def holds_time_outs(self) -> bool:
+        """Whether an `ask_untimed` awaits its answer."""
+        return self._untimed_questions > 0
 
     async def ready(self, cue: Cue, progress: Progress) -> None:
         """Waits, for as long as it takes, until the presentation can be made."""
@@ -70,6 +48,14 @@ class Presenter(Plugin[OptionsT]):
     async def ask(self, question: str, choices: Mapping[str, str]) -> str:
         """Puts a question to the tester, and returns the key of the choice that was made."""
         raise Pause('this adapter needs a tester; set [bench.presenter] kind = "terminal"')
+
+    async def ask_untimed(self, question: str, choices: Mapping[str, str]) -> str:
+        """Asks as `ask` does, and no time-out runs meanwhile. A stop still cancels it."""
+        self._untimed_questions += 1
+        try:
+            return await self.ask(question, choices)
+        finally:
+            self._untimed_questions -= 1
 
     async def measure(self, cue: Cue, what: str, last: str | None) -> str:
         """Asks for the value of one of a SETTING's conditions. `last` is the one before."""

@@ -1,7 +1,8 @@
 """What a tester is told and when they are waited for, at a terminal and on a screen alike."""
 
 from biorig.method.vocabulary import Offering, Outcome, Presentation, Role
-from biorig.plugin.presenter import TIME_OUT, Cue, Progress
+from biorig.plugin.cue import Cue, Progress
+from biorig.plugin.results import TIME_OUT
 
 MIN_TRIALS_TIMED = 3
 LONGEST_STEP_S = 120  # a longer gap is a break, and says nothing about the pace

@@ -1,9 +1,19 @@
 """A TOE that biorig cannot reach, whose results a tester or the lab's tooling passes on."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal, TypeVar
 
 from biorig.method.profile.fields import any_spelling
-from biorig.plugin import Adapter, AdapterOptions, Options, Presenter
+from biorig.plugin import (
+    Adapter,
+    AdapterOptions,
+    Capability,
+    Enrols,
+    FlagsAttacks,
+    Identifies,
+    Unlocks,
+    Verifies,
+)
 
 
 class RelayedOptions(AdapterOptions):
@@ -15,9 +25,12 @@ class RelayedOptions(AdapterOptions):
 RelayedOptionsT = TypeVar("RelayedOptionsT", bound=RelayedOptions)
 
 
-class RelayedAdapter(Adapter[RelayedOptionsT]):
-    def __init__(self, options: RelayedOptionsT, presenter: Presenter[Options]) -> None:
-        super().__init__(options, presenter)
-        self.holds_one = options.mode == "unlocks"
-        self.identifies = options.mode == "identifies"
-        self.flags_attacks = options.flags_attacks
+class RelayedAdapter(Adapter[RelayedOptionsT], Enrols, Verifies):
+    """The base of the manual and the tooling adapter, whose options say what the TOE can do."""
+
+    def configured_capabilities(self) -> Mapping[type[Capability], bool]:
+        return {
+            Unlocks: self.options.mode == "unlocks",
+            Identifies: self.options.mode == "identifies",
+            FlagsAttacks: self.options.flags_attacks,
+        }

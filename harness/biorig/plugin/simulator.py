@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from biorig.plugin.base import OptionsT, Plugin
-from biorig.plugin.presenter import Cue
+from biorig.plugin.cue import Cue
 
 
 class Simulator(Plugin[OptionsT], ABC):
-    """Registered under the name of the adapter that it serves."""
+    """The base of simulators. Each is registered under the name of the adapter that it serves."""
 
     group = "biorig.simulators"
     address_option: ClassVar[str]  # the adapter's option that takes `address`
 
     @classmethod
     def completed(cls, table: dict[str, Any], bench: dict[str, Any]) -> dict[str, Any]:
-        """Its table, with what it must know of the [bench] around it. Neither is validated yet."""
+        """Returns its table, with what it must know of the [bench]. Neither is validated yet."""
         return table
 
     def check_plan(self, ids: Sequence[str], species: Sequence[str]) -> None:
@@ -30,13 +30,15 @@ class Simulator(Plugin[OptionsT], ABC):
     @property
     @abstractmethod
     def address(self) -> str:
-        """Read at each opening: a device that was unplugged may come back elsewhere."""
+        """Where it serves. It is read at each opening, since a device may come back elsewhere."""
 
     @abstractmethod
-    def present(self, cue: Cue) -> None: ...
+    def present(self, cue: Cue) -> None:
+        """Puts the sample that the cue asks for before the simulated sensor."""
 
     @abstractmethod
-    def lift(self) -> None: ...
+    def lift(self) -> None:
+        """Takes the sample away."""
 
     @abstractmethod
     def play(self, subject: str) -> None:

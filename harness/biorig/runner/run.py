@@ -67,7 +67,6 @@ class Run:
         self._meter = Meter(bench, visit.conditions, visit.pseudonym_of)
         self._clock = ClockWatch()
         self._has_presented = False
-        bench.adapter.templates = self._attachments.templates
         recorder.on_attempt = lambda seq, attempt: self._tell(on_attempt, seq, attempt)
         recorder.on_status = lambda status: self._tell(on_status, status)
 
@@ -193,7 +192,7 @@ class Run:
     async def _has_last_word(self) -> bool:
         """Asks whether the last impostor got through after all. False if the bench failed."""
         bench, place = self._bench, self._evaluation.suspect
-        if not place or not bench.adapter.decides_unasked or self._evaluation.has_ended:
+        if not place or not bench.accepts_unasked or self._evaluation.has_ended:
             return True
         await self._recorder.commit(hurried=True)  # no result waits in memory for a device
         await self._recovery.ensure_open()
@@ -245,7 +244,7 @@ class Run:
 
         if in_hand.failure is None:
             self._recovery.went_well()
-            if bench.adapter.wants_reopening:
+            if in_hand.must_reopen:
                 await self._recovery.close()
         elif isinstance(in_hand.failure, ReferenceLost) and in_hand.reference:
             self._remover.forget(in_hand.reference)

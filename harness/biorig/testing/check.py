@@ -3,45 +3,63 @@
 import asyncio
 import sys
 import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import Future, wait
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
 
+from biorig.plugin import Capability, DetectsAttacks, Verifies
+from biorig.plugin.request import Task
 from biorig.testing.rig import Rig
-from biorig.testing.sitting import Breach, Sitting
-
-__all__ = ["Breach", "Check"]
+from biorig.testing.staged_run import Breach, StagedRun
 
 BEAT_S = 0.05
 
 
-class Check:
-    """Call it with a Rig. It raises Breach, an AssertionError, unless the adapter keeps to it."""
+Steps = Callable[[StagedRun], Awaitable[None]]
 
-    def __init__(self, steps: Callable[[Sitting], Awaitable[None]]) -> None:
+_CAPABILITIES: dict[Task, type[Capability]] = {"verify": Verifies, "detect": DetectsAttacks}
+
+
+class Check:
+    """One rule of the contract. It is checked once for each of its tasks that the TOE can do."""
+
+    def __init__(self, steps: Steps, tasks: Collection[Task] = tuple(_CAPABILITIES)) -> None:
         self._steps = steps
+        self._tasks = tasks
         self.__name__ = steps.__name__  # which pytest shows
 
-    def __call__(self, rig: Rig) -> None:
+    @classmethod
+    def only(cls, task: Task) -> Callable[[Steps], "Check"]:
+        """Returns a decorator for a check that one task alone calls for."""
+        return lambda steps: cls(steps, [task])
+
+    def __call__(self, rig: Rig) -> bool:
+        """Raises Breach unless the adapter keeps to the rule. Returns whether the rule applies."""
         with TemporaryDirectory(prefix="biorig-contract-") as memory:
             if simulator := rig.make_simulator():
                 simulator.start(Path(memory))
             try:
-                sitting = Sitting(rig, simulator)
-                _watched(lambda: self._sit(sitting), rig.stall_s)
+                adapter = StagedRun(rig, simulator).adapter
+                tasks = [task for task in self._tasks if adapter.can(_CAPABILITIES[task])]
+                for task in tasks:
+                    _watched(
+                        partial(self._take_steps, StagedRun(rig, simulator, task)), rig.stall_s
+                    )
             finally:
                 if simulator:
                     simulator.stop()
+        return bool(tasks)
 
-    async def _sit(self, sitting: Sitting) -> None:
+    async def _take_steps(self, run: StagedRun) -> None:
         try:
-            await self._steps(sitting)
+            await self._steps(run)
         except BaseException:
-            await asyncio.gather(sitting.close(), return_exceptions=True)
+            await asyncio.gather(run.close(), return_exceptions=True)
             raise
-        await sitting.close()
+        await run.close()
 
 
 def _watched(work: Callable[[], Awaitable[None]], stall_s: float) -> None:

@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from biorig.testing import Rig
-from biorig.testing.sitting import Sitting
+from biorig.testing.staged_run import StagedRun
 
 PERFECT = {"fta": 0, "fnmr": 0, "fmr": 0}
 QUICK = {"settle_s": 0.01}
@@ -45,7 +45,7 @@ async def sitting_at(bench, enrolled=True):
     made = rig(bench)
     simulator = made.make_simulator()
     simulator.start(None)
-    sitting = Sitting(made, simulator)
+    sitting = StagedRun(made, simulator)
 
     def strike(*faults):
         certain = simulator.options.faults.model_copy(update=dict.fromkeys(faults, 1))

@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 
 from biorig.plugin import BenchFault, Decision, Pause, ReferenceLost, Undecided
-from biorig.testing.sitting import TimeUp
+from biorig.testing.staged_run import TimeUp
 from biorig_adapters.android.adapter import AndroidAdapter
 from biorig_drivers.adb.program import AdbError
 from biorig_simulators.android.phone import SLOTS
@@ -62,7 +62,7 @@ async def test_a_restart_is_the_toes_error(fault):
         await present(sitting, 1)
         sitting.strike(fault)
         assert await present(sitting) == Undecided("the phone's biometric service restarted")
-        assert sitting.adapter.wants_reopening
+        assert sitting.must_reopen
 
 
 async def test_a_screen_that_went_off_resists_no_attack():
@@ -112,7 +112,7 @@ async def test_an_accept_stands_at_the_time_out_and_when_the_link_then_fails():
         sitting.simulator.stop()
         decision = await sitting.adapter.verify(request)
         assert (decision.accepted, "until the link failed" in decision.note) == (True, True)
-        assert sitting.adapter.wants_reopening
+        assert sitting.must_reopen
 
 
 async def test_a_reject_stands_when_the_phone_freezes_and_the_run_stops():
@@ -201,7 +201,7 @@ async def test_the_testers_word_is_checked_against_the_count():
         questions, flash = [], sitting.phone.flash
 
         async def say_yes(question, choices):
-            assert sitting.adapter.waits_for_tester
+            assert sitting.presenter.holds_time_outs
             questions.append(question)
             if "still lists" in question:
                 flash.erase(SLOTS["fingerprint"])

@@ -10,8 +10,10 @@ from biorig.plugin import (
     BenchFault,
     Decision,
     Enrolled,
+    Enrols,
     Identity,
     Undecided,
+    Verifies,
 )
 
 PERFECT = {"fta": 0, "fnmr": 0, "fmr": 0}
@@ -55,7 +57,7 @@ class ToldOptions(AdapterOptions):
     gives: str = "similarity"
 
 
-class Told(Adapter[ToldOptions]):
+class Told(Adapter[ToldOptions], Enrols, Verifies):
     """It stores under another name than it announces, as a device that chooses the id does."""
 
     schema = ToldOptions
@@ -112,10 +114,10 @@ class Told(Adapter[ToldOptions]):
         accepted = word in ("yes", "late", "other")
         return Decision(accepted, attack_detected=word == "spoof", as_somebody_else=word == "other")
 
-    async def holds(self, reference):
+    async def holds(self, reference, template):
         return (self.options.name, reference) in self.held
 
-    async def remove(self, reference):
-        was_there = await self.holds(reference)
+    async def remove(self, reference, template):
+        was_there = await self.holds(reference, template)
         self.held.discard((self.options.name, reference))
         return was_there

@@ -7,6 +7,7 @@ import pytest
 from biorig.errors import BadInput, CannotWork
 from biorig.lab.devices.probe import probe
 from biorig.lab.setup.check import check
+from biorig.plugin import AcceptsUnasked
 from biorig.store import claims
 from tests.adapters.fused.benches import Told, fused, offering, told
 from tests.support.lab import attack, mated
@@ -38,12 +39,12 @@ async def test_forgetting_one_parts_reference_clears_the_others(lab):
 async def test_a_parts_late_accept_is_a_doubt_and_its_own_result_is_not(
     lab, monkeypatch, late, points
 ):
-    async def has_accepted(self, beyond_one):
-        was_attacked = any(call == "verify" for _, call, _ in Told.asked)
-        return was_attacked and self.options.name == late and not beyond_one
+    class Accepting(Told, AcceptsUnasked):
+        async def has_accepted(self, beyond_one):
+            was_attacked = any(call == "verify" for _, call, _ in Told.asked)
+            return was_attacked and self.options.name == late and not beyond_one
 
-    monkeypatch.setattr(Told, "decides_unasked", True)
-    monkeypatch.setattr(Told, "has_accepted", has_accepted)
+    monkeypatch.setattr("tests.adapters.fused.benches.Told", Accepting)
     test = attack(settings=offering("artefact", "attacker"), controls=0)
     status = await lab.write(test, bench=told("and", face="yes", finger="no")).run()
     assert [point.kind for point in status.open_points] == points

@@ -10,9 +10,17 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from biorig.errors import BadInput
 from biorig.lab.setup.bench import wire
-from biorig.plugin import BenchFault, Decision, Pause, ReferenceLost, Undecided
+from biorig.plugin import (
+    AcceptsUnasked,
+    BenchFault,
+    Decision,
+    Identifies,
+    Pause,
+    ReferenceLost,
+    Undecided,
+)
 from biorig.testing import Rig
-from biorig.testing.sitting import Sitting, TimeUp
+from biorig.testing.staged_run import StagedRun, TimeUp
 from biorig_drivers.http import MAX_REPLY_BYTES
 
 VERIFY = {
@@ -43,7 +51,7 @@ def says(ok, status=200, **fields):
 async def bench(server, answer=None, verify=(), **options):
     server.answers["/v"] = answer
     options = BENCH | {"url": server.url, "verify": VERIFY | dict(verify)} | options
-    sitting = Sitting(Rig("http", options), None)
+    sitting = StagedRun(Rig("http", options), None)
     sitting.references[0] = "u1"
     try:
         await sitting.open()
@@ -165,7 +173,7 @@ async def test_a_polls_500_is_an_error_only_after_the_prompt_and_hides_no_accept
 
 async def test_a_toe_that_searches_says_whom_it_found(server):
     async with bench(server, says(True, user="u2"), {"body": {}, "who": "user"}) as sitting:
-        assert sitting.adapter.identifies
+        assert sitting.adapter.can(Identifies)
         assert await verify(sitting) == Decision(True, as_somebody_else=True)
 
 
@@ -257,7 +265,7 @@ async def test_a_transaction_that_was_left_pending_is_asked_about_once(server, s
         with pytest.raises(TimeUp):
             await verify(sitting, 0.01)
         server.answers["/poll"] = since
-        assert sitting.adapter.decides_unasked
+        assert sitting.adapter.can(AcceptsUnasked)
         assert [await sitting.adapter.has_accepted(False) for _ in range(2)] == [accepted, False]
 
 

@@ -13,6 +13,7 @@ from biorig.plugin import (
     Matcher,
     MatcherIdentity,
     Options,
+    Sample,
     Template,
     Undecided,
 )
@@ -41,6 +42,8 @@ class Glass(ImagerSimulator):
 
 
 class Scanner(Imager):
+    media_type = "image/png"
+
     async def open(self):
         return Identity(simulated=True)
 
@@ -53,7 +56,7 @@ class Scanner(Imager):
     async def capture(self):
         import cv2
 
-        return cv2.imencode(".png", *Glass.shown)[1].tobytes()
+        return Sample(cv2.imencode(".png", *Glass.shown)[1].tobytes(), self.media_type)
 
 
 class ScannerOptions(ImagingOptions):

@@ -83,7 +83,7 @@ async def test_a_picture_is_of_who_presents_now(serving, faults):
         assert imager.identity.simulated
         for subject in "ABC":
             simulator.present(cue(subject))
-            assert shows(await imager.capture(), subject)
+            assert shows((await imager.capture()).data, subject)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ async def test_a_stream_without_lengths(serving, monkeypatch):
     simulator = serving()
     async with opened(simulator.address) as imager:
         simulator.present(cue("A"))
-        assert shows(await imager.capture(), "A")
+        assert shows((await imager.capture()).data, "A")
 
 
 def begin_streams_with(monkeypatch, frames):
@@ -128,7 +128,7 @@ async def test_what_a_camera_had_queued_is_passed_over_while_it_settles(serving,
     begin_streams_with(monkeypatch, [earlier] * 5)
     async with opened(simulator.address, settle_s=0.6) as imager:
         simulator.present(cue("B"))
-        assert shows(await imager.capture(), "B")
+        assert shows((await imager.capture()).data, "B")
 
 
 async def test_no_face_yet_is_no_error(lab, monkeypatch):

@@ -8,9 +8,18 @@ import pytest
 
 from biorig.errors import BadInput
 from biorig.lab.setup.bench import wire
-from biorig.plugin import BenchFault, Decision, Options, Pause, Presenter, ReferenceLost, Undecided
+from biorig.plugin import (
+    BenchFault,
+    Decision,
+    Options,
+    Pause,
+    Presenter,
+    ReferenceLost,
+    Undecided,
+    Unlocks,
+)
 from biorig.testing import Rig
-from biorig.testing.sitting import Sitting, TimeUp
+from biorig.testing.staged_run import StagedRun, TimeUp
 from biorig_adapters.robot import RobotPresenter
 from tests.support.lab import mated
 
@@ -44,7 +53,7 @@ class Hand(Presenter):
 async def bench(board, printed=b"", key=None, **options):
     board.answers.setdefault(b"AT", b"OK\r\n")
     options = {"port": board.port, "patterns": PATTERNS, "settle_s": 0.02} | options
-    sitting = Sitting(
+    sitting = StagedRun(
         Rig("serial-lines", options, presenter=lambda _: Hand(board, printed, key)), None
     )
     sitting.references[0] = "7"
@@ -193,7 +202,7 @@ async def test_a_wiped_toe_and_patterns_that_overlap_pause_the_run(board):
 )
 async def test_the_tester_speaks_for_a_relay_that_rejects_in_silence(board, printed, key, accepted):
     async with bench(board, printed, key, patterns={"accept": "OPEN"}) as sitting:
-        assert sitting.adapter.holds_one
+        assert sitting.adapter.can(Unlocks)
         assert (await verify(sitting)).accepted == accepted
 
 

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager, contextmanager
 
 from biorig.plugin import Cue, Place, Presentation, Role
 from biorig.testing import Rig
-from biorig.testing.sitting import Sitting
+from biorig.testing.staged_run import StagedRun
 
 PERFECT = {"fta": 0, "fnmr": 0, "fmr": 0}
 PEOPLE = {"fnmr": 0.3, "fmr": 0.2, "fta": 0.15}
@@ -38,7 +38,7 @@ def serving(kind, memory=None, **options):
 async def enrolled(kind, **options):
     """The open adapter, without a runner, and with the first SUBJECT enrolled."""
     with serving(kind) as simulator:
-        sitting = Sitting(rig(kind, **options), simulator)
+        sitting = StagedRun(rig(kind, **options), simulator)
         await sitting.open()
         try:
             await sitting.enrol(0)

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from biorig.plugin import BenchFault, Decision, Undecided
-from biorig.testing.sitting import TimeUp
+from biorig.testing.staged_run import TimeUp
 from biorig_drivers.synaptics import messages
 from biorig_drivers.usb_bus import UsbError
 from biorig_simulators.synaptics.firmware import SynapticsFirmware
@@ -76,7 +76,7 @@ async def test_a_finger_that_was_never_lifted_does_not_answer_for_the_next(since
             await sitting.reopen()
         elif since == "between ATTEMPTs":
             missed = await armed(sitting)
-            await sitting.adapter.holds(missed.reference)  # which leaves the sensor idle
+            await sitting.holds(missed.reference)  # which leaves the sensor idle
             await missed.present()
         request = sitting.request(1, 0)
         arming = asyncio.create_task(sitting.adapter.arm(request))
@@ -115,7 +115,7 @@ async def test_a_general_error_is_the_toes_own():
         sitting.simulator.firmware._say(0, 0xC1, (999).to_bytes(2))
         result = await sitting.adapter.verify(request)
         assert result == Undecided("the sensor reported an error (999)")
-        assert sitting.adapter.wants_reopening
+        assert sitting.must_reopen
 
 
 async def test_an_accept_that_follows_a_general_error_stands():

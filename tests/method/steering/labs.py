@@ -25,7 +25,16 @@ from biorig.method.state.evaluation import EvaluationState
 from biorig.method.verdict import operators
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import RULES, Cause, Consent, Level, Outcome, Role, Ruling, Staff
-from biorig.plugin import Adapter, BenchFault, Decision, Enrolled, Pause, Undecided
+from biorig.plugin import (
+    Adapter,
+    BenchFault,
+    Decision,
+    Enrolled,
+    Enrols,
+    Pause,
+    Undecided,
+    Verifies,
+)
 from tests.support.lab import LabFolder
 
 NOW = datetime(2027, 1, 4, tzinfo=UTC)
@@ -187,7 +196,7 @@ class _Killed(BaseException):
     """Nothing in biorig catches it, so the ATTEMPT's intent is left open as by a kill."""
 
 
-class Played(Adapter):
+class Played(Adapter, Enrols, Verifies):
     """A TOE whose answers, and whose mishaps, come from the game."""
 
     simulated = True
@@ -213,7 +222,7 @@ class Played(Adapter):
             raise {CTRL_C: Pause, KILL: _Killed, UNPLUG: BenchFault}[ending](ending)
         return ending
 
-    async def remove(self, reference):
+    async def remove(self, reference, template):
         return True
 
 

@@ -17,6 +17,7 @@ from biorig.lab.setup.check import Plan
 from biorig.method.log import Entry
 from biorig.method.status import Status
 from biorig.method.vocabulary import Outcome, Role
+from biorig.plugin.sample import OPAQUE, SUFFIXES
 from biorig.server import documents
 from biorig.server.auth import Right
 from biorig.server.server import Listed
@@ -112,10 +113,12 @@ async def list_pictures(lab: TheLab, id_: Id, seq: Seq) -> list[str]:
 
 
 @routes(
-    "GET /evaluations/{id}/attempts/{seq}/pictures/{kind}", Right.EVALUATE, media=("image/png",)
+    "GET /evaluations/{id}/attempts/{seq}/pictures/{kind}",
+    Right.EVALUATE,
+    media=(*SUFFIXES, OPAQUE),
 )
 async def get_picture(lab: TheLab, id_: Id, seq: Seq, kind: str) -> Response:
     kept = await to_thread(attachments.kept_pictures, id_, lab.store, seq=seq)
     if kind not in kept:
         raise NotFound(f"no such picture of ATTEMPT {seq} is kept")
-    return Response(kept[kind], media_type="image/png")
+    return Response(kept[kind].data, media_type=kept[kind].content_type)

@@ -3,22 +3,30 @@
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
 from biorig.errors import BadInput, BiorigError, CannotWork
 from biorig.files.formats.text import MIB, read_bytes
 from biorig.files.formats.toml import parse_toml, validate
 from biorig.lab.core.output import output_folder, write_whole
 from biorig.lab.setup.bench import plugin
-from biorig.plugin import Adapter, Identity, Imager, Trace, Undecided
-from biorig.plugin.adapter import CaptureReader
+from biorig.plugin import Adapter, Identity, Imager, Sample, Trace, Undecided
 from biorig.plugin.base import find
+from biorig.plugin.sample import checked_sample
 from biorig.runner.bench.bench import CLOSE_GRACE_S, describe
 from biorig.runner.bench.watchdog import Interrupted, TimedOut, Watchdog
 from biorig.runner.control import Control
 from biorig.store import claims
 
 MAX_CAPTURE_BYTES = 128 * MIB
+
+
+class CaptureReader(Protocol):
+    """The Android adapter, which can read what was saved from a phone's log and dumps."""
+
+    @staticmethod
+    def read_capture(text: str, user: int) -> dict[str, Any]:
+        """Raises ValueError, with the cure, if the text holds nothing that it knows."""
 
 
 def read_capture(file: str | Path, user: int = 0) -> dict[str, Any]:
@@ -44,11 +52,11 @@ async def capture(
     control: Control | None = None,
     on_ready: Callable[[], None] = lambda: None,
 ) -> Identity:
-    """Writes a PNG file. Each option is a key of [bench], such as `source=0`."""
+    """Writes one sample to a file. Each option is a key of [bench], such as `source=0`."""
     if not 0 < timeout_s <= MAX_TIMEOUT_S:
         raise BadInput(f"--timeout: give a number of seconds above 0 and up to {MAX_TIMEOUT_S}")
-    file = _png_file(Path(out))
-    imager_class = plugin(Imager, adapter, "ADAPTER")  # type: ignore[type-abstract]
+    imager_class = plugin(Imager, adapter, "ADAPTER")
+    file = _sample_file(Path(out), imager_class.media_type)
     imager = imager_class(validate(imager_class.schema, _table(options), Path("--set")), Trace())
     watchdog = Watchdog(control or Control(), DEVICE_TIMEOUT_S)
 
@@ -73,14 +81,17 @@ async def capture(
             raise CannotWork(f"no picture was taken: {stop}") from None
         if isinstance(picture, Undecided):
             raise CannotWork(f"no picture was taken: {describe(picture.reason)}; try again")
-        write_whole(file, picture)
+        write_whole(file, checked_sample(picture).data)
     return identity
 
 
-def _png_file(file: Path) -> Path:
+def _sample_file(file: Path, media_type: str) -> Path:
     """Checked before anyone is asked to present."""
-    if file.suffix.lower() != ".png" or file.is_dir():
-        raise BadInput(f"--out: {file}: the picture is a PNG file; give a name that ends in .png")
+    suffix = Sample(b"", media_type).suffix
+    if file.suffix.lower() != suffix or file.is_dir():
+        raise BadInput(
+            f"--out: {file}: the sample is {media_type}; give a name that ends in {suffix}"
+        )
     with output_folder(file.parent):
         return file
 

@@ -8,7 +8,7 @@ from biorig.lab.core.loader import Loaded
 from biorig.lab.core.notes import Mentions, listed
 from biorig.lab.core.status import attempts
 from biorig.lab.read import exports
-from biorig.lab.read.attachments import file_name
+from biorig.lab.read.attachments import as_file
 from biorig.store.vault import samples, vault
 from biorig.store.vault.samples import FILE
 
@@ -43,7 +43,7 @@ def gather(record: Loaded, person: str) -> tuple[dict[str, bytes], dict[str, byt
         theirs = samples.read(connection, journal.key, person=person)
         kept = [sealed for sealed in theirs if sealed.kind not in (FILE, exports.EXPORT)]
     files = {"person.json": json.format(json.encode(document))}
-    files |= {file_name(sealed): sealed.opened(keys) for sealed in kept}
+    files |= dict(as_file(sealed, keys) for sealed in kept)
     return files, keys
 
 

@@ -10,13 +10,14 @@ from biorig.errors import BadInput, UnsoundJournal
 from biorig.lab import DEFAULT_STORE
 from biorig.lab.core.output import output_folder
 from biorig.lab.core.status import attempt_at, journal_of
+from biorig.plugin import Sample
 from biorig.plugin.trace import TraceLine
 from biorig.store.journal.journal import Journal
 from biorig.store.store import Store, StoreLike
 from biorig.store.vault import samples, vault
 from biorig.store.vault.samples import FILE, TEMPLATE, Sealed
 
-__all__ = ["TraceLine", "Written", "file_name", "kept_pictures", "pictures", "trace", "write_out"]
+__all__ = ["TraceLine", "Written", "as_file", "kept_pictures", "pictures", "trace", "write_out"]
 
 
 class Written(Struct):
@@ -47,17 +48,15 @@ def pictures(
             raise BadInput(
                 f"no picture of ATTEMPT {seq} is kept; that takes keep_samples or a witness"
             )
-        return [
-            write_out(journal, keys, s.person, Path(out) / file_name(s), s.opened(keys))
-            for s in kept
-        ]
+        files = [(sealed.person, *as_file(sealed, keys)) for sealed in kept]
+        return [write_out(journal, keys, who, Path(out) / name, data) for who, name, data in files]
 
 
-def kept_pictures(id_: str, store: StoreLike = DEFAULT_STORE, *, seq: int) -> dict[str, bytes]:
-    """PNG files, by their kind. Nothing is written."""
+def kept_pictures(id_: str, store: StoreLike = DEFAULT_STORE, *, seq: int) -> dict[str, Sample]:
+    """Returns the ATTEMPT's samples, by their kind. Nothing is written."""
     with Store(store) as opened:
         kept, keys = _kept(journal_of(opened, id_), seq)
-        return {sealed.kind: sealed.opened(keys) for sealed in kept}
+        return {sealed.kind: Sample.unpacked(sealed.opened(keys)) for sealed in kept}
 
 
 def _kept(journal: Journal, seq: int) -> tuple[list[Sealed], dict[str, bytes]]:
@@ -71,10 +70,13 @@ def _kept(journal: Journal, seq: int) -> tuple[list[Sealed], dict[str, bytes]]:
         return kept, vault.keys(connection, journal.key)
 
 
-def file_name(sealed: Sealed) -> str:
+def as_file(sealed: Sealed, keys: Mapping[str, bytes]) -> tuple[str, bytes]:
+    """Returns a name for the file of a template or a sample, and its content."""
+    data = sealed.opened(keys)
     if sealed.kind == TEMPLATE:
-        return f"template-{sha256(sealed.name.encode()).hexdigest()[:8]}.bin"
-    return f"{sealed.kind}-{sealed.name}.png"
+        return f"template-{sha256(sealed.name.encode()).hexdigest()[:8]}.bin", data
+    sample = Sample.unpacked(data)
+    return f"{sealed.kind}-{sealed.name}{sample.suffix}", sample.data
 
 
 def write_out(

@@ -17,6 +17,7 @@ from biorig.lab.reports.draft import Letterhead, deliver, write_up
 from biorig.method.authority import admit
 from biorig.method.events import Issued, Paused, words_of
 from biorig.method.vocabulary import RULES, Cause, Staff, State
+from biorig.plugin import Sample
 from biorig.report.data.build import ReportContext
 from biorig.report.data.model import Authorisation, Picture
 from biorig.report.evidence import write
@@ -132,7 +133,12 @@ def _pictures(record: Loaded, seqs: Sequence[int]) -> Iterator[tuple[Picture, by
             raise NotAllowed(f"--picture: the person of ATTEMPT {seq} no longer consents")
         for each in kept:
             picture = Picture(seq, each.kind, each.person, attempt.place, attempt.outcome)
-            yield picture, as_svg(each.opened(keys))
+            if not (sample := Sample.unpacked(each.opened(keys))).is_printable:
+                raise BadInput(
+                    f"--picture: the {each.kind} of ATTEMPT {seq} ({sample.media_type}) is no PNG "
+                    "or JPEG picture, so a report cannot print it; choose another"
+                )
+            yield picture, as_svg(sample.data)
 
 
 def printable(id_: str, store: StoreLike = DEFAULT_STORE) -> list[KeptNote]:

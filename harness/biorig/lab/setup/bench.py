@@ -1,8 +1,8 @@
-"""From an evaluation file's [bench] table to its plug-ins."""
+"""Makes the plug-ins that an evaluation file's [bench] table names."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from biorig.errors import BadInput
 from biorig.files.evaluation import read_evaluation
@@ -10,13 +10,16 @@ from biorig.files.formats.toml import validate
 from biorig.method.events import Traits
 from biorig.method.profile.fields import lower_keys
 from biorig.method.profile.fusion import Declaration
-from biorig.plugin import Adapter, Imager, Presenter, Simulator, Trace
+from biorig.plugin import Adapter, Fuses, Imager, Presenter, Simulator, Trace
+from biorig.plugin.adapter import traits_of
 from biorig.plugin.base import PluginT, find
 from biorig.plugin.faults import blamed
 
 
 @dataclass(frozen=True)
 class Wiring:
+    """A bench's plug-ins, made but not opened."""
+
     adapter: Adapter[Any]
     simulator: Simulator[Any] | None
     witness: Imager[Any] | None
@@ -32,7 +35,7 @@ def wire(table: dict[str, Any], path: Path, screen: type[Presenter[Any]] | None 
     """
     options = dict(table)
     name = options.pop("adapter", None)
-    adapter_class = plugin(Adapter, name, f"{path}: bench > adapter")  # type: ignore[type-abstract]
+    adapter_class = plugin(Adapter, name, f"{path}: bench > adapter")
     presenter_table = _subtable(options, "presenter", path) or {}
     witness = _witness(_subtable(options, "witness", path), path)
     fuses_parts = "fusion" in adapter_class.schema.model_fields
@@ -60,7 +63,7 @@ def wire(table: dict[str, Any], path: Path, screen: type[Presenter[Any]] | None 
 
     adapter = adapter_class(adapter_options, presenter_class(presenter_options, simulator))
     frozen = {"adapter": str(name).lower(), **adapter.frozen()}
-    fusion = adapter.fusion
+    fusion = cast(Fuses, adapter).fusion if adapter.can(Fuses) else None
     if declared is not None:
         fusion = validate(Declaration, declared, path, "bench", "fusion").fusion
     if fusion:
@@ -69,13 +72,7 @@ def wire(table: dict[str, Any], path: Path, screen: type[Presenter[Any]] | None 
         frozen["simulator"] = simulator.frozen()
     if witness:
         frozen["witness"] = True
-    traits = Traits(
-        simulated,
-        bool(adapter.holds_one),
-        bool(adapter.flags_attacks),
-        bool(adapter.identifies),
-        fusion.modalities if fusion else (),
-    )
+    traits = traits_of(adapter, simulated, fusion.modalities if fusion else ())
     return Wiring(adapter, simulator, witness, traits, frozen)
 
 
@@ -84,7 +81,7 @@ def id_in(path: Path) -> str:
 
 
 def rewire(path: Path) -> tuple[str, Wiring]:
-    """An evaluation file's id and bench, without its profile and crew."""
+    """Returns an evaluation file's id and bench, without its profile and crew."""
     definition = read_evaluation(path)
     return definition.id, wire(definition.bench, path)
 
@@ -93,21 +90,23 @@ def _witness(table: dict[str, Any] | None, path: Path) -> Imager[Any] | None:
     if table is None:
         return None
     kind = table.pop("kind", "camera")
-    imager_class = plugin(Imager, kind, f"{path}: bench > witness > kind")  # type: ignore[type-abstract]
+    imager_class = plugin(Imager, kind, f"{path}: bench > witness > kind")
     return imager_class(validate(imager_class.schema, table, path, "bench", "witness"), Trace())
 
 
 def make_simulator(
     name: str, table: Any, path: Path, bench: dict[str, Any] | None = None
 ) -> Simulator[Any]:
+    """Makes a simulator from its table: that of a `bench`, or else one that stands alone."""
     within = () if bench is None else ("bench", "simulator")
     place = ": ".join([str(path), " > ".join(within)]) if within else "KIND"
-    simulator_class = plugin(Simulator, name, place)  # type: ignore[type-abstract]
+    simulator_class = plugin(Simulator, name, place)
     table = simulator_class.completed(table, bench or {})
     return simulator_class(validate(simulator_class.schema, table, path, *within))
 
 
 def plugin(kind: type[PluginT], name: object, place: str) -> type[PluginT]:
+    """Returns the plug-in that a user named, or raises BadInput about that `place`."""
     if not isinstance(name, str):
         raise BadInput(f"{place}: is required; give its name in quotes")
     try:

@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
-from biorig.plugin.adapter import Undecided
 from biorig.plugin.faults import BenchFault, blamed
 from biorig.plugin.isolation.process import ChildProcess, Crashed, Hung
 from biorig.plugin.matcher import Matcher, MatcherIdentity, Template
+from biorig.plugin.results import Undecided
 
 OPEN_S = 120  # for loading a library and its models
 

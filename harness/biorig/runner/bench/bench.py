@@ -7,10 +7,20 @@ from contextlib import suppress
 from dataclasses import replace
 from numbers import Real
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from biorig.errors import BiorigError
-from biorig.plugin import Adapter, BenchFault, Cue, Identity, Imager, Pause, Progress
+from biorig.plugin import (
+    AcceptsUnasked,
+    Adapter,
+    BenchFault,
+    Cue,
+    Enrols,
+    Identity,
+    Imager,
+    Pause,
+    Progress,
+)
 from biorig.plugin.faults import blamed, yes_or_no
 from biorig.plugin.trace import printable
 from biorig.runner.bench.watchdog import TimedOut, Watchdog
@@ -45,16 +55,18 @@ class Bench:
         self.presenter = adapter.presenter
         self.control = control
         self.device_timeout_s: float = adapter.options.device_timeout_s
-        self.watchdog = Watchdog(control, self.device_timeout_s, lambda: adapter.waits_for_tester)
+        self.watchdog = Watchdog(
+            control, self.device_timeout_s, lambda: self.presenter.holds_time_outs
+        )
+        self.accepts_unasked = adapter.can(AcceptsUnasked)
         self.identity: Identity | None = None  # while the device is open
         self._touched = False
 
     async def open(self) -> Identity:
         if simulator := self.presenter.simulator:
             with blamed("the simulator"):
-                address = {simulator.address_option: simulator.address}
-            self.adapter.options = self.adapter.options.model_copy(update=address)
-        self._touched, self.adapter.wants_reopening = True, False
+                self.adapter.use_address({simulator.address_option: simulator.address})
+        self._touched = True
         try:
             identity = await self.watchdog.call(_opened(self.adapter), self.device_timeout_s)
         except TimedOut:
@@ -95,16 +107,18 @@ class Bench:
         await self.watchdog.call(self.adapter.check(), self.device_timeout_s)
 
     async def has_accepted(self) -> bool:
-        return await self.watchdog.call(self.adapter.has_accepted(False), self.device_timeout_s)
+        asking = cast(AcceptsUnasked, self.adapter).has_accepted(False)
+        return await self.watchdog.call(asking, self.device_timeout_s)
 
-    async def holds(self, reference: str) -> bool:
-        return await self.watchdog.call(self._holds(reference), self.device_timeout_s)
+    async def holds(self, reference: str, template: bytes | None) -> bool:
+        return await self.watchdog.call(self._holds(reference, template), self.device_timeout_s)
 
-    async def _holds(self, reference: str) -> bool:
-        return yes_or_no("`holds`", await self.adapter.holds(reference))
+    async def _holds(self, reference: str, template: bytes | None) -> bool:
+        return yes_or_no("`holds`", await cast(Enrols, self.adapter).holds(reference, template))
 
-    async def remove(self, reference: str) -> bool:
-        return await self.watchdog.call(self.adapter.remove(reference), self.device_timeout_s)
+    async def remove(self, reference: str, template: bytes | None) -> bool:
+        removing = cast(Enrols, self.adapter).remove(reference, template)
+        return await self.watchdog.call(removing, self.device_timeout_s)
 
     async def ready(self, cue: Cue, progress: Progress) -> None:
         await self._wait_for_tester(self.presenter.ready(cue, progress))

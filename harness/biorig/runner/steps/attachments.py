@@ -9,7 +9,7 @@ from msgspec import json
 
 from biorig.errors import BiorigError
 from biorig.method.events import Kept
-from biorig.plugin import Imager
+from biorig.plugin import Imager, Sample
 from biorig.plugin.faults import contained
 from biorig.plugin.trace import TraceLine
 from biorig.runner.bench.watchdog import Watchdog
@@ -42,9 +42,11 @@ class Attachments:
         if self.templates.pop(reference, None) is not None:
             self._journal.attach(samples.discarding(self._journal.key, TEMPLATE, reference))
 
-    def picture(self, kind: str, seq: int, subject: str, data: bytes | None) -> None:
+    def picture(self, kind: str, seq: int, subject: str, sample: Sample | None) -> None:
         """The digest is of the sealed bytes, so it says nothing once the key is erased."""
-        digest = sha256(self._seal(kind, str(seq), subject, data)).hexdigest() if data else None
+        digest = None
+        if sample and sample.data:
+            digest = sha256(self._seal(kind, str(seq), subject, sample.packed())).hexdigest()
         self._recorder.note(Kept(now(), seq, kind, digest))
 
     def _seal(self, kind: str, name: str, subject: str, data: bytes) -> bytes:
@@ -60,11 +62,11 @@ class Watch:
     def __init__(self, camera: Imager[Any]) -> None:
         self.has_failed = True
         self._camera = camera
-        self._newest: bytes | None = None
+        self._newest: Sample | None = None
         self._is_over = False
         self._taking = contained(self._take())
 
-    async def last_picture(self, watchdog: Watchdog, timeout_s: float) -> bytes | None:
+    async def last_picture(self, watchdog: Watchdog, timeout_s: float) -> Sample | None:
         """The one that was being taken when the TOE decided or, failing that, the one before."""
         self._is_over = True
         with suppress(BiorigError):
@@ -79,7 +81,7 @@ class Watch:
         await self._taking
 
     async def _take(self) -> None:
-        while isinstance(picture := await self._camera.capture(), bytes):
+        while isinstance(picture := await self._camera.capture(), Sample):
             self._newest = picture
             if self._is_over:
                 self.has_failed = False

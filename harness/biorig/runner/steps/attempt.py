@@ -2,9 +2,9 @@
 
 import asyncio
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from time import perf_counter
-from typing import Any
+from typing import Any, cast
 
 from msgspec.structs import replace
 
@@ -12,13 +12,25 @@ from biorig.errors import BiorigError
 from biorig.method.events import AcceptedUnasked, Attempt, Dropped, Intent, Part, Storing
 from biorig.method.state.attempt import outcome
 from biorig.method.vocabulary import Outcome, Role
-from biorig.plugin import TIME_OUT, BenchFault, Cue, Decision, Enrolled, Pause, Undecided
-from biorig.plugin.adapter import checked_reference
+from biorig.plugin import (
+    TIME_OUT,
+    AcceptsUnasked,
+    BenchFault,
+    Cue,
+    Decision,
+    Enrolled,
+    Pause,
+    Sample,
+    Undecided,
+)
+from biorig.plugin.adapter import perform
+from biorig.plugin.request import Task
+from biorig.plugin.results import checked_reference
+from biorig.plugin.sample import checked_sample
 from biorig.runner.bench.bench import Bench, describe
 from biorig.runner.bench.watchdog import Interrupted, TimedOut
 from biorig.runner.recorder import Recorder, now
 from biorig.runner.steps.attachments import Attachments, Watch
-from biorig.server.benches.tooling import ToolingAdapter
 
 
 class AttemptInHand:
@@ -28,16 +40,21 @@ class AttemptInHand:
         self, bench: Bench, recorder: Recorder, attachments: Attachments, intent: Intent, cue: Cue
     ) -> None:
         evaluation, place = recorder.evaluation, intent.place
+        self.task: Task = "enrol" if place.role is Role.ENROLMENT else "verify"
         self.cue = cue
         self.pseudonym = place.subject
         self.reference = evaluation.enrolments.held.get(place.claim or place.subject)
+        self.template = attachments.templates.get(self.reference or "")
         self.answered = evaluation.answered
         self.failure: Exception | None = None  # of the bench, for the run to act on
+        self.must_reopen = False  # it has a result, but leaves a device in doubt
         self._bench = bench
         self._recorder = recorder
         self._attachments = attachments
         self._place = place
-        self._sample: bytes | None = None
+        self._sample: Sample | None = None
+        self._parts: list[Part] = []
+        self._note: tuple[str, str | None] | None = None
         self._watch: Watch | None = None
         self._intent = intent
         self._started_at = intent.at
@@ -45,6 +62,10 @@ class AttemptInHand:
         self._is_toes_turn = False
         self._is_over = False
         self._writing: asyncio.Task[None] | None = None
+
+    @property
+    def references(self) -> Collection[str]:
+        return self._recorder.evaluation.enrolments.held.values()
 
     async def make(self) -> Attempt | Dropped:
         """Notes how it ended, for the caller to commit."""
@@ -65,13 +86,13 @@ class AttemptInHand:
 
     async def _keep_pictures(self, attempt: Attempt) -> None:
         bench, attachments, seq = self._bench, self._attachments, self._recorder.evaluation.seq
-        if self._sample and attempt.outcome is not Outcome.VOID:
+        if self._sample and self._sample.data and attempt.outcome is not Outcome.VOID:
             attachments.picture("sample", seq, self.pseudonym, self._sample)
         if watch := self._watch:
             await self._recorder.commit(hurried=True)  # the result does not wait for a camera
             picture = await watch.last_picture(bench.watchdog, bench.device_timeout_s)
             attachments.picture("witness", seq, self.pseudonym, picture)
-            bench.adapter.wants_reopening |= watch.has_failed
+            self.must_reopen |= watch.has_failed
 
     async def _ending(self) -> Attempt | Dropped:
         bench = self._bench
@@ -110,9 +131,19 @@ class AttemptInHand:
         self._writing = asyncio.create_task(self._recorder.commit(hurried=True))
         await asyncio.shield(self._writing)
 
-    def keep(self, image: bytes) -> None:
+    def keep(self, sample: Sample) -> None:
+        checked_sample(sample)
         if self._recorder.evaluation.profile.keep_samples:
-            self._sample = bytes(image)
+            self._sample = sample
+
+    def keep_part(self, part: Part) -> None:
+        self._parts.append(_checked_part(part))
+
+    def keep_note(self, text: str, transaction: str | None = None) -> None:
+        self._note = str(text), None if transaction is None else str(transaction)
+
+    def reopen_afterwards(self) -> None:
+        self.must_reopen = True
 
     def _hand_to_bench(self) -> None:
         """A time-out from here on is not the TOE's."""
@@ -125,24 +156,22 @@ class AttemptInHand:
         adapter, control = self._bench.adapter, self._bench.control
         await self.lift()
         await adapter.arm(self)
-        if adapter.decides_unasked:
+        if self._bench.accepts_unasked:
             await self._ask_about_accepts()
         if control.stopping.is_set():
             raise Interrupted(control.reason)
         await self.present()
-        is_enrolment = self._place.role is Role.ENROLMENT
-        match await (adapter.enrol(self) if is_enrolment else adapter.verify(self)):
-            case Decision() as decision if not is_enrolment:
+        match await perform(adapter, self):
+            case Decision() as decision:
                 return self._decided(decision)
-            case Enrolled(reference, template, parts) if is_enrolment:
+            case Enrolled(reference, template, parts):
                 return self._enrolled(checked_reference(reference), template, parts)
             case Undecided(reason, parts):
                 return self._event(Outcome.ERROR, parts, reason=describe(reason))
-        raise BenchFault("the adapter returned something other than a result")
 
     async def _ask_about_accepts(self) -> None:
-        evaluation = self._recorder.evaluation
-        has_accepted = await self._bench.adapter.has_accepted(evaluation.unasked.one_is_explained)
+        evaluation, adapter = self._recorder.evaluation, cast(AcceptsUnasked, self._bench.adapter)
+        has_accepted = await adapter.has_accepted(evaluation.unasked.one_is_explained)
         if has_accepted and (place := evaluation.suspect):
             await self._journal(AcceptedUnasked(now(), place))
 
@@ -173,7 +202,7 @@ class AttemptInHand:
             return self._void(BenchFault("the bench was not ready in time; is the sensor clear?"))
         if not self._is_toes_turn:
             return self._void(silence)
-        timed_out = self._event(Outcome.ERROR, self._bench.adapter.seen, reason=TIME_OUT)
+        timed_out = self._event(Outcome.ERROR, self._parts, reason=TIME_OUT)
         try:
             await self._bench.check()
         except Pause as pause:
@@ -189,26 +218,25 @@ class AttemptInHand:
         asked, paused = self._asked_at is not None, isinstance(failure, Pause)
         if paused and not asked:
             return Dropped(now())
-        seen = self._bench.adapter.seen if asked else ()
         return self._event(
-            Outcome.VOID, seen, reason=describe(failure), asked=asked, interrupted=paused
+            Outcome.VOID, self._parts, reason=describe(failure), asked=asked, interrupted=paused
         )
 
     def _event(self, result: Outcome, parts: Sequence[Part], **details: Any) -> Attempt:
         seconds = 0.0 if self._asked_at is None else perf_counter() - self._asked_at
         duration_ms = round(1000 * seconds, 3)
         details |= {"artefact": self._intent.artefact, "attacker": self._intent.attacker}
-        adapter = self._bench.adapter
-        if isinstance(adapter, ToolingAdapter) and (words := adapter.take_words()):
-            details["note"] = self._recorder.notebook.write(*words)
+        if note := self._note:
+            self._note, details["note"] = None, self._recorder.notebook.write(*note)
         if parts:
-            details["parts"] = tuple(map(self._part, parts))
+            details["parts"] = tuple(map(_checked_part, parts))
         return Attempt(now(), self._place, result, self._started_at, duration_ms, **details)
 
-    def _part(self, part: Part) -> Part:
-        """An event that could not be read back would end the journal."""
-        modality, result = describe(part.modality), Outcome(part.outcome)
-        return Part(modality, result, _number(part.score), _number(part.quality))
+
+def _checked_part(part: Part) -> Part:
+    """An event that could not be read back would end the journal."""
+    modality, result = describe(part.modality), Outcome(part.outcome)
+    return Part(modality, result, _number(part.score), _number(part.quality))
 
 
 def _number(value: float | None) -> float | None:

@@ -31,13 +31,14 @@ class Remover:
     async def remove(self, reference: str) -> None:
         """Two steps for a reference that is held: seeing that it is there, then removing it."""
         bench, note = self._bench, self._recorder.note
+        template = self._attachments.templates.get(reference)
         await self._recorder.commit(hurried=True)  # no result waits in memory for a device
         await self._recovery.ensure_open()
         try:
             if not self._evaluation.enrolments.is_held(reference):
-                found = await self._inbox.ruling_meanwhile(bench.remove(reference))
+                found = await self._inbox.ruling_meanwhile(bench.remove(reference, template))
                 self._removed(reference, bool(found))
-            elif await bench.holds(reference):
+            elif await bench.holds(reference, template):
                 note(events.Removing(now(), reference))
                 self._recovery.went_well()  # but not for clearing up after a fault
             else:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec import json
 
+from biorig import plugin
 from biorig.files.corpus import CorpusTable, list_images
 from biorig.files.crew import read_crew
 from biorig.files.formats.image import read_image
@@ -82,7 +83,7 @@ def of_scenario(test: str, evaluation: EvaluationState, journal: Journal) -> Sam
     def read(seq: int) -> bytes:
         with journal.store.connection() as connection:
             (sealed,) = samples.read(connection, journal.key, kind="sample", name=str(seq))
-        return sealed.opened(keys)
+        return plugin.Sample.unpacked(sealed.opened(keys)).data
 
     def belongs(attempt: Attempt) -> bool:
         place = attempt.place

@@ -15,10 +15,10 @@ from biorig.files.evaluation import NO_BENCH, Computing, EvaluationFile
 from biorig.files.formats.toml import read_toml, validate
 from biorig.lab.setup.bench import Wiring, wire
 from biorig.lab.setup.technology import technology_setup_for
-from biorig.method.events import Traits
 from biorig.method.profile.fields import NUMBER, Prose, Schema, lower_keys, suggestion
 from biorig.method.profile.profile import Profile
 from biorig.plugin import FilePath
+from biorig.plugin.adapter import traits_of
 from biorig.plugin.matcher import MatcherTable
 from biorig.runner.technology.setup import TechnologySetup
 from biorig.server.benches.screen import ScreenPresenter
@@ -129,5 +129,5 @@ def _tooling(table: dict[str, Any], place: Path) -> Wiring:
     del table["adapter"]
     options = validate(ToolingOptions, table, place)
     adapter = ToolingAdapter(options)
-    traits = Traits(options.simulated, adapter.holds_one, adapter.flags_attacks, adapter.identifies)
+    traits = traits_of(adapter, options.simulated)
     return Wiring(adapter, None, None, traits, {"adapter": TOOLING, **adapter.frozen()})

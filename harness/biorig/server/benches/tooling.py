@@ -55,27 +55,19 @@ class ToolingAdapter(RelayedAdapter[ToolingOptions]):
         # No ATTEMPT begins, and so no time runs, until the tooling asks for it.
         self._screen = ScreenPresenter(ScreenOptions(confirm_each=True), None)
         super().__init__(options, self._screen)
-        self._posted: Observation | None = None
-
-    def take_words(self) -> tuple[str, str | None] | None:
-        """Returns the reason and the transaction of the last outcome, once, if it gave either."""
-        posted, self._posted = self._posted, None
-        if not posted or not (posted.reason or posted.transaction):
-            return None
-        return posted.reason or "", posted.transaction
 
     async def check(self) -> None:
         raise Pause("the tooling posted no outcome in time")  # which says nothing about the TOE
 
     async def enrol(self, request: Request) -> Enrolled | Undecided:
         await request.storing(request.pseudonym)
-        seen = await self._hand_out("enrol", request.pseudonym)
+        seen = await self._hand_out("enrol", request.pseudonym, request)
         if seen.result == "error":
             return Undecided("the TOE could not enrol")
         return Enrolled(request.pseudonym)
 
     async def verify(self, request: Request) -> Decision | Undecided:
-        seen = await self._hand_out("verify", request.reference)
+        seen = await self._hand_out("verify", request.reference, request)
         if seen.result == "error":
             return Undecided("the TOE reached no decision")
         return Decision(
@@ -86,13 +78,16 @@ class ToolingAdapter(RelayedAdapter[ToolingOptions]):
             transaction=seen.transaction and IN_A_NOTE,
         )
 
-    async def remove(self, reference: str) -> bool:
+    async def remove(self, reference: str, template: bytes | None) -> bool:
         return (await self._hand_out("remove", reference)).result == "removed"
 
-    async def _hand_out(self, kind: Kind, reference: str | None) -> Observation:
+    async def _hand_out(
+        self, kind: Kind, reference: str | None, request: Request | None = None
+    ) -> Observation:
         text = f"Delete {reference} from the TOE." if kind == "remove" else self._screen.screen.task
         seen: Observation = await self._screen.put(Prompt(kind, text, reference=reference))
-        self._posted = None if kind == "remove" else seen
+        if request and (seen.reason or seen.transaction):
+            request.keep_note(seen.reason or "", seen.transaction)
         if seen.result == "fault":
             raise BenchFault("reported by the tooling")
         return seen

@@ -9,7 +9,7 @@ from typing import Any
 
 from biorig.plugin import WIRING, BenchFault, Pause
 from biorig.testing.check import Check
-from biorig.testing.sitting import Breach, Sitting, TimeUp, require
+from biorig.testing.staged_run import Breach, StagedRun, TimeUp, require
 
 _REACHING_OUT = {"socket.connect", "socket.sendto", "subprocess.Popen", "os.system"}
 _NO_DEVICES = ("/dev/null", "/dev/urandom", "/dev/shm/")
@@ -34,14 +34,14 @@ def _listen() -> None:
 
 
 @Check
-async def making_it_touches_no_device(sitting: Sitting) -> None:
+async def making_it_touches_no_device(run: StagedRun) -> None:
     _listen()
     touches: list[str] = []
     token = _touches.set(touches)
     try:
-        sitting.make()
-        sitting.adapter.frozen()
-        name = sitting.adapter.device
+        run.make()
+        run.adapter.frozen()
+        name = run.adapter.device
     finally:
         _touches.reset(token)
     require(not touches, f"making the adapter did this, which belongs in `open`: {touches}")
@@ -49,62 +49,62 @@ async def making_it_touches_no_device(sitting: Sitting) -> None:
 
 
 @Check
-async def options_freeze_without_wiring(sitting: Sitting) -> None:
-    frozen = sitting.adapter.frozen()
+async def options_freeze_without_wiring(run: StagedRun) -> None:
+    frozen = run.adapter.frozen()
     try:
         text = json.dumps(frozen, allow_nan=False)
     except (TypeError, ValueError) as error:
         raise Breach(f"`frozen` is not JSON: {error}") from None
     require(json.loads(text) == frozen, "`frozen` does not come back from JSON as it was")
-    for key, field in sitting.adapter.schema.model_fields.items():
+    for key, field in run.adapter.schema.model_fields.items():
         require(WIRING not in field.metadata or key not in frozen, f"{key} is WIRING, but frozen")
-    if simulator := sitting.simulator:
+    if simulator := run.simulator:
         require(
             simulator.address_option not in frozen and json.dumps(simulator.address) not in text,
             f"the address is frozen; mark {simulator.address_option} as WIRING",
         )
-    await sitting.open()
-    require(sitting.adapter.frozen() == frozen, "`frozen` changed when the device opened")
-    await sitting.close()
-    sitting.make()
-    require(sitting.adapter.frozen() == frozen, "`frozen` differs from one start to the next")
+    await run.open()
+    require(run.adapter.frozen() == frozen, "`frozen` changed when the device opened")
+    await run.close()
+    run.make()
+    require(run.adapter.frozen() == frozen, "`frozen` differs from one start to the next")
 
 
 @Check
-async def its_identity_is_stable(sitting: Sitting) -> None:
-    first = await sitting.open()
+async def its_identity_is_stable(run: StagedRun) -> None:
+    first = await run.begin()
     facts = dict(first.facts)
-    require(first.simulated or not sitting.simulator, "a simulator is taken for a real device")
-    await sitting.enrol(0)
-    await sitting.verify(0, 0)
-    again = dict((await sitting.reopen()).facts)
+    require(first.simulated or not run.simulator, "a simulator is taken for a real device")
+    await run.accepts(genuine=True)
+    again = dict((await run.reopen()).facts)
     require(again == facts, f"the facts changed in use, which pauses a run: {facts}, {again}")
 
 
 @Check
-async def it_closes_after_a_failed_open(sitting: Sitting) -> None:
-    if (absent := sitting.rig.absent) is not None:
-        sitting.make(absent)
+async def it_closes_after_a_failed_open(run: StagedRun) -> None:
+    if (absent := run.rig.absent) is not None:
+        run.make(absent)
         try:
-            await sitting.open(rewire=False)
+            await run.open(rewire=False)
         except (BenchFault, Pause):
-            await _closes(sitting)
+            await _closes(run)
         except Exception as error:
             raise Breach(
                 f"an absent device gave {error!r}, not a BenchFault with a cure"
             ) from error
         else:
             raise Breach("`open` returned, though the device is absent")
-        sitting.make()
+        run.make()
     with suppress(TimeUp):
-        await sitting.open(seconds=0)
-    await _closes(sitting)
-    await sitting.open()
-    await sitting.enrol(0)
+        await run.open(seconds=0)
+    await _closes(run)
+    await run.begin()
+    if run.task == "detect":  # which has not used the device yet
+        await run.accepts(genuine=True)
 
 
-async def _closes(sitting: Sitting) -> None:
+async def _closes(run: StagedRun) -> None:
     try:
-        await sitting.close()
+        await run.close()
     except Exception as error:
         raise Breach(f"`close` failed after a failed `open`: {error!r}") from error

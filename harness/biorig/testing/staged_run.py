@@ -1,25 +1,34 @@
 """Calls an adapter in the order that the runner does, and notes what would be journalled."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Callable, Collection, Coroutine
+from dataclasses import dataclass, field
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
+
+from msgspec.structs import replace
 
 from biorig.plugin import (
     Adapter,
     BenchFault,
     Cue,
     Decision,
+    Detection,
     Enrolled,
+    Enrols,
     Identity,
+    Part,
     Pause,
     Place,
     Presentation,
     Role,
+    Sample,
     Simulator,
     Undecided,
 )
-from biorig.testing.request import StagedRequest
+from biorig.plugin.adapter import RESULTS
+from biorig.plugin.request import Task
+from biorig.plugin.sample import SIGNATURES
 from biorig.testing.rig import Rig, Table
 
 T = TypeVar("T")
@@ -41,38 +50,89 @@ def require(condition: object, otherwise: str) -> None:
         raise Breach(otherwise)
 
 
-class Sitting:
-    """A SUBJECT is 0 or 1, its position in the rig's crew."""
+@dataclass
+class StagedRequest:
+    """The Request that an adapter gets from the suite."""
+
+    run: "StagedRun"
+    task: Task
+    cue: Cue
+    pseudonym: str
+    reference: str | None
+    template: bytes | None
+    answered: int
+    nobody_comes: bool = False
+    storing_fails: bool = False
+    announced: list[str] = field(default_factory=list)
+
+    @property
+    def references(self) -> Collection[str]:
+        return self.run.references.values()
+
+    async def lift(self) -> None:
+        await self.run.presenter.lift()
+
+    async def present(self) -> None:
+        if not self.nobody_comes:
+            await self.run.presenter.present(self.cue)
+
+    async def storing(self, reference: str) -> None:
+        self.announced.append(reference)
+        if self.storing_fails:
+            raise BenchFault("this ATTEMPT is over")
+
+    def keep(self, sample: Sample) -> None:
+        require(isinstance(sample, Sample), '`keep` takes a Sample(data, "image/png") or the like')
+        is_as_named = sample.is_printable or sample.media_type not in SIGNATURES
+        require(is_as_named, f"the sample is no {sample.media_type}, though it says so")
+
+    def keep_part(self, part: Part) -> None:
+        self.run.journalled.append(repr(part))
+
+    def keep_note(self, text: str, transaction: str | None = None) -> None:
+        """Drops it: a note is sealed, so it may hold anything."""
+
+    def reopen_afterwards(self) -> None:
+        self.run.must_reopen = True
+
+
+class StagedRun:
+    """Stands in for the runner. A SUBJECT is 0 or 1, its position in the rig's crew.
+
+    `task` is how the TOE is asked to tell the genuine presentation from the other: to verify
+    SUBJECT 0 and a stranger, or to detect SUBJECT 0 and an ARTEFACT.
+    """
 
     adapter: Adapter[Any]
 
-    def __init__(self, rig: Rig, simulator: Simulator[Any] | None) -> None:
+    def __init__(self, rig: Rig, simulator: Simulator[Any] | None, task: Task = "verify") -> None:
         self.rig = rig
+        self.task = task
         self.simulator = simulator
         self.presenter = rig.presenter(simulator)
         self.references: dict[int, str] = {}
         self.templates: dict[str, bytes] = {}
         self.journalled: list[str] = []
+        self.must_reopen = False
         self._trials = count(1)
         self._answered = 0
         self._touched = False
         self.make()
 
     def make(self, changes: Table | None = None) -> None:
-        """A new adapter, as after a restart of the program."""
+        """Makes a new adapter, as after a restart of the program."""
         kind, options = self.rig.adapter_class(), {**self.rig.options, **self._address()}
         self.adapter = kind(
             kind.schema.model_validate(options | {**(changes or {})}), self.presenter
         )
-        self.adapter.templates = self.templates
 
     def _address(self) -> dict[str, str]:
         return {self.simulator.address_option: self.simulator.address} if self.simulator else {}
 
     async def open(self, seconds: float | None = None, *, rewire: bool = True) -> Identity:
         if rewire:
-            self.adapter.options = self.adapter.options.model_copy(update=self._address())
-        self._touched, self.adapter.wants_reopening = True, False
+            self.adapter.use_address(self._address())
+        self._touched, self.must_reopen = True, False
         identity = await self.call(self.adapter.open(), seconds)
         require(isinstance(identity, Identity), f"`open` returned {identity!r}, not an Identity")
         self.journalled += map(str, identity.facts.values())
@@ -88,7 +148,7 @@ class Sitting:
         return await self.open()
 
     async def call(self, work: Coroutine[Any, Any, T], seconds: float | None = None) -> T:
-        """As under the runner, a result that comes after the cancellation stands."""
+        """Times a call out. As under the runner, a result after the cancellation stands."""
         patience = self.adapter.options.device_timeout_s
         name, task = getattr(work, "__name__", "a call"), asyncio.create_task(work)
         await asyncio.wait([task], timeout=patience if seconds is None else seconds)
@@ -106,7 +166,7 @@ class Sitting:
             self.journalled += (line.text for line in self.adapter.trace.take())
 
     def request(self, subject: int, claim: int | None = None) -> StagedRequest:
-        """Without a claim, an enrolment."""
+        """Returns a request to verify a SUBJECT or, without a claim, to enrol them."""
         crew, is_mated = self.rig.crew, claim in (None, subject)
         role = Role.ENROLMENT if claim is None else Role.TRIAL
         claimed = None if claim is None or is_mated else crew[claim]
@@ -114,31 +174,56 @@ class Sitting:
         shown = Presentation.MATED if is_mated else Presentation.NON_MATED
         cue = Cue(place, shown, self.rig.modality, None, "", place.trial, MAX_ATTEMPTS, 0)
         reference = None if claim is None else self.references[claim]
-        return StagedRequest(self.presenter, cue, PSEUDONYMS[subject], reference, self._answered)
+        task: Task = "enrol" if claim is None else "verify"
+        template = self.templates.get(reference or "")
+        return StagedRequest(
+            self, task, cue, PSEUDONYMS[subject], reference, template, self._answered
+        )
+
+    def probe(self, genuine: bool, *, nobody_comes: bool = False) -> StagedRequest:
+        """Returns a request that the TOE must accept if it is `genuine`, and otherwise reject."""
+        if self.task == "verify":
+            request = self.request(0 if genuine else 1, 0)
+        else:
+            request = self.request(0)
+            request.task, cue = self.task, request.cue
+            cue.place = replace(cue.place, role=Role.TRIAL)
+            if not genuine:
+                cue.presentation, cue.species = Presentation.IMPOSTOR, self.rig.species
+        request.nobody_comes = nobody_comes
+        return request
+
+    async def begin(self) -> Identity:
+        """Opens the device and, to verify, enrols SUBJECT 0."""
+        identity = await self.open()
+        if self.task == "verify":
+            self.journalled += (await self.enrol(0)).announced
+        return identity
 
     async def attempt(
         self, request: StagedRequest, seconds: float | None = None
     ) -> Decision | Enrolled | Undecided:
+        """Makes one ATTEMPT. A time-out raises TimeUp."""
         adapter = self.adapter
-        if adapter.wants_reopening:
+        if self.must_reopen:
             await self.reopen()
         await request.lift()
         await self.call(adapter.arm(request), adapter.options.timeout_s)
         await request.present()
-        is_enrolment = request.reference is None
-        work = adapter.enrol(request) if is_enrolment else adapter.verify(request)
+        work = getattr(adapter, request.task)(request)
+        result: Decision | Detection | Enrolled | Undecided
         result = await self.call(work, seconds or adapter.options.timeout_s)
-        self._answered += not is_enrolment
+        self._answered += request.task != "enrol"
         require(
-            isinstance(result, (Enrolled if is_enrolment else Decision, Undecided)),
+            isinstance(result, RESULTS[request.task]),
             f"the adapter returned {result!r}, which is not one of its results",
         )
-        assert isinstance(result, Decision | Enrolled | Undecided)
+        result = result.as_decision() if isinstance(result, Detection) else result
         self.journalled.append(result.reference if isinstance(result, Enrolled) else repr(result))
         return result
 
     async def whatever_comes(self, request: StagedRequest, seconds: float = 0) -> Decision | None:
-        """A brief ATTEMPT that may end in any way, and is recovered from as the runner would."""
+        """Makes a brief ATTEMPT that may end in any way, and recovers as the runner would."""
         try:
             result = await self.attempt(request, seconds or self.rig.settle_s)
         except TimeUp:
@@ -165,8 +250,15 @@ class Sitting:
         raise Breach(f"a SUBJECT could not enrol: {result!r}")
 
     async def verify(self, subject: int, claim: int) -> Decision:
+        return await self._decision(lambda: self.request(subject, claim))
+
+    async def accepts(self, genuine: bool) -> bool:
+        """Returns whether the TOE accepts a `probe`."""
+        return (await self._decision(lambda: self.probe(genuine))).accepted
+
+    async def _decision(self, request: Callable[[], StagedRequest]) -> Decision:
         for _ in range(MAX_ATTEMPTS):
-            result = await self.attempt(self.request(subject, claim))
+            result = await self.attempt(request())
             if isinstance(result, Decision):
                 return result
         raise Breach(f"a presentation got no decision: {result!r}")
@@ -175,7 +267,10 @@ class Sitting:
         decision = await self.verify(subject, subject)
         return decision.accepted and not decision.as_somebody_else
 
+    async def holds(self, reference: str) -> bool:
+        template = self.templates.get(reference)
+        return await self.call(cast(Enrols, self.adapter).holds(reference, template))
+
     async def remove(self, reference: str) -> bool:
-        found = await self.call(self.adapter.remove(reference))
-        self.templates.pop(reference, None)
-        return found
+        template = self.templates.pop(reference, None)
+        return await self.call(cast(Enrols, self.adapter).remove(reference, template))

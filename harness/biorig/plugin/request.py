@@ -1,0 +1,46 @@
+"""One ATTEMPT, as an adapter sees it."""
+
+from collections.abc import Collection
+from typing import Literal, Protocol
+
+from biorig.method.events import Part
+from biorig.plugin.cue import Cue
+from biorig.plugin.sample import Sample
+
+Task = Literal["enrol", "verify", "detect"]
+
+
+class Request(Protocol):
+    """What is asked of the TOE, and the adapter's only way to the runner besides its result."""
+
+    task: Task  # the method that is called after `arm`
+    cue: Cue  # what `present` asks for; an adapter with parts narrows it to each in turn
+    pseudonym: str  # of the SUBJECT; the only name that may be given to a device
+    reference: str | None  # the claimed one; None unless the task is to verify
+    template: bytes | None  # of the claimed reference, if its enrolment gave the host one
+    answered: int  # presentations that earlier ATTEMPTs decided or failed on, enrolment apart
+
+    @property
+    def references(self) -> Collection[str]:
+        """All that this evaluation holds on the TOE."""
+
+    async def lift(self) -> None:
+        """Asks for the sample to be taken away, between the touches of an enrolment."""
+
+    async def present(self) -> None:
+        """Asks for a further touch, and starts the time-out again."""
+
+    async def storing(self, reference: str) -> None:
+        """Journals a reference. Await it before writing that, so that a crash leaves no stray."""
+
+    def keep(self, sample: Sample) -> None:
+        """Offers the sample. It goes into the vault if the profile asks for that."""
+
+    def keep_part(self, part: Part) -> None:
+        """Records one subsystem's result at once, so that a VOID or a time-out still has it."""
+
+    def keep_note(self, text: str, transaction: str | None = None) -> None:
+        """Puts words that may name a person into the ATTEMPT's note, which is in the vault."""
+
+    def reopen_afterwards(self) -> None:
+        """Has the device closed and opened before its next use. The result stands."""

@@ -1,0 +1,83 @@
+"""What an adapter's calls return. All of it is plain data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from biorig.method.events import Part
+from biorig.plugin.faults import BenchFault, yes_or_no
+
+MAX_REFERENCE_LENGTH = 2_000
+TIME_OUT = "no decision in time"  # the reason of an ERROR for which nobody may have presented
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """What a device says of itself when it opens. A change in `facts` pauses the evaluation."""
+
+    facts: Mapping[str, str] = field(default_factory=dict)
+    room: int | None = None  # for further references, if there is a limit
+    simulated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Enrolled:
+    """A successful enrolment."""
+
+    reference: str  # the adapter's own handle; it is journalled, so it holds no name or sample
+    template: bytes | None = None  # one that the host must keep; it goes into the vault
+    parts: tuple[Part, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """The TOE's accept or reject of one presentation."""
+
+    accepted: bool
+    score: float | None = None
+    attack_detected: bool = False
+    as_somebody_else: bool = False  # accepted, but not as the claimed reference
+    note: str | None = None  # becomes the ATTEMPT's reason
+    transaction: str | None = None  # its id on the TOE's SERVER, by which an OPERATOR rules
+    quality: float | None = None  # of the sample, from 0 to 100, for a fusion to weigh it by
+    parts: tuple[Part, ...] = ()  # what each subsystem gave, on a TOE with several modalities
+
+    def __post_init__(self) -> None:
+        yes_or_no("`accepted`", self.accepted)
+        yes_or_no("`attack_detected`", self.attack_detected or False)
+        yes_or_no("`as_somebody_else`", self.as_somebody_else or False)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Detection:
+    """The TOE's finding that one presentation is bona fide, or an attack."""
+
+    bona_fide: bool
+    score: float | None = None  # higher for bona fide
+    note: str | None = None
+    transaction: str | None = None
+
+    def __post_init__(self) -> None:
+        yes_or_no("`bona_fide`", self.bona_fide)
+
+    def as_decision(self) -> Decision:
+        """Returns it as it is recorded: an accept, or a reject as an attack."""
+        passed = self.bona_fide
+        return Decision(
+            passed, self.score, not passed, note=self.note, transaction=self.transaction
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Undecided:
+    """The TOE works, but reached no decision: an ERROR."""
+
+    reason: str
+    parts: tuple[Part, ...] = ()
+
+
+def checked_reference(reference: object) -> str:
+    """Returns a plug-in's reference, or raises BenchFault if the journal could not hold it."""
+    is_text = isinstance(reference, str) and reference.isprintable()
+    if not (is_text and 0 < len(str(reference)) <= MAX_REFERENCE_LENGTH):
+        raise BenchFault(f"a reference must be 1 to {MAX_REFERENCE_LENGTH:,} printable characters")
+    return str(reference)
