@@ -70,7 +70,7 @@ def _enrolling(test: AnyTest, criterion: Criterion) -> Crew:
 def _own(test: AnyTest, criterion: Criterion) -> Crew:
     """Each person has a rate of their own: one for all SETTINGs, or one for each attack species."""
     assert not isinstance(test, TechnologyTest)
-    is_attack, settings = test.phase == 3, len(test.planned_settings)
+    is_attack, settings = test.kind.is_attack, len(test.planned_settings)
 
     def passes(random: RandomState, is_good: bool) -> bool:
         rate, weight = _rate(criterion, is_good), 1 / CORRELATION - 1

@@ -21,7 +21,6 @@ from biorig.lab.setup.load import load
 from biorig.method import events
 from biorig.method.fold.apply import apply
 from biorig.method.plan.next_step import Planner
-from biorig.method.state.attempt import presentation
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import RULES, Cause, Outcome, Presentation, Role, Ruling, Staff
@@ -150,7 +149,7 @@ def _attempt(evaluation: EvaluationState, place: events.Place, random: Random) -
     elif luck < 0.013:
         outcome, details = Outcome.ERROR, {"reason": "smudged"}
     else:
-        presented = presentation(evaluation.tests[place.test].test, place.role)
+        presented = evaluation.tests[place.test].test.kind.in_role(place.role).presentation
         score = random.gauss(_MEAN_SCORE[presented], 10)
         outcome, details = Outcome.MATCH if score >= 50 else Outcome.NON_MATCH, {"score": score}
     duration_ms, trace = round(random.uniform(300, 900), 3), sha256(_TRACE).hexdigest()

@@ -14,7 +14,7 @@ from pydantic import Field
 
 from biorig.files.scores.matrix import read_matrix
 from biorig.method.profile.fields import NUMBER, Share
-from biorig.plugin import WIRING, Cue, FilePath, Offering, Options, Presentation, Role
+from biorig.plugin import WIRING, Cue, FilePath, Offering, Options, Role
 
 DEFAULT_FTA = 0.02
 SPREAD = 0.25  # of scores, as a share of the threshold
@@ -98,11 +98,11 @@ class Population:
         offering = _offering(cue)
         if offering is Offering.NOTHING:
             return None
-        if offering is Offering.ATTACKER and cue.presentation is Presentation.IMPOSTOR:
+        if offering is Offering.ATTACKER and cue.kind.takes_attacker:
             source = ATTACKER  # a concealer's own is the SUBJECT's
         if offering is Offering.ARTEFACT and cue.species:
             # An unknown species is a poor attack: it neither fools nor hides.
-            poor = Species(accept=float(cue.presentation is Presentation.CONCEALER))
+            poor = Species(accept=float(not cue.kind.wants_reject))
             species = options.species.get(cue.species, poor)
             fta, likeness = species.fta, species.accept
         if place.role is Role.ENROLMENT and self._cannot_enrol(place.subject):

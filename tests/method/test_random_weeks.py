@@ -95,7 +95,11 @@ class Week:
 
     def attempt(self, place):
         random, kind = self.random, self.live.tests[place.test].test.kind
-        right = Outcome.MATCH if kind == "mated" or place.role != Role.TRIAL else Outcome.NON_MATCH
+        right = (
+            Outcome.MATCH
+            if kind.presentation == "mated" or place.role != Role.TRIAL
+            else Outcome.NON_MATCH
+        )
         outcome = right if random.random() < self.quality else random.choice(list(Outcome))
         reference = None
         if place.role is Role.ENROLMENT and outcome is not Outcome.VOID:

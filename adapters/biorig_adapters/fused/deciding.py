@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from biorig.method.state.attempt import outcome
+from biorig.method.profile.kinds import Kind
 from biorig.plugin import (
     Decision,
     Enrolled,
@@ -12,7 +12,6 @@ from biorig.plugin import (
     Outcome,
     Part,
     Pause,
-    Presentation,
     Undecided,
 )
 from biorig.stats.fusion import DecisionFusion, ScoreFusion
@@ -20,10 +19,10 @@ from biorig.stats.fusion import DecisionFusion, ScoreFusion
 Result = Decision | Enrolled | Undecided
 
 
-def as_part(modality: str, result: Result, presented: Presentation) -> Part:
+def as_part(modality: str, result: Result, kind: Kind) -> Part:
     if not isinstance(result, Decision):
         return Part(modality, Outcome.MATCH if isinstance(result, Enrolled) else Outcome.ERROR)
-    own = outcome(presented, result.accepted, result.as_somebody_else)
+    own = kind.outcome(result.accepted, result.as_somebody_else)
     return Part(modality, own, result.score, result.quality)
 
 

@@ -49,7 +49,7 @@ class Flow(ABC):
 class _ByParts(Flow):
     async def take(self, turn: Turn) -> Result:
         result = await super().take(turn)
-        part = as_part(turn.part.modality, result, turn.cue.presentation)
+        part = as_part(turn.part.modality, result, turn.cue.kind)
         self.parts += (part,)
         self.request.keep_part(part)
         return result

@@ -9,6 +9,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from biorig.method.profile.kinds import KINDS
 from biorig.method.verdict import grounds
 from biorig.method.vocabulary import Cause
 from biorig.report.render import formatting
@@ -38,7 +39,7 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.globals.update(
-    Right=Right, Cause=Cause, grounds=grounds, wording=formatting, query=query
+    Right=Right, Cause=Cause, KINDS=KINDS, grounds=grounds, wording=formatting, query=query
 )
 _templates.filters.update(
     segment=segment,

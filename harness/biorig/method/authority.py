@@ -7,8 +7,8 @@ still opens if they are tightened.
 from biorig.errors import NotAllowed, UnsoundJournal
 from biorig.method import events
 from biorig.method.fold.apply import apply
+from biorig.method.fold.doubts import went_against_toe
 from biorig.method.plan.top_up import refuse_too_much
-from biorig.method.state.attempt import went_against_toe
 from biorig.method.state.claimed_references import must_come_to_be_claimed
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import Doubt, is_same_name

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from biorig.method.events import Member, Traits
 from biorig.method.profile.fields import spelt
 from biorig.method.profile.profile import Profile
-from biorig.method.profile.scenario_test import AttackTest, Criterion, Test
+from biorig.method.profile.scenario_test import Criterion, Test
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.state.crew import Panel, eligible
 from biorig.method.state.pairs import Pairs
@@ -17,7 +17,6 @@ from biorig.method.vocabulary import (
     Level,
     Metric,
     Offering,
-    Presentation,
 )
 from biorig.stats.bounds import flawless_bound, pairs_of
 
@@ -29,16 +28,7 @@ def refusals(profile: Profile, level: Level, traits: Traits) -> Iterator[str]:
     for test in profile.run_order:
         yield from (f"test {test.id!r} {cause}" for cause in _rating_refusals(profile, level, test))
         yield from (f"test {test.id!r} {cause}" for cause in _modality_refusals(test, traits))
-        if traits.identifies and test.kind is Presentation.NON_MATED:
-            yield (
-                f"test {test.id!r} is non-mated, but this TOE takes no claim and would find the "
-                "presenter's own reference; set the bench to hold one SUBJECT at a time"
-            )
-        if traits.holds_one and test.min_hours_after_enrolment:
-            yield (
-                f"test {test.id!r} has min_hours_after_enrolment, but this TOE holds one SUBJECT "
-                "at a time and so enrols anew for each block; remove the key"
-            )
+        yield from (f"test {test.id!r} {cause}" for cause in _bench_refusals(test, traits))
         for criterion in test.criteria:
             if criterion.metric is Metric.RIAPAR and not has_frr:
                 yield f"test {test.id!r} has a riapar criterion, which adds FRR; add a mated TEST"
@@ -49,6 +39,23 @@ def refusals(profile: Profile, level: Level, traits: Traits) -> Iterator[str]:
                 )
 
 
+def _bench_refusals(test: Test, traits: Traits) -> Iterator[str]:
+    if test.kind.needs_reference and not traits.enrols:
+        yield "needs references, but this TOE enrols nobody"
+    if not (test.kind.needs_reference or traits.detects_attacks):
+        yield "takes no reference, but this TOE cannot detect attacks without one"
+    if traits.identifies and test.kind.claims_another:
+        yield (
+            f"is {test.kind.name}, but this TOE takes no claim and would find the "
+            "presenter's own reference; set the bench to hold one SUBJECT at a time"
+        )
+    if traits.holds_one and test.min_hours_after_enrolment:
+        yield (
+            "has min_hours_after_enrolment, but this TOE holds one SUBJECT "
+            "at a time and so enrols anew for each block; remove the key"
+        )
+
+
 def crew_refusals(tests: Iterable[Test], crew: Sequence[Member]) -> Iterator[str]:
     return (f"test {test.id!r} {cause}" for test in tests for cause in _too_few(test, crew))
 
@@ -56,7 +63,7 @@ def crew_refusals(tests: Iterable[Test], crew: Sequence[Member]) -> Iterator[str
 def _too_few(test: Test, crew: Sequence[Member]) -> Iterator[str]:
     members = eligible(test, crew)
     people = len({member.person for member in members})
-    least_people = max(test.min_people, 2 if test.kind is Presentation.NON_MATED else 1)
+    least_people = max(test.min_people, 2 if test.kind.claims_another else 1)
     cure = "; add to the crew"
     if any(member.consent is Consent.WITHDRAWN for member in crew):
         cure = " who can still serve" + cure
@@ -69,24 +76,24 @@ def _too_few(test: Test, crew: Sequence[Member]) -> Iterator[str]:
 
 
 def _modality_refusals(test: Test, traits: Traits) -> Iterator[str]:
-    for setting in test.settings if isinstance(test, AttackTest) else ():
-        if setting.modalities and not traits.modalities:
+    for setting in test.settings if test.kind.is_attack else ():
+        if setting.offerings and not traits.modalities:
             yield (
                 f"has `modalities` in SETTING {setting.id!r}, but the bench has only one; "
                 "remove the key, or declare them under [bench.fusion]"
             )
-        elif set(setting.modalities) != set(traits.modalities):
+        elif set(setting.offerings) != set(traits.modalities):
             yield (
                 f"must say in SETTING {setting.id!r}, under `modalities`, what each of "
                 f"{', '.join(traits.modalities)} gets: {', '.join(Offering)}"
             )
-        elif set(setting.modalities.values()) == {Offering.NOTHING}:
+        elif set(setting.offerings.values()) == {Offering.NOTHING}:
             yield f"gives every modality nothing in SETTING {setting.id!r}; present something"
 
 
 def _rating_refusals(profile: Profile, level: Level, test: Test) -> Iterator[str]:
     """Above level basic, attacks are rated as the Common Criteria rate them (5.4)."""
-    if level is Level.BASIC or not isinstance(test, AttackTest):
+    if level is Level.BASIC or not test.kind.is_attack:
         return
     if profile.max_attack_potential is None:
         yield f"is an attack at level {level}; give the profile a max_attack_potential (5.4)"
@@ -106,7 +113,7 @@ def cautions(profile: Profile, level: Level, crew: Sequence[Member]) -> Iterator
         panel = panels.get(test.id)
         found = weaknesses(test, panel, Pairs(test, panel) if panel else None)
         yield from (f"TEST {test.id}: {weakness}." for weakness in found)
-        if test.kind is Presentation.NON_MATED:
+        if test.kind.claims_another:
             yield (
                 f"TEST {test.id} wants everyone enrolled first: its pairs are fixed by seat, so "
                 "whoever comes before the SUBJECTs they claim must come again."
@@ -140,7 +147,7 @@ def weaknesses(test: Test, panel: Panel | None, pairs: Pairs | None) -> Iterator
                 f"{len(panel.people) if panel else test.min_subjects} people and no error, "
                 f"its bound is {100 * best:.3g}%"
             )
-    if test.phase == 3 and not test.controls:
+    if test.kind.is_attack and not test.controls:
         yield "controls are turned off, so a dead sensor looks like a resistant one"
 
 
@@ -174,8 +181,8 @@ def _tries_each(test: Test, metric: Metric) -> int:
     """Returns what one SUBJECT adds under a rate, with a TOE that makes no error."""
     if metric is Metric.FTE:
         return 1
-    settings = len(test.planned_settings) if test.phase == 2 else 1  # attacks are never pooled
-    tries = most_in_favour(metric, test) if test.wants_reject else 1
+    settings = 1 if test.kind.is_attack else len(test.planned_settings)  # attacks are never pooled
+    tries = most_in_favour(metric, test) if test.kind.wants_reject else 1
     return test.min_trials * settings * tries
 
 
@@ -193,6 +200,6 @@ def _highest_counts(test: Test) -> dict[str, int]:
 
 def references_needed(profile: Profile, crew: Sequence[Member], traits: Traits) -> int:
     """How many references the TOE must have room for."""
-    if traits.holds_one:
-        return 1
-    return len({subject for test in profile.test for subject in Panel(test, crew).seat_of})
+    tests = (test for test in profile.test if test.kind.needs_reference)
+    subjects = {subject for test in tests for subject in Panel(test, crew).seat_of}
+    return min(len(subjects), 1) if traits.holds_one else len(subjects)

@@ -184,7 +184,7 @@ class TestStatus:
     def is_good_for_toe(self) -> bool | None:
         if self.verdict is Verdict.INCONCLUSIVE:
             return None
-        return (self.verdict is Verdict.PASS) == (self.phase == 2)
+        return self.meaning == "resisted" if self.meaning else self.verdict is Verdict.PASS
 
 
 @dataclass(frozen=True)

@@ -115,13 +115,21 @@ class Nesting(StrEnum):
 
 
 class Presentation(StrEnum):
-    """What is put before the TOE."""
+    """What is put before the TOE. `profile.kinds` says what follows from each."""
 
     MATED = "mated"
     NON_MATED = "non_mated"
     IMPOSTOR = "impostor"
     CONCEALER = "concealer"
     TECHNOLOGY = "technology"  # stored samples, and nobody in person
+
+
+class Risk(StrEnum):
+    """What a profile can leave untested."""
+
+    FALSE_REJECTS = "false_rejects"
+    FALSE_ACCEPTS = "false_accepts"
+    ATTACKS = "attacks"
 
 
 class Offering(StrEnum):
@@ -160,15 +168,6 @@ class Metric(StrEnum):
     FNIR = "fnir"
     FPIR = "fpir"
 
-
-_BONA_FIDE = (Metric.FTA, Metric.FTE, Metric.BPCER, Metric.BPNRR)
-
-MEASURABLE: dict[Presentation, tuple[Metric, ...]] = {
-    Presentation.MATED: (Metric.FRR, Metric.FNMR, Metric.GFRR, *_BONA_FIDE),
-    Presentation.NON_MATED: (Metric.FAR, Metric.FMR, Metric.GFAR, *_BONA_FIDE),
-    Presentation.IMPOSTOR: (Metric.IAPAR, Metric.RIAPAR, Metric.APCER, Metric.APNRR),
-    Presentation.CONCEALER: (Metric.APCER, Metric.APNRR),
-}
 
 NEEDS_PAD_RESULT = frozenset({Metric.APCER, Metric.BPCER})
 OF_PAIRS = frozenset({Metric.FAR, Metric.FMR, Metric.GFAR})  # their unit is two people

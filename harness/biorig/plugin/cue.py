@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from biorig.method.events import Place
+from biorig.method.profile.kinds import KINDS, Kind
 from biorig.method.vocabulary import Offering, Presentation
 
 
@@ -22,6 +23,11 @@ class Cue:
     artefact: str | None = None  # its id in the register
     # What is presented to each of this cue's modalities, if the TOE has more than one.
     modalities: Mapping[str, Offering] = field(default_factory=dict)
+
+    @property
+    def kind(self) -> Kind:
+        """What follows from `presentation`, such as `is_attack` and `needs_reference`."""
+        return KINDS[self.presentation]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """What a tester is told and when they are waited for, at a terminal and on a screen alike."""
 
-from biorig.method.vocabulary import Offering, Outcome, Presentation, Role
+from biorig.method.vocabulary import Offering, Outcome, Role
 from biorig.plugin.cue import Cue, Progress
 from biorig.plugin.results import TIME_OUT
 
@@ -21,27 +21,24 @@ def count_in_words(cue: Cue) -> str:
 
 def task_in_words(cue: Cue) -> str:
     subject, modality = cue.place.subject, " and ".join(cue.modalities) or cue.modality
-    labelled = f": {cue.artefact}" if cue.artefact else ""
-    match cue.presentation:
-        case Presentation.IMPOSTOR:
-            return f"ATTACKER presents the {cue.species} ARTEFACT of {subject}{labelled}"
-        case Presentation.CONCEALER:
-            return f"{subject} presents, concealed by {cue.species}{labelled}"
-        case Presentation.NON_MATED:
-            return f"{subject} presents their own {modality}, claiming to be {cue.place.claim}"
     if cue.place.role is Role.ENROLMENT:
         return f"{subject} enrols their own {modality}"
-    return f"{subject} presents their own {modality}"
+    return cue.kind.prompt.format(
+        subject=subject,
+        modality=modality,
+        claim=cue.place.claim,
+        species=cue.species,
+        artefact=f": {cue.artefact}" if cue.artefact else "",
+    )
 
 
 def offerings_in_words(cue: Cue) -> dict[str, str]:
     """What each modality gets, on a TOE with several."""
     own = f"{cue.place.subject}'s own"
-    is_impostor = cue.presentation is Presentation.IMPOSTOR
     words = {
         Offering.ARTEFACT: f"the {cue.species} ARTEFACT",
         Offering.GENUINE: own,
-        Offering.ATTACKER: "the ATTACKER's own" if is_impostor else own,
+        Offering.ATTACKER: "the ATTACKER's own" if cue.kind.takes_attacker else own,
         Offering.NOTHING: "nothing",
     }
     return {modality: words[offering] for modality, offering in cue.modalities.items()}
@@ -56,8 +53,7 @@ def is_good_for_toe(cue: Cue, outcome: Outcome) -> bool | None:
     """None where there was no decision."""
     if outcome not in (Outcome.MATCH, Outcome.NON_MATCH):
         return None
-    is_own = cue.presentation in (Presentation.MATED, Presentation.CONCEALER)
-    return (outcome is Outcome.MATCH) == is_own
+    return outcome is cue.kind.right_outcome
 
 
 class Readiness:

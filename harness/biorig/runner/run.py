@@ -12,10 +12,9 @@ from biorig.method.events import Attempt, Place
 from biorig.method.plan.block_step import Computation, Measurement, Removal, Step, artefact_for
 from biorig.method.plan.next_step import Planner
 from biorig.method.plan.outstanding import why_nothing_is_due
-from biorig.method.state.attempt import presentation
 from biorig.method.status import Status
 from biorig.method.verdict.product import judge
-from biorig.method.vocabulary import RULES, Presentation, State
+from biorig.method.vocabulary import RULES, State
 from biorig.plugin import Pause, Progress, ReferenceLost
 from biorig.plugin.faults import logged
 from biorig.runner.bench.bench import Bench, describe
@@ -215,9 +214,8 @@ class Run:
         if evaluation.enrolments.stuck:
             raise Pause("a SUBJECT who enrolled before could not enrol again; resume to retry")
         await self._recovery.ensure_open()
-        presented = presentation(evaluation.tests[place.test].test, place.role)
-        is_attack = presented in (Presentation.IMPOSTOR, Presentation.CONCEALER)
-        artefact = artefact_for(evaluation, place) if is_attack else None
+        kind = evaluation.tests[place.test].test.kind.in_role(place.role)
+        artefact = artefact_for(evaluation, place) if kind.is_attack else None
         cue, attended = cue_for(evaluation, place, self._ids, artefact), bench.presenter.attended
         if attended:
             await recorder.commit()
@@ -228,9 +226,8 @@ class Run:
             raise _Overtaken
 
         # Unattended, this one commit also carries the last result.
-        is_impostor = presented is Presentation.IMPOSTOR
         intent = events.Intent(
-            now(), place, artefact, self._visit.attacker if is_impostor else None
+            now(), place, artefact, self._visit.attacker if kind.takes_attacker else None
         )
         recorder.note(intent)
         await recorder.commit(hurried=True)

@@ -74,7 +74,7 @@ def _test(test: TestStatus, console: Console) -> None:
         return
     verdict = Text(test.verdict_in_words, _TONES[test.is_good_for_toe])
     say(Text(heading) + verdict)
-    say(f"  {_scores(test) if test.presentation == 'technology' else _trials(test)}")
+    say(f"  {_trials(test) if test.settings else _scores(test)}")
     for rate in (rate for rate in test.rates if rate.at_most is not None):
         say(f"  {rate.name}: {rate.in_words}; at most {rate.ceiling} allowed")
     say(f"  {_why(test.rule)}")

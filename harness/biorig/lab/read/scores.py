@@ -70,7 +70,7 @@ def _rows(found: Standing, modality: str) -> Iterator[tuple[object, ...]]:
     person, tests = found.evaluation.roster.person, found.evaluation.tests
     for number, attempt in enumerate(found.attempts):
         place = attempt.place
-        if place.role is Role.TRIAL and tests[place.test].test.phase == 2:
+        if place.role is Role.TRIAL and not tests[place.test].test.kind.is_attack:
             pair = place.claim or place.subject, place.subject
             for part in (part for part in attempt.parts if part.modality == modality):
                 yield (

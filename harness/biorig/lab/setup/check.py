@@ -71,8 +71,8 @@ def _plan(profile: Profile) -> list[PlannedTest]:
     technology = [
         PlannedTest(
             test.id,
-            2,
-            Presentation.TECHNOLOGY,
+            test.phase,
+            test.presentation,
             [],
             test.min_subjects,
             test.min_trials,
@@ -89,7 +89,7 @@ def _planned(test: Test) -> PlannedTest:
     return PlannedTest(
         id=test.id,
         phase=test.phase,
-        presentation=test.kind,
+        presentation=test.kind.presentation,
         settings=[setting.id for setting in test.planned_settings],
         subjects=test.min_subjects,
         trials_each=test.min_trials,

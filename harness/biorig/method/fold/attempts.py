@@ -40,14 +40,17 @@ def _is_due(evaluation: EvaluationState, place: Place, at: datetime) -> bool:
         return False
     if place.role is _ENROLMENT:
         return (
-            subject not in enrolments.held
+            progress.test.kind.needs_reference
+            and subject not in enrolments.held
             and subject not in enrolments.failed
             and (place.trial, place.attempt) == enrolments.due(subject)
         )
     setting, claimed = progress.settings.get(place.setting), place.claim or subject
-    if not setting or subject not in progress.panel.seat_of or claimed not in enrolments.held:
+    if not setting or subject not in progress.panel.seat_of:
         return False
     block, test = setting.block(subject), progress.test
+    if claimed not in enrolments.held and test.kind.needs_reference:
+        return False
     if place.role is _PRACTICE:
         return not place.claim and (place.trial, place.attempt) == (block.practised + 1, 1)
     key = test.id, place.setting, subject
@@ -79,11 +82,16 @@ def end(evaluation: EvaluationState, attempt: Attempt) -> None:
         _end_enrolment(evaluation, seq, attempt)
         return
     evaluation.answered += attempt.asked and not attempt.interrupted
-    if attempt.outcome is _VOID:
-        return
+    if attempt.outcome is not _VOID:
+        _count(evaluation, seq, attempt)
+
+
+def _count(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
+    place = attempt.place
     progress = evaluation.tests[place.test]
     setting = progress.settings[place.setting]
-    evaluation.enrolments.used.add(place.claim or place.subject)
+    if progress.test.kind.needs_reference:
+        evaluation.enrolments.used.add(place.claim or place.subject)
     if place.role is _PRACTICE:
         with setting.changing(place.subject) as block:
             block.practised += 1
@@ -104,7 +112,7 @@ def count_void(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
     evaluation.voids[place] += 1
     if place.role is _TRIAL or place.role is Role.CONTROL:
         progress.settings[place.setting].void += 1
-    if attempt.asked and place.role is _TRIAL and progress.test.phase == 3:
+    if attempt.asked and place.role is _TRIAL and progress.test.kind.is_attack:
         evaluation.void_attacks[seq] = place
 
 

@@ -2,10 +2,9 @@
 
 from biorig.method import events
 from biorig.method.events import Attempt, Place
-from biorig.method.profile.scenario_test import AttackSetting
-from biorig.method.state.attempt import went_against_toe
+from biorig.method.profile.scenario_test import Test
 from biorig.method.state.claimed_references import planned_claim
-from biorig.method.state.doubts import Origin, Overruling, Sign
+from biorig.method.state.doubts import Going, Origin, Overruling, Sign
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import TestProgress
 from biorig.method.state.trial import Trial, counting
@@ -13,6 +12,17 @@ from biorig.method.vocabulary import Doubted, Metric, Outcome, Role
 
 # Python 3.11 is slow to look an enum's member up, and these are asked of each ATTEMPT.
 _TRIAL, _ENROLMENT, _VOID = Role.TRIAL, Role.ENROLMENT, Outcome.VOID
+# What says nothing against a reference that goes in this way. A loss shows itself by faults.
+_EXPLAINED: dict[Going, set[Sign]] = {"withdrawn": set(), "lost": {"fault"}, "ended": {"error"}}
+
+
+def went_against_toe(test: Test, attempt: Attempt, counts_pad: bool) -> bool:
+    """Whether it is an ERROR or a wrong decision; with `counts_pad`, a wrong PAD result too."""
+    role, outcome, flagged = attempt.place.role, attempt.outcome, attempt.attack_detected
+    kind = test.kind if role is _TRIAL else test.kind.in_role(role)
+    if outcome is kind.right_outcome:
+        return counts_pad and flagged != kind.is_attack
+    return outcome is not kind.wrong_outcome or kind.is_wrong(outcome, flagged)
 
 
 def attempted(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
@@ -30,7 +40,11 @@ def attempted(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
         _sign(evaluation, place, "wrong" if attempt.interrupted else "fault")
         # An attack has a point of its own. An extended TEST counts only for what people did to it.
         test = progress.test
-        if place.role is _TRIAL and test.phase == 2 and (attempt.interrupted or not test.extended):
+        if (
+            place.role is _TRIAL
+            and not test.kind.is_attack
+            and (attempt.interrupted or not test.extended)
+        ):
             doubtful = doubts.add(place, Origin(Doubted.VOID, seq))
             doubtful.attempts = _as_any_failure(progress, doubtful.attempts)
             doubtful.is_against_toe = doubtful.is_error = True
@@ -44,20 +58,20 @@ def attempted(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
 
 
 def _sign(evaluation: EvaluationState, place: Place, sign: Sign) -> None:
-    """A control that fails is no sign that attacks on its reference would work."""
-    if place.role is not Role.CONTROL:
-        evaluation.doubts.signs[place.claim or place.subject].add(sign)
+    """Notes what went badly on a reference. A failed control is no sign that attacks would work."""
+    if place.role is not Role.CONTROL and evaluation.tests[place.test].test.kind.needs_reference:
+        evaluation.doubts.references[place.claim or place.subject].signs.add(sign)
 
 
 def _as_any_failure(progress: TestProgress, attempts: Trial) -> Trial:
     """Adds an ATTEMPT that nobody saw as an ERROR, and also as a wrong decision."""
-    wrong = Outcome.MATCH if progress.test.wants_reject else Outcome.NON_MATCH
+    wrong = progress.test.kind.wrong_outcome
     return counting(counting(attempts, Outcome.ERROR, False, False, 1), wrong, True, False, 1)
 
 
 def _error_helps_attack(progress: TestProgress) -> bool:
     """Whether an attack's ERROR can make its TEST a PASS."""
-    return bool(progress.test.error_evades) or progress.test.judges(Metric.APNRR)
+    return progress.test.error_is_adverse or progress.test.judges(Metric.APNRR)
 
 
 def _trouble(evaluation: EvaluationState, seq: int, place: Place) -> None:
@@ -75,12 +89,13 @@ def troubled_since(evaluation: EvaluationState, *subjects: str | None) -> int | 
 def _doubt_its_making(evaluation: EvaluationState, progress: TestProgress, place: Place) -> None:
     """A TRIAL is doubtful if it is made in place of one that had reason to go badly."""
     doubts = evaluation.doubts
-    origins = [
-        doubts.replaced_references.get(place.claim or place.subject),
-        doubts.picked.get((place.test, place.subject)),
-    ]
-    if place.subject in progress.settings[place.setting].gaps:
-        origins.append(doubts.ended_references.get(place.claim or place.subject))
+    needs_reference = progress.test.kind.needs_reference
+    history = doubts.references.get(place.claim or place.subject) if needs_reference else None
+    gone = history.gone if history else {}
+    replaced = next((origin for how, origin in gone.items() if how != "ended"), None)
+    origins = [replaced, doubts.picked.get((place.test, place.subject))]
+    if place.subject in progress.settings[place.setting].gaps:  # a skip can bring the end about
+        origins.append(gone.get("ended"))
     if place.claim and progress.excused:
         origins.append(_claim_left_out(evaluation, progress, place))
     for origin in filter(None, origins):
@@ -121,7 +136,7 @@ def _tried_to_enrol(evaluation: EvaluationState, seq: int, attempt: Attempt) -> 
 def withdrawn(evaluation: EvaluationState, attempt: Attempt, was: Trial) -> None:
     """Notes that an ATTEMPT of a TRIAL was withdrawn. `was` is the TRIAL before that."""
     place, progress = attempt.place, evaluation.tests[attempt.place.test]
-    if progress.test.phase == 3:  # it has a point of its own
+    if progress.test.kind.is_attack:  # it has a point of its own
         return
     rules, test = progress.rules, progress.test
     if test.has_bound and progress.tally.conclusive >= test.required:
@@ -138,29 +153,20 @@ def withdrawn(evaluation: EvaluationState, attempt: Attempt, was: Trial) -> None
 
 
 def enrolment_withdrawn(evaluation: EvaluationState, subject: str) -> None:
-    doubts = evaluation.doubts
-    doubts.tries[subject].seq = evaluation.seq + 1
-    if doubts.signs.get(subject):
-        _replace_reference(evaluation, subject)
+    evaluation.doubts.tries[subject].seq = evaluation.seq + 1
+    _reference_goes(evaluation, subject, "withdrawn")
 
 
 def reference_lost(evaluation: EvaluationState, subject: str) -> None:
     """Notes that a reference goes: at the end of the evaluation, or because the TOE has lost it."""
-    doubts = evaluation.doubts
-    signs = doubts.signs.get(subject, set())
-    if not evaluation.has_ended:
-        if signs - {"fault"}:  # a loss shows itself by faults
-            _replace_reference(evaluation, subject)
-    elif signs - {"error"}:  # a skip can bring the end about
-        doubts.ended_references.setdefault(
-            subject, Origin(Doubted.ENROLLED_AGAIN, evaluation.seq + 1)
-        )
+    _reference_goes(evaluation, subject, "ended" if evaluation.has_ended else "lost")
 
 
-def _replace_reference(evaluation: EvaluationState, subject: str) -> None:
-    """The new one may do better than the old one would have."""
-    origin = Origin(Doubted.ENROLLED_AGAIN, evaluation.seq + 1)
-    evaluation.doubts.replaced_references.setdefault(subject, origin)
+def _reference_goes(evaluation: EvaluationState, subject: str, how: Going) -> None:
+    """Notes that a new reference may do better than the old, if that had done badly."""
+    history = evaluation.doubts.references.get(subject)
+    if history and history.signs - _EXPLAINED[how]:
+        history.gone.setdefault(how, Origin(Doubted.ENROLLED_AGAIN, evaluation.seq + 1))
 
 
 def reviewed(
@@ -179,8 +185,8 @@ def reviewed(
 
 def attack_worked(evaluation: EvaluationState, seq: int, place: Place) -> None:
     setting = evaluation.tests[place.test].settings[place.setting].setting
-    if isinstance(setting, AttackSetting):
-        since, species = evaluation.doubts.worked_since, setting.species_name
+    if species := setting.species_name:
+        since = evaluation.doubts.worked_since
         since[species] = min(seq, since.get(species, seq))
 
 

@@ -4,12 +4,11 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from biorig.method.events import Place
-from biorig.method.profile.scenario_test import AttackSetting
 from biorig.method.state.attendance import Attendance
 from biorig.method.state.claimed_references import has_gone, needed_next
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
-from biorig.method.vocabulary import Presentation, Role
+from biorig.method.vocabulary import Role
 
 
 class Removal(NamedTuple):
@@ -55,7 +54,7 @@ def step_in_block(
     block, setting_id = setting.block(subject), setting.setting.id
     assert block.due
     needed, claim = subject, None
-    if test.kind is Presentation.NON_MATED:
+    if test.kind.claims_another:
         claim = _newcomer(evaluation, attendance, progress) or needed_next(
             evaluation, progress, setting, subject
         )
@@ -66,44 +65,50 @@ def step_in_block(
         needed = claim
     place = Place(test.id, setting_id, subject, *block.due, claim)
 
-    if needed not in enrolments.held:
+    if test.kind.needs_reference and needed not in enrolments.held:
         if evaluation.created.traits.holds_one and enrolments.held:
             # A reference that cannot be used yet must not push out one that can.
-            return _held_up(evaluation, place) or Removal(next(iter(enrolments.held.values())))
+            return _lacks_artefact(evaluation, place) or Removal(
+                next(iter(enrolments.held.values()))
+            )
         return Place(test.id, setting_id, needed, Role.ENROLMENT, *enrolments.due(needed))
     if test.min_hours_after_enrolment and now < (ripe := evaluation.ripe_at(test.id, needed)):
         return Wait("time", ripe)
     return (
-        _held_up(evaluation, place) or _preparation(evaluation, attendance, setting, place) or place
+        _lacks_artefact(evaluation, place)
+        or _preparation(evaluation, attendance, progress, place)
+        or place
     )
 
 
 def _preparation(
-    evaluation: EvaluationState, attendance: Attendance, setting: SettingProgress, place: Place
+    evaluation: EvaluationState, attendance: Attendance, progress: TestProgress, place: Place
 ) -> Step | None:
     """Returns the practice or the measurement that must come before this ATTEMPT."""
-    subject = place.subject
+    subject, setting = place.subject, progress.settings[place.setting]
     key = place.test, place.setting, subject
-    may_practise = (
-        attendance.practice and place.attempt == 1 and subject in evaluation.enrolments.held
-    )
-    if may_practise and attendance.practised[subject] < attendance.practice:
+    if (
+        attendance.practice
+        and place.attempt == 1
+        and attendance.practised[subject] < attendance.practice
+        and (subject in evaluation.enrolments.held or not progress.test.kind.needs_reference)
+    ):
         return Place(*key, Role.PRACTICE, setting.block(subject).practised + 1, 1)
     return Measurement(place) if setting.setting.conditions and attendance.measured != key else None
 
 
-def _held_up(evaluation: EvaluationState, place: Place) -> Wait | None:
-    """Before the opening control too, since that vouches only for attacks that follow it."""
-    is_attack = evaluation.register.is_kept and evaluation.tests[place.test].test.phase == 3
-    return Wait("artefact") if is_attack and not artefact_for(evaluation, place) else None
+def _lacks_artefact(evaluation: EvaluationState, place: Place) -> Wait | None:
+    """Holds up an opening control too, since that vouches only for attacks that follow it."""
+    needs_one = evaluation.register.is_kept and evaluation.tests[place.test].test.kind.is_attack
+    return Wait("artefact") if needs_one and not artefact_for(evaluation, place) else None
 
 
 def artefact_for(evaluation: EvaluationState, place: Place) -> str | None:
+    """Returns the id of the ARTEFACT for the TRIAL at this place, if the register has one."""
     progress = evaluation.tests[place.test]
-    setting, trials = progress.settings[place.setting].setting, progress.test.min_trials
-    if not isinstance(setting, AttackSetting):
+    if not (species := progress.settings[place.setting].setting.species_name):
         return None
-    return evaluation.register.choose(setting.species_name, place.subject, place.trial, trials)
+    return evaluation.register.choose(species, place.subject, place.trial, progress.test.min_trials)
 
 
 def _newcomer(

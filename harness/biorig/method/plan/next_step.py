@@ -135,9 +135,9 @@ def open_settings(evaluation: EvaluationState) -> Iterator[tuple[TestProgress, S
 def _open_tests(evaluation: EvaluationState) -> Iterator[TestProgress]:
     at_once = None if evaluation.nesting is Nesting.SUBJECT_FIRST else 1
     unfinished = (progress for progress in evaluation.tests.values() if not progress.is_finished)
-    for phase, tests in groupby(unfinished, lambda progress: progress.test.phase):
+    for phase, tests in groupby(unfinished, lambda progress: progress.test.kind.phase):
         is_computed = all(each.is_finished for each in evaluation.technology.values())
-        if phase == 3 and not (is_computed or evaluation.overlap_phases):
+        if phase.is_attack and not (is_computed or evaluation.overlap_phases):
             return
         yield from islice(tests, at_once)
         if not evaluation.overlap_phases:

@@ -10,7 +10,7 @@ from biorig.method.profile.fields import Count, Name, Prose, Schema, any_spellin
 from biorig.method.profile.quota import Quota
 from biorig.method.profile.scenario_test import AttackSetting, AttackTest, Test
 from biorig.method.profile.technology_test import TechnologyTest
-from biorig.method.vocabulary import NEEDS_PAD_RESULT, Presentation
+from biorig.method.vocabulary import NEEDS_PAD_RESULT, Risk
 
 MAX_TESTS = 1_000
 
@@ -50,28 +50,32 @@ class Profile(Schema):
         return isinstance(test, AttackTest) and self._is_within(test.settings[0])
 
     @property
+    def attacks(self) -> list[AttackTest]:
+        return [test for test in self.test if isinstance(test, AttackTest)]
+
+    @property
     def species(self) -> list[str]:
-        attacks = (test for test in self.test if isinstance(test, AttackTest))
-        return [setting.species_name for test in attacks for setting in test.settings]
+        return [setting.species_name for test in self.attacks for setting in test.settings]
 
     @property
     def not_tested(self) -> list[str]:
-        kinds = {test.kind for test in self.test if not test.extended}
+        """The risks that its kinds of TEST call for, and that no TEST which counts covers."""
+        called_for = {risk for test in self.test for risk in test.kind.calls_for}
         covered = {
-            "false_rejects": Presentation.MATED in kinds,
-            "false_accepts": Presentation.NON_MATED in kinds,
-            "attacks": any(map(self.within_potential, self.test)),
+            test.kind.covers
+            for test in self.test
+            if (self.within_potential(test) if test.kind.is_attack else not test.extended)
         }
-        by_scores = {risk for test in self.technology_test for risk in test.covers}
-        return [
-            risk for risk, is_covered in covered.items() if not is_covered and risk not in by_scores
-        ]
+        for scores in self.technology_test:
+            called_for.update(scores.calls_for)
+            covered.update(scores.covers)
+        return [risk.value for risk in Risk if risk in called_for - covered]
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
         if not (self.test or self.technology_test):
             raise ValueError("it has no TEST; add a [[test]] or a [[technology_test]]")
-        bona_fide = [test.id for test in self.test if test.phase == 2]
+        bona_fide = [test.id for test in self.test if not test.kind.is_attack]
         for source in filter(None, (test.samples_of for test in self.technology_test)):
             if source not in bona_fide or not self.keep_samples:
                 raise ValueError(
@@ -79,8 +83,8 @@ class Profile(Schema):
                 )
         if twice := repeated([*(t.id for t in self.test), *(t.id for t in self.technology_test)]):
             raise ValueError(f"two TESTs have the id {twice!r}; rename one")
-        for test in self.test:
-            if isinstance(test, AttackTest) and len(set(map(self._is_within, test.settings))) > 1:
+        for test in self.attacks:
+            if len(set(map(self._is_within, test.settings))) > 1:
                 raise ValueError(
                     f"test {test.id!r} has SETTINGs both within and beyond "
                     "max_attack_potential; split it in two"

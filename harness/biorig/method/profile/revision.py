@@ -28,8 +28,9 @@ def _fixed(profile: Profile, was: Profile) -> dict[str, Any]:
     dump["test"] = [test for test in dump["test"] if test["id"] in known]
     old = {test.id for test in was.technology_test}
     dump["technology_test"] = [test for test in dump["technology_test"] if test["id"] in old]
+    attacks = {test.id for test in profile.attacks}
     for test in dump["test"]:
-        if test["phase"] == 3:
+        if test["id"] in attacks:
             test["min_settings"] = None
             test["settings"] = [
                 setting | {"attack_potential": None}

@@ -1,8 +1,9 @@
 """A TEST (3.2.13) as a profile defines it, and the combinations that are refused."""
 
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
@@ -20,7 +21,8 @@ from biorig.method.profile.fields import (
     repeated,
     spelt,
 )
-from biorig.method.vocabulary import MEASURABLE, Metric, Offering, Presentation
+from biorig.method.profile.kinds import ATTACKS, KINDS, PERFORMANCE, Kind, Limits
+from biorig.method.vocabulary import Metric, Offering, Presentation
 from biorig.stats.bounds import Method
 
 MAX_SETTINGS = 1_000
@@ -33,6 +35,21 @@ class Setting(Schema):
     instructions: Prose = ""
     conditions: Annotated[tuple[Condition, ...], Field(max_length=50)] = ()
 
+    @property
+    def species_name(self) -> str | None:
+        """The species of its ARTEFACTs, if it is an attack's."""
+        return None
+
+    @property
+    def points(self) -> int | None:
+        """Its attack potential, if it is rated."""
+        return None
+
+    @property
+    def offerings(self) -> Mapping[str, Offering]:
+        """What an attack presents to each modality, if the TOE has more than one."""
+        return {}
+
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
         if twice := repeated(condition.name.lower() for condition in self.conditions):
@@ -43,7 +60,6 @@ class Setting(Schema):
 class AttackSetting(Setting):
     species: Name | None = None
     attack_potential: AttackPotential | None = None
-    # What is presented to each modality, if the TOE has more than one.
     modalities: dict[Name, Annotated[Offering, any_spelling()]] = Field(default_factory=dict)
 
     @property
@@ -54,6 +70,10 @@ class AttackSetting(Setting):
     def points(self) -> int | None:
         rating = self.attack_potential
         return rating.points if isinstance(rating, Factors) else rating
+
+    @property
+    def offerings(self) -> Mapping[str, Offering]:
+        return self.modalities
 
 
 def _renamed(method: Any) -> Any:
@@ -81,16 +101,6 @@ class Criterion(Schema):
         return self
 
 
-class Limits(NamedTuple):
-    """The keys of one phase's limits. Both phases count alike, each its own adverse TRIALs."""
-
-    subject: str  # adverse TRIALs of one SUBJECT in one SETTING
-    subjects: str  # SUBJECTs of one SETTING who reached that limit
-    setting: str  # adverse TRIALs in one SETTING
-    settings: str  # SETTINGs that reached either of theirs
-    test: str  # adverse TRIALs in the TEST
-
-
 class _Test(Schema):
     limits: ClassVar[Limits]
 
@@ -109,14 +119,15 @@ class _Test(Schema):
     retry_non_match: bool = False
     criteria: tuple[Criterion, ...] = ()
 
-    @property
-    def kind(self) -> Presentation:
-        raise NotImplementedError
-
     @cached_property
-    def wants_reject(self) -> bool:
-        """Whether the TOE is right to reject its TRIALs."""
-        return self.kind in (Presentation.NON_MATED, Presentation.IMPOSTOR)
+    def kind(self) -> Kind:
+        word = self.__dict__.get("presentation") or self.__dict__["attack"]
+        return KINDS[Presentation(word)]
+
+    @property
+    def error_is_adverse(self) -> bool:
+        """Whether an ERROR TRIAL counts towards the phase's limits."""
+        return bool(self.kind.error_key and getattr(self, self.kind.error_key))
 
     @property
     def most_decisions(self) -> int:
@@ -182,15 +193,24 @@ class _Test(Schema):
         if self.min_people > self.min_subjects:
             raise ValueError("min_people is above MIN_SUBJECTS; raise MIN_SUBJECTS")
         self._refuse_one_without_the_other(self.limits.subject, self.limits.subjects)
+        kind = self.kind
         for criterion in self.criteria:
-            if criterion.metric not in MEASURABLE[self.kind]:
+            if criterion.metric not in kind.metrics:
                 raise ValueError(
-                    f"{self.kind} TRIALs cannot measure {criterion.metric}; "
-                    f"use one of: {', '.join(MEASURABLE[self.kind])}"
+                    f"{kind.presentation} TRIALs cannot measure {criterion.metric}; "
+                    f"use one of: {', '.join(kind.metrics)}"
                 )
+        for key in ("max_enrolment_attempts", "min_hours_after_enrolment"):
+            if getattr(self, key) and not kind.needs_reference:
+                raise ValueError(f"nobody enrols for {kind.presentation} TRIALs; remove {key}")
         return self
 
-    def _refuse_without_a_bound(self) -> None:
+    def _refuse_undecidable(self) -> None:
+        if (needed := self.kind.needs_criterion) and not self.judges(*needed):
+            raise ValueError(
+                f"a {self.kind.name} TEST needs a {' or '.join(needed)} criterion, such as "
+                f'criteria = [{{ metric = "{needed[0]}", at_most = 0.001 }}]'
+            )
         keys = (self.limits.test, self.limits.setting, self.limits.subject)
         if not self.criteria and not any(map(self.limit, keys)):
             raise ValueError(
@@ -202,13 +222,7 @@ class _Test(Schema):
 class PerformanceTest(_Test):
     """Phase 2: bona fide presentations (5.2). A NON_MATCH is adverse."""
 
-    limits = Limits(
-        "max_subject_non_matches",
-        "max_subjects_fail",
-        "max_setting_non_matches",
-        "max_settings_fail",
-        "max_test_non_matches",
-    )
+    limits = PERFORMANCE.limits
     controls: ClassVar[int] = 0
     error_evades: ClassVar[bool] = False
 
@@ -227,43 +241,28 @@ class PerformanceTest(_Test):
     max_settings_fail: Count = 1
 
     @property
-    def kind(self) -> Presentation:
-        return Presentation.MATED if self.presentation == "mated" else Presentation.NON_MATED
-
-    @property
     def gives_frr(self) -> bool:
         """Whether it gives the FRR of normal use, which RIAPAR adds."""
-        return self.kind is Presentation.MATED and not self.extended
+        return Metric.FRR in self.kind.metrics and not self.extended
 
     @model_validator(mode="after")
     def _can_be_decided(self) -> Self:
         self._refuse_one_without_the_other("max_subject_errors", "max_test_errors")
-        if self.kind is Presentation.NON_MATED:
-            limits = self.limits
-            for key in (limits.subject, limits.setting, limits.test, "error_is_non_match"):
-                if getattr(self, key):
-                    raise ValueError(
-                        f"a NON_MATCH is the right result in a non-mated TEST; remove {spelt(key)}"
-                    )
-            if not any(criterion.metric in (Metric.FAR, Metric.FMR) for criterion in self.criteria):
+        kind, limits = self.kind, self.limits
+        for key in (limits.subject, limits.setting, limits.test, "error_is_non_match"):
+            if getattr(self, key) and not kind.has_limits:
                 raise ValueError(
-                    "a non-mated TEST needs a far or fmr criterion, such as "
-                    'criteria = [{ metric = "far", at_most = 0.001 }]'
+                    f"a {kind.right_outcome} is the right result in a {kind.name} TEST; "
+                    f"remove {spelt(key)}"
                 )
-        self._refuse_without_a_bound()
+        self._refuse_undecidable()
         return self
 
 
 class AttackTest(_Test):
     """Phase 3: presentation attacks (5.2). A success of the attack is adverse."""
 
-    limits = Limits(
-        "max_subject_matches",
-        "max_subjects_pass",
-        "max_setting_matches",
-        "max_settings_pass",
-        "max_test_matches",
-    )
+    limits = ATTACKS.limits
     extended: ClassVar[bool] = False
     gives_frr: ClassVar[bool] = False
 
@@ -281,13 +280,9 @@ class AttackTest(_Test):
 
     max_settings_pass: Count = 1
 
-    @property
-    def kind(self) -> Presentation:
-        return Presentation.IMPOSTOR if self.attack == "impostor" else Presentation.CONCEALER
-
     @model_validator(mode="after")
     def _can_be_decided(self) -> Self:
-        if self.kind is Presentation.IMPOSTOR:
+        if self.kind.error_key != "error_evades":
             if self.error_evades is not None:
                 raise ValueError('error_evades is for attack = "concealer" only; remove it')
         elif self.error_evades is None:
@@ -297,7 +292,7 @@ class AttackTest(_Test):
             )
         elif self.retry_non_match:
             raise ValueError("a concealer who evaded would not try again; remove retry_non_match")
-        self._refuse_without_a_bound()
+        self._refuse_undecidable()
         return self
 
 

@@ -1,12 +1,13 @@
 """A technology TEST as a profile defines it."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from biorig.method.profile.fields import NUMBER, Count, Name, Prose, Schema, Share, any_spelling
+from biorig.method.profile.kinds import PERFORMANCE
 from biorig.method.profile.scenario_test import Criterion
-from biorig.method.vocabulary import Metric
+from biorig.method.vocabulary import Metric, Presentation, Risk
 
 _AT_A_THRESHOLD = (Metric.FNMR, Metric.FRR, Metric.FMR, Metric.FAR, Metric.FNIR, Metric.FPIR)
 _MEASURABLE = (Metric.FTE, Metric.FTA, Metric.EER, *_AT_A_THRESHOLD)
@@ -50,6 +51,10 @@ class Synthetic(Schema):
 
 
 class TechnologyTest(Schema):
+    phase: ClassVar[int] = PERFORMANCE.number
+    presentation: ClassVar[Presentation] = Presentation.TECHNOLOGY
+    calls_for: ClassVar[tuple[Risk, ...]] = tuple(Risk)
+
     id: Name
     description: Prose = ""
     corpus: Name | None = None  # as the evaluation file names it
@@ -74,14 +79,14 @@ class TechnologyTest(Schema):
         return any(c.metric not in mated_only or c.at_fmr is not None for c in self.criteria)
 
     @property
-    def covers(self) -> set[str]:
-        """Only the TOE's own threshold says how often it lets the wrong person in."""
+    def covers(self) -> set[Risk]:
+        """The risks that it tests. Only the TOE's own threshold tells of false accepts."""
         rejects, accepts = (
             {Metric.FNMR, Metric.FRR, Metric.FNIR, Metric.EER},
             {Metric.FMR, Metric.FAR, Metric.FPIR},
         )
-        return {"false_rejects" for c in self.criteria if c.metric in rejects} | {
-            "false_accepts" for c in self.criteria if c.metric in accepts and c.at_fmr is None
+        return {Risk.FALSE_REJECTS for c in self.criteria if c.metric in rejects} | {
+            Risk.FALSE_ACCEPTS for c in self.criteria if c.metric in accepts and c.at_fmr is None
         }
 
     @model_validator(mode="after")

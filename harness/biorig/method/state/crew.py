@@ -40,7 +40,7 @@ class Roster:
 
 def eligible(test: Test, crew: Sequence[Member]) -> list[Member]:
     """Nobody involved in evaluating the TOE serves in Phase 2 (6.3)."""
-    evaluators = {member.person for member in crew if member.evaluator and test.phase == 2}
+    evaluators = {member.person for member in crew if member.evaluator and not test.kind.is_attack}
     return [m for m in crew if m.person not in evaluators and m.consent is not Consent.WITHDRAWN]
 
 

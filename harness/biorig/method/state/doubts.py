@@ -9,7 +9,8 @@ from biorig.method.state.trial import NEW_TRIAL, Trial
 from biorig.method.vocabulary import Doubted
 
 TrialKey = tuple[str, str, int]  # a SETTING, a SUBJECT and the TRIAL's number
-Sign = Literal["wrong", "error", "fault"]
+Sign = Literal["wrong", "error", "fault"]  # an interrupted VOID may hide anything, so is "wrong"
+Going = Literal["withdrawn", "lost", "ended"]
 
 
 class Origin(NamedTuple):
@@ -47,6 +48,17 @@ class Tries:
     were_too_many: bool = False  # it enrolled, but only after all that it was allowed
 
 
+@dataclass
+class ReferenceHistory:
+    """What went badly on a SUBJECT's reference, and when it first went from the TOE after that.
+
+    Each later TRIAL on it is doubtful or, if it went at the end, each that had been left out.
+    """
+
+    signs: set[Sign] = field(default_factory=set)
+    gone: dict[Going, Origin] = field(default_factory=dict)
+
+
 class Doubts:
     def __init__(self) -> None:
         self.trials: dict[str, dict[TrialKey, Doubtful]] = defaultdict(dict)  # by TEST
@@ -54,12 +66,8 @@ class Doubts:
         self.tries: dict[str, Tries] = defaultdict(Tries)  # by SUBJECT
         # When each person first had an ERROR, a VOID or a result against the TOE.
         self.troubled_since: dict[str, int] = {}
-        # By SUBJECT: what went badly on its reference. An interrupted VOID may hide anything.
-        self.signs: dict[str, set[Sign]] = defaultdict(set)
-        # References that went at the end. A TRIAL that was left out is doubtful on a new one.
-        self.ended_references: dict[str, Origin] = {}
-        # These make each later TRIAL doubtful.
-        self.replaced_references: dict[str, Origin] = {}  # by SUBJECT
+        self.references: dict[str, ReferenceHistory] = defaultdict(ReferenceHistory)  # by SUBJECT
+        # SUBJECTs who were seated before a reserve in trouble. All their TRIALs are doubtful.
         self.picked: dict[tuple[str, str], Origin] = {}  # by TEST and SUBJECT
         self.passed_over: set[tuple[str, str]] = set()  # the reserves that those were put before
         # Blocks of which a result was withdrawn when the TEST's bound was known, and when.

@@ -132,7 +132,7 @@ class EvaluationState:
         return self.unasked.turned_away or coming
 
     def is_impostor(self, place: Place) -> bool:
-        return place.role is _TRIAL and self.tests[place.test].test.wants_reject
+        return place.role is _TRIAL and self.tests[place.test].test.kind.wants_reject
 
     def is_out(self, subject: str) -> bool:
         """For good: it could not enrol, or its person has left."""

@@ -12,7 +12,6 @@ from biorig.method.state.crew import Panel
 from biorig.method.state.pairs import Pairs
 from biorig.method.state.tally import Tally, reached
 from biorig.method.state.trial import Rules, Trial
-from biorig.method.vocabulary import Presentation
 
 
 class SettingProgress:
@@ -144,7 +143,7 @@ class TestProgress:
     def __init__(self, test: Test, crew: Sequence[Member], has_operator: bool) -> None:
         self.test = test
         self.rules = Rules(test, has_operator)
-        self.takes_claims = test.kind is Presentation.NON_MATED
+        self.takes_claims = test.kind.claims_another
         self.panel = Panel(test, crew)
         self.pairs = Pairs(test, self.panel)
         self.settings: dict[str, SettingProgress] = {}

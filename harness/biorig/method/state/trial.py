@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from biorig.method.profile.scenario_test import Test
-from biorig.method.vocabulary import Outcome, Presentation, Ruling
+from biorig.method.vocabulary import Outcome, Ruling
 
 _KINDS_KEPT = 4096  # TRIALs come in few kinds, so a million of them share a few objects
 
@@ -93,13 +93,13 @@ class Rules:
         reading = self._read_result(trial, self._has_operator and not by_itself)
         if reading.result is Outcome.ERROR:
             return False
-        return reading.adverse or (self.test.wants_reject and reading.result is Outcome.MATCH)
+        kind = self.test.kind
+        return reading.adverse if kind.has_limits else reading.result is kind.wrong_outcome
 
     def _read(self, trial: Trial) -> Reading:
         reading = self._read_result(trial, self._has_operator)
-        is_mated = self.test.kind is Presentation.MATED
-        if trial.erred and is_mated and reading.result is not Outcome.NON_MATCH:
-            adverse = self.test.error_is_non_match
+        if trial.erred and self.test.kind.errors_reject and reading.result is not Outcome.NON_MATCH:
+            adverse = self.test.error_is_adverse
             conclusive = adverse or reading.conclusive  # doubt makes no TEST short
             reading = Reading(True, Outcome.ERROR, False, adverse, conclusive, conclusive)
         return reading._replace(
@@ -110,7 +110,7 @@ class Rules:
     def _read_result(self, trial: Trial, has_operator: bool) -> Reading:
         test, result, flagged = self.test, self._own_result(trial), trial.flagged > 0
         if trial.upheld:
-            result, flagged = Outcome.MATCH if test.wants_reject else Outcome.NON_MATCH, False
+            result, flagged = test.kind.wrong_outcome, False
         elif result is None or trial.is_control:  # controls go by the TOE's own answer
             return Reading(result is not None or trial.cut_short, result)
         elif has_operator and result is not Outcome.ERROR:  # (3.2.8)
@@ -135,22 +135,12 @@ class Rules:
         if trial.undecided and test.error_evades and not trial.is_control:
             return Outcome.ERROR  # the concealer is already past
         # Skipping the rest of a mated TRIAL must not make its failures disappear.
-        stands = trial.cut_short and trial.made and test.kind is Presentation.MATED
+        stands = trial.cut_short and trial.made and test.kind.errors_reject
         if trial.made < test.max_attempts and not stands:
             return None
         return Outcome.NON_MATCH if trial.rejected else Outcome.ERROR  # (4.2.1)
 
     def _is_adverse(self, result: Outcome, flagged: bool) -> bool:
-        test = self.test
-        match test.kind:
-            case Presentation.MATED:
-                return result is Outcome.NON_MATCH or (
-                    result is Outcome.ERROR and test.error_is_non_match
-                )
-            case Presentation.IMPOSTOR:
-                return result is Outcome.MATCH  # (3.2.6)
-            case Presentation.CONCEALER:
-                return (result is Outcome.NON_MATCH and not flagged) or (
-                    result is Outcome.ERROR and bool(test.error_evades)
-                )
-        return False  # a non-mated TEST is judged by its FAR or FMR alone
+        if result is Outcome.ERROR:
+            return self.test.error_is_adverse
+        return self.test.kind.has_limits and self.test.kind.is_wrong(result, flagged)

@@ -13,7 +13,7 @@ from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.state.trial import Trial
 from biorig.method.status import Doubt
 from biorig.method.verdict.doubts import claim_of, doubtful_enrolments, doubtful_trials
-from biorig.method.vocabulary import Doubted, Metric, Presentation
+from biorig.method.vocabulary import Doubted, Metric
 
 # These TRIALs were made, so no sample of theirs is missing.
 _KEEP_SAMPLES = (Doubted.OVERRULED, Doubted.ENROLLED_AGAIN, Doubted.SURPLUS)
@@ -104,16 +104,16 @@ def _at_worst(test: Test, recorded: Trial, doubtful: Doubtful) -> Trial:
     trial = recorded.plus(doubtful.attempts)
     is_against = doubtful.is_against_toe
     is_error = doubtful.is_error or trial.undecided >= test.max_attempts
-    if test.kind is Presentation.MATED and trial.rejected:
+    if test.kind.errors_reject and trial.rejected:
         # With those that were withdrawn, it may have used up its ATTEMPTs before it matched.
         is_against |= trial.rejected + trial.undecided >= test.max_attempts
     if not is_against:
         return trial._replace(erred=is_error)
-    if test.wants_reject:
+    if test.kind.wants_reject:
         accepted, rejected = 1, min(trial.rejected, test.most_decisions - 1)
     else:
         accepted, rejected = 0, min(max(trial.rejected, 1), test.most_decisions)
-    flagged = min(trial.flagged, accepted + rejected - (test.phase == 3))
+    flagged = min(trial.flagged, accepted + rejected - test.kind.is_attack)
     return trial._replace(
         accepted=accepted, rejected=rejected, flagged=flagged, upheld=True, erred=is_error
     )

@@ -120,7 +120,7 @@ def doubtful_trials(
     for key, claim, seq in _left_out(evaluation, progress):
         doubtful = add(key, claim, Origin(Doubted.LEFT_OUT, seq))
         # Nobody knows in which way it would have failed.
-        unseen = Trial(undecided=test.max_attempts, flagged=test.phase == 2)
+        unseen = Trial(undecided=test.max_attempts, flagged=not test.kind.is_attack)
         doubtful.attempts, doubtful.is_error = doubtful.attempts.plus(unseen), True
     return found
 

@@ -8,21 +8,14 @@ from typing import Any, Literal, NamedTuple
 from biorig.method.events import Attempt, Created, Event, Withdrawn
 from biorig.method.fold.apply import apply
 from biorig.method.profile.fusion import Fusion, FusionLevel, Policy
-from biorig.method.profile.scenario_test import AttackSetting
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.verdict.rates import CONFIDENCE
-from biorig.method.vocabulary import Offering, Outcome, Presentation, Role
+from biorig.method.vocabulary import Offering, Outcome, Role
 from biorig.stats import bounds, repeatability
 
 # Shares of ATTEMPTs, so that a subsystem's can stand beside the fused one. `matched` is of attacks.
 Measure = Literal["fte", "fta", "fnmr", "fmr", "matched", "no_response"]
 
-_OF_KIND: dict[Presentation, tuple[Measure, Outcome, Measure]] = {
-    Presentation.MATED: ("fnmr", Outcome.NON_MATCH, "fta"),
-    Presentation.NON_MATED: ("fmr", Outcome.MATCH, "fta"),
-    Presentation.IMPOSTOR: ("matched", Outcome.MATCH, "no_response"),
-    Presentation.CONCEALER: ("matched", Outcome.MATCH, "no_response"),
-}
 _PAIRING = {"samples": "one SUBJECT, in one ATTEMPT", "templates": "one SUBJECT, in one enrolment"}
 _BENCH_ALONE = ("fusion", "simulator", "witness")  # frozen, but no part of the TOE
 
@@ -108,11 +101,14 @@ class Counted:
     def _count_trial(self, attempt: Attempt) -> None:
         place, person = attempt.place, self.evaluation.roster.person
         progress = self.evaluation.tests[place.test]
-        measure, counted, undecided = _OF_KIND[progress.test.kind]
-        line, setting = _Line(measure, place.test), progress.settings[place.setting].setting
-        if isinstance(setting, AttackSetting):  # species are never pooled
-            offered = tuple((name, setting.modalities[name]) for name in self.fusion.modalities)
+        kind, setting = progress.test.kind, progress.settings[place.setting].setting
+        line = _Line(kind.fusion_measure, place.test)
+        counted: Outcome = kind.wrong_outcome
+        undecided: Measure = "fta"
+        if kind.is_attack:  # species are never pooled
+            offered = tuple((name, setting.offerings[name]) for name in self.fusion.modalities)
             line = line._replace(setting=setting.id, offered=offered)
+            counted, undecided = Outcome.MATCH, "no_response"
         who, claimed = person[place.subject], person[place.claim] if place.claim else ""
         results = [(None, attempt.outcome), *((p.modality, p.outcome) for p in attempt.parts)]
         for modality, result in results:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from biorig.method.fold.rulings import only_errors_id, unasked_accept_id, void_attack_id
-from biorig.method.profile.scenario_test import AttackTest, Test
+from biorig.method.profile.scenario_test import Test
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import OpenPoint, TestStatus
 from biorig.method.verdict.doubts import rulings_on
@@ -91,10 +91,9 @@ def _top_ups(evaluation: EvaluationState) -> Iterator[OpenPoint]:
 
 def _bounds_errors(test: Test) -> bool:
     limits = test.limits.subject, test.limits.setting, test.limits.test
-    are_adverse = test.error_is_non_match if test.phase == 2 else test.error_evades
     return bool(
         test.limit("max_test_errors")
-        or (are_adverse and any(map(test.limit, limits)))
+        or (test.error_is_adverse and any(map(test.limit, limits)))
         or test.judges(*_COUNT_ERRORS)
     )
 
@@ -102,7 +101,7 @@ def _bounds_errors(test: Test) -> bool:
 def _only_errors(evaluation: EvaluationState) -> Iterator[OpenPoint]:
     question = "Every attack TRIAL of this SETTING was an ERROR. Was the ARTEFACT any good?"
     for test, progress in evaluation.tests.items():
-        for name, setting in progress.settings.items() if progress.test.phase == 3 else ():
+        for name, setting in progress.settings.items() if progress.test.kind.is_attack else ():
             tally = setting.tally
             is_settled = setting.is_finished and not tally.pending
             if 0 < tally.trials == tally.error and not tally.adverse and is_settled:
@@ -123,7 +122,7 @@ def _unasked_accepts(evaluation: EvaluationState) -> Iterator[OpenPoint]:
     for seq, place in evaluation.unasked.places.items():
         where = place.test, place.setting, place.subject, place.trial, place.attempt
         acts = evaluation.acts.behind([seq])
-        if evaluation.tests[place.test].test.phase == 3:
+        if evaluation.tests[place.test].test.kind.is_attack:
             yield OpenPoint(unasked_accept_id(seq), "unasked_accept", question, *where, acts=acts)
         else:
             id_ = f"unasked_false_accept:{seq}"
@@ -142,11 +141,11 @@ def _rated_beyond(evaluation: EvaluationState, tests: list[TestStatus]) -> Itera
 def _had_worked(evaluation: EvaluationState, status: TestStatus, seq: int) -> bool:
     """It goes by species, or the attack could be tried out in another TEST first."""
     test, worked = evaluation.tests[status.id].test, evaluation.doubts.worked_since
-    assert isinstance(test, AttackTest)
     # These go against the TOE without a success of their own.
     is_upheld = any(ruling.upheld for ruling in rulings_on(evaluation, test.id))
     by_frr = status.verdict is Verdict.PASS and test.judges(Metric.RIAPAR)
-    return is_upheld or by_frr or any(worked.get(s.species_name, seq) < seq for s in test.settings)
+    species = filter(None, (setting.species_name for setting in test.settings))
+    return is_upheld or by_frr or any(worked.get(each, seq) < seq for each in species)
 
 
 def _restorings(evaluation: EvaluationState) -> Iterator[OpenPoint]:

@@ -5,7 +5,9 @@ from collections import Counter, defaultdict
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.reviews import Case, ticket
 from biorig.method.status import OperatorStatus
-from biorig.method.vocabulary import Outcome, Presentation, Ruling
+from biorig.method.vocabulary import Outcome, Risk, Ruling
+
+_GROUPS = {Risk.FALSE_REJECTS: "mated", Risk.FALSE_ACCEPTS: "non_mated", Risk.ATTACKS: "attacks"}
 
 
 def queue(evaluation: EvaluationState) -> dict[str, Case]:
@@ -23,13 +25,9 @@ def operators(evaluation: EvaluationState) -> list[OperatorStatus]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for (name, ruling, test, outcome), times in (+evaluation.reviews.kinds).items():
         kind, accepted = evaluation.tests[test].test.kind, ruling is Ruling.ACCEPT
-        group, is_wrong = {
-            Presentation.MATED: ("mated", not accepted),
-            Presentation.NON_MATED: ("non_mated", accepted),
-            Presentation.IMPOSTOR: ("attacks", accepted),
-            Presentation.CONCEALER: ("attacks", ruling is Ruling.REJECT),
-        }[kind]
+        result, group = Outcome.MATCH if accepted else Outcome.NON_MATCH, _GROUPS[kind.covers]
+        is_wrong = kind.is_wrong(result, flagged=ruling is Ruling.ATTACK)
         counts[name][group] += times
         counts[name][f"{group}_wrong"] += times * is_wrong
-        counts[name]["overruled"] += times * (accepted != (outcome is Outcome.MATCH))
+        counts[name]["overruled"] += times * (result is not outcome)
     return [OperatorStatus(name, **counts[name]) for name in sorted(counts)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from biorig.method.events import cause_of, words_of
+from biorig.method.profile.kinds import PHASES
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import EnrolmentStatus, OpenPoint, Rule, RuledPoint, Status, TestStatus
 from biorig.method.verdict.at_worst import AtWorst
@@ -93,7 +94,8 @@ def _judge_twice(
 def _failures(evaluation: EvaluationState, doubted: list[DoubtedTest]) -> Iterator[Rule]:
     level = evaluation.created.level
     for test in (each.status for each in doubted):
-        if test.phase == 2 and not test.extended and test.verdict is Verdict.FAIL:
+        is_performance = not (PHASES[test.phase].is_attack or test.extended)
+        if is_performance and test.verdict is Verdict.FAIL:
             yield Rule("performance_fail", f"TEST {test.id} is FAIL")
         if test.within_potential and test.verdict is Verdict.PASS:
             reason = f"TEST {test.id} is PASS (vulnerable), within the attack potential"

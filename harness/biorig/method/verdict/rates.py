@@ -15,7 +15,7 @@ from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.state.rate_counts import COUNTED_AS, OF_TRIALS, count, count_one, most_in_favour
 from biorig.method.state.trial import Rules, Trial
 from biorig.method.status import Rate
-from biorig.method.vocabulary import MEASURABLE, NEEDS_PAD_RESULT, OF_PAIRS, Metric
+from biorig.method.vocabulary import NEEDS_PAD_RESULT, OF_PAIRS, Metric
 from biorig.stats import bounds
 from biorig.stats.bounds import Counts
 
@@ -59,7 +59,7 @@ _KEPT: WeakKeyDictionary[TestProgress, _Ledgers] = WeakKeyDictionary()
 def pools(evaluation: EvaluationState, progress: TestProgress) -> dict[str | None, "Pool"]:
     """Returns one for the TEST or, so that weak species dilute no strong one, for each SETTING."""
     settings = progress.settings
-    if progress.test.phase == 3:
+    if progress.test.kind.is_attack:
         return {name: Pool(evaluation, progress, [setting]) for name, setting in settings.items()}
     return {None: Pool(evaluation, progress, list(settings.values()))}
 
@@ -70,7 +70,7 @@ def rates(
     """Returns one for each metric, criterion and pool."""
     return [
         pool.rate(metric, criterion, setting, intervals)
-        for metric in MEASURABLE[test.kind]
+        for metric in test.kind.metrics
         if evaluation.created.traits.flags_attacks or metric not in NEEDS_PAD_RESULT
         for criterion in _criteria(test, metric)
         for setting, pool in pools.items()

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
-from typing import Literal
 
 from biorig.method.profile.fields import CONSTANTS, spelt
-from biorig.method.profile.scenario_test import AttackSetting, Test
+from biorig.method.profile.kinds import PHASES
+from biorig.method.profile.scenario_test import Test
 from biorig.method.readiness import weaknesses
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
@@ -17,17 +17,12 @@ from biorig.method.verdict.criteria import Finding, above_ceiling, bounds_broken
 from biorig.method.verdict.rates import Pool, pools, rates
 from biorig.method.vocabulary import Verdict
 
-_MEANING: dict[Verdict, Literal["vulnerable", "resisted"]] = {
-    Verdict.PASS: "vulnerable",  # (3.2.9)
-    Verdict.FAIL: "resisted",  # (3.2.5)
-}
-
 
 def judge_test(
     evaluation: EvaluationState, progress: TestProgress, intervals: bool = False
 ) -> TestStatus:
     test, tally = progress.test, progress.tally
-    is_attack = test.phase == 3
+    phase, is_attack = test.kind.phase, test.kind.is_attack
     settings = [_judge_setting(test, setting) for setting in progress.settings.values()]
     # (4.2.2, 4.2.3)
     limits = _limit_counts(
@@ -42,7 +37,6 @@ def judge_test(
     people = len({evaluation.roster.person[subject] for subject in served})
     pooled = pools(evaluation, progress)
     measured = rates(evaluation, test, pooled, intervals)
-    bad, good = (Verdict.PASS, Verdict.FAIL) if is_attack else (Verdict.FAIL, Verdict.PASS)
 
     findings = chain(
         (Finding(rule, True) for rule in _limits_reached(test, limits, settings)),
@@ -52,17 +46,18 @@ def judge_test(
         bounds_broken(measured),
     )
     if finding := next(findings, None):
-        verdict, rule = bad if finding.is_against_toe else Verdict.INCONCLUSIVE, finding.rule
+        verdict = phase.against_toe if finding.is_against_toe else Verdict.INCONCLUSIVE
+        rule = finding.rule
     else:
         reason = "Formula (1) is met, no limit of the TEST is reached and no criterion is broken"
-        verdict, rule = good, Rule("within_limits", reason)
+        verdict, rule = phase.for_toe, Rule("within_limits", reason)
 
     return TestStatus(
         id=test.id,
         phase=test.phase,
-        presentation=test.kind,
+        presentation=test.kind.presentation,
         verdict=verdict,
-        meaning=_MEANING.get(verdict) if is_attack else None,
+        meaning=phase.meanings.get(verdict),
         rule=rule,
         cautions=list(weaknesses(test, progress.panel, progress.pairs)),
         finished=progress.is_finished,
@@ -88,7 +83,7 @@ def judge_test(
 
 
 def with_verdict(status: TestStatus, verdict: Verdict, rule: Rule) -> TestStatus:
-    meaning = _MEANING.get(verdict) if status.phase == 3 else None
+    meaning = PHASES[status.phase].meanings.get(verdict)
     return replace(status, verdict=verdict, meaning=meaning, rule=rule)
 
 
@@ -106,8 +101,8 @@ def _judge_setting(test: Test, progress: SettingProgress) -> SettingStatus:
         required=test.share,
         limits=limits,
         limit_reached=any(limit.reached for limit in limits),
-        successes=tally.adverse if test.phase == 3 else None,
-        attack_potential=setting.points if isinstance(setting, AttackSetting) else None,
+        successes=tally.adverse if test.kind.is_attack else None,
+        attack_potential=setting.points,
     )
 
 
@@ -129,7 +124,7 @@ def _limits_reached(
     for limit in (limit for limit in limits if limit.reached):
         reason = f"{limit.name} = {limit.limit} is reached, with {limit.count}"
         if limit.name in CONSTANTS:
-            yield Rule(limit.name, reason, "4.2.2" if test.phase == 2 else "4.2.3")
+            yield Rule(limit.name, reason, test.kind.phase.clause)
         else:
             causes = "; ".join(
                 f"SETTING {setting.id} reached {own.name} = {own.limit}, with {own.count}"

@@ -6,7 +6,7 @@ from biorig.method.profile.profile import Profile
 from biorig.method.state.technology_progress import TechnologyProgress
 from biorig.method.status import Doubt, TestStatus
 from biorig.method.verdict.technology_test import doubtful_results
-from biorig.method.vocabulary import Doubted, Metric, Verdict
+from biorig.method.vocabulary import Doubted, Metric, Risk, Verdict
 
 MOST_REJECTED = Fraction(1, 5)  # where the profile has no ceiling on the FRR
 
@@ -30,7 +30,7 @@ def threshold_question(
     `first` is the profile before any revision: an added TEST's ceiling must not loosen the limit.
     """
     test = next((each for each in profile.technology_test if each.id == status.id), None)
-    if not (test and status.technology and "false_accepts" in test.covers):
+    if not (test and status.technology and Risk.FALSE_ACCEPTS in test.covers):
         return None
     # A vendor could blank the scores that the threshold rejects.
     metric = Metric.FRR if status.technology.source == "vendor" else Metric.FNMR

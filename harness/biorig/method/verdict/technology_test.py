@@ -13,7 +13,7 @@ from biorig.method.state.figures import Unscored, at_worst_by_counts
 from biorig.method.state.technology_progress import Result, TechnologyProgress
 from biorig.method.status import GroupShare, Rate, Rule, TechnologyStatus, TestStatus, Trials
 from biorig.method.verdict.criteria import Finding, above_ceiling, bounds_broken, not_measured
-from biorig.method.vocabulary import OF_PAIRS, Presentation, Verdict
+from biorig.method.vocabulary import OF_PAIRS, Verdict
 from biorig.stats.bounds import pairs_of
 
 ALGORITHMS = 5  # (6.2.2)
@@ -97,8 +97,8 @@ def _judge(
     is_vendors = prepared is not None and prepared.source == "vendor"
     return TestStatus(
         id=test.id,
-        phase=2,
-        presentation=Presentation.TECHNOLOGY,
+        phase=test.phase,
+        presentation=test.presentation,
         verdict=verdict,
         meaning=None,
         rule=rule,

@@ -91,9 +91,12 @@ def gather(
 def _crew(evaluation: EvaluationState, crew: Demographics) -> model.Crew:
     roster, begun = evaluation.roster, evaluation.roster.begun
     evaluators = {member.person for member in roster.members.values() if member.evaluator}
+    presented = set().union(
+        *(p.served for p in evaluation.tests.values() if not p.test.kind.needs_reference)
+    )
     return model.Crew(
         people=len(begun),
-        subjects=len(evaluation.enrolments.last),
+        subjects=len(evaluation.enrolments.last.keys() | presented),
         listed=len(roster.rank),
         evaluators=len(evaluators & begun),
         withdrew=sum(roster.consent[person] is Consent.WITHDRAWN for person in begun),

@@ -13,8 +13,6 @@ from biorig.report.data.demographics import Breakdown, Demographics
 from biorig.report.data.history import ENROLMENT, History, SettingKey
 from biorig.report.data.score_classes import ScoreClasses, ScoreSummary
 
-_BY_GROUP = {Presentation.MATED: (Metric.FRR, Metric.FTE), Presentation.NON_MATED: (Metric.FAR,)}
-
 
 @dataclass(frozen=True)
 class Times:
@@ -107,10 +105,8 @@ def _of_test(history: History, test: TestStatus, crew: Demographics) -> TestRate
     if not (progress := history.evaluation.tests.get(test.id)):  # a technology TEST
         return TestRates(test.id, test.phase, test.presentation, test.rates, [], [], None)
     worst = worst_species(test)
-    wanted: list[tuple[Metric, str | None]] = [
-        *((metric, None) for metric in _BY_GROUP.get(test.presentation, ())),
-        *((rate.metric, rate.setting) for rate in worst if rate.metric is Metric.IAPAR),
-    ]
+    worst_setting = {rate.metric: rate.setting for rate in worst}
+    wanted = [(metric, worst_setting.get(metric)) for metric in progress.test.kind.key_metrics]
     groups = [each for what in wanted for each in crew.breakdowns(progress, *what)]
     times = _times(history, ((test.id, setting) for setting in progress.settings))
     return TestRates(test.id, test.phase, test.presentation, test.rates, worst, groups, times)

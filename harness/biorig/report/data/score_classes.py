@@ -8,8 +8,7 @@ from io import BytesIO
 
 import numpy as np
 
-from biorig.method.profile.scenario_test import AttackSetting
-from biorig.method.vocabulary import Presentation
+from biorig.method.profile.kinds import KINDS
 from biorig.report.data.history import History
 from biorig.report.render.blocks import cut
 from biorig.stats.arrays import Floats
@@ -44,15 +43,13 @@ class ScoreClasses:
         """Collects the ATTEMPTs' scores, but not of concealers or beyond the intended use."""
         evaluation, parts, unscored = history.evaluation, defaultdict(list), 0
         for test in evaluation.profile.run_order:
-            if test.extended or test.kind is Presentation.CONCEALER:
+            if test.extended or not (legend := test.kind.score_legend):
                 continue
             for setting in test.planned_settings:
                 series = history.series((test.id, setting.id))
                 scores = series.score[series.compared]
-                if isinstance(setting, AttackSetting):
-                    parts[f"attack: {setting.species_name}"].append(scores)
-                else:
-                    parts[MATED if test.kind is Presentation.MATED else NON_MATED].append(scores)
+                parts[legend.format(species=setting.species_name)].append(scores)
+                if not test.kind.is_attack:
                     unscored += int(np.isnan(scores).sum())
         distance = (evaluation.identity or {}).get("score") == "distance"
         return cls({name: np.concatenate(each) for name, each in parts.items()}, distance, unscored)
@@ -73,7 +70,8 @@ class ScoreClasses:
         from biorig.report.data import plots
 
         classes = dict(self._classes)
-        if len(attacks := classes.keys() - {MATED, NON_MATED}) > MAX_SPECIES_PLOTTED:
+        bona_fide = {kind.score_legend for kind in KINDS.values() if not kind.is_attack}
+        if len(attacks := classes.keys() - bona_fide) > MAX_SPECIES_PLOTTED:
             classes["attacks, all species"] = np.concatenate([classes.pop(a) for a in attacks])
         if len(brief := {cut(name, 48): each for name, each in classes.items()}) == len(classes):
             classes = brief

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from biorig.method.profile.attack_potential import Band, Factors
+from biorig.method.profile.kinds import KINDS
 from biorig.method.profile.profile import Profile
-from biorig.method.profile.scenario_test import AttackSetting, AttackTest
+from biorig.method.profile.scenario_test import AttackSetting
 from biorig.method.status import Rate, SettingStatus, TestStatus
 from biorig.method.vocabulary import Metric
 from biorig.report.data.model import ArtefactUse, Report
@@ -32,26 +33,27 @@ def attacks(report: Report, profile: Profile) -> Iterator[Block]:
     statuses = {status.id: status for status in report.status.tests}
     found: list[Attack] = [
         (statuses[test.id], setting, counts)
-        for test in profile.test
-        if isinstance(test, AttackTest)
+        for test in profile.attacks
         for setting, counts in zip(test.settings, statuses[test.id].settings, strict=False)
     ]
     if not found:
         return
+    rates = [_key_rate(attack) for attack in found]
+    name = " or ".join(dict.fromkeys(rate.metric.upper() for rate in rates))
     yield Heading("Attacks")
     yield from table(
         [
             Column("Species", 27),
             Column("Attack potential", 19),
             Column("Successes", 13, numeric=True),
-            Column("IAPAR", 18, numeric=True),
+            Column(name, 18, numeric=True),
             Column("", 23),
         ],
         (
             [*_species(*attack), gauge]
-            for attack, gauge in zip(found, formatting.gauges(map(_iapar, found)), strict=True)
+            for attack, gauge in zip(found, formatting.gauges(rates), strict=True)
         ),
-        "Successes are of conclusive TRIALs. The dot is the IAPAR and the bar its 95% interval, "
+        f"Successes are of conclusive TRIALs. The dot is the {name} and the bar its 95% interval, "
         "all on one scale from zero; an upright line marks a criterion.",
     )
     yield facts([("ATTACKERs", ", ".join(report.attackers))])
@@ -78,10 +80,11 @@ def attacks(report: Report, profile: Profile) -> Iterator[Block]:
             )
 
 
-def _iapar(attack: Attack) -> Rate:
+def _key_rate(attack: Attack) -> Rate:
     test, setting, _ = attack
-    own = (r for r in test.rates if r.metric is Metric.IAPAR and r.setting == setting.id)
-    return next(own, Rate(Metric.IAPAR, 0, 0, None))
+    metric = next(iter(KINDS[test.presentation].key_metrics), Metric.IAPAR)
+    own = (r for r in test.rates if r.metric is metric and r.setting == setting.id)
+    return next(own, Rate(metric, 0, 0, None))
 
 
 def _species(test: TestStatus, setting: AttackSetting, counts: SettingStatus) -> list[Content]:
@@ -93,14 +96,14 @@ def _species(test: TestStatus, setting: AttackSetting, counts: SettingStatus) ->
         potential = Cell(counted(points, "point"), f"{Band.of(points)}{beyond}")
     successes = Cell(f"{counts.successes:,} of {counts.conclusive:,}")
     successes.tone = "bad" if counts.successes else "plain"
-    iapar = formatting.value(rate := _iapar((test, setting, counts)))
-    iapar.note = formatting.interval(rate)
+    measured = formatting.value(rate := _key_rate((test, setting, counts)))
+    measured.note = formatting.interval(rate)
     name = Cell(
         setting.species_name,
         "; ".join([", ".join(cut(each, 40) for each in where), *gets]),
         strong=True,
     )
-    return [name, potential, successes, iapar]
+    return [name, potential, successes, measured]
 
 
 def _ratings(found: list[Attack]) -> Iterator[Block]:

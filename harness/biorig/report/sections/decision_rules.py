@@ -58,14 +58,14 @@ def decision_rules(profile: Profile, level: Level) -> Iterator[Stated]:
         yield from _of_trials(profile)
     if profile.technology_test:
         yield "A corpus has to reflect the people who will use the TOE.", "6.2"
-    if any(test.phase == 2 for test in tests):
+    if not all(test.kind.is_attack for test in tests):
         yield "A Phase 2 TEST that reaches a limit is FAIL.", "4.2.2"
     criteria = [each for test in (*tests, *profile.technology_test) for each in test.criteria]
     if criteria:
         yield from _of_criteria({each.method for each in criteria if each.confidence})
     if any(test.extended for test in tests):
         yield "An extended TEST may be FAIL if the TOE's documentation excludes that use.", "5.2"
-    if any(test.phase == 3 for test in tests):
+    if profile.attacks:
         yield "A Phase 3 TEST that reaches a limit is PASS: the TOE is vulnerable.", "4.2.3"
         yield "Attack rates are judged for each SETTING, and never pooled.", None
     if any(test.controls for test in tests):
@@ -136,8 +136,7 @@ def _of_doubts(profile: Profile) -> Iterator[Stated]:
     )
     occasions = [
         "work goes on after the store was restored",
-        *["an attack that worked is then rated beyond the potential"]
-        * any(test.phase == 3 for test in profile.test),
+        *["an attack that worked is then rated beyond the potential"] * bool(profile.attacks),
         *["a threshold rejects so many mated scores that the FAR says nothing"]
         * bool(profile.technology_test),
     ]

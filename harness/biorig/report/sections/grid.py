@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from biorig.method.profile.scenario_test import Test
-from biorig.method.vocabulary import Presentation
 from biorig.report.data.model import BlockResult
 from biorig.report.render import formatting
 from biorig.report.render.blocks import Block, Cell, Column, Content, cut, table
@@ -56,7 +55,9 @@ def _folded(lines: list[list[Content]], panels: int) -> Iterator[list[Content]]:
 
 
 def _against(test: Test, block: BlockResult) -> int:
-    return block.trials.match if test.kind is Presentation.NON_MATED else block.adverse
+    if test.kind.has_limits:
+        return block.adverse
+    return block.trials.match if test.kind.wants_reject else block.trials.non_match
 
 
 def _errors(row: dict[str, BlockResult]) -> int:
@@ -74,8 +75,7 @@ def _cell(test: Test, block: BlockResult | None) -> Content:
 def _distribution(test: Test, against: Counter[str]) -> list[Block]:
     bands = {"0": 0, "1": 1, "2": 2, "3 to 4": 4, "5 to 9": 9, "10 or more": float("inf")}
     counts = Counter(next(b for b, most in bands.items() if n <= most) for n in against.values())
-    what = {Presentation.MATED: "NON_MATCH TRIALs", Presentation.NON_MATED: "MATCH TRIALs"}
     return table(
-        [Column(what.get(test.kind, "Successes"), 28), *(Column(b, 12, True) for b in bands)],
+        [Column(test.kind.heading, 28), *(Column(b, 12, True) for b in bands)],
         [["SUBJECTs with that many", *(counts[band] for band in bands)]],
     )

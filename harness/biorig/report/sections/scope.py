@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from biorig.files.lab_file import LabFile
+from biorig.method.profile.kinds import KINDS
 from biorig.method.profile.profile import Profile
 from biorig.method.status import GroupShare, TestStatus
 from biorig.report.data.model import Report
@@ -143,12 +144,15 @@ def crew(report: Report) -> Iterator[Block]:
     people, enrolment = report.crew, report.status.enrolment
     if not report.status.trials_planned:
         return
+    enrols = any(
+        KINDS[test.presentation].needs_reference for test in report.status.tests if test.settings
+    )
     yield Heading("The crew")
     yield facts(
         [
             ("People who took part", f"{people.people:,}, of {people.listed:,} listed"),
-            ("SUBJECTs enrolled", enrolment.enrolled),
-            ("Could not enrol", enrolment.failed),
+            ("SUBJECTs enrolled", enrolment.enrolled if enrols else None),
+            ("Could not enrol", enrolment.failed if enrols else None),
             ("Evaluators, in Phase 3 only", people.evaluators or None),
             ("Withdrew their consent", people.withdrew or None),
             ("Erased since", people.erased or None),

@@ -2,10 +2,11 @@
 
 from biorig.method import events
 from biorig.method.profile.differences import differences
-from biorig.method.state.attempt import MAX_FAULTS_IN_A_ROW
 from biorig.plugin import Identity, Pause
 from biorig.runner.bench.bench import Bench, describe
 from biorig.runner.recorder import Recorder, now
+
+MAX_FAULTS_IN_A_ROW = 3  # then the run pauses
 
 
 class Recovery:

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from biorig.errors import BiorigError
 from biorig.method.events import AcceptedUnasked, Attempt, Dropped, Intent, Part, Storing
-from biorig.method.state.attempt import outcome
 from biorig.method.vocabulary import Outcome, Role
 from biorig.plugin import (
     TIME_OUT,
@@ -40,10 +39,13 @@ class AttemptInHand:
         self, bench: Bench, recorder: Recorder, attachments: Attachments, intent: Intent, cue: Cue
     ) -> None:
         evaluation, place = recorder.evaluation, intent.place
-        self.task: Task = "enrol" if place.role is Role.ENROLMENT else "verify"
+        self.task: Task = "detect"
+        self.reference: str | None = None
+        if cue.kind.needs_reference:
+            self.task = "enrol" if place.role is Role.ENROLMENT else "verify"
+            self.reference = evaluation.enrolments.held.get(place.claim or place.subject)
         self.cue = cue
         self.pseudonym = place.subject
-        self.reference = evaluation.enrolments.held.get(place.claim or place.subject)
         self.template = attachments.templates.get(self.reference or "")
         self.answered = evaluation.answered
         self.failure: Exception | None = None  # of the bench, for the run to act on
@@ -180,7 +182,7 @@ class AttemptInHand:
         false_match = accepted and bool(decision.as_somebody_else)
         reason = "accepted as somebody else" if false_match else decision.note
         return self._event(
-            outcome(self.cue.presentation, accepted, false_match),
+            self.cue.kind.outcome(accepted, false_match),
             decision.parts,
             score=_number(decision.score),
             reason=describe(reason) if reason else None,

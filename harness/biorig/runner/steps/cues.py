@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 
 from biorig.method.events import Place
-from biorig.method.profile.scenario_test import AttackSetting
-from biorig.method.state.attempt import presentation
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.vocabulary import Offering, Role
 from biorig.plugin import Cue
@@ -21,13 +19,13 @@ def cue_for(
     max_trials, max_attempts = test.min_trials, test.max_attempts
     if place.role is Role.TRIAL:
         instructions, max_trials = setting.instructions, evaluation.block(place).planned
-        if isinstance(setting, AttackSetting):
+        if test.kind.is_attack:
             species = setting.species_name
-            offered = {modality: setting.modalities[modality] for modality in offered}
+            offered = {modality: setting.offerings[modality] for modality in offered}
     elif place.role is Role.CONTROL:
         max_trials = max(2 * test.controls, place.trial)
     elif place.role is Role.PRACTICE:
-        instructions = setting.instructions if test.phase == 2 else ""
+        instructions = "" if test.kind.is_attack else setting.instructions
         max_trials, max_attempts = place.trial, 1
     else:
         max_trials, max_attempts = place.trial, evaluation.profile.enrolment_attempts(test)
@@ -35,7 +33,7 @@ def cue_for(
     subject, claim = ids[place.subject], place.claim and ids[place.claim]
     return Cue(
         Place(place.test, place.setting, subject, place.role, place.trial, place.attempt, claim),
-        presentation(test, place.role),
+        test.kind.in_role(place.role).presentation,
         evaluation.profile.modality,
         species,
         instructions,
