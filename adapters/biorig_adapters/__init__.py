@@ -1,1 +1,1 @@
-"""Devices and presenters, behind the ports. The harness finds them by entry point."""
+"""The bundled adapters, imagers, matchers, finders and presenters, found by entry point."""

@@ -1,4 +1,4 @@
-"""What keeps a user from a device file, found out without opening it."""
+"""Finds out what keeps a user from a device file, without opening it."""
 
 import os
 from contextlib import suppress
@@ -6,6 +6,7 @@ from pathlib import Path
 
 
 def in_the_way(device: Path, usual_group: str, processes: Path) -> str | None:
+    """Returns why the device cannot be opened, with the cure, or None."""
     if device.exists() and not os.access(device, os.R_OK | os.W_OK):
         return f"no permission; {_way_in(device, usual_group)}"
     return _holder(device, processes)
@@ -19,7 +20,7 @@ def _way_in(device: Path, usual_group: str) -> str:
 
 
 def _holder(device: Path, processes: Path) -> str | None:
-    """Only processes that this user may look at are seen, and only on Linux."""
+    """Names a process that has it open, on Linux and among those that this user may look at."""
     for process in processes.glob("[0-9]*"):
         with suppress(OSError):
             for descriptor in (process / "fd").iterdir():

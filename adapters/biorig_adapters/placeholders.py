@@ -1,4 +1,4 @@
-"""Names in braces, such as {id}, in the commands and requests that users write."""
+"""The regular expressions and the placeholders, such as {id}, that a lab writes in options."""
 
 import re
 from collections.abc import Callable, Collection
@@ -18,5 +18,5 @@ def refuse_unknown(names: Collection[str], known: Collection[str], place: str) -
 
 
 def fill(text: str, value_of: Callable[[str], str]) -> str:
-    """In one pass, so that a value is never read as a placeholder."""
+    """Replaces the placeholders in one pass, so that a value is never read as one."""
     return _PLACEHOLDER.sub(lambda found: value_of(found[1]), text)

@@ -30,7 +30,7 @@ class PortFinder(Finder):
 
 
 def _is_phantom(port: ListPortInfo) -> bool:
-    """Linux lists ttyS0 to ttyS31 whether or not there is a UART behind them."""
+    """Returns whether a port has no UART behind it: Linux lists ttyS0 to ttyS31 regardless."""
     with suppress(OSError):
         return (TTYS / port.name / "type").read_text().strip() == "0"
     return False

@@ -86,7 +86,7 @@ class RobotPresenter(Presenter[RobotOptions]):
         return None if status in _DONE else f"HTTP {status}"
 
     async def _run(self, order: dict[str, Any]) -> str | None:
-        """The order goes to standard input, so no text of the user's is ever an argument."""
+        """Runs the command. The order goes to standard input, so no user's text is an argument."""
         try:
             process = await asyncio.create_subprocess_exec(
                 *self.options.command or (),

@@ -11,9 +11,10 @@ FAULT = "the bench failed, or the wrong thing was presented (VOID)"
 async def ask(
     presenter: Presenter[Any], question: str, choices: Mapping[str, str], timed: bool = False
 ) -> str:
-    """A slow tester must not pass for a healthy TOE that gave no decision, so no time runs.
+    """Returns the tester's answer, or raises BenchFault if they report a fault.
 
-    `timed` is for an adapter whose time-outs are meant for the tester.
+    A slow tester must not pass for a healthy TOE that gave no decision, so no time runs. `timed` is
+    for an adapter whose time-outs are meant for the tester.
     """
     answer = await (presenter.ask if timed else presenter.ask_untimed)(question, choices)
     if answer == "f":
@@ -22,11 +23,13 @@ async def ask(
 
 
 async def enrol(presenter: Presenter[Any], question: str, timed: bool = False) -> Undecided | None:
+    """Asks whether an enrolment worked, and returns the ERROR if it did not."""
     choices = {"y": "it enrolled", "n": "it could not enrol (ERROR)", "f": FAULT}
     answer = await ask(presenter, question, choices, timed)
     return None if answer == "y" else Undecided("the TOE could not enrol")
 
 
 async def remove(presenter: Presenter[Any], question: str, timed: bool = False) -> bool:
+    """Asks for a deletion, and returns whether the reference was there."""
     choices = {"y": "it is deleted", "n": "it was not there"}
     return await ask(presenter, question, choices, timed) == "y"

@@ -1,4 +1,4 @@
-"""What the adapters of USB readers share: their options, and one opening of a reader."""
+"""What the adapters of USB readers share: their options, one opening, and their pictures."""
 
 import asyncio
 from collections.abc import Callable, Collection
@@ -27,7 +27,7 @@ class UsbOptions(Options):
 
 
 class UsbConnection:
-    """A thread that hangs is left behind with it."""
+    """One opening of a reader. A thread that hangs is left behind with it."""
 
     def __init__(self, address: str | None) -> None:
         self._address = address
@@ -62,7 +62,7 @@ class UsbConnection:
         await asyncio.shield(closed)  # the reader is let go even if nobody waits that long
 
     def _unless_failed(self, function: Callable[..., T], *args: Any) -> T:
-        """A failure in a call that was cancelled must not go unseen: it may have lost a result."""
+        """Calls it unless an earlier call failed: a cancelled one may have lost a result unseen."""
         if self._has_failed:
             raise BenchFault("an exchange with the reader failed")
         try:

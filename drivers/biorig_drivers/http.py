@@ -34,7 +34,7 @@ class Reply(NamedTuple):
 
 
 class Client:
-    """Making one blocks. Each request has its own connection, so none gets another's reply."""
+    """Sends each request on its own connection, so none gets another's reply. Making one blocks."""
 
     def __init__(self, url: str, headers: Mapping[str, str], ca_file: Path | None) -> None:
         import httpx

@@ -18,6 +18,8 @@ class Line(NamedTuple):
 
 
 class Splitter:
+    """Cuts a stream of bytes into lines."""
+
     def __init__(self, prompt: str = "") -> None:
         self._prompt = prompt.strip()
         self._begun = b""
@@ -28,7 +30,7 @@ class Splitter:
         return bool(self._text(self._begun))
 
     def disown(self) -> None:
-        """The rest of a line that has begun must not pass for a line: NO, and then MATCH."""
+        """Spoils the line that has begun, whose rest must not pass for one: NO, and then MATCH."""
         self._is_spoilt |= self.is_mid_line
 
     def feed(self, data: bytes) -> list[Line]:
@@ -50,7 +52,10 @@ class Splitter:
 
 
 class LinePort:
-    """Its calls block. Lines wait in `lines`, so that a caller who gives up loses none."""
+    """Sends and reads lines, and blocks.
+
+    They wait in `lines`, so a caller who gives up loses none.
+    """
 
     def __init__(self, port: SerialPort, ending: str, prompt: str) -> None:
         self.lines: deque[Line] = deque()

@@ -23,7 +23,7 @@ class PortLost(LinkError):
 
 class SerialPort:
     def __init__(self, address: str, baud: int) -> None:
-        """`address` is a device such as /dev/ttyUSB0 or COM3, or a pyserial URL."""
+        """Opens a device such as /dev/ttyUSB0 or COM3, or a pyserial URL."""
         self.address = address
         try:
             self._serial = serial.serial_for_url(
@@ -33,7 +33,7 @@ class SerialPort:
             raise LinkError(_why_not_open(address, error)) from error
 
     def read(self, size: int, deadline: float) -> bytes:
-        """Fewer than `size` bytes only once the deadline has passed."""
+        """Returns `size` bytes, or fewer once the deadline has passed."""
         with self._guarded():
             data = self._serial.read(size)
             while len(data) < size and monotonic() < deadline:
@@ -45,7 +45,7 @@ class SerialPort:
             self._serial.write(data)
 
     def unread(self, limit: int = 4096) -> bytes:
-        """Whatever has arrived already. If the port then fails, the next call says so."""
+        """Returns what has arrived already. If the port then fails, the next call says so."""
         data = b""
         try:
             with self._guarded():
@@ -75,7 +75,7 @@ class SerialPort:
 
 
 def one_name(address: str) -> str:
-    """The same for each of the links that lead to a port."""
+    """Returns a name that is the same for each of the links that lead to a port."""
     return os.path.realpath(address) if os.path.isabs(address) else address  # noqa: PTH117
 
 

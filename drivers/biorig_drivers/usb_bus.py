@@ -44,7 +44,7 @@ def is_simulated(address: str | None) -> bool:
 
 @contextmanager
 def bus(address: str | None = None) -> Iterator[list[Attached]]:
-    """This machine's devices or, at a simulator's address, that simulator's alone."""
+    """Gives this machine's devices or, at a simulator's address, that simulator's alone."""
     if address and is_simulated(address):
         from biorig_drivers.usb_remote import RemoteBackend
 
@@ -80,7 +80,7 @@ def _port(device: Any) -> str:
 
 
 def choose(readers: list[Attached], address: str | None, kind: str) -> Attached:
-    """Never a guess: results from the wrong unit would look like any others."""
+    """Returns the one reader that is meant. It never guesses: a wrong unit would go unseen."""
     if address and not is_simulated(address):
         readers = [reader for reader in readers if reader.port == address]
         if not readers:
@@ -110,13 +110,13 @@ def no_permission(reader: Attached) -> str:
 
 
 def holder(reader: Attached) -> str | None:
-    """The kernel driver that Linux shows on its first interface: usbfs, if a program has it."""
+    """Returns the kernel driver on its first interface, which is usbfs if a program has it."""
     links = Path("/sys/bus/usb/devices", reader.port).glob(f"{reader.port}:*.0/driver")
     return next((link.readlink().name for link in links), None)
 
 
 def in_the_way(reader: Attached) -> str | None:
-    """What Linux shows to be, without the reader being opened."""
+    """Returns why the reader cannot be opened, as far as Linux shows without trying, or None."""
     node = Path(f"/dev/bus/usb/{reader.device.bus:03}/{reader.device.address:03}")
     if node.exists() and not os.access(node, os.R_OK | os.W_OK):
         return no_permission(reader)

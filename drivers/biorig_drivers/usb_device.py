@@ -42,7 +42,7 @@ class UsbDevice:
             self._device.ctrl_transfer(kind, request, value, index, data, _WRITE_TIMEOUT_MS)
 
     def read(self, endpoint: int, size: int, timeout_s: float) -> bytes | None:
-        """The next transfer that is not empty, or None if there is none in time."""
+        """Returns the next transfer that is not empty, or None if there is none in time."""
         deadline, left = monotonic() + timeout_s, timeout_s
         with self._guarded():
             while left > 0:  # to libusb, 0 means for ever

@@ -53,7 +53,7 @@ class RemoteBackend(usb.backend.IBackend):  # type: ignore[misc]
         return self._call("open_device", device)
 
     def close_device(self, handle: int) -> None:
-        """The far end lets go of everything when the connection ends."""
+        """Does nothing: the far end lets go of everything when the connection ends."""
 
     def get_configuration(self, handle: int) -> Any:
         return self._call("get_configuration", handle)

@@ -15,7 +15,7 @@ from biorig_simulators.population import digest
 
 
 def _choose(table: Any, info: ValidationInfo) -> Simulator[Any] | None:
-    """An adapter that is itself simulated needs none."""
+    """Returns a part's simulator, or None for an adapter that is itself simulated."""
     own = dict(table) if isinstance(table, dict) else {}
     if not isinstance(kind := own.pop("adapter", None), str):
         raise ValueError("should be a table for one of [bench.parts], and that needs an adapter")
@@ -35,7 +35,7 @@ class FusedSimulatorOptions(Options):
     @model_validator(mode="before")
     @classmethod
     def _share_out(cls, table: Any) -> Any:
-        """A key beside `parts` is for each of them."""
+        """Copies each key that stands beside `parts` into every part."""
         shared = dict(lower_keys(table))
         if not isinstance(parts := shared.pop("parts", {}), dict):
             return {"parts": parts}
@@ -73,7 +73,7 @@ class FusedSimulator(Simulator[FusedSimulatorOptions]):
 
     @classmethod
     def completed(cls, table: dict[str, Any], bench: dict[str, Any]) -> dict[str, Any]:
-        """Every part is simulated, whether or not it has a table here."""
+        """Adds a table for each part that has none, since every part is simulated."""
         parts, own = bench.get("parts"), table.get("parts", {})
         if not (isinstance(parts, dict) and isinstance(own, dict)):
             return table

@@ -36,7 +36,7 @@ class References:
         return was_there
 
     def decide(self, probe: Sample, claim: str | None) -> Verdict:
-        """Without a claim, it searches them all."""
+        """Compares a probe with the claimed reference or, without a claim, with them all."""
         if probe.likeness >= 0 and uniform(probe.noise, "detected") < self._detects:
             return Verdict("attack")
         slots = self._flash.slots

@@ -112,7 +112,7 @@ class Album:
                     raise ValueError(f"images: an attack has none; add {name}/{id_}_1.png")
 
     def file(self, cue: Cue) -> Path:
-        """The first enrols. The others take turns, so that none is compared with itself."""
+        """Returns the image to show. The first enrols, and the others take turns as probes."""
         place = cue.place
         files = self._of(place.subject, cue.species or "")
         if place.role is Role.ENROLMENT:
@@ -128,7 +128,7 @@ PictureOptionsT = TypeVar("PictureOptionsT", bound=PictureOptions, covariant=Tru
 
 
 class ImagerSimulator(PopulatedSimulator[PictureOptionsT]):
-    """The part that all simulated imagers share."""
+    """The base of simulated imagers."""
 
     def __init__(self, options: PictureOptionsT) -> None:
         super().__init__(options.model_copy(update={"fta": 0}) if options.images else options)
@@ -145,7 +145,7 @@ class ImagerSimulator(PopulatedSimulator[PictureOptionsT]):
     def picture(
         self, cue: Cue, sample: Sample | None, width: int, height: int, colour: bool = False
     ) -> "Pixels":
-        """Rows of grey, or of BGR, for a `touch`'s sample. Without one, the picture is blank."""
+        """Returns rows of grey, or of BGR, for a `touch`'s sample. Without one, it is blank."""
         import cv2
         import numpy as np
 

@@ -1,4 +1,4 @@
-"""The part that all simulators share: people who present, and the faults that strike them."""
+"""The base of the bundled simulators: people who present, and the faults that strike them."""
 
 from collections.abc import Iterator, Sequence
 from itertools import count
@@ -37,7 +37,7 @@ class PopulatedSimulator(Simulator[PopulationOptionsT]):
         self.population.check_plan(ids, species)
 
     def touch(self, cue: Cue, faults: Faults) -> Touch:
-        """Call it once for each presentation."""
+        """Draws the sample and the fault of one presentation. Call it once for each."""
         attempt = *place_of(cue), cue.voids
         self._touches = self._touches + 1 if attempt == self._attempt else 1
         self._attempt = attempt
@@ -54,7 +54,7 @@ class PopulatedSimulator(Simulator[PopulationOptionsT]):
         Thread(target=keep_playing, name="biorig-player", daemon=True).start()
 
     def playing(self, subject: str) -> Iterator[None]:
-        """Each step is a touch or a lift."""
+        """Has a SUBJECT touch and lift for ever, one or the other at each step."""
         for trial in count(1):
             place = Place("", "", subject, Role.TRIAL, trial, 1)
             self.present(Cue(place, Presentation.MATED, "fingerprint", None, "", trial, 1, 0))

@@ -31,7 +31,7 @@ def digest(*parts: object) -> bytes:
 
 
 def uniform(*parts: object) -> float:
-    """Strictly between 0 and 1."""
+    """Returns a number strictly between 0 and 1, which depends on the parts alone."""
     return (int.from_bytes(digest(*parts)[:6]) + 0.5) / 2**48
 
 
@@ -91,7 +91,7 @@ class Population:
                 raise ValueError(f"species: no attack is {name!r}; did you mean {meant}?")
 
     def sample(self, cue: Cue, touch: int) -> Sample | None:
-        """None where the sensor gets nothing that it can use."""
+        """Returns what a presentation yields, or None where the sensor gets nothing of use."""
         options, place = self._options, cue.place
         noise = digest(options.seed, *place_of(cue), touch)
         fta, likeness, source = self._fta, -1.0, digest(place.subject)
@@ -116,6 +116,7 @@ class Population:
         return subject in options.cannot_enrol or uniform(options.seed, subject) < options.fte
 
     def compare(self, probe: Sample, reference: Sample) -> tuple[bool, float]:
+        """Returns whether a probe matches a reference, and its score."""
         options = self._options
         presented, enrolled = self._ids.get(probe.source), self._ids.get(reference.source)
         if self._matrix and probe.likeness < 0 and presented and enrolled in self._matrix.columns:
@@ -134,7 +135,7 @@ class Population:
 
 
 def _offering(cue: Cue) -> Offering:
-    """A TOE that fuses inside has one population, which gets the least genuine of what is shown."""
+    """Returns the least genuine of what is shown, for a TOE that fuses inside."""
     offered = cue.modalities.values() or [Offering.ARTEFACT]
     order = Offering.ARTEFACT, Offering.ATTACKER, Offering.GENUINE, Offering.NOTHING
     return min(offered, key=order.index)

@@ -20,7 +20,7 @@ class SerialLine(ABC):
 
     @abstractmethod
     def read(self, wait_s: float = TICK_S) -> bytes:
-        """What arrives within that time."""
+        """Returns what arrives within that time."""
 
     @abstractmethod
     def write(self, data: bytes) -> None: ...

@@ -14,7 +14,7 @@ Obstacle = Literal["no_permission", "busy", "kernel_driver", "stuck_driver", "tw
 
 
 class Firmware(Protocol):
-    """Each of its calls is made under the reader's lock."""
+    """A reader's side of its protocol. Each call is made under the reader's lock."""
 
     usb_id: tuple[int, int, int]  # vendor, product, release
     endpoints: tuple[tuple[int, int], ...]  # the address and kind of each
@@ -29,7 +29,7 @@ class Firmware(Protocol):
     def boot(self) -> None: ...
 
     def stale(self, reply: bytes) -> list[bytes]:
-        """What is sent instead of a reply, when the most convincing old one comes first."""
+        """Returns what is sent instead of a reply, when a convincing old one comes first."""
 
 
 class Strike(NamedTuple):

@@ -42,7 +42,7 @@ class UsbSimulatorOptions(PopulationOptions):
 
 
 def spared(touch: Touch, cue: Cue, nth: int, enrolment_touches: int) -> Touch:
-    """One touch of an enrolment takes the chance of a fault for all, or few would ever end."""
+    """Leaves a fault on only one touch of an enrolment, or few enrolments would ever end."""
     exposed = digest(*place_of(cue), cue.voids)[0] % enrolment_touches + 1
     is_spared = cue.place.role is Role.ENROLMENT and nth != exposed
     return touch._replace(fault=None) if is_spared else touch

@@ -116,7 +116,7 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
         return result
 
     async def has_accepted(self, beyond_one: bool) -> bool:
-        """It can, by a sensor that listens in the dark, or when it wakes for the PIN."""
+        """Reads the phone's count: a sensor may listen in the dark, or on waking for the PIN."""
         with on_the_bench():
             return await self.sensor.new_accepts() > beyond_one
 
@@ -142,14 +142,14 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
 
     @property
     def _has_tester(self) -> bool:
-        """A simulated phone brings its own, who acts when the settings open."""
+        """Whether a person must act. A simulated phone acts by itself when the settings open."""
         return self.presenter.attended or not self.is_simulator
 
     async def _enrolled(self) -> int:
         return (await self.sensor.state()).counters.enrolled
 
     async def _refuse_strangers(self, expected: int) -> None:
-        """The phone never says whom it accepted, so nobody else may be able to unlock it."""
+        """Pauses if anybody else could unlock the phone, which never says whom it accepted."""
         modality, user = self.options.modality, self.sensor.user
         if (await self.phone.lock_state()).user != user:
             raise BenchFault("the phone has switched to another user")

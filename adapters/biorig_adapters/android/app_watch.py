@@ -1,4 +1,4 @@
-"""Watching an app during one presentation."""
+"""Reads an app's result for one presentation from its log lines and its screen."""
 
 import re
 from contextlib import suppress
@@ -22,7 +22,7 @@ class AppPatterns(Patterns):
 
 
 class AppWatch(Watch):
-    """Only the meaning of a text is kept, since an app may show a name."""
+    """Keeps only what each text means, since an app may show a name."""
 
     def __init__(
         self, adapter: PhoneAdapter[Any], package: str, screen: AppPatterns, is_enrolment: bool
@@ -55,7 +55,7 @@ class AppWatch(Watch):
                 self._score = float(match.groupdict().get("score") or "")
 
     async def is_ready(self, says_so: bool) -> bool:
-        """A result that is there before anyone was asked to present is an old one."""
+        """Returns whether the app awaits a sample. Raises if it already shows an old result."""
         await self.look()
         await self.phone.log.catch_up()
         if "accept" in self._seen:

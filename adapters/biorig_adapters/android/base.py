@@ -28,6 +28,7 @@ PhoneOptionsT = TypeVar("PhoneOptionsT", bound=PhoneOptions, covariant=True)
 
 @contextmanager
 def on_the_bench() -> Iterator[None]:
+    """Turns a failure of adb into a BenchFault."""
     try:
         yield
     except AdbError as error:
@@ -70,12 +71,14 @@ class PhoneAdapter(Adapter[PhoneOptionsT], Enrols, Unlocks, RemembersAccepts):
             await self.phone.log.catch_up()
 
     @abstractmethod
-    async def identify(self, facts: dict[str, str]) -> Identity: ...
+    async def identify(self, facts: dict[str, str]) -> Identity:
+        """Returns the TOE's identity, given what the phone says of itself."""
 
     @abstractmethod
     def on_log_line(self, line: str) -> None: ...
 
     async def comes_true(self, condition: Callable[[], Awaitable[bool]]) -> bool:
+        """Polls a condition, and returns whether it held within `reply_timeout_s`."""
         deadline = monotonic() + self.options.reply_timeout_s
         while not await condition():
             if monotonic() > deadline:
@@ -98,7 +101,7 @@ class PhoneAdapter(Adapter[PhoneOptionsT], Enrols, Unlocks, RemembersAccepts):
         )
 
     async def unlock(self) -> None:
-        """A phone that was locked gets its credential, which also ends any lockout."""
+        """Unlocks the phone with its credential, which also ends any lockout."""
         phone = self.phone
         if (await phone.lock_state()).locked:
             await phone.sleep()  # which empties a PIN field that was half filled
@@ -120,7 +123,10 @@ class PhoneAdapter(Adapter[PhoneOptionsT], Enrols, Unlocks, RemembersAccepts):
         )
 
     async def _type(self, pin: str) -> None:
-        """Wrong PINs can wipe a phone. The mark of one bars all others, until a person acts."""
+        """Types the PIN.
+
+        Wrong ones can wipe a phone, so one bars all others until a person acts.
+        """
         if not await self.phone.has_pin_mark():
             await self.phone.type_pin(pin)
             if not await self.phone.has_pin_mark():

@@ -26,6 +26,7 @@ class Evidence:
     has_stopped: bool = False  # it is not listening now
 
     def count(self, now: Counters | None) -> None:
+        """Notes how far the counters have risen, or that the service has restarted."""
         rise = now and Counters(*(new - old for new, old in zip(now, self.before, strict=True)))
         if rise is None or min(rise[1:]) < 0:
             self.restarted = True
@@ -33,7 +34,7 @@ class Evidence:
             self.rise, self.restarted = rise, rise.hal_deaths > 0
 
     def result(self, cut_short: bool = False) -> Result | None:
-        """None for silence, which is never a reject."""
+        """Returns the result so far. It is None for silence, which is never a reject."""
         rise, accepts = self.rise, self._logged(Kind.ACCEPT)
         if rise.accept or accepts:
             return self._decision(True, cut_short)

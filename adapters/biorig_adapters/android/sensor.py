@@ -35,7 +35,7 @@ class Sensor:
             self._logged_listening = False
 
     async def read(self) -> SensorState | None:
-        """Before Android 12, only the log says whether it is listening."""
+        """Returns the service's state. Before Android 12, only the log says whether it listens."""
         state = await self._adapter.phone.sensor(self.modality, self.user)
         if state and state.listening is None:
             return state._replace(listening=self._logged_listening)
@@ -50,7 +50,7 @@ class Sensor:
         )
 
     async def new_accepts(self) -> int:
-        """Since the last call, by whichever program: the count is noted on the phone."""
+        """Counts accepts since the last call by any program: the count is noted on the phone."""
         accepts = (await self.state()).counters.accept
         noted = await self._adapter.phone.swap_note(f"{self.modality}.{self.user}", accepts)
         # The phone's restart wipes both, and that of its service only the count.

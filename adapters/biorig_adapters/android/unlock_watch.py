@@ -1,4 +1,4 @@
-"""Watching the lock screen during one presentation."""
+"""Reads the lock screen's result for one presentation, from the phone's biometric service."""
 
 from typing import Any
 

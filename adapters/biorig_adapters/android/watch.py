@@ -1,4 +1,4 @@
-"""Watching a phone until it has given its result, so that nothing that was seen is lost."""
+"""Watches a phone until it has given its result, so that nothing that was seen is lost."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -18,7 +18,7 @@ class Watch(ABC):
         self.is_cut_short = False
 
     async def begin(self) -> None:  # noqa: B027
-        """Whatever has to wait until the presentation was asked for."""
+        """Does whatever has to wait until the presentation was asked for."""
 
     @abstractmethod
     async def look(self) -> object:
@@ -26,7 +26,7 @@ class Watch(ABC):
 
     @abstractmethod
     def result(self) -> Result | None:
-        """As things stand."""
+        """Returns the result as things stand, or None if there is none yet."""
 
     @abstractmethod
     async def last_look(self) -> None:
@@ -37,6 +37,7 @@ class Watch(ABC):
         """Stops the phone from taking a sample, then reads what it decided up to that moment."""
 
     async def finish(self, request: Request) -> Decision | Undecided:
+        """Waits for the result. A decision that was seen outlives a failure or a cancellation."""
         try:
             await self._follow()
         except (AdbError, BenchFault) as failure:
@@ -75,7 +76,7 @@ class Watch(ABC):
         return isinstance(result := self.result(), Decision) and result.accepted
 
     async def _at_the_last_moment(self) -> None:
-        """A run that is stopping waits only briefly, and a reject must not be lost to that."""
+        """Reads the phone once more. A stopping run waits only briefly, and must lose no reject."""
         try:
             async with asyncio.timeout(1 if isinstance(self.result(), Decision) else None):
                 await self.last_look()
@@ -84,7 +85,7 @@ class Watch(ABC):
             self.is_cut_short = True
 
     async def _until_settled(self) -> None:
-        """The witnesses lag behind, and a bad sample or a reject may be followed by an accept."""
+        """Waits for quiet: the log lags, and an accept may follow a bad sample or a reject."""
         last, since = None, monotonic()
         while True:
             self.phone.log.check()

@@ -31,7 +31,7 @@ class CameraAdapter(ImagingAdapter[CameraOptions]):
     imager: CameraImager
 
     async def pictures(self) -> AsyncGenerator[Sample | Undecided]:
-        """A camera cannot feel a presentation, so a picture with no face is not yet an ERROR."""
+        """Yields pictures for `search_s`: one with no face is not yet an ERROR."""
         deadline = None
         async with aclosing(self.imager.pictures(self.options.settle_s)) as pictures:
             async for picture in pictures:

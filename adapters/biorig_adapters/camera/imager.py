@@ -101,7 +101,7 @@ class CameraImager(Imager[CameraImagerOptions]):
         return await self._one(self.options.settle_s)
 
     async def pictures(self, settle_s: float) -> AsyncGenerator[Sample]:
-        """The newest picture, each time that one is asked for."""
+        """Yields the newest picture, each time that one is asked for."""
         assert self._thread
         self._owes_a_picture = True
         await self.arm()

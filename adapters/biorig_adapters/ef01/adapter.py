@@ -1,4 +1,4 @@
-"""The flows of an EF01 module, and which of its failures are the TOE's own."""
+"""The adapter for an EF01 module, and which of its failures are the TOE's own."""
 
 import asyncio
 from collections.abc import Awaitable
@@ -141,7 +141,7 @@ class Ef01Adapter(Adapter[Ef01Options], Enrols, Verifies):
             await asyncio.sleep(POLL_S)
 
     async def _or_undecided(self, request: Request, flow: Awaitable[T]) -> T | Undecided:
-        """An ERROR counts against the TOE, so the module must then show that it is in step."""
+        """Turns the module's own failure into an ERROR, once it has shown that it is in step."""
         line = self._line
         try:
             return await flow
@@ -159,7 +159,7 @@ class Ef01Adapter(Adapter[Ef01Options], Enrols, Verifies):
 async def _as_it_stands(
     verification: Verification, deciding: asyncio.Future[Comparison]
 ) -> Comparison:
-    """The run cannot wait out a failing link, and a decision that was seen must not be lost."""
+    """Returns the decision so far: the run cannot wait out a failing link, or lose a result."""
     await asyncio.wait([deciding], timeout=LAST_WAIT_S)
     if deciding.done():
         return deciding.result()

@@ -50,7 +50,7 @@ class Connection:
         return Identity(facts, len(self.library.free_slots()), simulated)
 
     def load(self, reference: str) -> bool:
-        """Fetching a template takes a tenth of a second or more, so each is proven only once."""
+        """Loads a reference, and returns whether it is ours. Proving that is slow, so done once."""
         if reference in self.proven and self.module.load(REFERENCE, slot_of(reference)):
             return True
         if is_ours := self.library.load(reference):

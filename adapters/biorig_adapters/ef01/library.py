@@ -15,7 +15,7 @@ def slot_of(reference: str) -> int:
 
 
 class Library:
-    """All of its calls block."""
+    """The module's slots. All of its calls block."""
 
     def __init__(self, module: Module, capacity: int) -> None:
         self._module = module
@@ -26,7 +26,7 @@ class Library:
         return [slot for slot in range(self._capacity) if slot not in occupied]
 
     def vacancy(self) -> int:
-        """A slot that both the bitmap and a try at loading it show to be empty."""
+        """Returns a slot that both the bitmap and a try at loading it show to be empty."""
         if not (free := self.free_slots()):
             raise Pause("the module's library is full; free a slot with the vendor's tool")
         if self._module.load(REFERENCE, free[0]):
@@ -34,7 +34,7 @@ class Library:
         return free[0]
 
     def reference(self, slot: int, buffer: int = PROBE) -> str:
-        """What the template in a buffer is called once it lies in that slot."""
+        """Returns the reference that the template in a buffer has once it lies in that slot."""
         return f"{slot}:{sha256(self._module.template(buffer)).hexdigest()[:32]}"
 
     def store(self, announced: str) -> str:

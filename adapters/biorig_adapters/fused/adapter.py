@@ -128,7 +128,7 @@ class FusedAdapter(Adapter[FusedOptions], Enrols, Verifies, AcceptsUnasked, Fuse
         return result
 
     async def has_accepted(self, beyond_one: bool) -> bool:
-        """Whether that would have turned the fused decision is the evaluator's to judge."""
+        """Asks each part. Whether one accept would have turned the fusion is for an evaluator."""
         answers = [
             await part.has_accepted(beyond_one or part.modality in self._accepted)
             for part in self._parts
@@ -194,7 +194,7 @@ def _as_one(samples: list[Sample]) -> Sample:
 
 
 def _with_time_for_all(options: FusedOptions) -> FusedOptions:
-    """Each part is timed out by itself, so the runner's time-outs are only a last resort."""
+    """Lengthens the runner's time-outs to a last resort, since each part has its own."""
     own = [part.options for part in options.parts.values()]
     device_s = sum(each.device_timeout_s for each in own)
     return options.model_copy(

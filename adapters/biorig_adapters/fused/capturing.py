@@ -22,7 +22,7 @@ class CapturingOptions(AdapterOptions):
 
 
 class Capturing(Adapter[CapturingOptions]):
-    """Only ever asked to enrol, it hands its picture to `request.keep`, and decides nothing."""
+    """An imager as an adapter. Its `enrol` hands a picture to `request.keep`, and no more."""
 
     _imager: Imager[Any]
 

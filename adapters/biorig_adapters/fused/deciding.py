@@ -1,4 +1,4 @@
-"""From the parts' results to the fused one, by the functions that `biorig scores` uses."""
+"""Fuses the parts' results into one, by the functions that `biorig scores` uses."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -27,6 +27,7 @@ def as_part(modality: str, result: Result, kind: Kind) -> Part:
 
 
 def remarks(results: Mapping[str, Result]) -> list[str]:
+    """Returns each part's reason or note, with its modality."""
     said = {
         modality: getattr(result, "reason", None) or getattr(result, "note", None)
         for modality, result in results.items()
@@ -35,7 +36,7 @@ def remarks(results: Mapping[str, Result]) -> list[str]:
 
 
 class Rule:
-    """A modality without a Decision is missing: not enrolled, not presented, or an ERROR."""
+    """Fuses decisions or scores. A part with no Decision, for whatever reason, is missing."""
 
     def __init__(
         self, function: DecisionFusion | ScoreFusion, threshold: float | None, order: Sequence[str]
@@ -50,7 +51,7 @@ class Rule:
         return asdict(self._function) | cut
 
     def check_direction(self, modality: str, identity: Identity) -> None:
-        """A scale that is the wrong way round would let strangers in, and keep attacks out."""
+        """Pauses if a scale is the wrong way round: it would let strangers in, and attacks not."""
         kind, function = identity.facts.get("score"), self._function
         if isinstance(function, ScoreFusion) and kind in ("distance", "similarity"):
             is_turned = function.scales[self._order.index(modality)].spread < 0
@@ -67,7 +68,7 @@ class Rule:
             )
 
     def is_accepted_anyway(self, results: Mapping[str, Result], flaggers: bool) -> bool:
-        """Whatever the parts that are still to come would give. `flaggers`: one detects attacks."""
+        """Returns whether no part still to come could reject. `flaggers`: one flags attacks."""
         function = self._function
         if isinstance(function, DecisionFusion):
             return sum(_accepts(result) for result in results.values()) >= function.need
@@ -98,7 +99,7 @@ class Rule:
         )
 
     def _accepts(self, row: list[Decision | None]) -> tuple[bool | None, float | None, bool]:
-        """Whether it accepts, its score, and whether it does so as the claimed person."""
+        """Returns whether it accepts, its score, and whether it does so as the claimed person."""
         function = self._function
         if isinstance(function, DecisionFusion):
             votes = [d.accepted if d else None for d in row]

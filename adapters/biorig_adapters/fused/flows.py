@@ -1,4 +1,4 @@
-"""One ATTEMPT, where each part enrols and decides for itself."""
+"""The order of one ATTEMPT on a fused bench: enrolling, verifying, or sampling for one matcher."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -24,7 +24,7 @@ from biorig_adapters.fused.subsystem import Subsystem, Turn, give_way_if_cancell
 
 
 class Flow(ABC):
-    """The parts have their turns one after the other. The runner presents the first."""
+    """Gives the parts their turns, one after the other. The runner presents the first."""
 
     def __init__(self, request: Request, turns: list[Turn]) -> None:
         self.request = request
@@ -56,7 +56,7 @@ class _ByParts(Flow):
 
 
 class Verification(_ByParts):
-    """Every part is asked, even once the result is certain, or its own rates would be biased."""
+    """Asks every part, even once the result is certain, or its own rates would be biased."""
 
     def __init__(self, request: Request, parts: list[Subsystem], rule: Rule) -> None:
         held = references.split(request.reference or "")
@@ -100,7 +100,7 @@ class Verification(_ByParts):
 
 
 class Enrolment(_ByParts):
-    """No part gets more tries than the profile allows an enrolment.
+    """Enrols each part, with no more tries than the profile allows an enrolment.
 
     Under `all`, each ATTEMPT is one try of each. Under `any`, the first ATTEMPT in which one enrols
     is the last, so the others get their remaining tries in it.
@@ -135,7 +135,7 @@ class Enrolment(_ByParts):
             await turn.part.call(turn.storing(result.reference))
 
     async def _persist(self, turn: Turn) -> None:
-        """Once someone has enrolled the runner forgets the strays, so they are removed here."""
+        """Gives a part its other tries, and removes its strays, which the runner would forget."""
         part, cue = turn.part, self._cue
         while not isinstance(self.results[part.modality], Enrolled):
             give_way_if_cancelled()

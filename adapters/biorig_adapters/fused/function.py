@@ -72,7 +72,10 @@ class FusionOptions(Options):
             raise ValueError(f"{min(others)} has no effect beside {beside}; remove it")
 
     def function(self, modalities: Sequence[str]) -> DecisionFusion | ScoreFusion:
-        """Raises ValueError, with the cure, unless the keys fit these parts."""
+        """Returns the fusion that the keys describe.
+
+        Raises ValueError unless they fit the parts.
+        """
         function: DecisionFusion | ScoreFusion
         if self.fitted:
             function = _read_fitted(self.fitted, modalities)
@@ -134,7 +137,7 @@ class _Printed(Struct):
 
 
 def _read_fitted(path: Path, modalities: Sequence[str]) -> ScoreFusion:
-    """Its subsystems are matched to the parts by their files' names, never by their order."""
+    """Reads a fitted fusion. Its subsystems go to the parts by their files' names, not by order."""
     try:
         setup = json.decode(read_text(path, MAX_FITTED_BYTES), type=_Printed).fusion.setup
         function, count = setup.function, len(setup.subsystems)

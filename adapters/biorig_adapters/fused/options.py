@@ -52,7 +52,7 @@ def _choose(table: Any, info: ValidationInfo) -> PartChoice:
 
 
 def _imager(kind: str, own: dict[str, Any], info: ValidationInfo) -> PartChoice:
-    """Where one matcher fuses the samples, a part only takes its picture."""
+    """Returns a part that only takes its picture, where one matcher fuses the samples."""
     imager = find(Imager, kind)
     timing = {key: own.pop(key) for key in AdapterOptions.model_fields if key in own}
     timed = AdapterOptions.model_validate(timing)

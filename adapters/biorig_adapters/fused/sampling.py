@@ -11,6 +11,8 @@ from biorig_adapters.imaging.matching import Matching
 
 
 class Sampling(Flow):
+    """Has each part take a picture, and one matcher fuse them."""
+
     def __init__(self, request: Request, parts: list[Subsystem], matching: Matching) -> None:
         offered = request.cue.modalities
         shown = [part for part in parts if offered.get(part.modality) is not Offering.NOTHING]

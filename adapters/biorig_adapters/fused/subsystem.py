@@ -100,7 +100,7 @@ class Subsystem:
         self._allowed_s, self._deadline = seconds, monotonic() + seconds
 
     async def call(self, work: Coroutine[Any, Any, T], seconds: float | None = None) -> T:
-        """A result that comes late stands, also when the caller has been cancelled."""
+        """Times a call out. A late result stands, also when the caller has been cancelled."""
         patience = self.adapter.options.device_timeout_s
         task, cancelled = contained(work), None
         self.allow(seconds or patience)
@@ -190,13 +190,13 @@ class Turn:
         await self._call(self.part.adapter.arm(self))
 
     async def begin(self) -> None:
-        """What the runner does for the first turn."""
+        """Lifts, arms and presents, as the runner does for the first turn."""
         await self._call(self.lift())
         await self.arm()
         await self._call(self.present())
 
     async def result(self) -> Decision | Enrolled | Undecided:
-        """A time-out is the part's ERROR only if it had its turn, and then answers."""
+        """Returns the part's result. A time-out is its ERROR only in its turn, and if healthy."""
         part = self.part
         self._is_parts_turn = True
         try:
@@ -212,6 +212,6 @@ class Turn:
 
 
 def give_way_if_cancelled() -> None:
-    """A late result swallows a cancellation, and nobody must be asked to present after that."""
+    """Raises a cancellation that a late result swallowed, so that nobody is asked to present."""
     if (task := asyncio.current_task()) and task.cancelling():
         raise asyncio.CancelledError

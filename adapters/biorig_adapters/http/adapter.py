@@ -1,4 +1,4 @@
-"""The flows of a remote TOE. No request is ever sent twice, except a poll."""
+"""The adapter for a remote TOE. No request is ever sent twice, except a poll."""
 
 import asyncio
 from collections.abc import Mapping
@@ -190,7 +190,7 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
         return meaning, answer
 
     def _require_ours(self, step: Transaction, answer: Answer) -> None:
-        """An id that we know must come back. One that the TOE chooses must be new."""
+        """Raises unless the transaction's id is the one we know or, if the TOE chooses it, new."""
         if not step.transaction:
             return
         given = answer.id(step.transaction)

@@ -15,6 +15,8 @@ SERVER_ERROR = 500
 
 
 class Answer:
+    """A reply, read by its configured fields. Whatever was not foreseen is the bench's fault."""
+
     def __init__(self, name: str, reply: Reply) -> None:
         self.name = name  # of the request
         self.status = reply.status
@@ -40,6 +42,7 @@ class Answer:
             raise self.fault(f"HTTP {self.status}")
 
     def meaning(self, step: Transaction) -> str:
+        """Returns which of the step's meanings the reply has, such as accept or pending."""
         is_listed = step.result == STATUS and step.meaning_of(self.status)
         is_read = is_listed or self.status in step.statuses
         if self.status == SERVER_ERROR:
@@ -57,7 +60,7 @@ class Answer:
         raise self.fault(f"{step.result} has a value that [bench.{self.name}] does not list")
 
     def value(self, field: str | None) -> str | float | None:
-        """None unless the field is there, and holds one value."""
+        """Returns a field's value, or None unless it is there and holds one value."""
         if field is None or field == STATUS:
             return field and self.status
         found = self._document
@@ -76,14 +79,14 @@ class Answer:
         return value
 
     def id(self, field: str) -> str:
-        """It is journalled, and may become part of a path."""
+        """Returns a field as an id that is fit for the journal and for a path."""
         text = str(self.required(field))
         if not text.strip(".") or len(text) > MAX_ID_LENGTH or not text.isprintable():
             raise self.fault(f"the field {field} holds no id")
         return text
 
     def optional(self, field: str | None) -> str | None:
-        """For what only adds to a result, and must not cost it."""
+        """Returns a field that only adds to a result, and so never raises."""
         with suppress(BenchFault):
             return None if (value := self.value(field)) is None else str(value)
         return None

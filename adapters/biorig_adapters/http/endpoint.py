@@ -17,11 +17,12 @@ ENV = "env:"
 
 
 def plain_names(text: str) -> set[str]:
-    """The placeholders that are not variables of the environment."""
+    """Returns the placeholders that are not variables of the environment."""
     return {name for name in names_in(text) if not name.startswith(ENV)}
 
 
 def secret(placeholder: str) -> str:
+    """Returns the environment variable that a placeholder names, or pauses if it is not set."""
     name = placeholder.removeprefix(ENV)
     if not (value := os.environ.get(name, "").strip()):
         raise Pause(f"the environment variable {name} is not set; set it, and start again")

@@ -32,7 +32,7 @@ _Values = Annotated[
 
 
 def spelt(value: object) -> str:
-    """As JSON, in which true is not 1."""
+    """Returns a value as JSON, in which true is not 1."""
     return json.dumps(value)
 
 

@@ -1,4 +1,4 @@
-"""Fills in a configured request, and sends it."""
+"""Sends a remote TOE its configured requests, and reads the replies."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -13,6 +13,8 @@ from biorig_drivers.http import Client, HttpError
 
 
 class Server:
+    """Fills in each request, sends it and traces it."""
+
     def __init__(self, options: HttpOptions, trace: Trace) -> None:
         self._options = options
         self._trace = trace

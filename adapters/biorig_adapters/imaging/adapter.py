@@ -26,7 +26,7 @@ from biorig_adapters.imaging.matching import Matching
 
 
 class ImagingOptions(AdapterOptions):
-    """An adapter's options inherit from this and from its imager's."""
+    """The options of an imaging adapter, beside its imager's."""
 
     matcher: MatcherTable
 
@@ -42,7 +42,7 @@ ImagingOptionsT = TypeVar("ImagingOptionsT", bound=ImagingOptions, covariant=Tru
 
 
 class ImagingAdapter(Adapter[ImagingOptionsT], Enrols, Verifies):
-    """A subclass names its `schema` and its `imager_class`, which is made anew at each opening."""
+    """The base of imaging adapters. A subclass names its `schema` and its `imager_class`."""
 
     imager_class: ClassVar[type[Imager[Any]]]
     imager: Imager[Any]
@@ -94,13 +94,13 @@ class ImagingAdapter(Adapter[ImagingOptionsT], Enrols, Verifies):
         return template is not None  # the runner takes it out of the vault
 
     async def pictures(self) -> AsyncGenerator[Sample | Undecided]:
-        """What one presentation gives. The first that yields a template is the sample."""
+        """Yields what one presentation gives. The first with a template is the sample."""
         yield await self.imager.capture()
 
     async def _first_usable(
         self, request: Request, reference: bytes | None
     ) -> Template | Decision | Undecided:
-        """Only one sample is compared: the best of several would flatter the TOE, or an attack."""
+        """Judges the first usable sample: the best of several would flatter the TOE or attack."""
         result: Template | Decision | Undecided = Undecided("no picture was taken")
         async with aclosing(self.pictures()) as pictures:
             async for picture in pictures:

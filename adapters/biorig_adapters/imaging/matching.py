@@ -29,7 +29,7 @@ class Matching:
         self._process: MatcherProcess | None = None
 
     async def open(self) -> dict[str, str]:
-        """Gives the matcher's facts."""
+        """Starts the matcher, and returns its facts."""
         choice = self._choice
         self._identity = identity = await self._start()
         self._threshold = identity.threshold if choice.threshold is None else choice.threshold
@@ -51,7 +51,7 @@ class Matching:
             raise BenchFault("the matcher came back as another")
 
     async def judge(self, picture: bytes, reference: bytes | None) -> Judged:
-        """Without a reference, the result is the template."""
+        """Returns the decision on a picture or, without a reference, its template."""
         judging = self._thread.call(self._judge, self._process, picture, reference)
         try:
             return await asyncio.shield(judging)

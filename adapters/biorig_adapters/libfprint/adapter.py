@@ -27,7 +27,7 @@ MAX_BAD_TOUCHES = 10  # in an enrolment; libfprint itself would ask for ever
 
 
 class LibfprintAdapterOptions(LibfprintOptions, AdapterOptions):
-    pass
+    """The reader's keys, and those of every adapter."""
 
 
 class LibfprintAdapter(Adapter[LibfprintAdapterOptions], Enrols, Verifies, RemembersAccepts):
@@ -109,7 +109,7 @@ class LibfprintAdapter(Adapter[LibfprintAdapterOptions], Enrols, Verifies, Remem
                 await request.present()
 
     async def _to_its_end(self, request: Request, flow: Awaitable[None]) -> None:
-        """When time is up the scan is cancelled, and a result that it has reached stands."""
+        """Awaits a scan. When time is up it is cancelled, and a result that it reached stands."""
         try:
             await flow
         except asyncio.CancelledError:

@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 
 class Child:
+    """Holds the reader, in the process that loads libfprint."""
+
     def __init__(self) -> None:
         self._reader = Reader()
 

@@ -1,4 +1,4 @@
-"""Has libfprint see one reader only. It probes whatever it sees, which resets some sensors."""
+"""Which reader libfprint gets to see. It probes whatever it sees, which resets some sensors."""
 
 import re
 from pathlib import Path
@@ -30,6 +30,7 @@ class LibfprintOptions(Options):
 
 
 def environment(address: str | None) -> dict[str, str]:
+    """Returns the variables under which libfprint finds the chosen reader alone."""
     library()  # its absence is the first thing to say
     if virtual := _VIRTUAL.fullmatch(address or ""):
         driver, folder = virtual.groups()
@@ -52,7 +53,7 @@ def environment(address: str | None) -> dict[str, str]:
 
 
 def _driver(reader: Attached, known: dict[str, str | None]) -> str:
-    """The list names only the first of the two drivers that share UPEK's id."""
+    """Returns a reader's driver. The list names only the first of the two that share UPEK's id."""
     is_upek = any(model.fits(reader) for model in upek.MODELS)
     return "upektc_img" if is_upek else str(known[reader.id])
 

@@ -104,12 +104,12 @@ class Connection:
             await asyncio.sleep(LIFT_S)
 
     async def until_over(self) -> None:
-        """Many drivers end a scan that has its result only when the finger has gone."""
+        """Waits for the last scan to end, which with many drivers is when the finger has gone."""
         while self.state.result is not None and not self.state.is_over:
             await self.poll()
 
     async def until_ready(self, touches: int) -> bool:
-        """Whether it now waits for a finger, as opposed to having read one."""
+        """Returns whether it now waits for a finger, as opposed to having read one."""
         patience = monotonic() + READY_S
         while self.state.result is None and self.state.touches == touches:
             if not self.state.has_finger and (self.state.wants_finger or monotonic() > patience):
@@ -125,7 +125,7 @@ class Connection:
         await self.call(Reader.poll, self.state, POLL_S)
 
     def _call(self, timeout_s: float | None, method: Callable[..., T], *args: Any) -> T:
-        """The state is noted here, so that it is kept even if the caller was cancelled."""
+        """Calls the reader, and notes its state here, where a cancelled caller cannot lose it."""
         if method is not Reader.poll:
             self._trace(f"> {method.__name__.replace('_', ' ')}")
         result: T = self._child.call("call", method, *args, timeout_s=timeout_s)

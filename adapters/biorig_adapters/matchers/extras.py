@@ -9,7 +9,7 @@ from biorig.plugin import BenchFault
 
 @contextmanager
 def from_extra(extra: str) -> Iterator[None]:
-    """Put it round the imports."""
+    """Turns a failed import of an extra's library into a BenchFault with the cure."""
     try:
         yield
     except ModuleNotFoundError as error:

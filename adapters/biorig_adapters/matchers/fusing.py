@@ -104,7 +104,7 @@ class SampleFusion(Matcher[SampleFusionOptions]):
 
 
 def side_by_side(images: Sequence[bytes]) -> bytes:
-    """One PNG file, with no pixel changed. Raises ValueError for an image that cannot be read."""
+    """Joins images into one PNG file, with no pixel changed. Raises ValueError for a bad one."""
     import cv2
     import numpy as np
 

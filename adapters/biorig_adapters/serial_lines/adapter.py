@@ -1,4 +1,4 @@
-"""The flows of a TOE that speaks in lines. Where it has no command, the tester acts."""
+"""The adapter for a TOE that speaks in lines. Where it has no command, the tester acts."""
 
 import asyncio
 import secrets
@@ -177,7 +177,7 @@ class SerialLinesAdapter(Adapter[SerialLinesOptions], Enrols, Verifies, Remember
             self._reading.add(heard)
 
     async def _listen_on(self, request: Request) -> None:
-        """A result that follows at once shows the first to be in doubt."""
+        """Listens for `settle_s`, since a result that follows at once puts the first in doubt."""
         deadline = monotonic() + self.options.settle_s
         try:
             while heard := await self._line.hear(deadline):
@@ -188,7 +188,7 @@ class SerialLinesAdapter(Adapter[SerialLinesOptions], Enrols, Verifies, Remember
             request.reopen_afterwards()  # but what was seen stands
 
     async def _has_late_result(self, request: Request) -> bool:
-        """A result that is on its way comes before the reply to a health check."""
+        """Returns whether a result was on its way. It comes before the reply to a health check."""
         line, reading = self._line, self._reading
         was_in_time = reading.has_result
         if self.options.commands.check:

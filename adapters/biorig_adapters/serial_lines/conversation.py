@@ -67,7 +67,7 @@ class Conversation:
         await self._call(self._lines.send, command)
 
     async def hear(self, deadline: float = math.inf) -> Heard | None:
-        """The next line that is not ignored. None once the port was looked at after `deadline`."""
+        """Returns the next line that is not ignored, or None after a last look at `deadline`."""
         is_over = False
         while True:
             while self._lines.lines:
@@ -90,6 +90,7 @@ class Conversation:
         await self._call(self._lines.splitter.disown)
 
     async def reply(self, *kinds: str, on_other: Callable[[Heard], None] | None = None) -> Heard:
+        """Returns the next line of one of these kinds, or raises BenchFault if none comes."""
         deadline = monotonic() + self._options.reply_timeout_s
         while heard := await self.hear(deadline):
             if heard.kind in kinds:

@@ -16,7 +16,7 @@ _Text = Annotated[str, Field(min_length=1, max_length=1000)]
 
 
 class Patterns(Options):
-    """Each is matched against a whole line, so that MATCH never fits NO MATCH."""
+    """What each line means. A pattern must fit a whole line, so MATCH never fits NO MATCH."""
 
     accept: Pattern
     reject: Pattern | None = None  # without it, the tester says when the TOE has rejected

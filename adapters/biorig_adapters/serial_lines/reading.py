@@ -44,7 +44,7 @@ class Reading:
             self._doubt = heard.kind
 
     def refuse_doubt(self, is_mid_line: bool) -> None:
-        """What could not be read may have been an accept."""
+        """Raises BenchFault if anything could not be read, since it may have been an accept."""
         if self._doubt:
             raise BenchFault(f"the TOE sent {self._doubt}; {_CURES[self._doubt]}")
         if self._details and not self._results:
@@ -87,7 +87,7 @@ def undecided(error: Heard) -> Undecided:
 
 
 def _plain(who: str) -> str:
-    """A TOE may print 7 as 0007, and any name in capitals."""
+    """Returns a reference as it is compared: a TOE may print 7 as 0007, and a name in capitals."""
     return who.strip().lstrip("0").casefold()
 
 

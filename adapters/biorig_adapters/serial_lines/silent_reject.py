@@ -11,7 +11,7 @@ from biorig_adapters import tester
 async def unless_first(
     presenter: Presenter[Any], listening: Coroutine[Any, Any, None]
 ) -> str | None:
-    """The kind of result that the tester saw, or None if the TOE printed one first."""
+    """Asks the tester what a TOE that rejects in silence showed. None if it prints first."""
     choices = {
         "n": "rejected (NON_MATCH)",
         "e": "no decision (ERROR)",

@@ -1,4 +1,4 @@
-"""The flows of a Synaptics sensor, and which of its failures are the TOE's own."""
+"""The adapter for a Synaptics sensor, and which of its failures are the TOE's own."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -41,7 +41,7 @@ _BAD_MESSAGES = {Code.CORRUPT_MESSAGE, Code.INVALID_PARAMETER, Code.UNKNOWN_MESS
 
 
 class SynapticsOptions(UsbOptions, AdapterOptions):
-    pass
+    """The reader's keys, and those of every adapter."""
 
 
 class SynapticsAdapter(Adapter[SynapticsOptions], Enrols, Verifies, FlagsAttacks, RemembersAccepts):
@@ -138,7 +138,7 @@ class SynapticsAdapter(Adapter[SynapticsOptions], Enrols, Verifies, FlagsAttacks
                 await request.lift()
 
     async def _to_its_end(self, request: Request, flow: Awaitable[None]) -> Result | None:
-        """The sensor is stopped if it still runs, and a decision that it has reached stands."""
+        """Awaits an operation, and stops it if it still runs. A decision that it reached stands."""
         sensor = self._sensor
         try:
             await flow
@@ -160,7 +160,7 @@ class SynapticsAdapter(Adapter[SynapticsOptions], Enrols, Verifies, FlagsAttacks
             request.reopen_afterwards()
 
     async def _call(self, function: Callable[..., T], *args: Any) -> T:
-        """A command that is refused has had no sample, so that is never the TOE's ERROR."""
+        """Calls the sensor. A refused command has had no sample, so it is never the TOE's ERROR."""
         try:
             return await self._line.call(function, *args)
         except Refused as refusal:

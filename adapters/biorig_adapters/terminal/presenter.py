@@ -1,4 +1,4 @@
-"""The prompts. They go to standard error, which leaves standard output to --json."""
+"""Prompts a tester on standard error, which leaves standard output to --json."""
 
 from collections.abc import Container, Mapping
 from time import monotonic

@@ -32,13 +32,13 @@ class Listed(NamedTuple):
 
 
 def parse_devices(text: str) -> list[Listed]:
-    """A heading, and a server's remarks on starting, are no phones."""
+    """Returns the phones in adb's list, without its heading and a server's remarks."""
     rows = filter(None, map(_ROW.match, text.splitlines()))
     return [Listed(row[1], row[2], (row[3] or "").replace("_", " ")) for row in rows]
 
 
 def known_to_server() -> list[Listed]:
-    """Empty unless a server is already running."""
+    """Returns the phones that adb's server knows, if one is already running."""
     port, request = os.environ.get("ANDROID_ADB_SERVER_PORT") or DEFAULT_PORT, b"host:devices-l"
     with (
         suppress(OSError, ValueError, OverflowError),
@@ -52,7 +52,7 @@ def known_to_server() -> list[Listed]:
 
 
 def on_usb() -> list[Listed]:
-    """From what Linux noted when they were plugged in."""
+    """Returns the phones on USB, from what Linux noted when they were plugged in."""
     found = []
     for interface in sorted(SYSFS.glob("*:*")):
         device = SYSFS / interface.name.partition(":")[0]

@@ -41,12 +41,13 @@ class AdbError(Exception):
 
 
 def explain(said: str) -> AdbError:
+    """Returns the error, with its cure, for what adb said as it failed."""
     cure = next((cure for words, cure in CURES.items() if words in said), None)
     return AdbError(cure or "the link to the phone was cut; check its cable")
 
 
 class Adb:
-    """A phone on USB needs the machine's server. One at host:port gets a server of its own."""
+    """Runs adb for one phone: on USB by the machine's server, and at host:port by its own."""
 
     def __init__(self, program: str, serial: str, secret_variable: str) -> None:
         self._program = program

@@ -13,7 +13,7 @@ MAX_REPLY_CHARACTERS = 8 << 20
 
 
 async def lines_of(process: Process) -> AsyncIterator[str]:
-    """Never just ends: adb exits with 0 when the link is cut, so an end is always a failure."""
+    """Yields adb's lines, and raises at their end: adb exits with 0 when the link is cut."""
     assert process.stdout
     last: deque[str] = deque(maxlen=8)
     try:
@@ -26,7 +26,7 @@ async def lines_of(process: Process) -> AsyncIterator[str]:
 
 
 class Shell:
-    """A reply lies between two fresh marks, which keep out chatter, and stale or cut replies."""
+    """Runs commands. Two fresh marks round each reply keep out chatter, and stale or cut ones."""
 
     def __init__(self, process: Process, timeout_s: float) -> None:
         self._process = process

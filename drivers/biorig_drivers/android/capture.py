@@ -11,7 +11,7 @@ _RESETS = {Kind.TIMER_RESET: "timer", Kind.COUNT_RESET: "credential", Kind.CREDE
 
 
 def read(text: str, user: int) -> dict[str, Any]:
-    """Raises ValueError, with the cure. Where both are there, the counters come before the log."""
+    """Returns what a capture says, the counters overriding the log, or raises ValueError."""
     text = text.replace("\0", "").replace("\r", "")
     reading: dict[str, Any] = {}
     events = list(filter(None, map(logcat.parse, text.splitlines())))

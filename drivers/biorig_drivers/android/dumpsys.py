@@ -17,7 +17,7 @@ _SENSOR = re.compile(
 
 
 class Counters(NamedTuple):
-    """One user's, since the system started. Lockouts count entries, not the present state."""
+    """One user's counts since the system started. Lockouts count entries, not the state."""
 
     enrolled: int
     accept: int
@@ -46,7 +46,7 @@ class Sensor(NamedTuple):
 
 
 def counters(text: str, user: int) -> Counters | None:
-    """Of all sensors together. What an app did with a CryptoObject is counted apart, so added."""
+    """Returns the sums over all sensors, with what apps did through a CryptoObject."""
     try:
         sensors = map(json.loads, re.findall(r'^ *(\{"service":.*)', text, re.MULTILINE))
         entries = [entry for sensor in sensors for entry in sensor["prints"] if entry["id"] == user]
@@ -62,7 +62,7 @@ def counters(text: str, user: int) -> Counters | None:
 
 
 def is_listening(text: str) -> bool | None:
-    """From Android 12. A DetectClient counts touches too, but never unlocks."""
+    """Returns whether a sensor listens, from Android 12. A DetectClient never unlocks."""
     if not (operations := _OPERATION.findall(text)):
         return None
     return any(
@@ -72,13 +72,13 @@ def is_listening(text: str) -> bool | None:
 
 
 def is_locked_out(text: str, user: int) -> bool | None:
-    """From Android 14, and only of AIDL sensors."""
+    """Returns whether a lockout is on. Only AIDL sensors say, from Android 14."""
     states = re.findall(rf"^ *UserId={user}, (.*)", text, re.MULTILINE)
     return any("Lockout=true" in state for state in states) if states else None
 
 
 def keyguard(text: str) -> Keyguard | None:
-    """`screenState` is of no use: an always-on display keeps it ON."""
+    """Returns the keyguard's state. `screenState` is no use: an always-on display keeps it ON."""
     block = text.partition("KeyguardServiceDelegate")[2]
     showing = re.search(r"\bshowing=(true|false)", block)
     state = re.search(r"\binteractiveState=(\w+)", block)

@@ -16,7 +16,7 @@ _LINE = re.compile(r" *(\d+\.\d+) +(?:\S+ +){2,3}[VDIWEF] (.*?) *: (.*)")
 
 
 class LogStream:
-    """`on_line` gets each new line as "TAG: message"."""
+    """Follows logcat, and gives `on_line` each new line as "TAG: message"."""
 
     def __init__(
         self, process: Process, shell: Shell, timeout_s: float, on_line: Callable[[str], None]
@@ -32,7 +32,7 @@ class LogStream:
         self._reader = asyncio.create_task(self._read(process))
 
     async def fence(self) -> None:
-        """From here on, no line that was written earlier is passed on."""
+        """Shuts out every line that was written before now."""
         await self.catch_up()
         self._since = self._marked_at
 

@@ -100,13 +100,13 @@ def parse(line: str) -> Event | None:
 
 
 def count(events: Sequence[Event], kind: Kind) -> int:
-    """The HAL's lines count only where the framework has none, so that nothing counts twice."""
+    """Counts events. The HAL's count only where the framework has none, so none counts twice."""
     found = [event for event in events if event.kind is kind]
     return sum(not event.from_hal for event in found) or len(found)
 
 
 def bad_samples(events: Sequence[Event], modality: str) -> list[str]:
-    """From Android 12 an acquisition's line has no modality, so `modality` is taken."""
+    """Names each bad sample. From Android 12 its line has no modality, so `modality` is taken."""
     names = (
         BAD_SAMPLES[event.modality or modality].get(event.code or 0)
         for event in events

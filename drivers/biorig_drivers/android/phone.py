@@ -42,7 +42,7 @@ class SensorState(NamedTuple):
 
 
 class Phone:
-    """Each call raises AdbError if the phone cannot be reached or understood."""
+    """One phone. Each call raises AdbError if it cannot be reached or understood."""
 
     log: LogStream
 
@@ -53,7 +53,7 @@ class Phone:
         self._traced: dict[str, str] = {}
 
     async def open(self, on_log_line: Callable[[str], None]) -> dict[str, str]:
-        """Gives what the phone says of itself."""
+        """Connects, and returns what the phone says of itself."""
         await self._adb.open(self._timeout_s)
         self._shell = Shell(await self._adb.shell("sh"), self._timeout_s)
         said = await self._shell.run("; ".join(f"getprop {p}" for p in _PROPERTIES.values()))
@@ -83,7 +83,7 @@ class Phone:
         return lock
 
     async def sensor(self, modality: str, user: int) -> SensorState | None:
-        """None if the phone has no such service, as also while its system restarts."""
+        """Returns a service's state, or None if there is none, as while the system restarts."""
         said = await self._shell.run(f"dumpsys {modality}")
         if not (counters := dumpsys.counters(said, user)):
             if said.strip() and "Can't find service" not in said:
@@ -103,7 +103,7 @@ class Phone:
         return int(noted) if noted.isdecimal() else 0
 
     async def keyguard_sees_lockout(self, modality: str) -> bool:
-        """Slow, but the only sign of an AIDL sensor's lockout on Android 12 and 13."""
+        """Asks SystemUI. It is slow, but on Android 12 and 13 the only sign of an AIDL lockout."""
         command = "dumpsys activity service com.android.systemui | grep LockedOut"
         said = await self._shell.run(command, SLOW_S)
         locked_out = bool(re.search(rf"(?i)m{modality}LockedOut\w*=true", said))
@@ -123,7 +123,7 @@ class Phone:
         return "No such file" not in await self._shell.run(f"ls {PIN_MARK}")
 
     async def type_pin(self, pin: str) -> None:
-        """A key at a time, so that no process on the phone has the PIN as an argument either."""
+        """Types a key at a time, so that no process on the phone has the PIN as an argument."""
         self._trace("type the PIN")
         keys = [*(_DIGIT_0 + int(digit) for digit in pin), _ENTER]
         typing = " && ".join(f"input keyevent {key}" for key in keys)
@@ -159,7 +159,7 @@ class Phone:
         return bool((await self._shell.run(f"pidof {quote(package)}")).strip())
 
     async def screen_texts(self, package: str) -> list[str] | None:
-        """Into a fresh file, since a dump that fails leaves the last one in place."""
+        """Returns the app's texts, by a fresh file: a failed dump leaves the last in place."""
         file = f"/data/local/tmp/biorig-{secrets.token_hex(8)}.xml"
         said = await self._shell.run(f"uiautomator dump {file}; cat {file}; rm -f {file}", SLOW_S)
         texts = screen.texts(said, package)
@@ -171,7 +171,7 @@ class Phone:
         return await self._shell.run(command, SLOW_S if " -W " in command else 0)
 
     def _trace_change(self, what: str, state: str) -> None:
-        """Polls would crowd all else out of the trace."""
+        """Traces a state only when it changes, or polls would crowd all else out."""
         if self._traced.get(what) != state:
             self._traced[what] = state
             self._trace(f"{what}: {state}")

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 
 def texts(output: str, package: str | None = None) -> list[str] | None:
-    """None if there is no whole dump: uiautomator exits with 0 also when it has failed."""
+    """Returns the texts, or None without a whole dump: uiautomator exits with 0 when it fails."""
     start, end = output.find("<hierarchy"), output.rfind("</hierarchy>")
     try:
         root = ElementTree.fromstring(f"{output[start:end]}</hierarchy>")

@@ -15,7 +15,7 @@ from biorig_drivers.camera.video import Frame, Video
 
 
 class Feed:
-    """Its thread keeps reading, so that a slow caller gets the newest frame and no backlog."""
+    """Reads a camera on a thread, so that a slow caller gets the newest frame and no backlog."""
 
     _video: Video
 
@@ -37,7 +37,7 @@ class Feed:
         self._thread.start()
 
     def picture(self) -> Frame | None:
-        """Blocks, and gives rows of BGR. None is the end of a recording."""
+        """Waits for a picture, and returns rows of BGR. None is the end of a recording."""
         if not self._is_live:
             return self._take(self._stall_s)
         if self._last is None:
@@ -53,7 +53,7 @@ class Feed:
         raise CameraError("the camera's picture is frozen; uncover the camera, or restart it")
 
     def stop(self) -> None:
-        """Returns at once. A call to `picture` raises."""
+        """Ends the feed without waiting. A call to `picture` then raises."""
         self._end(CameraError("the camera was closed"))
 
     def join(self) -> None:

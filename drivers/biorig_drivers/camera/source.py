@@ -26,7 +26,7 @@ class Source(NamedTuple):
 
     @classmethod
     def of(cls, given: int | str) -> Self:
-        """Raises ValueError, with the cure."""
+        """Reads a camera's number, a URL or a path. Raises ValueError, with the cure."""
         if isinstance(given, int) or given.isdecimal():
             return cls(Kind.DEVICE, int(given), f"/dev/video{int(given)}")
         if "://" not in given:

@@ -53,7 +53,7 @@ class Video:
         )
 
     def read(self) -> Frame | None:
-        """None at the end, or after a time-out, from which OpenCV does not recover."""
+        """Returns a frame, or None at the end or at a time-out, which OpenCV does not survive."""
         has_frame, frame = self._capture.read()
         if not has_frame:
             return None

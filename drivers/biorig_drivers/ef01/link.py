@@ -69,7 +69,7 @@ class Link:
         return rest
 
     def transfer(self) -> bytes:
-        """The data frames that follow an ack, joined."""
+        """Returns the data frames that follow an ack, joined."""
         data = bytearray()
         with self._exchange("data"):
             while len(data) < MAX_TRANSFER_BYTES:

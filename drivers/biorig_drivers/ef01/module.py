@@ -102,7 +102,7 @@ class Module:
         sleep(SETTLE_S)
 
     def product_info(self) -> ProductInfo | None:
-        """None from the models that lack the command. Some of those keep silent."""
+        """Returns it, or None from the models that lack the command. Some of those keep silent."""
         for _ in range(2):  # one lost reply must not make it look like another module
             try:
                 info = self._link.command(Op.PRODUCT_INFO, results=None)
@@ -129,7 +129,10 @@ class Module:
         return slots
 
     def capture(self) -> bool:
-        """Whether a finger was there. It answers at once, so poll it."""
+        """Takes an image, and returns whether a finger was there.
+
+        It answers at once, so poll it.
+        """
         return self._succeeds(Op.CAPTURE, b"", Code.NO_FINGER)
 
     def extract(self, buffer: int) -> None:
@@ -142,7 +145,7 @@ class Module:
         self._link.command(Op.STORE, struct.pack(">BH", buffer, slot))
 
     def load(self, buffer: int, slot: int) -> bool:
-        """Whether the slot holds a template."""
+        """Loads a slot into a buffer, and returns whether it held a template."""
         return self._succeeds(Op.LOAD, struct.pack(">BH", buffer, slot), *_EMPTY_SLOT)
 
     def delete(self, slot: int) -> None:
@@ -173,7 +176,7 @@ class Module:
         return self._link.transfer()
 
     def image(self) -> Image:
-        """The last capture. Frame borders have nothing to do with rows."""
+        """Fetches the last capture. Frame borders have nothing to do with rows."""
         self._link.command(Op.IMAGE_TO_HOST)
         packed = self._link.transfer()
         if len(packed) not in _IMAGE_SIZES:

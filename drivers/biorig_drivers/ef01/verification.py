@@ -13,7 +13,7 @@ _TWO_ANSWERS = "the module gave two answers for one presentation"
 
 
 class Verification:
-    """Of the PROBE buffer against a slot that was loaded into the REFERENCE buffer."""
+    """Compares the PROBE buffer with a slot that was loaded into the REFERENCE buffer."""
 
     def __init__(self, module: Module, slot: int) -> None:
         self._module = module
@@ -39,7 +39,7 @@ class Verification:
         return Comparison(hit is not None, hit.score if hit else None)
 
     def _witness(self) -> Comparison | None:
-        """None if the link fails with no sign of a second answer. The decision then stands."""
+        """Compares, as a check. None if the link fails with no sign of a second answer."""
         for _ in range(2):
             try:
                 if self.link_failed:
@@ -56,7 +56,10 @@ class Verification:
         return None
 
     def _settle(self, searched: Comparison, compared: Comparison) -> Comparison:
-        """If both answers repeat, the two have different thresholds, and the accept is real."""
+        """Asks both again.
+
+        If the answers repeat, their thresholds differ and the accept is real.
+        """
         try:
             self.is_split = (self._search(), self._module.compare()) == (searched, compared)
         except (LinkError, Refused) as failure:

@@ -94,7 +94,7 @@ def library() -> ctypes.CDLL:
 
 
 def library_digest() -> str:
-    """It has no version to ask for, yet its matcher and thresholds decide results."""
+    """Returns a digest of the library, which decides results but has no version to ask for."""
     mapped = Path("/proc/self/maps").read_text().splitlines()
     file = next(line[line.index("/") :] for line in mapped if SONAME in line)
     return sha256(Path(file).read_bytes()).hexdigest()[:16]

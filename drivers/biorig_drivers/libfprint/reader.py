@@ -37,7 +37,7 @@ class Reader:
     _scan: Scan | None = None
 
     def open(self, environment: Mapping[str, str]) -> Description:
-        """`environment` is how libfprint is told which drivers to try. It is the process's own."""
+        """Opens the one reader. `environment`, set for this process, says which drivers to try."""
         os.environ.update(environment)
         fp = library()
         devices = items(fp.fp_context_get_devices(fp.fp_context_new()))
@@ -58,7 +58,7 @@ class Reader:
         checked(library().fp_device_close_sync, self._device, None)
 
     def check(self) -> None:
-        """libfprint has no ping, but most of its drivers talk to the reader when it opens."""
+        """Reopens it: libfprint has no ping, but most drivers talk to the reader when it opens."""
         self.close()
         checked(library().fp_device_open_sync, self._device, None)
 
@@ -92,7 +92,7 @@ class Reader:
         return self._scan.state
 
     def holds(self, template: bytes) -> bool:
-        """A reader that stores its prints, and cannot list them, is taken at the host's word."""
+        """Returns whether the print is still usable. A store that cannot be listed is trusted."""
         fp = library()
         with prints.owned(prints.deserialised(template)) as ours:
             if not fp.fp_print_compatible(ours, self._device):
@@ -103,12 +103,12 @@ class Reader:
                 return any(fp.fp_print_equal(ours, print_) for print_ in stored)
 
     def delete(self, template: bytes) -> bool:
-        """Whether there was such a print, on the reader or on the host."""
+        """Deletes a print, and returns whether there was one, on the reader or on the host."""
         with prints.owned(prints.deserialised(template)) as ours:
             return not library().fp_print_get_device_stored(ours) or self._delete(ours)
 
     def delete_user(self, user: str) -> bool:
-        """For a print that the reader stored, though the host never got its template."""
+        """Deletes a print that the reader stored, though the host never got its template."""
         if not self._can(_STORAGE_LIST):
             return False
         with self._stored() as stored:

@@ -12,7 +12,7 @@ _LISTS = [
 
 
 def known_readers() -> dict[str, str | None]:
-    """By an id such as 04f3:0c88. None for a reader that libfprint knows it cannot drive."""
+    """Returns drivers by ids such as 04f3:0c88, with None for a reader known to have none."""
     drivers: dict[str, str | None] = {}
     for path in filter(Path.is_file, _LISTS):
         driver = None

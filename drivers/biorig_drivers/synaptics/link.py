@@ -16,7 +16,7 @@ _MESSAGE_WAITS = 0x04
 
 
 class Link:
-    """One transfer answers each write. Further messages are announced by an interrupt."""
+    """The USB exchange. One transfer answers each write, and an interrupt announces any more."""
 
     def __init__(self, usb: UsbDevice, timeout_s: float, trace: Callable[[str], None]) -> None:
         self.timeout_s = timeout_s
@@ -31,7 +31,7 @@ class Link:
         return messages.decode_version(self._exchange(_GET_VERSION, _VERSION_SIZE))
 
     def send(self, command: Command, payload: bytes = b"") -> int:
-        """Gives the number that its replies will bear."""
+        """Sends a command, and returns the number that its replies will bear."""
         self._seq = self._seq % 255 + 1
         self.trace(f"> {self._seq} {command.name}")
         self._fetch(messages.encode(self._seq, command, payload))

@@ -29,7 +29,7 @@ Result = Stored | Matched | Refused
 
 
 class Sensor:
-    """All of its calls block."""
+    """One sensor. All of its calls block."""
 
     def __init__(self, link: Link) -> None:
         self.link = link
@@ -60,7 +60,7 @@ class Sensor:
         self._begin(messages.VERIFY, user)
 
     def is_untouched(self, for_s: float) -> bool:
-        """Whether the operation that was just begun finds no finger already there."""
+        """Returns whether the operation that was just begun finds no finger already there."""
         while not (self.link.finger_down or self.has_captured or self.result):
             if not (message := self.link.receive(for_s)):
                 return True
@@ -73,12 +73,12 @@ class Sensor:
         return self._take(message) if message else None
 
     def cancel(self) -> None:
-        """A result that the sensor had already reached is in `result` afterwards."""
+        """Stops the operation. A result that it had already reached is in `result` afterwards."""
         if self._waiting:
             self._cancel()
 
     def delete(self, user: bytes) -> bool:
-        """Whether the sensor had that user."""
+        """Deletes a user, and returns whether the sensor had them."""
         try:
             echo = self.call(messages.DELETE, _FINGER + user).payload
         except Refused as refusal:
@@ -93,7 +93,7 @@ class Sensor:
         self.call(messages.POWER_DOWN)
 
     def call(self, command: Command, payload: bytes = b"") -> Message:
-        """Gives the reply that reports success."""
+        """Sends a command, and returns the reply that reports success."""
         seq, reply = self._start(command, payload)
         deadline = monotonic() + self.link.timeout_s
         while reply.id != command.success:
@@ -137,7 +137,7 @@ class Sensor:
         raise UsbError(f"the sensor did not answer the command to {command.name}")
 
     def _take(self, message: Message) -> Progress | None:
-        """Whatever bears another command's number is stale, and is passed over."""
+        """Takes a message in. One that bears another command's number is stale, and is dropped."""
         if not self._waiting:
             return None
         seq, command = self._waiting

@@ -33,14 +33,14 @@ def encode(kind: Kind, seq: int, payload: bytes) -> bytes:
 
 
 def size(head: bytes) -> int:
-    """Of the whole frame that begins so."""
+    """Returns the size of the whole frame that begins so."""
     if len(head) < _HEADER or not head.startswith(_MARK):
         raise UsbError("the sensor sent something that is no frame")
     return _HEADER + (int.from_bytes(head[5:7]) & 0xFFF) + _CRC
 
 
 def decode(data: bytes) -> Frame:
-    """Whatever follows the frame is padding."""
+    """Returns the frame at the start of the data. Whatever follows it is padding."""
     end = size(data)
     if len(data) < end:
         raise UsbError("the sensor sent a cut frame")

@@ -40,7 +40,7 @@ class Link:
         raise UsbError("the sensor did not answer")
 
     def data(self, timeout_s: float) -> bytes | None:
-        """The answer to the last numbered frame, or None if it has not come yet."""
+        """Returns the answer to the last numbered frame, or None if it has not come yet."""
         deadline = monotonic() + timeout_s
         while (frame := self._receive(deadline)) and frame.kind == Kind.KEEP_ALIVE:
             self.trace("< keep-alive")

@@ -47,7 +47,7 @@ class BadScan(NamedTuple):
 
 
 class Sensor:
-    """All of its calls block."""
+    """One sensor. All of its calls block."""
 
     info: Info
 
@@ -80,7 +80,10 @@ class Sensor:
             self._link.await_kind(Kind.ENDED)
 
     def begin_capture(self) -> bool:
-        """False if a finger is there already. Then call it again."""
+        """Begins to wait for a finger.
+
+        Returns False if one is there already; then call it again.
+        """
         link = self._link
         if self._is_capturing or not self._is_awake:
             self.wake()

@@ -28,7 +28,7 @@ class ReferenceLost(Pause):
 
 @contextmanager
 def blamed(who: str = "a plug-in") -> Iterator[None]:
-    """Whatever it raises becomes a BenchFault, also `sys.exit` and a native library's panic."""
+    """Turns whatever a plug-in raises into a BenchFault, also `sys.exit` and a library's panic."""
     try:
         yield
     except (BiorigError, CancelledError, GeneratorExit, KeyboardInterrupt):
@@ -38,7 +38,7 @@ def blamed(who: str = "a plug-in") -> Iterator[None]:
 
 
 def contained(work: Coroutine[Any, Any, T]) -> Task[T]:
-    """A plug-in's call as a task. In a bare one, `sys.exit` would end the whole event loop."""
+    """Starts a plug-in's call as a task. In a bare one, `sys.exit` would end the event loop."""
 
     async def run() -> T:
         with blamed():
@@ -50,13 +50,13 @@ def contained(work: Coroutine[Any, Any, T]) -> Task[T]:
 
 
 def logged(error: BaseException) -> str:
-    """Only its kind is fit for the journal: its text may hold a crew id or a secret."""
+    """Logs an error, and returns its type's name. Its text may hold a crew id or a secret."""
     logging.getLogger("biorig").warning("%s: %s", type(error).__name__, error)
     return type(error).__name__
 
 
 def yes_or_no(what: str, answer: object) -> bool:
-    """Python would take the text "false", an error code or a call that was not awaited for yes."""
+    """Returns a plug-in's True or False. Python would take "false" or an error code for yes."""
     if answer not in (True, False):
         raise BenchFault(f"a plug-in gave {type(answer).__name__} for {what}; give True or False")
     return bool(answer)

@@ -17,10 +17,10 @@ class Found:
 
 
 class Finder(Plugin[Options], ABC):
-    """Registered under the kind of thing that it finds, such as `ports`."""
+    """The base of finders. Each is registered under the kind of thing it finds, such as `ports`."""
 
     group = "biorig.finders"
 
     @abstractmethod
     def find(self) -> list[Found]:
-        """Blocks. It sends nothing to any device, since even opening a port can reset a board."""
+        """Returns what is attached. It blocks, and opens nothing, since that can reset a board."""

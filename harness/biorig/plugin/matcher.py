@@ -16,18 +16,22 @@ from biorig.plugin.results import Undecided
 
 @dataclass(frozen=True, slots=True)
 class Template:
+    """What a matcher makes of one sample."""
+
     data: bytes
     quality: float | None = None  # of the sample, from 0 to 100
 
 
 @dataclass(frozen=True, slots=True)
 class MatcherIdentity:
+    """What a matcher says of itself when it opens."""
+
     facts: Mapping[str, str]  # whatever decides results, such as the library's version
     threshold: float  # its maker's, for a lab that sets none
 
 
 class Matcher(Plugin[OptionsT], ABC):
-    """Its calls block. They are made in a process of their own, where a crash costs no run.
+    """The base of matchers. Its calls block, in a process of their own where a crash costs no run.
 
     It is pickled to get there, so it loads nothing before `open`. It returns Undecided for a sample
     of no use or an error of its own, and raises BenchFault where it cannot be reached or run.
@@ -48,22 +52,23 @@ class Matcher(Plugin[OptionsT], ABC):
 
     @abstractmethod
     def template(self, image: bytes) -> Template | Undecided:
-        """`image` is the content of an image file."""
+        """Makes a template of the content of an image file."""
 
     @abstractmethod
     def compare(self, probe: bytes, references: Sequence[bytes]) -> Sequence[float] | Undecided:
-        """One score for each reference."""
+        """Returns one score for each reference."""
 
     def accepts(self, score: float, threshold: float) -> bool:
         return score <= threshold if self.gives_distances else score >= threshold
 
 
 def bundle(images: Sequence[bytes]) -> bytes:
-    """The image files of one presentation, always in the same order, for a matcher that fuses."""
+    """Packs one presentation's image files, always in the same order, for a matcher that fuses."""
     return msgpack.encode(images)
 
 
 def unbundle(data: bytes) -> list[bytes]:
+    """Returns the image files that a fusing matcher's `template` got as one argument."""
     try:
         return msgpack.decode(data, type=list[bytes])
     except DecodeError:
@@ -72,6 +77,8 @@ def unbundle(data: bytes) -> list[bytes]:
 
 @dataclass(frozen=True)
 class MatcherChoice:
+    """The matcher that a table names, with the lab's threshold if it sets one."""
+
     kind: str
     matcher: Matcher[Any]
     threshold: float | None

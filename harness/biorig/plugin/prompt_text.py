@@ -33,7 +33,7 @@ def task_in_words(cue: Cue) -> str:
 
 
 def offerings_in_words(cue: Cue) -> dict[str, str]:
-    """What each modality gets, on a TOE with several."""
+    """Returns what each modality gets, on a TOE with several."""
     own = f"{cue.place.subject}'s own"
     words = {
         Offering.ARTEFACT: f"the {cue.species} ARTEFACT",
@@ -50,14 +50,14 @@ def outcome_in_words(cue: Cue, outcome: Outcome) -> str:
 
 
 def is_good_for_toe(cue: Cue, outcome: Outcome) -> bool | None:
-    """None where there was no decision."""
+    """Returns whether the TOE decided rightly, or None where there was no decision."""
     if outcome not in (Outcome.MATCH, Outcome.NON_MATCH):
         return None
     return outcome is cue.kind.right_outcome
 
 
 class Readiness:
-    """A tester says "ready" once for each task, and not before every touch."""
+    """Tracks when a tester must say "ready": once for each task, and not before every touch."""
 
     def __init__(self) -> None:
         self._confirmed: object = None
@@ -83,7 +83,7 @@ def _task(cue: Cue) -> object:
 
 
 class Pace:
-    """The time left, from the pace of this sitting."""
+    """Estimates the time left from the pace of this sitting."""
 
     def __init__(self) -> None:
         self._first_done: int | None = None

@@ -16,7 +16,7 @@ class TraceLine(NamedTuple):
 
 
 class Trace:
-    """Call it from any thread, with one line for each exchange.
+    """Collects one line for each exchange with a device. Call it from any thread.
 
     It is stored in the clear, so it must get no sample, template, name or secret.
     """
@@ -40,7 +40,7 @@ class Trace:
                 self._last.append(line)
 
     def take(self, asked_at: float = 0) -> list[TraceLine]:
-        """Empties it. `asked_at` is a reading of `perf_counter`."""
+        """Returns the lines and empties it. Times run from `asked_at`, by `perf_counter`."""
         if not self._first:
             return []
         with self._lock:
@@ -55,5 +55,5 @@ class Trace:
 
 
 def printable(text: str) -> str:
-    """A device's text must not rewrite a terminal."""
+    """Blanks control characters, since a device's text must not rewrite a terminal."""
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

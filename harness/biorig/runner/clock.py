@@ -1,4 +1,4 @@
-"""Noticing that this computer's clock has been set, by hand or by a time server."""
+"""Notices that this computer's clock has been set, by hand or by a time server."""
 
 import time
 
@@ -12,7 +12,7 @@ class ClockWatch:
         self._offset = _offset()
 
     def jump(self) -> float:
-        """In seconds, since the last one that it told of; 0 if there was none."""
+        """Returns the seconds that the clock has jumped since the last jump, or 0."""
         if abs(jump := _offset() - self._offset) <= TOLERANCE_S:
             return 0
         self._offset += jump

@@ -63,7 +63,7 @@ class Check:
 
 
 def _watched(work: Callable[[], Awaitable[None]], stall_s: float) -> None:
-    """The loop gets a thread, since nothing on a blocked loop could tell that it is blocked."""
+    """Runs the work's loop on a thread, since nothing on a blocked loop could tell that it is."""
     ended: Future[None] = Future()
     beat = Event()
 

@@ -54,7 +54,7 @@ async def it_removes_what_it_is_told_to(run: StagedRun) -> None:
 
 
 async def _surely_holds(run: StagedRun, reference: str) -> bool:
-    """The inherited `holds` says yes to everything, for a TOE that cannot be asked."""
+    """Asks `holds`, unless that is the inherited one, which says yes to everything."""
     can_be_asked = type(cast(Enrols, run.adapter)).holds is not Enrols.holds
     return can_be_asked and await run.holds(reference)
 

@@ -147,7 +147,7 @@ class Link:
 
 
 class Adbd:
-    """`run` gets each command with its stream, on a thread of its own, and gives the status."""
+    """Serves ADB. `run` gets each command and its stream, on a thread, and gives the status."""
 
     def __init__(self, run: Callable[[str, Stream], int], state: str, shell_v2: bool) -> None:
         self.run = run

@@ -17,7 +17,7 @@ _AFTER_BOOT, _AFTER_LOCKOUT = 0x1, 0x8
 
 
 class Phone:
-    """Hold `lock` around each call. A tester comes with it, who acts when the settings open."""
+    """The phone's state. Hold `lock` around each call. It acts as a tester when settings open."""
 
     def __init__(self, options: PhoneOptions, population: Population, flash: Flash) -> None:
         self.options = options

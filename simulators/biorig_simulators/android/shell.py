@@ -9,7 +9,7 @@ Programs = Callable[[list[str]], str | None]
 
 
 def commands(line: str) -> Iterator[tuple[str, list[str]]]:
-    """Each with what joins it to the one before."""
+    """Yields each command of a line, with the operator that joins it to the one before."""
     words = shlex.shlex(line, posix=True, punctuation_chars=";&|")
     words.whitespace_split = True
     joint, command = ";", list[str]()

@@ -90,4 +90,4 @@ class _Viewer(BaseHTTPRequestHandler):
                 self.wfile.write(part)
 
     def log_message(self, format: str, *args: Any) -> None:  # noqa: A002
-        """A request's line may hold a password."""
+        """Logs nothing, since a request's line may hold a password."""

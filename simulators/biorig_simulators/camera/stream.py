@@ -36,7 +36,7 @@ class Strike(NamedTuple):
 
 
 def stream(scene: Callable[[], "Pixels"], strike: Strike | None) -> Iterator[bytes | float]:
-    """Bytes to send, and seconds to wait."""
+    """Yields bytes to send, and seconds to wait."""
     for number in count():
         frame = jpeg(scene(), number)
         match strike:
@@ -61,7 +61,7 @@ def stream(scene: Callable[[], "Pixels"], strike: Strike | None) -> Iterator[byt
 
 
 def jpeg(scene: "Pixels", number: int) -> bytes:
-    """A sensor's noise is kept to one corner, so that no score depends on which frame is taken."""
+    """Encodes a frame. Its noise is kept to one corner, so that no score depends on the frame."""
     import cv2
 
     pixels = scene.copy()

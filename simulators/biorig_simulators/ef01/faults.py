@@ -39,7 +39,7 @@ class Strike(NamedTuple):
 
 
 def spoil(strike: Strike, command: bytes, reply: bytes, delay_s: float) -> list[bytes | float]:
-    """What is sent in place of a reply: bytes, and pauses in seconds."""
+    """Returns what is sent in place of a reply: bytes, and pauses in seconds."""
     random, address = strike.random, int.from_bytes(command[2:6])
     at = random.randrange(len(reply))
     flipped = reply[at] ^ 1 << random.randrange(8)
@@ -58,6 +58,6 @@ def spoil(strike: Strike, command: bytes, reply: bytes, delay_s: float) -> list[
 
 
 def _old_accept(command: bytes) -> bytes:
-    """The most convincing one: of the right shape for this command, and naming its slot."""
+    """Returns a stale accept of the right shape for this command, which names its slot."""
     score = (200).to_bytes(2)
     return b"\0" + {0x04: command[11:13] + score, 0x03: score}.get(command[9], b"")

@@ -8,7 +8,7 @@ _UNUSABLE = bytes(16)
 
 
 def draw(sample: Sample | None, width: int, height: int) -> bytes:
-    """The sample rides in the first bytes, so that the image can be sent back and matched."""
+    """Draws rings, two pixels to a byte. The sample rides in front, to be sent back and matched."""
     source = sample.source if sample else _UNUSABLE
     centre = width / 3 + source[0] / 4, height / 3 + source[1] / 4
     shades = [

@@ -20,11 +20,11 @@ class Receiver:
         self._bytes = bytearray()
 
     def forget(self) -> None:
-        """A module gives up on a frame that stops half-way."""
+        """Drops a frame that stopped half-way, as a module does."""
         self._bytes.clear()
 
     def feed(self, data: bytes) -> Iterator[tuple[int, bytes | None, bytes]]:
-        """Each whole frame for this address: its kind, payload (None if corrupt) and bytes."""
+        """Yields each whole frame for this address: kind, payload (None if corrupt) and bytes."""
         waiting = self._bytes
         waiting += data
         while (start := waiting.find(_START)) >= 0 and len(waiting) >= start + 9:

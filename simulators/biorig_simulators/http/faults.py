@@ -40,7 +40,7 @@ def reply(status: int, document: dict[str, Any]) -> bytes:
 def spoil(
     fault: str, random: Random, result: dict[str, Any], delay_s: float
 ) -> list[bytes | float]:
-    """What is sent in place of a result: bytes, and pauses in seconds."""
+    """Returns what is sent in place of a result: bytes, and pauses in seconds."""
     whole = reply(200, result)
     at = len(whole) - random.randint(1, 10)
     ways: dict[str, list[bytes | float]] = {

@@ -1,4 +1,4 @@
-"""Serves the simulated TOE with the standard library's HTTP server, on loopback."""
+"""Serves the simulated TOE over HTTP, on loopback. A fault strikes the reply with a result."""
 
 import json
 import select

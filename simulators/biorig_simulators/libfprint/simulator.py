@@ -101,14 +101,14 @@ class LibfprintSimulator(ImagerSimulator[LibfprintSimulatorOptions]):
         return spoiled.get(touch.fault or "", [scan])
 
     def _seen_as(self, cue: Cue, sample: Sample) -> bytes:
-        """virtual_device matches equal names, so a sample takes that of the finger it resembles."""
+        """Returns the name of the finger that a sample resembles: virtual_device matches names."""
         if cue.place.role is Role.ENROLMENT:
             return sample.source
         claimed = Sample(digest(cue.place.claim or cue.place.subject), b"", -1)
         return claimed.source if self.population.compare(sample, claimed)[0] else sample.noise
 
     def _send(self, message: bytes) -> None:
-        """A touch on a reader that is not open goes unseen, as on a real one."""
+        """Sends a touch. On a reader that is not open it goes unseen, as on a real one."""
         with suppress(OSError), socket.socket(socket.AF_UNIX) as connection:
             connection.setblocking(False)  # a reader that hangs must not hold up the simulator
             connection.connect(str(Path(self._folder.name, "reader.socket")))

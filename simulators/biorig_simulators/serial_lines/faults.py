@@ -22,7 +22,7 @@ class LineFaults(Faults):
 def spoil(
     fault: str, random: Random, line: bytes, old_accept: bytes, delay_s: float
 ) -> list[bytes | float]:
-    """What is sent in place of a line: bytes, and pauses in seconds."""
+    """Returns what is sent in place of a line: bytes, and pauses in seconds."""
     at = random.randrange(1, len(line.rstrip()))
     ways: dict[str, list[bytes | float]] = {
         "corrupt": [line[:at] + bytes([line[at] | 0x80]) + line[at + 1 :]],

@@ -1,4 +1,4 @@
-"""Serves the simulated board on a serial line, from a thread of its own."""
+"""Serves the simulated board on a serial line. A fault strikes the line with a result."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -47,7 +47,7 @@ class SerialLinesSimulator(PopulatedSimulator[SerialLinesSimulatorOptions]):
         self._touches_due.append(self.touch(cue, self.options.faults))
 
     def lift(self) -> None:
-        """The board acts on a touch, and takes no notice of its end."""
+        """Does nothing: the board acts on a touch, and takes no notice of its end."""
 
     def stop(self) -> None:
         self.stopping.set()

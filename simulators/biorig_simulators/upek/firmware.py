@@ -71,7 +71,7 @@ class UpekFirmware:
         return [next(old for old in self._sent if old != reply), reply]
 
     def put_down(self, pixels: bytes | None) -> None:
-        """Without pixels, it is a swipe that was too short."""
+        """Puts a finger on the sensor. Without pixels, it is a swipe that was too short."""
         self._is_touched, self._pixels = True, pixels
         self._go_on()
 
@@ -86,7 +86,7 @@ class UpekFirmware:
         return True
 
     def _captured(self) -> Iterator[bytes | None]:
-        """Each payload in turn, and None while there is nothing to say."""
+        """Yields each payload in turn, and None while there is nothing to say."""
         if not self._is_touched:
             yield _status(0x0C)
         while not self._is_touched:

@@ -197,7 +197,7 @@ async def test_a_recording_is_simulated_and_plays_from_its_start(tmp_path):
     writer.release()
     (tmp_path / "a.avi").rename(file)
     async with opened(file) as imager, aclosing(imager.pictures(0)) as pictures:
-        frames = [cv2.imdecode(np.frombuffer(p, np.uint8), 0)[0, 0] async for p in pictures]
+        frames = [cv2.imdecode(np.frombuffer(p.data, np.uint8), 0)[0, 0] async for p in pictures]
         assert (frames, imager.identity.simulated) == ([10, 10, 30], True)
     with pytest.raises(BenchFault, match="gives 32x32 pixels, not 64x48"):
         await opened(file, resolution=(64, 48)).__aenter__()

@@ -1,4 +1,4 @@
-"""A matcher at arm's length: in a process of its own, and with its answers checked."""
+"""Runs a matcher in a process of its own, and checks its answers."""
 
 import math
 from collections.abc import Mapping, Sequence, Set
@@ -13,7 +13,7 @@ OPEN_S = 120  # for loading a library and its models
 
 
 class MatcherProcess:
-    """Its calls block, and `close` ends them from any thread.
+    """A running matcher. Its calls block, and `close` ends them from any thread.
 
     A crash or a hang over a sample is the matcher's own error, so it gives Undecided. `has_failed`
     is then set, and the next sample needs a new MatcherProcess.
@@ -42,7 +42,7 @@ class MatcherProcess:
         return made
 
     def compare(self, probe: bytes, references: Sequence[bytes]) -> list[float] | Undecided:
-        """A score that is no finite number comes as NaN, which is neither side of a threshold."""
+        """Returns the scores. One that is not finite comes as NaN, which passes no threshold."""
         scores = self._work("compare", probe, references)
         if isinstance(scores, Undecided):
             return scores

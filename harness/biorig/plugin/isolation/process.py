@@ -39,7 +39,7 @@ class Hung(BenchFault):
 
 
 class ChildProcess:
-    """One thread calls it, and any may close it. Once it has ended, make another."""
+    """An object in another process. One thread calls it, and any may close it, for good."""
 
     def __init__(self, name: str, target: object) -> None:
         self._name = name
@@ -65,7 +65,7 @@ class ChildProcess:
             timer.cancel()
 
     def close(self) -> None:
-        """A call in hand raises BenchFault."""
+        """Ends the process. A call that is under way raises BenchFault."""
         with self._closing:
             if self._is_closed:
                 return
@@ -117,7 +117,7 @@ def _python(*arguments: str) -> "subprocess.Popen[bytes]":
 
 
 def serve() -> None:
-    """The child's side."""
+    """Answers the parent's calls, in the child, until the pipe closes."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # Whatever a library reads or prints must stay out of the pipes.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -22,13 +22,13 @@ class OwnerThread:
         Thread(target=self._serve, name=name, daemon=True).start()
 
     def call(self, function: Callable[..., T], *args: Any) -> asyncio.Future[T]:
-        """Cancelling drops a call that has not begun. One that has begun runs to its end."""
+        """Queues a call. Cancelling drops one that has not begun; any other runs to its end."""
         future: Future[T] = Future()
         self._calls.put((partial(function, *args), future))
         return asyncio.wrap_future(future)
 
     async def finish(self, function: Callable[..., T], *args: Any) -> T:
-        """A call that outlasts a cancellation, for the step in which the TOE decides."""
+        """Makes a call that outlasts a cancellation, for the step in which the TOE decides."""
         result = self.call(function, *args)
         try:
             return await asyncio.shield(result)

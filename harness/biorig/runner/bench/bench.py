@@ -33,12 +33,12 @@ CLOSE_GRACE_S = 0.5
 
 
 def describe(error: object) -> str:
-    """A reason as text that is fit for the journal and a terminal."""
+    """Returns a reason as text that is fit for the journal and a terminal."""
     return printable(str(error)[:MAX_REASON_LENGTH])
 
 
 async def _opened(device: Adapter[Any] | Imager[Any]) -> Identity:
-    """With facts that are fit for the journal and a terminal."""
+    """Opens a device, and returns its identity with facts fit for the journal and a terminal."""
     identity = await device.open()
     if not (isinstance(identity, Identity) and isinstance(identity.room, Real | None)):
         raise BenchFault("`open` returned something other than an Identity")
@@ -47,6 +47,8 @@ async def _opened(device: Adapter[Any] | Imager[Any]) -> Identity:
 
 
 class Bench:
+    """An adapter, its presenter and a witness camera, as the runner calls them."""
+
     def __init__(
         self, adapter: Adapter[Any], control: Control, witness: Imager[Any] | None = None
     ) -> None:
@@ -81,7 +83,7 @@ class Bench:
         return identity
 
     async def close(self) -> None:
-        """Never fails: by now every result is on disk, and nothing more can be done."""
+        """Closes the devices. It never fails: every result is on disk, and no more can be done."""
         self.identity = None
         if self._touched:
             self._touched = False
@@ -91,7 +93,7 @@ class Bench:
                     await self.watchdog.call(close(), self.device_timeout_s, CLOSE_GRACE_S)
 
     async def reopen(self) -> Identity:
-        """Keeps trying for `reopen_s`, since a cable takes a moment to plug back in."""
+        """Opens it again, trying for `reopen_s`, since a cable takes a moment to plug back in."""
         deadline, delay = monotonic() + self.adapter.options.reopen_s, 0.05
         while True:
             await self.close()

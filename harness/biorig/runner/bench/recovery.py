@@ -16,17 +16,19 @@ class Recovery:
         self._faults = 0  # in a row
 
     def opened(self, identity: Identity) -> None:
+        """Records an opening, or pauses if the TOE is not the one that was first opened."""
         facts, first = dict(identity.facts), self._recorder.evaluation.identity
         if first is not None and (changes := "; ".join(differences(first, facts))):
             raise Pause(f"the TOE has changed ({changes}); put it back, or start a new evaluation")
         self._recorder.note(events.Opened(now(), facts, bool(identity.simulated)))
 
     async def close(self) -> None:
-        """The next step opens the device again."""
+        """Commits, and closes the device. The next step opens it again."""
         await self._recorder.commit(hurried=True)
         await self._bench.close()
 
     async def recover(self, failure: Exception) -> None:
+        """Closes the device after a failure, and pauses if trying again is of no use."""
         await self.close()
         if isinstance(failure, Pause):
             raise failure

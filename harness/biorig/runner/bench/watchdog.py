@@ -25,6 +25,8 @@ class Interrupted(Pause):
 
 
 class Watchdog:
+    """Times out one call at a time, and cuts it short when the run stops."""
+
     def __init__(
         self, control: Control, patience_s: float, is_held: Callable[[], bool] = lambda: False
     ) -> None:
@@ -36,14 +38,17 @@ class Watchdog:
         self._has_stalled = False  # since the time-out began
 
     def allow(self, seconds: float) -> None:
-        """Starts the time-out of the call in hand again."""
+        """Starts the time-out of the current call again."""
         self._allowed_s, self._deadline = seconds, monotonic() + seconds
         self._has_stalled = False
 
     async def call(
         self, work: Coroutine[Any, Any, T], timeout: float, grace: float = STOP_GRACE_S
     ) -> T:
-        """Once the run is stopping, the call has `grace` to end, and as long again to give way."""
+        """Returns the call's result, also a late one, or raises why there is none.
+
+        Once the run is stopping, the call has `grace` to end, and as long again to give way.
+        """
         task = contained(work)
         self.allow(timeout)
         try:
@@ -67,7 +72,7 @@ class Watchdog:
         raise TimedOut("no answer in time") if ended else BenchFault("the device call hangs")
 
     async def _wait(self, task: asyncio.Task[T], grace: float) -> bool:
-        """Whether the task ended before its deadline, and within `grace` of a stop."""
+        """Returns whether the task ended before its deadline, and within `grace` of a stop."""
         stopping = asyncio.create_task(self._control.stopping.wait())
         watched: set[asyncio.Task[Any]] = {task, stopping}
         last = math.inf

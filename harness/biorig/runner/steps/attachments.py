@@ -1,4 +1,4 @@
-"""The witness camera, which keeps a picture of each attack."""
+"""What is stored beside an ATTEMPT: its trace, a template, its sample and a witness's picture."""
 
 import asyncio
 from contextlib import suppress
@@ -19,6 +19,8 @@ from biorig.store.vault.samples import TEMPLATE, Sealed
 
 
 class Attachments:
+    """Adds these to the recorder's next commit, and holds the templates in memory."""
+
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._journal = journal = recorder.journal
@@ -28,7 +30,7 @@ class Attachments:
             self.templates = {sealed.name: sealed.opened(self._keys) for sealed in held}
 
     def trace(self, lines: list[TraceLine]) -> str:
-        """Gives the digest, for the event that is noted next."""
+        """Attaches a trace to the event that is noted next, and returns its digest."""
         body = json.encode(lines)
         self._journal.attach_trace(self._recorder.evaluation.seq + 1, body)
         return sha256(body).hexdigest()
@@ -43,7 +45,7 @@ class Attachments:
             self._journal.attach(samples.discarding(self._journal.key, TEMPLATE, reference))
 
     def picture(self, kind: str, seq: int, subject: str, sample: Sample | None) -> None:
-        """The digest is of the sealed bytes, so it says nothing once the key is erased."""
+        """Seals a sample. The digest is of the sealed bytes, so it says nothing after erasure."""
         digest = None
         if sample and sample.data:
             digest = sha256(self._seal(kind, str(seq), subject, sample.packed())).hexdigest()
@@ -57,7 +59,7 @@ class Attachments:
 
 
 class Watch:
-    """Takes pictures from the prompt on, since nobody knows when the ARTEFACT arrives."""
+    """Takes a witness's pictures from the prompt on: nobody knows when the ARTEFACT arrives."""
 
     def __init__(self, camera: Imager[Any]) -> None:
         self.has_failed = True
@@ -67,7 +69,7 @@ class Watch:
         self._taking = contained(self._take())
 
     async def last_picture(self, watchdog: Watchdog, timeout_s: float) -> Sample | None:
-        """The one that was being taken when the TOE decided or, failing that, the one before."""
+        """Returns the one that was being taken when the TOE decided, or else the one before."""
         self._is_over = True
         with suppress(BiorigError):
             await watchdog.call(self._finished(), timeout_s)

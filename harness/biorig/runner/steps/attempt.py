@@ -33,7 +33,7 @@ from biorig.runner.steps.attachments import Attachments, Watch
 
 
 class AttemptInHand:
-    """It is also the Request that the adapter gets."""
+    """One ATTEMPT while it is made. It is also the Request that the adapter gets."""
 
     def __init__(
         self, bench: Bench, recorder: Recorder, attachments: Attachments, intent: Intent, cue: Cue
@@ -70,7 +70,7 @@ class AttemptInHand:
         return self._recorder.evaluation.enrolments.held.values()
 
     async def make(self) -> Attempt | Dropped:
-        """Notes how it ended, for the caller to commit."""
+        """Makes the ATTEMPT and notes how it ended, for the caller to commit."""
         trace, attachments = self._bench.adapter.trace, self._attachments
         trace.take()  # what came before is no part of it
         began = perf_counter()
@@ -148,7 +148,7 @@ class AttemptInHand:
         self.must_reopen = True
 
     def _hand_to_bench(self) -> None:
-        """A time-out from here on is not the TOE's."""
+        """Ends the TOE's turn, so that a time-out from here on is not its ERROR."""
         task = asyncio.current_task()
         if self._is_over or (task and task.cancelling()):  # the adapter ignored its time-out
             raise BenchFault("this ATTEMPT is over")
@@ -199,7 +199,7 @@ class AttemptInHand:
         return self._event(Outcome.MATCH, parts, reference=reference)
 
     async def _after_time_out(self, silence: TimedOut) -> Attempt | Dropped:
-        """The TOE's ERROR only if it had its turn, and then answers the health check."""
+        """Returns an ERROR if the TOE had its turn and passes the health check, or else a VOID."""
         if self._asked_at is None:
             return self._void(BenchFault("the bench was not ready in time; is the sensor clear?"))
         if not self._is_toes_turn:
@@ -236,7 +236,7 @@ class AttemptInHand:
 
 
 def _checked_part(part: Part) -> Part:
-    """An event that could not be read back would end the journal."""
+    """Returns a part in plain types: an event that cannot be read back would end the journal."""
     modality, result = describe(part.modality), Outcome(part.outcome)
     return Part(modality, result, _number(part.score), _number(part.quality))
 

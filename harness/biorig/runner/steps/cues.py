@@ -11,7 +11,7 @@ from biorig.plugin import Cue
 def cue_for(
     evaluation: EvaluationState, place: Place, ids: Mapping[str, str], artefact: str | None = None
 ) -> Cue:
-    """`ids` gives the crew id of each pseudonym."""
+    """Returns the cue for a place. `ids` gives the crew id of each pseudonym."""
     progress = evaluation.tests[place.test]
     test, setting = progress.test, progress.settings[place.setting].setting
     species, instructions = None, ""

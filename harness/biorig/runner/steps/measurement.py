@@ -47,7 +47,7 @@ class Meter:
     def refuse_unless_allowed(
         self, cue: Cue, conditions: tuple[Condition, ...], values: Values
     ) -> None:
-        """A tester is simply asked again."""
+        """Forgets a value that is out of bounds, and pauses unless a tester can be asked again."""
         for condition in conditions:
             if not condition.allows(value := values[condition.name]):
                 self._given.pop(condition.name.lower(), None)

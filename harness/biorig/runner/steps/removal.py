@@ -1,4 +1,4 @@
-"""Takes our references off the TOE, and off the books when the TOE has lost them."""
+"""Removes our references from the TOE, and gives up those that it has lost."""
 
 from biorig.errors import BiorigError
 from biorig.method import events
@@ -29,7 +29,7 @@ class Remover:
         self._forgettable = set(evaluation.enrolments.held.values() if forget_lost else ())
 
     async def remove(self, reference: str) -> None:
-        """Two steps for a reference that is held: seeing that it is there, then removing it."""
+        """Takes the next of a removal's two steps: seeing that it is there, then removing it."""
         bench, note = self._bench, self._recorder.note
         template = self._attachments.templates.get(reference)
         await self._recorder.commit(hurried=True)  # no result waits in memory for a device
@@ -47,7 +47,7 @@ class Remover:
             await self._recovery.recover(failure)
 
     def forget(self, reference: str) -> None:
-        """Only when told to, since it may be the wrong unit; and never in an endless round."""
+        """Gives up a lost reference, once and only if told to, since it may be the wrong unit."""
         if reference not in self._forgettable:
             raise Pause(
                 f"{ReferenceLost()}; plug in the unit that was used before or, "

@@ -28,6 +28,8 @@ class StalePrompt(NotAllowed):
 
 @dataclass(frozen=True)
 class Prompt:
+    """What the bench waits for a tester or the lab's tooling to answer."""
+
     kind: Kind
     text: str
     choices: dict[str, str] = field(default_factory=dict)  # of a question, by key
@@ -38,6 +40,8 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Result:
+    """The last ATTEMPT, as the screen shows it."""
+
     seq: int
     cue: Cue
     outcome: Outcome
@@ -65,6 +69,8 @@ class ScreenOptions(Options):
 
 
 class ScreenPresenter(Presenter[ScreenOptions]):
+    """Keeps a `Screen` up to date, and takes the answers to its prompts."""
+
     schema = ScreenOptions
     attended = True
 
@@ -106,7 +112,7 @@ class ScreenPresenter(Presenter[ScreenOptions]):
         return str(await self.put(Prompt("measure", what, last=last))) or last or ""
 
     async def put(self, prompt: Prompt) -> Any:
-        """Waits for its answer."""
+        """Shows a prompt, and returns its answer."""
         if self._dismissal:
             raise Pause(self._dismissal)
         self._answer, self.waiting_since = asyncio.get_running_loop().create_future(), monotonic()
@@ -118,6 +124,7 @@ class ScreenPresenter(Presenter[ScreenOptions]):
                 self._take_down()
 
     def in_hand(self, id_: str) -> Prompt:
+        """Returns the open prompt, or raises StalePrompt unless it has that id."""
         prompt, answer = self.screen.prompt, self._answer
         if not (prompt and prompt.id == id_ and answer and not answer.done()):
             raise StalePrompt
@@ -132,7 +139,7 @@ class ScreenPresenter(Presenter[ScreenOptions]):
         self._take_down()
 
     def dismiss(self, reason: str) -> None:
-        """The sitting is to pause, so nobody is waited for any more."""
+        """Stops waiting for answers, since the sitting is to pause."""
         self._dismissal = reason
         if (prompt := self.screen.prompt) and prompt.reference:
             return  # tooling may be about to post what it saw, so it gets a device's grace
@@ -140,6 +147,7 @@ class ScreenPresenter(Presenter[ScreenOptions]):
             self._answer.set_exception(Pause(reason))
 
     def withdrawn(self, seq: int) -> None:
+        """Shows that an ATTEMPT was withdrawn, and has the next one confirmed."""
         self._readiness.after(Outcome.VOID, None)
         if (last := self.screen.last) and last.seq == seq:
             self._change(last=Result(seq, last.cue, Outcome.VOID, "Withdrawn", None, None))

@@ -47,7 +47,7 @@ class ToolingOptions(RelayedOptions):
 
 
 class ToolingAdapter(RelayedAdapter[ToolingOptions]):
-    """Tooling is told crew ids, so its own words go into the ATTEMPT's note and no further."""
+    """Puts each task to the tooling. It knows crew ids, so its words go only into a note."""
 
     schema = ToolingOptions
 
