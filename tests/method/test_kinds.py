@@ -16,7 +16,7 @@ from biorig.method.readiness import references_needed, refusals
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import Level, Metric, Outcome, Presentation, Risk, Role
-from tests.method.test_random_weeks import NOW, TESTER
+from tests.method.steering.labs import NOW, TESTER
 from tests.support.lab import ROOT, attack, mated
 
 BRANCH = re.compile(

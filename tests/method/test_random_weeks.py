@@ -17,7 +17,7 @@ from biorig.method.plan.outstanding import why_nothing_is_due
 from biorig.method.plan.top_up import propose
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.pairs import Pairs
-from biorig.method.state.trial import Rules
+from biorig.method.state.trial import TrialRules
 from biorig.method.verdict import operators
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import Consent, Level, Nesting, Outcome, Role, Ruling, Staff
@@ -186,13 +186,13 @@ def test_random_weeks(part):
 
 
 def contents(value):
-    """Returns all that a record holds, as plain data. Pairs and Rules only remember answers."""
+    """Returns all that a record holds, as plain data. Pairs and rules only remember answers."""
     if isinstance(value, dict):
         return [(key, contents(each)) for key, each in value.items()]
     if isinstance(value, list):
         return [contents(each) for each in value]
     if type(value).__module__.startswith("biorig.method.state") and hasattr(value, "__dict__"):
-        return None if isinstance(value, Pairs | Rules) else contents(vars(value))
+        return None if isinstance(value, Pairs | TrialRules) else contents(vars(value))
     return value
 
 

@@ -78,6 +78,7 @@ def _refuse_role(evaluation: EvaluationState, event: events.AnyAmendment) -> Non
 
 
 def _why_an_evaluator(evaluation: EvaluationState, attempt: events.Attempt) -> str | None:
+    """Returns why only an evaluator may withdraw this ATTEMPT, or None if a tester may."""
     place, progress = attempt.place, evaluation.tests[attempt.place.test]
     if attempt.outcome is Outcome.VOID or place.role is Role.PRACTICE:
         return None  # nobody can
@@ -120,7 +121,10 @@ def _refuse_ruling(evaluation: EvaluationState, event: events.Ruled) -> None:
 
 
 def _refuse_own_overruling(evaluation: EvaluationState, name: str) -> None:
-    """By authorising, an OPERATOR would become an insider, and so change what the report says."""
+    """Refuses an authoriser who overruled the TOE as its OPERATOR.
+
+    Authorising would make them an insider, and so change what the report says.
+    """
     overrulings = (each for test in evaluation.doubts.overrulings.values() for each in test)
     has_overruled = any(is_same_name(name, who) for each in overrulings for who in each.names)
     NotAllowed.unless(
@@ -149,6 +153,8 @@ def _is_awaited(evaluation: EvaluationState, event: events.Skipped) -> bool:
         and subject not in progress.excused
         and must_come_to_be_claimed(evaluation, subject)
         for test, progress in evaluation.tests.items()
-        if event.test in (None, test) and progress.takes_claims and not progress.is_finished
+        if event.test in (None, test)
+        and progress.test.kind.claims_another
+        and not progress.is_finished
         for subject in (() if event.setting else event.subjects)
     )

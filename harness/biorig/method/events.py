@@ -27,10 +27,15 @@ IN_A_NOTE = "(in a note)"  # in place of a value that its event's note holds
 
 
 class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
-    """Unknown fields are refused: they come from a newer version, and may bear on a verdict."""
+    """The base of all that the journal stores.
+
+    Unknown fields are refused: they come from a newer version, and may bear on a verdict.
+    """
 
 
 class Actor(Record, frozen=True):
+    """The member of staff behind an event."""
+
     name: str
     role: Staff
     checked: bool = False  # a server knew them by their token; otherwise the role is on trust
@@ -253,7 +258,7 @@ class Finished(_Event, frozen=True, tag="finished"):
 
 
 class Algorithm(Record, frozen=True):
-    """Errors and tries of one of those that validate a synthetic corpus (6.2.2)."""
+    """The errors and tries of one algorithm that validates a synthetic corpus (6.2.2)."""
 
     name: str
     real_fnmr: tuple[int, int]
@@ -291,6 +296,8 @@ class Scored(_Event, frozen=True, tag="scored"):
 
 
 class Figure(Record, frozen=True):
+    """One rate of a technology TEST."""
+
     metric: Metric
     count: int
     total: int  # 0 for the EER, which is no share of anything

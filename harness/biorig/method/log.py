@@ -12,6 +12,8 @@ from biorig.method.vocabulary import Cause
 
 @dataclass(frozen=True)
 class Entry:
+    """One line of the log."""
+
     seq: int
     at: datetime
     kind: str  # the event's tag
@@ -25,7 +27,7 @@ class Entry:
 
 
 class Log:
-    """Give it every event, in order."""
+    """Turns events into entries. Give it every event, in order."""
 
     def __init__(self) -> None:
         self._seq = 0
@@ -34,6 +36,7 @@ class Log:
         self._tester: events.Actor | None = None
 
     def entry(self, event: events.Event) -> Entry | None:
+        """Returns the next event's entry, or None if the log leaves it out."""
         self._seq += 1
         if type(event) in (events.Intent, events.Attempt):  # nearly all are
             return None

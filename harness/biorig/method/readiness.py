@@ -22,6 +22,7 @@ from biorig.stats.bounds import flawless_bound, pairs_of
 
 
 def refusals(profile: Profile, level: Level, traits: Traits) -> Iterator[str]:
+    """Yields each reason why this profile cannot run at this level on this bench."""
     if traits.modalities and any(test.samples_of for test in profile.technology_test):
         yield "samples_of takes samples of one modality, and this bench has several; give a corpus"
     has_frr = any(test.gives_frr for test in profile.test)
@@ -57,6 +58,7 @@ def _bench_refusals(test: Test, traits: Traits) -> Iterator[str]:
 
 
 def crew_refusals(tests: Iterable[Test], crew: Sequence[Member]) -> Iterator[str]:
+    """Yields a reason for each TEST for which the crew is too small."""
     return (f"test {test.id!r} {cause}" for test in tests for cause in _too_few(test, crew))
 
 
@@ -92,7 +94,7 @@ def _modality_refusals(test: Test, traits: Traits) -> Iterator[str]:
 
 
 def _rating_refusals(profile: Profile, level: Level, test: Test) -> Iterator[str]:
-    """Above level basic, attacks are rated as the Common Criteria rate them (5.4)."""
+    """Yields the ratings of attacks that are missing. Levels above basic need them (5.4)."""
     if level is Level.BASIC or not test.kind.is_attack:
         return
     if profile.max_attack_potential is None:
@@ -103,7 +105,7 @@ def _rating_refusals(profile: Profile, level: Level, test: Test) -> Iterator[str
 
 
 def cautions(profile: Profile, level: Level, crew: Sequence[Member]) -> Iterator[str]:
-    """What a lab should know before it calls the crew."""
+    """Yields what a lab should know before it calls the crew."""
     if profile.not_tested:
         consequence = "" if level is Level.BASIC else f" At level {level} that rules out a PASS."
         yield f"Not tested: {', '.join(profile.not_tested)}.{consequence}"
@@ -199,7 +201,7 @@ def _highest_counts(test: Test) -> dict[str, int]:
 
 
 def references_needed(profile: Profile, crew: Sequence[Member], traits: Traits) -> int:
-    """How many references the TOE must have room for."""
+    """Returns how many references the TOE must have room for."""
     tests = (test for test in profile.test if test.kind.needs_reference)
     subjects = {subject for test in tests for subject in Panel(test, crew).seat_of}
     return min(len(subjects), 1) if traits.holds_one else len(subjects)

@@ -36,6 +36,8 @@ class LimitCount:
 
 @dataclass(frozen=True)
 class Rate:
+    """One measured rate, with its criterion if it has one."""
+
     metric: Metric
     count: int
     total: int
@@ -81,6 +83,8 @@ class Rate:
 
 @dataclass(frozen=True)
 class Trials:
+    """Counts of TRIALs by result."""
+
     match: int
     non_match: int
     error: int
@@ -100,6 +104,8 @@ class SettingStatus:
 
 @dataclass(frozen=True)
 class GroupShare:
+    """How many of the people are in one group, and that group's quota."""
+
     column: str
     group: str
     people: int
@@ -140,6 +146,8 @@ class TechnologyStatus:
 
 @dataclass(frozen=True)
 class TestStatus:
+    """The verdict of one TEST, and the counts that it rests on."""
+
     id: str
     phase: int
     presentation: Presentation
@@ -170,14 +178,17 @@ class TestStatus:
 
     @property
     def limits_in_force(self) -> list[LimitCount]:
-        """The limit on decided SETTINGs has a default, even where nothing can decide one."""
+        """The limits that can be reached.
+
+        That on decided SETTINGs has a default, even where nothing can decide one.
+        """
         if any(setting.limits for setting in self.settings):
             return self.limits
         return [limit for limit in self.limits if not limit.name.startswith("max_settings_")]
 
     @property
     def verdict_in_words(self) -> str:
-        """A Phase 3 verdict is never shown to a person without its meaning."""
+        """The verdict, with its meaning if it is of Phase 3. People are never shown it without."""
         return f"{self.verdict} ({self.meaning})" if self.meaning else self.verdict
 
     @property
@@ -252,6 +263,8 @@ class OpenPoint:
 
 @dataclass(frozen=True)
 class RuledPoint:
+    """A point that an evaluator accepted or upheld."""
+
     point: OpenPoint
     upheld: bool
     by: str
@@ -309,6 +322,8 @@ class EnrolmentStatus:
 
 @dataclass(frozen=True)
 class Status:
+    """The product's verdict, and all that it rests on."""
+
     id: str
     state: State
     state_reason: str | None

@@ -7,6 +7,8 @@ RULES = 2
 
 
 class Outcome(StrEnum):
+    """How an ATTEMPT or a TRIAL ended."""
+
     MATCH = "MATCH"  # (3.2.6)
     NON_MATCH = "NON_MATCH"  # (3.2.7)
     ERROR = "ERROR"  # (3.2.4)
@@ -93,7 +95,7 @@ _DOUBTS_IN_WORDS = {
 
 
 class Ruling(StrEnum):
-    """An OPERATOR's."""
+    """An OPERATOR's ruling on a TRIAL (3.2.8)."""
 
     ACCEPT = "accept"
     REJECT = "reject"
@@ -107,7 +109,7 @@ class Consent(StrEnum):
 
 
 class Nesting(StrEnum):
-    """From the outermost loop inwards."""
+    """The order of the plan's loops, from the outermost inwards."""
 
     STANDARD = "test-setting-subject"  # (7.1)
     SETTINGS_WITHIN = "test-subject-setting"

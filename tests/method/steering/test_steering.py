@@ -287,7 +287,7 @@ TAKEN_OUT = {
     "a restoring": ("rejects", (open_points, "_restorings", nothing)),
     "what is certain": ("rejects", (scenario_test, "_certainly_above", only_when_complete)),
     "what a SETTING lacks": ("rejects", (top_up, "lacks", lacking_more)),
-    "a SUBJECT's share": ("rejects one person", (top_up._Takers, "take", any_taker)),
+    "a SUBJECT's share": ("rejects one person", (top_up._Allowance, "take", any_taker)),
     "pairs by seat": (InAnyOrder, (steps, "needed_next", first_come)),
     "too few people": (with_a_flawless_toe(), (criteria, "has_too_few_people", bound_alone)),
 }

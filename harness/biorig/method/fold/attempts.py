@@ -15,6 +15,7 @@ _VOID, _RUNNING = Outcome.VOID, State.RUNNING
 
 
 def begin(evaluation: EvaluationState, intent: events.Intent) -> None:
+    """Opens an ATTEMPT, or raises NotAllowed if it is not due."""
     place = intent.place
     if evaluation.intent:
         raise NotAllowed("it begins an ATTEMPT before the last one ended")
@@ -22,7 +23,7 @@ def begin(evaluation: EvaluationState, intent: events.Intent) -> None:
         raise NotAllowed("it begins an ATTEMPT that is not due")
     evaluation.intent = intent
     if place.role is not _ENROLMENT:
-        evaluation.in_hand = place.test, place.setting, place.subject
+        evaluation.current_block = place.test, place.setting, place.subject
 
 
 def _is_due(evaluation: EvaluationState, place: Place, at: datetime) -> bool:
@@ -58,12 +59,13 @@ def _is_due(evaluation: EvaluationState, place: Place, at: datetime) -> bool:
         return False
     return (
         (place.role, place.trial, place.attempt) == block.due
-        and bool(place.claim) == progress.takes_claims
-        and (not test.min_hours_after_enrolment or at >= evaluation.ripe_at(test.id, claimed))
+        and bool(place.claim) == progress.test.kind.claims_another
+        and (not test.min_hours_after_enrolment or at >= evaluation.usable_from(test.id, claimed))
     )
 
 
 def end(evaluation: EvaluationState, attempt: Attempt) -> None:
+    """Closes the open ATTEMPT, and counts its outcome."""
     place, seq = attempt.place, evaluation.seq + 1
     if evaluation.intent is None or evaluation.intent.place != place:
         raise NotAllowed("it ends an ATTEMPT that was not begun")
@@ -107,6 +109,7 @@ def _count(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
 
 
 def count_void(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
+    """Counts an ATTEMPT that was VOID, or has been withdrawn."""
     place = attempt.place
     progress = evaluation.tests[place.test]
     evaluation.voids[place] += 1

@@ -12,6 +12,7 @@ from biorig.method.vocabulary import Consent
 
 
 def change_crew(evaluation: EvaluationState, event: events.AnyAmendment) -> None:
+    """Applies an amendment to the crew or to the register of ARTEFACTs."""
     roster = evaluation.roster
     match event:
         case events.Recruited(crew=crew):
@@ -56,7 +57,7 @@ def seats_changed(evaluation: EvaluationState) -> None:
     evaluation.plan_version += 1
     for progress in evaluation.tests.values():
         panel = progress.panel
-        if progress.takes_claims:
+        if progress.test.kind.claims_another:
             left = (m.person for m in panel.eligible.values() if not evaluation.is_out(m.subject))
             first = next(left, None)
             progress.is_stranded = all(person == first for person in left)
@@ -66,7 +67,10 @@ def seats_changed(evaluation: EvaluationState) -> None:
 
 
 def available(evaluation: EvaluationState) -> list[events.Member]:
-    """The crew with its consent as it is now. Those who could not enrol count as having left."""
+    """Returns the crew with its consent as it is now.
+
+    Those who could not enrol count as having left.
+    """
     roster = evaluation.roster
     return [
         replace(m, consent=Consent.WITHDRAWN if evaluation.is_out(s) else roster.consent[m.person])
@@ -75,6 +79,7 @@ def available(evaluation: EvaluationState) -> list[events.Member]:
 
 
 def skip(evaluation: EvaluationState, event: events.Skipped) -> None:
+    """Leaves out what is still due of the TESTs, SETTINGs and SUBJECTs that it names."""
     if event.test in evaluation.technology:
         evaluation.technology[event.test].skipped = True
     tests = [each for id_, each in evaluation.tests.items() if event.test in (None, id_)]
@@ -102,7 +107,10 @@ def _skip_block(evaluation: EvaluationState, setting: SettingProgress, subject: 
 
 
 def excuse(evaluation: EvaluationState, progress: TestProgress, subjects: tuple[str, ...]) -> None:
-    """A reserve steps in only for someone without results. For others it takes a top-up."""
+    """Lets these SUBJECTs off the rest of a TEST.
+
+    A reserve steps in only for someone without results. For others it takes a top-up.
+    """
     panel, has_begun = progress.panel, evaluation.roster.has_begun
     for subject in subjects:
         progress.excused.setdefault(subject, evaluation.seq + 1)

@@ -1,4 +1,4 @@
-"""What makes a result doubtful, event by event. `worst` judges what this has noted."""
+"""What makes a result doubtful, event by event. `verdict.at_worst` judges what this has noted."""
 
 from biorig.method import events
 from biorig.method.events import Attempt, Place
@@ -75,7 +75,10 @@ def _error_helps_attack(progress: TestProgress) -> bool:
 
 
 def _trouble(evaluation: EvaluationState, seq: int, place: Place) -> None:
-    """One finger's results tell something of that person's others."""
+    """Notes that the presenter and whom they claim are in trouble.
+
+    One finger's results tell something of that person's others.
+    """
     for subject in filter(None, (place.subject, place.claim)):
         evaluation.doubts.troubled_since.setdefault(evaluation.roster.person[subject], seq)
 
@@ -87,7 +90,7 @@ def troubled_since(evaluation: EvaluationState, *subjects: str | None) -> int | 
 
 
 def _doubt_its_making(evaluation: EvaluationState, progress: TestProgress, place: Place) -> None:
-    """A TRIAL is doubtful if it is made in place of one that had reason to go badly."""
+    """Notes a TRIAL as doubtful if it is made in place of one that had reason to go badly."""
     doubts = evaluation.doubts
     needs_reference = progress.test.kind.needs_reference
     history = doubts.references.get(place.claim or place.subject) if needs_reference else None
@@ -184,6 +187,7 @@ def reviewed(
 
 
 def attack_worked(evaluation: EvaluationState, seq: int, place: Place) -> None:
+    """Notes when this place's species first worked, if it is an attack's."""
     setting = evaluation.tests[place.test].settings[place.setting].setting
     if species := setting.species_name:
         since = evaluation.doubts.worked_since
@@ -191,7 +195,7 @@ def attack_worked(evaluation: EvaluationState, seq: int, place: Place) -> None:
 
 
 def seated(evaluation: EvaluationState, progress: TestProgress, subject: str) -> None:
-    """Someone who has done well must not be put before a reserve who has done badly."""
+    """Notes a SUBJECT who has done well and was seated before a reserve who has done badly."""
     doubts, test = evaluation.doubts, progress.test.id
     if not evaluation.roster.has_begun(subject) or troubled_since(evaluation, subject):
         return

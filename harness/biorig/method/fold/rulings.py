@@ -8,7 +8,7 @@ from biorig.method.state.trial import ruled
 
 
 def rule(evaluation: EvaluationState, event: events.Ruled) -> None:
-    """Records it. Only these kinds of point change a count when they are upheld."""
+    """Records an evaluator's ruling. Only some points change a count when they are upheld."""
     evaluation.rulings[event.point] = evaluation.seq + 1, event
     evaluation.doubts.last_finding = evaluation.seq + 1
     if not event.upheld:
@@ -38,11 +38,12 @@ def unasked_accept_id(seq: int) -> str:
 
 
 def only_errors_id(test: str, setting: str, top_ups: int) -> str:
-    """After a top-up, the question is a new one."""
+    """Returns that point's id, which changes with each top-up since the question does."""
     return f"only_errors:{test}:{setting}" + (f":{top_ups}" if top_ups else "")
 
 
 def review(evaluation: EvaluationState, event: events.Reviewed) -> None:
+    """Records an OPERATOR's ruling as the result of its TRIAL."""
     reviews = evaluation.reviews
     if not (attempt := reviews.decisions.get(event.seq)):
         raise NotAllowed("that case is not in the queue; its ATTEMPT may have been withdrawn")

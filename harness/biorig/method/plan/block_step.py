@@ -30,6 +30,8 @@ class Computation(NamedTuple):
 
 
 class Wait(NamedTuple):
+    """What a block waits for."""
+
     what: Literal["person", "consent", "artefact", "time", "enrolment", "another_person"]
     until: datetime | None = None
 
@@ -60,7 +62,7 @@ def step_in_block(
         )
         if not claim:
             return Wait("another_person")
-        if not _is_at_hand(evaluation, attendance, claim):
+        if not _can_be_claimed(evaluation, attendance, claim):
             return Wait("enrolment")
         needed = claim
     place = Place(test.id, setting_id, subject, *block.due, claim)
@@ -72,8 +74,8 @@ def step_in_block(
                 next(iter(enrolments.held.values()))
             )
         return Place(test.id, setting_id, needed, Role.ENROLMENT, *enrolments.due(needed))
-    if test.min_hours_after_enrolment and now < (ripe := evaluation.ripe_at(test.id, needed)):
-        return Wait("time", ripe)
+    if test.min_hours_after_enrolment and now < (usable := evaluation.usable_from(test.id, needed)):
+        return Wait("time", usable)
     return (
         _lacks_artefact(evaluation, place)
         or _preparation(evaluation, attendance, progress, place)
@@ -116,14 +118,14 @@ def _newcomer(
 ) -> str | None:
     """Returns a seated SUBJECT who is here and has yet to enrol, as others will claim it."""
     for subject in progress.not_enrolled(evaluation.enrolments.enrolled):
-        if _is_at_hand(evaluation, attendance, subject) and not has_gone(
+        if _can_be_claimed(evaluation, attendance, subject) and not has_gone(
             evaluation, progress, subject
         ):
             return subject
     return None
 
 
-def _is_at_hand(evaluation: EvaluationState, attendance: Attendance, subject: str) -> bool:
+def _can_be_claimed(evaluation: EvaluationState, attendance: Attendance, subject: str) -> bool:
     """Whether its reference is on the TOE, or it can enrol now."""
     is_present = attendance.has(evaluation.roster.person[subject])
     is_there = is_present or subject in evaluation.enrolments.held

@@ -50,9 +50,9 @@ class Planner:
 
     def _go_on(self, now: datetime) -> Step | None:
         """Returns the next step of the block that has begun."""
-        if not (evaluation := self._evaluation).in_hand:
+        if not (evaluation := self._evaluation).current_block:
             return None
-        test, name, subject = evaluation.in_hand
+        test, name, subject = evaluation.current_block
         progress = evaluation.tests[test]
         setting = progress.settings[name]
         if subject not in progress.panel.seat_of or not setting.block(subject).due:
@@ -108,7 +108,9 @@ class Planner:
             step = step_in_block(evaluation, evaluation.attendance, progress, setting, subject, now)
             if not isinstance(step, Wait):
                 return at, step
-            if step.what in ("consent", "person") or (step.until and not progress.takes_claims):
+            if step.what in ("consent", "person") or (
+                step.until and not progress.test.kind.claims_another
+            ):
                 break  # it is the same in every SETTING
         return None
 

@@ -24,6 +24,8 @@ IN_WORDS = {
 
 @dataclass(frozen=True)
 class Outstanding:
+    """A block of which TRIALs are still due."""
+
     subject: str
     test: str
     setting: str
@@ -53,7 +55,11 @@ def outstanding(
 def _awaited(
     evaluation: EvaluationState, progress: TestProgress, setting: SettingProgress, subject: str
 ) -> str | None:
-    needed = needed_next(evaluation, progress, setting, subject) if progress.takes_claims else None
+    needed = (
+        needed_next(evaluation, progress, setting, subject)
+        if progress.test.kind.claims_another
+        else None
+    )
     is_another = needed and needed != subject
     return needed if is_another and needed not in evaluation.enrolments.held else None
 
@@ -62,13 +68,14 @@ def to_enrol(evaluation: EvaluationState, blocks: list[Outstanding]) -> set[str]
     """Returns the SUBJECTs who must come to enrol, for the non-mated TRIALs among these blocks."""
     found = {block.awaits for block in blocks if block.awaits}
     for progress in (evaluation.tests[test] for test in {block.test for block in blocks}):
-        if progress.takes_claims:
+        if progress.test.kind.claims_another:
             new = progress.not_enrolled(evaluation.enrolments.enrolled)
             found.update(each for each in new if not has_gone(evaluation, progress, each))
     return found
 
 
 def why_nothing_is_due(evaluation: EvaluationState, now: datetime) -> str:
+    """Returns what the rest waits for, as the reason of a pause."""
     blocks = list(outstanding(evaluation, now, evaluation.attendance))
     waits = {block.waits_for for block in blocks}
     causes = "; ".join(words for wait, words in IN_WORDS.items() if wait in waits)

@@ -16,6 +16,8 @@ from biorig.stats.bounds import flawless_units
 
 
 class Lack(NamedTuple):
+    """What one SETTING lacks."""
+
     trials: int = 0
     newcomers: int = 0  # if any, the TRIALs are for this many who are new to the SETTING
     must_be_new_people: bool = False  # and not just further fingers
@@ -84,12 +86,11 @@ def refuse_too_much(
 ) -> None:
     """Raises NotAllowed unless the TEST lacks these TRIALs, and these SUBJECTs may make them."""
     lacking = lacks(evaluation, progress)
-    counting = "" if progress.is_finished else ", counting the TRIALs that are still due"
     NotAllowed.unless(
         any(lack.trials for lack in lacking.values()),
-        f"that TEST is not short{counting}, and no other can be topped up (5.5)",
+        f"that TEST is not short{_counting(progress)}, and no other can be topped up (5.5)",
     )
-    NotAllowed.unless(extra, f"that SETTING lacks no TRIALs{counting}")
+    NotAllowed.unless(extra, f"that SETTING lacks no TRIALs{_counting(progress)}")
     asked: dict[str, Counter[str]] = {name: Counter() for name in lacking}
     for each in extra:
         NotAllowed.unless(each.setting in asked, "there is no such SETTING")
@@ -99,13 +100,13 @@ def refuse_too_much(
         # What was due for someone who lost their seat comes back with it.
         block = progress.settings[name].block
         shares += Counter({subject: block(subject).to_come for subject in returning})
-        lack, takers = lacking[name], _Takers(evaluation, progress, name, lacking[name])
-        NotAllowed.unless(
-            shares.total() <= lack.trials,
-            f"SETTING {name} lacks {lack.trials} TRIALs{counting}; ask for at most that many",
-        )
+        allowance = _Allowance(evaluation, progress, name, lacking[name], shares.total())
         for subject, trials in shares.items():
-            NotAllowed.unless(takers.take(subject, trials) == trials, takers.why_not(name))
+            NotAllowed.unless(allowance.take(subject, trials) == trials, allowance.refusal)
+
+
+def _counting(progress: TestProgress) -> str:
+    return "" if progress.is_finished else ", counting the TRIALs that are still due"
 
 
 def propose(
@@ -120,19 +121,16 @@ def propose(
     for name, lack in lacks(evaluation, progress).items():
         if setting_id not in (None, name) or not lack.trials:
             continue
-        takers, wanted = _Takers(evaluation, progress, name, lack), trials or lack.trials
         if subject and trials:
             extra.append(Extra(name, subject, trials))
             continue
-        NotAllowed.unless(
-            wanted <= lack.trials,
-            f"SETTING {name} lacks {lack.trials} TRIALs; ask for at most that many",
-        )
+        wanted = trials or lack.trials
+        allowance = _Allowance(evaluation, progress, name, lack, wanted)
         for each in [subject] if subject else _in_line(evaluation, progress, name):
-            if taken := takers.take(each, wanted):
+            if taken := allowance.take(each, wanted):
                 extra.append(Extra(name, each, taken))
                 wanted -= taken
-        refusal = takers.why_not(name)
+        refusal = allowance.refusal
         who = f"{lack.newcomers} more people" if lack.newcomers else "a SUBJECT"
         NotAllowed.unless(
             subject or not wanted, f"no reserve is left; add to the crew, or name {who}"
@@ -148,18 +146,28 @@ def _in_line(evaluation: EvaluationState, progress: TestProgress, setting: str) 
     return (s for s in (*staying, *panel.reserves) if not evaluation.is_out(s))
 
 
-class _Takers:
-    """Hands out a SETTING's further TRIALs, so that nobody stands for the others."""
+class _Allowance:
+    """Hands out further TRIALs of a SETTING, so that nobody stands for the others.
+
+    Raises NotAllowed if more are `wanted` in all than the SETTING lacks.
+    """
 
     def __init__(
-        self, evaluation: EvaluationState, progress: TestProgress, setting: str, lack: Lack
+        self,
+        evaluation: EvaluationState,
+        progress: TestProgress,
+        name: str,
+        lack: Lack,
+        wanted: int,
     ) -> None:
-        self._most, self._lack, self._person = (
-            progress.test.min_trials,
-            lack,
-            evaluation.roster.person,
+        NotAllowed.unless(
+            wanted <= lack.trials,
+            f"SETTING {name} lacks {lack.trials} TRIALs{_counting(progress)}; "
+            "ask for at most that many",
         )
-        self._prospects = _prospects(progress, progress.settings[setting])
+        self._name, self._lack, self._most = name, lack, progress.test.min_trials
+        self._person = evaluation.roster.person
+        self._prospects = _prospects(progress, progress.settings[name])
         self._people = {self._person[subject] for subject in self._prospects}
         self._newcomers = 0
 
@@ -167,20 +175,22 @@ class _Takers:
         """Returns how many of them that SUBJECT gets."""
         lack, person = self._lack, self._person.get(subject, "")
         if lack.newcomers:
-            is_known = person in self._people if lack.must_be_new_people else False
+            is_known = lack.must_be_new_people and person in self._people
             if is_known or subject in self._prospects or self._newcomers == lack.newcomers:
                 return 0
             self._newcomers += 1
             self._people.add(person)
         return max(min(wanted, self._most - self._prospects[subject]), 0)
 
-    def why_not(self, setting: str) -> str:
+    @property
+    def refusal(self) -> str:
+        """Why a SUBJECT got fewer than were wanted."""
         if self._lack.newcomers:
             return (
-                f"SETTING {setting} lacks {self._lack.newcomers} more people, with at most "
+                f"SETTING {self._name} lacks {self._lack.newcomers} more people, with at most "
                 f"MIN_TRIALS = {self._most} each; name someone who has not served in it"
             )
         return (
             f"that would take a SUBJECT beyond MIN_TRIALS = {self._most} conclusive TRIALs in "
-            f"SETTING {setting}; name another"
+            f"SETTING {self._name}; name another"
         )

@@ -9,6 +9,8 @@ from biorig.method.profile.fields import Schema, Whole, any_spelling
 
 
 class Band(StrEnum):
+    """A band of attack potential."""
+
     BASIC = "basic"
     ENHANCED_BASIC = "enhanced-basic"
     MODERATE = "moderate"
@@ -58,6 +60,8 @@ class Exploitation(_Stage):
 
 
 class Factors(Schema):
+    """The factors from which an attack's points are summed."""
+
     identification: Identification
     exploitation: Exploitation
 

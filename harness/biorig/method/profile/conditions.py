@@ -21,7 +21,7 @@ class Condition(Schema):
 
     @property
     def allowed(self) -> str:
-        """In words, or empty if anything will do."""
+        """The values that it allows, in words. Empty if anything will do."""
         if self.one_of:
             return " or ".join(self.one_of)
         bounds = {"at least": self.at_least, "at most": self.at_most}
@@ -29,7 +29,7 @@ class Condition(Schema):
         return f"{words} {self.unit or ''}".strip() if words else ""
 
     def read(self, text: str) -> float | str:
-        """Raises ValueError, with the cure, unless it is a value of the right kind."""
+        """Returns the value that was typed, or raises ValueError with the cure."""
         text = text.strip()
         if not text:
             raise ValueError(f"{self.name} needs a value")

@@ -7,7 +7,10 @@ from biorig.method.profile.fields import spelt
 
 
 def differences(was: Any, now: Any, place: str = "") -> Iterator[str]:
-    """Compares plain data. Tables in a list are told apart by their ids, where they have any."""
+    """Yields each difference of plain data, in words.
+
+    Tables in a list are told apart by their ids, where they have any.
+    """
     if was == now:
         return
     if _has_ids(was) and _has_ids(now):

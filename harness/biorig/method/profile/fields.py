@@ -34,11 +34,12 @@ CONSTANTS = frozenset(
 
 
 def spelt(key: str) -> str:
+    """Returns a key as messages spell it: the standard's constants in capitals."""
     return key.upper() if key.upper() in CONSTANTS else key
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """The cure for a word that is not known: the nearest one, or all of them."""
+    """Returns the cure for a word that is not known: the nearest one, or all of them."""
     known = list(known)
     if nearest := get_close_matches(word[:MAX_NAME_LENGTH].lower(), known, n=1):
         return f"did you mean {spelt(nearest[0])}?"
@@ -46,6 +47,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 
 def repeated(words: Iterable[str]) -> str | None:
+    """Returns the first word that is there twice, if any."""
     return next((word for word, count in Counter(words).items() if count > 1), None)
 
 
@@ -58,7 +60,10 @@ def lower_keys(table: Any) -> Any:
 
 
 def clean_name(text: str) -> str:
-    """A name as it is compared and shown. Control characters could rewrite a prompt."""
+    """Returns a name as it is compared and shown.
+
+    It refuses control characters, which could rewrite a prompt.
+    """
     name = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").strip()
     if not 0 < len(name) <= MAX_NAME_LENGTH:
         raise ValueError(f"must have 1 to {MAX_NAME_LENGTH} characters")

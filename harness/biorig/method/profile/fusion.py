@@ -37,11 +37,12 @@ class Fusion(Record, frozen=True):
         return tuple(subsystem["id"] for subsystem in self.subsystems)
 
     def frozen(self) -> dict[str, Any]:
-        """Its entry among a bench's frozen options."""
+        """Returns its entry among a bench's frozen options."""
         return {"fusion": json.decode(json.encode(self))}
 
     @staticmethod
     def of(created: Created) -> "Fusion | None":
+        """Returns an evaluation's, or None if its TOE has one modality."""
         return convert(created.bench["fusion"], Fusion) if created.traits.modalities else None
 
 

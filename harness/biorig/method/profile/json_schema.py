@@ -15,7 +15,7 @@ def json_schema() -> dict[str, Any]:
 
 
 def _as_people_write(node: dict[str, Any]) -> None:
-    """Editors offer the standard's spelling, and take the others that biorig reads."""
+    """Makes a node offer the standard's spelling, and take the others that biorig reads."""
     if words := node.pop("enum", None):
         node["anyOf"] = [{"enum": words}, {"pattern": _any_spelling(words)}]
     if "properties" not in node:
@@ -40,5 +40,5 @@ def _any_spelling(words: list[str]) -> str:
 
 
 def _any_case(word: str) -> str:
-    """JSON Schema's patterns have no flag for that."""
+    """Returns a pattern for a word in any case, for which JSON Schema has no flag."""
     return "".join(f"[{letter}{letter.upper()}]" if letter.isalpha() else letter for letter in word)

@@ -29,7 +29,7 @@ class Profile(Schema):
 
     @property
     def run_order(self) -> list[Test]:
-        """By phase (5.2), and within one as the profile lists them."""
+        """The scenario TESTs by phase (5.2), and within one as the profile lists them."""
         return sorted(self.test, key=lambda test: test.phase)
 
     @cached_property

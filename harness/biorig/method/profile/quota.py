@@ -25,7 +25,7 @@ class Quota(Schema):
     at_most: Share = 1
 
     def group_of(self, details: Mapping[str, str]) -> str:
-        """A group is a word, or a range of whole numbers such as 18-30 or 51+."""
+        """Returns a person's group: a word, or a range of whole numbers such as 18-30 or 51+."""
         if not (value := details.get(self.column.lower())):
             return NOT_STATED
         number = re.fullmatch(r"(\d{1,9})([.,]\d+)?", value)
@@ -39,7 +39,7 @@ class Quota(Schema):
 
 
 def by_person(rows: Iterable[tuple[str, Mapping[str, str]]]) -> list[Mapping[str, str]]:
-    """A person's details may stand on any of their rows."""
+    """Returns each person's details, which may stand on any of their rows."""
     people: dict[str, Mapping[str, str]] = {}
     for person, details in rows:
         people[person] = {**details, **people.get(person, {})}
@@ -47,6 +47,7 @@ def by_person(rows: Iterable[tuple[str, Mapping[str, str]]]) -> list[Mapping[str
 
 
 def make_up(quotas: Iterable[Quota], people: list[Mapping[str, str]]) -> Iterator[GroupShare]:
+    """Yields each group's share of these people."""
     for quota in quotas:
         counts = Counter(map(quota.group_of, people))
         for group in quota.groups:

@@ -8,7 +8,7 @@ from biorig.method.profile.profile import Profile
 
 
 def loosenings(was: Profile, now: Profile) -> Iterator[str]:
-    """Every change other than added TESTs, added attack SETTINGs and new ratings."""
+    """Yields every change other than added TESTs, added attack SETTINGs and new ratings."""
     known = {test.id: test for test in was.test}
     for test in now.test:
         if before := known.get(test.id):
@@ -22,7 +22,7 @@ def loosenings(was: Profile, now: Profile) -> Iterator[str]:
 
 
 def _fixed(profile: Profile, was: Profile) -> dict[str, Any]:
-    """Without what may change."""
+    """Returns a profile as plain data, without what may change."""
     known = {test.id: {setting.id for setting in test.settings} for test in was.test}
     dump = profile.model_dump(mode="json")
     dump["test"] = [test for test in dump["test"] if test["id"] in known]

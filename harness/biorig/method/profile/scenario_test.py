@@ -77,11 +77,13 @@ class AttackSetting(Setting):
 
 
 def _renamed(method: Any) -> Any:
-    """Stored profiles know the default method as "person"."""
+    """Reads "person", as stored profiles call the default method."""
     return "cautious" if method == "person" else method
 
 
 class Criterion(Schema):
+    """A ceiling on a rate and, with a confidence, on its upper bound."""
+
     metric: Annotated[Metric, any_spelling()]
     at_most: Share
     confidence: Annotated[float, Field(ge=0.5, lt=1), NUMBER] | None = None  # one-sided
@@ -91,7 +93,10 @@ class Criterion(Schema):
     seed: Whole = 0  # of FIDO's bootstrap
 
     def is_broken_by(self, value: Fraction, bound: float | None) -> bool:
-        """Exact, and on the decimal as it was written: 7 of 100 is not above 0.07."""
+        """Whether the rate or its bound is above the ceiling.
+
+        It is exact, on the decimal as it was written: 7 of 100 is not above 0.07.
+        """
         return value > Fraction(str(self.at_most)) or (bound or 0) > self.at_most
 
     @model_validator(mode="after")
@@ -163,7 +168,7 @@ class _Test(Schema):
         return any(criterion.confidence for criterion in self.criteria)
 
     def limit(self, key: str) -> int | None:
-        """None where the profile leaves it out, or where it is of the other phase."""
+        """Returns a key's value, or None if it is left out or is of the other phase."""
         value: int | None = self.__dict__.get(key)
         return value
 

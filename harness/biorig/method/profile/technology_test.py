@@ -51,6 +51,8 @@ class Synthetic(Schema):
 
 
 class TechnologyTest(Schema):
+    """A TEST on stored samples or scores, with nobody in person (6.2.1)."""
+
     phase: ClassVar[int] = PERFORMANCE.number
     presentation: ClassVar[Presentation] = Presentation.TECHNOLOGY
     calls_for: ClassVar[tuple[Risk, ...]] = tuple(Risk)

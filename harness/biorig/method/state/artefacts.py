@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from biorig.method.events import Artefact
 
 
-class Register:
+class ArtefactRegister:
     def __init__(self) -> None:
         self.is_kept = False  # without a register, attacks name no ARTEFACT
         self.artefacts: dict[str, Artefact] = {}
@@ -19,6 +19,9 @@ class Register:
             self._of[artefact.species, artefact.source].append(artefact.id)
 
     def choose(self, species: str, subject: str, trial: int, of: int) -> str | None:
-        """A SUBJECT's ARTEFACTs share its `of` TRIALs evenly, each in one stretch."""
+        """Returns the ARTEFACT for a TRIAL.
+
+        A SUBJECT's ARTEFACTs share its `of` TRIALs evenly, each in one stretch.
+        """
         ids = self._of.get((species, subject)) or self._of.get((species, None))
         return ids[(trial - 1) * len(ids) // of % len(ids)] if ids else None

@@ -12,8 +12,8 @@ from biorig.method.state.trial import (
     NEW_CONTROL,
     NEW_TRIAL,
     Reading,
-    Rules,
     Trial,
+    TrialRules,
     confirming,
     counting,
 )
@@ -23,7 +23,7 @@ from biorig.method.vocabulary import Outcome, Role
 class Controls:
     """The control TRIALs on one side of the attacks. They end at the first MATCH."""
 
-    def __init__(self, rules: Rules, trials: list[Trial]) -> None:
+    def __init__(self, rules: TrialRules, trials: list[Trial]) -> None:
         self.numbers: list[int] = []
         self._rules = rules
         self._trials = trials  # all of the block's controls
@@ -48,10 +48,13 @@ class Controls:
         return None
 
 
-class Frame:
-    """A block has one, and another each time that TRIALs are added or made again after it."""
+class ControlFrame:
+    """The opening and closing controls around some attacks.
 
-    def __init__(self, rules: Rules, controls: list[Trial]) -> None:
+    A block has one, and another each time that TRIALs are added or made again after it.
+    """
+
+    def __init__(self, rules: TrialRules, controls: list[Trial]) -> None:
         self.opening = Controls(rules, controls)
         self.closing = Controls(rules, controls)
         self.attacks: set[int] = set()  # the TRIALs that it vouches for
@@ -71,6 +74,8 @@ _CONTROL = Role.CONTROL  # Python 3.11 is slow to look it up
 
 
 class Due(NamedTuple):
+    """The ATTEMPT that comes next in a block."""
+
     role: Role
     trial: int
     attempt: int
@@ -82,9 +87,12 @@ def _trial_due(number: int, attempt: int) -> Due:
 
 
 class Block:
-    """It keeps `kinds`, its SETTING's count of each kind of TRIAL, up to date."""
+    """The TRIALs and controls of one SUBJECT in one SETTING.
 
-    def __init__(self, rules: Rules, kinds: Counter[Trial], planned: int) -> None:
+    It keeps `trial_counts`, its SETTING's count of alike TRIALs, up to date.
+    """
+
+    def __init__(self, rules: TrialRules, trial_counts: Counter[Trial], planned: int) -> None:
         self.planned = planned
         self.trials: list[Trial] = []
         self.claims: list[str] = []  # whose reference each non-mated TRIAL claimed
@@ -97,10 +105,10 @@ class Block:
         self.due: Due | None = None
         self._owed = planned  # the most whole TRIALs that it was ever to give
         self._rules = rules
-        self._kinds = kinds
+        self._trial_counts = trial_counts
         self._controls: list[Trial] = []
         self._unended: set[int] = set()
-        self._frame: Frame | None = None
+        self._frame: ControlFrame | None = None
         self._side: Controls | None = None  # of the control that is due
         self._failed_before = False  # in an earlier frame
         self._is_renewed = False  # TRIALs were added since the opening control failed
@@ -165,7 +173,10 @@ class Block:
         return None
 
     def withdraw(self, seq: int, attempt: Attempt) -> None:
-        """Its TRIAL goes on, unless the other ATTEMPTs still give it a result."""
+        """Takes an ATTEMPT back.
+
+        Its TRIAL goes on, unless the other ATTEMPTs still give it a result.
+        """
         place, at = attempt.place, self._logged(seq, attempt)
         assert at is not None
         del self._log[at : at + 3]
@@ -178,7 +189,7 @@ class Block:
             )
             if self._frame:
                 self._frame.attacks.discard(place.trial)
-            self._give_up_the_rest()
+            self._keep_gaps()
         self.put(place.trial, trial)
 
     def skip(self, seq: int) -> None:
@@ -191,24 +202,26 @@ class Block:
     def top_up(self, trials: int) -> None:
         if self.skipped:  # the SUBJECT is back on another day, so the old controls say nothing
             self._failed_before, self._frame = self.failed_control, None
-        self._give_up_the_rest()
+        self._keep_gaps()
         self.planned += trials
         self._owed = max(self._owed, self.planned - sum(each.cut_short for each in self.trials))
         self.skipped = False
         self._plan()
 
     def uphold(self, place: Place) -> None:
+        """Holds that TRIAL to have gone against the TOE."""
         self.put(place.trial, self.trial(place.trial)._replace(upheld=True))
 
     def discount(self) -> None:
+        """Makes its ERRORs inconclusive, since their ARTEFACT was no good."""
         for number, trial in enumerate(self.trials, 1):
             self.put(number, trial._replace(discounted=True))
 
-    def copy(self, kinds: Counter[Trial]) -> "Block":
-        """Returns one whose TRIALs can be changed, and are counted in `kinds`."""
+    def copy(self, trial_counts: Counter[Trial]) -> "Block":
+        """Returns a copy whose TRIALs can be changed, and are counted in `trial_counts`."""
         other = copy(self)
         other.trials, other.claims = self.trials.copy(), self.claims.copy()
-        other._kinds, other._unended = kinds, self._unended.copy()
+        other._trial_counts, other._unended = trial_counts, self._unended.copy()
         return other
 
     def suppose(self, number: int, trial: Trial, claim: str | None) -> None:
@@ -227,6 +240,7 @@ class Block:
         return NEW_CONTROL if is_control else NEW_TRIAL
 
     def put(self, number: int, trial: Trial) -> None:
+        """Replaces or appends a TRIAL, and updates the counts and what is due."""
         trials = self._controls if trial.is_control else self.trials
         if number > len(trials):
             trials.append(trial)
@@ -243,10 +257,10 @@ class Block:
         self._plan()
 
     def _count(self, trial: Trial, times: int) -> Reading:
-        if count := self._kinds.get(trial, 0) + times:
-            self._kinds[trial] = count
+        if count := self._trial_counts.get(trial, 0) + times:
+            self._trial_counts[trial] = count
         else:
-            del self._kinds[trial]
+            del self._trial_counts[trial]
         reading = self._rules.read(trial)
         if not trial.is_control:
             self.adverse += times * reading.adverse
@@ -254,15 +268,15 @@ class Block:
             self.errors += times * reading.is_error
         return reading
 
-    def _give_up_the_rest(self) -> None:
-        """What a skip or a failed control left out stays out, when further TRIALs fall due."""
+    def _keep_gaps(self) -> None:
+        """Keeps out what a skip or a failed control left out, when further TRIALs fall due."""
         if self.due is None:
             self.planned, self._is_renewed = len(self.trials), True
 
     def _begin_control(self, number: int) -> None:
         if self._side is None:
             self._failed_before, self._is_renewed = self.failed_control, False
-            self._frame = Frame(self._rules, self._controls)
+            self._frame = ControlFrame(self._rules, self._controls)
             self._side = self._frame.opening
         self._side.numbers.append(number)
 

@@ -27,6 +27,7 @@ def has_gone(evaluation: EvaluationState, progress: TestProgress, subject: str) 
 
 
 def must_come_to_be_claimed(evaluation: EvaluationState, subject: str) -> bool:
+    """Whether that SUBJECT has to enrol before anybody can claim it."""
     return evaluation.created.traits.holds_one or subject not in evaluation.enrolments.held
 
 

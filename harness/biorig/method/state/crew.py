@@ -9,6 +9,8 @@ from biorig.method.vocabulary import Consent
 
 
 class Roster:
+    """The crew: its SUBJECTs, their people, and each person's consent."""
+
     def __init__(self, crew: Iterable[Member]) -> None:
         self.members: dict[str, Member] = {}
         self.person: dict[str, str] = {}  # of each SUBJECT
@@ -39,13 +41,16 @@ class Roster:
 
 
 def eligible(test: Test, crew: Sequence[Member]) -> list[Member]:
-    """Nobody involved in evaluating the TOE serves in Phase 2 (6.3)."""
+    """Returns those who may serve in a TEST.
+
+    Nobody involved in evaluating the TOE serves in Phase 2 (6.3).
+    """
     evaluators = {member.person for member in crew if member.evaluator and not test.kind.is_attack}
     return [m for m in crew if m.person not in evaluators and m.consent is not Consent.WITHDRAWN]
 
 
 class Panel:
-    """MIN_SUBJECTS seats, filled in crew order, and further ones for top-ups."""
+    """The seats of one TEST: MIN_SUBJECTS, filled in crew order, and more for top-ups."""
 
     def __init__(self, test: Test, crew: Sequence[Member]) -> None:
         self.seats: list[Member | None] = [None] * min(test.min_subjects, len(crew))
@@ -68,6 +73,7 @@ class Panel:
         self.newly_seated.clear()
 
     def is_regular(self, subject: str) -> bool:
+        """Whether it has one of the first MIN_SUBJECTS seats."""
         return self.seat_of.get(subject, self._regular) < self._regular
 
     def add(self, crew: Iterable[Member]) -> None:
@@ -78,6 +84,7 @@ class Panel:
         self.version += 1
 
     def leave(self, subjects: Iterable[str], *, replaced: bool) -> None:
+        """Takes SUBJECTs out. If they are `replaced`, reserves get their seats."""
         for subject in subjects:
             self.reserves.pop(subject, None)
             if subject in self.seat_of:
@@ -87,7 +94,7 @@ class Panel:
         self._fill()
 
     def close_seat(self, subject: str) -> None:
-        """A top-up may make up for what it skips, so nobody else may run those TRIALs too."""
+        """Keeps reserves out of a seat, since a top-up may make up for what it skips."""
         self._closed.add(self.seat_of[subject])
 
     def seat_for_top_up(self, subject: str) -> None:
@@ -97,7 +104,7 @@ class Panel:
             self._seat(self.eligible[subject], len(self.seats) - 1)
 
     def give_way(self, subject: str, staying: Container[str]) -> None:
-        """A reserve who has come takes the last seat whose person is not among `staying`."""
+        """Gives a reserve who has come the last seat whose person is not among `staying`."""
         if not (member := self.reserves.get(subject)):
             return
         for seat in reversed(range(self._regular)):

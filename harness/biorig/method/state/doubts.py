@@ -32,13 +32,15 @@ class Doubtful:
 
 
 class Overruling(NamedTuple):
+    """An OPERATOR's ruling in the TOE's favour, against the TOE's own answer."""
+
     seq: int
     place: Place
     names: tuple[str, str]  # who ruled, and who recorded it
 
 
 @dataclass
-class Tries:
+class EnrolmentTries:
     """A SUBJECT's tries at its first enrolment that came to nothing."""
 
     seq: int = 0  # of the last
@@ -63,7 +65,7 @@ class Doubts:
     def __init__(self) -> None:
         self.trials: dict[str, dict[TrialKey, Doubtful]] = defaultdict(dict)  # by TEST
         self.overrulings: dict[str, list[Overruling]] = defaultdict(list)  # by TEST
-        self.tries: dict[str, Tries] = defaultdict(Tries)  # by SUBJECT
+        self.tries: dict[str, EnrolmentTries] = defaultdict(EnrolmentTries)  # by SUBJECT
         # When each person first had an ERROR, a VOID or a result against the TOE.
         self.troubled_since: dict[str, int] = {}
         self.references: dict[str, ReferenceHistory] = defaultdict(ReferenceHistory)  # by SUBJECT
@@ -78,6 +80,7 @@ class Doubts:
         self.last_finding = 0  # the seq of the last ATTEMPT, ruling or count of scores
 
     def add(self, place: Place, origin: Origin) -> Doubtful:
+        """Notes a TRIAL as doubtful, and returns its record."""
         key = place.setting, place.subject, place.trial
         doubtful = self.trials[place.test].setdefault(key, Doubtful(place.claim))
         if origin not in doubtful.origins:

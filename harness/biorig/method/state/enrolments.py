@@ -24,7 +24,7 @@ class Enrolments:
         self._due: dict[str, tuple[int, int]] = {}
 
     def due(self, subject: str) -> tuple[int, int]:
-        """Which enrolment of this SUBJECT comes next, and which try of it."""
+        """Returns which enrolment of this SUBJECT comes next, and which try of it."""
         return self._due.get(subject, (1, 1))
 
     def record(self, seq: int, attempt: Attempt, max_attempts: int) -> None:
@@ -47,7 +47,10 @@ class Enrolments:
             self.failed[subject] = attempt
 
     def clock_set(self, at: datetime, seconds: float) -> None:
-        """An enrolment may have been stamped on either side of the jump, so none gets older."""
+        """Allows for a jump of the clock.
+
+        An enrolment may have been stamped on either side of it, so none gets older.
+        """
         for subject, since in self.since.items():
             age_s = max(0, (at - since).total_seconds() - max(0, seconds))
             self.since[subject] = at - timedelta(seconds=age_s)
@@ -63,7 +66,7 @@ class Enrolments:
             self.enrolled.remove(subject)  # so that failing next is an FTE
 
     def disown(self, subject: str) -> None:
-        """Its reference must come off the TOE before anything else is done."""
+        """Marks a SUBJECT's reference to come off the TOE before anything else is done."""
         if (reference := self.held.get(subject)) and reference not in self.unwanted:
             self.unwanted.append(reference)
 
@@ -84,6 +87,7 @@ class Enrolments:
         return self.is_held(reference) or reference in self.strays
 
     def release(self, reference: str) -> None:
+        """Notes that a reference is on its way off the TOE."""
         self.remove(reference)
         self.strays.append(reference)
 

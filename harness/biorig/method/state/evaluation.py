@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from biorig.method import events
 from biorig.method.events import Attempt, Place
 from biorig.method.profile.profile import Profile
-from biorig.method.state.artefacts import Register
+from biorig.method.state.artefacts import ArtefactRegister
 from biorig.method.state.attendance import Attendance, BlockKey
 from biorig.method.state.block import Block
 from biorig.method.state.crew import Roster
@@ -22,6 +22,8 @@ from biorig.method.vocabulary import Nesting, Outcome, Role, Staff, State
 
 
 class UnaskedAccepts:
+    """The accepts that a TOE gave outside any ATTEMPT, and what could explain the next."""
+
     def __init__(self) -> None:
         self.places: dict[int, Place] = {}  # by the seq of the event that tells of one
         self.turned_away: Place | None = None  # the last presentation, if an impostor's that failed
@@ -38,18 +40,20 @@ class UnaskedAccepts:
 
 
 class Acts:
+    """Who ran each sitting, and who made each amendment."""
+
     def __init__(self) -> None:
         self._sittings: list[tuple[int, Act]] = []
         self._amendments: dict[int, Act] = {}
         self._insiders: set[str] = set()
 
     def start(self, seq: int, by: events.Actor) -> None:
-        self._sittings.append((seq, Act(by.name, by.role, not by.checked)))
+        self._sittings.append((seq, by.act()))
         self._insiders.add(plain_name(by.name))
 
     def amend(self, seq: int, event: events.Amendment) -> None:
         by = event.by
-        self._amendments[seq] = Act(by.name, by.role, not by.checked, events.cause_of(event.reason))
+        self._amendments[seq] = by.act(events.cause_of(event.reason))
         if by.role is Staff.EVALUATOR:
             self._insiders.add(plain_name(by.name))
 
@@ -72,6 +76,8 @@ _TRIAL = Role.TRIAL  # asked of each ATTEMPT, and Python 3.11 is slow to look an
 
 
 class EvaluationState:
+    """All that the events so far say of one evaluation."""
+
     def __init__(self, created: events.Created) -> None:
         self.created = created
         self.profile = profile = Profile.model_validate(created.profile)
@@ -84,7 +90,7 @@ class EvaluationState:
         self.technology = {test.id: TechnologyProgress(test) for test in profile.technology_test}
         self.technology_setup = dict(created.technology_setup)
         self.enrolments = Enrolments()
-        self.register = Register()
+        self.register = ArtefactRegister()
         self.reviews = Reviews()
         self.doubts = Doubts()
         self.acts = Acts()
@@ -100,7 +106,7 @@ class EvaluationState:
         self.simulated = created.traits.simulated
         self.identity: dict[str, str] | None = None  # the TOE's, when it was first opened
         self.intent: events.Intent | None = None  # an ATTEMPT that has begun and not ended
-        self.in_hand: BlockKey | None = None  # a block that has begun is finished first
+        self.current_block: BlockKey | None = None  # a block that has begun is finished first
         self.voids: Counter[Place] = Counter()  # at places that are still due
         self.void_attacks: dict[int, Place] = {}  # by seq: nobody knows if these got through
         self.unasked = UnaskedAccepts()
@@ -132,16 +138,17 @@ class EvaluationState:
         return self.unasked.turned_away or coming
 
     def is_impostor(self, place: Place) -> bool:
+        """Whether the TOE should reject what is presented there."""
         return place.role is _TRIAL and self.tests[place.test].test.kind.wants_reject
 
     def is_out(self, subject: str) -> bool:
-        """For good: it could not enrol, or its person has left."""
+        """Whether it is out for good: it could not enrol, or its person has left."""
         return subject in self.enrolments.failed or self.roster.has_left(subject)
 
     def block(self, place: Place) -> Block:
         return self.tests[place.test].settings[place.setting].block(place.subject)
 
-    def ripe_at(self, test: str, subject: str) -> datetime:
-        """When that SUBJECT's reference is old enough for the TEST."""
+    def usable_from(self, test: str, subject: str) -> datetime:
+        """Returns when that SUBJECT's reference is old enough for the TEST."""
         hours = self.tests[test].test.min_hours_after_enrolment
         return self.enrolments.since[subject] + timedelta(hours=hours)

@@ -11,14 +11,16 @@ from biorig.method.state.block import Block
 from biorig.method.state.crew import Panel
 from biorig.method.state.pairs import Pairs
 from biorig.method.state.tally import Tally, reached
-from biorig.method.state.trial import Rules, Trial
+from biorig.method.state.trial import Trial, TrialRules
 
 
 class SettingProgress:
-    def __init__(self, rules: Rules, setting: Setting, panel: Panel) -> None:
+    """One SETTING's blocks, and what they have counted."""
+
+    def __init__(self, rules: TrialRules, setting: Setting, panel: Panel) -> None:
         self.setting = setting
         self.blocks: dict[str, Block] = {}
-        self.kinds: Counter[Trial] = Counter()
+        self.trial_counts: Counter[Trial] = Counter()
         self.void = 0
         self.top_ups: list[int] = []  # the seq of each, once for each SUBJECT in it
         self.stand_ins: dict[str, int] = {}  # who was topped up to meet Formula (1), and when
@@ -34,12 +36,14 @@ class SettingProgress:
         self._panel = panel
         test = rules.test
         self._has_controls = bool(test.controls)
-        self._untouched = [Block(rules, self.kinds, planned) for planned in (0, test.min_trials)]
+        self._untouched = [
+            Block(rules, self.trial_counts, planned) for planned in (0, test.min_trials)
+        ]
         self._limits = test.limit(test.limits.subject), test.limit("max_subject_errors")
 
     @property
     def tally(self) -> Tally:
-        return Tally.of(self._rules, self.kinds)
+        return Tally.of(self._rules, self.trial_counts)
 
     @property
     def is_short(self) -> bool:
@@ -60,10 +64,10 @@ class SettingProgress:
         return max(self.tally.conclusive - added - self._rules.test.share, 0)
 
     def copy(self, subjects: Iterable[str]) -> "SettingProgress":
-        """Returns one in which these SUBJECTs' TRIALs can be changed."""
+        """Returns a copy in which these SUBJECTs' TRIALs can be changed."""
         other = copy(self)
-        other.kinds = self.kinds.copy()
-        other.blocks = self.blocks | {s: self.block(s).copy(other.kinds) for s in subjects}
+        other.trial_counts = self.trial_counts.copy()
+        other.blocks = self.blocks | {s: self.block(s).copy(other.trial_counts) for s in subjects}
         for name in ("subjects_at_limit", "test_errors", "failed_controls", "served", "gaps"):
             setattr(other, name, getattr(self, name).copy())
         return other
@@ -78,13 +82,14 @@ class SettingProgress:
             block.top_up(trials)
 
     def block(self, subject: str) -> Block:
-        """To read. A run reads more than a fold does, so reading must leave no mark."""
+        """Returns a SUBJECT's block, to read. Those who have not begun share a blank one."""
         if block := self.blocks.get(subject):
             return block
         return self._untouched[self._panel.is_regular(subject) and not self.skipped]
 
     @contextmanager
     def changing(self, subject: str) -> Iterator[Block]:
+        """Gives a SUBJECT's block to change, and afterwards updates the sets of SUBJECTs."""
         yield (block := self._own(subject))
         self._update_sets(subject, block)
 
@@ -100,7 +105,9 @@ class SettingProgress:
 
     def _own(self, subject: str) -> Block:
         if subject not in self.blocks:
-            self.blocks[subject] = Block(self._rules, self.kinds, self.block(subject).planned)
+            self.blocks[subject] = Block(
+                self._rules, self.trial_counts, self.block(subject).planned
+            )
         return self.blocks[subject]
 
     def _update_sets(self, subject: str, block: Block) -> None:
@@ -142,8 +149,7 @@ class TestProgress:
 
     def __init__(self, test: Test, crew: Sequence[Member], has_operator: bool) -> None:
         self.test = test
-        self.rules = Rules(test, has_operator)
-        self.takes_claims = test.kind.claims_another
+        self.rules = TrialRules(test, has_operator)
         self.panel = Panel(test, crew)
         self.pairs = Pairs(test, self.panel)
         self.settings: dict[str, SettingProgress] = {}
@@ -169,13 +175,13 @@ class TestProgress:
         self.first_setting = 0  # every SETTING before this one is finished
 
     def copy(self) -> "TestProgress":
-        """Returns one whose SETTINGs can be swapped for copies. What is due stays this one's."""
+        """Returns a copy whose SETTINGs can be swapped. What is due stays the original's."""
         other = copy(self)
         other.settings, other.original = self.settings.copy(), self
         return other
 
     def unfinished(self) -> Iterator[SettingProgress]:
-        """In profile order (7.1). Reaching a limit stops nothing (7.2)."""
+        """Yields the unfinished SETTINGs in order (7.1). Reaching a limit stops nothing (7.2)."""
         for at in () if self.is_stranded else range(self.first_setting, len(self.in_order)):
             if not self.in_order[at].is_finished:
                 yield self.in_order[at]
@@ -204,7 +210,7 @@ class TestProgress:
         return set().union(*(setting.served for setting in self.settings.values()))
 
     def not_enrolled(self, enrolled: Container[str]) -> Iterator[str]:
-        """The seated SUBJECTs who have not enrolled."""
+        """Yields the seated SUBJECTs who have not enrolled."""
         seats = self.panel.seats
         for seat in range(self._enrolled_up_to, len(seats)):
             if (member := seats[seat]) and member.subject not in enrolled:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from biorig.method.profile.scenario_test import Test
-from biorig.method.state.trial import Rules, Trial
+from biorig.method.state.trial import Trial, TrialRules
 from biorig.method.vocabulary import Metric, Outcome
 from biorig.stats.bounds import Count
 
@@ -12,17 +12,20 @@ COUNTED_AS = {Metric.GFRR: Metric.FRR, Metric.GFAR: Metric.FAR, Metric.RIAPAR: M
 OF_TRIALS = (Metric.FRR, Metric.FAR, Metric.IAPAR, *COUNTED_AS)  # the others count ATTEMPTs
 
 
-def count(metric: Metric, rules: Rules, kinds: Mapping[Trial, int]) -> Count:
-    """Returns the errors and the tries. `kinds` says how many TRIALs there are of each kind."""
+def count(metric: Metric, rules: TrialRules, trial_counts: Mapping[Trial, int]) -> Count:
+    """Returns the errors and the tries of a rate. `trial_counts` counts alike TRIALs."""
     errors = tries = 0
-    for trial, times in kinds.items():
+    for trial, times in trial_counts.items():
         own = count_one(metric, rules, trial)
         errors, tries = errors + times * own[0], tries + times * own[1]
     return errors, tries
 
 
-def count_one(metric: Metric, rules: Rules, trial: Trial) -> Count:
-    """A TRIAL that is not conclusive can be made again, so it counts only against the TOE."""
+def count_one(metric: Metric, rules: TrialRules, trial: Trial) -> Count:
+    """Returns the errors and the tries that one TRIAL adds.
+
+    A TRIAL that is not conclusive can be made again, so it counts only against the TOE.
+    """
     if trial.is_control:
         return 0, 0
     reading, decided = rules.read(trial), trial.accepted + trial.rejected

@@ -12,12 +12,14 @@ TrialKey = tuple[str, str, str, int]
 
 
 class Case(NamedTuple):
+    """A TRIAL as an OPERATOR gets it."""
+
     seq: int
     attempt: Attempt  # the TRIAL's last one with a decision
 
 
 def ticket(created: Created, seq: int) -> str:
-    """A name for a case. Keyed by a random pseudonym, it gives away neither time nor order."""
+    """Returns a case's name. Keyed by a random pseudonym, it gives away neither time nor order."""
     return sha256(f"{created.crew[0].subject} {seq}".encode()).hexdigest()[:12]
 
 
@@ -30,7 +32,7 @@ class Reviews:
         self.decisions: dict[int, Attempt] = {}  # by seq
         self.rulings: dict[int, tuple[str, Ruling]] = {}  # by seq: who ruled, and how
         # The same, counted by who ruled, how, in which TEST, and on which answer of the TOE.
-        self.kinds: Counter[tuple[str, Ruling, str, Outcome]] = Counter()
+        self.counts: Counter[tuple[str, Ruling, str, Outcome]] = Counter()
         self._of_trial: dict[TrialKey, list[int]] = defaultdict(list)
 
     def decided(self, seq: int, attempt: Attempt) -> None:
@@ -49,7 +51,7 @@ class Reviews:
 
     def _count(self, seq: int, times: int) -> None:
         attempt = self.decisions[seq]
-        self.kinds[*self.rulings[seq], attempt.place.test, attempt.outcome] += times
+        self.counts[*self.rulings[seq], attempt.place.test, attempt.outcome] += times
 
     def withdraw(self, seq: int) -> None:
         self._forget(seq)
@@ -65,7 +67,7 @@ class Reviews:
         return self._of_trial[_key(self.decisions[seq].place)][-1] == seq
 
     def cases(self, ruled: bool = True) -> Iterator[Case]:
-        """Without `ruled`, only those that have no ruling."""
+        """Yields the cases. Without `ruled`, only those that have no ruling."""
         for seqs in self._of_trial.values():
             if seqs and (ruled or seqs[-1] not in self.rulings):
                 yield Case(seqs[-1], self.decisions[seqs[-1]])

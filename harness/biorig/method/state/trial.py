@@ -6,10 +6,12 @@ from typing import NamedTuple
 from biorig.method.profile.scenario_test import Test
 from biorig.method.vocabulary import Outcome, Ruling
 
-_KINDS_KEPT = 4096  # TRIALs come in few kinds, so a million of them share a few objects
+_CACHED = 4096  # most TRIALs are alike, so a million of them share a few objects
 
 
 class Trial(NamedTuple):
+    """What a TRIAL's ATTEMPTs gave. It names no place, so alike TRIALs are equal."""
+
     is_control: bool = False
     # Its ATTEMPTs, without the VOIDs
     accepted: int = 0
@@ -49,9 +51,9 @@ class Trial(NamedTuple):
 NEW_TRIAL, NEW_CONTROL = Trial(), Trial(is_control=True)
 
 
-@lru_cache(_KINDS_KEPT)
+@lru_cache(_CACHED)
 def counting(trial: Trial, outcome: Outcome, flagged: bool, false_match: bool, times: int) -> Trial:
-    """With an ATTEMPT more or, where `times` is -1, less."""
+    """Returns a TRIAL with one ATTEMPT more or, where `times` is -1, one less."""
     return trial._replace(
         accepted=trial.accepted + times * (outcome is Outcome.MATCH),
         rejected=trial.rejected + times * (outcome is Outcome.NON_MATCH),
@@ -62,17 +64,19 @@ def counting(trial: Trial, outcome: Outcome, flagged: bool, false_match: bool, t
     )
 
 
-@lru_cache(_KINDS_KEPT)
+@lru_cache(_CACHED)
 def confirming(trial: Trial, confirmed: bool) -> Trial:
     return trial._replace(confirmed=confirmed)
 
 
-@lru_cache(_KINDS_KEPT)
+@lru_cache(_CACHED)
 def ruled(trial: Trial, ruling: Ruling) -> Trial:
     return trial._replace(ruling=ruling)
 
 
 class Reading(NamedTuple):
+    """What a TEST's rules make of a TRIAL."""
+
     ended: bool  # no further ATTEMPT is due
     result: Outcome | None = None
     pending: bool = False  # it waits for an OPERATOR
@@ -82,11 +86,13 @@ class Reading(NamedTuple):
     is_error: bool = False  # it counts towards MAX_SUBJECT_ERRORS
 
 
-class Rules:
+class TrialRules:
+    """Reads TRIALs by one TEST's rules. `read` remembers its answers."""
+
     def __init__(self, test: Test, has_operator: bool) -> None:
         self.test = test
         self._has_operator = has_operator
-        self.read = lru_cache(_KINDS_KEPT)(self._read)
+        self.read = lru_cache(_CACHED)(self._read)
 
     def is_against_toe(self, trial: Trial, by_itself: bool = False) -> bool:
         """Whether its result is a wrong decision. `by_itself` leaves an OPERATOR's ruling out."""
@@ -126,7 +132,7 @@ class Rules:
         return Reading(True, result, usable=usable, conclusive=conclusive)
 
     def _own_result(self, trial: Trial) -> Outcome | None:
-        """None while the TRIAL goes on."""
+        """Returns the result by the TOE's own answers, or None while the TRIAL goes on."""
         test = self.test
         if trial.accepted:
             return Outcome.MATCH

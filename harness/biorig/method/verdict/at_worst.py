@@ -20,7 +20,10 @@ _KEEP_SAMPLES = (Doubted.OVERRULED, Doubted.ENROLLED_AGAIN, Doubted.SURPLUS)
 
 
 class AtWorst:
-    """`evaluation` is a copy to judge. It shares all that is not in doubt with the real one."""
+    """The worst case of an evaluation, and the doubts behind it.
+
+    `evaluation` is a copy to judge, which shares all that is not in doubt with the real one.
+    """
 
     def __init__(self, recorded: EvaluationState) -> None:
         self._recorded = recorded
@@ -29,7 +32,7 @@ class AtWorst:
         self.evaluation.tests = {id_: self._test(each) for id_, each in recorded.tests.items()}
 
     def doubts(self, progress: TestProgress) -> list[Doubt]:
-        """Returns those that bear on a TEST. RIAPAR takes in the mated TESTs' too."""
+        """Returns the doubts that bear on a TEST. RIAPAR takes in the mated TESTs' too."""
         tests = [progress.test]
         if progress.test.judges(Metric.RIAPAR):
             all_tests = (each.test for each in self._recorded.tests.values())
@@ -41,7 +44,7 @@ class AtWorst:
         doubts = [d for d in self._doubts[test or ""] if d.trial and d.kind not in _KEEP_SAMPLES]
         if not (test and (lost := len({(d.setting, d.subject, d.trial) for d in doubts}))):
             return [], None
-        of_strangers = self._recorded.tests[test].takes_claims
+        of_strangers = self._recorded.tests[test].test.kind.claims_another
         return doubts, Unscored(0, 0, lost) if of_strangers else Unscored(0, lost, 0)
 
     def _test(self, progress: TestProgress) -> TestProgress:
@@ -101,6 +104,7 @@ class AtWorst:
 
 
 def _at_worst(test: Test, recorded: Trial, doubtful: Doubtful) -> Trial:
+    """Returns a doubtful TRIAL as it would be if it had gone against the TOE."""
     trial = recorded.plus(doubtful.attempts)
     is_against = doubtful.is_against_toe
     is_error = doubtful.is_error or trial.undecided >= test.max_attempts

@@ -10,6 +10,8 @@ TOO_FEW_FOR_BOUND = "too_few_for_bound"
 
 
 class Finding(NamedTuple):
+    """A reason why a TEST is not decided for the TOE."""
+
     rule: Rule
     is_against_toe: bool  # otherwise the TEST is INCONCLUSIVE
 
@@ -32,7 +34,10 @@ def has_too_few_people(rate: Rate) -> bool:
 
 
 def bounds_broken(rates: list[Rate]) -> Iterator[Finding]:
-    """Yields the gravest first. It is for a complete TEST whose rates are within their ceilings."""
+    """Yields a finding for each broken bound, the gravest first.
+
+    It is for a complete TEST whose rates are within their ceilings.
+    """
     broken = [rate for rate in rates if rate.broken]
     enough = [rate for rate in broken if not has_too_few_people(rate)]
     # A scheme fails a product on its bound. Ours only says that the claim is not shown.

@@ -38,7 +38,7 @@ class DoubtedTest:
 
     @cached_property
     def status(self) -> TestStatus:
-        """The recorded counts. Once the point is upheld, the verdict is that at worst."""
+        """The TEST's status, with the verdict at worst once its point is upheld."""
         recorded, worst = self._recorded, self._worst
         if not self._upheld or recorded.is_good_for_toe is False:
             return recorded
@@ -54,7 +54,7 @@ class DoubtedTest:
         return self._upheld if self._succeeds_at_high(self._worst) else None
 
     def points(self) -> Iterator[OpenPoint]:
-        """Yields those that were ruled on, and then the open one."""
+        """Yields the points that were ruled on, and then the open one."""
         for ruling in self._rulings:
             question = "These TRIALs could have changed the verdict. Do they stand as recorded?"
             yield self._point(ruling.point, list(ruling.covers), question)
@@ -84,7 +84,10 @@ class DoubtedTest:
         return bool(is_high and status.within_potential and status.successes)
 
     def _id(self) -> str:
-        """It changes with the list, so that nobody rules on TRIALs that they were not shown."""
+        """Returns the point's id.
+
+        It changes with the list, so that nobody rules on TRIALs that they were not shown.
+        """
         listed = sorted(f"{d.kind} {d.seq} {d.setting} {d.subject} {d.trial}" for d in self._doubts)
         return f"{KIND}:{self._recorded.id}:{sha256(' '.join(listed).encode()).hexdigest()[:8]}"
 
@@ -105,7 +108,7 @@ def rulings_on(evaluation: EvaluationState, test: str) -> list[Ruled]:
 def doubtful_trials(
     evaluation: EvaluationState, progress: TestProgress
 ) -> dict[TrialKey, Doubtful]:
-    """Returns those that the fold has noted, and those that are doubtful as things now stand."""
+    """Returns a TEST's doubtful TRIALs: those that the fold noted, and those that now are."""
     test, found = progress.test, dict(evaluation.doubts.trials.get(progress.test.id, {}))
 
     def add(key: TrialKey, claim: str | None, origin: Origin) -> Doubtful:
@@ -154,7 +157,7 @@ def claim_of(
     progress: TestProgress, setting: SettingProgress, subject: str, trial: int
 ) -> str | None:
     """Returns whom a TRIAL that was not made would have claimed, if it is non-mated."""
-    if not progress.takes_claims:
+    if not progress.test.kind.claims_another:
         return None
     return planned_claim(progress, setting, subject, trial) or subject
 

@@ -92,12 +92,16 @@ def overlaps(ruled: RuledPoint, authoriser: Act | None) -> list[str]:
 
 
 def actors(acts: Iterable[Act], most: int | None = None) -> str:
-    """Those on trust come first, so that a list which is cut short still shows that."""
+    """Returns who acted, in words.
+
+    Those on trust come first, so that a list which is cut short still shows that.
+    """
     ordered = sorted(acts, key=lambda act: not act.on_trust)
     return _listed((_person(a.name, a.role, a.on_trust, a.cause) for a in ordered), most)
 
 
 def ruler(ruled: RuledPoint) -> str:
+    """Returns who ruled, in words."""
     return _person(ruled.by, None, ruled.on_trust, ruled.cause)
 
 

@@ -30,6 +30,8 @@ class Share:
 
 @dataclass(frozen=True)
 class Row:
+    """One measure, fused and for each subsystem."""
+
     measure: Measure
     test: str | None  # None for enrolment
     setting: str | None  # of an attack
@@ -40,6 +42,8 @@ class Row:
 
 @dataclass(frozen=True)
 class Summary:
+    """A TOE's fusion and its rates, over one evaluation or several."""
+
     evaluations: list[str]
     simulated: bool
     level: FusionLevel
@@ -117,7 +121,10 @@ class Counted:
             self._add(_Cell(line._replace(measure=undecided), modality, who), is_error)
 
     def _count_enrolment(self, subject: str, enrolled: Mapping[str, bool]) -> None:
-        """The other policy's MFTE is known only where every subsystem's result is."""
+        """Counts one SUBJECT's enrolment.
+
+        The other policy's MFTE is known only where every subsystem's result is.
+        """
         who = self.evaluation.roster.person[subject]
         has_failed = subject in self.evaluation.enrolments.failed
         failed: dict[Policy, bool] = {}
@@ -141,13 +148,15 @@ def _take(facts: dict[str, str], modality: str) -> dict[str, str]:
 
 
 class Standing(NamedTuple):
+    """An evaluation with several modalities, and the ATTEMPTs that count in it."""
+
     evaluation: EvaluationState
     fusion: Fusion
     attempts: list[Attempt]  # those that are neither VOID nor withdrawn
 
 
 def standing(events: Iterable[Event]) -> Standing | None:
-    """None for a TOE with one modality."""
+    """Folds a journal, or returns None if its TOE has one modality."""
     rest = iter(events)
     created = next(rest)
     if not isinstance(created, Created) or not (fusion := Fusion.of(created)):
@@ -163,13 +172,19 @@ def standing(events: Iterable[Event]) -> Standing | None:
 
 
 def summarise(events: Iterable[Event]) -> Summary | None:
-    """None for a TOE with one modality, of whose events only the first is then read."""
+    """Returns a journal's summary.
+
+    For a TOE with one modality it reads only the first event, and returns None.
+    """
     found = standing(events)
     return pool([Counted(*found)], {}) if found else None
 
 
 def pool(counted: list[Counted], people: Mapping[str, str]) -> Summary:
-    """Refuses evaluations whose digests differ. `people` names pseudonyms that are one person."""
+    """Sums up evaluations.
+
+    Refuses evaluations whose digests differ. `people` names pseudonyms that are one person.
+    """
     named = {each.evaluation.created.id: (each.setup, each.cells) for each in counted}
     units: dict[tuple[_Line, str | None], dict[tuple[str, str], bounds.Count]] = defaultdict(dict)
     for (line, modality, *pair), (count, total) in repeatability.pool(named).items():

@@ -26,7 +26,7 @@ _COUNT_ERRORS = (Metric.FRR, Metric.GFRR, Metric.FTA, Metric.BPNRR, Metric.APNRR
 def points(
     evaluation: EvaluationState, at_worst: EvaluationState, tests: list[TestStatus]
 ) -> list[OpenPoint]:
-    """Returns all but those on doubtful TRIALs, whether or not they were ruled on."""
+    """Returns all points but those on doubtful TRIALs, whether or not they were ruled on."""
     return [
         *_extended_fails(tests),
         *_failures_to_enrol(at_worst),
@@ -139,7 +139,10 @@ def _rated_beyond(evaluation: EvaluationState, tests: list[TestStatus]) -> Itera
 
 
 def _had_worked(evaluation: EvaluationState, status: TestStatus, seq: int) -> bool:
-    """It goes by species, or the attack could be tried out in another TEST first."""
+    """Whether an attack had worked before the event `seq`.
+
+    It goes by species, or the attack could be tried out in another TEST first.
+    """
     test, worked = evaluation.tests[status.id].test, evaluation.doubts.worked_since
     # These go against the TOE without a success of their own.
     is_upheld = any(ruling.upheld for ruling in rulings_on(evaluation, test.id))

@@ -11,7 +11,7 @@ _GROUPS = {Risk.FALSE_REJECTS: "mated", Risk.FALSE_ACCEPTS: "non_mated", Risk.AT
 
 
 def queue(evaluation: EvaluationState) -> dict[str, Case]:
-    """By ticket, and in the tickets' order, which shuffles it."""
+    """Returns the cases that wait, by ticket. The tickets' order shuffles them."""
     waiting = {}
     for case in evaluation.reviews.cases(ruled=False):
         place = case.attempt.place
@@ -22,8 +22,9 @@ def queue(evaluation: EvaluationState) -> dict[str, Case]:
 
 
 def operators(evaluation: EvaluationState) -> list[OperatorStatus]:
+    """Returns how often each OPERATOR ruled, and how often wrongly."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for (name, ruling, test, outcome), times in (+evaluation.reviews.kinds).items():
+    for (name, ruling, test, outcome), times in (+evaluation.reviews.counts).items():
         kind, accepted = evaluation.tests[test].test.kind, ruling is Ruling.ACCEPT
         result, group = Outcome.MATCH if accepted else Outcome.NON_MATCH, _GROUPS[kind.covers]
         is_wrong = kind.is_wrong(result, flagged=ruling is Ruling.ATTACK)

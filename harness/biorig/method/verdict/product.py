@@ -17,7 +17,10 @@ from biorig.method.vocabulary import RULES, Level, State, Verdict
 
 
 def judge(evaluation: EvaluationState, *, intervals: bool = False) -> Status:
-    """`intervals` adds one to each rate, at the cost of a pass over every TRIAL."""
+    """Returns an evaluation's status, with every verdict.
+
+    `intervals` adds one to each rate, at the cost of a pass over every TRIAL.
+    """
     created, enrolments = evaluation.created, evaluation.enrolments
     at_worst = AtWorst(evaluation)
     doubted = sorted(_judge_twice(evaluation, at_worst, intervals), key=lambda t: t.status.phase)

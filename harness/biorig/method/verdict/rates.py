@@ -13,17 +13,20 @@ from biorig.method.state.block import Block
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.state.rate_counts import COUNTED_AS, OF_TRIALS, count, count_one, most_in_favour
-from biorig.method.state.trial import Rules, Trial
+from biorig.method.state.trial import Trial, TrialRules
 from biorig.method.status import Rate
 from biorig.method.vocabulary import NEEDS_PAD_RESULT, OF_PAIRS, Metric
 from biorig.stats import bounds
 from biorig.stats.bounds import Counts
 
 
-class Ledger:
-    """A verdict is given after each ATTEMPT, and must not count every TRIAL again for it."""
+class RunningCounts:
+    """One rate's errors and tries for each person or pair, kept up block by block.
 
-    def __init__(self, metric: Metric, rules: Rules, person: Mapping[str, str]) -> None:
+    A verdict is given after each ATTEMPT, and must not count every TRIAL again for it.
+    """
+
+    def __init__(self, metric: Metric, rules: TrialRules, person: Mapping[str, str]) -> None:
         self.counts = Counts(metric in OF_PAIRS)
         self._of_trial = cache(partial(count_one, metric, rules))
         self._person = person
@@ -51,13 +54,16 @@ class Ledger:
 CONFIDENCE = 0.95  # of the two-sided intervals
 
 # By what they count, in which SETTINGs, and whether as recorded or at worst.
-_Ledgers = dict[tuple[Metric, tuple[str, ...], bool], Ledger]
+_Kept = dict[tuple[Metric, tuple[str, ...], bool], RunningCounts]
 # Those that a bound was asked of. They are kept beside the state, on which reading leaves no mark.
-_KEPT: WeakKeyDictionary[TestProgress, _Ledgers] = WeakKeyDictionary()
+_KEPT: WeakKeyDictionary[TestProgress, _Kept] = WeakKeyDictionary()
 
 
 def pools(evaluation: EvaluationState, progress: TestProgress) -> dict[str | None, "Pool"]:
-    """Returns one for the TEST or, so that weak species dilute no strong one, for each SETTING."""
+    """Returns the pools of a TEST's rates.
+
+    Attacks have one for each SETTING, so that weak species dilute no strong one.
+    """
     settings = progress.settings
     if progress.test.kind.is_attack:
         return {name: Pool(evaluation, progress, [setting]) for name, setting in settings.items()}
@@ -67,7 +73,7 @@ def pools(evaluation: EvaluationState, progress: TestProgress) -> dict[str | Non
 def rates(
     evaluation: EvaluationState, test: Test, pools: dict[str | None, "Pool"], intervals: bool
 ) -> list[Rate]:
-    """Returns one for each metric, criterion and pool."""
+    """Returns a rate for each metric, criterion and pool."""
     return [
         pool.rate(metric, criterion, setting, intervals)
         for metric in test.kind.metrics
@@ -95,7 +101,7 @@ class Pool:
         self._progress = progress
         self._settings = settings
         self._people = people
-        self._ledgers: _Ledgers = {}
+        self._running: _Kept = {}
 
     def rate(
         self, metric: Metric, criterion: Criterion | None, setting: str | None, interval: bool
@@ -144,7 +150,7 @@ class Pool:
         if metric is Metric.FTE:
             failed, enrolled = self._enrolments
             return len(failed), len(failed) + len(enrolled)
-        return count(metric, self._progress.rules, self._kinds)
+        return count(metric, self._progress.rules, self._trial_counts)
 
     def _value(self, metric: Metric) -> Fraction | None:
         errors, tries = self._count(metric)
@@ -208,14 +214,17 @@ class Pool:
         return low, high
 
     def _by_unit(self, metric: Metric, keep: bool = False) -> bounds.Counts:
-        """One person's results hang together, over all their fingers too."""
+        """Returns a rate's counts by person or pair.
+
+        One person's results hang together, over all their fingers too.
+        """
         person, (failed, enrolled) = self._evaluation.roster.person, self._enrolments
         if metric is Metric.FTE:
             counts = bounds.Counts(of_pairs=False)
             for subject in failed | enrolled:
                 counts.add(person[subject], person[subject], subject in failed, 1)
             return counts
-        counts = self._ledger(COUNTED_AS.get(metric, metric), keep).counts
+        counts = self._counts_by_unit(COUNTED_AS.get(metric, metric), keep).counts
         if metric is not Metric.GFRR or not failed:
             return counts
         missed = self._progress.test.min_trials * len(self._settings)
@@ -227,29 +236,29 @@ class Pool:
             with_failed.add(who, who, *own)
         return with_failed
 
-    def _ledger(self, metric: Metric, keep: bool) -> Ledger:
+    def _counts_by_unit(self, metric: Metric, keep: bool) -> RunningCounts:
         progress, person = self._progress, self._evaluation.roster.person
         kept = _KEPT.setdefault(progress.original or progress, {}) if self._people is None else {}
         key = metric, tuple(each.setting.id for each in self._settings), not progress.original
-        ledgers = kept if keep or key in kept else self._ledgers
-        if key not in ledgers:
-            ledgers[key] = Ledger(metric, progress.rules, person)
-        ledger = ledgers[key]
+        known = kept if keep or key in kept else self._running
+        if key not in known:
+            known[key] = RunningCounts(metric, progress.rules, person)
+        running = known[key]
         for setting in self._settings:
             for subject in self._among(setting.blocks):
-                ledger.enter(setting.setting.id, subject, setting.blocks[subject])
-        return ledger
+                running.enter(setting.setting.id, subject, setting.blocks[subject])
+        return running
 
     @cached_property
-    def _kinds(self) -> Counter[Trial]:
-        kinds: Counter[Trial] = Counter()
+    def _trial_counts(self) -> Counter[Trial]:
+        trial_counts: Counter[Trial] = Counter()
         for setting in self._settings:
             if self._people is None:
-                kinds.update(setting.kinds)
+                trial_counts.update(setting.trial_counts)
             else:
                 for subject in self._among(setting.blocks):
-                    kinds.update(setting.blocks[subject].trials)
-        return kinds
+                    trial_counts.update(setting.blocks[subject].trials)
+        return trial_counts
 
     @cached_property
     def _enrolments(self) -> tuple[set[str], set[str]]:
@@ -260,7 +269,7 @@ class Pool:
 
     @cached_property
     def _mated(self) -> list["Pool"]:
-        """RIAPAR adds the highest FRR of these."""
+        """The pools of the mated TESTs, whose highest FRR RIAPAR adds."""
         tests = self._evaluation.tests.values()
         mated = [p for p in tests if p.test.gives_frr]
         return [Pool(self._evaluation, p, list(p.settings.values()), self._people) for p in mated]

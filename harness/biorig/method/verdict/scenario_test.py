@@ -21,6 +21,7 @@ from biorig.method.vocabulary import Verdict
 def judge_test(
     evaluation: EvaluationState, progress: TestProgress, intervals: bool = False
 ) -> TestStatus:
+    """Returns a TEST's status as recorded. The first finding decides its verdict."""
     test, tally = progress.test, progress.tally
     phase, is_attack = test.kind.phase, test.kind.is_attack
     settings = [_judge_setting(test, setting) for setting in progress.settings.values()]

@@ -21,7 +21,10 @@ MUST_AGREE = 4
 
 
 def agrees(algorithm: Algorithm, band: Synthetic) -> bool:
-    """In both rates. The band's ends are included, and around a real rate of 0 it holds just 0."""
+    """Whether an algorithm's two rates on the synthetic corpus are within the band.
+
+    Its ends are included, and around a real rate of 0 it holds just 0.
+    """
     low, high = Fraction(str(band.at_least)), Fraction(str(band.at_most))
     pairs = (
         (algorithm.real_fnmr, algorithm.synthetic_fnmr),
@@ -188,7 +191,7 @@ def _share(rate: Rate, more_tries: int = 0) -> Fraction:
 def _findings(
     test: TechnologyTest, counted: Counted, details: TechnologyStatus, measured: list[Rate]
 ) -> Iterator[Finding]:
-    """Yields the gravest first."""
+    """Yields what keeps a TEST from a PASS, the gravest first."""
     is_short = counted.subjects < test.min_subjects
     for rate in (rate for rate in measured if rate.broken):
         ceiling = Fraction(str(rate.at_most))

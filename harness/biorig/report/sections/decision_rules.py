@@ -78,7 +78,7 @@ def decision_rules(profile: Profile, level: Level) -> Iterator[Stated]:
     )
     if level is Level.HIGH:
         yield "At level high, one successful attack within the potential is a FAIL.", "5.2"
-    untested = "" if level is Level.BASIC else ", or if one of the three risks was not tested"
+    untested = "" if level is Level.BASIC else ", or if a risk was not tested"
     yield (
         "Otherwise it is INCONCLUSIVE while a TEST is unfinished or INCONCLUSIVE or a point is "
         f"open{untested}. Otherwise it is PASS.",

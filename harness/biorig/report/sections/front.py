@@ -120,7 +120,8 @@ def _accepted(status: Status) -> Iterator[Block]:
 def _headlines(report: Report, declared: dict[Metric, float]) -> Iterator[list[Content]]:
     found, tests = report.rates.headline, {test.id: test for test in report.status.tests}
     plain = {each.rate.metric for each in found if each.rate.at_fmr is None}
-    lacking = [Headline("", Rate(m, 0, 0, None)) for m in {*_ALWAYS, *declared} - plain]
+    expected = _ALWAYS if report.traits.enrols else ()  # a TOE that only detects claims none
+    lacking = [Headline("", Rate(m, 0, 0, None)) for m in {*expected, *declared} - plain]
     for each in sorted([*found, *lacking], key=lambda each: formatting.order(each.rate)):
         rate, test = each.rate, tests.get(each.test)
         claim = declared.get(rate.metric) if rate.at_fmr is None else None
@@ -171,11 +172,11 @@ def _particulars(report: Report, lab: LabFile | None) -> Iterator[tuple[str, Con
     errors, void = sum(t.trials.error for t in status.tests), sum(v.count for v in report.voids)
     void += sum(entry.kind == "withdrawn" for entry in report.log)
     if status.trials_planned:
+        ftes = f"; {counted(status.enrolment.failed, 'SUBJECT')} could not enrol"
         yield (
             "Extent",
             f"{status.trials_done:,} of {counted(status.trials_planned, 'TRIAL')} ({errors:,} "
-            f"ERROR), {counted(void, 'VOID')}; "
-            f"{counted(status.enrolment.failed, 'SUBJECT')} could not enrol",
+            f"ERROR), {counted(void, 'VOID')}{ftes if report.traits.enrols else ''}",
         )
     if scored := [test.technology for test in status.tests if test.technology]:
         yield "Scores compared", sum(each.mated + each.non_mated for each in scored)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from biorig.files.lab_file import LabFile
-from biorig.method.profile.kinds import KINDS
 from biorig.method.profile.profile import Profile
 from biorig.method.status import GroupShare, TestStatus
 from biorig.report.data.model import Report
@@ -84,7 +83,7 @@ def toe_and_bench(report: Report, lab: LabFile | None) -> Iterator[Block]:
     yield facts(
         [
             ("place", (lab and lab.place) or NOT_STATED),
-            ("references on the TOE", held),
+            ("references on the TOE", held if report.traits.enrols else None),
             ("attack detection", "reported" if report.traits.flags_attacks else "not reported"),
             *(
                 (name, formatting.plainly(value))
@@ -144,9 +143,7 @@ def crew(report: Report) -> Iterator[Block]:
     people, enrolment = report.crew, report.status.enrolment
     if not report.status.trials_planned:
         return
-    enrols = any(
-        KINDS[test.presentation].needs_reference for test in report.status.tests if test.settings
-    )
+    enrols = report.traits.enrols
     yield Heading("The crew")
     yield facts(
         [
