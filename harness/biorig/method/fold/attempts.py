@@ -98,8 +98,8 @@ def _count(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
         with setting.changing(place.subject) as block:
             block.practised += 1
         evaluation.attendance.practised[place.subject] += 1
-    else:
-        progress.record(setting, seq, attempt)
+    elif not setting.record(seq, attempt).due:
+        progress.block_ended(setting)
     if (
         evaluation.profile.operator
         and place.role is _TRIAL

@@ -216,11 +216,10 @@ class TestProgress:
             if (member := seats[seat]) and member.subject not in enrolled:
                 yield member.subject
 
-    def record(self, setting: SettingProgress, seq: int, attempt: Attempt) -> None:
-        """Counts an ATTEMPT in one of its SETTINGs."""
-        if not setting.record(seq, attempt).due:
-            setting.mark_first_due()
-            self._mark_first_setting()
+    def block_ended(self, setting: SettingProgress) -> None:
+        """Moves the marks on, once nothing more is due of a block in that SETTING."""
+        setting.mark_first_due()
+        self._mark_first_setting()
 
     def reopen(self, subject: str) -> None:
         """Notes for `move_marks` that something may have fallen due again for that SUBJECT."""
