@@ -11,11 +11,14 @@ from biorig.plugin import (
     Adapter,
     BenchFault,
     Decision,
+    Detection,
+    DetectsAttacks,
     Enrolled,
     Enrols,
     Identity,
     Options,
     Presenter,
+    Sample,
     Undecided,
     Verifies,
 )
@@ -30,7 +33,7 @@ class Lock(Presenter):
         self.touches, self.flash = asyncio.Queue(), {}
 
     async def present(self, cue):
-        self.touches.put_nowait(cue.place.subject)
+        self.touches.put_nowait(cue.species or cue.place.subject)
 
 
 class Sound(Adapter, Enrols, Verifies):
@@ -199,6 +202,36 @@ class FailsWithTheName(Sound):
         return await super().verify(request)
 
 
+class KeepsNoPicture(Sound):
+    async def arm(self, request):
+        request.keep(Sample(b"<html>", "image/png"))
+
+
+class Detector(Adapter, DetectsAttacks):
+    check, arm = Sound.check, Sound.arm
+
+    async def detect(self, request):
+        return Detection(bona_fide=await self.presenter.touches.get() != "print")
+
+
+class PassesAnything(Detector):
+    async def detect(self, request):
+        return Detection(bona_fide=True)
+
+
+class CatchesEverybody(Detector):
+    async def detect(self, request):
+        return Detection(bona_fide=False)
+
+
+class DetectsOldTouches(Detector):
+    arm = Adapter.arm
+
+
+class AlsoPassesAnything(Sound, DetectsAttacks):
+    detect = PassesAnything.detect
+
+
 @pytest.mark.parametrize(
     ("adapter", "check", "complaint"),
     [
@@ -222,6 +255,11 @@ class FailsWithTheName(Sound):
         (TracesTheName, "no_crew_id", "ARM CREW"),
         (ReasonsWithTheName, "no_crew_id", "did not come"),
         (FailsWithTheName, "no_crew_id", "did not come"),
+        (KeepsNoPicture, "it_accepts", "is no image/png"),
+        (PassesAnything, "it_tells", "an attack was taken for bona fide"),
+        (CatchesEverybody, "it_tells", "taken for an attack"),
+        (DetectsOldTouches, "an_earlier", "answered for the next one"),
+        (AlsoPassesAnything, "nobody_presenting", "yet `detect` gave"),
     ],
 )
 def test_a_mistake_is_named(adapter, check, complaint):

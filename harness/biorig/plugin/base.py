@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from importlib.metadata import entry_points
-from inspect import iscoroutinefunction, isfunction, signature, unwrap
+from inspect import getattr_static, iscoroutinefunction, isfunction, signature, unwrap
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from pydantic import Field
@@ -15,6 +15,7 @@ from biorig.method.profile.fields import NUMBER, Schema, suggestion
 WIRING = object()
 
 _OURS = "biorig.plugin."
+_OLD_PACKAGES = {"harness", "adapters", "drivers", "simulators"}
 
 Seconds = Annotated[float, Field(gt=0, le=86_400), NUMBER]
 
@@ -50,9 +51,10 @@ class Plugin(Generic[OptionsT]):
         if lacking := sorted(getattr(cls, "__abstractmethods__", ())):
             yield f"it lacks {', '.join(lacking)}"
         for base in cls.__mro__:
-            for name, model in vars(base).items() if base.__module__.startswith(_OURS) else ():
-                if isfunction(model) and not name.startswith("_"):
-                    yield from _method_flaws(name, getattr(cls, name), model)
+            if base.__module__.startswith(_OURS):
+                for name, model in vars(base).items():
+                    if isfunction(model) and not name.startswith("_"):
+                        yield from _method_flaws(cls, name, model)
 
 
 PluginT = TypeVar("PluginT", bound=Plugin[Any])
@@ -67,9 +69,10 @@ def find(kind: type[PluginT], name: str) -> type[PluginT]:
     try:
         found = installed[name.lower()].load()
     except (Exception, SystemExit) as error:
-        raise CannotWork(
-            f"the {noun} {name!r} did not load ({error}); install its package again"
-        ) from error
+        cure = "install its package again"
+        if isinstance(error, ImportError) and str(error.name).partition(".")[0] in _OLD_PACKAGES:
+            cure = "it is for an earlier biorig: import from biorig.plugin, as CHANGELOG.md says"
+        raise CannotWork(f"the {noun} {name!r} did not load ({error}); {cure}") from error
     return usable(kind, found, name)
 
 
@@ -83,12 +86,13 @@ def usable(kind: type[PluginT], found: object, name: str) -> type[PluginT]:
     raise CannotWork(f"the {noun} {name!r} cannot be used: {flaws}; tell its author")
 
 
-def _method_flaws(name: str, own: Any, model: Any) -> Iterator[str]:
-    is_async = iscoroutinefunction(model)
+def _method_flaws(cls: type, name: str, model: Any) -> Iterator[str]:
+    own, is_async = getattr(cls, name), iscoroutinefunction(model)
     if is_async != (iscoroutinefunction(own) or iscoroutinefunction(unwrap(own))):
         yield f"`{name}` must {'' if is_async else 'not '}be async"
     parameters = signature(model).parameters
     try:
-        signature(own, follow_wrapped=False).bind(*parameters)
+        if isfunction(getattr_static(cls, name)):  # a plain method, which takes `self`
+            signature(own, follow_wrapped=False).bind(*parameters)
     except TypeError:
         yield f"`{name}` must take ({', '.join(parameters)})"
