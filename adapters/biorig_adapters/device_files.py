@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def in_the_way(device: Path, usual_group: str, processes: Path) -> str | None:
+def access_problem(device: Path, usual_group: str, processes: Path) -> str | None:
     """Returns why the device cannot be opened, with the cure, or None."""
     if device.exists() and not os.access(device, os.R_OK | os.W_OK):
         return f"no permission; {_way_in(device, usual_group)}"

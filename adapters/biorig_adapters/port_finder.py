@@ -7,7 +7,7 @@ from serial.tools.list_ports import comports
 from serial.tools.list_ports_common import ListPortInfo
 
 from biorig.plugin import Finder, Found
-from biorig_adapters.device_files import in_the_way
+from biorig_adapters.device_files import access_problem
 
 BY_ID = Path("/dev/serial/by-id")
 TTYS = Path("/sys/class/tty")
@@ -23,7 +23,7 @@ class PortFinder(Finder):
                 lasting.get(port.device, port.device),
                 _description(port),
                 ("ef01", "serial-lines"),
-                in_the_way(Path(port.device), "dialout", PROCESSES),
+                access_problem(Path(port.device), "dialout", PROCESSES),
             )
             for port in ports
         ]

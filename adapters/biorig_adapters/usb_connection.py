@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator
 
-from biorig.plugin import WIRING, BenchFault, Identity, Options, OwnerThread, Seconds
+from biorig.plugin import WIRING, BenchFault, Identity, Options, OwnerThread, Sample, Seconds
 from biorig_drivers.usb_bus import ADDRESS, Model, UsbError, is_simulated
 from biorig_drivers.usb_device import UsbDevice
 
@@ -70,3 +70,12 @@ class UsbConnection:
         except UsbError as error:
             self._has_failed = True
             raise BenchFault(str(error)) from error
+
+
+def png(width: int, height: int, pixels: bytes) -> Sample:
+    """Returns a reader's rows of 8-bit grey as a sample."""
+    import cv2
+    import numpy as np
+
+    grey = np.frombuffer(pixels, np.uint8).reshape(height, width)
+    return Sample(cv2.imencode(".png", grey)[1].tobytes(), "image/png")

@@ -7,7 +7,7 @@ from biorig_drivers.libfprint.library import MISSING
 from biorig_drivers.libfprint.supported import known_readers
 from biorig_drivers.synaptics import messages as synaptics
 from biorig_drivers.upek import sensor as upek
-from biorig_drivers.usb_bus import Attached, UsbError, bus, holder, in_the_way
+from biorig_drivers.usb_bus import Attached, UsbError, access_problem, bus, holder
 
 _OURS = {
     "synaptics": ("Synaptics match-on-chip sensor", synaptics.MODELS),
@@ -38,7 +38,7 @@ def _reader(device: Attached, known: dict[str, str | None], has_libfprint: bool)
     if driver and has_libfprint:
         adapters.append("libfprint")
 
-    problem = in_the_way(device)
+    problem = access_problem(device)
     if not adapters:
         problem = (
             'no adapter drives it; try a newer libfprint, or use adapter = "manual"'

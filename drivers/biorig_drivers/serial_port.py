@@ -74,7 +74,7 @@ class SerialPort:
             raise PortLost(f"the serial port failed; is it unplugged? ({error})") from error
 
 
-def one_name(address: str) -> str:
+def canonical_port(address: str) -> str:
     """Returns a name that is the same for each of the links that lead to a port."""
     return os.path.realpath(address) if os.path.isabs(address) else address  # noqa: PTH117
 

@@ -115,7 +115,7 @@ def holder(reader: Attached) -> str | None:
     return next((link.readlink().name for link in links), None)
 
 
-def in_the_way(reader: Attached) -> str | None:
+def access_problem(reader: Attached) -> str | None:
     """Returns why the reader cannot be opened, as far as Linux shows without trying, or None."""
     node = Path(f"/dev/bus/usb/{reader.device.bus:03}/{reader.device.address:03}")
     if node.exists() and not os.access(node, os.R_OK | os.W_OK):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from msgspec import msgpack
 
 from biorig.plugin import Matcher, MatcherIdentity, Options, Template, Undecided
-from biorig_simulators.pictures import Carried, read_pattern
-from biorig_simulators.population import Population, PopulationOptions, Sample
+from biorig_simulators.pictures import PatternData, read_pattern
+from biorig_simulators.population import Population, PopulationOptions, SimulatedSample
 
 
 class SimulatedMatcher(Matcher[Options]):
@@ -20,8 +20,10 @@ class SimulatedMatcher(Matcher[Options]):
         return Template(msgpack.encode(carried)) if carried else Undecided("no sample found")
 
     def compare(self, probe: bytes, references: Sequence[bytes]) -> list[float]:
-        own = msgpack.decode(probe, type=Carried)
+        own = msgpack.decode(probe, type=PatternData)
         population = Population(PopulationOptions(seed=own.seed, fnmr=own.fnmr, fmr=own.fmr))
-        others = (msgpack.decode(reference, type=Carried) for reference in references)
-        sample = Sample.unpack(own.sample)
-        return [population.compare(sample, Sample.unpack(other.sample))[1] for other in others]
+        others = (msgpack.decode(reference, type=PatternData) for reference in references)
+        sample = SimulatedSample.unpack(own.sample)
+        return [
+            population.compare(sample, SimulatedSample.unpack(other.sample))[1] for other in others
+        ]

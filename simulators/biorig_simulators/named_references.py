@@ -5,14 +5,20 @@ from typing import NamedTuple
 
 from biorig.method.profile.fields import Share
 from biorig_simulators.flash import Flash
-from biorig_simulators.population import Population, PopulationOptions, Sample, digest, uniform
+from biorig_simulators.population import (
+    Population,
+    PopulationOptions,
+    SimulatedSample,
+    digest,
+    uniform,
+)
 
 
 class MatchingOptions(PopulationOptions):
     detects: Share = 0  # how often an attack is flagged, and so rejected
 
 
-class Verdict(NamedTuple):
+class MatchResult(NamedTuple):
     word: str  # accept, reject or attack
     who: str | None = None
     score: float | None = None
@@ -27,7 +33,7 @@ class References:
     def __contains__(self, name: str) -> bool:
         return _slot(name) in self._flash.slots
 
-    def store(self, name: str, sample: Sample) -> None:
+    def store(self, name: str, sample: SimulatedSample) -> None:
         self._flash.write(_slot(name), sample.pack().hex().encode() + b" " + name.encode())
 
     def delete(self, name: str) -> bool:
@@ -35,19 +41,21 @@ class References:
         self._flash.erase(_slot(name))
         return was_there
 
-    def decide(self, probe: Sample, claim: str | None) -> Verdict:
+    def decide(self, probe: SimulatedSample, claim: str | None) -> MatchResult:
         """Compares a probe with the claimed reference or, without a claim, with them all."""
         if probe.likeness >= 0 and uniform(probe.noise, "detected") < self._detects:
-            return Verdict("attack")
+            return MatchResult("attack")
         slots = self._flash.slots
         records = [slots[_slot(claim)]] if claim else list(slots.values())
-        verdicts = (self._compare(probe, record.decode()) for record in records)
-        return max(verdicts, key=lambda verdict: verdict.score or 0, default=Verdict("reject"))
+        results = (self._compare(probe, record.decode()) for record in records)
+        return max(results, key=lambda result: result.score or 0, default=MatchResult("reject"))
 
-    def _compare(self, probe: Sample, record: str) -> Verdict:
+    def _compare(self, probe: SimulatedSample, record: str) -> MatchResult:
         template, _, name = record.partition(" ")
-        matched, score = self._population.compare(probe, Sample.unpack(bytes.fromhex(template)))
-        return Verdict("accept" if matched else "reject", name, round(score, 2))
+        matched, score = self._population.compare(
+            probe, SimulatedSample.unpack(bytes.fromhex(template))
+        )
+        return MatchResult("accept" if matched else "reject", name, round(score, 2))
 
 
 def _slot(name: str) -> int:

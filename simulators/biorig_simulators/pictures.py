@@ -12,8 +12,8 @@ from pydantic import Field, model_validator
 
 from biorig.errors import BadInput
 from biorig.plugin import WIRING, BenchFault, Cue, FilePath, Role
-from biorig_simulators.populated import PopulatedSimulator
-from biorig_simulators.population import PopulationOptions, Sample
+from biorig_simulators.base import PopulatedSimulator
+from biorig_simulators.population import PopulationOptions, SimulatedSample
 
 if TYPE_CHECKING:
     import numpy as np
@@ -28,7 +28,7 @@ SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm"}
 _CARRIED = struct.Struct(">40sqdd")
 
 
-class Carried(NamedTuple):
+class PatternData(NamedTuple):
     """A sample, and what it takes to score it, so that the population is described only once."""
 
     sample: bytes
@@ -37,7 +37,7 @@ class Carried(NamedTuple):
     fmr: float
 
 
-def pattern(carried: Carried, width: int, height: int) -> "Pixels":
+def pattern(carried: PatternData, width: int, height: int) -> "Pixels":
     import numpy as np
 
     data = _CARRIED.pack(*carried)
@@ -46,7 +46,7 @@ def pattern(carried: Carried, width: int, height: int) -> "Pixels":
     return np.where(bits[cells], LIGHT, DARK).astype(np.uint8)
 
 
-def read_pattern(image: bytes) -> Carried | None:
+def read_pattern(image: bytes) -> PatternData | None:
     import cv2
     import numpy as np
 
@@ -56,7 +56,7 @@ def read_pattern(image: bytes) -> Carried | None:
     cells = cv2.resize(grey, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
     packed = np.packbits(cells > (DARK + LIGHT) / 2).tobytes()
     data, checksum = packed[: _CARRIED.size], packed[_CARRIED.size :]
-    return Carried(*_CARRIED.unpack(data)) if checksum == _checksum(data) else None
+    return PatternData(*_CARRIED.unpack(data)) if checksum == _checksum(data) else None
 
 
 def _checksum(data: bytes) -> bytes:
@@ -79,7 +79,7 @@ class PictureOptions(PopulationOptions):
         return self
 
 
-class Album:
+class ImageFolder:
     """A folder of `ID_1.png` or `ID/1.png`, with an attack's images likewise under `SPECIES/`."""
 
     def __init__(self, folder: Path) -> None:
@@ -132,18 +132,23 @@ class ImagerSimulator(PopulatedSimulator[PictureOptionsT]):
 
     def __init__(self, options: PictureOptionsT) -> None:
         super().__init__(options.model_copy(update={"fta": 0}) if options.images else options)
-        self._album = Album(options.images) if options.images else None
+        self._images = ImageFolder(options.images) if options.images else None
 
     def frozen(self) -> dict[str, Any]:
-        return super().frozen() | ({"images_digest": self._album.digest()} if self._album else {})
+        return super().frozen() | ({"images_digest": self._images.digest()} if self._images else {})
 
     def check_plan(self, ids: Sequence[str], species: Sequence[str]) -> None:
         super().check_plan(ids, species)
-        if self._album:
-            self._album.check_plan(ids, species)
+        if self._images:
+            self._images.check_plan(ids, species)
 
     def picture(
-        self, cue: Cue, sample: Sample | None, width: int, height: int, colour: bool = False
+        self,
+        cue: Cue,
+        sample: SimulatedSample | None,
+        width: int,
+        height: int,
+        colour: bool = False,
     ) -> "Pixels":
         """Returns rows of grey, or of BGR, for a `touch`'s sample. Without one, it is blank."""
         import cv2
@@ -152,11 +157,11 @@ class ImagerSimulator(PopulatedSimulator[PictureOptionsT]):
         options, canvas = self.options, blank(width, height, colour)
         if sample is None:
             return canvas
-        if not self._album:
-            carried = Carried(sample.pack(), options.seed, options.fnmr, options.fmr)
+        if not self._images:
+            carried = PatternData(sample.pack(), options.seed, options.fnmr, options.fmr)
             grey = pattern(carried, width, height)
             return np.dstack([grey] * 3) if colour else grey
-        data = np.fromfile(self._album.file(cue), np.uint8)
+        data = np.fromfile(self._images.file(cue), np.uint8)
         mode = cv2.IMREAD_COLOR if colour else cv2.IMREAD_GRAYSCALE
         if not data.size or (image := cv2.imdecode(data, mode)) is None:
             raise BenchFault("one of the simulator's images cannot be read; replace it")

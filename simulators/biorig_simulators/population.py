@@ -53,7 +53,7 @@ class PopulationOptions(Options):
     scores: Annotated[FilePath | None, WIRING] = None
 
 
-class Sample(NamedTuple):
+class SimulatedSample(NamedTuple):
     source: bytes  # whose characteristic it is, or copies
     noise: bytes  # what is particular to this presentation
     likeness: float  # an attack's chance of matching its source; below 0 for a bona fide sample
@@ -90,7 +90,7 @@ class Population:
                 meant = unlisted[nearest[0]]
                 raise ValueError(f"species: no attack is {name!r}; did you mean {meant}?")
 
-    def sample(self, cue: Cue, touch: int) -> Sample | None:
+    def sample(self, cue: Cue, touch: int) -> SimulatedSample | None:
         """Returns what a presentation yields, or None where the sensor gets nothing of use."""
         options, place = self._options, cue.place
         noise = digest(options.seed, *place_of(cue), touch)
@@ -109,13 +109,13 @@ class Population:
             return None
         if uniform(noise, "fta") < fta:
             return None
-        return Sample(source, noise, likeness)
+        return SimulatedSample(source, noise, likeness)
 
     def _cannot_enrol(self, subject: str) -> bool:
         options = self._options
         return subject in options.cannot_enrol or uniform(options.seed, subject) < options.fte
 
-    def compare(self, probe: Sample, reference: Sample) -> tuple[bool, float]:
+    def compare(self, probe: SimulatedSample, reference: SimulatedSample) -> tuple[bool, float]:
         """Returns whether a probe matches a reference, and its score."""
         options = self._options
         presented, enrolled = self._ids.get(probe.source), self._ids.get(reference.source)

@@ -32,7 +32,7 @@ class Firmware(Protocol):
         """Returns what is sent instead of a reply, when a convincing old one comes first."""
 
 
-class Strike(NamedTuple):
+class InjectedFault(NamedTuple):
     kind: str
     reply: int  # counted from the presentation
     random: Random
@@ -48,13 +48,13 @@ class Reader:
         self.address = 2
         held = obstacle in ("busy", "kernel_driver", "stuck_driver")
         self.holder: object = obstacle if held else None  # of the interface
-        self._strike: Strike | None = None
+        self._injected: InjectedFault | None = None
         self._transfers: deque[bytes] = deque()  # on their way to the host
         self._not_before = 0.0
         self._is_dead = False
 
-    def aim(self, strike: Strike | None) -> None:
-        self._strike = strike
+    def aim(self, injected: InjectedFault | None) -> None:
+        self._injected = injected
 
     def reset(self) -> None:
         self._transfers.clear()
@@ -95,21 +95,21 @@ class Reader:
         return data[:size]
 
     def _spoiled(self, reply: bytes) -> list[bytes]:
-        strike = self._strike
-        self._strike = strike._replace(reply=strike.reply - 1) if strike else None
-        if not strike or strike.reply != 1:
+        injected = self._injected
+        self._injected = injected._replace(reply=injected.reply - 1) if injected else None
+        if not injected or injected.reply != 1:
             return [reply]
-        match strike.kind:
+        match injected.kind:
             case "noise":
-                return [strike.random.randbytes(strike.random.randint(1, 12)), reply]
+                return [injected.random.randbytes(injected.random.randint(1, 12)), reply]
             case "cut":
-                return [reply[: strike.random.randrange(1, min(len(reply), 9))]]
+                return [reply[: injected.random.randrange(1, min(len(reply), 9))]]
             case "empty":
                 return [b"", reply]
             case "stale":
                 return self.firmware.stale(reply)
             case "late":
-                self._not_before = monotonic() + strike.delay_s
+                self._not_before = monotonic() + injected.delay_s
                 return [reply]
             case "stall":
                 raise OSError(errno.EPIPE, "")
@@ -120,5 +120,5 @@ class Reader:
                 raise OSError(errno.ENODEV, "")
             case "hang":
                 self.changed.wait_for(self.stopping.is_set)
-        self._is_dead = strike.kind == "dead"
+        self._is_dead = injected.kind == "dead"
         return []

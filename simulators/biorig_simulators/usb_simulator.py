@@ -11,11 +11,10 @@ from pydantic import Field
 
 from biorig.method.profile.fields import Share
 from biorig.plugin import WIRING, Cue, Role
-from biorig_simulators.faults import Faults
-from biorig_simulators.populated import PopulatedSimulator, Touch
+from biorig_simulators.base import Faults, PopulatedSimulator, Touch
 from biorig_simulators.population import PopulationOptions, digest, place_of
 from biorig_simulators.usb_backend import BusServer
-from biorig_simulators.usb_reader import Firmware, Obstacle, Reader, Strike
+from biorig_simulators.usb_reader import Firmware, InjectedFault, Obstacle, Reader
 
 
 class UsbFaults(Faults):
@@ -41,7 +40,7 @@ class UsbSimulatorOptions(PopulationOptions):
     faults: Annotated[UsbFaults, Field(default_factory=UsbFaults), WIRING]
 
 
-def spared(touch: Touch, cue: Cue, nth: int, enrolment_touches: int) -> Touch:
+def limit_faults(touch: Touch, cue: Cue, nth: int, enrolment_touches: int) -> Touch:
     """Leaves a fault on only one touch of an enrolment, or few enrolments would ever end."""
     exposed = digest(*place_of(cue), cue.voids)[0] % enrolment_touches + 1
     is_spared = cue.place.role is Role.ENROLMENT and nth != exposed
@@ -78,13 +77,13 @@ class UsbSimulator(PopulatedSimulator[UsbOptionsT]):
     def present(self, cue: Cue) -> None:
         faults = self.options.faults
         touch = self.touch(cue, faults)
-        touch = spared(touch, cue, self._touches, self.enrolment_touches)
+        touch = limit_faults(touch, cue, self._touches, self.enrolment_touches)
         if touch.fault == "blind":
             return
         with self._changing():
             if touch.fault:
                 reply = faults.reply or touch.random.choice(self.replies)
-                self.reader.aim(Strike(touch.fault, reply, touch.random, faults.delay_s))
+                self.reader.aim(InjectedFault(touch.fault, reply, touch.random, faults.delay_s))
             self.put_down(cue, touch)
 
     def lift(self) -> None:

@@ -1,7 +1,7 @@
 """The simulated population with no wire in between, for evaluations of thousands of ATTEMPTs."""
 
 from biorig.plugin import Adapter, AdapterOptions, Decision, Enrolled, Enrols, Undecided, Verifies
-from biorig_simulators.population import Population, PopulationOptions, Sample
+from biorig_simulators.population import Population, PopulationOptions, SimulatedSample
 
 
 class QuickOptions(AdapterOptions):
@@ -31,7 +31,7 @@ class Quick(Adapter[QuickOptions], Enrols, Verifies):
             return Decision(True)
         if not (sample := self._population.sample(request.cue, 1)):
             return Undecided("no sample")
-        reference = Sample.unpack(request.template)
+        reference = SimulatedSample.unpack(request.template)
         return Decision(self._population.compare(sample, reference)[0])
 
     async def remove(self, reference, template):

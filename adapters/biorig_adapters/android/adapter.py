@@ -17,11 +17,10 @@ from biorig.plugin import (
     Undecided,
 )
 from biorig_adapters import tester
-from biorig_adapters.android.base import PhoneAdapter, on_the_bench
+from biorig_adapters.android.base import PhoneAdapter, as_bench_fault
 from biorig_adapters.android.evidence import Evidence
+from biorig_adapters.android.lock_screen import Sensor, UnlockWatch
 from biorig_adapters.android.options import Pattern, Patterns, PhoneOptions
-from biorig_adapters.android.sensor import Sensor
-from biorig_adapters.android.unlock_watch import UnlockWatch
 from biorig_drivers.android import capture, logcat
 from biorig_drivers.android.logcat import Event, Kind
 
@@ -75,7 +74,7 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
                 self._sensor.note(event)
 
     async def arm(self, request: Request) -> None:
-        with on_the_bench():
+        with as_bench_fault():
             await self._refuse_strangers(expected=int(request.reference is not None))
             if request.reference is None:
                 await self.unlock()
@@ -87,7 +86,7 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
 
     async def enrol(self, request: Request) -> Enrolled | Undecided:
         how = f"Enrol one {self.options.modality} of theirs, in the phone's settings."
-        with on_the_bench():
+        with as_bench_fault():
             failure = (
                 await tester.enrol(self.presenter, f"{how} Did it work?")
                 if self._has_tester
@@ -117,17 +116,17 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
 
     async def has_accepted(self, beyond_one: bool) -> bool:
         """Reads the phone's count: a sensor may listen in the dark, or on waking for the PIN."""
-        with on_the_bench():
+        with as_bench_fault():
             return await self.sensor.new_accepts() > beyond_one
 
     async def holds(self, reference: str, template: bytes | None) -> bool:
-        with on_the_bench():
+        with as_bench_fault():
             return await self._enrolled() > 0
 
     async def remove(self, reference: str, template: bytes | None) -> bool:
         if not await self.holds(reference, template):
             return False
-        with on_the_bench():
+        with as_bench_fault():
             await self.unlock()
             await self.phone.open_settings("SECURITY_SETTINGS")
             question = f"Delete each enrolled {self.options.modality}, in the phone's settings."

@@ -18,7 +18,7 @@ from biorig.plugin import (
 )
 from biorig_adapters import tester
 from biorig_adapters.android.app_watch import AppPatterns, AppWatch
-from biorig_adapters.android.base import PhoneAdapter, on_the_bench
+from biorig_adapters.android.base import PhoneAdapter, as_bench_fault
 from biorig_adapters.android.options import PhoneOptions, dotted_name
 
 _Dotted = Annotated[str, AfterValidator(dotted_name)]
@@ -63,7 +63,7 @@ class AndroidAppAdapter(PhoneAdapter[AndroidAppOptions]):
     async def arm(self, request: Request) -> None:
         options, phone, is_enrolment = self.options, self.phone, request.reference is None
         self._watch = None
-        with on_the_bench():
+        with as_bench_fault():
             await self.unlock()  # each time: Android 15 locks itself after failures in an app
             await phone.stop_app(options.package)
             for permission in options.permissions:
@@ -94,7 +94,7 @@ class AndroidAppAdapter(PhoneAdapter[AndroidAppOptions]):
     async def remove(self, reference: str, template: bytes | None) -> bool:
         if not self.options.clear_data:
             return await tester.remove(self.presenter, "Delete the enrolment in the app.")
-        with on_the_bench():
+        with as_bench_fault():
             if not await self.phone.clear_app(self.options.package):
                 raise Pause("the phone does not let adb clear the app's data; allow that")
         return True

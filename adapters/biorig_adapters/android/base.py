@@ -13,7 +13,7 @@ from biorig.errors import BadInput
 from biorig.plugin import Adapter, BenchFault, Enrols, Identity, Options, Pause, Presenter, Unlocks
 from biorig_adapters import tester
 from biorig_adapters.android.options import PhoneOptions
-from biorig_adapters.overhearing import RemembersAccepts
+from biorig_adapters.unasked_accepts import RemembersAccepts
 from biorig_drivers.adb.program import Adb, AdbError
 from biorig_drivers.android.phone import PIN_MARK, Lock, Phone
 
@@ -27,7 +27,7 @@ PhoneOptionsT = TypeVar("PhoneOptionsT", bound=PhoneOptions, covariant=True)
 
 
 @contextmanager
-def on_the_bench() -> Iterator[None]:
+def as_bench_fault() -> Iterator[None]:
     """Turns a failure of adb into a BenchFault."""
     try:
         yield
@@ -56,7 +56,7 @@ class PhoneAdapter(Adapter[PhoneOptionsT], Enrols, Unlocks, RemembersAccepts):
         options = self.options
         adb = Adb(options.adb, options.serial, options.pin_env)
         self.phone = Phone(adb, options.reply_timeout_s, self.trace)
-        with on_the_bench():
+        with as_bench_fault():
             facts = await self.phone.open(self.on_log_line)
             self.is_simulator = facts["manufacturer"] == SIMULATOR_MANUFACTURER
             return await self.identify(facts)
@@ -66,7 +66,7 @@ class PhoneAdapter(Adapter[PhoneOptionsT], Enrols, Unlocks, RemembersAccepts):
             await self.phone.close()
 
     async def check(self) -> None:
-        with on_the_bench():
+        with as_bench_fault():
             await self.phone.lock_state()
             await self.phone.log.catch_up()
 

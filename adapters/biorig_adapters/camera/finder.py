@@ -5,7 +5,7 @@ from pathlib import Path
 
 from biorig.plugin import Finder, Found
 from biorig.plugin.trace import printable
-from biorig_adapters.device_files import in_the_way
+from biorig_adapters.device_files import access_problem
 
 
 class CameraFinder(Finder):
@@ -32,7 +32,7 @@ class CameraFinder(Finder):
     def _problem(self, device: Path) -> str | None:
         if not device.exists():
             return f"it has no device file here; start a container with --device {device}"
-        return in_the_way(device, "video", self.root / "proc")
+        return access_problem(device, "video", self.root / "proc")
 
 
 def _attribute(file: Path) -> str:

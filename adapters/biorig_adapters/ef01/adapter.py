@@ -23,7 +23,7 @@ from biorig_drivers.ef01.frames import Restarted
 from biorig_drivers.ef01.link import Refused
 from biorig_drivers.ef01.module import PROBE, REFERENCE, Comparison
 from biorig_drivers.ef01.verification import Verification
-from biorig_drivers.serial_port import LinkError, one_name
+from biorig_drivers.serial_port import LinkError, canonical_port
 
 T = TypeVar("T")
 
@@ -58,11 +58,11 @@ class Ef01Adapter(Adapter[Ef01Options], Enrols, Verifies):
 
     @property
     def device(self) -> str:
-        return one_name(self.options.port)
+        return canonical_port(self.options.port)
 
     async def open(self) -> Identity:
         self._line = Connection()
-        return await _on_the_bench(
+        return await _as_bench_fault(
             self._line.thread.call(self._line.open, self.options, self.trace)
         )
 
@@ -72,22 +72,22 @@ class Ef01Adapter(Adapter[Ef01Options], Enrols, Verifies):
         await asyncio.shield(closed)  # the port is let go even if nobody waits that long
 
     async def check(self) -> None:
-        await _on_the_bench(self._line.thread.call(self._line.module.parameters))
+        await _as_bench_fault(self._line.thread.call(self._line.module.parameters))
 
     async def arm(self, request: Request) -> None:
-        await _on_the_bench(self._arm(request.reference))
+        await _as_bench_fault(self._arm(request.reference))
 
     async def enrol(self, request: Request) -> Enrolled | Undecided:
-        return await _on_the_bench(self._or_undecided(request, self._enrol(request)))
+        return await _as_bench_fault(self._or_undecided(request, self._enrol(request)))
 
     async def verify(self, request: Request) -> Decision | Undecided:
-        return await _on_the_bench(self._or_undecided(request, self._verify(request)))
+        return await _as_bench_fault(self._or_undecided(request, self._verify(request)))
 
     async def holds(self, reference: str, template: bytes | None) -> bool:
-        return await _on_the_bench(self._line.thread.call(self._line.load, reference))
+        return await _as_bench_fault(self._line.thread.call(self._line.load, reference))
 
     async def remove(self, reference: str, template: bytes | None) -> bool:
-        return await _on_the_bench(self._line.thread.call(self._line.library.remove, reference))
+        return await _as_bench_fault(self._line.thread.call(self._line.library.remove, reference))
 
     async def _arm(self, reference: str | None) -> None:
         line = self._line
@@ -170,7 +170,7 @@ async def _as_it_stands(
     raise BenchFault("the module was still deciding")
 
 
-async def _on_the_bench(work: Awaitable[T]) -> T:
+async def _as_bench_fault(work: Awaitable[T]) -> T:
     try:
         return await work
     except (LinkError, Refused) as error:

@@ -32,10 +32,9 @@ from biorig.plugin import (
     Verifies,
 )
 from biorig_adapters.fused import references
-from biorig_adapters.fused.deciding import Result, Rule
-from biorig_adapters.fused.flows import Enrolment, Flow, Verification
+from biorig_adapters.fused.flows import Enrolment, Flow, Sampling, Verification
 from biorig_adapters.fused.options import FusedOptions
-from biorig_adapters.fused.sampling import Sampling
+from biorig_adapters.fused.rule import Result, Rule
 from biorig_adapters.fused.subsystem import Subsystem, give_way_if_cancelled
 from biorig_adapters.imaging.matching import Matching
 from biorig_adapters.matchers.fusing import side_by_side

@@ -8,6 +8,7 @@ from msgspec import structs
 
 from biorig.method.profile.fusion import Policy
 from biorig.plugin import (
+    TIME_OUT,
     Decision,
     Enrolled,
     FlagsAttacks,
@@ -16,11 +17,14 @@ from biorig.plugin import (
     Pause,
     ReferenceLost,
     Request,
+    Template,
     Undecided,
 )
+from biorig.plugin.matcher import bundle
 from biorig_adapters.fused import references
-from biorig_adapters.fused.deciding import Result, Rule, as_part, remarks
+from biorig_adapters.fused.rule import Result, Rule, as_part, remarks
 from biorig_adapters.fused.subsystem import Subsystem, Turn, give_way_if_cancelled
+from biorig_adapters.imaging.matching import Matching
 
 
 class Flow(ABC):
@@ -46,7 +50,7 @@ class Flow(ABC):
         return result
 
 
-class _ByParts(Flow):
+class _PerPartFlow(Flow):
     async def take(self, turn: Turn) -> Result:
         result = await super().take(turn)
         part = as_part(turn.part.modality, result, turn.cue.kind)
@@ -55,7 +59,7 @@ class _ByParts(Flow):
         return result
 
 
-class Verification(_ByParts):
+class Verification(_PerPartFlow):
     """Asks every part, even once the result is certain, or its own rates would be biased."""
 
     def __init__(self, request: Request, parts: list[Subsystem], rule: Rule) -> None:
@@ -99,7 +103,7 @@ class Verification(_ByParts):
         return self._rule.fuse(self.results, self.parts)
 
 
-class Enrolment(_ByParts):
+class Enrolment(_PerPartFlow):
     """Enrols each part, with no more tries than the profile allows an enrolment.
 
     Under `all`, each ATTEMPT is one try of each. Under `any`, the first ATTEMPT in which one enrols
@@ -118,7 +122,7 @@ class Enrolment(_ByParts):
         if enrolled < (len(self.turns) if self._policy == "all" else 1):
             return Undecided("; ".join(remarks(self.results)), self.parts)  # the runner clears up
         for turn in list(self.turns):
-            await self._persist(turn)
+            await self._retry(turn)
         made = {m: result for m, result in self.results.items() if isinstance(result, Enrolled)}
         templates = {m: each.template for m, each in made.items() if each.template is not None}
         return Enrolled(
@@ -134,7 +138,7 @@ class Enrolment(_ByParts):
         if isinstance(result, Enrolled) and is_stored and result.reference not in turn.announced:
             await turn.part.call(turn.storing(result.reference))
 
-    async def _persist(self, turn: Turn) -> None:
+    async def _retry(self, turn: Turn) -> None:
         """Gives a part its other tries, and removes its strays, which the runner would forget."""
         part, cue = turn.part, self._cue
         while not isinstance(self.results[part.modality], Enrolled):
@@ -149,3 +153,34 @@ class Enrolment(_ByParts):
             self.request.cue = replace(cue, place=structs.replace(cue.place, attempt=attempt + 1))
             self.turns.append(turn := Turn(part, self.request))
             await self._try(turn)
+
+
+class Sampling(Flow):
+    """Has each part take a picture, and one matcher fuse them."""
+
+    def __init__(self, request: Request, parts: list[Subsystem], matching: Matching) -> None:
+        offered = request.cue.modalities
+        shown = [part for part in parts if offered.get(part.modality) is not Offering.NOTHING]
+        super().__init__(request, [Turn(part, request) for part in shown])
+        self._is_whole = len(shown) == len(parts)
+        self._matching = matching
+
+    async def arm(self) -> None:
+        await self._matching.check()  # nobody presents to a matcher that has gone or changed
+        await super().arm()
+
+    async def run(self) -> Result:
+        for turn in self.turns:
+            if isinstance(await self.take(turn), Undecided):
+                return Undecided("; ".join(remarks(self.results)))
+        if not self._is_whole:
+            return Undecided("a modality was not presented, and the matcher needs them all")
+        give_way_if_cancelled()
+        samples = bundle([turn.sample.data if turn.sample else b"" for turn in self.turns])
+        try:
+            async with asyncio.timeout(self.turns[-1].part.adapter.options.timeout_s):
+                made = (await self._matching.judge(samples, self.request.template)).result
+        except TimeoutError:
+            await self._matching.check()
+            return Undecided(TIME_OUT)
+        return Enrolled(self.request.pseudonym, made.data) if isinstance(made, Template) else made

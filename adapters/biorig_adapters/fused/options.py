@@ -11,8 +11,8 @@ from biorig.method.profile.fields import lower_keys
 from biorig.method.profile.fusion import MAX_MODALITIES, Modality
 from biorig.plugin import WIRING, Adapter, AdapterOptions, Imager, Simulator, Verifies
 from biorig.plugin.base import find
-from biorig_adapters.fused.capturing import Capturing, CapturingOptions
-from biorig_adapters.fused.function import FusionOptions
+from biorig_adapters.fused.fusion_options import FusionOptions
+from biorig_adapters.fused.imager_part import ImagerPart, ImagerPartOptions
 
 _ELSEWHERE = {
     "simulator": "[bench.simulator.parts.MODALITY]",
@@ -57,8 +57,8 @@ def _imager(kind: str, own: dict[str, Any], info: ValidationInfo) -> PartChoice:
     timing = {key: own.pop(key) for key in AdapterOptions.model_fields if key in own}
     timed = AdapterOptions.model_validate(timing)
     options = imager.schema.model_validate(own, context=info.context)
-    chosen = CapturingOptions.model_construct(**dict(timed), kind=imager, imager=options)
-    return PartChoice(kind, Capturing, chosen)
+    chosen = ImagerPartOptions.model_construct(**dict(timed), kind=imager, imager=options)
+    return PartChoice(kind, ImagerPart, chosen)
 
 
 class FusedOptions(AdapterOptions):

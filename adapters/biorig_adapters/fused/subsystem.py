@@ -42,7 +42,7 @@ class _TimeUp(BenchFault):
     """The call gave way when its time was up."""
 
 
-class _Naming(Presenter[Options]):
+class _PartPresenter(Presenter[Options]):
     """Tells the tester which part is asking."""
 
     def __init__(self, modality: str, presenter: Presenter[Options]) -> None:
@@ -57,7 +57,7 @@ class _Naming(Presenter[Options]):
         return await self._presenter.ask_untimed(f"{self._modality}: {question}", choices)
 
 
-class _Prefixed(Trace):
+class _PartTrace(Trace):
     def __init__(self, modality: str, whole: Trace) -> None:
         super().__init__()
         self._modality, self._whole = modality, whole
@@ -72,8 +72,8 @@ class Subsystem:
     ) -> None:
         self.modality = modality
         self.kind = choice.kind
-        self.adapter = choice.adapter(choice.options, _Naming(modality, presenter))
-        self.adapter.trace = _Prefixed(modality, trace)
+        self.adapter = choice.adapter(choice.options, _PartPresenter(modality, presenter))
+        self.adapter.trace = _PartTrace(modality, trace)
         self._presenter = presenter
         self._is_touched = False
         self._allowed_s = self._deadline = 0.0

@@ -24,10 +24,9 @@ from biorig.plugin import (
     Unlocks,
     Verifies,
 )
-from biorig_adapters.http.answer import SERVER_ERROR, Answer
+from biorig_adapters.http.client import SERVER_ERROR, Answer, ToeClient
 from biorig_adapters.http.options import Call, HttpOptions, Transaction, Verify
-from biorig_adapters.http.server import Server
-from biorig_adapters.overhearing import RemembersAccepts
+from biorig_adapters.unasked_accepts import RemembersAccepts
 
 SIMULATOR_SERVER = "biorig-simulator"  # how biorig's simulator gives itself away
 _GONE = (404, 410)
@@ -35,7 +34,7 @@ _GONE = (404, 410)
 
 class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
     schema = HttpOptions
-    _server: Server
+    _client: ToeClient
 
     def __init__(self, options: HttpOptions, presenter: Presenter[Options]) -> None:
         super().__init__(options, presenter)
@@ -60,14 +59,14 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
 
     async def open(self) -> Identity:
         options = self.options
-        self._server = Server(options, self.trace)
-        await self._server.open()
+        self._client = ToeClient(options, self.trace)
+        await self._client.open()
         answer = await self._health()
         facts = {name: str(answer.required(field)) for name, field in options.check.facts.items()}
         return Identity(facts, simulated=answer.server.startswith(SIMULATOR_SERVER))
 
     async def close(self) -> None:
-        await self._server.close()
+        await self._client.close()
 
     async def check(self) -> None:
         await self._health()
@@ -108,7 +107,7 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
     async def has_accepted(self, beyond_one: bool) -> bool:
         step = self.options.verify
         if self._pending and step.poll:
-            answer = await self._server.send("verify", step.poll, self._pending)
+            answer = await self._client.send("verify", step.poll, self._pending)
             self._pending = None
             with suppress(BenchFault):  # it may have been forgotten
                 if answer.meaning(step) == "accept":
@@ -125,12 +124,12 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
         return was_there
 
     async def _health(self) -> Answer:
-        answer = await self._server.send("check", self.options.check, {})
+        answer = await self._client.send("check", self.options.check, {})
         answer.require_success()
         return answer
 
     async def _finds(self, name: str, call: Call, reference: str) -> bool:
-        answer = await self._server.send(name, call, {"id": reference})
+        answer = await self._client.send(name, call, {"id": reference})
         if answer.status in _GONE:
             return False
         answer.require_success()
@@ -141,7 +140,7 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
         if "transaction" in step.takes:
             self._values["transaction"] = str(uuid4())
         if step.poll:
-            answer = await self._server.send(name, step, self._values)
+            answer = await self._client.send(name, step, self._values)
             answer.require_success()
             if "transaction" not in self._values:
                 self._require_ours(step, answer)
@@ -158,10 +157,10 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
             return await self._polled(name, step, step.poll)
         try:
             return self._read(
-                step, await self._server.send(name, step, self._values, patiently=True)
+                step, await self._client.send(name, step, self._values, patiently=True)
             )
         except asyncio.CancelledError:
-            if self._server.is_awaiting_reply:
+            if self._client.is_awaiting_reply:
                 raise
             raise BenchFault(f"{name}: the time ran out with the exchange under way") from None
 
@@ -178,7 +177,7 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
         return outcome
 
     async def _poll(self, name: str, step: Transaction, poll: Call) -> tuple[str, Answer]:
-        return self._read(step, await self._server.send(name, poll, self._values))
+        return self._read(step, await self._client.send(name, poll, self._values))
 
     def _read(self, step: Transaction, answer: Answer) -> tuple[str, Answer]:
         meaning = answer.meaning(step)

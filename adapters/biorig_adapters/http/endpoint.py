@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator
 
 from biorig.plugin import OwnerThread, Pause
-from biorig_adapters.placeholders import fill, names_in, refuse_unknown
+from biorig_adapters.patterns import fill, names_in, refuse_unknown
 from biorig_drivers.http import Client, HttpError
 
 ENV = "env:"

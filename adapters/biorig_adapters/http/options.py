@@ -16,7 +16,7 @@ from pydantic import (
 
 from biorig.plugin import WIRING, AdapterOptions, FilePath, Options, Seconds
 from biorig_adapters.http.endpoint import Headers, Url, plain_names
-from biorig_adapters.placeholders import refuse_unknown
+from biorig_adapters.patterns import refuse_unknown
 
 STATUS = "@status"  # in place of a field: the reply's HTTP status
 
@@ -31,7 +31,7 @@ _Values = Annotated[
 ]
 
 
-def spelt(value: object) -> str:
+def as_json(value: object) -> str:
     """Returns a value as JSON, in which true is not 1."""
     return json.dumps(value)
 
@@ -56,7 +56,7 @@ class Call(Options):
 
     @property
     def takes(self) -> set[str]:
-        return plain_names(self.path + spelt(self.body))
+        return plain_names(self.path + as_json(self.body))
 
 
 class Check(Call):
@@ -77,15 +77,15 @@ class Transaction(Call):
     transaction: _Field | None = None
 
     def meaning_of(self, value: object) -> str | None:
-        word = spelt(value)
-        return next((m for m in self.meanings if word in map(spelt, getattr(self, m))), None)
+        word = as_json(value)
+        return next((m for m in self.meanings if word in map(as_json, getattr(self, m))), None)
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         for meaning in self.meanings:
             for value in getattr(self, meaning):
                 if (first := self.meaning_of(value)) != meaning:
-                    raise ValueError(f"{spelt(value)} is both {first} and {meaning}; keep one")
+                    raise ValueError(f"{as_json(value)} is both {first} and {meaning}; keep one")
                 if self.result == STATUS and type(value) is not int:
                     raise ValueError(f"{meaning}: a status is a number; write it without quotes")
         if bool(self.poll) != bool(self.pending):

@@ -4,14 +4,22 @@ import asyncio
 import math
 from typing import NamedTuple
 
-from biorig.plugin import BenchFault, Decision, OwnerThread, Template, Trace, Undecided
+from biorig.plugin import (
+    BenchFault,
+    Decision,
+    MatcherIdentity,
+    OwnerThread,
+    Template,
+    Trace,
+    Undecided,
+)
 from biorig.plugin.isolation.matcher import MatcherProcess
-from biorig.plugin.matcher import MatcherChoice, MatcherIdentity
+from biorig.plugin.matcher import MatcherChoice
 
 LAST_WAIT_S = 1.0  # for a decision, once its call is cancelled
 
 
-class Judged(NamedTuple):
+class MatchResult(NamedTuple):
     result: Template | Decision | Undecided
     is_final: bool = True  # unless the picture held no sample, and another may
 
@@ -50,7 +58,7 @@ class Matching:
         elif await self._start() != self._identity:
             raise BenchFault("the matcher came back as another")
 
-    async def judge(self, picture: bytes, reference: bytes | None) -> Judged:
+    async def judge(self, picture: bytes, reference: bytes | None) -> MatchResult:
         """Returns the decision on a picture or, without a reference, its template."""
         judging = self._thread.call(self._judge, self._process, picture, reference)
         try:
@@ -74,22 +82,24 @@ class Matching:
         if process:
             await asyncio.shield(asyncio.to_thread(process.close))
 
-    def _judge(self, process: MatcherProcess, picture: bytes, reference: bytes | None) -> Judged:
+    def _judge(
+        self, process: MatcherProcess, picture: bytes, reference: bytes | None
+    ) -> MatchResult:
         made = process.template(picture)
         if isinstance(made, Undecided):
             self._trace(f"matcher: no template: {made.reason}")
-            return Judged(made, is_final=process.has_failed)
+            return MatchResult(made, is_final=process.has_failed)
         quality = "" if made.quality is None else f", quality {made.quality:g}"
         self._trace(f"matcher: a template of {len(made.data)} bytes{quality}")
         if reference is None:
-            return Judged(made)
+            return MatchResult(made)
         scores = process.compare(made.data, [reference])
         if isinstance(scores, Undecided):
             self._trace(f"matcher: no score: {scores.reason}")
-            return Judged(scores)
+            return MatchResult(scores)
         (score,) = scores
         self._trace(f"matcher: score {score!r}, threshold {self._threshold!r}")
         if math.isnan(score):
-            return Judged(Undecided("the matcher's score is no number"))
+            return MatchResult(Undecided("the matcher's score is no number"))
         accepted = self._choice.matcher.accepts(score, self._threshold)
-        return Judged(Decision(accepted, score, quality=made.quality))
+        return MatchResult(Decision(accepted, score, quality=made.quality))

@@ -17,9 +17,9 @@ from biorig.plugin import (
     Undecided,
     Verifies,
 )
-from biorig_adapters.libfprint.choice import LibfprintOptions
 from biorig_adapters.libfprint.connection import Connection
-from biorig_adapters.overhearing import RemembersAccepts
+from biorig_adapters.libfprint.options import LibfprintOptions
+from biorig_adapters.unasked_accepts import RemembersAccepts
 from biorig_drivers.libfprint.library import Failure
 from biorig_drivers.libfprint.reader import Reader
 

@@ -17,13 +17,13 @@ from biorig.plugin import (
     Undecided,
 )
 from biorig.plugin.isolation.process import ChildProcess
-from biorig_adapters.libfprint.child import Child, open_reader
-from biorig_adapters.libfprint.choice import LibfprintOptions
-from biorig_adapters.usb_picture import png
-from biorig_drivers.libfprint.library import Failure
+from biorig_adapters.libfprint.options import LibfprintOptions, environment
+from biorig_adapters.usb_connection import png
+from biorig_drivers.libfprint.library import Failed, Failure, LibraryError
 from biorig_drivers.libfprint.prints import Picture
 from biorig_drivers.libfprint.reader import Description, Reader
 from biorig_drivers.libfprint.scan import State
+from biorig_drivers.usb_bus import UsbError
 
 T = TypeVar("T")
 
@@ -148,3 +148,22 @@ def _in_words(state: State) -> str:
             finger = "down" if state.has_finger else "needed" if state.wants_finger else "unknown"
             return f"finger {finger}, {state.touches} touches"
     return "done"
+
+
+class Child:
+    """Holds the reader, in the process that loads libfprint."""
+
+    def __init__(self) -> None:
+        self._reader = Reader()
+
+    def call(self, method: Callable[..., T], *args: Any) -> T | Failure:
+        try:
+            return method(self._reader, *args)
+        except Failed as failed:
+            return failed.failure
+        except (LibraryError, UsbError) as error:
+            raise BenchFault(str(error)) from error
+
+
+def open_reader(reader: Reader, address: str | None) -> Description:
+    return reader.open(environment(address))

@@ -2,9 +2,10 @@
 
 import asyncio
 import secrets
-from collections.abc import Mapping
+from collections.abc import Coroutine, Mapping
 from contextlib import suppress
 from time import monotonic
+from typing import Any
 
 from biorig.plugin import (
     Adapter,
@@ -26,19 +27,18 @@ from biorig.plugin import (
     Verifies,
 )
 from biorig_adapters import tester
-from biorig_adapters.overhearing import RemembersAccepts
-from biorig_adapters.serial_lines.conversation import Conversation, Heard
+from biorig_adapters.serial_lines.connection import Connection, Message
 from biorig_adapters.serial_lines.options import SerialLinesOptions
 from biorig_adapters.serial_lines.reading import Reading, undecided
-from biorig_adapters.serial_lines.silent_reject import unless_first
-from biorig_drivers.serial_port import one_name
+from biorig_adapters.unasked_accepts import RemembersAccepts
+from biorig_drivers.serial_port import canonical_port
 
 GREETINGS = 3  # opening a port resets many boards, which are deaf while they boot
 
 
 class SerialLinesAdapter(Adapter[SerialLinesOptions], Enrols, Verifies, RemembersAccepts):
     schema = SerialLinesOptions
-    _line: Conversation
+    _line: Connection
     _enrolling: str  # the reference that was announced
     _reading: Reading  # of the ATTEMPT in hand
 
@@ -58,10 +58,10 @@ class SerialLinesAdapter(Adapter[SerialLinesOptions], Enrols, Verifies, Remember
 
     @property
     def device(self) -> str:
-        return one_name(self.options.port)
+        return canonical_port(self.options.port)
 
     async def open(self) -> Identity:
-        self._line = Conversation(self.options, self.trace, self.remember_accept)
+        self._line = Connection(self.options, self.trace, self.remember_accept)
         await self._line.open()
         facts = await self._greet() if self.options.commands.check else {}
         self._is_simulated |= self._line.is_simulated
@@ -76,8 +76,8 @@ class SerialLinesAdapter(Adapter[SerialLinesOptions], Enrols, Verifies, Remember
         if not self.options.commands.check:
             raise BenchFault("there is no command check, to tell a silent TOE from a cut cable")
 
-        def refuse(heard: Heard) -> None:
-            raise BenchFault(f"the TOE was still sending ({heard.kind})")
+        def refuse(message: Message) -> None:
+            raise BenchFault(f"the TOE was still sending ({message.kind})")
 
         await self._line.send("check")
         await self._line.reply("alive", on_other=refuse)
@@ -113,8 +113,8 @@ class SerialLinesAdapter(Adapter[SerialLinesOptions], Enrols, Verifies, Remember
         try:
             if self.options.patterns.reject:
                 await self._until_a_result()
-            elif seen := await unless_first(self.presenter, self._until_a_result()):
-                reading.add(Heard(seen, {}))
+            elif seen := await _ask_unless_printed(self.presenter, self._until_a_result()):
+                reading.add(Message(seen, {}))
             await self._listen_on(request)
         except asyncio.CancelledError:
             if not await self._has_late_result(request):
@@ -159,29 +159,29 @@ class SerialLinesAdapter(Adapter[SerialLinesOptions], Enrols, Verifies, Remember
 
     async def _follow_enrolment(self, request: Request) -> Undecided | None:
         try:
-            while (heard := await self._line.hear()) and heard.kind != "enrolled":
-                if heard.kind == "error":
-                    return undecided(heard)
-                if heard.kind == "lift":
+            while (message := await self._line.receive()) and message.kind != "enrolled":
+                if message.kind == "error":
+                    return undecided(message)
+                if message.kind == "lift":
                     await request.lift()
-                elif heard.kind == "again":
+                elif message.kind == "again":
                     await request.present()
-                self._reading.add(heard)
+                self._reading.add(message)
         except asyncio.CancelledError:
             self._reading.refuse_doubt(self._line.is_mid_line)
             raise
         return None
 
     async def _until_a_result(self) -> None:
-        while not self._reading.has_result and (heard := await self._line.hear()):
-            self._reading.add(heard)
+        while not self._reading.has_result and (message := await self._line.receive()):
+            self._reading.add(message)
 
     async def _listen_on(self, request: Request) -> None:
         """Listens for `settle_s`, since a result that follows at once puts the first in doubt."""
         deadline = monotonic() + self.options.settle_s
         try:
-            while heard := await self._line.hear(deadline):
-                self._reading.add(heard)
+            while message := await self._line.receive(deadline):
+                self._reading.add(message)
                 if monotonic() > deadline + self.options.reply_timeout_s:
                     raise BenchFault("the TOE does not stop sending")
         except BenchFault:
@@ -214,3 +214,27 @@ class SerialLinesAdapter(Adapter[SerialLinesOptions], Enrols, Verifies, Remember
             if number not in taken:
                 return number
         raise Pause("all of `numbers` are taken; start a new evaluation with a wider range")
+
+
+async def _ask_unless_printed(
+    presenter: Presenter[Any], listening: Coroutine[Any, Any, None]
+) -> str | None:
+    """Asks the tester what a TOE that rejects in silence showed. None if it prints first."""
+    choices = {
+        "n": "rejected (NON_MATCH)",
+        "e": "no decision (ERROR)",
+        "f": f"it accepted, yet this question is still here; or {tester.FAULT}",
+    }
+    printed = asyncio.create_task(listening)
+    asked = asyncio.create_task(
+        tester.ask(presenter, "If the TOE did not accept, what did it show?", choices)
+    )
+    try:
+        await asyncio.wait([printed, asked], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        printed.cancel()
+        asked.cancel()
+        await asyncio.gather(printed, asked, return_exceptions=True)
+    if not printed.cancelled():
+        return printed.result()
+    return "reject" if asked.result() == "n" else "error"

@@ -7,8 +7,7 @@ from pydantic import Field, model_validator
 
 from biorig.method.profile.fields import Whole, any_spelling
 from biorig.plugin import WIRING, AdapterOptions, Options, Seconds
-from biorig_adapters.patterns import Pattern
-from biorig_adapters.placeholders import names_in, refuse_unknown
+from biorig_adapters.patterns import Pattern, names_in, refuse_unknown
 
 ENDINGS = {"crlf": "\r\n", "lf": "\n", "cr": "\r", "none": ""}
 

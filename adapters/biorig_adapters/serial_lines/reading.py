@@ -8,7 +8,7 @@ token.
 from contextlib import suppress
 
 from biorig.plugin import BenchFault, Decision, ReferenceLost, Undecided
-from biorig_adapters.serial_lines.conversation import GARBLED, UNKNOWN, Heard
+from biorig_adapters.serial_lines.connection import GARBLED, UNKNOWN, Message
 
 RESULTS = ("accept", "reject", "attack", "error", "absent")
 
@@ -22,7 +22,7 @@ class Reading:
     def __init__(self, reference: str, tells_who: bool) -> None:
         self._reference = reference
         self._tells_who = tells_who
-        self._results: list[Heard] = []
+        self._results: list[Message] = []
         self._details: dict[str, str] = {}
         self._doubt: str | None = None
 
@@ -34,14 +34,14 @@ class Reading:
     def is_reject(self) -> bool:
         return self._results[-1].kind in ("reject", "attack")
 
-    def add(self, heard: Heard) -> None:
-        if heard.kind in RESULTS:
-            self._results.append(Heard(heard.kind, self._details | heard.groups))
+    def add(self, message: Message) -> None:
+        if message.kind in RESULTS:
+            self._results.append(Message(message.kind, self._details | message.groups))
             self._details = {}
-        elif heard.kind in ("who", "score"):
-            self._details |= heard.groups
-        elif heard.kind in _CURES:
-            self._doubt = heard.kind
+        elif message.kind in ("who", "score"):
+            self._details |= message.groups
+        elif message.kind in _CURES:
+            self._doubt = message.kind
 
     def refuse_doubt(self, is_mid_line: bool) -> None:
         """Raises BenchFault if anything could not be read, since it may have been an accept."""
@@ -54,13 +54,13 @@ class Reading:
 
     def result(self, is_mid_line: bool) -> Decision | Undecided:
         kind, groups = self._results[-1]
-        self._results[-1] = Heard(kind, self._details | groups)  # some TOEs send these after it
-        kinds, last = {heard.kind for heard in self._results}, self._results[-1]
+        self._results[-1] = Message(kind, self._details | groups)  # some TOEs send these after it
+        kinds, last = {message.kind for message in self._results}, self._results[-1]
         if last.kind == "accept":
             return self._accept(last, kinds, "after")
-        for heard in self._results:
-            if heard.kind == "accept" and "token" in heard.groups:
-                return self._accept(heard, kinds, "before")
+        for message in self._results:
+            if message.kind == "accept" and "token" in message.groups:
+                return self._accept(message, kinds, "before")
         self.refuse_doubt(is_mid_line)
         if "accept" in kinds or (last.kind in ("error", "absent") and len(kinds) > 1):
             raise BenchFault(f"one presentation got {' and '.join(sorted(kinds))}")
@@ -70,7 +70,7 @@ class Reading:
             return undecided(last)
         return Decision(False, _score(last), "attack" in kinds, note=last.groups.get("reason"))
 
-    def _accept(self, last: Heard, kinds: set[str], when: str) -> Decision:
+    def _accept(self, last: Message, kinds: set[str], when: str) -> Decision:
         is_another = False
         if self._tells_who:
             named = {_plain(h.groups.get("who", "")) for h in self._results if h.kind == "accept"}
@@ -82,7 +82,7 @@ class Reading:
         return Decision(True, _score(last), "attack" in kinds, is_another, note)
 
 
-def undecided(error: Heard) -> Undecided:
+def undecided(error: Message) -> Undecided:
     return Undecided(error.groups.get("reason") or "the TOE reported an error")
 
 
@@ -91,7 +91,7 @@ def _plain(who: str) -> str:
     return who.strip().lstrip("0").casefold()
 
 
-def _score(heard: Heard) -> float | None:
+def _score(message: Message) -> float | None:
     with suppress(KeyError, ValueError):
-        return float(heard.groups["score"].replace(",", "."))
+        return float(message.groups["score"].replace(",", "."))
     return None

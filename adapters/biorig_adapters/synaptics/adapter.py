@@ -21,7 +21,7 @@ from biorig.plugin import (
     Undecided,
     Verifies,
 )
-from biorig_adapters.overhearing import RemembersAccepts
+from biorig_adapters.unasked_accepts import RemembersAccepts
 from biorig_adapters.usb_connection import UsbConnection, UsbOptions
 from biorig_drivers.synaptics.link import Link
 from biorig_drivers.synaptics.messages import MODELS, Code, Refused

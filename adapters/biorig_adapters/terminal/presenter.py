@@ -8,7 +8,6 @@ from rich.console import Console
 
 from biorig.plugin import Cue, Options, Outcome, Pause, Presenter, Progress, Simulator, prompt_text
 from biorig_adapters.terminal.keyboard import Keyboard
-from biorig_adapters.terminal.pace import Pace
 
 _STYLES = {True: "green", False: "red", None: "yellow"}  # by whether it is good for the TOE
 
@@ -97,3 +96,14 @@ class TerminalPresenter(Presenter[TerminalOptions]):
 def _pause_if_asked(text: str) -> None:
     if text.lower() in ("q", "quit", "pause"):
         raise Pause("paused by the tester")
+
+
+class Pace(prompt_text.Pace):
+    """Puts the progress and the time left into words."""
+
+    def in_words(self, progress: Progress, now: float) -> str:
+        words = f"{progress.trials_done:,} of {progress.trials_planned:,} TRIALs done"
+        if (seconds := self.seconds_left(progress, now)) is None:
+            return words
+        hours, minutes = divmod(max(1, round(seconds / 60)), 60)
+        return f"{words}, about {f'{hours} h ' if hours else ''}{minutes} min left"

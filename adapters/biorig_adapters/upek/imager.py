@@ -3,8 +3,7 @@
 import asyncio
 
 from biorig.plugin import Identity, Imager, Sample, Undecided
-from biorig_adapters.usb_connection import UsbConnection, UsbOptions
-from biorig_adapters.usb_picture import png
+from biorig_adapters.usb_connection import UsbConnection, UsbOptions, png
 from biorig_drivers.upek.link import Link
 from biorig_drivers.upek.sensor import MODELS, BadScan, Sensor
 

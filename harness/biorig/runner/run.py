@@ -24,9 +24,9 @@ from biorig.runner.inbox import LOOK_EVERY_S, InboxReader
 from biorig.runner.options import Visit
 from biorig.runner.recorder import Recorder, now
 from biorig.runner.steps.attachments import Attachments
-from biorig.runner.steps.attempt import AttemptInHand
+from biorig.runner.steps.attempt import AttemptStep
 from biorig.runner.steps.cues import cue_for
-from biorig.runner.steps.measurement import Meter
+from biorig.runner.steps.measurement import ConditionReader
 from biorig.runner.steps.removal import Remover
 
 Args = TypeVarTuple("Args")
@@ -63,7 +63,7 @@ class Run:
         self._remover = Remover(
             recorder, bench, self._attachments, self._inbox, self._recovery, visit.forget_lost
         )
-        self._meter = Meter(bench, visit.conditions, visit.pseudonym_of)
+        self._meter = ConditionReader(bench, visit.conditions, visit.pseudonym_of)
         self._clock = ClockWatch()
         self._has_presented = False
         recorder.on_attempt = lambda seq, attempt: self._tell(on_attempt, seq, attempt)
@@ -232,7 +232,7 @@ class Run:
         recorder.note(intent)
         await recorder.commit(hurried=True)
 
-        in_hand = AttemptInHand(bench, recorder, self._attachments, intent, cue)
+        in_hand = AttemptStep(bench, recorder, self._attachments, intent, cue)
         self._has_presented = True
         ending = await self._inbox.ruling_meanwhile(in_hand.make())
         if attended and isinstance(ending, Attempt):

@@ -4,7 +4,7 @@ from xml.sax.saxutils import quoteattr
 
 from biorig_simulators.android.phone import SLOTS, Phone
 from biorig_simulators.android.simulator import AndroidSimulator
-from biorig_simulators.populated import Touch
+from biorig_simulators.base import Touch
 
 PACKAGE = "com.example.verify"
 ACTIVITIES = (".Verify", ".Enrol")

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from biorig.method.profile.fields import Count, Share, any_spelling
 from biorig.plugin import WIRING, Seconds
-from biorig_simulators.faults import Faults
+from biorig_simulators.base import Faults
 from biorig_simulators.population import PopulationOptions
 
 

@@ -7,9 +7,9 @@ from time import monotonic
 from biorig_simulators.android.log import Log
 from biorig_simulators.android.options import PhoneOptions
 from biorig_simulators.android.service import TIMED_OUT, Service
+from biorig_simulators.base import Touch
 from biorig_simulators.flash import Flash
-from biorig_simulators.populated import Touch
-from biorig_simulators.population import Population, Sample
+from biorig_simulators.population import Population, SimulatedSample
 
 SLOTS = {"fingerprint": 0, "face": 1, "app": 2, "files": 3}
 _SDKS = {9: 28, 10: 29, 11: 30, 12: 31, 13: 33, 14: 34, 15: 35, 16: 36}
@@ -110,8 +110,10 @@ class Phone:
         elif self._typed and key == 66:
             self._check_pin(self._typed)
 
-    def matches(self, sample: Sample, holder: str) -> tuple[bool, float]:
-        return self.population.compare(sample, Sample.unpack(self.flash.slots[SLOTS[holder]]))
+    def matches(self, sample: SimulatedSample, holder: str) -> tuple[bool, float]:
+        return self.population.compare(
+            sample, SimulatedSample.unpack(self.flash.slots[SLOTS[holder]])
+        )
 
     def _sense(self, service: Service, touch: Touch) -> None:
         if touch.fault == "screen_off":

@@ -10,8 +10,8 @@ from biorig_simulators.android import shell
 from biorig_simulators.android.adbd import Adbd, Stream
 from biorig_simulators.android.options import PhoneOptions
 from biorig_simulators.android.phone import Phone
+from biorig_simulators.base import PopulatedSimulator, Touch
 from biorig_simulators.flash import Flash
-from biorig_simulators.populated import PopulatedSimulator, Touch
 
 LINK_FAULTS = frozenset({"noise", "cut", "stall", "unplug", "stale", "dead"})
 UNPLUGGED_S = 0.02
@@ -24,7 +24,7 @@ class AndroidSimulator(PopulatedSimulator[PhoneOptions]):
 
     def __init__(self, options: PhoneOptions) -> None:
         super().__init__(options)
-        self._strike: Touch | None = None  # with a fault that is on its way
+        self._injected: Touch | None = None  # with a fault that is on its way
         self._replies_left = 0
         self._last_reply = b""
         self._is_dead = False
@@ -40,17 +40,17 @@ class AndroidSimulator(PopulatedSimulator[PhoneOptions]):
     def present(self, cue: Cue) -> None:
         touch = self.touch(cue, self.options.faults)
         with self.phone.lock:
-            self._strike = touch if touch.fault in LINK_FAULTS else None
+            self._injected = touch if touch.fault in LINK_FAULTS else None
             self._replies_left = touch.random.choice([1, 1, 2, 3])
             if touch.fault == "unplug":  # so that not even the log tells what the phone decided
-                self._strike = None
+                self._injected = None
                 self._adbd.unplug(UNPLUGGED_S)
             self.phone.touch = None if touch.fault == "blind" else touch
             self.phone.advance()
 
     def lift(self) -> None:
         with self.phone.lock:
-            self.phone.touch = self._strike = None
+            self.phone.touch = self._injected = None
 
     def stop(self) -> None:
         self.stopping.set()
@@ -79,8 +79,8 @@ class AndroidSimulator(PopulatedSimulator[PhoneOptions]):
         with self.phone.lock:
             self.phone.save_files()
             self._replies_left -= 1
-            strike = self._strike if not self._replies_left else None
-        self._reply(stream, output.encode(), strike)
+            injected = self._injected if not self._replies_left else None
+        self._reply(stream, output.encode(), injected)
         return status
 
     def _follow_log(self, stream: Stream, replayed: int) -> int:
@@ -90,9 +90,9 @@ class AndroidSimulator(PopulatedSimulator[PhoneOptions]):
                     stream.write(lines.get(timeout=0.2).encode())
         return 0
 
-    def _reply(self, stream: Stream, reply: bytes, strike: Touch | None) -> None:
+    def _reply(self, stream: Stream, reply: bytes, injected: Touch | None) -> None:
         earlier, self._last_reply = self._last_reply, reply
-        match strike:
+        match injected:
             case Touch(fault="noise", random=random):
                 at, junk = random.randrange(len(reply) + 1), b"\xff\0\xfe\n"
                 self.phone.log.write_raw("\0\0\x1b[2J onAuthenticated(true)\n")

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from biorig.plugin import WIRING, Cue
-from biorig_simulators.camera.stream import BOUNDARY, CameraFaults, Strike, stream
+from biorig_simulators.camera.stream import BOUNDARY, CameraFaults, InjectedFault, stream
 from biorig_simulators.pictures import ImagerSimulator, PictureOptions, blank
 
 PATH = "/biorig-simulated.mjpg"  # it serves no other, so its address gives it away
@@ -31,7 +31,7 @@ class CameraSimulator(ImagerSimulator[CameraSimulatorOptions]):
 
     def start(self, memory: Path | None) -> None:
         self._scene = self._earlier = self._nobody = blank(*self.options.resolution, colour=True)
-        self._strike: Strike | None = None  # for the next viewer
+        self._injected: InjectedFault | None = None  # for the next viewer
         self._server = _Server(self)
         Thread(
             target=self._server.serve_forever, args=[POLL_S], name="biorig-mjpeg", daemon=True
@@ -44,7 +44,9 @@ class CameraSimulator(ImagerSimulator[CameraSimulatorOptions]):
     def present(self, cue: Cue) -> None:
         faults = self.options.faults
         sample, fault, random = self.touch(cue, faults)
-        self._strike = Strike(fault, random, self._earlier, faults.delay_s) if fault else None
+        self._injected = (
+            InjectedFault(fault, random, self._earlier, faults.delay_s) if fault else None
+        )
         self._scene = self.picture(cue, sample, *self.options.resolution, colour=True)
         self._earlier = self._scene
 
@@ -57,8 +59,8 @@ class CameraSimulator(ImagerSimulator[CameraSimulatorOptions]):
         self._server.server_close()
 
     def watch(self) -> Iterator[bytes]:
-        strike, self._strike = self._strike, None
-        for part in stream(lambda: self._scene, strike):
+        injected, self._injected = self._injected, None
+        for part in stream(lambda: self._scene, injected):
             if isinstance(part, bytes):
                 yield part
             elif self.stopping.wait(part):

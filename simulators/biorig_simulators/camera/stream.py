@@ -6,7 +6,7 @@ from random import Random
 from typing import TYPE_CHECKING, NamedTuple
 
 from biorig.method.profile.fields import Share
-from biorig_simulators.faults import Faults
+from biorig_simulators.base import Faults
 
 if TYPE_CHECKING:
     from biorig_simulators.pictures import Pixels
@@ -28,32 +28,34 @@ class CameraFaults(Faults):
     freeze: Share = 0  # every frame is that one
 
 
-class Strike(NamedTuple):
+class InjectedFault(NamedTuple):
     kind: str
     random: Random
     earlier: "Pixels"  # what the presentation before showed
     delay_s: float
 
 
-def stream(scene: Callable[[], "Pixels"], strike: Strike | None) -> Iterator[bytes | float]:
+def stream(
+    scene: Callable[[], "Pixels"], injected: InjectedFault | None
+) -> Iterator[bytes | float]:
     """Yields bytes to send, and seconds to wait."""
     for number in count():
         frame = jpeg(scene(), number)
-        match strike:
-            case Strike("freeze"):
-                yield _part(jpeg(strike.earlier, 0))
-            case Strike("stale") if number == 0:
-                yield _part(jpeg(strike.earlier, 0))
-            case Strike("noise") if number == STRUCK:
-                yield strike.random.randbytes(40) + frame
-            case Strike("cut") if number == STRUCK:
+        match injected:
+            case InjectedFault("freeze"):
+                yield _part(jpeg(injected.earlier, 0))
+            case InjectedFault("stale") if number == 0:
+                yield _part(jpeg(injected.earlier, 0))
+            case InjectedFault("noise") if number == STRUCK:
+                yield injected.random.randbytes(40) + frame
+            case InjectedFault("cut") if number == STRUCK:
                 yield _part(frame)[: -len(frame) // 2]
                 return
-            case Strike("half") if number == STRUCK:
+            case InjectedFault("half") if number == STRUCK:
                 yield _part(frame[: len(frame) // 2])
-            case Strike("stall") if number == STRUCK:
-                yield strike.delay_s
-            case Strike("unplug") if number == STRUCK:
+            case InjectedFault("stall") if number == STRUCK:
+                yield injected.delay_s
+            case InjectedFault("unplug") if number == STRUCK:
                 return
             case _:
                 yield _part(frame)

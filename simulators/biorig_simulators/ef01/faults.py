@@ -6,8 +6,8 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from biorig.method.profile.fields import Share
+from biorig_simulators.base import Faults
 from biorig_simulators.ef01 import wire
-from biorig_simulators.faults import Faults
 
 DEFAULT_REPLIES = 4  # as many as a verification has
 
@@ -32,15 +32,17 @@ class Ef01Faults(Faults):
     reply: Annotated[int, Field(ge=1)] | None = None
 
 
-class Strike(NamedTuple):
+class InjectedFault(NamedTuple):
     kind: str
     reply: int
     random: Random
 
 
-def spoil(strike: Strike, command: bytes, reply: bytes, delay_s: float) -> list[bytes | float]:
+def spoil(
+    injected: InjectedFault, command: bytes, reply: bytes, delay_s: float
+) -> list[bytes | float]:
     """Returns what is sent in place of a reply: bytes, and pauses in seconds."""
-    random, address = strike.random, int.from_bytes(command[2:6])
+    random, address = injected.random, int.from_bytes(command[2:6])
     at = random.randrange(len(reply))
     flipped = reply[at] ^ 1 << random.randrange(8)
     ways: dict[str, list[bytes | float]] = {
@@ -54,7 +56,7 @@ def spoil(strike: Strike, command: bytes, reply: bytes, delay_s: float) -> list[
         "bad_packet": [wire.frame(address, wire.ACK, b"\x01")],
         "unplug": [reply[:5]],
     }
-    return ways.get(strike.kind, [])
+    return ways.get(injected.kind, [])
 
 
 def _old_accept(command: bytes) -> bytes:

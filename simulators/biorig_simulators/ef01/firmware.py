@@ -1,15 +1,15 @@
 """What an EF01 module does with each command."""
 
+import math
 import os
 import struct
 from collections.abc import Callable
 from time import monotonic
 from typing import NamedTuple
 
-from biorig_simulators.ef01 import picture
 from biorig_simulators.ef01.options import MODELS, Ef01SimulatorOptions
 from biorig_simulators.flash import Flash
-from biorig_simulators.population import Population, Sample
+from biorig_simulators.population import Population, SimulatedSample
 
 SYSTEM_ID = 0xB10B  # marks it as simulated, for any host that looks
 UNREADY_S = 0.25  # after a parameter is set
@@ -26,7 +26,7 @@ NO_IMAGE, OUT_OF_RANGE = Reply(0x15), Reply(0x0B)
 
 
 class Image(NamedTuple):
-    sample: Sample | None  # None if it is of no use
+    sample: SimulatedSample | None  # None if it is of no use
 
 
 class Firmware:
@@ -103,7 +103,7 @@ class Firmware:
             if self._target:
                 self._buffers[self._target] = bytes(self._incoming)
             else:
-                self._image = Image(picture.read(bytes(self._incoming)))
+                self._image = Image(_read_image(bytes(self._incoming)))
             self._target = None
 
     def _verify_password(self, password: int) -> Reply:
@@ -148,7 +148,11 @@ class Firmware:
 
     def _merge(self) -> Reply:
         first, second = self._buffers.get(1), self._buffers.get(2)
-        if not first or not second or Sample.unpack(first).source != Sample.unpack(second).source:
+        if (
+            not first
+            or not second
+            or SimulatedSample.unpack(first).source != SimulatedSample.unpack(second).source
+        ):
             return Reply(0x0A)
         # No two real enrolments give the same bytes, even of one finger. No score depends on these.
         self._buffers[1] = self._buffers[2] = first[:-16] + os.urandom(16)
@@ -157,7 +161,9 @@ class Firmware:
     def _score(self, probe: bytes | None, reference: bytes | None) -> tuple[bool, int]:
         if not probe or not reference:
             return False, 0
-        matched, score = self._population.compare(Sample.unpack(probe), Sample.unpack(reference))
+        matched, score = self._population.compare(
+            SimulatedSample.unpack(probe), SimulatedSample.unpack(reference)
+        )
         return matched, int(min(max(score, 0), 0xFFFF))
 
     def _compare(self) -> Reply:
@@ -206,9 +212,7 @@ class Firmware:
     def _image_to_host(self) -> Reply:
         if not self._image:
             return Reply(0x0F)
-        return Reply(
-            0, data=picture.draw(self._image.sample, self._model.width, self._model.height)
-        )
+        return Reply(0, data=_draw_image(self._image.sample, self._model.width, self._model.height))
 
     def _template_from_host(self, buffer: int) -> Reply:
         self._target, self._incoming = buffer, bytearray()
@@ -216,3 +220,25 @@ class Firmware:
 
     def _image_from_host(self) -> Reply:
         return self._template_from_host(0)
+
+
+_UNUSABLE = bytes(16)
+
+
+def _draw_image(sample: SimulatedSample | None, width: int, height: int) -> bytes:
+    """Draws rings, two pixels to a byte. The sample rides in front, to be sent back and matched."""
+    source = sample.source if sample else _UNUSABLE
+    centre = width / 3 + source[0] / 4, height / 3 + source[1] / 4
+    shades = [
+        round(7.5 + 7.5 * math.sin(math.dist((x, y), centre) / 1.5)) if sample else 15
+        for y in range(height)
+        for x in range(width)
+    ]
+    packed = bytes(16 * left + right for left, right in zip(shades[::2], shades[1::2], strict=True))
+    tag = SimulatedSample(*sample or (_UNUSABLE, _UNUSABLE, 0)).pack()
+    return tag + packed[len(tag) :]
+
+
+def _read_image(image: bytes) -> SimulatedSample | None:
+    sample = SimulatedSample.unpack(image)
+    return None if sample.source == _UNUSABLE else sample

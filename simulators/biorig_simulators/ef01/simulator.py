@@ -6,11 +6,11 @@ from threading import Thread
 from time import monotonic
 
 from biorig.plugin import Cue
+from biorig_simulators.base import PopulatedSimulator
 from biorig_simulators.ef01 import faults, wire
 from biorig_simulators.ef01.firmware import BAD_PACKET, Firmware, Image, Reply
 from biorig_simulators.ef01.options import Ef01SimulatorOptions
 from biorig_simulators.flash import Flash
-from biorig_simulators.populated import PopulatedSimulator
 from biorig_simulators.serial_line import open_line
 
 BOOT_MARK = b"\x55"
@@ -23,7 +23,7 @@ class Ef01Simulator(PopulatedSimulator[Ef01SimulatorOptions]):
     def __init__(self, options: Ef01SimulatorOptions) -> None:
         super().__init__(options)
         self._touch: Image | None = None
-        self._strike: faults.Strike | None = None  # the fault that is on its way
+        self._injected: faults.InjectedFault | None = None  # the fault that is on its way
         self._replies = 0  # since the presentation
         self._player: Iterator[None] | None = None
         self._thread = Thread(target=self._serve, name="biorig-ef01-simulator", daemon=True)
@@ -42,10 +42,10 @@ class Ef01Simulator(PopulatedSimulator[Ef01SimulatorOptions]):
 
     def present(self, cue: Cue) -> None:
         touch = self.touch(cue, self.options.faults)
-        self._strike, self._replies = None, 0
+        self._injected, self._replies = None, 0
         if touch.fault and touch.fault != "blind":
             reply = self.options.faults.reply or touch.random.randint(1, faults.DEFAULT_REPLIES)
-            self._strike = faults.Strike(touch.fault, reply, touch.random)
+            self._injected = faults.InjectedFault(touch.fault, reply, touch.random)
         self._touch = None if touch.fault == "blind" else Image(touch.sample)
 
     def lift(self) -> None:
@@ -86,21 +86,19 @@ class Ef01Simulator(PopulatedSimulator[Ef01SimulatorOptions]):
             reply = self._framed(self._firmware.command(payload) if payload else BAD_PACKET)
         except OSError:
             return  # this machine's full disk must pass for the bench's fault, not the TOE's
-        strike, self._replies = self._strike, self._replies + 1
-        if not strike or strike.reply != self._replies:
+        injected, self._replies = self._injected, self._replies + 1
+        if not injected or injected.reply != self._replies:
             self._line.write(reply)
             return
-        for part in faults.spoil(strike, command, reply, self.options.faults.delay_s):
-            if isinstance(part, bytes):
-                self._line.write(part)
-            else:
-                self.stopping.wait(part)
-        if strike.kind == "unplug":
+        self.send(
+            faults.spoil(injected, command, reply, self.options.faults.delay_s), self._line.write
+        )
+        if injected.kind == "unplug":
             self._line.replug()
-        elif strike.kind == "restart":
+        elif injected.kind == "restart":
             self._firmware.boot()
             self._is_booting = True
-        self._is_dead = strike.kind == "dead"
+        self._is_dead = injected.kind == "dead"
 
     def _framed(self, reply: Reply) -> bytes:
         address, size = self.options.address, self._firmware.packet_bytes

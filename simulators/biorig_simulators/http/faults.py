@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from biorig.method.profile.fields import Share
-from biorig_simulators.faults import Faults
+from biorig_simulators.base import Faults
 
 
 class HttpFaults(Faults):

@@ -6,8 +6,8 @@ from threading import Condition
 from typing import Any
 from uuid import uuid4
 
+from biorig_simulators.base import Touch
 from biorig_simulators.named_references import References
-from biorig_simulators.populated import Touch
 
 MAX_TRANSACTIONS = 1000  # that are remembered
 

@@ -12,10 +12,10 @@ from urllib.parse import unquote
 from pydantic import Field
 
 from biorig.plugin import WIRING, Cue
+from biorig_simulators.base import PopulatedSimulator
 from biorig_simulators.http.faults import HttpFaults, reply, spoil
 from biorig_simulators.http.service import Service, Transaction
 from biorig_simulators.named_references import MatchingOptions, References
-from biorig_simulators.populated import PopulatedSimulator
 
 TICK_S = 0.02
 MAX_REQUEST_BYTES = 1 << 16
@@ -68,11 +68,7 @@ class HttpSimulator(PopulatedSimulator[HttpSimulatorOptions]):
 
     def _serve(self, request: BaseHTTPRequestHandler) -> None:
         with suppress(OSError):  # the client has gone, or this machine's disk is full
-            for part in self._respond(request):
-                if isinstance(part, bytes):
-                    request.wfile.write(part)
-                else:
-                    self.stopping.wait(part)
+            self.send(self._respond(request), request.wfile.write)
 
     def _respond(self, request: BaseHTTPRequestHandler) -> Parts:
         try:

@@ -12,11 +12,10 @@ from pydantic import Field, model_validator
 
 from biorig.method.profile.fields import Share
 from biorig.plugin import WIRING, Cue, Role
-from biorig_simulators.faults import Faults
+from biorig_simulators.base import Faults, Touch
 from biorig_simulators.pictures import ImagerSimulator, PictureOptions
-from biorig_simulators.populated import Touch
-from biorig_simulators.population import Sample, digest
-from biorig_simulators.usb_simulator import spared
+from biorig_simulators.population import SimulatedSample, digest
+from biorig_simulators.usb_simulator import limit_faults
 
 ENROLMENT_TOUCHES = 5  # of both drivers
 _RETRY, _ERROR, _PROTOCOL = -1, -2, 5
@@ -61,7 +60,7 @@ class LibfprintSimulator(ImagerSimulator[LibfprintSimulatorOptions]):
 
     def present(self, cue: Cue) -> None:
         touch = self.touch(cue, self.options.faults)
-        touch = spared(touch, cue, self._touches, ENROLMENT_TOUCHES)
+        touch = limit_faults(touch, cue, self._touches, ENROLMENT_TOUCHES)
         if touch.fault == "blind":
             return
         if self.options.images:
@@ -100,11 +99,11 @@ class LibfprintSimulator(ImagerSimulator[LibfprintSimulatorOptions]):
         }
         return spoiled.get(touch.fault or "", [scan])
 
-    def _seen_as(self, cue: Cue, sample: Sample) -> bytes:
+    def _seen_as(self, cue: Cue, sample: SimulatedSample) -> bytes:
         """Returns the name of the finger that a sample resembles: virtual_device matches names."""
         if cue.place.role is Role.ENROLMENT:
             return sample.source
-        claimed = Sample(digest(cue.place.claim or cue.place.subject), b"", -1)
+        claimed = SimulatedSample(digest(cue.place.claim or cue.place.subject), b"", -1)
         return claimed.source if self.population.compare(sample, claimed)[0] else sample.noise
 
     def _send(self, message: bytes) -> None:

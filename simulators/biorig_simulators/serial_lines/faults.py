@@ -3,7 +3,7 @@
 from random import Random
 
 from biorig.method.profile.fields import Share
-from biorig_simulators.faults import Faults
+from biorig_simulators.base import Faults
 
 
 class LineFaults(Faults):

@@ -9,9 +9,9 @@ from typing import Annotated
 from pydantic import Field
 
 from biorig.plugin import WIRING, Cue
+from biorig_simulators.base import PopulatedSimulator, Touch
 from biorig_simulators.named_references import MatchingOptions, References
-from biorig_simulators.populated import PopulatedSimulator, Touch
-from biorig_simulators.population import Sample
+from biorig_simulators.population import SimulatedSample
 from biorig_simulators.serial_line import DEFAULT_TRANSPORT, Transport, open_line
 from biorig_simulators.serial_lines.faults import LineFaults, spoil
 
@@ -109,15 +109,13 @@ class SerialLinesSimulator(PopulatedSimulator[SerialLinesSimulatorOptions]):
             return
         old = f"ACCEPT id={task[1] if task else 1} score=99{' token=0' if task[2:] else ''}\r\n"
         line, delay_s = f"{answer}\r\n".encode(), self.options.faults.delay_s
-        for part in spoil(touch.fault, touch.random, line, old.encode(), delay_s):
-            if isinstance(part, bytes):
-                self._line.write(part)
-            else:
-                self.stopping.wait(part)
+        self.send(spoil(touch.fault, touch.random, line, old.encode(), delay_s), self._line.write)
         if touch.fault == "unplug":
             self._line.replug()
 
-    def _verify(self, sample: Sample, claim: str | None = None, token: str | None = None) -> str:
+    def _verify(
+        self, sample: SimulatedSample, claim: str | None = None, token: str | None = None
+    ) -> str:
         if claim and claim not in self._references:
             return "UNKNOWN"
         word, who, score = self._references.decide(sample, claim)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from biorig_simulators.flash import Flash
-from biorig_simulators.population import Population, Sample, uniform
+from biorig_simulators.population import Population, SimulatedSample, uniform
 from biorig_simulators.usb_reader import BULK, INTERRUPT
 
 TOUCHES = 8  # for an enrolment
@@ -15,7 +15,7 @@ BAD_TOUCHES = 3  # in a row end it
 # Status, build time and number, 10.1, target, product, four more, the serial number, and a rest.
 _VERSION = bytes(6) + (1).to_bytes(4, "little") + b"\x0a\x01\x01\x41" + bytes(4) + b"biorig"
 _FAILURES = {0x11: 0x12, 0x41: 0x43, 0x51: 0x58, 0x65: 0x67, 0x81: 0x82, 0x84: 0x85, 0xA1: 0xA3}
-_SAMPLE_BYTES = len(Sample(b"", b"", 0).pack())
+_SAMPLE_BYTES = len(SimulatedSample(b"", b"", 0).pack())
 
 
 class _Failure(Exception):
@@ -40,7 +40,7 @@ class SynapticsFirmware:
         self._population, self._flash = population, flash
         self._capacity, self._caught = capacity, caught
         self._is_touched = False
-        self._sample: Sample | None = None
+        self._sample: SimulatedSample | None = None
         self.boot()
 
     def boot(self) -> None:
@@ -71,7 +71,7 @@ class SynapticsFirmware:
         seq = (self._seq - 2) % 255 + 1
         return [_message(seq, 0x68, b"\x63\x00" + self._record)]
 
-    def put_down(self, sample: Sample | None) -> None:
+    def put_down(self, sample: SimulatedSample | None) -> None:
         self._is_touched, self._sample = True, sample
         self._scan()
 
@@ -164,7 +164,9 @@ class SynapticsFirmware:
             raise _Failure(213)
         if (slot := self._slot(operation.record)) is None:
             raise _Failure(504)
-        matches, score = self._population.compare(sample, Sample.unpack(self._flash.slots[slot]))
+        matches, score = self._population.compare(
+            sample, SimulatedSample.unpack(self._flash.slots[slot])
+        )
         if not matches:
             is_caught = sample.likeness >= 0 and uniform(sample.noise, "spoof") < self._caught
             raise _Failure(801 if is_caught else 404)

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from biorig.method.profile.fields import Share
 from biorig.plugin import Cue
+from biorig_simulators.base import Touch
 from biorig_simulators.flash import Flash
-from biorig_simulators.populated import Touch
 from biorig_simulators.synaptics.firmware import TOUCHES, SynapticsFirmware
 from biorig_simulators.usb_simulator import UsbSimulator, UsbSimulatorOptions
 

@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import Field
 
 from biorig.plugin import Cue
+from biorig_simulators.base import Touch
 from biorig_simulators.pictures import ImagerSimulator, PictureOptions
-from biorig_simulators.populated import Touch
 from biorig_simulators.upek.firmware import UpekFirmware
 from biorig_simulators.usb_simulator import UsbSimulator, UsbSimulatorOptions
 

@@ -22,7 +22,7 @@ from biorig_adapters.camera.imager import CameraImager, CameraImagerOptions
 from biorig_simulators.camera import simulator as camera_simulator
 from biorig_simulators.camera import stream
 from biorig_simulators.pictures import blank, read_pattern
-from biorig_simulators.population import Sample, digest
+from biorig_simulators.population import SimulatedSample, digest
 from tests.adapters.imaging.benches import camera, cue, stored
 from tests.support.lab import ROOT, attack, mated
 from tests.support.soak import soak
@@ -39,7 +39,7 @@ async def opened(source, settle_s=0, **options):
 
 
 def shows(picture, subject):
-    return Sample.unpack(read_pattern(picture).sample).source == digest(subject)
+    return SimulatedSample.unpack(read_pattern(picture).sample).source == digest(subject)
 
 
 @pytest.fixture

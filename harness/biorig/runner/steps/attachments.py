@@ -58,7 +58,7 @@ class Attachments:
         return sealed.sealed
 
 
-class Watch:
+class WitnessShots:
     """Takes a witness's pictures from the prompt on: nobody knows when the ARTEFACT arrives."""
 
     def __init__(self, camera: Imager[Any]) -> None:

@@ -29,10 +29,10 @@ from biorig.plugin.sample import checked_sample
 from biorig.runner.bench.bench import Bench, describe
 from biorig.runner.bench.watchdog import Interrupted, TimedOut
 from biorig.runner.recorder import Recorder, now
-from biorig.runner.steps.attachments import Attachments, Watch
+from biorig.runner.steps.attachments import Attachments, WitnessShots
 
 
-class AttemptInHand:
+class AttemptStep:
     """One ATTEMPT while it is made. It is also the Request that the adapter gets."""
 
     def __init__(
@@ -57,7 +57,7 @@ class AttemptInHand:
         self._sample: Sample | None = None
         self._parts: list[Part] = []
         self._note: tuple[str, str | None] | None = None
-        self._watch: Watch | None = None
+        self._witness_shots: WitnessShots | None = None
         self._intent = intent
         self._started_at = intent.at
         self._asked_at: float | None = None
@@ -83,18 +83,18 @@ class AttemptInHand:
                 await self._keep_pictures(ending)
             return ending
         finally:
-            if self._watch:
-                self._watch.cancel()
+            if self._witness_shots:
+                self._witness_shots.cancel()
 
     async def _keep_pictures(self, attempt: Attempt) -> None:
         bench, attachments, seq = self._bench, self._attachments, self._recorder.evaluation.seq
         if self._sample and self._sample.data and attempt.outcome is not Outcome.VOID:
             attachments.picture("sample", seq, self.pseudonym, self._sample)
-        if watch := self._watch:
+        if shots := self._witness_shots:
             await self._recorder.commit(hurried=True)  # the result does not wait for a camera
-            picture = await watch.last_picture(bench.watchdog, bench.device_timeout_s)
+            picture = await shots.last_picture(bench.watchdog, bench.device_timeout_s)
             attachments.picture("witness", seq, self.pseudonym, picture)
-            self.must_reopen |= watch.has_failed
+            self.must_reopen |= shots.has_failed
 
     async def _ending(self) -> Attempt | Dropped:
         bench = self._bench
@@ -119,7 +119,7 @@ class AttemptInHand:
         if self._asked_at is None:
             self._started_at, self._asked_at = now(), perf_counter()
             if self.cue.species and self._bench.witness:
-                self._watch = Watch(self._bench.witness)
+                self._witness_shots = WitnessShots(self._bench.witness)
         await self._bench.presenter.present(self.cue)
         self._is_toes_turn = True
         self._bench.watchdog.allow(self._bench.adapter.options.timeout_s)

@@ -18,7 +18,7 @@ def person_in(value: str, pseudonym_of: Callable[[str], str | None]) -> str | No
     return None if len(value) < 2 or _NUMBER.fullmatch(value) else pseudonym_of(value)
 
 
-class Meter:
+class ConditionReader:
     def __init__(
         self, bench: Bench, given: Mapping[str, str], pseudonym_of: Callable[[str], str | None]
     ) -> None:

@@ -7,13 +7,17 @@ from biorig.errors import BadInput
 from biorig.lab.setup.check import check
 from biorig.plugin import Options, Role
 from biorig_simulators.matcher import SimulatedMatcher
-from biorig_simulators.pictures import Album, Carried, pattern, read_pattern
+from biorig_simulators.pictures import ImageFolder, PatternData, pattern, read_pattern
 from tests.adapters.imaging.benches import camera, cue
 from tests.support.lab import attack, mated
 
 sides, shares = st.integers(96, 400), st.floats(0, 1)
 carrieds = st.builds(
-    Carried, st.binary(min_size=40, max_size=40), st.integers(-(2**63), 2**63 - 1), shares, shares
+    PatternData,
+    st.binary(min_size=40, max_size=40),
+    st.integers(-(2**63), 2**63 - 1),
+    shares,
+    shares,
 )
 
 
@@ -41,7 +45,7 @@ def album(folder, *names):
     for name in names:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(name)
-    return Album(folder)
+    return ImageFolder(folder)
 
 
 def test_images_go_by_place_and_the_enrolled_one_is_never_a_probe(tmp_path):

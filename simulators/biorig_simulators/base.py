@@ -1,20 +1,41 @@
 """The base of the bundled simulators: people who present, and the faults that strike them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 from random import Random
 from threading import Event, Thread
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from biorig.plugin import Cue, Place, Presentation, Role, Simulator
-from biorig_simulators.faults import Faults
-from biorig_simulators.population import Population, PopulationOptions, Sample, digest, place_of
+from biorig.plugin import Cue, Options, Place, Presentation, Role, Seconds, Simulator
+from biorig_simulators.population import (
+    Population,
+    PopulationOptions,
+    SimulatedSample,
+    digest,
+    place_of,
+)
+
+
+class Faults(Options):
+    """The chances of faults. A simulator adds a field for each of its own."""
+
+    not_chances: ClassVar[frozenset[str]] = frozenset({"delay_s"})
+
+    delay_s: Seconds = 2.2  # of whatever comes late
+
+    def draw(self, random: Random) -> str | None:
+        """Returns the fault, if any, that strikes a presentation."""
+        for kind, chance in self:
+            if kind not in self.not_chances and chance and random.random() < chance:
+                return kind
+        return None
+
 
 PLAY_S = 0.5  # how long a SUBJECT who plays on alone touches, and then stays away
 
 
 class Touch(NamedTuple):
-    sample: Sample | None  # None if it is of no use
+    sample: SimulatedSample | None  # None if it is of no use
     fault: str | None
     random: Random  # for the particulars of the fault
 
@@ -44,6 +65,14 @@ class PopulatedSimulator(Simulator[PopulationOptionsT]):
         # With the VOIDs in the seed, a fault does not recur for ever at one place.
         random = Random(digest(self.options.seed, attempt, self._touches))
         return Touch(self.population.sample(cue, self._touches), faults.draw(random), random)
+
+    def send(self, parts: Iterable[bytes | float], write: Callable[[bytes], object]) -> None:
+        """Writes each part that is bytes, and waits for each that is seconds."""
+        for part in parts:
+            if isinstance(part, bytes):
+                write(part)
+            else:
+                self.stopping.wait(part)
 
     def play(self, subject: str) -> None:
         def keep_playing() -> None:

@@ -16,12 +16,12 @@ from biorig.plugin import (
 )
 
 
-class CapturingOptions(AdapterOptions):
+class ImagerPartOptions(AdapterOptions):
     kind: Callable[[Options, Trace], Imager[Any]]
     imager: Options
 
 
-class Capturing(Adapter[CapturingOptions]):
+class ImagerPart(Adapter[ImagerPartOptions]):
     """An imager as an adapter. Its `enrol` hands a picture to `request.keep`, and no more."""
 
     _imager: Imager[Any]

@@ -11,7 +11,7 @@ from biorig_adapters.usb_connection import usb_address
 from biorig_drivers.libfprint.library import library
 from biorig_drivers.libfprint.supported import known_readers
 from biorig_drivers.upek import sensor as upek
-from biorig_drivers.usb_bus import Attached, UsbError, bus, choose, in_the_way, is_simulated
+from biorig_drivers.usb_bus import Attached, UsbError, access_problem, bus, choose, is_simulated
 
 # One of libfprint's virtual drivers, and the folder in which it is to listen.
 _VIRTUAL = re.compile(r"(virtual_(?:device|device_storage|image)):(.+)")
@@ -44,7 +44,7 @@ def environment(address: str | None) -> dict[str, str]:
     if not (readers or address):
         return {}  # it may be on SPI, or newer than the list
     chosen = choose(readers, address, "reader that libfprint drives")
-    if problem := in_the_way(chosen):
+    if problem := access_problem(chosen):
         raise UsbError(problem)
     drivers = [_driver(one, known) for one in readers]
     if drivers.count(_driver(chosen, known)) > 1:

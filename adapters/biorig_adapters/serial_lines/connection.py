@@ -9,7 +9,7 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from biorig.plugin import BenchFault, OwnerThread, Pause, Trace
-from biorig_adapters.placeholders import fill
+from biorig_adapters.patterns import fill
 from biorig_adapters.serial_lines.options import ENDINGS, SerialLinesOptions
 from biorig_drivers.lines import Line, LinePort
 from biorig_drivers.serial_port import LinkError, SerialPort
@@ -20,12 +20,12 @@ SIMULATOR_MARK = "biorig-simulator"  # how biorig's simulator gives itself away
 GARBLED, UNKNOWN, STALE = "a garbled line", "a line that fits no pattern", "a stale line"
 
 
-class Heard(NamedTuple):
+class Message(NamedTuple):
     kind: str  # a pattern's name, GARBLED, UNKNOWN or STALE
     groups: dict[str, str]
 
 
-class Conversation:
+class Connection:
     _lines: LinePort
 
     def __init__(
@@ -66,13 +66,13 @@ class Conversation:
         self._trace(f"> {name}")
         await self._call(self._lines.send, command)
 
-    async def hear(self, deadline: float = math.inf) -> Heard | None:
+    async def receive(self, deadline: float = math.inf) -> Message | None:
         """Returns the next line that is not ignored, or None after a last look at `deadline`."""
         is_over = False
         while True:
             while self._lines.lines:
-                if heard := self._meaning(self._lines.lines.popleft()):
-                    return heard
+                if message := self._meaning(self._lines.lines.popleft()):
+                    return message
             if is_over:
                 return None
             await asyncio.sleep(POLL_S)
@@ -85,18 +85,20 @@ class Conversation:
 
     async def until_quiet(self) -> None:
         """Discards all that is old, such as the repeats of a finger that is still there."""
-        while await self.hear(monotonic() + self._options.settle_s):
+        while await self.receive(monotonic() + self._options.settle_s):
             pass
         await self._call(self._lines.splitter.disown)
 
-    async def reply(self, *kinds: str, on_other: Callable[[Heard], None] | None = None) -> Heard:
+    async def reply(
+        self, *kinds: str, on_other: Callable[[Message], None] | None = None
+    ) -> Message:
         """Returns the next line of one of these kinds, or raises BenchFault if none comes."""
         deadline = monotonic() + self._options.reply_timeout_s
-        while heard := await self.hear(deadline):
-            if heard.kind in kinds:
-                return heard
+        while message := await self.receive(deadline):
+            if message.kind in kinds:
+                return message
             if on_other:
-                on_other(heard)
+                on_other(message)
             if monotonic() > deadline and not self._lines.lines:
                 break
         raise BenchFault(
@@ -104,20 +106,20 @@ class Conversation:
             "check the TOE's power, the wiring, `baud` and `line_ending`"
         )
 
-    def _meaning(self, line: Line) -> Heard | None:
+    def _meaning(self, line: Line) -> Message | None:
         self.is_simulated |= SIMULATOR_MARK in line.text
         if line.text == SIMULATOR_MARK:
             return None
-        heard = self._matched(line.text) if line.is_sound else Heard(GARBLED, {})
-        if heard.kind == "ignore":
+        message = self._matched(line.text) if line.is_sound else Message(GARBLED, {})
+        if message.kind == "ignore":
             return None
-        if heard.kind == UNKNOWN:
+        if message.kind == UNKNOWN:
             logging.getLogger("biorig").warning("no pattern fits the line %r", line.text)
         # Never the text, which may greet somebody by name, or dump a template.
-        self._trace(f"< {heard.kind}")
-        return heard
+        self._trace(f"< {message.kind}")
+        return message
 
-    def _matched(self, text: str) -> Heard:
+    def _matched(self, text: str) -> Message:
         fits = {
             kind: m for kind, pattern in self._patterns.items() if (m := pattern.fullmatch(text))
         }
@@ -127,7 +129,7 @@ class Conversation:
                 "tell them apart under [bench.patterns], and start a new evaluation"
             )
         if not fits:
-            return Heard(UNKNOWN, {})
+            return Message(UNKNOWN, {})
         # The more particular comes first: an attack is also a reject, and an error a catch-all.
         kind = min(fits, key=lambda k: {"attack": 0, "error": 2, "ignore": 3}.get(k, 1))
         if "accept" in fits:
@@ -140,8 +142,8 @@ class Conversation:
             if value is not None
         }
         if kind != "alive" and groups.get("token", self.token) != self.token:
-            return Heard(STALE, {})
-        return Heard(kind, groups)
+            return Message(STALE, {})
+        return Message(kind, groups)
 
     async def _call(self, function: Callable[..., None], *arguments: Any) -> None:
         try:

@@ -1,13 +1,17 @@
-"""Reading a reply by its configured fields. Whatever was not foreseen is the bench's fault."""
+"""Sends a remote TOE its configured requests, and reads the replies."""
 
 import logging
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
+from urllib.parse import quote
 
-from biorig.plugin import BenchFault, Pause
-from biorig_adapters.http.options import STATUS, Transaction
-from biorig_drivers.http import HttpError, Reply
+from biorig.plugin import BenchFault, Pause, Trace
+from biorig_adapters.http.endpoint import ENV, connect, secret
+from biorig_adapters.http.options import STATUS, Call, HttpOptions, Transaction, as_json
+from biorig_adapters.patterns import fill, names_in
+from biorig_drivers.http import Client, HttpError, Reply
 
 MAX_ID_LENGTH = 200
 # The one status by which a server owns a failure. 502 to 504 may be a gateway's, and a 4xx ours.
@@ -95,3 +99,53 @@ class Answer:
         with suppress(ValueError):
             return float(self.optional(field) or "")
         return None
+
+
+class ToeClient:
+    """Fills in each request, sends it and traces it."""
+
+    def __init__(self, options: HttpOptions, trace: Trace) -> None:
+        self._options = options
+        self._trace = trace
+        self._http: Client | None = None
+
+    async def open(self) -> None:
+        options = self._options
+        for name in sorted(names_in(as_json(options.frozen()))):
+            if name.startswith(ENV):
+                secret(name)  # so that one that is missing shows before the crew is called
+        self._http = await connect(options.url, options.headers, options.ca_file)
+
+    async def close(self) -> None:
+        if self._http:
+            await self._http.close()
+
+    @property
+    def is_awaiting_reply(self) -> bool:
+        return bool(self._http and self._http.is_awaiting_reply)
+
+    async def send(
+        self, name: str, call: Call, values: Mapping[str, str], *, patiently: bool = False
+    ) -> Answer:
+        def value_of(placeholder: str) -> str:
+            return secret(placeholder) if placeholder.startswith(ENV) else values[placeholder]
+
+        assert self._http
+        path = fill(call.path, lambda placeholder: quote(value_of(placeholder), safe=""))
+        body = _filled(call.body, value_of)
+        timeout_s = None if patiently else self._options.reply_timeout_s
+        try:
+            reply = await self._http.send(call.method, path, body, timeout_s)
+        except HttpError as error:
+            self._trace(f"{name}: {call.method} -> {error}")
+            raise BenchFault(f"{name}: {error}") from None
+        self._trace(f"{name}: {call.method} -> {reply.status}, {len(reply.body)} bytes")
+        return Answer(name, reply)
+
+
+def _filled(body: Any, value_of: Callable[[str], str]) -> Any:
+    if isinstance(body, dict):
+        return {key: _filled(value, value_of) for key, value in body.items()}
+    if isinstance(body, list):
+        return [_filled(value, value_of) for value in body]
+    return fill(body, value_of) if isinstance(body, str) else body

@@ -1,0 +1,1 @@
+from tests.adapters.ef01.conftest import bench  # noqa: F401

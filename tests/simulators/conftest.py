@@ -1,0 +1,1 @@
+from tests.adapters.imaging.conftest import serving  # noqa: F401
