@@ -1,3 +1,95 @@
-"""biorig: a hardware-in-the-loop test harness for biometric testing labs."""
+"""biorig: a hardware-in-the-loop test harness for biometric testing labs.
+
+Begin with `Lab`. The public modules are this one, `biorig.plugin`, `biorig.testing` and
+`biorig.scores`. All others may change in any release.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from biorig.errors import (
+        BadInput,
+        BiorigError,
+        CannotWork,
+        NeedsEvaluator,
+        NotAllowed,
+        NotFound,
+        UnsoundJournal,
+    )
+    from biorig.lab.change.amendments import Pause, Rule, Skip, TopUp, Withdraw, WithdrawConsent
+    from biorig.lab.change.reviews import ImportRulings, Review
+    from biorig.lab.change.revision import Amend
+    from biorig.lab.core.attempt_record import AttemptRecord
+    from biorig.lab.core.reasons import Why
+    from biorig.lab.evaluation import Evaluation
+    from biorig.lab.lab import Lab
+    from biorig.lab.privacy.strike import Strike
+    from biorig.lab.run.sitting import Listener
+    from biorig.method.status import Status
+    from biorig.method.vocabulary import Outcome, Verdict
+    from biorig.runner.control import Control
+    from biorig.runner.options import SittingOptions
 
 __version__ = "0.2.0"
+
+__all__ = [
+    "Amend",
+    "AttemptRecord",
+    "BadInput",
+    "BiorigError",
+    "CannotWork",
+    "Control",
+    "Evaluation",
+    "ImportRulings",
+    "Lab",
+    "Listener",
+    "NeedsEvaluator",
+    "NotAllowed",
+    "NotFound",
+    "Outcome",
+    "Pause",
+    "Review",
+    "Rule",
+    "SittingOptions",
+    "Skip",
+    "Status",
+    "Strike",
+    "TopUp",
+    "UnsoundJournal",
+    "Verdict",
+    "Why",
+    "Withdraw",
+    "WithdrawConsent",
+]
+
+# Where the names are, from the lightest module on. None is loaded before a name is asked for,
+# so that `biorig --help` and a plug-in's process start quickly.
+_MODULES = (
+    "errors",
+    "lab.lab",
+    "lab.evaluation",
+    "method.vocabulary",
+    "method.status",
+    "runner.options",
+    "runner.control",
+    "lab.core.reasons",
+    "lab.core.attempt_record",
+    "lab.change.amendments",
+    "lab.change.reviews",
+    "lab.change.revision",
+    "lab.privacy.strike",
+    "lab.run.sitting",
+)
+
+if not TYPE_CHECKING:  # so that a type checker still finds a misspelt name
+
+    def __getattr__(name: str) -> object:
+        for path in _MODULES if name in __all__ else ():
+            found = getattr(import_module(f"biorig.{path}"), name, None)
+            if getattr(found, "__module__", None) == f"biorig.{path}":
+                return globals().setdefault(name, found)
+        raise AttributeError(f"module 'biorig' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -5,10 +5,10 @@ import json
 from dataclasses import replace
 
 import pytest
+from biorig.lab.core.folds import FoldingStore
 
 from biorig.errors import BadInput, NotAllowed
 from biorig.lab.change import amendments
-from biorig.lab.core.folds import FoldingStore
 from biorig.lab.read import outstanding
 from biorig.lab.reports.draft import report
 from biorig.lab.reports.verify import verify

@@ -11,13 +11,13 @@ from random import Random
 import matplotlib
 import pytest
 import tomli_w
+from biorig.lab.core.loader import holding
 from msgspec import json
 from PIL import Image
 
 from biorig.errors import BadInput
 from biorig.files.lab_file import read_lab_file
 from biorig.lab.change import reviews
-from biorig.lab.core.loader import holding
 from biorig.lab.reports import issue as issuing
 from biorig.lab.reports.verify import verify
 from biorig.lab.run import sitting

@@ -12,7 +12,7 @@ from biorig.api.middleware.gate import Gate
 from biorig.api.middleware.idempotency import Idempotency
 from biorig.api.openapi import describe
 from biorig.api.problems import handle_errors
-from biorig.api.route import Routes, TheLab
+from biorig.api.route import Routes, TheServer
 from biorig.api.routes import (
     amendments,
     auth,
@@ -49,29 +49,29 @@ class Health:
 
 
 @_routes("GET /health", None)
-async def get_health(lab: TheLab) -> Health:
+async def get_health(server: TheServer) -> Health:
     """Whether the server answers, and reaches its store."""
     try:
-        await to_thread(lab.store.keys)
+        await to_thread(server.store.keys)
     except CannotWork:
         raise HTTPException(503, "the store cannot be reached") from None
     return Health("ok")
 
 
-def create_app(lab: Server) -> FastAPI:
+def create_app(server: Server) -> FastAPI:
     """The lab is served for as long as the application's lifespan lasts."""
     app = FastAPI(
         title="biorig",
         version=__version__,
-        lifespan=lambda _: lab.serving(),
+        lifespan=lambda _: server.serving(),
         redirect_slashes=False,
         docs_url=None,  # these two load scripts from the internet
         redoc_url=None,
     )
-    app.state.lab = lab
+    app.state.server = server
     app.state.streams = Counter()  # those that are open, by their caller's name
-    app.add_middleware(Idempotency, lab)
-    app.add_middleware(Gate, lab)
+    app.add_middleware(Idempotency, server)
+    app.add_middleware(Gate, server)
     handle_errors(app)
     app.include_router(auth.links)
     for group in _GROUPS:

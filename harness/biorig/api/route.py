@@ -12,6 +12,7 @@ from fastapi import APIRouter, Depends, HTTPException, Path, Request, Response
 from msgspec import json
 
 from biorig.api.middleware.gate import PREFIX
+from biorig.lab.core.stored import StoredEvaluation
 from biorig.server.auth import Caller, Right
 from biorig.server.server import Server
 
@@ -20,9 +21,9 @@ EndpointT = TypeVar("EndpointT", bound=Callable[..., Awaitable[Any]])
 MAX_SEQ = 2**31 - 1
 
 
-async def _lab(request: Request) -> Server:
-    lab: Server = request.app.state.lab
-    return lab
+async def _server(request: Request) -> Server:
+    server: Server = request.app.state.server
+    return server
 
 
 async def _caller(request: Request) -> Caller:
@@ -32,7 +33,7 @@ async def _caller(request: Request) -> Caller:
     return caller
 
 
-TheLab = Annotated[Server, Depends(_lab)]
+TheServer = Annotated[Server, Depends(_server)]
 Who = Annotated[Caller, Depends(_caller)]
 
 
@@ -41,11 +42,11 @@ def segment(text: str) -> str:
     return unquote(text)
 
 
-async def _evaluation(lab: TheLab, id_: Annotated[str, Path(alias="id")]) -> str:
-    return await lab.known(segment(id_))
+async def _evaluation(server: TheServer, id_: Annotated[str, Path(alias="id")]) -> StoredEvaluation:
+    return await server.find(segment(id_))
 
 
-Id = Annotated[str, Depends(_evaluation)]
+Stored = Annotated[StoredEvaluation, Depends(_evaluation)]
 Seq = Annotated[int, Path(ge=1, le=MAX_SEQ)]
 
 

@@ -83,7 +83,7 @@ class HttpServer(uvicorn.Server):
             ssl_keyfile=key,
         )
         super().__init__(config)
-        self._lab = app.state.lab
+        self._server = app.state.server
         self._listener = listener
         self._on_start = on_start
 
@@ -100,7 +100,7 @@ class HttpServer(uvicorn.Server):
             await self._on_start()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        await self._lab.benches.close()  # first, since it also ends the streams
+        await self._server.benches.close()  # first, since it also ends the streams
         await super().shutdown(sockets)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from biorig.errors import BadInput, BiorigError
+from biorig.errors import BadInput, BiorigError, NeedsEvaluator
 
 OK = 0
 FAILED = 1
@@ -17,24 +17,37 @@ BAD_INPUT = 2
 UNDECIDED = 3
 CANNOT_WORK = 4
 
+# The options that are not named as the use cases' arguments are.
+_OPTIONS = {
+    "columns": "column",
+    "notes": "note",
+    "options": "set",
+    "pictures": "picture",
+    "subjects": "subject",
+    "timeout_s": "timeout",
+}
+
 
 def of_run(state: str, verdict: str) -> int:
+    """Returns the exit status of a sitting."""
     if state == "paused":
         return UNDECIDED
     return {"PASS": OK, "FAIL": FAILED}.get(verdict, UNDECIDED)
 
 
 def of_audit(sound: bool, problem: str | None) -> int:
-    """A record that is whole, and differs only under earlier rules, is undecided."""
+    """Returns the exit status of `verify`. A record that differs only by its rules is undecided."""
     return OK if sound else FAILED if problem else UNDECIDED
 
 
 def give_up_stdout() -> None:
-    """What is still to be written goes nowhere, so that it can neither block nor fail."""
+    """Sends what is still to be written nowhere, so that it can neither block nor fail."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 class Commands(TyperGroup):
+    """Runs a command, and turns each kind of error into a message and an exit status."""
+
     def invoke(self, ctx: Any) -> Any:
         try:
             try:
@@ -42,9 +55,9 @@ class Commands(TyperGroup):
             finally:
                 sys.stdout.flush()
         except BiorigError as error:
-            raise _failure(
-                f"{error}", BAD_INPUT if isinstance(error, BadInput) else CANNOT_WORK
-            ) from None
+            status = BAD_INPUT if isinstance(error, BadInput) else CANNOT_WORK
+            cure = " (--role evaluator)" if isinstance(error, NeedsEvaluator) else ""
+            raise _failure(error.message(_as_option) + cure, status) from None
         except OSError as error:
             give_up_stdout()  # or exiting fails too
             if isinstance(error, BrokenPipeError):
@@ -56,6 +69,11 @@ class Commands(TyperGroup):
             raise
         except Exception:
             raise _failure(f"a fault in biorig:\n{traceback.format_exc()}", CANNOT_WORK) from None
+
+
+def _as_option(argument: str) -> str:
+    """Returns the option that gives a use case's argument."""
+    return "--" + _OPTIONS.get(argument, argument).replace("_", "-")
 
 
 def _failure(message: str, status: int) -> typer.Exit:

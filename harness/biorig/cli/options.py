@@ -1,24 +1,23 @@
 """Arguments and options that several commands take."""
 
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
+import biorig
+from biorig.lab import DEFAULT_STORE
+from biorig.lab.evaluation import Evaluation
+from biorig.lab.lab import Lab
 
-def _id_of(given: str) -> str:
-    """Some commands need the evaluation file, so the others take it too."""
-    if not (given.lower().endswith(".toml") and Path(given).is_file()):
-        return given
-    from biorig.lab.setup.bench import id_in
-
-    return id_in(Path(given))
-
+if TYPE_CHECKING:
+    from biorig import Why
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The evaluation file.")]
-Id = Annotated[
-    str, typer.Argument(metavar="ID", help="The evaluation's id, or its file.", callback=_id_of)
-]
+Id = Annotated[str, typer.Argument(metavar="ID", help="The evaluation's id, or its file.")]
 Store = Annotated[
     str, typer.Option(metavar="DIR|URL", envvar="BIORIG_STORE", help="A folder, or a database URL.")
 ]
@@ -45,3 +44,75 @@ Role = Annotated[
         "--role", metavar="ROLE", envvar="BIORIG_ROLE", help="tester, evaluator or operator."
     ),
 ]
+
+
+@contextmanager
+def _lab(store: Store = DEFAULT_STORE) -> Iterator[Lab]:
+    with Lab(store) as lab:
+        yield lab
+
+
+@contextmanager
+def _by_id(id_: Id, store: Store = DEFAULT_STORE) -> Iterator[Evaluation]:
+    with Lab(store) as lab:
+        yield lab[id_]
+
+
+@contextmanager
+def _by_file(file: File, store: Store = DEFAULT_STORE) -> Iterator[Evaluation]:
+    with Lab(store) as lab:
+        yield lab[file]
+
+
+@contextmanager
+def _why(
+    reason: Reason, by: By = None, role: Role = "tester", cause: Cause = None
+) -> Iterator["Why"]:
+    yield biorig.Why(reason, by, role, cause)
+
+
+@contextmanager
+def _maybe_why(
+    reason: OptionalReason = None, by: By = None, role: Role = "tester", cause: Cause = None
+) -> Iterator["Why"]:
+    yield biorig.Why(reason, by, role, cause)
+
+
+class _Group(NamedTuple):
+    """Marks a parameter that stands for several: those of `provide`, which makes its value."""
+
+    provide: Callable[..., AbstractContextManager[object]]
+
+
+TheLab = Annotated[Lab, _Group(_lab)]
+ById = Annotated[Evaluation, _Group(_by_id)]
+ByFile = Annotated[Evaluation, _Group(_by_file)]
+WithReason = Annotated["Why", _Group(_why)]
+WithOptionalReason = Annotated["Why", _Group(_maybe_why)]
+
+
+def command(app: typer.Typer, name: str | None = None) -> Callable[[Callable[..., None]], None]:
+    """Returns a decorator that adds a command, whose parameters may be the groups above."""
+
+    def add(function: Callable[..., None]) -> None:
+        groups: dict[str, _Group] = {}
+        parameters: list[Parameter] = []
+        for own in signature(function).parameters.values():
+            if isinstance(group := getattr(own.annotation, "__metadata__", [None])[0], _Group):
+                groups[own.name] = group
+                parameters += signature(group.provide).parameters.values()
+            else:
+                parameters.append(own)
+
+        def call(**given: Any) -> None:
+            with ExitStack() as stack:
+                for key, (provide,) in groups.items():
+                    theirs = {each: given.pop(each) for each in signature(provide).parameters}
+                    given[key] = stack.enter_context(provide(**theirs))
+                function(**given)
+
+        flat = Signature([each.replace(kind=Parameter.KEYWORD_ONLY) for each in parameters])
+        vars(call).update(__signature__=flat)
+        app.command(name or function.__name__.replace("_", "-"), help=function.__doc__)(call)
+
+    return add

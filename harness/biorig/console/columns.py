@@ -2,7 +2,7 @@
 
 from heapq import nlargest
 
-from biorig.lab.read.views import Cell, Grid
+from biorig.lab.read.grid import Cell, Grid
 
 ACROSS = 10
 

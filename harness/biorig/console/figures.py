@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 from biorig.console.routing import Frame
+from biorig.lab.core.stored import StoredEvaluation
 from biorig.server.server import Server
 
 T = TypeVar("T")
@@ -22,22 +23,22 @@ class _Kept:
 
 
 @lru_cache(MAX_KEPT)
-def _kept(lab: Server, work: object, id_: str) -> _Kept:
+def _kept(server: Server, work: object, id_: str) -> _Kept:
     return _Kept()
 
 
-async def worked_out(frame: Frame, work: Callable[[str, str], T], *others: str) -> T:
+async def worked_out(frame: Frame, work: Callable[[StoredEvaluation], T], *others: str) -> T:
     """No older than the request. `others` are further evaluations that `work` reads."""
-    lab, kept = frame.lab, _kept(frame.lab, work, frame.id)
+    server, kept = frame.server, _kept(frame.server, work, frame.id)
 
     async def events() -> int:
-        ids = [await lab.known(id_) for id_ in (frame.id, *others)]
-        return sum([(await lab.status(id_, frame.caller)).seq for id_ in ids])
+        ids = frame.id, *others
+        return sum([(await server.status(id_, frame.caller)).seq for id_ in ids])
 
     wanted = await events()
     async with kept.lock:
         if kept.events < wanted:
             now = await events()
-            kept.figures = await lab.workers.run(work, frame.id, lab.store.location)
+            kept.figures = await server.workers.run_on(work, frame.stored)
             kept.events = now
     return cast(T, kept.figures)

@@ -8,10 +8,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
 from biorig.api.middleware.gate import PREFIX
-from biorig.api.route import Id, TheLab, Who, requires
+from biorig.api.route import Stored, TheServer, Who, requires
 from biorig.console.rendering import query, render, segment
 from biorig.errors import NotAllowed
-from biorig.lab.read import grid
+from biorig.lab.core.stored import StoredEvaluation
+from biorig.lab.read.rates import baseline_of
 from biorig.method.status import Status
 from biorig.server import commands, prompts
 from biorig.server.auth import Caller, Right
@@ -41,8 +42,9 @@ def pages(right: Right, prefix: str = "") -> APIRouter:
 @dataclass(frozen=True)
 class Frame:
     request: Request
-    lab: Server
+    server: Server
     caller: Caller
+    stored: StoredEvaluation
     status: Status
     sitting: SittingView
     bench: BenchInfo | None  # None where it has none on this server
@@ -67,13 +69,17 @@ class Frame:
         )
 
 
-async def _frame(request: Request, lab: TheLab, caller: Who, id_: Id) -> Frame:
+async def _frame(request: Request, server: TheServer, caller: Who, stored: Stored) -> Frame:
     # The sitting first: once it is idle, the status is its last.
-    sitting, status, bench = prompts.view(lab, id_, caller), await lab.status(id_, caller), None
+    sitting, status, bench = (
+        prompts.view(server, stored.id, caller),
+        await server.status(stored.id, caller),
+        None,
+    )
     with suppress(NotAllowed):
-        bench = lab.config.benches.get(sitting.bench or await commands.bench_of(lab, id_))
-    baseline = await to_thread(grid.baseline_of, lab.journal(id_))
-    return Frame(request, lab, caller, status, sitting, bench, baseline)
+        bench = server.config.benches.get(sitting.bench or await commands.bench_of(stored))
+    baseline = await to_thread(baseline_of, stored)
+    return Frame(request, server, caller, stored, status, sitting, bench, baseline)
 
 
 Framed = Annotated[Frame, Depends(_frame)]

@@ -1,3 +1,3 @@
-"""The use cases, each once. The command line calls these, and so can a Python program."""
+"""The use cases, each once. `Lab` and `Evaluation` give them to Python and the command line."""
 
 DEFAULT_STORE = "biorig-data"

@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from biorig.errors import BadInput, NotAllowed, UnsoundJournal
-from biorig.lab import DEFAULT_STORE
-from biorig.lab.change.amendments import Why
-from biorig.lab.core.loader import Loaded
+from biorig.errors import BadInput, NeedsEvaluator, UnsoundJournal
+from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.notes import about, strike_out
 from biorig.lab.core.output import output_folder
+from biorig.lab.core.reasons import Why
+from biorig.lab.core.stored import Evaluations, StoredEvaluation
 from biorig.lab.reports.verify import verify
 from biorig.method import events
 from biorig.method.authority import admit
@@ -22,21 +22,20 @@ from biorig.store.db.sqlite import FILE_NAME
 from biorig.store.erasure import erasing
 from biorig.store.journal.completeness import Incomplete, require_whole
 from biorig.store.journal.journal import Journal
-from biorig.store.store import Store, StoreLike
+from biorig.store.store import Store
 from biorig.store.vault import backup_key_files, key_file, notes
 from biorig.store.vault.key_file import Keyring
 
 
-def backup(store: StoreLike = DEFAULT_STORE, *, out: str | Path, keys: str | Path) -> int:
-    """Safe during a run. Returns how many evaluations it holds."""
+def backup(source: Store, out: str | Path, keys: str | Path) -> int:
+    """Copies the store and checks the copy, also during a sitting. Returns how many it holds."""
     out, keys = Path(out).absolute(), Path(keys).absolute()
     if out.exists() or out.resolve() == keys.resolve():
         raise BadInput(f"{out}: that name is taken; give each backup a new one")
     if keys.exists():
         key_file.read(keys)  # so that somebody else's file is refused before anything is done
-    with Store(store) as source, output_folder(out.parent) as folder:
-        if not source.keys():
-            raise BadInput(f"there is no evaluation in {source.name}; check --store")
+    Evaluations(source).require_any()
+    with output_folder(out.parent) as folder:
         source.key.require()
         try:
             require_whole(source)
@@ -75,38 +74,38 @@ def _gone_and_withdrawn(journals: list[Journal]) -> tuple[list[str], list[str]]:
 
 
 def _count_sound(copy: Store, name: str | Path) -> int:
-    for id_ in (ids := copy.keys()):
-        if problem := verify(id_, copy).problem:
+    for id_, key in (ids := copy.keys()).items():
+        if problem := verify(StoredEvaluation(copy, key, id_)).problem:
             raise UnsoundJournal(f"{name}: the journal of {id_!r} is not sound: {problem}")
     return len(ids)
 
 
-async def restore(
-    file: str | Path, store: StoreLike = DEFAULT_STORE, *, keys: str | Path, why: Why
-) -> int:
-    """Into an empty store. Each journal records it, since whatever came later is lost."""
+def restore(target: Store, file: str | Path, keys: str | Path, why: Why) -> int:
+    """Fills an empty store from a backup. Returns how many evaluations it holds.
+
+    Each journal records the restoring, since whatever came later is lost.
+    """
     file, keys = Path(file), Path(keys)
     ring = key_file.read(keys)
-    NotAllowed.unless(why.actor.role is Staff.EVALUATOR, "it takes an evaluator (--role evaluator)")
+    NeedsEvaluator.unless(why.actor.role is Staff.EVALUATOR, "it takes an evaluator")
     if not file.is_file():
         raise BadInput(f"{file}: no such file; give one that `biorig backup` wrote")
-    with Store(store) as target:
-        refuse_unless_empty(target)
-        with TemporaryDirectory() as scratch, Store(scratch) as copy:
-            shutil.copyfile(file, Path(scratch, FILE_NAME))
-            with suppress(FileNotFoundError):  # it may be a store's own, whose key was lost
-                shutil.copyfile(f"{file}-wal", Path(scratch, f"{FILE_NAME}-wal"))
-            copy.take_as_it_is()
-            if not (journals := copy.journals()):
-                raise BadInput(f"{file}: it holds no evaluation; is it the right file?")
-            rekey(copy, {journal.key: _keys_for(journal, ring, keys) for journal in journals})
-            count = _count_sound(copy, file)
-            for journal in journals:
-                await _bring_back(journal, ring, why)
-            if struck := {o for each in journals for o in notes.struck_owners(each)} & {*ring.keys}:
-                key_file.update(keys, {}, struck)
-            backup_key_files.remember(copy, keys)
-            copy_records(copy, target, with_keys=True)
+    refuse_unless_empty(target)
+    with TemporaryDirectory() as scratch, Store(scratch) as copy:
+        shutil.copyfile(file, Path(scratch, FILE_NAME))
+        with suppress(FileNotFoundError):  # it may be a store's own, whose key was lost
+            shutil.copyfile(f"{file}-wal", Path(scratch, f"{FILE_NAME}-wal"))
+        copy.take_as_it_is()
+        if not (journals := copy.journals()):
+            raise BadInput(f"{file}: it holds no evaluation; is it the right file?")
+        rekey(copy, {journal.key: _keys_for(journal, ring, keys) for journal in journals})
+        count = _count_sound(copy, file)
+        for journal in journals:
+            _bring_back(journal, ring, why)
+        if struck := {o for each in journals for o in notes.struck_owners(each)} & {*ring.keys}:
+            key_file.update(keys, {}, struck)
+        backup_key_files.remember(copy, keys)
+        copy_records(copy, target, with_keys=True)
     return count
 
 
@@ -116,16 +115,16 @@ def _keys_for(journal: Journal, ring: Keyring, file: Path) -> dict[str, bytes]:
     return {owner: ring.keys[owner] for owner in owners}
 
 
-async def _bring_back(journal: Journal, ring: Keyring, why: Why) -> None:
+def _bring_back(journal: Journal, ring: Keyring, why: Why) -> None:
     """Records the restoring, and then the withdrawals and erasures that came after the backup."""
-    record = Loaded.read(journal)
-    roster, recorder, by = record.evaluation.roster, record.recorder(), why.actor
+    loaded = Loaded.read(journal)
+    roster, recorder, by = loaded.evaluation.roster, loaded.recorder, why.actor
     people, gone = roster.rank.keys() - roster.erased, {*ring.erased}
     asked, private = events.Reason(Cause.REQUEST), events.Reason(Cause.PRIVACY)
     owners = notes.owners(journal, notes.held(journal))
     # The erasure may have been made in a store that never had some of these notes.
-    struck = {seq for seq in owners if owners[seq] in gone} | {*about(record, people & gone)}
-    recorder.note(events.Restored(now(), **why.stamp(record)), admit)
+    struck = {seq for seq in owners if owners[seq] in gone} | {*about(loaded, people & gone)}
+    recorder.note(events.Restored(now(), **why.stamp(loaded.notebook)), admit)
     for person in sorted(people & {*ring.withdrawn, *gone}):
         if roster.consent[person] is not Consent.WITHDRAWN:
             recorder.note(events.Consented(now(), by, asked, person, Consent.WITHDRAWN), admit)
@@ -133,4 +132,4 @@ async def _bring_back(journal: Journal, ring: Keyring, why: Why) -> None:
         recorder.note(events.Erased(now(), by, private, person), admit)
         journal.attach(*erasing(journal.key, person))
     strike_out(recorder, struck, by, private)
-    await recorder.commit()
+    recorder.commit_blocking()

@@ -3,26 +3,29 @@
 import tempfile
 from pathlib import Path
 
-from biorig.lab import DEFAULT_STORE
+from biorig.lab.core.reasons import actor
+from biorig.lab.core.stored import Evaluations
 from biorig.lab.reports.draft import report
-from biorig.lab.run.sitting import Control, Listener, run
+from biorig.lab.run.sitting import Listener, run
+from biorig.lab.setup.load import load
 from biorig.lab.setup.templates import init
 from biorig.method.status import Status
+from biorig.runner.control import Control
 from biorig.runner.recorder import now
-from biorig.store.store import Store, StoreLike
 
 
 async def demo(
-    store: StoreLike = DEFAULT_STORE,
-    out: str | Path | None = None,
-    *,
-    control: Control | None = None,
-    listener: Listener | None = None,
+    evaluations: Evaluations,
+    out: str | Path | None,
+    control: Control | None,
+    listener: Listener | None,
 ) -> tuple[Status, Path]:
-    """Returns the status, and the report's path."""
+    """Runs the demo. Returns its status, and the path of its report's page."""
     id_ = f"demo-{now():%Y%m%d-%H%M%S-%f}"[:-3]
     with tempfile.TemporaryDirectory() as folder:
         file = init(folder)[0]
         file.write_text(file.read_text("utf-8").replace("first-evaluation", id_), "utf-8")
-        status = await run(file, store, by="demo", control=control, listener=listener)
-    return status, report(id_, store, out=out or Store(store).folder / "reports" / id_)
+        status = await run(
+            evaluations, load(file), actor("demo", "tester"), None, control, listener
+        )
+    return status, report(evaluations[id_], out or evaluations.store.folder / "reports" / id_)

@@ -4,7 +4,7 @@ These rules are asked before an amendment is written. The fold leaves them out, 
 still opens if they are tightened.
 """
 
-from biorig.errors import NotAllowed, UnsoundJournal
+from biorig.errors import NeedsEvaluator, NotAllowed, UnsoundJournal
 from biorig.method import events
 from biorig.method.fold.apply import apply
 from biorig.method.fold.doubts import went_against_toe
@@ -68,13 +68,11 @@ def _refuse_role(evaluation: EvaluationState, event: events.AnyAmendment) -> Non
         NotAllowed.unless(role is Staff.OPERATOR, "it takes an OPERATOR, or an evaluator")
         return
     NotAllowed.unless(role is Staff.TESTER, "an OPERATOR only rules on transactions")
-    NotAllowed.unless(
-        not isinstance(event, _EVALUATORS_ONLY), "it takes an evaluator (--role evaluator)"
-    )
+    NeedsEvaluator.unless(not isinstance(event, _EVALUATORS_ONLY), "it takes an evaluator")
     if isinstance(event, events.Withdrawn) and (
         why := _why_an_evaluator(evaluation, event.attempt)
     ):
-        raise NotAllowed(f"{why}, so withdrawing it takes an evaluator (--role evaluator)")
+        raise NeedsEvaluator(f"{why}, so withdrawing it takes an evaluator")
 
 
 def _why_an_evaluator(evaluation: EvaluationState, attempt: events.Attempt) -> str | None:

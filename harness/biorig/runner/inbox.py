@@ -51,7 +51,7 @@ class InboxReader:
         for letter, requests, notes in self._inbox.waiting():
             if only_rulings and not all(isinstance(request, RULINGS) for request in requests):
                 continue
-            answer = ""
+            answer = None
             recorder.notebook.waiting |= notes
             for done, request in enumerate(requests):
                 try:
@@ -60,7 +60,8 @@ class InboxReader:
                     else:
                         recorder.note(replace(request, at=now()), admit)
                 except NotAllowed as refusal:
-                    answer = f"{refusal}" + (f"; the {done} before it were taken" if done else "")
+                    others = f"; the {done} before it were taken" if done else ""
+                    answer = type(refusal)(f"{refusal}{others}")
                     break
             self._inbox.answer(letter, answer)
             await recorder.commit()

@@ -68,6 +68,12 @@ class Recorder:
             if self._pending or self.journal.has_attached:
                 await self._commit(hurried)
 
+    def commit_blocking(self) -> None:
+        """Writes what is pending, outside a sitting. It must not be called on an event loop."""
+        events, self._pending = self._pending, []
+        if events or self.journal.has_attached:
+            self.journal.append_blocking(events, judge(self.evaluation))
+
     async def _commit(self, hurried: bool) -> None:
         events, self._pending = self._pending, []
         first = self.evaluation.seq - len(events) + 1

@@ -21,13 +21,14 @@ from biorig.runner.bench.bench import Bench, describe
 from biorig.runner.bench.recovery import Recovery
 from biorig.runner.clock import ClockWatch
 from biorig.runner.inbox import LOOK_EVERY_S, InboxReader
-from biorig.runner.options import Visit
+from biorig.runner.options import SittingOptions
 from biorig.runner.recorder import Recorder, now
 from biorig.runner.steps.attachments import Attachments
 from biorig.runner.steps.attempt import AttemptStep
 from biorig.runner.steps.cues import cue_for
 from biorig.runner.steps.measurement import ConditionReader
 from biorig.runner.steps.removal import Remover
+from biorig.runner.technology.setup import TechnologySetup
 
 Args = TypeVarTuple("Args")
 T = TypeVar("T")
@@ -44,8 +45,11 @@ class Run:
         self,
         recorder: Recorder,
         bench: Bench,
-        visit: Visit,
+        by: events.Actor,
+        options: SittingOptions,
+        technology_setup: TechnologySetup,
         ids: Mapping[str, str],
+        pseudonym_of: Callable[[str], str | None],
         on_attempt: Callable[[int, Attempt], None],
         on_status: Callable[[Status], None],
     ) -> None:
@@ -54,16 +58,17 @@ class Run:
         self._recorder = recorder
         self._bench = bench
         self._control = bench.control
-        self._visit = visit
+        self._options = options
+        self._technology_setup = technology_setup
         self._ids = ids
-        self._by = visit.by
+        self._by = by
         self._attachments = Attachments(recorder)
         self._inbox = InboxReader(recorder, bench.control, bench.presenter.attended)
         self._recovery = Recovery(recorder, bench)
         self._remover = Remover(
-            recorder, bench, self._attachments, self._inbox, self._recovery, visit.forget_lost
+            recorder, bench, self._attachments, self._inbox, self._recovery, options.forget_lost
         )
-        self._meter = ConditionReader(bench, visit.conditions, visit.pseudonym_of)
+        self._meter = ConditionReader(bench, options.conditions, pseudonym_of)
         self._clock = ClockWatch()
         self._has_presented = False
         recorder.on_attempt = lambda seq, attempt: self._tell(on_attempt, seq, attempt)
@@ -71,13 +76,13 @@ class Run:
 
     async def drive(self) -> None:
         """Raises only where the device does not open at first, or the store fails."""
-        note, visit = self._recorder.note, self._visit
+        note, options = self._recorder.note, self._options
         await self._abort_if_asked()  # before the device, whose failure may be the reason
         if not self._evaluation.has_ended or self._planner.next_step(now()):
             try:
                 identity = self._bench.identity or await self._bench.open()
-                sitting = visit.present, visit.practice
-                note(events.Started(now(), self._by, __version__, *sitting, RULES))
+                present = None if options.present is None else tuple(options.present)
+                note(events.Started(now(), self._by, __version__, present, options.practice, RULES))
                 self._recovery.opened(identity)
                 await self._take_steps()
             except Pause as pause:
@@ -149,7 +154,7 @@ class Run:
 
         await self._recorder.commit()
         progress = self._evaluation.technology[step.test]
-        job = TechnologyJob(self._recorder, self._visit.technology_setup, progress)
+        job = TechnologyJob(self._recorder, self._technology_setup, progress)
         await job.run(lambda: self._between_blocks(step))
         await self._recorder.commit()
 
@@ -227,7 +232,7 @@ class Run:
 
         # Unattended, this one commit also carries the last result.
         intent = events.Intent(
-            now(), place, artefact, self._visit.attacker if kind.takes_attacker else None
+            now(), place, artefact, self._options.attacker if kind.takes_attacker else None
         )
         recorder.note(intent)
         await recorder.commit(hurried=True)

@@ -1,32 +1,20 @@
-"""Signing in: by a token, by a browser's session, or by a link that works once."""
+"""Who is calling, how they signed in, and what each role may do."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
-from enum import Enum, StrEnum
+from enum import Enum
 
-from biorig.errors import BadInput, Forbidden, NotFound
-from biorig.lab import DEFAULT_STORE
-from biorig.lab.core.reasons import Why, named
+from biorig.errors import Forbidden
+from biorig.lab.core.reasons import Why
+from biorig.lab.tokens import Access, Tokens
 from biorig.method.events import Actor
-from biorig.method.profile.fields import suggestion
 from biorig.method.vocabulary import Staff
 from biorig.store.server import sessions, tokens
 from biorig.store.server.sessions import SESSION_S
-from biorig.store.store import Store, StoreLike
-
-
-class Access(StrEnum):
-    """A token's role."""
-
-    VIEWER = "viewer"
-    TESTER = "tester"
-    OPERATOR = "operator"
-    EVALUATOR = "evaluator"
-    ADMIN = "admin"
+from biorig.store.store import Store
 
 
 class Right(Enum):
-    """The roles that have it. An OPERATOR may not read: results would un-blind the queue."""
+    """A right, as the roles that have it. An OPERATOR may not read, which would un-blind them."""
 
     SIGN_IN = tuple(Access)
     READ = (Access.VIEWER, Access.TESTER, Access.EVALUATOR, Access.ADMIN)
@@ -36,8 +24,14 @@ class Right(Enum):
     ADMINISTER = (Access.ADMIN,)
 
 
+class _CheckedWhy(Why):
+    checked = True
+
+
 @dataclass(frozen=True)
 class Caller:
+    """Whoever has signed in to make a request."""
+
     name: str
     role: Access
     secret: str = field(repr=False)  # the token or session that they gave
@@ -52,50 +46,20 @@ class Caller:
 
     @property
     def sees_crew(self) -> bool:
-        """Crew ids may be names. Whoever does not meet the crew gets pseudonyms."""
+        """Whether they get crew ids, which may be names. Others get pseudonyms."""
         return self.may(Right.TEST)
 
     @property
     def actor(self) -> Actor:
-        """An admin acts in an evaluation as an evaluator."""
+        """Who they are in a journal. An admin acts there as an evaluator."""
         role = Staff.EVALUATOR if self.may(Right.EVALUATE) else Staff(self.role)
         return Actor(self.name, role, checked=True)
 
-    def why(self, reason: str | None, cause: str | None = None) -> Why:
-        return Why(reason, self.name, self.actor.role, cause, checked=True)
+    def why(self, reason: str | None = None, cause: str | None = None) -> Why:
+        return _CheckedWhy(reason, self.name, self.actor.role, cause)
 
 
-@dataclass(frozen=True)
-class TokenInfo:
-    name: str
-    role: Access
-    created: datetime
-    revoked: datetime | None
-
-
-def create_token(name: str, role: str, store: StoreLike = DEFAULT_STORE) -> str:
-    """Gives the secret, this once."""
-    if role.lower() not in list(Access):
-        raise BadInput(f"--role: there is no role {role!r}; {suggestion(role, Access)}")
-    with Store(store) as opened:
-        return tokens.create(opened, named("name", name), role.lower())
-
-
-def list_tokens(store: StoreLike = DEFAULT_STORE) -> list[TokenInfo]:
-    with Store(store) as opened:
-        found = tokens.listed(opened)
-    return [TokenInfo(each.name, Access(each.role), each.created, each.revoked) for each in found]
-
-
-def revoke_tokens(name: str, store: StoreLike = DEFAULT_STORE) -> int:
-    """All of that name's, with the browsers that they signed in. Gives how many there were."""
-    with Store(store) as opened:
-        if not (count := tokens.revoke(opened, named("name", name))):
-            raise NotFound(f"no token of {name!r} is in force; `biorig token list` shows them")
-        return count
-
-
-__all__ = ["SESSION_S", "by_session", "by_token", "end", "first_link", "follow", "link", "sign_in"]
+__all__ = ["SESSION_S", "Access", "Caller", "Right"]
 
 FIRST_ADMIN = "admin"
 
@@ -111,13 +75,14 @@ def by_session(store: Store, secret: str) -> Caller | None:
 
 
 def sign_in(store: Store, token: str) -> Caller | None:
-    """The caller's secret is the new session's, so that a browser never keeps the token."""
+    """Begins a browser's session with a token, so that the browser never keeps the token."""
     if not tokens.find(store, token):
         return None
     return by_session(store, sessions.begin(store, tokens.digest(token)))
 
 
 def follow(store: Store, code: str) -> Caller | None:
+    """Begins a browser's session from a link, which works once."""
     secret = sessions.follow(store, code)
     return by_session(store, secret) if secret else None
 
@@ -126,19 +91,12 @@ def end(store: Store, caller: Caller) -> None:
     sessions.end(store, caller.secret)
 
 
-def link(name: str, store: StoreLike = DEFAULT_STORE) -> str:
-    """The path, on the server, that signs one browser in with that name's token."""
-    with Store(store) as opened:
-        if code := sessions.link(opened, named("name", name)):
-            return f"/sign-in/{code}"
-    raise NotFound(f"no token of {name!r} is in force; make one with `biorig token create`")
-
-
 def first_link(store: Store, always: bool = False) -> str | None:
-    """An admin's, where nobody could sign in otherwise."""
-    in_force = [token for token in list_tokens(store) if not token.revoked]
+    """Returns a link that signs an admin in, where nobody could sign in otherwise."""
+    held = Tokens(store)
+    in_force = [token for token in held.all() if not token.revoked]
     if in_force and not always:
         return None
     if not any(token.name == FIRST_ADMIN for token in in_force):
-        create_token(FIRST_ADMIN, Access.ADMIN, store)
-    return link(FIRST_ADMIN, store)
+        held.create(FIRST_ADMIN, Access.ADMIN)
+    return held.link(FIRST_ADMIN)

@@ -1,253 +1,219 @@
-"""Starting, pausing, aborting and amending an evaluation that this server may be running."""
+"""Starting, pausing, aborting and changing an evaluation that this server may be running.
+
+Whoever starts or stops its sitting holds the lock of its feed meanwhile.
+"""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, TypeVar
 
-from biorig.errors import BadInput, NotAllowed, NotFound, Unsettled
-from biorig.lab.change import amendments, revision
-from biorig.lab.core.loader import POLL_S, reading
+from biorig.errors import BadInput, NotAllowed, NotFound
+from biorig.lab.change.amendments import Abort, Pause
+from biorig.lab.change.revision import Amend
+from biorig.lab.change.submit import POLL_S, Amendment, Change, NotRunning, check, post, submit
 from biorig.lab.core.reasons import Why
-from biorig.lab.core.status import is_being_run
-from biorig.lab.privacy import erasure
-from biorig.lab.privacy import strike as striking
-from biorig.lab.reports.issue import Issue
-from biorig.lab.run import sitting as running
+from biorig.lab.core.stored import StoredEvaluation
+from biorig.lab.privacy.erasure import Erase, Erasure
+from biorig.lab.reports import issue
+from biorig.lab.run.sitting import resolved
+from biorig.method.events import Actor
 from biorig.method.verdict.product import judge
-from biorig.runner.options import Visit
-from biorig.server import documents, reports
-from biorig.server.auth import Caller
+from biorig.runner.options import SittingOptions
+from biorig.server import documents
 from biorig.server.benches.sitting import Booking, ServedSitting
 from biorig.server.server import Server
-from biorig.server.stages import RunEnded, rehearse, through_the_run
 from biorig.store.server import bookings
-from biorig.store.store import Store
 
 T = TypeVar("T")
-Action = Callable[[Store], Coroutine[Any, Any, T]]  # a use case that lacks only its store
 
 LOOKS = 6  # at a claim, since whoever else looks at it holds it for that moment
 OPENING_S = 20  # after this, a start is answered although the device has not opened yet
-PATIENCE_S = 45  # for a run to end its ATTEMPT; above the usual time-out of one
+PATIENCE_S = 45  # for a sitting to end its ATTEMPT; above the usual time-out of one
+
+_REMOVALS_ONLY = SittingOptions(present=())
 
 
-@dataclass(frozen=True)
-class Wishes:
-    """What a tester says at the start of a sitting, as `biorig run` takes it."""
+async def start(
+    server: Server,
+    stored: StoredEvaluation,
+    by: Actor,
+    options: SittingOptions,
+    bench: str | None = None,
+) -> None:
+    """Books a sitting, at its own bench unless another is given. Returns once it runs or queues.
 
-    present: Sequence[str] | None = None
-    practice: int = 0
-    attacker: str | None = None
-    conditions: Mapping[str, str] = field(default_factory=dict)
-    forget_lost: bool = False
-    bench: str | None = None  # its own, unless given
-
-
-async def start(lab: Server, id_: str, caller: Caller, wishes: Wishes) -> None:
-    """Returns once it runs or is queued. A sitting in hand gives way, and the bench is kept."""
-    benches = lab.benches
+    A sitting that it has already gives way, and the new one keeps the bench.
+    """
+    benches, id_ = server.benches, stored.id
     async with benches.feeds[id_].lock:
-        visit = await asyncio.to_thread(_visit, lab, id_, caller, wishes)
+        options = await asyncio.to_thread(_resolved, stored, options)
         if sitting := benches.sittings.get(id_):
-            is_there = wishes.bench in (None, sitting.booking.bench)
-            NotAllowed.unless(is_there, f"it is at {sitting.booking.bench}; pause it to move it")
-            if sitting.booking.visit != visit or sitting.control.stopping.is_set():
-                async with benches.aside(id_, "another sitting begins", caller.actor, visit):
+            booked = sitting.booking
+            NotAllowed.unless(
+                bench in (None, booked.bench), f"it is at {booked.bench}; pause it to move it"
+            )
+            if (booked.by, booked.options) != (by, options) or sitting.control.stopping.is_set():
+                async with benches.aside(id_, "another sitting begins", by, options):
                     pass
         else:
-            await _refuse_elsewhere(lab, id_)
-            bench = wishes.bench or await bench_of(lab, id_)
-            lab.config.require(bench)
-            await benches.book(Booking(id_, bench, visit))
+            await _refuse_elsewhere(stored)
+            server.config.require(name := bench or await bench_of(stored))
+            await benches.book(Booking(id_, name, by, options))
         sitting = benches.sittings[id_]
-    await _opened(lab, sitting)
-    if sitting.failure:
-        raise sitting.failure
-    if wishes.bench:
-        await asyncio.to_thread(bookings.place, lab.store, id_, wishes.bench)
 
-
-def _visit(lab: Server, id_: str, caller: Caller, wishes: Wishes) -> Visit:
-    with reading(id_, lab.store) as record:
-        evaluation = record.evaluation
-        if evaluation.has_ended and not judge(evaluation).enrolment.still_held:
-            raise NotAllowed(f"{id_!r} is {evaluation.state}")
-        told = wishes.practice, wishes.attacker, wishes.conditions, wishes.forget_lost
-        visit = running.visit_of(caller.actor, evaluation.profile, *told)
-        visit = running.with_pseudonyms(visit, record)  # now, since a booking outlasts an erasure
-        if wishes.present is None:
-            return visit
-        return replace(visit, present=record.names.people(wishes.present))
-
-
-async def _opened(lab: Server, sitting: ServedSitting) -> None:
     def has_news() -> object:
         is_asking = sitting.presenter and sitting.presenter.screen.prompt
-        return sitting.has_begun or sitting.has_ended or is_asking or lab.benches.position(sitting)
+        return sitting.has_begun or sitting.has_ended or is_asking or benches.position(sitting)
 
     await sitting.feed.bell.until(has_news, OPENING_S)
+    if sitting.failure:
+        raise sitting.failure
+    if bench:
+        await asyncio.to_thread(bookings.place, server.store, id_, bench)
 
 
-async def bench_of(lab: Server, id_: str) -> str:
-    if not (bench := (await asyncio.to_thread(bookings.benches, lab.store)).get(id_)):
-        raise NotAllowed(f"{id_!r} has no bench as yet; start it, and name one")
+def _resolved(stored: StoredEvaluation, options: SittingOptions) -> SittingOptions:
+    """Returns the options with pseudonyms at once, since a booking may outlast an erasure."""
+    with stored.loaded() as loaded:
+        evaluation = loaded.evaluation
+        if evaluation.has_ended and not judge(evaluation).enrolment.still_held:
+            raise NotAllowed(f"{stored.id!r} is {evaluation.state}")
+        return resolved(options, evaluation.profile, loaded.pseudonyms)
+
+
+async def bench_of(stored: StoredEvaluation) -> str:
+    """Returns the name of its bench, or raises NotAllowed if it has none."""
+    if not (bench := (await asyncio.to_thread(bookings.benches, stored.store)).get(stored.id)):
+        raise NotAllowed(f"{stored.id!r} has no bench as yet; start it, and name one")
     return bench
 
 
-async def _refuse_elsewhere(lab: Server, id_: str) -> None:
-    for _ in range(LOOKS):
-        if not await asyncio.to_thread(is_being_run, lab.journal(id_)):
-            return
-        await asyncio.sleep(POLL_S)
-    raise NotAllowed(f"another program is working on {id_!r}; pause it, and try again")
-
-
-async def pause(lab: Server, id_: str, why: Why) -> None:
-    """It also takes it out of its queue, and reaches a run in another program."""
-    async with lab.benches.feeds[id_].lock:
-        if sitting := lab.benches.sittings.get(id_):
+async def pause(server: Server, stored: StoredEvaluation, why: Why) -> None:
+    """Pauses its sitting, here or in another program, or takes it out of its queue."""
+    async with server.benches.feeds[stored.id].lock:
+        if sitting := server.benches.sittings.get(stored.id):
             sitting.pause(why)
             await sitting.ended()
         else:
-            await _off_the_loop(partial(amendments.pause, id_, why=why), lab.store)
-
-
-async def abort(lab: Server, id_: str, caller: Caller, why: Why) -> None:
-    """It ends at once. Its references are removed when its bench is free."""
-    action = partial(running.record_abort, id_, why=why)
-    await _rehearse(lab, id_, action)
-    removing = Visit(caller.actor, present=())
-    async with lab.benches.feeds[id_].lock:
-        async with lab.benches.aside(id_, "it is being aborted", caller.actor, removing):
-            await _refuse_elsewhere(lab, id_)
-            await _changing(lab, id_, action)
-        await _clear_toe(lab, id_, caller)
-
-
-async def erase(lab: Server, id_: str, caller: Caller, person: str, why: Why) -> erasure.Erasure:
-    def check() -> None:
-        """First, so that a slip stops no sitting."""
-        with reading(id_, lab.store) as record:
-            record.names.person(person)
-            why.stamp(record)
-
-    await asyncio.to_thread(check)
-    result = await _alone(lab, id_, caller, partial(erasure.erase_in, id_, person=person, why=why))
-    async with lab.benches.feeds[id_].lock:
-        await _clear_toe(lab, id_, caller)
-    return result
-
-
-async def strike(
-    lab: Server, id_: str, caller: Caller, seqs: Sequence[int], why: Why
-) -> striking.Striking:
-    def check() -> None:
-        with reading(id_, lab.store) as record:
-            striking.to_strike(record, seqs, why.stamp(record)["by"])
-
-    await asyncio.to_thread(check)
-    return await _alone(lab, id_, caller, partial(striking.strike, id_, seqs=seqs, why=why))
-
-
-async def _clear_toe(lab: Server, id_: str, caller: Caller) -> None:
-    """Books a sitting with nobody present, if references are to go and this server can do it."""
-
-    def is_due() -> bool:
-        with reading(id_, lab.store) as record:
-            evaluation, enrolments = record.evaluation, record.evaluation.enrolments
-            left_over = enrolments.held if evaluation.has_ended else enrolments.unwanted
-            return bool(left_over or enrolments.strays)
-
-    if await asyncio.to_thread(is_due) and id_ not in lab.benches.sittings:
-        with suppress(NotAllowed, NotFound):
-            lab.config.require(bench := await bench_of(lab, id_))
-            await lab.benches.book(Booking(id_, bench, Visit(caller.actor, present=())))
-
-
-async def revise(
-    lab: Server, id_: str, caller: Caller, given: documents.Documents, why: Why, add: Sequence[str]
-) -> list[str]:
-    if given == documents.Documents():
-        raise BadInput("give what has been added to: the profile, the crew, ARTEFACTs or the order")
-    bench = await bench_of(lab, id_)
-    setup = await asyncio.to_thread(documents.amended, id_, lab.store, lab.config, bench, given)
-    action = partial(revision.amend, setup, why=why, add=add)
-    await _rehearse(lab, id_, action)
-    return await _alone(lab, id_, caller, action)
-
-
-async def authorise(lab: Server, id_: str, why: Why, **chosen: Any) -> Issue:
-    """`chosen` is what `issuing.authorise` is to print."""
-    if not (lab_file := lab.config.file.lab_file):
-        raise NotAllowed("the report must name the lab; give the server's configuration a lab_file")
-    async with lab.benches.feeds[id_].lock:
-        NotAllowed.unless(id_ not in lab.benches.sittings, f"{id_!r} has a sitting; pause it first")
-        await _refuse_elsewhere(lab, id_)
-        given = lab.store.location, why, lab_file
-        return await lab.workers.run(reports.authorise, id_, *given, **chosen)
-
-
-async def _alone(lab: Server, id_: str, caller: Caller, action: Action[T]) -> T:
-    """For a use case that takes the evaluation's claim. Its sitting steps aside meanwhile."""
-    async with lab.benches.feeds[id_].lock, lab.benches.aside(id_, "for a change", caller.actor):
-        await _refuse_elsewhere(lab, id_)
-        return await _changing(lab, id_, action)
+            await submit(stored, Pause(), why, PATIENCE_S)
 
 
 async def amend(
-    lab: Server,
-    id_: str,
-    caller: Caller,
-    action: Action[T],
+    server: Server,
+    stored: StoredEvaluation,
+    amendment: Amendment[T],
+    why: Why,
     interrupts: Callable[[ServedSitting], bool] = lambda _: False,
 ) -> T:
-    """For a use case that a run takes as it goes.
+    """Makes an amendment: through its sitting, where that can take it as it goes.
 
-    A sitting of which `interrupts` is true steps aside instead, and its ATTEMPT in hand is VOID.
+    A sitting of which `interrupts` is true steps aside instead, and its ATTEMPT is VOID.
     """
+    benches, feed = server.benches, server.benches.feeds[stored.id]
 
     def is_in_the_way() -> bool:
-        sitting = lab.benches.sittings.get(id_)
-        return not (sitting and sitting.record) or interrupts(sitting)
+        sitting = benches.sittings.get(stored.id)
+        return not (sitting and sitting.loaded) or interrupts(sitting)
 
-    while True:
-        async with lab.benches.feeds[id_].lock:
-            if is_in_the_way():
-                await _rehearse(lab, id_, action)
-            if is_in_the_way():  # still
-                async with lab.benches.aside(id_, "for an amendment", caller.actor):
-                    return await _changing(lab, id_, action)
-        with suppress(RunEnded):
-            return await _changing(lab, id_, partial(through_the_run, action))
+    with feed.changing():
+        while True:
+            async with feed.lock:
+                if is_in_the_way():
+                    await _check_first(server, stored, amendment, why)
+                if is_in_the_way():  # still
+                    async with benches.aside(stored.id, "for an amendment", why.actor):
+                        return await submit(stored, amendment, why, PATIENCE_S)
+            with suppress(NotRunning):
+                return await post(stored, amendment, why, PATIENCE_S)
+            await asyncio.sleep(POLL_S)
+
+
+async def change(
+    server: Server,
+    stored: StoredEvaluation,
+    change: Change[T],
+    why: Why,
+    reason: str = "for a change",
+    then: SittingOptions | None = None,
+) -> T:
+    """Makes a change that needs the claim. Its sitting pauses for `reason`, and then goes on."""
+    await _check_first(server, stored, change, why)
+    benches, feed = server.benches, server.benches.feeds[stored.id]
+    async with feed.lock, benches.aside(stored.id, reason, why.actor, then):
+        await _refuse_elsewhere(stored)
+        with feed.changing():
+            return await submit(stored, change, why)
+
+
+async def abort(server: Server, stored: StoredEvaluation, why: Why) -> None:
+    """Ends it at once. Its references are removed when its bench is free."""
+    await change(server, stored, Abort(), why, "it is being aborted", _REMOVALS_ONLY)
+    await _book_removals(server, stored, why.actor)
+
+
+async def erase(server: Server, stored: StoredEvaluation, person: str, why: Why) -> Erasure:
+    """Erases a person. Their references are removed when its bench is free."""
+    erasure = await change(server, stored, Erase(person), why)
+    await _book_removals(server, stored, why.actor)
+    return erasure
+
+
+async def revise(
+    server: Server,
+    stored: StoredEvaluation,
+    given: documents.Documents,
+    why: Why,
+    add: Sequence[str],
+) -> list[str]:
+    """Records what those documents add. Returns that, in words."""
+    if given == documents.Documents():
+        raise BadInput("give what has been added to: the profile, the crew, ARTEFACTs or the order")
+    bench = await bench_of(stored)
+    setup = await asyncio.to_thread(documents.amended, stored, server.config, bench, given)
+    return await change(server, stored, Amend(setup, add), why)
+
+
+async def authorise(
+    server: Server, stored: StoredEvaluation, why: Why, **printed: Any
+) -> issue.Issue:
+    """Issues the report, with the pictures and notes that are to be `printed`."""
+    if not (lab_file := server.config.file.lab_file):
+        raise NotAllowed("the report must name the lab; give the server's configuration a lab_file")
+    async with server.benches.feeds[stored.id].lock:
+        if stored.id in server.benches.sittings:
+            raise NotAllowed(f"{stored.id!r} has a sitting; pause it first")
+        await _refuse_elsewhere(stored)
+        return await server.workers.run_on(issue.authorise, stored, why, lab_file, **printed)
+
+
+async def _check_first(
+    server: Server, stored: StoredEvaluation, change: Change[T], why: Why
+) -> None:
+    """Raises a refusal now, so that it does not cost a sitting its ATTEMPT or its prompt."""
+    if stored.id in server.benches.sittings:
+        await asyncio.to_thread(check, stored, change, why)
+
+
+async def _refuse_elsewhere(stored: StoredEvaluation) -> None:
+    for _ in range(LOOKS):
+        if not await asyncio.to_thread(stored.is_claimed):
+            return
         await asyncio.sleep(POLL_S)
+    raise NotAllowed(f"another program is working on {stored.id!r}; pause it, and try again")
 
 
-async def _rehearse(lab: Server, id_: str, action: Action[T]) -> None:
-    """What is to be refused must not cost a sitting its ATTEMPT, or its prompt."""
-    if id_ in lab.benches.sittings:
-        await _off_the_loop(partial(rehearse, action), lab.store)
+async def _book_removals(server: Server, stored: StoredEvaluation, by: Actor) -> None:
+    """Books a sitting with nobody present, if references are to go and this server can do it."""
 
+    def is_due() -> bool:
+        with stored.loaded() as loaded:
+            evaluation, enrolments = loaded.evaluation, loaded.evaluation.enrolments
+            left_over = enrolments.held if evaluation.has_ended else enrolments.unwanted
+            return bool(left_over or enrolments.strays)
 
-async def _changing(lab: Server, id_: str, action: Action[T]) -> T:
-    try:
-        return await _off_the_loop(action, lab.store)
-    finally:
-        lab.benches.feeds[id_].changed()
-
-
-async def _off_the_loop(action: Action[T], store: Store) -> T:
-    """The use cases fold and query as they please, so each gets a thread and a loop of its own."""
-
-    async def patiently() -> T:
-        try:
-            async with asyncio.timeout(PATIENCE_S):
-                return await action(store)
-        except TimeoutError:
-            raise Unsettled(
-                "the ATTEMPT in hand did not end in time; try again, unless the log has the change"
-            ) from None
-
-    return await asyncio.to_thread(lambda: asyncio.run(patiently()))
+    async with server.benches.feeds[stored.id].lock:
+        if await asyncio.to_thread(is_due) and stored.id not in server.benches.sittings:
+            with suppress(NotAllowed, NotFound):
+                server.config.require(bench := await bench_of(stored))
+                await server.benches.book(Booking(stored.id, bench, by, _REMOVALS_ONLY))

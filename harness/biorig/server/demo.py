@@ -3,6 +3,7 @@
 import asyncio
 from pathlib import Path
 
+from biorig.runner.options import SittingOptions
 from biorig.runner.recorder import now
 from biorig.server import commands, documents
 from biorig.server.auth import FIRST_ADMIN, Access, Caller
@@ -19,13 +20,15 @@ _WORK = {
 }
 
 
-async def begin(lab: Server) -> None:
-    """One on each bench. The sittings are those of the admin, whom the printed link signs in."""
+async def begin(server: Server) -> None:
+    """Starts one on each bench, in the name of the admin, whom the printed link signs in."""
     admin, stamp = Caller(FIRST_ADMIN, Access.ADMIN, ""), f"{now():%Y%m%d-%H%M%S}"
     for bench, (toe, profile, size) in _WORK.items():
         id_ = f"demo-{bench}-{stamp}"
         crew = "\n".join(["id", *(f"S{number:02}" for number in range(1, size + 1))])
         keys = {"id": id_, "level": "substantial", "toe": {"name": toe}}
         given = documents.Documents(profile, crew.encode(), keys=keys)
-        await asyncio.to_thread(documents.create, lab.store, lab.config, bench, given, admin.actor)
-        await commands.start(lab, await lab.known(id_), admin, commands.Wishes())
+        await asyncio.to_thread(
+            documents.create, server.store, server.config, bench, given, admin.actor
+        )
+        await commands.start(server, await server.find(id_), admin.actor, SittingOptions())

@@ -7,13 +7,14 @@ from datetime import datetime
 from time import monotonic
 from typing import NamedTuple
 
-from biorig.lab.core.attempt_record import crew_ids, record_of, told
+from biorig.lab.core.attempt_record import RecordBuilder, crew_ids, reason_text
+from biorig.lab.core.stored import StoredEvaluation
 from biorig.method import events
 from biorig.server import prompts
 from biorig.server.auth import Caller
 from biorig.server.server import Server
+from biorig.store.journal.journal import Journal
 from biorig.store.vault import notes
-from biorig.store.vault.notes import Note
 
 PAGE = 500
 POLL_S = 0.5  # for what other programs write
@@ -45,12 +46,15 @@ class Happening:
     withdraws: int | None  # an ATTEMPT's seq
 
 
-async def follow(lab: Server, id_: str, caller: Caller, after: int) -> AsyncGenerator[Batch]:
-    """A batch comes at least every few seconds, empty if need be, until the server stops.
+async def follow(
+    server: Server, stored: StoredEvaluation, caller: Caller, after: int
+) -> AsyncGenerator[Batch]:
+    """Yields a batch at least every few seconds, empty if need be, until the server stops.
 
     Only a cursor is kept for a follower, who gets the next batch when they have taken the last.
     """
-    feed, journal, benches = lab.benches.feeds[id_], lab.journal(id_), lab.benches
+    id_, benches = stored.id, server.benches
+    feed, journal = benches.feeds[id_], Journal(stored.store, stored.key, id_)
     created = await asyncio.to_thread(journal.event, 1)
     assert isinstance(created, events.Created)
     ids: Mapping[str, str] | None = None
@@ -60,23 +64,24 @@ async def follow(lab: Server, id_: str, caller: Caller, after: int) -> AsyncGene
         # The snapshots are taken first, so that they never tell of an event that is yet to come.
         if version != feed.version or monotonic() > status_due:
             version, status_due = feed.version, monotonic() + IDLE_S
-            status = await lab.status(id_, caller)
-        seen = prompts.view(lab, id_, caller)
+            status = await server.status(id_, caller)
+        seen = prompts.view(server, id_, caller)
         if (new := feed.after(after)) is None:
             new = await asyncio.to_thread(journal.after, after, PAGE)
             status_due = 0.0 if new and new[-1][0] > status.seq else status_due
         is_behind = len(new) == PAGE  # so an erasure may lie beyond this page
         if ids is None or is_behind or any(isinstance(e, _CHANGE_THE_VAULT) for _, e in new):
             who = (
-                await asyncio.to_thread(lab.store.particulars, journal) if caller.sees_crew else {}
+                await asyncio.to_thread(server.store.particulars, journal)
+                if caller.sees_crew
+                else {}
             )
             ids = crew_ids(who)
         after = new[-1][0] if new else after
         noted = [seq for seq, event in new if caller.sees_crew and events.note_of(event)]
         kept = await asyncio.to_thread(notes.read, journal, noted) if noted else {}
-        items = [
-            _item(seq, event, ids, created, status.simulated, kept.get(seq)) for seq, event in new
-        ]
+        records = RecordBuilder(created, ids, kept)
+        items = [_item(seq, event, records, status.simulated) for seq, event in new]
         if is_behind:
             yield Batch(items, False)
             continue
@@ -90,23 +95,18 @@ async def follow(lab: Server, id_: str, caller: Caller, after: int) -> AsyncGene
         await feed.changed_since(version, IDLE_S if feed.status else POLL_S)
 
 
-def _item(
-    seq: int,
-    event: events.Event,
-    ids: Mapping[str, str],
-    created: events.Created,
-    simulated: bool,
-    note: Note | None,
-) -> Item:
+def _item(seq: int, event: events.Event, records: RecordBuilder, simulated: bool) -> Item:
     if isinstance(event, events.Attempt):
-        return Item("attempt", seq, record_of(seq, event, ids, created, simulated, note))
+        return Item("attempt", seq, records.build(seq, event, simulated))
     reason = getattr(event, "reason", None)
     happening = Happening(
         seq=seq,
         at=event.at,
         kind=str(event.__struct_config__.tag),
         by=getattr(event, "by", None),
-        reason=told(events.words_of(reason), ids, note) if reason else None,
+        reason=reason_text(events.words_of(reason), records.ids, records.notes.get(seq))
+        if reason
+        else None,
         withdraws=event.seq if isinstance(event, events.Withdrawn) else None,
     )
     return Item("journal", seq, happening)

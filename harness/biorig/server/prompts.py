@@ -39,27 +39,28 @@ class Answered:
     sitting: SittingView
 
 
-def view(lab: Server, id_: str, caller: Caller) -> SittingView:
-    feed, sitting = lab.benches.feeds[id_], lab.benches.sittings.get(id_)
+def view(server: Server, id_: str, caller: Caller) -> SittingView:
+    """Returns what the evaluation's bench shows to that caller."""
+    feed, sitting = server.benches.feeds[id_], server.benches.sittings.get(id_)
     if not sitting:
         problem = feed.problem if caller.sees_crew else None
         return SittingView(id_, feed.version, "idle", problem=problem)
-    booking, ahead = sitting.booking, lab.benches.position(sitting)
+    booking, ahead = sitting.booking, server.benches.position(sitting)
     seen = SittingView(
         evaluation=id_,
         version=feed.version,
         state="queued" if ahead else "running" if sitting.has_begun else "opening",
         bench=booking.bench,
         ahead=ahead,
-        tester=booking.visit.by.name,
+        tester=booking.by.name,
         seconds_left=sitting.seconds_left,
     )
     if sitting.control.stopping.is_set():
         seen = replace(seen, state="stopping")
-    if not (caller.sees_crew and (record := sitting.record)):
+    if not (caller.sees_crew and (loaded := sitting.loaded)):
         return seen
-    subjects, present = record.evaluation.roster.subjects, booking.visit.present
-    firsts = (record.who.get(subjects[person][0]) for person in present or ())
+    subjects, present = loaded.evaluation.roster.subjects, booking.options.present
+    firsts = (loaded.who.get(subjects[person][0]) for person in present or ())
     return replace(
         seen,
         present=None if present is None else [who.person for who in firsts if who],
@@ -68,11 +69,11 @@ def view(lab: Server, id_: str, caller: Caller) -> SittingView:
 
 
 async def answer(
-    lab: Server, id_: str, caller: Caller, prompt_id: str, given: str | Observation
+    server: Server, id_: str, caller: Caller, prompt_id: str, given: str | Observation
 ) -> Answered:
-    """Takes one answer to the prompt in hand. Any ATTEMPT that it ends is on disk by the return."""
-    sitting = lab.benches.sittings.get(id_)
-    if not (sitting and sitting.presenter and (record := sitting.record)):
+    """Takes one answer to the current prompt. An ATTEMPT that it ends is on disk by the return."""
+    sitting = server.benches.sittings.get(id_)
+    if not (sitting and sitting.presenter and (loaded := sitting.loaded)):
         raise StalePrompt
     presenter, before = sitting.presenter, sitting.last_attempt
     prompt = presenter.in_hand(prompt_id)
@@ -91,17 +92,19 @@ async def answer(
     # Tooling is always told how its outcome fared, however slow the disk is.
     await sitting.feed.bell.until(has_settled, None if prompt.kind in WORDS else SETTLE_S)
     if (made := sitting.last_attempt) and made is not before:
-        return Answered(record.attempt(*made), view(lab, id_, caller))
+        return Answered(
+            loaded.records().build(*made, loaded.evaluation.simulated), view(server, id_, caller)
+        )
     if sitting.failure:
         raise CannotWork(f"the answer may not be on disk: {sitting.feed.problem}")
-    return Answered(None, view(lab, id_, caller))
+    return Answered(None, view(server, id_, caller))
 
 
-async def next_task(lab: Server, id_: str, caller: Caller, wait_s: float) -> SittingView:
-    """For tooling: begins the next ATTEMPT, unless one is in hand. Asking twice does no harm."""
+async def next_task(server: Server, id_: str, caller: Caller, wait_s: float) -> SittingView:
+    """Begins the next ATTEMPT for tooling, unless one has begun. Asking twice does no harm."""
 
     def has_task() -> bool:
-        if not (sitting := lab.benches.sittings.get(id_)):
+        if not (sitting := server.benches.sittings.get(id_)):
             return True
         if not (presenter := sitting.presenter) or not (prompt := presenter.screen.prompt):
             return False
@@ -111,16 +114,16 @@ async def next_task(lab: Server, id_: str, caller: Caller, wait_s: float) -> Sit
                 presenter.answer(prompt.id, "")
         return prompt.kind != "ready"
 
-    feed = lab.benches.feeds[id_]
-    if sitting := lab.benches.sittings.get(id_):
+    feed = server.benches.feeds[id_]
+    if sitting := server.benches.sittings.get(id_):
         _refuse_others(sitting, caller)
-        is_tooling = lab.config.benches[sitting.booking.bench].adapter == TOOLING
+        is_tooling = server.config.benches[sitting.booking.bench].adapter == TOOLING
         NotAllowed.unless(is_tooling, f"the bench {sitting.booking.bench} is not driven by tooling")
     await feed.bell.until(has_task, wait_s)
-    return view(lab, id_, caller)
+    return view(server, id_, caller)
 
 
 def _refuse_others(sitting: ServedSitting, caller: Caller) -> None:
-    """The journal gives a sitting's ATTEMPTs to the tester who began it."""
-    tester = sitting.booking.visit.by.name
+    """Raises unless the caller began the sitting, whose ATTEMPTs are in that name."""
+    tester = sitting.booking.by.name
     NotAllowed.unless(caller.name == tester, f"this is {tester}'s sitting; start one to take over")

@@ -1,21 +1,21 @@
-"""A lab as one server holds it: its store, its benches and its workers."""
+"""What one server holds: its store, its benches and its workers."""
 
 import asyncio
-import unicodedata
 from collections.abc import AsyncIterator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 from time import monotonic
 
 from biorig.errors import NotFound
 from biorig.lab.core.attempt_record import AttemptRecord, may_name_people, with_crew_ids
-from biorig.lab.core.folds import FoldingStore
-from biorig.lab.core.status import status_of, with_the_store, with_the_vault
+from biorig.lab.core.status import current, with_context
+from biorig.lab.core.status import status as status_of
+from biorig.lab.core.stored import Evaluations, StoredEvaluation
 from biorig.lab.read import exports
 from biorig.method.status import Status
-from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import Level, State, Verdict
 from biorig.server.auth import Caller
 from biorig.server.benches.config import BenchInfo, Config
@@ -23,9 +23,8 @@ from biorig.server.benches.queue import Benches
 from biorig.server.drafts import Drafts
 from biorig.server.workers import Workers
 from biorig.store.journal import summaries
-from biorig.store.journal.journal import Journal
 from biorig.store.server import bookings
-from biorig.store.store import StoreLike
+from biorig.store.store import Store
 
 MAX_THREADS = 64  # an amendment keeps one while it waits for a run
 OTHERS_KEPT_S = 5
@@ -33,6 +32,8 @@ OTHERS_KEPT_S = 5
 
 @dataclass(frozen=True)
 class Listed:
+    """An evaluation in brief, for a list."""
+
     id: str
     state: State
     verdict: Verdict
@@ -56,20 +57,20 @@ class BenchState(BenchInfo):
 
 
 class Server:
-    """Making one reads the configuration and opens the store, so that mistakes show at once."""
+    """A lab as it is served. Making one opens the store, so that a mistake shows at once."""
 
-    def __init__(self, store: StoreLike, config: Config) -> None:
+    def __init__(self, store: str | Path, config: Config) -> None:
         self.config = config
-        self.store = FoldingStore(store)
+        self.store = Store(store)
         self.store.make()
         self.store.key.require()
-        self._keys = self.store.keys()
+        self.evaluations = Evaluations(self.store)
         self._at_rest: dict[str, tuple[summaries.Summary, Listed]] = {}
-        self._read: dict[str, tuple[float, Status]] = {}  # with the store, and until when
+        self._read: dict[str, tuple[float, Status]] = {}  # with its context, and until when
         self._sent: dict[tuple[str, str], tuple[str, set[str]]] = {}  # by evaluation and caller
-        self.benches = Benches(self.store, config)
+        self.benches = Benches(self.evaluations, config)
         self.workers = Workers()
-        self.drafts = Drafts(self.store.location, config, self.workers)
+        self.drafts = Drafts(config, self.workers)
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
@@ -84,38 +85,28 @@ class Server:
                 await self.benches.close()
                 await asyncio.to_thread(self.workers.close)
 
-    async def known(self, id_: str) -> str:
-        """The id as the store spells it. The refusal names no other, unlike the command line's."""
-        if (id_ := unicodedata.normalize("NFC", id_)) not in self._keys:
-            self._keys |= await asyncio.to_thread(self.store.keys)
-            if id_ not in self._keys:
-                raise NotFound(f"there is no evaluation {id_[:200]!r}")
-        return id_
-
-    def journal(self, id_: str) -> Journal:
-        """Of one that is `known`, to read from."""
-        return Journal(self.store, self._keys[id_], id_)
+    async def find(self, id_: str) -> StoredEvaluation:
+        """Returns that evaluation. The refusal names no other, unlike the command line's."""
+        evaluations = self.evaluations
+        if stored := evaluations.known(id_) or await asyncio.to_thread(evaluations.get, id_):
+            return stored
+        raise NotFound(f"there is no evaluation {id_[:200]!r}")
 
     async def status(self, id_: str, caller: Caller) -> Status:
-        """From memory, while this server runs it."""
+        """Returns the status for that caller: from memory, while this server runs it."""
         sitting = self.benches.sittings.get(id_)
-        if sitting and (record := sitting.record) and (status := sitting.feed.status):
-            status = await self._with_the_store(status)
+        if sitting and (loaded := sitting.loaded) and (status := sitting.feed.status):
+            status = await self._with_context(status)
             is_named = caller.sees_crew and may_name_people(status)
-            return with_crew_ids(status, record.ids, record.notebook.kept) if is_named else status
+            return with_crew_ids(status, loaded.ids, loaded.notebook.kept) if is_named else status
 
-        def read() -> Status:
-            journal = self.journal(id_)
-            status = with_the_store(status_of(journal, *journal.summary(), self._derive), journal)
-            return with_the_vault(status, journal) if caller.sees_crew else status
+        return await asyncio.to_thread(status_of, await self.find(id_), caller.sees_crew)
 
-        return await asyncio.to_thread(read)
-
-    async def _with_the_store(self, status: Status) -> Status:
-        """A sitting's followers ask many times a second, so they share what was last read."""
+    async def _with_context(self, status: Status) -> Status:
+        """Adds the context. A sitting's followers ask many times a second, so they share it."""
         until, read = self._read.get(status.id, (0.0, status))
         if monotonic() > until:
-            read = await asyncio.to_thread(with_the_store, status, self.journal(status.id))
+            read = await asyncio.to_thread(with_context, status, self.evaluations[status.id])
             self._read[status.id] = monotonic() + OTHERS_KEPT_S, read
         return replace(
             status, other_evaluations=read.other_evaluations, authorised_by=read.authorised_by
@@ -127,11 +118,11 @@ class Server:
         identity, known = self._sent.get((id_, caller.name), ("", set()))
         known = known if identity == export.identity else set()
         new = exports.ids_in(attempts, export.form) - known
-        if caller.sees_crew and new and exports.remember(self.journal(id_), export, new):
+        if caller.sees_crew and new and exports.remember(self.evaluations[id_], export, new):
             self._sent[id_, caller.name] = export.identity, known | new
 
-    def evaluations(self) -> list[Listed]:
-        """The newest first. It blocks."""
+    def listed(self) -> list[Listed]:
+        """Returns each evaluation in brief, the newest first. It blocks."""
         benches = bookings.benches(self.store)
         return [
             self._in_brief(summary, benches.get(summary.id))
@@ -139,21 +130,15 @@ class Server:
         ]
 
     def _in_brief(self, summary: summaries.Summary, bench: str | None) -> Listed:
-        """Decoding hundreds of statuses would take most of the time, and few of them change."""
+        """Returns one in brief, from memory if its summary is as it was, since most are."""
         was = self._at_rest.get(summary.id)
         if was and was[0] == summary and was[1].bench == bench:
             return was[1]
-        self._keys[summary.id], cached = summary.key, summary.status
-        listed = _listed(
-            status_of(self.journal(summary.id), cached, summary.seq, self._derive), bench
-        )
+        listed = _listed(current(self.evaluations[summary.id], summary), bench)
+        cached = summary.status
         if cached and cached.seq == summary.seq and cached.state is not State.RUNNING:
             self._at_rest[summary.id] = summary, listed
         return listed
-
-    def _derive(self, journal: Journal) -> Status:
-        with self.store.folded(journal.id) as fold:
-            return fold.journal.cached(judge(fold.evaluation))
 
     def bench_states(self) -> list[BenchState]:
         found = []

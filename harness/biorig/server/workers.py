@@ -9,9 +9,11 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from threading import Thread
-from typing import ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from biorig.errors import CannotWork
+from biorig.lab.core.stored import Evaluations, StoredEvaluation
+from biorig.store.store import Store
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -21,7 +23,7 @@ MAX_WAITING = 50
 
 
 class Workers:
-    """They start when they are first needed."""
+    """A pool of processes, which start when they are first needed."""
 
     def __init__(self) -> None:
         self._pool = _pool()
@@ -41,8 +43,31 @@ class Workers:
         finally:
             self._waiting -= 1
 
+    async def run_on(
+        self,
+        use_case: Callable[Concatenate[StoredEvaluation, P], T],
+        stored: StoredEvaluation,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> T:
+        """Calls a use case in a worker, which opens the store for itself."""
+        return await self.run(
+            _on_evaluation, stored.store.location, stored.id, use_case, args, kwargs
+        )
+
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
+
+
+def _on_evaluation(
+    location: str,
+    id_: str,
+    use_case: Callable[..., T],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+) -> T:
+    with Store(location) as store:
+        return use_case(Evaluations(store)[id_], *args, **kwargs)
 
 
 def _pool() -> ProcessPoolExecutor:

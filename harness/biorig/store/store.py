@@ -30,36 +30,31 @@ if TYPE_CHECKING:
 
 
 class Store:
-    """Nothing is written before `make`. Any thread may use it.
+    """The store in a folder or at a URL.
 
-    One that is made from another shares its connections and its writer, and leaves them open.
+    Any thread may use it; nothing is written before `make`.
     """
 
-    def __init__(self, location: "StoreLike") -> None:
-        self._is_borrowed = isinstance(location, Store)
-        if isinstance(location, Store):
-            self.database: Database = location.database
-            self.writer: Writer = location.writer
-            self.key: StoreKey = location.key
-            self._opening: Lock = location._opening
-        else:
-            self.database = database_at(location)
-            self.writer = Writer(self.database)
-            self.key = StoreKey(self.database)
-            self._opening = Lock()
-            self.database.engine.update_execution_options(store_key=self.key)
+    def __init__(self, location: str | Path) -> None:
+        self.database: Database = database_at(location)
+        self.writer = Writer(self.database)
+        self.key = StoreKey(self.database)
         self.engine = self.database.engine
+        self.engine.update_execution_options(store_key=self.key)
         self.name = self.database.name  # for messages
         self.location = self.database.location  # for another process; it may hold a password
         self.folder = self.database.folder  # for what stays on this computer
+        self._opening = Lock()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if not self._is_borrowed:
-            self.writer.close()
-            self.database.close()
+        self.close()
+
+    def close(self) -> None:
+        self.writer.close()
+        self.database.close()
 
     def exists(self) -> bool:
         with self.database.explained():
@@ -221,6 +216,3 @@ class Store:
         """Stops a run before a person presents for a result that could not be written."""
         with self.database.explained():
             self.database.require_room()
-
-
-StoreLike = str | Path | Store  # a folder, a URL, or a store that is open already

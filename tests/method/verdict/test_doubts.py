@@ -3,10 +3,10 @@
 from types import SimpleNamespace
 
 import pytest
+from biorig.lab.core.loader import holding
 
 from biorig.errors import NotAllowed
 from biorig.lab.change import reviews
-from biorig.lab.core.loader import holding
 from biorig.lab.read import outstanding
 from biorig.lab.reports import issue
 from biorig.lab.setup import check

@@ -53,14 +53,14 @@ def set_session(request: Request, response: Response, caller: Caller | None) -> 
     )
 
 
-async def identify(request: Request, lab: Server) -> Caller | None:
+async def identify(request: Request, server: Server) -> Caller | None:
     if header := request.headers.get("authorization"):
         scheme, _, token = header.partition(" ")
         if scheme.lower() != "bearer":
             return None
-        return await asyncio.to_thread(auth.by_token, lab.store, token.strip())
+        return await asyncio.to_thread(auth.by_token, server.store, token.strip())
     if secret := request.cookies.get(cookie_name(request)):
-        return await asyncio.to_thread(auth.by_session, lab.store, secret)
+        return await asyncio.to_thread(auth.by_session, server.store, secret)
     return None
 
 
@@ -76,9 +76,9 @@ def _is_from_another_site(request: Request) -> bool:
 class Gate:
     """It leaves `request.state.caller`, and `request.state.body`, which is read into memory."""
 
-    def __init__(self, app: ASGIApp, lab: Server) -> None:
+    def __init__(self, app: ASGIApp, server: Server) -> None:
         self._app = app
-        self._lab = lab
+        self._server = server
         self._throttle = Throttle()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -123,7 +123,7 @@ class Gate:
             detail = f"{limit.what} are above the limit of {limit.per_s:,} a second; slow down"
             return problem(429, detail, **{"Retry-After": "1"})
         try:
-            state.caller = await identify(request, self._lab)
+            state.caller = await identify(request, self._server)
         except CannotWork as error:
             logging.getLogger("biorig").warning("%s", error)
             return problem(503, "the store cannot be reached; try again", **{"Retry-After": "1"})

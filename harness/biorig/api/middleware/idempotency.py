@@ -12,8 +12,8 @@ from biorig.api import problems
 from biorig.api.middleware.gate import PREFIX, SAFE_METHODS, SIGN_IN
 from biorig.api.problems import problem
 from biorig.errors import BiorigError, CannotWork
-from biorig.server.retries import Call
 from biorig.server.server import Server
+from biorig.store.server.idempotency import Call
 
 HEADER = "Idempotency-Key"
 MAX_KEY_LENGTH = 255
@@ -26,9 +26,9 @@ def takes_a_key(method: str, path: str) -> bool:
 
 
 class Idempotency:
-    def __init__(self, app: ASGIApp, lab: Server) -> None:
+    def __init__(self, app: ASGIApp, server: Server) -> None:
         self._app = app
-        self._lab = lab
+        self._server = server
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or not takes_a_key(scope["method"], scope["path"]):
@@ -36,7 +36,7 @@ class Idempotency:
         request = Request(scope)
         if not (key := request.headers.get(HEADER)):
             return await self._app(scope, receive, send)
-        call = Call(self._lab.store, request.state.caller.secret, key)
+        call = Call(self._server.store, request.state.caller.secret, key)
         if answer := await _earlier_answer(call, request, key):
             return await answer(scope, receive, send)
 
@@ -75,7 +75,7 @@ async def _earlier_answer(call: Call, request: Request, key: str) -> Response | 
     except CannotWork:
         return problem(503, "the store cannot be reached; try again")
     except BiorigError as error:
-        return problem(*problems.explain(error))
+        return problems.of_error(error)
     if not earlier:
         return None
     if earlier.status is None:

@@ -8,9 +8,10 @@ from fastapi.responses import RedirectResponse
 
 from biorig.api.bodies import Credentials, NewToken
 from biorig.api.middleware.gate import set_session
-from biorig.api.route import Routes, TheLab, Who, segment
+from biorig.api.route import Routes, TheServer, Who, segment
+from biorig.lab.tokens import TokenInfo, Tokens
 from biorig.server import auth
-from biorig.server.auth import Access, Right, TokenInfo
+from biorig.server.auth import Access, Right
 
 routes = Routes("access")
 links = APIRouter(include_in_schema=False)
@@ -29,17 +30,17 @@ class Secret:
 
 
 @routes("POST /session", None, 204)
-async def sign_in(lab: TheLab, request: Request, body: Credentials) -> Response:
+async def sign_in(server: TheServer, request: Request, body: Credentials) -> Response:
     """Gives a browser a cookie that stands for the token, for 12 hours."""
-    if not (caller := await to_thread(auth.sign_in, lab.store, body.token.strip())):
+    if not (caller := await to_thread(auth.sign_in, server.store, body.token.strip())):
         raise HTTPException(401, "that token is not in force; ask an admin for one")
     set_session(request, response := Response(status_code=204), caller)
     return response
 
 
 @links.get("/sign-in/{code}")
-async def follow_link(lab: TheLab, request: Request, code: str) -> Response:
-    caller = await to_thread(auth.follow, lab.store, code)
+async def follow_link(server: TheServer, request: Request, code: str) -> Response:
+    caller = await to_thread(auth.follow, server.store, code)
     if not (caller or request.state.caller):
         raise HTTPException(401, "that link was used or has lapsed; `biorig token link` makes one")
     response = RedirectResponse("/", 303)
@@ -54,25 +55,25 @@ async def get_identity(caller: Who) -> Identity:
 
 
 @routes("DELETE /session", Right.SIGN_IN, 204)
-async def sign_out(lab: TheLab, request: Request, caller: Who) -> Response:
-    await to_thread(auth.end, lab.store, caller)
+async def sign_out(server: TheServer, request: Request, caller: Who) -> Response:
+    await to_thread(auth.end, server.store, caller)
     set_session(request, response := Response(status_code=204), None)
     return response
 
 
 @routes("GET /tokens", Right.ADMINISTER)
-async def list_tokens(lab: TheLab) -> list[TokenInfo]:
-    return await to_thread(auth.list_tokens, lab.store)
+async def list_tokens(server: TheServer) -> list[TokenInfo]:
+    return await to_thread(Tokens(server.store).all)
 
 
 @routes("POST /tokens", Right.ADMINISTER, 201)
-async def create_token(lab: TheLab, body: NewToken) -> Secret:
-    token = await to_thread(auth.create_token, body.name, body.role, lab.store)
-    return Secret(token, await to_thread(auth.link, body.name, lab.store))
+async def create_token(server: TheServer, body: NewToken) -> Secret:
+    token = await to_thread(Tokens(server.store).create, body.name, body.role)
+    return Secret(token, await to_thread(Tokens(server.store).link, body.name))
 
 
 @routes("DELETE /tokens/{name}", Right.ADMINISTER, 204)
-async def revoke_tokens(lab: TheLab, name: str) -> Response:
+async def revoke_tokens(server: TheServer, name: str) -> Response:
     """All of that name's, with their browsers' sessions."""
-    await to_thread(auth.revoke_tokens, segment(name), lab.store)
+    await to_thread(Tokens(server.store).revoke, segment(name))
     return Response(status_code=204)

@@ -14,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 
 from biorig.api.middleware.gate import identify
 from biorig.api.problems import problem
-from biorig.api.route import MAX_SEQ, Id, Routes, TheLab, Who
+from biorig.api.route import MAX_SEQ, Routes, Stored, TheServer, Who
 from biorig.errors import BadInput, CannotWork
 from biorig.server import event_stream
 from biorig.server.auth import Right
@@ -46,9 +46,9 @@ class _Stream(StreamingResponse):
 
 @routes("GET /evaluations/{id}/events", Right.READ, media=("text/event-stream",))
 async def stream_events(
-    lab: TheLab,
+    server: TheServer,
     caller: Who,
-    id_: Id,
+    stored: Stored,
     request: Request,
     after: Annotated[int, Query(ge=0, le=MAX_SEQ, description="The last seq that is known.")] = 0,
     last_event_id: Annotated[int | None, Header(ge=0, le=MAX_SEQ)] = None,
@@ -59,17 +59,18 @@ async def stream_events(
     Between them come `status` (Status) and `sitting` (SittingView), with no id, when they change.
     """
     after = after if last_event_id is None else last_event_id
-    if after and not await to_thread(lab.journal(id_).event, after):
-        raise BadInput(f"the journal has no event {after}; begin again from 0")
+    with stored.journal() as journal:
+        if after and not await to_thread(journal.event, after):
+            raise BadInput(f"the journal has no event {after}; begin again from 0")
 
     async def frames() -> AsyncIterator[bytes]:
         check_due = monotonic() + CHECK_EVERY_S
         yield b"retry: 1000\n\n"
         with suppress(CannotWork):  # the client comes back, and is then told
-            async with aclosing(event_stream.follow(lab, id_, caller, after)) as batches:
+            async with aclosing(event_stream.follow(server, stored, caller, after)) as batches:
                 async for batch in batches:
                     if monotonic() > check_due:
-                        if not await identify(request, lab):
+                        if not await identify(request, server):
                             return
                         check_due = monotonic() + CHECK_EVERY_S
                         yield b":\n\n"

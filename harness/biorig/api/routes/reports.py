@@ -9,16 +9,16 @@ from typing import Annotated, Literal
 from fastapi import Path, Response
 
 from biorig.api.bodies import Authorisation, Bundle
-from biorig.api.route import MAX_SEQ, Id, Routes, TheLab, Who
+from biorig.api.route import MAX_SEQ, Routes, Stored, TheServer, Who
 from biorig.errors import NotFound
 from biorig.lab.core.notes import KeptNote
 from biorig.lab.read import rates
-from biorig.lab.read import rates as baselines
-from biorig.lab.read.rates import Baseline, Rates
 from biorig.lab.reports import issue, signing_key
-from biorig.lab.reports import verify as audit
 from biorig.lab.reports.issue import Issue
 from biorig.lab.reports.verify import Audit
+from biorig.lab.reports.verify import verify as verify_journal
+from biorig.report.data.model import Baseline
+from biorig.report.data.rate_summary import Rates
 from biorig.server import commands, reports
 from biorig.server.auth import Right
 
@@ -65,83 +65,87 @@ async def _one_of(files: Mapping[str, bytes], name: str) -> Response:
 
 
 @routes("GET /evaluations/{id}/metrics", Right.READ)
-async def get_metrics(lab: TheLab, id_: Id) -> Rates:
+async def get_metrics(server: TheServer, stored: Stored) -> Rates:
     """Every rate with its counts and interval, as `biorig rates --json` gives them."""
-    return await lab.workers.run(rates.rates, id_, lab.store.location)
+    return await server.workers.run_on(rates.rates, stored)
 
 
 @routes("GET /evaluations/{id}/plots", Right.READ)
-async def get_plots(lab: TheLab, id_: Id) -> dict[str, str]:
+async def get_plots(server: TheServer, stored: Stored) -> dict[str, str]:
     """As SVG, by title. There are none if the TOE gives no scores."""
-    plots = await lab.workers.run(rates.plots, id_, lab.store.location)
+    plots = await server.workers.run_on(rates.plots, stored)
     return {title: svg.decode() for title, svg in plots.items()}
 
 
 @routes("GET /evaluations/{id}/baseline", Right.READ)
-async def get_baseline(lab: TheLab, id_: Id) -> Baseline | None:
+async def get_baseline(server: TheServer, stored: Stored) -> Baseline | None:
     """How each rate has changed since the evaluation that it names as its baseline, if any."""
-    return await lab.workers.run(baselines.compare, id_, lab.store.location)
+    return await server.workers.run_on(rates.baseline, stored)
 
 
 @routes("GET /evaluations/{id}/table/{form}", Right.TEST, media=(_MEDIA[".csv"], _MEDIA[".xlsx"]))
 async def get_attempts_table(
-    lab: TheLab, caller: Who, id_: Id, form: Literal["csv", "xlsx"]
+    server: TheServer, caller: Who, stored: Stored, form: Literal["csv", "xlsx"]
 ) -> Response:
     """Every ATTEMPT, with crew ids."""
-    table = await lab.workers.run(
-        reports.attempts_table, id_, lab.store.location, form, caller.name
-    )
+    table = await server.workers.run_on(reports.attempts_table, stored, form, caller.name)
     return download(f"attempts.{form}", table)
 
 
 @routes("GET /evaluations/{id}/report/{file}", Right.READ, media=_OF_REPORTS)
-async def get_draft(lab: TheLab, caller: Who, id_: Id, file: File) -> Response:
+async def get_draft(server: TheServer, caller: Who, stored: Stored, file: File) -> Response:
     """A draft, of the journal as it stands."""
-    return await _one_of(await lab.drafts.get(id_, (await lab.status(id_, caller)).seq), file)
+    return await _one_of(
+        await server.drafts.get(stored, (await server.status(stored.id, caller)).seq), file
+    )
 
 
 @routes("GET /evaluations/{id}/notes", Right.TEST)
-async def list_notes(lab: TheLab, id_: Id) -> list[KeptNote]:
+async def list_notes(stored: Stored) -> list[KeptNote]:
     """The notes, from which an evaluator chooses those that a report prints."""
-    return await to_thread(issue.printable, id_, lab.store)
+    return await to_thread(issue.printable, stored)
 
 
 @routes("POST /evaluations/{id}/issues", Right.EVALUATE, 201)
-async def authorise(lab: TheLab, caller: Who, id_: Id, body: Authorisation) -> Issue:
+async def authorise(server: TheServer, caller: Who, stored: Stored, body: Authorisation) -> Issue:
     """Issues the report. It is kept, and replaces the one before."""
     chosen = body.model_dump(include={"pictures", "notes", "print_reason"})
-    return await commands.authorise(lab, id_, caller.why(body.reason, body.cause), **chosen)
+    return await commands.authorise(server, stored, caller.why(body.reason, body.cause), **chosen)
 
 
 @routes("GET /evaluations/{id}/issues", Right.READ)
-async def list_issues(lab: TheLab, caller: Who, id_: Id) -> list[Issue]:
-    return await to_thread(issue.issues, id_, lab.store, with_notes=caller.sees_crew)
+async def list_issues(caller: Who, stored: Stored) -> list[Issue]:
+    return await to_thread(issue.issues, stored, caller.sees_crew)
 
 
 @routes("GET /evaluations/{id}/issues/{number}/{file}", Right.READ, media=_OF_REPORTS)
 async def get_issued(
-    lab: TheLab, caller: Who, id_: Id, number: Annotated[int, Path(ge=1, le=MAX_SEQ)], file: File
+    server: TheServer,
+    caller: Who,
+    stored: Stored,
+    number: Annotated[int, Path(ge=1, le=MAX_SEQ)],
+    file: File,
 ) -> Response:
     """One with pictures of people takes an evaluator, but for its JSON and its evidence."""
-    files = await lab.workers.run(issue.issued, id_, lab.store.location, number=number)
+    files = await server.workers.run_on(issue.issued, stored, number)
     if file not in ("report.json", "evidence.zip") and await to_thread(reports.shows_people, files):
         caller.require(Right.EVALUATE)
     return await _one_of(files, file)
 
 
 @routes("GET /evaluations/{id}/audit", Right.READ)
-async def verify(lab: TheLab, id_: Id) -> Audit:
+async def verify(server: TheServer, stored: Stored) -> Audit:
     """Checks the journal's chain, and derives the verdicts again."""
-    return await lab.workers.run(audit.verify, id_, lab.store.location)
+    return await server.workers.run_on(verify_journal, stored)
 
 
 @routes("POST /audits", Right.READ)
-async def verify_bundle(lab: TheLab, body: Bundle) -> Audit:
+async def verify_bundle(server: TheServer, body: Bundle) -> Audit:
     """Checks an evidence.zip, of any lab."""
-    return await lab.workers.run(reports.verify_bundle, body.bundle.data, body.fingerprint)
+    return await server.workers.run(reports.verify_bundle, body.bundle.data, body.fingerprint)
 
 
 @routes("GET /signing-key", Right.READ)
-async def get_signing_key(lab: TheLab) -> SigningKey:
+async def get_signing_key(server: TheServer) -> SigningKey:
     """The public key by which this lab's evidence is checked."""
-    return SigningKey(*await to_thread(signing_key.public_key, lab.store))
+    return SigningKey(*await to_thread(signing_key.SigningKey(server.store).public))

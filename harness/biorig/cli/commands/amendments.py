@@ -1,19 +1,27 @@
 """The commands that change an evaluation which has begun."""
 
 import sys
-from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from biorig.cli.options import By, Cause, File, Id, Json, OptionalReason, Reason, Role, Store
+import biorig
+from biorig.cli.options import (
+    By,
+    ByFile,
+    ById,
+    Json,
+    Role,
+    WithOptionalReason,
+    WithReason,
+    command,
+)
 from biorig.errors import BadInput
-from biorig.lab import DEFAULT_STORE
 
 if TYPE_CHECKING:
-    from biorig.lab.change.amendments import Why
-    from biorig.method.status import Status
+    from biorig import Evaluation, Why
+    from biorig.lab.change.submit import Change
 
 T = TypeVar("T")
 
@@ -22,194 +30,128 @@ app = typer.Typer()
 Setting = Annotated[str | None, typer.Option(metavar="ID", help="Only in this SETTING.")]
 
 
-def act(
-    reason: str | None,
-    by: str | None,
-    role: str,
-    cause: str | None,
-    action: Callable[["Why"], Awaitable[T]],
-) -> T:
+def _submit(evaluation: "Evaluation", change: "Change[T]", why: "Why") -> T:
+    """Makes the change, and says so if it has to wait for a sitting."""
     import asyncio
 
-    from biorig.lab.change.amendments import Why
-
-    async def acting() -> T:
+    async def submit() -> T:
         waiting = "Waiting for the run to end its ATTEMPT..."
         asyncio.get_running_loop().call_later(2, lambda: print(waiting, file=sys.stderr))
-        return await action(Why(reason, by, role, cause))
+        return await evaluation.submit(change, why)
 
-    return asyncio.run(acting())
-
-
-def _show(status: "Status", as_json: bool) -> None:
-    from biorig.cli.output import status as show
-
-    show.after_a_change(status, as_json)
+    return asyncio.run(submit())
 
 
-@app.command()
+def _show(evaluation: "Evaluation", as_json: bool) -> None:
+    from biorig.cli.output import status
+
+    status.after_a_change(evaluation.status(), as_json)
+
+
+@command(app)
 def withdraw(
-    id_: Id,
+    evaluation: ById,
     seq: Annotated[str, typer.Argument(metavar="SEQ", help="The ATTEMPT's seq, or `last`.")],
-    reason: Reason,
-    store: Store = DEFAULT_STORE,
-    by: By = None,
-    role: Role = "tester",
-    cause: Cause = None,
+    why: WithReason,
     as_json: Json = False,
 ) -> None:
     """Make an ATTEMPT VOID, so that it is made again."""
-    from biorig.lab.change.amendments import withdraw
-
     if not (seq.isdecimal() or seq.lower() == "last"):
         raise BadInput("SEQ: give the number that `biorig attempts` shows, or the word last")
-    number = int(seq) if seq.isdecimal() else None
-    was, status = act(
-        reason, by, role, cause, lambda why: withdraw(id_, store, seq=number, why=why)
-    )
+    was = evaluation.attempt(int(seq) if seq.isdecimal() else "last")
+    _submit(evaluation, biorig.Withdraw(was.seq), why)
     print(
         f"Withdrawn: seq {was.seq}, the {was.outcome} of {was.subject} in {was.test} > "
         f"{was.setting} ({was.role} {was.trial}, ATTEMPT {was.attempt}).",
         file=sys.stderr,
     )
-    _show(status, as_json)
+    _show(evaluation, as_json)
 
 
-@app.command()
+@command(app)
 def skip(
-    id_: Id,
-    reason: Reason,
+    evaluation: ById,
+    why: WithReason,
     test: Annotated[str | None, typer.Option(metavar="ID", help="Only in this TEST.")] = None,
     setting: Setting = None,
     subject: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Only for this SUBJECT or person.")
     ] = None,
-    store: Store = DEFAULT_STORE,
-    by: By = None,
-    role: Role = "tester",
-    cause: Cause = None,
     as_json: Json = False,
 ) -> None:
     """Leave out what is due for a TEST, SETTING or SUBJECT."""
-    from biorig.lab.change.amendments import skip
-
-    def skipping(why: "Why") -> Awaitable["Status"]:
-        return skip(id_, store, test=test, setting=setting, subjects=subject or (), why=why)
-
-    _show(act(reason, by, role, cause, skipping), as_json)
+    _submit(evaluation, biorig.Skip(test, setting, subject or ()), why)
+    _show(evaluation, as_json)
 
 
-@app.command()
+@command(app)
 def top_up(
-    id_: Id,
+    evaluation: ById,
     test: Annotated[str, typer.Argument(metavar="TEST")],
-    reason: Reason,
+    why: WithReason,
     setting: Setting = None,
     subject: Annotated[str | None, typer.Option(metavar="ID", help="Who gets the TRIALs.")] = None,
     trials: Annotated[int | None, typer.Option(help="How many. [default: those missing]")] = None,
-    store: Store = DEFAULT_STORE,
-    by: By = None,
-    role: Role = "tester",
-    cause: Cause = None,
     as_json: Json = False,
 ) -> None:
     """Add the TRIALs that a short TEST lacks. For an evaluator."""
-    from biorig.lab.change.amendments import top_up
-
-    def topping_up(why: "Why") -> Awaitable["Status"]:
-        return top_up(
-            id_, store, test=test, setting=setting, subject=subject, trials=trials, why=why
-        )
-
-    _show(act(reason, by, role, cause, topping_up), as_json)
+    _submit(evaluation, biorig.TopUp(test, setting, subject, trials), why)
+    _show(evaluation, as_json)
 
 
-@app.command()
+@command(app)
 def rule(
-    id_: Id,
+    evaluation: ById,
     point: Annotated[str, typer.Argument(metavar="POINT", help="Its id, from `biorig status`.")],
     accept: Annotated[
         bool, typer.Option("--accept/--uphold", help="No harm was done; or the doubt stands.")
     ],
-    reason: Reason,
-    store: Store = DEFAULT_STORE,
-    by: By = None,
-    role: Role = "tester",
-    cause: Cause = None,
+    why: WithReason,
     as_json: Json = False,
 ) -> None:
     """Accept an open point, or uphold it. For an evaluator."""
-    from biorig.lab.change.amendments import rule
-
-    status = act(
-        reason,
-        by,
-        role,
-        cause,
-        lambda why: rule(id_, store, point=point, upheld=not accept, why=why),
-    )
-    _show(status, as_json)
+    _submit(evaluation, biorig.Rule(point, upheld=not accept), why)
+    _show(evaluation, as_json)
 
 
-@app.command()
+@command(app)
 def amend(
-    file: File,
-    reason: Reason,
+    evaluation: ByFile,
+    why: WithReason,
     add: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="After an erasure: a SUBJECT who is new.")
     ] = None,
-    store: Store = DEFAULT_STORE,
-    by: By = None,
-    role: Role = "tester",
-    cause: Cause = None,
 ) -> None:
     """Record what was added to the files. For an evaluator."""
-    from biorig.lab.change.revision import amend
-
-    for change in act(
-        reason, by, role, cause, lambda why: amend(file, store, why=why, add=add or ())
-    ):
+    assert evaluation.file
+    for change in _submit(evaluation, biorig.Amend(evaluation.file, add or ()), why):
         print(f"Recorded: {change}")
 
 
-@app.command()
+@command(app)
 def withdraw_consent(
-    id_: Id,
+    evaluation: ById,
     person: Annotated[str, typer.Argument(metavar="PERSON")],
-    reason: Reason,
-    store: Store = DEFAULT_STORE,
-    by: By = None,
-    role: Role = "tester",
-    cause: Cause = None,
+    why: WithReason,
     as_json: Json = False,
 ) -> None:
     """Take a person out for good. Their results stay; see also `erase`."""
-    from biorig.lab.change.amendments import withdraw_consent
-
-    status = act(
-        reason, by, role, cause, lambda why: withdraw_consent(id_, store, person=person, why=why)
-    )
-    _show(status, as_json)
+    _submit(evaluation, biorig.WithdrawConsent(person), why)
+    _show(evaluation, as_json)
 
 
-@app.command()
+@command(app)
 def pause(
-    id_: Id,
-    reason: OptionalReason = None,
-    store: Store = DEFAULT_STORE,
-    by: By = None,
-    role: Role = "tester",
-    cause: Cause = None,
+    evaluation: ById,
+    why: WithOptionalReason,
 ) -> None:
     """Pause a run from another terminal."""
-    from biorig.lab.change.amendments import pause
-
-    act(reason, by, role, cause, lambda why: pause(id_, store, why=why))
+    _submit(evaluation, biorig.Pause(), why)
 
 
-@app.command()
+@command(app)
 def review(
-    id_: Id,
+    evaluation: ById,
     case: Annotated[
         str | None, typer.Argument(metavar="[CASE]", help="A ticket or a transaction's id.")
     ] = None,
@@ -217,19 +159,15 @@ def review(
     table: Annotated[
         Path | None, typer.Option("--from", metavar="FILE", help="A table of rulings.")
     ] = None,
-    store: Store = DEFAULT_STORE,
     by: By = None,
     role: Role = "operator",
 ) -> None:
     """Record an OPERATOR's ruling, or a table of them."""
-    import asyncio
-
-    from biorig.lab.change.reviews import import_rulings, review
-
+    why = biorig.Why(by=by, role=role)
     if table and not case:
-        taken = asyncio.run(import_rulings(id_, store, file=table, by=by, role=role))
+        taken = _submit(evaluation, biorig.ImportRulings(table), why)
     elif case and ruling and not table:
-        taken = asyncio.run(review(id_, store, case=case, ruling=ruling, by=by, role=role))
+        taken = _submit(evaluation, biorig.Review(case, ruling), why)
     else:
         raise BadInput("give a CASE and its ruling, or a table with --from")
     print(

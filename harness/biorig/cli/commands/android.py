@@ -5,9 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import biorig
 from biorig.cli import exit_codes
-from biorig.cli.options import File, Json, Store
-from biorig.lab import DEFAULT_STORE
+from biorig.cli.options import (
+    File,
+    Json,
+    TheLab,
+    command,
+)
 
 if TYPE_CHECKING:
     from biorig.lab.devices.calibrate import Calibration
@@ -17,7 +22,7 @@ phones = typer.Typer(help="Work with Android phones.", no_args_is_help=True)
 app.add_typer(phones, name="android")
 
 
-@phones.command()
+@command(phones)
 def read(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Saved logcat or dumpsys output.")],
     user: Annotated[int, typer.Option(metavar="N", help="The Android user to count for.")] = 0,
@@ -25,9 +30,8 @@ def read(
 ) -> None:
     """Show what the android adapter sees in a saved capture."""
     from biorig.cli.output import json
-    from biorig.lab.devices.capture import read_capture
 
-    reading = read_capture(file, user)
+    reading = biorig.Lab.read_android_capture(file, user)
     if as_json:
         json.as_json(reading)
         return
@@ -36,13 +40,12 @@ def read(
             print(f"{name}: {value!r}")  # quoted, since a screen's text could rewrite a terminal
 
 
-@app.command()
-def calibrate(file: File, store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
+@command(app)
+def calibrate(lab: TheLab, file: File, as_json: Json = False) -> None:
     """Try a bench out with one genuine and one impostor presentation. Nothing is counted."""
     from biorig.cli.output import json, progress
-    from biorig.lab.devices.calibrate import calibrate
 
-    found = progress.sit(lambda control: calibrate(file, store, control=control))
+    found = progress.sit(lambda control: lab.calibrate(file, control=control))
     (json.as_json if as_json else _show)(found)
     if found.still_enrolled:
         raise typer.Exit(exit_codes.CANNOT_WORK)

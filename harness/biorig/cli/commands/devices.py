@@ -6,13 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import biorig
 from biorig.cli import exit_codes
-from biorig.cli.options import Json
+from biorig.cli.options import Json, command
+
+if TYPE_CHECKING:
+    from biorig.lab.devices.probe import Device, Probe
 
 app = typer.Typer()
 
 
-@app.command()
+@command(app)
 def capture(
     adapter: Annotated[str, typer.Argument(metavar="ADAPTER", help="Such as camera or upek.")],
     out: Annotated[Path, typer.Option(metavar="FILE.png", help="Where the picture goes.")],
@@ -26,10 +30,9 @@ def capture(
 ) -> None:
     """Take one picture with an imaging device."""
     from biorig.cli.output import progress
-    from biorig.lab.devices import capture as capturing
 
     identity = progress.sit(
-        lambda control: capturing.capture(
+        lambda control: biorig.Lab.capture(
             adapter,
             out,
             options or (),
@@ -41,11 +44,7 @@ def capture(
     print(f"Wrote {'a SIMULATED picture to ' if identity.simulated else ''}{out}", file=sys.stderr)
 
 
-if TYPE_CHECKING:
-    from biorig.lab.devices.probe import Device, Probe
-
-
-@app.command()
+@command(app)
 def devices(
     file: Annotated[
         Path | None,
@@ -55,13 +54,12 @@ def devices(
 ) -> None:
     """List the attached devices, and anything that keeps biorig from them."""
     from biorig.cli.output import json, progress
-    from biorig.lab.devices.probe import attached, probe
 
     if file:
-        probed = progress.sit(lambda control: probe(file, control))
+        probed = progress.sit(lambda control: biorig.Lab.probe(file, control=control))
         (json.as_json if as_json else _show_probe)(probed)
         raise typer.Exit(exit_codes.OK if probed.healthy else exit_codes.CANNOT_WORK)
-    kinds = attached()
+    kinds = biorig.Lab.devices()
     if as_json:
         json.as_json([device for found in kinds.values() for device in found])
     else:
@@ -87,7 +85,7 @@ def _show_probe(probed: "Probe") -> None:
     print("health check: answered" if probed.healthy else f"health check failed: {probed.problem}")
 
 
-@app.command()
+@command(app)
 def simulate(
     kind: Annotated[str, typer.Argument(metavar="KIND", help="Such as ef01.")],
     options: Annotated[
@@ -101,10 +99,9 @@ def simulate(
 ) -> None:
     """Serve a simulator until stopped. The first line of output is its address."""
     from biorig.cli.output import progress
-    from biorig.lab.devices.simulate import simulate
 
     async def serve(control: progress.Control) -> None:
-        with simulate(kind, options or (), subject=subject, memory=memory) as address:
+        with biorig.Lab.simulate(kind, options or (), subject=subject, memory=memory) as address:
             print(address, flush=True)
             print(f"A SIMULATED {kind} is serving. Ctrl-C stops it.", file=sys.stderr)
             await control.stopping.wait()

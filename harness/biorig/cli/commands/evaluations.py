@@ -6,15 +6,27 @@ from typing import Annotated
 
 import typer
 
+import biorig
 from biorig.cli import exit_codes
-from biorig.cli.options import By, Cause, File, ForgetLost, Id, Json, Reason, Role, Store
+from biorig.cli.options import (
+    By,
+    ByFile,
+    ById,
+    File,
+    ForgetLost,
+    Json,
+    Role,
+    TheLab,
+    WithReason,
+    command,
+)
 from biorig.errors import BadInput
 from biorig.lab import DEFAULT_STORE
 
 app = typer.Typer()
 
 
-@app.command()
+@command(app)
 def profiles(
     name: Annotated[
         str | None, typer.Argument(metavar="[NAME]", help="Print this one, to start from.")
@@ -26,44 +38,43 @@ def profiles(
 ) -> None:
     """List the bundled profiles, or print one."""
     from biorig.cli.output import json
-    from biorig.lab.setup import templates as lab
+    from biorig.lab.setup import templates
 
     if name and (schema or as_json):
         raise BadInput("a profile is printed as TOML; leave out NAME, or --schema and --json")
     if name:
-        sys.stdout.buffer.write(lab.file_of(name).read_bytes())
+        sys.stdout.buffer.write(templates.file_of(name).read_bytes())
     elif schema or as_json:
-        json.as_json(lab.json_schema() if schema else lab.profiles())
+        json.as_json(templates.json_schema() if schema else biorig.Lab.profiles())
     else:
         print(f"{'Profile':28} {'Level':12} {'SUBJECTs':>8} {'TRIALs':>7}  Is")
-        for each in lab.profiles():
+        for each in biorig.Lab.profiles():
             sizes = f"{each.subjects:>8,} {each.trials:>7,}"
             needs = "; needs a corpus" if each.corpora else ""
             print(f"{each.id:28} {each.level:12} {sizes}  {each.name}{needs}")
         print("None is a scheme's own. To start from one: biorig init --profile NAME")
 
 
-@app.command()
+@command(app)
 def demo(
-    store: Store = DEFAULT_STORE,
+    lab: TheLab,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the report goes.")] = None,
     as_json: Json = False,
 ) -> None:
     """Run a simulated evaluation, from start to report."""
     from biorig.cli.output import progress
     from biorig.cli.output import status as show
-    from biorig.lab.demo import demo
 
     with progress.listening() as listener:
         status, page = progress.sit(
-            lambda control: demo(store, out, control=control, listener=listener)
+            lambda control: lab.demo(out, control=control, listener=listener)
         )
     show.status(status, as_json)
     print(f"Report: {page.absolute()}", file=sys.stderr if as_json else sys.stdout)
     raise typer.Exit(exit_codes.OK if status.state == "finished" else exit_codes.UNDECIDED)
 
 
-@app.command()
+@command(app)
 def init(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path(),
     profile: Annotated[
@@ -71,27 +82,24 @@ def init(
     ] = None,
 ) -> None:
     """Write a starting set of files."""
-    from biorig.lab.setup.templates import init
-
-    files = init(folder, profile)
+    files = biorig.Lab.init(folder, profile)
     print(*files, sep="\n")
     print(f"Edit these, then: biorig check {files[0]}", file=sys.stderr)
 
 
-@app.command()
+@command(app)
 def check(file: File, as_json: Json = False) -> None:
     """Validate the files, and show the plan. It takes a profile alone too."""
     from biorig.cli.output import status as show
-    from biorig.lab.setup.check import check
 
-    show.plan(check(file), as_json)
+    show.plan(biorig.Lab.check(file), as_json)
 
 
-@app.command()
+@command(app)
 def run(
+    lab: TheLab,
     context: typer.Context,
     file: File,
-    store: Store = DEFAULT_STORE,
     as_json: Json = False,
     follow: Annotated[
         bool, typer.Option("--follow", help="Print each ATTEMPT as JSON once it is on disk.")
@@ -117,76 +125,52 @@ def run(
     """Run an evaluation, or resume it. Ctrl-C pauses."""
     from biorig.cli.output import lists, progress
     from biorig.cli.output import status as show
-    from biorig.lab.read import outstanding
-    from biorig.lab.run.sitting import run
-    from biorig.lab.setup import default_store
+    from biorig.lab.setup.default_store import refuse_second_start
     from biorig.lab.setup.load import load
 
     if as_json and follow:
         raise BadInput("--json and --follow both write to standard output; choose one")
-    setup, source = load(file), context.get_parameter_source("store")
-    is_new = source and source.name == "DEFAULT" and default_store.is_new(setup)
-    news = [f"A new evaluation, in the store {Path(store).absolute()}."] if is_new else []
+    setup, source, news = load(file), context.get_parameter_source("store"), []
+    if source and source.name == "DEFAULT" and setup.file.id not in lab:
+        refuse_second_start(setup)
+        news.append(f"A new evaluation, in the store {Path(DEFAULT_STORE).absolute()}.")
+    conditions = dict(each.partition("=")[::2] for each in condition or ())
+    options = biorig.SittingOptions(present, practice, attacker, conditions, forget_lost)
     with progress.listening(follow, setup.wiring.adapter.presenter.attended, news) as listener:
         status = progress.sit(
-            lambda control: run(
-                setup,
-                store,
-                by=by,
-                role=role,
-                present=present,
-                practice=practice,
-                attacker=attacker,
-                conditions=dict(each.partition("=")[::2] for each in condition or ()),
-                control=control,
-                listener=listener,
-                forget_lost=forget_lost,
+            lambda control: lab.run(
+                setup, options, by=by, role=role, control=control, listener=listener
             )
         )
     show.status(status, as_json, stderr=follow)
     if present and status.state == "paused":
-        lists.before_they_go(outstanding.outstanding(status.id, store, people=present))
+        lists.before_they_go(lab[status.id].outstanding(present))
     show.what_next(status)
     raise typer.Exit(exit_codes.of_run(status.state, status.verdict))
 
 
-@app.command()
+@command(app)
 def abort(
-    file: File,
-    reason: Reason,
-    store: Store = DEFAULT_STORE,
+    evaluation: ByFile,
+    why: WithReason,
     as_json: Json = False,
-    by: By = None,
-    role: Role = "tester",
-    cause: Cause = None,
     forget_lost: ForgetLost = False,
 ) -> None:
     """End an evaluation for good. Its references are removed from the TOE."""
     from biorig.cli.output import progress
     from biorig.cli.output import status as show
-    from biorig.lab.run.sitting import abort
 
     status = progress.sit(
-        lambda control: abort(
-            file,
-            store,
-            reason=reason,
-            by=by,
-            role=role,
-            cause=cause,
-            control=control,
-            forget_lost=forget_lost,
-        )
+        lambda control: evaluation.abort(why, forget_lost=forget_lost, control=control)
     )
     show.status(status, as_json)
     show.what_next(status)
     raise typer.Exit(exit_codes.CANNOT_WORK if status.enrolment.still_held else exit_codes.OK)
 
 
-@app.command()
-def status(id_: Id, store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
+@command(app)
+def status(evaluation: ById, as_json: Json = False) -> None:
     """Show progress, verdicts and open points."""
     from biorig.cli.output import status as show
-    from biorig.lab.core.status import status
 
-    show.status(status(id_, store), as_json)
+    show.status(evaluation.status(), as_json)

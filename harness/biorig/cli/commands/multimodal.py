@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from biorig.cli.options import Json, Store
-from biorig.cli.output.text import plain
+from biorig.cli.options import Json, TheLab, command
 from biorig.errors import BadInput
-from biorig.lab import DEFAULT_STORE
+from biorig.lab.core.output import plain
 
 if TYPE_CHECKING:
     from biorig.method.verdict.multimodal import Share, Summary
@@ -20,10 +19,10 @@ app = typer.Typer()
 _MEASURES = {"matched": "attack ATTEMPTs that matched", "no_response": "APNRR"}
 
 
-@app.command()
+@command(app)
 def multimodal(
+    lab: TheLab,
     ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Several are pooled.")],
-    store: Store = DEFAULT_STORE,
     scores: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write each modality's scores, to fit on.")
     ] = None,
@@ -31,13 +30,12 @@ def multimodal(
 ) -> None:
     """Show the fusion, MFTE, and each subsystem's rates beside the fused ones."""
     from biorig.cli.output import json
-    from biorig.lab.read import scores as lab
 
     if scores and len(ids) > 1:
         raise BadInput("--scores takes one evaluation; give each its own folder")
-    found = lab.summary(ids, store)
+    found = lab.multimodal(*ids)
     if scores:
-        print("Scores:", *lab.export_modality_scores(ids[0], store, out=scores), file=sys.stderr)
+        print("Scores:", *lab[ids[0]].export_modality_scores(scores), file=sys.stderr)
     if as_json:
         json.as_json(found)
     else:

@@ -5,10 +5,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import biorig
 from biorig.cli import exit_codes
-from biorig.cli.options import By, Cause, File, Id, Json, OptionalReason, Reason, Role, Store
-from biorig.cli.output.text import plain
-from biorig.lab import DEFAULT_STORE
+from biorig.cli.options import (
+    ByFile,
+    ById,
+    Json,
+    TheLab,
+    WithOptionalReason,
+    WithReason,
+    command,
+)
+from biorig.lab.core.output import plain
 
 if TYPE_CHECKING:
     from biorig.lab.privacy.erasure import Erasure
@@ -22,37 +30,27 @@ Person = Annotated[
 Keys = Annotated[Path, typer.Option(metavar="FILE", help="The key file, kept apart from backups.")]
 
 
-@app.command()
+@command(app)
 def export(
-    id_: Id,
+    evaluation: ById,
     person: Person,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the files go.")],
-    store: Store = DEFAULT_STORE,
 ) -> None:
     """Write out all that an evaluation holds about one person."""
-    from biorig.lab.privacy.erasure import export
-
-    print(*export(id_, store, person=person, out=out), sep="\n")
+    print(*evaluation.export_person(person, out), sep="\n")
 
 
-@app.command()
+@command(app)
 def erase(
-    file: File,
+    evaluation: ByFile,
     person: Person,
-    reason: Reason,
-    store: Store = DEFAULT_STORE,
-    by: By = None,
-    role: Role = "tester",
-    cause: Cause = None,
+    why: WithReason,
     as_json: Json = False,
 ) -> None:
     """Erase a person, from the TOE too. Their results stay, under a pseudonym."""
     from biorig.cli.output import json, lists, progress
-    from biorig.lab.change.amendments import Why
-    from biorig.lab.privacy.erasure import erase
 
-    why = Why(reason, by, role, cause)
-    done = progress.sit(lambda control: erase(file, store, person=person, why=why, control=control))
+    done = progress.sit(lambda control: evaluation.erase(person, why, control=control))
     if as_json:
         json.as_json(done)
     else:
@@ -63,27 +61,21 @@ def erase(
     raise typer.Exit(exit_codes.CANNOT_WORK if done.failed else exit_codes.OK)
 
 
-@app.command()
+@command(app)
 def strike(
-    id_: Id,
+    evaluation: ById,
     seqs: Annotated[
         list[int], typer.Argument(metavar="SEQ...", help="Of the events, from `biorig log`.")
     ],
-    reason: OptionalReason = None,
-    store: Store = DEFAULT_STORE,
-    by: By = None,
-    role: Role = "tester",
-    cause: Cause = None,
+    why: WithOptionalReason,
     as_json: Json = False,
 ) -> None:
     """Delete the notes of some events for good. For an evaluator."""
     import asyncio
 
     from biorig.cli.output import json
-    from biorig.lab.change.amendments import Why
-    from biorig.lab.privacy.strike import strike
 
-    done = asyncio.run(strike(id_, store, seqs=seqs, why=Why(reason, by, role, cause)))
+    done = asyncio.run(evaluation.submit(biorig.Strike(seqs), why))
     if as_json:
         json.as_json(done)
     else:
@@ -102,35 +94,24 @@ def _list(heading: str, items: list[str]) -> None:
         print(f"{heading}: {plain(item)}")
 
 
-@app.command()
+@command(app)
 def backup(
+    lab: TheLab,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The backup: a new file.")],
     keys: Keys,
-    store: Store = DEFAULT_STORE,
 ) -> None:
     """Copy the store, also during a run, and check the copy."""
-    from biorig.lab.backup import backup
-
-    print(f"Evaluations in {out}: {backup(store, out=out, keys=keys)}. Their keys are in {keys}.")
+    print(f"Evaluations in {out}: {lab.backup(out, keys=keys)}. Their keys are in {keys}.")
 
 
-@app.command()
+@command(app)
 def restore(
+    lab: TheLab,
     file: Annotated[Path, typer.Argument(metavar="BACKUP")],
     keys: Keys,
-    reason: Reason,
-    store: Store = DEFAULT_STORE,
-    by: By = None,
-    role: Role = "tester",
-    cause: Cause = None,
+    why: WithReason,
 ) -> None:
     """Make a new store from a backup. For an evaluator."""
-    import asyncio
-
-    from biorig.lab.backup import restore
-    from biorig.lab.change.amendments import Why
-
-    count = asyncio.run(restore(file, store, keys=keys, why=Why(reason, by, role, cause)))
-    print(f"Evaluations restored: {count}.")
+    print(f"Evaluations restored: {lab.restore(file, why, keys=keys)}.")
     print(f"Record again any withdrawal or erasure since the backup that did not reach {keys}.")
     print("No backup has the signing key. To keep the lab's, give it to `signing-key --use`.")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from biorig.cli.options import Store
+from biorig.cli.options import Store, TheLab, command
 from biorig.errors import BadInput
 from biorig.lab import DEFAULT_STORE
 
@@ -19,7 +19,7 @@ Holder = Annotated[
 ]
 
 
-@app.command()
+@command(app)
 def serve(
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The benches, corpora and matchers.")
@@ -47,25 +47,26 @@ def serve(
         raise BadInput("--demo has its own benches; leave out --config")
     configured = Config(demonstration.CONFIG if demo else config)
     listener = listen(host, port, tls_cert, tls_key, plain_http)
-    lab = Server(store, configured)
-    link = first_link(lab.store, always=demo)
+    server = Server(store, configured)
+    link = first_link(server.store, always=demo)
 
     async def announce() -> None:
         if demo:
-            await demonstration.begin(lab)
+            await demonstration.begin(server)
         print(listener.url, flush=True)
         if link:
             print(f"Sign in as admin, once: {listener.url}{link}", flush=True)
         else:
             print("`biorig token link NAME` gives a path that signs a browser in.", file=sys.stderr)
-        print(f"Serving {lab.store.name}. Ctrl-C pauses every run, and stops.", file=sys.stderr)
+        print(f"Serving {server.store.name}. Ctrl-C pauses every run, and stops.", file=sys.stderr)
 
-    mount(application := create_app(lab))
+    mount(application := create_app(server))
     HttpServer(application, listener, announce).serve_until_stopped()
 
 
-@tokens.command()
+@command(tokens)
 def create(
+    lab: TheLab,
     name: Holder,
     role: Annotated[
         str,
@@ -73,35 +74,34 @@ def create(
             "--role", metavar="ROLE", help="viewer, tester, operator, evaluator or admin."
         ),
     ],
-    store: Store = DEFAULT_STORE,
 ) -> None:
     """Print a new bearer token. It cannot be shown again."""
-    from biorig.server.auth import create_token
-
-    print(create_token(name, role, store))
+    print(lab.tokens.create(name, role))
 
 
-@tokens.command()
-def link(name: Holder, store: Store = DEFAULT_STORE) -> None:
+@command(tokens)
+def link(
+    lab: TheLab,
+    name: Holder,
+) -> None:
     """Print a path on the server that signs one browser in as NAME."""
-    from biorig.server.auth import link
-
-    print(link(name, store))
+    print(lab.tokens.link(name))
 
 
-@tokens.command("list")
-def list_(store: Store = DEFAULT_STORE) -> None:
+@command(tokens, "list")
+def list_(
+    lab: TheLab,
+) -> None:
     """Show who has tokens."""
-    from biorig.server.auth import list_tokens
-
-    for token in list_tokens(store):
+    for token in lab.tokens.all():
         revoked = f"  revoked {token.revoked:%Y-%m-%d %H:%M}" if token.revoked else ""
         print(f"{token.created:%Y-%m-%d %H:%M}  {token.role:<9}  {token.name}{revoked}")
 
 
-@tokens.command()
-def revoke(name: Holder, store: Store = DEFAULT_STORE) -> None:
+@command(tokens)
+def revoke(
+    lab: TheLab,
+    name: Holder,
+) -> None:
     """Revoke all of NAME's tokens, and sign their browsers out."""
-    from biorig.server.auth import revoke_tokens
-
-    print(f"Revoked: {revoke_tokens(name, store)}")
+    print(f"Revoked: {lab.tokens.revoke(name)}")

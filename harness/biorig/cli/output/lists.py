@@ -4,18 +4,17 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
-from biorig.cli.output.text import plain
+from biorig.lab.core.output import plain
 from biorig.method.plan.outstanding import IN_WORDS, Outstanding
 
 if TYPE_CHECKING:
     from biorig.lab.change.reviews import Case
-    from biorig.lab.core.attempt_record import AttemptRecord
     from biorig.lab.core.notes import KeptNote
-    from biorig.lab.read.attachments import TraceLine
     from biorig.lab.read.outstanding import Overview
     from biorig.method.log import Entry
+    from biorig.plugin.trace import TraceLine
 
 
 def outstanding(found: "Overview") -> None:
@@ -71,37 +70,6 @@ def _aside(found: "Overview") -> Iterator[str]:
         "Have not consented yet, by the crew table": [dated.get(s, s) for s in found.lack_consent],
     }
     return (f"{title}: {', '.join(ids)}" for title, ids in lists.items() if ids)
-
-
-def attempts(records: Iterator["AttemptRecord"], out: BinaryIO) -> None:
-    for each in records:
-        line = f"{each.seq:>6}  {each.started_at:%Y-%m-%d %H:%M:%S}  {_attempt(each)}"
-        out.write(f"{plain(line)}\n".encode())
-
-
-def _attempt(each: "AttemptRecord") -> str:
-    claim = f" as {each.claim}" if each.claim else ""
-    parts = (
-        f"{part.modality} {part.outcome}" + ("" if part.score is None else f" {part.score:g}")
-        for part in each.parts
-    )
-    notes = (
-        each.withdrawn and f"was {each.withdrawn}",
-        each.attack_detected and "attack detected",
-        each.false_match and "accepted as somebody else",
-        each.score is not None and f"score {each.score:g}",
-        *parts,
-        each.ticket and f"ticket {each.ticket}",
-        each.reason,
-        each.simulated and "SIMULATED",
-    )
-    return "; ".join(
-        [
-            f"{each.subject}{claim}  {each.test} > {each.setting}  "
-            f"{each.role} {each.trial}.{each.attempt}  {each.outcome}",
-            *(note for note in notes if isinstance(note, str)),
-        ]
-    )
 
 
 def log(entries: list["Entry"]) -> None:

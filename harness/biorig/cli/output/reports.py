@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from biorig.cli.output import json, status
-from biorig.cli.output.text import plain
+from biorig.lab.core.output import plain
 from biorig.method.status import Rate
 from biorig.method.verdict.grounds import ON_TRUST
 
 if TYPE_CHECKING:
     from biorig.lab.core.notes import KeptNote
-    from biorig.lab.read.rates import Rates, TestRates, Times
     from biorig.lab.reports.issue import Issue
     from biorig.lab.reports.verify import Audit
+    from biorig.report.data.rate_summary import Rates, TestRates, Times
 
 
 def rates(found: "Rates", as_json: bool) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import json
 
-from biorig.cli.output.text import plain
+from biorig.lab.core.output import plain
 
 if TYPE_CHECKING:
     from biorig.stats.cautious import Interval

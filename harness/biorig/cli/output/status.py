@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from biorig.cli.output import json
-from biorig.cli.output.text import plain
+from biorig.lab.core.output import plain
 from biorig.method.status import OpenPoint, OperatorStatus, Rule, Status, TestStatus
 from biorig.method.verdict.grounds import actors, doubts_in_words, grounds
 from biorig.method.vocabulary import State

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from biorig.api.bodies import NewToken
-from biorig.api.route import TheLab
+from biorig.api.route import TheServer
 from biorig.api.routes import auth
 from biorig.console.rendering import render
 from biorig.console.routing import needs
@@ -23,11 +23,11 @@ async def sign_in(request: Request, then: Annotated[str, Query(alias="next")] = 
 
 
 @router.get("/tokens", dependencies=needs(Right.ADMINISTER))
-async def tokens(request: Request, lab: TheLab) -> Response:
-    return await render(request, "tokens.html", tokens=await auth.list_tokens(lab), roles=Access)
+async def tokens(request: Request, server: TheServer) -> Response:
+    return await render(request, "tokens.html", tokens=await auth.list_tokens(server), roles=Access)
 
 
 @router.post("/tokens", dependencies=needs(Right.ADMINISTER))
-async def new_token(request: Request, lab: TheLab, body: NewToken) -> Response:
-    secret = await auth.create_token(lab, body)
+async def new_token(request: Request, server: TheServer, body: NewToken) -> Response:
+    secret = await auth.create_token(server, body)
     return await render(request, "parts/token.html", secret=secret, name=body.name)

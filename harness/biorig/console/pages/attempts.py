@@ -9,7 +9,9 @@ from biorig.api.route import MAX_SEQ, Seq
 from biorig.api.routes import evaluations
 from biorig.console.paging import PAGE_SIZE
 from biorig.console.routing import EVALUATION, Framed, pages
-from biorig.lab.read import views
+from biorig.lab.read import log
+from biorig.lab.read.attempts import Filter
+from biorig.lab.read.attempts import page as page_of
 from biorig.method.vocabulary import Outcome, Role
 from biorig.server.auth import Right
 
@@ -26,11 +28,11 @@ async def attempts(
     outcome: Outcome | Literal[""] = "",
     before: Annotated[int | None, Query(ge=1, le=MAX_SEQ)] = None,
 ) -> Response:
-    wanted = views.Filter(
+    wanted = Filter(
         test or None, setting or None, subject.strip() or None, role or None, outcome or None
     )
-    given = frame.lab.store, frame.id, frame.caller.sees_crew, wanted, before, PAGE_SIZE
-    page = await to_thread(views.attempts, *given, newest_first=True)
+    given = frame.stored, frame.caller.sees_crew, wanted, before, PAGE_SIZE
+    page = await to_thread(page_of, *given, newest_first=True)
     return await frame.render(
         "attempts.html", page=page, wanted=vars(wanted), before=before, roles=Role, outcomes=Outcome
     )
@@ -38,11 +40,11 @@ async def attempts(
 
 @router.get("/{seq}")
 async def attempt(frame: Framed, seq: Seq) -> Response:
-    lab, caller, id_ = frame.lab, frame.caller, frame.id
-    record = await evaluations.get_attempt(lab, caller, id_, seq)
-    trace = await evaluations.get_trace(lab, id_, seq)
-    pictures = await evaluations.list_pictures(lab, id_, seq) if caller.may(Right.EVALUATE) else []
-    has_note = seq in await to_thread(views.noted, lab.store, id_)
+    caller, stored = frame.caller, frame.stored
+    record = await evaluations.get_attempt(caller, stored, seq)
+    trace = await evaluations.get_trace(stored, seq)
+    pictures = await evaluations.list_pictures(stored, seq) if caller.may(Right.EVALUATE) else []
+    has_note = seq in await to_thread(log.noted, stored)
     return await frame.render(
         "attempt.html", attempt=record, trace=trace, pictures=pictures, has_note=has_note
     )

@@ -17,20 +17,20 @@ router = pages(Right.TEST, EVALUATION)
 
 @router.get("/bench")
 async def bench(frame: Framed) -> Response:
-    return await frame.render("bench.html", benches=frame.lab.config.benches.values())
+    return await frame.render("bench.html", benches=frame.server.config.benches.values())
 
 
 @router.get("/bench/people")
 async def people(frame: Framed) -> Response:
-    members = await evaluations.get_crew(frame.lab, frame.caller, frame.id)
+    members = await evaluations.get_crew(frame.caller, frame.stored)
     willing = dict.fromkeys(each.person for each in members if each.consent is Consent.GIVEN)
     return await frame.render("bench_people.html", people=willing)
 
 
 @router.get("/crew")
 async def crew(frame: Framed, find: str = "", page: int = 1) -> Response:
-    members = await evaluations.get_crew(frame.lab, frame.caller, frame.id)
-    overview, due = await evaluations.get_outstanding(frame.lab, frame.id), defaultdict(list)
+    members = await evaluations.get_crew(frame.caller, frame.stored)
+    overview, due = await evaluations.get_outstanding(frame.stored), defaultdict(list)
     for block in overview.blocks:
         due[block.subject].append(block)
     return await frame.render(
@@ -47,5 +47,5 @@ async def crew(frame: Framed, find: str = "", page: int = 1) -> Response:
 
 @router.post("/crew/erase", dependencies=needs(Right.EVALUATE))
 async def erase(frame: Framed, body: ChangeOfPerson) -> Response:
-    erasure = await amendments.erase(frame.lab, frame.caller, frame.id, body)
+    erasure = await amendments.erase(frame.server, frame.caller, frame.stored, body)
     return await frame.render("crew_erased.html", erasure=erasure)

@@ -9,7 +9,7 @@ from biorig.api.bodies import Strike
 from biorig.api.routes import amendments
 from biorig.console.paging import paged
 from biorig.console.routing import EVALUATION, Framed, needs, pages
-from biorig.lab.read import views
+from biorig.lab.read import log
 from biorig.server.auth import Right
 
 router = pages(Right.READ, EVALUATION)
@@ -24,15 +24,14 @@ async def points(frame: Framed, page: int = 1) -> Response:
 
 @router.get("/changes")
 async def changes(frame: Framed, page: int = 1) -> Response:
-    store = frame.lab.store
-    shown = paged((await to_thread(views.log, store, frame.id, named=False))[::-1], page)
+    shown = paged((await to_thread(log.log, frame.stored, named=False))[::-1], page)
     if frame.caller.sees_crew:
-        shown = replace(shown, rows=await to_thread(views.with_names, store, frame.id, shown.rows))
-    noted = await to_thread(views.noted, store, frame.id)
+        shown = replace(shown, rows=await to_thread(log.with_names, frame.stored, shown.rows))
+    noted = await to_thread(log.noted, frame.stored)
     return await frame.render("changes.html", entries=shown, noted=noted)
 
 
 @router.post("/changes/strike", dependencies=needs(Right.EVALUATE))
 async def strike(frame: Framed, body: Strike) -> Response:
-    striking = await amendments.strike(frame.lab, frame.caller, frame.id, body)
+    striking = await amendments.strike(frame.server, frame.caller, frame.stored, body)
     return await frame.render("changes_struck.html", striking=striking)

@@ -3,7 +3,7 @@
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
-from biorig.api.route import TheLab, Who
+from biorig.api.route import TheServer, Who
 from biorig.api.routes.evaluations import list_evaluations
 from biorig.console.paging import is_found, paged
 from biorig.console.rendering import render
@@ -16,17 +16,17 @@ router = pages(Right.SIGN_IN)
 
 @router.get("/")
 async def overview(
-    request: Request, lab: TheLab, caller: Who, find: str = "", page: int = 1
+    request: Request, server: TheServer, caller: Who, find: str = "", page: int = 1
 ) -> Response:
     if not caller.may(Right.READ):
         return RedirectResponse("/review", 303)
-    benches, listed = lab.bench_states(), await list_evaluations(lab)
+    benches, listed = server.bench_states(), await list_evaluations(server)
     found = [e for e in listed if is_found(find, e.id, e.toe, e.profile, e.state)]
     return await render(
         request,
         "overview.html",
         benches=benches,
-        sittings={b.name: prompts.view(lab, b.holder, caller) for b in benches if b.holder},
+        sittings={b.name: prompts.view(server, b.holder, caller) for b in benches if b.holder},
         by_id={each.id: each for each in listed},
         evaluations=paged(found, page),
         find=find,

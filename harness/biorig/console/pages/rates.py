@@ -8,7 +8,6 @@ from biorig.console.figures import worked_out
 from biorig.console.routing import EVALUATION, Framed, pages
 from biorig.errors import NotFound
 from biorig.lab.read import rates
-from biorig.lab.read import rates as baselines
 from biorig.server.auth import Right
 
 router = pages(Right.READ, EVALUATION + "/rates")
@@ -40,6 +39,6 @@ async def plots(frame: Framed) -> Response:
 async def baseline(frame: Framed) -> Response:
     if not frame.baseline:
         raise NotFound(f"{frame.id!r} names no baseline")
-    compared = await worked_out(frame, baselines.compare, frame.baseline)
-    earlier = await frame.lab.status(frame.baseline, frame.caller)
+    compared = await worked_out(frame, rates.baseline, frame.baseline)
+    earlier = await frame.server.status(frame.baseline, frame.caller)
     return await frame.render("rates_baseline.html", compared=compared, earlier=earlier)

@@ -12,8 +12,8 @@ from biorig.console.columns import ACROSS, Column, columns_of, concern, foremost
 from biorig.console.paging import is_found, paged
 from biorig.console.routing import EVALUATION, Frame, Framed, pages
 from biorig.errors import NotFound
-from biorig.lab.read import grid as facts
-from biorig.lab.read import views
+from biorig.lab.read.grid import grids as grids_of
+from biorig.lab.read.grid import subject_limits
 from biorig.method.status import LimitCount, TestStatus
 from biorig.server.auth import Right
 
@@ -26,8 +26,8 @@ _Glance = tuple[list[Column], int, list[LimitCount]]  # of how many SUBJECTs; th
 
 
 def _glances(frame: Frame) -> dict[str, _Glance]:
-    grids = views.grids(frame.lab.store, frame.id, frame.caller.sees_crew)
-    limits = facts.subject_limits(frame.lab.store, frame.id)
+    grids = grids_of(frame.stored, frame.caller.sees_crew)
+    limits = subject_limits(frame.stored)
     return {grid.test: (foremost(grid), len(grid.subjects), limits[grid.test]) for grid in grids}
 
 
@@ -54,7 +54,7 @@ async def results(frame: Framed, x_refresh: Annotated[bool, Header()] = False) -
 async def grid(
     frame: Framed, test: str, find: str = "", amiss: bool = False, page: int = 1
 ) -> Response:
-    if not (grids := await get_grids(frame.lab, frame.caller, frame.id, test)):
+    if not (grids := await get_grids(frame.caller, frame.stored, test)):
         raise NotFound(f"{frame.id!r} has no scenario TEST {test!r}")
 
     def pick() -> list[Column]:

@@ -7,7 +7,7 @@ tell who had presented what. Of the evaluation, its templates get only the id an
 from fastapi import Request, Response
 
 from biorig.api.bodies import Upload
-from biorig.api.route import Id, TheLab, Who
+from biorig.api.route import Stored, TheServer, Who
 from biorig.api.routes import reviews
 from biorig.api.routes.evaluations import list_evaluations
 from biorig.console.rendering import render
@@ -18,17 +18,22 @@ router = pages(Right.REVIEW, "/review")
 
 
 @router.get("")
-async def queues(request: Request, lab: TheLab) -> Response:
-    waiting = [(e.id, e.pending, e.simulated) for e in await list_evaluations(lab) if e.pending]
+async def queues(request: Request, server: TheServer) -> Response:
+    waiting = [(e.id, e.pending, e.simulated) for e in await list_evaluations(server) if e.pending]
     return await render(request, "queues.html", queues=waiting)
 
 
 @router.get("/{id}")
 async def queue(
-    request: Request, lab: TheLab, caller: Who, id_: Id, find: str = "", after: str = ""
+    request: Request,
+    server: TheServer,
+    caller: Who,
+    stored: Stored,
+    find: str = "",
+    after: str = "",
 ) -> Response:
     """`after` is a ticket. Their order is the queue's, which is shuffled."""
-    cases, find = await reviews.get_queue(lab, id_), find.strip()
+    cases, find = await reviews.get_queue(stored), find.strip()
     if find:
         shown = [case for case in cases if find in (case.ticket, case.transaction)]
     else:
@@ -36,8 +41,8 @@ async def queue(
     return await render(
         request,
         "queue.html",
-        id=id_,
-        simulated=(await lab.status(id_, caller)).simulated,
+        id=stored.id,
+        simulated=(await server.status(stored.id, caller)).simulated,
         waiting=len(cases),
         case=next(iter(shown), None),
         find=find,
@@ -46,7 +51,7 @@ async def queue(
 
 @router.post("/{id}")
 async def import_rulings(
-    request: Request, lab: TheLab, caller: Who, id_: Id, body: Upload
+    request: Request, server: TheServer, caller: Who, stored: Stored, body: Upload
 ) -> Response:
-    taken = await reviews.import_rulings(lab, caller, id_, body)
+    taken = await reviews.import_rulings(server, caller, stored, body)
     return await render(request, "parts/taken.html", taken=taken)

@@ -6,7 +6,7 @@ from functools import cache
 from fastapi import Request, Response
 
 from biorig.api.bodies import NewEvaluation
-from biorig.api.route import TheLab
+from biorig.api.route import TheServer
 from biorig.api.routes import catalogue, evaluations
 from biorig.api.routes.catalogue import Key
 from biorig.console.rendering import render
@@ -24,31 +24,31 @@ def _bundled() -> dict[str, templates.Bundled]:
 
 
 @router.get("/profiles")
-async def list_profiles(request: Request, lab: TheLab) -> Response:
-    listed, bundled = await catalogue.list_profiles(lab), await to_thread(_bundled)
+async def list_profiles(request: Request, server: TheServer) -> Response:
+    listed, bundled = await catalogue.list_profiles(server), await to_thread(_bundled)
     return await render(request, "profiles.html", profiles=listed, bundled=bundled)
 
 
 @router.get("/profiles/{key}")
-async def profile(request: Request, lab: TheLab, key: Key) -> Response:
-    return await render(request, "profile.html", profile=await catalogue.get_profile(lab, key))
+async def profile(request: Request, server: TheServer, key: Key) -> Response:
+    return await render(request, "profile.html", profile=await catalogue.get_profile(server, key))
 
 
 @router.get("/new", dependencies=needs(Right.TEST))
-async def new_evaluation(request: Request, lab: TheLab, profile: str = "") -> Response:
+async def new_evaluation(request: Request, server: TheServer, profile: str = "") -> Response:
     return await render(
         request,
         "new.html",
-        profiles=await catalogue.list_profiles(lab),
+        profiles=await catalogue.list_profiles(server),
         bundled=await to_thread(_bundled),
         chosen=profile,
         levels=Level,
-        benches=lab.bench_states(),
-        earlier=await evaluations.list_evaluations(lab),
+        benches=server.bench_states(),
+        earlier=await evaluations.list_evaluations(server),
     )
 
 
 @router.post("/new", dependencies=needs(Right.TEST))
-async def check(request: Request, lab: TheLab, body: NewEvaluation) -> Response:
-    plan = await evaluations.check_evaluation(lab, body)
+async def check(request: Request, server: TheServer, body: NewEvaluation) -> Response:
+    plan = await evaluations.check_evaluation(server, body)
     return await render(request, "parts/plan.html", plan=plan)

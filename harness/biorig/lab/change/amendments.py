@@ -1,139 +1,146 @@
-"""Changing an evaluation that has begun. Each change is an event, with who and why."""
+"""The changes that are one event each, with who made it and why."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from biorig.errors import BadInput
-from biorig.lab import DEFAULT_STORE
-from biorig.lab.core.attempt_record import AttemptRecord
-from biorig.lab.core.loader import Loaded, submit
+from biorig.errors import Argument, BadInput, NotAllowed
+from biorig.lab.change.submit import Amendment, Change
+from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.pseudonyms import one_of
 from biorig.lab.core.reasons import Why
-from biorig.lab.core.status import attempt_at
+from biorig.lab.core.stored import attempt_at
 from biorig.method import events
 from biorig.method.authority import listed_by
 from biorig.method.plan.top_up import propose
-from biorig.method.status import Status
 from biorig.method.vocabulary import Cause, Consent
 from biorig.runner.control import ON_REQUEST
 from biorig.runner.recorder import now
-from biorig.store.store import StoreLike
+from biorig.store.journal.inbox import Request
 
-__all__ = ["Why", "pause", "rule", "skip", "top_up", "withdraw", "withdraw_consent"]
-
-
-async def withdraw(
-    id_: str, store: StoreLike = DEFAULT_STORE, *, seq: int | None = None, why: Why
-) -> tuple[AttemptRecord, Status]:
-    """Makes an ATTEMPT VOID, so that it is made again: by default the last. Returns what it was."""
-    chosen: list[AttemptRecord] = []
-
-    def draft(record: Loaded) -> list[events.Withdrawn]:
-        # "The last" must not come to mean a later one while this waits.
-        found = chosen[0].seq if chosen else _last(record) if seq is None else seq
-        attempt = attempt_at(record.journal, found)
-        chosen.append(record.attempt(found, attempt))
-        return [events.Withdrawn(now(), **why.stamp(record), seq=found, attempt=attempt)]
-
-    status = await submit(id_, store, draft)
-    return chosen[0], status
+MAX_TOP_UP = 10**7
 
 
-def _last(record: Loaded) -> int:
-    for seq, attempt in record.journal.find(events.Attempt, newest_first=True):
-        if attempt.asked:
-            return seq
-    raise BadInput("no ATTEMPT has been made yet")
+class _OneEvent(Amendment[None]):
+    @abstractmethod
+    def event(self, loaded: Loaded, why: Why) -> Request: ...
+
+    def draft(self, loaded: Loaded, why: Why) -> tuple[Sequence[Request], None]:
+        return [self.event(loaded, why)], None
 
 
-async def skip(
-    id_: str,
-    store: StoreLike = DEFAULT_STORE,
-    *,
-    test: str | None = None,
-    setting: str | None = None,
-    subjects: Sequence[str] = (),
-    why: Why,
-) -> Status:
-    """Leaves out what is still due there. A person's name stands for all their SUBJECTs."""
-    if not (test or subjects) or (setting and not test):
-        raise BadInput("say what to skip: --test, perhaps with --setting, or --subject, or both")
+@dataclass(frozen=True)
+class Withdraw(_OneEvent):
+    """Makes the ATTEMPT with that seq VOID, so that it is made again."""
 
-    def draft(record: Loaded) -> list[events.Skipped]:
-        test_id, setting_id = (
-            (test, None) if test in record.evaluation.technology else _place(record, test, setting)
-        )
-        named = tuple(subject for name in subjects for subject in record.names.subjects(name))
-        stamp = why.stamp(record)
-        return [events.Skipped(now(), **stamp, test=test_id, setting=setting_id, subjects=named)]
+    seq: int
 
-    return await submit(id_, store, draft)
+    def event(self, loaded: Loaded, why: Why) -> Request:
+        attempt = attempt_at(loaded.journal, self.seq)
+        return events.Withdrawn(now(), **why.stamp(loaded.notebook), seq=self.seq, attempt=attempt)
 
 
-async def top_up(
-    id_: str,
-    store: StoreLike = DEFAULT_STORE,
-    *,
-    test: str,
-    setting: str | None = None,
-    subject: str | None = None,
-    trials: int | None = None,
-    why: Why,
-) -> Status:
+@dataclass(frozen=True)
+class Skip(_OneEvent):
+    """Leaves out what is still due in a TEST or a SETTING, or for some SUBJECTs or people."""
+
+    test: str | None = None
+    setting: str | None = None
+    subjects: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if not (self.test or self.subjects) or (self.setting and not self.test):
+            test, setting, subjects = map(Argument, ("test", "setting", "subjects"))
+            raise BadInput(
+                "say what to skip: ",
+                test,
+                ", perhaps with ",
+                setting,
+                ", or ",
+                subjects,
+                ", or both",
+            )
+
+    def event(self, loaded: Loaded, why: Why) -> Request:
+        test, setting = self.test, None
+        if test is not None and test not in loaded.evaluation.technology:
+            test, setting = _place(loaded, test, self.setting)
+        subjects = tuple(s for name in self.subjects for s in loaded.pseudonyms.subjects(name))
+        stamp = why.stamp(loaded.notebook)
+        return events.Skipped(now(), **stamp, test=test, setting=setting, subjects=subjects)
+
+
+@dataclass(frozen=True)
+class TopUp(_OneEvent):
     """Adds the TRIALs that a TEST lacks: by default for those who fell short, then for reserves."""
-    if trials is not None and not (setting and 0 < trials <= 10**7):
-        raise BadInput("--trials: give a number from 1 up, and the --setting that gets them")
 
-    def draft(record: Loaded) -> list[events.ToppedUp]:
-        test_id, setting_id = _place(record, test, setting)
-        assert test_id is not None
-        taker, *others = record.names.subjects(subject) if subject else (None,)
+    test: str
+    setting: str | None = None
+    subject: str | None = None
+    trials: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.trials is not None and not (self.setting and 0 < self.trials <= MAX_TOP_UP):
+            cure = "give a number from 1 up, and the ", Argument("setting"), " that gets them"
+            raise BadInput(*cure, field="trials")
+
+    def event(self, loaded: Loaded, why: Why) -> Request:
+        test, setting = _place(loaded, self.test, self.setting)
+        subject, *others = loaded.pseudonyms.subjects(self.subject) if self.subject else (None,)
         if others:
-            raise BadInput(f"{subject!r} has several SUBJECTs; name one")
-        progress = record.evaluation.tests[test_id]
-        extra = tuple(propose(record.evaluation, progress, setting_id, taker, trials))
-        stamp = why.stamp(record, Cause.SHORTFALL)
-        return [events.ToppedUp(now(), **stamp, test=test_id, extra=extra)]
-
-    return await submit(id_, store, draft)
+            raise BadInput(f"{self.subject!r} has several SUBJECTs; name one")
+        evaluation = loaded.evaluation
+        extra = tuple(propose(evaluation, evaluation.tests[test], setting, subject, self.trials))
+        stamp = why.stamp(loaded.notebook, Cause.SHORTFALL)
+        return events.ToppedUp(now(), **stamp, test=test, extra=extra)
 
 
-def _place(record: Loaded, test: str | None, setting: str | None) -> tuple[str | None, str | None]:
-    if test is None:
-        return None, None
-    progress = record.evaluation.tests[one_of("TEST", test, record.evaluation.tests)]
+def _place(loaded: Loaded, test: str, setting: str | None) -> tuple[str, str | None]:
+    progress = loaded.evaluation.tests[one_of("TEST", test, loaded.evaluation.tests)]
     return progress.test.id, one_of("SETTING", setting, progress.settings) if setting else None
 
 
-async def rule(
-    id_: str, store: StoreLike = DEFAULT_STORE, *, point: str, upheld: bool, why: Why
-) -> Status:
-    """Accepts an open point, or upholds it."""
+@dataclass(frozen=True)
+class Rule(_OneEvent):
+    """Rules on the open point with that id: it is upheld, or else accepted."""
 
-    def draft(record: Loaded) -> list[events.Ruled]:
-        stamp, covers = why.stamp(record, Cause.ASSESSMENT), listed_by(record.evaluation, point)
-        return [events.Ruled(now(), **stamp, point=point, upheld=upheld, covers=covers)]
+    point: str
+    upheld: bool
 
-    return await submit(id_, store, draft)
-
-
-async def withdraw_consent(
-    id_: str, store: StoreLike = DEFAULT_STORE, *, person: str, why: Why
-) -> Status:
-    """For good. Their results so far stay, and their references go at the next sitting."""
-
-    def draft(record: Loaded) -> list[events.Consented]:
-        who, stamp = record.names.person(person), why.stamp(record, Cause.REQUEST)
-        return [events.Consented(now(), **stamp, person=who, consent=Consent.WITHDRAWN)]
-
-    return await submit(id_, store, draft)
+    def event(self, loaded: Loaded, why: Why) -> Request:
+        stamp = why.stamp(loaded.notebook, Cause.ASSESSMENT)
+        covers = listed_by(loaded.evaluation, self.point)
+        return events.Ruled(now(), **stamp, point=self.point, upheld=self.upheld, covers=covers)
 
 
-async def pause(id_: str, store: StoreLike = DEFAULT_STORE, *, why: Why) -> Status:
-    """Asks the process that runs it to pause, once the ATTEMPT in hand has ended."""
+@dataclass(frozen=True)
+class WithdrawConsent(_OneEvent):
+    """Takes a person out for good. Their results stay; their references go at the next sitting."""
 
-    def draft(record: Loaded) -> list[events.Paused]:
+    person: str
+
+    def event(self, loaded: Loaded, why: Why) -> Request:
+        person = loaded.pseudonyms.person(self.person)
+        stamp = why.stamp(loaded.notebook, Cause.REQUEST)
+        return events.Consented(now(), **stamp, person=person, consent=Consent.WITHDRAWN)
+
+
+@dataclass(frozen=True)
+class Pause(_OneEvent):
+    """Pauses the sitting that is running, once its ATTEMPT has ended."""
+
+    def event(self, loaded: Loaded, why: Why) -> Request:
         if why.reason is None and why.cause is None:
-            return [events.Paused(now(), why.actor, ON_REQUEST)]
-        return [events.Paused(now(), **why.stamp(record))]
+            return events.Paused(now(), why.actor, ON_REQUEST)
+        return events.Paused(now(), **why.stamp(loaded.notebook))
 
-    return await submit(id_, store, draft)
+
+@dataclass(frozen=True)
+class Abort(Change[None]):
+    """Ends the evaluation for good. Its references stay on the TOE until a sitting removes them."""
+
+    def stage(self, loaded: Loaded, why: Why) -> None:
+        evaluation = loaded.evaluation
+        if evaluation.has_ended:
+            raise NotAllowed(f"{loaded.journal.id!r} is already {evaluation.state}")
+        loaded.recorder.note(events.Aborted(now(), **why.stamp(loaded.notebook)))

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from biorig.method.events import IN_A_NOTE, Attempt, Created, Part, Withdrawn, words_of
 from biorig.method.state.reviews import ticket
@@ -21,6 +21,8 @@ _PSEUDONYM = re.compile(r"\b[sa]-[0-9a-f]{16}\b")
 
 
 class AttemptRecord(Struct, frozen=True):
+    """One ATTEMPT, as `biorig attempts` lists it."""
+
     seq: int
     test: str
     setting: str
@@ -46,59 +48,68 @@ class AttemptRecord(Struct, frozen=True):
 
 
 def crew_ids(who: Mapping[str, "Particulars"]) -> dict[str, str]:
+    """Returns the crew's ids, by pseudonym."""
     return {subject: particulars.id for subject, particulars in who.items()}
 
 
-def record_of(
-    seq: int,
-    attempt: Attempt,
-    ids: Mapping[str, str],
-    created: Created,
-    simulated: bool,
-    note: "Note | None" = None,
-) -> AttemptRecord:
-    place = attempt.place
-    is_decided = attempt.outcome in (Outcome.MATCH, Outcome.NON_MATCH)
-    is_case = created.profile.get("operator") and place.role is Role.TRIAL and is_decided
-    return AttemptRecord(
-        seq=seq,
-        test=place.test,
-        setting=place.setting,
-        subject=ids.get(place.subject, place.subject),
-        role=place.role,
-        trial=place.trial,
-        attempt=place.attempt,
-        outcome=attempt.outcome,
-        attack_detected=attempt.attack_detected,
-        reason=(note and note.text) or attempt.reason,
-        score=attempt.score,
-        started_at=attempt.started_at,
-        duration_ms=attempt.duration_ms,
-        claim=place.claim and ids.get(place.claim, place.claim),
-        false_match=attempt.false_match,
-        simulated=simulated,
-        artefact=attempt.artefact and ids.get(attempt.artefact, attempt.artefact),
-        attacker=attempt.attacker and with_ids(attempt.attacker, ids),
-        transaction=transaction_of(attempt, note),
-        ticket=ticket(created, seq) if is_case else None,
-        parts=attempt.parts,
-    )
+@dataclass
+class RecordBuilder:
+    """Makes the record of an ATTEMPT from its event. Every listing and stream goes through one."""
+
+    created: Created
+    ids: Mapping[str, str]  # by pseudonym; without them, a record has pseudonyms
+    notes: Mapping[int, "Note"]  # by their event's seq
+    # By their ATTEMPT's seq, each with its own.
+    withdrawals: Mapping[int, tuple[int, Withdrawn]] = field(default_factory=dict)
+
+    def build(self, seq: int, attempt: Attempt, simulated: bool) -> AttemptRecord:
+        """Returns the record. `simulated` is what the evaluation's status says."""
+        place, ids, note = attempt.place, self.ids, self.notes.get(seq)
+        outcome, reason, withdrawn = attempt.outcome, (note and note.text) or attempt.reason, None
+        is_decided = outcome in (Outcome.MATCH, Outcome.NON_MATCH)
+        is_case = self.created.profile.get("operator") and place.role is Role.TRIAL and is_decided
+        if seq in self.withdrawals:
+            at, withdrawal = self.withdrawals[seq]
+            by, why = (
+                withdrawal.by,
+                reason_text(words_of(withdrawal.reason), ids, self.notes.get(at)),
+            )
+            outcome, withdrawn = Outcome.VOID, outcome
+            reason = f"withdrawn by {by.name} ({by.role}): {why}"
+        return AttemptRecord(
+            seq=seq,
+            test=place.test,
+            setting=place.setting,
+            subject=ids.get(place.subject, place.subject),
+            role=place.role,
+            trial=place.trial,
+            attempt=place.attempt,
+            outcome=outcome,
+            attack_detected=attempt.attack_detected,
+            reason=reason,
+            score=attempt.score,
+            started_at=attempt.started_at,
+            duration_ms=attempt.duration_ms,
+            claim=place.claim and ids.get(place.claim, place.claim),
+            false_match=attempt.false_match,
+            simulated=simulated,
+            artefact=attempt.artefact and ids.get(attempt.artefact, attempt.artefact),
+            attacker=attempt.attacker and with_ids(attempt.attacker, ids),
+            transaction=transaction_of(attempt, note),
+            ticket=ticket(self.created, seq) if is_case else None,
+            parts=attempt.parts,
+            withdrawn=withdrawn,
+        )
 
 
 def transaction_of(attempt: Attempt, note: "Note | None") -> str | None:
+    """Returns the id of the ATTEMPT's transaction on the TOE's SERVER, if it has one."""
     if attempt.transaction == IN_A_NOTE:
         return note.transaction if note else None
     return attempt.transaction
 
 
-def as_withdrawn(
-    record: AttemptRecord, by: Withdrawn, ids: Mapping[str, str], note: "Note | None"
-) -> AttemptRecord:
-    reason = f"withdrawn by {by.by.name} ({by.by.role}): {told(words_of(by.reason), ids, note)}"
-    return structs.replace(record, outcome=Outcome.VOID, withdrawn=record.outcome, reason=reason)
-
-
-def told(words: str, ids: Mapping[str, str], note: "Note | None") -> str:
+def reason_text(words: str, ids: Mapping[str, str], note: "Note | None") -> str:
     """Returns a reason as the lab reads it: its note, or without one the journal's own words."""
     return note.text if note else with_ids(words, ids)
 
@@ -109,6 +120,7 @@ def with_ids(text: str, ids: Mapping[str, str]) -> str:
 
 
 def may_name_people(status: Status) -> bool:
+    """Whether the status has text in which a pseudonym or a note may stand."""
     return bool(status.open_points or status.ruled_points or status.state_reason)
 
 
@@ -123,13 +135,13 @@ def with_crew_ids(status: Status, ids: Mapping[str, str], notes: Mapping[int, "N
         return replace(point, subject=id_of(point.subject), doubts=doubts)
 
     def ruling(ruled: RuledPoint) -> RuledPoint:
-        reason = told(ruled.reason, ids, notes.get(ruled.seq))
+        reason = reason_text(ruled.reason, ids, notes.get(ruled.seq))
         return replace(ruled, point=named(ruled.point), reason=reason)
 
     words, note = status.state_reason, notes.get(status.state_seq or 0)
     return replace(
         status,
-        state_reason=words and told(words, ids, note),
+        state_reason=words and reason_text(words, ids, note),
         open_points=[*map(named, status.open_points)],
         ruled_points=[*map(ruling, status.ruled_points)],
     )

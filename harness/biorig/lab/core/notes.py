@@ -8,7 +8,7 @@ from datetime import datetime
 
 from msgspec import json
 
-from biorig.lab.core.loader import Loaded
+from biorig.lab.core.loaded import Loaded
 from biorig.method import events
 from biorig.method.authority import admit
 from biorig.method.verdict.product import judge
@@ -45,9 +45,9 @@ def listed(journal: Journal) -> list[KeptNote]:
 class Mentions:
     """Finds the people whom events name by their pseudonyms. It never looks into a note."""
 
-    def __init__(self, record: Loaded) -> None:
-        self._journal = record.journal
-        evaluation, person = record.evaluation, record.evaluation.roster.person
+    def __init__(self, loaded: Loaded) -> None:
+        self._journal = loaded.journal
+        evaluation, person = loaded.evaluation, loaded.evaluation.roster.person
         made = {a.id: person[a.source] for a in evaluation.register.artefacts.values() if a.source}
         self._person = {**person, **made, **{each: each for each in person.values()}}
         ruled = judge(evaluation).ruled_points if evaluation.rulings else []
@@ -84,9 +84,9 @@ def _is_about(event: events.Event) -> Iterator[int]:
             yield from event.notes
 
 
-def about(record: Loaded, people: Collection[str]) -> list[int]:
+def about(loaded: Loaded, people: Collection[str]) -> list[int]:
     """Returns the seqs of the notes that go when these people are erased. It needs no key."""
-    found = Mentions(record).of_notes() if people else {}
+    found = Mentions(loaded).of_notes() if people else {}
     return [seq for seq, named in found.items() if not named.isdisjoint(people)]
 
 

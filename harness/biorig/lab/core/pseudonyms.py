@@ -1,4 +1,4 @@
-"""From the names that a lab types to the journal's own."""
+"""Finding the journal's pseudonyms and ids from the names that a user types."""
 
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
@@ -9,7 +9,9 @@ from biorig.method.state.evaluation import EvaluationState
 from biorig.store.vault.vault import Particulars
 
 
-class Names:
+class Pseudonyms:
+    """The pseudonyms of a crew, by the ids of its table in any case."""
+
     def __init__(self, evaluation: EvaluationState, who: Mapping[str, Particulars]) -> None:
         self._roster = evaluation.roster
         crew = {subject: who[subject] for subject in evaluation.roster.members if subject in who}
@@ -18,13 +20,13 @@ class Names:
         self._people = {_folded(each.person): self._roster.person[s] for s, each in crew.items()}
 
     def subjects(self, name: str) -> list[str]:
-        """One SUBJECT by its id, or all of a person's."""
+        """Returns one SUBJECT by its id, or all of a person's."""
         if subject := self._subjects.get(_folded(name)):
             return [subject]
         return self._roster.subjects[self.person(name)]
 
     def person(self, name: str) -> str:
-        """By their own id, or by that of one of their SUBJECTs."""
+        """Returns a person by their own id, or by that of one of their SUBJECTs."""
         by_subject = self._roster.person.get(self._subjects.get(_folded(name), ""))
         found = {self._people.get(_folded(name)), by_subject} - {None}
         if len(found) > 1:
@@ -36,7 +38,7 @@ class Names:
         return person
 
     def people(self, names: Iterable[str]) -> tuple[str, ...]:
-        """Each may be a list with commas, unless it is somebody's id as it stands."""
+        """Returns those people. A name may be a list with commas, unless it is somebody's id."""
         whole = self._subjects.keys() | self._people.keys()
         lists = ([name] if _folded(name) in whole else name.split(",") for name in names)
         return tuple({self.person(name): None for each in lists for name in each if name.strip()})
@@ -59,7 +61,7 @@ class Names:
 
 
 def _names(row: Particulars) -> set[tuple[str, ...]]:
-    """What a row calls somebody. A name may span columns, or stand under any heading."""
+    """Returns the names in a row. One may span columns, or stand under any heading."""
     parts = [cell for column, cell in row.details.items() if "name" in column]
     others = (
         cell
@@ -70,12 +72,12 @@ def _names(row: Particulars) -> set[tuple[str, ...]]:
 
 
 def _words(text: str) -> tuple[str, ...]:
-    """In any order, so that "Berg, Anna" is Anna Berg."""
+    """Returns a name's words, sorted, so that "Berg, Anna" is Anna Berg."""
     return tuple(sorted(_folded(text).replace(",", " ").split()))
 
 
 def one_of(word: str, name: str, known: Collection[str]) -> str:
-    """A TEST or SETTING by its id, in any case where that leaves no doubt."""
+    """Returns the id of a TEST or SETTING, which may be typed in any case if that is clear."""
     alike = [each for each in known if _folded(each) == _folded(name)]
     if name in known or len(alike) == 1:
         return name if name in known else alike[0]

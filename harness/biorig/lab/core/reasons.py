@@ -3,15 +3,15 @@
 import getpass
 import unicodedata
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, ClassVar, TypedDict
 
-from biorig.errors import BadInput
+from biorig.errors import Argument, BadInput
 from biorig.method.events import Actor, Reason
 from biorig.method.profile.fields import clean_name, suggestion
 from biorig.method.vocabulary import Cause, Staff
 
 if TYPE_CHECKING:
-    from biorig.lab.core.loader import Loaded
+    from biorig.store.vault.notes import Notebook
 
 MAX_REASON_LENGTH = 2_000
 
@@ -27,15 +27,15 @@ class Stamp(TypedDict):
 class Why:
     """Who asks for a change, and why."""
 
-    reason: str | None  # their own words, which are kept as a note
+    reason: str | None = None  # their own words, which are kept as a note
     by: str | None = None  # the login name, unless given
-    role: str = "tester"
+    role: str = "tester"  # or evaluator, or operator
     cause: str | None = None  # one of `Cause`; each use case has a default
-    checked: bool = False  # only for the server, which knows its callers
+    checked: ClassVar[bool] = False  # whether a token vouches for the name
 
-    def stamp(self, record: "Loaded", default: Cause = Cause.OTHER) -> Stamp:
-        """Returns an event's `by` and `reason`. The record's recorder commits the note with it."""
-        reason = record.notebook.reason(self.cause_or(default), self.note)
+    def stamp(self, notebook: "Notebook", default: Cause = Cause.OTHER) -> Stamp:
+        """Returns an event's `by` and `reason`. The note is stored with the event."""
+        reason = notebook.reason(self.cause_or(default), self.note)
         return {"by": self.actor, "reason": reason}
 
     @property
@@ -44,7 +44,7 @@ class Why:
 
     @property
     def note(self) -> str | None:
-        """The reason as it was typed."""
+        """The reason as it was typed. Raises BadInput unless it is printable text."""
         if self.reason is not None:
             ink = "".join(self.reason.split())
             # Not `isprintable` for all: Persian needs joiners, and new letters are unknown to it.
@@ -52,28 +52,32 @@ class Why:
             is_seen = any(map(str.isprintable, ink))
             if not (is_text and is_seen and len(self.reason) <= MAX_REASON_LENGTH):
                 raise BadInput(
-                    f"--reason: say why, in 1 to {MAX_REASON_LENGTH:,} printable characters"
+                    f"say why, in 1 to {MAX_REASON_LENGTH:,} printable characters", field="reason"
                 )
         return self.reason
 
     def cause_or(self, default: Cause) -> Cause:
+        """Returns the cause that was given, or else the default."""
         if self.cause is None:
             return default
         if self.cause.lower() not in list(Cause):
             raise BadInput(
-                f"--cause: there is no cause {self.cause!r}; {suggestion(self.cause, Cause)}"
+                f"there is no cause {self.cause!r}; {suggestion(self.cause, Cause)}", field="cause"
             )
         return Cause(self.cause.lower())
 
 
 def actor(name: str | None, role: str, checked: bool = False) -> Actor:
+    """Returns who acts. The name is the login name, unless given."""
     if role.lower() not in list(Staff):
-        raise BadInput(f"--role: there is no role {role!r}; {suggestion(role, Staff)}")
+        raise BadInput(f"there is no role {role!r}; {suggestion(role, Staff)}", field="role")
     try:
         name = getpass.getuser() if name is None else name
     except (KeyError, OSError):
-        raise BadInput("this account has no login name; say who you are with --by") from None
-    return Actor(named("--by", name), Staff(role.lower()), checked)
+        raise BadInput(
+            "this account has no login name; say who you are with ", Argument("by")
+        ) from None
+    return Actor(named("by", name), Staff(role.lower()), checked)
 
 
 def reader() -> str:
@@ -84,8 +88,9 @@ def reader() -> str:
         return "an account with no login name"
 
 
-def named(option: str, text: str) -> str:
+def named(field: str, text: str) -> str:
+    """Returns a name that was typed into that argument, or raises BadInput."""
     try:
         return clean_name(text)
     except ValueError as error:
-        raise BadInput(f"{option}: {error}") from None
+        raise BadInput(str(error), field=field) from None

@@ -9,7 +9,6 @@ from sqlalchemy import LargeBinary, cast, func, select
 
 from biorig.store.db.base import Database
 from biorig.store.db.tables import evaluations, events
-from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
 
 _OPENED = b'{"event":"opened"'
@@ -54,18 +53,18 @@ class _Toe:
 _SETTLED: WeakKeyDictionary[Database, dict[str, _Toe]] = WeakKeyDictionary()
 
 
-def of_the_same_toe(journal: Journal) -> dict[str, int | None]:
+def of_the_same_toe(store: Store, id_: str) -> dict[str, int | None]:
     """Returns the ids of the other evaluations of its TOE, with their keys in the tables.
 
     A TOE is known by its name however that is spelt, or by a serial number, which a new name does
     not hide. An evaluation whose beginning cannot be read may be of any TOE, and is given
     without a key.
     """
-    toes = _toes(journal.store)
-    _, ours = toes.pop(journal.id)
+    toes = _toes(store)
+    _, ours = toes.pop(id_)
     return {
-        id_: key if toe else None
-        for id_, (key, toe) in toes.items()
+        other: key if toe else None
+        for other, (key, toe) in toes.items()
         if toe is None or (ours and ours.is_same(toe))
     }
 

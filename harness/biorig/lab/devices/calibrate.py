@@ -1,22 +1,26 @@
 """Trying a bench out with one genuine and one impostor presentation, apart from any evaluation."""
 
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from msgspec import json
-
 from biorig.errors import BadInput, CannotWork
-from biorig.lab import DEFAULT_STORE
-from biorig.lab.core import status as results
-from biorig.lab.run.sitting import Control, run
+from biorig.lab.core.reasons import actor
+from biorig.lab.core.status import current
+from biorig.lab.core.stored import Evaluations, StoredEvaluation
+from biorig.lab.read.attachments import trace
+from biorig.lab.read.attempts import attempts
+from biorig.lab.run.sitting import run
 from biorig.lab.setup.load import Setup, load
 from biorig.method.profile.profile import Profile
 from biorig.method.status import Status
 from biorig.method.vocabulary import Consent, Level, Offering, Outcome, Role, State
 from biorig.plugin.trace import TraceLine
+from biorig.runner.control import Control
+from biorig.runner.options import SittingOptions
 from biorig.store.claims import file_name
-from biorig.store.store import Store, StoreLike
+from biorig.store.store import Store
 
 ID = "calibration"
 MAX_ATTEMPTS = 3  # only an ERROR is made again
@@ -26,6 +30,8 @@ _EXPECTED = {"enrolment": Outcome.MATCH, "genuine": Outcome.MATCH, "impostor": O
 
 @dataclass(frozen=True)
 class Reading:
+    """One ATTEMPT of a calibration, beside what it should have given."""
+
     step: str
     expected: Outcome
     outcome: Outcome
@@ -43,16 +49,15 @@ class Calibration:
     still_enrolled: bool
 
 
-async def calibrate(
-    file: str | Path, store: StoreLike = DEFAULT_STORE, *, control: Control | None = None
-) -> Calibration:
-    """It is a small evaluation in a store of its own, which lasts until the TOE is clear again."""
+async def calibrate(store: Store, file: str | Path, control: Control | None = None) -> Calibration:
+    """Runs a small evaluation in a store of its own, which lasts until the TOE is clear again."""
     setup, control = load(Path(file)), control or Control()
-    own = Store(store).folder / f"calibration-{file_name(setup.file.id)}"
+    own = store.folder / f"calibration-{file_name(setup.file.id)}"
     if own.exists():
         await _clear_up(setup, own, control)
     status = await _run(setup, own, control)
-    readings = _readings(own)
+    with Store(own) as opened:
+        readings = list(_readings(Evaluations(opened)[ID]))
     paused = None if status.state is State.FINISHED else status.state_reason
     if status.enrolment.still_held:
         status = await _abort(setup, own, control) or status
@@ -66,11 +71,16 @@ async def calibrate(
 async def _run(setup: Setup, own: Path, control: Control) -> Status:
     if setup.wiring.simulator:  # which starts only once
         setup = load(setup.path)
-    return await run(_as_calibration(setup), own, by=ID, control=control, forget_lost=True)
+    setup, options = _as_calibration(setup), SittingOptions(forget_lost=True)
+    with Store(own) as opened:
+        return await run(Evaluations(opened), setup, actor(ID, "tester"), options, control)
 
 
 def _as_calibration(setup: Setup) -> Setup:
-    """The impostor is an attack without an ARTEFACT, since a non-mated TEST enrols two people."""
+    """Returns the setup with a calibration's profile and one SUBJECT.
+
+    The impostor is an attack without an ARTEFACT, since a non-mated TEST enrols two people.
+    """
     willing = [row for row in setup.crew if row.consent in (None, Consent.GIVEN)]
     if not willing:
         raise BadInput(f"{setup.path}: nobody in the crew has given consent; one person must enrol")
@@ -92,12 +102,13 @@ def _as_calibration(setup: Setup) -> Setup:
 
 
 async def _clear_up(setup: Setup, own: Path, control: Control) -> None:
-    """After a calibration that was killed, or could not reach the TOE at its end."""
+    """Removes what is left of a calibration that was killed, or lost the TOE at its end."""
     with Store(own) as opened:
-        journal = opened.journal(ID)
-        if journal and results.is_being_run(journal):
+        stored = Evaluations(opened).get(ID)
+        if stored and stored.is_claimed():
             raise CannotWork("a calibration is under way; wait for it to end")
-    if journal and results.status(ID, own).enrolment.still_held:
+        is_enrolled = stored and current(stored).enrolment.still_held
+    if is_enrolled:
         status = await _abort(setup, own, control)
         if not status or status.enrolment.still_held:
             raise CannotWork(
@@ -115,14 +126,8 @@ async def _abort(setup: Setup, own: Path, control: Control) -> Status | None:
         return None
 
 
-def _readings(own: Path) -> list[Reading]:
-    readings = []
-    with Store(own) as opened:
-        journal = results.journal_of(opened, ID)
-        for made in results.attempts(ID, own):
-            step = "enrolment" if made.role is Role.ENROLMENT else made.test
-            trace = json.decode(journal.trace(made.seq) or b"[]", type=list[TraceLine])
-            readings.append(
-                Reading(step, _EXPECTED[step], made.outcome, made.reason, made.score, trace)
-            )
-    return readings
+def _readings(stored: StoredEvaluation) -> Iterator[Reading]:
+    for made in attempts(stored):
+        step = "enrolment" if made.role is Role.ENROLMENT else made.test
+        lines = trace(stored, made.seq)
+        yield Reading(step, _EXPECTED[step], made.outcome, made.reason, made.score, lines)

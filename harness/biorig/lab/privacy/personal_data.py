@@ -1,26 +1,48 @@
 """Gathers all that an evaluation holds about one person, and nothing about anybody else."""
 
+from pathlib import Path
+
 from msgspec import json
 from msgspec.structs import asdict
 
+from biorig.errors import BadInput
 from biorig.lab.core.attempt_record import AttemptRecord
-from biorig.lab.core.loader import Loaded
+from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.notes import Mentions, listed
-from biorig.lab.core.status import attempts
+from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read import exports
-from biorig.lab.read.attachments import as_file
+from biorig.lab.read.attachments import as_file, write_out
+from biorig.lab.read.attempts import attempts
 from biorig.store.vault import samples, vault
 from biorig.store.vault.samples import FILE
 
 
-def gather(record: Loaded, person: str) -> tuple[dict[str, bytes], dict[str, bytes]]:
+def export(stored: StoredEvaluation, person: str, out: str | Path) -> list[Path]:
+    """Writes person.json, and their pictures and templates, into that folder."""
+    with stored.loaded() as loaded:
+        person = loaded.pseudonyms.person(person)
+        files, keys = _gather(stored, loaded, person)
+    return [write_out(stored, keys, person, Path(out) / name, data) for name, data in files.items()]
+
+
+def personal_files(stored: StoredEvaluation, subject: str) -> dict[str, bytes]:
+    """Returns what `export` would write for the person behind that pseudonym, by name."""
+    with stored.loaded() as loaded:
+        if not (subject in loaded.who and (person := loaded.evaluation.roster.person.get(subject))):
+            raise BadInput("nobody in the crew has that pseudonym")
+        return _gather(stored, loaded, person)[0]
+
+
+def _gather(
+    stored: StoredEvaluation, loaded: Loaded, person: str
+) -> tuple[dict[str, bytes], dict[str, bytes]]:
     """Returns their files by name, and everybody's keys."""
-    journal, evaluation, who = record.journal, record.evaluation, record.who
+    journal, evaluation, who = loaded.journal, loaded.evaluation, loaded.who
     subjects = evaluation.roster.subjects[person]
     ids = {who[subject].id for subject in subjects}
     artefacts = [a for a in evaluation.register.artefacts.values() if a.source in subjects]
     crew = {who[subject].id for subject in evaluation.roster.members if subject in who}
-    mentions = Mentions(record).of_notes()
+    mentions = Mentions(loaded).of_notes()
     own = {seq for seq, people in mentions.items() if people == {person}}
     shared = mentions.keys() - own
     document = {
@@ -33,7 +55,7 @@ def gather(record: Loaded, person: str) -> tuple[dict[str, bytes], dict[str, byt
         ],
         "attempts": [
             _without_others(each, ids, crew, each.seq in shared)
-            for each in attempts(journal.id, journal.store)
+            for each in attempts(stored)
             if each.subject in ids or each.claim in ids
         ],
         "notes": [note for note in listed(journal) if note.seq in own],

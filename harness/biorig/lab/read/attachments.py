@@ -6,18 +6,14 @@ from pathlib import Path
 
 from msgspec import Struct, json
 
-from biorig.errors import BadInput, UnsoundJournal
-from biorig.lab import DEFAULT_STORE
+from biorig.errors import Argument, BadInput, UnsoundJournal
 from biorig.lab.core.output import output_folder
-from biorig.lab.core.status import attempt_at, journal_of
+from biorig.lab.core.stored import StoredEvaluation, attempt_at
 from biorig.plugin import Sample
 from biorig.plugin.trace import TraceLine
 from biorig.store.journal.journal import Journal
-from biorig.store.store import Store, StoreLike
 from biorig.store.vault import samples, vault
 from biorig.store.vault.samples import FILE, TEMPLATE, Sealed
-
-__all__ = ["TraceLine", "Written", "as_file", "kept_pictures", "pictures", "trace", "write_out"]
 
 
 class Written(Struct):
@@ -27,9 +23,9 @@ class Written(Struct):
     digest: str
 
 
-def trace(id_: str, store: StoreLike = DEFAULT_STORE, *, seq: int) -> list[TraceLine]:
-    with Store(store) as opened:
-        journal = journal_of(opened, id_)
+def trace(stored: StoredEvaluation, seq: int) -> list[TraceLine]:
+    """Returns what passed between the host and the device in that ATTEMPT."""
+    with stored.journal() as journal:
         if not (digest := attempt_at(journal, seq).trace):
             return []
         if sha256(body := journal.trace(seq) or b"").hexdigest() != digest:
@@ -37,25 +33,22 @@ def trace(id_: str, store: StoreLike = DEFAULT_STORE, *, seq: int) -> list[Trace
         return json.decode(body, type=list[TraceLine])
 
 
-def pictures(
-    id_: str, store: StoreLike = DEFAULT_STORE, *, seq: int, out: str | Path
-) -> list[Path]:
+def pictures(stored: StoredEvaluation, seq: int, out: str | Path) -> list[Path]:
     """Writes the ATTEMPT's sample and its witness picture, where they were kept."""
-    with Store(store) as opened:
-        journal = journal_of(opened, id_)
+    with stored.journal() as journal:
         kept, keys = _kept(journal, seq)
         if not kept:
             raise BadInput(
                 f"no picture of ATTEMPT {seq} is kept; that takes keep_samples or a witness"
             )
         files = [(sealed.person, *as_file(sealed, keys)) for sealed in kept]
-        return [write_out(journal, keys, who, Path(out) / name, data) for who, name, data in files]
+        return [write_out(stored, keys, who, Path(out) / name, data) for who, name, data in files]
 
 
-def kept_pictures(id_: str, store: StoreLike = DEFAULT_STORE, *, seq: int) -> dict[str, Sample]:
+def kept_pictures(stored: StoredEvaluation, seq: int) -> dict[str, Sample]:
     """Returns the ATTEMPT's samples, by their kind. Nothing is written."""
-    with Store(store) as opened:
-        kept, keys = _kept(journal_of(opened, id_), seq)
+    with stored.journal() as journal:
+        kept, keys = _kept(journal, seq)
         return {sealed.kind: Sample.unpacked(sealed.opened(keys)) for sealed in kept}
 
 
@@ -80,17 +73,17 @@ def as_file(sealed: Sealed, keys: Mapping[str, bytes]) -> tuple[str, bytes]:
 
 
 def write_out(
-    journal: Journal, keys: Mapping[str, bytes], person: str, file: Path, data: bytes
+    stored: StoredEvaluation, keys: Mapping[str, bytes], person: str, file: Path, data: bytes
 ) -> Path:
-    """The vault learns of the file first, so that an erasure cannot miss it."""
+    """Writes a file of a person's data. The vault learns of it first, so no erasure misses it."""
     written = Written(str(file.absolute()), sha256(data).hexdigest())
     name = sha256(f"{person} {written.path} {written.digest}".encode() + keys[person]).hexdigest()
     note = Sealed.of(FILE, name, person, keys[person], json.encode(written))
     if file.exists() and not (file.is_file() and file.read_bytes() == data):
-        raise BadInput(f"{file}: another file has this name; give a new folder with --out")
-    with journal.store.transaction() as connection:
-        connection.execute(*samples.discarding(journal.key, FILE, name))
-        connection.execute(*samples.adding(journal.key, note))
+        raise BadInput(
+            f"{file}: another file has this name; give a new folder with ", Argument("out")
+        )
+    stored.store.apply(samples.discarding(stored.key, FILE, name), samples.adding(stored.key, note))
     with output_folder(file.parent):
         file.touch(mode=0o600)
         file.write_bytes(data)

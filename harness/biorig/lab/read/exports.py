@@ -1,23 +1,26 @@
-"""Keeps track of the lists of ATTEMPTs that left the store, so that an erasure can name them."""
+"""Exporting the list of ATTEMPTs, and keeping track of each export for an erasure to name."""
 
 import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 
 from msgspec import Struct, json
 from sqlalchemy import insert
 
-from biorig.errors import CannotWork
-from biorig.lab import DEFAULT_STORE
-from biorig.lab.core import status
+from biorig.errors import BadInput, CannotWork
 from biorig.lab.core.attempt_record import AttemptRecord
+from biorig.lab.core.output import new_file
+from biorig.lab.core.stored import StoredEvaluation
+from biorig.lab.read.attempts import attempts
+from biorig.lab.read.spreadsheets import WRITERS
 from biorig.store.db.tables import deleting
 from biorig.store.db.tables import samples as table
 from biorig.store.journal.journal import Journal
-from biorig.store.store import Store, StoreLike
 from biorig.store.vault import samples, vault
 from biorig.store.vault.samples import Sealed
 
@@ -27,7 +30,7 @@ _AT_ONCE = 5_000  # ATTEMPTs
 
 
 class Export(Struct, frozen=True):
-    """One for each file; otherwise one for each day, name and format, with its last time."""
+    """A list of ATTEMPTs that left the store: a file, or what one person took in one day."""
 
     at: datetime
     by: str
@@ -51,18 +54,32 @@ class Export(Struct, frozen=True):
         return f"their id in {self.path}, which {made}{moved}"
 
 
-def attempts(
-    id_: str, store: StoreLike = DEFAULT_STORE, *, export: Export
-) -> Iterator[AttemptRecord]:
-    """Yields what `status.attempts` does. The vault learns of each person before their id goes."""
-    with Store(store) as opened:
-        journal, records = status.journal_of(opened, id_), status.attempts(id_, opened)
-        known, is_writable = set[str](), True
-        while batch := list(islice(records, _AT_ONCE)):
-            if is_writable and (new := ids_in(batch, export.form) - known):
-                is_writable = remember(journal, export, new)
-                known |= new
-            yield from batch
+def export(stored: StoredEvaluation, out: str | Path | BinaryIO, form: str, by: str) -> None:
+    """Writes every ATTEMPT to a new file or a stream, and records who took the list."""
+    if form not in WRITERS:
+        raise BadInput(f"give one of {', '.join(WRITERS)}", field="form")
+    if not isinstance(out, str | Path):
+        return WRITERS[form](_remembered(stored, Export.now(by, form, _file_behind(out))), out)
+    with new_file(Path(out)) as file:
+        return WRITERS[form](_remembered(stored, Export.now(by, form, Path(out))), file)
+
+
+def _file_behind(stream: BinaryIO) -> Path | None:
+    """Returns the file that a stream goes to, where the system tells."""
+    with suppress(OSError):
+        if (file := Path(f"/proc/self/fd/{stream.fileno()}").resolve()).is_file():
+            return file
+    return None
+
+
+def _remembered(stored: StoredEvaluation, export: Export) -> Iterator[AttemptRecord]:
+    """Yields every ATTEMPT. The vault learns of each person before their id is handed out."""
+    records, known, is_writable = attempts(stored), set[str](), True
+    while batch := list(islice(records, _AT_ONCE)):
+        if is_writable and (new := ids_in(batch, export.form) - known):
+            is_writable = remember(stored, export, new)
+            known |= new
+        yield from batch
 
 
 def ids_in(records: Iterable[AttemptRecord], form: str) -> set[str]:
@@ -71,18 +88,18 @@ def ids_in(records: Iterable[AttemptRecord], form: str) -> set[str]:
     return {id_ for ids in named for id_ in ids if id_}
 
 
-def remember(journal: Journal, export: Export, ids: Collection[str]) -> bool:
+def remember(stored: StoredEvaluation, export: Export, ids: Collection[str]) -> bool:
     """Records that it holds those crew ids. A store that cannot be written must still be read."""
-    with journal.store.connection() as connection:
-        keys = vault.keys(connection, journal.key)
-        who = vault.unseal(connection, journal.key, keys)
-        person_of = vault.people(connection, journal.key)
+    with stored.store.connection() as connection:
+        keys = vault.keys(connection, stored.key)
+        who = vault.unseal(connection, stored.key, keys)
+        person_of = vault.people(connection, stored.key)
     people = {person_of[s] for s, each in who.items() if s.startswith("s-") and each.id in ids}
-    rows = [{"evaluation": journal.key, **_sealed(export, p, keys)._asdict()} for p in people]
+    rows = [{"evaluation": stored.key, **_sealed(export, p, keys)._asdict()} for p in people]
     try:
         if rows:
             replacing = deleting(table, "evaluation", "kind", "name")
-            journal.store.apply((replacing, rows), (insert(table), rows))
+            stored.store.apply((replacing, rows), (insert(table), rows))
     except CannotWork as error:
         logging.getLogger(__name__).warning(
             "`biorig erase` will not know of this list of ATTEMPTs, since %s", error

@@ -1,29 +1,25 @@
-"""Who and what is outstanding, and what people have changed."""
+"""The crew as it stands, and what is still due for each of its SUBJECTs."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from biorig.lab import DEFAULT_STORE
-from biorig.lab.core.attempt_record import told, with_ids
-from biorig.lab.core.loader import Loaded, reading
-from biorig.lab.core.status import journal_of, naming_the_journal
-from biorig.method.events import IN_A_NOTE
-from biorig.method.log import Entry, entries
+from biorig.lab.core.consents import consent_today
+from biorig.lab.core.loaded import Loaded
+from biorig.lab.core.stored import StoredEvaluation
 from biorig.method.plan.outstanding import Outstanding, to_enrol
 from biorig.method.plan.outstanding import outstanding as blocks_due
 from biorig.method.profile.quota import by_person, make_up
 from biorig.method.state.attendance import Attendance
 from biorig.method.status import GroupShare
-from biorig.method.vocabulary import State
+from biorig.method.vocabulary import Consent, State
 from biorig.runner.recorder import now
-from biorig.store.store import Store, StoreLike
-from biorig.store.vault import notes
-from biorig.store.vault.notes import Note
 
 
 @dataclass(frozen=True)
 class Overview:
+    """Who and what is still due."""
+
     blocks: list[Outstanding]
     reserves: list[str]  # SUBJECTs with a seat in no TEST
     could_not_enrol: list[str]
@@ -36,18 +32,18 @@ class Overview:
     consent_from: dict[str, date]  # of those who lack consent only because it is dated later
 
 
-def outstanding(
-    id_: str, store: StoreLike = DEFAULT_STORE, *, people: Sequence[str] | None = None
-) -> Overview:
-    """With `people`, its blocks and its lists of SUBJECTs are only theirs."""
-    with reading(id_, store) as record:
-        evaluation = record.evaluation
-        chosen = evaluation.roster.subjects if people is None else set(record.names.people(people))
-        return _overview(record, chosen)
+def outstanding(stored: StoredEvaluation, people: Sequence[str] | None = None) -> Overview:
+    """Returns who and what is still due: for everybody, or only for those people."""
+    with stored.loaded() as loaded:
+        evaluation = loaded.evaluation
+        chosen = (
+            evaluation.roster.subjects if people is None else set(loaded.pseudonyms.people(people))
+        )
+        return _overview(loaded, chosen)
 
 
-def _overview(record: Loaded, chosen: Collection[str]) -> Overview:
-    evaluation, ids, status = record.evaluation, record.ids, record.status()
+def _overview(loaded: Loaded, chosen: Collection[str]) -> Overview:
+    evaluation, ids, status = loaded.evaluation, loaded.ids, loaded.status()
     everybody = Attendance()
     due = (
         [] if evaluation.state is State.ABORTED else list(blocks_due(evaluation, now(), everybody))
@@ -55,7 +51,7 @@ def _overview(record: Loaded, chosen: Collection[str]) -> Overview:
     panels = [progress.panel for progress in evaluation.tests.values()]
     seated = {subject for panel in panels for subject in panel.seat_of}
     spare = {subject for panel in panels for subject in panel.reserves} - seated
-    roster, who = evaluation.roster, record.who
+    roster, who = evaluation.roster, loaded.who
     people = by_person((roster.person[s], who[s].details if s in who else {}) for s in seated)
     awaited = to_enrol(evaluation, due)
     theirs = (block for block in due if roster.person[block.subject] in chosen)
@@ -80,24 +76,33 @@ def _named_block(block: Outstanding, ids: Mapping[str, str]) -> Outstanding:
     return replace(block, subject=ids.get(block.subject, block.subject), awaits=awaits)
 
 
-def log(id_: str, store: StoreLike = DEFAULT_STORE) -> list[Entry]:
-    """Every amendment, sitting, pause and measurement, in order."""
-    with Store(store) as opened:
-        journal = journal_of(opened, id_)
-        ids = {name: each.id for name, each in opened.particulars(journal).items()}
-        with naming_the_journal(journal):
-            found = list(entries(event for _, event in journal.read()))
-            kept = notes.read(journal)
-    return [named_entry(entry, ids, kept.get(entry.seq)) for entry in found]
+@dataclass(frozen=True)
+class CrewMember:
+    id: str
+    person: str
+    pseudonym: str
+    consent: Consent
+    consent_from: date | None  # where the table dated it in the future
+    evaluator: bool
+    enrolled: bool
+    details: dict[str, str] | None  # for evaluators only
 
 
-def named_entry(entry: Entry, ids: Mapping[str, str], note: Note | None) -> Entry:
-    """Returns the entry as the lab reads it, with its crew ids and its note."""
-    what, reason = with_ids(entry.what, ids), entry.reason
-    if note and entry.kind == "measured":
-        for line in note.text.splitlines():
-            what = what.replace(f"{line.partition(' = ')[0]} = {IN_A_NOTE}", line, 1)
-    else:
-        reason = told(reason, ids, note)
-    is_same = what == entry.what and reason == entry.reason
-    return entry if is_same else replace(entry, what=what, reason=reason)
+def crew(stored: StoredEvaluation, with_details: bool) -> list[CrewMember]:
+    """Returns the crew, without those who were erased."""
+    with stored.folded() as fold:
+        roster, enrolled = fold.evaluation.roster, fold.evaluation.enrolments.enrolled
+        return [
+            CrewMember(
+                id=who.id,
+                person=who.person,
+                pseudonym=subject,
+                consent=consent_today(member.person, roster, fold.who),
+                consent_from=who.consent_from,
+                evaluator=member.evaluator,
+                enrolled=subject in enrolled,
+                details=who.details if with_details else None,
+            )
+            for subject, member in roster.members.items()
+            if (who := fold.who.get(subject))
+        ]

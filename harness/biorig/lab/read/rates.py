@@ -1,69 +1,64 @@
 """An evaluation's rates and plots, derived from its whole journal."""
 
-from biorig.lab import DEFAULT_STORE
-from biorig.lab.core.status import journal_of, naming_the_journal
+from biorig.lab.core.stored import Evaluations, StoredEvaluation
+from biorig.method.events import Created
+from biorig.method.status import Status
 from biorig.method.verdict.product import judge
 from biorig.report.data.baseline import against_baseline
 from biorig.report.data.demographics import Demographics
 from biorig.report.data.history import History
 from biorig.report.data.model import Baseline
-from biorig.report.data.rate_summary import Rates, TestRates, Times, measure
+from biorig.report.data.rate_summary import Rates, measure
 from biorig.report.data.score_classes import MATED, NON_MATED, ScoreClasses
-from biorig.store.journal.journal import Journal
-from biorig.store.store import Store, StoreLike
 
 
-def compare(id_: str, store: StoreLike = DEFAULT_STORE) -> Baseline | None:
-    """None where it names no baseline."""
-    with Store(store) as opened:
-        history = history_of(journal_of(opened, id_))
-        if not (earlier := history.evaluation.created.baseline):
-            return None
-        status = judge(history.evaluation, intervals=True)
-        return against_baseline(history, status, history_of(journal_of(opened, earlier)))
+def baseline(stored: StoredEvaluation) -> Baseline | None:
+    """Returns how each rate has changed since its baseline, or None if it names none."""
+    history = history_of(stored)
+    return baseline_for(stored, history, judge(history.evaluation, intervals=True))
 
 
-__all__ = [
-    "Baseline",
-    "Rates",
-    "TestRates",
-    "Times",
-    "compare",
-    "history_of",
-    "plots",
-    "plots_of",
-    "rates",
-]
+def baseline_of(stored: StoredEvaluation) -> str | None:
+    """Returns the id of the evaluation that it names as its baseline."""
+    with stored.journal() as journal:
+        return created.baseline if isinstance(created := journal.event(1), Created) else None
 
 
-def rates(id_: str, store: StoreLike = DEFAULT_STORE) -> Rates:
-    with Store(store) as opened:
-        history = history_of(journal := journal_of(opened, id_))
-        crew = Demographics(history.evaluation, opened.particulars(journal))
-    return measure(history, judge(history.evaluation, intervals=True), crew)
+def baseline_for(stored: StoredEvaluation, history: History, status: Status) -> Baseline | None:
+    """Returns what `baseline` does, from a history that was read already."""
+    if not (earlier := history.evaluation.created.baseline):
+        return None
+    return against_baseline(history, status, history_of(Evaluations(stored.store)[earlier]))
 
 
-def plots(id_: str, store: StoreLike = DEFAULT_STORE) -> dict[str, bytes]:
-    """As SVG, by title. There are none if the TOE gives no scores."""
-    with Store(store) as opened:
-        journal = journal_of(opened, id_)
-        return plots_of(journal, history_of(journal))
+def rates(stored: StoredEvaluation) -> Rates:
+    """Returns each rate with its interval, by group too, and the transaction times."""
+    history = history_of(stored)
+    return measure(history, judge(history.evaluation, intervals=True), crew_of(stored, history))
 
 
-def history_of(journal: Journal) -> History:
-    with naming_the_journal(journal):
-        return History(journal)
-
-
-def plots_of(journal: Journal, history: History) -> dict[str, bytes]:
+def plots(stored: StoredEvaluation, history: History | None = None) -> dict[str, bytes]:
+    """Returns the plots as SVG, by title. There are none if the TOE gives no scores."""
+    history = history or history_of(stored)
     drawn = ScoreClasses.of_attempts(history).plots()
     for test, progress in history.evaluation.technology.items():
         if progress.prepared and progress.counted:
             from biorig.runner.technology import score_blocks
 
-            with naming_the_journal(journal):
+            with stored.journal() as journal:
                 frame = score_blocks.unpack(score_blocks.stored_blocks(journal, progress))
             score, mated = frame["score"].to_numpy(), frame["mated"].to_numpy()
             classes = {MATED: score[mated], NON_MATED: score[~mated]}
             drawn |= ScoreClasses(classes, progress.prepared.distance).plots(test)
     return drawn
+
+
+def history_of(stored: StoredEvaluation) -> History:
+    """Reads the whole journal. A figure that is handed out never comes from a cache."""
+    with stored.journal() as journal:
+        return History(journal)
+
+
+def crew_of(stored: StoredEvaluation, history: History) -> Demographics:
+    with stored.journal() as journal:
+        return Demographics(history.evaluation, stored.store.particulars(journal))

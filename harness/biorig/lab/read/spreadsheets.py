@@ -1,4 +1,4 @@
-"""ATTEMPTs as CSV and xlsx. A spreadsheet must never take a user's text for a formula."""
+"""Writing ATTEMPTs in each format. A spreadsheet must never take a user's text for a formula."""
 
 import codecs
 import csv
@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 from msgspec import json, structs
 
 from biorig.lab.core.attempt_record import AttemptRecord
+from biorig.lab.core.output import plain
 
 COLUMNS = AttemptRecord.__struct_fields__
 MAX_SHEET_ROWS = 1_048_575  # below the header; the rest go on further sheets
@@ -40,12 +41,12 @@ def write_xlsx(records: Iterator[AttemptRecord], out: BinaryIO) -> None:
 
 
 def _rows(records: Iterator[AttemptRecord]) -> Iterator[list[Any]]:
-    first = list(islice(records, 1))  # so that an unknown id is refused before anything is written
+    first = list(islice(records, 1))  # so that a refusal comes before anything is written
     return map(_row, chain(first, records))
 
 
 def _row(record: AttemptRecord) -> list[Any]:
-    """What is a list goes into one cell, as JSON."""
+    """Returns a record's cells. A list goes into one cell, as JSON."""
     return [
         (json.encode(value).decode() if value else None) if type(value) is tuple else value
         for value in structs.astuple(record)
@@ -77,3 +78,41 @@ def _write(sheet: Any, row: int, column: int, value: Any) -> None:
         sheet.write_rich_string(row, column, "<", "r", value[2:])
     else:
         sheet.write_string(row, column, str(value))
+
+
+def write_json_lines(records: Iterator[AttemptRecord], out: BinaryIO) -> None:
+    out.writelines(json.encode(record) + b"\n" for record in records)
+
+
+def write_text(records: Iterator[AttemptRecord], out: BinaryIO) -> None:
+    for each in records:
+        line = f"{each.seq:>6}  {each.started_at:%Y-%m-%d %H:%M:%S}  {_in_words(each)}"
+        out.write(f"{plain(line)}\n".encode())
+
+
+def _in_words(each: AttemptRecord) -> str:
+    claim = f" as {each.claim}" if each.claim else ""
+    parts = (
+        f"{part.modality} {part.outcome}" + ("" if part.score is None else f" {part.score:g}")
+        for part in each.parts
+    )
+    notes = (
+        each.withdrawn and f"was {each.withdrawn}",
+        each.attack_detected and "attack detected",
+        each.false_match and "accepted as somebody else",
+        each.score is not None and f"score {each.score:g}",
+        *parts,
+        each.ticket and f"ticket {each.ticket}",
+        each.reason,
+        each.simulated and "SIMULATED",
+    )
+    return "; ".join(
+        [
+            f"{each.subject}{claim}  {each.test} > {each.setting}  "
+            f"{each.role} {each.trial}.{each.attempt}  {each.outcome}",
+            *(note for note in notes if isinstance(note, str)),
+        ]
+    )
+
+
+WRITERS = {"csv": write_csv, "xlsx": write_xlsx, "jsonl": write_json_lines, "text": write_text}

@@ -5,20 +5,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from biorig.errors import BadInput, NotAllowed
-from biorig.lab import DEFAULT_STORE
-from biorig.lab.change.amendments import Why
-from biorig.lab.core.folds import FoldingStore
-from biorig.lab.core.loader import Loaded
+from biorig.errors import BadInput, NeedsEvaluator, NotAllowed
+from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.notes import KeptNote, listed, notes_of
-from biorig.lab.core.status import attempt_at, journal_of, naming_the_journal
-from biorig.lab.read.rates import history_of
+from biorig.lab.core.reasons import Why
+from biorig.lab.core.stored import StoredEvaluation, attempt_at
 from biorig.lab.reports.draft import Letterhead, deliver, write_up
 from biorig.method.authority import admit
 from biorig.method.events import Issued, Paused, words_of
 from biorig.method.vocabulary import RULES, Cause, Staff, State
 from biorig.plugin import Sample
 from biorig.report.data.build import ReportContext
+from biorig.report.data.history import History
 from biorig.report.data.model import Authorisation, Picture
 from biorig.report.evidence import write
 from biorig.report.evidence.issued import load_issue, store_issue
@@ -26,9 +24,8 @@ from biorig.report.evidence.verify import JSON
 from biorig.report.render.images import as_svg
 from biorig.runner.recorder import now
 from biorig.store.journal.journal import Journal
-from biorig.store.store import Store, StoreLike
 from biorig.store.vault import samples, vault
-from biorig.store.vault.notes import Note
+from biorig.store.vault.notes import Note, Notebook
 from biorig.store.vault.notes import read as read_notes
 
 MAX_PICTURES = 50  # ATTEMPTs
@@ -39,6 +36,8 @@ _DIED = "the program was interrupted"
 
 @dataclass(frozen=True)
 class Issue:
+    """A report that was authorised and issued."""
+
     number: int  # from 1
     report: str  # its id
     seq: int
@@ -50,10 +49,8 @@ class Issue:
     notes: list[int]  # the events whose notes it prints; its own `seq` stands for its reason
 
 
-async def authorise(
-    id_: str,
-    store: StoreLike = DEFAULT_STORE,
-    *,
+def authorise(
+    stored: StoredEvaluation,
     why: Why,
     lab_file: str | Path,
     pictures: Sequence[int] = (),
@@ -65,123 +62,111 @@ async def authorise(
     It shows only the `pictures` of those ATTEMPTs and the `notes` of those events, by seq.
     The evaluator's own reason is a note too, which only `print_reason` prints.
     """
-    letterhead = Letterhead.read(lab_file)
-    with Store(store) as opened:
-        journal = journal_of(opened, id_)
-        with opened.claim_evaluation(journal.id):
-            history = history_of(journal)
-            record = Loaded(journal, history.evaluation, opened.particulars(journal))
-            stamp = why.stamp(record, Cause.ASSESSMENT)
-            is_evaluator = stamp["by"].role is Staff.EVALUATOR
-            NotAllowed.unless(is_evaluator, "it takes an evaluator (--role evaluator)")
-            if history.evaluation.state is State.RUNNING or history.evaluation.intent:
-                # Its process died. That, and any VOID, belong in the report.
-                (recorder := record.recorder()).note(Paused(now(), stamp["by"], _DIED))
-                await recorder.commit()
-                history = history_of(journal)
-                record.evaluation = history.evaluation
-            chosen = dict(_pictures(record, pictures))
-            printed = _notes(journal, notes)
-            if print_reason and (statement := stamp["reason"].note):
-                printed[record.evaluation.seq + 1] = record.notebook.waiting[statement]
-            replaces = history.issues[-1].report if history.issues else None
-            signed = Authorisation(stamp["by"].name, words_of(stamp["reason"]), replaces)
-            texts = {seq: note.text for seq, note in printed.items()}
-            occasion = ReportContext(
-                now(), letterhead.lab, signed, stamp["by"].act(), [*chosen], texts
-            )
-            images = {picture.name: image for picture, image in chosen.items()}
-            name, files = write_up(journal, history, occasion, letterhead, images)
-            event = Issued(
-                occasion.at,
-                **stamp,
-                report=name,
-                files=write.digests(files),
-                replaces=replaces,
-                rules=RULES,
-                notes=tuple(sorted(printed)),
-            )
-            (recorder := record.recorder()).note(event, admit)
-            store_issue(journal, record.evaluation.seq, files, printed)
-            await recorder.commit()
-    return _issue(len(history.issues) + 1, record.evaluation.seq, event, why.note)
+    letterhead, by = Letterhead.read(lab_file), why.actor
+    NeedsEvaluator.unless(by.role is Staff.EVALUATOR, "it takes an evaluator")
+    with stored.store.claim_evaluation(stored.id), stored.journal() as journal:
+        history = History(journal)
+        evaluation, notebook = history.evaluation, Notebook()
+        stamp = why.stamp(notebook, Cause.ASSESSMENT)
+        if evaluation.state is State.RUNNING or evaluation.intent:
+            # Its process died. That, and any VOID, belong in the report.
+            recorder = Loaded(journal, evaluation, {}).recorder
+            recorder.note(Paused(now(), by, _DIED))
+            recorder.commit_blocking()
+            history = History(journal)
+        loaded = Loaded(journal, history.evaluation, {}, notebook)
+        chosen, printed = dict(_pictures(loaded, pictures)), _notes(journal, notes)
+        seq = loaded.evaluation.seq + 1
+        if print_reason and (statement := stamp["reason"].note):
+            printed[seq] = notebook.waiting[statement]
+        replaces = history.issues[-1].report if history.issues else None
+        signed = Authorisation(by.name, words_of(stamp["reason"]), replaces)
+        texts = {seq: note.text for seq, note in printed.items()}
+        context = ReportContext(now(), letterhead.lab, signed, by.act(), [*chosen], texts)
+        images = {picture.name: image for picture, image in chosen.items()}
+        name, files = write_up(stored, history, context, letterhead, images)
+        event = Issued(
+            context.at,
+            **stamp,
+            report=name,
+            files=write.digests(files),
+            replaces=replaces,
+            rules=RULES,
+            notes=tuple(sorted(printed)),
+        )
+        loaded.recorder.note(event, admit)
+        store_issue(journal, seq, files, printed)
+        loaded.recorder.commit_blocking()
+    return _issue(len(history.issues) + 1, seq, event, why.note)
 
 
 def _notes(journal: Journal, seqs: Sequence[int]) -> dict[int, Note]:
     if len(seqs) > MAX_NOTES:
-        raise BadInput(f"--note: a report prints {MAX_NOTES:,} notes at most")
-    kept = {seq: note for seq, note in read_notes(journal, seqs).items() if note.text}
+        raise BadInput(f"a report prints {MAX_NOTES:,} notes at most", field="notes")
+    found = {seq: note for seq, note in read_notes(journal, seqs).items() if note.text}
     for seq in seqs:
-        if seq not in kept:
-            raise BadInput(f"--note: event {seq} has no note; `biorig notes` lists those that do")
-    return kept
+        if seq not in found:
+            raise BadInput(
+                f"event {seq} has no note; `biorig notes` lists those that do", field="notes"
+            )
+    return found
 
 
-def _pictures(record: Loaded, seqs: Sequence[int]) -> Iterator[tuple[Picture, bytes]]:
+def _pictures(loaded: Loaded, seqs: Sequence[int]) -> Iterator[tuple[Picture, bytes]]:
     if len(seqs) > MAX_PICTURES:
-        raise BadInput(f"--picture: a report takes those of {MAX_PICTURES} ATTEMPTs at most")
-    journal, roster = record.journal, record.evaluation.roster
+        raise BadInput(f"a report takes those of {MAX_PICTURES} ATTEMPTs at most", field="pictures")
+    journal, roster = loaded.journal, loaded.evaluation.roster
     for seq in seqs:
         attempt = attempt_at(journal, seq)
         with journal.store.connection() as connection:
             keys = vault.keys(connection, journal.key)
             named = samples.read(connection, journal.key, name=str(seq))
-            kept = [sealed for sealed in named if sealed.kind in samples.PICTURES]
-        if not kept:
-            raise BadInput(f"--picture: none of ATTEMPT {seq} is kept; choose another")
+            found = [sealed for sealed in named if sealed.kind in samples.PICTURES]
+        if not found:
+            raise BadInput(f"none of ATTEMPT {seq} is kept; choose another", field="pictures")
         if not roster.consents(attempt.place.subject):
-            raise NotAllowed(f"--picture: the person of ATTEMPT {seq} no longer consents")
-        for each in kept:
+            raise NotAllowed(f"the person of ATTEMPT {seq} no longer consents", field="pictures")
+        for each in found:
             picture = Picture(seq, each.kind, each.person, attempt.place, attempt.outcome)
             if not (sample := Sample.unpacked(each.opened(keys))).is_printable:
                 raise BadInput(
-                    f"--picture: the {each.kind} of ATTEMPT {seq} ({sample.media_type}) is no PNG "
-                    "or JPEG picture, so a report cannot print it; choose another"
+                    f"the {each.kind} of ATTEMPT {seq} ({sample.media_type}) is no PNG "
+                    "or JPEG picture, so a report cannot print it; choose another",
+                    field="pictures",
                 )
             yield picture, as_svg(sample.data)
 
 
-def printable(id_: str, store: StoreLike = DEFAULT_STORE) -> list[KeptNote]:
+def printable(stored: StoredEvaluation) -> list[KeptNote]:
     """Returns the notes from which an evaluator chooses those that a report prints."""
-    with Store(store) as opened, naming_the_journal(journal := journal_of(opened, id_)):
+    with stored.journal() as journal:
         return listed(journal)
 
 
-def issues(id_: str, store: StoreLike = DEFAULT_STORE, *, with_notes: bool = True) -> list[Issue]:
-    """Without notes, which may name people, each gives its cause in place of its statement."""
-    if isinstance(store, FoldingStore) and store.keeps(id_):
-        with store.folded(id_) as fold:
-            found, journal = fold.issues.copy(), fold.journal
-        notes = notes_of(journal) if with_notes else {}
-    else:
-        with Store(store) as opened:
-            found = list((journal := journal_of(opened, id_)).find(Issued))
-            notes = notes_of(journal) if with_notes else {}
+def issues(stored: StoredEvaluation, named: bool = True) -> list[Issue]:
+    """Returns the reports that were issued. Unless `named`, each has a cause for its reason."""
+    with stored.journal() as journal:
+        found, notes = list(journal.find(Issued)), notes_of(journal) if named else {}
     return [_issue(n, seq, event, notes.get(seq)) for n, (seq, event) in enumerate(found, 1)]
 
 
-def issued(id_: str, store: StoreLike = DEFAULT_STORE, *, number: int) -> dict[str, bytes]:
-    """By name. The PDF and the page go with any picture or note in them that is deleted."""
-    with Store(store) as opened:
-        return _files(journal_of(opened, id_), number)
+def issued(stored: StoredEvaluation, number: int) -> dict[str, bytes]:
+    """Returns an issued report's files, by name.
 
-
-def hand_out(
-    id_: str, store: StoreLike = DEFAULT_STORE, *, number: int, out: str | Path
-) -> list[Path]:
-    with Store(store) as opened:
-        journal = journal_of(opened, id_)
-        return deliver(journal, _files(journal, number), Path(out))
-
-
-def _files(journal: Journal, number: int) -> dict[str, bytes]:
-    with naming_the_journal(journal):
+    The PDF and the page are gone once a picture or a note in them has been deleted.
+    """
+    with stored.journal() as journal:
         found = [(seq, event) for seq, event in journal.read() if isinstance(event, Issued)]
         if not 0 < number <= len(found):
             raise BadInput(f"{journal.id!r} has no issue {number}; `biorig issued` lists them")
         seq, event = found[number - 1]
         files = load_issue(journal, seq, event)
-    return files | {write.NAME: write.bundle(journal, seq, files[JSON], event.files)}
+        return files | {write.NAME: write.bundle(journal, seq, files[JSON], event.files)}
+
+
+def hand_out(stored: StoredEvaluation, number: int, out: str | Path) -> list[Path]:
+    """Writes an issued report's files into that folder."""
+    return deliver(stored, issued(stored, number), Path(out))
 
 
 def _issue(number: int, seq: int, event: Issued, note: str | None) -> Issue:

@@ -8,53 +8,48 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from biorig.errors import BadInput
 from biorig.files.formats.text import MIB, read_bytes
-from biorig.lab import DEFAULT_STORE
-from biorig.lab.core.output import output_folder
+from biorig.lab.core.output import write_whole
+from biorig.lab.core.stored import Evaluations
 from biorig.report.evidence import signing
-from biorig.store.store import Store, StoreLike
+from biorig.store.store import Store
 
 
-def public_key(store: StoreLike = DEFAULT_STORE) -> tuple[str, str]:
-    """As PEM, and its fingerprint."""
-    with Store(store) as opened:
-        key = _existing(opened).public_key()
-    return signing.as_pem(key).decode(), signing.fingerprint(key)
+class SigningKey:
+    """The lab's Ed25519 key. It is made when it is first needed, and no backup holds it."""
 
+    def __init__(self, store: Store) -> None:
+        self._store = store
 
-def save_key(store: StoreLike = DEFAULT_STORE, *, out: str | Path) -> None:
-    """The private key, which no backup holds."""
-    if (out := Path(out)).exists():
-        raise BadInput(f"{out}: that name is taken; give another")
-    form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
-    with Store(store) as opened, output_folder(out.parent):
-        pem = _existing(opened).private_bytes(*form, serialization.NoEncryption())
-        out.touch(mode=0o600)
-        out.write_bytes(pem)
+    def public(self) -> tuple[str, str]:
+        """Returns the public key as PEM, and its fingerprint."""
+        key = self._private().public_key()
+        return signing.as_pem(key).decode(), signing.fingerprint(key)
 
+    def save(self, out: str | Path) -> None:
+        """Writes the private key to a new file, for safe keeping."""
+        if (out := Path(out)).exists():
+            raise BadInput(f"{out}: that name is taken; give another")
+        form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
+        write_whole(out, self._private().private_bytes(*form, serialization.NoEncryption()))
 
-def use_key(store: StoreLike = DEFAULT_STORE, *, file: str | Path) -> None:
-    """The store signs with this private key from now on."""
-    try:
-        key = serialization.load_pem_private_key(read_bytes(Path(file), MIB), None)
-    except (ValueError, TypeError, UnsupportedAlgorithm):
-        key = None
-    if not isinstance(key, Ed25519PrivateKey):
-        raise BadInput(f"{file}: give an Ed25519 private key, as PEM without a password")
-    with Store(store) as opened:
-        _existing(opened)
-        signing.sign_with(opened, key)
+    def use(self, file: str | Path) -> None:
+        """Signs with the private key in that file from now on."""
+        try:
+            key = serialization.load_pem_private_key(read_bytes(Path(file), MIB), None)
+        except (ValueError, TypeError, UnsupportedAlgorithm):
+            key = None
+        if not isinstance(key, Ed25519PrivateKey):
+            raise BadInput(f"{file}: give an Ed25519 private key, as PEM without a password")
+        self._private()
+        signing.sign_with(self._store, key)
 
+    def replace(self) -> str:
+        """Signs with a new key from now on. Returns the fingerprint of the old one."""
+        _, old = self.public()
+        signing.sign_with(self._store, Ed25519PrivateKey.generate())
+        return old
 
-def replace_key(store: StoreLike = DEFAULT_STORE) -> str:
-    """The store signs with a new key from now on. Returns the fingerprint of the old one."""
-    with Store(store) as opened:
-        old = _existing(opened)
-        signing.sign_with(opened, Ed25519PrivateKey.generate())
-    return signing.fingerprint(old.public_key())
-
-
-def _existing(store: Store) -> Ed25519PrivateKey:
-    """A mistyped --store must not give a new key that signs nothing."""
-    if not store.keys():
-        raise BadInput(f"there is no evaluation in {store.name}; run one, or give --store")
-    return signing.lab_key(store)
+    def _private(self) -> Ed25519PrivateKey:
+        # A mistyped location must not give a new key that signs nothing.
+        Evaluations(self._store).require_any()
+        return signing.lab_key(self._store)

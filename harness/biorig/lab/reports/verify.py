@@ -1,4 +1,4 @@
-"""Checking an evidence bundle."""
+"""Verifying a stored journal or an evidence bundle, and deriving its verdicts again."""
 
 import re
 from collections import deque
@@ -12,8 +12,7 @@ from msgspec import DecodeError, Struct, json
 
 from biorig.errors import BadInput, UnsoundJournal
 from biorig.files.formats.text import MIB, read_text
-from biorig.lab import DEFAULT_STORE
-from biorig.lab.core.status import journal_of
+from biorig.lab.core.stored import StoredEvaluation
 from biorig.method.events import Issued
 from biorig.method.status import Act, OtherEvaluation, RuledPoint, Status
 from biorig.method.verdict.grounds import accepted_points, grounds
@@ -31,14 +30,13 @@ from biorig.store.journal import summaries
 from biorig.store.journal.attachments import Attachments
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.replay import replay
-from biorig.store.store import Store, StoreLike
 
 _CACHE = "the cached status"
 
 
 @dataclass(frozen=True)
 class Audit:
-    """It is sound, or has a `problem`, or is whole and has `rule_changes`."""
+    """What a verification found: a record is sound, has a `problem`, or has `rule_changes`."""
 
     id: str
     sound: bool
@@ -80,17 +78,16 @@ class _Stamp(Struct):
     rules: int = 1
 
 
-def verify(id_: str, store: StoreLike = DEFAULT_STORE) -> Audit:
+def verify(stored: StoredEvaluation) -> Audit:
     """Checks a journal and all that is kept with it. Later rules than ours raise CannotWork."""
     recheck = FindingsCheck()
-    with Store(store) as opened:
-        try:
-            journal = journal_of(opened, id_)
-            status = _derive_again(journal, recheck)
-        except UnsoundJournal as problem:
-            return Audit(id_, False, str(problem))
-        assert journal.head is not None
-        return Audit.of(status, journal.head, recheck.changes)
+    journal = Journal(stored.store, stored.key, stored.id)
+    try:
+        status = _derive_again(journal, recheck)
+    except UnsoundJournal as problem:
+        return Audit(stored.id, False, str(problem))
+    assert journal.head is not None
+    return Audit.of(status, journal.head, recheck.changes)
 
 
 def _derive_again(journal: Journal, recheck: FindingsCheck) -> Status:
@@ -141,7 +138,7 @@ MAX_SHOWN = 1_000  # characters
 
 
 def verify_bundle(file: str | Path, key: str | Path | None = None) -> Audit:
-    """Needs no store. `key` is the signer's fingerprint, or a file with their public key."""
+    """Checks an evidence bundle. `key` is the signer's fingerprint, or their public key's file."""
     try:
         found = check(Path(file), None if key is None else _fingerprint(key))
     except UnsoundJournal as problem:
@@ -165,7 +162,7 @@ def verify_bundle(file: str | Path, key: str | Path | None = None) -> Audit:
 
 
 def _printable(text: str) -> str:
-    """A stranger's bundle must not steer the terminal, and so overwrite what is said of it."""
+    """Returns a stranger's text with nothing in it that could steer a terminal."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:MAX_SHOWN])
 
 
@@ -173,7 +170,7 @@ def _fingerprint(key: str | Path) -> str:
     if re.fullmatch("[0-9a-f]{64}", digits := re.sub(r"[\s:]", "", str(key).lower())):
         return digits
     if not Path(key).is_file():
-        raise BadInput("--key: give the 64 digits of a fingerprint, or a public key's file")
+        raise BadInput("give the 64 digits of a fingerprint, or a public key's file", field="key")
     try:
         return signing.fingerprint(signing.from_pem(read_text(Path(key), MIB).encode()))
     except (ValueError, UnsupportedAlgorithm):

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from biorig.errors import BiorigError, CannotWork
-from biorig.lab.core.loader import Loaded
-from biorig.lab.setup.bench import Wiring
+from biorig.files.evaluation import read_evaluation
+from biorig.lab.core.loaded import Loaded
+from biorig.lab.setup.bench import Wiring, wire
 from biorig.lab.setup.frozen import refuse_changes
 from biorig.method.profile.differences import differences
 from biorig.method.readiness import references_needed
@@ -19,7 +20,10 @@ from biorig.store import claims
 
 
 def connect(stack: AsyncExitStack, bench: Bench, wiring: Wiring, memory: Path | None) -> None:
-    """`memory` is where a simulator keeps its references."""
+    """Starts the bench's simulator or claims its devices, until the stack closes.
+
+    `memory` is where a simulator keeps its references.
+    """
     devices = {bench.witness.device if bench.witness else None}
     if wiring.simulator:
         with blamed("the simulator"):
@@ -33,27 +37,30 @@ def connect(stack: AsyncExitStack, bench: Bench, wiring: Wiring, memory: Path | 
 
 
 def _stop(simulator: Simulator[Any]) -> None:
-    """Never fails: by now every result is on disk."""
+    """Stops a simulator. It never fails, since by now every result is on disk."""
     with suppress(BiorigError), blamed():
         simulator.stop()
 
 
-def refuse_another_bench(path: Path, wiring: Wiring, record: Loaded) -> None:
-    changes = differences(record.evaluation.created.bench, wiring.frozen, "bench")
-    refuse_changes(path, record.journal.id, list(changes))
+def refuse_another_bench(path: Path, wiring: Wiring, loaded: Loaded) -> None:
+    """Raises BadInput unless the bench is wired as it was when the evaluation began."""
+    changes = differences(loaded.evaluation.created.bench, wiring.frozen, "bench")
+    refuse_changes(path, loaded.journal.id, list(changes))
 
 
 def bench_for_removals(
-    stack: AsyncExitStack, path: Path, wiring: Wiring, record: Loaded, control: Control
+    stack: AsyncExitStack, path: Path, loaded: Loaded, control: Control | None
 ) -> Bench:
-    """It needs neither the profile nor the crew table, which may be gone or changed by now."""
-    journal, bench = record.journal, Bench(wiring.adapter, control)
-    refuse_another_bench(path, wiring, record)
+    """Connects the file's bench alone, since its profile and crew may be gone by now."""
+    wiring = wire(read_evaluation(path).bench, path)
+    journal, bench = loaded.journal, Bench(wiring.adapter, control or Control())
+    refuse_another_bench(path, wiring, loaded)
     connect(stack, bench, wiring, journal.store.simulator_memory(journal.id))
     return bench
 
 
 async def open_for(evaluation: EvaluationState, bench: Bench) -> None:
+    """Opens the bench of an evaluation that has not begun, and checks that the TOE has room."""
     try:
         room = (await bench.open()).room
     except Pause as pause:

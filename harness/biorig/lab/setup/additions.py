@@ -6,9 +6,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from biorig.lab.core.loaded import Loaded
 from biorig.lab.setup.frozen import enlist, particulars_of, refuse_changes, technology_changes
 from biorig.lab.setup.load import Setup
 from biorig.method import events
+from biorig.method.authority import admit
 from biorig.method.events import Actor, AnyAmendment, Artefact, Reason
 from biorig.method.profile.differences import differences
 from biorig.method.profile.revision import loosenings
@@ -16,13 +18,13 @@ from biorig.method.state.evaluation import EvaluationState
 from biorig.method.vocabulary import Cause, Consent
 from biorig.runner.recorder import now
 from biorig.store.vault.notes import Notebook
-from biorig.store.vault.vault import Entry, Particulars, pseudonym
+from biorig.store.vault.vault import Entry, Particulars, pseudonym, sealing
 
 _AS_LISTED = Reason(Cause.TABLE)
 
 
 @dataclass
-class News:
+class Additions:
     """What the files say that the journal does not."""
 
     events: list[AnyAmendment] = field(default_factory=list)
@@ -30,9 +32,19 @@ class News:
     # In words, those of them that take an evaluator and a reason.
     substantial: list[str] = field(default_factory=list)
 
+    def stage(self, loaded: Loaded) -> None:
+        """Applies them, so that the next commit has the events and the vault's entries."""
+        for event in self.events:
+            loaded.recorder.note(event, admit)
+        if self.entries:
+            journal = loaded.journal
+            keys = journal.store.person_keys(journal)
+            journal.attach(*sealing(journal.store.key, journal.key, keys, self.entries))
+            loaded.who.update((entry.pseudonym, entry.particulars) for entry in self.entries)
 
-class Comparison:
-    """Making one refuses files in which something frozen has changed."""
+
+class FileComparison:
+    """The files beside the journal. Making one refuses files in which a frozen part changed."""
 
     def __init__(
         self, setup: Setup, evaluation: EvaluationState, who: Mapping[str, Particulars]
@@ -49,38 +61,39 @@ class Comparison:
         self.recruits = [row for row in setup.crew if row.id not in self._subjects]
         refuse_changes(setup.path, setup.file.id, list(self._broken()))
 
-    def news(self, notebook: Notebook, by: Actor, reason: Reason | None = None) -> News:
-        """Without a reason, corrected details are left for later."""
-        setup, evaluation, news = self._setup, self._evaluation, News()
-        crew, news.entries = enlist(self.recruits, self._people)
+    def additions(self, notebook: Notebook, by: Actor, reason: Reason | None = None) -> Additions:
+        """Returns what the files add. Without a reason, corrected details are left for later."""
+        setup, evaluation, additions = self._setup, self._evaluation, Additions()
+        crew, additions.entries = enlist(self.recruits, self._people)
         why = reason or _AS_LISTED
         if crew:
-            news.events.append(events.Recruited(now(), by, why, crew))
-            news.substantial += [f"crew {row.id!r} was added" for row in self.recruits]
+            additions.events.append(events.Recruited(now(), by, why, crew))
+            additions.substantial += [f"crew {row.id!r} was added" for row in self.recruits]
         if reason is not None:
-            self._corrections(news, by, why)
+            self._corrections(additions, by, why)
         if setup.profile != evaluation.profile:
             was, profile = (
                 each.model_dump(mode="json") for each in (evaluation.profile, setup.profile)
             )
-            news.substantial += differences(was, profile, "profile")
+            additions.substantial += differences(was, profile, "profile")
             profile = setup.profile.model_dump(mode="json", exclude_none=True)
-            news.events.append(
+            additions.events.append(
                 events.Revised(now(), by, why, profile, setup.technology_setup.frozen())
             )
         order = setup.file.order
         if (order.nesting, order.overlap_phases) != (evaluation.nesting, evaluation.overlap_phases):
             if order.justification:
                 why = notebook.reason(reason.cause if reason else Cause.OTHER, order.justification)
-            news.events.append(
+            additions.events.append(
                 events.Reordered(now(), by, why, order.nesting, order.overlap_phases)
             )
-            news.substantial.append("[order] has changed")
-        self._consents(news, by)
-        self._register(news, by)
-        return news
+            additions.substantial.append("[order] has changed")
+        self._consents(additions, by)
+        self._register(additions, by)
+        return additions
 
     def _broken(self) -> Iterator[str]:
+        """Yields each change to something that is frozen, in words."""
         setup, evaluation, who = self._setup, self._evaluation, self._who
         created, roster = evaluation.created, evaluation.roster
         rows = {row.id: row for row in setup.crew}
@@ -121,31 +134,33 @@ class Comparison:
                 now_ = {"species": row.species, "source": row.source, "made": f"{row.made}"}
                 yield from differences(was, now_, f"ARTEFACT {row.id!r}")
 
-    def _corrections(self, news: News, by: Actor, why: Reason) -> None:
+    def _corrections(self, additions: Additions, by: Actor, why: Reason) -> None:
         entries = [
             Entry(subject, self._evaluation.roster.person[subject], particulars_of(row))
             for row in self._setup.crew
             if (subject := self._subjects.get(row.id)) and row.details != self._who[subject].details
         ]
         if entries:
-            news.entries += entries
-            news.events.append(
+            additions.entries += entries
+            additions.events.append(
                 events.Corrected(now(), by, why, tuple(e.pseudonym for e in entries))
             )
-            news.substantial += [f"crew {e.particulars.id!r} has other details" for e in entries]
+            additions.substantial += [
+                f"crew {e.particulars.id!r} has other details" for e in entries
+            ]
 
-    def _consents(self, news: News, by: Actor) -> None:
-        """A withdrawal stands, whatever an older copy of the table says."""
+    def _consents(self, additions: Additions, by: Actor) -> None:
+        """Adds the consents that have changed. A withdrawal stands, whatever the table says."""
         recorded = self._evaluation.roster.consent
         listed = {self._people.get(row.person): row.consent for row in self._setup.crew}
         for person, consent in listed.items():
             if person and consent and recorded[person] not in (consent, Consent.WITHDRAWN):
-                news.events.append(events.Consented(now(), by, _AS_LISTED, person, consent))
-        self._days_of_consent(news, by)
+                additions.events.append(events.Consented(now(), by, _AS_LISTED, person, consent))
+        self._days_of_consent(additions, by)
 
-    def _days_of_consent(self, news: News, by: Actor) -> None:
-        corrected = {entry.pseudonym for entry in news.entries}
-        told = {event.person for event in news.events if isinstance(event, events.Consented)}
+    def _days_of_consent(self, additions: Additions, by: Actor) -> None:
+        corrected = {entry.pseudonym for entry in additions.entries}
+        told = {event.person for event in additions.events if isinstance(event, events.Consented)}
         for row in self._setup.crew:
             if not row.consent or not (subject := self._subjects.get(row.id)):
                 continue
@@ -154,26 +169,28 @@ class Comparison:
                 continue
             if subject not in corrected:
                 redated = replace(was, consent_from=row.consent_from)
-                news.entries.append(Entry(subject, person, redated))
+                additions.entries.append(Entry(subject, person, redated))
             if person not in told:  # the vault never changes without an event
-                news.events.append(events.Consented(now(), by, _AS_LISTED, person, row.consent))
+                additions.events.append(
+                    events.Consented(now(), by, _AS_LISTED, person, row.consent)
+                )
                 told.add(person)
 
-    def _register(self, news: News, by: Actor) -> None:
+    def _register(self, additions: Additions, by: Actor) -> None:
         if self._setup.artefacts is None:
             return
         roster, artefacts = self._evaluation.roster, []
         sources = {id_: (s, roster.person[s]) for id_, s in self._subjects.items()}
-        sources |= {e.particulars.id: (e.pseudonym, e.person) for e in news.entries}
+        sources |= {e.particulars.id: (e.pseudonym, e.person) for e in additions.entries}
         for row in self._setup.artefacts:
             if row.id in self._artefacts:
                 continue
             id_, source = row.id, None
             if row.source:
                 id_, (source, person) = pseudonym("a"), sources[row.source]
-                news.entries.append(
+                additions.entries.append(
                     Entry(id_, person, Particulars(row.id, row.source, row.details))
                 )
             artefacts.append(Artefact(id_, row.species, source, row.made))
         if artefacts or not self._evaluation.register.is_kept:
-            news.events.append(events.Registered(now(), by, _AS_LISTED, tuple(artefacts)))
+            additions.events.append(events.Registered(now(), by, _AS_LISTED, tuple(artefacts)))

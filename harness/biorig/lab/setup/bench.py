@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, cast
 
 from biorig.errors import BadInput
-from biorig.files.evaluation import read_evaluation
 from biorig.files.formats.toml import validate
 from biorig.method.events import Traits
 from biorig.method.profile.fields import lower_keys
@@ -74,16 +73,6 @@ def wire(table: dict[str, Any], path: Path, screen: type[Presenter[Any]] | None 
         frozen["witness"] = True
     traits = traits_of(adapter, simulated, fusion.modalities if fusion else ())
     return Wiring(adapter, simulator, witness, traits, frozen)
-
-
-def id_in(path: Path) -> str:
-    return read_evaluation(path).id
-
-
-def rewire(path: Path) -> tuple[str, Wiring]:
-    """Returns an evaluation file's id and bench, without its profile and crew."""
-    definition = read_evaluation(path)
-    return definition.id, wire(definition.bench, path)
 
 
 def _witness(table: dict[str, Any] | None, path: Path) -> Imager[Any] | None:

@@ -71,8 +71,11 @@ class Setup:
             raise BadInput(f"{self.path}: {refusal}")
 
 
-def load(path: Path) -> Setup:
-    file = read_evaluation(path)
+def load(source: str | Path | Setup) -> Setup:
+    """Reads an evaluation file and those that it names. One that was read is returned as it is."""
+    if isinstance(source, Setup):
+        return source
+    file = read_evaluation(path := Path(source))
     profile = read_profile(find_profile(file.profile, path))
     for key, is_missing in (("crew", not file.crew), ("bench", file.bench == NO_BENCH)):
         if profile.test and is_missing:

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 
 from biorig.method.events import Event
@@ -13,7 +14,7 @@ MAX_RECENT = 256  # a follower who is further behind reads the journal
 
 
 class Feed:
-    """It holds nothing for any one follower, so one who has stalled costs nothing."""
+    """An evaluation's news. It holds nothing for a follower, so a stalled one costs nothing."""
 
     def __init__(self) -> None:
         self.bell = Bell()
@@ -29,6 +30,14 @@ class Feed:
         self.version += 1
         self.bell.ring()
 
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Wakes the followers at its end, also after a failure, which may have written part."""
+        try:
+            yield
+        finally:
+            self.changed()
+
     async def changed_since(self, version: int, timeout: float) -> None:
         await self.bell.until(lambda: self.version != version, timeout)
 
@@ -39,12 +48,13 @@ class Feed:
         self.changed()
 
     def let_go(self) -> None:
+        """Forgets what the sitting told, since other programs may write from now on."""
         self.status = self._head = None
         self._recent.clear()
         self.changed()
 
     def after(self, seq: int) -> list[tuple[int, Event]] | None:
-        """None where only the journal can tell."""
+        """Returns the events after that seq, or None where only the journal has them."""
         if self._head is None or (behind := self._head - seq) > len(self._recent):
             return None
         return list(islice(reversed(self._recent), max(behind, 0)))[::-1]

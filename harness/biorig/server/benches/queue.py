@@ -11,27 +11,28 @@ from time import monotonic
 from msgspec import json
 
 from biorig.errors import BiorigError, CannotWork
+from biorig.lab.core.stored import Evaluations
 from biorig.method.events import Actor
-from biorig.runner.options import Visit
+from biorig.runner.options import SittingOptions
 from biorig.server.benches.config import Config
 from biorig.server.benches.feed import Feed
 from biorig.server.benches.sitting import Booking, ServedSitting
 from biorig.store.server import bookings
-from biorig.store.store import Store
 
 LOOK_EVERY_S = 1.0
 
-# What outlives a restart, of a Visit. Conditions that were measured then may not hold now.
+# What outlives a restart, of a booking. Conditions that were measured then may not hold now.
 _Kept = tuple[Actor, tuple[str, ...] | None, int, str | None]
 
 log = logging.getLogger("biorig")
 
 
 class Benches:
-    """Call it on the event loop, and hold the evaluation's `feed.lock` to start or stop one."""
+    """The benches' queues and sittings. Call it on the event loop, under the feed's `lock`."""
 
-    def __init__(self, store: Store, config: Config) -> None:
-        self._store = store
+    def __init__(self, evaluations: Evaluations, config: Config) -> None:
+        self._evaluations = evaluations
+        self._store = evaluations.store
         self._config = config
         self.feeds: dict[str, Feed] = defaultdict(Feed)
         self.lines: dict[str, list[ServedSitting]] = {name: [] for name in config.benches}
@@ -40,11 +41,12 @@ class Benches:
         self._tasks: set[asyncio.Task[None]] = set()
 
     def position(self, sitting: ServedSitting) -> int:
-        """How many are ahead of it."""
+        """Returns how many are ahead of it."""
         line = self.lines[sitting.booking.bench]
         return line.index(sitting) if sitting in line else 0
 
     async def book(self, booking: Booking) -> ServedSitting:
+        """Puts a sitting at the end of its bench's queue."""
         if self.is_closing:
             raise CannotWork("the server is stopping; try again when it is back")
         await self._record(booking)
@@ -54,13 +56,16 @@ class Benches:
 
     @asynccontextmanager
     async def aside(
-        self, id_: str, reason: str, by: Actor, visit: Visit | None = None
+        self, id_: str, reason: str, by: Actor, options: SittingOptions | None = None
     ) -> AsyncIterator[None]:
-        """Pauses that evaluation's sitting, if it has one. The next keeps its place in the line."""
+        """Pauses that evaluation's sitting, if it has one, and then goes on with a new one.
+
+        That keeps the place in the queue. With `options`, it has those, and is in the name of `by`.
+        """
         if not (sitting := self.sittings.get(id_)):
             yield
             return
-        booking = replace(sitting.booking, visit=visit or sitting.booking.visit)
+        booking = replace(sitting.booking, by=by, options=options) if options else sitting.booking
         successor = ServedSitting(booking, sitting.feed)
         self.lines[booking.bench].insert(self.position(sitting) + 1, successor)
         try:
@@ -72,19 +77,20 @@ class Benches:
             self._launch(successor)
 
     async def recover(self) -> None:
-        """After a restart. What needs a person waits for one, paused."""
+        """Books again what was booked before a restart. What needs a person stays paused."""
         for id_, where, body in await asyncio.to_thread(bookings.booked, self._store):
             server, _, name = where.partition(" ")
             if server != self._config.server:
                 continue
             bench = self._config.benches.get(name)
             if bench and not bench.attended:
-                await self.book(Booking(id_, name, Visit(*json.decode(body, type=_Kept))))
+                by, present, practice, attacker = json.decode(body, type=_Kept)
+                await self.book(Booking(id_, name, by, SittingOptions(present, practice, attacker)))
             else:
                 await asyncio.to_thread(bookings.cancel, self._store, id_)
 
     async def expire_leases(self) -> None:
-        """A tester who has gone home, or tooling that has died, must not hold up the others."""
+        """Keeps pausing each sitting that nobody answers while its bench is wanted."""
         minutes = self._config.file.lease_minutes
         while True:
             await asyncio.sleep(min(LOOK_EVERY_S, 60 * minutes))
@@ -95,7 +101,7 @@ class Benches:
                     holder.halt(f"nobody answered for {minutes:g} min, and the bench is wanted")
 
     async def close(self) -> None:
-        """The bookings stay, for the next start."""
+        """Pauses every sitting. The bookings stay, for the next start."""
         self.is_closing = True
         for feed in self.feeds.values():
             feed.changed()
@@ -105,8 +111,8 @@ class Benches:
             await asyncio.wait(self._tasks)
 
     async def _record(self, booking: Booking) -> None:
-        visit, where = booking.visit, f"{self._config.server} {booking.bench}"
-        body = json.encode((visit.by, visit.present, visit.practice, visit.attacker))
+        options, where = booking.options, f"{self._config.server} {booking.bench}"
+        body = json.encode((booking.by, options.present, options.practice, options.attacker))
         await asyncio.to_thread(bookings.book, self._store, booking.evaluation, where, body)
 
     def _launch(self, sitting: ServedSitting) -> ServedSitting:
@@ -126,7 +132,7 @@ class Benches:
         try:
             await feed.bell.until(lambda: line[0] is sitting or stopping.is_set())
             if not stopping.is_set():
-                await sitting.sit(self._store, self._config)
+                await sitting.sit(self._evaluations, self._config)
         except BiorigError as failure:
             log.warning("evaluation %r stopped: %s", id_, failure)
             sitting.failure, feed.problem = failure, str(failure)

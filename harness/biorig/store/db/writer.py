@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from queue import SimpleQueue
 from threading import Event, Lock, Thread
@@ -36,7 +36,7 @@ class Commit(NamedTuple):
 
 class _Job(NamedTuple):
     commit: Commit
-    done: asyncio.Future[None]
+    done: Callable[[Exception | None], None]  # called on the writer's thread
 
 
 class Writer:
@@ -48,14 +48,30 @@ class Writer:
         self._closing = Event()
 
     def commit(self, commit: Commit) -> asyncio.Future[None]:
-        """Done once all of the writes are on disk. If it fails, none or all of them are."""
+        """Returns a future, done once the writes are on disk. A failure leaves all or none."""
+        loop = asyncio.get_running_loop()
+        future = loop.create_future()
+
+        def done(failure: Exception | None) -> None:
+            with suppress(RuntimeError):  # its loop has closed, so nobody waits
+                loop.call_soon_threadsafe(_settle, future, failure)
+
+        self._queue(_Job(commit, done))
+        return future
+
+    def commit_blocking(self, commit: Commit) -> None:
+        """Does what `commit` does, for a caller that is not on an event loop."""
+        outcome: SimpleQueue[Exception | None] = SimpleQueue()
+        self._queue(_Job(commit, outcome.put))
+        if failure := outcome.get():
+            raise failure
+
+    def _queue(self, job: _Job) -> None:
         with self._starting:
             if not self._thread:
                 self._thread = Thread(target=self._serve, name="biorig-writer", daemon=True)
                 self._thread.start()
-        done = asyncio.get_running_loop().create_future()
-        self._jobs.put(_Job(commit, done))
-        return done
+        self._jobs.put(job)
 
     def close(self) -> None:
         if self._thread:
@@ -96,8 +112,7 @@ class Writer:
                 failure = self._explain(error)
             break
         for job in jobs:
-            with suppress(RuntimeError):  # its loop has closed, so nobody waits
-                job.done.get_loop().call_soon_threadsafe(_settle, job.done, failure)
+            job.done(failure)
 
     def _try(self, commits: list[Commit], is_repeat: bool) -> None:
         # Statements are compiled by Core and run on the driver's own cursor: going through Core

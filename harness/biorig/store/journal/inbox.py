@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct, json
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
+from biorig.errors import NeedsEvaluator, NotAllowed
 from biorig.method.events import AnyAmendment, Paused
 from biorig.store.db.base import Unreachable
 from biorig.store.db.tables import deleting, inbox, person_keys
@@ -52,13 +53,14 @@ class Inbox:
                 connection.execute(sealed)
             return letter
 
-    def answer_to(self, letter: int) -> str | None:
-        """Empty for "done", a refusal, or None as yet. Raises LookupError if it was thrown away."""
+    def was_taken(self, letter: int) -> bool:
+        """Whether it was written as yet. Raises its refusal, or LookupError if it is gone."""
         with self._store.connection() as connection:
-            answer: str | None = connection.scalars(
-                select(inbox.c.answer).filter_by(key=letter)
-            ).all()[0]
-            return answer
+            answer = connection.scalars(select(inbox.c.answer).filter_by(key=letter)).all()[0]
+        if answer:
+            needs_evaluator, message = json.decode(answer, type=tuple[bool, str])
+            raise (NeedsEvaluator if needs_evaluator else NotAllowed)(message)
+        return answer is not None
 
     def take_back(self, letter: int) -> None:
         with self._store.transaction() as connection:
@@ -102,9 +104,10 @@ class Inbox:
         )
         return {row.key: row.body for row in connection.execute(query.order_by(inbox.c.key))}
 
-    def answer(self, letter: int, text: str) -> None:
-        """It goes to disk in one commit with the events that it caused."""
-        answering = _ANSWER, [{"text": text, "letter": letter}]
+    def answer(self, letter: int, refusal: NotAllowed | None) -> None:
+        """Records the answer, in one commit with the events that were taken."""
+        text = json.encode((isinstance(refusal, NeedsEvaluator), str(refusal))) if refusal else b""
+        answering = _ANSWER, [{"text": text.decode(), "letter": letter}]
         self._journal.attach(answering, (_DROP_KEY, self._key_row(letter)))
 
     def _key_row(self, letter: int) -> list[dict[str, object]]:

@@ -126,6 +126,21 @@ class Journal:
 
         Each takes the seq after the head that was read, so of two writers only one can win.
         """
+        commit, head = self._prepare(new, summary)
+        await self.store.writer.commit(commit)
+        self.head = head
+        if people := backup_key_files.withdrawals(new):
+            await to_thread(backup_key_files.tell_of_withdrawals, self.store, people)
+
+    def append_blocking(self, new: Sequence[Event], summary: Status | None) -> None:
+        """Does what `append` does, for a caller that is not on an event loop."""
+        commit, head = self._prepare(new, summary)
+        self.store.writer.commit_blocking(commit)
+        self.head = head
+        if people := backup_key_files.withdrawals(new):
+            backup_key_files.tell_of_withdrawals(self.store, people)
+
+    def _prepare(self, new: Sequence[Event], summary: Status | None) -> tuple[Commit, Head]:
         if (head := self.head) is None:
             raise CannotWork(f"the journal of {self.id!r} must be read again before it is written")
         rows = []
@@ -137,10 +152,7 @@ class Journal:
         if summary:
             writes.append((self._sql[_SUMMARISE], [(json.encode(summary), *head, self.key)]))
         self.head = None  # stays so after a commit of unknown fate
-        await self.store.writer.commit(Commit(self.id, self.key, head if new else None, writes))
-        self.head = head
-        if people := backup_key_files.withdrawals(new):
-            await to_thread(backup_key_files.tell_of_withdrawals, self.store, people)
+        return Commit(self.id, self.key, head if new else None, writes), head
 
     def cached(self, summary: Status) -> Status:
         """Returns the status, which it first caches if the store can be written just now."""

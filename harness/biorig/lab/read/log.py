@@ -1,0 +1,41 @@
+"""The log: every sitting, pause, measurement and amendment, with who and why."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from biorig.lab.core.attempt_record import crew_ids, reason_text, with_ids
+from biorig.lab.core.stored import StoredEvaluation
+from biorig.method.events import IN_A_NOTE
+from biorig.method.log import Entry
+from biorig.store.vault.notes import Note
+
+
+def log(stored: StoredEvaluation, named: bool = True) -> list[Entry]:
+    """Returns its entries in order. Unless `named`, they have pseudonyms, and causes for notes."""
+    with stored.folded() as fold:
+        entries = fold.entries.copy()
+    return with_names(stored, entries) if named else entries
+
+
+def with_names(stored: StoredEvaluation, entries: Sequence[Entry]) -> list[Entry]:
+    """Returns those entries with their crew ids and their notes."""
+    with stored.folded() as fold:
+        ids = crew_ids(fold.who)
+        return [_named(entry, ids, fold.notes.get(entry.seq)) for entry in entries]
+
+
+def _named(entry: Entry, ids: Mapping[str, str], note: Note | None) -> Entry:
+    what, reason = with_ids(entry.what, ids), entry.reason
+    if note and entry.kind == "measured":
+        for line in note.text.splitlines():
+            what = what.replace(f"{line.partition(' = ')[0]} = {IN_A_NOTE}", line, 1)
+    else:
+        reason = reason_text(reason, ids, note)
+    is_same = what == entry.what and reason == entry.reason
+    return entry if is_same else replace(entry, what=what, reason=reason)
+
+
+def noted(stored: StoredEvaluation) -> set[int]:
+    """Returns the seqs of the events that have a note."""
+    with stored.folded() as fold:
+        return set(fold.notes)

@@ -1,0 +1,55 @@
+"""Creating an evaluation: its first events and its crew, in one commit."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from biorig.errors import BadInput, NotAllowed
+from biorig.lab.core.loaded import Loaded
+from biorig.lab.setup.additions import FileComparison
+from biorig.lab.setup.frozen import freeze
+from biorig.lab.setup.load import Setup
+from biorig.method.events import Actor
+from biorig.method.fold.apply import apply
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.verdict.product import judge
+from biorig.store.store import Store
+from biorig.store.vault.notes import Notebook
+
+
+class NewEvaluation:
+    """An evaluation that is checked and is not stored yet. Making one writes nothing."""
+
+    def __init__(self, store: Store, setup: Setup, by: Actor) -> None:
+        self._store, self._id = store, setup.file.id
+        self._refuse_taken_id()
+        setup.refuse_too_few()
+        if (baseline := setup.file.baseline) and not store.journal(baseline):
+            raise BadInput(
+                f"{setup.path}: baseline: the store has no {baseline!r}; give an earlier id"
+            )
+        created, crew = freeze(setup, by)
+        self.evaluation, self._notebook = EvaluationState(created), Notebook()
+        self.who = {entry.pseudonym: entry.particulars for entry in crew}
+        comparison = FileComparison(setup, self.evaluation, self.who)
+        additions = comparison.additions(self._notebook, by)  # the order, and the register
+        for event in additions.events:
+            apply(self.evaluation, event)
+        self.who |= {entry.pseudonym: entry.particulars for entry in additions.entries}
+        self._events, self._entries = [created, *additions.events], crew + additions.entries
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Takes its claim, which `write` needs."""
+        with self._store.claim_evaluation(self._id):
+            self._refuse_taken_id()
+            yield
+
+    def write(self) -> Loaded:
+        """Stores it, in the state `ready`."""
+        status = judge(self.evaluation)
+        journal = self._store.create(self._events, status, self._entries, self._notebook)
+        return Loaded(journal, self.evaluation, self.who, self._notebook)
+
+    def _refuse_taken_id(self) -> None:
+        if self._store.journal(self._id):
+            raise NotAllowed(f"there is an evaluation {self._id!r}; choose another id")
