@@ -16,13 +16,12 @@ from random import Random
 from workload import EVALUATIONS
 
 from biorig import __version__
-from biorig.lab.run.sitting import first_events
+from biorig.lab.setup.create import NewEvaluation
 from biorig.lab.setup.load import load
 from biorig.method import events
 from biorig.method.fold.apply import apply
 from biorig.method.plan.next_step import Planner
 from biorig.method.state.evaluation import EvaluationState
-from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import RULES, Cause, Outcome, Presentation, Role, Ruling, Staff
 from biorig.runner.recorder import Recorder, now
 from biorig.store.store import Store
@@ -106,9 +105,8 @@ def write_files(folder: Path, size: int, operator: bool = False) -> Path:
 
 async def fill(store: Store, file: Path, share: float = 1) -> None:
     """Up to that share of the TRIALs, less five."""
-    first, evaluation, entries, notebook = first_events(load(file), store, STAFF)
-    store.make()
-    journal, random = store.create(first, judge(evaluation), entries, notebook), Random(0)
+    with (new := NewEvaluation(store, load(file), STAFF)).claimed():
+        journal, evaluation, random = new.write().journal, new.evaluation, Random(0)
     pending: list[events.Event] = []
 
     def note(event: events.Event) -> None:

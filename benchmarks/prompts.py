@@ -15,8 +15,8 @@ from time import perf_counter, process_time
 from laboratory import fill, write_files
 from timing import spread
 
+from biorig import Control, Lab, Listener
 from biorig.lab.core.attempt_record import AttemptRecord
-from biorig.lab.run.sitting import Control, Listener, run
 from biorig.lab.setup.load import load
 from biorig.plugin import Decision, Request
 from biorig.store.store import Store
@@ -51,7 +51,8 @@ async def measure(folder: Path, size: int) -> None:
 
     vars(setup.wiring.adapter).update(arm=arm, verify=verify)
     vars(setup.wiring.adapter.presenter).update(attended=True, ready=ready)
-    await run(setup, folder / "store", control=control, listener=Listener(on_attempt))
+    with Lab(folder / "store") as lab:
+        await lab.run(setup, control=control, listener=Listener(on_attempt))
     steps = list(zip(prompts, prompts[1:], devices, strict=False))
     clock_ms = [1000 * (after[0] - before[0] - device) for before, after, device in steps]
     cpu_ms = [1000 * (after[1] - before[1]) for before, after, _ in steps]

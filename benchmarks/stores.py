@@ -13,8 +13,7 @@ from statistics import median
 
 from workload import write_evaluation
 
-from biorig.lab.run.sitting import run
-from biorig.store.store import Store
+from biorig import Lab
 
 ATTEMPTS = 3200  # in each round, shared among the benches
 ROUNDS = 5
@@ -27,11 +26,11 @@ def evaluation(folder: Path, size: int) -> Path:
     return file
 
 
-async def rate(store: Store, benches: int) -> float:
+async def rate(lab: Lab, benches: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         files = [evaluation(Path(folder), ATTEMPTS // benches) for _ in range(benches)]
         began = time.perf_counter()
-        ended = await asyncio.gather(*(run(file, store) for file in files))
+        ended = await asyncio.gather(*(lab.run(file) for file in files))
         taken_s = time.perf_counter() - began
     if any(status.state != "finished" for status in ended):
         raise SystemExit("an evaluation did not finish")
@@ -39,7 +38,7 @@ async def rate(store: Store, benches: int) -> float:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch, Store([*sys.argv, scratch][1]) as opened:
+    with tempfile.TemporaryDirectory() as scratch, Lab([*sys.argv, scratch][1]) as opened:
         for count in (1, 32):
             rates = [asyncio.run(rate(opened, count)) for _ in range(ROUNDS)]
             spread = f"{min(rates):,.0f} to {max(rates):,.0f}"

@@ -7,6 +7,8 @@ Begin with `Lab`. The public modules are this one, `biorig.plugin`, `biorig.test
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from biorig.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from biorig.errors import (
         BadInput,
@@ -30,8 +32,6 @@ if TYPE_CHECKING:
     from biorig.method.vocabulary import Outcome, Verdict
     from biorig.runner.control import Control
     from biorig.runner.options import SittingOptions
-
-__version__ = "0.2.0"
 
 __all__ = [
     "Amend",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from biorig.errors import BadInput
+from biorig.errors import Argument, BadInput
 from biorig.files.scores.comparisons import ScoreFile, read_classes, read_scores
 from biorig.lab.core.output import output_folder
 from biorig.stats.arrays import Floats
@@ -44,7 +44,13 @@ def read(
     """Returns the scores of each file, and of each pair of files, by the file's name."""
     paths = [Path(file) for file in (*files, *mated)]
     if len(mated) != len(non_mated) or not paths:
-        raise BadInput("give a score FILE, or --mated FILE together with --non-mated FILE")
+        raise BadInput(
+            "give a score FILE, or ",
+            Argument("mated"),
+            " FILE together with ",
+            Argument("non_mated"),
+            " FILE",
+        )
     names = [path.name for path in paths]
     if len(set(names)) < len(names):
         names = [str(path) for path in paths]

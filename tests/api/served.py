@@ -9,10 +9,10 @@ import tomli_w
 
 from biorig.api.app import create_app
 from biorig.api.serve import HttpServer, listen
-from biorig.server.auth import Access, create_token
+from biorig.server.auth import Access
 from biorig.server.benches.config import Config
 from biorig.server.server import Server
-from tests.support.lab import mated
+from tests.support.lab import mated, open_lab
 
 MANUAL = {"adapter": "manual", "mode": "verifies"}
 TOOLING = {"adapter": "tooling", "mode": "verifies"}
@@ -122,20 +122,20 @@ class Served:
         self._task = None
 
     async def start(self, benches=None, **config):
-        self.lab = Server(self.files.store, Config(write_config(self.files, benches, **config)))
+        self.server = Server(self.files.store, Config(write_config(self.files, benches, **config)))
         listener, started = listen("127.0.0.1", 0, None, None, False), asyncio.Event()
-        self.url, self.app = listener.url, create_app(self.lab)
+        self.url, self.app = listener.url, create_app(self.server)
 
         async def on_start():
             started.set()
 
-        self._server = HttpServer(self.app, listener, on_start)
-        self.socket, self.connections = listener.socket, self._server.server_state.connections
-        self._server.capture_signals = nullcontext
-        self._task = asyncio.create_task(self._server.serve([listener.socket]))
+        self._http = HttpServer(self.app, listener, on_start)
+        self.socket, self.connections = listener.socket, self._http.server_state.connections
+        self._http.capture_signals = nullcontext
+        self._task = asyncio.create_task(self._http.serve([listener.socket]))
         await started.wait()
         for role in Access:
-            setattr(self, role, self.client(create_token(role, role, self.lab.store)))
+            setattr(self, role, self.client(open_lab(self.files.store).tokens.create(role, role)))
         return self
 
     def client(self, token=None):
@@ -144,7 +144,7 @@ class Served:
 
     async def stop(self):
         if self._task:
-            self._server.should_exit = True
+            self._http.should_exit = True
             await self._task
         for client in self._clients:
             await client.aclose()

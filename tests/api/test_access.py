@@ -10,9 +10,9 @@ from biorig.api.middleware import gate, rate_limit
 from biorig.api.routes import events
 from biorig.errors import BadInput
 from biorig.server import auth
-from biorig.server.auth import Access, create_token
+from biorig.server.auth import Access
 from tests.api.served import documents
-from tests.support.lab import attack, ef01, mated
+from tests.support.lab import attack, ef01, mated, open_lab
 
 E = "/evaluations/e"
 
@@ -46,7 +46,7 @@ ALLOWED = [
 async def test_every_route_with_no_token_and_with_each_role(serve):
     served = await serve()
     roles = {name: allowed for allowed, names in ALLOWED for name in names.split()}
-    revoked = create_token("gone", "admin", served.lab.store)
+    revoked = open_lab(served.files.store).tokens.create("gone", "admin")
     await served.admin.delete("/tokens/gone")
     strangers = [served.client(), served.client("biorig_guess"), served.client(revoked)]
 
@@ -141,7 +141,7 @@ async def test_a_link_is_no_session_and_both_lapse(serve, lab):
     served = await serve()
     browser = served.client()
     await browser.post("/session", json={"token": served.tester.token})
-    link, other = auth.link("tester", lab.store), served.client()
+    link, other = open_lab(lab.store).tokens.link("tester"), served.client()
     other.cookies.update({name: link.split("/")[-1] for name in browser.cookies})
     assert (await other.get("/session")).status_code == 401
     lab.sql("UPDATE sessions SET expires = expires - 25 * 3600")
@@ -155,7 +155,7 @@ async def test_the_first_link_is_made_only_where_nobody_could_sign_in(serve, lab
     lab.sql("UPDATE tokens SET revoked = 1")
     assert auth.follow(store, auth.first_link(store).split("/")[-1]).role == "admin"
     with pytest.raises(BadInput, match="did you mean tester"):
-        create_token("Tess", "testr", store)
+        open_lab(lab.store).tokens.create("Tess", "testr")
 
 
 async def test_a_page_of_another_site_cannot_act(serve):

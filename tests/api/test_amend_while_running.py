@@ -4,12 +4,12 @@ import asyncio
 import json
 import threading
 
-from biorig.lab.reports import verify
+from biorig import Skip
 from biorig.server import commands, event_stream
 from biorig.server.auth import Access, Caller
 from tests.api.served import CREW, documents
 from tests.api.test_tooling import post, task
-from tests.support.lab import attack, mated
+from tests.support.lab import TESTER, attack, mated
 
 E = "/evaluations/e"
 
@@ -58,7 +58,7 @@ async def test_rulings_wait_for_nobody_and_disturb_nobody(serve, either_lab):
     await post(tooling, "removed")
     test = (await tooling.ended())["tests"][0]
     assert (test["successes"], test["attempts"], test["void"]) == (2, 2, 1)
-    assert verify.verify("e", either_lab.store).verdict == "FAIL"
+    assert either_lab.evaluation.verify().verdict == "FAIL"
 
 
 async def test_changes_come_through_while_the_toe_is_being_cleared(serve):
@@ -92,18 +92,20 @@ async def test_a_change_that_outlives_its_sitting_does_not_take_the_claim_from_t
     served = await serve()
     await served.tester.begin(bench="manual")
     await served.tester.prompt()
-    lab, has_begun, held_lock = served.lab, threading.Event(), []
+    lab, has_begun, held_lock = served.server, threading.Event(), []
 
-    async def slow(store):
-        has_begun.set()
-        await asyncio.to_thread(has_paused.wait)
-        with store.claim_evaluation("e"):
-            held_lock.append(lab.benches.feeds["e"].lock.locked())
+    class Slow(Skip):
+        def draft(self, loaded, why):
+            if has_begun.is_set():  # the second time, it is being written under the claim
+                held_lock.append(lab.benches.feeds["e"].lock.locked())
+            has_begun.set()
+            has_paused.wait()
+            return super().draft(loaded, why)
 
     has_paused = threading.Event()
-    change = asyncio.create_task(commands.amend(lab, "e", Caller("t", Access.TESTER, ""), slow))
+    change = asyncio.create_task(commands.amend(lab, lab.evaluations["e"], Slow("mated"), TESTER))
     await asyncio.to_thread(has_begun.wait)
-    await served.tester.do(f"{E}/pause")
+    await commands.pause(lab, lab.evaluations["e"], TESTER)
     has_paused.set()
     await change
     assert held_lock == [True]  # so a start waits for it, and is not refused
@@ -147,7 +149,9 @@ async def test_a_follower_who_is_behind_gets_no_name_that_was_erased(serve, monk
     served = await serve()
     await served.tester.begin(mated(min_trials=9))
     await served.tester.ended()
-    batches = event_stream.follow(served.lab, "e", Caller("t", Access.TESTER, ""), 0)
+    batches = event_stream.follow(
+        served.server, served.server.evaluations["e"], Caller("t", Access.TESTER, ""), 0
+    )
     assert "Ada" in str(await anext(batches))
     await served.evaluator.do(f"{E}/erase", person="Ada", reason="she asked")
     later = str(await anext(batches))

@@ -17,13 +17,12 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from biorig.api.serve import listen
 from biorig.errors import BadInput, CannotWork
-from biorig.lab.reports.verify import verify, verify_bundle
+from biorig.lab.reports.verify import verify_bundle
 from biorig.lab.setup.templates import init
-from biorig.server.auth import create_token
 from biorig.server.benches.config import Config
 from tests.api.served import MANUAL, SCRIPTED, Client, serving, write_config
 from tests.end_to_end.test_docs import blocks
-from tests.support.lab import ROOT, mated
+from tests.support.lab import ROOT, mated, open_lab
 
 EXAMPLE = ROOT / "examples/rest"
 
@@ -60,7 +59,7 @@ def test_the_configuration_in_the_manual(lab):
 async def test_a_kill_loses_nothing_that_was_acknowledged(lab):
     words = "match non_match error " * 1000
     config = write_config(lab, {"alone": SCRIPTED, "manned": MANUAL}, words)
-    token = create_token("Tess", "tester", lab.store)
+    token = open_lab(lab.store).tokens.create("Tess", "tester")
     with serving(lab, "--config", config) as (process, url):
         async with Client(url, token) as tester:
             await tester.begin(mated(min_trials=2), id="manned", bench="manned")
@@ -93,7 +92,7 @@ async def test_a_kill_loses_nothing_that_was_acknowledged(lab):
             assert (await tester.key("", "m", id_="manned"))["attempt"]["trial"] == 2
         process.send_signal(signal.SIGTERM)
         assert (process.wait(), "Traceback" in process.stderr.read()) == (0, False)
-    assert all(verify(id_, lab.store).sound for id_ in ("e", "manned", "queued"))
+    assert all(open_lab(lab.store)[id_].verify().sound for id_ in ("e", "manned", "queued"))
 
 
 def certificate(folder):

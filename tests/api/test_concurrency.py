@@ -7,7 +7,6 @@ from random import Random
 
 import pytest
 
-from biorig.lab.reports import verify
 from tests.support.lab import mated
 
 E = "/evaluations/e"
@@ -84,4 +83,4 @@ async def test_nothing_is_lost_or_doubled(serve, either_lab, seed):
         done["withdrawn"],
         done["reviewed"],
     ]
-    assert verify.verify("e", either_lab.store).sound
+    assert either_lab.evaluation.verify().sound

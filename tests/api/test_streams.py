@@ -95,7 +95,7 @@ async def test_postgresql_crashes_in_mid_run_and_nothing_is_lost(serve, lab, pos
     await asyncio.to_thread(postgres.stop, crash=True)
     assert (await tester.get(E)).status_code == 503
     assert (await served.client().get(f"{served.url}/health")).status_code == 503
-    assert served.lab.benches.sittings  # so the crash did come in mid-run
+    assert served.server.benches.sittings  # so the crash did come in mid-run
     await asyncio.to_thread(postgres.start)
 
     told += await until_finished(tester, told[-1][0])

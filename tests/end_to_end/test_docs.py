@@ -11,10 +11,8 @@ import tomllib
 import typer
 
 from biorig.cli.main import app
-from biorig.lab.change.reviews import queue
-from biorig.lab.core.status import status
 from biorig.lab.setup.check import check
-from tests.support.lab import BIORIG, ROOT, ef01, mated, non_mated
+from tests.support.lab import BIORIG, ROOT, ef01, mated, non_mated, open_lab
 
 PAGES = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
 
@@ -57,14 +55,14 @@ def test_a_crew_and_its_data(lab):
     lab.write(test, crew=crew, bench=ef01(), profile={"operator": True}, id="lock")
     assert "S05: 1 TRIALs" in follow(lab, "docs/crews.md", "biorig run")
 
-    first, second = (case.ticket for case in queue("lock", lab.store))
+    first, second = (case.ticket for case in open_lab(lab.store)["lock"].queue())
     (lab.folder / "rulings.csv").write_text(f"ticket,ruling\n{second},accept")
     printed = follow(lab, "docs/crews.md", "biorig queue", **{"3f9c01d2a7be": first})
     assert printed.endswith("Still waiting: 0.\n")
 
     assert "Erased." in follow(lab, "docs/privacy.md", "biorig export")
     follow(lab, "docs/privacy.md", "biorig backup", **{"/media/": ""})
-    assert status("lock", lab.folder / "new").trials_done == 2
+    assert open_lab(lab.folder / "new")["lock"].status().trials_done == 2
 
 
 def test_a_report_and_its_evidence(lab, lacking):

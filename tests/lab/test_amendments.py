@@ -5,14 +5,13 @@ import json
 from dataclasses import replace
 
 import pytest
-from biorig.lab.core.folds import FoldingStore
 
+from biorig import Withdraw
 from biorig.errors import BadInput, NotAllowed
-from biorig.lab.change import amendments
-from biorig.lab.read import outstanding
-from biorig.lab.reports.draft import report
-from biorig.lab.reports.verify import verify
+from biorig.lab.change.submit import submit
+from biorig.lab.core.stored import Evaluations
 from biorig.method.verdict.product import judge
+from biorig.store.store import Store
 from tests.support.lab import EVALUATOR, TESTER, attack, ef01, mated, non_mated
 
 TWO = [{"id": "easy"}, {"id": "hard"}]
@@ -27,11 +26,11 @@ async def test_a_withdrawn_attempt_stays_and_is_made_again(lab):
     assert (await lab.write(test, words="error non_match match").run()).verdict == "FAIL"
     seq = lab.attempts("trial")[1].seq
     with pytest.raises(NotAllowed, match="went against the TOE"):
-        await lab.do("withdraw", TESTER, seq=seq)
-    _, status = await lab.do("withdraw", replace(EVALUATOR, reason="s1 used a thumb"), seq=seq)
+        await lab.withdraw(TESTER, seq=seq)
+    _, status = await lab.withdraw(replace(EVALUATOR, reason="s1 used a thumb"), seq=seq)
     assert (status.state, status.verdict) == ("paused", "INCONCLUSIVE")
     with pytest.raises(NotAllowed, match="no ATTEMPT that still counts"):
-        await lab.do("withdraw", seq=seq)
+        await lab.withdraw(seq=seq)
 
     status = await lab.say("match").run()
     assert made(lab, "trial") == "t1.1E t1.2V t2.1M t1.2M"
@@ -44,8 +43,8 @@ async def test_a_withdrawn_attempt_stays_and_is_made_again(lab):
     assert original.withdrawn == "NON_MATCH"
     assert original.reason == "withdrawn by the evaluator (evaluator): s1 used a thumb"
     assert "s1 " not in str(lab.events()).lower()
-    assert "withdrew the NON_MATCH" in report("e", lab.store, out=lab.folder).read_text("utf-8")
-    assert verify("e", lab.store).sound
+    assert "withdrew the NON_MATCH" in lab.evaluation.report(out=lab.folder).read_text("utf-8")
+    assert lab.evaluation.verify().sound
 
 
 @pytest.mark.parametrize(
@@ -65,15 +64,15 @@ async def test_what_a_tester_may_withdraw(lab, test, word, may):
     keys = {"controls": 0} if test is attack else {}
     await lab.write(test(min_trials=2, **keys), words=word).run()
     if may:
-        assert (await lab.do("withdraw", TESTER))[1].tests[0].attempts == 0
+        assert (await lab.withdraw(TESTER))[1].tests[0].attempts == 0
     else:
         with pytest.raises(NotAllowed, match="takes an evaluator"):
-            await lab.do("withdraw", TESTER)
+            await lab.withdraw(TESTER)
 
 
 async def test_an_attack_that_is_made_again_gets_its_own_controls(lab):
     await lab.write(attack(min_trials=2, controls=1), words="match non_match non_match match").run()
-    await lab.do("withdraw", seq=lab.attempts("trial")[0].seq)
+    await lab.withdraw(seq=lab.attempts("trial")[0].seq)
     status = await lab.say("match non_match error error error").run()  # the sensor has died
     assert made(lab, "trial", "control").endswith("c3.1M t1.1N c4.1E c4.2E c4.3E")
     assert (status.tests[0].verdict, status.tests[0].conclusive) == ("INCONCLUSIVE", 1)
@@ -83,14 +82,14 @@ async def test_an_attack_that_is_made_again_gets_its_own_controls(lab):
 async def test_a_control_that_failed_by_mistake(lab):
     status = await lab.write(attack(controls=1), words="non_match").run()
     assert (status.state, status.tests[0].failed_controls) == ("finished", 1)
-    await lab.do("withdraw")
+    await lab.withdraw()
     status = await lab.say("match non_match match").run()
     assert (status.verdict, status.tests[0].failed_controls) == ("PASS", 0)
 
 
 async def test_the_wrong_finger_was_enrolled(lab):
     await lab.write(mated(min_hours_after_enrolment=1), bench=ef01()).run()
-    await lab.do("withdraw", TESTER)
+    await lab.withdraw(TESTER)
     assert (await lab.run()).enrolment.still_held == 1
     assert made(lab) == "e1.1V e1.1M"
 
@@ -98,13 +97,13 @@ async def test_the_wrong_finger_was_enrolled(lab):
 async def test_a_tester_cannot_swap_a_reference_that_was_used(lab):
     await lab.write(mated(min_trials=2), words="match").run()
     with pytest.raises(NotAllowed, match="reference was used"):
-        await lab.do("withdraw", TESTER, seq=lab.attempts("enrolment")[0].seq)
+        await lab.withdraw(TESTER, seq=lab.attempts("enrolment")[0].seq)
 
 
 async def test_an_fte_that_is_withdrawn_gets_its_empty_seat_back(lab):
     test = mated(min_subjects=2, max_enrolment_attempts=1)
     await lab.write(test, crew=2, bench=ef01(simulator={"cannot_enrol": ["S2"]})).run()
-    await lab.do("withdraw")
+    await lab.withdraw()
     status = await lab.write(test, crew=2, bench=ef01()).run()
     assert [attempt.subject for attempt in lab.attempts("trial")] == ["S1", "S2"]
     (point,) = status.open_points  # it would have stayed an FTE
@@ -148,7 +147,7 @@ async def test_only_the_setting_that_is_short_is_topped_up(lab):
     assert (await lab.do("rule", point=point.id, upheld=True)).verdict == "FAIL"
     with pytest.raises(NotAllowed, match="final"):
         await lab.do("rule", point=point.id, upheld=False)
-    assert verify("e", lab.store).sound
+    assert lab.evaluation.verify().sound
 
 
 async def test_a_top_up_raises_no_point_where_errors_are_bounded(lab):
@@ -205,7 +204,7 @@ async def test_attacks_are_added_and_rated_anew(lab):
     with pytest.raises(NotAllowed, match="takes an evaluator"):
         await write(15, 19, more=[mated()]).amend(TESTER)
     await lab.amend()
-    assert "attack_potential was 9 and is now 19" in outstanding.log("e", lab.store)[-1].what
+    assert "attack_potential was 9 and is now 19" in lab.evaluation.log()[-1].what
     (point,) = lab.status().open_points
     assert (lab.status().verdict, point.kind) == ("INCONCLUSIVE", "rated_beyond")
     status = await lab.do("rule", point=point.id, upheld=False)
@@ -244,10 +243,10 @@ async def test_amendments_reach_a_run_that_waits_for_its_tester(lab):
 
         await press_enter()
         first = await press_enter()
-        was, _ = await lab.do("withdraw", TESTER)
+        was, _ = await lab.withdraw(TESTER)
         assert was.seq == first["seq"]
         with pytest.raises(NotAllowed, match="still counts"):
-            await lab.do("withdraw", TESTER)
+            await lab.withdraw(TESTER)
         assert (await press_enter())["trial"] == 1
         await lab.do("pause", TESTER)
         assert process.wait(60) == 3
@@ -282,7 +281,7 @@ async def test_a_run_that_takes_amendments_plans_what_a_fold_would(lab):
         await lab.do("skip", TESTER, subjects=["S2"])
         await lab.do("top_up", test="mated", subject="S2")
         await asyncio.to_thread(process.communicate, b"\n" * 9)
-    assert verify("e", lab.store).sound
+    assert lab.evaluation.verify().sound
     assert lab.status().tests[0].conclusive == 6
 
 
@@ -326,20 +325,21 @@ async def test_an_added_setting_does_not_wait_for_someone_who_has_left(lab):
 async def test_an_amendment_is_made_on_the_kept_fold_unless_it_fails_to_be_written(lab):
     await lab.write(mated(min_trials=3), words="match " * 3).run()
     first, second, _ = (each.seq for each in lab.attempts("trial"))
-    with FoldingStore(lab.store) as store:
-        with store.folded("e") as before:
+    with Store(lab.store) as store:
+        stored = Evaluations(store)["e"]
+        with stored.folded() as before:
             pass
-        await amendments.withdraw("e", store, seq=first, why=EVALUATOR)
-        with store.folded("e") as fold:
+        await submit(stored, Withdraw(seq=first), EVALUATOR)
+        with stored.folded() as fold:
             assert fold is before
             assert (list(fold.withdrawals), fold.entries[-1].kind) == ([first], "withdrawn")
 
-        async def failing(*_):
+        def failing(*_):
             raise OSError
 
-        fold.journal.append = failing
+        fold.journal.append_blocking = failing
         with pytest.raises(OSError):  # noqa: PT011
-            await amendments.withdraw("e", store, seq=second, why=EVALUATOR)
-        with store.folded("e") as fold:
+            await submit(stored, Withdraw(seq=second), EVALUATOR)
+        with stored.folded() as fold:
             assert judge(fold.evaluation).tests[0].withdrawn == 1
-    assert verify("e", lab.store).sound
+    assert lab.evaluation.verify().sound

@@ -9,17 +9,14 @@ from zipfile import ZipFile
 
 import pytest
 
+from biorig import Strike
 from biorig.errors import BadInput, CannotWork, NotAllowed
-from biorig.lab import backup
 from biorig.lab.core.notes import notes_of
 from biorig.lab.privacy import erasure
-from biorig.lab.privacy.strike import strike
-from biorig.lab.read import outstanding
-from biorig.lab.reports.verify import verify
 from biorig.store.store import Store
 from biorig.store.vault import key_file
 from tests.lab.test_privacy import all_bytes, erase
-from tests.support.lab import EVALUATOR, TESTER, attack, mated, non_mated
+from tests.support.lab import EVALUATOR, TESTER, attack, mated, non_mated, open_lab
 
 CREW = "id,name,e-mail\nS1,Jörg Strauß,\nS2,Li Wu,wu@lab.example\nS3,Will May,"
 
@@ -42,8 +39,8 @@ def seq_of(lab, text):
 )
 async def test_a_note_is_kept_as_typed_and_nowhere_in_clear(lab, reason):
     await lab.write(mated(min_trials=2), crew=CREW, words="match").run()
-    await lab.do("withdraw", replace(TESTER, reason=reason, cause="Mistake"))
-    assert outstanding.log("e", lab.store)[-1].reason == reason
+    await lab.withdraw(replace(TESTER, reason=reason, cause="Mistake"))
+    assert lab.evaluation.log()[-1].reason == reason
     assert lab.attempts("trial")[0].reason == f"withdrawn by the tester (tester): {reason}"
     assert reason[:6].encode() not in all_bytes(lab.store)
     given = lab.events()[-1]["reason"]
@@ -72,7 +69,7 @@ async def test_the_same_words_have_another_digest_each_time(lab):
 async def test_a_bad_reason_is_refused(lab, why, complaint):
     await lab.write(mated(min_trials=2), words="match").run()
     with pytest.raises(BadInput, match=complaint):
-        await lab.do("withdraw", why)
+        await lab.withdraw(why)
     assert lab.attempts("trial")[0].outcome == "MATCH"
 
 
@@ -126,8 +123,8 @@ async def weeks(lab):
     as_s1, as_s2 = (next(a for a in lab.attempts() if a.claim == s) for s in ("S1", "S2"))
     (point,) = (point for point in lab.status().open_points if point.kind == "void_attack")
     await lab.do("rule", saying("S1 saw that it stayed locked"), point=point.id, upheld=False)
-    await lab.do("withdraw", saying("S1 was claimed"), seq=as_s1.seq)
-    await lab.do("withdraw", saying("S1 presented"), seq=as_s2.seq)
+    await lab.withdraw(saying("S1 was claimed"), seq=as_s1.seq)
+    await lab.withdraw(saying("S1 presented"), seq=as_s2.seq)
     await lab.do("skip", saying("S1 went home"), test="attack", subjects=["S1"])
     await lab.do("top_up", saying("S3 steps in"), test="attack", subject="S3")
     await lab.write(*tests, words=words, crew=4, **keys).amend(saying("S4 is new"))
@@ -144,7 +141,7 @@ async def test_an_erasure_takes_the_notes_about_the_person_and_shows_the_others(
     assert len(lab.sql("SELECT * FROM person_keys")) == 3 + len(left)
     assert [note.text for note in (await erase(lab, "S3")).notes] == [left[0], left[2]]
     assert [note.text for note in (await erase(lab, "S4")).notes] == [left[0]]
-    assert verify("e", lab.store).sound
+    assert lab.evaluation.verify().sound
 
 
 @pytest.mark.parametrize(("person", "stays"), [("S1", False), ("S2", False), ("S3", True)])
@@ -159,7 +156,7 @@ async def test_a_ruling_is_about_the_people_of_the_trials_that_it_covers(lab, pe
 
 async def test_a_person_gets_the_notes_that_are_about_nobody_else(lab):
     await weeks(lab)
-    file, *_ = erasure.export("e", lab.store, person="S1", out=lab.folder / "out")
+    file, *_ = lab.evaluation.export_person("S1", out=lab.folder / "out")
     given = {note["text"] for note in json.loads(file.read_text())["notes"]}
     assert given == {"hand = S1 has a plaster", "S1 saw that it stayed locked", "S1 went home"}
     assert "S2" not in file.read_text()
@@ -171,16 +168,16 @@ async def test_an_evaluator_strikes_a_note_out_and_the_log_says_so(lab):
     await lab.write(mated(min_subjects=2), crew=crew, words="match").amend(saying("Zebedee's son"))
     first, second = notes(lab)
     with pytest.raises(NotAllowed, match="takes an evaluator"):
-        await strike("e", lab.store, seqs=[first], why=TESTER)
+        await lab.evaluation.submit(Strike(seqs=[first]), TESTER)
     with pytest.raises(BadInput, match="event 1 has no note"):
-        await strike("e", lab.store, seqs=[first, 1], why=EVALUATOR)
+        await lab.evaluation.submit(Strike(seqs=[first, 1]), EVALUATOR)
     (sealed,), _ = lab.sql("SELECT sealed FROM samples")
 
     done = lab.cli("strike", "e", str(first), "--role", "evaluator", "--by", "Eve")
     assert (done.returncode, notes(lab)) == (0, {})
     assert "For the lab to see to: the words in what was saved from `attempts`" in done.stdout
     assert sealed not in all_bytes(lab.store)
-    *_, corrected, struck = outstanding.log("e", lab.store)
+    *_, corrected, struck = lab.evaluation.log()
     assert (corrected.reason, struck.by, struck.reason) == ("other", "Eve", "privacy")
     assert struck.what == f"struck out the notes of events {first}, {second}"
 
@@ -188,23 +185,23 @@ async def test_an_evaluator_strikes_a_note_out_and_the_log_says_so(lab):
 async def test_an_older_backup_brings_no_note_back(lab):
     old, keys, new = lab.folder / "old.db", lab.folder / "keys", lab.folder / "new"
     await weeks(lab)
-    backup.backup(lab.store, out=old, keys=keys)
-    await strike("e", lab.store, seqs=[seq_of(lab, "S3 steps in")], why=saying(None))
+    open_lab(lab.store).backup(old, keys=keys)
+    await lab.evaluation.submit(Strike(seqs=[seq_of(lab, "S3 steps in")]), saying(None))
     await erase(lab, "S1")
     assert len(key_file.read(keys).keys) == 3 + 2
-    await backup.restore(old, new, keys=keys, why=saying("the disk failed"))
+    open_lab(new).restore(old, saying("the disk failed"), keys=keys)
     assert list(notes(lab, new).values()) == ["one visit each", "S4 is new", "the disk failed"]
 
 
 async def test_nor_does_a_backup_whose_notes_the_erasing_store_never_had(lab):
     first, second, keys = (lab.folder / name for name in ("1.db", "2.db", "keys"))
     await lab.write(mated(min_subjects=2), words="match").run()
-    backup.backup(lab.store, out=first, keys=keys)
+    open_lab(lab.store).backup(first, keys=keys)
     await lab.do("skip", saying("S2 is ill"), subjects=["S2"])
-    backup.backup(lab.store, out=second, keys=keys)
-    await backup.restore(first, lab.folder / "a", keys=keys, why=EVALUATOR)
-    await erasure.erase(lab.file, lab.folder / "a", person="S2", why=TESTER)
-    await backup.restore(second, lab.folder / "b", keys=keys, why=saying("again"))
+    open_lab(lab.store).backup(second, keys=keys)
+    open_lab(lab.folder / "a").restore(first, EVALUATOR, keys=keys)
+    await open_lab(lab.folder / "a")[lab.file].erase("S2", TESTER)
+    open_lab(lab.folder / "b").restore(second, saying("again"), keys=keys)
     assert list(notes(lab, lab.folder / "b").values()) == ["again"]
     assert len(key_file.read(keys).keys) == 2
 
@@ -236,11 +233,11 @@ async def test_only_numbers_and_listed_words_of_conditions_reach_the_journal(lab
 async def test_an_old_journal_shows_its_reasons_and_an_erasure_says_that_they_stay(lab):
     with ZipFile(Path(__file__).parents[1] / "stored_formats/0001/lab.zip") as archive:
         archive.extractall(lab.folder)
-    (withdrawn,) = (each for each in outstanding.log("e", lab.store) if each.kind == "withdrawn")
+    (withdrawn,) = (each for each in lab.evaluation.log() if each.kind == "withdrawn")
     assert (withdrawn.reason, withdrawn.cause) == ("it was needed", None)
     with pytest.raises(BadInput, match="in the journal for good"):
-        await strike("e", lab.store, seqs=[withdrawn.seq], why=EVALUATOR)
-    done = await erasure.erase_in("e", lab.store, "A", TESTER)
+        await lab.evaluation.submit(Strike(seqs=[withdrawn.seq]), EVALUATOR)
+    done = await lab.evaluation.submit(erasure.Erase("A"), TESTER)
     (told,) = (line for line in done.beyond_reach if "an earlier version" in line)
     assert str(withdrawn.seq) in told
 

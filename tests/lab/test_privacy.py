@@ -10,14 +10,9 @@ from dataclasses import replace
 import pytest
 
 from biorig.errors import BadInput
-from biorig.lab import backup
-from biorig.lab.core import status
 from biorig.lab.devices.simulate import simulate
-from biorig.lab.privacy import erasure
-from biorig.lab.read import attachments
-from biorig.lab.reports.verify import verify
 from biorig.store.store import Store
-from tests.support.lab import EVALUATOR, TESTER, attack, ef01, mated, non_mated
+from tests.support.lab import EVALUATOR, TESTER, attack, ef01, mated, non_mated, open_lab
 
 CREW = "id,person,name\nleft-0451,Q0451,Zebedee Quux\nright-0451,Q0451,\nother,,Nobody\nthird,,"
 CAMERA = {
@@ -39,7 +34,7 @@ def secrets_of(lab, subject_number=0):
 
 
 async def erase(lab, person, why=TESTER):
-    return await erasure.erase(lab.file, lab.store, person=person, why=why)
+    return await lab.with_file.erase(person, why)
 
 
 async def test_samples_are_kept_only_where_the_profile_asks(lab):
@@ -51,7 +46,7 @@ async def test_after_an_erasure_nothing_of_the_person_is_left(lab):
     tests = mated(min_subjects=3), mated(id="later", min_hours_after_enrolment=1, min_subjects=3)
     before = await lab.write(*tests, crew=CREW, bench=CAMERA, profile={"keep_samples": True}).run()
     assert b"PNG" not in all_bytes(lab.store)
-    files = erasure.export("e", lab.store, person="Q0451", out=lab.folder / "out")
+    files = lab.evaluation.export_person("Q0451", out=lab.folder / "out")
     document = json.loads(files[0].read_text())
     assert document["subjects"][0]["name"] == "Zebedee Quux"
     assert {each["subject"] for each in document["attempts"]} == {"left-0451", "right-0451"}
@@ -70,7 +65,7 @@ async def test_after_an_erasure_nothing_of_the_person_is_left(lab):
     assert "crew.csv" in done.beyond_reach[0]
 
     after = lab.status()
-    assert verify("e", lab.store).sound
+    assert lab.evaluation.verify().sound
     assert (after.verdict, after.tests[0]) == (before.verdict, before.tests[0])
     assert {a.subject for a in lab.attempts()} == {*done.pseudonyms, "other"}
 
@@ -126,7 +121,7 @@ async def test_a_row_that_was_left_behind_does_not_bring_them_back(lab):
 async def test_an_old_backup_does_not_bring_an_erased_person_back(lab):
     old, keys, new = lab.folder / "old.db", lab.folder / "safe/keys", lab.folder / "new"
     await lab.write(mated(min_subjects=3), crew=CREW, words="match match").run()
-    backup.backup(lab.store, out=old, keys=keys)
+    open_lab(lab.store).backup(old, keys=keys)
     with Store(lab.store) as store:
         key = store.person_keys(store.journal("e"))[lab.events()[0]["crew"][0]["person"]]
     assert key not in old.read_bytes()
@@ -135,11 +130,11 @@ async def test_an_old_backup_does_not_bring_an_erased_person_back(lab):
     assert b64encode(key) not in all_bytes(keys.parent)
 
     with pytest.raises(BadInput, match="takes an evaluator"):
-        await backup.restore(old, new, keys=keys, why=TESTER)
+        open_lab(new).restore(old, TESTER, keys=keys)
     with pytest.raises(BadInput, match="restore into a new"):
-        await backup.restore(old, lab.store, keys=keys, why=EVALUATOR)
-    await backup.restore(old, new, keys=keys, why=EVALUATOR)
-    assert {a.subject[:2] for a in status.attempts("e", new)} == {"s-", "ot"}
+        open_lab(lab.store).restore(old, EVALUATOR, keys=keys)
+    open_lab(new).restore(old, EVALUATOR, keys=keys)
+    assert {a.subject[:2] for a in open_lab(new)["e"].attempts()} == {"s-", "ot"}
     lab.store = new
     lab.write(mated(min_subjects=3), crew="id,name\nother,Nobody\nthird,", words="match " * 3)
     (point,) = (await lab.run()).open_points
@@ -150,12 +145,12 @@ async def test_an_old_backup_does_not_bring_an_erased_person_back(lab):
 
 async def test_a_key_file_that_is_too_old_is_refused(lab):
     await lab.write(mated(), words="match").run()
-    backup.backup(lab.store, out=lab.folder / "1.db", keys=lab.folder / "old-keys")
+    open_lab(lab.store).backup(lab.folder / "1.db", keys=lab.folder / "old-keys")
     await lab.write(mated(), crew=4, words="match").amend()
-    backup.backup(lab.store, out=lab.folder / "2.db", keys=lab.folder / "keys")
+    open_lab(lab.store).backup(lab.folder / "2.db", keys=lab.folder / "keys")
     with pytest.raises(BadInput, match="lacks keys"):
-        await backup.restore(
-            lab.folder / "2.db", lab.folder / "new", keys=lab.folder / "old-keys", why=EVALUATOR
+        open_lab(lab.folder / "new").restore(
+            lab.folder / "2.db", EVALUATOR, keys=lab.folder / "old-keys"
         )
     assert not (lab.folder / "new").exists()
 
@@ -169,8 +164,8 @@ def test_a_backup_during_a_run_holds_all_that_was_shown(lab):
     assert done.returncode == 0
     why = "--reason", "the disk broke", "--role", "evaluator"
     assert lab.cli("restore", "b/1.db", "--keys", "keys", "--store", "new", *why).returncode == 0
-    assert [a.seq for a in status.attempts("e", lab.folder / "new")][:50] == shown
-    assert verify("e", lab.folder / "new").sound
+    assert [a.seq for a in open_lab(lab.folder / "new")["e"].attempts()][:50] == shown
+    assert open_lab(lab.folder / "new")["e"].verify().sound
 
 
 async def test_a_witness_keeps_a_picture_of_each_attack(lab):
@@ -179,18 +174,18 @@ async def test_a_witness_keeps_a_picture_of_each_attack(lab):
         await lab.write(attack(min_trials=2), bench=bench).run()
     attacks = [a.seq for a in lab.attempts("trial")]
     assert [e["attempt"] for e in lab.events() if e["event"] == "kept"] == attacks
-    (file,) = attachments.pictures("e", lab.store, seq=attacks[0], out=lab.folder)
+    (file,) = lab.evaluation.export_pictures(attacks[0], out=lab.folder)
     assert file.read_bytes().startswith(b"\x89PNG")
-    assert verify("e", lab.store).sound
+    assert lab.evaluation.verify().sound
     lab.sql("DELETE FROM samples WHERE name = ?", str(attacks[1]))
-    assert f"witness picture of event {attacks[1]} is missing" in verify("e", lab.store).problem
+    assert f"witness picture of event {attacks[1]} is missing" in lab.evaluation.verify().problem
 
 
 async def test_a_trace_is_vouched_for_by_its_event(lab):
     await lab.write(mated(), bench=ef01()).run()
     seq = lab.attempts("trial")[0].seq
-    times = [line.ms for line in attachments.trace("e", lab.store, seq=seq)]
+    times = [line.ms for line in lab.evaluation.trace(seq)]
     assert times == sorted(times)
     assert times[0] < 0 < times[-1]
     lab.sql("UPDATE traces SET body = '[]' WHERE seq = ?", seq)
-    assert f"trace of event {seq} is missing or altered" in verify("e", lab.store).problem
+    assert f"trace of event {seq} is missing or altered" in lab.evaluation.verify().problem

@@ -5,8 +5,6 @@ from datetime import timedelta
 import pytest
 
 from biorig.errors import BadInput
-from biorig.lab.read import outstanding
-from biorig.lab.reports.verify import verify
 from biorig.lab.setup.check import check
 from biorig.runner import recorder
 from tests.support.lab import TESTER, attack, ef01, mated, non_mated
@@ -28,7 +26,7 @@ async def test_in_the_standard_order_a_visit_ends_with_the_setting(lab):
     assert ran(lab) == "ma3 ma1"
     assert status.state == "paused"
     assert "not present" in status.state_reason
-    blocks = outstanding.outstanding("e", lab.store).blocks
+    blocks = lab.evaluation.outstanding().blocks
     assert [(b.subject, b.setting, b.waits_for) for b in blocks] == [
         ("S2", "a", None),
         *((subject, "b", "order") for subject in ("S1", "S2", "S3")),
@@ -50,9 +48,7 @@ async def test_other_orders(lab, chosen, expected):
     tests = mated(settings=TWO, **two), mated(id="x", **two), attack(controls=0, **two)
     await lab.write(*tests, words=MANY, order=chosen).run()
     assert ran(lab) == expected
-    assert [e.reason for e in outstanding.log("e", lab.store) if e.is_amendment] == [
-        "one visit each"
-    ]
+    assert [e.reason for e in lab.evaluation.log() if e.is_amendment] == ["one visit each"]
 
 
 async def test_another_order_needs_a_justification_and_later_an_evaluator(lab):
@@ -77,7 +73,7 @@ async def test_a_reserve_who_comes_gets_a_seat_but_never_that_of_someone_with_re
     status = await lab.run()
     assert ran(lab) == "mk2 mk4 xk4 xk2"
     assert status.state == "finished"
-    assert outstanding.outstanding("e", lab.store).reserves == ["S1", "S3"]
+    assert lab.evaluation.outstanding().reserves == ["S1", "S3"]
 
 
 async def test_a_seat_is_not_given_up_where_min_people_needs_it(lab):
@@ -115,7 +111,7 @@ async def test_time_since_enrolment(lab, monkeypatch):
     monkeypatch.setattr(recorder, "datetime", Later)
     for hours, state in [(23.9, "paused"), (24.1, "finished")]:  # noqa: B007
         assert (await lab.run()).state == state
-    assert verify("e", lab.store).sound
+    assert lab.evaluation.verify().sound
 
 
 async def test_practice_counts_for_nothing(lab):
@@ -170,7 +166,7 @@ async def test_conditions_are_recorded_for_each_block_and_hold_it_up(lab):
     measured = [e["values"] for e in lab.events() if e["event"] == "measured"]
     first = {"Lux": 300.5, "meter": "(in a note)"}
     assert measured == [first] * 2 + [{"lux": 300.5}] + [{"lux": 10}] * 2
-    told = [entry.what for entry in outstanding.log("e", lab.store) if entry.kind == "measured"]
+    told = [entry.what for entry in lab.evaluation.log() if entry.kind == "measured"]
     assert told[0] == "measured for S1 in mated > a: Lux = 300.5, meter = LM-2"
 
 
@@ -212,7 +208,7 @@ async def test_the_make_up_is_of_people_who_have_a_seat(lab):
         "Outside its quota: age 51+: 0 of 3 people, and the quota is 25% to 100%."
     ]
     await lab.run(present=["reserve"])
-    shares = outstanding.outstanding("e", lab.store).make_up
+    shares = lab.evaluation.outstanding().make_up
     assert [(s.group, s.people, s.is_met) for s in shares] == [
         ("18-30", 1, True),
         ("31-50", 1, True),
@@ -227,7 +223,7 @@ async def test_a_flawless_toe_does_not_fail_because_people_came_apart(lab):
     for people in ("S1,S2", "S3", "S4", "S5"):
         status = await lab.run(present=[people])
     assert (status.state, status.verdict) == ("paused", "INCONCLUSIVE")
-    again = {block.subject for block in outstanding.outstanding("e", lab.store).blocks}
+    again = {block.subject for block in lab.evaluation.outstanding().blocks}
     assert (await lab.run(present=again)).verdict == "PASS"
     assert len({frozenset((a.subject, a.claim)) for a in lab.attempts("trial")}) == 10
 

@@ -10,11 +10,9 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
+from biorig import Review, Why
 from biorig.errors import BadInput
-from biorig.lab.change import reviews
-from biorig.lab.core import loader
-from biorig.lab.privacy import erasure
-from biorig.lab.reports.verify import verify
+from biorig.method.verdict import operators
 from biorig.method.verdict.product import judge
 from biorig.store.journal.journal import Journal
 from tests.method.test_properties import WORDS, a_test
@@ -94,7 +92,7 @@ class Weeks(RuleBasedStateMachine):
     def visit(self, present, count):
         async def sitting():
             live = await self.lab.run_until(count, present=present, practice=int(count % 7 == 0))
-            with loader.reading("e", self.lab.store) as afresh:
+            with self.lab.loaded() as afresh:
                 assert live == afresh.status()
 
         self.act(sitting())
@@ -117,7 +115,7 @@ class Weeks(RuleBasedStateMachine):
     @rule(why=anyone, which=numbers)
     def withdraw(self, why, which):
         if made := self.lab.attempts():
-            self.act(self.lab.do("withdraw", why, seq=made[-1 - which % len(made)].seq), why)
+            self.act(self.lab.withdraw(why, seq=made[-1 - which % len(made)].seq), why)
 
     @rule(
         why=anyone,
@@ -146,12 +144,12 @@ class Weeks(RuleBasedStateMachine):
 
     @rule(ruling=st.sampled_from(["accept", "reject", "attack"]))
     def review(self, ruling):
-        with loader.reading("e", self.lab.store) as record:
-            waiting = sorted(
-                (c.seq, t) for t, c in reviews.operators.queue(record.evaluation).items()
-            )
+        with self.lab.loaded() as record:
+            waiting = sorted((c.seq, t) for t, c in operators.queue(record.evaluation).items())
         for _, ticket in waiting[:3]:
-            self.act(reviews.review("e", self.lab.store, case=ticket, ruling=ruling))
+            self.act(
+                self.lab.evaluation.submit(Review(case=ticket, ruling=ruling), Why(role="operator"))
+            )
 
     @rule(recruit=st.booleans())
     def add(self, recruit):
@@ -171,7 +169,7 @@ class Weeks(RuleBasedStateMachine):
             return
         was = self.status
         if erased:
-            self.act(erasure.erase(self.lab.file, self.lab.store, person=person, why=TESTER))
+            self.act(self.lab.with_file.erase(person, TESTER))
             self.crew.remove(person)
             self.write()
             for before, after in zip(was.tests, self.status.tests, strict=True):
@@ -183,7 +181,7 @@ class Weeks(RuleBasedStateMachine):
 
     @invariant()
     def the_rules_hold(self):
-        assert verify("e", self.lab.store).sound  # which also holds the cache to a fresh fold
+        assert self.lab.evaluation.verify().sound  # which also holds the cache to a fresh fold
         by_id, trials = {test["id"]: test for test in self.tests}, defaultdict(list)
         for a in self.lab.attempts():
             assert all(a.seq < self.left.get(who, a.seq + 1) for who in (a.subject, a.claim))
@@ -205,7 +203,7 @@ class Weeks(RuleBasedStateMachine):
 
     def teardown(self):
         if hasattr(self, "folder"):
-            with suppress(BadInput), loader.reading("e", self.lab.store) as record:
+            with suppress(BadInput), self.lab.loaded() as record:
                 assert judge(record.evaluation, intervals=True).verdict == self.lab.status().verdict
             self.folder.cleanup()
 

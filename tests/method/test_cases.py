@@ -6,7 +6,6 @@ from collections import Counter
 import msgspec
 import pytest
 
-from biorig.lab.reports.verify import verify
 from tests.support.lab import ROOT
 
 CASES = json.loads((ROOT / "tests/data/verdicts.json").read_text())
@@ -28,7 +27,7 @@ async def test_case_gives_its_answer(lab, case):
     ]
     assert len(lab.attempts("trial", "control")) == len(case["outcomes"].split())
     assert msgspec.to_builtins(lab.status()) == status
-    assert verify("e", lab.store).sound
+    assert lab.evaluation.verify().sound
 
 
 def test_scripted_example(lab, shared):

@@ -8,7 +8,6 @@ from random import Random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from biorig.lab.reports.verify import verify
 from tests.support.lab import LabFolder, attack, mated, non_mated
 
 WORDS = ["match", "non_match", "attack_detected", "error", "fault"]
@@ -62,7 +61,7 @@ def test_no_trial_goes_past_max_attempts_or_stops_early(tests, script):
         for a in lab.attempts("trial", "control"):
             if a.outcome != "VOID":
                 trials[a.test, a.role, a.setting, a.subject, a.trial].append(a)
-        assert verify("e", lab.store).sound
+        assert lab.evaluation.verify().sound
 
     by_id = {test["id"]: test for test in tests}
     for (id_, role, *_), made in trials.items():

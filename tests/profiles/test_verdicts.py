@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from biorig.lab.change import reviews
+from biorig import ImportRulings, Why
 from biorig.lab.reports.draft import draft
 from biorig.lab.setup.templates import file_of, profiles
 
@@ -71,10 +71,10 @@ async def evaluate(lab, name, profile, bench):
     if profile.get("operator"):  # who goes along with the TOE
         rows = (
             f"{case.ticket},{'accept' if case.toe_accepted else 'reject'}"
-            for case in reviews.queue("e", lab.store)
+            for case in lab.evaluation.queue()
         )
         (file := lab.folder / "rulings.csv").write_text("\n".join(["ticket,ruling", *rows]))
-        await reviews.import_rulings("e", lab.store, file=file)
+        await lab.evaluation.submit(ImportRulings(file=file), Why(role="operator"))
     for point in lab.status().open_points:
         if point.test == "one-held-back":
             await lab.do("rule", point=point.id, upheld=False)
@@ -101,7 +101,7 @@ async def test_a_good_toe_passes_and_one_that_is_fooled_fails(lab, name, verdict
     assert (status.verdict, status.rule.name) == (verdict, rule), status.rule
     assert verdict == "FAIL" or not status.not_tested
     if WHOLE or (name in REPORTED and verdict == "PASS"):
-        files = draft("e", lab.store)
+        files = lab.evaluation.use(draft)
         assert json.loads(files["report.json"])["status"]["verdict"] == verdict
         assert profile["name"] in files["report.html"].decode()
 

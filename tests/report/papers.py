@@ -10,11 +10,9 @@ from zipfile import ZipFile
 import tomli_w
 
 from biorig.lab.reports import draft as reporting
-from biorig.lab.reports import issue as issuing
-from biorig.lab.run import sitting
 from biorig.lab.setup.load import load
 from biorig.plugin import Decision, Identity, Undecided
-from tests.support.lab import EVALUATOR
+from tests.support.lab import EVALUATOR, open_lab
 
 
 def lab_file(lab, **keys):
@@ -24,13 +22,13 @@ def lab_file(lab, **keys):
 
 async def issue(lab, why=EVALUATOR, pictures=(), notes=(), print_reason=False, **keys):
     chosen = {"pictures": pictures, "notes": notes, "print_reason": print_reason}
-    return await issuing.authorise(
-        "e", lab.store, why=why, lab_file=lab_file(lab, **keys), **chosen
-    )
+    return lab.evaluation.authorise(why, lab_file=lab_file(lab, **keys), **chosen)
 
 
 def draft(lab, id_="e", **keys):
-    return reporting.draft(id_, lab.store, lab_file=lab_file(lab, **keys) if keys else None)
+    return open_lab(lab.store)[id_].use(
+        reporting.draft, lab_file=lab_file(lab, **keys) if keys else None
+    )
 
 
 def words_of(files):
@@ -62,4 +60,4 @@ async def run_with(lab, answer, facts=None):
         return Identity(facts or {})
 
     vars(setup.wiring.adapter).update(arm=nothing, verify=verify, open=open_)
-    return await sitting.run(setup, lab.store)
+    return await open_lab(lab.store).run(setup)

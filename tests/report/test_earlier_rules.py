@@ -6,19 +6,17 @@ from zipfile import ZipFile
 
 import pytest
 
+from biorig import Rule
 from biorig.errors import CannotWork
-from biorig.lab import backup
-from biorig.lab.change import amendments
-from biorig.lab.core import status
 from biorig.lab.reports import draft as reporting
 from biorig.lab.reports import issue as issuing
-from biorig.lab.reports.verify import verify, verify_bundle
+from biorig.lab.reports.verify import verify_bundle
 from biorig.method.vocabulary import RULES
 from biorig.report.evidence import write
 from tests.report.forging import Forgery, hashed_anew
 from tests.report.papers import draft, issue, lab_file, members_of, model_of, words_of
 from tests.report.rules_1 import ARCHIVE
-from tests.support.lab import EVALUATOR, mated
+from tests.support.lab import EVALUATOR, mated, open_lab
 
 
 @pytest.fixture
@@ -30,7 +28,7 @@ def old(lab):
 
 @pytest.fixture
 def forgery(old):
-    return Forgery(issuing.issued("withdrawn", old.store, number=1), old.folder)
+    return Forgery(open_lab(old.store)["withdrawn"].use(issuing.issued, number=1), old.folder)
 
 
 def changes(audit):
@@ -42,7 +40,7 @@ def changes(audit):
 
 
 def test_findings_that_agree_are_sound(old):
-    issuing.hand_out("clean", old.store, number=1, out=old.folder / "out")
+    open_lab(old.store)["clean"].export_issue(1, out=old.folder / "out")
     for what in "clean", "clean/evidence.zip", "out/evidence.zip":
         done = old.cli("verify", what)
         assert (done.returncode, "clean: sound." in done.stdout) == (0, True)
@@ -51,7 +49,7 @@ def test_findings_that_agree_are_sound(old):
 
 def test_a_store_gives_both_verdicts_and_the_rule(old):
     lost = "PASS", "INCONCLUSIVE", "doubtful_trials"
-    assert changes(verify("withdrawn", old.store)) == [
+    assert changes(open_lab(old.store)["withdrawn"].verify()) == [
         ("event", *lost),
         ("report withdrawn", *lost),
         ("the cached status", *lost),
@@ -66,7 +64,7 @@ def test_a_store_gives_both_verdicts_and_the_rule(old):
 
 
 def test_a_figure_that_differs_is_named(old):
-    forgery = Forgery(issuing.issued("clean", old.store, number=1), old.folder)
+    forgery = Forgery(open_lab(old.store)["clean"].use(issuing.issued, number=1), old.folder)
     findings = forgery.members["findings.json"].replace(b'"bound": null', b'"bound": 0.5', 1)
     members = write.digests(forgery.members | {"findings.json": findings})
     audit = forgery.audit(
@@ -77,13 +75,13 @@ def test_a_figure_that_differs_is_named(old):
 
 
 def test_a_cached_verdict_is_told_of_and_replaced(old):
-    found = changes(verify("certain", old.store))
+    found = changes(open_lab(old.store)["certain"].verify())
     assert found == [("the cached status", "INCONCLUSIVE", "FAIL", "certain")]
-    assert verify("certain", old.store).sound
+    assert open_lab(old.store)["certain"].verify().sound
 
 
 def test_an_old_issue_keeps_its_bundle_which_gives_both_verdicts(old):
-    issuing.hand_out("withdrawn", old.store, number=1, out=old.folder / "out")
+    open_lab(old.store)["withdrawn"].export_issue(1, out=old.folder / "out")
     again, then = (
         members_of((old.folder / folder / "evidence.zip").read_bytes())
         for folder in ("out", "withdrawn")
@@ -103,24 +101,24 @@ def test_an_old_issue_keeps_its_bundle_which_gives_both_verdicts(old):
 
 
 async def test_it_is_backed_up_ruled_on_and_reissued_under_todays_rules(old):
-    first = issuing.issued("withdrawn", old.store, number=1)
-    assert backup.backup(old.store, out=old.folder / "backup", keys=old.folder / "keys") == 4
-    (point,) = status.status("withdrawn", old.store).open_points
-    await amendments.rule("withdrawn", old.store, point=point.id, upheld=False, why=EVALUATOR)
-    await issuing.authorise("withdrawn", old.store, why=EVALUATOR, lab_file=lab_file(old))
-    issuing.hand_out("withdrawn", old.store, number=2, out=old.folder / "out")
+    first = open_lab(old.store)["withdrawn"].use(issuing.issued, number=1)
+    assert open_lab(old.store).backup(old.folder / "backup", keys=old.folder / "keys") == 4
+    (point,) = open_lab(old.store)["withdrawn"].status().open_points
+    await open_lab(old.store)["withdrawn"].submit(Rule(point=point.id, upheld=False), EVALUATOR)
+    open_lab(old.store)["withdrawn"].authorise(EVALUATOR, lab_file=lab_file(old))
+    open_lab(old.store)["withdrawn"].export_issue(2, out=old.folder / "out")
     audit = verify_bundle(old.folder / "out/evidence.zip")
     assert (audit.rules, audit.verdict) == (RULES, "PASS")
     assert changes(audit) == [("event", "PASS", "INCONCLUSIVE", "doubtful_trials")]
-    assert issuing.issued("withdrawn", old.store, number=1) == first
+    assert open_lab(old.store)["withdrawn"].use(issuing.issued, number=1) == first
 
 
 async def test_a_report_says_that_the_chain_has_reasons(old):
     said = "kept reasons in its chain as they were typed (2 events)"
     assert said in old.cli("report", "withdrawn", "--out", "out").stderr
-    words = words_of(reporting.draft("withdrawn", old.store))
+    words = words_of(open_lab(old.store)["withdrawn"].use(reporting.draft))
     assert (said in words, "the wrong finger" in words) == (True, True)
-    assert not model_of(reporting.draft("flawless", old.store))["reasons_in_chain"]
+    assert not model_of(open_lab(old.store)["flawless"].use(reporting.draft))["reasons_in_chain"]
     await old.write(mated(min_trials=2), words="match").run()
     assert not model_of(draft(old))["reasons_in_chain"]
 
@@ -200,5 +198,5 @@ async def test_a_cache_that_claims_earlier_rules_is_never_shown(lab):
     forged = json.loads(cache) | {"verdict": "PASS", "rules": 1}
     lab.sql("UPDATE evaluations SET summary = ?", json.dumps(forged).encode())
     assert lab.status().verdict == "FAIL"
-    audit = verify("e", lab.store)
+    audit = lab.evaluation.verify()
     assert (audit.verdict, changes(audit)) == ("FAIL", [])

@@ -12,12 +12,11 @@ import pytest
 
 from biorig.errors import BadInput
 from biorig.lab.reports import issue as issuing
-from biorig.lab.reports import signing_key
 from biorig.lab.reports.verify import verify_bundle
 from biorig.report.evidence import read, write
 from tests.report.forging import Forgery, hashed_anew
 from tests.report.papers import draft, issue
-from tests.support.lab import LabFolder, attack, mated
+from tests.support.lab import LabFolder, attack, mated, open_lab
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +26,7 @@ def issued(tmp_path_factory):
     tests = mated(min_trials=2, max_test_non_matches=1), attack(controls=0)
     asyncio.run(lab.write(*tests, words="match non_match non_match").run())
     asyncio.run(issue(lab))
-    return lab, issuing.issued("e", lab.store, number=1)
+    return lab, lab.evaluation.use(issuing.issued, number=1)
 
 
 @pytest.fixture
@@ -46,7 +45,7 @@ def swapped(lines, n):
 def test_it_verifies_with_no_store(issued, forgery, tmp_path):
     lab, files = issued
     assert hashed_anew(forgery.lines) == forgery.lines
-    pem, fingerprint = signing_key.public_key(lab.store)
+    pem, fingerprint = open_lab(lab.store).signing_key.public()
     for name, data in (files | {"lab.pem": pem.encode()}).items():
         (tmp_path / name).write_bytes(data)
     done = LabFolder(tmp_path).cli("verify", "evidence.zip", "--key", "lab.pem", "--json")
@@ -92,7 +91,7 @@ def test_an_end_that_is_cut_off_or_added_is_named(forgery):
 
 def test_in_a_long_journal_a_stretch_is_named(issued, tmp_path, monkeypatch):
     monkeypatch.setattr(write, "MAX_MARKS", 3)
-    forgery = Forgery(issuing.issued("e", issued[0].store, number=1), tmp_path)
+    forgery = Forgery(issued[0].evaluation.use(issuing.issued, number=1), tmp_path)
     problem = forgery.audit(hashed_anew(backdated(forgery.lines, 8))).problem
     first, last = map(int, re.match(r"one of events (\d+) to (\d+) ", problem).groups())
     assert 1 < first <= 9 <= last < len(forgery.lines)
@@ -176,7 +175,7 @@ def test_a_forger_with_another_key_must_still_follow_the_method(forgery, issued)
 
     lines = forgery.lines
     assert problem(lines) is None
-    ours = signing_key.public_key(issued[0].store)[1]
+    ours = open_lab(issued[0].store).signing_key.public()[1]
     assert "its signer is" in forgery.audit(key=ours, **forgery.signed_anew(lines)).problem
     bad = next(n for n, line in enumerate(lines) if b"NON_MATCH" in line)
     mended = [*lines[:bad], lines[bad].replace(b"NON_MATCH", b"MATCH"), *lines[bad + 1 :]]
@@ -226,12 +225,16 @@ def test_limits(forgery, monkeypatch):
 
 async def test_the_key_moves_to_another_store(issued, lab):
     with pytest.raises(BadInput, match="no evaluation"):
-        signing_key.public_key(lab.store)
+        open_lab(lab.store).signing_key.public()
     await lab.write(mated(), words="match").run()
-    assert signing_key.public_key(lab.store) != signing_key.public_key(issued[0].store)
-    signing_key.save_key(issued[0].store, out=(saved := lab.folder / "key.pem"))
+    assert (
+        open_lab(lab.store).signing_key.public() != open_lab(issued[0].store).signing_key.public()
+    )
+    open_lab(issued[0].store).signing_key.save(out=(saved := lab.folder / "key.pem"))
     assert saved.stat().st_mode & 0o077 == 0
     with pytest.raises(BadInput, match="Ed25519 private key"):
-        signing_key.use_key(lab.store, file=lab.file)
-    signing_key.use_key(lab.store, file=saved)
-    assert signing_key.public_key(lab.store) == signing_key.public_key(issued[0].store)
+        open_lab(lab.store).signing_key.use(file=lab.file)
+    open_lab(lab.store).signing_key.use(file=saved)
+    assert (
+        open_lab(lab.store).signing_key.public() == open_lab(issued[0].store).signing_key.public()
+    )

@@ -7,11 +7,9 @@ from typing import get_args, get_type_hints
 import pytest
 from msgspec import json as msgspec_json
 
-from biorig.lab import backup as backups
-from biorig.lab.core import status as results
+from biorig import Why
 from biorig.lab.reports import issue as issuing
 from biorig.lab.reports.verify import verify_bundle
-from biorig.lab.run import sitting
 from biorig.method.status import Act, Doubt, OpenPoint, OtherEvaluation, RuledPoint
 from biorig.method.verdict.grounds import accepted, doubts_in_words, overlaps
 from biorig.method.vocabulary import Cause, Doubted, Staff, State, Verdict
@@ -21,7 +19,7 @@ from biorig.report.render import pdf
 from biorig.report.sections.outline import compose
 from tests.report.forging import Forgery
 from tests.report.papers import draft, issue, words_of
-from tests.support.lab import EVALUATOR, attack, mated, non_mated
+from tests.support.lab import EVALUATOR, attack, mated, non_mated, open_lab
 
 ANN, BOB = (replace(EVALUATOR, by=name) for name in ("Ann Lee", "Bob"))
 
@@ -30,7 +28,7 @@ ANN, BOB = (replace(EVALUATOR, by=name) for name in ("Ann Lee", "Bob"))
 async def point(lab):
     """A false accept was withdrawn, and made again."""
     await lab.write(non_mated(min_subjects=2), words="non_match match").run()
-    await lab.do("withdraw", replace(ANN, cause="mistake"))
+    await lab.withdraw(replace(ANN, cause="mistake"))
     (point,) = (await lab.say("non_match").run()).open_points
     return point
 
@@ -59,8 +57,8 @@ def test_doubts_are_listed_by_block():
 async def test_each_view_names_who_acted_and_who_ruled(lab, point, pages_of):
     await lab.do("rule", replace(ANN, by="ann  lee"), point=point.id, upheld=False)
     await issue(lab, BOB)
-    issuing.hand_out("e", lab.store, number=1, out=lab.folder / "out")
-    files = issuing.issued("e", lab.store, number=1)
+    lab.evaluation.export_issue(1, out=lab.folder / "out")
+    files = lab.evaluation.use(issuing.issued, number=1)
     for view in (
         lab.cli("status", "e").stdout,
         lab.cli("run", lab.file).stdout,
@@ -79,7 +77,7 @@ async def test_each_view_names_who_acted_and_who_ruled(lab, point, pages_of):
         assert "role on trust)" in view.partition("by Bob (")[2][:30]
 
     await issue(lab, ANN)
-    issuing.hand_out("e", lab.store, number=2, out=lab.folder / "out")
+    lab.evaluation.export_issue(2, out=lab.folder / "out")
     all_three = "One person acted, ruled and authorised the report"
     assert all_three in lab.cli("status", "e").stdout
     assert all_three in verify_bundle(lab.folder / "out/evidence.zip").rests_on[0]
@@ -115,7 +113,7 @@ def test_one_person_in_two_parts(actor, ruler, authoriser, said):
 async def test_all_of_it_is_derived_again(lab, point, alter, problem):
     await lab.do("rule", point=point.id, upheld=False)
     await issue(lab)
-    forgery = Forgery(issuing.issued("e", lab.store, number=1), lab.folder)
+    forgery = Forgery(lab.evaluation.use(issuing.issued, number=1), lab.folder)
     alter(findings := json.loads(forgery.members["findings.json"]))
     members = {"findings.json": json.dumps(findings).encode()}
     digests = write.digests(forgery.members | members)
@@ -127,8 +125,8 @@ async def test_all_of_it_is_derived_again(lab, point, alter, problem):
 
 async def test_a_restoring_is_named(lab, pages_of):
     await lab.write(mated(), words="match").run()
-    backups.backup(lab.store, out=(backup := lab.folder / "backup"), keys=lab.folder / "keys")
-    await backups.restore(backup, lab.folder / "new", keys=lab.folder / "keys", why=BOB)
+    open_lab(lab.store).backup((backup := lab.folder / "backup"), keys=lab.folder / "keys")
+    open_lab(lab.folder / "new").restore(backup, BOB, keys=lab.folder / "keys")
     lab.cli("report", "e", "--out", "out", "--store", "new")
     for view in (
         lab.cli("status", "e", "--store", "new").stdout,
@@ -149,7 +147,7 @@ async def test_starting_again_names_the_evaluations_that_did_not_pass(lab, pages
     await evaluate("passed", "match match")
     await evaluate("another product", "match non_match", "Safe")
     await evaluate("given up", "match")
-    await sitting.abort(lab.file, lab.store, reason="enough", role="evaluator")
+    await lab.with_file.abort(Why("enough", role="evaluator"))
     status = await evaluate("e", "match match")
     assert status.other_evaluations == [
         OtherEvaluation("paused", State.PAUSED, Verdict.INCONCLUSIVE),
@@ -175,7 +173,7 @@ async def test_starting_again_names_the_evaluations_that_did_not_pass(lab, pages
     # A journal that is damaged may be the FAIL.
     lab.sql("UPDATE evaluations SET summary = x'' WHERE id = 'failed'")
     lab.sql("UPDATE events SET body = x'00' WHERE evaluation = 2 AND seq = 5")
-    assert OtherEvaluation("failed", None, None) in results.status("e", lab.store).other_evaluations
+    assert OtherEvaluation("failed", None, None) in lab.evaluation.status().other_evaluations
 
 
 async def test_page_one_holds_many_points_of_every_kind(lab, pages_of):

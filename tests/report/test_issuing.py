@@ -6,14 +6,11 @@ from dataclasses import replace
 import pytest
 
 from biorig.errors import BadInput, UnsoundJournal
-from biorig.lab import backup
-from biorig.lab.privacy import erasure
-from biorig.lab.reports import draft as reporting
 from biorig.lab.reports import issue as issuing
-from biorig.lab.reports.verify import verify, verify_bundle
+from biorig.lab.reports.verify import verify_bundle
 from biorig.store.db.high_water_marks import Marks
 from tests.report.papers import draft, issue, lab_file, members_of, model_of, words_of
-from tests.support.lab import EVALUATOR, TESTER, ef01, mated
+from tests.support.lab import EVALUATOR, TESTER, ef01, mated, open_lab
 
 CREW = "id,person,name,gender\nleft-0451,Q0451,Zebedee Quux,unusual\nother-7,,Yolanda March,"
 CAMERA = {
@@ -30,27 +27,27 @@ async def test_a_reissue_cites_the_one_that_it_replaces_and_both_are_kept(lab, p
     with pytest.raises(BadInput, match="takes an evaluator"):
         await issue(lab, TESTER)
     first = await issue(lab, customer="Wrong")
-    files = issuing.issued("e", lab.store, number=1)
+    files = lab.evaluation.use(issuing.issued, number=1)
     options = "--lab", lab_file(lab, customer="Right"), "--reason", "a name", "--role", "evaluator"
     assert lab.cli("authorise", "e", "--out", "out", *options).returncode == 0
 
-    listed = issuing.issues("e", lab.store)
+    listed = lab.evaluation.issues()
     assert (listed[0], listed[1].replaces) == (first, first.report)
     pages = pages_of((lab.folder / "out/report.pdf").read_bytes())
     assert f"Replaces {first.report}" in pages[0]
     assert all(listed[1].report in page and "DRAFT" not in page for page in pages)
     assert verify_bundle(lab.folder / "out/evidence.zip").report == listed[1].report
 
-    backup.backup(lab.store, out=lab.folder / "backup", keys=lab.folder / "keys")
-    assert issuing.issued("e", lab.store, number=1) == files
+    open_lab(lab.store).backup(lab.folder / "backup", keys=lab.folder / "keys")
+    assert lab.evaluation.use(issuing.issued, number=1) == files
     with pytest.raises(BadInput, match="no issue 3"):
-        issuing.issued("e", lab.store, number=3)
+        lab.evaluation.use(issuing.issued, number=3)
     lab.sql("UPDATE reports SET body = x'00' WHERE name = 'report.pdf'")
     assert (
-        f"report.pdf of event {first.seq} is missing or altered" in verify("e", lab.store).problem
+        f"report.pdf of event {first.seq} is missing or altered" in lab.evaluation.verify().problem
     )
     with pytest.raises(UnsoundJournal):
-        issuing.issued("e", lab.store, number=1)
+        lab.evaluation.use(issuing.issued, number=1)
 
 
 async def test_an_evaluation_whose_process_died_is_issued_with_its_void(lab):
@@ -61,7 +58,7 @@ async def test_an_evaluation_whose_process_died_is_issued_with_its_void(lab):
     lab.sql("UPDATE evaluations SET summary_hash = (SELECT hash FROM events WHERE seq = 1)")
     Marks(lab.store / "biorig.db-marks").begin({1: intent})
     await issue(lab)
-    issuing.hand_out("e", lab.store, number=1, out=lab.folder)
+    lab.evaluation.export_issue(1, out=lab.folder)
     model = json.loads((lab.folder / "report.json").read_text("utf-8"))
     assert (model["status"]["state"], model["voids"][0]["count"]) == ("paused", 1)
     assert verify_bundle(lab.folder / "evidence.zip").verdict == "INCONCLUSIVE"
@@ -71,10 +68,10 @@ async def test_no_file_names_anyone_and_the_bundle_outlives_an_erasure(lab, page
     secret = {"password": 1234567891}
     bench = ef01(simulator=secret, port="/dev/ttyRIG", **secret)
     await lab.write(mated(min_subjects=2, min_trials=2), crew=CREW, bench=bench).run_until(3)
-    await lab.do("withdraw", replace(EVALUATOR, reason="Zebedee (left-0451) used a thumb"))
+    await lab.withdraw(replace(EVALUATOR, reason="Zebedee (left-0451) used a thumb"))
     await lab.run()
     await issue(lab, replace(EVALUATOR, reason="as agreed with Yolanda"))
-    files = issuing.issued("e", lab.store, number=1)
+    files = lab.evaluation.use(issuing.issued, number=1)
     said = b"".join([*members_of(files["evidence.zip"]).values(), files["report.json"]])
     said = said.decode("latin-1") + words_of(files) + str(pages_of(files["report.pdf"]))
     assert "withdrew the MATCH" in said
@@ -93,11 +90,11 @@ async def test_no_file_names_anyone_and_the_bundle_outlives_an_erasure(lab, page
     assert "1234567891" not in said
     assert str(lab.folder) not in said
 
-    issuing.hand_out("e", lab.store, number=1, out=lab.folder / "out")
-    await erasure.erase(lab.file, lab.store, person="Q0451", why=TESTER)
+    lab.evaluation.export_issue(1, out=lab.folder / "out")
+    await lab.with_file.erase("Q0451", TESTER)
     assert verify_bundle(lab.folder / "out/evidence.zip").sound
-    assert issuing.issued("e", lab.store, number=1) == files
-    reporting.report("e", lab.store, out=lab.folder / "out")
+    assert lab.evaluation.use(issuing.issued, number=1) == files
+    lab.evaluation.report(out=lab.folder / "out")
     after = verify_bundle(lab.folder / "out/evidence.zip")
     assert (after.verdict, after.authorised_by) == ("PASS", None)
 
@@ -108,22 +105,22 @@ async def test_a_picture_takes_an_evaluator_and_goes_with_its_person(lab):
     plots = draft(lab)["report.html"].count(b"<img")
     chosen = [attempt.seq for attempt in lab.attempts("trial")]
     await issue(lab, pictures=chosen)
-    files = issuing.issued("e", lab.store, number=1)
+    files = lab.evaluation.use(issuing.issued, number=1)
     assert files["report.html"].count(b"<img") - plots == len(model_of(files)["pictures"]) == 2
     assert b"/Subtype/Image" in files["report.pdf"]
     kept = b"".join(body for (body,) in lab.sql("SELECT body FROM reports"))
     assert b"%PDF" not in kept
     assert b"<img" not in kept + b"".join(members_of(files["evidence.zip"]).values())
     for out in ("out", "overwritten"):
-        issuing.hand_out("e", lab.store, number=1, out=lab.folder / out)
-    reporting.report("e", lab.store, out=lab.folder / "overwritten")
+        lab.evaluation.export_issue(1, out=lab.folder / out)
+    lab.evaluation.report(out=lab.folder / "overwritten")
 
-    done = await erasure.erase(lab.file, lab.store, person="other-7", why=TESTER)
+    done = await lab.with_file.erase("other-7", TESTER)
     left = {"evidence.zip", "report.json"}
     assert (done.failed, {file.name for file in (lab.folder / "out").iterdir()}) == ([], left)
-    assert issuing.issued("e", lab.store, number=1).keys() == left
+    assert lab.evaluation.use(issuing.issued, number=1).keys() == left
     assert verify_bundle(lab.folder / "out/evidence.zip").sound
-    assert verify("e", lab.store).sound
+    assert lab.evaluation.verify().sound
     with pytest.raises(BadInput, match="none of ATTEMPT"):
         await issue(lab, pictures=chosen)
     await lab.do("withdraw_consent", person="Q0451")

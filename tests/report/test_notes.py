@@ -6,13 +6,12 @@ from dataclasses import replace
 import pytest
 from openpyxl import load_workbook
 
+from biorig import Strike
 from biorig.errors import BadInput
-from biorig.lab import backup as backups
-from biorig.lab.privacy import erasure, strike
 from biorig.lab.reports import issue as issuing
-from biorig.lab.reports.verify import verify, verify_bundle
+from biorig.lab.reports.verify import verify_bundle
 from tests.report.papers import draft, issue, lab_file, members_of, words_of
-from tests.support.lab import EVALUATOR, mated
+from tests.support.lab import EVALUATOR, mated, open_lab
 
 ECZEMA, LATE, STATEMENT = "Anna has <b>eczema</b>", "Ben is late", "as agreed with Cleo"
 LEFT = {"report.json", "evidence.zip"}
@@ -24,7 +23,7 @@ async def seqs(lab):
     await lab.write(mated(min_subjects=3, min_trials=2), words="match").run()
     for subject, note in ("S1", ECZEMA), ("S2", LATE):
         await lab.do("skip", replace(EVALUATOR, reason=note, cause="absence"), subjects=[subject])
-    return [note.seq for note in issuing.printable("e", lab.store)]
+    return [note.seq for note in lab.evaluation.notes()]
 
 
 @pytest.fixture
@@ -45,7 +44,7 @@ async def test_none_is_printed_unless_it_is_chosen(lab, seqs, notes_in, pages_of
     assert notes_in(files := draft(lab)) == []
     assert "absence" in words_of(files)
     first = await issue(lab, replace(EVALUATOR, reason=STATEMENT))
-    assert (first.notes, notes_in(issuing.issued("e", lab.store, number=1))) == ([], [])
+    assert (first.notes, notes_in(lab.evaluation.use(issuing.issued, number=1))) == ([], [])
 
     assert f"{seqs[0]}  " in (listed := lab.cli("notes", "e").stdout)
     assert f"skipped: {ECZEMA}" in listed
@@ -53,7 +52,7 @@ async def test_none_is_printed_unless_it_is_chosen(lab, seqs, notes_in, pages_of
     chosen = "--note", str(seqs[0]), "--print-reason", "--cause", "mistake"
     shown = lab.cli("authorise", "e", *options, *chosen).stderr
     assert (ECZEMA in shown, LATE in shown, "does not print: 2" in shown) == (True, False, True)
-    files = issuing.issued("e", lab.store, number=2)
+    files = lab.evaluation.use(issuing.issued, number=2)
     assert notes_in(files) == [ECZEMA, STATEMENT]
     why = f"Cause: mistake. Since that issue: 0 sittings, 0 amendments. {STATEMENT}"
     assert f"Replaces {first.report} {why}" in pages_of(files["report.pdf"])[0]
@@ -69,38 +68,41 @@ async def test_none_is_printed_unless_it_is_chosen(lab, seqs, notes_in, pages_of
 async def test_the_kept_copy_goes_with_its_note_and_the_bundle_stays(lab, seqs, how):
     for seq in seqs:
         await issue(lab, notes=[seq])
-    before = [issuing.issued("e", lab.store, number=number) for number in (1, 2)]
+    before = [lab.evaluation.use(issuing.issued, number=number) for number in (1, 2)]
     kept = b"".join(body for (body,) in lab.sql("SELECT body FROM reports"))
     assert (b"%PDF" in kept, b"eczema" in kept) == (False, False)
     backup, keys = lab.folder / "backup", lab.folder / "keys"
-    backups.backup(lab.store, out=backup, keys=keys)
+    open_lab(lab.store).backup(backup, keys=keys)
 
     if how == "erase":
-        await erasure.erase(lab.file, lab.store, person="S1", why=EVALUATOR)
+        await lab.with_file.erase("S1", EVALUATOR)
     else:
-        await strike.strike("e", lab.store, seqs=seqs[:1], why=EVALUATOR)
-    assert issuing.issued("e", lab.store, number=1) == {name: before[0][name] for name in LEFT}
-    assert issuing.issued("e", lab.store, number=2) == before[1]
+        await lab.evaluation.submit(Strike(seqs=seqs[:1]), EVALUATOR)
+    assert lab.evaluation.use(issuing.issued, number=1) == {name: before[0][name] for name in LEFT}
+    assert lab.evaluation.use(issuing.issued, number=2) == before[1]
     done = lab.cli("report", "e", "--issue", "1", "--out", "out")
     assert "a note that is deleted" in done.stderr
     assert verify_bundle(lab.folder / "out/evidence.zip").checked == ["report.json"]
-    assert verify("e", lab.store).sound
+    assert lab.evaluation.verify().sound
     with pytest.raises(BadInput, match="has no note"):
         await issue(lab, notes=seqs[:1])
 
-    await backups.restore(backup, restored := lab.folder / "new", keys=keys, why=EVALUATOR)
-    assert issuing.issued("e", restored, number=1).keys() == LEFT
-    assert issuing.issued("e", restored, number=2)["report.pdf"] == before[1]["report.pdf"]
+    open_lab(restored := lab.folder / "new").restore(backup, EVALUATOR, keys=keys)
+    assert open_lab(restored)["e"].use(issuing.issued, number=1).keys() == LEFT
+    assert (
+        open_lab(restored)["e"].use(issuing.issued, number=2)["report.pdf"]
+        == before[1]["report.pdf"]
+    )
     lab.sql("UPDATE reports SET body = x'00' WHERE name = 'report.pdf'")
-    assert "missing or altered" in verify("e", lab.store).problem
+    assert "missing or altered" in lab.evaluation.verify().problem
 
 
 async def test_words_of_any_script_come_back_wherever_a_note_is_shown(lab, pages_of):
     persian = "\u0645\u06cc\N{ZWNJ}\u062e\u0648\u0627\u0647\u0645"
     typed = f"left\tearly {persian} Fin\N{SOFT HYPHEN}ger \N{RLM}\U0001fae8\uffff \N{RLO}pasted"
     await lab.write(mated(min_trials=2), words="match").run()
-    await lab.do("withdraw", replace(EVALUATOR, reason=typed))
-    (note,) = issuing.printable("e", lab.store)
+    await lab.withdraw(replace(EVALUATOR, reason=typed))
+    (note,) = lab.evaluation.notes()
     assert note.text == typed
     shown = lab.cli("log", "e").stdout
     assert (f"left early {persian} Finger" in shown, "\N{RLO}" in shown) == (True, False)
@@ -109,6 +111,6 @@ async def test_words_of_any_script_come_back_wherever_a_note_is_shown(lab, pages
     assert any(persian in str(cell) for cell in last_row)
 
     await issue(lab, notes=[note.seq])
-    files = issuing.issued("e", lab.store, number=1)
+    files = lab.evaluation.use(issuing.issued, number=1)
     assert "left early" in " ".join(pages_of(files["report.pdf"]))
     assert (persian in words_of(files), "\N{RLO}" in words_of(files)) == (True, False)

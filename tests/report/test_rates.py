@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from biorig.lab.read import spreadsheets
-from biorig.lab.read.rates import plots, rates
+from biorig.lab.read.rates import plots
 from biorig.report.data.demographics import MIN_GROUP, _large_enough
 from biorig.report.data.history import History
 from biorig.store.store import Store
@@ -27,7 +27,7 @@ def crew(**columns):
 
 
 def frr_by(lab, column):
-    groups = rates("e", lab.store).tests[0].groups
+    groups = lab.evaluation.rates().tests[0].groups
     (found,) = (each for each in groups if (each.column, each.metric) == (column, "frr"))
     return {g.group: (g.people, g.rate.count, g.rate.total) for g in found.groups}, found
 
@@ -88,13 +88,13 @@ async def test_the_headline_is_the_worst_species_of_the_tests_that_decide(lab):
 
 async def test_a_transaction_is_all_of_a_trial_that_still_counts(lab):
     await lab.write(mated(min_trials=2), words="error fault match non_match match").run_until(5)
-    await lab.do("withdraw")
+    await lab.withdraw()
     await lab.run()
     error, _, first, _, second = (attempt.duration_ms for attempt in lab.attempts("trial"))
     with Store(lab.store) as store:
         series = History(store.journal("e")).series(("mated", "k"))
     assert series.duration_ms.tolist() == [error, first, second]
-    times = rates("e", lab.store).tests[0].times
+    times = lab.evaluation.rates().tests[0].times
     assert times.count == 2
     assert times.mean_ms == pytest.approx((error + first + second) / 2, abs=0.051)
 
@@ -104,15 +104,15 @@ async def test_scores_go_in_the_direction_that_the_toe_states(lab, kind, sign):
     lab.write(mated(min_subjects=2, min_trials=2), non_mated(min_subjects=2, min_trials=2))
     scores = [9, 8, 7, 3, 1, 2, 2, 4]
     await run_with(lab, [(score > 5, sign * score) for score in scores], {"score": kind})
-    found = rates("e", lab.store).scores
+    found = lab.evaluation.rates().scores
     assert (found.eer, found.scored) == (0.25, {"mated": 4, "non-mated": 4})
-    assert list(plots("e", lab.store)) == ["Score distributions", "DET curve"]
+    assert list(lab.evaluation.use(plots)) == ["Score distributions", "DET curve"]
 
 
 async def test_a_toe_that_scores_only_its_accepts_gets_no_curve(lab):
     lab.write(mated(min_subjects=2), non_mated(min_subjects=2))
     await run_with(lab, [(True, 9), (False, None), (False, 1), (False, 2)])
-    found = rates("e", lab.store).scores
+    found = lab.evaluation.rates().scores
     assert (found.eer, found.unscored) == (None, 1)
 
 

@@ -11,24 +11,20 @@ from random import Random
 import matplotlib
 import pytest
 import tomli_w
-from biorig.lab.core.loader import holding
 from msgspec import json
 from PIL import Image
 
+from biorig import Review, Why
 from biorig.errors import BadInput
 from biorig.files.lab_file import read_lab_file
-from biorig.lab.change import reviews
 from biorig.lab.reports import issue as issuing
-from biorig.lab.reports.verify import verify
-from biorig.lab.run import sitting
 from biorig.method.events import Paused
 from biorig.report.data.model import Report
 from biorig.report.render import html, pdf
 from biorig.report.render.blocks import Cell, Document, Heading, Paragraph, facts
 from biorig.report.sections.outline import compose
-from biorig.store.store import Store
 from tests.report.papers import draft, issue, model_of, run_with, words_of
-from tests.support.lab import EVALUATOR, ROOT, attack, mated, non_mated
+from tests.support.lab import EVALUATOR, ROOT, attack, mated, non_mated, open_lab
 
 MARKUP = 'Żółć Ελλάς Жук #panic() $a^2$ *b* _c_ <i>&amp; \\u0008 {{ 7*7 }} "q" // @d'
 
@@ -146,16 +142,18 @@ async def test_every_departure_from_the_plan_is_there_with_its_reason(lab):
     words, profile = "fault error non_match match", {"operator": True}
     lab.write(*tests, words=words, artefacts="artefacts.csv", profile=profile)
     await lab.run(conditions={"light": "250"})
-    await lab.do("withdraw", replace(EVALUATOR, reason="a real finger"))
+    await lab.withdraw(replace(EVALUATOR, reason="a real finger"))
     await lab.say("match").run()
-    for case in reviews.queue("e", lab.store):
-        await reviews.review("e", lab.store, case=case.ticket, ruling="accept", by="desk 1")
+    for case in lab.evaluation.queue():
+        await lab.evaluation.submit(
+            Review(case=case.ticket, ruling="accept"), Why(by="desk 1", role="operator")
+        )
     await lab.do("top_up", replace(EVALUATOR, reason="one was short"), test="mated")
     await lab.do("skip", replace(EVALUATOR, reason="they left"), test="mated")
     point = lab.status().open_points[0].id
     await lab.do("rule", replace(EVALUATOR, reason="just one"), point=point, upheld=False)
-    await issue(lab, notes=[note.seq for note in issuing.printable("e", lab.store)])
-    files = issuing.issued("e", lab.store, number=1)
+    await issue(lab, notes=[note.seq for note in lab.evaluation.notes()])
+    files = lab.evaluation.use(issuing.issued, number=1)
     for words in (
         "withdrew the MATCH of event .* a real finger",
         "topped up mated .* shortfall one was short",
@@ -174,8 +172,8 @@ async def test_a_large_crew_is_summed_up_and_the_json_has_everybody(lab):
     await lab.write(
         mated(min_subjects=200), crew=200, words="match " * 198 + "non_match " * 2
     ).run()
-    with Store(lab.store) as store, holding(store.journal("e")) as record:
-        recorder, tester = record.recorder(), record.evaluation.created.by
+    with lab.loaded(claimed=True) as record:
+        recorder, tester = record.recorder, record.evaluation.created.by
         for reason in [*["lunch"] * 30, "a fire drill"]:
             recorder.note(Paused(datetime.now(UTC), tester, reason))
         await recorder.commit()
@@ -228,11 +226,11 @@ async def test_a_vendors_scores_are_marked_and_the_stored_ones_are_checked(lab):
     assert "30 mated and 870 non-mated scores" in rest
     assert "DET curve, on normal" in rest
     lab.sql("UPDATE blocks SET body = x'00'")
-    assert "missing or altered" in verify("e", lab.store).problem
+    assert "missing or altered" in lab.evaluation.verify().problem
 
 
 async def test_the_fusion_is_described(lab):
-    await sitting.run(ROOT / "examples/face-and-finger/evaluation.toml", lab.store)
+    await open_lab(lab.store).run(ROOT / "examples/face-and-finger/evaluation.toml")
     files = draft(lab, "face-and-finger")
     for words in (
         "decision level, on the bench",

@@ -186,18 +186,18 @@ def evaluation(data, folder):
 def _bundle(folder):
     async def issue(lab):
         await lab.run_until(4)
-        await lab.do("withdraw", seq=lab.attempts()[-1].seq)
+        await lab.withdraw(seq=lab.attempts()[-1].seq)
         await lab.run()
         lab_file = saved(folder / "lab.toml", b'name = "Lab"')
-        await issuing.authorise("e", lab.store, why=EVALUATOR, lab_file=lab_file)
+        lab.evaluation.authorise(EVALUATOR, lab_file=lab_file)
 
     tests = mated(min_subjects=2, min_hours_after_enrolment=1e-9), non_mated(), attack()
     lab = LabFolder(folder / "lab").write(*tests, words="match error match non_match " * 50)
     asyncio.run(issue(lab))
     with Store(lab.store) as store:
-        return unzipped(issuing.issued("e", store, number=1)["evidence.zip"]), signing.lab_key(
-            store
-        )
+        return unzipped(
+            lab.evaluation.use(issuing.issued, number=1)["evidence.zip"]
+        ), signing.lab_key(store)
 
 
 def bundle(data, folder):

@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from biorig.lab.reports.verify import verify
 from biorig.method import log
 from biorig.runner import recorder
 from biorig.store.server import sessions, tokens
@@ -40,7 +39,7 @@ async def test_a_wait_is_neither_cut_short_nor_endless(lab, wrong, clock, call, 
     for passing, state in [(0, "paused"), (23.9, "paused"), (0.2, "finished")]:
         clock.move(passing)
         assert (await lab.run()).state == state
-    assert verify("e", lab.store).sound
+    assert lab.evaluation.verify().sound
 
 
 async def test_going_back_while_the_tester_is_waited_for(lab, wrong, clock):

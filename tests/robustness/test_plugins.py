@@ -11,8 +11,6 @@ import pytest
 from biorig import scores
 from biorig.errors import CannotWork
 from biorig.lab.devices.simulate import simulate
-from biorig.lab.read.scores import export_scores
-from biorig.lab.reports.verify import verify
 from biorig.plugin import Decision, Enrolled, Identity, MatcherIdentity
 from biorig.runner.bench import watchdog
 from tests.robustness.plugins import CALLS, WRONG, Scorer
@@ -49,7 +47,7 @@ async def ends_well(lab):
     assert (status.state, status.enrolment.still_held) == ("finished", 0)
     assert [row[-1] for row in lab.counted()] == ["MATCH", "MATCH", "NON_MATCH"]
     assert "Zebedee" not in str(lab.events())
-    assert verify("e", lab.store).sound
+    assert lab.evaluation.verify().sound
 
 
 @pytest.mark.parametrize(
@@ -125,7 +123,7 @@ async def test_distances_are_exported_as_distances(lab, wrong, monkeypatch):
     monkeypatch.setattr(Scorer, "gives_distances", True)
     monkeypatch.setattr(Scorer, "compare", lambda _, a, others: [float(a != b) for b in others])
     await with_corpus(lab).run()
-    export_scores("e", lab.store, test="t", out=lab.folder / "t.parquet")
+    lab.evaluation.export_scores("t", out=lab.folder / "t.parquet")
     assert scores.read([lab.folder / "t.parquet"])["t.parquet"].distance
 
 

@@ -10,16 +10,16 @@ from biorig.store.store import Store
 from tests.support.lab import ROOT, mated
 
 READER = """
-import asyncio, sys
-from biorig.errors import CannotWork
-from biorig.lab import audit, exports, results, running
+import asyncio, io, sys
+import biorig
 store, file = sys.argv[1:]
-listed = exports.attempts("e", store, export=exports.Export.now("a reader", "csv"))
-print(results.status("e", store).trials_done, len(list(listed)))
-print(audit.verify("e", store).sound)
+lab = biorig.Lab(store)
+lab["e"].export_attempts(listed := io.BytesIO(), "jsonl")
+print(lab["e"].status().trials_done, len(listed.getvalue().splitlines()))
+print(lab["e"].verify().sound)
 try:
-    asyncio.run(running.run(file, store))
-except CannotWork as error:
+    asyncio.run(lab.run(file))
+except biorig.CannotWork as error:
     print(error)
 """
 MOUNT = 'mount --bind "$0" "$0" && mount -o remount,ro,bind "$0" && exec "$@"'

@@ -12,7 +12,6 @@ from random import Random
 import msgspec
 import pytest
 
-from biorig.lab.reports.verify import verify
 from tests.support.lab import BIORIG, LabFolder, attack, ef01, mated, non_mated
 
 
@@ -29,7 +28,7 @@ def assert_nothing_lost_or_doubled(lab, unbroken, output):
     assert unbroken.cli("run", unbroken.file).returncode in (0, 1, 3)
     assert lab.counted() == unbroken.counted()
     assert (lab.status().state, lab.status().enrolment.still_held) == ("finished", 0)
-    assert verify("e", lab.store).sound
+    assert lab.evaluation.verify().sound
 
 
 KILLS = 55 if "SOAK_FAULTS" in os.environ else 11  # for each bench

@@ -6,9 +6,9 @@ import time
 
 import pytest
 
+from biorig import Listener, Why
 from biorig.errors import BadInput
-from biorig.lab.run.sitting import Listener, abort
-from tests.support.lab import LabFolder, attack, ef01, mated
+from tests.support.lab import LabFolder, attack, ef01, mated, open_lab
 
 PATIENT = {"timeout_s": 3600, "device_timeout_s": 3600}
 
@@ -62,7 +62,9 @@ async def test_abort_in_mid_run_removes_the_references(lab):
 
 async def test_abort_records_who_and_why_even_if_the_profile_has_changed(lab):
     await lab.write(mated(min_trials=2), words="match").run()
-    await abort(lab.write(mated(min_trials=9)).file, lab.store, reason="wrong profile", by="lead")
+    await open_lab(lab.store)[lab.write(mated(min_trials=9)).file].abort(
+        Why("wrong profile", by="lead")
+    )
     (event,) = (event for event in lab.events() if event["event"] == "aborted")
     assert (event["by"], event["reason"]["cause"]) == ({"name": "lead", "role": "tester"}, "other")
     assert lab.status().state_reason == "wrong profile"

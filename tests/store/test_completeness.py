@@ -4,12 +4,9 @@ import shutil
 
 import pytest
 
-from biorig.lab import backup
-from biorig.lab.reports.draft import report
-from biorig.lab.reports.verify import verify
 from biorig.store.journal.completeness import Incomplete
 from biorig.store.store import Store
-from tests.support.lab import EVALUATOR, LabFolder, mated
+from tests.support.lab import EVALUATOR, LabFolder, mated, open_lab
 
 TEST = mated(min_subjects=3, max_test_non_matches=1)
 
@@ -20,14 +17,14 @@ async def lab(tmp_path):
     lab = LabFolder(tmp_path).write(TEST, words="match " + "non_match " * 6)
     await lab.run(present=["S1"])
     shutil.copytree(lab.store, lab.folder / "older")
-    backup.backup(lab.store, out=lab.folder / "backup.db", keys=lab.folder / "keys")
+    open_lab(lab.store).backup(lab.folder / "backup.db", keys=lab.folder / "keys")
     assert (await lab.run()).verdict == "FAIL"
     return lab
 
 
 async def assert_refused(lab, cause):
-    assert cause in verify("e", lab.store).problem
-    for use in (lab.status, lab.attempts, lambda: report("e", lab.store, out=lab.folder)):
+    assert cause in lab.evaluation.verify().problem
+    for use in (lab.status, lab.attempts, lambda: lab.evaluation.report(out=lab.folder)):
         with pytest.raises(Incomplete, match=cause):
             use()
     with pytest.raises(Incomplete, match=cause):
@@ -66,16 +63,17 @@ async def test_what_a_power_cut_can_do_to_the_marks_is_no_alarm(lab, marks):
     older = (lab.folder / "older/biorig.db-marks").read_bytes()
     left = {"behind": older, "zeroed": bytes(16), "torn": older[:9] + b"\x7f" + older[10:]}
     (lab.store / "biorig.db-marks").write_bytes(left.get(marks, older[:11]))
-    assert verify("e", lab.store).sound
+    assert lab.evaluation.verify().sound
 
 
 async def test_a_restored_store_has_its_marks(lab):
-    files = lab.folder / "backup.db", lab.folder / "new"
-    await backup.restore(*files, keys=lab.folder / "keys", why=EVALUATOR)
+    open_lab(lab.folder / "new").restore(
+        lab.folder / "backup.db", EVALUATOR, keys=lab.folder / "keys"
+    )
     lab.store = lab.folder / "new"
     lab.sql("DELETE FROM events WHERE seq = (SELECT max(seq) FROM events)")  # the restoring
     lab.sql("UPDATE evaluations SET summary_seq = 0")
-    assert "an older copy" in verify("e", lab.store).problem
+    assert "an older copy" in lab.evaluation.verify().problem
 
 
 async def test_a_lab_that_lost_the_store_key_restores_its_database_and_log(tmp_path):
@@ -84,12 +82,12 @@ async def test_a_lab_that_lost_the_store_key_restores_its_database_and_log(tmp_p
         tmp_path / "its-keys",
     )
     await lab.run_until(1)
-    backup.backup(lab.store, out=lab.folder / "backup.db", keys=keys)
+    open_lab(lab.store).backup(lab.folder / "backup.db", keys=keys)
     with Store(lab.store) as held:  # which keeps the newest events in the WAL
         held.keys()
         await lab.run()
         made = lab.attempts()
         (lab.store / "biorig-store.key").unlink()
-        await backup.restore(lab.store / "biorig.db", lab.folder / "new", keys=keys, why=EVALUATOR)
+        open_lab(lab.folder / "new").restore(lab.store / "biorig.db", EVALUATOR, keys=keys)
     lab.store = lab.folder / "new"
     assert (lab.status().verdict, lab.attempts()) == ("FAIL", made)

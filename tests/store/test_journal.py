@@ -9,8 +9,6 @@ from hashlib import sha256
 import pytest
 
 from biorig.errors import CannotWork, UnsoundJournal
-from biorig.lab.reports.draft import report
-from biorig.lab.reports.verify import verify
 from biorig.method.events import Actor, Paused
 from biorig.store.journal.replay import fold
 from biorig.store.store import Store
@@ -59,11 +57,11 @@ def alter(lab, table, column, old, new):
 )
 async def test_an_altered_journal_is_found_and_not_used(failed, statement, problem):
     failed.sql(statement)
-    assert problem in verify("e", failed.store).problem
+    assert problem in failed.evaluation.verify().problem
     with pytest.raises(UnsoundJournal, match=problem):
         await failed.run()
     with pytest.raises(UnsoundJournal, match=problem):
-        report("e", failed.store, out=failed.folder)
+        failed.evaluation.report(out=failed.folder)
 
 
 @only_sqlite
@@ -75,7 +73,7 @@ async def test_a_result_that_was_edited_by_hand_fails_verify(failed):
 
 async def test_the_documented_format_is_the_real_one(failed):
     rechain(failed, failed.events())
-    assert verify("e", failed.store).sound
+    assert failed.evaluation.verify().sound
 
 
 async def test_a_recorded_verdict_that_the_attempts_do_not_give_is_found(failed):
@@ -84,7 +82,7 @@ async def test_a_recorded_verdict_that_the_attempts_do_not_give_is_found(failed)
     rechain(failed, events)
     assert (
         "records PASS for the product, and the ATTEMPTs give FAIL"
-        in verify("e", failed.store).problem
+        in failed.evaluation.verify().problem
     )
 
 
@@ -93,7 +91,7 @@ async def test_an_attempt_that_the_method_forbids_is_found(failed):
     rechain(failed, events[:9] + events[7:])  # the rejected TRIAL is made again
     assert (
         "event 10 is not allowed: it begins an ATTEMPT that is not due"
-        in verify("e", failed.store).problem
+        in failed.evaluation.verify().problem
     )
 
 
@@ -101,12 +99,12 @@ async def test_an_event_from_a_newer_version_is_not_half_understood(failed):
     events = failed.events()
     events[8]["withdrawn"] = True
     rechain(failed, events)
-    assert "event 9 cannot be read" in verify("e", failed.store).problem
+    assert "event 9 cannot be read" in failed.evaluation.verify().problem
 
 
 async def test_an_altered_cache_is_found_and_rebuilt(failed):
     alter(failed, "evaluations", "summary", b"FAIL", b"PASS")
-    assert "cached status differed" in verify("e", failed.store).problem
+    assert "cached status differed" in failed.evaluation.verify().problem
     assert failed.status().verdict == "FAIL"
 
 
@@ -129,7 +127,7 @@ async def test_of_two_writers_one_wins_and_other_journals_go_on(failed):
         with pytest.raises(CannotWork, match="must be read again"):
             await journals[1].append([PAUSED], None)
     assert sum(event["event"] == "paused" for event in failed.events()) == 2
-    assert verify("e", failed.store).sound
+    assert failed.evaluation.verify().sound
 
 
 @only_sqlite
@@ -145,7 +143,7 @@ async def test_no_name_address_or_secret_is_written_in_the_clear(lab):
     secret = {"password": 1234567891}
     bench = ef01(simulator=secret | {"cannot_enrol": ["Zebedee"]}, port="/dev/ttyRIG", **secret)
     await lab.write(mated(), attack(), crew=crew, bench=bench).run_until(5)
-    report("e", lab.store, out=lab.store)
+    lab.evaluation.report(out=lab.store)
 
     stored = b"".join(file.read_bytes() for file in lab.store.rglob("*") if file.is_file())
     for text in ("Zebedee", "Yolanda", "Quill", "March", "1234567891", "ttyRIG", str(lab.folder)):
@@ -157,4 +155,4 @@ async def test_no_name_address_or_secret_is_written_in_the_clear(lab):
 async def test_without_its_key_a_person_is_a_pseudonym_and_the_chain_is_whole(failed):
     failed.sql("DELETE FROM person_keys")
     assert {a.subject for a in failed.attempts()} == {failed.events()[0]["crew"][0]["subject"]}
-    assert verify("e", failed.store).verdict == "FAIL"
+    assert failed.evaluation.verify().verdict == "FAIL"

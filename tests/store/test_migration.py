@@ -15,9 +15,7 @@ import pytest
 from sqlalchemy import Engine, event
 
 from biorig.errors import CannotWork
-from biorig.lab.core import status
-from biorig.lab.reports import signing_key
-from biorig.lab.reports.verify import verify
+from biorig.report.evidence import signing
 from biorig.store.claims import claim, file_name, of_evaluation
 from biorig.store.db.postgres.connect import Connector
 from biorig.store.db.postgres.session import Session
@@ -25,7 +23,7 @@ from biorig.store.store import Store
 from tests.robustness.test_read_only import MOUNT
 from tests.store.databases import bytes_of, only_sqlite
 from tests.stored_formats.stores import VISITS, unpack
-from tests.support.lab import ROOT
+from tests.support.lab import ROOT, open_lab
 
 NOTICE = "still hold the lab's signing key"
 
@@ -43,7 +41,7 @@ def keys_now(lab):
         found = {}
         for journal in store.journals():
             found |= store.person_keys(journal)
-        return found | {"signing": signing_key.signing.lab_key(store).private_bytes_raw()}
+        return found | {"signing": signing.lab_key(store).private_bytes_raw()}
 
 
 def connect(lab):
@@ -97,8 +95,8 @@ def test_it_survives_a_kill_at_any_step(lab, keys, request, caplog):
         process.join()
         formats |= {lab.sql("SELECT * FROM alembic_version")[0][0]} if process.exitcode else set()
         assert keys_now(lab) == keys
-        assert signing_key.public_key(lab.store)[0] == pem
-        assert verify("e", lab.store).sound
+        assert open_lab(lab.store).signing_key.public()[0] == pem
+        assert lab.evaluation.verify().sound
         left = bytes_of(lab, request)
         assert not [key for key in keys.values() if key in left]
         if process.exitcode != -signal.SIGKILL:
@@ -141,26 +139,26 @@ def test_an_old_copy_that_is_put_back_is_no_way_round_the_marks(lab, keys):
     assert lab.cli("run", lab.file).returncode == 0
     with ZipFile(VISITS) as archive:
         archive.extract("biorig-data/biorig.db", lab.folder)
-    assert "an older copy" in verify("e", lab.store).problem
+    assert "an older copy" in lab.evaluation.verify().problem
 
 
 @only_sqlite
 def test_an_old_backup_is_no_store(lab, keys):
     (lab.folder / "backup.db").replace(lab.store / "biorig.db")
     with pytest.raises(CannotWork, match="is a backup"):
-        status.status("e", lab.store)
+        lab.evaluation.status()
 
 
 READER = """
 import sys
-from biorig.errors import CannotWork
-from biorig.lab import audit, issuing, results, signing_key
-store = sys.argv[1]
-print(next(status.attempts("e", store)).subject, status.status("e", store).state)
-print(audit.verify("e", store).sound, len(issuing.issued("pictured", store, number=1)))
+import biorig
+lab = biorig.Lab(sys.argv[1])
+print(next(lab["e"].attempts()).subject, lab["e"].status().state)
+from biorig.lab.reports.issue import issued
+print(lab["e"].verify().sound, len(issued(lab["pictured"]._stored, 1)))
 try:
-    signing_key.replace_key(store)
-except CannotWork as error:
+    lab.signing_key.replace()
+except biorig.CannotWork as error:
     print(error)
 """
 

@@ -7,16 +7,13 @@ import psycopg
 import pytest
 
 from biorig.errors import BadInput, BiorigError, CannotWork
-from biorig.lab.core import status as results
-from biorig.lab.demo import demo
-from biorig.lab.privacy import erasure as privacy
 from biorig.store import erasure
 from biorig.store.db import location
 from biorig.store.db.postgres import database
 from biorig.store.db.postgres.connect import Connector
 from biorig.store.store import Store
 from tests.store.databases import bytes_of, only_postgres
-from tests.support.lab import TESTER, mated
+from tests.support.lab import TESTER, mated, open_lab
 
 
 def name_of(lab):
@@ -46,7 +43,7 @@ def test_no_failure_shows_the_password(lab):
         lab.store,
     ):
         with pytest.raises(BiorigError) as caught:
-            results.status("e", url)
+            open_lab(url)["e"].status()
         assert "Sesame" not in "".join(traceback.format_exception(caught.value))
 
 
@@ -109,7 +106,7 @@ async def test_an_erased_key_leaves_the_tables_files_or_that_is_said(
     key_of = dict(lab.sql("SELECT person, wrapped FROM person_keys"))
     first, second = (key_of[row["person"]] for row in lab.events()[0]["crew"][:2])
 
-    done = await privacy.erase(lab.file, lab.store, person="S1", why=TESTER)
+    done = await lab.with_file.erase("S1", TESTER)
     assert (done.failed, "write-ahead log" in str(done.beyond_reach)) == ([], True)
     on_disk = bytes_of(lab, request)
     assert (first in on_disk, second in on_disk) == (False, True)
@@ -118,7 +115,7 @@ async def test_an_erased_key_leaves_the_tables_files_or_that_is_said(
     monkeypatch.setattr(database, "SCRUB_PATIENCE_S", 0)
     with closing(psycopg.connect(lab.store)) as reader:
         reader.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT FROM events")
-        done = await privacy.erase(lab.file, lab.store, person="S2", why=TESTER)
+        done = await lab.with_file.erase("S2", TESTER)
         assert "VACUUM FULL person_keys" in done.failed[0]
         assert second in bytes_of(lab, request)
         reader.commit()
@@ -132,7 +129,7 @@ async def test_an_erased_key_leaves_the_tables_files_or_that_is_said(
 
 @only_postgres
 async def test_what_is_no_record_stays_in_the_home_folder(lab):
-    status, report = await demo(lab.store)
+    status, report = await open_lab(lab.store).demo()
     (folder,) = (lab.folder / "home/.biorig").iterdir()
     assert report.is_relative_to(folder / "reports" / status.id)
     assert (folder / "simulators").is_dir()

@@ -10,7 +10,6 @@ from alembic.migration import MigrationContext
 from sqlalchemy import inspect
 
 from biorig.errors import BadInput, CannotWork
-from biorig.lab.reports.verify import verify
 from biorig.store.db import migrate, tables
 from biorig.store.store import Store
 from tests.store.databases import only_sqlite
@@ -69,7 +68,7 @@ def test_many_may_make_one_store_at_once(lab):
 @only_sqlite
 async def test_status_loads_neither_alembic_nor_the_profile_schema(lab):
     await lab.write(mated(), words="match").run()
-    code = "import sys, biorig.lab.core.status as r; r.status('e'); print(*sys.modules)"
+    code = "import sys, biorig; biorig.Lab()['e'].status(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=lab.folder, text=True)  # noqa: ASYNC221
     assert not {"alembic", "pydantic", "psycopg"} & set(loaded.split())
 
@@ -90,4 +89,4 @@ async def test_a_database_that_was_cut_short_is_not_sound(lab):
     await lab.write(mated(min_trials=200), words="match " * 200).run()
     file = lab.store / "biorig.db"
     file.write_bytes(file.read_bytes()[:50_000])
-    assert not verify("e", lab.store).sound
+    assert not lab.evaluation.verify().sound

@@ -6,16 +6,14 @@ import sys
 
 import pytest
 
+from biorig import Listener
 from biorig.errors import BadInput, CannotWork
-from biorig.lab import backup
-from biorig.lab.reports.verify import verify
-from biorig.lab.run import sitting
 from biorig.store import lab_keys
 from biorig.store.journal import reports, score_blocks
 from biorig.store.server import profiles, tokens
 from biorig.store.store import Store
 from tests.store.databases import PostgresLab
-from tests.support.lab import EVALUATOR, LabFolder, ef01, mated
+from tests.support.lab import EVALUATOR, LabFolder, ef01, mated, open_lab
 
 HOLDER = """
 import sys
@@ -46,7 +44,7 @@ def test_a_claim_has_one_holder_and_ends_with_them(lab):
 async def test_a_letter_from_another_program_reaches_the_run(lab):
     lab.write(mated(min_trials=100_000), words="match " * 100_000)
     begun = asyncio.Event()
-    run = asyncio.create_task(lab.run(listener=sitting.Listener(lambda _: begun.set())))
+    run = asyncio.create_task(lab.run(listener=Listener(lambda _: begun.set())))
     await begun.wait()
     assert lab.status().state == "running"
     await lab.do("pause")
@@ -65,12 +63,12 @@ async def test_a_backup_of_one_kind_is_restored_into_the_other(lab, postgres):
         profiles.put(store, "p", b"old")
         token, signing = tokens.create(store, "ann", "admin"), b"the signing key"
         lab_keys.obtain(store, "signing", lambda: signing)
-    assert backup.backup(lab.store, **files) == 1
+    assert open_lab(lab.store).backup(**files) == 1
     assert signing not in files["out"].read_bytes()
 
     with Store(elsewhere.store) as store:
         profiles.put(store, "p", b"new")
-        await backup.restore(files["out"], store, keys=files["keys"], why=EVALUATOR)
+        open_lab(store).restore(files["out"], EVALUATOR, keys=files["keys"])
         journal = store.journal("e")
         assert (score_blocks.read(journal, "t", "scores", 0), reports.read(journal, 1, "r")) == (
             b"s",
@@ -78,7 +76,7 @@ async def test_a_backup_of_one_kind_is_restored_into_the_other(lab, postgres):
         )
         assert (profiles.read(store, "p"), tokens.find(store, token)) == (b"new", None)
     assert elsewhere.attempts() == lab.attempts()
-    assert verify("e", elsewhere.store).sound
+    assert elsewhere.evaluation.verify().sound
     assert (await elsewhere.write(mated(), words="match", id="next").run()).verdict == "PASS"
     with pytest.raises(BadInput, match="restore into a new"):
-        await backup.restore(files["out"], elsewhere.store, keys=files["keys"], why=EVALUATOR)
+        open_lab(elsewhere.store).restore(files["out"], EVALUATOR, keys=files["keys"])

@@ -8,9 +8,6 @@ import pytest
 from sqlalchemy import select
 
 from biorig.errors import CannotWork
-from biorig.lab.core import status as results
-from biorig.lab.privacy import erasure
-from biorig.lab.run import sitting
 from biorig.method.events import Actor, Paused
 from biorig.store import lab_keys
 from biorig.store.db import tables
@@ -19,7 +16,7 @@ from biorig.store.journal.replay import fold
 from biorig.store.server import bookings, idempotency, profiles, tokens
 from biorig.store.server.idempotency import Call, KeyReused
 from biorig.store.store import Store
-from tests.support.lab import EVALUATOR, mated
+from tests.support.lab import EVALUATOR, mated, open_lab
 
 PAUSED = Paused(datetime.now(UTC), Actor("somebody", "tester"), "a reason")
 
@@ -78,7 +75,7 @@ async def test_an_erasure_empties_answers_but_no_call_acts_again(lab, store, jou
         call.begin(b"S1", about)
     done.finish(200, b"S1")
     other.finish(200, b"S1")
-    await erasure.erase(lab.file, store, person="S1", why=EVALUATOR)
+    await open_lab(store)[lab.file].erase("S1", EVALUATOR)
     late.finish(200, b"S1")
     assert done.begin(b"S1") == late.begin(b"S1") == (200, None)
     assert other.begin(b"S1") == (200, b"S1")
@@ -119,9 +116,9 @@ async def test_blocks_and_reports_come_with_their_event_or_not_at_all(store, jou
 
 
 async def test_use_cases_share_an_open_store_and_leave_it_open(lab, store, journal):
-    await sitting.run(lab.write(mated(), words="match", id="f").file, store)
+    await open_lab(store).run(lab.write(mated(), words="match", id="f").file)
     assert [(s.id, s.status, s.seq) for s in summaries.read(store)] == [
-        (id_, status := results.status(id_, store), status.seq) for id_ in "ef"
+        (id_, status := open_lab(store)[id_].status(), status.seq) for id_ in "ef"
     ]
     await journal.append([PAUSED], None)
     assert journal.after(2, limit=3) == list(journal.read())[2:5]

@@ -6,16 +6,13 @@ from threading import Barrier
 
 import pytest
 
-from biorig.lab.privacy import erasure
-from biorig.lab.reports import signing_key
-from biorig.lab.reports.verify import verify
 from biorig.report.evidence.signing import lab_key
 from biorig.server.benches.config import Config
 from biorig.server.server import Server
 from biorig.store.db.store_key import KeyMissing
 from biorig.store.store import Store
 from tests.store.databases import bytes_of, only_postgres, only_sqlite
-from tests.support.lab import TESTER, mated
+from tests.support.lab import TESTER, mated, open_lab
 
 
 def key_file(lab):
@@ -25,7 +22,7 @@ def key_file(lab):
 
 async def begin(lab):
     await lab.write(mated(min_subjects=3), words="match " * 9).run(present=["S1"])
-    signing_key.public_key(lab.store)
+    open_lab(lab.store).signing_key.public()
 
 
 async def test_no_key_is_ever_sent_to_the_database(lab, request):
@@ -37,7 +34,7 @@ async def test_no_key_is_ever_sent_to_the_database(lab, request):
         await begin(lab)
         await lab.write(mated(min_subjects=3), crew=4).amend()  # a recruit, and a note
         keys = [lab_key(store).private_bytes_raw(), *store.person_keys(store.journal("e")).values()]
-        signing_key.replace_key(store)
+        open_lab(store).signing_key.replace()
         keys.append(lab_key(store).private_bytes_raw())
         keys.append(bytes.fromhex(key_file(lab).read_text().split()[-1]))
         stored = bytes_of(lab, request)
@@ -64,26 +61,26 @@ async def test_no_key_is_ever_sent_to_the_database(lab, request):
 )
 async def test_without_its_key_a_store_says_so_and_makes_no_other(lab, text, cause):
     await begin(lab)
-    file, pem = key_file(lab), signing_key.public_key(lab.store)
+    file, pem = key_file(lab), open_lab(lab.store).signing_key.public()
     right, rows = file.read_text(), lab.sql("SELECT * FROM lab_keys")
     file.unlink() if text is None else file.write_text(text)
     for use in (
         lab.attempts,
-        lambda: signing_key.public_key(lab.store),
-        lambda: signing_key.replace_key(lab.store),
-        lambda: Server(store, Config(None)),
+        lambda: open_lab(lab.store).signing_key.public(),
+        lambda: open_lab(lab.store).signing_key.replace(),
+        lambda: Server(lab.store, Config(None)),
     ):
-        with Store(lab.store) as store, pytest.raises(KeyMissing, match=f"store.key {cause}"):
+        with pytest.raises(KeyMissing, match=f"store.key {cause}"):
             use()
     for id_ in ("new", "e"):
         with pytest.raises(KeyMissing, match="biorig restore"):
             await lab.write(mated(min_subjects=3), words="match " * 9, id=id_).run()
-    assert verify("e", lab.store).sound
+    assert lab.evaluation.verify().sound
     assert (file.read_text() if file.exists() else None) == text
     assert lab.sql("SELECT * FROM lab_keys") == rows
 
     file.write_text(right)
-    assert ((await lab.run()).verdict, signing_key.public_key(lab.store)) == ("PASS", pem)
+    assert ((await lab.run()).verdict, open_lab(lab.store).signing_key.public()) == ("PASS", pem)
 
 
 async def test_no_key_is_made_over_sealed_data_whose_check_value_is_gone(lab):
@@ -91,7 +88,7 @@ async def test_no_key_is_made_over_sealed_data_whose_check_value_is_gone(lab):
     key_file(lab).unlink()
     lab.sql("DELETE FROM key_check")
     with pytest.raises(KeyMissing):
-        signing_key.replace_key(lab.store)
+        open_lab(lab.store).signing_key.replace()
     assert not key_file(lab).exists()
 
 
@@ -133,7 +130,7 @@ async def test_a_further_computer_is_given_the_file(lab, monkeypatch):
             lab.attempts()
         further.setenv("BIORIG_STORE_KEY", str(given))
         await lab.write(mated(min_subjects=3), crew=4, words="match " * 9).amend()
-        await erasure.erase(lab.file, lab.store, person="S2", why=TESTER)
+        await lab.with_file.erase("S2", TESTER)
     with Store(lab.store) as store:
         assert {p.id for p in store.particulars(store.journal("e")).values()} == {"S1", "S3", "S4"}
 
@@ -157,10 +154,10 @@ async def test_a_database_under_another_name_has_its_key_beside_it(lab):
 
 
 @only_sqlite
-async def test_the_signing_key_is_replaced_by_a_command(lab: Server):
+async def test_the_signing_key_is_replaced_by_a_command(lab):
     await begin(lab)
-    _, old = signing_key.public_key(lab.store)
+    _, old = open_lab(lab.store).signing_key.public()
     assert lab.cli("signing-key", "--replace", "--save", "key.pem").returncode == 2
     done = lab.cli("signing-key", "--replace")
-    pem, new = signing_key.public_key(lab.store)
+    pem, new = open_lab(lab.store).signing_key.public()
     assert (done.stdout, old in done.stderr, new != old) == (pem, True, True)

@@ -12,13 +12,10 @@ from contextlib import closing
 from pathlib import Path
 from zipfile import ZIP_LZMA, ZipFile
 
-from biorig.lab import backup
-from biorig.lab.change import reviews
-from biorig.lab.privacy import erasure
+from biorig import Review, Why
 from biorig.lab.reports import issue
-from biorig.lab.run import sitting
 from biorig.store.db.tables import REVISION
-from tests.support.lab import EVALUATOR, TESTER, LabFolder, attack, ef01, mated, non_mated
+from tests.support.lab import EVALUATOR, TESTER, LabFolder, attack, ef01, mated, non_mated, open_lab
 
 CAMERA = {
     "adapter": "camera",
@@ -42,14 +39,16 @@ async def weeks(lab):
         by="the tester", present=["A"], conditions={"lux": "5"}
     )
     await lab.do("skip", subjects=["S3"])
-    await lab.do("withdraw", seq=lab.attempts("trial")[0].seq)
-    await erasure.erase(lab.file, lab.store, person="B", why=TESTER)
+    await lab.withdraw(seq=lab.attempts("trial")[0].seq)
+    await lab.with_file.erase("B", TESTER)
     crew = CREW.replace("S3,B,yes,40\n", "").replace("60", "61") + "\nS6,E,yes,50"
     tests.append(non_mated())
     await lab.write(*tests, crew=crew, words=words, **keys).amend(add=["S6"])
     await lab.do("top_up", test="mated", subject="S6")
-    case = reviews.queue("e", lab.store)[0]
-    await reviews.review("e", lab.store, case=case.ticket, ruling="accept", by="the operator")
+    case = lab.evaluation.queue()[0]
+    await lab.evaluation.submit(
+        Review(case=case.ticket, ruling="accept"), Why(by="the operator", role="operator")
+    )
     await lab.do("rule", point=lab.status().open_points[0].id, upheld=False)
 
 
@@ -60,9 +59,9 @@ async def others(lab):
     profile = {"keep_samples": True, "technology_test": [cross]}
     await lab.write(mated(min_subjects=2), bench=CAMERA, profile=profile, id="issued").run(by="a")
     (lab.folder / "lab.toml").write_text('name = "Example lab"')
-    await issue.authorise("issued", lab.store, why=EVALUATOR, lab_file=lab.folder / "lab.toml")
+    open_lab(lab.store)["issued"].authorise(EVALUATOR, lab_file=lab.folder / "lab.toml")
     await lab.write(mated(min_trials=3), bench=ef01(), id="aborted").run_until(2, by="a")
-    await sitting.abort(lab.file, lab.store, reason="it is a fixture", by="the evaluator")
+    await lab.with_file.abort(Why("it is a fixture", by="the evaluator"))
 
 
 def main():
@@ -74,9 +73,9 @@ def main():
         asyncio.run(others(lab))
         asyncio.run(weeks(lab))
         (out / "evidence.zip").write_bytes(
-            issue.issued("issued", lab.store, number=1)["evidence.zip"]
+            open_lab(lab.store)["issued"].use(issue.issued, number=1)["evidence.zip"]
         )
-        backup.backup(lab.store, out=lab.folder / "backup.db", keys=lab.folder / "keys")
+        open_lab(lab.store).backup(lab.folder / "backup.db", keys=lab.folder / "keys")
         for file in (lab.store / "biorig.db", lab.folder / "backup.db"):
             with closing(sqlite3.connect(file, isolation_level=None)) as db:
                 db.execute("DELETE FROM key_files")  # a path, which means nothing elsewhere

@@ -6,14 +6,11 @@ from pathlib import Path
 import pytest
 from msgspec import to_builtins
 
-from biorig.lab import backup
-from biorig.lab.core import status
-from biorig.lab.read import attachments
 from biorig.lab.reports import issue
-from biorig.lab.reports.verify import verify, verify_bundle
+from biorig.lab.reports.verify import verify_bundle
 from biorig.store.db.tables import REVISION
 from tests.stored_formats.stores import unpack
-from tests.support.lab import EVALUATOR
+from tests.support.lab import EVALUATOR, open_lab
 
 FORMATS = sorted(Path(__file__).parent.glob("[0-9]*"))
 
@@ -39,30 +36,30 @@ def test_the_current_format_has_its_fixtures():
 
 def test_a_store_shows_what_it_did_and_verifies(lab, folder):
     for id_, then in json.loads((lab.folder / "shown.json").read_text()).items():
-        assert verify(id_, lab.store).sound
-        assert holds(to_builtins(status.status(id_, lab.store)), then["status"])
-        assert holds(to_builtins(list(status.attempts(id_, lab.store))), then["attempts"])
+        assert open_lab(lab.store)[id_].verify().sound
+        assert holds(to_builtins(open_lab(lab.store)[id_].status()), then["status"])
+        assert holds(to_builtins(list(open_lab(lab.store)[id_].attempts())), then["attempts"])
 
 
 def test_what_is_kept_beside_the_journal_opens(lab, folder):
-    seq = next(status.attempts("issued", lab.store)).seq
-    (picture,) = attachments.pictures("issued", lab.store, seq=seq, out=lab.folder)
+    seq = next(open_lab(lab.store)["issued"].attempts()).seq
+    (picture,) = open_lab(lab.store)["issued"].export_pictures(seq, out=lab.folder)
     assert picture.read_bytes().startswith(b"\x89PNG")
-    assert attachments.trace(
-        "aborted", lab.store, seq=next(status.attempts("aborted", lab.store)).seq
+    assert open_lab(lab.store)["aborted"].trace(next(open_lab(lab.store)["aborted"].attempts()).seq)
+    assert (
+        open_lab(lab.store)["issued"].use(issue.issued, number=1)["report.pdf"].startswith(b"%PDF")
     )
-    assert issue.issued("issued", lab.store, number=1)["report.pdf"].startswith(b"%PDF")
 
 
 async def test_a_paused_evaluation_resumes_with_its_files(lab, folder):
     assert (await lab.say("match " * 9).run(conditions={"lux": "5"})).state == "finished"
-    assert verify("e", lab.store).sound
+    assert lab.evaluation.verify().sound
 
 
 async def test_a_backup_restores(lab, folder):
     keys, new = lab.folder / "keys", lab.folder / "new"
-    await backup.restore(lab.folder / "backup.db", new, keys=keys, why=EVALUATOR)
-    assert list(status.attempts("e", new)) == lab.attempts()
+    open_lab(new).restore(lab.folder / "backup.db", EVALUATOR, keys=keys)
+    assert list(open_lab(new)["e"].attempts()) == lab.attempts()
 
 
 def test_a_bundle_verifies(folder):

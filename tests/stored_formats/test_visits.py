@@ -4,18 +4,14 @@ import json
 
 import pytest
 
-from biorig.lab import backup
-from biorig.lab.core import status as results
-from biorig.lab.read.outstanding import log
-from biorig.lab.reports import issue, signing_key
-from biorig.lab.reports.verify import verify, verify_bundle
+from biorig.lab.reports.verify import verify_bundle
 from biorig.server.benches.config import Config
 from biorig.server.server import Server
 from biorig.store.journal import summaries
 from biorig.store.store import Store
 from tests.report.papers import members_of
 from tests.stored_formats.stores import VISITS, unpack
-from tests.support.lab import EVALUATOR, TESTER
+from tests.support.lab import EVALUATOR, TESTER, open_lab
 
 
 @pytest.fixture(autouse=True)
@@ -38,12 +34,12 @@ async def finish(lab):
     status = await lab.run()
     assert (status.state, status.trials_done) == ("finished", 12)
     assert made(lab.attempts())[: len(then)] == then
-    assert verify("e", lab.store).sound
+    assert lab.evaluation.verify().sound
     return status
 
 
 async def test_a_half_run_evaluation_is_resumed_to_its_end(lab):
-    assert "S2 used the wrong finger" in [entry.reason for entry in log("e", lab.store)]
+    assert "S2 used the wrong finger" in [entry.reason for entry in lab.evaluation.log()]
     assert (await finish(lab)).verdict == "PASS"
 
 
@@ -53,7 +49,7 @@ async def test_its_backup_is_restored_without_the_erased_person_and_resumed(lab)
         lab.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
         new = lab.store
     old = lab.folder / "backup.db"
-    assert await backup.restore(old, new, keys=lab.folder / "keys", why=EVALUATOR) == 3
+    assert open_lab(new).restore(old, EVALUATOR, keys=lab.folder / "keys") == 3
     lab.store = new
     with Store(new) as store:
         names = {each.id for each in store.particulars(store.journal("e")).values()}
@@ -62,9 +58,9 @@ async def test_its_backup_is_restored_without_the_erased_person_and_resumed(lab)
 
 
 def test_an_issued_report_stays_byte_for_byte_and_the_lab_keeps_its_key(lab):
-    pem, fingerprint = signing_key.public_key(lab.store)
+    pem, fingerprint = open_lab(lab.store).signing_key.public()
     assert pem == (lab.folder / "lab.pem").read_text()
-    issue.hand_out("pictured", lab.store, number=1, out=lab.folder / "again")
+    open_lab(lab.store)["pictured"].export_issue(1, out=lab.folder / "again")
     then, now = (lab.folder / each / "evidence.zip" for each in (".", "again"))
     assert members_of(now.read_bytes()) == members_of(then.read_bytes())
     audit = verify_bundle(now, fingerprint)  # it holds the files' digests
@@ -72,9 +68,9 @@ def test_an_issued_report_stays_byte_for_byte_and_the_lab_keeps_its_key(lab):
 
 
 def test_with_a_new_key_an_earlier_issue_has_the_same_report_under_the_new_signature(lab):
-    old = signing_key.replace_key(lab.store)
-    _, new = signing_key.public_key(lab.store)
-    issue.hand_out("pictured", lab.store, number=1, out=lab.folder / "again")
+    old = open_lab(lab.store).signing_key.replace()
+    _, new = open_lab(lab.store).signing_key.public()
+    open_lab(lab.store)["pictured"].export_issue(1, out=lab.folder / "again")
     then, now = (verify_bundle(lab.folder / each / "evidence.zip") for each in (".", "again"))
     assert (then.signer, now.signer, now.problem) == (old, new, None)
     assert new != old
@@ -83,7 +79,7 @@ def test_with_a_new_key_an_earlier_issue_has_the_same_report_under_the_new_signa
 
 def test_a_verdict_of_the_old_rules_is_never_shown(lab):
     assert b'"verdict":"PASS"' in lab.sql("SELECT summary FROM evaluations WHERE key = 1")[0][0]
-    assert results.status("steered", lab.store).verdict != "PASS"
+    assert open_lab(lab.store)["steered"].status().verdict != "PASS"
 
 
 @pytest.mark.parametrize("is_served", [False, True])
@@ -91,18 +87,18 @@ def test_each_status_is_derived_again_and_then_cached(lab, is_served):
     with Store(lab.store) as store:
         assert [each.status for each in summaries.read(store)] == [None] * 3
         if is_served:
-            shown = reversed(Server(store, Config(None)).evaluations())
+            shown = reversed(Server(lab.store, Config(None)).listed())
         else:
-            shown = [results.status(id_, store) for id_ in store.keys()]  # noqa: SIM118
+            shown = [open_lab(lab.store)[id_].status() for id_ in store.keys()]  # noqa: SIM118
         verdicts = [each.verdict for each in shown]
         assert [each.status.verdict for each in summaries.read(store)] == verdicts
 
 
 async def test_a_journal_that_todays_rules_judge_otherwise_is_backed_up_and_restored(lab):
     await lab.do("withdraw_consent", TESTER, person="S5")  # into the key file of format 0001
-    assert verify("steered", lab.store).rule_changes
+    assert open_lab(lab.store)["steered"].verify().rule_changes
     files = {"out": lab.folder / "today.db", "keys": lab.folder / "keys"}
-    backup.backup(lab.store, **files)
-    await backup.restore(files["out"], lab.folder / "new", keys=files["keys"], why=EVALUATOR)
-    audit = verify("steered", lab.folder / "new")
+    open_lab(lab.store).backup(**files)
+    open_lab(lab.folder / "new").restore(files["out"], EVALUATOR, keys=files["keys"])
+    audit = open_lab(lab.folder / "new")["steered"].verify()
     assert (audit.problem, bool(audit.rule_changes)) == (None, True)

@@ -4,20 +4,24 @@ import json
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import fields
+from inspect import iscoroutine
 from pathlib import Path
 
 import tomli_w
 
-from biorig.lab.change import amendments, revision
-from biorig.lab.core import status as results
-from biorig.lab.run import sitting
+import biorig
+from biorig import Control, Listener, SittingOptions, Why
+from biorig.lab.core.stored import Evaluations
+from biorig.store.store import Store
 
 ROOT = Path(__file__).parents[2]
 BIORIG = Path(sys.executable).with_name("biorig")
 
-TESTER = amendments.Why("it was needed", "the tester")
-EVALUATOR = amendments.Why("it was needed", "the evaluator", "evaluator")
+TESTER = Why("it was needed", "the tester")
+EVALUATOR = Why("it was needed", "the evaluator", "evaluator")
 
 
 def _test(defaults, keys):
@@ -48,6 +52,39 @@ def ef01(*, faults=None, simulator=None, **options):
     return {"adapter": "ef01", "simulator": simulator} | timing | options
 
 
+class _OpenedForEachCall:
+    """Stands for a `biorig.Lab` or a part of it. As a command does, each call opens the store."""
+
+    def __init__(self, store, find=lambda lab: lab):
+        self._store, self._find = store, find
+
+    def __getitem__(self, key):
+        return _OpenedForEachCall(self._store, lambda lab: lab[key])
+
+    def __getattr__(self, name):
+        return _OpenedForEachCall(self._store, lambda lab: getattr(self._find(lab), name))
+
+    def __call__(self, *args, **kwargs):
+        with ExitStack() as stack:
+            result = self._find(stack.enter_context(biorig.Lab(self._store)))(*args, **kwargs)
+            if iscoroutine(result):
+                return _closing(result, stack.pop_all())
+            return iter(list(result)) if isinstance(result, Iterator) else result
+
+    def use(self, use_case, *args, **kwargs):
+        """Calls a use case that only the server has."""
+        with biorig.Lab(self._store) as lab:
+            return use_case(self._find(lab)._stored, *args, **kwargs)
+
+
+async def _closing(work, stack):
+    with stack:
+        return await work
+
+
+open_lab = _OpenedForEachCall
+
+
 class LabFolder:
     def __init__(self, folder):
         self.folder = Path(folder)
@@ -74,15 +111,33 @@ class LabFolder:
         self.file.write_text(tomli_w.dumps(evaluation | keys), "utf-8")
         return self
 
-    async def run(self, **options):
-        return await sitting.run(self.file, self.store, **options)
+    @property
+    def evaluation(self):
+        return open_lab(self.store)["e"]
 
-    async def do(self, action, why=EVALUATOR, **options):
-        """An amendment, by its name in `biorig.lab.change.amendments`."""
-        return await getattr(amendments, action)("e", self.store, why=why, **options)
+    @property
+    def with_file(self):
+        return open_lab(self.store)[self.file]
+
+    async def run(self, **given):
+        """Takes the fields of `SittingOptions` beside the arguments of `Lab.run`."""
+        options = {f.name: given.pop(f.name) for f in fields(SittingOptions) if f.name in given}
+        return await open_lab(self.store).run(self.file, SittingOptions(**options), **given)
+
+    async def do(self, change, why=EVALUATOR, **fields):
+        """Submits a change, by a name such as "top_up", and returns the status after it."""
+        await self.evaluation.submit(
+            getattr(biorig, change.title().replace("_", ""))(**fields), why
+        )
+        return self.status()
+
+    async def withdraw(self, why=EVALUATOR, seq="last"):
+        """Returns the ATTEMPT as it was, and the status after its withdrawal."""
+        was = self.evaluation.attempt(seq)
+        return was, await self.do("withdraw", why, seq=was.seq)
 
     async def amend(self, why=EVALUATOR, **options):
-        return await revision.amend(self.file, self.store, why=why, **options)
+        return await self.evaluation.submit(biorig.Amend(self.file, **options), why)
 
     def say(self, words):
         """Gives the scripted adapter further outcomes."""
@@ -90,22 +145,29 @@ class LabFolder:
             outcomes.write(f" {words}")
         return self
 
-    async def run_until(self, count, stop=sitting.Control.pause, **options):
+    async def run_until(self, count, stop=Control.pause, **options):
         """Stops once `count` ATTEMPTs of this sitting were shown."""
-        control, seen = sitting.Control(), []
+        control, seen = Control(), []
 
         def on_attempt(record):
             seen.append(record)
             if len(seen) == count:
                 stop(control)
 
-        return await self.run(control=control, listener=sitting.Listener(on_attempt), **options)
+        return await self.run(control=control, listener=Listener(on_attempt), **options)
+
+    @contextmanager
+    def loaded(self, claimed=False):
+        with Store(self.store) as store:
+            stored = Evaluations(store)["e"]
+            with stored.claimed() if claimed else stored.loaded() as loaded:
+                yield loaded
 
     def status(self):
-        return results.status("e", self.store)
+        return self.evaluation.status()
 
     def attempts(self, *roles):
-        found = results.attempts("e", self.store)
+        found = self.evaluation.attempts()
         return [record for record in found if not roles or record.role in roles]
 
     def counted(self):

@@ -7,7 +7,6 @@ from functools import cache
 
 from fastapi import FastAPI, HTTPException
 
-from biorig import __version__
 from biorig.api.middleware.gate import Gate
 from biorig.api.middleware.idempotency import Idempotency
 from biorig.api.openapi import describe
@@ -26,6 +25,7 @@ from biorig.api.routes import (
 from biorig.errors import CannotWork
 from biorig.server.event_stream import Happening
 from biorig.server.server import Server
+from biorig.version import __version__
 
 _routes = Routes("health")
 _routes.router.prefix = ""

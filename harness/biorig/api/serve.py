@@ -13,7 +13,7 @@ from types import FrameType
 import uvicorn
 from fastapi import FastAPI
 
-from biorig.errors import BadInput, CannotWork
+from biorig.errors import Argument, BadInput, CannotWork
 
 GRACE_S = 5  # for requests in hand, once the server is told to stop
 SWITCH_S = 0.0005  # how long a thread that folds a journal may keep the benches waiting
@@ -32,18 +32,25 @@ def listen(host: str, port: int, cert: Path | None, key: Path | None, plain: boo
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
     except (OSError, UnicodeError) as error:
-        raise BadInput(f"--host: {host!r} is not known ({error}); give an address") from None
+        raise BadInput(f"{host!r} is not known ({error}); give an address", field="host") from None
     ip = ipaddress.ip_address(address[0])
     if not (ip.is_loopback or tls or plain):
         raise BadInput(
-            f"--host: on {host}, tokens and crew ids would cross the network in the clear; give "
-            "--tls-cert and --tls-key, or --plain-http where a proxy or a container guards the port"
+            f"on {host}, tokens and crew ids would cross the network in the clear; give ",
+            Argument("tls_cert"),
+            " and ",
+            Argument("tls_key"),
+            ", or ",
+            Argument("plain_http"),
+            " where a proxy or a container guards the port",
+            field="host",
         )
     try:
         bound = socket.create_server(address, family=family, backlog=1024)
     except OSError as error:
         raise CannotWork(
-            f"cannot listen on {host}, port {port}: {error.strerror}; choose another --port"
+            f"cannot listen on {host}, port {port}: {error.strerror}; choose another ",
+            Argument("port"),
         ) from None
     # asyncio does this only for sockets of its own making. Without it, each answer is 40 ms late.
     bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -55,7 +62,9 @@ def _checked_tls(cert: Path | None, key: Path | None) -> tuple[Path, Path] | Non
     if not (cert or key):
         return None
     if not (cert and key):
-        raise BadInput("--tls-cert and --tls-key go together; give both")
+        raise BadInput(
+            Argument("tls_cert"), " and ", Argument("tls_key"), " go together; give both"
+        )
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(cert, key, password="")
     except OSError as error:

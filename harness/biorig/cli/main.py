@@ -8,7 +8,6 @@ from typing import Annotated
 
 import typer
 
-from biorig import __version__
 from biorig.cli.commands import (
     amendments,
     android,
@@ -23,6 +22,7 @@ from biorig.cli.commands import (
     signing_key,
 )
 from biorig.cli.sections import Sections
+from biorig.version import __version__
 
 app = typer.Typer(
     cls=Sections,

@@ -5,7 +5,6 @@ from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar, TypeVarTuple
 
-from biorig import __version__
 from biorig.errors import BiorigError
 from biorig.method import events
 from biorig.method.events import Attempt, Place
@@ -29,6 +28,7 @@ from biorig.runner.steps.cues import cue_for
 from biorig.runner.steps.measurement import ConditionReader
 from biorig.runner.steps.removal import Remover
 from biorig.runner.technology.setup import TechnologySetup
+from biorig.version import __version__
 
 Args = TypeVarTuple("Args")
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from biorig.errors import BadInput
+from biorig.errors import Argument, BadInput
 from biorig.stats.arrays import Flags, Floats
 from biorig.stats.comparisons import Comparisons
 from biorig.stats.fusion import Missing, Normalisation, Scale, ScoreFusion, ScoreRule
@@ -102,7 +102,8 @@ def held_out(rows: Comparisons, seed: int) -> Iterator[tuple[Flags, Flags]]:
     if rows.reference is None or len(rows.reference.names) < FOLDS:
         raise BadInput(
             f"fitting on other people needs the ids of {FOLDS} or more; "
-            "give reference and probe columns, or --fit-on-all"
+            "give reference and probe columns, or ",
+            Argument("fit_on_all"),
         )
     dealt = np.random.default_rng(seed).permutation(len(rows.reference.names))
     turn, fold = np.divmod(dealt, FOLDS)

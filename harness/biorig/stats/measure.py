@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from biorig.errors import BadInput
+from biorig.errors import Argument, BadInput
 from biorig.stats.arrays import Floats
 from biorig.stats.bootstrap import replicates
 from biorig.stats.breakdown import Breakdown, kinds
@@ -54,8 +54,10 @@ def curve_of(comparisons: Comparisons) -> Curve:
     curve = Curve.of(similarity[mated], similarity[non_mated], overwrite=True)
     if comparisons.distance is None and (eer := curve.eer()) > 0.5 + 1e-12:
         raise BadInput(
-            f"the EER would be {eer:.1%}; if lower scores are more alike give --distance, "
-            "and if not, --similarity"
+            f"the EER would be {eer:.1%}; if lower scores are more alike give ",
+            Argument("distance"),
+            ", and if not, ",
+            Argument("similarity"),
         )
     return curve
 
@@ -82,7 +84,7 @@ def measure_each(
         try:
             figures[name] = measure(comparisons, options)
         except BadInput as error:
-            raise BadInput(f"{name}: {error}") from error
+            raise BadInput(f"{name}: ", *error.parts) from error
     return figures
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Table, delete, select, union
 
-from biorig.errors import BadInput
+from biorig.errors import Argument, BadInput
 from biorig.store.db.tables import key_check, lab_keys, metadata, person_keys, samples, vault
 from biorig.store.journal.completeness import ends
 from biorig.store.journal.journal import Journal
@@ -73,7 +73,7 @@ def rekey(copy: Store, keys: Mapping[int, Mapping[str, bytes]]) -> None:
 
 def refuse_unless_empty(target: Store) -> None:
     if target.keys():
-        raise BadInput(f"{target.name} has evaluations; restore into a new --store")
+        raise BadInput(f"{target.name} has evaluations; restore into a new ", Argument("store"))
 
 
 def _records(source: Store) -> Iterator[tuple[Table, list[dict[str, Any]]]]:

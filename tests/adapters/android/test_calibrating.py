@@ -6,9 +6,8 @@ import pytest
 from typer.testing import CliRunner
 
 from biorig.cli.main import app as cli
-from biorig.lab.devices.calibrate import calibrate
 from tests.adapters.android.bench import LOG, app, phone
-from tests.support.lab import ef01, mated
+from tests.support.lab import ef01, mated, open_lab
 
 
 def calibrated(lab, *options):
@@ -31,7 +30,7 @@ def test_a_phone_shows_what_was_read_and_nothing_is_left(lab, adb):
 
 async def test_swapped_patterns_fail(lab, adb):
     swapped = LOG | {"accept": LOG["reject"], "reject": LOG["accept"]}
-    found = await calibrate(lab.write(mated(), bench=app(log=swapped)).file, lab.store)
+    found = await open_lab(lab.store).calibrate(lab.write(mated(), bench=app(log=swapped)).file)
     assert (found.passed, outcomes(found)[1]) == (False, ("genuine", "NON_MATCH"))
 
 
@@ -48,7 +47,7 @@ async def test_it_leaves_an_evaluation_alone_and_enrols_only_with_consent(lab):
     lab.write(mated(min_trials=3), crew=crew, bench=ef01(simulator={"cannot_enrol": ["A"]}))
     await lab.run_until(2)
     before = lab.events()
-    found = await calibrate(lab.file, lab.store)
+    found = await open_lab(lab.store).calibrate(lab.file)
     assert outcomes(found) == [
         ("enrolment", "MATCH"),
         ("genuine", "MATCH"),

@@ -2,10 +2,9 @@ import socket
 
 import pytest
 
-from biorig.lab.run import sitting
 from biorig.testing import CHECKS
 from tests.adapters.android.bench import app, phone, rig
-from tests.support.lab import ROOT
+from tests.support.lab import ROOT, open_lab
 from tests.support.soak import soak
 
 pytestmark = pytest.mark.usefixtures("adb")
@@ -22,7 +21,7 @@ def test_contract(check, bench):
 
 
 async def test_the_apps_example(lab):
-    status = await sitting.run(ROOT / "examples/android-app/evaluation.toml", lab.store)
+    status = await open_lab(lab.store).run(ROOT / "examples/android-app/evaluation.toml")
     assert (status.verdict, status.simulated) == ("PASS", True)
 
 

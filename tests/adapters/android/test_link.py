@@ -7,8 +7,8 @@ import time
 
 import pytest
 
+from biorig import Control, Listener
 from biorig.errors import BadInput
-from biorig.lab.run.sitting import Control, Listener
 from biorig.plugin import BenchFault
 from biorig_drivers.adb import listing
 from biorig_drivers.android.phone import PIN_MARK

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
+from biorig import Control, Why
 from biorig.errors import CannotWork
-from biorig.lab.run.sitting import Control, abort
 from biorig.store.store import Store
 from biorig_simulators.ef01.firmware import Firmware, Reply
 from tests.support.lab import LabFolder, attack, ef01, mated, non_mated
@@ -245,7 +245,7 @@ async def test_references_are_not_given_up_on_the_wrong_unit(lab, flash):
 
     (right / "1.template").unlink()
     right.rename(flash)
-    assert (await abort(lab.file, lab.store, reason="stopped")).enrolment.still_held == 1
+    assert (await lab.with_file.abort(Why("stopped"))).enrolment.still_held == 1
     assert contents(flash) == {}
     assert lab.cli("abort", lab.file, "--reason", "stopped", "--forget-lost").returncode == 0
 

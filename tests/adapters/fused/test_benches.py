@@ -7,15 +7,10 @@ import tomllib
 import pytest
 
 from biorig.errors import BadInput, CannotWork
-from biorig.lab.core.status import attempts
-from biorig.lab.read.attachments import pictures, trace
-from biorig.lab.read.scores import summary
-from biorig.lab.reports.verify import verify
-from biorig.lab.run import sitting
 from biorig.lab.setup.check import check
 from biorig.testing import CHECKS, Rig
 from tests.adapters.fused.benches import CAMERA, PERFECT, SCALES, by_scores, fused, offering, told
-from tests.support.lab import ROOT, attack, ef01, mated, non_mated
+from tests.support.lab import ROOT, attack, ef01, mated, non_mated, open_lab
 from tests.support.soak import soak
 
 DECLARED = {
@@ -40,19 +35,21 @@ async def test_the_example(tmp_path):
     folder = shutil.copytree(ROOT / "examples/face-and-finger", tmp_path / "example")
     profile = folder / "profile.toml"
     profile.write_text(f"keep_samples = true\n{profile.read_text()}")
-    status = await sitting.run(folder / "evaluation.toml", tmp_path)
+    status = await open_lab(tmp_path).run(folder / "evaluation.toml")
     assert (status.verdict, status.simulated) == ("PASS", True)
-    assert verify(status.id, tmp_path).sound
-    photo, gelatin = (r for r in summary([status.id], tmp_path).rows if r.measure == "matched")
+    assert open_lab(tmp_path)[status.id].verify().sound
+    photo, gelatin = (
+        r for r in open_lab(tmp_path).multimodal(status.id).rows if r.measure == "matched"
+    )
     assert [share.value for share in (photo.fused, *photo.subsystems.values())] == [0, 1, 0]
     assert [share.value for share in (gelatin.fused, *gelatin.subsystems.values())] == [0, 1, 0]
 
-    first = next(attempts(status.id, tmp_path)).seq
-    assert {line.text.split(":")[0] for line in trace(status.id, tmp_path, seq=first)} == {
+    first = next(open_lab(tmp_path)[status.id].attempts()).seq
+    assert {line.text.split(":")[0] for line in open_lab(tmp_path)[status.id].trace(first)} == {
         "face",
         "finger",
     }
-    assert pictures(status.id, tmp_path, seq=first, out=tmp_path / "out")
+    assert open_lab(tmp_path)[status.id].export_pictures(first, out=tmp_path / "out")
 
 
 def example(name):
@@ -67,14 +64,14 @@ async def test_other_adapters_as_parts(lab, kinds):
     bench = fused(*map(example, kinds), simulator, rule="and", missing="skip", enrolment="any")
     status = await lab.write(mated(min_subjects=2), non_mated(min_subjects=2), bench=bench).run()
     assert [a.outcome for a in lab.attempts("trial")] == ["MATCH"] * 2 + ["NON_MATCH"] * 2
-    assert (status.verdict, summary(["e"], lab.store).mfte["all"].value) == ("PASS", 0.5)
+    assert (status.verdict, open_lab(lab.store).multimodal("e").mfte["all"].value) == ("PASS", 0.5)
     assert not list(lab.store.rglob("*.template"))
     assert " " not in lab.attempts("trial")[1].transaction  # the HTTP part's own
 
 
 async def test_a_persons_modalities_do_not_fail_together(lab):
     await lab.write(mated(min_trials=20), bench=fused(simulator={"fnmr": 0.5})).run()
-    _, fnmr, _ = summary(["e"], lab.store).rows
+    _, fnmr, _ = open_lab(lab.store).multimodal("e").rows
     assert fnmr.fused.count > max(share.count for share in fnmr.subsystems.values())
 
 
@@ -110,7 +107,7 @@ async def test_a_toe_that_fuses_inside(lab):
     with pytest.raises(BadInput, match="what each of face, finger gets"):
         check(lab.write(attack(), bench=bench).file)
     await lab.write(mated(), attack(settings=offering("attacker", "genuine")), bench=bench).run()
-    found = summary(["e"], lab.store)
+    found = open_lab(lab.store).multimodal("e")
     assert (found.level, found.inside) == ("score", True)
     assert [each["declared"] for each in found.subsystems] == ["Model 3", "Model 7"]
     assert (found.mfte["all"].value, found.mfte["any"].value) == (0.5, None)

@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from biorig.lab.run.sitting import Control
+from biorig import Control
 from tests.adapters.fused.benches import SCALES, Told, by_scores, offering, told
 from tests.support.lab import attack, mated
 

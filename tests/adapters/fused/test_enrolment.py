@@ -4,9 +4,8 @@ import time
 
 import pytest
 
-from biorig.lab.read.scores import summary
 from tests.adapters.fused.benches import Told, fused, told
-from tests.support.lab import mated
+from tests.support.lab import mated, open_lab
 
 NEVER = "error error error"
 
@@ -26,7 +25,7 @@ async def test_mfte_under_both_policies(lab, policy, enrolled):
     assert sorted(a.subject for a in lab.attempts("trial")) == enrolled
     assert not Told.held
 
-    found, people = summary(["e"], lab.store), 3 if policy == "any" else 4
+    found, people = open_lab(lab.store).multimodal("e"), 3 if policy == "any" else 4
     assert {name: (s.count, s.total) for name, s in found.mfte.items()} == {
         "any": (1, people),
         "all": (2, people),

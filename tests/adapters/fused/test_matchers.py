@@ -4,13 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
-from biorig.lab.read.attachments import pictures
-from biorig.lab.read.scores import summary
 from biorig.plugin import BenchFault, Undecided
 from biorig.plugin.matcher import bundle
 from biorig_adapters.matchers.fusing import FeatureFusion, FeatureFusionOptions, side_by_side
 from tests.adapters.fused.benches import fused
-from tests.support.lab import mated, non_mated
+from tests.support.lab import mated, non_mated, open_lab
 
 UPEK = {"adapter": "upek"}
 
@@ -46,9 +44,9 @@ async def test_features_of_a_camera_and_a_sensor(lab):
     tests = mated(min_subjects=2, max_test_non_matches=1), non_mated(min_subjects=2)
     status = await lab.write(*tests, bench=bench, profile={"keep_samples": True}).run()
     assert [test.verdict for test in status.tests] == ["PASS", "PASS"]
-    found = summary(["e"], lab.store)
+    found = open_lab(lab.store).multimodal("e")
     assert (found.level, found.mfte["all"].count) == ("feature", 1)
-    (kept,) = pictures("e", lab.store, seq=lab.attempts("trial")[0].seq, out=lab.folder / "out")
+    (kept,) = lab.evaluation.export_pictures(lab.attempts("trial")[0].seq, out=lab.folder / "out")
     assert cv2.imread(kept).shape[1] > 320  # both samples
 
 
@@ -71,4 +69,4 @@ async def test_samples_of_two_fingers_with_nbis(lab, shared, lacking):
     tests = mated(min_subjects=2, max_test_non_matches=1), non_mated(min_subjects=2)
     status = await lab.write(*tests, crew=2, bench=bench).run()
     assert [test.verdict for test in status.tests] == ["PASS", "PASS"], lab.attempts()
-    assert summary(["e"], lab.store).level == "sample"
+    assert open_lab(lab.store).multimodal("e").level == "sample"

@@ -3,9 +3,9 @@ import tomllib
 
 import pytest
 
-from biorig.lab.run import sitting
+from biorig import Control
 from biorig.testing import CHECKS, Rig
-from tests.support.lab import ROOT, mated
+from tests.support.lab import ROOT, mated, open_lab
 from tests.support.soak import soak
 from tests.support.stops import shorten_grace
 
@@ -22,7 +22,7 @@ both_ways = pytest.mark.parametrize("bench", [DIRECT, POLLED], ids=["direct", "p
 
 
 async def test_example(lab):
-    status = await sitting.run(EXAMPLE, lab.store)
+    status = await open_lab(lab.store).run(EXAMPLE)
     assert (status.verdict, status.simulated) == ("PASS", True)
     decided = [e for e in lab.events() if "score" in e]
     assert len({event["transaction"] for event in decided}) == len(decided) == 6
@@ -65,7 +65,7 @@ async def test_whose_failure_it_is(lab, bench, fault, outcome):
 
 async def test_a_server_that_never_answers_does_not_hold_up_a_pause(lab, server, monkeypatch):
     shorten_grace(monkeypatch)
-    control, loop = sitting.Control(), asyncio.get_running_loop()
+    control, loop = Control(), asyncio.get_running_loop()
     server.answers["/health"] = 200, {"version": 1, "threshold": 1}
     server.answers["/enrol"] = lambda _: loop.call_soon_threadsafe(control.pause) and b""
     bench = {key: value for key, value in DIRECT.items() if key != "simulator"}

@@ -2,11 +2,11 @@ import tomllib
 
 import pytest
 
+from biorig import Control
 from biorig.lab.devices.simulate import simulate
-from biorig.lab.run import sitting
 from biorig.testing import CHECKS, Rig
 from biorig_simulators.serial_lines.simulator import SerialLinesSimulator
-from tests.support.lab import ROOT, attack, mated
+from tests.support.lab import ROOT, attack, mated, open_lab
 from tests.support.soak import FAULTS, soak
 from tests.support.stops import shorten_grace
 
@@ -23,7 +23,7 @@ def without_tokens(arm):
 
 
 async def test_example(tmp_path):
-    status = await sitting.run(EXAMPLE, tmp_path)
+    status = await open_lab(tmp_path).run(EXAMPLE)
     assert (status.verdict, status.simulated) == ("PASS", True)
 
 
@@ -76,7 +76,7 @@ async def test_a_silent_board_does_not_hold_up_a_pause(lab, monkeypatch):
     shorten_grace(monkeypatch)
     bench = BOARD | {"timeout_s": 3600, "reply_timeout_s": 0.2}
     lab.write(mated(), bench=bench | {"simulator": {"faults": {"dead": 1}}})
-    control = sitting.Control()
+    control = Control()
     present = SerialLinesSimulator.present
     monkeypatch.setattr(SerialLinesSimulator, "present", lambda *a: (present(*a), control.pause()))
     assert (await lab.run(control=control)).state == "paused"

@@ -6,13 +6,13 @@ import threading
 
 import pytest
 
-from biorig.lab.run import sitting as running
+from biorig import Control
 from biorig.plugin import BenchFault
 from biorig.testing import CHECKS
 from biorig_simulators import usb_reader
 from biorig_simulators.usb_simulator import UsbFaults
 from tests.adapters.usb.benches import PEOPLE, armed, bench, enrolled, outcomes, rig, traces
-from tests.support.lab import ROOT, LabFolder, mated
+from tests.support.lab import ROOT, LabFolder, mated, open_lab
 from tests.support.soak import FAULTS, soak
 from tests.support.stops import shorten_grace
 
@@ -30,7 +30,7 @@ def test_contract(kind, check, tmp_path):
 @each_kind
 async def test_the_example_passes(kind, tmp_path):
     folder = shutil.copytree(ROOT / "examples" / kind, tmp_path / kind)
-    status = await running.run(folder / "evaluation.toml", folder / "store")
+    status = await open_lab(folder / "store").run(folder / "evaluation.toml")
     assert (status.verdict, status.simulated, status.enrolment.still_held) == ("PASS", True, 0)
 
 
@@ -102,7 +102,7 @@ async def test_a_hung_transfer_delays_neither_another_bench_nor_a_stop(tmp_path,
 
     monkeypatch.setattr(usb_reader, "Condition", Watched)
     hanging = bench("upek", faults={"hang": 1}, timeout_s=3600, device_timeout_s=3600)
-    hung, control = LabFolder(tmp_path / "hung").write(mated(), bench=hanging), running.Control()
+    hung, control = LabFolder(tmp_path / "hung").write(mated(), bench=hanging), Control()
     stuck = asyncio.create_task(hung.run(control=control))
     assert await asyncio.to_thread(has_hung.wait, 60)
     other = (

@@ -6,9 +6,9 @@ import signal
 
 import pytest
 
+from biorig import Control
 from biorig.errors import CannotWork
 from biorig.lab.devices.capture import capture
-from biorig.lab.run import sitting as running
 from biorig.plugin import BenchFault, Pause, ReferenceLost, Undecided
 from biorig_adapters.libfprint import connection, options
 from biorig_drivers.libfprint import library
@@ -74,7 +74,7 @@ async def test_a_hang_costs_one_attempt(lab, strike):
 
 async def test_a_hang_does_not_hold_up_a_stop(lab, strike, monkeypatch):
     shorten_grace(monkeypatch)
-    (children, struck), control = strike(signal.SIGSTOP), running.Control()
+    (children, struck), control = strike(signal.SIGSTOP), Control()
     for_ever = dict.fromkeys(["timeout_s", "reply_timeout_s", "device_timeout_s"], 3600)
     lab.write(mated(), bench=bench("libfprint", **for_ever))
     run = asyncio.create_task(lab.run(control=control))

@@ -3,12 +3,7 @@
 import json
 import shutil
 
-from biorig.lab import backup
-from biorig.lab.core import status
-from biorig.lab.privacy import erasure
-from biorig.lab.read.outstanding import outstanding
-from biorig.lab.reports.verify import verify
-from tests.support.lab import EVALUATOR, TESTER, mated
+from tests.support.lab import EVALUATOR, TESTER, mated, open_lab
 
 
 def test_db_without_wal(lab):
@@ -19,8 +14,8 @@ def test_db_without_wal(lab):
     shutil.copytree(lab.store, lab.folder / "whole")
     shutil.copytree(lab.store, lab.folder / "copy", ignore=shutil.ignore_patterns("*-wal", "*-shm"))
     for store in (lab.store, lab.folder / "whole"):
-        assert verify("e", store).sound
-        assert [each.seq for each in status.attempts("e", store)][:40] == shown
+        assert open_lab(store)["e"].verify().sound
+        assert [each.seq for each in open_lab(store)["e"].attempts()][:40] == shown
 
     assert lab.cli("verify", "e", "--store", "copy").returncode != 0
     resumed = lab.cli("run", lab.file, "--store", "copy")
@@ -35,7 +30,7 @@ async def test_a_lab_that_lost_its_log_goes_on_by_a_restore(lab):
     done = lab.cli("backup", "--out", "left.db", "--keys", "keys")
     assert (done.returncode, "not whole" in done.stderr) == (0, True)
     lab.store = lab.folder / "new"
-    await backup.restore(lab.folder / "left.db", lab.store, keys=lab.folder / "keys", why=EVALUATOR)
+    open_lab(lab.store).restore(lab.folder / "left.db", EVALUATOR, keys=lab.folder / "keys")
     assert (await lab.run()).state == "finished"
     assert "restored" in [event["event"] for event in lab.events()]
 
@@ -48,13 +43,13 @@ async def test_future_consent(lab):
 
 async def test_restore_forgets_withdrawal(lab):
     await lab.write(mated(min_subjects=3), words="match " * 3).run(present=["S1"])
-    backup.backup(lab.store, out=lab.folder / "b.db", keys=lab.folder / "keys")
+    open_lab(lab.store).backup(lab.folder / "b.db", keys=lab.folder / "keys")
     await lab.do("withdraw_consent", TESTER, person="S2")
     lab.store = lab.folder / "new"
-    await backup.restore(lab.folder / "b.db", lab.store, keys=lab.folder / "keys", why=EVALUATOR)
+    open_lab(lab.store).restore(lab.folder / "b.db", EVALUATOR, keys=lab.folder / "keys")
     await lab.run()
     assert {each.subject for each in lab.attempts()} == {"S1", "S3"}
-    assert outstanding("e", lab.store).have_left == ["S2"]
+    assert lab.evaluation.outstanding().have_left == ["S2"]
 
 
 async def test_failed_backup_blocks_erase(lab):
@@ -62,5 +57,5 @@ async def test_failed_backup_blocks_erase(lab):
     (lab.folder / "typo").touch()
     for keys in ("typo/keys", "k" * 250):
         assert lab.cli("backup", "--out", "b.db", "--keys", keys).returncode != 0
-    done = await erasure.erase(lab.file, lab.store, person="S1", why=TESTER)
+    done = await lab.with_file.erase("S1", TESTER)
     assert (done.failed, "their key in" in str(done.beyond_reach)) == ([], False)

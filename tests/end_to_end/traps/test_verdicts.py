@@ -4,12 +4,10 @@ import json
 
 import pytest
 
-from biorig.lab import backup
-from biorig.lab.read import outstanding
 from biorig.lab.setup import check
 from biorig.method.plan import next_step
 from tests.method.steering.toes import at_most
-from tests.support.lab import EVALUATOR, TESTER, attack, mated, non_mated
+from tests.support.lab import EVALUATOR, TESTER, attack, mated, non_mated, open_lab
 
 
 def kinds(status):
@@ -31,7 +29,7 @@ def test_ctrl_c_false_accept(lab):
 async def test_withdraw_phase2(lab):
     lab.write(non_mated(min_subjects=3, min_trials=2), words="non_match " * 5 + "match non_match")
     assert (await lab.run()).verdict == "FAIL"
-    await lab.do("withdraw")
+    await lab.withdraw()
     status = await lab.run()
     assert (status.verdict, kinds(status)) == ("INCONCLUSIVE", ["doubtful_trials"])
     assert (await lab.do("rule", point=status.open_points[0].id, upheld=True)).verdict == "FAIL"
@@ -72,10 +70,10 @@ async def test_rerate_after_success(lab):
 async def test_restore_drops_fail(lab):
     test = attack(min_subjects=2, controls=0)
     await lab.write(test, crew=2, words="non_match").run()
-    backup.backup(lab.store, out=lab.folder / "b.db", keys=lab.folder / "keys")
+    open_lab(lab.store).backup(lab.folder / "b.db", keys=lab.folder / "keys")
     assert (await lab.say("match").run()).verdict == "FAIL"
     lab.store = lab.folder / "new"
-    await backup.restore(lab.folder / "b.db", lab.store, keys=lab.folder / "keys", why=EVALUATOR)
+    open_lab(lab.store).restore(lab.folder / "b.db", EVALUATOR, keys=lab.folder / "keys")
     assert kinds(lab.status()) == []
     status = await lab.write(test, crew=2, words="non_match non_match").run()
     assert (status.verdict, kinds(status)) == ("INCONCLUSIVE", ["restored"])
@@ -100,7 +98,7 @@ async def test_order_of_visits(lab, gets_in, criterion, verdict):
 
     await lab.run(present=["S1", "S2"])
     assert [(a.subject, a.claim) for a in lab.attempts("trial")] == [("S1", "S2")]
-    due = outstanding.outstanding("e", lab.store)
+    due = lab.evaluation.outstanding()
     assert [(block.subject, block.awaits) for block in due.blocks[:2]] == [
         ("S1", "S3"),
         ("S2", "S3"),

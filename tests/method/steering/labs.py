@@ -8,12 +8,8 @@ from functools import wraps
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
+from biorig import Review, Why
 from biorig.errors import BadInput, NotAllowed
-from biorig.lab import backup as backups
-from biorig.lab.change import amendments, reviews
-from biorig.lab.core import status as results
-from biorig.lab.privacy import erasure
-from biorig.lab.run import sitting
 from biorig.method import events
 from biorig.method.authority import admit, listed_by
 from biorig.method.events import Place
@@ -35,7 +31,7 @@ from biorig.plugin import (
     Undecided,
     Verifies,
 )
-from tests.support.lab import LabFolder
+from tests.support.lab import LabFolder, open_lab
 
 NOW = datetime(2027, 1, 4, tzinfo=UTC)
 TESTER = events.Actor("Tess", Staff.TESTER)
@@ -227,7 +223,7 @@ class Played(Adapter, Enrols, Verifies):
 
 
 def _why(by):
-    return amendments.Why("it was needed", by.name, by.role)
+    return Why("it was needed", by.name, by.role)
 
 
 class Stored:
@@ -258,7 +254,7 @@ class Stored:
                 Place(a.test, a.setting, a.subject, a.role, a.trial, a.attempt, a.claim),
                 a.outcome,
             )
-            for a in results.attempts("e", self._lab.store)
+            for a in self._lab.evaluation.attempts()
         ]
 
     @refusable
@@ -269,7 +265,7 @@ class Stored:
 
     @refusable
     def withdraw(self, by, seq):
-        return self._lab.do("withdraw", _why(by), seq=seq)
+        return self._lab.withdraw(_why(by), seq=seq)
 
     @refusable
     def skip(self, by, test=None, setting=None, subject=None):
@@ -286,20 +282,22 @@ class Stored:
         return self._lab.do("rule", _why(by), point=point, upheld=upheld)
 
     def waiting(self):
-        tickets = {case.ticket for case in reviews.queue("e", self._lab.store)}
+        tickets = {case.ticket for case in self._lab.evaluation.queue()}
         return [a.seq for a in self._lab.attempts() if a.ticket in tickets]
 
     @refusable
     def review(self, by, seq, accept):
         (ticket,) = (a.ticket for a in self._lab.attempts() if a.seq == seq)
-        ruling, who = "accept" if accept else "reject", {"by": by.name, "role": by.role}
-        return reviews.review("e", self._lab.store, case=ticket, ruling=ruling, **who)
+        ruling = "accept" if accept else "reject"
+        return self._lab.evaluation.submit(
+            Review(case=ticket, ruling=ruling), Why(by=by.name, role=by.role)
+        )
 
     @refusable
     async def leave(self, by, subject, erase=False):
         await self._lab.do("withdraw_consent", _why(by), person=subject)
         if erase:
-            await erasure.erase(self._lab.file, self._lab.store, person=subject, why=_why(by))
+            await self._lab.with_file.erase(subject, _why(by))
             crew = self._files["crew"]
             self._erased |= {each for each in crew if crew[each] == crew[subject]}
             self._write(self._files)
@@ -327,18 +325,18 @@ class Stored:
 
     @refusable
     def abort(self):
-        return sitting.abort(self._lab.file, self._lab.store, reason="enough", by=TESTER.name)
+        return self._lab.with_file.abort(Why("enough", by=TESTER.name))
 
     def _new(self, name):
         self._copies += 1
         return self._lab.folder / f"{name}-{self._copies}"
 
     def back_up(self):
-        backups.backup(self._lab.store, out=(out := self._new("backup")), keys=self._keys)
+        open_lab(self._lab.store).backup((out := self._new("backup")), keys=self._keys)
         return out, self._files
 
     def restore(self, backup):
         file, self._files = backup
         self._lab.store = self._new("store")
-        asyncio.run(backups.restore(file, self._lab.store, keys=self._keys, why=_why(EVALUATOR)))
+        open_lab(self._lab.store).restore(file, _why(EVALUATOR), keys=self._keys)
         self._write(self._files)

@@ -3,18 +3,14 @@
 from types import SimpleNamespace
 
 import pytest
-from biorig.lab.core.loader import holding
 
+from biorig import Review, Why
 from biorig.errors import NotAllowed
-from biorig.lab.change import reviews
-from biorig.lab.read import outstanding
-from biorig.lab.reports import issue
 from biorig.lab.setup import check
 from biorig.method import events
 from biorig.method.fold.apply import apply
 from biorig.method.plan.next_step import Planner
 from biorig.method.vocabulary import RULES
-from biorig.store.store import Store
 from tests.method.steering.labs import EVALUATOR as STAFF
 from tests.method.steering.labs import NOW, InMemory
 from tests.method.steering.toes import Toe, at_most, judged
@@ -70,7 +66,7 @@ async def test_a_pass_that_a_bound_would_take_is_inconclusive_once_upheld(lab):
 async def test_a_withdrawn_error_stands_with_the_attempts_that_it_used_up(lab):
     test = mated(max_attempts=2, **at_most("frr", 0))
     await lab.write(test, words="error").run()
-    await lab.do("withdraw")
+    await lab.withdraw()
     assert lab.status().open_points == []  # one ERROR of two allowed changes nothing
     assert listed(await lab.say("error match").run()) == [("withdrawn", "S1", 1)]
 
@@ -112,7 +108,7 @@ async def test_trials_are_not_handed_to_more_people_to_narrow_a_bound(lab):
     test = mated(min_subjects=5, min_trials=2, **at_most("frr", 0.42, confidence=0.8))
     status = await lab.write(test, crew=6, words="non_match " + "match " * 10).run()
     assert status.tests[0].rule.name == "not_shown"
-    await lab.do("withdraw")
+    await lab.withdraw()
     await lab.do("skip", TESTER, subjects=["S5"])
     await lab.do("top_up", test="mated")
     status = await lab.run()
@@ -125,7 +121,7 @@ async def test_a_top_up_is_surplus_once_what_it_replaced_counts_after_all(lab):
     await lab.write(test, words="match match non_match non_match").run()
     closing = lab.attempts("control")[-1].seq
     await lab.do("top_up", test="attack", subject="S2")
-    await lab.do("withdraw", seq=closing)
+    await lab.withdraw(seq=closing)
     status = await lab.say("match match non_match match").run()
     assert (status.tests[0].meaning, listed(status)) == ("resisted", [("surplus", "S2", 1)])
 
@@ -173,9 +169,9 @@ async def test_one_success_at_worst_matters_at_level_high(lab, level, points):
 async def test_an_extended_test_is_doubted_for_what_people_do_and_not_for_faults(lab):
     test = mated(extended=True, max_test_non_matches=1)
     assert (await lab.write(test, words="fault match").run()).verdict == "PASS"
-    await lab.do("withdraw")
+    await lab.withdraw()
     await lab.say("non_match").run()
-    await lab.do("withdraw")
+    await lab.withdraw()
     assert listed(await lab.say("match").run()) == [("withdrawn", "S1", 1)]
 
 
@@ -218,7 +214,7 @@ async def test_more_people_give_the_pairs_that_a_bound_needs(lab):
 async def test_the_others_go_on_once_somebody_who_never_comes_is_skipped(lab):
     lab.write(non_mated(min_subjects=3, min_trials=2), words="non_match " * 4)
     await lab.run(present=["S1", "S2"])
-    assert outstanding.outstanding("e", lab.store).to_enrol == ["S3"]
+    assert lab.evaluation.outstanding().to_enrol == ["S3"]
     assert "S3 must enrol first" in lab.cli("outstanding", "e").stdout
     await lab.do("skip", TESTER, subjects=["S3"])
     status = await lab.run(present=["S1", "S2"])
@@ -238,12 +234,14 @@ async def test_a_claim_that_has_gone_is_doubtful_by_what_was_known_then(lab, bef
 async def test_an_operator_who_overruled_does_not_authorise_the_report(lab):
     lab.write(mated(max_test_non_matches=1), words="non_match", profile={"operator": True})
     await lab.run()
-    (case,) = reviews.queue("e", lab.store)
-    await reviews.review("e", lab.store, case=case.ticket, ruling="accept", by="The Evaluator")
+    (case,) = lab.evaluation.queue()
+    await lab.evaluation.submit(
+        Review(case=case.ticket, ruling="accept"), Why(by="The Evaluator", role="operator")
+    )
     assert lab.status().verdict == "PASS"
     (lab.folder / "lab.toml").write_text('name = "Lab"')
     with pytest.raises(NotAllowed, match="another evaluator must authorise"):
-        await issue.authorise("e", lab.store, why=EVALUATOR, lab_file=lab.folder / "lab.toml")
+        lab.evaluation.authorise(EVALUATOR, lab_file=lab.folder / "lab.toml")
 
 
 def test_an_earlier_top_up_by_one_subject_leaves_a_setting_short():
@@ -344,8 +342,8 @@ async def test_kept_samples_take_in_the_doubts_of_their_test(lab):
     test = mated(min_subjects=2, min_trials=2)
     lab.write(test, bench=bench | {"simulator": simulator}, profile=profile)
     await lab.run_until(2)
-    with Store(lab.store) as store, holding(store.journal("e")) as record:  # as a kill leaves it
-        recorder = record.recorder()
+    with lab.loaded(claimed=True) as record:  # as a kill leaves it
+        recorder = record.recorder
         recorder.note(events.Started(NOW, STAFF, "1", rules=RULES))
         recorder.note(events.Intent(NOW, Planner(record.evaluation).next_step(NOW)))
         await recorder.commit()

@@ -229,7 +229,7 @@ async def test_a_failed_count_of_kept_samples_is_not_forgotten(lab, way_out):
     lab.write(mated(min_subjects=4, min_trials=2), crew=4, bench=bench, profile=profile)
     assert (await lab.run()).verdict == "FAIL"
 
-    await lab.do("withdraw", seq=next(a for a in lab.attempts("trial") if a.subject == "S2").seq)
+    await lab.withdraw(seq=next(a for a in lab.attempts("trial") if a.subject == "S2").seq)
     if way_out == "erase":
         assert lab.cli("erase", lab.file, "S4", "--reason", "asked").returncode == 0
         (lab.folder / "crew.csv").write_text("id\nS1\nS2\nS3")

@@ -9,15 +9,14 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from biorig import Control, Listener
 from biorig.errors import BadInput, UnsoundJournal
-from biorig.lab.read import scores as scores_of
-from biorig.lab.run.sitting import Control, Listener
 from biorig.lab.setup.check import check
 from biorig.method.events import Algorithm
 from biorig.method.profile.technology_test import Synthetic
 from biorig.method.verdict.criteria import TOO_FEW_FOR_BOUND as TOO_FEW
 from biorig.method.verdict.technology_test import agrees
-from tests.support.lab import attack, mated
+from tests.support.lab import attack, mated, open_lab
 
 CREW = {"a": "10 11 19", "b": "blank 20 21 blank", "c": "60 60"}
 
@@ -133,7 +132,7 @@ def test_a_kill_loses_no_block_and_a_changed_corpus_is_refused(technology):
 
     lab.sql("UPDATE blocks SET body = x'00' WHERE number = (SELECT max(number) FROM blocks)")
     with pytest.raises(UnsoundJournal, match="missing or altered"):
-        scores_of.comparisons("e", lab.store, test="t")
+        lab.evaluation.scores("t")
 
 
 async def test_kept_samples_are_cross_compared_before_phase_3(lab):
@@ -156,7 +155,7 @@ async def test_kept_samples_are_cross_compared_before_phase_3(lab):
     assert (rate.count, rate.total, round(rate.bound, 3)) == (0, 12, 0.536)  # 1.61 over 3 pairs
     assert (status.verdict, status.not_tested) == ("PASS", [])
 
-    await lab.do("withdraw", seq=lab.attempts("trial")[0].seq)
+    await lab.withdraw(seq=lab.attempts("trial")[0].seq)
     assert (await lab.run()).tests[1].technology.samples == 10  # with the new enrolment's
 
 
@@ -283,7 +282,7 @@ async def test_nbis_gives_the_same_scores_here_and_on_a_cluster_that_loses_a_wor
     remote = await lab.run(listener=Listener(on_status=kill_a_worker), control=Control())
     assert killed_at[0] < remote.tests[0].technology.blocks
     assert remote.tests == status.tests
-    here, there = (scores_of.comparisons(id_, lab.store, test="t").score for id_ in ("local", "e"))
+    here, there = (open_lab(lab.store)[id_].scores("t").score for id_ in ("local", "e"))
     assert np.array_equal(here, there)
 
     extractor = nbis.new_nbis_extractor(

@@ -11,12 +11,9 @@ from threading import Timer
 from types import FrameType
 from typing import TypeVar
 
+from biorig import AttemptRecord, Control, Listener, Status
 from biorig.cli.exit_codes import CANNOT_WORK, give_up_stdout
 from biorig.cli.output.json import json_line
-from biorig.lab.core.attempt_record import AttemptRecord
-from biorig.lab.run.sitting import Listener
-from biorig.method.status import Status
-from biorig.runner.control import Control
 
 __all__ = ["Control", "listening", "sit"]
 

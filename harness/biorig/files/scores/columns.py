@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from biorig.errors import BadInput
+from biorig.errors import Argument, BadInput
 
 LINE = "line"
 _LONGEST_NAME = 500
@@ -80,14 +80,17 @@ def columns_of(path: Path, header: Sequence[str], chosen: Mapping[str, str]) -> 
     for role in [*chosen, "score"]:
         if role not in found:
             raise BadInput(
-                f"{path}: no column is named {chosen.get(role, role)!r}; "
-                f"give --column {role}=NAME with one of: {', '.join(header[:30])}"
+                f"{path}: no column is named {chosen.get(role, role)!r}; give ",
+                Argument("columns"),
+                f" {role}=NAME with one of: {', '.join(header[:30])}",
             )
     for role, places in found.items():
         if len(places) > 1:
             raise BadInput(
                 f"{path}: the columns {' and '.join(header[place] for place in places)} could "
-                f"each be the {role}; keep one, or give --column {role}=NAME"
+                f"each be the {role}; keep one, or give ",
+                Argument("columns"),
+                f" {role}=NAME",
             )
     return {role: place for role, (place,) in found.items()}
 

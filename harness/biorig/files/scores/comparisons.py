@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from biorig.errors import BadInput
+from biorig.errors import Argument, BadInput
 from biorig.files.scores.cells import Cells, without_slips
 from biorig.files.scores.columns import ROLES, Table
 from biorig.files.scores.containers import open_table, read_lines
@@ -156,13 +156,16 @@ def _mated_by_ids(path: Path, reference: Labels | None, probe: Labels | None) ->
     if reference is None or probe is None:
         raise BadInput(
             f"{path}: nothing tells mated rows from others; give a column mated, or the columns "
-            "reference and probe, or name your own with --column ROLE=NAME"
+            "reference and probe, or name your own with ",
+            Argument("columns"),
+            " ROLE=NAME",
         )
     mated: Flags = reference.codes == probe.codes
     if not mated.any():
         raise BadInput(
             f"{path}: no row has the same id for reference and probe; use the people's ids, "
-            "add a column mated, or give --true-pairs"
+            "add a column mated, or give ",
+            Argument("true_pairs"),
         )
     spelt: dict[str, str] = {}
     for name in probe.names:

@@ -8,7 +8,7 @@ from statistics import multimode
 
 import polars as pl
 
-from biorig.errors import BadInput
+from biorig.errors import Argument, BadInput
 from biorig.files.formats.delimited import HEADER_WITHIN, SEPARATORS
 from biorig.files.formats.text import MIB
 from biorig.files.scores.cells import NUMBER, is_score
@@ -46,7 +46,9 @@ def read_text_table(path: Path, text: str, chosen: Mapping[str, str], one_class:
         return Table(path, [frame], names_distances(names[columns["score"]]), notes=notes)
     if chosen and not one_class:
         name = chosen.get("score", "score")
-        raise BadInput(f"{path}: no header has a column {name!r}; correct or leave out --column")
+        raise BadInput(
+            f"{path}: no header has a column {name!r}; correct or leave out ", Argument("columns")
+        )
     if not one_class and (matrix := _matrix(path, text, top)):
         return matrix
     return _read_bare(path, text, top, one_class)
@@ -106,7 +108,12 @@ def _read_bare(path: Path, text: str, top: list[Line], one_class: bool) -> Table
     if one_class:
         _check_one_class(path, text, top)
     elif width == 1:
-        raise BadInput(f"{path}: has only scores; give two such files as --mated and --non-mated")
+        raise BadInput(
+            f"{path}: has only scores; give two such files as ",
+            Argument("mated"),
+            " and ",
+            Argument("non_mated"),
+        )
     elif width not in _BARE or _has_fractions_for_ids(first.cells(separator)[:width]):
         raise _unknown(path, first)
     if "#" in text:
@@ -155,7 +162,9 @@ def _is_title(line: Line) -> bool:
 def _unknown(path: Path, line: Line) -> BadInput:
     return BadInput(
         f"{path}: line {line.number}: not a known layout of scores; give a header with score, "
-        "and mated or reference and probe, or name your own with --column ROLE=NAME"
+        "and mated or reference and probe, or name your own with ",
+        Argument("columns"),
+        " ROLE=NAME",
     )
 
 

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from time import monotonic
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from biorig.errors import NotAllowed, Unsettled
 from biorig.lab.core.loaded import Loaded
@@ -62,10 +62,10 @@ async def submit(
     stored: StoredEvaluation, change: Change[T], why: Why, patience_s: float = math.inf
 ) -> T:
     """Makes a change: through the sitting that is running, or else by itself."""
-    amendment: Amendment[T] | None = change if isinstance(change, Amendment) else None
-    while amendment and await asyncio.to_thread(stored.is_claimed):
-        with suppress(NotRunning):
-            return await post(stored, amendment, why, patience_s)
+    if isinstance(change, Amendment):
+        while await asyncio.to_thread(stored.is_claimed):
+            with suppress(NotRunning):
+                return await post(stored, cast(Amendment[T], change), why, patience_s)
     return await asyncio.to_thread(write, stored, change, why)
 
 

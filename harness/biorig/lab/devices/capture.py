@@ -54,10 +54,12 @@ async def capture(
 ) -> Identity:
     """Writes one sample to a file. Each option is a key of [bench], such as `source=0`."""
     if not 0 < timeout_s <= MAX_TIMEOUT_S:
-        raise BadInput(f"--timeout: give a number of seconds above 0 and up to {MAX_TIMEOUT_S}")
+        raise BadInput(
+            f"give a number of seconds above 0 and up to {MAX_TIMEOUT_S}", field="timeout_s"
+        )
     imager_class = plugin(Imager, adapter, "ADAPTER")
     file = _sample_file(Path(out), imager_class.media_type)
-    imager = imager_class(validate(imager_class.schema, _table(options), Path("--set")), Trace())
+    imager = imager_class(validate(imager_class.schema, _table(options), Path("options")), Trace())
     watchdog = Watchdog(control or Control(), DEVICE_TIMEOUT_S)
 
     async def close() -> None:
@@ -73,7 +75,7 @@ async def capture(
             identity = await watchdog.call(imager.open(), DEVICE_TIMEOUT_S, grace=0)
             await watchdog.call(imager.arm(), DEVICE_TIMEOUT_S, grace=0)
             on_ready()
-            silence = f"no picture came in {timeout_s:g} s; present sooner, or raise --timeout"
+            silence = f"no picture came in {timeout_s:g} s; present sooner, or allow more time"
             picture = await watchdog.call(imager.capture(), timeout_s, CLOSE_GRACE_S)
         except TimedOut:
             raise CannotWork(silence) from None
@@ -90,7 +92,7 @@ def _sample_file(file: Path, media_type: str) -> Path:
     suffix = Sample(b"", media_type).suffix
     if file.suffix.lower() != suffix or file.is_dir():
         raise BadInput(
-            f"--out: {file}: the sample is {media_type}; give a name that ends in {suffix}"
+            f"{file}: the sample is {media_type}; give a name that ends in {suffix}", field="out"
         )
     with output_folder(file.parent):
         return file
@@ -102,9 +104,9 @@ def _table(options: Sequence[str]) -> dict[str, Any]:
     for option in options:
         key, equals, value = (part.strip() for part in option.partition("="))
         if not equals or not key.isidentifier():  # it is not shown, since it may be a secret
-            raise BadInput("--set: write KEY=VALUE, such as source=0")
+            raise BadInput("write KEY=VALUE, such as source=0", field="options")
         if key in table:
-            raise BadInput(f"--set: {key} is given twice; keep one")
+            raise BadInput(f"{key} is given twice; keep one", field="options")
         try:
             table[key] = parse_toml(f"value = {value}")["value"]
         except ValueError:

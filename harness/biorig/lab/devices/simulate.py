@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from biorig.errors import BadInput
+from biorig.errors import Argument, BadInput
 from biorig.files.formats.toml import parse_toml
 from biorig.lab.core.output import output_folder
 from biorig.lab.setup.bench import make_simulator
@@ -19,12 +19,16 @@ def simulate(
     try:
         table = parse_toml("\n".join(options))
     except ValueError as error:
-        raise BadInput(f"--set: {error}; write key=value, with quotes around text") from None
-    simulator = make_simulator(kind, table, Path("--set"))
+        raise BadInput(
+            f"{error}; write key=value, with quotes around text", field="options"
+        ) from None
+    simulator = make_simulator(kind, table, Path("options"))
     try:
         simulator.check_plan([subject], [])
     except ValueError as error:
-        raise BadInput(f"--set does not fit --subject: {error}") from None
+        raise BadInput(
+            Argument("options"), " does not fit ", Argument("subject"), f": {error}"
+        ) from None
     with blamed("the simulator"), output_folder(memory) if memory else nullcontext():
         simulator.start(memory)
     try:

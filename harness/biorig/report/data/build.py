@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from biorig import __version__
 from biorig.files.lab_file import LabFile
 from biorig.method.profile.quota import make_up
 from biorig.method.state.evaluation import EvaluationState
@@ -18,6 +17,7 @@ from biorig.report.data.demographics import Demographics
 from biorig.report.data.history import History
 from biorig.report.data.rate_summary import measure
 from biorig.store.journal.summaries import Overview
+from biorig.version import __version__
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ def _read(file: Path, distance: bool | None) -> Comparisons:
     try:
         curve_of(scores)
     except BadInput as error:
-        cure = str(error).replace("--distance", "distance = true").replace("--similarity", "false")
+        cure = error.message({"distance": "distance = true", "similarity": "false"}.__getitem__)
         raise BadInput(f"{file}: {cure}") from None
     return scores
 

@@ -16,17 +16,19 @@ def database_at(location: str | Path) -> Database:
     if url := re.fullmatch(r"(?i)postgres(?:ql)?(?:\+psycopg)?://(.*)", text.strip()):
         if not find_spec("psycopg"):
             raise CannotWork(
-                "--store: PostgreSQL needs psycopg; install it: pip install 'biorig[postgres]'"
+                "PostgreSQL needs psycopg; install it: pip install 'biorig[postgres]'",
+                field="store",
             )
         from biorig.store.db.postgres.database import Postgres
 
         return Postgres(f"postgresql://{url[1]}")
     if not text.strip() or re.search(r"^\s*[\w+]{2,}:|://|\b(password|dbname)\s*=", text):
         raise BadInput(
-            "--store: give a folder, sqlite:///path/to/file.db or postgresql://user@host/database"
+            "give a folder, sqlite:///path/to/file.db or postgresql://user@host/database",
+            field="store",
         )
     database = Sqlite(Path(text).expanduser() / FILE_NAME)
     with database.explained():
         if database.folder.is_file():
-            raise BadInput(f"--store: {database.folder} is a file; give a folder")
+            raise BadInput(f"{database.folder} is a file; give a folder", field="store")
     return database

@@ -31,7 +31,9 @@ def _migrate(database: Database, connection: Connection) -> None:
     database.begin_alone(connection)
     if (revision := _revision(connection)) is None:
         if inspect(connection).get_table_names():
-            raise BadInput("--store: that database belongs to another program; name a new one")
+            raise BadInput(
+                "that database belongs to another program; name a new one", field="store"
+            )
         metadata.create_all(connection, checkfirst=False)
         _version.create(connection)
         connection.execute(insert(_version).values(version_num=REVISION))

@@ -37,7 +37,7 @@ _CURES = {
     sqlite3.SQLITE_BUSY: "another program holds it locked; close that, then try again",
     sqlite3.SQLITE_READONLY: "it can only be read; work on a copy of its folder",
     sqlite3.SQLITE_CORRUPT: "it is damaged; restore it from a copy",
-    sqlite3.SQLITE_NOTADB: "it is not a biorig store; check --store",
+    sqlite3.SQLITE_NOTADB: "it is not a biorig store; check its location",
 }
 
 
@@ -159,7 +159,7 @@ class Sqlite(Database):
 
     def explain(self, cause: BaseException) -> CannotWork:
         code, detail = _code(cause), getattr(cause, "strerror", cause)
-        cure = _CURES.get(code, "check --store, the folder's permissions and the free space")
+        cure = _CURES.get(code, "check its location, the folder's permissions and the free space")
         kind = UnsoundJournal if code == sqlite3.SQLITE_CORRUPT else CannotWork
         return kind(f"cannot use the store {self.name} ({detail}): {cure}")
 

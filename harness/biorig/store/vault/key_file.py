@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 from msgspec import DecodeError, Struct, json
 
-from biorig.errors import BadInput
+from biorig.errors import Argument, BadInput
 from biorig.store.db.durable_file import write_durably
 
 
@@ -24,9 +24,9 @@ def read(file: Path) -> Keyring:
     try:
         return json.decode(file.read_bytes(), type=Keyring)
     except OSError as error:
-        raise BadInput(f"{file}: {error.strerror}; check --keys") from error
+        raise BadInput(f"{file}: {error.strerror}; check ", Argument("keys")) from error
     except DecodeError:
-        raise BadInput(f"{file}: this is no key file of biorig; check --keys") from None
+        raise BadInput(f"{file}: this is no key file of biorig; check ", Argument("keys")) from None
 
 
 def update(

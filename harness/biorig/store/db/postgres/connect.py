@@ -77,7 +77,7 @@ class Connector:
         problem = f"cannot use the store {self.name} ({str(cause).partition(chr(10))[0]})"
         is_away = isinstance(cause, psycopg.OperationalError) and not state
         if is_away or state.startswith(("08", "57P", "25P03")):
-            cure = "check --store and the password, and that the server runs and has that database"
+            cure = "check the URL and the password, and that the server runs and has that database"
             if self.parameters.get("sslmode") == "require":
                 cure += "; if it has no TLS and the network is trusted, add ?sslmode=disable"
             return Unreachable(f"{problem}: {cure}")
@@ -96,7 +96,8 @@ def _parse(url: str) -> dict[str, str]:
         or not re.fullmatch(r"[\d,]*", given.get("port", ""))
     ):
         raise BadInput(
-            "--store: that is no URL of the form postgresql://user@host:5432/database. In a "
-            "password write @ / ? & % as %40 %2F %3F %26 %25, or put it in ~/.pgpass instead"
+            "that is no URL of the form postgresql://user@host:5432/database. In a "
+            "password write @ / ? & % as %40 %2F %3F %26 %25, or put it in ~/.pgpass instead",
+            field="store",
         )
     return given
