@@ -63,32 +63,30 @@ __all__ = [
     "WithdrawConsent",
 ]
 
-# Where the names are, from the lightest module on. None is loaded before a name is asked for,
-# so that `biorig --help` and a plug-in's process start quickly.
-_MODULES = (
-    "errors",
-    "lab.lab",
-    "lab.evaluation",
-    "method.vocabulary",
-    "method.status",
-    "runner.options",
-    "runner.control",
-    "lab.core.reasons",
-    "lab.core.attempt_record",
-    "lab.change.amendments",
-    "lab.change.reviews",
-    "lab.change.revision",
-    "lab.privacy.strike",
-    "lab.run.sitting",
-)
+# A name is loaded when it is first asked for, so that `biorig --help` starts quickly.
+_NAMES = {
+    "errors": "BadInput BiorigError CannotWork NeedsEvaluator NotAllowed NotFound UnsoundJournal",
+    "lab.change.amendments": "Pause Rule Skip TopUp Withdraw WithdrawConsent",
+    "lab.change.reviews": "ImportRulings Review",
+    "lab.change.revision": "Amend",
+    "lab.core.attempt_record": "AttemptRecord",
+    "lab.core.reasons": "Why",
+    "lab.evaluation": "Evaluation",
+    "lab.lab": "Lab",
+    "lab.privacy.strike": "Strike",
+    "lab.run.sitting": "Listener",
+    "method.status": "Status",
+    "method.vocabulary": "Outcome Verdict",
+    "runner.control": "Control",
+    "runner.options": "SittingOptions",
+}
 
 if not TYPE_CHECKING:  # so that a type checker still finds a misspelt name
 
     def __getattr__(name: str) -> object:
-        for path in _MODULES if name in __all__ else ():
-            found = getattr(import_module(f"biorig.{path}"), name, None)
-            if getattr(found, "__module__", None) == f"biorig.{path}":
-                return globals().setdefault(name, found)
+        for module, names in _NAMES.items():
+            if name in names.split():
+                return getattr(import_module(f"biorig.{module}"), name)
         raise AttributeError(f"module 'biorig' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

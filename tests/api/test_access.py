@@ -150,7 +150,7 @@ async def test_a_link_is_no_session_and_both_lapse(serve, lab):
 
 
 async def test_the_first_link_is_made_only_where_nobody_could_sign_in(serve, lab):
-    store = (await serve()).lab.store
+    store = (await serve()).server.store
     assert auth.first_link(store) is None
     lab.sql("UPDATE tokens SET revoked = 1")
     assert auth.follow(store, auth.first_link(store).split("/")[-1]).role == "admin"

@@ -68,7 +68,7 @@ async def test_a_backup_of_one_kind_is_restored_into_the_other(lab, postgres):
 
     with Store(elsewhere.store) as store:
         profiles.put(store, "p", b"new")
-        open_lab(store).restore(files["out"], EVALUATOR, keys=files["keys"])
+        open_lab(elsewhere.store).restore(files["out"], EVALUATOR, keys=files["keys"])
         journal = store.journal("e")
         assert (score_blocks.read(journal, "t", "scores", 0), reports.read(journal, 1, "r")) == (
             b"s",

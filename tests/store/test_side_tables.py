@@ -75,7 +75,7 @@ async def test_an_erasure_empties_answers_but_no_call_acts_again(lab, store, jou
         call.begin(b"S1", about)
     done.finish(200, b"S1")
     other.finish(200, b"S1")
-    await open_lab(store)[lab.file].erase("S1", EVALUATOR)
+    await lab.with_file.erase("S1", EVALUATOR)
     late.finish(200, b"S1")
     assert done.begin(b"S1") == late.begin(b"S1") == (200, None)
     assert other.begin(b"S1") == (200, b"S1")
@@ -116,9 +116,9 @@ async def test_blocks_and_reports_come_with_their_event_or_not_at_all(store, jou
 
 
 async def test_use_cases_share_an_open_store_and_leave_it_open(lab, store, journal):
-    await open_lab(store).run(lab.write(mated(), words="match", id="f").file)
+    await open_lab(lab.store).run(lab.write(mated(), words="match", id="f").file)
     assert [(s.id, s.status, s.seq) for s in summaries.read(store)] == [
-        (id_, status := open_lab(store)[id_].status(), status.seq) for id_ in "ef"
+        (id_, status := open_lab(lab.store)[id_].status(), status.seq) for id_ in "ef"
     ]
     await journal.append([PAUSED], None)
     assert journal.after(2, limit=3) == list(journal.read())[2:5]

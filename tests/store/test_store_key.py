@@ -34,7 +34,7 @@ async def test_no_key_is_ever_sent_to_the_database(lab, request):
         await begin(lab)
         await lab.write(mated(min_subjects=3), crew=4).amend()  # a recruit, and a note
         keys = [lab_key(store).private_bytes_raw(), *store.person_keys(store.journal("e")).values()]
-        open_lab(store).signing_key.replace()
+        open_lab(lab.store).signing_key.replace()
         keys.append(lab_key(store).private_bytes_raw())
         keys.append(bytes.fromhex(key_file(lab).read_text().split()[-1]))
         stored = bytes_of(lab, request)
