@@ -131,7 +131,7 @@ async def test_the_demo_over_tls_signs_in_by_its_link_and_pauses_when_stopped(la
 
 
 def test_where_it_will_not_listen(tmp_path):
-    with pytest.raises(BadInput, match="in the clear; give --tls-cert"):
+    with pytest.raises(BadInput, match="in the clear; give tls_cert"):
         listen("0.0.0.0", 0, None, None, False)
     with pytest.raises(BadInput, match="give both"):
         listen("127.0.0.1", 0, tmp_path / "cert.pem", None, False)

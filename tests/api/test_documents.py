@@ -62,7 +62,7 @@ async def test_bad_documents_are_told_by_place_and_cure_and_leave_nothing(serve)
     for changes, status, complaint in [
         ({"crew": {"text": "id\nA\na"}}, 422, "crew: line 3: the id 'a' is also on line 2"),
         ({"crew": None}, 422, "crew: is required"),
-        ({"crew": {"base64": "!"}}, 422, "body > crew"),
+        ({"crew": {"base64": "!"}}, 422, "crew: "),
         ({"crew": encoded(b"PK\x03\x04")}, 422, "not a whole xlsx"),
         (documents(mated(max_atempts=1)), 422, "did you mean MAX_ATTEMPTS?"),
         (documents(mated(min_subjects=9)), 422, "the crew has 3"),

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import typer
 
@@ -45,9 +46,14 @@ def follow(lab, page, first_words, **filled_in):
 def test_the_first_evaluation_and_the_python_example(lab):
     follow(lab, "README.md", "biorig init")
     assert (lab.folder / "lab/report/report.html").exists()
-    (code,) = blocks("docs/running.md", "python")
-    printed = subprocess.check_output([sys.executable, "-c", code], cwd=lab.folder, text=True)
-    assert printed.startswith("PASS ")
+    for name in ("harness", "drivers", "adapters", "simulators", "profiles"):
+        (lab.folder / f"{name}.py").write_text("raise SystemExit('the module of the lab itself')")
+    read, ran = (
+        subprocess.check_output([sys.executable, "-c", code], cwd=lab.folder, text=True)
+        for code in blocks("docs/python.md", "python")
+    )
+    assert read.startswith("PASS ")
+    assert ran.split() == ["finished", str(Path("second/report/report.html"))]
 
 
 def test_a_crew_and_its_data(lab):

@@ -101,7 +101,7 @@ async def test_a_good_toe_passes_and_one_that_is_fooled_fails(lab, name, verdict
     assert (status.verdict, status.rule.name) == (verdict, rule), status.rule
     assert verdict == "FAIL" or not status.not_tested
     if WHOLE or (name in REPORTED and verdict == "PASS"):
-        files = lab.evaluation.use(draft)
+        files = lab.evaluation.call(draft)
         assert json.loads(files["report.json"])["status"]["verdict"] == verdict
         assert profile["name"] in files["report.html"].decode()
 

@@ -26,7 +26,7 @@ async def issue(lab, why=EVALUATOR, pictures=(), notes=(), print_reason=False, *
 
 
 def draft(lab, id_="e", **keys):
-    return open_lab(lab.store)[id_].use(
+    return open_lab(lab.store)[id_].call(
         reporting.draft, lab_file=lab_file(lab, **keys) if keys else None
     )
 

@@ -28,7 +28,7 @@ def old(lab):
 
 @pytest.fixture
 def forgery(old):
-    return Forgery(open_lab(old.store)["withdrawn"].use(issuing.issued, number=1), old.folder)
+    return Forgery(open_lab(old.store)["withdrawn"].call(issuing.issued, number=1), old.folder)
 
 
 def changes(audit):
@@ -64,7 +64,7 @@ def test_a_store_gives_both_verdicts_and_the_rule(old):
 
 
 def test_a_figure_that_differs_is_named(old):
-    forgery = Forgery(open_lab(old.store)["clean"].use(issuing.issued, number=1), old.folder)
+    forgery = Forgery(open_lab(old.store)["clean"].call(issuing.issued, number=1), old.folder)
     findings = forgery.members["findings.json"].replace(b'"bound": null', b'"bound": 0.5', 1)
     members = write.digests(forgery.members | {"findings.json": findings})
     audit = forgery.audit(
@@ -101,7 +101,7 @@ def test_an_old_issue_keeps_its_bundle_which_gives_both_verdicts(old):
 
 
 async def test_it_is_backed_up_ruled_on_and_reissued_under_todays_rules(old):
-    first = open_lab(old.store)["withdrawn"].use(issuing.issued, number=1)
+    first = open_lab(old.store)["withdrawn"].call(issuing.issued, number=1)
     assert open_lab(old.store).backup(old.folder / "backup", keys=old.folder / "keys") == 4
     (point,) = open_lab(old.store)["withdrawn"].status().open_points
     await open_lab(old.store)["withdrawn"].submit(Rule(point=point.id, upheld=False), EVALUATOR)
@@ -110,15 +110,15 @@ async def test_it_is_backed_up_ruled_on_and_reissued_under_todays_rules(old):
     audit = verify_bundle(old.folder / "out/evidence.zip")
     assert (audit.rules, audit.verdict) == (RULES, "PASS")
     assert changes(audit) == [("event", "PASS", "INCONCLUSIVE", "doubtful_trials")]
-    assert open_lab(old.store)["withdrawn"].use(issuing.issued, number=1) == first
+    assert open_lab(old.store)["withdrawn"].call(issuing.issued, number=1) == first
 
 
 async def test_a_report_says_that_the_chain_has_reasons(old):
     said = "kept reasons in its chain as they were typed (2 events)"
     assert said in old.cli("report", "withdrawn", "--out", "out").stderr
-    words = words_of(open_lab(old.store)["withdrawn"].use(reporting.draft))
+    words = words_of(open_lab(old.store)["withdrawn"].call(reporting.draft))
     assert (said in words, "the wrong finger" in words) == (True, True)
-    assert not model_of(open_lab(old.store)["flawless"].use(reporting.draft))["reasons_in_chain"]
+    assert not model_of(open_lab(old.store)["flawless"].call(reporting.draft))["reasons_in_chain"]
     await old.write(mated(min_trials=2), words="match").run()
     assert not model_of(draft(old))["reasons_in_chain"]
 

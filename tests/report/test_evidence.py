@@ -26,7 +26,7 @@ def issued(tmp_path_factory):
     tests = mated(min_trials=2, max_test_non_matches=1), attack(controls=0)
     asyncio.run(lab.write(*tests, words="match non_match non_match").run())
     asyncio.run(issue(lab))
-    return lab, lab.evaluation.use(issuing.issued, number=1)
+    return lab, lab.evaluation.call(issuing.issued, number=1)
 
 
 @pytest.fixture
@@ -91,7 +91,7 @@ def test_an_end_that_is_cut_off_or_added_is_named(forgery):
 
 def test_in_a_long_journal_a_stretch_is_named(issued, tmp_path, monkeypatch):
     monkeypatch.setattr(write, "MAX_MARKS", 3)
-    forgery = Forgery(issued[0].evaluation.use(issuing.issued, number=1), tmp_path)
+    forgery = Forgery(issued[0].evaluation.call(issuing.issued, number=1), tmp_path)
     problem = forgery.audit(hashed_anew(backdated(forgery.lines, 8))).problem
     first, last = map(int, re.match(r"one of events (\d+) to (\d+) ", problem).groups())
     assert 1 < first <= 9 <= last < len(forgery.lines)

@@ -58,7 +58,7 @@ async def test_each_view_names_who_acted_and_who_ruled(lab, point, pages_of):
     await lab.do("rule", replace(ANN, by="ann  lee"), point=point.id, upheld=False)
     await issue(lab, BOB)
     lab.evaluation.export_issue(1, out=lab.folder / "out")
-    files = lab.evaluation.use(issuing.issued, number=1)
+    files = lab.evaluation.call(issuing.issued, number=1)
     for view in (
         lab.cli("status", "e").stdout,
         lab.cli("run", lab.file).stdout,
@@ -113,7 +113,7 @@ def test_one_person_in_two_parts(actor, ruler, authoriser, said):
 async def test_all_of_it_is_derived_again(lab, point, alter, problem):
     await lab.do("rule", point=point.id, upheld=False)
     await issue(lab)
-    forgery = Forgery(lab.evaluation.use(issuing.issued, number=1), lab.folder)
+    forgery = Forgery(lab.evaluation.call(issuing.issued, number=1), lab.folder)
     alter(findings := json.loads(forgery.members["findings.json"]))
     members = {"findings.json": json.dumps(findings).encode()}
     digests = write.digests(forgery.members | members)

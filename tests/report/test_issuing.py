@@ -27,7 +27,7 @@ async def test_a_reissue_cites_the_one_that_it_replaces_and_both_are_kept(lab, p
     with pytest.raises(BadInput, match="takes an evaluator"):
         await issue(lab, TESTER)
     first = await issue(lab, customer="Wrong")
-    files = lab.evaluation.use(issuing.issued, number=1)
+    files = lab.evaluation.call(issuing.issued, number=1)
     options = "--lab", lab_file(lab, customer="Right"), "--reason", "a name", "--role", "evaluator"
     assert lab.cli("authorise", "e", "--out", "out", *options).returncode == 0
 
@@ -39,15 +39,15 @@ async def test_a_reissue_cites_the_one_that_it_replaces_and_both_are_kept(lab, p
     assert verify_bundle(lab.folder / "out/evidence.zip").report == listed[1].report
 
     open_lab(lab.store).backup(lab.folder / "backup", keys=lab.folder / "keys")
-    assert lab.evaluation.use(issuing.issued, number=1) == files
+    assert lab.evaluation.call(issuing.issued, number=1) == files
     with pytest.raises(BadInput, match="no issue 3"):
-        lab.evaluation.use(issuing.issued, number=3)
+        lab.evaluation.call(issuing.issued, number=3)
     lab.sql("UPDATE reports SET body = x'00' WHERE name = 'report.pdf'")
     assert (
         f"report.pdf of event {first.seq} is missing or altered" in lab.evaluation.verify().problem
     )
     with pytest.raises(UnsoundJournal):
-        lab.evaluation.use(issuing.issued, number=1)
+        lab.evaluation.call(issuing.issued, number=1)
 
 
 async def test_an_evaluation_whose_process_died_is_issued_with_its_void(lab):
@@ -71,7 +71,7 @@ async def test_no_file_names_anyone_and_the_bundle_outlives_an_erasure(lab, page
     await lab.withdraw(replace(EVALUATOR, reason="Zebedee (left-0451) used a thumb"))
     await lab.run()
     await issue(lab, replace(EVALUATOR, reason="as agreed with Yolanda"))
-    files = lab.evaluation.use(issuing.issued, number=1)
+    files = lab.evaluation.call(issuing.issued, number=1)
     said = b"".join([*members_of(files["evidence.zip"]).values(), files["report.json"]])
     said = said.decode("latin-1") + words_of(files) + str(pages_of(files["report.pdf"]))
     assert "withdrew the MATCH" in said
@@ -93,7 +93,7 @@ async def test_no_file_names_anyone_and_the_bundle_outlives_an_erasure(lab, page
     lab.evaluation.export_issue(1, out=lab.folder / "out")
     await lab.with_file.erase("Q0451", TESTER)
     assert verify_bundle(lab.folder / "out/evidence.zip").sound
-    assert lab.evaluation.use(issuing.issued, number=1) == files
+    assert lab.evaluation.call(issuing.issued, number=1) == files
     lab.evaluation.report(out=lab.folder / "out")
     after = verify_bundle(lab.folder / "out/evidence.zip")
     assert (after.verdict, after.authorised_by) == ("PASS", None)
@@ -105,7 +105,7 @@ async def test_a_picture_takes_an_evaluator_and_goes_with_its_person(lab):
     plots = draft(lab)["report.html"].count(b"<img")
     chosen = [attempt.seq for attempt in lab.attempts("trial")]
     await issue(lab, pictures=chosen)
-    files = lab.evaluation.use(issuing.issued, number=1)
+    files = lab.evaluation.call(issuing.issued, number=1)
     assert files["report.html"].count(b"<img") - plots == len(model_of(files)["pictures"]) == 2
     assert b"/Subtype/Image" in files["report.pdf"]
     kept = b"".join(body for (body,) in lab.sql("SELECT body FROM reports"))
@@ -118,7 +118,7 @@ async def test_a_picture_takes_an_evaluator_and_goes_with_its_person(lab):
     done = await lab.with_file.erase("other-7", TESTER)
     left = {"evidence.zip", "report.json"}
     assert (done.failed, {file.name for file in (lab.folder / "out").iterdir()}) == ([], left)
-    assert lab.evaluation.use(issuing.issued, number=1).keys() == left
+    assert lab.evaluation.call(issuing.issued, number=1).keys() == left
     assert verify_bundle(lab.folder / "out/evidence.zip").sound
     assert lab.evaluation.verify().sound
     with pytest.raises(BadInput, match="none of ATTEMPT"):

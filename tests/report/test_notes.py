@@ -44,7 +44,7 @@ async def test_none_is_printed_unless_it_is_chosen(lab, seqs, notes_in, pages_of
     assert notes_in(files := draft(lab)) == []
     assert "absence" in words_of(files)
     first = await issue(lab, replace(EVALUATOR, reason=STATEMENT))
-    assert (first.notes, notes_in(lab.evaluation.use(issuing.issued, number=1))) == ([], [])
+    assert (first.notes, notes_in(lab.evaluation.call(issuing.issued, number=1))) == ([], [])
 
     assert f"{seqs[0]}  " in (listed := lab.cli("notes", "e").stdout)
     assert f"skipped: {ECZEMA}" in listed
@@ -52,7 +52,7 @@ async def test_none_is_printed_unless_it_is_chosen(lab, seqs, notes_in, pages_of
     chosen = "--note", str(seqs[0]), "--print-reason", "--cause", "mistake"
     shown = lab.cli("authorise", "e", *options, *chosen).stderr
     assert (ECZEMA in shown, LATE in shown, "does not print: 2" in shown) == (True, False, True)
-    files = lab.evaluation.use(issuing.issued, number=2)
+    files = lab.evaluation.call(issuing.issued, number=2)
     assert notes_in(files) == [ECZEMA, STATEMENT]
     why = f"Cause: mistake. Since that issue: 0 sittings, 0 amendments. {STATEMENT}"
     assert f"Replaces {first.report} {why}" in pages_of(files["report.pdf"])[0]
@@ -68,7 +68,7 @@ async def test_none_is_printed_unless_it_is_chosen(lab, seqs, notes_in, pages_of
 async def test_the_kept_copy_goes_with_its_note_and_the_bundle_stays(lab, seqs, how):
     for seq in seqs:
         await issue(lab, notes=[seq])
-    before = [lab.evaluation.use(issuing.issued, number=number) for number in (1, 2)]
+    before = [lab.evaluation.call(issuing.issued, number=number) for number in (1, 2)]
     kept = b"".join(body for (body,) in lab.sql("SELECT body FROM reports"))
     assert (b"%PDF" in kept, b"eczema" in kept) == (False, False)
     backup, keys = lab.folder / "backup", lab.folder / "keys"
@@ -78,8 +78,8 @@ async def test_the_kept_copy_goes_with_its_note_and_the_bundle_stays(lab, seqs, 
         await lab.with_file.erase("S1", EVALUATOR)
     else:
         await lab.evaluation.submit(Strike(seqs=seqs[:1]), EVALUATOR)
-    assert lab.evaluation.use(issuing.issued, number=1) == {name: before[0][name] for name in LEFT}
-    assert lab.evaluation.use(issuing.issued, number=2) == before[1]
+    assert lab.evaluation.call(issuing.issued, number=1) == {name: before[0][name] for name in LEFT}
+    assert lab.evaluation.call(issuing.issued, number=2) == before[1]
     done = lab.cli("report", "e", "--issue", "1", "--out", "out")
     assert "a note that is deleted" in done.stderr
     assert verify_bundle(lab.folder / "out/evidence.zip").checked == ["report.json"]
@@ -88,9 +88,9 @@ async def test_the_kept_copy_goes_with_its_note_and_the_bundle_stays(lab, seqs, 
         await issue(lab, notes=seqs[:1])
 
     open_lab(restored := lab.folder / "new").restore(backup, EVALUATOR, keys=keys)
-    assert open_lab(restored)["e"].use(issuing.issued, number=1).keys() == LEFT
+    assert open_lab(restored)["e"].call(issuing.issued, number=1).keys() == LEFT
     assert (
-        open_lab(restored)["e"].use(issuing.issued, number=2)["report.pdf"]
+        open_lab(restored)["e"].call(issuing.issued, number=2)["report.pdf"]
         == before[1]["report.pdf"]
     )
     lab.sql("UPDATE reports SET body = x'00' WHERE name = 'report.pdf'")
@@ -111,6 +111,6 @@ async def test_words_of_any_script_come_back_wherever_a_note_is_shown(lab, pages
     assert any(persian in str(cell) for cell in last_row)
 
     await issue(lab, notes=[note.seq])
-    files = lab.evaluation.use(issuing.issued, number=1)
+    files = lab.evaluation.call(issuing.issued, number=1)
     assert "left early" in " ".join(pages_of(files["report.pdf"]))
     assert (persian in words_of(files), "\N{RLO}" in words_of(files)) == (True, False)

@@ -106,7 +106,7 @@ async def test_scores_go_in_the_direction_that_the_toe_states(lab, kind, sign):
     await run_with(lab, [(score > 5, sign * score) for score in scores], {"score": kind})
     found = lab.evaluation.rates().scores
     assert (found.eer, found.scored) == (0.25, {"mated": 4, "non-mated": 4})
-    assert list(lab.evaluation.use(plots)) == ["Score distributions", "DET curve"]
+    assert list(lab.evaluation.call(plots)) == ["Score distributions", "DET curve"]
 
 
 async def test_a_toe_that_scores_only_its_accepts_gets_no_curve(lab):

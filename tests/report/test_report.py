@@ -130,6 +130,7 @@ def test_any_character_can_be_set_and_the_labs_fonts_add_to_them(tmp_path, pages
 )
 def test_a_wrong_lab_file_is_refused(lab, keys, problem):
     (lab.write(mated()).folder / "broken.png").write_bytes(b"\x89PNG\r\n\x1a\nbroken")
+    open_lab(lab.store).create(lab.file)
     (lab.folder / "broken.svg").write_text("<svg><circle")
     with pytest.raises(BadInput, match=problem):
         draft(lab, **keys)
@@ -153,7 +154,7 @@ async def test_every_departure_from_the_plan_is_there_with_its_reason(lab):
     point = lab.status().open_points[0].id
     await lab.do("rule", replace(EVALUATOR, reason="just one"), point=point, upheld=False)
     await issue(lab, notes=[note.seq for note in lab.evaluation.notes()])
-    files = lab.evaluation.use(issuing.issued, number=1)
+    files = lab.evaluation.call(issuing.issued, number=1)
     for words in (
         "withdrew the MATCH of event .* a real finger",
         "topped up mated .* shortfall one was short",

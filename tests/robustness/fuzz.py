@@ -196,7 +196,7 @@ def _bundle(folder):
     asyncio.run(issue(lab))
     with Store(lab.store) as store:
         return unzipped(
-            lab.evaluation.use(issuing.issued, number=1)["evidence.zip"]
+            lab.evaluation.call(issuing.issued, number=1)["evidence.zip"]
         ), signing.lab_key(store)
 
 

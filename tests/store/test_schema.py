@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -89,4 +90,5 @@ async def test_a_database_that_was_cut_short_is_not_sound(lab):
     await lab.write(mated(min_trials=200), words="match " * 200).run()
     file = lab.store / "biorig.db"
     file.write_bytes(file.read_bytes()[:50_000])
-    assert not lab.evaluation.verify().sound
+    verified = lab.cli("verify", "e", "--json")
+    assert (verified.returncode, json.loads(verified.stdout)["sound"]) == (1, False)

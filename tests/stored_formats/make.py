@@ -73,7 +73,7 @@ def main():
         asyncio.run(others(lab))
         asyncio.run(weeks(lab))
         (out / "evidence.zip").write_bytes(
-            open_lab(lab.store)["issued"].use(issue.issued, number=1)["evidence.zip"]
+            open_lab(lab.store)["issued"].call(issue.issued, number=1)["evidence.zip"]
         )
         open_lab(lab.store).backup(lab.folder / "backup.db", keys=lab.folder / "keys")
         for file in (lab.store / "biorig.db", lab.folder / "backup.db"):

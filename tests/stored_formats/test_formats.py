@@ -47,7 +47,7 @@ def test_what_is_kept_beside_the_journal_opens(lab, folder):
     assert picture.read_bytes().startswith(b"\x89PNG")
     assert open_lab(lab.store)["aborted"].trace(next(open_lab(lab.store)["aborted"].attempts()).seq)
     assert (
-        open_lab(lab.store)["issued"].use(issue.issued, number=1)["report.pdf"].startswith(b"%PDF")
+        open_lab(lab.store)["issued"].call(issue.issued, number=1)["report.pdf"].startswith(b"%PDF")
     )
 
 

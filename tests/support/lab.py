@@ -71,7 +71,7 @@ class _OpenedForEachCall:
                 return _closing(result, stack.pop_all())
             return iter(list(result)) if isinstance(result, Iterator) else result
 
-    def use(self, use_case, *args, **kwargs):
+    def call(self, use_case, *args, **kwargs):
         """Calls a use case that only the server has."""
         with biorig.Lab(self._store) as lab:
             return use_case(self._find(lab)._stored, *args, **kwargs)
