@@ -139,5 +139,5 @@ def test_where_it_will_not_listen(tmp_path):
         listen("127.0.0.1", 0, tmp_path / "cert.pem", tmp_path / "key.pem", False)
     with listen("127.0.0.1", 0, None, None, False).socket as taken:
         port = taken.getsockname()[1]
-        with pytest.raises(CannotWork, match="choose another --port"):
+        with pytest.raises(CannotWork, match="choose another port"):
             listen("127.0.0.1", port, None, None, False)

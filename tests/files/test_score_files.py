@@ -72,11 +72,11 @@ def test_text(text):
         ("", "empty"),
         ("reference,probe,score\n", "no row of scores"),
         ("a,b,c\nx,y,z\n", "line 1: not a known layout"),
-        ("0.5\n0.7\n", "--mated and --non-mated"),
+        ("0.5\n0.7\n", "as mated and non_mated"),
         ("0.9,0.1,0.2\n0.1,0.1,0.3\n", "line 1: not a known layout"),
         ("probe,score\na,1\n", "nothing tells mated rows"),
-        ("q1 t1 0.5\nq1 t2 0.1\n", "--true-pairs"),
-        ("mated,score,distance\n1,2,3\n", "--column score=NAME"),
+        ("q1 t1 0.5\nq1 t2 0.1\n", "give true_pairs"),
+        ("mated,score,distance\n1,2,3\n", "columns score=NAME"),
         ("mated,score\n1,2\n2,3\n", "line 3: '2' does not say"),
         ("mated;score\n1;1,234\n0;7\n", "line 2: .* may mark thousands"),
         ("mated;score\n1;0,5\n0;1.234\n", "line 2: .* may mark thousands"),
@@ -138,7 +138,7 @@ def test_parquet_in_batches_with_the_users_own_names(monkeypatch):
     )
     frame.write_parquet(path := Path("s[1].data"))
     assert rows_of(path, columns={"reference": "a", "probe": "b", "score": "cos"}) == ROWS
-    with pytest.raises(BadInput, match="--column score=NAME with one of: a, b, cos"):
+    with pytest.raises(BadInput, match="columns score=NAME with one of: a, b, cos"):
         read_scores(path)
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(BadInput, match="damaged"):

@@ -66,7 +66,7 @@ async def evaluate(lab, name, profile, bench):
     lab.write(profile=profile, crew=people, level=bundled.level, bench=bench, **keys)
     has_light = "'lx'" in str(profile["test"])
     for light in ("500", "50") if has_light else (None,):
-        status = await lab.run(conditions=light and {"light": light})
+        status = await lab.run(conditions={"light": light} if light else {})
     assert status.state == "finished", status.state_reason
     if profile.get("operator"):  # who goes along with the TOE
         rows = (

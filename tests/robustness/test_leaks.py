@@ -2,8 +2,8 @@
 
 import pytest
 
-from biorig.cli.output.json import opened
 from biorig.errors import BadInput
+from biorig.lab.core.output import new_file
 from biorig.lab.devices.capture import capture
 from biorig.lab.setup.check import check
 from tests.support.lab import mated
@@ -20,7 +20,7 @@ async def test_a_condition_in_free_text_names_nobody(lab):
 
 async def test_pictures_and_tables_of_people_are_their_owners_only(wrong, tmp_path):
     await capture("eye", tmp_path / "a.png")
-    with opened(tmp_path / "attempts.csv"):
+    with new_file(tmp_path / "attempts.csv"):
         pass
     assert [(tmp_path / name).stat().st_mode & 0o77 for name in ("a.png", "attempts.csv")] == [0, 0]
 

@@ -11,9 +11,8 @@ from time import sleep
 import pytest
 from sqlalchemy import select
 
+from biorig import Listener
 from biorig.errors import CannotWork
-from biorig.lab.reports.verify import verify
-from biorig.lab.run import sitting
 from biorig.method.events import Actor, Paused
 from biorig.store.db import writer
 from biorig.store.db.postgres import session
@@ -23,7 +22,7 @@ from biorig.store.journal.replay import fold
 from biorig.store.store import Store
 from tests.store.databases import only_postgres
 from tests.store.link import Link
-from tests.support.lab import mated
+from tests.support.lab import mated, open_lab
 
 pytestmark = only_postgres
 
@@ -60,7 +59,7 @@ def test_a_run_goes_on_through_a_crash_of_the_server_and_loses_nothing(lab, post
     made = lab.attempts()
     assert [json.loads(line)["seq"] for line in shown[: len(made)]] == [a.seq for a in made]
     assert [a.outcome for a in made if a.role == "trial"] == ["MATCH"] * 200
-    assert verify("e", lab.store).sound
+    assert lab.evaluation.verify().sound
 
 
 def test_a_result_that_is_keyed_in_while_the_server_is_down_is_kept(lab, postgres):
@@ -101,7 +100,7 @@ async def test_a_server_that_stays_away_ends_the_run_which_can_be_resumed(lab, l
     monkeypatch.setattr(session, "SILENCE_S", 1)
     lab.write(mated(min_trials=3), words="match " * 4)
     with pytest.raises(CannotWork, match="resume once it is back"):
-        await sitting.run(lab.file, link.url, listener=sitting.Listener(lambda _: link.cut()))
+        await open_lab(link.url).run(lab.file, listener=Listener(lambda _: link.cut()))
     until(lambda: lab.status().state == "paused")
     assert (await lab.run()).verdict == "PASS"
 

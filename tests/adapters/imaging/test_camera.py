@@ -12,7 +12,6 @@ import pytest
 
 from biorig.errors import BadInput, CannotWork
 from biorig.lab.devices import capture
-from biorig.lab.run import sitting
 from biorig.lab.setup.check import check
 from biorig.plugin import BenchFault, Trace
 from biorig.store import claims
@@ -24,7 +23,7 @@ from biorig_simulators.camera import stream
 from biorig_simulators.pictures import blank, read_pattern
 from biorig_simulators.population import SimulatedSample, digest
 from tests.adapters.imaging.benches import camera, cue, stored
-from tests.support.lab import ROOT, attack, mated
+from tests.support.lab import ROOT, attack, mated, open_lab
 from tests.support.soak import soak
 
 
@@ -59,7 +58,7 @@ def test_contract(check, tmp_path):
 
 
 async def test_the_example(tmp_path):
-    status = await sitting.run(ROOT / "examples/camera/evaluation.toml", tmp_path)
+    status = await open_lab(tmp_path).run(ROOT / "examples/camera/evaluation.toml")
     assert (status.verdict, status.simulated) == ("PASS", True)
 
 

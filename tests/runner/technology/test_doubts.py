@@ -14,7 +14,7 @@ from biorig.method.state.technology_progress import TechnologyProgress
 from biorig.method.verdict.technology_doubts import doubtful_scores, threshold_question
 from biorig.method.verdict.technology_test import judge_technology
 from biorig.runner.technology import score_blocks
-from biorig.runner.technology.counts import Counting
+from biorig.runner.technology.counts import ScoreCounter
 from biorig.stats.bounds import by_person, upper_bound
 from tests.support.lab import mated
 
@@ -43,7 +43,7 @@ def count(rows, *criteria, sign=1, earlier_rules=False, **keys):
     prepared = Prepared(NOW, "t", "vendor", "", threshold=sign * 50, distance=sign < 0)
     sample, a, b, score = zip(*rows, strict=True)
     is_mated, score = [row[1] == row[2] for row in rows], [sign * each for each in score]
-    counting = Counting(progress.test, prepared, [], None)
+    counting = ScoreCounter(progress.test, prepared, [], None)
     counting.add(score_blocks.pack([score_blocks.rows(sample, a, a, b, b, is_mated, score)]))
     counted = Counted(NOW, "t", **counting.count())
     if earlier_rules:
