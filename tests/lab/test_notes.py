@@ -13,6 +13,7 @@ from biorig import Strike
 from biorig.errors import BadInput, CannotWork, NotAllowed
 from biorig.lab.core.notes import notes_of
 from biorig.lab.privacy import erasure
+from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
 from biorig.store.vault import key_file
 from tests.lab.test_privacy import all_bytes, erase
@@ -27,7 +28,7 @@ def saying(words, **more):
 
 def notes(lab, store=None):
     with Store(store or lab.store) as opened:
-        return notes_of(opened.journal("e"))
+        return notes_of(Journal.named(opened, "e"))
 
 
 def seq_of(lab, text):
@@ -110,7 +111,7 @@ async def test_a_note_is_sealed_on_its_way_to_a_run(lab):
     assert b"Zebedee" not in all_bytes(lab.store)
     assert list(notes(lab).values()) == ["Zebedee is ill", "Zebedee needs lunch"]
     assert lab.events()[-1]["reason"]["cause"] == "schedule"
-    assert len(lab.sql("SELECT * FROM person_keys")) == 3 + 2  # the letters' keys have gone
+    assert len(lab.sql("SELECT * FROM person_keys")) == 3 + 2  # the messages' keys have gone
 
 
 async def weeks(lab):

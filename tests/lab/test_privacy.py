@@ -11,6 +11,7 @@ import pytest
 
 from biorig.errors import BadInput
 from biorig.lab.devices.simulate import simulate
+from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
 from tests.support.lab import EVALUATOR, TESTER, attack, ef01, mated, non_mated, open_lab
 
@@ -123,7 +124,7 @@ async def test_an_old_backup_does_not_bring_an_erased_person_back(lab):
     await lab.write(mated(min_subjects=3), crew=CREW, words="match match").run()
     open_lab(lab.store).backup(old, keys=keys)
     with Store(lab.store) as store:
-        key = store.person_keys(store.journal("e"))[lab.events()[0]["crew"][0]["person"]]
+        key = Journal.named(store, "e").person_keys()[lab.events()[0]["crew"][0]["person"]]
     assert key not in old.read_bytes()
     assert b64encode(key) in keys.read_bytes()
     await erase(lab, "Q0451")

@@ -14,6 +14,7 @@ from biorig.lab.read import spreadsheets
 from biorig.lab.read.rates import plots
 from biorig.report.data.demographics import MIN_GROUP, _large_enough
 from biorig.report.data.history import History
+from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
 from tests.report.papers import run_with
 from tests.support.lab import attack, mated, non_mated
@@ -92,7 +93,7 @@ async def test_a_transaction_is_all_of_a_trial_that_still_counts(lab):
     await lab.run()
     error, _, first, _, second = (attempt.duration_ms for attempt in lab.attempts("trial"))
     with Store(lab.store) as store:
-        series = History(store.journal("e")).series(("mated", "k"))
+        series = History(Journal.named(store, "e")).series(("mated", "k"))
     assert series.duration_ms.tolist() == [error, first, second]
     times = lab.evaluation.rates().tests[0].times
     assert times.count == 2

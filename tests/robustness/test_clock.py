@@ -7,6 +7,7 @@ import pytest
 
 from biorig.method import log
 from biorig.runner import recorder
+from biorig.store.journal.journal import Journal
 from biorig.store.server import sessions, tokens
 from biorig.store.store import Store
 from tests.robustness.conftest import BENCH
@@ -58,7 +59,7 @@ async def test_durations_and_the_order_hold_and_the_log_tells(lab, wrong, clock)
         (2, True),
     ]
     with Store(lab.store) as store:
-        told = [entry.what for entry in log.entries(e for _, e in store.journal("e").read())]
+        told = [entry.what for entry in log.entries(e for _, e in Journal.named(store, "e").read())]
     assert any("the clock jumped back by 10,80" in what for what in told)
 
 

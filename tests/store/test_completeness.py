@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from biorig.store.journal.completeness import Incomplete
+from biorig.store.db.completeness import Incomplete
 from biorig.store.store import Store
 from tests.support.lab import EVALUATOR, LabFolder, mated, open_lab
 

@@ -10,6 +10,7 @@ import pytest
 
 from biorig.errors import CannotWork, UnsoundJournal
 from biorig.method.events import Actor, Paused
+from biorig.store.journal.journal import Journal
 from biorig.store.journal.replay import fold
 from biorig.store.store import Store
 from tests.store.databases import only_sqlite
@@ -117,7 +118,7 @@ async def test_an_unreadable_cache_is_passed_over(failed):
 async def test_of_two_writers_one_wins_and_other_journals_go_on(failed):
     await failed.write(mated(), words="match", id="other").run()
     with Store(failed.store) as store:
-        journals = [store.journal(id_) for id_ in ("e", "e", "other")]
+        journals = [Journal.named(store, id_) for id_ in ("e", "e", "other")]
         for journal in journals:
             fold(journal)
         appends = (journal.append([PAUSED], None) for journal in journals)

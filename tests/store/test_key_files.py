@@ -9,6 +9,7 @@ import pytest
 from biorig import Listener
 from biorig.errors import BadInput, CannotWork
 from biorig.lab.core.notes import notes_of
+from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
 from biorig.store.vault import key_file
 from tests.api.served import Served
@@ -97,7 +98,7 @@ async def test_a_note_comes_back_unless_it_was_deleted(lab, keys):
     await lab.with_file.erase("S2", TESTER)
     assert len(key_file.read(keys).keys) == 3
     with Store(await restored(lab, keys)) as store:
-        assert [*notes_of(store.journal("e")).values()] == ["S3 asked", EVALUATOR.reason]
+        assert [*notes_of(Journal.named(store, "e")).values()] == ["S3 asked", EVALUATOR.reason]
 
 
 async def test_a_backup_that_fails_at_its_last_step_blocks_no_erasure(lab, keys):

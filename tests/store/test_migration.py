@@ -19,6 +19,7 @@ from biorig.report.evidence import signing
 from biorig.store.claims import claim, file_name, of_evaluation
 from biorig.store.db.postgres.connect import Connector
 from biorig.store.db.postgres.session import Session
+from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
 from tests.robustness.test_read_only import MOUNT
 from tests.store.databases import bytes_of, only_sqlite
@@ -39,8 +40,8 @@ def keys(lab):
 def keys_now(lab):
     with Store(lab.store) as store:
         found = {}
-        for journal in store.journals():
-            found |= store.person_keys(journal)
+        for journal in Journal.all_in(store):
+            found |= journal.person_keys()
         return found | {"signing": signing.lab_key(store).private_bytes_raw()}
 
 

@@ -18,6 +18,7 @@ from biorig.store.db import writer
 from biorig.store.db.postgres import session
 from biorig.store.db.tables import blocks
 from biorig.store.journal import score_blocks
+from biorig.store.journal.journal import Journal
 from biorig.store.journal.replay import fold
 from biorig.store.store import Store
 from tests.store.databases import only_postgres
@@ -41,7 +42,7 @@ def until(condition):
 
 
 def opened(store, id_="e"):
-    fold(journal := store.journal(id_))
+    fold(journal := Journal.named(store, id_))
     return journal
 
 

@@ -10,6 +10,7 @@ from biorig import Listener
 from biorig.errors import BadInput, CannotWork
 from biorig.store import lab_keys
 from biorig.store.journal import reports, score_blocks
+from biorig.store.journal.journal import Journal
 from biorig.store.server import profiles, tokens
 from biorig.store.store import Store
 from tests.store.databases import PostgresLab
@@ -69,7 +70,7 @@ async def test_a_backup_of_one_kind_is_restored_into_the_other(lab, postgres):
     with Store(elsewhere.store) as store:
         profiles.put(store, "p", b"new")
         open_lab(elsewhere.store).restore(files["out"], EVALUATOR, keys=files["keys"])
-        journal = store.journal("e")
+        journal = Journal.named(store, "e")
         assert (score_blocks.read(journal, "t", "scores", 0), reports.read(journal, 1, "r")) == (
             b"s",
             b"r",

@@ -12,6 +12,7 @@ from biorig.method.events import Actor, Paused
 from biorig.store import lab_keys
 from biorig.store.db import tables
 from biorig.store.journal import reports, score_blocks, summaries
+from biorig.store.journal.journal import Journal
 from biorig.store.journal.replay import fold
 from biorig.store.server import bookings, idempotency, profiles, tokens
 from biorig.store.server.idempotency import Call, KeyReused
@@ -31,7 +32,7 @@ def store(lab):
 @pytest.fixture
 async def journal(lab, store):
     await lab.write(mated(), words="match").run()
-    fold(found := store.journal("e"))
+    fold(found := Journal.named(store, "e"))
     return found
 
 
@@ -96,7 +97,7 @@ def test_all_who_make_the_labs_key_at_once_get_the_same(store):
 
 
 async def test_blocks_and_reports_come_with_their_event_or_not_at_all(store, journal):
-    fold(loser := store.journal("e"))
+    fold(loser := Journal.named(store, "e"))
     key, big = journal.key, token_bytes(3 << 20)
     journal.attach(*(score_blocks.adding(key, "t", "scores", n, big + bytes(n)) for n in (1, 0)))
     journal.attach(score_blocks.adding(key, "t", "templates", 0, b"kept"))

@@ -10,6 +10,7 @@ from biorig.report.evidence.signing import lab_key
 from biorig.server.benches.config import Config
 from biorig.server.server import Server
 from biorig.store.db.store_key import KeyMissing
+from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
 from tests.store.databases import bytes_of, only_postgres, only_sqlite
 from tests.support.lab import TESTER, mated, open_lab
@@ -33,7 +34,10 @@ async def test_no_key_is_ever_sent_to_the_database(lab, request):
         store.make()
         await begin(lab)
         await lab.write(mated(min_subjects=3), crew=4).amend()  # a recruit, and a note
-        keys = [lab_key(store).private_bytes_raw(), *store.person_keys(store.journal("e")).values()]
+        keys = [
+            lab_key(store).private_bytes_raw(),
+            *Journal.named(store, "e").person_keys().values(),
+        ]
         open_lab(lab.store).signing_key.replace()
         keys.append(lab_key(store).private_bytes_raw())
         keys.append(bytes.fromhex(key_file(lab).read_text().split()[-1]))
@@ -132,7 +136,11 @@ async def test_a_further_computer_is_given_the_file(lab, monkeypatch):
         await lab.write(mated(min_subjects=3), crew=4, words="match " * 9).amend()
         await lab.with_file.erase("S2", TESTER)
     with Store(lab.store) as store:
-        assert {p.id for p in store.particulars(store.journal("e")).values()} == {"S1", "S3", "S4"}
+        assert {p.id for p in Journal.named(store, "e").particulars().values()} == {
+            "S1",
+            "S3",
+            "S4",
+        }
 
 
 @only_postgres

@@ -8,6 +8,7 @@ from biorig.lab.reports.verify import verify_bundle
 from biorig.server.benches.config import Config
 from biorig.server.server import Server
 from biorig.store.journal import summaries
+from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
 from tests.report.papers import members_of
 from tests.stored_formats.stores import VISITS, unpack
@@ -52,7 +53,7 @@ async def test_its_backup_is_restored_without_the_erased_person_and_resumed(lab)
     assert open_lab(new).restore(old, EVALUATOR, keys=lab.folder / "keys") == 3
     lab.store = new
     with Store(new) as store:
-        names = {each.id for each in store.particulars(store.journal("e")).values()}
+        names = {each.id for each in Journal.named(store, "e").particulars().values()}
     assert names == {"S1", "S2", "S3", "S4", "S5"}
     await finish(lab)
 

@@ -18,12 +18,13 @@ from biorig.method.authority import admit
 from biorig.method.vocabulary import Cause, Consent, Staff
 from biorig.runner.recorder import now
 from biorig.store.backup import copy_records, owners_in, refuse_unless_empty, rekey, sealing_keys
+from biorig.store.db.completeness import Incomplete
 from biorig.store.db.sqlite import FILE_NAME
 from biorig.store.erasure import erasing
-from biorig.store.journal.completeness import Incomplete, require_whole
+from biorig.store.journal import notes
 from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
-from biorig.store.vault import backup_key_files, key_file, notes
+from biorig.store.vault import backup_key_files, key_file
 from biorig.store.vault.key_file import Keyring
 
 
@@ -38,12 +39,12 @@ def backup(source: Store, out: str | Path, keys: str | Path) -> int:
     with output_folder(out.parent) as folder:
         source.key.require()
         try:
-            require_whole(source)
+            source.require_whole()
         except Incomplete as problem:  # it is the way on, and `restore` will record the loss
             logging.getLogger(__name__).warning("The store is not whole: %s.", problem)
         with TemporaryDirectory(dir=folder) as scratch:
             with Store(scratch) as copy:
-                copy.take_as_it_is()
+                copy.skip_completeness_checks()
                 copy_records(source, copy)
                 count = _count_sound(copy, source.name)
             _save_keys(source, keys)  # after the copy, so that nobody in it lacks a key
@@ -57,7 +58,7 @@ def _save_keys(store: Store, file: Path) -> None:
         # It is listed once it exists, and before it has a key that an erasure could miss.
         key_file.update(file, {}, ())
         backup_key_files.expect(store, file)
-        journals = store.journals()
+        journals = Journal.all_in(store)
         keys = {o: key for journal in journals for o, key in sealing_keys(journal).items()}
         key_file.update(file, keys, *_gone_and_withdrawn(journals))
 
@@ -95,8 +96,8 @@ def restore(target: Store, file: str | Path, keys: str | Path, why: Why) -> int:
         shutil.copyfile(file, Path(scratch, FILE_NAME))
         with suppress(FileNotFoundError):  # it may be a store's own, whose key was lost
             shutil.copyfile(f"{file}-wal", Path(scratch, f"{FILE_NAME}-wal"))
-        copy.take_as_it_is()
-        if not (journals := copy.journals()):
+        copy.skip_completeness_checks()
+        if not (journals := Journal.all_in(copy)):
             raise BadInput(f"{file}: it holds no evaluation; is it the right file?")
         rekey(copy, {journal.key: _keys_for(journal, ring, keys) for journal in journals})
         count = _count_sound(copy, file)

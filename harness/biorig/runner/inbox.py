@@ -48,7 +48,7 @@ class InboxReader:
         recorder = self._recorder
         # What is passed over now is taken as soon as the work ends.
         self._next_look = 0.0 if only_rulings else monotonic() + LOOK_EVERY_S * recorder.slack
-        for letter, requests, notes in self._inbox.waiting():
+        for message, requests, notes in self._inbox.waiting():
             if only_rulings and not all(isinstance(request, RULINGS) for request in requests):
                 continue
             answer = None
@@ -63,7 +63,7 @@ class InboxReader:
                     others = f"; the {done} before it were taken" if done else ""
                     answer = type(refusal)(f"{refusal}{others}")
                     break
-            self._inbox.answer(letter, answer)
+            self._inbox.answer(message, answer)
             await recorder.commit()
 
     def _pause(self, request: Paused) -> None:

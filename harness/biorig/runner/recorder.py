@@ -15,7 +15,7 @@ from biorig.method.status import Status
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import Outcome
 from biorig.store.journal.journal import Journal
-from biorig.store.vault.notes import Notebook
+from biorig.store.journal.notes import Notebook
 
 # At full speed the cached status is renewed this often, or so that it takes 2% of the time.
 SUMMARY_EVERY_S = 0.2

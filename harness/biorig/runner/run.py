@@ -226,7 +226,7 @@ class Run:
             await recorder.commit()
             progress = Progress(evaluation.trials_done, evaluation.trials_planned)
             await self._wait_for_tester(place, bench.ready(cue, progress))
-            recorder.journal.store.require_room()
+            recorder.journal.store.require_free_space()
         if self._clock_has_jumped():
             raise _Overtaken
 

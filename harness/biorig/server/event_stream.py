@@ -13,8 +13,8 @@ from biorig.method import events
 from biorig.server import prompts
 from biorig.server.auth import Caller
 from biorig.server.server import Server
+from biorig.store.journal import notes
 from biorig.store.journal.journal import Journal
-from biorig.store.vault import notes
 
 PAGE = 500
 POLL_S = 0.5  # for what other programs write
@@ -71,11 +71,7 @@ async def follow(
             status_due = 0.0 if new and new[-1][0] > status.seq else status_due
         is_behind = len(new) == PAGE  # so an erasure may lie beyond this page
         if ids is None or is_behind or any(isinstance(e, _CHANGE_THE_VAULT) for _, e in new):
-            who = (
-                await asyncio.to_thread(server.store.particulars, journal)
-                if caller.sees_crew
-                else {}
-            )
+            who = await asyncio.to_thread(journal.particulars) if caller.sees_crew else {}
             ids = crew_ids(who)
         after = new[-1][0] if new else after
         noted = [seq for seq, event in new if caller.sees_crew and events.note_of(event)]

@@ -6,11 +6,11 @@ from typing import Any
 from sqlalchemy import Table, delete, select, union
 
 from biorig.errors import Argument, BadInput
+from biorig.store.db.completeness import ends
 from biorig.store.db.tables import key_check, lab_keys, metadata, person_keys, samples, vault
-from biorig.store.journal.completeness import ends
 from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
-from biorig.store.vault.vault import adding_keys
+from biorig.store.vault.keys import adding_keys
 
 # Secrets, what is only under way, and tokens, of which a revoked one must not come back.
 _LEFT_OUT = {
@@ -39,7 +39,7 @@ def copy_records(source: Store, target: Store, *, with_keys: bool = False) -> No
         for table, rows in _records(source):
             # A server may have put a profile or a placement there already.
             connection.execute(target.insert(table).on_conflict_do_nothing(), rows)
-        for journal in source.journals() if with_keys else ():
+        for journal in Journal.all_in(source) if with_keys else ():
             if keys := sealing_keys(journal):
                 connection.execute(*adding_keys(target.key, journal.key, keys))
         reached = ends(connection)
@@ -58,7 +58,7 @@ def owners_in(journal: Journal) -> set[str]:
 
 def sealing_keys(journal: Journal) -> dict[str, bytes]:
     """Returns the keys that a copy needs, which leaves out those of the inbox's messages."""
-    keys, owners = journal.store.person_keys(journal), owners_in(journal)
+    keys, owners = journal.person_keys(), owners_in(journal)
     return {owner: key for owner, key in keys.items() if owner in owners}
 
 

@@ -1,12 +1,12 @@
 """Removes a person's key and sealed data from a store, down to its bytes."""
 
 from biorig.store.db.tables import deleting, person_keys, samples, vault
-from biorig.store.db.writer import Change
+from biorig.store.db.writer import Statement
 from biorig.store.server.idempotency import forgetting
 from biorig.store.store import Store
 
 
-def erasing(evaluation: int, person: str) -> list[Change]:
+def erasing(evaluation: int, person: str) -> list[Statement]:
     """Returns the statements that delete a person's key, details, samples and API answers."""
     row = {"evaluation": evaluation, "person": person}
     theirs = [(deleting(table, *row), [row]) for table in (person_keys, vault, samples)]

@@ -1,4 +1,4 @@
-"""A store: its evaluations, and the claims on them."""
+"""A store: the connections to its database, its writer, its key and its claims."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -6,24 +6,16 @@ from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Self
 
-from msgspec import json
-from sqlalchemy import Connection, Executable, Table, func, insert, select
+from sqlalchemy import Connection, Executable, Table, select
 
-from biorig.errors import CannotWork
-from biorig.method.events import Event
-from biorig.method.status import Status
 from biorig.store import claims
-from biorig.store.db import chain
 from biorig.store.db.base import Database
+from biorig.store.db.completeness import ends, require_whole_journal, require_whole_store
 from biorig.store.db.location import database_at
 from biorig.store.db.migrate import ensure_schema
 from biorig.store.db.store_key import StoreKey
-from biorig.store.db.tables import evaluations, events
-from biorig.store.db.writer import Change, Writer
-from biorig.store.journal.completeness import require_whole_store
-from biorig.store.journal.journal import Journal
-from biorig.store.vault import vault
-from biorig.store.vault.notes import Notebook
+from biorig.store.db.tables import evaluations
+from biorig.store.db.writer import Statement, Writer
 
 if TYPE_CHECKING:
     from biorig.store.db.base import Insert
@@ -61,6 +53,7 @@ class Store:
             return self.database.is_ready or self.database.exists()
 
     def make(self) -> None:
+        """Creates the store, unless it is there."""
         if not self.database.is_ready:
             with self.database.explained():
                 self.database.make()
@@ -84,8 +77,16 @@ class Store:
         with self.database.explained():
             return (self.database.marks and self.database.marks.read()) or {}
 
-    def take_as_it_is(self) -> None:
-        """Stops asking whether the database is whole. For the copy that a backup is."""
+    def require_whole(self) -> None:
+        """Raises Incomplete if the database, or any journal in it, holds less than was recorded."""
+        marks = self.marks()
+        with self.connection() as connection:
+            reached = ends(connection)
+        for id_, key in self.keys().items():
+            require_whole_journal(id_, reached.get(key, 0), marks.get(key, 0))
+
+    def skip_completeness_checks(self) -> None:
+        """Lets a backup be read, which is by nature behind its store."""
         self.database.is_whole, self.database.marks = True, None
 
     @contextmanager
@@ -101,26 +102,27 @@ class Store:
             connection.commit()
 
     def rows(self, query: Executable) -> Sequence[Any]:
-        """A store that was not made yet has none."""
+        """Returns a query's rows. A store that was not made yet has none."""
         if not self.exists():
             return []
         with self.connection() as connection:
             return connection.execute(query).all()
 
     def stream(self, query: Executable, at_once: int) -> Iterator[Any]:
+        """Yields a query's rows, fetching so many at once."""
         query = query.execution_options(yield_per=at_once)
         with self.connection() as connection, connection.execute(query) as rows:
             for batch in rows.partitions():
                 yield from batch
 
-    def apply(self, *changes: Change) -> None:
-        """In one commit, for what goes with no event."""
+    def apply(self, *statements: Statement) -> None:
+        """Runs statements in one commit, for what goes with no event."""
         with self.transaction() as connection:
-            for statement, rows in changes:
+            for statement, rows in statements:
                 connection.execute(statement, rows)
 
     def insert(self, table: Table) -> "Insert":
-        """One that can be told what to do on a conflict."""
+        """Returns an INSERT that can be told what to do on a conflict."""
         return self.database.insert(table)
 
     def put(self, table: Table, row: dict[str, Any]) -> None:
@@ -134,7 +136,7 @@ class Store:
 
     @contextmanager
     def claim(self, name: str, *, guards: str | None = None) -> Iterator[None]:
-        """Raises CannotWork if it is taken. The name is shown to people.
+        """Holds a claim, or raises CannotWork if it is taken. The name is shown to people.
 
         `guards` is the id of an evaluation that cannot be written once this claim is lost.
         """
@@ -152,67 +154,15 @@ class Store:
             return self.exists() and self.database.is_claimed(name)
 
     def keys(self) -> dict[str, int]:
-        """Every evaluation's id, from the oldest on, with its key in the tables."""
+        """Returns every evaluation's id, from the oldest on, with its key in the tables."""
         query = select(evaluations.c.id, evaluations.c.key).order_by(evaluations.c.key)
         return {row.id: row.key for row in self.rows(query)}
 
-    def journal(self, id_: str) -> Journal | None:
-        key = self.keys().get(id_)
-        return None if key is None else Journal(self, key, id_)
-
-    def journals(self) -> list[Journal]:
-        return [Journal(self, key, id_) for id_, key in self.keys().items()]
-
-    def create(
-        self,
-        first: Sequence[Event],
-        summary: Status,
-        entries: Sequence[vault.Entry],
-        notebook: Notebook,
-    ) -> Journal:
-        """The first events, their notes and the vault's entries, in one commit."""
-        head, rows = chain.START, []
-        for event in first:
-            head, body = chain.link(head, event)
-            rows.append({"seq": head.seq, "body": body, "hash": head.hash})
-        stamped = {
-            "summary": json.encode(summary),
-            "summary_seq": head.seq,
-            "summary_hash": head.hash,
-        }
-        self.marks()  # or an evaluation that was lost could begin again unseen
-        self.key.require()
-        with self.transaction() as connection:
-            self.database.begin_alone(connection)
-            if connection.scalar(select(evaluations.c.key).filter_by(id=summary.id)):
-                raise CannotWork(
-                    f"another biorig has just begun {summary.id!r}; to resume it, try again"
-                )
-            # Not from a sequence, which a restore would leave behind.
-            key = (connection.scalar(select(func.max(evaluations.c.key))) or 0) + 1
-            connection.execute(insert(evaluations).values(key=key, id=summary.id, **stamped))
-            connection.execute(insert(events).values(evaluation=key), rows)
-            notes = (c for at in enumerate(first, 1) for c in notebook.keeping(self.key, key, *at))
-            for statement, values in (*vault.sealing(self.key, key, {}, entries), *notes):
-                connection.execute(statement, values)
-        with self.database.explained():
-            self.database.mark(key, head.seq)
-        journal = Journal(self, key, summary.id)
-        journal.head = head
-        return journal
-
-    def person_keys(self, journal: Journal) -> dict[str, bytes]:
-        with self.connection() as connection:
-            return vault.keys(connection, journal.key)
-
-    def particulars(self, journal: Journal) -> dict[str, vault.Particulars]:
-        with self.connection() as connection:
-            return vault.unseal(connection, journal.key, vault.keys(connection, journal.key))
-
     def simulator_memory(self, id_: str) -> Path:
+        """Returns the file in which an evaluation's simulator keeps its state."""
         return self.database.beside("simulators") / claims.file_name(id_)
 
-    def require_room(self) -> None:
+    def require_free_space(self) -> None:
         """Stops a run before a person presents for a result that could not be written."""
         with self.database.explained():
-            self.database.require_room()
+            self.database.require_free_space()

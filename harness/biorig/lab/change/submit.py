@@ -15,8 +15,8 @@ from biorig.lab.core.stored import StoredEvaluation
 from biorig.method.authority import admit
 from biorig.method.events import Paused
 from biorig.store.journal.inbox import Inbox, Request
+from biorig.store.journal.notes import Note
 from biorig.store.vault import backup_key_files
-from biorig.store.vault.notes import Note
 
 T = TypeVar("T")
 
@@ -106,7 +106,7 @@ async def post(
                 )
             await asyncio.sleep(POLL_S)
     finally:
-        await asyncio.to_thread(inbox.take_back, number)
+        await asyncio.to_thread(inbox.remove, number)
     if people := backup_key_files.withdrawals(events):  # the sitting may be on another computer
         await asyncio.to_thread(backup_key_files.tell_of_withdrawals, stored.store, people)
     return result

@@ -14,8 +14,8 @@ from biorig.method.status import OpenPoint, RuledPoint, Status
 from biorig.method.vocabulary import Outcome, Role
 
 if TYPE_CHECKING:
-    from biorig.store.vault.notes import Note
-    from biorig.store.vault.vault import Particulars
+    from biorig.store.journal.notes import Note
+    from biorig.store.vault.particulars import Particulars
 
 _PSEUDONYM = re.compile(r"\b[sa]-[0-9a-f]{16}\b")
 

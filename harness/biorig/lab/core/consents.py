@@ -7,7 +7,7 @@ from biorig.method.events import Actor, Consented, Reason
 from biorig.method.state.crew import Roster
 from biorig.method.vocabulary import Cause, Consent
 from biorig.runner.recorder import now
-from biorig.store.vault.vault import Particulars
+from biorig.store.vault.particulars import Particulars
 
 
 def consent_today(person: str, roster: Roster, who: Mapping[str, Particulars]) -> Consent:

@@ -16,11 +16,11 @@ from biorig.method.status import Status
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import Outcome, Role
 from biorig.runner.recorder import Recorder
+from biorig.store.journal import notes
 from biorig.store.journal.journal import Journal
+from biorig.store.journal.notes import Notebook
 from biorig.store.journal.replay import fold, replay
-from biorig.store.vault import notes
-from biorig.store.vault.notes import Notebook
-from biorig.store.vault.vault import Particulars
+from biorig.store.vault.particulars import Particulars
 
 
 @dataclass
@@ -35,7 +35,7 @@ class Loaded:
     @classmethod
     def read(cls, journal: Journal) -> Self:
         """Folds the whole journal, and opens its part of the vault."""
-        evaluation, who = fold(journal), journal.store.particulars(journal)
+        evaluation, who = fold(journal), journal.particulars()
         return cls(journal, evaluation, who, Notebook(notes.read(journal)))
 
     @cached_property
@@ -87,7 +87,7 @@ class CachedFold:
             self.evaluation: EvaluationState = evaluation
             self._index(evaluation.seq, event)
         self._head = journal.head
-        self.who: dict[str, Particulars] = journal.store.particulars(journal)
+        self.who: dict[str, Particulars] = journal.particulars()
         self.notes = notes.read(journal)
 
     def loaded(self) -> Loaded:
@@ -113,7 +113,7 @@ class CachedFold:
         self.notes |= notes.read(self.journal, noted)
         self._head = self.journal.head
         if was_amended:
-            self.who = self.journal.store.particulars(self.journal)
+            self.who = self.journal.particulars()
         return self._head is not None and self._head.seq == self.evaluation.seq
 
     def _index(self, seq: int, event: events.Event) -> None:

@@ -11,7 +11,7 @@ from biorig.method.profile.fields import clean_name, suggestion
 from biorig.method.vocabulary import Cause, Staff
 
 if TYPE_CHECKING:
-    from biorig.store.vault.notes import Notebook
+    from biorig.store.journal.notes import Notebook
 
 MAX_REASON_LENGTH = 2_000
 

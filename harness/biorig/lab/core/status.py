@@ -13,9 +13,8 @@ from biorig.lab.core.stored import StoredEvaluation
 from biorig.method.events import Issued
 from biorig.method.status import OtherEvaluation, Status
 from biorig.method.vocabulary import State, Verdict
-from biorig.store.journal import reports, summaries
+from biorig.store.journal import notes, reports, summaries
 from biorig.store.journal.summaries import Brief
-from biorig.store.vault import notes
 
 
 def status(stored: StoredEvaluation, named: bool = True) -> Status:
@@ -25,7 +24,7 @@ def status(stored: StoredEvaluation, named: bool = True) -> Status:
         return found
     seqs = [found.state_seq or 0, *(ruled.seq for ruled in found.ruled_points)]
     with stored.journal() as journal:
-        ids = crew_ids(stored.store.particulars(journal))
+        ids = crew_ids(journal.particulars())
         return with_crew_ids(found, ids, notes.read(journal, seqs))
 
 

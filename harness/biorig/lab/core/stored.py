@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from biorig.errors import Argument, BadInput, BiorigError, NotFound, UnsoundJournal
 from biorig.method.events import Attempt
 from biorig.store.claims import of_evaluation
-from biorig.store.journal.completeness import Incomplete
+from biorig.store.db.completeness import Incomplete
 from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
 

@@ -28,7 +28,10 @@ from biorig.runner.control import Control
 from biorig.runner.options import SittingOptions
 from biorig.runner.recorder import now
 from biorig.store.erasure import beyond_reach, erasing
-from biorig.store.vault import backup_key_files, notes, samples, vault
+from biorig.store.journal import notes
+from biorig.store.journal.journal import Journal
+from biorig.store.vault import backup_key_files, samples
+from biorig.store.vault.keys import read_keys
 from biorig.store.vault.samples import FILE
 
 
@@ -125,7 +128,7 @@ async def erase(
 def _delete_files(loaded: Loaded, person: str, result: Erasure) -> None:
     journal = loaded.journal
     with journal.store.connection() as connection:
-        keys = vault.keys(connection, journal.key)
+        keys = read_keys(connection, journal.key)
         rows = list(samples.read(connection, journal.key, kind=FILE, person=person))
     digests: dict[str, set[str]] = {}
     for written in (json.decode(row.opened(keys), type=Written) for row in rows):
@@ -152,8 +155,8 @@ def _beyond_reach(tables: tuple[str, str], loaded: Loaded, person: str) -> Itera
         yield f"{made} ARTEFACT(s) made from them, and their rows in {register}"
     yield from _by_the_journal(loaded, person)
     names = {loaded.who[subject].person for subject in subjects}
-    for other in (journal for journal in store.journals() if journal.id != loaded.journal.id):
-        if names & {each.person for each in store.particulars(other).values()}:
+    for other in (journal for journal in Journal.all_in(store) if journal.id != loaded.journal.id):
+        if names & {each.person for each in other.particulars().values()}:
             yield f"evaluation {other.id!r}, which has the same id; if it is them, erase there too"
     yield from beyond_reach(store)
     yield from (export.in_words for export in exports.holding_id_of(loaded.journal, person))

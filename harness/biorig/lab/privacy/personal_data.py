@@ -13,7 +13,8 @@ from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read import exports
 from biorig.lab.read.attachments import as_file, write_out
 from biorig.lab.read.attempts import attempts
-from biorig.store.vault import samples, vault
+from biorig.store.vault import samples
+from biorig.store.vault.keys import read_keys
 from biorig.store.vault.samples import FILE
 
 
@@ -61,7 +62,7 @@ def _gather(
         "notes": [note for note in listed(journal) if note.seq in own],
     }
     with journal.store.connection() as connection:
-        keys = vault.keys(connection, journal.key)
+        keys = read_keys(connection, journal.key)
         theirs = samples.read(connection, journal.key, person=person)
         kept = [sealed for sealed in theirs if sealed.kind not in (FILE, exports.EXPORT)]
     files = {"person.json": json.format(json.encode(document))}

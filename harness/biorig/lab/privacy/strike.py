@@ -11,9 +11,10 @@ from biorig.lab.core.reasons import Why
 from biorig.method.events import Issued
 from biorig.method.vocabulary import Cause, Staff
 from biorig.store.erasure import beyond_reach, scrub
+from biorig.store.journal import notes
 from biorig.store.journal.inbox import Inbox
 from biorig.store.journal.journal import Journal
-from biorig.store.vault import backup_key_files, notes
+from biorig.store.vault import backup_key_files
 
 _SAVED = "the words in what was saved from `attempts`, `export`, `log` or `notes`"
 
@@ -63,7 +64,7 @@ def clear_copies(
     journal: Journal, owners: Collection[str], failed: list[str], for_the_lab: list[str]
 ) -> None:
     """Removes the copies of keys that were just deleted, and adds to the lists what it missed."""
-    Inbox(journal).clear()  # a sender who was killed leaves a letter, with its notes
+    Inbox(journal).clear()  # a sender who was killed leaves a message, with its notes
     for missed in backup_key_files.tell(
         journal.store, erased=owners
     ):  # a backup may have run meanwhile

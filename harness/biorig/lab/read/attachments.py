@@ -12,7 +12,8 @@ from biorig.lab.core.stored import StoredEvaluation, attempt_at
 from biorig.plugin import Sample
 from biorig.plugin.trace import TraceLine
 from biorig.store.journal.journal import Journal
-from biorig.store.vault import samples, vault
+from biorig.store.vault import samples
+from biorig.store.vault.keys import read_keys
 from biorig.store.vault.samples import FILE, TEMPLATE, Sealed
 
 
@@ -60,7 +61,7 @@ def _kept(journal: Journal, seq: int) -> tuple[list[Sealed], dict[str, bytes]]:
             for kind in samples.PICTURES
             for sealed in samples.read(connection, journal.key, kind=kind, name=str(seq))
         ]
-        return kept, vault.keys(connection, journal.key)
+        return kept, read_keys(connection, journal.key)
 
 
 def as_file(sealed: Sealed, keys: Mapping[str, bytes]) -> tuple[str, bytes]:

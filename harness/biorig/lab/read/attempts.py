@@ -16,7 +16,7 @@ from biorig.lab.core.status import current
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.method.events import Attempt, Created, Withdrawn
 from biorig.method.vocabulary import Outcome, Role
-from biorig.store.vault import notes
+from biorig.store.journal import notes
 
 if TYPE_CHECKING:
     from biorig.lab.core.loaded import AttemptKey
@@ -42,7 +42,7 @@ def attempts(stored: StoredEvaluation) -> Iterator[AttemptRecord]:
     simulated = current(stored).simulated
     with stored.journal() as journal:
         withdrawals = {event.seq: (at, event) for at, event in journal.find(Withdrawn)}
-        ids, kept = crew_ids(stored.store.particulars(journal)), notes.read(journal)
+        ids, kept = crew_ids(journal.particulars()), notes.read(journal)
         for seq, event in journal.read():
             if isinstance(event, Created):
                 records = RecordBuilder(event, ids, kept, withdrawals)

@@ -21,7 +21,9 @@ from biorig.lab.read.spreadsheets import WRITERS
 from biorig.store.db.tables import deleting
 from biorig.store.db.tables import samples as table
 from biorig.store.journal.journal import Journal
-from biorig.store.vault import samples, vault
+from biorig.store.vault import samples
+from biorig.store.vault.keys import read_keys
+from biorig.store.vault.particulars import people_of_entries, unseal
 from biorig.store.vault.samples import Sealed
 
 EXPORT = "export"  # its kind among the samples
@@ -91,9 +93,9 @@ def ids_in(records: Iterable[AttemptRecord], form: str) -> set[str]:
 def remember(stored: StoredEvaluation, export: Export, ids: Collection[str]) -> bool:
     """Records that it holds those crew ids. A store that cannot be written must still be read."""
     with stored.store.connection() as connection:
-        keys = vault.keys(connection, stored.key)
-        who = vault.unseal(connection, stored.key, keys)
-        person_of = vault.people(connection, stored.key)
+        keys = read_keys(connection, stored.key)
+        who = unseal(connection, stored.key, keys)
+        person_of = people_of_entries(connection, stored.key)
     people = {person_of[s] for s, each in who.items() if s.startswith("s-") and each.id in ids}
     rows = [{"evaluation": stored.key, **_sealed(export, p, keys)._asdict()} for p in people]
     try:
@@ -116,6 +118,6 @@ def _sealed(export: Export, person: str, keys: Mapping[str, bytes]) -> Sealed:
 def holding_id_of(journal: Journal, person: str) -> list[Export]:
     """Returns the exports that hold one of that person's ids, from the oldest on."""
     with journal.store.connection() as connection:
-        keys = vault.keys(connection, journal.key)
+        keys = read_keys(connection, journal.key)
         rows = list(samples.read(connection, journal.key, kind=EXPORT, person=person))
     return sorted((json.decode(row.opened(keys), type=Export) for row in rows), key=lambda e: e.at)

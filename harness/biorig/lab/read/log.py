@@ -7,7 +7,7 @@ from biorig.lab.core.attempt_record import crew_ids, reason_text, with_ids
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.method.events import IN_A_NOTE
 from biorig.method.log import Entry
-from biorig.store.vault.notes import Note
+from biorig.store.journal.notes import Note
 
 
 def log(stored: StoredEvaluation, named: bool = True) -> list[Entry]:

@@ -61,4 +61,4 @@ def history_of(stored: StoredEvaluation) -> History:
 
 def crew_of(stored: StoredEvaluation, history: History) -> Demographics:
     with stored.journal() as journal:
-        return Demographics(history.evaluation, stored.store.particulars(journal))
+        return Demographics(history.evaluation, journal.particulars())

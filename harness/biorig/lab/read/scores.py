@@ -30,7 +30,7 @@ def summary(evaluations: Sequence[StoredEvaluation]) -> Summary:
     for stored in evaluations:
         counted.append(Counted(*(found := _read(stored))))
         with stored.journal() as journal:
-            who, person = stored.store.particulars(journal), found.evaluation.roster.person
+            who, person = journal.particulars(), found.evaluation.roster.person
         people |= {person[s]: who[s].person for s in person if s in who}
     return pool(counted, people)
 

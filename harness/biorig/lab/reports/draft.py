@@ -27,7 +27,8 @@ from biorig.report.render.images import as_svg
 from biorig.report.sections.outline import LOGO, compose
 from biorig.runner.recorder import now
 from biorig.store.journal.summaries import Overview
-from biorig.store.vault import samples, vault
+from biorig.store.vault import samples
+from biorig.store.vault.keys import read_keys
 
 NAMES = (*FILES, write.NAME)
 
@@ -36,7 +37,7 @@ def deliver(stored: StoredEvaluation, files: Mapping[str, bytes], out: Path) -> 
     """Writes a report's files in place of earlier ones. The vault lists those that show people."""
     people = pictured_people(files[JSON])
     with stored.store.connection() as connection:
-        keys = vault.keys(connection, stored.key)
+        keys = read_keys(connection, stored.key)
         notes = list(samples.read(connection, stored.key, kind=samples.FILE))
     written = {note.name: json.decode(note.opened(keys), type=Written) for note in notes}
     with output_folder(out) as folder:

@@ -24,9 +24,10 @@ from biorig.report.evidence.verify import JSON
 from biorig.report.render.images import as_svg
 from biorig.runner.recorder import now
 from biorig.store.journal.journal import Journal
-from biorig.store.vault import samples, vault
-from biorig.store.vault.notes import Note, Notebook
-from biorig.store.vault.notes import read as read_notes
+from biorig.store.journal.notes import Note, Notebook
+from biorig.store.journal.notes import read as read_notes
+from biorig.store.vault import samples
+from biorig.store.vault.keys import read_keys
 
 MAX_PICTURES = 50  # ATTEMPTs
 MAX_NOTES = 1_000
@@ -119,7 +120,7 @@ def _pictures(loaded: Loaded, seqs: Sequence[int]) -> Iterator[tuple[Picture, by
     for seq in seqs:
         attempt = attempt_at(journal, seq)
         with journal.store.connection() as connection:
-            keys = vault.keys(connection, journal.key)
+            keys = read_keys(connection, journal.key)
             named = samples.read(connection, journal.key, name=str(seq))
             found = [sealed for sealed in named if sealed.kind in samples.PICTURES]
         if not found:

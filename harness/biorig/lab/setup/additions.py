@@ -17,8 +17,8 @@ from biorig.method.profile.revision import loosenings
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.vocabulary import Cause, Consent
 from biorig.runner.recorder import now
-from biorig.store.vault.notes import Notebook
-from biorig.store.vault.vault import Entry, Particulars, pseudonym, sealing
+from biorig.store.journal.notes import Notebook
+from biorig.store.vault.particulars import Entry, Particulars, pseudonym, sealing
 
 _AS_LISTED = Reason(Cause.TABLE)
 
@@ -38,7 +38,7 @@ class Additions:
             loaded.recorder.note(event, admit)
         if self.entries:
             journal = loaded.journal
-            keys = journal.store.person_keys(journal)
+            keys = journal.person_keys()
             journal.attach(*sealing(journal.store.key, journal.key, keys, self.entries))
             loaded.who.update((entry.pseudonym, entry.particulars) for entry in self.entries)
 

@@ -12,8 +12,10 @@ from biorig.method.events import Actor
 from biorig.method.fold.apply import apply
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.verdict.product import judge
+from biorig.store.journal.create import create_journal
+from biorig.store.journal.journal import Journal
+from biorig.store.journal.notes import Notebook
 from biorig.store.store import Store
-from biorig.store.vault.notes import Notebook
 
 
 class NewEvaluation:
@@ -23,7 +25,7 @@ class NewEvaluation:
         self._store, self._id = store, setup.file.id
         self._refuse_taken_id()
         setup.refuse_too_few()
-        if (baseline := setup.file.baseline) and not store.journal(baseline):
+        if (baseline := setup.file.baseline) and not Journal.named(store, baseline):
             raise BadInput(
                 f"{setup.path}: baseline: the store has no {baseline!r}; give an earlier id"
             )
@@ -47,9 +49,9 @@ class NewEvaluation:
     def write(self) -> Loaded:
         """Stores it, in the state `ready`."""
         status = judge(self.evaluation)
-        journal = self._store.create(self._events, status, self._entries, self._notebook)
+        journal = create_journal(self._store, self._events, status, self._entries, self._notebook)
         return Loaded(journal, self.evaluation, self.who, self._notebook)
 
     def _refuse_taken_id(self) -> None:
-        if self._store.journal(self._id):
+        if Journal.named(self._store, self._id):
             raise NotAllowed(f"there is an evaluation {self._id!r}; choose another id")

@@ -13,7 +13,7 @@ from biorig.method.state.evaluation import EvaluationState
 from biorig.method.vocabulary import RULES, Consent
 from biorig.runner.recorder import now
 from biorig.runner.technology.setup import TechnologySetup
-from biorig.store.vault.vault import Entry, Particulars, pseudonym
+from biorig.store.vault.particulars import Entry, Particulars, pseudonym
 
 MAX_CHANGES_SHOWN = 10
 

@@ -14,10 +14,10 @@ from biorig.errors import CannotWork, UnsoundJournal
 from biorig.method.events import Issued
 from biorig.report.evidence.verify import JSON
 from biorig.report.evidence.write import digests
-from biorig.store.journal import reports
+from biorig.store.db.cipher import decrypt, encrypt
+from biorig.store.journal import notes, reports
 from biorig.store.journal.journal import Journal
-from biorig.store.vault import notes, vault
-from biorig.store.vault.notes import Note
+from biorig.store.journal.notes import Note
 
 
 class _Pictured(Struct):
@@ -39,7 +39,7 @@ def store_issue(
     sealed, keys = dict(files), _keys(journal, files[JSON], printed)
     assert keys is not None
     for key in keys:
-        sealed |= {n: vault.encrypt(key, data, n) for n, data in sealed.items() if n != JSON}
+        sealed |= {n: encrypt(key, data, n) for n, data in sealed.items() if n != JSON}
     journal.attach(reports.adding(journal.key, seq, sealed))
 
 
@@ -59,7 +59,7 @@ def load_issue(journal: Journal, seq: int, issued: Issued) -> dict[str, bytes]:
         return plain
     for key in reversed(keys):
         try:
-            files = {name: vault.decrypt(key, data, name) for name, data in files.items()}
+            files = {name: decrypt(key, data, name) for name, data in files.items()}
         except CannotWork as error:
             raise UnsoundJournal(f"the report of event {seq} is missing or altered") from error
     return plain | checked(files)
@@ -68,7 +68,7 @@ def load_issue(journal: Journal, seq: int, issued: Issued) -> dict[str, bytes]:
 def _keys(journal: Journal, report: bytes, printed: Mapping[int, Note]) -> list[bytes] | None:
     """Returns the keys that seal the PDF and the page, innermost first; None if one is gone."""
     people = pictured_people(report)
-    of_people = journal.store.person_keys(journal) if people else {}
+    of_people = journal.person_keys() if people else {}
     if not of_people.keys() >= {*people}:
         return None
     salts = b"".join(printed[seq].salt for seq in sorted(printed))

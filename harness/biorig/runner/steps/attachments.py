@@ -14,7 +14,8 @@ from biorig.plugin.faults import contained
 from biorig.plugin.trace import TraceLine
 from biorig.runner.bench.watchdog import Watchdog
 from biorig.runner.recorder import Recorder, now
-from biorig.store.vault import samples, vault
+from biorig.store.vault import samples
+from biorig.store.vault.keys import read_keys
 from biorig.store.vault.samples import TEMPLATE, Sealed
 
 
@@ -25,7 +26,7 @@ class Attachments:
         self._recorder = recorder
         self._journal = journal = recorder.journal
         with journal.store.connection() as connection:
-            self._keys = vault.keys(connection, journal.key)
+            self._keys = read_keys(connection, journal.key)
             held = samples.read(connection, journal.key, kind=TEMPLATE)
             self.templates = {sealed.name: sealed.opened(self._keys) for sealed in held}
 

@@ -78,7 +78,7 @@ def of_scenario(test: str, evaluation: EvaluationState, journal: Journal) -> Sam
     roster, seated = evaluation.roster, evaluation.tests[test].panel
     kept = {event.attempt for _, event in journal.find(Kept) if event.kind == "sample"}
     kept -= {event.seq for _, event in journal.find(Withdrawn)}
-    keys = journal.store.person_keys(journal)
+    keys = journal.person_keys()
 
     def read(seq: int) -> bytes:
         with journal.store.connection() as connection:
@@ -96,7 +96,7 @@ def of_scenario(test: str, evaluation: EvaluationState, journal: Journal) -> Sam
         for seq, attempt in journal.find(Attempt)
         if seq in kept and belongs(attempt) and not roster.has_left(attempt.place.subject)
     ]
-    who = journal.store.particulars(journal)
+    who = journal.particulars()
     rows = [(subject, roster.person[subject], partial(read, seq)) for seq, subject in chosen]
     details = ((person, who[subject].details) for subject, person, _ in rows)
     return SampleSet.of(rows, details, [seq for seq, _ in chosen])

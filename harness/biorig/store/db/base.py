@@ -93,11 +93,11 @@ class Database(ABC):
         """Raises ClaimLost if a claim that guards that evaluation is lost. Use in `writing`."""
 
     @abstractmethod
-    def may_have_letters(self, evaluation: int) -> bool:
+    def may_have_messages(self, evaluation: int) -> bool:
         """Tells, without blocking, whether an evaluation's inbox is worth a query."""
 
     @abstractmethod
-    def require_room(self) -> None:
+    def require_free_space(self) -> None:
         """Raises CannotWork if the disk is all but full."""
 
     @abstractmethod

@@ -130,10 +130,10 @@ class Sqlite(Database):
     def require_claims(self, id_: str) -> None:
         """A lock on a file is never lost."""
 
-    def may_have_letters(self, evaluation: int) -> bool:
+    def may_have_messages(self, evaluation: int) -> bool:
         return True
 
-    def require_room(self) -> None:
+    def require_free_space(self) -> None:
         if shutil.disk_usage(self._file).free < MIN_FREE_BYTES:
             raise CannotWork(
                 f"the disk of the store {self.name} is all but full; free some space on it, "

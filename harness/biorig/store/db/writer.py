@@ -19,7 +19,7 @@ from biorig.store.db.tables import events
 OUTAGE_S = 300.0  # how long a commit waits for a server that is away
 RETRY_S = 0.1
 
-Change = tuple[UpdateBase, Sequence[Mapping[str, Any]]]  # a statement, and its rows by name
+Statement = tuple[UpdateBase, Sequence[Mapping[str, Any]]]  # a statement, and its rows by name
 Write = tuple[str, Sequence[Sequence[Any]]]  # a compiled statement, and its rows
 
 _IS_THERE = select(events.c.seq).filter_by(

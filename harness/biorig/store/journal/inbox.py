@@ -1,4 +1,4 @@
-"""How other processes reach the one that holds an evaluation's claim, and so alone may append."""
+"""The inbox, by which other processes send changes to the one that holds an evaluation's claim."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -10,19 +10,22 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from biorig.errors import NeedsEvaluator, NotAllowed
 from biorig.method.events import AnyAmendment, Paused
 from biorig.store.db.base import Unreachable
+from biorig.store.db.cipher import decrypt, encrypt
 from biorig.store.db.tables import deleting, inbox, person_keys
 from biorig.store.journal.journal import Journal
-from biorig.store.vault import vault
-from biorig.store.vault.notes import Note
+from biorig.store.journal.notes import Note
+from biorig.store.vault.keys import new_key, read_keys
 
 Request = AnyAmendment | Paused
 
-_ANSWER = update(inbox).values(answer=bindparam("text")).where(inbox.c.key == bindparam("letter"))
+_ANSWER = update(inbox).values(answer=bindparam("text")).where(inbox.c.key == bindparam("message"))
 _DROP_KEY = deleting(person_keys, "evaluation", "person")
-_OWNER = "l-"  # with a letter's number, it names the key that seals the letter's notes
+_OWNER = "l-"  # with a message's number, it names the key that seals the message's notes
 
 
-class Letter(NamedTuple):
+class Message(NamedTuple):
+    """Events that a sender asks for, with their notes."""
+
     number: int
     requests: list[Request]
     notes: dict[str, Note]  # by digest
@@ -30,73 +33,78 @@ class Letter(NamedTuple):
 
 class _Body(Struct):
     requests: list[Request]
-    notes: bytes | None = None  # sealed under a key that lasts until the letter is answered
+    notes: bytes | None = None  # sealed under a key that lasts until the message is answered
 
 
 class Inbox:
+    """One evaluation's messages. A sender uses `post`; the running sitting uses `answer`."""
+
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._store = journal.store
 
     def post(self, requests: Sequence[Request], notes: Mapping[str, Note]) -> int:
-        """Returns the letter's number. `notes` are those of the requests, by digest."""
+        """Stores a message and returns its number. `notes` are the requests', by digest."""
         body = _Body([*requests])
         with self._store.transaction() as connection:
             posted = insert(inbox).values(evaluation=self._journal.key, body=json.encode(body))
-            letter = int(connection.execute(posted.returning(inbox.c.key)).scalar_one())
+            message = int(connection.execute(posted.returning(inbox.c.key)).scalar_one())
             if notes:
-                owner = f"{_OWNER}{letter}"
-                key, adding_key = vault.new_key(self._store.key, self._journal.key, owner)
-                body.notes = vault.encrypt(key, json.encode(notes), owner)
+                owner = f"{_OWNER}{message}"
+                key, adding_key = new_key(self._store.key, self._journal.key, owner)
+                body.notes = encrypt(key, json.encode(notes), owner)
                 connection.execute(*adding_key)
-                sealed = update(inbox).filter_by(key=letter).values(body=json.encode(body))
+                sealed = update(inbox).filter_by(key=message).values(body=json.encode(body))
                 connection.execute(sealed)
-            return letter
+            return message
 
-    def was_taken(self, letter: int) -> bool:
-        """Whether it was written as yet. Raises its refusal, or LookupError if it is gone."""
+    def was_taken(self, message: int) -> bool:
+        """Tells whether it was written. Raises its refusal, or LookupError if it is gone."""
         with self._store.connection() as connection:
-            answer = connection.scalars(select(inbox.c.answer).filter_by(key=letter)).all()[0]
+            answer = connection.scalars(select(inbox.c.answer).filter_by(key=message)).all()[0]
         if answer:
-            needs_evaluator, message = json.decode(answer, type=tuple[bool, str])
-            raise (NeedsEvaluator if needs_evaluator else NotAllowed)(message)
+            needs_evaluator, why = json.decode(answer, type=tuple[bool, str])
+            raise (NeedsEvaluator if needs_evaluator else NotAllowed)(why)
         return answer is not None
 
-    def take_back(self, letter: int) -> None:
+    def remove(self, message: int) -> None:
         with self._store.transaction() as connection:
-            connection.execute(delete(inbox).filter_by(key=letter))
-            connection.execute(_DROP_KEY, self._key_row(letter))
+            connection.execute(delete(inbox).filter_by(key=message))
+            connection.execute(_DROP_KEY, self._key_row(message))
 
     def clear(self) -> None:
-        """What is left was meant for an earlier sitting. A sender who still waits posts again."""
+        """Removes unanswered messages of an earlier sitting. A waiting sender posts again."""
         with self._store.connection() as connection:
             left = self._unanswered(connection)
-        for letter in left:
-            self.take_back(letter)
+        for message in left:
+            self.remove(message)
 
-    def waiting(self) -> list[Letter]:
-        """Nothing while the server is away, since a result may be waiting in memory."""
+    def waiting(self) -> list[Message]:
+        """Returns the unanswered messages, or none while the server is away.
+
+        It does not raise then, since a result may be waiting in memory.
+        """
         with suppress(Unreachable):
-            if self._store.database.may_have_letters(self._journal.key):
+            if self._store.database.may_have_messages(self._journal.key):
                 return self._opened()
         return []
 
-    def _opened(self) -> list[Letter]:
+    def _opened(self) -> list[Message]:
         with self._store.connection() as connection:
             found = self._unanswered(connection)
             bodies = {number: json.decode(body, type=_Body) for number, body in found.items()}
             is_sealed = any(body.notes for body in bodies.values())
-            keys = vault.keys(connection, self._journal.key) if is_sealed else {}
-        letters = []
+            keys = read_keys(connection, self._journal.key) if is_sealed else {}
+        messages = []
         for number, body in bodies.items():
             if not body.notes:
-                letters.append(Letter(number, body.requests, {}))
+                messages.append(Message(number, body.requests, {}))
             elif (owner := f"{_OWNER}{number}") in keys:  # or it was taken back just now
-                notes = vault.decrypt(keys[owner], body.notes, owner)
-                letters.append(
-                    Letter(number, body.requests, json.decode(notes, type=dict[str, Note]))
+                notes = decrypt(keys[owner], body.notes, owner)
+                messages.append(
+                    Message(number, body.requests, json.decode(notes, type=dict[str, Note]))
                 )
-        return letters
+        return messages
 
     def _unanswered(self, connection: Connection) -> dict[int, bytes]:
         query = select(inbox.c.key, inbox.c.body).filter_by(
@@ -104,11 +112,11 @@ class Inbox:
         )
         return {row.key: row.body for row in connection.execute(query.order_by(inbox.c.key))}
 
-    def answer(self, letter: int, refusal: NotAllowed | None) -> None:
-        """Records the answer, in one commit with the events that were taken."""
+    def answer(self, message: int, refusal: NotAllowed | None) -> None:
+        """Answers a message, in one commit with the events that it caused."""
         text = json.encode((isinstance(refusal, NeedsEvaluator), str(refusal))) if refusal else b""
-        answering = _ANSWER, [{"text": text.decode(), "letter": letter}]
-        self._journal.attach(answering, (_DROP_KEY, self._key_row(letter)))
+        answering = _ANSWER, [{"text": text.decode(), "message": message}]
+        self._journal.attach(answering, (_DROP_KEY, self._key_row(message)))
 
-    def _key_row(self, letter: int) -> list[dict[str, object]]:
-        return [{"evaluation": self._journal.key, "person": f"{_OWNER}{letter}"}]
+    def _key_row(self, message: int) -> list[dict[str, object]]:
+        return [{"evaluation": self._journal.key, "person": f"{_OWNER}{message}"}]

@@ -4,7 +4,7 @@ from asyncio import to_thread
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import Self, TypeVar
 
 from msgspec import json
 from sqlalchemy import LargeBinary, UpdateBase, bindparam, cast, func, insert, select, update
@@ -14,14 +14,14 @@ from biorig.method.events import Event, Record
 from biorig.method.status import Status
 from biorig.store.db import chain
 from biorig.store.db.chain import Head
+from biorig.store.db.completeness import require_whole_journal
 from biorig.store.db.tables import evaluations, events, traces
-from biorig.store.db.writer import Change, Commit, Write
+from biorig.store.db.writer import Commit, Statement, Write
 from biorig.store.journal import summaries
-from biorig.store.journal.completeness import require_whole_journal
+from biorig.store.store import Store
 from biorig.store.vault import backup_key_files
-
-if TYPE_CHECKING:
-    from biorig.store.store import Store
+from biorig.store.vault.keys import read_keys
+from biorig.store.vault.particulars import Particulars, unseal
 
 EventT = TypeVar("EventT", bound=Record)
 
@@ -36,12 +36,25 @@ _SUMMARISE = (
 
 
 class Journal:
-    def __init__(self, store: "Store", key: int, id_: str) -> None:
+    """One evaluation's events. Only `read` checks their hash chain."""
+
+    def __init__(self, store: Store, key: int, id_: str) -> None:
         self.store = store
         self.key = key
         self.id = id_
         self.head: Head | None = None  # known once it was read to its end
         self._attached: list[Write] = []  # these go to disk with the next events
+
+    @classmethod
+    def named(cls, store: Store, id_: str) -> Self | None:
+        """Returns the journal of an evaluation, if the store has one with that id."""
+        key = store.keys().get(id_)
+        return None if key is None else cls(store, key, id_)
+
+    @classmethod
+    def all_in(cls, store: Store) -> list[Self]:
+        """Returns every journal of a store, from the oldest on."""
+        return [cls(store, key, id_) for id_, key in store.keys().items()]
 
     @cached_property
     def _sql(self) -> dict[UpdateBase, str]:
@@ -61,38 +74,38 @@ class Journal:
         self.head = Head(seq, hash_)
 
     def rows(self, after: int = 0) -> Iterator[tuple[int, bytes, bytes]]:
-        """Each event's seq, body and hash as they are stored, unchecked."""
+        """Yields each event's seq, body and hash as they are stored."""
         query = select(events.c.seq, _BODY, events.c.hash).where(
             events.c.evaluation == self.key, events.c.seq > after
         )
         return self.store.stream(query.order_by(events.c.seq), 1000)
 
     def summary(self) -> tuple[Status | None, int]:
-        """The cached status, if it can be read, and the seq of the journal's last event."""
+        """Returns the cached status, if it can be read, and the seq of the last event."""
         (summary,) = summaries.read(self.store, [self.key])
         return summary.status, summary.seq
 
     def after(self, seq: int, limit: int = 1000) -> list[tuple[int, Event]]:
-        """The next events, with no gap. Like `find`, it leaves the chain unchecked."""
+        """Returns the events after that seq, with no gap."""
         later = events.c.evaluation == self.key, events.c.seq > max(0, min(seq, 2**31 - 1))
         query = select(events.c.seq, _BODY).where(*later).order_by(events.c.seq).limit(limit)
         return [(seq, chain.decode(seq, body)) for seq, body in self.store.rows(query)]
 
     def event(self, seq: int) -> Event | None:
-        """Like `find`, it leaves the chain unchecked."""
+        """Returns the event with that seq, if there is one."""
         query = select(_BODY).where(events.c.evaluation == self.key, events.c.seq == seq)
         with self.store.connection() as connection:
             body = connection.execute(query).scalar() if 0 < seq < 2**31 else None
         return chain.decode(seq, body) if body else None
 
     def pick(self, seqs: Sequence[int]) -> dict[int, Event]:
-        """Like `find`, it leaves the chain unchecked."""
+        """Returns the events with these seqs, by seq."""
         chosen = events.c.evaluation == self.key, events.c.seq.in_(seqs)
         query = select(events.c.seq, _BODY).where(*chosen)
         return {seq: chain.decode(seq, body) for seq, body in self.store.rows(query)}
 
     def find(self, kind: type[EventT], newest_first: bool = False) -> Iterator[tuple[int, EventT]]:
-        """The events of one kind, picked by the database. Use it beside a `read`."""
+        """Yields the events of one kind, picked by the database. Use it beside a `read`."""
         start = b'{"event":"%s"' % str(kind.__struct_config__.tag).encode()
         query = select(events.c.seq, _BODY).where(
             events.c.evaluation == self.key, func.substr(_BODY, 1, len(start)) == start
@@ -107,12 +120,22 @@ class Journal:
             query = select(traces.c.body).filter_by(evaluation=self.key, seq=seq)
             return connection.execute(query).scalar() if 0 < seq < 2**31 else None
 
+    def person_keys(self) -> dict[str, bytes]:
+        """Returns the keys of this evaluation's people and notes, by their owner."""
+        with self.store.connection() as connection:
+            return read_keys(connection, self.key)
+
+    def particulars(self) -> dict[str, Particulars]:
+        """Returns who each pseudonym is. Whoever was erased is left out."""
+        with self.store.connection() as connection:
+            return unseal(connection, self.key, read_keys(connection, self.key))
+
     def attach_trace(self, seq: int, body: bytes) -> None:
         self._attached.append((self._sql[_ADD_TRACE], [(self.key, seq, body)]))
 
-    def attach(self, *changes: Change) -> None:
-        """They go to disk in one commit with the next events."""
-        for statement, rows in changes:
+    def attach(self, *statements: Statement) -> None:
+        """Adds statements to the commit of the next events."""
+        for statement, rows in statements:
             compiled = statement.compile(self.store.engine)
             names = getattr(compiled, "positiontup", ())
             self._attached.append((str(compiled), [[row[name] for name in names] for row in rows]))

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from sqlalchemy import insert, select
 
 from biorig.store.db.tables import reports
-from biorig.store.db.writer import Change
+from biorig.store.db.writer import Statement
 from biorig.store.journal.journal import Journal
 
 
-def adding(evaluation: int, number: int, files: Mapping[str, bytes]) -> Change:
+def adding(evaluation: int, number: int, files: Mapping[str, bytes]) -> Statement:
     """Returns the statement that stores an issue's files. `number` is its event's seq."""
     issue = {"evaluation": evaluation, "number": number}
     return insert(reports), [{**issue, "name": name, "body": body} for name, body in files.items()]

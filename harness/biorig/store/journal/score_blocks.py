@@ -3,11 +3,11 @@
 from sqlalchemy import insert, select
 
 from biorig.store.db.tables import blocks
-from biorig.store.db.writer import Change
+from biorig.store.db.writer import Statement
 from biorig.store.journal.journal import Journal
 
 
-def adding(evaluation: int, test: str, kind: str, number: int, body: bytes) -> Change:
+def adding(evaluation: int, test: str, kind: str, number: int, body: bytes) -> Statement:
     """Returns the statement that stores a block."""
     row = {"evaluation": evaluation, "test": test, "kind": kind, "number": number, "body": body}
     return insert(blocks), [row]

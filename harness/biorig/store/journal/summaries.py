@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from msgspec import DecodeError, Struct, json
 from sqlalchemy import LargeBinary, cast, func, select
@@ -10,9 +10,7 @@ from sqlalchemy import LargeBinary, cast, func, select
 from biorig.method.status import Status
 from biorig.method.vocabulary import RULES, Level, State, Verdict
 from biorig.store.db.tables import evaluations, events
-
-if TYPE_CHECKING:
-    from biorig.store.store import Store
+from biorig.store.store import Store
 
 _LAST = select(func.max(events.c.seq)).where(events.c.evaluation == evaluations.c.key)
 _ALL = select(
@@ -73,7 +71,7 @@ class Summary(NamedTuple):
         return status if status.rules == RULES else None
 
 
-def read(store: "Store", keys: Collection[int] | None = None) -> list[Summary]:
+def read(store: Store, keys: Collection[int] | None = None) -> list[Summary]:
     """Returns the summaries of some evaluations, or of all, from the oldest on.
 
     A journal that falls short of its mark has none, so that it is read and refused.

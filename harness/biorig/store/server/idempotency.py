@@ -11,10 +11,10 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, case, delete, null, or_, select, update
 
 from biorig.errors import BadInput
+from biorig.store.db.cipher import decrypt, encrypt
 from biorig.store.db.tables import answers, evaluations
-from biorig.store.db.writer import Change
+from biorig.store.db.writer import Statement
 from biorig.store.store import Store
-from biorig.store.vault import vault
 
 KEPT_S = 24 * 3600
 
@@ -56,10 +56,10 @@ class Call:
             return self.begin(request, evaluation)
         if first.request not in (None, digest):
             raise KeyReused("that idempotency key was used for another request; make a new one")
-        return Earlier(first.status, first.body and vault.decrypt(self._seal, first.body, "answer"))
+        return Earlier(first.status, first.body and decrypt(self._seal, first.body, "answer"))
 
     def finish(self, status: int, body: bytes) -> None:
-        sealed = vault.encrypt(self._seal, body, "answer")
+        sealed = encrypt(self._seal, body, "answer")
         unless_erased = case((answers.c.request.is_not(None), sealed))
         with self._store.transaction() as connection:
             mine = update(answers).filter_by(key=self._key)
@@ -71,7 +71,7 @@ class Call:
             connection.execute(delete(answers).filter_by(key=self._key))
 
 
-def forgetting(evaluation: int) -> Change:
+def forgetting(evaluation: int) -> Statement:
     """Returns the statement that empties the calls about an evaluation, or about none."""
     id_ = select(evaluations.c.id).where(evaluations.c.key == bindparam("about")).scalar_subquery()
     theirs = or_(answers.c.evaluation == id_, answers.c.evaluation.is_(None))

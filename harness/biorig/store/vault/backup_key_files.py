@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import select
 
@@ -11,10 +11,8 @@ from biorig.errors import BiorigError
 from biorig.method.events import Consented, Event
 from biorig.method.vocabulary import Consent
 from biorig.store.db.tables import key_files
+from biorig.store.store import Store
 from biorig.store.vault import key_file
-
-if TYPE_CHECKING:
-    from biorig.store.store import Store
 
 
 class Unreached(NamedTuple):
@@ -30,19 +28,19 @@ class Unreached(NamedTuple):
         return f"{self.path}, if a backup ever wrote that file; then run `biorig backup` with it"
 
 
-def expect(store: "Store", file: Path) -> None:
+def expect(store: Store, file: Path) -> None:
     """Lists the key file of a backup that may yet fail. An erasure can do without such a one."""
     listing = store.insert(key_files).on_conflict_do_nothing()
     store.apply((listing, [{"path": str(file.absolute()), "was_seen": False}]))
 
 
-def remember(store: "Store", file: Path) -> None:
+def remember(store: Store, file: Path) -> None:
     """Lists a key file that an erasure must reach."""
     store.put(key_files, {"path": str(file.absolute()), "was_seen": True})
 
 
 def tell(
-    store: "Store", *, erased: Collection[str] = (), withdrawn: Collection[str] = ()
+    store: Store, *, erased: Collection[str] = (), withdrawn: Collection[str] = ()
 ) -> list[Unreached]:
     """Removes the `erased` owners' keys from every key file, and adds the withdrawals.
 
@@ -68,7 +66,7 @@ def withdrawals(events: Iterable[Event]) -> list[str]:
     return [event.person for event in consents if event.consent is Consent.WITHDRAWN]
 
 
-def tell_of_withdrawals(store: "Store", people: Collection[str]) -> None:
+def tell_of_withdrawals(store: Store, people: Collection[str]) -> None:
     """Adds withdrawals to the key files. It only warns of a failure, since a run must go on."""
     try:
         places = [each.in_words for each in tell(store, withdrawn=people)]

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, insert, select
 
+from biorig.store.db.cipher import decrypt, encrypt
 from biorig.store.db.tables import deleting, samples
-from biorig.store.db.writer import Change
-from biorig.store.vault import vault
+from biorig.store.db.writer import Statement
 
 TEMPLATE = "template"  # kept for as long as its reference is
 PICTURES = ("sample", "witness")  # each has a `kept` event
@@ -24,18 +24,18 @@ class Sealed(NamedTuple):
 
     @classmethod
     def of(cls, kind: str, name: str, person: str, key: bytes, data: bytes) -> "Sealed":
-        return cls(kind, name, person, vault.encrypt(key, data, f"{kind} {name}"))
+        return cls(kind, name, person, encrypt(key, data, f"{kind} {name}"))
 
     def opened(self, keys: Mapping[str, bytes]) -> bytes:
-        return vault.decrypt(keys[self.person], self.sealed, f"{self.kind} {self.name}")
+        return decrypt(keys[self.person], self.sealed, f"{self.kind} {self.name}")
 
 
-def adding(evaluation: int, sealed: Sealed) -> Change:
+def adding(evaluation: int, sealed: Sealed) -> Statement:
     """Returns the statement that stores a sample."""
     return insert(samples), [{"evaluation": evaluation, **sealed._asdict()}]
 
 
-def discarding(evaluation: int, kind: str, name: str) -> Change:
+def discarding(evaluation: int, kind: str, name: str) -> Statement:
     """Returns the statement that deletes a sample."""
     row = {"evaluation": evaluation, "kind": kind, "name": name}
     return deleting(samples, *row), [row]

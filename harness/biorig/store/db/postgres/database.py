@@ -89,10 +89,10 @@ class Postgres(Database):
     def require_claims(self, id_: str) -> None:
         self._session.require_claims(id_)
 
-    def may_have_letters(self, evaluation: int) -> bool:
-        return evaluation in self._session.letters
+    def may_have_messages(self, evaluation: int) -> bool:
+        return evaluation in self._session.messages
 
-    def require_room(self) -> None:
+    def require_free_space(self) -> None:
         """A client cannot see the server's disk."""
 
     def scrub(self, table: Table) -> list[str]:

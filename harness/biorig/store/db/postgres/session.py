@@ -50,7 +50,9 @@ def is_any_claimed(cursor: Any) -> bool:
 
 class Session:
     def __init__(self, connector: Connector) -> None:
-        self.letters: frozenset[int] = frozenset()  # the evaluations that had some at the last beat
+        self.messages: frozenset[int] = (
+            frozenset()
+        )  # the evaluations whose inbox had any at the last beat
         self._connector = connector
         self._holder = secrets.randbits(63)
         self._held: dict[str, str | None] = {}  # each claim, and the evaluation that it guards
@@ -71,7 +73,7 @@ class Session:
             except psycopg.Error as error:
                 if self._connection and not self._connection.closed:
                     raise
-                self._connection, self.letters = None, frozenset()
+                self._connection, self.messages = None, frozenset()
                 raise Unreachable(str(self._connector.explain(error))) from error
 
     def _open(self) -> psycopg.Connection[Any]:
@@ -99,7 +101,7 @@ class Session:
         while not self._closing.wait(BEAT_S):
             with suppress(CannotWork, psycopg.Error), self.transaction() as cursor:
                 cursor.execute("SELECT DISTINCT evaluation FROM inbox WHERE answer IS NULL")
-                self.letters = frozenset(key for (key,) in cursor)
+                self.messages = frozenset(key for (key,) in cursor)
 
     @contextmanager
     def claim(self, name: str, guards: str | None) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""Who the pseudonyms are. Each person has a key, and is erased when that is deleted."""
+"""Who the pseudonyms are: the crew table's rows, each sealed under its person's key."""
 
 import secrets
 from collections.abc import Mapping, Sequence
@@ -8,12 +8,11 @@ from typing import NamedTuple
 from msgspec import Struct, json
 from sqlalchemy import Connection, insert, select
 
-from biorig.store.db.cipher import decrypt as decrypt
-from biorig.store.db.cipher import encrypt as encrypt
-from biorig.store.db.cipher import generate_key
+from biorig.store.db.cipher import decrypt, encrypt, generate_key
 from biorig.store.db.store_key import StoreKey
-from biorig.store.db.tables import deleting, person_keys, vault
-from biorig.store.db.writer import Change
+from biorig.store.db.tables import deleting, vault
+from biorig.store.db.writer import Statement
+from biorig.store.vault.keys import adding_keys
 
 
 class Particulars(Struct, frozen=True, omit_defaults=True):
@@ -36,34 +35,9 @@ def pseudonym(prefix: str) -> str:
     return f"{prefix}-{secrets.token_hex(8)}"
 
 
-def keys(
-    connection: Connection, evaluation: int, owners: Sequence[str] | None = None
-) -> dict[str, bytes]:
-    """Returns the keys by their owner, a person or a note. It takes the store key."""
-    query = select(person_keys.c.person, person_keys.c.wrapped).filter_by(evaluation=evaluation)
-    if owners is not None:
-        query = query.where(person_keys.c.person.in_(owners))
-    unwrap = StoreKey.of(connection).unwrap
-    return {owner: unwrap(wrapped, owner) for owner, wrapped in connection.execute(query).all()}
-
-
-def adding_keys(store_key: StoreKey, evaluation: int, keys: Mapping[str, bytes]) -> Change:
-    """Returns the statement that stores keys. No clear key is ever sent to the database."""
-    return insert(person_keys), [
-        {"evaluation": evaluation, "person": owner, "wrapped": store_key.wrap(key, owner)}
-        for owner, key in keys.items()
-    ]
-
-
-def new_key(store_key: StoreKey, evaluation: int, owner: str) -> tuple[bytes, Change]:
-    """Returns a new key, and the statement that stores it."""
-    key = generate_key()
-    return key, adding_keys(store_key, evaluation, {owner: key})
-
-
 def sealing(
     store_key: StoreKey, evaluation: int, known: Mapping[str, bytes], entries: Sequence[Entry]
-) -> list[Change]:
+) -> list[Statement]:
     """Returns the statements that add or replace entries, and keys for people not `known`."""
     new = {entry.person: generate_key() for entry in entries if entry.person not in known}
     key_of = {**known, **new}
@@ -76,15 +50,15 @@ def sealing(
         }
         for pseudonym, person, particulars in entries
     ]
-    changes: list[Change] = [
+    statements: list[Statement] = [
         (deleting(vault, "evaluation", "subject"), rows if known else []),
         (insert(vault), rows),
         adding_keys(store_key, evaluation, new),
     ]
-    return [change for change in changes if change[1]]
+    return [(statement, rows) for statement, rows in statements if rows]
 
 
-def people(connection: Connection, evaluation: int) -> dict[str, str]:
+def people_of_entries(connection: Connection, evaluation: int) -> dict[str, str]:
     """Returns whose each entry is, by its pseudonym."""
     query = select(vault.c.subject, vault.c.person).filter_by(evaluation=evaluation)
     return {row.subject: row.person for row in connection.execute(query)}

@@ -7,7 +7,6 @@ import secrets
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import TYPE_CHECKING
 
 from msgspec import Struct, json
 from sqlalchemy import select
@@ -18,12 +17,11 @@ from biorig.method.vocabulary import Cause
 from biorig.store.db import tables
 from biorig.store.db.store_key import StoreKey
 from biorig.store.db.tables import deleting, person_keys
-from biorig.store.db.writer import Change
-from biorig.store.vault import samples, vault
+from biorig.store.db.writer import Statement
+from biorig.store.journal.journal import Journal
+from biorig.store.vault import samples
+from biorig.store.vault.keys import new_key, read_keys
 from biorig.store.vault.samples import Sealed
-
-if TYPE_CHECKING:
-    from biorig.store.journal.journal import Journal
 
 NOTE = "note"  # its kind among the samples, where its name is its event's seq
 
@@ -60,13 +58,15 @@ class Notebook:
         """Returns the reason for an event, whose text becomes a note."""
         return Reason(cause, self.write(text) if text else None)
 
-    def keeping(self, store_key: StoreKey, evaluation: int, seq: int, event: Event) -> list[Change]:
+    def keeping(
+        self, store_key: StoreKey, evaluation: int, seq: int, event: Event
+    ) -> list[Statement]:
         """Returns the statements that store an event's note, if any, in that event's commit."""
         if not (digest := note_of(event)):
             return []
         note = self.kept[seq] = self.waiting[digest]
         name = owner(seq, digest)
-        key, adding_key = vault.new_key(store_key, evaluation, name)
+        key, adding_key = new_key(store_key, evaluation, name)
         sealed = Sealed.of(NOTE, str(seq), name, key, json.encode(note))
         return [adding_key, samples.adding(evaluation, sealed)]
 
@@ -76,25 +76,25 @@ def owner(seq: int, digest: str) -> str:
     return f"n-{digest[:18]}-{seq}"
 
 
-def owners(journal: "Journal", seqs: Collection[int]) -> dict[int, str]:
+def owners(journal: Journal, seqs: Collection[int]) -> dict[int, str]:
     """Returns the names of the keys of those events' notes, by seq."""
     return {seq: owner(seq, digest) for seq, digest in _digests(journal, seqs).items()}
 
 
-def struck_owners(journal: "Journal") -> list[str]:
+def struck_owners(journal: Journal) -> list[str]:
     """Returns the names of the keys of all notes that were struck out."""
     seqs = [seq for _, struck in journal.find(Struck) for seq in struck.notes]
     return list(owners(journal, seqs).values())
 
 
-def striking(evaluation: int, names: Mapping[int, str]) -> list[Change]:
+def striking(evaluation: int, names: Mapping[int, str]) -> list[Statement]:
     """Returns the statements that delete notes and their keys. `names` is from `owners`."""
     keys = [{"evaluation": evaluation, "person": name} for name in names.values()]
     rows = [samples.discarding(evaluation, NOTE, str(seq)) for seq in names]
     return [(deleting(person_keys, "evaluation", "person"), keys), *rows] if names else []
 
 
-def read(journal: "Journal", seqs: Collection[int] | None = None) -> dict[int, Note]:
+def read(journal: Journal, seqs: Collection[int] | None = None) -> dict[int, Note]:
     """Returns all notes or those of some events, by seq, each checked against its digest."""
     found = {}
     for batch in _batches(held(journal) if seqs is None else seqs):
@@ -103,7 +103,7 @@ def read(journal: "Journal", seqs: Collection[int] | None = None) -> dict[int, N
             picked = connection.execute(query.where(_NAME.in_([*map(str, batch)])))
             rows = {int(row.name): Sealed._make(row) for row in picked}
             names = [row.person for row in rows.values()]
-            keys = vault.keys(connection, journal.key, names) if names else {}
+            keys = read_keys(connection, journal.key, names) if names else {}
         digests = _digests(journal, rows)
         for seq in sorted(seq for seq in rows if rows[seq].person in keys):
             if sha256(body := rows[seq].opened(keys)).hexdigest() != digests.get(seq):
@@ -112,13 +112,13 @@ def read(journal: "Journal", seqs: Collection[int] | None = None) -> dict[int, N
     return found
 
 
-def held(journal: "Journal") -> list[int]:
+def held(journal: Journal) -> list[int]:
     """Returns the seqs of the events whose notes are in the vault. It needs no key."""
     query = select(_NAME).filter_by(evaluation=journal.key, kind=NOTE)
     return sorted(int(name) for (name,) in journal.store.rows(query))
 
 
-def events_at(journal: "Journal", seqs: Collection[int]) -> Iterator[tuple[int, Event]]:
+def events_at(journal: Journal, seqs: Collection[int]) -> Iterator[tuple[int, Event]]:
     """Yields any number of events, in order."""
     for batch in _batches(seqs):
         yield from sorted(journal.pick(batch).items())
@@ -129,5 +129,5 @@ def _batches(seqs: Collection[int]) -> Iterator[list[int]]:
     return (ordered[at : at + _AT_ONCE] for at in range(0, len(ordered), _AT_ONCE))
 
 
-def _digests(journal: "Journal", seqs: Collection[int]) -> dict[int, str]:
+def _digests(journal: Journal, seqs: Collection[int]) -> dict[int, str]:
     return {seq: digest for seq, event in events_at(journal, seqs) if (digest := note_of(event))}

@@ -1,15 +1,10 @@
 """Refuses a database that holds less than its store has recorded, since that hides results."""
 
-from typing import TYPE_CHECKING
-
 from sqlalchemy import Connection, func, select
 
 from biorig.errors import UnsoundJournal
 from biorig.store.db.base import Database
 from biorig.store.db.tables import evaluations, events, key_check
-
-if TYPE_CHECKING:
-    from biorig.store.store import Store
 
 _CURE = (
     "Put back the store's whole folder. If that is lost, `biorig backup` and then "
@@ -47,15 +42,6 @@ def require_whole_journal(id_: str, last: int, mark: int) -> None:
             f"the database has {last} events of {id_!r}, and {mark} were recorded: it is an older "
             f"copy, or has lost its -wal file. {_CURE}"
         )
-
-
-def require_whole(store: "Store") -> None:
-    """Asks it of the store, and of each of its journals."""
-    marks = store.marks()
-    with store.connection() as connection:
-        reached = ends(connection)
-    for id_, key in store.keys().items():
-        require_whole_journal(id_, reached.get(key, 0), marks.get(key, 0))
 
 
 def ends(connection: Connection) -> dict[int, int]:
