@@ -30,8 +30,7 @@ if TYPE_CHECKING:
     from biorig.lab.run.sitting import Listener
     from biorig.method.status import Status
     from biorig.method.vocabulary import Outcome, Verdict
-    from biorig.runner.control import Control
-    from biorig.runner.options import SittingOptions
+    from biorig.runner.control import Control, SittingOptions
 
 __all__ = [
     "Amend",

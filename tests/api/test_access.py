@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from biorig.api.middleware import gate, rate_limit
+from biorig.api import gate
 from biorig.api.routes import events
 from biorig.errors import BadInput
 from biorig.server import auth
@@ -198,9 +198,9 @@ async def test_requests_past_the_limits_are_refused(serve, monkeypatch):
 
 async def test_too_many_calls_are_refused_and_lock_nobody_else_out(serve, monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr(rate_limit, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(gate, "monotonic", lambda: clock[0])
     for name in ("CALLS", "ANONYMOUS", "SIGN_INS"):
-        monkeypatch.setattr(rate_limit, name, rate_limit.Limit(name, 2, 4))
+        monkeypatch.setattr(gate, name, gate.Limit(name, 2, 4))
     served = await serve()
     nobody, guesser = served.client(), served.client("biorig_guess")
 

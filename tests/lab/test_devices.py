@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 
 from biorig.cli.main import app
 from biorig.errors import CannotWork
-from biorig.lab.devices import probe
-from biorig.lab.devices.simulate import simulate
+from biorig.lab import devices
+from biorig.lab.devices import simulate
 from biorig.plugin import Finder, Found, Options
 from biorig.store import claims
 from biorig_adapters import port_finder
@@ -46,12 +46,12 @@ def install(monkeypatch, **finders):
     points = [
         EntryPoint(kind, f"{__name__}:{name}", Finder.group) for kind, name in finders.items()
     ]
-    monkeypatch.setattr(probe, "entry_points", lambda group: points)
+    monkeypatch.setattr(devices, "entry_points", lambda group: points)
 
 
 def test_a_finder_that_fails_or_hangs_hides_no_other(monkeypatch):
     install(monkeypatch, a="Hangs", b="Fails", c="Missing", d="Finds")
-    found = probe.attached(patience_s=0.5)
+    found = devices.attached(patience_s=0.5)
     RELEASED.set()
     assert "no answer within 0.5 s" in found["a"][0].problem
     assert "OSError: no bus" in found["b"][0].problem
@@ -113,7 +113,7 @@ def test_a_probe_shows_the_identity_under_the_claim(lab):
         lab.write(mated(), bench={"adapter": "ef01", "port": address})
         held = claims.claim(claims.device_lock(address), "it")
         with held, pytest.raises(CannotWork, match="is busy"):
-            asyncio.run(probe.probe(lab.file))
+            asyncio.run(devices.probe(lab.file))
         done = CliRunner().invoke(app, ["devices", "--probe", str(lab.file)])
     assert done.exit_code == 0
     assert done.stdout.startswith("adapter: ef01 (SIMULATED)\n  system_id: B10B\n")
@@ -125,7 +125,7 @@ def test_a_probe_tells_what_is_wrong(lab):
     bench = {"adapter": "serial-lines", "patterns": {"accept": "OPEN"}}
     with pytest.raises(CannotWork, match="does not exist; plug the device in"):
         asyncio.run(
-            probe.probe(lab.write(mated(), bench=bench | {"port": str(lab.folder / "x")}).file)
+            devices.probe(lab.write(mated(), bench=bench | {"port": str(lab.folder / "x")}).file)
         )
     lab.write(mated(), bench=bench | {"simulator": {}})
     done = CliRunner().invoke(app, ["devices", "--probe", str(lab.file), "--json"])

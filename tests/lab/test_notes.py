@@ -176,7 +176,7 @@ async def test_an_evaluator_strikes_a_note_out_and_the_log_says_so(lab):
 
     done = lab.cli("strike", "e", str(first), "--role", "evaluator", "--by", "Eve")
     assert (done.returncode, notes(lab)) == (0, {})
-    assert "For the lab to see to: the words in what was saved from `attempts`" in done.stdout
+    assert "Left for the lab to do: the words in what was saved from `attempts`" in done.stdout
     assert sealed not in all_bytes(lab.store)
     *_, corrected, struck = lab.evaluation.log()
     assert (corrected.reason, struck.by, struck.reason) == ("other", "Eve", "privacy")

@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from biorig.errors import BadInput
-from biorig.lab.devices.simulate import simulate
+from biorig.lab.devices import simulate
 from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
 from tests.support.lab import EVALUATOR, TESTER, attack, ef01, mated, non_mated, open_lab

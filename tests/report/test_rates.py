@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from biorig.lab.read import spreadsheets
+from biorig.lab.read import exports
 from biorig.lab.read.rates import plots
 from biorig.report.data.demographics import MIN_GROUP, _large_enough
 from biorig.report.data.history import History
@@ -126,9 +126,9 @@ async def test_text_stays_text_in_a_workbook(lab, monkeypatch):
     assert abs(cells["started_at"] - record.started_at.replace(tzinfo=None)).total_seconds() < 0.01
 
     texts = ["=1+1", "{=A1}", "+1", "1e3", "http://example.org", "<r><f>A1</f></r>", "<r>", " é "]
-    monkeypatch.setattr(spreadsheets, "MAX_SHEET_ROWS", 3)
+    monkeypatch.setattr(exports, "MAX_SHEET_ROWS", 3)
     records = (structs.replace(record, reason=text) for text in texts)
-    spreadsheets.write_xlsx(records, out := io.BytesIO())
+    exports.write_xlsx(records, out := io.BytesIO())
     sheets, column = openpyxl.load_workbook(out).worksheets, header.index("reason")
     found = [row[column] for sheet in sheets for row in sheet.iter_rows(min_row=2)]
     assert len(sheets) == 3

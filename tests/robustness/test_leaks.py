@@ -4,7 +4,7 @@ import pytest
 
 from biorig.errors import BadInput
 from biorig.lab.core.output import new_file
-from biorig.lab.devices.capture import capture
+from biorig.lab.devices import capture
 from biorig.lab.setup.check import check
 from tests.support.lab import mated
 

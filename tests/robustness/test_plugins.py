@@ -10,9 +10,9 @@ import pytest
 
 from biorig import scores
 from biorig.errors import CannotWork
-from biorig.lab.devices.simulate import simulate
+from biorig.lab.devices import simulate
 from biorig.plugin import Decision, Enrolled, Identity, MatcherIdentity
-from biorig.runner.bench import watchdog
+from biorig.runner import watchdog
 from tests.robustness.plugins import CALLS, WRONG, Scorer
 
 AWAITED = [

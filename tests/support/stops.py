@@ -1,4 +1,4 @@
-from biorig.runner.bench.watchdog import Watchdog
+from biorig.runner.watchdog import Watchdog
 
 
 def shorten_grace(monkeypatch):

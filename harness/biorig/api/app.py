@@ -1,31 +1,64 @@
-"""The application."""
+"""The FastAPI application, and its OpenAPI document."""
 
 from asyncio import to_thread
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
-from fastapi import FastAPI, HTTPException
+from fastapi import FastAPI, HTTPException, Response
+from fastapi.openapi.utils import get_openapi
+from msgspec import json
 
-from biorig.api.middleware.gate import Gate
-from biorig.api.middleware.idempotency import Idempotency
-from biorig.api.openapi import describe
+from biorig.api import problems
+from biorig.api.gate import Gate
+from biorig.api.idempotency import HEADER, MAX_KEY_LENGTH, Idempotency, takes_a_key
 from biorig.api.problems import handle_errors
 from biorig.api.route import Routes, TheServer
-from biorig.api.routes import (
-    amendments,
-    auth,
-    catalogue,
-    evaluations,
-    events,
-    reports,
-    reviews,
-    sittings,
-)
+from biorig.api.routes import amendments, auth, evaluations, events, reports, reviews, sittings
 from biorig.errors import CannotWork
 from biorig.server.event_stream import Happening
 from biorig.server.server import Server
 from biorig.version import __version__
+
+_KEY = {
+    "name": HEADER,
+    "in": "header",
+    "description": "With it, a call that is sent again gets the first answer, and does not act.",
+    "schema": {"type": "string", "maxLength": MAX_KEY_LENGTH},
+}
+
+
+def describe(app: FastAPI, results: Mapping[str, Any], also: list[Any]) -> dict[str, Any]:
+    """Returns the OpenAPI document. `also` are types that no operation returns, such as events."""
+    document = get_openapi(title=app.title, version=app.version, routes=app.routes)
+    typed = {n: t for n, t in results.items() if not isinstance(t, tuple) and t is not Response}
+    schemas, components = json.schema_components(
+        [problems.Problem, *typed.values(), *also], ref_template="#/components/schemas/{name}"
+    )
+    by_operation = dict(zip(typed, schemas[1:], strict=False))
+    failure = {"description": "A problem", "content": {problems.MEDIA_TYPE: {"schema": schemas[0]}}}
+    for path, operations in document["paths"].items():
+        for method, operation in operations.items():
+            name, responses = operation["operationId"], operation["responses"]
+            responses.pop("422", None)
+            success = next(iter(responses.values()))
+            if name in typed:
+                success["content"] = {"application/json": {"schema": by_operation[name]}}
+            elif isinstance(results[name], tuple):
+                success["content"] = {kind: {} for kind in results[name]}
+            responses["4XX"] = responses["5XX"] = failure
+            if takes_a_key(method.upper(), path):
+                operation.setdefault("parameters", []).append(_KEY)
+    requests = document["components"]["schemas"]
+    del requests["HTTPValidationError"], requests["ValidationError"]
+    document["components"] = {
+        "schemas": requests | components,
+        "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+    }
+    return document | {"security": [{"token": []}]}
+
 
 _routes = Routes("health")
 _routes.router.prefix = ""
@@ -33,7 +66,7 @@ _routes.router.prefix = ""
 _GROUPS = (
     _routes,
     auth.routes,
-    catalogue.routes,
+    evaluations.catalogue,
     evaluations.routes,
     sittings.routes,
     amendments.routes,
@@ -59,7 +92,7 @@ async def get_health(server: TheServer) -> Health:
 
 
 def create_app(server: Server) -> FastAPI:
-    """The lab is served for as long as the application's lifespan lasts."""
+    """Returns the application. The server runs for as long as its lifespan lasts."""
     app = FastAPI(
         title="biorig",
         version=__version__,

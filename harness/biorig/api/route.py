@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from fastapi import APIRouter, Depends, HTTPException, Path, Request, Response
 from msgspec import json
 
-from biorig.api.middleware.gate import PREFIX
+from biorig.api.gate import PREFIX
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.server.auth import Caller, Right
 from biorig.server.server import Server
@@ -38,7 +38,7 @@ Who = Annotated[Caller, Depends(_caller)]
 
 
 def segment(text: str) -> str:
-    """A path's parameter as it was meant. The gate leaves its slashes escaped."""
+    """Returns a path's parameter with its slashes, which the gate leaves escaped."""
     return unquote(text)
 
 
@@ -51,7 +51,7 @@ Seq = Annotated[int, Path(ge=1, le=MAX_SEQ)]
 
 
 def requires(right: Right) -> Any:
-    """A dependency. Put it first, so that a refusal does not tell which evaluations exist."""
+    """Returns the check of a right. It goes first, so that a refusal gives away no id."""
 
     async def check(caller: Who) -> None:
         caller.require(right)
@@ -67,7 +67,7 @@ class Routes:
     def __call__(
         self, route: str, right: Right | None, status: int = 200, media: tuple[str, ...] = ()
     ) -> Callable[[EndpointT], EndpointT]:
-        """`route` is such as "GET /benches". There is no default for who may call it."""
+        """Declares a route, such as "GET /benches". There is no default for who may call it."""
         method, _, path = route.partition(" ")
 
         def declare(endpoint: EndpointT) -> EndpointT:

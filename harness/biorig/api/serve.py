@@ -113,5 +113,5 @@ class HttpServer(uvicorn.Server):
         await super().shutdown(sockets)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """Being told to stop is no failure, so the signal is not raised again afterwards."""
+        """Stops on a signal, and does not raise it again: being told to stop is no failure."""
         self.should_exit = True

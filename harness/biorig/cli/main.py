@@ -1,28 +1,54 @@
-"""The `biorig` program. Its commands are in the files beside this one."""
+"""The `biorig` program, and its `--help`. The commands are in `commands/`."""
 
 import atexit
 import gc
 import io
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from biorig.cli.commands import (
     amendments,
-    android,
     devices,
     evaluations,
-    multimodal,
     privacy,
     read,
     reports,
     scores,
     serve,
-    signing_key,
 )
-from biorig.cli.sections import Sections
+from biorig.cli.exit_codes import Commands
 from biorig.version import __version__
+
+SECTIONS = {
+    "Getting ready": "demo profiles init check crew-size",
+    "Running": "run outstanding pause abort",
+    "Changing an evaluation": "withdraw skip top-up rule amend",
+    "OPERATORs": "queue review",
+    "Results": "status attempts rates multimodal log trace pictures",
+    "Reports and evidence": "report notes authorise issued verify signing-key",
+    "Scores": "scores export-scores",
+    "People's data, and backups": "withdraw-consent export erase strike backup restore",
+    "Devices": "devices calibrate capture android simulate",
+    "The server": "serve token",
+}
+
+
+class Sections(Commands):
+    """Lists the commands in the order in which a lab needs them."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width, left = max(map(len, self.commands)), dict(self.commands)
+        sections = {title: names.split() for title, names in SECTIONS.items()}
+        for title, names in (sections | {"Other": left}).items():
+            chosen = [(name, left.pop(name)) for name in list(names)]
+            if chosen:
+                with formatter.section(title):
+                    formatter.write_dl(
+                        [(name.ljust(width), each.get_short_help_str(200)) for name, each in chosen]
+                    )
+
 
 app = typer.Typer(
     cls=Sections,
@@ -51,17 +77,8 @@ def _options(
     pass
 
 
-app.add_typer(evaluations.app)
-app.add_typer(read.app)
-app.add_typer(amendments.app)
-app.add_typer(privacy.app)
-app.add_typer(reports.app)
-app.add_typer(signing_key.app)
-app.add_typer(serve.app)
-app.add_typer(devices.app)
-app.add_typer(android.app)
-app.add_typer(scores.app)
-app.add_typer(multimodal.app)
+for commands in (evaluations, read, amendments, privacy, reports, serve, devices, scores):
+    app.add_typer(commands.app)
 
 
 def main() -> None:

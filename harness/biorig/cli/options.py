@@ -24,7 +24,11 @@ Store = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 By = Annotated[str | None, typer.Option(metavar="NAME", help="Who acts. [default: login name]")]
 ForgetLost = Annotated[
-    bool, typer.Option("--forget-lost", help="Take references that the TOE lacks as gone for good.")
+    bool,
+    typer.Option(
+        "--forget-lost",
+        help="Treat references missing from the TOE as lost, and enrol again where needed.",
+    ),
 ]
 _REASON = typer.Option(metavar="TEXT", help="Why. It is kept as a note, outside the journal.")
 Reason = Annotated[str, _REASON]
@@ -34,7 +38,7 @@ Cause = Annotated[
     typer.Option(
         "--cause",
         metavar="WORD",
-        help="What the journal keeps of why: mistake, bench, absence, request, schedule, "
+        help="The cause, for the journal: mistake, bench, absence, request, schedule, "
         "shortfall, assessment, privacy, table or other.",
     ),
 ]

@@ -1,8 +1,11 @@
-"""From a template to a response. Everything that a template prints is escaped."""
+"""Renders templates, and cuts long lists into pages. All that a template prints is escaped."""
 
+import unicodedata
 from asyncio import to_thread
+from collections.abc import Sequence
+from dataclasses import dataclass
 from math import ceil
-from typing import Any
+from typing import Any, Generic, TypeVar
 from urllib.parse import quote, urlencode
 
 from fastapi import Request
@@ -17,7 +20,7 @@ from biorig.server.auth import Right
 
 
 def segment(text: str) -> str:
-    """An id may hold a slash."""
+    """Returns an id as one segment of a path, though it may hold a slash."""
     return quote(text, safe="")
 
 
@@ -55,7 +58,32 @@ _templates.filters.update(
 async def render(
     request: Request, template: str, /, status_code: int = 200, **context: Any
 ) -> HTMLResponse:
-    """On a thread, since the event loop also serves the benches."""
+    """Renders a template on a thread, since the event loop also serves the benches."""
     context |= {"user": getattr(request.state, "caller", None), "request": request}
     text = await to_thread(lambda: _templates.get_template(template).render(context))
     return HTMLResponse(text, status_code)
+
+
+T = TypeVar("T")
+
+PAGE_SIZE = 50
+
+
+@dataclass(frozen=True)
+class Paged(Generic[T]):
+    rows: Sequence[T]
+    number: int  # from 1
+    last: int
+    total: int
+
+
+def paged(rows: Sequence[T], number: int, size: int = PAGE_SIZE) -> Paged[T]:
+    """Returns one page. A number beyond the end gives the last, since the list may have shrunk."""
+    last = max(ceil(len(rows) / size), 1)
+    number = min(max(number, 1), last)
+    return Paged(rows[(number - 1) * size : number * size], number, last, len(rows))
+
+
+def is_found(wanted: str, *texts: str) -> bool:
+    wanted = unicodedata.normalize("NFC", wanted).strip().casefold()
+    return any(wanted in text.casefold() for text in texts)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
-from biorig.api.middleware.gate import PREFIX
+from biorig.api.gate import PREFIX
 from biorig.api.route import Stored, TheServer, Who, requires
 from biorig.console.rendering import query, render, segment
 from biorig.errors import NotAllowed
@@ -31,7 +31,7 @@ async def _signed_in(request: Request) -> None:
 
 
 def needs(right: Right) -> list[Any]:
-    """A route's dependencies. Whoever has not signed in is sent to do so."""
+    """Returns a route's dependencies for a right. Whoever has not signed in is sent to do so."""
     return [Depends(_signed_in), requires(right)]
 
 

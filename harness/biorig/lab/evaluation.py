@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from biorig.lab.core.reasons import Why
     from biorig.lab.core.stored import StoredEvaluation
     from biorig.lab.privacy.erasure import Erasure
-    from biorig.lab.read.outstanding import Overview
+    from biorig.lab.read.crew import Overview
     from biorig.lab.reports.issue import Issue
     from biorig.lab.reports.verify import Audit
     from biorig.lab.run.sitting import Listener
@@ -27,8 +27,7 @@ if TYPE_CHECKING:
     from biorig.method.status import Status
     from biorig.plugin.trace import TraceLine
     from biorig.report.data.rate_summary import Rates
-    from biorig.runner.control import Control
-    from biorig.runner.options import SittingOptions
+    from biorig.runner.control import Control, SittingOptions
     from biorig.stats.comparisons import Comparisons
 
 T = TypeVar("T")
@@ -124,7 +123,7 @@ class Evaluation:
 
     def outstanding(self, people: Sequence[str] | None = None) -> Overview:
         """Returns who and what is still due: for everybody, or only for those people."""
-        from biorig.lab.read.outstanding import outstanding
+        from biorig.lab.read.crew import outstanding
 
         return outstanding(self._stored, people)
 

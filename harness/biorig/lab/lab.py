@@ -14,9 +14,9 @@ from biorig.lab import DEFAULT_STORE
 from biorig.lab.evaluation import Evaluation
 
 if TYPE_CHECKING:
+    from biorig.lab.calibration import Calibration
     from biorig.lab.core.reasons import Why
-    from biorig.lab.devices.calibrate import Calibration
-    from biorig.lab.devices.probe import Device, Probe
+    from biorig.lab.devices import Device, Probe
     from biorig.lab.reports.signing_key import SigningKey
     from biorig.lab.reports.verify import Audit
     from biorig.lab.run.sitting import Listener
@@ -27,8 +27,7 @@ if TYPE_CHECKING:
     from biorig.method.status import Status
     from biorig.method.verdict.multimodal import Summary
     from biorig.plugin import Identity
-    from biorig.runner.control import Control
-    from biorig.runner.options import SittingOptions
+    from biorig.runner.control import Control, SittingOptions
 
 
 class Lab:
@@ -148,7 +147,7 @@ class Lab:
 
     async def calibrate(self, file: str | Path, *, control: Control | None = None) -> Calibration:
         """Tries the file's bench with a genuine and an impostor presentation. Neither counts."""
-        from biorig.lab.devices.calibrate import calibrate
+        from biorig.lab.calibration import calibrate
 
         return await calibrate(self._store, file, control)
 
@@ -185,14 +184,14 @@ class Lab:
     @staticmethod
     def devices() -> dict[str, list[Device]]:
         """Returns what is attached to this computer, by kind. Nothing is sent to any device."""
-        from biorig.lab.devices.probe import attached
+        from biorig.lab.devices import attached
 
         return attached()
 
     @staticmethod
     async def probe(file: str | Path, *, control: Control | None = None) -> Probe:
         """Opens the file's bench, and makes its health check."""
-        from biorig.lab.devices.probe import probe
+        from biorig.lab.devices import probe
 
         return await probe(file, control)
 
@@ -207,7 +206,7 @@ class Lab:
         on_ready: Callable[[], None] = lambda: None,
     ) -> Identity:
         """Takes one picture with an imaging device. An option is such as `source=0`."""
-        from biorig.lab.devices.capture import capture
+        from biorig.lab.devices import capture
 
         return await capture(
             adapter, out, options, timeout_s=timeout_s, control=control, on_ready=on_ready
@@ -216,7 +215,7 @@ class Lab:
     @staticmethod
     def read_android_capture(file: str | Path, user: int = 0) -> dict[str, Any]:
         """Returns what the android adapter sees in saved logcat or dumpsys output."""
-        from biorig.lab.devices.capture import read_capture
+        from biorig.lab.devices import read_capture
 
         return read_capture(file, user)
 
@@ -225,6 +224,6 @@ class Lab:
         kind: str, options: Sequence[str] = (), *, subject: str = "S01", memory: Path | None = None
     ) -> AbstractContextManager[str]:
         """Serves a simulator for the length of a `with` block, which gets its address."""
-        from biorig.lab.devices.simulate import simulate
+        from biorig.lab.devices import simulate
 
         return simulate(kind, options, subject=subject, memory=memory)

@@ -1,6 +1,8 @@
-"""Stopping a run from outside."""
+"""What a caller says to a sitting: its options at the start, and to pause or abort."""
 
 import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from biorig.method.events import Actor
 from biorig.method.vocabulary import Cause
@@ -9,7 +11,7 @@ ON_REQUEST = "paused on request"
 
 
 class Control:
-    """Call it on the run's event loop. To resume, run the evaluation again."""
+    """Pauses or aborts a sitting. Call it on the sitting's event loop; to resume, run again."""
 
     def __init__(self) -> None:
         self.stopping = asyncio.Event()
@@ -42,3 +44,14 @@ class Control:
     def clear(self) -> None:
         self.aborting = False
         self.stopping.clear()
+
+
+@dataclass(frozen=True)
+class SittingOptions:
+    """The options of one sitting, as `biorig run` takes them."""
+
+    present: Sequence[str] | None = None  # the people who are here; None for everybody
+    practice: int = 0  # presentations for each SUBJECT that count for nothing
+    attacker: str | None = None  # who presents ARTEFACTs; the tester, unless given
+    conditions: Mapping[str, str] = field(default_factory=dict)  # measured values, by name
+    forget_lost: bool = False  # references that the TOE lacks are gone for good

@@ -30,7 +30,7 @@ class InboxReader:
         self._next_look = 0.0
 
     async def ruling_meanwhile(self, work: Coroutine[Any, Any, T]) -> T:
-        """For work that waits for a person, as no evaluator or OPERATOR should have to."""
+        """Awaits work that may wait for a person, and takes rulings meanwhile."""
         if not self._attended:
             return await work
         task = asyncio.create_task(work)
@@ -43,6 +43,7 @@ class InboxReader:
             await asyncio.gather(task, return_exceptions=True)
 
     async def serve(self, only_rulings: bool = False) -> None:
+        """Writes the amendments that were posted, or refuses them, and answers each."""
         if monotonic() < self._next_look:
             return
         recorder = self._recorder

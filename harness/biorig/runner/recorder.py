@@ -29,6 +29,8 @@ def now() -> datetime:
 
 
 class Recorder:
+    """Applies each event to the state, and commits it to the journal."""
+
     def __init__(
         self, evaluation: EvaluationState, journal: Journal, notebook: Notebook | None = None
     ) -> None:
@@ -49,21 +51,21 @@ class Recorder:
         event: EventT,
         apply: Callable[[EvaluationState, EventT], None] = apply,
     ) -> None:
-        """The event goes to disk with the next commit, and so does its note from the notebook."""
+        """Applies an event. It goes to disk with the next commit, and so does its note."""
         apply(self.evaluation, event)
         journal, seq = self.journal, self.evaluation.seq
         journal.attach(*self.notebook.keeping(journal.store.key, journal.key, seq, event))
         self._pending.append(event)
 
     def void_interrupted(self) -> None:
-        """A dead process left an intent. Nobody knows how far it came, so it counts as asked."""
+        """Voids an ATTEMPT that a dead process began. It counts as asked, since nobody knows."""
         if intent := self.evaluation.intent:
             void = Attempt(now(), intent.place, Outcome.VOID, intent.at, 0.0, interrupted=True)
             whose = {"artefact": intent.artefact, "attacker": intent.attacker}
             self.note(replace(void, reason="the program was interrupted", **whose))
 
     async def commit(self, *, hurried: bool = False) -> None:
-        """`hurried` is for a commit that the next one follows at once, so the cache can wait."""
+        """Writes what is pending. `hurried` lets the summary wait, where another commit follows."""
         async with self._turn:
             if self._pending or self.journal.has_attached:
                 await self._commit(hurried)

@@ -16,17 +16,15 @@ from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import RULES, State
 from biorig.plugin import Pause, Progress, ReferenceLost
 from biorig.plugin.faults import logged
-from biorig.runner.bench.bench import Bench, describe
-from biorig.runner.bench.recovery import Recovery
+from biorig.runner.attachments import Attachments
+from biorig.runner.attempt import AttemptStep, cue_for
+from biorig.runner.bench import Bench, describe
 from biorig.runner.clock import ClockWatch
+from biorig.runner.control import SittingOptions
 from biorig.runner.inbox import LOOK_EVERY_S, InboxReader
-from biorig.runner.options import SittingOptions
+from biorig.runner.measurement import ConditionReader
 from biorig.runner.recorder import Recorder, now
-from biorig.runner.steps.attachments import Attachments
-from biorig.runner.steps.attempt import AttemptStep
-from biorig.runner.steps.cues import cue_for
-from biorig.runner.steps.measurement import ConditionReader
-from biorig.runner.steps.removal import Remover
+from biorig.runner.recovery import Recovery, Remover
 from biorig.runner.technology.setup import TechnologySetup
 from biorig.version import __version__
 
@@ -39,7 +37,7 @@ class _Overtaken(Exception):
 
 
 class Run:
-    """The caller holds the claims on the evaluation and the device, and closes the bench."""
+    """The loop of one sitting. The caller holds the claims, and closes the bench."""
 
     def __init__(
         self,
@@ -75,7 +73,7 @@ class Run:
         recorder.on_status = lambda status: self._tell(on_status, status)
 
     async def drive(self) -> None:
-        """Raises only where the device does not open at first, or the store fails."""
+        """Runs to the end or a pause. Raises only if the device never opens, or the store fails."""
         note, options = self._recorder.note, self._options
         await self._abort_if_asked()  # before the device, whose failure may be the reason
         if not self._evaluation.has_ended or self._planner.next_step(now()):
@@ -168,7 +166,7 @@ class Run:
             raise Pause(self._control.reason)
 
     async def _wait_for_tester(self, step: Step, prompt: Coroutine[Any, Any, T]) -> T:
-        """Amendments are taken meanwhile."""
+        """Awaits a prompt's answer, and takes amendments meanwhile."""
         waiting = asyncio.create_task(prompt)
         try:
             while not (await asyncio.wait([waiting], timeout=LOOK_EVERY_S))[0]:
@@ -254,7 +252,7 @@ class Run:
             await self._recovery.recover(in_hand.failure)
 
     def _tell(self, listener: Callable[[*Args], None], *args: *Args) -> None:
-        """A listener that fails, such as on a closed pipe, pauses the run and loses nothing."""
+        """Calls a listener. One that fails, such as on a closed pipe, pauses the run."""
         try:
             listener(*args)
         except (Exception, SystemExit) as error:

@@ -42,7 +42,7 @@ class Caller:
     def require(self, right: Right) -> None:
         if not self.may(right):
             roles = " or ".join(right.value)
-            raise Forbidden(f"this takes the role {roles}, and your token's is {self.role}")
+            raise Forbidden(f"this needs the role {roles}, and your token has the role {self.role}")
 
     @property
     def sees_crew(self) -> bool:

@@ -19,7 +19,7 @@ from biorig.lab.reports import issue
 from biorig.lab.run.sitting import resolved
 from biorig.method.events import Actor
 from biorig.method.verdict.product import judge
-from biorig.runner.options import SittingOptions
+from biorig.runner.control import SittingOptions
 from biorig.server import documents
 from biorig.server.benches.sitting import Booking, ServedSitting
 from biorig.server.server import Server
@@ -51,7 +51,7 @@ async def start(
         if sitting := benches.sittings.get(id_):
             booked = sitting.booking
             NotAllowed.unless(
-                bench in (None, booked.bench), f"it is at {booked.bench}; pause it to move it"
+                bench in (None, booked.bench), f"it is at bench {booked.bench}; pause it first"
             )
             if (booked.by, booked.options) != (by, options) or sitting.control.stopping.is_set():
                 async with benches.aside(id_, "another sitting begins", by, options):
@@ -168,7 +168,7 @@ async def revise(
 ) -> list[str]:
     """Records what those documents add. Returns that, in words."""
     if given == documents.Documents():
-        raise BadInput("give what has been added to: the profile, the crew, ARTEFACTs or the order")
+        raise BadInput("send at least one of profile, crew, artefacts and order")
     bench = await bench_of(stored)
     setup = await asyncio.to_thread(documents.amended, stored, server.config, bench, given)
     return await change(server, stored, Amend(setup, add), why)

@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from biorig.runner.options import SittingOptions
+from biorig.runner.control import SittingOptions
 from biorig.runner.recorder import now
 from biorig.server import commands, documents
 from biorig.server.auth import FIRST_ADMIN, Access, Caller

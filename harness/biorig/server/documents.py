@@ -1,27 +1,60 @@
-"""Creating an evaluation from uploaded documents, and amending it with no files."""
+"""Uploaded documents and stored profiles, and making an evaluation's setup from them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from biorig.errors import BadInput
+from biorig.errors import BadInput, Forbidden, NotAllowed, NotFound
 from biorig.files.artefacts import read_artefacts
 from biorig.files.crew import CrewRow, read_crew
-from biorig.files.evaluation import NO_BENCH, EvaluationFile, Order, read_profile
-from biorig.files.formats.toml import validate
+from biorig.files.evaluation import NO_BENCH, EvaluationFile, Order, bundled_profiles, read_profile
+from biorig.files.formats.text import read_text
+from biorig.files.formats.toml import MAX_TOML_BYTES, validate
+from biorig.files.rulings import read_rulings
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.stored import StoredEvaluation
-from biorig.lab.setup.check import Plan, plan_of
+from biorig.lab.setup.check import Plan, plan_of, plan_of_profile
 from biorig.lab.setup.create import NewEvaluation
 from biorig.lab.setup.load import Setup, checked
 from biorig.method.events import Actor
+from biorig.method.profile.fields import suggestion
 from biorig.method.profile.profile import Profile
-from biorig.server import profiles
 from biorig.server.benches.config import Config
-from biorig.server.uploads import Upload
-from biorig.store.server import bookings
+from biorig.store.server import bookings, profiles
 from biorig.store.store import Store
+
+# Before Python 3.12, only the system's own kind of path can be subclassed.
+if TYPE_CHECKING:
+    _Path = Path
+else:
+    _Path = type(Path())
+
+_ZIP = b"PK\x03\x04"
+
+
+class Upload(_Path):
+    """A document in memory, for the file readers. It is named after its field in the request."""
+
+    data: bytes
+
+    @classmethod
+    def of(cls, field: str, data: bytes) -> "Upload":
+        upload = cls(f"{field}.xlsx" if data.startswith(_ZIP) else field)
+        upload.data = data
+        return upload
+
+    def open(self, *_: Any, **__: Any) -> Any:
+        return BytesIO(self.data)
+
+
+def refuse_rulings_of_others(table: Upload, operator: str) -> None:
+    """Raises Forbidden for a ruling in another's name, whose mistakes the report counts."""
+    for row in read_rulings(table):
+        if row.operator not in (None, operator):
+            raise Forbidden(f"{row.place}only an evaluator may enter another's ruling")
+
 
 REQUEST = Path("the request")
 _FROZEN = ("id", "level", "toe", "baseline", "repeat_after_days")
@@ -107,7 +140,7 @@ def _file(keys: Mapping[str, Any]) -> EvaluationFile:
 
 def _profile(store: Store, given: str | bytes) -> Profile:
     if isinstance(given, str):
-        return read_profile(profiles.find(store, given))
+        return read_profile(find_profile(store, given))
     return read_profile(Upload.of("profile", given))
 
 
@@ -118,3 +151,53 @@ def _crew_of(loaded: Loaded) -> list[CrewRow]:
         for subject, member in loaded.evaluation.roster.members.items()
         if (who := loaded.who.get(subject))
     ]
+
+
+@dataclass(frozen=True)
+class ProfileInfo:
+    key: str  # by which a request names it
+    name: str
+    description: str
+    modality: str
+    bundled: bool
+
+
+@dataclass(frozen=True)
+class ProfileText:
+    key: str
+    text: str
+    plan: Plan
+
+
+def listed_profiles(store: Store) -> list[ProfileInfo]:
+    bundled = bundled_profiles()
+    keys = dict.fromkeys([*profiles.names(store), *sorted(bundled)])
+    read = {key: read_profile(find_profile(store, key)) for key in keys}
+    return [
+        ProfileInfo(k, p.name, p.description, p.modality, k in bundled) for k, p in read.items()
+    ]
+
+
+def find_profile(store: Store, key: str) -> Path:
+    bundled, stored = bundled_profiles(), profiles.names(store)
+    if key in stored and (body := profiles.read(store, key)):
+        return Upload.of("profile", body)
+    if key in bundled:
+        return bundled[key]
+    raise NotFound(f"there is no profile {key!r}; {suggestion(key, [*stored, *bundled])}")
+
+
+def profile_text(store: Store, key: str) -> ProfileText:
+    return _described(key, find_profile(store, key))
+
+
+def store_profile(store: Store, key: str, data: bytes) -> ProfileText:
+    """Stores a profile. An evaluation has frozen its own copy, so replacing one changes none."""
+    NotAllowed.unless(key not in bundled_profiles(), f"{key!r} is bundled; choose another name")
+    described = _described(key, Upload.of("profile", data))
+    profiles.put(store, key, data)
+    return described
+
+
+def _described(key: str, path: Path) -> ProfileText:
+    return ProfileText(key, read_text(path, MAX_TOML_BYTES), plan_of_profile(read_profile(path)))

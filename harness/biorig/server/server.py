@@ -20,7 +20,7 @@ from biorig.method.vocabulary import Level, State, Verdict
 from biorig.server.auth import Caller
 from biorig.server.benches.config import BenchInfo, Config
 from biorig.server.benches.queue import Benches
-from biorig.server.drafts import Drafts
+from biorig.server.reports import Drafts
 from biorig.server.workers import Workers
 from biorig.store.journal import summaries
 from biorig.store.server import bookings

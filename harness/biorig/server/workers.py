@@ -31,7 +31,7 @@ class Workers:
 
     async def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         if self._waiting >= MAX_WAITING:
-            raise CannotWork(f"{MAX_WAITING} reports and the like are waiting; try again later")
+            raise CannotWork(f"{MAX_WAITING} reports, rates or audits are waiting; try again later")
         pool, call = self._pool, partial(work, *args, **kwargs)
         self._waiting += 1
         try:

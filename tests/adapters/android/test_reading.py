@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from biorig.errors import BadInput
-from biorig.lab.devices.capture import read_capture
+from biorig.lab.devices import read_capture
 from biorig.plugin import BenchFault, Decision, Options, Undecided
 from biorig_adapters.android.evidence import Evidence
 from biorig_adapters.android.finder import PhoneFinder

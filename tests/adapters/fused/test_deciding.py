@@ -122,7 +122,7 @@ async def test_each_part_has_its_own_time(lab):
     ],
 )
 async def test_stopping_in_mid_attempt(lab, monkeypatch, rule, face, finger, outcome, asked):
-    monkeypatch.setattr("biorig.runner.bench.watchdog.Watchdog.call.__defaults__", (0.3,))
+    monkeypatch.setattr("biorig.runner.watchdog.Watchdog.call.__defaults__", (0.3,))
     lab.write(mated(), bench=told(rule, face=face, finger=finger))
     running = asyncio.create_task(lab.run(control=(control := Control())))
     while not any(word in ("silent", "late") for *_, word in Told.asked):  # noqa: ASYNC110

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from biorig.errors import BadInput, CannotWork
-from biorig.lab.devices.probe import probe
+from biorig.lab.devices import probe
 from biorig.lab.setup.check import check
 from biorig.plugin import AcceptsUnasked
 from biorig.store import claims

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from biorig.errors import BadInput, CannotWork
-from biorig.lab.devices import capture
+from biorig.lab import devices
 from biorig.lab.setup.check import check
 from biorig.plugin import BenchFault, Trace
 from biorig.store import claims
@@ -242,17 +242,17 @@ def test_capture_gives_way_to_ctrl_c(lab, silent):
 async def test_capture_keeps_a_still_exactly(tmp_path):
     pixels = np.random.default_rng(1).integers(0, 256, (31, 45, 3), np.uint8)
     cv2.imwrite(str(tmp_path / "in.png"), pixels)
-    await capture.capture("camera", tmp_path / "out.png", [f"source={tmp_path}/in.png"])
+    await devices.capture("camera", tmp_path / "out.png", [f"source={tmp_path}/in.png"])
     assert np.array_equal(cv2.imread(str(tmp_path / "out.png")), pixels)
 
 
 async def test_half_a_jpeg_file_is_no_picture(tmp_path):
     file, whole = tmp_path / "in.jpg", stream.jpeg(blank(320, 240, colour=True), 0)
     file.write_bytes(whole)
-    await capture.capture("camera", tmp_path / "out.png", [f"source={file}"])
+    await devices.capture("camera", tmp_path / "out.png", [f"source={file}"])
     file.write_bytes(whole[: len(whole) // 2])
     with pytest.raises(BenchFault, match="damaged frame"):
-        await capture.capture("camera", tmp_path / "out.png", [f"source={file}"])
+        await devices.capture("camera", tmp_path / "out.png", [f"source={file}"])
 
 
 async def test_capture_refusals(tmp_path, serving):
@@ -265,10 +265,10 @@ async def test_capture_refusals(tmp_path, serving):
         (("camera", out, [source, source]), "given twice"),
     ]:
         with pytest.raises(BadInput, match=message):
-            await capture.capture(*arguments)
+            await devices.capture(*arguments)
     with pytest.raises(CannotWork, match=r"no picture came in 0\.1 s"):
-        await capture.capture("camera", out, [source, "settle_s=60"], timeout_s=0.1)
+        await devices.capture("camera", out, [source, "settle_s=60"], timeout_s=0.1)
     device = CameraImager(CameraImagerOptions(source=address.replace("//", "//a:b@")), None).device
     with claims.claim(claims.device_lock(device), "it"), pytest.raises(CannotWork, match="busy"):
-        await capture.capture("camera", out, [source])
+        await devices.capture("camera", out, [source])
     assert not out.exists()

@@ -3,7 +3,7 @@ import tomllib
 import pytest
 
 from biorig import Control
-from biorig.lab.devices.simulate import simulate
+from biorig.lab.devices import simulate
 from biorig.testing import CHECKS, Rig
 from biorig_simulators.serial_lines.simulator import SerialLinesSimulator
 from tests.support.lab import ROOT, attack, mated, open_lab

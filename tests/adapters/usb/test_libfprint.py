@@ -8,7 +8,7 @@ import pytest
 
 from biorig import Control
 from biorig.errors import CannotWork
-from biorig.lab.devices.capture import capture
+from biorig.lab.devices import capture
 from biorig.plugin import BenchFault, Pause, ReferenceLost, Undecided
 from biorig_adapters.libfprint import connection, options
 from biorig_drivers.libfprint import library

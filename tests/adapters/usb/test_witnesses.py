@@ -117,7 +117,7 @@ async def test_libfprints_own_matcher_tells_real_fingers_apart(lab, shared, libf
 
 
 async def test_a_picture_comes_through_libfprint_unchanged(shared, libfprint, tmp_path):
-    from biorig.lab.devices.capture import capture
+    from biorig.lab.devices import capture
     from biorig_simulators.libfprint.simulator import LibfprintSimulator
 
     folder = shared / "data/images/fvc2002-setB"

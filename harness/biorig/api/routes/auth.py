@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
 from biorig.api.bodies import Credentials, NewToken
-from biorig.api.middleware.gate import set_session
+from biorig.api.gate import set_session
 from biorig.api.route import Routes, TheServer, Who, segment
 from biorig.lab.tokens import TokenInfo, Tokens
 from biorig.server import auth
@@ -33,7 +33,7 @@ class Secret:
 async def sign_in(server: TheServer, request: Request, body: Credentials) -> Response:
     """Gives a browser a cookie that stands for the token, for 12 hours."""
     if not (caller := await to_thread(auth.sign_in, server.store, body.token.strip())):
-        raise HTTPException(401, "that token is not in force; ask an admin for one")
+        raise HTTPException(401, "that token is not valid; ask an admin for one")
     set_session(request, response := Response(status_code=204), caller)
     return response
 
@@ -42,7 +42,7 @@ async def sign_in(server: TheServer, request: Request, body: Credentials) -> Res
 async def follow_link(server: TheServer, request: Request, code: str) -> Response:
     caller = await to_thread(auth.follow, server.store, code)
     if not (caller or request.state.caller):
-        raise HTTPException(401, "that link was used or has lapsed; `biorig token link` makes one")
+        raise HTTPException(401, "that link was used or has expired; `biorig token link` makes one")
     response = RedirectResponse("/", 303)
     if caller:
         set_session(request, response, caller)

@@ -1,19 +1,19 @@
-"""Creating evaluations, and reading them."""
+"""Creating and reading evaluations, and the benches, corpora and profiles to make them from."""
 
 from asyncio import to_thread
 from typing import Annotated
 
-from fastapi import Query, Response
+from fastapi import Path, Query, Response
 
-from biorig.api.bodies import NewEvaluation
+from biorig.api.bodies import NewEvaluation, Upload
 from biorig.api.route import MAX_SEQ, Routes, Seq, Stored, TheServer, Who
 from biorig.errors import NotFound
 from biorig.lab.core.attempt_record import AttemptRecord
-from biorig.lab.read import attachments, attempts, outstanding
+from biorig.lab.read import attachments, attempts, crew
 from biorig.lab.read.attempts import AttemptPage
+from biorig.lab.read.crew import CrewMember, Overview
 from biorig.lab.read.grid import Grid, grids
 from biorig.lab.read.log import log
-from biorig.lab.read.outstanding import CrewMember, Overview
 from biorig.lab.setup.check import Plan
 from biorig.method.log import Entry
 from biorig.method.status import Status
@@ -22,7 +22,9 @@ from biorig.plugin.sample import OPAQUE, SUFFIXES
 from biorig.plugin.trace import TraceLine
 from biorig.server import documents
 from biorig.server.auth import Right
-from biorig.server.server import Listed
+from biorig.server.benches.config import NAME
+from biorig.server.documents import ProfileInfo, ProfileText
+from biorig.server.server import BenchState, Listed
 
 MAX_PAGE = 1_000
 
@@ -62,13 +64,13 @@ async def get_grids(caller: Who, stored: Stored, test: str | None = None) -> lis
 
 @routes("GET /evaluations/{id}/crew", Right.TEST)
 async def get_crew(caller: Who, stored: Stored) -> list[CrewMember]:
-    return await to_thread(outstanding.crew, stored, caller.may(Right.EVALUATE))
+    return await to_thread(crew.crew, stored, caller.may(Right.EVALUATE))
 
 
 @routes("GET /evaluations/{id}/outstanding", Right.TEST)
 async def get_outstanding(stored: Stored) -> Overview:
     """Who and what is still due."""
-    return await to_thread(outstanding.outstanding, stored)
+    return await to_thread(crew.outstanding, stored)
 
 
 @routes("GET /evaluations/{id}/log", Right.READ)
@@ -124,3 +126,36 @@ async def get_picture(stored: Stored, seq: Seq, kind: str) -> Response:
     if kind not in kept:
         raise NotFound(f"no such picture of ATTEMPT {seq} is kept")
     return Response(kept[kind].data, media_type=kept[kind].content_type)
+
+
+catalogue = Routes("catalogue")
+
+Key = Annotated[str, Path(pattern=NAME)]
+
+
+@catalogue("GET /benches", Right.READ)
+async def list_benches(server: TheServer) -> list[BenchState]:
+    """This server's, each with the evaluation that holds it and those that wait."""
+    return server.bench_states()
+
+
+@catalogue("GET /corpora", Right.READ)
+async def list_corpora(server: TheServer) -> list[str]:
+    """The names that a profile's technology TESTs can use."""
+    return list(server.config.file.corpus)
+
+
+@catalogue("GET /profiles", Right.READ)
+async def list_profiles(server: TheServer) -> list[ProfileInfo]:
+    return await to_thread(documents.listed_profiles, server.store)
+
+
+@catalogue("GET /profiles/{key}", Right.READ)
+async def get_profile(server: TheServer, key: Key) -> ProfileText:
+    return await to_thread(documents.profile_text, server.store, key)
+
+
+@catalogue("PUT /profiles/{key}", Right.EVALUATE)
+async def put_profile(server: TheServer, key: Key, body: Upload) -> ProfileText:
+    """Checks and stores it. Evaluations that have begun keep their own copy."""
+    return await to_thread(documents.store_profile, server.store, key, body.data)

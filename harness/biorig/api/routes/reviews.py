@@ -7,7 +7,7 @@ from biorig.api.bodies import CaseRuling, Upload
 from biorig.api.route import Routes, Stored, TheServer, Who
 from biorig.lab.change import reviews
 from biorig.lab.change.reviews import Case, ImportRulings, Review, Taken
-from biorig.server import commands, uploads
+from biorig.server import commands, documents
 from biorig.server.auth import Right
 
 routes = Routes("reviews")
@@ -39,7 +39,7 @@ async def review(server: TheServer, caller: Who, stored: Stored, body: CaseRulin
 @routes("POST /evaluations/{id}/rulings", Right.REVIEW)
 async def import_rulings(server: TheServer, caller: Who, stored: Stored, body: Upload) -> Taken:
     """A table of rulings: all of it, or none. Those of other OPERATORs take an evaluator."""
-    table = uploads.Upload.of("rulings", body.data)
+    table = documents.Upload.of("rulings", body.data)
     if not caller.may(Right.EVALUATE):
-        await to_thread(uploads.refuse_rulings_of_others, table, caller.name)
+        await to_thread(documents.refuse_rulings_of_others, table, caller.name)
     return await commands.amend(server, stored, ImportRulings(table), caller.why())

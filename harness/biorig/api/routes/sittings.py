@@ -7,7 +7,7 @@ from fastapi import Query
 from biorig.api.bodies import Answer, Observed, Pause, Reasoned, Start
 from biorig.api.route import Routes, Stored, TheServer, Who
 from biorig.method.status import Status
-from biorig.runner.options import SittingOptions
+from biorig.runner.control import SittingOptions
 from biorig.server import commands, prompts
 from biorig.server.auth import Right
 from biorig.server.prompts import Answered, Observation, SittingView

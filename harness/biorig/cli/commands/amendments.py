@@ -79,7 +79,7 @@ def skip(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Leave out what is due for a TEST, SETTING or SUBJECT."""
+    """Skip the remaining TRIALs of a TEST, SETTING or SUBJECT."""
     _submit(evaluation, biorig.Skip(test, setting, subject or ()), why)
     _show(evaluation, as_json)
 
@@ -94,7 +94,7 @@ def top_up(
     trials: Annotated[int | None, typer.Option(help="How many. [default: those missing]")] = None,
     as_json: Json = False,
 ) -> None:
-    """Add the TRIALs that a short TEST lacks. For an evaluator."""
+    """Add TRIALs to a TEST that has too few conclusive ones. For an evaluator."""
     _submit(evaluation, biorig.TopUp(test, setting, subject, trials), why)
     _show(evaluation, as_json)
 
@@ -104,7 +104,11 @@ def rule(
     evaluation: ById,
     point: Annotated[str, typer.Argument(metavar="POINT", help="Its id, from `biorig status`.")],
     accept: Annotated[
-        bool, typer.Option("--accept/--uphold", help="No harm was done; or the doubt stands.")
+        bool,
+        typer.Option(
+            "--accept/--uphold",
+            help="Accept: no harm was done. Uphold: the concern stands.",
+        ),
     ],
     why: WithReason,
     as_json: Json = False,
@@ -119,10 +123,13 @@ def amend(
     evaluation: ByFile,
     why: WithReason,
     add: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="After an erasure: a SUBJECT who is new.")
+        list[str] | None,
+        typer.Option(
+            metavar="ID", help="The id of a new SUBJECT. Required once someone has been erased."
+        ),
     ] = None,
 ) -> None:
-    """Record what was added to the files. For an evaluator."""
+    """Record additions to the profile or crew of an evaluation that has begun. For an evaluator."""
     assert evaluation.file
     for change in _submit(evaluation, biorig.Amend(evaluation.file, add or ()), why):
         print(f"Recorded: {change}")
@@ -135,7 +142,7 @@ def withdraw_consent(
     why: WithReason,
     as_json: Json = False,
 ) -> None:
-    """Take a person out for good. Their results stay; see also `erase`."""
+    """Record that a person has withdrawn consent. Their results stay; see also `erase`."""
     _submit(evaluation, biorig.WithdrawConsent(person), why)
     _show(evaluation, as_json)
 

@@ -1,4 +1,4 @@
-"""The commands that look at a bench, or stand in for one, outside any evaluation."""
+"""The commands that try a bench out, or stand in for one, outside any evaluation."""
 
 import sys
 from pathlib import Path
@@ -8,10 +8,16 @@ import typer
 
 import biorig
 from biorig.cli import exit_codes
-from biorig.cli.options import Json, command
+from biorig.cli.options import (
+    File,
+    Json,
+    TheLab,
+    command,
+)
 
 if TYPE_CHECKING:
-    from biorig.lab.devices.probe import Device, Probe
+    from biorig.lab.calibration import Calibration
+    from biorig.lab.devices import Device, Probe
 
 app = typer.Typer()
 
@@ -52,7 +58,7 @@ def devices(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """List the attached devices, and anything that keeps biorig from them."""
+    """List the attached devices, and any problem in using them."""
     from biorig.cli.output import json, progress
 
     if file:
@@ -92,7 +98,9 @@ def simulate(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="An option of [bench.simulator]."),
     ] = None,
-    subject: Annotated[str, typer.Option(metavar="ID", help="Who keeps presenting.")] = "S01",
+    subject: Annotated[
+        str, typer.Option(metavar="ID", help="The SUBJECT who presents to the simulator.")
+    ] = "S01",
     memory: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep references here between starts.")
     ] = None,
@@ -107,3 +115,63 @@ def simulate(
             await control.stopping.wait()
 
     progress.sit(serve)
+
+
+phones = typer.Typer(help="Work with Android phones.", no_args_is_help=True)
+app.add_typer(phones, name="android")
+
+
+@command(phones)
+def read(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Saved logcat or dumpsys output.")],
+    user: Annotated[int, typer.Option(metavar="N", help="The Android user to count for.")] = 0,
+    as_json: Json = False,
+) -> None:
+    """Show what the android adapter sees in a saved capture."""
+    from biorig.cli.output import json
+
+    reading = biorig.Lab.read_android_capture(file, user)
+    if as_json:
+        json.as_json(reading)
+        return
+    for name, value in reading.items():
+        if value is not None:
+            print(f"{name}: {value!r}")  # quoted, since a screen's text could rewrite a terminal
+
+
+@command(app)
+def calibrate(lab: TheLab, file: File, as_json: Json = False) -> None:
+    """Try a bench out with one genuine and one impostor presentation. Nothing is counted."""
+    from biorig.cli.output import json, progress
+
+    found = progress.sit(lambda control: lab.calibrate(file, control=control))
+    (json.as_json if as_json else _show)(found)
+    if found.still_enrolled:
+        raise typer.Exit(exit_codes.CANNOT_WORK)
+    raise typer.Exit(
+        exit_codes.OK
+        if found.passed
+        else exit_codes.UNDECIDED
+        if found.paused
+        else exit_codes.FAILED
+    )
+
+
+def _show(found: "Calibration") -> None:
+    if found.simulated:
+        print("SIMULATED: this says nothing about a real product.")
+    for reading in found.readings:
+        reason = f" ({reading.reason})" if reading.reason else ""
+        score = "" if reading.score is None else f", score {reading.score:g}"
+        wrong = "" if reading.outcome is reading.expected else f"; it should be {reading.expected}"
+        print(f"{reading.step}: {reading.outcome}{reason}{score}{wrong}")
+        for ms, text, times in reading.trace:
+            print(f"  {ms:9.1f} ms  {text}{f' ({times} times)' if times > 1 else ''}")
+    if found.passed:
+        print("Both presentations came out as they should.")
+    elif found.paused:
+        print(f"Not calibrated, since it was cut short: {found.paused}")
+    else:
+        print("Not calibrated: check the options and patterns of [bench], then try again.")
+    if found.still_enrolled:
+        print("The enrolment is still on the TOE. Give the same command again to remove it.")

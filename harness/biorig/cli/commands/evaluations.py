@@ -109,14 +109,19 @@ def run(
     ] = None,
     practice: Annotated[
         int,
-        typer.Option(metavar="N", help="Presentations for each SUBJECT that count for nothing."),
+        typer.Option(
+            metavar="N", help="Practice presentations for each SUBJECT; recorded but not counted."
+        ),
     ] = 0,
     attacker: Annotated[
         str | None, typer.Option(metavar="NAME", help="Who presents ARTEFACTs. [default: --by]")
     ] = None,
     condition: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="A value that a SETTING asks for."),
+        typer.Option(
+            metavar="NAME=VALUE",
+            help="A measured condition that a SETTING requires, such as light=20.",
+        ),
     ] = None,
     by: By = None,
     role: Role = "tester",
@@ -125,7 +130,7 @@ def run(
     """Run an evaluation, or resume it. Ctrl-C pauses."""
     from biorig.cli.output import lists, progress
     from biorig.cli.output import status as show
-    from biorig.lab.setup.default_store import refuse_second_start
+    from biorig.lab.setup.create import refuse_second_start
     from biorig.lab.setup.load import load
 
     if as_json and follow:

@@ -27,7 +27,13 @@ app = typer.Typer()
 Person = Annotated[
     str, typer.Argument(metavar="PERSON", help="Their id or person in the crew table.")
 ]
-Keys = Annotated[Path, typer.Option(metavar="FILE", help="The key file, kept apart from backups.")]
+Keys = Annotated[
+    Path,
+    typer.Option(
+        metavar="FILE",
+        help="The file for the keys to people's data. Keep it apart from the backups.",
+    ),
+]
 
 
 @command(app)
@@ -65,7 +71,8 @@ def erase(
 def strike(
     evaluation: ById,
     seqs: Annotated[
-        list[int], typer.Argument(metavar="SEQ...", help="Of the events, from `biorig log`.")
+        list[int],
+        typer.Argument(metavar="SEQ...", help="The events' sequence numbers, from `biorig log`."),
     ],
     why: WithOptionalReason,
     as_json: Json = False,
@@ -86,7 +93,7 @@ def strike(
 
 def _list_the_rest(done: "Erasure | Striking") -> None:
     _list("NOT REACHED", done.failed)
-    _list("For the lab to see to", done.beyond_reach)
+    _list("Left for the lab to do", done.beyond_reach)
 
 
 def _list(heading: str, items: list[str]) -> None:

@@ -9,7 +9,10 @@ from biorig.cli.options import ById, Json, command
 
 app = typer.Typer()
 
-Seq = Annotated[int, typer.Argument(metavar="SEQ", help="The ATTEMPT's, from `biorig attempts`.")]
+Seq = Annotated[
+    int,
+    typer.Argument(metavar="SEQ", help="The ATTEMPT's sequence number, from `biorig attempts`."),
+]
 
 
 @command(app)
@@ -20,7 +23,7 @@ def outstanding(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Show who and what is still due, and the crew's make-up."""
+    """Show the TRIALs still due for each person, and whether the crew meets its quotas."""
     from biorig.cli.output import json, lists
 
     (json.as_json if as_json else lists.outstanding)(evaluation.outstanding(people or None))
@@ -28,7 +31,7 @@ def outstanding(
 
 @command(app)
 def log(evaluation: ById, as_json: Json = False) -> None:
-    """Show each sitting and amendment, with who and why."""
+    """List the sittings and amendments, with who made them and why."""
     from biorig.cli.output import json, lists
 
     (json.as_json if as_json else lists.log)(evaluation.log())
@@ -36,7 +39,7 @@ def log(evaluation: ById, as_json: Json = False) -> None:
 
 @command(app)
 def queue(evaluation: ById, as_json: Json = False) -> None:
-    """Show what waits for an OPERATOR, shuffled and blind."""
+    """List the cases that await an OPERATOR's ruling, in random order."""
     from biorig.cli.output import json, lists
 
     (json.as_json if as_json else lists.queue)(evaluation.queue())
@@ -57,7 +60,7 @@ def pictures(
     seq: Seq,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where they go.")],
 ) -> None:
-    """Take an ATTEMPT's pictures out of the vault."""
+    """Write an ATTEMPT's stored pictures to a folder."""
     print(*evaluation.export_pictures(seq, out), sep="\n")
 
 

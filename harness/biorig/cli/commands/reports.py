@@ -1,4 +1,4 @@
-"""The commands that hand results over, and check them."""
+"""The commands that hand results over, sign them and check them."""
 
 import sys
 from pathlib import Path
@@ -12,6 +12,7 @@ from biorig.cli.options import (
     ById,
     Json,
     Store,
+    TheLab,
     WithReason,
     command,
 )
@@ -72,7 +73,8 @@ def report(
     files = evaluation.export_issue(issue, out)
     if len(files) < len(draft.NAMES):
         print(
-            "Its PDF and page had a picture or a note that is deleted. Reissue it.", file=sys.stderr
+            "A picture or note in its PDF and HTML page was deleted. Reissue it.",
+            file=sys.stderr,
         )
     return print(*files, sep="\n")
 
@@ -148,3 +150,35 @@ def verify(
     if found.signer and not as_json:
         reports.bundle(found, is_known=key is not None)
     raise typer.Exit(exit_codes.of_audit(found.sound, found.problem))
+
+
+@command(app)
+def signing_key(
+    lab: TheLab,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the private key, for safe keeping.")
+    ] = None,
+    use: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Sign with this private key from now on.")
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Sign with a new key from now on.")
+    ] = False,
+) -> None:
+    """Print the public key that evidence is signed with, and its fingerprint."""
+    key = lab.signing_key
+    if replace and (save or use):
+        raise BadInput("give --replace alone, and --save before it for the old key or after it")
+    if save:
+        key.save(save)
+    if use:
+        key.use(use)
+    if replace:
+        print(
+            f"Replaced the key {key.replace()}. Bundles that were handed out stay signed "
+            "with it. Give the new one to those who check your evidence, and save it with --save.",
+            file=sys.stderr,
+        )
+    pem, fingerprint = key.public()
+    print(pem, end="")
+    print(f"Fingerprint: {fingerprint}", file=sys.stderr)

@@ -1,14 +1,19 @@
-"""The commands for score files, and for the size of a crew."""
+"""The commands for scores: of files, of each modality, and the crew that a claim needs."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from biorig.cli.options import Json
+from biorig.cli.options import Json, TheLab, command
 from biorig.errors import BadInput
+from biorig.lab.core.output import plain
 from biorig.stats.bounds import Method
+
+if TYPE_CHECKING:
+    from biorig.method.verdict.multimodal import Share, Summary
 
 app = typer.Typer()
 
@@ -29,14 +34,25 @@ def scores(
     mated: Annotated[list[Path] | None, _option("FILE", "Only mated scores.")] = None,
     non_mated: Annotated[list[Path] | None, _option("FILE", "Only non-mated scores.")] = None,
     true_pairs: Annotated[Path | None, _option("FILE", "pyeer's queries and their mates.")] = None,
-    column: Annotated[list[str] | None, _option("ROLE=NAME", "Such as score=cosine.")] = None,
+    column: Annotated[
+        list[str] | None,
+        _option("ROLE=NAME", "Your name for a column, as ROLE=NAME, such as score=cosine."),
+    ] = None,
     distance: Annotated[bool, _flag("--distance", "Lower scores are more alike.")] = False,
     similarity: Annotated[bool, _flag("--similarity", "Higher scores are more alike.")] = False,
     fmr: Annotated[
-        list[float] | None, _option("X", "A target; repeatable. [default: 0.01, 0.001, 0.0001]")
+        list[float] | None,
+        _option(
+            "X",
+            "A target FMR at which to give the FNMR; repeatable. [default: 0.01, 0.001, 0.0001]",
+        ),
     ] = None,
-    threshold: Annotated[list[float] | None, _option("X", "Rates at this; repeatable.")] = None,
-    rank: Annotated[list[int] | None, _option("N", "FNIR within this; repeatable.")] = None,
+    threshold: Annotated[
+        list[float] | None, _option("X", "A threshold at which to give the rates; repeatable.")
+    ] = None,
+    rank: Annotated[
+        list[int] | None, _option("N", "A rank at which to give FNIR; repeatable.")
+    ] = None,
     bootstrap: Annotated[int, _option("N", "Replicates; 0 for no intervals.")] = 1000,
     confidence: Annotated[float, _option("X", "Of the two-sided intervals.")] = 0.95,
     seed: Annotated[int, _option("N", "Of the replicates, and of a fusion's folds.")] = 0,
@@ -48,9 +64,14 @@ def scores(
     ] = None,
     weight: Annotated[list[float] | None, _option("X", "One for each file, in order.")] = None,
     missing: Annotated[
-        Literal["fail", "skip"] | None, typer.Option(help="A missing modality. [default: fail]")
+        Literal["fail", "skip"] | None,
+        typer.Option(
+            help="What to do if a modality has no score: fail, or skip it. [default: fail]"
+        ),
     ] = None,
-    fit_on_all: Annotated[bool, _flag("--fit-on-all", "Fit on the people who are scored.")] = False,
+    fit_on_all: Annotated[
+        bool, _flag("--fit-on-all", "Fit the fusion on everyone, without cross-validation.")
+    ] = False,
     plots: Annotated[
         Path | None, _option("DIR", "DET, distributions and, with --rank, CMC.")
     ] = None,
@@ -94,7 +115,9 @@ def scores(
 
 @app.command()
 def crew_size(
-    at_most: Annotated[float, typer.Argument(metavar="RATE", help="The claim, such as 0.05.")],
+    at_most: Annotated[
+        float, typer.Argument(metavar="RATE", help="The highest rate to be shown, such as 0.05.")
+    ],
     confidence: Annotated[float, _option("X", "Of the one-sided upper bound.")] = 0.8,
     expected: Annotated[float, _option("X", "The rate that the TOE is thought to have.")] = 0.0,
     trials: Annotated[
@@ -122,3 +145,77 @@ def crew_size(
         for each in trials or (1, 5, 10)
     ]
     show_scores.sizes(sizes, confidence, non_mated, as_json)
+
+
+_MEASURES = {"matched": "attack ATTEMPTs that matched", "no_response": "APNRR"}
+
+
+@command(app)
+def multimodal(
+    lab: TheLab,
+    ids: Annotated[
+        list[str],
+        typer.Argument(metavar="ID...", help="Evaluation ids. The results of several are pooled."),
+    ],
+    scores: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write each modality's scores, to fit on.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show the fusion, MFTE, and each subsystem's rates beside the fused ones."""
+    from biorig.cli.output import json
+
+    if scores and len(ids) > 1:
+        raise BadInput("--scores takes one evaluation; give each its own folder")
+    found = lab.multimodal(*ids)
+    if scores:
+        print("Scores:", *lab[ids[0]].export_modality_scores(scores), file=sys.stderr)
+    if as_json:
+        json.as_json(found)
+    else:
+        print("\n".join(map(plain, _lines(found))))
+
+
+def _lines(found: "Summary") -> Iterator[str]:
+    mark = "SIMULATED. " if found.simulated else ""
+    where = "inside the TOE, as declared" if found.inside else "on the bench"
+    yield f"{mark}{', '.join(found.evaluations)}: fused at {found.level} level, {where}"
+    yield f"Function: {_plainly(found.function)}"
+    if found.fitted_on:
+        yield f"Fitted on {found.fitted_on}, by the lab's word"
+    for subsystem in found.subsystems:
+        yield f"Subsystem {subsystem['id']}: {_plainly(subsystem | {'id': None})}"
+    yield f"Repeatability digest: {found.digest}"
+    yield ""
+    yield f"MFTE, where the TOE's policy is {found.enrolment}"
+    yield from (_share(f"policy {policy}", share) for policy, share in found.mfte.items())
+    for row in found.rows:
+        place = " > ".join(filter(None, [row.test or "Enrolment", row.setting]))
+        yield f"{place}: {_MEASURES.get(row.measure, row.measure.upper())}"
+        yield _share("fused", row.fused)
+        for name, share in row.subsystems.items():
+            if share.total or not found.inside:
+                yield _share(f"{name} ({row.offered[name]})" if row.offered else name, share)
+    yield "Rates are of ATTEMPTs, but FTE is of SUBJECTs. Intervals are two-sided, at 95%."
+
+
+def _share(name: str, share: "Share") -> str:
+    if share.value is None or share.interval is None:
+        return f"  {name:24} not measured"
+    low, high = share.interval
+    counts = f"{share.count:,} of {share.total:,}"
+    return (
+        f"  {name:24} {100 * share.value:>7.3g}%  {counts:18} {100 * low:.3g}% to {100 * high:.3g}%"
+    )
+
+
+def _plainly(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{'; '.join(map(_plainly, value))}]"
+    if not isinstance(value, dict):
+        return str(value)
+    return ", ".join(
+        f"{key} ({_plainly(inner)})" if isinstance(inner, dict) else f"{key} {_plainly(inner)}"
+        for key, inner in value.items()
+        if inner not in (None, {}, [])
+    )

@@ -12,7 +12,7 @@ from biorig.method.plan.outstanding import IN_WORDS, Outstanding
 if TYPE_CHECKING:
     from biorig.lab.change.reviews import Case
     from biorig.lab.core.notes import KeptNote
-    from biorig.lab.read.outstanding import Overview
+    from biorig.lab.read.crew import Overview
     from biorig.method.log import Entry
     from biorig.plugin.trace import TraceLine
 
@@ -29,7 +29,7 @@ def outstanding(found: "Overview") -> None:
 
 
 def before_they_go(theirs: "Overview") -> None:
-    """After a visit: who must come again, and who was not called."""
+    """Prints, after a visit, who must come again and who was not called."""
     heading = "Still due" if theirs.blocks else "Nothing more is due"
     lines = [f"\n{heading} for those who came.", *_due(theirs.blocks), *_aside(theirs)]
     if any(block.waits_for == "order" for block in theirs.blocks):
@@ -63,8 +63,8 @@ def _tasks(blocks: list[Outstanding]) -> Iterator[str]:
 def _aside(found: "Overview") -> Iterator[str]:
     dated = {id_: f"{id_} (its date is read as {day})" for id_, day in found.consent_from.items()}
     lists = {
-        "Must come to enrol, since others claim them": found.to_enrol,
-        "Reserves, who have no seat": found.reserves,
+        "Must come to enrol, since non-mated TRIALs need their references": found.to_enrol,
+        "Reserves, not needed yet": found.reserves,
         "Could not enrol": found.could_not_enrol,
         "Have withdrawn consent": found.have_left,
         "Have not consented yet, by the crew table": [dated.get(s, s) for s in found.lack_consent],

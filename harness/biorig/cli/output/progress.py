@@ -29,6 +29,7 @@ _SIGNALS = {
 
 
 def sit(work: Callable[[Control], Awaitable[T]]) -> T:
+    """Runs work on a bench to its end. Ctrl-C, or a closed terminal, pauses it."""
     # Not asyncio.run, which on its way out would wait for ever for a plug-in that hangs.
     loop, control = asyncio.new_event_loop(), Control()
 
@@ -59,7 +60,7 @@ def sit(work: Callable[[Control], Awaitable[T]]) -> T:
 
 
 def _give_up() -> None:
-    """As a kill, which loses nothing that was shown."""
+    """Exits as a kill would, which loses nothing that was shown."""
     with suppress(OSError):
         os.write(2, b"biorig: a plug-in or a pipe blocks the run; give the command again\n")
     os._exit(CANNOT_WORK)
@@ -69,9 +70,9 @@ def _give_up() -> None:
 def listening(
     follow: bool = False, prompting: bool = False, news: Iterable[str] = ()
 ) -> Iterator[Listener]:
-    """Prompts count the TRIALs themselves, and a counter would run into their lines.
+    """Gives a listener that shows progress, and `news` once the sitting is on disk.
 
-    `news` is told once the sitting is on disk, and so is true.
+    While `prompting` it counts no TRIALs, since a counter would run into the prompts' lines.
     """
     counting, untold = sys.stderr.isatty() and not follow, iter(news)
 

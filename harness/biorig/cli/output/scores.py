@@ -76,7 +76,11 @@ def _system(name: str, found: "Figures") -> Iterator[str]:
     for point in found.operating_points:
         yield from _point(point, found)
     if found.confidence:
-        unit = "the person as the unit" if found.people else "NO IDS, so they may be far too narrow"
+        unit = (
+            "the person as the unit"
+            if found.people
+            else "NO PERSON IDS, so the intervals may be far too narrow"
+        )
         yield f"  Intervals are two-sided, at {100 * found.confidence:g}%, with {unit}."
 
 
@@ -127,7 +131,7 @@ def _line(name: str, value: float | None, counts: str, interval: "Interval | Non
 
 
 def _percent(rate: float) -> str:
-    """Three figures, and never an exponent."""
+    """Returns a rate to three figures, never with an exponent."""
     return f"{float(f'{100 * rate:.3g}'):.10f}".rstrip("0").rstrip(".") + "%"
 
 

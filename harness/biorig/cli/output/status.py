@@ -208,7 +208,7 @@ def audit(found: "Audit", as_json: bool) -> None:
     if found.sound:
         say(f"{found.id}: sound. {chain}")
     else:
-        heading = "THE RULES HAVE CHANGED. The record is whole, but today's findings differ"
+        heading = "THE RULES HAVE CHANGED. The record is intact, but today's findings differ"
         say(f"{found.id}: {heading}. {chain}", style="bold yellow")
     for line in found.rule_changes_in_words:
         say(plain(line), style="yellow")

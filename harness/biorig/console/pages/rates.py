@@ -1,14 +1,57 @@
 """Rates with intervals, plots and the baseline. A page is shown first, and then fetches them."""
 
+import asyncio
 from base64 import b64encode
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, TypeVar, cast
 
 from fastapi import Response
 
-from biorig.console.figures import worked_out
-from biorig.console.routing import EVALUATION, Framed, pages
+from biorig.console.routing import EVALUATION, Frame, Framed, pages
 from biorig.errors import NotFound
+from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read import rates
 from biorig.server.auth import Right
+from biorig.server.server import Server
+
+T = TypeVar("T")
+
+MAX_KEPT = 32
+
+
+@dataclass
+class _Kept:
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    events: int = 0  # how many they were worked out from, at the least
+    figures: Any = None
+
+
+@lru_cache(MAX_KEPT)
+def _kept(server: Server, work: object, id_: str) -> _Kept:
+    return _Kept()
+
+
+async def worked_out(frame: Frame, work: Callable[[StoredEvaluation], T], *others: str) -> T:
+    """Returns figures no older than the request, which all who ask for them share.
+
+    `others` are further evaluations that `work` reads.
+    """
+    server, kept = frame.server, _kept(frame.server, work, frame.id)
+
+    async def events() -> int:
+        ids = frame.id, *others
+        return sum([(await server.status(id_, frame.caller)).seq for id_ in ids])
+
+    wanted = await events()
+    async with kept.lock:
+        if kept.events < wanted:
+            now = await events()
+            kept.figures = await server.workers.run_on(work, frame.stored)
+            kept.events = now
+    return cast(T, kept.figures)
+
 
 router = pages(Right.READ, EVALUATION + "/rates")
 

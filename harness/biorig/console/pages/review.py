@@ -32,7 +32,7 @@ async def queue(
     find: str = "",
     after: str = "",
 ) -> Response:
-    """`after` is a ticket. Their order is the queue's, which is shuffled."""
+    """Shows the case after the ticket `after`, in the queue's shuffled order."""
     cases, find = await reviews.get_queue(stored), find.strip()
     if find:
         shown = [case for case in cases if find in (case.ticket, case.transaction)]

@@ -41,7 +41,7 @@ class Amend(Change[list[str]]):
             )
         additions = comparison.additions(loaded.notebook, **why.stamp(loaded.notebook))
         if not additions.events:
-            raise BadInput(f"{setup.path}: the files say nothing that is not recorded already")
+            raise BadInput(f"{setup.path}: the files have no changes to record")
         added = [test for test in setup.profile.test if test.id not in evaluation.tests]
         additions.stage(loaded)
         for refusal in readiness.crew_refusals(added, available(evaluation)):

@@ -24,8 +24,7 @@ from biorig.lab.run.sitting import sit
 from biorig.method import events
 from biorig.method.authority import admit
 from biorig.method.vocabulary import Cause, Consent
-from biorig.runner.control import Control
-from biorig.runner.options import SittingOptions
+from biorig.runner.control import Control, SittingOptions
 from biorig.runner.recorder import now
 from biorig.store.erasure import beyond_reach, erasing
 from biorig.store.journal import notes

@@ -40,7 +40,7 @@ def pictures(stored: StoredEvaluation, seq: int, out: str | Path) -> list[Path]:
         kept, keys = _kept(journal, seq)
         if not kept:
             raise BadInput(
-                f"no picture of ATTEMPT {seq} is kept; that takes keep_samples or a witness"
+                f"no picture of ATTEMPT {seq} is kept; that needs keep_samples or a witness"
             )
         files = [(sealed.person, *as_file(sealed, keys)) for sealed in kept]
         return [write_out(stored, keys, who, Path(out) / name, data) for who, name, data in files]

@@ -7,14 +7,14 @@ from typing import Any
 from biorig.errors import BiorigError, CannotWork
 from biorig.files.evaluation import read_evaluation
 from biorig.lab.core.loaded import Loaded
+from biorig.lab.setup.additions import refuse_changes
 from biorig.lab.setup.bench import Wiring, wire
-from biorig.lab.setup.frozen import refuse_changes
 from biorig.method.profile.differences import differences
 from biorig.method.readiness import references_needed
 from biorig.method.state.evaluation import EvaluationState
 from biorig.plugin import Pause, Simulator
 from biorig.plugin.faults import blamed
-from biorig.runner.bench.bench import Bench
+from biorig.runner.bench import Bench
 from biorig.runner.control import Control
 from biorig.store import claims
 

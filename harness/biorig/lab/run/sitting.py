@@ -14,9 +14,8 @@ from biorig.lab.core.reasons import Why, named
 from biorig.lab.core.status import with_context
 from biorig.lab.core.stored import Evaluations, StoredEvaluation
 from biorig.lab.run.connect import bench_for_removals, connect, open_for
-from biorig.lab.setup.additions import FileComparison
+from biorig.lab.setup.additions import FileComparison, refuse_changes
 from biorig.lab.setup.create import NewEvaluation
-from biorig.lab.setup.frozen import refuse_changes
 from biorig.lab.setup.load import Setup
 from biorig.method.events import Actor, Attempt
 from biorig.method.profile.profile import Profile
@@ -24,11 +23,10 @@ from biorig.method.status import Status
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import State
 from biorig.plugin import BenchFault
-from biorig.runner.bench.bench import Bench
-from biorig.runner.control import Control
-from biorig.runner.options import SittingOptions
+from biorig.runner.bench import Bench
+from biorig.runner.control import Control, SittingOptions
+from biorig.runner.measurement import person_in
 from biorig.runner.run import Run
-from biorig.runner.steps.measurement import person_in
 from biorig.runner.technology.setup import TechnologySetup
 
 MAX_PRACTICE = 100

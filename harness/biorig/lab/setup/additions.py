@@ -1,24 +1,92 @@
-"""An evaluation's files against its journal: what has been added to them since it began."""
+"""What an evaluation's first event freezes of its files, and what has been added to them since."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
+from biorig.errors import BadInput
+from biorig.files.crew import CrewRow
 from biorig.lab.core.loaded import Loaded
-from biorig.lab.setup.frozen import enlist, particulars_of, refuse_changes, technology_changes
 from biorig.lab.setup.load import Setup
 from biorig.method import events
 from biorig.method.authority import admit
-from biorig.method.events import Actor, AnyAmendment, Artefact, Reason
+from biorig.method.events import Actor, AnyAmendment, Artefact, Created, Member, Reason
 from biorig.method.profile.differences import differences
 from biorig.method.profile.revision import loosenings
 from biorig.method.state.evaluation import EvaluationState
-from biorig.method.vocabulary import Cause, Consent
+from biorig.method.vocabulary import RULES, Cause, Consent
 from biorig.runner.recorder import now
+from biorig.runner.technology.setup import TechnologySetup
 from biorig.store.journal.notes import Notebook
 from biorig.store.vault.particulars import Entry, Particulars, pseudonym, sealing
+
+MAX_CHANGES_SHOWN = 10
+
+
+def freeze(setup: Setup, by: Actor) -> tuple[Created, list[Entry]]:
+    """Returns the first event, and for the vault, who each of its pseudonyms is."""
+    crew, entries = enlist(setup.crew, {})
+    created = Created(
+        at=now(),
+        by=by,
+        id=setup.file.id,
+        level=setup.file.level,
+        profile=setup.profile.model_dump(mode="json", exclude_none=True),
+        toe=setup.file.toe,
+        bench=setup.wiring.frozen,
+        traits=setup.wiring.traits,
+        crew=crew,
+        technology_setup=setup.technology_setup.frozen(),
+        baseline=setup.file.baseline,
+        repeat_after_days=setup.file.repeat_after_days,
+        rules=RULES,
+    )
+    return created, entries
+
+
+def enlist(rows: list[CrewRow], known: dict[str, str]) -> tuple[tuple[Member, ...], list[Entry]]:
+    """Returns those rows as members with new pseudonyms, and the vault's entries for them."""
+    people = defaultdict(lambda: pseudonym("p"), known)
+    crew = {
+        Member(pseudonym("s"), people[row.person], row.evaluator, row.consent or Consent.GIVEN): row
+        for row in rows
+    }
+    entries = [Entry(m.subject, m.person, particulars_of(row)) for m, row in crew.items()]
+    return tuple(crew), entries
+
+
+def particulars_of(row: CrewRow) -> Particulars:
+    return Particulars(row.id, row.person, row.details, row.consent_from)
+
+
+def technology_changes(
+    evaluation: EvaluationState, technology_setup: TechnologySetup
+) -> Iterator[str]:
+    now_ = technology_setup.frozen()
+    for key, frozen in evaluation.technology_setup.items():
+        yield from differences(frozen, now_.get(key), key)
+
+
+def refuse_changes(
+    path: Path,
+    id_: str,
+    changes: list[str],
+    cure: str = "Undo that to resume, or give a new id to start afresh.",
+) -> None:
+    """Raises BadInput that lists the changes, if there are any."""
+    if changes:
+        if (more := len(changes) - MAX_CHANGES_SHOWN) > 0:
+            changes[MAX_CHANGES_SHOWN:] = [f"and {more} more"]
+        raise BadInput(
+            f"{path}: evaluation {id_!r} has begun, and its definition has changed since:\n"
+            + "".join(f"  {change}\n" for change in changes)
+            + cure
+        )
+
 
 _AS_LISTED = Reason(Cause.TABLE)
 
@@ -123,7 +191,7 @@ class FileComparison:
         for row in self.recruits:
             fellows = roster.subjects.get(self._people.get(row.person, ""), ())
             if row.evaluator and fellows and not any(roster.members[s].evaluator for s in fellows):
-                yield f"crew {row.id!r} makes an evaluator of someone who was none"
+                yield f"crew {row.id!r} marks an existing crew member as an evaluator"
         yield from self._changed_artefacts()
 
     def _changed_artefacts(self) -> Iterator[str]:

@@ -1,10 +1,12 @@
 """An evaluation as its files define it: all read and checked, and nothing written."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from biorig.errors import BadInput
 from biorig.files.artefacts import ArtefactRow, read_artefacts
+from biorig.files.corpus import CorpusTable
 from biorig.files.crew import CrewRow, read_crew
 from biorig.files.evaluation import (
     NO_BENCH,
@@ -14,20 +16,25 @@ from biorig.files.evaluation import (
     read_evaluation,
     read_profile,
 )
+from biorig.files.formats.toml import validate
 from biorig.lab.setup.bench import Wiring, wire
-from biorig.lab.setup.technology import technology_setup_for
 from biorig.method import readiness
 from biorig.method.events import Member
+from biorig.method.profile.fields import Schema
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.quota import by_person, make_up
+from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.state.crew import Panel
 from biorig.method.vocabulary import Consent
 from biorig.plugin.faults import blamed
+from biorig.plugin.matcher import MatcherTable
 from biorig.runner.technology.setup import TechnologySetup
 
 
 @dataclass(frozen=True)
 class Setup:
+    """What an evaluation's files say, with the plug-ins that they name."""
+
     path: Path
     file: EvaluationFile
     profile: Profile
@@ -56,7 +63,7 @@ class Setup:
         return cautions
 
     def as_begun(self, frozen: Profile) -> "Setup":
-        """A bundled profile may be revised by a later biorig. An evaluation keeps its own."""
+        """Returns it with the frozen profile, if it names a bundled one which may have changed."""
         name = self.file.profile
         is_bundled = bool(name) and find_profile(name, self.path) == bundled_profiles().get(name)
         return (
@@ -66,7 +73,7 @@ class Setup:
         )
 
     def refuse_too_few(self) -> None:
-        """At the start only: later, people may leave."""
+        """Raises BadInput if the crew is too small to start. Later, people may leave."""
         for refusal in readiness.crew_refusals(self.profile.run_order, self.members):
             raise BadInput(f"{self.path}: {refusal}")
 
@@ -104,3 +111,52 @@ def checked(setup: Setup) -> Setup:
             except ValueError as error:
                 raise BadInput(f"{path}: bench > simulator > {error}") from None
     return setup
+
+
+class _Chosen(Schema):
+    matcher: MatcherTable | None
+
+
+def technology_setup_for(file: EvaluationFile, profile: Profile, path: Path) -> TechnologySetup:
+    """Returns what technology TESTs need. A bench's own matcher is the TOE's, and is used."""
+    if not (profile.technology_test or file.matcher):
+        return TechnologySetup()
+    if file.matcher and "matcher" in file.bench:
+        raise BadInput(f"{path}: matcher: the bench has one, which is the TOE's; remove [matcher]")
+    chosen = {"matcher": file.matcher or file.bench.get("matcher")}
+    matcher = validate(_Chosen, chosen, path).matcher
+    is_fused = matcher and matcher.matcher.fuses
+    for test in profile.technology_test:
+        table = file.corpus.get((test.corpus or "").lower())
+        if is_fused and not (table and table.scores):
+            raise BadInput(
+                f"{path}: technology_test {test.id!r} has one image to a sample, and this matcher "
+                "fuses several; give it scores"
+            )
+        for refusal in _refusals(test, table, matcher is not None):
+            raise BadInput(f"{path}: technology_test {test.id!r} {refusal}")
+    computing = file.computing
+    return TechnologySetup(
+        file.corpus, matcher, computing.cluster, computing.workers, computing.timeout_s
+    )
+
+
+def _refusals(test: TechnologyTest, table: CorpusTable | None, has_matcher: bool) -> Iterator[str]:
+    if test.corpus and not table:
+        yield f"needs its corpus; add [corpus.{test.corpus}] with images, manifest or scores"
+    if not (has_matcher or (table and table.scores)):
+        yield 'needs a matcher; add [matcher] with its kind, such as kind = "nbis"'
+    if not table:
+        return
+    if table.synthetic and not test.synthetic:
+        yield "takes no synthetic corpus; the profile would need synthetic = { at_fmr = ... }"
+    if table.scores and table.threshold is None and any(c.needs_threshold for c in test.criteria):
+        yield f"has a criterion at the TOE's threshold; give [corpus.{test.corpus}] a threshold"
+    if table.scores and any(criterion.metric == "fte" for criterion in test.criteria):
+        yield "has a criterion on fte, which a score file cannot show; give images"
+    validation = (file for each in table.validation for file in (each.real, each.synthetic))
+    for file in filter(
+        None, (table.images, table.manifest, table.scores, table.people, *validation)
+    ):
+        if not file.exists():
+            yield f"needs {file}, which does not exist; correct the path"

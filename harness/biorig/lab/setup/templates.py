@@ -1,4 +1,4 @@
-"""A starting set of files for a bundled profile, with a simulated bench that suits it."""
+"""The bundled profiles, and a starting set of files for each, with a simulated bench."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,7 +39,7 @@ def file_of(id_: str) -> Path:
 
 
 def level_for(id_: str, profile: Profile) -> Level:
-    """The one in its id, or else the highest that its attacks' ratings allow short of high."""
+    """Returns the level in a profile's id, or else the highest short of high that it allows."""
     usual = Level.SUBSTANTIAL if profile.max_attack_potential else Level.BASIC
     return next((level for level in Level if id_.endswith(f"-{level}")), usual)
 
@@ -81,7 +81,7 @@ def init(folder: str | Path = ".", profile: str | None = None) -> list[Path]:
 
 
 def _evaluation(id_: str, profile: Profile) -> str:
-    """A corpus gets no made-up scores: they could outlive the simulator, and decide a verdict."""
+    """Returns the evaluation file. It has no made-up scores, which could decide a verdict."""
     benches = {file.stem: file for file in (_STARTER / "benches").iterdir()}
     text = (_STARTER / "evaluation.toml").read_text("utf-8").format(level=level_for(id_, profile))
     text += (benches.get(id_) or benches[profile.modality]).read_text("utf-8")
@@ -92,7 +92,7 @@ def _evaluation(id_: str, profile: Profile) -> str:
 
 
 def _crew(profile: Profile) -> str:
-    """The quotas' columns are left for the lab to fill in."""
+    """Returns the crew table, with the quotas' columns left for the lab to fill in."""
     columns = [quota.column for quota in profile.quota]
     count = max(test.min_subjects + _reserves(test) for test in profile.test)
     ids = (f"S{number:0{len(str(count))}}" for number in range(1, count + 1))

@@ -38,7 +38,7 @@ class VendorScores:
         assert table.scores
         scores = _read(table.scores, table.distance)
         if not (scores.reference and scores.probe):
-            raise BadInput(f"{table.scores}: it must say whose each reference and probe is")
+            raise BadInput(f"{table.scores}: it must name each reference's and probe's person")
         if needs_searches and not scores.search:
             raise BadInput(f"{table.scores}: 1:N needs a column named search")
         known = details_of(table)

@@ -14,7 +14,7 @@ from biorig.files.corpus import CorpusTable
 from biorig.files.evaluation import NO_BENCH, Computing, EvaluationFile
 from biorig.files.formats.toml import read_toml, validate
 from biorig.lab.setup.bench import Wiring, wire
-from biorig.lab.setup.technology import technology_setup_for
+from biorig.lab.setup.load import technology_setup_for
 from biorig.method.profile.fields import NUMBER, Prose, Schema, lower_keys, suggestion
 from biorig.method.profile.profile import Profile
 from biorig.plugin import FilePath
@@ -66,7 +66,7 @@ class BenchInfo:
 
 
 class Config:
-    """Making one checks every bench's options, and touches no device."""
+    """The server's configuration. Making one checks every bench, and touches no device."""
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = (path or _WITHOUT_A_FILE).absolute()
@@ -94,7 +94,7 @@ class Config:
             raise NotFound(f"this server has no bench {name!r}; {cure}")
 
     def wire(self, name: str) -> Wiring:
-        """New plug-ins each time. Whoever would be asked at a terminal is asked on a screen."""
+        """Returns new plug-ins for a bench. Whoever would be asked at a terminal gets a screen."""
         self.require(name)
         table = {k: v for k, v in self.file.bench[name].items() if k not in _Own.model_fields}
         if table.get("adapter") == NO_BENCH["adapter"]:
@@ -108,7 +108,7 @@ class Config:
         return wire(table, place, ScreenPresenter)
 
     def technology_setup(self, name: str, profile: Profile) -> TechnologySetup:
-        """A profile names a corpus. The bench stands for a matcher and a cluster."""
+        """Returns the corpora that a profile names, with that bench's matcher and cluster."""
         if not profile.technology_test:
             return TechnologySetup()
         used = {(test.corpus or "").lower() for test in profile.technology_test}

@@ -2,13 +2,39 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 
 from biorig.method.events import Event
 from biorig.method.status import Status
-from biorig.server.benches.wakeup import Bell
+
+
+class Bell:
+    """Wakes whoever waits for a change. Ringing never waits, so nobody can hold it up."""
+
+    def __init__(self) -> None:
+        self._waiting: set[asyncio.Future[None]] = set()
+
+    def ring(self) -> None:
+        for waiter in self._waiting:
+            if not waiter.done():
+                waiter.set_result(None)
+
+    async def until(self, condition: Callable[[], object], timeout: float | None = None) -> bool:
+        """Waits for a condition, which is asked at each ring. Returns False if the time ran out."""
+        try:
+            async with asyncio.timeout(timeout):
+                while not condition():
+                    self._waiting.add(waiter := asyncio.get_running_loop().create_future())
+                    try:
+                        await waiter
+                    finally:
+                        self._waiting.remove(waiter)
+        except TimeoutError:
+            return False
+        return True
+
 
 MAX_RECENT = 256  # a follower who is further behind reads the journal
 

@@ -13,7 +13,7 @@ from msgspec import json
 from biorig.errors import BiorigError, CannotWork
 from biorig.lab.core.stored import Evaluations
 from biorig.method.events import Actor
-from biorig.runner.options import SittingOptions
+from biorig.runner.control import SittingOptions
 from biorig.server.benches.config import Config
 from biorig.server.benches.feed import Feed
 from biorig.server.benches.sitting import Booking, ServedSitting

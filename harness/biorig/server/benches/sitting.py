@@ -7,22 +7,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
-from biorig.lab.core.consents import come_due
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import Evaluations
+from biorig.lab.read.crew import come_due
 from biorig.lab.run.connect import connect, refuse_another_bench
 from biorig.lab.run.sitting import sit
-from biorig.lab.setup.frozen import refuse_changes, technology_changes
+from biorig.lab.setup.additions import refuse_changes, technology_changes
 from biorig.method import events
 from biorig.method.events import Actor
 from biorig.method.status import Status
 from biorig.method.vocabulary import Cause
 from biorig.plugin import Progress
 from biorig.plugin.prompt_text import Pace
-from biorig.runner.bench.bench import Bench
-from biorig.runner.control import Control
-from biorig.runner.options import SittingOptions
+from biorig.runner.bench import Bench
+from biorig.runner.control import Control, SittingOptions
 from biorig.runner.technology.setup import TechnologySetup
 from biorig.server.benches.config import Config
 from biorig.server.benches.feed import Feed

@@ -1,16 +1,17 @@
-"""Makes one ATTEMPT, and turns whatever happens into one event."""
+"""Makes one ATTEMPT, from its cue for the presenter to the one event that it ends in."""
 
 import asyncio
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from time import perf_counter
 from typing import Any, cast
 
 from msgspec.structs import replace
 
 from biorig.errors import BiorigError
-from biorig.method.events import AcceptedUnasked, Attempt, Dropped, Intent, Part, Storing
-from biorig.method.vocabulary import Outcome, Role
+from biorig.method.events import AcceptedUnasked, Attempt, Dropped, Intent, Part, Place, Storing
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.vocabulary import Offering, Outcome, Role
 from biorig.plugin import (
     TIME_OUT,
     AcceptsUnasked,
@@ -26,10 +27,10 @@ from biorig.plugin.adapter import perform
 from biorig.plugin.request import Task
 from biorig.plugin.results import checked_reference
 from biorig.plugin.sample import checked_sample
-from biorig.runner.bench.bench import Bench, describe
-from biorig.runner.bench.watchdog import Interrupted, TimedOut
+from biorig.runner.attachments import Attachments, WitnessShots
+from biorig.runner.bench import Bench, describe
 from biorig.runner.recorder import Recorder, now
-from biorig.runner.steps.attachments import Attachments, WitnessShots
+from biorig.runner.watchdog import Interrupted, TimedOut
 
 
 class AttemptStep:
@@ -243,3 +244,40 @@ def _checked_part(part: Part) -> Part:
 
 def _number(value: float | None) -> float | None:
     return float(value) if value is not None and math.isfinite(value) else None
+
+
+def cue_for(
+    evaluation: EvaluationState, place: Place, ids: Mapping[str, str], artefact: str | None = None
+) -> Cue:
+    """Returns the cue for a place. `ids` gives the crew id of each pseudonym."""
+    progress = evaluation.tests[place.test]
+    test, setting = progress.test, progress.settings[place.setting].setting
+    species, instructions = None, ""
+    offered = dict.fromkeys(evaluation.created.traits.modalities, Offering.GENUINE)
+    max_trials, max_attempts = test.min_trials, test.max_attempts
+    if place.role is Role.TRIAL:
+        instructions, max_trials = setting.instructions, evaluation.block(place).planned
+        if test.kind.is_attack:
+            species = setting.species_name
+            offered = {modality: setting.offerings[modality] for modality in offered}
+    elif place.role is Role.CONTROL:
+        max_trials = max(2 * test.controls, place.trial)
+    elif place.role is Role.PRACTICE:
+        instructions = "" if test.kind.is_attack else setting.instructions
+        max_trials, max_attempts = place.trial, 1
+    else:
+        max_trials, max_attempts = place.trial, evaluation.profile.enrolment_attempts(test)
+
+    subject, claim = ids[place.subject], place.claim and ids[place.claim]
+    return Cue(
+        Place(place.test, place.setting, subject, place.role, place.trial, place.attempt, claim),
+        test.kind.in_role(place.role).presentation,
+        evaluation.profile.modality,
+        species,
+        instructions,
+        max_trials,
+        max_attempts,
+        evaluation.voids.get(place, 0),
+        artefact and ids.get(artefact, artefact),
+        offered,
+    )

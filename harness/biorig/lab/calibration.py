@@ -17,8 +17,7 @@ from biorig.method.profile.profile import Profile
 from biorig.method.status import Status
 from biorig.method.vocabulary import Consent, Level, Offering, Outcome, Role, State
 from biorig.plugin.trace import TraceLine
-from biorig.runner.control import Control
-from biorig.runner.options import SittingOptions
+from biorig.runner.control import Control, SittingOptions
 from biorig.store.claims import file_name
 from biorig.store.store import Store
 

@@ -2,18 +2,77 @@
 
 import asyncio
 import logging
+from collections import OrderedDict
+from dataclasses import dataclass
+from hashlib import sha256
+from time import monotonic
+from typing import TypeVar
 from urllib.parse import unquote
 
 from fastapi import Request, Response
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from biorig.api.middleware.rate_limit import Throttle
 from biorig.api.problems import problem
 from biorig.errors import CannotWork
 from biorig.server import auth
 from biorig.server.auth import Caller
 from biorig.server.server import Server
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+MAX_KEPT = 10_000  # names, addresses or secrets; the one that was seen longest ago makes room
+
+
+@dataclass(frozen=True)
+class Limit:
+    what: str
+    per_s: float
+    burst: int
+
+
+CALLS = Limit("calls in one name", 1_000, 10_000)
+ANONYMOUS = Limit("calls with no token from one address", 100, 1_000)
+SIGN_INS = Limit("sign-ins and unknown tokens from one address", 10, 300)
+
+
+class Throttle:
+    """Rate limits, in memory. Callers count by name, so nobody's failures lock others out."""
+
+    def __init__(self) -> None:
+        self._names: OrderedDict[bytes, str] = OrderedDict()  # by their secret's digest
+        self._full_at: OrderedDict[tuple[Limit, str], float] = OrderedDict()
+
+    def exceeded(self, address: str, secret: str | None, is_signing_in: bool) -> Limit | None:
+        """Counts a request, unless it is one too many."""
+        name = self._names.get(_digest(secret)) if secret and not is_signing_in else None
+        limit = CALLS if name else SIGN_INS if secret or is_signing_in else ANONYMOUS
+        key, now = (limit, name or address), monotonic()
+        full_at = max(self._full_at.get(key, now), now) + 1 / limit.per_s
+        if (full_at - now) * limit.per_s > limit.burst + 0.5:
+            return limit
+        _keep(self._full_at, key, full_at)
+        return None
+
+    def learn(self, secret: str, name: str | None) -> None:
+        """Remembers whose a secret is, or with None that it is not valid."""
+        if name:
+            _keep(self._names, _digest(secret), name)
+        else:
+            self._names.pop(_digest(secret), None)
+
+
+def _digest(secret: str) -> bytes:
+    return sha256(secret.encode(errors="replace")).digest()
+
+
+def _keep(kept: OrderedDict[K, V], key: K, value: V) -> None:
+    kept[key] = value
+    kept.move_to_end(key)
+    if len(kept) > MAX_KEPT:
+        kept.popitem(last=False)
+
 
 PREFIX = "/api/v1"
 MAX_BODY_BYTES = 16 << 20
@@ -36,13 +95,13 @@ _HEADERS = {
 
 
 def cookie_name(request: Request) -> str:
-    """Browsers share cookies among a host's ports, so two servers need two names."""
+    """Returns the cookie's name. Browsers share cookies among ports, so it has the port."""
     port = (request.scope.get("server") or ("", 0))[1]
     return f"{'__Host-' if request.scope['scheme'] == 'https' else ''}biorig-{port}"
 
 
 def set_session(request: Request, response: Response, caller: Caller | None) -> None:
-    """None signs the browser out."""
+    """Sets the browser's session cookie, or with None signs it out."""
     response.set_cookie(
         cookie_name(request),
         caller.secret if caller else "",
@@ -65,7 +124,7 @@ async def identify(request: Request, server: Server) -> Caller | None:
 
 
 def _is_from_another_site(request: Request) -> bool:
-    """Another port of this host counts too. A program that is no browser sends neither header."""
+    """Whether a page of another site, or of another port of this host, sent it."""
     headers = request.headers
     if site := headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
@@ -74,7 +133,7 @@ def _is_from_another_site(request: Request) -> bool:
 
 
 class Gate:
-    """It leaves `request.state.caller`, and `request.state.body`, which is read into memory."""
+    """The middleware. It sets `request.state.caller`, and reads `request.state.body`."""
 
     def __init__(self, app: ASGIApp, server: Server) -> None:
         self._app = app
@@ -130,7 +189,7 @@ class Gate:
         if secret:
             self._throttle.learn(secret, state.caller and state.caller.name)
         if not state.caller and path.startswith(f"{PREFIX}/") and not is_signing_in:
-            return problem(401, "give a token that is in force: Authorization: Bearer TOKEN")
+            return problem(401, "give a valid token: Authorization: Bearer TOKEN")
         return None if is_safe else await _read_body(request)
 
 

@@ -12,8 +12,8 @@ from biorig.method.events import Kept
 from biorig.plugin import Imager, Sample
 from biorig.plugin.faults import contained
 from biorig.plugin.trace import TraceLine
-from biorig.runner.bench.watchdog import Watchdog
 from biorig.runner.recorder import Recorder, now
+from biorig.runner.watchdog import Watchdog
 from biorig.store.vault import samples
 from biorig.store.vault.keys import read_keys
 from biorig.store.vault.samples import TEMPLATE, Sealed

@@ -23,8 +23,8 @@ from biorig.plugin import (
 )
 from biorig.plugin.faults import blamed, yes_or_no
 from biorig.plugin.trace import printable
-from biorig.runner.bench.watchdog import TimedOut, Watchdog
 from biorig.runner.control import Control
+from biorig.runner.watchdog import TimedOut, Watchdog
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from biorig.method.events import IN_A_NOTE
 from biorig.method.profile.conditions import Condition
 from biorig.plugin import Cue, Pause
-from biorig.runner.bench.bench import Bench, describe
+from biorig.runner.bench import Bench, describe
 
 Values = dict[str, float | str]
 

@@ -9,7 +9,7 @@ from fastapi import Request, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from biorig.api import problems
-from biorig.api.middleware.gate import PREFIX, SAFE_METHODS, SIGN_IN
+from biorig.api.gate import PREFIX, SAFE_METHODS, SIGN_IN
 from biorig.api.problems import problem
 from biorig.errors import BiorigError, CannotWork
 from biorig.server.server import Server
@@ -59,7 +59,7 @@ class Idempotency:
 
 
 async def _earlier_answer(call: Call, request: Request, key: str) -> Response | None:
-    """None for the one request that is to act."""
+    """Returns the stored answer or a refusal, or None for the one request that is to act."""
     if len(key) > MAX_KEY_LENGTH:
         return problem(422, f"{HEADER}: give at most {MAX_KEY_LENGTH} characters")
     path, about = request.scope["path"], None
@@ -83,6 +83,6 @@ async def _earlier_answer(call: Call, request: Request, key: str) -> Response | 
             409, "the call with that key is under way, or was cut off; see whether it took effect"
         )
     if earlier.body is None:
-        return problem(410, "that call was made, and its answer went with an erasure")
+        return problem(410, "that call was made, but an erasure has deleted its answer")
     kind = problems.MEDIA_TYPE if earlier.status >= 400 else "application/json"
     return Response(earlier.body, earlier.status, {"Idempotent-Replayed": "true"}, kind)

@@ -4,16 +4,36 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from biorig.lab.core.consents import consent_today
+from biorig.files.formats import dates
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.stored import StoredEvaluation
+from biorig.method.events import Actor, Consented, Reason
 from biorig.method.plan.outstanding import Outstanding, to_enrol
 from biorig.method.plan.outstanding import outstanding as blocks_due
 from biorig.method.profile.quota import by_person, make_up
 from biorig.method.state.attendance import Attendance
+from biorig.method.state.crew import Roster
 from biorig.method.status import GroupShare
-from biorig.method.vocabulary import Consent, State
+from biorig.method.vocabulary import Cause, Consent, State
 from biorig.runner.recorder import now
+from biorig.store.vault.particulars import Particulars
+
+
+def consent_today(person: str, roster: Roster, who: Mapping[str, Particulars]) -> Consent:
+    """Returns the recorded consent, or one that the table dated later and whose day has come."""
+    if (recorded := roster.consent[person]) is not Consent.MISSING:
+        return recorded
+    days = (who[s].consent_from if s in who else None for s in roster.subjects[person])
+    return Consent.GIVEN if all(day and day <= dates.today() for day in days) else recorded
+
+
+def come_due(roster: Roster, who: Mapping[str, Particulars], by: Actor) -> list[Consented]:
+    """Returns the events that record the consents whose day has come."""
+    return [
+        Consented(now(), by, Reason(Cause.TABLE), person, Consent.GIVEN)
+        for person, recorded in roster.consent.items()
+        if consent_today(person, roster, who) is not recorded
+    ]
 
 
 @dataclass(frozen=True)

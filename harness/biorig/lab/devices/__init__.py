@@ -1,1 +1,0 @@
-"""Trying devices out, apart from any evaluation."""

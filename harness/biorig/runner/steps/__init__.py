@@ -1,1 +1,0 @@
-"""The kinds of step in a sitting: an ATTEMPT, a measurement and a removal."""
