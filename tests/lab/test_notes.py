@@ -15,7 +15,7 @@ from biorig.lab.core.notes import notes_of
 from biorig.lab.privacy import erasure
 from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
-from biorig.store.vault import key_file
+from biorig.store.vault import key_files
 from tests.lab.test_privacy import all_bytes, erase
 from tests.support.lab import EVALUATOR, TESTER, attack, mated, non_mated, open_lab
 
@@ -189,7 +189,7 @@ async def test_an_older_backup_brings_no_note_back(lab):
     open_lab(lab.store).backup(old, keys=keys)
     await lab.evaluation.submit(Strike(seqs=[seq_of(lab, "S3 steps in")]), saying(None))
     await erase(lab, "S1")
-    assert len(key_file.read(keys).keys) == 3 + 2
+    assert len(key_files.read(keys).keys) == 3 + 2
     open_lab(new).restore(old, saying("the disk failed"), keys=keys)
     assert list(notes(lab, new).values()) == ["one visit each", "S4 is new", "the disk failed"]
 
@@ -204,7 +204,7 @@ async def test_nor_does_a_backup_whose_notes_the_erasing_store_never_had(lab):
     await open_lab(lab.folder / "a")[lab.file].erase("S2", TESTER)
     open_lab(lab.folder / "b").restore(second, saying("again"), keys=keys)
     assert list(notes(lab, lab.folder / "b").values()) == ["again"]
-    assert len(key_file.read(keys).keys) == 2
+    assert len(key_files.read(keys).keys) == 2
 
 
 @pytest.mark.parametrize(

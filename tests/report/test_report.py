@@ -19,9 +19,9 @@ from biorig.errors import BadInput
 from biorig.files.lab_file import read_lab_file
 from biorig.lab.reports import issue as issuing
 from biorig.method.events import Paused
+from biorig.report.blocks import Cell, Document, Heading, Paragraph, facts
 from biorig.report.data.model import Report
 from biorig.report.render import html, pdf
-from biorig.report.render.blocks import Cell, Document, Heading, Paragraph, facts
 from biorig.report.sections.outline import compose
 from tests.report.papers import draft, issue, model_of, run_with, words_of
 from tests.support.lab import EVALUATOR, ROOT, attack, mated, non_mated, open_lab

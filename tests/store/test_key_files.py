@@ -11,7 +11,7 @@ from biorig.errors import BadInput, CannotWork
 from biorig.lab.core.notes import notes_of
 from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
-from biorig.store.vault import key_file
+from biorig.store.vault import key_files
 from tests.api.served import Served
 from tests.store.databases import only_sqlite
 from tests.support.lab import EVALUATOR, TESTER, mated, open_lab
@@ -94,9 +94,9 @@ async def test_a_note_comes_back_unless_it_was_deleted(lab, keys):
         await lab.do("withdraw_consent", why, person=subject)
     (lab.folder / "b.db").unlink()
     open_lab(lab.store).backup(lab.folder / "b.db", keys=keys)
-    assert len(key_file.read(keys).keys) == 5
+    assert len(key_files.read(keys).keys) == 5
     await lab.with_file.erase("S2", TESTER)
-    assert len(key_file.read(keys).keys) == 3
+    assert len(key_files.read(keys).keys) == 3
     with Store(await restored(lab, keys)) as store:
         assert [*notes_of(Journal.named(store, "e")).values()] == ["S3 asked", EVALUATOR.reason]
 
@@ -121,7 +121,7 @@ async def test_a_backup_never_takes_the_place_of_its_key_file(lab, keys):
 async def test_a_key_file_that_was_moved_is_reached_through_a_link(lab, keys):
     keys.symlink_to(moved := keys.rename(lab.folder / "moved"))
     assert not (await lab.with_file.erase("S3", TESTER)).failed
-    assert len(key_file.read(moved).erased) == 1
+    assert len(key_files.read(moved).erased) == 1
 
 
 @only_sqlite

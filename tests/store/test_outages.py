@@ -17,7 +17,7 @@ from biorig.method.events import Actor, Paused
 from biorig.store.db import writer
 from biorig.store.db.postgres import session
 from biorig.store.db.tables import blocks
-from biorig.store.journal import score_blocks
+from biorig.store.journal import blobs
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.replay import fold
 from biorig.store.store import Store
@@ -88,7 +88,7 @@ async def test_a_commit_of_unknown_fate_is_made_exactly_once(lab, link, lost):
     before = len(lab.events())
     with Store(link.url) as store, store.claim_evaluation("e"):
         journal, link.to_lose = opened(store), lost
-        journal.attach(score_blocks.adding(journal.key, "t", "scores", 0, b"once"))
+        journal.attach(blobs.adding_scores(journal.key, "t", "scores", 0, b"once"))
         await journal.append([PAUSED, PAUSED], None)
         assert link.to_lose is None
         await journal.append([PAUSED], None)

@@ -9,7 +9,7 @@ import pytest
 from biorig import Listener
 from biorig.errors import BadInput, CannotWork
 from biorig.store import lab_keys
-from biorig.store.journal import reports, score_blocks
+from biorig.store.journal import blobs
 from biorig.store.journal.journal import Journal
 from biorig.store.server import profiles, tokens
 from biorig.store.store import Store
@@ -59,7 +59,7 @@ async def test_a_backup_of_one_kind_is_restored_into_the_other(lab, postgres):
     await lab.write(mated(min_trials=4), bench=ef01(), profile={"keep_samples": True}).run()
     with Store(lab.store) as store:
         store.apply(
-            score_blocks.adding(1, "t", "scores", 0, b"s"), reports.adding(1, 1, {"r": b"r"})
+            blobs.adding_scores(1, "t", "scores", 0, b"s"), blobs.adding_report(1, 1, {"r": b"r"})
         )
         profiles.put(store, "p", b"old")
         token, signing = tokens.create(store, "ann", "admin"), b"the signing key"
@@ -71,7 +71,10 @@ async def test_a_backup_of_one_kind_is_restored_into_the_other(lab, postgres):
         profiles.put(store, "p", b"new")
         open_lab(elsewhere.store).restore(files["out"], EVALUATOR, keys=files["keys"])
         journal = Journal.named(store, "e")
-        assert (score_blocks.read(journal, "t", "scores", 0), reports.read(journal, 1, "r")) == (
+        assert (
+            blobs.read_scores(journal, "t", "scores", 0),
+            blobs.read_report(journal, 1, "r"),
+        ) == (
             b"s",
             b"r",
         )

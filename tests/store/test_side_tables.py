@@ -11,7 +11,7 @@ from biorig.errors import CannotWork
 from biorig.method.events import Actor, Paused
 from biorig.store import lab_keys
 from biorig.store.db import tables
-from biorig.store.journal import reports, score_blocks, summaries
+from biorig.store.journal import blobs, summaries
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.replay import fold
 from biorig.store.server import bookings, idempotency, profiles, tokens
@@ -99,21 +99,24 @@ def test_all_who_make_the_labs_key_at_once_get_the_same(store):
 async def test_blocks_and_reports_come_with_their_event_or_not_at_all(store, journal):
     fold(loser := Journal.named(store, "e"))
     key, big = journal.key, token_bytes(3 << 20)
-    journal.attach(*(score_blocks.adding(key, "t", "scores", n, big + bytes(n)) for n in (1, 0)))
-    journal.attach(score_blocks.adding(key, "t", "templates", 0, b"kept"))
-    journal.attach(reports.adding(key, 7, {"b.pdf": b"pdf", "a.json": b"{}"}))
+    journal.attach(*(blobs.adding_scores(key, "t", "scores", n, big + bytes(n)) for n in (1, 0)))
+    journal.attach(blobs.adding_scores(key, "t", "templates", 0, b"kept"))
+    journal.attach(blobs.adding_report(key, 7, {"b.pdf": b"pdf", "a.json": b"{}"}))
     await journal.append([PAUSED], None)
-    loser.attach(score_blocks.adding(key, "t", "scores", 2, b"lost"))
+    loser.attach(blobs.adding_scores(key, "t", "scores", 2, b"lost"))
     with pytest.raises(CannotWork):
         await loser.append([PAUSED], None)
     stored = select(tables.blocks.c.number, tables.blocks.c.body).filter_by(kind="scores")
     assert sorted(store.rows(stored)) == [(0, big), (1, big + b"\0")]
-    assert reports.issued(journal) == {7: ["a.json", "b.pdf"]}
-    assert (reports.read(journal, 7, "b.pdf"), reports.read(journal, 2**70, "x")) == (b"pdf", None)
+    assert blobs.report_names(journal) == {7: ["a.json", "b.pdf"]}
+    assert (blobs.read_report(journal, 7, "b.pdf"), blobs.read_report(journal, 2**70, "x")) == (
+        b"pdf",
+        None,
+    )
     journal.attach((tables.deleting(tables.blocks, "kind"), [{"kind": "scores"}]))
     await journal.append([PAUSED], None)
     assert store.rows(stored) == []
-    assert score_blocks.read(journal, "t", "templates", 0) == b"kept"
+    assert blobs.read_scores(journal, "t", "templates", 0) == b"kept"
 
 
 async def test_use_cases_share_an_open_store_and_leave_it_open(lab, store, journal):

@@ -24,8 +24,8 @@ from biorig.store.erasure import erasing
 from biorig.store.journal import notes
 from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
-from biorig.store.vault import backup_key_files, key_file
-from biorig.store.vault.key_file import Keyring
+from biorig.store.vault import key_files
+from biorig.store.vault.key_files import Keyring
 
 
 def backup(source: Store, out: str | Path, keys: str | Path) -> int:
@@ -34,7 +34,7 @@ def backup(source: Store, out: str | Path, keys: str | Path) -> int:
     if out.exists() or out.resolve() == keys.resolve():
         raise BadInput(f"{out}: that name is taken; give each backup a new one")
     if keys.exists():
-        key_file.read(keys)  # so that somebody else's file is refused before anything is done
+        key_files.read(keys)  # so that somebody else's file is refused before anything is done
     Evaluations(source).require_any()
     with output_folder(out.parent) as folder:
         source.key.require()
@@ -49,18 +49,18 @@ def backup(source: Store, out: str | Path, keys: str | Path) -> int:
                 count = _count_sound(copy, source.name)
             _save_keys(source, keys)  # after the copy, so that nobody in it lacks a key
             Path(scratch, FILE_NAME).replace(out)
-        backup_key_files.remember(source, keys)
+        key_files.remember(source, keys)
     return count
 
 
 def _save_keys(store: Store, file: Path) -> None:
     with output_folder(file.parent):
         # It is listed once it exists, and before it has a key that an erasure could miss.
-        key_file.update(file, {}, ())
-        backup_key_files.expect(store, file)
+        key_files.update(file, {}, ())
+        key_files.expect(store, file)
         journals = Journal.all_in(store)
         keys = {o: key for journal in journals for o, key in sealing_keys(journal).items()}
-        key_file.update(file, keys, *_gone_and_withdrawn(journals))
+        key_files.update(file, keys, *_gone_and_withdrawn(journals))
 
 
 def _gone_and_withdrawn(journals: list[Journal]) -> tuple[list[str], list[str]]:
@@ -68,9 +68,7 @@ def _gone_and_withdrawn(journals: list[Journal]) -> tuple[list[str], list[str]]:
     for journal in journals:
         gone += [event.person for _, event in journal.find(events.Erased)]
         gone += notes.struck_owners(journal)
-        withdrawn += backup_key_files.withdrawals(
-            event for _, event in journal.find(events.Consented)
-        )
+        withdrawn += key_files.withdrawals(event for _, event in journal.find(events.Consented))
     return gone, withdrawn
 
 
@@ -87,7 +85,7 @@ def restore(target: Store, file: str | Path, keys: str | Path, why: Why) -> int:
     Each journal records the restoring, since whatever came later is lost.
     """
     file, keys = Path(file), Path(keys)
-    ring = key_file.read(keys)
+    ring = key_files.read(keys)
     NeedsEvaluator.unless(why.actor.role is Staff.EVALUATOR, "it takes an evaluator")
     if not file.is_file():
         raise BadInput(f"{file}: no such file; give one that `biorig backup` wrote")
@@ -104,8 +102,8 @@ def restore(target: Store, file: str | Path, keys: str | Path, why: Why) -> int:
         for journal in journals:
             _bring_back(journal, ring, why)
         if struck := {o for each in journals for o in notes.struck_owners(each)} & {*ring.keys}:
-            key_file.update(keys, {}, struck)
-        backup_key_files.remember(copy, keys)
+            key_files.update(keys, {}, struck)
+        key_files.remember(copy, keys)
         copy_records(copy, target, with_keys=True)
     return count
 

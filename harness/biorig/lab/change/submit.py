@@ -16,7 +16,7 @@ from biorig.method.authority import admit
 from biorig.method.events import Paused
 from biorig.store.journal.inbox import Inbox, Request
 from biorig.store.journal.notes import Note
-from biorig.store.vault import backup_key_files
+from biorig.store.vault import key_files
 
 T = TypeVar("T")
 
@@ -107,8 +107,8 @@ async def post(
             await asyncio.sleep(POLL_S)
     finally:
         await asyncio.to_thread(inbox.remove, number)
-    if people := backup_key_files.withdrawals(events):  # the sitting may be on another computer
-        await asyncio.to_thread(backup_key_files.tell_of_withdrawals, stored.store, people)
+    if people := key_files.withdrawals(events):  # the sitting may be on another computer
+        await asyncio.to_thread(key_files.tell_of_withdrawals, stored.store, people)
     return result
 
 

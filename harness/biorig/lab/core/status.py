@@ -17,7 +17,7 @@ from biorig.method.status import OtherEvaluation, Status
 from biorig.method.vocabulary import State, Verdict
 from biorig.store.db.base import Database
 from biorig.store.db.tables import evaluations, events
-from biorig.store.journal import notes, reports, summaries
+from biorig.store.journal import blobs, notes, summaries
 from biorig.store.journal.summaries import Brief
 from biorig.store.store import Store
 
@@ -56,7 +56,7 @@ def paused_if_dead(found: Status, stored: StoredEvaluation) -> Status:
 def with_context(found: Status, stored: StoredEvaluation) -> Status:
     """Returns the status with the TOE's other evaluations, and who authorised the last report."""
     with stored.journal() as journal:
-        issued = journal.event(max(reports.issued(journal), default=0))
+        issued = journal.event(max(blobs.report_names(journal), default=0))
     return replace(
         found,
         other_evaluations=not_passed(others_of(stored)),

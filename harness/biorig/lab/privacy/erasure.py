@@ -29,7 +29,7 @@ from biorig.runner.recorder import now
 from biorig.store.erasure import beyond_reach, erasing
 from biorig.store.journal import notes
 from biorig.store.journal.journal import Journal
-from biorig.store.vault import backup_key_files, samples
+from biorig.store.vault import key_files, samples
 from biorig.store.vault.keys import read_keys
 from biorig.store.vault.samples import FILE
 
@@ -88,7 +88,7 @@ class Erase(Change[Erasure]):
         # The key files come first, while the person can still be named to try again.
         theirs = about(loaded, [person])
         owners = [person, *notes.owners(journal, theirs).values()]
-        backup_key_files.tell(journal.store, erased=owners)
+        key_files.tell(journal.store, erased=owners)
         result.beyond_reach.extend(printed_in(journal, theirs))
         strike_out(recorder, theirs, by, reason)
         recorder.note(events.Erased(now(), by, reason, person), admit)

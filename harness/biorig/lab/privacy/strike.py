@@ -14,7 +14,7 @@ from biorig.store.erasure import beyond_reach, scrub
 from biorig.store.journal import notes
 from biorig.store.journal.inbox import Inbox
 from biorig.store.journal.journal import Journal
-from biorig.store.vault import backup_key_files
+from biorig.store.vault import key_files
 
 _SAVED = "the words in what was saved from `attempts`, `export`, `log` or `notes`"
 
@@ -54,7 +54,7 @@ class Strike(Change[Striking]):
         result, journal = self.stage(loaded, why), loaded.journal
         owners = [*notes.owners(journal, result.notes).values()]
         # The key files come first, so that a kill leaves it to be tried again.
-        backup_key_files.tell(journal.store, erased=owners)
+        key_files.tell(journal.store, erased=owners)
         loaded.recorder.commit_blocking()
         clear_copies(journal, owners, result.failed, result.beyond_reach)
         return result
@@ -65,9 +65,7 @@ def clear_copies(
 ) -> None:
     """Removes the copies of keys that were just deleted, and adds to the lists what it missed."""
     Inbox(journal).clear()  # a sender who was killed leaves a message, with its notes
-    for missed in backup_key_files.tell(
-        journal.store, erased=owners
-    ):  # a backup may have run meanwhile
+    for missed in key_files.tell(journal.store, erased=owners):  # a backup may have run meanwhile
         (failed if missed.was_seen else for_the_lab).append(f"their key in {missed.in_words}")
     failed.extend(scrub(journal.store))
 

@@ -9,8 +9,8 @@ from io import BytesIO
 import numpy as np
 
 from biorig.method.profile.kinds import KINDS
+from biorig.report.blocks import cut
 from biorig.report.data.history import History
-from biorig.report.render.blocks import cut
 from biorig.stats.arrays import Floats
 from biorig.stats.curve import Curve
 

@@ -15,7 +15,7 @@ from biorig.method.events import Issued
 from biorig.report.evidence.verify import JSON
 from biorig.report.evidence.write import digests
 from biorig.store.db.cipher import decrypt, encrypt
-from biorig.store.journal import notes, reports
+from biorig.store.journal import blobs, notes
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.notes import Note
 
@@ -40,7 +40,7 @@ def store_issue(
     assert keys is not None
     for key in keys:
         sealed |= {n: encrypt(key, data, n) for n, data in sealed.items() if n != JSON}
-    journal.attach(reports.adding(journal.key, seq, sealed))
+    journal.attach(blobs.adding_report(journal.key, seq, sealed))
 
 
 def load_issue(journal: Journal, seq: int, issued: Issued) -> dict[str, bytes]:
@@ -52,7 +52,7 @@ def load_issue(journal: Journal, seq: int, issued: Issued) -> dict[str, bytes]:
                 raise UnsoundJournal(f"the {name} of event {seq} is missing or altered")
         return files
 
-    files = {name: reports.read(journal, seq, name) or b"" for name in issued.files}
+    files = {name: blobs.read_report(journal, seq, name) or b"" for name in issued.files}
     plain = checked({JSON: files.pop(JSON, b"")})
     printed = notes.read(journal, issued.notes)
     if printed.keys() != {*issued.notes} or (keys := _keys(journal, plain[JSON], printed)) is None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from biorig.method.status import Rate, Rule
 from biorig.method.vocabulary import Metric
-from biorig.report.render.blocks import Cell, Gauge, Tone
+from biorig.report.blocks import Cell, Gauge, Tone
 
 OUR_READING = "biorig's reading"
 NOT_STATED = Cell("not stated", tone="quiet")

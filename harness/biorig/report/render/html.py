@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from msgspec import to_builtins
 
-from biorig.report.render.blocks import Document, as_codes
+from biorig.report.blocks import Document, as_codes
 
 # In a name, these would turn the report's own words after it about.
 _SPELT_OUT = as_codes(map(chr, [*range(0x202A, 0x202F), *range(0x2066, 0x206A)]))

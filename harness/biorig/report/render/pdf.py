@@ -11,7 +11,7 @@ import typst
 from msgspec import json, to_builtins
 
 from biorig.errors import BadInput, CannotWork
-from biorig.report.render.blocks import Document, Paragraph, as_codes
+from biorig.report.blocks import Document, Paragraph, as_codes
 
 _SERIF, _SANS = "Libertinus Serif", "DejaVu Sans"  # typst brings the first, matplotlib the second
 _HARMLESS = "\n\t\N{ZWJ}\N{ZWNJ}\N{SOFT HYPHEN}"

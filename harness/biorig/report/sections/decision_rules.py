@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from biorig.method.profile.profile import Profile
 from biorig.method.status import Status
 from biorig.method.vocabulary import Level, Metric
-from biorig.report.render.blocks import Block, Cell, Column, table
+from biorig.report.blocks import Block, Cell, Column, table
 from biorig.report.render.formatting import METRICS
 
 Stated = tuple[str, str | None]  # a rule, and its clause if it is the standard's

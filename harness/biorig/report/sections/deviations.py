@@ -6,17 +6,9 @@ from collections.abc import Iterator, Mapping
 from biorig.method.log import Entry
 from biorig.method.status import RuledPoint, Status
 from biorig.method.verdict import grounds
+from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, table
 from biorig.report.data.model import Cause, Report
 from biorig.report.render import formatting
-from biorig.report.render.blocks import (
-    Block,
-    Cell,
-    Column,
-    Content,
-    Heading,
-    Paragraph,
-    table,
-)
 from biorig.report.render.formatting import NOT_STATED, minute, short
 
 MAX_EVENTS_NAMED = 8

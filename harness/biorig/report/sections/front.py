@@ -8,20 +8,10 @@ from biorig.files.lab_file import LabFile
 from biorig.method.status import Rate, Status, TestStatus
 from biorig.method.verdict import grounds
 from biorig.method.vocabulary import Metric, State
+from biorig.report.blocks import Block, Cell, Column, Content, Heading, Notice, cut, facts, table
 from biorig.report.data.model import Report
 from biorig.report.data.rate_summary import Headline, decides
 from biorig.report.render import formatting
-from biorig.report.render.blocks import (
-    Block,
-    Cell,
-    Column,
-    Content,
-    Heading,
-    Notice,
-    cut,
-    facts,
-    table,
-)
 from biorig.report.render.formatting import NOT_STATED, TONES, counted, percent
 
 MAX_CAUSES = 3  # TESTs

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from biorig.method.verdict.multimodal import Row, Share, Summary
+from biorig.report.blocks import Block, Cell, Column, Content, Heading, facts, table
 from biorig.report.render import formatting
-from biorig.report.render.blocks import Block, Cell, Column, Content, Heading, facts, table
 from biorig.report.render.formatting import percent
 
 _MEASURES = {"matched": "Matched", "no_response": "APNRR"}

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from biorig.method.profile.scenario_test import Test
+from biorig.report.blocks import Block, Cell, Column, Content, cut, table
 from biorig.report.data.model import BlockResult
 from biorig.report.render import formatting
-from biorig.report.render.blocks import Block, Cell, Column, Content, cut, table
 
 MAX_SUBJECTS = 30
 WORST_SHOWN = 15  # where there are more than that

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from biorig.files.lab_file import LabFile
 from biorig.method.profile.profile import Profile
+from biorig.report.blocks import Block, Document, Facts, Heading
 from biorig.report.data.model import Report
-from biorig.report.render.blocks import Block, Document, Facts, Heading
 from biorig.report.sections import (
     attacks,
     deviations,

@@ -2,20 +2,11 @@
 
 from collections.abc import Collection, Iterator
 
+from biorig.report.blocks import Block, Cell, Column, Content, Figure, Heading, Paragraph, table
 from biorig.report.data.model import Report
 from biorig.report.data.rate_summary import Times
 from biorig.report.data.score_classes import plot_titles
 from biorig.report.render import formatting
-from biorig.report.render.blocks import (
-    Block,
-    Cell,
-    Column,
-    Content,
-    Figure,
-    Heading,
-    Paragraph,
-    table,
-)
 from biorig.report.render.formatting import counted, duration, percent
 
 MAX_CAUSES = 15

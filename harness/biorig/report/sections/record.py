@@ -5,9 +5,7 @@ from collections.abc import Iterator, Mapping
 from biorig.files.lab_file import LabFile
 from biorig.method.verdict import grounds
 from biorig.method.vocabulary import Verdict
-from biorig.report.data.model import RateChange, Report
-from biorig.report.render import formatting
-from biorig.report.render.blocks import (
+from biorig.report.blocks import (
     Block,
     Cell,
     Column,
@@ -18,6 +16,8 @@ from biorig.report.render.blocks import (
     facts,
     table,
 )
+from biorig.report.data.model import RateChange, Report
+from biorig.report.render import formatting
 from biorig.report.render.formatting import NOT_STATED, TONES, minute, percent
 
 MAX_CAUTIONS = 20

@@ -5,18 +5,9 @@ from collections.abc import Iterator
 from biorig.files.lab_file import LabFile
 from biorig.method.profile.profile import Profile
 from biorig.method.status import GroupShare, TestStatus
+from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, facts, table
 from biorig.report.data.model import Report
 from biorig.report.render import formatting
-from biorig.report.render.blocks import (
-    Block,
-    Cell,
-    Column,
-    Content,
-    Heading,
-    Paragraph,
-    facts,
-    table,
-)
 from biorig.report.render.formatting import NOT_STATED, TONES, counted, percent
 from biorig.report.sections.decision_rules import decision_rules
 

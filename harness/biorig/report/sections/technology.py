@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.status import TechnologyStatus, TestStatus
 from biorig.method.verdict.technology_test import ALGORITHMS, MUST_AGREE
+from biorig.report.blocks import Block, Cell, Content, facts
 from biorig.report.render import formatting
-from biorig.report.render.blocks import Block, Cell, Content, facts
 from biorig.report.render.formatting import TONES, counted, percent
 from biorig.report.sections.scope import make_up
 

@@ -8,20 +8,11 @@ from biorig.method.profile.scenario_test import Test
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.status import LimitCount, Rate, SettingStatus, TestStatus
 from biorig.method.vocabulary import Metric
+from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, facts, table
 from biorig.report.data.demographics import MIN_GROUP, Breakdown
 from biorig.report.data.model import Report
 from biorig.report.data.rate_summary import TestRates
 from biorig.report.render import formatting
-from biorig.report.render.blocks import (
-    Block,
-    Cell,
-    Column,
-    Content,
-    Heading,
-    Paragraph,
-    facts,
-    table,
-)
 from biorig.report.render.formatting import TONES, counted
 from biorig.report.sections.decision_rules import definitions
 from biorig.report.sections.grid import grid

@@ -27,7 +27,7 @@ from biorig.runner.technology.criterion_figures import Failures
 from biorig.runner.technology.cross_comparison import CrossComparison
 from biorig.runner.technology.score_blocks import SCORES, stored_blocks
 from biorig.runner.technology.setup import TechnologySetup
-from biorig.store.journal import score_blocks
+from biorig.store.journal import blobs
 
 LOOK_EVERY_S = 0.1
 
@@ -190,7 +190,7 @@ class TechnologyJob:
         journal = self._recorder.journal
         self._recorder.note(Scored(now(), self._test.id, number, sha256(block).hexdigest()))
         journal.attach(
-            score_blocks.adding(journal.key, self._test.id, SCORES, self._evaluation.seq, block)
+            blobs.adding_scores(journal.key, self._test.id, SCORES, self._evaluation.seq, block)
         )
         await self._commit(hurried=True)
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from biorig.errors import UnsoundJournal
 from biorig.method.state.technology_progress import TechnologyProgress
 from biorig.stats.comparisons import Comparisons, Labels
-from biorig.store.journal import score_blocks
+from biorig.store.journal import blobs
 from biorig.store.journal.journal import Journal
 
 SCORES = "scores"
@@ -71,7 +71,7 @@ def comparisons_of(frame: pl.DataFrame, distance: bool) -> Comparisons:
 def stored_blocks(journal: Journal, progress: TechnologyProgress) -> Iterator[bytes]:
     """Yields a TEST's blocks in order, each checked against its event."""
     for _, (seq, scored) in sorted(progress.scored.items()):
-        block = score_blocks.read(journal, scored.test, SCORES, seq) or b""
+        block = blobs.read_scores(journal, scored.test, SCORES, seq) or b""
         if sha256(block).hexdigest() != scored.digest:
             raise UnsoundJournal(f"the scores of event {seq} are missing or altered")
         yield block

@@ -19,7 +19,7 @@ from biorig.store.db.tables import events
 OUTAGE_S = 300.0  # how long a commit waits for a server that is away
 RETRY_S = 0.1
 
-Statement = tuple[UpdateBase, Sequence[Mapping[str, Any]]]  # a statement, and its rows by name
+Statement = tuple[UpdateBase, Sequence[Mapping[str, Any]]]  # SQL, and its rows by name
 Write = tuple[str, Sequence[Sequence[Any]]]  # a compiled statement, and its rows
 
 _IS_THERE = select(events.c.seq).filter_by(
@@ -92,7 +92,7 @@ class Writer:
                 return
 
     def _write(self, jobs: list[_Job], deadline: float | None = None) -> None:
-        """There is a deadline once the server was away, and so a try may have come through."""
+        """Commits the jobs. A deadline means that the server was away, so a try may be stored."""
         driver, failure = self._database.engine.dialect.loaded_dbapi, None
         while True:
             try:

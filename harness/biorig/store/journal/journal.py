@@ -19,7 +19,7 @@ from biorig.store.db.tables import evaluations, events, traces
 from biorig.store.db.writer import Commit, Statement, Write
 from biorig.store.journal import summaries
 from biorig.store.store import Store
-from biorig.store.vault import backup_key_files
+from biorig.store.vault import key_files
 from biorig.store.vault.keys import read_keys
 from biorig.store.vault.particulars import Particulars, unseal
 
@@ -93,10 +93,7 @@ class Journal:
 
     def event(self, seq: int) -> Event | None:
         """Returns the event with that seq, if there is one."""
-        query = select(_BODY).where(events.c.evaluation == self.key, events.c.seq == seq)
-        with self.store.connection() as connection:
-            body = connection.execute(query).scalar() if 0 < seq < 2**31 else None
-        return chain.decode(seq, body) if body else None
+        return self.pick([seq]).get(seq) if 0 < seq < 2**31 else None
 
     def pick(self, seqs: Sequence[int]) -> dict[int, Event]:
         """Returns the events with these seqs, by seq."""
@@ -152,16 +149,16 @@ class Journal:
         commit, head = self._prepare(new, summary)
         await self.store.writer.commit(commit)
         self.head = head
-        if people := backup_key_files.withdrawals(new):
-            await to_thread(backup_key_files.tell_of_withdrawals, self.store, people)
+        if people := key_files.withdrawals(new):
+            await to_thread(key_files.tell_of_withdrawals, self.store, people)
 
     def append_blocking(self, new: Sequence[Event], summary: Status | None) -> None:
         """Does what `append` does, for a caller that is not on an event loop."""
         commit, head = self._prepare(new, summary)
         self.store.writer.commit_blocking(commit)
         self.head = head
-        if people := backup_key_files.withdrawals(new):
-            backup_key_files.tell_of_withdrawals(self.store, people)
+        if people := key_files.withdrawals(new):
+            key_files.tell_of_withdrawals(self.store, people)
 
     def _prepare(self, new: Sequence[Event], summary: Status | None) -> tuple[Commit, Head]:
         if (head := self.head) is None:
@@ -190,7 +187,6 @@ class Journal:
             return
         values = {"summary": json.encode(summary), "summary_seq": self.head.seq}
         not_newer = evaluations.c.key == self.key, evaluations.c.summary_seq <= self.head.seq
-        with self.store.connection() as connection:
+        with self.store.transaction() as connection:
             stamped = update(evaluations).values(**values, summary_hash=self.head.hash)
             connection.execute(stamped.where(*not_newer))
-            connection.commit()

@@ -1,18 +1,51 @@
-"""Keeps the key files of a store's backups up with its erasures and withdrawals of consent."""
+"""Key files: people's keys, kept apart from the backups that they open.
+
+One also lists who was erased, so that no older copy can bring a key back into it, and who has
+withdrawn consent, so that a restore does not forget that. The store keeps each up to date.
+"""
 
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from filelock import FileLock
+from msgspec import DecodeError, Struct, json
 from sqlalchemy import select
 
-from biorig.errors import BiorigError
+from biorig.errors import Argument, BadInput, BiorigError
 from biorig.method.events import Consented, Event
 from biorig.method.vocabulary import Consent
+from biorig.store.db.durable_file import write_durably
 from biorig.store.db.tables import key_files
 from biorig.store.store import Store
-from biorig.store.vault import key_file
+
+
+class Keyring(Struct, tag="biorig keys 1", tag_field="format", forbid_unknown_fields=True):
+    keys: dict[str, bytes]  # by their owner: a person, or a note
+    erased: list[str]
+    withdrawn: list[str] = []
+
+
+def read(file: Path) -> Keyring:
+    try:
+        return json.decode(file.read_bytes(), type=Keyring)
+    except OSError as error:
+        raise BadInput(f"{file}: {error.strerror}; check ", Argument("keys")) from error
+    except DecodeError:
+        raise BadInput(f"{file}: this is no key file of biorig; check ", Argument("keys")) from None
+
+
+def update(
+    file: Path, keys: Mapping[str, bytes], erased: Iterable[str], withdrawn: Iterable[str] = ()
+) -> None:
+    """Adds keys, erasures and withdrawals. Other keys stay, as other backups may need them."""
+    with FileLock(file.with_name(f"{file.name}.lock"), timeout=30):
+        old = read(file) if file.exists() else Keyring({}, [])
+        gone = {*old.erased, *erased}
+        kept = {owner: key for owner, key in {**old.keys, **keys}.items() if owner not in gone}
+        new = Keyring(kept, sorted(gone), sorted({*old.withdrawn, *withdrawn}))
+        write_durably(file.resolve(), json.encode(new))
 
 
 class Unreached(NamedTuple):
@@ -49,8 +82,8 @@ def tell(
     unreached = []
     for path, was_seen in store.rows(select(key_files.c.path, key_files.c.was_seen)):
         try:
-            key_file.read(file := Path(path))  # or a new one is made where a disk is unplugged
-            key_file.update(file, {}, erased, withdrawn)
+            read(file := Path(path))  # or a new one is made where a disk is unplugged
+            update(file, {}, erased, withdrawn)
         except (BiorigError, OSError) as error:
             if was_seen or not isinstance(error.__cause__, NotADirectoryError):
                 unreached.append(Unreached(Path(path), was_seen))
