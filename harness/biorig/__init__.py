@@ -76,8 +76,7 @@ _NAMES = {
     "lab.run.sitting": "Listener",
     "method.status": "Status",
     "method.vocabulary": "Outcome Verdict",
-    "runner.control": "Control",
-    "runner.options": "SittingOptions",
+    "runner.control": "Control SittingOptions",
 }
 
 if not TYPE_CHECKING:  # so that a type checker still finds a misspelt name
