@@ -11,7 +11,6 @@ from biorig.method.state.crew import Panel, eligible
 from biorig.method.state.pairs import Pairs
 from biorig.method.state.rate_counts import most_in_favour
 from biorig.method.vocabulary import (
-    NEEDS_PAD_RESULT,
     OF_PAIRS,
     Consent,
     Level,
@@ -33,7 +32,7 @@ def refusals(profile: Profile, level: Level, traits: Traits) -> Iterator[str]:
         for criterion in test.criteria:
             if criterion.metric is Metric.RIAPAR and not has_frr:
                 yield f"test {test.id!r} has a riapar criterion, which adds FRR; add a mated TEST"
-            if criterion.metric in NEEDS_PAD_RESULT and not traits.flags_attacks:
+            if not test.kind.measures(criterion.metric, traits.flags_attacks):
                 yield (
                     f"test {test.id!r} has a criterion on {criterion.metric}, but this bench "
                     "reports no attack detection; remove the criterion"
@@ -104,11 +103,13 @@ def _rating_refusals(profile: Profile, level: Level, test: Test) -> Iterator[str
             yield f"is run at level {level}; give SETTING {setting.id!r} an attack_potential (5.4)"
 
 
-def cautions(profile: Profile, level: Level, crew: Sequence[Member]) -> Iterator[str]:
+def cautions(
+    profile: Profile, level: Level, crew: Sequence[Member], toe_enrols: bool = False
+) -> Iterator[str]:
     """Yields what a lab should know before it calls the crew."""
-    if profile.not_tested:
+    if not_tested := profile.not_tested(toe_enrols):
         consequence = "" if level is Level.BASIC else f" At level {level} that rules out a PASS."
-        yield f"Not tested: {', '.join(profile.not_tested)}.{consequence}"
+        yield f"Not tested: {', '.join(not_tested)}.{consequence}"
     panels = {test.id: Panel(test, crew) for test in profile.test if crew}
     yield from _riapars_beyond_reach(profile, panels)
     for test in profile.run_order:

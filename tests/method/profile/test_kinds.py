@@ -79,7 +79,7 @@ def test_a_kind_is_coherent(kind):
     assert kind.needs_reference or not (kind.claims_another or Metric.FTE in kind.metrics)
     assert kind.has_limits or kind.needs_criterion, "a wrong decision must count for something"
     assert {*kind.key_metrics, *kind.needs_criterion} <= set(kind.metrics)
-    assert kind.covers in kind.calls_for
+    assert kind.needs_reference or kind.covers is not Risk.FALSE_ACCEPTS
     assert kind.is_attack == (kind.covers is Risk.ATTACKS)
     said = {name for _, name, _, _ in Formatter().parse(kind.prompt) if name}
     assert said <= {"subject", "modality", "claim", "species", "artefact"}
@@ -93,14 +93,13 @@ def without_references(monkeypatch):
         (Presentation.MATED, (Metric.BPCER, Metric.BPNRR)),
         (Presentation.IMPOSTOR, (Metric.APCER, Metric.APNRR)),
     ):
-        risks = Risk.FALSE_REJECTS, Risk.ATTACKS
-        kind = replace(KINDS[presentation], needs_reference=False, metrics=metrics, calls_for=risks)
+        kind = replace(KINDS[presentation], needs_reference=False, metrics=metrics)
         monkeypatch.setitem(KINDS, presentation, kind)
 
 
 def begun(*tests):
     profile = {"name": "x", "modality": "face", "test": list(tests)}
-    crew, traits = (events.Member("s", "p"),), events.Traits(flags_attacks=True)
+    crew, traits = (events.Member("s", "p"),), events.Traits(enrols=False)
     evaluation = EvaluationState(
         events.Created(NOW, TESTER, "e", Level.HIGH, profile, {"name": "x"}, {}, traits, crew)
     )

@@ -49,7 +49,7 @@ def check(file: str | Path) -> Plan:
 
 def plan_of_profile(profile: Profile) -> Plan:
     cautions = list(readiness.cautions(profile, Level.BASIC, []))
-    return Plan(profile.name, _plan(profile), profile.not_tested, cautions)
+    return Plan(profile.name, _plan(profile), profile.not_tested(), cautions)
 
 
 def plan_of(setup: Setup) -> Plan:
@@ -57,7 +57,7 @@ def plan_of(setup: Setup) -> Plan:
     return Plan(
         profile=setup.profile.name,
         tests=_plan(setup.profile),
-        not_tested=setup.profile.not_tested,
+        not_tested=setup.profile.not_tested(setup.wiring.traits.enrols),
         cautions=setup.cautions,
         id=setup.file.id,
         level=setup.file.level,

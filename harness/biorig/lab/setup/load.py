@@ -53,7 +53,8 @@ class Setup:
 
     @property
     def cautions(self) -> list[str]:
-        cautions = list(readiness.cautions(self.profile, self.file.level, self.members))
+        enrols = self.wiring.traits.enrols
+        cautions = list(readiness.cautions(self.profile, self.file.level, self.members, enrols))
         if self.profile.quota:
             members, tests = self.members, self.profile.test
             seated = {subject for test in tests for subject in Panel(test, members).seat_of}

@@ -9,7 +9,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from biorig.method.vocabulary import Metric, Outcome, Presentation, Risk, Role, Verdict
+from biorig.method.vocabulary import (
+    NEEDS_PAD_RESULT,
+    Metric,
+    Outcome,
+    Presentation,
+    Risk,
+    Role,
+    Verdict,
+)
 
 
 class Limits(NamedTuple):
@@ -97,7 +105,6 @@ class Kind:
     key_metrics: tuple[Metric, ...]  # a report leads with these, and splits them by group
     fusion_measure: Literal["fnmr", "fmr", "matched"]  # of each modality, if there are several
     covers: Risk
-    calls_for: tuple[Risk, ...]  # a profile with this kind must cover these, or say "not tested"
 
     # Its words
     prompt: str  # with {subject}, {modality}, {claim}, {species} and {artefact}
@@ -120,6 +127,10 @@ class Kind:
     @cached_property
     def wrong_outcome(self) -> Outcome:
         return Outcome.MATCH if self.wants_reject else Outcome.NON_MATCH
+
+    def measures(self, metric: Metric, flags_attacks: bool) -> bool:
+        """Whether a bench gives what that rate needs. With no reference, all are PAD results."""
+        return flags_attacks or not self.needs_reference or metric not in NEEDS_PAD_RESULT
 
     def in_role(self, role: Role) -> "Kind":
         """Returns what is presented in that role: all but TRIALs are bona fide."""
@@ -158,7 +169,6 @@ _ALL = (
         key_metrics=(Metric.FRR, Metric.FTE),
         fusion_measure="fnmr",
         covers=Risk.FALSE_REJECTS,
-        calls_for=tuple(Risk),
         prompt="{subject} presents their own {modality}",
         heading="NON_MATCH TRIALs",
         score_legend="mated",
@@ -180,7 +190,6 @@ _ALL = (
         key_metrics=(Metric.FAR,),
         fusion_measure="fmr",
         covers=Risk.FALSE_ACCEPTS,
-        calls_for=tuple(Risk),
         prompt="{subject} presents their own {modality}, claiming to be {claim}",
         heading="MATCH TRIALs",
         score_legend="non-mated",
@@ -202,7 +211,6 @@ _ALL = (
         key_metrics=(Metric.IAPAR,),
         fusion_measure="matched",
         covers=Risk.ATTACKS,
-        calls_for=tuple(Risk),
         prompt="ATTACKER presents the {species} ARTEFACT of {subject}{artefact}",
         heading="Successes",
         score_legend="attack: {species}",
@@ -224,7 +232,6 @@ _ALL = (
         key_metrics=(),
         fusion_measure="matched",
         covers=Risk.ATTACKS,
-        calls_for=tuple(Risk),
         prompt="{subject} presents, concealed by {species}{artefact}",
         heading="Successes",
         score_legend=None,

@@ -57,27 +57,29 @@ class Profile(Schema):
     def species(self) -> list[str]:
         return [setting.species_name for test in self.attacks for setting in test.settings]
 
-    @property
-    def not_tested(self) -> list[str]:
-        """The risks that its kinds of TEST call for, and that no TEST which counts covers."""
-        called_for = {risk for test in self.test for risk in test.kind.calls_for}
+    def not_tested(self, toe_enrols: bool = False) -> list[str]:
+        """Returns the risks that no TEST which counts covers.
+
+        A TOE that only detects attacks has no false accepts. For one that compares, a TEST with
+        no reference covers nothing, since it leaves the comparison out.
+        """
+        with_reference = [test for test in self.test if test.kind.needs_reference]
+        compares = toe_enrols or with_reference or self.technology_test
         covered = {
             test.kind.covers
-            for test in self.test
+            for test in (with_reference if compares else self.test)
             if (self.within_potential(test) if test.kind.is_attack else not test.extended)
-        }
-        for scores in self.technology_test:
-            called_for.update(scores.calls_for)
-            covered.update(scores.covers)
-        return [risk.value for risk in Risk if risk in called_for - covered]
+        }.union(*(scores.covers for scores in self.technology_test))
+        risks = Risk if compares else (Risk.FALSE_REJECTS, Risk.ATTACKS)
+        return [risk.value for risk in risks if risk not in covered]
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
         if not (self.test or self.technology_test):
             raise ValueError("it has no TEST; add a [[test]] or a [[technology_test]]")
-        bona_fide = [test.id for test in self.test if not test.kind.is_attack]
+        sources = [t.id for t in self.test if t.kind.needs_reference and not t.kind.is_attack]
         for source in filter(None, (test.samples_of for test in self.technology_test)):
-            if source not in bona_fide or not self.keep_samples:
+            if source not in sources or not self.keep_samples:
                 raise ValueError(
                     f"samples_of = {source!r} needs that Phase 2 TEST, and keep_samples = true"
                 )

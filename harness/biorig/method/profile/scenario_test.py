@@ -213,7 +213,7 @@ class _Test(Schema):
     def _refuse_undecidable(self) -> None:
         if (needed := self.kind.needs_criterion) and not self.judges(*needed):
             raise ValueError(
-                f"a {self.kind.name} TEST needs a {' or '.join(needed)} criterion, such as "
+                f"a {self.kind.name} TEST needs a criterion on {' or '.join(needed)}, such as "
                 f'criteria = [{{ metric = "{needed[0]}", at_most = 0.001 }}]'
             )
         keys = (self.limits.test, self.limits.setting, self.limits.subject)

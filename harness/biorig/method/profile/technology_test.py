@@ -55,7 +55,6 @@ class TechnologyTest(Schema):
 
     phase: ClassVar[int] = PERFORMANCE.number
     presentation: ClassVar[Presentation] = Presentation.TECHNOLOGY
-    calls_for: ClassVar[tuple[Risk, ...]] = tuple(Risk)
 
     id: Name
     description: Prose = ""

@@ -35,7 +35,7 @@ def judge(evaluation: EvaluationState, *, intervals: bool = False) -> Status:
             ruled.append(RuledPoint(point, ruling.upheld, by.name, *why, not by.checked, seq))
         else:
             open_points.append(point)
-    not_tested = evaluation.profile.not_tested
+    not_tested = evaluation.profile.not_tested(created.traits.enrols)
 
     if rule := next(_failures(evaluation, doubted), None):
         verdict = Verdict.FAIL

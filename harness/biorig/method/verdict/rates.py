@@ -15,7 +15,7 @@ from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.state.rate_counts import COUNTED_AS, OF_TRIALS, count, count_one, most_in_favour
 from biorig.method.state.trial import Trial, TrialRules
 from biorig.method.status import Rate
-from biorig.method.vocabulary import NEEDS_PAD_RESULT, OF_PAIRS, Metric
+from biorig.method.vocabulary import OF_PAIRS, Metric
 from biorig.stats import bounds
 from biorig.stats.bounds import Counts
 
@@ -77,7 +77,7 @@ def rates(
     return [
         pool.rate(metric, criterion, setting, intervals)
         for metric in test.kind.metrics
-        if evaluation.created.traits.flags_attacks or metric not in NEEDS_PAD_RESULT
+        if test.kind.measures(metric, evaluation.created.traits.flags_attacks)
         for criterion in _criteria(test, metric)
         for setting, pool in pools.items()
     ]
