@@ -15,6 +15,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from biorig.method.profile.kinds import KINDS
 from biorig.method.verdict import grounds
 from biorig.method.vocabulary import Cause
+from biorig.report.data.rate_summary import key_metrics
 from biorig.report.render import formatting
 from biorig.server.auth import Right
 
@@ -42,7 +43,13 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.globals.update(
-    Right=Right, Cause=Cause, KINDS=KINDS, grounds=grounds, wording=formatting, query=query
+    Right=Right,
+    Cause=Cause,
+    KINDS=KINDS,
+    key_metrics=key_metrics,
+    grounds=grounds,
+    wording=formatting,
+    query=query,
 )
 _templates.filters.update(
     segment=segment,

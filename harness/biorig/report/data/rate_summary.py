@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from biorig.method.profile.kinds import KINDS
 from biorig.method.status import OperatorStatus, Rate, Status, TestStatus
 from biorig.method.verdict.multimodal import Summary
 from biorig.method.vocabulary import Metric, Presentation, State
@@ -90,6 +91,12 @@ def headlines(tests: list[TestStatus]) -> list[Headline]:
         for rate in test.rates:
             alike[rate.metric, rate.at_fmr, rate.rank].append(Headline(test.id, rate))
     return [max(found, key=lambda each: _badness(each.rate)) for found in alike.values()]
+
+
+def key_metrics(rates: Rates) -> set[Metric]:
+    """Returns the metrics that an evaluation's kinds of TEST lead with."""
+    kinds = (kind for test in rates.tests if (kind := KINDS.get(test.presentation)))
+    return {metric for kind in kinds for metric in kind.key_metrics}
 
 
 def worst_species(test: TestStatus) -> list[Rate]:

@@ -10,7 +10,7 @@ from biorig.method.verdict import grounds
 from biorig.method.vocabulary import Metric, State
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Notice, cut, facts, table
 from biorig.report.data.model import Report
-from biorig.report.data.rate_summary import Headline, decides
+from biorig.report.data.rate_summary import Headline, decides, key_metrics
 from biorig.report.render import formatting
 from biorig.report.render.formatting import NOT_STATED, TONES, counted, percent
 
@@ -60,10 +60,7 @@ def _why(report: Report) -> Iterator[Cell]:
     deciding = [t for t in status.tests if decides(t) and t.finished and not t.is_good_for_toe]
     for test in sorted(deciding, key=lambda t: t.is_good_for_toe is None)[:MAX_CAUSES]:
         yield Cell(f"In {cut(test.id, 40)}, {cut(test.rule.reason, 240)}.")
-    if status.not_tested:
-        yield Cell(f"Not tested: {', '.join(status.not_tested).replace('_', ' ')}.", strong=True)
-    else:
-        yield Cell("False rejects, false accepts and presentation attacks each have a TEST.")
+    yield from _coverage(report)
     if residual := status.residual_vulnerabilities:
         yield Cell(f"Residual vulnerabilities, beyond the attack potential: {', '.join(residual)}.")
     if supplied := [test.id for test in status.tests if _is_vendors(test)]:
@@ -81,6 +78,15 @@ def _why(report: Report) -> Iterator[Cell]:
         yield Cell(f"Not finished. This evaluation is {status.state}{why}.", strong=True)
     if status.simulated:
         yield Cell("The bench was simulated: this says nothing about a real product.", strong=True)
+
+
+def _coverage(report: Report) -> Iterator[Cell]:
+    if not_tested := report.status.not_tested:
+        yield Cell(f"Not tested: {', '.join(not_tested).replace('_', ' ')}.", strong=True)
+    elif report.traits.enrols:
+        yield Cell("False rejects, false accepts and presentation attacks each have a TEST.")
+    if not report.traits.enrols:
+        yield Cell("The bench tested attack detection alone: it recognised nobody.", strong=True)
 
 
 def _accepted(status: Status) -> Iterator[Block]:
@@ -110,13 +116,14 @@ def _accepted(status: Status) -> Iterator[Block]:
 def _headlines(report: Report, declared: dict[Metric, float]) -> Iterator[list[Content]]:
     found, tests = report.rates.headline, {test.id: test for test in report.status.tests}
     plain = {each.rate.metric for each in found if each.rate.at_fmr is None}
-    expected = _ALWAYS if report.traits.enrols else ()  # a TOE that only detects claims none
+    expected = _ALWAYS if report.traits.enrols else _IF_MEASURED
+    leading = {*_ALWAYS, *_IF_MEASURED, *key_metrics(report.rates)}
     lacking = [Headline("", Rate(m, 0, 0, None)) for m in {*expected, *declared} - plain]
     for each in sorted([*found, *lacking], key=lambda each: formatting.order(each.rate)):
         rate, test = each.rate, tests.get(each.test)
         claim = declared.get(rate.metric) if rate.at_fmr is None else None
         is_judged = rate.broken or (rate.at_most is not None and test and test.technology)
-        if rate.metric not in (*_ALWAYS, *_IF_MEASURED) and claim is None and not is_judged:
+        if rate.metric not in leading and claim is None and not is_judged:
             continue
         name, measured = formatting.metric(rate), formatting.value(rate)
         name.note, measured.note = formatting.METRICS[rate.metric], formatting.counts(rate)

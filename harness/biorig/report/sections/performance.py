@@ -17,7 +17,8 @@ def scores(report: Report, images: Collection[str]) -> Iterator[Block]:
         return
     yield Heading("Scores")
     alike = "Lower" if summary.distance else "Higher"
-    words = f"{alike} scores are more alike. Extended TESTs, controls and VOIDs are left out."
+    meaning = "more alike" if report.traits.enrols else "more likely to be bona fide"
+    words = f"{alike} scores are {meaning}. Extended TESTs, controls and VOIDs are left out."
     if summary.eer == 0:
         words += " The mated and non-mated scores do not overlap, so there is no DET curve to draw."
     elif summary.eer:
@@ -57,8 +58,8 @@ def times(report: Report) -> Iterator[Block]:
             *(Column(t, 16 if " " in t else 12, True) for t in titles),
         ],
         (_times(name, found) for name, found in named if found),
-        "A transaction is a TRIAL or an enrolment, and its time is the sum of its ATTEMPTs', as "
-        "the bench measured them.",
+        f"A transaction is a TRIAL{' or an enrolment' * report.traits.enrols}, and its time is the "
+        "sum of its ATTEMPTs', as the bench measured them.",
     )
     yield from table(
         [
