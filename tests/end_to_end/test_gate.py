@@ -1,5 +1,6 @@
 """A gate that fuses face and finger, whose face terminal needs the adapter from the guide."""
 
+import re
 import subprocess
 import sys
 import tomllib
@@ -42,6 +43,24 @@ def test_a_whole_adapter_takes_30_lines_or_fewer():
     example = (ROOT / "examples/adapter/turnstile_adapter.py").read_text()
     for code in example, *blocks("docs/plug-ins.md", "python")[:2]:
         assert len(code.splitlines()) <= 30
+
+
+def test_the_guides_detector_is_evaluated_with_nobody_enrolled(user):
+    assert user.json("check liveness.toml")["not_tested"] == []
+    assert user.json("run liveness.toml")["verdict"] == "PASS"
+    user.edit("liveness-profile.toml", "4 }]", '4 }, { id = "replay", attack_potential = 6 }]')
+    user.biorig("amend liveness.toml --role evaluator --reason", "a further species")
+    status = user.json("run liveness.toml")
+
+    rates = [(r["metric"], r["count"], r["total"]) for t in status["tests"] for r in t["rates"]]
+    attacks = [("apcer", 0, 4)] * 2 + [("apnrr", 0, 4)] * 2
+    assert (status["verdict"], rates) == ("PASS", [("bpcer", 0, 6), ("bpnrr", 0, 6), *attacks])
+    assert {each["role"] for each in user.attempts("liveness")} == {"trial", "control"}
+    user.biorig("report liveness --out report")
+    page = (user.folder / "report/report.html").read_text("utf-8")
+    assert "attack detection alone" in page
+    assert not re.findall(r"\b(?:FTE|FAR|FRR|IAPAR|Not tested|[Ee]nrol\w*)\b", page)
+    user.biorig("verify liveness")
 
 
 def test_it_resists_a_cast_under_one_rule_and_not_under_another(user):

@@ -123,6 +123,8 @@ class Presentation(StrEnum):
     NON_MATED = "non_mated"
     IMPOSTOR = "impostor"
     CONCEALER = "concealer"
+    BONA_FIDE = "bona_fide"  # these two have no reference (ISO/IEC 30107-3, a PAD subsystem)
+    PRESENTATION_ATTACK = "presentation_attack"
     TECHNOLOGY = "technology"  # stored samples, and nobody in person
 
 

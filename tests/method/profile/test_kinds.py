@@ -1,23 +1,14 @@
 """Each kind of TEST says all that differs about it, and no other code tells kinds apart."""
 
 import re
-from dataclasses import MISSING, fields, replace
+from dataclasses import MISSING, fields
 from string import Formatter
 
 import pytest
 
-from biorig.errors import UnsoundJournal
-from biorig.method import events
-from biorig.method.fold.apply import apply
-from biorig.method.plan.next_step import Planner
 from biorig.method.profile.kinds import KINDS, Kind, Phase
-from biorig.method.profile.profile import Profile
-from biorig.method.readiness import references_needed, refusals
-from biorig.method.state.evaluation import EvaluationState
-from biorig.method.verdict.product import judge
-from biorig.method.vocabulary import Level, Metric, Outcome, Presentation, Risk, Role
-from tests.method.steering.labs import NOW, TESTER
-from tests.support.lab import ROOT, attack, mated
+from biorig.method.vocabulary import Metric, Outcome, Presentation, Risk
+from tests.support.lab import ROOT
 
 BRANCH = re.compile(
     r"""\bphase(\.number|["']\])?\ (==|!=|<|>|<=|>=|in|not\ in)=?\ [(\[{]?\d
@@ -84,62 +75,3 @@ def test_a_kind_is_coherent(kind):
     said = {name for _, name, _, _ in Formatter().parse(kind.prompt) if name}
     assert said <= {"subject", "modality", "claim", "species", "artefact"}
     assert ("species" in said, "claim" in said) == (kind.is_attack, kind.claims_another)
-
-
-@pytest.fixture
-def without_references(monkeypatch):
-    """Mated TESTs and impostor attacks, as they would be for a TOE that only detects attacks."""
-    for presentation, metrics in (
-        (Presentation.MATED, (Metric.BPCER, Metric.BPNRR)),
-        (Presentation.IMPOSTOR, (Metric.APCER, Metric.APNRR)),
-    ):
-        kind = replace(KINDS[presentation], needs_reference=False, metrics=metrics)
-        monkeypatch.setitem(KINDS, presentation, kind)
-
-
-def begun(*tests):
-    profile = {"name": "x", "modality": "face", "test": list(tests)}
-    crew, traits = (events.Member("s", "p"),), events.Traits(enrols=False)
-    evaluation = EvaluationState(
-        events.Created(NOW, TESTER, "e", Level.HIGH, profile, {"name": "x"}, {}, traits, crew)
-    )
-    apply(evaluation, events.Started(NOW, TESTER, "1", practice=1))
-    return evaluation
-
-
-@pytest.mark.parametrize(("attack_gives", "verdict"), [("NON_MATCH", "PASS"), ("MATCH", "FAIL")])
-def test_a_kind_without_a_reference_enrols_nobody(without_references, attack_gives, verdict):
-    evaluation, roles = begun(mated(), attack(controls=1)), []
-    planner = Planner(evaluation)
-    while place := planner.next_step(NOW):
-        is_attack = (place.test, place.role) == ("attack", Role.TRIAL)
-        outcome = Outcome(attack_gives if is_attack else "MATCH")
-        apply(evaluation, events.Intent(NOW, place))
-        apply(evaluation, events.Attempt(NOW, place, outcome, NOW, 0))
-        roles.append(place.role)
-    status, created = judge(evaluation), evaluation.created
-
-    assert roles == ["practice", "trial", "control", "trial", "control"]
-    assert (status.verdict, status.not_tested) == (verdict, [])
-    metrics = [rate.metric for test in status.tests for rate in test.rates]
-    assert metrics == ["bpcer", "bpnrr", "apcer", "apnrr"]
-    assert references_needed(evaluation.profile, created.crew, created.traits) == 0
-
-
-def test_a_kind_without_a_reference_refuses_an_enrolment(without_references):
-    place = events.Place("mated", "k", "s", Role.ENROLMENT, 1, 1)
-    with pytest.raises(UnsoundJournal, match="not due"):
-        apply(begun(mated()), events.Intent(NOW, place))
-    with pytest.raises(ValueError, match="nobody enrols"):
-        Profile(name="x", modality="face", test=[mated(min_hours_after_enrolment=1)])
-
-
-def test_a_bench_is_refused_for_a_kind_that_it_cannot_serve(request):
-    def refused(**traits):
-        profile = Profile(name="x", modality="face", test=[mated()])
-        return " ".join(refusals(profile, Level.BASIC, events.Traits(**traits)))
-
-    assert "enrols nobody" in refused(enrols=False, detects_attacks=True)
-    request.getfixturevalue("without_references")
-    assert "cannot detect attacks" in refused()
-    assert not refused(enrols=False, detects_attacks=True)

@@ -25,6 +25,8 @@ from biorig.plugin import (
     Adapter,
     BenchFault,
     Decision,
+    Detection,
+    DetectsAttacks,
     Enrolled,
     Enrols,
     Pause,
@@ -123,6 +125,8 @@ class InMemory:
         is_stored = place.role is Role.ENROLMENT and outcome is Outcome.MATCH
         stops = ending in (CTRL_C, KILL)
         details = {"reference": place.subject if is_stored else None, "interrupted": stops}
+        if not self.live.tests[place.test].test.kind.needs_reference:
+            details["attack_detected"] = outcome is Outcome.NON_MATCH
         self._note(events.Intent(NOW, place))
         self._note(events.Attempt(NOW, place, outcome, NOW, 0, **details))
         return not stops
@@ -192,7 +196,7 @@ class _Killed(BaseException):
     """Nothing in biorig catches it, so the ATTEMPT's intent is left open as by a kill."""
 
 
-class Played(Adapter, Enrols, Verifies):
+class Played(Adapter, Enrols, Verifies, DetectsAttacks):
     """A TOE whose answers, and whose mishaps, come from the game."""
 
     simulated = True
@@ -212,6 +216,10 @@ class Played(Adapter, Enrols, Verifies):
     async def verify(self, request):
         outcome = self._outcome(request)
         return Undecided("poor") if outcome is Outcome.ERROR else Decision(outcome is Outcome.MATCH)
+
+    async def detect(self, request):
+        found = await self.verify(request)
+        return Detection(bona_fide=found.accepted) if isinstance(found, Decision) else found
 
     def _outcome(self, request):
         if (ending := self.hand.present(request.cue.place)) in MISHAPS:

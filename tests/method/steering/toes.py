@@ -24,6 +24,10 @@ def judged(kind, settings=1, **keys):
     keys = SIZES | {"id": "t", "settings": [{"id": f"k{n}"} for n in range(settings)]} | keys
     if kind == "mated":
         return mated(**at_most("frr", 0.33) | keys)
+    if kind == "bona_fide":
+        return mated(presentation=kind, **at_most("bpcer", 0.33) | keys)
+    if kind == "presentation_attack":
+        keys = {"attack": kind} | at_most("apcer", 0.33) | keys
     if kind == "non_mated":
         return non_mated(**at_most("far", 0.33) | keys)
     keys["settings"] = [each | {"attack_potential": 4} for each in keys["settings"]]
@@ -67,7 +71,7 @@ class FirstTry(Toe):
 
     def __init__(self, kind, settings=1, operator=False, **keys):
         super().__init__(judged(kind, settings, **keys), operator=operator)
-        self.owes = 3 * (1 if kind == "attack" else settings)
+        self.owes = 3 * (1 if kind.endswith("attack") else settings)
 
     def errs(self, place):
         is_first = self.presented[place.role, place.subject, place.test, place.setting] == 1
@@ -182,6 +186,8 @@ BAD = {
     "reaches no decision": Undecided,
     "accepts strangers": lambda: FirstTry("non_mated"),
     "accepts attacks": lambda: FirstTry("attack"),
+    "takes people for attacks": lambda: FirstTry("bona_fide"),
+    "misses attacks": lambda: FirstTry("presentation_attack"),
     "rejects, with an OPERATOR": lambda: FirstTry("mated", operator=True),
     "accepts attacks, with an OPERATOR": lambda: FirstTry("attack", operator=True),
     "rejects one person": lambda: OneHardPerson("mated"),

@@ -232,7 +232,7 @@ class PerformanceTest(_Test):
     error_evades: ClassVar[bool] = False
 
     phase: Annotated[Literal[2], BeforeValidator(int)]
-    presentation: Annotated[Literal["mated", "non_mated"], any_spelling()] = "mated"
+    presentation: Annotated[Literal["mated", "non_mated", "bona_fide"], any_spelling()] = "mated"
     extended: bool = False
     error_is_non_match: bool = False
     # (4.2.2)
@@ -273,7 +273,9 @@ class AttackTest(_Test):
 
     phase: Annotated[Literal[3], BeforeValidator(int)]
     settings: Annotated[tuple[AttackSetting, ...], Field(min_length=1, max_length=MAX_SETTINGS)]
-    attack: Annotated[Literal["impostor", "concealer"], any_spelling()] = "impostor"
+    attack: Annotated[Literal["impostor", "concealer", "presentation_attack"], any_spelling()] = (
+        "impostor"
+    )
     error_evades: bool | None = None
     error_is_non_match: bool = True  # (3.2.4)
     controls: Whole = 3
