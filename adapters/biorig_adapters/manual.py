@@ -14,7 +14,7 @@ from biorig.plugin import (
     Undecided,
     Unlocks,
 )
-from biorig.plugin.relayed_adapter import RelayedAdapter, RelayedOptions
+from biorig.plugin.adapter import RelayedAdapter, RelayedOptions
 from biorig_adapters import tester
 
 

@@ -8,8 +8,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator
 
 from biorig.plugin import WIRING, BenchFault, Identity, Options, OwnerThread, Sample, Seconds
-from biorig_drivers.usb_bus import ADDRESS, Model, UsbError, is_simulated
-from biorig_drivers.usb_device import UsbDevice
+from biorig_drivers.usb_bus import ADDRESS, Model, UsbDevice, UsbError, is_simulated
 
 T = TypeVar("T")
 

@@ -3,10 +3,8 @@
 from ctypes.util import find_library
 
 from biorig.plugin import Finder, Found
-from biorig_drivers.libfprint.library import MISSING
-from biorig_drivers.libfprint.supported import known_readers
-from biorig_drivers.synaptics import messages as synaptics
-from biorig_drivers.upek import sensor as upek
+from biorig_drivers import synaptics, upek
+from biorig_drivers.libfprint.library import MISSING, known_readers
 from biorig_drivers.usb_bus import Attached, UsbError, access_problem, bus, holder
 
 _OURS = {

@@ -13,8 +13,7 @@ from biorig.method.profile.fields import Share
 from biorig.plugin import WIRING, Cue, Role
 from biorig_simulators.base import Faults, PopulatedSimulator, Touch
 from biorig_simulators.population import PopulationOptions, digest, place_of
-from biorig_simulators.usb_backend import BusServer
-from biorig_simulators.usb_reader import Firmware, InjectedFault, Obstacle, Reader
+from biorig_simulators.usb_bus import BusServer, Firmware, InjectedFault, Obstacle, Reader
 
 
 class UsbFaults(Faults):

@@ -2,11 +2,8 @@
 
 import pytest
 
-from biorig_drivers.ef01.codes import Code
-from biorig_drivers.ef01.frames import Silence
-from biorig_drivers.ef01.link import Refused
-from biorig_drivers.ef01.module import Module
-from biorig_drivers.ef01.verification import Verification
+from biorig_drivers.ef01.link import Code, Refused, Silence
+from biorig_drivers.ef01.module import Module, Verification
 from biorig_drivers.serial_port import LinkError, PortLost, SerialPort
 
 

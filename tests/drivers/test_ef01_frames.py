@@ -7,12 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from biorig_drivers.ef01 import frames
+from biorig_drivers.ef01 import link
 from biorig_drivers.ef01.link import OutOfStep
-from biorig_drivers.ef01.module import Hit, Module
-from biorig_drivers.ef01.verification import Verification
+from biorig_drivers.ef01.module import Hit, Module, Verification
 from biorig_drivers.serial_port import LinkError
-from biorig_simulators.ef01 import wire
+from biorig_simulators.ef01 import simulator
 
 
 class Recording:
@@ -54,7 +53,7 @@ def starting(real, words):
 def test_every_real_frame_is_read_and_written_back(real):
     assert len(real) == 12
     for data in real.values():
-        assert frames.encode(frames.decode(BytesIO(data).read)) == data
+        assert link.encode(link.decode(BytesIO(data).read)) == data
 
 
 def test_a_real_r503_exchange(real):
@@ -78,7 +77,9 @@ def test_a_real_adafruit_exchange(real, monkeypatch):
         real["R503 OK"],
         *(starting(real, f"Adafruit 4750 capacity 80, {n} B") for n in (64, 128)),
     )
-    port = Recording(ok, before, ok, after, ack(bytes(33)), ok + wire.frame(0xFFFFFFFF, 8, b"t"))
+    port = Recording(
+        ok, before, ok, after, ack(bytes(33)), ok + simulator.frame(0xFFFFFFFF, 8, b"t")
+    )
     module = Module(port)
     assert module.greet()[2:] == (80, 3, 0xFFFFFFFF, 64, 115_200)
     module.set_parameter(6, 2)
@@ -89,7 +90,7 @@ def test_a_real_adafruit_exchange(real, monkeypatch):
 
 
 def ack(payload):
-    return wire.frame(0xFFFFFFFF, wire.ACK, payload)
+    return simulator.frame(0xFFFFFFFF, simulator.ACK, payload)
 
 
 HIT, MISS = ack(b"\0\0\5\0\x60"), ack(b"\x09\1\xee\0\0")
@@ -106,9 +107,9 @@ def verified(*replies):
     st.integers(0, 2**32 - 1), st.sampled_from([1, 2, 7, 8]), st.binary(min_size=1, max_size=256)
 )
 def test_the_driver_and_the_simulator_agree(address, kind, payload):
-    sent = wire.frame(address, kind, payload)
-    assert frames.decode(BytesIO(sent).read, address) == (kind, payload)
-    assert frames.encode(frames.Frame(kind, payload), address) == sent
+    sent = simulator.frame(address, kind, payload)
+    assert link.decode(BytesIO(sent).read, address) == (kind, payload)
+    assert link.encode(link.Frame(kind, payload), address) == sent
 
 
 @pytest.mark.parametrize("frame", [HIT, MISS])
@@ -151,7 +152,10 @@ def test_an_accept_stands_when_the_link_then_fails(then):
 
 
 def test_an_accept_stands_when_the_compare_is_echoed():
-    assert verified(HIT, wire.frame(0xFFFFFFFF, wire.COMMAND, b"\3") + SAME, SAME) == (True, 96)
+    assert verified(HIT, simulator.frame(0xFFFFFFFF, simulator.COMMAND, b"\3") + SAME, SAME) == (
+        True,
+        96,
+    )
 
 
 def test_a_stale_accept_does_not_lend_its_score_to_a_real_one():
@@ -164,7 +168,7 @@ def test_an_accept_that_repeats_is_real_whichever_way_it_was_asked():
 
 
 def test_an_image_that_lost_a_whole_frame_is_refused():
-    data = [wire.frame(0xFFFFFFFF, kind, bytes(128)) for kind in [2] * 286 + [8]]
+    data = [simulator.frame(0xFFFFFFFF, kind, bytes(128)) for kind in [2] * 286 + [8]]
     module = Module(Recording(ack(b"\0"), ack(bytes(17)), ack(b"\0") + b"".join(data)))
     module.greet()
     with pytest.raises(LinkError, match="frames were lost"):

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from biorig_drivers.lines import MAX_LINE_BYTES, Line, Splitter
+from biorig_drivers.serial_port import MAX_LINE_BYTES, Line, Splitter
 
 PIECES = st.sampled_from([b"\r", b"\n", b"\x02", b"\x03", b"OK", b" ", b"\xc3\xa9", b"\xff", b"> "])
 

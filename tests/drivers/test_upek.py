@@ -7,12 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from biorig_drivers.upek import frames
-from biorig_drivers.upek.link import Link
-from biorig_drivers.upek.sensor import MODELS, BadScan, Sensor
-from biorig_drivers.usb_bus import UsbError
-from biorig_drivers.usb_device import UsbDevice
-from biorig_simulators.upek.firmware import frame
+from biorig_drivers import upek
+from biorig_drivers.upek import MODELS, BadScan, Link, Sensor
+from biorig_drivers.usb_bus import UsbDevice, UsbError
+from biorig_simulators.upek.simulator import frame
 from tests.adapters.usb.benches import cue, serving
 
 
@@ -36,11 +34,11 @@ def scan(sensor):
 @given(st.integers(0, 15), st.binary(max_size=300), st.integers(0, 10_000))
 def test_no_flipped_bit_passes(seq, payload, bit):
     sent = bytearray(frame(0, seq, payload))
-    assert frames.encode(frames.Kind.DATA, seq, payload) == sent
-    assert frames.decode(bytes(sent) + b"padding") == (0, seq, payload)
+    assert upek.encode(upek.Kind.DATA, seq, payload) == sent
+    assert upek.decode(bytes(sent) + b"padding") == (0, seq, payload)
     sent[bit // 8 % len(sent)] ^= 1 << bit % 8
     with pytest.raises(UsbError):
-        frames.decode(bytes(sent))
+        upek.decode(bytes(sent))
 
 
 @pytest.mark.parametrize(("width", "height"), [(192, 270), (156, 216), (108, 384)])

@@ -17,9 +17,9 @@ DETECTOR = {"adapter": "detector"}
 PUBLIC = """
     AcceptsUnasked Adapter AdapterOptions BenchFault Capability Cue Decision Detection
     DetectsAttacks Enrolled Enrols FilePath Finder FlagsAttacks Found Fuses Fusion Identifies
-    Identity Imager Matcher MatcherIdentity Offering Options Outcome OwnerThread Part Pause Place
-    Presentation Presenter Progress ReferenceLost Request Role Sample Seconds Simulator TIME_OUT
-    Template Trace Undecided Unlocks Verifies WIRING unbundle
+    Identity Imager ImagingAdapter ImagingOptions Matcher MatcherIdentity Offering Options Outcome
+    OwnerThread Part Pause Place Presentation Presenter Progress ReferenceLost Request Role Sample
+    Seconds Simulator TIME_OUT Template Trace Undecided Unlocks Verifies WIRING unbundle
 """
 
 

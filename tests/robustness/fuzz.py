@@ -40,12 +40,10 @@ from biorig.lab.reports import verify
 from biorig.lab.setup import check
 from biorig.report.evidence import signing
 from biorig.store.store import Store
-from biorig_drivers import lines
+from biorig_drivers import serial_port, synaptics, upek
 from biorig_drivers.android import capture
-from biorig_drivers.ef01 import frames as ef01
+from biorig_drivers.ef01 import link as ef01
 from biorig_drivers.serial_port import LinkError
-from biorig_drivers.synaptics import messages as synaptics
-from biorig_drivers.upek import frames as upek
 from biorig_drivers.usb_bus import UsbError
 from tests.support.lab import EVALUATOR, ROOT, LabFolder, attack, mated, non_mated
 
@@ -123,7 +121,7 @@ def frames(data, _):
 
 def serial_lines(data, _):
     """However the bytes are cut up on their way, the sound lines are the same."""
-    whole, piecemeal = lines.Splitter(">").feed(data), lines.Splitter(">")
+    whole, piecemeal = serial_port.Splitter(">").feed(data), serial_port.Splitter(">")
     pieces = [line for at in range(0, len(data), 7) for line in piecemeal.feed(data[at : at + 7])]
     assert [line for line in pieces if line.is_sound] == [line for line in whole if line.is_sound]
 

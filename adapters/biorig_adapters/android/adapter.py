@@ -17,10 +17,14 @@ from biorig.plugin import (
     Undecided,
 )
 from biorig_adapters import tester
-from biorig_adapters.android.base import PhoneAdapter, as_bench_fault
-from biorig_adapters.android.evidence import Evidence
-from biorig_adapters.android.lock_screen import Sensor, UnlockWatch
-from biorig_adapters.android.options import Pattern, Patterns, PhoneOptions
+from biorig_adapters.android.base import (
+    Pattern,
+    Patterns,
+    PhoneAdapter,
+    PhoneOptions,
+    as_bench_fault,
+)
+from biorig_adapters.android.lock_screen import Evidence, Sensor, UnlockWatch
 from biorig_drivers.android import capture, logcat
 from biorig_drivers.android.logcat import Event, Kind
 

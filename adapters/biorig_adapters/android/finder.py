@@ -3,9 +3,8 @@
 import shutil
 
 from biorig.plugin import Finder, Found
-from biorig_drivers.adb import listing
-from biorig_drivers.adb.listing import Listed
-from biorig_drivers.adb.program import CURES, INSTALL
+from biorig_drivers.android import adb
+from biorig_drivers.android.adb import CURES, INSTALL, Listed
 
 _PROBLEMS = {
     "device": None,
@@ -20,7 +19,7 @@ _PROBLEMS = {
 
 class PhoneFinder(Finder):
     def find(self) -> list[Found]:
-        phones = {phone.serial: phone for phone in (*listing.on_usb(), *listing.known_to_server())}
+        phones = {phone.serial: phone for phone in (*adb.on_usb(), *adb.known_to_server())}
         found = list(map(_found, phones.values()))
         if not shutil.which("adb"):
             found.append(Found(None, "Android phones", problem=f"adb is missing; {INSTALL}"))

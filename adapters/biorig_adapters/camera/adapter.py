@@ -7,9 +7,8 @@ from typing import Self
 
 from pydantic import model_validator
 
-from biorig.plugin import Sample, Undecided
+from biorig.plugin import ImagingAdapter, ImagingOptions, Sample, Undecided
 from biorig_adapters.camera.imager import CameraImager, CameraImagerOptions, Wait
-from biorig_adapters.imaging.adapter import ImagingAdapter, ImagingOptions
 
 
 class CameraOptions(ImagingOptions, CameraImagerOptions):

@@ -20,10 +20,10 @@ from biorig.plugin import (
     Seconds,
     Trace,
 )
-from biorig_drivers.camera.source import CameraError, Kind, Source
+from biorig_drivers.camera_source import CameraError, Kind, Source
 
 if TYPE_CHECKING:
-    from biorig_drivers.camera.feed import Feed
+    from biorig_drivers.camera_feed import Feed
 
 SIMULATOR_PATH = "/biorig-simulated.mjpg"  # the only one that biorig's simulator serves
 MAX_INDEX = 99  # OpenCV takes the hundreds for the number of a backend
@@ -131,7 +131,7 @@ class CameraImager(Imager[CameraImagerOptions]):
         raise BenchFault("the recording has no frame; name another as source")
 
     def _next(self, feed: "Feed") -> bytes | None:
-        from biorig_drivers.camera.video import png
+        from biorig_drivers.camera_feed import png
 
         if (pixels := feed.picture()) is None:
             return None
@@ -147,7 +147,7 @@ class CameraImager(Imager[CameraImagerOptions]):
 
 
 def _feed_class() -> "type[Feed]":
-    from biorig_drivers.camera.feed import Feed
+    from biorig_drivers.camera_feed import Feed
 
     return Feed
 

@@ -1,29 +1,145 @@
-"""The adapter for an EF01 module, and which of its failures are the TOE's own."""
+"""The adapter for an EF01 module: its templates in flash, and which failures are the TOE's own."""
 
 import asyncio
 from collections.abc import Awaitable
-from typing import TypeVar
+from hashlib import sha256
+from typing import Annotated, TypeVar
+
+from pydantic import Field
 
 from biorig.plugin import (
+    WIRING,
     Adapter,
+    AdapterOptions,
     BenchFault,
     Decision,
     Enrolled,
     Enrols,
     Identity,
+    OwnerThread,
+    Pause,
     ReferenceLost,
     Request,
+    Seconds,
+    Trace,
     Undecided,
     Verifies,
 )
-from biorig_adapters.ef01.connection import Connection, Ef01Options
-from biorig_adapters.ef01.library import slot_of
-from biorig_drivers.ef01.codes import Code
-from biorig_drivers.ef01.frames import Restarted
-from biorig_drivers.ef01.link import Refused
-from biorig_drivers.ef01.module import PROBE, REFERENCE, Comparison
-from biorig_drivers.ef01.verification import Verification
-from biorig_drivers.serial_port import LinkError, canonical_port
+from biorig_drivers.ef01.link import DEFAULT_ADDRESS, Code, Refused, Restarted
+from biorig_drivers.ef01.module import PROBE, REFERENCE, Comparison, Module, Verification
+from biorig_drivers.serial_port import LinkError, SerialPort, canonical_port
+
+
+def slot_of(reference: str) -> int:
+    return int(reference.partition(":")[0])
+
+
+class Library:
+    """This evaluation's templates, in a flash that others may also use. All of its calls block.
+
+    A reference is a slot and a digest of what was stored there. A slot alone proves nothing: over
+    weeks the module may be wiped, lent out or swapped.
+    """
+
+    def __init__(self, module: Module, capacity: int) -> None:
+        self._module = module
+        self._capacity = capacity
+
+    def free_slots(self) -> list[int]:
+        occupied = self._module.occupied(self._capacity)
+        return [slot for slot in range(self._capacity) if slot not in occupied]
+
+    def vacancy(self) -> int:
+        """Returns a slot that both the bitmap and a try at loading it show to be empty."""
+        if not (free := self.free_slots()):
+            raise Pause("the module's library is full; free a slot with the vendor's tool")
+        if self._module.load(REFERENCE, free[0]):
+            raise BenchFault("the module lists a slot as free that holds a template")
+        return free[0]
+
+    def reference(self, slot: int, buffer: int = PROBE) -> str:
+        """Returns the reference that the template in a buffer has once it lies in that slot."""
+        return f"{slot}:{sha256(self._module.template(buffer)).hexdigest()[:32]}"
+
+    def store(self, announced: str) -> str:
+        """Stores the PROBE buffer. Flash may give back other bytes, but the same ones each time."""
+        slot = slot_of(announced)
+        self._module.store(PROBE, slot)
+        stored = self._read_back(slot)
+        if not stored or (stored != announced and stored != self._read_back(slot)):
+            raise BenchFault("the module did not give back the template that it stored")
+        return stored
+
+    def load(self, reference: str) -> bool:
+        """Loads a reference into the REFERENCE buffer, and says whether it is still ours.
+
+        A denial is read twice, since a transfer can lose a whole frame unnoticed.
+        """
+        return any(self._read_back(slot_of(reference)) == reference for _ in range(2))
+
+    def remove(self, reference: str) -> bool:
+        if not self.load(reference):
+            return False
+        self._module.delete(slot_of(reference))
+        if self._module.load(REFERENCE, slot_of(reference)):
+            raise BenchFault("the module did not delete the template")
+        return True
+
+    def _read_back(self, slot: int) -> str | None:
+        return self.reference(slot, REFERENCE) if self._module.load(REFERENCE, slot) else None
+
+
+SIMULATOR_SYSTEM_ID = 0xB10B  # how biorig's simulator gives itself away
+
+_Word = Annotated[int, Field(ge=0, le=0xFFFFFFFF)]
+
+
+class Ef01Options(AdapterOptions):
+    port: Annotated[str, Field(min_length=1), WIRING]
+    baud: Annotated[int, Field(ge=9600, le=115_200, multiple_of=9600), WIRING] = 57_600
+    address: Annotated[_Word, WIRING] = DEFAULT_ADDRESS
+    password: Annotated[_Word, Field(repr=False), WIRING] = 0
+    reply_timeout_s: Annotated[Seconds, WIRING] = 2
+
+
+class Connection:
+    """One opening of the port. A thread that hangs is left behind with it."""
+
+    module: Module
+    library: Library
+
+    def __init__(self) -> None:
+        self.thread = OwnerThread("biorig-ef01")
+        self.proven: set[str] = set()  # references found to be ours since it was opened
+        self._port: SerialPort | None = None
+
+    def open(self, options: Ef01Options, trace: Trace) -> Identity:
+        self._port = SerialPort(options.port, options.baud)
+        self.module = Module(self._port, options.address, options.reply_timeout_s, trace)
+        parameters = self.module.greet(options.password)
+        self.library = Library(self.module, parameters.capacity)
+        info = self.module.product_info()
+        facts = {
+            "system_id": f"{parameters.system_id:04X}",
+            "capacity": str(parameters.capacity),
+            "security_level": str(parameters.security_level),  # the module's threshold
+            **(info._asdict() if info else {}),
+        }
+        simulated = parameters.system_id == SIMULATOR_SYSTEM_ID
+        return Identity(facts, len(self.library.free_slots()), simulated)
+
+    def load(self, reference: str) -> bool:
+        """Loads a reference, and returns whether it is ours. Proving that is slow, so done once."""
+        if reference in self.proven and self.module.load(REFERENCE, slot_of(reference)):
+            return True
+        if is_ours := self.library.load(reference):
+            self.proven.add(reference)
+        return is_ours
+
+    def close(self) -> None:
+        if self._port:
+            self._port.close()
+
 
 T = TypeVar("T")
 

@@ -31,12 +31,16 @@ from biorig.plugin import (
     Unlocks,
     Verifies,
 )
-from biorig_adapters.fused import references
+from biorig.plugin.imaging import Matching
 from biorig_adapters.fused.flows import Enrolment, Flow, Sampling, Verification
 from biorig_adapters.fused.options import FusedOptions
 from biorig_adapters.fused.rule import Result, Rule
-from biorig_adapters.fused.subsystem import Subsystem, give_way_if_cancelled
-from biorig_adapters.imaging.matching import Matching
+from biorig_adapters.fused.subsystem import (
+    Subsystem,
+    give_way_if_cancelled,
+    split_references,
+    split_templates,
+)
 from biorig_adapters.matchers.fusing import side_by_side
 
 
@@ -161,7 +165,7 @@ class FusedAdapter(Adapter[FusedOptions], Enrols, Verifies, AcceptsUnasked, Fuse
         self, reference: str, template: bytes | None
     ) -> Iterator[tuple[Subsystem, tuple[str, bytes | None]]]:
         """Yields each part that has a share in a reference, with its own reference and template."""
-        own, templates = references.split(reference), references.split_templates(template)
+        own, templates = split_references(reference), split_templates(template)
         for part in self._parts:
             if part.modality in own:
                 yield part, (own[part.modality], templates.get(part.modality))

@@ -20,11 +20,18 @@ from biorig.plugin import (
     Template,
     Undecided,
 )
+from biorig.plugin.imaging import Matching
 from biorig.plugin.matcher import bundle
-from biorig_adapters.fused import references
 from biorig_adapters.fused.rule import Result, Rule, as_part, remarks
-from biorig_adapters.fused.subsystem import Subsystem, Turn, give_way_if_cancelled
-from biorig_adapters.imaging.matching import Matching
+from biorig_adapters.fused.subsystem import (
+    Subsystem,
+    Turn,
+    give_way_if_cancelled,
+    join_references,
+    join_templates,
+    split_references,
+    split_templates,
+)
 
 
 class Flow(ABC):
@@ -63,8 +70,8 @@ class Verification(_PerPartFlow):
     """Asks every part, even once the result is certain, or its own rates would be biased."""
 
     def __init__(self, request: Request, parts: list[Subsystem], rule: Rule) -> None:
-        held = references.split(request.reference or "")
-        templates = references.split_templates(request.template)
+        held = split_references(request.reference or "")
+        templates = split_templates(request.template)
         offered = request.cue.modalities
         turns = [
             Turn(part, request, held[part.modality], templates.get(part.modality))
@@ -126,8 +133,8 @@ class Enrolment(_PerPartFlow):
         made = {m: result for m, result in self.results.items() if isinstance(result, Enrolled)}
         templates = {m: each.template for m, each in made.items() if each.template is not None}
         return Enrolled(
-            references.join({modality: each.reference for modality, each in made.items()}),
-            references.join_templates(templates),
+            join_references({modality: each.reference for modality, each in made.items()}),
+            join_templates(templates),
             self.parts,
         )
 

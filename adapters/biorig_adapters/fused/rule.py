@@ -5,15 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from biorig.method.profile.kinds import Kind
-from biorig.plugin import (
-    Decision,
-    Enrolled,
-    Identity,
-    Outcome,
-    Part,
-    Pause,
-    Undecided,
-)
+from biorig.plugin import Decision, Enrolled, Identity, Outcome, Part, Pause, Undecided
 from biorig.stats.fusion import DecisionFusion, ScoreFusion
 
 Result = Decision | Enrolled | Undecided

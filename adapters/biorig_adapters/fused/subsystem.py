@@ -1,19 +1,24 @@
 """One part of a fused bench. It is driven and timed out as the runner would, were it alone."""
 
 import asyncio
-from collections.abc import Collection, Coroutine, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Collection, Coroutine, Mapping
+from dataclasses import dataclass, replace
 from time import monotonic
 from typing import Any, TypeVar, cast
+
+from msgspec import json, msgpack
 
 from biorig.plugin import (
     TIME_OUT,
     AcceptsUnasked,
+    Adapter,
+    AdapterOptions,
     BenchFault,
     Decision,
     Enrolled,
     Enrols,
     Identity,
+    Imager,
     Offering,
     Options,
     Part,
@@ -29,13 +34,80 @@ from biorig.plugin.adapter import perform
 from biorig.plugin.faults import contained
 from biorig.plugin.request import Task
 from biorig.plugin.sample import checked_sample
-from biorig_adapters.fused import references
-from biorig_adapters.fused.options import PartChoice
+
+
+def join_references(references: Mapping[str, str]) -> str:
+    """Returns a fused reference, which names one for each modality. Its template holds theirs."""
+    return json.encode(references).decode()
+
+
+def split_references(reference: str) -> dict[str, str]:
+    return json.decode(reference, type=dict[str, str])
+
+
+def join_templates(templates: Mapping[str, bytes]) -> bytes | None:
+    return msgpack.encode(templates) if templates else None
+
+
+def split_templates(template: bytes | None) -> dict[str, bytes]:
+    return msgpack.decode(template, type=dict[str, bytes]) if template else {}
+
+
+class ImagerPartOptions(AdapterOptions):
+    kind: Callable[[Options, Trace], Imager[Any]]
+    imager: Options
+
+
+class ImagerPart(Adapter[ImagerPartOptions]):
+    """An imager as an adapter. Its `enrol` hands a picture to `request.keep`, and no more."""
+
+    _imager: Imager[Any]
+
+    def frozen(self) -> dict[str, Any]:
+        return {"timeout_s": self.options.timeout_s, **self._made().frozen()}
+
+    @property
+    def device(self) -> str | None:
+        return self._made().device
+
+    def use_address(self, address: Mapping[str, str]) -> None:
+        imager = self.options.imager.model_copy(update=address)
+        self.options = self.options.model_copy(update={"imager": imager})
+
+    async def open(self) -> Identity:
+        self._imager = self._made()
+        return await self._imager.open()
+
+    async def close(self) -> None:
+        await self._imager.close()
+
+    async def check(self) -> None:
+        await self._imager.check()
+
+    async def arm(self, request: Request) -> None:
+        await self._imager.arm()
+
+    async def enrol(self, request: Request) -> Enrolled | Undecided:
+        if isinstance(picture := await self._imager.capture(), Undecided):
+            return picture
+        request.keep(picture)
+        return Enrolled(request.pseudonym)
+
+    def _made(self) -> Imager[Any]:
+        return self.options.kind(self.options.imager, self.trace)
+
 
 T = TypeVar("T")
 
 LOOK_EVERY_S = 0.05
 LAST_WAIT_S = 1.5  # for a part to give way once the run is stopping; the runner waits for 2 s
+
+
+@dataclass(frozen=True)
+class PartChoice:
+    kind: str
+    adapter: Callable[..., Adapter[Any]]
+    options: AdapterOptions
 
 
 class _TimeUp(BenchFault):
@@ -154,7 +226,7 @@ class Turn:
 
     @property
     def references(self) -> Collection[str]:
-        fused, modality = map(references.split, self._whole.references), self.part.modality
+        fused, modality = map(split_references, self._whole.references), self.part.modality
         return [each[modality] for each in fused if modality in each]
 
     async def lift(self) -> None:
@@ -170,7 +242,7 @@ class Turn:
     async def storing(self, reference: str) -> None:
         self._is_parts_turn = False
         self.announced.append(reference)
-        await self._whole.storing(references.join({self.part.modality: reference}))
+        await self._whole.storing(join_references({self.part.modality: reference}))
 
     def keep(self, sample: Sample) -> None:
         self.sample = checked_sample(sample)

@@ -24,9 +24,9 @@ from biorig.plugin import (
     Unlocks,
     Verifies,
 )
+from biorig.plugin.capabilities import RemembersAccepts
 from biorig_adapters.http.client import SERVER_ERROR, Answer, ToeClient
 from biorig_adapters.http.options import Call, HttpOptions, Transaction, Verify
-from biorig_adapters.unasked_accepts import RemembersAccepts
 
 SIMULATOR_SERVER = "biorig-simulator"  # how biorig's simulator gives itself away
 _GONE = (404, 410)

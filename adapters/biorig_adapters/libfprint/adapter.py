@@ -17,9 +17,8 @@ from biorig.plugin import (
     Undecided,
     Verifies,
 )
-from biorig_adapters.libfprint.connection import Connection
-from biorig_adapters.libfprint.options import LibfprintOptions
-from biorig_adapters.unasked_accepts import RemembersAccepts
+from biorig.plugin.capabilities import RemembersAccepts
+from biorig_adapters.libfprint.connection import Connection, LibfprintOptions
 from biorig_drivers.libfprint.library import Failure
 from biorig_drivers.libfprint.reader import Reader
 

@@ -1,8 +1,7 @@
 """Takes pictures with a reader that gives them to libfprint."""
 
 from biorig.plugin import Identity, Imager, Pause, Sample, Undecided
-from biorig_adapters.libfprint.connection import Connection
-from biorig_adapters.libfprint.options import LibfprintOptions
+from biorig_adapters.libfprint.connection import Connection, LibfprintOptions
 from biorig_drivers.libfprint.library import Failure
 from biorig_drivers.libfprint.reader import Reader
 

@@ -26,11 +26,10 @@ from biorig.plugin import (
     Unlocks,
     Verifies,
 )
+from biorig.plugin.capabilities import RemembersAccepts
 from biorig_adapters import tester
-from biorig_adapters.serial_lines.connection import Connection, Message
+from biorig_adapters.serial_lines.connection import Connection, Message, Reading, undecided
 from biorig_adapters.serial_lines.options import SerialLinesOptions
-from biorig_adapters.serial_lines.reading import Reading, undecided
-from biorig_adapters.unasked_accepts import RemembersAccepts
 from biorig_drivers.serial_port import canonical_port
 
 GREETINGS = 3  # opening a port resets many boards, which are deaf while they boot

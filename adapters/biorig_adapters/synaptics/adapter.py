@@ -21,11 +21,9 @@ from biorig.plugin import (
     Undecided,
     Verifies,
 )
-from biorig_adapters.unasked_accepts import RemembersAccepts
+from biorig.plugin.capabilities import RemembersAccepts
 from biorig_adapters.usb_connection import UsbConnection, UsbOptions
-from biorig_drivers.synaptics.link import Link
-from biorig_drivers.synaptics.messages import MODELS, Code, Refused
-from biorig_drivers.synaptics.sensor import Matched, Result, Sensor, Stored
+from biorig_drivers.synaptics import MODELS, Code, Link, Matched, Refused, Result, Sensor, Stored
 from biorig_drivers.usb_bus import is_simulated
 
 T = TypeVar("T")

@@ -1,6 +1,6 @@
 """A UPEK sensor and a matcher as a TOE."""
 
-from biorig_adapters.imaging.adapter import ImagingAdapter, ImagingOptions
+from biorig.plugin import ImagingAdapter, ImagingOptions
 from biorig_adapters.upek.imager import UpekImager
 from biorig_adapters.usb_connection import UsbOptions
 

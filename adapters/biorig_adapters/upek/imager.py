@@ -4,8 +4,7 @@ import asyncio
 
 from biorig.plugin import Identity, Imager, Sample, Undecided
 from biorig_adapters.usb_connection import UsbConnection, UsbOptions, png
-from biorig_drivers.upek.link import Link
-from biorig_drivers.upek.sensor import MODELS, BadScan, Sensor
+from biorig_drivers.upek import MODELS, BadScan, Link, Sensor
 
 POLL_S = 0.25
 LIFT_S = 0.05  # between looks at whether the last finger has gone

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from biorig_drivers.android import dumpsys, logcat, screen
+from biorig_drivers.android import dumpsys, logcat
 from biorig_drivers.android.logcat import Event, Kind
 
 _LOG_LINE = re.compile(r"\d\.\d{3} .{0,80} [VDIWEF][ /]|^[VDIWEF]/|^-+ beginning of", re.MULTILINE)
@@ -25,7 +25,7 @@ def read(text: str, user: int) -> dict[str, Any]:
         reading |= {"device_locked": trust.locked, "needs_credential": trust.needs_credential}
     if sensors := dumpsys.sensors(text):
         reading["sensors"] = [sensor._asdict() for sensor in sensors]
-    if (texts := screen.texts(text)) is not None:
+    if (texts := dumpsys.screen_texts(text)) is not None:
         reading["screen_text"] = texts
     if not reading:
         raise ValueError(

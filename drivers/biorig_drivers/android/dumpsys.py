@@ -1,8 +1,9 @@
-"""What dumpsys prints, from Android 9 to 16. Each parser gives None where its part is missing."""
+"""What dumpsys and uiautomator print, from Android 9 to 16. None stands for a missing part."""
 
 import json
 import re
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 _STARTED = "2"  # of a scheduler's operation
 # Bits of strongAuthRequired that leave biometrics allowed: user request, trust expired, adaptive.
@@ -102,3 +103,14 @@ def sensors(text: str) -> list[Sensor]:
         Sensor(int(id_), _MODALITIES.get(modality, modality), int(strength))
         for id_, strength, modality in _SENSOR.findall(text)
     ]
+
+
+def screen_texts(output: str, package: str | None = None) -> list[str] | None:
+    """Returns the texts, or None without a whole dump: uiautomator exits with 0 when it fails."""
+    start, end = output.find("<hierarchy"), output.rfind("</hierarchy>")
+    try:
+        root = ElementTree.fromstring(f"{output[start:end]}</hierarchy>")
+    except ElementTree.ParseError:
+        return None
+    nodes = (node for node in root.iter("node") if package in (None, node.get("package")))
+    return [text for node in nodes for key in ("text", "content-desc") if (text := node.get(key))]

@@ -1,7 +1,10 @@
-"""The few functions of libfprint and GLib that are called, with their C types."""
+"""The functions of libfprint and GLib that are called, their data, and the readers it knows."""
 
 import ctypes
-from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_size_t, c_uint, c_void_p
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_size_t, c_uint, c_void_p, string_at
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -140,3 +143,59 @@ def checked(function: Any, *arguments: Any) -> Any:
 def items(array: Any) -> list[int]:
     pointers: list[int] = array.contents.items[: array.contents.length]
     return pointers
+
+
+class Picture(NamedTuple):
+    width: int
+    height: int
+    pixels: bytes  # rows of 8-bit grey
+
+
+@contextmanager
+def owned(pointer: int) -> Iterator[int]:
+    try:
+        yield pointer
+    finally:
+        library().g_object_unref(pointer)
+
+
+def picture(image: int) -> Picture:
+    fp, size = library(), c_size_t()
+    pixels = string_at(fp.fp_image_get_data(image, size), size.value)
+    return Picture(fp.fp_image_get_width(image), fp.fp_image_get_height(image), pixels)
+
+
+def serialised(print_: int) -> bytes:
+    data, size = c_void_p(), c_size_t()
+    checked(library().fp_print_serialize, print_, data, size)
+    template = string_at(data, size.value)
+    library().g_free(data)
+    return template
+
+
+def deserialised(template: bytes) -> int:
+    print_: int = checked(library().fp_print_deserialize, template, len(template))
+    return print_
+
+
+# Its udev lists, which are read so as to probe nothing.
+# The first is systemd's copy, for systems on which libfprint installs none.
+_LISTS = [
+    Path(folder, "udev/hwdb.d", f"60-autosuspend-{name}.hwdb")
+    for name in ("fingerprint-reader", "libfprint-2")
+    for folder in ("/lib", "/usr/lib")
+]
+
+
+def known_readers() -> dict[str, str | None]:
+    """Returns drivers by ids such as 04f3:0c88, with None for a reader known to have none."""
+    drivers: dict[str, str | None] = {}
+    for path in filter(Path.is_file, _LISTS):
+        driver = None
+        for line in path.read_text("utf-8").splitlines():
+            if line.startswith("#"):
+                named = re.fullmatch(r"# Supported by libfprint driver (\w+)", line)
+                driver = named[1] if named else None
+            elif ids := re.match(r"usb:v(\w{4})p(\w{4})", line):
+                drivers[f"{ids[1]}:{ids[2]}".lower()] = driver
+    return drivers

@@ -17,14 +17,14 @@ from biorig.plugin.capabilities import (
     Unlocks,
     Verifies,
 )
-from biorig.plugin.cue import Cue, Progress
 from biorig.plugin.faults import BenchFault, Pause, ReferenceLost
 from biorig.plugin.finder import Finder, Found
 from biorig.plugin.imager import Imager
-from biorig.plugin.isolation.thread import OwnerThread
+from biorig.plugin.imaging import ImagingAdapter, ImagingOptions
+from biorig.plugin.isolation import OwnerThread
 from biorig.plugin.matcher import Matcher, MatcherIdentity, Template, unbundle
 from biorig.plugin.presenter import Presenter
-from biorig.plugin.request import Request
+from biorig.plugin.request import Cue, Progress, Request
 from biorig.plugin.results import TIME_OUT, Decision, Detection, Enrolled, Identity, Undecided
 from biorig.plugin.sample import Sample
 from biorig.plugin.simulator import Simulator
@@ -53,6 +53,8 @@ __all__ = [
     "Identifies",
     "Identity",
     "Imager",
+    "ImagingAdapter",
+    "ImagingOptions",
     "Matcher",
     "MatcherIdentity",
     "Offering",

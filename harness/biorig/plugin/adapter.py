@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from biorig.method.events import Traits
+from biorig.method.profile.fields import any_spelling
 from biorig.plugin.base import WIRING, Options, Plugin, Seconds
 from biorig.plugin.capabilities import (
     Capability,
@@ -152,3 +153,23 @@ async def perform(adapter: Adapter[Any], request: Request) -> Decision | Enrolle
     if not isinstance(result, RESULTS[request.task]):
         raise BenchFault("the adapter returned something other than a result")
     return result.as_decision() if isinstance(result, Detection) else result
+
+
+class RelayedOptions(AdapterOptions):
+    # It only opens or not; it says whom it found; or it is told whom to check.
+    mode: Annotated[Literal["unlocks", "identifies", "verifies"], any_spelling()] = "unlocks"
+    flags_attacks: bool = False
+
+
+RelayedOptionsT = TypeVar("RelayedOptionsT", bound=RelayedOptions)
+
+
+class RelayedAdapter(Adapter[RelayedOptionsT], Enrols, Verifies):
+    """The base of the manual and the tooling adapter, whose options say what the TOE can do."""
+
+    def configured_capabilities(self) -> Mapping[type[Capability], bool]:
+        return {
+            Unlocks: self.options.mode == "unlocks",
+            Identifies: self.options.mode == "identifies",
+            FlagsAttacks: self.options.flags_attacks,
+        }

@@ -76,3 +76,17 @@ class Fuses(Capability, ABC):
     @abstractmethod
     def fusion(self) -> Fusion:
         """Its subsystems and how they are fused, which is frozen in the journal."""
+
+
+class RemembersAccepts(AcceptsUnasked):
+    """For a TOE with no count of accepts: remembers the early or late ones that it gives."""
+
+    _has_accepted = False
+
+    def remember_accept(self) -> None:
+        self._has_accepted = True
+
+    async def has_accepted(self, beyond_one: bool) -> bool:
+        """Tells of them once. A sample that stays is accepted repeatedly, so one explains all."""
+        has_accepted, self._has_accepted = self._has_accepted, False
+        return has_accepted and not beyond_one

@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 from biorig.method.vocabulary import Outcome
 from biorig.plugin.base import OptionsT, Plugin
-from biorig.plugin.cue import Cue, Progress
 from biorig.plugin.faults import Pause
+from biorig.plugin.request import Cue, Progress
 from biorig.plugin.simulator import Simulator
 
 

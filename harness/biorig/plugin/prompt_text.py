@@ -1,7 +1,7 @@
 """What a tester is told and when they are waited for, at a terminal and on a screen alike."""
 
 from biorig.method.vocabulary import Offering, Outcome, Role
-from biorig.plugin.cue import Cue, Progress
+from biorig.plugin.request import Cue, Progress
 from biorig.plugin.results import TIME_OUT
 
 MIN_TRIALS_TIMED = 3

@@ -1,11 +1,44 @@
-"""One ATTEMPT, as an adapter sees it."""
+"""One ATTEMPT, as a presenter, a simulator and an adapter see it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-from biorig.method.events import Part
-from biorig.plugin.cue import Cue
+from biorig.method.events import Part, Place
+from biorig.method.profile.kinds import KINDS, Kind
+from biorig.method.vocabulary import Offering, Presentation
 from biorig.plugin.sample import Sample
+
+
+@dataclass(slots=True)
+class Cue:
+    """Who presents what. It never says which answer is expected."""
+
+    place: Place  # with crew ids, not pseudonyms
+    presentation: Presentation  # mated in a control, an enrolment or practice
+    modality: str
+    species: str | None  # of an attack
+    instructions: str
+    max_trials: int
+    max_attempts: int
+    voids: int  # how many ATTEMPTs were already VOID at this place
+    artefact: str | None = None  # its id in the register
+    # What is presented to each of this cue's modalities, if the TOE has more than one.
+    modalities: Mapping[str, Offering] = field(default_factory=dict)
+
+    @property
+    def kind(self) -> Kind:
+        """What follows from `presentation`, such as `is_attack` and `needs_reference`."""
+        return KINDS[self.presentation]
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """How far the evaluation has come."""
+
+    trials_done: int
+    trials_planned: int
+
 
 Task = Literal["enrol", "verify", "detect"]
 

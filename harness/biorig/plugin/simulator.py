@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from biorig.plugin.base import OptionsT, Plugin
-from biorig.plugin.cue import Cue
+from biorig.plugin.request import Cue
 
 
 class Simulator(Plugin[OptionsT], ABC):

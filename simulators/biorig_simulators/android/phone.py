@@ -4,12 +4,10 @@ from math import inf
 from threading import RLock
 from time import monotonic
 
-from biorig_simulators.android.log import Log
-from biorig_simulators.android.options import PhoneOptions
-from biorig_simulators.android.service import TIMED_OUT, Service
+from biorig_simulators.android.service import TIMED_OUT, Log, PhoneOptions, Service
 from biorig_simulators.base import Touch
-from biorig_simulators.flash import Flash
 from biorig_simulators.population import Population, SimulatedSample
+from biorig_simulators.references import Flash
 
 SLOTS = {"fingerprint": 0, "face": 1, "app": 2, "files": 3}
 _SDKS = {9: 28, 10: 29, 11: 30, 12: 31, 13: 33, 14: 34, 15: 35, 16: 36}

@@ -1,12 +1,100 @@
-"""The fingerprint or face service: its counters, its lockout, its log lines and its dump."""
+"""A simulated phone's options, its log, and its fingerprint or face service."""
 
 import json
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import inf
+from queue import SimpleQueue
+from threading import Lock
 from time import monotonic
+from typing import Annotated, Literal
 
-from biorig_simulators.android.log import Log
-from biorig_simulators.android.options import PhoneOptions
+from pydantic import Field
+
+from biorig.method.profile.fields import Count, Share, any_spelling
+from biorig.plugin import WIRING, Seconds
+from biorig_simulators.base import Faults
+from biorig_simulators.population import PopulationOptions
+
+
+class PhoneFaults(Faults):
+    # Of the link.
+    noise: Share = 0  # in a reply and in the log
+    cut: Share = 0  # in mid-reply
+    stall: Share = 0
+    unplug: Share = 0
+    stale: Share = 0  # an earlier reply, and an old accept in the log
+    dead: Share = 0  # connected, and silent for good
+    # Of the phone.
+    blind: Share = 0
+    screen_off: Share = 0
+    locked_out: Share = 0  # just before the presentation
+    restart: Share = 0  # of the system, or a crash of the app
+    hal_death: Share = 0
+    bypass: Share = 0  # it unlocks on a reject
+    never_idle: Share = 0  # uiautomator gets no dump
+
+
+class PhoneOptions(PopulationOptions):
+    android: Annotated[int, Field(ge=9, le=16)] = 14
+    hal: Annotated[Literal["aidl", "hidl"], any_spelling()] = "aidl"  # always HIDL before 12
+    logs: Annotated[Literal["aosp", "vendor"], any_spelling()] = "aosp"  # the verdict's wording
+    lockout_after: Count = 5
+    permanent_after: Count = 20
+    lockout_s: Seconds = 30
+    scan_s: Seconds = 5  # for a face
+    # The rest is the bench's condition.
+    pin: Annotated[str, Field(repr=False), WIRING] = "135790"
+    lock_lag_s: Annotated[float, Field(ge=0, le=60), WIRING] = 0
+    state: Annotated[Literal["device", "unauthorized", "offline"], any_spelling(), WIRING] = (
+        "device"
+    )
+    shell_v2: Annotated[bool, WIRING] = True
+    faults: Annotated[PhoneFaults, Field(default_factory=PhoneFaults), WIRING]
+
+    @property
+    def is_aidl(self) -> bool:
+        return self.android >= 12 and self.hal == "aidl"
+
+
+CLOCK_S = 1_600_000_000  # when the phone believes that its host started
+
+
+class Log:
+    """The phone's log. Its clock is not the host's, and its buffer is never cleared."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._buffer: deque[str] = deque(maxlen=1_000)
+        self._readers: list[SimpleQueue[str]] = []
+
+    def write(self, level: str, tag: str, message: str, age_s: float = 0) -> None:
+        at = CLOCK_S + monotonic() - age_s
+        self.write_raw(f"{at:19.3f}  1500  1500 {level} {tag:8}: {message}\n")
+
+    def write_raw(self, line: str) -> None:
+        with self._lock:
+            self._buffer.append(line)
+            for reader in self._readers:
+                reader.put(line)
+
+    def dump(self) -> str:
+        with self._lock:
+            return "".join(self._buffer)
+
+    @contextmanager
+    def follow(self, replayed: int) -> Iterator[SimpleQueue[str]]:
+        reader: SimpleQueue[str] = SimpleQueue()
+        with self._lock:
+            reader.put("".join(["--------- beginning of main\n", *[*self._buffer][-replayed:]]))
+            self._readers.append(reader)
+        try:
+            yield reader
+        finally:
+            with self._lock:
+                self._readers.remove(reader)
+
 
 OWNER = "com.android.systemui"
 CANCELLED, TIMED_OUT = 5, 3

@@ -1,17 +1,61 @@
-"""Serves a simulated phone to the real adb, with the faults of the link between them."""
+"""Serves a simulated phone to the real adb: its shell, and the faults of the link."""
 
+import re
+import shlex
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty
 from typing import ClassVar
 
 from biorig.plugin import Cue
-from biorig_simulators.android import shell
 from biorig_simulators.android.adbd import Adbd, Stream
-from biorig_simulators.android.options import PhoneOptions
 from biorig_simulators.android.phone import Phone
+from biorig_simulators.android.service import PhoneOptions
 from biorig_simulators.base import PopulatedSimulator, Touch
-from biorig_simulators.flash import Flash
+from biorig_simulators.references import Flash
+
+# Gets a command's words, and gives its output; None if there is no such program.
+Programs = Callable[[list[str]], str | None]
+
+
+def commands(line: str) -> Iterator[tuple[str, list[str]]]:
+    """Yields each command of a line, with the operator that joins it to the one before."""
+    words = shlex.shlex(line, posix=True, punctuation_chars=";&|")
+    words.whitespace_split = True
+    joint, command = ";", list[str]()
+    for word in [*words, ";"]:
+        if word in (";", "&&", "|"):
+            if command:
+                yield joint, command[command[0] == "exec" :]
+            joint, command = word, []
+        else:
+            command.append(word)
+
+
+def run_line(line: str, programs: Programs) -> tuple[str, int]:
+    """Returns a line's output and status, as a shell would. It runs nothing of this machine."""
+    outputs, status = [""], 0
+    for joint, words in commands(line):
+        if joint == "&&" and status:
+            outputs.append("")
+        elif joint == "|" and words[0] == "grep":
+            outputs[-1], status = _grep(outputs[-1], words[1:])
+        elif words[0] == "echo":
+            outputs.append(" ".join(words[1:]) + "\n")
+        else:
+            output = "" if words[0] in ("export", "sleep") else programs(words)
+            missing = f"sh: {words[0]}: inaccessible or not found\n"
+            outputs.append(missing if output is None else output)
+            status = 127 if output is None else 0
+    return "".join(outputs), status
+
+
+def _grep(text: str, arguments: list[str]) -> tuple[str, int]:
+    pattern = ".*".join(map(re.escape, arguments[-1].split(".*")))
+    lines = [line for line in text.splitlines(keepends=True) if re.search(pattern, line)]
+    return "" if "-q" in arguments else "".join(lines), int(not lines)
+
 
 LINK_FAULTS = frozenset({"noise", "cut", "stall", "unplug", "stale", "dead"})
 UNPLUGGED_S = 0.02
@@ -72,10 +116,10 @@ class AndroidSimulator(PopulatedSimulator[PhoneOptions]):
         return status
 
     def _run_line(self, line: str, stream: Stream) -> int:
-        for _, words in shell.commands(line):
+        for _, words in commands(line):
             if words[0] == "logcat" and not {"-c", "-d"} & set(words):
                 return self._follow_log(stream, replayed=1 if "-T" in words else 0)
-        output, status = shell.run(line, self.phone.run)
+        output, status = run_line(line, self.phone.run)
         with self.phone.lock:
             self.phone.save_files()
             self._replies_left -= 1

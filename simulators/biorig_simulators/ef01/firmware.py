@@ -1,15 +1,74 @@
-"""What an EF01 module does with each command."""
+"""An EF01 module's options, and what it does with each command."""
 
 import math
 import os
 import struct
 from collections.abc import Callable
 from time import monotonic
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-from biorig_simulators.ef01.options import MODELS, Ef01SimulatorOptions
-from biorig_simulators.flash import Flash
-from biorig_simulators.population import Population, SimulatedSample
+from pydantic import Field
+
+from biorig.method.profile.fields import Share, any_spelling
+from biorig.plugin import WIRING
+from biorig_simulators.base import Faults
+from biorig_simulators.population import Population, PopulationOptions, SimulatedSample
+from biorig_simulators.references import Flash
+from biorig_simulators.serial_line import DEFAULT_TRANSPORT, Transport
+
+
+class Model(NamedTuple):
+    capacity: int
+    width: int
+    height: int
+    template_bytes: int
+    tells_product_info: bool = False
+
+
+MODELS = {
+    "r307": Model(1000, 256, 288, 512),
+    "r503": Model(200, 192, 192, 1536, tells_product_info=True),
+    "zfm": Model(162, 256, 288, 512),
+    "as608": Model(300, 256, 288, 512),  # real ones vary, and no manual was at hand
+}
+
+_Word = Annotated[int, Field(ge=0, le=0xFFFFFFFF)]
+
+
+class Ef01Faults(Faults):
+    """What goes wrong on the line. A fault strikes one of the replies after a presentation."""
+
+    not_chances = Faults.not_chances | {"reply"}
+
+    corrupt: Share = 0  # a bit of the reply is flipped
+    cut: Share = 0  # a byte of it is lost
+    noise: Share = 0  # stray bytes come before it
+    silence: Share = 0  # it never comes
+    gap: Share = 0  # five bytes come, and the rest after `delay_s`
+    late: Share = 0  # it comes after `delay_s`
+    stale: Share = 0  # an old accept comes before it
+    echo: Share = 0  # the command comes back before it
+    bad_packet: Share = 0  # a short "bad packet" comes in its place
+    unplug: Share = 0  # five bytes come, and the port goes
+    restart: Share = 0  # the module boots instead of answering
+    blind: Share = 0  # the sensor sees no finger, though the module answers
+    dead: Share = 0  # the module never answers again
+    # Which reply is struck, counted from the presentation. Left out, one of the first four.
+    reply: Annotated[int, Field(ge=1)] | None = None
+
+
+class Ef01SimulatorOptions(PopulationOptions):
+    model: Annotated[Literal["r307", "r503", "zfm", "as608"], any_spelling()] = "r307"
+    capacity: Annotated[int, Field(ge=1, le=0xFFFF)] | None = None  # the model's, unless given
+    # The rest is the bench's condition, which a lab may mend in mid-evaluation.
+    security_level: Annotated[int, Field(ge=1, le=5), WIRING] = 3  # only reported
+    packet_bytes: Annotated[Literal[32, 64, 128, 256], WIRING] = 128
+    address: Annotated[_Word, WIRING] = 0xFFFFFFFF
+    password: Annotated[_Word, WIRING] = 0
+    boot_s: Annotated[float, Field(ge=0, le=60), WIRING] = 0  # deaf for this long, then a bare 55
+    transport: Annotated[Transport, WIRING] = DEFAULT_TRANSPORT
+    faults: Annotated[Ef01Faults, Field(default_factory=Ef01Faults), WIRING]
+
 
 SYSTEM_ID = 0xB10B  # marks it as simulated, for any host that looks
 UNREADY_S = 0.25  # after a parameter is set

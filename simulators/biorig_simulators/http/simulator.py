@@ -1,21 +1,122 @@
-"""Serves the simulated TOE over HTTP, on loopback. A fault strikes the reply with a result."""
+"""Serves a simulated TOE's API on loopback. A fault strikes the reply that carries a result."""
 
 import json
 import select
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
+from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from threading import Thread
+from random import Random
+from threading import Condition, Thread
 from typing import Annotated, Any
 from urllib.parse import unquote
+from uuid import uuid4
 
 from pydantic import Field
 
+from biorig.method.profile.fields import Share
 from biorig.plugin import WIRING, Cue
-from biorig_simulators.base import PopulatedSimulator
-from biorig_simulators.http.faults import HttpFaults, reply, spoil
-from biorig_simulators.http.service import Service, Transaction
-from biorig_simulators.named_references import MatchingOptions, References
+from biorig_simulators.base import Faults, PopulatedSimulator, Touch
+from biorig_simulators.references import MatchingOptions, References
+
+
+class HttpFaults(Faults):
+    noise: Share = 0  # stray bytes come before it
+    cut: Share = 0  # its body breaks off
+    gap: Share = 0  # its body stops in the middle for `delay_s`
+    late: Share = 0  # it comes after `delay_s`
+    stale: Share = 0  # an accept of another transaction comes in its place
+    unplug: Share = 0  # the connection closes without it
+    gateway: Share = 0  # a proxy's page comes in its place, with status 502
+    redirect: Share = 0  # a redirect comes in its place
+    blind: Share = 0  # the sensor sees nothing, though the server answers
+    dead: Share = 0  # the server never answers again
+
+
+def message(status: int, body: bytes, *headers: str) -> bytes:
+    lines = [
+        f"HTTP/1.1 {status} {HTTPStatus(status).phrase}",
+        "Server: biorig-simulator",
+        "Connection: close",
+        f"Content-Length: {len(body)}",
+        *headers,
+    ]
+    return "\r\n".join([*lines, "", ""]).encode() + body
+
+
+def reply(status: int, document: dict[str, Any]) -> bytes:
+    return message(status, json.dumps(document).encode(), "Content-Type: application/json")
+
+
+def spoil(
+    fault: str, random: Random, result: dict[str, Any], delay_s: float
+) -> list[bytes | float]:
+    """Returns what is sent in place of a result: bytes, and pauses in seconds."""
+    whole = reply(200, result)
+    at = len(whole) - random.randint(1, 10)
+    ways: dict[str, list[bytes | float]] = {
+        "noise": [random.randbytes(random.randint(1, 12)) + whole],
+        "cut": [whole[:at]],
+        "gap": [whole[:at], delay_s, whole[at:]],
+        "late": [delay_s, whole],
+        "stale": [reply(200, result | {"result": "accept", "score": 99, "transaction": "old"})],
+        "gateway": [message(502, b"<h1>Bad gateway</h1>", "Content-Type: text/html")],
+        "redirect": [message(307, b"", "Location: /health")],
+    }
+    return ways.get(fault, [])
+
+
+MAX_TRANSACTIONS = 1000  # that are remembered
+
+
+@dataclass
+class Transaction:
+    id: str
+    action: str  # enrol or verify
+    user: str | None
+    is_abandoned: Callable[[], bool] = lambda: False
+    result: dict[str, Any] | None = None
+    touch: Touch | None = None
+
+
+class Service:
+    def __init__(self, references: References) -> None:
+        self.references = references
+        self.changed = Condition()  # held for every use
+        self.transactions: dict[str, Transaction] = {}
+        self._waiting: Transaction | None = None
+        self._touch: Touch | None = None  # on the sensor, and not yet used
+
+    def begin(self, action: str, user: str | None, id_: str | None) -> Transaction:
+        self._waiting = transaction = Transaction(id_ or uuid4().hex, action, user)
+        self.transactions[transaction.id] = transaction
+        if len(self.transactions) > MAX_TRANSACTIONS:
+            del self.transactions[next(iter(self.transactions))]
+        self.sense(self._touch)
+        return transaction
+
+    def sense(self, touch: Touch | None) -> None:
+        self._touch = touch
+        if touch and (transaction := self._waiting) and not transaction.is_abandoned():
+            self._waiting = self._touch = None
+            transaction.touch = touch
+            transaction.result = {"transaction": transaction.id} | self._decide(transaction, touch)
+            self.changed.notify_all()
+
+    def _decide(self, transaction: Transaction, touch: Touch) -> dict[str, Any]:
+        user = transaction.user
+        if not touch.sample:
+            return {"result": "error", "reason": "bad sample"}
+        if transaction.action == "enrol":
+            self.references.store(user := user or uuid4().hex, touch.sample)
+            return {"result": "enrolled", "user": user}
+        if user and user not in self.references:
+            return {"result": "error", "reason": "unknown user"}
+        word, who, score = self.references.decide(touch.sample, user)
+        return {"result": word, "user": who, "score": score}
+
 
 TICK_S = 0.02
 MAX_REQUEST_BYTES = 1 << 16

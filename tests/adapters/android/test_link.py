@@ -10,7 +10,7 @@ import pytest
 from biorig import Control, Listener
 from biorig.errors import BadInput
 from biorig.plugin import BenchFault
-from biorig_drivers.adb import listing
+from biorig_drivers.android import adb
 from biorig_drivers.android.phone import PIN_MARK
 from biorig_simulators.android.phone import SLOTS, Phone
 from tests.adapters.android.bench import phone, processes_with, sitting_at
@@ -109,7 +109,7 @@ async def test_a_running_server_is_used_and_listed_as_for_a_phone_on_usb(monkeyp
     async with sitting_at(phone()) as sitting:
         port = sitting.adapter.phone._adb._server_options[1].rpartition(":")[2]
         monkeypatch.setenv("ANDROID_ADB_SERVER_PORT", port)
-        assert listing.known_to_server() == [(sitting.simulator.address, "device", "Simulated")]
+        assert adb.known_to_server() == [(sitting.simulator.address, "device", "Simulated")]
         first = sitting.adapter
         try:
             sitting.make({"serial": "UNPLUGGED"})

@@ -12,10 +12,9 @@ from hypothesis import strategies as st
 from biorig.errors import BadInput
 from biorig.lab.devices import read_capture
 from biorig.plugin import BenchFault, Decision, Options, Undecided
-from biorig_adapters.android.evidence import Evidence
 from biorig_adapters.android.finder import PhoneFinder
-from biorig_drivers.adb import listing
-from biorig_drivers.android import capture, dumpsys, logcat, screen
+from biorig_adapters.android.lock_screen import Evidence
+from biorig_drivers.android import adb, capture, dumpsys, logcat
 from biorig_drivers.android.dumpsys import Counters
 from biorig_drivers.android.logcat import Event, Kind
 
@@ -76,8 +75,8 @@ def test_what_only_looks_like_a_sign():
     line = f'User "{name}" (id=10, flags=0x13) (current): deviceLocked=1, strongAuthRequired=0x'
     assert dumpsys.trust(f"{line}304") == (10, True, False)
     assert dumpsys.trust(f"{line}8") == (10, True, True)
-    assert screen.texts("ERROR: could not get idle state.") is None
-    assert screen.texts('<hierarchy><node text="Verified"/>') is None
+    assert dumpsys.screen_texts("ERROR: could not get idle state.") is None
+    assert dumpsys.screen_texts('<hierarchy><node text="Verified"/>') is None
 
 
 @given(st.integers(0, len(DUMP)), st.integers(0, 9), st.text('{}[]",:0e9-\n\0', max_size=6))
@@ -138,8 +137,8 @@ def test_the_finder_asks_only_a_running_server_for_its_list(tmp_path, monkeypatc
         plug_in(tmp_path, name, number, protocol)
     (tmp_path / "001").mkdir()
     (tmp_path / "001/002").touch()
-    monkeypatch.setattr(listing, "SYSFS", tmp_path)
-    monkeypatch.setattr(listing, "NODES", tmp_path)
+    monkeypatch.setattr(adb, "SYSFS", tmp_path)
+    monkeypatch.setattr(adb, "NODES", tmp_path)
     monkeypatch.setenv("PATH", "")
     rows = (
         b"* daemon started successfully *\nGOOD   device usb:1-5 product:p model:Moto_G device:d\n"

@@ -8,7 +8,7 @@ import pytest
 from biorig.plugin import BenchFault, Decision, Pause, ReferenceLost, Undecided
 from biorig.testing.staged_run import TimeUp
 from biorig_adapters.android.adapter import AndroidAdapter
-from biorig_drivers.adb.program import AdbError
+from biorig_drivers.android.adb import AdbError
 from biorig_simulators.android.phone import SLOTS
 from tests.adapters.android.bench import phone, sitting_at
 from tests.support.lab import attack, mated

@@ -5,7 +5,7 @@ import pytest
 from biorig.plugin import Cue, Place, Presentation, Role
 from biorig_drivers.ef01.module import Module
 from biorig_drivers.serial_port import SerialPort
-from biorig_simulators.ef01.options import Ef01SimulatorOptions
+from biorig_simulators.ef01.firmware import Ef01SimulatorOptions
 from biorig_simulators.ef01.simulator import Ef01Simulator
 
 

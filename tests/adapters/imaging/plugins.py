@@ -10,6 +10,8 @@ from biorig.plugin import (
     WIRING,
     Identity,
     Imager,
+    ImagingAdapter,
+    ImagingOptions,
     Matcher,
     MatcherIdentity,
     Options,
@@ -17,7 +19,6 @@ from biorig.plugin import (
     Template,
     Undecided,
 )
-from biorig_adapters.imaging.adapter import ImagingAdapter, ImagingOptions
 from biorig_simulators.pictures import ImagerSimulator, PictureOptions
 
 

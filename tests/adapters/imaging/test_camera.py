@@ -19,7 +19,7 @@ from biorig.testing import CHECKS, Rig
 from biorig_adapters.camera.adapter import CameraAdapter, CameraOptions
 from biorig_adapters.camera.imager import CameraImager, CameraImagerOptions
 from biorig_simulators.camera import simulator as camera_simulator
-from biorig_simulators.camera import stream
+from biorig_simulators.camera.simulator import jpeg, stream
 from biorig_simulators.pictures import blank, read_pattern
 from biorig_simulators.population import SimulatedSample, digest
 from tests.adapters.imaging.benches import camera, cue, stored
@@ -106,7 +106,7 @@ async def test_a_spoilt_stream_is_the_benchs_fault(serving, fault, message):
 
 async def test_a_stream_without_lengths(serving, monkeypatch):
     heading = b"--frame\r\nContent-Type: image/jpeg\r\n\r\n"
-    monkeypatch.setattr(stream, "_part", lambda frame: heading + frame + b"\r\n")
+    monkeypatch.setattr(camera_simulator, "_part", lambda frame: heading + frame + b"\r\n")
     simulator = serving()
     async with opened(simulator.address) as imager:
         simulator.present(cue("A"))
@@ -116,7 +116,7 @@ async def test_a_stream_without_lengths(serving, monkeypatch):
 def begin_streams_with(monkeypatch, frames):
     def late(scene, strike):
         first = list(frames)
-        return stream.stream(lambda: first.pop() if first else scene(), strike)
+        return stream(lambda: first.pop() if first else scene(), strike)
 
     monkeypatch.setattr(camera_simulator, "stream", late)
 
@@ -247,7 +247,7 @@ async def test_capture_keeps_a_still_exactly(tmp_path):
 
 
 async def test_half_a_jpeg_file_is_no_picture(tmp_path):
-    file, whole = tmp_path / "in.jpg", stream.jpeg(blank(320, 240, colour=True), 0)
+    file, whole = tmp_path / "in.jpg", jpeg(blank(320, 240, colour=True), 0)
     file.write_bytes(whole)
     await devices.capture("camera", tmp_path / "out.png", [f"source={file}"])
     file.write_bytes(whole[: len(whole) // 2])

@@ -15,10 +15,10 @@ import numpy as np
 import pytest
 
 from biorig.plugin import BenchFault, Options, Undecided
-from biorig.plugin.isolation.matcher import MatcherProcess
+from biorig.plugin.matcher import MatcherProcess
 from biorig_adapters.matchers.dlib import DlibMatcher
 from biorig_adapters.matchers.nbis import NbisMatcher, NbisOptions
-from biorig_simulators.camera.stream import jpeg
+from biorig_simulators.camera.simulator import jpeg
 from biorig_simulators.pictures import blank
 from tests.adapters.imaging.benches import camera
 from tests.support.lab import mated, non_mated

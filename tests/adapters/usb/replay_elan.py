@@ -2,7 +2,7 @@
 
 import json
 
-from biorig_adapters.libfprint.options import environment
+from biorig_adapters.libfprint.connection import environment
 from biorig_drivers.libfprint.reader import Reader
 
 

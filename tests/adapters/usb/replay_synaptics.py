@@ -2,10 +2,8 @@
 
 import json
 
-from biorig_drivers.synaptics.link import Link
-from biorig_drivers.synaptics.messages import MODELS, Command
-from biorig_drivers.synaptics.sensor import Sensor
-from biorig_drivers.usb_device import UsbDevice
+from biorig_drivers.synaptics import MODELS, Command, Link, Sensor
+from biorig_drivers.usb_bus import UsbDevice
 
 USER = b"FP1-00000000-0-00000000-nobody"
 PATIENCE_S = 20

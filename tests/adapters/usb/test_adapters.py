@@ -9,7 +9,7 @@ import pytest
 from biorig import Control
 from biorig.plugin import BenchFault
 from biorig.testing import CHECKS
-from biorig_simulators import usb_reader
+from biorig_simulators import usb_bus
 from biorig_simulators.usb_simulator import UsbFaults
 from tests.adapters.usb.benches import PEOPLE, armed, bench, enrolled, outcomes, rig, traces
 from tests.support.lab import ROOT, LabFolder, mated, open_lab
@@ -100,7 +100,7 @@ async def test_a_hung_transfer_delays_neither_another_bench_nor_a_stop(tmp_path,
             has_hung.set()
             return super().wait_for(predicate)
 
-    monkeypatch.setattr(usb_reader, "Condition", Watched)
+    monkeypatch.setattr(usb_bus, "Condition", Watched)
     hanging = bench("upek", faults={"hang": 1}, timeout_s=3600, device_timeout_s=3600)
     hung, control = LabFolder(tmp_path / "hung").write(mated(), bench=hanging), Control()
     stuck = asyncio.create_task(hung.run(control=control))

@@ -10,10 +10,8 @@ from biorig.errors import BadInput, CannotWork
 from biorig.plugin import Options
 from biorig_adapters import usb_finder
 from biorig_drivers import usb_bus
-from biorig_drivers.synaptics.link import Link
-from biorig_drivers.synaptics.messages import MODELS
-from biorig_drivers.usb_bus import Attached, UsbError, choose
-from biorig_drivers.usb_device import UsbDevice
+from biorig_drivers.synaptics import MODELS, Link
+from biorig_drivers.usb_bus import Attached, UsbDevice, UsbError, choose
 from tests.adapters.usb.benches import bench, serving
 from tests.support.lab import mated
 

@@ -10,7 +10,7 @@ from biorig import Control
 from biorig.errors import CannotWork
 from biorig.lab.devices import capture
 from biorig.plugin import BenchFault, Pause, ReferenceLost, Undecided
-from biorig_adapters.libfprint import connection, options
+from biorig_adapters.libfprint import connection
 from biorig_drivers.libfprint import library
 from biorig_simulators.libfprint.simulator import LibfprintSimulator
 from tests.adapters.usb.benches import bench, enrolled, outcomes
@@ -57,7 +57,7 @@ def test_a_missing_library_names_its_package(monkeypatch):
     monkeypatch.setattr(library, "SONAME", "libfprint-none.so")
     library.library.cache_clear()
     with pytest.raises(library.LibraryError, match="libfprint-2-2"):
-        options.environment(None)
+        connection.environment(None)
 
 
 async def test_a_crash_costs_one_attempt(lab, strike):

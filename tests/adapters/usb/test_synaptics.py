@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from biorig.plugin import BenchFault, Decision, Undecided
 from biorig.testing.staged_run import TimeUp
-from biorig_drivers.synaptics import messages
+from biorig_drivers import synaptics
 from biorig_drivers.usb_bus import UsbError
-from biorig_simulators.synaptics.firmware import SynapticsFirmware
+from biorig_simulators.synaptics.simulator import SynapticsFirmware
 from tests.adapters.usb.benches import armed, bench, enrolled, outcomes
 from tests.support.lab import attack, mated
 
@@ -19,10 +19,10 @@ from tests.support.lab import attack, mated
 @given(st.binary(max_size=40), st.integers(0, 45))
 def test_a_reply_decodes_only_when_it_is_whole(payload, kept):
     reply = bytes([0, 0, 0xFE, 7, 0x68, len(payload)]) + payload
-    assert messages.decode(reply) == (7, 0x68, payload)
+    assert synaptics.decode(reply) == (7, 0x68, payload)
     for spoiled in {reply[:kept], reply + b"\0", b"\x01" + reply[1:]} - {reply}:
         with pytest.raises(UsbError):
-            messages.decode(spoiled)
+            synaptics.decode(spoiled)
 
 
 async def test_the_spoof_code_is_an_attack_detected(lab):

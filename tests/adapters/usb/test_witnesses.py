@@ -61,9 +61,8 @@ def test_libfprint_is_shown_only_the_chosen_one_of_two_readers(umockdev, libfpri
     readers = ["upektc_img-tcs1s", "synaptics"]
     capture = BIORIG, "capture", "libfprint", "--out", tmp_path / "x.png"
     assert "more than one reader" in umockdev(readers, *capture, replay=False, status=4)
-    show = (
-        "from biorig_adapters.libfprint.options import *; print(*set(environment('3-2').values()))"
-    )
+    show = "from biorig_adapters.libfprint.connection import *\n"
+    show += "print(*set(environment('3-2').values()))"
     assert umockdev(readers, sys.executable, "-c", show, replay=False) == "upektc_img\n"
 
 

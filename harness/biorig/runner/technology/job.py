@@ -19,7 +19,7 @@ from biorig.method.profile.quota import make_up
 from biorig.method.state.technology_progress import TechnologyProgress
 from biorig.plugin import BenchFault, OwnerThread, Pause
 from biorig.plugin.faults import logged
-from biorig.plugin.isolation.process import ChildProcess
+from biorig.plugin.isolation import ChildProcess
 from biorig.runner.recorder import Recorder, now
 from biorig.runner.technology import samples, vendor_scores
 from biorig.runner.technology.counts import ScoreCounter

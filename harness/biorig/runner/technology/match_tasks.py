@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from biorig.plugin import BenchFault, Matcher, MatcherIdentity, Template
-from biorig.plugin.isolation.matcher import MatcherProcess
+from biorig.plugin.matcher import MatcherProcess
 from biorig.runner.technology import score_blocks
 from biorig.stats.arrays import Numbers
 

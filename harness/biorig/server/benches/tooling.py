@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from biorig.errors import BadInput
 from biorig.method.events import IN_A_NOTE
 from biorig.plugin import WIRING, BenchFault, Decision, Enrolled, Pause, Request, Seconds, Undecided
-from biorig.plugin.relayed_adapter import RelayedAdapter, RelayedOptions
+from biorig.plugin.adapter import RelayedAdapter, RelayedOptions
 from biorig.server.benches.screen import Kind, Prompt, ScreenOptions, ScreenPresenter
 
 Word = Literal["accepted", "rejected", "enrolled", "removed", "absent", "error", "fault"]

@@ -1,10 +1,10 @@
-"""A TOE's references by name, and its decisions, for simulators that speak in text."""
+"""A simulated TOE's references: by slot in its flash, or by name."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from biorig.method.profile.fields import Share
-from biorig_simulators.flash import Flash
 from biorig_simulators.population import (
     Population,
     PopulationOptions,
@@ -12,6 +12,31 @@ from biorig_simulators.population import (
     digest,
     uniform,
 )
+
+
+class Flash:
+    """A device's templates by slot. With a folder, they outlive the process."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        files = folder.glob("*.template") if folder else ()
+        self.slots = {int(file.stem): file.read_bytes() for file in files}
+
+    def write(self, slot: int, template: bytes) -> None:
+        if self._folder:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            partial = self._folder / "partial"  # so that a kill leaves no half of a template
+            partial.write_bytes(template)
+            partial.replace(self._folder / f"{slot}.template")
+        self.slots[slot] = template
+
+    def erase(self, slot: int) -> None:
+        if self._folder:
+            (self._folder / f"{slot}.template").unlink(missing_ok=True)
+        self.slots.pop(slot, None)
+        if self._folder and not self.slots:
+            with suppress(OSError):
+                self._folder.rmdir()
 
 
 class MatchingOptions(PopulationOptions):
@@ -25,6 +50,8 @@ class MatchResult(NamedTuple):
 
 
 class References:
+    """References by name, and the decisions about them, for a simulator that speaks in text."""
+
     def __init__(self, options: MatchingOptions, population: Population, memory: Path | None):
         self._detects = options.detects
         self._population = population

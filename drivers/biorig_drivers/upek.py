@@ -1,12 +1,114 @@
-"""Waking the sensor, waiting for a finger, and fetching the picture."""
+"""UPEK TouchChip image sensors over USB: the "Ciao" frames, and taking a picture."""
 
 import struct
+from binascii import crc_hqx
+from collections.abc import Callable
 from enum import IntEnum
+from time import monotonic
 from typing import NamedTuple
 
-from biorig_drivers.upek.frames import Kind
-from biorig_drivers.upek.link import Link
-from biorig_drivers.usb_bus import Model, UsbError
+from biorig_drivers.usb_bus import Model, UsbDevice, UsbError
+
+_MARK = b"Ciao"
+_HEADER, _CRC = 7, 2
+
+
+class Kind(IntEnum):
+    DATA = 0x00  # the only kind whose answer bears the same number
+    ENDED = 0x01
+    HELLO = 0x03
+    CONFIGURE = 0x04
+    CONFIGURED = 0x05
+    END = 0x07
+    KEEP_ALIVE = 0x08
+    STILL_HERE = 0x09
+
+
+class Frame(NamedTuple):
+    kind: int
+    seq: int
+    payload: bytes
+
+
+def encode(kind: Kind, seq: int, payload: bytes) -> bytes:
+    body = bytes([kind]) + (seq << 12 | len(payload)).to_bytes(2) + payload
+    return _MARK + body + crc_hqx(body, 0).to_bytes(_CRC, "little")
+
+
+def size(head: bytes) -> int:
+    """Returns the size of the whole frame that begins so."""
+    if len(head) < _HEADER or not head.startswith(_MARK):
+        raise UsbError("the sensor sent something that is no frame")
+    return _HEADER + (int.from_bytes(head[5:7]) & 0xFFF) + _CRC
+
+
+def decode(data: bytes) -> Frame:
+    """Returns the frame at the start of the data. Whatever follows it is padding."""
+    end = size(data)
+    if len(data) < end:
+        raise UsbError("the sensor sent a cut frame")
+    if crc_hqx(data[4 : end - _CRC], 0) != int.from_bytes(data[end - _CRC : end], "little"):
+        raise UsbError("the sensor sent a corrupt frame")
+    return Frame(data[4], data[5] >> 4, data[_HEADER : end - _CRC])
+
+
+_OUT, _IN = 0x02, 0x81
+_HEAD_SIZE, _REST_SIZE = 64, 1988
+
+
+class Link:
+    """Frames out and in. The sensor sends one, and waits for the host's answer."""
+
+    def __init__(self, usb: UsbDevice, timeout_s: float, trace: Callable[[str], None]) -> None:
+        self.trace = trace
+        self._usb = usb
+        self._timeout_s = timeout_s
+        self._seq = -1  # of the last numbered frame that was sent
+
+    def knock(self) -> None:
+        self._usb.control(0x40, 0x0C, 0x0100, 0x0400, b"\0")
+        self._seq = -1
+        self.await_kind(Kind.HELLO)
+
+    def send(self, kind: Kind, payload: bytes = b"") -> None:
+        self._usb.write(_OUT, encode(kind, 0, payload))
+
+    def send_numbered(self, kind: Kind, payload: bytes) -> None:
+        self._seq = (self._seq + 1) % 16
+        self._usb.write(_OUT, encode(kind, self._seq, payload))
+
+    def await_kind(self, kind: Kind) -> None:
+        """Passes over what an earlier capture had on its way."""
+        deadline = monotonic() + self._timeout_s
+        while frame := self._receive(deadline):
+            if frame.kind == kind:
+                return
+        raise UsbError("the sensor did not answer")
+
+    def data(self, timeout_s: float) -> bytes | None:
+        """Returns the answer to the last numbered frame, or None if it has not come yet."""
+        deadline = monotonic() + timeout_s
+        while (frame := self._receive(deadline)) and frame.kind == Kind.KEEP_ALIVE:
+            self.trace("< keep-alive")
+            self.send(Kind.STILL_HERE)
+        if not frame:
+            return None
+        if (frame.kind, frame.seq) != (Kind.DATA, self._seq) or not frame.payload:
+            raise UsbError("the sensor sent a frame out of turn")
+        return frame.payload
+
+    def due_data(self) -> bytes:
+        if (payload := self.data(self._timeout_s)) is None:
+            raise UsbError("the sensor did not answer")
+        return payload
+
+    def _receive(self, deadline: float) -> Frame | None:
+        if not (data := self._usb.read(_IN, _HEAD_SIZE, deadline - monotonic())):
+            return None
+        if len(data) == _HEAD_SIZE and size(data) > _HEAD_SIZE:
+            data += self._usb.read(_IN, _REST_SIZE, self._timeout_s) or b""
+        return decode(data)
+
 
 MODELS = Model(0x147E, 0x2016, 2), Model(0x147E, 0x2020, 1)
 

@@ -1,19 +1,66 @@
-"""Calls an object's methods in a process of its own, which can crash, hang or hold the GIL.
+"""Keeps blocking or crashing code away from a sitting, on a thread or in a process of its own.
 
 It uses no `multiprocessing`, which runs the main script again and is barred in a pool's workers.
 """
 
+import asyncio
 import os
 import pickle
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
-from threading import Lock, Timer
-from typing import Any
+from functools import partial
+from queue import SimpleQueue
+from threading import Lock, Thread, Timer
+from typing import Any, TypeVar
 
 from biorig.errors import BiorigError
 from biorig.plugin.faults import BenchFault, logged
+
+T = TypeVar("T")
+
+
+class OwnerThread:
+    """The one thread that touches a device, so that a cancelled read never eats the next reply.
+
+    It is a daemon, unlike an executor's: a driver that hangs must not keep the program alive.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._calls: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        Thread(target=self._serve, name=name, daemon=True).start()
+
+    def call(self, function: Callable[..., T], *args: Any) -> asyncio.Future[T]:
+        """Queues a call. Cancelling drops one that has not begun; any other runs to its end."""
+        future: Future[T] = Future()
+        self._calls.put((partial(function, *args), future))
+        return asyncio.wrap_future(future)
+
+    async def finish(self, function: Callable[..., T], *args: Any) -> T:
+        """Makes a call that outlasts a cancellation, for the step in which the TOE decides."""
+        result = self.call(function, *args)
+        try:
+            return await asyncio.shield(result)
+        except asyncio.CancelledError:
+            return await result
+
+    def stop(self) -> None:
+        """Ends the thread after the calls that it already has."""
+        self._calls.put(None)
+
+    def _serve(self) -> None:
+        for function, future in iter(self._calls.get, None):
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(function())
+                except BaseException as error:
+                    # The event loop would end at `sys.exit`, and lose a StopIteration.
+                    is_fit = isinstance(error, Exception) and not isinstance(error, StopIteration)
+                    future.set_exception(error if is_fit else RuntimeError(repr(error)))
+
 
 EXIT_S = 2.0  # for a child that has stopped answering to tell how it ended
 

@@ -1,4 +1,4 @@
-"""Where pictures come from."""
+"""Where pictures come from. It is apart from the feed, so that naming one loads no OpenCV."""
 
 import os
 import zlib

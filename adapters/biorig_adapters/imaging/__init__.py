@@ -1,1 +1,0 @@
-"""Pairs any imager with any matcher."""

@@ -1,1 +1,0 @@
-"""The adb program: its server, a shell on a phone, and the list of phones."""

@@ -1,1 +1,0 @@
-"""Cameras, streams and recordings, through OpenCV."""

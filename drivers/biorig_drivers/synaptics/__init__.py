@@ -1,1 +1,0 @@
-"""Synaptics match-on-chip fingerprint sensors over USB."""

@@ -1,1 +1,0 @@
-"""UPEK TouchChip image sensors over USB."""

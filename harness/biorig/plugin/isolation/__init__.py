@@ -1,1 +1,0 @@
-"""Threads and processes that keep blocking or crashing code away from a sitting."""
