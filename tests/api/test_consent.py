@@ -25,7 +25,7 @@ async def test_a_date_becomes_consent_on_its_day(serve, monkeypatch, later, pres
     if later:
         await tester.do("/evaluations/e/amend", crew={"text": later}, reason="they wrote")
 
-    monkeypatch.setattr("biorig.files.formats.dates.today", lambda: date(2099, 6, 1))
+    monkeypatch.setattr("biorig.files.formats.records.today", lambda: date(2099, 6, 1))
     crew = await tester.read("/evaluations/e/crew")
     assert {each["id"] for each in crew if each["consent"] == "given"} == presented
     await tester.do("/evaluations/e/start")

@@ -7,9 +7,9 @@ import pytest
 import xlsxwriter
 
 from biorig.errors import BadInput
-from biorig.files.crew import read_crew
-from biorig.files.formats.dates import read_date
+from biorig.files.formats.records import read_date
 from biorig.files.scores.matrix import read_matrix
+from biorig.files.tables import read_crew
 
 
 @pytest.fixture
@@ -148,7 +148,7 @@ def test_consent_is_the_persons_and_the_most_guarded_row_decides(saved):
     ],
 )
 def test_a_date_is_consent_from_its_day_on_however_it_is_read(saved, monkeypatch, today, consents):
-    monkeypatch.setattr("biorig.files.formats.dates.today", lambda: date.fromisoformat(today))
+    monkeypatch.setattr("biorig.files.formats.records.today", lambda: date.fromisoformat(today))
     crew = read_crew(saved("id,consent\nA,2027-03-01\nB,03/04/2027"))
     assert [row.consent for row in crew] == consents
 
@@ -182,7 +182,7 @@ def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
 
 @pytest.mark.parametrize("cell", ["27-01-20", "270120", "20-01-27"])
 def test_a_short_year_may_come_first_in_a_consent(saved, monkeypatch, cell):
-    monkeypatch.setattr("biorig.files.formats.dates.today", lambda: date(2027, 1, 2))
+    monkeypatch.setattr("biorig.files.formats.records.today", lambda: date(2027, 1, 2))
     (row,) = read_crew(saved(f"id,consent\nA,{cell}"))
     assert (row.consent, row.consent_from) == ("missing", date(2027, 1, 20))
 

@@ -13,9 +13,9 @@ from biorig import Strike
 from biorig.errors import BadInput, CannotWork, NotAllowed
 from biorig.lab.core.notes import notes_of
 from biorig.lab.privacy import erasure
+from biorig.store import key_files
 from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
-from biorig.store.vault import key_files
 from tests.lab.test_privacy import all_bytes, erase
 from tests.support.lab import EVALUATOR, TESTER, attack, mated, non_mated, open_lab
 

@@ -12,7 +12,7 @@ from biorig.lab.reports import draft as reporting
 from biorig.lab.reports import issue as issuing
 from biorig.lab.reports.verify import verify_bundle
 from biorig.method.vocabulary import RULES
-from biorig.report.evidence import write
+from biorig.report.evidence import bundle
 from tests.report.forging import Forgery, hashed_anew
 from tests.report.papers import draft, issue, lab_file, members_of, model_of, words_of
 from tests.report.rules_1 import ARCHIVE
@@ -66,7 +66,7 @@ def test_a_store_gives_both_verdicts_and_the_rule(old):
 def test_a_figure_that_differs_is_named(old):
     forgery = Forgery(open_lab(old.store)["clean"].call(issuing.issued, number=1), old.folder)
     findings = forgery.members["findings.json"].replace(b'"bound": null', b'"bound": 0.5', 1)
-    members = write.digests(forgery.members | {"findings.json": findings})
+    members = bundle.digests(forgery.members | {"findings.json": findings})
     audit = forgery.audit(
         findings_json=findings, **forgery.signed_anew(forgery.lines, members=members)
     )
@@ -134,7 +134,7 @@ def test_tampering_with_an_old_bundle_is_still_tampering(forgery, old):
 
     # No rules give other counts of what the TOE answered, whoever signs for them.
     fewer = findings.replace(b'"withdrawn": 1', b'"withdrawn": 0')
-    members = write.digests(
+    members = bundle.digests(
         {"findings.json": fewer, "profile.json": forgery.members["profile.json"]}
     )
     audit = forgery.audit(findings_json=fewer, **forgery.signed_anew(lines, members=members))
@@ -152,7 +152,7 @@ async def test_claiming_earlier_rules_gains_nothing_and_later_ones_ask_for_an_up
 
     def audit(lines, findings=forgery.members["findings.json"], **manifest):
         members = {"findings.json": findings, "profile.json": forgery.members["profile.json"]}
-        lines, manifest = hashed_anew(lines), manifest | {"members": write.digests(members)}
+        lines, manifest = hashed_anew(lines), manifest | {"members": bundle.digests(members)}
         return forgery.audit(
             lines, findings_json=findings, **forgery.signed_anew(lines, **manifest)
         )

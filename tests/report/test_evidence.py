@@ -13,7 +13,7 @@ import pytest
 from biorig.errors import BadInput
 from biorig.lab.reports import issue as issuing
 from biorig.lab.reports.verify import verify_bundle
-from biorig.report.evidence import read, write
+from biorig.report.evidence import bundle
 from tests.report.forging import Forgery, hashed_anew
 from tests.report.papers import draft, issue
 from tests.support.lab import LabFolder, attack, mated, open_lab
@@ -90,7 +90,7 @@ def test_an_end_that_is_cut_off_or_added_is_named(forgery):
 
 
 def test_in_a_long_journal_a_stretch_is_named(issued, tmp_path, monkeypatch):
-    monkeypatch.setattr(write, "MAX_MARKS", 3)
+    monkeypatch.setattr(bundle, "MAX_MARKS", 3)
     forgery = Forgery(issued[0].evaluation.call(issuing.issued, number=1), tmp_path)
     problem = forgery.audit(hashed_anew(backdated(forgery.lines, 8))).problem
     first, last = map(int, re.match(r"one of events (\d+) to (\d+) ", problem).groups())
@@ -146,7 +146,7 @@ def test_a_wrong_report_is_not_sound_although_it_was_signed(issued, tmp_path, al
     report = json.loads(forgery.files["report.json"])
     alter(report)
     forgery.path.with_name("report.json").write_bytes(text := json.dumps(report).encode())
-    lines, files = forgery.lines, write.digests({"report.json": text})
+    lines, files = forgery.lines, bundle.digests({"report.json": text})
     audit = forgery.audit(lines, **forgery.signed_anew(lines, report_files=files))
     assert audit.sound if problem is None else problem in audit.problem
 
@@ -207,15 +207,15 @@ def test_a_damaged_file_is_not_sound_and_never_a_crash(forgery):
 
 def test_limits(forgery, monkeypatch):
     with pytest.raises(BadInput, match=r"findings\.json is above the limit of 16 MiB"):
-        forgery.audit(findings_json=bytes(read.MAX_MEMBER_BYTES + 1))
+        forgery.audit(findings_json=bytes(bundle.MAX_MEMBER_BYTES + 1))
     assert "far too many" in forgery.audit(**{f"{n:0999}": b"" for n in range(1100)}).problem
-    monkeypatch.setattr(read, "MAX_EVENT_BYTES", 200)
+    monkeypatch.setattr(bundle, "MAX_EVENT_BYTES", 200)
     assert "event 1 cannot be read (it is too long)" in forgery.audit().problem
-    monkeypatch.setattr(read, "MAX_JOURNAL_BYTES", 200)
+    monkeypatch.setattr(bundle, "MAX_JOURNAL_BYTES", 200)
     with pytest.raises(BadInput, match=r"journal\.jsonl is above"):
         forgery.audit()
     with forgery.path.open("wb") as file:
-        file.truncate(read.MAX_BUNDLE_BYTES + 1)
+        file.truncate(bundle.MAX_BUNDLE_BYTES + 1)
     with pytest.raises(BadInput, match="1,024 MiB"):
         verify_bundle(forgery.path)
     forgery.path.unlink()

@@ -13,9 +13,9 @@ from biorig.lab.reports.verify import verify_bundle
 from biorig.method.status import Act, Doubt, OpenPoint, OtherEvaluation, RuledPoint
 from biorig.method.verdict.grounds import accepted, doubts_in_words, overlaps
 from biorig.method.vocabulary import Cause, Doubted, Staff, State, Verdict
+from biorig.report import render
 from biorig.report.data.model import Report
-from biorig.report.evidence import write
-from biorig.report.render import pdf
+from biorig.report.evidence import bundle
 from biorig.report.sections.outline import compose
 from tests.report.forging import Forgery
 from tests.report.papers import draft, issue, words_of
@@ -116,7 +116,7 @@ async def test_all_of_it_is_derived_again(lab, point, alter, problem):
     forgery = Forgery(lab.evaluation.call(issuing.issued, number=1), lab.folder)
     alter(findings := json.loads(forgery.members["findings.json"]))
     members = {"findings.json": json.dumps(findings).encode()}
-    digests = write.digests(forgery.members | members)
+    digests = bundle.digests(forgery.members | members)
     assert (
         problem
         in forgery.audit(**members, **forgery.signed_anew(forgery.lines, members=digests)).problem
@@ -191,7 +191,7 @@ async def test_page_one_holds_many_points_of_every_kind(lab, pages_of):
         restorings=[Act(name, Staff.EVALUATOR, True, Cause.BENCH) for name in names],
         other_evaluations=[OtherEvaluation(n, State.FINISHED, Verdict.FAIL) for n in names],
     )
-    printed, _ = pdf.render(
+    printed, _ = render.as_pdf(
         compose(replace(report, status=status), {}, {}), {}, report.made_at, None
     )
     first, second, *_ = pages_of(printed)

@@ -19,9 +19,9 @@ from biorig.errors import BadInput
 from biorig.files.lab_file import read_lab_file
 from biorig.lab.reports import issue as issuing
 from biorig.method.events import Paused
+from biorig.report import render
 from biorig.report.blocks import Cell, Document, Heading, Paragraph, facts
 from biorig.report.data.model import Report
-from biorig.report.render import html, pdf
 from biorig.report.sections.outline import compose
 from tests.report.papers import draft, issue, model_of, run_with, words_of
 from tests.support.lab import EVALUATOR, ROOT, attack, mated, non_mated, open_lab
@@ -59,7 +59,7 @@ async def test_page_one_and_the_marks_on_every_page(lab, pages_of):
     assert not re.search(rb'<script|<link|(src|href)="(?!data:|#)', files["report.html"])
     # The page follows from report.json alone.
     again = compose(json.decode(files["report.json"], type=Report), {}, {})
-    assert html.render(again, {}) == files["report.html"]
+    assert render.as_html(again, {}) == files["report.html"]
 
 
 async def test_each_bound_has_its_method_and_only_those_rules_are_stated(lab):
@@ -100,7 +100,7 @@ def test_any_character_can_be_set_and_the_labs_fonts_add_to_them(tmp_path, pages
         cells = [("a", Cell(text, text, strong=True)), ("b", Cell(text, mono=True))]
         blocks = [Paragraph(text), Heading(text, number="1"), facts(cells)]
         document = Document("id", "title", text[:99], "", text[:99], "", None, [], [], blocks)
-        return pdf.render(document, {}, datetime.now(UTC), fonts)
+        return render.as_pdf(document, {}, datetime.now(UTC), fonts)
 
     random = Random(1)
     points = [*range(0x370), *random.sample(range(0x370, 0xD800), 900), 0xFE0F, 0xFFFD, 0x1F600]

@@ -33,8 +33,8 @@ if __name__ == "__main__":
 
 from biorig import scores
 from biorig.errors import BadInput
-from biorig.files.crew import read_crew
 from biorig.files.scores.matrix import read_matrix
+from biorig.files.tables import read_crew
 from biorig.lab.reports import issue as issuing
 from biorig.lab.reports import verify
 from biorig.lab.setup import check

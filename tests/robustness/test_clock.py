@@ -7,8 +7,8 @@ import pytest
 
 from biorig.method import log
 from biorig.runner import recorder
+from biorig.store import tokens
 from biorig.store.journal.journal import Journal
-from biorig.store.server import sessions, tokens
 from biorig.store.store import Store
 from tests.robustness.conftest import BENCH
 from tests.robustness.plugins import WRONG
@@ -67,7 +67,7 @@ def test_a_session_that_began_in_the_future_ends_when_the_clock_is_put_right(lab
     with Store(lab.store) as store:
         token = tokens.digest(tokens.create(store, "Ann", "tester"))
         with monkeypatch.context() as patch:
-            patch.setattr(sessions, "time", lambda: time.time() + 86_400)
-            secret = sessions.begin(store, token)
-            assert sessions.find(store, secret)
-        assert not sessions.find(store, secret)
+            patch.setattr(tokens, "time", lambda: time.time() + 86_400)
+            secret = tokens.begin_session(store, token)
+            assert tokens.find_session(store, secret)
+        assert not tokens.find_session(store, secret)

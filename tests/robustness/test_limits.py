@@ -11,11 +11,11 @@ import pytest
 from biorig.errors import BadInput
 from biorig.files import corpus
 from biorig.files.corpus import CorpusTable, list_images
-from biorig.files.crew import read_crew
 from biorig.files.formats.toml import read_toml
 from biorig.files.scores.comparisons import read_scores
+from biorig.files.tables import read_crew
 from biorig.lab.setup.check import check
-from biorig.runner.technology.samples import of_corpus
+from biorig.runner.technology.sources import of_corpus
 from tests.robustness.fuzz import BOOKS, SHEET, parquet, saved, zipped
 from tests.support.lab import mated
 

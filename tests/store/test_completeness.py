@@ -4,8 +4,7 @@ import shutil
 
 import pytest
 
-from biorig.store.db.completeness import Incomplete
-from biorig.store.store import Store
+from biorig.store.store import Incomplete, Store
 from tests.support.lab import EVALUATOR, LabFolder, mated, open_lab
 
 TEST = mated(min_subjects=3, max_test_non_matches=1)

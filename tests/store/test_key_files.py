@@ -9,9 +9,9 @@ import pytest
 from biorig import Listener
 from biorig.errors import BadInput, CannotWork
 from biorig.lab.core.notes import notes_of
+from biorig.store import key_files
 from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
-from biorig.store.vault import key_files
 from tests.api.served import Served
 from tests.store.databases import only_sqlite
 from tests.support.lab import EVALUATOR, TESTER, mated, open_lab

@@ -17,8 +17,7 @@ from sqlalchemy import Engine, event
 from biorig.errors import CannotWork
 from biorig.report.evidence import signing
 from biorig.store.claims import claim, file_name, of_evaluation
-from biorig.store.db.postgres.connect import Connector
-from biorig.store.db.postgres.session import Session
+from biorig.store.db.postgres_session import Connector, Session
 from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
 from tests.robustness.test_read_only import MOUNT

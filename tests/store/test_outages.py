@@ -14,8 +14,7 @@ from sqlalchemy import select
 from biorig import Listener
 from biorig.errors import CannotWork
 from biorig.method.events import Actor, Paused
-from biorig.store.db import writer
-from biorig.store.db.postgres import session
+from biorig.store.db import postgres_session, writer
 from biorig.store.db.tables import blocks
 from biorig.store.journal import blobs
 from biorig.store.journal.journal import Journal
@@ -98,7 +97,7 @@ async def test_a_commit_of_unknown_fate_is_made_exactly_once(lab, link, lost):
 
 async def test_a_server_that_stays_away_ends_the_run_which_can_be_resumed(lab, link, monkeypatch):
     monkeypatch.setattr(writer, "OUTAGE_S", 0.2)
-    monkeypatch.setattr(session, "SILENCE_S", 1)
+    monkeypatch.setattr(postgres_session, "SILENCE_S", 1)
     lab.write(mated(min_trials=3), words="match " * 4)
     with pytest.raises(CannotWork, match="resume once it is back"):
         await open_lab(link.url).run(lab.file, listener=Listener(lambda _: link.cut()))
@@ -109,7 +108,7 @@ async def test_a_server_that_stays_away_ends_the_run_which_can_be_resumed(lab, l
 async def test_who_was_cut_off_loses_the_claim_and_cannot_write(lab, link, monkeypatch):
     for id_ in "ef":
         await lab.write(mated(), words="match", id=id_).run()
-    monkeypatch.setattr(session, "SILENCE_S", 1)
+    monkeypatch.setattr(postgres_session, "SILENCE_S", 1)
     with Store(link.url) as far, Store(lab.store) as near:
         with far.claim("bench 'b'", guards="e"), far.claim_evaluation("f"):
             e, f, before = opened(far), opened(far, "f"), len(lab.events())
@@ -137,6 +136,6 @@ def test_a_restarted_server_keeps_claims_for_their_holders(lab, postgres, link, 
                 pass
             link.is_cut = False
             until(lambda: not near.is_claimed("given up"))
-            monkeypatch.setattr(session, "GRACE_S", 0)
+            monkeypatch.setattr(postgres_session, "GRACE_S", 0)
             assert near.is_claimed("kept")
         assert not near.is_claimed("kept")

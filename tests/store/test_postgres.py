@@ -7,10 +7,8 @@ import psycopg
 import pytest
 
 from biorig.errors import BadInput, BiorigError, CannotWork
-from biorig.store import erasure
-from biorig.store.db import location
-from biorig.store.db.postgres import database
-from biorig.store.db.postgres.connect import Connector
+from biorig.store import vault
+from biorig.store.db.postgres_session import Connector
 from biorig.store.store import Store
 from tests.store.databases import bytes_of, only_postgres
 from tests.support.lab import TESTER, mated, open_lab
@@ -63,7 +61,7 @@ def test_keys_leave_this_computer_only_under_tls(rest, mode):
 
 
 def test_without_the_extra_the_cure_is_named(monkeypatch):
-    monkeypatch.setattr(location, "find_spec", lambda name: None)
+    monkeypatch.setattr("biorig.store.store.find_spec", lambda name: None)
     with pytest.raises(CannotWork, match=r"pip install 'biorig\[postgres\]'"):
         Store("postgresql:///lab")
 
@@ -112,7 +110,7 @@ async def test_an_erased_key_leaves_the_tables_files_or_that_is_said(
     assert (first in on_disk, second in on_disk) == (False, True)
     assert lab.sql("SELECT FROM pg_stats WHERE attname = 'wrapped'") == []
 
-    monkeypatch.setattr(database, "SCRUB_PATIENCE_S", 0)
+    monkeypatch.setattr(postgres, "SCRUB_PATIENCE_S", 0)
     with closing(psycopg.connect(lab.store)) as reader:
         reader.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT FROM events")
         done = await lab.with_file.erase("S2", TESTER)
@@ -120,11 +118,11 @@ async def test_an_erased_key_leaves_the_tables_files_or_that_is_said(
         assert second in bytes_of(lab, request)
         reader.commit()
     with Store(lab.store) as store:
-        assert erasure.scrub(store) == []
+        assert vault.scrub(store) == []
         assert second not in bytes_of(lab, request)
         postgres.admin(f"ALTER DATABASE {name_of(lab)} OWNER TO admin")
         postgres.admin("ALTER TABLE person_keys OWNER TO admin", name_of(lab))
-        assert "until its owner runs" in erasure.scrub(store)[0]
+        assert "until its owner runs" in vault.scrub(store)[0]
 
 
 @only_postgres

@@ -8,10 +8,9 @@ import pytest
 
 from biorig import Listener
 from biorig.errors import BadInput, CannotWork
-from biorig.store import lab_keys
+from biorig.store import server_state, tokens, vault
 from biorig.store.journal import blobs
 from biorig.store.journal.journal import Journal
-from biorig.store.server import profiles, tokens
 from biorig.store.store import Store
 from tests.store.databases import PostgresLab
 from tests.support.lab import EVALUATOR, LabFolder, ef01, mated, open_lab
@@ -61,14 +60,14 @@ async def test_a_backup_of_one_kind_is_restored_into_the_other(lab, postgres):
         store.apply(
             blobs.adding_scores(1, "t", "scores", 0, b"s"), blobs.adding_report(1, 1, {"r": b"r"})
         )
-        profiles.put(store, "p", b"old")
+        server_state.put_profile(store, "p", b"old")
         token, signing = tokens.create(store, "ann", "admin"), b"the signing key"
-        lab_keys.obtain(store, "signing", lambda: signing)
+        vault.obtain_lab_key(store, "signing", lambda: signing)
     assert open_lab(lab.store).backup(**files) == 1
     assert signing not in files["out"].read_bytes()
 
     with Store(elsewhere.store) as store:
-        profiles.put(store, "p", b"new")
+        server_state.put_profile(store, "p", b"new")
         open_lab(elsewhere.store).restore(files["out"], EVALUATOR, keys=files["keys"])
         journal = Journal.named(store, "e")
         assert (
@@ -78,7 +77,7 @@ async def test_a_backup_of_one_kind_is_restored_into_the_other(lab, postgres):
             b"s",
             b"r",
         )
-        assert (profiles.read(store, "p"), tokens.find(store, token)) == (b"new", None)
+        assert (server_state.read_profile(store, "p"), tokens.find(store, token)) == (b"new", None)
     assert elsewhere.attempts() == lab.attempts()
     assert elsewhere.evaluation.verify().sound
     assert (await elsewhere.write(mated(), words="match", id="next").run()).verdict == "PASS"

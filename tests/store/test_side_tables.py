@@ -9,13 +9,12 @@ from sqlalchemy import select
 
 from biorig.errors import CannotWork
 from biorig.method.events import Actor, Paused
-from biorig.store import lab_keys
+from biorig.store import idempotency, server_state, tokens, vault
 from biorig.store.db import tables
+from biorig.store.idempotency import Call, KeyReused
 from biorig.store.journal import blobs, summaries
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.replay import fold
-from biorig.store.server import bookings, idempotency, profiles, tokens
-from biorig.store.server.idempotency import Call, KeyReused
 from biorig.store.store import Store
 from tests.support.lab import EVALUATOR, mated, open_lab
 
@@ -84,16 +83,22 @@ async def test_an_erasure_empties_answers_but_no_call_acts_again(lab, store, jou
 
 def test_profiles_and_placements_are_replaced(store):
     for version in ("old", "new"):
-        profiles.put(store, "p", version.encode())
-        bookings.place(store, "e", version)
-    assert (profiles.names(store), profiles.read(store, "p")) == (["p"], b"new")
-    assert (profiles.read(store, "q"), bookings.benches(store)) == (None, {"e": "new"})
+        server_state.put_profile(store, "p", version.encode())
+        server_state.place(store, "e", version)
+    assert (server_state.profile_names(store), server_state.read_profile(store, "p")) == (
+        ["p"],
+        b"new",
+    )
+    assert (server_state.read_profile(store, "q"), server_state.benches(store)) == (
+        None,
+        {"e": "new"},
+    )
 
 
 def test_all_who_make_the_labs_key_at_once_get_the_same(store):
     with ThreadPoolExecutor(4) as pool:
-        got = set(pool.map(lambda _: lab_keys.obtain(store, "k", token_bytes), range(4)))
-    assert got == {lab_keys.read(store, "k")}
+        got = set(pool.map(lambda _: vault.obtain_lab_key(store, "k", token_bytes), range(4)))
+    assert got == {vault.read_lab_key(store, "k")}
 
 
 async def test_blocks_and_reports_come_with_their_event_or_not_at_all(store, journal):

@@ -13,7 +13,7 @@ from biorig.api.gate import PREFIX, SAFE_METHODS, SIGN_IN
 from biorig.api.problems import problem
 from biorig.errors import BiorigError, CannotWork
 from biorig.server.server import Server
-from biorig.store.server.idempotency import Call
+from biorig.store.idempotency import Call
 
 HEADER = "Idempotency-Key"
 MAX_KEY_LENGTH = 255

@@ -15,8 +15,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from biorig.method.profile.kinds import KINDS
 from biorig.method.verdict import grounds
 from biorig.method.vocabulary import Cause
+from biorig.report import formatting
 from biorig.report.data.rate_summary import key_metrics
-from biorig.report.render import formatting
 from biorig.server.auth import Right
 
 

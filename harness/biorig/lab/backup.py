@@ -17,15 +17,14 @@ from biorig.method import events
 from biorig.method.authority import admit
 from biorig.method.vocabulary import Cause, Consent, Staff
 from biorig.runner.recorder import now
+from biorig.store import key_files
 from biorig.store.backup import copy_records, owners_in, refuse_unless_empty, rekey, sealing_keys
-from biorig.store.db.completeness import Incomplete
 from biorig.store.db.sqlite import FILE_NAME
-from biorig.store.erasure import erasing
 from biorig.store.journal import notes
 from biorig.store.journal.journal import Journal
-from biorig.store.store import Store
-from biorig.store.vault import key_files
-from biorig.store.vault.key_files import Keyring
+from biorig.store.key_files import Keyring
+from biorig.store.store import Incomplete, Store
+from biorig.store.vault import erasing
 
 
 def backup(source: Store, out: str | Path, keys: str | Path) -> int:

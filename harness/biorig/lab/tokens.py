@@ -7,7 +7,7 @@ from enum import StrEnum
 from biorig.errors import BadInput, NotFound
 from biorig.lab.core.reasons import named
 from biorig.method.profile.fields import suggestion
-from biorig.store.server import sessions, tokens
+from biorig.store import tokens
 from biorig.store.store import Store
 
 
@@ -54,6 +54,6 @@ class Tokens:
 
     def link(self, name: str) -> str:
         """Returns a path on the server that signs one browser in with that name's token."""
-        if code := sessions.link(self._store, named("name", name)):
+        if code := tokens.make_link(self._store, named("name", name)):
             return f"/sign-in/{code}"
         raise NotFound(f"no token of {name!r} is in force; make one with `biorig token create`")

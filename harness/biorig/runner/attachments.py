@@ -14,9 +14,8 @@ from biorig.plugin.faults import contained
 from biorig.plugin.trace import TraceLine
 from biorig.runner.recorder import Recorder, now
 from biorig.runner.watchdog import Watchdog
-from biorig.store.vault import samples
-from biorig.store.vault.keys import read_keys
-from biorig.store.vault.samples import TEMPLATE, Sealed
+from biorig.store import vault
+from biorig.store.vault import TEMPLATE, Sealed, read_keys
 
 
 class Attachments:
@@ -27,7 +26,7 @@ class Attachments:
         self._journal = journal = recorder.journal
         with journal.store.connection() as connection:
             self._keys = read_keys(connection, journal.key)
-            held = samples.read(connection, journal.key, kind=TEMPLATE)
+            held = vault.read_samples(connection, journal.key, kind=TEMPLATE)
             self.templates = {sealed.name: sealed.opened(self._keys) for sealed in held}
 
     def trace(self, lines: list[TraceLine]) -> str:
@@ -43,7 +42,7 @@ class Attachments:
 
     def discard(self, reference: str) -> None:
         if self.templates.pop(reference, None) is not None:
-            self._journal.attach(samples.discarding(self._journal.key, TEMPLATE, reference))
+            self._journal.attach(vault.discarding_sample(self._journal.key, TEMPLATE, reference))
 
     def picture(self, kind: str, seq: int, subject: str, sample: Sample | None) -> None:
         """Seals a sample. The digest is of the sealed bytes, so it says nothing after erasure."""
@@ -55,7 +54,7 @@ class Attachments:
     def _seal(self, kind: str, name: str, subject: str, data: bytes) -> bytes:
         person = self._recorder.evaluation.roster.person[subject]
         sealed = Sealed.of(kind, name, person, self._keys[person], data)
-        self._journal.attach(samples.adding(self._journal.key, sealed))
+        self._journal.attach(vault.adding_sample(self._journal.key, sealed))
         return sealed.sealed
 
 

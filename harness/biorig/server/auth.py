@@ -8,9 +8,9 @@ from biorig.lab.core.reasons import Why
 from biorig.lab.tokens import Access, Tokens
 from biorig.method.events import Actor
 from biorig.method.vocabulary import Staff
-from biorig.store.server import sessions, tokens
-from biorig.store.server.sessions import SESSION_S
+from biorig.store import tokens
 from biorig.store.store import Store
+from biorig.store.tokens import SESSION_S
 
 
 class Right(Enum):
@@ -70,7 +70,7 @@ def by_token(store: Store, secret: str) -> Caller | None:
 
 
 def by_session(store: Store, secret: str) -> Caller | None:
-    found = sessions.find(store, secret)
+    found = tokens.find_session(store, secret)
     return Caller(found[0], Access(found[1]), secret) if found else None
 
 
@@ -78,17 +78,17 @@ def sign_in(store: Store, token: str) -> Caller | None:
     """Begins a browser's session with a token, so that the browser never keeps the token."""
     if not tokens.find(store, token):
         return None
-    return by_session(store, sessions.begin(store, tokens.digest(token)))
+    return by_session(store, tokens.begin_session(store, tokens.digest(token)))
 
 
 def follow(store: Store, code: str) -> Caller | None:
     """Begins a browser's session from a link, which works once."""
-    secret = sessions.follow(store, code)
+    secret = tokens.follow_link(store, code)
     return by_session(store, secret) if secret else None
 
 
 def end(store: Store, caller: Caller) -> None:
-    sessions.end(store, caller.secret)
+    tokens.end_session(store, caller.secret)
 
 
 def first_link(store: Store, always: bool = False) -> str | None:

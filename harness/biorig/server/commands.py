@@ -23,7 +23,7 @@ from biorig.runner.control import SittingOptions
 from biorig.server import documents
 from biorig.server.benches.sitting import Booking, ServedSitting
 from biorig.server.server import Server
-from biorig.store.server import bookings
+from biorig.store import server_state
 
 T = TypeVar("T")
 
@@ -70,7 +70,7 @@ async def start(
     if sitting.failure:
         raise sitting.failure
     if bench:
-        await asyncio.to_thread(bookings.place, server.store, id_, bench)
+        await asyncio.to_thread(server_state.place, server.store, id_, bench)
 
 
 def _resolved(stored: StoredEvaluation, options: SittingOptions) -> SittingOptions:
@@ -84,7 +84,7 @@ def _resolved(stored: StoredEvaluation, options: SittingOptions) -> SittingOptio
 
 async def bench_of(stored: StoredEvaluation) -> str:
     """Returns the name of its bench, or raises NotAllowed if it has none."""
-    if not (bench := (await asyncio.to_thread(bookings.benches, stored.store)).get(stored.id)):
+    if not (bench := (await asyncio.to_thread(server_state.benches, stored.store)).get(stored.id)):
         raise NotAllowed(f"{stored.id!r} has no bench as yet; start it, and name one")
     return bench
 

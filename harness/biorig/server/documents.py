@@ -7,12 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from biorig.errors import BadInput, Forbidden, NotAllowed, NotFound
-from biorig.files.artefacts import read_artefacts
-from biorig.files.crew import CrewRow, read_crew
 from biorig.files.evaluation import NO_BENCH, EvaluationFile, Order, bundled_profiles, read_profile
 from biorig.files.formats.text import read_text
 from biorig.files.formats.toml import MAX_TOML_BYTES, validate
-from biorig.files.rulings import read_rulings
+from biorig.files.tables import CrewRow, read_artefacts, read_crew, read_rulings
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.setup.check import Plan, plan_of, plan_of_profile
@@ -22,7 +20,7 @@ from biorig.method.events import Actor
 from biorig.method.profile.fields import suggestion
 from biorig.method.profile.profile import Profile
 from biorig.server.benches.config import Config
-from biorig.store.server import bookings, profiles
+from biorig.store import server_state
 from biorig.store.store import Store
 
 # Before Python 3.12, only the system's own kind of path can be subclassed.
@@ -79,7 +77,7 @@ def create(store: Store, config: Config, bench: str, documents: Documents, by: A
     """Stores a new evaluation, in the state `ready`. No device is touched."""
     new = NewEvaluation(store, setup := _new_setup(store, config, bench, documents), by)
     with new.claimed():
-        bookings.place(store, setup.file.id, bench)
+        server_state.place(store, setup.file.id, bench)
         new.write()
     return plan_of(setup)
 
@@ -171,7 +169,7 @@ class ProfileText:
 
 def listed_profiles(store: Store) -> list[ProfileInfo]:
     bundled = bundled_profiles()
-    keys = dict.fromkeys([*profiles.names(store), *sorted(bundled)])
+    keys = dict.fromkeys([*server_state.profile_names(store), *sorted(bundled)])
     read = {key: read_profile(find_profile(store, key)) for key in keys}
     return [
         ProfileInfo(k, p.name, p.description, p.modality, k in bundled) for k, p in read.items()
@@ -179,8 +177,8 @@ def listed_profiles(store: Store) -> list[ProfileInfo]:
 
 
 def find_profile(store: Store, key: str) -> Path:
-    bundled, stored = bundled_profiles(), profiles.names(store)
-    if key in stored and (body := profiles.read(store, key)):
+    bundled, stored = bundled_profiles(), server_state.profile_names(store)
+    if key in stored and (body := server_state.read_profile(store, key)):
         return Upload.of("profile", body)
     if key in bundled:
         return bundled[key]
@@ -195,7 +193,7 @@ def store_profile(store: Store, key: str, data: bytes) -> ProfileText:
     """Stores a profile. An evaluation has frozen its own copy, so replacing one changes none."""
     NotAllowed.unless(key not in bundled_profiles(), f"{key!r} is bundled; choose another name")
     described = _described(key, Upload.of("profile", data))
-    profiles.put(store, key, data)
+    server_state.put_profile(store, key, data)
     return described
 
 

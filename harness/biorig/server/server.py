@@ -22,8 +22,8 @@ from biorig.server.benches.config import BenchInfo, Config
 from biorig.server.benches.queue import Benches
 from biorig.server.reports import Drafts
 from biorig.server.workers import Workers
+from biorig.store import server_state
 from biorig.store.journal import summaries
-from biorig.store.server import bookings
 from biorig.store.store import Store
 
 MAX_THREADS = 64  # an amendment keeps one while it waits for a run
@@ -123,7 +123,7 @@ class Server:
 
     def listed(self) -> list[Listed]:
         """Returns each evaluation in brief, the newest first. It blocks."""
-        benches = bookings.benches(self.store)
+        benches = server_state.benches(self.store)
         return [
             self._in_brief(summary, benches.get(summary.id))
             for summary in reversed(summaries.read(self.store))

@@ -6,11 +6,10 @@ from typing import Any
 from sqlalchemy import Table, delete, select, union
 
 from biorig.errors import Argument, BadInput
-from biorig.store.db.completeness import ends
-from biorig.store.db.tables import key_check, lab_keys, metadata, person_keys, samples, vault
+from biorig.store.db.tables import ends, key_check, lab_keys, metadata, person_keys, samples, vault
 from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
-from biorig.store.vault.keys import adding_keys
+from biorig.store.vault import adding_keys
 
 # Secrets, what is only under way, and tokens, of which a revoked one must not come back.
 _LEFT_OUT = {

@@ -1,24 +1,38 @@
-"""A store: the connections to its database, its writer, its key and its claims."""
+"""A store: the connections to its database, its writer, its key and its claims.
 
+It refuses a database that holds less than was recorded, since that hides results.
+"""
+
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Self
 
-from sqlalchemy import Connection, Executable, Table, select
+from sqlalchemy import Connection, Executable, Table, func, select
 
+from biorig.errors import BadInput, CannotWork, UnsoundJournal
 from biorig.store import claims
 from biorig.store.db.base import Database
-from biorig.store.db.completeness import ends, require_whole_journal, require_whole_store
-from biorig.store.db.location import database_at
 from biorig.store.db.migrate import ensure_schema
+from biorig.store.db.sqlite import FILE_NAME, Sqlite
 from biorig.store.db.store_key import StoreKey
-from biorig.store.db.tables import evaluations
+from biorig.store.db.tables import ends, evaluations, key_check
 from biorig.store.db.writer import Statement, Writer
 
 if TYPE_CHECKING:
     from biorig.store.db.base import Insert
+
+_CURE = (
+    "Put back the store's whole folder. If that is lost, `biorig backup` and then "
+    "`biorig restore` into a new store go on from what is left, and record the loss"
+)
+
+
+class Incomplete(UnsoundJournal):
+    """Events that were shown may be missing from the database."""
 
 
 class Store:
@@ -166,3 +180,57 @@ class Store:
         """Stops a run before a person presents for a result that could not be written."""
         with self.database.explained():
             self.database.require_free_space()
+
+
+def database_at(location: str | Path) -> Database:
+    """Returns the database at a location. No message repeats a URL: it may hold a password."""
+    text = str(location)
+    if url := re.fullmatch(r"sqlite:///([^?:][^?]*)", text):
+        return Sqlite(Path(url[1]))
+    if url := re.fullmatch(r"(?i)postgres(?:ql)?(?:\+psycopg)?://(.*)", text.strip()):
+        if not find_spec("psycopg"):
+            raise CannotWork(
+                "PostgreSQL needs psycopg; install it: pip install 'biorig[postgres]'",
+                field="store",
+            )
+        from biorig.store.db.postgres import Postgres
+
+        return Postgres(f"postgresql://{url[1]}")
+    if not text.strip() or re.search(r"^\s*[\w+]{2,}:|://|\b(password|dbname)\s*=", text):
+        raise BadInput(
+            "give a folder, sqlite:///path/to/file.db or postgresql://user@host/database",
+            field="store",
+        )
+    database = Sqlite(Path(text).expanduser() / FILE_NAME)
+    with database.explained():
+        if database.folder.is_file():
+            raise BadInput(f"{database.folder} is a file; give a folder", field="store")
+    return database
+
+
+def require_whole_store(database: Database, connection: Connection) -> None:
+    """Raises Incomplete if the database is a backup, or may have lost an evaluation."""
+    marks = database.marks.read() if database.marks else {}  # first, so that none is too new
+    last = connection.scalar(select(func.max(evaluations.c.key))) or 0
+    if last and not connection.scalar(select(key_check.c.value)):
+        raise Incomplete(
+            f"{database.name} is a backup, which lacks whatever came after it. "
+            "Make a store from it with `biorig restore`"
+        )
+    if marks is None:
+        assert database.marks
+        raise Incomplete(
+            f"{database.marks.file} is missing, so nothing shows that {database.name} holds "
+            f"all that was recorded. {_CURE}"
+        )
+    if max(marks, default=0) > last:
+        raise Incomplete(f"{database.name} lacks an evaluation that it once held. {_CURE}")
+
+
+def require_whole_journal(id_: str, last: int, mark: int) -> None:
+    """Raises Incomplete if a journal ends before its high-water mark."""
+    if last < mark:
+        raise Incomplete(
+            f"the database has {last} events of {id_!r}, and {mark} were recorded: it is an older "
+            f"copy, or has lost its -wal file. {_CURE}"
+        )

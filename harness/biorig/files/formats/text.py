@@ -1,5 +1,10 @@
-"""Reads a user's file as bytes or as text, up to a size limit."""
+"""Reads a user's file as bytes, as text or as CSV, up to a size limit."""
 
+import csv
+import io
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from ftfy import guess_bytes
@@ -7,6 +12,14 @@ from ftfy import guess_bytes
 from biorig.errors import BadInput
 
 MIB = 1 << 20
+
+Row = tuple[int, list[str]]  # the line number, and the cells
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 50  # rows that are not empty
+MAX_LINES = 1 << 21  # empty ones too: twice the rows of a spreadsheet
+MAX_COLUMNS = 500  # of a list
+MAX_EMPTY_CELLS = 10_000_000  # that take no room in a file, but would in memory
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -30,3 +43,37 @@ def read_text(path: Path, max_bytes: int) -> str:
         return guess_bytes(read_bytes(path, max_bytes))[0].removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         raise BadInput(f"{path}: this is not whole text; save it again, as UTF-8") from error
+
+
+def read_table(
+    path: Path, text: str, is_header: Callable[[list[str]], bool], wanted: str
+) -> Iterator[Row]:
+    """Yields the header, then each row below it that is not empty. `wanted` is for messages.
+
+    It reads CSV as people save it: any usual separator, empty rows, a title above the header.
+    """
+    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise BadInput(f"{path}: over the limit of {MAX_LINES:,} lines; is it the right file?")
+    headers: dict[str, Row] = {}
+    for separator in SEPARATORS:
+        with suppress(BadInput, StopIteration):  # then it is not this file's separator
+            top = islice(_csv_rows(path, text, separator, strict=False), HEADER_WITHIN)
+            headers[separator] = next(row for row in top if is_header(row[1]))
+    if not headers:
+        raise BadInput(f"{path}: no header row was found; it needs {wanted}")
+    # The one that gives the widest header, and of those the highest.
+    separator, (line, _) = max(headers.items(), key=lambda found: (len(found[1][1]), -found[1][0]))
+    return dropwhile(lambda row: row[0] < line, _csv_rows(path, text, separator, strict=True))
+
+
+def _csv_rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[Row]:
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for cells in reader:
+            if any(cells := [cell.strip() for cell in cells]):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise BadInput(f"{path}: line {line}: {error}; check the quotation marks") from error

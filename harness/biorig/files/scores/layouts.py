@@ -1,19 +1,27 @@
-"""Recognises the layout of scores in text: a table with a header, a matrix, or bare columns."""
+"""Reads scores in text, as a table with a header, a matrix, or bare columns."""
 
+import csv
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import dropwhile, islice
 from pathlib import Path
 from statistics import multimode
+from typing import NamedTuple
 
 import polars as pl
 
 from biorig.errors import Argument, BadInput
-from biorig.files.formats.delimited import HEADER_WITHIN, SEPARATORS
-from biorig.files.formats.text import MIB
-from biorig.files.scores.cells import NUMBER, is_score
-from biorig.files.scores.columns import LINE, Table, columns_of, names_distances, roles_in
-from biorig.files.scores.rows import Line, read_rows, trimmed
+from biorig.files.formats.text import HEADER_WITHIN, MAX_EMPTY_CELLS, MIB, SEPARATORS
+from biorig.files.scores.columns import (
+    LINE,
+    NUMBER,
+    Table,
+    columns_of,
+    is_score,
+    names_distances,
+    roles_in,
+)
 
 MAX_LINE_LENGTH = MIB  # of those at the top, which are tried in each layout
 
@@ -24,6 +32,26 @@ _BARE = {  # by the number of columns: bob's, pyeer's for a CMC, and bob's again
     4: {"reference": 0, "probe": 1, "search": 2, "score": 3},
     5: {"reference": 0, "probe": 2, "search": 3, "score": 4},
 }
+
+MAX_COLUMNS = 20_000
+
+_GAPS = ("  ", "\t", "\n ")  # other than one space between two cells
+
+
+class Line(NamedTuple):
+    number: int
+    start: int
+    text: str
+
+    def cells(self, separator: str) -> list[str]:
+        with suppress(csv.Error):  # a cell of a length that no name or number has
+            text = " ".join(self.text.split()) if separator == " " else self.text
+            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+            return [cell.strip() for cell in cells[: MAX_COLUMNS + 1]]
+        return [""]
+
+    def following(self) -> "Line":
+        return Line(self.number + 1, self.start + len(self.text) + 1, "")
 
 
 def read_text_table(path: Path, text: str, chosen: Mapping[str, str], one_class: bool) -> Table:
@@ -184,3 +212,78 @@ def _separator(line: str) -> str:
     if re.fullmatch(r"[^,;|\t]*\S +-?\d+,\d+\s*", line):  # a decimal comma
         return " "
     return next((mark for mark in "\t;|," if mark in line.strip()), " ")
+
+
+def read_rows(
+    path: Path, text: str, first: Line, separator: str, width: int, columns: Mapping[str, int]
+) -> tuple[pl.DataFrame, Sequence[str]]:
+    """Returns the rows from `first` on that are not empty, and notes for the user."""
+    if width > MAX_COLUMNS:
+        raise BadInput(f"{path}: over the limit of {MAX_COLUMNS:,} columns; give a row to a score")
+    if (width + 1) * text.count("\n") - len(text) > MAX_EMPTY_CELLS:
+        raise BadInput(f"{path}: most of its rows lack most of the {width:,} columns; remove those")
+    start = first.start
+    if separator == " " and (text[start : start + 1] == " " or any(g in text for g in _GAPS)):
+        spaced = pl.Series([text[start:]]).str.replace_all(r"[ \t]+", " ")
+        text, start = spaced.str.replace_all("(?m)^ ", "")[0], 0
+    # One column more than is due shows a row that is too long, as by a comma in a number.
+    names = [f"c{place}" for place in range(width + 1)]
+    body = memoryview(text.encode())[len(text[:start].encode()) :]  # a slice would be a copy
+    data = f"{separator.join(names)}\n".encode() + body
+
+    def read(numbers: Sequence[int]) -> pl.DataFrame:
+        return pl.read_csv(
+            data,
+            separator=separator,
+            infer_schema=False,
+            schema_overrides={names[place]: pl.Float64 for place in numbers},
+            truncate_ragged_lines=True,
+        ).with_row_index(LINE, first.number)
+
+    frame, notes = None, []
+    numbers = [place for role, place in columns.items() if role == "score" or role.isdigit()]
+    with suppress(pl.exceptions.ComputeError):  # then the cells need a closer look
+        frame = read(numbers)
+    if frame is None or frame[names[numbers[0]]].has_nulls():
+        try:
+            frame = read([])
+        except pl.exceptions.ComputeError as error:
+            raise _bad_quotes(path, text[start:], first.number, separator) from error
+        frame, gaps = _without_empty(frame, names)
+        notes = [f"{path}: empty lines passed over: {gaps}; write nan for a failure"] * bool(gaps)
+    _check_lengths(path, frame, names, separator)
+    return frame.select(LINE, **{role: names[place] for role, place in columns.items()}), notes
+
+
+def _without_empty(frame: pl.DataFrame, names: list[str]) -> tuple[pl.DataFrame, int]:
+    """Drops empty rows. Counts those among a lone column's scores, which might be failures."""
+    empty = pl.all_horizontal(pl.col(names).str.strip_chars().fill_null("") == "")
+    if len(names) > 2:
+        return frame.filter(~empty), 0
+    kept = frame.filter(~empty | pl.col(names[0]).eq_missing(""))  # "" is an empty score
+    return kept, kept[LINE][-1] - kept[LINE][0] + 1 - len(kept) if len(kept) else 0
+
+
+def _check_lengths(path: Path, frame: pl.DataFrame, names: list[str], separator: str) -> None:
+    width = len(names) - 1
+    if len(long := frame.filter(pl.col(names[-1]).str.strip_chars() != "")):
+        raise BadInput(
+            f"{path}: line {long[LINE][0]}: more cells than the {width} columns; "
+            "name every column, and write numbers with a decimal point and no other marks"
+        )
+    if separator == " " and width > 1 and frame[names[-2]].has_nulls():  # the others have moved up
+        last = pl.coalesce(reversed(names)).cast(pl.String).str.contains(r"^-?\d*\.\d+(e.*)?$")
+        if len(short := frame.filter(pl.col(names[-2]).is_null() & last)):
+            raise BadInput(f"{path}: line {short[LINE][0]}: a cell is missing; fill all {width}")
+
+
+def _bad_quotes(path: Path, body: str, first: int, separator: str) -> BadInput:
+    sound = re.compile(rf'(?:(?:"(?:[^"]|"")*"|[^"{separator}]*)(?:[{separator}]|$))*')
+    lines = enumerate(body.split("\n"), first)
+    line = next((n for n, text in lines if '"' in text and not sound.fullmatch(text)), first)
+    return BadInput(f"{path}: line {line}: a quotation mark is out of place; correct it")
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    """Returns the cells without the empty ones at the end."""
+    return cells[: max((place + 1 for place, cell in enumerate(cells) if cell), default=1)]

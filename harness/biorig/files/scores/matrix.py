@@ -8,8 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from biorig.errors import BadInput
-from biorig.files.formats.delimited import read_table
-from biorig.files.formats.text import MIB, read_text
+from biorig.files.formats.text import MIB, read_table, read_text
 
 MAX_MATRIX_BYTES = 128 * MIB
 

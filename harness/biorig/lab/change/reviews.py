@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from biorig.errors import BadInput
-from biorig.files.rulings import RulingRow, read_rulings, ruling_of
+from biorig.files.tables import RulingRow, read_rulings, ruling_of
 from biorig.lab.change.submit import Amendment
 from biorig.lab.core.attempt_record import transaction_of
 from biorig.lab.core.loaded import Loaded

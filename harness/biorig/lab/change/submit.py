@@ -14,9 +14,9 @@ from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.method.authority import admit
 from biorig.method.events import Paused
+from biorig.store import key_files
 from biorig.store.journal.inbox import Inbox, Request
 from biorig.store.journal.notes import Note
-from biorig.store.vault import key_files
 
 T = TypeVar("T")
 

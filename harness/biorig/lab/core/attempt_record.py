@@ -15,7 +15,7 @@ from biorig.method.vocabulary import Outcome, Role
 
 if TYPE_CHECKING:
     from biorig.store.journal.notes import Note
-    from biorig.store.vault.particulars import Particulars
+    from biorig.store.vault import Particulars
 
 _PSEUDONYM = re.compile(r"\b[sa]-[0-9a-f]{16}\b")
 

@@ -20,7 +20,7 @@ from biorig.store.journal import notes
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.notes import Notebook
 from biorig.store.journal.replay import fold, replay
-from biorig.store.vault.particulars import Particulars
+from biorig.store.vault import Particulars
 
 
 @dataclass

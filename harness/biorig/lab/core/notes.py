@@ -13,9 +13,9 @@ from biorig.method import events
 from biorig.method.authority import admit
 from biorig.method.verdict.product import judge
 from biorig.runner.recorder import Recorder, now
+from biorig.store.idempotency import forgetting
 from biorig.store.journal import notes
 from biorig.store.journal.journal import Journal
-from biorig.store.server.idempotency import forgetting
 
 _PSEUDONYM = re.compile(r"\b[psa]-[0-9a-f]{16}\b")
 _POINT_OF_AN_EVENT = re.compile(r"(?:void_attack|unasked\w+|top_up):(\d+)")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from biorig.errors import BadInput
 from biorig.method.profile.fields import suggestion
 from biorig.method.state.evaluation import EvaluationState
-from biorig.store.vault.particulars import Particulars
+from biorig.store.vault import Particulars
 
 
 class Pseudonyms:

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING
 from biorig.errors import Argument, BadInput, BiorigError, NotFound, UnsoundJournal
 from biorig.method.events import Attempt
 from biorig.store.claims import of_evaluation
-from biorig.store.db.completeness import Incomplete
 from biorig.store.journal.journal import Journal
-from biorig.store.store import Store
+from biorig.store.store import Incomplete, Store
 
 if TYPE_CHECKING:  # a status from the summary must not load the profile's schema
     from biorig.lab.core.loaded import CachedFold, Loaded

@@ -26,12 +26,10 @@ from biorig.method.authority import admit
 from biorig.method.vocabulary import Cause, Consent
 from biorig.runner.control import Control, SittingOptions
 from biorig.runner.recorder import now
-from biorig.store.erasure import beyond_reach, erasing
+from biorig.store import key_files, vault
 from biorig.store.journal import notes
 from biorig.store.journal.journal import Journal
-from biorig.store.vault import key_files, samples
-from biorig.store.vault.keys import read_keys
-from biorig.store.vault.samples import FILE
+from biorig.store.vault import FILE, beyond_reach, erasing, read_keys
 
 
 @dataclass(frozen=True)
@@ -128,7 +126,7 @@ def _delete_files(loaded: Loaded, person: str, result: Erasure) -> None:
     journal = loaded.journal
     with journal.store.connection() as connection:
         keys = read_keys(connection, journal.key)
-        rows = list(samples.read(connection, journal.key, kind=FILE, person=person))
+        rows = list(vault.read_samples(connection, journal.key, kind=FILE, person=person))
     digests: dict[str, set[str]] = {}
     for written in (json.decode(row.opened(keys), type=Written) for row in rows):
         digests.setdefault(written.path, set()).add(written.digest)

@@ -13,9 +13,8 @@ from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read import exports
 from biorig.lab.read.attachments import as_file, write_out
 from biorig.lab.read.attempts import attempts
-from biorig.store.vault import samples
-from biorig.store.vault.keys import read_keys
-from biorig.store.vault.samples import FILE
+from biorig.store import vault
+from biorig.store.vault import FILE, read_keys
 
 
 def export(stored: StoredEvaluation, person: str, out: str | Path) -> list[Path]:
@@ -63,7 +62,7 @@ def _gather(
     }
     with journal.store.connection() as connection:
         keys = read_keys(connection, journal.key)
-        theirs = samples.read(connection, journal.key, person=person)
+        theirs = vault.read_samples(connection, journal.key, person=person)
         kept = [sealed for sealed in theirs if sealed.kind not in (FILE, exports.EXPORT)]
     files = {"person.json": json.format(json.encode(document))}
     files |= dict(as_file(sealed, keys) for sealed in kept)

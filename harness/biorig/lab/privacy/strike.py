@@ -10,11 +10,11 @@ from biorig.lab.core.notes import strike_out, with_copies
 from biorig.lab.core.reasons import Why
 from biorig.method.events import Issued
 from biorig.method.vocabulary import Cause, Staff
-from biorig.store.erasure import beyond_reach, scrub
+from biorig.store import key_files
 from biorig.store.journal import notes
 from biorig.store.journal.inbox import Inbox
 from biorig.store.journal.journal import Journal
-from biorig.store.vault import key_files
+from biorig.store.vault import beyond_reach, scrub
 
 _SAVED = "the words in what was saved from `attempts`, `export`, `log` or `notes`"
 

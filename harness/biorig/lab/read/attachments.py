@@ -11,10 +11,9 @@ from biorig.lab.core.output import output_folder
 from biorig.lab.core.stored import StoredEvaluation, attempt_at
 from biorig.plugin import Sample
 from biorig.plugin.trace import TraceLine
+from biorig.store import vault
 from biorig.store.journal.journal import Journal
-from biorig.store.vault import samples
-from biorig.store.vault.keys import read_keys
-from biorig.store.vault.samples import FILE, TEMPLATE, Sealed
+from biorig.store.vault import FILE, TEMPLATE, Sealed, read_keys
 
 
 class Written(Struct):
@@ -58,8 +57,8 @@ def _kept(journal: Journal, seq: int) -> tuple[list[Sealed], dict[str, bytes]]:
     with journal.store.connection() as connection:
         kept = [
             sealed
-            for kind in samples.PICTURES
-            for sealed in samples.read(connection, journal.key, kind=kind, name=str(seq))
+            for kind in vault.PICTURES
+            for sealed in vault.read_samples(connection, journal.key, kind=kind, name=str(seq))
         ]
         return kept, read_keys(connection, journal.key)
 
@@ -84,7 +83,9 @@ def write_out(
         raise BadInput(
             f"{file}: another file has this name; give a new folder with ", Argument("out")
         )
-    stored.store.apply(samples.discarding(stored.key, FILE, name), samples.adding(stored.key, note))
+    stored.store.apply(
+        vault.discarding_sample(stored.key, FILE, name), vault.adding_sample(stored.key, note)
+    )
     with output_folder(file.parent):
         file.touch(mode=0o600)
         file.write_bytes(data)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from biorig.files.formats import dates
+from biorig.files.formats import records
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.method.events import Actor, Consented, Reason
@@ -16,7 +16,7 @@ from biorig.method.state.crew import Roster
 from biorig.method.status import GroupShare
 from biorig.method.vocabulary import Cause, Consent, State
 from biorig.runner.recorder import now
-from biorig.store.vault.particulars import Particulars
+from biorig.store.vault import Particulars
 
 
 def consent_today(person: str, roster: Roster, who: Mapping[str, Particulars]) -> Consent:
@@ -24,7 +24,7 @@ def consent_today(person: str, roster: Roster, who: Mapping[str, Particulars]) -
     if (recorded := roster.consent[person]) is not Consent.MISSING:
         return recorded
     days = (who[s].consent_from if s in who else None for s in roster.subjects[person])
-    return Consent.GIVEN if all(day and day <= dates.today() for day in days) else recorded
+    return Consent.GIVEN if all(day and day <= records.today() for day in days) else recorded
 
 
 def come_due(roster: Roster, who: Mapping[str, Particulars], by: Actor) -> list[Consented]:

@@ -22,13 +22,11 @@ from biorig.lab.core.attempt_record import AttemptRecord
 from biorig.lab.core.output import new_file, plain
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read.attempts import attempts
+from biorig.store import vault
 from biorig.store.db.tables import deleting
 from biorig.store.db.tables import samples as table
 from biorig.store.journal.journal import Journal
-from biorig.store.vault import samples
-from biorig.store.vault.keys import read_keys
-from biorig.store.vault.particulars import people_of_entries, unseal
-from biorig.store.vault.samples import Sealed
+from biorig.store.vault import Sealed, people_of_entries, read_keys, unseal
 
 COLUMNS = AttemptRecord.__struct_fields__
 MAX_SHEET_ROWS = 1_048_575  # below the header; the rest go on further sheets
@@ -229,5 +227,5 @@ def holding_id_of(journal: Journal, person: str) -> list[Export]:
     """Returns the exports that hold one of that person's ids, from the oldest on."""
     with journal.store.connection() as connection:
         keys = read_keys(connection, journal.key)
-        rows = list(samples.read(connection, journal.key, kind=EXPORT, person=person))
+        rows = list(vault.read_samples(connection, journal.key, kind=EXPORT, person=person))
     return sorted((json.decode(row.opened(keys), type=Export) for row in rows), key=lambda e: e.at)

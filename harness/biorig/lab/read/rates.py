@@ -4,12 +4,11 @@ from biorig.lab.core.stored import Evaluations, StoredEvaluation
 from biorig.method.events import Created
 from biorig.method.status import Status
 from biorig.method.verdict.product import judge
-from biorig.report.data.baseline import against_baseline
+from biorig.report.data.build import against_baseline
 from biorig.report.data.demographics import Demographics
 from biorig.report.data.history import History
 from biorig.report.data.model import Baseline
-from biorig.report.data.rate_summary import Rates, measure
-from biorig.report.data.score_classes import MATED, NON_MATED, ScoreClasses
+from biorig.report.data.rate_summary import MATED, NON_MATED, Rates, ScoreClasses, measure
 
 
 def baseline(stored: StoredEvaluation) -> Baseline | None:

@@ -17,20 +17,20 @@ from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read.attachments import Written, write_out
 from biorig.lab.read.rates import baseline_for, crew_of, history_of, plots
 from biorig.method.verdict.product import judge
+from biorig.report import formatting, render
 from biorig.report.data.build import Related, ReportContext, gather
 from biorig.report.data.history import History
-from biorig.report.evidence import write
+from biorig.report.evidence import bundle
 from biorig.report.evidence.issued import pictured_people
 from biorig.report.evidence.verify import FILES, HTML, JSON, PDF
-from biorig.report.render import formatting, html, pdf
-from biorig.report.render.images import as_svg
+from biorig.report.render import as_svg
 from biorig.report.sections.outline import LOGO, compose
 from biorig.runner.recorder import now
+from biorig.store import vault
 from biorig.store.journal.summaries import Overview
-from biorig.store.vault import samples
-from biorig.store.vault.keys import read_keys
+from biorig.store.vault import read_keys
 
-NAMES = (*FILES, write.NAME)
+NAMES = (*FILES, bundle.NAME)
 
 
 def deliver(stored: StoredEvaluation, files: Mapping[str, bytes], out: Path) -> list[Path]:
@@ -38,7 +38,7 @@ def deliver(stored: StoredEvaluation, files: Mapping[str, bytes], out: Path) -> 
     people = pictured_people(files[JSON])
     with stored.store.connection() as connection:
         keys = read_keys(connection, stored.key)
-        notes = list(samples.read(connection, stored.key, kind=samples.FILE))
+        notes = list(vault.read_samples(connection, stored.key, kind=vault.FILE))
     written = {note.name: json.decode(note.opened(keys), type=Written) for note in notes}
     with output_folder(out) as folder:
         for path in (folder / name for name in NAMES if (folder / name).exists()):
@@ -46,7 +46,7 @@ def deliver(stored: StoredEvaluation, files: Mapping[str, bytes], out: Path) -> 
             path.unlink()
             # Or an erasure would take the new file for the old one, changed.
             stale = (name for name, each in written.items() if each == gone)
-            stored.store.apply(*(samples.discarding(stored.key, samples.FILE, n) for n in stale))
+            stored.store.apply(*(vault.discarding_sample(stored.key, vault.FILE, n) for n in stale))
         for name, data in files.items():
             if people and name in (PDF, HTML):
                 for person in people:
@@ -77,7 +77,7 @@ class Letterhead:
         if lab.logo:
             try:
                 images[LOGO] = as_svg(read_bytes(path.parent / lab.logo, MAX_LOGO_BYTES))
-                pdf.check_image(images[LOGO])
+                render.check_image(images[LOGO])
             except ValueError as error:
                 raise BadInput(f"{path}: logo: {error}; give a PNG, JPEG or SVG file") from None
         return cls(lab, images, path.parent / lab.fonts if lab.fonts else None)
@@ -94,8 +94,8 @@ def draft(stored: StoredEvaluation, lab_file: str | Path | None = None) -> dict[
     letterhead, history = Letterhead.read(lab_file), history_of(stored)
     _, files = write_up(stored, history, ReportContext(now(), letterhead.lab), letterhead, {})
     with stored.journal() as journal:
-        evidence = write.bundle(journal, history.head.seq, files[JSON], write.digests(files))
-    return files | {write.NAME: evidence}
+        evidence = bundle.pack(journal, history.head.seq, files[JSON], bundle.digests(files))
+    return files | {bundle.NAME: evidence}
 
 
 def write_up(
@@ -117,7 +117,7 @@ def write_up(
     content = gather(history, status, crew_of(stored, history), context, related)
     images = {**plots(stored, history), **letterhead.images, **pictures}
     document = compose(content, images, context.notes)
-    printed, lacking = pdf.render(document, images, context.at, letterhead.fonts)
+    printed, lacking = render.as_pdf(document, images, context.at, letterhead.fonts)
     if lacking:
         logging.getLogger(__name__).warning(
             "The PDF has codes in place of %a. Name a folder of `fonts` in the lab's file.",
@@ -125,5 +125,5 @@ def write_up(
         )
     if content.reasons_in_chain:
         logging.getLogger(__name__).warning(formatting.reasons_in_chain(content.reasons_in_chain))
-    files = {PDF: printed, HTML: html.render(document, images), JSON: write.pretty(content)}
+    files = {PDF: printed, HTML: render.as_html(document, images), JSON: bundle.pretty(content)}
     return content.id, files

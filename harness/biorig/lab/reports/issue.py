@@ -18,16 +18,16 @@ from biorig.plugin import Sample
 from biorig.report.data.build import ReportContext
 from biorig.report.data.history import History
 from biorig.report.data.model import Authorisation, Picture
-from biorig.report.evidence import write
+from biorig.report.evidence import bundle
 from biorig.report.evidence.issued import load_issue, store_issue
 from biorig.report.evidence.verify import JSON
-from biorig.report.render.images import as_svg
+from biorig.report.render import as_svg
 from biorig.runner.recorder import now
+from biorig.store import vault
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.notes import Note, Notebook
 from biorig.store.journal.notes import read as read_notes
-from biorig.store.vault import samples
-from biorig.store.vault.keys import read_keys
+from biorig.store.vault import read_keys
 
 MAX_PICTURES = 50  # ATTEMPTs
 MAX_NOTES = 1_000
@@ -90,7 +90,7 @@ def authorise(
             context.at,
             **stamp,
             report=name,
-            files=write.digests(files),
+            files=bundle.digests(files),
             replaces=replaces,
             rules=RULES,
             notes=tuple(sorted(printed)),
@@ -121,8 +121,8 @@ def _pictures(loaded: Loaded, seqs: Sequence[int]) -> Iterator[tuple[Picture, by
         attempt = attempt_at(journal, seq)
         with journal.store.connection() as connection:
             keys = read_keys(connection, journal.key)
-            named = samples.read(connection, journal.key, name=str(seq))
-            found = [sealed for sealed in named if sealed.kind in samples.PICTURES]
+            named = vault.read_samples(connection, journal.key, name=str(seq))
+            found = [sealed for sealed in named if sealed.kind in vault.PICTURES]
         if not found:
             raise BadInput(f"none of ATTEMPT {seq} is kept; choose another", field="pictures")
         if not roster.consents(attempt.place.subject):
@@ -162,7 +162,7 @@ def issued(stored: StoredEvaluation, number: int) -> dict[str, bytes]:
             raise BadInput(f"{journal.id!r} has no issue {number}; `biorig issued` lists them")
         seq, event = found[number - 1]
         files = load_issue(journal, seq, event)
-        return files | {write.NAME: write.bundle(journal, seq, files[JSON], event.files)}
+        return files | {bundle.NAME: bundle.pack(journal, seq, files[JSON], event.files)}
 
 
 def hand_out(stored: StoredEvaluation, number: int, out: str | Path) -> list[Path]:

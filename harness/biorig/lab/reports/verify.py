@@ -20,14 +20,14 @@ from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import RULES, Verdict
 from biorig.report.data.findings import Findings, Standing
 from biorig.report.evidence import signing
+from biorig.report.evidence.bundle import decoded
 from biorig.report.evidence.issued import load_issue
-from biorig.report.evidence.read import decoded
 from biorig.report.evidence.rederive import FindingsCheck, RuleChange, as_reported, in_words
 from biorig.report.evidence.verify import JSON, check
 from biorig.runner.technology.score_blocks import stored_blocks
 from biorig.store.db.chain import Head
 from biorig.store.journal import summaries
-from biorig.store.journal.attachments import Attachments
+from biorig.store.journal.blobs import Attachments
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.replay import replay
 

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from biorig.errors import BadInput
-from biorig.files.crew import CrewRow
+from biorig.files.tables import CrewRow
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.setup.load import Setup
 from biorig.method import events
@@ -22,7 +22,7 @@ from biorig.method.vocabulary import RULES, Cause, Consent
 from biorig.runner.recorder import now
 from biorig.runner.technology.setup import TechnologySetup
 from biorig.store.journal.notes import Notebook
-from biorig.store.vault.particulars import Entry, Particulars, pseudonym, sealing
+from biorig.store.vault import Entry, Particulars, pseudonym, sealing
 
 MAX_CHANGES_SHOWN = 10
 

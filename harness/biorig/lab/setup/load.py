@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from biorig.errors import BadInput
-from biorig.files.artefacts import ArtefactRow, read_artefacts
 from biorig.files.corpus import CorpusTable
-from biorig.files.crew import CrewRow, read_crew
 from biorig.files.evaluation import (
     NO_BENCH,
     EvaluationFile,
@@ -17,6 +15,7 @@ from biorig.files.evaluation import (
     read_profile,
 )
 from biorig.files.formats.toml import validate
+from biorig.files.tables import ArtefactRow, CrewRow, read_artefacts, read_crew
 from biorig.lab.setup.bench import Wiring, wire
 from biorig.method import readiness
 from biorig.method.events import Member

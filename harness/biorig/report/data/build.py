@@ -1,20 +1,24 @@
-"""Builds the model of a report from a journal's history."""
+"""Builds the model of a report from a journal's history, and compares it with its baseline."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from math import hypot
 
 from biorig.files.lab_file import LabFile
+from biorig.method.profile.differences import differences
 from biorig.method.profile.quota import make_up
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import TestProgress
 from biorig.method.state.tally import Tally
-from biorig.method.status import Act, Status, Trials
+from biorig.method.status import Act, Rate, Status, Trials
+from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import Consent, Outcome
 from biorig.report.data import model
 from biorig.report.data.demographics import Demographics
 from biorig.report.data.history import History
+from biorig.report.data.model import Baseline, RateChange
 from biorig.report.data.rate_summary import measure
 from biorig.store.journal.summaries import Overview
 from biorig.version import __version__
@@ -42,11 +46,7 @@ class Related:
 
 
 def gather(
-    history: History,
-    status: Status,
-    crew: Demographics,
-    context: ReportContext,
-    related: Related,
+    history: History, status: Status, crew: Demographics, context: ReportContext, related: Related
 ) -> model.Report:
     evaluation, created = history.evaluation, history.evaluation.created
     issue = len(history.issues) + 1 if context.authorisation else "draft"
@@ -141,3 +141,48 @@ def _measurements(history: History) -> Iterator[model.Measurement]:
             yield model.Measurement(
                 test, setting, condition.name, condition.allowed, len(values), found, refused
             )
+
+
+def against_baseline(history: History, status: Status, earlier: History) -> Baseline:
+    before = judge(earlier.evaluation, intervals=True)
+    was = _measured(before)
+    changes = [
+        _change(key[0], was[key], rate) for key, rate in _measured(status).items() if key in was
+    ]
+    cautions = list(_cautions(earlier.evaluation, history.evaluation))
+    if len({each.fusion and each.fusion.digest for each in (earlier, history)}) > 1:
+        cautions.insert(0, "the repeatability digests differ, so these are not repeats (F.2)")
+    if not all(test.finished for test in before.tests):
+        cautions.append("the baseline is not finished")
+    return Baseline(before.id, earlier.head.hash.hex(), earlier.last_result, changes, cautions)
+
+
+def _measured(status: Status) -> dict[tuple[str, str], Rate]:
+    return {(t.id, r.name): r for t in status.tests for r in t.rates if r.interval}
+
+
+def _change(test: str, before: Rate, now: Rate) -> RateChange:
+    """Returns the difference with Newcombe's interval, which takes the rates as independent."""
+    assert before.value is not None
+    assert now.value is not None
+    assert before.interval
+    assert now.interval
+    difference = now.value - before.value
+    down = hypot(now.value - now.interval[0], before.interval[1] - before.value)
+    up = hypot(now.interval[1] - now.value, before.value - before.interval[0])
+    return RateChange(test, before, now, difference, (difference - down, difference + up))
+
+
+def _cautions(earlier: EvaluationState, evaluation: EvaluationState) -> Iterator[str]:
+    if earlier.simulated != evaluation.simulated:
+        yield f"only {'the baseline' if earlier.simulated else 'this evaluation'} is simulated"
+    was, now = (
+        {
+            "TOE": each.created.toe,
+            "identity": each.identity or {},
+            "bench": each.created.bench,
+            "profile": each.profile.model_dump(mode="json", exclude_none=True),
+        }
+        for each in (earlier, evaluation)
+    )
+    yield from differences(was, now)

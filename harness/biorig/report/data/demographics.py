@@ -11,7 +11,7 @@ from biorig.method.status import Rate
 from biorig.method.verdict.rates import Pool
 from biorig.method.vocabulary import Metric
 from biorig.stats.inequality import gini, worst_over_geometric_mean
-from biorig.store.vault.particulars import Particulars
+from biorig.store.vault import Particulars
 
 MIN_GROUP = 5  # people
 THE_REST = "all others"

@@ -1,8 +1,11 @@
-"""An evaluation's rates: the shape of `biorig rates --json`, and the report's figures."""
+"""An evaluation's rates and scores: the shape of `biorig rates --json`, and a report's figures."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from io import BytesIO
 
 import numpy as np
 
@@ -10,9 +13,14 @@ from biorig.method.profile.kinds import KINDS
 from biorig.method.status import OperatorStatus, Rate, Status, TestStatus
 from biorig.method.verdict.multimodal import Summary
 from biorig.method.vocabulary import Metric, Presentation, State
+from biorig.report.blocks import cut
 from biorig.report.data.demographics import Breakdown, Demographics
 from biorig.report.data.history import ENROLMENT, History, SettingKey
-from biorig.report.data.score_classes import ScoreClasses, ScoreSummary
+from biorig.stats.arrays import Floats
+from biorig.stats.curve import Curve
+
+MATED, NON_MATED = "mated", "non-mated"
+MAX_SPECIES_PLOTTED = 4  # more are plotted as one class
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,14 @@ class Times:
     mean_ms: float
     p95_ms: float
     longest_ms: float
+
+
+@dataclass(frozen=True)
+class ScoreSummary:
+    distance: bool  # lower scores are more alike
+    scored: dict[str, int]  # ATTEMPTs, by class
+    unscored: int  # bona fide decisions that came without a score
+    eer: float | None
 
 
 @dataclass(frozen=True)
@@ -128,3 +144,81 @@ def _times(history: History, keys: Iterable[SettingKey]) -> Times | None:
         return None
     figures = np.median(ms), ms.mean(), np.quantile(ms, 0.95, method="inverted_cdf"), ms.max()
     return Times(len(ms), *(round(float(figure), 1) for figure in figures))
+
+
+def plot_titles(test: str | None = None) -> tuple[str, str]:
+    """Returns the titles of the two plots of the ATTEMPTs' scores, or of a technology TEST's."""
+    of = f" of TEST {test}" if test else ""
+    return f"Score distributions{of}", f"DET curve{of}"
+
+
+class ScoreClasses:
+    """Summarises and plots scores by class: mated, non-mated and each attack."""
+
+    def __init__(self, classes: dict[str, Floats], distance: bool, unscored: int = 0) -> None:
+        finite = {name: scores[np.isfinite(scores)] for name, scores in classes.items()}
+        self._classes = {name: scores for name, scores in finite.items() if scores.size}
+        self._distance, self._unscored = distance, unscored
+
+    @classmethod
+    def of_attempts(cls, history: History) -> "ScoreClasses":
+        """Collects the ATTEMPTs' scores, but not of concealers or beyond the intended use."""
+        evaluation, parts, unscored = history.evaluation, defaultdict(list), 0
+        for test in evaluation.profile.run_order:
+            if test.extended or not (legend := test.kind.score_legend):
+                continue
+            for setting in test.planned_settings:
+                series = history.series((test.id, setting.id))
+                scores = series.score[series.compared]
+                parts[legend.format(species=setting.species_name)].append(scores)
+                if not test.kind.is_attack:
+                    unscored += int(np.isnan(scores).sum())
+        distance = (evaluation.identity or {}).get("score") == "distance"
+        return cls({name: np.concatenate(each) for name, each in parts.items()}, distance, unscored)
+
+    def summary(self) -> ScoreSummary | None:
+        if not self._classes:
+            return None
+        scored = {name: len(each) for name, each in self._classes.items()}
+        eer = self._curve.eer() if self._curve else None
+        return ScoreSummary(self._distance, scored, self._unscored, eer)
+
+    def plots(self, test: str | None = None) -> dict[str, bytes]:
+        """Returns the plots as SVG, by title."""
+        if not self._classes:
+            return {}
+        from matplotlib import rc_context
+
+        from biorig.report.data import plots
+
+        classes = dict(self._classes)
+        bona_fide = {kind.score_legend for kind in KINDS.values() if not kind.is_attack}
+        if len(attacks := classes.keys() - bona_fide) > MAX_SPECIES_PLOTTED:
+            classes["attacks, all species"] = np.concatenate([classes.pop(a) for a in attacks])
+        if len(brief := {cut(name, 48): each for name, each in classes.items()}) == len(classes):
+            classes = brief
+        drawn = {}
+        with rc_context({"font.size": 8, "svg.hashsalt": "biorig"}), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")  # the tables have each name in full
+            figures = [plots.distributions({"": classes})]
+            (axes,) = figures[0].axes
+            axes.set_ylim(top=axes.get_ylim()[1] * (1 + 0.1 * len(classes)))  # for the legend
+            axes.set_yticks([y for y in axes.get_yticks() if y <= min(100, axes.get_ylim()[1])])
+            if self._curve and self._curve.eer():  # or it would run along the edges, unseen
+                figures.append(plots.det({"TOE": self._curve}))
+            for title, figure in zip(plot_titles(test), figures, strict=False):
+                # Fixed margins, since finding them would take as long as the drawing.
+                figure.set(size_inches=(6.5, 2.8), layout_engine=None)
+                figure.subplots_adjust(left=0.09, right=0.98, bottom=0.15, top=0.97)
+                figure.savefig(svg := BytesIO(), format="svg", metadata={"Date": None})
+                drawn[title] = svg.getvalue()
+        return drawn
+
+    @cached_property
+    def _curve(self) -> Curve | None:
+        """The DET curve. A TOE that scores only its accepts gets none, as it would flatter."""
+        if self._unscored or not {MATED, NON_MATED} <= self._classes.keys():
+            return None
+        sign = -1 if self._distance else 1
+        mated, non_mated = (sign * self._classes[name] for name in (MATED, NON_MATED))
+        return Curve.of(mated, non_mated, overwrite=True)

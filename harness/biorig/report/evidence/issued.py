@@ -12,8 +12,8 @@ from msgspec import Struct, json
 
 from biorig.errors import CannotWork, UnsoundJournal
 from biorig.method.events import Issued
+from biorig.report.evidence.bundle import digests
 from biorig.report.evidence.verify import JSON
-from biorig.report.evidence.write import digests
 from biorig.store.db.cipher import decrypt, encrypt
 from biorig.store.journal import blobs, notes
 from biorig.store.journal.journal import Journal

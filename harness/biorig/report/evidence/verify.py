@@ -18,8 +18,8 @@ from biorig.method.status import Status
 from biorig.method.vocabulary import Staff, State
 from biorig.report.data.findings import Authorised, Figures, Findings, Reported, Standing
 from biorig.report.data.rate_summary import headlines, worst_species
-from biorig.report.evidence import signing, write
-from biorig.report.evidence.read import BundledJournal, decoded, member, opened
+from biorig.report.evidence import bundle, signing
+from biorig.report.evidence.bundle import BundledJournal, decoded, member, opened
 from biorig.report.evidence.rederive import FindingsCheck, RuleChange, as_reported, require_same
 from biorig.store.db.chain import Head
 from biorig.store.journal.replay import refuse_later, replay
@@ -53,13 +53,13 @@ def check(path: Path, signer: str | None) -> Checked:
     with opened(path) as archive:
         manifest, found = _signed(archive, signer)
         evaluation, head, issued = _replayed(BundledJournal(archive, manifest), manifest, recheck)
-        members = {name: member(archive, name) for name in (write.FINDINGS, write.PROFILE)}
-    recheck.claim(manifest.rules, write.MANIFEST)
-    stated = decoded(write.FINDINGS, members[write.FINDINGS], Findings)
+        members = {name: member(archive, name) for name in (bundle.FINDINGS, bundle.PROFILE)}
+    recheck.claim(manifest.rules, bundle.MANIFEST)
+    stated = decoded(bundle.FINDINGS, members[bundle.FINDINGS], Findings)
     status = as_reported(evaluation, stated, issued)
-    recheck.findings(write.FINDINGS, stated, status)
-    profile = decoded(write.PROFILE, members[write.PROFILE], dict[str, Any])
-    _check_profile(write.PROFILE, profile, evaluation)
+    recheck.findings(bundle.FINDINGS, stated, status)
+    profile = decoded(bundle.PROFILE, members[bundle.PROFILE], dict[str, Any])
+    _check_profile(bundle.PROFILE, profile, evaluation)
     _check_digests(members, manifest.members)
     beside = {
         name: read_bytes(path.with_name(name), MAX_REPORT_BYTES)
@@ -71,7 +71,7 @@ def check(path: Path, signer: str | None) -> Checked:
         recheck.findings(JSON, standing.status, status, (standing.rates, _figures(status)))
         _check_profile(f"the profile in {JSON}", standing.profile, evaluation)
         if standing.status != stated:  # which no change of rules can account for
-            raise UnsoundJournal(f"{JSON} and {write.FINDINGS} have different findings")
+            raise UnsoundJournal(f"{JSON} and {bundle.FINDINGS} have different findings")
         frame = Reported(manifest.report, head.hash.hex(), _by(issued), evaluation.created.toe)
         require_same(JSON, decoded(JSON, beside[JSON], Reported), frame)
     _check_digests(beside, manifest.report_files)
@@ -96,29 +96,29 @@ def _figures(status: Status) -> Figures:
     return convert(to_builtins(rates), Figures)
 
 
-def _signed(archive: ZipFile, expected: str | None) -> tuple[write.Manifest, str]:
+def _signed(archive: ZipFile, expected: str | None) -> tuple[bundle.Manifest, str]:
     try:
-        key = signing.from_pem(member(archive, write.SIGNER))
+        key = signing.from_pem(member(archive, bundle.SIGNER))
     except (ValueError, UnsupportedAlgorithm) as error:
-        raise UnsoundJournal(f"{write.SIGNER} is no Ed25519 public key") from error
-    found, manifest = signing.fingerprint(key), member(archive, write.MANIFEST)
+        raise UnsoundJournal(f"{bundle.SIGNER} is no Ed25519 public key") from error
+    found, manifest = signing.fingerprint(key), member(archive, bundle.MANIFEST)
     if expected not in (None, found):
         raise UnsoundJournal(f"its signer is {found}, and not the key that was given")
     try:
-        key.verify(member(archive, write.SIGNATURE), manifest)
+        key.verify(member(archive, bundle.SIGNATURE), manifest)
     except InvalidSignature:
-        raise UnsoundJournal(f"{write.MANIFEST} does not match its signature") from None
-    refuse_later(decoded(write.MANIFEST, manifest, _Numbered).rules, "the bundle")
-    return decoded(write.MANIFEST, manifest, write.Manifest), found
+        raise UnsoundJournal(f"{bundle.MANIFEST} does not match its signature") from None
+    refuse_later(decoded(bundle.MANIFEST, manifest, _Numbered).rules, "the bundle")
+    return decoded(bundle.MANIFEST, manifest, bundle.Manifest), found
 
 
 def _replayed(
-    journal: BundledJournal, manifest: write.Manifest, recheck: FindingsCheck
+    journal: BundledJournal, manifest: bundle.Manifest, recheck: FindingsCheck
 ) -> tuple[EvaluationState, Head, Issued | None]:
     event: Event
     heads = journal.head, journal.head
     if max(manifest.marks, default=0) < 1:
-        raise UnsoundJournal(f"{write.MANIFEST} signs no event")
+        raise UnsoundJournal(f"{bundle.MANIFEST} signs no event")
     try:
         for evaluation, event in replay(journal):
             heads = heads[1], journal.head
@@ -150,6 +150,6 @@ def _check_profile(where: str, stated: dict[str, Any], evaluation: EvaluationSta
 
 
 def _check_digests(files: dict[str, bytes], signed: dict[str, str]) -> None:
-    for name, digest in write.digests(files).items():
+    for name, digest in bundle.digests(files).items():
         if signed.get(name) != digest:
             raise UnsoundJournal(f"{name} is not the file that was signed")

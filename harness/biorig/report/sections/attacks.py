@@ -9,10 +9,10 @@ from biorig.method.profile.profile import Profile
 from biorig.method.profile.scenario_test import AttackSetting
 from biorig.method.status import Rate, SettingStatus, TestStatus
 from biorig.method.vocabulary import Metric
+from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, cut, facts, table
 from biorig.report.data.model import ArtefactUse, Report
-from biorig.report.render import formatting
-from biorig.report.render.formatting import NOT_STATED, counted
+from biorig.report.formatting import NOT_STATED, counted
 
 MAX_ARTEFACTS_LISTED = 60
 

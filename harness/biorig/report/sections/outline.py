@@ -1,23 +1,44 @@
-"""Puts a report's sections in order."""
+"""Puts a report's sections in order, and sets page one: the verdict and the headline rates."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain
 
 from biorig.files.lab_file import LabFile
 from biorig.method.profile.profile import Profile
-from biorig.report.blocks import Block, Document, Facts, Heading
-from biorig.report.data.model import Report
-from biorig.report.sections import (
-    attacks,
-    deviations,
-    front,
-    fusion,
-    performance,
-    record,
-    scope,
-    test_results,
+from biorig.method.status import Rate, Status, TestStatus
+from biorig.method.verdict import grounds
+from biorig.method.vocabulary import Metric, State
+from biorig.report import formatting
+from biorig.report.blocks import (
+    Block,
+    Cell,
+    Column,
+    Content,
+    Document,
+    Facts,
+    Heading,
+    Notice,
+    cut,
+    facts,
+    table,
 )
+from biorig.report.data.model import Report
+from biorig.report.data.rate_summary import Headline, decides, key_metrics
+from biorig.report.formatting import NOT_STATED, TONES, counted, percent
+from biorig.report.sections import attacks, performance, record, scope, test_results
 
 LOGO = "logo"
+
+MAX_CAUSES = 3  # TESTs
+MAX_POINT_ROWS = (
+    4  # of accepted points; more are summed up by kind, and the last row takes the rest
+)
+MAX_PEOPLE = 2  # in one cell
+MAX_NAMED = 3  # restorings or evaluations, in one sentence
+
+_ALWAYS = (Metric.FRR, Metric.FAR, Metric.IAPAR, Metric.FTE, Metric.FTA)
+_IF_MEASURED = (Metric.APCER, Metric.BPCER)
 
 
 def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -> Document:
@@ -31,11 +52,11 @@ def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -
         *scope.crew(report),
         *test_results.results(report, profile, images),
         *attacks.attacks(report, profile),
-        *fusion.fusion(report.rates.fusion),
+        *performance.fusion(report.rates.fusion),
         *performance.scores(report, images),
         *performance.times(report),
         *performance.operators(report),
-        *deviations.deviations(report, notes),
+        *record.deviations(report, notes),
         *record.related(report),
         *record.pictures(report),
         *record.assurance(report, lab, notes),
@@ -48,8 +69,8 @@ def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -
         lab=lab.name if lab else "",
         address=lab.address if lab else "",
         logo=LOGO if LOGO in images else None,
-        marks=list(front.marks(report)),
-        front=list(front.front(report, lab, notes)),
+        marks=list(marks(report)),
+        front=list(front(report, lab, notes)),
         body=list(_numbered(body)),
     )
 
@@ -62,3 +83,176 @@ def _numbered(blocks: Iterable[Block]) -> Iterator[Block]:
             block.number = f"{section}.{part}" if part else f"{section}"
         if not isinstance(block, Facts) or block.rows:
             yield block
+
+
+def marks(report: Report) -> Iterator[str]:
+    """Yields the words that stand on every page, such as DRAFT."""
+    if report.status.simulated:
+        yield "SIMULATED"
+    if report.status.state is not State.FINISHED:
+        yield "NOT FINISHED"
+    if not report.authorisation:
+        yield "DRAFT"
+
+
+def front(report: Report, lab: LabFile | None, notes: Mapping[int, str]) -> Iterator[Block]:
+    status = report.status
+    yield Notice(status.verdict, list(_why(report)), TONES[status.is_good_for_toe])
+    yield from _accepted(status)
+    yield Heading("Headline rates", 0)
+    yield from table(
+        [
+            Column("Rate", 26),
+            Column("Measured", 15, numeric=True),
+            Column("95% interval", 20, numeric=True),
+            Column("Criterion", 21),
+            Column("Supplier declared", 19),
+            Column("In TEST", 17, refers=True),
+        ],
+        _headlines(report, lab.declared if lab else {}),
+        "The highest of each rate among the TESTs that decide the verdict. Attack rates are "
+        "those of the worst species.",
+    )
+    yield facts([*_particulars(report, lab), *_replaced(report, notes)])
+
+
+def _why(report: Report) -> Iterator[Cell]:
+    status = report.status
+    yield Cell(formatting.because(status.rule))
+    deciding = [t for t in status.tests if decides(t) and t.finished and not t.is_good_for_toe]
+    for test in sorted(deciding, key=lambda t: t.is_good_for_toe is None)[:MAX_CAUSES]:
+        yield Cell(f"In {cut(test.id, 40)}, {cut(test.rule.reason, 240)}.")
+    yield from _coverage(report)
+    if residual := status.residual_vulnerabilities:
+        yield Cell(f"Residual vulnerabilities, beyond the attack potential: {', '.join(residual)}.")
+    if supplied := [test.id for test in status.tests if _is_vendors(test)]:
+        yield Cell(f"The vendor supplied the scores of: {', '.join(supplied)}.", strong=True)
+    if wrong := sum(test.false_matches for test in status.tests):
+        yield Cell(f"Presentations accepted as somebody else: {wrong:,}.", strong=True)
+    if missed := sum(not share.is_met for share in report.crew.make_up):
+        yield Cell(f"The crew is outside its quota in {counted(missed, 'group')}.")
+    yield from (Cell(line, strong=True) for line in grounds.circumstances(status, MAX_NAMED))
+    if report.others:
+        others = counted(len(report.others), "other evaluation")
+        yield Cell(f"The lab holds {others} of this TOE in all.")
+    if status.state is not State.FINISHED:
+        why = f": {formatting.short(status.state_reason)}" if status.state_reason else ""
+        yield Cell(f"Not finished. This evaluation is {status.state}{why}.", strong=True)
+    if status.simulated:
+        yield Cell("The bench was simulated: this says nothing about a real product.", strong=True)
+
+
+def _coverage(report: Report) -> Iterator[Cell]:
+    if not_tested := report.status.not_tested:
+        yield Cell(f"Not tested: {', '.join(not_tested).replace('_', ' ')}.", strong=True)
+    elif report.traits.enrols:
+        yield Cell("False rejects, false accepts and presentation attacks each have a TEST.")
+    if not report.traits.enrols:
+        yield Cell("The bench tested attack detection alone: it recognised nobody.", strong=True)
+
+
+def _accepted(status: Status) -> Iterator[Block]:
+    if not (points := grounds.accepted_points(status)):
+        return
+    alike = defaultdict(list)
+    for each in points:
+        alike[each.point.id if len(points) <= MAX_POINT_ROWS else each.point.kind].append(each)
+    rows = list(alike.values())
+    rows[MAX_POINT_ROWS - 1 :] = filter(None, [[*chain(*rows[MAX_POINT_ROWS - 1 :])]])
+    summed = [grounds.accepted(row, status, MAX_PEOPLE) for row in rows]
+    yield Heading("Points that an evaluator accepted", 0)
+    yield from table(
+        [Column("Accepted point", 36), Column("Who acted", 32), Column("Who ruled", 32)],
+        (
+            [
+                Cell(each.what, cut(formatting.short(each.where), 90)),
+                each.acted,
+                Cell(each.ruled, ". ".join(each.overlaps), "open" if each.overlaps else "plain"),
+            ]
+            for each in summed
+        ),
+        "“Deviations and amendments” has each of them in full.",
+    )
+
+
+def _headlines(report: Report, declared: dict[Metric, float]) -> Iterator[list[Content]]:
+    found, tests = report.rates.headline, {test.id: test for test in report.status.tests}
+    plain = {each.rate.metric for each in found if each.rate.at_fmr is None}
+    expected = _ALWAYS if report.traits.enrols else _IF_MEASURED
+    leading = {*_ALWAYS, *_IF_MEASURED, *key_metrics(report.rates)}
+    lacking = [Headline("", Rate(m, 0, 0, None)) for m in {*expected, *declared} - plain]
+    for each in sorted([*found, *lacking], key=lambda each: formatting.order(each.rate)):
+        rate, test = each.rate, tests.get(each.test)
+        claim = declared.get(rate.metric) if rate.at_fmr is None else None
+        is_judged = rate.broken or (rate.at_most is not None and test and test.technology)
+        if rate.metric not in leading and claim is None and not is_judged:
+            continue
+        name, measured = formatting.metric(rate), formatting.value(rate)
+        name.note, measured.note = formatting.METRICS[rate.metric], formatting.counts(rate)
+        yield [
+            name,
+            measured,
+            formatting.interval(rate),
+            formatting.criterion(rate),
+            "" if claim is None else _against(claim, rate),
+            Cell(each.test, "vendor's scores" if _is_vendors(test) else rate.setting or ""),
+        ]
+
+
+def _is_vendors(test: TestStatus | None) -> bool:
+    return bool(test and test.technology and test.technology.source == "vendor")
+
+
+def _against(claim: float, rate: Rate) -> Cell:
+    if not rate.interval:
+        return Cell(percent(claim))
+    low, high = rate.interval
+    if low > claim:
+        return Cell(percent(claim), "contradicted", "bad")
+    if high <= claim:
+        return Cell(percent(claim), "supported", "good")
+    return Cell(percent(claim), "within the interval")
+
+
+def _particulars(report: Report, lab: LabFile | None) -> Iterator[tuple[str, Content]]:
+    status, crew, signed = report.status, report.crew, report.authorisation
+    yield (
+        "Report",
+        Cell(report.id, f"Lab's reference: {lab.reference}" * bool(lab.reference) if lab else ""),
+    )
+    yield "Customer", (lab and lab.customer) or NOT_STATED
+    if report.first_result and report.last_result:
+        days = dict.fromkeys(f"{at:%Y-%m-%d}" for at in (report.first_result, report.last_result))
+        people = f", with {counted(crew.people, 'person', 'people')}" * bool(crew.people)
+        yield "Tested", " to ".join(days) + people
+    errors, void = sum(t.trials.error for t in status.tests), sum(v.count for v in report.voids)
+    void += sum(entry.kind == "withdrawn" for entry in report.log)
+    if status.trials_planned:
+        ftes = f"; {counted(status.enrolment.failed, 'SUBJECT')} could not enrol"
+        yield (
+            "Extent",
+            f"{status.trials_done:,} of {counted(status.trials_planned, 'TRIAL')} ({errors:,} "
+            f"ERROR), {counted(void, 'VOID')}{ftes if report.traits.enrols else ''}",
+        )
+    if scored := [test.technology for test in status.tests if test.technology]:
+        yield "Scores compared", sum(each.mated + each.non_mated for each in scored)
+    if not (signed and status.authorised_by):
+        yield (
+            "Authorised",
+            Cell("No. This is a draft until an evaluator authorises it.", tone="open"),
+        )
+        return
+    yield "Authorised", f"{report.made_at:%Y-%m-%d}, by {grounds.actors([status.authorised_by])}"
+
+
+def _replaced(report: Report, notes: Mapping[int, str]) -> Iterator[tuple[str, Content]]:
+    """Yields why it is reissued, which the journal can tell even if no statement is printed."""
+    if not (report.authorisation and (earlier := report.authorisation.replaces)):
+        return
+    then = max(entry.seq for entry in report.log if entry.kind == "issued")
+    since = [entry for entry in report.log if entry.seq > then]
+    sittings = counted(sum(entry.kind == "started" for entry in since), "sitting")
+    amendments = counted(sum(entry.is_amendment for entry in since), "amendment")
+    why = f"Cause: {report.authorisation.reason}. Since that issue: {sittings}, {amendments}."
+    statement = cut(" ".join(notes.get(report.status.seq + 1, "").split()), 300)
+    yield "Replaces", Cell(earlier, f"{why}\n{statement}".strip())

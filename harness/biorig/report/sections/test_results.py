@@ -1,26 +1,35 @@
-"""Each TEST: its verdict, its counts against its limits, and its rates."""
+"""Each TEST: its verdict, its counts against its limits, its rates, and its grid or its corpus."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
 from biorig.method.profile.fields import spelt
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.scenario_test import Test
 from biorig.method.profile.technology_test import TechnologyTest
-from biorig.method.status import LimitCount, Rate, SettingStatus, TestStatus
+from biorig.method.status import LimitCount, Rate, SettingStatus, TechnologyStatus, TestStatus
+from biorig.method.verdict.technology_test import ALGORITHMS, MUST_AGREE
 from biorig.method.vocabulary import Metric
-from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, facts, table
+from biorig.report import formatting
+from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, cut, facts, table
 from biorig.report.data.demographics import MIN_GROUP, Breakdown
-from biorig.report.data.model import Report
+from biorig.report.data.model import BlockResult, Report
 from biorig.report.data.rate_summary import TestRates
-from biorig.report.render import formatting
-from biorig.report.render.formatting import TONES, counted
-from biorig.report.sections.decision_rules import definitions
-from biorig.report.sections.grid import grid
+from biorig.report.formatting import TONES, counted, percent
 from biorig.report.sections.performance import figures
-from biorig.report.sections.scope import kind_of
-from biorig.report.sections.technology import corpus
+from biorig.report.sections.scope import definitions, kind_of, make_up
 
 _PLAN = ("min_subjects", "min_trials", "max_attempts")
+
+_RATE_COLUMNS = [
+    Column("Measured", 13, numeric=True),
+    Column("Count", 17, numeric=True),
+    Column("95% interval", 22, numeric=True),
+]
+
+MAX_SUBJECTS = 30
+WORST_SHOWN = 15  # where there are more than that
+SETTINGS_ACROSS = 5
 
 
 def results(report: Report, profile: Profile, images: Collection[str]) -> Iterator[Block]:
@@ -123,13 +132,6 @@ def _rate_cells(rate: Rate) -> list[Content]:
     return [formatting.value(rate), formatting.counts(rate), formatting.interval(rate)]
 
 
-_RATE_COLUMNS = [
-    Column("Measured", 13, numeric=True),
-    Column("Count", 17, numeric=True),
-    Column("95% interval", 22, numeric=True),
-]
-
-
 def _rates(rates: TestRates) -> list[Block]:
     rows: list[list[Content]] = []
     for rate in sorted(rates.rates, key=formatting.order):
@@ -178,3 +180,130 @@ def _spread(each: Breakdown) -> str:
     ratio = each.worst_over_geometric_mean
     worst = f", worst over geometric mean {ratio:.2f}" if ratio else ""
     return f"{_by(each)}: Gini {each.gini:.2f}{worst}."
+
+
+def grid(test: Test, blocks: list[BlockResult]) -> Iterator[Block]:
+    """Yields the grid of SUBJECTs and SETTINGs. Of a large crew it shows those who fared worst."""
+    rows: dict[str, dict[str, BlockResult]] = defaultdict(dict)
+    against: Counter[str] = Counter()
+    for block in blocks:
+        rows[block.subject][block.setting] = block
+        against[block.subject] += _against(test, block)
+    subjects, caption = sorted(rows), "MATCH / NON_MATCH / ERROR TRIALs of each SUBJECT."
+    if len(subjects) > MAX_SUBJECTS:
+        yield from _distribution(test, against)
+        noted = {s: sum(len(block.flags) for block in rows[s].values()) for s in subjects}
+        subjects = [s for s in subjects if against[s] or noted[s] or _errors(rows[s])]
+        subjects.sort(key=lambda s: (-noted[s], -against[s], -_errors(rows[s])))
+        subjects = subjects[:WORST_SHOWN]
+        caption += (
+            f" These are the {len(subjects)} of {len(rows):,} with whom the TOE did worst; "
+            "report.json has them all."
+        )
+    names = [setting.id for setting in test.planned_settings]
+    for start in range(0, len(names), SETTINGS_ACROSS):
+        across = names[start : start + SETTINGS_ACROSS]
+        lines: list[list[Content]] = [
+            [
+                Cell(formatting.short(s), mono=True),
+                *(_grid_cell(test, rows[s].get(n)) for n in across),
+            ]
+            for s in subjects
+        ]
+        columns = [
+            Column("SUBJECT", 17),
+            *(Column(cut(name, 40), 17, numeric=True) for name in across),
+        ]
+        panels = (SETTINGS_ACROSS + 1) // len(columns) if len(lines) > 6 else 1
+        is_last = start + SETTINGS_ACROSS >= len(names)
+        yield from table(columns * panels, _folded(lines, panels), caption * is_last)
+
+
+def _folded(lines: list[list[Content]], panels: int) -> Iterator[list[Content]]:
+    """Sets a narrow grid in panels side by side, so that it fills the page."""
+    height = -(-len(lines) // panels)
+    for row in range(height):
+        cells = [cell for line in lines[row::height] for cell in line]
+        yield cells + [""] * (panels * len(lines[0]) - len(cells))
+
+
+def _against(test: Test, block: BlockResult) -> int:
+    if test.kind.has_limits:
+        return block.adverse
+    return block.trials.match if test.kind.wants_reject else block.trials.non_match
+
+
+def _errors(row: dict[str, BlockResult]) -> int:
+    return sum(block.trials.error for block in row.values())
+
+
+def _grid_cell(test: Test, block: BlockResult | None) -> Content:
+    if not block:
+        return Cell("not run", tone="quiet")
+    trials, flags = block.trials, ", ".join(block.flags)
+    text = f"{trials.match:,} / {trials.non_match:,} / {trials.error:,}"
+    return Cell(text, flags, "bad" if _against(test, block) else "open" if flags else "plain")
+
+
+def _distribution(test: Test, against: Counter[str]) -> list[Block]:
+    bands = {"0": 0, "1": 1, "2": 2, "3 to 4": 4, "5 to 9": 9, "10 or more": float("inf")}
+    counts = Counter(next(b for b, most in bands.items() if n <= most) for n in against.values())
+    return table(
+        [Column(test.kind.heading, 28), *(Column(b, 12, True) for b in bands)],
+        [["SUBJECTs with that many", *(counts[band] for band in bands)]],
+    )
+
+
+def corpus(test: TechnologyTest, status: TestStatus) -> Iterator[Block]:
+    """Yields a technology TEST's corpus, whether that is valid, and where its scores came from."""
+    plan = f"MIN_SUBJECTS = {test.min_subjects}, MIN_TRIALS = {test.min_trials}"
+    pairs = {
+        "all": "Every pair of samples.",
+        "references": "Each reference with every other sample.",
+    }
+    yield facts(
+        [
+            ("Why", formatting.because(status.rule)),
+            ("Kind", "Phase 2, technology evaluation on stored samples (6.2.1)"),
+            ("Plan", Cell(plan, pairs[test.pairs])),
+            *(_corpus_facts(test, status, status.technology) if status.technology else ()),
+        ]
+    )
+    if status.technology:
+        yield from make_up(status.technology.make_up, "The make-up of the corpus (6.2).")
+
+
+def _corpus_facts(
+    test: TechnologyTest, status: TestStatus, done: TechnologyStatus
+) -> Iterator[tuple[str, Content | None]]:
+    if done.source == "vendor":
+        yield (
+            "Scores",
+            Cell("Supplied by the vendor, and not made by the lab", tone="open", strong=True),
+        )
+    name = test.corpus or f"the samples of TEST {test.samples_of}"
+    people = counted(status.people, "person", "people")
+    yield (
+        "Corpus",
+        Cell(name, f"{counted(status.subjects, 'SUBJECT')} ({people}) with enough mated scores"),
+    )
+    yield "Samples", done.samples or None
+    yield "Matcher", ", ".join(f"{key} = {fact}" for key, fact in done.matcher.items())
+    if done.threshold is not None:
+        yield "Threshold", f"{done.threshold:g} or {'below' if done.distance else 'above'} matches"
+    if status.finished:
+        scores = f"{done.mated:,} mated and {done.non_mated:,} non-mated scores"
+        yield "Compared", f"{scores}; {counted(done.failures, 'failure')}"
+    if done.agreeing is not None and (band := test.synthetic):
+        agreeing = sum(done.agreeing.values())
+        each = "; ".join(f"{n}: {'agrees' if ok else 'differs'}" for n, ok in done.agreeing.items())
+        yield (
+            "Synthetic corpus (6.2.2)",
+            Cell(
+                f"It behaves like a real one for {agreeing} of {ALGORITHMS} algorithms, and "
+                f"{MUST_AGREE} must",
+                f"FNMR at FMR {percent(band.at_fmr)} and FTA, within {band.at_least:g} to "
+                f"{band.at_most:g} times the real ones. {each}.",
+                TONES[agreeing >= MUST_AGREE],
+            ),
+        )

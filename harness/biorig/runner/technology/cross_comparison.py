@@ -1,9 +1,12 @@
-"""Compares every probe with the references, in blocks, over a pool of workers."""
+"""Compares every probe with the references, in blocks, on this machine or a Dask cluster."""
 
 import asyncio
+import os
 import secrets
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -13,9 +16,8 @@ import numpy as np
 from biorig.plugin import MatcherIdentity, OwnerThread, Pause
 from biorig.runner.technology import match_tasks
 from biorig.runner.technology.match_tasks import Batch, Gallery, MatchJob, Probe
-from biorig.runner.technology.pools import Cluster, Pool
-from biorig.runner.technology.samples import SampleSet
 from biorig.runner.technology.setup import TechnologySetup
+from biorig.runner.technology.sources import SampleSet
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -24,6 +26,68 @@ BATCH = 8  # samples in a task, at most
 BLOCK_SCORES = 20_000  # or about this many scores: what a kill can cost for each core
 CLOSE_S = 5
 MAX_SCORES = 100_000_000
+
+CONNECT_S = 10
+
+
+class Pool:
+    """This machine's cores. Each thread drives a matcher's own process, so all are used."""
+
+    executor: Executor
+
+    def __init__(self, workers: int | None) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self.slots = workers or cores or 1
+        self.executor = ThreadPoolExecutor(self.slots, "biorig-matching")
+
+    def share(self, value: Any) -> Any:
+        """Returns what to pass to many tasks in place of a large value."""
+        return value
+
+    def close(self, release: Callable[[], None]) -> None:
+        """Ends the pool. `release` is called wherever tasks ran, and makes those in hand fail."""
+        self.executor.shutdown(wait=False, cancel_futures=True)
+        release()
+
+
+class Cluster(Pool):
+    """A Dask cluster."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise Pause("a cluster needs the extra `dask`: pip install '.[dask]'") from None
+        try:
+            self._client = Client(address, timeout=CONNECT_S, set_as_default=False)
+        except (OSError, ValueError) as error:  # its text has the address, which is not journalled
+            raise Pause("the cluster's scheduler does not answer; check `cluster`") from error
+        self.slots = sum(self._client.nthreads().values())
+        if not self.slots:
+            self._client.close()
+            raise Pause("the cluster has no worker; start one with `dask worker`")
+        self.executor = self._client.get_executor(pure=False)
+
+    def share(self, value: Any) -> Any:
+        # As a task's result and not by `scatter`, so that it is made again if its worker dies.
+        return self._client.submit(_same, _Opaque(value), pure=False)
+
+    def close(self, release: Callable[[], None]) -> None:
+        self.executor.shutdown(wait=False)
+        with suppress(Exception):  # whatever has become of the cluster, the results are on disk
+            self._client.run(release)
+        self._client.close()
+
+
+class _Opaque:
+    """Keeps Dask from searching a long list for tasks."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def _same(wrapped: _Opaque) -> Any:
+    return wrapped.value
 
 
 class CrossComparison:

@@ -21,9 +21,8 @@ from biorig.plugin import BenchFault, OwnerThread, Pause
 from biorig.plugin.faults import logged
 from biorig.plugin.isolation import ChildProcess
 from biorig.runner.recorder import Recorder, now
-from biorig.runner.technology import samples, vendor_scores
-from biorig.runner.technology.counts import ScoreCounter
-from biorig.runner.technology.criterion_figures import Failures
+from biorig.runner.technology import sources
+from biorig.runner.technology.counts import Failures, ScoreCounter
 from biorig.runner.technology.cross_comparison import CrossComparison
 from biorig.runner.technology.score_blocks import SCORES, stored_blocks
 from biorig.runner.technology.setup import TechnologySetup
@@ -81,9 +80,7 @@ class TechnologyJob:
             await self._recorder.commit(hurried=hurried)
 
     async def _import_scores(self, table: CorpusTable) -> None:
-        file = await self._thread.call(
-            vendor_scores.VendorScores, table, bool(self._test.searched_ranks)
-        )
+        file = await self._thread.call(sources.VendorScores, table, bool(self._test.searched_ranks))
         prepared = await self._prepared_event("vendor", file.digest, file.people)
         how = {"threshold": table.threshold, "distance": file.distance, "blocks": file.blocks}
         if not self._earlier_start(prepared := replace(prepared, **how)):
@@ -97,10 +94,10 @@ class TechnologyJob:
         test, evaluation, choice = self._test, self._evaluation, self._setup.matcher
         assert choice
         if self._table:
-            source = await self._thread.call(samples.of_corpus, self._table)
+            source = await self._thread.call(sources.of_corpus, self._table)
         else:
             origin = test.samples_of, evaluation, self._recorder.journal
-            source = await self._thread.call(samples.of_scenario, *origin)
+            source = await self._thread.call(sources.of_scenario, *origin)
         prepared = await self._prepared_event(
             "images" if self._table else "samples", source.digest, source.people
         )
@@ -156,7 +153,7 @@ class TechnologyJob:
     ) -> Prepared:
         band, validation = self._test.synthetic, self._table.validation if self._table else ()
         algorithms = [
-            await self._thread.call(vendor_scores.validated, each, band.at_fmr)
+            await self._thread.call(sources.validated, each, band.at_fmr)
             for each in validation
             if band
         ]

@@ -17,7 +17,7 @@ from biorig.runner.control import SittingOptions
 from biorig.server.benches.config import Config
 from biorig.server.benches.feed import Feed
 from biorig.server.benches.sitting import Booking, ServedSitting
-from biorig.store.server import bookings
+from biorig.store import server_state
 
 LOOK_EVERY_S = 1.0
 
@@ -78,7 +78,7 @@ class Benches:
 
     async def recover(self) -> None:
         """Books again what was booked before a restart. What needs a person stays paused."""
-        for id_, where, body in await asyncio.to_thread(bookings.booked, self._store):
+        for id_, where, body in await asyncio.to_thread(server_state.booked, self._store):
             server, _, name = where.partition(" ")
             if server != self._config.server:
                 continue
@@ -87,7 +87,7 @@ class Benches:
                 by, present, practice, attacker = json.decode(body, type=_Kept)
                 await self.book(Booking(id_, name, by, SittingOptions(present, practice, attacker)))
             else:
-                await asyncio.to_thread(bookings.cancel, self._store, id_)
+                await asyncio.to_thread(server_state.cancel, self._store, id_)
 
     async def expire_leases(self) -> None:
         """Keeps pausing each sitting that nobody answers while its bench is wanted."""
@@ -113,7 +113,7 @@ class Benches:
     async def _record(self, booking: Booking) -> None:
         options, where = booking.options, f"{self._config.server} {booking.bench}"
         body = json.encode((booking.by, options.present, options.practice, options.attacker))
-        await asyncio.to_thread(bookings.book, self._store, booking.evaluation, where, body)
+        await asyncio.to_thread(server_state.book, self._store, booking.evaluation, where, body)
 
     def _launch(self, sitting: ServedSitting) -> ServedSitting:
         self.sittings[sitting.booking.evaluation] = sitting
@@ -142,7 +142,7 @@ class Benches:
         has_successor = any(each.feed is feed and each is not sitting for each in line)
         if not (has_successor or self.is_closing):
             with suppress(CannotWork):
-                await asyncio.to_thread(bookings.cancel, self._store, id_)
+                await asyncio.to_thread(server_state.cancel, self._store, id_)
         line.remove(sitting)
         if successor := next((each for each in line if each.feed is feed), None):
             self.sittings[id_] = successor  # so that nobody takes the gap for its end

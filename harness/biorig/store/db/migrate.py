@@ -7,8 +7,7 @@ from sqlalchemy import Column, Connection, MetaData, String, Table, insert, insp
 
 from biorig.errors import BadInput, CannotWork
 from biorig.store.db.base import Database
-from biorig.store.db.completeness import ends
-from biorig.store.db.tables import REVISION, key_check, metadata, person_keys
+from biorig.store.db.tables import REVISION, ends, key_check, metadata, person_keys
 
 _version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 

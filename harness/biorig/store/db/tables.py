@@ -5,6 +5,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Connection,
     Delete,
     Double,
     ForeignKey,
@@ -18,6 +19,8 @@ from sqlalchemy import (
     delete,
     event,
     false,
+    func,
+    select,
 )
 
 REVISION = "0002"
@@ -207,6 +210,15 @@ holders = Table(
     Column("holder", BigInteger, nullable=False),
     Column("since", Double, nullable=False),
 )
+
+
+# The seq of an evaluation's last event, in a query of `evaluations`.
+LAST_SEQ = select(func.max(events.c.seq)).filter_by(evaluation=evaluations.c.key).scalar_subquery()
+
+
+def ends(connection: Connection) -> dict[int, int]:
+    """Returns the seq of each journal's last event, by its key."""
+    return {key: seq or 0 for key, seq in connection.execute(select(evaluations.c.key, LAST_SEQ))}
 
 
 def deleting(table: Table, *columns: str) -> Delete:

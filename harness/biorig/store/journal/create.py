@@ -13,7 +13,7 @@ from biorig.store.db.tables import evaluations, events
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.notes import Notebook
 from biorig.store.store import Store
-from biorig.store.vault.particulars import Entry, sealing
+from biorig.store.vault import Entry, sealing
 
 
 def create_journal(
@@ -28,11 +28,7 @@ def create_journal(
     for event in first:
         head, body = chain.link(head, event)
         rows.append({"seq": head.seq, "body": body, "hash": head.hash})
-    stamped = {
-        "summary": json.encode(summary),
-        "summary_seq": head.seq,
-        "summary_hash": head.hash,
-    }
+    stamped = {"summary": json.encode(summary), "summary_seq": head.seq, "summary_hash": head.hash}
     store.marks()  # or an evaluation that was lost could begin again unseen
     store.key.require()
     with store.transaction() as connection:

@@ -14,7 +14,7 @@ from biorig.store.db.cipher import decrypt, encrypt
 from biorig.store.db.tables import deleting, inbox, person_keys
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.notes import Note
-from biorig.store.vault.keys import new_key, read_keys
+from biorig.store.vault import new_key, read_keys
 
 Request = AnyAmendment | Paused
 

@@ -12,16 +12,14 @@ from sqlalchemy import LargeBinary, UpdateBase, bindparam, cast, func, insert, s
 from biorig.errors import CannotWork
 from biorig.method.events import Event, Record
 from biorig.method.status import Status
+from biorig.store import key_files
 from biorig.store.db import chain
 from biorig.store.db.chain import Head
-from biorig.store.db.completeness import require_whole_journal
 from biorig.store.db.tables import evaluations, events, traces
 from biorig.store.db.writer import Commit, Statement, Write
 from biorig.store.journal import summaries
-from biorig.store.store import Store
-from biorig.store.vault import key_files
-from biorig.store.vault.keys import read_keys
-from biorig.store.vault.particulars import Particulars, unseal
+from biorig.store.store import Store, require_whole_journal
+from biorig.store.vault import Particulars, read_keys, unseal
 
 EventT = TypeVar("EventT", bound=Record)
 

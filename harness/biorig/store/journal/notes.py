@@ -14,14 +14,13 @@ from sqlalchemy import select
 from biorig.errors import UnsoundJournal
 from biorig.method.events import Event, Reason, Struck, note_of
 from biorig.method.vocabulary import Cause
+from biorig.store import vault
 from biorig.store.db import tables
 from biorig.store.db.store_key import StoreKey
 from biorig.store.db.tables import deleting, person_keys
 from biorig.store.db.writer import Statement
 from biorig.store.journal.journal import Journal
-from biorig.store.vault import samples
-from biorig.store.vault.keys import new_key, read_keys
-from biorig.store.vault.samples import Sealed
+from biorig.store.vault import Sealed, new_key, read_keys
 
 NOTE = "note"  # its kind among the samples, where its name is its event's seq
 
@@ -68,7 +67,7 @@ class Notebook:
         name = owner(seq, digest)
         key, adding_key = new_key(store_key, evaluation, name)
         sealed = Sealed.of(NOTE, str(seq), name, key, json.encode(note))
-        return [adding_key, samples.adding(evaluation, sealed)]
+        return [adding_key, vault.adding_sample(evaluation, sealed)]
 
 
 def owner(seq: int, digest: str) -> str:
@@ -90,7 +89,7 @@ def struck_owners(journal: Journal) -> list[str]:
 def striking(evaluation: int, names: Mapping[int, str]) -> list[Statement]:
     """Returns the statements that delete notes and their keys. `names` is from `owners`."""
     keys = [{"evaluation": evaluation, "person": name} for name in names.values()]
-    rows = [samples.discarding(evaluation, NOTE, str(seq)) for seq in names]
+    rows = [vault.discarding_sample(evaluation, NOTE, str(seq)) for seq in names]
     return [(deleting(person_keys, "evaluation", "person"), keys), *rows] if names else []
 
 

@@ -1,13 +1,16 @@
-"""Renders a document as PDF/A-2u. It reaches typst as JSON, so a user's text is never markup."""
+"""Renders a document as PDF/A-2u and as HTML. In neither is a user's text ever markup."""
 
 import unicodedata
+from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from importlib import metadata, resources
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import typst
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from msgspec import json, to_builtins
 
 from biorig.errors import BadInput, CannotWork
@@ -16,6 +19,18 @@ from biorig.report.blocks import Document, Paragraph, as_codes
 _SERIF, _SANS = "Libertinus Serif", "DejaVu Sans"  # typst brings the first, matplotlib the second
 _HARMLESS = "\n\t\N{ZWJ}\N{ZWNJ}\N{SOFT HYPHEN}"
 _SURELY_THERE = {*map(chr, [*range(0x20, 0x7F), *range(0xA0, 0x180)]), *"≤…“”\N{MINUS SIGN}"}
+
+_CODES = Paragraph(
+    "A code such as [U+4E2D] stands for a character that the fonts of this PDF lack. "
+    "report.json has the text as it was written.",
+    "quiet",
+)
+
+# In a name, these would turn the report's own words after it about.
+_SPELT_OUT = as_codes(map(chr, [*range(0x202A, 0x202F), *range(0x2066, 0x206A)]))
+
+MAX_PIXELS = 50_000_000
+LONGEST_SIDE = 1_600  # which is finer than a page prints
 
 
 class Fonts:
@@ -50,14 +65,7 @@ class Fonts:
         return set.intersection(*known)
 
 
-_CODES = Paragraph(
-    "A code such as [U+4E2D] stands for a character that the fonts of this PDF lack. "
-    "report.json has the text as it was written.",
-    "quiet",
-)
-
-
-def render(
+def as_pdf(
     document: Document, images: Mapping[str, bytes], at: datetime, font_folder: Path | None
 ) -> tuple[bytes, str]:
     """Returns the PDF, and the characters that no font has, which it sets as code points."""
@@ -67,7 +75,7 @@ def render(
         data = _translated(data, as_codes(lacking))
         data["body"].append(to_builtins(_CODES))
     files = {
-        "main.typ": resources.files(__package__).joinpath("report.typ").read_bytes(),
+        "main.typ": resources.files(__package__).joinpath("templates/report.typ").read_bytes(),
         "document.json": json.encode(data | {"fonts": fonts.families}),
         # A title is no file name, so the images go by number.
         **{f"image-{number}": image for number, image in enumerate(images.values())},
@@ -108,3 +116,46 @@ def _translated(data: Any, table: dict[int, str]) -> Any:
     if isinstance(data, list | tuple):
         return [_translated(each, table) for each in data]
     return data.translate(table) if isinstance(data, str) else data
+
+
+def as_html(document: Document, images: Mapping[str, bytes]) -> bytes:
+    """Returns one page, which runs no script and loads nothing."""
+    templates = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    sources = {name: _data_url(image) for name, image in images.items()}
+    page = templates.get_template("report.html").render(to_builtins(document), images=sources)
+    return page.translate(_SPELT_OUT).encode()
+
+
+def _data_url(svg: bytes) -> str:
+    return f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
+
+
+def as_svg(data: bytes) -> bytes:
+    """Returns an image as SVG. Raises ValueError unless it is an SVG, a PNG or a JPEG.
+
+    Typst takes only text from memory, and no picture may touch a disk.
+    """
+    if data.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<"):
+        return data.decode("utf-8-sig").encode()
+    from PIL import Image, ImageOps
+
+    try:
+        with Image.open(BytesIO(data), formats=["PNG", "JPEG"]) as opened:
+            if opened.width * opened.height > MAX_PIXELS:
+                raise ValueError(f"it has more than {MAX_PIXELS:,} pixels")
+            image = ImageOps.exif_transpose(opened)
+        image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+        image = image.convert("RGB") if image.mode == "CMYK" else image
+        image.save(png := BytesIO(), "PNG", icc_profile=None)
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        raise ValueError("it is no whole picture") from error
+    size = f'width="{image.width}" height="{image.height}"'
+    source = f"data:image/png;base64,{b64encode(png.getvalue()).decode()}"
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {image.width} {image.height}"'
+    return f'{svg} {size}><image {size} href="{source}"/></svg>'.encode()

@@ -1,10 +1,10 @@
-"""Stores each evaluation's bench, and the queue of sittings, so that they outlive a server."""
+"""What must outlive a server: each evaluation's bench, the queue of sittings, and profiles."""
 
 from time import time
 
 from sqlalchemy import select
 
-from biorig.store.db.tables import bookings, deleting, placements
+from biorig.store.db.tables import bookings, deleting, placements, profiles
 from biorig.store.store import Store
 
 
@@ -31,3 +31,17 @@ def booked(store: Store) -> list[tuple[str, str, bytes]]:
     """Returns each waiting sitting's evaluation, bench and body, from the oldest on."""
     query = select(bookings.c.evaluation, bookings.c.bench, bookings.c.body)
     return [(id_, bench, body) for id_, bench, body in store.rows(query.order_by("created"))]
+
+
+def put_profile(store: Store, name: str, body: bytes) -> None:
+    """Stores an upload. Evaluations freeze their own copies, so it may replace another."""
+    store.put(profiles, {"name": name, "body": body})
+
+
+def read_profile(store: Store, name: str) -> bytes | None:
+    rows = store.rows(select(profiles.c.body).filter_by(name=name))
+    return rows[0].body if rows else None
+
+
+def profile_names(store: Store) -> list[str]:
+    return sorted(row.name for row in store.rows(select(profiles.c.name)))

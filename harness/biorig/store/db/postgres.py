@@ -1,4 +1,4 @@
-"""What a store asks of its database, answered by PostgreSQL."""
+"""A store on a PostgreSQL server, which several computers share."""
 
 import os
 import re
@@ -15,8 +15,7 @@ from sqlalchemy.dialects.postgresql import Insert
 from biorig.errors import CannotWork
 from biorig.store.claims import file_name
 from biorig.store.db.base import ENGINE_OPTIONS, KEY_NAME, Database
-from biorig.store.db.postgres.connect import Connector
-from biorig.store.db.postgres.session import Session, is_any_claimed, is_claimed
+from biorig.store.db.postgres_session import Connector, Session, is_any_claimed, is_claimed
 
 KEY_VARIABLE = "BIORIG_STORE_KEY"
 SCRUB_PATIENCE_S = 5.0  # for other transactions to end

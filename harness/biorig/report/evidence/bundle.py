@@ -1,20 +1,33 @@
-"""Reads a bundle that came from anyone, within limits. Nothing is unpacked to disk."""
+"""Writes and reads evidence.zip: a journal and what was reported of it, signed by the lab.
+
+A bundle may come from anyone, so it is read within limits, and nothing is unpacked to disk.
+"""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from io import BufferedReader, FileIO
+from hashlib import sha256
+from io import BufferedReader, BufferedWriter, BytesIO, FileIO
+from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, Literal, TypeVar
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
-from msgspec import DecodeError, json
+from msgspec import DecodeError, Raw, Struct, json
 
 from biorig.errors import BadInput, UnsoundJournal
 from biorig.files.formats.text import MIB
 from biorig.method.events import Event
-from biorig.report.evidence.write import JOURNAL, MEMBERS, Line, Manifest
+from biorig.report.data.findings import Findings
+from biorig.report.evidence import signing
 from biorig.store.db import chain
+from biorig.store.journal.journal import Journal
+
+NAME = "evidence.zip"
+MANIFEST, SIGNATURE, SIGNER = "manifest.json", "manifest.sig", "signer.pem"
+JOURNAL, PROFILE, FINDINGS = "journal.jsonl", "profile.json", "findings.json"
+MEMBERS = (MANIFEST, SIGNATURE, SIGNER, JOURNAL, PROFILE, FINDINGS)
+MAX_MARKS = 2_000
 
 MAX_BUNDLE_BYTES = 1024 * MIB
 MAX_JOURNAL_BYTES = 4096 * MIB
@@ -22,6 +35,82 @@ MAX_EVENT_BYTES = 32 * MIB
 MAX_MEMBER_BYTES = 16 * MIB  # of the others
 
 T = TypeVar("T")
+
+
+class Manifest(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    format: Literal["biorig evidence 1", "biorig evidence 2"]
+    evaluation: str
+    report: str
+    authorised: bool  # then the last event is the evaluator's `issued`
+    version: str
+    report_files: dict[str, str]  # the SHA-256 of each
+    members: dict[str, str]
+    # Hashes along the journal, by seq, to its last event. They show where a chain that was
+    # altered and then hashed anew leaves the signed one.
+    marks: dict[int, str]
+    rules: int = 1  # those of its findings; format 1 has no others
+
+
+class Line(Struct, forbid_unknown_fields=True):
+    seq: int
+    hash: str
+    body: Raw  # the stored bytes, which are what was hashed
+
+
+class _Reported(Struct):
+    """What a bundle takes from report.json, which an earlier version may have written."""
+
+    class Authorisation(Struct):
+        by: str
+
+    id: str
+    version: str
+    authorisation: Authorisation | None
+    status: Findings
+    profile: dict[str, Any]
+
+
+def digests(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: sha256(data).hexdigest() for name, data in files.items()}
+
+
+def pack(journal: Journal, up_to: int, report: bytes, report_files: dict[str, str]) -> bytes:
+    """Returns the zip file. `report` is report.json; the journal must be checked to `up_to`."""
+    reported, key = json.decode(report, type=_Reported), signing.lab_key(journal.store)
+    members = {PROFILE: pretty(reported.profile), FINDINGS: pretty(reported.status)}
+    # The hashes are most of it, and no level of effort would shrink those.
+    with ZipFile(packed := BytesIO(), "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        marks, step, encode = {}, -(-up_to // MAX_MARKS), json.Encoder().encode
+        with BufferedWriter(archive.open(JOURNAL, "w", force_zip64=True), 1 << 20) as lines:
+            for seq, body, hash_ in islice(journal.rows(), up_to):
+                lines.write(encode(Line(seq, hash_.hex(), Raw(body))) + b"\n")
+                if not seq % step or seq == up_to:
+                    marks[seq] = hash_.hex()
+        is_issued = reported.authorisation is not None
+        # An issue keeps the bundle that it had, whichever version hands it out.
+        rules = reported.status.rules or 1
+        manifest = pretty(
+            Manifest(
+                "biorig evidence 1" if rules == 1 else "biorig evidence 2",
+                journal.id,
+                reported.id,
+                is_issued,
+                reported.version,
+                report_files,
+                digests(members),
+                marks,
+                rules,
+            )
+        )
+        signed = {SIGNATURE: key.sign(manifest), SIGNER: signing.as_pem(key.public_key())}
+        for name, data in {**members, MANIFEST: manifest, **signed}.items():
+            with archive.open(name, "w") as member:  # with no date, so that each copy is the same
+                member.write(data)
+    return packed.getvalue()
+
+
+def pretty(document: object) -> bytes:
+    return json.format(json.encode(document), indent=1) + b"\n"
 
 
 class _Directory(FileIO):

@@ -1,1 +1,0 @@
-"""Renders a report as HTML and PDF."""

@@ -1,0 +1,188 @@
+"""Reads a TEST's input: a corpus's images, a scenario TEST's samples, or others' scores."""
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from hashlib import file_digest, sha256
+from io import BytesIO
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import json
+
+from biorig import plugin
+from biorig.errors import BadInput
+from biorig.files.corpus import CorpusTable, Validation, list_images
+from biorig.files.formats.text import MIB, read_bytes
+from biorig.files.scores.comparisons import read_scores
+from biorig.files.tables import read_crew
+from biorig.method.events import Algorithm, Attempt, Kept, Withdrawn
+from biorig.method.profile.quota import by_person
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.vocabulary import Role
+from biorig.runner.technology import score_blocks
+from biorig.stats.comparisons import Comparisons
+from biorig.stats.measure import MeasureOptions, curve_of, measure
+from biorig.store import vault
+from biorig.store.journal.journal import Journal
+
+MAX_PIXELS = 80_000_000
+
+MAX_IMAGE_BYTES = 64 * MIB
+
+BLOCK_ROWS = 1 << 19
+
+
+class CorpusSample(NamedTuple):
+    subject: int
+    person: int
+    read: Callable[[], bytes]
+
+
+@dataclass(frozen=True)
+class SampleSet:
+    samples: list[CorpusSample]
+    people: list[Mapping[str, str]]  # each one's details
+    digest: str  # of what the samples are, and whose
+
+    @classmethod
+    def of(
+        cls,
+        rows: Sequence[tuple[str, str, Callable[[], bytes]]],
+        details: Iterable[tuple[str, Mapping[str, str]]],
+        marks: Sequence[object],
+    ) -> "SampleSet":
+        """Numbers rows of SUBJECT, person and reader. `marks` identify them in the digest."""
+        subjects, people = (
+            {name: n for n, name in enumerate(dict.fromkeys(row[side] for row in rows))}
+            for side in (0, 1)
+        )
+        found = [
+            CorpusSample(subjects[subject], people[person], read) for subject, person, read in rows
+        ]
+        listing = json.encode([[sample[:2] for sample in found], marks])
+        return cls(found, by_person(details), sha256(listing).hexdigest())
+
+
+def of_corpus(table: CorpusTable) -> SampleSet:
+    listed, known = list_images(table), details_of(table)
+    rows = [
+        (each.subject, each.person, partial(read_bytes, each.path, MAX_IMAGE_BYTES))
+        for each in listed
+    ]
+    details = (
+        (each.person, {**known.get(each.person, {}), **known.get(each.subject, {}), **each.details})
+        for each in listed
+    )
+    contents = [sha256(read_image(each.path, MAX_IMAGE_BYTES)).digest() for each in listed]
+    return SampleSet.of(rows, details, contents)
+
+
+def read_image(path: Path, max_bytes: int) -> bytes:
+    """Returns the bytes of an image that is not too large to decode. The matcher judges damage."""
+    from PIL import Image
+
+    data = read_bytes(path, max_bytes)
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(BytesIO(data)) as image:
+            pixels = image.width * image.height
+    except Image.DecompressionBombError:
+        pixels = MAX_PIXELS + 1
+    except Exception:  # whatever the reader of that format's header raises
+        return data
+    if pixels > MAX_PIXELS:
+        raise BadInput(f"{path}: over the limit of {MAX_PIXELS:,} pixels; scale it down")
+    return data
+
+
+def details_of(table: CorpusTable) -> dict[str, dict[str, str]]:
+    """Returns the details of a corpus's people by id, for the quotas."""
+    return {row.id: row.details for row in read_crew(table.people)} if table.people else {}
+
+
+def of_scenario(test: str, evaluation: EvaluationState, journal: Journal) -> SampleSet:
+    """Returns a TEST's bona fide samples and enrolments, except of SUBJECTs who have left."""
+    roster, seated = evaluation.roster, evaluation.tests[test].panel
+    kept = {event.attempt for _, event in journal.find(Kept) if event.kind == "sample"}
+    kept -= {event.seq for _, event in journal.find(Withdrawn)}
+    keys = journal.person_keys()
+
+    def read(seq: int) -> bytes:
+        with journal.store.connection() as connection:
+            (sealed,) = vault.read_samples(connection, journal.key, kind="sample", name=str(seq))
+        return plugin.Sample.unpacked(sealed.opened(keys)).data
+
+    def belongs(attempt: Attempt) -> bool:
+        place = attempt.place
+        if place.role is Role.ENROLMENT:
+            return place.subject in seated.seat_of or place.subject in seated.failed_to_enrol
+        return place.test == test and place.role is Role.TRIAL
+
+    chosen = [
+        (seq, attempt.place.subject)
+        for seq, attempt in journal.find(Attempt)
+        if seq in kept and belongs(attempt) and not roster.has_left(attempt.place.subject)
+    ]
+    who = journal.particulars()
+    rows = [(subject, roster.person[subject], partial(read, seq)) for seq, subject in chosen]
+    details = ((person, who[subject].details) for subject, person, _ in rows)
+    return SampleSet.of(rows, details, [seq for seq, _ in chosen])
+
+
+def _read_scores(file: Path, distance: bool | None) -> Comparisons:
+    scores = read_scores(file).comparisons
+    scores = scores if distance is None else replace(scores, distance=distance)
+    if scores.pad:
+        raise BadInput(f"{file}: these are scores of attack detection; give a matcher's")
+    try:
+        curve_of(scores)
+    except BadInput as error:
+        cure = error.message({"distance": "distance = true", "similarity": "false"}.__getitem__)
+        raise BadInput(f"{file}: {cure}") from None
+    return scores
+
+
+class VendorScores:
+    """A vendor's score file, in blocks. It knows only people, so each counts as one SUBJECT."""
+
+    def __init__(self, table: CorpusTable, needs_searches: bool) -> None:
+        assert table.scores
+        scores = _read_scores(table.scores, table.distance)
+        if not (scores.reference and scores.probe):
+            raise BadInput(f"{table.scores}: it must name each reference's and probe's person")
+        if needs_searches and not scores.search:
+            raise BadInput(f"{table.scores}: 1:N needs a column named search")
+        known = details_of(table)
+        self.people = [known.get(name, {}) for name in scores.reference.names]
+        self._scores = scores[np.logical_or(*scores.classes())]
+        self.distance = bool(scores.distance)
+        self.blocks = -(-len(self._scores.score) // BLOCK_ROWS)
+        with table.scores.open("rb") as file:
+            self.digest = file_digest(file, "sha256").hexdigest()
+
+    def block(self, number: int) -> bytes:
+        rows = np.arange(len(self._scores.score))[number * BLOCK_ROWS :][:BLOCK_ROWS]
+        part = self._scores[rows]
+        assert part.probe
+        assert part.reference
+        probe, reference = part.probe.codes, part.reference.codes
+        sample = part.search.codes if part.search else rows
+        return score_blocks.pack(
+            [score_blocks.rows(sample, probe, probe, reference, reference, part.mated, part.score)]
+        )
+
+
+def validated(validation: Validation, at_fmr: float) -> Algorithm:
+    """Returns an algorithm's FNMR and FTA counts on the real corpus and the synthetic one."""
+    counts = []
+    for file in (validation.real, validation.synthetic):
+        figures = measure(
+            _read_scores(file, validation.distance), MeasureOptions([at_fmr], bootstrap=0)
+        )
+        (point,), failed = figures.operating_points, figures.mated_failures
+        if not point.supported:
+            raise BadInput(f"{file}: too few non-mated scores for an FMR of {at_fmr}; give more")
+        counts += [(point.false_non_matches, figures.mated), (failed.errors, failed.tries)]
+    return Algorithm(validation.algorithm, *counts)

@@ -1,1 +1,0 @@
-"""A store on a PostgreSQL server, which several computers share."""

@@ -1,1 +1,0 @@
-"""What only a server stores: tokens, sessions, bookings and uploaded profiles."""

@@ -1,1 +1,0 @@
-"""Personal data, sealed under a key for each person."""
