@@ -67,9 +67,9 @@ def refusable(command):
 class InMemory:
     """`crew` maps each SUBJECT to its person. A `hand` gives each outcome, or a mishap."""
 
-    def __init__(self, profile, crew, level="basic", holds_one=False, scores=None):
+    def __init__(self, profile, crew, level="basic", holds_one=False, scores=None, **traits):
         members = tuple(events.Member(*each) for each in crew.items())
-        traits = events.Traits(holds_one=holds_one)
+        traits = events.Traits(holds_one=holds_one, **traits)
         created = events.Created(
             NOW, TESTER, "e", Level(level), profile, {"name": "x"}, {}, traits, members
         )

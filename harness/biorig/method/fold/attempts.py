@@ -116,7 +116,7 @@ def count_void(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
     if place.role is _TRIAL or place.role is Role.CONTROL:
         progress.settings[place.setting].void += 1
     if attempt.asked and place.role is _TRIAL and progress.test.kind.is_attack:
-        evaluation.void_attacks[seq] = place
+        evaluation.void_attacks[seq] = attempt
 
 
 def _end_enrolment(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:

@@ -102,7 +102,7 @@ def _doubt_its_making(evaluation: EvaluationState, progress: TestProgress, place
     if place.claim and progress.excused:
         origins.append(_claim_left_out(evaluation, progress, place))
     for origin in filter(None, origins):
-        doubts.add(place, origin).is_against_toe = True
+        doubts.add(place, origin).is_unseen = True
 
 
 def _claim_left_out(

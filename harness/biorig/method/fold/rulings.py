@@ -5,6 +5,7 @@ from biorig.method import events
 from biorig.method.fold import doubts
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.trial import ruled
+from biorig.method.vocabulary import Outcome
 
 
 def rule(evaluation: EvaluationState, event: events.Ruled) -> None:
@@ -13,20 +14,25 @@ def rule(evaluation: EvaluationState, event: events.Ruled) -> None:
     evaluation.doubts.last_finding = evaluation.seq + 1
     if not event.upheld:
         return
-    doubted = {void_attack_id(each[0]): each for each in evaluation.void_attacks.items()}
-    doubted |= {unasked_accept_id(each[0]): each for each in evaluation.unasked.places.items()}
-    if event.point in doubted:
-        seq, place = doubted[event.point]
-        setting = evaluation.tests[place.test].settings[place.setting]
-        with setting.changing(place.subject) as block:
-            block.uphold(place)
-        doubts.attack_worked(evaluation, seq, place)
+    for seq, attempt in evaluation.void_attacks.items():
+        if event.point == void_attack_id(seq):  # nobody knows how a VOID would have ended
+            unanswered = attempt.outcome in (Outcome.VOID, Outcome.ERROR)
+            _uphold(evaluation, seq, attempt.place, unanswered)
+    for seq, place in evaluation.unasked.places.items():
+        if event.point == unasked_accept_id(seq):
+            _uphold(evaluation, seq, place, unanswered=False)
     for test, progress in evaluation.tests.items():
         for name, setting in progress.settings.items():
             if event.point == only_errors_id(test, name, len(setting.top_ups)):
                 for subject in setting.blocks:
                     with setting.changing(subject) as block:
                         block.discount()
+
+
+def _uphold(evaluation: EvaluationState, seq: int, place: events.Place, unanswered: bool) -> None:
+    with evaluation.tests[place.test].settings[place.setting].changing(place.subject) as block:
+        block.uphold(place.trial, unanswered)
+    doubts.attack_worked(evaluation, seq, place)
 
 
 def void_attack_id(seq: int) -> str:

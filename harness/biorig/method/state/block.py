@@ -7,7 +7,7 @@ from functools import lru_cache
 from sys import intern
 from typing import NamedTuple
 
-from biorig.method.events import Attempt, Place
+from biorig.method.events import Attempt
 from biorig.method.state.trial import (
     NEW_CONTROL,
     NEW_TRIAL,
@@ -208,9 +208,10 @@ class Block:
         self.skipped = False
         self._plan()
 
-    def uphold(self, place: Place) -> None:
-        """Holds that TRIAL to have gone against the TOE."""
-        self.put(place.trial, self.trial(place.trial)._replace(upheld=True))
+    def uphold(self, number: int, unanswered: bool) -> None:
+        """Holds a TRIAL to have gone against the TOE, and perhaps to have had a non-response."""
+        trial = self.trial(number)
+        self.put(number, trial._replace(upheld=True, unanswered=trial.unanswered + unanswered))
 
     def discount(self) -> None:
         """Makes its ERRORs inconclusive, since their ARTEFACT was no good."""

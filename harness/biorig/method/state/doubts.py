@@ -29,6 +29,7 @@ class Doubtful:
     attempts: Trial = NEW_TRIAL  # those that it would also have
     is_against_toe: bool = False
     is_error: bool = False
+    is_unseen: bool = False  # nobody saw the TRIAL in doubt, so it may have failed in every way
 
 
 class Overruling(NamedTuple):

@@ -108,7 +108,7 @@ class EvaluationState:
         self.intent: events.Intent | None = None  # an ATTEMPT that has begun and not ended
         self.current_block: BlockKey | None = None  # a block that has begun is finished first
         self.voids: Counter[Place] = Counter()  # at places that are still due
-        self.void_attacks: dict[int, Place] = {}  # by seq: nobody knows if these got through
+        self.void_attacks: dict[int, Attempt] = {}  # by seq: nobody knows if these got through
         self.unasked = UnaskedAccepts()
         self.rulings: dict[str, tuple[int, events.Ruled]] = {}  # by point, with their seq
         self.answered = 0  # presentations that the device decided or failed on, enrolment apart

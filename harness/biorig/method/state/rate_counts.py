@@ -28,7 +28,8 @@ def count_one(metric: Metric, rules: TrialRules, trial: Trial) -> Count:
     """
     if trial.is_control:
         return 0, 0
-    reading, decided = rules.read(trial), trial.accepted + trial.rejected
+    reading, trial = rules.read(trial), rules.as_counted(trial)
+    decided = trial.accepted + trial.rejected
     match COUNTED_AS.get(metric, metric):
         case Metric.FRR:
             errors = int(reading.result in (Outcome.NON_MATCH, Outcome.ERROR))

@@ -25,6 +25,7 @@ class Trial(NamedTuple):
     confirmed: bool = False  # the controls on both sides of it matched
     cut_short: bool = False  # its block was skipped before it ended
     upheld: bool = False  # it is held to have gone against the TOE
+    unanswered: int = 0  # its VOID or withdrawn ATTEMPTs that are held to be non-responses
     discounted: bool = False  # an evaluator holds that its ARTEFACT was no good
     # Only at worst
     erred: bool = False  # it is an ERROR, beside what else it is
@@ -87,12 +88,13 @@ class Reading(NamedTuple):
 
 
 class TrialRules:
-    """Reads TRIALs by one TEST's rules. `read` remembers its answers."""
+    """Reads TRIALs by one TEST's rules. `read` and `as_counted` remember their answers."""
 
     def __init__(self, test: Test, has_operator: bool) -> None:
         self.test = test
         self._has_operator = has_operator
         self.read = lru_cache(_CACHED)(self._read)
+        self.as_counted = lru_cache(_CACHED)(self._as_counted)
 
     def is_against_toe(self, trial: Trial, by_itself: bool = False) -> bool:
         """Whether its result is a wrong decision. `by_itself` leaves an OPERATOR's ruling out."""
@@ -101,6 +103,24 @@ class TrialRules:
             return False
         kind = self.test.kind
         return reading.adverse if kind.has_limits else reading.result is kind.wrong_outcome
+
+    def _as_counted(self, trial: Trial) -> Trial:
+        """Returns a TRIAL with the ATTEMPTs that rates count.
+
+        An upheld one ends in a wrong decision, in place of one that was made. At worst, withdrawn
+        ATTEMPTs come back, and those that were made in their place must not water them down.
+        """
+        kind, most = self.test.kind, self.test.most_decisions
+        accepted = int(kind.wants_reject if trial.upheld else trial.accepted > 0)
+        rejected = min(max(trial.rejected, trial.upheld and not accepted), most - accepted)
+        flagged = min(trial.flagged, accepted + rejected)
+        if trial.upheld and kind.is_attack:  # it got through, so it was not flagged
+            missed = 1 + max(trial.rejected - trial.flagged, 0)
+            flagged = max(accepted + rejected - missed, 0)
+        undecided = trial.undecided + trial.unanswered
+        return trial._replace(
+            accepted=accepted, rejected=rejected, undecided=undecided, flagged=flagged
+        )
 
     def _read(self, trial: Trial) -> Reading:
         reading = self._read_result(trial, self._has_operator)

@@ -106,21 +106,14 @@ class AtWorst:
 def _at_worst(test: Test, recorded: Trial, doubtful: Doubtful) -> Trial:
     """Returns a doubtful TRIAL as it would be if it had gone against the TOE."""
     trial = recorded.plus(doubtful.attempts)
-    is_against = doubtful.is_against_toe
-    is_error = doubtful.is_error or trial.undecided >= test.max_attempts
+    if doubtful.is_unseen:
+        trial = trial.plus(Trial(undecided=test.max_attempts, flagged=not test.kind.is_attack))
+    is_against = doubtful.is_against_toe or doubtful.is_unseen
     if test.kind.errors_reject and trial.rejected:
         # With those that were withdrawn, it may have used up its ATTEMPTs before it matched.
         is_against |= trial.rejected + trial.undecided >= test.max_attempts
-    if not is_against:
-        return trial._replace(erred=is_error)
-    if test.kind.wants_reject:
-        accepted, rejected = 1, min(trial.rejected, test.most_decisions - 1)
-    else:
-        accepted, rejected = 0, min(max(trial.rejected, 1), test.most_decisions)
-    flagged = min(trial.flagged, accepted + rejected - test.kind.is_attack)
-    return trial._replace(
-        accepted=accepted, rejected=rejected, flagged=flagged, upheld=True, erred=is_error
-    )
+    is_error = doubtful.is_error or trial.undecided >= test.max_attempts
+    return trial._replace(upheld=trial.upheld or is_against, erred=is_error)
 
 
 def _stand_ins(progress: TestProgress, setting: SettingProgress) -> Iterator[tuple[str, int]]:

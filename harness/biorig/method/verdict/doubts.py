@@ -11,7 +11,6 @@ from biorig.method.state.claimed_references import planned_claim
 from biorig.method.state.doubts import Doubtful, Origin, TrialKey
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
-from biorig.method.state.trial import Trial
 from biorig.method.status import Doubt, OpenPoint, Rule, TestStatus
 from biorig.method.verdict.scenario_test import with_verdict
 from biorig.method.vocabulary import Doubted, Level, Verdict
@@ -121,10 +120,7 @@ def doubtful_trials(
             key = place.setting, place.subject, place.trial
             add(key, place.claim, Origin(Doubted.OVERRULED, seq))
     for key, claim, seq in _left_out(evaluation, progress):
-        doubtful = add(key, claim, Origin(Doubted.LEFT_OUT, seq))
-        # Nobody knows in which way it would have failed.
-        unseen = Trial(undecided=test.max_attempts, flagged=not test.kind.is_attack)
-        doubtful.attempts, doubtful.is_error = doubtful.attempts.plus(unseen), True
+        add(key, claim, Origin(Doubted.LEFT_OUT, seq)).is_unseen = True
     return found
 
 
@@ -135,8 +131,8 @@ def _left_out(
     blocks = [(each, subject) for each in progress.settings.values() for subject in each.gaps]
     with_a_point = {
         (place.setting, place.subject, place.trial)
-        for place in (evaluation.void_attacks.values() if blocks else ())
-        if place.test == progress.test.id
+        for attempt in (evaluation.void_attacks.values() if blocks else ())
+        if (place := attempt.place).test == progress.test.id
     }
     for setting, subject in blocks:
         block = setting.block(subject)

@@ -111,7 +111,8 @@ def _only_errors(evaluation: EvaluationState) -> Iterator[OpenPoint]:
 
 def _void_attacks(evaluation: EvaluationState) -> Iterator[OpenPoint]:
     question = "An attack ATTEMPT was VOID after it was asked for. Is it certain that it failed?"
-    for seq, place in evaluation.void_attacks.items():
+    for seq, attempt in evaluation.void_attacks.items():
+        place = attempt.place
         where = place.test, place.setting, place.subject, place.trial, place.attempt
         acts = evaluation.acts.behind([seq])
         yield OpenPoint(void_attack_id(seq), "void_attack", question, *where, acts=acts)
