@@ -16,7 +16,7 @@ from biorig.files.evaluation import read_profile
 from biorig.lab.setup.templates import file_of, profiles
 from biorig.method.profile.scenario_test import Criterion, Test
 from biorig.method.profile.technology_test import TechnologyTest
-from biorig.method.state.tally import reached
+from biorig.method.state.counts import reached
 from biorig.method.vocabulary import Metric
 from biorig.stats.arrays import Numbers
 from biorig.stats.bounds import Counts, by_person, upper_bound

@@ -12,7 +12,6 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from biorig import Review, Why
 from biorig.errors import BadInput
-from biorig.method.verdict import operators
 from biorig.method.verdict.product import judge
 from biorig.store.journal.journal import Journal
 from tests.method.test_properties import WORDS, a_test
@@ -145,7 +144,7 @@ class Weeks(RuleBasedStateMachine):
     @rule(ruling=st.sampled_from(["accept", "reject", "attack"]))
     def review(self, ruling):
         with self.lab.loaded() as record:
-            waiting = sorted((c.seq, t) for t, c in operators.queue(record.evaluation).items())
+            waiting = sorted((c.seq, t) for t, c in record.evaluation.queue().items())
         for _, ticket in waiting[:3]:
             self.act(
                 self.lab.evaluation.submit(Review(case=ticket, ruling=ruling), Why(role="operator"))

@@ -11,14 +11,12 @@ from biorig.errors import NotAllowed
 from biorig.method import events
 from biorig.method.authority import admit
 from biorig.method.fold.apply import apply
-from biorig.method.plan.block_step import Removal
-from biorig.method.plan.next_step import Planner
+from biorig.method.plan.next_step import Planner, Removal
 from biorig.method.plan.outstanding import why_nothing_is_due
 from biorig.method.plan.top_up import propose
+from biorig.method.state.crew import Pairs
 from biorig.method.state.evaluation import EvaluationState
-from biorig.method.state.pairs import Pairs
 from biorig.method.state.trial import TrialRules
-from biorig.method.verdict import operators
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import Consent, Level, Nesting, Outcome, Role, Ruling, Staff
 from tests.support.lab import attack, mated, non_mated
@@ -131,7 +129,7 @@ class Week:
             case 6:
                 for point in judge(live).open_points[:1]:
                     self.amend(events.Ruled, by, point.id, False, tuple(point.doubts))
-                for seq in sorted(case.seq for case in operators.queue(live).values()):
+                for seq in sorted(case.seq for case in live.queue().values()):
                     self.amend(events.Reviewed, by, seq, "o", random.choice(list(Ruling)))
             case 7:
                 name = len(live.roster.members)

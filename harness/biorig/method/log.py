@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from biorig.method import events
-from biorig.method.profile.differences import differences
+from biorig.method.profile.revision import differences
 from biorig.method.vocabulary import Cause
 
 

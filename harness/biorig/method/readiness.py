@@ -7,9 +7,8 @@ from biorig.method.profile.fields import spelt
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.scenario_test import Criterion, Test
 from biorig.method.profile.technology_test import TechnologyTest
-from biorig.method.state.crew import Panel, eligible
-from biorig.method.state.pairs import Pairs
-from biorig.method.state.rate_counts import most_in_favour
+from biorig.method.state.counts import most_in_favour
+from biorig.method.state.crew import Pairs, Panel, eligible
 from biorig.method.vocabulary import (
     OF_PAIRS,
     Consent,

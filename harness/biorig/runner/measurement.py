@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 
 from biorig.method.events import IN_A_NOTE
-from biorig.method.profile.conditions import Condition
+from biorig.method.profile.setting import Condition
 from biorig.plugin import Cue, Pause
 from biorig.runner.bench import Bench, describe
 

@@ -2,7 +2,7 @@
 
 from biorig.errors import BiorigError
 from biorig.method import events
-from biorig.method.profile.differences import differences
+from biorig.method.profile.revision import differences
 from biorig.plugin import Identity, Pause, ReferenceLost
 from biorig.runner.attachments import Attachments
 from biorig.runner.bench import Bench, describe

@@ -8,8 +8,14 @@ from typing import Any, TypeVar, TypeVarTuple
 from biorig.errors import BiorigError
 from biorig.method import events
 from biorig.method.events import Attempt, Place
-from biorig.method.plan.block_step import Computation, Measurement, Removal, Step, artefact_for
-from biorig.method.plan.next_step import Planner
+from biorig.method.plan.next_step import (
+    Computation,
+    Measurement,
+    Planner,
+    Removal,
+    Step,
+    artefact_for,
+)
 from biorig.method.plan.outstanding import why_nothing_is_due
 from biorig.method.status import Status
 from biorig.method.verdict.product import judge

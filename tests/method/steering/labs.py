@@ -15,10 +15,8 @@ from biorig.method.authority import admit, listed_by
 from biorig.method.events import Place
 from biorig.method.fold.apply import apply
 from biorig.method.plan import top_up
-from biorig.method.plan.block_step import Computation, Removal
-from biorig.method.plan.next_step import Planner
+from biorig.method.plan.next_step import Computation, Planner, Removal
 from biorig.method.state.evaluation import EvaluationState
-from biorig.method.verdict import operators
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import RULES, Cause, Consent, Level, Outcome, Role, Ruling, Staff
 from biorig.plugin import (
@@ -150,7 +148,7 @@ class InMemory:
         self._amend(events.Ruled, by, point, upheld, listed_by(self.live, point))
 
     def waiting(self):
-        return sorted(case.seq for case in operators.queue(self.live).values())
+        return sorted(case.seq for case in self.live.queue().values())
 
     @refusable
     def review(self, by, seq, accept):

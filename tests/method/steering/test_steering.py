@@ -18,9 +18,8 @@ from hypothesis.stateful import (
 )
 
 from biorig.method.fold import doubts as doubting
-from biorig.method.plan import block_step as steps
-from biorig.method.plan import top_up
-from biorig.method.verdict import at_worst, criteria, doubts, open_points, product, scenario_test
+from biorig.method.plan import next_step, top_up
+from biorig.method.verdict import at_worst, doubts, open_points, product, rates, scenario_test
 from biorig.method.vocabulary import Doubted, Nesting, Role
 from tests.method.steering.labs import InMemory, Stored
 from tests.method.steering.players import CHOICE, MISHAP, Hand, Players
@@ -247,7 +246,7 @@ def lacking_more(evaluation, progress):
 
 def only_when_complete(measured, pooled):
     return (
-        criteria.above_ceiling(rate)
+        rates.above_ceiling(rate)
         for rate in measured
         if rate.broken and not pooled[rate.setting].missing
     )
@@ -277,7 +276,7 @@ TAKEN_OUT = {
         (
             scenario_test,
             "bounds_broken",
-            lambda rates: (criteria.above_ceiling(r) for r in rates if r.broken),
+            lambda found: (rates.above_ceiling(r) for r in found if r.broken),
         ),
     ),
     "an empty score": ("has empty scores", (product, "doubtful_scores", nothing)),
@@ -288,8 +287,8 @@ TAKEN_OUT = {
     "what is certain": ("rejects", (scenario_test, "_certainly_above", only_when_complete)),
     "what a SETTING lacks": ("rejects", (top_up, "lacks", lacking_more)),
     "a SUBJECT's share": ("rejects one person", (top_up._Allowance, "take", any_taker)),
-    "pairs by seat": (InAnyOrder, (steps, "needed_next", first_come)),
-    "too few people": (with_a_flawless_toe(), (criteria, "has_too_few_people", bound_alone)),
+    "pairs by seat": (InAnyOrder, (next_step, "needed_next", first_come)),
+    "too few people": (with_a_flawless_toe(), (rates, "has_too_few_people", bound_alone)),
 }
 
 

@@ -10,9 +10,12 @@ from msgspec.structs import replace
 from biorig.method.events import Counted, Prepared
 from biorig.method.fold.technology import advance
 from biorig.method.profile.profile import Profile
-from biorig.method.state.technology_progress import TechnologyProgress
-from biorig.method.verdict.technology_doubts import doubtful_scores, threshold_question
-from biorig.method.verdict.technology_test import judge_technology
+from biorig.method.state.technology import TechnologyProgress
+from biorig.method.verdict.technology_test import (
+    doubtful_scores,
+    judge_technology,
+    threshold_question,
+)
 from biorig.runner.technology import score_blocks
 from biorig.runner.technology.counts import ScoreCounter
 from biorig.stats.bounds import by_person, upper_bound

@@ -14,7 +14,7 @@ from biorig.errors import BadInput, UnsoundJournal
 from biorig.lab.setup.check import check
 from biorig.method.events import Algorithm
 from biorig.method.profile.technology_test import Synthetic
-from biorig.method.verdict.criteria import TOO_FEW_FOR_BOUND as TOO_FEW
+from biorig.method.verdict.rates import TOO_FEW_FOR_BOUND as TOO_FEW
 from biorig.method.verdict.technology_test import agrees
 from tests.support.lab import attack, mated, open_lab
 

@@ -14,7 +14,6 @@ from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.method.events import Actor, Reason, Reviewed
 from biorig.method.state import reviews
-from biorig.method.verdict import operators
 from biorig.method.vocabulary import Cause, Outcome
 from biorig.runner.recorder import now
 
@@ -52,7 +51,7 @@ def queue(stored: StoredEvaluation) -> list[Case]:
                 attack_detected=attempt.attack_detected,
                 score=attempt.score,
             )
-            for name, (seq, attempt) in operators.queue(loaded.evaluation).items()
+            for name, (seq, attempt) in loaded.evaluation.queue().items()
         ]
 
 
@@ -85,7 +84,7 @@ class ImportRulings(Amendment[Taken]):
 def _draft(
     loaded: Loaded, rows: Sequence[RulingRow], by: Actor, reason: Reason
 ) -> tuple[list[Reviewed], Taken]:
-    given, queued = loaded.evaluation.reviews.rulings, operators.queue(loaded.evaluation)
+    given, queued = loaded.evaluation.reviews.rulings, loaded.evaluation.queue()
     waiting = {case.seq for case in queued.values()}
     cases = _cases(loaded, {row.case for row in rows}, queued)
     rulings = {seq: given[seq][1] for seqs in cases.values() for seq in seqs if seq in given}

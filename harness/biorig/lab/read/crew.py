@@ -11,8 +11,8 @@ from biorig.method.events import Actor, Consented, Reason
 from biorig.method.plan.outstanding import Outstanding, to_enrol
 from biorig.method.plan.outstanding import outstanding as blocks_due
 from biorig.method.profile.quota import by_person, make_up
-from biorig.method.state.attendance import Attendance
 from biorig.method.state.crew import Roster
+from biorig.method.state.evaluation import Attendance
 from biorig.method.status import GroupShare
 from biorig.method.vocabulary import Cause, Consent, State
 from biorig.runner.recorder import now

@@ -9,7 +9,7 @@ from biorig.files.evaluation import read_evaluation
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.setup.additions import refuse_changes
 from biorig.lab.setup.bench import Wiring, wire
-from biorig.method.profile.differences import differences
+from biorig.method.profile.revision import differences
 from biorig.method.readiness import references_needed
 from biorig.method.state.evaluation import EvaluationState
 from biorig.plugin import Pause, Simulator

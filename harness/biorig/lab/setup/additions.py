@@ -15,8 +15,7 @@ from biorig.lab.setup.load import Setup
 from biorig.method import events
 from biorig.method.authority import admit
 from biorig.method.events import Actor, AnyAmendment, Artefact, Created, Member, Reason
-from biorig.method.profile.differences import differences
-from biorig.method.profile.revision import loosenings
+from biorig.method.profile.revision import differences, loosenings
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.vocabulary import RULES, Cause, Consent
 from biorig.runner.recorder import now

@@ -7,8 +7,7 @@ from biorig.errors import BadInput
 from biorig.files.evaluation import bundled_profiles, read_profile
 from biorig.lab.core.output import output_folder
 from biorig.method.profile.fields import suggestion
-from biorig.method.profile.json_schema import json_schema
-from biorig.method.profile.profile import Profile
+from biorig.method.profile.profile import Profile, json_schema
 from biorig.method.profile.scenario_test import Test
 from biorig.method.vocabulary import Level, Metric
 

@@ -4,8 +4,7 @@ from biorig.errors import NotAllowed, UnsoundJournal
 from biorig.method import events
 from biorig.method.events import Attempt, Event
 from biorig.method.fold import amendments, attempts, crew, doubts, technology
-from biorig.method.state.attendance import Attendance
-from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.evaluation import Attendance, EvaluationState
 from biorig.method.vocabulary import State
 
 

@@ -7,8 +7,13 @@ from msgspec.structs import replace
 from biorig.errors import NotAllowed
 from biorig.method.events import Counted, Figure, Prepared, Scored
 from biorig.method.profile.technology_test import ScoreCriterion, TechnologyTest
-from biorig.method.state.figures import Unscored, at_worst_by_counts, with_needs
-from biorig.method.state.technology_progress import Result, TechnologyProgress
+from biorig.method.state.technology import (
+    Result,
+    TechnologyProgress,
+    Unscored,
+    at_worst_by_counts,
+    with_needs,
+)
 from biorig.method.vocabulary import OF_PAIRS, Metric
 from biorig.stats.bounds import pairs_of
 

@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from biorig.method.plan.block_step import Wait, step_in_block
-from biorig.method.plan.next_step import open_settings
-from biorig.method.state.attendance import Attendance
+from biorig.method.plan.next_step import Wait, open_settings, step_in_block
 from biorig.method.state.claimed_references import has_gone, needed_next
-from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.evaluation import Attendance, EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
 
 IN_WORDS = {

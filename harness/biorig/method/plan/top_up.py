@@ -9,7 +9,7 @@ from biorig.method.events import Extra
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.status import TestStatus
-from biorig.method.verdict.criteria import TOO_FEW_FOR_BOUND, has_too_few_people
+from biorig.method.verdict.rates import TOO_FEW_FOR_BOUND, has_too_few_people
 from biorig.method.verdict.scenario_test import judge_test
 from biorig.method.vocabulary import Metric, Verdict
 from biorig.stats.bounds import flawless_units

@@ -1,14 +1,15 @@
 """An application profile: the TESTs, and the attack potential that the TOE must resist."""
 
+import re
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from biorig.method.profile.attack_potential import Band
-from biorig.method.profile.fields import Count, Name, Prose, Schema, any_spelling, repeated
+from biorig.method.profile.fields import Count, Name, Prose, Schema, any_spelling, repeated, spelt
 from biorig.method.profile.quota import Quota
-from biorig.method.profile.scenario_test import AttackSetting, AttackTest, Test
+from biorig.method.profile.scenario_test import AttackTest, Test
+from biorig.method.profile.setting import AttackSetting, Band
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.vocabulary import NEEDS_PAD_RESULT, Risk
 
@@ -92,3 +93,41 @@ class Profile(Schema):
                     "max_attack_potential; split it in two"
                 )
         return self
+
+
+def json_schema() -> dict[str, Any]:
+    """Returns the schema by which editors complete a profile. `biorig check` has the last word."""
+    schema = Profile.model_json_schema()
+    for node in (schema, *schema["$defs"].values()):
+        _as_people_write(node)
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def _as_people_write(node: dict[str, Any]) -> None:
+    """Makes a node offer the standard's spelling, and take the others that biorig reads."""
+    if words := node.pop("enum", None):
+        node["anyOf"] = [{"enum": words}, {"pattern": _any_spelling(words)}]
+    if "properties" not in node:
+        return
+    keys = node["properties"]
+    for inner in keys.values():
+        inner.pop("title", None)
+        _as_people_write(inner)
+    node["properties"] = {spelt(key): inner for key, inner in keys.items()}
+    node["patternProperties"] = {f"^{_any_case(key)}$": inner for key, inner in keys.items()}
+    node["additionalProperties"] = False
+    if required := node.pop("required", None):
+        node["allOf"] = [
+            {"anyOf": [{"required": [spelling]} for spelling in (key, key.upper(), key.title())]}
+            for key in required
+        ]
+
+
+def _any_spelling(words: list[str]) -> str:
+    joined = ("[-_, ]+".join(map(_any_case, re.split("[-_]", word))) for word in words)
+    return f"^({'|'.join(joined)})$"
+
+
+def _any_case(word: str) -> str:
+    """Returns a pattern for a word in any case, for which JSON Schema has no flag."""
+    return "".join(f"[{letter}{letter.upper()}]" if letter.isalpha() else letter for letter in word)

@@ -1,14 +1,11 @@
 """A TEST (3.2.13) as a profile defines it, and the combinations that are refused."""
 
-from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from biorig.method.profile.attack_potential import AttackPotential, Factors
-from biorig.method.profile.conditions import Condition
 from biorig.method.profile.fields import (
     NUMBER,
     Count,
@@ -22,58 +19,11 @@ from biorig.method.profile.fields import (
     spelt,
 )
 from biorig.method.profile.kinds import ATTACKS, KINDS, PERFORMANCE, Kind, Limits
-from biorig.method.vocabulary import Metric, Offering, Presentation
+from biorig.method.profile.setting import AttackSetting, Setting
+from biorig.method.vocabulary import Metric, Presentation
 from biorig.stats.bounds import Method
 
 MAX_SETTINGS = 1_000
-
-
-class Setting(Schema):
-    """The context of a TRIAL (3.2.11)."""
-
-    id: Name
-    instructions: Prose = ""
-    conditions: Annotated[tuple[Condition, ...], Field(max_length=50)] = ()
-
-    @property
-    def species_name(self) -> str | None:
-        """The species of its ARTEFACTs, if it is an attack's."""
-        return None
-
-    @property
-    def points(self) -> int | None:
-        """Its attack potential, if it is rated."""
-        return None
-
-    @property
-    def offerings(self) -> Mapping[str, Offering]:
-        """What an attack presents to each modality, if the TOE has more than one."""
-        return {}
-
-    @model_validator(mode="after")
-    def _is_coherent(self) -> Self:
-        if twice := repeated(condition.name.lower() for condition in self.conditions):
-            raise ValueError(f"two conditions are named {twice!r}; rename one")
-        return self
-
-
-class AttackSetting(Setting):
-    species: Name | None = None
-    attack_potential: AttackPotential | None = None
-    modalities: dict[Name, Annotated[Offering, any_spelling()]] = Field(default_factory=dict)
-
-    @property
-    def species_name(self) -> str:
-        return self.species or self.id
-
-    @property
-    def points(self) -> int | None:
-        rating = self.attack_potential
-        return rating.points if isinstance(rating, Factors) else rating
-
-    @property
-    def offerings(self) -> Mapping[str, Offering]:
-        return self.modalities
 
 
 def _renamed(method: Any) -> Any:

@@ -1,24 +1,68 @@
 """The state of an evaluation. Only `fold.apply` changes it, one event at a time."""
 
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from biorig.method import events
-from biorig.method.events import Attempt, Place
+from biorig.method.events import Artefact, Attempt, Member, Place
 from biorig.method.profile.profile import Profile
-from biorig.method.state.artefacts import ArtefactRegister
-from biorig.method.state.attendance import Attendance, BlockKey
 from biorig.method.state.block import Block
 from biorig.method.state.crew import Roster
 from biorig.method.state.doubts import Doubts
 from biorig.method.state.enrolments import Enrolments
 from biorig.method.state.progress import TestProgress
-from biorig.method.state.reviews import Reviews
-from biorig.method.state.technology_progress import TechnologyProgress
+from biorig.method.state.reviews import Case, Reviews, ticket
+from biorig.method.state.technology import TechnologyProgress
 from biorig.method.status import Act, plain_name
 from biorig.method.vocabulary import Nesting, Outcome, Role, Staff, State
+
+BlockKey = tuple[str, str, str]  # a TEST, a SETTING and a SUBJECT
+_TRIAL = Role.TRIAL  # asked of each ATTEMPT, and Python 3.11 is slow to look an enum's member up
+
+
+class ArtefactRegister:
+    """The register of ARTEFACTs (3.2.1), and which one an attack uses."""
+
+    def __init__(self) -> None:
+        self.is_kept = False  # without a register, attacks name no ARTEFACT
+        self.artefacts: dict[str, Artefact] = {}
+        self._of: dict[tuple[str, str | None], list[str]] = defaultdict(list)
+
+    def add(self, artefacts: Iterable[Artefact]) -> None:
+        self.is_kept = True
+        for artefact in artefacts:
+            self.artefacts[artefact.id] = artefact
+            self._of[artefact.species, artefact.source].append(artefact.id)
+
+    def choose(self, species: str, subject: str, trial: int, of: int) -> str | None:
+        """Returns the ARTEFACT for a TRIAL.
+
+        A SUBJECT's ARTEFACTs share its `of` TRIALs evenly, each in one stretch.
+        """
+        ids = self._of.get((species, subject)) or self._of.get((species, None))
+        return ids[(trial - 1) * len(ids) // of % len(ids)] if ids else None
+
+
+class Attendance:
+    """The people at a sitting. Without `present`, everybody is there."""
+
+    def __init__(
+        self,
+        present: Sequence[str] | None = None,
+        members: Sequence[Member] = (),
+        practice: int = 0,
+    ) -> None:
+        # Each person's turn, in the order in which the tester named them.
+        self.present = None if present is None else {p: turn for turn, p in enumerate(present)}
+        self.members = members  # their SUBJECTs, in turn
+        self.practice = practice  # presentations for each SUBJECT, before its first TRIAL
+        self.practised: Counter[str] = Counter()
+        self.measured: BlockKey | None = None  # the block whose conditions are known to be right
+
+    def has(self, person: str) -> bool:
+        return self.present is None or person in self.present
 
 
 class UnaskedAccepts:
@@ -70,9 +114,6 @@ class Acts:
             return act
         sitting = bisect_right(self._sittings, seq, key=lambda each: each[0])
         return self._sittings[sitting - 1][1] if sitting else None
-
-
-_TRIAL = Role.TRIAL  # asked of each ATTEMPT, and Python 3.11 is slow to look an enum's member up
 
 
 class EvaluationState:
@@ -147,6 +188,15 @@ class EvaluationState:
 
     def block(self, place: Place) -> Block:
         return self.tests[place.test].settings[place.setting].block(place.subject)
+
+    def queue(self) -> dict[str, Case]:
+        """Returns the cases that wait for an OPERATOR, in the order of their random tickets."""
+        waiting = {}
+        for case in self.reviews.cases(ruled=False):
+            place = case.attempt.place
+            if self.tests[place.test].rules.read(self.block(place).trial(place.trial)).pending:
+                waiting[ticket(self.created, case.seq)] = case
+        return dict(sorted(waiting.items()))
 
     def usable_from(self, test: str, subject: str) -> datetime:
         """Returns when that SUBJECT's reference is old enough for the TEST."""

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from copy import copy
 
 from biorig.method.events import Attempt, Member
-from biorig.method.profile.scenario_test import Setting, Test
+from biorig.method.profile.scenario_test import Test
+from biorig.method.profile.setting import Setting
 from biorig.method.state.block import Block
-from biorig.method.state.crew import Panel
-from biorig.method.state.pairs import Pairs
-from biorig.method.state.tally import Tally, reached
+from biorig.method.state.counts import Tally, reached
+from biorig.method.state.crew import Pairs, Panel
 from biorig.method.state.trial import Trial, TrialRules
 
 

@@ -8,8 +8,8 @@ from itertools import islice
 from biorig.method.profile.scenario_test import Test
 from biorig.method.state.doubts import Doubtful, TrialKey
 from biorig.method.state.evaluation import EvaluationState
-from biorig.method.state.figures import Unscored
 from biorig.method.state.progress import SettingProgress, TestProgress
+from biorig.method.state.technology import Unscored
 from biorig.method.state.trial import Trial
 from biorig.method.status import Doubt
 from biorig.method.verdict.doubts import claim_of, doubtful_enrolments, doubtful_trials

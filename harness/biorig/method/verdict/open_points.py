@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from biorig.method.fold.rulings import only_errors_id, unasked_accept_id, void_attack_id
+from biorig.method.fold.amendments import only_errors_id, unasked_accept_id, void_attack_id
 from biorig.method.profile.scenario_test import Test
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import OpenPoint, TestStatus
 from biorig.method.verdict.doubts import rulings_on
-from biorig.method.verdict.technology_doubts import threshold_question
+from biorig.method.verdict.technology_test import threshold_question
 from biorig.method.vocabulary import Metric, Verdict
 
 FAIL_IF_UPHELD = (

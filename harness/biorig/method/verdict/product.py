@@ -1,19 +1,28 @@
 """The product's verdict, from those of its TESTs."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from biorig.method.events import cause_of, words_of
 from biorig.method.profile.kinds import PHASES
 from biorig.method.state.evaluation import EvaluationState
-from biorig.method.status import EnrolmentStatus, OpenPoint, Rule, RuledPoint, Status, TestStatus
+from biorig.method.status import (
+    EnrolmentStatus,
+    OpenPoint,
+    OperatorStatus,
+    Rule,
+    RuledPoint,
+    Status,
+    TestStatus,
+)
 from biorig.method.verdict.at_worst import AtWorst
 from biorig.method.verdict.doubts import DoubtedTest
 from biorig.method.verdict.open_points import FAIL_IF_UPHELD, points
-from biorig.method.verdict.operators import operators
 from biorig.method.verdict.scenario_test import judge_test
-from biorig.method.verdict.technology_doubts import doubtful_scores
-from biorig.method.verdict.technology_test import judge_technology
-from biorig.method.vocabulary import RULES, Level, State, Verdict
+from biorig.method.verdict.technology_test import doubtful_scores, judge_technology
+from biorig.method.vocabulary import RULES, Level, Outcome, Risk, Ruling, State, Verdict
+
+_GROUPS = {Risk.FALSE_REJECTS: "mated", Risk.FALSE_ACCEPTS: "non_mated", Risk.ATTACKS: "attacks"}
 
 
 def judge(evaluation: EvaluationState, *, intervals: bool = False) -> Status:
@@ -64,7 +73,7 @@ def judge(evaluation: EvaluationState, *, intervals: bool = False) -> Status:
             most_held=enrolments.most_held,
             still_held=len(enrolments.held) + len(enrolments.strays),
         ),
-        operators=operators(evaluation),
+        operators=_operators(evaluation),
         toe=created.toe["name"],
         profile=evaluation.profile.name,
         level=created.level,
@@ -134,3 +143,16 @@ def _doubts(
         yield Rule("open_points", f"open points wait for an evaluator: {len(points)}")
     if not_tested and level is not Level.BASIC:
         yield Rule("not_tested", f"level {level} also needs TESTs of {', '.join(not_tested)}")
+
+
+def _operators(evaluation: EvaluationState) -> list[OperatorStatus]:
+    """Returns how often each OPERATOR ruled, and how often wrongly."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for (name, ruling, test, outcome), times in (+evaluation.reviews.counts).items():
+        kind, accepted = evaluation.tests[test].test.kind, ruling is Ruling.ACCEPT
+        result, group = Outcome.MATCH if accepted else Outcome.NON_MATCH, _GROUPS[kind.covers]
+        is_wrong = kind.is_wrong(result, flagged=ruling is Ruling.ATTACK)
+        counts[name][group] += times
+        counts[name][f"{group}_wrong"] += times * is_wrong
+        counts[name]["overruled"] += times * (result is not outcome)
+    return [OperatorStatus(name, **counts[name]) for name in sorted(counts)]

@@ -1,4 +1,4 @@
-"""A TEST's rates, and whether they break its criteria."""
+"""A TEST's rates, and what they make of its criteria. Technology TESTs share the latter."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -6,18 +6,22 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property, partial
 from math import ceil
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from biorig.method.profile.scenario_test import Criterion, Test
 from biorig.method.state.block import Block
+from biorig.method.state.counts import COUNTED_AS, OF_TRIALS, count, count_one, most_in_favour
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
-from biorig.method.state.rate_counts import COUNTED_AS, OF_TRIALS, count, count_one, most_in_favour
 from biorig.method.state.trial import Trial, TrialRules
-from biorig.method.status import Rate
+from biorig.method.status import Rate, Rule
 from biorig.method.vocabulary import OF_PAIRS, Metric
 from biorig.stats import bounds
 from biorig.stats.bounds import Counts
+
+CONFIDENCE = 0.95  # of the two-sided intervals
+TOO_FEW_FOR_BOUND = "too_few_for_bound"
 
 
 class RunningCounts:
@@ -50,8 +54,6 @@ class RunningCounts:
                 errors, tries = self._of_trial(trial)
                 add(who, who, sign * times * errors, sign * times * tries)
 
-
-CONFIDENCE = 0.95  # of the two-sided intervals
 
 # By what they count, in which SETTINGs, and whether as recorded or at worst.
 _Kept = dict[tuple[Metric, tuple[str, ...], bool], RunningCounts]
@@ -279,3 +281,57 @@ class Pool:
             return iter(subjects)
         person = self._evaluation.roster.person
         return (subject for subject in subjects if person[subject] in self._people)
+
+
+class Finding(NamedTuple):
+    """A reason why a TEST is not decided for the TOE."""
+
+    rule: Rule
+    is_against_toe: bool  # otherwise the TEST is INCONCLUSIVE
+
+
+def above_ceiling(rate: Rate) -> Finding:
+    reason = f"{rate.name} is {rate.in_words}, above the criterion of {rate.ceiling}"
+    return Finding(Rule("criterion", reason), True)
+
+
+def not_measured(rates: list[Rate]) -> Iterator[Finding]:
+    for rate in rates:
+        if rate.at_most is not None and rate.value is None:
+            reason = f"{rate.name} has a criterion and was not measured"
+            yield Finding(Rule("not_measured", reason), False)
+
+
+def has_too_few_people(rate: Rate) -> bool:
+    """Whether a TOE without any error would break this bound with the same people."""
+    return rate.at_most is not None and (rate.flawless_bound or 0) > rate.at_most
+
+
+def bounds_broken(rates: list[Rate]) -> Iterator[Finding]:
+    """Yields a finding for each broken bound, the gravest first.
+
+    It is for a complete TEST whose rates are within their ceilings.
+    """
+    broken = [rate for rate in rates if rate.broken]
+    enough = [rate for rate in broken if not has_too_few_people(rate)]
+    # A scheme fails a product on its bound. Ours only says that the claim is not shown.
+    yield from (above_ceiling(rate) for rate in enough if rate.method != "cautious")
+    for rate in filter(has_too_few_people, broken):
+        reason = (
+            f"{rate.name} is {rate.in_words}: these are too few people to show {rate.ceiling}, "
+            f"even without an error{_needed(rate, 'it takes')}"
+        )
+        yield Finding(Rule(TOO_FEW_FOR_BOUND, reason), False)
+    for rate in enough:
+        reason = (
+            f"{rate.name} is {rate.in_words}, which does not show that it is within "
+            f"{rate.ceiling}{_needed(rate, 'at this rate it would have taken about')}"
+        )
+        yield Finding(Rule("not_shown", reason), False)
+
+
+def _needed(rate: Rate, words: str) -> str:
+    if rate.people_needed is None:
+        return "; no number of people would do"
+    also = ", here and in the mated TESTs" if rate.metric is Metric.RIAPAR else ""
+    return f"; {words} {rate.people_needed:,} people{also}"

@@ -9,12 +9,19 @@ from biorig.method.profile.fields import CONSTANTS, spelt
 from biorig.method.profile.kinds import PHASES
 from biorig.method.profile.scenario_test import Test
 from biorig.method.readiness import weaknesses
+from biorig.method.state.counts import Tally, reached
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
-from biorig.method.state.tally import Tally, reached
 from biorig.method.status import LimitCount, Rate, Rule, SettingStatus, TestStatus, Trials
-from biorig.method.verdict.criteria import Finding, above_ceiling, bounds_broken, not_measured
-from biorig.method.verdict.rates import Pool, pools, rates
+from biorig.method.verdict.rates import (
+    Finding,
+    Pool,
+    above_ceiling,
+    bounds_broken,
+    not_measured,
+    pools,
+    rates,
+)
 from biorig.method.vocabulary import Verdict
 
 

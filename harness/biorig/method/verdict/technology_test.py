@@ -1,4 +1,4 @@
-"""The verdict of a technology TEST, from the counts in the journal."""
+"""The verdict of a technology TEST from the counts in the journal, and what they may hide."""
 
 import math
 from collections.abc import Iterator
@@ -8,16 +8,19 @@ from fractions import Fraction
 from msgspec import structs
 
 from biorig.method.events import Algorithm, Counted, Figure, Prepared
+from biorig.method.profile.profile import Profile
 from biorig.method.profile.technology_test import Synthetic, TechnologyTest
-from biorig.method.state.figures import Unscored, at_worst_by_counts
-from biorig.method.state.technology_progress import Result, TechnologyProgress
-from biorig.method.status import GroupShare, Rate, Rule, TechnologyStatus, TestStatus, Trials
-from biorig.method.verdict.criteria import Finding, above_ceiling, bounds_broken, not_measured
-from biorig.method.vocabulary import OF_PAIRS, Verdict
+from biorig.method.state.technology import Result, TechnologyProgress, Unscored, at_worst_by_counts
+from biorig.method.status import Doubt, GroupShare, Rate, Rule, TechnologyStatus, TestStatus, Trials
+from biorig.method.verdict.rates import Finding, above_ceiling, bounds_broken, not_measured
+from biorig.method.vocabulary import OF_PAIRS, Doubted, Metric, Risk, Verdict
 from biorig.stats.bounds import pairs_of
 
 ALGORITHMS = 5  # (6.2.2)
 MUST_AGREE = 4
+MOST_REJECTED = Fraction(1, 5)  # where the profile has no ceiling on the FRR
+
+_GRAVITY = Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.FAIL
 
 
 def agrees(algorithm: Algorithm, band: Synthetic) -> bool:
@@ -36,9 +39,6 @@ def agrees(algorithm: Algorithm, band: Synthetic) -> bool:
         and low * Fraction(*real) <= Fraction(*made) <= high * Fraction(*real)
         for real, made in pairs
     )
-
-
-_GRAVITY = Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.FAIL
 
 
 def judge_technology(
@@ -246,3 +246,46 @@ def _shortfalls(
         yield Rule("not_realistic", reason, "6.2.2")
     if set(range(len(test.criteria))) - {figure.criterion for figure in counted.figures}:
         yield Rule("not_measured", "a criterion has no figure")
+
+
+def doubtful_scores(progress: TechnologyProgress) -> list[Doubt]:
+    """Returns what `judge_technology` counts against the TOE at worst."""
+    test = progress.test.id
+    doubts = [Doubt(Doubted.RECOUNTED, each.seq, test) for each in doubtful_results(progress)]
+    if progress.counted and progress.results[-1].prepared.source == "vendor":
+        seq, _, counted = progress.results[-1]
+        counts = {Doubted.EMPTY_SCORE: counted.failures, Doubted.NO_SCORE: counted.absent_pairs}
+        doubts += [Doubt(kind, seq, test, count=n) for kind, n in counts.items() if n]
+    return doubts
+
+
+def threshold_question(
+    profile: Profile, status: TestStatus, first: Profile | None = None
+) -> str | None:
+    """Returns what to ask where the threshold rejects so much that the FAR says nothing.
+
+    `first` is the profile before any revision: an added TEST's ceiling must not loosen the limit.
+    """
+    test = next((each for each in profile.technology_test if each.id == status.id), None)
+    if not (test and status.technology and Risk.FALSE_ACCEPTS in test.covers):
+        return None
+    # A vendor could blank the scores that the threshold rejects.
+    metric = Metric.FRR if status.technology.source == "vendor" else Metric.FNMR
+    rate = next((r for r in status.rates if r.metric is metric and r.at_fmr is None), None)
+    most = min(_most_rejected(profile), _most_rejected(first or profile))
+    if not rate or rate.count <= most * rate.total or status.verdict is Verdict.FAIL:
+        return None
+    return (
+        f"At the threshold of {status.technology.threshold:g}, {rate.count:,} of {rate.total:,} "
+        f"mated comparisons do not match. That is over {float(100 * most):g}%, so the rate of "
+        "false accepts says little. Is that the threshold at which the TOE is used?"
+    )
+
+
+def _most_rejected(profile: Profile) -> Fraction:
+    criteria = [
+        *(each for test in profile.test if not test.extended for each in test.criteria),
+        *(each for test in profile.technology_test for each in test.criteria),
+    ]
+    ceilings = (Fraction(str(each.at_most)) for each in criteria if each.metric is Metric.FRR)
+    return min((2 * ceiling for ceiling in ceilings), default=MOST_REJECTED)

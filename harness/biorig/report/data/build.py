@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 from math import hypot
 
 from biorig.files.lab_file import LabFile
-from biorig.method.profile.differences import differences
 from biorig.method.profile.quota import make_up
+from biorig.method.profile.revision import differences
+from biorig.method.state.counts import Tally
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import TestProgress
-from biorig.method.state.tally import Tally
 from biorig.method.status import Act, Rate, Status, Trials
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import Consent, Outcome

@@ -11,8 +11,8 @@ from msgspec import Struct, convert, to_builtins
 from biorig.errors import UnsoundJournal
 from biorig.files.formats.text import MIB, read_bytes
 from biorig.method.events import Event, Issued, words_of
-from biorig.method.profile.differences import differences
 from biorig.method.profile.profile import Profile
+from biorig.method.profile.revision import differences
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import Status
 from biorig.method.vocabulary import Staff, State

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from biorig.method.profile.attack_potential import Band, Factors
 from biorig.method.profile.kinds import KINDS
 from biorig.method.profile.profile import Profile
-from biorig.method.profile.scenario_test import AttackSetting
+from biorig.method.profile.setting import AttackSetting, Band, Factors
 from biorig.method.status import Rate, SettingStatus, TestStatus
 from biorig.method.vocabulary import Metric
 from biorig.report import formatting

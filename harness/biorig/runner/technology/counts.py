@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from biorig.errors import BadInput
 from biorig.method.events import Figure, Prepared
 from biorig.method.profile.technology_test import ScoreCriterion, TechnologyTest
-from biorig.method.state.figures import at_worst_by_counts, with_needs
+from biorig.method.state.technology import at_worst_by_counts, with_needs
 from biorig.method.verdict.rates import CONFIDENCE
 from biorig.method.vocabulary import OF_PAIRS, RULES, Metric
 from biorig.runner.technology import score_blocks

@@ -14,9 +14,9 @@ from msgspec.structs import replace
 from biorig.errors import BadInput, BiorigError
 from biorig.files.corpus import CorpusTable
 from biorig.method.events import Counted, Prepared, Scored
-from biorig.method.profile.differences import differences
 from biorig.method.profile.quota import make_up
-from biorig.method.state.technology_progress import TechnologyProgress
+from biorig.method.profile.revision import differences
+from biorig.method.state.technology import TechnologyProgress
 from biorig.plugin import BenchFault, OwnerThread, Pause
 from biorig.plugin.faults import logged
 from biorig.plugin.isolation import ChildProcess

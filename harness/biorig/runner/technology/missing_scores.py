@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from biorig.method.profile.technology_test import TechnologyTest
-from biorig.method.state.figures import Unscored
+from biorig.method.state.technology import Unscored
 from biorig.method.vocabulary import Metric
 from biorig.runner.technology import score_blocks
 from biorig.stats.bounds import pairs_of

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from biorig.errors import UnsoundJournal
-from biorig.method.state.technology_progress import TechnologyProgress
+from biorig.method.state.technology import TechnologyProgress
 from biorig.stats.comparisons import Comparisons, Labels
 from biorig.store.journal import blobs
 from biorig.store.journal.journal import Journal

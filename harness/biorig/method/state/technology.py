@@ -1,12 +1,12 @@
-"""What follows from a figure's counts alone: its bound's floor, and its value at worst."""
+"""How far a technology TEST has come, and what follows from its figures' counts alone."""
 
 import math
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from biorig.method.events import Figure
-from biorig.method.profile.technology_test import ScoreCriterion
+from biorig.method.events import Counted, Figure, Prepared, Scored
+from biorig.method.profile.technology_test import ScoreCriterion, TechnologyTest
 from biorig.method.vocabulary import OF_PAIRS, Metric
 from biorig.stats.bounds import (
     Errors,
@@ -16,6 +16,33 @@ from biorig.stats.bounds import (
     people_for_pairs,
     units_needed,
 )
+
+
+class Result(NamedTuple):
+    """One counting of a TEST."""
+
+    seq: int  # of the `counted` event
+    prepared: Prepared
+    counted: Counted
+
+
+class TechnologyProgress:
+    def __init__(self, test: TechnologyTest) -> None:
+        self.test = test
+        self.prepared: Prepared | None = None
+        self.scored: dict[int, tuple[int, Scored]] = {}  # each block's event, with its seq
+        self.counted: Counted | None = None  # None again when its samples have changed
+        self.results: list[Result] = []  # every counting, which people may have seen
+        self.skipped = False
+
+    @property
+    def is_finished(self) -> bool:
+        return self.skipped or self.counted is not None
+
+    @property
+    def superseded(self) -> list[Result]:
+        """The countings of samples that have changed since."""
+        return self.results[:-1] if self.counted else self.results
 
 
 class Unscored(NamedTuple):
