@@ -9,13 +9,7 @@ from biorig.method.profile.scenario_test import Criterion, Test
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.state.counts import most_in_favour
 from biorig.method.state.crew import Pairs, Panel, eligible
-from biorig.method.vocabulary import (
-    OF_PAIRS,
-    Consent,
-    Level,
-    Metric,
-    Offering,
-)
+from biorig.method.vocabulary import OF_PAIRS, Consent, Level, Metric, Offering
 from biorig.stats.bounds import flawless_bound, pairs_of
 
 
