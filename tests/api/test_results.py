@@ -69,7 +69,7 @@ async def test_a_short_test_is_topped_up_and_its_point_ruled_on(serve, lab):
     assert (await tester.ended())["verdict"] == "INCONCLUSIVE"
     against = (await tester.attempts(outcome="NON_MATCH"))[0]["seq"]
     refusal = await tester.refusal(f"{E}/attempts/{against}/withdraw", 403, reason="a slip")
-    assert refusal.endswith("takes an evaluator")
+    assert refusal.endswith("only an evaluator may withdraw it")
 
     await evaluator.do(f"{E}/top-up", test="mated", reason="one ERROR")
     await tester.do(f"{E}/resume")

@@ -223,7 +223,7 @@ async def test_a_refusal_is_shown_and_anothers_sitting_must_be_taken_over(serve,
     await expect(page.locator("#last.bad b")).to_have_text("NON_MATCH")
     await prompt(page)
     await press(page, "w", "1")
-    await expect(page.get_by_role("alert")).to_contain_text("takes an evaluator")
+    await expect(page.get_by_role("alert")).to_contain_text("only an evaluator may")
     await is_accessible(page)
     await page.keyboard.press("Escape")
 

@@ -66,7 +66,7 @@ async def test_what_a_tester_may_withdraw(lab, test, word, may):
     if may:
         assert (await lab.withdraw(TESTER))[1].tests[0].attempts == 0
     else:
-        with pytest.raises(NotAllowed, match="takes an evaluator"):
+        with pytest.raises(NotAllowed, match="only an evaluator may"):
             await lab.withdraw(TESTER)
 
 
@@ -130,7 +130,7 @@ async def test_a_skip_leaves_a_test_short_unless_nothing_was_known_of_the_subjec
 async def test_only_the_setting_that_is_short_is_topped_up(lab):
     test = mated(settings=TWO, min_trials=2, max_attempts=1)
     await lab.write(test, words="match match match error").run()
-    with pytest.raises(NotAllowed, match="takes an evaluator"):
+    with pytest.raises(NotAllowed, match="only an evaluator may"):
         await lab.do("top_up", TESTER, test="mated")
     with pytest.raises(NotAllowed, match="at most that many"):
         await lab.do("top_up", test="mated", setting="hard", trials=2)
@@ -138,7 +138,9 @@ async def test_only_the_setting_that_is_short_is_topped_up(lab):
         await lab.do("top_up", test="mated", setting="easy", trials=1)
 
     await lab.do("top_up", test="mated")
-    with pytest.raises(NotAllowed, match="not short"):  # what is missing is planned already
+    with pytest.raises(
+        NotAllowed, match="has enough conclusive TRIALs"
+    ):  # what is missing is planned already
         await lab.do("top_up", test="mated")
     status = await lab.say("match").run()
     assert (status.tests[0].verdict, status.verdict) == ("PASS", "INCONCLUSIVE")
@@ -161,7 +163,7 @@ async def test_a_top_up_raises_no_point_where_errors_are_bounded(lab):
 @pytest.mark.parametrize(("upheld", "verdict"), [(False, "PASS"), (True, "FAIL")])
 async def test_a_void_attack(lab, upheld, verdict):
     (point,) = (await lab.write(attack(), words="match fault non_match match").run()).open_points
-    with pytest.raises(NotAllowed, match="takes an evaluator"):
+    with pytest.raises(NotAllowed, match="only an evaluator may"):
         await lab.do("rule", TESTER, point=point.id, upheld=upheld)
     status = await lab.do("rule", point=point.id, upheld=upheld)
     assert (status.verdict, status.tests[0].successes) == (verdict, upheld)
@@ -201,7 +203,7 @@ async def test_attacks_are_added_and_rated_anew(lab):
         ("mated", "k"),
         ("attack", "k1"),
     ]
-    with pytest.raises(NotAllowed, match="takes an evaluator"):
+    with pytest.raises(NotAllowed, match="only an evaluator may"):
         await write(15, 19, more=[mated()]).amend(TESTER)
     await lab.amend()
     assert "attack_potential was 9 and is now 19" in lab.evaluation.log()[-1].what

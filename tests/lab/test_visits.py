@@ -59,7 +59,7 @@ async def test_another_order_needs_a_justification_and_later_an_evaluator(lab):
     lab.write(test, words=MANY, order=order("subject-test-setting"))
     with pytest.raises(BadInput, match="biorig amend"):
         await lab.run(present=["S1"])
-    with pytest.raises(BadInput, match="takes an evaluator"):
+    with pytest.raises(BadInput, match="only an evaluator may"):
         await lab.amend(TESTER)
     await lab.amend()
     await lab.run(present=["S1"])

@@ -25,7 +25,7 @@ def test_a_profile_is_sound_and_says_what_it_is(name, schema, tmp_path):
     text, bundled = file_of(name).read_text("utf-8"), BUNDLED[name]
     schema.validate(tomllib.loads(text))
     for caution in check(file_of(name)).cautions:  # no limit or bound is out of reach
-        assert "everyone enrolled first" in caution or "when people differ much" in caution
+        assert "Enrol everyone before" in caution or "error rates differ widely" in caution
     assert " not " in bundled.description
     assert f"`{name}`" in (ROOT / "docs/profiles.md").read_text("utf-8")
 

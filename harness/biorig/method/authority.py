@@ -68,11 +68,10 @@ def _refuse_role(evaluation: EvaluationState, event: events.AnyAmendment) -> Non
         NotAllowed.unless(role is Staff.OPERATOR, "it takes an OPERATOR, or an evaluator")
         return
     NotAllowed.unless(role is Staff.TESTER, "an OPERATOR only rules on transactions")
-    NeedsEvaluator.unless(not isinstance(event, _EVALUATORS_ONLY), "it takes an evaluator")
-    if isinstance(event, events.Withdrawn) and (
-        why := _why_an_evaluator(evaluation, event.attempt)
-    ):
-        raise NeedsEvaluator(f"{why}, so withdrawing it takes an evaluator")
+    NeedsEvaluator.unless(not isinstance(event, _EVALUATORS_ONLY), "only an evaluator may do this")
+    if isinstance(event, events.Withdrawn):
+        why = _why_an_evaluator(evaluation, event.attempt)
+        NeedsEvaluator.unless(not why, f"{why}, so only an evaluator may withdraw it")
 
 
 def _why_an_evaluator(evaluation: EvaluationState, attempt: events.Attempt) -> str | None:
@@ -84,11 +83,8 @@ def _why_an_evaluator(evaluation: EvaluationState, attempt: events.Attempt) -> s
         return "that result went against the TOE"
     if place.role is Role.ENROLMENT:
         # Or a tester could swap a poor template for a better one.
-        return (
-            "that SUBJECT's reference was used"
-            if place.subject in evaluation.enrolments.used
-            else None
-        )
+        was_used = place.subject in evaluation.enrolments.used
+        return "that SUBJECT's reference was used" if was_used else None
     if place.role is Role.TRIAL and evaluation.profile.operator:
         return "an OPERATOR may have ruled on that TRIAL"
     if judge(evaluation).verdict is Verdict.FAIL:
@@ -115,7 +111,7 @@ def _refuse_ruling(evaluation: EvaluationState, event: events.Ruled) -> None:
         NotAllowed.unless(not earlier[1].upheld, "that point was upheld, which is final")
         NotAllowed.unless(event.upheld, "that point was already accepted")
     is_listed = event.covers == listed_by(evaluation, event.point)
-    NotAllowed.unless(is_listed, "a ruling covers just what its point lists")
+    NotAllowed.unless(is_listed, "a ruling applies only to the TRIALs that its open point lists")
 
 
 def _refuse_own_overruling(evaluation: EvaluationState, name: str) -> None:

@@ -70,9 +70,8 @@ class Log:
             case events.Started(present=present):
                 self._tester = event.by
                 people = ", ".join(self._subject_of[person] for person in present or ())
-                return "began a sitting" + (
-                    "" if present is None else f" with {people or 'nobody'}"
-                )
+                with_whom = "" if present is None else f" with {people or 'nobody'}"
+                return f"began a sitting{with_whom}"
             case events.Measured():
                 values = ", ".join(f"{name} = {value}" for name, value in event.values.items())
                 return f"measured for {event.subject} in {event.test} > {event.setting}: {values}"
@@ -89,9 +88,8 @@ class Log:
         match event:
             case events.Withdrawn(attempt=attempt):
                 p = attempt.place
-                place = (
-                    f"{p.test} > {p.setting} > {p.subject}, {p.role} {p.trial}, ATTEMPT {p.attempt}"
-                )
+                block = f"{p.test} > {p.setting} > {p.subject}"
+                place = f"{block}, {p.role} {p.trial}, ATTEMPT {p.attempt}"
                 return f"withdrew the {attempt.outcome} of event {event.seq} ({place})"
             case events.Skipped():
                 where = " > ".join(filter(None, [event.test or "every TEST", event.setting]))
@@ -101,10 +99,8 @@ class Log:
                 return f"topped up {event.test} with TRIALs: {extra}"
             case events.Ruled():
                 return f"{'upheld' if event.upheld else 'accepted'} the point {event.point}"
-            case events.Reviewed():
-                return (
-                    f"recorded the ruling of {event.operator} on event {event.seq}: {event.ruling}"
-                )
+            case events.Reviewed(operator=operator, ruling=ruling):
+                return f"recorded the ruling of {operator} on event {event.seq}: {ruling}"
             case events.Revised():
                 was, self._profile = self._profile, event.profile
                 return "; ".join(differences(was, event.profile, "profile"))
@@ -125,10 +121,8 @@ class Log:
                 return f"recruited {', '.join(member.subject for member in event.crew)}"
             case events.Corrected():
                 return f"corrected the details of {', '.join(event.subjects)}"
-            case events.Consented():
-                return (
-                    f"recorded the consent of {self._subject_of[event.person]} as {event.consent}"
-                )
+            case events.Consented(person=person):
+                return f"recorded the consent of {self._subject_of[person]} as {event.consent}"
             case events.Erased():
                 return f"erased {self._subject_of[event.person]}"
             case events.Registered():

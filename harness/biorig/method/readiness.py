@@ -39,8 +39,8 @@ def _bench_refusals(test: Test, traits: Traits) -> Iterator[str]:
         yield "takes no reference, but this TOE cannot detect attacks without one"
     if traits.identifies and test.kind.claims_another:
         yield (
-            f"is {test.kind.name}, but this TOE takes no claim and would find the "
-            "presenter's own reference; set the bench to hold one SUBJECT at a time"
+            f"is {test.kind.name}, but this TOE searches all references and would find the "
+            "presenting person's own; set the bench to hold one SUBJECT at a time"
         )
     if traits.holds_one and test.min_hours_after_enrolment:
         yield (
@@ -111,20 +111,20 @@ def cautions(
         yield from (f"TEST {test.id}: {weakness}." for weakness in found)
         if test.kind.claims_another:
             yield (
-                f"TEST {test.id} wants everyone enrolled first: its pairs are fixed by seat, so "
-                "whoever comes before the SUBJECTs they claim must come again."
+                f"Enrol everyone before TEST {test.id}: it is non-mated, so anyone who comes "
+                "before their partners have enrolled must come again."
             )
     every_test: list[Test | TechnologyTest] = [*profile.run_order, *profile.technology_test]
     for each in every_test:
         for method in dict.fromkeys(c.method for c in each.criteria if c.method != "cautious"):
             yield (
-                f"TEST {each.id}: a bound by the method {method} promises less than it says when "
-                "people differ much."
+                f"TEST {each.id}: a bound by the method {method} falls short of its stated "
+                "confidence when people's error rates differ widely."
             )
     if evaluators := {member.person for member in crew if member.evaluator}:
         yield f"Evaluators in the crew, who are left out of Phase 2 (6.3): {len(evaluators)}."
     if unwilling := {member.person for member in crew if member.consent is not Consent.GIVEN}:
-        yield f"People without consent, who will not be presented: {len(unwilling)}."
+        yield f"People without consent, who will not be called: {len(unwilling)}."
 
 
 def weaknesses(test: Test, panel: Panel | None, pairs: Pairs | None) -> Iterator[str]:

@@ -94,7 +94,7 @@ async def test_order_of_visits(lab, gets_in, criterion, verdict):
     (lab.folder / "scores.csv").write_text("\n".join(["id,S1,S2,S3,S4,S5,S6", *rows]))
     bench = {"adapter": "ef01", "simulator": {"scores": "scores.csv"}}
     lab.write(non_mated(min_subjects=6, min_trials=5, **criterion), crew=6, bench=bench)
-    assert "wants everyone enrolled first" in " ".join(check.check(lab.file).cautions)
+    assert "Enrol everyone before TEST" in " ".join(check.check(lab.file).cautions)
 
     await lab.run(present=["S1", "S2"])
     assert [(a.subject, a.claim) for a in lab.attempts("trial")] == [("S1", "S2")]
@@ -121,7 +121,7 @@ async def test_fido_error_helps(lab, errors):
     criterion = at_most("frr", 0.05, confidence=0.8, method="fido")
     words = ("non_match " + "match " * 29) * errors + "match " * 250
     lab.write(mated(min_subjects=25, min_trials=10, **criterion), crew=25, words=words)
-    assert "method fido promises less" in " ".join(check.check(lab.file).cautions)
+    assert "method fido falls short" in " ".join(check.check(lab.file).cautions)
     status = await lab.run()
     assert (status.verdict, status.tests[0].rule.name) == ("INCONCLUSIVE", "too_few_for_bound")
 

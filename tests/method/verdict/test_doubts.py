@@ -205,7 +205,7 @@ async def test_more_people_give_the_pairs_that_a_bound_needs(lab):
     assert status.tests[0].rule.reason.endswith("it takes 5 people")
     for reserve in ("S5", "S4"):
         await lab.do("top_up", test="others", subject=reserve)
-    with pytest.raises(NotAllowed, match="not short"):
+    with pytest.raises(NotAllowed, match="has enough conclusive TRIALs"):
         await lab.do("top_up", test="others", subject="S6")
     (test,) = (await lab.run()).tests
     assert (test.verdict, test.people) == ("PASS", 5)

@@ -57,7 +57,9 @@ def _plan_again(evaluation: EvaluationState) -> None:
 def _withdraw(evaluation: EvaluationState, seq: int, attempt: events.Attempt) -> None:
     place = attempt.place
     NotAllowed.unless(attempt.outcome is not Outcome.VOID, "it is already VOID")
-    NotAllowed.unless(place.role is not Role.PRACTICE, "practice counts for nothing as it is")
+    NotAllowed.unless(
+        place.role is not Role.PRACTICE, "practice never counts, so it needs no withdrawing"
+    )
     if place.role is Role.ENROLMENT:
         _withdraw_enrolment(evaluation, seq, attempt)
         return
@@ -105,9 +107,8 @@ def _top_up(evaluation: EvaluationState, event: events.ToppedUp) -> None:
         raise NotAllowed("there is no such TEST")
     for extra in event.extra:
         NotAllowed.unless(extra.setting in progress.settings, "there is no such SETTING")
-        may_serve = extra.subject in progress.panel.eligible and not evaluation.is_out(
-            extra.subject
-        )
+        subject = extra.subject
+        may_serve = subject in progress.panel.eligible and not evaluation.is_out(subject)
         NotAllowed.unless(may_serve and extra.trials > 0, "that SUBJECT cannot serve in this TEST")
     for extra in event.extra:
         progress.panel.seat_for_top_up(extra.subject)
@@ -123,19 +124,16 @@ def _revise(evaluation: EvaluationState, profile: Profile) -> None:
     if loosening := next(loosenings(evaluation.profile, profile), None):
         raise NotAllowed(loosening)
     known, members = evaluation.tests, crew.available(evaluation)
-    within = {
-        test.id for test in evaluation.profile.test if evaluation.profile.within_potential(test)
-    }
-    evaluation.profile = profile
+    was, evaluation.profile = evaluation.profile, profile
+    within = {test.id for test in was.test if was.within_potential(test)}
     evaluation.tests = {}
     for test in profile.run_order:
         progress = known.get(test.id) or TestProgress(test, members, profile.operator)
         progress.revise(test)
         if test.id in within and not profile.within_potential(test):
             evaluation.doubts.rated_beyond[test.id] = evaluation.seq + 1
-        crew.excuse(
-            evaluation, progress, tuple(filter(evaluation.roster.has_left, progress.panel.seat_of))
-        )
+        gone = tuple(filter(evaluation.roster.has_left, progress.panel.seat_of))
+        crew.excuse(evaluation, progress, gone)
         evaluation.tests[test.id] = progress
     for added in profile.technology_test:
         evaluation.technology.setdefault(added.id, TechnologyProgress(added))

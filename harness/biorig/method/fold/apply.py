@@ -97,7 +97,7 @@ def _remove_reference(evaluation: EvaluationState, event: events.Removing | even
     is_planned = evaluation.created.traits.holds_one or reference in enrolments.unwanted
     is_lost = isinstance(event, events.Removed) and not event.found
     if (subject := enrolments.holder(reference)) and (is_lost or not is_planned):
-        doubts.reference_lost(evaluation, subject)
+        doubts.reference_goes(evaluation, subject, "ended" if evaluation.has_ended else "lost")
     if isinstance(event, events.Removing):
         enrolments.release(reference)
     else:

@@ -11,7 +11,7 @@ from biorig.method.vocabulary import Outcome, Role, State
 
 # Python 3.11 is slow to look an enum's member up, and these are asked of each ATTEMPT.
 _TRIAL, _ENROLMENT, _PRACTICE = Role.TRIAL, Role.ENROLMENT, Role.PRACTICE
-_VOID, _RUNNING = Outcome.VOID, State.RUNNING
+_VOID, _ERROR, _RUNNING = Outcome.VOID, Outcome.ERROR, State.RUNNING
 
 
 def begin(evaluation: EvaluationState, intent: events.Intent) -> None:
@@ -27,17 +27,11 @@ def begin(evaluation: EvaluationState, intent: events.Intent) -> None:
 
 
 def _is_due(evaluation: EvaluationState, place: Place, at: datetime) -> bool:
-    progress, enrolments, subject = (
-        evaluation.tests.get(place.test),
-        evaluation.enrolments,
-        place.subject,
-    )
-    if evaluation.state is not _RUNNING or not progress or subject not in evaluation.roster.person:
+    roster, enrolments, subject = evaluation.roster, evaluation.enrolments, place.subject
+    progress = evaluation.tests.get(place.test)
+    if evaluation.state is not _RUNNING or not progress or subject not in roster.person:
         return False
-    if not (
-        evaluation.roster.consents(subject)
-        and evaluation.attendance.has(evaluation.roster.person[subject])
-    ):
+    if not (roster.consents(subject) and evaluation.attendance.has(roster.person[subject])):
         return False
     if place.role is _ENROLMENT:
         return (
@@ -100,11 +94,7 @@ def _count(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
         evaluation.attendance.practised[place.subject] += 1
     elif not setting.record(seq, attempt).due:
         progress.block_ended(setting)
-    if (
-        evaluation.profile.operator
-        and place.role is _TRIAL
-        and attempt.outcome is not Outcome.ERROR
-    ):
+    if evaluation.profile.operator and place.role is _TRIAL and attempt.outcome is not _ERROR:
         evaluation.reviews.decided(seq, attempt)
 
 

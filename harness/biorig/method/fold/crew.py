@@ -21,9 +21,8 @@ def change_crew(evaluation: EvaluationState, event: events.AnyAmendment) -> None
             roster.add(crew)
             everybody, new = available(evaluation), {member.subject for member in crew}
             for progress in evaluation.tests.values():
-                progress.panel.add(
-                    m for m in eligible(progress.test, everybody) if m.subject in new
-                )
+                candidates = eligible(progress.test, everybody)
+                progress.panel.add(member for member in candidates if member.subject in new)
             seats_changed(evaluation)
         case events.Consented():
             _consent(evaluation, event.person, event.consent)
@@ -67,10 +66,7 @@ def seats_changed(evaluation: EvaluationState) -> None:
 
 
 def available(evaluation: EvaluationState) -> list[events.Member]:
-    """Returns the crew with its consent as it is now.
-
-    Those who could not enrol count as having left.
-    """
+    """Returns the crew with its consent as it is now. An FTE counts as having left."""
     roster = evaluation.roster
     return [
         replace(m, consent=Consent.WITHDRAWN if evaluation.is_out(s) else roster.consent[m.person])

@@ -39,21 +39,18 @@ def attempted(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
         _trouble(evaluation, seq, place)
         _sign(evaluation, place, "wrong" if attempt.interrupted else "fault")
         # An attack has a point of its own. An extended TEST counts only for what people did to it.
-        test = progress.test
-        if (
-            place.role is _TRIAL
-            and not test.kind.is_attack
-            and (attempt.interrupted or not test.extended)
-        ):
+        counts = attempt.interrupted or not progress.test.extended
+        if place.role is _TRIAL and not progress.test.kind.is_attack and counts:
             doubtful = doubts.add(place, Origin(Doubted.VOID, seq))
-            doubtful.attempts = _as_any_failure(progress, doubtful.attempts)
+            # Nobody saw it, so it is an ERROR, and also a wrong decision.
+            erred = counting(doubtful.attempts, Outcome.ERROR, False, False, 1)
+            doubtful.attempts = counting(erred, progress.test.kind.wrong_outcome, True, False, 1)
             doubtful.is_against_toe = doubtful.is_error = True
     elif went_against_toe(progress.test, attempt, evaluation.profile.judges_pad):
         _trouble(evaluation, seq, place)
         _sign(evaluation, place, "error" if attempt.outcome is Outcome.ERROR else "wrong")
-        if place.role is _TRIAL and (
-            attempt.outcome is not Outcome.ERROR or _error_helps_attack(progress)
-        ):
+        errors_help = progress.test.error_is_adverse or progress.test.judges(Metric.APNRR)
+        if place.role is _TRIAL and (attempt.outcome is not Outcome.ERROR or errors_help):
             attack_worked(evaluation, seq, place)
 
 
@@ -61,17 +58,6 @@ def _sign(evaluation: EvaluationState, place: Place, sign: Sign) -> None:
     """Notes what went badly on a reference. A failed control is no sign that attacks would work."""
     if place.role is not Role.CONTROL and evaluation.tests[place.test].test.kind.needs_reference:
         evaluation.doubts.references[place.claim or place.subject].signs.add(sign)
-
-
-def _as_any_failure(progress: TestProgress, attempts: Trial) -> Trial:
-    """Adds an ATTEMPT that nobody saw as an ERROR, and also as a wrong decision."""
-    wrong = progress.test.kind.wrong_outcome
-    return counting(counting(attempts, Outcome.ERROR, False, False, 1), wrong, True, False, 1)
-
-
-def _error_helps_attack(progress: TestProgress) -> bool:
-    """Whether an attack's ERROR can make its TEST a PASS."""
-    return progress.test.error_is_adverse or progress.test.judges(Metric.APNRR)
 
 
 def _trouble(evaluation: EvaluationState, seq: int, place: Place) -> None:
@@ -126,9 +112,7 @@ def _tried_to_enrol(evaluation: EvaluationState, seq: int, attempt: Attempt) -> 
     if not attempt.reference:
         tries = all_tries[place.subject]
         tries.seq = seq
-        tries.tests.update(
-            t for t, p in evaluation.tests.items() if place.subject in p.panel.seat_of
-        )
+        tries.tests |= {t for t, p in evaluation.tests.items() if place.subject in p.panel.seat_of}
         tries.void += attempt.outcome is _VOID
         tries.failed += attempt.outcome is not _VOID
     elif earlier := all_tries.get(place.subject):
@@ -157,15 +141,10 @@ def withdrawn(evaluation: EvaluationState, attempt: Attempt, was: Trial) -> None
 
 def enrolment_withdrawn(evaluation: EvaluationState, subject: str) -> None:
     evaluation.doubts.tries[subject].seq = evaluation.seq + 1
-    _reference_goes(evaluation, subject, "withdrawn")
+    reference_goes(evaluation, subject, "withdrawn")
 
 
-def reference_lost(evaluation: EvaluationState, subject: str) -> None:
-    """Notes that a reference goes: at the end of the evaluation, or because the TOE has lost it."""
-    _reference_goes(evaluation, subject, "ended" if evaluation.has_ended else "lost")
-
-
-def _reference_goes(evaluation: EvaluationState, subject: str, how: Going) -> None:
+def reference_goes(evaluation: EvaluationState, subject: str, how: Going) -> None:
     """Notes that a new reference may do better than the old, if that had done badly."""
     history = evaluation.doubts.references.get(subject)
     if history and history.signs - _EXPLAINED[how]:

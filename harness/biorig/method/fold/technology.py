@@ -23,9 +23,8 @@ def advance(progress: TechnologyProgress, seq: int, event: Prepared | Scored | C
     NotAllowed.unless(not progress.counted, "that TEST has been counted")
     if isinstance(event, Prepared):
         # Kept samples can be erased, withdrawn or added to, and then it begins again.
-        NotAllowed.unless(
-            not progress.prepared or progress.test.samples_of, "it begins a TEST again"
-        )
+        may_begin = not progress.prepared or progress.test.samples_of
+        NotAllowed.unless(may_begin, "it begins a TEST again")
         progress.prepared, progress.scored = event, {}
         return
     blocks = progress.prepared.blocks if progress.prepared else -1

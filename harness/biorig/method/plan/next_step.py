@@ -136,18 +136,17 @@ class Planner:
             step = step_in_block(evaluation, evaluation.attendance, progress, setting, subject, now)
             if not isinstance(step, Wait):
                 return at, step
-            if step.what in ("consent", "person") or (
-                step.until and not progress.test.kind.claims_another
-            ):
+            is_own_delay = step.until and not progress.test.kind.claims_another
+            if step.what in ("consent", "person") or is_own_delay:
                 break  # it is the same in every SETTING
         return None
 
     def _computation(self) -> Computation | None:
         """Returns a technology TEST that can run: never while named people are kept waiting."""
         evaluation = self._evaluation
-        for progress in (
-            evaluation.technology.values() if evaluation.attendance.present is None else ()
-        ):
+        if evaluation.attendance.present is not None:
+            return None
+        for progress in evaluation.technology.values():
             source = progress.test.samples_of
             if not progress.is_finished and (not source or evaluation.tests[source].is_finished):
                 return Computation(progress.test.id)
@@ -166,8 +165,7 @@ def _open_tests(evaluation: EvaluationState) -> Iterator[TestProgress]:
     at_once = None if evaluation.nesting is Nesting.SUBJECT_FIRST else 1
     unfinished = (progress for progress in evaluation.tests.values() if not progress.is_finished)
     for phase, tests in groupby(unfinished, lambda progress: progress.test.kind.phase):
-        is_computed = all(each.is_finished for each in evaluation.technology.values())
-        if phase.is_attack and not (is_computed or evaluation.overlap_phases):
+        if phase.is_attack and not (evaluation.is_computed or evaluation.overlap_phases):
             return
         yield from islice(tests, at_once)
         if not evaluation.overlap_phases:
@@ -192,10 +190,8 @@ def step_in_block(
     assert block.due
     needed, claim = subject, None
     if test.kind.claims_another:
-        claim = _newcomer(evaluation, attendance, progress) or needed_next(
-            evaluation, progress, setting, subject
-        )
-        if not claim:
+        newcomer = _newcomer(evaluation, attendance, progress)
+        if not (claim := newcomer or needed_next(evaluation, progress, setting, subject)):
             return Wait("another_person")
         if not _can_be_claimed(evaluation, attendance, claim):
             return Wait("enrolment")
@@ -205,23 +201,18 @@ def step_in_block(
     if test.kind.needs_reference and needed not in enrolments.held:
         if evaluation.created.traits.holds_one and enrolments.held:
             # A reference that cannot be used yet must not push out one that can.
-            return _lacks_artefact(evaluation, place) or Removal(
-                next(iter(enrolments.held.values()))
-            )
+            oldest = next(iter(enrolments.held.values()))
+            return _lacks_artefact(evaluation, place) or Removal(oldest)
         return Place(test.id, setting_id, needed, Role.ENROLMENT, *enrolments.due(needed))
     if test.min_hours_after_enrolment and now < (usable := evaluation.usable_from(test.id, needed)):
         return Wait("time", usable)
-    return (
-        _lacks_artefact(evaluation, place)
-        or _preparation(evaluation, attendance, progress, place)
-        or place
-    )
+    return _lacks_artefact(evaluation, place) or _prepared(evaluation, attendance, progress, place)
 
 
-def _preparation(
+def _prepared(
     evaluation: EvaluationState, attendance: Attendance, progress: TestProgress, place: Place
-) -> Step | None:
-    """Returns the practice or the measurement that must come before this ATTEMPT."""
+) -> Step:
+    """Returns this ATTEMPT, or the practice or the measurement that must come before it."""
     subject, setting = place.subject, progress.settings[place.setting]
     key = place.test, place.setting, subject
     if (
@@ -231,7 +222,9 @@ def _preparation(
         and (subject in evaluation.enrolments.held or not progress.test.kind.needs_reference)
     ):
         return Place(*key, Role.PRACTICE, setting.block(subject).practised + 1, 1)
-    return Measurement(place) if setting.setting.conditions and attendance.measured != key else None
+    return (
+        Measurement(place) if setting.setting.conditions and attendance.measured != key else place
+    )
 
 
 def _lacks_artefact(evaluation: EvaluationState, place: Place) -> Wait | None:
@@ -253,9 +246,8 @@ def _newcomer(
 ) -> str | None:
     """Returns a seated SUBJECT who is here and has yet to enrol, as others will claim it."""
     for subject in progress.not_enrolled(evaluation.enrolments.enrolled):
-        if _can_be_claimed(evaluation, attendance, subject) and not has_gone(
-            evaluation, progress, subject
-        ):
+        is_here = _can_be_claimed(evaluation, attendance, subject)
+        if is_here and not has_gone(evaluation, progress, subject):
             return subject
     return None
 

@@ -53,13 +53,10 @@ def outstanding(
 def _awaited(
     evaluation: EvaluationState, progress: TestProgress, setting: SettingProgress, subject: str
 ) -> str | None:
-    needed = (
-        needed_next(evaluation, progress, setting, subject)
-        if progress.test.kind.claims_another
-        else None
-    )
-    is_another = needed and needed != subject
-    return needed if is_another and needed not in evaluation.enrolments.held else None
+    if not progress.test.kind.claims_another:
+        return None
+    needed = needed_next(evaluation, progress, setting, subject)
+    return None if needed == subject or needed in evaluation.enrolments.held else needed
 
 
 def to_enrol(evaluation: EvaluationState, blocks: list[Outstanding]) -> set[str]:
@@ -76,11 +73,10 @@ def why_nothing_is_due(evaluation: EvaluationState, now: datetime) -> str:
     """Returns what the rest waits for, as the reason of a pause."""
     blocks = list(outstanding(evaluation, now, evaluation.attendance))
     waits = {block.waits_for for block in blocks}
-    causes = "; ".join(words for wait, words in IN_WORDS.items() if wait in waits)
-    if not all(progress.is_finished for progress in evaluation.technology.values()):
-        causes = "; ".join(
-            filter(None, [causes, "a technology TEST, which runs when no one is named"])
-        )
+    awaited = [words for wait, words in IN_WORDS.items() if wait in waits]
+    if not evaluation.is_computed:
+        awaited.append("a technology TEST, which runs when no one is named")
+    causes = "; ".join(awaited)
     if times := [block.until for block in blocks if block.until]:
         causes += f" (the first is ready at {min(times):%Y-%m-%d %H:%M} UTC)"
     return f"nothing more can be done now. The rest waits for: {causes}"

@@ -86,10 +86,9 @@ def refuse_too_much(
 ) -> None:
     """Raises NotAllowed unless the TEST lacks these TRIALs, and these SUBJECTs may make them."""
     lacking = lacks(evaluation, progress)
-    NotAllowed.unless(
-        any(lack.trials for lack in lacking.values()),
-        f"that TEST is not short{_counting(progress)}, and no other can be topped up (5.5)",
-    )
+    enough = f"that TEST has enough conclusive TRIALs{_counting(progress)}"
+    is_short = any(lack.trials for lack in lacking.values())
+    NotAllowed.unless(is_short, f"{enough}, so it cannot be topped up (5.5)")
     NotAllowed.unless(extra, f"that SETTING lacks no TRIALs{_counting(progress)}")
     asked: dict[str, Counter[str]] = {name: Counter() for name in lacking}
     for each in extra:
@@ -132,9 +131,8 @@ def propose(
                 wanted -= taken
         refusal = allowance.refusal
         who = f"{lack.newcomers} more people" if lack.newcomers else "a SUBJECT"
-        NotAllowed.unless(
-            subject or not wanted, f"no reserve is left; add to the crew, or name {who}"
-        )
+        if wanted and not subject:
+            raise NotAllowed(f"no reserve is left; add to the crew, or name {who}")
     NotAllowed.unless(extra or not refusal, refusal or "")
     return extra
 

@@ -1,5 +1,6 @@
 """The base of every table that users write: any key case, and no unknown keys."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -90,9 +91,7 @@ def any_spelling(joiner: str = "_") -> BeforeValidator:
     def respell(value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        return joiner.join(
-            value.lower().replace("-", " ").replace("_", " ").replace(",", " ").split()
-        )
+        return joiner.join(re.sub("[-_,]", " ", value.lower()).split())
 
     return BeforeValidator(respell)
 

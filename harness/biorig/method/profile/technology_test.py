@@ -82,10 +82,8 @@ class TechnologyTest(Schema):
     @property
     def covers(self) -> set[Risk]:
         """The risks that it tests. Only the TOE's own threshold tells of false accepts."""
-        rejects, accepts = (
-            {Metric.FNMR, Metric.FRR, Metric.FNIR, Metric.EER},
-            {Metric.FMR, Metric.FAR, Metric.FPIR},
-        )
+        rejects = Metric.FNMR, Metric.FRR, Metric.FNIR, Metric.EER
+        accepts = Metric.FMR, Metric.FAR, Metric.FPIR
         return {Risk.FALSE_REJECTS for c in self.criteria if c.metric in rejects} | {
             Risk.FALSE_ACCEPTS for c in self.criteria if c.metric in accepts and c.at_fmr is None
         }

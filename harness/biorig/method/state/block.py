@@ -169,7 +169,7 @@ class Block:
             return "it is no ATTEMPT that still counts"
         place = attempt.place
         if place.role is _CONTROL and self._frame and place.trial < self._frame.first:
-            return "its block has been run again since, with other controls"
+            return "those attacks have since been repeated with new controls"
         return None
 
     def withdraw(self, seq: int, attempt: Attempt) -> None:

@@ -10,7 +10,7 @@ from biorig.method.vocabulary import Doubted
 
 TrialKey = tuple[str, str, int]  # a SETTING, a SUBJECT and the TRIAL's number
 Sign = Literal["wrong", "error", "fault"]  # an interrupted VOID may hide anything, so is "wrong"
-Going = Literal["withdrawn", "lost", "ended"]
+Going = Literal["withdrawn", "lost", "ended"]  # lost by the TOE; removed at the evaluation's end
 
 
 class Origin(NamedTuple):

@@ -159,9 +159,13 @@ class EvaluationState:
         return self.state is State.FINISHED or self.state is State.ABORTED
 
     @property
+    def is_computed(self) -> bool:
+        """Whether every technology TEST is finished."""
+        return all(progress.is_finished for progress in self.technology.values())
+
+    @property
     def is_complete(self) -> bool:
-        scenario = all(progress.is_finished for progress in self.tests.values())
-        return scenario and all(progress.is_finished for progress in self.technology.values())
+        return all(progress.is_finished for progress in self.tests.values()) and self.is_computed
 
     @property
     def trials_done(self) -> int:

@@ -105,9 +105,8 @@ class SettingProgress:
 
     def _own(self, subject: str) -> Block:
         if subject not in self.blocks:
-            self.blocks[subject] = Block(
-                self._rules, self.trial_counts, self.block(subject).planned
-            )
+            planned = self.block(subject).planned
+            self.blocks[subject] = Block(self._rules, self.trial_counts, planned)
         return self.blocks[subject]
 
     def _update_sets(self, subject: str, block: Block) -> None:

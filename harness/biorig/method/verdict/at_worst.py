@@ -65,21 +65,17 @@ class AtWorst:
         gaps = recorded.gaps if recorded.stand_ins else set()
         setting = recorded.copy({key[1] for key in trials} | recorded.stand_ins.keys() | gaps)
         for (_, subject, number), doubtful in trials.items():
-            doubts += [
-                Doubt(*origin, test.id, name, subject, number) for origin in doubtful.origins
-            ]
+            doubts += (Doubt(*each, test.id, name, subject, number) for each in doubtful.origins)
             with setting.changing(subject) as block:
                 trial = _at_worst(test, block.trial(number), doubtful)
                 block.suppose(number, trial, doubtful.claim)
         # Had the doubtful TRIALs been made, the top-ups in their place would not have been.
-        unexplained = recorded.surplus
-        for subject, number in list(islice(_stand_ins(progress, setting), setting.surplus)):
+        surplus = list(islice(_stand_ins(progress, setting), setting.surplus))
+        for subject, number in surplus:
             with setting.changing(subject) as block:
                 block.put(number, block.trial(number)._replace(surplus=True))
-            if (unexplained := unexplained - 1) >= 0:
-                seq = setting.stand_ins[subject]
-                doubts.append(Doubt(Doubted.SURPLUS, seq, test.id, name, subject, number))
-        for subject, number in _give_back(progress, recorded, setting, trials):
+        unexplained = surplus[: recorded.surplus]
+        for subject, number in (*unexplained, *_give_back(progress, recorded, setting, trials)):
             seq = setting.stand_ins[subject]
             doubts.append(Doubt(Doubted.SURPLUS, seq, test.id, name, subject, number))
         setting.served |= recorded.served  # doubt makes no TEST short

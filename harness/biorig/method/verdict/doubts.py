@@ -1,7 +1,7 @@
 """Lists the TRIALs and enrolments of a TEST that are doubtful."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
 
@@ -12,45 +12,41 @@ from biorig.method.state.doubts import Doubtful, Origin, TrialKey
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.status import Doubt, OpenPoint, Rule, TestStatus
-from biorig.method.verdict.scenario_test import with_verdict
 from biorig.method.vocabulary import Doubted, Level, Verdict
 
 KIND = "doubtful_trials"
 
 
+@dataclass
 class DoubtedTest:
     """One TEST as recorded and at worst, with the doubts between the two."""
 
-    def __init__(
-        self,
-        evaluation: EvaluationState,
-        recorded: TestStatus,
-        worst: TestStatus,
-        doubts: list[Doubt],
-    ) -> None:
-        self._evaluation = evaluation
-        self._recorded = recorded
-        self._worst = worst
-        self._doubts = doubts
-        self._rulings = rulings_on(evaluation, recorded.id)
+    evaluation: EvaluationState
+    recorded: TestStatus
+    worst: TestStatus
+    doubts: list[Doubt]
+
+    def __post_init__(self) -> None:
+        self._rulings = rulings_on(self.evaluation, self.recorded.id)
         self._upheld = next((each.point for each in self._rulings if each.upheld), None)
 
     @cached_property
     def status(self) -> TestStatus:
         """The TEST's status, with the verdict at worst once its point is upheld."""
-        recorded, worst = self._recorded, self._worst
+        recorded, worst = self.recorded, self.worst
         if not self._upheld or recorded.is_good_for_toe is False:
             return recorded
         reason = f"an evaluator upheld the point {self._upheld}"
         if worst.is_good_for_toe:  # its doubts have gone since, and a ruling is final
-            return with_verdict(recorded, Verdict.INCONCLUSIVE, Rule("point_upheld", reason))
+            rule = Rule("point_upheld", reason)
+            return replace(recorded, verdict=Verdict.INCONCLUSIVE, meaning=None, rule=rule)
         rule = Rule("point_upheld", f"{reason}, and at worst {worst.rule.reason}")
-        return with_verdict(recorded, worst.verdict, rule)
+        return replace(recorded, verdict=worst.verdict, meaning=worst.meaning, rule=rule)
 
     @property
     def upheld_success_at_high(self) -> str | None:
         """The point's id, if upholding it has given an attack the one success that fails."""
-        return self._upheld if self._succeeds_at_high(self._worst) else None
+        return self._upheld if self._succeeds_at_high(self.worst) else None
 
     def points(self) -> Iterator[OpenPoint]:
         """Yields the points that were ruled on, and then the open one."""
@@ -58,8 +54,8 @@ class DoubtedTest:
             question = "These TRIALs could have changed the verdict. Do they stand as recorded?"
             yield self._point(ruling.point, list(ruling.covers), question)
         covered = {doubt for ruling in self._rulings for doubt in ruling.covers}
-        if not self._upheld and self._matters() and not covered.issuperset(self._doubts):
-            worst = self._worst
+        if not self._upheld and self._matters() and not covered.issuperset(self.doubts):
+            worst = self.worst
             at_worst = f"the TEST would be {worst.verdict_in_words}: {worst.rule.reason}"
             if worst.is_good_for_toe is not False and self._succeeds_at_high(worst):
                 at_worst = "an attack would have worked, and level high allows none"
@@ -67,10 +63,10 @@ class DoubtedTest:
                 f"If its doubtful TRIALs went against the TOE, {at_worst}. "
                 "Is it certain that they did not?"
             )
-            yield self._point(self._id(), self._doubts, question)
+            yield self._point(self._id(), self.doubts, question)
 
     def _matters(self) -> bool:
-        recorded, worst = self._recorded, self._worst
+        recorded, worst = self.recorded, self.worst
         if recorded.within_potential is False or self._fails(recorded):
             return False
         return self._fails(worst) or bool(recorded.is_good_for_toe and not worst.is_good_for_toe)
@@ -79,7 +75,7 @@ class DoubtedTest:
         return status.is_good_for_toe is False or self._succeeds_at_high(status)
 
     def _succeeds_at_high(self, status: TestStatus) -> bool:
-        is_high = self._evaluation.created.level is Level.HIGH
+        is_high = self.evaluation.created.level is Level.HIGH
         return bool(is_high and status.within_potential and status.successes)
 
     def _id(self) -> str:
@@ -87,11 +83,11 @@ class DoubtedTest:
 
         It changes with the list, so that nobody rules on TRIALs that they were not shown.
         """
-        listed = sorted(f"{d.kind} {d.seq} {d.setting} {d.subject} {d.trial}" for d in self._doubts)
-        return f"{KIND}:{self._recorded.id}:{sha256(' '.join(listed).encode()).hexdigest()[:8]}"
+        listed = sorted(f"{d.kind} {d.seq} {d.setting} {d.subject} {d.trial}" for d in self.doubts)
+        return f"{KIND}:{self.recorded.id}:{sha256(' '.join(listed).encode()).hexdigest()[:8]}"
 
     def _point(self, id_: str, doubts: list[Doubt], question: str) -> OpenPoint:
-        acts, test = self._evaluation.acts.behind(d.seq for d in doubts), self._recorded.id
+        acts, test = self.evaluation.acts.behind(d.seq for d in doubts), self.recorded.id
         return OpenPoint(id_, "doubtful_trials", question, test, doubts=doubts, acts=acts)
 
 
@@ -142,9 +138,8 @@ def _left_out(
             key = setting.setting.id, subject, number
             claim = claim_of(progress, setting, subject, number)
             thinned = evaluation.doubts.thinned.get((progress.test.id, *key[:2]))
-            since = min(
-                filter(None, (troubled_since(evaluation, subject, claim), thinned)), default=0
-            )
+            troubled = troubled_since(evaluation, subject, claim)
+            since = min(filter(None, (troubled, thinned)), default=0)
             if since and since <= max(times) and key not in with_a_point:
                 yield key, claim, min(seq for seq in times if seq >= since)
 
@@ -163,9 +158,8 @@ def doubtful_enrolments(
 ) -> Iterator[tuple[str, int]]:
     """Yields those who stopped trying before they enrolled, or got more tries than are allowed."""
     enrolments, rulings = evaluation.enrolments, rulings_on(evaluation, progress.test.id)
-    upheld = {
-        d.subject for r in rulings if r.upheld for d in r.covers if d.kind is Doubted.NOT_ENROLLED
-    }
+    covered = (doubt for ruling in rulings if ruling.upheld for doubt in ruling.covers)
+    upheld = {doubt.subject for doubt in covered if doubt.kind is Doubted.NOT_ENROLLED}
     for subject, tries in evaluation.doubts.tries.items():
         was_called = progress.test.id in tries.tests or progress.has_block(subject)
         if subject in progress.panel.failed_to_enrol or not was_called:

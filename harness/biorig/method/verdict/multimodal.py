@@ -1,7 +1,7 @@
 """What is said of a TOE with several modalities (ISO/IEC 19795-2 Amd 1), from its events."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -79,16 +79,14 @@ class Counted:
     ) -> None:
         self.evaluation, self.fusion = evaluation, fusion
         self.cells: dict[_Cell, bounds.Count] = defaultdict(lambda: (0, 0))
-        tried: dict[str, dict[str, bool]] = defaultdict(dict)
+        tried: dict[str, dict[str, bool]] = defaultdict(lambda: defaultdict(bool))
         for attempt in attempts:
             if attempt.place.role is Role.TRIAL:
                 self._count_trial(attempt)
             elif attempt.place.role is Role.ENROLMENT and attempt.place.trial == 1:
                 enrolled = tried[attempt.place.subject]
                 for part in attempt.parts:
-                    enrolled[part.modality] = enrolled.get(part.modality, False) or (
-                        part.outcome is Outcome.MATCH
-                    )
+                    enrolled[part.modality] |= part.outcome is Outcome.MATCH
         for subject in (*evaluation.enrolments.enrolled, *evaluation.enrolments.failed):
             self._count_enrolment(subject, tried[subject])
 
@@ -196,15 +194,12 @@ def pool(counted: list[Counted], people: Mapping[str, str]) -> Summary:
     def share(line: _Line, modality: str | None = None) -> Share:
         return _share(units.get((line, modality), {}), of_pairs=line.measure == "fmr")
 
-    def rows() -> Iterator[Row]:
-        lines = dict.fromkeys(line for line, _ in units)
-        for line in sorted(lines, key=lambda each: each.test is not None):
-            if line.measure != "any" and line.measure != "all":
-                own = {modality: share(line, modality) for modality in fusion.modalities}
-                yield Row(
-                    line.measure, line.test, line.setting, share(line), own, dict(line.offered)
-                )
-
+    rows = []
+    for line in sorted(dict.fromkeys(line for line, _ in units), key=lambda each: bool(each.test)):
+        measure, test, setting, offered = line
+        if measure != "any" and measure != "all":
+            own = {modality: share(line, modality) for modality in fusion.modalities}
+            rows.append(Row(measure, test, setting, share(line), own, dict(offered)))
     fitted_on = dict.fromkeys(each.fusion.fitted_on for each in counted if each.fusion.fitted_on)
     return Summary(
         evaluations=list(named),
@@ -217,7 +212,7 @@ def pool(counted: list[Counted], people: Mapping[str, str]) -> Summary:
         subsystems=setup.subsystems,
         digest=setup.digest(),
         mfte={"any": share(_Line("any")), "all": share(_Line("all"))},
-        rows=list(rows()),
+        rows=rows,
     )
 
 

@@ -159,9 +159,8 @@ def _restorings(evaluation: EvaluationState) -> Iterator[OpenPoint]:
     )
     for seq in evaluation.doubts.restorings:
         if seq < evaluation.doubts.last_finding:
-            yield OpenPoint(
-                f"restored:{seq}", "restored", question, acts=evaluation.acts.behind([seq])
-            )
+            acts = evaluation.acts.behind([seq])
+            yield OpenPoint(f"restored:{seq}", "restored", question, acts=acts)
 
 
 def _thresholds(evaluation: EvaluationState, tests: list[TestStatus]) -> Iterator[OpenPoint]:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache, cached_property, partial
 from math import ceil
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from biorig.method.profile.kinds import Phase
 from biorig.method.profile.scenario_test import Criterion, Test
 from biorig.method.state.block import Block
 from biorig.method.state.counts import COUNTED_AS, OF_TRIALS, count, count_one, most_in_favour
@@ -16,7 +17,7 @@ from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.state.trial import Trial, TrialRules
 from biorig.method.status import Rate, Rule
-from biorig.method.vocabulary import OF_PAIRS, Metric
+from biorig.method.vocabulary import OF_PAIRS, Metric, Verdict
 from biorig.stats import bounds
 from biorig.stats.bounds import Counts
 
@@ -89,31 +90,22 @@ def _criteria(test: Test, metric: Metric) -> Sequence[Criterion | None]:
     return [each for each in test.criteria if each.metric is metric] or (None,)
 
 
+@dataclass
 class Pool:
     """The TRIALs that a rate is taken over: of some SETTINGs, and perhaps of some people."""
 
-    def __init__(
-        self,
-        evaluation: EvaluationState,
-        progress: TestProgress,
-        settings: Sequence[SettingProgress],
-        people: frozenset[str] | None = None,
-    ) -> None:
-        self._evaluation = evaluation
-        self._progress = progress
-        self._settings = settings
-        self._people = people
-        self._running: _Kept = {}
+    evaluation: EvaluationState
+    progress: TestProgress
+    settings: Sequence[SettingProgress]
+    people: frozenset[str] | None = None
+    _running: _Kept = field(default_factory=dict, init=False)
 
     def rate(
         self, metric: Metric, criterion: Criterion | None, setting: str | None, interval: bool
     ) -> Rate:
         rate = Rate(metric, *self._count(metric), None, setting)
         if criterion:
-            method = criterion.method if criterion.confidence else None
-            rate = replace(
-                rate, at_most=criterion.at_most, confidence=criterion.confidence, method=method
-            )
+            rate = with_criterion(rate, criterion)
         if (value := self._value(metric)) is None:
             return rate
         if criterion and criterion.confidence:
@@ -128,19 +120,18 @@ class Pool:
     @cached_property
     def missing(self) -> int:
         """How many TRIALs have yet to give a conclusive result."""
-        return sum(setting.missing for setting in self._settings)
+        return sum(setting.missing for setting in self.settings)
 
     def at_best(self, metric: Metric) -> Fraction:
         """Returns the rate if every missing TRIAL is made in the TOE's favour."""
         errors, tries = self._count(metric)
         if metric is not Metric.FTE:
             # The ATTEMPTs of a TRIAL that waits for an OPERATOR are counted already.
-            made = 0 if metric in OF_TRIALS else sum(s.tally.pending for s in self._settings)
-            tries += (self.missing - made) * most_in_favour(metric, self._progress.test)
+            made = 0 if metric in OF_TRIALS else sum(s.tally.pending for s in self.settings)
+            tries += (self.missing - made) * most_in_favour(metric, self.progress.test)
         elif self.missing:  # every seat enrols
-            tries = errors + max(
-                len(self._progress.panel.seat_of), self._progress.test.min_subjects
-            )
+            seats = max(len(self.progress.panel.seat_of), self.progress.test.min_subjects)
+            tries = errors + seats
         value = Fraction(errors, tries or 1)
         if metric is Metric.RIAPAR:
             return value + max((pool.at_best(Metric.FRR) for pool in self._mated), default=0)
@@ -152,7 +143,7 @@ class Pool:
         if metric is Metric.FTE:
             failed, enrolled = self._enrolments
             return len(failed), len(failed) + len(enrolled)
-        return count(metric, self._progress.rules, self._trial_counts)
+        return count(metric, self.progress.rules, self._trial_counts)
 
     def _value(self, metric: Metric) -> Fraction | None:
         errors, tries = self._count(metric)
@@ -181,7 +172,7 @@ class Pool:
         frr, flawless_frr = (max(map(bound, frrs), default=0.0) for bound in (upper, flawless))
         bound, least = upper(counts) + frr, flawless(counts) + flawless_frr
         needed = None
-        if bound > criterion.at_most and not any(each.is_short for each in self._settings):
+        if bound > criterion.at_most and not any(each.is_short for each in self.settings):
             if least > criterion.at_most:
                 # RIAPAR's FRR may take half of the ceiling. Beyond that it gets more people too.
                 room = criterion.at_most - min(flawless_frr, criterion.at_most / 2)
@@ -197,14 +188,14 @@ class Pool:
         """Returns how many people give that many units. A newcomer claims only the first seats."""
         if not counts.of_pairs:
             return units
-        pairs = self._progress.pairs
+        pairs = self.progress.pairs
         each = min(pairs.each, pairs.people) or 1
         return len(counts.of_people()) + ceil((units - counts.size) / each)
 
     def _people_from_the_start(self, counts: bounds.Counts, units: int) -> int:
         if not counts.of_pairs:
             return units
-        return ceil(max(bounds.people_for_pairs(units), units / self._progress.pairs.each))
+        return ceil(max(bounds.people_for_pairs(units), units / self.progress.pairs.each))
 
     def _interval(self, metric: Metric) -> tuple[float, float]:
         low, high = bounds.interval(self._by_unit(metric), CONFIDENCE) or (0.0, 1.0)
@@ -220,7 +211,7 @@ class Pool:
 
         One person's results hang together, over all their fingers too.
         """
-        person, (failed, enrolled) = self._evaluation.roster.person, self._enrolments
+        person, (failed, enrolled) = self.evaluation.roster.person, self._enrolments
         if metric is Metric.FTE:
             counts = bounds.Counts(of_pairs=False)
             for subject in failed | enrolled:
@@ -229,24 +220,23 @@ class Pool:
         counts = self._counts_by_unit(COUNTED_AS.get(metric, metric), keep).counts
         if metric is not Metric.GFRR or not failed:
             return counts
-        missed = self._progress.test.min_trials * len(self._settings)
+        missed = self.progress.test.min_trials * len(self.settings)
         with_failed = bounds.Counts(of_pairs=False)
-        for who, own in (
-            *((who, own) for (who,), own in counts.units.items()),
-            *((person[subject], (missed, missed)) for subject in failed),
-        ):
+        for (who,), own in counts.units.items():
             with_failed.add(who, who, *own)
+        for subject in failed:
+            with_failed.add(person[subject], person[subject], missed, missed)
         return with_failed
 
     def _counts_by_unit(self, metric: Metric, keep: bool) -> RunningCounts:
-        progress, person = self._progress, self._evaluation.roster.person
-        kept = _KEPT.setdefault(progress.original or progress, {}) if self._people is None else {}
-        key = metric, tuple(each.setting.id for each in self._settings), not progress.original
+        progress, person = self.progress, self.evaluation.roster.person
+        kept = _KEPT.setdefault(progress.original or progress, {}) if self.people is None else {}
+        key = metric, tuple(each.setting.id for each in self.settings), not progress.original
         known = kept if keep or key in kept else self._running
         if key not in known:
             known[key] = RunningCounts(metric, progress.rules, person)
         running = known[key]
-        for setting in self._settings:
+        for setting in self.settings:
             for subject in self._among(setting.blocks):
                 running.enter(setting.setting.id, subject, setting.blocks[subject])
         return running
@@ -254,8 +244,8 @@ class Pool:
     @cached_property
     def _trial_counts(self) -> Counter[Trial]:
         trial_counts: Counter[Trial] = Counter()
-        for setting in self._settings:
-            if self._people is None:
+        for setting in self.settings:
+            if self.people is None:
                 trial_counts.update(setting.trial_counts)
             else:
                 for subject in self._among(setting.blocks):
@@ -265,22 +255,22 @@ class Pool:
     @cached_property
     def _enrolments(self) -> tuple[set[str], set[str]]:
         """This TEST's SUBJECTs who could not enrol, and those who could."""
-        panel = self._progress.panel
-        enrolled = panel.seat_of.keys() & self._evaluation.enrolments.enrolled
+        panel = self.progress.panel
+        enrolled = panel.seat_of.keys() & self.evaluation.enrolments.enrolled
         return set(self._among(panel.failed_to_enrol)), set(self._among(enrolled))
 
     @cached_property
     def _mated(self) -> list["Pool"]:
         """The pools of the mated TESTs, whose highest FRR RIAPAR adds."""
-        tests = self._evaluation.tests.values()
+        tests = self.evaluation.tests.values()
         mated = [p for p in tests if p.test.gives_frr]
-        return [Pool(self._evaluation, p, list(p.settings.values()), self._people) for p in mated]
+        return [Pool(self.evaluation, p, list(p.settings.values()), self.people) for p in mated]
 
     def _among(self, subjects: Iterable[str]) -> Iterator[str]:
-        if self._people is None:
+        if self.people is None:
             return iter(subjects)
-        person = self._evaluation.roster.person
-        return (subject for subject in subjects if person[subject] in self._people)
+        person = self.evaluation.roster.person
+        return (subject for subject in subjects if person[subject] in self.people)
 
 
 class Finding(NamedTuple):
@@ -288,6 +278,18 @@ class Finding(NamedTuple):
 
     rule: Rule
     is_against_toe: bool  # otherwise the TEST is INCONCLUSIVE
+
+
+def decide(findings: Iterator[Finding], phase: Phase, all_met: str) -> tuple[Verdict, Rule]:
+    """Returns the verdict by the first finding. With none, it is for the TOE."""
+    if finding := next(findings, None):
+        return phase.against_toe if finding.is_against_toe else Verdict.INCONCLUSIVE, finding.rule
+    return phase.for_toe, Rule("within_limits", all_met)
+
+
+def with_criterion(rate: Rate, criterion: Criterion) -> Rate:
+    method = criterion.method if criterion.confidence else None
+    return replace(rate, at_most=criterion.at_most, confidence=criterion.confidence, method=method)
 
 
 def above_ceiling(rate: Rate) -> Finding:

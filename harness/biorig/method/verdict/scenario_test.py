@@ -1,15 +1,13 @@
 """The verdict of one TEST: by its limits, its rates, Formula (1), and then its bounds."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
 
 from biorig.method.profile.fields import CONSTANTS, spelt
-from biorig.method.profile.kinds import PHASES
 from biorig.method.profile.scenario_test import Test
 from biorig.method.readiness import weaknesses
-from biorig.method.state.counts import Tally, reached
+from biorig.method.state.counts import reached
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.status import LimitCount, Rate, Rule, SettingStatus, TestStatus, Trials
@@ -18,11 +16,11 @@ from biorig.method.verdict.rates import (
     Pool,
     above_ceiling,
     bounds_broken,
+    decide,
     not_measured,
     pools,
     rates,
 )
-from biorig.method.vocabulary import Verdict
 
 
 def judge_test(
@@ -32,15 +30,12 @@ def judge_test(
     test, tally = progress.test, progress.tally
     phase, is_attack = test.kind.phase, test.kind.is_attack
     settings = [_judge_setting(test, setting) for setting in progress.settings.values()]
-    # (4.2.2, 4.2.3)
-    limits = _limit_counts(
-        test,
-        {
-            test.limits.test: tally.adverse,
-            "max_test_errors": len(progress.test_errors),
-            test.limits.settings: sum(setting.limit_reached for setting in settings),
-        },
-    )
+    counts = {  # (4.2.2, 4.2.3)
+        test.limits.test: tally.adverse,
+        "max_test_errors": len(progress.test_errors),
+        test.limits.settings: sum(setting.limit_reached for setting in settings),
+    }
+    limits = _limit_counts(test, counts)
     served = progress.served
     people = len({evaluation.roster.person[subject] for subject in served})
     pooled = pools(evaluation, progress)
@@ -53,13 +48,8 @@ def judge_test(
         not_measured(measured),
         bounds_broken(measured),
     )
-    if finding := next(findings, None):
-        verdict = phase.against_toe if finding.is_against_toe else Verdict.INCONCLUSIVE
-        rule = finding.rule
-    else:
-        reason = "Formula (1) is met, no limit of the TEST is reached and no criterion is broken"
-        verdict, rule = phase.for_toe, Rule("within_limits", reason)
-
+    all_met = "Formula (1) is met, no limit of the TEST is reached and no criterion is broken"
+    verdict, rule = decide(findings, phase, all_met)
     return TestStatus(
         id=test.id,
         phase=test.phase,
@@ -71,7 +61,7 @@ def judge_test(
         finished=progress.is_finished,
         extended=test.extended,
         within_potential=evaluation.profile.within_potential(test) if is_attack else None,
-        trials=_trials(tally),
+        trials=Trials(tally.match, tally.non_match, tally.error),
         pending=tally.pending,
         topped_up=sum(progress.top_ups.values()),
         attempts=tally.attempts,
@@ -90,21 +80,13 @@ def judge_test(
     )
 
 
-def with_verdict(status: TestStatus, verdict: Verdict, rule: Rule) -> TestStatus:
-    meaning = PHASES[status.phase].meanings.get(verdict)
-    return replace(status, verdict=verdict, meaning=meaning, rule=rule)
-
-
 def _judge_setting(test: Test, progress: SettingProgress) -> SettingStatus:
     setting, tally = progress.setting, progress.tally
-    # (4.2.2, 4.2.3)
-    limits = _limit_counts(
-        test,
-        {test.limits.setting: tally.adverse, test.limits.subjects: len(progress.subjects_at_limit)},
-    )
+    keys, at_limit = test.limits, len(progress.subjects_at_limit)  # (4.2.2, 4.2.3)
+    limits = _limit_counts(test, {keys.setting: tally.adverse, keys.subjects: at_limit})
     return SettingStatus(
         id=setting.id,
-        trials=_trials(tally),
+        trials=Trials(tally.match, tally.non_match, tally.error),
         conclusive=tally.conclusive,
         required=test.share,
         limits=limits,
@@ -112,10 +94,6 @@ def _judge_setting(test: Test, progress: SettingProgress) -> SettingStatus:
         successes=tally.adverse if test.kind.is_attack else None,
         attack_potential=setting.points,
     )
-
-
-def _trials(tally: Tally) -> Trials:
-    return Trials(tally.match, tally.non_match, tally.error)
 
 
 def _limit_counts(test: Test, counts: dict[str, int]) -> list[LimitCount]:

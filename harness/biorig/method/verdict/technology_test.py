@@ -8,11 +8,19 @@ from fractions import Fraction
 from msgspec import structs
 
 from biorig.method.events import Algorithm, Counted, Figure, Prepared
+from biorig.method.profile.kinds import PERFORMANCE
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.technology_test import Synthetic, TechnologyTest
 from biorig.method.state.technology import Result, TechnologyProgress, Unscored, at_worst_by_counts
 from biorig.method.status import Doubt, GroupShare, Rate, Rule, TechnologyStatus, TestStatus, Trials
-from biorig.method.verdict.rates import Finding, above_ceiling, bounds_broken, not_measured
+from biorig.method.verdict.rates import (
+    Finding,
+    above_ceiling,
+    bounds_broken,
+    decide,
+    not_measured,
+    with_criterion,
+)
 from biorig.method.vocabulary import OF_PAIRS, Doubted, Metric, Risk, Verdict
 from biorig.stats.bounds import pairs_of
 
@@ -91,13 +99,12 @@ def _judge(
     if not (details and counted):
         why = "it was skipped" if progress.skipped else "its scores are not counted yet"
         verdict, rule = Verdict.INCONCLUSIVE, Rule("unfinished", why)
-    elif finding := next(_findings(test, counted, details, measured), None):
-        verdict = Verdict.FAIL if finding.is_against_toe else Verdict.INCONCLUSIVE
-        rule = finding.rule
     else:
-        reason = "the corpus is valid, and no criterion is broken"
-        verdict, rule = Verdict.PASS, Rule("within_limits", reason)
+        findings = _findings(test, counted, details, measured)
+        all_met = "the corpus is valid, and no criterion is broken"
+        verdict, rule = decide(findings, PERFORMANCE, all_met)
     is_vendors = prepared is not None and prepared.source == "vendor"
+    cautions = ["its scores were supplied by the vendor, and not made here"] if is_vendors else []
     return TestStatus(
         id=test.id,
         phase=test.phase,
@@ -105,9 +112,7 @@ def _judge(
         verdict=verdict,
         meaning=None,
         rule=rule,
-        cautions=["its scores were supplied by the vendor, and not made here"]
-        if is_vendors
-        else [],
+        cautions=cautions,
         finished=progress.is_finished,
         extended=False,
         within_potential=None,
@@ -168,11 +173,8 @@ def _rate(test: TechnologyTest, figure: Figure) -> Rate:
         return rate
     criterion = test.criteria[figure.criterion]
     rate = replace(
-        rate,
-        at_most=criterion.at_most,
-        confidence=criterion.confidence,
+        with_criterion(rate, criterion),
         bound=figure.bound,
-        method=criterion.method if criterion.confidence else None,
         flawless_bound=figure.flawless_bound,
         people_needed=figure.people_needed,
     )
@@ -183,9 +185,8 @@ def _rate(test: TechnologyTest, figure: Figure) -> Rate:
 
 def _share(rate: Rate, more_tries: int = 0) -> Fraction:
     """Returns a measured rate exactly, after some more tries without an error."""
-    return (
-        Fraction(rate.count, rate.total + more_tries) if rate.total else Fraction(str(rate.value))
-    )
+    tries = rate.total + more_tries
+    return Fraction(rate.count, tries) if rate.total else Fraction(str(rate.value))
 
 
 def _findings(
@@ -228,14 +229,12 @@ def _shortfalls(
     if counted.subjects < test.min_subjects:
         reason = (
             f"{counted.subjects} SUBJECTs have {test.min_trials} or more scores "
-            "of each kind that is judged, "
-            f"and MIN_SUBJECTS is {test.min_subjects}"
+            f"of each kind that is judged, and MIN_SUBJECTS is {test.min_subjects}"
         )
         yield Rule("formula_1", reason, "5.5")
     if counted.people < test.min_people:
-        yield Rule(
-            "min_people", f"they are {counted.people} people, and min_people is {test.min_people}"
-        )
+        reason = f"they are {counted.people} people, and min_people is {test.min_people}"
+        yield Rule("min_people", reason)
     for share in (share for share in details.make_up if not share.is_met):
         yield Rule("not_representative", f"the corpus has {share.in_words}", "6.2")
     if details.agreeing is not None and (agreeing := sum(details.agreeing.values())) < MUST_AGREE:
