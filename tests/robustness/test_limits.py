@@ -69,6 +69,21 @@ def test_a_workbook_whose_size_cannot_be_trusted(tmp_path, kind):
             READERS[kind](saved(tmp_path / "a.xlsx", data.getvalue()))
 
 
+@pytest.mark.parametrize("kind", READERS)
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.ods", zipped({"content.xml": b""})),
+        ("a.xlsb", zipped({"xl/workbook.bin": b""})),
+        ("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
+    ],
+    ids=["ods", "xlsb", "xls"],
+)
+def test_another_kind_of_spreadsheet_is_named_as_such(tmp_path, kind, name, data):
+    with pytest.raises(BadInput, match="this kind of spreadsheet is not read; save it as xlsx"):
+        READERS[kind](saved(tmp_path / name, data))
+
+
 def test_a_far_score_that_does_not_state_its_place(tmp_path):
     far = rows(b'<row r="9999">%s<c><v>1</v></c></row>' % (b"<c/>" * 9_999))
     with pytest.raises(BadInput, match="row 9,999 and column 10,000"):

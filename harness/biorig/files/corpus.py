@@ -11,7 +11,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from biorig.errors import BadInput
-from biorig.files.formats.records import read_name, read_records
+from biorig.files.formats.records import filled, read_name, read_records
 from biorig.method.profile.fields import NUMBER, Name, Schema, repeated
 from biorig.method.verdict.technology_test import ALGORITHMS
 from biorig.paths import FilePath
@@ -50,9 +50,7 @@ class CorpusTable(Schema):
     images: FilePath | None = None  # a folder
     manifest: FilePath | None = None
     scores: FilePath | None = None  # the vendor's
-    pattern: re.Pattern[str] | None = (
-        None  # finds `subject`, and perhaps `person`, in an image's path
-    )
+    pattern: re.Pattern[str] | None = None  # finds `subject`, and perhaps `person`, in a path
     people: FilePath | None = None  # a table of details for the quotas, by id
     threshold: Annotated[float, NUMBER] | None = None  # of the vendor's scores
     distance: bool | None = None
@@ -165,8 +163,6 @@ def _from_manifest(path: Path) -> list[CorpusImage]:
             raise ValueError(f"{name} is also on line {first}; list each image once")
         subject = read_name("subject", cells.pop("subject"))
         person = read_name("person", cells.pop("person", "") or subject)
-        return CorpusImage(
-            name, file, subject, person, {key: cell for key, cell in cells.items() if cell}
-        )
+        return CorpusImage(name, file, subject, person, filled(cells))
 
     return read_records(path, "file", ("subject", "person"), parse, MAX_SAMPLES)

@@ -26,6 +26,7 @@ from biorig.method.vocabulary import Level, Nesting
 
 NO_BENCH: dict[str, Any] = {"adapter": "none"}
 
+_ANY_CASE = BeforeValidator(lower_keys)
 _Fact = Annotated[Prose, BeforeValidator(lambda v: str(v) if isinstance(v, date | bool) else v)]
 
 
@@ -60,14 +61,10 @@ class EvaluationFile(Schema):
     baseline: Name | None = None
     repeat_after_days: Annotated[Count, Field(le=3_660)] | None = None
     order: Order = Field(default_factory=Order)
-    toe: Annotated[dict[str, _Fact], BeforeValidator(lower_keys)]
-    bench: Annotated[
-        dict[str, Any], BeforeValidator(lower_keys), Field(default_factory=NO_BENCH.copy)
-    ]
+    toe: Annotated[dict[str, _Fact], _ANY_CASE]
+    bench: Annotated[dict[str, Any], _ANY_CASE, Field(default_factory=NO_BENCH.copy)]
     # For technology TESTs
-    corpus: Annotated[
-        dict[str, CorpusTable], BeforeValidator(lower_keys), Field(default_factory=dict)
-    ]
+    corpus: Annotated[dict[str, CorpusTable], _ANY_CASE, Field(default_factory=dict)]
     matcher: dict[str, Any] | None = None
     computing: Computing = Field(default_factory=Computing)
 
@@ -99,9 +96,8 @@ def read_profile(path: Path) -> Profile:
 
 
 def bundled_profiles() -> dict[str, Path]:
-    return {
-        path.stem: path for path in Path(str(resources.files("biorig_profiles"))).glob("*.toml")
-    }
+    folder = Path(str(resources.files("biorig_profiles")))
+    return {path.stem: path for path in folder.glob("*.toml")}
 
 
 def find_profile(name: str, evaluation_file: Path) -> Path:

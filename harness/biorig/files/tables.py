@@ -8,7 +8,7 @@ from pathlib import Path
 
 from biorig.errors import BadInput
 from biorig.files.formats import records
-from biorig.files.formats.records import read_date, read_name, read_records
+from biorig.files.formats.records import filled, latest_reading, read_date, read_name, read_records
 from biorig.method.profile.fields import suggestion
 from biorig.method.vocabulary import Consent, Ruling
 
@@ -46,10 +46,8 @@ def read_crew(path: Path) -> list[CrewRow]:
     stated: dict[str, set[Consent | date]] = {}  # by person: what their rows say
 
     def parse(line: int, cells: dict[str, str]) -> CrewRow:
-        subject = read_name("id", cells.pop("id"))
+        subject = _new_id(cells.pop("id"), line, lines)
         person = read_name("person", cells.pop("person", "") or subject)
-        if (first := lines.setdefault(subject.casefold(), line)) != line:
-            raise ValueError(f"the id {subject!r} is also on line {first}; give each its own")
         if (other := spellings.setdefault(person.casefold(), person)) != person:
             raise ValueError(f"is {person!r} the person {other!r}? Spell them alike or apart")
         evaluator = cells.pop("evaluator", "").lower()
@@ -62,8 +60,7 @@ def read_crew(path: Path) -> list[CrewRow]:
                 raise ValueError(
                     f"has this person withdrawn? Write that under consent, and not {column!r}"
                 )
-        details = {column: cell for column, cell in cells.items() if cell}
-        return CrewRow(subject, person, evaluator in _YES, None, details)
+        return CrewRow(subject, person, evaluator in _YES, None, filled(cells))
 
     if not (crew := read_records(path, "id", ("person", "evaluator", "consent"), parse)):
         raise BadInput(f"{path}: nobody is listed; add a row for each SUBJECT")
@@ -76,10 +73,17 @@ def read_crew(path: Path) -> list[CrewRow]:
     ]
 
 
+def _new_id(cell: str, line: int, lines: dict[str, int]) -> str:
+    id_ = read_name("id", cell)
+    if (first := lines.setdefault(id_.casefold(), line)) != line:
+        raise ValueError(f"the id {id_!r} is also on line {first}; give each its own")
+    return id_
+
+
 def _read_consent(word: str) -> Consent | date:
     if consent := _CONSENTS.get(word.lower()):
         return consent
-    if not (day := records.latest_reading(word)):
+    if not (day := latest_reading(word)):
         raise ValueError(f"consent is {word!r}; write yes or a date, no, or withdrawn")
     if day.year < _FIRST_YEAR:
         raise ValueError(f"consent is {word!r}, which is {day}; write the true day, or no")
@@ -114,9 +118,7 @@ def read_artefacts(
     def parse(line: int, cells: dict[str, str]) -> ArtefactRow:
         if lacking := [column for column in ("species", "source") if column not in cells]:
             raise ValueError(f"the table needs a column named {lacking[0]}")
-        id_ = read_name("id", cells.pop("id"))
-        if (first := lines.setdefault(id_.casefold(), line)) != line:
-            raise ValueError(f"the id {id_!r} is also on line {first}; give each its own")
+        id_ = _new_id(cells.pop("id"), line, lines)
         kind = read_name("species", cells.pop("species"))
         if kind.casefold() not in known_species:
             raise ValueError(f"no attack has the species {kind!r}; {suggestion(kind, species)}")
@@ -124,9 +126,12 @@ def read_artefacts(
         if source and source.casefold() not in known_ids:
             raise ValueError(f"the source {source!r} is no id of the crew table; correct it")
         made = read_date("made", day) if (day := cells.pop("made", "")) else None
-        details = {column: cell for column, cell in cells.items() if cell}
         return ArtefactRow(
-            id_, known_species[kind.casefold()], known_ids.get(source.casefold()), made, details
+            id_,
+            known_species[kind.casefold()],
+            known_ids.get(source.casefold()),
+            made,
+            filled(cells),
         )
 
     return read_records(path, "id", ("species", "source", "made"), parse)

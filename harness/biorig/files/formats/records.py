@@ -63,6 +63,10 @@ def read_name(column: str, cell: str) -> str:
         raise ValueError(f"the {column} {error}") from None
 
 
+def filled(cells: dict[str, str]) -> dict[str, str]:
+    return {column: cell for column, cell in cells.items() if cell}
+
+
 def _is_no_record(cells: list[str], columns: list[str]) -> bool:
     """Tells whether a row is a repeated header, a comment, a total, or has no letter or digit."""
     first = next(filter(None, cells))
@@ -79,12 +83,10 @@ def _rows(path: Path, key: str) -> Iterator[Row]:
         return key in map(str.lower, cells)
 
     wanted = f"a column named {key}"
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
+    if path.suffix.lower() in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"):
         from biorig.files.formats.xlsx import read_workbook
 
         return read_workbook(path, MAX_BYTES, is_header, wanted)
-    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
-        raise BadInput(f"{path}: this kind of spreadsheet is not read; save it as xlsx or CSV")
     return read_table(path, read_text(path, MAX_BYTES), is_header, wanted)
 
 

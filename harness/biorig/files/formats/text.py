@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import dropwhile, islice
 from pathlib import Path
 
@@ -22,14 +22,20 @@ MAX_COLUMNS = 500  # of a list
 MAX_EMPTY_CELLS = 10_000_000  # that take no room in a file, but would in memory
 
 
-def read_bytes(path: Path, max_bytes: int) -> bytes:
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Raises BadInput if the file cannot be opened or read."""
     try:
-        with path.open("rb") as file:
-            data = file.read(max_bytes + 1)
+        yield
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}; check the path") from error
     except ValueError as error:
         raise BadInput(f"{str(path)!r} is no name of a file; check the path") from error
+
+
+def read_bytes(path: Path, max_bytes: int) -> bytes:
+    with reading(path), path.open("rb") as file:
+        data = file.read(max_bytes + 1)
     if len(data) > max_bytes:
         raise BadInput(
             f"{path}: larger than the limit of {max_bytes // MIB} MiB; is it the right file?"

@@ -29,11 +29,11 @@ from biorig.files.formats.text import (
 )
 
 MAX_UNPACKED_BYTES = 256 * MIB
-
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
-
 MAX_TAGS = 500_000  # in what is held as one tree: a row, the styles, the merged ranges
 
+_XLS = b"\xd0\xcf\x11\xe0"  # also how an xlsx file with a password begins
+_OTHER_KINDS = {"content.xml", "xl/workbook.bin", "Index/Document.iwa"}  # ods, xlsb, Numbers
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _PARSED = re.compile(r"(sheets/[^/]*|sharedStrings|styles|workbook)\.xml$")
 _ITEM_END = re.compile(rb".*</(?:\w+:)?(?:row|si)>", re.DOTALL)
 _FILLED = re.compile(rb'c [^<>]{0,99}?r="([A-Z]{1,3})(\d{1,10})"[^<>/]{0,99}>')
@@ -55,7 +55,7 @@ def read_workbook(
         raise BadInput(f"{path}: the sheets {names} each have {wanted}; hide all but one")
     if not found:
         raise BadInput(f"{path}: no header row was found; it needs {wanted}")
-    with refusing_damage(path):
+    with _refusing_damage(path):
         yield from found.popitem()[1]
 
 
@@ -68,8 +68,14 @@ def read_values(path: Path, data: bytes, max_bytes: int) -> dict[str, list[list[
 @contextmanager
 def _sheets(path: Path, data: bytes, max_bytes: int) -> Iterator[list[Any]]:
     """Opens a workbook that is within the limits, and ignores warnings of its styles."""
-    with refusing_damage(path), warnings.catch_warnings(action="ignore"):
-        check_workbook(path, ZipFile(BytesIO(data)), max_bytes)
+    with _refusing_damage(path), warnings.catch_warnings(action="ignore"):
+        archive = None if data.startswith(_XLS) else ZipFile(BytesIO(data))
+        if not archive or _OTHER_KINDS.intersection(archive.namelist()):
+            raise BadInput(
+                f"{path}: this kind of spreadsheet is not read; "
+                "save it as xlsx without a password, or as CSV"
+            )
+        _check_workbook(path, archive, max_bytes)
         yield load_workbook(BytesIO(data), read_only=True, data_only=True).worksheets
 
 
@@ -88,7 +94,7 @@ def _value_rows(path: Path, sheet: Any) -> list[list[str]]:
         # A formula that gives "" has a type but no value, and may stand for a failed comparison.
         if used := [n for n, c in enumerate(row, 1) if c.value is not None or c.data_type != "n"]:
             width, filled = max(width, used[-1]), filled + len(used)
-            check_extent(path, line, width, filled)
+            _check_extent(path, line, width, filled)
             rows += [[]] * (line - 1 - len(rows))
             rows.append([_value(cell) for cell in row[: used[-1]]])
     return [row + [""] * (width - len(row)) if len(row) < width else row for row in rows]
@@ -132,7 +138,7 @@ def _text(value: object) -> str:
 
 
 @contextmanager
-def refusing_damage(path: Path) -> Iterator[None]:
+def _refusing_damage(path: Path) -> Iterator[None]:
     """Raises BadInput in place of whatever the zip, XML and style readers raise."""
     try:
         yield
@@ -142,7 +148,7 @@ def refusing_damage(path: Path) -> Iterator[None]:
         raise BadInput(f"{path}: not a whole xlsx workbook; save it again, or as CSV") from error
 
 
-def check_workbook(path: Path, archive: ZipFile, max_bytes: int) -> None:
+def _check_workbook(path: Path, archive: ZipFile, max_bytes: int) -> None:
     """Raises BadInput if the workbook would take too much memory once it is read."""
     size = sum(part.file_size for part in archive.infolist())
     too_large = BadInput(f"{path}: unpacked, it is above the limit of {max_bytes // MIB:,} MiB")
@@ -161,10 +167,10 @@ def check_workbook(path: Path, archive: ZipFile, max_bytes: int) -> None:
                 size += sum(texts[n] for n in map(int, _SHARED.findall(xml)) if n < len(texts))
             if size > max_bytes:
                 raise too_large
-        check_extent(path, *corner, filled)
+        _check_extent(path, *corner, filled)
 
 
-def check_extent(path: Path, rows: int, columns: int, filled: int) -> None:
+def _check_extent(path: Path, rows: int, columns: int, filled: int) -> None:
     """Raises BadInput if a sheet has too many empty cells between A1 and its farthest value."""
     if rows * columns - filled > MAX_EMPTY_CELLS:
         raise BadInput(

@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from biorig.errors import Argument, BadInput
-from biorig.files.formats.text import HEADER_WITHIN
+from biorig.files.formats.text import HEADER_WITHIN, reading
 from biorig.files.scores.columns import (
     LINE,
     ROLES,
@@ -43,7 +43,8 @@ MAX_TEXT_BYTES = 1 << 30  # also of a workbook, once unpacked
 MAX_PARQUET_ROWS = 500_000_000
 BATCH = 1 << 22  # rows of Parquet at a time: their ids, as text, are the larger part
 
-_PARQUET, _WORKBOOK = b"PAR1", b"PK\x03\x04"
+_PARQUET = b"PAR1"
+_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # a zip file, or the container of xls
 _DAMAGE = pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError
 
 
@@ -59,7 +60,7 @@ def read_scores(
 
     `columns` gives the file's own name for a role. `true_pairs` is pyeer's list of mates.
     """
-    table = open_table(path, _checked(columns))
+    table = _open_table(path, columns or {})
     return _assembled([_with_true_pairs(table, true_pairs) if true_pairs else table])
 
 
@@ -69,23 +70,16 @@ def read_classes(
     """Reads a file of mated scores and one of non-mated scores, as one system's."""
 
     def labelled(path: Path, is_mated: bool) -> Table:
-        table = open_table(path, _checked(columns), one_class=True)
+        table = _open_table(path, columns or {}, one_class=True)
         return replace(table, frames=(f.with_columns(mated=is_mated) for f in table.frames))
 
     return _assembled([labelled(mated, True), labelled(non_mated, False)])
 
 
-def _checked(columns: Mapping[str, str] | None) -> Mapping[str, str]:
-    for role in columns or ():
-        if role not in ROLES:
-            raise BadInput(f"a column cannot be the {role!r}; the roles are {', '.join(ROLES)}")
-    return columns or {}
-
-
 def _with_true_pairs(table: Table, path: Path) -> Table:
     """Turns samples' ids into people's. A query and its true templates are one person."""
     person: dict[str, str] = {}
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(_decoded(path, _content(path)).splitlines(), 1):
         if len(pair := line.replace(",", " ").split()) not in (0, 2):
             raise BadInput(f"{path}: line {number}: give a query and its true template")
         if pair:
@@ -209,8 +203,11 @@ def _species(species: Labels | None, bona_fide: Flags, pad: bool) -> Labels | No
     return Labels(codes, [names[code] for code in used])
 
 
-def open_table(path: Path, chosen: Mapping[str, str], one_class: bool = False) -> Table:
+def _open_table(path: Path, chosen: Mapping[str, str], one_class: bool = False) -> Table:
     """Returns the file's rows. `one_class` is for a file of only mated or non-mated scores."""
+    for role in chosen:
+        if role not in ROLES:
+            raise BadInput(f"a column cannot be the {role!r}; the roles are {', '.join(ROLES)}")
     data = _content(path)
     if data == _PARQUET:
         return _parquet(path, chosen)
@@ -222,20 +219,13 @@ def open_table(path: Path, chosen: Mapping[str, str], one_class: bool = False) -
     return read_text_table(path, text, chosen, one_class)
 
 
-def read_lines(path: Path) -> list[str]:
-    return _decoded(path, _content(path)).splitlines()
-
-
 def _content(path: Path) -> bytes:
     """Returns the file's bytes, or only the first mark of Parquet, which is read in batches."""
-    try:
-        with path.open("rb") as file:
-            if file.peek().startswith(_PARQUET):
-                return _PARQUET
-            _check_size(path, path.stat().st_size)
-            data = file.read(MAX_TEXT_BYTES + 1)
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}; check the path") from error
+    with reading(path), path.open("rb") as file:
+        if file.peek().startswith(_PARQUET):
+            return _PARQUET
+        _check_size(path, path.stat().st_size)
+        data = file.read(MAX_TEXT_BYTES + 1)
     _check_size(path, len(data))  # a pipe has no size beforehand
     return data
 

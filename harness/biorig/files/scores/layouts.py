@@ -68,9 +68,9 @@ def read_text_table(path: Path, text: str, chosen: Mapping[str, str], one_class:
         raise BadInput(f"{path}: line {long[0]}: over the limit of 1 MiB; give a row to a score")
     if header := _header(top, chosen):
         line, separator = header
-        names = trimmed(line.cells(separator))
+        names = _trimmed(line.cells(separator))
         columns = columns_of(path, names, chosen)
-        frame, notes = read_rows(path, text, line.following(), separator, len(names), columns)
+        frame, notes = _read_rows(path, text, line.following(), separator, len(names), columns)
         return Table(path, [frame], names_distances(names[columns["score"]]), notes=notes)
     if chosen and not one_class:
         name = chosen.get("score", "score")
@@ -101,7 +101,7 @@ def _header(top: list[Line], chosen: Mapping[str, str]) -> tuple[Line, str] | No
 def _matrix(path: Path, text: str, top: list[Line]) -> Table | None:
     """Reads a matrix, if the text is one: references along the top, probes down the left."""
     for separator in SEPARATORS:
-        rows = [trimmed(line.cells(separator)) for line in top]
+        rows = [_trimmed(line.cells(separator)) for line in top]
         for place, (corner, *ids) in enumerate(rows[:-1]):
             below = rows[place + 1 :]
             probes = [row[0] for row in below]
@@ -119,7 +119,7 @@ def _unfolded(path: Path, text: str, header: Line, separator: str, ids: list[str
     if len(set(ids)) < len(ids) or not all(ids):
         raise BadInput(f"{path}: line {header.number}: give each column along the top its own id")
     columns = {"probe": 0} | {str(place): place for place in range(1, len(ids) + 1)}
-    wide, _ = read_rows(path, text, header.following(), separator, len(columns), columns)
+    wide, _ = _read_rows(path, text, header.following(), separator, len(columns), columns)
     if len(again := wide.filter(~pl.col("probe").is_first_distinct())):
         raise BadInput(f"{path}: line {again[LINE][0]}: this id has a second row; keep one")
     blank = pl.all_horizontal(pl.exclude(LINE, "probe").is_null())
@@ -148,7 +148,7 @@ def _read_bare(path: Path, text: str, top: list[Line], one_class: bool) -> Table
         text = _COMMENT.sub(" ", text)
     columns = {"score": width - 1} if one_class else _BARE[width]
     start = sum(len(line) + 1 for line in text.split("\n", first.number - 1)[:-1])
-    frame, notes = read_rows(path, text, first._replace(start=start), separator, width, columns)
+    frame, notes = _read_rows(path, text, first._replace(start=start), separator, width, columns)
     if "search" in columns:  # bob marks an attack by the probe's id
         attack = pl.col("probe").str.contains("^attack(/|$)")
         frame = frame.with_columns(
@@ -166,13 +166,13 @@ def _bare_layout(path: Path, top: list[Line]) -> tuple[Line, str, int]:
         raise _unknown(path, top[0])
     first, separator = data[0], _separator(data[0].text)
     cells = first.cells(separator)
-    widths = [len(trimmed(line.cells(separator))) for line in data]
+    widths = [len(_trimmed(line.cells(separator))) for line in data]
     # Empty scores make lines short, and separators at their ends make them long.
     width = len(cells) if separator != " " and len(cells) in widths else max(multimode(widths))
     titles = lines[: -len(data)]
     if not is_score(cells[-1]) or (titles and not any(cells)):
         raise _unknown(path, first)
-    if titles and len(trimmed(titles[-1].cells(separator))) == width > 1:  # a header, then
+    if titles and len(_trimmed(titles[-1].cells(separator))) == width > 1:  # a header, then
         raise _unknown(path, titles[-1])
     return first, separator, width
 
@@ -214,7 +214,7 @@ def _separator(line: str) -> str:
     return next((mark for mark in "\t;|," if mark in line.strip()), " ")
 
 
-def read_rows(
+def _read_rows(
     path: Path, text: str, first: Line, separator: str, width: int, columns: Mapping[str, int]
 ) -> tuple[pl.DataFrame, Sequence[str]]:
     """Returns the rows from `first` on that are not empty, and notes for the user."""
@@ -284,6 +284,6 @@ def _bad_quotes(path: Path, body: str, first: int, separator: str) -> BadInput:
     return BadInput(f"{path}: line {line}: a quotation mark is out of place; correct it")
 
 
-def trimmed(cells: list[str]) -> list[str]:
+def _trimmed(cells: list[str]) -> list[str]:
     """Returns the cells without the empty ones at the end."""
     return cells[: max((place + 1 for place, cell in enumerate(cells) if cell), default=1)]
