@@ -3,7 +3,7 @@
 Every string is plain text, and neither of them reads any as markup.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -106,9 +106,7 @@ def facts(rows: Iterable[tuple[str, Content | None]]) -> Facts:
     return Facts([(name, cell(value)) for name, value in rows if value not in (None, "")])
 
 
-def table(
-    columns: Sequence[Column], rows: Iterable[Sequence[Content]], caption: str = ""
-) -> list[Block]:
+def table(*columns: Column, rows: Iterable[Sequence[Content]], caption: str = "") -> list[Block]:
     """Returns a table without its empty columns, or nothing if it has no rows."""
     if not (given := list(rows)):
         return []
@@ -134,6 +132,17 @@ def _cut_names(column: list[Cell], once: bool) -> None:
         if are_distinct:
             each.text, each.note = brief[each.text], brief[each.note]
         above = named
+
+
+def numbered(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Numbers the headings, and leaves out lists of facts that are empty."""
+    section = part = 0
+    for block in blocks:
+        if isinstance(block, Heading) and block.level in (1, 2):
+            section, part = (section + 1, 0) if block.level == 1 else (section, part + 1)
+            block.number = f"{section}.{part}" if part else f"{section}"
+        if not isinstance(block, Facts) or block.rows:
+            yield block
 
 
 def cut(name: str, most: int) -> str:

@@ -47,7 +47,7 @@ def claim(file: Path, what: str) -> Iterator[None]:
         raise busy(what) from None
     except OSError as error:
         raise CannotWork(
-            f"cannot claim {what}: {file}: {error.strerror}; check the permissions and free space"
+            f"cannot lock {what}: {file}: {error.strerror}; check the permissions and free space"
         ) from error
     try:
         yield

@@ -61,14 +61,12 @@ class Call:
     def finish(self, status: int, body: bytes) -> None:
         sealed = encrypt(self._seal, body, "answer")
         unless_erased = case((answers.c.request.is_not(None), sealed))
-        with self._store.transaction() as connection:
-            mine = update(answers).filter_by(key=self._key)
-            connection.execute(mine.values(status=status, body=unless_erased))
+        mine = update(answers).filter_by(key=self._key)
+        self._store.execute(mine.values(status=status, body=unless_erased))
 
     def abandon(self) -> None:
         """Frees the key of a call that surely did nothing, so that it may be tried again."""
-        with self._store.transaction() as connection:
-            connection.execute(delete(answers).filter_by(key=self._key))
+        self._store.execute(delete(answers).filter_by(key=self._key))
 
 
 def forgetting(evaluation: int) -> Statement:

@@ -2,9 +2,9 @@
 
 from time import time
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
-from biorig.store.db.tables import bookings, deleting, placements, profiles
+from biorig.store.db.tables import bookings, placements, profiles
 from biorig.store.store import Store
 
 
@@ -24,7 +24,7 @@ def book(store: Store, id_: str, bench: str, body: bytes) -> None:
 
 
 def cancel(store: Store, id_: str) -> None:
-    store.apply((deleting(bookings, "evaluation"), [{"evaluation": id_}]))
+    store.execute(delete(bookings).filter_by(evaluation=id_))
 
 
 def booked(store: Store) -> list[tuple[str, str, bytes]]:
@@ -39,8 +39,8 @@ def put_profile(store: Store, name: str, body: bytes) -> None:
 
 
 def read_profile(store: Store, name: str) -> bytes | None:
-    rows = store.rows(select(profiles.c.body).filter_by(name=name))
-    return rows[0].body if rows else None
+    body: bytes | None = store.value(select(profiles.c.body).filter_by(name=name))
+    return body
 
 
 def profile_names(store: Store) -> list[str]:

@@ -86,7 +86,7 @@ class Store:
         """
         if not self.database.is_whole:
             with self.connection() as connection:
-                require_whole_store(self.database, connection)
+                _require_whole_store(self.database, connection)
             self.database.is_whole = True
         with self.database.explained():
             return (self.database.marks and self.database.marks.read()) or {}
@@ -122,6 +122,10 @@ class Store:
         with self.connection() as connection:
             return connection.execute(query).all()
 
+    def value(self, query: Executable) -> Any:
+        """Returns the first column of a query's first row, or None."""
+        return next((row[0] for row in self.rows(query)), None)
+
     def stream(self, query: Executable, at_once: int) -> Iterator[Any]:
         """Yields a query's rows, fetching so many at once."""
         query = query.execution_options(yield_per=at_once)
@@ -135,6 +139,11 @@ class Store:
             for statement, rows in statements:
                 connection.execute(statement, rows)
 
+    def execute(self, statement: Executable) -> int:
+        """Commits one statement, and returns how many rows it changed."""
+        with self.transaction() as connection:
+            return connection.execute(statement).rowcount
+
     def insert(self, table: Table) -> "Insert":
         """Returns an INSERT that can be told what to do on a conflict."""
         return self.database.insert(table)
@@ -143,10 +152,7 @@ class Store:
         """Adds the row, or replaces the one with its key."""
         self.make()
         adding = self.insert(table).values(row)
-        with self.transaction() as connection:
-            connection.execute(
-                adding.on_conflict_do_update(index_elements=table.primary_key, set_=row)
-            )
+        self.execute(adding.on_conflict_do_update(index_elements=table.primary_key, set_=row))
 
     @contextmanager
     def claim(self, name: str, *, guards: str | None = None) -> Iterator[None]:
@@ -208,7 +214,7 @@ def database_at(location: str | Path) -> Database:
     return database
 
 
-def require_whole_store(database: Database, connection: Connection) -> None:
+def _require_whole_store(database: Database, connection: Connection) -> None:
     """Raises Incomplete if the database is a backup, or may have lost an evaluation."""
     marks = database.marks.read() if database.marks else {}  # first, so that none is too new
     last = connection.scalar(select(func.max(evaluations.c.key))) or 0

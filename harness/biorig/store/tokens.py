@@ -37,34 +37,27 @@ def create(store: Store, name: str, role: str) -> str:
 
 def find(store: Store, secret: str) -> Token | None:
     """Returns the token with this secret, unless it is unknown or revoked."""
-    found = _where(store, tokens.c.digest == digest(secret), tokens.c.revoked.is_(None))
+    found = listed(store, tokens.c.digest == digest(secret), tokens.c.revoked.is_(None))
     return found[0] if found else None
 
 
-def listed(store: Store) -> list[Token]:
-    return _where(store)
-
-
-def revoke(store: Store, name: str) -> int:
-    """Revokes all of a name's tokens. Returns how many were still in force."""
-    if not store.exists():
-        return 0
-    with store.transaction() as connection:
-        revoking = update(tokens).filter_by(name=name, revoked=None).values(revoked=time())
-        return connection.execute(revoking).rowcount
-
-
-def digest(secret: str) -> bytes:
-    """Returns a secret's hash. It has 256 random bits, so a slow hash would add nothing."""
-    return sha256(secret.encode(errors="replace")).digest()
-
-
-def _where(store: Store, *conditions: ColumnElement[bool]) -> list[Token]:
+def listed(store: Store, *conditions: ColumnElement[bool]) -> list[Token]:
     query = select(tokens).where(*conditions).order_by(tokens.c.created)
     return [
         Token(row.name, row.role, _date(row.created), _date(row.revoked) if row.revoked else None)
         for row in store.rows(query)
     ]
+
+
+def revoke(store: Store, name: str) -> int:
+    """Revokes all of a name's tokens. Returns how many were still valid."""
+    revoking = update(tokens).filter_by(name=name, revoked=None).values(revoked=time())
+    return store.execute(revoking) if store.exists() else 0
+
+
+def digest(secret: str) -> bytes:
+    """Returns a secret's hash. It has 256 random bits, so a slow hash would add nothing."""
+    return sha256(secret.encode(errors="replace")).digest()
 
 
 def _date(seconds: float) -> datetime:
@@ -82,10 +75,10 @@ def begin_session(store: Store, token_digest: bytes, *, is_link: bool = False) -
 
 
 def make_link(store: Store, name: str) -> str | None:
-    """Returns a sign-in link's secret for that name's newest token, if one is in force."""
+    """Returns a sign-in link's secret for that name's newest token, if one is valid."""
     query = select(tokens.c.digest).filter_by(name=name, revoked=None)
-    rows = store.rows(query.order_by(tokens.c.created.desc()))
-    return begin_session(store, rows[0].digest, is_link=True) if rows else None
+    newest = store.value(query.order_by(tokens.c.created.desc()))
+    return begin_session(store, newest, is_link=True) if newest else None
 
 
 def follow_link(store: Store, link_secret: str) -> str | None:
@@ -97,7 +90,7 @@ def follow_link(store: Store, link_secret: str) -> str | None:
 
 
 def find_session(store: Store, secret: str) -> tuple[str, str] | None:
-    """Returns the name and role of a session's token, if both are in force."""
+    """Returns the name and role of a session's token, if both are valid."""
     query = select(tokens.c.name, tokens.c.role).where(
         _is_good(secret, is_link=False),
         tokens.c.digest == sessions.c.token,
@@ -107,8 +100,7 @@ def find_session(store: Store, secret: str) -> tuple[str, str] | None:
 
 
 def end_session(store: Store, secret: str) -> None:
-    with store.transaction() as connection:
-        connection.execute(delete(sessions).filter_by(digest=digest(secret)))
+    store.execute(delete(sessions).filter_by(digest=digest(secret)))
 
 
 def _is_good(secret: str, is_link: bool) -> ColumnElement[bool]:

@@ -50,8 +50,8 @@ def new_key(store_key: StoreKey, evaluation: int, owner: str) -> tuple[bytes, St
 
 
 def read_lab_key(store: Store, name: str) -> bytes | None:
-    rows = store.rows(select(lab_keys.c.wrapped).filter_by(name=name))
-    return store.key.unwrap(rows[0].wrapped, name) if rows else None
+    wrapped = store.value(select(lab_keys.c.wrapped).filter_by(name=name))
+    return None if wrapped is None else store.key.unwrap(wrapped, name)
 
 
 def obtain_lab_key(store: Store, name: str, make: Callable[[], bytes]) -> bytes:
@@ -148,6 +148,9 @@ class Sealed(NamedTuple):
         return decrypt(keys[self.person], self.sealed, f"{self.kind} {self.name}")
 
 
+SEALED = select(*samples.c[Sealed._fields])
+
+
 def adding_sample(evaluation: int, sealed: Sealed) -> Statement:
     """Returns the statement that stores a sample."""
     return insert(samples), [{"evaluation": evaluation, **sealed._asdict()}]
@@ -161,10 +164,7 @@ def discarding_sample(evaluation: int, kind: str, name: str) -> Statement:
 
 def read_samples(connection: Connection, evaluation: int, **having: str) -> Iterator[Sealed]:
     """Yields the samples whose columns have the values in `having`."""
-    query = select(samples.c.kind, samples.c.name, samples.c.person, samples.c.sealed)
-    query = query.filter_by(evaluation=evaluation, **having).order_by(
-        samples.c.kind, samples.c.name
-    )
+    query = SEALED.filter_by(evaluation=evaluation, **having).order_by("kind", "name")
     with connection.execute(query.execution_options(yield_per=16)) as rows:
         yield from map(Sealed._make, rows)
 

@@ -17,7 +17,7 @@ from biorig.method.verdict.technology_test import (
     threshold_question,
 )
 from biorig.runner.technology import score_blocks
-from biorig.runner.technology.counts import ScoreCounter
+from biorig.runner.technology.counts import Failures, ScoreCounter
 from biorig.stats.bounds import by_person, upper_bound
 from tests.support.lab import mated
 
@@ -46,7 +46,7 @@ def count(rows, *criteria, sign=1, earlier_rules=False, **keys):
     prepared = Prepared(NOW, "t", "vendor", "", threshold=sign * 50, distance=sign < 0)
     sample, a, b, score = zip(*rows, strict=True)
     is_mated, score = [row[1] == row[2] for row in rows], [sign * each for each in score]
-    counting = ScoreCounter(progress.test, prepared, [], None)
+    counting = ScoreCounter(progress.test, prepared, Failures())
     counting.add(score_blocks.pack([score_blocks.rows(sample, a, a, b, b, is_mated, score)]))
     counted = Counted(NOW, "t", **counting.count())
     if earlier_rules:

@@ -91,9 +91,8 @@ def gather(
 def _crew(evaluation: EvaluationState, crew: Demographics) -> model.Crew:
     roster, begun = evaluation.roster, evaluation.roster.begun
     evaluators = {member.person for member in roster.members.values() if member.evaluator}
-    presented = set().union(
-        *(p.served for p in evaluation.tests.values() if not p.test.kind.needs_reference)
-    )
+    unenrolled = (p for p in evaluation.tests.values() if not p.test.kind.needs_reference)
+    presented = {subject for progress in unenrolled for subject in progress.served}
     return model.Crew(
         people=len(begun),
         subjects=len(evaluation.enrolments.last.keys() | presented),

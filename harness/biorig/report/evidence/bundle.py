@@ -16,7 +16,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 from msgspec import DecodeError, Raw, Struct, json
 
 from biorig.errors import BadInput, UnsoundJournal
-from biorig.files.formats.text import MIB
+from biorig.files.formats.text import MIB, reading
 from biorig.method.events import Event
 from biorig.report.data.findings import Findings
 from biorig.report.evidence import signing
@@ -86,7 +86,6 @@ def pack(journal: Journal, up_to: int, report: bytes, report_files: dict[str, st
                 lines.write(encode(Line(seq, hash_.hex(), Raw(body))) + b"\n")
                 if not seq % step or seq == up_to:
                     marks[seq] = hash_.hex()
-        is_issued = reported.authorisation is not None
         # An issue keeps the bundle that it had, whichever version hands it out.
         rules = reported.status.rules or 1
         manifest = pretty(
@@ -94,7 +93,7 @@ def pack(journal: Journal, up_to: int, report: bytes, report_files: dict[str, st
                 "biorig evidence 1" if rules == 1 else "biorig evidence 2",
                 journal.id,
                 reported.id,
-                is_issued,
+                reported.authorisation is not None,
                 reported.version,
                 report_files,
                 digests(members),
@@ -127,11 +126,9 @@ class _Directory(FileIO):
 @contextmanager
 def opened(path: Path) -> Iterator[ZipFile]:
     """Opens a bundle, and checks that it has just the expected members."""
-    try:
+    with reading(path):
         _within(path, path.name, path.stat().st_size, MAX_BUNDLE_BYTES)
         file = _Directory(path)
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}; check the path") from error
     try:
         with file, ZipFile(file) as archive:
             file.most = None
@@ -157,9 +154,8 @@ def _check_members(path: Path, archive: ZipFile) -> None:
         # ZipFile gives no more than the stated size, but only of these does it unpack no more.
         if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) or member.flag_bits & 1:
             raise UnsoundJournal(f"{name} is encrypted, or packed with something else than deflate")
-        _within(
-            path, name, member.file_size, MAX_JOURNAL_BYTES if name == JOURNAL else MAX_MEMBER_BYTES
-        )
+        most = MAX_JOURNAL_BYTES if name == JOURNAL else MAX_MEMBER_BYTES
+        _within(path, name, member.file_size, most)
     for name in lacking:
         raise UnsoundJournal(f"{name} is missing")
 
@@ -193,10 +189,8 @@ class BundledJournal:
                 raise UnsoundJournal(f"event {seq} comes after the last one that was signed")
             if seq in self._marks:
                 if self._marks[seq] != self.head.hash.hex():
-                    which = (
-                        f"event {seq}" if seq == sure + 1 else f"one of events {sure + 1} to {seq}"
-                    )
-                    raise UnsoundJournal(f"{which} is not as it was signed")
+                    which = f"one of events {sure + 1} to" if seq > sure + 1 else "event"
+                    raise UnsoundJournal(f"{which} {seq} is not as it was signed")
                 sure = seq
             yield seq, event
         if self.head.seq < last:

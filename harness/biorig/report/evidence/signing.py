@@ -5,22 +5,20 @@ from hashlib import sha256
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from biorig.store import vault
 from biorig.store.store import Store
+from biorig.store.vault import obtain_lab_key, replace_lab_key
 
 NAME = "signing"
 
 
 def lab_key(store: Store) -> Ed25519PrivateKey:
     """Returns the lab's key, which it makes on first use."""
-    secret = vault.obtain_lab_key(
-        store, NAME, lambda: Ed25519PrivateKey.generate().private_bytes_raw()
-    )
+    secret = obtain_lab_key(store, NAME, lambda: Ed25519PrivateKey.generate().private_bytes_raw())
     return Ed25519PrivateKey.from_private_bytes(secret)
 
 
 def sign_with(store: Store, key: Ed25519PrivateKey) -> None:
-    vault.replace_lab_key(store, NAME, key.private_bytes_raw())
+    replace_lab_key(store, NAME, key.private_bytes_raw())
 
 
 def fingerprint(key: Ed25519PublicKey) -> str:

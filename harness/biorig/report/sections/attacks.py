@@ -31,19 +31,17 @@ def attacks(report: Report, profile: Profile) -> Iterator[Block]:
     name = " or ".join(dict.fromkeys(rate.metric.upper() for rate in rates))
     yield Heading("Attacks")
     yield from table(
-        [
-            Column("Species", 27),
-            Column("Attack potential", 19),
-            Column("Successes", 13, numeric=True),
-            Column(name, 18, numeric=True),
-            Column("", 23),
-        ],
-        (
+        Column("Species", 27),
+        Column("Attack potential", 19),
+        Column("Successes", 13, numeric=True),
+        Column(name, 18, numeric=True),
+        Column("", 23),
+        rows=(
             [*_species(*attack), gauge]
             for attack, gauge in zip(found, formatting.gauges(rates), strict=True)
         ),
-        f"Successes are of conclusive TRIALs. The dot is the {name} and the bar its 95% interval, "
-        "all on one scale from zero; an upright line marks a criterion.",
+        caption=f"Successes are of conclusive TRIALs. The dot is the {name} and the bar its 95% "
+        "interval, all on one scale from zero; an upright line marks a criterion.",
     )
     yield facts([("ATTACKERs", ", ".join(report.attackers))])
     yield from _ratings(found)
@@ -87,12 +85,8 @@ def _species(test: TestStatus, setting: AttackSetting, counts: SettingStatus) ->
     successes.tone = "bad" if counts.successes else "plain"
     measured = formatting.value(rate := _key_rate((test, setting, counts)))
     measured.note = formatting.interval(rate)
-    name = Cell(
-        setting.species_name,
-        "; ".join([", ".join(cut(each, 40) for each in where), *gets]),
-        strong=True,
-    )
-    return [name, potential, successes, measured]
+    note = "; ".join([", ".join(cut(each, 40) for each in where), *gets])
+    return [Cell(setting.species_name, note, strong=True), potential, successes, measured]
 
 
 def _ratings(found: list[Attack]) -> Iterator[Block]:
@@ -104,13 +98,11 @@ def _ratings(found: list[Attack]) -> Iterator[Block]:
     if rated:
         yield Heading("How the attack potential was rated (5.4)", 3)
     yield from table(
-        [
-            Column("Species", 22, refers=True),
-            Column("To identify the attack", 35),
-            Column("To exploit it", 35),
-            Column("Points", 8, numeric=True),
-        ],
-        (
+        Column("Species", 22, refers=True),
+        Column("To identify the attack", 35),
+        Column("To exploit it", 35),
+        Column("Points", 8, numeric=True),
+        rows=(
             [species, *map(_factors, rating.model_dump().values()), rating.points]
             for species, rating in rated
         ),
@@ -131,16 +123,14 @@ def _artefacts(artefacts: list[ArtefactUse]) -> Iterator[Block]:
     for each in artefacts:
         groups[each.species, each.id if are_few or each.matches else ""].append(each)
     yield from table(
-        [
-            Column("Species", 22, refers=True),
-            Column("ARTEFACT", 18),
-            Column("Made from", 15),
-            Column("Made on", 23),
-            Column("ATTEMPTs", 12, numeric=True),
-            Column("MATCH", 10, numeric=True),
-        ],
-        (_artefact_row(*key, group) for key, group in sorted(groups.items())),
-        "" if are_few else "Those that never matched are summed; report.json lists each.",
+        Column("Species", 22, refers=True),
+        Column("ARTEFACT", 18),
+        Column("Made from", 15),
+        Column("Made on", 23),
+        Column("ATTEMPTs", 12, numeric=True),
+        Column("MATCH", 10, numeric=True),
+        rows=(_artefact_row(*key, group) for key, group in sorted(groups.items())),
+        caption="" if are_few else "Those that never matched are summed; report.json lists each.",
     )
 
 

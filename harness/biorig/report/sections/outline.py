@@ -1,7 +1,7 @@
 """Puts a report's sections in order, and sets page one: the verdict and the headline rates."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import chain
 
 from biorig.files.lab_file import LabFile
@@ -9,20 +9,8 @@ from biorig.method.profile.profile import Profile
 from biorig.method.status import Rate, Status, TestStatus
 from biorig.method.verdict import grounds
 from biorig.method.vocabulary import Metric, State
-from biorig.report import formatting
-from biorig.report.blocks import (
-    Block,
-    Cell,
-    Column,
-    Content,
-    Document,
-    Facts,
-    Heading,
-    Notice,
-    cut,
-    facts,
-    table,
-)
+from biorig.report import blocks, formatting
+from biorig.report.blocks import Block, Cell, Column, Content, Heading, cut, facts, table
 from biorig.report.data.model import Report
 from biorig.report.data.rate_summary import Headline, decides, key_metrics
 from biorig.report.formatting import NOT_STATED, TONES, counted, percent
@@ -31,9 +19,7 @@ from biorig.report.sections import attacks, performance, record, scope, test_res
 LOGO = "logo"
 
 MAX_CAUSES = 3  # TESTs
-MAX_POINT_ROWS = (
-    4  # of accepted points; more are summed up by kind, and the last row takes the rest
-)
+MAX_POINT_ROWS = 4  # more accepted points are summed up by kind, and the last row takes the rest
 MAX_PEOPLE = 2  # in one cell
 MAX_NAMED = 3  # restorings or evaluations, in one sentence
 
@@ -41,7 +27,7 @@ _ALWAYS = (Metric.FRR, Metric.FAR, Metric.IAPAR, Metric.FTE, Metric.FTA)
 _IF_MEASURED = (Metric.APCER, Metric.BPCER)
 
 
-def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -> Document:
+def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -> blocks.Document:
     """Lays a report out. `images` names the images at hand; `notes` are by their event's seq."""
     profile, status = Profile.model_validate(report.profile), report.status
     lab = LabFile.model_validate(report.lab) if report.lab else None
@@ -61,7 +47,7 @@ def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -
         *record.pictures(report),
         *record.assurance(report, lab, notes),
     ]
-    return Document(
+    return blocks.Document(
         id=report.id,
         title=lab.title if lab else LabFile.model_fields["title"].default,
         toe=status.toe,
@@ -71,18 +57,8 @@ def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -
         logo=LOGO if LOGO in images else None,
         marks=list(marks(report)),
         front=list(front(report, lab, notes)),
-        body=list(_numbered(body)),
+        body=list(blocks.numbered(body)),
     )
-
-
-def _numbered(blocks: Iterable[Block]) -> Iterator[Block]:
-    section = part = 0
-    for block in blocks:
-        if isinstance(block, Heading) and block.level in (1, 2):
-            section, part = (section + 1, 0) if block.level == 1 else (section, part + 1)
-            block.number = f"{section}.{part}" if part else f"{section}"
-        if not isinstance(block, Facts) or block.rows:
-            yield block
 
 
 def marks(report: Report) -> Iterator[str]:
@@ -97,21 +73,19 @@ def marks(report: Report) -> Iterator[str]:
 
 def front(report: Report, lab: LabFile | None, notes: Mapping[int, str]) -> Iterator[Block]:
     status = report.status
-    yield Notice(status.verdict, list(_why(report)), TONES[status.is_good_for_toe])
+    yield blocks.Notice(status.verdict, list(_why(report)), TONES[status.is_good_for_toe])
     yield from _accepted(status)
     yield Heading("Headline rates", 0)
     yield from table(
-        [
-            Column("Rate", 26),
-            Column("Measured", 15, numeric=True),
-            Column("95% interval", 20, numeric=True),
-            Column("Criterion", 21),
-            Column("Supplier declared", 19),
-            Column("In TEST", 17, refers=True),
-        ],
-        _headlines(report, lab.declared if lab else {}),
-        "The highest of each rate among the TESTs that decide the verdict. Attack rates are "
-        "those of the worst species.",
+        Column("Rate", 26),
+        Column("Measured", 15, numeric=True),
+        Column("95% interval", 20, numeric=True),
+        Column("Criterion", 21),
+        Column("Supplier declared", 19),
+        Column("In TEST", 17, refers=True),
+        rows=_headlines(report, lab.declared if lab else {}),
+        caption="The highest of each rate among the TESTs that decide the verdict. Attack rates "
+        "are those of the worst species.",
     )
     yield facts([*_particulars(report, lab), *_replaced(report, notes)])
 
@@ -162,8 +136,10 @@ def _accepted(status: Status) -> Iterator[Block]:
     summed = [grounds.accepted(row, status, MAX_PEOPLE) for row in rows]
     yield Heading("Points that an evaluator accepted", 0)
     yield from table(
-        [Column("Accepted point", 36), Column("Who acted", 32), Column("Who ruled", 32)],
-        (
+        Column("Accepted point", 36),
+        Column("Who acted", 32),
+        Column("Who ruled", 32),
+        rows=(
             [
                 Cell(each.what, cut(formatting.short(each.where), 90)),
                 each.acted,
@@ -171,7 +147,7 @@ def _accepted(status: Status) -> Iterator[Block]:
             ]
             for each in summed
         ),
-        "“Deviations and amendments” has each of them in full.",
+        caption="“Deviations and amendments” has each of them in full.",
     )
 
 
@@ -216,10 +192,8 @@ def _against(claim: float, rate: Rate) -> Cell:
 
 def _particulars(report: Report, lab: LabFile | None) -> Iterator[tuple[str, Content]]:
     status, crew, signed = report.status, report.crew, report.authorisation
-    yield (
-        "Report",
-        Cell(report.id, f"Lab's reference: {lab.reference}" * bool(lab.reference) if lab else ""),
-    )
+    reference = f"Lab's reference: {lab.reference}" if lab and lab.reference else ""
+    yield "Report", Cell(report.id, reference)
     yield "Customer", (lab and lab.customer) or NOT_STATED
     if report.first_result and report.last_result:
         days = dict.fromkeys(f"{at:%Y-%m-%d}" for at in (report.first_result, report.last_result))
@@ -236,13 +210,10 @@ def _particulars(report: Report, lab: LabFile | None) -> Iterator[tuple[str, Con
         )
     if scored := [test.technology for test in status.tests if test.technology]:
         yield "Scores compared", sum(each.mated + each.non_mated for each in scored)
-    if not (signed and status.authorised_by):
-        yield (
-            "Authorised",
-            Cell("No. This is a draft until an evaluator authorises it.", tone="open"),
-        )
-        return
-    yield "Authorised", f"{report.made_at:%Y-%m-%d}, by {grounds.actors([status.authorised_by])}"
+    authorised = Cell("No. This is a draft until an evaluator authorises it.", tone="open")
+    if signed and status.authorised_by:
+        authorised = Cell(f"{report.made_at:%Y-%m-%d}, by {grounds.actors([status.authorised_by])}")
+    yield "Authorised", authorised
 
 
 def _replaced(report: Report, notes: Mapping[int, str]) -> Iterator[tuple[str, Content]]:

@@ -3,18 +3,8 @@
 from collections.abc import Collection, Iterator
 
 from biorig.method.verdict.multimodal import Row, Share, Summary
-from biorig.report import formatting
-from biorig.report.blocks import (
-    Block,
-    Cell,
-    Column,
-    Content,
-    Figure,
-    Heading,
-    Paragraph,
-    facts,
-    table,
-)
+from biorig.report import blocks, formatting
+from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, facts, table
 from biorig.report.data.model import Report
 from biorig.report.data.rate_summary import Times, plot_titles
 from biorig.report.formatting import counted, duration, percent
@@ -55,7 +45,7 @@ def figures(images: Collection[str], test: str | None = None) -> Iterator[Block]
     )
     for title, caption in zip(plot_titles(test), captions, strict=True):
         if title in images:
-            yield Figure(title, caption)
+            yield blocks.Figure(title, caption)
 
 
 def times(report: Report) -> Iterator[Block]:
@@ -66,22 +56,20 @@ def times(report: Report) -> Iterator[Block]:
     yield Heading("Transaction times and ERRORs")
     titles = "Number", "Median", "Mean", "95th percentile", "Longest"
     yield from table(
-        [
-            Column("Transactions of", 30, refers=True),
-            *(Column(t, 16 if " " in t else 12, True) for t in titles),
-        ],
-        (_times(name, found) for name, found in named if found),
-        f"A transaction is a TRIAL{' or an enrolment' * report.traits.enrols}, and its time is the "
-        "sum of its ATTEMPTs', as the bench measured them.",
+        Column("Transactions of", 30, refers=True),
+        *(Column(t, 16 if " " in t else 12, True) for t in titles),
+        rows=(_times(name, found) for name, found in named if found),
+        caption=f"A transaction is a TRIAL{' or an enrolment' * report.traits.enrols}, and its "
+        "time is the sum of its ATTEMPTs', as the bench measured them.",
     )
     yield from table(
-        [
-            Column("Cause of ERROR", 58),
-            Column("TEST", 28, refers=True),
-            Column("ATTEMPTs", 14, numeric=True),
-        ],
-        ([e.reason or formatting.NOT_STATED, e.test, e.count] for e in report.errors[:MAX_CAUSES]),
-        "The commonest causes; report.json has all." * (len(report.errors) > MAX_CAUSES),
+        Column("Cause of ERROR", 58),
+        Column("TEST", 28, refers=True),
+        Column("ATTEMPTs", 14, numeric=True),
+        rows=(
+            [e.reason or formatting.NOT_STATED, e.test, e.count] for e in report.errors[:MAX_CAUSES]
+        ),
+        caption="The commonest causes; report.json has all." * (len(report.errors) > MAX_CAUSES),
     )
 
 
@@ -96,8 +84,9 @@ def operators(report: Report) -> Iterator[Block]:
     yield Heading("OPERATORs")
     titles = "Mated rejected", "Non-mated accepted", "Attacks missed", "Overruled the TOE"
     yield from table(
-        [Column("OPERATOR", 24), *(Column(title, 19, numeric=True) for title in titles)],
-        (
+        Column("OPERATOR", 24),
+        *(Column(title, 19, numeric=True) for title in titles),
+        rows=(
             [
                 each.name,
                 _share(each.mated_wrong, each.mated),
@@ -107,7 +96,7 @@ def operators(report: Report) -> Iterator[Block]:
             ]
             for each in report.rates.operators
         ),
-        "Of the TRIALs that each one ruled on.",
+        caption="Of the TRIALs that each one ruled on.",
     )
 
 
@@ -138,8 +127,9 @@ def fusion(found: Summary | None) -> Iterator[Block]:
         ]
     )
     yield from table(
-        [Column("MFTE (Amd 1, 4.4.2)", 60), Column("Measured", 40, numeric=True)],
-        (
+        Column("MFTE (Amd 1, 4.4.2)", 60),
+        Column("Measured", 40, numeric=True),
+        rows=(
             [
                 Cell(
                     f"Policy “{policy}”" + ", which is the TOE's" * (policy == found.enrolment),
@@ -153,9 +143,11 @@ def fusion(found: Summary | None) -> Iterator[Block]:
     names = [] if found.inside else [str(each["id"]) for each in found.subsystems]
     shares = (Column(title, 24, numeric=True) for title in ("Fused", *names))
     yield from table(
-        [Column("Of", 20, refers=True), Column("Rate", 11), *shares],
-        (_fusion_row(row, names) for row in found.rows),
-        "Shares of ATTEMPTs, each with its 95% interval, but FTE is of SUBJECTs. "
+        Column("Of", 20, refers=True),
+        Column("Rate", 11),
+        *shares,
+        rows=(_fusion_row(row, names) for row in found.rows),
+        caption="Shares of ATTEMPTs, each with its 95% interval, but FTE is of SUBJECTs. "
         + "The subsystems' own results cannot be seen from outside this TOE." * found.inside,
     )
 

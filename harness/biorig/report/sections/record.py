@@ -8,18 +8,8 @@ from biorig.method.log import Entry
 from biorig.method.status import RuledPoint, Status
 from biorig.method.verdict import grounds
 from biorig.method.vocabulary import Verdict
-from biorig.report import formatting
-from biorig.report.blocks import (
-    Block,
-    Cell,
-    Column,
-    Content,
-    Figure,
-    Heading,
-    Paragraph,
-    facts,
-    table,
-)
+from biorig.report import blocks, formatting
+from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, facts, table
 from biorig.report.data.model import Cause, RateChange, Report
 from biorig.report.formatting import NOT_STATED, TONES, minute, percent, short
 
@@ -41,13 +31,11 @@ def related(report: Report) -> Iterator[Block]:
         yield Paragraph(f"The store has {unread} that cannot be read, perhaps of this TOE.", "bad")
     good = {Verdict.PASS: True, Verdict.FAIL: False}
     yield from table(
-        [
-            Column("Evaluation", 32),
-            Column("Profile", 30),
-            Column("State", 18),
-            Column("Verdict", 20),
-        ],
-        (
+        Column("Evaluation", 32),
+        Column("Profile", 30),
+        Column("State", 18),
+        Column("Verdict", 20),
+        rows=(
             [
                 Cell(other.id, other.toe * (other.toe != report.status.toe)),
                 Cell(other.profile, f"level {other.level}"),
@@ -56,37 +44,32 @@ def related(report: Report) -> Iterator[Block]:
             ]
             for other in report.others
         ),
-        "All those in the lab's store with this TOE's name or serial number.",
+        caption="All those in the lab's store with this TOE's name or serial number.",
     )
     if baseline := report.baseline:
         yield Heading("Change since the baseline", 2)
         cautions = baseline.cautions[:MAX_CAUTIONS]
         if more := len(baseline.cautions) - len(cautions):
             cautions.append(f"and {more:,} more, which report.json lists")
+        last = baseline.last_result
+        unlike = Cell("\n".join(cautions), tone="open") if cautions else "nothing"
         yield facts(
             [
                 ("Baseline", baseline.id),
-                (
-                    "Its last result",
-                    f"{minute(baseline.last_result)} UTC" if baseline.last_result else None,
-                ),
+                ("Its last result", f"{minute(last)} UTC" if last else None),
                 ("Its journal ends in", Cell(baseline.head, mono=True)),
-                (
-                    "What is not alike",
-                    Cell("\n".join(cautions), tone="open") if cautions else "nothing",
-                ),
+                ("What is not alike", unlike),
             ]
         )
         titles = {"Baseline": 15, "Now": 15, "Change, in points": 20}
         yield from table(
-            [
-                Column("TEST", 26, refers=True),
-                Column("Rate", 13),
-                *(Column(*t, True) for t in titles.items()),
-                Column("", 18),
-            ],
-            map(_rate_change, baseline.changes),
-            "With the 95% interval of each change, which takes the two evaluations as independent.",
+            Column("TEST", 26, refers=True),
+            Column("Rate", 13),
+            *(Column(*t, True) for t in titles.items()),
+            Column("", 18),
+            rows=map(_rate_change, baseline.changes),
+            caption="With the 95% interval of each change, which takes the two evaluations as "
+            "independent.",
         )
     yield facts([("Next evaluation due", str(report.next_due or ""))])
 
@@ -115,7 +98,7 @@ def pictures(report: Report) -> Iterator[Block]:
         yield Paragraph("The evaluator chose these. They are personal data of the crew.")
     for each in report.pictures:
         place = each.place
-        yield Figure(
+        yield blocks.Figure(
             each.name,
             f"The {each.kind} picture of event {each.seq}: TEST {place.test}, SETTING "
             f"{place.setting}, {place.role} {place.trial}, ATTEMPT {place.attempt}, "
@@ -175,26 +158,28 @@ def deviations(report: Report, notes: Mapping[int, str]) -> Iterator[Block]:
         yield Paragraph(formatting.reasons_in_chain(report.reasons_in_chain), "open")
     yield from _points(status, notes)
     yield from table(
-        [Column("When (UTC)", 17), Column("Who", 17), Column("What", 36), Column("Why", 30)],
-        (_change(batch, notes) for batch in _batches(changes, notes)),
-        "A note under a cause is one that the authorising evaluator chose to print."
+        Column("When (UTC)", 17),
+        Column("Who", 17),
+        Column("What", 36),
+        Column("Why", 30),
+        rows=(_change(batch, notes) for batch in _batches(changes, notes)),
+        caption="A note under a cause is one that the authorising evaluator chose to print."
         if notes
         else "The lab keeps people's own words as notes. None is printed here.",
     )
     yield from table(
-        [
-            Column("Cause of VOID", 40),
-            Column("TEST", 22, refers=True),
-            Column("ATTEMPTs", 12, numeric=True),
-            Column("Events", 26),
-        ],
-        map(_void, report.voids),
+        Column("Cause of VOID", 40),
+        Column("TEST", 22, refers=True),
+        Column("ATTEMPTs", 12, numeric=True),
+        Column("Events", 26),
+        rows=map(_void, report.voids),
     )
     placed = {entry.seq for entry in changes} | {status.seq + 1}  # the last is the statement
     yield from table(
-        [Column("Event", 10, numeric=True), Column("Note", 90)],
-        ([str(seq), note] for seq, note in sorted(notes.items()) if seq not in placed),
-        "Further notes that the authorising evaluator chose to print.",
+        Column("Event", 10, numeric=True),
+        Column("Note", 90),
+        rows=([str(seq), note] for seq, note in sorted(notes.items()) if seq not in placed),
+        caption="Further notes that the authorising evaluator chose to print.",
     )
 
 
@@ -203,8 +188,10 @@ def _points(status: Status, notes: Mapping[int, str]) -> Iterator[Block]:
     points = [(point, waiting) for point in status.open_points]
     points += [(each.point, _ruling(each, status, notes)) for each in status.ruled_points]
     yield from table(
-        [Column("Point at", 24), Column("Question", 42), Column("Ruling", 34)],
-        (
+        Column("Point at", 24),
+        Column("Question", 42),
+        Column("Ruling", 34),
+        rows=(
             [
                 short(point.place),
                 Cell(point.question, f"Acted: {grounds.actors(point.acts)}" * bool(point.acts)),
@@ -214,14 +201,16 @@ def _points(status: Status, notes: Mapping[int, str]) -> Iterator[Block]:
         ),
     )
     yield from table(
-        [Column("Point", 26, refers=True), Column("What is doubtful", 38), Column("Why", 36)],
-        (
+        Column("Point", 26, refers=True),
+        Column("What is doubtful", 38),
+        Column("Why", 36),
+        rows=(
             [Cell(point.test or "", point.id.rpartition(":")[2]), short(place), why]
             for point, _ in points
             for place, why in grounds.doubts_in_words(point.doubts)
         ),
-        "What each point on doubtful TRIALs lists, by its TEST and the end of its id. A ruling "
-        "covers only these.",
+        caption="What each point on doubtful TRIALs lists, by its TEST and the end of its id. A "
+        "ruling covers only these.",
     )
 
 

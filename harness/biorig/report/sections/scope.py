@@ -50,14 +50,12 @@ _AS_ITS_SCHEME = (
 def overview(report: Report, lab: LabFile | None) -> Iterator[Block]:
     yield Heading("The TESTs at a glance")
     yield from table(
-        [
-            Column("TEST", 26),
-            Column("Kind", 26),
-            Column("People", 9, numeric=True),
-            Column("Conclusive", 26, numeric=True),
-            Column("Verdict", 21),
-        ],
-        (
+        Column("TEST", 26),
+        Column("Kind", 26),
+        Column("People", 9, numeric=True),
+        Column("Conclusive", 26, numeric=True),
+        Column("Verdict", 21),
+        rows=(
             [
                 test.id,
                 kind_of(test),
@@ -67,7 +65,8 @@ def overview(report: Report, lab: LabFile | None) -> Iterator[Block]:
             ]
             for test in report.status.tests
         ),
-        "In Phase 3, PASS means that the attack worked (3.2.9). Green is in the TOE's favour.",
+        caption="In Phase 3, PASS means that the attack worked (3.2.9). Green is in the TOE's "
+        "favour.",
     )
     for section in lab.section if lab else ():
         yield Heading(section.title)
@@ -103,7 +102,8 @@ def toe_and_bench(report: Report, lab: LabFile | None) -> Iterator[Block]:
     else:
         yield Paragraph("It reported nothing about itself.")
     yield Heading("The bench", 3)
-    options = (each for each in report.bench.items() if each[0] != "fusion")  # it has a section
+    options = report.bench | {"fusion": None}  # which has a section
+    stated = [(name, value) for name, value in options.items() if value not in (None, [])]
     enrolment = report.status.enrolment
     held = f"at most {enrolment.most_held:,} at a time; {enrolment.still_held:,} left on it"
     yield facts(
@@ -111,24 +111,18 @@ def toe_and_bench(report: Report, lab: LabFile | None) -> Iterator[Block]:
             ("place", (lab and lab.place) or NOT_STATED),
             ("references on the TOE", held if report.traits.enrols else None),
             ("attack detection", "reported" if report.traits.flags_attacks else "not reported"),
-            *(
-                (name, formatting.plainly(value))
-                for name, value in options
-                if value not in (None, [])
-            ),
+            *((name, formatting.plainly(value)) for name, value in stated),
         ]
     )
     if report.measurements:
         yield Heading("Conditions", 3)
     yield from table(
-        [
-            Column("TEST and SETTING", 26, refers=True),
-            Column("Condition", 16),
-            Column("Allowed", 22),
-            Column("Found", 20),
-            Column("Readings", 16, numeric=True),
-        ],
-        (
+        Column("TEST and SETTING", 26, refers=True),
+        Column("Condition", 16),
+        Column("Allowed", 22),
+        Column("Found", 20),
+        Column("Readings", 16, numeric=True),
+        rows=(
             [
                 Cell(each.test, each.setting),
                 each.name,
@@ -138,7 +132,7 @@ def toe_and_bench(report: Report, lab: LabFile | None) -> Iterator[Block]:
             ]
             for each in report.measurements
         ),
-        "Measured before each block. No ATTEMPT is made while a reading is out of range.",
+        caption="Measured before each block. No ATTEMPT is made while a reading is out of range.",
     )
 
 
@@ -155,13 +149,15 @@ def method(report: Report, profile: Profile) -> Iterator[Block]:
         ]
     )
     yield from table(
-        [Column("Decision rule", 82), Column("Source", 18)],
-        (
+        Column("Decision rule", 82),
+        Column("Source", 18),
+        rows=(
             [rule, Cell(formatting.source(clause), tone="plain" if clause else "quiet")]
             for rule, clause in decision_rules(profile, report.status.level)
         ),
-        "A rule with a clause number is the standard's. Its public text ends within 7.2 and sets "
-        "no limit, so every other rule is biorig's reading, and every figure is the profile's.",
+        caption="A rule with a clause number is the standard's. Its public text ends within 7.2 "
+        "and sets no limit, so every other rule is biorig's reading, and every figure is the "
+        "profile's.",
     )
 
 
@@ -187,41 +183,37 @@ def crew(report: Report) -> Iterator[Block]:
 
 def make_up(shares: list[GroupShare], caption: str) -> list[Block]:
     return table(
-        [
-            Column("Attribute", 22, refers=True),
-            Column("Group", 26),
-            Column("People", 12, numeric=True),
-            Column("Share", 12, numeric=True),
-            Column("Quota", 28),
-        ],
-        map(_share, shares),
-        caption,
+        Column("Attribute", 22, refers=True),
+        Column("Group", 26),
+        Column("People", 12, numeric=True),
+        Column("Share", 12, numeric=True),
+        Column("Quota", 28),
+        rows=map(_share, shares),
+        caption=caption,
     )
 
 
 def _share(share: GroupShare) -> list[Content]:
     quota = Cell("")
-    if (
-        share.at_least is not None
-        and share.at_most is not None
-        and share.at_most - share.at_least < 1
-    ):
-        bounds = f"{percent(share.at_least)} to {percent(share.at_most)}"
+    least, most = share.at_least, share.at_most
+    if least is not None and most is not None and most - least < 1:
+        bounds = f"{percent(least)} to {percent(most)}"
         quota = Cell(f"{bounds}: {'met' if share.is_met else 'not met'}", tone=TONES[share.is_met])
-    return [
-        share.column,
-        share.group,
-        share.people,
-        percent(share.people / share.of) if share.of else "",
-        quota,
-    ]
+    of_all = percent(share.people / share.of) if share.of else ""
+    return [share.column, share.group, share.people, of_all, quota]
 
 
 def definitions(status: Status) -> list[Block]:
     used = {rate.metric for test in status.tests for rate in test.rates}
     return table(
-        [Column("Rate", 11), Column("In words", 30), Column("The share of", 59)],
-        ([Cell(m.upper(), strong=True), METRICS[m], _DEFINITIONS[m]] for m in METRICS if m in used),
+        Column("Rate", 11),
+        Column("In words", 30),
+        Column("The share of", 59),
+        rows=(
+            [Cell(m.upper(), strong=True), METRICS[m], _DEFINITIONS[m]]
+            for m in METRICS
+            if m in used
+        ),
     )
 
 
@@ -305,7 +297,7 @@ def _of_doubts(profile: Profile) -> Iterator[Stated]:
     yield (
         "Each TEST is judged again at worst, as if all that is doubtful had gone against the TOE, "
         f"such as {', and '.join(doubtful)}. If that would worsen its verdict, a point is open. "
-        "If an evaluator upholds it, the TEST has its verdict at worst, and keeps its counts.",
+        "If an evaluator upholds it, the TEST gets its worst-case verdict, and keeps its counts.",
         None,
     )
     occasions = [

@@ -66,19 +66,17 @@ def _facts(test: Test, status: TestStatus) -> Iterator[tuple[str, Content | None
     yield "Kind", ", ".join(filter(None, [kind.text, kind.note]))
     plan = [f"MIN_SETTINGS = {len(test.planned_settings)}"]
     plan += [f"{spelt(key)} = {test.limit(key)}" for key in _PLAN]
+    hours = test.min_hours_after_enrolment
     rules = {
         "A NON_MATCH is retried.": test.retry_non_match,
         "An ERROR evades the TOE.": test.error_evades,
         "An ERROR TRIAL counts as a NON_MATCH.": test.error_is_non_match and not test.error_evades,
         f"At least {test.min_people:,} people.": test.min_people > 1,
-        f"At least {test.min_hours_after_enrolment:g} hours after enrolment.": bool(
-            test.min_hours_after_enrolment
-        ),
+        f"At least {hours:g} hours after enrolment.": bool(hours),
     }
     yield "Plan", Cell(", ".join(plan), " ".join(rule for rule, holds in rules.items() if holds))
-    people = counted(status.people, "person", "people")
     made = f"{counted(status.attempts, 'ATTEMPT')}, and {status.void:,} VOID"
-    yield "Run", f"{counted(status.subjects, 'SUBJECT')} ({people}); {made}"
+    yield "Run", f"{_subjects(status)}; {made}"
     yield "TRIALs added by top-up", status.topped_up or None
     yield "Waiting for an OPERATOR", status.pending or None
     if status.false_matches:
@@ -87,6 +85,10 @@ def _facts(test: Test, status: TestStatus) -> Iterator[tuple[str, Content | None
     if status.failed_controls:
         cautions.append(f"a control never matched in {counted(status.failed_controls, 'block')}")
     yield from (("Caution", Cell(formatting.sentence(each), tone="open")) for each in cautions)
+
+
+def _subjects(status: TestStatus) -> str:
+    return f"{counted(status.subjects, 'SUBJECT')} ({counted(status.people, 'person', 'people')})"
 
 
 def _counts(test: Test, status: TestStatus) -> list[Block]:
@@ -104,7 +106,7 @@ def _counts(test: Test, status: TestStatus) -> list[Block]:
         rows.append(row(Cell("Whole TEST", strong=True), status))
     widths = {"MATCH": 10, "NON_MATCH": 15, "ERROR": 10, "Successes": 11, "Conclusive": 18}
     columns = [Column(title, width, numeric=True) for title, width in widths.items()]
-    return table([Column("TRIALs by SETTING", 36), *columns], rows)
+    return table(Column("TRIALs by SETTING", 36), *columns, rows=rows)
 
 
 def _limits(test: Test, status: TestStatus) -> list[Block]:
@@ -116,15 +118,13 @@ def _limits(test: Test, status: TestStatus) -> list[Block]:
     own = [key for key in (test.limits.subject, "max_subject_errors") if test.limit(key)]
     each = " and ".join(f"{spelt(key)} = {test.limit(key)}" for key in own)
     return table(
-        [
-            Column("Limit", 36),
-            Column("Over", 28, refers=True),
-            Column("Count", 10, numeric=True),
-            Column("Set at", 10, numeric=True),
-            Column("", 16),
-        ],
-        [*rows, *(row("whole TEST", limit) for limit in status.limits_in_force)],
-        f"Each SUBJECT in each SETTING is held to {each}." * bool(each),
+        Column("Limit", 36),
+        Column("Over", 28, refers=True),
+        Column("Count", 10, numeric=True),
+        Column("Set at", 10, numeric=True),
+        Column("", 16),
+        rows=[*rows, *(row("whole TEST", limit) for limit in status.limits_in_force)],
+        caption=f"Each SUBJECT in each SETTING is held to {each}." * bool(each),
     )
 
 
@@ -138,13 +138,14 @@ def _rates(rates: TestRates) -> list[Block]:
         threshold = "" if rate.threshold is None else f"{rate.threshold:g}"
         where: list[Content] = [formatting.metric(rate), rate.setting or "", threshold]
         rows.append([*where, *_rate_cells(rate), formatting.criterion(rate)])
-    columns = [
+    return table(
         Column("Rate", 20, refers=True),
         Column("SETTING", 24, refers=True),
         Column("Threshold", 13, numeric=True),
-    ]
-    columns += [*_RATE_COLUMNS, Column("Criterion", 18)]
-    return table(columns, rows)
+        *_RATE_COLUMNS,
+        Column("Criterion", 18),
+        rows=rows,
+    )
 
 
 def _groups(breakdowns: list[Breakdown]) -> Iterator[Block]:
@@ -156,18 +157,15 @@ def _groups(breakdowns: list[Breakdown]) -> Iterator[Block]:
         for group, gauge in zip(each.groups, formatting.gauges(rates), strict=True):
             name = Cell(_by(each), group.rate.setting or "", strong=True)
             rows.append([name, group.group, group.people, *_rate_cells(group.rate), gauge])
-    columns = [
-        Column("By group", 21, refers=True),
-        Column("Group", 16, refers=True),
-        Column("People", 9, numeric=True),
-    ]
+    columns = [Column("By group", 21, refers=True), Column("Group", 16, refers=True)]
+    columns += [Column("People", 9, numeric=True), *_RATE_COLUMNS, Column("", 16)]
     notes = [_spread(each) for each in breakdowns if each.gini is not None]
     if small := [_by(b) for b in breakdowns if not b.groups]:
         notes.append(
             f"Not split, for want of two groups of {MIN_GROUP} people that single nobody out: "
             f"{', '.join(small)}."
         )
-    yield from table([*columns, *_RATE_COLUMNS, Column("", 16)], rows, " ".join(notes))
+    yield from table(*columns, rows=rows, caption=" ".join(notes))
     if notes and not rows:
         yield Paragraph(notes[0], "quiet")
 
@@ -216,7 +214,9 @@ def grid(test: Test, blocks: list[BlockResult]) -> Iterator[Block]:
         ]
         panels = (SETTINGS_ACROSS + 1) // len(columns) if len(lines) > 6 else 1
         is_last = start + SETTINGS_ACROSS >= len(names)
-        yield from table(columns * panels, _folded(lines, panels), caption * is_last)
+        yield from table(
+            *(columns * panels), rows=_folded(lines, panels), caption=caption * is_last
+        )
 
 
 def _folded(lines: list[list[Content]], panels: int) -> Iterator[list[Content]]:
@@ -249,8 +249,9 @@ def _distribution(test: Test, against: Counter[str]) -> list[Block]:
     bands = {"0": 0, "1": 1, "2": 2, "3 to 4": 4, "5 to 9": 9, "10 or more": float("inf")}
     counts = Counter(next(b for b, most in bands.items() if n <= most) for n in against.values())
     return table(
-        [Column(test.kind.heading, 28), *(Column(b, 12, True) for b in bands)],
-        [["SUBJECTs with that many", *(counts[band] for band in bands)]],
+        Column(test.kind.heading, 28),
+        *(Column(b, 12, True) for b in bands),
+        rows=[["SUBJECTs with that many", *(counts[band] for band in bands)]],
     )
 
 
@@ -277,16 +278,10 @@ def _corpus_facts(
     test: TechnologyTest, status: TestStatus, done: TechnologyStatus
 ) -> Iterator[tuple[str, Content | None]]:
     if done.source == "vendor":
-        yield (
-            "Scores",
-            Cell("Supplied by the vendor, and not made by the lab", tone="open", strong=True),
-        )
+        supplied = "Supplied by the vendor, and not made by the lab"
+        yield "Scores", Cell(supplied, tone="open", strong=True)
     name = test.corpus or f"the samples of TEST {test.samples_of}"
-    people = counted(status.people, "person", "people")
-    yield (
-        "Corpus",
-        Cell(name, f"{counted(status.subjects, 'SUBJECT')} ({people}) with enough mated scores"),
-    )
+    yield "Corpus", Cell(name, f"{_subjects(status)} with enough mated scores")
     yield "Samples", done.samples or None
     yield "Matcher", ", ".join(f"{key} = {fact}" for key, fact in done.matcher.items())
     if done.threshold is not None:

@@ -1,7 +1,8 @@
 """Counts a TEST's scores into the figures that its verdict rests on, in a process of its own."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -23,29 +24,25 @@ from biorig.stats.measure import USUAL_FMRS, MeasureOptions, measure
 from biorig.stats.results import Figures
 from biorig.stats.tries import Rate, Tries
 
-Failures = Sequence[tuple[int, bool]]  # for each try, whose it was and whether it failed
-
 _NOTHING = Rate(0, 0, None, None)
 
 
+class Failures(NamedTuple):
+    """For each try, whose it was and whether it failed."""
+
+    enrolments: Sequence[tuple[int, bool]] = ()
+    acquisitions: Sequence[tuple[int, bool]] | None = None  # None where the scores show them
+
+
+@dataclass
 class CriterionFigures:
     """Measures the figure for each criterion, from one table of scores."""
 
-    def __init__(
-        self,
-        test: TechnologyTest,
-        scores: Comparisons,
-        threshold: float | None,
-        enrolments: Failures,
-        acquisitions: Failures | None,
-    ) -> None:
-        """`threshold` is the least score that matches."""
-        self._test = test
-        self._scores = scores
-        self._threshold = threshold
-        self._enrolments = enrolments
-        self._acquisitions = acquisitions
-        self._sweeps: dict[tuple[float, int], Figures | None] = {}
+    test: TechnologyTest
+    scores: Comparisons
+    threshold: float | None  # the least score that matches
+    failures: Failures
+    _sweeps: dict[tuple[float, int], Figures | None] = field(default_factory=dict)
 
     def figure(self, criterion: ScoreCriterion, number: int | None) -> Figure:
         """Returns a criterion's figure. `number` is its place in the TEST, if it is judged."""
@@ -76,7 +73,7 @@ class CriterionFigures:
 
     def _rate(self, criterion: ScoreCriterion, confidence: float) -> tuple[Rate, float | None]:
         """Returns a rate, and the threshold at which it holds if it has one."""
-        threshold = self._threshold if criterion.needs_threshold else None
+        threshold = self.threshold if criterion.needs_threshold else None
         if criterion.needs_threshold and threshold is None:
             return _NOTHING, None
         if criterion.moves_threshold:
@@ -96,10 +93,10 @@ class CriterionFigures:
 
     def _sweep(self, confidence: float, seed: int) -> Figures | None:
         if (how := (confidence, seed)) not in self._sweeps:
-            own = {each.at_fmr for each in self._test.criteria if each.at_fmr is not None}
+            own = {each.at_fmr for each in self.test.criteria if each.at_fmr is not None}
             asked = MeasureOptions(sorted({*USUAL_FMRS, *own}), confidence=confidence, seed=seed)
             try:
-                self._sweeps[how] = measure(self._scores, asked)
+                self._sweeps[how] = measure(self.scores, asked)
             except BadInput:  # a class has no score
                 self._sweeps[how] = None
         return self._sweeps[how]
@@ -108,11 +105,11 @@ class CriterionFigures:
         self, criterion: ScoreCriterion, threshold: float, confidence: float | None
     ) -> tuple[Tries, Flags]:
         """Returns the tries that a rate is over, and which of them err. The EER's are FNMR's."""
-        scores, metric, least = self._scores, criterion.metric, self._scores.sign * threshold
+        scores, metric, least = self.scores, criterion.metric, self.scores.sign * threshold
         if metric is Metric.FTE:
-            return _of_people(self._enrolments, confidence)
-        if metric is Metric.FTA and self._acquisitions is not None:
-            return _of_people(self._acquisitions, confidence)
+            return _of_people(self.failures.enrolments, confidence)
+        if metric is Metric.FTA and self.failures.acquisitions is not None:
+            return _of_people(self.failures.acquisitions, confidence)
         if metric is Metric.FNIR:
             return Searches(scores, confidence).misses(criterion.rank, least)
         if metric is Metric.FPIR:  # each probe again, with its mate out of the gallery
@@ -122,32 +119,27 @@ class CriterionFigures:
             return Tries(scores.mated, confidence, scores.reference), ~usable
         matched = usable & (scores.similarity() >= least)
         if metric in OF_PAIRS:
-            return Tries(
-                ~scores.mated & usable, confidence, scores.reference, scores.probe
-            ), matched
+            rows = ~scores.mated & usable
+            return Tries(rows, confidence, scores.reference, scores.probe), matched
         rows = scores.mated if metric is Metric.FRR else scores.mated & usable
         return Tries(rows, confidence, scores.reference), ~matched
 
 
-def _of_people(failures: Failures, confidence: float | None) -> tuple[Tries, Flags]:
+def _of_people(
+    failures: Sequence[tuple[int, bool]], confidence: float | None
+) -> tuple[Tries, Flags]:
     people, failed = np.array(failures, dtype=np.int32).reshape(-1, 2).T
     return Tries(np.ones(len(people), bool), confidence, Labels(people, ())), failed > 0
 
 
+@dataclass
 class ScoreCounter:
     """Takes the blocks of scores one by one, and then counts them all."""
 
-    def __init__(
-        self,
-        test: TechnologyTest,
-        prepared: Prepared,
-        enrolments: Failures,
-        acquisitions: Failures | None,
-    ) -> None:
-        self._test = test
-        self._prepared = prepared
-        self._failures = enrolments, acquisitions
-        self._blocks: list[bytes] = []
+    test: TechnologyTest
+    prepared: Prepared
+    failures: Failures
+    _blocks: list[bytes] = field(default_factory=list)
 
     def add(self, block: bytes) -> None:
         self._blocks.append(block)
@@ -169,9 +161,9 @@ class ScoreCounter:
             "figures": (*judged, *others),
             "rules": RULES,
         }
-        if self._prepared.source != "vendor":
+        if self.prepared.source != "vendor":
             return counts
-        gaps = MissingScores(frame, self._test)
+        gaps = MissingScores(frame, self.test)
         if not any(gaps.unscored):
             at_worst = []
         elif gaps.can_be_filled:
@@ -181,36 +173,34 @@ class ScoreCounter:
         return counts | {"absent_pairs": gaps.pairs, "at_worst": tuple(at_worst)}
 
     def _criterion_figures(self, frame: pl.DataFrame) -> CriterionFigures:
-        scores = score_blocks.comparisons_of(frame, self._prepared.distance)
-        return CriterionFigures(self._test, scores, self._prepared.threshold, *self._failures)
+        scores = score_blocks.comparisons_of(frame, self.prepared.distance)
+        return CriterionFigures(self.test, scores, self.prepared.threshold, self.failures)
 
     def _figures(self, frame: pl.DataFrame) -> tuple[list[Figure], list[Figure]]:
         """Returns the figures of the criteria, and the others that could be measured."""
         figure = self._criterion_figures(frame).figure
-        judged = [figure(each, number) for number, each in enumerate(self._test.criteria)]
+        judged = [figure(each, number) for number, each in enumerate(self.test.criteria)]
         known = {(each.metric, each.at_fmr, each.rank) for each in judged}
-        others = (figure(each, None) for each in self._reported())
-        return judged, [
-            f for f in others if f.value is not None and (f.metric, f.at_fmr, f.rank) not in known
-        ]
+        others = (f for each in self._reported() if (f := figure(each, None)).value is not None)
+        return judged, [f for f in others if (f.metric, f.at_fmr, f.rank) not in known]
 
     def _at_worst(self, gaps: MissingScores) -> list[Figure]:
-        distance = self._prepared.distance
+        distance = self.prepared.distance
         return [
             self._criterion_figures(gaps.filled(each.metric, distance)).figure(each, number)
-            for number, each in enumerate(self._test.criteria)
+            for number, each in enumerate(self.test.criteria)
         ]
 
     def _served(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Returns the SUBJECTs who have MIN_TRIALS usable scores of each kind that is judged."""
-        least, is_usable = self._test.min_trials, pl.col("score").is_finite()
+        least, is_usable = self.test.min_trials, pl.col("score").is_finite()
         served = (
             frame.filter(pl.col("mated") & is_usable)
             .group_by("probe_subject", "probe_person")
             .len()
             .filter(pl.col("len") >= least)
         )
-        if not self._test.needs_non_mated:
+        if not self.test.needs_non_mated:
             return served
         strangers = frame.select(~pl.col("mated") & is_usable).to_series().to_numpy()
         sides = [frame[f"{side}_person"].to_numpy()[strangers] for side in ("probe", "reference")]
@@ -219,7 +209,7 @@ class ScoreCounter:
 
     def _reported(self) -> list[ScoreCriterion]:
         metrics = [Metric.FTE, Metric.FTA, Metric.EER, Metric.FNMR, Metric.FRR, Metric.FMR]
-        ranks = self._test.searched_ranks
+        ranks = self.test.searched_ranks
         asked: list[dict[str, Any]] = [{"metric": metric} for metric in metrics]
         asked += [{"metric": Metric.FNMR, "at_fmr": target} for target in USUAL_FMRS]
         asked += [{"metric": Metric.FNIR, "rank": rank} for rank in ranks]

@@ -40,12 +40,15 @@ class Pool:
         self.slots = workers or cores or 1
         self.executor = ThreadPoolExecutor(self.slots, "biorig-matching")
 
+    def submit(self, task: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
+        return asyncio.wrap_future(self.executor.submit(task, *arguments))
+
     def share(self, value: Any) -> Any:
         """Returns what to pass to many tasks in place of a large value."""
         return value
 
     def close(self, release: Callable[[], None]) -> None:
-        """Ends the pool. `release` is called wherever tasks ran, and makes those in hand fail."""
+        """Ends the pool. `release` is called wherever tasks ran, and fails the running ones."""
         self.executor.shutdown(wait=False, cancel_futures=True)
         release()
 
@@ -111,9 +114,7 @@ class CrossComparison:
         self._pool = (
             await self._thread.call(Cluster, cluster) if cluster else Pool(self._setup.workers)
         )
-        identity = await asyncio.wrap_future(
-            self._pool.executor.submit(match_tasks.identify, self._job)
-        )
+        identity = await self._pool.submit(match_tasks.identify, self._job)
         self._job = replace(self._job, identity=identity)
         return identity
 
@@ -133,9 +134,8 @@ class CrossComparison:
     async def extract(self, samples: Sequence[int]) -> None:
         """Makes references of those of these samples that give a template."""
         batches = ((None, samples[at : at + BATCH]) for at in range(0, len(samples), BATCH))
-        async for _, made in self._map(
-            partial(match_tasks.enrol, self._job), batches, with_images=True
-        ):
+        task = partial(match_tasks.enrol, self._job)
+        async for _, made in self._map(task, batches, with_images=True):
             self.templates |= {n: template for n, template in made.items() if template is not None}
 
     def blocks(self, references: Collection[int], every_pair: bool) -> list[Sequence[int]]:
@@ -178,9 +178,7 @@ class CrossComparison:
             while True:
                 while len(running) < 2 * self._pool.slots and (due := next(waiting, None)):
                     batch = await self._thread.call(self._batch, due[1], with_images)
-                    running[
-                        asyncio.wrap_future(self._pool.executor.submit(task, *shared, batch))
-                    ] = due[0]
+                    running[self._pool.submit(task, *shared, batch)] = due[0]
                 if not running:
                     return
                 for done in (await asyncio.wait(running, return_when="FIRST_COMPLETED"))[0]:

@@ -62,9 +62,9 @@ class TechnologyJob:
         try:
             if self._table and self._table.scores:
                 await self._import_scores(self._table)
-                await self._count([], None)
+                await self._count(Failures())
             else:
-                await self._count(*await self._compare())
+                await self._count(await self._compare())
         except BadInput as error:  # its text has paths and ids, which are not for the journal
             logging.getLogger("biorig").error("%s", error)
             raise Pause("a file of the corpus was refused; correct it, then resume") from error
@@ -89,7 +89,7 @@ class TechnologyJob:
             if number not in self._progress.scored:
                 await self._store_block(number, await self._thread.call(file.block, number))
 
-    async def _compare(self) -> tuple[Failures, Failures | None]:
+    async def _compare(self) -> Failures:
         """Scores the samples. Returns the failures to enrol and, if no score shows them, FTAs."""
         test, evaluation, choice = self._test, self._evaluation, self._setup.matcher
         assert choice
@@ -98,17 +98,15 @@ class TechnologyJob:
         else:
             origin = test.samples_of, evaluation, self._recorder.journal
             source = await self._thread.call(sources.of_scenario, *origin)
-        prepared = await self._prepared_event(
-            "images" if self._table else "samples", source.digest, source.people
-        )
+        kind = "images" if self._table else "samples"
+        prepared = await self._prepared_event(kind, source.digest, source.people)
         tries, every_pair = evaluation.profile.max_enrolment_attempts, test.pairs == "all"
         async with aclosing(CrossComparison(self._setup, source, self._thread)) as comparison:
             identity, matcher = await comparison.open(), choice.matcher
             threshold = identity.threshold if choice.threshold is None else choice.threshold
             if not matcher.accepts(threshold, threshold):  # it must be beyond, and not just at it
-                threshold = math.nextafter(
-                    threshold, -math.inf if matcher.gives_distances else math.inf
-                )
+                more_alike = -math.inf if matcher.gives_distances else math.inf
+                threshold = math.nextafter(threshold, more_alike)
             prepared = replace(
                 prepared,
                 samples=len(source.samples),
@@ -122,12 +120,10 @@ class TechnologyJob:
                 await comparison.extract(earlier.references)
                 if len(comparison.templates) < len(earlier.references):
                     raise Pause("a reference that gave a template before gives none now; resume")
+            elif every_pair:
+                await comparison.extract(range(len(source.samples)))
             else:
-                await (
-                    comparison.extract(range(len(source.samples)))
-                    if every_pair
-                    else comparison.enrol(tries)
-                )
+                await comparison.enrol(tries)
             references = tuple(sorted(comparison.templates))
             probes = comparison.blocks(references, every_pair)
             if not earlier:
@@ -146,7 +142,7 @@ class TechnologyJob:
         acquisitions = [
             (s.person, n not in comparison.templates) for n, s in enumerate(source.samples)
         ]
-        return enrolments, acquisitions if every_pair else None
+        return Failures(enrolments, acquisitions if every_pair else None)
 
     async def _prepared_event(
         self, source: str, digest: str, people: Sequence[Mapping[str, str]]
@@ -184,17 +180,15 @@ class TechnologyJob:
         return earlier
 
     async def _store_block(self, number: int, block: bytes) -> None:
-        journal = self._recorder.journal
-        self._recorder.note(Scored(now(), self._test.id, number, sha256(block).hexdigest()))
-        journal.attach(
-            blobs.adding_scores(journal.key, self._test.id, SCORES, self._evaluation.seq, block)
-        )
+        journal, test = self._recorder.journal, self._test.id
+        self._recorder.note(Scored(now(), test, number, sha256(block).hexdigest()))
+        journal.attach(blobs.adding_scores(journal.key, test, SCORES, self._evaluation.seq, block))
         await self._commit(hurried=True)
 
-    async def _count(self, enrolments: Failures, acquisitions: Failures | None) -> None:
+    async def _count(self, failures: Failures) -> None:
         prepared = self._progress.prepared
         assert prepared
-        counter = ScoreCounter(self._test, prepared, enrolments, acquisitions)
+        counter = ScoreCounter(self._test, prepared, failures)
 
         def count(child: ChildProcess) -> Any:
             for block in stored_blocks(self._recorder.journal, self._progress):

@@ -90,11 +90,8 @@ class _Worker:
     def scores(self, probe: bytes, references: Sequence[bytes]) -> list[float]:
         self.restarts = 0
         starts = range(0, len(references), REFERENCES_AT_ONCE)
-        return [
-            s
-            for at in starts
-            for s in self._halving(probe, references[at : at + REFERENCES_AT_ONCE])
-        ]
+        parts = (references[at : at + REFERENCES_AT_ONCE] for at in starts)
+        return [score for part in parts for score in self._halving(probe, part)]
 
     def _halving(self, probe: bytes, references: Sequence[bytes]) -> list[float]:
         """Finds the pair that the matcher fails on, so that the others keep their scores."""
@@ -102,9 +99,8 @@ class _Worker:
             if isinstance(scores := self.process().compare(probe, references), list):
                 return scores
             if (half := len(references) // 2) and self._can_compare(probe):
-                return self._halving(probe, references[:half]) + self._halving(
-                    probe, references[half:]
-                )
+                first, second = references[:half], references[half:]
+                return self._halving(probe, first) + self._halving(probe, second)
         return [math.nan] * len(references)
 
     def _can_compare(self, template: bytes) -> bool:
@@ -177,15 +173,6 @@ def score(job: MatchJob, gallery: Gallery, batch: Batch) -> bytes:
             rows = np.flatnonzero(wanted)
             scores = worker.scores(template, [gallery.templates[row] for row in rows])
             mated = gallery.subjects[rows] == subject
-            parts.append(
-                score_blocks.rows(
-                    sample,
-                    subject,
-                    person,
-                    gallery.samples[rows],
-                    gallery.people[rows],
-                    mated,
-                    scores,
-                )
-            )
+            references = gallery.samples[rows], gallery.people[rows]
+            parts.append(score_blocks.rows(sample, subject, person, *references, mated, scores))
     return score_blocks.pack(parts)

@@ -40,10 +40,8 @@ def rows(*columns: ArrayLike) -> Columns:
 
 
 def pack(parts: Sequence[Columns]) -> bytes:
-    file = BytesIO()
-    pl.DataFrame({name: np.concatenate([p[name] for p in parts]) for name in _TYPES}).write_parquet(
-        file
-    )
+    frame = pl.DataFrame({name: np.concatenate([p[name] for p in parts]) for name in _TYPES})
+    frame.write_parquet(file := BytesIO())
     return file.getvalue()
 
 

@@ -151,7 +151,7 @@ class VendorScores:
         assert table.scores
         scores = _read_scores(table.scores, table.distance)
         if not (scores.reference and scores.probe):
-            raise BadInput(f"{table.scores}: it must name each reference's and probe's person")
+            raise BadInput(f"{table.scores}: it must name the person of each reference and probe")
         if needs_searches and not scores.search:
             raise BadInput(f"{table.scores}: 1:N needs a column named search")
         known = details_of(table)
@@ -169,18 +169,16 @@ class VendorScores:
         assert part.reference
         probe, reference = part.probe.codes, part.reference.codes
         sample = part.search.codes if part.search else rows
-        return score_blocks.pack(
-            [score_blocks.rows(sample, probe, probe, reference, reference, part.mated, part.score)]
-        )
+        columns = sample, probe, probe, reference, reference, part.mated, part.score
+        return score_blocks.pack([score_blocks.rows(*columns)])
 
 
 def validated(validation: Validation, at_fmr: float) -> Algorithm:
     """Returns an algorithm's FNMR and FTA counts on the real corpus and the synthetic one."""
     counts = []
     for file in (validation.real, validation.synthetic):
-        figures = measure(
-            _read_scores(file, validation.distance), MeasureOptions([at_fmr], bootstrap=0)
-        )
+        scores = _read_scores(file, validation.distance)
+        figures = measure(scores, MeasureOptions([at_fmr], bootstrap=0))
         (point,), failed = figures.operating_points, figures.mated_failures
         if not point.supported:
             raise BadInput(f"{file}: too few non-mated scores for an FMR of {at_fmr}; give more")

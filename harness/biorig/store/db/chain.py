@@ -58,4 +58,4 @@ def follow(
         last, previous = seq, stored
         yield seq, stored, decode(seq, body)
     if last < max(mark.seq, 1):
-        raise UnsoundJournal(f"it ends at event {last}, and once went on to {mark.seq}")
+        raise UnsoundJournal(f"it ends at event {last}, but had reached event {mark.seq}")

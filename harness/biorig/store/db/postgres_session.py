@@ -144,9 +144,7 @@ def is_any_claimed(cursor: Any) -> bool:
 
 class Session:
     def __init__(self, connector: Connector) -> None:
-        self.messages: frozenset[int] = (
-            frozenset()
-        )  # the evaluations whose inbox had any at the last beat
+        self.messages = frozenset[int]()  # the evaluations whose inbox had any at the last beat
         self._connector = connector
         self._holder = secrets.randbits(63)
         self._held: dict[str, str | None] = {}  # each claim, and the evaluation that it guards

@@ -1,31 +1,21 @@
 """The schema. A change here needs a migration, and a new REVISION."""
 
-from sqlalchemy import (
-    DDL,
-    BigInteger,
-    Boolean,
-    Column,
-    Connection,
-    Delete,
-    Double,
-    ForeignKey,
-    Integer,
-    LargeBinary,
-    MetaData,
-    String,
-    Table,
-    Text,
-    bindparam,
-    delete,
-    event,
-    false,
-    func,
-    select,
-)
+from typing import Any
+
+from sqlalchemy import Connection, Delete, bindparam, delete, event, false, func, select
+from sqlalchemy.schema import DDL, Column, ForeignKey, MetaData, Table
+from sqlalchemy.types import BigInteger, Boolean, Double, Integer, LargeBinary, String, Text
 
 REVISION = "0002"
 
 metadata = MetaData()
+
+
+def _by_evaluation(name: str, *columns: Column[Any], **options: Any) -> Table:
+    """Returns a table whose primary key begins with an evaluation's key."""
+    first: Column[int] = Column("evaluation", ForeignKey("evaluations.key"), primary_key=True)
+    return Table(name, metadata, first, *columns, **options)
+
 
 evaluations = Table(
     "evaluations",
@@ -39,10 +29,8 @@ evaluations = Table(
 )
 
 # Without a rowid the key is the table, so an append dirties one b-tree and not two.
-events = Table(
+events = _by_evaluation(
     "events",
-    metadata,
-    Column("evaluation", ForeignKey("evaluations.key"), primary_key=True),
     Column("seq", Integer, primary_key=True, autoincrement=False),
     Column("body", LargeBinary, nullable=False),
     Column("hash", LargeBinary, nullable=False),
@@ -50,19 +38,15 @@ events = Table(
 )
 
 # Apart from the events, which a fold reads whole. The event with that seq holds the digest.
-traces = Table(
+traces = _by_evaluation(
     "traces",
-    metadata,
-    Column("evaluation", ForeignKey("evaluations.key"), primary_key=True),
     Column("seq", Integer, primary_key=True, autoincrement=False),
     Column("body", LargeBinary, nullable=False),
 )
 
 # Templates and pictures, sealed under their person's key.
-samples = Table(
+samples = _by_evaluation(
     "samples",
-    metadata,
-    Column("evaluation", ForeignKey("evaluations.key"), primary_key=True),
     Column("kind", String(32), primary_key=True),
     Column("name", Text, primary_key=True),
     Column("person", String(32), nullable=False),
@@ -97,10 +81,8 @@ key_check = Table(
 )
 
 # Who a pseudonym is, sealed under that person's key.
-vault = Table(
+vault = _by_evaluation(
     "vault",
-    metadata,
-    Column("evaluation", ForeignKey("evaluations.key"), primary_key=True),
     Column("subject", String(32), primary_key=True),
     Column("person", String(32), nullable=False),
     Column("sealed", LargeBinary, nullable=False),
@@ -108,10 +90,8 @@ vault = Table(
 
 # Apart from the vault: deleting one row here erases a person, wherever the vault was copied.
 # A note has a key of its own here too. Each is wrapped under the store key, as are the lab's.
-person_keys = Table(
+person_keys = _by_evaluation(
     "person_keys",
-    metadata,
-    Column("evaluation", ForeignKey("evaluations.key"), primary_key=True),
     Column("person", String(32), primary_key=True),
     Column("wrapped", LargeBinary, nullable=False),
 )
@@ -120,20 +100,16 @@ _UNSAMPLED = DDL("ALTER TABLE person_keys ALTER wrapped SET STATISTICS 0")  # ty
 event.listen(person_keys, "after_create", _UNSAMPLED.execute_if(dialect="postgresql"))
 
 # Scores and packed templates. The event that was committed with one holds its digest.
-blocks = Table(
+blocks = _by_evaluation(
     "blocks",
-    metadata,
-    Column("evaluation", ForeignKey("evaluations.key"), primary_key=True),
     Column("test", Text, primary_key=True),
     Column("kind", String(32), primary_key=True),
     Column("number", Integer, primary_key=True, autoincrement=False),
     Column("body", LargeBinary, nullable=False),
 )
 
-reports = Table(
+reports = _by_evaluation(
     "reports",
-    metadata,
-    Column("evaluation", ForeignKey("evaluations.key"), primary_key=True),
     Column("number", Integer, primary_key=True, autoincrement=False),
     Column("name", Text, primary_key=True),
     Column("body", LargeBinary, nullable=False),

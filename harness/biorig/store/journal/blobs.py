@@ -67,13 +67,11 @@ class Attachments:
             self._pictures[event.kind, str(event.attempt)] = event.digest, self._subject
 
     def check(self, journal: Journal, evaluation: EvaluationState) -> None:
-        query = select(traces.c.seq, cast(traces.c.body, LargeBinary)).filter_by(
-            evaluation=journal.key
-        )
+        query = select(traces.c.seq, cast(traces.c.body, LargeBinary))
+        for seq, body in journal.store.stream(query.filter_by(evaluation=journal.key), 1000):
+            if self._traces.get(seq) == sha256(body).hexdigest():
+                del self._traces[seq]
         with journal.store.connection() as connection:
-            for seq, body in connection.execute(query.execution_options(yield_per=1000)):
-                if self._traces.get(seq) == sha256(body).hexdigest():
-                    del self._traces[seq]
             for kind, name, _, sealed in vault.read_samples(connection, journal.key):
                 if self._pictures.get((kind, name), [None])[0] == sha256(sealed).hexdigest():
                     del self._pictures[kind, name]

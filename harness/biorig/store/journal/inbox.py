@@ -60,8 +60,7 @@ class Inbox:
 
     def was_taken(self, message: int) -> bool:
         """Tells whether it was written. Raises its refusal, or LookupError if it is gone."""
-        with self._store.connection() as connection:
-            answer = connection.scalars(select(inbox.c.answer).filter_by(key=message)).all()[0]
+        answer = self._store.rows(select(inbox.c.answer).filter_by(key=message))[0].answer
         if answer:
             needs_evaluator, why = json.decode(answer, type=tuple[bool, str])
             raise (NeedsEvaluator if needs_evaluator else NotAllowed)(why)
@@ -100,16 +99,12 @@ class Inbox:
             if not body.notes:
                 messages.append(Message(number, body.requests, {}))
             elif (owner := f"{_OWNER}{number}") in keys:  # or it was taken back just now
-                notes = decrypt(keys[owner], body.notes, owner)
-                messages.append(
-                    Message(number, body.requests, json.decode(notes, type=dict[str, Note]))
-                )
+                notes = json.decode(decrypt(keys[owner], body.notes, owner), type=dict[str, Note])
+                messages.append(Message(number, body.requests, notes))
         return messages
 
     def _unanswered(self, connection: Connection) -> dict[int, bytes]:
-        query = select(inbox.c.key, inbox.c.body).filter_by(
-            evaluation=self._journal.key, answer=None
-        )
+        query = select(inbox).filter_by(evaluation=self._journal.key, answer=None)
         return {row.key: row.body for row in connection.execute(query.order_by(inbox.c.key))}
 
     def answer(self, message: int, refusal: NotAllowed | None) -> None:

@@ -26,7 +26,6 @@ NOTE = "note"  # its kind among the samples, where its name is its event's seq
 
 _SALT_BYTES = 16
 _AT_ONCE = 500  # seqs in one query
-_ROW = [tables.samples.c[column] for column in Sealed._fields]
 _NAME = tables.samples.c.name
 
 
@@ -98,7 +97,7 @@ def read(journal: Journal, seqs: Collection[int] | None = None) -> dict[int, Not
     found = {}
     for batch in _batches(held(journal) if seqs is None else seqs):
         with journal.store.connection() as connection:
-            query = select(*_ROW).filter_by(evaluation=journal.key, kind=NOTE)
+            query = vault.SEALED.filter_by(evaluation=journal.key, kind=NOTE)
             picked = connection.execute(query.where(_NAME.in_([*map(str, batch)])))
             rows = {int(row.name): Sealed._make(row) for row in picked}
             names = [row.person for row in rows.values()]

@@ -5,20 +5,15 @@ from datetime import datetime
 from typing import NamedTuple, TypeVar
 
 from msgspec import DecodeError, Struct, json
-from sqlalchemy import LargeBinary, cast, func, select
+from sqlalchemy import LargeBinary, cast, select
 
 from biorig.method.status import Status
 from biorig.method.vocabulary import RULES, Level, State, Verdict
-from biorig.store.db.tables import evaluations, events
+from biorig.store.db.tables import LAST_SEQ, evaluations
 from biorig.store.store import Store
 
-_LAST = select(func.max(events.c.seq)).where(events.c.evaluation == evaluations.c.key)
-_ALL = select(
-    evaluations.c.id,
-    evaluations.c.key,
-    cast(evaluations.c.summary, LargeBinary),
-    _LAST.scalar_subquery(),
-).order_by(evaluations.c.key)
+_STORED = cast(evaluations.c.summary, LargeBinary)
+_ALL = select(evaluations.c.id, evaluations.c.key, _STORED, LAST_SEQ).order_by(evaluations.c.key)
 
 
 class Overview(Struct):
