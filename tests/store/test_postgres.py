@@ -110,7 +110,7 @@ async def test_an_erased_key_leaves_the_tables_files_or_that_is_said(
     assert (first in on_disk, second in on_disk) == (False, True)
     assert lab.sql("SELECT FROM pg_stats WHERE attname = 'wrapped'") == []
 
-    monkeypatch.setattr(postgres, "SCRUB_PATIENCE_S", 0)
+    monkeypatch.setattr("biorig.store.db.postgres.SCRUB_PATIENCE_S", 0)
     with closing(psycopg.connect(lab.store)) as reader:
         reader.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT FROM events")
         done = await lab.with_file.erase("S2", TESTER)

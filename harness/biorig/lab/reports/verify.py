@@ -27,7 +27,7 @@ from biorig.report.evidence.verify import JSON, check
 from biorig.runner.technology.score_blocks import stored_blocks
 from biorig.store.db.chain import Head
 from biorig.store.journal import summaries
-from biorig.store.journal.blobs import Attachments
+from biorig.store.journal.attachments import Attachments
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.replay import replay
 

@@ -1,0 +1,44 @@
+"""Checks the traces and pictures that events vouch for by their digests."""
+
+from hashlib import sha256
+
+from sqlalchemy import LargeBinary, cast, select
+
+from biorig.errors import UnsoundJournal
+from biorig.method.events import Attempt, Event, Kept
+from biorig.method.state.evaluation import EvaluationState
+from biorig.store import vault
+from biorig.store.db.tables import traces
+from biorig.store.journal.journal import Journal
+
+
+class Attachments:
+    """Collects the digests in each event by `expect`, and then can `check` the stored bytes."""
+
+    def __init__(self) -> None:
+        self._traces: dict[int, str] = {}
+        self._pictures: dict[tuple[str, str], tuple[str, str]] = {}  # the digest, and whose it is
+        self._subject = ""  # of the last ATTEMPT, which a `kept` event follows
+
+    def expect(self, evaluation: EvaluationState, event: Event) -> None:
+        if isinstance(event, Attempt):
+            self._subject = event.place.subject
+            if event.trace:
+                self._traces[evaluation.seq] = event.trace
+        elif isinstance(event, Kept) and event.digest:
+            self._pictures[event.kind, str(event.attempt)] = event.digest, self._subject
+
+    def check(self, journal: Journal, evaluation: EvaluationState) -> None:
+        query = select(traces.c.seq, cast(traces.c.body, LargeBinary))
+        for seq, body in journal.store.stream(query.filter_by(evaluation=journal.key), 1000):
+            if self._traces.get(seq) == sha256(body).hexdigest():
+                del self._traces[seq]
+        with journal.store.connection() as connection:
+            for kind, name, _, sealed in vault.read_samples(connection, journal.key):
+                if self._pictures.get((kind, name), [None])[0] == sha256(sealed).hexdigest():
+                    del self._pictures[kind, name]
+        for seq in self._traces:
+            raise UnsoundJournal(f"the trace of event {seq} is missing or altered")
+        for (kind, name), (_, subject) in self._pictures.items():
+            if evaluation.roster.person[subject] not in evaluation.roster.erased:
+                raise UnsoundJournal(f"the {kind} picture of event {name} is missing or altered")
