@@ -7,6 +7,7 @@ import errno
 import json
 import socket
 from array import array
+from functools import partialmethod
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,6 +15,10 @@ import usb.backend
 import usb.core
 
 _CONNECT_TIMEOUT_S = 2
+
+
+def _descriptor(fields: dict[str, Any]) -> SimpleNamespace:
+    return SimpleNamespace(**fields)
 
 
 class RemoteBackend(usb.backend.IBackend):  # type: ignore[misc]
@@ -26,7 +31,7 @@ class RemoteBackend(usb.backend.IBackend):  # type: ignore[misc]
         try:
             self.connection.sendall(json.dumps([name, *arguments]).encode() + b"\n")
             with self.connection.makefile("rb") as answers:
-                number, result = json.loads(answers.readline())
+                number, result = json.loads(answers.readline(), object_hook=_descriptor)
         except (OSError, ValueError, TypeError):
             number, result = errno.ENODEV, "No such device"
         if number:
@@ -34,47 +39,22 @@ class RemoteBackend(usb.backend.IBackend):  # type: ignore[misc]
             raise kind(result, errno=number)
         return result
 
-    def enumerate_devices(self) -> Any:
-        return self._call("enumerate_devices")
-
-    def get_device_descriptor(self, device: int) -> SimpleNamespace:
-        return SimpleNamespace(**self._call("get_device_descriptor", device))
-
-    def get_configuration_descriptor(self, *path: int) -> SimpleNamespace:
-        return SimpleNamespace(**self._call("get_configuration_descriptor", *path))
-
-    def get_interface_descriptor(self, *path: int) -> SimpleNamespace:
-        return SimpleNamespace(**self._call("get_interface_descriptor", *path))
-
-    def get_endpoint_descriptor(self, *path: int) -> SimpleNamespace:
-        return SimpleNamespace(**self._call("get_endpoint_descriptor", *path))
-
-    def open_device(self, device: int) -> Any:
-        return self._call("open_device", device)
+    enumerate_devices = partialmethod(_call, "enumerate_devices")
+    get_device_descriptor = partialmethod(_call, "get_device_descriptor")
+    get_configuration_descriptor = partialmethod(_call, "get_configuration_descriptor")
+    get_interface_descriptor = partialmethod(_call, "get_interface_descriptor")
+    get_endpoint_descriptor = partialmethod(_call, "get_endpoint_descriptor")
+    open_device = partialmethod(_call, "open_device")
+    get_configuration = partialmethod(_call, "get_configuration")
+    claim_interface = partialmethod(_call, "claim_interface")
+    release_interface = partialmethod(_call, "release_interface")
+    is_kernel_driver_active = partialmethod(_call, "is_kernel_driver_active")
+    detach_kernel_driver = partialmethod(_call, "detach_kernel_driver")
+    attach_kernel_driver = partialmethod(_call, "attach_kernel_driver")
+    reset_device = partialmethod(_call, "reset_device")
 
     def close_device(self, handle: int) -> None:
         """Does nothing: the far end lets go of everything when the connection ends."""
-
-    def get_configuration(self, handle: int) -> Any:
-        return self._call("get_configuration", handle)
-
-    def claim_interface(self, handle: int, interface: int) -> None:
-        self._call("claim_interface", handle, interface)
-
-    def release_interface(self, handle: int, interface: int) -> None:
-        self._call("release_interface", handle, interface)
-
-    def is_kernel_driver_active(self, handle: int, interface: int) -> Any:
-        return self._call("is_kernel_driver_active", handle, interface)
-
-    def detach_kernel_driver(self, handle: int, interface: int) -> None:
-        self._call("detach_kernel_driver", handle, interface)
-
-    def attach_kernel_driver(self, handle: int, interface: int) -> None:
-        self._call("attach_kernel_driver", handle, interface)
-
-    def reset_device(self, handle: int) -> None:
-        self._call("reset_device", handle)
 
     def ctrl_transfer(self, handle: int, *setup: Any) -> Any:
         *request, data, _ = setup

@@ -1,10 +1,15 @@
-"""The base of the bundled simulators: people who present, and the faults that strike them."""
+"""The base of the bundled simulators: people who present, seeded faults, and serving."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from http.server import BaseHTTPRequestHandler
 from itertools import count
 from random import Random
+from socketserver import ThreadingTCPServer
 from threading import Event, Thread
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
+
+from pydantic import Field
 
 from biorig.plugin import Cue, Options, Place, Presentation, Role, Seconds, Simulator
 from biorig_simulators.population import (
@@ -15,23 +20,10 @@ from biorig_simulators.population import (
     place_of,
 )
 
-
-class Faults(Options):
-    """The chances of faults. A simulator adds a field for each of its own."""
-
-    not_chances: ClassVar[frozenset[str]] = frozenset({"delay_s"})
-
-    delay_s: Seconds = 2.2  # of whatever comes late
-
-    def draw(self, random: Random) -> str | None:
-        """Returns the fault, if any, that strikes a presentation."""
-        for kind, chance in self:
-            if kind not in self.not_chances and chance and random.random() < chance:
-                return kind
-        return None
-
-
 PLAY_S = 0.5  # how long a SUBJECT who plays on alone touches, and then stays away
+POLL_S = 0.01  # between a server's looks at whether it is to stop
+
+Parts = Iterable[bytes | float]  # what to send, and the seconds to wait in between
 
 
 class Touch(NamedTuple):
@@ -40,14 +32,48 @@ class Touch(NamedTuple):
     random: Random  # for the particulars of the fault
 
 
+class Faults(Options):
+    """The chances of faults. A simulator adds a field for each of its own."""
+
+    delay_s: Seconds = 2.2  # of whatever comes late
+
+    def draw(self, random: Random) -> str | None:
+        """Returns the fault, if any, that strikes a presentation."""
+        for kind, chance in self:
+            if kind not in ("delay_s", "reply") and chance and random.random() < chance:
+                return kind
+        return None
+
+    def spoil(self, touch: Touch, reply: bytes, at: int, **other_ways: Parts) -> Parts:
+        """Returns what is sent in place of a reply. A fault that has no way here loses it."""
+        ways: dict[str, Parts] = {
+            "noise": [touch.random.randbytes(touch.random.randint(1, 12)) + reply],
+            "cut": [reply[:at]],
+            "gap": [reply[:at], self.delay_s, reply[at:]],
+            "late": [self.delay_s, reply],
+        }
+        return (ways | other_ways).get(touch.fault or "", [])
+
+
+class ReplyFaults(Faults):
+    """For a device that sends several replies to a presentation, of which a fault strikes one."""
+
+    reply: Annotated[int, Field(ge=1)] | None = None  # which, from 1; left out, it is drawn
+
+
 PopulationOptionsT = TypeVar("PopulationOptionsT", bound=PopulationOptions, covariant=True)
 
 
 class PopulatedSimulator(Simulator[PopulationOptionsT]):
+    """A device before a seeded population. `stop` ends all that `start` put on `running`."""
+
+    _address: str
+
     def __init__(self, options: PopulationOptionsT) -> None:
         super().__init__(options)
         self.population = Population(options)
-        self.stopping = Event()  # `stop` sets it
+        self.stopping = Event()
+        self.running = ExitStack()
         self._attempt: object = None
         self._touches = 0  # in that ATTEMPT
 
@@ -56,6 +82,43 @@ class PopulatedSimulator(Simulator[PopulationOptionsT]):
 
     def check_plan(self, ids: Sequence[str], species: Sequence[str]) -> None:
         self.population.check_plan(ids, species)
+
+    @property
+    def address(self) -> str:
+        return self._address
+
+    def stop(self) -> None:
+        self.stopping.set()
+        self.running.close()
+
+    def listen(self, handler: Callable[..., Any], *, stop_waits: bool = False) -> str:
+        """Serves each client on a thread, until `stop`. Returns the host and port, on loopback."""
+        server = self.running.enter_context(ThreadingTCPServer(("127.0.0.1", 0), handler))
+        server.daemon_threads = not stop_waits
+        Thread(target=server.serve_forever, args=[POLL_S], name="biorig-sim", daemon=True).start()
+        self.running.callback(server.shutdown)
+        return f"127.0.0.1:{server.server_address[1]}"
+
+    def listen_for_http(
+        self, respond: Callable[[BaseHTTPRequestHandler], Parts], *, stop_waits: bool = False
+    ) -> str:
+        """Serves HTTP, and returns the URL. `respond` gives raw bytes, which a fault can spoil."""
+        send = self.send
+
+        class Handler(BaseHTTPRequestHandler):
+            timeout = 5  # for a client that neither asks nor reads
+            disable_nagle_algorithm = True
+
+            def do_GET(self) -> None:
+                with suppress(OSError):  # the client has gone, or this machine's disk is full
+                    send(respond(self), self.wfile.write)
+
+            do_POST = do_DELETE = do_GET  # noqa: N815
+
+            def log_message(self, format: str, *args: Any) -> None:  # noqa: A002
+                """Logs nothing, since a request's line may hold a password."""
+
+        return f"http://{self.listen(Handler, stop_waits=stop_waits)}"
 
     def touch(self, cue: Cue, faults: Faults) -> Touch:
         """Draws the sample and the fault of one presentation. Call it once for each."""
@@ -66,13 +129,13 @@ class PopulatedSimulator(Simulator[PopulationOptionsT]):
         random = Random(digest(self.options.seed, attempt, self._touches))
         return Touch(self.population.sample(cue, self._touches), faults.draw(random), random)
 
-    def send(self, parts: Iterable[bytes | float], write: Callable[[bytes], object]) -> None:
+    def send(self, parts: Parts, write: Callable[[bytes], object]) -> None:
         """Writes each part that is bytes, and waits for each that is seconds."""
         for part in parts:
             if isinstance(part, bytes):
                 write(part)
-            else:
-                self.stopping.wait(part)
+            elif self.stopping.wait(part):
+                return
 
     def play(self, subject: str) -> None:
         def keep_playing() -> None:

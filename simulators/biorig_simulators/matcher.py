@@ -24,6 +24,4 @@ class SimulatedMatcher(Matcher[Options]):
         population = Population(PopulationOptions(seed=own.seed, fnmr=own.fnmr, fmr=own.fmr))
         others = (msgpack.decode(reference, type=PatternData) for reference in references)
         sample = SimulatedSample.unpack(own.sample)
-        return [
-            population.compare(sample, SimulatedSample.unpack(other.sample))[1] for other in others
-        ]
+        return [population.match(sample, other.sample)[1] for other in others]

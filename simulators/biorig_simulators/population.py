@@ -115,6 +115,10 @@ class Population:
         options = self._options
         return subject in options.cannot_enrol or uniform(options.seed, subject) < options.fte
 
+    def match(self, probe: SimulatedSample, template: bytes) -> tuple[bool, float]:
+        """Compares a probe with the reference that a stored template begins with."""
+        return self.compare(probe, SimulatedSample.unpack(template))
+
     def compare(self, probe: SimulatedSample, reference: SimulatedSample) -> tuple[bool, float]:
         """Returns whether a probe matches a reference, and its score."""
         options = self._options

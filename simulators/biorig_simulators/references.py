@@ -79,9 +79,7 @@ class References:
 
     def _compare(self, probe: SimulatedSample, record: str) -> MatchResult:
         template, _, name = record.partition(" ")
-        matched, score = self._population.compare(
-            probe, SimulatedSample.unpack(bytes.fromhex(template))
-        )
+        matched, score = self._population.match(probe, bytes.fromhex(template))
         return MatchResult("accept" if matched else "reject", name, round(score, 2))
 
 

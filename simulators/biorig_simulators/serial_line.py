@@ -3,37 +3,24 @@
 import os
 import select
 import socket
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from contextlib import suppress
+from pathlib import Path
+from threading import Thread
 from time import monotonic
-from typing import Literal
+from typing import Annotated, Literal, TypeVar
 
-Transport = Literal["pty", "socket"]
+from pydantic import Field
 
-DEFAULT_TRANSPORT: Transport = "pty" if hasattr(os, "openpty") else "socket"
+from biorig.plugin import WIRING
+from biorig_simulators.base import PopulatedSimulator
+from biorig_simulators.population import PopulationOptions
+
 TICK_S = 0.05
 WRITE_PATIENCE_S = 2  # then, as on a wire, what nobody reads is lost
 
 
-class SerialLine(ABC):
-    address: str
-
-    @abstractmethod
-    def read(self, wait_s: float = TICK_S) -> bytes:
-        """Returns what arrives within that time."""
-
-    @abstractmethod
-    def write(self, data: bytes) -> None: ...
-
-    @abstractmethod
-    def replug(self) -> None:
-        """Pulls the cable from under the host, and offers a new connection."""
-
-    @abstractmethod
-    def close(self) -> None: ...
-
-
-class PtyLine(SerialLine):
+class PtyLine:
     def __init__(self) -> None:
         self._open()
 
@@ -47,6 +34,7 @@ class PtyLine(SerialLine):
         self.address = os.ttyname(self._host)
 
     def read(self, wait_s: float = TICK_S) -> bytes:
+        """Returns what arrives within that time."""
         with suppress(BlockingIOError):
             if select.select([self._device], [], [], wait_s)[0]:
                 return os.read(self._device, 4096)
@@ -61,6 +49,7 @@ class PtyLine(SerialLine):
                 select.select([], [self._device], [], TICK_S)
 
     def replug(self) -> None:
+        """Pulls the cable from under the host, and offers a new connection."""
         old = self._device, self._host
         self._open()  # first, so that the address never names a pty that has gone to somebody else
         for descriptor in old:
@@ -71,7 +60,7 @@ class PtyLine(SerialLine):
         os.close(self._host)
 
 
-class SocketLine(SerialLine):
+class SocketLine:
     """Serves one client at a time, as a serial-to-network bridge does."""
 
     def __init__(self) -> None:
@@ -108,5 +97,32 @@ class SocketLine(SerialLine):
         self._listener.close()
 
 
-def open_line(transport: Transport) -> SerialLine:
-    return PtyLine() if transport == "pty" else SocketLine()
+class SerialOptions(PopulationOptions):
+    boot_s: Annotated[float, Field(ge=0, le=60), WIRING] = 0  # deaf for this long
+    transport: Annotated[Literal["pty", "socket"], WIRING] = (
+        "pty" if hasattr(os, "openpty") else "socket"
+    )
+
+
+SerialOptionsT = TypeVar("SerialOptionsT", bound=SerialOptions, covariant=True)
+
+
+class SerialSimulator(PopulatedSimulator[SerialOptionsT]):
+    """A device on a serial line, which it serves from a thread of its own."""
+
+    address_option = "port"
+
+    @abstractmethod
+    def serve(self) -> None:
+        """Reads and answers `line` until `stopping` is set."""
+
+    def start(self, memory: Path | None) -> None:
+        self.line = PtyLine() if self.options.transport == "pty" else SocketLine()
+        self.running.callback(self.line.close)
+        thread = Thread(target=self.serve, name="biorig-serial-simulator", daemon=True)
+        thread.start()
+        self.running.callback(thread.join)
+
+    @property
+    def address(self) -> str:
+        return self.line.address

@@ -3,10 +3,10 @@
 import errno
 import json
 import os
+import socket
 from collections import deque
 from contextlib import suppress
 from random import Random
-from socketserver import StreamRequestHandler, ThreadingTCPServer
 from threading import Condition, Event
 from time import monotonic
 from typing import Any, Literal, NamedTuple, Protocol
@@ -32,6 +32,8 @@ class Firmware(Protocol):
 
     def boot(self) -> None: ...
 
+    def take_off(self) -> None: ...
+
     def stale(self, reply: bytes) -> list[bytes]:
         """Returns what is sent instead of a reply, when a convincing old one comes first."""
 
@@ -44,6 +46,8 @@ class InjectedFault(NamedTuple):
 
 
 class Reader:
+    """A reader's end of the cable: its endpoints, and what goes wrong with them."""
+
     def __init__(self, firmware: Firmware, obstacle: Obstacle | None, stopping: Event) -> None:
         self.firmware = firmware
         self.obstacle = obstacle
@@ -52,13 +56,10 @@ class Reader:
         self.address = 2
         held = obstacle in ("busy", "kernel_driver", "stuck_driver")
         self.holder: object = obstacle if held else None  # of the interface
-        self._injected: InjectedFault | None = None
+        self.injected: InjectedFault | None = None
         self._transfers: deque[bytes] = deque()  # on their way to the host
         self._not_before = 0.0
         self._is_dead = False
-
-    def aim(self, injected: InjectedFault | None) -> None:
-        self._injected = injected
 
     def reset(self) -> None:
         self._transfers.clear()
@@ -68,9 +69,6 @@ class Reader:
     def control(self, request: tuple[int, ...], data: bytes) -> None:
         self.reset()
         self.firmware.control(request, data)
-
-    def write(self, data: bytes) -> None:
-        self.firmware.write(data)
 
     def read(self, endpoint: int, size: int, timeout_s: float) -> bytes:
         deadline = monotonic() + timeout_s
@@ -99,8 +97,8 @@ class Reader:
         return data[:size]
 
     def _spoiled(self, reply: bytes) -> list[bytes]:
-        injected = self._injected
-        self._injected = injected._replace(reply=injected.reply - 1) if injected else None
+        injected = self.injected
+        self.injected = injected._replace(reply=injected.reply - 1) if injected else None
         if not injected or injected.reply != 1:
             return [reply]
         match injected.kind:
@@ -139,10 +137,6 @@ _UNREAD = dict.fromkeys(
 )
 
 
-def _failure(number: int) -> OSError:
-    return OSError(number, os.strerror(number))
-
-
 class Backend:
     """One client's view of the bus. A device, and a handle on it, is its address there."""
 
@@ -173,7 +167,7 @@ class Backend:
 
     def open_device(self, device: int) -> int:
         if self._reader.obstacle == "no_permission":
-            raise _failure(errno.EACCES)
+            raise OSError(errno.EACCES, "")
         return device
 
     def get_configuration(self, handle: int) -> int:
@@ -183,7 +177,7 @@ class Backend:
     def claim_interface(self, handle: int, interface: int) -> None:
         reader = self._live(handle)
         if reader.holder not in (None, self):
-            raise _failure(errno.EBUSY)
+            raise OSError(errno.EBUSY, "")
         reader.holder = self
 
     def release_interface(self, *_: int) -> None:
@@ -195,7 +189,7 @@ class Backend:
 
     def detach_kernel_driver(self, handle: int, interface: int) -> None:
         if self._live(handle).holder != "kernel_driver":
-            raise _failure(errno.EPERM)
+            raise OSError(errno.EPERM, "")
         self._reader.holder = None
 
     def attach_kernel_driver(self, handle: int, interface: int) -> None:
@@ -209,7 +203,7 @@ class Backend:
         return len(data) // 2
 
     def bulk_write(self, handle: int, endpoint: int, data: str) -> int:
-        self._live(handle).write(bytes.fromhex(data))
+        self._live(handle).firmware.write(bytes.fromhex(data))
         return len(data) // 2
 
     def bulk_read(self, handle: int, endpoint: int, size: int, timeout_ms: int) -> str:
@@ -217,38 +211,30 @@ class Backend:
 
     def _live(self, handle: int) -> Reader:
         if handle != self._reader.address or self._reader.stopping.is_set():
-            raise _failure(errno.ENODEV)
+            raise OSError(errno.ENODEV, "")
         return self._reader
 
 
 _CALLS = {name: call for name, call in vars(Backend).items() if not name.startswith("_")}
 
 
-class _Client(StreamRequestHandler):
-    server: "BusServer"
-    disable_nagle_algorithm = True
-
-    def handle(self) -> None:
-        backend = Backend(self.server.reader)
-        with suppress(OSError):
-            while line := self.rfile.readline(_MAX_CALL_BYTES):
-                self.wfile.write(json.dumps(self._answer(backend, line)).encode() + b"\n")
-        backend.release_interface()  # as the kernel does for a process that dies
-
-    def _answer(self, backend: Backend, line: bytes) -> tuple[int, object]:
-        try:
-            name, *arguments = json.loads(line)
-            with self.server.reader.changed:
-                return 0, _CALLS[name](backend, *arguments)
-        except OSError as error:
-            return error.errno or errno.EIO, os.strerror(error.errno or errno.EIO)
-        except (ValueError, TypeError, LookupError):
-            return errno.EINVAL, os.strerror(errno.EINVAL)
+def serve(reader: Reader, connection: socket.socket, *_: object) -> None:
+    """Answers one client's calls, each of which is a line of JSON."""
+    backend = Backend(reader)
+    with suppress(OSError), connection.makefile("rb") as calls:
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        while line := calls.readline(_MAX_CALL_BYTES):
+            with reader.changed:
+                answer = _answer(backend, line)
+            connection.sendall(json.dumps(answer).encode() + b"\n")
+    backend.release_interface()  # as the kernel does for a process that dies
 
 
-class BusServer(ThreadingTCPServer):
-    daemon_threads = True
-
-    def __init__(self, reader: Reader) -> None:
-        super().__init__(("127.0.0.1", 0), _Client)
-        self.reader = reader
+def _answer(backend: Backend, line: bytes) -> tuple[int, object]:
+    try:
+        name, *arguments = json.loads(line)
+        return 0, _CALLS[name](backend, *arguments)
+    except OSError as error:
+        return error.errno or errno.EIO, os.strerror(error.errno or errno.EIO)
+    except (ValueError, TypeError, LookupError):
+        return errno.EINVAL, os.strerror(errno.EINVAL)

@@ -3,22 +3,20 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from threading import Thread
 from typing import Annotated, ClassVar, TypeVar
 
 from pydantic import Field
 
 from biorig.method.profile.fields import Share
 from biorig.plugin import WIRING, Cue, Role
-from biorig_simulators.base import Faults, PopulatedSimulator, Touch
+from biorig_simulators.base import PopulatedSimulator, ReplyFaults, Touch
 from biorig_simulators.population import PopulationOptions, digest, place_of
-from biorig_simulators.usb_bus import BusServer, Firmware, InjectedFault, Obstacle, Reader
+from biorig_simulators.usb_bus import Firmware, InjectedFault, Obstacle, Reader, serve
 
 
-class UsbFaults(Faults):
-    not_chances = Faults.not_chances | {"reply"}
-
+class UsbFaults(ReplyFaults):
     noise: Share = 0  # a transfer of stray bytes comes before the reply
     empty: Share = 0  # an empty transfer comes before it
     cut: Share = 0  # only its beginning comes
@@ -30,8 +28,6 @@ class UsbFaults(Faults):
     hang: Share = 0  # the transfer never returns, whatever its time-out
     dead: Share = 0  # the reader never answers again
     blind: Share = 0  # the sensor sees no finger, though it answers
-    # Which reply is struck, counted from the presentation. Left out, any of them.
-    reply: Annotated[int, Field(ge=1)] | None = None
 
 
 class UsbSimulatorOptions(PopulationOptions):
@@ -60,18 +56,9 @@ class UsbSimulator(PopulatedSimulator[UsbOptionsT]):
     @abstractmethod
     def put_down(self, cue: Cue, touch: Touch) -> None: ...
 
-    @abstractmethod
-    def take_off(self) -> None: ...
-
     def start(self, memory: Path | None) -> None:
         self.reader = Reader(self.make_firmware(memory), self.options.obstacle, self.stopping)
-        self._server = BusServer(self.reader)
-        serve = self._server.serve_forever
-        Thread(target=serve, args=[0.02], name="biorig-usb-simulator", daemon=True).start()
-
-    @property
-    def address(self) -> str:
-        return f"simulated://127.0.0.1:{self._server.server_address[1]}"
+        self._address = f"simulated://{self.listen(partial(serve, self.reader))}"
 
     def present(self, cue: Cue) -> None:
         faults = self.options.faults
@@ -82,19 +69,20 @@ class UsbSimulator(PopulatedSimulator[UsbOptionsT]):
         with self._changing():
             if touch.fault:
                 reply = faults.reply or touch.random.choice(self.replies)
-                self.reader.aim(InjectedFault(touch.fault, reply, touch.random, faults.delay_s))
+                self.reader.injected = InjectedFault(
+                    touch.fault, reply, touch.random, faults.delay_s
+                )
             self.put_down(cue, touch)
 
     def lift(self) -> None:
         with self._changing():
-            self.reader.aim(None)
-            self.take_off()
+            self.reader.injected = None
+            self.reader.firmware.take_off()
 
     def stop(self) -> None:
         with self._changing():
-            self.stopping.set()
-        self._server.shutdown()
-        self._server.server_close()
+            self.stopping.set()  # which ends the transfers that wait
+        super().stop()
 
     @contextmanager
     def _changing(self) -> Iterator[None]:

@@ -153,29 +153,15 @@ class Adbd:
         self.run = run
         self.state = state
         self.shell_v2 = shell_v2
-        self._server = socket.create_server(("127.0.0.1", 0))
-        self.address = f"127.0.0.1:{self._server.getsockname()[1]}"
         self._links: set[Link] = set()
         self._away_until = 0.0
-        Thread(target=self._accept, name="biorig-adbd", daemon=True).start()
 
     def unplug(self, seconds: float) -> None:
         self._away_until = monotonic() + seconds
         for link in self._links.copy():
             link.cut()
 
-    def stop(self) -> None:
-        with suppress(OSError):
-            self._server.shutdown(socket.SHUT_RDWR)
-        self._server.close()
-        self.unplug(0)
-
-    def _accept(self) -> None:
-        with suppress(OSError):
-            while True:
-                Thread(target=self._serve, args=[self._server.accept()[0]], daemon=True).start()
-
-    def _serve(self, connection: socket.socket) -> None:
+    def serve(self, connection: socket.socket, *_: object) -> None:
         link = Link(connection, self)
         self._links.add(link)
         if monotonic() < self._away_until:

@@ -109,9 +109,7 @@ class Phone:
             self._check_pin(self._typed)
 
     def matches(self, sample: SimulatedSample, holder: str) -> tuple[bool, float]:
-        return self.population.compare(
-            sample, SimulatedSample.unpack(self.flash.slots[SLOTS[holder]])
-        )
+        return self.population.match(sample, self.flash.slots[SLOTS[holder]])
 
     def _sense(self, service: Service, touch: Touch) -> None:
         if touch.fault == "screen_off":

@@ -15,6 +15,9 @@ from biorig_simulators.android.service import PhoneOptions
 from biorig_simulators.base import PopulatedSimulator, Touch
 from biorig_simulators.references import Flash
 
+LINK_FAULTS = frozenset({"noise", "cut", "stall", "unplug", "stale", "dead"})
+UNPLUGGED_S = 0.02
+
 # Gets a command's words, and gives its output; None if there is no such program.
 Programs = Callable[[list[str]], str | None]
 
@@ -57,10 +60,6 @@ def _grep(text: str, arguments: list[str]) -> tuple[str, int]:
     return "" if "-q" in arguments else "".join(lines), int(not lines)
 
 
-LINK_FAULTS = frozenset({"noise", "cut", "stall", "unplug", "stale", "dead"})
-UNPLUGGED_S = 0.02
-
-
 class AndroidSimulator(PopulatedSimulator[PhoneOptions]):
     schema = PhoneOptions
     address_option = "serial"
@@ -76,10 +75,8 @@ class AndroidSimulator(PopulatedSimulator[PhoneOptions]):
     def start(self, memory: Path | None) -> None:
         self.phone = self.model(self.options, self.population, Flash(memory))
         self._adbd = Adbd(self._run, self.options.state, self.options.shell_v2)
-
-    @property
-    def address(self) -> str:
-        return self._adbd.address
+        self.running.callback(self._adbd.unplug, 0)
+        self._address = self.listen(self._adbd.serve)
 
     def present(self, cue: Cue) -> None:
         touch = self.touch(cue, self.options.faults)
@@ -95,10 +92,6 @@ class AndroidSimulator(PopulatedSimulator[PhoneOptions]):
     def lift(self) -> None:
         with self.phone.lock:
             self.phone.touch = self._injected = None
-
-    def stop(self) -> None:
-        self.stopping.set()
-        self._adbd.stop()
 
     def _run(self, command: str, stream: Stream) -> int:
         status = 0

@@ -1,25 +1,23 @@
 """Serves an MJPEG stream on loopback, with its faults, on a thread for each viewer."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler
 from itertools import count
 from pathlib import Path
 from random import Random
-from threading import Thread
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from pydantic import Field
 
 from biorig.method.profile.fields import Share
 from biorig.plugin import WIRING, Cue
-from biorig_simulators.base import Faults
+from biorig_simulators.base import Faults, Parts
 from biorig_simulators.pictures import ImagerSimulator, PictureOptions, blank
 
 if TYPE_CHECKING:
     from biorig_simulators.pictures import Pixels
 
+PATH = "/biorig-simulated.mjpg"  # it serves no other, so its address gives it away
 BOUNDARY = "frame"
 FRAME_S = 0.01
 QUALITY = 95
@@ -44,10 +42,8 @@ class InjectedFault(NamedTuple):
     delay_s: float
 
 
-def stream(
-    scene: Callable[[], "Pixels"], injected: InjectedFault | None
-) -> Iterator[bytes | float]:
-    """Yields bytes to send, and seconds to wait."""
+def stream(scene: Callable[[], "Pixels"], injected: InjectedFault | None) -> Parts:
+    """Yields the frames of one stream, and the waits between them."""
     for number in count():
         frame = jpeg(scene(), number)
         match injected:
@@ -86,9 +82,6 @@ def _part(frame: bytes) -> bytes:
     return heading.encode() + frame + b"\r\n"
 
 
-PATH = "/biorig-simulated.mjpg"  # it serves no other, so its address gives it away
-POLL_S = 0.01
-
 _Side = Annotated[int, Field(ge=96, le=4096)]
 
 
@@ -104,14 +97,8 @@ class CameraSimulator(ImagerSimulator[CameraSimulatorOptions]):
     def start(self, memory: Path | None) -> None:
         self._scene = self._earlier = self._nobody = blank(*self.options.resolution, colour=True)
         self._injected: InjectedFault | None = None  # for the next viewer
-        self._server = _Server(self)
-        Thread(
-            target=self._server.serve_forever, args=[POLL_S], name="biorig-mjpeg", daemon=True
-        ).start()
-
-    @property
-    def address(self) -> str:
-        return f"http://127.0.0.1:{self._server.server_port}{PATH}"
+        # A viewer that is left in OpenCV at exit would abort the program.
+        self._address = self.listen_for_http(self._watch, stop_waits=True) + PATH
 
     def present(self, cue: Cue) -> None:
         faults = self.options.faults
@@ -125,43 +112,11 @@ class CameraSimulator(ImagerSimulator[CameraSimulatorOptions]):
     def lift(self) -> None:
         self._scene = self._nobody
 
-    def stop(self) -> None:
-        self.stopping.set()
-        self._server.shutdown()
-        self._server.server_close()
-
-    def watch(self) -> Iterator[bytes]:
+    def _watch(self, request: BaseHTTPRequestHandler) -> Parts:
+        if request.path.partition("?")[0] != PATH:
+            yield b"HTTP/1.0 404 Not Found\r\n\r\n"
+            return
+        media_type = f"multipart/x-mixed-replace; boundary={BOUNDARY}"
+        yield f"HTTP/1.0 200 OK\r\nContent-Type: {media_type}\r\n\r\n".encode()
         injected, self._injected = self._injected, None
-        for part in stream(lambda: self._scene, injected):
-            if isinstance(part, bytes):
-                yield part
-            elif self.stopping.wait(part):
-                return
-
-
-class _Server(ThreadingHTTPServer):
-    daemon_threads = False  # closing waits for them: one left in OpenCV at exit aborts the program
-
-    def __init__(self, camera: CameraSimulator) -> None:
-        super().__init__(("127.0.0.1", 0), _Viewer)
-        self.camera = camera
-
-
-class _Viewer(BaseHTTPRequestHandler):
-    server: _Server
-    timeout = 5  # for a viewer that neither asks nor reads
-    disable_nagle_algorithm = True
-
-    def do_GET(self) -> None:
-        with suppress(OSError):  # the viewer has left
-            if self.path.partition("?")[0] != PATH:
-                self.send_error(HTTPStatus.NOT_FOUND)
-                return
-            self.send_response(HTTPStatus.OK)
-            self.send_header("Content-Type", f"multipart/x-mixed-replace; boundary={BOUNDARY}")
-            self.end_headers()
-            for part in self.server.camera.watch():
-                self.wfile.write(part)
-
-    def log_message(self, format: str, *args: Any) -> None:  # noqa: A002
-        """Logs nothing, since a request's line may hold a password."""
+        yield from stream(lambda: self._scene, injected)

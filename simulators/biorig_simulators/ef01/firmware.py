@@ -11,10 +11,10 @@ from pydantic import Field
 
 from biorig.method.profile.fields import Share, any_spelling
 from biorig.plugin import WIRING
-from biorig_simulators.base import Faults
-from biorig_simulators.population import Population, PopulationOptions, SimulatedSample
+from biorig_simulators.base import ReplyFaults
+from biorig_simulators.population import Population, SimulatedSample
 from biorig_simulators.references import Flash
-from biorig_simulators.serial_line import DEFAULT_TRANSPORT, Transport
+from biorig_simulators.serial_line import SerialOptions
 
 
 class Model(NamedTuple):
@@ -35,10 +35,8 @@ MODELS = {
 _Word = Annotated[int, Field(ge=0, le=0xFFFFFFFF)]
 
 
-class Ef01Faults(Faults):
+class Ef01Faults(ReplyFaults):
     """What goes wrong on the line. A fault strikes one of the replies after a presentation."""
-
-    not_chances = Faults.not_chances | {"reply"}
 
     corrupt: Share = 0  # a bit of the reply is flipped
     cut: Share = 0  # a byte of it is lost
@@ -53,11 +51,9 @@ class Ef01Faults(Faults):
     restart: Share = 0  # the module boots instead of answering
     blind: Share = 0  # the sensor sees no finger, though the module answers
     dead: Share = 0  # the module never answers again
-    # Which reply is struck, counted from the presentation. Left out, one of the first four.
-    reply: Annotated[int, Field(ge=1)] | None = None
 
 
-class Ef01SimulatorOptions(PopulationOptions):
+class Ef01SimulatorOptions(SerialOptions):
     model: Annotated[Literal["r307", "r503", "zfm", "as608"], any_spelling()] = "r307"
     capacity: Annotated[int, Field(ge=1, le=0xFFFF)] | None = None  # the model's, unless given
     # The rest is the bench's condition, which a lab may mend in mid-evaluation.
@@ -65,8 +61,6 @@ class Ef01SimulatorOptions(PopulationOptions):
     packet_bytes: Annotated[Literal[32, 64, 128, 256], WIRING] = 128
     address: Annotated[_Word, WIRING] = 0xFFFFFFFF
     password: Annotated[_Word, WIRING] = 0
-    boot_s: Annotated[float, Field(ge=0, le=60), WIRING] = 0  # deaf for this long, then a bare 55
-    transport: Annotated[Transport, WIRING] = DEFAULT_TRANSPORT
     faults: Annotated[Ef01Faults, Field(default_factory=Ef01Faults), WIRING]
 
 
@@ -207,11 +201,8 @@ class Firmware:
 
     def _merge(self) -> Reply:
         first, second = self._buffers.get(1), self._buffers.get(2)
-        if (
-            not first
-            or not second
-            or SimulatedSample.unpack(first).source != SimulatedSample.unpack(second).source
-        ):
+        sources = {SimulatedSample.unpack(each or b"").source for each in (first, second)}
+        if not first or not second or len(sources) > 1:
             return Reply(0x0A)
         # No two real enrolments give the same bytes, even of one finger. No score depends on these.
         self._buffers[1] = self._buffers[2] = first[:-16] + os.urandom(16)
@@ -220,9 +211,7 @@ class Firmware:
     def _score(self, probe: bytes | None, reference: bytes | None) -> tuple[bool, int]:
         if not probe or not reference:
             return False, 0
-        matched, score = self._population.compare(
-            SimulatedSample.unpack(probe), SimulatedSample.unpack(reference)
-        )
+        matched, score = self._population.match(SimulatedSample.unpack(probe), reference)
         return matched, int(min(max(score, 0), 0xFFFF))
 
     def _compare(self) -> Reply:

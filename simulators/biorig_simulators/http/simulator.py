@@ -3,13 +3,11 @@
 import json
 import select
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
-from random import Random
-from threading import Condition, Thread
+from threading import Condition
 from typing import Annotated, Any
 from urllib.parse import unquote
 from uuid import uuid4
@@ -18,8 +16,12 @@ from pydantic import Field
 
 from biorig.method.profile.fields import Share
 from biorig.plugin import WIRING, Cue
-from biorig_simulators.base import Faults, PopulatedSimulator, Touch
+from biorig_simulators.base import Faults, Parts, PopulatedSimulator, Touch
 from biorig_simulators.references import MatchingOptions, References
+
+TICK_S = 0.02
+MAX_REQUEST_BYTES = 1 << 16
+MAX_TRANSACTIONS = 1000  # that are remembered
 
 
 class HttpFaults(Faults):
@@ -50,27 +52,6 @@ def reply(status: int, document: dict[str, Any]) -> bytes:
     return message(status, json.dumps(document).encode(), "Content-Type: application/json")
 
 
-def spoil(
-    fault: str, random: Random, result: dict[str, Any], delay_s: float
-) -> list[bytes | float]:
-    """Returns what is sent in place of a result: bytes, and pauses in seconds."""
-    whole = reply(200, result)
-    at = len(whole) - random.randint(1, 10)
-    ways: dict[str, list[bytes | float]] = {
-        "noise": [random.randbytes(random.randint(1, 12)) + whole],
-        "cut": [whole[:at]],
-        "gap": [whole[:at], delay_s, whole[at:]],
-        "late": [delay_s, whole],
-        "stale": [reply(200, result | {"result": "accept", "score": 99, "transaction": "old"})],
-        "gateway": [message(502, b"<h1>Bad gateway</h1>", "Content-Type: text/html")],
-        "redirect": [message(307, b"", "Location: /health")],
-    }
-    return ways.get(fault, [])
-
-
-MAX_TRANSACTIONS = 1000  # that are remembered
-
-
 @dataclass
 class Transaction:
     id: str
@@ -82,6 +63,8 @@ class Transaction:
 
 
 class Service:
+    """The TOE's users, and the transaction that waits for a presentation."""
+
     def __init__(self, references: References) -> None:
         self.references = references
         self.changed = Condition()  # held for every use
@@ -118,12 +101,6 @@ class Service:
         return {"result": word, "user": who, "score": score}
 
 
-TICK_S = 0.02
-MAX_REQUEST_BYTES = 1 << 16
-
-Parts = list[bytes | float]  # to send, and to wait
-
-
 class HttpSimulatorOptions(MatchingOptions):
     token: Annotated[str | None, Field(repr=False), WIRING] = None  # wanted as a Bearer token
     faults: Annotated[HttpFaults, Field(default_factory=HttpFaults), WIRING]
@@ -136,21 +113,7 @@ class HttpSimulator(PopulatedSimulator[HttpSimulatorOptions]):
     def start(self, memory: Path | None) -> None:
         self._service = Service(References(self.options, self.population, memory))
         self._is_dead = False
-        serve = self._serve
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self) -> None:
-                serve(self)
-
-            do_POST = do_DELETE = do_GET  # noqa: N815
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        name = "biorig-http-simulator"
-        Thread(target=self._server.serve_forever, args=[TICK_S], name=name, daemon=True).start()
-
-    @property
-    def address(self) -> str:
-        return f"http://127.0.0.1:{self._server.server_port}"
+        self._address = self.listen_for_http(self._respond)
 
     def present(self, cue: Cue) -> None:
         touch = self.touch(cue, self.options.faults)
@@ -161,15 +124,6 @@ class HttpSimulator(PopulatedSimulator[HttpSimulatorOptions]):
     def lift(self) -> None:
         with self._service.changed:
             self._service.sense(None)
-
-    def stop(self) -> None:
-        self.stopping.set()
-        self._server.shutdown()
-        self._server.server_close()
-
-    def _serve(self, request: BaseHTTPRequestHandler) -> None:
-        with suppress(OSError):  # the client has gone, or this machine's disk is full
-            self.send(self._respond(request), request.wfile.write)
 
     def _respond(self, request: BaseHTTPRequestHandler) -> Parts:
         try:
@@ -217,6 +171,14 @@ class HttpSimulator(PopulatedSimulator[HttpSimulatorOptions]):
         touch, result = transaction.touch, transaction.result
         if not (touch and result):
             return [reply(200, {"transaction": transaction.id, "result": "pending"})]
+        whole = reply(200, result)
         if not touch.fault:
-            return [reply(200, result)]
-        return spoil(touch.fault, touch.random, result, self.options.faults.delay_s)
+            return [whole]
+        return self.options.faults.spoil(
+            touch,
+            whole,
+            at=len(whole) - touch.random.randint(1, 10),
+            stale=[reply(200, result | {"result": "accept", "score": 99, "transaction": "old"})],
+            gateway=[message(502, b"<h1>Bad gateway</h1>", "Content-Type: text/html")],
+            redirect=[message(307, b"", "Location: /health")],
+        )

@@ -52,11 +52,8 @@ class LibfprintSimulator(ImagerSimulator[LibfprintSimulatorOptions]):
     _lingering: str | None = None
 
     def start(self, memory: Path | None) -> None:
-        self._folder = TemporaryDirectory(prefix="biorig-")
-
-    @property
-    def address(self) -> str:
-        return f"virtual_{'image' if self.options.images else 'device'}:{self._folder.name}"
+        self._folder = self.running.enter_context(TemporaryDirectory(prefix="biorig-"))
+        self._address = f"virtual_{'image' if self.options.images else 'device'}:{self._folder}"
 
     def present(self, cue: Cue) -> None:
         touch = self.touch(cue, self.options.faults)
@@ -76,10 +73,6 @@ class LibfprintSimulator(ImagerSimulator[LibfprintSimulatorOptions]):
         if self._lingering:
             self._send(self._lingering.encode())
         self._lingering = None
-
-    def stop(self) -> None:
-        self.stopping.set()
-        self._folder.cleanup()
 
     def _picture(self, cue: Cue, touch: Touch) -> bytes:
         if touch.fault == "cut":
@@ -110,6 +103,6 @@ class LibfprintSimulator(ImagerSimulator[LibfprintSimulatorOptions]):
         """Sends a touch. On a reader that is not open it goes unseen, as on a real one."""
         with suppress(OSError), socket.socket(socket.AF_UNIX) as connection:
             connection.setblocking(False)  # a reader that hangs must not hold up the simulator
-            connection.connect(str(Path(self._folder.name, "reader.socket")))
+            connection.connect(str(Path(self._folder, "reader.socket")))
             connection.setblocking(True)
             connection.sendall(message)

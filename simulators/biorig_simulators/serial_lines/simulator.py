@@ -2,8 +2,6 @@
 
 from contextlib import suppress
 from pathlib import Path
-from random import Random
-from threading import Thread
 from time import monotonic
 from typing import Annotated
 
@@ -11,10 +9,10 @@ from pydantic import Field
 
 from biorig.method.profile.fields import Share
 from biorig.plugin import WIRING, Cue
-from biorig_simulators.base import Faults, PopulatedSimulator, Touch
+from biorig_simulators.base import Faults, Touch
 from biorig_simulators.population import SimulatedSample
 from biorig_simulators.references import MatchingOptions, References
-from biorig_simulators.serial_line import DEFAULT_TRANSPORT, Transport, open_line
+from biorig_simulators.serial_line import SerialOptions, SerialSimulator
 
 
 class LineFaults(Faults):
@@ -30,51 +28,24 @@ class LineFaults(Faults):
     dead: Share = 0  # the board never answers again
 
 
-def spoil(
-    fault: str, random: Random, line: bytes, old_accept: bytes, delay_s: float
-) -> list[bytes | float]:
-    """Returns what is sent in place of a line: bytes, and pauses in seconds."""
-    at = random.randrange(1, len(line.rstrip()))
-    ways: dict[str, list[bytes | float]] = {
-        "corrupt": [line[:at] + bytes([line[at] | 0x80]) + line[at + 1 :]],
-        "noise": [random.randbytes(random.randint(1, 12)) + line],
-        "cut": [line[:at]],
-        "gap": [line[:at], delay_s, line[at:]],
-        "late": [delay_s, line],
-        "stale": [old_accept + line],
-        "unplug": [line[:at]],
-        "restart": [b"ERROR restarted\r\n"],
-    }
-    return ways.get(fault, [])
-
-
 MARK = "biorig-simulator"
 TICK_S = 0.003
 
 
-class SerialLinesSimulatorOptions(MatchingOptions):
-    boot_s: Annotated[float, Field(ge=0, le=60), WIRING] = 0  # deaf for this long
-    transport: Annotated[Transport, WIRING] = DEFAULT_TRANSPORT
+class SerialLinesSimulatorOptions(MatchingOptions, SerialOptions):
     faults: Annotated[LineFaults, Field(default_factory=LineFaults), WIRING]
 
 
-class SerialLinesSimulator(PopulatedSimulator[SerialLinesSimulatorOptions]):
+class SerialLinesSimulator(SerialSimulator[SerialLinesSimulatorOptions]):
     schema = SerialLinesSimulatorOptions
-    address_option = "port"
 
     def start(self, memory: Path | None) -> None:
         self._references = References(self.options, self.population, memory)
-        self._line = open_line(self.options.transport)
         self._touches_due: list[Touch] = []
         self._task: list[str] = []  # the command that waits for a finger
         self._has_first_touch = False
         self._deaf_until = monotonic() + self.options.boot_s
-        self._thread = Thread(target=self._serve, name="biorig-lines-simulator", daemon=True)
-        self._thread.start()
-
-    @property
-    def address(self) -> str:
-        return self._line.address
+        super().start(memory)
 
     def present(self, cue: Cue) -> None:
         self._touches_due.append(self.touch(cue, self.options.faults))
@@ -82,16 +53,11 @@ class SerialLinesSimulator(PopulatedSimulator[SerialLinesSimulatorOptions]):
     def lift(self) -> None:
         """Does nothing: the board acts on a touch, and takes no notice of its end."""
 
-    def stop(self) -> None:
-        self.stopping.set()
-        self._thread.join()
-        self._line.close()
-
-    def _serve(self) -> None:
+    def serve(self) -> None:
         typed = b""
         while not self.stopping.is_set():
             due = len(self._touches_due)  # what was typed before these is on the line by now
-            data = self._line.read(TICK_S)
+            data = self.line.read(TICK_S)
             if monotonic() < self._deaf_until:
                 self._touches_due.clear()
                 continue
@@ -141,10 +107,20 @@ class SerialLinesSimulator(PopulatedSimulator[SerialLinesSimulatorOptions]):
             self._print(answer)
             return
         old = f"ACCEPT id={task[1] if task else 1} score=99{' token=0' if task[2:] else ''}\r\n"
-        line, delay_s = f"{answer}\r\n".encode(), self.options.faults.delay_s
-        self.send(spoil(touch.fault, touch.random, line, old.encode(), delay_s), self._line.write)
+        line = f"{answer}\r\n".encode()
+        at = touch.random.randrange(1, len(line.rstrip()))
+        spoiled = self.options.faults.spoil(
+            touch,
+            line,
+            at,
+            corrupt=[line[:at] + bytes([line[at] | 0x80]) + line[at + 1 :]],
+            stale=[old.encode() + line],
+            unplug=[line[:at]],
+            restart=[b"ERROR restarted\r\n"],
+        )
+        self.send(spoiled, self.line.write)
         if touch.fault == "unplug":
-            self._line.replug()
+            self.line.replug()
 
     def _verify(
         self, sample: SimulatedSample, claim: str | None = None, token: str | None = None
@@ -160,4 +136,4 @@ class SerialLinesSimulator(PopulatedSimulator[SerialLinesSimulatorOptions]):
         return answers[word] + (f" token={token}" if token else "")
 
     def _print(self, text: str) -> None:
-        self._line.write(f"{text}\r\n".encode())
+        self.line.write(f"{text}\r\n".encode())

@@ -172,9 +172,7 @@ class SynapticsFirmware:
             raise _Failure(213)
         if (slot := self._slot(operation.record)) is None:
             raise _Failure(504)
-        matches, score = self._population.compare(
-            sample, SimulatedSample.unpack(self._flash.slots[slot])
-        )
+        matches, score = self._population.match(sample, self._flash.slots[slot])
         if not matches:
             is_caught = sample.likeness >= 0 and uniform(sample.noise, "spoof") < self._caught
             raise _Failure(801 if is_caught else 404)
@@ -216,6 +214,3 @@ class SynapticsSimulator(UsbSimulator[SynapticsSimulatorOptions]):
 
     def put_down(self, cue: Cue, touch: Touch) -> None:
         self.firmware.put_down(touch.sample)
-
-    def take_off(self) -> None:
-        self.firmware.take_off()

@@ -141,6 +141,3 @@ class UpekSimulator(UsbSimulator[UpekSimulatorOptions], ImagerSimulator[UpekSimu
         else:
             picture = self.picture(cue, touch.sample, options.width, options.height)
             self.firmware.put_down(picture.tobytes())
-
-    def take_off(self) -> None:
-        self.firmware.take_off()
