@@ -1,30 +1,19 @@
 """The bench of an evaluation that has only technology TESTs."""
 
-from biorig.plugin import (
-    Adapter,
-    AdapterOptions,
-    Enrolled,
-    Enrols,
-    Pause,
-    Request,
-    Undecided,
-    Verifies,
-)
+from collections.abc import Iterator
 
-_NO_BENCH = "this evaluation has no [bench], so nobody can present"
+from biorig.plugin import Adapter, AdapterOptions, Pause, Request
 
 
-class NoAdapter(Adapter[AdapterOptions], Enrols, Verifies):
+class NoAdapter(Adapter[AdapterOptions]):
     """Pauses wherever somebody would have to present."""
+
+    @classmethod
+    def flaws(cls) -> Iterator[str]:
+        return iter(())  # it alone may have no capability
 
     async def check(self) -> None:
         """There is no device that could fail."""
 
-    async def enrol(self, request: Request) -> Enrolled:
-        raise Pause(_NO_BENCH)
-
-    async def verify(self, request: Request) -> Undecided:
-        raise Pause(_NO_BENCH)
-
-    async def remove(self, reference: str, template: bytes | None) -> bool:
-        return False
+    async def arm(self, request: Request) -> None:
+        raise Pause("this evaluation has no [bench], so nobody can present")

@@ -1,6 +1,5 @@
 """What the adapters of USB readers share: their options, one opening, and their pictures."""
 
-import asyncio
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Annotated, Any, TypeVar
@@ -56,9 +55,7 @@ class UsbConnection:
                     self._unless_failed(farewell)
                 self._usb.close()
 
-        closed = self._thread.call(close_it)
-        self._thread.stop()
-        await asyncio.shield(closed)  # the reader is let go even if nobody waits that long
+        await self._thread.close(close_it)
 
     def _unless_failed(self, function: Callable[..., T], *args: Any) -> T:
         """Calls it unless an earlier call failed: a cancelled one may have lost a result unseen."""
@@ -73,8 +70,6 @@ class UsbConnection:
 
 def png(width: int, height: int, pixels: bytes) -> Sample:
     """Returns a reader's rows of 8-bit grey as a sample."""
-    import cv2
     import numpy as np
 
-    grey = np.frombuffer(pixels, np.uint8).reshape(height, width)
-    return Sample(cv2.imencode(".png", grey)[1].tobytes(), "image/png")
+    return Sample.of_pixels(np.frombuffer(pixels, np.uint8).reshape(height, width))

@@ -77,10 +77,6 @@ class Video:
         self._capture.release()
 
 
-def png(pixels: Frame) -> bytes:
-    return cv2.imencode(".png", pixels)[1].tobytes()
-
-
 def _damaged() -> CameraError:
     return CameraError("the camera sent a damaged frame; check its cable or network")
 

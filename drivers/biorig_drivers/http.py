@@ -87,11 +87,7 @@ class Client:
                     "its certificate is not trusted; check `url`, or set `ca_file`"
                 ) from None
             raise HttpError("no connection; check `url`, and that the server runs") from None
-        except (
-            httpx.HTTPError,
-            httpx.InvalidURL,
-            OSError,
-        ) as error:  # whose text may quote a header
+        except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:  # which may quote a header
             raise HttpError(f"the exchange broke off ({type(error).__name__})") from None
 
     async def close(self) -> None:

@@ -21,11 +21,11 @@ def _choose(table: Any, info: ValidationInfo) -> Simulator[Any] | None:
         raise ValueError("should be a table for one of [bench.parts], and that needs an adapter")
     try:
         chosen = find(Simulator, kind)
-    except LookupError as error:
-        with suppress(LookupError):
+    except ValueError:
+        with suppress(ValueError):
             if find(Adapter, kind).simulated:
                 return None
-        raise ValueError(error) from None
+        raise
     return chosen(chosen.schema.model_validate(own, context=info.context))
 
 
@@ -58,7 +58,7 @@ def _own(modality: str, shared: dict[str, Any], table: Any) -> Any:
 def _takes_a_seed(kind: object) -> bool:
     try:
         return "seed" in find(Simulator, str(kind)).schema.model_fields
-    except LookupError:
+    except ValueError:
         return False
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import msgpack
 
-from biorig.plugin import Matcher, MatcherIdentity, Options, Template, Undecided
+from biorig.plugin import Matcher, MatcherIdentity, Options, Sample, Template, Undecided
 from biorig_simulators.pictures import PatternData, read_pattern
 from biorig_simulators.population import Population, PopulationOptions, SimulatedSample
 
@@ -15,8 +15,8 @@ class SimulatedMatcher(Matcher[Options]):
     def open(self) -> MatcherIdentity:
         return MatcherIdentity({}, PopulationOptions().threshold)
 
-    def template(self, image: bytes) -> Template | Undecided:
-        carried = read_pattern(image)
+    def template(self, sample: Sample) -> Template | Undecided:
+        carried = read_pattern(sample)
         return Template(msgpack.encode(carried)) if carried else Undecided("no sample found")
 
     def compare(self, probe: bytes, references: Sequence[bytes]) -> list[float]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self, TypeVar
 from pydantic import Field, model_validator
 
 from biorig.errors import BadInput
-from biorig.plugin import WIRING, BenchFault, Cue, FilePath, Role
+from biorig.plugin import WIRING, BenchFault, Cue, FilePath, Role, Sample
 from biorig_simulators.base import PopulatedSimulator
 from biorig_simulators.population import PopulationOptions, SimulatedSample
 
@@ -46,12 +46,11 @@ def pattern(carried: PatternData, width: int, height: int) -> "Pixels":
     return np.where(bits[cells], LIGHT, DARK).astype(np.uint8)
 
 
-def read_pattern(image: bytes) -> PatternData | None:
+def read_pattern(picture: Sample) -> PatternData | None:
     import cv2
     import numpy as np
 
-    grey = cv2.imdecode(np.frombuffer(image, np.uint8), cv2.IMREAD_GRAYSCALE) if image else None
-    if grey is None:
+    if (grey := picture.pixels(colour=False)) is None:
         return None
     cells = cv2.resize(grey, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
     packed = np.packbits(cells > (DARK + LIGHT) / 2).tobytes()
@@ -151,7 +150,6 @@ class ImagerSimulator(PopulatedSimulator[PictureOptionsT]):
         colour: bool = False,
     ) -> "Pixels":
         """Returns rows of grey, or of BGR, for a `touch`'s sample. Without one, it is blank."""
-        import cv2
         import numpy as np
 
         options, canvas = self.options, blank(width, height, colour)
@@ -161,9 +159,8 @@ class ImagerSimulator(PopulatedSimulator[PictureOptionsT]):
             carried = PatternData(sample.pack(), options.seed, options.fnmr, options.fmr)
             grey = pattern(carried, width, height)
             return np.dstack([grey] * 3) if colour else grey
-        data = np.fromfile(self._images.file(cue), np.uint8)
-        mode = cv2.IMREAD_COLOR if colour else cv2.IMREAD_GRAYSCALE
-        if not data.size or (image := cv2.imdecode(data, mode)) is None:
+        file = self._images.file(cue)
+        if (image := Sample.of_file(file, file.read_bytes()).pixels(colour)) is None:
             raise BenchFault("one of the simulator's images cannot be read; replace it")
         # Centred, and cut or padded but never scaled, as a sensor of this size would see it.
         rows, columns = min(height, image.shape[0]), min(width, image.shape[1])

@@ -9,4 +9,5 @@ def installed(install):
         "capabilities",
         adapters={name: f"tests.plugin.plugins:{name}" for name in ADAPTERS.split()},
         imagers={"old": "tests.plugin.plugins:GivesBytes"},
+        matchers={"old": "tests.plugin.plugins:TakesBytes"},
     )

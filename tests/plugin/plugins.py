@@ -10,6 +10,7 @@ from biorig.plugin import (
     Enrolled,
     Enrols,
     Imager,
+    Matcher,
     Sample,
     Verifies,
 )
@@ -77,6 +78,12 @@ class GivesBytes(Imager):
 
     async def capture(self):
         return b"a picture"
+
+
+class TakesBytes(Matcher):
+    def open(self): ...
+    def template(self, image): ...
+    def compare(self, probe, references): ...
 
 
 BONA_FIDE, ATTACK = Detection(bona_fide=True, score=0.9), Detection(bona_fide=False, score=0.1)

@@ -14,6 +14,7 @@ from tests.plugin.plugins import ATTACK, BONA_FIDE, Detector
 from tests.support.lab import attack, mated
 
 DETECTOR = {"adapter": "detector"}
+ROBOT = {"kind": "robot", "command": ["true"]}
 PUBLIC = """
     AcceptsUnasked Adapter AdapterOptions BenchFault Capability Cue Decision Detection
     DetectsAttacks Enrolled Enrols FilePath Finder FlagsAttacks Found Fuses Fusion Identifies
@@ -81,6 +82,12 @@ async def test_a_test_without_references_needs_a_detector(lab, without_reference
         await lab.write(attack(), bench={"adapter": "ported"}).run()
 
 
+async def test_without_a_bench_nobody_is_asked_to_present(lab):
+    status = await lab.write(mated(), bench={"adapter": "none", "presenter": ROBOT}).run()
+    assert (status.state, lab.attempts()) == ("paused", [])
+    assert "has no [bench]" in status.state_reason
+
+
 def test_a_detector_is_no_part_of_a_fused_bench(tmp_path):
     parts = {"face": DETECTOR, "finger": {"adapter": "ported"}}
     with pytest.raises(BadInput, match="a part must enrol and verify"):
@@ -108,6 +115,7 @@ def test_only_true_is_bona_fide():
         ({"adapter": "SetsAFlag"}, "`holds_one` is no longer read: inherit from Unlocks"),
         ({"adapter": "SetsAFlagWhenMade"}, "`flags_attacks` is no longer read"),
         ({"adapter": "Ported", "witness": {"kind": "old"}}, "return a Sample from `capture`"),
+        ({"adapter": "upek", "matcher": {"kind": "old"}}, "`template` now gets a Sample"),
     ],
 )
 def test_an_outdated_plug_in_is_refused_with_its_cure(tmp_path, bench, cure):

@@ -1,5 +1,7 @@
 """A sample keeps its media type, from the adapter through the vault and out again."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -42,3 +44,11 @@ async def test_it_is_written_out_with_a_safe_suffix(lab, monkeypatch, media_type
     done = lab.cli("pictures", "e", str(seq), "--out", "out")
     assert done.returncode == 0, done.stderr
     assert (lab.folder / f"out/sample-{seq}.{suffix}").read_bytes() == SVG
+
+
+@pytest.mark.parametrize(
+    ("name", "media_type"),
+    [("a.PNG", "image/png"), ("a.jpeg", "image/jpeg"), ("a.pgm", "application/octet-stream")],
+)
+def test_a_files_media_type_is_that_of_its_suffix(name, media_type):
+    assert Sample.of_file(Path(name), b"x") == Sample(b"x", media_type)

@@ -180,8 +180,8 @@ class Scorer(Matcher):
     def open(self):
         return act("matcher.open", MatcherIdentity({}, 0.5))
 
-    def template(self, image):
-        return act("matcher.template", Template(image))
+    def template(self, sample):
+        return act("matcher.template", Template(sample.data))
 
     def compare(self, probe, references):
         return act("matcher.compare", [float(probe == each) for each in references])

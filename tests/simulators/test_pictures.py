@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from biorig.errors import BadInput
 from biorig.lab.setup.check import check
-from biorig.plugin import Options, Role
+from biorig.plugin import Options, Role, Sample
 from biorig_simulators.matcher import SimulatedMatcher
 from biorig_simulators.pictures import ImageFolder, PatternData, pattern, read_pattern
 from tests.adapters.imaging.benches import camera, cue
@@ -26,9 +26,9 @@ carrieds = st.builds(
 def test_a_pattern_survives_jpeg(carried, width, height, quality):
     pixels = pattern(carried, width, height)
     _, file = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])
-    assert read_pattern(file.tobytes()) == carried
+    assert read_pattern(Sample(file.tobytes(), "image/jpeg")) == carried
     pixels[-height // 4 :] ^= 0xFF
-    assert read_pattern(cv2.imencode(".png", pixels)[1].tobytes()) is None
+    assert read_pattern(Sample.of_pixels(pixels)) is None
 
 
 def test_the_simulated_matcher_gives_the_populations_scores(serving):
@@ -36,7 +36,7 @@ def test_the_simulated_matcher_gives_the_populations_scores(serving):
     cues = [cue("A", Role.ENROLMENT), cue("A"), cue("B")]
     samples = [simulator.population.sample(each, 1) for each in cues]
     pictures = [simulator.picture(*each, 144, 384) for each in zip(cues, samples, strict=True)]
-    templates = [matcher.template(cv2.imencode(".png", p)[1].tobytes()).data for p in pictures]
+    templates = [matcher.template(Sample.of_pixels(p)).data for p in pictures]
     expected = [simulator.population.compare(samples[1], other)[1] for other in samples]
     assert matcher.compare(templates[1], templates) == expected
 

@@ -16,16 +16,12 @@ from biorig.plugin import (
     Request,
     Undecided,
 )
+from biorig.plugin.faults import as_bench_fault
 from biorig_adapters import tester
-from biorig_adapters.android.base import (
-    Pattern,
-    Patterns,
-    PhoneAdapter,
-    PhoneOptions,
-    as_bench_fault,
-)
+from biorig_adapters.android.base import Pattern, Patterns, PhoneAdapter, PhoneOptions
 from biorig_adapters.android.lock_screen import Evidence, Sensor, UnlockWatch
 from biorig_drivers.android import capture, logcat
+from biorig_drivers.android.adb import AdbError
 from biorig_drivers.android.logcat import Event, Kind
 
 ANDROID_9 = 28  # as an API level
@@ -78,7 +74,7 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
                 self._sensor.note(event)
 
     async def arm(self, request: Request) -> None:
-        with as_bench_fault():
+        with as_bench_fault(AdbError):
             await self._refuse_strangers(expected=int(request.reference is not None))
             if request.reference is None:
                 await self.unlock()
@@ -90,7 +86,7 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
 
     async def enrol(self, request: Request) -> Enrolled | Undecided:
         how = f"Enrol one {self.options.modality} of theirs, in the phone's settings."
-        with as_bench_fault():
+        with as_bench_fault(AdbError):
             failure = (
                 await tester.enrol(self.presenter, f"{how} Did it work?")
                 if self._has_tester
@@ -120,17 +116,17 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
 
     async def has_accepted(self, beyond_one: bool) -> bool:
         """Reads the phone's count: a sensor may listen in the dark, or on waking for the PIN."""
-        with as_bench_fault():
+        with as_bench_fault(AdbError):
             return await self.sensor.new_accepts() > beyond_one
 
     async def holds(self, reference: str, template: bytes | None) -> bool:
-        with as_bench_fault():
+        with as_bench_fault(AdbError):
             return await self._enrolled() > 0
 
     async def remove(self, reference: str, template: bytes | None) -> bool:
         if not await self.holds(reference, template):
             return False
-        with as_bench_fault():
+        with as_bench_fault(AdbError):
             await self.unlock()
             await self.phone.open_settings("SECURITY_SETTINGS")
             question = f"Delete each enrolled {self.options.modality}, in the phone's settings."

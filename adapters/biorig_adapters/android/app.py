@@ -18,6 +18,7 @@ from biorig.plugin import (
     Request,
     Undecided,
 )
+from biorig.plugin.faults import as_bench_fault
 from biorig_adapters import tester
 from biorig_adapters.android.base import (
     Pattern,
@@ -26,9 +27,9 @@ from biorig_adapters.android.base import (
     PhoneOptions,
     Result,
     Watch,
-    as_bench_fault,
     dotted_name,
 )
+from biorig_drivers.android.adb import AdbError
 
 
 class AppPatterns(Patterns):
@@ -176,7 +177,7 @@ class AndroidAppAdapter(PhoneAdapter[AndroidAppOptions]):
     async def arm(self, request: Request) -> None:
         options, phone, is_enrolment = self.options, self.phone, request.reference is None
         self._watch = None
-        with as_bench_fault():
+        with as_bench_fault(AdbError):
             await self.unlock()  # each time: Android 15 locks itself after failures in an app
             await phone.stop_app(options.package)
             for permission in options.permissions:
@@ -207,7 +208,7 @@ class AndroidAppAdapter(PhoneAdapter[AndroidAppOptions]):
     async def remove(self, reference: str, template: bytes | None) -> bool:
         if not self.options.clear_data:
             return await tester.remove(self.presenter, "Delete the enrolment in the app.")
-        with as_bench_fault():
+        with as_bench_fault(AdbError):
             if not await self.phone.clear_app(self.options.package):
                 raise Pause("the phone does not let adb clear the app's data; allow that")
         return True

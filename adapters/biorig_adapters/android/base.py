@@ -4,8 +4,7 @@ import asyncio
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from time import monotonic
 from typing import Annotated, Any, TypeVar
 
@@ -30,6 +29,7 @@ from biorig.plugin import (
     Unlocks,
 )
 from biorig.plugin.capabilities import RemembersAccepts
+from biorig.plugin.faults import as_bench_fault
 from biorig_adapters import patterns, tester
 from biorig_drivers.android.adb import Adb, AdbError
 from biorig_drivers.android.phone import PIN_MARK, Lock, Phone
@@ -86,15 +86,6 @@ Result = Decision | Undecided | BenchFault
 PhoneOptionsT = TypeVar("PhoneOptionsT", bound=PhoneOptions, covariant=True)
 
 
-@contextmanager
-def as_bench_fault() -> Iterator[None]:
-    """Turns a failure of adb into a BenchFault."""
-    try:
-        yield
-    except AdbError as error:
-        raise BenchFault(str(error)) from error
-
-
 class PhoneAdapter(Adapter[PhoneOptionsT], Enrols, Unlocks, RemembersAccepts):
     phone: Phone
     is_simulator = False
@@ -116,7 +107,7 @@ class PhoneAdapter(Adapter[PhoneOptionsT], Enrols, Unlocks, RemembersAccepts):
         options = self.options
         adb = Adb(options.adb, options.serial, options.pin_env)
         self.phone = Phone(adb, options.reply_timeout_s, self.trace)
-        with as_bench_fault():
+        with as_bench_fault(AdbError):
             facts = await self.phone.open(self.on_log_line)
             self.is_simulator = facts["manufacturer"] == SIMULATOR_MANUFACTURER
             return await self.identify(facts)
@@ -126,7 +117,7 @@ class PhoneAdapter(Adapter[PhoneOptionsT], Enrols, Unlocks, RemembersAccepts):
             await self.phone.close()
 
     async def check(self) -> None:
-        with as_bench_fault():
+        with as_bench_fault(AdbError):
             await self.phone.lock_state()
             await self.phone.log.catch_up()
 

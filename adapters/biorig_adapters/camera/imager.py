@@ -117,7 +117,7 @@ class CameraImager(Imager[CameraImagerOptions]):
                 self._owes_a_picture = False
                 if picture is None:
                     return
-                yield Sample(picture, self.media_type)
+                yield picture
         except CameraError as error:
             self.trace(f"camera: {error}")
             raise BenchFault(str(error)) from error
@@ -130,9 +130,7 @@ class CameraImager(Imager[CameraImagerOptions]):
                 return picture
         raise BenchFault("the recording has no frame; name another as source")
 
-    def _next(self, feed: "Feed") -> bytes | None:
-        from biorig_drivers.camera_feed import png
-
+    def _next(self, feed: "Feed") -> Sample | None:
         if (pixels := feed.picture()) is None:
             return None
         size = pixels.shape[1], pixels.shape[0]
@@ -143,7 +141,7 @@ class CameraImager(Imager[CameraImagerOptions]):
                 "set the camera back, or correct resolution"
             )
         self.trace(f"camera: a frame of {_shown(size)}")
-        return png(pixels)
+        return Sample.of_pixels(pixels)
 
 
 def _feed_class() -> "type[Feed]":

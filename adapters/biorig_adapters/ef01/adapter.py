@@ -25,6 +25,7 @@ from biorig.plugin import (
     Undecided,
     Verifies,
 )
+from biorig.plugin.faults import as_bench_fault
 from biorig_drivers.ef01.link import DEFAULT_ADDRESS, Code, Refused, Restarted
 from biorig_drivers.ef01.module import PROBE, REFERENCE, Comparison, Module, Verification
 from biorig_drivers.serial_port import LinkError, SerialPort, canonical_port
@@ -183,9 +184,7 @@ class Ef01Adapter(Adapter[Ef01Options], Enrols, Verifies):
         )
 
     async def close(self) -> None:
-        closed = self._line.thread.call(self._line.close)
-        self._line.thread.stop()
-        await asyncio.shield(closed)  # the port is let go even if nobody waits that long
+        await self._line.thread.close(self._line.close)
 
     async def check(self) -> None:
         await _as_bench_fault(self._line.thread.call(self._line.module.parameters))
@@ -287,7 +286,5 @@ async def _as_it_stands(
 
 
 async def _as_bench_fault(work: Awaitable[T]) -> T:
-    try:
+    with as_bench_fault(LinkError, Refused):
         return await work
-    except (LinkError, Refused) as error:
-        raise BenchFault(str(error)) from error

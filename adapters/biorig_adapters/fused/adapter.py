@@ -3,7 +3,6 @@
 import asyncio
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import Any
 
 from msgspec import json
@@ -26,7 +25,6 @@ from biorig.plugin import (
     Presenter,
     ReferenceLost,
     Request,
-    Sample,
     Undecided,
     Unlocks,
     Verifies,
@@ -156,9 +154,9 @@ class FusedAdapter(Adapter[FusedOptions], Enrols, Verifies, AcceptsUnasked, Fuse
         finally:
             self._accepted = {part.modality for part in flow.parts if part.outcome is Outcome.MATCH}
         latest = {turn.part.modality: turn.sample for turn in flow.turns if turn.sample}
-        if samples := list(latest.values()):  # the vault takes one for each ATTEMPT
-            with suppress(ValueError):
-                flow.request.keep(_as_one(samples))
+        samples = list(latest.values())  # the vault takes one for each ATTEMPT
+        if samples and (sample := side_by_side(samples) if samples[1:] else samples[0]):
+            flow.request.keep(sample)
         return result
 
     def _holders(
@@ -187,13 +185,6 @@ class FusedAdapter(Adapter[FusedOptions], Enrols, Verifies, AcceptsUnasked, Fuse
             subsystems,
             fitted_on=given.fitted_on,
         )
-
-
-def _as_one(samples: list[Sample]) -> Sample:
-    """Returns the only sample, or all side by side. Raises ValueError unless those are images."""
-    if len(samples) == 1:
-        return samples[0]
-    return Sample(side_by_side([sample.data for sample in samples]), "image/png")
 
 
 def _with_time_for_all(options: FusedOptions) -> FusedOptions:

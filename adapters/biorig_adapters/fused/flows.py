@@ -183,7 +183,7 @@ class Sampling(Flow):
         if not self._is_whole:
             return Undecided("a modality was not presented, and the matcher needs them all")
         give_way_if_cancelled()
-        samples = bundle([turn.sample.data if turn.sample else b"" for turn in self.turns])
+        samples = bundle([turn.sample for turn in self.turns if turn.sample])
         try:
             async with asyncio.timeout(self.turns[-1].part.adapter.options.timeout_s):
                 made = (await self._matching.judge(samples, self.request.template)).result

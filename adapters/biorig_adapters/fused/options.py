@@ -193,15 +193,12 @@ def _choose(table: Any, info: ValidationInfo) -> PartChoice:
     for key in own.keys() & _ELSEWHERE:
         raise ValueError(f"{key} is for the whole bench; move it to {_ELSEWHERE[key]}")
     if info.data.get("addresses"):
-        with suppress(LookupError):  # the simulator refuses a part that needs one and has none
+        with suppress(ValueError):  # the simulator refuses a part that needs one and has none
             own[find(Simulator, kind).address_option] = "simulator"
     fusion = info.data.get("fusion")
-    try:
-        if fusion and fusion.matcher:
-            return _imager(kind, own, info)
-        adapter = find(Adapter, kind)
-    except LookupError as error:
-        raise ValueError(error) from None
+    if fusion and fusion.matcher:
+        return _imager(kind, own, info)
+    adapter = find(Adapter, kind)
     if not issubclass(adapter, Verifies):
         raise ValueError(f"{kind} enrols nobody, and a part must enrol and verify")
     return PartChoice(kind, adapter, adapter.schema.model_validate(own, context=info.context))

@@ -14,17 +14,15 @@ from biorig.plugin import (
     Enrolled,
     Enrols,
     FlagsAttacks,
-    Identifies,
     Identity,
     Options,
     Presenter,
     ReferenceLost,
     Request,
     Undecided,
-    Unlocks,
     Verifies,
 )
-from biorig.plugin.capabilities import RemembersAccepts
+from biorig.plugin.capabilities import RemembersAccepts, way_of_verifying
 from biorig_adapters.http.client import SERVER_ERROR, Answer, ToeClient
 from biorig_adapters.http.options import Call, HttpOptions, Transaction, Verify
 
@@ -44,14 +42,8 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
 
     def configured_capabilities(self) -> Mapping[type[Capability], bool]:
         verify = self.options.verify
-        takes_a_claim = "id" in verify.takes
-        holds_one = self.options.holds_one or not (takes_a_claim or verify.who)
-        return {
-            Unlocks: holds_one,
-            Identifies: not (holds_one or takes_a_claim),
-            FlagsAttacks: bool(verify.attack),
-            AcceptsUnasked: bool(verify.poll),
-        }
+        way = way_of_verifying("id" in verify.takes, bool(verify.who), self.options.holds_one)
+        return way | {FlagsAttacks: bool(verify.attack), AcceptsUnasked: bool(verify.poll)}
 
     @property
     def device(self) -> str:

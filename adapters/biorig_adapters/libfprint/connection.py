@@ -23,6 +23,7 @@ from biorig.plugin import (
     Trace,
     Undecided,
 )
+from biorig.plugin.faults import as_bench_fault
 from biorig.plugin.isolation import ChildProcess
 from biorig_adapters.usb_connection import png, usb_address
 from biorig_drivers import upek
@@ -221,12 +222,11 @@ class Child:
         self._reader = Reader()
 
     def call(self, method: Callable[..., T], *args: Any) -> T | Failure:
-        try:
-            return method(self._reader, *args)
-        except Failed as failed:
-            return failed.failure
-        except (LibraryError, UsbError) as error:
-            raise BenchFault(str(error)) from error
+        with as_bench_fault(LibraryError, UsbError):
+            try:
+                return method(self._reader, *args)
+            except Failed as failed:
+                return failed.failure
 
 
 def open_reader(reader: Reader, address: str | None) -> Description:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from importlib.metadata import distribution
 
-from biorig.plugin import Matcher, MatcherIdentity, Options, Template, Undecided
+from biorig.plugin import Matcher, MatcherIdentity, Options, Sample, Template, Undecided
 from biorig_adapters.matchers.extras import from_extra
 
 THRESHOLD = 0.6  # the distance that the network was trained for
@@ -30,12 +30,11 @@ class DlibMatcher(Matcher[Options]):
         facts = {"library": f"dlib {dlib.__version__}", "models": models.version}
         return MatcherIdentity(facts, THRESHOLD)
 
-    def template(self, image: bytes) -> Template | Undecided:
+    def template(self, sample: Sample) -> Template | Undecided:
         import cv2
         import numpy as np
 
-        pixels = cv2.imdecode(np.frombuffer(image, np.uint8), cv2.IMREAD_COLOR) if image else None
-        if pixels is None:
+        if (pixels := sample.pixels(colour=True)) is None:
             return Undecided("the matcher cannot read the image")
         pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
         if not (faces := self._detect(pixels, UPSAMPLINGS)):

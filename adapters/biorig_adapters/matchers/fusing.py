@@ -1,16 +1,13 @@
 """Two small matchers that fuse several samples. They show how it is done, and are no products."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from pydantic import Field, field_validator
 
 from biorig.method.profile.fields import NUMBER
-from biorig.plugin import Matcher, MatcherIdentity, Options, Template, Undecided, unbundle
+from biorig.plugin import Matcher, MatcherIdentity, Options, Sample, Template, Undecided, unbundle
 from biorig.plugin.matcher import MatcherChoice, MatcherTable
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 THRESHOLD = 0.6  # a starting point, to be replaced by one that is measured
 WHITE = 255
@@ -34,17 +31,16 @@ class FeatureFusion(Matcher[FeatureFusionOptions]):
     def open(self) -> MatcherIdentity:
         return MatcherIdentity({}, THRESHOLD)
 
-    def template(self, image: bytes) -> Template | Undecided:
+    def template(self, sample: Sample) -> Template | Undecided:
         import cv2
         import numpy as np
 
-        try:
-            samples = [_pixels(each, cv2.IMREAD_GRAYSCALE) for each in unbundle(image)]
-        except ValueError:
-            return _UNREADABLE
-        size = self.options.cells, self.options.cells
-        grids = [cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in samples]
-        features = np.array([grid.ravel() for grid in grids], float)
+        size, grids = (self.options.cells, self.options.cells), []
+        for each in unbundle(sample):
+            if (grey := each.pixels(colour=False)) is None:
+                return _UNREADABLE
+            grids.append(cv2.resize(grey, size, interpolation=cv2.INTER_AREA).ravel())
+        features = np.array(grids, float)
         features -= features.mean(axis=1, keepdims=True)
         lengths = np.linalg.norm(features, axis=1, keepdims=True)
         if not lengths.all():
@@ -89,12 +85,9 @@ class SampleFusion(Matcher[SampleFusionOptions]):
     def check(self) -> None:
         self._inner.check()
 
-    def template(self, image: bytes) -> Template | Undecided:
-        try:
-            joined = side_by_side(unbundle(image))
-        except ValueError:
-            return _UNREADABLE
-        return self._inner.template(joined)
+    def template(self, sample: Sample) -> Template | Undecided:
+        joined = side_by_side(unbundle(sample))
+        return self._inner.template(joined) if joined else _UNREADABLE
 
     def compare(self, probe: bytes, references: Sequence[bytes]) -> Sequence[float] | Undecided:
         return self._inner.compare(probe, references)
@@ -103,25 +96,17 @@ class SampleFusion(Matcher[SampleFusionOptions]):
         return self._inner.accepts(score, threshold)
 
 
-def side_by_side(images: Sequence[bytes]) -> bytes:
-    """Joins images into one PNG file, with no pixel changed. Raises ValueError for a bad one."""
-    import cv2
+def side_by_side(samples: Sequence[Sample]) -> Sample | None:
+    """Joins images into one, with no pixel changed. Returns None unless all are images."""
     import numpy as np
 
-    samples = [np.atleast_3d(_pixels(image, cv2.IMREAD_ANYCOLOR)) for image in images]
-    heights, widths, depths = zip(*(sample.shape for sample in samples), strict=True)
+    images = [np.atleast_3d(rows) for each in samples if (rows := each.pixels()) is not None]
+    if len(images) < len(samples):
+        return None
+    heights, widths, depths = zip(*(image.shape for image in images), strict=True)
     canvas = np.full((max(heights), sum(widths), max(depths)), WHITE, np.uint8)
     left = 0
-    for sample, height, width in zip(samples, heights, widths, strict=True):
-        canvas[:height, left : left + width] = sample
+    for image, height, width in zip(images, heights, widths, strict=True):
+        canvas[:height, left : left + width] = image
         left += width
-    return cv2.imencode(".png", canvas)[1].tobytes()
-
-
-def _pixels(image: bytes, mode: int) -> "NDArray[Any]":
-    import cv2
-    import numpy as np
-
-    if not image or (pixels := cv2.imdecode(np.frombuffer(image, np.uint8), mode)) is None:
-        raise ValueError("not an image")
-    return pixels
+    return Sample.of_pixels(canvas)

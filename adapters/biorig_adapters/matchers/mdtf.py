@@ -9,7 +9,16 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from pydantic import Field, HttpUrl
 
-from biorig.plugin import WIRING, BenchFault, Matcher, MatcherIdentity, Options, Template, Undecided
+from biorig.plugin import (
+    WIRING,
+    BenchFault,
+    Matcher,
+    MatcherIdentity,
+    Options,
+    Sample,
+    Template,
+    Undecided,
+)
 
 T = TypeVar("T")
 
@@ -48,9 +57,8 @@ class MdtfMatcher(Matcher[MdtfOptions]):
             base_url=str(self.options.url),
             headers={"Content-Type": "application/json"},
             timeout=httpx.Timeout(None, connect=CONNECT_S),
-            limits=httpx.Limits(
-                max_keepalive_connections=0
-            ),  # one closed meanwhile would be a VOID
+            # A connection that was closed meanwhile would be a VOID.
+            limits=httpx.Limits(max_keepalive_connections=0),
             trust_env=False,  # samples go to the address given, and through no proxy
         )
         self._identity = self._identify()
@@ -60,8 +68,8 @@ class MdtfMatcher(Matcher[MdtfOptions]):
         if self._identify() != self._identity:
             raise BenchFault("the matcher's service has changed")
 
-    def template(self, image: bytes) -> Template | Undecided:
-        made = self._ask("create-template", {"ImageData": image}, _Template)
+    def template(self, sample: Sample) -> Template | Undecided:
+        made = self._ask("create-template", {"ImageData": sample.data}, _Template)
         if isinstance(made, Undecided):
             return made
         return Template(made.template) if made.template else Undecided("the template is empty")

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from biorig.method.profile.fields import NUMBER
-from biorig.plugin import Matcher, MatcherIdentity, Options, Template, Undecided
+from biorig.plugin import Matcher, MatcherIdentity, Options, Sample, Template, Undecided
 from biorig_adapters.matchers.extras import from_extra
 
 THRESHOLD = 40  # the rule of thumb for BOZORTH3
@@ -43,9 +43,9 @@ class NbisMatcher(Matcher[NbisOptions]):
         self._rating = extractor(True) if self.options.quality else None
         return MatcherIdentity({"library": f"nbis-py {installed}"}, THRESHOLD)
 
-    def template(self, image: bytes) -> Template | Undecided:
+    def template(self, sample: Sample) -> Template | Undecided:
         try:
-            return self._extract(image)
+            return self._extract(sample.data)
         except self._errors.ImageLoadError:
             return Undecided("the matcher cannot read the image")
         except self._errors.UnexpectedError:

@@ -15,7 +15,6 @@ from biorig.plugin import (
     Enrolled,
     Enrols,
     FlagsAttacks,
-    Identifies,
     Identity,
     Options,
     Pause,
@@ -23,10 +22,9 @@ from biorig.plugin import (
     ReferenceLost,
     Request,
     Undecided,
-    Unlocks,
     Verifies,
 )
-from biorig.plugin.capabilities import RemembersAccepts
+from biorig.plugin.capabilities import RemembersAccepts, way_of_verifying
 from biorig_adapters import tester
 from biorig_adapters.serial_lines.connection import Connection, Message, Reading, undecided
 from biorig_adapters.serial_lines.options import SerialLinesOptions
@@ -47,13 +45,8 @@ class SerialLinesAdapter(Adapter[SerialLinesOptions], Enrols, Verifies, Remember
 
     def configured_capabilities(self) -> Mapping[type[Capability], bool]:
         options = self.options
-        takes_a_claim = "id" in options.arm_takes
-        holds_one = options.holds_one or not (takes_a_claim or options.tells_who)
-        return {
-            Unlocks: holds_one,
-            Identifies: not (holds_one or takes_a_claim),
-            FlagsAttacks: options.patterns.attack is not None,
-        }
+        way = way_of_verifying("id" in options.arm_takes, options.tells_who, options.holds_one)
+        return way | {FlagsAttacks: options.patterns.attack is not None}
 
     @property
     def device(self) -> str:

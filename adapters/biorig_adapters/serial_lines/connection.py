@@ -10,6 +10,7 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from biorig.plugin import BenchFault, Decision, OwnerThread, Pause, ReferenceLost, Trace, Undecided
+from biorig.plugin.faults import as_bench_fault
 from biorig_adapters.patterns import fill
 from biorig_adapters.serial_lines.options import ENDINGS, SerialLinesOptions
 from biorig_drivers.serial_port import Line, LinePort, LinkError, SerialPort
@@ -49,9 +50,7 @@ class Connection:
         self._lines = LinePort(self._port, ENDINGS[options.line_ending], options.prompt)
 
     async def close(self) -> None:
-        closed = self._thread.call(self._close)
-        self._thread.stop()
-        await asyncio.shield(closed)  # the port is let go even if nobody waits that long
+        await self._thread.close(self._close)
 
     def _close(self) -> None:
         if self._port:
@@ -146,10 +145,8 @@ class Connection:
         return Message(kind, groups)
 
     async def _call(self, function: Callable[..., None], *arguments: Any) -> None:
-        try:
+        with as_bench_fault(LinkError):
             await self._thread.call(function, *arguments)
-        except LinkError as error:
-            raise BenchFault(str(error)) from error
 
 
 RESULTS = ("accept", "reject", "attack", "error", "absent")

@@ -29,7 +29,7 @@ RESULTS: dict[Task, tuple[type, type]] = {
     "detect": (Detection, Undecided),
 }
 
-# Flags of earlier releases, each with its replacement. To ignore one could turn a verdict.
+# Flags of earlier releases. One that a half-converted adapter still sets could turn a verdict.
 _RETIRED = {
     "holds_one": "inherit from Unlocks",
     "identifies": "inherit from Identifies",
@@ -38,6 +38,11 @@ _RETIRED = {
     "wants_reopening": "call `request.reopen_afterwards`",
     "waits_for_tester": "await `presenter.ask_untimed`",
 }
+
+
+def _refuse_retired(name: str, *_: object) -> None:
+    cure = _RETIRED[name]
+    raise Pause(f"an adapter's `{name}` is no longer read: {cure} instead; tell its author")
 
 
 class AdapterOptions(Options):
@@ -108,7 +113,7 @@ class Adapter(Plugin[AdapterOptionsT], ABC):
     def flaws(cls) -> Iterator[str]:
         for name in _RETIRED:
             if getattr(cls, name) is not getattr(Adapter, name):
-                yield _retirement(name)
+                _refuse_retired(name)
         for capability in Capability.__subclasses__():
             needed = sorted(getattr(capability, "__abstractmethods__", ()))
             if needed and hasattr(cls, needed[0]) and not issubclass(cls, capability):
@@ -120,21 +125,14 @@ class Adapter(Plugin[AdapterOptionsT], ABC):
         yield from super().flaws()
 
 
-def _retirement(name: str) -> str:
-    return f"`{name}` is no longer read: {_RETIRED[name]} instead"
-
-
-def _refuse_flag(name: str, adapter: object, value: object) -> None:
-    raise Pause(f"the adapter cannot be used: {_retirement(name)}; tell its author")
-
-
 for _name in _RETIRED:
-    setattr(Adapter, _name, property(fset=partial(_refuse_flag, _name)))
+    setattr(Adapter, _name, property(fset=partial(_refuse_retired, _name)))
 
 
 def traits_of(adapter: Adapter[Any], simulated: bool, modalities: tuple[str, ...] = ()) -> Traits:
     """Returns what the method must know of a bench with this adapter."""
-    enrols = adapter.can(Enrols) and adapter.can(Verifies)
+    has_toe = isinstance(adapter, Capability)  # a bench with none has the default traits
+    enrols = not has_toe or (adapter.can(Enrols) and adapter.can(Verifies))
     return Traits(
         simulated=simulated,
         holds_one=adapter.can(Unlocks),

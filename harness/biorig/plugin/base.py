@@ -14,9 +14,6 @@ from biorig.method.profile.fields import NUMBER, Schema, suggestion
 # each start and never written. Every other option is frozen in the journal.
 WIRING = object()
 
-_OURS = "biorig.plugin."
-_OLD_PACKAGES = {"harness", "adapters", "drivers", "simulators"}
-
 Seconds = Annotated[float, Field(gt=0, le=86_400), NUMBER]
 
 
@@ -51,7 +48,7 @@ class Plugin(Generic[OptionsT]):
         if lacking := sorted(getattr(cls, "__abstractmethods__", ())):
             yield f"it lacks {', '.join(lacking)}"
         for base in cls.__mro__:
-            if base.__module__.startswith(_OURS):
+            if base.__module__.startswith("biorig.plugin."):
                 for name, model in vars(base).items():
                     if isfunction(model) and not name.startswith("_"):
                         yield from _method_flaws(cls, name, model)
@@ -61,17 +58,15 @@ PluginT = TypeVar("PluginT", bound=Plugin[Any])
 
 
 def find(kind: type[PluginT], name: str) -> type[PluginT]:
-    """Returns the installed plug-in of that name, or raises LookupError with the cure."""
+    """Returns the installed plug-in of that name, or raises ValueError with the cure."""
     installed = {point.name.lower(): point for point in entry_points(group=kind.group)}
     noun = kind.__name__.lower()
     if name.lower() not in installed:
-        raise LookupError(f"there is no {noun} {name!r}; {suggestion(name, sorted(installed))}")
+        raise ValueError(f"there is no {noun} {name!r}; {suggestion(name, sorted(installed))}")
     try:
         found = installed[name.lower()].load()
     except (Exception, SystemExit) as error:
-        cure = "install its package again"
-        if isinstance(error, ImportError) and str(error.name).partition(".")[0] in _OLD_PACKAGES:
-            cure = "it is for an earlier biorig: import from biorig.plugin, as CHANGELOG.md says"
+        cure = "install its package again, or if it is for biorig 0.1, import from biorig.plugin"
         raise CannotWork(f"the {noun} {name!r} did not load ({error}); {cure}") from error
     return usable(kind, found, name)
 

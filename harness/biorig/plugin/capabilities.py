@@ -46,6 +46,14 @@ class Unlocks(Verifies):
     """The TOE cannot say which reference matched, so it gets one at a time."""
 
 
+def way_of_verifying(
+    takes_claim: bool, tells_who: bool, holds_one: bool
+) -> dict[type[Capability], bool]:
+    """Returns which of Unlocks and Identifies a TOE has, where its options decide."""
+    unlocks = holds_one or not (takes_claim or tells_who)
+    return {Unlocks: unlocks, Identifies: not (unlocks or takes_claim)}
+
+
 class FlagsAttacks(Capability):
     """The TOE says when it takes a presentation for an attack: `verify` sets `attack_detected`."""
 

@@ -37,6 +37,15 @@ def blamed(who: str = "a plug-in") -> Iterator[None]:
         raise BenchFault(f"{who} raised {logged(error)}") from error
 
 
+@contextmanager
+def as_bench_fault(*errors: type[Exception]) -> Iterator[None]:
+    """Turns a driver's errors into a BenchFault with their text, which must be fit to journal."""
+    try:
+        yield
+    except errors as error:
+        raise BenchFault(str(error)) from error
+
+
 def contained(work: Coroutine[Any, Any, T]) -> Task[T]:
     """Starts a plug-in's call as a task. In a bare one, `sys.exit` would end the event loop."""
 

@@ -67,7 +67,7 @@ class Matching:
         elif await self._start() != self._identity:
             raise BenchFault("the matcher came back as another")
 
-    async def judge(self, picture: bytes, reference: bytes | None) -> MatchResult:
+    async def judge(self, picture: Sample, reference: bytes | None) -> MatchResult:
         """Returns the decision on a picture or, without a reference, its template."""
         judging = self._thread.call(self._judge, self._process, picture, reference)
         try:
@@ -92,7 +92,7 @@ class Matching:
             await asyncio.shield(asyncio.to_thread(process.close))
 
     def _judge(
-        self, process: MatcherProcess, picture: bytes, reference: bytes | None
+        self, process: MatcherProcess, picture: Sample, reference: bytes | None
     ) -> MatchResult:
         made = process.template(picture)
         if isinstance(made, Undecided):
@@ -196,7 +196,7 @@ class ImagingAdapter(Adapter[ImagingOptionsT], Enrols, Verifies):
                 if isinstance(picture, Undecided):
                     return picture
                 request.keep(picture)
-                result, is_final = await self._matching.judge(picture.data, reference)
+                result, is_final = await self._matching.judge(picture, reference)
                 if is_final:
                     break
         return result

@@ -47,6 +47,12 @@ class OwnerThread:
         except asyncio.CancelledError:
             return await result
 
+    async def close(self, let_go: Callable[[], object]) -> None:
+        """Ends the thread with a last call, which is made even if nobody waits that long."""
+        closed = self.call(let_go)
+        self.stop()
+        await asyncio.shield(closed)
+
     def stop(self) -> None:
         """Ends the thread after the calls that it already has."""
         self._calls.put(None)

@@ -2,11 +2,12 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
+from inspect import signature
 from typing import Annotated, Any, ClassVar, Literal
 
-from msgspec import DecodeError, msgpack
+from msgspec import msgpack
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
 from biorig.method.profile.fields import NUMBER, lower_keys
@@ -14,6 +15,11 @@ from biorig.plugin.base import Options, OptionsT, Plugin, find
 from biorig.plugin.faults import BenchFault, blamed
 from biorig.plugin.isolation import ChildProcess, Crashed, Hung
 from biorig.plugin.results import Undecided
+from biorig.plugin.sample import Sample
+
+OPEN_S = 120  # for loading a library and its models
+
+_BUNDLE = "application/x-biorig-samples"
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,8 +59,8 @@ class Matcher(Plugin[OptionsT], ABC):
         """Raises unless a service still answers, and is the one that was opened."""
 
     @abstractmethod
-    def template(self, image: bytes) -> Template | Undecided:
-        """Makes a template of the content of an image file."""
+    def template(self, sample: Sample) -> Template | Undecided:
+        """Makes a template of a sample, whose `data` is the content of a file."""
 
     @abstractmethod
     def compare(self, probe: bytes, references: Sequence[bytes]) -> Sequence[float] | Undecided:
@@ -63,18 +69,24 @@ class Matcher(Plugin[OptionsT], ABC):
     def accepts(self, score: float, threshold: float) -> bool:
         return score <= threshold if self.gives_distances else score >= threshold
 
+    @classmethod
+    def flaws(cls) -> Iterator[str]:
+        # One that takes a Sample for bytes might report each as a failure to acquire.
+        if "image" in signature(cls.template).parameters:
+            yield "`template` now gets a Sample: call it `sample`, and read `sample.data`"
+        yield from super().flaws()
 
-def bundle(images: Sequence[bytes]) -> bytes:
-    """Packs one presentation's image files, always in the same order, for a matcher that fuses."""
-    return msgpack.encode(images)
+
+def bundle(samples: Sequence[Sample]) -> Sample:
+    """Packs one presentation's samples, always in the same order, for a matcher that fuses."""
+    return Sample(msgpack.encode(samples), _BUNDLE)
 
 
-def unbundle(data: bytes) -> list[bytes]:
-    """Returns the image files that a fusing matcher's `template` got as one argument."""
-    try:
-        return msgpack.decode(data, type=list[bytes])
-    except DecodeError:
-        raise BenchFault("this matcher fuses several samples, and was given one") from None
+def unbundle(sample: Sample) -> list[Sample]:
+    """Returns the samples that a fusing matcher's `template` got as one."""
+    if sample.media_type != _BUNDLE:
+        raise BenchFault("this matcher fuses several samples, and was given one")
+    return msgpack.decode(sample.data, type=list[Sample])
 
 
 @dataclass(frozen=True)
@@ -99,10 +111,7 @@ def _choose(table: Any, info: ValidationInfo) -> MatcherChoice:
         raise ValueError('should be a table, such as { kind = "nbis" }')
     own = lower_keys(table)
     common = _CommonKeys(**{key: own.pop(key) for key in _CommonKeys.model_fields if key in own})
-    try:
-        kind = find(Matcher, common.kind)
-    except LookupError as error:
-        raise ValueError(error) from None
+    kind = find(Matcher, common.kind)
     options = kind.schema.model_validate(own, context=info.context)
     return MatcherChoice(common.kind.lower(), kind(options), common.threshold)
 
@@ -111,9 +120,6 @@ def _choose(table: Any, info: ValidationInfo) -> MatcherChoice:
 MatcherTable = Annotated[
     MatcherChoice, PlainValidator(_choose), PlainSerializer(MatcherChoice.frozen)
 ]
-
-
-OPEN_S = 120  # for loading a library and its models
 
 
 class MatcherProcess:
@@ -139,8 +145,8 @@ class MatcherProcess:
     def check(self) -> None:
         self._call("check", timeout_s=self._timeout_s)
 
-    def template(self, image: bytes) -> Template | Undecided:
-        made = self._work("template", image)
+    def template(self, sample: Sample) -> Template | Undecided:
+        made = self._work("template", sample)
         if not isinstance(made, Template | Undecided):
             raise BenchFault("the matcher returned something other than a template")
         return made

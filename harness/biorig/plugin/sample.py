@@ -2,9 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 from biorig.plugin.faults import BenchFault
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 PNG = "image/png"
 
@@ -24,6 +28,8 @@ SUFFIXES = {
 }
 OPAQUE = "application/octet-stream"
 
+_MEDIA_TYPES = {suffix: media_type for media_type, suffix in SUFFIXES.items()}
+_MEDIA_TYPES |= {".jpeg": "image/jpeg", ".tif": "image/tiff"}
 _MEDIA_TYPE = re.compile(r"[a-z0-9][a-z0-9.+_-]{0,126}/[a-z0-9][a-z0-9.+_-]{0,126}")
 SIGNATURES = {PNG: b"\x89PNG", "image/jpeg": b"\xff\xd8\xff"}
 _HEADER = b"\0biorig sample\0"
@@ -40,6 +46,27 @@ class Sample:
         is_named = isinstance(self.media_type, str) and _MEDIA_TYPE.fullmatch(self.media_type)
         if not (is_named and isinstance(self.data, bytes)):
             raise BenchFault('a Sample takes bytes, and a bare media type such as "image/png"')
+
+    @classmethod
+    def of_file(cls, path: Path, data: bytes) -> Self:
+        """Returns a file's content, under the media type that its suffix stands for."""
+        return cls(data, _MEDIA_TYPES.get(path.suffix.lower(), OPAQUE))
+
+    @classmethod
+    def of_pixels(cls, pixels: "NDArray[Any]") -> Self:
+        """Returns rows of grey, or of BGR, as a PNG file."""
+        import cv2
+
+        return cls(cv2.imencode(".png", pixels)[1].tobytes(), PNG)
+
+    def pixels(self, colour: bool | None = None) -> "NDArray[Any] | None":
+        """Returns rows of BGR or of grey, by default as the file has them. None unless an image."""
+        import cv2
+        import numpy as np
+
+        modes = {True: cv2.IMREAD_COLOR, False: cv2.IMREAD_GRAYSCALE, None: cv2.IMREAD_ANYCOLOR}
+        data = np.frombuffer(self.data, np.uint8)
+        return cv2.imdecode(data, modes[colour]) if self.data else None
 
     @property
     def suffix(self) -> str:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from biorig.plugin import BenchFault, Undecided
+from biorig.plugin import BenchFault, Sample, Undecided
 from biorig.plugin.matcher import bundle
 from biorig_adapters.matchers.fusing import FeatureFusion, FeatureFusionOptions, side_by_side
 from tests.adapters.fused.benches import fused
@@ -14,7 +14,7 @@ UPEK = {"adapter": "upek"}
 
 
 def png(pixels):
-    return cv2.imencode(".png", np.asarray(pixels, np.uint8))[1].tobytes()
+    return Sample.of_pixels(np.asarray(pixels, np.uint8))
 
 
 def test_each_modality_weighs_the_same_in_the_joined_features():
@@ -23,7 +23,7 @@ def test_each_modality_weighs_the_same_in_the_joined_features():
     pairs = [rows, columns], [rows, faint], [rows, rows], [columns, rows]
     made = [matcher.template(bundle(pair)).data for pair in pairs]
     assert matcher.compare(made[0], made) == pytest.approx([1, 1, 0.5, 0])
-    for useless in png([[7, 7], [7, 7]]), b"", b"no image":
+    for useless in png([[7, 7], [7, 7]]), Sample(b"", "image/png"), Sample(b"no", "image/png"):
         assert isinstance(matcher.template(bundle([rows, useless])), Undecided)
     with pytest.raises(BenchFault, match="was given one"):
         matcher.template(rows)
@@ -31,7 +31,7 @@ def test_each_modality_weighs_the_same_in_the_joined_features():
 
 def test_side_by_side_changes_no_pixel():
     joined = side_by_side([png([[1], [2]]), png([[[3, 4, 5]]])])
-    assert cv2.imdecode(np.frombuffer(joined, np.uint8), cv2.IMREAD_COLOR).tolist() == [
+    assert cv2.imdecode(np.frombuffer(joined.data, np.uint8), cv2.IMREAD_COLOR).tolist() == [
         [[1, 1, 1], [3, 4, 5]],
         [[2, 2, 2], [255, 255, 255]],
     ]

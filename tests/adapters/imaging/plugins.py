@@ -80,7 +80,7 @@ class WaywardMatcher(Matcher):
         os.write(1, b"a library's chatter\n")
         return MatcherIdentity({"version": "1"}, 0.5)
 
-    def template(self, image):
+    def template(self, sample):
         return Template(b"template")
 
     def compare(self, probe, references):

@@ -13,7 +13,7 @@ import pytest
 from biorig.errors import BadInput, CannotWork
 from biorig.lab import devices
 from biorig.lab.setup.check import check
-from biorig.plugin import BenchFault, Trace
+from biorig.plugin import BenchFault, Sample, Trace
 from biorig.store import claims
 from biorig.testing import CHECKS, Rig
 from biorig_adapters.camera.adapter import CameraAdapter, CameraOptions
@@ -82,7 +82,7 @@ async def test_a_picture_is_of_who_presents_now(serving, faults):
         assert imager.identity.simulated
         for subject in "ABC":
             simulator.present(cue(subject))
-            assert shows((await imager.capture()).data, subject)
+            assert shows(await imager.capture(), subject)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ async def test_a_stream_without_lengths(serving, monkeypatch):
     simulator = serving()
     async with opened(simulator.address) as imager:
         simulator.present(cue("A"))
-        assert shows((await imager.capture()).data, "A")
+        assert shows(await imager.capture(), "A")
 
 
 def begin_streams_with(monkeypatch, frames):
@@ -127,7 +127,7 @@ async def test_what_a_camera_had_queued_is_passed_over_while_it_settles(serving,
     begin_streams_with(monkeypatch, [earlier] * 5)
     async with opened(simulator.address, settle_s=0.6) as imager:
         simulator.present(cue("B"))
-        assert shows((await imager.capture()).data, "B")
+        assert shows(await imager.capture(), "B")
 
 
 async def test_no_face_yet_is_no_error(lab, monkeypatch):
@@ -226,7 +226,7 @@ def test_capture_writes_a_picture(lab, serving):
     done = lab.cli("capture", "camera", "--out", "new/a.png", *options)
     assert (done.returncode, os.listdir(lab.folder / "new")) == (0, ["a.png"])  # noqa: PTH208
     assert "SIMULATED" in done.stderr
-    assert shows((lab.folder / "new/a.png").read_bytes(), "A")
+    assert shows(Sample((lab.folder / "new/a.png").read_bytes(), "image/png"), "A")
 
 
 def test_capture_gives_way_to_ctrl_c(lab, silent):

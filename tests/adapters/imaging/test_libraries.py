@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 import pytest
 
-from biorig.plugin import BenchFault, Options, Undecided
+from biorig.plugin import BenchFault, Options, Sample, Undecided
 from biorig.plugin.matcher import MatcherProcess
 from biorig_adapters.matchers.dlib import DlibMatcher
 from biorig_adapters.matchers.nbis import NbisMatcher, NbisOptions
@@ -119,7 +119,8 @@ def test_nfiq_2_gives_nists_published_scores(shared):
     matcher = NbisMatcher(NbisOptions())
     matcher.open()
     files = sorted((shared / "data/images/nist-sfinge").glob("*.png"))
-    assert [matcher.template(file.read_bytes()).quality for file in files] == [54, 45, 53, 52, 57]
+    samples = [Sample.of_file(file, file.read_bytes()) for file in files]
+    assert [matcher.template(sample).quality for sample in samples] == [54, 45, 53, 52, 57]
 
 
 @pytest.mark.usefixtures("nbis")
@@ -127,7 +128,7 @@ def test_an_image_that_crashes_nbis_gives_no_template():
     speck = np.random.default_rng(0).integers(0, 255, (8, 8), np.uint8)
     with closing(MatcherProcess(NbisMatcher(NbisOptions()), 60)) as process:
         process.open()
-        assert isinstance(process.template(png(speck)), Undecided)
+        assert isinstance(process.template(Sample.of_pixels(speck)), Undecided)
 
 
 @pytest.mark.usefixtures("nbis", "dlib")
@@ -135,7 +136,7 @@ def test_an_image_that_crashes_nbis_gives_no_template():
 def test_an_image_of_no_use_gives_no_template(matcher):
     matcher.open()
     for image in b"", b"no image", png(blank(200, 200)), png(blank(200, 200))[:60]:
-        assert isinstance(matcher.template(image), Undecided)
+        assert isinstance(matcher.template(Sample(image, "image/png")), Undecided)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from threading import Thread
 
 import pytest
 
-from biorig.plugin import BenchFault, Undecided
+from biorig.plugin import BenchFault, Sample, Undecided
 from biorig_adapters.matchers import mdtf
 from tests.adapters.imaging.benches import camera, stored
 from tests.support.lab import mated
@@ -89,7 +89,8 @@ def test_thresholds_long_lists_and_a_swap_in_mid_run(service, monkeypatch):
 
 def test_only_the_services_own_refusal_is_an_error(service):
     matcher, _ = opened(service)
-    calls = lambda: matcher.template(b"\x89PNG"), lambda: matcher.compare(b"\x89PNG", [b"a"])
+    sample = Sample(b"\x89PNG", "image/png")
+    calls = lambda: matcher.template(sample), lambda: matcher.compare(b"\x89PNG", [b"a"])
     for call in calls:
         for service.instead in product(
             [400, 500], [b'"no face in iVBORw0"', b"no face in iVBORw0"]

@@ -16,7 +16,8 @@ class Toy(Matcher[ToyOptions]):
     def open(self):
         return MatcherIdentity({"version": os.environ.get("TOY_VERSION", "1")}, 95)
 
-    def template(self, image):
+    def template(self, sample):
+        image = sample.data
         time.sleep({b"hang": 3600}.get(image, self.options.pause_s))
         if image == b"crash":
             os.abort()

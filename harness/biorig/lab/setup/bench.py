@@ -100,7 +100,7 @@ def plugin(kind: type[PluginT], name: object, place: str) -> type[PluginT]:
         raise BadInput(f"{place}: is required; give its name in quotes")
     try:
         return find(kind, name)
-    except LookupError as error:
+    except ValueError as error:
         raise BadInput(f"{place}: {error}") from None
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from biorig.plugin import BenchFault, Matcher, MatcherIdentity, Template
+from biorig.plugin import BenchFault, Matcher, MatcherIdentity, Sample, Template
 from biorig.plugin.matcher import MatcherProcess
 from biorig.runner.technology import score_blocks
 from biorig.stats.arrays import Numbers
@@ -44,7 +44,7 @@ class Probe(NamedTuple):
     sample: int
     subject: int
     person: int
-    image: bytes | None  # None where every pair is compared: it is then in the gallery, if usable
+    image: Sample | None  # None where every pair is compared: it is then in the gallery, if usable
     earlier: Sequence[int]  # its SUBJECT's samples before it
 
 
@@ -78,11 +78,11 @@ class _Worker:
         if self._process:
             self._process.close()
 
-    def template(self, image: bytes) -> bytes | None:
+    def template(self, image: Sample) -> bytes | None:
         made = self.process().template(image)
         return made.data if isinstance(made, Template) else None
 
-    def reference(self, image: bytes) -> bytes | None:
+    def reference(self, image: Sample) -> bytes | None:
         """Returns a template, unless the matcher cannot compare it: it would spoil each probe."""
         template = self.template(image)
         return template if template is not None and self._can_compare(template) else None
@@ -148,7 +148,7 @@ def identify(job: MatchJob) -> MatcherIdentity:
 def enrol(job: MatchJob, batch: Batch) -> dict[int, bytes | None]:
     """Returns each sample's template, or None where it is of no use."""
     with _worker(job) as worker:
-        return {probe.sample: worker.reference(probe.image or b"") for probe in batch.probes}
+        return {each.sample: worker.reference(each.image) for each in batch.probes if each.image}
 
 
 def score(job: MatchJob, gallery: Gallery, batch: Batch) -> bytes:

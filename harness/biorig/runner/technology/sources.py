@@ -38,7 +38,7 @@ BLOCK_ROWS = 1 << 19
 class CorpusSample(NamedTuple):
     subject: int
     person: int
-    read: Callable[[], bytes]
+    read: Callable[[], plugin.Sample]
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class SampleSet:
     @classmethod
     def of(
         cls,
-        rows: Sequence[tuple[str, str, Callable[[], bytes]]],
+        rows: Sequence[tuple[str, str, Callable[[], plugin.Sample]]],
         details: Iterable[tuple[str, Mapping[str, str]]],
         marks: Sequence[object],
     ) -> "SampleSet":
@@ -68,10 +68,7 @@ class SampleSet:
 
 def of_corpus(table: CorpusTable) -> SampleSet:
     listed, known = list_images(table), details_of(table)
-    rows = [
-        (each.subject, each.person, partial(read_bytes, each.path, MAX_IMAGE_BYTES))
-        for each in listed
-    ]
+    rows = [(each.subject, each.person, partial(_read_file, each.path)) for each in listed]
     details = (
         (each.person, {**known.get(each.person, {}), **known.get(each.subject, {}), **each.details})
         for each in listed
@@ -97,6 +94,10 @@ def read_image(path: Path, max_bytes: int) -> bytes:
     return data
 
 
+def _read_file(path: Path) -> plugin.Sample:
+    return plugin.Sample.of_file(path, read_bytes(path, MAX_IMAGE_BYTES))
+
+
 def details_of(table: CorpusTable) -> dict[str, dict[str, str]]:
     """Returns the details of a corpus's people by id, for the quotas."""
     return {row.id: row.details for row in read_crew(table.people)} if table.people else {}
@@ -109,10 +110,10 @@ def of_scenario(test: str, evaluation: EvaluationState, journal: Journal) -> Sam
     kept -= {event.seq for _, event in journal.find(Withdrawn)}
     keys = journal.person_keys()
 
-    def read(seq: int) -> bytes:
+    def read(seq: int) -> plugin.Sample:
         with journal.store.connection() as connection:
             (sealed,) = vault.read_samples(connection, journal.key, kind="sample", name=str(seq))
-        return plugin.Sample.unpacked(sealed.opened(keys)).data
+        return plugin.Sample.unpacked(sealed.opened(keys))
 
     def belongs(attempt: Attempt) -> bool:
         place = attempt.place

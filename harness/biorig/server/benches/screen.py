@@ -23,7 +23,9 @@ Kind = Literal["ready", "question", "measure", "enrol", "verify", "remove"]
 
 class StalePrompt(NotAllowed):
     def __init__(self) -> None:
-        super().__init__("that prompt was answered already, or has lapsed; get the one in hand")
+        super().__init__(
+            "that prompt was already answered or has expired; fetch the current prompt"
+        )
 
 
 @dataclass(frozen=True)
