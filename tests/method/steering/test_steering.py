@@ -274,7 +274,7 @@ TAKEN_OUT = {
     "a claim not shown": (
         "is not shown to be good",
         (
-            scenario_test,
+            rates,
             "bounds_broken",
             lambda found: (rates.above_ceiling(r) for r in found if r.broken),
         ),

@@ -73,7 +73,8 @@ def _start(evaluation: EvaluationState, started: events.Started) -> None:
     roster, present = evaluation.roster, started.present or ()
     NotAllowed.unless(all(person in roster.rank for person in present), "it names a stranger")
     members = [roster.members[s] for person in present for s in roster.subjects[person]]
-    evaluation.attendance = Attendance(started.present, members, started.practice)
+    turns = None if started.present is None else {p: turn for turn, p in enumerate(present)}
+    evaluation.attendance = Attendance(turns, members, started.practice)
     evaluation.plan_version += 1
     evaluation.acts.start(evaluation.seq + 1, started.by)
     evaluation.enrolments.stuck = False

@@ -12,9 +12,7 @@ def loosenings(was: Profile, now: Profile) -> Iterator[str]:
     known = {test.id: test for test in was.test}
     for test in now.test:
         if before := known.get(test.id):
-            listed, planned = (
-                {s.id for s in each} for each in (before.settings, test.planned_settings)
-            )
+            listed, planned = {s.id for s in before.settings}, {s.id for s in test.planned_settings}
             wanted = [*before.planned_settings, *(s for s in test.settings if s.id not in listed)]
             if left_out := next((s.id for s in wanted if s.id not in planned), None):
                 yield f"profile > test {test.id!r}: SETTING {left_out!r} would not be run"

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from biorig.method import events
@@ -45,21 +46,15 @@ class ArtefactRegister:
         return ids[(trial - 1) * len(ids) // of % len(ids)] if ids else None
 
 
+@dataclass
 class Attendance:
-    """The people at a sitting. Without `present`, everybody is there."""
+    """The people at a sitting, and what was done for them in it."""
 
-    def __init__(
-        self,
-        present: Sequence[str] | None = None,
-        members: Sequence[Member] = (),
-        practice: int = 0,
-    ) -> None:
-        # Each person's turn, in the order in which the tester named them.
-        self.present = None if present is None else {p: turn for turn, p in enumerate(present)}
-        self.members = members  # their SUBJECTs, in turn
-        self.practice = practice  # presentations for each SUBJECT, before its first TRIAL
-        self.practised: Counter[str] = Counter()
-        self.measured: BlockKey | None = None  # the block whose conditions are known to be right
+    present: dict[str, int] | None = None  # each one's turn, as they were named; None is everybody
+    members: Sequence[Member] = ()  # their SUBJECTs, in turn
+    practice: int = 0  # presentations for each SUBJECT, before its first TRIAL
+    practised: Counter[str] = field(default_factory=Counter)
+    measured: BlockKey | None = None  # the block whose conditions are known to be right
 
     def has(self, person: str) -> bool:
         return self.present is None or person in self.present

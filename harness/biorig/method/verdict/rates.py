@@ -73,7 +73,7 @@ def pools(evaluation: EvaluationState, progress: TestProgress) -> dict[str | Non
     return {None: Pool(evaluation, progress, list(settings.values()))}
 
 
-def rates(
+def measure(
     evaluation: EvaluationState, test: Test, pools: dict[str | None, "Pool"], intervals: bool
 ) -> list[Rate]:
     """Returns a rate for each metric, criterion and pool."""

@@ -11,16 +11,7 @@ from biorig.method.state.counts import reached
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.status import LimitCount, Rate, Rule, SettingStatus, TestStatus, Trials
-from biorig.method.verdict.rates import (
-    Finding,
-    Pool,
-    above_ceiling,
-    bounds_broken,
-    decide,
-    not_measured,
-    pools,
-    rates,
-)
+from biorig.method.verdict import rates
 
 
 def judge_test(
@@ -38,18 +29,18 @@ def judge_test(
     limits = _limit_counts(test, counts)
     served = progress.served
     people = len({evaluation.roster.person[subject] for subject in served})
-    pooled = pools(evaluation, progress)
-    measured = rates(evaluation, test, pooled, intervals)
+    pooled = rates.pools(evaluation, progress)
+    measured = rates.measure(evaluation, test, pooled, intervals)
 
     findings = chain(
-        (Finding(rule, True) for rule in _limits_reached(test, limits, settings)),
+        (rates.Finding(rule, True) for rule in _limits_reached(test, limits, settings)),
         _certainly_above(measured, pooled),
-        (Finding(rule, False) for rule in _shortfalls(progress, settings, people)),
-        not_measured(measured),
-        bounds_broken(measured),
+        (rates.Finding(rule, False) for rule in _shortfalls(progress, settings, people)),
+        rates.not_measured(measured),
+        rates.bounds_broken(measured),
     )
     all_met = "Formula (1) is met, no limit of the TEST is reached and no criterion is broken"
-    verdict, rule = decide(findings, phase, all_met)
+    verdict, rule = rates.decide(findings, phase, all_met)
     return TestStatus(
         id=test.id,
         phase=test.phase,
@@ -121,21 +112,23 @@ def _limits_reached(
             yield Rule(limit.name, f"{reason}: {causes}")
 
 
-def _certainly_above(measured: list[Rate], pooled: dict[str | None, Pool]) -> Iterator[Finding]:
+def _certainly_above(
+    measured: list[Rate], pooled: dict[str | None, rates.Pool]
+) -> Iterator[rates.Finding]:
     """Yields for each rate that no missing TRIAL could bring within its ceiling."""
     for rate in (rate for rate in measured if rate.at_most is not None):
         pool = pooled[rate.setting]
         if (best := pool.at_best(rate.metric)) <= Fraction(str(rate.at_most)):
             continue
         if rate.value is not None and not pool.missing:
-            yield above_ceiling(rate)
+            yield rates.above_ceiling(rate)
         else:
             so_far = "" if rate.value is None else f" is {rate.in_words}, and"
             reason = (
                 f"{rate.name}{so_far} would be {100 * float(best):.4g}% with every missing TRIAL "
                 f"in the TOE's favour, above the criterion of {rate.ceiling}"
             )
-            yield Finding(Rule("certain", reason), True)
+            yield rates.Finding(Rule("certain", reason), True)
 
 
 def _shortfalls(

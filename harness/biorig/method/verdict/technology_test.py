@@ -13,14 +13,7 @@ from biorig.method.profile.profile import Profile
 from biorig.method.profile.technology_test import Synthetic, TechnologyTest
 from biorig.method.state.technology import Result, TechnologyProgress, Unscored, at_worst_by_counts
 from biorig.method.status import Doubt, GroupShare, Rate, Rule, TechnologyStatus, TestStatus, Trials
-from biorig.method.verdict.rates import (
-    Finding,
-    above_ceiling,
-    bounds_broken,
-    decide,
-    not_measured,
-    with_criterion,
-)
+from biorig.method.verdict import rates
 from biorig.method.vocabulary import OF_PAIRS, Doubted, Metric, Risk, Verdict
 from biorig.stats.bounds import pairs_of
 
@@ -102,7 +95,7 @@ def _judge(
     else:
         findings = _findings(test, counted, details, measured)
         all_met = "the corpus is valid, and no criterion is broken"
-        verdict, rule = decide(findings, PERFORMANCE, all_met)
+        verdict, rule = rates.decide(findings, PERFORMANCE, all_met)
     is_vendors = prepared is not None and prepared.source == "vendor"
     cautions = ["its scores were supplied by the vendor, and not made here"] if is_vendors else []
     return TestStatus(
@@ -173,7 +166,7 @@ def _rate(test: TechnologyTest, figure: Figure) -> Rate:
         return rate
     criterion = test.criteria[figure.criterion]
     rate = replace(
-        with_criterion(rate, criterion),
+        rates.with_criterion(rate, criterion),
         bound=figure.bound,
         flawless_bound=figure.flawless_bound,
         people_needed=figure.people_needed,
@@ -191,26 +184,26 @@ def _share(rate: Rate, more_tries: int = 0) -> Fraction:
 
 def _findings(
     test: TechnologyTest, counted: Counted, details: TechnologyStatus, measured: list[Rate]
-) -> Iterator[Finding]:
+) -> Iterator[rates.Finding]:
     """Yields what keeps a TEST from a PASS, the gravest first."""
     is_short = counted.subjects < test.min_subjects
     for rate in (rate for rate in measured if rate.broken):
         ceiling = Fraction(str(rate.at_most))
         if not is_short:
             if _share(rate) > ceiling:
-                yield above_ceiling(rate)
+                yield rates.above_ceiling(rate)
         # More SUBJECTs could move any threshold but the TOE's own.
         elif rate.total and rate.at_fmr is None:
             missing = _missing_tries(test, counted.subjects, rate)
             if _share(rate, missing) > ceiling:
                 reason = (
-                    f"{above_ceiling(rate).rule.reason}, and would be even if the {missing:,} "
-                    "tries of the missing SUBJECTs had no error"
+                    f"{rates.above_ceiling(rate).rule.reason}, and would be even if the "
+                    f"{missing:,} tries of the missing SUBJECTs had no error"
                 )
-                yield Finding(Rule("criterion", reason), True)
-    yield from (Finding(rule, False) for rule in _shortfalls(test, counted, details))
-    yield from not_measured(measured)
-    yield from bounds_broken(measured)
+                yield rates.Finding(Rule("criterion", reason), True)
+    yield from (rates.Finding(rule, False) for rule in _shortfalls(test, counted, details))
+    yield from rates.not_measured(measured)
+    yield from rates.bounds_broken(measured)
 
 
 def _missing_tries(test: TechnologyTest, subjects: int, rate: Rate) -> int:
