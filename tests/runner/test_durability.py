@@ -1,17 +1,21 @@
 """The real command, killed or starved of disk."""
 
+import asyncio
 import json
 import os
 import resource
 import shutil
 import signal
+import sqlite3
 import subprocess
 import time
+from contextlib import ExitStack, closing
 from random import Random
 
 import msgspec
 import pytest
 
+from biorig import Listener
 from tests.support.lab import BIORIG, LabFolder, attack, ef01, mated, non_mated
 
 
@@ -114,3 +118,17 @@ def test_nobody_is_asked_to_present_when_the_disk_is_nearly_full(lab, lacking):
     done = on_a_small_disk(lab, lacking, '"$0" run evaluation.toml --store disk/store')
     assert (done.returncode, "all but full" in done.stderr) == (4, True)
     assert "Present now" not in done.stderr
+
+
+async def test_a_lone_sitting_leaves_its_loop_free_while_another_program_locks_the_store(lab):
+    lab.write(mated(min_trials=3), words="match " * 3)
+    with ExitStack() as stack:
+
+        def lock_for_a_moment(attempt):
+            if attempt.role == "enrolment":
+                other = stack.enter_context(closing(sqlite3.connect(lab.store / "biorig.db")))
+                other.execute("BEGIN IMMEDIATE")
+                asyncio.get_running_loop().call_later(0.1, other.rollback)
+
+        status = await lab.run(listener=Listener(lock_for_a_moment))
+    assert (status.verdict, len(lab.attempts("trial"))) == ("PASS", 3)

@@ -16,6 +16,8 @@ class Outcome(StrEnum):
 
 
 class Verdict(StrEnum):
+    """The result of a TEST, or of the product (3.2.5, 3.2.9)."""
+
     PASS = "PASS"  # of a Phase 3 TEST: the attack worked (3.2.9)
     FAIL = "FAIL"  # of a Phase 3 TEST: the TOE resisted (3.2.5)
     INCONCLUSIVE = "INCONCLUSIVE"

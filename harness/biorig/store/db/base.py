@@ -1,7 +1,7 @@
 """What a store asks of its database. All else in this package is the same on either kind."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql, sqlite
 
     Insert = sqlite.Insert | postgresql.Insert
+
+Write = tuple[str, Sequence[Sequence[Any]]]  # a compiled statement, and its rows
 
 KEY_NAME = "store.key"
 
@@ -98,7 +100,7 @@ class Database(ABC):
 
     @abstractmethod
     def require_free_space(self) -> None:
-        """Raises CannotWork if the disk is all but full."""
+        """Raises CannotWork if the disk is almost full."""
 
     @abstractmethod
     def scrub(self, table: Table) -> list[str]:
@@ -111,6 +113,10 @@ class Database(ABC):
     @abstractmethod
     def explain(self, cause: BaseException) -> CannotWork:
         """Returns a failure of the driver or the system, in a lab's words."""
+
+    def write_at_once(self, writes: Sequence[Write]) -> bool:
+        """Commits the writes if that needs no wait but for the disk. Returns whether it did."""
+        return False
 
     def other_key_files(self) -> list[Path]:
         """Returns where else on this computer the store key may be."""

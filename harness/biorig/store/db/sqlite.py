@@ -3,10 +3,11 @@
 import os
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 from time import monotonic, sleep
 from typing import Any
 
@@ -16,7 +17,7 @@ from sqlalchemy.exc import DBAPIError
 
 from biorig.errors import CannotWork, UnsoundJournal
 from biorig.store import claims
-from biorig.store.db.base import ENGINE_OPTIONS, KEY_NAME, Database
+from biorig.store.db.base import ENGINE_OPTIONS, KEY_NAME, Database, Write
 from biorig.store.db.high_water_marks import Marks
 
 FILE_NAME = "biorig.db"
@@ -57,6 +58,8 @@ class Sqlite(Database):
         )
         self.is_read_only = _is_read_only(file)
         self._writer_connection: PoolProxiedConnection | None = None
+        self._impatient: sqlite3.Connection | None = None  # it never waits for a lock
+        self._impatient_lock = Lock()
         self._temporary: TemporaryDirectory[str] | None = None
 
     def exists(self) -> bool:
@@ -115,6 +118,19 @@ class Sqlite(Database):
         with connection:
             yield connection.cursor()
 
+    def write_at_once(self, writes: Sequence[Write]) -> bool:
+        with self._impatient_lock:
+            try:
+                connection = self._impatient = self._impatient or _connect(self._uri, timeout_s=0)
+                with connection:
+                    for statement, rows in writes:
+                        connection.executemany(statement, rows)
+            except sqlite3.OperationalError as error:
+                if _code(error) != sqlite3.SQLITE_BUSY:
+                    raise
+                return False
+        return True
+
     def claim(self, name: str, guards: str | None) -> AbstractContextManager[None]:
         return claims.claim(self._lock(name), name)
 
@@ -136,7 +152,7 @@ class Sqlite(Database):
     def require_free_space(self) -> None:
         if shutil.disk_usage(self._file).free < MIN_FREE_BYTES:
             raise CannotWork(
-                f"the disk of the store {self.name} is all but full; free some space on it, "
+                f"the disk of the store {self.name} is almost full; free some space on it, "
                 "then give the same command again"
             )
 
@@ -164,9 +180,9 @@ class Sqlite(Database):
         return kind(f"cannot use the store {self.name} ({detail}): {cure}")
 
     def close(self) -> None:
-        if self._writer_connection:
-            self._writer_connection.close()
-            self._writer_connection = None
+        for connection in filter(None, (self._writer_connection, self._impatient)):
+            connection.close()
+        self._writer_connection = self._impatient = None
         if self.marks:
             self.marks.close()
         super().close()
@@ -188,8 +204,8 @@ def _uri(file: Path) -> str:
     return f"{real.as_uri()}?mode=ro{'' if Path(f'{real}-wal').exists() else '&immutable=1'}"
 
 
-def _connect(uri: str) -> sqlite3.Connection:
-    connection = sqlite3.connect(uri, BUSY_TIMEOUT_S, check_same_thread=False, uri=True)
+def _connect(uri: str, timeout_s: float = BUSY_TIMEOUT_S) -> sqlite3.Connection:
+    connection = sqlite3.connect(uri, timeout_s, check_same_thread=False, uri=True)
     try:
         for pragma in _PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")

@@ -1,4 +1,4 @@
-"""The one thread that appends to a store's journals. It commits whatever is queued, together."""
+"""Appends to a store's journals. One thread commits whatever is queued, together."""
 
 import asyncio
 import logging
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import UpdateBase, bindparam, select
 
 from biorig.errors import CannotWork
-from biorig.store.db.base import ClaimLost, Database, Unreachable
+from biorig.store.db.base import ClaimLost, Database, Unreachable, Write
 from biorig.store.db.chain import Head
 from biorig.store.db.tables import events
 
@@ -20,7 +20,6 @@ OUTAGE_S = 300.0  # how long a commit waits for a server that is away
 RETRY_S = 0.1
 
 Statement = tuple[UpdateBase, Sequence[Mapping[str, Any]]]  # SQL, and its rows by name
-Write = tuple[str, Sequence[Sequence[Any]]]  # a compiled statement, and its rows
 
 _IS_THERE = select(events.c.seq).filter_by(
     evaluation=bindparam("evaluation"), seq=bindparam("seq"), hash=bindparam("hash")
@@ -47,9 +46,13 @@ class Writer:
         self._starting = Lock()
         self._closing = Event()
 
-    def commit(self, commit: Commit) -> asyncio.Future[None]:
-        """Returns a future, done once the writes are on disk. A failure leaves all or none."""
+    async def commit(self, commit: Commit) -> None:
+        """Returns once the writes are on disk. A failure leaves all of them or none."""
+        # Going to the thread and back takes half as long as a quick disk's sync. A task that is
+        # alone on its loop holds up nobody by waiting for the disk itself.
         loop = asyncio.get_running_loop()
+        if len(asyncio.all_tasks(loop)) == 1 and self._write_at_once(commit):
+            return
         future = loop.create_future()
 
         def done(failure: Exception | None) -> None:
@@ -57,7 +60,7 @@ class Writer:
                 loop.call_soon_threadsafe(_settle, future, failure)
 
         self._queue(_Job(commit, done))
-        return future
+        await future
 
     def commit_blocking(self, commit: Commit) -> None:
         """Does what `commit` does, for a caller that is not on an event loop."""
@@ -65,6 +68,14 @@ class Writer:
         self._queue(_Job(commit, outcome.put))
         if failure := outcome.get():
             raise failure
+
+    def _write_at_once(self, commit: Commit) -> bool:
+        try:
+            if (is_written := self._database.write_at_once(commit.writes)) and commit.head:
+                self._database.mark(commit.key, commit.head.seq)
+        except Exception as error:
+            raise self._explain(error) from error
+        return is_written
 
     def _queue(self, job: _Job) -> None:
         with self._starting:
@@ -136,7 +147,7 @@ class Writer:
 
     def _begin_to_wait(self) -> float:
         logging.getLogger(__name__).warning(
-            "The store %s is away. Waiting up to %.0f s for it, so as to keep the result in hand.",
+            "The store %s is unreachable. Waiting up to %.0f s to save the last result.",
             self._database.name,
             OUTAGE_S,
         )

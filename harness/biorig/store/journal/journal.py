@@ -14,9 +14,10 @@ from biorig.method.events import Event, Record
 from biorig.method.status import Status
 from biorig.store import key_files
 from biorig.store.db import chain
+from biorig.store.db.base import Write
 from biorig.store.db.chain import Head
 from biorig.store.db.tables import evaluations, events, traces
-from biorig.store.db.writer import Commit, Statement, Write
+from biorig.store.db.writer import Commit, Statement
 from biorig.store.journal import summaries
 from biorig.store.store import Store, require_whole_journal
 from biorig.store.vault import Particulars, read_keys, unseal
