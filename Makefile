@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test soak lint bench bench-clock pins
+.PHONY: demo test test-quick soak lint bench bench-clock pins
 
 demo: .venv/has-biorig
 	$(BIN)/biorig demo
@@ -11,6 +11,15 @@ demo: .venv/has-biorig
 # Many tests wait on devices, so more processes than cores are quicker.
 test: .venv/has-test
 	$(BIN)/pytest --numprocesses 4 --dist worksteal
+
+# The same, without the tests that wait for devices, browsers, PostgreSQL or many commands.
+SLOW := adapters console end_to_end method/steering method/test_properties.py runner/technology \
+	runner/test_durability.py runner/test_stopping.py cli/test_commands.py cli/test_terminal.py \
+	api/test_command.py api/test_notes.py api/test_schema.py lab/test_weeks.py \
+	profiles/test_verdicts.py report/test_grounds.py report/test_notes.py store/test_migration.py \
+	testing/test_example_adapter.py
+test-quick: .venv/has-test
+	$(BIN)/pytest --numprocesses 3 --dist worksteal -k "not postgres" $(SLOW:%=--ignore tests/%)
 
 # 1,000 seeded faults for each transport, and 110 kills.
 soak: .venv/has-test

@@ -106,7 +106,7 @@ async def test_an_operator_rules_blind(serve):
     taken = await operator.do(f"{E}/review", case=cases[0]["ticket"], ruling="reject")
     assert taken == {"ruled": 1, "known": 0, "unknown": 0, "waiting": 3}
     shifted = f"ticket,ruling,operator\n{cases[1]['ticket']},accept,Olga"
-    assert "another's name" in await operator.refusal(f"{E}/rulings", 403, text=shifted)
+    assert "another's ruling" in await operator.refusal(f"{E}/rulings", 403, text=shifted)
     table = "ticket;ruling\n" + "".join(f"{case['ticket']};reject\n" for case in cases)
     assert (await operator.do(f"{E}/rulings", text=table))["ruled"] == 3
     assert (await served.viewer.read(E))["operators"][0]["name"] == "operator"

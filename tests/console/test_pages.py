@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from biorig.console.app import PAGES
+from biorig.console.app import ROUTERS
 from biorig.server.auth import Access
 from tests.api.served import documents
 from tests.support.lab import attack, mated
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 E = "/evaluations/e"
 MARKUP = "<u x='\"&"
-ROUTES = [(*route.methods, route.path) for module in PAGES for route in module.router.routes]
+ROUTES = [(*route.methods, route.path) for router in ROUTERS for route in router.routes]
 
 
 async def get(served, role, path):

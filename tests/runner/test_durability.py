@@ -116,7 +116,7 @@ def test_a_disk_that_is_really_full(tmp_path, lacking):
 def test_nobody_is_asked_to_present_when_the_disk_is_nearly_full(lab, lacking):
     lab.write(mated(), bench=ef01(presenter={"kind": "terminal"}))
     done = on_a_small_disk(lab, lacking, '"$0" run evaluation.toml --store disk/store')
-    assert (done.returncode, "all but full" in done.stderr) == (4, True)
+    assert (done.returncode, "almost full" in done.stderr) == (4, True)
     assert "Present now" not in done.stderr
 
 

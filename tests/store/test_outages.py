@@ -52,7 +52,7 @@ def test_a_run_goes_on_through_a_crash_of_the_server_and_loses_nothing(lab, post
         postgres.stop(crash=True)
         with ThreadPoolExecutor() as pool:
             rest = pool.submit(process.stdout.readlines)
-            assert any(b"is away. Waiting up to 300 s" in line for line in process.stderr)
+            assert any(b"is unreachable. Waiting up to 300 s" in line for line in process.stderr)
             postgres.start()
         shown += rest.result()
     assert process.returncode == 0
@@ -74,7 +74,7 @@ def test_a_result_that_is_keyed_in_while_the_server_is_down_is_kept(lab, postgre
         on_seeing("Did the TOE enrol them?")
         postgres.stop()
         print("y", file=process.stdin, flush=True)
-        on_seeing("is away")
+        on_seeing("is unreachable")
         postgres.start()
         on_seeing("Press Enter when ready")
         process.communicate("q\n")
