@@ -33,10 +33,9 @@ class ManualAdapter(RelayedAdapter[ManualOptions]):
     async def enrol(self, request: Request) -> Enrolled | Undecided:
         label = request.pseudonym
         await request.storing(label)
-        naming = (
-            "" if self.can(Unlocks) else f" Name the enrolment {label}, or note that beside it."
-        )
-        failure = await tester.enrol(self.presenter, f"Did the TOE enrol them?{naming}", timed=True)
+        naming = f" Name the enrolment {label}, or note that beside it."
+        question = "Did the TOE enrol them?" + ("" if self.can(Unlocks) else naming)
+        failure = await tester.enrol(self.presenter, question, timed=True)
         return failure or Enrolled(label)
 
     async def verify(self, request: Request) -> Decision | Undecided:

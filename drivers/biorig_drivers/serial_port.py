@@ -15,6 +15,11 @@ from serial.tools.list_ports import comports
 _TICK_S = 0.02  # the port's own time-out stays fixed: changing it reprograms the UART
 _WRITE_TIMEOUT_S = 2
 
+MAX_LINE_BYTES = 1024
+
+_ENDING = re.compile(rb"[\r\n\x03]")  # card and Wiegand converters frame a line in STX and ETX
+_DECORATION = re.compile(r"^\x02|\x1b\[[0-9;]*m")  # that STX, and a firmware log's colours
+
 
 class LinkError(Exception):
     """The line failed, or what came over it cannot be trusted."""
@@ -98,12 +103,6 @@ def _why_not_open(address: str, error: Exception) -> str:
                 "(usually dialout), and log in again"
             )
     return f"the port {address} cannot be opened ({error}); check `port` under [bench]"
-
-
-MAX_LINE_BYTES = 1024
-
-_ENDING = re.compile(rb"[\r\n\x03]")  # card and Wiegand converters frame a line in STX and ETX
-_DECORATION = re.compile(r"^\x02|\x1b\[[0-9;]*m")  # that STX, and a firmware log's colours
 
 
 class Line(NamedTuple):

@@ -20,6 +20,13 @@ CAPTURED, PROGRESS = 0x60, 0x55
 _REPLY_MARK = b"\x00\x00\xfe"
 _VERSION = struct.Struct("<HIIBBBBBBBB6s")
 
+_OUT, _IN, _INTERRUPT = 0x01, 0x81, 0x83
+_VERSION_SIZE, _REPLY_SIZE, _INTERRUPT_SIZE = 40, 266, 7
+_GET_VERSION, _FETCH = b"\x01", b"\xa8"
+_MESSAGE_WAITS = 0x04
+
+_FINGER = b"\x01"  # each user id has one finger here
+
 
 class Command(NamedTuple):
     """The ids of a command, and of the replies that it may get."""
@@ -106,12 +113,6 @@ def decode_version(data: bytes) -> Version:
     return Version(f"{major}.{minor}.{patch} build {build}", f"{product:02X}", serial.hex())
 
 
-_OUT, _IN, _INTERRUPT = 0x01, 0x81, 0x83
-_VERSION_SIZE, _REPLY_SIZE, _INTERRUPT_SIZE = 40, 266, 7
-_GET_VERSION, _FETCH = b"\x01", b"\xa8"
-_MESSAGE_WAITS = 0x04
-
-
 class Link:
     """The USB exchange. One transfer answers each write, and an interrupt announces any more."""
 
@@ -160,9 +161,6 @@ class Link:
         if (reply := self._usb.read(_IN, size, self.timeout_s)) is None:
             raise UsbError("the sensor did not answer")
         return reply
-
-
-_FINGER = b"\x01"  # each user id has one finger here
 
 
 class Progress(NamedTuple):

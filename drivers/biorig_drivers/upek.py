@@ -182,10 +182,7 @@ class Sensor:
             self._link.await_kind(Kind.ENDED)
 
     def begin_capture(self) -> bool:
-        """Begins to wait for a finger.
-
-        Returns False if one is there already; then call it again.
-        """
+        """Begins to wait for a finger. Returns False if one is there; then call it again."""
         link = self._link
         if self._is_capturing or not self._is_awake:
             self.wake()

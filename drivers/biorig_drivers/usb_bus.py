@@ -14,6 +14,9 @@ SIMULATED = "simulated://"  # then host:port, where a simulator serves its bus
 ADDRESS = re.compile(rf"\d+-\d+(\.\d+)*|{SIMULATED}[\w.-]+:\d{{1,5}}")
 BUSY = "the reader is busy; close the program that has it open (often: systemctl stop fprintd)"
 
+INTERFACE = 0
+_WRITE_TIMEOUT_MS = 2000
+
 
 class UsbError(Exception):
     """The reader cannot be reached, or what came from it cannot be trusted."""
@@ -124,10 +127,6 @@ def access_problem(reader: Attached) -> str | None:
     if node.exists() and not os.access(node, os.R_OK | os.W_OK):
         return no_permission(reader)
     return BUSY if holder(reader) == "usbfs" else None
-
-
-INTERFACE = 0
-_WRITE_TIMEOUT_MS = 2000
 
 
 class UsbDevice:

@@ -16,6 +16,16 @@ PACKET = 64
 
 Obstacle = Literal["no_permission", "busy", "kernel_driver", "stuck_driver", "twin"]
 
+_MAX_CALL_BYTES = 1 << 16
+# pyusb copies these from every descriptor, though no driver here reads them.
+_UNREAD = dict.fromkeys(
+    """bLength bDescriptorType bcdUSB bDeviceClass bDeviceSubClass bDeviceProtocol bMaxPacketSize0
+    iManufacturer iProduct iSerialNumber speed wTotalLength iConfiguration bmAttributes bMaxPower
+    extra_descriptors bInterfaceClass bInterfaceSubClass bInterfaceProtocol iInterface bInterval
+    bRefresh bSynchAddress wMaxPacketSize""".split(),  # noqa: SIM905
+    0,
+)
+
 
 class Firmware(Protocol):
     """A reader's side of its protocol. Each call is made under the reader's lock."""
@@ -124,17 +134,6 @@ class Reader:
                 self.changed.wait_for(self.stopping.is_set)
         self._is_dead = injected.kind == "dead"
         return []
-
-
-_MAX_CALL_BYTES = 1 << 16
-# pyusb copies these from every descriptor, though no driver here reads them.
-_UNREAD = dict.fromkeys(
-    """bLength bDescriptorType bcdUSB bDeviceClass bDeviceSubClass bDeviceProtocol bMaxPacketSize0
-    iManufacturer iProduct iSerialNumber speed wTotalLength iConfiguration bmAttributes bMaxPower
-    extra_descriptors bInterfaceClass bInterfaceSubClass bInterfaceProtocol iInterface bInterval
-    bRefresh bSynchAddress wMaxPacketSize""".split(),  # noqa: SIM905
-    0,
-)
 
 
 class Backend:

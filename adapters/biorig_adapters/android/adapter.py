@@ -85,13 +85,10 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
                 await self._arm()
 
     async def enrol(self, request: Request) -> Enrolled | Undecided:
-        how = f"Enrol one {self.options.modality} of theirs, in the phone's settings."
+        modality = self.options.modality
+        question = f"Enrol one {modality} of theirs, in the phone's settings. Did it work?"
         with as_bench_fault(AdbError):
-            failure = (
-                await tester.enrol(self.presenter, f"{how} Did it work?")
-                if self._has_tester
-                else None
-            )
+            failure = await tester.enrol(self.presenter, question) if self._has_tester else None
             self._cleared = None
             match await self._enrolled(), failure:
                 case 1, None:

@@ -34,6 +34,12 @@ from biorig_adapters import patterns, tester
 from biorig_drivers.android.adb import Adb, AdbError
 from biorig_drivers.android.phone import PIN_MARK, Lock, Phone
 
+POLL_S = 0.02
+
+# How biorig's simulator gives itself away, and the PIN that it comes with.
+SIMULATOR_MANUFACTURER = "biorig simulator"
+SIMULATOR_PIN = "135790"
+
 
 def _is_telling(pattern: str) -> str:
     if re.search(pattern, ""):
@@ -74,12 +80,6 @@ class PhoneOptions(AdapterOptions):
     reply_timeout_s: Annotated[Seconds, WIRING] = 10
     settle_s: Seconds = 1  # how long the phone is watched on, after the last sign from it
 
-
-POLL_S = 0.02
-
-# How biorig's simulator gives itself away, and the PIN that it comes with.
-SIMULATOR_MANUFACTURER = "biorig simulator"
-SIMULATOR_PIN = "135790"
 
 Result = Decision | Undecided | BenchFault
 
@@ -174,10 +174,7 @@ class PhoneAdapter(Adapter[PhoneOptionsT], Enrols, Unlocks, RemembersAccepts):
         )
 
     async def _type(self, pin: str) -> None:
-        """Types the PIN.
-
-        Wrong ones can wipe a phone, so one bars all others until a person acts.
-        """
+        """Types the PIN. Wrong ones can wipe a phone, so one bars others until a person acts."""
         if not await self.phone.has_pin_mark():
             await self.phone.type_pin(pin)
             if not await self.phone.has_pin_mark():

@@ -10,6 +10,10 @@ from biorig_drivers.android.dumpsys import Counters
 from biorig_drivers.android.logcat import Event, Kind
 from biorig_drivers.android.phone import SensorState
 
+MAX_EVENTS = 10_000  # of the log, in one ATTEMPT
+
+_ENDS_LISTENING = {Kind.ACCEPT, Kind.ERROR, Kind.LOCKOUT, Kind.REFUSED}
+
 
 @dataclass
 class Evidence:
@@ -108,11 +112,6 @@ class Evidence:
 def _words(accepts: int, rejects: int) -> str:
     parts = [f"{n} {word}" for n, word in ((accepts, "accept"), (rejects, "reject")) if n]
     return " and ".join(parts) or "no decision"
-
-
-MAX_EVENTS = 10_000  # of the log, in one ATTEMPT
-
-_ENDS_LISTENING = {Kind.ACCEPT, Kind.ERROR, Kind.LOCKOUT, Kind.REFUSED}
 
 
 class Sensor:

@@ -30,6 +30,32 @@ from biorig_drivers.ef01.link import DEFAULT_ADDRESS, Code, Refused, Restarted
 from biorig_drivers.ef01.module import PROBE, REFERENCE, Comparison, Module, Verification
 from biorig_drivers.serial_port import LinkError, SerialPort, canonical_port
 
+SIMULATOR_SYSTEM_ID = 0xB10B  # how biorig's simulator gives itself away
+
+T = TypeVar("T")
+
+POLL_S = 0.02
+LAST_WAIT_S = 1.0  # for a decision, once its call is cancelled
+
+# A bad sample, or the module's own error. Any other refusal is the bench's fault.
+_TOE_ERRORS = {
+    Code.CAPTURE_FAILED,
+    Code.FINGER_TOO_DRY,
+    Code.FINGER_TOO_WET,
+    Code.NOISY_IMAGE,
+    Code.TOO_FEW_FEATURES,
+    Code.MERGE_FAILED,
+    Code.NO_IMAGE_HELD,
+    Code.RESIDUAL_FINGER,
+    Code.FLASH_ERROR,
+    Code.UNDEFINED_ERROR,
+    Code.TIMED_OUT,
+    Code.DUPLICATE_FINGER,
+    Code.SENSOR_FAULT,
+    Code.HARDWARE_FAULT,
+    Code.EXECUTION_FAILED,
+}
+
 
 def slot_of(reference: str) -> int:
     return int(reference.partition(":")[0])
@@ -45,6 +71,7 @@ class Library:
     def __init__(self, module: Module, capacity: int) -> None:
         self._module = module
         self._capacity = capacity
+        self._proven: set[str] = set()  # references found to be ours since the port was opened
 
     def free_slots(self) -> list[int]:
         occupied = self._module.occupied(self._capacity)
@@ -72,25 +99,31 @@ class Library:
         return stored
 
     def load(self, reference: str) -> bool:
-        """Loads a reference into the REFERENCE buffer, and says whether it is still ours.
-
-        A denial is read twice, since a transfer can lose a whole frame unnoticed.
-        """
-        return any(self._read_back(slot_of(reference)) == reference for _ in range(2))
+        """Loads a reference, and returns whether it is ours. Proving that is slow, so done once."""
+        if reference in self._proven and self._module.load(REFERENCE, slot_of(reference)):
+            return True
+        if is_ours := self._is_ours(reference):
+            self._proven.add(reference)
+        return is_ours
 
     def remove(self, reference: str) -> bool:
-        if not self.load(reference):
+        if not self._is_ours(reference):
             return False
         self._module.delete(slot_of(reference))
         if self._module.load(REFERENCE, slot_of(reference)):
             raise BenchFault("the module did not delete the template")
         return True
 
+    def _is_ours(self, reference: str) -> bool:
+        """Loads a reference into the REFERENCE buffer, and says whether it is still ours.
+
+        A denial is read twice, since a transfer can lose a whole frame unnoticed.
+        """
+        return any(self._read_back(slot_of(reference)) == reference for _ in range(2))
+
     def _read_back(self, slot: int) -> str | None:
         return self.reference(slot, REFERENCE) if self._module.load(REFERENCE, slot) else None
 
-
-SIMULATOR_SYSTEM_ID = 0xB10B  # how biorig's simulator gives itself away
 
 _Word = Annotated[int, Field(ge=0, le=0xFFFFFFFF)]
 
@@ -111,7 +144,6 @@ class Connection:
 
     def __init__(self) -> None:
         self.thread = OwnerThread("biorig-ef01")
-        self.proven: set[str] = set()  # references found to be ours since it was opened
         self._port: SerialPort | None = None
 
     def open(self, options: Ef01Options, trace: Trace) -> Identity:
@@ -129,49 +161,15 @@ class Connection:
         simulated = parameters.system_id == SIMULATOR_SYSTEM_ID
         return Identity(facts, len(self.library.free_slots()), simulated)
 
-    def load(self, reference: str) -> bool:
-        """Loads a reference, and returns whether it is ours. Proving that is slow, so done once."""
-        if reference in self.proven and self.module.load(REFERENCE, slot_of(reference)):
-            return True
-        if is_ours := self.library.load(reference):
-            self.proven.add(reference)
-        return is_ours
-
     def close(self) -> None:
         if self._port:
             self._port.close()
 
 
-T = TypeVar("T")
-
-POLL_S = 0.02
-LAST_WAIT_S = 1.0  # for a decision, once its call is cancelled
-
-
-# A bad sample, or the module's own error. Any other refusal is the bench's fault.
-_TOE_ERRORS = {
-    Code.CAPTURE_FAILED,
-    Code.FINGER_TOO_DRY,
-    Code.FINGER_TOO_WET,
-    Code.NOISY_IMAGE,
-    Code.TOO_FEW_FEATURES,
-    Code.MERGE_FAILED,
-    Code.NO_IMAGE_HELD,
-    Code.RESIDUAL_FINGER,
-    Code.FLASH_ERROR,
-    Code.UNDEFINED_ERROR,
-    Code.TIMED_OUT,
-    Code.DUPLICATE_FINGER,
-    Code.SENSOR_FAULT,
-    Code.HARDWARE_FAULT,
-    Code.EXECUTION_FAILED,
-}
-
-
 class Ef01Adapter(Adapter[Ef01Options], Enrols, Verifies):
     schema = Ef01Options
     _line: Connection
-    _slot: int  # for the enrolment in hand
+    _slot: int  # for the current enrolment
 
     @property
     def device(self) -> str:
@@ -199,7 +197,7 @@ class Ef01Adapter(Adapter[Ef01Options], Enrols, Verifies):
         return await _as_bench_fault(self._or_undecided(request, self._verify(request)))
 
     async def holds(self, reference: str, template: bytes | None) -> bool:
-        return await _as_bench_fault(self._line.thread.call(self._line.load, reference))
+        return await _as_bench_fault(self._line.thread.call(self._line.library.load, reference))
 
     async def remove(self, reference: str, template: bytes | None) -> bool:
         return await _as_bench_fault(self._line.thread.call(self._line.library.remove, reference))

@@ -35,6 +35,12 @@ MAX_FITTED_BYTES = 16 * MIB
 _Number = Annotated[float, NUMBER]
 _FittedOn = Literal["other people", "the same people", "nothing"]
 
+_ELSEWHERE = {
+    "simulator": "[bench.simulator.parts.MODALITY]",
+    "presenter": "[bench.presenter]",
+    "witness": "[bench.witness]",
+}
+
 
 class ScaleOptions(Options):
     """(score - centre) / spread. That is min-max with the least score and the range."""
@@ -86,10 +92,7 @@ class FusionOptions(Options):
             raise ValueError(f"{min(others)} has no effect beside {beside}; remove it")
 
     def function(self, modalities: Sequence[str]) -> DecisionFusion | ScoreFusion:
-        """Returns the fusion that the keys describe.
-
-        Raises ValueError unless they fit the parts.
-        """
+        """Returns the fusion that the keys describe. Raises ValueError unless it fits the parts."""
         function: DecisionFusion | ScoreFusion
         if self.fitted:
             function = _read_fitted(self.fitted, modalities)
@@ -175,13 +178,6 @@ def _read_fitted(path: Path, modalities: Sequence[str]) -> ScoreFusion:
         weights=tuple(function.weights[n] for n in order),
         neutral=tuple(function.neutral[n] for n in order) if function.neutral else (),
     )
-
-
-_ELSEWHERE = {
-    "simulator": "[bench.simulator.parts.MODALITY]",
-    "presenter": "[bench.presenter]",
-    "witness": "[bench.witness]",
-}
 
 
 def _choose(table: Any, info: ValidationInfo) -> PartChoice:

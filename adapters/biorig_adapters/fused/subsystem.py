@@ -35,6 +35,11 @@ from biorig.plugin.faults import contained
 from biorig.plugin.request import Task
 from biorig.plugin.sample import checked_sample
 
+T = TypeVar("T")
+
+LOOK_EVERY_S = 0.05
+LAST_WAIT_S = 1.5  # for a part to give way once the run is stopping; the runner waits for 2 s
+
 
 def join_references(references: Mapping[str, str]) -> str:
     """Returns a fused reference, which names one for each modality. Its template holds theirs."""
@@ -95,12 +100,6 @@ class ImagerPart(Adapter[ImagerPartOptions]):
 
     def _made(self) -> Imager[Any]:
         return self.options.kind(self.options.imager, self.trace)
-
-
-T = TypeVar("T")
-
-LOOK_EVERY_S = 0.05
-LAST_WAIT_S = 1.5  # for a part to give way once the run is stopping; the runner waits for 2 s
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
 
     def __init__(self, options: HttpOptions, presenter: Presenter[Options]) -> None:
         super().__init__(options, presenter)
-        self._values: dict[str, str] = {}  # of the placeholders, in the ATTEMPT in hand
+        self._values: dict[str, str] = {}  # of the placeholders, in the current ATTEMPT
         self._pending: dict[str, str] | None = None  # those of a verification that was left so
         self._given: set[tuple[str, str]] = set()  # the transaction ids that the TOE has chosen
 

@@ -33,7 +33,7 @@ class LibfprintAdapter(Adapter[LibfprintAdapterOptions], Enrols, Verifies, Remem
     schema = LibfprintAdapterOptions
     _line: Connection
     _proven: set[str]  # references that the reader was found to hold since it was opened
-    _user: str  # of the enrolment in hand
+    _user: str  # of the current enrolment
 
     @property
     def device(self) -> str:

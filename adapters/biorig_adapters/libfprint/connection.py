@@ -41,6 +41,13 @@ from biorig_drivers.usb_bus import Attached, UsbError, access_problem, bus, choo
 # One of libfprint's virtual drivers, and the folder in which it is to listen.
 _VIRTUAL = re.compile(r"(virtual_(?:device|device_storage|image)):(.+)")
 
+T = TypeVar("T")
+
+POLL_S = 0.1
+READY_S = 1.0  # after which a driver that never says so is taken to wait for a finger
+LIFT_S = 0.05  # between looks at whether the last finger has gone
+FAREWELL_S = 2.0
+
 
 def _address(text: str) -> str:
     if is_simulated(text):
@@ -88,14 +95,6 @@ def _driver(reader: Attached, known: dict[str, str | None]) -> str:
 
 def _only(driver: str) -> dict[str, str]:
     return dict.fromkeys(("FP_DRIVERS_WHITELIST", "FP_DRIVERS_ALLOWLIST"), driver)  # old and new
-
-
-T = TypeVar("T")
-
-POLL_S = 0.1
-READY_S = 1.0  # after which a driver that never says so is taken to wait for a finger
-LIFT_S = 0.05  # between looks at whether the last finger has gone
-FAREWELL_S = 2.0
 
 
 def fault(failure: Failure) -> BenchFault | Pause:

@@ -37,7 +37,7 @@ class SerialLinesAdapter(Adapter[SerialLinesOptions], Enrols, Verifies, Remember
     schema = SerialLinesOptions
     _line: Connection
     _enrolling: str  # the reference that was announced
-    _reading: Reading  # of the ATTEMPT in hand
+    _reading: Reading  # of the current ATTEMPT
 
     def __init__(self, options: SerialLinesOptions, presenter: Presenter[Options]) -> None:
         super().__init__(options, presenter)

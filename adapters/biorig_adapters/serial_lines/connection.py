@@ -20,6 +20,13 @@ SIMULATOR_MARK = "biorig-simulator"  # how biorig's simulator gives itself away
 
 GARBLED, UNKNOWN, STALE = "a garbled line", "a line that fits no pattern", "a stale line"
 
+RESULTS = ("accept", "reject", "attack", "error", "absent")
+
+_CURES = {
+    GARBLED: "check the cable and `baud`",
+    UNKNOWN: "if it is harmless, it belongs in the pattern ignore",
+}
+
 
 class Message(NamedTuple):
     kind: str  # a pattern's name, GARBLED, UNKNOWN or STALE
@@ -32,7 +39,7 @@ class Connection:
     def __init__(
         self, options: SerialLinesOptions, trace: Trace, on_accept: Callable[[], None]
     ) -> None:
-        self.token: str | None = None  # of the verification in hand
+        self.token: str | None = None  # of the current verification
         self.is_simulated = False
         self._options = options
         self._trace = trace
@@ -147,14 +154,6 @@ class Connection:
     async def _call(self, function: Callable[..., None], *arguments: Any) -> None:
         with as_bench_fault(LinkError):
             await self._thread.call(function, *arguments)
-
-
-RESULTS = ("accept", "reject", "attack", "error", "absent")
-
-_CURES = {
-    GARBLED: "check the cable and `baud`",
-    UNKNOWN: "if it is harmless, it belongs in the pattern ignore",
-}
 
 
 class Reading:

@@ -46,7 +46,7 @@ class SynapticsAdapter(Adapter[SynapticsOptions], Enrols, Verifies, FlagsAttacks
     schema = SynapticsOptions
     _line: UsbConnection
     _sensor: Sensor
-    _user: str  # of the ATTEMPT in hand
+    _user: str  # of the current ATTEMPT
 
     @property
     def device(self) -> str:

@@ -16,6 +16,8 @@ from biorig.plugin import Cue, Options, Outcome, Pause, Presenter, Progress, Sim
 _STDIN = 0
 _MAX_LINE_BYTES = 1024
 
+_STYLES = {True: "green", False: "red", None: "yellow"}  # by whether it is good for the TOE
+
 
 class Keyboard:
     """Reads lines from standard input, without blocking the event loop."""
@@ -47,9 +49,6 @@ def _read(loop: asyncio.AbstractEventLoop, lines: asyncio.Queue[str | None]) -> 
             while line := stdin.readline(_MAX_LINE_BYTES):
                 loop.call_soon_threadsafe(lines.put_nowait, line.decode(errors="replace").strip())
         loop.call_soon_threadsafe(lines.put_nowait, None)
-
-
-_STYLES = {True: "green", False: "red", None: "yellow"}  # by whether it is good for the TOE
 
 
 class TerminalOptions(Options):

@@ -40,6 +40,19 @@ _NO_DISCOVERY = {
     "ADB_LOCAL_TRANSPORT_MAX_PORT": "5553",
 }
 
+MAX_REPLY_CHARACTERS = 8 << 20
+
+DEFAULT_PORT = "5037"
+MAX_LISTING_BYTES = 1 << 16
+SYSFS = Path("/sys/bus/usb/devices")
+NODES = Path("/dev/bus/usb")
+
+_ADB_INTERFACE = ["ff", "42", "01"]  # class, subclass and protocol
+_ROW = re.compile(
+    r"(\S+)\s+(device|unauthorized|offline|no permissions|authorizing|connecting|recovery"
+    r"|sideload|bootloader|rescue)\b(?:.* model:(\S+))?"
+)
+
 
 class AdbError(Exception):
     """The phone cannot be reached or read. The text holds no address, and no output of it."""
@@ -132,9 +145,6 @@ class Adb:
         raise AdbError("adb's server did not start; it needs a home folder that it can write to")
 
 
-MAX_REPLY_CHARACTERS = 8 << 20
-
-
 async def lines_of(process: Process) -> AsyncIterator[str]:
     """Yields adb's lines, and raises at their end: adb exits with 0 when the link is cut."""
     assert process.stdout
@@ -183,18 +193,6 @@ class Shell:
             if (size := size + len(line) + 1) > MAX_REPLY_CHARACTERS:
                 raise AdbError("the phone's reply is far too long")
         return "\n".join([*reply, line.removesuffix(end)])
-
-
-DEFAULT_PORT = "5037"
-MAX_LISTING_BYTES = 1 << 16
-SYSFS = Path("/sys/bus/usb/devices")
-NODES = Path("/dev/bus/usb")
-
-_ADB_INTERFACE = ["ff", "42", "01"]  # class, subclass and protocol
-_ROW = re.compile(
-    r"(\S+)\s+(device|unauthorized|offline|no permissions|authorizing|connecting|recovery"
-    r"|sideload|bootloader|rescue)\b(?:.* model:(\S+))?"
-)
 
 
 class Listed(NamedTuple):

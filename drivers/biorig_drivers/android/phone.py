@@ -17,6 +17,20 @@ _LOGCAT = "logcat -b main -b system -v epoch -T 1 '*:V'"
 
 _LINE = re.compile(r" *(\d+\.\d+) +(?:\S+ +){2,3}[VDIWEF] (.*?) *: (.*)")
 
+# It lies on the phone from before a PIN is typed until that has worked, and so outlasts any run.
+PIN_MARK = "/data/local/tmp/biorig-pin-tried"
+SLOW_S = 20  # more, for a command that waits for the screen
+
+_SLEEP, _WAKE, _ENTER, _DIGIT_0 = 223, 224, 66, 7
+_PROPERTIES = {
+    "manufacturer": "ro.product.manufacturer",
+    "model": "ro.product.model",
+    "android": "ro.build.version.release",
+    "sdk": "ro.build.version.sdk",
+    "build": "ro.build.fingerprint",
+    "serial_number": "ro.serialno",
+}
+
 
 class LogStream:
     """Follows logcat, and gives `on_line` each new line as "TAG: message"."""
@@ -78,21 +92,6 @@ class LogStream:
                     self._on_line(f"{tag}: {message}")
         except AdbError as failure:
             self._failure = failure
-
-
-# It lies on the phone from before a PIN is typed until that has worked, and so outlasts any run.
-PIN_MARK = "/data/local/tmp/biorig-pin-tried"
-SLOW_S = 20  # more, for a command that waits for the screen
-
-_SLEEP, _WAKE, _ENTER, _DIGIT_0 = 223, 224, 66, 7
-_PROPERTIES = {
-    "manufacturer": "ro.product.manufacturer",
-    "model": "ro.product.model",
-    "android": "ro.build.version.release",
-    "sdk": "ro.build.version.sdk",
-    "build": "ro.build.fingerprint",
-    "serial_number": "ro.serialno",
-}
 
 
 class Lock(NamedTuple):

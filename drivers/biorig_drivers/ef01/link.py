@@ -9,6 +9,15 @@ from typing import NamedTuple
 
 from biorig_drivers.serial_port import LinkError, SerialPort
 
+DEFAULT_ADDRESS = 0xFFFFFFFF
+MAX_PAYLOAD = 256
+
+_MAGIC = b"\xef\x01"
+_HEADER = struct.Struct(">2sIBH")
+_BOOT_MARKS = (b"\x55", b"\x00\x55")  # a power edge can put a zero in front
+
+MAX_TRANSFER_BYTES = 1 << 18  # several times the largest image
+
 
 class Op(IntEnum):
     CAPTURE = 0x01
@@ -69,14 +78,6 @@ def in_words(code: int) -> str:
     return Code(code).name.lower().replace("_", " ") if known else f"code {code:02X}"
 
 
-DEFAULT_ADDRESS = 0xFFFFFFFF
-MAX_PAYLOAD = 256
-
-_MAGIC = b"\xef\x01"
-_HEADER = struct.Struct(">2sIBH")
-_BOOT_MARKS = (b"\x55", b"\x00\x55")  # a power edge can put a zero in front
-
-
 class Kind(IntEnum):
     COMMAND = 0x01
     DATA = 0x02
@@ -134,8 +135,6 @@ def decode(read: Callable[[int], bytes], address: int = DEFAULT_ADDRESS) -> Fram
 def _checksum(frame: bytes) -> bytes:
     return (sum(frame[6:]) & 0xFFFF).to_bytes(2)
 
-
-MAX_TRANSFER_BYTES = 1 << 18  # several times the largest image
 
 # Only these have their bytes traced, which are buffers, slots and scores. Others hold the password.
 _TRACED_IN_FULL = {Op.EXTRACT, Op.COMPARE, Op.SEARCH, Op.STORE, Op.LOAD, Op.DELETE}

@@ -26,6 +26,8 @@ _SLOTS_PER_PAGE = 256
 _IMAGE_SIZES = {36_864: (256, 288), 18_432: (192, 192)}  # by bytes on the wire
 _EMPTY_SLOT = (Code.SLOT_UNREADABLE, Code.TEMPLATE_EMPTY, Code.LIBRARY_EMPTY)
 
+_TWO_ANSWERS = "the module gave two answers for one presentation"
+
 
 class Parameters(NamedTuple):
     status: int
@@ -136,10 +138,7 @@ class Module:
         return slots
 
     def capture(self) -> bool:
-        """Takes an image, and returns whether a finger was there.
-
-        It answers at once, so poll it.
-        """
+        """Takes an image, and returns whether a finger was there. It does not wait for one."""
         return self._succeeds(Op.CAPTURE, b"", Code.NO_FINGER)
 
     def extract(self, buffer: int) -> None:
@@ -208,9 +207,6 @@ def _text(field: bytes) -> str:
     return text if text.isascii() and text.isprintable() else field.hex()
 
 
-_TWO_ANSWERS = "the module gave two answers for one presentation"
-
-
 class Verification:
     """Compares the PROBE buffer with a slot that was loaded into the REFERENCE buffer.
 
@@ -259,10 +255,7 @@ class Verification:
         return None
 
     def _settle(self, searched: Comparison, compared: Comparison) -> Comparison:
-        """Asks both again.
-
-        If the answers repeat, their thresholds differ and the accept is real.
-        """
+        """Asks both again. If the answers repeat, their thresholds differ: the accept is real."""
         try:
             self.is_split = (self._search(), self._module.compare()) == (searched, compared)
         except (LinkError, Refused) as failure:

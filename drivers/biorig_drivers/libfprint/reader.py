@@ -30,6 +30,9 @@ from biorig_drivers.libfprint.library import (
 
 _FINGER_NEEDED, _FINGER_PRESENT = 1, 2
 
+_CAPTURE, _STORAGE_LIST = 1 << 0, 1 << 4
+_WAKE_UP = Tick(lambda _: True)
+
 
 class State(NamedTuple):
     wants_finger: bool = False  # not every driver says either of these
@@ -115,10 +118,6 @@ class Scan:
         image = checked(library().fp_device_capture_finish, self._device, outcome)
         with owned(image):
             return picture(image)
-
-
-_CAPTURE, _STORAGE_LIST = 1 << 0, 1 << 4
-_WAKE_UP = Tick(lambda _: True)
 
 
 class Description(NamedTuple):

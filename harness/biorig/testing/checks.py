@@ -340,4 +340,5 @@ async def _still_enrolled(run: StagedRun, subject: int, after: str) -> None:
     require(held and await run.recognises(subject), f"a reference was lost by {after}")
 
 
+# All of the above, in their order.
 CHECKS = tuple(each for each in globals().values() if isinstance(each, Check))

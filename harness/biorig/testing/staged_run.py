@@ -35,6 +35,11 @@ from biorig.plugin.sample import SIGNATURES
 
 Table = Mapping[str, Any]
 
+T = TypeVar("T")
+
+MAX_ATTEMPTS = 3  # a working TOE may find a sample of no use
+PSEUDONYMS = ("s-0123456789abcdef", "s-fedcba9876543210")
+
 
 def _simulated_crew(simulator: Simulator[Any] | None) -> Presenter[Any]:
     return Presenter(Options(), simulator)
@@ -68,12 +73,6 @@ class Rig:
             raise TypeError("a simulator's table needs the adapter's name; or give a Simulator")
         kind = find(Simulator, self.adapter)
         return kind(kind.schema.model_validate(dict(self.simulator)))
-
-
-T = TypeVar("T")
-
-MAX_ATTEMPTS = 3  # a working TOE may find a sample of no use
-PSEUDONYMS = ("s-0123456789abcdef", "s-fedcba9876543210")
 
 
 class Breach(AssertionError):

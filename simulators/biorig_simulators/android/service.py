@@ -17,6 +17,11 @@ from biorig.plugin import WIRING, Seconds
 from biorig_simulators.base import Faults
 from biorig_simulators.population import PopulationOptions
 
+CLOCK_S = 1_600_000_000  # when the phone believes that its host started
+
+OWNER = "com.android.systemui"
+CANCELLED, TIMED_OUT = 5, 3
+
 
 class PhoneFaults(Faults):
     # Of the link.
@@ -58,9 +63,6 @@ class PhoneOptions(PopulationOptions):
         return self.android >= 12 and self.hal == "aidl"
 
 
-CLOCK_S = 1_600_000_000  # when the phone believes that its host started
-
-
 class Log:
     """The phone's log. Its clock is not the host's, and its buffer is never cleared."""
 
@@ -94,10 +96,6 @@ class Log:
         finally:
             with self._lock:
                 self._readers.remove(reader)
-
-
-OWNER = "com.android.systemui"
-CANCELLED, TIMED_OUT = 5, 3
 
 
 class Service:

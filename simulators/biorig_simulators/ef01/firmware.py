@@ -16,6 +16,9 @@ from biorig_simulators.population import Population, SimulatedSample
 from biorig_simulators.references import Flash
 from biorig_simulators.serial_line import SerialOptions
 
+SYSTEM_ID = 0xB10B  # marks it as simulated, for any host that looks
+UNREADY_S = 0.25  # after a parameter is set
+
 
 class Model(NamedTuple):
     capacity: int
@@ -62,10 +65,6 @@ class Ef01SimulatorOptions(SerialOptions):
     address: Annotated[_Word, WIRING] = 0xFFFFFFFF
     password: Annotated[_Word, WIRING] = 0
     faults: Annotated[Ef01Faults, Field(default_factory=Ef01Faults), WIRING]
-
-
-SYSTEM_ID = 0xB10B  # marks it as simulated, for any host that looks
-UNREADY_S = 0.25  # after a parameter is set
 
 
 class Reply(NamedTuple):

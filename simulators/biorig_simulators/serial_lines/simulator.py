@@ -14,6 +14,9 @@ from biorig_simulators.population import SimulatedSample
 from biorig_simulators.references import MatchingOptions, References
 from biorig_simulators.serial_line import SerialOptions, SerialSimulator
 
+MARK = "biorig-simulator"
+TICK_S = 0.003
+
 
 class LineFaults(Faults):
     corrupt: Share = 0  # a byte of it is no text
@@ -26,10 +29,6 @@ class LineFaults(Faults):
     restart: Share = 0  # the board boots instead
     blind: Share = 0  # the sensor sees nothing, though the board answers
     dead: Share = 0  # the board never answers again
-
-
-MARK = "biorig-simulator"
-TICK_S = 0.003
 
 
 class SerialLinesSimulatorOptions(MatchingOptions, SerialOptions):
