@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
@@ -16,30 +17,41 @@ from biorig.lab.lab import Lab
 if TYPE_CHECKING:
     from biorig import Why
 
-File = Annotated[Path, typer.Argument(metavar="FILE", help="The evaluation file.")]
-Id = Annotated[str, typer.Argument(metavar="ID", help="The evaluation's id, or its file.")]
+
+def argument(metavar: str, text: str | None = None) -> Any:
+    return typer.Argument(metavar=metavar, help=text)
+
+
+def option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text)
+
+
+def flag(name: str, text: str) -> Any:
+    return typer.Option(name, help=text)
+
+
+File = Annotated[Path, argument("FILE", "The evaluation file.")]
+Id = Annotated[str, argument("ID", "The evaluation's id, or its file.")]
 Store = Annotated[
     str, typer.Option(metavar="DIR|URL", envvar="BIORIG_STORE", help="A folder, or a database URL.")
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-By = Annotated[str | None, typer.Option(metavar="NAME", help="Who acts. [default: login name]")]
+Json = Annotated[bool, flag("--json", "Print one JSON document.")]
+By = Annotated[str | None, option("NAME", "Who acts. [default: login name]")]
 ForgetLost = Annotated[
     bool,
-    typer.Option(
+    flag(
         "--forget-lost",
-        help="Treat references missing from the TOE as lost, and enrol again where needed.",
+        "Treat references missing from the TOE as lost, and enrol again where needed.",
     ),
 ]
-_REASON = typer.Option(metavar="TEXT", help="Why. It is kept as a note, outside the journal.")
-Reason = Annotated[str, _REASON]
-OptionalReason = Annotated[str | None, _REASON]
+Reason = Annotated[str | None, option("TEXT", "Why. It is kept as a note, outside the journal.")]
 Cause = Annotated[
     str | None,
-    typer.Option(
-        "--cause",
-        metavar="WORD",
-        help="The cause, for the journal: mistake, bench, absence, request, schedule, "
+    option(
+        "WORD",
+        "The cause, for the journal: mistake, bench, absence, request, schedule, "
         "shortfall, assessment, privacy, table or other.",
+        "--cause",
     ),
 ]
 Role = Annotated[
@@ -75,13 +87,6 @@ def _why(
     yield biorig.Why(reason, by, role, cause)
 
 
-@contextmanager
-def _maybe_why(
-    reason: OptionalReason = None, by: By = None, role: Role = "tester", cause: Cause = None
-) -> Iterator["Why"]:
-    yield biorig.Why(reason, by, role, cause)
-
-
 class _Group(NamedTuple):
     """Marks a parameter that stands for several: those of `provide`, which makes its value."""
 
@@ -92,7 +97,7 @@ TheLab = Annotated[Lab, _Group(_lab)]
 ById = Annotated[Evaluation, _Group(_by_id)]
 ByFile = Annotated[Evaluation, _Group(_by_file)]
 WithReason = Annotated["Why", _Group(_why)]
-WithOptionalReason = Annotated["Why", _Group(_maybe_why)]
+WithOptionalReason = Annotated["Why", _Group(partial(_why, reason=None))]
 
 
 def command(app: typer.Typer, name: str | None = None) -> Callable[[Callable[..., None]], None]:

@@ -46,11 +46,7 @@ class Recorder:
         self._summary_due = 0.0
         self._turn = asyncio.Lock()  # a ruling may come while an ATTEMPT writes
 
-    def note(
-        self,
-        event: EventT,
-        apply: Callable[[EvaluationState, EventT], None] = apply,
-    ) -> None:
+    def note(self, event: EventT, apply: Callable[[EvaluationState, EventT], None] = apply) -> None:
         """Applies an event. It goes to disk with the next commit, and so does its note."""
         apply(self.evaluation, event)
         journal, seq = self.journal, self.evaluation.seq

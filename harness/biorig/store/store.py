@@ -3,6 +3,7 @@
 It refuses a database that holds less than was recorded, since that hides results.
 """
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -190,7 +191,7 @@ class Store:
 
 def database_at(location: str | Path) -> Database:
     """Returns the database at a location. No message repeats a URL: it may hold a password."""
-    text = str(location)
+    text = os.fspath(location)
     if url := re.fullmatch(r"sqlite:///([^?:][^?]*)", text):
         return Sqlite(Path(url[1]))
     if url := re.fullmatch(r"(?i)postgres(?:ql)?(?:\+psycopg)?://(.*)", text.strip()):

@@ -15,7 +15,10 @@ from biorig.cli.options import (
     Role,
     WithOptionalReason,
     WithReason,
+    argument,
     command,
+    flag,
+    option,
 )
 from biorig.errors import BadInput
 
@@ -27,7 +30,7 @@ T = TypeVar("T")
 
 app = typer.Typer()
 
-Setting = Annotated[str | None, typer.Option(metavar="ID", help="Only in this SETTING.")]
+Setting = Annotated[str | None, option("ID", "Only in this SETTING.")]
 
 
 def _submit(evaluation: "Evaluation", change: "Change[T]", why: "Why") -> T:
@@ -51,7 +54,7 @@ def _show(evaluation: "Evaluation", as_json: bool) -> None:
 @command(app)
 def withdraw(
     evaluation: ById,
-    seq: Annotated[str, typer.Argument(metavar="SEQ", help="The ATTEMPT's seq, or `last`.")],
+    seq: Annotated[str, argument("SEQ", "The ATTEMPT's seq, or `last`.")],
     why: WithReason,
     as_json: Json = False,
 ) -> None:
@@ -72,11 +75,9 @@ def withdraw(
 def skip(
     evaluation: ById,
     why: WithReason,
-    test: Annotated[str | None, typer.Option(metavar="ID", help="Only in this TEST.")] = None,
+    test: Annotated[str | None, option("ID", "Only in this TEST.")] = None,
     setting: Setting = None,
-    subject: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Only for this SUBJECT or person.")
-    ] = None,
+    subject: Annotated[list[str] | None, option("ID", "Only for this SUBJECT or person.")] = None,
     as_json: Json = False,
 ) -> None:
     """Skip the remaining TRIALs of a TEST, SETTING or SUBJECT."""
@@ -87,10 +88,10 @@ def skip(
 @command(app)
 def top_up(
     evaluation: ById,
-    test: Annotated[str, typer.Argument(metavar="TEST")],
+    test: Annotated[str, argument("TEST")],
     why: WithReason,
     setting: Setting = None,
-    subject: Annotated[str | None, typer.Option(metavar="ID", help="Who gets the TRIALs.")] = None,
+    subject: Annotated[str | None, option("ID", "Who gets the TRIALs.")] = None,
     trials: Annotated[int | None, typer.Option(help="How many. [default: those missing]")] = None,
     as_json: Json = False,
 ) -> None:
@@ -102,13 +103,9 @@ def top_up(
 @command(app)
 def rule(
     evaluation: ById,
-    point: Annotated[str, typer.Argument(metavar="POINT", help="Its id, from `biorig status`.")],
+    point: Annotated[str, argument("POINT", "Its id, from `biorig status`.")],
     accept: Annotated[
-        bool,
-        typer.Option(
-            "--accept/--uphold",
-            help="Accept: no harm was done. Uphold: the concern stands.",
-        ),
+        bool, flag("--accept/--uphold", "Accept: no harm was done. Uphold: the concern stands.")
     ],
     why: WithReason,
     as_json: Json = False,
@@ -124,9 +121,7 @@ def amend(
     why: WithReason,
     add: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="ID", help="The id of a new SUBJECT. Required once someone has been erased."
-        ),
+        option("ID", "The id of a new SUBJECT. Required once someone has been erased."),
     ] = None,
 ) -> None:
     """Record additions to the profile or crew of an evaluation that has begun. For an evaluator."""
@@ -138,7 +133,7 @@ def amend(
 @command(app)
 def withdraw_consent(
     evaluation: ById,
-    person: Annotated[str, typer.Argument(metavar="PERSON")],
+    person: Annotated[str, argument("PERSON")],
     why: WithReason,
     as_json: Json = False,
 ) -> None:
@@ -148,10 +143,7 @@ def withdraw_consent(
 
 
 @command(app)
-def pause(
-    evaluation: ById,
-    why: WithOptionalReason,
-) -> None:
+def pause(evaluation: ById, why: WithOptionalReason) -> None:
     """Pause a run from another terminal."""
     _submit(evaluation, biorig.Pause(), why)
 
@@ -159,13 +151,9 @@ def pause(
 @command(app)
 def review(
     evaluation: ById,
-    case: Annotated[
-        str | None, typer.Argument(metavar="[CASE]", help="A ticket or a transaction's id.")
-    ] = None,
-    ruling: Annotated[str | None, typer.Argument(metavar="[accept|reject|attack]")] = None,
-    table: Annotated[
-        Path | None, typer.Option("--from", metavar="FILE", help="A table of rulings.")
-    ] = None,
+    case: Annotated[str | None, argument("[CASE]", "A ticket or a transaction's id.")] = None,
+    ruling: Annotated[str | None, argument("[accept|reject|attack]")] = None,
+    table: Annotated[Path | None, option("FILE", "A table of rulings.", "--from")] = None,
     by: By = None,
     role: Role = "operator",
 ) -> None:

@@ -8,12 +8,7 @@ import typer
 
 import biorig
 from biorig.cli import exit_codes
-from biorig.cli.options import (
-    File,
-    Json,
-    TheLab,
-    command,
-)
+from biorig.cli.options import File, Json, TheLab, argument, command, option
 
 if TYPE_CHECKING:
     from biorig.lab.calibration import Calibration
@@ -24,15 +19,12 @@ app = typer.Typer()
 
 @command(app)
 def capture(
-    adapter: Annotated[str, typer.Argument(metavar="ADAPTER", help="Such as camera or upek.")],
-    out: Annotated[Path, typer.Option(metavar="FILE.png", help="Where the picture goes.")],
+    adapter: Annotated[str, argument("ADAPTER", "Such as camera or upek.")],
+    out: Annotated[Path, option("FILE.png", "Where the picture goes.")],
     options: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="An option of the device, as in [bench]."),
+        list[str] | None, option("KEY=VALUE", "An option of the device, as in [bench].", "--set")
     ] = None,
-    timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", help="How long to wait for a presentation.")
-    ] = 30,
+    timeout: Annotated[float, option("SECONDS", "How long to wait for a presentation.")] = 30,
 ) -> None:
     """Take one picture with an imaging device."""
     from biorig.cli.output import progress
@@ -53,8 +45,7 @@ def capture(
 @command(app)
 def devices(
     file: Annotated[
-        Path | None,
-        typer.Option("--probe", metavar="FILE", help="Open this evaluation's bench, and check it."),
+        Path | None, option("FILE", "Open this evaluation's bench, and check it.", "--probe")
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -93,17 +84,12 @@ def _show_probe(probed: "Probe") -> None:
 
 @command(app)
 def simulate(
-    kind: Annotated[str, typer.Argument(metavar="KIND", help="Such as ef01.")],
+    kind: Annotated[str, argument("KIND", "Such as ef01.")],
     options: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="An option of [bench.simulator]."),
+        list[str] | None, option("KEY=VALUE", "An option of [bench.simulator].", "--set")
     ] = None,
-    subject: Annotated[
-        str, typer.Option(metavar="ID", help="The SUBJECT who presents to the simulator.")
-    ] = "S01",
-    memory: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep references here between starts.")
-    ] = None,
+    subject: Annotated[str, option("ID", "The SUBJECT who presents to the simulator.")] = "S01",
+    memory: Annotated[Path | None, option("DIR", "Keep references here between starts.")] = None,
 ) -> None:
     """Serve a simulator until stopped. The first line of output is its address."""
     from biorig.cli.output import progress
@@ -123,8 +109,8 @@ app.add_typer(phones, name="android")
 
 @command(phones)
 def read(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Saved logcat or dumpsys output.")],
-    user: Annotated[int, typer.Option(metavar="N", help="The Android user to count for.")] = 0,
+    file: Annotated[Path, argument("FILE", "Saved logcat or dumpsys output.")],
+    user: Annotated[int, option("N", "The Android user to count for.")] = 0,
     as_json: Json = False,
 ) -> None:
     """Show what the android adapter sees in a saved capture."""

@@ -18,7 +18,10 @@ from biorig.cli.options import (
     Role,
     TheLab,
     WithReason,
+    argument,
     command,
+    flag,
+    option,
 )
 from biorig.errors import BadInput
 from biorig.lab import DEFAULT_STORE
@@ -28,11 +31,9 @@ app = typer.Typer()
 
 @command(app)
 def profiles(
-    name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="Print this one, to start from.")
-    ] = None,
+    name: Annotated[str | None, argument("[NAME]", "Print this one, to start from.")] = None,
     schema: Annotated[
-        bool, typer.Option("--schema", help="Print the JSON Schema of a profile, for editors.")
+        bool, flag("--schema", "Print the JSON Schema of a profile, for editors.")
     ] = False,
     as_json: Json = False,
 ) -> None:
@@ -58,7 +59,7 @@ def profiles(
 @command(app)
 def demo(
     lab: TheLab,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the report goes.")] = None,
+    out: Annotated[Path | None, option("DIR", "Where the report goes.")] = None,
     as_json: Json = False,
 ) -> None:
     """Run a simulated evaluation, from start to report."""
@@ -76,10 +77,8 @@ def demo(
 
 @command(app)
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path(),
-    profile: Annotated[
-        str | None, typer.Option(metavar="NAME", help="One that `biorig profiles` lists.")
-    ] = None,
+    folder: Annotated[Path, argument("[DIR]")] = Path(),
+    profile: Annotated[str | None, option("NAME", "One that `biorig profiles` lists.")] = None,
 ) -> None:
     """Write a starting set of files."""
     files = biorig.Lab.init(folder, profile)
@@ -102,26 +101,20 @@ def run(
     file: File,
     as_json: Json = False,
     follow: Annotated[
-        bool, typer.Option("--follow", help="Print each ATTEMPT as JSON once it is on disk.")
+        bool, flag("--follow", "Print each ATTEMPT as JSON once it is on disk.")
     ] = False,
     present: Annotated[
-        list[str] | None, typer.Option(metavar="IDS", help="Run only what is due for these people.")
+        list[str] | None, option("IDS", "Run only what is due for these people.")
     ] = None,
     practice: Annotated[
-        int,
-        typer.Option(
-            metavar="N", help="Practice presentations for each SUBJECT; recorded but not counted."
-        ),
+        int, option("N", "Practice presentations for each SUBJECT; recorded but not counted.")
     ] = 0,
     attacker: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Who presents ARTEFACTs. [default: --by]")
+        str | None, option("NAME", "Who presents ARTEFACTs. [default: --by]")
     ] = None,
     condition: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="NAME=VALUE",
-            help="A measured condition that a SETTING requires, such as light=20.",
-        ),
+        option("NAME=VALUE", "A measured condition that a SETTING requires, such as light=20."),
     ] = None,
     by: By = None,
     role: Role = "tester",
@@ -156,10 +149,7 @@ def run(
 
 @command(app)
 def abort(
-    evaluation: ByFile,
-    why: WithReason,
-    as_json: Json = False,
-    forget_lost: ForgetLost = False,
+    evaluation: ByFile, why: WithReason, as_json: Json = False, forget_lost: ForgetLost = False
 ) -> None:
     """End an evaluation for good. Its references are removed from the TOE."""
     from biorig.cli.output import progress

@@ -14,7 +14,9 @@ from biorig.cli.options import (
     TheLab,
     WithOptionalReason,
     WithReason,
+    argument,
     command,
+    option,
 )
 from biorig.lab.core.output import plain
 
@@ -24,35 +26,22 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Person = Annotated[
-    str, typer.Argument(metavar="PERSON", help="Their id or person in the crew table.")
-]
+Person = Annotated[str, argument("PERSON", "Their id or person in the crew table.")]
 Keys = Annotated[
-    Path,
-    typer.Option(
-        metavar="FILE",
-        help="The file for the keys to people's data. Keep it apart from the backups.",
-    ),
+    Path, option("FILE", "The file for the keys to people's data. Keep it apart from the backups.")
 ]
 
 
 @command(app)
 def export(
-    evaluation: ById,
-    person: Person,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the files go.")],
+    evaluation: ById, person: Person, out: Annotated[Path, option("DIR", "Where the files go.")]
 ) -> None:
     """Write out all that an evaluation holds about one person."""
     print(*evaluation.export_person(person, out), sep="\n")
 
 
 @command(app)
-def erase(
-    evaluation: ByFile,
-    person: Person,
-    why: WithReason,
-    as_json: Json = False,
-) -> None:
+def erase(evaluation: ByFile, person: Person, why: WithReason, as_json: Json = False) -> None:
     """Erase a person, from the TOE too. Their results stay, under a pseudonym."""
     from biorig.cli.output import json, lists, progress
 
@@ -71,8 +60,7 @@ def erase(
 def strike(
     evaluation: ById,
     seqs: Annotated[
-        list[int],
-        typer.Argument(metavar="SEQ...", help="The events' sequence numbers, from `biorig log`."),
+        list[int], argument("SEQ...", "The events' sequence numbers, from `biorig log`.")
     ],
     why: WithOptionalReason,
     as_json: Json = False,
@@ -103,9 +91,7 @@ def _list(heading: str, items: list[str]) -> None:
 
 @command(app)
 def backup(
-    lab: TheLab,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The backup: a new file.")],
-    keys: Keys,
+    lab: TheLab, out: Annotated[Path, option("FILE", "The backup: a new file.")], keys: Keys
 ) -> None:
     """Copy the store, also during a run, and check the copy."""
     print(f"Evaluations in {out}: {lab.backup(out, keys=keys)}. Their keys are in {keys}.")
@@ -113,10 +99,7 @@ def backup(
 
 @command(app)
 def restore(
-    lab: TheLab,
-    file: Annotated[Path, typer.Argument(metavar="BACKUP")],
-    keys: Keys,
-    why: WithReason,
+    lab: TheLab, file: Annotated[Path, argument("BACKUP")], keys: Keys, why: WithReason
 ) -> None:
     """Make a new store from a backup. For an evaluator."""
     print(f"Evaluations restored: {lab.restore(file, why, keys=keys)}.")

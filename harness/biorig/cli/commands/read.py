@@ -5,22 +5,17 @@ from typing import Annotated
 
 import typer
 
-from biorig.cli.options import ById, Json, command
+from biorig.cli.options import ById, Json, argument, command, option
 
 app = typer.Typer()
 
-Seq = Annotated[
-    int,
-    typer.Argument(metavar="SEQ", help="The ATTEMPT's sequence number, from `biorig attempts`."),
-]
+Seq = Annotated[int, argument("SEQ", "The ATTEMPT's sequence number, from `biorig attempts`.")]
 
 
 @command(app)
 def outstanding(
     evaluation: ById,
-    people: Annotated[
-        list[str] | None, typer.Argument(metavar="[PERSON]...", help="Only for these people.")
-    ] = None,
+    people: Annotated[list[str] | None, argument("[PERSON]...", "Only for these people.")] = None,
     as_json: Json = False,
 ) -> None:
     """Show the TRIALs still due for each person, and whether the crew meets its quotas."""
@@ -56,9 +51,7 @@ def trace(evaluation: ById, seq: Seq, as_json: Json = False) -> None:
 
 @command(app)
 def pictures(
-    evaluation: ById,
-    seq: Seq,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where they go.")],
+    evaluation: ById, seq: Seq, out: Annotated[Path, option("DIR", "Where they go.")]
 ) -> None:
     """Write an ATTEMPT's stored pictures to a folder."""
     print(*evaluation.export_pictures(seq, out), sep="\n")
@@ -67,8 +60,8 @@ def pictures(
 @command(app)
 def export_scores(
     evaluation: ById,
-    test: Annotated[str, typer.Argument(metavar="TEST", help="A technology TEST.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A new Parquet file.")],
+    test: Annotated[str, argument("TEST", "A technology TEST.")],
+    out: Annotated[Path, option("FILE", "A new Parquet file.")],
 ) -> None:
     """Write a technology TEST's scores to a file. `biorig scores` reads it."""
     print(f"Scores in {out}: {evaluation.export_scores(test, out):,}")

@@ -14,15 +14,18 @@ from biorig.cli.options import (
     Store,
     TheLab,
     WithReason,
+    argument,
     command,
+    flag,
+    option,
 )
 from biorig.errors import BadInput, UnsoundJournal
 from biorig.lab import DEFAULT_STORE
 
 app = typer.Typer()
 
-Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes.")]
-_LAB = typer.Option(metavar="FILE", help="The lab's name, logo and own text, as TOML.")
+Out = Annotated[Path, option("DIR", "Where the report goes.")]
+_LAB = option("FILE", "The lab's name, logo and own text, as TOML.")
 
 
 @command(app)
@@ -32,9 +35,7 @@ def attempts(
         Literal["text", "jsonl", "csv", "xlsx"] | None,
         typer.Option("--format", case_sensitive=False, help="[default: text on a terminal; jsonl]"),
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A new file, in place of printing.")
-    ] = None,
+    out: Annotated[Path | None, option("FILE", "A new file, in place of printing.")] = None,
 ) -> None:
     """Print every ATTEMPT."""
     on_a_terminal = not out and sys.stdout.isatty()
@@ -58,9 +59,7 @@ def report(
     evaluation: ById,
     out: Out,
     lab: Annotated[Path | None, _LAB] = None,
-    issue: Annotated[
-        int | None, typer.Option(metavar="N", help="Copy this issued report, and make no draft.")
-    ] = None,
+    issue: Annotated[int | None, option("N", "Copy this issued report, and make no draft.")] = None,
 ) -> None:
     """Write a draft as report.pdf, report.html and report.json, with evidence.zip."""
     from biorig.lab.reports import draft
@@ -73,8 +72,7 @@ def report(
     files = evaluation.export_issue(issue, out)
     if len(files) < len(draft.NAMES):
         print(
-            "A picture or note in its PDF and HTML page was deleted. Reissue it.",
-            file=sys.stderr,
+            "A picture or note in its PDF and HTML page was deleted. Reissue it.", file=sys.stderr
         )
     return print(*files, sep="\n")
 
@@ -93,15 +91,12 @@ def authorise(
     out: Out,
     lab: Annotated[Path, _LAB],
     why: WithReason,
-    picture: Annotated[
-        list[int] | None, typer.Option(metavar="SEQ", help="Show this ATTEMPT's pictures.")
-    ] = None,
+    picture: Annotated[list[int] | None, option("SEQ", "Show this ATTEMPT's pictures.")] = None,
     note: Annotated[
-        list[int] | None,
-        typer.Option(metavar="SEQ", help="Print this event's note. `biorig notes` lists them."),
+        list[int] | None, option("SEQ", "Print this event's note. `biorig notes` lists them.")
     ] = None,
     print_reason: Annotated[
-        bool, typer.Option("--print-reason", help="Print your --reason, which is a note too.")
+        bool, flag("--print-reason", "Print your --reason, which is a note too.")
     ] = False,
 ) -> None:
     """Issue the report, in place of any earlier one, and keep it. For an evaluator."""
@@ -124,12 +119,9 @@ def issued(evaluation: ById, as_json: Json = False) -> None:
 
 @command(app)
 def verify(
-    what: Annotated[
-        str, typer.Argument(metavar="ID|FILE", help="An evaluation's id, or evidence.zip.")
-    ],
+    what: Annotated[str, argument("ID|FILE", "An evaluation's id, or evidence.zip.")],
     key: Annotated[
-        str | None,
-        typer.Option("--key", metavar="KEY", help="The signer's fingerprint or public key file."),
+        str | None, option("KEY", "The signer's fingerprint or public key file.", "--key")
     ] = None,
     store: Store = DEFAULT_STORE,
     as_json: Json = False,
@@ -155,15 +147,9 @@ def verify(
 @command(app)
 def signing_key(
     lab: TheLab,
-    save: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the private key, for safe keeping.")
-    ] = None,
-    use: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Sign with this private key from now on.")
-    ] = None,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Sign with a new key from now on.")
-    ] = False,
+    save: Annotated[Path | None, option("FILE", "Write the private key, for safe keeping.")] = None,
+    use: Annotated[Path | None, option("FILE", "Sign with this private key from now on.")] = None,
+    replace: Annotated[bool, flag("--replace", "Sign with a new key from now on.")] = False,
 ) -> None:
     """Print the public key that evidence is signed with, and its fingerprint."""
     key = lab.signing_key

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from biorig.cli.options import Json, TheLab, command
+from biorig.cli.options import Json, TheLab, argument, command, flag, option
 from biorig.errors import BadInput
 from biorig.lab.core.output import plain
 from biorig.stats.bounds import Method
@@ -18,51 +18,41 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-def _option(metavar: str, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text)
-
-
-def _flag(name: str, text: str) -> Any:
-    return typer.Option(name, help=text)
-
-
 @app.command()
 def scores(
-    files: Annotated[
-        list[Path] | None, typer.Argument(metavar="[FILE]...", help="One for each system.")
-    ] = None,
-    mated: Annotated[list[Path] | None, _option("FILE", "Only mated scores.")] = None,
-    non_mated: Annotated[list[Path] | None, _option("FILE", "Only non-mated scores.")] = None,
-    true_pairs: Annotated[Path | None, _option("FILE", "pyeer's queries and their mates.")] = None,
+    files: Annotated[list[Path] | None, argument("[FILE]...", "One for each system.")] = None,
+    mated: Annotated[list[Path] | None, option("FILE", "Only mated scores.")] = None,
+    non_mated: Annotated[list[Path] | None, option("FILE", "Only non-mated scores.")] = None,
+    true_pairs: Annotated[Path | None, option("FILE", "pyeer's queries and their mates.")] = None,
     column: Annotated[
         list[str] | None,
-        _option("ROLE=NAME", "Your name for a column, as ROLE=NAME, such as score=cosine."),
+        option("ROLE=NAME", "Your name for a column, as ROLE=NAME, such as score=cosine."),
     ] = None,
-    distance: Annotated[bool, _flag("--distance", "Lower scores are more alike.")] = False,
-    similarity: Annotated[bool, _flag("--similarity", "Higher scores are more alike.")] = False,
+    distance: Annotated[bool, flag("--distance", "Lower scores are more alike.")] = False,
+    similarity: Annotated[bool, flag("--similarity", "Higher scores are more alike.")] = False,
     fmr: Annotated[
         list[float] | None,
-        _option(
+        option(
             "X",
             "A target FMR at which to give the FNMR; repeatable. [default: 0.01, 0.001, 0.0001]",
         ),
     ] = None,
     threshold: Annotated[
-        list[float] | None, _option("X", "A threshold at which to give the rates; repeatable.")
+        list[float] | None, option("X", "A threshold at which to give the rates; repeatable.")
     ] = None,
     rank: Annotated[
-        list[int] | None, _option("N", "A rank at which to give FNIR; repeatable.")
+        list[int] | None, option("N", "A rank at which to give FNIR; repeatable.")
     ] = None,
-    bootstrap: Annotated[int, _option("N", "Replicates; 0 for no intervals.")] = 1000,
-    confidence: Annotated[float, _option("X", "Of the two-sided intervals.")] = 0.95,
-    seed: Annotated[int, _option("N", "Of the replicates, and of a fusion's folds.")] = 0,
+    bootstrap: Annotated[int, option("N", "Replicates; 0 for no intervals.")] = 1000,
+    confidence: Annotated[float, option("X", "Of the two-sided intervals.")] = 0.95,
+    seed: Annotated[int, option("N", "Of the replicates, and of a fusion's folds.")] = 0,
     fuse: Annotated[
-        str | None, _option("RULE", "sum, weighted, quality, min, max, logistic, and, or, K-of-N.")
+        str | None, option("RULE", "sum, weighted, quality, min, max, logistic, and, or, K-of-N.")
     ] = None,
     normalise: Annotated[
         Literal["min-max", "z", "tanh", "none"] | None, typer.Option(help="[default: min-max]")
     ] = None,
-    weight: Annotated[list[float] | None, _option("X", "One for each file, in order.")] = None,
+    weight: Annotated[list[float] | None, option("X", "One for each file, in order.")] = None,
     missing: Annotated[
         Literal["fail", "skip"] | None,
         typer.Option(
@@ -70,10 +60,10 @@ def scores(
         ),
     ] = None,
     fit_on_all: Annotated[
-        bool, _flag("--fit-on-all", "Fit the fusion on everyone, without cross-validation.")
+        bool, flag("--fit-on-all", "Fit the fusion on everyone, without cross-validation.")
     ] = False,
     plots: Annotated[
-        Path | None, _option("DIR", "DET, distributions and, with --rank, CMC.")
+        Path | None, option("DIR", "DET, distributions and, with --rank, CMC.")
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -115,16 +105,14 @@ def scores(
 
 @app.command()
 def crew_size(
-    at_most: Annotated[
-        float, typer.Argument(metavar="RATE", help="The highest rate to be shown, such as 0.05.")
-    ],
-    confidence: Annotated[float, _option("X", "Of the one-sided upper bound.")] = 0.8,
-    expected: Annotated[float, _option("X", "The rate that the TOE is thought to have.")] = 0.0,
+    at_most: Annotated[float, argument("RATE", "The highest rate to be shown, such as 0.05.")],
+    confidence: Annotated[float, option("X", "Of the one-sided upper bound.")] = 0.8,
+    expected: Annotated[float, option("X", "The rate that the TOE is thought to have.")] = 0.0,
     trials: Annotated[
-        list[int] | None, _option("N", "For each person or pair; repeatable. [default: 1, 5, 10]")
+        list[int] | None, option("N", "For each person or pair; repeatable. [default: 1, 5, 10]")
     ] = None,
-    correlation: Annotated[float, _option("X", "Between two of those TRIALs.")] = 0.1,
-    non_mated: Annotated[bool, _flag("--non-mated", "For FAR or FMR: all against all.")] = False,
+    correlation: Annotated[float, option("X", "Between two of those TRIALs.")] = 0.1,
+    non_mated: Annotated[bool, flag("--non-mated", "For FAR or FMR: all against all.")] = False,
     method: Annotated[Method, typer.Option(help="The criterion's bound.")] = "cautious",
     as_json: Json = False,
 ) -> None:
@@ -154,11 +142,10 @@ _MEASURES = {"matched": "attack ATTEMPTs that matched", "no_response": "APNRR"}
 def multimodal(
     lab: TheLab,
     ids: Annotated[
-        list[str],
-        typer.Argument(metavar="ID...", help="Evaluation ids. The results of several are pooled."),
+        list[str], argument("ID...", "Evaluation ids. The results of several are pooled.")
     ],
     scores: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write each modality's scores, to fit on.")
+        Path | None, option("DIR", "Write each modality's scores, to fit on.")
     ] = None,
     as_json: Json = False,
 ) -> None:

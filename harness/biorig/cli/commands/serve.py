@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from biorig.cli.options import Store, TheLab, command
+from biorig.cli.options import Store, TheLab, argument, command, flag, option
 from biorig.errors import BadInput
 from biorig.lab import DEFAULT_STORE
 
@@ -14,25 +14,19 @@ app = typer.Typer()
 tokens = typer.Typer(help="Make, list and revoke the server's tokens.", no_args_is_help=True)
 app.add_typer(tokens, name="token")
 
-Holder = Annotated[
-    str, typer.Argument(metavar="NAME", help="Who holds it. The journal names them.")
-]
+Holder = Annotated[str, argument("NAME", "Who holds it. The journal names them.")]
 
 
 @command(app)
 def serve(
-    config: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The benches, corpora and matchers.")
-    ] = None,
+    config: Annotated[Path | None, option("FILE", "The benches, corpora and matchers.")] = None,
     store: Store = DEFAULT_STORE,
     host: Annotated[str, typer.Option(metavar="ADDRESS")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65_535, help="0 takes a free one.")] = 8000,
-    tls_cert: Annotated[Path | None, typer.Option(metavar="FILE", help="A PEM chain.")] = None,
-    tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its key.")] = None,
-    plain_http: Annotated[
-        bool, typer.Option("--plain-http", help="Serve beyond loopback without TLS.")
-    ] = False,
-    demo: Annotated[bool, typer.Option("--demo", help="Open on simulated benches.")] = False,
+    tls_cert: Annotated[Path | None, option("FILE", "A PEM chain.")] = None,
+    tls_key: Annotated[Path | None, option("FILE", "Its key.")] = None,
+    plain_http: Annotated[bool, flag("--plain-http", "Serve beyond loopback without TLS.")] = False,
+    demo: Annotated[bool, flag("--demo", "Open on simulated benches.")] = False,
 ) -> None:
     """Serve the REST API and the console until stopped. The first line of output is the address."""
     from biorig.api.app import create_app
@@ -68,30 +62,20 @@ def serve(
 def create(
     lab: TheLab,
     name: Holder,
-    role: Annotated[
-        str,
-        typer.Option(
-            "--role", metavar="ROLE", help="viewer, tester, operator, evaluator or admin."
-        ),
-    ],
+    role: Annotated[str, option("ROLE", "viewer, tester, operator, evaluator or admin.", "--role")],
 ) -> None:
     """Print a new bearer token. It cannot be shown again."""
     print(lab.tokens.create(name, role))
 
 
 @command(tokens)
-def link(
-    lab: TheLab,
-    name: Holder,
-) -> None:
+def link(lab: TheLab, name: Holder) -> None:
     """Print a path on the server that signs one browser in as NAME."""
     print(lab.tokens.link(name))
 
 
 @command(tokens, "list")
-def list_(
-    lab: TheLab,
-) -> None:
+def list_(lab: TheLab) -> None:
     """Show who has tokens."""
     for token in lab.tokens.all():
         revoked = f"  revoked {token.revoked:%Y-%m-%d %H:%M}" if token.revoked else ""
@@ -99,9 +83,6 @@ def list_(
 
 
 @command(tokens)
-def revoke(
-    lab: TheLab,
-    name: Holder,
-) -> None:
+def revoke(lab: TheLab, name: Holder) -> None:
     """Revoke all of NAME's tokens, and sign their browsers out."""
     print(f"Revoked: {lab.tokens.revoke(name)}")

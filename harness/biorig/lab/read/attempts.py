@@ -7,11 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from biorig.errors import NotFound
-from biorig.lab.core.attempt_record import (
-    AttemptRecord,
-    RecordBuilder,
-    crew_ids,
-)
+from biorig.lab.core.attempt_record import AttemptRecord, RecordBuilder, crew_ids
 from biorig.lab.core.status import current
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.method.events import Attempt, Created, Withdrawn

@@ -180,8 +180,9 @@ class Sqlite(Database):
         return kind(f"cannot use the store {self.name} ({detail}): {cure}")
 
     def close(self) -> None:
-        for connection in filter(None, (self._writer_connection, self._impatient)):
-            connection.close()
+        for connection in (self._writer_connection, self._impatient):
+            if connection:
+                connection.close()
         self._writer_connection = self._impatient = None
         if self.marks:
             self.marks.close()
