@@ -8,11 +8,9 @@ import pytest
 
 from biorig.errors import BadInput
 from biorig.stats.comparisons import Comparisons
-from biorig.stats.fusion import DecisionFusion, ScoreFusion
-from biorig.stats.fusion_fitting import fit, held_out
+from biorig.stats.fusion import DecisionFusion, ScoreFusion, fit, held_out
 from biorig.stats.measure import MeasureOptions
-from biorig.stats.multimodal import FusionOptions, fuse, mfte
-from biorig.stats.pairing import pair
+from biorig.stats.multimodal import FusionOptions, fuse, mfte, pair
 from biorig.stats.repeatability import Setup, pool
 
 QUICK = MeasureOptions([0.05], bootstrap=0)

@@ -1,12 +1,18 @@
 """How many people and TRIALs a claim needs."""
 
-from bisect import bisect_left
 from dataclasses import dataclass
 from statistics import NormalDist
 
 from biorig.errors import BadInput
-from biorig.stats.bounds import Method, clopper_pearson, flawless_bound, pairs_of
-from biorig.stats.cautious import Moments, check_confidence
+from biorig.stats.bounds import (
+    Method,
+    Moments,
+    check_confidence,
+    clopper_pearson,
+    flawless_bound,
+    least,
+    pairs_of,
+)
 
 # These take a pair's variance so many times: once for each of its people, and FIDO's for both.
 _TIMES_OF_A_PAIR = {"iso": 2, "fido": 3}
@@ -66,7 +72,6 @@ def size_for(
         return Size(people, trials_each, trials, trials * expected, bound(people, units))
 
     crews = range(2 if non_mated else 1, MAX_PEOPLE + 1)
-    place = bisect_left(crews, True, key=lambda people: size(people).bound <= at_most)
-    if place == len(crews):
+    if not (fewest := least(lambda people: size(people).bound <= at_most, crews)):
         raise BadInput(f"that claim needs more than {MAX_PEOPLE:,} people; make a looser one")
-    return size(crews[place])
+    return size(fewest)

@@ -1,4 +1,4 @@
-"""Measures one system: from its comparisons to its figures."""
+"""Measures one system: its figures overall, for each attack species and for each group."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,18 +7,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from biorig.errors import Argument, BadInput
-from biorig.stats.arrays import Floats
+from biorig.stats.arrays import Flags, Floats
 from biorig.stats.bootstrap import replicates
-from biorig.stats.breakdown import Breakdown, kinds
-from biorig.stats.cautious import Interval, check_confidence
-from biorig.stats.comparisons import Comparisons
+from biorig.stats.bounds import Interval, check_confidence, spanning
+from biorig.stats.comparisons import Comparisons, Labels
 from biorig.stats.curve import Curve, allowed_errors
 from biorig.stats.identification import Searches
-from biorig.stats.results import Figures, OperatingPoint, Rank
-from biorig.stats.tries import Rate
+from biorig.stats.inequality import gini, worst_over_geometric_mean
+from biorig.stats.results import Attack, Figures, OperatingPoint, Rank, Spread
+from biorig.stats.tries import Rate, Tries
 
 USUAL_FMRS = (0.01, 0.001, 0.0001)
 MAX_REPLICATES = 100_000
+MAX_KINDS = 200  # of species, and of groups
 SUPPORT = 3  # a target must allow this many false matches: the rule of three
 
 
@@ -68,9 +69,8 @@ def curves_of(comparisons: Comparisons) -> dict[str, tuple[Comparisons, Curve]]:
     curves = {}
     for name, rows in kinds(comparisons.species if comparisons.pad else None, "species").items():
         if np.isfinite(comparisons.score[rows]).any():
-            part = replace(
-                comparisons[comparisons.mated | rows], distance=bool(comparisons.distance)
-            )
+            own = comparisons[comparisons.mated | rows]
+            part = replace(own, distance=bool(comparisons.distance))
             curves[name] = part, curve_of(part)
     return curves or {"": (comparisons, whole)}
 
@@ -110,11 +110,8 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
         matched = (comparisons.similarity() >= threshold) & breakdown.usable
         attacks = breakdown.attacks(matched)
         fnmr = breakdown.mated.rate(~matched)
-        fmr = (
-            attacks[0].accepted
-            if comparisons.pad and attacks
-            else breakdown.non_mated.rate(matched)
-        )
+        by_species = comparisons.pad and attacks
+        fmr = attacks[0].accepted if by_species else breakdown.non_mated.rate(matched)
         return OperatingPoint(
             target_fmr=target,
             threshold=comparisons.sign * float(threshold),
@@ -125,7 +122,7 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
             supported=target is None or allowed_errors(target, fewest) >= SUPPORT,
             fmr_interval=fmr.interval,
             # The bootstrap knows that the threshold is uncertain, but not of errors unseen.
-            fnmr_interval=_covering(fnmr.interval, spread),
+            fnmr_interval=spanning(fnmr.interval, spread),
             frr=breakdown.presented.rate(~matched),
             attacks=attacks,
             groups=breakdown.groups(matched),
@@ -174,11 +171,6 @@ def _percentiles(
     return [Interval(*pair) for pair in np.max(ends, axis=0).tolist()]
 
 
-def _covering(*intervals: Interval | None) -> Interval | None:
-    known = [interval for interval in intervals if interval]
-    return Interval(min(i.low for i in known), max(i.high for i in known)) if known else None
-
-
 def _eer_interval(
     eer: float, drawn: Interval | None, balanced: OperatingPoint, flawless: Rate
 ) -> Interval | None:
@@ -187,4 +179,65 @@ def _eer_interval(
     assert balanced.fnmr_interval
     assert flawless.interval
     middle = Interval(*np.mean([balanced.fmr_interval, balanced.fnmr_interval], axis=0).tolist())
-    return _covering(drawn, middle, Interval(eer, max(eer, flawless.interval.high)))
+    return spanning(drawn, middle, Interval(eer, max(eer, flawless.interval.high)))
+
+
+class Breakdown:
+    """Splits one system's rates. Each method takes a flag for each row: whether it matched."""
+
+    def __init__(self, comparisons: Comparisons, confidence: float | None) -> None:
+        self.usable = usable = np.isfinite(comparisons.score)
+        mated, non_mated = comparisons.classes()
+
+        def of_person(rows: Flags) -> Tries:
+            """Counts rows by their reference's person, who for an attack is the one attacked."""
+            return Tries(rows, confidence, comparisons.reference)
+
+        def of_pair(rows: Flags) -> Tries:
+            return Tries(rows, confidence, comparisons.reference, comparisons.probe)
+
+        self.presented = of_person(mated)
+        self.mated, self.non_mated = of_person(mated & usable), of_pair(non_mated & usable)
+        self._pad = comparisons.pad
+        self._species = {
+            name: (of_person(rows), of_person(rows & usable))
+            for name, rows in kinds(comparisons.species, "species").items()
+        }
+        self._groups = {
+            name: (of_person(rows & mated & usable), of_pair(rows & non_mated & usable))
+            for name, rows in kinds(comparisons.group, "groups").items()
+        }
+
+    def attacks(self, matched: Flags) -> list[Attack]:
+        """Returns each species' rates, the worst first."""
+        frr = None if self._pad or not self._species else self.presented.rate(~matched).value
+        found = []
+        for name, (presented, answered) in self._species.items():
+            accepted = answered.rate(matched)
+            riapar = None if accepted.value is None or frr is None else accepted.value + frr
+            found.append(Attack(name, accepted, presented.rate(~self.usable), riapar))
+        return sorted(found, key=lambda a: 1 if a.accepted.value is None else -a.accepted.value)
+
+    def groups(self, matched: Flags) -> dict[str, Spread]:
+        """Returns how the FNMR and the FMR vary across the groups."""
+        groups = self._groups.items()
+        if not groups:
+            return {}
+        return {
+            "fnmr": _spread({name: mated.rate(~matched) for name, (mated, _) in groups}),
+            "fmr": _spread({name: non_mated.rate(matched) for name, (_, non_mated) in groups}),
+        }
+
+
+def kinds(labels: Labels | None, what: str) -> dict[str, Flags]:
+    """Returns the rows of each name but the empty one. `what` is for the error."""
+    if labels is None:
+        return {}
+    if len(labels.names) > MAX_KINDS:
+        raise BadInput(f"more {what} than the limit of {MAX_KINDS}; is it the right column?")
+    return {name: labels.codes == code for code, name in enumerate(labels.names) if name}
+
+
+def _spread(rates: dict[str, Rate]) -> Spread:
+    measured = [rate.value for rate in rates.values() if rate.value is not None]
+    return Spread(rates, worst_over_geometric_mean(measured), gini(measured))

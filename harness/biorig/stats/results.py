@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from biorig.stats.cautious import Interval
+from biorig.stats.bounds import Interval
 from biorig.stats.tries import Rate
 
 

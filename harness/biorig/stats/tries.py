@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from biorig.stats.arrays import Flags, Floats, Numbers, in_pieces
-from biorig.stats.bounds import Count, Errors
-from biorig.stats.cautious import Interval, Moments, covering
+from biorig.stats.bounds import Count, Errors, Interval, Moments, covering
 from biorig.stats.comparisons import Labels
 
 

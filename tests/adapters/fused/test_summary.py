@@ -8,7 +8,7 @@ import pytest
 
 from biorig import scores
 from biorig.errors import BadInput
-from biorig.stats.fusion_fitting import fit
+from biorig.stats.fusion import fit
 from tests.adapters.fused.benches import told
 from tests.support.lab import mated, non_mated, open_lab
 

@@ -9,7 +9,7 @@ from msgspec import json
 from biorig.lab.core.output import plain
 
 if TYPE_CHECKING:
-    from biorig.stats.cautious import Interval
+    from biorig.stats.bounds import Interval
     from biorig.stats.crew_size import Size
     from biorig.stats.multimodal import Fused
     from biorig.stats.results import Figures, OperatingPoint
