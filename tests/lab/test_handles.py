@@ -132,3 +132,90 @@ def test_each_way_in_spells_an_argument_and_leaves_users_text_alone(lab):
     lab.write(mated(), words="match").cli("run", lab.file)
     refused = lab.cli("top-up", "e", "mated", "--trials", "0", "--reason", "short")
     assert refused.stderr.startswith("biorig: --trials: give a number from 1 up, and the --setting")
+
+
+@pytest.mark.parametrize(
+    ("field", "call"),
+    [
+        ("seq", lambda: biorig.Withdraw("last")),
+        ("upheld", lambda: biorig.Rule("point", "no")),
+        ("subjects", lambda: biorig.Skip(subjects="12")),  # not SUBJECTs 1 and 2
+        ("trials", lambda: biorig.TopUp("mated", "k", trials=1.5)),
+        ("add", lambda: biorig.Amend("evaluation.toml", add="S10")),  # which has S1 in it
+        ("seqs", lambda: biorig.Strike(5)),
+        ("present", lambda: biorig.SittingOptions(present="12")),
+        ("forget_lost", lambda: biorig.SittingOptions(forget_lost="no")),
+        ("role", lambda: biorig.Why("it was needed", role=None)),
+        ("by", lambda: biorig.Control().pause("lunch", by="Ann")),
+        ("reason", lambda: biorig.Control().pause("\x1b[2J")),
+    ],
+)
+def test_a_wrong_argument_is_refused_at_once_by_its_name(field, call):
+    with pytest.raises(biorig.BadInput, match=f"^{field}: "):
+        call()
+
+
+async def test_a_reason_that_is_no_text_never_reaches_the_vault(lab):
+    lab.write(mated(min_trials=3), words="match " * 3)
+    status = await lab.run_until(1, lambda control: control.abort(EVALUATOR))
+    assert (status.state, lab.evaluation.notes()) == ("paused", [])
+    assert (await lab.run()).verdict == "PASS"
+
+
+async def test_a_change_needs_a_reason_as_its_command_does(lab):
+    await lab.write(mated(min_trials=3), words="match " * 3).run_until(2)
+    events, unexplained = lab.events(), biorig.Why(role="evaluator")
+    for work in (lab.withdraw(unexplained), lab.with_file.abort(unexplained)):
+        with pytest.raises(biorig.BadInput, match="reason: is required"):
+            await work
+    assert lab.events() == events
+
+
+async def test_the_first_sitting_of_a_created_evaluation_gives_its_cautions(lab):
+    lab.write(mated(min_trials=2, criteria=[{"metric": "frr", "at_most": 0.01, "confidence": 0.8}]))
+    cautions, told = biorig.Lab.check(lab.say("match match").file).cautions, []
+    with biorig.Lab(lab.store) as opened:
+        evaluation = opened.create(lab.file)
+        for _ in range(2):
+            await evaluation.run(listener=biorig.Listener(on_caution=told.append))
+    assert told == cautions != []
+
+
+async def test_a_lab_stays_with_its_store_when_the_program_changes_folder(lab, monkeypatch):
+    await lab.write(mated(min_trials=2), words="match match").run()
+    monkeypatch.chdir(lab.folder)
+    with biorig.Lab() as opened, lab.loaded(claimed=True):
+        evaluation = opened["e"]
+        (elsewhere := lab.folder / "elsewhere").mkdir()
+        monkeypatch.chdir(elsewhere)
+        with pytest.raises(biorig.CannotWork, match="is busy"):
+            await evaluation.submit(biorig.Strike([1]), EVALUATOR)
+    assert list(elsewhere.iterdir()) == []
+
+
+async def test_changes_of_one_program_take_turns(lab, monkeypatch):
+    await lab.write(mated(min_trials=2), words="match match").run()
+    monkeypatch.setattr("biorig.store.claims.PATIENCE_S", 0)
+    seqs = [attempt.seq for attempt in lab.attempts("trial")]
+    for seq in seqs:
+        await lab.withdraw(seq=seq)
+    with biorig.Lab(lab.store) as opened:
+        evaluation = opened["e"]
+        strikes = [biorig.Strike([note.seq]) for note in evaluation.notes()]
+        await asyncio.gather(*(evaluation.submit(each, EVALUATOR) for each in strikes))
+        assert [note.kind for note in evaluation.notes()] == ["struck", "struck"]
+
+
+async def test_an_open_lab_forgets_whom_another_program_has_erased(lab):
+    await lab.write(mated(min_trials=2), words="match match", crew="id\nAnna\nBen").run()
+    await lab.withdraw(biorig.Why("she had a plaster", role="evaluator"))
+    with biorig.Lab(lab.store) as opened:
+        evaluation = opened["e"]
+
+        def known():
+            told = repr((evaluation.log(), evaluation.attempt("last"), evaluation.outstanding()))
+            return "Anna" in told, "plaster" in told
+
+        assert known() == (True, True)
+        await lab.with_file.erase("Anna", EVALUATOR)
+        assert known() == (False, False)

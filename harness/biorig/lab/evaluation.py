@@ -72,13 +72,14 @@ class Evaluation:
         """Makes a change, such as `Skip` or `Rule`, and returns once it is on disk.
 
         A sitting that is running takes it when its ATTEMPT has ended.
+        If this call is cancelled, the change may still be made; the log tells.
         """
         from biorig.lab.change.submit import submit
 
         return await submit(self._stored, change, why)
 
     def check(self, change: Change[T], why: Why) -> T:
-        """Raises what `submit` would raise, and writes nothing."""
+        """Raises what `submit` would raise with no sitting running, and writes nothing."""
         from biorig.lab.change.submit import check
 
         return check(self._stored, change, why)
@@ -111,8 +112,8 @@ class Evaluation:
 
         return last_attempt(self._stored) if seq == "last" else attempt(self._stored, seq)
 
-    def export_attempts(self, out: str | Path | BinaryIO, form: str = "csv") -> None:
-        """Writes every ATTEMPT to a new file or a stream, as csv, xlsx, jsonl or text.
+    def export_attempts(self, out: str | Path | BinaryIO, form: str) -> None:
+        """Writes every ATTEMPT to a new file or a binary stream, as csv, xlsx, jsonl or text.
 
         The store remembers the export, so that an erasure can name it.
         """

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 from biorig.method.events import Actor
 from biorig.method.vocabulary import Cause
+from biorig.runner.arguments import Typed, checked_reason, require_type
 
 ON_REQUEST = "paused on request"
 
 
 class Control:
-    """Pauses or aborts a sitting. Call it on the sitting's event loop; to resume, run again."""
+    """Pauses or aborts one sitting. Call it on the sitting's event loop."""
 
     def __init__(self) -> None:
         self.stopping = asyncio.Event()
@@ -22,12 +23,14 @@ class Control:
         self.aborting = False
 
     def pause(
-        self, reason: str | None = None, by: Actor | None = None, cause: Cause | None = None
+        self, reason: str | None = None, *, by: Actor | None = None, cause: Cause | None = None
     ) -> None:
         """Pauses at a person's wish. Their reason is kept as a note."""
+        note = checked_reason(reason)
+        require_type("by", by, Actor | None)
         if not self.stopping.is_set():
             self.halt(ON_REQUEST, by)
-            self.cause, self.note = cause or (Cause.OTHER if reason else None), reason
+            self.cause, self.note = Cause(cause or Cause.OTHER) if cause or note else None, note
 
     def halt(self, words: str, by: Actor | None = None) -> None:
         """Pauses for a reason of the program's own, which goes into the journal as it is."""
@@ -35,10 +38,10 @@ class Control:
             self.reason, self.by, self.cause, self.note = words, by, None, None
             self.stopping.set()
 
-    def abort(self, reason: str | None, cause: Cause = Cause.OTHER) -> None:
+    def abort(self, reason: str | None) -> None:
         """Ends the evaluation for good. The run goes on only to remove its references."""
-        self.reason, self.cause, self.note = "the evaluation was aborted", cause, reason
-        self.aborting = True
+        self.note = checked_reason(reason)
+        self.reason, self.cause, self.aborting = "the evaluation was aborted", Cause.OTHER, True
         self.stopping.set()
 
     def clear(self) -> None:
@@ -47,11 +50,11 @@ class Control:
 
 
 @dataclass(frozen=True)
-class SittingOptions:
+class SittingOptions(Typed):
     """The options of one sitting, as `biorig run` takes them."""
 
     present: Sequence[str] | None = None  # the people who are here; None for everybody
     practice: int = 0  # presentations for each SUBJECT that count for nothing
     attacker: str | None = None  # who presents ARTEFACTs; the tester, unless given
-    conditions: Mapping[str, str] = field(default_factory=dict)  # measured values, by name
+    conditions: Mapping[str, str | float] = field(default_factory=dict)  # as measured, by name
     forget_lost: bool = False  # references that the TOE lacks are gone for good

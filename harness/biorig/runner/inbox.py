@@ -73,4 +73,4 @@ class InboxReader:
             self._control.halt(f"{reason} ({by.name})", by)
         else:
             note = self._recorder.notebook.waiting[reason.note].text if reason.note else None
-            self._control.pause(note, by, reason.cause)
+            self._control.pause(note, by=by, cause=reason.cause)

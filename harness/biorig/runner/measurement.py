@@ -20,11 +20,11 @@ def person_in(value: str, pseudonym_of: Callable[[str], str | None]) -> str | No
 
 class ConditionReader:
     def __init__(
-        self, bench: Bench, given: Mapping[str, str], pseudonym_of: Callable[[str], str | None]
+        self, bench: Bench, given: Mapping[str, object], pseudonym_of: Callable[[str], str | None]
     ) -> None:
         self._pseudonym_of = pseudonym_of
         self._bench = bench
-        self._given = dict(given)
+        self._given = {name: str(value) for name, value in given.items()}
         self._last: dict[tuple[str, str], str] = {}
 
     async def read(self, cue: Cue, conditions: tuple[Condition, ...]) -> tuple[Values, str]:

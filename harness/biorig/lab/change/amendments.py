@@ -49,17 +49,10 @@ class Skip(_OneEvent):
     subjects: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not (self.test or self.subjects) or (self.setting and not self.test):
-            test, setting, subjects = map(Argument, ("test", "setting", "subjects"))
-            raise BadInput(
-                "say what to skip: ",
-                test,
-                ", perhaps with ",
-                setting,
-                ", or ",
-                subjects,
-                ", or both",
-            )
+            where = Argument("test"), ", perhaps with ", Argument("setting")
+            raise BadInput("say what to skip: ", *where, ", or ", Argument("subjects"), ", or both")
 
     def event(self, loaded: Loaded, why: Why) -> Request:
         test, setting = self.test, None
@@ -80,6 +73,7 @@ class TopUp(_OneEvent):
     trials: int | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.trials is not None and not (self.setting and 0 < self.trials <= MAX_TOP_UP):
             cure = "give a number from 1 up, and the ", Argument("setting"), " that gets them"
             raise BadInput(*cure, field="trials")
@@ -132,7 +126,7 @@ class Pause(_OneEvent):
     def event(self, loaded: Loaded, why: Why) -> Request:
         if why.reason is None and why.cause is None:
             return events.Paused(now(), why.actor, ON_REQUEST)
-        return events.Paused(now(), **why.stamp(loaded.notebook))
+        return events.Paused(now(), **why.stamp(loaded.notebook, needs_reason=False))
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.method.authority import admit
 from biorig.method.events import Paused
+from biorig.runner.arguments import Typed
 from biorig.store import key_files
 from biorig.store.journal.inbox import Inbox, Request
 from biorig.store.journal.notes import Note
@@ -23,7 +24,7 @@ T = TypeVar("T")
 POLL_S = 0.05
 
 
-class Change(ABC, Generic[T]):
+class Change(Typed, ABC, Generic[T]):
     """A change to an evaluation that has begun. `T` is what making it returns."""
 
     @abstractmethod

@@ -1,7 +1,6 @@
 """Who acts, and why. The journal gets a cause and a digest, and the vault gets the words."""
 
 import getpass
-import unicodedata
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, TypedDict
 
@@ -9,11 +8,10 @@ from biorig.errors import Argument, BadInput
 from biorig.method.events import Actor, Reason
 from biorig.method.profile.fields import clean_name, suggestion
 from biorig.method.vocabulary import Cause, Staff
+from biorig.runner.arguments import Typed, checked_reason
 
 if TYPE_CHECKING:
     from biorig.store.journal.notes import Notebook
-
-MAX_REASON_LENGTH = 2_000
 
 
 class Stamp(TypedDict):
@@ -24,7 +22,7 @@ class Stamp(TypedDict):
 
 
 @dataclass(frozen=True)
-class Why:
+class Why(Typed):
     """Who asks for a change, and why."""
 
     reason: str | None = None  # their own words, which are kept as a note
@@ -33,8 +31,12 @@ class Why:
     cause: str | None = None  # one of `Cause`; each use case has a default
     checked: ClassVar[bool] = False  # whether a token vouches for the name
 
-    def stamp(self, notebook: "Notebook", default: Cause = Cause.OTHER) -> Stamp:
+    def stamp(
+        self, notebook: "Notebook", default: Cause = Cause.OTHER, needs_reason: bool = True
+    ) -> Stamp:
         """Returns an event's `by` and `reason`. The note is stored with the event."""
+        if needs_reason and self.reason is None:
+            raise BadInput("is required; say why", field="reason")
         reason = notebook.reason(self.cause_or(default), self.note)
         return {"by": self.actor, "reason": reason}
 
@@ -45,16 +47,7 @@ class Why:
     @property
     def note(self) -> str | None:
         """The reason as it was typed. Raises BadInput unless it is printable text."""
-        if self.reason is not None:
-            ink = "".join(self.reason.split())
-            # Not `isprintable` for all: Persian needs joiners, and new letters are unknown to it.
-            is_text = {"Cc", "Cs"}.isdisjoint(map(unicodedata.category, ink))
-            is_seen = any(map(str.isprintable, ink))
-            if not (is_text and is_seen and len(self.reason) <= MAX_REASON_LENGTH):
-                raise BadInput(
-                    f"say why, in 1 to {MAX_REASON_LENGTH:,} printable characters", field="reason"
-                )
-        return self.reason
+        return checked_reason(self.reason)
 
     def cause_or(self, default: Cause) -> Cause:
         """Returns the cause that was given, or else the default."""

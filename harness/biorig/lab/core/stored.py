@@ -65,8 +65,8 @@ class StoredEvaluation:
 
     @contextmanager
     def editing(self) -> Iterator["Loaded"]:
-        """Takes the claim, and gives it to write, from the cached fold. Readers wait meanwhile."""
-        with self.store.claim_evaluation(self.id), self._lock:
+        """Takes the claim, and gives it to write, from the cached fold. Other threads wait."""
+        with self._lock, self.store.claim_evaluation(self.id):
             fold = self._take_fold()
             try:
                 yield fold.loaded()
@@ -112,7 +112,7 @@ class Evaluations:
         if stored := self.get(id_):
             return stored
         self.require_any()
-        nearest = get_close_matches(id_, self._keys, n=MAX_IDS_SHOWN, cutoff=0)
+        nearest = get_close_matches(id_, [*self._keys], n=MAX_IDS_SHOWN, cutoff=0)
         raise NotFound(
             f"there is no evaluation {id_!r} in {self.store.name}; "
             f"give the id from its file, such as {', '.join(map(repr, nearest))}"
@@ -121,7 +121,7 @@ class Evaluations:
     def get(self, id_: str) -> StoredEvaluation | None:
         """Returns that evaluation, or None. The store is asked only about an id that is new."""
         if not (stored := self.known(id_)):
-            self._keys = self.store.keys()
+            self._keys |= self.store.keys()  # a slower thread's answer may be the older
         return stored or self.known(id_)
 
     def known(self, id_: str) -> StoredEvaluation | None:

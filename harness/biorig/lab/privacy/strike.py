@@ -35,7 +35,10 @@ class Strike(Change[Striking]):
     seqs: Sequence[int]
 
     def stage(self, loaded: Loaded, why: Why) -> Striking:
-        journal, stamp = loaded.journal, why.stamp(loaded.notebook, Cause.PRIVACY)
+        journal, stamp = (
+            loaded.journal,
+            why.stamp(loaded.notebook, Cause.PRIVACY, needs_reason=False),
+        )
         NeedsEvaluator.unless(why.actor.role is Staff.EVALUATOR, "it takes an evaluator")
         if not self.seqs:
             raise BadInput("give the seq of an event; `biorig log` lists them")

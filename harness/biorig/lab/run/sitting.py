@@ -38,7 +38,7 @@ class Listener:
 
     on_attempt: Callable[[AttemptRecord], None] | None = None
     on_status: Callable[[Status], None] | None = None  # a few times a second at most
-    on_caution: Callable[[str], None] | None = None  # before a new evaluation starts
+    on_caution: Callable[[str], None] | None = None  # before the first sitting
 
 
 def resolved(options: SittingOptions, profile: Profile, crew: Pseudonyms) -> SittingOptions:
@@ -122,9 +122,9 @@ async def run(
             await open_for(new.evaluation, bench)
             stack.enter_context(new.claimed())
             loaded = new.write()
-            if listener.on_caution:
-                for caution in setup.cautions:
-                    listener.on_caution(caution)
+        if listener.on_caution and loaded.evaluation.state is State.READY:
+            for caution in setup.cautions:
+                listener.on_caution(caution)
         status = await sit(loaded, bench, by, options, setup.technology_setup, listener)
         return with_context(status, evaluations[id_])
 

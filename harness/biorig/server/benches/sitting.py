@@ -73,7 +73,8 @@ class ServedSitting:
 
     def pause(self, why: Why) -> None:
         """Pauses it at a person's wish."""
-        self.control.pause(why.note, why.actor, why.cause_or(Cause.OTHER) if why.cause else None)
+        cause = why.cause_or(Cause.OTHER) if why.cause else None
+        self.control.pause(why.reason, by=why.actor, cause=cause)
         self._let_it_stop()
 
     async def ended(self) -> None:

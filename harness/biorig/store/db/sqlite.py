@@ -46,9 +46,9 @@ class Sqlite(Database):
     key_cure = "Put it back from the folder that the database came from"
 
     def __init__(self, file: Path) -> None:
-        self._file = file
         self.name = str(file)
-        self.location = f"sqlite:///{file.absolute()}"
+        self._file = file = file.absolute()  # a program may go to another folder
+        self.location = f"sqlite:///{file}"
         self.folder = file.parent
         self.key_file = self.beside(KEY_NAME)
         self.marks = Marks(Path(f"{os.path.realpath(file)}-marks"))
