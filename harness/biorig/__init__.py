@@ -10,57 +10,33 @@ from typing import TYPE_CHECKING
 from biorig.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from biorig.errors import (
-        BadInput,
-        BiorigError,
-        CannotWork,
-        NeedsEvaluator,
-        NotAllowed,
-        NotFound,
-        UnsoundJournal,
-    )
-    from biorig.lab.change.amendments import Pause, Rule, Skip, TopUp, Withdraw, WithdrawConsent
-    from biorig.lab.change.reviews import ImportRulings, Review
-    from biorig.lab.change.revision import Amend
-    from biorig.lab.core.attempt_record import AttemptRecord
-    from biorig.lab.core.reasons import Why
-    from biorig.lab.evaluation import Evaluation
-    from biorig.lab.lab import Lab
-    from biorig.lab.privacy.strike import Strike
-    from biorig.lab.run.sitting import Listener
-    from biorig.method.status import Status
-    from biorig.method.vocabulary import Outcome, Verdict
-    from biorig.runner.control import Control, SittingOptions
-
-__all__ = [
-    "Amend",
-    "AttemptRecord",
-    "BadInput",
-    "BiorigError",
-    "CannotWork",
-    "Control",
-    "Evaluation",
-    "ImportRulings",
-    "Lab",
-    "Listener",
-    "NeedsEvaluator",
-    "NotAllowed",
-    "NotFound",
-    "Outcome",
-    "Pause",
-    "Review",
-    "Rule",
-    "SittingOptions",
-    "Skip",
-    "Status",
-    "Strike",
-    "TopUp",
-    "UnsoundJournal",
-    "Verdict",
-    "Why",
-    "Withdraw",
-    "WithdrawConsent",
-]
+    from biorig.errors import BadInput as BadInput
+    from biorig.errors import BiorigError as BiorigError
+    from biorig.errors import CannotWork as CannotWork
+    from biorig.errors import NeedsEvaluator as NeedsEvaluator
+    from biorig.errors import NotAllowed as NotAllowed
+    from biorig.errors import NotFound as NotFound
+    from biorig.errors import UnsoundJournal as UnsoundJournal
+    from biorig.lab.change.amendments import Pause as Pause
+    from biorig.lab.change.amendments import Rule as Rule
+    from biorig.lab.change.amendments import Skip as Skip
+    from biorig.lab.change.amendments import TopUp as TopUp
+    from biorig.lab.change.amendments import Withdraw as Withdraw
+    from biorig.lab.change.amendments import WithdrawConsent as WithdrawConsent
+    from biorig.lab.change.reviews import ImportRulings as ImportRulings
+    from biorig.lab.change.reviews import Review as Review
+    from biorig.lab.change.revision import Amend as Amend
+    from biorig.lab.core.attempt_record import AttemptRecord as AttemptRecord
+    from biorig.lab.core.reasons import Why as Why
+    from biorig.lab.evaluation import Evaluation as Evaluation
+    from biorig.lab.lab import Lab as Lab
+    from biorig.lab.privacy.strike import Strike as Strike
+    from biorig.lab.run.sitting import Listener as Listener
+    from biorig.method.status import Status as Status
+    from biorig.method.vocabulary import Outcome as Outcome
+    from biorig.method.vocabulary import Verdict as Verdict
+    from biorig.runner.control import Control as Control
+    from biorig.runner.control import SittingOptions as SittingOptions
 
 # A name is loaded when it is first asked for, so that `biorig --help` starts quickly.
 _NAMES = {
@@ -80,6 +56,7 @@ _NAMES = {
 }
 
 if not TYPE_CHECKING:  # so that a type checker still finds a misspelt name
+    __all__ = sorted(name for names in _NAMES.values() for name in names.split())
 
     def __getattr__(name: str) -> object:
         for module, names in _NAMES.items():

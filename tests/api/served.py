@@ -9,7 +9,7 @@ import tomli_w
 
 from biorig.api.app import create_app
 from biorig.api.serve import HttpServer, listen
-from biorig.server.auth import Access
+from biorig.lab.tokens import Access
 from biorig.server.benches.config import Config
 from biorig.server.server import Server
 from tests.support.lab import mated, open_lab

@@ -8,7 +8,8 @@ from jsonschema import Draft202012Validator
 
 from biorig.errors import BadInput
 from biorig.lab.setup.check import check
-from biorig.lab.setup.templates import file_of, init, json_schema, profiles
+from biorig.lab.setup.templates import file_of, init, profiles
+from biorig.method.profile.profile import json_schema
 from tests.support.lab import ROOT, attack, mated
 
 BUNDLED = {each.id: each for each in profiles()}

@@ -18,11 +18,31 @@ from biorig.errors import CannotWork
 from biorig.server import auth
 from biorig.server.auth import Caller
 from biorig.server.server import Server
+from biorig.store.tokens import SESSION_S
 
 K = TypeVar("K")
 V = TypeVar("V")
 
 MAX_KEPT = 10_000  # names, addresses or secrets; the one that was seen longest ago makes room
+
+PREFIX = "/api/v1"
+MAX_BODY_BYTES = 16 << 20
+MAX_ANONYMOUS_BYTES = 16 << 10
+MAX_UPLOAD_S = 120
+SIGN_IN = f"{PREFIX}/session"
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+
+# A response that sets one of these itself keeps its own.
+_HEADERS = {
+    b"cache-control": b"no-store",
+    b"content-security-policy": (
+        b"default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; "
+        b"frame-ancestors 'none'"
+    ),
+    b"cross-origin-resource-policy": b"same-origin",
+    b"referrer-policy": b"same-origin",
+    b"x-content-type-options": b"nosniff",
+}
 
 
 @dataclass(frozen=True)
@@ -74,26 +94,6 @@ def _keep(kept: OrderedDict[K, V], key: K, value: V) -> None:
         kept.popitem(last=False)
 
 
-PREFIX = "/api/v1"
-MAX_BODY_BYTES = 16 << 20
-MAX_ANONYMOUS_BYTES = 16 << 10
-MAX_UPLOAD_S = 120
-SIGN_IN = f"{PREFIX}/session"
-SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
-
-# A response that sets one of these itself keeps its own.
-_HEADERS = {
-    b"cache-control": b"no-store",
-    b"content-security-policy": (
-        b"default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; "
-        b"frame-ancestors 'none'"
-    ),
-    b"cross-origin-resource-policy": b"same-origin",
-    b"referrer-policy": b"same-origin",
-    b"x-content-type-options": b"nosniff",
-}
-
-
 def cookie_name(request: Request) -> str:
     """Returns the cookie's name. Browsers share cookies among ports, so it has the port."""
     port = (request.scope.get("server") or ("", 0))[1]
@@ -105,7 +105,7 @@ def set_session(request: Request, response: Response, caller: Caller | None) -> 
     response.set_cookie(
         cookie_name(request),
         caller.secret if caller else "",
-        max_age=auth.SESSION_S if caller else 0,
+        max_age=SESSION_S if caller else 0,
         secure=request.scope["scheme"] == "https",
         httponly=True,
         samesite="lax",  # a link from elsewhere may open a page; reading one changes nothing
@@ -151,7 +151,7 @@ class Gate:
                 message["headers"] = [*message["headers"], *added]
             await send(message)
 
-        # An id such as 2027/014 is one segment. `routing.segment` decodes what is left.
+        # An id such as 2027/014 is one segment. `route.segment` decodes what is left.
         parts = scope["raw_path"].decode("latin-1").partition("?")[0].split("/")
         escaped = (unquote(part).replace("%", "%25").replace("/", "%2F") for part in parts)
         scope["path"] = "/".join(escaped)

@@ -15,18 +15,18 @@ from fastapi import FastAPI
 
 from biorig.errors import Argument, BadInput, CannotWork
 
-GRACE_S = 5  # for requests in hand, once the server is told to stop
+GRACE_S = 5  # for current requests, once the server is told to stop
 SWITCH_S = 0.0005  # how long a thread that folds a journal may keep the benches waiting
 
 
 @dataclass(frozen=True)
-class Listener:
+class BoundSocket:
     socket: socket.socket
     url: str
     tls: tuple[Path, Path] | None  # a certificate and its key
 
 
-def listen(host: str, port: int, cert: Path | None, key: Path | None, plain: bool) -> Listener:
+def listen(host: str, port: int, cert: Path | None, key: Path | None, plain: bool) -> BoundSocket:
     """Binds first, so that a busy port or a wrong certificate leaves nothing behind."""
     tls = _checked_tls(cert, key)
     try:
@@ -55,7 +55,7 @@ def listen(host: str, port: int, cert: Path | None, key: Path | None, plain: boo
     # asyncio does this only for sockets of its own making. Without it, each answer is 40 ms late.
     bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     shown = "localhost" if ip.is_unspecified else f"[{host}]" if ":" in host else host
-    return Listener(bound, f"http{'s' if tls else ''}://{shown}:{bound.getsockname()[1]}", tls)
+    return BoundSocket(bound, f"http{'s' if tls else ''}://{shown}:{bound.getsockname()[1]}", tls)
 
 
 def _checked_tls(cert: Path | None, key: Path | None) -> tuple[Path, Path] | None:
@@ -77,9 +77,9 @@ def _checked_tls(cert: Path | None, key: Path | None) -> tuple[Path, Path] | Non
 
 class HttpServer(uvicorn.Server):
     def __init__(
-        self, app: FastAPI, listener: Listener, on_start: Callable[[], Awaitable[None]]
+        self, app: FastAPI, bound: BoundSocket, on_start: Callable[[], Awaitable[None]]
     ) -> None:
-        cert, key = listener.tls or (None, None)
+        cert, key = bound.tls or (None, None)
         config = uvicorn.Config(
             app,
             lifespan="on",
@@ -93,13 +93,13 @@ class HttpServer(uvicorn.Server):
         )
         super().__init__(config)
         self._server = app.state.server
-        self._listener = listener
+        self._bound = bound
         self._on_start = on_start
 
     def serve_until_stopped(self) -> None:
         sys.setswitchinterval(SWITCH_S)
         gc.freeze()  # or each full collection would walk all that was imported
-        self.run([self._listener.socket])
+        self.run([self._bound.socket])
         if not self.started:
             raise CannotWork("the server did not start; see above")
 

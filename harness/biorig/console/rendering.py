@@ -19,6 +19,10 @@ from biorig.report import formatting
 from biorig.report.data.rate_summary import key_metrics
 from biorig.server.auth import Right
 
+T = TypeVar("T")
+
+PAGE_SIZE = 50
+
 
 def segment(text: str) -> str:
     """Returns an id as one segment of a path, though it may hold a slash."""
@@ -69,11 +73,6 @@ async def render(
     context |= {"user": getattr(request.state, "caller", None), "request": request}
     text = await to_thread(lambda: _templates.get_template(template).render(context))
     return HTMLResponse(text, status_code)
-
-
-T = TypeVar("T")
-
-PAGE_SIZE = 50
 
 
 @dataclass(frozen=True)

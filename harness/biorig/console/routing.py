@@ -71,11 +71,8 @@ class Frame:
 
 async def _frame(request: Request, server: TheServer, caller: Who, stored: Stored) -> Frame:
     # The sitting first: once it is idle, the status is its last.
-    sitting, status, bench = (
-        prompts.view(server, stored.id, caller),
-        await server.status(stored.id, caller),
-        None,
-    )
+    sitting, bench = prompts.view(server, stored.id, caller), None
+    status = await server.status(stored.id, caller)
     with suppress(NotAllowed):
         bench = server.config.benches.get(sitting.bench or await commands.bench_of(stored))
     baseline = await to_thread(baseline_of, stored)

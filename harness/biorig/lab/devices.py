@@ -28,6 +28,10 @@ from biorig.store import claims
 
 PATIENCE_S = 15  # for all the finders, which work side by side
 
+MAX_CAPTURE_BYTES = 128 * MIB
+DEVICE_TIMEOUT_S = 15
+MAX_TIMEOUT_S = 86_400
+
 
 class Device(Struct, frozen=True):
     kind: str  # the finder's name, such as ports
@@ -44,6 +48,14 @@ class Probe(Struct, frozen=True):
     room: int | None
     healthy: bool
     problem: str | None
+
+
+class CaptureReader(Protocol):
+    """The Android adapter, which can read what was saved from a phone's log and dumps."""
+
+    @staticmethod
+    def read_capture(text: str, user: int) -> dict[str, Any]:
+        """Raises ValueError, with the cure, if the text holds nothing that it knows."""
 
 
 def attached(patience_s: float = PATIENCE_S) -> dict[str, list[Device]]:
@@ -104,17 +116,6 @@ async def probe(file: str | Path, control: Control | None = None) -> Probe:
     return Probe(wiring.frozen["adapter"], simulated, facts, identity.room, not problem, problem)
 
 
-MAX_CAPTURE_BYTES = 128 * MIB
-
-
-class CaptureReader(Protocol):
-    """The Android adapter, which can read what was saved from a phone's log and dumps."""
-
-    @staticmethod
-    def read_capture(text: str, user: int) -> dict[str, Any]:
-        """Raises ValueError, with the cure, if the text holds nothing that it knows."""
-
-
 def read_capture(file: str | Path, user: int = 0) -> dict[str, Any]:
     """Returns what the android adapter sees in a saved capture, for that Android user."""
     data = read_bytes(Path(file), MAX_CAPTURE_BYTES)
@@ -123,10 +124,6 @@ def read_capture(file: str | Path, user: int = 0) -> dict[str, Any]:
         return reader.read_capture(data.decode(errors="replace"), user)  # a log holds any bytes
     except ValueError as error:
         raise BadInput(f"{file}: {error}") from None
-
-
-DEVICE_TIMEOUT_S = 15
-MAX_TIMEOUT_S = 86_400
 
 
 async def capture(

@@ -54,8 +54,6 @@ class Run:
         technology_setup: TechnologySetup,
         ids: Mapping[str, str],
         pseudonym_of: Callable[[str], str | None],
-        on_attempt: Callable[[int, Attempt], None],
-        on_status: Callable[[Status], None],
     ) -> None:
         self._evaluation = recorder.evaluation
         self._planner = Planner(recorder.evaluation)
@@ -75,11 +73,13 @@ class Run:
         self._meter = ConditionReader(bench, options.conditions, pseudonym_of)
         self._clock = ClockWatch()
         self._has_presented = False
-        recorder.on_attempt = lambda seq, attempt: self._tell(on_attempt, seq, attempt)
-        recorder.on_status = lambda status: self._tell(on_status, status)
 
-    async def drive(self) -> None:
+    async def drive(
+        self, on_attempt: Callable[[int, Attempt], None], on_status: Callable[[Status], None]
+    ) -> None:
         """Runs to the end or a pause. Raises only if the device never opens, or the store fails."""
+        self._recorder.on_attempt = lambda seq, attempt: self._tell(on_attempt, seq, attempt)
+        self._recorder.on_status = lambda status: self._tell(on_status, status)
         note, options = self._recorder.note, self._options
         await self._abort_if_asked()  # before the device, whose failure may be the reason
         if not self._evaluation.has_ended or self._planner.next_step(now()):
@@ -241,21 +241,21 @@ class Run:
         recorder.note(intent)
         await recorder.commit(hurried=True)
 
-        in_hand = AttemptStep(bench, recorder, self._attachments, intent, cue)
+        step = AttemptStep(bench, recorder, self._attachments, intent, cue)
         self._has_presented = True
-        ending = await self._inbox.ruling_meanwhile(in_hand.make())
+        ending = await self._inbox.ruling_meanwhile(step.make())
         if attended and isinstance(ending, Attempt):
             await recorder.commit()
             self._tell(bench.presenter.show, cue, ending.outcome, ending.reason)
 
-        if in_hand.failure is None:
+        if step.failure is None:
             self._recovery.went_well()
-            if in_hand.must_reopen:
+            if step.must_reopen:
                 await self._recovery.close()
-        elif isinstance(in_hand.failure, ReferenceLost) and in_hand.reference:
-            self._remover.forget(in_hand.reference)
+        elif isinstance(step.failure, ReferenceLost) and step.reference:
+            self._remover.forget(step.reference)
         else:
-            await self._recovery.recover(in_hand.failure)
+            await self._recovery.recover(step.failure)
 
     def _tell(self, listener: Callable[[*Args], None], *args: *Args) -> None:
         """Calls a listener. One that fails, such as on a closed pipe, pauses the run."""

@@ -10,7 +10,8 @@ from biorig.method.events import Actor
 from biorig.method.vocabulary import Staff
 from biorig.store import tokens
 from biorig.store.store import Store
-from biorig.store.tokens import SESSION_S
+
+FIRST_ADMIN = "admin"
 
 
 class Right(Enum):
@@ -57,11 +58,6 @@ class Caller:
 
     def why(self, reason: str | None = None, cause: str | None = None) -> Why:
         return _CheckedWhy(reason, self.name, self.actor.role, cause)
-
-
-__all__ = ["SESSION_S", "Access", "Caller", "Right"]
-
-FIRST_ADMIN = "admin"
 
 
 def by_token(store: Store, secret: str) -> Caller | None:

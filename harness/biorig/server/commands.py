@@ -27,7 +27,7 @@ from biorig.store import server_state
 
 T = TypeVar("T")
 
-LOOKS = 6  # at a claim, since whoever else looks at it holds it for that moment
+CLAIM_CHECKS = 6  # since whoever else checks a claim holds it for that moment
 OPENING_S = 20  # after this, a start is answered although the device has not opened yet
 PATIENCE_S = 45  # for a sitting to end its ATTEMPT; above the usual time-out of one
 
@@ -62,11 +62,11 @@ async def start(
             await benches.book(Booking(id_, name, by, options))
         sitting = benches.sittings[id_]
 
-    def has_news() -> object:
+    def is_answerable() -> object:
         is_asking = sitting.presenter and sitting.presenter.screen.prompt
         return sitting.has_begun or sitting.has_ended or is_asking or benches.position(sitting)
 
-    await sitting.feed.bell.until(has_news, OPENING_S)
+    await sitting.feed.bell.until(is_answerable, OPENING_S)
     if sitting.failure:
         raise sitting.failure
     if bench:
@@ -196,7 +196,7 @@ async def _check_first(
 
 
 async def _refuse_elsewhere(stored: StoredEvaluation) -> None:
-    for _ in range(LOOKS):
+    for _ in range(CLAIM_CHECKS):
         if not await asyncio.to_thread(stored.is_claimed):
             return
         await asyncio.sleep(POLL_S)

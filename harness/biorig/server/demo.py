@@ -3,10 +3,11 @@
 import asyncio
 from pathlib import Path
 
+from biorig.lab.tokens import Access
 from biorig.runner.control import SittingOptions
 from biorig.runner.recorder import now
 from biorig.server import commands, documents
-from biorig.server.auth import FIRST_ADMIN, Access, Caller
+from biorig.server.auth import FIRST_ADMIN, Caller
 from biorig.server.server import Server
 
 CONFIG = Path(__file__).with_name("demo.toml")

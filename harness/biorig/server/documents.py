@@ -31,6 +31,9 @@ else:
 
 _ZIP = b"PK\x03\x04"
 
+REQUEST = Path("the request")
+_FROZEN = ("id", "level", "toe", "baseline", "repeat_after_days")
+
 
 class Upload(_Path):
     """A document in memory, for the file readers. It is named after its field in the request."""
@@ -47,17 +50,6 @@ class Upload(_Path):
         return BytesIO(self.data)
 
 
-def refuse_rulings_of_others(table: Upload, operator: str) -> None:
-    """Raises Forbidden for a ruling in another's name, whose mistakes the report counts."""
-    for row in read_rulings(table):
-        if row.operator not in (None, operator):
-            raise Forbidden(f"{row.place}only an evaluator may enter another's ruling")
-
-
-REQUEST = Path("the request")
-_FROZEN = ("id", "level", "toe", "baseline", "repeat_after_days")
-
-
 @dataclass(frozen=True)
 class Documents:
     """What was uploaded for an evaluation. In an amendment, what is left out stays as it is."""
@@ -66,6 +58,29 @@ class Documents:
     crew: bytes | None = field(default=None, repr=False)
     artefacts: bytes | None = field(default=None, repr=False)
     keys: Mapping[str, Any] = field(default_factory=dict)  # the rest of an evaluation file
+
+
+@dataclass(frozen=True)
+class ProfileInfo:
+    key: str  # by which a request names it
+    name: str
+    description: str
+    modality: str
+    bundled: bool
+
+
+@dataclass(frozen=True)
+class ProfileText:
+    key: str
+    text: str
+    plan: Plan
+
+
+def refuse_rulings_of_others(table: Upload, operator: str) -> None:
+    """Raises Forbidden for a ruling in another's name, whose mistakes the report counts."""
+    for row in read_rulings(table):
+        if row.operator not in (None, operator):
+            raise Forbidden(f"{row.place}only an evaluator may enter another's ruling")
 
 
 def plan(store: Store, config: Config, bench: str, documents: Documents) -> Plan:
@@ -149,22 +164,6 @@ def _crew_of(loaded: Loaded) -> list[CrewRow]:
         for subject, member in loaded.evaluation.roster.members.items()
         if (who := loaded.who.get(subject))
     ]
-
-
-@dataclass(frozen=True)
-class ProfileInfo:
-    key: str  # by which a request names it
-    name: str
-    description: str
-    modality: str
-    bundled: bool
-
-
-@dataclass(frozen=True)
-class ProfileText:
-    key: str
-    text: str
-    plan: Plan
 
 
 def listed_profiles(store: Store) -> list[ProfileInfo]:

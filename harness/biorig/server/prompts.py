@@ -10,10 +10,8 @@ from biorig.server.auth import Caller
 from biorig.server.benches.config import TOOLING
 from biorig.server.benches.screen import Screen, StalePrompt
 from biorig.server.benches.sitting import ServedSitting
-from biorig.server.benches.tooling import WORDS, Observation, Word
+from biorig.server.benches.tooling import WORDS, Observation
 from biorig.server.server import Server
-
-__all__ = ["Answered", "Observation", "SittingView", "Word", "answer", "next_task", "view"]
 
 SETTLE_S = 10  # an answer may lead to a long wait for the device, and to nothing on disk
 

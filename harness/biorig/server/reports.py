@@ -18,6 +18,9 @@ from biorig.report.evidence.verify import JSON
 from biorig.server.benches.config import Config
 from biorig.server.workers import Workers
 
+MAX_KEPT = 4
+KEPT_S = 60  # a report also tells of other evaluations, and of the lab's file
+
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
     with ZipFile(packed := BytesIO(), "w") as archive:
@@ -41,10 +44,6 @@ def verify_bundle(data: bytes, fingerprint: str | None) -> Audit:
         (file := Path(folder, "evidence.zip")).write_bytes(data)
         audit = verify.verify_bundle(file, fingerprint)
     return replace(audit, id=file.name) if audit.id == str(file) else audit
-
-
-MAX_KEPT = 4
-KEPT_S = 60  # a report also tells of other evaluations, and of the lab's file
 
 
 class Drafts:

@@ -9,9 +9,9 @@ from fastapi.responses import RedirectResponse
 from biorig.api.bodies import Credentials, NewToken
 from biorig.api.gate import set_session
 from biorig.api.route import Routes, TheServer, Who, segment
-from biorig.lab.tokens import TokenInfo, Tokens
+from biorig.lab.tokens import Access, TokenInfo, Tokens
 from biorig.server import auth
-from biorig.server.auth import Access, Right
+from biorig.server.auth import Right
 
 routes = Routes("access")
 links = APIRouter(include_in_schema=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from biorig.api.bodies import CaseRuling, Upload
 from biorig.api.route import Routes, Stored, TheServer, Who
 from biorig.lab.change import reviews
-from biorig.lab.change.reviews import Case, ImportRulings, Review, Taken
+from biorig.lab.change.reviews import Case, ImportRulings, Review, RulingCounts
 from biorig.server import commands, documents
 from biorig.server.auth import Right
 
@@ -32,12 +32,14 @@ async def get_queue(stored: Stored) -> list[Case]:
 
 
 @routes("POST /evaluations/{id}/review", Right.REVIEW)
-async def review(server: TheServer, caller: Who, stored: Stored, body: CaseRuling) -> Taken:
+async def review(server: TheServer, caller: Who, stored: Stored, body: CaseRuling) -> RulingCounts:
     return await commands.amend(server, stored, Review(body.case, body.ruling), caller.why())
 
 
 @routes("POST /evaluations/{id}/rulings", Right.REVIEW)
-async def import_rulings(server: TheServer, caller: Who, stored: Stored, body: Upload) -> Taken:
+async def import_rulings(
+    server: TheServer, caller: Who, stored: Stored, body: Upload
+) -> RulingCounts:
     """A table of rulings: all of it, or none. Those of other OPERATORs take an evaluator."""
     table = documents.Upload.of("rulings", body.data)
     if not caller.may(Right.EVALUATE):

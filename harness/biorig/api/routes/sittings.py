@@ -10,7 +10,8 @@ from biorig.method.status import Status
 from biorig.runner.control import SittingOptions
 from biorig.server import commands, prompts
 from biorig.server.auth import Right
-from biorig.server.prompts import Answered, Observation, SittingView
+from biorig.server.benches.tooling import Observation
+from biorig.server.prompts import Answered, SittingView
 
 MAX_WAIT_S = 60
 

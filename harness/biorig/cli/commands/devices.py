@@ -94,7 +94,7 @@ def simulate(
     """Serve a simulator until stopped. The first line of output is its address."""
     from biorig.cli.output import progress
 
-    async def serve(control: progress.Control) -> None:
+    async def serve(control: biorig.Control) -> None:
         with biorig.Lab.simulate(kind, options or (), subject=subject, memory=memory) as address:
             print(address, flush=True)
             print(f"A SIMULATED {kind} is serving. Ctrl-C stops it.", file=sys.stderr)
@@ -134,13 +134,8 @@ def calibrate(lab: TheLab, file: File, as_json: Json = False) -> None:
     (json.as_json if as_json else _show)(found)
     if found.still_enrolled:
         raise typer.Exit(exit_codes.CANNOT_WORK)
-    raise typer.Exit(
-        exit_codes.OK
-        if found.passed
-        else exit_codes.UNDECIDED
-        if found.paused
-        else exit_codes.FAILED
-    )
+    if not found.passed:
+        raise typer.Exit(exit_codes.UNDECIDED if found.paused else exit_codes.FAILED)
 
 
 def _show(found: "Calibration") -> None:

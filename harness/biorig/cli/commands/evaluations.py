@@ -40,13 +40,14 @@ def profiles(
     """List the bundled profiles, or print one."""
     from biorig.cli.output import json
     from biorig.lab.setup import templates
+    from biorig.method.profile.profile import json_schema
 
     if name and (schema or as_json):
         raise BadInput("a profile is printed as TOML; leave out NAME, or --schema and --json")
     if name:
         sys.stdout.buffer.write(templates.file_of(name).read_bytes())
     elif schema or as_json:
-        json.as_json(templates.json_schema() if schema else biorig.Lab.profiles())
+        json.as_json(json_schema() if schema else biorig.Lab.profiles())
     else:
         print(f"{'Profile':28} {'Level':12} {'SUBJECTs':>8} {'TRIALs':>7}  Is")
         for each in biorig.Lab.profiles():
@@ -128,13 +129,13 @@ def run(
 
     if as_json and follow:
         raise BadInput("--json and --follow both write to standard output; choose one")
-    setup, source, news = load(file), context.get_parameter_source("store"), []
+    setup, source, notices = load(file), context.get_parameter_source("store"), []
     if source and source.name == "DEFAULT" and setup.file.id not in lab:
         refuse_second_start(setup)
-        news.append(f"A new evaluation, in the store {Path(DEFAULT_STORE).absolute()}.")
+        notices.append(f"A new evaluation, in the store {Path(DEFAULT_STORE).absolute()}.")
     conditions = dict(each.partition("=")[::2] for each in condition or ())
     options = biorig.SittingOptions(present, practice, attacker, conditions, forget_lost)
-    with progress.listening(follow, setup.wiring.adapter.presenter.attended, news) as listener:
+    with progress.listening(follow, setup.wiring.adapter.presenter.attended, notices) as listener:
         status = progress.sit(
             lambda control: lab.run(
                 setup, options, by=by, role=role, control=control, listener=listener

@@ -40,22 +40,22 @@ def serve(
     if demo and config:
         raise BadInput("--demo has its own benches; leave out --config")
     configured = Config(demonstration.CONFIG if demo else config)
-    listener = listen(host, port, tls_cert, tls_key, plain_http)
+    bound = listen(host, port, tls_cert, tls_key, plain_http)
     server = Server(store, configured)
     link = first_link(server.store, always=demo)
 
     async def announce() -> None:
         if demo:
             await demonstration.begin(server)
-        print(listener.url, flush=True)
+        print(bound.url, flush=True)
         if link:
-            print(f"Sign in as admin, once: {listener.url}{link}", flush=True)
+            print(f"Sign in as admin, once: {bound.url}{link}", flush=True)
         else:
             print("`biorig token link NAME` gives a path that signs a browser in.", file=sys.stderr)
         print(f"Serving {server.store.name}. Ctrl-C pauses every run, and stops.", file=sys.stderr)
 
     mount(application := create_app(server))
-    HttpServer(application, listener, announce).serve_until_stopped()
+    HttpServer(application, bound, announce).serve_until_stopped()
 
 
 @command(tokens)

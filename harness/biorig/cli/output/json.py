@@ -4,11 +4,9 @@ import sys
 
 from msgspec import json
 
-_encode = json.Encoder().encode
-
 
 def json_line(document: object) -> bytes:
-    return _encode(document) + b"\n"
+    return json.encode(document) + b"\n"
 
 
 def as_json(document: object) -> None:

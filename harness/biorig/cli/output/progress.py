@@ -15,8 +15,6 @@ from biorig import AttemptRecord, Control, Listener, Status
 from biorig.cli.exit_codes import CANNOT_WORK, give_up_stdout
 from biorig.cli.output.json import json_line
 
-__all__ = ["Control", "listening", "sit"]
-
 T = TypeVar("T")
 
 PATIENCE_S = 10  # for the event loop to take a signal
@@ -47,9 +45,8 @@ def sit(work: Callable[[Control], Awaitable[T]]) -> T:
             loop.call_soon_threadsafe(control.halt, _SIGNALS[signal.Signals(number).name])
 
     for name in _SIGNALS.keys() & signal.Signals.__members__.keys():
-        if (
-            name != "SIGHUP" or signal.getsignal(signal.Signals[name]) is not signal.SIG_IGN
-        ):  # nohup
+        is_nohup = name == "SIGHUP" and signal.getsignal(signal.Signals[name]) is signal.SIG_IGN
+        if not is_nohup:
             signal.signal(signal.Signals[name], pause)
     try:
         return loop.run_until_complete(work(control))
@@ -68,13 +65,13 @@ def _give_up() -> None:
 
 @contextmanager
 def listening(
-    follow: bool = False, prompting: bool = False, news: Iterable[str] = ()
+    follow: bool = False, prompting: bool = False, notices: Iterable[str] = ()
 ) -> Iterator[Listener]:
-    """Gives a listener that shows progress, and `news` once the sitting is on disk.
+    """Gives a listener that shows progress, and `notices` once the sitting is on disk.
 
     While `prompting` it counts no TRIALs, since a counter would run into the prompts' lines.
     """
-    counting, untold = sys.stderr.isatty() and not follow, iter(news)
+    counting, untold = sys.stderr.isatty() and not follow, iter(notices)
 
     def on_status(status: Status) -> None:
         for line in untold:

@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 MAX_KEPT = 32
 
+router = pages(Right.READ, EVALUATION + "/rates")
+
 
 @dataclass
 class _Kept:
@@ -51,9 +53,6 @@ async def worked_out(frame: Frame, work: Callable[[StoredEvaluation], T], *other
             kept.figures = await server.workers.run_on(work, frame.stored)
             kept.events = now
     return cast(T, kept.figures)
-
-
-router = pages(Right.READ, EVALUATION + "/rates")
 
 
 @router.get("")

@@ -28,6 +28,13 @@ ACROSS = 10
 
 Column = tuple[Cell, ...]  # one SUBJECT, in each SETTING
 
+router = pages(Right.READ, EVALUATION)
+
+GRIDS_WITHIN_S = 0.3
+STRIPS = 10  # of a page of the whole grid
+
+_Glance = tuple[list[Column], int, list[LimitCount]]  # of how many SUBJECTs; their own limits
+
 
 def columns_of(grid: Grid) -> list[Column]:
     return list(zip(*(row.cells for row in grid.rows), strict=True))
@@ -48,14 +55,6 @@ def foremost(grid: Grid) -> list[Column]:
     """Returns everybody if they fit, or else those who are closest to a limit."""
     columns = columns_of(grid)
     return columns if len(columns) <= ACROSS else nlargest(ACROSS, columns, key=concern)
-
-
-router = pages(Right.READ, EVALUATION)
-
-GRIDS_WITHIN_S = 0.3
-STRIPS = 10  # of a page of the whole grid
-
-_Glance = tuple[list[Column], int, list[LimitCount]]  # of how many SUBJECTs; their own limits
 
 
 def _glances(frame: Frame) -> dict[str, _Glance]:

@@ -30,7 +30,7 @@ class Case:
 
 
 @dataclass
-class Taken:
+class RulingCounts:
     """What became of the rulings that were given."""
 
     ruled: int = 0
@@ -56,13 +56,13 @@ def queue(stored: StoredEvaluation) -> list[Case]:
 
 
 @dataclass(frozen=True)
-class Review(Amendment[Taken]):
+class Review(Amendment[RulingCounts]):
     """Records an OPERATOR's ruling on a case, which is a ticket or a transaction's id."""
 
     case: str
     ruling: str  # accept, reject or attack
 
-    def draft(self, loaded: Loaded, why: Why) -> tuple[list[Reviewed], Taken]:
+    def draft(self, loaded: Loaded, why: Why) -> tuple[list[Reviewed], RulingCounts]:
         try:
             row = RulingRow(self.case, ruling_of(self.ruling))
         except ValueError as error:
@@ -71,43 +71,43 @@ class Review(Amendment[Taken]):
 
 
 @dataclass(frozen=True)
-class ImportRulings(Amendment[Taken]):
+class ImportRulings(Amendment[RulingCounts]):
     """Records a table of rulings, all of it or none. It may be given again as it grows."""
 
     file: str | Path
 
-    def draft(self, loaded: Loaded, why: Why) -> tuple[list[Reviewed], Taken]:
+    def draft(self, loaded: Loaded, why: Why) -> tuple[list[Reviewed], RulingCounts]:
         file = self.file if isinstance(self.file, Path) else Path(self.file)  # it may be an upload
         return _draft(loaded, read_rulings(file), why.actor, Reason(Cause.TABLE))
 
 
 def _draft(
     loaded: Loaded, rows: Sequence[RulingRow], by: Actor, reason: Reason
-) -> tuple[list[Reviewed], Taken]:
+) -> tuple[list[Reviewed], RulingCounts]:
     given, queued = loaded.evaluation.reviews.rulings, loaded.evaluation.queue()
     waiting = {case.seq for case in queued.values()}
     cases = _cases(loaded, {row.case for row in rows}, queued)
     rulings = {seq: given[seq][1] for seqs in cases.values() for seq in seqs if seq in given}
-    events, taken = list[Reviewed](), Taken()
+    events, counts = list[Reviewed](), RulingCounts()
     for row in rows:
         if len(seqs := cases.get(row.case, [])) > 1:
             raise BadInput(f"{row.place}two TRIALs have the id {row.case!r}; give tickets")
         if not seqs or not (seqs[0] in rulings or seqs[0] in waiting):
-            taken.unknown += 1
+            counts.unknown += 1
         elif seqs[0] not in rulings:
             rulings[seqs[0]] = row.ruling
             events.append(Reviewed(now(), by, reason, seqs[0], row.operator or by.name, row.ruling))
         elif rulings[seqs[0]] is row.ruling:
-            taken.known += 1
+            counts.known += 1
         else:
             raise BadInput(
                 f"{row.place}{row.case!r} already has the ruling {rulings[seqs[0]]}, which "
                 "stands unless an evaluator withdraws its ATTEMPT"
             )
-    if taken.unknown == len(rows):
+    if counts.unknown == len(rows):
         raise BadInput("no such case waits for a ruling; `biorig queue` lists those that do")
-    taken.ruled, taken.waiting = len(events), len(waiting) - len(events)
-    return events, taken
+    counts.ruled, counts.waiting = len(events), len(waiting) - len(events)
+    return events, counts
 
 
 def _cases(

@@ -70,12 +70,9 @@ class RecordBuilder:
         is_case = self.created.profile.get("operator") and place.role is Role.TRIAL and is_decided
         if seq in self.withdrawals:
             at, withdrawal = self.withdrawals[seq]
-            by, why = (
-                withdrawal.by,
-                reason_text(words_of(withdrawal.reason), ids, self.notes.get(at)),
-            )
+            why = reason_text(words_of(withdrawal.reason), ids, self.notes.get(at))
             outcome, withdrawn = Outcome.VOID, outcome
-            reason = f"withdrawn by {by.name} ({by.role}): {why}"
+            reason = f"withdrawn by {withdrawal.by.name} ({withdrawal.by.role}): {why}"
         return AttemptRecord(
             seq=seq,
             test=place.test,

@@ -21,6 +21,20 @@ from biorig.store.journal import blobs, notes, summaries
 from biorig.store.journal.summaries import Brief
 from biorig.store.store import Store
 
+_OPENED = b'{"event":"opened"'
+_OPENED_BY = 100  # a TOE is opened as the first sitting begins, so no later event is searched
+_BODY = cast(events.c.body, LargeBinary)
+_ITS_EVENTS = select(_BODY).where(events.c.evaluation == evaluations.c.key)
+_BEGINNINGS = select(
+    evaluations.c.id,
+    evaluations.c.key,
+    _ITS_EVENTS.where(events.c.seq == 1).scalar_subquery(),
+    _ITS_EVENTS.where(events.c.seq <= _OPENED_BY, func.substr(_BODY, 1, len(_OPENED)) == _OPENED)
+    .order_by(events.c.seq)
+    .limit(1)
+    .scalar_subquery(),
+)
+
 
 def status(stored: StoredEvaluation, named: bool = True) -> Status:
     """Returns the whole status. Unless `named`, it has pseudonyms and no notes."""
@@ -85,21 +99,6 @@ def not_passed(others: Mapping[str, Brief | None]) -> list[OtherEvaluation]:
         for id_, other in others.items()
         if not (other and other.state is State.FINISHED and other.verdict is Verdict.PASS)
     ]
-
-
-_OPENED = b'{"event":"opened"'
-_OPENED_BY = 100  # a TOE is opened as the first sitting begins, so no later event is searched
-_BODY = cast(events.c.body, LargeBinary)
-_ITS_EVENTS = select(_BODY).where(events.c.evaluation == evaluations.c.key)
-_BEGINNINGS = select(
-    evaluations.c.id,
-    evaluations.c.key,
-    _ITS_EVENTS.where(events.c.seq == 1).scalar_subquery(),
-    _ITS_EVENTS.where(events.c.seq <= _OPENED_BY, func.substr(_BODY, 1, len(_OPENED)) == _OPENED)
-    .order_by(events.c.seq)
-    .limit(1)
-    .scalar_subquery(),
-)
 
 
 class _Created(Struct):

@@ -57,14 +57,11 @@ class Erase(Change[Erasure]):
         """Withdraws their consent, which is the first step."""
         person, roster = loaded.pseudonyms.person(self.person), loaded.evaluation.roster
         by, reason = _stamp(why)
-        result = Erasure(
-            roster.subjects[person], [], [], [*_beyond_reach(self.tables, loaded, person)]
-        )
+        for_the_lab = [*_beyond_reach(self.tables, loaded, person)]
         if roster.consent[person] is not Consent.WITHDRAWN:
-            loaded.recorder.note(
-                events.Consented(now(), by, reason, person, Consent.WITHDRAWN), admit
-            )
-        return result
+            withdrawal = events.Consented(now(), by, reason, person, Consent.WITHDRAWN)
+            loaded.recorder.note(withdrawal, admit)
+        return Erasure(roster.subjects[person], [], [], for_the_lab)
 
     def write(self, loaded: Loaded, why: Why) -> Erasure:
         return self.finish(loaded, why, super().write(loaded, why))
@@ -73,11 +70,8 @@ class Erase(Change[Erasure]):
         self, loaded: Loaded, why: Why, result: Erasure, toe_failure: str | None = None
     ) -> Erasure:
         """Deletes their data, once the withdrawal of their consent is on disk."""
-        journal, recorder, enrolments = (
-            loaded.journal,
-            loaded.recorder,
-            loaded.evaluation.enrolments,
-        )
+        journal, recorder = loaded.journal, loaded.recorder
+        enrolments = loaded.evaluation.enrolments
         person, (by, reason) = loaded.pseudonyms.person(self.person), _stamp(why)
         if left := len(enrolments.unwanted + enrolments.strays):
             where = f"on the TOE ({toe_failure})" if toe_failure else "on the TOE"

@@ -69,16 +69,14 @@ def page(
             if (outcome := outcomes.get(fold.key_of[at]))
             and wanted.outcome in (None, Outcome.VOID if seqs[at] in withdrawals else outcome)
         )
-        picked = list(islice(matching, limit + 1))
+        shown, has_more = list(islice(matching, limit)), any(matching)
         records = RecordBuilder(evaluation.created, ids, kept, withdrawals)
         found = [
             records.build(seq, event, evaluation.simulated)
-            for seq, event in sorted(
-                fold.journal.pick(picked[:limit]).items(), reverse=newest_first
-            )
+            for seq, event in sorted(fold.journal.pick(shown).items(), reverse=newest_first)
             if isinstance(event, Attempt)
         ]
-    return AttemptPage(found, picked[limit - 1] if len(picked) > limit else None)
+    return AttemptPage(found, shown[-1] if has_more else None)
 
 
 def _matches(key: "AttemptKey", wanted: Filter, ids: Mapping[str, str]) -> bool:

@@ -19,6 +19,34 @@ from biorig.runner.recorder import now
 from biorig.store.vault import Particulars
 
 
+@dataclass(frozen=True)
+class Overview:
+    """Who and what is still due."""
+
+    blocks: list[Outstanding]
+    reserves: list[str]  # SUBJECTs with a seat in no TEST
+    could_not_enrol: list[str]
+    have_left: list[str]  # SUBJECTs whose person has withdrawn consent, and is not erased
+    lack_consent: list[str]  # so far
+    pending: int  # TRIALs that wait for an OPERATOR
+    open_points: int
+    make_up: list[GroupShare]  # of the people who have a seat
+    to_enrol: list[str]  # SUBJECTs for whose enrolment the others' non-mated TRIALs wait
+    consent_from: dict[str, date]  # of those who lack consent only because it is dated later
+
+
+@dataclass(frozen=True)
+class CrewMember:
+    id: str
+    person: str
+    pseudonym: str
+    consent: Consent
+    consent_from: date | None  # where the table dated it in the future
+    evaluator: bool
+    enrolled: bool
+    details: dict[str, str] | None  # for evaluators only
+
+
 def consent_today(person: str, roster: Roster, who: Mapping[str, Particulars]) -> Consent:
     """Returns the recorded consent, or one that the table dated later and whose day has come."""
     if (recorded := roster.consent[person]) is not Consent.MISSING:
@@ -34,22 +62,6 @@ def come_due(roster: Roster, who: Mapping[str, Particulars], by: Actor) -> list[
         for person, recorded in roster.consent.items()
         if consent_today(person, roster, who) is not recorded
     ]
-
-
-@dataclass(frozen=True)
-class Overview:
-    """Who and what is still due."""
-
-    blocks: list[Outstanding]
-    reserves: list[str]  # SUBJECTs with a seat in no TEST
-    could_not_enrol: list[str]
-    have_left: list[str]  # SUBJECTs whose person has withdrawn consent, and is not erased
-    lack_consent: list[str]  # so far
-    pending: int  # TRIALs that wait for an OPERATOR
-    open_points: int
-    make_up: list[GroupShare]  # of the people who have a seat
-    to_enrol: list[str]  # SUBJECTs for whose enrolment the others' non-mated TRIALs wait
-    consent_from: dict[str, date]  # of those who lack consent only because it is dated later
 
 
 def outstanding(stored: StoredEvaluation, people: Sequence[str] | None = None) -> Overview:
@@ -94,18 +106,6 @@ def _overview(loaded: Loaded, chosen: Collection[str]) -> Overview:
 def _named_block(block: Outstanding, ids: Mapping[str, str]) -> Outstanding:
     awaits = block.awaits and ids.get(block.awaits, block.awaits)
     return replace(block, subject=ids.get(block.subject, block.subject), awaits=awaits)
-
-
-@dataclass(frozen=True)
-class CrewMember:
-    id: str
-    person: str
-    pseudonym: str
-    consent: Consent
-    consent_from: date | None  # where the table dated it in the future
-    evaluator: bool
-    enrolled: bool
-    details: dict[str, str] | None  # for evaluators only
 
 
 def crew(stored: StoredEvaluation, with_details: bool) -> list[CrewMember]:

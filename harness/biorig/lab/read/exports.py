@@ -33,6 +33,35 @@ MAX_SHEET_ROWS = 1_048_575  # below the header; the rest go on further sheets
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
+EXPORT = "export"  # its kind among the samples
+
+_AT_ONCE = 5_000  # ATTEMPTs
+
+
+class Export(Struct, frozen=True):
+    """A list of ATTEMPTs that left the store: a file, or what one person took in one day."""
+
+    at: datetime
+    by: str
+    form: str
+    path: str | None = None  # None where it was printed or sent
+
+    @classmethod
+    def now(cls, by: str, form: str, file: Path | None = None) -> "Export":
+        return cls(datetime.now(UTC), by, form, str(file.absolute()) if file else None)
+
+    @property
+    def identity(self) -> str:
+        return self.path or f"{self.at.date()} {self.form} {self.by}"
+
+    @property
+    def in_words(self) -> str:
+        made = f"{self.by} took as {self.form} at {self.at:%Y-%m-%d %H:%M} UTC"
+        if not self.path:
+            return f"their id in the ATTEMPTs that {made}, wherever those were saved"
+        moved = "" if Path(self.path).exists() else ", if it was moved and not deleted"
+        return f"their id in {self.path}, which {made}{moved}"
+
 
 def write_csv(records: Iterator[AttemptRecord], out: BinaryIO) -> None:
     rows = _rows(records)
@@ -132,36 +161,6 @@ def _in_words(each: AttemptRecord) -> str:
 
 
 WRITERS = {"csv": write_csv, "xlsx": write_xlsx, "jsonl": write_json_lines, "text": write_text}
-
-
-EXPORT = "export"  # its kind among the samples
-
-_AT_ONCE = 5_000  # ATTEMPTs
-
-
-class Export(Struct, frozen=True):
-    """A list of ATTEMPTs that left the store: a file, or what one person took in one day."""
-
-    at: datetime
-    by: str
-    form: str
-    path: str | None = None  # None where it was printed or sent
-
-    @classmethod
-    def now(cls, by: str, form: str, file: Path | None = None) -> "Export":
-        return cls(datetime.now(UTC), by, form, str(file.absolute()) if file else None)
-
-    @property
-    def identity(self) -> str:
-        return self.path or f"{self.at.date()} {self.form} {self.by}"
-
-    @property
-    def in_words(self) -> str:
-        made = f"{self.by} took as {self.form} at {self.at:%Y-%m-%d %H:%M} UTC"
-        if not self.path:
-            return f"their id in the ATTEMPTs that {made}, wherever those were saved"
-        moved = "" if Path(self.path).exists() else ", if it was moved and not deleted"
-        return f"their id in {self.path}, which {made}{moved}"
 
 
 def export(stored: StoredEvaluation, out: str | Path | BinaryIO, form: str, by: str) -> None:

@@ -14,7 +14,6 @@ from biorig.lab.core.stored import StoredEvaluation
 from biorig.method.verdict.multimodal import Counted, Standing, Summary, pool, standing
 from biorig.method.vocabulary import Role
 from biorig.runner.technology import score_blocks
-from biorig.runner.technology.score_blocks import stored_blocks
 from biorig.stats.comparisons import Comparisons
 
 
@@ -63,13 +62,7 @@ def _rows(found: Standing, modality: str) -> Iterator[tuple[object, ...]]:
         if place.role is Role.TRIAL and not tests[place.test].test.kind.is_attack:
             pair = place.claim or place.subject, place.subject
             for part in (part for part in attempt.parts if part.modality == modality):
-                yield (
-                    number,
-                    *pair,
-                    *(person[subject] for subject in pair),
-                    part.score,
-                    part.quality,
-                )
+                yield number, *pair, *(person[each] for each in pair), part.score, part.quality
 
 
 def _read(stored: StoredEvaluation) -> Standing:
@@ -85,9 +78,8 @@ def _frame(stored: StoredEvaluation, test: str) -> tuple[pl.DataFrame, bool]:
         progress = tests[one_of("technology TEST", test, tests)]
         if not (progress.prepared and progress.counted):
             raise BadInput(f"TEST {test!r} has not been counted yet; run it first")
-        return score_blocks.unpack(
-            stored_blocks(loaded.journal, progress)
-        ), progress.prepared.distance
+        frame = score_blocks.unpack(score_blocks.stored_blocks(loaded.journal, progress))
+        return frame, progress.prepared.distance
 
 
 def comparisons(stored: StoredEvaluation, test: str) -> Comparisons:

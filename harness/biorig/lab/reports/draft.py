@@ -32,6 +32,30 @@ from biorig.store.vault import read_keys
 
 NAMES = (*FILES, bundle.NAME)
 
+MAX_LOGO_BYTES = 5 * MIB
+
+
+@dataclass(frozen=True)
+class Letterhead:
+    """What the lab's file gives a report: its name and text, its logo and its fonts."""
+
+    lab: LabFile | None = None
+    images: dict[str, bytes] = field(default_factory=dict)
+    fonts: Path | None = None
+
+    @classmethod
+    def read(cls, lab_file: str | Path | None) -> "Letterhead":
+        if lab_file is None:
+            return cls()
+        lab, images = read_lab_file(path := Path(lab_file)), {}
+        if lab.logo:
+            try:
+                images[LOGO] = as_svg(read_bytes(path.parent / lab.logo, MAX_LOGO_BYTES))
+                render.check_image(images[LOGO])
+            except ValueError as error:
+                raise BadInput(f"{path}: logo: {error}; give a PNG, JPEG or SVG file") from None
+        return cls(lab, images, path.parent / lab.fonts if lab.fonts else None)
+
 
 def deliver(stored: StoredEvaluation, files: Mapping[str, bytes], out: Path) -> list[Path]:
     """Writes a report's files in place of earlier ones. The vault lists those that show people."""
@@ -56,31 +80,6 @@ def deliver(stored: StoredEvaluation, files: Mapping[str, bytes], out: Path) -> 
                 partial.write_bytes(data)
                 partial.replace(folder / name)
     return [out / name for name in files]
-
-
-MAX_LOGO_BYTES = 5 * MIB
-
-
-@dataclass(frozen=True)
-class Letterhead:
-    """What the lab's file gives a report: its name and text, its logo and its fonts."""
-
-    lab: LabFile | None = None
-    images: dict[str, bytes] = field(default_factory=dict)
-    fonts: Path | None = None
-
-    @classmethod
-    def read(cls, lab_file: str | Path | None) -> "Letterhead":
-        if lab_file is None:
-            return cls()
-        lab, images = read_lab_file(path := Path(lab_file)), {}
-        if lab.logo:
-            try:
-                images[LOGO] = as_svg(read_bytes(path.parent / lab.logo, MAX_LOGO_BYTES))
-                render.check_image(images[LOGO])
-            except ValueError as error:
-                raise BadInput(f"{path}: logo: {error}; give a PNG, JPEG or SVG file") from None
-        return cls(lab, images, path.parent / lab.fonts if lab.fonts else None)
 
 
 def report(stored: StoredEvaluation, out: str | Path, lab_file: str | Path | None = None) -> Path:

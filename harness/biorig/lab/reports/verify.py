@@ -33,6 +33,8 @@ from biorig.store.journal.replay import replay
 
 _CACHE = "the cached status"
 
+MAX_SHOWN = 1_000  # characters
+
 
 @dataclass(frozen=True)
 class Audit:
@@ -132,9 +134,6 @@ def _of_earlier_rules(cache: bytes) -> tuple[int, Findings | None]:
         if (stamp := json.decode(cache, type=_Stamp)).rules < RULES:
             return stamp.seq, json.decode(cache, type=Findings)
     return 0, None
-
-
-MAX_SHOWN = 1_000  # characters
 
 
 def verify_bundle(file: str | Path, key: str | Path | None = None) -> Audit:

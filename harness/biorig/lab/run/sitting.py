@@ -88,10 +88,9 @@ async def sit(
     await loaded.recorder.commit()
     if evaluation.state is State.READY and not (bench.identity or bench.control.aborting):
         await open_for(evaluation, bench)
-    sitting = by, options, technology_setup or TechnologySetup()
-    await Run(
-        loaded.recorder, bench, *sitting, records.ids, pseudonym_of, on_attempt, on_status
-    ).drive()
+    technology_setup = technology_setup or TechnologySetup()
+    sitting = Run(loaded.recorder, bench, by, options, technology_setup, records.ids, pseudonym_of)
+    await sitting.drive(on_attempt, on_status)
     return loaded.status()
 
 

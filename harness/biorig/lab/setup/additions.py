@@ -25,6 +25,8 @@ from biorig.store.vault import Entry, Particulars, pseudonym, sealing
 
 MAX_CHANGES_SHOWN = 10
 
+_AS_LISTED = Reason(Cause.TABLE)
+
 
 def freeze(setup: Setup, by: Actor) -> tuple[Created, list[Entry]]:
     """Returns the first event, and for the vault, who each of its pseudonyms is."""
@@ -85,9 +87,6 @@ def refuse_changes(
             + "".join(f"  {change}\n" for change in changes)
             + cure
         )
-
-
-_AS_LISTED = Reason(Cause.TABLE)
 
 
 @dataclass

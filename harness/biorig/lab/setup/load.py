@@ -92,11 +92,8 @@ def load(source: str | Path | Setup) -> Setup:
         ids = [row.id for row in crew]
         artefacts = read_artefacts(path.parent / file.artefacts, profile.species, ids)
     wiring = wire(file.bench, path)
-    return checked(
-        Setup(
-            path, file, profile, crew, artefacts, wiring, technology_setup_for(file, profile, path)
-        )
-    )
+    technology_setup = technology_setup_for(file, profile, path)
+    return checked(Setup(path, file, profile, crew, artefacts, wiring, technology_setup))
 
 
 def checked(setup: Setup) -> Setup:

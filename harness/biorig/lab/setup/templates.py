@@ -7,11 +7,14 @@ from biorig.errors import BadInput
 from biorig.files.evaluation import bundled_profiles, read_profile
 from biorig.lab.core.output import output_folder
 from biorig.method.profile.fields import suggestion
-from biorig.method.profile.profile import Profile, json_schema
+from biorig.method.profile.profile import Profile
 from biorig.method.profile.scenario_test import Test
 from biorig.method.vocabulary import Level, Metric
 
-__all__ = ["Bundled", "file_of", "json_schema", "level_for", "profiles"]
+DEFAULT_PROFILE = "fingerprint-example"
+RESERVES = 2
+
+_STARTER = Path(__file__).with_name("starter")
 
 
 @dataclass(frozen=True)
@@ -54,12 +57,6 @@ def _described(id_: str, profile: Profile) -> Bundled:
         trials=sum(test.required for test in profile.test),
         corpora=[test.corpus for test in profile.technology_test if test.corpus],
     )
-
-
-DEFAULT_PROFILE = "fingerprint-example"
-RESERVES = 2
-
-_STARTER = Path(__file__).with_name("starter")
 
 
 def init(folder: str | Path = ".", profile: str | None = None) -> list[Path]:

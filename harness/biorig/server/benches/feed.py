@@ -9,6 +9,8 @@ from itertools import islice
 from biorig.method.events import Event
 from biorig.method.status import Status
 
+MAX_RECENT = 256  # a follower who is further behind reads the journal
+
 
 class Bell:
     """Wakes whoever waits for a change. Ringing never waits, so nobody can hold it up."""
@@ -36,11 +38,8 @@ class Bell:
         return True
 
 
-MAX_RECENT = 256  # a follower who is further behind reads the journal
-
-
 class Feed:
-    """An evaluation's news. It holds nothing for a follower, so a stalled one costs nothing."""
+    """An evaluation's latest events. It holds nothing for a follower, who may stall."""
 
     def __init__(self) -> None:
         self.bell = Bell()

@@ -39,6 +39,8 @@ class _Job(NamedTuple):
 
 
 class Writer:
+    """Commits to one database, for any thread or event loop."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
