@@ -146,6 +146,7 @@ def test_each_way_in_spells_an_argument_and_leaves_users_text_alone(lab):
         ("present", lambda: biorig.SittingOptions(present="12")),
         ("forget_lost", lambda: biorig.SittingOptions(forget_lost="no")),
         ("role", lambda: biorig.Why("it was needed", role=None)),
+        ("reason", lambda: biorig.Why("\x1b[2J")),  # also for an erasure, which keeps none
         ("by", lambda: biorig.Control().pause("lunch", by="Ann")),
         ("reason", lambda: biorig.Control().pause("\x1b[2J")),
     ],

@@ -59,18 +59,18 @@ async def test_the_same_words_have_another_digest_each_time(lab):
 
 
 @pytest.mark.parametrize(
-    ("why", "complaint"),
+    ("words", "cause", "complaint"),
     [
-        (saying(" \n"), "say why"),
-        (saying("x" * 2_001), "say why"),
-        (saying("\x1b[2J"), "say why"),
-        (saying("fine", cause="mistaken"), "no cause 'mistaken'.*mistake"),
+        (" \n", None, "say why"),
+        ("x" * 2_001, None, "say why"),
+        ("\x1b[2J", None, "say why"),
+        ("fine", "mistaken", "no cause 'mistaken'.*mistake"),
     ],
 )
-async def test_a_bad_reason_is_refused(lab, why, complaint):
+async def test_a_bad_reason_is_refused(lab, words, cause, complaint):
     await lab.write(mated(min_trials=2), words="match").run()
     with pytest.raises(BadInput, match=complaint):
-        await lab.withdraw(why)
+        await lab.withdraw(saying(words, cause=cause))
     assert lab.attempts("trial")[0].outcome == "MATCH"
 
 

@@ -31,23 +31,22 @@ class Why(Typed):
     cause: str | None = None  # one of `Cause`; each use case has a default
     checked: ClassVar[bool] = False  # whether a token vouches for the name
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checked_reason(self.reason)
+
     def stamp(
         self, notebook: "Notebook", default: Cause = Cause.OTHER, needs_reason: bool = True
     ) -> Stamp:
         """Returns an event's `by` and `reason`. The note is stored with the event."""
         if needs_reason and self.reason is None:
             raise BadInput("is required; say why", field="reason")
-        reason = notebook.reason(self.cause_or(default), self.note)
+        reason = notebook.reason(self.cause_or(default), self.reason)
         return {"by": self.actor, "reason": reason}
 
     @property
     def actor(self) -> Actor:
         return actor(self.by, self.role, self.checked)
-
-    @property
-    def note(self) -> str | None:
-        """The reason as it was typed. Raises BadInput unless it is printable text."""
-        return checked_reason(self.reason)
 
     def cause_or(self, default: Cause) -> Cause:
         """Returns the cause that was given, or else the default."""

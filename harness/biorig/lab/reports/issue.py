@@ -98,7 +98,7 @@ def authorise(
         loaded.recorder.note(event, admit)
         store_issue(journal, seq, files, printed)
         loaded.recorder.commit_blocking()
-    return _issue(len(history.issues) + 1, seq, event, why.note)
+    return _issue(len(history.issues) + 1, seq, event, why.reason)
 
 
 def _notes(journal: Journal, seqs: Sequence[int]) -> dict[int, Note]:
