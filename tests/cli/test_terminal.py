@@ -8,7 +8,7 @@ import time
 import pytest
 
 from biorig.plugin import Progress
-from biorig_adapters.terminal.presenter import Pace
+from biorig_adapters.terminal import Pace
 from tests.support.lab import attack, ef01, mated, non_mated
 
 MANUAL = {"adapter": "manual"}

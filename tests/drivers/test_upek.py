@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from biorig_drivers import upek
 from biorig_drivers.upek import MODELS, BadScan, Link, Sensor
 from biorig_drivers.usb_bus import UsbDevice, UsbError
-from biorig_simulators.upek.simulator import frame
+from biorig_simulators.upek import frame
 from tests.adapters.usb.benches import cue, serving
 
 

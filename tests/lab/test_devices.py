@@ -15,7 +15,7 @@ from biorig.lab import devices
 from biorig.lab.devices import simulate
 from biorig.plugin import Finder, Found, Options
 from biorig.store import claims
-from biorig_adapters import port_finder
+from biorig_adapters import finders as port_finder
 from tests.support.lab import mated
 
 RELEASED = Event()

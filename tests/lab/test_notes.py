@@ -168,7 +168,7 @@ async def test_an_evaluator_strikes_a_note_out_and_the_log_says_so(lab):
     crew = "id,age\nS1,30\nS2,\nS3,\nS4,"  # a recruit and a correction, which share the note
     await lab.write(mated(min_subjects=2), crew=crew, words="match").amend(saying("Zebedee's son"))
     first, second = notes(lab)
-    with pytest.raises(NotAllowed, match="takes an evaluator"):
+    with pytest.raises(NotAllowed, match="only an evaluator"):
         await lab.evaluation.submit(Strike(seqs=[first]), TESTER)
     with pytest.raises(BadInput, match="event 1 has no note"):
         await lab.evaluation.submit(Strike(seqs=[first, 1]), EVALUATOR)

@@ -130,7 +130,7 @@ async def test_an_old_backup_does_not_bring_an_erased_person_back(lab):
     await erase(lab, "Q0451")
     assert b64encode(key) not in all_bytes(keys.parent)
 
-    with pytest.raises(BadInput, match="takes an evaluator"):
+    with pytest.raises(BadInput, match="only an evaluator"):
         open_lab(new).restore(old, TESTER, keys=keys)
     with pytest.raises(BadInput, match="restore into a new"):
         open_lab(lab.store).restore(old, EVALUATOR, keys=keys)

@@ -24,7 +24,7 @@ CAMERA = {
 
 async def test_a_reissue_cites_the_one_that_it_replaces_and_both_are_kept(lab, pages_of):
     await lab.write(mated(), words="match").run()
-    with pytest.raises(BadInput, match="takes an evaluator"):
+    with pytest.raises(BadInput, match="only an evaluator"):
         await issue(lab, TESTER)
     first = await issue(lab, customer="Wrong")
     files = lab.evaluation.call(issuing.issued, number=1)

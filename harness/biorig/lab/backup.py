@@ -85,7 +85,7 @@ def restore(target: Store, file: str | Path, keys: str | Path, why: Why) -> int:
     """
     file, keys = Path(file), Path(keys)
     ring = key_files.read(keys)
-    NeedsEvaluator.unless(why.actor.role is Staff.EVALUATOR, "it takes an evaluator")
+    NeedsEvaluator.unless(why.actor.role is Staff.EVALUATOR, "only an evaluator may do this")
     if not file.is_file():
         raise BadInput(f"{file}: no such file; give one that `biorig backup` wrote")
     refuse_unless_empty(target)

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from biorig.errors import BadInput
 from biorig.lab.devices import read_capture
 from biorig.plugin import BenchFault, Decision, Options, Undecided
-from biorig_adapters.android.finder import PhoneFinder
 from biorig_adapters.android.lock_screen import Evidence
+from biorig_adapters.finders import PhoneFinder
 from biorig_drivers.android import adb, capture, dumpsys, logcat
 from biorig_drivers.android.dumpsys import Counters
 from biorig_drivers.android.logcat import Event, Kind

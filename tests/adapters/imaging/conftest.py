@@ -1,6 +1,6 @@
 import pytest
 
-from biorig_simulators.camera.simulator import CameraSimulator, CameraSimulatorOptions
+from biorig_simulators.camera import CameraSimulator, CameraSimulatorOptions
 
 
 @pytest.fixture

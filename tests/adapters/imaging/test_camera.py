@@ -16,10 +16,9 @@ from biorig.lab.setup.check import check
 from biorig.plugin import BenchFault, Sample, Trace
 from biorig.store import claims
 from biorig.testing import CHECKS, Rig
-from biorig_adapters.camera.adapter import CameraAdapter, CameraOptions
-from biorig_adapters.camera.imager import CameraImager, CameraImagerOptions
-from biorig_simulators.camera import simulator as camera_simulator
-from biorig_simulators.camera.simulator import jpeg, stream
+from biorig_adapters.camera import CameraAdapter, CameraImager, CameraImagerOptions, CameraOptions
+from biorig_simulators import camera as camera_simulator
+from biorig_simulators.camera import jpeg, stream
 from biorig_simulators.pictures import blank, read_pattern
 from biorig_simulators.population import SimulatedSample, digest
 from tests.adapters.imaging.benches import camera, cue, stored

@@ -3,7 +3,7 @@
 import os
 
 from biorig.plugin import Options
-from biorig_adapters.camera.finder import CameraFinder
+from biorig_adapters.finders import CameraFinder
 
 
 def test_cameras_and_what_is_in_the_way(tmp_path, monkeypatch):

@@ -18,7 +18,7 @@ from biorig.plugin import BenchFault, Options, Sample, Undecided
 from biorig.plugin.matcher import MatcherProcess
 from biorig_adapters.matchers.dlib import DlibMatcher
 from biorig_adapters.matchers.nbis import NbisMatcher, NbisOptions
-from biorig_simulators.camera.simulator import jpeg
+from biorig_simulators.camera import jpeg
 from biorig_simulators.pictures import blank
 from tests.adapters.imaging.benches import camera
 from tests.support.lab import mated, non_mated

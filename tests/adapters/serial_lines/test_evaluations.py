@@ -5,7 +5,7 @@ import pytest
 from biorig import Control
 from biorig.lab.devices import simulate
 from biorig.testing import CHECKS, Rig
-from biorig_simulators.serial_lines.simulator import SerialLinesSimulator
+from biorig_simulators.serial_lines import SerialLinesSimulator
 from tests.support.lab import ROOT, attack, mated, open_lab
 from tests.support.soak import FAULTS, soak
 from tests.support.stops import shorten_grace

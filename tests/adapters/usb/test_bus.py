@@ -8,7 +8,7 @@ import pytest
 
 from biorig.errors import BadInput, CannotWork
 from biorig.plugin import Options
-from biorig_adapters import usb_finder
+from biorig_adapters import finders
 from biorig_drivers import usb_bus
 from biorig_drivers.synaptics import MODELS, Link
 from biorig_drivers.usb_bus import Attached, UsbDevice, UsbError, choose
@@ -100,11 +100,11 @@ def find(monkeypatch, tmp_path):
 
     def on(*devices, libfprint=True):
         known = {"04f3:0c88": "elanmoc", "06cb:009a": None} if libfprint else {}
-        monkeypatch.setattr(usb_finder, "bus", contextmanager(lambda: iter([devices])))
-        monkeypatch.setattr(usb_finder, "known_readers", lambda: known)
-        monkeypatch.setattr(usb_finder, "find_library", lambda name: libfprint)
+        monkeypatch.setattr(finders, "bus", contextmanager(lambda: iter([devices])))
+        monkeypatch.setattr(finders, "known_readers", lambda: known)
+        monkeypatch.setattr(finders, "find_library", lambda name: libfprint)
         monkeypatch.setattr(usb_bus, "Path", lambda root, *rest: tmp_path.joinpath(root[1:], *rest))
-        return usb_finder.UsbFinder(Options()).find()
+        return finders.UsbFinder(Options()).find()
 
     return on
 

@@ -12,7 +12,7 @@ from biorig.lab.devices import capture
 from biorig.plugin import BenchFault, Pause, ReferenceLost, Undecided
 from biorig_adapters.libfprint import connection
 from biorig_drivers.libfprint import library
-from biorig_simulators.libfprint.simulator import LibfprintSimulator
+from biorig_simulators.libfprint import LibfprintSimulator
 from tests.adapters.usb.benches import bench, enrolled, outcomes
 from tests.support.lab import mated
 from tests.support.stops import shorten_grace

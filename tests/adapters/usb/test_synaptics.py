@@ -11,7 +11,7 @@ from biorig.plugin import BenchFault, Decision, Undecided
 from biorig.testing.staged_run import TimeUp
 from biorig_drivers import synaptics
 from biorig_drivers.usb_bus import UsbError
-from biorig_simulators.synaptics.simulator import SynapticsFirmware
+from biorig_simulators.synaptics import SynapticsFirmware
 from tests.adapters.usb.benches import armed, bench, enrolled, outcomes
 from tests.support.lab import attack, mated
 

@@ -19,7 +19,7 @@ HERE = Path(__file__).parent
 FINGERS, PROBES = (range(101, 111), 7) if os.environ.get("WHOLE_SETS") else ((101, 103), 2)
 FIND = """
 import dataclasses, json
-from biorig_adapters.usb_finder import UsbFinder
+from biorig_adapters.finders import UsbFinder
 from biorig.plugin import Options
 print(json.dumps([dataclasses.astuple(found) for found in UsbFinder(Options()).find()]))
 """
@@ -117,7 +117,7 @@ async def test_libfprints_own_matcher_tells_real_fingers_apart(lab, shared, libf
 
 async def test_a_picture_comes_through_libfprint_unchanged(shared, libfprint, tmp_path):
     from biorig.lab.devices import capture
-    from biorig_simulators.libfprint.simulator import LibfprintSimulator
+    from biorig_simulators.libfprint import LibfprintSimulator
 
     folder = shared / "data/images/fvc2002-setB"
     simulator = LibfprintSimulator(LibfprintSimulator.schema(images=folder, width=296, height=560))

@@ -40,7 +40,7 @@ async def _amend(
 async def withdraw(
     server: TheServer, caller: Who, stored: Stored, seq: Seq, body: bodies.Reasoned
 ) -> Status:
-    """Makes it VOID, so that it is made again. One that went against the TOE takes an evaluator."""
+    """Makes it VOID, so that it is made again. A result against the TOE needs an evaluator."""
     return await _amend(server, caller, stored, Withdraw(seq), body, ServedSitting.is_in_mid_step)
 
 

@@ -126,7 +126,7 @@ async def get_issued(
     number: Annotated[int, Path(ge=1, le=MAX_SEQ)],
     file: File,
 ) -> Response:
-    """One with pictures of people takes an evaluator, but for its JSON and its evidence."""
+    """An issued report. If it shows people, only its JSON and evidence are for all readers."""
     files = await server.workers.run_on(issue.issued, stored, number)
     if file not in ("report.json", "evidence.zip") and await to_thread(reports.shows_people, files):
         caller.require(Right.EVALUATE)

@@ -39,7 +39,7 @@ class Strike(Change[Striking]):
             loaded.journal,
             why.stamp(loaded.notebook, Cause.PRIVACY, needs_reason=False),
         )
-        NeedsEvaluator.unless(why.actor.role is Staff.EVALUATOR, "it takes an evaluator")
+        NeedsEvaluator.unless(why.actor.role is Staff.EVALUATOR, "only an evaluator may do this")
         if not self.seqs:
             raise BadInput("give the seq of an event; `biorig log` lists them")
         for seq in self.seqs:

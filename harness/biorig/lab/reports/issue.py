@@ -64,7 +64,7 @@ def authorise(
     The evaluator's own reason is a note too, which only `print_reason` prints.
     """
     letterhead, by = Letterhead.read(lab_file), why.actor
-    NeedsEvaluator.unless(by.role is Staff.EVALUATOR, "it takes an evaluator")
+    NeedsEvaluator.unless(by.role is Staff.EVALUATOR, "only an evaluator may do this")
     with stored.store.claim_evaluation(stored.id), stored.journal() as journal:
         history = History(journal)
         evaluation, notebook = history.evaluation, Notebook()

@@ -1,11 +1,12 @@
-"""A camera as an imager. It is open only while a picture is wanted."""
+"""A camera and a matcher as a TOE."""
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import TYPE_CHECKING, Annotated, Any
+from time import monotonic
+from typing import TYPE_CHECKING, Annotated, Any, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, PlainValidator, TypeAdapter, ValidationInfo
+from pydantic import Field, PlainValidator, TypeAdapter, ValidationInfo, model_validator
 
 from biorig.method.profile.fields import NUMBER
 from biorig.plugin import (
@@ -14,11 +15,14 @@ from biorig.plugin import (
     FilePath,
     Identity,
     Imager,
+    ImagingAdapter,
+    ImagingOptions,
     Options,
     OwnerThread,
     Sample,
     Seconds,
     Trace,
+    Undecided,
 )
 from biorig_drivers.camera_source import CameraError, Kind, Source
 
@@ -152,3 +156,33 @@ def _feed_class() -> "type[Feed]":
 
 def _shown(size: tuple[int, int] | None) -> str:
     return "x".join(map(str, size or ()))
+
+
+class CameraOptions(ImagingOptions, CameraImagerOptions):
+    search_s: Wait = 5  # how long it then keeps looking for a picture that the matcher can use
+
+    @model_validator(mode="after")
+    def _in_time(self) -> Self:
+        if self.settle_s + self.search_s >= self.timeout_s:
+            raise ValueError(
+                f"settle_s and search_s take {self.settle_s + self.search_s:g} s, "
+                "which leaves the matcher no time; lower them, or raise timeout_s"
+            )
+        return self
+
+
+class CameraAdapter(ImagingAdapter[CameraOptions]):
+    schema = CameraOptions
+    imager_class = CameraImager
+    imager: CameraImager
+
+    async def pictures(self) -> AsyncGenerator[Sample | Undecided]:
+        """Yields pictures for `search_s`: one with no face is not yet an ERROR."""
+        deadline = None
+        async with aclosing(self.imager.pictures(self.options.settle_s)) as pictures:
+            async for picture in pictures:
+                taken_at = monotonic()
+                deadline = deadline or taken_at + self.options.search_s
+                yield picture
+                if taken_at >= deadline:  # so the camera was seen to work to the very end
+                    return

@@ -1,8 +1,8 @@
-"""Takes pictures with a UPEK sensor."""
+"""A UPEK sensor and a matcher as a TOE."""
 
 import asyncio
 
-from biorig.plugin import Identity, Imager, Sample, Undecided
+from biorig.plugin import Identity, Imager, ImagingAdapter, ImagingOptions, Sample, Undecided
 from biorig_adapters.usb_connection import UsbConnection, UsbOptions, png
 from biorig_drivers.upek import MODELS, BadScan, Link, Sensor
 
@@ -44,3 +44,12 @@ class UpekImager(Imager[UsbOptions]):
         if isinstance(scan, BadScan):
             return Undecided(scan.reason)
         return await self._line.call(png, *scan)
+
+
+class UpekOptions(UsbOptions, ImagingOptions):
+    pass
+
+
+class UpekAdapter(ImagingAdapter[UpekOptions]):
+    schema = UpekOptions
+    imager_class = UpekImager

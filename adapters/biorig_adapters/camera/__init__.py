@@ -1,1 +1,0 @@
-"""A camera, through OpenCV."""

@@ -1,1 +1,0 @@
-"""EF01 serial fingerprint modules as a TOE."""

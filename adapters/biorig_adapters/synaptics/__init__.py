@@ -1,1 +1,0 @@
-"""Synaptics match-on-chip sensors as a TOE."""

@@ -1,1 +1,0 @@
-"""A tester at a terminal, as the presenter."""

@@ -1,1 +1,0 @@
-"""UPEK TouchChip image sensors, alone or paired with a matcher."""

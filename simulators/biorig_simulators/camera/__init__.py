@@ -1,1 +1,0 @@
-"""A network camera that serves MJPEG."""

@@ -1,1 +1,0 @@
-"""A remote TOE on a loopback HTTP server."""

@@ -1,1 +1,0 @@
-"""Simulated people at one of libfprint's own virtual readers."""

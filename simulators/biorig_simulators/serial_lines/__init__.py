@@ -1,1 +1,0 @@
-"""A development board that prints its results."""

@@ -1,1 +1,0 @@
-"""A Synaptics match-on-chip sensor, as a pyusb backend."""

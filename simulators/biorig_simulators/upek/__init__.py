@@ -1,1 +1,0 @@
-"""A UPEK TouchChip image sensor, as a pyusb backend."""
