@@ -12,14 +12,14 @@ demo: .venv/has-biorig
 test: .venv/has-test
 	$(BIN)/pytest --numprocesses 4 --dist worksteal
 
-# The same, without the tests that wait for devices, browsers, PostgreSQL or many commands.
-SLOW := adapters console end_to_end method/steering method/test_properties.py runner/technology \
-	runner/test_durability.py runner/test_stopping.py cli/test_commands.py cli/test_terminal.py \
-	api/test_command.py api/test_notes.py api/test_schema.py lab/test_weeks.py \
-	profiles/test_verdicts.py report/test_grounds.py report/test_notes.py store/test_migration.py \
-	testing/test_example_adapter.py
+# The rules and the use cases, and a little of each other package. No browser or database server.
+QUICK := test_imports.py files plugin stats method/plan method/profile method/verdict \
+	method/test_cases.py lab/test_amendments.py lab/test_handles.py lab/test_privacy.py \
+	lab/test_visits.py api/test_access.py api/test_bench.py cli/test_scores.py \
+	drivers/test_ef01_frames.py report/test_evidence.py runner/test_device_failures.py \
+	store/test_journal.py stored_formats/test_formats.py testing/test_our_adapters.py
 test-quick: .venv/has-test
-	$(BIN)/pytest --numprocesses 3 --dist worksteal -k "not postgres" $(SLOW:%=--ignore tests/%)
+	$(BIN)/pytest --numprocesses 3 --dist worksteal -k "not postgres" $(QUICK:%=tests/%)
 
 # 1,000 seeded faults for each transport, and 110 kills.
 soak: .venv/has-test

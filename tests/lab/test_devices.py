@@ -15,7 +15,7 @@ from biorig.lab import devices
 from biorig.lab.devices import simulate
 from biorig.plugin import Finder, Found, Options
 from biorig.store import claims
-from biorig_adapters import finders as port_finder
+from biorig_adapters import finders
 from tests.support.lab import mated
 
 RELEASED = Event()
@@ -82,16 +82,16 @@ def pty(monkeypatch, tmp_path):
     (tmp_path / "by-id").mkdir()
     (tmp_path / "by-id/usb-CP2102").symlink_to(port.device)
     (tmp_path / "proc").mkdir()
-    monkeypatch.setattr(port_finder, "comports", lambda: [port, phantom])
+    monkeypatch.setattr(finders, "comports", lambda: [port, phantom])
     for name, folder in ("BY_ID", "by-id"), ("TTYS", "tty"), ("PROCESSES", "proc"):
-        monkeypatch.setattr(port_finder, name, tmp_path / folder)
+        monkeypatch.setattr(finders, name, tmp_path / folder)
     yield device
     os.close(device)
     os.close(host)
 
 
 def test_a_port_gets_its_lasting_name_and_is_sent_nothing(pty, tmp_path):
-    assert port_finder.PortFinder(Options()).find() == [
+    assert finders.PortFinder(Options()).find() == [
         Found(
             str(tmp_path / "by-id/usb-CP2102"), "CP2102 (USB 10c4:ea60)", ("ef01", "serial-lines")
         )
@@ -101,10 +101,10 @@ def test_a_port_gets_its_lasting_name_and_is_sent_nothing(pty, tmp_path):
 
 def test_the_cures_for_a_busy_and_a_forbidden_port(pty, tmp_path, monkeypatch):
     (tmp_path / f"proc/{os.getpid()}").symlink_to(f"/proc/{os.getpid()}")
-    (busy,) = port_finder.PortFinder(Options()).find()
+    (busy,) = finders.PortFinder(Options()).find()
     assert f"(process {os.getpid()}) has it open; close that program" in busy.problem
     monkeypatch.setattr(os, "access", lambda path, mode: False)  # root is refused nothing
-    (forbidden,) = port_finder.PortFinder(Options()).find()
+    (forbidden,) = finders.PortFinder(Options()).find()
     assert forbidden.problem.startswith("no permission; ")
 
 
