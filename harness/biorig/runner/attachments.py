@@ -15,7 +15,7 @@ from biorig.plugin.trace import TraceLine
 from biorig.runner.recorder import Recorder, now
 from biorig.runner.watchdog import Watchdog
 from biorig.store import vault
-from biorig.store.vault import TEMPLATE, Sealed, read_keys
+from biorig.store.vault import TEMPLATE, Sealed
 
 
 class Attachments:
@@ -24,10 +24,8 @@ class Attachments:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._journal = journal = recorder.journal
-        with journal.store.connection() as connection:
-            self._keys = read_keys(connection, journal.key)
-            held = vault.read_samples(connection, journal.key, kind=TEMPLATE)
-            self.templates = {sealed.name: sealed.opened(self._keys) for sealed in held}
+        self._keys = journal.person_keys()
+        self.templates = {sealed.name: data for sealed, data in journal.unsealed(kind=TEMPLATE)}
 
     def trace(self, lines: list[TraceLine]) -> str:
         """Attaches a trace to the event that is noted next, and returns its digest."""

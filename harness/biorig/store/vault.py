@@ -162,6 +162,12 @@ def discarding_sample(evaluation: int, kind: str, name: str) -> Statement:
     return deleting(samples, *row), [row]
 
 
+def replacing_samples(evaluation: int, new: Sequence[Sealed]) -> list[Statement]:
+    """Returns the statements that store samples, in place of any of the same kind and name."""
+    rows = [{"evaluation": evaluation, **sealed._asdict()} for sealed in new]
+    return [(deleting(samples, "evaluation", "kind", "name"), rows), (insert(samples), rows)]
+
+
 def read_samples(connection: Connection, evaluation: int, **having: str) -> Iterator[Sealed]:
     """Yields the samples whose columns have the values in `having`."""
     query = SEALED.filter_by(evaluation=evaluation, **having).order_by("kind", "name")

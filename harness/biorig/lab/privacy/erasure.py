@@ -26,10 +26,10 @@ from biorig.method.authority import admit
 from biorig.method.vocabulary import Cause, Consent
 from biorig.runner.control import Control, SittingOptions
 from biorig.runner.recorder import now
-from biorig.store import key_files, vault
+from biorig.store import key_files
 from biorig.store.journal import notes
 from biorig.store.journal.journal import Journal
-from biorig.store.vault import FILE, beyond_reach, erasing, read_keys
+from biorig.store.vault import FILE, beyond_reach, erasing
 
 
 @dataclass(frozen=True)
@@ -117,12 +117,9 @@ async def erase(
 
 
 def _delete_files(loaded: Loaded, person: str, result: Erasure) -> None:
-    journal = loaded.journal
-    with journal.store.connection() as connection:
-        keys = read_keys(connection, journal.key)
-        rows = list(vault.read_samples(connection, journal.key, kind=FILE, person=person))
     digests: dict[str, set[str]] = {}
-    for written in (json.decode(row.opened(keys), type=Written) for row in rows):
+    for _, data in loaded.journal.unsealed(kind=FILE, person=person):
+        written = json.decode(data, type=Written)
         digests.setdefault(written.path, set()).add(written.digest)
     for path, known in sorted(digests.items()):
         try:

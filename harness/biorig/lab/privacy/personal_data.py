@@ -13,16 +13,15 @@ from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read import exports
 from biorig.lab.read.attachments import as_file, write_out
 from biorig.lab.read.attempts import attempts
-from biorig.store import vault
-from biorig.store.vault import FILE, read_keys
+from biorig.store.vault import FILE
 
 
 def export(stored: StoredEvaluation, person: str, out: str | Path) -> list[Path]:
     """Writes person.json, and their pictures and templates, into that folder."""
     with stored.loaded() as loaded:
         person = loaded.pseudonyms.person(person)
-        files, keys = _gather(stored, loaded, person)
-    return [write_out(stored, keys, person, Path(out) / name, data) for name, data in files.items()]
+        journal, files = loaded.journal, _gather(stored, loaded, person)
+    return [write_out(journal, person, Path(out) / name, data) for name, data in files.items()]
 
 
 def personal_files(stored: StoredEvaluation, subject: str) -> dict[str, bytes]:
@@ -30,13 +29,11 @@ def personal_files(stored: StoredEvaluation, subject: str) -> dict[str, bytes]:
     with stored.loaded() as loaded:
         if not (subject in loaded.who and (person := loaded.evaluation.roster.person.get(subject))):
             raise BadInput("nobody in the crew has that pseudonym")
-        return _gather(stored, loaded, person)[0]
+        return _gather(stored, loaded, person)
 
 
-def _gather(
-    stored: StoredEvaluation, loaded: Loaded, person: str
-) -> tuple[dict[str, bytes], dict[str, bytes]]:
-    """Returns their files by name, and everybody's keys."""
+def _gather(stored: StoredEvaluation, loaded: Loaded, person: str) -> dict[str, bytes]:
+    """Returns their files by name."""
     journal, evaluation, who = loaded.journal, loaded.evaluation, loaded.who
     subjects = evaluation.roster.subjects[person]
     ids = {who[subject].id for subject in subjects}
@@ -60,13 +57,9 @@ def _gather(
         ],
         "notes": [note for note in listed(journal) if note.seq in own],
     }
-    with journal.store.connection() as connection:
-        keys = read_keys(connection, journal.key)
-        theirs = vault.read_samples(connection, journal.key, person=person)
-        kept = [sealed for sealed in theirs if sealed.kind not in (FILE, exports.EXPORT)]
-    files = {"person.json": json.format(json.encode(document))}
-    files |= dict(as_file(sealed, keys) for sealed in kept)
-    return files, keys
+    theirs = journal.unsealed(person=person)
+    kept = (as_file(row, data) for row, data in theirs if row.kind not in (FILE, exports.EXPORT))
+    return {"person.json": json.format(json.encode(document)), **dict(kept)}
 
 
 def _without_others(

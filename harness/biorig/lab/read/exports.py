@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from msgspec import Struct, json, structs
-from sqlalchemy import insert
 
 from biorig.errors import BadInput, CannotWork
 from biorig.lab.core.attempt_record import AttemptRecord
@@ -23,8 +22,6 @@ from biorig.lab.core.output import new_file, plain
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read.attempts import attempts
 from biorig.store import vault
-from biorig.store.db.tables import deleting
-from biorig.store.db.tables import samples as table
 from biorig.store.journal.journal import Journal
 from biorig.store.vault import Sealed, people_of_entries, read_keys, unseal
 
@@ -204,11 +201,9 @@ def remember(stored: StoredEvaluation, export: Export, ids: Collection[str]) -> 
         who = unseal(connection, stored.key, keys)
         person_of = people_of_entries(connection, stored.key)
     people = {person_of[s] for s, each in who.items() if s.startswith("s-") and each.id in ids}
-    rows = [{"evaluation": stored.key, **_sealed(export, p, keys)._asdict()} for p in people]
     try:
-        if rows:
-            replacing = deleting(table, "evaluation", "kind", "name")
-            stored.store.apply((replacing, rows), (insert(table), rows))
+        if rows := [_sealed(export, person, keys) for person in people]:
+            stored.store.apply(*vault.replacing_samples(stored.key, rows))
     except CannotWork as error:
         logging.getLogger(__name__).warning(
             "`biorig erase` will not know of this list of ATTEMPTs, since %s", error
@@ -224,7 +219,5 @@ def _sealed(export: Export, person: str, keys: Mapping[str, bytes]) -> Sealed:
 
 def holding_id_of(journal: Journal, person: str) -> list[Export]:
     """Returns the exports that hold one of that person's ids, from the oldest on."""
-    with journal.store.connection() as connection:
-        keys = read_keys(connection, journal.key)
-        rows = list(vault.read_samples(connection, journal.key, kind=EXPORT, person=person))
-    return sorted((json.decode(row.opened(keys), type=Export) for row in rows), key=lambda e: e.at)
+    rows = journal.unsealed(kind=EXPORT, person=person)
+    return sorted((json.decode(data, type=Export) for _, data in rows), key=lambda e: e.at)

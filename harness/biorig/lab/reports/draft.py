@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from hashlib import sha256
 from pathlib import Path
 
 from msgspec import convert, json
@@ -27,8 +26,8 @@ from biorig.report.render import as_svg
 from biorig.report.sections.outline import LOGO, compose
 from biorig.runner.recorder import now
 from biorig.store import vault
+from biorig.store.journal.journal import Journal
 from biorig.store.journal.summaries import Overview
-from biorig.store.vault import read_keys
 
 NAMES = (*FILES, bundle.NAME)
 
@@ -59,14 +58,12 @@ class Letterhead:
 
 def deliver(stored: StoredEvaluation, files: Mapping[str, bytes], out: Path) -> list[Path]:
     """Writes a report's files in place of earlier ones. The vault lists those that show people."""
-    people = pictured_people(files[JSON])
-    with stored.store.connection() as connection:
-        keys = read_keys(connection, stored.key)
-        notes = list(vault.read_samples(connection, stored.key, kind=vault.FILE))
-    written = {note.name: json.decode(note.opened(keys), type=Written) for note in notes}
+    people, journal = pictured_people(files[JSON]), Journal(stored.store, stored.key, stored.id)
+    notes = journal.unsealed(kind=vault.FILE)
+    written = {note.name: json.decode(data, type=Written) for note, data in notes}
     with output_folder(out) as folder:
         for path in (folder / name for name in NAMES if (folder / name).exists()):
-            gone = Written(str(path.absolute()), sha256(path.read_bytes()).hexdigest())
+            gone = Written.of(path, path.read_bytes())
             path.unlink()
             # Or an erasure would take the new file for the old one, changed.
             stale = (name for name, each in written.items() if each == gone)
@@ -74,7 +71,7 @@ def deliver(stored: StoredEvaluation, files: Mapping[str, bytes], out: Path) -> 
         for name, data in files.items():
             if people and name in (PDF, HTML):
                 for person in people:
-                    write_out(stored, keys, person, folder / name, data)
+                    write_out(journal, person, folder / name, data)
             else:
                 partial = folder / "report.partial"  # so that a full disk leaves no half of one
                 partial.write_bytes(data)

@@ -10,6 +10,7 @@ from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.notes import KeptNote, listed, notes_of
 from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import StoredEvaluation, attempt_at
+from biorig.lab.read.attachments import pictures_of
 from biorig.lab.reports.draft import Letterhead, deliver, write_up
 from biorig.method.authority import admit
 from biorig.method.events import Issued, Paused, words_of
@@ -23,11 +24,9 @@ from biorig.report.evidence.issued import load_issue, store_issue
 from biorig.report.evidence.verify import JSON
 from biorig.report.render import as_svg
 from biorig.runner.recorder import now
-from biorig.store import vault
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.notes import Note, Notebook
 from biorig.store.journal.notes import read as read_notes
-from biorig.store.vault import read_keys
 
 MAX_PICTURES = 50  # ATTEMPTs
 MAX_NOTES = 1_000
@@ -119,17 +118,13 @@ def _pictures(loaded: Loaded, seqs: Sequence[int]) -> Iterator[tuple[Picture, by
     journal, roster = loaded.journal, loaded.evaluation.roster
     for seq in seqs:
         attempt = attempt_at(journal, seq)
-        with journal.store.connection() as connection:
-            keys = read_keys(connection, journal.key)
-            named = vault.read_samples(connection, journal.key, name=str(seq))
-            found = [sealed for sealed in named if sealed.kind in vault.PICTURES]
-        if not found:
+        if not (found := pictures_of(journal, seq)):
             raise BadInput(f"none of ATTEMPT {seq} is kept; choose another", field="pictures")
         if not roster.consents(attempt.place.subject):
             raise NotAllowed(f"the person of ATTEMPT {seq} no longer consents", field="pictures")
-        for each in found:
+        for each, data in found:
             picture = Picture(seq, each.kind, each.person, attempt.place, attempt.outcome)
-            if not (sample := Sample.unpacked(each.opened(keys))).is_printable:
+            if not (sample := Sample.unpacked(data)).is_printable:
                 raise BadInput(
                     f"the {each.kind} of ATTEMPT {seq} ({sample.media_type}) is no PNG "
                     "or JPEG picture, so a report cannot print it; choose another",

@@ -20,7 +20,7 @@ from biorig.store.db.tables import evaluations, events, traces
 from biorig.store.db.writer import Commit, Statement
 from biorig.store.journal import summaries
 from biorig.store.store import Store, require_whole_journal
-from biorig.store.vault import Particulars, read_keys, unseal
+from biorig.store.vault import Particulars, Sealed, read_keys, read_samples, unseal
 
 EventT = TypeVar("EventT", bound=Record)
 
@@ -112,9 +112,8 @@ class Journal:
                 yield seq, event
 
     def trace(self, seq: int) -> bytes | None:
-        with self.store.connection() as connection:
-            query = select(traces.c.body).filter_by(evaluation=self.key, seq=seq)
-            return connection.execute(query).scalar() if 0 < seq < 2**31 else None
+        query = select(traces.c.body).filter_by(evaluation=self.key, seq=seq)
+        return self.store.value(query) if 0 < seq < 2**31 else None
 
     def person_keys(self) -> dict[str, bytes]:
         """Returns the keys of this evaluation's people and notes, by their owner."""
@@ -125,6 +124,12 @@ class Journal:
         """Returns who each pseudonym is. Whoever was erased is left out."""
         with self.store.connection() as connection:
             return unseal(connection, self.key, read_keys(connection, self.key))
+
+    def unsealed(self, **having: str) -> list[tuple[Sealed, bytes]]:
+        """Returns the vault's samples whose columns have those values, each with its content."""
+        with self.store.connection() as connection:
+            keys = read_keys(connection, self.key)
+            return [(row, row.opened(keys)) for row in read_samples(connection, self.key, **having)]
 
     def attach_trace(self, seq: int, body: bytes) -> None:
         self._attached.append((self._sql[_ADD_TRACE], [(self.key, seq, body)]))
