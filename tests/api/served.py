@@ -9,9 +9,9 @@ import tomli_w
 
 from biorig.api.app import create_app
 from biorig.api.serve import HttpServer, listen
-from biorig.lab.tokens import Access
 from biorig.server.benches.config import Config
 from biorig.server.server import Server
+from biorig.store.tokens import Access
 from tests.support.lab import mated, open_lab
 
 MANUAL = {"adapter": "manual", "mode": "verifies"}

@@ -9,8 +9,8 @@ import pytest
 from biorig.api import gate
 from biorig.api.routes import events
 from biorig.errors import BadInput
-from biorig.lab.tokens import Access
 from biorig.server import auth
+from biorig.store.tokens import Access
 from tests.api.served import documents
 from tests.support.lab import attack, ef01, mated, open_lab
 

@@ -5,9 +5,9 @@ import json
 import threading
 
 from biorig import Skip
-from biorig.lab.tokens import Access
 from biorig.server import commands, event_stream
 from biorig.server.auth import Caller
+from biorig.store.tokens import Access
 from tests.api.served import CREW, documents
 from tests.api.test_tooling import post, task
 from tests.support.lab import TESTER, attack, mated

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pytest
 
 from biorig.console.app import ROUTERS
-from biorig.lab.tokens import Access
+from biorig.store.tokens import Access
 from tests.api.served import documents
 from tests.support.lab import attack, mated
 

@@ -59,7 +59,8 @@ async def test_durations_and_the_order_hold_and_the_log_tells(lab, wrong, clock)
         (2, True),
     ]
     with Store(lab.store) as store:
-        told = [entry.what for entry in log.entries(e for _, e in Journal.named(store, "e").read())]
+        entries = map(log.Log().entry, (e for _, e in Journal.named(store, "e").read()))
+        told = [entry.what for entry in entries if entry]
     assert any("the clock jumped back by 10,80" in what for what in told)
 
 

@@ -1,11 +1,10 @@
 """The keys of a fused [bench]: the fusion, and each part's table as for a bench of its own."""
 
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
-from typing import Annotated, Any, Literal, Self, TypeVar, cast, get_args
+from typing import Annotated, Any, Self, TypeVar, cast, get_args
 
 from msgspec import DecodeError, Struct, json
 from pydantic import Field, PlainValidator, ValidationInfo, model_validator
@@ -25,7 +24,15 @@ from biorig.plugin import (
 )
 from biorig.plugin.base import find
 from biorig.plugin.matcher import MatcherTable
-from biorig.stats.fusion import DecisionFusion, Missing, Scale, ScoreFusion, ScoreRule
+from biorig.stats.fusion import (
+    DecisionFusion,
+    FittedOn,
+    Missing,
+    Scale,
+    ScoreFusion,
+    ScoreRule,
+    votes_needed,
+)
 from biorig_adapters.fused.subsystem import ImagerPart, ImagerPartOptions, PartChoice
 
 T = TypeVar("T")
@@ -33,7 +40,6 @@ T = TypeVar("T")
 MAX_FITTED_BYTES = 16 * MIB
 
 _Number = Annotated[float, NUMBER]
-_FittedOn = Literal["other people", "the same people", "nothing"]
 
 _ELSEWHERE = {
     "simulator": "[bench.simulator.parts.MODALITY]",
@@ -59,7 +65,7 @@ class FusionOptions(Options):
     # Of a score rule
     threshold: _Number | None = None
     fitted: FilePath | None = None
-    fitted_on: Annotated[_FittedOn | None, any_spelling(" ")] = None
+    fitted_on: Annotated[FittedOn | None, any_spelling(" ")] = None
     scales: dict[Name, ScaleOptions] | None = None
     weights: dict[Name, Annotated[_Number, Field(gt=0)]] | None = None
     # At feature or sample level
@@ -111,13 +117,12 @@ class FusionOptions(Options):
         return function
 
     def _of_decisions(self, count: int) -> DecisionFusion:
-        rule = {"and": f"{count}-of-{count}", "or": f"1-of-{count}"}.get(str(self.rule), self.rule)
-        need = re.fullmatch(rf"([1-9]\d?)-of-{count}", str(rule))
-        if not need or int(need[1]) > count:
+        need = votes_needed(str(self.rule), count)
+        if not need or need > count:
             rules = ", ".join(get_args(ScoreRule))
             raise ValueError(f"{self.rule!r} is no rule; use and, or, K-of-{count}, {rules}")
         self._only("rule", "missing", "enrolment", beside="a vote")
-        return DecisionFusion(int(need[1]), count, self.missing)
+        return DecisionFusion(need, count, self.missing)
 
     def _of_scores(self, modalities: Sequence[str]) -> ScoreFusion:
         if self.rule == "logistic":

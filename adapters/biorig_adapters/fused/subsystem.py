@@ -31,7 +31,7 @@ from biorig.plugin import (
     Undecided,
 )
 from biorig.plugin.adapter import perform
-from biorig.plugin.faults import contained
+from biorig.plugin.faults import abandon, contained
 from biorig.plugin.request import Task
 from biorig.plugin.sample import checked_sample
 
@@ -182,8 +182,8 @@ class Subsystem:
                     self.allow(self._allowed_s)
         except asyncio.CancelledError as stop:
             cancelled, patience = stop, min(patience, LAST_WAIT_S)
-        if gave_up := task.cancel():
-            task.add_done_callback(lambda late: late.cancelled() or late.exception())
+        if gave_up := not task.done():
+            abandon(task)
             await asyncio.wait([task], timeout=patience)
         if task.done() and not task.cancelled():
             return self._result(task)

@@ -5,12 +5,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from biorig.lab.tokens import Access
 from biorig.method.profile.fields import MAX_COUNT, MAX_NAME_LENGTH, MAX_PROSE_LENGTH
 from biorig.method.vocabulary import Cause, Level, Nesting, Ruling
 from biorig.server.benches.config import NAME
 from biorig.server.benches.tooling import Word
 from biorig.server.documents import Documents
+from biorig.store.tokens import Access
 
 _ONE_LINE = r"^[^\x00-\x1f\x7f]*$"
 

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections import OrderedDict
 from dataclasses import dataclass
-from hashlib import sha256
 from time import monotonic
 from typing import TypeVar
 from urllib.parse import unquote
@@ -18,7 +17,7 @@ from biorig.errors import CannotWork
 from biorig.server import auth
 from biorig.server.auth import Caller
 from biorig.server.server import Server
-from biorig.store.tokens import SESSION_S
+from biorig.store.tokens import SESSION_S, digest
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -66,7 +65,7 @@ class Throttle:
 
     def exceeded(self, address: str, secret: str | None, is_signing_in: bool) -> Limit | None:
         """Counts a request, unless it is one too many."""
-        name = self._names.get(_digest(secret)) if secret and not is_signing_in else None
+        name = self._names.get(digest(secret)) if secret and not is_signing_in else None
         limit = CALLS if name else SIGN_INS if secret or is_signing_in else ANONYMOUS
         key, now = (limit, name or address), monotonic()
         full_at = max(self._full_at.get(key, now), now) + 1 / limit.per_s
@@ -78,13 +77,9 @@ class Throttle:
     def learn(self, secret: str, name: str | None) -> None:
         """Remembers whose a secret is, or with None that it is not valid."""
         if name:
-            _keep(self._names, _digest(secret), name)
+            _keep(self._names, digest(secret), name)
         else:
-            self._names.pop(_digest(secret), None)
-
-
-def _digest(secret: str) -> bytes:
-    return sha256(secret.encode(errors="replace")).digest()
+            self._names.pop(digest(secret), None)
 
 
 def _keep(kept: OrderedDict[K, V], key: K, value: V) -> None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from biorig.errors import BadInput, NeedsEvaluator, UnsoundJournal
+from biorig.errors import BadInput, UnsoundJournal
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.notes import about, strike_out
 from biorig.lab.core.output import output_folder
@@ -15,7 +15,7 @@ from biorig.lab.core.stored import Evaluations, StoredEvaluation
 from biorig.lab.reports.verify import verify
 from biorig.method import events
 from biorig.method.authority import admit
-from biorig.method.vocabulary import Cause, Consent, Staff
+from biorig.method.vocabulary import Cause, Consent
 from biorig.runner.recorder import now
 from biorig.store import key_files
 from biorig.store.backup import copy_records, owners_in, refuse_unless_empty, rekey, sealing_keys
@@ -85,7 +85,7 @@ def restore(target: Store, file: str | Path, keys: str | Path, why: Why) -> int:
     """
     file, keys = Path(file), Path(keys)
     ring = key_files.read(keys)
-    NeedsEvaluator.unless(why.actor.role is Staff.EVALUATOR, "only an evaluator may do this")
+    why.require_evaluator()
     if not file.is_file():
         raise BadInput(f"{file}: no such file; give one that `biorig backup` wrote")
     refuse_unless_empty(target)

@@ -151,7 +151,7 @@ async def capture(
 
     async with AsyncExitStack() as stack:
         if device := imager.device:
-            stack.enter_context(claims.claim(claims.device_lock(device), f"the device {device}"))
+            stack.enter_context(claims.claim_device(device))
         stack.push_async_callback(close)
         silence = "the device did not answer in time; check its power and cable"
         try:

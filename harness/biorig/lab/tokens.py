@@ -1,32 +1,10 @@
 """The bearer tokens by which people and programs sign in to a server."""
 
-from dataclasses import dataclass
-from datetime import datetime
-from enum import StrEnum
-
-from biorig.errors import BadInput, NotFound
-from biorig.lab.core.reasons import named
-from biorig.method.profile.fields import suggestion
+from biorig.errors import NotFound
+from biorig.lab.core.reasons import member_of, named
 from biorig.store import tokens
 from biorig.store.store import Store
-
-
-class Access(StrEnum):
-    """A token's role."""
-
-    VIEWER = "viewer"
-    TESTER = "tester"
-    OPERATOR = "operator"
-    EVALUATOR = "evaluator"
-    ADMIN = "admin"
-
-
-@dataclass(frozen=True)
-class TokenInfo:
-    name: str
-    role: Access
-    created: datetime
-    revoked: datetime | None
+from biorig.store.tokens import Access, TokenInfo
 
 
 class Tokens:
@@ -37,14 +15,12 @@ class Tokens:
 
     def create(self, name: str, role: str) -> str:
         """Makes a token for that name. Returns its secret, which cannot be shown again."""
-        if role.lower() not in list(Access):
-            raise BadInput(f"there is no role {role!r}; {suggestion(role, Access)}", field="role")
-        return tokens.create(self._store, named("name", name), role.lower())
+        access = member_of(Access, "role", role)
+        return tokens.create(self._store, named("name", name), access)
 
     def all(self) -> list[TokenInfo]:
         """Returns who has a token, or had one that was revoked."""
-        found = tokens.listed(self._store)
-        return [TokenInfo(t.name, Access(t.role), t.created, t.revoked) for t in found]
+        return tokens.listed(self._store)
 
     def revoke(self, name: str) -> int:
         """Revokes all of that name's tokens, and signs their browsers out. Returns how many."""

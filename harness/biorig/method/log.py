@@ -1,6 +1,5 @@
 """What people did in an evaluation, in words. SUBJECTs appear as pseudonyms."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -129,7 +128,3 @@ class Log:
                 ids = ", ".join(artefact.id for artefact in event.artefacts)
                 return f"registered ARTEFACTs: {ids or 'none yet'}"
         return "restored the store from a backup; whatever was recorded after that is not here"
-
-
-def entries(journal: Iterable[events.Event]) -> Iterator[Entry]:
-    return filter(None, map(Log().entry, journal))

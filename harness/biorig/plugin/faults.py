@@ -1,7 +1,7 @@
 """How a plug-in says that it cannot go on. The message names the cause and the cure."""
 
 import logging
-from asyncio import CancelledError, Task, create_task
+from asyncio import CancelledError, Future, Task, create_task
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -56,6 +56,12 @@ def contained(work: Coroutine[Any, Any, T]) -> Task[T]:
     task = create_task(run())
     task.add_done_callback(lambda _: work.close())  # in case it was cancelled before it began
     return task
+
+
+def abandon(task: Future[Any]) -> None:
+    """Cancels work that nobody will await, and keeps asyncio from warning of how it ends."""
+    task.cancel()
+    task.add_done_callback(lambda late: late.cancelled() or late.exception())
 
 
 def logged(error: BaseException) -> str:

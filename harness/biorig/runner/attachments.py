@@ -10,7 +10,7 @@ from msgspec import json
 from biorig.errors import BiorigError
 from biorig.method.events import Kept
 from biorig.plugin import Imager, Sample
-from biorig.plugin.faults import contained
+from biorig.plugin.faults import abandon, contained
 from biorig.plugin.trace import TraceLine
 from biorig.runner.recorder import Recorder, now
 from biorig.runner.watchdog import Watchdog
@@ -74,8 +74,7 @@ class WitnessShots:
         return self._newest
 
     def cancel(self) -> None:
-        self._taking.cancel()
-        self._taking.add_done_callback(lambda late: late.cancelled() or late.exception())
+        abandon(self._taking)
 
     async def _finished(self) -> None:
         await self._taking

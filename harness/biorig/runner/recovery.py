@@ -1,5 +1,7 @@
 """Keeps the TOE in order between ATTEMPTs: open after a fault, and clear of old references."""
 
+from collections.abc import Mapping
+
 from biorig.errors import BiorigError
 from biorig.method import events
 from biorig.method.profile.revision import differences
@@ -12,6 +14,11 @@ from biorig.runner.recorder import Recorder, now
 MAX_FAULTS_IN_A_ROW = 3  # then the run pauses
 
 
+def pause_if_changed(what: str, was: Mapping[str, object], is_now: Mapping[str, object]) -> None:
+    if changes := "; ".join(differences(was, is_now)):
+        raise Pause(f"{what} has changed ({changes}); put it back, or start a new evaluation")
+
+
 class Recovery:
     def __init__(self, recorder: Recorder, bench: Bench) -> None:
         self._recorder = recorder
@@ -21,8 +28,8 @@ class Recovery:
     def opened(self, identity: Identity) -> None:
         """Records an opening, or pauses if the TOE is not the one that was first opened."""
         facts, first = dict(identity.facts), self._recorder.evaluation.identity
-        if first is not None and (changes := "; ".join(differences(first, facts))):
-            raise Pause(f"the TOE has changed ({changes}); put it back, or start a new evaluation")
+        if first is not None:
+            pause_if_changed("the TOE", first, facts)
         self._recorder.note(events.Opened(now(), facts, bool(identity.simulated)))
 
     async def close(self) -> None:

@@ -21,7 +21,7 @@ from biorig.method.status import Status
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import RULES, State
 from biorig.plugin import Pause, Progress, ReferenceLost
-from biorig.plugin.faults import logged
+from biorig.plugin.faults import abandon, logged
 from biorig.runner.attachments import Attachments
 from biorig.runner.attempt import AttemptStep, cue_for
 from biorig.runner.bench import Bench, describe
@@ -182,8 +182,7 @@ class Run:
                     raise _Overtaken
             return waiting.result()
         finally:
-            waiting.cancel()
-            waiting.add_done_callback(lambda late: late.cancelled() or late.exception())
+            abandon(waiting)
 
     async def _measure(self, step: Measurement) -> None:
         place = step.place

@@ -7,7 +7,7 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from biorig.plugin import BenchFault, Pause
-from biorig.plugin.faults import contained
+from biorig.plugin.faults import abandon, contained
 from biorig.runner.control import Control
 
 T = TypeVar("T")
@@ -61,8 +61,7 @@ class Watchdog:
             ended = await self._wait(task, grace)
         finally:
             if not task.done():
-                task.cancel()
-                task.add_done_callback(lambda late: late.cancelled() or late.exception())
+                abandon(task)
         if ended and not task.cancelled():
             return _result(task)  # late, but it was seen
         if interrupted:

@@ -5,11 +5,12 @@ from enum import Enum
 
 from biorig.errors import Forbidden
 from biorig.lab.core.reasons import Why
-from biorig.lab.tokens import Access, Tokens
+from biorig.lab.tokens import Tokens
 from biorig.method.events import Actor
 from biorig.method.vocabulary import Staff
 from biorig.store import tokens
 from biorig.store.store import Store
+from biorig.store.tokens import Access
 
 FIRST_ADMIN = "admin"
 
@@ -62,12 +63,12 @@ class Caller:
 
 def by_token(store: Store, secret: str) -> Caller | None:
     token = tokens.find(store, secret)
-    return Caller(token.name, Access(token.role), secret) if token else None
+    return Caller(token.name, token.role, secret) if token else None
 
 
 def by_session(store: Store, secret: str) -> Caller | None:
-    found = tokens.find_session(store, secret)
-    return Caller(found[0], Access(found[1]), secret) if found else None
+    token = tokens.find_session(store, secret)
+    return Caller(token.name, token.role, secret) if token else None
 
 
 def sign_in(store: Store, token: str) -> Caller | None:

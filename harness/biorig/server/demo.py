@@ -3,12 +3,12 @@
 import asyncio
 from pathlib import Path
 
-from biorig.lab.tokens import Access
 from biorig.runner.control import SittingOptions
 from biorig.runner.recorder import now
 from biorig.server import commands, documents
 from biorig.server.auth import FIRST_ADMIN, Caller
 from biorig.server.server import Server
+from biorig.store.tokens import Access
 
 CONFIG = Path(__file__).with_name("demo.toml")
 

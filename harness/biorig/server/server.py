@@ -9,6 +9,8 @@ from datetime import datetime
 from pathlib import Path
 from time import monotonic
 
+from msgspec import convert
+
 from biorig.errors import NotFound
 from biorig.lab.core.attempt_record import AttemptRecord, may_name_people, with_crew_ids
 from biorig.lab.core.status import current, with_context
@@ -149,19 +151,6 @@ class Server:
 
 
 def _listed(status: Status, bench: str | None) -> Listed:
-    return Listed(
-        id=status.id,
-        state=status.state,
-        verdict=status.verdict,
-        simulated=status.simulated,
-        not_tested=status.not_tested,
-        toe=status.toe,
-        profile=status.profile,
-        level=status.level,
-        bench=bench,
-        trials_done=status.trials_done,
-        trials_planned=status.trials_planned,
-        open_points=len(status.open_points),
-        pending=sum(test.pending for test in status.tests),
-        updated_at=status.updated_at,
-    )
+    pending = sum(test.pending for test in status.tests)
+    own = {"bench": bench, "open_points": len(status.open_points), "pending": pending}
+    return convert(vars(status) | own, Listed)

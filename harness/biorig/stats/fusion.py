@@ -3,6 +3,7 @@
 Arrays have a row for each comparison and a column for each subsystem. NaN is a missing modality.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -18,6 +19,7 @@ ScoreRule = Literal["sum", "weighted", "quality", "min", "max", "logistic"]
 Normalisation = Literal["min-max", "z", "tanh", "none"]
 Missing = Literal["fail", "skip"]  # to skip lets an attacker choose the weakest modality
 
+FittedOn = Literal["other people", "the same people", "nothing"]
 FOLDS = 5
 RIDGE = 1e-6  # keeps the logistic weights finite when the classes do not overlap
 
@@ -108,6 +110,12 @@ class DecisionFusion:
         """Fuses the decisions of one presentation. None is no decision."""
         (fused,) = self(np.array([matched], dtype=float))
         return None if np.isnan(fused) else bool(fused)
+
+
+def votes_needed(rule: str, subsystems: int) -> int | None:
+    """Returns the K of a rule "K-of-N", "and" or "or", or None for any other word."""
+    found = re.fullmatch(rf"([1-9]\d*)-of-{subsystems}", rule)
+    return int(found[1]) if found else {"and": subsystems, "or": 1}.get(rule)
 
 
 def _check_width(table: Floats, subsystems: int) -> None:

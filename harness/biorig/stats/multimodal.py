@@ -1,10 +1,9 @@
 """Lines up several subsystems' scores, fuses them, and measures each beside the result."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from hashlib import sha256
-from typing import Any, Literal, cast, get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 
@@ -14,19 +13,19 @@ from biorig.stats.comparisons import Comparisons, Labels
 from biorig.stats.curve import Curve
 from biorig.stats.fusion import (
     DecisionFusion,
+    FittedOn,
     Missing,
     Normalisation,
     ScoreFusion,
     ScoreRule,
     fit,
     held_out,
+    votes_needed,
 )
 from biorig.stats.measure import MeasureOptions, measure, measure_each
 from biorig.stats.repeatability import Setup
 from biorig.stats.results import Figures
 from biorig.stats.tries import Rate, Tries
-
-FittedOn = Literal["other people", "the same people", "nothing"]
 
 
 @dataclass(frozen=True)
@@ -122,13 +121,12 @@ def _need(how: FusionOptions, count: int) -> int | None:
     """Returns how many subsystems must accept, or None for a score rule."""
     if how.rule in get_args(ScoreRule):
         return None
-    named = {"and": f"{count}-of-{count}", "or": f"1-of-{count}"}.get(how.rule, how.rule)
-    if not (found := re.fullmatch(rf"([1-9]\d*)-of-{count}", named)):
+    if not (need := votes_needed(how.rule, count)):
         rules = ", ".join(get_args(ScoreRule))
         raise BadInput(f"{how.rule!r} is no fusion rule; use {rules}, and, or, or K-of-{count}")
     if len(how.weights):
         raise BadInput("decisions are not weighed; leave the weights out, or use the rule weighted")
-    return int(found[1])
+    return need
 
 
 def _of_scores(

@@ -5,7 +5,7 @@ On one computer a claim is a lock on a file, so it ends with its process, howeve
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from hashlib import sha256
 from pathlib import Path
 
@@ -53,6 +53,10 @@ def claim(file: Path, what: str) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def claim_device(device: str) -> AbstractContextManager[None]:
+    return claim(device_lock(device), f"the device {device}")
 
 
 def is_claimed(file: Path) -> bool:

@@ -4,10 +4,11 @@ The store has only their digests, so a copy of it signs nobody in.
 """
 
 import secrets
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from enum import StrEnum
 from hashlib import sha256
 from time import time
-from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, insert, select, update
 
@@ -19,14 +20,25 @@ LINK_S = 24 * 3600
 SKEW_S = 300
 
 
-class Token(NamedTuple):
+class Access(StrEnum):
+    """A token's role."""
+
+    VIEWER = "viewer"
+    TESTER = "tester"
+    OPERATOR = "operator"
+    EVALUATOR = "evaluator"
+    ADMIN = "admin"
+
+
+@dataclass(frozen=True)
+class TokenInfo:
     name: str
-    role: str
+    role: Access
     created: datetime
     revoked: datetime | None
 
 
-def create(store: Store, name: str, role: str) -> str:
+def create(store: Store, name: str, role: Access) -> str:
     """Makes a token and returns its secret. A name may have several, to replace one in turn."""
     secret = f"biorig_{secrets.token_urlsafe(32)}"
     row = {"digest": digest(secret), "name": name, "role": role, "created": time()}
@@ -35,17 +47,20 @@ def create(store: Store, name: str, role: str) -> str:
     return secret
 
 
-def find(store: Store, secret: str) -> Token | None:
+def find(store: Store, secret: str) -> TokenInfo | None:
     """Returns the token with this secret, unless it is unknown or revoked."""
-    found = listed(store, tokens.c.digest == digest(secret), tokens.c.revoked.is_(None))
-    return found[0] if found else None
+    return _in_force(store, tokens.c.digest == digest(secret))
 
 
-def listed(store: Store, *conditions: ColumnElement[bool]) -> list[Token]:
+def _in_force(store: Store, *conditions: ColumnElement[bool]) -> TokenInfo | None:
+    return next(iter(listed(store, *conditions, tokens.c.revoked.is_(None))), None)
+
+
+def listed(store: Store, *conditions: ColumnElement[bool]) -> list[TokenInfo]:
     query = select(tokens).where(*conditions).order_by(tokens.c.created)
     return [
-        Token(row.name, row.role, _date(row.created), _date(row.revoked) if row.revoked else None)
-        for row in store.rows(query)
+        TokenInfo(t.name, Access(t.role), _date(t.created), _date(t.revoked) if t.revoked else None)
+        for t in store.rows(query)
     ]
 
 
@@ -89,14 +104,9 @@ def follow_link(store: Store, link_secret: str) -> str | None:
     return begin_session(store, token_digest) if token_digest else None
 
 
-def find_session(store: Store, secret: str) -> tuple[str, str] | None:
-    """Returns the name and role of a session's token, if both are valid."""
-    query = select(tokens.c.name, tokens.c.role).where(
-        _is_good(secret, is_link=False),
-        tokens.c.digest == sessions.c.token,
-        tokens.c.revoked.is_(None),
-    )
-    return next(((name, role) for name, role in store.rows(query)), None)
+def find_session(store: Store, secret: str) -> TokenInfo | None:
+    """Returns a session's token, if both are valid."""
+    return _in_force(store, _is_good(secret, is_link=False), tokens.c.digest == sessions.c.token)
 
 
 def end_session(store: Store, secret: str) -> None:

@@ -9,9 +9,10 @@ from fastapi.responses import RedirectResponse
 from biorig.api.bodies import Credentials, NewToken
 from biorig.api.gate import set_session
 from biorig.api.route import Routes, TheServer, Who, segment
-from biorig.lab.tokens import Access, TokenInfo, Tokens
+from biorig.lab.tokens import Tokens
 from biorig.server import auth
 from biorig.server.auth import Right
+from biorig.store.tokens import Access, TokenInfo
 
 routes = Routes("access")
 links = APIRouter(include_in_schema=False)

@@ -54,11 +54,11 @@ def devices(
 
     if file:
         probed = progress.sit(lambda control: biorig.Lab.probe(file, control=control))
-        (json.as_json if as_json else _show_probe)(probed)
+        (json.print_json if as_json else _show_probe)(probed)
         raise typer.Exit(exit_codes.OK if probed.healthy else exit_codes.CANNOT_WORK)
     kinds = biorig.Lab.devices()
     if as_json:
-        json.as_json([device for found in kinds.values() for device in found])
+        json.print_json([device for found in kinds.values() for device in found])
     else:
         for kind, found in kinds.items():
             _show_kind(kind, found)
@@ -118,7 +118,7 @@ def read(
 
     reading = biorig.Lab.read_android_capture(file, user)
     if as_json:
-        json.as_json(reading)
+        json.print_json(reading)
         return
     for name, value in reading.items():
         if value is not None:
@@ -131,7 +131,7 @@ def calibrate(lab: TheLab, file: File, as_json: Json = False) -> None:
     from biorig.cli.output import json, progress
 
     found = progress.sit(lambda control: lab.calibrate(file, control=control))
-    (json.as_json if as_json else _show)(found)
+    (json.print_json if as_json else _show)(found)
     if found.still_enrolled:
         raise typer.Exit(exit_codes.CANNOT_WORK)
     if not found.passed:

@@ -47,7 +47,7 @@ def profiles(
     if name:
         sys.stdout.buffer.write(templates.file_of(name).read_bytes())
     elif schema or as_json:
-        json.as_json(json_schema() if schema else biorig.Lab.profiles())
+        json.print_json(json_schema() if schema else biorig.Lab.profiles())
     else:
         print(f"{'Profile':28} {'Level':12} {'SUBJECTs':>8} {'TRIALs':>7}  Is")
         for each in biorig.Lab.profiles():

@@ -47,7 +47,7 @@ def erase(evaluation: ByFile, person: Person, why: WithReason, as_json: Json = F
 
     done = progress.sit(lambda control: evaluation.erase(person, why, control=control))
     if as_json:
-        json.as_json(done)
+        json.print_json(done)
     else:
         print(f"Erased. Their results stay under: {', '.join(done.pseudonyms)}")
         _list("Deleted", done.deleted_files)
@@ -72,7 +72,7 @@ def strike(
 
     done = asyncio.run(evaluation.submit(biorig.Strike(seqs), why))
     if as_json:
-        json.as_json(done)
+        json.print_json(done)
     else:
         print(f"Struck out, by their event: {', '.join(map(str, done.notes))}")
         _list_the_rest(done)

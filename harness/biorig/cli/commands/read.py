@@ -21,7 +21,7 @@ def outstanding(
     """Show the TRIALs still due for each person, and whether the crew meets its quotas."""
     from biorig.cli.output import json, lists
 
-    (json.as_json if as_json else lists.outstanding)(evaluation.outstanding(people or None))
+    (json.print_json if as_json else lists.outstanding)(evaluation.outstanding(people or None))
 
 
 @command(app)
@@ -29,7 +29,7 @@ def log(evaluation: ById, as_json: Json = False) -> None:
     """List the sittings and amendments, with who made them and why."""
     from biorig.cli.output import json, lists
 
-    (json.as_json if as_json else lists.log)(evaluation.log())
+    (json.print_json if as_json else lists.log)(evaluation.log())
 
 
 @command(app)
@@ -37,7 +37,7 @@ def queue(evaluation: ById, as_json: Json = False) -> None:
     """List the cases that await an OPERATOR's ruling, in random order."""
     from biorig.cli.output import json, lists
 
-    (json.as_json if as_json else lists.queue)(evaluation.queue())
+    (json.print_json if as_json else lists.queue)(evaluation.queue())
 
 
 @command(app)
@@ -46,7 +46,7 @@ def trace(evaluation: ById, seq: Seq, as_json: Json = False) -> None:
     from biorig.cli.output import json, lists
 
     lines = evaluation.trace(seq)
-    json.as_json([line._asdict() for line in lines]) if as_json else lists.trace(lines)
+    json.print_json([line._asdict() for line in lines]) if as_json else lists.trace(lines)
 
 
 @command(app)

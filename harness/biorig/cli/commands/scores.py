@@ -158,7 +158,7 @@ def multimodal(
     if scores:
         print("Scores:", *lab[ids[0]].export_modality_scores(scores), file=sys.stderr)
     if as_json:
-        json.as_json(found)
+        json.print_json(found)
     else:
         print("\n".join(map(plain, _lines(found))))
 

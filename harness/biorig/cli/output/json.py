@@ -9,5 +9,5 @@ def json_line(document: object) -> bytes:
     return json.encode(document) + b"\n"
 
 
-def as_json(document: object) -> None:
+def print_json(document: object) -> None:
     sys.stdout.buffer.write(json_line(document))

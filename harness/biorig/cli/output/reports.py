@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def rates(found: "Rates", as_json: bool) -> None:
     if as_json:
-        return json.as_json(found)
+        return json.print_json(found)
     return print(*_lines(found), sep="\n")
 
 
@@ -70,7 +70,7 @@ def _times(times: "Times") -> str:
 
 def issues(found: list["Issue"], as_json: bool) -> None:
     if as_json:
-        return json.as_json(found)
+        return json.print_json(found)
     lines = [
         f"{i.number}  {i.report}  {i.at:%Y-%m-%d %H:%M}  {i.by}: {plain(i.reason)}" for i in found
     ]
@@ -79,7 +79,7 @@ def issues(found: list["Issue"], as_json: bool) -> None:
 
 def notes(found: list["KeptNote"], as_json: bool) -> None:
     if as_json:
-        return json.as_json(found)
+        return json.print_json(found)
     return print(*[*map(_note, found)] or ["There are no notes."], sep="\n")
 
 

@@ -1,11 +1,11 @@
 """The output of the commands for scores. Plain lines, since a table library is slow to load."""
 
-import sys
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from msgspec import json
 
+from biorig.cli.output.json import print_json
 from biorig.lab.core.output import plain
 
 if TYPE_CHECKING:
@@ -20,16 +20,16 @@ def systems(found: Mapping[str, "Figures"], as_json: bool) -> None:
     if not as_json:
         _say(*(line for name, figures in found.items() for line in (*_system(name, figures), "")))
     elif len(found) == 1:
-        _as_json(*found.values())
+        print_json(*found.values())
     else:
-        _as_json({"systems": _named(found)})
+        print_json({"systems": _named(found)})
 
 
 def fused(found: "Fused", as_json: bool) -> None:
     fusion = found.fusion
     if as_json:
         beside = {"fusion": fusion, "subsystems": _named(found.subsystems)}
-        return _as_json(vars(found.figures) | beside)
+        return print_json(vars(found.figures) | beside)
     systems(found.subsystems, as_json)
     flatters = ", which flatters it" if fusion.fitted_on == "the same people" else ""
     return _say(
@@ -43,7 +43,7 @@ def fused(found: "Fused", as_json: bool) -> None:
 
 def sizes(found: list["Size"], confidence: float, non_mated: bool, as_json: bool) -> None:
     if as_json:
-        return _as_json({"confidence": confidence, "non_mated": non_mated, "sizes": found})
+        return print_json({"confidence": confidence, "non_mated": non_mated, "sizes": found})
     each = "TRIALs a pair" if non_mated else "TRIALs each"
     return _say(
         f"{'People':>10}{each:>15}{'TRIALs':>15}{'Errors':>10}{'Bound':>11}",
@@ -141,7 +141,3 @@ def _named(found: Mapping[str, "Figures"]) -> list[dict[str, object]]:
 
 def _say(*lines: str) -> None:
     print("\n".join(map(plain, lines)))
-
-
-def _as_json(document: object) -> None:
-    sys.stdout.buffer.write(json.encode(document) + b"\n")

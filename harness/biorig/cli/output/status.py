@@ -94,7 +94,7 @@ def operator(each: OperatorStatus) -> str:
 
 def status(found: Status, as_json: bool, stderr: bool = False) -> None:
     if as_json:
-        return json.as_json(found)
+        return json.print_json(found)
     say = (console := _console(stderr)).print
     say(f"{found.id}: {found.toe}, level {found.level}", style="bold")
     if found.simulated:
@@ -118,7 +118,7 @@ def status(found: Status, as_json: bool, stderr: bool = False) -> None:
 
 def after_a_change(found: Status, as_json: bool) -> None:
     if as_json:
-        return json.as_json(found)
+        return json.print_json(found)
     (console := _console()).print(f"Recorded. Done so far: {_done(found)}.")
     if found.simulated:
         console.print(_SIMULATED)
@@ -168,7 +168,7 @@ def what_next(found: Status) -> None:
 
 def plan(found: "Plan", as_json: bool) -> None:
     if as_json:
-        return json.as_json(found)
+        return json.print_json(found)
     console = _console()
     heading = f"{found.id}: {found.profile}, level {found.level}"
     console.print(heading if found.id else found.profile, style="bold")
@@ -200,7 +200,7 @@ def plan(found: "Plan", as_json: bool) -> None:
 
 def audit(found: "Audit", as_json: bool) -> None:
     if as_json:
-        return json.as_json(found)
+        return json.print_json(found)
     say = _console().print
     if found.problem:
         return say(f"{found.id}: NOT SOUND: {found.problem}", style="bold red")

@@ -15,10 +15,10 @@ from biorig.api.routes.evaluations import Key, list_evaluations
 from biorig.console.rendering import is_found, paged, render
 from biorig.console.routing import needs, pages
 from biorig.lab.setup import templates
-from biorig.lab.tokens import Access
 from biorig.method.vocabulary import Level
 from biorig.server import prompts
 from biorig.server.auth import Right
+from biorig.store.tokens import Access
 
 public = APIRouter()
 

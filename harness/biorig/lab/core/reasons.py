@@ -2,9 +2,10 @@
 
 import getpass
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, TypedDict
+from enum import StrEnum
+from typing import TYPE_CHECKING, ClassVar, TypedDict, TypeVar
 
-from biorig.errors import Argument, BadInput
+from biorig.errors import Argument, BadInput, NeedsEvaluator
 from biorig.method.events import Actor, Reason
 from biorig.method.profile.fields import clean_name, suggestion
 from biorig.method.vocabulary import Cause, Staff
@@ -12,6 +13,8 @@ from biorig.runner.arguments import Typed, checked_reason
 
 if TYPE_CHECKING:
     from biorig.store.journal.notes import Notebook
+
+WordT = TypeVar("WordT", bound=StrEnum)
 
 
 class Stamp(TypedDict):
@@ -50,26 +53,22 @@ class Why(Typed):
 
     def cause_or(self, default: Cause) -> Cause:
         """Returns the cause that was given, or else the default."""
-        if self.cause is None:
-            return default
-        if self.cause.lower() not in list(Cause):
-            raise BadInput(
-                f"there is no cause {self.cause!r}; {suggestion(self.cause, Cause)}", field="cause"
-            )
-        return Cause(self.cause.lower())
+        return default if self.cause is None else member_of(Cause, "cause", self.cause)
+
+    def require_evaluator(self) -> None:
+        NeedsEvaluator.unless(self.actor.role is Staff.EVALUATOR, "only an evaluator may do this")
 
 
 def actor(name: str | None, role: str, checked: bool = False) -> Actor:
     """Returns who acts. The name is the login name, unless given."""
-    if role.lower() not in list(Staff):
-        raise BadInput(f"there is no role {role!r}; {suggestion(role, Staff)}", field="role")
+    staff = member_of(Staff, "role", role)
     try:
         name = getpass.getuser() if name is None else name
     except (KeyError, OSError):
         raise BadInput(
             "this account has no login name; say who you are with ", Argument("by")
         ) from None
-    return Actor(named("by", name), Staff(role.lower()), checked)
+    return Actor(named("by", name), staff, checked)
 
 
 def reader() -> str:
@@ -86,3 +85,10 @@ def named(field: str, text: str) -> str:
         return clean_name(text)
     except ValueError as error:
         raise BadInput(str(error), field=field) from None
+
+
+def member_of(words: type[WordT], field: str, text: str) -> WordT:
+    """Returns the word that was typed into that argument, in any case, or raises BadInput."""
+    if text.lower() not in list(words):
+        raise BadInput(f"there is no {field} {text!r}; {suggestion(text, words)}", field=field)
+    return words(text.lower())

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from biorig.errors import BadInput, NeedsEvaluator
+from biorig.errors import BadInput
 from biorig.lab.change.submit import Change
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.notes import strike_out, with_copies
 from biorig.lab.core.reasons import Why
 from biorig.method.events import Issued
-from biorig.method.vocabulary import Cause, Staff
+from biorig.method.vocabulary import Cause
 from biorig.store import key_files
 from biorig.store.journal import notes
 from biorig.store.journal.inbox import Inbox
@@ -39,7 +39,7 @@ class Strike(Change[Striking]):
             loaded.journal,
             why.stamp(loaded.notebook, Cause.PRIVACY, needs_reason=False),
         )
-        NeedsEvaluator.unless(why.actor.role is Staff.EVALUATOR, "only an evaluator may do this")
+        why.require_evaluator()
         if not self.seqs:
             raise BadInput("give the seq of an event; `biorig log` lists them")
         for seq in self.seqs:

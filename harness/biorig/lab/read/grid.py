@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from biorig.lab.core.attempt_record import crew_ids
 from biorig.lab.core.stored import StoredEvaluation
-from biorig.method.profile.fields import spelt
 from biorig.method.state.progress import SettingProgress
 from biorig.method.status import LimitCount
+from biorig.method.verdict.scenario_test import limit_counts
 
 
 @dataclass(frozen=True)
@@ -87,9 +87,5 @@ def subject_limits(stored: StoredEvaluation) -> dict[str, list[LimitCount]]:
                 test.limits.subject: max((block.adverse for block in blocks), default=0),
                 "max_subject_errors": max((block.errors for block in blocks), default=0),
             }
-            found[name] = [
-                LimitCount(spelt(key), limit, count, count >= limit)
-                for key, count in most.items()
-                if (limit := test.limit(key))
-            ]
+            found[name] = limit_counts(test, most)
     return found

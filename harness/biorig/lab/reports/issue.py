@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from biorig.errors import BadInput, NeedsEvaluator, NotAllowed
+from biorig.errors import BadInput, NotAllowed
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.notes import KeptNote, listed, notes_of
 from biorig.lab.core.reasons import Why
@@ -14,7 +14,7 @@ from biorig.lab.read.attachments import pictures_of
 from biorig.lab.reports.draft import Letterhead, deliver, write_up
 from biorig.method.authority import admit
 from biorig.method.events import Issued, Paused, words_of
-from biorig.method.vocabulary import RULES, Cause, Staff, State
+from biorig.method.vocabulary import RULES, Cause, State
 from biorig.plugin import Sample
 from biorig.report.data.build import ReportContext
 from biorig.report.data.history import History
@@ -63,7 +63,7 @@ def authorise(
     The evaluator's own reason is a note too, which only `print_reason` prints.
     """
     letterhead, by = Letterhead.read(lab_file), why.actor
-    NeedsEvaluator.unless(by.role is Staff.EVALUATOR, "only an evaluator may do this")
+    why.require_evaluator()
     with stored.store.claim_evaluation(stored.id), stored.journal() as journal:
         history = History(journal)
         evaluation, notebook = history.evaluation, Notebook()

@@ -32,7 +32,7 @@ def connect(stack: AsyncExitStack, bench: Bench, wiring: Wiring, memory: Path | 
     else:
         devices |= wiring.adapter.devices
     for device in filter(None, devices):
-        stack.enter_context(claims.claim(claims.device_lock(device), f"the device {device}"))
+        stack.enter_context(claims.claim_device(device))
     stack.push_async_callback(bench.close)
 
 

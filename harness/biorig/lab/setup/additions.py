@@ -36,7 +36,7 @@ def freeze(setup: Setup, by: Actor) -> tuple[Created, list[Entry]]:
         by=by,
         id=setup.file.id,
         level=setup.file.level,
-        profile=setup.profile.model_dump(mode="json", exclude_none=True),
+        profile=setup.profile.frozen(),
         toe=setup.file.toe,
         bench=setup.wiring.frozen,
         traits=setup.wiring.traits,
@@ -142,7 +142,7 @@ class FileComparison:
                 each.model_dump(mode="json") for each in (evaluation.profile, setup.profile)
             )
             additions.substantial += differences(was, profile, "profile")
-            profile = setup.profile.model_dump(mode="json", exclude_none=True)
+            profile = setup.profile.frozen()
             additions.events.append(
                 events.Revised(now(), by, why, profile, setup.technology_setup.frozen())
             )

@@ -38,6 +38,10 @@ class Profile(Schema):
         """Whether any TEST has a criterion on the TOE's attack detection."""
         return any(test.judges(*NEEDS_PAD_RESULT) for test in self.test)
 
+    def frozen(self) -> dict[str, Any]:
+        """Returns it as plain data, as a journal and a report hold it."""
+        return self.model_dump(mode="json", exclude_none=True)
+
     def enrolment_attempts(self, test: Test) -> int:
         return test.max_enrolment_attempts or self.max_enrolment_attempts
 

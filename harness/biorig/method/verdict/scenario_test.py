@@ -26,7 +26,7 @@ def judge_test(
         "max_test_errors": len(progress.test_errors),
         test.limits.settings: sum(setting.limit_reached for setting in settings),
     }
-    limits = _limit_counts(test, counts)
+    limits = limit_counts(test, counts)
     served = progress.served
     people = len({evaluation.roster.person[subject] for subject in served})
     pooled = rates.pools(evaluation, progress)
@@ -74,7 +74,7 @@ def judge_test(
 def _judge_setting(test: Test, progress: SettingProgress) -> SettingStatus:
     setting, tally = progress.setting, progress.tally
     keys, at_limit = test.limits, len(progress.subjects_at_limit)  # (4.2.2, 4.2.3)
-    limits = _limit_counts(test, {keys.setting: tally.adverse, keys.subjects: at_limit})
+    limits = limit_counts(test, {keys.setting: tally.adverse, keys.subjects: at_limit})
     return SettingStatus(
         id=setting.id,
         trials=Trials(tally.match, tally.non_match, tally.error),
@@ -87,7 +87,8 @@ def _judge_setting(test: Test, progress: SettingProgress) -> SettingStatus:
     )
 
 
-def _limit_counts(test: Test, counts: dict[str, int]) -> list[LimitCount]:
+def limit_counts(test: Test, counts: dict[str, int]) -> list[LimitCount]:
+    """Returns each count beside its limit, by the limit's key, if the TEST sets that one."""
     return [
         LimitCount(spelt(key), limit, count, reached(count, limit))
         for key, count in counts.items()

@@ -66,7 +66,7 @@ def gather(
         identity=evaluation.identity or {},
         bench=created.bench,
         traits=created.traits,
-        profile=evaluation.profile.model_dump(mode="json", exclude_none=True),
+        profile=evaluation.profile.frozen(),
         first_result=history.first_result,
         last_result=last,
         run_with=sorted(history.versions),
@@ -180,7 +180,7 @@ def _cautions(earlier: EvaluationState, evaluation: EvaluationState) -> Iterator
             "TOE": each.created.toe,
             "identity": each.identity or {},
             "bench": each.created.bench,
-            "profile": each.profile.model_dump(mode="json", exclude_none=True),
+            "profile": each.profile.frozen(),
         }
         for each in (earlier, evaluation)
     )

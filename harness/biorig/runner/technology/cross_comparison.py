@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from biorig.plugin import MatcherIdentity, OwnerThread, Pause
+from biorig.plugin.faults import abandon
 from biorig.runner.technology import match_tasks
 from biorig.runner.technology.match_tasks import Batch, Gallery, MatchJob, Probe
 from biorig.runner.technology.setup import TechnologySetup
@@ -187,8 +188,7 @@ class CrossComparison:
                     yield running.pop(done), done.result()
         finally:
             for future in running:
-                future.cancel()
-                future.add_done_callback(lambda late: late.cancelled() or late.exception())
+                abandon(future)
 
     def _batch(self, numbers: Sequence[int], with_images: bool) -> Batch:
         probes = []

@@ -15,12 +15,12 @@ from biorig.errors import BadInput, BiorigError
 from biorig.files.corpus import CorpusTable
 from biorig.method.events import Counted, Prepared, Scored
 from biorig.method.profile.quota import make_up
-from biorig.method.profile.revision import differences
 from biorig.method.state.technology import TechnologyProgress
 from biorig.plugin import BenchFault, OwnerThread, Pause
 from biorig.plugin.faults import logged
 from biorig.plugin.isolation import ChildProcess
 from biorig.runner.recorder import Recorder, now
+from biorig.runner.recovery import pause_if_changed
 from biorig.runner.technology import sources
 from biorig.runner.technology.counts import Failures, ScoreCounter
 from biorig.runner.technology.cross_comparison import CrossComparison
@@ -203,5 +203,4 @@ class TechnologyJob:
 
 def _refuse_changes(what: str, was: Prepared, is_now: Prepared, *fields: str) -> None:
     before, after = ({name: getattr(each, name) for name in fields} for each in (was, is_now))
-    if changes := "; ".join(differences(before, after)):
-        raise Pause(f"{what} has changed ({changes}); put it back, or start a new evaluation")
+    pause_if_changed(what, before, after)

@@ -18,7 +18,6 @@ from biorig.store.db.base import Write
 from biorig.store.db.chain import Head
 from biorig.store.db.tables import evaluations, events, traces
 from biorig.store.db.writer import Commit, Statement
-from biorig.store.journal import summaries
 from biorig.store.store import Store, require_whole_journal
 from biorig.store.vault import Particulars, Sealed, read_keys, read_samples, unseal
 
@@ -78,11 +77,6 @@ class Journal:
             events.c.evaluation == self.key, events.c.seq > after
         )
         return self.store.stream(query.order_by(events.c.seq), 1000)
-
-    def summary(self) -> tuple[Status | None, int]:
-        """Returns the cached status, if it can be read, and the seq of the last event."""
-        (summary,) = summaries.read(self.store, [self.key])
-        return summary.status, summary.seq
 
     def after(self, seq: int, limit: int = 1000) -> list[tuple[int, Event]]:
         """Returns the events after that seq, with no gap."""
