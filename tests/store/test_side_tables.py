@@ -1,6 +1,7 @@
 """What a store keeps beside its journals."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
 from datetime import UTC, datetime
 from secrets import token_bytes
 
@@ -41,7 +42,7 @@ def everything(store, table):
 
 def test_a_token_is_found_by_its_secret_until_it_is_revoked(store):
     ann, bob = tokens.create(store, "ann", "tester"), tokens.create(store, "bob", "admin")
-    assert tokens.find(store, ann)[:2] == ("ann", "tester")
+    assert astuple(tokens.find(store, ann))[:2] == ("ann", "tester")
     assert tokens.find(store, ann[:-1]) is tokens.find(store, "\udc80") is None
     assert ann not in everything(store, tables.tokens)
     assert (tokens.revoke(store, "ann"), tokens.revoke(store, "ann")) == (1, 0)

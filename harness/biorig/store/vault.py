@@ -10,7 +10,7 @@ from datetime import date
 from typing import NamedTuple
 
 from msgspec import Struct, json
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import insert, select
 
 from biorig.store.db.cipher import decrypt, encrypt, generate_key
 from biorig.store.db.store_key import StoreKey
@@ -24,15 +24,12 @@ PICTURES = ("sample", "witness")  # each has a `kept` event
 FILE = "file"  # where some of a person's data was exported to
 
 
-def read_keys(
-    connection: Connection, evaluation: int, owners: Sequence[str] | None = None
-) -> dict[str, bytes]:
-    """Returns the keys by their owner, a person or a note. It takes the store key."""
+def read_keys(store: Store, evaluation: int, owners: Sequence[str] = ()) -> dict[str, bytes]:
+    """Returns the keys of those people and notes, or else of all. It takes the store key."""
     query = select(person_keys.c.person, person_keys.c.wrapped).filter_by(evaluation=evaluation)
-    if owners is not None:
+    if owners:
         query = query.where(person_keys.c.person.in_(owners))
-    unwrap = StoreKey.of(connection).unwrap
-    return {owner: unwrap(wrapped, owner) for owner, wrapped in connection.execute(query).all()}
+    return {owner: store.key.unwrap(wrapped, owner) for owner, wrapped in store.rows(query)}
 
 
 def adding_keys(store_key: StoreKey, evaluation: int, keys: Mapping[str, bytes]) -> Statement:
@@ -114,20 +111,18 @@ def sealing(
     return [(statement, rows) for statement, rows in statements if rows]
 
 
-def people_of_entries(connection: Connection, evaluation: int) -> dict[str, str]:
+def people_of_entries(store: Store, evaluation: int) -> dict[str, str]:
     """Returns whose each entry is, by its pseudonym."""
     query = select(vault.c.subject, vault.c.person).filter_by(evaluation=evaluation)
-    return {row.subject: row.person for row in connection.execute(query)}
+    return {row.subject: row.person for row in store.rows(query)}
 
 
-def unseal(
-    connection: Connection, evaluation: int, keys: Mapping[str, bytes]
-) -> dict[str, Particulars]:
+def unseal(store: Store, evaluation: int, keys: Mapping[str, bytes]) -> dict[str, Particulars]:
     """Returns the particulars by pseudonym. Whoever has no key is left out."""
     query = select(vault.c.subject, vault.c.person, vault.c.sealed).filter_by(evaluation=evaluation)
     return {
         subject: json.decode(decrypt(keys[person], sealed, subject), type=Particulars)
-        for subject, person, sealed in connection.execute(query)
+        for subject, person, sealed in store.rows(query)
         if person in keys
     }
 
@@ -168,11 +163,10 @@ def replacing_samples(evaluation: int, new: Sequence[Sealed]) -> list[Statement]
     return [(deleting(samples, "evaluation", "kind", "name"), rows), (insert(samples), rows)]
 
 
-def read_samples(connection: Connection, evaluation: int, **having: str) -> Iterator[Sealed]:
+def read_samples(store: Store, evaluation: int, **having: str) -> Iterator[Sealed]:
     """Yields the samples whose columns have the values in `having`."""
     query = SEALED.filter_by(evaluation=evaluation, **having).order_by("kind", "name")
-    with connection.execute(query.execution_options(yield_per=16)) as rows:
-        yield from map(Sealed._make, rows)
+    return map(Sealed._make, store.stream(query, 16))
 
 
 def erasing(evaluation: int, person: str) -> list[Statement]:

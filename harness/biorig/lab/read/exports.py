@@ -196,10 +196,9 @@ def ids_in(records: Iterable[AttemptRecord], form: str) -> set[str]:
 
 def remember(stored: StoredEvaluation, export: Export, ids: Collection[str]) -> bool:
     """Records that it holds those crew ids. A store that cannot be written must still be read."""
-    with stored.store.connection() as connection:
-        keys = read_keys(connection, stored.key)
-        who = unseal(connection, stored.key, keys)
-        person_of = people_of_entries(connection, stored.key)
+    keys = read_keys(stored.store, stored.key)
+    who = unseal(stored.store, stored.key, keys)
+    person_of = people_of_entries(stored.store, stored.key)
     people = {person_of[s] for s, each in who.items() if s.startswith("s-") and each.id in ids}
     try:
         if rows := [_sealed(export, person, keys) for person in people]:

@@ -111,8 +111,7 @@ def of_scenario(test: str, evaluation: EvaluationState, journal: Journal) -> Sam
     keys = journal.person_keys()
 
     def read(seq: int) -> plugin.Sample:
-        with journal.store.connection() as connection:
-            (sealed,) = vault.read_samples(connection, journal.key, kind="sample", name=str(seq))
+        (sealed,) = vault.read_samples(journal.store, journal.key, kind="sample", name=str(seq))
         return plugin.Sample.unpacked(sealed.opened(keys))
 
     def belongs(attempt: Attempt) -> bool:

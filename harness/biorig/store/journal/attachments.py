@@ -33,10 +33,9 @@ class Attachments:
         for seq, body in journal.store.stream(query.filter_by(evaluation=journal.key), 1000):
             if self._traces.get(seq) == sha256(body).hexdigest():
                 del self._traces[seq]
-        with journal.store.connection() as connection:
-            for kind, name, _, sealed in vault.read_samples(connection, journal.key):
-                if self._pictures.get((kind, name), [None])[0] == sha256(sealed).hexdigest():
-                    del self._pictures[kind, name]
+        for kind, name, _, sealed in vault.read_samples(journal.store, journal.key):
+            if self._pictures.get((kind, name), [None])[0] == sha256(sealed).hexdigest():
+                del self._pictures[kind, name]
         for seq in self._traces:
             raise UnsoundJournal(f"the trace of event {seq} is missing or altered")
         for (kind, name), (_, subject) in self._pictures.items():

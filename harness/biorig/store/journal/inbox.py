@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec import Struct, json
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from biorig.errors import NeedsEvaluator, NotAllowed
 from biorig.method.events import AnyAmendment, Paused
@@ -14,7 +14,7 @@ from biorig.store.db.cipher import decrypt, encrypt
 from biorig.store.db.tables import deleting, inbox, person_keys
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.notes import Note
-from biorig.store.vault import new_key, read_keys
+from biorig.store.vault import new_key
 
 Request = AnyAmendment | Paused
 
@@ -73,9 +73,7 @@ class Inbox:
 
     def clear(self) -> None:
         """Removes unanswered messages of an earlier sitting. A waiting sender posts again."""
-        with self._store.connection() as connection:
-            left = self._unanswered(connection)
-        for message in left:
+        for message in self._unanswered():
             self.remove(message)
 
     def waiting(self) -> list[Message]:
@@ -89,11 +87,8 @@ class Inbox:
         return []
 
     def _opened(self) -> list[Message]:
-        with self._store.connection() as connection:
-            found = self._unanswered(connection)
-            bodies = {number: json.decode(body, type=_Body) for number, body in found.items()}
-            is_sealed = any(body.notes for body in bodies.values())
-            keys = read_keys(connection, self._journal.key) if is_sealed else {}
+        bodies = {n: json.decode(body, type=_Body) for n, body in self._unanswered().items()}
+        keys = self._journal.person_keys() if any(body.notes for body in bodies.values()) else {}
         messages = []
         for number, body in bodies.items():
             if not body.notes:
@@ -103,9 +98,9 @@ class Inbox:
                 messages.append(Message(number, body.requests, notes))
         return messages
 
-    def _unanswered(self, connection: Connection) -> dict[int, bytes]:
+    def _unanswered(self) -> dict[int, bytes]:
         query = select(inbox).filter_by(evaluation=self._journal.key, answer=None)
-        return {row.key: row.body for row in connection.execute(query.order_by(inbox.c.key))}
+        return {row.key: row.body for row in self._store.rows(query.order_by(inbox.c.key))}
 
     def answer(self, message: int, refusal: NotAllowed | None) -> None:
         """Answers a message, in one commit with the events that it caused."""

@@ -111,19 +111,16 @@ class Journal:
 
     def person_keys(self) -> dict[str, bytes]:
         """Returns the keys of this evaluation's people and notes, by their owner."""
-        with self.store.connection() as connection:
-            return read_keys(connection, self.key)
+        return read_keys(self.store, self.key)
 
     def particulars(self) -> dict[str, Particulars]:
         """Returns who each pseudonym is. Whoever was erased is left out."""
-        with self.store.connection() as connection:
-            return unseal(connection, self.key, read_keys(connection, self.key))
+        return unseal(self.store, self.key, self.person_keys())
 
     def unsealed(self, **having: str) -> list[tuple[Sealed, bytes]]:
         """Returns the vault's samples whose columns have those values, each with its content."""
-        with self.store.connection() as connection:
-            keys = read_keys(connection, self.key)
-            return [(row, row.opened(keys)) for row in read_samples(connection, self.key, **having)]
+        keys = self.person_keys()
+        return [(row, row.opened(keys)) for row in read_samples(self.store, self.key, **having)]
 
     def attach_trace(self, seq: int, body: bytes) -> None:
         self._attached.append((self._sql[_ADD_TRACE], [(self.key, seq, body)]))

@@ -96,12 +96,11 @@ def read(journal: Journal, seqs: Collection[int] | None = None) -> dict[int, Not
     """Returns all notes or those of some events, by seq, each checked against its digest."""
     found = {}
     for batch in _batches(held(journal) if seqs is None else seqs):
-        with journal.store.connection() as connection:
-            query = vault.SEALED.filter_by(evaluation=journal.key, kind=NOTE)
-            picked = connection.execute(query.where(_NAME.in_([*map(str, batch)])))
-            rows = {int(row.name): Sealed._make(row) for row in picked}
-            names = [row.person for row in rows.values()]
-            keys = read_keys(connection, journal.key, names) if names else {}
+        query = vault.SEALED.filter_by(evaluation=journal.key, kind=NOTE)
+        picked = journal.store.rows(query.where(_NAME.in_([*map(str, batch)])))
+        rows = {int(row.name): Sealed._make(row) for row in picked}
+        names = [row.person for row in rows.values()]
+        keys = read_keys(journal.store, journal.key, names) if names else {}
         digests = _digests(journal, rows)
         for seq in sorted(seq for seq in rows if rows[seq].person in keys):
             if sha256(body := rows[seq].opened(keys)).hexdigest() != digests.get(seq):
