@@ -18,8 +18,8 @@ from biorig.stats.comparisons import Comparisons
 ScoreRule = Literal["sum", "weighted", "quality", "min", "max", "logistic"]
 Normalisation = Literal["min-max", "z", "tanh", "none"]
 Missing = Literal["fail", "skip"]  # to skip lets an attacker choose the weakest modality
-
 FittedOn = Literal["other people", "the same people", "nothing"]
+
 FOLDS = 5
 RIDGE = 1e-6  # keeps the logistic weights finite when the classes do not overlap
 

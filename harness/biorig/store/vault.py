@@ -24,10 +24,12 @@ PICTURES = ("sample", "witness")  # each has a `kept` event
 FILE = "file"  # where some of a person's data was exported to
 
 
-def read_keys(store: Store, evaluation: int, owners: Sequence[str] = ()) -> dict[str, bytes]:
-    """Returns the keys of those people and notes, or else of all. It takes the store key."""
+def read_keys(
+    store: Store, evaluation: int, owners: Sequence[str] | None = None
+) -> dict[str, bytes]:
+    """Returns the keys by their owner, a person or a note. It takes the store key."""
     query = select(person_keys.c.person, person_keys.c.wrapped).filter_by(evaluation=evaluation)
-    if owners:
+    if owners is not None:
         query = query.where(person_keys.c.person.in_(owners))
     return {owner: store.key.unwrap(wrapped, owner) for owner, wrapped in store.rows(query)}
 

@@ -69,7 +69,8 @@ def as_file(sealed: Sealed, data: bytes) -> tuple[str, bytes]:
 
 def write_out(journal: Journal, person: str, file: Path, data: bytes) -> Path:
     """Writes a file of a person's data. The vault learns of it first, so no erasure misses it."""
-    written, key = Written.of(file, data), journal.person_keys()[person]
+    written = Written.of(file, data)
+    key = vault.read_keys(journal.store, journal.key, [person])[person]
     name = sha256(f"{person} {written.path} {written.digest}".encode() + key).hexdigest()
     note = Sealed.of(FILE, name, person, key, json.encode(written))
     if file.exists() and not (file.is_file() and file.read_bytes() == data):
