@@ -70,7 +70,11 @@ STRADDLING = [{"id": "a", "attack_potential": 9}, {"id": "b", "attack_potential"
         (mated(), {"toe": {"name": "x", "firmware": 1.10}}, "firmware: should be text in quotes"),
         (mated(), {"profile": {"MAX_ATTEMPTS": 3}}, "move it directly under [[test]]"),
         (mated(criteria=[{"metric": "frr", "at_most": "10%"}]), {}, "write 10% as 0.1"),
-        (non_mated(), {"bench": {"adapter": "manual", "mode": "identifies"}}, "searches all references"),
+        (
+            non_mated(),
+            {"bench": {"adapter": "manual", "mode": "identifies"}},
+            "searches all references",
+        ),
         (attack(), {"bench": ef01(simulator={"species": {"K": {}}})}, "did you mean k?"),
         (mated(), {"bench": ef01(simulator={"cannot_enrol": ["s1"]})}, "'s1' is not in the crew"),
         (mated(), {"toe": {}}, "toe: needs a name"),
