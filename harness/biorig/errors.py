@@ -62,7 +62,7 @@ class NeedsEvaluator(NotAllowed, Forbidden):
     """Only an evaluator may do this."""
 
 
-class Unsettled(NotAllowed):
+class ChangeTimedOut(NotAllowed):
     """The wait for a sitting was given up, perhaps just as it took the change."""
 
 

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from biorig.api import gate
+from biorig.api import middleware
 from biorig.api.routes import events
 from biorig.errors import BadInput
 from biorig.server import auth
@@ -178,7 +178,7 @@ async def test_a_page_of_another_site_cannot_act(serve):
 
 async def test_requests_past_the_limits_are_refused(serve, monkeypatch):
     served = await serve()
-    monkeypatch.setattr(gate, "MAX_BODY_BYTES", 300_000)
+    monkeypatch.setattr(middleware, "MAX_BODY_BYTES", 300_000)
 
     async def unannounced():
         for _ in range(4):
@@ -198,9 +198,9 @@ async def test_requests_past_the_limits_are_refused(serve, monkeypatch):
 
 async def test_too_many_calls_are_refused_and_lock_nobody_else_out(serve, monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr(gate, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(middleware, "monotonic", lambda: clock[0])
     for name in ("CALLS", "ANONYMOUS", "SIGN_INS"):
-        monkeypatch.setattr(gate, name, gate.Limit(name, 2, 4))
+        monkeypatch.setattr(middleware, name, middleware.Limit(name, 2, 4))
     served = await serve()
     nobody, guesser = served.client(), served.client("biorig_guess")
 

@@ -6,7 +6,15 @@ import pytest
 import tomli_w
 from playwright.async_api import expect
 
-from tests.console.hands import answer, file, has_focus, is_accessible, press, prompt, tab_to
+from tests.console.browser_actions import (
+    answer,
+    file,
+    has_focus,
+    is_accessible,
+    press,
+    prompt,
+    tab_to,
+)
 from tests.support.lab import attack, mated
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

@@ -27,7 +27,7 @@ async def test_the_ruling_is_the_result_and_the_toes_answer_stays(lab):
     assert [test.pending for test in status.tests] == [1, 1]
 
     rejected, accepted = sorted(lab.evaluation.queue(), key=lambda case: case.toe_accepted)
-    with pytest.raises(BadInput, match="takes an OPERATOR"):
+    with pytest.raises(BadInput, match="only an OPERATOR"):
         await rule_on(lab, rejected, "accept", role="tester")
     await rule_on(lab, rejected, "accept")
     assert (await rule_on(lab, accepted, "Attack", by="desk 2")).waiting == 0

@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from biorig.lab.reports.verify import verify_bundle
 from biorig.report.evidence import signing
-from tests.report.papers import members_of
+from tests.report.helpers import members_of
 
 
 class Forgery:

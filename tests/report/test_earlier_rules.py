@@ -14,7 +14,7 @@ from biorig.lab.reports.verify import verify_bundle
 from biorig.method.vocabulary import RULES
 from biorig.report.evidence import bundle
 from tests.report.forging import Forgery, hashed_anew
-from tests.report.papers import draft, issue, lab_file, members_of, model_of, words_of
+from tests.report.helpers import draft, issue, lab_file, members_of, model_of, words_of
 from tests.report.rules_1 import ARCHIVE
 from tests.support.lab import EVALUATOR, mated, open_lab
 

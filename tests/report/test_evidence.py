@@ -15,7 +15,7 @@ from biorig.lab.reports import issue as issuing
 from biorig.lab.reports.verify import verify_bundle
 from biorig.report.evidence import bundle
 from tests.report.forging import Forgery, hashed_anew
-from tests.report.papers import draft, issue
+from tests.report.helpers import draft, issue
 from tests.support.lab import LabFolder, attack, mated, open_lab
 
 

@@ -18,7 +18,7 @@ from biorig.report.data.model import Report
 from biorig.report.evidence import bundle
 from biorig.report.sections.outline import compose
 from tests.report.forging import Forgery
-from tests.report.papers import draft, issue, words_of
+from tests.report.helpers import draft, issue, words_of
 from tests.support.lab import EVALUATOR, attack, mated, non_mated, open_lab
 
 ANN, BOB = (replace(EVALUATOR, by=name) for name in ("Ann Lee", "Bob"))

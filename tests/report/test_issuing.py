@@ -9,7 +9,7 @@ from biorig.errors import BadInput, UnsoundJournal
 from biorig.lab.reports import issue as issuing
 from biorig.lab.reports.verify import verify_bundle
 from biorig.store.db.high_water_marks import Marks
-from tests.report.papers import draft, issue, lab_file, members_of, model_of, words_of
+from tests.report.helpers import draft, issue, lab_file, members_of, model_of, words_of
 from tests.support.lab import EVALUATOR, TESTER, ef01, mated, open_lab
 
 CREW = "id,person,name,gender\nleft-0451,Q0451,Zebedee Quux,unusual\nother-7,,Yolanda March,"

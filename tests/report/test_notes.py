@@ -10,7 +10,7 @@ from biorig import Strike
 from biorig.errors import BadInput
 from biorig.lab.reports import issue as issuing
 from biorig.lab.reports.verify import verify_bundle
-from tests.report.papers import draft, issue, lab_file, members_of, words_of
+from tests.report.helpers import draft, issue, lab_file, members_of, words_of
 from tests.support.lab import EVALUATOR, mated, open_lab
 
 ECZEMA, LATE, STATEMENT = "Anna has <b>eczema</b>", "Ben is late", "as agreed with Cleo"

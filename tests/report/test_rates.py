@@ -16,7 +16,7 @@ from biorig.report.data.demographics import MIN_GROUP, _large_enough
 from biorig.report.data.history import History
 from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
-from tests.report.papers import run_with
+from tests.report.helpers import run_with
 from tests.support.lab import attack, mated, non_mated
 
 

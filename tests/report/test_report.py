@@ -23,7 +23,7 @@ from biorig.report import render
 from biorig.report.blocks import Cell, Document, Heading, Paragraph, facts
 from biorig.report.data.model import Report
 from biorig.report.sections.outline import compose
-from tests.report.papers import draft, issue, model_of, run_with, words_of
+from tests.report.helpers import draft, issue, model_of, run_with, words_of
 from tests.support.lab import EVALUATOR, ROOT, attack, mated, non_mated, open_lab
 
 MARKUP = 'Żółć Ελλάς Жук #panic() $a^2$ *b* _c_ <i>&amp; \\u0008 {{ 7*7 }} "q" // @d'

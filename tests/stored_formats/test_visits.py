@@ -10,7 +10,7 @@ from biorig.server.server import Server
 from biorig.store.journal import summaries
 from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
-from tests.report.papers import members_of
+from tests.report.helpers import members_of
 from tests.stored_formats.stores import VISITS, unpack
 from tests.support.lab import EVALUATOR, TESTER, open_lab
 

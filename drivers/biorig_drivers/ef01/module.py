@@ -111,7 +111,7 @@ class Module:
         sleep(SETTLE_S)
 
     def product_info(self) -> ProductInfo | None:
-        """Returns it, or None from the models that lack the command. Some of those keep silent."""
+        """Returns the product information, or None from a model that lacks it or keeps silent."""
         for _ in range(2):  # one lost reply must not make it look like another module
             try:
                 info = self._link.command(Op.PRODUCT_INFO, results=None)

@@ -12,8 +12,8 @@ from fastapi.openapi.utils import get_openapi
 from msgspec import json
 
 from biorig.api import problems
-from biorig.api.gate import Gate
 from biorig.api.idempotency import HEADER, MAX_KEY_LENGTH, Idempotency, takes_a_key
+from biorig.api.middleware import AccessMiddleware
 from biorig.api.problems import handle_errors
 from biorig.api.route import Routes, TheServer
 from biorig.api.routes import amendments, auth, evaluations, events, reports, reviews, sittings
@@ -104,7 +104,7 @@ def create_app(server: Server) -> FastAPI:
     app.state.server = server
     app.state.streams = Counter()  # those that are open, by their caller's name
     app.add_middleware(Idempotency, server)
-    app.add_middleware(Gate, server)
+    app.add_middleware(AccessMiddleware, server)
     handle_errors(app)
     app.include_router(auth.links)
     for group in _GROUPS:

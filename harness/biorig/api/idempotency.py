@@ -9,7 +9,7 @@ from fastapi import Request, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from biorig.api import problems
-from biorig.api.gate import PREFIX, SAFE_METHODS, SIGN_IN
+from biorig.api.middleware import PREFIX, SAFE_METHODS, SIGN_IN
 from biorig.api.problems import problem
 from biorig.errors import BiorigError, CannotWork
 from biorig.server.server import Server

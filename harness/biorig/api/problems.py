@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from msgspec import json
 from starlette.exceptions import HTTPException
 
-from biorig.errors import BadInput, BiorigError, Forbidden, NotAllowed, NotFound, Unsettled
+from biorig.errors import BadInput, BiorigError, ChangeTimedOut, Forbidden, NotAllowed, NotFound
 from biorig.server.auth import Right
 from biorig.server.documents import REQUEST
 
@@ -55,7 +55,7 @@ def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(BiorigError)
     async def refused(request: Request, error: BiorigError) -> Response:
         caller = request.state.caller
-        request.state.may_have_acted = isinstance(error, Unsettled)
+        request.state.may_have_acted = isinstance(error, ChangeTimedOut)
         if not isinstance(error, BadInput) and not (caller and caller.may(Right.TEST)):
             logging.getLogger("biorig").warning("%s", error)  # it may name a path, or a person
             return problem(503, "the server cannot do that now; its log says why")

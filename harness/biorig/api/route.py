@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from fastapi import APIRouter, Depends, HTTPException, Path, Request, Response
 from msgspec import json
 
-from biorig.api.gate import PREFIX
+from biorig.api.middleware import PREFIX
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.server.auth import Caller, Right
 from biorig.server.server import Server
@@ -38,7 +38,7 @@ Who = Annotated[Caller, Depends(_caller)]
 
 
 def segment(text: str) -> str:
-    """Returns a path's parameter with its slashes, which the gate leaves escaped."""
+    """Returns a path's parameter with its slashes, which the middleware leaves escaped."""
     return unquote(text)
 
 

@@ -27,7 +27,7 @@ class BoundSocket:
 
 
 def listen(host: str, port: int, cert: Path | None, key: Path | None, plain: bool) -> BoundSocket:
-    """Binds first, so that a busy port or a wrong certificate leaves nothing behind."""
+    """Binds the socket. This comes first, so that a busy port leaves nothing behind."""
     tls = _checked_tls(cert, key)
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]

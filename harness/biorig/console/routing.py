@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
-from biorig.api.gate import PREFIX
+from biorig.api.middleware import PREFIX
 from biorig.api.route import Stored, TheServer, Who, requires
 from biorig.console.rendering import query, render, segment
 from biorig.errors import NotAllowed

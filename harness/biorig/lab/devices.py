@@ -201,7 +201,7 @@ def _table(options: Sequence[str]) -> dict[str, Any]:
 def simulate(
     kind: str, options: Sequence[str] = (), *, subject: str = "S01", memory: Path | None = None
 ) -> Iterator[str]:
-    """Gives the address. Each option is a line of [bench.simulator], such as `fnmr=0.1`."""
+    """Serves a simulator, and gives its address. An option is such as `fnmr=0.1`."""
     try:
         table = parse_toml("\n".join(options))
     except ValueError as error:

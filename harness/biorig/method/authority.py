@@ -17,15 +17,13 @@ from biorig.method.verdict.product import judge
 from biorig.method.verdict.scenario_test import judge_test
 from biorig.method.vocabulary import Outcome, Role, Staff, State, Verdict
 
-_EVALUATORS_ONLY = (
-    events.ToppedUp,
-    events.Ruled,
-    events.Recruited,
-    events.Corrected,
-    events.Revised,
-    events.Reordered,
-    events.Restored,
-    events.Issued,
+_ALSO_FOR_TESTERS = (
+    events.Withdrawn,
+    events.Skipped,
+    events.Consented,
+    events.Erased,
+    events.Registered,
+    events.Struck,
 )
 _ALSO_WHEN_ABORTED = (
     events.Ruled,
@@ -65,10 +63,10 @@ def _refuse_role(evaluation: EvaluationState, event: events.AnyAmendment) -> Non
     if role is Staff.EVALUATOR:
         return
     if isinstance(event, events.Reviewed):
-        NotAllowed.unless(role is Staff.OPERATOR, "it takes an OPERATOR, or an evaluator")
+        NotAllowed.unless(role is Staff.OPERATOR, "only an OPERATOR or an evaluator may do this")
         return
     NotAllowed.unless(role is Staff.TESTER, "an OPERATOR only rules on transactions")
-    NeedsEvaluator.unless(not isinstance(event, _EVALUATORS_ONLY), "only an evaluator may do this")
+    NeedsEvaluator.unless(isinstance(event, _ALSO_FOR_TESTERS), "only an evaluator may do this")
     if isinstance(event, events.Withdrawn):
         why = _why_an_evaluator(evaluation, event.attempt)
         NeedsEvaluator.unless(not why, f"{why}, so only an evaluator may withdraw it")

@@ -432,17 +432,14 @@ class Issued(Amendment, frozen=True, tag="issued"):
     notes: tuple[int, ...] = ()  # the events whose notes it prints, by seq
 
 
+CrewAmendment = Recruited | Corrected | Consented | Erased | Registered
 AnyAmendment = (
     Withdrawn
     | Skipped
     | ToppedUp
     | Ruled
     | Reviewed
-    | Recruited
-    | Corrected
-    | Consented
-    | Erased
-    | Registered
+    | CrewAmendment
     | Revised
     | Reordered
     | Struck

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, assert_never
 
 from biorig.method import events
 from biorig.method.profile.revision import differences
@@ -42,8 +42,11 @@ class Log:
         if isinstance(event, events.Created | events.Recruited):
             for member in event.crew:
                 self._subject_of.setdefault(member.person, member.subject)
-        is_amendment = isinstance(event, events.Amendment)
-        if not (what := self._amendment(event) if is_amendment else self._other(event)):
+        if not (
+            what := self._amendment(event)
+            if isinstance(event, events.Amendment)
+            else self._other(event)
+        ):
             return None
         by, tag = getattr(event, "by", self._tester), str(event.__struct_config__.tag)
         assert by is not None
@@ -56,7 +59,7 @@ class Log:
             role=by.role,
             what=what,
             reason=events.words_of(reason),
-            is_amendment=is_amendment,
+            is_amendment=isinstance(event, events.Amendment),
             cause=reason.cause if isinstance(reason, events.Reason) else None,
             on_trust=not by.checked,
         )
@@ -83,7 +86,7 @@ class Log:
                 return "aborted the evaluation"
         return None
 
-    def _amendment(self, event: events.Event) -> str:
+    def _amendment(self, event: events.AnyAmendment) -> str:
         match event:
             case events.Withdrawn(attempt=attempt):
                 p = attempt.place
@@ -114,7 +117,7 @@ class Log:
                 return f"authorised report {event.report}{instead}"
         return self._of_the_crew(event)
 
-    def _of_the_crew(self, event: events.Event) -> str:
+    def _of_the_crew(self, event: events.CrewAmendment | events.Restored) -> str:
         match event:
             case events.Recruited():
                 return f"recruited {', '.join(member.subject for member in event.crew)}"
@@ -127,4 +130,8 @@ class Log:
             case events.Registered():
                 ids = ", ".join(artefact.id for artefact in event.artefacts)
                 return f"registered ARTEFACTs: {ids or 'none yet'}"
-        return "restored the store from a backup; whatever was recorded after that is not here"
+            case events.Restored():
+                return (
+                    "restored the store from a backup; whatever was recorded after that is not here"
+                )
+        assert_never(event)

@@ -137,14 +137,14 @@ class Run:
         if self._control.aborting:
             await self._abort_if_asked()
         elif step is None and self._evaluation.is_complete:
-            if await self._has_last_word():
+            if await self._check_for_late_accept():
                 await self._finish()
         elif self._control.stopping.is_set():
             raise Pause(self._control.reason)
         elif step is None:
             raise Pause(why_nothing_is_due(self._evaluation, now()))
         elif isinstance(step, Removal):
-            if await self._has_last_word():
+            if await self._check_for_late_accept():
                 await self._remover.remove(step.reference)
         elif isinstance(step, Measurement):
             await self._measure(step)
@@ -196,7 +196,7 @@ class Run:
         )
         self._meter.refuse_unless_allowed(cue, conditions, values)
 
-    async def _has_last_word(self) -> bool:
+    async def _check_for_late_accept(self) -> bool:
         """Asks whether the last impostor got through after all. False if the bench failed."""
         bench, place = self._bench, self._evaluation.suspect
         if not place or not bench.accepts_unasked or self._evaluation.has_ended:

@@ -66,7 +66,7 @@ async def start(
         is_asking = sitting.presenter and sitting.presenter.screen.prompt
         return sitting.has_begun or sitting.has_ended or is_asking or benches.position(sitting)
 
-    await sitting.feed.bell.until(is_answerable, OPENING_S)
+    await sitting.feed.signal.until(is_answerable, OPENING_S)
     if sitting.failure:
         raise sitting.failure
     if bench:

@@ -88,7 +88,7 @@ async def answer(
         return sitting.last_attempt is not before or sitting.has_ended or has_moved_on
 
     # Tooling is always told how its outcome fared, however slow the disk is.
-    await sitting.feed.bell.until(has_settled, None if prompt.kind in WORDS else SETTLE_S)
+    await sitting.feed.signal.until(has_settled, None if prompt.kind in WORDS else SETTLE_S)
     if (made := sitting.last_attempt) and made is not before:
         return Answered(
             loaded.records().build(*made, loaded.evaluation.simulated), view(server, id_, caller)
@@ -117,7 +117,7 @@ async def next_task(server: Server, id_: str, caller: Caller, wait_s: float) -> 
         _refuse_others(sitting, caller)
         is_tooling = server.config.benches[sitting.booking.bench].adapter == TOOLING
         NotAllowed.unless(is_tooling, f"the bench {sitting.booking.bench} is not driven by tooling")
-    await feed.bell.until(has_task, wait_s)
+    await feed.signal.until(has_task, wait_s)
     return view(server, id_, caller)
 
 

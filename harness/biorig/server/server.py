@@ -132,7 +132,7 @@ class Server:
         ]
 
     def _in_brief(self, summary: summaries.Summary, bench: str | None) -> Listed:
-        """Returns one in brief, from memory if its summary is as it was, since most are."""
+        """Returns an evaluation's row of the list, cached while its summary is unchanged."""
         was = self._at_rest.get(summary.id)
         if was and was[0] == summary and was[1].bench == bench:
             return was[1]

@@ -5,7 +5,7 @@ from statistics import fmean, geometric_mean
 
 
 def worst_over_geometric_mean(rates: Sequence[float]) -> float | None:
-    """Returns that ratio, or None for fewer than two groups or if one has no error."""
+    """Returns the worst rate over the geometric mean; None for one group, or a rate of 0."""
     if len(rates) < 2 or not all(rates):
         return None
     return max(rates) / geometric_mean(rates)

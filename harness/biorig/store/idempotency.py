@@ -23,7 +23,7 @@ class KeyReused(BadInput):
     """The key came before, with another request."""
 
 
-class Earlier(NamedTuple):
+class StoredResponse(NamedTuple):
     """The answer that the first call with this key got."""
 
     status: int | None  # None while it is under way, or if its server died meanwhile
@@ -39,7 +39,7 @@ class Call:
         self._key = _mac(self._secret, b"key")
         self._seal = _mac(self._secret, b"answer")
 
-    def begin(self, request: bytes, evaluation: str | None = None) -> Earlier | None:
+    def begin(self, request: bytes, evaluation: str | None = None) -> StoredResponse | None:
         """Returns the earlier answer, or None to the one caller who is to act.
 
         That caller must then `finish` or `abandon`.
@@ -56,7 +56,9 @@ class Call:
             return self.begin(request, evaluation)
         if first.request not in (None, digest):
             raise KeyReused("that idempotency key was used for another request; make a new one")
-        return Earlier(first.status, first.body and decrypt(self._seal, first.body, "answer"))
+        return StoredResponse(
+            first.status, first.body and decrypt(self._seal, first.body, "answer")
+        )
 
     def finish(self, status: int, body: bytes) -> None:
         sealed = encrypt(self._seal, body, "answer")

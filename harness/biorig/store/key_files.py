@@ -48,7 +48,7 @@ def update(
         write_durably(file.resolve(), json.encode(new))
 
 
-class Unreached(NamedTuple):
+class KeyFileFailure(NamedTuple):
     """A key file that could not be updated."""
 
     path: Path
@@ -74,7 +74,7 @@ def remember(store: Store, file: Path) -> None:
 
 def tell(
     store: Store, *, erased: Collection[str] = (), withdrawn: Collection[str] = ()
-) -> list[Unreached]:
+) -> list[KeyFileFailure]:
     """Removes the `erased` owners' keys from every key file, and adds the withdrawals.
 
     Returns the files that it could not reach.
@@ -86,7 +86,7 @@ def tell(
             update(file, {}, erased, withdrawn)
         except (BiorigError, OSError) as error:
             if was_seen or not isinstance(error.__cause__, NotADirectoryError):
-                unreached.append(Unreached(Path(path), was_seen))
+                unreached.append(KeyFileFailure(Path(path), was_seen))
         else:
             if not was_seen:
                 remember(store, file)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
 from biorig.api.bodies import Credentials, NewToken
-from biorig.api.gate import set_session
+from biorig.api.middleware import set_session
 from biorig.api.route import Routes, TheServer, Who, segment
 from biorig.lab.tokens import Tokens
 from biorig.server import auth

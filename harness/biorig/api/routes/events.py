@@ -12,7 +12,7 @@ from fastapi.responses import StreamingResponse
 from msgspec import json
 from starlette.types import Receive, Scope, Send
 
-from biorig.api.gate import identify
+from biorig.api.middleware import identify
 from biorig.api.problems import problem
 from biorig.api.route import MAX_SEQ, Routes, Stored, TheServer, Who
 from biorig.errors import BadInput, CannotWork

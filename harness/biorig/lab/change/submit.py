@@ -8,7 +8,7 @@ from contextlib import suppress
 from time import monotonic
 from typing import Generic, TypeVar, cast
 
-from biorig.errors import NotAllowed, Unsettled
+from biorig.errors import ChangeTimedOut, NotAllowed
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import StoredEvaluation
@@ -101,7 +101,7 @@ async def post(
     try:
         while not await asyncio.to_thread(_was_written, stored, inbox, number):
             if monotonic() > deadline:
-                raise Unsettled(
+                raise ChangeTimedOut(
                     "the current ATTEMPT did not end in time; "
                     "try again, unless the log has the change"
                 )

@@ -11,7 +11,7 @@ from biorig.errors import BadInput
 from biorig.lab.core.output import output_folder, write_whole
 from biorig.lab.core.pseudonyms import one_of
 from biorig.lab.core.stored import StoredEvaluation
-from biorig.method.verdict.multimodal import Counted, Standing, Summary, pool, standing
+from biorig.method.verdict.multimodal import Counted, CountedAttempts, Summary, pool, standing
 from biorig.method.vocabulary import Role
 from biorig.runner.technology import score_blocks
 from biorig.stats.comparisons import Comparisons
@@ -55,7 +55,7 @@ def export_modality_scores(stored: StoredEvaluation, out: str | Path) -> list[Pa
     return list(files.values())
 
 
-def _rows(found: Standing, modality: str) -> Iterator[tuple[object, ...]]:
+def _rows(found: CountedAttempts, modality: str) -> Iterator[tuple[object, ...]]:
     person, tests = found.evaluation.roster.person, found.evaluation.tests
     for number, attempt in enumerate(found.attempts):
         place = attempt.place
@@ -65,7 +65,7 @@ def _rows(found: Standing, modality: str) -> Iterator[tuple[object, ...]]:
                 yield number, *pair, *(person[each] for each in pair), part.score, part.quality
 
 
-def _read(stored: StoredEvaluation) -> Standing:
+def _read(stored: StoredEvaluation) -> CountedAttempts:
     with stored.journal() as journal:
         if found := standing(event for _, event in journal.read()):
             return found

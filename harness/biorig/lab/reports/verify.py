@@ -18,7 +18,7 @@ from biorig.method.status import Act, OtherEvaluation, RuledPoint, Status
 from biorig.method.verdict.grounds import accepted_points, grounds
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import RULES, Verdict
-from biorig.report.data.findings import Findings, Standing
+from biorig.report.data.findings import Findings, ReportedResults
 from biorig.report.evidence import signing
 from biorig.report.evidence.bundle import decoded
 from biorig.report.evidence.issued import load_issue
@@ -105,7 +105,7 @@ def _derive_again(journal: Journal, recheck: FindingsCheck) -> Status:
             report = load_issue(journal, evaluation.seq, event)[JSON]
             if recheck.rules < RULES:
                 record = f"report {event.report}"
-                stated = decoded(record, report, Standing).status
+                stated = decoded(record, report, ReportedResults).status
                 recheck.findings(record, stated, as_reported(evaluation, stated, event))
         if cached and evaluation.seq == cached.seq:
             cache_is_true = judge(evaluation) == cached

@@ -40,7 +40,7 @@ class Plan:
 
 
 def check(file: str | Path) -> Plan:
-    """Takes an evaluation file, or a profile alone. Touches no device and writes nothing."""
+    """Validates an evaluation file or a profile, and returns its plan. It touches no device."""
     path = Path(file)
     if is_profile(read_toml(path)):
         return plan_of_profile(read_profile(path))

@@ -39,6 +39,8 @@ def amend(evaluation: EvaluationState, event: events.AnyAmendment) -> None:
             evaluation.nesting, evaluation.overlap_phases = event.nesting, event.overlap_phases
         case events.Restored():
             evaluation.doubts.restorings.append(evaluation.seq + 1)
+        case events.Struck() | events.Issued():
+            pass  # they change no result
         case _:
             crew.change_crew(evaluation, event)
     evaluation.acts.amend(evaluation.seq + 1, event)

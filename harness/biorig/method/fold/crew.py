@@ -11,7 +11,7 @@ from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.vocabulary import Consent
 
 
-def change_crew(evaluation: EvaluationState, event: events.AnyAmendment) -> None:
+def change_crew(evaluation: EvaluationState, event: events.CrewAmendment) -> None:
     """Applies an amendment to the crew or to the register of ARTEFACTs."""
     roster = evaluation.roster
     match event:

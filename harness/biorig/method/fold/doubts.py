@@ -37,7 +37,7 @@ def attempted(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
         _doubt_its_making(evaluation, progress, place)
     if attempt.outcome is _VOID:
         _trouble(evaluation, seq, place)
-        _sign(evaluation, place, "wrong" if attempt.interrupted else "fault")
+        _note_bad_result(evaluation, place, "wrong" if attempt.interrupted else "fault")
         # An attack has a point of its own. An extended TEST counts only for what people did to it.
         counts = attempt.interrupted or not progress.test.extended
         if place.role is _TRIAL and not progress.test.kind.is_attack and counts:
@@ -48,13 +48,15 @@ def attempted(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
             doubtful.is_against_toe = doubtful.is_error = True
     elif went_against_toe(progress.test, attempt, evaluation.profile.judges_pad):
         _trouble(evaluation, seq, place)
-        _sign(evaluation, place, "error" if attempt.outcome is Outcome.ERROR else "wrong")
+        _note_bad_result(
+            evaluation, place, "error" if attempt.outcome is Outcome.ERROR else "wrong"
+        )
         errors_help = progress.test.error_is_adverse or progress.test.judges(Metric.APNRR)
         if place.role is _TRIAL and (attempt.outcome is not Outcome.ERROR or errors_help):
             attack_worked(evaluation, seq, place)
 
 
-def _sign(evaluation: EvaluationState, place: Place, sign: Sign) -> None:
+def _note_bad_result(evaluation: EvaluationState, place: Place, sign: Sign) -> None:
     """Notes what went badly on a reference. A failed control is no sign that attacks would work."""
     if place.role is not Role.CONTROL and evaluation.tests[place.test].test.kind.needs_reference:
         evaluation.doubts.references[place.claim or place.subject].signs.add(sign)

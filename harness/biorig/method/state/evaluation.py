@@ -78,7 +78,7 @@ class UnaskedAccepts:
         self.places[seq], self.turned_away = place, None
 
 
-class Acts:
+class ActorHistory:
     """Who ran each sitting, and who made each amendment."""
 
     def __init__(self) -> None:
@@ -129,7 +129,7 @@ class EvaluationState:
         self.register = ArtefactRegister()
         self.reviews = Reviews()
         self.doubts = Doubts()
-        self.acts = Acts()
+        self.acts = ActorHistory()
         self.attendance = Attendance()
         self.plan_version = 0  # goes up with each sitting, amendment and change of seats
         self.nesting = Nesting.STANDARD

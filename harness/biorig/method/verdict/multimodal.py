@@ -145,7 +145,7 @@ def _take(facts: dict[str, str], modality: str) -> dict[str, str]:
     return {name.removeprefix(f"{modality}."): facts.pop(name) for name in own}
 
 
-class Standing(NamedTuple):
+class CountedAttempts(NamedTuple):
     """An evaluation with several modalities, and the ATTEMPTs that count in it."""
 
     evaluation: EvaluationState
@@ -153,7 +153,7 @@ class Standing(NamedTuple):
     attempts: list[Attempt]  # those that are neither VOID nor withdrawn
 
 
-def standing(events: Iterable[Event]) -> Standing | None:
+def standing(events: Iterable[Event]) -> CountedAttempts | None:
     """Folds a journal, or returns None if its TOE has one modality."""
     rest = iter(events)
     created = next(rest)
@@ -166,7 +166,7 @@ def standing(events: Iterable[Event]) -> Standing | None:
             attempts[evaluation.seq] = event
         elif isinstance(event, Withdrawn):
             attempts.pop(event.seq, None)
-    return Standing(evaluation, fusion, list(attempts.values()))
+    return CountedAttempts(evaluation, fusion, list(attempts.values()))
 
 
 def summarise(events: Iterable[Event]) -> Summary | None:

@@ -189,7 +189,7 @@ class Reported(Struct):
     toe: dict[str, str]
 
 
-class Standing(Struct):
+class ReportedResults(Struct):
     """The results in report.json, which the journal must bear out."""
 
     status: Findings

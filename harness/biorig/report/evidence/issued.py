@@ -20,7 +20,7 @@ from biorig.store.journal.journal import Journal
 from biorig.store.journal.notes import Note
 
 
-class _Pictured(Struct):
+class _ReportPictures(Struct):
     class Picture(Struct):
         person: str
 
@@ -29,7 +29,7 @@ class _Pictured(Struct):
 
 def pictured_people(report: bytes) -> Sequence[str]:
     """Returns the people whose pictures a report shows, from its report.json."""
-    return sorted({each.person for each in json.decode(report, type=_Pictured).pictures})
+    return sorted({each.person for each in json.decode(report, type=_ReportPictures).pictures})
 
 
 def store_issue(

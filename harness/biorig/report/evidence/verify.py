@@ -16,7 +16,7 @@ from biorig.method.profile.revision import differences
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import Status
 from biorig.method.vocabulary import Staff, State
-from biorig.report.data.findings import Authorised, Figures, Findings, Reported, Standing
+from biorig.report.data.findings import Authorised, Figures, Findings, Reported, ReportedResults
 from biorig.report.data.rate_summary import headlines, worst_species
 from biorig.report.evidence import bundle, signing
 from biorig.report.evidence.bundle import BundledJournal, decoded, member, opened
@@ -29,7 +29,7 @@ MAX_REPORT_BYTES = 512 * MIB
 
 
 @dataclass(frozen=True)
-class Checked:
+class VerifiedBundle:
     """What a sound bundle shows."""
 
     status: Status
@@ -47,7 +47,7 @@ class _Numbered(Struct):
     rules: int = 1
 
 
-def check(path: Path, signer: str | None) -> Checked:
+def check(path: Path, signer: str | None) -> VerifiedBundle:
     """Verifies a bundle and any report beside it. `signer` is the fingerprint it must have."""
     recheck = FindingsCheck()
     with opened(path) as archive:
@@ -67,7 +67,7 @@ def check(path: Path, signer: str | None) -> Checked:
         if path.with_name(name).exists()
     }
     if JSON in beside:
-        standing = decoded(JSON, beside[JSON], Standing)
+        standing = decoded(JSON, beside[JSON], ReportedResults)
         recheck.findings(JSON, standing.status, status, (standing.rates, _figures(status)))
         _check_profile(f"the profile in {JSON}", standing.profile, evaluation)
         if standing.status != stated:  # which no change of rules can account for
@@ -76,7 +76,9 @@ def check(path: Path, signer: str | None) -> Checked:
         require_same(JSON, decoded(JSON, beside[JSON], Reported), frame)
     _check_digests(beside, manifest.report_files)
     files = list(beside)
-    return Checked(status, head, found, manifest.report, files, recheck.rules, recheck.changes)
+    return VerifiedBundle(
+        status, head, found, manifest.report, files, recheck.rules, recheck.changes
+    )
 
 
 def _by(issued: Issued | None) -> Authorised | None:

@@ -79,7 +79,9 @@ def _unit(test: TestStatus) -> str:
 
 
 def kind_of(test: TestStatus) -> Cell:
-    kind = Cell(f"Phase {test.phase}, {test.presentation.replace('_', '-')}")
+    kind = Cell(
+        f"Phase {test.phase}, {test.presentation.replace('non_', 'non-').replace('_', ' ')}"
+    )
     if test.within_potential is not None:
         kind.note = f"{'within' if test.within_potential else 'beyond'} the attack potential"
     elif test.extended:

@@ -1,4 +1,4 @@
-// Sets the blocks of document.py. Strings from the JSON are only ever shown, never evaluated.
+// Sets the blocks of blocks.py. Strings from the JSON are only ever shown, never evaluated.
 #let doc = json("document.json")
 
 #let ink = rgb("#1b2430")

@@ -45,7 +45,7 @@ class _File(Schema):
     lease_minutes: Annotated[float, Field(gt=0), NUMBER] = 30
 
 
-class _Own(Schema):
+class _BenchKeys(Schema):
     """The keys of a bench's table that are not its adapter's."""
 
     description: Prose = ""
@@ -96,7 +96,7 @@ class Config:
     def wire(self, name: str) -> Wiring:
         """Returns new plug-ins for a bench. Whoever would be asked at a terminal gets a screen."""
         self.require(name)
-        table = {k: v for k, v in self.file.bench[name].items() if k not in _Own.model_fields}
+        table = {k: v for k, v in self.file.bench[name].items() if k not in _BenchKeys.model_fields}
         if table.get("adapter") == NO_BENCH["adapter"]:
             table.pop("matcher", None)  # it serves technology TESTs alone
         place = self.path.with_name(f"{self.path.name} [bench.{name}]")
@@ -120,9 +120,9 @@ class Config:
         )
         return technology_setup_for(file, profile, self.path)
 
-    def _own(self, name: str) -> _Own:
-        table = {k: v for k, v in self.file.bench[name].items() if k in _Own.model_fields}
-        return validate(_Own, table, self.path, "bench", name)
+    def _own(self, name: str) -> _BenchKeys:
+        table = {k: v for k, v in self.file.bench[name].items() if k in _BenchKeys.model_fields}
+        return validate(_BenchKeys, table, self.path, "bench", name)
 
 
 def _tooling(table: dict[str, Any], place: Path) -> Wiring:

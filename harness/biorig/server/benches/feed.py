@@ -12,19 +12,19 @@ from biorig.method.status import Status
 MAX_RECENT = 256  # a follower who is further behind reads the journal
 
 
-class Bell:
-    """Wakes whoever waits for a change. Ringing never waits, so nobody can hold it up."""
+class ChangeSignal:
+    """Wakes whoever waits for a change. It never waits itself, so nobody can hold it up."""
 
     def __init__(self) -> None:
         self._waiting: set[asyncio.Future[None]] = set()
 
-    def ring(self) -> None:
+    def notify(self) -> None:
         for waiter in self._waiting:
             if not waiter.done():
                 waiter.set_result(None)
 
     async def until(self, condition: Callable[[], object], timeout: float | None = None) -> bool:
-        """Waits for a condition, which is asked at each ring. Returns False if the time ran out."""
+        """Waits for a condition, which is asked at each change. Returns False on a time-out."""
         try:
             async with asyncio.timeout(timeout):
                 while not condition():
@@ -42,7 +42,7 @@ class Feed:
     """An evaluation's latest events. It holds nothing for a follower, who may stall."""
 
     def __init__(self) -> None:
-        self.bell = Bell()
+        self.signal = ChangeSignal()
         self.version = 0
         self.lock = asyncio.Lock()  # for whoever starts or stops its sitting
         self.problem: str | None = None  # what ended the last sitting, if the journal cannot say
@@ -53,7 +53,7 @@ class Feed:
 
     def changed(self) -> None:
         self.version += 1
-        self.bell.ring()
+        self.signal.notify()
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -64,7 +64,7 @@ class Feed:
             self.changed()
 
     async def changed_since(self, version: int, timeout: float) -> None:
-        await self.bell.until(lambda: self.version != version, timeout)
+        await self.signal.until(lambda: self.version != version, timeout)
 
     def committed(self, first: int, events: Sequence[Event], status: Status | None) -> None:
         self._recent.extend(enumerate(events, first))

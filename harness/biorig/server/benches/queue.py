@@ -130,7 +130,7 @@ class Benches:
         id_, feed, stopping = sitting.booking.evaluation, sitting.feed, sitting.control.stopping
         line = self.lines[sitting.booking.bench]
         try:
-            await feed.bell.until(lambda: line[0] is sitting or stopping.is_set())
+            await feed.signal.until(lambda: line[0] is sitting or stopping.is_set())
             if not stopping.is_set():
                 await sitting.sit(self._evaluations, self._config)
         except BiorigError as failure:

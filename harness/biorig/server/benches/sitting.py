@@ -79,7 +79,7 @@ class ServedSitting:
 
     async def ended(self) -> None:
         """Returns once its pause is on disk, and its bench is closed."""
-        await self.feed.bell.until(lambda: self.has_ended)
+        await self.feed.signal.until(lambda: self.has_ended)
 
     def _let_it_stop(self) -> None:
         if self.presenter:

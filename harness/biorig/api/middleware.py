@@ -127,7 +127,7 @@ def _is_from_another_site(request: Request) -> bool:
     return origin is not None and origin.partition("://")[2] != headers.get("host")
 
 
-class Gate:
+class AccessMiddleware:
     """The middleware. It sets `request.state.caller`, and reads `request.state.body`."""
 
     def __init__(self, app: ASGIApp, server: Server) -> None:

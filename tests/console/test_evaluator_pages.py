@@ -8,7 +8,7 @@ import tomli_w
 from playwright.async_api import expect
 
 from tests.api.served import CREW, documents
-from tests.console.hands import amend, file, is_accessible
+from tests.console.browser_actions import amend, file, is_accessible
 from tests.report.rules_1 import ARCHIVE
 from tests.support.lab import attack, ef01, mated
 
