@@ -14,7 +14,6 @@ from biorig.server import prompts
 from biorig.server.auth import Caller
 from biorig.server.server import Server
 from biorig.store.journal import notes
-from biorig.store.journal.journal import Journal
 
 PAGE = 500
 POLL_S = 0.5  # for what other programs write
@@ -54,7 +53,7 @@ async def follow(
     Only a cursor is kept for a follower, who gets the next batch when they have taken the last.
     """
     id_, benches = stored.id, server.benches
-    feed, journal = benches.feeds[id_], Journal(stored.store, stored.key, id_)
+    feed, journal = benches.feeds[id_], stored.new_journal()
     created = await asyncio.to_thread(journal.event, 1)
     assert isinstance(created, events.Created)
     ids: Mapping[str, str] | None = None

@@ -95,8 +95,7 @@ async def post(
             return events, loaded.notebook.waiting, result
 
     events, notes, result = await asyncio.to_thread(draft)
-    with stored.journal() as journal:
-        inbox = Inbox(journal)
+    inbox = Inbox(stored.new_journal())
     number, deadline = await asyncio.to_thread(inbox.post, events, notes), monotonic() + patience_s
     try:
         while not await asyncio.to_thread(_was_written, stored, inbox, number):

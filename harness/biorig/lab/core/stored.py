@@ -34,11 +34,15 @@ class StoredEvaluation:
         self._fold: CachedFold | None = None
         self._lock = RLock()
 
+    def new_journal(self) -> Journal:
+        """Returns its journal, whose errors come as they are."""
+        return Journal(self.store, self.key, self.id)
+
     @contextmanager
     def journal(self) -> Iterator[Journal]:
         """Gives its journal, to read. An error that finds it unsound is made to name it."""
         try:
-            yield Journal(self.store, self.key, self.id)
+            yield self.new_journal()
         except Incomplete:
             raise  # it has a cure of its own
         except UnsoundJournal as error:

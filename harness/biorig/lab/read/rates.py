@@ -13,8 +13,7 @@ from biorig.report.data.rate_summary import MATED, NON_MATED, Rates, ScoreClasse
 
 def baseline(stored: StoredEvaluation) -> Baseline | None:
     """Returns how each rate has changed since its baseline, or None if it names none."""
-    history = history_of(stored)
-    return baseline_for(stored, history, judge(history.evaluation, intervals=True))
+    return baseline_for(stored, history_of(stored))
 
 
 def baseline_of(stored: StoredEvaluation) -> str | None:
@@ -23,10 +22,13 @@ def baseline_of(stored: StoredEvaluation) -> str | None:
         return created.baseline if isinstance(created := journal.event(1), Created) else None
 
 
-def baseline_for(stored: StoredEvaluation, history: History, status: Status) -> Baseline | None:
-    """Returns what `baseline` does, from a history that was read already."""
+def baseline_for(
+    stored: StoredEvaluation, history: History, status: Status | None = None
+) -> Baseline | None:
+    """Returns what `baseline` does, from a history, and perhaps a status, that are at hand."""
     if not (earlier := history.evaluation.created.baseline):
         return None
+    status = status or judge(history.evaluation, intervals=True)
     return against_baseline(history, status, history_of(Evaluations(stored.store)[earlier]))
 
 

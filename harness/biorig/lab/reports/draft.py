@@ -26,7 +26,6 @@ from biorig.report.render import as_svg
 from biorig.report.sections.outline import LOGO, compose
 from biorig.runner.recorder import now
 from biorig.store import vault
-from biorig.store.journal.journal import Journal
 from biorig.store.journal.summaries import Overview
 
 NAMES = (*FILES, bundle.NAME)
@@ -58,7 +57,7 @@ class Letterhead:
 
 def deliver(stored: StoredEvaluation, files: Mapping[str, bytes], out: Path) -> list[Path]:
     """Writes a report's files in place of earlier ones. The vault lists those that show people."""
-    people, journal = pictured_people(files[JSON]), Journal(stored.store, stored.key, stored.id)
+    people, journal = pictured_people(files[JSON]), stored.new_journal()
     notes = journal.unsealed(kind=vault.FILE)
     written = {note.name: json.decode(data, type=Written) for note, data in notes}
     with output_folder(out) as folder:

@@ -83,7 +83,7 @@ class _Stamp(Struct):
 def verify(stored: StoredEvaluation) -> Audit:
     """Checks a journal and all that is kept with it. Later rules than ours raise CannotWork."""
     recheck = FindingsCheck()
-    journal = Journal(stored.store, stored.key, stored.id)
+    journal = stored.new_journal()
     try:
         status = _derive_again(journal, recheck)
     except UnsoundJournal as problem:

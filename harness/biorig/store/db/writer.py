@@ -50,7 +50,7 @@ class Writer:
 
     async def commit(self, commit: Commit) -> None:
         """Returns once the writes are on disk. A failure leaves all of them or none."""
-        # Going to the thread and back takes half as long as a quick disk's sync. A task that is
+        # Going to the thread and back adds much to a quick disk's sync. A task that is
         # alone on its loop holds up nobody by waiting for the disk itself.
         loop = asyncio.get_running_loop()
         if len(asyncio.all_tasks(loop)) == 1 and self._write_at_once(commit):
