@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from biorig.errors import NeedsEvaluator as NeedsEvaluator
     from biorig.errors import NotAllowed as NotAllowed
     from biorig.errors import NotFound as NotFound
+    from biorig.errors import Outdated as Outdated
     from biorig.errors import UnsoundJournal as UnsoundJournal
     from biorig.lab.change.amendments import Pause as Pause
     from biorig.lab.change.amendments import Rule as Rule
@@ -40,7 +41,9 @@ if TYPE_CHECKING:
 
 # A name is loaded when it is first asked for, so that `biorig --help` starts quickly.
 _NAMES = {
-    "errors": "BadInput BiorigError CannotWork NeedsEvaluator NotAllowed NotFound UnsoundJournal",
+    "errors": (
+        "BadInput BiorigError CannotWork NeedsEvaluator NotAllowed NotFound Outdated UnsoundJournal"
+    ),
     "lab.change.amendments": "Pause Rule Skip TopUp Withdraw WithdrawConsent",
     "lab.change.reviews": "ImportRulings Review",
     "lab.change.revision": "Amend",

@@ -12,6 +12,12 @@ class Argument(str):
     __slots__ = ()
 
 
+class CommandHint(str):
+    """A part of a message that points to a command. The server leaves it out."""
+
+    __slots__ = ()
+
+
 class BiorigError(Exception):
     """The base of every error that is shown to a user as it is, without a traceback.
 
@@ -60,6 +66,10 @@ class NotAllowed(BadInput):
 
 class NeedsEvaluator(NotAllowed, Forbidden):
     """Only an evaluator may do this."""
+
+
+class Outdated(NotAllowed):
+    """A colleague has changed what the caller last saw."""
 
 
 class ChangeTimedOut(NotAllowed):

@@ -1,5 +1,7 @@
 """What a person does with a page."""
 
+import re
+
 from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
 
@@ -42,6 +44,12 @@ async def tab_to(page, target):
             return
         await page.keyboard.press("Tab")
     raise AssertionError(f"the keyboard does not reach {target}")
+
+
+async def open_tab(page, name):
+    await page.get_by_role("navigation", name="Evaluation").get_by_text(name).click()
+    await expect(page).to_have_title(re.compile(name))
+    await is_accessible(page)
 
 
 async def amend(page, opener, submit, done, **fields):

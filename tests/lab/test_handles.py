@@ -18,8 +18,8 @@ from tests.support.lab import EVALUATOR, ROOT, TESTER, ef01, mated
 
 PUBLIC = """
 Amend AttemptRecord BadInput BiorigError CannotWork Control Evaluation ImportRulings Lab Listener
-NeedsEvaluator NotAllowed NotFound Outcome Pause Review Rule SittingOptions Skip Status Strike TopUp
-UnsoundJournal Verdict Why Withdraw WithdrawConsent
+NeedsEvaluator NotAllowed NotFound Outcome Outdated Pause Review Rule SittingOptions Skip Status
+Strike TopUp UnsoundJournal Verdict Why Withdraw WithdrawConsent
 """
 
 

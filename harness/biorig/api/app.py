@@ -16,7 +16,17 @@ from biorig.api.idempotency import HEADER, MAX_KEY_LENGTH, Idempotency, takes_a_
 from biorig.api.middleware import AccessMiddleware
 from biorig.api.problems import handle_errors
 from biorig.api.route import Routes, TheServer
-from biorig.api.routes import amendments, auth, evaluations, events, reports, reviews, sittings
+from biorig.api.routes import (
+    amendments,
+    attempts,
+    auth,
+    catalogue,
+    evaluations,
+    events,
+    reports,
+    reviews,
+    sittings,
+)
 from biorig.errors import CannotWork
 from biorig.server.event_stream import Happening
 from biorig.server.server import Server
@@ -66,8 +76,9 @@ _routes.router.prefix = ""
 _GROUPS = (
     _routes,
     auth.routes,
-    evaluations.catalogue,
+    catalogue.routes,
     evaluations.routes,
+    attempts.routes,
     sittings.routes,
     amendments.routes,
     reviews.routes,

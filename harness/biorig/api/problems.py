@@ -1,7 +1,7 @@
 """Every error as problem+json (RFC 9457)."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
@@ -11,44 +11,83 @@ from fastapi.exceptions import RequestValidationError
 from msgspec import json
 from starlette.exceptions import HTTPException
 
-from biorig.errors import BadInput, BiorigError, ChangeTimedOut, Forbidden, NotAllowed, NotFound
+from biorig.errors import (
+    Argument,
+    BadInput,
+    BiorigError,
+    ChangeTimedOut,
+    CommandHint,
+    Forbidden,
+    NotAllowed,
+    NotFound,
+    Outdated,
+)
 from biorig.server.auth import Right
 from biorig.server.documents import REQUEST
 
 MEDIA_TYPE = "application/problem+json"
+OUTDATED = "urn:biorig:outdated"  # the `type` of a problem that a colleague's change caused
 MAX_ERRORS_TOLD = 5
 
 _STATUSES = ((NotFound, 404), (Forbidden, 403), (NotAllowed, 409), (BadInput, 422))
 
 
 @dataclass(frozen=True)
+class Fault:
+    """What is wrong with one field of a request."""
+
+    field: str
+    detail: str
+
+
+@dataclass(frozen=True)
 class Problem:
     title: str
     status: int
-    detail: str  # the cause and the cure
+    detail: str  # the cause and the cure; a field that it refers to is in backticks
     type: str = "about:blank"
     field: str | None = None  # of the request, where one alone is at fault
+    errors: Sequence[Fault] = ()  # for each field that is at fault
 
 
-def problem(status: int, detail: str, field: str | None = None, **headers: str) -> Response:
+def problem(status: int, detail: str, **headers: str) -> Response:
     if status == HTTPStatus.UNAUTHORIZED:
         headers["WWW-Authenticate"] = "Bearer"
-    detail = detail.encode(errors="backslashreplace").decode()
-    body = json.encode(Problem(HTTPStatus(status).phrase, status, detail, field=field))
-    return Response(body, status, headers, MEDIA_TYPE)
+    return _response(Problem(HTTPStatus(status).phrase, status, _encodable(detail)), headers)
 
 
 def of_error(error: BiorigError) -> Response:
     """Returns the response to an error. Its type alone gives the status."""
     status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 503)
-    return problem(status, str(error).removeprefix(f"{REQUEST}: "), error.field)
+    parts = (part for part in error.args if not isinstance(part, CommandHint))
+    words = "".join(f"`{part}`" if isinstance(part, Argument) else part for part in parts)
+    words = _encodable(words.removeprefix(f"{REQUEST}: "))
+    if error.field:
+        return _of_faults(status, [Fault(error.field, words)])
+    kind = OUTDATED if isinstance(error, Outdated) else Problem.type
+    return _response(Problem(HTTPStatus(status).phrase, status, words, kind))
 
 
-def _in_words(fault: Mapping[str, Any]) -> tuple[str, str]:
+def _of_faults(status: int, faults: Sequence[Fault]) -> Response:
+    detail = "; ".join(f"{each.field}: {each.detail}" for each in faults)
+    field = faults[0].field if len(faults) == 1 else None
+    return _response(Problem(HTTPStatus(status).phrase, status, detail, field=field, errors=faults))
+
+
+def _response(problem: Problem, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(json.encode(problem), problem.status, headers, MEDIA_TYPE)
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _fault(found: Mapping[str, Any]) -> Fault:
     """Returns the field of a malformed request, and what is wrong with it."""
-    part, *within = fault["loc"]  # such as the body, or the query
-    words = "is required" if fault["type"] == "missing" else fault["msg"]
-    return " > ".join(map(str, within or [part]))[:200], words[:1].lower() + words[1:]
+    part, *within = found["loc"]  # such as the body, or the query
+    words = "is required" if found["type"] == "missing" else found["msg"]
+    field = " > ".join(map(str, within or [part]))[:200]
+    return Fault(_encodable(field), _encodable(words[:1].lower() + words[1:]))
 
 
 def handle_errors(app: FastAPI) -> None:
@@ -64,13 +103,11 @@ def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> Response:
         # The values are left out, since they may be secrets or a whole crew table.
-        faults = [_in_words(each) for each in error.errors()[:MAX_ERRORS_TOLD]]
-        detail = "; ".join(f"{field}: {words}" for field, words in faults)
-        return problem(422, detail, faults[0][0] if len(faults) == 1 else None)
+        return _of_faults(422, [*map(_fault, error.errors()[:MAX_ERRORS_TOLD])])
 
     @app.exception_handler(HTTPException)
     async def unroutable(request: Request, error: HTTPException) -> Response:
-        return problem(error.status_code, str(error.detail), None, **error.headers or {})
+        return problem(error.status_code, str(error.detail), **error.headers or {})
 
     @app.exception_handler(Exception)
     async def fault(request: Request, error: Exception) -> Response:

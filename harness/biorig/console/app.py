@@ -9,7 +9,20 @@ from fastapi.staticfiles import StaticFiles
 from msgspec import json
 
 from biorig.api.problems import MEDIA_TYPE, Problem
-from biorig.console.pages import bench, lab, rates, reports, results, review
+from biorig.console.pages import (
+    access,
+    attempts,
+    bench,
+    changes,
+    crew,
+    lab,
+    points,
+    profiles,
+    rates,
+    reports,
+    results,
+    review,
+)
 from biorig.console.rendering import render
 
 Handler = Callable[[Request, Exception], Awaitable[Response]]
@@ -33,17 +46,21 @@ def _as_a_page(handler: Handler) -> Handler:
     return handle
 
 
-ROUTERS = (
-    lab.public,
-    lab.home,
-    lab.router,
-    results.router,
-    rates.router,
-    bench.router,
-    bench.changes_router,
-    reports.router,
-    review.router,
+_GROUPS = (
+    access,
+    lab,
+    profiles,
+    results,
+    rates,
+    attempts,
+    bench,
+    crew,
+    points,
+    changes,
+    reports,
+    review,
 )
+ROUTERS = [group.router for group in _GROUPS]
 
 
 def mount(app: FastAPI) -> None:

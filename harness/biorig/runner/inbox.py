@@ -11,6 +11,7 @@ from biorig.errors import NotAllowed
 from biorig.method.authority import admit
 from biorig.method.events import Paused
 from biorig.method.fold.amendments import RULINGS
+from biorig.method.outdated import refuse_if_outdated
 from biorig.runner.control import Control
 from biorig.runner.recorder import Recorder, now
 from biorig.store.journal.inbox import Inbox
@@ -49,7 +50,7 @@ class InboxReader:
         recorder = self._recorder
         # What is passed over now is taken as soon as the work ends.
         self._next_look = 0.0 if only_rulings else monotonic() + LOOK_EVERY_S * recorder.slack
-        for message, requests, notes in self._inbox.waiting():
+        for message, requests, notes, seen in self._inbox.waiting():
             if only_rulings and not all(isinstance(request, RULINGS) for request in requests):
                 continue
             answer = None
@@ -59,6 +60,7 @@ class InboxReader:
                     if isinstance(request, Paused):
                         self._pause(request)
                     else:
+                        refuse_if_outdated(recorder.evaluation, request.by, seen, request)
                         recorder.note(replace(request, at=now()), admit)
                 except NotAllowed as refusal:
                     others = f"; the {done} before it were taken" if done else ""

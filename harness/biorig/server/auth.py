@@ -57,8 +57,10 @@ class Caller:
         role = Staff.EVALUATOR if self.may(Right.EVALUATE) else Staff(self.role)
         return Actor(self.name, role, checked=True)
 
-    def why(self, reason: str | None = None, cause: str | None = None) -> Why:
-        return _CheckedWhy(reason, self.name, self.actor.role, cause)
+    def why(
+        self, reason: str | None = None, cause: str | None = None, seen: int | None = None
+    ) -> Why:
+        return _CheckedWhy(reason, self.name, self.actor.role, cause, seen)
 
 
 def by_token(store: Store, secret: str) -> Caller | None:

@@ -2,11 +2,16 @@
 
 from asyncio import to_thread
 from dataclasses import dataclass
+from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
+from pydantic import Field
 
-from biorig.api.bodies import Credentials, NewToken
+from biorig.api.bodies import (
+    Body,
+    Name,
+)
 from biorig.api.middleware import set_session
 from biorig.api.route import Routes, TheServer, Who, segment
 from biorig.lab.tokens import Tokens
@@ -16,6 +21,15 @@ from biorig.store.tokens import Access, TokenInfo
 
 routes = Routes("access")
 links = APIRouter(include_in_schema=False)
+
+
+class NewToken(Body):
+    name: Name
+    role: Access
+
+
+class Credentials(Body):
+    token: Annotated[str, Field(min_length=1, max_length=200, repr=False)]
 
 
 @dataclass(frozen=True)

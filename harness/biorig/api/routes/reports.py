@@ -7,8 +7,9 @@ from pathlib import PurePath
 from typing import Annotated, Literal
 
 from fastapi import Path, Response
+from pydantic import Field
 
-from biorig.api.bodies import Authorisation, Bundle
+from biorig.api.bodies import Body, Flag, Reasoned, Seq, Upload
 from biorig.api.route import MAX_SEQ, Routes, Stored, TheServer, Who
 from biorig.errors import NotFound
 from biorig.lab.core.notes import KeptNote
@@ -39,6 +40,23 @@ _MEDIA = {
 }
 _OF_REPORTS = tuple(_MEDIA[suffix] for suffix in (".pdf", ".html", ".json", ".zip"))
 _PAGE_ALONE = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+
+
+class Authorisation(Reasoned):
+    pictures: Annotated[
+        list[Seq],
+        Field(max_length=50, description="The seqs of the ATTEMPTs whose pictures go in."),
+    ] = []
+    notes: Annotated[
+        list[Seq],
+        Field(max_length=1_000, description="The seqs of the events whose notes are printed."),
+    ] = []
+    print_reason: Annotated[Flag, Field(description="Whether `reason` is printed too.")] = False
+
+
+class Bundle(Body):
+    bundle: Upload
+    fingerprint: Annotated[str, Field(pattern="^[0-9a-f]{64}$")] | None = None
 
 
 @dataclass(frozen=True)
@@ -110,7 +128,7 @@ async def list_notes(stored: Stored) -> list[KeptNote]:
 async def authorise(server: TheServer, caller: Who, stored: Stored, body: Authorisation) -> Issue:
     """Issues the report. It is kept, and replaces the one before."""
     chosen = body.model_dump(include={"pictures", "notes", "print_reason"})
-    return await commands.authorise(server, stored, caller.why(body.reason, body.cause), **chosen)
+    return await commands.authorise(server, stored, body.why(caller), **chosen)
 
 
 @routes("GET /evaluations/{id}/issues", Right.READ)

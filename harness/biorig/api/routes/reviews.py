@@ -2,15 +2,28 @@
 
 from asyncio import to_thread
 from dataclasses import dataclass
+from typing import Annotated
 
-from biorig.api.bodies import CaseRuling, Upload
+from pydantic import Field
+
+from biorig.api.bodies import (
+    Body,
+    Name,
+    Upload,
+)
 from biorig.api.route import Routes, Stored, TheServer, Who
 from biorig.lab.change import reviews
 from biorig.lab.change.reviews import Case, ImportRulings, Review, RulingCounts
+from biorig.method.vocabulary import Ruling
 from biorig.server import commands, documents
 from biorig.server.auth import Right
 
 routes = Routes("reviews")
+
+
+class CaseRuling(Body):
+    case: Annotated[Name, Field(description="A ticket, or a transaction's id.")]
+    ruling: Ruling
 
 
 @dataclass(frozen=True)

@@ -3,19 +3,52 @@
 from typing import Annotated
 
 from fastapi import Query
+from pydantic import Field
 
-from biorig.api.bodies import Answer, Observed, Pause, Reasoned, Start
+from biorig.api.bodies import ONE_LINE, Body, ChosenCause, Flag, Key, Name, Names, Note, Reasoned
 from biorig.api.route import Routes, Stored, TheServer, Who
+from biorig.method.profile.fields import MAX_NAME_LENGTH
 from biorig.method.status import Status
 from biorig.runner.control import SittingOptions
 from biorig.server import commands, prompts
 from biorig.server.auth import Right
-from biorig.server.benches.tooling import Observation
+from biorig.server.benches.tooling import Observation, Word
 from biorig.server.prompts import Answered, SittingView
 
 MAX_WAIT_S = 60
 
 routes = Routes("sittings", "/evaluations/{id}")
+
+
+class Start(Body):
+    present: Annotated[Names | None, Field(description="Who is here. Null for everybody.")] = None
+    practice: Annotated[int, Field(ge=0, le=100, strict=True)] = 0
+    attacker: Name | None = None
+    conditions: Annotated[dict[Name, Name], Field(max_length=100)] = {}
+    forget_lost: Flag = False
+    bench: Annotated[Key | None, Field(description="Another than its own.")] = None
+
+
+class Pause(Body):
+    reason: Note | None = None
+    cause: ChosenCause = None
+
+
+class Answer(Body):
+    """A question takes a choice's key, and a measurement its value. "Ready" takes nothing."""
+
+    answer: Annotated[str, Field(max_length=MAX_NAME_LENGTH, pattern=ONE_LINE)] = ""
+
+
+class Observed(Body):
+    """What the TOE did. `fault` is the bench's failure, and `error` the TOE's."""
+
+    result: Word
+    score: Annotated[float, Field(strict=True)] | None = None
+    attack_detected: Flag = False
+    as_somebody_else: Flag = False
+    reason: Annotated[str, Field(min_length=1, max_length=500)] | None = None
+    transaction: Name | None = None
 
 
 @routes("POST /start", Right.TEST)
@@ -49,7 +82,7 @@ async def pause(
 @routes("POST /abort", Right.EVALUATE)
 async def abort(server: TheServer, caller: Who, stored: Stored, body: Reasoned) -> Status:
     """Ends it for good. A last sitting then removes its references from the TOE."""
-    await commands.abort(server, stored, caller.why(body.reason, body.cause))
+    await commands.abort(server, stored, body.why(caller))
     return await server.status(stored.id, caller)
 
 

@@ -2,9 +2,9 @@
 
 from fastapi import Request, Response
 
-from biorig.api.bodies import Bundle
 from biorig.api.route import TheServer
 from biorig.api.routes import reports
+from biorig.api.routes.reports import Bundle
 from biorig.console.rendering import render
 from biorig.console.routing import EVALUATION, Framed, pages
 from biorig.lab.reports.issue import MAX_NOTES

@@ -1,27 +1,20 @@
-"""An evaluation's results: its TESTs' verdicts, limits and grids, and its ATTEMPTs."""
+"""An evaluation's results: its TESTs' verdicts, limits and grids."""
 
 import asyncio
-from asyncio import to_thread
 from collections.abc import Iterator
 from contextlib import suppress
 from heapq import nlargest
-from typing import Annotated, Literal
+from typing import Annotated
 
-from fastapi import Header, Query, Response
+from fastapi import Header, Response
 
-from biorig.api.route import MAX_SEQ, Seq
-from biorig.api.routes import evaluations
 from biorig.api.routes.evaluations import get_grids
-from biorig.console.rendering import PAGE_SIZE, is_found, paged
+from biorig.console.rendering import is_found, paged
 from biorig.console.routing import EVALUATION, Frame, Framed, pages
 from biorig.errors import NotFound
-from biorig.lab.read import log
-from biorig.lab.read.attempts import Filter
-from biorig.lab.read.attempts import page as page_of
 from biorig.lab.read.grid import Cell, Grid, subject_limits
 from biorig.lab.read.grid import grids as grids_of
 from biorig.method.status import LimitCount, TestStatus
-from biorig.method.vocabulary import Outcome, Role
 from biorig.server.auth import Right
 
 ACROSS = 10
@@ -102,36 +95,4 @@ async def grid(
         across=ACROSS,
         find=find,
         amiss=amiss,
-    )
-
-
-@router.get("/attempts")
-async def attempts(
-    frame: Framed,
-    test: str = "",
-    setting: str = "",
-    subject: str = "",
-    role: Role | Literal[""] = "",
-    outcome: Outcome | Literal[""] = "",
-    before: Annotated[int | None, Query(ge=1, le=MAX_SEQ)] = None,
-) -> Response:
-    wanted = Filter(
-        test or None, setting or None, subject.strip() or None, role or None, outcome or None
-    )
-    given = frame.stored, frame.caller.sees_crew, wanted, before, PAGE_SIZE
-    page = await to_thread(page_of, *given, newest_first=True)
-    return await frame.render(
-        "attempts.html", page=page, wanted=vars(wanted), before=before, roles=Role, outcomes=Outcome
-    )
-
-
-@router.get("/attempts/{seq}")
-async def attempt(frame: Framed, seq: Seq) -> Response:
-    caller, stored = frame.caller, frame.stored
-    record = await evaluations.get_attempt(caller, stored, seq)
-    trace = await evaluations.get_trace(stored, seq)
-    pictures = await evaluations.list_pictures(stored, seq) if caller.may(Right.EVALUATE) else []
-    has_note = seq in await to_thread(log.noted, stored)
-    return await frame.render(
-        "attempt.html", attempt=record, trace=trace, pictures=pictures, has_note=has_note
     )

@@ -1,6 +1,7 @@
 // Forms go to the server as JSON, and dialogs hold most of them.
 
-import { call, refusal } from "./server.js";
+import { clearFaults, showRefusal } from "./faults.js";
+import { call } from "./server.js";
 
 const MAX_FILE_MB = 12; // as base64, that is the server's limit of a request
 
@@ -63,6 +64,7 @@ async function submit(form, button) {
   const answer = form.querySelector(".answer") ?? document.getElementById("problem");
   const dialog = form.closest("dialog");
   answer.replaceChildren();
+  clearFaults(form);
   form.ariaBusy = "true";
   try {
     const body = await bodyOf(form);
@@ -80,17 +82,22 @@ async function submit(form, button) {
       return; // it stays busy, so that it is not sent twice
     }
   } catch (error) {
-    answer.replaceChildren(refusal(error));
+    showRefusal(form, answer, error);
   }
   form.ariaBusy = null;
-  answer.scrollIntoView({ block: "nearest" });
+  if (answer.hasChildNodes()) answer.scrollIntoView({ block: "nearest" });
 }
 
 function open(opener) {
   const { opens, fill, about, action } = opener.dataset;
   const dialog = document.getElementById(opens);
   const form = dialog.querySelector("form");
-  if (fill) form.reset();
+  // What was typed stays for a second try, after a look at what a colleague changed.
+  if (fill && !("outdated" in form.dataset && form.dataset.filled === fill)) form.reset();
+  delete form.dataset.outdated;
+  form.dataset.filled = fill;
+  if (form.elements.seen) form.elements.seen.value = document.body.dataset.seen;
+  clearFaults(form);
   for (const [name, value] of Object.entries(JSON.parse(fill ?? "{}"))) {
     form.elements[name].value = value;
   }

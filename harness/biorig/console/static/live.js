@@ -68,6 +68,7 @@ async function fetchAgain() {
   for (const part of document.querySelectorAll("[data-live]")) {
     patch(part, fresh.getElementById(part.id));
   }
+  if (fresh.body.dataset.seen) document.body.dataset.seen = fresh.body.dataset.seen;
   for (const [part, load] of loaders) {
     const { src } = fresh.getElementById(part.id).dataset;
     if (src === part.dataset.src) continue;
@@ -78,6 +79,7 @@ async function fetchAgain() {
 
 const refresh = paced(fetchAgain, 700, 5000);
 
+document.addEventListener("outdated", refresh);
 news.addEventListener("status", refresh);
 news.addEventListener("sitting", refresh);
 for (const [kind, isLost] of [["connected", false], ["lost", true]]) {

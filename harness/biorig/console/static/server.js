@@ -2,12 +2,15 @@
 
 const NO_ANSWER =
   "the server did not answer, so this may or may not have been done. Look before you try again";
+const SIGNED_OUT = "your session has ended, so nothing was done";
+
+export const sentence = (words) => `${words.charAt(0).toUpperCase()}${words.slice(1)}`.replace(/[^.?]$/, "$&.");
 
 export class Refused extends Error {
-  // `status` is 0 where no answer came.
-  constructor(status, detail) {
-    super(`${detail.charAt(0).toUpperCase()}${detail.slice(1)}.`);
-    this.status = status;
+  // `status` is 0 where no answer came. `faults` are those of single fields.
+  constructor(status, detail, { type, errors } = {}) {
+    super(sentence(detail));
+    Object.assign(this, { status, faults: errors ?? [], isOutdated: type === "urn:biorig:outdated" });
   }
 }
 
@@ -26,8 +29,9 @@ export async function call(method, url, body, { headers, seconds } = {}) {
     throw new Refused(0, method === "GET" ? "the server did not answer" : NO_ANSWER);
   }
   const json = response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : null;
-  if (response.redirected) throw new Refused(401, "you are signed out; sign in again");
-  if (!response.ok) throw new Refused(response.status, json?.detail ?? `error ${response.status}`);
+  const isSignedOut = response.redirected || (response.status === 401 && "signedIn" in document.documentElement.dataset);
+  if (isSignedOut) throw new Refused(401, SIGNED_OUT);
+  if (!response.ok) throw new Refused(response.status, json?.detail ?? `error ${response.status}`, json ?? {});
   return json ? { json } : { html: text };
 }
 

@@ -12,6 +12,7 @@ from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import attempt_at
 from biorig.method import events
 from biorig.method.authority import listed_by
+from biorig.method.outdated import refuse_if_outdated
 from biorig.method.plan.top_up import propose
 from biorig.method.vocabulary import Cause, Consent
 from biorig.runner.control import ON_REQUEST
@@ -137,4 +138,5 @@ class Abort(Change[None]):
         evaluation = loaded.evaluation
         if evaluation.has_ended:
             raise NotAllowed(f"{loaded.journal.id!r} is already {evaluation.state}")
+        refuse_if_outdated(evaluation, why.actor, why.seen)
         loaded.recorder.note(events.Aborted(now(), **why.stamp(loaded.notebook)))

@@ -12,6 +12,7 @@ from biorig.lab.setup.additions import FileComparison
 from biorig.lab.setup.load import Setup, load
 from biorig.method import readiness
 from biorig.method.fold.crew import available
+from biorig.method.outdated import refuse_if_outdated
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Amend(Change[list[str]]):
 
     def stage(self, loaded: Loaded, why: Why) -> list[str]:
         evaluation = loaded.evaluation
+        refuse_if_outdated(evaluation, why.actor, why.seen)
         setup = load(self.file)
         if setup.file.id != loaded.journal.id:
             raise BadInput(f"{setup.path}: it defines {setup.file.id!r}, not {loaded.journal.id!r}")

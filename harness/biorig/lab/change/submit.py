@@ -8,12 +8,14 @@ from contextlib import suppress
 from time import monotonic
 from typing import Generic, TypeVar, cast
 
-from biorig.errors import ChangeTimedOut, NotAllowed
+from biorig.errors import ChangeTimedOut, NotAllowed, Outdated
 from biorig.lab.core.loaded import Loaded
+from biorig.lab.core.news import telling_the_news
 from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.method.authority import admit
 from biorig.method.events import Paused
+from biorig.method.outdated import refuse_if_outdated
 from biorig.runner.arguments import Typed
 from biorig.store import key_files
 from biorig.store.journal.inbox import Inbox, Request
@@ -51,6 +53,7 @@ class Amendment(Change[T]):
         for event in events:
             if isinstance(event, Paused):
                 raise NotRunning(f"{loaded.journal.id!r} is not running")
+            refuse_if_outdated(loaded.evaluation, event.by, why.seen, event)
             recorder.note(event, admit)
         return result
 
@@ -72,12 +75,13 @@ async def submit(
 
 def check(stored: StoredEvaluation, change: Change[T], why: Why) -> T:
     """Tries a change on a copy of the state, in which any ATTEMPT under way is VOID."""
-    return change.stage(stored.copy(), why)
+    with telling_the_news(stored, why):
+        return change.stage(stored.copy(), why)
 
 
 def write(stored: StoredEvaluation, change: Change[T], why: Why) -> T:
     """Takes the evaluation's claim, and writes a change. Raises CannotWork during a sitting."""
-    with stored.editing() as loaded:
+    with telling_the_news(stored, why), stored.editing() as loaded:
         return change.write(loaded, why)
 
 
@@ -90,13 +94,16 @@ async def post(
     """
 
     def draft() -> tuple[Sequence[Request], Mapping[str, Note], T]:
-        with stored.loaded() as loaded:
+        with telling_the_news(stored, why), stored.loaded() as loaded:
             events, result = amendment.draft(loaded, why)
+            for event in (each for each in events if not isinstance(each, Paused)):
+                refuse_if_outdated(loaded.evaluation, event.by, why.seen, event)
             return events, loaded.notebook.waiting, result
 
     events, notes, result = await asyncio.to_thread(draft)
     inbox = Inbox(stored.new_journal())
-    number, deadline = await asyncio.to_thread(inbox.post, events, notes), monotonic() + patience_s
+    number = await asyncio.to_thread(inbox.post, events, notes, why.seen)
+    deadline = monotonic() + patience_s
     try:
         while not await asyncio.to_thread(_was_written, stored, inbox, number):
             if monotonic() > deadline:
@@ -105,6 +112,9 @@ async def post(
                     "try again, unless the log has the change"
                 )
             await asyncio.sleep(POLL_S)
+    except Outdated:
+        await asyncio.to_thread(draft)  # which raises it again, with what has changed
+        raise
     finally:
         await asyncio.to_thread(inbox.remove, number)
     if people := key_files.withdrawals(events):  # the sitting may be on another computer

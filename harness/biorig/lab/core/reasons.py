@@ -32,6 +32,7 @@ class Why(Typed):
     by: str | None = None  # the login name, unless given
     role: str = "tester"  # or evaluator, or operator
     cause: str | None = None  # one of `Cause`; each use case has a default
+    seen: int | None = None  # the status's `seq` when they chose it
     checked: ClassVar[bool] = False  # whether a token vouches for the name
 
     def __post_init__(self) -> None:

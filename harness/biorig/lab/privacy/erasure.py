@@ -23,6 +23,7 @@ from biorig.lab.run.connect import bench_for_removals
 from biorig.lab.run.sitting import sit
 from biorig.method import events
 from biorig.method.authority import admit
+from biorig.method.outdated import refuse_if_outdated
 from biorig.method.vocabulary import Cause, Consent
 from biorig.runner.control import Control, SittingOptions
 from biorig.runner.recorder import now
@@ -58,8 +59,9 @@ class Erase(Change[Erasure]):
         person, roster = loaded.pseudonyms.person(self.person), loaded.evaluation.roster
         by, reason = _stamp(why)
         for_the_lab = [*_beyond_reach(self.tables, loaded, person)]
+        withdrawal = events.Consented(now(), by, reason, person, Consent.WITHDRAWN)
+        refuse_if_outdated(loaded.evaluation, by, why.seen, withdrawal)
         if roster.consent[person] is not Consent.WITHDRAWN:
-            withdrawal = events.Consented(now(), by, reason, person, Consent.WITHDRAWN)
             loaded.recorder.note(withdrawal, admit)
         return Erasure(roster.subjects[person], [], [], for_the_lab)
 

@@ -82,6 +82,7 @@ class ActorHistory:
     """Who ran each sitting, and who made each amendment."""
 
     def __init__(self) -> None:
+        self.amendments: list[tuple[int, events.Amendment]] = []  # with their seqs, in order
         self._sittings: list[tuple[int, Act]] = []
         self._amendments: dict[int, Act] = {}
         self._insiders: set[str] = set()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct, json
 from sqlalchemy import bindparam, delete, insert, select, update
 
-from biorig.errors import NeedsEvaluator, NotAllowed
+from biorig.errors import NeedsEvaluator, NotAllowed, Outdated
 from biorig.method.events import AnyAmendment, Paused
 from biorig.store.db.base import Unreachable
 from biorig.store.db.cipher import decrypt, encrypt
@@ -21,6 +21,7 @@ Request = AnyAmendment | Paused
 _ANSWER = update(inbox).values(answer=bindparam("text")).where(inbox.c.key == bindparam("message"))
 _DROP_KEY = deleting(person_keys, "evaluation", "person")
 _OWNER = "l-"  # with a message's number, it names the key that seals the message's notes
+_REFUSALS = NeedsEvaluator, Outdated, NotAllowed
 
 
 class Message(NamedTuple):
@@ -29,10 +30,12 @@ class Message(NamedTuple):
     number: int
     requests: list[Request]
     notes: dict[str, Note]  # by digest
+    seen: int | None  # the last event that the sender knew of
 
 
 class _Body(Struct):
     requests: list[Request]
+    seen: int | None = None
     notes: bytes | None = None  # sealed under a key that lasts until the message is answered
 
 
@@ -43,9 +46,9 @@ class Inbox:
         self._journal = journal
         self._store = journal.store
 
-    def post(self, requests: Sequence[Request], notes: Mapping[str, Note]) -> int:
+    def post(self, requests: Sequence[Request], notes: Mapping[str, Note], seen: int | None) -> int:
         """Stores a message and returns its number. `notes` are the requests', by digest."""
-        body = _Body([*requests])
+        body = _Body([*requests], seen)
         with self._store.transaction() as connection:
             posted = insert(inbox).values(evaluation=self._journal.key, body=json.encode(body))
             message = int(connection.execute(posted.returning(inbox.c.key)).scalar_one())
@@ -62,8 +65,8 @@ class Inbox:
         """Tells whether it was written. Raises its refusal, or LookupError if it is gone."""
         answer = self._store.rows(select(inbox.c.answer).filter_by(key=message))[0].answer
         if answer:
-            needs_evaluator, why = json.decode(answer, type=tuple[bool, str])
-            raise (NeedsEvaluator if needs_evaluator else NotAllowed)(why)
+            kind, why = json.decode(answer, type=tuple[int, str])
+            raise _REFUSALS[kind](why)
         return answer is not None
 
     def remove(self, message: int) -> None:
@@ -92,10 +95,10 @@ class Inbox:
         messages = []
         for number, body in bodies.items():
             if not body.notes:
-                messages.append(Message(number, body.requests, {}))
+                messages.append(Message(number, body.requests, {}, body.seen))
             elif (owner := f"{_OWNER}{number}") in keys:  # or it was taken back just now
                 notes = json.decode(decrypt(keys[owner], body.notes, owner), type=dict[str, Note])
-                messages.append(Message(number, body.requests, notes))
+                messages.append(Message(number, body.requests, notes, body.seen))
         return messages
 
     def _unanswered(self) -> dict[int, bytes]:
@@ -104,7 +107,8 @@ class Inbox:
 
     def answer(self, message: int, refusal: NotAllowed | None) -> None:
         """Answers a message, in one commit with the events that it caused."""
-        text = json.encode((isinstance(refusal, NeedsEvaluator), str(refusal))) if refusal else b""
+        kinds = (number for number, kind in enumerate(_REFUSALS) if isinstance(refusal, kind))
+        text = json.encode((next(kinds), str(refusal))) if refusal else b""
         answering = _ANSWER, [{"text": text.decode(), "message": message}]
         self._journal.attach(answering, (_DROP_KEY, self._key_row(message)))
 
