@@ -3,13 +3,13 @@
 from asyncio import to_thread
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import PurePath
 from typing import Annotated, Literal
 
 from fastapi import Path, Response
 from pydantic import Field
 
 from biorig.api.bodies import Body, Flag, Reasoned, Seq, Upload
+from biorig.api.downloads import MEDIA, download
 from biorig.api.route import MAX_SEQ, Routes, Stored, TheServer, Who
 from biorig.errors import NotFound
 from biorig.lab.core.notes import KeptNote
@@ -30,16 +30,7 @@ File = Annotated[
     Path(description="report.zip holds the other four."),
 ]
 
-_MEDIA = {
-    ".pdf": "application/pdf",
-    ".html": "text/html",
-    ".json": "application/json",
-    ".zip": "application/zip",
-    ".csv": "text/csv",
-    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-}
-_OF_REPORTS = tuple(_MEDIA[suffix] for suffix in (".pdf", ".html", ".json", ".zip"))
-_PAGE_ALONE = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+_OF_REPORTS = tuple(MEDIA[suffix] for suffix in (".pdf", ".html", ".json", ".zip"))
 
 
 class Authorisation(Reasoned):
@@ -63,15 +54,6 @@ class Bundle(Body):
 class SigningKey:
     pem: str
     fingerprint: str
-
-
-def download(name: str, data: bytes) -> Response:
-    suffix = PurePath(name).suffix
-    how = "inline" if suffix in (".html", ".pdf") else "attachment"
-    headers = {"Content-Disposition": f'{how}; filename="{name}"'}
-    if suffix == ".html":
-        headers["Content-Security-Policy"] = _PAGE_ALONE
-    return Response(data, 200, headers, _MEDIA[suffix])
 
 
 async def _one_of(files: Mapping[str, bytes], name: str) -> Response:
@@ -101,13 +83,13 @@ async def get_baseline(server: TheServer, stored: Stored) -> Baseline | None:
     return await server.workers.run_on(rates.baseline, stored)
 
 
-@routes("GET /evaluations/{id}/table/{form}", Right.TEST, media=(_MEDIA[".csv"], _MEDIA[".xlsx"]))
+@routes("GET /evaluations/{id}/table/{form}", Right.TEST, media=(MEDIA[".csv"], MEDIA[".xlsx"]))
 async def get_attempts_table(
     server: TheServer, caller: Who, stored: Stored, form: Literal["csv", "xlsx"]
 ) -> Response:
     """Every ATTEMPT, with crew ids."""
     table = await server.workers.run_on(reports.attempts_table, stored, form, caller.name)
-    return download(f"attempts.{form}", table)
+    return download(f"attempts.{form}", table, stored.id)
 
 
 @routes("GET /evaluations/{id}/report/{file}", Right.READ, media=_OF_REPORTS)
