@@ -22,12 +22,19 @@ def folder(request, lab):
 
 
 def holds(now, then):
-    """Later versions may add fields."""
+    """Later versions may add fields, and word a rule anew."""
     if isinstance(then, dict):
-        return all(key in now and holds(now[key], value) for key, value in then.items())
+        kept = then.keys() - {"reason"} if "clause" in then else then
+        return all(key in now and holds(now[key], then[key]) for key in kept)
     if isinstance(then, list):
         return len(now) == len(then) and all(map(holds, now, then))
     return now == (pytest.approx(then) if isinstance(then, float) else then)
+
+
+def as_first_planned(status):
+    """An earlier version kept what was left out among the TRIALs that are planned."""
+    planned = status.trials_planned + status.trials_left_out
+    return to_builtins(status) | {"trials_planned": planned}
 
 
 def test_the_current_format_has_its_fixtures():
@@ -37,7 +44,7 @@ def test_the_current_format_has_its_fixtures():
 def test_a_store_shows_what_it_did_and_verifies(lab, folder):
     for id_, then in json.loads((lab.folder / "shown.json").read_text()).items():
         assert open_lab(lab.store)[id_].verify().sound
-        assert holds(to_builtins(open_lab(lab.store)[id_].status()), then["status"])
+        assert holds(as_first_planned(open_lab(lab.store)[id_].status()), then["status"])
         assert holds(to_builtins(list(open_lab(lab.store)[id_].attempts())), then["attempts"])
 
 

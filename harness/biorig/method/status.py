@@ -14,6 +14,7 @@ from biorig.method.vocabulary import (
     Staff,
     State,
     Verdict,
+    counted,
 )
 
 
@@ -32,6 +33,15 @@ class LimitCount:
     limit: int
     count: int
     reached: bool
+
+
+@dataclass(frozen=True)
+class Term:
+    """One of the plain rates that GFRR, GFAR or RIAPAR is worked out from."""
+
+    metric: Metric
+    count: int
+    total: int
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,8 @@ class Rate:
     method: str | None = None
     flawless_bound: float | None = None  # what the same people would give without an error
     people_needed: int | None = None  # to bring it within the criterion, once the TEST is complete
+    # Where the value is not `count` / `total`. Those are then the first term's.
+    terms: list[Term] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -64,11 +76,18 @@ class Rate:
         return name + (f" in SETTING {self.setting}" if self.setting else "")
 
     @property
+    def counts_in_words(self) -> str:
+        """The counts that give the value. Empty where there are none, as for the EER."""
+        if self.value is None or not self.total:
+            return ""
+        terms = (f"{term.metric.upper()} {term.count:,} of {term.total:,}" for term in self.terms)
+        return ", ".join(terms) or f"{self.count:,} of {self.total:,}"
+
+    @property
     def in_words(self) -> str:
         if self.value is None:
             return "not measured"
-        also = {Metric.GFRR: ", and FTE", Metric.GFAR: ", and FTE", Metric.RIAPAR: ", and FRR"}
-        counts = f" ({self.count} of {self.total}{also.get(self.metric, '')})" if self.total else ""
+        counts = f" ({self.counts_in_words})" if self.total else ""
         words = f"{100 * self.value:.4g}%{counts}"
         if self.bound is None or self.confidence is None:
             return words
@@ -341,7 +360,8 @@ class Status:
     profile: str
     level: Level
     trials_done: int
-    trials_planned: int
+    trials_planned: int  # those that are done, and those that are still due
+    trials_left_out: int  # by a skip, a failed control, an abort, or for want of SUBJECTs
     seq: int
     updated_at: datetime
     rules: int  # their number
@@ -354,3 +374,13 @@ class Status:
     @property
     def is_good_for_toe(self) -> bool | None:
         return None if self.verdict is Verdict.INCONCLUSIVE else self.verdict is Verdict.PASS
+
+    @property
+    def has_trials(self) -> bool:
+        """Whether any TEST is run at a bench, rather than on stored samples or scores."""
+        return any(test.settings for test in self.tests)
+
+    @property
+    def progress_in_words(self) -> str:
+        left_out = f", with {self.trials_left_out:,} left out" if self.trials_left_out else ""
+        return f"{self.trials_done:,} of {counted(self.trials_planned, 'TRIAL')}{left_out}"

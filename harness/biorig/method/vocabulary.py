@@ -177,3 +177,7 @@ class Metric(StrEnum):
 
 NEEDS_PAD_RESULT = frozenset({Metric.APCER, Metric.BPCER})
 OF_PAIRS = frozenset({Metric.FAR, Metric.FMR, Metric.GFAR})  # their unit is two people
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"

@@ -10,6 +10,7 @@ import numpy as np
 
 from biorig.method.status import Rate, Rule
 from biorig.method.vocabulary import Metric
+from biorig.method.vocabulary import counted as counted
 from biorig.report.blocks import Cell, Gauge, Tone
 
 OUR_READING = "biorig's reading"
@@ -55,10 +56,6 @@ def duration(ms: float) -> str:
 
 def sentence(text: str) -> str:
     return f"{text[:1].upper()}{text[1:]}."
-
-
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def source(clause: str | None) -> str:
@@ -119,7 +116,8 @@ def value(rate: Rate) -> Cell:
 
 
 def counts(rate: Rate) -> str:
-    return f"{rate.count:,} of {rate.total:,}" if rate.total else ""
+    """Returns the counts that give a rate, with each term on a line of its own."""
+    return rate.counts_in_words.replace(", ", ",\n")
 
 
 def interval(rate: Rate) -> str:

@@ -39,10 +39,6 @@ def _if_any(count: int, what: str) -> str:
     return f"; {count} {what}" if count else ""
 
 
-def _done(found: Status) -> str:
-    return f"{found.trials_done:,} of {found.trials_planned:,} TRIALs"
-
-
 def _trials(test: TestStatus) -> str:
     trials = test.trials
     return (
@@ -100,7 +96,7 @@ def status(found: Status, as_json: bool, stderr: bool = False) -> None:
     if found.simulated:
         say(_SIMULATED)
     state = f"{found.state} ({plain(found.state_reason)})" if found.state_reason else found.state
-    say(f"{_done(found)}, {state}" if found.trials_planned else state)
+    say(f"{found.progress_in_words}, {state}" if found.has_trials else state)
     for test in found.tests:
         _test(test, console)
     say()
@@ -119,7 +115,7 @@ def status(found: Status, as_json: bool, stderr: bool = False) -> None:
 def after_a_change(found: Status, as_json: bool) -> None:
     if as_json:
         return json.print_json(found)
-    (console := _console()).print(f"Recorded. Done so far: {_done(found)}.")
+    (console := _console()).print(f"Recorded. Done so far: {found.progress_in_words}.")
     if found.simulated:
         console.print(_SIMULATED)
     return _conclusion(found, console)

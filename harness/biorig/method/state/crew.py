@@ -59,6 +59,7 @@ class Panel:
         self.seat_of: dict[str, int] = {}
         self.holders: dict[int, Member] = {}  # of each seat, or the last that it had
         self.newly_seated: list[str] = []  # whoever looks at them empties this
+        self.irregular: set[str] = set()  # who lost their seat, or has a top-up's
         self.had_reserves = False
         self.version = 0  # goes up whenever a seat changes
         self.people: Counter[str] = Counter()
@@ -77,6 +78,11 @@ class Panel:
     def is_regular(self, subject: str) -> bool:
         """Whether it has one of the first MIN_SUBJECTS seats."""
         return self.seat_of.get(subject, self._regular) < self._regular
+
+    @property
+    def regulars(self) -> int:
+        """How many of the first MIN_SUBJECTS seats are taken."""
+        return len(self.seat_of) - sum(subject in self.seat_of for subject in self.irregular)
 
     def add(self, crew: Iterable[Member]) -> None:
         for member in crew:
@@ -141,12 +147,14 @@ class Panel:
         self.newly_seated.append(member.subject)
         self.version += 1
         self.seat_of[member.subject] = seat
+        (self.irregular.discard if seat < self._regular else self.irregular.add)(member.subject)
         self.people[member.person] += 1
         self.first_changed = min(self.first_changed, seat)
 
     def _unseat(self, subject: str) -> int:
         seat, person = self.seat_of.pop(subject), self.eligible[subject].person
         self.seats[seat] = None
+        self.irregular.add(subject)
         self.version += 1
         self.people[person] -= 1
         if not self.people[person]:

@@ -170,7 +170,15 @@ class EvaluationState:
 
     @property
     def trials_planned(self) -> int:
-        return sum(each.test.required + sum(each.top_ups.values()) for each in self.tests.values())
+        """The TRIALs that were made, and those that are still due."""
+        tests = () if self.state is State.ABORTED else self.tests.values()
+        return self.trials_done + sum(progress.to_come for progress in tests)
+
+    @property
+    def trials_left_out(self) -> int:
+        """How many of the profile's and the top-ups' TRIALs are neither made nor due."""
+        asked = sum(each.test.required + sum(each.top_ups.values()) for each in self.tests.values())
+        return max(asked - self.trials_planned, 0)
 
     @property
     def suspect(self) -> Place | None:

@@ -13,6 +13,15 @@ from biorig.method.state.counts import Tally, reached
 from biorig.method.state.crew import Pairs, Panel
 from biorig.method.state.trial import Trial, TrialRules
 
+_SETS_OF_SUBJECTS = (
+    "subjects_at_limit",
+    "test_errors",
+    "failed_controls",
+    "served",
+    "gaps",
+    "_under_way",
+)
+
 
 class SettingProgress:
     """One SETTING's blocks, and what they have counted."""
@@ -31,6 +40,7 @@ class SettingProgress:
         self.test_errors: set[str] = set()  # SUBJECTs with a TEST_ERROR (3.2.14)
         self.failed_controls: set[str] = set()
         self.served: set[str] = set()  # SUBJECTs with a conclusive TRIAL
+        self._under_way: set[str] = set()  # SUBJECTs who have a block, of which more is due
         self.first_seat = 0  # every seat before this one is done
         self._rules = rules
         self._panel = panel
@@ -53,9 +63,16 @@ class SettingProgress:
     @property
     def missing(self) -> int:
         """How many TRIALs have yet to give a conclusive result, of its share and of top-ups."""
-        tally = self.tally
-        due = sum(self.block(s).to_come for s in self.subjects_due()) if self.top_ups else 0
+        tally, due = self.tally, self.to_come if self.top_ups else 0
         return max(self._rules.test.share - tally.conclusive, due + tally.pending)
+
+    @property
+    def to_come(self) -> int:
+        """The TRIALs that are still due. Each prompt asks, so it does not go through the seats."""
+        panel, blocks = self._panel, self.blocks
+        begun = len(blocks) - sum(subject in blocks for subject in panel.irregular)
+        untouched = (panel.regulars - begun) * self._untouched[not self.skipped].to_come
+        return untouched + sum(blocks[s].to_come for s in self._under_way if s in panel.seat_of)
 
     @property
     def surplus(self) -> int:
@@ -68,7 +85,7 @@ class SettingProgress:
         other = copy(self)
         other.trial_counts = self.trial_counts.copy()
         other.blocks = self.blocks | {s: self.block(s).copy(other.trial_counts) for s in subjects}
-        for name in ("subjects_at_limit", "test_errors", "failed_controls", "served", "gaps"):
+        for name in _SETS_OF_SUBJECTS:
             setattr(other, name, getattr(self, name).copy())
         return other
 
@@ -99,7 +116,8 @@ class SettingProgress:
         block = self.blocks.get(subject) or self._own(subject)
         was = block.adverse, block.errors, block.conclusive > 0
         block.record(seq, attempt)
-        if self._has_controls or was != (block.adverse, block.errors, block.conclusive > 0):
+        is_now = block.adverse, block.errors, block.conclusive > 0
+        if self._has_controls or was != is_now or not block.due:
             self._update_sets(subject, block)
         return block
 
@@ -107,6 +125,7 @@ class SettingProgress:
         if subject not in self.blocks:
             planned = self.block(subject).planned
             self.blocks[subject] = Block(self._rules, self.trial_counts, planned)
+            self._under_way.add(subject)
         return self.blocks[subject]
 
     def _update_sets(self, subject: str, block: Block) -> None:
@@ -117,6 +136,7 @@ class SettingProgress:
             (self.failed_controls, block.failed_control),
             (self.served, block.conclusive),
             (self.gaps, block.left_at),
+            (self._under_way, block.due),
         ):
             if belongs:
                 members.add(subject)
@@ -199,6 +219,10 @@ class TestProgress:
     @property
     def tally(self) -> Tally:
         return Tally.total(setting.tally for setting in self.settings.values())
+
+    @property
+    def to_come(self) -> int:
+        return 0 if self.is_stranded else sum(setting.to_come for setting in self.in_order)
 
     @property
     def test_errors(self) -> set[str]:

@@ -79,6 +79,7 @@ def judge(evaluation: EvaluationState, *, intervals: bool = False) -> Status:
         level=created.level,
         trials_done=evaluation.trials_done,
         trials_planned=evaluation.trials_planned,
+        trials_left_out=evaluation.trials_left_out,
         seq=evaluation.seq,
         updated_at=evaluation.updated_at,
         rules=RULES,

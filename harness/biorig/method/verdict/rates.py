@@ -16,7 +16,7 @@ from biorig.method.state.counts import COUNTED_AS, OF_TRIALS, count, count_one, 
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.state.trial import Trial, TrialRules
-from biorig.method.status import Rate, Rule
+from biorig.method.status import Rate, Rule, Term
 from biorig.method.vocabulary import OF_PAIRS, Metric, Verdict
 from biorig.stats import bounds
 from biorig.stats.bounds import Counts
@@ -113,6 +113,7 @@ class Pool:
         return replace(
             rate,
             value=float(value),
+            terms=self._terms(metric),
             interval=self._interval(metric) if interval else None,
             broken=bool(criterion and criterion.is_broken_by(value, rate.bound)),
         )
@@ -157,6 +158,15 @@ class Pool:
             fte = self._value(Metric.FTE) or Fraction()
             return (1 - fte) * value + (fte if metric is Metric.GFRR else 0)
         return value
+
+    def _terms(self, metric: Metric) -> list[Term]:
+        """Returns the two rates that a measured one is made of, or none if it is a plain share."""
+        if metric not in COUNTED_AS:
+            return []
+        pool, other = self, Metric.FTE
+        if metric is Metric.RIAPAR:
+            pool, other = max(self._mated, key=lambda p: p._value(Metric.FRR) or 0), Metric.FRR
+        return [Term(COUNTED_AS[metric], *self._count(metric)), Term(other, *pool._count(other))]
 
     def _with_bound(self, rate: Rate, criterion: Criterion, confidence: float) -> Rate:
         counts, method = self._by_unit(rate.metric, keep=True), criterion.method

@@ -201,12 +201,12 @@ def _particulars(report: Report, lab: LabFile | None) -> Iterator[tuple[str, Con
         yield "Tested", " to ".join(days) + people
     errors, void = sum(t.trials.error for t in status.tests), sum(v.count for v in report.voids)
     void += sum(entry.kind == "withdrawn" for entry in report.log)
-    if status.trials_planned:
+    if status.has_trials:
         ftes = f"; {counted(status.enrolment.failed, 'SUBJECT')} could not enrol"
         yield (
             "Extent",
-            f"{status.trials_done:,} of {counted(status.trials_planned, 'TRIAL')} ({errors:,} "
-            f"ERROR), {counted(void, 'VOID')}{ftes if report.traits.enrols else ''}",
+            f"{status.progress_in_words} ({errors:,} ERROR), {counted(void, 'VOID')}"
+            + ftes * report.traits.enrols,
         )
     if scored := [test.technology for test in status.tests if test.technology]:
         yield "Scores compared", sum(each.mated + each.non_mated for each in scored)

@@ -93,7 +93,7 @@ def toe_and_bench(report: Report, lab: LabFile | None) -> Iterator[Block]:
     yield Heading("The TOE and the bench")
     yield Heading("The target of evaluation (TOE), as declared", 3)
     yield facts([*report.toe.items(), ("received", str(lab.received) if lab else None)])
-    if not report.status.trials_planned:
+    if not report.status.has_trials:
         yield facts([("place", (lab and lab.place) or NOT_STATED)])
         yield Paragraph("No bench was used: each TEST ran on stored samples or scores.")
         return
@@ -165,7 +165,7 @@ def method(report: Report, profile: Profile) -> Iterator[Block]:
 
 def crew(report: Report) -> Iterator[Block]:
     people, enrolment = report.crew, report.status.enrolment
-    if not report.status.trials_planned:
+    if not report.status.has_trials:
         return
     enrols = report.traits.enrols
     yield Heading("The crew")
