@@ -5,6 +5,11 @@ import re
 from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
 
+PHONE = {"width": 360, "height": 740}
+OFF_THE_SCREEN = """() => [...document.querySelectorAll("body *:not(.grid, .grid *, svg *)")]
+    .filter((each) => each.checkVisibility() && each.getBoundingClientRect().right > innerWidth + 1)
+    .map((each) => each.outerHTML.slice(0, 100)).slice(0, 3)"""
+
 
 async def armed(page):
     await page.wait_for_selector("body[data-armed]")
@@ -75,10 +80,12 @@ def file(content):
 
 
 async def is_accessible(page):
-    """By axe-core, and at a tablet's width."""
+    """By axe-core, and at a phone's width, where nothing but a grid may lie off the screen."""
     await expect(page.locator(".waiting")).to_have_count(0)
     found = (await Axe().run(page)).response["violations"]
     serious = [v for v in found if v["impact"] in ("serious", "critical")]
     assert not serious, (page.url, [(v["id"], v["nodes"][0]["html"]) for v in serious])
-    await page.set_viewport_size({"width": 768, "height": 1024})
-    assert await page.evaluate("document.documentElement.scrollWidth") <= 768, page.url
+    size = page.viewport_size
+    await page.set_viewport_size(PHONE)
+    assert await page.evaluate(OFF_THE_SCREEN) == [], page.url
+    await page.set_viewport_size(size)

@@ -24,7 +24,7 @@ def who_may(path):
         return {"admin"}
     if path.startswith("/review"):
         return evaluators | {"operator"}
-    if path.endswith(("/erase", "/strike")):
+    if path.endswith(("/erase", "/erasures", "/strike")):
         return evaluators
     if re.search("/new|/bench|/crew", path):
         return evaluators | {"tester"}

@@ -75,7 +75,7 @@ async def _earlier_answer(call: Call, request: Request, key: str) -> Response | 
     except CannotWork:
         return problem(503, "the store cannot be reached; try again")
     except BiorigError as error:
-        return problems.of_error(error)
+        return problems.of_error(error, request.app.state.server.hide)
     if not earlier:
         return None
     if earlier.status is None:

@@ -61,6 +61,7 @@ _templates.filters.update(
     number="{:,}".format,
     percent=formatting.percent,
     minute=formatting.minute,
+    sentence=formatting.sentence,
     counted=formatting.counted,
     spaced=lambda name: name.replace("_", " "),
 )
@@ -70,7 +71,8 @@ async def render(
     request: Request, template: str, /, status_code: int = 200, **context: Any
 ) -> HTMLResponse:
     """Renders a template on a thread, since the event loop also serves the benches."""
-    context |= {"user": getattr(request.state, "caller", None), "request": request}
+    user, hide = getattr(request.state, "caller", None), request.app.state.server.hide
+    context |= {"user": user, "request": request, "hide": hide}
     text = await to_thread(lambda: _templates.get_template(template).render(context))
     return HTMLResponse(text, status_code)
 

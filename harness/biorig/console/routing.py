@@ -2,7 +2,7 @@
 
 from asyncio import to_thread
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
@@ -12,6 +12,8 @@ from biorig.api.route import Stored, TheServer, Who, requires
 from biorig.console.rendering import query, render, segment
 from biorig.errors import NotAllowed
 from biorig.lab.core.stored import StoredEvaluation
+from biorig.lab.read.needs import Needs
+from biorig.lab.read.needs import needs as needs_of
 from biorig.lab.read.rates import baseline_of
 from biorig.method.status import Status
 from biorig.server import commands, prompts
@@ -21,6 +23,7 @@ from biorig.server.prompts import SittingView
 from biorig.server.server import Server
 
 EVALUATION = "/evaluations/{id}"
+SHORT_JOURNAL = 10_000  # events, which are folded in a moment
 
 
 async def _signed_in(request: Request) -> None:
@@ -49,6 +52,7 @@ class Frame:
     sitting: SittingView
     bench: BenchInfo | None  # None where it has none on this server
     baseline: str | None
+    needs: Needs | None  # None until a long journal has been read
 
     @property
     def id(self) -> str:
@@ -63,6 +67,7 @@ class Frame:
             sitting=self.sitting,
             bench=self.bench,
             baseline=self.baseline,
+            needs=self.needs,
             here=here,
             api=PREFIX + here,
             **context,
@@ -76,7 +81,16 @@ async def _frame(request: Request, server: TheServer, caller: Who, stored: Store
     with suppress(NotAllowed):
         bench = server.config.benches.get(sitting.bench or await commands.bench_of(stored))
     baseline = await to_thread(baseline_of, stored)
-    return Frame(request, server, caller, stored, status, sitting, bench, baseline)
+    can_wait = stored.is_folded or status.seq < SHORT_JOURNAL or "x-refresh" in request.headers
+    wanted = await to_thread(needs_of, stored) if can_wait else None
+    return Frame(request, server, caller, stored, status, sitting, bench, baseline, wanted)
 
 
 Framed = Annotated[Frame, Depends(_frame)]
+
+
+async def _folded(frame: Framed) -> Frame:
+    return replace(frame, needs=frame.needs or await to_thread(needs_of, frame.stored))
+
+
+Folded = Annotated[Frame, Depends(_folded)]  # for a page that waits for the journal to be read

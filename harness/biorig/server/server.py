@@ -22,6 +22,7 @@ from biorig.method.vocabulary import Level, State, Verdict
 from biorig.server.auth import Caller
 from biorig.server.benches.config import BenchInfo, Config
 from biorig.server.benches.queue import Benches
+from biorig.server.paths import PathHider
 from biorig.server.reports import Drafts
 from biorig.server.workers import Workers
 from biorig.store import server_state
@@ -66,6 +67,7 @@ class Server:
         self.store = Store(store)
         self.store.make()
         self.store.key.require()
+        self.hide = PathHider([config.path.parent, self.store.folder])
         self.evaluations = Evaluations(self.store)
         self._at_rest: dict[str, tuple[summaries.Summary, Listed]] = {}
         self._read: dict[str, tuple[float, Status]] = {}  # with its context, and until when
@@ -96,6 +98,12 @@ class Server:
 
     async def status(self, id_: str, caller: Caller) -> Status:
         """Returns the status for that caller: from memory, while this server runs it."""
+        status = await self._status(id_, caller)
+        if not status.state_reason:
+            return status
+        return replace(status, state_reason=self.hide.all(status.state_reason))
+
+    async def _status(self, id_: str, caller: Caller) -> Status:
         sitting = self.benches.sittings.get(id_)
         if sitting and (loaded := sitting.loaded) and (status := sitting.feed.status):
             status = await self._with_context(status)

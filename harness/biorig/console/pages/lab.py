@@ -20,12 +20,15 @@ async def overview(
     if not caller.may(Right.READ):
         return RedirectResponse("/review", 303)
     benches, listed = server.bench_states(), await list_evaluations(server)
-    found = [e for e in listed if is_found(find, e.id, e.toe, e.profile, e.state)]
+    queued = {id_: bench.name for bench in benches for id_ in bench.queue}
+    states = {each.id: "queued" if each.id in queued else each.state for each in listed}
+    found = [e for e in listed if is_found(find, e.id, e.toe, e.profile, states[e.id])]
     return await render(
         request,
         "overview.html",
         benches=benches,
         sittings={b.name: prompts.view(server, b.holder, caller) for b in benches if b.holder},
+        queued=queued,
         by_id={each.id: each for each in listed},
         evaluations=paged(found, page),
         find=find,

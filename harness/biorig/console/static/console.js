@@ -1,2 +1,4 @@
 import "./forms.js";
 import "./live.js";
+
+document.querySelector("tr[aria-current]")?.scrollIntoView({ block: "center" });

@@ -1,7 +1,9 @@
 // Forms go to the server as JSON, and dialogs hold most of them.
 
+import { remember } from "./done.js";
 import { clearFaults, showRefusal } from "./faults.js";
 import { call } from "./server.js";
+import { labelCells } from "./tables.js";
 
 const MAX_FILE_MB = 12; // as base64, that is the server's limit of a request
 
@@ -59,6 +61,19 @@ function filled(url, values) {
   });
 }
 
+// A dialog that has had its answer shows only that, and cannot be sent again.
+function conclude(dialog, form) {
+  form.dataset.answered = "";
+  form.querySelector("[data-closes]").focus();
+  dialog.addEventListener("close", () => location.reload());
+}
+
+function updateRequired(form) {
+  for (const field of form.querySelectorAll("[data-required-without]")) {
+    field.required = !form.elements[field.dataset.requiredWithout].value;
+  }
+}
+
 // HTML that comes back is shown in the form. Otherwise the page is loaded again, or the next one.
 async function submit(form, button) {
   const answer = form.querySelector(".answer") ?? document.getElementById("problem");
@@ -72,11 +87,12 @@ async function submit(form, button) {
     const { json, html } = await call(form.dataset.method ?? "POST", url, body);
     if (html) {
       answer.innerHTML = html;
-      dialog?.addEventListener("close", () => location.reload());
+      labelCells(answer);
+      if (dialog) conclude(dialog, form);
     } else if ("stays" in form.dataset) {
       dialog.close();
     } else {
-      sessionStorage.done = form.dataset.done ?? "";
+      remember(form.dataset.done, !form.dataset.then);
       if (form.dataset.then) location.assign(filled(form.dataset.then, json));
       else location.reload();
       return; // it stays busy, so that it is not sent twice
@@ -101,6 +117,7 @@ function open(opener) {
   for (const [name, value] of Object.entries(JSON.parse(fill ?? "{}"))) {
     form.elements[name].value = value;
   }
+  updateRequired(form);
   if (action) form.setAttribute("action", action);
   form.querySelector(".about")?.replaceChildren(about ?? "");
   form.querySelector(".answer")?.replaceChildren();
@@ -111,16 +128,14 @@ function open(opener) {
 document.addEventListener("submit", (event) => {
   if (event.target.getAttribute("method") !== "post") return;
   event.preventDefault();
-  if (!event.target.ariaBusy) submit(event.target, event.submitter);
+  const form = event.target;
+  if (!form.ariaBusy && !("answered" in form.dataset)) submit(form, event.submitter);
 });
+
+document.addEventListener("change", ({ target }) => target.form && updateRequired(target.form));
 
 document.addEventListener("click", ({ target }) => {
   const opener = target.closest("[data-opens]");
   if (opener) open(opener);
   target.closest("[data-closes]")?.closest("dialog").close();
 });
-
-const done = document.getElementById("done");
-done.textContent = sessionStorage.done ?? "";
-done.hidden = !done.textContent;
-sessionStorage.removeItem("done");

@@ -2,6 +2,7 @@
 
 import { call, refusal, sleep } from "./server.js";
 import { news } from "./stream.js";
+import { labelCells } from "./tables.js";
 
 const POLL_MS = 2000;
 const REST = 4; // times as long as the work took
@@ -24,7 +25,7 @@ function paced(work, leastMs, mostMs) {
   };
 }
 
-const parse = (html) => new DOMParser().parseFromString(html, "text/html");
+const parse = (html) => labelCells(new DOMParser().parseFromString(html, "text/html"));
 
 // Only what differs is changed, so that the focus, a selection and a click under way all survive.
 function patch(part, fresh) {
@@ -66,7 +67,7 @@ async function fetchAgain() {
   offline.hidden = !isStreamLost;
   const fresh = parse(html);
   for (const part of document.querySelectorAll("[data-live]")) {
-    patch(part, fresh.getElementById(part.id));
+    patch(part, fresh.getElementById(part.id) ?? document.createElement("div"));
   }
   if (fresh.body.dataset.seen) document.body.dataset.seen = fresh.body.dataset.seen;
   for (const [part, load] of loaders) {

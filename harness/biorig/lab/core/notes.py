@@ -35,10 +35,12 @@ def notes_of(journal: Journal) -> dict[int, str]:
 
 
 def listed(journal: Journal) -> list[KeptNote]:
+    """Returns the notes that people typed. That of an erasure is the program's own list."""
     texts = notes_of(journal)
     return [
         KeptNote(seq, event.at, str(event.__struct_config__.tag), texts[seq])
         for seq, event in notes.events_at(journal, texts)
+        if not isinstance(event, events.Erased)
     ]
 
 

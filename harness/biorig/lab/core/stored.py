@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from threading import Lock, RLock
 from typing import TYPE_CHECKING
 
-from biorig.errors import Argument, BadInput, BiorigError, NotFound, UnsoundJournal
+from biorig.errors import Argument, BadInput, BiorigError, CommandHint, NotFound, UnsoundJournal
 from biorig.method.events import Attempt
 from biorig.store.claims import of_evaluation
 from biorig.store.journal.journal import Journal
@@ -53,6 +53,11 @@ class StoredEvaluation:
     def is_claimed(self) -> bool:
         """Whether some process holds its claim, as one does for the whole of a sitting."""
         return self.store.is_claimed(of_evaluation(self.id))
+
+    @property
+    def is_folded(self) -> bool:
+        """Whether reading it costs little. The first fold of a long journal takes seconds."""
+        return self._fold is not None
 
     @contextmanager
     def folded(self) -> Iterator["CachedFold"]:
@@ -149,5 +154,5 @@ class Evaluations:
 def attempt_at(journal: Journal, seq: int) -> Attempt:
     """Returns the ATTEMPT with that seq, or raises BadInput."""
     if not isinstance(event := journal.event(seq), Attempt):
-        raise BadInput(f"no ATTEMPT has seq {seq}; `biorig attempts` lists them")
+        raise BadInput(f"no ATTEMPT has seq {seq}", CommandHint("; `biorig attempts` lists them"))
     return event

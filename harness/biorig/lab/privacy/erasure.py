@@ -16,6 +16,7 @@ from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.notes import KeptNote, Mentions, about, listed, strike_out
 from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import StoredEvaluation
+from biorig.lab.privacy.leftovers import references_of
 from biorig.lab.privacy.strike import clear_copies, in_words, printed_in
 from biorig.lab.read import exports
 from biorig.lab.read.attachments import Written
@@ -73,28 +74,41 @@ class Erase(Change[Erasure]):
     ) -> Erasure:
         """Deletes their data, once the withdrawal of their consent is on disk."""
         journal, recorder = loaded.journal, loaded.recorder
-        enrolments = loaded.evaluation.enrolments
         person, (by, reason) = loaded.pseudonyms.person(self.person), _stamp(why)
-        if left := len(enrolments.unwanted + enrolments.strays):
-            where = f"on the TOE ({toe_failure})" if toe_failure else "on the TOE"
-            result.failed.append(f"{left} reference(s) {where}; the next sitting removes them")
-        _delete_files(loaded, person, result)
+        files = _delete_files(loaded, person, result)
         # The key files come first, while the person can still be named to try again.
         theirs = about(loaded, [person])
         owners = [person, *notes.owners(journal, theirs).values()]
-        key_files.tell(journal.store, erased=owners)
+        missed = key_files.tell(journal.store, erased=owners)
         result.beyond_reach.extend(printed_in(journal, theirs))
         strike_out(recorder, theirs, by, reason)
-        recorder.note(events.Erased(now(), by, reason, person), admit)
+        left = [
+            *result.failed,
+            *result.beyond_reach,
+            *(f"their key in {m.in_words}" for m in missed),
+        ]
+        files += (export.path for export in exports.holding_id_of(journal, person) if export.path)
+        with_list = loaded.notebook.reason(reason.cause, _as_a_note(left, files))
+        recorder.note(events.Erased(now(), by, with_list, person), admit)
         journal.attach(*erasing(journal.key, person))
         recorder.commit_blocking()
+        if held := references_of(loaded, person):
+            where = f"on the TOE ({toe_failure})" if toe_failure else "on the TOE"
+            result.failed.insert(0, f"{held} reference(s) {where}; the next sitting removes them")
         clear_copies(journal, owners, result.failed, result.beyond_reach)
         result.notes.extend(listed(journal))
         return result
 
 
+def _as_a_note(left: list[str], files: list[str]) -> str:
+    """Returns what is left to the lab, to be kept. It has no path, since one may name them."""
+    for path in sorted(files, key=len, reverse=True):
+        left = [line.replace(path, "an exported file") for line in left]
+    return "\n".join(left)
+
+
 def _stamp(why: Why) -> tuple[events.Actor, events.Reason]:
-    """Returns who erases, and the cause alone: a note would be erased with the person."""
+    """Returns who erases, and the cause alone: their own words might name the person."""
     return why.actor, events.Reason(why.cause_or(Cause.PRIVACY))
 
 
@@ -118,7 +132,8 @@ async def erase(
         return await to_thread(change.finish, loaded, why, result, failure)
 
 
-def _delete_files(loaded: Loaded, person: str, result: Erasure) -> None:
+def _delete_files(loaded: Loaded, person: str, result: Erasure) -> list[str]:
+    """Deletes the files that were exported of that person. Returns the paths of them all."""
     digests: dict[str, set[str]] = {}
     for _, data in loaded.journal.unsealed(kind=FILE, person=person):
         written = json.decode(data, type=Written)
@@ -134,6 +149,7 @@ def _delete_files(loaded: Loaded, person: str, result: Erasure) -> None:
             result.beyond_reach.append(f"{path}, if it was moved and not deleted")
         except OSError as error:
             result.failed.append(f"{path} ({error.strerror})")
+    return [*digests]
 
 
 def _beyond_reach(tables: tuple[str, str], loaded: Loaded, person: str) -> Iterator[str]:
@@ -150,7 +166,7 @@ def _beyond_reach(tables: tuple[str, str], loaded: Loaded, person: str) -> Itera
             yield f"evaluation {other.id!r}, which has the same id; if it is them, erase there too"
     yield from beyond_reach(store)
     yield from (export.in_words for export in exports.holding_id_of(loaded.journal, person))
-    yield "what else was saved, such as from `run --follow`, and copies of store or key files"
+    yield "what else was saved, such as ATTEMPTs that were followed live, and copies of store or key files"
 
 
 def _by_the_journal(loaded: Loaded, person: str) -> Iterator[str]:

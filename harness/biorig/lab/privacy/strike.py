@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from biorig.errors import BadInput
+from biorig.errors import BadInput, CommandHint
 from biorig.lab.change.submit import Change
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.notes import strike_out, with_copies
@@ -16,7 +16,7 @@ from biorig.store.journal.inbox import Inbox
 from biorig.store.journal.journal import Journal
 from biorig.store.vault import beyond_reach, scrub
 
-_SAVED = "the words in what was saved from `attempts`, `export`, `log` or `notes`"
+_SAVED = "the words in lists of ATTEMPTs, logs, notes and people's exports that were saved"
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,13 @@ class Strike(Change[Striking]):
         )
         why.require_evaluator()
         if not self.seqs:
-            raise BadInput("give the seq of an event; `biorig log` lists them")
+            raise BadInput("give the seq of an event", CommandHint("; `biorig log` lists them"))
         for seq in self.seqs:
             if seq not in loaded.notebook.kept:
                 raise BadInput(
-                    f"event {seq} has no note in the vault; `biorig log` lists the events. "
-                    "A reason that an earlier version wrote is in the journal for good"
+                    f"event {seq} has no note in the vault",
+                    CommandHint("; `biorig log` lists the events"),
+                    ". A reason that an earlier version wrote is in the journal for good",
                 )
         chosen = with_copies(journal, self.seqs)
         strike_out(loaded.recorder, chosen, **stamp)

@@ -29,7 +29,7 @@ def _named(entry: Entry, ids: Mapping[str, str], note: Note | None) -> Entry:
     if note and entry.kind == "measured":
         for line in note.text.splitlines():
             what = what.replace(f"{line.partition(' = ')[0]} = {IN_A_NOTE}", line, 1)
-    else:
+    elif entry.kind != "erased":  # whose note is a list of what is left to do
         reason = reason_text(reason, ids, note)
     is_same = what == entry.what and reason == entry.reason
     return entry if is_same else replace(entry, what=what, reason=reason)
