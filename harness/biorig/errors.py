@@ -3,7 +3,8 @@
 A way in, such as the command line or the API, chooses its status by an error's type alone.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 
 class Argument(str):
@@ -82,3 +83,13 @@ class CannotWork(BiorigError):
 
 class UnsoundJournal(CannotWork):
     """A journal has been altered, or breaks the method's rules."""
+
+
+@contextmanager
+def concerning(field: str) -> Iterator[None]:
+    """Lays a BadInput that names no field to that one."""
+    try:
+        yield
+    except BadInput as error:
+        error.field = error.field or field
+        raise

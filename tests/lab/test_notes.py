@@ -137,9 +137,9 @@ async def test_an_erasure_takes_the_notes_about_the_person_and_shows_the_others(
     assert len({note for note in notes(lab).values() if "S1" in note}) == 5
     done = await erase(lab, "S1", saying("S1 asked"))
     left = ["one visit each", "S3 steps in", "S4 is new"]
-    assert [note.text for note in done.notes] == list(notes(lab).values()) == left
+    assert [note.text for note in done.notes] == list(notes(lab).values())[:-1] == left
     assert lab.status().ruled_points[0].reason == "assessment"
-    assert len(lab.sql("SELECT * FROM person_keys")) == 3 + len(left)
+    assert len(lab.sql("SELECT * FROM person_keys")) == 3 + len(left) + 1  # the list for the lab
     assert [note.text for note in (await erase(lab, "S3")).notes] == [left[0], left[2]]
     assert [note.text for note in (await erase(lab, "S4")).notes] == [left[0]]
     assert lab.evaluation.verify().sound
@@ -176,7 +176,7 @@ async def test_an_evaluator_strikes_a_note_out_and_the_log_says_so(lab):
 
     done = lab.cli("strike", "e", str(first), "--role", "evaluator", "--by", "Eve")
     assert (done.returncode, notes(lab)) == (0, {})
-    assert "Left for the lab to do: the words in what was saved from `attempts`" in done.stdout
+    assert "Left for the lab to do: the words in lists of ATTEMPTs" in done.stdout
     assert sealed not in all_bytes(lab.store)
     *_, corrected, struck = lab.evaluation.log()
     assert (corrected.reason, struck.by, struck.reason) == ("other", "Eve", "privacy")

@@ -9,7 +9,7 @@ from fastapi import Request, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from biorig.api import problems
-from biorig.api.middleware import PREFIX, SAFE_METHODS, SIGN_IN
+from biorig.api.middleware import PREFIX, SAFE_METHODS, SIGN_IN, STREAMED
 from biorig.api.problems import problem
 from biorig.errors import BiorigError, CannotWork
 from biorig.server.server import Server
@@ -22,7 +22,8 @@ _EVALUATIONS = f"{PREFIX}/evaluations/"
 
 
 def takes_a_key(method: str, path: str) -> bool:
-    return method not in SAFE_METHODS and path.startswith(f"{PREFIX}/") and path != SIGN_IN
+    is_change = method not in SAFE_METHODS and path not in (SIGN_IN, *STREAMED)
+    return is_change and path.startswith(f"{PREFIX}/")
 
 
 class Idempotency:

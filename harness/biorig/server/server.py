@@ -48,6 +48,7 @@ class Listed:
     bench: str | None  # None for one that was begun at the command line
     trials_done: int
     trials_planned: int
+    trials_left_out: int
     open_points: int
     pending: int  # TRIALs that wait for an OPERATOR
     updated_at: datetime

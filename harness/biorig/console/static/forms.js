@@ -92,7 +92,7 @@ async function submit(form, button) {
     } else if ("stays" in form.dataset) {
       dialog.close();
     } else {
-      remember(form.dataset.done, !form.dataset.then);
+      remember(json?.done ?? form.dataset.done, !form.dataset.then);
       if (form.dataset.then) location.assign(filled(form.dataset.then, json));
       else location.reload();
       return; // it stays busy, so that it is not sent twice

@@ -21,7 +21,7 @@ export async function call(method, url, body, { headers, seconds } = {}) {
     response = await fetch(url, {
       method,
       headers: { "Content-Type": "application/json", ...headers },
-      body: body && JSON.stringify(body),
+      body: body instanceof Blob ? body : body && JSON.stringify(body),
       signal: seconds && AbortSignal.timeout(1000 * seconds),
     });
     text = await response.text();

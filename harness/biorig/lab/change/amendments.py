@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from biorig.errors import Argument, BadInput, NotAllowed
+from biorig.errors import Argument, BadInput, NotAllowed, concerning
 from biorig.lab.change.submit import Amendment, Change
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.pseudonyms import one_of
@@ -59,7 +59,8 @@ class Skip(_OneEvent):
         test, setting = self.test, None
         if test is not None and test not in loaded.evaluation.technology:
             test, setting = _place(loaded, test, self.setting)
-        subjects = tuple(s for name in self.subjects for s in loaded.pseudonyms.subjects(name))
+        with concerning("subjects"):
+            subjects = tuple(s for name in self.subjects for s in loaded.pseudonyms.subjects(name))
         stamp = why.stamp(loaded.notebook)
         return events.Skipped(now(), **stamp, test=test, setting=setting, subjects=subjects)
 
@@ -81,9 +82,10 @@ class TopUp(_OneEvent):
 
     def event(self, loaded: Loaded, why: Why) -> Request:
         test, setting = _place(loaded, self.test, self.setting)
-        subject, *others = loaded.pseudonyms.subjects(self.subject) if self.subject else (None,)
-        if others:
-            raise BadInput(f"{self.subject!r} has several SUBJECTs; name one")
+        with concerning("subject"):
+            subject, *others = loaded.pseudonyms.subjects(self.subject) if self.subject else (None,)
+            if others:
+                raise BadInput(f"{self.subject!r} has several SUBJECTs; name one")
         evaluation = loaded.evaluation
         extra = tuple(propose(evaluation, evaluation.tests[test], setting, subject, self.trials))
         stamp = why.stamp(loaded.notebook, Cause.SHORTFALL)

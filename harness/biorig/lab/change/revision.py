@@ -38,7 +38,7 @@ class Amend(Change[list[str]]):
         if evaluation.roster.erased and unnamed:
             raise BadInput(
                 f"{setup.path}: is {unnamed[0]!r} someone who was erased? Then delete the row. "
-                "Name each new SUBJECT with ",
+                "Name each new SUBJECT in ",
                 Argument("add"),
             )
         additions = comparison.additions(loaded.notebook, **why.stamp(loaded.notebook))

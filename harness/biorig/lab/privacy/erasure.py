@@ -166,7 +166,7 @@ def _beyond_reach(tables: tuple[str, str], loaded: Loaded, person: str) -> Itera
             yield f"evaluation {other.id!r}, which has the same id; if it is them, erase there too"
     yield from beyond_reach(store)
     yield from (export.in_words for export in exports.holding_id_of(loaded.journal, person))
-    yield "what else was saved, such as ATTEMPTs that were followed live, and copies of store or key files"
+    yield "what else was saved, such as a stream of ATTEMPTs, and copies of store or key files"
 
 
 def _by_the_journal(loaded: Loaded, person: str) -> Iterator[str]:
