@@ -147,6 +147,8 @@ class Started(_Event, frozen=True, tag="started"):
     present: tuple[str, ...] | None = None  # the people who have come; None for everybody
     practice: int = 0  # presentations for each SUBJECT, before its first TRIAL of this sitting
     rules: int = 1
+    attacker: str | None = None  # the one who was named; otherwise it is the tester
+    automatic: bool = False  # the program began it for `by`, such as after a restart
 
 
 class Opened(_Event, frozen=True, tag="opened"):
@@ -206,7 +208,7 @@ class Kept(_Event, frozen=True, tag="kept"):
     """A picture of an ATTEMPT went into the vault."""
 
     attempt: int  # its seq
-    kind: str  # "sample" or "witness"
+    kind: str  # "sample", "witness", or "review" for a sample that is kept only until its ruling
     digest: str | None  # the SHA-256 of the sealed bytes; None where the witness camera failed
 
 
@@ -240,7 +242,7 @@ class ClockSet(_Event, frozen=True, tag="clock_set"):
 
 
 class Paused(_Event, frozen=True, tag="paused"):
-    by: Actor
+    by: Actor | None  # None where the program paused by itself
     reason: Reason | str
 
 
