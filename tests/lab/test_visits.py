@@ -100,7 +100,7 @@ async def test_time_since_enrolment(lab, monkeypatch):
     lab.write(mated(min_subjects=2, min_hours_after_enrolment=24), words=MANY)
     status = await lab.run()
     assert [a.role for a in lab.attempts()] == ["enrolment"] * 2
-    assert "min_hours_after_enrolment (the first is ready at" in status.state_reason
+    assert "after an enrolment (the first is ready at" in status.state_reason
 
     class Later(recorder.datetime):
         @classmethod

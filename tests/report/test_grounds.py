@@ -43,15 +43,20 @@ async def test_an_open_point_lists_its_doubtful_trials(lab, point):
     why = Doubted.WITHDRAWN.in_words
     assert f"SETTING k, SUBJECT S2, TRIAL 1: {why}" in lab.cli("status", "e").stdout
     words = words_of(draft(lab))
-    assert f"{point.id[-8:]} SETTING k, SUBJECT s-" in words
+    assert f"event {point.seq} SETTING k, SUBJECT s-" in words
     assert f"TRIAL 1 {why}" in words
 
 
 def test_doubts_are_listed_by_block():
     doubts = [Doubt(Doubted.LEFT_OUT, 9, "t", "k", "S1", trial) for trial in (5, 1, 2, 3)]
     doubts.append(Doubt(Doubted.NO_SCORE, 9, "t", count=1200))
-    places = [place for place, _ in doubts_in_words(doubts)]
-    assert places == ["SETTING k, SUBJECT S1, TRIALs 1 to 3, 5", "Scores: 1,200"]
+    doubts.append(Doubt(Doubted.LEFT_OUT, 9, "other", "k", "S1", 4))  # as under a RIAPAR
+    lines = doubts_in_words(OpenPoint("p", "doubtful_trials", "?", "t", doubts=doubts))
+    assert [line.place for line in lines] == [
+        "SETTING k, SUBJECT S1, TRIALs 1 to 3, 5",
+        "Scores: 1,200",
+        "TEST other, SETTING k, SUBJECT S1, TRIAL 4",
+    ]
 
 
 async def test_each_view_names_who_acted_and_who_ruled(lab, point, pages_of):

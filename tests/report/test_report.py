@@ -41,7 +41,8 @@ async def test_page_one_and_the_marks_on_every_page(lab, pages_of):
     pages = pages_of(files["report.pdf"])
     for words in (
         "FAIL TEST mated is FAIL (biorig's reading).",
-        "In mated, MAX_TEST_NON_MATCHES = 30 is reached, with 58. Not tested: false accepts.",
+        "In mated, MAX_TEST_NON_MATCHES = 30 is reached, with 58 TRIALs against the TOE.",
+        "Not tested: false accepts.",
         "96.7% 58 of 60",
         "1% contradicted",
         "not measured 0.1%",

@@ -47,7 +47,7 @@ async def test_going_back_while_the_tester_is_waited_for(lab, wrong, clock):
     await lab.write(mated(min_hours_after_enrolment=24), bench=BENCH).run()
     clock.move(25)
     WRONG["presenter.ready", 2] = lambda: clock.move(-2)
-    assert "min_hours_after_enrolment" in (await lab.run()).state_reason
+    assert "hours that must pass" in (await lab.run()).state_reason
 
 
 async def test_durations_and_the_order_hold_and_the_log_tells(lab, wrong, clock):

@@ -4,7 +4,7 @@ These rules are asked before an amendment is written. The fold leaves them out, 
 still opens if they are tightened.
 """
 
-from biorig.errors import NeedsEvaluator, NotAllowed, UnsoundJournal
+from biorig.errors import CommandHint, NeedsEvaluator, NotAllowed, UnsoundJournal
 from biorig.method import events
 from biorig.method.fold.apply import apply
 from biorig.method.fold.doubts import went_against_toe
@@ -38,6 +38,15 @@ _ALSO_WHEN_ABORTED = (
 
 def admit(evaluation: EvaluationState, event: events.AnyAmendment) -> None:
     """Applies an amendment, or raises NotAllowed and changes nothing."""
+    refuse_without_authority(evaluation, event)
+    try:
+        apply(evaluation, event)
+    except UnsoundJournal as refusal:
+        raise NotAllowed(str(refusal.__cause__)) from None
+
+
+def refuse_without_authority(evaluation: EvaluationState, event: events.AnyAmendment) -> None:
+    """Raises NotAllowed if its maker may not make it now. The fold may still refuse it."""
     is_open = evaluation.state is not State.ABORTED or isinstance(event, _ALSO_WHEN_ABORTED)
     NotAllowed.unless(is_open, "the evaluation was aborted")
     _refuse_role(evaluation, event)
@@ -49,13 +58,9 @@ def admit(evaluation: EvaluationState, event: events.AnyAmendment) -> None:
         case events.Ruled():
             _refuse_ruling(evaluation, event)
         case events.Issued():
-            _refuse_own_overruling(evaluation, event.by.name)
+            refuse_own_overruling(evaluation, event.by.name)
         case events.Skipped():
             NotAllowed.unless(_is_anything_due(evaluation, event), "nothing is due there")
-    try:
-        apply(evaluation, event)
-    except UnsoundJournal as refusal:
-        raise NotAllowed(str(refusal.__cause__)) from None
 
 
 def _refuse_role(evaluation: EvaluationState, event: events.AnyAmendment) -> None:
@@ -100,19 +105,27 @@ def listed_by(evaluation: EvaluationState, point: str) -> tuple[Doubt, ...]:
         if each.id == point:
             return tuple(each.doubts)
     raise NotAllowed(
-        "no such point is open, or its list of TRIALs has changed; `biorig status` gives the ids"
+        "no such point is open, or its list of TRIALs has changed",
+        CommandHint("; `biorig status` gives the ids"),
     )
 
 
+def why_not_rule_again(was_upheld: bool, upheld: bool) -> str | None:
+    """Returns why a point that has a ruling may not get this one, or None if it may."""
+    if was_upheld:
+        return "that point was upheld, which is final"
+    return None if upheld else "that point was already accepted"
+
+
 def _refuse_ruling(evaluation: EvaluationState, event: events.Ruled) -> None:
-    if earlier := evaluation.rulings.get(event.point):
-        NotAllowed.unless(not earlier[1].upheld, "that point was upheld, which is final")
-        NotAllowed.unless(event.upheld, "that point was already accepted")
+    earlier = evaluation.rulings.get(event.point)
+    if earlier and (why_not := why_not_rule_again(earlier[1].upheld, event.upheld)):
+        raise NotAllowed(why_not)
     is_listed = event.covers == listed_by(evaluation, event.point)
     NotAllowed.unless(is_listed, "a ruling applies only to the TRIALs that its open point lists")
 
 
-def _refuse_own_overruling(evaluation: EvaluationState, name: str) -> None:
+def refuse_own_overruling(evaluation: EvaluationState, name: str) -> None:
     """Refuses an authoriser who overruled the TOE as its OPERATOR.
 
     Authorising would make them an insider, and so change what the report says.

@@ -42,6 +42,7 @@ class Term:
     metric: Metric
     count: int
     total: int
+    test: str  # RIAPAR's FRR is another TEST's
 
 
 @dataclass(frozen=True)
@@ -266,6 +267,8 @@ class OpenPoint:
     attempt: int | None = None
     doubts: list[Doubt] = field(default_factory=list)  # of `doubtful_trials`
     acts: list[Act] = field(default_factory=list)  # that raised it
+    seq: int | None = None  # the event that raised it; of several, the last
+    attempt_seq: int | None = None  # the ATTEMPT that it is about, if it is about one
 
     @property
     def place(self) -> str:
@@ -277,7 +280,7 @@ class OpenPoint:
             "ATTEMPT": self.attempt,
         }
         place = ", ".join(f"{word} {value}" for word, value in parts.items() if value)
-        return place or "The whole evaluation"
+        return (place or "The whole evaluation") + (f", event {self.seq}" if self.seq else "")
 
 
 @dataclass(frozen=True)
@@ -348,6 +351,9 @@ class Status:
     state_reason: str | None
     verdict: Verdict
     rule: Rule
+    # All that gives this verdict, and not only what `rule` names: TESTs, and upheld or open points.
+    deciding_tests: list[str]
+    deciding_points: list[str]
     simulated: bool
     not_tested: list[str]
     open_points: list[OpenPoint]
@@ -374,6 +380,11 @@ class Status:
     @property
     def is_good_for_toe(self) -> bool | None:
         return None if self.verdict is Verdict.INCONCLUSIVE else self.verdict is Verdict.PASS
+
+    def point(self, id_: str) -> OpenPoint | None:
+        """Returns the point with that id, whether it is open or was ruled on."""
+        points = *self.open_points, *(each.point for each in self.ruled_points)
+        return next((point for point in points if point.id == id_), None)
 
     @property
     def has_trials(self) -> bool:

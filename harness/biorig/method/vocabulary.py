@@ -70,6 +70,7 @@ class Doubted(StrEnum):
     WITHDRAWN = "withdrawn"
     LEFT_OUT = "left_out"
     OVERRULED = "overruled"
+    WITHOUT_SAMPLES = "without_samples"
     ENROLLED_AGAIN = "enrolled_again"
     NOT_ENROLLED = "not_enrolled"
     SURPLUS = "surplus"
@@ -87,6 +88,7 @@ _DOUBTS_IN_WORDS = {
     Doubted.WITHDRAWN: "an ERROR or a result against the TOE was withdrawn",
     Doubted.LEFT_OUT: "left out after an ERROR, a VOID or a result against the TOE",
     Doubted.OVERRULED: "overruled by someone who tests or evaluates the TOE",
+    Doubted.WITHOUT_SAMPLES: "overruled by an OPERATOR after its samples were taken away",
     Doubted.ENROLLED_AGAIN: "made on a new reference, after the old one had done badly",
     Doubted.NOT_ENROLLED: "an enrolment that may have failed",
     Doubted.SURPLUS: "added by a top-up, beyond what the plan asks for",

@@ -185,7 +185,7 @@ async def test_a_void_attack_is_named_by_its_place(lab):
     await lab.write(attack(min_trials=2), words=words("m n efn m")).run()
     assert (
         lab.status().open_points[0].place
-        == "TEST attack, SETTING k, SUBJECT S1, TRIAL 2, ATTEMPT 2"
+        == "TEST attack, SETTING k, SUBJECT S1, TRIAL 2, ATTEMPT 2, event 13"
     )
 
 

@@ -111,8 +111,11 @@ def rule(
     as_json: Json = False,
 ) -> None:
     """Accept an open point, or uphold it. For an evaluator."""
+    from biorig.cli.output import status
+
+    before = evaluation.status()
     _submit(evaluation, biorig.Rule(point, upheld=not accept), why)
-    _show(evaluation, as_json)
+    status.after_a_ruling(before, evaluation.status(), point, as_json)
 
 
 @command(app)

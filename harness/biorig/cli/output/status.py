@@ -9,6 +9,7 @@ from rich.text import Text
 from biorig.cli.output import json
 from biorig.lab.core.output import plain
 from biorig.method.status import OpenPoint, OperatorStatus, Rule, Status, TestStatus
+from biorig.method.verdict.effects import consequences, effect
 from biorig.method.verdict.grounds import actors, doubts_in_words, grounds
 from biorig.method.vocabulary import State
 
@@ -121,11 +122,18 @@ def after_a_change(found: Status, as_json: bool) -> None:
     return _conclusion(found, console)
 
 
+def after_a_ruling(before: Status, after: Status, point: str, as_json: bool) -> None:
+    for line in () if as_json else consequences(before, after, point, is_done=True):
+        _console().print(plain(line))
+    after_a_change(after, as_json)
+
+
 def _conclusion(found: Status, console: Console) -> None:
     say = console.print
     for point in found.open_points[:MAX_POINTS_SHOWN]:
         place = f" at {point.place}" if point.test else ""
         say(f"Open point {point.id}{place}: {point.question}", style="yellow")
+        say(f"  {effect(point, upheld=True)}")
         _doubts(point, console)
     if (more := len(found.open_points) - MAX_POINTS_SHOWN) > 0:
         say(f"... and {more} more; --json and the report list them all.", style="yellow")
@@ -139,9 +147,9 @@ def _conclusion(found: Status, console: Console) -> None:
 
 
 def _doubts(point: OpenPoint, console: Console) -> None:
-    lines = doubts_in_words(point.doubts)
-    for place, why in lines[:MAX_DOUBTS_SHOWN]:
-        console.print(plain(f"  {place}: {why}"))
+    lines = doubts_in_words(point)
+    for line in lines[:MAX_DOUBTS_SHOWN]:
+        console.print(plain(f"  {line.place}: {line.why}"))
     if (more := len(lines) - MAX_DOUBTS_SHOWN) > 0:
         console.print(f"  ... and {more:,} more lines; --json and the report list them all.")
     if point.acts:

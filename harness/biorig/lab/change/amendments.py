@@ -104,7 +104,7 @@ class Rule(_OneEvent):
     point: str
     upheld: bool
 
-    def event(self, loaded: Loaded, why: Why) -> Request:
+    def event(self, loaded: Loaded, why: Why) -> events.Ruled:
         stamp = why.stamp(loaded.notebook, Cause.ASSESSMENT)
         covers = listed_by(loaded.evaluation, self.point)
         return events.Ruled(now(), **stamp, point=self.point, upheld=self.upheld, covers=covers)

@@ -69,7 +69,7 @@ def end(evaluation: EvaluationState, attempt: Attempt) -> None:
             evaluation.tests[place.test].pairs.fix()
         doubts.attempted(evaluation, seq, attempt)
         evaluation.roster.begun.add(evaluation.roster.person[place.subject])
-        evaluation.unasked.presented(attempt, evaluation.is_impostor(place))
+        evaluation.unasked.presented(seq, attempt, evaluation.is_impostor(place))
     if attempt.outcome is _VOID:
         count_void(evaluation, seq, attempt)
     elif evaluation.voids:

@@ -14,7 +14,7 @@ IN_WORDS = {
     "order": "an earlier TEST or SETTING to be finished",
     "consent": "consent",
     "artefact": "an ARTEFACT in the register",
-    "time": "min_hours_after_enrolment",
+    "time": "the hours that must pass after an enrolment",
     "enrolment": "the enrolment of a SUBJECT whom it claims",
     "another_person": "a second person, whose reference can be claimed",
 }
@@ -75,7 +75,7 @@ def why_nothing_is_due(evaluation: EvaluationState, now: datetime) -> str:
     waits = {block.waits_for for block in blocks}
     awaited = [words for wait, words in IN_WORDS.items() if wait in waits]
     if not evaluation.is_computed:
-        awaited.append("a technology TEST, which runs when no one is named")
+        awaited.append("a technology TEST, which runs only in a sitting for everybody")
     causes = "; ".join(awaited)
     if times := [block.until for block in blocks if block.until]:
         causes += f" (the first is ready at {min(times):%Y-%m-%d %H:%M} UTC)"

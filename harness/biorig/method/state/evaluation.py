@@ -16,6 +16,7 @@ from biorig.method.state.enrolments import Enrolments
 from biorig.method.state.progress import TestProgress
 from biorig.method.state.reviews import Case, Reviews, ticket
 from biorig.method.state.technology import TechnologyProgress
+from biorig.method.state.trial import Reading
 from biorig.method.status import Act, plain_name
 from biorig.method.vocabulary import Nesting, Outcome, Role, Staff, State
 
@@ -65,16 +66,27 @@ class UnaskedAccepts:
 
     def __init__(self) -> None:
         self.places: dict[int, Place] = {}  # by the seq of the event that tells of one
+        self.attempts: dict[int, int] = {}  # by the same: the seq of the ATTEMPT at that place
+        self._last = 0  # the seq of the last presentation
+        self._early: list[int] = []  # those that came just before their ATTEMPT
         self.turned_away: Place | None = None  # the last presentation, if an impostor's that failed
         self.one_is_explained = False  # the last one was accepted, or nobody knows
 
-    def presented(self, attempt: Attempt, by_impostor: bool) -> None:
+    def presented(self, seq: int, attempt: Attempt, by_impostor: bool) -> None:
+        self._last = seq
+        while self._early:
+            if self.places[early := self._early.pop()] == attempt.place:
+                self.attempts[early] = seq
         accepted = attempt.outcome is Outcome.MATCH or attempt.false_match
         decided = attempt.outcome is not Outcome.VOID
         self.turned_away = attempt.place if by_impostor and decided and not accepted else None
         self.one_is_explained = (accepted or not decided) and not attempt.reference
 
     def record(self, seq: int, place: Place) -> None:
+        if self.turned_away:
+            self.attempts[seq] = self._last
+        else:
+            self._early.append(seq)
         self.places[seq], self.turned_away = place, None
 
 
@@ -86,6 +98,11 @@ class ActorHistory:
         self._sittings: list[tuple[int, Act]] = []
         self._amendments: dict[int, Act] = {}
         self._insiders: set[str] = set()
+
+    def copy(self) -> "ActorHistory":
+        other = ActorHistory()
+        vars(other).update({name: kept.copy() for name, kept in vars(self).items()})
+        return other
 
     def start(self, seq: int, by: events.Actor) -> None:
         self._sittings.append((seq, by.act()))
@@ -106,8 +123,10 @@ class ActorHistory:
         return list(dict.fromkeys(filter(None, map(self._behind, seqs))))
 
     def _behind(self, seq: int) -> Act | None:
-        if act := self._amendments.get(seq):
-            return act
+        return self._amendments.get(seq) or self.tester_at(seq)
+
+    def tester_at(self, seq: int) -> Act | None:
+        """Returns who ran the sitting of that event."""
         sitting = bisect_right(self._sittings, seq, key=lambda each: each[0])
         return self._sittings[sitting - 1][1] if sitting else None
 
@@ -197,12 +216,15 @@ class EvaluationState:
     def block(self, place: Place) -> Block:
         return self.tests[place.test].settings[place.setting].block(place.subject)
 
+    def reading(self, place: Place) -> Reading:
+        """Returns what its TEST's rules make of the TRIAL at that place."""
+        return self.tests[place.test].rules.read(self.block(place).trial(place.trial))
+
     def queue(self) -> dict[str, Case]:
         """Returns the cases that wait for an OPERATOR, in the order of their random tickets."""
         waiting = {}
         for case in self.reviews.cases(ruled=False):
-            place = case.attempt.place
-            if self.tests[place.test].rules.read(self.block(place).trial(place.trial)).pending:
+            if self.reading(case.attempt.place).pending:
                 waiting[ticket(self.created, case.seq)] = case
         return dict(sorted(waiting.items()))
 

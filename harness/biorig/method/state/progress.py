@@ -31,6 +31,7 @@ class SettingProgress:
         self.blocks: dict[str, Block] = {}
         self.trial_counts: Counter[Trial] = Counter()
         self.void = 0
+        self.last_seq = 0  # of the last ATTEMPT that it counted
         self.top_ups: list[int] = []  # the seq of each, once for each SUBJECT in it
         self.stand_ins: dict[str, int] = {}  # who was topped up to meet Formula (1), and when
         self.added_people: set[str] = set()  # SUBJECTs who were added once that was met
@@ -116,6 +117,7 @@ class SettingProgress:
         block = self.blocks.get(subject) or self._own(subject)
         was = block.adverse, block.errors, block.conclusive > 0
         block.record(seq, attempt)
+        self.last_seq = seq
         is_now = block.adverse, block.errors, block.conclusive > 0
         if self._has_controls or was != is_now or not block.due:
             self._update_sets(subject, block)
@@ -197,6 +199,15 @@ class TestProgress:
         """Returns a copy whose SETTINGs can be swapped. What is due stays the original's."""
         other = copy(self)
         other.settings, other.original = self.settings.copy(), self
+        return other
+
+    def fork(self, name: str, subject: str | None) -> "TestProgress":
+        """Returns a TEST of its own, in which a ruling can change one SETTING, or one block."""
+        other, setting = copy(self), self.settings[name]
+        other.settings = self.settings | {
+            name: setting.copy([subject] if subject else setting.blocks)
+        }
+        other.in_order = list(other.settings.values())
         return other
 
     def unfinished(self) -> Iterator[SettingProgress]:

@@ -16,7 +16,12 @@ from biorig.method.verdict.doubts import claim_of, doubtful_enrolments, doubtful
 from biorig.method.vocabulary import Doubted, Metric
 
 # These TRIALs were made, so no sample of theirs is missing.
-_KEEP_SAMPLES = (Doubted.OVERRULED, Doubted.ENROLLED_AGAIN, Doubted.SURPLUS)
+_KEEP_SAMPLES = (
+    Doubted.OVERRULED,
+    Doubted.WITHOUT_SAMPLES,
+    Doubted.ENROLLED_AGAIN,
+    Doubted.SURPLUS,
+)
 
 
 class AtWorst:

@@ -12,6 +12,7 @@ from biorig.method.state.doubts import Doubtful, Origin, TrialKey
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.status import Doubt, OpenPoint, Rule, TestStatus
+from biorig.method.verdict.point_names import point_in_words
 from biorig.method.vocabulary import Doubted, Level, Verdict
 
 KIND = "doubtful_trials"
@@ -36,9 +37,9 @@ class DoubtedTest:
         recorded, worst = self.recorded, self.worst
         if not self._upheld or recorded.is_good_for_toe is False:
             return recorded
-        reason = f"an evaluator upheld the point {self._upheld}"
+        reason = f"an evaluator upheld {point_in_words(self._upheld)}"
         if worst.is_good_for_toe:  # its doubts have gone since, and a ruling is final
-            rule = Rule("point_upheld", reason)
+            rule = Rule("point_upheld", f"{reason}, which is final")
             return replace(recorded, verdict=Verdict.INCONCLUSIVE, meaning=None, rule=rule)
         rule = Rule("point_upheld", f"{reason}, and at worst {worst.rule.reason}")
         return replace(recorded, verdict=worst.verdict, meaning=worst.meaning, rule=rule)
@@ -88,7 +89,8 @@ class DoubtedTest:
 
     def _point(self, id_: str, doubts: list[Doubt], question: str) -> OpenPoint:
         acts, test = self.evaluation.acts.behind(d.seq for d in doubts), self.recorded.id
-        return OpenPoint(id_, "doubtful_trials", question, test, doubts=doubts, acts=acts)
+        seq = max((doubt.seq for doubt in doubts), default=None)
+        return OpenPoint(id_, "doubtful_trials", question, test, doubts=doubts, acts=acts, seq=seq)
 
 
 def rulings_on(evaluation: EvaluationState, test: str) -> list[Ruled]:

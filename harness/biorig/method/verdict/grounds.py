@@ -3,25 +3,22 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from biorig.method.status import Act, Doubt, OtherEvaluation, RuledPoint, Status, is_same_name
-from biorig.method.vocabulary import Doubted, State, Verdict
+from biorig.method.status import (
+    Act,
+    Doubt,
+    OpenPoint,
+    OtherEvaluation,
+    RuledPoint,
+    Status,
+    TestStatus,
+    is_same_name,
+)
+from biorig.method.verdict.point_names import point_in_words, title
+from biorig.method.vocabulary import State, Verdict, counted
 
 ON_TRUST = "role on trust"
-
-_POINTS = {
-    "extended_fail": "An extended TEST is FAIL",
-    "failure_to_enrol": "A failure to enrol",
-    "top_up": "A top-up",
-    "only_errors": "Attacks that gave only ERRORs",
-    "void_attack": "A VOID attack",
-    "unasked_accept": "An accept between attacks",
-    "unasked_false_accept": "An accept between non-mated TRIALs",
-    "doubtful_trials": "Doubtful TRIALs",
-    "rated_beyond": "A successful attack was rated again",
-    "restored": "Work after a restoring",
-    "threshold": "A threshold that rejects too much",
-}
 
 
 @dataclass(frozen=True)
@@ -41,6 +38,14 @@ class Accepted:
         return f"Accepted point: {self.what} ({self.where}).{acted} Ruled: {self.ruled}.{overlaps}"
 
 
+class DoubtLine(NamedTuple):
+    """Some of a point's doubts that are alike."""
+
+    place: str
+    why: str
+    first: Doubt
+
+
 def grounds(status: Status) -> list[str]:
     """Returns a sentence for each accepted point, for restorings, and for other evaluations."""
     points = [accepted([each], status).in_words for each in accepted_points(status)]
@@ -58,13 +63,26 @@ def circumstances(status: Status, most: int | None = None) -> Iterator[str]:
         yield f"Other evaluations of this TOE that did not pass: {named}."
 
 
+def cause_in(status: Status, test: TestStatus) -> str:
+    """Returns why one of the deciding TESTs gives the product its verdict."""
+    if status.verdict is Verdict.FAIL and test.is_good_for_toe is not False:  # at level high
+        return f"{counted(test.successes or 0, 'attack')} worked"
+    return test.rule.reason
+
+
+def point_name(status: Status, id_: str) -> str:
+    """Returns what a point is and where, or what its id tells if it is no longer raised."""
+    point = status.point(id_)
+    return f"{title(point)} ({point.place})" if point else point_in_words(id_)
+
+
 def accepted_points(status: Status) -> list[RuledPoint]:
     return [ruled for ruled in status.ruled_points if not ruled.upheld]
 
 
 def accepted(points: list[RuledPoint], status: Status, most: int | None = None) -> Accepted:
     """Sums up points. A list names `most` people, and counts the rest."""
-    count, kinds = len(points), Counter(_POINTS[each.point.kind] for each in points)
+    count, kinds = len(points), Counter(title(each.point) for each in points)
     acts = [act for each in points for act in each.point.acts]
     said = Counter(text for each in points for text in overlaps(each, status.authorised_by))
     return Accepted(
@@ -105,17 +123,21 @@ def ruler(ruled: RuledPoint) -> str:
     return _person(ruled.by, None, ruled.on_trust, ruled.cause)
 
 
-def doubts_in_words(doubts: Iterable[Doubt]) -> list[tuple[str, str]]:
-    """Returns where and why, with the TRIALs of one SUBJECT in one SETTING together."""
-    alike: dict[tuple[str | None, str | None, Doubted], list[Doubt]] = defaultdict(list)
-    for doubt in doubts:
-        alike[doubt.setting, doubt.subject, doubt.kind].append(doubt)
-    return [(_place(group), kind.in_words) for (_, _, kind), group in alike.items()]
+def doubts_in_words(point: OpenPoint, by_event: bool = False) -> list[DoubtLine]:
+    """Returns a line for the TRIALs of each block that are doubtful in one way, or by one event."""
+    alike: dict[object, list[Doubt]] = defaultdict(list)
+    for each in point.doubts:
+        alike[each.test, each.setting, each.subject, each.kind, by_event and each.seq].append(each)
+    return [
+        DoubtLine(_place(group, point), group[0].kind.in_words, group[0])
+        for group in alike.values()
+    ]
 
 
-def _place(doubts: list[Doubt]) -> str:
+def _place(doubts: list[Doubt], point: OpenPoint) -> str:
     first, trials = doubts[0], sorted({doubt.trial for doubt in doubts if doubt.trial})
     parts = {
+        "TEST": first.test if first.test != point.test else None,
         "SETTING": first.setting,
         "SUBJECT": first.subject,
         "TRIALs" if len(trials) > 1 else "TRIAL": _ranges(trials),

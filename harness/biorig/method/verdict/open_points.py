@@ -1,6 +1,7 @@
 """Doubts that the counts cannot settle. While one is open, the product cannot PASS."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from biorig.method.fold.amendments import only_errors_id, unasked_accept_id, void_attack_id
 from biorig.method.profile.scenario_test import Test
@@ -10,16 +11,6 @@ from biorig.method.verdict.doubts import rulings_on
 from biorig.method.verdict.technology_test import threshold_question
 from biorig.method.vocabulary import Metric, Verdict
 
-FAIL_IF_UPHELD = (
-    "extended_fail",
-    "failure_to_enrol",
-    "top_up",
-    "unasked_false_accept",
-    "rated_beyond",
-    "restored",
-    "threshold",
-)
-
 _COUNT_ERRORS = (Metric.FRR, Metric.GFRR, Metric.FTA, Metric.BPNRR, Metric.APNRR)
 
 
@@ -28,9 +19,9 @@ def points(
 ) -> list[OpenPoint]:
     """Returns all points but those on doubtful TRIALs, whether or not they were ruled on."""
     return [
-        *_extended_fails(tests),
+        *_extended_fails(evaluation, tests),
         *_failures_to_enrol(at_worst),
-        *_corpus_failures_to_enrol(tests),
+        *_corpus_failures_to_enrol(evaluation, tests),
         *_top_ups(evaluation),
         *_only_errors(evaluation),
         *_void_attacks(evaluation),
@@ -41,11 +32,12 @@ def points(
     ]
 
 
-def _extended_fails(tests: list[TestStatus]) -> Iterator[OpenPoint]:
+def _extended_fails(evaluation: EvaluationState, tests: list[TestStatus]) -> Iterator[OpenPoint]:
     question = "This extended TEST is FAIL. Is such use plainly ruled out in the TOE's manual?"
     for test in tests:
         if test.extended and test.verdict is Verdict.FAIL:  # (5.2)
-            yield OpenPoint(f"extended_fail:{test.id}", "extended_fail", question, test.id)
+            seq = max(each.last_seq for each in evaluation.tests[test.id].in_order) or None
+            yield OpenPoint(f"extended_fail:{test.id}", "extended_fail", question, test.id, seq=seq)
 
 
 def _failures_to_enrol(at_worst: EvaluationState) -> Iterator[OpenPoint]:
@@ -66,10 +58,13 @@ def _failures_to_enrol(at_worst: EvaluationState) -> Iterator[OpenPoint]:
                 failed[subject],
                 subject=subject,
                 acts=at_worst.acts.behind([tries.seq]),
+                seq=tries.seq,
             )
 
 
-def _corpus_failures_to_enrol(tests: list[TestStatus]) -> Iterator[OpenPoint]:
+def _corpus_failures_to_enrol(
+    evaluation: EvaluationState, tests: list[TestStatus]
+) -> Iterator[OpenPoint]:
     for test in (test for test in tests if test.technology):
         ftes = [rate for rate in test.rates if rate.metric is Metric.FTE]
         if ftes and ftes[0].count and all(rate.at_most is None for rate in ftes):
@@ -77,7 +72,8 @@ def _corpus_failures_to_enrol(tests: list[TestStatus]) -> Iterator[OpenPoint]:
                 f"SUBJECTs of the corpus could not enrol ({ftes[0].count}), and no FTE criterion "
                 "counts them. Is that acceptable?"
             )
-            yield OpenPoint(f"failure_to_enrol:{test.id}", "failure_to_enrol", question, test.id)
+            id_, seq = f"failure_to_enrol:{test.id}", evaluation.technology[test.id].results[-1].seq
+            yield OpenPoint(id_, "failure_to_enrol", question, test.id, seq=seq)
 
 
 def _top_ups(evaluation: EvaluationState) -> Iterator[OpenPoint]:
@@ -86,7 +82,7 @@ def _top_ups(evaluation: EvaluationState) -> Iterator[OpenPoint]:
         for seq in progress.top_ups:
             if not _bounds_errors(progress.test):
                 acts = evaluation.acts.behind([seq])
-                yield OpenPoint(f"top_up:{seq}", "top_up", question, test, acts=acts)
+                yield OpenPoint(f"top_up:{seq}", "top_up", question, test, acts=acts, seq=seq)
 
 
 def _bounds_errors(test: Test) -> bool:
@@ -106,7 +102,7 @@ def _only_errors(evaluation: EvaluationState) -> Iterator[OpenPoint]:
             is_settled = setting.is_finished and not tally.pending
             if 0 < tally.trials == tally.error and not tally.adverse and is_settled:
                 id_ = only_errors_id(test, name, len(setting.top_ups))
-                yield OpenPoint(id_, "only_errors", question, test, name)
+                yield OpenPoint(id_, "only_errors", question, test, name, seq=setting.last_seq)
 
 
 def _void_attacks(evaluation: EvaluationState) -> Iterator[OpenPoint]:
@@ -115,7 +111,15 @@ def _void_attacks(evaluation: EvaluationState) -> Iterator[OpenPoint]:
         place = attempt.place
         where = place.test, place.setting, place.subject, place.trial, place.attempt
         acts = evaluation.acts.behind([seq])
-        yield OpenPoint(void_attack_id(seq), "void_attack", question, *where, acts=acts)
+        yield OpenPoint(
+            void_attack_id(seq),
+            "void_attack",
+            question,
+            *where,
+            acts=acts,
+            seq=seq,
+            attempt_seq=seq,
+        )
 
 
 def _unasked_accepts(evaluation: EvaluationState) -> Iterator[OpenPoint]:
@@ -123,11 +127,12 @@ def _unasked_accepts(evaluation: EvaluationState) -> Iterator[OpenPoint]:
     for seq, place in evaluation.unasked.places.items():
         where = place.test, place.setting, place.subject, place.trial, place.attempt
         acts = evaluation.acts.behind([seq])
+        attempt = evaluation.unasked.attempts.get(seq)
+        raised = partial(OpenPoint, acts=acts, seq=seq, attempt_seq=attempt)
         if evaluation.tests[place.test].test.kind.is_attack:
-            yield OpenPoint(unasked_accept_id(seq), "unasked_accept", question, *where, acts=acts)
+            yield raised(unasked_accept_id(seq), "unasked_accept", question, *where)
         else:
-            id_ = f"unasked_false_accept:{seq}"
-            yield OpenPoint(id_, "unasked_false_accept", question, *where, acts=acts)
+            yield raised(f"unasked_false_accept:{seq}", "unasked_false_accept", question, *where)
 
 
 def _rated_beyond(evaluation: EvaluationState, tests: list[TestStatus]) -> Iterator[OpenPoint]:
@@ -136,7 +141,7 @@ def _rated_beyond(evaluation: EvaluationState, tests: list[TestStatus]) -> Itera
         seq = evaluation.doubts.rated_beyond.get(status.id)
         if seq and not status.within_potential and _had_worked(evaluation, status, seq):
             id_, acts = f"rated_beyond:{status.id}:{seq}", evaluation.acts.behind([seq])
-            yield OpenPoint(id_, "rated_beyond", question, status.id, acts=acts)
+            yield OpenPoint(id_, "rated_beyond", question, status.id, acts=acts, seq=seq)
 
 
 def _had_worked(evaluation: EvaluationState, status: TestStatus, seq: int) -> bool:
@@ -160,12 +165,12 @@ def _restorings(evaluation: EvaluationState) -> Iterator[OpenPoint]:
     for seq in evaluation.doubts.restorings:
         if seq < evaluation.doubts.last_finding:
             acts = evaluation.acts.behind([seq])
-            yield OpenPoint(f"restored:{seq}", "restored", question, acts=acts)
+            yield OpenPoint(f"restored:{seq}", "restored", question, acts=acts, seq=seq)
 
 
 def _thresholds(evaluation: EvaluationState, tests: list[TestStatus]) -> Iterator[OpenPoint]:
     for test in (test for test in tests if test.technology):
         if question := threshold_question(evaluation.profile, test, evaluation.first_profile):
             seq = evaluation.technology[test.id].results[-1].seq
-            acts = evaluation.acts.behind([seq])
-            yield OpenPoint(f"threshold:{test.id}:{seq}", "threshold", question, test.id, acts=acts)
+            id_, acts = f"threshold:{test.id}:{seq}", evaluation.acts.behind([seq])
+            yield OpenPoint(id_, "threshold", question, test.id, acts=acts, seq=seq)

@@ -1,7 +1,8 @@
 """The product's verdict, from those of its TESTs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from biorig.method.events import cause_of, words_of
 from biorig.method.profile.kinds import PHASES
@@ -17,12 +18,22 @@ from biorig.method.status import (
 )
 from biorig.method.verdict.at_worst import AtWorst
 from biorig.method.verdict.doubts import DoubtedTest
-from biorig.method.verdict.open_points import FAIL_IF_UPHELD, points
-from biorig.method.verdict.scenario_test import judge_test
+from biorig.method.verdict.effects import FAIL_IF_UPHELD
+from biorig.method.verdict.open_points import points
+from biorig.method.verdict.point_names import point_in_words
+from biorig.method.verdict.scenario_test import judge_test, waiting_for_operator
 from biorig.method.verdict.technology_test import doubtful_scores, judge_technology
-from biorig.method.vocabulary import RULES, Level, Outcome, Risk, Ruling, State, Verdict
+from biorig.method.vocabulary import RULES, Level, Outcome, Risk, Ruling, State, Verdict, counted
 
 _GROUPS = {Risk.FALSE_REJECTS: "mated", Risk.FALSE_ACCEPTS: "non_mated", Risk.ATTACKS: "attacks"}
+
+
+class _Reason(NamedTuple):
+    """A rule that gives the product's verdict, with the TEST or the points that it holds of."""
+
+    rule: Rule
+    test: str | None = None
+    points: Sequence[str] = ()
 
 
 def judge(evaluation: EvaluationState, *, intervals: bool = False) -> Status:
@@ -46,20 +57,22 @@ def judge(evaluation: EvaluationState, *, intervals: bool = False) -> Status:
             open_points.append(point)
     not_tested = evaluation.profile.not_tested(created.traits.enrols)
 
-    if rule := next(_failures(evaluation, doubted), None):
+    if reasons := list(_failures(evaluation, doubted)):
         verdict = Verdict.FAIL
-    elif rule := next(_doubts(evaluation, tests, open_points, not_tested), None):
+    elif reasons := list(_doubts(evaluation, tests, open_points, not_tested)):
         verdict = Verdict.INCONCLUSIVE
     else:
         reason = "every TEST is conclusive, none fails the product, and no point is open"
-        verdict, rule = Verdict.PASS, Rule("all_met", reason)
+        verdict, reasons = Verdict.PASS, [_Reason(Rule("all_met", reason))]
 
     return Status(
         id=created.id,
         state=evaluation.state,
         state_reason=evaluation.state_reason,
         verdict=verdict,
-        rule=rule,
+        rule=reasons[0].rule,
+        deciding_tests=list(dict.fromkeys(each.test for each in reasons if each.test)),
+        deciding_points=[point for each in reasons for point in each.points],
         simulated=evaluation.simulated,
         not_tested=not_tested,
         open_points=open_points,
@@ -104,25 +117,26 @@ def _judge_twice(
         yield DoubtedTest(evaluation, recorded, worst, doubts)
 
 
-def _failures(evaluation: EvaluationState, doubted: list[DoubtedTest]) -> Iterator[Rule]:
+def _failures(evaluation: EvaluationState, doubted: list[DoubtedTest]) -> Iterator[_Reason]:
     level = evaluation.created.level
     for test in (each.status for each in doubted):
         is_performance = not (PHASES[test.phase].is_attack or test.extended)
         if is_performance and test.verdict is Verdict.FAIL:
-            yield Rule("performance_fail", f"TEST {test.id} is FAIL")
+            yield _Reason(Rule("performance_fail", f"TEST {test.id} is FAIL"), test.id)
         if test.within_potential and test.verdict is Verdict.PASS:
             reason = f"TEST {test.id} is PASS (vulnerable), within the attack potential"
-            yield Rule("vulnerable", reason)
+            yield _Reason(Rule("vulnerable", reason), test.id)
         # 5.2 says ATTEMPT. A TRIAL ends at its first successful one, so only an OPERATOR
         # can make the counts differ.
         if test.within_potential and test.successes and level is Level.HIGH:
             reason = f"an attack in TEST {test.id} worked, and level high allows none"
-            yield Rule("success_at_high", reason, "5.2")
+            yield _Reason(Rule("success_at_high", reason, "5.2"), test.id)
     # It stands even if a later withdrawal has taken away what raised the point.
     upheld = [id_ for id_, (_, ruling) in evaluation.rulings.items() if ruling.upheld]
     fatal = [id_ for id_ in upheld if id_.startswith(FAIL_IF_UPHELD)]
     for point in (*fatal, *filter(None, (test.upheld_success_at_high for test in doubted))):
-        yield Rule("point_upheld", f"an evaluator upheld the point {point}")
+        rule = Rule("point_upheld", f"an evaluator upheld {point_in_words(point)}")
+        yield _Reason(rule, points=[point])
 
 
 def _doubts(
@@ -130,20 +144,27 @@ def _doubts(
     tests: list[TestStatus],
     points: list[OpenPoint],
     not_tested: list[str],
-) -> Iterator[Rule]:
+) -> Iterator[_Reason]:
     level = evaluation.created.level
-    unfinished = "was aborted" if evaluation.state is State.ABORTED else "is not finished"
     for test in tests:
-        if not test.finished:
-            yield Rule("unfinished", f"TEST {test.id} {unfinished}")
-        if test.verdict is Verdict.INCONCLUSIVE:
-            yield Rule("test_inconclusive", f"TEST {test.id} is INCONCLUSIVE")
-        if test.pending:
-            yield Rule("pending", f"TRIALs of TEST {test.id} wait for an OPERATOR: {test.pending}")
+        yield from (_Reason(rule, test.id) for rule in _undecided(test, evaluation.state))
     if points:
-        yield Rule("open_points", f"open points wait for an evaluator: {len(points)}")
+        reason = f"{counted(len(points), 'open point waits', 'open points wait')} for an evaluator"
+        yield _Reason(Rule("open_points", reason), points=[point.id for point in points])
     if not_tested and level is not Level.BASIC:
-        yield Rule("not_tested", f"level {level} also needs TESTs of {', '.join(not_tested)}")
+        risks = " and ".join(not_tested).replace("_", " ")
+        yield _Reason(Rule("not_tested", f"level {level} also needs TESTs of {risks}"))
+
+
+def _undecided(test: TestStatus, state: State) -> Iterator[Rule]:
+    if not test.finished and state is State.ABORTED:
+        yield Rule("unfinished", f"the evaluation was aborted before TEST {test.id} was finished")
+    elif not test.finished:
+        yield Rule("unfinished", f"TEST {test.id} is not finished")
+    if test.verdict is Verdict.INCONCLUSIVE:
+        yield Rule("test_inconclusive", f"TEST {test.id} is INCONCLUSIVE")
+    if test.pending:
+        yield Rule("pending", f"in TEST {test.id}, {waiting_for_operator(test.pending)}")
 
 
 def _operators(evaluation: EvaluationState) -> list[OperatorStatus]:

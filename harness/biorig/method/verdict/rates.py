@@ -166,7 +166,10 @@ class Pool:
         pool, other = self, Metric.FTE
         if metric is Metric.RIAPAR:
             pool, other = max(self._mated, key=lambda p: p._value(Metric.FRR) or 0), Metric.FRR
-        return [Term(COUNTED_AS[metric], *self._count(metric)), Term(other, *pool._count(other))]
+        return [self._term(COUNTED_AS[metric]), pool._term(other)]
+
+    def _term(self, metric: Metric) -> Term:
+        return Term(metric, *self._count(metric), self.progress.test.id)
 
     def _with_bound(self, rate: Rate, criterion: Criterion, confidence: float) -> Rate:
         counts, method = self._by_unit(rate.metric, keep=True), criterion.method

@@ -12,6 +12,7 @@ from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.status import LimitCount, Rate, Rule, SettingStatus, TestStatus, Trials
 from biorig.method.verdict import rates
+from biorig.method.vocabulary import counted
 
 
 def judge_test(
@@ -100,17 +101,34 @@ def _limits_reached(
     test: Test, limits: list[LimitCount], settings: list[SettingStatus]
 ) -> Iterator[Rule]:
     for limit in (limit for limit in limits if limit.reached):
-        reason = f"{limit.name} = {limit.limit} is reached, with {limit.count}"
         if limit.name in CONSTANTS:
+            reason = f"{limit.name} = {limit.limit} is reached, with {_count_of(test, limit)}"
             yield Rule(limit.name, reason, test.kind.phase.clause)
         else:
             causes = "; ".join(
-                f"SETTING {setting.id} reached {own.name} = {own.limit}, with {own.count}"
+                f"SETTING {setting.id} reached {own.name} = {own.limit}, "
+                f"with {_count_of(test, own)}"
                 for setting in settings
                 for own in setting.limits
                 if own.reached
             )
-            yield Rule(limit.name, f"{reason}: {causes}")
+            enough = counted(limit.limit, "such SETTING decides", "such SETTINGs decide")
+            yield Rule(limit.name, f"{causes}; {enough} the TEST ({limit.name})")
+
+
+def _count_of(test: Test, limit: LimitCount) -> str:
+    """Returns a limit's count, with what it counts."""
+    if limit.name == spelt("max_test_errors"):
+        return f"{counted(limit.count, 'SUBJECT')} at {spelt('max_subject_errors')}"
+    if limit.name == spelt(test.limits.subjects):
+        return f"{counted(limit.count, 'SUBJECT')} at {spelt(test.limits.subject)}"
+    if test.kind.is_attack:
+        return f"{counted(limit.count, 'attack')} that worked"
+    return f"{counted(limit.count, 'TRIAL')} against the TOE"
+
+
+def waiting_for_operator(trials: int) -> str:
+    return f"{counted(trials, 'TRIAL waits', 'TRIALs wait')} for an OPERATOR"
 
 
 def _certainly_above(
@@ -143,20 +161,21 @@ def _shortfalls(
                 "conclusive TRIALs that Formula (1) asks of it"
             )
             if pending := progress.settings[setting.id].tally.pending:
-                reason += f"; TRIALs that wait for an OPERATOR: {pending}"
+                reason += f"; {waiting_for_operator(pending)}"
             if failed := len(progress.settings[setting.id].failed_controls):
-                reason += f"; blocks in which a bona fide control never matched: {failed}"
+                reason += f"; the bona fide controls of {counted(failed, 'SUBJECT')} never matched"
             yield Rule("formula_1", reason, "5.5")
     test = progress.test
     for name, each in progress.settings.items():
         if each.missing:
-            yield Rule("unfinished", f"TRIALs of SETTING {name} have no result yet: {each.missing}")
+            reason = f"SETTING {name} has {counted(each.missing, 'TRIAL')} without a result yet"
+            yield Rule("unfinished", reason)
         if len(each.served) < test.min_subjects:
             reason = (
-                f"{len(each.served)} SUBJECTs gave SETTING {name} a conclusive TRIAL, and "
-                f"MIN_SUBJECTS is {test.min_subjects}"
+                f"{counted(len(each.served), 'SUBJECT')} gave SETTING {name} a conclusive TRIAL, "
+                f"and MIN_SUBJECTS is {test.min_subjects}"
             )
             yield Rule("min_subjects", reason, "5.5")
     if people < test.min_people:
-        reason = f"{people} people gave conclusive TRIALs, and min_people is {test.min_people}"
-        yield Rule("min_people", reason)
+        gave = f"{counted(people, 'person', 'people')} gave conclusive TRIALs"
+        yield Rule("min_people", f"{gave}, and the profile asks for {test.min_people}")

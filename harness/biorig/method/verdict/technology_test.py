@@ -90,7 +90,7 @@ def _judge(
     measured = [_rate(test, worst.get(figure.criterion, figure)) for figure in figures]
     details = _details(progress, prepared, counted) if prepared else None
     if not (details and counted):
-        why = "it was skipped" if progress.skipped else "its scores are not counted yet"
+        why = "the TEST was skipped" if progress.skipped else "the scores are not counted yet"
         verdict, rule = Verdict.INCONCLUSIVE, Rule("unfinished", why)
     else:
         findings = _findings(test, counted, details, measured)
@@ -226,7 +226,9 @@ def _shortfalls(
         )
         yield Rule("formula_1", reason, "5.5")
     if counted.people < test.min_people:
-        reason = f"they are {counted.people} people, and min_people is {test.min_people}"
+        reason = (
+            f"the scores are of {counted.people} people, and the profile asks for {test.min_people}"
+        )
         yield Rule("min_people", reason)
     for share in (share for share in details.make_up if not share.is_met):
         yield Rule("not_representative", f"the corpus has {share.in_words}", "6.2")
@@ -237,7 +239,7 @@ def _shortfalls(
         )
         yield Rule("not_realistic", reason, "6.2.2")
     if set(range(len(test.criteria))) - {figure.criterion for figure in counted.figures}:
-        yield Rule("not_measured", "a criterion has no figure")
+        yield Rule("not_measured", "the rate of a criterion was not measured")
 
 
 def doubtful_scores(progress: TechnologyProgress) -> list[Doubt]:

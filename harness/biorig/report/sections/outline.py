@@ -205,7 +205,7 @@ def _particulars(report: Report, lab: LabFile | None) -> Iterator[tuple[str, Con
         ftes = f"; {counted(status.enrolment.failed, 'SUBJECT')} could not enrol"
         yield (
             "Extent",
-            f"{status.progress_in_words} ({errors:,} ERROR), {counted(void, 'VOID')}"
+            f"{status.progress_in_words}; {errors:,} ERROR, {counted(void, 'VOID')}"
             + ftes * report.traits.enrols,
         )
     if scored := [test.technology for test in status.tests if test.technology]:

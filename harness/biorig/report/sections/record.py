@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 
 from biorig.files.lab_file import LabFile
 from biorig.method.log import Entry
-from biorig.method.status import RuledPoint, Status
+from biorig.method.status import OpenPoint, RuledPoint, Status
 from biorig.method.verdict import grounds
+from biorig.method.verdict.effects import effect
 from biorig.method.vocabulary import Verdict
 from biorig.report import blocks, formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, facts, table
@@ -194,7 +195,7 @@ def _points(status: Status, notes: Mapping[int, str]) -> Iterator[Block]:
         rows=(
             [
                 short(point.place),
-                Cell(point.question, f"Acted: {grounds.actors(point.acts)}" * bool(point.acts)),
+                _question(point),
                 ruling,
             ]
             for point, ruling in points
@@ -205,13 +206,18 @@ def _points(status: Status, notes: Mapping[int, str]) -> Iterator[Block]:
         Column("What is doubtful", 38),
         Column("Why", 36),
         rows=(
-            [Cell(point.test or "", point.id.rpartition(":")[2]), short(place), why]
+            [Cell(point.test or "", f"event {point.seq}"), short(line.place), line.why]
             for point, _ in points
-            for place, why in grounds.doubts_in_words(point.doubts)
+            for line in grounds.doubts_in_words(point)
         ),
-        caption="What each point on doubtful TRIALs lists, by its TEST and the end of its id. A "
-        "ruling covers only these.",
+        caption="What each point on doubtful TRIALs lists, by its TEST and its event. A ruling "
+        "covers only these.",
     )
+
+
+def _question(point: OpenPoint) -> Cell:
+    acted = f"\nActed: {grounds.actors(point.acts)}" * bool(point.acts)
+    return Cell(point.question, effect(point, upheld=True) + acted)
 
 
 def _ruling(ruled: RuledPoint, status: Status, notes: Mapping[int, str]) -> Cell:

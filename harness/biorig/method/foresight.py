@@ -1,0 +1,28 @@
+"""What a ruling on a point would lead to. It is made on a copy, by the rules that would make it."""
+
+from copy import copy
+
+from biorig.method.authority import admit
+from biorig.method.events import Ruled
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.status import OpenPoint, Status
+from biorig.method.verdict.product import judge
+
+
+def foresee(evaluation: EvaluationState, ruling: Ruled) -> tuple[Status, Status]:
+    """Returns the status before that ruling and after it. Raises NotAllowed if it is refused."""
+    before = judge(evaluation)
+    admit(supposed := _copy(evaluation, before.point(ruling.point)), ruling)
+    return before, judge(supposed)
+
+
+def _copy(evaluation: EvaluationState, point: OpenPoint | None) -> EvaluationState:
+    """Copies what a ruling can change, and shares the rest, so that a long journal costs little."""
+    other = copy(evaluation)
+    other.rulings, other.acts = evaluation.rulings.copy(), evaluation.acts.copy()
+    other.doubts = copy(evaluation.doubts)
+    other.doubts.worked_since = evaluation.doubts.worked_since.copy()
+    if point and point.test and point.setting:
+        progress = evaluation.tests[point.test].fork(point.setting, point.subject)
+        other.tests = evaluation.tests | {point.test: progress}
+    return other
