@@ -1,12 +1,15 @@
 """The TRIALs that an OPERATOR rules on (3.2.8)."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
+from itertools import chain
 from typing import NamedTuple
 
 from biorig.method.events import Attempt, Created, Place
-from biorig.method.vocabulary import Outcome, Ruling
+from biorig.method.state.review_samples import ReviewSamples
+from biorig.method.vocabulary import Outcome, Role, Ruling
 
 TrialKey = tuple[str, str, str, int]
 
@@ -27,17 +30,52 @@ def _key(place: Place) -> TrialKey:
     return place.test, place.setting, place.subject, place.trial
 
 
+class Tickets:
+    """The tickets of all decisions, withdrawn ones too. Each is made when it is first asked for."""
+
+    def __init__(self) -> None:
+        self._unnamed: list[int] = []
+        self._seqs: dict[str, int] = {}
+        self._in_order: list[str] = []
+
+    def add(self, seq: int) -> None:
+        self._unnamed.append(seq)
+
+    def seq_of(self, created: Created, name: str) -> int | None:
+        self._catch_up(created)
+        return self._seqs.get(name)
+
+    def after(self, created: Created, name: str) -> Iterator[tuple[str, int]]:
+        """Yields each ticket with its seq, from the one after `name` round to that one."""
+        self._catch_up(created)
+        at = bisect_right(order := self._in_order, name)
+        return ((each, self._seqs[each]) for each in chain(order[at:], order[:at]))
+
+    def _catch_up(self, created: Created) -> None:
+        if new := {ticket(created, seq): seq for seq in self._unnamed}:
+            self._seqs |= new
+            self._in_order = sorted([*self._in_order, *new])
+            self._unnamed.clear()
+
+
 class Reviews:
     def __init__(self) -> None:
         self.decisions: dict[int, Attempt] = {}  # by seq
         self.rulings: dict[int, tuple[str, Ruling]] = {}  # by seq: who ruled, and how
         # The same, counted by who ruled, how, in which TEST, and on which answer of the TOE.
         self.counts: Counter[tuple[str, Ruling, str, Outcome]] = Counter()
+        self.tickets = Tickets()
+        self.samples = ReviewSamples()
         self._of_trial: dict[TrialKey, list[int]] = defaultdict(list)
 
     def decided(self, seq: int, attempt: Attempt) -> None:
         self.decisions[seq] = attempt
         self._of_trial[_key(attempt.place)].append(seq)
+        self.tickets.add(seq)
+
+    def decisions_at(self, place: Place) -> Sequence[int]:
+        """Returns the seqs of the decisions of the TRIAL at that place."""
+        return self._of_trial.get(_key(place), ()) if place.role is Role.TRIAL else ()
 
     def rule(self, seq: int, operator: str, ruling: Ruling) -> None:
         self._forget(seq)
@@ -59,12 +97,18 @@ class Reviews:
             self._of_trial[_key(attempt.place)].remove(seq)
 
     def forget_ruling(self, place: Place) -> None:
-        for seq in self._of_trial.get(_key(place), ()):
+        for seq in self.decisions_at(place):
             self._forget(seq)
 
     def is_case(self, seq: int) -> bool:
         """Whether that decision is its TRIAL's last."""
         return self._of_trial[_key(self.decisions[seq].place)][-1] == seq
+
+    def why_not_waiting(self, seq: int) -> str:
+        """Returns the refusal of a ruling on a case that no longer waits. It names no TRIAL."""
+        if seq in self.rulings:
+            return "that case was already ruled on, and the first ruling stands"
+        return "that case has been taken out of the queue, so it needs no ruling"
 
     def cases(self, ruled: bool = True) -> Iterator[Case]:
         """Yields the cases. Without `ruled`, only those that have no ruling."""
