@@ -22,6 +22,7 @@ from biorig.method.vocabulary import Level, State, Verdict
 from biorig.server.auth import Caller
 from biorig.server.benches.config import BenchInfo, Config
 from biorig.server.benches.queue import Benches
+from biorig.server.leases import Leases
 from biorig.server.paths import PathHider
 from biorig.server.reports import Drafts
 from biorig.server.workers import Workers
@@ -74,6 +75,7 @@ class Server:
         self._read: dict[str, tuple[float, Status]] = {}  # with its context, and until when
         self._sent: dict[tuple[str, str], tuple[str, set[str]]] = {}  # by evaluation and caller
         self.benches = Benches(self.evaluations, config)
+        self.leases = Leases()
         self.workers = Workers()
         self.drafts = Drafts(config, self.workers)
 
