@@ -1,6 +1,6 @@
 """The bearer tokens by which people and programs sign in to a server."""
 
-from biorig.errors import NotFound
+from biorig.errors import CommandHint, NotFound
 from biorig.lab.core.reasons import member_of, named
 from biorig.store import tokens
 from biorig.store.store import Store
@@ -25,11 +25,15 @@ class Tokens:
     def revoke(self, name: str) -> int:
         """Revokes all of that name's tokens, and signs their browsers out. Returns how many."""
         if not (count := tokens.revoke(self._store, named("name", name))):
-            raise NotFound(f"no token of {name!r} is in force; `biorig token list` shows them")
+            raise _none_in_force(name, "`biorig token list` shows them")
         return count
 
     def link(self, name: str) -> str:
         """Returns a path on the server that signs one browser in with that name's token."""
         if code := tokens.make_link(self._store, named("name", name)):
             return f"/sign-in/{code}"
-        raise NotFound(f"no token of {name!r} is in force; make one with `biorig token create`")
+        raise _none_in_force(name, "make one with `biorig token create`")
+
+
+def _none_in_force(name: str, cure: str) -> NotFound:
+    return NotFound(f"no token of {name!r} is in force", CommandHint(f"; {cure}"))

@@ -10,7 +10,7 @@ from biorig.method.events import Actor
 from biorig.method.vocabulary import Staff
 from biorig.store import tokens
 from biorig.store.store import Store
-from biorig.store.tokens import Access
+from biorig.store.tokens import Access, TokenInfo
 
 FIRST_ADMIN = "admin"
 
@@ -37,6 +37,7 @@ class Caller:
     name: str
     role: Access
     secret: str = field(repr=False)  # the token or session that they gave
+    token: TokenInfo | None = field(default=None, repr=False, compare=False)
 
     def may(self, right: Right) -> bool:
         return self.role in right.value
@@ -52,6 +53,11 @@ class Caller:
         return self.may(Right.TEST)
 
     @property
+    def may_lack_token(self) -> bool:
+        """Whether they are an admin who did not type their token, and so may have no way back."""
+        return self.may(Right.ADMINISTER) and self.secret.startswith(tokens.UNTYPED)
+
+    @property
     def actor(self) -> Actor:
         """Who they are in a journal. An admin acts there as an evaluator."""
         role = Staff.EVALUATOR if self.may(Right.EVALUATE) else Staff(self.role)
@@ -64,13 +70,15 @@ class Caller:
 
 
 def by_token(store: Store, secret: str) -> Caller | None:
-    token = tokens.find(store, secret)
-    return Caller(token.name, token.role, secret) if token else None
+    return _caller(tokens.find(store, secret), secret)
 
 
 def by_session(store: Store, secret: str) -> Caller | None:
-    token = tokens.find_session(store, secret)
-    return Caller(token.name, token.role, secret) if token else None
+    return _caller(tokens.find_session(store, secret), secret)
+
+
+def _caller(token: TokenInfo | None, secret: str) -> Caller | None:
+    return Caller(token.name, token.role, secret, token) if token else None
 
 
 def sign_in(store: Store, token: str) -> Caller | None:
@@ -86,16 +94,28 @@ def follow(store: Store, code: str) -> Caller | None:
     return by_session(store, secret) if secret else None
 
 
+def token_of_link(store: Store, code: str) -> TokenInfo | None:
+    """Returns the token that a link would sign in with, and leaves the link unused."""
+    return tokens.find_session(store, code, is_link=True)
+
+
+def carry_on(store: Store, token_id: str) -> Caller | None:
+    """Begins a browser's session with the token that succeeds the one it had."""
+    return by_session(store, tokens.begin_session(store, bytes.fromhex(token_id), is_typed=False))
+
+
 def end(store: Store, caller: Caller) -> None:
     tokens.end_session(store, caller.secret)
 
 
 def first_link(store: Store, always: bool = False) -> str | None:
-    """Returns a link that signs an admin in, where nobody could sign in otherwise."""
+    """Returns a link that signs an admin in, where nobody could sign in or administer otherwise."""
     held = Tokens(store)
     in_force = [token for token in held.all() if not token.revoked]
-    if in_force and not always:
+    admins = [token for token in in_force if token.role is Access.ADMIN]
+    is_unclaimed = admins and not any(token.has_secret for token in admins)
+    if in_force and not (always or is_unclaimed):
         return None
-    if not any(token.name == FIRST_ADMIN for token in in_force):
-        held.create(FIRST_ADMIN, Access.ADMIN)
+    if not any(token.name == FIRST_ADMIN for token in admins):
+        tokens.create_without_secret(store, FIRST_ADMIN, Access.ADMIN)
     return held.link(FIRST_ADMIN)

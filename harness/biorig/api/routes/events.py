@@ -70,7 +70,7 @@ async def stream_events(
             async with aclosing(event_stream.follow(server, stored, caller, after)) as batches:
                 async for batch in batches:
                     if monotonic() > check_due:
-                        if not await identify(request, server):
+                        if await identify(request, server) != caller:  # also by another role
                             return
                         check_due = monotonic() + CHECK_EVERY_S
                         yield b":\n\n"
