@@ -2,14 +2,16 @@
 
 import asyncio
 import re
-from contextlib import AsyncExitStack
+import threading
+from contextlib import AsyncExitStack, suppress
 
 import pytest
 
 from biorig.api import middleware
 from biorig.api.routes import events
 from biorig.errors import BadInput
-from biorig.server import auth
+from biorig.server import auth, roles
+from biorig.store import tokens
 from biorig.store.tokens import Access
 from tests.api.served import documents
 from tests.support.lab import attack, ef01, mated, open_lab
@@ -26,7 +28,7 @@ ALLOWED = [
         "list_benches list_corpora list_profiles get_profile list_evaluations get_status get_grids "
         "get_log list_attempts get_attempt get_trace get_sitting stream_events get_metrics "
         "get_plots get_baseline get_draft list_issues get_issued verify verify_bundle "
-        "get_signing_key",
+        "get_signing_key get_profile_file",
     ),
     (
         TESTERS,
@@ -37,15 +39,15 @@ ALLOWED = [
     (
         {"evaluator", "admin"},
         "put_profile list_pictures get_picture abort top_up rule erase strike "
-        "export_person authorise",
+        "export_person authorise check_profile delete_profile",
     ),
-    ({"admin"}, "list_tokens create_token revoke_tokens"),
+    ({"admin"}, "list_tokens create_token change_role revoke_token revoke_tokens"),
 ]
 
 
 async def test_every_route_with_no_token_and_with_each_role(serve):
     served = await serve()
-    roles = {name: allowed for allowed, names in ALLOWED for name in names.split()}
+    rights = {name: allowed for allowed, names in ALLOWED for name in names.split()}
     revoked = open_lab(served.files.store).tokens.create("gone", "admin")
     await served.admin.delete("/tokens/gone")
     strangers = [served.client(), served.client("biorig_guess"), served.client(revoked)]
@@ -59,16 +61,16 @@ async def test_every_route_with_no_token_and_with_each_role(serve):
             if (name := operation["operationId"]) in ("get_health", "sign_in"):
                 continue
             walked.add(name)
-            assert set(operation["x-roles"]) == roles[name], name
+            assert set(operation["x-roles"]) == rights[name], name
             for stranger in strangers:
                 refused = await stranger.request(method, url)
                 assert (refused.status_code, refused.headers["www-authenticate"]) == (401, "Bearer")
             for role in Access:
                 status = (await getattr(served, role).request(method, url)).status_code
-                assert status in ((200, 204, 404, 422) if role in roles[name] else (403,)), name
+                assert status in ((200, 204, 404, 422) if role in rights[name] else (403,)), name
     keyed = await strangers[0].post(f"{served.url}/api/v1x", headers={"Idempotency-Key": "k"})
     assert keyed.status_code == 404
-    assert walked == roles.keys()
+    assert walked == rights.keys()
     assert (await strangers[0].get(f"{served.url}/health")).json() == {"status": "ok"}
 
 
@@ -156,6 +158,71 @@ async def test_the_first_link_is_made_only_where_nobody_could_sign_in(serve, lab
     assert auth.follow(store, auth.first_link(store).split("/")[-1]).role == "admin"
     with pytest.raises(BadInput, match="did you mean tester"):
         open_lab(lab.store).tokens.create("Tess", "testr")
+
+
+async def ids_of(served):
+    return {t["name"]: t["id"] for t in await served.admin.read("/tokens") if not t["revoked"]}
+
+
+async def test_a_token_that_nobody_was_shown_is_no_way_in(serve, lab):
+    served = await serve()
+    store, admin = served.server.store, served.admin
+    tokens.create_without_secret(store, "first", Access.ADMIN)
+    own = (await ids_of(served))["admin"]
+    assert "no admin" in await admin.refusal("/tokens/revoke", 409, id=own)
+    assert "no admin" in await admin.refusal("/tokens/role", 409, id=own, role="viewer")
+    assert (await admin.delete("/tokens/admin")).status_code == 409
+
+    assert open_lab(lab.store).tokens.revoke("admin") == 1  # a shell can make another
+    assert auth.follow(store, auth.first_link(store).split("/")[-1]).role == "admin"
+
+
+async def test_of_two_admins_who_end_each_other_at_once_one_stays(serve, either_lab, monkeypatch):
+    served = await serve(on=either_lab)
+    other = served.client((await served.admin.do("/tokens", name="Bo", role="admin"))["token"])
+    ids, both, rule = await ids_of(served), threading.Barrier(2), roles.leaves_no_admin
+
+    def once_both_have_looked(*given):
+        with suppress(threading.BrokenBarrierError):  # as it must be: they look in turn
+            both.wait(1)
+        return rule(*given)
+
+    monkeypatch.setattr(roles, "leaves_no_admin", once_both_have_looked)
+    answers = await asyncio.gather(
+        served.admin.post("/tokens/revoke", json={"id": ids["Bo"]}),
+        other.post("/tokens/role", json={"id": ids["admin"], "role": "viewer"}),
+    )
+    assert sum(answer.is_success for answer in answers) == 1
+    held = open_lab(either_lab.store).tokens.all()
+    assert sum(token.role == "admin" and not token.revoked for token in held) == 1
+
+
+async def test_another_role_ends_an_open_stream_and_the_earlier_one_stays_listed(
+    serve, monkeypatch
+):
+    monkeypatch.setattr(events, "CHECK_EVERY_S", 0)
+    served = await serve()
+    await served.admin.do("/evaluations", **documents())
+    await anext(stream := served.tester.events())
+    change = {"id": (await ids_of(served))["tester"], "role": "operator", "seen": "tester"}
+    assert (await served.admin.post("/tokens/role", json=change)).status_code == 204
+    await served.admin.do(f"{E}/start")
+    assert "attempt" not in [kind async for kind, *_ in stream]
+    assert (await served.tester.get(E)).status_code == 403
+    held = [token for token in await served.admin.read("/tokens") if token["name"] == "tester"]
+    assert [(t["role"], bool(t["revoked"])) for t in held] == [
+        ("tester", True),
+        ("operator", False),
+    ]
+    assert "to operator" in await served.admin.refusal("/tokens/role", 409, **change)
+
+
+async def test_a_browser_goes_on_only_with_its_holders_own_token(serve):
+    served = await serve()
+    await served.admin.do("/tokens", name="Bo", role="admin")
+    ids = await ids_of(served)
+    await served.admin.refusal("/tokens/revoke", 409, id=ids["admin"], successor=ids["Bo"])
+    assert await ids_of(served) == ids
 
 
 async def test_a_page_of_another_site_cannot_act(serve):

@@ -1,5 +1,7 @@
 """The server's configuration, and what can be uploaded."""
 
+import asyncio
+import re
 import tempfile
 from base64 import b64encode
 from io import BytesIO
@@ -66,7 +68,7 @@ async def test_bad_documents_are_told_by_place_and_cure_and_leave_nothing(serve)
         ({"crew": encoded(b"PK\x03\x04")}, 422, "not a whole xlsx"),
         (documents(mated(max_atempts=1)), 422, "did you mean MAX_ATTEMPTS?"),
         (documents(mated(min_subjects=9)), 422, "the crew has 3"),
-        ({"toe": {}}, 422, "toe: needs a name"),
+        ({"toe": {}}, 422, "toe > name: needs a name"),
         ({"id": ".."}, 422, "part of a URL"),
         ({"baseline": "earlier"}, 422, "the store has no 'earlier'"),
         ({"bench": "scriptd"}, 404, "did you mean scripted?"),
@@ -127,6 +129,61 @@ async def test_a_stored_profile_can_be_named(serve):
     assert (first["key"], first["bundled"]) == ("ours", False)
     plan = await served.tester.do("/evaluations", **documents() | {"profile": "ours"})
     assert plan["tests"][0]["required"] == 7
+
+
+async def test_each_fault_names_its_field_in_a_forms_words(serve):
+    served = await serve()
+    await served.tester.do("/evaluations", **documents())
+    register, order = {"text": "id,species,source\nm,wax,"}, {"nesting": "subject-test-setting"}
+
+    async def field_of(path, body):
+        problem = (await served.evaluator.post(path, json=body)).json()
+        words = problem["errors"][0]["detail"]
+        assert not re.search(r'request|\.toml|\.xlsx|\[|= "|resume|^(crew|profile):', words), words
+        return problem["field"]
+
+    for field, changes in [
+        ("crew", {"crew": encoded(b"PK\x03\x04")}),
+        ("crew", {"crew": {"text": "id\nA\na"}}),
+        ("profile", {"profile": {"text": "name ="}}),
+        ("profile", {"profile": "none-such"}),
+        ("profile", {"profile": "fido-biolevel-1"}),
+        ("artefacts", {"artefacts": register}),
+        ("order > justification", {"order": order}),
+    ]:
+        assert await field_of("/plans", documents(id="new") | changes) == field
+        assert await field_of(f"{E}/amend", changes | {"reason": "late"}) == field
+    for field, changes in [
+        ("id", {"id": "e"}),
+        ("id", {"id": " "}),
+        ("crew", documents(mated(min_subjects=9), id="new")),
+        ("toe > name", {"toe": {"version": "2"}}),
+        ("baseline", {"baseline": "earlier"}),
+        ("repeat_after_days", {"repeat_after_days": 9_999}),
+        ("bench", {"bench": "none-such"}),
+    ]:
+        assert await field_of("/plans", documents(id="new") | changes) == field
+    for field, looser in ("crew", {"text": "id\nAda"}), ("profile", documents(attack())["profile"]):
+        assert await field_of(f"{E}/amend", {field: looser, "reason": "less"}) == field
+
+
+async def test_a_profile_is_saved_and_deleted_only_as_it_was_seen(serve, either_lab):
+    evaluator, url = (await serve(on=either_lab)).evaluator, "/profiles/ours"
+    files = [documents(mated(min_trials=count))["profile"] for count in (1, 2, 3)]
+    first = (await evaluator.put(url, json=files[0] | {"seen": "none"})).json()["version"]
+    assert (await evaluator.put(url, json=files[1] | {"seen": "none"})).status_code == 409
+    both = await asyncio.gather(*(evaluator.put(url, json=f | {"seen": first}) for f in files[1:]))
+    saved, refused = (each.json() for each in sorted(both, key=lambda each: each.status_code))
+    assert re.search("MIN_TRIALS was [23] and is now [23]", refused["detail"])
+    assert (await evaluator.get(f"{url}/file")).text == saved["text"]
+
+    new = documents() | {"profile": "ours", "profile_version": first}
+    assert "has changed" in await evaluator.refusal("/evaluations", 409, **new)
+    assert (await evaluator.request("DELETE", url, json={"seen": first})).status_code == 409
+    assert [(await evaluator.delete(url)).status_code for _ in range(2)] == [204, 404]
+    assert "has deleted" in await evaluator.refusal("/evaluations", 409, **new)
+    assert (await evaluator.delete("/profiles/fingerprint-example")).status_code == 409
+    assert (await evaluator.put("/profiles/FIDO-biolevel-1", json=files[0])).status_code == 409
 
 
 async def test_any_id_that_a_lab_uses_can_be_reached(serve):

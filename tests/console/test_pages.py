@@ -18,10 +18,12 @@ MARKUP = "<u x='\"&"
 
 def who_may(path):
     evaluators = {"evaluator", "admin"}
-    if path in ("/", "/sign-in"):
+    if path in ("/", "/sign-in", "/switch"):
         return set(Access)
-    if path == "/tokens":
+    if path in ("/tokens", "/welcome", "/sign-out"):
         return {"admin"}
+    if path == "/profile-editor":
+        return evaluators
     if path.startswith("/review"):
         return evaluators | {"operator"}
     if path.endswith(("/erase", "/erasures", "/strike")):

@@ -1,7 +1,9 @@
 """Reads the evaluation file, and the profile that it names."""
 
 import os
+import unicodedata
 from datetime import date
+from functools import cache
 from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -22,12 +24,21 @@ from biorig.method.profile.fields import (
     lower_keys,
 )
 from biorig.method.profile.profile import Profile
+from biorig.method.profile.revision import as_changed_copy, renamed
 from biorig.method.vocabulary import Level, Nesting
 
 NO_BENCH: dict[str, Any] = {"adapter": "none"}
 
 _ANY_CASE = BeforeValidator(lower_keys)
 _Fact = Annotated[Prose, BeforeValidator(lambda v: str(v) if isinstance(v, date | bool) else v)]
+
+
+class Lacks(ValueError):
+    """A table lacks a key. A form shows `words` beside that key's field, without the `example`."""
+
+    def __init__(self, key: str, words: str, example: str) -> None:
+        super().__init__(words + example)
+        self.key, self.words = key, words
 
 
 class Order(Schema):
@@ -40,7 +51,8 @@ class Order(Schema):
     @model_validator(mode="after")
     def _is_justified(self) -> Self:
         if not self.justification and (self.overlap_phases or self.nesting is not Nesting.STANDARD):
-            raise ValueError('needs a justification for the report (7.1): justification = "..."')
+            words = "needs a justification for the report (7.1)"
+            raise Lacks("justification", words, ': justification = "..."')
         return self
 
 
@@ -72,7 +84,7 @@ class EvaluationFile(Schema):
     @classmethod
     def _is_named(cls, toe: dict[str, str]) -> dict[str, str]:
         if not toe.get("name"):
-            raise ValueError('needs a name, such as name = "Door lock"')
+            raise Lacks("name", "needs a name", ', such as name = "Door lock"')
         return toe | {"name": clean_name(toe["name"])}
 
 
@@ -92,7 +104,29 @@ def is_profile(table: dict[str, Any]) -> bool:
 
 
 def read_profile(path: Path) -> Profile:
+    """Reads a profile. One that differs from the bundled profile of its name is renamed."""
+    profile = _as_written(path)
+    original = _bundled_names().get(_letters(profile.name))
+    original = original or bundled_profiles().get(profile.name.lower())
+    if not original or original == path:
+        return profile
+    is_unchanged = renamed(_as_written(original), profile.name) == profile
+    return profile if is_unchanged else as_changed_copy(profile)
+
+
+def _as_written(path: Path) -> Profile:
     return validate(Profile, read_toml(path), path)
+
+
+@cache
+def _bundled_names() -> dict[str, Path]:
+    return {_letters(read_toml(path)["name"]): path for path in bundled_profiles().values()}
+
+
+def _letters(name: str) -> str:
+    """Returns a name without its case, accents, spacing and punctuation. A + tells levels apart."""
+    plain = unicodedata.normalize("NFKD", name).casefold()
+    return "".join(each for each in plain if each.isalnum() or each == "+")
 
 
 def bundled_profiles() -> dict[str, Path]:

@@ -74,7 +74,7 @@ def _modality_refusals(test: Test, traits: Traits) -> Iterator[str]:
         if setting.offerings and not traits.modalities:
             yield (
                 f"has `modalities` in SETTING {setting.id!r}, but the bench has only one; "
-                "remove the key, or declare them under [bench.fusion]"
+                "remove the key, or use a bench that declares its fusion"
             )
         elif set(setting.offerings) != set(traits.modalities):
             yield (

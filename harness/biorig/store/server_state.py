@@ -1,8 +1,9 @@
 """What must outlive a server: each evaluation's bench, the queue of sittings, and profiles."""
 
+from collections.abc import Callable
 from time import time
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, insert, select
 
 from biorig.store.db.tables import bookings, placements, profiles
 from biorig.store.store import Store
@@ -33,14 +34,29 @@ def booked(store: Store) -> list[tuple[str, str, bytes]]:
     return [(id_, bench, body) for id_, bench, body in store.rows(query.order_by("created"))]
 
 
-def put_profile(store: Store, name: str, body: bytes) -> None:
-    """Stores an upload. Evaluations freeze their own copies, so it may replace another."""
-    store.put(profiles, {"name": name, "body": body})
+def put_profile(
+    store: Store,
+    name: str,
+    body: bytes | None,
+    check: Callable[[bytes | None], None] = lambda _: None,
+) -> None:
+    """Stores a profile, or with None deletes it. `check` may refuse, on seeing what is there."""
+    store.make()
+    with store.transaction() as connection:
+        store.database.begin_alone(connection)
+        check(connection.scalar(select(profiles.c.body).filter_by(name=name)))
+        connection.execute(delete(profiles).filter_by(name=name))
+        if body is not None:
+            connection.execute(insert(profiles), {"name": name, "body": body})
 
 
 def read_profile(store: Store, name: str) -> bytes | None:
     body: bytes | None = store.value(select(profiles.c.body).filter_by(name=name))
     return body
+
+
+def profile_files(store: Store) -> dict[str, bytes]:
+    return dict(sorted((row.name, row.body) for row in store.rows(select(profiles))))
 
 
 def profile_names(store: Store) -> list[str]:

@@ -1,6 +1,7 @@
 """Creating and reading evaluations."""
 
 from asyncio import to_thread
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -27,6 +28,9 @@ class NewEvaluation(WithDocuments):
     id: Name
     bench: Key
     profile: Annotated[Key | Upload, Field(description="A profile's key, or its TOML file.")]
+    profile_version: Annotated[
+        Key | None, Field(description="That of the key's profile, as seen. Another is refused.")
+    ] = None
     level: Level
     toe: Annotated[dict[Name, Prose], Field(max_length=100, description="It needs a `name`.")]
     baseline: Name | None = None
@@ -35,7 +39,8 @@ class NewEvaluation(WithDocuments):
     @property
     def documents(self) -> Documents:
         keys = self.model_dump(include={"id", "level", "toe", "baseline", "repeat_after_days"})
-        return self.documents_with(self.profile, keys)
+        given = self.documents_with(self.profile, keys)
+        return replace(given, profile_version=self.profile_version)
 
 
 @routes("GET /evaluations", Right.READ)

@@ -5,6 +5,8 @@ from functools import cache
 
 from fastapi import Request, Response
 
+from biorig.api import bodies
+from biorig.api.bodies import Upload
 from biorig.api.route import TheServer
 from biorig.api.routes import catalogue, evaluations
 from biorig.api.routes.catalogue import Key
@@ -12,8 +14,11 @@ from biorig.api.routes.evaluations import NewEvaluation
 from biorig.console.rendering import render
 from biorig.console.routing import needs, pages
 from biorig.lab.setup import templates
+from biorig.method.profile.revision import CHANGED_COPY
 from biorig.method.vocabulary import Level
+from biorig.server import profiles
 from biorig.server.auth import Right
+from biorig.server.server import Server
 
 router = pages(Right.READ)
 
@@ -31,7 +36,34 @@ async def list_profiles(request: Request, server: TheServer) -> Response:
 
 @router.get("/profiles/{key}")
 async def profile(request: Request, server: TheServer, key: Key) -> Response:
-    return await render(request, "profile.html", profile=await catalogue.get_profile(server, key))
+    found = await catalogue.get_profile(server, key)
+    obstacle = await to_thread(_obstacle, server, key)
+    return await render(request, "profile.html", profile=found, obstacle=obstacle)
+
+
+def _obstacle(server: Server, key: str) -> str | None:
+    return profiles.obstacle(server.config, profiles.parsed(profiles.file_of(server.store, key)))
+
+
+@router.get("/profile-editor", dependencies=needs(Right.EVALUATE))
+async def editor(
+    request: Request, server: TheServer, source: bodies.Key | None = None, copy: bool = False
+) -> Response:
+    """Edits the profile `source`, or a copy of it, or a new one."""
+    found = await catalogue.get_profile(server, source) if source else None
+    return await render(
+        request,
+        "profile_editor.html",
+        source=found,
+        replaces=bool(found and not (copy or found.bundled)),
+    )
+
+
+@router.post("/profile-editor", dependencies=needs(Right.EVALUATE))
+async def check_profile(request: Request, body: Upload) -> Response:
+    plan = await catalogue.check_profile(body)
+    is_renamed = plan.profile.startswith(CHANGED_COPY)
+    return await render(request, "parts/profile_check.html", plan=plan, is_renamed=is_renamed)
 
 
 @router.get("/new", dependencies=needs(Right.TEST))
@@ -50,5 +82,11 @@ async def new_evaluation(request: Request, server: TheServer, profile: str = "")
 
 @router.post("/new", dependencies=needs(Right.TEST))
 async def check(request: Request, server: TheServer, body: NewEvaluation) -> Response:
-    plan = await evaluations.check_evaluation(server, body)
-    return await render(request, "parts/plan.html", plan=plan)
+    """Shows the plan of the profile as it is now, whose version Create then carries."""
+    version = None
+    if isinstance(body.profile, str):
+        version = (await catalogue.get_profile(server, body.profile)).version
+    plan = await evaluations.check_evaluation(
+        server, body.model_copy(update={"profile_version": version})
+    )
+    return await render(request, "parts/new_check.html", plan=plan, version=version)

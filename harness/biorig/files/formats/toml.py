@@ -69,11 +69,11 @@ def validate(schema: type[ModelT], table: Any, path: Path, *within: str) -> Mode
     except ValidationError as error:
         first = error.errors()[0]
         place = " > ".join([*within, *_place(table, first["loc"])])
-        raise BadInput(": ".join(filter(None, [str(path), place, _cause(first)]))) from None
+        raise BadInput(": ".join(filter(None, [str(path), place, cause_of(first)]))) from None
 
 
-def _cause(error: ErrorDetails) -> str:
-    # The value is left out, since it may be a secret.
+def cause_of(error: ErrorDetails) -> str:
+    """Returns what is wrong, in words. The value is left out, since it may be a secret."""
     message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
     return _PLAINLY.get(error["type"], message)
 

@@ -36,8 +36,9 @@ class Amend(Change[list[str]]):
         # Nothing is left by which to know an erased person's row, so it would bring them back.
         unnamed = [row.id for row in comparison.recruits if row.id not in self.add]
         if evaluation.roster.erased and unnamed:
-            raise BadInput(
-                f"{setup.path}: is {unnamed[0]!r} someone who was erased? Then delete the row. "
+            raise setup.refusal(
+                "crew",
+                f"is {unnamed[0]!r} someone who was erased? Then delete the row. "
                 "Name each new SUBJECT in ",
                 Argument("add"),
             )
@@ -47,5 +48,5 @@ class Amend(Change[list[str]]):
         added = [test for test in setup.profile.test if test.id not in evaluation.tests]
         additions.stage(loaded)
         for refusal in readiness.crew_refusals(added, available(evaluation)):
-            raise BadInput(f"{setup.path}: {refusal}")
+            raise setup.refusal("crew", refusal)
         return additions.substantial or ["consents or ARTEFACTs, as the tables have them"]

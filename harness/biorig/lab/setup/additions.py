@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -80,13 +81,16 @@ def refuse_changes(
 ) -> None:
     """Raises BadInput that lists the changes, if there are any."""
     if changes:
-        if (more := len(changes) - MAX_CHANGES_SHOWN) > 0:
-            changes[MAX_CHANGES_SHOWN:] = [f"and {more} more"]
         raise BadInput(
             f"{path}: evaluation {id_!r} has begun, and its definition has changed since:\n"
-            + "".join(f"  {change}\n" for change in changes)
+            + "".join(f"  {change}\n" for change in _in_brief(changes))
             + cure
         )
+
+
+def _in_brief(changes: list[str]) -> list[str]:
+    more = len(changes) - MAX_CHANGES_SHOWN
+    return [*changes[:MAX_CHANGES_SHOWN], f"and {more} more"] if more > 0 else changes
 
 
 @dataclass
@@ -125,7 +129,7 @@ class FileComparison:
             if a.id in who or not a.source
         }
         self.recruits = [row for row in setup.crew if row.id not in self._subjects]
-        refuse_changes(setup.path, setup.file.id, list(self._broken()))
+        self._refuse_frozen_changes()
 
     def additions(self, notebook: Notebook, by: Actor, reason: Reason | None = None) -> Additions:
         """Returns what the files add. Without a reason, corrected details are left for later."""
@@ -158,11 +162,24 @@ class FileComparison:
         self._register(additions, by)
         return additions
 
-    def _broken(self) -> Iterator[str]:
-        """Yields each change to something that is frozen, in words."""
-        setup, evaluation, who = self._setup, self._evaluation, self._who
-        created, roster = evaluation.created, evaluation.roster
-        rows = {row.id: row for row in setup.crew}
+    def _refuse_frozen_changes(self) -> None:
+        setup = self._setup
+        by_field = {
+            "bench": list(self._changed_keys()),  # a request can change no other of them
+            "profile": list(loosenings(self._evaluation.profile, setup.profile)),
+            "crew": list(self._changed_crew()),
+            "artefacts": list(self._changed_artefacts()),
+        }
+        if not setup.is_sent:
+            refuse_changes(setup.path, setup.file.id, [*chain(*by_field.values())])
+        for name, changes in by_field.items():
+            if changes:
+                told = "; ".join(_in_brief(changes))
+                raise setup.refusal(name, f"this changes what the evaluation has frozen: {told}")
+
+    def _changed_keys(self) -> Iterator[str]:
+        setup, evaluation = self._setup, self._evaluation
+        created = evaluation.created
         was: dict[str, Any] = {
             "level": str(created.level),
             "toe": created.toe,
@@ -175,7 +192,10 @@ class FileComparison:
         for key in ("baseline", "repeat_after_days"):
             yield from differences(getattr(created, key), getattr(setup.file, key), key)
         yield from technology_changes(evaluation, setup.technology_setup)
-        yield from loosenings(evaluation.profile, setup.profile)
+
+    def _changed_crew(self) -> Iterator[str]:
+        roster, who = self._evaluation.roster, self._who
+        rows = {row.id: row for row in self._setup.crew}
         for id_, subject in self._subjects.items():
             if row := rows.get(id_):
                 was = {
@@ -190,7 +210,6 @@ class FileComparison:
             fellows = roster.subjects.get(self._people.get(row.person, ""), ())
             if row.evaluator and fellows and not any(roster.members[s].evaluator for s in fellows):
                 yield f"crew {row.id!r} marks an existing crew member as an evaluator"
-        yield from self._changed_artefacts()
 
     def _changed_artefacts(self) -> Iterator[str]:
         for row in self._setup.artefacts or ():

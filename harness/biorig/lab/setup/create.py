@@ -25,13 +25,9 @@ class NewEvaluation:
     """An evaluation that is checked and is not stored yet. Making one writes nothing."""
 
     def __init__(self, store: Store, setup: Setup, by: Actor) -> None:
-        self._store, self._id = store, setup.file.id
-        self._refuse_taken_id()
+        self._store, self._setup = store, setup
+        refuse_unless_new(store, setup)
         setup.refuse_too_few()
-        if (baseline := setup.file.baseline) and not Journal.named(store, baseline):
-            raise BadInput(
-                f"{setup.path}: baseline: the store has no {baseline!r}; give an earlier id"
-            )
         created, crew = freeze(setup, by)
         self.evaluation, self._notebook = EvaluationState(created), Notebook()
         self.who = {entry.pseudonym: entry.particulars for entry in crew}
@@ -45,8 +41,8 @@ class NewEvaluation:
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Takes its claim, which `write` needs."""
-        with self._store.claim_evaluation(self._id):
-            self._refuse_taken_id()
+        with self._store.claim_evaluation(self._setup.file.id):
+            refuse_unless_new(self._store, self._setup)
             yield
 
     def write(self) -> Loaded:
@@ -55,9 +51,15 @@ class NewEvaluation:
         journal = create_journal(self._store, self._events, status, self._entries, self._notebook)
         return Loaded(journal, self.evaluation, self.who, self._notebook)
 
-    def _refuse_taken_id(self) -> None:
-        if Journal.named(self._store, self._id):
-            raise NotAllowed(f"there is an evaluation {self._id!r}; choose another id")
+
+def refuse_unless_new(store: Store, setup: Setup) -> None:
+    """Raises BadInput if the store has the evaluation's id already, or lacks its baseline."""
+    if Journal.named(store, id_ := setup.file.id):
+        words = f"there is already an evaluation {id_!r}; choose another id"
+        raise setup.refusal("id", words, kind=NotAllowed)
+    if (baseline := setup.file.baseline) and not Journal.named(store, baseline):
+        words = f"the store has no {baseline!r} for a baseline; give an earlier id"
+        raise setup.refusal("baseline", words)
 
 
 def refuse_second_start(setup: Setup) -> None:

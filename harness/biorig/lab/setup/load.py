@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from biorig.errors import BadInput
+from biorig.errors import BadInput, CommandHint
 from biorig.files.corpus import CorpusTable
 from biorig.files.evaluation import (
     NO_BENCH,
@@ -22,6 +22,7 @@ from biorig.method.events import Member
 from biorig.method.profile.fields import Schema
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.quota import by_person, make_up
+from biorig.method.profile.revision import as_changed_copy, renamed
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.state.crew import Panel
 from biorig.method.vocabulary import Consent
@@ -41,6 +42,11 @@ class Setup:
     artefacts: list[ArtefactRow] | None
     wiring: Wiring
     technology_setup: TechnologySetup
+    is_sent: bool = False  # in a request, whose fields stand for the files
+
+    def refusal(self, field: str, *parts: str, kind: type[BadInput] = BadInput) -> BadInput:
+        """Returns an error that names the evaluation file, or that field of the request."""
+        return kind(*parts, field=field) if self.is_sent else kind(f"{self.path}: ", *parts)
 
     @property
     def members(self) -> list[Member]:
@@ -63,19 +69,21 @@ class Setup:
         return cautions
 
     def as_begun(self, frozen: Profile) -> "Setup":
-        """Returns it with the frozen profile, if it names a bundled one which may have changed."""
-        name = self.file.profile
+        """Returns it with the frozen profile, where only an upgrade has made that differ.
+
+        An upgrade may change a bundled profile, and so also what counts as a changed copy.
+        """
+        name, profile = self.file.profile, self.profile
         is_bundled = bool(name) and find_profile(name, self.path) == bundled_profiles().get(name)
-        return (
-            replace(self, profile=frozen)
-            if is_bundled and frozen.name == self.profile.name
-            else self
-        )
+        if frozen.name == as_changed_copy(profile).name:
+            profile = renamed(profile, frozen.name)
+        is_same = (is_bundled and frozen.name == profile.name) or profile == as_changed_copy(frozen)
+        return replace(self, profile=frozen if is_same else profile)
 
     def refuse_too_few(self) -> None:
         """Raises BadInput if the crew is too small to start. Later, people may leave."""
         for refusal in readiness.crew_refusals(self.profile.run_order, self.members):
-            raise BadInput(f"{self.path}: {refusal}")
+            raise self.refusal("crew", refusal)
 
 
 def load(source: str | Path | Setup) -> Setup:
@@ -98,15 +106,17 @@ def load(source: str | Path | Setup) -> Setup:
 
 def checked(setup: Setup) -> Setup:
     """Refuses parts that do not fit together."""
-    path, profile, crew, wiring = setup.path, setup.profile, setup.crew, setup.wiring
+    profile, crew, wiring = setup.profile, setup.crew, setup.wiring
     for refusal in readiness.refusals(profile, setup.file.level, wiring.traits):
-        raise BadInput(f"{path}: {refusal}")
+        raise setup.refusal("profile", refusal)
     if wiring.simulator:
         with blamed("the simulator"):
             try:
                 wiring.simulator.check_plan([row.id for row in crew], profile.species)
             except ValueError as error:
-                raise BadInput(f"{path}: bench > simulator > {error}") from None
+                raise setup.refusal(
+                    "bench", CommandHint("bench > "), f"simulator > {error}"
+                ) from None
     return setup
 
 
@@ -130,30 +140,34 @@ def technology_setup_for(file: EvaluationFile, profile: Profile, path: Path) -> 
                 f"{path}: technology_test {test.id!r} has one image to a sample, and this matcher "
                 "fuses several; give it scores"
             )
-        for refusal in _refusals(test, table, matcher is not None):
-            raise BadInput(f"{path}: technology_test {test.id!r} {refusal}")
+        for cause, cure in _refusals(test, table, matcher is not None):
+            raise BadInput(f"{path}: technology_test {test.id!r} {cause}", CommandHint(cure))
     computing = file.computing
     return TechnologySetup(
         file.corpus, matcher, computing.cluster, computing.workers, computing.timeout_s
     )
 
 
-def _refusals(test: TechnologyTest, table: CorpusTable | None, has_matcher: bool) -> Iterator[str]:
+def _refusals(
+    test: TechnologyTest, table: CorpusTable | None, has_matcher: bool
+) -> Iterator[tuple[str, str]]:
+    """Yields each cause, and its cure for whoever writes the file."""
+    corpus = f"[corpus.{test.corpus}]"
     if test.corpus and not table:
-        yield f"needs its corpus; add [corpus.{test.corpus}] with images, manifest or scores"
+        yield f"needs its corpus {test.corpus!r}", f"; add {corpus} with images, manifest or scores"
     if not (has_matcher or (table and table.scores)):
-        yield 'needs a matcher; add [matcher] with its kind, such as kind = "nbis"'
+        yield "needs a matcher", '; add [matcher] with its kind, such as kind = "nbis"'
     if not table:
         return
     if table.synthetic and not test.synthetic:
-        yield "takes no synthetic corpus; the profile would need synthetic = { at_fmr = ... }"
+        yield "takes no synthetic corpus", "; the profile would need synthetic = { at_fmr = ... }"
     if table.scores and table.threshold is None and any(c.needs_threshold for c in test.criteria):
-        yield f"has a criterion at the TOE's threshold; give [corpus.{test.corpus}] a threshold"
+        yield "has a criterion at the TOE's threshold", f"; give {corpus} a threshold"
     if table.scores and any(criterion.metric == "fte" for criterion in test.criteria):
-        yield "has a criterion on fte, which a score file cannot show; give images"
+        yield "has a criterion on fte, which a score file cannot show", "; give images"
     validation = (file for each in table.validation for file in (each.real, each.synthetic))
     for file in filter(
         None, (table.images, table.manifest, table.scores, table.people, *validation)
     ):
         if not file.exists():
-            yield f"needs {file}, which does not exist; correct the path"
+            yield f"needs {file.name}, which does not exist", f" in {file.parent}; correct the path"

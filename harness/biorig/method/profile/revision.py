@@ -3,12 +3,25 @@
 from collections.abc import Iterator
 from typing import Any
 
-from biorig.method.profile.fields import spelt
+from biorig.method.profile.fields import MAX_NAME_LENGTH, spelt
 from biorig.method.profile.profile import Profile
+
+CHANGED_COPY = "Changed copy of "
+
+
+def as_changed_copy(profile: Profile) -> Profile:
+    """Returns it under the name that a changed copy of a bundled profile goes by."""
+    return renamed(profile, f"{CHANGED_COPY}{profile.name}"[:MAX_NAME_LENGTH].strip())
+
+
+def renamed(profile: Profile, name: str) -> Profile:
+    return profile.model_copy(update={"name": name})
 
 
 def loosenings(was: Profile, now: Profile) -> Iterator[str]:
     """Yields every change other than added TESTs, added attack SETTINGs and new ratings."""
+    if now.name == as_changed_copy(was).name:  # which those changes make of a bundled one
+        now = renamed(now, was.name)
     known = {test.id: test for test in was.test}
     for test in now.test:
         if before := known.get(test.id):
