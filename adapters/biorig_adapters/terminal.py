@@ -11,7 +11,17 @@ from typing import Any
 
 from rich.console import Console
 
-from biorig.plugin import Cue, Options, Outcome, Pause, Presenter, Progress, Simulator, prompt_text
+from biorig.plugin import (
+    Attempt,
+    Cue,
+    Options,
+    Pause,
+    PausedByTester,
+    Presenter,
+    Progress,
+    Simulator,
+    prompt_text,
+)
 
 _STDIN = 0
 _MAX_LINE_BYTES = 1024
@@ -78,6 +88,8 @@ class TerminalPresenter(Presenter[TerminalOptions]):
         count, pace = prompt_text.count_in_words(cue), self._pace.in_words(progress, monotonic())
         self._say(f"{mark}{count}  [{pace}]")
         self._say(prompt_text.task_in_words(cue), "bold cyan")
+        if cue.label:
+            self._say(prompt_text.label_in_words(cue), "cyan")
         if cue.species:
             for modality, offered in prompt_text.offerings_in_words(cue).items():
                 self._say(f"  {modality}: {offered}", "cyan")
@@ -98,11 +110,12 @@ class TerminalPresenter(Presenter[TerminalOptions]):
             self._say("Lift off.", "bold")
         await super().lift()
 
-    def show(self, cue: Cue, outcome: Outcome, reason: str | None) -> None:
+    def tell(self, cue: Cue, attempt: Attempt) -> None:
+        outcome, reason = attempt.outcome, attempt.reason
         self._is_touching = False
         self._readiness.after(outcome, reason)
         word = prompt_text.outcome_in_words(cue, outcome)
-        style = _STYLES[prompt_text.is_good_for_toe(cue, outcome)]
+        style = _STYLES[prompt_text.is_good_for_toe(cue, attempt)]
         self._say(f"{word}{f' ({reason})' if reason else ''}. Lift off.", f"bold {style}")
 
     async def ask(self, question: str, choices: Mapping[str, str]) -> str:
@@ -134,7 +147,7 @@ class TerminalPresenter(Presenter[TerminalOptions]):
 
 def _pause_if_asked(text: str) -> None:
     if text.lower() in ("q", "quit", "pause"):
-        raise Pause("paused by the tester")
+        raise PausedByTester("paused by the tester")
 
 
 class Pace(prompt_text.Pace):

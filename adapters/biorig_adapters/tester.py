@@ -32,4 +32,5 @@ async def enrol(presenter: Presenter[Any], question: str, timed: bool = False) -
 async def remove(presenter: Presenter[Any], question: str, timed: bool = False) -> bool:
     """Asks for a deletion, and returns whether the reference was there."""
     choices = {"y": "it is deleted", "n": "it was not there"}
-    return await ask(presenter, question, choices, timed) == "y"
+    whose = f" It is {presenter.owner}'s." if presenter.owner else ""
+    return await ask(presenter, question + whose, choices, timed) == "y"

@@ -8,6 +8,8 @@ from biorig.method import events
 from biorig.method.profile.revision import differences
 from biorig.method.vocabulary import Cause
 
+PROGRAM = "program"  # the role of an entry that no person is behind
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -49,19 +51,20 @@ class Log:
         ):
             return None
         by, tag = getattr(event, "by", self._tester), str(event.__struct_config__.tag)
-        assert by is not None
+        if isinstance(event, events.Started) and event.automatic:
+            by = None
         reason = getattr(event, "reason", "")
         return Entry(
             seq=self._seq,
             at=event.at,
             kind=tag,
-            by=by.name,
-            role=by.role,
+            by=by.name if by else "biorig",
+            role=by.role if by else PROGRAM,
             what=what,
             reason=events.words_of(reason),
             is_amendment=isinstance(event, events.Amendment),
             cause=reason.cause if isinstance(reason, events.Reason) else None,
-            on_trust=not by.checked,
+            on_trust=bool(by and not by.checked),
         )
 
     def _other(self, event: events.Event) -> str | None:
@@ -73,7 +76,8 @@ class Log:
                 self._tester = event.by
                 people = ", ".join(self._subject_of[person] for person in present or ())
                 with_whom = "" if present is None else f" with {people or 'nobody'}"
-                return f"began a sitting{with_whom}"
+                for_whom = f", for {event.by.name}" if event.automatic else ""
+                return f"began a sitting{with_whom}{for_whom}"
             case events.Measured():
                 values = ", ".join(f"{name} = {value}" for name, value in event.values.items())
                 return f"measured for {event.subject} in {event.test} > {event.setting}: {values}"

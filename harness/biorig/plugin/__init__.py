@@ -1,6 +1,6 @@
 """All that a plug-in needs: the base classes, the capabilities, and what they take and give."""
 
-from biorig.method.events import Part, Place
+from biorig.method.events import Attempt, Part, Place
 from biorig.method.profile.fusion import Fusion
 from biorig.method.vocabulary import Offering, Outcome, Presentation, Role
 from biorig.paths import FilePath
@@ -17,7 +17,7 @@ from biorig.plugin.capabilities import (
     Unlocks,
     Verifies,
 )
-from biorig.plugin.faults import BenchFault, Pause, ReferenceLost
+from biorig.plugin.faults import BenchFault, Pause, PausedByTester, ReferenceLost
 from biorig.plugin.finder import Finder, Found
 from biorig.plugin.imager import Imager
 from biorig.plugin.imaging import ImagingAdapter, ImagingOptions
@@ -36,6 +36,7 @@ __all__ = [
     "AcceptsUnasked",
     "Adapter",
     "AdapterOptions",
+    "Attempt",
     "BenchFault",
     "Capability",
     "Cue",
@@ -63,6 +64,7 @@ __all__ = [
     "OwnerThread",
     "Part",
     "Pause",
+    "PausedByTester",
     "Place",
     "Presentation",
     "Presenter",

@@ -22,6 +22,13 @@ class Enrols(Capability, ABC):
         """Returns whether the TOE still has a reference, or True if that cannot be known."""
         return True
 
+    async def was_lost(self, reference: str, owner: str) -> bool:
+        """Asks the tester whether that SUBJECT's reference is gone, if only they can tell.
+
+        It is called before a reference's first use in a sitting that may forget lost ones.
+        """
+        return False
+
     @abstractmethod
     async def remove(self, reference: str, template: bytes | None) -> bool:
         """Removes a reference if it is still ours, and returns whether it was."""

@@ -19,6 +19,10 @@ class Pause(CannotWork):
     """Trying again is of no use until a person has acted, so the run pauses."""
 
 
+class PausedByTester(Pause):
+    """The tester asked for the pause. Any other is recorded as the program's."""
+
+
 class ReferenceLost(Pause):
     """The TOE was wiped, or another unit is plugged in."""
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from biorig.errors import CommandHint
+from biorig.method.events import Attempt
 from biorig.method.vocabulary import Outcome
 from biorig.plugin.base import OptionsT, Plugin
 from biorig.plugin.faults import Pause
@@ -14,7 +16,7 @@ class Presenter(Plugin[OptionsT]):
     """The base of presenters. On a simulated bench, `present` and `lift` reach the simulator."""
 
     group = "biorig.presenters"
-    # Whether it waits for a person. Only then are `ready` and `show` called.
+    # Whether it waits for a person. Only then are `ready`, `tell` and `turn_to_reference` called.
     attended = False
     # Whether it moves nothing in the real world, and so must not drive a real device.
     simulated: ClassVar[bool] = False
@@ -22,6 +24,7 @@ class Presenter(Plugin[OptionsT]):
     def __init__(self, options: OptionsT, simulator: Simulator[Any] | None) -> None:
         super().__init__(options)
         self.simulator = simulator
+        self.owner: str | None = None  # of the reference that is being asked about
         self._untimed_questions = 0
 
     @property
@@ -42,6 +45,17 @@ class Presenter(Plugin[OptionsT]):
         if self.simulator:
             self.simulator.lift()
 
+    def turn_to_reference(self, owner: str | None) -> None:
+        """Says that what comes next is about a SUBJECT's reference, and that nobody presents.
+
+        `owner` is None for one who was erased, or whose enrolment was cut short.
+        """
+        self.owner = owner
+
+    def tell(self, cue: Cue, attempt: Attempt) -> None:
+        """Calls `show`. A presenter that needs more than the outcome overrides this instead."""
+        self.show(cue, attempt.outcome, attempt.reason)
+
     def show(self, cue: Cue, outcome: Outcome, reason: str | None) -> None:
         """Tells the result, which is on disk by now."""
 
@@ -59,4 +73,5 @@ class Presenter(Plugin[OptionsT]):
 
     async def measure(self, cue: Cue, what: str, last: str | None) -> str:
         """Asks for the value of one of a SETTING's conditions. `last` is the one before."""
-        raise Pause(f"SETTING {cue.place.setting} needs {what}; give it with --condition")
+        hint = CommandHint(" with --condition")
+        raise Pause(f"SETTING {cue.place.setting} needs {what}; give it", hint)

@@ -1,5 +1,6 @@
 """What a tester is told and when they are waited for, at a terminal and on a screen alike."""
 
+from biorig.method.events import Attempt
 from biorig.method.vocabulary import Offering, Outcome, Role
 from biorig.plugin.request import Cue, Progress
 from biorig.plugin.results import TIME_OUT
@@ -44,16 +45,23 @@ def offerings_in_words(cue: Cue) -> dict[str, str]:
     return {modality: words[offering] for modality, offering in cue.modalities.items()}
 
 
+def label_in_words(cue: Cue) -> str:
+    """Returns which enrolment the tester is to name or to pick on the TOE, if any."""
+    if not cue.label:
+        return ""
+    return f"The enrolment of {cue.place.claim or cue.place.subject} is {cue.label}"
+
+
 def outcome_in_words(cue: Cue, outcome: Outcome) -> str:
     has_enrolled = cue.place.role is Role.ENROLMENT and outcome is Outcome.MATCH
     return "Enrolled" if has_enrolled else outcome
 
 
-def is_good_for_toe(cue: Cue, outcome: Outcome) -> bool | None:
+def is_good_for_toe(cue: Cue, attempt: Attempt) -> bool | None:
     """Returns whether the TOE decided rightly, or None where there was no decision."""
-    if outcome not in (Outcome.MATCH, Outcome.NON_MATCH):
+    if attempt.outcome not in (Outcome.MATCH, Outcome.NON_MATCH):
         return None
-    return outcome is cue.kind.right_outcome
+    return not cue.kind.is_wrong(attempt.outcome, attempt.attack_detected)
 
 
 class Readiness:

@@ -25,6 +25,7 @@ class Cue:
     artefact: str | None = None  # its id in the register
     # What is presented to each of this cue's modalities, if the TOE has more than one.
     modalities: Mapping[str, Offering] = field(default_factory=dict)
+    label: str | None = None  # of the enrolment, where a tester must name or pick it on the TOE
 
     @property
     def kind(self) -> Kind:

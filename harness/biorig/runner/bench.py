@@ -128,8 +128,13 @@ class Bench:
     async def measure(self, cue: Cue, what: str, last: str | None) -> str:
         return await self._wait_for_tester(self.presenter.measure(cue, what, last))
 
+    async def was_lost(self, reference: str, owner: str) -> bool:
+        return await self._wait_for_tester(cast(Enrols, self.adapter).was_lost(reference, owner))
+
     async def _wait_for_tester(self, prompt: Coroutine[Any, Any, T]) -> T:
         try:
             return await self.watchdog.call(prompt, math.inf, grace=0)
+        except Pause:
+            raise
         except BiorigError as error:
             raise Pause(describe(error)) from error

@@ -43,6 +43,17 @@ class InboxReader:
             task.cancel()
             await asyncio.gather(task, return_exceptions=True)
 
+    async def let_changes_in(self) -> bool:
+        """Does nothing else for as long as changes wait for their turn. Returns whether any did."""
+        control = self._control
+        if not control.do_changes_wait():
+            return False
+        await self._recorder.commit()
+        while control.do_changes_wait() and not control.stopping.is_set():
+            await self.serve()
+            await asyncio.sleep(LOOK_EVERY_S / 10)
+        return True
+
     async def serve(self, only_rulings: bool = False) -> None:
         """Writes the amendments that were posted, or refuses them, and answers each."""
         if monotonic() < self._next_look:
@@ -71,6 +82,7 @@ class InboxReader:
 
     def _pause(self, request: Paused) -> None:
         by, reason = request.by, request.reason
+        assert by
         if isinstance(reason, str):
             self._control.halt(f"{reason} ({by.name})", by)
         else:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
+from biorig.errors import CommandHint
 from biorig.method.events import IN_A_NOTE
 from biorig.method.profile.setting import Condition
 from biorig.plugin import Cue, Pause
@@ -26,6 +27,7 @@ class ConditionReader:
         self._bench = bench
         self._given = {name: str(value) for name, value in given.items()}
         self._last: dict[tuple[str, str], str] = {}
+        self._out_of_range: dict[tuple[str, str], str] = {}  # each value, until it is asked again
 
     async def read(self, cue: Cue, conditions: tuple[Condition, ...]) -> tuple[Values, str]:
         """Returns the values for the journal, and for a note, a line for each that is free text."""
@@ -51,16 +53,20 @@ class ConditionReader:
         for condition in conditions:
             if not condition.allows(value := values[condition.name]):
                 self._given.pop(condition.name.lower(), None)
-                self._last.pop((cue.place.setting, condition.name), None)
+                key = cue.place.setting, condition.name
+                self._out_of_range[key] = describe(self._last.pop(key, value))
                 if not self._bench.presenter.attended:
                     found = "something else" if value == IN_A_NOTE else value
                     raise Pause(
                         f"{condition.name} is {found}, and SETTING {cue.place.setting} needs "
-                        f"{condition.allowed}; put that right, and give it with --condition"
+                        f"{condition.allowed}; put that right, and give its value",
+                        CommandHint(" with --condition"),
                     )
 
     async def _value(self, cue: Cue, condition: Condition) -> float | str:
         key, complaint = (cue.place.setting, condition.name), ""
+        if refused := self._out_of_range.pop(key, None):
+            complaint = f"{refused} is out of range, and was recorded. Put that right, then give "
         while True:
             text = self._given.get(condition.name.lower())
             if text is None:
@@ -71,7 +77,7 @@ class ConditionReader:
                 value = condition.read(describe(text))
             except ValueError as error:
                 if self._given.pop(condition.name.lower(), None) is not None:
-                    raise Pause(f"--condition: {error}") from None
+                    raise Pause(CommandHint("--condition: "), str(error)) from None
                 if self._bench.control.stopping.is_set():  # a presenter may never give in
                     raise Pause(self._bench.control.reason) from None
                 complaint = f"{error}. "

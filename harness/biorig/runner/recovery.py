@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from biorig.errors import BiorigError
+from biorig.errors import BiorigError, CommandHint
 from biorig.method import events
 from biorig.method.profile.revision import differences
 from biorig.plugin import Identity, Pause, ReferenceLost
@@ -66,6 +66,7 @@ class Remover:
         inbox: InboxReader,
         recovery: Recovery,
         forget_lost: bool,
+        ids: Mapping[str, str],
     ) -> None:
         self._evaluation = evaluation = recorder.evaluation
         self._recorder = recorder
@@ -74,6 +75,27 @@ class Remover:
         self._inbox = inbox
         self._recovery = recovery
         self._forgettable = set(evaluation.enrolments.held.values() if forget_lost else ())
+        self._ids = ids
+        self._unconfirmed = set(self._forgettable if bench.presenter.attended else ())
+
+    async def is_lost(self, reference: str) -> bool:
+        """Asks the tester whether a reference is gone, and notes that it was asked."""
+        owner = self._turn_to(reference)
+        is_lost = await self._bench.was_lost(reference, owner or reference)
+        self._unconfirmed.remove(reference)
+        return is_lost
+
+    def is_unconfirmed(self, reference: str) -> bool:
+        """Whether this sitting may forget it, and the tester has yet to be asked."""
+        return reference in self._unconfirmed
+
+    def _turn_to(self, reference: str) -> str | None:
+        """Tells the presenter whose reference it is, and returns that SUBJECT's id."""
+        enrolments = self._evaluation.enrolments
+        made = (s for s, (_, last) in enrolments.last.items() if last.reference == reference)
+        owner = self._ids.get(enrolments.holder(reference) or next(made, reference))
+        self._bench.presenter.turn_to_reference(owner)
+        return owner
 
     async def remove(self, reference: str) -> None:
         """Takes the next of a removal's two steps: seeing that it is there, then removing it."""
@@ -83,6 +105,8 @@ class Remover:
         await self._recovery.ensure_open()
         try:
             if not self._evaluation.enrolments.is_held(reference):
+                if bench.presenter.attended:
+                    self._turn_to(reference)
                 found = await self._inbox.ruling_meanwhile(bench.remove(reference, template))
                 self._removed(reference, bool(found))
             elif await bench.holds(reference, template):
@@ -98,7 +122,8 @@ class Remover:
         if reference not in self._forgettable:
             raise Pause(
                 f"{ReferenceLost()}; plug in the unit that was used before or, "
-                "if the reference is really gone, add --forget-lost"
+                "if the reference is really gone, say so when you resume",
+                CommandHint(" (--forget-lost)"),
             )
         self._forgettable.remove(reference)
         if self._evaluation.created.traits.modalities:  # the other parts may still hold theirs
@@ -108,4 +133,5 @@ class Remover:
 
     def _removed(self, reference: str, found: bool) -> None:
         self._attachments.discard(reference)
+        self._unconfirmed.discard(reference)
         self._recorder.note(events.Removed(now(), reference, found))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar, TypeVarTuple
 
-from biorig.errors import BiorigError
+from biorig.errors import BiorigError, CommandHint
 from biorig.method import events
 from biorig.method.events import Attempt, Place
 from biorig.method.plan.next_step import (
@@ -20,13 +20,14 @@ from biorig.method.plan.outstanding import why_nothing_is_due
 from biorig.method.status import Status
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import RULES, State
-from biorig.plugin import Pause, Progress, ReferenceLost
+from biorig.plugin import Pause, PausedByTester, Progress, ReferenceLost, Unlocks
+from biorig.plugin.adapter import RelayedAdapter
 from biorig.plugin.faults import abandon, logged
 from biorig.runner.attachments import Attachments
 from biorig.runner.attempt import AttemptStep, cue_for
 from biorig.runner.bench import Bench, describe
 from biorig.runner.clock import ClockWatch
-from biorig.runner.control import SittingOptions
+from biorig.runner.control import Beginning, SittingOptions
 from biorig.runner.inbox import LOOK_EVERY_S, InboxReader
 from biorig.runner.measurement import ConditionReader
 from biorig.runner.recorder import Recorder, now
@@ -54,6 +55,7 @@ class Run:
         technology_setup: TechnologySetup,
         ids: Mapping[str, str],
         pseudonym_of: Callable[[str], str | None],
+        beginning: Beginning = Beginning.ASKED,
     ) -> None:
         self._evaluation = recorder.evaluation
         self._planner = Planner(recorder.evaluation)
@@ -64,11 +66,19 @@ class Run:
         self._technology_setup = technology_setup
         self._ids = ids
         self._by = by
+        self._attacker = options.attacker or pseudonym_of(by.name) or by.name
+        self._beginning = beginning
         self._attachments = Attachments(recorder)
         self._inbox = InboxReader(recorder, bench.control, bench.presenter.attended)
         self._recovery = Recovery(recorder, bench)
         self._remover = Remover(
-            recorder, bench, self._attachments, self._inbox, self._recovery, options.forget_lost
+            recorder,
+            bench,
+            self._attachments,
+            self._inbox,
+            self._recovery,
+            options.forget_lost,
+            ids,
         )
         self._meter = ConditionReader(bench, options.conditions, pseudonym_of)
         self._clock = ClockWatch()
@@ -80,26 +90,58 @@ class Run:
         """Runs to the end or a pause. Raises only if the device never opens, or the store fails."""
         self._recorder.on_attempt = lambda seq, attempt: self._tell(on_attempt, seq, attempt)
         self._recorder.on_status = lambda status: self._tell(on_status, status)
-        note, options = self._recorder.note, self._options
         await self._abort_if_asked()  # before the device, whose failure may be the reason
         if not self._evaluation.has_ended or self._planner.next_step(now()):
             try:
-                identity = self._bench.identity or await self._bench.open()
-                present = None if options.present is None else tuple(options.present)
-                note(events.Started(now(), self._by, __version__, present, options.practice, RULES))
-                self._recovery.opened(identity)
+                if not self._is_continued():
+                    await self._begin()
                 await self._take_steps()
             except Pause as pause:
                 self._clock_has_jumped()
-                is_asked = self._control.cause and str(pause) == self._control.reason
-                reason = self._reason_given() if is_asked else describe(pause)
-                note(events.Paused(now(), self._control.by or self._by, reason))
+                self._note_pause(pause)
         await self._recorder.commit()
         if self._has_presented and not self._bench.presenter.attended:
             with suppress(BiorigError):  # or a robot would leave its last sample on the sensor
                 await self._bench.watchdog.call(
                     self._bench.presenter.lift(), self._bench.device_timeout_s
                 )
+
+    def _is_continued(self) -> bool:
+        """Whether the journal still has this tester's sitting open, so that none need begin."""
+        evaluation = self._evaluation
+        return (
+            self._beginning is Beginning.CONTINUED
+            and evaluation.state is not State.PAUSED
+            and evaluation.acts.behind([evaluation.seq + 1]) == [self._by.act()]
+        )
+
+    async def _begin(self) -> None:
+        identity, options = self._bench.identity or await self._bench.open(), self._options
+        started = events.Started(
+            now(),
+            self._by,
+            __version__,
+            present=None if options.present is None else tuple(options.present),
+            practice=options.practice,
+            rules=RULES,
+            attacker=options.attacker,
+            automatic=self._beginning is not Beginning.ASKED,
+        )
+        self._recorder.note(started)
+        self._recovery.opened(identity)
+
+    def _note_pause(self, pause: Pause) -> None:
+        """Records a pause in the name of whoever asked for it, if anybody did."""
+        control = self._control
+        is_asked = control.stopping.is_set() and str(pause) == control.reason
+        if is_asked and control.is_stepping_aside:
+            return
+        by = "tester" if isinstance(pause, PausedByTester) else control.by if is_asked else None
+        # The tester of a server's bench has no command line.
+        parts = (p for p in pause.parts if not (self._by.checked and isinstance(p, CommandHint)))
+        words = describe("".join(parts))
+        reason = self._reason_given() if is_asked and control.cause else words
+        self._recorder.note(events.Paused(now(), self._by if isinstance(by, str) else by, reason))
 
     async def _abort_if_asked(self) -> None:
         if self._control.aborting:
@@ -115,6 +157,7 @@ class Run:
     async def _take_steps(self) -> None:
         evaluation = self._evaluation
         while True:
+            await self._inbox.let_changes_in()
             self._clock_has_jumped()
             if evaluation.state is State.RUNNING:
                 await self._inbox.serve()
@@ -227,15 +270,18 @@ class Run:
         cue, attended = cue_for(evaluation, place, self._ids, artefact), bench.presenter.attended
         if attended:
             await recorder.commit()
+            if kind.needs_reference:
+                cue.label = await self._look_up_reference(place)
             progress = Progress(evaluation.trials_done, evaluation.trials_planned)
             await self._wait_for_tester(place, bench.ready(cue, progress))
             recorder.journal.store.require_free_space()
-        if self._clock_has_jumped():
+        were_changes = await self._inbox.let_changes_in()
+        if self._clock_has_jumped() or (were_changes and self._planner.next_step(now()) != place):
             raise _Overtaken
 
         # Unattended, this one commit also carries the last result.
         intent = events.Intent(
-            now(), place, artefact, self._options.attacker if kind.takes_attacker else None
+            now(), place, artefact, self._attacker if kind.takes_attacker else None
         )
         recorder.note(intent)
         await recorder.commit(hurried=True)
@@ -245,7 +291,7 @@ class Run:
         ending = await self._inbox.ruling_meanwhile(step.make())
         if attended and isinstance(ending, Attempt):
             await recorder.commit()
-            self._tell(bench.presenter.show, cue, ending.outcome, ending.reason)
+            self._tell(bench.presenter.tell, cue, ending)
 
         if step.failure is None:
             self._recovery.went_well()
@@ -255,6 +301,20 @@ class Run:
             self._remover.forget(step.reference)
         else:
             await self._recovery.recover(step.failure)
+
+    async def _look_up_reference(self, place: Place) -> str | None:
+        """Forgets this ATTEMPT's reference if the tester says it is lost. Returns its label, if any."""
+        adapter, remover = self._bench.adapter, self._remover
+        reference = self._evaluation.enrolments.held.get(place.claim or place.subject)
+        if (
+            reference
+            and remover.is_unconfirmed(reference)
+            and await self._wait_for_tester(place, remover.is_lost(reference))
+        ):
+            remover.forget(reference)
+            raise _Overtaken
+        has_labels = isinstance(adapter, RelayedAdapter) and not adapter.can(Unlocks)
+        return (reference or place.subject) if has_labels else None
 
     def _tell(self, listener: Callable[[*Args], None], *args: *Args) -> None:
         """Calls a listener. One that fails, such as on a closed pipe, pauses the run."""

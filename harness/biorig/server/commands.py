@@ -4,34 +4,59 @@ Whoever starts or stops its sitting holds the lock of its feed meanwhile.
 """
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar, cast
 
 from biorig.errors import BadInput, NotAllowed, NotFound
-from biorig.lab.change.amendments import Abort, Pause
+from biorig.lab.change.amendments import Abort, Pause, Skip, TopUp, Withdraw, WithdrawConsent
 from biorig.lab.change.revision import Amend
-from biorig.lab.change.submit import POLL_S, Amendment, Change, NotRunning, check, post, submit
+from biorig.lab.change.submit import (
+    POLL_S,
+    Amendment,
+    Change,
+    NotRunning,
+    check,
+    post,
+    rehearse,
+    submit,
+)
 from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.privacy.erasure import Erase, Erasure
+from biorig.lab.privacy.strike import Strike
 from biorig.lab.reports import issue
 from biorig.lab.run.sitting import resolved
+from biorig.method import events
 from biorig.method.events import Actor
 from biorig.method.verdict.product import judge
-from biorig.runner.control import SittingOptions
-from biorig.server import documents
+from biorig.runner.control import Beginning, SittingOptions
+from biorig.server import documents, turns
+from biorig.server.benches import standing
+from biorig.server.benches.feed import Waiting
 from biorig.server.benches.sitting import Booking, ServedSitting
 from biorig.server.server import Server
+from biorig.server.turns import Turn
 from biorig.store import server_state
 
 T = TypeVar("T")
 
 CLAIM_CHECKS = 6  # since whoever else checks a claim holds it for that moment
 OPENING_S = 20  # after this, a start is answered although the device has not opened yet
-PATIENCE_S = 45  # for a sitting to end its ATTEMPT; above the usual time-out of one
+PATIENCE_S = 45  # for a sitting to take a change; another program's must first end its ATTEMPT
 
-_REMOVALS_ONLY = SittingOptions(present=())
+_CUT_SHORT = "the tester left it out"
+_NAMES: dict[type, str] = {
+    Withdraw: "withdrawal of an ATTEMPT",
+    Skip: "skip",
+    TopUp: "top-up",
+    WithdrawConsent: "withdrawal of a consent",
+    Amend: "amendment",
+    Erase: "erasure",
+    Strike: "striking out of a note",
+}
 
 
 async def start(
@@ -40,37 +65,57 @@ async def start(
     by: Actor,
     options: SittingOptions,
     bench: str | None = None,
+    seen_mark: str | None = None,
+    as_before: Collection[str] = (),
 ) -> None:
     """Books a sitting, at its own bench unless another is given. Returns once it runs or queues.
 
-    A sitting that it has already gives way, and the new one keeps the bench.
+    A sitting that it has already gives way, and the new one keeps the bench. The options that
+    `as_before` names are taken from the last sitting.
     """
     benches, id_ = server.benches, stored.id
     async with benches.feeds[id_].lock:
         options = await asyncio.to_thread(_resolved, stored, options)
-        if sitting := benches.sittings.get(id_):
-            booked = sitting.booking
-            NotAllowed.unless(
-                bench in (None, booked.bench), f"it is at bench {booked.bench}; pause it first"
+        if as_before:
+            before = await asyncio.to_thread(
+                standing.last_options, stored, benches.sittings.get(id_)
             )
-            if (booked.by, booked.options) != (by, options) or sitting.control.stopping.is_set():
-                async with benches.aside(id_, "another sitting begins", by, options):
-                    pass
+            options = replace(options, **{name: getattr(before, name) for name in as_before})
+        sitting = benches.sittings.get(id_)
+        is_same = bool(sitting and sitting.is_as_asked(by, options))
+        turns.refuse_if_changed(benches, id_, seen_mark, stops_it=not is_same)
+        if sitting:
+            booked = sitting.booking
+            if bench not in (None, booked.bench):
+                raise NotAllowed(f"it is at bench {booked.bench}; pause it first")
+            if not is_same:
+                await benches.hand_over(Booking(id_, booked.bench, by, options))
         else:
             await _refuse_elsewhere(stored)
             server.config.require(name := bench or await bench_of(stored))
             await benches.book(Booking(id_, name, by, options))
+        if not is_same:
+            takes_over = sitting and sitting.booking.by.name != by.name
+            what = "took over" if takes_over else "began a sitting"
+            benches.feeds[id_].mark_anew(f"{by.name} {what}")
         sitting = benches.sittings[id_]
 
-    def is_answerable() -> object:
-        is_asking = sitting.presenter and sitting.presenter.screen.prompt
-        return sitting.has_begun or sitting.has_ended or is_asking or benches.position(sitting)
-
-    await sitting.feed.signal.until(is_answerable, OPENING_S)
+    await _opened(server, sitting)
     if sitting.failure:
         raise sitting.failure
     if bench:
         await asyncio.to_thread(server_state.place, server.store, id_, bench)
+
+
+async def _opened(server: Server, sitting: ServedSitting) -> None:
+    """Returns once a sitting runs, queues or has failed, or else after a while."""
+
+    def is_answerable() -> object:
+        is_asking = sitting.presenter and sitting.presenter.screen.prompt
+        is_queued = server.benches.position(sitting)
+        return sitting.has_begun or sitting.has_ended or is_asking or is_queued
+
+    await sitting.feed.signal.until(is_answerable, OPENING_S)
 
 
 def _resolved(stored: StoredEvaluation, options: SittingOptions) -> SittingOptions:
@@ -89,14 +134,28 @@ async def bench_of(stored: StoredEvaluation) -> str:
     return bench
 
 
-async def pause(server: Server, stored: StoredEvaluation, why: Why) -> None:
+async def pause(
+    server: Server, stored: StoredEvaluation, why: Why, seen_mark: str | None = None
+) -> None:
     """Pauses its sitting, here or in another program, or takes it out of its queue."""
-    async with server.benches.feeds[stored.id].lock:
+    feed = server.benches.feeds[stored.id]
+    async with feed.lock:
+        turns.refuse_if_changed(server.benches, stored.id, seen_mark, stops_it=True)
         if sitting := server.benches.sittings.get(stored.id):
+            feed.mark_anew(f"{why.actor.name} paused it")
             sitting.pause(why)
             await sitting.ended()
         else:
             await submit(stored, Pause(), why, PATIENCE_S)
+
+
+def pause_in_turn(
+    server: Server, stored: StoredEvaluation, why: Why, seen_mark: str | None
+) -> Turn[None]:
+    """Queues a pause for when the ATTEMPT in hand has ended."""
+    turns.refuse_if_changed(server.benches, stored.id, seen_mark, stops_it=False)
+    work = partial(pause, server, stored, why, seen_mark)
+    return turns.between_attempts(server.benches, stored.id, Waiting(why.actor.name, "pause"), work)
 
 
 async def amend(
@@ -106,41 +165,74 @@ async def amend(
     why: Why,
     interrupts: Callable[[ServedSitting], bool] = lambda _: False,
 ) -> T:
-    """Makes an amendment: through its sitting, where that can take it as it goes.
+    """Makes an amendment through its sitting, if it has one. As it is, this suits rulings.
 
-    A sitting of which `interrupts` is true steps aside instead, and its ATTEMPT is VOID.
+    A sitting of which `interrupts` is true steps aside instead.
     """
     benches, feed = server.benches, server.benches.feeds[stored.id]
-
-    def is_in_the_way() -> bool:
-        sitting = benches.sittings.get(stored.id)
-        return not (sitting and sitting.loaded) or interrupts(sitting)
-
     with feed.changing():
         while True:
             async with feed.lock:
-                if is_in_the_way():
-                    await _check_first(server, stored, amendment, why)
-                if is_in_the_way():  # still
-                    async with benches.aside(stored.id, "for an amendment", why.actor):
+                sitting = benches.sittings.get(stored.id)
+                if not (sitting and sitting.loaded) or interrupts(sitting):
+                    async with benches.aside(stored.id, _CUT_SHORT):
                         return await submit(stored, amendment, why, PATIENCE_S)
             with suppress(NotRunning):
                 return await post(stored, amendment, why, PATIENCE_S)
             await asyncio.sleep(POLL_S)
 
 
-async def change(
+async def change(server: Server, stored: StoredEvaluation, change: Change[T], why: Why) -> T:
+    """Makes a change between two ATTEMPTs, and returns once it is on disk."""
+    return await result_of(server, stored, await queue_change(server, stored, change, why))
+
+
+async def result_of(server: Server, stored: StoredEvaluation, turn: Turn[T]) -> T:
+    """Returns the result of queued work, once a sitting that stepped aside for it is back."""
+    result = await asyncio.shield(turn.task)
+    if sitting := server.benches.sittings.get(stored.id):
+        await _opened(server, sitting)  # or the status would call it interrupted
+    return result
+
+
+async def queue_change(
+    server: Server, stored: StoredEvaluation, change: Change[T], why: Why
+) -> Turn[T]:
+    """Queues a change for when the ATTEMPT in hand has ended. The sitting then goes on.
+
+    Only the sitting's own tester cuts an ATTEMPT short, by leaving out the very one in hand.
+    """
+    benches, name = server.benches, why.actor.name
+    sitting, is_posted = benches.sittings.get(stored.id), isinstance(change, Amendment)
+    made: list[events.Amendment] = []
+    if sitting and (not is_posted or (sitting.presenter and sitting.is_in_mid_step())):
+        made = await asyncio.to_thread(rehearse, stored, change, why)  # so a refusal comes now
+
+    def cuts_in() -> bool:
+        sitting = benches.sittings[stored.id]
+        return sitting.booking.by.name == name and any(map(sitting.is_left_out_by, made))
+
+    async def work() -> T:
+        if isinstance(change, Amendment):
+            amendment = cast(Amendment[T], change)
+            return await amend(server, stored, amendment, why, ServedSitting.is_in_mid_step)
+        return await _with_the_claim(server, stored, change, why, _CUT_SHORT)
+
+    waiting = Waiting(name, _NAMES.get(type(change), "change"))
+    return turns.between_attempts(benches, stored.id, waiting, work, cuts_in)
+
+
+async def _with_the_claim(
     server: Server,
     stored: StoredEvaluation,
     change: Change[T],
     why: Why,
-    reason: str = "for a change",
-    then: SittingOptions | None = None,
+    words: str,
+    then: Callable[[Booking], Booking] | None = None,
 ) -> T:
-    """Makes a change that needs the claim. Its sitting pauses for `reason`, and then goes on."""
-    await _check_first(server, stored, change, why)
+    """Makes a change now, while its sitting steps aside."""
     benches, feed = server.benches, server.benches.feeds[stored.id]
-    async with feed.lock, benches.aside(stored.id, reason, why.actor, then):
+    async with feed.lock, benches.aside(stored.id, words, then):
         await _refuse_elsewhere(stored)
         with feed.changing():
             return await submit(stored, change, why)
@@ -148,13 +240,21 @@ async def change(
 
 async def abort(server: Server, stored: StoredEvaluation, why: Why) -> None:
     """Ends it at once. Its references are removed when its bench is free."""
-    await change(server, stored, Abort(), why, "it is being aborted", _REMOVALS_ONLY)
+    if stored.id in server.benches.sittings:  # a refusal must not cost it an ATTEMPT
+        await asyncio.to_thread(check, stored, Abort(), why)
+
+    def removals(booked: Booking) -> Booking:
+        return _removals(stored, booked.bench, why.actor)
+
+    await _with_the_claim(server, stored, Abort(), why, "it is being aborted", removals)
+    server.benches.feeds[stored.id].mark_anew(f"{why.actor.name} aborted the evaluation")
     await _book_removals(server, stored, why.actor)
 
 
 async def erase(server: Server, stored: StoredEvaluation, person: str, why: Why) -> Erasure:
     """Erases a person. Their references are removed when its bench is free."""
     erasure = await change(server, stored, Erase(person), why)
+    server.benches.feeds[stored.id].refusals.clear()  # they may name the person
     await _book_removals(server, stored, why.actor)
     return erasure
 
@@ -187,14 +287,6 @@ async def authorise(
         return await server.workers.run_on(issue.authorise, stored, why, lab_file, **printed)
 
 
-async def _check_first(
-    server: Server, stored: StoredEvaluation, change: Change[T], why: Why
-) -> None:
-    """Raises a refusal now, so that it does not cost a sitting its ATTEMPT or its prompt."""
-    if stored.id in server.benches.sittings:
-        await asyncio.to_thread(check, stored, change, why)
-
-
 async def _refuse_elsewhere(stored: StoredEvaluation) -> None:
     for _ in range(CLAIM_CHECKS):
         if not await asyncio.to_thread(stored.is_claimed):
@@ -216,4 +308,8 @@ async def _book_removals(server: Server, stored: StoredEvaluation, by: Actor) ->
         if await asyncio.to_thread(is_due) and stored.id not in server.benches.sittings:
             with suppress(NotAllowed, NotFound):
                 server.config.require(bench := await bench_of(stored))
-                await server.benches.book(Booking(stored.id, bench, by, _REMOVALS_ONLY))
+                await server.benches.book(_removals(stored, bench, by))
+
+
+def _removals(stored: StoredEvaluation, bench: str, by: Actor) -> Booking:
+    return Booking(stored.id, bench, by, SittingOptions(present=()), Beginning.AUTOMATIC)

@@ -1,14 +1,16 @@
 """What a bench shows, and the answers of its tester or its tooling."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from biorig.errors import BadInput, CannotWork, NotAllowed
 from biorig.lab.core.attempt_record import AttemptRecord
+from biorig.server import turns
 from biorig.server.auth import Caller
 from biorig.server.benches.config import TOOLING
-from biorig.server.benches.screen import Screen, StalePrompt
+from biorig.server.benches.feed import Waiting
+from biorig.server.benches.screen import Result, Screen, StalePrompt
 from biorig.server.benches.sitting import ServedSitting
 from biorig.server.benches.tooling import WORDS, Observation
 from biorig.server.server import Server
@@ -25,7 +27,11 @@ class SittingView:
     ahead: int = 0  # in the bench's queue
     tester: str | None = None  # the one who may answer
     seconds_left: float | None = None
+    mark: str = ""  # to give back as `seen_mark`
+    in_hand: bool = False  # a tester's ATTEMPT has begun, so a pause or a take-over would void it
+    waiting: list[Waiting] = field(default_factory=list)  # for the ATTEMPT in hand to end
     # The rest is not for viewers.
+    refusal: str | None = None  # of the caller's last change, if that came after it had waited
     present: list[str] | None = None  # None for everybody
     screen: Screen | None = None  # on an attended bench
     problem: str | None = None  # what ended the last sitting, where the journal cannot say
@@ -40,30 +46,43 @@ class Answered:
 def view(server: Server, id_: str, caller: Caller) -> SittingView:
     """Returns what the evaluation's bench shows to that caller."""
     feed, sitting = server.benches.feeds[id_], server.benches.sittings.get(id_)
-    if not sitting:
-        problem = feed.problem if caller.sees_crew else None
-        return SittingView(id_, feed.version, "idle", problem=problem)
-    booking, ahead = sitting.booking, server.benches.position(sitting)
+    problem, refusal = feed.problem if caller.sees_crew else None, feed.refusals.get(caller.name)
     seen = SittingView(
         evaluation=id_,
         version=feed.version,
+        state="idle",
+        mark=turns.mark_of(server.benches, id_),
+        refusal=refusal and server.hide.all(refusal),
+    )
+    if not sitting:
+        return replace(seen, problem=problem and server.hide.all(problem))
+    booking, ahead = sitting.booking, server.benches.position(sitting)
+    seen = replace(
+        seen,
         state="queued" if ahead else "running" if sitting.has_begun else "opening",
         bench=booking.bench,
         ahead=ahead,
         tester=booking.by.name,
         seconds_left=sitting.seconds_left,
+        in_hand=sitting.is_at_stake,
+        waiting=[*feed.waiting] if sitting.in_hand else [],
     )
     if sitting.control.stopping.is_set():
-        seen = replace(seen, state="stopping")
+        seen = replace(seen, state="opening" if sitting.control.is_stepping_aside else "stopping")
     if not (caller.sees_crew and (loaded := sitting.loaded)):
         return seen
     subjects, present = loaded.evaluation.roster.subjects, booking.options.present
     firsts = (loaded.who.get(subjects[person][0]) for person in present or ())
+    screen = sitting.presenter.screen if sitting.presenter else None
     return replace(
         seen,
         present=None if present is None else [who.person for who in firsts if who],
-        screen=sitting.presenter.screen if sitting.presenter else None,
+        screen=screen and replace(screen, last=without_paths(server, screen.last)),
     )
+
+
+def without_paths(server: Server, last: Result | None) -> Result | None:
+    return replace(last, reason=server.hide.all(last.reason)) if last and last.reason else last
 
 
 async def answer(
@@ -124,4 +143,4 @@ async def next_task(server: Server, id_: str, caller: Caller, wait_s: float) -> 
 def _refuse_others(sitting: ServedSitting, caller: Caller) -> None:
     """Raises unless the caller began the sitting, whose ATTEMPTs are in that name."""
     tester = sitting.booking.by.name
-    NotAllowed.unless(caller.name == tester, f"this is {tester}'s sitting; start one to take over")
+    NotAllowed.unless(caller.name == tester, f"this is {tester}'s sitting; take it over first")

@@ -1,7 +1,6 @@
 """Changing an evaluation that has begun. Each change names the token's holder."""
 
 from asyncio import to_thread
-from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import Response
@@ -21,8 +20,9 @@ from biorig.api.bodies import (
     Upload,
     WithDocuments,
 )
+from biorig.api.downloads import download
 from biorig.api.route import Routes, Seq, Stored, TheServer, Who
-from biorig.api.routes.reports import download
+from biorig.api.routes.sittings import status_after
 from biorig.lab.change import amendments
 from biorig.lab.change.submit import Amendment
 from biorig.lab.core.status import status
@@ -32,7 +32,6 @@ from biorig.lab.privacy.personal_data import personal_files
 from biorig.method.status import Status
 from biorig.server import commands
 from biorig.server.auth import Caller, Right
-from biorig.server.benches.sitting import ServedSitting
 from biorig.server.documents import Documents
 from biorig.server.reports import zipped
 from biorig.server.server import Server
@@ -82,15 +81,10 @@ class Strike(Body):
 
 
 async def _amend(
-    server: Server,
-    caller: Caller,
-    stored: Stored,
-    amendment: Amendment[None],
-    body: Reasoned,
-    interrupts: Callable[[ServedSitting], bool] = lambda _: False,
+    server: Server, caller: Caller, stored: Stored, amendment: Amendment[None], body: Reasoned
 ) -> Status:
-    await commands.amend(server, stored, amendment, body.why(caller), interrupts)
-    return await to_thread(status, stored)  # from the disk, which is sure to have it by now
+    turn = await commands.queue_change(server, stored, amendment, body.why(caller))
+    return await status_after(turn, server, caller, stored)
 
 
 @routes("POST /attempts/{seq}/withdraw", Right.TEST)
@@ -98,29 +92,28 @@ async def withdraw(
     server: TheServer, caller: Who, stored: Stored, seq: Seq, body: Reasoned
 ) -> Status:
     """Makes it VOID, so that it is made again. A result against the TOE needs an evaluator."""
-    return await _amend(
-        server, caller, stored, amendments.Withdraw(seq), body, ServedSitting.is_in_mid_step
-    )
+    return await _amend(server, caller, stored, amendments.Withdraw(seq), body)
 
 
 @routes("POST /skip", Right.TEST)
 async def skip(server: TheServer, caller: Who, stored: Stored, body: Skip) -> Status:
     """Leaves out what is still due for a TEST, a SETTING or some SUBJECTs."""
     skip = amendments.Skip(body.test, body.setting, body.subjects)
-    return await _amend(server, caller, stored, skip, body, ServedSitting.is_in_mid_step)
+    return await _amend(server, caller, stored, skip, body)
 
 
 @routes("POST /top-up", Right.EVALUATE)
 async def top_up(server: TheServer, caller: Who, stored: Stored, body: TopUp) -> Status:
     """Adds the TRIALs that a short TEST lacks."""
     top_up = amendments.TopUp(body.test, body.setting, body.subject, body.trials)
-    return await _amend(server, caller, stored, top_up, body, ServedSitting.is_clearing_up)
+    return await _amend(server, caller, stored, top_up, body)
 
 
 @routes("POST /rule", Right.EVALUATE)
 async def rule(server: TheServer, caller: Who, stored: Stored, body: PointRuling) -> Status:
     """Accepts an open point, or upholds it."""
-    return await _amend(server, caller, stored, amendments.Rule(body.point, body.upheld), body)
+    await commands.amend(server, stored, amendments.Rule(body.point, body.upheld), body.why(caller))
+    return await to_thread(status, stored)
 
 
 @routes("POST /amend", Right.TEST)
@@ -139,7 +132,7 @@ async def withdraw_consent(
 ) -> Status:
     """Takes a person out for good. Their results stay."""
     withdrawal = amendments.WithdrawConsent(body.person)
-    return await _amend(server, caller, stored, withdrawal, body, ServedSitting.is_in_mid_step)
+    return await _amend(server, caller, stored, withdrawal, body)
 
 
 @routes("POST /erase", Right.EVALUATE)
@@ -160,4 +153,4 @@ async def strike(server: TheServer, caller: Who, stored: Stored, body: Strike) -
 async def export_person(stored: Stored, pseudonym: str) -> Response:
     """All that the evaluation holds about that SUBJECT's person."""
     files = await to_thread(personal_files, stored, pseudonym)
-    return download("person.zip", await to_thread(zipped, files))
+    return download("person.zip", await to_thread(zipped, files), stored.id, pseudonym)

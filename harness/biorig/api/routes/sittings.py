@@ -1,21 +1,33 @@
 """Work at the bench: starting and pausing, prompts, and tooling's outcomes."""
 
-from typing import Annotated
+from asyncio import to_thread
+from typing import Annotated, cast
 
-from fastapi import Query
+from fastapi import Query, Response
+from msgspec import json
 from pydantic import Field
 
 from biorig.api.bodies import ONE_LINE, Body, ChosenCause, Flag, Key, Name, Names, Note, Reasoned
 from biorig.api.route import Routes, Stored, TheServer, Who
+from biorig.lab.core.status import status
 from biorig.method.profile.fields import MAX_NAME_LENGTH
 from biorig.method.status import Status
 from biorig.runner.control import SittingOptions
 from biorig.server import commands, prompts
-from biorig.server.auth import Right
+from biorig.server.auth import Caller, Right
 from biorig.server.benches.tooling import Observation, Word
 from biorig.server.prompts import Answered, SittingView
+from biorig.server.server import Server
+from biorig.server.turns import Turn
 
 MAX_WAIT_S = 60
+
+WAITS = "It waits for the ATTEMPT that you have open at the bench, and is made after that."
+
+SeenMark = Annotated[
+    Name | None,
+    Field(description="The sitting's `mark` when this was chosen. It is refused if outdated."),
+]
 
 routes = Routes("sittings", "/evaluations/{id}")
 
@@ -27,11 +39,18 @@ class Start(Body):
     conditions: Annotated[dict[Name, Name], Field(max_length=100)] = {}
     forget_lost: Flag = False
     bench: Annotated[Key | None, Field(description="Another than its own.")] = None
+    as_before: Annotated[
+        Flag,
+        Field(description="Keeps the last `present`, `practice` and `attacker`, unless given."),
+    ] = False
+    seen_mark: SeenMark = None
 
 
 class Pause(Body):
     reason: Note | None = None
     cause: ChosenCause = None
+    after_attempt: Annotated[Flag, Field(description="Lets the ATTEMPT in hand end first.")] = False
+    seen_mark: SeenMark = None
 
 
 class Answer(Body):
@@ -51,14 +70,24 @@ class Observed(Body):
     transaction: Name | None = None
 
 
+async def status_after(turn: Turn[None], server: Server, caller: Caller, stored: Stored) -> Status:
+    """Returns the status once the work is done, or at once with 202 if it waits for the caller."""
+    if turn.waits_for_caller:
+        found = vars(await server.status(stored.id, caller)) | {"done": WAITS}
+        return cast(Status, Response(json.encode(found), 202, media_type="application/json"))
+    await commands.result_of(server, stored, turn)
+    return await to_thread(status, stored)  # from the disk, which is sure to have it by now
+
+
 @routes("POST /start", Right.TEST)
 async def start(
     server: TheServer, caller: Who, stored: Stored, body: Start | None = None
 ) -> SittingView:
     """Begins a sitting, or queues for the bench. It resumes too, and says who is here now."""
     body = body or Start()
-    options = SittingOptions(**body.model_dump(exclude={"bench"}))
-    await commands.start(server, stored, caller.actor, options, body.bench)
+    options = SittingOptions(**body.model_dump(exclude={"bench", "as_before", "seen_mark"}))
+    kept = {"present", "practice", "attacker"} - body.model_fields_set if body.as_before else ()
+    await commands.start(server, stored, caller.actor, options, body.bench, body.seen_mark, kept)
     return prompts.view(server, stored.id, caller)
 
 
@@ -75,7 +104,12 @@ async def pause(
     server: TheServer, caller: Who, stored: Stored, body: Pause | None = None
 ) -> Status:
     """Gives up the bench, or the place in its queue."""
-    await commands.pause(server, stored, caller.why(**dict(body or Pause())))
+    body = body or Pause()
+    why = caller.why(body.reason, body.cause)
+    if body.after_attempt:
+        turn = commands.pause_in_turn(server, stored, why, body.seen_mark)
+        return await status_after(turn, server, caller, stored)
+    await commands.pause(server, stored, why, body.seen_mark)
     return await server.status(stored.id, caller)
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from threading import Timer
 from types import FrameType
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from biorig import AttemptRecord, Control, Listener, Status
 from biorig.cli.exit_codes import CANNOT_WORK, give_up_stdout
@@ -42,7 +42,9 @@ def sit(work: Callable[[Control], Awaitable[T]]) -> T:
             timer.daemon = True
             timer.start()
             loop.call_soon_threadsafe(timer.cancel)
-            loop.call_soon_threadsafe(control.halt, _SIGNALS[signal.Signals(number).name])
+            words = _SIGNALS[signal.Signals(number).name]
+            by: Literal["tester"] | None = "tester" if number == signal.SIGINT else None
+            loop.call_soon_threadsafe(control.halt, words, by)
 
     for name in _SIGNALS.keys() & signal.Signals.__members__.keys():
         is_nohup = name == "SIGHUP" and signal.getsignal(signal.Signals[name]) is signal.SIG_IGN

@@ -14,6 +14,7 @@ from biorig.lab.core.news import telling_the_news
 from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.method.authority import admit
+from biorig.method.events import Amendment as AmendmentEvent
 from biorig.method.events import Paused
 from biorig.method.outdated import refuse_if_outdated
 from biorig.runner.arguments import Typed
@@ -79,6 +80,15 @@ def check(stored: StoredEvaluation, change: Change[T], why: Why) -> T:
         return change.stage(stored.copy(), why)
 
 
+def rehearse(stored: StoredEvaluation, change: Change[T], why: Why) -> list[AmendmentEvent]:
+    """Tries a change as `check` does, and returns the amendments that it would record."""
+    loaded = stored.copy()
+    before = len(amendments := loaded.evaluation.acts.amendments)
+    with telling_the_news(stored, why):
+        change.stage(loaded, why)
+    return [amendment for _, amendment in amendments[before:]]
+
+
 def write(stored: StoredEvaluation, change: Change[T], why: Why) -> T:
     """Takes the evaluation's claim, and writes a change. Raises CannotWork during a sitting."""
     with telling_the_news(stored, why), stored.editing() as loaded:
@@ -96,8 +106,9 @@ async def post(
     def draft() -> tuple[Sequence[Request], Mapping[str, Note], T]:
         with telling_the_news(stored, why), stored.loaded() as loaded:
             events, result = amendment.draft(loaded, why)
-            for event in (each for each in events if not isinstance(each, Paused)):
-                refuse_if_outdated(loaded.evaluation, event.by, why.seen, event)
+            for event in events:
+                if not isinstance(event, Paused):
+                    refuse_if_outdated(loaded.evaluation, event.by, why.seen, event)
             return events, loaded.notebook.waiting, result
 
     events, notes, result = await asyncio.to_thread(draft)

@@ -24,7 +24,7 @@ from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import State
 from biorig.plugin import BenchFault
 from biorig.runner.bench import Bench
-from biorig.runner.control import Control, SittingOptions
+from biorig.runner.control import Beginning, Control, SittingOptions
 from biorig.runner.measurement import person_in
 from biorig.runner.run import Run
 from biorig.runner.technology.setup import TechnologySetup
@@ -68,14 +68,15 @@ async def sit(
     options: SittingOptions,
     technology_setup: TechnologySetup | None = None,
     listener: Listener | None = None,
+    beginning: Beginning = Beginning.ASKED,
 ) -> Status:
     """Runs one sitting, until the evaluation ends or pauses.
 
     The caller holds the claim, has connected the bench, and has `resolved` the options.
     """
     evaluation, records, listener = loaded.evaluation, loaded.records(), listener or Listener()
-    pseudonym_of, attacker = loaded.pseudonyms.pseudonym_of, options.attacker or by.name
-    options = replace(options, attacker=pseudonym_of(attacker) or attacker)
+    pseudonym_of, attacker = loaded.pseudonyms.pseudonym_of, options.attacker
+    options = replace(options, attacker=attacker and (pseudonym_of(attacker) or attacker))
 
     def on_attempt(seq: int, attempt: Attempt) -> None:
         if listener.on_attempt:
@@ -89,7 +90,9 @@ async def sit(
     if evaluation.state is State.READY and not (bench.identity or bench.control.aborting):
         await open_for(evaluation, bench)
     technology_setup = technology_setup or TechnologySetup()
-    sitting = Run(loaded.recorder, bench, by, options, technology_setup, records.ids, pseudonym_of)
+    sitting = Run(
+        loaded.recorder, bench, by, options, technology_setup, records.ids, pseudonym_of, beginning
+    )
     await sitting.drive(on_attempt, on_status)
     return loaded.status()
 

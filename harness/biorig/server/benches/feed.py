@@ -1,9 +1,11 @@
 """What is new in one evaluation, for those who follow it."""
 
 import asyncio
+import secrets
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import islice
 
 from biorig.method.events import Event
@@ -38,6 +40,14 @@ class ChangeSignal:
         return True
 
 
+@dataclass(frozen=True)
+class Waiting:
+    """A change that is to be made between two ATTEMPTs."""
+
+    by: str
+    what: str  # such as "skip"
+
+
 class Feed:
     """An evaluation's latest events. It holds nothing for a follower, who may stall."""
 
@@ -46,10 +56,17 @@ class Feed:
         self.version = 0
         self.lock = asyncio.Lock()  # for whoever starts or stops its sitting
         self.problem: str | None = None  # what ended the last sitting, if the journal cannot say
+        self.waiting: list[Waiting] = []
+        self.refusals: dict[str, str] = {}  # by name: why their last change failed after its wait
+        self.mark = "0"  # another whenever somebody starts, takes over or pauses
+        self.marked_for: str | None = None  # what they did, in words
         # These two are known only while this server runs the evaluation.
         self.status: Status | None = None
         self._head: int | None = None
         self._recent: deque[tuple[int, Event]] = deque(maxlen=MAX_RECENT)
+
+    def mark_anew(self, words: str) -> None:
+        self.mark, self.marked_for = secrets.token_hex(8), words
 
     def changed(self) -> None:
         self.version += 1

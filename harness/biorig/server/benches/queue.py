@@ -3,21 +3,25 @@
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from time import monotonic
+from typing import Any, TypeVar
 
 from msgspec import json
 
 from biorig.errors import BiorigError, CannotWork
 from biorig.lab.core.stored import Evaluations
 from biorig.method.events import Actor
-from biorig.runner.control import SittingOptions
+from biorig.method.status import Act
+from biorig.runner.control import Beginning, SittingOptions
 from biorig.server.benches.config import Config
 from biorig.server.benches.feed import Feed
 from biorig.server.benches.sitting import Booking, ServedSitting
 from biorig.store import server_state
+
+T = TypeVar("T")
 
 LOOK_EVERY_S = 1.0
 
@@ -38,7 +42,7 @@ class Benches:
         self.lines: dict[str, list[ServedSitting]] = {name: [] for name in config.benches}
         self.sittings: dict[str, ServedSitting] = {}  # by evaluation
         self.is_closing = False
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[Any]] = set()
 
     def position(self, sitting: ServedSitting) -> int:
         """Returns how many are ahead of it."""
@@ -54,27 +58,59 @@ class Benches:
         self.lines[booking.bench].append(sitting)
         return self._launch(sitting)
 
+    async def hand_over(self, booking: Booking) -> None:
+        """Pauses that evaluation's sitting, and gives its place in the queue to a new one."""
+        sitting = self.sittings[booking.evaluation]
+        is_own = sitting.booking.by.name == booking.by.name
+        async with self._succeeded(sitting, booking):
+            sitting.halt("another sitting begins" if is_own else "it was taken over", booking.by)
+            await sitting.ended()
+
     @asynccontextmanager
     async def aside(
-        self, id_: str, reason: str, by: Actor, options: SittingOptions | None = None
+        self, id_: str, words: str, then: Callable[[Booking], Booking] | None = None
     ) -> AsyncIterator[None]:
-        """Pauses that evaluation's sitting, if it has one, and then goes on with a new one.
+        """Has that evaluation's sitting, if it has one, let go of it meanwhile.
 
-        That keeps the place in the queue. With `options`, it has those, and is in the name of `by`.
+        It then goes on where it was, and the journal says nothing of the gap. `then` gives
+        another to follow instead. `words` are the reason of a VOID, should an ATTEMPT be in hand.
         """
+        if (sitting := self.sittings.get(id_)) and sitting.control.stopping.is_set():
+            await sitting.ended()
         if not (sitting := self.sittings.get(id_)):
             yield
             return
-        booking = replace(sitting.booking, by=by, options=options) if options else sitting.booking
+        async with self._succeeded(sitting, sitting.booking) as successor:
+            sitting.step_aside(words)
+            await sitting.ended()
+            if sitting.has_begun:
+                options = replace(sitting.booking.options, forget_lost=False)  # or new ones go too
+                successor.booking = replace(
+                    sitting.booking, options=options, beginning=Beginning.CONTINUED
+                )
+            yield
+            if then:
+                successor.booking = then(successor.booking)
+
+    @asynccontextmanager
+    async def _succeeded(
+        self, sitting: ServedSitting, booking: Booking
+    ) -> AsyncIterator[ServedSitting]:
+        """Keeps the next place in the queue for a successor, which is launched at the end."""
         successor = ServedSitting(booking, sitting.feed)
         self.lines[booking.bench].insert(self.position(sitting) + 1, successor)
         try:
-            sitting.halt(reason, by)
-            await sitting.ended()
-            await self._record(booking)
-            yield
+            yield successor
+            await self._record(successor.booking)
         finally:
             self._launch(successor)
+
+    def see_through(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """Starts work that goes on though its caller leaves. A server that stops waits for it."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
 
     async def recover(self) -> None:
         """Books again what was booked before a restart. What needs a person stays paused."""
@@ -85,7 +121,9 @@ class Benches:
             bench = self._config.benches.get(name)
             if bench and not bench.attended:
                 by, present, practice, attacker = json.decode(body, type=_Kept)
-                await self.book(Booking(id_, name, by, SittingOptions(present, practice, attacker)))
+                options = SittingOptions(present, practice, attacker)
+                beginning = Beginning.AUTOMATIC if await self._has_sat(id_, by) else Beginning.ASKED
+                await self.book(Booking(id_, name, by, options, beginning))
             else:
                 await asyncio.to_thread(server_state.cancel, self._store, id_)
 
@@ -110,6 +148,16 @@ class Benches:
                 sitting.halt("the server was stopped")
             await asyncio.wait(self._tasks)
 
+    async def _has_sat(self, id_: str, by: Actor) -> bool:
+        """Whether the last sitting was that tester's. If not, theirs was still in the queue."""
+
+        def last_tester() -> list[Act]:
+            with suppress(BiorigError), self._evaluations[id_].loaded() as loaded:
+                return loaded.evaluation.acts.behind([loaded.evaluation.seq + 1])
+            return []  # its sitting will say what is wrong
+
+        return await asyncio.to_thread(last_tester) == [by.act()]
+
     async def _record(self, booking: Booking) -> None:
         options, where = booking.options, f"{self._config.server} {booking.bench}"
         body = json.encode((booking.by, options.present, options.practice, options.attacker))
@@ -121,9 +169,7 @@ class Benches:
             sitting.halt("the server was stopped")
         sitting.feed.problem = None
         sitting.feed.changed()
-        task = asyncio.create_task(self._serve(sitting))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self.see_through(self._serve(sitting))
         return sitting
 
     async def _serve(self, sitting: ServedSitting) -> None:
@@ -131,7 +177,7 @@ class Benches:
         line = self.lines[sitting.booking.bench]
         try:
             await feed.signal.until(lambda: line[0] is sitting or stopping.is_set())
-            if not stopping.is_set():
+            if sitting.is_to_run:
                 await sitting.sit(self._evaluations, self._config)
         except BiorigError as failure:
             log.warning("evaluation %r stopped: %s", id_, failure)

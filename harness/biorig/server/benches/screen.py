@@ -5,14 +5,15 @@ import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from time import monotonic
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from biorig.errors import BadInput, NotAllowed
-from biorig.plugin import Cue, Options, Outcome, Pause, Presenter, Progress, Simulator
+from biorig.plugin import Attempt, Cue, Options, Outcome, Pause, Presenter, Progress, Simulator
 from biorig.plugin.prompt_text import (
     Readiness,
     count_in_words,
     is_good_for_toe,
+    label_in_words,
     offerings_in_words,
     outcome_in_words,
     task_in_words,
@@ -51,6 +52,16 @@ class Result:
     reason: str | None
     is_good_for_toe: bool | None
 
+    @classmethod
+    def of(cls, seq: int, cue: Cue, attempt: Attempt) -> Self:
+        outcome, flag = attempt.outcome, "taken for an attack" if attempt.attack_detected else None
+        word, is_good = outcome_in_words(cue, outcome), is_good_for_toe(cue, attempt)
+        return cls(seq, cue, outcome, word, attempt.reason or flag, is_good)
+
+    def withdrawn(self) -> Self:
+        void = Outcome.VOID
+        return replace(self, outcome=void, word="Withdrawn", reason=None, is_good_for_toe=None)
+
 
 @dataclass(frozen=True)
 class Screen:
@@ -59,6 +70,7 @@ class Screen:
     cue: Cue | None = None
     task: str = ""
     count: str = ""
+    label: str = ""  # which enrolment to name or to pick, where the tester works the TOE
     # Only for a multimodal TOE: what each modality gets, or those that are to be presented now.
     offerings: dict[str, str] = field(default_factory=dict)
     phase: Literal["wait", "present", "lift"] = "wait"
@@ -79,7 +91,7 @@ class ScreenPresenter(Presenter[ScreenOptions]):
     def __init__(self, options: ScreenOptions, simulator: Simulator[Any] | None) -> None:
         super().__init__(options, simulator)
         self.screen = Screen()
-        self.last_seq = 0  # of the newest ATTEMPT on disk, which `show` is not told
+        self.last_seq = 0  # of the newest ATTEMPT on disk, which `tell` is not told
         self.waiting_since: float | None = None
         self.on_change: Callable[[], None] = lambda: None
         self._readiness = Readiness()
@@ -101,10 +113,14 @@ class ScreenPresenter(Presenter[ScreenOptions]):
             self._change(phase="lift")
         await super().lift()
 
-    def show(self, cue: Cue, outcome: Outcome, reason: str | None) -> None:
-        self._readiness.after(outcome, reason)
-        word, is_good = outcome_in_words(cue, outcome), is_good_for_toe(cue, outcome)
-        self._change(phase="lift", last=Result(self.last_seq, cue, outcome, word, reason, is_good))
+    def tell(self, cue: Cue, attempt: Attempt) -> None:
+        self._readiness.after(attempt.outcome, attempt.reason)
+        self._change(phase="lift", last=Result.of(self.last_seq, cue, attempt))
+
+    def turn_to_reference(self, owner: str | None) -> None:
+        super().turn_to_reference(owner)
+        self.screen = Screen(last=self.screen.last)
+        self.on_change()
 
     async def ask(self, question: str, choices: Mapping[str, str]) -> str:
         return str(await self.put(Prompt("question", question, dict(choices))))
@@ -152,7 +168,7 @@ class ScreenPresenter(Presenter[ScreenOptions]):
         """Shows that an ATTEMPT was withdrawn, and has the next one confirmed."""
         self._readiness.after(Outcome.VOID, None)
         if (last := self.screen.last) and last.seq == seq:
-            self._change(last=Result(seq, last.cue, Outcome.VOID, "Withdrawn", None, None))
+            self._change(last=last.withdrawn())
 
     def _take_down(self) -> None:
         self.waiting_since = None
@@ -160,7 +176,14 @@ class ScreenPresenter(Presenter[ScreenOptions]):
 
     def _turn_to(self, cue: Cue) -> None:
         task, count, offerings = task_in_words(cue), count_in_words(cue), offerings_in_words(cue)
-        self._change(cue=cue, task=task, count=count, offerings=offerings, phase="wait")
+        self._change(
+            cue=cue,
+            task=task,
+            count=count,
+            offerings=offerings,
+            label=label_in_words(cue),
+            phase="wait",
+        )
 
     def _change(self, **changes: Any) -> None:
         self.screen = replace(self.screen, **changes)

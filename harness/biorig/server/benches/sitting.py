@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from time import monotonic
 
@@ -15,13 +15,13 @@ from biorig.lab.run.connect import connect, refuse_another_bench
 from biorig.lab.run.sitting import sit
 from biorig.lab.setup.additions import refuse_changes, technology_changes
 from biorig.method import events
-from biorig.method.events import Actor
+from biorig.method.events import Actor, Place
 from biorig.method.status import Status
-from biorig.method.vocabulary import Cause
+from biorig.method.vocabulary import Cause, Consent, State
 from biorig.plugin import Progress
 from biorig.plugin.prompt_text import Pace
 from biorig.runner.bench import Bench
-from biorig.runner.control import Control, SittingOptions
+from biorig.runner.control import Beginning, Control, SittingOptions
 from biorig.runner.technology.setup import TechnologySetup
 from biorig.server.benches.config import Config
 from biorig.server.benches.feed import Feed
@@ -39,6 +39,7 @@ class Booking:
     bench: str
     by: Actor
     options: SittingOptions  # with pseudonyms
+    beginning: Beginning = Beginning.ASKED
 
 
 class ServedSitting:
@@ -48,6 +49,7 @@ class ServedSitting:
         self.booking = booking
         self.feed = feed
         self.control = Control()
+        self.control.do_changes_wait = lambda: bool(feed.waiting)
         self.loaded: Loaded | None = None  # while it holds the evaluation's claim
         self.presenter: ScreenPresenter | None = None  # on an attended bench
         self.has_begun = False  # its `started` event is on disk
@@ -57,18 +59,55 @@ class ServedSitting:
         self.last_attempt: tuple[int, events.Attempt] | None = None  # the newest on disk
         self._pace = Pace()
 
-    def is_in_mid_step(self) -> bool:
-        """Whether it may be waiting for its tester at a point where it takes only rulings."""
-        prompt = self.presenter.screen.prompt if self.presenter else None
-        return bool(self.presenter) and not (prompt and prompt.kind in ("ready", "measure"))
+    @property
+    def in_hand(self) -> Place | None:
+        """Where an ATTEMPT has begun and not ended."""
+        intent = self.loaded.evaluation.intent if self.loaded else None
+        return intent.place if intent else None
 
-    def is_clearing_up(self) -> bool:
-        """Whether its evaluation has ended, and it waits for the references to be removed."""
-        return bool(self.presenter and self.loaded and self.loaded.evaluation.has_ended)
+    @property
+    def is_at_stake(self) -> bool:
+        """Whether a stop would void an ATTEMPT that waits for a person."""
+        return bool(self.presenter and self.in_hand)
+
+    @property
+    def is_to_run(self) -> bool:
+        """False if it was stopped before it began. One that continues has a pause to record."""
+        return not self.control.stopping.is_set() or self.booking.beginning is Beginning.CONTINUED
+
+    def is_as_asked(self, by: Actor, options: SittingOptions) -> bool:
+        """Whether a start by that tester, with those options, would change nothing."""
+        booked = replace(self.booking.options, forget_lost=False)  # which holds only for then
+        return (self.booking.by, booked) == (by, options) and not self.control.stopping.is_set()
+
+    def is_left_out_by(self, event: events.Amendment) -> bool:
+        """Whether that amendment leaves out the ATTEMPT in hand, so that nobody is to make it."""
+        if not (self.loaded and (place := self.in_hand)):
+            return False
+        match event:
+            case events.Skipped(test=test, setting=setting, subjects=subjects):
+                is_here = test in (None, place.test) and setting in (None, place.setting)
+                return is_here and (not subjects or place.subject in subjects)
+            case events.Consented(consent=Consent.WITHDRAWN):
+                return event.person == self.loaded.evaluation.roster.person[place.subject]
+        return False
+
+    def is_in_mid_step(self) -> bool:
+        """Whether it is at work on an ATTEMPT or a removal, and so takes only rulings."""
+        if not self.loaded:
+            return False
+        evaluation = self.loaded.evaluation
+        is_removing = evaluation.has_ended or (self.presenter and evaluation.enrolments.strays)
+        return bool(evaluation.intent or is_removing)
 
     def halt(self, words: str, by: Actor | None = None) -> None:
-        """Pauses it for a reason of the program's own."""
+        """Pauses it for a reason in the program's own words. Without `by`, nobody asked."""
         self.control.halt(words, by)
+        self._let_it_stop()
+
+    def step_aside(self, words: str) -> None:
+        """Lets go of the evaluation for a change, and records no pause."""
+        self.control.step_aside(words)
         self._let_it_stop()
 
     def pause(self, why: Why) -> None:
@@ -101,11 +140,16 @@ class ServedSitting:
                 self.presenter.on_change = self.feed.changed
             recorder.on_commit = self._committed
             recorder.slack = 1 if self.presenter else UNATTENDED_SLACK
-            for consented in come_due(loaded.evaluation.roster, loaded.who, by):
-                recorder.note(consented)
+            beginning = self.booking.beginning
+            if beginning is Beginning.ASKED:  # these are in the tester's name
+                for consented in come_due(loaded.evaluation.roster, loaded.who, by):
+                    recorder.note(consented)
             await recorder.commit()
-            if not self.control.stopping.is_set():
-                await sit(loaded, bench, by, self.booking.options, technology_setup)
+            if beginning is Beginning.CONTINUED and loaded.evaluation.state is not State.PAUSED:
+                self.has_begun = True
+            if self.has_begun or not self.control.stopping.is_set():
+                options = self.booking.options
+                await sit(loaded, bench, by, options, technology_setup, beginning=beginning)
 
     def _prepare(
         self, stack: AsyncExitStack, claims: ExitStack, evaluations: Evaluations, config: Config
