@@ -303,7 +303,7 @@ class Run:
             await self._recovery.recover(step.failure)
 
     async def _look_up_reference(self, place: Place) -> str | None:
-        """Forgets this ATTEMPT's reference if the tester says it is lost. Returns its label, if any."""
+        """Returns the label of this ATTEMPT's reference, unless the tester says that it is lost."""
         adapter, remover = self._bench.adapter, self._remover
         reference = self._evaluation.enrolments.held.get(place.claim or place.subject)
         if (

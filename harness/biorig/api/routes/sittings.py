@@ -41,7 +41,7 @@ class Start(Body):
     bench: Annotated[Key | None, Field(description="Another than its own.")] = None
     as_before: Annotated[
         Flag,
-        Field(description="Keeps the last `present`, `practice` and `attacker`, unless given."),
+        Field(description="The last `present`, `practice` and `attacker` are the defaults."),
     ] = False
     seen_mark: SeenMark = None
 

@@ -1,22 +1,55 @@
 """The bench screen."""
 
-from fastapi import Response
+from asyncio import to_thread
+from collections import defaultdict
 
+from fastapi import Response
+from msgspec import json
+
+from biorig.api.route import Stored, TheServer, Who
 from biorig.api.routes import evaluations
-from biorig.console.routing import EVALUATION, Framed, pages
+from biorig.console.routing import EVALUATION, Folded, pages
+from biorig.method.profile.kinds import KINDS
 from biorig.method.vocabulary import Consent
+from biorig.server import prompts
 from biorig.server.auth import Right
+from biorig.server.benches import standing
 
 router = pages(Right.TEST, EVALUATION)
 
 
 @router.get("/bench")
-async def bench(frame: Framed) -> Response:
-    return await frame.render("bench.html", benches=frame.server.config.benches.values())
+async def bench(frame: Folded) -> Response:
+    is_refresh = "x-refresh" in frame.request.headers  # the script asks for that by itself
+    at_first = b"" if is_refresh else await _standing(frame.server, frame.caller, frame.stored)
+    benches = frame.server.config.benches.values()
+    has_attacker = any(
+        KINDS[test.presentation].takes_attacker for test in frame.status.tests if test.presentation
+    )
+    return await frame.render(
+        "bench.html", benches=benches, standing=at_first.decode(), has_attacker=has_attacker
+    )
+
+
+@router.get("/bench/standing")
+async def get_standing(server: TheServer, caller: Who, stored: Stored) -> Response:
+    return Response(await _standing(server, caller, stored), media_type="application/json")
 
 
 @router.get("/bench/people")
-async def people(frame: Framed) -> Response:
-    members = await evaluations.get_crew(frame.caller, frame.stored)
-    willing = dict.fromkeys(each.person for each in members if each.consent is Consent.GIVEN)
-    return await frame.render("bench_people.html", people=willing)
+async def people(caller: Who, stored: Stored) -> Response:
+    """Lists each person who has consented, with the ids of their SUBJECTs."""
+    willing = defaultdict(list)
+    for member in await evaluations.get_crew(caller, stored):
+        if member.consent is Consent.GIVEN:
+            willing[member.person].append(member.id)
+    return Response(json.encode([*willing.items()]), media_type="application/json")
+
+
+async def _standing(server: TheServer, caller: Who, stored: Stored) -> bytes:
+    # The sitting first: should it change meanwhile, its mark is the older, and is refused.
+    seen, sitting = prompts.view(server, stored.id, caller), server.benches.sittings.get(stored.id)
+    found = await to_thread(standing.read, stored, sitting, caller.actor)
+    stopped_by = found.stopped_by and server.hide.all(found.stopped_by)
+    hidden = {"last": prompts.without_paths(server, found.last), "stopped_by": stopped_by}
+    return json.encode(vars(found) | hidden | {"sitting": seen})

@@ -3,15 +3,19 @@
 import "./keys.js";
 import "./who.js";
 import { disarm } from "./latch.js";
-import { $, button, drawCue, drawLast, fit, inWords, say, toneOf, waitingFor } from "./screen.js";
-import { call } from "./server.js";
+import { $, button, drawCue, drawLast, fit, inWords, list, say, toneOf, waitingFor } from "./screen.js";
+import { call, sentence } from "./server.js";
 import { play } from "./sounds.js";
+import { renew, standing } from "./standing.js";
 import { lose, news } from "./stream.js";
 
 const CHECK_EVERY_MS = 5000; // a connection can die without a sign
 const ANSWER_WITHIN_S = 15;
 const NOT_ARRIVED = "Your answer did not arrive. Give it again.";
 const MAY_HAVE_ARRIVED = "That prompt is over. Check the last result before you go on.";
+
+const NO_ANSWER = "A scanned badge is no answer. To say who is here, press H first.";
+const OPEN = "An ATTEMPT is open.";
 
 const { follow: api, user } = document.body.dataset;
 
@@ -47,6 +51,7 @@ async function answer(prompt, given) {
 
 async function check() {
   if (!sitting || document.hidden) return;
+  renew();
   try {
     const { json } = await call("GET", `${api}/sitting`, null, { seconds: ANSWER_WITHIN_S });
     if (sitting && json.version > sitting.version) take(json);
@@ -97,22 +102,60 @@ function focus() {
   $("measure").answer.select();
 }
 
+// The screen has a result at once. The journal, a moment later, also knows what became of it.
+function lastResult() {
+  const last = sitting.screen?.last;
+  return last && last.seq > standing.seq ? last : standing.last;
+}
+
+function drawNews() {
+  const { present, practice, attacker, without_a_seat: seatless, to_remove: left } = standing;
+  const people = present.length > 3 ? `${present.length} people` : present.join(", ");
+  say("present", `With ${people || "everybody"}${practice ? ` · practice: ${practice}` : ""}`);
+  say("attacker", `ATTACKER: ${attacker ?? sitting.tester ?? user}`);
+  const whose = (by) => (by === user ? "Your" : `${by}'s`);
+  const references = left === 1 ? "1 reference is" : `${left} references are`;
+  const isLeft = left && sitting.state === "idle";
+  list("news", [
+    ...standing.news,
+    ...sitting.waiting.map(({ by, what }) => `${whose(by)} ${what} waits until this ATTEMPT has ended.`),
+    seatless.length && `No TEST has a seat for ${seatless.join(", ")}, who will not be called.`,
+    isLeft && `${references} still on the TOE, and must be removed.`,
+    isLeft && standing.stopped_by && sentence(standing.stopped_by),
+  ]);
+}
+
+// A dialog takes these when it opens, so that it does not act on something later in their place.
+function drawTools(last) {
+  const { state, screen, tester, waiting, in_hand: inHand } = sitting;
+  const [withdraw, skip] = [$("withdraw-tool"), $("skip-tool")];
+  $("who-tool").disabled = standing.has_ended && !standing.to_remove;
+  $("pause-tool").disabled = state === "idle";
+  skip.disabled = standing.has_ended;
+  skip.dataset.fill = JSON.stringify({ subjects: screen?.cue?.place.subject ?? "" });
+  const cutsIn = tester === user ? "Skipping it makes it VOID; any other skip" : "The skip";
+  skip.dataset.about = inHand ? `${OPEN} ${cutsIn} waits for its answer.` : "";
+
+  const isKnown = last && last === standing.last;
+  const isAsked = waiting.some(({ by, what }) => by === user && what.includes("ATTEMPT"));
+  withdraw.disabled = !isKnown || isAsked || Boolean(standing.why_not_withdraw);
+  withdraw.title = isKnown && standing.why_not_withdraw ? sentence(standing.why_not_withdraw) : "";
+  $("withdraw-waits").hidden = !inHand;
+  if (!last) return;
+  withdraw.dataset.action = `${api}/attempts/${last.seq}/withdraw`;
+  withdraw.dataset.about = `${last.word}: ${inWords(last)}`;
+}
+
 function draw() {
   drawPrompt();
   if (!sitting) return;
-  const { state, screen } = sitting;
-  const last = screen?.last;
-  $("idle").hidden = state !== "idle";
-  drawCue(screen);
+  const last = lastResult();
+  $("idle").hidden = sitting.state !== "idle";
+  drawCue(sitting.screen);
   drawLast(last);
+  drawNews();
+  drawTools(last);
   fit();
-  $("pause-tool").disabled = state === "idle";
-  $("skip-tool").dataset.fill = JSON.stringify({ subjects: screen?.cue?.place.subject ?? "" });
-  $("withdraw-tool").disabled = !last || last.outcome === "VOID";
-  if (!last) return;
-  // The dialog takes these when it opens, so that a later result is not withdrawn in its place.
-  $("withdraw-tool").dataset.action = `${api}/attempts/${last.seq}/withdraw`;
-  $("withdraw-tool").dataset.about = `${last.word}: ${inWords(last)}`;
 }
 
 function take(view) {
@@ -125,11 +168,18 @@ function take(view) {
     say("notice", prompt?.id === inDoubt ? NOT_ARRIVED : MAY_HAVE_ARRIVED);
     inDoubt = null;
   }
+  if (sitting && view.refusal && view.refusal !== sitting.refusal) {
+    say("notice", sentence(view.refusal));
+    play("open");
+  }
+  if (view.mark !== sitting?.mark || view.state !== sitting?.state) renew();
   sitting = view;
   draw();
 }
 
 news.addEventListener("sitting", ({ detail }) => take(detail));
+news.addEventListener("status", renew);
+document.addEventListener("standing", draw);
 news.addEventListener("lost", () => {
   sitting = null; // a server that has restarted counts its versions anew
   draw();
@@ -137,8 +187,22 @@ news.addEventListener("lost", () => {
 
 setInterval(check, CHECK_EVERY_MS);
 
-$("pause-tool").onclick = () =>
-  call("POST", `${api}/pause`, {}).catch((error) => say("notice", error.message));
+function pause(body) {
+  $("pause").close();
+  call("POST", `${api}/pause`, body).catch((error) => say("notice", error.message));
+}
+
+$("pause-tool").onclick = () => {
+  const seen = { seen_mark: sitting?.mark };
+  if (!sitting?.in_hand) return pause(seen);
+  $("pause-after").onclick = () => pause({ ...seen, after_attempt: true });
+  $("pause-now").onclick = () => pause(seen);
+  $("pause").showModal();
+};
+
+// The key of a tool that is not offered says why.
+$("tools").addEventListener("wanted", ({ target }) => target.disabled && say("notice", target.title));
+$("stage").addEventListener("scan", () => say("notice", NO_ANSWER));
 
 for (const preset of document.querySelectorAll("[data-reason]")) {
   preset.onclick = () => {

@@ -12,7 +12,7 @@ export function say(id, text) {
   if ($(id).textContent !== (text ?? "")) $(id).textContent = text ?? "";
 }
 
-function element(tag, properties, ...children) {
+export function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
   return made;
@@ -35,6 +35,7 @@ export function drawCue(screen) {
   say("subject", cue.species ? `${subject} · ${cue.artefact ?? cue.species}` : subject);
   $("subject").classList.toggle("long", $("subject").textContent.length > LONG_NAME);
   say("task", screen.task);
+  say("label", screen.label);
   say("instructions", cue.instructions);
   say("count", screen.count);
   const offerings = Object.entries(screen.offerings);
@@ -49,6 +50,13 @@ export function fit() {
     document.body.style.setProperty("--fit", size);
     if (document.documentElement.scrollHeight <= innerHeight) break;
   }
+}
+
+// Unchanged lines are left alone too.
+export function list(id, lines) {
+  const texts = lines.filter(Boolean);
+  if (texts.join() === [...$(id).children].map((item) => item.textContent).join()) return;
+  $(id).replaceChildren(...texts.map((text) => element("li", {}, text)));
 }
 
 // What stands where the question would, while there is none.

@@ -32,6 +32,7 @@ class Standing:
     last: Result | None
     why_not_withdraw: str | None  # the last
     news: list[str]  # what people have changed since the last
+    has_ended: bool
     to_remove: int  # references that are left on the TOE, and should not be
     stopped_by: str | None  # why an ended evaluation's last sitting did not remove them
 
@@ -59,6 +60,7 @@ def read(stored: StoredEvaluation, sitting: ServedSitting | None, user: Actor) -
             last=last,
             why_not_withdraw=attempts.withdrawal(stored, last.seq, user).refusal if last else None,
             news=[_in_words(entry) for entry in reversed(news)],
+            has_ended=evaluation.has_ended,
             to_remove=len(left) + len(enrolments.strays),
             stopped_by=(stop.reason or None) if stop else None,
         )
@@ -82,7 +84,7 @@ def last_options(stored: StoredEvaluation, sitting: ServedSitting | None) -> Sit
         )
         if attacker in roster.members and roster.has_left(attacker):
             attacker = None
-        return SittingOptions(present or None, found.practice, attacker)
+        return SittingOptions(found.present and present, found.practice, attacker)
 
 
 def _last(fold: CachedFold) -> Result | None:
@@ -100,7 +102,7 @@ def _last(fold: CachedFold) -> Result | None:
 
 
 def _news(fold: CachedFold, after: int) -> Iterator[Entry]:
-    """Yields what people have done to the plan or the sitting since that event, the latest first."""
+    """Yields the changes and stops that people have made since that event, the latest first."""
     for entry in takewhile(lambda each: each.seq > after, reversed(fold.entries)):
         if entry.kind == "started" and entry.role != PROGRAM:
             return
