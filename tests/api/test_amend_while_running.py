@@ -4,6 +4,8 @@ import asyncio
 import json
 import threading
 
+import pytest
+
 from biorig import Skip
 from biorig.server import commands, event_stream
 from biorig.server.auth import Caller
@@ -35,6 +37,88 @@ async def test_what_is_refused_leaves_the_attempt_in_hand_alone(serve):
     assert (await tester.key("m"))["attempt"]["outcome"] == "MATCH"
     assert await tester.attempts(outcome="VOID") == []
     assert [e["kind"] for e in await tester.read(f"{E}/log")] == ["created", "started"]
+
+
+async def sittings_and_changes(client):
+    return [(entry["by"], entry["kind"]) for entry in await client.read(f"{E}/log")][1:]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "kinds"),
+    [
+        ("skip", {"subjects": ["Ada"]}, ["skipped"]),
+        ("withdraw-consent", {"person": "Ben"}, ["consented"]),
+        ("amend", {"crew": {"text": f"{CREW}\nDev,Dev Patel"}}, ["recruited"]),
+        ("erase", {"person": "Cai"}, ["consented", "erased"]),
+    ],
+)
+async def test_a_colleagues_change_waits_for_as_long_as_it_takes_and_the_sitting_goes_on(
+    serve, path, body, kinds
+):
+    served = await serve()
+    tester = served.tester
+    await tester.do(
+        "/evaluations", **documents(mated(min_subjects=2, min_trials=3), bench="manual")
+    )
+    await tester.do(f"{E}/start", practice=1)
+    await tester.key("", "y", "", "m", "")
+    prompt = await tester.prompt()
+    change = asyncio.create_task(served.evaluator.do(f"{E}/{path}", reason="needed", **body))
+    seen = await tester.sitting(lambda seen: seen["waiting"])
+    assert (seen["waiting"][0]["by"], seen["screen"]["prompt"]) == ("evaluator", prompt)
+    await tester.key("n")
+    await change
+    await tester.prompt()
+    assert (await tester.read(E))["state"] == "running"
+
+    if path != "skip":
+        cue = (await tester.read(f"{E}/sitting"))["screen"]["cue"]["place"]
+        assert (cue["role"], cue["trial"]) == ("trial", 2)
+    assert await tester.attempts(outcome="VOID") == []
+    changes = [("evaluator", kind) for kind in kinds]
+    assert await sittings_and_changes(tester) == [("tester", "started"), *changes]
+
+
+async def test_only_the_testers_own_skip_of_whoever_is_in_hand_cuts_in(serve):
+    tester = (await serve()).tester
+    await tester.begin(attack(controls=0, min_subjects=3), bench="manual")
+    await tester.key("", "y", "")
+    await tester.prompt()
+    other = await tester.post(f"{E}/skip", json={"subjects": ["Cai"], "reason": "ill"})
+    assert other.status_code == 202
+    await tester.do(f"{E}/skip", subjects=["Ada"], reason="she has left")
+    await tester.prompt()
+    assert [point["kind"] for point in (await tester.read(E))["open_points"]] == ["void_attack"]
+    kinds = [kind for _, kind in await sittings_and_changes(tester)]
+    assert kinds == ["started", "skipped", "skipped"]
+
+
+async def test_a_server_that_stops_makes_the_change_that_waits_and_blames_nobody(serve):
+    served = await serve()
+    await served.tester.begin(mated(min_subjects=2), bench="manual")
+    await served.tester.key("")
+    await served.tester.prompt()
+    await served.tester.do(f"{E}/skip", subjects=["Ben"], reason="ill")
+    await served.server.benches.close()
+    assert await sittings_and_changes(served.tester) == [
+        ("tester", "started"),
+        ("biorig", "paused"),
+        ("tester", "skipped"),
+    ]
+
+
+async def test_resume_keeps_the_last_options_and_is_refused_once_outdated(serve, lab):
+    served = await serve()
+    tester, evaluator = served.tester, served.evaluator
+    await tester.do("/evaluations", **documents(attack(min_subjects=2), bench="manual"))
+    await tester.do(f"{E}/start", present=["Ben"], practice=2, attacker="Cai Lun")
+    mark = (await tester.read(f"{E}/sitting"))["mark"]
+    await evaluator.do(f"{E}/pause", seen_mark=mark)
+    assert "evaluator paused it" in await tester.refusal(f"{E}/pause", 409, seen_mark=mark)
+    await evaluator.do(f"{E}/start", as_before=True, practice=1)
+    first, second = (event for event in lab.events() if event["event"] == "started")
+    assert (second["present"], second["attacker"]) == (first["present"], first["attacker"])
+    assert (second["practice"], "Cai" in str(second)) == (1, False)
 
 
 async def test_rulings_wait_for_nobody_and_disturb_nobody(serve, either_lab):
@@ -115,14 +199,15 @@ async def test_a_change_that_outlives_its_sitting_does_not_take_the_claim_from_t
 async def test_a_change_that_was_given_up_keeps_its_key(serve, monkeypatch):
     """The run may take it at that very moment, and a retry would then double it."""
     monkeypatch.setattr(commands, "PATIENCE_S", 0.1)
-    evaluator = (await serve()).evaluator
-    await evaluator.begin(bench="tooling")
-    await task(evaluator)
+    served = await serve()
+    evaluator = served.evaluator
+    await evaluator.do("/evaluations", **documents())
     body = {"test": "mated", "setting": "k", "trials": 1, "reason": "one more"}
-    for told in ("did not end in time", "whether it took effect"):
-        answer = await evaluator.post(f"{E}/top-up", json=body, headers={"Idempotency-Key": "k"})
-        assert (answer.status_code, told in answer.text) == (409, True), answer.text
-    await post(evaluator, "enrolled")
+    with served.server.evaluations["e"].claimed():  # as a run in another program does
+        for told in ("did not end in time", "whether it took effect"):
+            key = {"Idempotency-Key": "k"}
+            answer = await evaluator.post(f"{E}/top-up", json=body, headers=key)
+            assert (answer.status_code, told in answer.text) == (409, True), answer.text
 
 
 async def test_no_name_outlasts_an_erasure_in_mid_sitting(serve, lab):

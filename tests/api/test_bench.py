@@ -63,13 +63,17 @@ async def test_the_last_presentation_is_withdrawn_while_the_next_is_asked_for(se
     seq = (await tester.key("", "y", "", "m"))["attempt"]["seq"]
     assert (await tester.prompt())["kind"] == "question"
 
-    status = await tester.do(f"{E}/attempts/{seq}/withdraw", reason="Ada used the wrong finger")
-    assert status["tests"][0]["withdrawn"] == 1
+    reason = {"reason": "Ada used the wrong finger"}
+    assert (await tester.post(f"{E}/attempts/{seq}/withdraw", json=reason)).status_code == 202
+    await tester.key("n")  # which the withdrawal must not hide
     assert (await tester.prompt())["kind"] == "ready"
     screen = (await tester.read(f"{E}/sitting"))["screen"]
     assert screen["count"] == "TRIAL 1 of 3, ATTEMPT 1 of 3"
-    assert [a["withdrawn"] for a in await tester.attempts(outcome="VOID")] == ["MATCH", None]
-    assert await tester.attempts(outcome="MATCH", role="trial") == []
+    made = await tester.attempts(role="trial")
+    assert [(a["outcome"], a["withdrawn"]) for a in made] == [
+        ("VOID", "MATCH"),
+        ("NON_MATCH", None),
+    ]
 
 
 async def test_a_withdrawal_between_attempts_needs_no_new_sitting(serve):
@@ -137,6 +141,7 @@ async def test_a_lease_lapses_only_when_the_bench_is_wanted(serve):
     assert await tester.prompt() == prompt
     await tester.begin(id="next", bench="manual")
     assert "nobody answered" in (await tester.ended())["state_reason"]
+    assert (await tester.read(f"{E}/log"))[-1]["role"] == "program"
     await tester.prompt("next")
 
 

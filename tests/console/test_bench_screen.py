@@ -6,6 +6,7 @@ import pytest
 import tomli_w
 from playwright.async_api import expect
 
+from tests.console.bench_actions import BENCH, at_the_first_trial, outcomes
 from tests.console.browser_actions import (
     answer,
     file,
@@ -18,21 +19,6 @@ from tests.console.browser_actions import (
 from tests.support.lab import attack, mated
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
-
-BENCH = "/evaluations/e/bench"
-
-
-async def at_the_first_trial(serve, visit, crew="id\nAda", **keys):
-    served = await serve()
-    await served.tester.begin(mated(min_trials=9, **keys), bench="manual", crew=crew)
-    await served.tester.key("", "y", "")
-    page = await visit(served, "tester", BENCH)
-    await prompt(page)
-    return served, page
-
-
-async def outcomes(served):
-    return [each["outcome"] for each in await served.tester.attempts(role="trial")]
 
 
 async def test_a_manual_evaluation_goes_from_sign_in_to_verdict_by_keyboard(serve, visit):
@@ -70,7 +56,7 @@ async def test_a_manual_evaluation_goes_from_sign_in_to_verdict_by_keyboard(serv
     await press(page, "Space")
     await expect(page.get_by_label("Ben", exact=True)).to_be_visible()
     await tab_to(page, page.get_by_label("Find a person"))
-    await keys.type("ben\n")
+    await keys.type("be\n", delay=80)
     await is_accessible(page)
     await tab_to(page, page.get_by_role("button", name="Start with Ben"))
     await press(page, "Enter")
@@ -218,23 +204,16 @@ async def test_pedals_are_learnt_and_two_of_them_reach_the_rest(serve, visit):
     await expect(page.locator("dialog[open] .about")).to_have_text("MATCH: Ada, TRIAL 1, ATTEMPT 1")
     await tread_to("The wrong person")
     await expect(page.locator("dialog[open]")).to_have_count(0)
+    await answer(page, "e")  # the ATTEMPT that was open
     await expect(page.locator("#question")).to_have_text("Ready?")
     await answer(page, "e")
     await expect(page.locator("#count")).to_have_text("TRIAL 1 of 9, ATTEMPT 1 of 3")
-    withdrawn, _ = await served.tester.attempts(role="trial")
+    withdrawn, *_ = await served.tester.attempts(role="trial")
     assert withdrawn["reason"] == "withdrawn by tester (tester): the wrong person presented"
 
 
-async def test_a_refusal_is_shown_and_anothers_sitting_must_be_taken_over(serve, visit):
+async def test_anothers_sitting_must_be_taken_over(serve, visit):
     served, page = await at_the_first_trial(serve, visit)
-    await served.tester.key("n")
-    await expect(page.locator("#last.bad b")).to_have_text("NON_MATCH")
-    await prompt(page)
-    await press(page, "w", "1")
-    await expect(page.get_by_role("alert")).to_contain_text("only an evaluator may")
-    await is_accessible(page)
-    await page.keyboard.press("Escape")
-
     await served.evaluator.do("/evaluations/e/start")
     await expect(page.locator("#question")).to_have_text("This is evaluator's sitting")
     await press(page, "t", "Enter")

@@ -6,6 +6,7 @@ from typing import Any, assert_never
 
 from biorig.method import events
 from biorig.method.profile.revision import differences
+from biorig.method.verdict.point_names import point_in_words
 from biorig.method.vocabulary import Cause
 
 PROGRAM = "program"  # the role of an entry that no person is behind
@@ -104,7 +105,7 @@ class Log:
                 extra = "; ".join(f"{e.trials} for {e.subject} in {e.setting}" for e in event.extra)
                 return f"topped up {event.test} with TRIALs: {extra}"
             case events.Ruled():
-                return f"{'upheld' if event.upheld else 'accepted'} the point {event.point}"
+                return f"{'upheld' if event.upheld else 'accepted'} {point_in_words(event.point)}"
             case events.Reviewed(operator=operator, ruling=ruling):
                 return f"recorded the ruling of {operator} on event {event.seq}: {ruling}"
             case events.Revised():
