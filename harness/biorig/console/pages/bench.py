@@ -23,9 +23,8 @@ async def bench(frame: Folded) -> Response:
     is_refresh = "x-refresh" in frame.request.headers  # the script asks for that by itself
     at_first = b"" if is_refresh else await _standing(frame.server, frame.caller, frame.stored)
     benches = frame.server.config.benches.values()
-    has_attacker = any(
-        KINDS[test.presentation].takes_attacker for test in frame.status.tests if test.presentation
-    )
+    kinds = (KINDS.get(test.presentation) for test in frame.status.tests)
+    has_attacker = any(kind and kind.takes_attacker for kind in kinds)
     return await frame.render(
         "bench.html", benches=benches, standing=at_first.decode(), has_attacker=has_attacker
     )
