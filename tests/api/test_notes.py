@@ -88,7 +88,8 @@ async def test_the_server_marks_whom_it_knew_and_nobody_else_can(serve, lab):
     assert [each["kind"] for each in log if each["on_trust"]] == ["skipped"]
     acts = {(each["kind"], each["by"], each["role"]) for each in log}
     assert acts >= {("started", "tester", "tester"), ("reviewed", "operator", "operator")}
-    assert acts >= {(k, "admin", "evaluator") for k in ("erased", "started", "aborted", "issued")}
+    assert acts >= {(k, "admin", "evaluator") for k in ("erased", "aborted", "issued")}
+    assert ("started", "biorig", "program") in acts  # to remove the references
 
 
 async def test_an_erasure_names_who_was_sent_the_id(serve):
