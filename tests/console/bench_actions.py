@@ -1,6 +1,7 @@
 """What is done at a bench screen, for its tests."""
 
 import asyncio
+from time import time
 
 from tests.console.browser_actions import armed, prompt
 from tests.support.lab import mated
@@ -28,14 +29,12 @@ async def who_did_what(served):
 
 
 async def scan(page, badge):
-    """Types it as a scanner does, 10 ms a key. No key waits for the browser to take the last."""
+    """Types it as a scanner does. The keys carry times 10 ms apart, which no load can stretch."""
     await armed(page)
-    browser, sent = await page.context.new_cdp_session(page), []
-    for key in [*badge, "Enter"]:
-        event = {"key": key, "code": f"Key{key.upper()}", "text": "\r" if key == "Enter" else key}
-        for kind in ("keyDown", "keyUp"):
-            sending = browser.send("Input.dispatchKeyEvent", event | {"type": kind})
-            sent.append(asyncio.create_task(sending))
-        await asyncio.sleep(0.01)
-    await asyncio.gather(*sent)
+    browser, began, events = await page.context.new_cdp_session(page), time(), []
+    for number, key in enumerate([*badge, "Enter"]):
+        event = {"key": key, "code": f"Key{key.upper()}", "timestamp": began + number / 100}
+        text = "\r" if key == "Enter" else key
+        events += [event | {"type": "keyDown", "text": text}, event | {"type": "keyUp"}]
+    await asyncio.gather(*(browser.send("Input.dispatchKeyEvent", each) for each in events))
     await armed(page)

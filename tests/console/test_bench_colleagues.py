@@ -63,6 +63,7 @@ async def test_a_start_is_refused_if_the_sitting_or_its_attempt_is_new(serve, vi
     served = await serve()
     await served.tester.do("/evaluations", **documents(mated(), bench="manual"))
     other = await visit(served, "evaluator", BENCH)
+    await expect(other.locator("#idle")).to_be_visible()
     await press(other, "h")
     await expect(other.locator("#who")).to_be_visible()
     await served.tester.do(f"{E}/start", present=["Ben"])

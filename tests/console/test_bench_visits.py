@@ -19,7 +19,9 @@ DARK = [{"id": "dark", "conditions": [{"name": "lux", "at_most": 10}]}]
 async def created(serve, visit, *tests, benches=None, **keys):
     served = await serve(benches)
     await served.tester.do("/evaluations", **documents(*tests, bench="manual", **keys))
-    return served, await visit(served, "tester", BENCH)
+    page = await visit(served, "tester", BENCH)
+    await expect(page.locator("#idle")).to_be_visible()
+    return served, page
 
 
 async def test_a_scanned_badge_is_no_answer_and_no_shortcut(serve, visit):
@@ -80,6 +82,7 @@ async def test_badges_tick_people_and_a_slow_list_loses_nobody(serve, visit):
     await press(page, "p")
     await expect(page.locator("#idle")).to_contain_text("Paused")
     await page.reload()
+    await expect(page.locator("#idle")).to_be_visible()
     await press(page, "Space", "Enter")
     await prompt(page)
     assert (await served.tester.read(f"{E}/sitting"))["present"] == ["Ada", "Ben"]
@@ -186,7 +189,7 @@ async def test_a_visitor_without_a_seat_is_told(serve, visit):
 
 
 async def test_a_concealer_who_is_caught_is_green_and_all_fits_a_phone(serve, visit):
-    concealing = attack(presentation="concealer", controls=0, min_trials=3, max_test_matches=3)
+    concealing = attack(attack="concealer", controls=0, min_trials=3, max_test_matches=3)
     benches = {"manual": MANUAL | {"flags_attacks": True}}
     served, page = await created(serve, visit, concealing, benches=benches)
     await page.set_viewport_size(PHONE)
