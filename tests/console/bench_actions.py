@@ -33,7 +33,7 @@ async def scan(page, badge):
     await armed(page)
     browser, began, events = await page.context.new_cdp_session(page), time(), []
     for number, key in enumerate([*badge, "Enter"]):
-        event = {"key": key, "code": f"Key{key.upper()}", "timestamp": began + number / 100}
+        event = {"key": key, "timestamp": began + number / 100}
         text = "\r" if key == "Enter" else key
         events += [event | {"type": "keyDown", "text": text}, event | {"type": "keyUp"}]
     await asyncio.gather(*(browser.send("Input.dispatchKeyEvent", each) for each in events))

@@ -189,7 +189,9 @@ async def test_a_visitor_without_a_seat_is_told(serve, visit):
 
 
 async def test_a_concealer_who_is_caught_is_green_and_all_fits_a_phone(serve, visit):
-    concealing = attack(attack="concealer", controls=0, min_trials=3, max_test_matches=3)
+    concealing = attack(
+        attack="concealer", error_evades=False, controls=0, min_trials=3, max_test_matches=3
+    )
     benches = {"manual": MANUAL | {"flags_attacks": True}}
     served, page = await created(serve, visit, concealing, benches=benches)
     await page.set_viewport_size(PHONE)

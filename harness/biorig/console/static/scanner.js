@@ -30,13 +30,13 @@ export function unlessScanned(action) {
 }
 
 // Takes each key that types. Returns whether it is a scanner's, and tells of a whole badge by `scan`.
-export function isScanned({ key, code, target, timeStamp, repeat }, isInField) {
+export function isScanned({ key, target, timeStamp, repeat }, isInField) {
   if (repeat) return false;
-  if (!run || timeStamp - run.last > FOLLOWS_MS) run = { code, began: timeStamp, keys: [] };
+  if (!run || timeStamp - run.last > FOLLOWS_MS) run = { began: timeStamp, keys: [] };
   if (run.field !== target) Object.assign(run, { field: target, before: target.value });
   run.last = timeStamp;
   run.keys.push(key);
-  run.isMixed ||= code !== run.code; // the same key again is a bounce
+  run.isMixed ||= key !== run.keys[0]; // the same key again is a bounce
   if (run.isMixed) pending = null;
   if (timeStamp - run.began < MOST_BOUNCE_MS) settle();
 
