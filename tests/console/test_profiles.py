@@ -8,7 +8,7 @@ from playwright.async_api import expect
 from biorig.files.evaluation import bundled_profiles
 from tests.api.served import CREW, documents
 from tests.console.browser_actions import file, is_accessible, tab_to
-from tests.console.page_text import get, words
+from tests.console.page_text import words
 from tests.support.lab import mated
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -183,7 +183,11 @@ async def test_new_evaluation_says_each_fault_beside_its_field(serve, visit):
     await expect(beside(page, "artefacts.base64")).to_contain_text("Line 2: no attack has")
 
 
-async def test_a_server_without_a_bench_says_what_to_do(serve):
-    served = await serve(bench={})
-    assert "This server has no bench" in words(await get(served, "tester", "/new"))
-    assert "Use it" not in words(await get(served, "tester", "/profiles/fingerprint-example"))
+async def test_a_server_without_a_bench_says_what_to_do(serve, visit):
+    page = await visit(await serve(bench={}), "tester", "/new")
+    await expect(page.get_by_role("main")).to_contain_text("This server has no bench")
+    await is_accessible(page)
+    await choose(page, "Read the profiles meanwhile", "link")
+    await page.get_by_role("link", name=NAME).click()
+    await expect(page.get_by_text("This server cannot run it")).to_be_visible()
+    await expect(page.get_by_role("main").get_by_role("link")).to_have_text(["Download"])

@@ -137,11 +137,11 @@ def technology_setup_for(file: EvaluationFile, profile: Profile, path: Path) -> 
         table = file.corpus.get((test.corpus or "").lower())
         if is_fused and not (table and table.scores):
             raise BadInput(
-                f"{path}: technology_test {test.id!r} has one image to a sample, and this matcher "
+                f"{path}: technology TEST {test.id!r} has one image to a sample, and this matcher "
                 "fuses several; give it scores"
             )
         for cause, cure in _refusals(test, table, matcher is not None):
-            raise BadInput(f"{path}: technology_test {test.id!r} {cause}", CommandHint(cure))
+            raise BadInput(f"{path}: technology TEST {test.id!r} {cause}", CommandHint(cure))
     computing = file.computing
     return TechnologySetup(
         file.corpus, matcher, computing.cluster, computing.workers, computing.timeout_s
