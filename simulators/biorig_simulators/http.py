@@ -2,6 +2,7 @@
 
 import json
 import select
+from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -17,6 +18,7 @@ from pydantic import Field
 from biorig.method.profile.fields import Share
 from biorig.plugin import WIRING, Cue
 from biorig_simulators.base import Faults, Parts, PopulatedSimulator, Touch
+from biorig_simulators.portrait import portrait
 from biorig_simulators.references import MatchingOptions, References
 
 TICK_S = 0.02
@@ -103,6 +105,7 @@ class Service:
 
 class HttpSimulatorOptions(MatchingOptions):
     token: Annotated[str | None, Field(repr=False), WIRING] = None  # wanted as a Bearer token
+    portraits: Annotated[bool, WIRING] = False  # a result has a drawn face, in `picture`
     faults: Annotated[HttpFaults, Field(default_factory=HttpFaults), WIRING]
 
 
@@ -171,6 +174,8 @@ class HttpSimulator(PopulatedSimulator[HttpSimulatorOptions]):
         touch, result = transaction.touch, transaction.result
         if not (touch and result):
             return [reply(200, {"transaction": transaction.id, "result": "pending"})]
+        if self.options.portraits and touch.sample:
+            result = result | {"picture": b64encode(portrait(touch.sample)).decode()}
         whole = reply(200, result)
         if not touch.fault:
             return [whole]

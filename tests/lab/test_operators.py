@@ -31,8 +31,12 @@ async def test_the_ruling_is_the_result_and_the_toes_answer_stays(lab):
         await rule_on(lab, rejected, "accept", role="tester")
     await rule_on(lab, rejected, "accept")
     assert (await rule_on(lab, accepted, "Attack", by="desk 2")).waiting == 0
-    with pytest.raises(BadInput, match="already has the ruling"):
-        await rule_on(lab, accepted, "accept")
+    with pytest.raises(BadInput, match="already ruled"):
+        await rule_on(lab, accepted, "accept", by="desk 2")
+    with pytest.raises(BadInput, match="already ruled"):
+        await rule_on(lab, accepted, "attack")
+    repeated = await rule_on(lab, accepted, "attack", by="desk 2")
+    assert (repeated.ruled, repeated.known) == (0, 1)
 
     status = lab.status()
     assert status.verdict == "PASS"

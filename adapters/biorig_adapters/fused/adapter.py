@@ -30,6 +30,7 @@ from biorig.plugin import (
     Verifies,
 )
 from biorig.plugin.imaging import Matching
+from biorig.plugin.matcher import bundle
 from biorig_adapters.fused.flows import Enrolment, Flow, Sampling, Verification
 from biorig_adapters.fused.options import FusedOptions
 from biorig_adapters.fused.rule import Result, Rule
@@ -155,8 +156,10 @@ class FusedAdapter(Adapter[FusedOptions], Enrols, Verifies, AcceptsUnasked, Fuse
             self._accepted = {part.modality for part in flow.parts if part.outcome is Outcome.MATCH}
         latest = {turn.part.modality: turn.sample for turn in flow.turns if turn.sample}
         samples = list(latest.values())  # the vault takes one for each ATTEMPT
-        if samples and (sample := side_by_side(samples) if samples[1:] else samples[0]):
-            flow.request.keep(sample)
+        if samples[1:]:
+            flow.request.keep(side_by_side(samples) or bundle(samples))
+        elif samples:
+            flow.request.keep(samples[0])
         return result
 
     def _holders(

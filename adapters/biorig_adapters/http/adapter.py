@@ -76,6 +76,7 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
     async def enrol(self, request: Request) -> Enrolled | Undecided:
         step = self.options.enrol
         meaning, answer = await self._outcome("enrol", step)
+        self._keep_sample(request, step, answer)
         if meaning == "error":
             return _undecided(step, answer)
         return Enrolled(answer.id(step.reference) if step.reference else request.pseudonym)
@@ -83,6 +84,7 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
     async def verify(self, request: Request) -> Decision | Undecided:
         step = self.options.verify
         meaning, answer = await self._outcome("verify", step)
+        self._keep_sample(request, step, answer)
         if meaning == "error":
             return _undecided(step, answer)
         accepted = meaning == "accept"
@@ -179,6 +181,12 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
         if meaning != "pending":
             self.trace(f"{answer.name}: {meaning}")
         return meaning, answer
+
+    def _keep_sample(self, request: Request, step: Transaction, answer: Answer) -> None:
+        if sample := answer.sample(step):
+            request.keep(sample)
+        elif step.sample:
+            self.trace(f"{answer.name}: the field {step.sample} holds no sample")
 
     def _require_ours(self, step: Transaction, answer: Answer) -> None:
         """Raises unless the transaction's id is the one we know or, if the TOE chooses it, new."""

@@ -1,13 +1,15 @@
 """Sends a remote TOE its configured requests, and reads the replies."""
 
 import logging
+from base64 import b64decode
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
-from biorig.plugin import BenchFault, Pause, Trace
+from biorig.plugin import BenchFault, Pause, Sample, Trace
+from biorig.plugin.sample import OPAQUE, SIGNATURES
 from biorig_adapters.http.endpoint import ENV, connect, secret
 from biorig_adapters.http.options import STATUS, Call, HttpOptions, Transaction, as_json
 from biorig_adapters.patterns import fill, names_in
@@ -93,6 +95,16 @@ class Answer:
         """Returns a field that only adds to a result, and so never raises."""
         with suppress(BenchFault):
             return None if (value := self.value(field)) is None else str(value)
+        return None
+
+    def sample(self, step: Transaction) -> Sample | None:
+        """Returns the reply's sample, if it has one that can be read. It never raises."""
+        head, _, encoded = (self.optional(step.sample) or "").rpartition(",")
+        stated = step.sample_type or head.removeprefix("data:").partition(";")[0].lower()
+        with suppress(ValueError, BenchFault):
+            if data := b64decode("".join(encoded.split()), validate=True):
+                known = (each for each, start in SIGNATURES.items() if data.startswith(start))
+                return Sample(data, stated or next(known, OPAQUE))
         return None
 
     def number(self, field: str | None) -> float | None:

@@ -75,6 +75,10 @@ class Transaction(Call):
     pending: _Values = ()
     reason: _Field | None = None
     transaction: _Field | None = None
+    sample: _Field | None = None  # what the TOE acquired, in base64 or as a data: URL
+    sample_type: Annotated[str, Field(pattern=r"^[a-z]+/[a-z0-9][a-z0-9.+_-]{0,126}$")] | None = (
+        None
+    )
 
     def meaning_of(self, value: object) -> str | None:
         word = as_json(value)

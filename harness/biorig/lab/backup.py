@@ -24,7 +24,7 @@ from biorig.store.journal import notes
 from biorig.store.journal.journal import Journal
 from biorig.store.key_files import Keyring
 from biorig.store.store import Incomplete, Store
-from biorig.store.vault import erasing
+from biorig.store.vault import FOR_REVIEW, count_samples, erasing
 
 
 def backup(source: Store, out: str | Path, keys: str | Path) -> int:
@@ -46,9 +46,17 @@ def backup(source: Store, out: str | Path, keys: str | Path) -> int:
                 copy.skip_completeness_checks()
                 copy_records(source, copy)
                 count = _count_sound(copy, source.name)
+                for_review = count_samples(copy, FOR_REVIEW)
             _save_keys(source, keys)  # after the copy, so that nobody in it lacks a key
             Path(scratch, FILE_NAME).replace(out)
         key_files.remember(source, keys)
+    if for_review:
+        logging.getLogger(__name__).warning(
+            "%s holds %s sample(s) that are kept only for OPERATORs. A ruling cannot delete them "
+            "there, so delete that file once a backup from after the rulings replaces it.",
+            out,
+            f"{for_review:,}",
+        )
     return count
 
 

@@ -19,7 +19,7 @@ from biorig.plugin.sample import Sample
 
 OPEN_S = 120  # for loading a library and its models
 
-_BUNDLE = "application/x-biorig-samples"
+BUNDLE = "application/x-biorig-samples"
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,12 +79,12 @@ class Matcher(Plugin[OptionsT], ABC):
 
 def bundle(samples: Sequence[Sample]) -> Sample:
     """Packs one presentation's samples, always in the same order, for a matcher that fuses."""
-    return Sample(msgpack.encode(samples), _BUNDLE)
+    return Sample(msgpack.encode(samples), BUNDLE)
 
 
 def unbundle(sample: Sample) -> list[Sample]:
     """Returns the samples that a fusing matcher's `template` got as one."""
-    if sample.media_type != _BUNDLE:
+    if sample.media_type != BUNDLE:
         raise BenchFault("this matcher fuses several samples, and was given one")
     return msgpack.decode(sample.data, type=list[Sample])
 

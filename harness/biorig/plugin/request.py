@@ -68,7 +68,7 @@ class Request(Protocol):
         """Journals a reference. Await it before writing that, so that a crash leaves no stray."""
 
     def keep(self, sample: Sample) -> None:
-        """Offers the sample. It goes into the vault if the profile asks for that."""
+        """Offers the sample. It goes into the vault if the profile or an OPERATOR needs it."""
 
     def keep_part(self, part: Part) -> None:
         """Records one subsystem's result at once, so that a VOID or a time-out still has it."""

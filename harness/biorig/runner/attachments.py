@@ -8,14 +8,15 @@ from typing import Any
 from msgspec import json
 
 from biorig.errors import BiorigError
-from biorig.method.events import Kept
+from biorig.method.events import Attempt, Kept
+from biorig.method.fold.review_samples import is_needed
 from biorig.plugin import Imager, Sample
 from biorig.plugin.faults import abandon, contained
 from biorig.plugin.trace import TraceLine
 from biorig.runner.recorder import Recorder, now
 from biorig.runner.watchdog import Watchdog
 from biorig.store import vault
-from biorig.store.vault import TEMPLATE, Sealed
+from biorig.store.vault import FOR_REVIEW, TEMPLATE, Sealed
 
 
 class Attachments:
@@ -41,6 +42,14 @@ class Attachments:
     def discard(self, reference: str) -> None:
         if self.templates.pop(reference, None) is not None:
             self._journal.attach(vault.discarding_sample(self._journal.key, TEMPLATE, reference))
+
+    def sample(self, seq: int, attempt: Attempt, sample: Sample) -> None:
+        """Seals an ATTEMPT's sample, if the profile keeps samples or an OPERATOR may need it."""
+        evaluation, subject = self._recorder.evaluation, attempt.place.subject
+        if evaluation.profile.keep_samples:
+            self.picture("sample", seq, subject, sample)
+        elif is_needed(evaluation, seq, attempt):
+            self.picture(FOR_REVIEW, seq, subject, sample)
 
     def picture(self, kind: str, seq: int, subject: str, sample: Sample | None) -> None:
         """Seals a sample. The digest is of the sealed bytes, so it says nothing after erasure."""

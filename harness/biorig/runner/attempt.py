@@ -90,7 +90,7 @@ class AttemptStep:
     async def _keep_pictures(self, attempt: Attempt) -> None:
         bench, attachments, seq = self._bench, self._attachments, self._recorder.evaluation.seq
         if self._sample and self._sample.data and attempt.outcome is not Outcome.VOID:
-            attachments.picture("sample", seq, self.pseudonym, self._sample)
+            attachments.sample(seq, attempt, self._sample)
         if shots := self._witness_shots:
             await self._recorder.commit(hurried=True)  # the result does not wait for a camera
             picture = await shots.last_picture(bench.watchdog, bench.device_timeout_s)
@@ -135,9 +135,7 @@ class AttemptStep:
         await asyncio.shield(self._writing)
 
     def keep(self, sample: Sample) -> None:
-        checked_sample(sample)
-        if self._recorder.evaluation.profile.keep_samples:
-            self._sample = sample
+        self._sample = checked_sample(sample)
 
     def keep_part(self, part: Part) -> None:
         self._parts.append(_checked_part(part))

@@ -14,6 +14,7 @@ from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import Status
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import Outcome
+from biorig.store import vault
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.notes import Notebook
 
@@ -43,6 +44,7 @@ class Recorder:
         self.on_commit: Callable[[int, Sequence[Event], Status | None], None] = lambda *_: None
         self.slack = 1.0  # stretches the time between chores, where many runs share a process
         self._pending: list[Event] = []
+        self._discarded = len(evaluation.reviews.samples.released)
         self._summary_due = 0.0
         self._turn = asyncio.Lock()  # a ruling may come while an ATTEMPT writes
 
@@ -68,12 +70,22 @@ class Recorder:
 
     def commit_blocking(self) -> None:
         """Writes what is pending, outside a sitting. It must not be called on an event loop."""
-        events, self._pending = self._pending, []
+        events = self._take_pending()
         if events or self.journal.has_attached:
             self.journal.append_blocking(events, judge(self.evaluation))
 
-    async def _commit(self, hurried: bool) -> None:
+    def _take_pending(self) -> list[Event]:
+        """Returns the events to commit, and attaches the deletion of the samples they release."""
+        samples, journal = self.evaluation.reviews.samples, self.journal
+        if len(samples.released) > self._discarded:
+            names = map(str, samples.released_after(self._discarded))
+            journal.attach(vault.discarding_sample(journal.key, vault.FOR_REVIEW, *names))
+            self._discarded = len(samples.released)
         events, self._pending = self._pending, []
+        return events
+
+    async def _commit(self, hurried: bool) -> None:
+        events = self._take_pending()
         first = self.evaluation.seq - len(events) + 1
         status, began = None, monotonic()
         if not hurried or began >= self._summary_due:

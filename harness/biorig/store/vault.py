@@ -10,7 +10,7 @@ from datetime import date
 from typing import NamedTuple
 
 from msgspec import Struct, json
-from sqlalchemy import insert, select
+from sqlalchemy import func, insert, select
 
 from biorig.store.db.cipher import decrypt, encrypt, generate_key
 from biorig.store.db.store_key import StoreKey
@@ -21,6 +21,7 @@ from biorig.store.store import Store
 
 TEMPLATE = "template"  # kept for as long as its reference is
 PICTURES = ("sample", "witness")  # each has a `kept` event
+FOR_REVIEW = "review"  # a sample with a `kept` event, which goes once no ruling needs it
 FILE = "file"  # where some of a person's data was exported to
 
 
@@ -153,10 +154,10 @@ def adding_sample(evaluation: int, sealed: Sealed) -> Statement:
     return insert(samples), [{"evaluation": evaluation, **sealed._asdict()}]
 
 
-def discarding_sample(evaluation: int, kind: str, name: str) -> Statement:
-    """Returns the statement that deletes a sample."""
-    row = {"evaluation": evaluation, "kind": kind, "name": name}
-    return deleting(samples, *row), [row]
+def discarding_sample(evaluation: int, kind: str, *names: str) -> Statement:
+    """Returns the statement that deletes the samples of one kind that have these names."""
+    rows = [{"evaluation": evaluation, "kind": kind, "name": name} for name in names]
+    return deleting(samples, "evaluation", "kind", "name"), rows
 
 
 def replacing_samples(evaluation: int, new: Sequence[Sealed]) -> list[Statement]:
@@ -169,6 +170,11 @@ def read_samples(store: Store, evaluation: int, **having: str) -> Iterator[Seale
     """Yields the samples whose columns have the values in `having`."""
     query = SEALED.filter_by(evaluation=evaluation, **having).order_by("kind", "name")
     return map(Sealed._make, store.stream(query, 16))
+
+
+def count_samples(store: Store, kind: str) -> int:
+    """Returns how many samples of that kind the whole store has."""
+    return int(store.value(select(func.count()).select_from(samples).filter_by(kind=kind)))
 
 
 def erasing(evaluation: int, person: str) -> list[Statement]:

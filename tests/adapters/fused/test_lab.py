@@ -6,11 +6,13 @@ import pytest
 
 from biorig.errors import BadInput, CannotWork
 from biorig.lab.devices import probe
+from biorig.lab.read import case_samples
 from biorig.lab.setup.check import check
 from biorig.plugin import AcceptsUnasked
 from biorig.store import claims
 from tests.adapters.fused.benches import Told, fused, offering, told
 from tests.support.lab import attack, mated
+from tests.support.recordings import sound, video
 
 
 @pytest.mark.parametrize("busy", ["face", "finger"])
@@ -65,6 +67,18 @@ def test_what_takes_one_modality_and_what_takes_several(lab):
     lab.write(mated(), bench=fused(), profile=profile, matcher={"kind": "simulated"})
     with pytest.raises(BadInput, match="has several"):
         check(lab.file)
+
+
+async def test_samples_that_are_no_pictures_go_to_an_operator_one_by_one(lab, monkeypatch):
+    class Recording(Told):
+        async def verify(self, request):
+            request.keep(video(lab.folder) if self.options.name == "face" else sound())
+            return await super().verify(request)
+
+    monkeypatch.setattr("tests.adapters.fused.benches.Told", Recording)
+    await lab.write(mated(), bench=told("and", face="", voice=""), profile={"operator": True}).run()
+    (case,) = lab.evaluation.queue()
+    assert lab.evaluation.call(case_samples.listed, case.ticket).acquired == ["video", "sound"]
 
 
 async def test_the_command(lab):

@@ -4,6 +4,8 @@ import tomllib
 import pytest
 
 from biorig import Control
+from biorig.lab.read import case_samples
+from biorig.lab.read.case_samples import Side
 from biorig.testing import CHECKS, Rig
 from tests.support.lab import ROOT, mated, open_lab
 from tests.support.soak import soak
@@ -26,6 +28,16 @@ async def test_example(lab):
     assert (status.verdict, status.simulated) == ("PASS", True)
     decided = [e for e in lab.events() if "score" in e]
     assert len({event["transaction"] for event in decided}) == len(decided) == 6
+
+
+@both_ways
+async def test_an_operator_gets_the_pictures_of_the_replies(lab, bench):
+    steps = {name: bench[name] | {"sample": "picture"} for name in ("enrol", "verify")}
+    bench = bench | steps | {"simulator": PERFECT | {"portraits": True}}
+    await lab.write(mated(), bench=bench, profile={"operator": True}).run()
+    (case,) = lab.evaluation.queue()
+    one, other = (lab.evaluation.call(case_samples.shown, case.ticket, s, 1) for s in Side)
+    assert (one.pixels().shape, one != other) == ((240, 240, 3), True)
 
 
 @both_ways

@@ -17,6 +17,7 @@ from biorig.plugin import (
     Identifies,
     Pause,
     ReferenceLost,
+    Sample,
     Undecided,
 )
 from biorig.testing import Rig
@@ -80,6 +81,27 @@ async def test_results(server, answer, result):
     async with bench(server, answer) as sitting:
         assert await verify(sitting) == result
     assert server.got[-1][:3] == ("POST", "/v", {"claim": ["u1"]})
+
+
+@pytest.mark.parametrize(
+    ("given", "sample_type", "kept"),
+    [
+        ("/9j/\n4A==", None, [Sample(b"\xff\xd8\xff\xe0", "image/jpeg")]),
+        ("data:video/webm;codecs=vp8,opus;base64,AAAA", None, [Sample(bytes(3), "video/webm")]),
+        ("AAAA", "video/mp4", [Sample(bytes(3), "video/mp4")]),
+        ("AAAA", None, [Sample(bytes(3), "application/octet-stream")]),
+        ("https://toe.example/1.png", None, []),
+        ("no,AAAA", None, []),
+        (None, None, []),
+    ],
+)
+async def test_a_sample_never_costs_the_decision(server, given, sample_type, kept):
+    keys = {"sample": "selfie", "sample_type": sample_type}
+    async with bench(server, says(True, selfie=given), keys) as sitting:
+        request, samples = sitting.request(0, 0), []
+        request.keep = samples.append
+        assert await sitting.attempt(request, None) == Decision(True)
+    assert samples == kept
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,20 @@
 """The OPERATORs' queue, and their rulings."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from biorig.errors import BadInput
+from biorig.errors import BadInput, CommandHint, NotAllowed
 from biorig.files.tables import RulingRow, read_rulings, ruling_of
 from biorig.lab.change.submit import Amendment
 from biorig.lab.core.attempt_record import transaction_of
+from biorig.lab.core.cases import count_waiting, is_waiting, named
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.method.events import Actor, Reason, Reviewed
-from biorig.method.state import reviews
+from biorig.method.state.reviews import ticket
+from biorig.method.status import is_same_name
 from biorig.method.vocabulary import Cause, Outcome
 from biorig.runner.recorder import now
 
@@ -42,22 +43,42 @@ class RulingCounts:
 def queue(stored: StoredEvaluation) -> list[Case]:
     """Returns the cases that wait for an OPERATOR, shuffled."""
     with stored.loaded() as loaded:
-        notes = loaded.notebook.kept
-        return [
-            Case(
-                ticket=name,
-                transaction=transaction_of(attempt, notes.get(seq)),
-                toe_accepted=attempt.outcome is Outcome.MATCH,
-                attack_detected=attempt.attack_detected,
-                score=attempt.score,
-            )
-            for name, (seq, attempt) in loaded.evaluation.queue().items()
-        ]
+        return list(waiting_cases(loaded))
+
+
+def waiting_cases(loaded: Loaded, after: str = "") -> Iterator[Case]:
+    """Yields the cases that wait, from the ticket that follows `after` round to that one."""
+    evaluation = loaded.evaluation
+    for name, seq in evaluation.reviews.tickets.after(evaluation.created, after):
+        if is_waiting(evaluation, seq):
+            yield _case(loaded, name, seq)
+
+
+def waiting_case(loaded: Loaded, name: str) -> Case | None:
+    """Returns the case with that ticket or transaction, if it waits."""
+    for seq in named(loaded, {name}).get(name, ()):
+        if is_waiting(loaded.evaluation, seq):
+            return _case(loaded, ticket(loaded.evaluation.created, seq), seq)
+    return None
+
+
+def _case(loaded: Loaded, name: str, seq: int) -> Case:
+    attempt = loaded.evaluation.reviews.decisions[seq]
+    return Case(
+        ticket=name,
+        transaction=transaction_of(attempt, loaded.notebook.kept.get(seq)),
+        toe_accepted=attempt.outcome is Outcome.MATCH,
+        attack_detected=attempt.attack_detected,
+        score=attempt.score,
+    )
 
 
 @dataclass(frozen=True)
 class Review(Amendment[RulingCounts]):
-    """Records an OPERATOR's ruling on a case, which is a ticket or a transaction's id."""
+    """Records an OPERATOR's ruling on a case, which is a ticket or a transaction's id.
+
+    A second ruling is refused, unless it is the same OPERATOR's again. That one counts as known.
+    """
 
     case: str
     ruling: str  # accept, reject or attack
@@ -67,6 +88,11 @@ class Review(Amendment[RulingCounts]):
             row = RulingRow(self.case, ruling_of(self.ruling))
         except ValueError as error:
             raise BadInput(str(error)) from None
+        reviews, seqs = loaded.evaluation.reviews, named(loaded, {row.case}).get(row.case, [])
+        if len(seqs) == 1 and not is_waiting(loaded.evaluation, seq := seqs[0]):
+            operator, ruling = reviews.rulings.get(seq, ("", None))
+            is_repeat = ruling is row.ruling and is_same_name(operator, why.actor.name)
+            NotAllowed.unless(is_repeat, reviews.why_not_waiting(seq))
         return _draft(loaded, [row], why.actor, Reason(Cause.ASSESSMENT))
 
 
@@ -84,15 +110,14 @@ class ImportRulings(Amendment[RulingCounts]):
 def _draft(
     loaded: Loaded, rows: Sequence[RulingRow], by: Actor, reason: Reason
 ) -> tuple[list[Reviewed], RulingCounts]:
-    given, queued = loaded.evaluation.reviews.rulings, loaded.evaluation.queue()
-    waiting = {case.seq for case in queued.values()}
-    cases = _cases(loaded, {row.case for row in rows}, queued)
+    evaluation, given = loaded.evaluation, loaded.evaluation.reviews.rulings
+    cases = named(loaded, {row.case for row in rows})
     rulings = {seq: given[seq][1] for seqs in cases.values() for seq in seqs if seq in given}
     events, counts = list[Reviewed](), RulingCounts()
     for row in rows:
         if len(seqs := cases.get(row.case, [])) > 1:
             raise BadInput(f"{row.place}two TRIALs have the id {row.case!r}; give tickets")
-        if not seqs or not (seqs[0] in rulings or seqs[0] in waiting):
+        if not seqs or not (seqs[0] in rulings or is_waiting(evaluation, seqs[0])):
             counts.unknown += 1
         elif seqs[0] not in rulings:
             rulings[seqs[0]] = row.ruling
@@ -105,20 +130,7 @@ def _draft(
                 "stands unless an evaluator withdraws its ATTEMPT"
             )
     if counts.unknown == len(rows):
-        raise BadInput("no such case waits for a ruling; `biorig queue` lists those that do")
-    counts.ruled, counts.waiting = len(events), len(waiting) - len(events)
+        hint = CommandHint("; `biorig queue` lists those that do")
+        raise BadInput("no such case waits for a ruling", hint)
+    counts.ruled, counts.waiting = len(events), count_waiting(evaluation) - len(events)
     return events, counts
-
-
-def _cases(
-    loaded: Loaded, names: set[str], queued: Mapping[str, reviews.Case]
-) -> dict[str, list[int]]:
-    """Returns the seqs of the cases with these tickets or transactions, by that name."""
-    if names <= queued.keys():  # as at the queue, and far quicker than making every ticket
-        return {name: [queued[name].seq] for name in names}
-    cases = defaultdict(list)
-    for seq, attempt in loaded.evaluation.reviews.cases():
-        transaction = transaction_of(attempt, loaded.notebook.kept.get(seq))
-        for name in names & {reviews.ticket(loaded.evaluation.created, seq), transaction}:
-            cases[name].append(seq)
-    return cases

@@ -3,7 +3,7 @@
 from biorig.errors import NotAllowed, UnsoundJournal
 from biorig.method import events
 from biorig.method.events import Attempt, Event
-from biorig.method.fold import amendments, attempts, crew, doubts, technology
+from biorig.method.fold import amendments, attempts, crew, doubts, review_samples, technology
 from biorig.method.state.evaluation import Attendance, EvaluationState
 from biorig.method.vocabulary import State
 
@@ -21,6 +21,8 @@ def apply(evaluation: EvaluationState, event: Event) -> None:
             _apply_other(evaluation, event)
     except NotAllowed as refusal:
         raise UnsoundJournal(f"event {evaluation.seq + 1} is not allowed: {refusal}") from refusal
+    if (samples := evaluation.reviews.samples).acquired or samples.enrolled:
+        review_samples.follow(evaluation, event)
     evaluation.seq += 1
     evaluation.updated_at = event.at
 
@@ -31,6 +33,8 @@ def _apply_other(evaluation: EvaluationState, event: Event) -> None:
             _measure(evaluation, event)
         case events.Storing():
             evaluation.enrolments.strays.append(event.reference)
+        case events.Kept():
+            review_samples.keep(evaluation, event)
         case events.Removing() | events.Removed():
             _remove_reference(evaluation, event)
         case events.AcceptedUnasked():
@@ -66,7 +70,7 @@ def _apply_to_sitting(evaluation: EvaluationState, event: Event) -> None:
             NotAllowed.unless(evaluation.is_complete, "it finishes with TRIALs still due")
             _enter(evaluation, State.FINISHED)
         case _:
-            NotAllowed.unless(isinstance(event, events.Kept), "it is a second first event")
+            raise NotAllowed("it is a second first event")
 
 
 def _start(evaluation: EvaluationState, started: events.Started) -> None:
@@ -97,8 +101,10 @@ def _remove_reference(evaluation: EvaluationState, event: events.Removing | even
     NotAllowed.unless(enrolments.is_ours(reference), "it removes what is not ours")
     is_planned = evaluation.created.traits.holds_one or reference in enrolments.unwanted
     is_lost = isinstance(event, events.Removed) and not event.found
-    if (subject := enrolments.holder(reference)) and (is_lost or not is_planned):
-        doubts.reference_goes(evaluation, subject, "ended" if evaluation.has_ended else "lost")
+    if subject := enrolments.holder(reference):
+        evaluation.reviews.samples.retire(subject, evaluation.seq + 1)
+        if is_lost or not is_planned:
+            doubts.reference_goes(evaluation, subject, "ended" if evaluation.has_ended else "lost")
     if isinstance(event, events.Removing):
         enrolments.release(reference)
     else:

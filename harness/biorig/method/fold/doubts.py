@@ -165,6 +165,10 @@ def reviewed(
         overruling = Overruling(seq, place, (event.operator, event.by.name))
         evaluation.doubts.overrulings[place.test].append(overruling)
         evaluation.acts.amend(seq, event)
+        # Or a withdrawal of consent would take from the OPERATOR what bore the TOE's error out.
+        if taken_by := evaluation.reviews.samples.released.get(event.seq):
+            origin = Origin(Doubted.WITHOUT_SAMPLES, taken_by)
+            evaluation.doubts.add(place, origin).is_against_toe = True
 
 
 def attack_worked(evaluation: EvaluationState, seq: int, place: Place) -> None:

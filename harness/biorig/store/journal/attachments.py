@@ -10,6 +10,7 @@ from biorig.method.state.evaluation import EvaluationState
 from biorig.store import vault
 from biorig.store.db.tables import traces
 from biorig.store.journal.journal import Journal
+from biorig.store.journal.replay import fold
 
 
 class Attachments:
@@ -33,11 +34,27 @@ class Attachments:
         for seq, body in journal.store.stream(query.filter_by(evaluation=journal.key), 1000):
             if self._traces.get(seq) == sha256(body).hexdigest():
                 del self._traces[seq]
+        released = _released(evaluation)
         for kind, name, _, sealed in vault.read_samples(journal.store, journal.key):
+            if (kind, name) in released:
+                raise UnsoundJournal(f"the sample of event {name} is still kept after its review")
             if self._pictures.get((kind, name), [None])[0] == sha256(sealed).hexdigest():
                 del self._pictures[kind, name]
         for seq in self._traces:
             raise UnsoundJournal(f"the trace of event {seq} is missing or altered")
-        for (kind, name), (_, subject) in self._pictures.items():
-            if evaluation.roster.person[subject] not in evaluation.roster.erased:
+        if self._missing(evaluation):  # perhaps only by a ruling since the journal was read
+            for kind, name in self._missing(fold(Journal(journal.store, journal.key, journal.id))):
                 raise UnsoundJournal(f"the {kind} picture of event {name} is missing or altered")
+
+    def _missing(self, evaluation: EvaluationState) -> list[tuple[str, str]]:
+        """Returns the pictures that were not found, and that no event has deleted."""
+        roster, released = evaluation.roster, _released(evaluation)
+        return [
+            picture
+            for picture, (_, subject) in self._pictures.items()
+            if picture not in released and roster.person[subject] not in roster.erased
+        ]
+
+
+def _released(evaluation: EvaluationState) -> set[tuple[str, str]]:
+    return {(vault.FOR_REVIEW, str(seq)) for seq in evaluation.reviews.samples.released}

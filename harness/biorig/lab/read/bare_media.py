@@ -1,0 +1,103 @@
+"""Makes a sample anew from its pixels or its sound, in a format that browsers show.
+
+A file's own type, metadata and encoder could tell how it was made, so none of them is passed on.
+"""
+
+import wave
+from collections.abc import Iterator
+from contextlib import suppress
+from enum import StrEnum
+from io import BytesIO
+from itertools import chain, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from biorig.plugin import Sample
+
+if TYPE_CHECKING:
+    import cv2
+    from numpy.typing import NDArray
+
+MAX_PICTURE_SIDE = 2_000  # pixels
+MAX_VIDEO_SIDE = 640
+MAX_VIDEO_S = 30
+FRAMES_PER_S = 25
+
+WEBM, WAV = "video/webm", "audio/wav"
+
+
+class Medium(StrEnum):
+    PICTURE = "picture"
+    VIDEO = "video"
+    SOUND = "sound"
+
+
+def medium_of(sample: Sample) -> Medium:
+    """Returns what a sample is shown as. One of an unknown type is tried as a picture."""
+    media = {"video": Medium.VIDEO, "audio": Medium.SOUND}
+    return media.get(sample.media_type.partition("/")[0], Medium.PICTURE)
+
+
+def bare(sample: Sample) -> Sample | None:
+    """Returns a sample as PNG, WebM or WAV, or None if it cannot be decoded."""
+    import cv2
+
+    remake = {Medium.PICTURE: _picture, Medium.VIDEO: _video, Medium.SOUND: _sound}
+    with suppress(cv2.error, wave.Error, EOFError):
+        return remake[medium_of(sample)](sample)
+    return None
+
+
+def _picture(sample: Sample) -> Sample | None:
+    pixels = sample.pixels()
+    return None if pixels is None else Sample.of_pixels(_within(pixels, MAX_PICTURE_SIDE))
+
+
+def _sound(sample: Sample) -> Sample:
+    file = BytesIO()
+    with wave.open(BytesIO(sample.data)) as source, wave.open(file, "wb") as target:
+        target.setparams(source.getparams())
+        target.writeframes(source.readframes(source.getnframes()))
+    return Sample(file.getvalue(), WAV)
+
+
+def _video(sample: Sample) -> Sample | None:
+    import cv2
+
+    # FFmpeg goes by the content, and would follow a playlist to other files and hosts.
+    if not (sample.data[4:8] == b"ftyp" or sample.data.startswith(b"\x1a\x45\xdf\xa3")):
+        return None
+    with TemporaryDirectory() as folder:  # OpenCV reads and writes videos by name
+        source, target = Path(folder, "sample"), Path(folder, "bare.webm")
+        source.write_bytes(sample.data)
+        frames = _frames(cv2.VideoCapture(str(source), cv2.CAP_FFMPEG))
+        if (first := next(frames, None)) is None:
+            return None
+        codec, size = cv2.VideoWriter.fourcc(*"VP80"), (first.shape[1], first.shape[0])
+        writer = cv2.VideoWriter(str(target), cv2.CAP_FFMPEG, codec, FRAMES_PER_S, size)
+        if not writer.isOpened():
+            return None
+        for frame in islice(chain([first], frames), MAX_VIDEO_S * FRAMES_PER_S):
+            writer.write(frame)
+        writer.release()
+        return Sample(target.read_bytes(), WEBM)
+
+
+def _frames(video: "cv2.VideoCapture") -> Iterator["NDArray[Any]"]:
+    """Yields a video's frames at FRAMES_PER_S, whatever its own rate."""
+    import cv2
+
+    count = 0
+    while (read := video.read())[0]:
+        while count <= video.get(cv2.CAP_PROP_POS_MSEC) * FRAMES_PER_S / 1000:
+            count += 1
+            yield _within(read[1], MAX_VIDEO_SIDE)
+
+
+def _within(pixels: "NDArray[Any]", side: int) -> "NDArray[Any]":
+    import cv2
+
+    if (scale := side / max(pixels.shape[:2])) >= 1:
+        return pixels
+    return cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
