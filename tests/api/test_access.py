@@ -35,7 +35,11 @@ ALLOWED = [
         "check_evaluation create_evaluation get_crew get_outstanding start resume pause answer "
         "next_task post_outcome withdraw skip amend withdraw_consent list_notes get_attempts_table",
     ),
-    ({"operator", "evaluator", "admin"}, "list_queues get_queue review import_rulings"),
+    (
+        {"operator", "evaluator", "admin"},
+        "list_queues get_queue take_case leave_case list_case_samples get_case_sample review "
+        "import_rulings",
+    ),
     (
         {"evaluator", "admin"},
         "put_profile list_pictures get_picture abort top_up rule erase strike "

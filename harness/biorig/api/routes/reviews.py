@@ -4,19 +4,21 @@ from asyncio import to_thread
 from dataclasses import dataclass
 from typing import Annotated
 
+from fastapi import Path, Response
 from pydantic import Field
 
-from biorig.api.bodies import (
-    Body,
-    Name,
-    Upload,
-)
+from biorig.api.bodies import Body, Name, Upload
 from biorig.api.route import Routes, Stored, TheServer, Who
 from biorig.lab.change import reviews
 from biorig.lab.change.reviews import Case, ImportRulings, Review, RulingCounts
+from biorig.lab.read import case_samples
+from biorig.lab.read.bare_media import WAV, WEBM
+from biorig.lab.read.case_samples import CaseSamples, Side
 from biorig.method.vocabulary import Ruling
-from biorig.server import commands, documents
+from biorig.plugin.sample import PNG
+from biorig.server import commands, documents, review_desk
 from biorig.server.auth import Right
+from biorig.server.review_desk import Desk
 
 routes = Routes("reviews")
 
@@ -24,6 +26,11 @@ routes = Routes("reviews")
 class CaseRuling(Body):
     case: Annotated[Name, Field(description="A ticket, or a transaction's id.")]
     ruling: Ruling
+
+
+class Wanted(Body):
+    case: Annotated[Name | None, Field(description="A ticket, or a transaction's id.")] = None
+    after: Annotated[Name | None, Field(description="A ticket to leave for later.")] = None
 
 
 @dataclass(frozen=True)
@@ -44,8 +51,40 @@ async def get_queue(stored: Stored) -> list[Case]:
     return await to_thread(reviews.queue, stored)
 
 
+@routes("POST /evaluations/{id}/lease", Right.REVIEW)
+async def take_case(server: TheServer, caller: Who, stored: Stored, body: Wanted) -> Desk:
+    """A case that nobody else is given for a time: the one named, your own, or the next."""
+    wanted = body.case or "", body.after or ""
+    return await to_thread(review_desk.take, server.leases, stored, caller, *wanted)
+
+
+@routes("DELETE /evaluations/{id}/lease", Right.REVIEW, 204)
+async def leave_case(server: TheServer, caller: Who, stored: Stored) -> Response:
+    """Frees your case for others."""
+    review_desk.leave(server.leases, stored, caller)
+    return Response(status_code=204)
+
+
+@routes("GET /evaluations/{id}/queue/{ticket}", Right.REVIEW)
+async def list_case_samples(stored: Stored, ticket: str) -> CaseSamples:
+    """What there is to see of a case that waits."""
+    return await to_thread(case_samples.listed, stored, ticket)
+
+
+@routes(
+    "GET /evaluations/{id}/queue/{ticket}/{side}/{number}", Right.REVIEW, media=(PNG, WEBM, WAV)
+)
+async def get_case_sample(
+    stored: Stored, ticket: str, side: Side, number: Annotated[int, Path(ge=1)]
+) -> Response:
+    """One of those, made anew without its file's metadata."""
+    sample = await to_thread(case_samples.shown, stored, ticket, side, number)
+    return Response(sample.data, media_type=sample.media_type)
+
+
 @routes("POST /evaluations/{id}/review", Right.REVIEW)
 async def review(server: TheServer, caller: Who, stored: Stored, body: CaseRuling) -> RulingCounts:
+    """A second ruling on a case is refused. Only your own again is answered, as `known`."""
     return await commands.amend(server, stored, Review(body.case, body.ruling), caller.why())
 
 

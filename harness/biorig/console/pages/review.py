@@ -4,6 +4,8 @@ It shows one case at a time, and is never live: a case that appeared as its TRIA
 tell who had presented what. Of the evaluation, its templates get only the id and `simulated`.
 """
 
+from asyncio import to_thread
+
 from fastapi import Request, Response
 
 from biorig.api.bodies import Upload
@@ -12,6 +14,7 @@ from biorig.api.routes import reviews
 from biorig.api.routes.evaluations import list_evaluations
 from biorig.console.rendering import render
 from biorig.console.routing import pages
+from biorig.server import review_desk
 from biorig.server.auth import Right
 
 router = pages(Right.REVIEW, "/review")
@@ -32,20 +35,12 @@ async def queue(
     find: str = "",
     after: str = "",
 ) -> Response:
-    """Shows the case after the ticket `after`, in the queue's shuffled order."""
-    cases, find = await reviews.get_queue(stored), find.strip()
-    if find:
-        shown = [case for case in cases if find in (case.ticket, case.transaction)]
-    else:
-        shown = [case for case in cases if case.ticket > after] or cases
+    """Gives the caller a case: the one to `find`, their own, or the next after that ticket."""
+    find = find.strip()
+    desk = await to_thread(review_desk.take, server.leases, stored, caller, find, after)
+    simulated = (await server.status(stored.id, caller)).simulated
     return await render(
-        request,
-        "queue.html",
-        id=stored.id,
-        simulated=(await server.status(stored.id, caller)).simulated,
-        waiting=len(cases),
-        case=next(iter(shown), None),
-        find=find,
+        request, "queue.html", id=stored.id, simulated=simulated, desk=desk, find=find
     )
 
 
