@@ -28,7 +28,7 @@ ALLOWED = [
         "list_benches list_corpora list_profiles get_profile list_evaluations get_status get_grids "
         "get_log list_attempts get_attempt get_trace get_sitting stream_events get_metrics "
         "get_plots get_baseline get_draft list_issues get_issued verify verify_bundle "
-        "get_signing_key get_profile_file",
+        "verify_file get_signing_key get_profile_file",
     ),
     (
         TESTERS,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from biorig.errors import BadInput, UnsoundJournal
+from biorig.errors import BadInput, Outdated, UnsoundJournal
 from biorig.lab.reports import issue as issuing
 from biorig.lab.reports.verify import verify_bundle
 from biorig.store.db.high_water_marks import Marks
@@ -126,3 +126,20 @@ async def test_a_picture_takes_an_evaluator_and_goes_with_its_person(lab):
     await lab.do("withdraw_consent", person="Q0451")
     with pytest.raises(BadInput, match="no longer consents"):
         await issue(lab, pictures=chosen[:1])
+
+
+async def test_any_event_after_the_one_that_was_seen_refuses_it(lab):
+    await lab.write(mated(min_trials=3), words="match match match").run_until(2)
+    seen = model_of(draft(lab))["status"]["seq"]
+    assert f"Journal {seen} events" in words_of(draft(lab))
+    await lab.run()
+    with pytest.raises(Outdated, match=r"has changed since you looked: .*ATTEMPTs? w"):
+        await issue(lab, replace(EVALUATOR, seen=seen))
+    with pytest.raises(Outdated, match="no event 999"):
+        await issue(lab, replace(EVALUATOR, seen=999))
+    seen = lab.status().seq
+    await issue(lab, replace(EVALUATOR, seen=seen))
+    options = "--lab", lab_file(lab), "--reason", "again", "--role", "evaluator", "--seen", seen
+    done = lab.cli("authorise", "e", "--out", "out", *map(str, options))
+    assert (done.returncode, "authorised report e/1-" in done.stderr) == (2, True)
+    assert len(lab.evaluation.issues()) == 1

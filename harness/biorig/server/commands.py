@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from biorig.errors import BadInput, NotAllowed, NotFound
 from biorig.lab.change.amendments import Abort, Pause, Skip, TopUp, Withdraw, WithdrawConsent
@@ -27,7 +27,6 @@ from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.privacy.erasure import Erase, Erasure
 from biorig.lab.privacy.strike import Strike
-from biorig.lab.reports import issue
 from biorig.lab.run.sitting import resolved
 from biorig.method import events
 from biorig.method.events import Actor
@@ -91,7 +90,7 @@ async def start(
             if not is_same:
                 await benches.hand_over(Booking(id_, booked.bench, by, options))
         else:
-            await _refuse_elsewhere(stored)
+            await refuse_elsewhere(stored)
             server.config.require(name := bench or await bench_of(stored))
             await benches.book(Booking(id_, name, by, options))
         if not is_same:
@@ -233,7 +232,7 @@ async def _with_the_claim(
     """Makes a change now, while its sitting steps aside."""
     benches, feed = server.benches, server.benches.feeds[stored.id]
     async with feed.lock, benches.aside(stored.id, words, then):
-        await _refuse_elsewhere(stored)
+        await refuse_elsewhere(stored)
         with feed.changing():
             return await submit(stored, change, why)
 
@@ -274,20 +273,7 @@ async def revise(
     return await change(server, stored, Amend(setup, add), why)
 
 
-async def authorise(
-    server: Server, stored: StoredEvaluation, why: Why, **printed: Any
-) -> issue.Issue:
-    """Issues the report, with the pictures and notes that are to be `printed`."""
-    if not (lab_file := server.config.file.lab_file):
-        raise NotAllowed("the report must name the lab; give the server's configuration a lab_file")
-    async with server.benches.feeds[stored.id].lock:
-        if stored.id in server.benches.sittings:
-            raise NotAllowed(f"{stored.id!r} has a sitting; pause it first")
-        await _refuse_elsewhere(stored)
-        return await server.workers.run_on(issue.authorise, stored, why, lab_file, **printed)
-
-
-async def _refuse_elsewhere(stored: StoredEvaluation) -> None:
+async def refuse_elsewhere(stored: StoredEvaluation) -> None:
     for _ in range(CLAIM_CHECKS):
         if not await asyncio.to_thread(stored.is_claimed):
             return

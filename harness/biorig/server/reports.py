@@ -1,25 +1,27 @@
 """Reports as bytes, for a caller who has no folder."""
 
 import asyncio
-import tempfile
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass
 from io import BytesIO
-from pathlib import Path
 from time import monotonic
 from zipfile import ZipFile
 
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read import exports
-from biorig.lab.reports import draft, verify
-from biorig.lab.reports.verify import Audit
+from biorig.lab.reports import draft
+from biorig.lab.reports.basis import Sources
+from biorig.lab.reports.draft import Draft
+from biorig.lab.reports.signing_key import public_key
+from biorig.method.status import Status
+from biorig.method.vocabulary import Verdict
+from biorig.report.evidence.bundle import JSON
 from biorig.report.evidence.issued import pictured_people
-from biorig.report.evidence.verify import JSON
 from biorig.server.benches.config import Config
 from biorig.server.workers import Workers
 
 MAX_KEPT = 4
-KEPT_S = 60  # a report also tells of other evaluations, and of the lab's file
+KEPT_S = 3600  # a draft says when it was made
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
@@ -38,29 +40,45 @@ def attempts_table(stored: StoredEvaluation, form: str, by: str) -> bytes:
     return table.getvalue()
 
 
-def verify_bundle(data: bytes, fingerprint: str | None) -> Audit:
-    """Checks an uploaded bundle. It names nobody, so it may lie on the disk for a moment."""
-    with tempfile.TemporaryDirectory() as folder:
-        (file := Path(folder, "evidence.zip")).write_bytes(data)
-        audit = verify.verify_bundle(file, fingerprint)
-    return replace(audit, id=file.name) if audit.id == str(file) else audit
+@dataclass(frozen=True)
+class Reading:
+    """What a draft that somebody opened was made from, and what it said."""
+
+    seq: int
+    basis: str
+    verdict: Verdict
 
 
 class Drafts:
-    """The drafts that were asked for last, so that the files of one go together."""
+    """The latest drafts, so that the files of one go together, and who has opened which."""
 
     def __init__(self, config: Config, workers: Workers) -> None:
         self._lab_file = config.file.lab_file
         self._workers = workers
-        self._kept: dict[tuple[str, int], tuple[float, asyncio.Task[dict[str, bytes]]]] = {}
+        self._kept: dict[tuple[object, ...], tuple[float, asyncio.Task[Draft]]] = {}
+        self._readings: dict[tuple[str, str], Reading] = {}  # by evaluation and evaluator
 
-    async def get(self, stored: StoredEvaluation, seq: int) -> dict[str, bytes]:
-        """Returns the draft of a journal that stands at `seq`. Those who ask together share it."""
-        until, task = self._kept.pop((stored.id, seq), (0.0, None))
+    async def get(self, stored: StoredEvaluation, status: Status) -> Draft:
+        """Returns the draft of a journal with that status. Those who ask together share it."""
+        key = stored.id, status.seq, status.state, await asyncio.to_thread(self._made_with, stored)
+        until, task = self._kept.pop(key, (0.0, None))
         if not task or (task.done() and (task.exception() or monotonic() > until)):
-            work = self._workers.run_on(draft.draft, stored, self._lab_file)
+            work = self._workers.run_on(draft.make_draft, stored, self._lab_file)
             until, task = monotonic() + KEPT_S, asyncio.create_task(work)
-        self._kept[stored.id, seq] = until, task
+        self._kept[key] = until, task
         if len(self._kept) > MAX_KEPT:
             del self._kept[next(iter(self._kept))]
         return await asyncio.shield(task)
+
+    def _made_with(self, stored: StoredEvaluation) -> object:
+        return Sources.read(stored, self._lab_file).basis, public_key(stored.store)
+
+    def note_reading(self, id_: str, name: str, opened: Draft) -> None:
+        self._readings[id_, name] = Reading(opened.seq, opened.basis, opened.verdict)
+
+    def reading(self, id_: str, name: str) -> Reading | None:
+        """Returns the draft that they opened last, unless they have authorised since."""
+        return self._readings.get((id_, name))
+
+    def forget_reading(self, id_: str, name: str) -> None:
+        self._readings.pop((id_, name), None)

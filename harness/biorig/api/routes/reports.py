@@ -1,14 +1,14 @@
 """Rates, reports and audits. Each is worked out in another process."""
 
 from asyncio import to_thread
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from fastapi import Path, Response
+from fastapi import Path, Query, Request, Response
 from pydantic import Field
 
-from biorig.api.bodies import Body, Flag, Reasoned, Seq, Upload
+from biorig.api.bodies import Body, Flag, Name, Reasoned, Seq, Upload
 from biorig.api.downloads import MEDIA, download
 from biorig.api.route import MAX_SEQ, Routes, Stored, TheServer, Who
 from biorig.errors import NotFound
@@ -20,7 +20,7 @@ from biorig.lab.reports.verify import Audit
 from biorig.lab.reports.verify import verify as verify_journal
 from biorig.report.data.model import Baseline
 from biorig.report.data.rate_summary import Rates
-from biorig.server import commands, reports
+from biorig.server import authorising, evidence, reports
 from biorig.server.auth import Right
 
 routes = Routes("reports")
@@ -31,6 +31,9 @@ File = Annotated[
 ]
 
 _OF_REPORTS = tuple(MEDIA[suffix] for suffix in (".pdf", ".html", ".json", ".zip"))
+PRINTED = "report.pdf", "report.html", "report.zip"  # those that hold pictures and notes
+BASIS = "Biorig-Basis"
+_FINGERPRINT = "The signer's, in any case. Spaces and colons do not count."
 
 
 class Authorisation(Reasoned):
@@ -43,11 +46,15 @@ class Authorisation(Reasoned):
         Field(max_length=1_000, description="The seqs of the events whose notes are printed."),
     ] = []
     print_reason: Annotated[Flag, Field(description="Whether `reason` is printed too.")] = False
+    basis: Annotated[
+        Name | None,
+        Field(description=f"The {BASIS} header of the draft. It is refused if that is outdated."),
+    ] = None
 
 
 class Bundle(Body):
     bundle: Upload
-    fingerprint: Annotated[str, Field(pattern="^[0-9a-f]{64}$")] | None = None
+    fingerprint: Annotated[str | None, Field(max_length=500, description=_FINGERPRINT)] = None
 
 
 @dataclass(frozen=True)
@@ -56,12 +63,12 @@ class SigningKey:
     fingerprint: str
 
 
-async def _one_of(files: Mapping[str, bytes], name: str) -> Response:
+async def _one_of(files: Mapping[str, bytes], name: str, *of: str) -> Response:
     if name == "report.zip":
-        return download(name, await to_thread(reports.zipped, files))
+        return download(name, await to_thread(reports.zipped, files), *of)
     if name not in files:
         raise NotFound(f"{name} had a picture or a note that is deleted; issue the report again")
-    return download(name, files[name])
+    return download(name, files[name], *of)
 
 
 @routes("GET /evaluations/{id}/metrics", Right.READ)
@@ -95,9 +102,13 @@ async def get_attempts_table(
 @routes("GET /evaluations/{id}/report/{file}", Right.READ, media=_OF_REPORTS)
 async def get_draft(server: TheServer, caller: Who, stored: Stored, file: File) -> Response:
     """A draft, of the journal as it stands."""
-    return await _one_of(
-        await server.drafts.get(stored, (await server.status(stored.id, caller)).seq), file
-    )
+    draft = await server.drafts.get(stored, await server.status(stored.id, caller))
+    # With the time, since the files of two makings do not verify together.
+    response = await _one_of(draft.files, file, stored.id, f"draft-{draft.seq}-{draft.at:%H%M%S}")
+    response.headers[BASIS] = draft.basis
+    if file != "evidence.zip" and caller.may(Right.EVALUATE):
+        server.drafts.note_reading(stored.id, caller.name, draft)
+    return response
 
 
 @routes("GET /evaluations/{id}/notes", Right.TEST)
@@ -108,9 +119,9 @@ async def list_notes(stored: Stored) -> list[KeptNote]:
 
 @routes("POST /evaluations/{id}/issues", Right.EVALUATE, 201)
 async def authorise(server: TheServer, caller: Who, stored: Stored, body: Authorisation) -> Issue:
-    """Issues the report. It is kept, and replaces the one before."""
-    chosen = body.model_dump(include={"pictures", "notes", "print_reason"})
-    return await commands.authorise(server, stored, body.why(caller), **chosen)
+    """Issues the report, in place of the one before. Any event after `seen` refuses it."""
+    chosen = body.model_dump(include={"pictures", "notes", "print_reason", "basis"})
+    return await authorising.authorise(server, stored, body.why(caller), **chosen)
 
 
 @routes("GET /evaluations/{id}/issues", Right.READ)
@@ -128,9 +139,9 @@ async def get_issued(
 ) -> Response:
     """An issued report. If it shows people, only its JSON and evidence are for all readers."""
     files = await server.workers.run_on(issue.issued, stored, number)
-    if file not in ("report.json", "evidence.zip") and await to_thread(reports.shows_people, files):
+    if file in PRINTED and await to_thread(reports.shows_people, files):
         caller.require(Right.EVALUATE)
-    return await _one_of(files, file)
+    return await _one_of(files, file, stored.id, f"issue-{number}")
 
 
 @routes("GET /evaluations/{id}/audit", Right.READ)
@@ -141,11 +152,25 @@ async def verify(server: TheServer, stored: Stored) -> Audit:
 
 @routes("POST /audits", Right.READ)
 async def verify_bundle(server: TheServer, body: Bundle) -> Audit:
-    """Checks an evidence.zip, of any lab."""
-    return await server.workers.run(reports.verify_bundle, body.bundle.data, body.fingerprint)
+    """Checks any lab's evidence.zip or report.zip, or one file of a report that this lab issued."""
+
+    async def content() -> AsyncIterator[bytes]:
+        yield body.bundle.data
+
+    return await evidence.check(server, content(), body.fingerprint)
+
+
+@routes("POST /audits/file", Right.READ)
+async def verify_file(
+    server: TheServer,
+    request: Request,
+    fingerprint: Annotated[str | None, Query(description=_FINGERPRINT)] = None,
+) -> Audit:
+    """As `POST /audits`, but the body is the file itself, of up to 256 MiB."""
+    return await evidence.check(server, request.stream(), fingerprint)
 
 
 @routes("GET /signing-key", Right.READ)
 async def get_signing_key(server: TheServer) -> SigningKey:
     """The public key by which this lab's evidence is checked."""
-    return SigningKey(*await to_thread(signing_key.SigningKey(server.store).public))
+    return SigningKey(*await to_thread(signing_key.public_key, server.store))

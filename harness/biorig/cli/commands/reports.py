@@ -1,5 +1,6 @@
 """The commands that hand results over, sign them and check them."""
 
+import dataclasses
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -98,12 +99,20 @@ def authorise(
     print_reason: Annotated[
         bool, flag("--print-reason", "Print your --reason, which is a note too.")
     ] = False,
+    seen: Annotated[
+        int | None,
+        option("SEQ", "Refuse if there are more events than the draft that you read had."),
+    ] = None,
 ) -> None:
     """Issue the report, in place of any earlier one, and keep it. For an evaluator."""
     from biorig.cli.output import reports
 
     issue = evaluation.authorise(
-        why, lab_file=lab, pictures=picture or (), notes=note or (), print_reason=print_reason
+        dataclasses.replace(why, seen=seen),
+        lab_file=lab,
+        pictures=picture or (),
+        notes=note or (),
+        print_reason=print_reason,
     )
     reports.authorised(issue, evaluation.notes())
     print(*evaluation.export_issue(issue.number, out), sep="\n")
@@ -119,7 +128,7 @@ def issued(evaluation: ById, as_json: Json = False) -> None:
 
 @command(app)
 def verify(
-    what: Annotated[str, argument("ID|FILE", "An evaluation's id, or evidence.zip.")],
+    what: Annotated[str, argument("ID|FILE", "An evaluation's id, evidence.zip or report.zip.")],
     key: Annotated[
         str | None, option("KEY", "The signer's fingerprint or public key file.", "--key")
     ] = None,
@@ -130,7 +139,8 @@ def verify(
     from biorig.cli.output import reports, status
     from biorig.lab.reports.verify import Audit
 
-    if key is not None or what.lower().endswith(".zip"):
+    is_of_a_report = what.lower().endswith((".pdf", ".html", ".json")) and Path(what).is_file()
+    if key is not None or what.lower().endswith(".zip") or is_of_a_report:
         found = biorig.Lab.verify_bundle(what, key)
     else:
         with biorig.Lab(store) as lab:

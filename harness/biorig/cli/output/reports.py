@@ -106,9 +106,11 @@ def bundle(found: "Audit", is_known: bool) -> None:
     print(f"Report {found.report} is {state}{f' ({ON_TRUST})' * bool(found.authorised_on_trust)}.")
     if found.other_evaluations is None:
         print("A bundle of rules 1 does not say whether the lab has other evaluations of this TOE.")
-    if found.checked:
-        print(f"Beside the bundle, and as signed: {', '.join(found.checked)}.")
-    else:
+    beside = [name for name in found.checked or () if name not in (found.enclosed or ())]
+    for where, names in ("In the zip", found.enclosed), ("Beside the bundle", beside):
+        if names:
+            print(f"{where}, and as signed: {plain(', '.join(names))}.")
+    if not found.checked:
         print("No file of the report lies beside the bundle, so none was checked.")
     print(f"Signer: {found.signer}")
     print(

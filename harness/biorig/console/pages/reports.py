@@ -1,27 +1,69 @@
 """Reports, and checking evidence."""
 
-from fastapi import Request, Response
+from asyncio import to_thread
+from typing import Annotated, Any, Literal
 
-from biorig.api.route import TheServer
+from fastapi import Query, Request, Response
+
+from biorig.api.route import MAX_SEQ, TheServer
 from biorig.api.routes import reports
-from biorig.api.routes.reports import Bundle
 from biorig.console.rendering import render
-from biorig.console.routing import EVALUATION, Framed, pages
-from biorig.lab.reports.issue import MAX_NOTES
+from biorig.console.routing import EVALUATION, Frame, Framed, needs, pages
+from biorig.errors import BadInput
+from biorig.lab.read.attempts import Filter
+from biorig.lab.reports import issue, pictures
+from biorig.lab.reports.basis import Sources
+from biorig.method.vocabulary import Outcome
+from biorig.server import authorising
 from biorig.server.auth import Right
+from biorig.server.evidence import MAX_UPLOAD_BYTES
 
 router = pages(Right.READ)
 
 
 @router.get(EVALUATION + "/report")
 async def report(frame: Framed) -> Response:
-    issues = await reports.list_issues(frame.caller, frame.stored)
-    names_lab = bool(frame.server.config.file.lab_file)
-    may_choose = frame.caller.may(Right.EVALUATE)
-    notes = await reports.list_notes(frame.stored) if may_choose else []
-    return await frame.render(
-        "report.html", issues=issues, names_lab=names_lab, notes=notes, most_notes=MAX_NOTES
-    )
+    return await frame.render("report.html", **await to_thread(_of_the_report, frame))
+
+
+def _of_the_report(frame: Frame) -> dict[str, Any]:
+    server, caller, stored = frame.server, frame.caller, frame.stored
+    try:
+        sources = Sources.read(stored, server.config.file.lab_file)
+    except BadInput:
+        sources = None  # its words name the server's files
+    shown = {
+        "issues": issue.issues(stored, caller.sees_crew),
+        "printings": issue.printings(stored),
+        "printed": reports.PRINTED,
+        "sources": sources,
+        "prospect": None,
+    }
+    if not caller.may(Right.EVALUATE):
+        return shown
+    notes, earlier_notes = issue.latest_notes(stored)
+    prospect = sources and authorising.prospect(server, stored, caller.name, frame.status, sources)
+    return shown | {
+        "prospect": prospect,
+        "notes": notes,
+        "earlier_notes": earlier_notes,
+        "has_pictures": pictures.has_pictures(stored),
+        "most_pictures": pictures.MAX_PICTURES,
+        "outcomes": Outcome,
+    }
+
+
+@router.get(EVALUATION + "/report/pictures", dependencies=needs(Right.EVALUATE))
+async def pictures_to_choose(
+    frame: Framed,
+    test: str = "",
+    subject: str = "",
+    outcome: Outcome | Literal[""] = "",
+    before: Annotated[int | None, Query(ge=1, le=MAX_SEQ)] = None,
+) -> Response:
+    wanted = Filter(test=test or None, subject=subject.strip() or None, outcome=outcome or None)
+    choices, more = await to_thread(pictures.choices, frame.stored, wanted, before)
+    return await frame.render("report_pictures.html", choices=choices, more=more)
 
 
 @router.post(EVALUATION + "/report/audit")
@@ -32,11 +74,11 @@ async def verify_journal(frame: Framed) -> Response:
 
 @router.get("/evidence")
 async def evidence(request: Request, server: TheServer) -> Response:
-    return await render(request, "evidence.html", key=await reports.get_signing_key(server))
+    key = await reports.get_signing_key(server)
+    return await render(request, "evidence.html", key=key, most_bytes=MAX_UPLOAD_BYTES)
 
 
 @router.post("/evidence")
-async def verify_bundle(request: Request, server: TheServer, body: Bundle) -> Response:
-    audit, key = await reports.verify_bundle(server, body), await reports.get_signing_key(server)
-    whose = {body.fingerprint: "the key that you gave", key.fingerprint: "this lab's key"}
-    return await render(request, "parts/audit.html", audit=audit, whose=whose)
+async def verify_file(request: Request, server: TheServer, fingerprint: str = "") -> Response:
+    audit = await reports.verify_file(server, request, fingerprint)
+    return await render(request, "parts/audit.html", audit=audit)

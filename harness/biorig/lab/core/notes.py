@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -29,14 +29,17 @@ class KeptNote:
     text: str
 
 
-def notes_of(journal: Journal) -> dict[int, str]:
+def notes_of(journal: Journal, seqs: Collection[int] | None = None) -> dict[int, str]:
     """Returns each note as it was typed, by its event's seq. Those struck out are not there."""
-    return {seq: note.text for seq, note in notes.read(journal).items() if note.text}
+    return {seq: note.text for seq, note in notes.read(journal, seqs).items() if note.text}
 
 
-def listed(journal: Journal) -> list[KeptNote]:
-    """Returns the notes that people typed. That of an erasure is the program's own list."""
-    texts = notes_of(journal)
+def listed(journal: Journal, texts: Mapping[int, str] | None = None) -> list[KeptNote]:
+    """Returns the notes that people typed. That of an erasure is the program's own list.
+
+    With `texts`, which are notes at hand by their seqs, it returns only those.
+    """
+    texts = notes_of(journal) if texts is None else texts
     return [
         KeptNote(seq, event.at, str(event.__struct_config__.tag), texts[seq])
         for seq, event in notes.events_at(journal, texts)

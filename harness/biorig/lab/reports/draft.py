@@ -2,57 +2,44 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 from msgspec import convert, json
 
-from biorig.errors import BadInput
-from biorig.files.formats.text import MIB, read_bytes
-from biorig.files.lab_file import LabFile, read_lab_file
 from biorig.lab.core.output import output_folder
-from biorig.lab.core.status import not_passed, others_of, paused_if_dead
+from biorig.lab.core.status import not_passed, paused_if_dead
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read.attachments import Written, write_out
 from biorig.lab.read.rates import baseline_for, crew_of, history_of, plots
+from biorig.lab.reports.basis import Sources
 from biorig.method.verdict.product import judge
+from biorig.method.vocabulary import Verdict
 from biorig.report import formatting, render
 from biorig.report.data.build import Related, ReportContext, gather
 from biorig.report.data.history import History
+from biorig.report.data.model import Report
 from biorig.report.evidence import bundle
+from biorig.report.evidence.bundle import FILES, HTML, JSON, PDF
 from biorig.report.evidence.issued import pictured_people
-from biorig.report.evidence.verify import FILES, HTML, JSON, PDF
-from biorig.report.render import as_svg
-from biorig.report.sections.outline import LOGO, compose
+from biorig.report.sections.outline import compose
 from biorig.runner.recorder import now
 from biorig.store import vault
 from biorig.store.journal.summaries import Overview
 
 NAMES = (*FILES, bundle.NAME)
 
-MAX_LOGO_BYTES = 5 * MIB
-
 
 @dataclass(frozen=True)
-class Letterhead:
-    """What the lab's file gives a report: its name and text, its logo and its fonts."""
+class Draft:
+    """A draft's three files and evidence.zip, by name, and what it was made from."""
 
-    lab: LabFile | None = None
-    images: dict[str, bytes] = field(default_factory=dict)
-    fonts: Path | None = None
-
-    @classmethod
-    def read(cls, lab_file: str | Path | None) -> "Letterhead":
-        if lab_file is None:
-            return cls()
-        lab, images = read_lab_file(path := Path(lab_file)), {}
-        if lab.logo:
-            try:
-                images[LOGO] = as_svg(read_bytes(path.parent / lab.logo, MAX_LOGO_BYTES))
-                render.check_image(images[LOGO])
-            except ValueError as error:
-                raise BadInput(f"{path}: logo: {error}; give a PNG, JPEG or SVG file") from None
-        return cls(lab, images, path.parent / lab.fonts if lab.fonts else None)
+    files: dict[str, bytes]
+    at: datetime
+    seq: int  # of the last event that it covers
+    basis: str
+    verdict: Verdict
 
 
 def deliver(stored: StoredEvaluation, files: Mapping[str, bytes], out: Path) -> list[Path]:
@@ -86,22 +73,27 @@ def report(stored: StoredEvaluation, out: str | Path, lab_file: str | Path | Non
 
 def draft(stored: StoredEvaluation, lab_file: str | Path | None = None) -> dict[str, bytes]:
     """Returns a draft's three files and evidence.zip, by name."""
-    letterhead, history = Letterhead.read(lab_file), history_of(stored)
-    _, files = write_up(stored, history, ReportContext(now(), letterhead.lab), letterhead, {})
+    return make_draft(stored, lab_file).files
+
+
+def make_draft(stored: StoredEvaluation, lab_file: str | Path | None) -> Draft:
+    sources, history = Sources.read(stored, lab_file), history_of(stored)
+    context, seq = ReportContext(now(), sources.letterhead.lab), history.head.seq
+    content, files = write_up(stored, history, context, sources, {})
     with stored.journal() as journal:
-        evidence = bundle.pack(journal, history.head.seq, files[JSON], bundle.digests(files))
-    return files | {bundle.NAME: evidence}
+        files[bundle.NAME] = bundle.pack(journal, seq, files[JSON], bundle.digests(files))
+    return Draft(files, context.at, seq, sources.basis, content.status.verdict)
 
 
 def write_up(
     stored: StoredEvaluation,
     history: History,
     context: ReportContext,
-    letterhead: Letterhead,
+    sources: Sources,
     pictures: Mapping[str, bytes],
-) -> tuple[str, dict[str, bytes]]:
-    """Returns the report's id and its three files. `pictures` are SVG, by name."""
-    others = others_of(stored)
+) -> tuple[Report, dict[str, bytes]]:
+    """Returns the report's content and its three files. `pictures` are SVG, by name."""
+    others, letterhead = sources.others, sources.letterhead
     status = replace(
         paused_if_dead(judge(history.evaluation, intervals=True), stored),
         other_evaluations=not_passed(others),
@@ -110,7 +102,7 @@ def write_up(
     read = [convert(each, Overview, from_attributes=True) for each in others.values() if each]
     related = Related(read, len(others) - len(read), baseline_for(stored, history, status))
     content = gather(history, status, crew_of(stored, history), context, related)
-    images = {**plots(stored, history), **letterhead.images, **pictures}
+    images = {**plots(stored, history), **letterhead.images(), **pictures}
     document = compose(content, images, context.notes)
     printed, lacking = render.as_pdf(document, images, context.at, letterhead.fonts)
     if lacking:
@@ -121,4 +113,4 @@ def write_up(
     if content.reasons_in_chain:
         logging.getLogger(__name__).warning(formatting.reasons_in_chain(content.reasons_in_chain))
     files = {PDF: printed, HTML: render.as_html(document, images), JSON: bundle.pretty(content)}
-    return content.id, files
+    return content, files

@@ -1,37 +1,53 @@
 """Authorising a report, and handing out those that were issued."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from enum import StrEnum, auto
 from pathlib import Path
 
-from biorig.errors import BadInput, NotAllowed
+from biorig.errors import BadInput, CommandHint, UnsoundJournal
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.notes import KeptNote, listed, notes_of
 from biorig.lab.core.reasons import Why
-from biorig.lab.core.stored import StoredEvaluation, attempt_at
-from biorig.lab.read.attachments import pictures_of
-from biorig.lab.reports.draft import Letterhead, deliver, write_up
+from biorig.lab.core.stored import StoredEvaluation
+from biorig.lab.reports.basis import Sources, refuse_if_changed
+from biorig.lab.reports.draft import deliver, write_up
+from biorig.lab.reports.pictures import chosen as chosen_pictures
 from biorig.method.authority import admit
 from biorig.method.events import Issued, Paused, words_of
 from biorig.method.vocabulary import RULES, Cause, State
-from biorig.plugin import Sample
 from biorig.report.data.build import ReportContext
 from biorig.report.data.history import History
-from biorig.report.data.model import Authorisation, Picture
+from biorig.report.data.model import Authorisation
 from biorig.report.evidence import bundle
-from biorig.report.evidence.issued import load_issue, store_issue
-from biorig.report.evidence.verify import JSON
-from biorig.report.render import as_svg
+from biorig.report.evidence.bundle import JSON
+from biorig.report.evidence.issued import (
+    issues_in,
+    keys_of,
+    load_issue,
+    pictured_people,
+    store_issue,
+    stored_json,
+)
 from biorig.runner.recorder import now
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.notes import Note, Notebook
 from biorig.store.journal.notes import read as read_notes
 
-MAX_PICTURES = 50  # ATTEMPTs
 MAX_NOTES = 1_000
 
 _DIED = "the program was interrupted"
+_PICTURED: dict[str, Sequence[str]] = {}  # by the digest of a report.json, which may be megabytes
+
+
+class Printing(StrEnum):
+    """How an issue's PDF and page stand."""
+
+    OPEN = auto()
+    SHOWS_PEOPLE = auto()
+    GONE = auto()  # with a picture or a note in them
+    DAMAGED = auto()
 
 
 @dataclass(frozen=True)
@@ -56,39 +72,42 @@ def authorise(
     pictures: Sequence[int] = (),
     notes: Sequence[int] = (),
     print_reason: bool = False,
+    basis: str | None = None,
 ) -> Issue:
     """Issues the report as the journal now stands.
 
     It shows only the `pictures` of those ATTEMPTs and the `notes` of those events, by seq.
     The evaluator's own reason is a note too, which only `print_reason` prints.
+    With `why.seen` or a draft's `basis`, it is refused unless it is the report that was read.
     """
-    letterhead, by = Letterhead.read(lab_file), why.actor
+    by = why.actor
     why.require_evaluator()
     with stored.store.claim_evaluation(stored.id), stored.journal() as journal:
-        history = History(journal)
+        history, sources = History(journal), Sources.read(stored, lab_file)
         evaluation, notebook = history.evaluation, Notebook()
         stamp = why.stamp(notebook, Cause.ASSESSMENT)
         if evaluation.state is State.RUNNING or evaluation.intent:
             # Its process died. That, and any VOID, belong in the report.
             recorder = Loaded(journal, evaluation, {}).recorder
-            recorder.note(Paused(now(), by, _DIED))
+            recorder.note(Paused(now(), None, _DIED))
             recorder.commit_blocking()
             history = History(journal)
+        refuse_if_changed(stored, history.head.seq, sources, why.seen, basis)
         loaded = Loaded(journal, history.evaluation, {}, notebook)
-        chosen, printed = dict(_pictures(loaded, pictures)), _notes(journal, notes)
+        chosen, printed = chosen_pictures(loaded, pictures), _notes(journal, notes)
         seq = loaded.evaluation.seq + 1
         if print_reason and (statement := stamp["reason"].note):
             printed[seq] = notebook.waiting[statement]
         replaces = history.issues[-1].report if history.issues else None
         signed = Authorisation(by.name, words_of(stamp["reason"]), replaces)
         texts = {seq: note.text for seq, note in printed.items()}
-        context = ReportContext(now(), letterhead.lab, signed, by.act(), [*chosen], texts)
+        context = ReportContext(now(), sources.letterhead.lab, signed, by.act(), [*chosen], texts)
         images = {picture.name: image for picture, image in chosen.items()}
-        name, files = write_up(stored, history, context, letterhead, images)
+        content, files = write_up(stored, history, context, sources, images)
         event = Issued(
             context.at,
             **stamp,
-            report=name,
+            report=content.id,
             files=bundle.digests(files),
             replaces=replaces,
             rules=RULES,
@@ -104,33 +123,15 @@ def _notes(journal: Journal, seqs: Sequence[int]) -> dict[int, Note]:
     if len(seqs) > MAX_NOTES:
         raise BadInput(f"a report prints {MAX_NOTES:,} notes at most", field="notes")
     found = {seq: note for seq, note in read_notes(journal, seqs).items() if note.text}
+    typed = {note.seq for note in listed(journal, {seq: note.text for seq, note in found.items()})}
     for seq in seqs:
-        if seq not in found:
+        if seq not in typed:
             raise BadInput(
-                f"event {seq} has no note; `biorig notes` lists those that do", field="notes"
+                f"event {seq} has no note",
+                CommandHint("; `biorig notes` lists those that do"),
+                field="notes",
             )
     return found
-
-
-def _pictures(loaded: Loaded, seqs: Sequence[int]) -> Iterator[tuple[Picture, bytes]]:
-    if len(seqs) > MAX_PICTURES:
-        raise BadInput(f"a report takes those of {MAX_PICTURES} ATTEMPTs at most", field="pictures")
-    journal, roster = loaded.journal, loaded.evaluation.roster
-    for seq in seqs:
-        attempt = attempt_at(journal, seq)
-        if not (found := pictures_of(journal, seq)):
-            raise BadInput(f"none of ATTEMPT {seq} is kept; choose another", field="pictures")
-        if not roster.consents(attempt.place.subject):
-            raise NotAllowed(f"the person of ATTEMPT {seq} no longer consents", field="pictures")
-        for each, data in found:
-            picture = Picture(seq, each.kind, each.person, attempt.place, attempt.outcome)
-            if not (sample := Sample.unpacked(data)).is_printable:
-                raise BadInput(
-                    f"the {each.kind} of ATTEMPT {seq} ({sample.media_type}) is no PNG "
-                    "or JPEG picture, so a report cannot print it; choose another",
-                    field="pictures",
-                )
-            yield picture, as_svg(sample.data)
 
 
 def printable(stored: StoredEvaluation) -> list[KeptNote]:
@@ -139,11 +140,37 @@ def printable(stored: StoredEvaluation) -> list[KeptNote]:
         return listed(journal)
 
 
+def latest_notes(stored: StoredEvaluation) -> tuple[list[KeptNote], int]:
+    """Returns as many of those as a report can print, from the cached fold, and how many more."""
+    with stored.folded() as fold:
+        texts = {seq: note.text for seq, note in fold.notes.items() if note.text}
+        latest = {seq: texts[seq] for seq in sorted(texts)[-MAX_NOTES:]}
+        return listed(fold.journal, latest), len(texts) - len(latest)
+
+
 def issues(stored: StoredEvaluation, named: bool = True) -> list[Issue]:
     """Returns the reports that were issued. Unless `named`, each has a cause for its reason."""
     with stored.journal() as journal:
-        found, notes = list(journal.find(Issued)), notes_of(journal) if named else {}
-    return [_issue(n, seq, event, notes.get(seq)) for n, (seq, event) in enumerate(found, 1)]
+        found = dict(issues_in(journal))
+        notes = notes_of(journal, found) if named else {}
+    return [_issue(n, seq, found[seq], notes.get(seq)) for n, seq in enumerate(found, 1)]
+
+
+def printings(stored: StoredEvaluation) -> dict[int, Printing]:
+    """Returns how the PDF and the page of each issue stand, by its seq, without reading them."""
+    with stored.journal() as journal:
+        return {seq: _printing(journal, seq, event) for seq, event in issues_in(journal)}
+
+
+def _printing(journal: Journal, seq: int, event: Issued) -> Printing:
+    if (people := _PICTURED.get(digest := event.files[JSON])) is None:
+        try:
+            people = _PICTURED[digest] = pictured_people(stored_json(journal, seq, event))
+        except UnsoundJournal:
+            return Printing.DAMAGED
+    if keys_of(journal, event, people) is None:
+        return Printing.GONE
+    return Printing.SHOWS_PEOPLE if people else Printing.OPEN
 
 
 def issued(stored: StoredEvaluation, number: int) -> dict[str, bytes]:
@@ -154,7 +181,9 @@ def issued(stored: StoredEvaluation, number: int) -> dict[str, bytes]:
     with stored.journal() as journal:
         found = [(seq, event) for seq, event in journal.read() if isinstance(event, Issued)]
         if not 0 < number <= len(found):
-            raise BadInput(f"{journal.id!r} has no issue {number}; `biorig issued` lists them")
+            raise BadInput(
+                f"{journal.id!r} has no issue {number}", CommandHint("; `biorig issued` lists them")
+            )
         seq, event = found[number - 1]
         files = load_issue(journal, seq, event)
         return files | {bundle.NAME: bundle.pack(journal, seq, files[JSON], event.files)}

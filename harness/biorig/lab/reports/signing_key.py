@@ -14,6 +14,12 @@ from biorig.report.evidence import signing
 from biorig.store.store import Store
 
 
+def public_key(store: Store) -> tuple[str, str]:
+    """Returns the lab's public key as PEM, and its fingerprint, even where the store is empty."""
+    key = signing.lab_key(store).public_key()
+    return signing.as_pem(key).decode(), signing.fingerprint(key)
+
+
 class SigningKey:
     """The lab's Ed25519 key. It is made when it is first needed, and no backup holds it."""
 
@@ -22,15 +28,17 @@ class SigningKey:
 
     def public(self) -> tuple[str, str]:
         """Returns the public key as PEM, and its fingerprint."""
-        key = self._private().public_key()
-        return signing.as_pem(key).decode(), signing.fingerprint(key)
+        self._require_a_lab()
+        return public_key(self._store)
 
     def save(self, out: str | Path) -> None:
         """Writes the private key to a new file, for safe keeping."""
         if (out := Path(out)).exists():
             raise BadInput(f"{out}: that name is taken; give another")
         form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
-        write_whole(out, self._private().private_bytes(*form, serialization.NoEncryption()))
+        self._require_a_lab()
+        key = signing.lab_key(self._store)
+        write_whole(out, key.private_bytes(*form, serialization.NoEncryption()))
 
     def use(self, file: str | Path) -> None:
         """Signs with the private key in that file from now on."""
@@ -40,7 +48,7 @@ class SigningKey:
             key = None
         if not isinstance(key, Ed25519PrivateKey):
             raise BadInput(f"{file}: give an Ed25519 private key, as PEM without a password")
-        self._private()
+        self._require_a_lab()
         signing.sign_with(self._store, key)
 
     def replace(self) -> str:
@@ -49,7 +57,6 @@ class SigningKey:
         signing.sign_with(self._store, Ed25519PrivateKey.generate())
         return old
 
-    def _private(self) -> Ed25519PrivateKey:
+    def _require_a_lab(self) -> None:
         # A mistyped location must not give a new key that signs nothing.
         Evaluations(self._store).require_any()
-        return signing.lab_key(self._store)

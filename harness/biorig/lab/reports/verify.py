@@ -13,6 +13,7 @@ from msgspec import DecodeError, Struct, json
 from biorig.errors import BadInput, UnsoundJournal
 from biorig.files.formats.text import MIB, read_text
 from biorig.lab.core.stored import StoredEvaluation
+from biorig.lab.reports.provenance import Provenance
 from biorig.method.events import Issued
 from biorig.method.status import Act, OtherEvaluation, RuledPoint, Status
 from biorig.method.verdict.grounds import accepted_points, grounds
@@ -20,10 +21,11 @@ from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import RULES, Verdict
 from biorig.report.data.findings import Findings, ReportedResults
 from biorig.report.evidence import signing
-from biorig.report.evidence.bundle import decoded
+from biorig.report.evidence.archive import NoEvidence
+from biorig.report.evidence.bundle import JSON, decoded
 from biorig.report.evidence.issued import load_issue
 from biorig.report.evidence.rederive import FindingsCheck, RuleChange, as_reported, in_words
-from biorig.report.evidence.verify import JSON, check
+from biorig.report.evidence.verify import check
 from biorig.runner.technology.score_blocks import stored_blocks
 from biorig.store.db.chain import Head
 from biorig.store.journal import summaries
@@ -54,12 +56,19 @@ class Audit:
     report: str | None = None
     authorised_by: str | None = None  # None for a draft
     authorised_on_trust: bool | None = None
-    checked: list[str] | None = None  # the report's files that lay beside it
+    checked: list[str] | None = None  # the report's files that came with it
     rules: int | None = None  # the number that its findings were made under
     accepted_points: list[RuledPoint] | None = None
     restorings: list[Act] | None = None
     other_evaluations: list[OtherEvaluation] | None = None  # a bundle of rules 1 does not say
     rests_on: list[str] | None = None  # those three, in sentences
+    enclosed: list[str] | None = None  # those of `checked` that were in the zip, and not beside it
+    last_event: int | None = None  # in an issue, its authorisation, which follows `events`
+    last_hash: str | None = None
+    is_evidence: bool = True  # else the `problem` is that there was nothing to check
+    # From a server
+    provenance: Provenance | None = None
+    came_alone: bool = False  # one file of an issue, which was checked with the lab's own bundle
 
     @property
     def rule_changes_in_words(self) -> list[str]:
@@ -71,6 +80,11 @@ class Audit:
     ) -> "Audit":
         found = status.verdict, status.simulated, status.not_tested, changes
         return cls(status.id, not changes, None, head.seq, head.hash.hex(), *found, **of_a_bundle)
+
+    @classmethod
+    def of_problem(cls, name: str, problem: UnsoundJournal) -> "Audit":
+        is_evidence = not isinstance(problem, NoEvidence)
+        return cls(name, False, _printable(str(problem)), is_evidence=is_evidence)
 
 
 class _Stamp(Struct):
@@ -123,7 +137,7 @@ def _derive_again(journal: Journal, recheck: FindingsCheck) -> Status:
     if not cache_is_true:
         raise UnsoundJournal(
             "the events are whole, but the cached status differed from them; it was rebuilt, "
-            "so disregard what `biorig status` showed before"
+            "so disregard the status that was shown before"
         )
     return status
 
@@ -137,11 +151,11 @@ def _of_earlier_rules(cache: bytes) -> tuple[int, Findings | None]:
 
 
 def verify_bundle(file: str | Path, key: str | Path | None = None) -> Audit:
-    """Checks an evidence bundle. `key` is the signer's fingerprint, or their public key's file."""
+    """Checks a bundle, or a zip that holds one. `key` is a fingerprint, or a public key's file."""
     try:
         found = check(Path(file), None if key is None else _fingerprint(key))
     except UnsoundJournal as problem:
-        return Audit(str(file), False, _printable(str(problem)))
+        return Audit.of_problem(str(file), problem)
     status, signed = found.status, found.status.authorised_by
     return Audit.of(
         replace(status, id=_printable(status.id)),
@@ -157,6 +171,9 @@ def verify_bundle(file: str | Path, key: str | Path | None = None) -> Audit:
         restorings=status.restorings,
         other_evaluations=status.other_evaluations if found.rules > 1 else None,
         rests_on=grounds(status),
+        enclosed=found.enclosed,
+        last_event=found.last.seq,
+        last_hash=found.last.hash.hex(),
     )
 
 
@@ -165,9 +182,16 @@ def _printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:MAX_SHOWN])
 
 
+def as_fingerprint(text: str) -> str:
+    """Returns a fingerprint that was typed in any case, perhaps in groups, or raises BadInput."""
+    if not re.fullmatch("[0-9a-f]{64}", digits := re.sub(r"[\s:-]", "", text.lower())):
+        raise BadInput("give all 64 digits, each of them 0 to 9 or A to F", field="fingerprint")
+    return digits
+
+
 def _fingerprint(key: str | Path) -> str:
-    if re.fullmatch("[0-9a-f]{64}", digits := re.sub(r"[\s:]", "", str(key).lower())):
-        return digits
+    with suppress(BadInput):
+        return as_fingerprint(str(key))
     if not Path(key).is_file():
         raise BadInput("give the 64 digits of a fingerprint, or a public key's file", field="key")
     try:

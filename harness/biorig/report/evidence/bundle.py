@@ -1,22 +1,16 @@
-"""Writes and reads evidence.zip: a journal and what was reported of it, signed by the lab.
+"""Writes and reads evidence.zip: a journal and what was reported of it, signed by the lab."""
 
-A bundle may come from anyone, so it is read within limits, and nothing is unpacked to disk.
-"""
-
-import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from hashlib import sha256
-from io import BufferedReader, BufferedWriter, BytesIO, FileIO
+from io import BufferedReader, BufferedWriter, BytesIO
 from itertools import islice
-from pathlib import Path
-from typing import Any, Literal, TypeVar
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+from typing import IO, Any, Literal, TypeVar
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from msgspec import DecodeError, Raw, Struct, json
 
-from biorig.errors import BadInput, UnsoundJournal
-from biorig.files.formats.text import MIB, reading
+from biorig.errors import UnsoundJournal
+from biorig.files.formats.text import MIB
 from biorig.method.events import Event
 from biorig.report.data.findings import Findings
 from biorig.report.evidence import signing
@@ -24,6 +18,7 @@ from biorig.store.db import chain
 from biorig.store.journal.journal import Journal
 
 NAME = "evidence.zip"
+PDF, HTML, JSON = FILES = "report.pdf", "report.html", "report.json"
 MANIFEST, SIGNATURE, SIGNER = "manifest.json", "manifest.sig", "signer.pem"
 JOURNAL, PROFILE, FINDINGS = "journal.jsonl", "profile.json", "findings.json"
 MEMBERS = (MANIFEST, SIGNATURE, SIGNER, JOURNAL, PROFILE, FINDINGS)
@@ -33,6 +28,7 @@ MAX_BUNDLE_BYTES = 1024 * MIB
 MAX_JOURNAL_BYTES = 4096 * MIB
 MAX_EVENT_BYTES = 32 * MIB
 MAX_MEMBER_BYTES = 16 * MIB  # of the others
+MAX_REPORT_BYTES = 512 * MIB  # of each of the report's files
 
 T = TypeVar("T")
 
@@ -112,59 +108,6 @@ def pretty(document: object) -> bytes:
     return json.format(json.encode(document), indent=1) + b"\n"
 
 
-class _Directory(FileIO):
-    """A file that refuses a huge zip directory, which ZipFile would parse however long."""
-
-    most: int | None = MIB
-
-    def read(self, size: int | None = -1) -> bytes:
-        if self.most and (size or 0) > self.most:
-            raise BadZipFile("it lists far too many files")
-        return super().read(size)
-
-
-@contextmanager
-def opened(path: Path) -> Iterator[ZipFile]:
-    """Opens a bundle, and checks that it has just the expected members."""
-    with reading(path):
-        _within(path, path.name, path.stat().st_size, MAX_BUNDLE_BYTES)
-        file = _Directory(path)
-    try:
-        with file, ZipFile(file) as archive:
-            file.most = None
-            _check_members(path, archive)
-            yield archive
-    except (BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, UnicodeError) as error:
-        raise UnsoundJournal(f"it is no whole zip file ({error})") from error
-
-
-def _within(path: Path, what: str, size: int, most: int) -> None:
-    if size > most:
-        raise BadInput(
-            f"{path}: {what} is above the limit of {most // MIB:,} MiB; is it the right file?"
-        )
-
-
-def _check_members(path: Path, archive: ZipFile) -> None:
-    lacking = list(MEMBERS)
-    for member in archive.infolist():
-        if (name := member.filename) not in lacking:
-            raise UnsoundJournal(f"it holds {name[:80]!r}, which the signature does not cover")
-        lacking.remove(name)
-        # ZipFile gives no more than the stated size, but only of these does it unpack no more.
-        if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) or member.flag_bits & 1:
-            raise UnsoundJournal(f"{name} is encrypted, or packed with something else than deflate")
-        most = MAX_JOURNAL_BYTES if name == JOURNAL else MAX_MEMBER_BYTES
-        _within(path, name, member.file_size, most)
-    for name in lacking:
-        raise UnsoundJournal(f"{name} is missing")
-
-
-def member(archive: ZipFile, name: str) -> bytes:
-    with archive.open(name) as file:
-        return file.read(MAX_MEMBER_BYTES)
-
-
 def decoded(name: str, data: bytes, shape: type[T]) -> T:
     """Decodes a member's JSON. Raises UnsoundJournal if it has another shape."""
     try:
@@ -176,10 +119,10 @@ def decoded(name: str, data: bytes, shape: type[T]) -> T:
 class BundledJournal:
     """A bundle's journal, which is checked against the signed hashes as it is read."""
 
-    def __init__(self, archive: ZipFile, manifest: Manifest) -> None:
+    def __init__(self, lines: IO[bytes], manifest: Manifest) -> None:
         self.id = manifest.evaluation
         self.head = chain.START  # of the events so far
-        self._archive, self._marks = archive, manifest.marks
+        self._lines, self._marks = lines, manifest.marks
 
     def read(self) -> Iterator[tuple[int, Event]]:
         last, sure = max(self._marks, default=0), 0
@@ -198,7 +141,7 @@ class BundledJournal:
 
     def _rows(self) -> Iterator[tuple[int, bytes, bytes]]:
         decode = json.Decoder(Line).decode
-        with BufferedReader(self._archive.open(JOURNAL), MIB) as file:  # type: ignore[type-var]
+        with BufferedReader(self._lines, MIB) as file:  # type: ignore[type-var]
             for number, text in enumerate(iter(lambda: file.readline(MAX_EVENT_BYTES), b""), 1):
                 try:
                     line = decode(text)

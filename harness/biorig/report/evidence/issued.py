@@ -12,8 +12,8 @@ from msgspec import Struct, json
 
 from biorig.errors import CannotWork, UnsoundJournal
 from biorig.method.events import Issued
-from biorig.report.evidence.bundle import digests
-from biorig.report.evidence.verify import JSON
+from biorig.report.evidence.bundle import JSON, digests
+from biorig.store import vault
 from biorig.store.db.cipher import decrypt, encrypt
 from biorig.store.journal import blobs, notes
 from biorig.store.journal.journal import Journal
@@ -32,11 +32,17 @@ def pictured_people(report: bytes) -> Sequence[str]:
     return sorted({each.person for each in json.decode(report, type=_ReportPictures).pictures})
 
 
+def issues_in(journal: Journal) -> list[tuple[int, Issued]]:
+    """Returns the events that issued a report. Their files lead to them, so nothing is searched."""
+    found = notes.events_at(journal, blobs.report_names(journal))
+    return [(seq, event) for seq, event in found if isinstance(event, Issued)]
+
+
 def store_issue(
     journal: Journal, seq: int, files: Mapping[str, bytes], printed: Mapping[int, Note]
 ) -> None:
     """Stores the files in one commit with event `seq`, which issues them."""
-    sealed, keys = dict(files), _keys(journal, files[JSON], printed)
+    sealed, keys = dict(files), _keys(journal, pictured_people(files[JSON]), printed)
     assert keys is not None
     for key in keys:
         sealed |= {n: encrypt(key, data, n) for n, data in sealed.items() if n != JSON}
@@ -45,30 +51,41 @@ def store_issue(
 
 def load_issue(journal: Journal, seq: int, issued: Issued) -> dict[str, bytes]:
     """Returns an issue's files, or only report.json if a person or a note in it is gone."""
-
-    def checked(files: dict[str, bytes]) -> dict[str, bytes]:
-        for name, digest in digests(files).items():
-            if digest != issued.files.get(name):
-                raise UnsoundJournal(f"the {name} of event {seq} is missing or altered")
-        return files
-
-    files = {name: blobs.read_report(journal, seq, name) or b"" for name in issued.files}
-    plain = checked({JSON: files.pop(JSON, b"")})
-    printed = notes.read(journal, issued.notes)
-    if printed.keys() != {*issued.notes} or (keys := _keys(journal, plain[JSON], printed)) is None:
+    plain = {JSON: stored_json(journal, seq, issued)}
+    if (keys := keys_of(journal, issued, pictured_people(plain[JSON]))) is None:
         return plain
+    files = {n: blobs.read_report(journal, seq, n) or b"" for n in issued.files if n != JSON}
     for key in reversed(keys):
         try:
             files = {name: decrypt(key, data, name) for name, data in files.items()}
         except CannotWork as error:
             raise UnsoundJournal(f"the report of event {seq} is missing or altered") from error
-    return plain | checked(files)
+    return plain | _checked(files, seq, issued)
 
 
-def _keys(journal: Journal, report: bytes, printed: Mapping[int, Note]) -> list[bytes] | None:
+def stored_json(journal: Journal, seq: int, issued: Issued) -> bytes:
+    """Returns an issue's report.json."""
+    return _checked({JSON: blobs.read_report(journal, seq, JSON) or b""}, seq, issued)[JSON]
+
+
+def keys_of(journal: Journal, issued: Issued, pictured: Sequence[str]) -> list[bytes] | None:
+    """Returns the keys of an issue's PDF and page, or None if a person or a note in it is gone."""
+    printed = notes.read(journal, issued.notes)
+    return _keys(journal, pictured, printed) if printed.keys() == {*issued.notes} else None
+
+
+def _checked(files: dict[str, bytes], seq: int, issued: Issued) -> dict[str, bytes]:
+    for name, digest in digests(files).items():
+        if digest != issued.files.get(name):
+            raise UnsoundJournal(f"the {name} of event {seq} is missing or altered")
+    return files
+
+
+def _keys(
+    journal: Journal, people: Sequence[str], printed: Mapping[int, Note]
+) -> list[bytes] | None:
     """Returns the keys that seal the PDF and the page, innermost first; None if one is gone."""
-    people = pictured_people(report)
-    of_people = journal.person_keys() if people else {}
+    of_people = vault.read_keys(journal.store, journal.key, people) if people else {}
     if not of_people.keys() >= {*people}:
         return None
     salts = b"".join(printed[seq].salt for seq in sorted(printed))

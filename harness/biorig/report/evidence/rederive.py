@@ -14,6 +14,7 @@ from biorig.errors import UnsoundJournal
 from biorig.method.events import Event, Finished, Issued
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import Rule, Status
+from biorig.method.verdict.point_names import point_in_words
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import RULES, Verdict
 from biorig.report.data.findings import Figures, Findings, Tallies, differences
@@ -132,7 +133,7 @@ def _new_rules(
         yield status.rule
     for point in status.open_points:
         if point.id not in points:
-            yield Rule(point.kind, f"the point {point.id} is open. {point.question}")
+            yield Rule(point.kind, f"{point_in_words(point.id)} is open. {point.question}")
     if status.verdict is not verdict:
         yield status.rule
 

@@ -1,15 +1,15 @@
 """Verifies a bundle with no store. UnsoundJournal names the first thing that differs."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from msgspec import Struct, convert, to_builtins
 
 from biorig.errors import UnsoundJournal
-from biorig.files.formats.text import MIB, read_bytes
+from biorig.files.formats.text import read_bytes
 from biorig.method.events import Event, Issued, words_of
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.revision import differences
@@ -19,13 +19,14 @@ from biorig.method.vocabulary import Staff, State
 from biorig.report.data.findings import Authorised, Figures, Findings, Reported, ReportedResults
 from biorig.report.data.rate_summary import headlines, worst_species
 from biorig.report.evidence import bundle, signing
-from biorig.report.evidence.bundle import BundledJournal, decoded, member, opened
+from biorig.report.evidence.archive import Archive, opened
+from biorig.report.evidence.bundle import FILES, JSON, BundledJournal, decoded
 from biorig.report.evidence.rederive import FindingsCheck, RuleChange, as_reported, require_same
 from biorig.store.db.chain import Head
 from biorig.store.journal.replay import refuse_later, replay
 
-PDF, HTML, JSON = FILES = "report.pdf", "report.html", "report.json"
-MAX_REPORT_BYTES = 512 * MIB
+# As in lock-issue-2-evidence (1).zip, where a browser has numbered a second download.
+_DOWNLOADED = re.compile(r"(.*)(?:evidence|report)(.*)")
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,11 @@ class VerifiedBundle:
 
     status: Status
     head: Head  # of the last event that the report covers
+    last: Head  # of the last in the bundle, which in an issue is its authorisation
     signer: str
     report: str
-    files: list[str]  # those of the report that lay beside the bundle
+    files: list[str]  # those of the report that came with the bundle
+    enclosed: list[str]  # those of them that were in the zip, and not beside it
     rules: int  # of its findings
     changes: list[RuleChange]
 
@@ -48,12 +51,14 @@ class _Numbered(Struct):
 
 
 def check(path: Path, signer: str | None) -> VerifiedBundle:
-    """Verifies a bundle and any report beside it. `signer` is the fingerprint it must have."""
+    """Verifies a bundle and any report with it. `signer` is the fingerprint it must have."""
     recheck = FindingsCheck()
-    with opened(path) as archive:
+    with opened(path) as (archive, brought):
         manifest, found = _signed(archive, signer)
-        evaluation, head, issued = _replayed(BundledJournal(archive, manifest), manifest, recheck)
-        members = {name: member(archive, name) for name in (bundle.FINDINGS, bundle.PROFILE)}
+        journal = BundledJournal(archive.open(bundle.JOURNAL), manifest)
+        evaluation, head, issued = _replayed(journal, manifest, recheck)
+        members = {name: archive.read(name) for name in (bundle.FINDINGS, bundle.PROFILE)}
+        enclosed = {name: brought.read(name) for name in FILES if name in brought.members}
     recheck.claim(manifest.rules, bundle.MANIFEST)
     stated = decoded(bundle.FINDINGS, members[bundle.FINDINGS], Findings)
     status = as_reported(evaluation, stated, issued)
@@ -61,24 +66,37 @@ def check(path: Path, signer: str | None) -> VerifiedBundle:
     profile = decoded(bundle.PROFILE, members[bundle.PROFILE], dict[str, Any])
     _check_profile(bundle.PROFILE, profile, evaluation)
     _check_digests(members, manifest.members)
-    beside = {
-        name: read_bytes(path.with_name(name), MAX_REPORT_BYTES)
-        for name in FILES
-        if path.with_name(name).exists()
-    }
-    if JSON in beside:
-        standing = decoded(JSON, beside[JSON], ReportedResults)
-        recheck.findings(JSON, standing.status, status, (standing.rates, _figures(status)))
-        _check_profile(f"the profile in {JSON}", standing.profile, evaluation)
-        if standing.status != stated:  # which no change of rules can account for
-            raise UnsoundJournal(f"{JSON} and {bundle.FINDINGS} have different findings")
-        frame = Reported(manifest.report, head.hash.hex(), _by(issued), evaluation.created.toe)
-        require_same(JSON, decoded(JSON, beside[JSON], Reported), frame)
-    _check_digests(beside, manifest.report_files)
-    files = list(beside)
-    return VerifiedBundle(
-        status, head, found, manifest.report, files, recheck.rules, recheck.changes
-    )
+    paths = _beside(path, is_complete=len(enclosed) == len(FILES))
+    beside = {name: read_bytes(each, bundle.MAX_REPORT_BYTES) for name, each in paths.items()}
+    for files in [enclosed] if beside == enclosed else [enclosed, beside]:
+        if JSON in files:
+            standing = decoded(JSON, files[JSON], ReportedResults)
+            recheck.findings(JSON, standing.status, status, (standing.rates, _figures(status)))
+            _check_profile(f"the profile in {JSON}", standing.profile, evaluation)
+            if standing.status != stated:  # which no change of rules can account for
+                raise UnsoundJournal(f"{JSON} and {bundle.FINDINGS} have different findings")
+            frame = Reported(manifest.report, head.hash.hex(), _by(issued), evaluation.created.toe)
+            require_same(JSON, decoded(JSON, files[JSON], Reported), frame)
+        _check_digests(files, manifest.report_files)
+    names = list(dict.fromkeys([*enclosed, *(each.name for each in paths.values())]))
+    signed = found, manifest.report, names, list(enclosed)
+    return VerifiedBundle(status, head, journal.head, *signed, recheck.rules, recheck.changes)
+
+
+def _beside(path: Path, is_complete: bool) -> dict[str, Path]:
+    """Finds the report's files beside a zip: those that are named as it is, or else plainly.
+
+    A zip that `is_complete` and named for its evaluation is not held to a stray report.pdf.
+    """
+    named = _DOWNLOADED.fullmatch(path.stem)
+    stems = [f"{named[1]}report{named[2]}", f"{named[1]}report"] if named else []
+    found = _with_stems(path, stems)
+    return found if found or (is_complete and named) else _with_stems(path, ["report"])
+
+
+def _with_stems(path: Path, stems: list[str]) -> dict[str, Path]:
+    paths = ((n, path.with_name(stem + Path(n).suffix)) for n in FILES for stem in reversed(stems))
+    return {name: each for name, each in paths if each.exists()}
 
 
 def _by(issued: Issued | None) -> Authorised | None:
@@ -98,16 +116,16 @@ def _figures(status: Status) -> Figures:
     return convert(to_builtins(rates), Figures)
 
 
-def _signed(archive: ZipFile, expected: str | None) -> tuple[bundle.Manifest, str]:
+def _signed(archive: Archive, expected: str | None) -> tuple[bundle.Manifest, str]:
     try:
-        key = signing.from_pem(member(archive, bundle.SIGNER))
+        key = signing.from_pem(archive.read(bundle.SIGNER))
     except (ValueError, UnsupportedAlgorithm) as error:
         raise UnsoundJournal(f"{bundle.SIGNER} is no Ed25519 public key") from error
-    found, manifest = signing.fingerprint(key), member(archive, bundle.MANIFEST)
+    found, manifest = signing.fingerprint(key), archive.read(bundle.MANIFEST)
     if expected not in (None, found):
         raise UnsoundJournal(f"its signer is {found}, and not the key that was given")
     try:
-        key.verify(member(archive, bundle.SIGNATURE), manifest)
+        key.verify(archive.read(bundle.SIGNATURE), manifest)
     except InvalidSignature:
         raise UnsoundJournal(f"{bundle.MANIFEST} does not match its signature") from None
     refuse_later(decoded(bundle.MANIFEST, manifest, _Numbered).rules, "the bundle")
