@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from biorig.lab.change.reviews import Review as Review
     from biorig.lab.change.revision import Amend as Amend
     from biorig.lab.core.attempt_record import AttemptRecord as AttemptRecord
+    from biorig.lab.core.counted_attempt import CountedAttempt as CountedAttempt
     from biorig.lab.core.reasons import Why as Why
     from biorig.lab.evaluation import Evaluation as Evaluation
     from biorig.lab.lab import Lab as Lab
@@ -48,6 +49,7 @@ _NAMES = {
     "lab.change.reviews": "ImportRulings Review",
     "lab.change.revision": "Amend",
     "lab.core.attempt_record": "AttemptRecord",
+    "lab.core.counted_attempt": "CountedAttempt",
     "lab.core.reasons": "Why",
     "lab.evaluation": "Evaluation",
     "lab.lab": "Lab",

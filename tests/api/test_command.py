@@ -22,7 +22,7 @@ from biorig.lab.setup.templates import init
 from biorig.server.benches.config import Config
 from tests.api.served import MANUAL, SCRIPTED, Client, serving, write_config
 from tests.end_to_end.test_docs import blocks
-from tests.support.lab import ROOT, mated, open_lab
+from tests.support.lab import ROOT, as_told, mated, open_lab
 
 EXAMPLE = ROOT / "examples/rest"
 
@@ -87,7 +87,9 @@ async def test_a_kill_loses_nothing_that_was_acknowledged(lab):
                 "paused",
                 manned["seq"],
             )
-            assert await tester.read(f"/evaluations/manned/attempts/{keyed['seq']}") == keyed
+            assert (
+                as_told(await tester.read(f"/evaluations/manned/attempts/{keyed['seq']}")) == keyed
+            )
             await tester.do("/evaluations/manned/resume")
             assert (await tester.key("", "m", id_="manned"))["attempt"]["trial"] == 2
         process.send_signal(signal.SIGTERM)

@@ -10,7 +10,7 @@ from biorig.server import event_stream
 from biorig.server.benches import feed
 from tests.api.served import documents, write_config
 from tests.store.databases import PostgresLab
-from tests.support.lab import mated
+from tests.support.lab import as_told, mated
 
 E = "/evaluations/e"
 
@@ -41,7 +41,9 @@ async def test_a_stream_resumes_with_no_gap_and_no_repeat(serve, monkeypatch):
 
     assert [seq for seq, _ in pieces] == list(range(1, (await tester.read(E))["seq"] + 1))
     assert pieces == await whole
-    assert [data for _, data in pieces if "outcome" in data] == await tester.attempts()
+    assert [data for _, data in pieces if "outcome" in data] == [
+        *map(as_told, await tester.attempts())
+    ]
     assert pieces[1][1]["by"] == {"name": "tester", "role": "tester", "checked": True}
     assert (await tester.get(f"{E}/events", params={"after": 9999})).status_code == 422
 
@@ -102,7 +104,9 @@ async def test_postgresql_crashes_in_mid_run_and_nothing_is_lost(serve, lab, pos
     status = await tester.read(E)
     assert (status["verdict"], status["tests"][0]["attempts"]) == ("PASS", 400)
     assert [seq for seq, _ in told] == list(range(1, status["seq"] + 1))
-    assert [data for _, data in told if "outcome" in data] == await tester.attempts()
+    assert [data for _, data in told if "outcome" in data] == [
+        *map(as_told, await tester.attempts())
+    ]
 
 
 async def test_two_servers_share_one_record(serve, either_lab):

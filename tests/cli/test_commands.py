@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.lab import ROOT, LabFolder, attack, mated
+from tests.support.lab import ROOT, LabFolder, as_told, attack, mated
 
 MARKUP = "<script>alert(1)</script> [red]x[/] {{ 7*7 }} é"
 
@@ -58,8 +58,9 @@ def test_run_exits_by_its_verdict(lab, words, code, state, verdict):
 def test_attempts_are_the_same_however_they_are_asked_for(lab):
     lab.write(attack(), words="match fault attack_detected match")
     followed = lab.cli("run", lab.file, "--follow").stdout
-    assert lab.cli("attempts", "e", "--format", "jsonl").stdout == followed
     records = [json.loads(line) for line in followed.splitlines()]
+    listed = lab.cli("attempts", "e", "--format", "jsonl").stdout.splitlines()
+    assert [as_told(json.loads(line)) for line in listed] == records
     rows = list(csv.DictReader(io.StringIO(lab.cli("attempts", "e", "--format", "csv").stdout)))
     assert [(row["seq"], row["outcome"], row["started_at"]) for row in rows] == [
         (str(record["seq"]), record["outcome"], record["started_at"]) for record in records

@@ -21,8 +21,8 @@ async def test_a_phase_3_verdict_has_its_meaning_and_the_toes_colour(serve):
     shown = re.findall(r'pill (\w+)" data-verdict>([^<]*)', page)
     assert shown == [("good", "PASS"), ("bad", "PASS (vulnerable)"), ("good", "FAIL (resisted)")]
     log = (await get(served, "viewer", f"{E}/attempts?role=trial&test=&outcome=")).text
-    shown = re.findall(r'pill (\w+)">(\w*MATCH)', log)
-    assert shown == [("good", "NON_MATCH"), ("bad", "MATCH"), ("good", "MATCH")]
+    shown = re.findall(r'pill (\w+)">.*?(\w*MATCH)', log)
+    assert shown[::2] == shown[1::2] == [("good", "NON_MATCH"), ("bad", "MATCH"), ("good", "MATCH")]
 
 
 async def test_a_limit_on_settings_is_shown_only_where_one_can_be_decided(serve):

@@ -17,7 +17,8 @@ from biorig.errors import Argument
 from tests.support.lab import EVALUATOR, ROOT, TESTER, ef01, mated
 
 PUBLIC = """
-Amend AttemptRecord BadInput BiorigError CannotWork Control Evaluation ImportRulings Lab Listener
+Amend AttemptRecord BadInput BiorigError CannotWork Control CountedAttempt
+Evaluation ImportRulings Lab Listener
 NeedsEvaluator NotAllowed NotFound Outcome Outdated Pause Review Rule SittingOptions Skip Status
 Strike TopUp UnsoundJournal Verdict Why Withdraw WithdrawConsent
 """

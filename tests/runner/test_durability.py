@@ -16,7 +16,7 @@ import msgspec
 import pytest
 
 from biorig import Listener
-from tests.support.lab import BIORIG, LabFolder, attack, ef01, mated, non_mated
+from tests.support.lab import BIORIG, LabFolder, as_told, attack, ef01, mated, non_mated
 
 
 def words(count):
@@ -28,7 +28,7 @@ def assert_nothing_lost_or_doubled(lab, unbroken, output):
     stored = {record.seq: json.loads(msgspec.json.encode(record)) for record in lab.attempts()}
     assert shown
     assert len({record["seq"] for record in shown}) == len(shown)
-    assert all(stored[record["seq"]] == record for record in shown)
+    assert all(as_told(stored[record["seq"]]) == record for record in shown)
     assert unbroken.cli("run", unbroken.file).returncode in (0, 1, 3)
     assert lab.counted() == unbroken.counted()
     assert (lab.status().state, lab.status().enrolment.still_held) == ("finished", 0)

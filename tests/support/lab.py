@@ -52,6 +52,11 @@ def ef01(*, faults=None, simulator=None, **options):
     return {"adapter": "ef01", "simulator": simulator} | timing | options
 
 
+def as_told(listed):
+    """A listed ATTEMPT's JSON, without what later events decide: as a sitting tells of it."""
+    return {key: listed[key] for key in biorig.AttemptRecord.__struct_fields__}
+
+
 class _OpenedForEachCall:
     """Stands for a `biorig.Lab` or a part of it. As a command does, each call opens the store."""
 

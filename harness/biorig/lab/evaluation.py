@@ -14,7 +14,7 @@ from biorig.errors import BadInput
 if TYPE_CHECKING:
     from biorig.lab.change.reviews import Case
     from biorig.lab.change.submit import Change
-    from biorig.lab.core.attempt_record import AttemptRecord
+    from biorig.lab.core.counted_attempt import CountedAttempt
     from biorig.lab.core.notes import KeptNote
     from biorig.lab.core.reasons import Why
     from biorig.lab.core.stored import StoredEvaluation
@@ -100,13 +100,13 @@ class Evaluation:
 
         return status(self._stored)
 
-    def attempts(self) -> Iterator[AttemptRecord]:
+    def attempts(self) -> Iterator[CountedAttempt]:
         """Yields every ATTEMPT in the order made, VOIDs and enrolments included."""
         from biorig.lab.read.attempts import attempts
 
         return attempts(self._stored)
 
-    def attempt(self, seq: int | Literal["last"]) -> AttemptRecord:
+    def attempt(self, seq: int | Literal["last"]) -> CountedAttempt:
         """Returns the ATTEMPT with that seq, or the last that somebody was asked to present for."""
         from biorig.lab.read.attempts import attempt, last_attempt
 

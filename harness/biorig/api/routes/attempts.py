@@ -7,10 +7,12 @@ from fastapi import Query, Response
 
 from biorig.api.route import MAX_SEQ, Routes, Seq, Stored, TheServer, Who
 from biorig.errors import NotFound
-from biorig.lab.core.attempt_record import AttemptRecord
+from biorig.lab.core.counted_attempt import CountedAttempt
 from biorig.lab.read import attachments, attempts
+from biorig.lab.read.attempt_filter import Filter, Mark
 from biorig.lab.read.attempts import AttemptPage
-from biorig.method.vocabulary import Outcome, Role
+from biorig.method.verdict.trial_results import Standing
+from biorig.method.vocabulary import Metric, Outcome, Role
 from biorig.plugin.sample import OPAQUE, SUFFIXES
 from biorig.plugin.trace import TraceLine
 from biorig.server.auth import Right
@@ -33,15 +35,23 @@ async def list_attempts(
     subject: str | None = None,
     role: Role | None = None,
     outcome: Outcome | None = None,
+    find: Annotated[str | None, Query(description="Part of an id, person or pseudonym.")] = None,
+    trial_result: Outcome | None = None,
+    standing: Standing | None = None,
+    mark: Mark | None = None,
+    rate: Annotated[Metric | None, Query(description="Those in this rate's total.")] = None,
+    errors: Annotated[bool, Query(description="Only those in its count.")] = False,
 ) -> AttemptPage:
-    page = attempts.Filter(test, setting, subject, role, outcome), cursor, limit, newest_first
+    of_trial = trial_result, standing, mark, rate, errors
+    wanted = Filter(test, setting, subject, role, outcome, find, *of_trial)
+    page = wanted, cursor, limit, newest_first
     found = await to_thread(attempts.page, stored, caller.sees_crew, *page)
     await to_thread(server.sending, stored.id, caller, found.attempts)
     return found
 
 
 @routes("GET /evaluations/{id}/attempts/{seq}", Right.READ)
-async def get_attempt(caller: Who, stored: Stored, seq: Seq) -> AttemptRecord:
+async def get_attempt(caller: Who, stored: Stored, seq: Seq) -> CountedAttempt:
     return await to_thread(attempts.attempt, stored, seq, caller.sees_crew)
 
 

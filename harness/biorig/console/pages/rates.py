@@ -13,6 +13,7 @@ from biorig.console.routing import EVALUATION, Frame, Framed, pages
 from biorig.errors import NotFound
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read import rates
+from biorig.method.profile.kinds import ruling_headings
 from biorig.server.auth import Right
 from biorig.server.server import Server
 
@@ -67,7 +68,9 @@ async def headline(frame: Framed) -> Response:
 
 @router.get("/tests")
 async def of_each_test(frame: Framed) -> Response:
-    return await frame.render("rates_tests.html", rates=await worked_out(frame, rates.rates))
+    figures = await worked_out(frame, rates.rates)
+    headings = ruling_headings({test.presentation for test in figures.tests})
+    return await frame.render("rates_tests.html", rates=figures, ruling_headings=headings)
 
 
 @router.get("/plots")

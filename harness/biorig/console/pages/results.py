@@ -8,8 +8,7 @@ from typing import Annotated
 
 from fastapi import Header, Response
 
-from biorig.api.routes.evaluations import get_grids
-from biorig.console.rendering import is_found, paged
+from biorig.console.rendering import paged
 from biorig.console.routing import EVALUATION, Frame, Framed, pages
 from biorig.errors import NotFound
 from biorig.lab.read.grid import Cell, Grid, subject_limits
@@ -37,7 +36,9 @@ def concern(column: Column) -> tuple[int, ...]:
     """Returns a key that is higher the more a SUBJECT needs a look, and all 0 if they need none."""
     return (
         sum(cell.limit_reached or cell.test_error for cell in column),
-        max(cell.adverse for cell in column),
+        sum(cell.false_matches + cell.accepted_unasked + cell.upheld for cell in column),
+        max(cell.against_toe for cell in column),
+        sum(sum(cell.wrong_attempts.values()) for cell in column),
         sum(cell.failed_control for cell in column),
         sum(cell.errors for cell in column),
         sum(cell.skipped for cell in column),
@@ -79,11 +80,12 @@ async def results(frame: Framed, x_refresh: Annotated[bool, Header()] = False) -
 async def grid(
     frame: Framed, test: str, find: str = "", amiss: bool = False, page: int = 1
 ) -> Response:
-    if not (grids := await get_grids(frame.caller, frame.stored, test)):
+    given = frame.stored, frame.caller.sees_crew, test, find.strip()
+    if not (grids := await asyncio.to_thread(grids_of, *given)):
         raise NotFound(f"{frame.id!r} has no scenario TEST {test!r}")
 
     def pick() -> list[Column]:
-        found = [column for column in columns_of(grids[0]) if is_found(find, column[0].subject)]
+        found = columns_of(grids[0])
         if not amiss:
             return found
         return sorted((each for each in found if any(concern(each))), key=concern, reverse=True)

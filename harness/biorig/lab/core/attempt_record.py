@@ -21,7 +21,7 @@ _PSEUDONYM = re.compile(r"\b[sa]-[0-9a-f]{16}\b")
 
 
 class AttemptRecord(Struct, frozen=True):
-    """One ATTEMPT, as `biorig attempts` lists it."""
+    """One ATTEMPT by itself, as a sitting tells of it."""
 
     seq: int
     test: str
@@ -138,6 +138,7 @@ def with_crew_ids(status: Status, ids: Mapping[str, str], notes: Mapping[int, "N
     words, note = status.state_reason, notes.get(status.state_seq or 0)
     return replace(
         status,
+        rule=replace(status.rule, reason=with_ids(status.rule.reason, ids)),
         state_reason=words and reason_text(words, ids, note),
         open_points=[*map(named, status.open_points)],
         ruled_points=[*map(ruling, status.ruled_points)],

@@ -70,6 +70,7 @@ class AttemptKey(NamedTuple):
     subject: str
     role: Role
     outcome: Outcome
+    false_match: bool
 
 
 class CachedFold:
@@ -82,6 +83,7 @@ class CachedFold:
         self.keys: dict[AttemptKey, int] = {}
         self.seqs = array("l")  # of the ATTEMPTs
         self.key_of = array("l")  # of each of those, as its number in `keys`
+        self.trial_of = array("l")  # the number of each one's TRIAL
         self._log = Log()
         for evaluation, event in replay(journal):
             self.evaluation: EvaluationState = evaluation
@@ -120,9 +122,10 @@ class CachedFold:
         if entry := self._log.entry(event):
             self.entries.append(entry)
         if isinstance(event, events.Attempt):
-            place = event.place
-            key = AttemptKey(place.test, place.setting, place.subject, place.role, event.outcome)
+            place, facts = event.place, (event.outcome, event.false_match)
+            key = AttemptKey(place.test, place.setting, place.subject, place.role, *facts)
             self.seqs.append(seq)
             self.key_of.append(self.keys.setdefault(key, len(self.keys)))
+            self.trial_of.append(place.trial)
         elif isinstance(event, events.Withdrawn):
             self.withdrawals[event.seq] = seq, event

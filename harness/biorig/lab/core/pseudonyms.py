@@ -8,6 +8,8 @@ from biorig.method.profile.fields import suggestion
 from biorig.method.state.evaluation import EvaluationState
 from biorig.store.vault import Particulars
 
+_TELLING = 6  # characters; fewer would be found in some pseudonyms by chance
+
 
 class Pseudonyms:
     """The pseudonyms of a crew, by the ids of its table in any case."""
@@ -42,6 +44,22 @@ class Pseudonyms:
         whole = self._subjects.keys() | self._people.keys()
         lists = ([name] if _folded(name) in whole else name.split(",") for name in names)
         return tuple({self.person(name): None for each in lists for name in each if name.strip()})
+
+    def search(self, text: str) -> set[str]:
+        """Returns the SUBJECT with that id, or else those with it in their id, person or pseudonym.
+
+        Made without particulars, it finds by pseudonym alone.
+        """
+        if subject := self._subjects.get(wanted := _folded(text)):
+            return {subject}
+
+        def is_found(subject: str) -> bool:
+            if not (row := self._crew.get(subject)):
+                return wanted in subject
+            names = row.id, row.person, subject if len(wanted) >= _TELLING else ""
+            return any(wanted in _folded(name) for name in names)
+
+        return set(filter(is_found, self._roster.members))
 
     def pseudonym_of(self, name: str) -> str | None:
         """Returns a SUBJECT's pseudonym if the whole text names one person of the crew."""

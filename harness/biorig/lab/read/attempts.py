@@ -1,49 +1,47 @@
 """Listing an evaluation's ATTEMPTs: all of them as a stream, or a page of those that match."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
-from typing import TYPE_CHECKING
+from itertools import islice, takewhile
 
-from biorig.errors import NotFound
-from biorig.lab.core.attempt_record import AttemptRecord, RecordBuilder, crew_ids
-from biorig.lab.core.status import current
-from biorig.lab.core.stored import StoredEvaluation
-from biorig.method.events import Attempt, Created, Withdrawn
-from biorig.method.vocabulary import Outcome, Role
-from biorig.store.journal import notes
-
-if TYPE_CHECKING:
-    from biorig.lab.core.loaded import AttemptKey
-
-
-@dataclass(frozen=True)
-class Filter:
-    test: str | None = None
-    setting: str | None = None
-    subject: str | None = None
-    role: Role | None = None
-    outcome: Outcome | None = None
+from biorig.errors import CommandHint, NotAllowed, NotFound
+from biorig.lab.core.attempt_record import crew_ids
+from biorig.lab.core.counted_attempt import CountedAttempt, CountedAttempts
+from biorig.lab.core.stored import StoredEvaluation, attempt_at
+from biorig.lab.read.attempt_filter import Candidates, Filter
+from biorig.method.authority import refuse_without_authority
+from biorig.method.events import Actor, Attempt, Place, Withdrawn
+from biorig.method.fold.amendments import refuse_withdrawal
+from biorig.method.verdict.trial_results import TrialResults
+from biorig.store.journal.journal import Journal
 
 
 @dataclass(frozen=True)
 class AttemptPage:
-    attempts: list[AttemptRecord]
+    attempts: list[CountedAttempt]
     next: int | None  # the cursor of the next page, or None where there is none as yet
 
 
-def attempts(stored: StoredEvaluation) -> Iterator[AttemptRecord]:
-    """Yields every ATTEMPT in the order made, VOIDs and enrolments too, in constant memory."""
-    simulated = current(stored).simulated
+@dataclass(frozen=True)
+class Withdrawal:
+    """What would come of withdrawing an ATTEMPT now."""
+
+    refusal: str | None
+    is_made_again: bool
+
+
+def attempts(stored: StoredEvaluation) -> Iterator[CountedAttempt]:
+    """Yields every ATTEMPT in the order made, VOIDs and enrolments too.
+
+    The journal is folded first, since its last event can decide the first TRIAL.
+    """
+    loaded = stored.copy()
+    records = CountedAttempts(loaded.evaluation, loaded.ids, loaded.notebook.kept)
     with stored.journal() as journal:
-        withdrawals = {event.seq: (at, event) for at, event in journal.find(Withdrawn)}
-        ids, kept = crew_ids(journal.particulars()), notes.read(journal)
-        for seq, event in journal.read():
-            if isinstance(event, Created):
-                records = RecordBuilder(event, ids, kept, withdrawals)
-            elif isinstance(event, Attempt):
-                yield records.build(seq, event, simulated)
+        folded = takewhile(lambda each: each[0] <= loaded.evaluation.seq, journal.find(Attempt))
+        for seq, event in folded:
+            yield records.build(seq, event)
 
 
 def page(
@@ -57,46 +55,51 @@ def page(
     """Returns those that match, beyond the seq `cursor`. Unless `named`, they have pseudonyms."""
     with stored.folded() as fold:
         ids, kept = (crew_ids(fold.who), fold.notes) if named else ({}, {})
-        evaluation, seqs, withdrawals = fold.evaluation, fold.seqs, fold.withdrawals
+        records, seqs = CountedAttempts(fold.evaluation, ids, kept), fold.seqs
         if newest_first:
             places = range((bisect_left(seqs, cursor) if cursor else len(seqs)) - 1, -1, -1)
         else:
             places = range(bisect_right(seqs, cursor or 0), len(seqs))
-        outcomes = {n: key.outcome for key, n in fold.keys.items() if _matches(key, wanted, ids)}
-        matching = (
-            seqs[at]
-            for at in (places if outcomes else ())
-            if (outcome := outcomes.get(fold.key_of[at]))
-            and wanted.outcome in (None, Outcome.VOID if seqs[at] in withdrawals else outcome)
-        )
-        shown, has_more = list(islice(matching, limit)), any(matching)
-        records = RecordBuilder(evaluation.created, ids, kept, withdrawals)
-        found = [
-            records.build(seq, event, evaluation.simulated)
-            for seq, event in sorted(fold.journal.pick(shown).items(), reverse=newest_first)
-            if isinstance(event, Attempt)
-        ]
-    return AttemptPage(found, shown[-1] if has_more else None)
+        candidates = Candidates(fold, records.results, wanted, named).among(places)
+        made = (records.build(*each) for each in _read(fold.journal, candidates, limit + 1))
+        found = list(islice(filter(wanted.is_in_rate, made), limit + 1))
+    return AttemptPage(found[:limit], found[limit - 1].seq if len(found) > limit else None)
 
 
-def _matches(key: "AttemptKey", wanted: Filter, ids: Mapping[str, str]) -> bool:
-    return (
-        wanted.test in (None, key.test)
-        and wanted.setting in (None, key.setting)
-        and wanted.subject in (None, key.subject, ids.get(key.subject))
-        and wanted.role in (None, key.role)
-    )
+def _read(journal: Journal, seqs: Iterator[int], at_once: int) -> Iterator[tuple[int, Attempt]]:
+    while batch := list(islice(seqs, at_once)):
+        events = journal.pick(batch)
+        yield from ((seq, event) for seq in batch if isinstance(event := events[seq], Attempt))
 
 
-def attempt(stored: StoredEvaluation, seq: int, named: bool = True) -> AttemptRecord:
+def trials_without_attempts(stored: StoredEvaluation) -> list[Place]:
+    """Returns the TRIALs that rates count, and that no list of ATTEMPTs can show."""
+    with stored.folded() as fold:
+        return TrialResults(fold.evaluation).without_attempts()
+
+
+def withdrawal(stored: StoredEvaluation, seq: int, by: Actor) -> Withdrawal:
+    """Asks the rules that would refuse a withdrawal, and changes nothing."""
+    with stored.folded() as fold:
+        evaluation, made = fold.evaluation, attempt_at(fold.journal, seq)
+        try:
+            refuse_withdrawal(evaluation, seq, made)
+            event = Withdrawn(evaluation.updated_at, by, "", seq, made)
+            refuse_without_authority(evaluation, event)
+        except NotAllowed as refusal:
+            return Withdrawal(str(refusal), is_made_again=False)
+        return Withdrawal(None, not evaluation.roster.has_left(made.place.subject))
+
+
+def attempt(stored: StoredEvaluation, seq: int, named: bool = True) -> CountedAttempt:
     """Returns the ATTEMPT with that seq, or raises NotFound."""
     found = page(stored, named, Filter(), seq - 1, 1).attempts
     if not found or found[0].seq != seq:
-        raise NotFound(f"no ATTEMPT has seq {seq}; `biorig attempts` lists them")
+        raise NotFound(f"no ATTEMPT has seq {seq}", CommandHint("; `biorig attempts` lists them"))
     return found[0]
 
 
-def last_attempt(stored: StoredEvaluation) -> AttemptRecord:
+def last_attempt(stored: StoredEvaluation) -> CountedAttempt:
     """Returns the last ATTEMPT for which somebody was asked to present."""
     with stored.journal() as journal:
         made = journal.find(Attempt, newest_first=True)

@@ -6,9 +6,10 @@ A spreadsheet must never take a user's text for a formula.
 import codecs
 import csv
 import logging
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 from hashlib import sha256
 from itertools import chain, islice
 from pathlib import Path
@@ -18,14 +19,17 @@ from msgspec import Struct, json, structs
 
 from biorig.errors import BadInput, CannotWork
 from biorig.lab.core.attempt_record import AttemptRecord
+from biorig.lab.core.counted_attempt import CountedAttempt
 from biorig.lab.core.output import new_file, plain
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read.attempts import attempts
+from biorig.method.verdict.trial_results import Standing
+from biorig.method.vocabulary import Outcome
 from biorig.store import vault
 from biorig.store.journal.journal import Journal
 from biorig.store.vault import Sealed, people_of_entries, read_keys, unseal
 
-COLUMNS = AttemptRecord.__struct_fields__
+COLUMNS = CountedAttempt.__struct_fields__
 MAX_SHEET_ROWS = 1_048_575  # below the header; the rest go on further sheets
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -60,14 +64,14 @@ class Export(Struct, frozen=True):
         return f"their id in {self.path}, which {made}{moved}"
 
 
-def write_csv(records: Iterator[AttemptRecord], out: BinaryIO) -> None:
+def write_csv(records: Iterator[CountedAttempt], out: BinaryIO) -> None:
     rows = _rows(records)
     writer = csv.writer(codecs.getwriter("utf-8")(out))
     writer.writerow(COLUMNS)
-    writer.writerows([*map(_csv_cell, row)] for row in rows)
+    writer.writerows(map(_csv_cells, rows))
 
 
-def write_xlsx(records: Iterator[AttemptRecord], out: BinaryIO) -> None:
+def write_xlsx(records: Iterator[CountedAttempt], out: BinaryIO) -> None:
     from xlsxwriter import Workbook
 
     rows = _rows(records)
@@ -78,29 +82,31 @@ def write_xlsx(records: Iterator[AttemptRecord], out: BinaryIO) -> None:
             if number and not number % MAX_SHEET_ROWS:
                 sheet = _sheet(book)
             for column, value in enumerate(row):
-                if value is not None:
-                    _write(sheet, number % MAX_SHEET_ROWS + 1, column, value)
+                if (cell := _as_json(value) if type(value) is tuple else value) is not None:
+                    _write(sheet, number % MAX_SHEET_ROWS + 1, column, cell)
 
 
-def _rows(records: Iterator[AttemptRecord]) -> Iterator[list[Any]]:
+def _rows(records: Iterator[CountedAttempt]) -> Iterator[tuple[Any, ...]]:
     first = list(islice(records, 1))  # so that a refusal comes before anything is written
-    return map(_row, chain(first, records))
+    return map(structs.astuple, chain(first, records))
 
 
-def _row(record: AttemptRecord) -> list[Any]:
-    """Returns a record's cells. A list goes into one cell, as JSON."""
-    return [
-        (json.encode(value).decode() if value else None) if type(value) is tuple else value
-        for value in structs.astuple(record)
-    ]
+@lru_cache(1024)
+def _as_json(value: bool | tuple[object, ...]) -> str | None:
+    """Returns a list as one cell, and a truth value in JSON's words."""
+    return None if value == () else json.encode(value).decode()
 
 
-def _csv_cell(value: Any) -> Any:
-    if isinstance(value, str):
-        return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
-    if isinstance(value, datetime):
-        return value.isoformat().replace("+00:00", "Z")
-    return json.encode(value).decode() if isinstance(value, bool) else value
+def _csv_cells(row: tuple[Any, ...]) -> list[Any]:
+    return [convert(value) if (convert := _FOR_CSV.get(type(value))) else value for value in row]
+
+
+_FOR_CSV: dict[type, Callable[[Any], str | None]] = {
+    str: lambda text: f"'{text}" if text.startswith(_FORMULA_STARTS) else text,
+    datetime: lambda time: time.isoformat().replace("+00:00", "Z"),
+    bool: _as_json,
+    tuple: _as_json,
+}
 
 
 def _sheet(book: Any) -> Any:
@@ -122,17 +128,17 @@ def _write(sheet: Any, row: int, column: int, value: Any) -> None:
         sheet.write_string(row, column, str(value))
 
 
-def write_json_lines(records: Iterator[AttemptRecord], out: BinaryIO) -> None:
+def write_json_lines(records: Iterator[CountedAttempt], out: BinaryIO) -> None:
     out.writelines(json.encode(record) + b"\n" for record in records)
 
 
-def write_text(records: Iterator[AttemptRecord], out: BinaryIO) -> None:
+def write_text(records: Iterator[CountedAttempt], out: BinaryIO) -> None:
     for each in records:
         line = f"{each.seq:>6}  {each.started_at:%Y-%m-%d %H:%M:%S}  {_in_words(each)}"
         out.write(f"{plain(line)}\n".encode())
 
 
-def _in_words(each: AttemptRecord) -> str:
+def _in_words(each: CountedAttempt) -> str:
     claim = f" as {each.claim}" if each.claim else ""
     parts = (
         f"{part.modality} {part.outcome}" + ("" if part.score is None else f" {part.score:g}")
@@ -146,6 +152,11 @@ def _in_words(each: AttemptRecord) -> str:
         *parts,
         each.ticket and f"ticket {each.ticket}",
         each.reason,
+        each.accepted_unasked and "an accept that nobody asked for",
+        each.ruling and f"ruled {each.ruling} by {each.ruled_by or 'an OPERATOR'}",
+        each.upheld and f"{each.upheld} upheld by {each.upheld_by}",
+        each.standing and _trial_in_words(each.trial_result, each.standing),
+        each.keyed_by and f"keyed by {each.keyed_by}",
         each.simulated and "SIMULATED",
     )
     return "; ".join(
@@ -155,6 +166,10 @@ def _in_words(each: AttemptRecord) -> str:
             *(note for note in notes if isinstance(note, str)),
         ]
     )
+
+
+def _trial_in_words(result: Outcome | None, standing: Standing) -> str:
+    return f"TRIAL {result}, {standing.in_words}" if result else f"TRIAL {standing.in_words}"
 
 
 WRITERS = {"csv": write_csv, "xlsx": write_xlsx, "jsonl": write_json_lines, "text": write_text}
@@ -178,7 +193,7 @@ def _file_behind(stream: BinaryIO) -> Path | None:
     return None
 
 
-def _remembered(stored: StoredEvaluation, export: Export) -> Iterator[AttemptRecord]:
+def _remembered(stored: StoredEvaluation, export: Export) -> Iterator[CountedAttempt]:
     """Yields every ATTEMPT. The vault learns of each person before their id is handed out."""
     records, known, is_writable = attempts(stored), set[str](), True
     while batch := list(islice(records, _AT_ONCE)):

@@ -1,13 +1,17 @@
 """Each TEST as a grid of SETTINGs by SUBJECTs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from biorig.lab.core.attempt_record import crew_ids
+from biorig.lab.core.pseudonyms import Pseudonyms
 from biorig.lab.core.stored import StoredEvaluation
-from biorig.method.state.progress import SettingProgress
+from biorig.method.state.counts import OF_TRIALS, count_one
+from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.status import LimitCount
 from biorig.method.verdict.scenario_test import limit_counts
+from biorig.method.verdict.trial_results import TrialResults
+from biorig.method.vocabulary import Metric
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,13 @@ class Cell:
     test_error: bool
     failed_control: bool
     skipped: bool
+    against_toe: int  # the adverse ones, and the wrong decisions of a TEST that has no limits
+    accepted_as: list[str]  # the other SUBJECTs as whom those got in
+    false_matches: int  # ATTEMPTs that were accepted as somebody who was not claimed
+    accepted_unasked: int  # an accept outside any ATTEMPT is put down to them
+    upheld: int  # a point about them was upheld
+    pending: int  # they wait for an OPERATOR
+    wrong_attempts: dict[Metric, int]  # the count of each rate of ATTEMPTs that has a criterion
 
 
 @dataclass(frozen=True)
@@ -38,42 +49,75 @@ class Grid:
     rows: list[GridRow]
 
 
-def grids(stored: StoredEvaluation, named: bool, test: str | None = None) -> list[Grid]:
-    """Returns the grid of one scenario TEST, or of each. Unless `named`, it has pseudonyms."""
+def grids(
+    stored: StoredEvaluation, named: bool, test: str | None = None, find: str = ""
+) -> list[Grid]:
+    """Returns the grid of one scenario TEST, or of each. Unless `named`, it has pseudonyms.
+
+    `find` keeps the SUBJECTs that `Pseudonyms.search` gives.
+    """
     with stored.folded() as fold:
-        ids, found = crew_ids(fold.who) if named else {}, []
-        for name, progress in fold.evaluation.tests.items():
+        evaluation, who = fold.evaluation, fold.who if named else {}
+        ids, results = crew_ids(who), TrialResults(evaluation)
+        wanted = Pseudonyms(evaluation, who).search(find) if find else evaluation.roster.members
+        found = []
+        for name, progress in evaluation.tests.items():
             if test not in (None, name):
                 continue
-            settings = progress.settings
+            settings = progress.settings.values()
             seated = [member.subject for member in progress.panel.seats if member]
             # Someone who has left keeps their column, since their results still count.
-            earlier = [s for each in settings.values() for s, b in each.blocks.items() if b.trials]
-            subjects = list(dict.fromkeys([*seated, *earlier]))
-            is_seated = set(seated).__contains__
+            blocks = (pair for each in settings for pair in each.blocks.items())
+            earlier = [s for s, b in blocks if b.trials or b.false_matches or b.failed_control]
+            subjects = [s for s in dict.fromkeys([*seated, *earlier]) if s in wanted]
             rows = [
-                GridRow(key, [_cell(setting, s, ids, is_seated(s)) for s in subjects])
-                for key, setting in settings.items()
+                GridRow(each.setting.id, [*_cells(results, progress, each, subjects, ids)])
+                for each in settings
             ]
             found.append(Grid(name, [ids.get(subject, subject) for subject in subjects], rows))
         return found
 
 
-def _cell(setting: SettingProgress, subject: str, ids: Mapping[str, str], is_seated: bool) -> Cell:
-    block = setting.block(subject)
-    begun = len(block.trials)
-    unended = block.to_come - max(block.planned - begun, 0) if block.due else 0
-    return Cell(
-        subject=ids.get(subject, subject),
-        done=begun - unended,
-        to_come=block.to_come if is_seated else 0,
-        adverse=block.adverse,
-        errors=block.errors,
-        limit_reached=subject in setting.subjects_at_limit,
-        test_error=subject in setting.test_errors,
-        failed_control=subject in setting.failed_controls,
-        skipped=block.skipped,
-    )
+def _cells(
+    results: TrialResults,
+    progress: TestProgress,
+    setting: SettingProgress,
+    subjects: Iterable[str],
+    ids: Mapping[str, str],
+) -> Iterator[Cell]:
+    test, read = progress.test, progress.rules.read
+    judged = [m for m in results.metrics(test.id) if m not in OF_TRIALS and test.judges(m)]
+    errors_of = {
+        metric: {t: count_one(metric, progress.rules, t)[0] for t in setting.trial_counts}
+        for metric in judged
+    }
+    for subject in subjects:
+        block, key = setting.block(subject), (test.id, setting.setting.id, subject)
+        begun = len(block.trials)
+        unended = block.to_come - max(block.planned - begun, 0) if block.due else 0
+        claims = zip(block.claims, block.trials, strict=False) if block.against_toe else ()
+        got_in = (who for who, t in claims if read(t).against_toe and not t.false_matches)
+        counts = (
+            (m, sum(map(errors.__getitem__, block.trials))) for m, errors in errors_of.items()
+        )
+        yield Cell(
+            subject=ids.get(subject, subject),
+            done=begun - unended,
+            to_come=block.to_come if subject in progress.panel.seat_of else 0,
+            adverse=block.adverse,
+            errors=block.errors,
+            limit_reached=subject in setting.subjects_at_limit,
+            test_error=subject in setting.test_errors,
+            failed_control=subject in setting.failed_controls,
+            skipped=block.skipped,
+            against_toe=block.against_toe,
+            accepted_as=[ids.get(who, who) for who in got_in],
+            false_matches=block.false_matches,
+            accepted_unasked=len(results.unasked.get(key, ())),
+            upheld=len(results.upheld.get(key, ())),
+            pending=block.pending,
+            wrong_attempts={metric: count for metric, count in counts if count},
+        )
 
 
 def subject_limits(stored: StoredEvaluation) -> dict[str, list[LimitCount]]:

@@ -57,21 +57,33 @@ def _plan_again(evaluation: EvaluationState) -> None:
         evaluation.state_seq = None
 
 
-def _withdraw(evaluation: EvaluationState, seq: int, attempt: events.Attempt) -> None:
+def refuse_withdrawal(evaluation: EvaluationState, seq: int, attempt: events.Attempt) -> None:
+    """Raises NotAllowed if nobody can withdraw that ATTEMPT. It changes nothing."""
     place = attempt.place
     NotAllowed.unless(attempt.outcome is not Outcome.VOID, "it is already VOID")
     NotAllowed.unless(
         place.role is not Role.PRACTICE, "practice never counts, so it needs no withdrawing"
     )
     if place.role is Role.ENROLMENT:
-        _withdraw_enrolment(evaluation, seq, attempt)
+        is_last = evaluation.enrolments.last.get(place.subject) == (seq, attempt)
+        NotAllowed.unless(is_last, "only a SUBJECT's last try at enrolling can be withdrawn")
         return
     progress = evaluation.tests.get(place.test)
     setting = progress.settings.get(place.setting) if progress else None
-    if not progress or not setting or not (block := setting.blocks.get(place.subject)):
+    if not setting or not (block := setting.blocks.get(place.subject)):
         raise NotAllowed("it is no ATTEMPT of this evaluation")
     if why_not := block.why_not_withdraw(seq, attempt):
         raise NotAllowed(why_not)
+
+
+def _withdraw(evaluation: EvaluationState, seq: int, attempt: events.Attempt) -> None:
+    refuse_withdrawal(evaluation, seq, attempt)
+    place = attempt.place
+    if place.role is Role.ENROLMENT:
+        _withdraw_enrolment(evaluation, seq, attempt)
+        return
+    progress, block = evaluation.tests[place.test], evaluation.block(place)
+    setting = progress.settings[place.setting]
     if place.role is Role.TRIAL:
         doubts.withdrawn(evaluation, attempt, block.trial(place.trial))
     with setting.changing(place.subject):
@@ -89,8 +101,6 @@ def _withdraw(evaluation: EvaluationState, seq: int, attempt: events.Attempt) ->
 
 def _withdraw_enrolment(evaluation: EvaluationState, seq: int, attempt: events.Attempt) -> None:
     enrolments, subject = evaluation.enrolments, attempt.place.subject
-    is_last = enrolments.last.get(subject) == (seq, attempt)
-    NotAllowed.unless(is_last, "only a SUBJECT's last try at enrolling can be withdrawn")
     had_failed = subject in enrolments.failed
     enrolments.withdraw(subject)
     doubts.enrolment_withdrawn(evaluation, subject)
@@ -194,13 +204,14 @@ def _review(evaluation: EvaluationState, event: events.Reviewed) -> None:
     """Records an OPERATOR's ruling as the result of its TRIAL."""
     reviews = evaluation.reviews
     if not (attempt := reviews.decisions.get(event.seq)):
-        raise NotAllowed("that case is not in the queue; its ATTEMPT may have been withdrawn")
+        raise NotAllowed(reviews.why_not_waiting(event.seq))
     place = attempt.place
     progress = evaluation.tests[place.test]
     setting = progress.settings[place.setting]
     trial = setting.block(place.subject).trial(place.trial)
     is_waiting = progress.rules.read(trial).pending and reviews.is_case(event.seq)
-    NotAllowed.unless(is_waiting, "that case is not waiting for a ruling")
+    if not is_waiting:
+        raise NotAllowed(reviews.why_not_waiting(event.seq))
     with setting.changing(place.subject) as block:
         block.put(place.trial, trial := ruled(trial, event.ruling))
     evaluation.doubts.last_finding = evaluation.seq + 1

@@ -4,7 +4,7 @@ A new kind takes a member of `vocabulary.Presentation`, an entry here, and its w
 in `scenario_test.py`. No field has a default, since one that was forgotten could favour the TOE.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -281,3 +281,20 @@ _ALL = (
 )
 # A technology TEST has no TRIALs, and so no kind: `TechnologyTest` gives its phase and risks.
 KINDS = {kind.presentation: kind for kind in _ALL}
+
+# The counts of an `OperatorStatus` that each kind's rulings go into, and what a wrong one did.
+RULING_COUNTS = {
+    Risk.FALSE_REJECTS: ("mated", "rejected"),
+    Risk.FALSE_ACCEPTS: ("non_mated", "accepted"),
+    Risk.ATTACKS: ("attacks", "missed"),
+}
+
+
+def ruling_headings(presentations: Collection[Presentation]) -> dict[str, str]:
+    """Returns a heading for each count of an OPERATOR's wrong rulings that these TESTs have."""
+    headings = {}
+    for risk, (field, wrongly) in RULING_COUNTS.items():
+        kinds = (kind for kind in _ALL if kind.covers is risk)
+        if names := [kind.name for kind in kinds if kind.presentation in presentations]:
+            headings[field] = f"{' or '.join(names).capitalize()}, {wrongly}"
+    return headings

@@ -1,9 +1,11 @@
 """One SUBJECT in one SETTING: its TRIALs, and which ATTEMPT is due."""
 
 from array import array
+from bisect import bisect_left
 from collections import Counter
 from copy import copy
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import chain, zip_longest
 from sys import intern
 from typing import NamedTuple
 
@@ -71,6 +73,7 @@ class ControlFrame:
 
 _OUTCOMES = (Outcome.MATCH, Outcome.NON_MATCH, Outcome.ERROR)
 _CONTROL = Role.CONTROL  # Python 3.11 is slow to look it up
+_FALSE_MATCH, _FLAGGED, _IS_CONTROL, _PER_OUTCOME, _PER_ATTEMPT = 1, 2, 4, 8, 32  # as packed
 
 
 class Due(NamedTuple):
@@ -99,6 +102,9 @@ class Block:
         self.adverse = 0
         self.errors = 0
         self.conclusive = 0
+        self.against_toe = 0
+        self.pending = 0
+        self.false_matches = 0  # ATTEMPTs, of controls too
         self.practised = 0
         self.skipped = False
         self.left_at: tuple[int, ...] = ()  # the events that left TRIALs of it out
@@ -163,6 +169,22 @@ class Block:
         self.put(number, counting(self.trial(number, is_control), *facts, 1))
         if is_control and self._frame and self._frame.opening.failed:
             self.left_at += (seq,)
+
+    def attempts_of(self, number: int, near: int) -> dict[int, Trial]:
+        """Returns the ATTEMPTs that count in a TRIAL, by seq, each as a TRIAL of its own.
+
+        They are looked for on both sides of the seq `near`, since a block can be long.
+        """
+        log, made = self._log, self.trial(number).made
+        found: dict[int, Trial] = {}
+        middle = 3 * bisect_left(range(0, len(log), 3), near, key=log.__getitem__)
+        sides = zip_longest(range(middle, len(log), 3), range(middle - 3, -1, -3))
+        for at in chain.from_iterable(sides):
+            if len(found) == made:
+                break
+            if at is not None and log[at + 1] == number and not log[at + 2] & _IS_CONTROL:
+                found[log[at]] = _unpacked(log[at + 2] % _PER_ATTEMPT)
+        return found
 
     def why_not_withdraw(self, seq: int, attempt: Attempt) -> str | None:
         if self._logged(seq, attempt) is None:
@@ -263,9 +285,12 @@ class Block:
         else:
             del self._trial_counts[trial]
         reading = self._rules.read(trial)
+        self.false_matches += times * trial.false_matches
         if not trial.is_control:
             self.adverse += times * reading.adverse
             self.conclusive += times * reading.conclusive
+            self.against_toe += times * reading.against_toe
+            self.pending += times * reading.pending
             self.errors += times * reading.is_error
         return reading
 
@@ -325,5 +350,12 @@ class Block:
 
 def _packed(attempt: Attempt) -> int:
     place = attempt.place
-    flags = 4 * (place.role is _CONTROL) + 2 * attempt.attack_detected + attempt.false_match
-    return 32 * place.attempt + 8 * _OUTCOMES.index(attempt.outcome) + flags
+    flags = _FLAGGED * attempt.attack_detected + _FALSE_MATCH * attempt.false_match
+    flags += _IS_CONTROL * (place.role is _CONTROL)
+    return _PER_ATTEMPT * place.attempt + _PER_OUTCOME * _OUTCOMES.index(attempt.outcome) + flags
+
+
+@cache
+def _unpacked(facts: int) -> Trial:
+    outcome = _OUTCOMES[facts // _PER_OUTCOME]
+    return counting(NEW_TRIAL, outcome, bool(facts & _FLAGGED), bool(facts & _FALSE_MATCH), 1)

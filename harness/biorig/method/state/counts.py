@@ -1,7 +1,7 @@
 """What TRIALs add to the counts that limits are read from, and to each rate."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -81,25 +81,53 @@ def count_one(metric: Metric, rules: TrialRules, trial: Trial) -> Count:
     """
     if trial.is_control:
         return 0, 0
-    reading, trial = rules.read(trial), rules.as_counted(trial)
-    decided = trial.accepted + trial.rejected
+    reading = rules.read(trial)
     match COUNTED_AS.get(metric, metric):
         case Metric.FRR:
             errors = int(reading.result in (Outcome.NON_MATCH, Outcome.ERROR))
             tries = int(not reading.pending)
         case Metric.FAR | Metric.IAPAR:
             errors, tries = int(reading.result is Outcome.MATCH), int(not reading.pending)
-        case Metric.FNMR:
-            errors, tries = trial.rejected, decided
-        case Metric.FMR:
-            errors, tries = trial.accepted, decided
-        case Metric.BPCER:
-            errors, tries = trial.flagged, decided
-        case Metric.APCER:
-            errors, tries = decided - trial.flagged, decided
-        case _:  # FTA, BPNRR and APNRR
-            errors, tries = trial.undecided, decided + trial.undecided
+        case _:
+            errors, tries = _count_attempts(metric, rules.as_counted(trial))
     return errors, tries if reading.conclusive or reading.pending else errors
+
+
+def _count_attempts(metric: Metric, trial: Trial) -> Count:
+    decided = trial.accepted + trial.rejected
+    match metric:
+        case Metric.FNMR:
+            return trial.rejected, decided
+        case Metric.FMR:
+            return trial.accepted, decided
+        case Metric.BPCER:
+            return trial.flagged, decided
+        case Metric.APCER:
+            return decided - trial.flagged, decided
+        case _:  # FTA, BPNRR and APNRR
+            return trial.undecided, decided + trial.undecided
+
+
+def share_out(
+    metric: Metric, rules: TrialRules, trial: Trial, attempts: Sequence[Trial]
+) -> list[Count]:
+    """Returns what `count_one` gives, shared out among the TRIAL's ATTEMPTs.
+
+    The last one also gets what none of them shows: the TRIAL's result, or an upheld point's.
+    """
+    errors, tries = count_one(metric, rules, trial)
+    own = [(0, 0) if metric in OF_TRIALS else _count_attempts(metric, each) for each in attempts]
+    wrong = _deal(errors, [each[0] for each in own])
+    room = [max(each[1] - taken, 0) for each, taken in zip(own, wrong, strict=True)]
+    return [(bad, bad + good) for bad, good in zip(wrong, _deal(tries - errors, room), strict=True)]
+
+
+def _deal(total: int, room: Sequence[int]) -> list[int]:
+    """Fills each place in turn, and puts the rest in the last."""
+    dealt: list[int] = []
+    for most in room[:-1]:
+        dealt.append(min(most, total - sum(dealt)))
+    return [*dealt, total - sum(dealt)]
 
 
 def most_in_favour(metric: Metric, test: Test) -> int:

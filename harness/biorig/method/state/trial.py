@@ -39,6 +39,11 @@ class Trial(NamedTuple):
     def attempt_due(self) -> int:
         return self.holes[0] if self.holes else self.made + 1
 
+    @property
+    def is_overruled(self) -> bool:
+        """Whether an OPERATOR's ruling differs from the TOE's own answer."""
+        return self.ruling is not None and (self.ruling is Ruling.ACCEPT) != (self.accepted > 0)
+
     def plus(self, other: "Trial") -> "Trial":
         """Returns it with the other's ATTEMPTs too."""
         return self._replace(
@@ -85,6 +90,7 @@ class Reading(NamedTuple):
     usable: bool = False  # it is conclusive, provided that its controls match
     conclusive: bool = False
     is_error: bool = False  # it counts towards MAX_SUBJECT_ERRORS
+    against_toe: bool = False  # it is adverse, or a wrong decision in a TEST that has no limits
 
 
 class TrialRules:
@@ -99,8 +105,9 @@ class TrialRules:
     def is_against_toe(self, trial: Trial, by_itself: bool = False) -> bool:
         """Whether its result is a wrong decision. `by_itself` leaves an OPERATOR's ruling out."""
         reading = self._read_result(trial, self._has_operator and not by_itself)
-        if reading.result is Outcome.ERROR:
-            return False
+        return reading.result is not Outcome.ERROR and self._goes_against_toe(reading)
+
+    def _goes_against_toe(self, reading: Reading) -> bool:
         kind = self.test.kind
         return reading.adverse if kind.has_limits else reading.result is kind.wrong_outcome
 
@@ -131,6 +138,7 @@ class TrialRules:
         return reading._replace(
             conclusive=reading.conclusive and not trial.surplus,
             is_error=trial.erred or reading.result is Outcome.ERROR,
+            against_toe=self._goes_against_toe(reading),
         )
 
     def _read_result(self, trial: Trial, has_operator: bool) -> Reading:

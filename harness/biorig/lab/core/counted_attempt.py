@@ -1,0 +1,46 @@
+"""An ATTEMPT with what became of it, as every list and export has it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec.structs import astuple
+
+from biorig.lab.core.attempt_record import AttemptRecord, RecordBuilder
+from biorig.method.events import Attempt
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.verdict.trial_results import Standing, TrialResults
+from biorig.method.vocabulary import Metric, Outcome, Ruling
+from biorig.store.journal.notes import Note
+
+
+class CountedAttempt(AttemptRecord, frozen=True):
+    """One ATTEMPT, as `biorig attempts` lists it: with its TRIAL's result as the verdict has it."""
+
+    keyed_by: str | None = None  # the tester of its sitting
+    trial_result: Outcome | None = None  # after rulings; the same on each ATTEMPT of the TRIAL
+    standing: Standing | None = None  # how that TRIAL counts
+    tries: tuple[Metric, ...] = ()  # a rate for each 1 that this ATTEMPT adds to its total
+    errors: tuple[Metric, ...] = ()  # the same for their count
+    fte_of: tuple[str, ...] = ()  # the TESTs whose FTE counts this enrolment
+    ruling: Ruling | None = None  # an OPERATOR's, on the TRIAL
+    ruled_by: str | None = None
+    accepted_unasked: bool = False  # an accept outside any ATTEMPT is put down to the TRIAL
+    upheld: str | None = None  # the id of a point about the TRIAL that was upheld
+    upheld_by: str | None = None
+
+
+class CountedAttempts:
+    """Makes the records of an evaluation's ATTEMPTs, for as long as its state stays the same."""
+
+    def __init__(
+        self, evaluation: EvaluationState, ids: Mapping[str, str], notes: Mapping[int, Note]
+    ) -> None:
+        self.results = TrialResults(evaluation)
+        self._evaluation = evaluation
+        self._records = RecordBuilder(evaluation.created, ids, notes, self.results.withdrawals)
+
+    def build(self, seq: int, attempt: Attempt) -> CountedAttempt:
+        record = self._records.build(seq, attempt, self._evaluation.simulated)
+        tester = self._evaluation.acts.tester_at(seq)
+        later: tuple[Any, ...] = (tester and tester.name, *self.results.of(seq, attempt))
+        return CountedAttempt(*astuple(record), *later)  # by position, which is much quicker

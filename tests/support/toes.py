@@ -1,0 +1,55 @@
+"""A scripted bench that can do all that a TOE does, for the tests of what is listed."""
+
+from biorig.plugin import (
+    AcceptsUnasked,
+    BenchFault,
+    Decision,
+    Detection,
+    DetectsAttacks,
+    Enrolled,
+    Undecided,
+)
+from biorig_adapters import scripted
+
+ANSWERS = {
+    "match": Decision(accepted=True),
+    "non_match": Decision(accepted=False),
+    "flagged": Decision(accepted=False, attack_detected=True),
+    "flagged_match": Decision(accepted=True, attack_detected=True),
+    "as_another": Decision(accepted=True, as_somebody_else=True),
+    "error": Undecided("smudged"),
+    "fault": None,
+}
+
+
+def play(monkeypatch, answer, enrols=lambda: True, accepts_unasked=lambda: False):
+    """Makes the `scripted` bench ask these. `answer` takes the cue, and gives one of ANSWERS."""
+
+    class Playing(scripted.ScriptedAdapter, DetectsAttacks, AcceptsUnasked):
+        async def arm(self, request):
+            pass
+
+        async def enrol(self, request):
+            return Enrolled(request.pseudonym) if enrols() else Undecided("too faint")
+
+        async def verify(self, request):
+            if result := ANSWERS[answer(request.cue)]:
+                return result
+            raise BenchFault("unplugged")
+
+        async def detect(self, request):
+            result = await self.verify(request)
+            if isinstance(result, Undecided):
+                return result
+            return Detection(bona_fide=result.accepted)
+
+        async def has_accepted(self, beyond_one):
+            return accepts_unasked()
+
+    monkeypatch.setattr(scripted, "ScriptedAdapter", Playing)
+
+
+def in_turn(words):
+    """Returns an `answer` that gives those words, and after them the right one."""
+    left = iter(words.split())
+    return lambda cue: next(left, None) or cue.kind.right_outcome.lower()
