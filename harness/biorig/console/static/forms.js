@@ -84,7 +84,9 @@ async function submit(form, button) {
   try {
     const body = await bodyOf(form);
     const url = filled(button?.getAttribute("formaction") ?? form.getAttribute("action"), body);
-    const { json, html } = await call(form.dataset.method ?? "POST", url, body);
+    const { json, html } = await call(form.dataset.method ?? "POST", url, body).finally(() =>
+      answer.replaceChildren(), // it may say that the change waits
+    );
     if (html) {
       answer.innerHTML = html;
       labelCells(answer);

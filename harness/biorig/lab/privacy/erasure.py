@@ -177,7 +177,7 @@ def _by_the_journal(loaded: Loaded, person: str) -> Iterator[str]:
             transactions += bool(event.transaction) and event.place.subject in subjects
             staff.update(filter(None, [event.attacker]))
         elif isinstance(event, events.Started):
-            staff.add(event.by.name)
+            staff.update(filter(None, [event.by.name, event.attacker]))
         elif _has_typed_reason(event) and person in mentions.of_event(event):
             old_reasons.append(seq)
     if transactions:
