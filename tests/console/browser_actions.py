@@ -6,7 +6,7 @@ from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
 
 PHONE = {"width": 360, "height": 740}
-OFF_THE_SCREEN = """() => [...document.querySelectorAll("body *:not(.grid, .grid *, svg *)")]
+OFF_THE_SCREEN = """() => [...document.querySelectorAll("body *:not(svg *)")]
     .filter((each) => each.checkVisibility() && each.getBoundingClientRect().right > innerWidth + 1)
     .map((each) => each.outerHTML.slice(0, 100)).slice(0, 3)"""
 
@@ -80,7 +80,7 @@ def file(content):
 
 
 async def is_accessible(page):
-    """By axe-core, and at a phone's width, where nothing but a grid may lie off the screen."""
+    """By axe-core, and at a phone's width, where nothing may lie off the screen."""
     await expect(page.locator(".waiting")).to_have_count(0)
     found = (await Axe().run(page)).response["violations"]
     serious = [v for v in found if v["impact"] in ("serious", "critical")]

@@ -1,6 +1,6 @@
 // Keeping a page up to date: it is fetched again, and its `data-live` parts are patched.
 
-import { call, refusal, sleep } from "./server.js";
+import { call, leaveIfSignedOut, refusal, sleep } from "./server.js";
 import { news } from "./stream.js";
 import { labelCells } from "./tables.js";
 
@@ -59,7 +59,7 @@ async function fetchAgain() {
   try {
     ({ html } = await call("GET", location.href, null, { headers: { "X-Refresh": "true" } }));
   } catch (error) {
-    if (error.status === 401) location.reload();
+    leaveIfSignedOut(error);
     offline.hidden = false;
     refresh();
     return;

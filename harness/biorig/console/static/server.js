@@ -35,6 +35,11 @@ export async function call(method, url, body, { headers, seconds } = {}) {
   return json ? { json } : { html: text };
 }
 
+// Reloading leads to the sign-in, and back. It waits while that would lose what a dialog holds.
+export function leaveIfSignedOut(error) {
+  if (error.status === 401 && !document.querySelector("dialog[open]")) location.reload();
+}
+
 export function refusal(error) {
   const note = document.createElement("p");
   return Object.assign(note, { className: "note bad", role: "alert", textContent: error.message });

@@ -1,6 +1,6 @@
 // Following the page's evaluation. `news` tells of `status`, `sitting`, `connected` and `lost`.
 
-import { call } from "./server.js";
+import { call, leaveIfSignedOut } from "./server.js";
 
 const RETRY_MS = 1000;
 
@@ -34,8 +34,8 @@ async function connect() {
     if (mine !== turn) return;
     source = new EventSource(`${api}/events?after=${status.seq}`);
   } catch (error) {
-    if (error.status === 401) location.reload(); // which leads to the sign-in, and back
-    else if (mine === turn) lose();
+    leaveIfSignedOut(error);
+    if (mine === turn) lose();
     return;
   }
   source.onopen = () => tell("connected");

@@ -6,7 +6,7 @@ from msgspec import json
 from msgspec.structs import asdict
 
 from biorig.errors import BadInput
-from biorig.lab.core.attempt_record import AttemptRecord
+from biorig.lab.core.counted_attempt import CountedAttempt
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.notes import Mentions, listed
 from biorig.lab.core.stored import StoredEvaluation
@@ -63,10 +63,12 @@ def _gather(stored: StoredEvaluation, loaded: Loaded, person: str) -> dict[str, 
 
 
 def _without_others(
-    attempt: AttemptRecord, ids: set[str], crew: set[str], has_shared_note: bool
+    attempt: CountedAttempt, ids: set[str], crew: set[str], has_shared_note: bool
 ) -> dict[str, object]:
     """Leaves out the ids of other people, and the words that may name them."""
     fields = asdict(attempt)
+    for staff in ("keyed_by", "ruled_by", "upheld_by"):
+        del fields[staff]
     for key in ("subject", "claim", "attacker"):
         is_crew = key != "attacker" or fields[key] in crew
         if is_crew and fields[key] not in {*ids, None}:
