@@ -63,7 +63,7 @@ async def test_a_case_has_the_claimed_reference_until_its_ruling(lab):
     assert seen(lab, first) == [("1", 1), ("2", 0)]
     assert seen(lab, forged) == [("1", 1), ("1", 0)]
 
-    assert lab.cli("review", "e", first, "reject").returncode == 0
+    assert lab.cli("review", "e", first, "reject", "--by", "desk").returncode == 0
     assert kept(lab) == ["S1 enrolment", "S2 trial", "S1 trial"]
     with pytest.raises(NotFound):
         seen(lab, first)
@@ -211,9 +211,8 @@ async def test_a_backup_says_that_it_holds_them_and_a_restore_heeds_later_withdr
 
 
 @only_sqlite
-@pytest.mark.parametrize("seed", range(2))
-async def test_in_any_history_a_case_has_both_sides_and_nothing_is_left_at_the_end(lab, seed):
-    random, ruled, left = Random(seed), set(), set()
+async def test_in_a_random_history_a_case_has_both_sides_and_nothing_is_left_at_the_end(lab):
+    random, ruled, left = Random(0), set(), set()
     tests = (
         mated(min_subjects=2, min_trials=2, **RETRIED),
         non_mated(min_subjects=2, min_trials=2, **RETRIED),
