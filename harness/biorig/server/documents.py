@@ -20,8 +20,7 @@ from biorig.method.events import Actor
 from biorig.method.profile.profile import Profile
 from biorig.server import profiles
 from biorig.server.benches.config import Config
-from biorig.server.uploads import Upload as Upload
-from biorig.server.uploads import unnamed, uploaded
+from biorig.server.uploads import Upload, unnamed, uploaded
 from biorig.store import server_state
 from biorig.store.store import Store
 

@@ -16,7 +16,7 @@ from biorig.lab.read.bare_media import WAV, WEBM
 from biorig.lab.read.case_samples import CaseSamples, Side
 from biorig.method.vocabulary import Ruling
 from biorig.plugin.sample import PNG
-from biorig.server import commands, documents, review_desk
+from biorig.server import commands, documents, review_desk, uploads
 from biorig.server.auth import Right
 from biorig.server.review_desk import Desk
 
@@ -93,7 +93,7 @@ async def import_rulings(
     server: TheServer, caller: Who, stored: Stored, body: Upload
 ) -> RulingCounts:
     """A table of rulings: all of it, or none. Those of other OPERATORs take an evaluator."""
-    table = documents.Upload.of("rulings", body.data)
+    table = uploads.Upload.of("rulings", body.data)
     if not caller.may(Right.EVALUATE):
         await to_thread(documents.refuse_rulings_of_others, table, caller.name)
     return await commands.amend(server, stored, ImportRulings(table), caller.why())
