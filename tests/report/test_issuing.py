@@ -57,6 +57,8 @@ async def test_an_evaluation_whose_process_died_is_issued_with_its_void(lab):
     lab.sql("UPDATE evaluations SET summary_seq = 1, summary = x'00'")
     lab.sql("UPDATE evaluations SET summary_hash = (SELECT hash FROM events WHERE seq = 1)")
     Marks(lab.store / "biorig.db-marks").begin({1: intent})
+    with pytest.raises(Outdated, match="1 ATTEMPT was made"):  # no draft had that VOID
+        await issue(lab, replace(EVALUATOR, seen=intent))
     await issue(lab)
     lab.evaluation.export_issue(1, out=lab.folder)
     model = json.loads((lab.folder / "report.json").read_text("utf-8"))

@@ -7,11 +7,12 @@ from typing import Annotated, Literal
 
 from fastapi import Path, Query, Request, Response
 from pydantic import Field
+from starlette.requests import ClientDisconnect
 
 from biorig.api.bodies import Body, Flag, Name, Reasoned, Seq, Upload
 from biorig.api.downloads import MEDIA, download
 from biorig.api.route import MAX_SEQ, Routes, Stored, TheServer, Who
-from biorig.errors import NotFound
+from biorig.errors import BadInput, NotFound
 from biorig.lab.core.notes import KeptNote
 from biorig.lab.read import rates
 from biorig.lab.reports import issue, signing_key
@@ -167,7 +168,10 @@ async def verify_file(
     fingerprint: Annotated[str | None, Query(description=_FINGERPRINT)] = None,
 ) -> Audit:
     """As `POST /audits`, but the body is the file itself, of up to 256 MiB."""
-    return await evidence.check(server, request.stream(), fingerprint)
+    try:
+        return await evidence.check(server, request.stream(), fingerprint)
+    except ClientDisconnect:
+        raise BadInput("did not arrive whole", field="bundle") from None
 
 
 @routes("GET /signing-key", Right.READ)

@@ -10,7 +10,7 @@ from biorig.api.routes import reports
 from biorig.console.rendering import render
 from biorig.console.routing import EVALUATION, Frame, Framed, needs, pages
 from biorig.errors import BadInput
-from biorig.lab.read.attempts import Filter
+from biorig.lab.read.attempt_filter import Filter
 from biorig.lab.reports import issue, pictures
 from biorig.lab.reports.basis import Sources
 from biorig.method.vocabulary import Outcome

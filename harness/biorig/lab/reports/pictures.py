@@ -13,6 +13,7 @@ from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.stored import StoredEvaluation, attempt_at
 from biorig.lab.read import attempts
 from biorig.lab.read.attachments import pictures_of
+from biorig.lab.read.attempt_filter import Filter
 from biorig.plugin import Sample
 from biorig.report.data.model import Picture
 from biorig.report.render import as_svg
@@ -46,7 +47,7 @@ def has_pictures(stored: StoredEvaluation) -> bool:
 
 
 def choices(
-    stored: StoredEvaluation, wanted: attempts.Filter, before: int | None
+    stored: StoredEvaluation, wanted: Filter, before: int | None
 ) -> tuple[list[Choice], int | None]:
     """Returns some ATTEMPTs with pictures, the newest first, and the `before` that gives more."""
     found = list(islice(_pictured(stored, wanted, before), AT_ONCE + 1))
@@ -56,7 +57,7 @@ def choices(
 
 
 def _pictured(
-    stored: StoredEvaluation, wanted: attempts.Filter, before: int | None
+    stored: StoredEvaluation, wanted: Filter, before: int | None
 ) -> Iterator[AttemptRecord]:
     kept = {int(name) for (name,) in stored.store.rows(_NAMES.filter_by(evaluation=stored.key))}
     ordered = sorted(kept)

@@ -12,6 +12,7 @@ from msgspec import DecodeError, Struct, json
 
 from biorig.errors import BadInput, UnsoundJournal
 from biorig.files.formats.text import MIB, read_text
+from biorig.lab.core.output import plain
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.reports.provenance import Provenance
 from biorig.method.events import Issued
@@ -179,7 +180,7 @@ def verify_bundle(file: str | Path, key: str | Path | None = None) -> Audit:
 
 def _printable(text: str) -> str:
     """Returns a stranger's text with nothing in it that could steer a terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:MAX_SHOWN])
+    return "".join(c if plain(c) == c else ascii(c)[1:-1] for c in text[:MAX_SHOWN])
 
 
 def as_fingerprint(text: str) -> str:
