@@ -154,7 +154,7 @@ async def test_pictures_are_chosen_by_sight_and_their_pdf_is_offered_to_who_may_
     await expect(offered.first.get_by_role("checkbox")).to_be_disabled()
     await dialog.get_by_role("button", name="Show earlier ones").click()
     await expect(offered.nth(2)).to_be_visible()
-    await (subject := dialog.get_by_label("SUBJECT")).fill("Ada")
+    await (subject := dialog.get_by_label("SUBJECT")).fill("ADA")
     await subject.press("Enter")
     await expect(offered.filter(has_not_text="Ada")).to_have_count(0)
     await offered.filter(has_text="TRIAL 1").get_by_role("img").click()

@@ -61,7 +61,7 @@ async def pictures_to_choose(
     outcome: Outcome | Literal[""] = "",
     before: Annotated[int | None, Query(ge=1, le=MAX_SEQ)] = None,
 ) -> Response:
-    wanted = Filter(test=test or None, subject=subject.strip() or None, outcome=outcome or None)
+    wanted = Filter(test=test or None, find=subject.strip() or None, outcome=outcome or None)
     choices, more = await to_thread(pictures.choices, frame.stored, wanted, before)
     return await frame.render("report_pictures.html", choices=choices, more=more)
 
