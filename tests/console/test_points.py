@@ -151,16 +151,39 @@ async def test_a_fail_leads_to_each_test_that_decided_it(serve, visit):
     await expect(page.locator(":target")).to_contain_text("PASS (vulnerable)")
 
 
-async def test_gfrr_stands_beside_counts_that_give_it(serve, visit):
-    test = mated(min_subjects=2, criteria=[{"metric": "gfrr", "at_most": 0.5}])
+async def after_an_fte(serve):
+    """Ada cannot enrol. Ben and Cai match, and the bench waits for the last TRIAL."""
+    test = mated(min_subjects=2, min_trials=2, criteria=[{"metric": "gfrr", "at_most": 0.5}])
     served = await serve()
     await served.tester.begin(test, bench="manual", profile={"max_enrolment_attempts": 1})
-    await served.tester.key("", "n", *["", "y", "", "m"] * 2)
+    await served.tester.key("", "n")
+    while len(await served.tester.attempts(role="trial")) < 3:
+        choices = (await served.tester.prompt())["choices"]
+        await served.tester.key(next((key for key in "my" if key in choices), ""))
+    return served
+
+
+async def test_a_point_is_ruled_on_while_the_bench_waits(serve, visit):
+    served = await after_an_fte(serve)
+    asked = await served.tester.prompt()
+    page = await visit(served, "evaluator", f"{E}/points")
+    await expect(await opened(page, "Yes, accept")).to_contain_text("TRIALs are still due")
+    await page.keyboard.press("Escape")
+    await amend(page, "No, uphold", "Uphold", "the failure to enrol of Ada")
+    assert await served.tester.prompt() == asked
+    await expect(page.locator(".summary")).to_contain_text("the failure to enrol of Ada")
+    page = await visit(served, "viewer", f"{E}/points")
+    await expect(page.get_by_role("article")).to_contain_text("Upheld")
+    assert "Ada" not in await page.content()
+
+
+async def test_gfrr_stands_beside_counts_that_give_it(serve, visit):
+    served = await after_an_fte(serve)
     page = await visit(served, "viewer", E)
-    await expect(page.locator("#tests")).to_contain_text("33.33% (FRR 0 of 2, FTE 1 of 3)")
+    await expect(page.locator("#tests")).to_contain_text("33.33% (FRR 0 of 3, FTE 1 of 3)")
     await page.goto(f"{E}/rates")
     row = page.get_by_role("row", name="GFRR").last
-    await expect(row).to_contain_text(re.compile(r"33.3%.*FRR 0 of 2,.*FTE 1 of 3", re.S))
+    await expect(row).to_contain_text(re.compile(r"33.3%.*FRR 0 of 3,.*FTE 1 of 3", re.S))
 
 
 async def test_the_bar_is_full_after_a_withdrawn_consent_and_a_top_up(serve, visit, lab):

@@ -9,7 +9,6 @@ import pytest
 from biorig.errors import NotAllowed
 from biorig.method import events
 from biorig.method.authority import why_not_rule_again
-from biorig.method.fold.apply import apply
 from biorig.method.foresight import foresee
 from biorig.method.log import Log
 from biorig.method.status import OpenPoint
@@ -100,10 +99,6 @@ IS_SO = {
 }
 
 
-def ruling(point, upheld, by=EVALUATOR):
-    return events.Ruled(NOW, by, events.Reason(Cause.OTHER), point.id, upheld, tuple(point.doubts))
-
-
 def test_each_kind_is_tried():
     assert set(RAISED) == set(get_args(get_type_hints(OpenPoint)["kind"]))
 
@@ -114,7 +109,7 @@ def test_what_was_said_is_what_happens(kind, upheld):
     lab = RAISED[kind]()
     (point,) = (before := lab.status()).open_points
     assert (point.kind, before.deciding_points) == (kind, [point.id])
-    _, foreseen = foresee(lab.live, ruling(point, upheld))
+    _, foreseen = foresee(lab.live, point.id, upheld, EVALUATOR)
     assert lab.status() == before
 
     assert lab.rule(EVALUATOR, point.id, upheld)
@@ -156,20 +151,27 @@ def test_an_unasked_accept_leads_to_the_attempt_before_it_or_else_after_it():
     assert [point.attempt_seq for point in lab.status().open_points] == [first.seq, second.seq]
 
 
+def test_a_trial_that_is_still_due_stays_so_unless_its_point_is_upheld():
+    lab = begun(casts(min_trials=2), "m v")
+    (point,) = lab.status().open_points
+    after = (foresee(lab.live, point.id, upheld, EVALUATOR)[1] for upheld in (False, True))
+    assert [(each.trials_done, each.trials_planned) for each in after] == [(0, 2), (1, 2)]
+
+
 def test_it_matters_who_rules():
     """An OPERATOR who goes on to act as an evaluator makes their own rulings doubtful."""
     lab = begun(mated(**at_most("frr", 0)), "eee m n", operator=True, max_enrolment_attempts=3)
     assert lab.review(OPERATOR, lab.waiting()[0], accept=True)
     (point,) = lab.status().open_points
-    assert foresee(lab.live, ruling(point, False))[1].verdict == "PASS"
+    assert foresee(lab.live, point.id, False, EVALUATOR)[1].verdict == "PASS"
     insider = events.Actor(OPERATOR.name, EVALUATOR.role)
-    told = consequences(*foresee(lab.live, ruling(point, False, insider)), point.id, is_done=False)
+    told = consequences(*foresee(lab.live, point.id, False, insider), point.id, is_done=False)
     assert list(told)[1:] == [
         "The product would stay INCONCLUSIVE, because 1 open point waits for an evaluator.",
         "It would open the point on the doubtful TRIALs of TEST mated.",
     ]
     with pytest.raises(NotAllowed, match="only rules on transactions"):
-        foresee(lab.live, ruling(point, False, OPERATOR))
+        foresee(lab.live, point.id, False, OPERATOR)
 
 
 def test_in_random_weeks_foresight_is_right_and_leaves_no_mark():
@@ -182,10 +184,11 @@ def test_in_random_weeks_foresight_is_right_and_leaves_no_mark():
             if not points or week.random.random() < 0.5:
                 continue
             point, was = week.random.choice(points), contents(week.live)
-            _, foreseen = foresee(week.live, event := ruling(point, week.random.random() < 0.7))
+            upheld = week.random.random() < 0.7
+            _, foreseen = foresee(week.live, point.id, upheld, EVALUATOR)
             assert contents(week.live) == was, seed
-            apply(week.live, event)
-            week.journal.append(event)
+            why, covers = events.Reason(Cause.OTHER), tuple(point.doubts)
+            week.note(events.Ruled(NOW, EVALUATOR, why, point.id, upheld, covers))
             assert judge(week.live) == foreseen, seed
             kinds[point.kind] += 1
     assert {"void_attack", "doubtful_trials", "top_up"} <= set(kinds)

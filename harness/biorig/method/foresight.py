@@ -3,16 +3,21 @@
 from copy import copy
 
 from biorig.method.authority import admit
-from biorig.method.events import Ruled
+from biorig.method.events import Actor, Reason, Ruled
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import OpenPoint, Status
 from biorig.method.verdict.product import judge
+from biorig.method.vocabulary import Cause
 
 
-def foresee(evaluation: EvaluationState, ruling: Ruled) -> tuple[Status, Status]:
-    """Returns the status before that ruling and after it. Raises NotAllowed if it is refused."""
-    before = judge(evaluation)
-    admit(supposed := _copy(evaluation, before.point(ruling.point)), ruling)
+def foresee(
+    evaluation: EvaluationState, id_: str, upheld: bool, by: Actor
+) -> tuple[Status, Status]:
+    """Returns the status before a ruling on that point and after it. Raises NotAllowed."""
+    point = (before := judge(evaluation)).point(id_)
+    covers = tuple(point.doubts) if point else ()
+    ruling = Ruled(evaluation.updated_at, by, Reason(Cause.OTHER), id_, upheld, covers)
+    admit(supposed := _copy(evaluation, point), ruling)
     return before, judge(supposed)
 
 

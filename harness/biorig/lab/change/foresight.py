@@ -8,14 +8,11 @@ from biorig.lab.core.attempt_record import with_ids
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import StoredEvaluation
-from biorig.method.authority import listed_by
-from biorig.method.events import Actor, Reason, Ruled
+from biorig.method.events import Actor, Ruled
 from biorig.method.foresight import foresee
 from biorig.method.outdated import refuse_if_outdated
 from biorig.method.status import Status
 from biorig.method.verdict.effects import consequences, effect
-from biorig.method.vocabulary import Cause
-from biorig.runner.recorder import now
 
 
 @dataclass(frozen=True)
@@ -31,9 +28,7 @@ class Forecast:
 def forecast(stored: StoredEvaluation, point: str, upheld: bool, by: Actor) -> Forecast:
     """Returns what that ruling would do, and writes nothing. Raises NotAllowed if it is refused."""
     with stored.loaded() as loaded:
-        covers = listed_by(loaded.evaluation, point)
-        ruling = Ruled(now(), by, Reason(Cause.ASSESSMENT), point, upheld, covers)
-        (before, after), ids = foresee(loaded.evaluation, ruling), loaded.ids
+        (before, after), ids = foresee(loaded.evaluation, point, upheld, by), loaded.ids
     if not (asked := before.point(point)):
         raise Outdated("what raised that point has gone since")
     told = [with_ids(each, ids) for each in consequences(before, after, point, is_done=False)]
@@ -49,7 +44,8 @@ class ForeseenRule(Rule):
     def event(self, loaded: Loaded, why: Why) -> Ruled:
         ruling = super().event(loaded, why)
         refuse_if_outdated(loaded.evaluation, ruling.by, why.seen, ruling)
-        if _verdicts(foresee(loaded.evaluation, ruling)[1], self.point) != self.verdicts:
+        _, after = foresee(loaded.evaluation, self.point, self.upheld, ruling.by)
+        if _verdicts(after, self.point) != self.verdicts:
             raise Outdated("this ruling would now lead to another verdict")
         return ruling
 

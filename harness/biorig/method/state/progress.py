@@ -13,15 +13,6 @@ from biorig.method.state.counts import Tally, reached
 from biorig.method.state.crew import Pairs, Panel
 from biorig.method.state.trial import Trial, TrialRules
 
-_SETS_OF_SUBJECTS = (
-    "subjects_at_limit",
-    "test_errors",
-    "failed_controls",
-    "served",
-    "gaps",
-    "_under_way",
-)
-
 
 class SettingProgress:
     """One SETTING's blocks, and what they have counted."""
@@ -41,7 +32,7 @@ class SettingProgress:
         self.test_errors: set[str] = set()  # SUBJECTs with a TEST_ERROR (3.2.14)
         self.failed_controls: set[str] = set()
         self.served: set[str] = set()  # SUBJECTs with a conclusive TRIAL
-        self._under_way: set[str] = set()  # SUBJECTs who have a block, of which more is due
+        self._under_way: set[str] = set()  # SUBJECTs with a block of which more may be due
         self.first_seat = 0  # every seat before this one is done
         self._rules = rules
         self._panel = panel
@@ -85,8 +76,9 @@ class SettingProgress:
         """Returns a copy in which these SUBJECTs' TRIALs can be changed."""
         other = copy(self)
         other.trial_counts = self.trial_counts.copy()
-        other.blocks = self.blocks | {s: self.block(s).copy(other.trial_counts) for s in subjects}
-        for name in _SETS_OF_SUBJECTS:
+        copies = {subject: self.block(subject).copy(other.trial_counts) for subject in subjects}
+        other.blocks, other._under_way = self.blocks | copies, self._under_way.union(copies)
+        for name in ("subjects_at_limit", "test_errors", "failed_controls", "served", "gaps"):
             setattr(other, name, getattr(self, name).copy())
         return other
 

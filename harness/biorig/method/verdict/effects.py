@@ -44,6 +44,8 @@ def consequences(before: Status, after: Status, point: str, is_done: bool) -> It
             yield f"TEST {id_} {becomes} a residual vulnerability, beyond the attack potential."
     verb = stays if after.verdict is before.verdict else becomes
     yield f"The product {verb} {after.verdict}, because {after.rule.reason}."
+    if after.is_good_for_toe and after.not_tested:
+        yield f"Not tested: {', '.join(after.not_tested).replace('_', ' ')}."
     known = {each.id for each in before.open_points}
     for new in (each.id for each in after.open_points if each.id not in known):
         yield f"It {'has opened' if is_done else 'would open'} {point_in_words(new)}."

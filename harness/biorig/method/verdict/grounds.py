@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from biorig.method.status import (
@@ -41,9 +41,28 @@ class Accepted:
 class DoubtLine(NamedTuple):
     """Some of a point's doubts that are alike."""
 
-    place: str
-    why: str
-    first: Doubt
+    point: OpenPoint
+    doubts: list[Doubt]
+
+    @property
+    def first(self) -> Doubt:
+        return self.doubts[0]
+
+    @property
+    def why(self) -> str:
+        return self.first.kind.in_words
+
+    @property
+    def place(self) -> str:
+        first, trials = self.first, sorted({doubt.trial for doubt in self.doubts if doubt.trial})
+        parts = {
+            "TEST": first.test if first.test != self.point.test else None,
+            "SETTING": first.setting,
+            "SUBJECT": first.subject,
+            "TRIALs" if len(trials) > 1 else "TRIAL": _ranges(trials),
+        }
+        place = ", ".join(f"{word} {value}" for word, value in parts.items() if value)
+        return place or f"Scores: {sum(doubt.count for doubt in self.doubts):,}"
 
 
 def grounds(status: Status) -> list[str]:
@@ -71,9 +90,11 @@ def cause_in(status: Status, test: TestStatus) -> str:
 
 
 def point_name(status: Status, id_: str) -> str:
-    """Returns what a point is and where, or what its id tells if it is no longer raised."""
-    point = status.point(id_)
-    return f"{title(point)} ({point.place})" if point else point_in_words(id_)
+    """Returns a point in a few words. Only its id tells of one that is no longer raised."""
+    if not (point := status.point(id_)):
+        return point_in_words(id_)
+    brief = replace(point, setting=None, subject=None, trial=None, attempt=None)
+    return f"{title(point)} ({brief.place})"
 
 
 def accepted_points(status: Status) -> list[RuledPoint]:
@@ -126,24 +147,9 @@ def ruler(ruled: RuledPoint) -> str:
 def doubts_in_words(point: OpenPoint, by_event: bool = False) -> list[DoubtLine]:
     """Returns a line for the TRIALs of each block that are doubtful in one way, or by one event."""
     alike: dict[object, list[Doubt]] = defaultdict(list)
-    for each in point.doubts:
+    for each in sorted(point.doubts, key=lambda doubt: doubt.seq) if by_event else point.doubts:
         alike[each.test, each.setting, each.subject, each.kind, by_event and each.seq].append(each)
-    return [
-        DoubtLine(_place(group, point), group[0].kind.in_words, group[0])
-        for group in alike.values()
-    ]
-
-
-def _place(doubts: list[Doubt], point: OpenPoint) -> str:
-    first, trials = doubts[0], sorted({doubt.trial for doubt in doubts if doubt.trial})
-    parts = {
-        "TEST": first.test if first.test != point.test else None,
-        "SETTING": first.setting,
-        "SUBJECT": first.subject,
-        "TRIALs" if len(trials) > 1 else "TRIAL": _ranges(trials),
-    }
-    place = ", ".join(f"{word} {value}" for word, value in parts.items() if value)
-    return place or f"Scores: {sum(doubt.count for doubt in doubts):,}"
+    return [DoubtLine(point, group) for group in alike.values()]
 
 
 def _ranges(numbers: list[int]) -> str:

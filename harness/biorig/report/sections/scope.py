@@ -28,9 +28,9 @@ _DEFINITIONS = {
     Metric.EER: "errors of either kind, at the threshold where FMR equals FNMR",
     Metric.FNIR: "mated searches with no mate at the rank and the threshold",
     Metric.FPIR: "non-mated searches with any candidate",
-    Metric.GFRR: "FTE + (1 − FTE) × FRR; the count shown is that of FRR",
-    Metric.GFAR: "(1 − FTE) × FAR; the count shown is that of FAR",
-    Metric.RIAPAR: "IAPAR + FRR, which can pass 100%; the count is that of IAPAR",
+    Metric.GFRR: "FTE + (1 − FTE) × FRR",
+    Metric.GFAR: "(1 − FTE) × FAR",
+    Metric.RIAPAR: "IAPAR + the highest FRR, which can pass 100%",
     Metric.BPNRR: "bona fide ATTEMPTs that end in ERROR",
     Metric.APNRR: "attack ATTEMPTs that end in ERROR",
 }
