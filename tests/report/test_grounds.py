@@ -47,6 +47,16 @@ async def test_an_open_point_lists_its_doubtful_trials(lab, point):
     assert f"TRIAL 1 {why}" in words
 
 
+async def test_the_command_and_the_report_say_what_upholding_does(lab, point):
+    said = "If it is upheld, the TEST takes its verdict at worst."
+    assert said in lab.cli("status", "e").stdout
+    assert said in words_of(draft(lab))
+    told = lab.cli("rule", "e", point.id, "--uphold", "--reason", "x", "--role", "evaluator").stdout
+    assert f"TEST {point.test} is now FAIL, because an evaluator upheld the point on the" in told
+    assert "The product is now FAIL" in told
+    assert point.id not in told + words_of(draft(lab))
+
+
 def test_doubts_are_listed_by_block():
     doubts = [Doubt(Doubted.LEFT_OUT, 9, "t", "k", "S1", trial) for trial in (5, 1, 2, 3)]
     doubts.append(Doubt(Doubted.NO_SCORE, 9, "t", count=1200))

@@ -1,5 +1,6 @@
 """Output for people. Users' text is never read as markup."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -113,19 +114,19 @@ def status(found: Status, as_json: bool, stderr: bool = False) -> None:
     return _conclusion(found, console)
 
 
-def after_a_change(found: Status, as_json: bool) -> None:
+def after_a_change(found: Status, as_json: bool, set_off: Iterable[str] = ()) -> None:
     if as_json:
         return json.print_json(found)
     (console := _console()).print(f"Recorded. Done so far: {found.progress_in_words}.")
+    for line in set_off:
+        console.print(plain(line))
     if found.simulated:
         console.print(_SIMULATED)
     return _conclusion(found, console)
 
 
 def after_a_ruling(before: Status, after: Status, point: str, as_json: bool) -> None:
-    for line in () if as_json else consequences(before, after, point, is_done=True):
-        _console().print(plain(line))
-    after_a_change(after, as_json)
+    after_a_change(after, as_json, consequences(before, after, point, is_done=True))
 
 
 def _conclusion(found: Status, console: Console) -> None:
