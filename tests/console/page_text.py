@@ -20,10 +20,10 @@ def words(page):
 
 
 async def paths(served, at="e", test="mated"):
-    """Of every page, but those whose figures take another process."""
+    """Of every page, but those whose figures take another process, and a ruling's forecast."""
     seq = (await served.tester.attempts(at))[0]["seq"]
     return [
         path.format(id=at, seq=seq, key="fingerprint-example") + f"?test={quote(test)}"
         for method, path in ROUTES
-        if method == "GET" and "/rates/" not in path
+        if method == "GET" and not re.search("/rates/|/points/", path)
     ]

@@ -26,7 +26,7 @@ def who_may(path):
         return evaluators
     if path.startswith("/review"):
         return evaluators | {"operator"}
-    if path.endswith(("/erase", "/erasures", "/strike", "/report/pictures")):
+    if "/points/" in path or path.endswith(("/erase", "/erasures", "/strike", "/report/pictures")):
         return evaluators
     if re.search("/new|/bench|/crew", path):
         return evaluators | {"tester"}

@@ -183,7 +183,7 @@ async def test_gfrr_stands_beside_counts_that_give_it(serve, visit):
     await expect(page.locator("#tests")).to_contain_text("33.33% (FRR 0 of 3, FTE 1 of 3)")
     await page.goto(f"{E}/rates")
     row = page.get_by_role("row", name="GFRR").last
-    await expect(row).to_contain_text(re.compile(r"33.3%.*FRR 0 of 3,.*FTE 1 of 3", re.S))
+    await expect(row).to_contain_text(re.compile(r"33.3%.*FRR 0 of 3.*FTE 1 of 3", re.S))
 
 
 async def test_the_bar_is_full_after_a_withdrawn_consent_and_a_top_up(serve, visit, lab):

@@ -332,6 +332,10 @@ class OperatorStatus:
     attacks_wrong: int = 0
     overruled: int = 0  # rulings that differ from the TOE's own answer
 
+    def wrong(self, group: str) -> tuple[int, int]:
+        """Returns the wrong rulings and all rulings in a group, such as "mated"."""
+        return getattr(self, f"{group}_wrong"), getattr(self, group)
+
 
 @dataclass(frozen=True)
 class EnrolmentStatus:

@@ -1,6 +1,6 @@
 """Output for people. Users' text is never read as markup."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -9,6 +9,7 @@ from rich.text import Text
 
 from biorig.cli.output import json
 from biorig.lab.core.output import plain
+from biorig.method.profile.kinds import ruling_headings
 from biorig.method.status import OpenPoint, OperatorStatus, Rule, Status, TestStatus
 from biorig.method.verdict.effects import consequences, effect
 from biorig.method.verdict.grounds import actors, doubts_in_words, grounds
@@ -17,6 +18,7 @@ from biorig.method.vocabulary import State
 if TYPE_CHECKING:
     from biorig.lab.reports.verify import Audit
     from biorig.lab.setup.check import Plan
+    from biorig.report.data.rate_summary import Rates
 
 MAX_POINTS_SHOWN = 20
 MAX_DOUBTS_SHOWN = 50  # lines, for one point
@@ -90,6 +92,13 @@ def operator(each: OperatorStatus) -> str:
     )
 
 
+def operators(found: "Status | Rates") -> Iterator[str]:
+    headings = ruling_headings({test.presentation for test in found.tests})
+    for each in found.operators:
+        counts = ("{}: {} of {}.".format(words, *each.wrong(of)) for of, words in headings.items())
+        yield f"OPERATOR {each.name}. {' '.join(counts)} Overruled the TOE: {each.overruled}."
+
+
 def status(found: Status, as_json: bool, stderr: bool = False) -> None:
     if as_json:
         return json.print_json(found)
@@ -102,8 +111,8 @@ def status(found: Status, as_json: bool, stderr: bool = False) -> None:
     for test in found.tests:
         _test(test, console)
     say()
-    for each in found.operators:
-        say(operator(each))
+    for line in operators(found):
+        say(line)
     if ruled := found.ruled_points:
         upheld = sum(point.upheld for point in ruled)
         say(f"Points that an evaluator accepted: {len(ruled) - upheld}. Upheld: {upheld}.")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from biorig.method.events import cause_of, words_of
-from biorig.method.profile.kinds import PHASES
+from biorig.method.profile.kinds import PHASES, RULING_COUNTS
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import (
     EnrolmentStatus,
@@ -23,9 +23,7 @@ from biorig.method.verdict.open_points import points
 from biorig.method.verdict.point_names import point_in_words
 from biorig.method.verdict.scenario_test import judge_test, waiting_for_operator
 from biorig.method.verdict.technology_test import doubtful_scores, judge_technology
-from biorig.method.vocabulary import RULES, Level, Outcome, Risk, Ruling, State, Verdict, counted
-
-_GROUPS = {Risk.FALSE_REJECTS: "mated", Risk.FALSE_ACCEPTS: "non_mated", Risk.ATTACKS: "attacks"}
+from biorig.method.vocabulary import RULES, Level, Outcome, Ruling, State, Verdict, counted
 
 
 class _Reason(NamedTuple):
@@ -172,7 +170,8 @@ def _operators(evaluation: EvaluationState) -> list[OperatorStatus]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for (name, ruling, test, outcome), times in (+evaluation.reviews.counts).items():
         kind, accepted = evaluation.tests[test].test.kind, ruling is Ruling.ACCEPT
-        result, group = Outcome.MATCH if accepted else Outcome.NON_MATCH, _GROUPS[kind.covers]
+        result = Outcome.MATCH if accepted else Outcome.NON_MATCH
+        group, _ = RULING_COUNTS[kind.covers]
         is_wrong = kind.is_wrong(result, flagged=ruling is Ruling.ATTACK)
         counts[name][group] += times
         counts[name][f"{group}_wrong"] += times * is_wrong

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from biorig.method.profile.kinds import ruling_headings
 from biorig.method.verdict.multimodal import Row, Share, Summary
 from biorig.report import blocks, formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, facts, table
@@ -82,16 +83,14 @@ def operators(report: Report) -> Iterator[Block]:
     if not report.rates.operators:
         return
     yield Heading("OPERATORs")
-    titles = "Mated rejected", "Non-mated accepted", "Attacks missed", "Overruled the TOE"
+    headings = ruling_headings({test.presentation for test in report.status.tests})
     yield from table(
         Column("OPERATOR", 24),
-        *(Column(title, 19, numeric=True) for title in titles),
+        *(Column(title, 19, numeric=True) for title in (*headings.values(), "Overruled the TOE")),
         rows=(
             [
                 each.name,
-                _share(each.mated_wrong, each.mated),
-                _share(each.non_mated_wrong, each.non_mated),
-                _share(each.attacks_wrong, each.attacks),
+                *(_share(*each.wrong(group)) for group in headings),
                 _share(each.overruled, each.mated + each.non_mated + each.attacks),
             ]
             for each in report.rates.operators

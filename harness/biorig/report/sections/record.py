@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
 from biorig.files.lab_file import LabFile
-from biorig.method.log import Entry
+from biorig.method.log import PROGRAM, Entry
 from biorig.method.status import OpenPoint, RuledPoint, Status
 from biorig.method.verdict import grounds
 from biorig.method.verdict.effects import effect
@@ -120,7 +120,10 @@ def assurance(report: Report, lab: LabFile | None, notes: Mapping[int, str]) -> 
         [
             ("Laboratory", Cell(lab.name, lab.address) if lab else NOT_STATED),
             ("Accreditation", lab.accreditation if lab else None),
-            ("Testers", ", ".join(sorted({entry.by for entry in started}))),
+            (
+                "Testers",
+                ", ".join(sorted({entry.by for entry in started if entry.role != PROGRAM})),
+            ),
             ("Results were recorded", (span and f"{' to '.join(span)} UTC") or None),
             ("Sittings", len(started)),
             ("Software", f"biorig {', '.join(sorted({*report.run_with, report.version}))}"),
