@@ -165,9 +165,10 @@ async def test_every_departure_from_the_plan_is_there_with_its_reason(lab):
         "scripted error mated 1",
         "light at least 100 lx 250 lx",
         r"k a-\w{8} s-\w{8} 2026-03-01 1 1",
-        "desk 1 0% 0 of 1 not measured 100% 1 of 1 50% 1 of 2",
+        "desk 1 0% 0 of 1 100% 1 of 1 50% 1 of 2",
     ):
         assert re.search(words, words_of(files))
+    assert "OPERATOR desk 1. Mated, rejected: 0 of 1. " in lab.cli("status", "e").stdout
 
 
 async def test_a_large_crew_is_summed_up_and_the_json_has_everybody(lab):
