@@ -13,12 +13,11 @@ from biorig.method.profile.kinds import ruling_headings
 from biorig.method.status import OpenPoint, OperatorStatus, Rule, Status, TestStatus
 from biorig.method.verdict.effects import consequences, effect
 from biorig.method.verdict.grounds import actors, doubts_in_words, grounds
-from biorig.method.vocabulary import State
+from biorig.method.vocabulary import Presentation, State
 
 if TYPE_CHECKING:
     from biorig.lab.reports.verify import Audit
     from biorig.lab.setup.check import Plan
-    from biorig.report.data.rate_summary import Rates
 
 MAX_POINTS_SHOWN = 20
 MAX_DOUBTS_SHOWN = 50  # lines, for one point
@@ -92,9 +91,9 @@ def operator(each: OperatorStatus) -> str:
     )
 
 
-def operators(found: "Status | Rates") -> Iterator[str]:
-    headings = ruling_headings({test.presentation for test in found.tests})
-    for each in found.operators:
+def operators(found: list[OperatorStatus], presentations: set[Presentation]) -> Iterator[str]:
+    headings = ruling_headings(presentations)
+    for each in found:
         counts = ("{}: {} of {}.".format(words, *each.wrong(of)) for of, words in headings.items())
         yield f"OPERATOR {each.name}. {' '.join(counts)} Overruled the TOE: {each.overruled}."
 
@@ -111,7 +110,7 @@ def status(found: Status, as_json: bool, stderr: bool = False) -> None:
     for test in found.tests:
         _test(test, console)
     say()
-    for line in operators(found):
+    for line in operators(found.operators, {test.presentation for test in found.tests}):
         say(line)
     if ruled := found.ruled_points:
         upheld = sum(point.upheld for point in ruled)
