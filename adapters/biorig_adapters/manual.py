@@ -33,9 +33,8 @@ class ManualAdapter(RelayedAdapter[ManualOptions]):
     async def enrol(self, request: Request) -> Enrolled | Undecided:
         label = request.pseudonym
         await request.storing(label)
-        naming = f" Name the enrolment {label}, or note that beside it."
-        question = f"Did the TOE enrol {request.cue.place.subject}?"
-        question += "" if self.can(Unlocks) else naming
+        naming = f" Name {request.cue.place.subject}'s enrolment {label}, or note that beside it."
+        question = "Did the TOE enrol them?" + ("" if self.can(Unlocks) else naming)
         failure = await tester.enrol(self.presenter, question, timed=True)
         return failure or Enrolled(label)
 

@@ -107,6 +107,16 @@ async def test_a_server_that_stops_makes_the_change_that_waits_and_blames_nobody
     ]
 
 
+async def test_a_sitting_that_the_server_resumes_is_not_said_to_be_the_testers_doing(serve):
+    served = await serve()
+    await served.tester.begin(mated(min_trials=150))
+    await served.stop()
+    served = await serve()
+    assert (await served.tester.ended())["state"] == "finished"
+    log = [(entry["by"], entry["what"]) for entry in await served.tester.read(f"{E}/log")]
+    assert log[2:] == [("biorig", "paused"), ("biorig", "began a sitting, for tester")]
+
+
 async def test_resume_keeps_the_last_options_and_is_refused_once_outdated(serve, lab):
     served = await serve()
     tester, evaluator = served.tester, served.evaluator

@@ -5,7 +5,7 @@ from playwright.async_api import expect
 
 from tests.api.served import documents
 from tests.console.bench_actions import BENCH, E, at_the_first_trial, outcomes, who_did_what
-from tests.console.browser_actions import answer, is_accessible, press, prompt
+from tests.console.browser_actions import amend, answer, is_accessible, press, prompt
 from tests.support.lab import attack, mated
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -40,6 +40,16 @@ async def test_a_colleagues_skip_waits_for_the_attack_and_both_are_told(serve, v
     assert await outcomes(served) == ["NON_MATCH"]
     assert await who_did_what(served) == [("evaluator", "skipped")]
     assert (await served.tester.read(E))["open_points"] == []
+
+
+async def test_a_dialog_on_another_page_says_that_its_change_waits(serve, visit):
+    served, page, other = await at_an_attack(serve, visit)
+    await other.goto(f"{E}/crew?find=Ben")
+    await amend(other, "Withdraw consent", "Withdraw", "waits for the ATTEMPT that tester has open")
+    await answer(page, "n")
+    await expect(other.locator("#done")).to_be_visible()
+    await expect(page.locator("#news")).to_contain_text("evaluator recorded the consent of Ben")
+    assert await outcomes(served) == ["NON_MATCH"]
 
 
 async def test_a_take_over_and_a_pause_warn_before_they_void_an_attack(serve, visit):

@@ -152,7 +152,7 @@ async def test_each_prompt_gives_the_person_and_the_label_and_a_deletion_its_own
     for who in ("Ada", "Ben"):
         await expect(page.locator("#label")).to_have_text(f"The enrolment of {who} is {label[who]}")
         await answer(page, "Space")
-        await expect(question).to_contain_text(f"enrol {who}? Name the enrolment {label[who]}")
+        await expect(question).to_contain_text(f"Name {who}'s enrolment {label[who]}")
         await answer(page, "y")
     for who in ("Ben", "Ada"):
         await answer(page, "Space")
@@ -180,6 +180,35 @@ async def test_a_subject_whose_reference_a_manual_toe_has_lost_enrols_again(serv
     await expect(page.locator("#task")).to_have_text("Ada enrols their own fingerprint")
     await answer(page, "Space", "y", "Space", "m")
     assert len(await served.tester.attempts(role="enrolment")) == 2
+
+
+async def test_a_bench_that_runs_by_itself_takes_its_conditions_and_keeps_its_attacker(
+    serve, visit
+):
+    served = await serve(words="non_match")
+    test = attack(controls=0, min_trials=2, settings=DARK)
+    await served.tester.do("/evaluations", **documents(test))
+    await served.tester.do(f"{E}/start", attacker="Mallory", present=["Ada"])
+    page = await visit(served, "evaluator", BENCH)
+    await expect(page.locator("#idle")).to_contain_text("needs lux (must be at most 10); give it.")
+    await press(page, "h")
+    await page.get_by_label("lux").fill("5")
+    await page.get_by_role("button", name="Start with Ada").click()
+    await expect(page.locator("#idle")).to_contain_text("outcomes file are used")
+    assert [each["attacker"] for each in await served.tester.attempts(role="trial")] == ["Mallory"]
+
+
+async def test_resume_on_another_page_keeps_the_people_and_the_attacker(serve, visit, lab):
+    served = await serve(words="non_match")
+    await served.tester.do("/evaluations", **documents(attack(controls=0, min_trials=2)))
+    await served.tester.do(f"{E}/start", attacker="Mallory", present=["Ben"])
+    await served.tester.ended()
+    (lab.folder / "outcomes.txt").write_text("non_match non_match")
+    page = await visit(served, "evaluator", E)
+    await page.get_by_role("button", name="Resume").click()
+    await expect(page.locator("#frame")).to_contain_text("Finished")
+    made = await served.tester.attempts(role="trial")
+    assert [(each["subject"], each["attacker"]) for each in made] == [("Ben", "Mallory")] * 2
 
 
 async def test_a_visitor_without_a_seat_is_told(serve, visit):

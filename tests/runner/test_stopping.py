@@ -123,6 +123,7 @@ def test_a_signal_pauses_cleanly(lab, number):
         a.seq for a in lab.attempts()
     ]
     assert (lab.status().state, lab.status().tests[0].void) == ("paused", 0)
+    assert (lab.events()[-1]["by"] is not None) == (number == signal.SIGINT)  # a person's doing
 
 
 def test_ctrl_c_gets_past_a_device_that_blocks_every_call(lab, wayward):

@@ -25,8 +25,13 @@ async def bench(frame: Folded) -> Response:
     benches = frame.server.config.benches.values()
     kinds = (KINDS.get(test.presentation) for test in frame.status.tests)
     has_attacker = any(kind and kind.takes_attacker for kind in kinds)
+    is_unattended = frame.bench and not frame.bench.attended  # so nobody can be asked for them
     return await frame.render(
-        "bench.html", benches=benches, standing=at_first.decode(), has_attacker=has_attacker
+        "bench.html",
+        benches=benches,
+        standing=at_first.decode(),
+        has_attacker=has_attacker,
+        conditions=await to_thread(_conditions, frame.stored) if is_unattended else {},
     )
 
 
@@ -43,6 +48,13 @@ async def people(caller: Who, stored: Stored) -> Response:
         if member.consent is Consent.GIVEN:
             willing[member.person].append(member.id)
     return Response(json.encode([*willing.items()]), media_type="application/json")
+
+
+def _conditions(stored: Stored) -> dict[str, str]:
+    """Returns what each condition of the profile allows, by its name."""
+    with stored.loaded() as loaded:
+        settings = (setting for test in loaded.evaluation.profile.test for setting in test.settings)
+        return {each.name: each.allowed for setting in settings for each in setting.conditions}
 
 
 async def _standing(server: TheServer, caller: Who, stored: Stored) -> bytes:

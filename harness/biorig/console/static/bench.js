@@ -24,7 +24,7 @@ let drawn; // what the answers on the screen are for
 let answered; // the id of the prompt that was answered last
 let inDoubt; // the id of one whose answer may not have arrived
 let isRecording = false; // a result that was keyed in is on its way to the disk
-let heard; // the seq of the last result that was sounded
+let heard = standing.last?.seq ?? 0; // the seq of the last result that was sounded
 
 async function answer(prompt, given) {
   if (answered === prompt.id) return;
@@ -150,6 +150,10 @@ function draw() {
   drawPrompt();
   if (!sitting) return;
   const last = lastResult();
+  if (last?.seq > heard) {
+    heard = last.seq;
+    play(toneOf(last));
+  }
   $("idle").hidden = sitting.state !== "idle";
   drawCue(sitting.screen);
   drawLast(last);
@@ -161,9 +165,8 @@ function draw() {
 function take(view) {
   if (sitting && view.version < sitting.version) return;
   const { last, phase, prompt } = view.screen ?? {};
-  if (sitting && last && last.seq !== heard) play(toneOf(last));
-  else if (phase === "present" && sitting?.screen?.phase !== phase && !prompt) play("present");
-  heard = last?.seq;
+  const isAsked = phase === "present" && sitting?.screen?.phase !== phase && !prompt;
+  if (isAsked && !(last?.seq > heard)) play("present");
   if (inDoubt) {
     say("notice", prompt?.id === inDoubt ? NOT_ARRIVED : MAY_HAVE_ARRIVED);
     inDoubt = null;

@@ -1,6 +1,8 @@
 // What the journal says to this screen: who is here, the last result, and what has been changed.
 
-import { call } from "./server.js";
+import { call, sleep } from "./server.js";
+
+const REST_MS = 1000; // where nobody is at the bench, and results come many times a second
 
 const { standingFrom, standingAtFirst } = document.getElementById("stage").dataset;
 
@@ -22,6 +24,7 @@ export async function renew() {
     } catch {
       // The stream notices a lost connection too, and asks again once it is back.
     }
+    if (standing.sitting.state === "running" && !standing.sitting.screen) await sleep(REST_MS);
   }
   isBusy = false;
 }
