@@ -112,7 +112,7 @@ class Run:
         return (
             self._beginning is Beginning.CONTINUED
             and evaluation.state is not State.PAUSED
-            and evaluation.acts.behind([evaluation.seq + 1]) == [self._by.act()]
+            and evaluation.acts.tester_at(evaluation.seq + 1) == self._by.act()
         )
 
     async def _begin(self) -> None:

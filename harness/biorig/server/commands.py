@@ -267,7 +267,7 @@ async def revise(
 ) -> list[str]:
     """Records what those documents add. Returns that, in words."""
     if given == documents.Documents():
-        raise BadInput("send at least one of profile, crew, artefacts and order")
+        raise BadInput("nothing was changed; give at least one document, or another order of work")
     bench = await bench_of(stored)
     setup = await asyncio.to_thread(documents.amended, stored, server.config, bench, given)
     return await change(server, stored, Amend(setup, add), why)

@@ -14,7 +14,6 @@ from msgspec import json
 from biorig.errors import BiorigError, CannotWork
 from biorig.lab.core.stored import Evaluations
 from biorig.method.events import Actor
-from biorig.method.status import Act
 from biorig.runner.control import Beginning, SittingOptions
 from biorig.server.benches.config import Config
 from biorig.server.benches.feed import Feed
@@ -122,8 +121,7 @@ class Benches:
             if bench and not bench.attended:
                 by, present, practice, attacker = json.decode(body, type=_Kept)
                 options = SittingOptions(present, practice, attacker)
-                beginning = Beginning.AUTOMATIC if await self._has_sat(id_, by) else Beginning.ASKED
-                await self.book(Booking(id_, name, by, options, beginning))
+                await self.book(Booking(id_, name, by, options, Beginning.AUTOMATIC))
             else:
                 await asyncio.to_thread(server_state.cancel, self._store, id_)
 
@@ -147,16 +145,6 @@ class Benches:
             for sitting in [each for line in self.lines.values() for each in line]:
                 sitting.halt("the server was stopped")
             await asyncio.wait(self._tasks)
-
-    async def _has_sat(self, id_: str, by: Actor) -> bool:
-        """Whether the last sitting was that tester's. If not, theirs was still in the queue."""
-
-        def last_tester() -> list[Act]:
-            with suppress(BiorigError), self._evaluations[id_].loaded() as loaded:
-                return loaded.evaluation.acts.behind([loaded.evaluation.seq + 1])
-            return []  # its sitting will say what is wrong
-
-        return await asyncio.to_thread(last_tester) == [by.act()]
 
     async def _record(self, booking: Booking) -> None:
         options, where = booking.options, f"{self._config.server} {booking.bench}"

@@ -140,7 +140,7 @@ class ServedSitting:
                 self.presenter.on_change = self.feed.changed
             recorder.on_commit = self._committed
             recorder.slack = 1 if self.presenter else UNATTENDED_SLACK
-            beginning = self.booking.beginning
+            beginning = self._beginning(loaded)
             if beginning is Beginning.ASKED:  # these are in the tester's name
                 for consented in come_due(loaded.evaluation.roster, loaded.who, by):
                     recorder.note(consented)
@@ -150,6 +150,13 @@ class ServedSitting:
             if self.has_begun or not self.control.stopping.is_set():
                 options = self.booking.options
                 await sit(loaded, bench, by, options, technology_setup, beginning=beginning)
+
+    def _beginning(self, loaded: Loaded) -> Beginning:
+        """Returns how it comes about. One that a restart found still queued is its tester's own."""
+        booking, evaluation = self.booking, loaded.evaluation
+        is_resumed = booking.beginning is Beginning.AUTOMATIC and booking.options.present != ()
+        has_sat = evaluation.acts.tester_at(evaluation.seq + 1) == booking.by.act()
+        return Beginning.ASKED if is_resumed and not has_sat else booking.beginning
 
     def _prepare(
         self, stack: AsyncExitStack, claims: ExitStack, evaluations: Evaluations, config: Config

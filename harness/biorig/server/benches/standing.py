@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, takewhile
 
-from biorig.errors import NotAllowed
 from biorig.lab.core.attempt_record import crew_ids, with_ids
 from biorig.lab.core.loaded import CachedFold
 from biorig.lab.core.stored import StoredEvaluation, attempt_at
-from biorig.lab.read import log
-from biorig.method.authority import refuse_without_authority
-from biorig.method.events import Actor, Started, Withdrawn
+from biorig.lab.read import attempts, log
+from biorig.method.events import Actor, Started
 from biorig.method.log import PROGRAM, Entry
 from biorig.runner.attempt import cue_for
 from biorig.runner.control import SittingOptions
@@ -43,6 +41,7 @@ def read(stored: StoredEvaluation, sitting: ServedSitting | None, user: Actor) -
     """Returns how things stand. It blocks."""
     with stored.folded() as fold:
         evaluation, options, last = fold.evaluation, last_options(stored, sitting), _last(fold)
+        seq = evaluation.seq  # as of `last`; what reads the fold below may catch it up
         subjects, enrolments = evaluation.roster.subjects, evaluation.enrolments
         people = {p: fold.who[subjects[p][0]].person for p in options.present or ()}
         panels = [progress.panel for progress in evaluation.tests.values()]
@@ -54,17 +53,17 @@ def read(stored: StoredEvaluation, sitting: ServedSitting | None, user: Actor) -
         left = enrolments.held if evaluation.has_ended else enrolments.unwanted
         stop = _latest(fold, "started", "paused") if evaluation.has_ended else None
         return Standing(
-            seq=evaluation.seq,
+            seq=seq,
             present=[*people.values()],
             practice=options.practice,
             attacker=options.attacker and with_ids(options.attacker, crew_ids(fold.who)),
             without_a_seat=[people[person] for person in seatless if is_seated_yet],
             last=last,
-            why_not_withdraw=_why_not_withdraw(fold, last, user) if last else None,
+            why_not_withdraw=attempts.withdrawal(stored, last.seq, user).refusal if last else None,
             news=[_in_words(entry) for entry in reversed(news)],
             has_ended=evaluation.has_ended,
             to_remove=len(left) + len(enrolments.strays),
-            stopped_by=(stop.reason or None) if stop else None,
+            stopped_by=stop.reason if stop and stop.role == PROGRAM else None,
         )
 
 
@@ -101,16 +100,6 @@ def _last(fold: CachedFold) -> Result | None:
     cue = cue_for(fold.evaluation, attempt.place, {s: fold.who[s].id for s in named})
     result = Result.of(seq, cue, attempt)
     return result.withdrawn() if seq in fold.withdrawals else result
-
-
-def _why_not_withdraw(fold: CachedFold, last: Result, user: Actor) -> str | None:
-    made, evaluation = attempt_at(fold.journal, last.seq), fold.evaluation
-    try:
-        NotAllowed.unless(last.outcome != "VOID", "it is already VOID")
-        refuse_without_authority(evaluation, Withdrawn(made.at, user, "", last.seq, made))
-    except NotAllowed as refusal:
-        return str(refusal)
-    return None
 
 
 def _news(fold: CachedFold, after: int) -> Iterator[Entry]:
