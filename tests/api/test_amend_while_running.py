@@ -49,7 +49,8 @@ async def sittings_and_changes(client):
         ("skip", {"subjects": ["Ada"]}, ["skipped"]),
         ("withdraw-consent", {"person": "Ben"}, ["consented"]),
         ("amend", {"crew": {"text": f"{CREW}\nDev,Dev Patel"}}, ["recruited"]),
-        ("erase", {"person": "Cai"}, ["consented", "erased"]),
+        ("strike", {"seqs": [2]}, ["struck"]),
+        ("erase", {"person": "Cai"}, ["erased"]),
     ],
 )
 async def test_a_colleagues_change_waits_for_as_long_as_it_takes_and_the_sitting_goes_on(
@@ -60,6 +61,7 @@ async def test_a_colleagues_change_waits_for_as_long_as_it_takes_and_the_sitting
     await tester.do(
         "/evaluations", **documents(mated(min_subjects=2, min_trials=3), bench="manual")
     )
+    await tester.do(f"{E}/withdraw-consent", person="Cai", reason="a note")
     await tester.do(f"{E}/start", practice=1)
     await tester.key("", "y", "", "m", "")
     prompt = await tester.prompt()
@@ -76,7 +78,11 @@ async def test_a_colleagues_change_waits_for_as_long_as_it_takes_and_the_sitting
         assert (cue["role"], cue["trial"]) == ("trial", 2)
     assert await tester.attempts(outcome="VOID") == []
     changes = [("evaluator", kind) for kind in kinds]
-    assert await sittings_and_changes(tester) == [("tester", "started"), *changes]
+    assert await sittings_and_changes(tester) == [
+        ("tester", "consented"),
+        ("tester", "started"),
+        *changes,
+    ]
 
 
 async def test_only_the_testers_own_skip_of_whoever_is_in_hand_cuts_in(serve):

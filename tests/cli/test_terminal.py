@@ -114,6 +114,7 @@ def test_each_attack_waits_for_the_tester_and_a_pause_there_voids_nothing(lab, t
     assert tester.process.wait() == 3
 
     assert lab.cli("run", lab.file, keys="\nm\npause\n\n").returncode == 3
+    assert lab.events()[-1]["by"]["role"] == "tester"
     assert "standard input has ended" in lab.cli("run", lab.file).stderr
     assert lab.cli("run", lab.file, keys="\n\n").returncode == 0
     assert lab.status().tests[0].void == 0

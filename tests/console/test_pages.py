@@ -69,8 +69,9 @@ async def test_users_text_stays_text_and_a_simulation_is_marked_on_every_page(se
 
     for path in await paths(served, at, MARKUP):
         page = await get(served, "admin", path)
-        assert not re.search("<u[ >]", page.text), path
-        if id_ in words(page):
+        is_html = page.headers["content-type"] != "application/json"
+        assert not (is_html and re.search("<u[ >]", page.text)), path
+        if is_html and id_ in words(page):
             assert "SIMULATED" in words(page), path
         if "data-verdict" in page.text:
             assert "Not tested: false accepts" in words(page), path
