@@ -50,7 +50,7 @@ async def sittings_and_changes(client):
         ("withdraw-consent", {"person": "Ben"}, ["consented"]),
         ("amend", {"crew": {"text": f"{CREW}\nDev,Dev Patel"}}, ["recruited"]),
         ("strike", {"seqs": [2]}, ["struck"]),
-        ("erase", {"person": "Cai"}, ["erased"]),
+        ("erase", {"person": "Cai"}, ["struck", "erased"]),
     ],
 )
 async def test_a_colleagues_change_waits_for_as_long_as_it_takes_and_the_sitting_goes_on(
