@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from html import unescape
 
 import openpyxl
 import pytest
@@ -225,3 +226,23 @@ async def test_a_sample_that_is_no_picture(serve, install, monkeypatch, media_ty
     page = (await get(served, "evaluator", path)).text
     assert re.findall(r'<(\w+) (?:src|href)="[^"]*/pictures/sample"', page) == [*tags, "a"]
     assert "/pictures/" not in (await get(served, "tester", path)).text
+
+
+async def test_each_count_of_a_rate_links_to_that_many_attempts(serve, monkeypatch):
+    enrolments = iter([False] * 3)
+    answers = in_turn("error match non_match flagged_match match match error non_match match")
+    play(monkeypatch, answers, enrols=lambda: next(enrolments, True))
+    sizes = {"min_subjects": 2, "min_trials": 2}
+    attacks = attack(controls=0, settings=[{"id": "a & b"}, {"id": "c"}], max_test_matches=4)
+    served = await finished(serve, mated(**sizes), non_mated(min_subjects=2), attacks)
+    page = (await get(served, "viewer", f"{E}/rates/tests")).text
+    links = re.findall(r'href="([^"]*rate=[^"]*)">[A-Z ]*(\d+) of (\d+)<', page)
+    rates = [rate for test in (await served.viewer.read(E))["tests"] for rate in test["rates"]]
+    assert len(links) == sum(len(rate["terms"]) or 1 for rate in rates)
+    for link, count, total in links:
+        whole = unescape(link).removesuffix("&errors=True")
+        for path, number in ((f"{whole}&errors=True", count), (whole, total)):
+            listed = await get(served, "viewer", path)
+            assert f"({count} of {total})" in words(listed), path
+            assert len(re.findall(r'<th scope="row"', listed.text)) == int(number), path
+    assert any(rate["metric"] == "fte" and rate["count"] for rate in rates)

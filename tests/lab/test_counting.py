@@ -143,6 +143,9 @@ def check_trials(evaluation, seen):
     thinned = {(a.test, a.setting, a.subject, a.trial) for a in made if a.withdrawn}
     for a in filter(lambda each: each.ruling, made):
         assert a.ruled_by == "Olga" or (a.test, a.setting, a.subject, a.trial) in thinned
+    overruled = (a for a in listed(stored, mark=Mark.OVERRULED) if a.ruled_by)
+    overrulings = sum(operator.overruled for operator in evaluation.status().operators)
+    assert len({(a.test, a.setting, a.subject, a.trial) for a in overruled}) == overrulings
     seen.update(each.upheld.partition(":")[0] for each in made if each.upheld)
     seen.update(each.standing for each in made)
     seen["erased"] += any(each.subject.startswith("s-") for each in made)
