@@ -246,3 +246,14 @@ async def test_each_count_of_a_rate_links_to_that_many_attempts(serve, monkeypat
             assert f"({count} of {total})" in words(listed), path
             assert len(re.findall(r'<th scope="row"', listed.text)) == int(number), path
     assert any(rate["metric"] == "fte" and rate["count"] for rate in rates)
+
+
+async def test_a_baselines_counts_link_to_its_own_attempts(serve):
+    served = await finished(serve, mated())
+    await served.tester.begin(mated(), id="later", baseline="e")
+    await served.tester.ended("later")
+    page = (await get(served, "viewer", "/evaluations/later/rates/baseline")).text
+    assert re.findall(r'/evaluations/(\w+)/attempts\?test=mated&amp;rate=fnmr"', page) == [
+        "e",
+        "later",
+    ]
