@@ -127,3 +127,14 @@ async def test_a_withdrawal_that_the_next_result_rules_out_is_told(serve, visit)
     await answer(page, "n")
     await expect(page.locator("#notice")).to_contain_text("waited, and was not made")
     assert await outcomes(served) == ["MATCH", "NON_MATCH"]
+
+
+async def test_an_attack_that_a_take_over_voids_is_laid_to_whoever_took_over(serve, visit):
+    served, _, other = await at_an_attack(serve, visit)
+    await press(other, "t")
+    await expect(other.locator("#who-warning")).to_contain_text("Taking over makes it VOID")
+    await press(other, "Enter")
+    await prompt(other)
+    points = (await served.tester.read(E))["open_points"]
+    (point,) = (each for each in points if each["kind"] == "void_attack")
+    assert [act["name"] for act in point["acts"]] == ["evaluator"]

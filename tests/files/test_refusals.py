@@ -148,7 +148,7 @@ def test_check_points_out_what_would_waste_a_crew(lab):
         attack(controls=0),
     )
     assert check(lab.write(*tests).file).cautions == [
-        "Not tested: false_accepts.",
+        "Not tested: false accepts.",
         "TEST mated: MAX_SUBJECT_NON_MATCHES = 2 cannot be reached, "
         "since the plan gives at most 1.",
         "TEST attack: controls are turned off, so a dead sensor looks like a resistant one.",

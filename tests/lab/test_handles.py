@@ -56,7 +56,7 @@ async def test_one_is_created_found_and_run(lab):
             opened["e"]
         created, by_id = opened.create(lab.file, by="Ann"), opened["e"]
         assert (list(opened), by_id.status().state, by_id.log()[0].by) == (["e"], "ready", "Ann")
-        with pytest.raises(biorig.NotAllowed, match="there is an evaluation 'e'"):
+        with pytest.raises(biorig.NotAllowed, match="there is already an evaluation 'e'"):
             opened.create(lab.file)
         with pytest.raises(biorig.BadInput, match=r"lab\[file\]"):
             await by_id.run()

@@ -12,6 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from biorig import Review, Why
 from biorig.errors import BadInput
+from biorig.method.state.reviews import ticket
 from biorig.method.verdict.product import judge
 from biorig.store.journal.journal import Journal
 from tests.method.test_properties import WORDS, a_test
@@ -144,10 +145,11 @@ class Weeks(RuleBasedStateMachine):
     @rule(ruling=st.sampled_from(["accept", "reject", "attack"]))
     def review(self, ruling):
         with self.lab.loaded() as record:
-            waiting = sorted((c.seq, t) for t, c in record.evaluation.queue().items())
-        for _, ticket in waiting[:3]:
+            state = record.evaluation
+            waiting = [seq for seq in state.reviews.decisions if state.is_waiting(seq)]
+        for case in (ticket(state.created, seq) for seq in waiting[:3]):
             self.act(
-                self.lab.evaluation.submit(Review(case=ticket, ruling=ruling), Why(role="operator"))
+                self.lab.evaluation.submit(Review(case=case, ruling=ruling), Why(role="operator"))
             )
 
     @rule(recruit=st.booleans())

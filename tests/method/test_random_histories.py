@@ -129,7 +129,7 @@ class Week:
             case 6:
                 for point in judge(live).open_points[:1]:
                     self.amend(events.Ruled, by, point.id, False, tuple(point.doubts))
-                for seq in sorted(case.seq for case in live.queue().values()):
+                for seq in [*filter(live.is_waiting, live.reviews.decisions)]:
                     self.amend(events.Reviewed, by, seq, "o", random.choice(list(Ruling)))
             case 7:
                 name = len(live.roster.members)

@@ -102,7 +102,7 @@ def cautions(
     """Yields what a lab should know before it calls the crew."""
     if not_tested := profile.not_tested(toe_enrols):
         consequence = "" if level is Level.BASIC else f" At level {level} that rules out a PASS."
-        yield f"Not tested: {', '.join(not_tested)}.{consequence}"
+        yield f"Not tested: {', '.join(not_tested).replace('_', ' ')}.{consequence}"
     panels = {test.id: Panel(test, crew) for test in profile.test if crew}
     yield from _riapars_beyond_reach(profile, panels)
     for test in profile.run_order:

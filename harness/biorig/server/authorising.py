@@ -15,7 +15,7 @@ from biorig.method.authority import refuse_own_overruling
 from biorig.method.status import Status
 from biorig.method.vocabulary import State
 from biorig.server.commands import refuse_elsewhere
-from biorig.server.reports import Reading
+from biorig.server.reports import OpenedDraft
 from biorig.server.server import Server
 
 
@@ -24,7 +24,7 @@ class Prospect:
     """How things stand for an evaluator who may want to authorise."""
 
     refusal: str | None  # why they cannot just now
-    reading: Reading | None  # the draft that they opened last
+    reading: OpenedDraft | None  # the draft that they opened last
     changes: str | None  # since that draft
 
 

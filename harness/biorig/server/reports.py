@@ -41,7 +41,7 @@ def attempts_table(stored: StoredEvaluation, form: str, by: str) -> bytes:
 
 
 @dataclass(frozen=True)
-class Reading:
+class OpenedDraft:
     """What a draft that somebody opened was made from, and what it said."""
 
     seq: int
@@ -56,7 +56,7 @@ class Drafts:
         self._lab_file = config.file.lab_file
         self._workers = workers
         self._kept: dict[tuple[object, ...], tuple[float, asyncio.Task[Draft]]] = {}
-        self._readings: dict[tuple[str, str], Reading] = {}  # by evaluation and evaluator
+        self._readings: dict[tuple[str, str], OpenedDraft] = {}  # by evaluation and evaluator
 
     async def get(self, stored: StoredEvaluation, status: Status) -> Draft:
         """Returns the draft of a journal with that status. Those who ask together share it."""
@@ -74,9 +74,9 @@ class Drafts:
         return Sources.read(stored, self._lab_file).basis, public_key(stored.store)
 
     def note_reading(self, id_: str, name: str, opened: Draft) -> None:
-        self._readings[id_, name] = Reading(opened.seq, opened.basis, opened.verdict)
+        self._readings[id_, name] = OpenedDraft(opened.seq, opened.basis, opened.verdict)
 
-    def reading(self, id_: str, name: str) -> Reading | None:
+    def reading(self, id_: str, name: str) -> OpenedDraft | None:
         """Returns the draft that they opened last, unless they have authorised since."""
         return self._readings.get((id_, name))
 

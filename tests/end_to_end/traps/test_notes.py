@@ -39,5 +39,7 @@ def test_abort_role(lab):
         lab.cli("abort", lab.file, "--by", "Ann", "--reason", "going badly", env=env)
         lines = lab.cli("log", id_).stdout.splitlines()
         # The last sitting, which removes the references, is theirs too.
-        assert all(f"Ann ({role or 'tester'}, on trust)" in line for line in lines)
+        theirs = [line for line in lines if "biorig (program) paused" not in line]
+        assert len(theirs) == len(lines) - 1  # the outcomes ran out
+        assert all(f"Ann ({role or 'tester'}, on trust)" in line for line in theirs)
         assert "aborted the evaluation. Reason: going badly" in lines[-2]

@@ -148,7 +148,7 @@ class InMemory:
         self._amend(events.Ruled, by, point, upheld, listed_by(self.live, point))
 
     def waiting(self):
-        return sorted(case.seq for case in self.live.queue().values())
+        return [*filter(self.live.is_waiting, self.live.reviews.decisions)]
 
     @refusable
     def review(self, by, seq, accept):

@@ -16,9 +16,9 @@ from biorig.lab.read.bare_media import WAV, WEBM
 from biorig.lab.read.case_samples import CaseSamples, Side
 from biorig.method.vocabulary import Ruling
 from biorig.plugin.sample import PNG
-from biorig.server import commands, documents, review_desk, uploads
+from biorig.server import assignments, commands, documents, uploads
+from biorig.server.assignments import Assignment
 from biorig.server.auth import Right
-from biorig.server.review_desk import Desk
 
 routes = Routes("reviews")
 
@@ -52,16 +52,16 @@ async def get_queue(stored: Stored) -> list[Case]:
 
 
 @routes("POST /evaluations/{id}/lease", Right.REVIEW)
-async def take_case(server: TheServer, caller: Who, stored: Stored, body: Wanted) -> Desk:
+async def take_case(server: TheServer, caller: Who, stored: Stored, body: Wanted) -> Assignment:
     """A case that nobody else is given for a time: the one named, your own, or the next."""
     wanted = body.case or "", body.after or ""
-    return await to_thread(review_desk.take, server.leases, stored, caller, *wanted)
+    return await to_thread(assignments.take, server.leases, stored, caller, *wanted)
 
 
 @routes("DELETE /evaluations/{id}/lease", Right.REVIEW, 204)
 async def leave_case(server: TheServer, caller: Who, stored: Stored) -> Response:
     """Frees your case for others."""
-    review_desk.leave(server.leases, stored, caller)
+    assignments.leave(server.leases, stored, caller)
     return Response(status_code=204)
 
 

@@ -30,7 +30,7 @@ def _lines(found: "Rates") -> Iterator[str]:
     for test in found.tests:
         yield f"\n{test.id} (Phase {test.phase}, {test.presentation})"
         yield from (f"  {line}" for line in _of_test(test))
-    yield from map(status.operator, found.operators)
+    yield from status.operators(found.operators, {test.presentation for test in found.tests})
     if found.fusion:
         yield f"`biorig multimodal` shows the subsystems of this {found.fusion.level}-level fusion."
     if found.scores and found.scores.eer is not None:

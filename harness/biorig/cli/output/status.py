@@ -83,14 +83,6 @@ def _test(test: TestStatus, console: Console) -> None:
         say(f"  Caution: {caution}", style="yellow")
 
 
-def operator(each: OperatorStatus) -> str:
-    return (
-        f"OPERATOR {each.name}: rejected {each.mated_wrong} of {each.mated} mated, accepted "
-        f"{each.non_mated_wrong} of {each.non_mated} non-mated, missed {each.attacks_wrong} of "
-        f"{each.attacks} attacks; overruled the TOE {each.overruled} times"
-    )
-
-
 def operators(found: list[OperatorStatus], presentations: set[Presentation]) -> Iterator[str]:
     headings = ruling_headings(presentations)
     for each in found:

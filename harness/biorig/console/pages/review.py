@@ -14,7 +14,7 @@ from biorig.api.routes import reviews
 from biorig.api.routes.evaluations import list_evaluations
 from biorig.console.rendering import render
 from biorig.console.routing import pages
-from biorig.server import review_desk
+from biorig.server import assignments
 from biorig.server.auth import Right
 
 router = pages(Right.REVIEW, "/review")
@@ -37,10 +37,10 @@ async def queue(
 ) -> Response:
     """Gives the caller a case: the one to `find`, their own, or the next after that ticket."""
     find = find.strip()
-    desk = await to_thread(review_desk.take, server.leases, stored, caller, find, after)
+    assignment = await to_thread(assignments.take, server.leases, stored, caller, find, after)
     simulated = (await server.status(stored.id, caller)).simulated
     return await render(
-        request, "queue.html", id=stored.id, simulated=simulated, desk=desk, find=find
+        request, "queue.html", id=stored.id, simulated=simulated, assignment=assignment, find=find
     )
 
 

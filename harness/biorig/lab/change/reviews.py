@@ -8,7 +8,7 @@ from biorig.errors import BadInput, CommandHint, NotAllowed
 from biorig.files.tables import RulingRow, read_rulings, ruling_of
 from biorig.lab.change.submit import Amendment
 from biorig.lab.core.attempt_record import transaction_of
-from biorig.lab.core.cases import count_waiting, is_waiting, named
+from biorig.lab.core.cases import count_waiting, named
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import StoredEvaluation
@@ -50,14 +50,14 @@ def waiting_cases(loaded: Loaded, after: str = "") -> Iterator[Case]:
     """Yields the cases that wait, from the ticket that follows `after` round to that one."""
     evaluation = loaded.evaluation
     for name, seq in evaluation.reviews.tickets.after(evaluation.created, after):
-        if is_waiting(evaluation, seq):
+        if evaluation.is_waiting(seq):
             yield _case(loaded, name, seq)
 
 
 def waiting_case(loaded: Loaded, name: str) -> Case | None:
     """Returns the case with that ticket or transaction, if it waits."""
     for seq in named(loaded, {name}).get(name, ()):
-        if is_waiting(loaded.evaluation, seq):
+        if loaded.evaluation.is_waiting(seq):
             return _case(loaded, ticket(loaded.evaluation.created, seq), seq)
     return None
 
@@ -89,7 +89,7 @@ class Review(Amendment[RulingCounts]):
         except ValueError as error:
             raise BadInput(str(error)) from None
         reviews, seqs = loaded.evaluation.reviews, named(loaded, {row.case}).get(row.case, [])
-        if len(seqs) == 1 and not is_waiting(loaded.evaluation, seq := seqs[0]):
+        if len(seqs) == 1 and not loaded.evaluation.is_waiting(seq := seqs[0]):
             operator, ruling = reviews.rulings.get(seq, ("", None))
             is_repeat = ruling is row.ruling and is_same_name(operator, why.actor.name)
             NotAllowed.unless(is_repeat, reviews.why_not_waiting(seq))
@@ -117,7 +117,7 @@ def _draft(
     for row in rows:
         if len(seqs := cases.get(row.case, [])) > 1:
             raise BadInput(f"{row.place}two TRIALs have the id {row.case!r}; give tickets")
-        if not seqs or not (seqs[0] in rulings or is_waiting(evaluation, seqs[0])):
+        if not seqs or not (seqs[0] in rulings or evaluation.is_waiting(seqs[0])):
             counts.unknown += 1
         elif seqs[0] not in rulings:
             rulings[seqs[0]] = row.ruling

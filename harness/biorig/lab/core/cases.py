@@ -7,14 +7,6 @@ from biorig.lab.core.loaded import Loaded
 from biorig.method.state.evaluation import EvaluationState
 
 
-def is_waiting(evaluation: EvaluationState, seq: int) -> bool:
-    """Whether the decision with that seq waits for a ruling."""
-    reviews = evaluation.reviews
-    if seq in reviews.rulings or not (seq in reviews.decisions and reviews.is_case(seq)):
-        return False
-    return evaluation.reading(reviews.decisions[seq].place).pending
-
-
 def count_waiting(evaluation: EvaluationState) -> int:
     return sum(progress.tally.pending for progress in evaluation.tests.values())
 

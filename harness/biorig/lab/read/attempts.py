@@ -9,8 +9,7 @@ from biorig.errors import CommandHint, NotAllowed, NotFound
 from biorig.lab.core.attempt_record import crew_ids
 from biorig.lab.core.counted_attempt import CountedAttempt, CountedAttempts
 from biorig.lab.core.stored import StoredEvaluation, attempt_at
-from biorig.lab.read.attempt_filter import Candidates
-from biorig.lab.read.attempt_filter import Filter as Filter
+from biorig.lab.read.attempt_filter import Candidates, Filter
 from biorig.method.authority import refuse_without_authority
 from biorig.method.events import Actor, Attempt, Place, Withdrawn
 from biorig.method.fold.amendments import refuse_withdrawal

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from biorig.errors import NotFound
-from biorig.lab.core.cases import is_waiting
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read.bare_media import Medium, bare, medium_of
 from biorig.plugin import Sample, unbundle
@@ -41,7 +40,7 @@ def _read(stored: StoredEvaluation, ticket: str, side: Side) -> list[Sample]:
     with stored.loaded() as loaded:
         evaluation, reviews = loaded.evaluation, loaded.evaluation.reviews
         seq = reviews.tickets.seq_of(evaluation.created, ticket)
-        if not (seq and is_waiting(evaluation, seq)):
+        if not (seq and evaluation.is_waiting(seq)):
             raise NotFound("no such case waits for a ruling")
         if not (acquired := reviews.samples.acquired.get(seq)):
             return []

@@ -44,6 +44,7 @@ def amend(evaluation: EvaluationState, event: events.AnyAmendment) -> None:
         case _:
             crew.change_crew(evaluation, event)
     evaluation.acts.amend(evaluation.seq + 1, event)
+    evaluation.cut_short = None  # no stop has followed that VOID
     evaluation.acts.amendments.append((evaluation.seq + 1, event))
     _plan_again(evaluation)
 

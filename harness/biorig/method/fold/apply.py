@@ -62,10 +62,8 @@ def _apply_to_sitting(evaluation: EvaluationState, event: Event) -> None:
                 evaluation.identity = event.identity
         case events.ClockSet():
             evaluation.enrolments.clock_set(event.at, event.seconds)
-        case events.Paused():
-            _enter(evaluation, State.PAUSED, events.words_of(event.reason))
-        case events.Aborted():
-            _enter(evaluation, State.ABORTED, events.words_of(event.reason))
+        case events.Paused() | events.Aborted():
+            _stop(evaluation, event)
         case events.Finished():
             NotAllowed.unless(evaluation.is_complete, "it finishes with TRIALs still due")
             _enter(evaluation, State.FINISHED)
@@ -81,9 +79,17 @@ def _start(evaluation: EvaluationState, started: events.Started) -> None:
     evaluation.attendance = Attendance(turns, members, started.practice)
     evaluation.plan_version += 1
     evaluation.acts.start(evaluation.seq + 1, started.by)
-    evaluation.enrolments.stuck = False
+    evaluation.enrolments.stuck, evaluation.cut_short = False, None
     _enter(evaluation, State.RUNNING)
     crew.seat_newcomers(evaluation, started)
+
+
+def _stop(evaluation: EvaluationState, event: events.Paused | events.Aborted) -> None:
+    if evaluation.cut_short and event.by:
+        evaluation.acts.stop(evaluation.cut_short, event.by)
+    evaluation.cut_short = None
+    state = State.PAUSED if isinstance(event, events.Paused) else State.ABORTED
+    _enter(evaluation, state, events.words_of(event.reason))
 
 
 def _measure(evaluation: EvaluationState, measured: events.Measured) -> None:

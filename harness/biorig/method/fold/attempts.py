@@ -72,6 +72,8 @@ def end(evaluation: EvaluationState, attempt: Attempt) -> None:
         evaluation.unasked.presented(seq, attempt, evaluation.is_impostor(place))
     if attempt.outcome is _VOID:
         count_void(evaluation, seq, attempt)
+        if attempt.interrupted and attempt.duration_ms:  # one that a dead process left has none
+            evaluation.cut_short = seq
     elif evaluation.voids:
         evaluation.voids.pop(place, None)
     if place.role is _ENROLMENT:

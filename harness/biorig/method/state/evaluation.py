@@ -14,7 +14,7 @@ from biorig.method.state.crew import Roster
 from biorig.method.state.doubts import Doubts
 from biorig.method.state.enrolments import Enrolments
 from biorig.method.state.progress import TestProgress
-from biorig.method.state.reviews import Case, Reviews, ticket
+from biorig.method.state.reviews import Reviews
 from biorig.method.state.technology import TechnologyProgress
 from biorig.method.state.trial import Reading
 from biorig.method.status import Act, plain_name
@@ -114,6 +114,10 @@ class ActorHistory:
         if by.role is Staff.EVALUATOR:
             self._insiders.add(plain_name(by.name))
 
+    def stop(self, void: int, by: events.Actor) -> None:
+        """Lays a VOID to whoever paused or aborted its sitting."""
+        self._amendments[void] = by.act()
+
     def is_insider(self, name: str) -> bool:
         """Whether they have run a sitting or acted as an evaluator, at any time."""
         return plain_name(name) in self._insiders
@@ -158,6 +162,7 @@ class EvaluationState:
         self.updated_at: datetime = created.at
         self.state = State.READY
         self.state_reason: str | None = None
+        self.cut_short: int | None = None  # a VOID, until the stop that caused it is recorded
         self.state_seq: int | None = None
         self.simulated = created.traits.simulated
         self.identity: dict[str, str] | None = None  # the TOE's, when it was first opened
@@ -220,13 +225,12 @@ class EvaluationState:
         """Returns what its TEST's rules make of the TRIAL at that place."""
         return self.tests[place.test].rules.read(self.block(place).trial(place.trial))
 
-    def queue(self) -> dict[str, Case]:
-        """Returns the cases that wait for an OPERATOR, in the order of their random tickets."""
-        waiting = {}
-        for case in self.reviews.cases(ruled=False):
-            if self.reading(case.attempt.place).pending:
-                waiting[ticket(self.created, case.seq)] = case
-        return dict(sorted(waiting.items()))
+    def is_waiting(self, seq: int) -> bool:
+        """Whether the decision with that seq waits for an OPERATOR's ruling."""
+        reviews = self.reviews
+        if seq in reviews.rulings or not (seq in reviews.decisions and reviews.is_case(seq)):
+            return False
+        return self.reading(reviews.decisions[seq].place).pending
 
     def usable_from(self, test: str, subject: str) -> datetime:
         """Returns when that SUBJECT's reference is old enough for the TEST."""

@@ -5,20 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from itertools import chain
-from typing import NamedTuple
 
 from biorig.method.events import Attempt, Created, Place
 from biorig.method.state.review_samples import ReviewSamples
 from biorig.method.vocabulary import Outcome, Role, Ruling
 
 TrialKey = tuple[str, str, str, int]
-
-
-class Case(NamedTuple):
-    """A TRIAL as an OPERATOR gets it."""
-
-    seq: int
-    attempt: Attempt  # the TRIAL's last one with a decision
 
 
 def ticket(created: Created, seq: int) -> str:
@@ -109,9 +101,3 @@ class Reviews:
         if seq in self.rulings:
             return "that case was already ruled on, and the first ruling stands"
         return "that case has been taken out of the queue, so it needs no ruling"
-
-    def cases(self, ruled: bool = True) -> Iterator[Case]:
-        """Yields the cases. Without `ruled`, only those that have no ruling."""
-        for seqs in self._of_trial.values():
-            if seqs and (ruled or seqs[-1] not in self.rulings):
-                yield Case(seqs[-1], self.decisions[seqs[-1]])

@@ -21,7 +21,7 @@ MAX_PASSED_OVER = 10  # interrupted ATTEMPTs, in the search for the last result
 
 
 @dataclass(frozen=True)
-class Standing:
+class BenchStanding:
     """How things stand at a bench, for one user. People appear by their crew ids."""
 
     seq: int
@@ -37,7 +37,7 @@ class Standing:
     stopped_by: str | None  # why an ended evaluation's last sitting did not remove them
 
 
-def read(stored: StoredEvaluation, sitting: ServedSitting | None, user: Actor) -> Standing:
+def read(stored: StoredEvaluation, sitting: ServedSitting | None, user: Actor) -> BenchStanding:
     """Returns how things stand. It blocks."""
     with stored.folded() as fold:
         evaluation, options, last = fold.evaluation, last_options(stored, sitting), _last(fold)
@@ -52,7 +52,7 @@ def read(stored: StoredEvaluation, sitting: ServedSitting | None, user: Actor) -
         news = log.with_names(stored, [*islice(_news(fold, last.seq if last else 1), MAX_NEWS)])
         left = enrolments.held if evaluation.has_ended else enrolments.unwanted
         stop = _latest(fold, "started", "paused") if evaluation.has_ended else None
-        return Standing(
+        return BenchStanding(
             seq=seq,
             present=[*people.values()],
             practice=options.practice,

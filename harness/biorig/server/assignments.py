@@ -16,7 +16,7 @@ from biorig.store.tokens import digest
 
 
 @dataclass(frozen=True)
-class Desk:
+class Assignment:
     """What an OPERATOR has before them."""
 
     waiting: int  # cases, with those that OPERATORs have
@@ -28,7 +28,7 @@ class Desk:
 
 def take(
     leases: Leases, stored: StoredEvaluation, caller: Caller, case: str = "", after: str = ""
-) -> Desk:
+) -> Assignment:
     """Gives the caller a case: the one named, or the one they have, or the next that is free.
 
     `after` is a ticket that they have ruled on, or leave for later. It blocks.
@@ -43,7 +43,7 @@ def take(
         given = next((each for each in cases if each.ticket != after and takes(each.ticket)), None)
         samples = case_samples.listed(stored, given.ticket) if given else None
         is_taken = bool(case and first and not given)
-        return Desk(count_waiting(loaded.evaluation), given, samples, LEASE_S, is_taken)
+        return Assignment(count_waiting(loaded.evaluation), given, samples, LEASE_S, is_taken)
 
 
 def leave(leases: Leases, stored: StoredEvaluation, caller: Caller) -> str | None:
