@@ -32,8 +32,9 @@ async def in_mid_evaluation(serve, lab):
     await served.tester.ended()
     for case in (await served.operator.read(f"{E}/queue"))[:3]:
         await served.operator.do(f"{E}/review", case=case["ticket"], ruling="reject")
-    first, *_ = await served.tester.attempts(role="trial")
-    await served.evaluator.do(f"{E}/attempts/{first['seq']}/withdraw", reason="the wrong finger")
+    first, *_, last = await served.tester.attempts(role="trial")
+    for each in first, last:
+        await served.evaluator.do(f"{E}/attempts/{each['seq']}/withdraw", reason="the wrong finger")
     await served.evaluator.do(f"{E}/erase", person="Ben", reason="he asked")
     await served.tester.ended()
     await served.evaluator.do(f"{E}/issues", reason="an interim report")

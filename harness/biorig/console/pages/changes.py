@@ -1,14 +1,13 @@
 """The log of changes, and the forms that make them."""
 
 from asyncio import to_thread
-from collections.abc import Sequence
 from dataclasses import replace
 
 from fastapi import Response
 
 from biorig.api.routes import amendments
 from biorig.api.routes.amendments import Strike
-from biorig.console.rendering import PAGE_SIZE, Paged, is_found, paged
+from biorig.console.rendering import PAGE_SIZE, Paged, paged
 from biorig.console.routing import EVALUATION, Folded, Framed, needs, pages
 from biorig.lab.read import log
 from biorig.method.log import Entry
@@ -21,19 +20,15 @@ router = pages(Right.READ, EVALUATION)
 async def changes(frame: Folded, find: str = "", page: int = 1, event: int = 0) -> Response:
     """Shows the log, the newest first. `event` turns to the page that has that event."""
 
-    def named(entries: Sequence[Entry]) -> Sequence[Entry]:
-        return log.with_names(frame.stored, entries) if frame.caller.sees_crew else entries
+    stored, named = frame.stored, frame.caller.sees_crew
 
     def pick() -> Paged[Entry]:
-        entries = log.log(frame.stored, named=False)[::-1]
-        if find.strip():
-            pairs = zip(entries, named(entries), strict=True)
-            entries = [raw for raw, e in pairs if is_found(find, e.by, e.what, e.reason, raw.what)]
+        entries = (log.search(stored, find, named) if find else log.log(stored, False))[::-1]
         later = sum(entry.seq > event for entry in entries) if event else 0
         shown = paged(entries, later // PAGE_SIZE + 1 if event else page)
-        return replace(shown, rows=named(shown.rows))
+        return replace(shown, rows=log.with_names(stored, shown.rows)) if named else shown
 
-    entries, noted = await to_thread(pick), await to_thread(log.noted, frame.stored)
+    entries, noted = await to_thread(pick), await to_thread(log.noted, stored)
     return await frame.render("changes.html", entries=entries, noted=noted, find=find, event=event)
 
 

@@ -1,5 +1,6 @@
 """The log: every sitting, pause, measurement and amendment, with who and why."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -22,6 +23,31 @@ def with_names(stored: StoredEvaluation, entries: Sequence[Entry]) -> list[Entry
     with stored.folded() as fold:
         ids = crew_ids(fold.who)
         return [_named(entry, ids, fold.notes.get(entry.seq)) for entry in entries]
+
+
+def search(stored: StoredEvaluation, text: str, named: bool) -> list[Entry]:
+    """Returns the entries that have that text, in any case. They keep their pseudonyms.
+
+    Only if `named` are crew ids and notes searched too.
+    """
+    wanted = unicodedata.normalize("NFC", text).strip().casefold()
+
+    def has_it(entry: Entry) -> bool:
+        return wanted in f"{entry.by} {entry.what} {entry.reason}".casefold()
+
+    with stored.folded() as fold:
+        ids = crew_ids(fold.who)
+        return [
+            entry
+            for entry in fold.entries
+            if has_it(entry)
+            # An OPERATOR's rulings are many, and name nobody of the crew.
+            or (
+                named
+                and entry.kind != "reviewed"
+                and has_it(_named(entry, ids, fold.notes.get(entry.seq)))
+            )
+        ]
 
 
 def _named(entry: Entry, ids: Mapping[str, str], note: Note | None) -> Entry:

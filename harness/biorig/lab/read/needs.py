@@ -1,6 +1,7 @@
 """What an evaluation still needs: where work is due, and which TESTs must be topped up."""
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from biorig.errors import NotAllowed
 from biorig.lab.core.stored import StoredEvaluation
@@ -32,20 +33,30 @@ class Needs:
         return {each.test: [*each.trials] for each in self.shortfalls}
 
 
+# Each page asks, and the answer holds until the next event.
+_KNOWN: WeakKeyDictionary[EvaluationState, tuple[int, Needs]] = WeakKeyDictionary()
+
+
 def needs(stored: StoredEvaluation) -> Needs:
     """Returns what can still be skipped, and what can be topped up."""
     with stored.folded() as fold:
         evaluation = fold.evaluation
-        if evaluation.state is State.ABORTED:
-            return Needs({}, [])
-        due = {
-            test: settings
-            for test, progress in evaluation.tests.items()
-            if (settings := [each.setting.id for each in progress.unfinished()])
-        }
-        due |= {test: [] for test, each in evaluation.technology.items() if not each.is_finished}
-        short = (_shortfall(evaluation, progress) for progress in evaluation.tests.values())
-        return Needs(due, [each for each in short if each])
+        if not (known := _KNOWN.get(evaluation)) or known[0] != evaluation.seq:
+            known = _KNOWN[evaluation] = evaluation.seq, _needs(evaluation)
+        return known[1]
+
+
+def _needs(evaluation: EvaluationState) -> Needs:
+    if evaluation.state is State.ABORTED:
+        return Needs({}, [])
+    due = {
+        test: settings
+        for test, progress in evaluation.tests.items()
+        if (settings := [each.setting.id for each in progress.unfinished()])
+    }
+    due |= {test: [] for test, each in evaluation.technology.items() if not each.is_finished}
+    short = (_shortfall(evaluation, progress) for progress in evaluation.tests.values())
+    return Needs(due, [each for each in short if each])
 
 
 def _shortfall(evaluation: EvaluationState, progress: TestProgress) -> Shortfall | None:

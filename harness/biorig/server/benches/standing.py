@@ -10,6 +10,7 @@ from biorig.lab.core.stored import StoredEvaluation, attempt_at
 from biorig.lab.read import attempts, log
 from biorig.method.events import Actor, Started
 from biorig.method.log import PROGRAM, Entry
+from biorig.report.formatting import short
 from biorig.runner.attempt import cue_for
 from biorig.runner.control import SittingOptions
 from biorig.server.benches.screen import Result
@@ -118,4 +119,4 @@ def _latest(fold: CachedFold, *kinds: str) -> Entry | None:
 
 def _in_words(entry: Entry) -> str:
     reason = f": {entry.reason}" if entry.is_amendment else ""
-    return f"{entry.by} {entry.what}{reason}"[:MAX_NEWS_LENGTH]
+    return f"{entry.by} {short(entry.what)}{reason}"[:MAX_NEWS_LENGTH]
