@@ -137,6 +137,19 @@ async def test_resume_keeps_the_last_options_and_is_refused_once_outdated(serve,
     assert (second["practice"], "Cai" in str(second)) == (1, False)
 
 
+@pytest.mark.parametrize("then", ["amend", "start"])
+async def test_the_questions_about_lost_references_outlast_a_change(serve, then):
+    served = await serve()
+    tester = served.tester
+    await tester.begin(mated(min_trials=2), bench="manual")
+    await tester.key("", "y", "", "m")
+    await tester.do(f"{E}/start", forget_lost=True)
+    assert "still hold the enrolment of Ada" in (await tester.prompt())["text"]
+    recruit = {"reason": "a recruit", "crew": {"text": f"{CREW}\nDee,D"}}
+    await served.evaluator.do(f"{E}/{then}", **recruit if then == "amend" else {})
+    assert "still hold the enrolment of Ada" in (await tester.prompt())["text"]
+
+
 async def test_rulings_wait_for_nobody_and_disturb_nobody(serve, either_lab):
     served = await serve(on=either_lab)
     tooling, operator = served.tester, served.operator
@@ -244,6 +257,14 @@ async def test_no_name_outlasts_an_erasure_in_mid_sitting(serve, lab):
     assert (await start()).status_code == 410
     assert '"helper": "s' in json.dumps(lab.events())
     assert "Cai" not in str([lab.events(), lab.sql("SELECT * FROM bookings")])
+
+
+async def test_the_stream_does_not_give_what_an_erasure_leaves_to_the_lab(serve):
+    served = await serve()
+    await served.tester.do("/evaluations", **documents())
+    await served.evaluator.do(f"{E}/erase", person="Ada", reason="she asked")
+    told = [each async for _, _, each in served.tester.events(follow=False)]
+    assert [each["reason"] for each in told if each.get("kind") == "erased"] == ["privacy"]
 
 
 async def test_a_follower_who_is_behind_gets_no_name_that_was_erased(serve, monkeypatch):

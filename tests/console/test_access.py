@@ -3,7 +3,9 @@
 import pytest
 from playwright.async_api import expect
 
+from biorig.plugin import BenchFault
 from biorig.server.auth import first_link
+from biorig_adapters.scripted import ScriptedAdapter
 from tests.console.browser_actions import is_accessible, tab_to
 from tests.console.page_text import get
 
@@ -147,3 +149,19 @@ async def test_signing_in_leads_back_only_to_a_page_of_ours(serve):
         assert 'data-then="/"' in (await get(served, None, f"/sign-in?next={asked}")).text
     sent_to = (await get(served, None, "/evaluations/a%2Fb/grid?test=t")).headers["location"]
     assert 'data-then="/evaluations/a%2Fb/grid?test=t"' in (await get(served, None, sent_to)).text
+
+
+async def test_a_viewer_is_shown_no_path_of_the_servers(serve, visit, lab, monkeypatch, caplog):
+    async def verify(self, request):
+        raise BenchFault(f"cannot read {lab.folder / 'sensor' / 'calibration.bin'}")
+
+    monkeypatch.setattr(ScriptedAdapter, "verify", verify)
+    served = await serve()
+    await served.tester.begin()
+    await served.tester.ended()
+    page = await visit(served, "viewer", "/evaluations/e")
+    await expect(page.locator("#frame")).to_contain_text("cannot read sensor/calibration.bin")
+    for path in ("/log", "/attempts", "/events?follow=false", "/report/report.json"):
+        told = await (await page.request.get(f"/api/v1/evaluations/e{path}")).text()
+        assert ("calibration.bin" in told, str(lab.folder) in told) == (True, False), path
+    assert str(lab.folder) in caplog.text

@@ -106,8 +106,8 @@ async def test_the_attacker_and_practice_outlast_a_take_over_a_pause_and_the_ser
     await other.close()
     await page.close()
 
-    await served.server.benches.close()
-    served.server.benches = Benches(served.server.evaluations, served.server.config)
+    await (server := served.server).benches.close()
+    server.benches = Benches(server.evaluations, server.config, server.hide)
     page = await visit(served, "tester", BENCH)
     await expect(page.locator("#party")).to_have_text(
         "With everybody · practice: 1 ATTACKER: Mallory"

@@ -17,7 +17,7 @@ from tests.support.recordings import sound, video
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 E = "/evaluations/e"
-PACE_MS = 150  # between a quick person's keys
+PACE_MS = 200  # between a quick person's keys
 
 
 @pytest.fixture

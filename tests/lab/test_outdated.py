@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from biorig import Outdated, Skip, TopUp, Withdraw, WithdrawConsent
+from biorig import Outdated, Review, Skip, TopUp, Why, Withdraw, WithdrawConsent
 from biorig.lab.change.amendments import Abort
 from biorig.lab.privacy.erasure import Erase
 from tests.support.lab import EVALUATOR, TESTER, mated
 
 TWO = {"min_subjects": 2, "min_trials": 2}
+OLGA = Why(by="Olga", role="operator")
 
 
 async def paused(lab):
@@ -30,6 +31,7 @@ async def paused(lab):
         (Withdraw, Skip(subjects=["S2"]), False),
         (Withdraw, Erase("S1"), True),
         (Withdraw, Erase("S2"), False),
+        (Skip(subjects=["S1"]), WithdrawConsent("S1"), False),
         (WithdrawConsent("S1"), TopUp("a"), True),
         (Skip("b", subjects=["S2"]), Abort(), True),
     ],
@@ -46,6 +48,16 @@ async def test_only_a_change_that_bears_on_it_refuses(lab, theirs, mine, is_refu
         why = replace(why, seen=lab.status().seq)
     await lab.evaluation.submit(mine, why)
     assert lab.events() != before
+
+
+async def test_an_operators_ruling_refuses_the_withdrawal_of_its_trial_alone(lab):
+    await lab.write(mated(min_trials=2), profile={"operator": True}, words="match " * 2).run()
+    first, second = lab.attempts("trial")
+    why = replace(EVALUATOR, seen=lab.status().seq)
+    await lab.evaluation.submit(Review(case=first.ticket, ruling="reject"), OLGA)
+    with pytest.raises(Outdated, match="since you looked: Olga"):
+        await lab.evaluation.submit(Withdraw(first.seq), why)
+    await lab.evaluation.submit(Withdraw(second.seq), why)
 
 
 async def test_ones_own_change_is_no_surprise_and_an_unknown_event_is(lab):
@@ -67,7 +79,7 @@ async def test_of_two_that_wait_for_a_sitting_the_second_is_refused(lab):
         seen = lab.status().seq
         results = await asyncio.gather(
             lab.evaluation.submit(Skip("b", subjects=["S2"]), replace(TESTER, seen=seen)),
-            lab.evaluation.submit(WithdrawConsent("S2"), replace(EVALUATOR, seen=seen)),
+            lab.evaluation.submit(Skip(subjects=["S2"]), replace(EVALUATOR, seen=seen)),
             return_exceptions=True,
         )
         process.kill()

@@ -105,6 +105,8 @@ class Week:
             outcome = Outcome.MATCH if reference else Outcome.ERROR
         self.note(events.Intent(NOW, place))
         self.note(events.Attempt(NOW, place, outcome, NOW, 0, reference=reference))
+        if self.live.profile.operator and outcome in (Outcome.MATCH, Outcome.NON_MATCH):
+            self.note(events.Kept(NOW, len(self.journal), "review", "0" * 64))
 
     def act(self, by):
         random, live = self.random, self.live
@@ -189,6 +191,8 @@ def contents(value):
         return [(key, contents(each)) for key, each in value.items()]
     if isinstance(value, list):
         return [contents(each) for each in value]
+    if isinstance(value, set):
+        return frozenset(value)
     if type(value).__module__.startswith("biorig.method.state") and hasattr(value, "__dict__"):
         return None if isinstance(value, Pairs | TrialRules) else contents(vars(value))
     return value

@@ -5,6 +5,7 @@ from copy import copy
 from biorig.method.authority import admit
 from biorig.method.events import Actor, Reason, Ruled
 from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.review_samples import ReviewSamples
 from biorig.method.status import OpenPoint, Status
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import Cause
@@ -27,6 +28,8 @@ def _copy(evaluation: EvaluationState, point: OpenPoint | None) -> EvaluationSta
     other.rulings, other.acts = evaluation.rulings.copy(), evaluation.acts.copy()
     other.doubts = copy(evaluation.doubts)
     other.doubts.worked_since = evaluation.doubts.worked_since.copy()
+    other.reviews = copy(evaluation.reviews)
+    other.reviews.samples = ReviewSamples()  # a ruling releases some; no verdict rests on them
     if point and point.test and point.setting:
         progress = evaluation.tests[point.test].fork(point.setting, point.subject)
         other.tests = evaluation.tests | {point.test: progress}

@@ -8,8 +8,10 @@ from biorig.errors import Outdated
 from biorig.method import events
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import is_same_name
+from biorig.method.vocabulary import Consent
 
 _Change = events.AnyAmendment | events.Aborted
+_OF_CONSENT = events.Consented | events.Erased
 
 
 @dataclass(frozen=True)
@@ -38,14 +40,18 @@ def refuse_if_outdated(
     for _, other in takewhile(lambda each: each[0] > seen, reversed(evaluation.acts.amendments)):
         if not is_same_name(other.by.name, by.name) and _bears_on(evaluation, other, change):
             raise Outdated("a colleague has changed the evaluation meanwhile")
+    if isinstance(change, events.Withdrawn):  # OPERATORs rule all day, each time on one TRIAL
+        operators = evaluation.reviews.who_ruled(change.attempt.place, after=seen)
+        if not all(is_same_name(operator, by.name) for operator in operators):
+            raise Outdated("an OPERATOR has ruled on its TRIAL meanwhile")
 
 
 def _bears_on(evaluation: EvaluationState, other: events.Amendment, change: _Change | None) -> bool:
     match other, change:
         case events.Struck(), _:
             return False
-        case events.Reviewed(), _:  # these come all day, and each concerns one ATTEMPT
-            return isinstance(change, events.Withdrawn) and change.seq == other.seq
+        case _, events.Consented(consent=Consent.WITHDRAWN):  # the person's wish, whatever else
+            return isinstance(other, _OF_CONSENT) and other.person == change.person
         case events.Ruled(), events.Ruled():
             return other.point == change.point
     return _scope(evaluation, other).overlaps(_scope(evaluation, change))

@@ -227,6 +227,8 @@ class AttemptStep:
         seconds = 0.0 if self._asked_at is None else perf_counter() - self._asked_at
         duration_ms = round(1000 * seconds, 3)
         details |= {"artefact": self._intent.artefact, "attacker": self._intent.attacker}
+        if reason := details.get("reason"):
+            details["reason"] = self._bench.for_the_journal(reason)
         if note := self._note:
             self._note, details["note"] = None, self._recorder.notebook.write(*note)
         if parts:

@@ -2,9 +2,9 @@
 
 import asyncio
 import math
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from time import monotonic
 from typing import Any, TypeVar, cast
@@ -46,6 +46,14 @@ async def _opened(device: Adapter[Any] | Imager[Any]) -> Identity:
     return replace(identity, facts=facts)
 
 
+@dataclass
+class LostReferences:
+    """The references that a tester has said may be gone from the TOE for good."""
+
+    forgettable: set[str] = field(default_factory=set)
+    unconfirmed: set[str] = field(default_factory=set)  # those that the tester is yet to be asked
+
+
 class Bench:
     """An adapter, its presenter and a witness camera, as the runner calls them."""
 
@@ -62,6 +70,8 @@ class Bench:
         )
         self.accepts_unasked = adapter.can(AcceptsUnasked)
         self.identity: Identity | None = None  # while the device is open
+        self.lost = LostReferences()
+        self.for_the_journal: Callable[[str], str] = str  # a server cuts its paths out of reasons
         self._touched = False
 
     async def open(self) -> Identity:

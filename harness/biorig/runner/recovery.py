@@ -65,18 +65,22 @@ class Remover:
         attachments: Attachments,
         inbox: InboxReader,
         recovery: Recovery,
-        forget_lost: bool,
         ids: Mapping[str, str],
     ) -> None:
-        self._evaluation = evaluation = recorder.evaluation
+        self._evaluation = recorder.evaluation
         self._recorder = recorder
         self._bench = bench
         self._attachments = attachments
         self._inbox = inbox
         self._recovery = recovery
-        self._forgettable = set(evaluation.enrolments.held.values() if forget_lost else ())
         self._ids = ids
-        self._unconfirmed = set(self._forgettable if bench.presenter.attended else ())
+        self._forgettable, self._unconfirmed = bench.lost.forgettable, bench.lost.unconfirmed
+
+    def allow_forgetting(self) -> None:
+        """Lets each reference that is held now be given up, should the TOE lack it."""
+        self._forgettable.update(self._evaluation.enrolments.held.values())
+        if self._bench.presenter.attended:
+            self._unconfirmed.update(self._forgettable)
 
     async def is_lost(self, reference: str) -> bool:
         """Asks the tester whether a reference is gone, and notes that it was asked."""

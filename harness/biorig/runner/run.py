@@ -72,14 +72,10 @@ class Run:
         self._inbox = InboxReader(recorder, bench.control, bench.presenter.attended)
         self._recovery = Recovery(recorder, bench)
         self._remover = Remover(
-            recorder,
-            bench,
-            self._attachments,
-            self._inbox,
-            self._recovery,
-            options.forget_lost,
-            ids,
+            recorder, bench, self._attachments, self._inbox, self._recovery, ids
         )
+        if options.forget_lost and beginning is not Beginning.CONTINUED:  # or new ones go too
+            self._remover.allow_forgetting()
         self._meter = ConditionReader(bench, options.conditions, pseudonym_of)
         self._clock = ClockWatch()
         self._has_presented = False
@@ -139,7 +135,7 @@ class Run:
         by = "tester" if isinstance(pause, PausedByTester) else control.by if is_asked else None
         # The tester of a server's bench has no command line.
         parts = (p for p in pause.parts if not (self._by.checked and isinstance(p, CommandHint)))
-        words = describe("".join(parts))
+        words = self._bench.for_the_journal(describe("".join(parts)))
         reason = self._reason_given() if is_asked and control.cause else words
         self._recorder.note(events.Paused(now(), self._by if isinstance(by, str) else by, reason))
 

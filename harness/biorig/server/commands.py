@@ -286,9 +286,7 @@ async def _book_removals(server: Server, stored: StoredEvaluation, by: Actor) ->
 
     def is_due() -> bool:
         with stored.loaded() as loaded:
-            evaluation, enrolments = loaded.evaluation, loaded.evaluation.enrolments
-            left_over = enrolments.held if evaluation.has_ended else enrolments.unwanted
-            return bool(left_over or enrolments.strays)
+            return loaded.evaluation.references_to_remove > 0
 
     async with server.benches.feeds[stored.id].lock:
         if await asyncio.to_thread(is_due) and stored.id not in server.benches.sittings:

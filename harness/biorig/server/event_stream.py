@@ -94,14 +94,14 @@ def _item(seq: int, event: events.Event, records: RecordBuilder, simulated: bool
     if isinstance(event, events.Attempt):
         return Item("attempt", seq, records.build(seq, event, simulated))
     reason = getattr(event, "reason", None)
+    # An erasure's note is no reason, but a list of what is left to do.
+    note = None if isinstance(event, events.Erased) else records.notes.get(seq)
     happening = Happening(
         seq=seq,
         at=event.at,
         kind=str(event.__struct_config__.tag),
         by=getattr(event, "by", None),
-        reason=reason_text(events.words_of(reason), records.ids, records.notes.get(seq))
-        if reason
-        else None,
+        reason=reason_text(events.words_of(reason), records.ids, note) if reason else None,
         withdraws=event.seq if isinstance(event, events.Withdrawn) else None,
     )
     return Item("journal", seq, happening)

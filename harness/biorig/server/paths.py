@@ -1,5 +1,6 @@
 """Keeps the server's own paths out of what it tells its users. Its log has them whole."""
 
+import logging
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -23,3 +24,9 @@ class PathHider:
 
     def all(self, text: str) -> str:
         return _FOLDERS.sub("", self.own(text))
+
+    def logging_the_whole(self, text: str) -> str:
+        """Returns what `all` does, and logs the text if it had a path."""
+        if (hidden := self.all(text)) != text:
+            logging.getLogger("biorig").warning("%s", text)
+        return hidden

@@ -10,7 +10,7 @@ from biorig.server import turns
 from biorig.server.auth import Caller
 from biorig.server.benches.config import TOOLING
 from biorig.server.benches.feed import Waiting
-from biorig.server.benches.screen import Result, Screen, StalePrompt
+from biorig.server.benches.screen import Screen, StalePrompt
 from biorig.server.benches.sitting import ServedSitting
 from biorig.server.benches.tooling import WORDS, Observation
 from biorig.server.server import Server
@@ -46,7 +46,8 @@ class Answered:
 def view(server: Server, id_: str, caller: Caller) -> SittingView:
     """Returns what the evaluation's bench shows to that caller."""
     feed, sitting = server.benches.feeds[id_], server.benches.sittings.get(id_)
-    problem, refusal = feed.problem if caller.sees_crew else None, feed.refusals.get(caller.name)
+    problem = feed.problem if caller.sees_crew else None
+    refusal = feed.refusals.get(caller.name) if caller.sees_crew else None
     seen = SittingView(
         evaluation=id_,
         version=feed.version,
@@ -73,16 +74,11 @@ def view(server: Server, id_: str, caller: Caller) -> SittingView:
         return seen
     subjects, present = loaded.evaluation.roster.subjects, booking.options.present
     firsts = (loaded.who.get(subjects[person][0]) for person in present or ())
-    screen = sitting.presenter.screen if sitting.presenter else None
     return replace(
         seen,
         present=None if present is None else [who.person for who in firsts if who],
-        screen=screen and replace(screen, last=without_paths(server, screen.last)),
+        screen=sitting.presenter.screen if sitting.presenter else None,
     )
-
-
-def without_paths(server: Server, last: Result | None) -> Result | None:
-    return replace(last, reason=server.hide.all(last.reason)) if last and last.reason else last
 
 
 async def answer(

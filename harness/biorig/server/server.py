@@ -74,7 +74,7 @@ class Server:
         self._at_rest: dict[str, tuple[summaries.Summary, Listed]] = {}
         self._read: dict[str, tuple[float, Status]] = {}  # with its context, and until when
         self._sent: dict[tuple[str, str], tuple[str, set[str]]] = {}  # by evaluation and caller
-        self.benches = Benches(self.evaluations, config)
+        self.benches = Benches(self.evaluations, config, self.hide)
         self.leases = Leases()
         self.workers = Workers()
         self.drafts = Drafts(config, self.workers)

@@ -2,6 +2,7 @@
 
 from asyncio import to_thread
 from collections import defaultdict
+from dataclasses import replace
 
 from fastapi import Response
 from msgspec import json
@@ -61,6 +62,8 @@ async def _standing(server: TheServer, caller: Who, stored: Stored) -> bytes:
     # The sitting first: should it change meanwhile, its mark is the older, and is refused.
     seen, sitting = prompts.view(server, stored.id, caller), server.benches.sittings.get(stored.id)
     found = await to_thread(standing.read, stored, sitting, caller.actor)
-    stopped_by = found.stopped_by and server.hide.all(found.stopped_by)
-    hidden = {"last": prompts.without_paths(server, found.last), "stopped_by": stopped_by}
+    hide, last = server.hide.all, found.last  # a sitting at the command line journals its paths
+    if last and last.reason:
+        last = replace(last, reason=hide(last.reason))
+    hidden = {"last": last, "stopped_by": found.stopped_by and hide(found.stopped_by)}
     return json.encode(vars(found) | hidden | {"sitting": seen})

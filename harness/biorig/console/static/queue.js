@@ -3,15 +3,13 @@
 
 import { remember } from "./done.js";
 import { showRefusal } from "./faults.js";
+import { isScanned, types, unlessScanned } from "./scanner.js";
 import { call, Refused } from "./server.js";
 
-const ALONE_MS = 100;
 const ALREADY_RULED = "that case was already ruled on, and the first ruling stands";
 
 const form = document.getElementById("case");
 const [record, next] = [form.querySelector("button"), form.querySelector("a.button")];
-let lastKeyAt = -Infinity;
-let timer;
 
 function choose(radio) {
   if (radio.matches(":disabled")) return;
@@ -25,7 +23,6 @@ function actionOf({ key, target }) {
     const records = target === record || (key === "Enter" && !target.closest("a, button, video, audio"));
     return records ? () => record.click() : null;
   }
-  if (key.length > 1) return null;
   const shortcut = form.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}" i]`);
   if (!shortcut) return () => form.reset();
   return () => (shortcut === next ? next.click() : choose(shortcut));
@@ -33,15 +30,11 @@ function actionOf({ key, target }) {
 
 addEventListener("keydown", (event) => {
   const isElsewhere = event.target.closest("dialog, [role=search]");
-  if (isElsewhere || event.key === "Shift" || event.ctrlKey || event.altKey || event.metaKey) return;
+  if (isElsewhere || !types(event) || event.ctrlKey || event.altKey || event.metaKey) return;
   const action = actionOf(event);
   if (action) event.preventDefault();
-  const isAlone = event.timeStamp - lastKeyAt > ALONE_MS;
-  lastKeyAt = event.timeStamp;
-  if (event.repeat) return;
-  clearTimeout(timer);
-  if (action && isAlone) timer = setTimeout(action, ALONE_MS);
-  else if (action) form.reset();
+  if (isScanned(event, false)) form.reset();
+  else if (action && !event.repeat) unlessScanned(action);
 });
 
 // The page stays where the ruling was not taken, so that nobody works on unawares.

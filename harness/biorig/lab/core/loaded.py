@@ -79,7 +79,6 @@ class CachedFold:
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
         self.entries: list[Entry] = []
-        self.withdrawals: dict[int, tuple[int, events.Withdrawn]] = {}  # by their ATTEMPT's seq
         self.keys: dict[AttemptKey, int] = {}
         self.seqs = array("l")  # of the ATTEMPTs
         self.key_of = array("l")  # of each of those, as its number in `keys`
@@ -127,5 +126,3 @@ class CachedFold:
             self.seqs.append(seq)
             self.key_of.append(self.keys.setdefault(key, len(self.keys)))
             self.trial_of.append(place.trial)
-        elif isinstance(event, events.Withdrawn):
-            self.withdrawals[event.seq] = seq, event

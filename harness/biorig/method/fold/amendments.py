@@ -217,4 +217,4 @@ def _review(evaluation: EvaluationState, event: events.Reviewed) -> None:
         block.put(place.trial, trial := ruled(trial, event.ruling))
     evaluation.doubts.last_finding = evaluation.seq + 1
     doubts.reviewed(evaluation, event, place, trial)
-    reviews.rule(event.seq, event.operator, event.ruling)
+    reviews.rule(event.seq, event.operator, event.ruling, at=evaluation.seq + 1)

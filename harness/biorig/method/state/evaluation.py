@@ -179,6 +179,12 @@ class EvaluationState:
         return self.state is State.FINISHED or self.state is State.ABORTED
 
     @property
+    def references_to_remove(self) -> int:
+        """How many references are on the TOE, and should not be."""
+        left = self.enrolments.held if self.has_ended else self.enrolments.unwanted
+        return len(left) + len(self.enrolments.strays)
+
+    @property
     def is_computed(self) -> bool:
         """Whether every technology TEST is finished."""
         return all(progress.is_finished for progress in self.technology.values())

@@ -58,6 +58,7 @@ class Reviews:
         self.counts: Counter[tuple[str, Ruling, str, Outcome]] = Counter()
         self.tickets = Tickets()
         self.samples = ReviewSamples()
+        self._ruled_at: dict[int, int] = {}  # by seq: that of its ruling
         self._of_trial: dict[TrialKey, list[int]] = defaultdict(list)
 
     def decided(self, seq: int, attempt: Attempt) -> None:
@@ -69,15 +70,20 @@ class Reviews:
         """Returns the seqs of the decisions of the TRIAL at that place."""
         return self._of_trial.get(_key(place), ()) if place.role is Role.TRIAL else ()
 
-    def rule(self, seq: int, operator: str, ruling: Ruling) -> None:
+    def rule(self, seq: int, operator: str, ruling: Ruling, at: int) -> None:
         self._forget(seq)
-        self.rulings[seq] = operator, ruling
+        self.rulings[seq], self._ruled_at[seq] = (operator, ruling), at
         self._count(seq, 1)
+
+    def who_ruled(self, place: Place, after: int) -> list[str]:
+        """Returns the OPERATORs whose rulings on the TRIAL at that place came after that event."""
+        ruled = (seq for seq in self.decisions_at(place) if self._ruled_at.get(seq, 0) > after)
+        return [self.rulings[seq][0] for seq in ruled]
 
     def _forget(self, seq: int) -> None:
         if seq in self.rulings:
             self._count(seq, -1)
-            del self.rulings[seq]
+            del self.rulings[seq], self._ruled_at[seq]
 
     def _count(self, seq: int, times: int) -> None:
         attempt = self.decisions[seq]

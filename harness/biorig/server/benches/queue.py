@@ -18,6 +18,7 @@ from biorig.runner.control import Beginning, SittingOptions
 from biorig.server.benches.config import Config
 from biorig.server.benches.feed import Feed
 from biorig.server.benches.sitting import Booking, ServedSitting
+from biorig.server.paths import PathHider
 from biorig.store import server_state
 
 T = TypeVar("T")
@@ -33,10 +34,11 @@ log = logging.getLogger("biorig")
 class Benches:
     """The benches' queues and sittings. Call it on the event loop, under the feed's `lock`."""
 
-    def __init__(self, evaluations: Evaluations, config: Config) -> None:
+    def __init__(self, evaluations: Evaluations, config: Config, hide: PathHider) -> None:
         self._evaluations = evaluations
         self._store = evaluations.store
         self._config = config
+        self._hide = hide
         self.feeds: dict[str, Feed] = defaultdict(Feed)
         self.lines: dict[str, list[ServedSitting]] = {name: [] for name in config.benches}
         self.sittings: dict[str, ServedSitting] = {}  # by evaluation
@@ -83,10 +85,7 @@ class Benches:
             sitting.step_aside(words)
             await sitting.ended()
             if sitting.has_begun:
-                options = replace(sitting.booking.options, forget_lost=False)  # or new ones go too
-                successor.booking = replace(
-                    sitting.booking, options=options, beginning=Beginning.CONTINUED
-                )
+                successor.booking = replace(sitting.booking, beginning=Beginning.CONTINUED)
             yield
             if then:
                 successor.booking = then(successor.booking)
@@ -97,6 +96,7 @@ class Benches:
     ) -> AsyncIterator[ServedSitting]:
         """Keeps the next place in the queue for a successor, which is launched at the end."""
         successor = ServedSitting(booking, sitting.feed)
+        successor.lost = sitting.lost
         self.lines[booking.bench].insert(self.position(sitting) + 1, successor)
         try:
             yield successor
@@ -166,7 +166,7 @@ class Benches:
         try:
             await feed.signal.until(lambda: line[0] is sitting or stopping.is_set())
             if sitting.is_to_run:
-                await sitting.sit(self._evaluations, self._config)
+                await sitting.sit(self._evaluations, self._config, self._hide)
         except BiorigError as failure:
             log.warning("evaluation %r stopped: %s", id_, failure)
             sitting.failure, feed.problem = failure, str(failure)

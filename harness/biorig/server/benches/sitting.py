@@ -20,12 +20,13 @@ from biorig.method.status import Status
 from biorig.method.vocabulary import Cause, Consent, State
 from biorig.plugin import Progress
 from biorig.plugin.prompt_text import Pace
-from biorig.runner.bench import Bench
+from biorig.runner.bench import Bench, LostReferences
 from biorig.runner.control import Beginning, Control, SittingOptions
 from biorig.runner.technology.setup import TechnologySetup
 from biorig.server.benches.config import Config
 from biorig.server.benches.feed import Feed
 from biorig.server.benches.screen import ScreenPresenter
+from biorig.server.paths import PathHider
 
 # With 32 benches, renewing their status and reading their inbox took a quarter of the time.
 UNATTENDED_SLACK = 3
@@ -50,6 +51,7 @@ class ServedSitting:
         self.feed = feed
         self.control = Control()
         self.control.do_changes_wait = lambda: bool(feed.waiting)
+        self.lost = LostReferences()  # a sitting that follows it at once takes these over
         self.loaded: Loaded | None = None  # while it holds the evaluation's claim
         self.presenter: ScreenPresenter | None = None  # on an attended bench
         self.has_begun = False  # its `started` event is on disk
@@ -125,7 +127,7 @@ class ServedSitting:
             self.presenter.dismiss(self.control.reason)
         self.feed.changed()
 
-    async def sit(self, evaluations: Evaluations, config: Config) -> None:
+    async def sit(self, evaluations: Evaluations, config: Config, hide: PathHider) -> None:
         """Runs it to its end. Whatever may block, such as the fold, is done on a thread."""
         async with AsyncExitStack() as stack:
             claims, by = ExitStack(), self.booking.by
@@ -135,6 +137,7 @@ class ServedSitting:
                 self._prepare, stack, claims, evaluations, config
             )
             self.loaded, recorder = loaded, loaded.recorder
+            bench.lost, bench.for_the_journal = self.lost, hide.logging_the_whole
             if isinstance(bench.presenter, ScreenPresenter):
                 self.presenter = bench.presenter
                 self.presenter.on_change = self.feed.changed

@@ -10,6 +10,7 @@ from biorig.lab.core.stored import StoredEvaluation, attempt_at
 from biorig.lab.read import attempts, log
 from biorig.method.events import Actor, Started
 from biorig.method.log import PROGRAM, Entry
+from biorig.method.verdict.trial_results import TrialResults
 from biorig.report.formatting import short
 from biorig.runner.attempt import cue_for
 from biorig.runner.control import SittingOptions
@@ -43,7 +44,7 @@ def read(stored: StoredEvaluation, sitting: ServedSitting | None, user: Actor) -
     with stored.folded() as fold:
         evaluation, options, last = fold.evaluation, last_options(stored, sitting), _last(fold)
         seq = evaluation.seq  # as of `last`; what reads the fold below may catch it up
-        subjects, enrolments = evaluation.roster.subjects, evaluation.enrolments
+        subjects = evaluation.roster.subjects
         people = {p: fold.who[subjects[p][0]].person for p in options.present or ()}
         panels = [progress.panel for progress in evaluation.tests.values()]
         seatless = (
@@ -51,7 +52,6 @@ def read(stored: StoredEvaluation, sitting: ServedSitting | None, user: Actor) -
         )
         is_seated_yet = not sitting or sitting.has_begun  # a visitor may get a seat as it begins
         news = log.with_names(stored, [*islice(_news(fold, last.seq if last else 1), MAX_NEWS)])
-        left = enrolments.held if evaluation.has_ended else enrolments.unwanted
         stop = _latest(fold, "started", "paused") if evaluation.has_ended else None
         return BenchStanding(
             seq=seq,
@@ -63,7 +63,7 @@ def read(stored: StoredEvaluation, sitting: ServedSitting | None, user: Actor) -
             why_not_withdraw=attempts.withdrawal(stored, last.seq, user).refusal if last else None,
             news=[_in_words(entry) for entry in reversed(news)],
             has_ended=evaluation.has_ended,
-            to_remove=len(left) + len(enrolments.strays),
+            to_remove=evaluation.references_to_remove,
             stopped_by=stop.reason if stop and stop.role == PROGRAM else None,
         )
 
@@ -100,7 +100,7 @@ def _last(fold: CachedFold) -> Result | None:
         return None
     cue = cue_for(fold.evaluation, attempt.place, {s: fold.who[s].id for s in named})
     result = Result.of(seq, cue, attempt)
-    return result.withdrawn() if seq in fold.withdrawals else result
+    return result.withdrawn() if seq in TrialResults(fold.evaluation).withdrawals else result
 
 
 def _news(fold: CachedFold, after: int) -> Iterator[Entry]:
