@@ -155,6 +155,14 @@ async def test_a_device_that_does_not_open_is_told_and_frees_the_bench(serve, la
     assert (await served.viewer.read(f"{E}/sitting"))["problem"] is None
 
 
+async def test_an_abort_leaves_the_queue_if_nothing_is_on_the_toe(serve):
+    served = await serve({"a": MANUAL})
+    for id_ in ("first", "e"):
+        await served.tester.begin(id=id_, bench="a")
+    await served.evaluator.do(f"{E}/abort", reason="the vendor withdrew")
+    assert [bench["queue"] for bench in await served.viewer.read("/benches")] == [[]]
+
+
 async def test_an_abort_is_the_evaluators_and_clears_the_toe(serve):
     served = await serve()
     await served.tester.begin(mated(min_trials=3), bench="manual")

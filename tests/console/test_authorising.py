@@ -157,7 +157,8 @@ async def test_pictures_are_chosen_by_sight_and_their_pdf_is_offered_to_who_may_
     await (subject := dialog.get_by_label("SUBJECT")).fill("ADA")
     await subject.press("Enter")
     await expect(offered.filter(has_not_text="Ada")).to_have_count(0)
-    await offered.filter(has_text="TRIAL 1").get_by_role("img").click()
+    await expect(offered.filter(has_text="TRIAL 1").locator(".pill")).to_have_text("✓ MATCH")
+    await offered.filter(has_text="TRIAL 1").locator("img").click()
     await subject.fill("nobody")
     await expect(dialog).to_contain_text("(1 chosen)")
     await expect(dialog.get_by_text("No ATTEMPT with a picture")).to_be_visible()
@@ -166,6 +167,7 @@ async def test_pictures_are_chosen_by_sight_and_their_pdf_is_offered_to_who_may_
     await expect(page.locator("#done")).to_contain_text("is issued")
     (shown,) = (await served.viewer.read(f"{E}/issues/1/report.json"))["pictures"]
     assert shown["seq"] == (await served.tester.attempts(role="trial", subject="Ada"))[0]["seq"]
+    assert shown["trial_result"] == "MATCH"
 
     files = page.locator("#issues .buttons a")
     await expect(files).to_have_count(5)

@@ -126,6 +126,7 @@ async def test_a_colleagues_change_refuses_a_save_a_deletion_and_a_new_evaluatio
     await expect(deleter.locator("pre")).to_contain_text("min_trials = 2")
     await choose(creator, "Create")
     await expect(creator.get_by_role("alert")).to_contain_text("A colleague has changed")
+    await expect(creator.get_by_role("alert")).to_contain_text("Check the plan again")
     await choose(creator, "Check and show the plan")
     await expect(creator.get_by_text("The documents are valid")).to_be_visible()
     await choose(creator, "Create")

@@ -5,6 +5,7 @@ from html import unescape
 
 import pytest
 
+from tests.adapters.fused.benches import fused
 from tests.console.page_text import get, words
 from tests.support.lab import attack, mated
 
@@ -56,3 +57,24 @@ async def test_a_large_crew_is_paged_with_those_closest_to_a_limit_first(serve):
         seqs += map(int, re.findall(r'/attempts/(\d+)"', page))
         path = unescape("".join(re.findall(r'href="([^"]*)">Older', page)))
     assert seqs[::-1] == [each["seq"] for each in await served.tester.attempts(role="trial")]
+
+
+async def test_the_grid_counts_no_trial_that_was_left_out_and_marks_only_those(serve):
+    served = await serve()
+    await served.tester.begin(mated(min_subjects=2, min_trials=2))
+    await served.tester.ended()
+    seq = (await served.tester.attempts(role="trial", subject="Ada"))[-1]["seq"]
+    await served.evaluator.do(f"{E}/attempts/{seq}/withdraw", reason="a slip")
+    for person in ("Ada", "Ben"):
+        await served.evaluator.do(f"{E}/withdraw-consent", person=person, reason="asked")
+    page = words(await get(served, "tester", E))
+    assert re.search(r"Ada 1/1 S skipped Ben 2/2 (?!S)", page), page
+    assert "No TRIAL is due. Resume it to finish." in page
+
+
+async def test_rates_has_each_modalitys_own(serve):
+    served = await serve({"b": fused()})
+    await served.tester.begin(bench="b")
+    await served.tester.ended()
+    page = words(await get(served, "viewer", f"{E}/rates/tests"))
+    assert re.search(r"MFTE.* Fused face finger .*FNMR( 0% \(0 of 1\) [^F]*?){3}", page), page

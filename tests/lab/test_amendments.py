@@ -11,6 +11,7 @@ from biorig.errors import BadInput, NotAllowed
 from biorig.lab.change.submit import submit
 from biorig.lab.core.stored import Evaluations
 from biorig.method.verdict.product import judge
+from biorig.method.verdict.trial_results import TrialResults
 from biorig.store.store import Store
 from tests.support.lab import EVALUATOR, TESTER, attack, ef01, mated, non_mated
 
@@ -334,7 +335,8 @@ async def test_an_amendment_is_made_on_the_kept_fold_unless_it_fails_to_be_writt
         await submit(stored, Withdraw(seq=first), EVALUATOR)
         with stored.folded() as fold:
             assert fold is before
-            assert (list(fold.withdrawals), fold.entries[-1].kind) == ([first], "withdrawn")
+            assert list(TrialResults(fold.evaluation).withdrawals) == [first]
+            assert fold.entries[-1].kind == "withdrawn"
 
         def failing(*_):
             raise OSError

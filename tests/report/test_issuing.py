@@ -118,6 +118,8 @@ async def test_a_picture_takes_an_evaluator_and_goes_with_its_person(lab):
     lab.evaluation.report(out=lab.folder / "overwritten")
 
     done = await lab.with_file.erase("other-7", TESTER)
+    recall = f"handed out of report {model_of(files)['id']}, which shows their picture"
+    assert any(recall in line for line in done.beyond_reach)
     left = {"evidence.zip", "report.json"}
     assert (done.failed, {file.name for file in (lab.folder / "out").iterdir()}) == ([], left)
     assert lab.evaluation.call(issuing.issued, number=1).keys() == left

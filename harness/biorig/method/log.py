@@ -106,8 +106,9 @@ class Log:
                 return f"topped up {event.test} with TRIALs: {extra}"
             case events.Ruled():
                 return f"{'upheld' if event.upheld else 'accepted'} {point_in_words(event.point)}"
-            case events.Reviewed(operator=operator, ruling=ruling):
-                return f"recorded the ruling of {operator} on event {event.seq}: {ruling}"
+            case events.Reviewed(operator=who, ruling=ruling):
+                what = "ruled" if who == event.by.name else f"recorded the ruling of {who}"
+                return f"{what} on event {event.seq}: {ruling}"
             case events.Revised():
                 was, self._profile = self._profile, event.profile
                 return "; ".join(differences(was, event.profile, "profile"))

@@ -247,6 +247,10 @@ async def abort(server: Server, stored: StoredEvaluation, why: Why) -> None:
 
     await _with_the_claim(server, stored, Abort(), why, "it is being aborted", removals)
     server.benches.feeds[stored.id].mark_anew(f"{why.actor.name} aborted the evaluation")
+    sitting = server.benches.sittings.get(stored.id)
+    if sitting and server.benches.position(sitting) and not await _has_removals(stored):
+        sitting.halt("nothing is left to do")
+        await sitting.ended()
     await _book_removals(server, stored, why.actor)
 
 
@@ -283,16 +287,19 @@ async def refuse_elsewhere(stored: StoredEvaluation) -> None:
 
 async def _book_removals(server: Server, stored: StoredEvaluation, by: Actor) -> None:
     """Books a sitting with nobody present, if references are to go and this server can do it."""
-
-    def is_due() -> bool:
-        with stored.loaded() as loaded:
-            return loaded.evaluation.references_to_remove > 0
-
     async with server.benches.feeds[stored.id].lock:
-        if await asyncio.to_thread(is_due) and stored.id not in server.benches.sittings:
+        if await _has_removals(stored) and stored.id not in server.benches.sittings:
             with suppress(NotAllowed, NotFound):
                 server.config.require(bench := await bench_of(stored))
                 await server.benches.book(_removals(stored, bench, by))
+
+
+async def _has_removals(stored: StoredEvaluation) -> bool:
+    def count() -> int:
+        with stored.loaded() as loaded:
+            return loaded.evaluation.references_to_remove
+
+    return await asyncio.to_thread(count) > 0
 
 
 def _removals(stored: StoredEvaluation, bench: str, by: Actor) -> Booking:

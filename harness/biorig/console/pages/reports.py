@@ -13,7 +13,7 @@ from biorig.errors import BadInput
 from biorig.lab.read.attempt_filter import Filter
 from biorig.lab.reports import issue, pictures
 from biorig.lab.reports.basis import Sources
-from biorig.method.vocabulary import Outcome
+from biorig.method.verdict.trial_results import Standing
 from biorig.server import authorising
 from biorig.server.auth import Right
 from biorig.server.evidence import MAX_UPLOAD_BYTES
@@ -49,7 +49,7 @@ def _of_the_report(frame: Frame) -> dict[str, Any]:
         "earlier_notes": earlier_notes,
         "has_pictures": pictures.has_pictures(stored),
         "most_pictures": pictures.MAX_PICTURES,
-        "outcomes": Outcome,
+        "standings": Standing,
     }
 
 
@@ -58,10 +58,10 @@ async def pictures_to_choose(
     frame: Framed,
     test: str = "",
     subject: str = "",
-    outcome: Outcome | Literal[""] = "",
+    standing: Standing | Literal[""] = "",
     before: Annotated[int | None, Query(ge=1, le=MAX_SEQ)] = None,
 ) -> Response:
-    wanted = Filter(test=test or None, find=subject.strip() or None, outcome=outcome or None)
+    wanted = Filter(test=test or None, find=subject.strip() or None, standing=standing or None)
     choices, more = await to_thread(pictures.choices, frame.stored, wanted, before)
     return await frame.render("report_pictures.html", choices=choices, more=more)
 

@@ -46,7 +46,7 @@ export function showRefusal(form, answer, error) {
 
   const note = refusal({ message: inOwnWords(form, error.message) });
   if (error.isOutdated) {
-    note.append(` ${LOOK_AGAIN}`);
+    note.append(` ${form.dataset.lookAgain ?? LOOK_AGAIN}`);
     form.dataset.outdated = "";
     document.dispatchEvent(new Event("outdated"));
   }

@@ -38,7 +38,7 @@ class Amend(Change[list[str]]):
         if evaluation.roster.erased and unnamed:
             raise setup.refusal(
                 "crew",
-                f"is {unnamed[0]!r} someone who was erased? Then delete the row. "
+                f"{unnamed[0]!r} may be someone who was erased; if so, delete the row. "
                 "Name each new SUBJECT in ",
                 Argument("add"),
             )

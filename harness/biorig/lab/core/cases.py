@@ -15,7 +15,7 @@ def named(loaded: Loaded, names: set[str]) -> dict[str, list[int]]:
     """Returns the seqs of the decisions with these tickets or transactions, by that name."""
     evaluation, notes, found = loaded.evaluation, loaded.notebook.kept, defaultdict(list)
     for name in names:
-        if seq := evaluation.reviews.tickets.seq_of(evaluation.created, name):
+        if seq := evaluation.reviews.tickets.seq_of(evaluation.created, name.lower()):
             found[name].append(seq)
     if others := names - found.keys():
         for seq, attempt in evaluation.reviews.decisions.items():

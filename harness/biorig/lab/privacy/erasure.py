@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import json
 
-from biorig.errors import BiorigError
+from biorig.errors import BiorigError, UnsoundJournal
 from biorig.files.evaluation import read_evaluation
 from biorig.lab.change.submit import Change
 from biorig.lab.core.loaded import Loaded
@@ -26,6 +26,7 @@ from biorig.method import events
 from biorig.method.authority import admit
 from biorig.method.outdated import refuse_if_outdated
 from biorig.method.vocabulary import Cause, Consent
+from biorig.report.evidence.issued import issues_in, pictured_people, stored_json
 from biorig.runner.control import Control, SittingOptions
 from biorig.runner.recorder import now
 from biorig.store import key_files
@@ -161,6 +162,7 @@ def _beyond_reach(tables: tuple[str, str], loaded: Loaded, person: str) -> Itera
     if made := sum(a.source in subjects for a in evaluation.register.artefacts.values()):
         yield f"{made} ARTEFACT(s) made from them, and their rows in {register}"
     yield from _by_the_journal(loaded, person)
+    yield from _pictured_in(loaded.journal, person)
     names = {loaded.who[subject].person for subject in subjects}
     for other in (journal for journal in Journal.all_in(store) if journal.id != loaded.journal.id):
         if names & {each.person for each in other.particulars().values()}:
@@ -187,6 +189,17 @@ def _by_the_journal(loaded: Loaded, person: str) -> Iterator[str]:
         yield "their name as a tester or an ATTACKER, which the journal keeps for good"
     if old_reasons:
         yield f"the reasons that an earlier version wrote into events {in_words(old_reasons)}"
+
+
+def _pictured_in(journal: Journal, person: str) -> Iterator[str]:
+    """Names the issued reports that show a picture of that person."""
+    for seq, issued in issues_in(journal):
+        copies = f"the copies that were handed out of report {issued.report}"
+        try:
+            if person in pictured_people(stored_json(journal, seq, issued)):
+                yield f"{copies}, which shows their picture"
+        except UnsoundJournal:  # which must not stand in an erasure's way
+            yield f"{copies}, if it shows their picture"
 
 
 def _has_typed_reason(event: events.Event) -> bool:

@@ -26,12 +26,12 @@ class Cell:
     limit_reached: bool
     test_error: bool
     failed_control: bool
-    skipped: bool
+    skipped: bool  # some were left out
     against_toe: int  # the adverse ones, and the wrong decisions of a TEST that has no limits
     accepted_as: list[str]  # the other SUBJECTs as whom those got in
     false_matches: int  # ATTEMPTs that were accepted as somebody who was not claimed
     accepted_unasked: int  # an accept outside any ATTEMPT is put down to them
-    upheld: int  # a point about them was upheld
+    upheld: int  # a point about them was upheld against the TOE
     pending: int  # they wait for an OPERATOR
     wrong_attempts: dict[Metric, int]  # the count of each rate of ATTEMPTs that has a criterion
 
@@ -95,6 +95,8 @@ def _cells(
         block, key = setting.block(subject), (test.id, setting.setting.id, subject)
         begun = len(block.trials)
         unended = block.to_come - max(block.planned - begun, 0) if block.due else 0
+        left_out = block.left_out if block.left_at else ()
+        upheld = results.upheld.get(key, {})
         claims = zip(block.claims, block.trials, strict=False) if block.against_toe else ()
         got_in = (who for who, t in claims if read(t).against_toe and not t.false_matches)
         counts = (
@@ -102,19 +104,19 @@ def _cells(
         )
         yield Cell(
             subject=ids.get(subject, subject),
-            done=begun - unended,
+            done=begun - unended - sum(number <= begun for number in left_out),
             to_come=block.to_come if subject in progress.panel.seat_of else 0,
             adverse=block.adverse,
             errors=block.errors,
             limit_reached=subject in setting.subjects_at_limit,
             test_error=subject in setting.test_errors,
             failed_control=subject in setting.failed_controls,
-            skipped=block.skipped,
+            skipped=block.skipped and bool(left_out),
             against_toe=block.against_toe,
             accepted_as=[ids.get(who, who) for who in got_in],
             false_matches=block.false_matches,
             accepted_unasked=len(results.unasked.get(key, ())),
-            upheld=len(results.upheld.get(key, ())),
+            upheld=sum(not each.point.startswith("only_errors") for each in upheld.values()),
             pending=block.pending,
             wrong_attempts={metric: count for metric, count in counts if count},
         )

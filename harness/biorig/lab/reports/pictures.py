@@ -14,6 +14,7 @@ from biorig.lab.core.stored import StoredEvaluation, attempt_at
 from biorig.lab.read import attempts
 from biorig.lab.read.attachments import pictures_of
 from biorig.lab.read.attempt_filter import Filter
+from biorig.method.verdict.trial_results import TrialResults
 from biorig.plugin import Sample
 from biorig.report.data.model import Picture
 from biorig.report.render import as_svg
@@ -81,6 +82,7 @@ def _printable(loaded: Loaded, seq: int) -> Iterator[tuple[Picture, bytes]]:
         raise BadInput(f"none of ATTEMPT {seq} is kept; choose another", field="pictures")
     if not loaded.evaluation.roster.consents(attempt.place.subject):
         raise NotAllowed(f"the person of ATTEMPT {seq} no longer consents", field="pictures")
+    result = TrialResults(loaded.evaluation).of(seq, attempt).trial_result
     for each, data in found:
         if not (sample := Sample.unpacked(data)).is_printable:
             raise BadInput(
@@ -88,4 +90,5 @@ def _printable(loaded: Loaded, seq: int) -> Iterator[tuple[Picture, bytes]]:
                 "or JPEG picture, so a report cannot print it; choose another",
                 field="pictures",
             )
-        yield Picture(seq, each.kind, each.person, attempt.place, attempt.outcome), sample.data
+        picture = Picture(seq, each.kind, each.person, attempt.place, attempt.outcome, result)
+        yield picture, sample.data

@@ -54,12 +54,16 @@ def _fixed(profile: Profile, was: Profile) -> dict[str, Any]:
 def differences(was: Any, now: Any, place: str = "") -> Iterator[str]:
     """Yields each difference of plain data, in words.
 
-    Tables in a list are told apart by their ids, where they have any.
+    Tables in a list are told apart by their ids, or else by their positions.
     """
     if was == now:
         return
-    if _has_ids(was) and _has_ids(now):
-        was, now = ({item["id"]: item for item in items} for items in (was, now))
+    if _are_tables(was) and _are_tables(now):
+        has_ids = all("id" in table for table in (*was, *now))
+        was, now = (
+            {table["id"] if has_ids else number: table for number, table in enumerate(tables, 1)}
+            for tables in (was, now)
+        )
         if [key for key in was if key in now] != [key for key in now if key in was]:
             yield f"{place}: the order has changed"
         for key in was | now:
@@ -76,8 +80,8 @@ def differences(was: Any, now: Any, place: str = "") -> Iterator[str]:
         yield f"{place} was {_shown(was)} and is now {_shown(now)}"
 
 
-def _has_ids(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(v, dict) and "id" in v for v in value)
+def _are_tables(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(each, dict) for each in value)
 
 
 def _shown(value: Any) -> str:

@@ -107,7 +107,8 @@ class Picture:
     kind: str
     person: str
     place: Place
-    outcome: str
+    outcome: str  # the TOE's own answer
+    trial_result: str | None = None  # after rulings
 
     @property
     def name(self) -> str:

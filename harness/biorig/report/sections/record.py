@@ -99,11 +99,12 @@ def pictures(report: Report) -> Iterator[Block]:
         yield Paragraph("The evaluator chose these. They are personal data of the crew.")
     for each in report.pictures:
         place = each.place
+        result = f" The TRIAL's result is {each.trial_result}." if each.trial_result else ""
         yield blocks.Figure(
             each.name,
             f"The {each.kind} picture of event {each.seq}: TEST {place.test}, SETTING "
-            f"{place.setting}, {place.role} {place.trial}, ATTEMPT {place.attempt}, "
-            f"{each.outcome}.",
+            f"{place.setting}, {place.role} {place.trial}, ATTEMPT {place.attempt}. "
+            f"The TOE answered {each.outcome}.{result}",
         )
 
 

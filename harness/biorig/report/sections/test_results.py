@@ -76,7 +76,7 @@ def _facts(test: Test, status: TestStatus) -> Iterator[tuple[str, Content | None
     }
     yield "Plan", Cell(", ".join(plan), " ".join(rule for rule, holds in rules.items() if holds))
     made = f"{counted(status.attempts, 'ATTEMPT')}, and {status.void:,} VOID"
-    yield "Run", f"{_subjects(status)}; {made}"
+    yield "Run", f"{_subjects(status)} with a conclusive TRIAL; {made}"
     yield "TRIALs added by top-up", status.topped_up or None
     yield "Waiting for an OPERATOR", status.pending or None
     if status.false_matches:
