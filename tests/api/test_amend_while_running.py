@@ -10,9 +10,9 @@ from biorig import Skip
 from biorig.server import commands, event_stream
 from biorig.server.auth import Caller
 from biorig.store.tokens import Access
-from tests.api.served import CREW, documents
+from tests.api.served import CREW, Client, documents, serving, write_config
 from tests.api.test_tooling import post, task
-from tests.support.lab import TESTER, attack, mated
+from tests.support.lab import TESTER, attack, mated, open_lab
 
 E = "/evaluations/e"
 
@@ -111,6 +111,22 @@ async def test_a_server_that_stops_makes_the_change_that_waits_and_blames_nobody
         ("biorig", "paused"),
         ("tester", "skipped"),
     ]
+
+
+async def test_a_change_that_a_kill_has_lost_is_told_of(lab):
+    file, token = write_config(lab), open_lab(lab.store).tokens.create("tess", "tester")
+    with serving(lab, "--config", file) as (_, url):
+        async with Client(url.partition("/sign-in")[0], token) as tester:
+            await tester.begin(mated(min_subjects=2), bench="manual")
+            await tester.key("")
+            await tester.prompt()
+            await tester.do(f"{E}/withdraw-consent", person="Ben", reason="he asked")
+            while "consent" not in str(lab.sql("SELECT body FROM bookings")):  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
+    with serving(lab, "--config", file) as (_, url):
+        async with Client(url.partition("/sign-in")[0], token) as tester:
+            told = (await tester.read(f"{E}/sitting"))["problem"]
+    assert "went down while tess's withdrawal of a consent waited" in told
 
 
 async def test_a_sitting_that_the_server_resumes_is_not_said_to_be_the_testers_doing(serve):

@@ -28,13 +28,13 @@ async def who_did_what(served):
     return [(entry["by"], entry["kind"]) for entry in await served.tester.read(f"{E}/log")][2:]
 
 
-async def scan(page, badge):
+async def scan(page, badge, end="Enter"):
     """Types it as a scanner does. The keys carry times 10 ms apart, which no load can stretch."""
     await armed(page)
     browser, began, events = await page.context.new_cdp_session(page), time(), []
-    for number, key in enumerate([*badge, "Enter"]):
+    for number, key in enumerate([*badge, end]):
         event = {"key": key, "timestamp": began + number / 100}
-        text = "\r" if key == "Enter" else key
+        text = {"Enter": "\r", "Tab": ""}.get(key, key)
         events += [event | {"type": "keyDown", "text": text}, event | {"type": "keyUp"}]
     await asyncio.gather(*(browser.send("Input.dispatchKeyEvent", each) for each in events))
     await armed(page)

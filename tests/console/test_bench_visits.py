@@ -49,11 +49,18 @@ async def test_a_badge_is_no_measurement_and_one_out_of_range_is_told(serve, vis
     await served.tester.key("", "y")
     page = await visit(served, "tester", BENCH)
     asked = await prompt(page)
-    await scan(page, "007")
-    await expect(page.locator("#measure input")).to_have_value("")
+    for end in ("Enter", "Tab"):
+        await page.keyboard.press("3")
+        await scan(page, "007", end)
+        await expect(page.locator("#measure input")).to_have_value("")
     assert await prompt(page) == asked
+    await press(page, "Escape", "h")
+    await expect(page.locator("#who")).to_be_visible()
+    await page.keyboard.press("Escape")
 
-    await page.keyboard.type("50\n", delay=80)  # a quick typist
+    await expect(page.locator("#measure input")).to_be_focused()
+    await press(page, "5")
+    await scan(page, "0")  # a typist whose Enter comes right after the last digit
     await expect(page.locator("#question")).to_contain_text("50 is out of range")
     assert await who_did_what(served) == [("tester", "measured")]
 
@@ -66,6 +73,9 @@ async def test_badges_tick_people_and_a_slow_list_loses_nobody(serve, visit):
     await scan(page, "N10")
     await expect(page.locator("#found")).to_contain_text("Nobody in the crew")
     await scan(page, "n102")
+    await page.get_by_label("ATTACKER").fill("Mallory")
+    await scan(page, "n102")
+    await expect(page.get_by_label("ATTACKER")).to_have_value("Mallory")
     await page.get_by_label("Cai").focus()
     await scan(page, "Ada left")
     await expect(page.locator("#begin")).to_have_text("Start with Ada, Ben")
@@ -209,6 +219,43 @@ async def test_resume_on_another_page_keeps_the_people_and_the_attacker(serve, v
     await expect(page.locator("#frame")).to_contain_text("Finished")
     made = await served.tester.attempts(role="trial")
     assert [(each["subject"], each["attacker"]) for each in made] == [("Ben", "Mallory")] * 2
+
+
+async def test_a_visit_whose_people_have_all_left_does_not_become_everybodys(serve, visit):
+    served, page = await created(serve, visit, mated(min_subjects=2, min_trials=2))
+    await served.tester.do(f"{E}/start", present=["Ada"])
+    await served.tester.key("", "y")
+    await served.tester.do(f"{E}/pause")
+    await served.tester.do(f"{E}/withdraw-consent", person="Ada", reason="she asked")
+    await expect(page.locator("#present")).to_have_text("With nobody")
+    await press(page, "Space", "Enter")
+    await answer(page, "y")
+    await expect(page.locator("#idle")).to_contain_text("people who are not present")
+    await press(page, "h")
+    await page.get_by_role("button", name="Everybody is here").click()
+    await page.get_by_role("button", name="Start with everybody").click()
+    await expect(page.locator("#subject")).to_have_text("Ben")
+
+
+async def test_the_screen_shows_the_attacker_who_is_journalled_though_they_left(serve, visit):
+    served, page = await created(serve, visit, attack(controls=0))
+    await served.tester.do(f"{E}/start", attacker="Cai")
+    await served.evaluator.do(f"{E}/withdraw-consent", person="Cai", reason="he asked")
+    await answer(page, "Space", "y")
+    await page.reload()
+    await expect(page.locator("#attacker")).to_have_text("ATTACKER: Cai")
+    await answer(page, "Space", "n")
+    assert [each["attacker"] for each in await served.tester.attempts(role="trial")] == ["Cai"]
+
+
+async def test_w_on_an_enrolment_takes_the_attempt_that_rests_on_it_along(serve, visit):
+    served, page = await at_the_first_trial(serve, visit)
+    await expect(page.locator("#withdraw-tool")).to_be_enabled()
+    await press(page, "w")
+    await expect(page.locator("#withdraw")).to_contain_text("becomes VOID too")
+    await press(page, "2")
+    await expect(page.locator("#question")).to_contain_text("Delete the enrolment")
+    assert [each["outcome"] for each in await served.tester.attempts()] == ["VOID", "VOID"]
 
 
 async def test_a_visitor_without_a_seat_is_told(serve, visit):

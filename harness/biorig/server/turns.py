@@ -39,6 +39,8 @@ def between_attempts(
 
     async def take_turn() -> T:
         try:
+            if waits_for_a_person:
+                await benches.record_waiting(id_)
             await feed.signal.until(is_its_turn)
             return await work()
         except BiorigError as refusal:
@@ -49,8 +51,11 @@ def between_attempts(
         finally:
             feed.waiting.remove(waiting)
             feed.changed()
+            if waits_for_a_person:
+                await benches.record_waiting(id_)
 
     must_wait, sitting = not is_its_turn(), benches.sittings.get(id_)
+    waits_for_a_person = must_wait and _would_void(benches, id_)
     feed.refusals.pop(waiting.by, None)
     feed.waiting.append(waiting)
     feed.changed()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from time import time
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, insert, select, update
 
 from biorig.store.db.tables import bookings, placements, profiles
 from biorig.store.store import Store
@@ -22,6 +22,11 @@ def benches(store: Store) -> dict[str, str]:
 def book(store: Store, id_: str, bench: str, body: bytes) -> None:
     """Records a sitting that waits for a bench."""
     store.put(bookings, {"evaluation": id_, "bench": bench, "created": time(), "body": body})
+
+
+def rebook(store: Store, id_: str, body: bytes) -> None:
+    """Replaces the body of a booking, if it still stands."""
+    store.execute(update(bookings).filter_by(evaluation=id_).values(body=body))
 
 
 def cancel(store: Store, id_: str) -> None:

@@ -16,6 +16,8 @@ const MAY_HAVE_ARRIVED = "That prompt is over. Check the last result before you 
 
 const NO_ANSWER = "A scanned badge is no answer. To say who is here, press H first.";
 const OPEN = "An ATTEMPT is open.";
+const FINISH_IT = "The next ATTEMPT is open already. Finish it as usual, and the withdrawal follows.";
+const GOES_TOO = "The ATTEMPT that is open rests on this enrolment, so it becomes VOID too.";
 
 const { follow: api, user } = document.body.dataset;
 
@@ -110,18 +112,18 @@ function lastResult() {
 
 function drawNews() {
   const { present, practice, attacker, without_a_seat: seatless, to_remove: left } = standing;
-  const people = present.length > 3 ? `${present.length} people` : present.join(", ");
-  say("present", `With ${people || "everybody"}${practice ? ` · practice: ${practice}` : ""}`);
+  const people = !present ? "everybody" : present.length > 3 ? `${present.length} people` : present.join(", ");
+  say("present", `With ${people || "nobody"}${practice ? ` · practice: ${practice}` : ""}`);
   say("attacker", `ATTACKER: ${attacker ?? sitting.tester ?? user}`);
   const whose = (by) => (by === user ? "Your" : `${by}'s`);
   const references = left === 1 ? "1 reference is" : `${left} references are`;
-  const isLeft = left && sitting.state === "idle";
+  const isLeft = left && (sitting.state === "idle" || sitting.tester !== user);
   list("news", [
     ...standing.news,
     ...sitting.waiting.map(({ by, what }) => `${whose(by)} ${what} waits until this ATTEMPT has ended.`),
     seatless.length && `No TEST has a seat for ${seatless.join(", ")}, who will not be called.`,
     isLeft && `${references} still on the TOE, and must be removed.`,
-    isLeft && standing.stopped_by && sentence(standing.stopped_by),
+    isLeft && sitting.state === "idle" && standing.stopped_by && sentence(standing.stopped_by),
   ]);
 }
 
@@ -140,8 +142,10 @@ function drawTools(last) {
   const isAsked = waiting.some(({ by, what }) => by === user && what.includes("ATTEMPT"));
   withdraw.disabled = !isKnown || isAsked || Boolean(standing.why_not_withdraw);
   withdraw.title = isKnown && standing.why_not_withdraw ? sentence(standing.why_not_withdraw) : "";
-  $("withdraw-waits").hidden = !inHand;
   if (!last) return;
+  const [was, open] = [last.cue.place, screen?.cue?.place];
+  const restsOnIt = was.role === "enrolment" && open?.role !== was.role && was.subject === (open?.claim ?? open?.subject);
+  say("withdraw-waits", !inHand ? "" : restsOnIt && tester === user ? GOES_TOO : FINISH_IT);
   withdraw.dataset.action = `${api}/attempts/${last.seq}/withdraw`;
   withdraw.dataset.about = `${last.word}: ${inWords(last)}`;
 }
@@ -205,7 +209,11 @@ $("pause-tool").onclick = () => {
 
 // The key of a tool that is not offered says why.
 $("tools").addEventListener("wanted", ({ target }) => target.disabled && say("notice", target.title));
-$("stage").addEventListener("scan", () => say("notice", NO_ANSWER));
+$("stage").addEventListener("scan", () => {
+  say("notice", NO_ANSWER);
+  $("measure").answer.value = ""; // or Enter would record what is left of a value
+});
+$("measure").addEventListener("keydown", ({ key }) => key === "Escape" && $("stage").focus());
 
 for (const preset of document.querySelectorAll("[data-reason]")) {
   preset.onclick = () => {

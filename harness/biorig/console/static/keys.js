@@ -65,7 +65,7 @@ addEventListener("keydown", (event) => {
   }
   if (event.ctrlKey || event.altKey || event.metaKey) return;
   const isInField = target.matches("input:not([type=checkbox]), select, textarea");
-  const isScanners = types(event) && !target.matches("textarea") && isScanned(event, isInField);
+  const isScanners = !target.matches("textarea") && isScanned(event, isInField);
   const action = isScanners ? null : actionOf(event, isInField);
   // A key that is still down from the last prompt must not type into a measurement.
   const spills = event.repeat && key.length === 1;

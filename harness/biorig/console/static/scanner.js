@@ -29,10 +29,12 @@ export function unlessScanned(action) {
   settle();
 }
 
-// Takes each key that types. Returns whether it is a scanner's, and tells of a whole badge by `scan`.
-export function isScanned({ key, target, timeStamp, repeat }, isInField) {
-  if (repeat) return false;
-  if (!run || timeStamp - run.last > FOLLOWS_MS) run = { began: timeStamp, keys: [] };
+// Takes each key. Returns whether it is a scanner's, and tells of a whole badge by `scan`.
+export function isScanned({ key: pressed, target, timeStamp, repeat }, isInField) {
+  const goesOn = run && timeStamp - run.last <= FOLLOWS_MS;
+  const key = pressed === "Tab" && goesOn && run.isMixed && run.keys.at(-1) !== "Enter" ? "Enter" : pressed; // some end in Tab
+  if (repeat || !types({ key })) return false;
+  if (!goesOn) run = { began: timeStamp, keys: [] };
   if (run.field !== target) Object.assign(run, { field: target, before: target.value });
   run.last = timeStamp;
   run.keys.push(key);
@@ -41,7 +43,8 @@ export function isScanned({ key, target, timeStamp, repeat }, isInField) {
   if (timeStamp - run.began < MOST_BOUNCE_MS) settle();
 
   const isQuick = timeStamp - run.began < TYPING_MS * (run.keys.length - 1);
-  if (!run.isMixed || (isInField && !(isQuick && key === "Enter"))) return false;
+  const endsTyping = run.keys.length === 2 && target.value?.length > 1; // a last letter, and Enter
+  if (!run.isMixed || (isInField && !(isQuick && key === "Enter" && !endsTyping))) return false;
   const badge = run.keys.filter((each) => each !== "Enter").join("");
   if (key === "Enter" && run.keys.at(-2) !== "Enter") {
     if (isInField && !("takesBadges" in target.dataset)) target.value = run.before;

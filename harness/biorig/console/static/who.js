@@ -12,6 +12,7 @@ const { user } = document.body.dataset;
 
 let listed; // settles once the list has come
 let filledWith;
+let isEmptied; // all who were here have left the crew, which must not turn into everybody
 
 const folded = (text) => text.normalize().trim().toLowerCase();
 const boxes = () => [...people.querySelectorAll("input")];
@@ -26,8 +27,11 @@ function add(person, checked) {
 function show() {
   const ticked = boxes().filter((box) => box.checked);
   const names = ticked.length > 3 ? `${ticked.length} people` : ticked.map((box) => box.value).join(", ");
-  begin.textContent = `Start with ${names || "everybody"}`;
-  $("untick").disabled = !ticked.length;
+  const isNobody = isEmptied && !names;
+  begin.textContent = `Start with ${names || (isNobody ? "nobody" : "everybody")}`;
+  $("nobody").value = isNobody ? "[]" : "";
+  $("untick").textContent = isNobody ? "Everybody is here" : "Untick all";
+  $("untick").disabled = !names && !isNobody;
   for (const box of boxes()) box.parentNode.hidden = !folded(box.value).includes(folded(find.value));
 }
 
@@ -50,9 +54,11 @@ async function list() {
 }
 
 function warn() {
-  const { mark, tester, in_hand: inHand } = standing.sitting;
+  const { mark, state, tester, in_hand: inHand } = standing.sitting;
   const isAnothers = tester && tester !== user;
   form.seen_mark.value = mark;
+  form.bench.closest("label").hidden = state !== "idle"; // a sitting cannot move
+  if (state !== "idle") form.bench.value = "";
   const cost = `${isAnothers ? "Taking over" : "Any change here"} makes it VOID, which may raise an open point.`;
   say("who-warning", [
     isAnothers && `You take over from ${tester}.`,
@@ -67,7 +73,8 @@ function fill() {
   find.value = "";
   say("found", "");
   people.replaceChildren();
-  for (const person of standing.present) add(person, true);
+  for (const person of standing.present ?? []) add(person, true);
+  isEmptied = standing.present?.length === 0;
   form.practice.value = standing.practice || "";
   form.attacker.value = standing.attacker ?? "";
   form.forget_lost.checked = false;
@@ -101,8 +108,7 @@ document.addEventListener("standing", () => {
   warn();
 });
 dialog.addEventListener("input", show);
-dialog.addEventListener("scan", ({ detail, target }) => {
-  if (target === form.attacker) return;
+dialog.addEventListener("scan", ({ detail }) => {
   tick([detail, find.value], false);
   find.value = "";
 });
@@ -113,6 +119,7 @@ find.addEventListener("enter", () => {
 });
 $("untick").onclick = () => {
   for (const box of boxes()) box.checked = false;
+  isEmptied = false;
   show();
   find.focus();
 };

@@ -3,11 +3,11 @@
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import json
 
@@ -16,7 +16,7 @@ from biorig.lab.core.stored import Evaluations
 from biorig.method.events import Actor
 from biorig.runner.control import Beginning, SittingOptions
 from biorig.server.benches.config import Config
-from biorig.server.benches.feed import Feed
+from biorig.server.benches.feed import Feed, Waiting
 from biorig.server.benches.sitting import Booking, ServedSitting
 from biorig.server.paths import PathHider
 from biorig.store import server_state
@@ -25,10 +25,17 @@ T = TypeVar("T")
 
 LOOK_EVERY_S = 1.0
 
-# What outlives a restart, of a booking. Conditions that were measured then may not hold now.
-_Kept = tuple[Actor, tuple[str, ...] | None, int, str | None]
-
 log = logging.getLogger("biorig")
+
+
+class _Kept(NamedTuple):
+    """What outlives a restart, of a booking. Conditions that were measured may not hold then."""
+
+    by: Actor
+    present: Sequence[str] | None
+    practice: int
+    attacker: str | None
+    waiting: Sequence[Waiting] = ()  # the changes that a kill would lose
 
 
 class Benches:
@@ -117,13 +124,26 @@ class Benches:
             server, _, name = where.partition(" ")
             if server != self._config.server:
                 continue
-            bench = self._config.benches.get(name)
+            bench, kept = self._config.benches.get(name), json.decode(body, type=_Kept)
             if bench and not bench.attended:
-                by, present, practice, attacker = json.decode(body, type=_Kept)
-                options = SittingOptions(present, practice, attacker)
-                await self.book(Booking(id_, name, by, options, Beginning.AUTOMATIC))
-            else:
-                await asyncio.to_thread(server_state.cancel, self._store, id_)
+                present = None if kept.present is None else tuple(kept.present)
+                options = SittingOptions(present, kept.practice, kept.attacker)
+                await self.book(Booking(id_, name, kept.by, options, Beginning.AUTOMATIC))
+                continue
+            await asyncio.to_thread(server_state.cancel, self._store, id_)
+            if lost := " and ".join(f"{each.by}'s {each.what}" for each in kept.waiting):
+                self.feeds[
+                    id_
+                ].problem = (
+                    f"the server went down while {lost} waited. Repeat what the log does not have"
+                )
+
+    async def record_waiting(self, id_: str) -> None:
+        """Puts on disk which changes wait for an ATTEMPT, so that a kill is told of."""
+        if sitting := self.sittings.get(id_):
+            body = self._body(sitting.booking)
+            with suppress(CannotWork):
+                await asyncio.to_thread(server_state.rebook, self._store, id_, body)
 
     async def expire_leases(self) -> None:
         """Keeps pausing each sitting that nobody answers while its bench is wanted."""
@@ -147,9 +167,13 @@ class Benches:
             await asyncio.wait(self._tasks)
 
     async def _record(self, booking: Booking) -> None:
-        options, where = booking.options, f"{self._config.server} {booking.bench}"
-        body = json.encode((booking.by, options.present, options.practice, options.attacker))
+        where, body = f"{self._config.server} {booking.bench}", self._body(booking)
         await asyncio.to_thread(server_state.book, self._store, booking.evaluation, where, body)
+
+    def _body(self, booking: Booking) -> bytes:
+        options, waiting = booking.options, self.feeds[booking.evaluation].waiting
+        kept = _Kept(booking.by, options.present, options.practice, options.attacker, waiting)
+        return json.encode(kept)
 
     def _launch(self, sitting: ServedSitting) -> ServedSitting:
         self.sittings[sitting.booking.evaluation] = sitting

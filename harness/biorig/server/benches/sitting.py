@@ -92,6 +92,8 @@ class ServedSitting:
                 return is_here and (not subjects or place.subject in subjects)
             case events.Consented(consent=Consent.WITHDRAWN):
                 return event.person == self.loaded.evaluation.roster.person[place.subject]
+            case events.Withdrawn(attempt=enrolment) if enrolment.reference:
+                return enrolment.place.subject == (place.claim or place.subject)
         return False
 
     def is_in_mid_step(self) -> bool:

@@ -27,7 +27,7 @@ class BenchStanding:
     """How things stand at a bench, for one user. People appear by their crew ids."""
 
     seq: int
-    present: list[str]  # empty for everybody
+    present: list[str] | None  # None for everybody; empty where all who came have left the crew
     practice: int
     attacker: str | None  # None where it is whoever tests
     without_a_seat: list[str]  # of those present
@@ -55,7 +55,7 @@ def read(stored: StoredEvaluation, sitting: ServedSitting | None, user: Actor) -
         stop = _latest(fold, "started", "paused") if evaluation.has_ended else None
         return BenchStanding(
             seq=seq,
-            present=[*people.values()],
+            present=None if options.present is None else [*people.values()],
             practice=options.practice,
             attacker=options.attacker and with_ids(options.attacker, crew_ids(fold.who)),
             without_a_seat=[people[person] for person in seatless if is_seated_yet],
@@ -71,7 +71,8 @@ def read(stored: StoredEvaluation, sitting: ServedSitting | None, user: Actor) -
 def last_options(stored: StoredEvaluation, sitting: ServedSitting | None) -> SittingOptions:
     """Returns who was here, the practice and the ATTACKER, of the last sitting that had people.
 
-    Whoever has left the crew since is left out. It blocks.
+    Whoever has left the crew since is left out, but for the ATTACKER of a sitting that goes on.
+    It blocks.
     """
     with stored.folded() as fold:
         begun = (fold.journal.event(e.seq) for e in reversed(fold.entries) if e.kind == "started")
@@ -84,7 +85,8 @@ def last_options(stored: StoredEvaluation, sitting: ServedSitting | None) -> Sit
         present = tuple(
             p for p in found.present or () if not roster.has_left(roster.subjects[p][0])
         )
-        if attacker in roster.members and roster.has_left(attacker):
+        has_ended = isinstance(found, Started)
+        if has_ended and attacker in roster.members and roster.has_left(attacker):
             attacker = None
         return SittingOptions(found.present and present, found.practice, attacker)
 
