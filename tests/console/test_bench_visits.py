@@ -228,6 +228,7 @@ async def test_a_visit_whose_people_have_all_left_does_not_become_everybodys(ser
     await served.tester.do(f"{E}/pause")
     await served.tester.do(f"{E}/withdraw-consent", person="Ada", reason="she asked")
     await expect(page.locator("#present")).to_have_text("With nobody")
+    await expect(page.get_by_role("button", name="Resume")).to_be_visible()
     await press(page, "Space", "Enter")
     await answer(page, "y")
     await expect(page.locator("#idle")).to_contain_text("people who are not present")
