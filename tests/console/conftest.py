@@ -10,7 +10,19 @@ from biorig.console.app import mount
 from tests.api.served import Served
 
 PATIENCE_MS = 90_000
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+# These take the place of Playwright's own list. The first five cost 0.6 s of CPU for each window.
+FEATURES_OFF = (
+    "InitialWebUI,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,WebUIOmniboxAimPopup,"
+    "WebUIOmniboxPopup,AimEnabled,AvoidUnnecessaryBeforeUnloadCheckSync,HttpsUpgrades,MediaRouter,"
+    "NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch,Translate"
+)
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    f"--disable-features={FEATURES_OFF}",
+]
 
 expect.set_options(timeout=PATIENCE_MS)
 
