@@ -3,7 +3,7 @@
 A way in, such as the command line or the API, chooses its status by an error's type alone.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -17,6 +17,11 @@ class CommandHint(str):
     """A part of a message that points to a command. The server leaves it out."""
 
     __slots__ = ()
+
+
+def without_hints(parts: Iterable[str]) -> list[str]:
+    """Returns the parts of a message that are for someone who has no command line."""
+    return [part for part in parts if not isinstance(part, CommandHint)]
 
 
 class BiorigError(Exception):

@@ -18,11 +18,11 @@ from biorig.errors import (
     BadInput,
     BiorigError,
     ChangeTimedOut,
-    CommandHint,
     Forbidden,
     NotAllowed,
     NotFound,
     Outdated,
+    without_hints,
 )
 from biorig.server.auth import Right
 from biorig.server.documents import REQUEST
@@ -76,7 +76,7 @@ def problem(status: int, detail: str, **headers: str) -> Response:
 def of_error(error: BiorigError, hide: PathHider) -> Response:
     """Returns the response to an error. Its type alone gives the status."""
     status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 503)
-    parts = (part for part in error.args if not isinstance(part, CommandHint))
+    parts = without_hints(error.args)
     words = "".join(f"`{part}`" if isinstance(part, Argument) else part for part in parts)
     if (hidden := hide.all(words)) != words:
         logging.getLogger("biorig").warning("%s", error)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar, TypeVarTuple
 
-from biorig.errors import BiorigError, CommandHint
+from biorig.errors import BiorigError, without_hints
 from biorig.method import events
 from biorig.method.events import Attempt, Place
 from biorig.method.plan.next_step import (
@@ -108,7 +108,7 @@ class Run:
         return (
             self._beginning is Beginning.CONTINUED
             and evaluation.state is not State.PAUSED
-            and evaluation.acts.tester_at(evaluation.seq + 1) == self._by.act()
+            and evaluation.last_tester == self._by.act()
         )
 
     async def _begin(self) -> None:
@@ -134,7 +134,7 @@ class Run:
             return
         by = "tester" if isinstance(pause, PausedByTester) else control.by if is_asked else None
         # The tester of a server's bench has no command line.
-        parts = (p for p in pause.parts if not (self._by.checked and isinstance(p, CommandHint)))
+        parts = without_hints(pause.parts) if self._by.checked else pause.parts
         words = self._bench.for_the_journal(describe("".join(parts)))
         reason = self._reason_given() if is_asked and control.cause else words
         self._recorder.note(events.Paused(now(), self._by if isinstance(by, str) else by, reason))

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from biorig.errors import BiorigError, CommandHint, Outdated
+from biorig.errors import BiorigError, Outdated, without_hints
 from biorig.server.benches.feed import Waiting
 from biorig.server.benches.queue import Benches
 
@@ -45,7 +45,7 @@ def between_attempts(
             return await work()
         except BiorigError as refusal:
             if must_wait:
-                why = "".join(part for part in refusal.args if not isinstance(part, CommandHint))
+                why = "".join(without_hints(refusal.args))
                 feed.refusals[waiting.by] = f"your {waiting.what} waited, and was not made: {why}"
             raise
         finally:
@@ -54,15 +54,14 @@ def between_attempts(
             if waits_for_a_person:
                 await benches.record_waiting(id_)
 
-    must_wait, sitting = not is_its_turn(), benches.sittings.get(id_)
+    must_wait = not is_its_turn()
     waits_for_a_person = must_wait and _would_void(benches, id_)
     feed.refusals.pop(waiting.by, None)
     feed.waiting.append(waiting)
     feed.changed()
     task = benches.see_through(take_turn())
     task.add_done_callback(_log_a_fault)
-    is_tester = sitting and sitting.presenter and sitting.booking.by.name == waiting.by
-    return Turn(task, must_wait and bool(is_tester))
+    return Turn(task, waits_for_a_person and benches.sittings[id_].booking.by.name == waiting.by)
 
 
 def _log_a_fault(task: asyncio.Task[T]) -> None:

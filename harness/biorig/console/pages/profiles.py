@@ -85,7 +85,7 @@ async def check(request: Request, server: TheServer, body: NewEvaluation) -> Res
     """Shows the plan of the profile as it is now, whose version Create then carries."""
     version = None
     if isinstance(body.profile, str):
-        version = (await catalogue.get_profile(server, body.profile)).version
+        version = profiles.version_of(await to_thread(profiles.file_of, server.store, body.profile))
     plan = await evaluations.check_evaluation(
         server, body.model_copy(update={"profile_version": version})
     )

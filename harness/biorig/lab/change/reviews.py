@@ -88,12 +88,13 @@ class Review(Amendment[RulingCounts]):
             row = RulingRow(self.case, ruling_of(self.ruling))
         except ValueError as error:
             raise BadInput(str(error)) from None
-        reviews, seqs = loaded.evaluation.reviews, named(loaded, {row.case}).get(row.case, [])
+        reviews, cases = loaded.evaluation.reviews, named(loaded, {row.case})
+        seqs = cases.get(row.case, [])
         if len(seqs) == 1 and not loaded.evaluation.is_waiting(seq := seqs[0]):
             operator, ruling = reviews.rulings.get(seq, ("", None))
             is_repeat = ruling is row.ruling and is_same_name(operator, why.actor.name)
             NotAllowed.unless(is_repeat, reviews.why_not_waiting(seq))
-        return _draft(loaded, [row], why.actor, Reason(Cause.ASSESSMENT))
+        return _draft(loaded, [row], cases, why.actor, Reason(Cause.ASSESSMENT))
 
 
 @dataclass(frozen=True)
@@ -104,14 +105,19 @@ class ImportRulings(Amendment[RulingCounts]):
 
     def draft(self, loaded: Loaded, why: Why) -> tuple[list[Reviewed], RulingCounts]:
         file = self.file if isinstance(self.file, Path) else Path(self.file)  # it may be an upload
-        return _draft(loaded, read_rulings(file), why.actor, Reason(Cause.TABLE))
+        rows = read_rulings(file)
+        cases = named(loaded, {row.case for row in rows})
+        return _draft(loaded, rows, cases, why.actor, Reason(Cause.TABLE))
 
 
 def _draft(
-    loaded: Loaded, rows: Sequence[RulingRow], by: Actor, reason: Reason
+    loaded: Loaded,
+    rows: Sequence[RulingRow],
+    cases: dict[str, list[int]],
+    by: Actor,
+    reason: Reason,
 ) -> tuple[list[Reviewed], RulingCounts]:
     evaluation, given = loaded.evaluation, loaded.evaluation.reviews.rulings
-    cases = named(loaded, {row.case for row in rows})
     rulings = {seq: given[seq][1] for seqs in cases.values() for seq in seqs if seq in given}
     events, counts = list[Reviewed](), RulingCounts()
     for row in rows:

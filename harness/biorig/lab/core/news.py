@@ -8,6 +8,7 @@ from biorig.errors import Outdated
 from biorig.lab.core.attempt_record import crew_ids, with_ids
 from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import StoredEvaluation
+from biorig.method.vocabulary import counted
 
 MAX_TOLD = 3
 MAX_LENGTH = 200  # characters of one entry
@@ -23,7 +24,7 @@ def news_since(stored: StoredEvaluation, seen: int) -> list[str]:
     if len(entries) > MAX_TOLD:
         news.append(f"the log has {len(entries) - MAX_TOLD:,} more")
     if attempts:
-        news.append(f"{attempts:,} ATTEMPTs were made" if attempts > 1 else "1 ATTEMPT was made")
+        news.append(counted(attempts, "ATTEMPT was made", "ATTEMPTs were made"))
     return news
 
 

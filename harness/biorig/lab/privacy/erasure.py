@@ -60,11 +60,11 @@ class Erase(Change[Erasure]):
         """Withdraws their consent, which is the first step."""
         person, roster = loaded.pseudonyms.person(self.person), loaded.evaluation.roster
         by, reason = _stamp(why)
-        for_the_lab = [*_beyond_reach(self.tables, loaded, person)]
         erasure = events.Erased(now(), by, reason, person)
         refuse_if_outdated(loaded.evaluation, by, why.seen, erasure)
-        withdrawal = events.Consented(now(), by, reason, person, Consent.WITHDRAWN)
+        for_the_lab = [*_beyond_reach(self.tables, loaded, person)]
         if roster.consent[person] is not Consent.WITHDRAWN:
+            withdrawal = events.Consented(now(), by, reason, person, Consent.WITHDRAWN)
             loaded.recorder.note(withdrawal, admit)
         return Erasure(roster.subjects[person], [], [], for_the_lab)
 

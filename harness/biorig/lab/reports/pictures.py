@@ -14,12 +14,13 @@ from biorig.lab.core.stored import StoredEvaluation, attempt_at
 from biorig.lab.read import attempts
 from biorig.lab.read.attachments import pictures_of
 from biorig.lab.read.attempt_filter import Filter
+from biorig.method.events import Attempt
 from biorig.method.verdict.trial_results import TrialResults
 from biorig.plugin import Sample
 from biorig.report.data.model import Picture
 from biorig.report.render import as_svg
 from biorig.store.db.tables import samples
-from biorig.store.vault import PICTURES
+from biorig.store.vault import PICTURES, Sealed
 
 MAX_PICTURES = 50  # ATTEMPTs
 AT_ONCE = 12  # ATTEMPTs to choose from
@@ -40,7 +41,14 @@ def chosen(loaded: Loaded, seqs: Sequence[int]) -> dict[Picture, bytes]:
     """Returns the pictures of those ATTEMPTs as SVG, or raises BadInput."""
     if len(seqs) > MAX_PICTURES:
         raise BadInput(f"a report takes those of {MAX_PICTURES} ATTEMPTs at most", field="pictures")
-    return {picture: as_svg(data) for seq in seqs for picture, data in _printable(loaded, seq)}
+    results, images = TrialResults(loaded.evaluation), {}
+    for seq in seqs:
+        attempt = attempt_at(loaded.journal, seq)
+        for each, data in _printable(loaded, seq, attempt):
+            result = results.of(seq, attempt).trial_result
+            picture = Picture(seq, each.kind, each.person, attempt.place, attempt.outcome, result)
+            images[picture] = as_svg(data)
+    return images
 
 
 def has_pictures(stored: StoredEvaluation) -> bool:
@@ -71,18 +79,17 @@ def _pictured(
 
 def _choice(loaded: Loaded, attempt: AttemptRecord) -> Choice:
     try:
-        return Choice(attempt, [picture.kind for picture, _ in _printable(loaded, attempt.seq)])
+        found = _printable(loaded, attempt.seq, attempt_at(loaded.journal, attempt.seq))
+        return Choice(attempt, [each.kind for each, _ in found])
     except BadInput as error:
         return Choice(attempt, [], "".join(error.args))
 
 
-def _printable(loaded: Loaded, seq: int) -> Iterator[tuple[Picture, bytes]]:
-    attempt = attempt_at(loaded.journal, seq)
+def _printable(loaded: Loaded, seq: int, attempt: Attempt) -> Iterator[tuple[Sealed, bytes]]:
     if not (found := pictures_of(loaded.journal, seq)):
         raise BadInput(f"none of ATTEMPT {seq} is kept; choose another", field="pictures")
     if not loaded.evaluation.roster.consents(attempt.place.subject):
         raise NotAllowed(f"the person of ATTEMPT {seq} no longer consents", field="pictures")
-    result = TrialResults(loaded.evaluation).of(seq, attempt).trial_result
     for each, data in found:
         if not (sample := Sample.unpacked(data)).is_printable:
             raise BadInput(
@@ -90,5 +97,4 @@ def _printable(loaded: Loaded, seq: int) -> Iterator[tuple[Picture, bytes]]:
                 "or JPEG picture, so a report cannot print it; choose another",
                 field="pictures",
             )
-        picture = Picture(seq, each.kind, each.person, attempt.place, attempt.outcome, result)
-        yield picture, sample.data
+        yield each, sample.data

@@ -204,17 +204,11 @@ def only_errors_id(test: str, setting: str, top_ups: int) -> str:
 def _review(evaluation: EvaluationState, event: events.Reviewed) -> None:
     """Records an OPERATOR's ruling as the result of its TRIAL."""
     reviews = evaluation.reviews
-    if not (attempt := reviews.decisions.get(event.seq)):
+    if not evaluation.is_waiting(event.seq):
         raise NotAllowed(reviews.why_not_waiting(event.seq))
-    place = attempt.place
-    progress = evaluation.tests[place.test]
-    setting = progress.settings[place.setting]
-    trial = setting.block(place.subject).trial(place.trial)
-    is_waiting = progress.rules.read(trial).pending and reviews.is_case(event.seq)
-    if not is_waiting:
-        raise NotAllowed(reviews.why_not_waiting(event.seq))
-    with setting.changing(place.subject) as block:
-        block.put(place.trial, trial := ruled(trial, event.ruling))
+    place = reviews.decisions[event.seq].place
+    with evaluation.tests[place.test].settings[place.setting].changing(place.subject) as block:
+        block.put(place.trial, trial := ruled(block.trial(place.trial), event.ruling))
     evaluation.doubts.last_finding = evaluation.seq + 1
     doubts.reviewed(evaluation, event, place, trial)
     reviews.rule(event.seq, event.operator, event.ruling, at=evaluation.seq + 1)

@@ -179,6 +179,11 @@ class EvaluationState:
         return self.state is State.FINISHED or self.state is State.ABORTED
 
     @property
+    def last_tester(self) -> Act | None:
+        """Who ran the latest sitting."""
+        return self.acts.tester_at(self.seq + 1)
+
+    @property
     def references_to_remove(self) -> int:
         """How many references are on the TOE, and should not be."""
         left = self.enrolments.held if self.has_ended else self.enrolments.unwanted

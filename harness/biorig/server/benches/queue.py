@@ -132,11 +132,8 @@ class Benches:
                 continue
             await asyncio.to_thread(server_state.cancel, self._store, id_)
             if lost := " and ".join(f"{each.by}'s {each.what}" for each in kept.waiting):
-                self.feeds[
-                    id_
-                ].problem = (
-                    f"the server went down while {lost} waited. Repeat what the log does not have"
-                )
+                what = f"the server went down while {lost} waited"
+                self.feeds[id_].problem = f"{what}. Repeat what the log does not have"
 
     async def record_waiting(self, id_: str) -> None:
         """Puts on disk which changes wait for an ATTEMPT, so that a kill is told of."""

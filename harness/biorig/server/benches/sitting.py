@@ -160,7 +160,7 @@ class ServedSitting:
         """Returns how it comes about. One that a restart found still queued is its tester's own."""
         booking, evaluation = self.booking, loaded.evaluation
         is_resumed = booking.beginning is Beginning.AUTOMATIC and booking.options.present != ()
-        has_sat = evaluation.acts.tester_at(evaluation.seq + 1) == booking.by.act()
+        has_sat = evaluation.last_tester == booking.by.act()
         return Beginning.ASKED if is_resumed and not has_sat else booking.beginning
 
     def _prepare(
