@@ -12,6 +12,7 @@ from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, cut, facts, table
 from biorig.report.data.model import ArtefactUse, Report
 from biorig.report.formatting import NOT_STATED, counted
+from biorig.report.sections import rate_tables
 
 MAX_ARTEFACTS_LISTED = 60
 
@@ -27,21 +28,13 @@ def attacks(report: Report, profile: Profile) -> Iterator[Block]:
     ]
     if not found:
         return
-    rates = [_key_rate(attack) for attack in found]
-    name = " or ".join(dict.fromkeys(rate.metric.upper() for rate in rates))
     yield Heading("Attacks")
-    yield from table(
+    yield from rate_tables.beside(
         Column("Species", 27),
         Column("Attack potential", 19),
         Column("Successes", 13, numeric=True),
-        Column(name, 18, numeric=True),
-        Column("", 23),
-        rows=(
-            [*_species(*attack), gauge]
-            for attack, gauge in zip(found, formatting.gauges(rates), strict=True)
-        ),
-        caption=f"Successes are of conclusive TRIALs. The dot is the {name} and the bar its 95% "
-        "interval, all on one scale from zero; an upright line marks a criterion.",
+        rows=[(_species(*attack), _key_rate(attack)) for attack in found],
+        caption="Successes are of conclusive TRIALs.",
     )
     yield facts([("ATTACKERs", ", ".join(report.attackers))])
     yield from _ratings(found)
@@ -83,10 +76,8 @@ def _species(test: TestStatus, setting: AttackSetting, counts: SettingStatus) ->
         potential = Cell(counted(points, "point"), f"{Band.of(points)}{beyond}")
     successes = Cell(f"{counts.successes:,} of {counts.conclusive:,}")
     successes.tone = "bad" if counts.successes else "plain"
-    measured = formatting.value(rate := _key_rate((test, setting, counts)))
-    measured.note = formatting.interval(rate)
     note = "; ".join([", ".join(cut(each, 40) for each in where), *gets])
-    return [Cell(setting.species_name, note, strong=True), potential, successes, measured]
+    return [Cell(setting.species_name, note, strong=True), potential, successes]
 
 
 def _ratings(found: list[Attack]) -> Iterator[Block]:

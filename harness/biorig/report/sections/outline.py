@@ -6,15 +6,15 @@ from itertools import chain
 
 from biorig.files.lab_file import LabFile
 from biorig.method.profile.profile import Profile
-from biorig.method.status import Rate, Status, TestStatus
+from biorig.method.status import Status
 from biorig.method.verdict import grounds
-from biorig.method.vocabulary import Metric, State
+from biorig.method.vocabulary import State
 from biorig.report import blocks, formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, cut, facts, table
 from biorig.report.data.model import Report
-from biorig.report.data.rate_summary import Headline, decides, key_metrics
-from biorig.report.formatting import NOT_STATED, TONES, counted, percent
-from biorig.report.sections import attacks, performance, record, scope, test_results
+from biorig.report.data.rate_summary import decides
+from biorig.report.formatting import NOT_STATED, TONES, counted
+from biorig.report.sections import attacks, performance, rate_tables, record, scope, test_results
 
 LOGO = "logo"
 
@@ -22,9 +22,6 @@ MAX_CAUSES = 3  # TESTs
 MAX_POINT_ROWS = 4  # more accepted points are summed up by kind, and the last row takes the rest
 MAX_PEOPLE = 2  # in one cell
 MAX_NAMED = 3  # restorings or evaluations, in one sentence
-
-_ALWAYS = (Metric.FRR, Metric.FAR, Metric.IAPAR, Metric.FTE, Metric.FTA)
-_IF_MEASURED = (Metric.APCER, Metric.BPCER)
 
 
 def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -> blocks.Document:
@@ -75,18 +72,7 @@ def front(report: Report, lab: LabFile | None, notes: Mapping[int, str]) -> Iter
     status = report.status
     yield blocks.Notice(status.verdict, list(_why(report)), TONES[status.is_good_for_toe])
     yield from _accepted(status)
-    yield Heading("Headline rates", 0)
-    yield from table(
-        Column("Rate", 26),
-        Column("Measured", 15, numeric=True),
-        Column("95% interval", 20, numeric=True),
-        Column("Criterion", 21),
-        Column("Supplier declared", 19),
-        Column("In TEST", 17, refers=True),
-        rows=_headlines(report, lab.declared if lab else {}),
-        caption="The highest of each rate among the TESTs that decide the verdict. Attack rates "
-        "are those of the worst species.",
-    )
+    yield from rate_tables.headline(report, lab.declared if lab else {})
     yield facts([*_particulars(report, lab), *_replaced(report, notes)])
 
 
@@ -99,7 +85,7 @@ def _why(report: Report) -> Iterator[Cell]:
     yield from _coverage(report)
     if residual := status.residual_vulnerabilities:
         yield Cell(f"Residual vulnerabilities, beyond the attack potential: {', '.join(residual)}.")
-    if supplied := [test.id for test in status.tests if _is_vendors(test)]:
+    if supplied := [test.id for test in status.tests if rate_tables.is_vendors(test)]:
         yield Cell(f"The vendor supplied the scores of: {', '.join(supplied)}.", strong=True)
     if wrong := sum(test.false_matches for test in status.tests):
         yield Cell(f"Presentations accepted as somebody else: {wrong:,}.", strong=True)
@@ -149,45 +135,6 @@ def _accepted(status: Status) -> Iterator[Block]:
         ),
         caption="“Deviations and amendments” has each of them in full.",
     )
-
-
-def _headlines(report: Report, declared: dict[Metric, float]) -> Iterator[list[Content]]:
-    found, tests = report.rates.headline, {test.id: test for test in report.status.tests}
-    plain = {each.rate.metric for each in found if each.rate.at_fmr is None}
-    expected = _ALWAYS if report.traits.enrols else _IF_MEASURED
-    leading = {*_ALWAYS, *_IF_MEASURED, *key_metrics(report.rates)}
-    lacking = [Headline("", Rate(m, 0, 0, None)) for m in {*expected, *declared} - plain]
-    for each in sorted([*found, *lacking], key=lambda each: formatting.order(each.rate)):
-        rate, test = each.rate, tests.get(each.test)
-        claim = declared.get(rate.metric) if rate.at_fmr is None else None
-        is_judged = rate.broken or (rate.at_most is not None and test and test.technology)
-        if rate.metric not in leading and claim is None and not is_judged:
-            continue
-        name, measured = formatting.metric(rate), formatting.value(rate)
-        name.note, measured.note = formatting.METRICS[rate.metric], formatting.counts(rate)
-        yield [
-            name,
-            measured,
-            formatting.interval(rate),
-            formatting.criterion(rate),
-            "" if claim is None else _against(claim, rate),
-            Cell(each.test, "vendor's scores" if _is_vendors(test) else rate.setting or ""),
-        ]
-
-
-def _is_vendors(test: TestStatus | None) -> bool:
-    return bool(test and test.technology and test.technology.source == "vendor")
-
-
-def _against(claim: float, rate: Rate) -> Cell:
-    if not rate.interval:
-        return Cell(percent(claim))
-    low, high = rate.interval
-    if low > claim:
-        return Cell(percent(claim), "contradicted", "bad")
-    if high <= claim:
-        return Cell(percent(claim), "supported", "good")
-    return Cell(percent(claim), "within the interval")
 
 
 def _particulars(report: Report, lab: LabFile | None) -> Iterator[tuple[str, Content]]:

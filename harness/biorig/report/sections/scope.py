@@ -6,45 +6,15 @@ from biorig.files.lab_file import LabFile
 from biorig.method.profile.profile import Profile
 
 # ruff: noqa: RUF001
-from biorig.method.status import GroupShare, Status, TestStatus
-from biorig.method.vocabulary import Level, Metric
+from biorig.method.status import GroupShare, TestStatus
+from biorig.method.vocabulary import Level
 from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, facts, table
 from biorig.report.data.model import Report
-from biorig.report.formatting import METRICS, NOT_STATED, TONES, counted, percent
+from biorig.report.formatting import NOT_STATED, TONES, counted, percent
+from biorig.report.sections import rate_tables
 
 Stated = tuple[str, str | None]  # a rule, and its clause if it is the standard's
-
-_DEFINITIONS = {
-    Metric.FRR: "mated TRIALs that end in NON_MATCH or ERROR",
-    Metric.FAR: "conclusive non-mated TRIALs that end in MATCH",
-    Metric.IAPAR: "conclusive impostor attack TRIALs that end in MATCH",
-    Metric.APCER: "decided attack ATTEMPTs that were not flagged",
-    Metric.BPCER: "decided bona fide ATTEMPTs that were flagged",
-    Metric.FTE: "SUBJECTs who tried to enrol and could not",
-    Metric.FTA: "bona fide ATTEMPTs or samples that give an ERROR",
-    Metric.FNMR: "completed mated comparisons that do not match",
-    Metric.FMR: "completed non-mated comparisons that match",
-    Metric.EER: "errors of either kind, at the threshold where FMR equals FNMR",
-    Metric.FNIR: "mated searches with no mate at the rank and the threshold",
-    Metric.FPIR: "non-mated searches with any candidate",
-    Metric.GFRR: "FTE + (1 − FTE) × FRR",
-    Metric.GFAR: "(1 − FTE) × FAR",
-    Metric.RIAPAR: "IAPAR + the highest FRR, which can pass 100%",
-    Metric.BPNRR: "bona fide ATTEMPTs that end in ERROR",
-    Metric.APNRR: "attack ATTEMPTs that end in ERROR",
-}
-_METHODS = {
-    "cautious": "biorig's own, over people",
-    "iso": "that of ISO/IEC 19795-1, from the variance over people or pairs",
-    "fido": "FIDO's bootstrap",
-    "exact": "Clopper and Pearson's, over presentations",
-}
-_NOT_SHOWN = "If it is broken and the rate is not, the claim is not shown: that is INCONCLUSIVE."
-_AS_ITS_SCHEME = (
-    "Breaking it with enough people counts as reaching a limit. Where people differ much, it "
-    "holds less often than its confidence says."
-)
 
 
 def overview(report: Report, lab: LabFile | None) -> Iterator[Block]:
@@ -205,20 +175,6 @@ def _share(share: GroupShare) -> list[Content]:
     return [share.column, share.group, share.people, of_all, quota]
 
 
-def definitions(status: Status) -> list[Block]:
-    used = {rate.metric for test in status.tests for rate in test.rates}
-    return table(
-        Column("Rate", 11),
-        Column("In words", 30),
-        Column("The share of", 59),
-        rows=(
-            [Cell(m.upper(), strong=True), METRICS[m], _DEFINITIONS[m]]
-            for m in METRICS
-            if m in used
-        ),
-    )
-
-
 def decision_rules(profile: Profile, level: Level) -> Iterator[Stated]:
     """Yields each rule that applies to this profile, with its clause if it has one."""
     tests = profile.test
@@ -285,10 +241,7 @@ def _of_criteria(methods: set[str]) -> Iterator[Stated]:
             "any error would break that bound with these people, the TEST is INCONCLUSIVE.",
             None,
         )
-    for method, what in _METHODS.items():
-        if method in methods:
-            effect = _NOT_SHOWN if method == "cautious" else _AS_ITS_SCHEME
-            yield f"The “{method}” bound is {what}. {effect}", None
+    yield from ((rule, None) for rule in rate_tables.bound_rules(methods))
 
 
 def _of_doubts(profile: Profile) -> Iterator[Stated]:

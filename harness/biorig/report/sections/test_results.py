@@ -7,25 +7,17 @@ from biorig.method.profile.fields import spelt
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.scenario_test import Test
 from biorig.method.profile.technology_test import TechnologyTest
-from biorig.method.status import LimitCount, Rate, SettingStatus, TechnologyStatus, TestStatus
+from biorig.method.status import LimitCount, SettingStatus, TechnologyStatus, TestStatus
 from biorig.method.verdict.technology_test import ALGORITHMS, MUST_AGREE
-from biorig.method.vocabulary import Metric
 from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, cut, facts, table
-from biorig.report.data.demographics import MIN_GROUP, Breakdown
 from biorig.report.data.model import BlockResult, Report
-from biorig.report.data.rate_summary import TestRates
 from biorig.report.formatting import TONES, counted, percent
+from biorig.report.sections import rate_tables
 from biorig.report.sections.performance import figures
-from biorig.report.sections.scope import definitions, kind_of, make_up
+from biorig.report.sections.scope import kind_of, make_up
 
 _PLAN = ("min_subjects", "min_trials", "max_attempts")
-
-_RATE_COLUMNS = [
-    Column("Measured", 13, numeric=True),
-    Column("Count", 17, numeric=True),
-    Column("95% interval", 22, numeric=True),
-]
 
 MAX_SUBJECTS = 30
 WORST_SHOWN = 15  # where there are more than that
@@ -34,12 +26,7 @@ SETTINGS_ACROSS = 5
 
 def results(report: Report, profile: Profile, images: Collection[str]) -> Iterator[Block]:
     yield Heading("Results of each TEST")
-    yield Paragraph(
-        "Each rate has its counts and a two-sided 95% interval. One person's results hang "
-        "together, so the interval takes the person as its unit, and the pair of people for false "
-        "accepts. Controls, practice and VOIDs enter no rate."
-    )
-    yield from definitions(report.status)
+    yield from rate_tables.explanation(report)
     defined: dict[str, Test | TechnologyTest] = {test.id: test for test in profile.test}
     defined |= {test.id: test for test in profile.technology_test}
     for status, rates in zip(report.status.tests, report.rates.tests, strict=True):
@@ -49,14 +36,14 @@ def results(report: Report, profile: Profile, images: Collection[str]) -> Iterat
             yield Paragraph(test.description)
         if isinstance(test, TechnologyTest):
             yield from corpus(test, status)
-            yield from _rates(rates)
+            yield from rate_tables.of_test(rates)
             yield from figures(images, test.id)
             continue
         yield facts(_facts(test, status))
         yield from _counts(test, status)
         yield from _limits(test, status)
-        yield from _rates(rates)
-        yield from _groups(rates.groups)
+        yield from rate_tables.of_test(rates)
+        yield from rate_tables.by_group(rates.groups)
         yield from grid(test, report.grids[test.id])
 
 
@@ -126,58 +113,6 @@ def _limits(test: Test, status: TestStatus) -> list[Block]:
         rows=[*rows, *(row("whole TEST", limit) for limit in status.limits_in_force)],
         caption=f"Each SUBJECT in each SETTING is held to {each}." * bool(each),
     )
-
-
-def _rate_cells(rate: Rate) -> list[Content]:
-    return [formatting.value(rate), formatting.counts(rate), formatting.interval(rate)]
-
-
-def _rates(rates: TestRates) -> list[Block]:
-    rows: list[list[Content]] = []
-    for rate in sorted(rates.rates, key=formatting.order):
-        threshold = "" if rate.threshold is None else f"{rate.threshold:g}"
-        where: list[Content] = [formatting.metric(rate), rate.setting or "", threshold]
-        rows.append([*where, *_rate_cells(rate), formatting.criterion(rate)])
-    return table(
-        Column("Rate", 20, refers=True),
-        Column("SETTING", 24, refers=True),
-        Column("Threshold", 13, numeric=True),
-        *_RATE_COLUMNS,
-        Column("Criterion", 18),
-        rows=rows,
-    )
-
-
-def _groups(breakdowns: list[Breakdown]) -> Iterator[Block]:
-    rows: list[list[Content]] = []
-    # That nobody failed to enrol needs no table.
-    breakdowns = [b for b in breakdowns if b.metric is not Metric.FTE or b.gini is not None]
-    for each in breakdowns:
-        rates = [group.rate for group in each.groups]
-        for group, gauge in zip(each.groups, formatting.gauges(rates), strict=True):
-            name = Cell(_by(each), group.rate.setting or "", strong=True)
-            rows.append([name, group.group, group.people, *_rate_cells(group.rate), gauge])
-    columns = [Column("By group", 21, refers=True), Column("Group", 16, refers=True)]
-    columns += [Column("People", 9, numeric=True), *_RATE_COLUMNS, Column("", 16)]
-    notes = [_spread(each) for each in breakdowns if each.gini is not None]
-    if small := [_by(b) for b in breakdowns if not b.groups]:
-        notes.append(
-            f"Not split, for want of two groups of {MIN_GROUP} people that single nobody out: "
-            f"{', '.join(small)}."
-        )
-    yield from table(*columns, rows=rows, caption=" ".join(notes))
-    if notes and not rows:
-        yield Paragraph(notes[0], "quiet")
-
-
-def _by(each: Breakdown) -> str:
-    return f"{each.metric.upper()} by {each.column}"
-
-
-def _spread(each: Breakdown) -> str:
-    ratio = each.worst_over_geometric_mean
-    worst = f", worst over geometric mean {ratio:.2f}" if ratio else ""
-    return f"{_by(each)}: Gini {each.gini:.2f}{worst}."
 
 
 def grid(test: Test, blocks: list[BlockResult]) -> Iterator[Block]:
