@@ -24,11 +24,12 @@ from biorig.method.profile.fields import (
     lower_keys,
 )
 from biorig.method.profile.profile import Profile
-from biorig.method.profile.revision import as_changed_copy, renamed
+from biorig.method.profile.revision import as_changed_copy
 from biorig.method.vocabulary import Level, Nesting
 
 NO_BENCH: dict[str, Any] = {"adapter": "none"}
 
+_NO_STANDARDS = {"standards": None, "scheme_level": None}
 _ANY_CASE = BeforeValidator(lower_keys)
 _Fact = Annotated[Prose, BeforeValidator(lambda v: str(v) if isinstance(v, date | bool) else v)]
 
@@ -106,12 +107,17 @@ def is_profile(table: dict[str, Any]) -> bool:
 def read_profile(path: Path) -> Profile:
     """Reads a profile. One that differs from the bundled profile of its name is renamed."""
     profile = _as_written(path)
-    original = _bundled_names().get(_letters(profile.name))
-    original = original or bundled_profiles().get(profile.name.lower())
-    if not original or original == path:
+    if not (original := bundled_named(profile.name)) or original == path:
         return profile
-    is_unchanged = renamed(_as_written(original), profile.name) == profile
+    # A copy that names no standards is reported under its original's.
+    own = {"name": profile.name} | ({} if profile.standards else _NO_STANDARDS)
+    is_unchanged = _as_written(original).model_copy(update=own) == profile
     return profile if is_unchanged else as_changed_copy(profile)
+
+
+def bundled_named(name: str) -> Path | None:
+    """Returns the file of the bundled profile that has this name or key."""
+    return _bundled_names().get(_letters(name)) or bundled_profiles().get(name.lower())
 
 
 def _as_written(path: Path) -> Profile:

@@ -19,6 +19,9 @@ MAX_TESTS = 1_000
 class Profile(Schema):
     name: Name
     description: Prose = ""
+    # Those that it follows. The first gives the report its title and terms.
+    standards: Annotated[tuple[Name, ...], Field(min_length=1, max_length=10)] | None = None
+    scheme_level: Name | None = None  # of the first, such as "BioLevel 2"
     modality: Name
     max_attack_potential: Annotated[Band, any_spelling("-")] | None = None
     max_enrolment_attempts: Count = 3
@@ -82,6 +85,8 @@ class Profile(Schema):
     def _is_coherent(self) -> Self:
         if not (self.test or self.technology_test):
             raise ValueError("it has no TEST; add a [[test]] or a [[technology_test]]")
+        if self.scheme_level and not self.standards:
+            raise ValueError('scheme_level needs its standard; add standards = ["..."]')
         sources = [t.id for t in self.test if t.kind.needs_reference and not t.kind.is_attack]
         for source in filter(None, (test.samples_of for test in self.technology_test)):
             if source not in sources or not self.keep_samples:
