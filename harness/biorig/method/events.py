@@ -117,6 +117,13 @@ class Part(Record, frozen=True):
     quality: float | None = None
 
 
+class Source(Record, frozen=True):
+    """The table that an evaluation's ATTEMPTs were imported from, and how it was read."""
+
+    digest: str  # the file's SHA-256
+    rows: int
+
+
 class _Event(Record, frozen=True, tag_field="event"):
     at: datetime
 
@@ -137,6 +144,7 @@ class Created(_Event, frozen=True, tag="created"):
     baseline: str | None = None  # the id of an earlier evaluation of a TOE that learns
     repeat_after_days: int | None = None
     rules: int = 1  # their number, here and below
+    source: Source | None = None  # of an evaluation that was imported
 
 
 class Started(_Event, frozen=True, tag="started"):

@@ -377,6 +377,7 @@ class Status:
     rules: int  # their number
     state_seq: int | None  # the event that gave `state_reason`
     restorings: list[Act]  # each time that the store was restored from a backup
+    imported: bool = False  # its ATTEMPTs come from a table, and were not recorded as they happened
     # `judge` leaves these to whoever has the store, so they are never in the cache.
     other_evaluations: list[OtherEvaluation] = field(default_factory=list)
     authorised_by: Act | None = None  # of the latest report, or in a report of that one

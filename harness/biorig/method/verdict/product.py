@@ -96,6 +96,7 @@ def judge(evaluation: EvaluationState, *, intervals: bool = False) -> Status:
         rules=RULES,
         state_seq=evaluation.state_seq,
         restorings=evaluation.acts.behind(evaluation.doubts.restorings),
+        imported=created.source is not None,
     )
 
 

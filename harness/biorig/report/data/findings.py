@@ -113,12 +113,14 @@ class Findings(Struct):
     rules: int | UnsetType = UNSET
     restorings: list[Act] | UnsetType = UNSET
     authorised_by: Act | UnsetType | None = UNSET
+    imported: bool | UnsetType = UNSET  # stated only where it is so
     # No journal bears these out. They are the lab's word, under its signature.
     other_evaluations: list[OtherEvaluation] | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         if self.state is State.RUNNING:  # a journal cannot say whether its process lives
             self.state = State.PAUSED
+        self.imported = self.imported or UNSET
 
     @classmethod
     def of(cls, status: Status, rules: int) -> "Findings":

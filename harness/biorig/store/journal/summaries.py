@@ -27,9 +27,10 @@ class Overview(Struct):
     verdict: Verdict
     simulated: bool
     updated_at: datetime
+    imported: bool = False
 
 
-class Brief(Overview):
+class Brief(Overview, kw_only=True):
     """The head of a cached status, which is far quicker to read than the whole."""
 
     seq: int
