@@ -1,19 +1,14 @@
-"""Reads the lab's file for a report: who the lab and the customer are, and their own text."""
+"""Reads the lab's file for a report: who the lab is, and its standing text."""
 
-from datetime import date
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from biorig.files.formats.toml import read_toml, validate
-from biorig.method.profile.fields import Name, Prose, Schema, Share, any_spelling, lower_keys
-from biorig.method.vocabulary import Metric
-
-
-class Section(Schema):
-    title: Name
-    text: Prose
+from biorig.files.job import Declared, Received, Sections
+from biorig.method.job import Job
+from biorig.method.profile.fields import Name, Prose, Schema
 
 
 class LabFile(Schema):
@@ -23,14 +18,18 @@ class LabFile(Schema):
     logo: Annotated[str | None, Field(exclude=True)] = None  # paths stay out of the report
     fonts: Annotated[str | None, Field(exclude=True)] = None
     title: Name = "Evaluation technical report"
-    reference: Prose = ""  # the lab's own, such as an order number
+    place: Prose = ""  # where the TESTs were run, unless the job says
+    section: Sections = ()
+    # These serve an evaluation that has no job of its own.
+    reference: Prose = ""
     customer: Prose = ""
-    place: Prose = ""  # where the TESTs were run
-    received: date | Prose = ""  # when the TOE came, and in what state
-    declared: Annotated[
-        dict[Annotated[Metric, any_spelling()], Share], BeforeValidator(lower_keys)
-    ] = Field(default_factory=dict)  # by the supplier
-    section: Annotated[tuple[Section, ...], Field(max_length=50)] = ()
+    received: Received = ""
+    declared: Declared = Field(default_factory=dict)
+
+    @property
+    def job(self) -> Job:
+        """What it says of one job."""
+        return Job(self.customer, "", self.reference, self.received, self.place, self.declared)
 
 
 def read_lab_file(path: Path) -> LabFile:

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from math import hypot
 
 from biorig.files.lab_file import LabFile
+from biorig.method.job import Job
 from biorig.method.profile.quota import make_up
 from biorig.method.profile.revision import differences
 from biorig.method.state.counts import Tally
@@ -59,6 +60,7 @@ def gather(
         version=__version__,
         authorisation=context.authorisation,
         lab=context.lab.model_dump(mode="json") if context.lab else None,
+        job=context.lab.job if context.lab else Job(),
         status=status,
         rates=measure(history, status, crew),
         head=history.head.hash.hex(),

@@ -9,6 +9,7 @@ from datetime import date, datetime
 from typing import Any
 
 from biorig.method.events import Place, Traits
+from biorig.method.job import Job
 from biorig.method.log import Entry
 from biorig.method.status import GroupShare, Rate, Status, Trials
 from biorig.report.data.rate_summary import Rates
@@ -123,6 +124,7 @@ class Report:
     version: str
     authorisation: Authorisation | None  # None in a draft
     lab: dict[str, Any] | None
+    job: Job
     status: Status
     rates: Rates
     head: str  # the hash of event `status.seq`

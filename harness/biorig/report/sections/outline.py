@@ -14,7 +14,15 @@ from biorig.report.blocks import Block, Cell, Column, Content, Heading, cut, fac
 from biorig.report.data.model import Report
 from biorig.report.data.rate_summary import decides
 from biorig.report.formatting import NOT_STATED, TONES, counted
-from biorig.report.sections import attacks, performance, rate_tables, record, scope, test_results
+from biorig.report.sections import (
+    attacks,
+    others,
+    performance,
+    rate_tables,
+    record,
+    scope,
+    test_results,
+)
 
 LOGO = "logo"
 
@@ -30,7 +38,7 @@ def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -
     lab = LabFile.model_validate(report.lab) if report.lab else None
     body = [
         *scope.overview(report, lab),
-        *scope.toe_and_bench(report, lab),
+        *scope.toe_and_bench(report),
         *scope.method(report, profile),
         *scope.crew(report),
         *test_results.results(report, profile, images),
@@ -40,7 +48,7 @@ def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -
         *performance.times(report),
         *performance.operators(report),
         *record.deviations(report, notes),
-        *record.related(report),
+        *others.related(report),
         *record.pictures(report),
         *record.assurance(report, lab, notes),
     ]
@@ -53,7 +61,7 @@ def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -
         address=lab.address if lab else "",
         logo=LOGO if LOGO in images else None,
         marks=list(marks(report)),
-        front=list(front(report, lab, notes)),
+        front=list(front(report, notes)),
         body=list(blocks.numbered(body)),
     )
 
@@ -68,12 +76,12 @@ def marks(report: Report) -> Iterator[str]:
         yield "DRAFT"
 
 
-def front(report: Report, lab: LabFile | None, notes: Mapping[int, str]) -> Iterator[Block]:
+def front(report: Report, notes: Mapping[int, str]) -> Iterator[Block]:
     status = report.status
     yield blocks.Notice(status.verdict, list(_why(report)), TONES[status.is_good_for_toe])
     yield from _accepted(status)
-    yield from rate_tables.headline(report, lab.declared if lab else {})
-    yield facts([*_particulars(report, lab), *_replaced(report, notes)])
+    yield from rate_tables.headline(report, report.job.declared)
+    yield facts([*_particulars(report), *_replaced(report, notes)])
 
 
 def _why(report: Report) -> Iterator[Cell]:
@@ -93,8 +101,7 @@ def _why(report: Report) -> Iterator[Cell]:
         yield Cell(f"The crew is outside its quota in {counted(missed, 'group')}.")
     yield from (Cell(line, strong=True) for line in grounds.circumstances(status, MAX_NAMED))
     if report.others:
-        others = counted(len(report.others), "other evaluation")
-        yield Cell(f"The lab holds {others} of this TOE in all.")
+        yield Cell(others.in_all(report))
     if status.state is not State.FINISHED:
         why = f": {formatting.short(status.state_reason)}" if status.state_reason else ""
         yield Cell(f"Not finished. This evaluation is {status.state}{why}.", strong=True)
@@ -137,11 +144,10 @@ def _accepted(status: Status) -> Iterator[Block]:
     )
 
 
-def _particulars(report: Report, lab: LabFile | None) -> Iterator[tuple[str, Content]]:
-    status, crew, signed = report.status, report.crew, report.authorisation
-    reference = f"Lab's reference: {lab.reference}" if lab and lab.reference else ""
-    yield "Report", Cell(report.id, reference)
-    yield "Customer", (lab and lab.customer) or NOT_STATED
+def _particulars(report: Report) -> Iterator[tuple[str, Content]]:
+    status, crew, signed, job = report.status, report.crew, report.authorisation, report.job
+    yield "Report", Cell(report.id, job.order and f"Order: {job.order}")
+    yield "Customer", Cell(job.customer, job.address) if job.customer else NOT_STATED
     if report.first_result and report.last_result:
         days = dict.fromkeys(f"{at:%Y-%m-%d}" for at in (report.first_result, report.last_result))
         people = f", with {counted(crew.people, 'person', 'people')}" * bool(crew.people)

@@ -1,4 +1,4 @@
-"""The closing sections: deviations, other evaluations, pictures, and how to check the report."""
+"""The closing sections: deviations, pictures, and how to check the report."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -8,89 +8,16 @@ from biorig.method.log import PROGRAM, Entry
 from biorig.method.status import OpenPoint, RuledPoint, Status
 from biorig.method.verdict import grounds
 from biorig.method.verdict.effects import effect
-from biorig.method.vocabulary import Verdict
 from biorig.report import blocks, formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, facts, table
-from biorig.report.data.model import Cause, RateChange, Report
-from biorig.report.formatting import NOT_STATED, TONES, minute, percent, short
-
-MAX_CAUTIONS = 20
+from biorig.report.data.model import Cause, Report
+from biorig.report.formatting import NOT_STATED, minute, short
 
 MAX_EVENTS_NAMED = 8
 MAX_UNBATCHED = 20
 
 _ROUTINE = ("created", "started", "reviewed", "issued")
 _BATCHED = ("paused", "consented", "registered", "recruited", "corrected")
-
-
-def related(report: Report) -> Iterator[Block]:
-    yield Heading("Other evaluations of this TOE")
-    if not report.others:
-        yield Paragraph("The lab's store holds none with this TOE's name or serial number.")
-    if report.unreadable:
-        unread = formatting.counted(report.unreadable, "evaluation")
-        yield Paragraph(f"The store has {unread} that cannot be read, perhaps of this TOE.", "bad")
-    good = {Verdict.PASS: True, Verdict.FAIL: False}
-    yield from table(
-        Column("Evaluation", 32),
-        Column("Profile", 30),
-        Column("State", 18),
-        Column("Verdict", 20),
-        rows=(
-            [
-                Cell(other.id, other.toe * (other.toe != report.status.toe)),
-                Cell(other.profile, f"level {other.level}"),
-                Cell(other.state, minute(other.updated_at)),
-                Cell(other.verdict, "simulated" * other.simulated, TONES[good.get(other.verdict)]),
-            ]
-            for other in report.others
-        ),
-        caption="All those in the lab's store with this TOE's name or serial number.",
-    )
-    if baseline := report.baseline:
-        yield Heading("Change since the baseline", 2)
-        cautions = baseline.cautions[:MAX_CAUTIONS]
-        if more := len(baseline.cautions) - len(cautions):
-            cautions.append(f"and {more:,} more, which report.json lists")
-        last = baseline.last_result
-        unlike = Cell("\n".join(cautions), tone="open") if cautions else "nothing"
-        yield facts(
-            [
-                ("Baseline", baseline.id),
-                ("Its last result", f"{minute(last)} UTC" if last else None),
-                ("Its journal ends in", Cell(baseline.head, mono=True)),
-                ("What is not alike", unlike),
-            ]
-        )
-        titles = {"Baseline": 15, "Now": 15, "Change, in points": 20}
-        yield from table(
-            Column("TEST", 26, refers=True),
-            Column("Rate", 13),
-            *(Column(*t, True) for t in titles.items()),
-            Column("", 18),
-            rows=map(_rate_change, baseline.changes),
-            caption="With the 95% interval of each change, which takes the two evaluations as "
-            "independent.",
-        )
-    yield facts([("Next evaluation due", str(report.next_due or ""))])
-
-
-def _rate_change(change: RateChange) -> list[Content]:
-    (low, high), now = change.interval, change.now
-    finding = Cell("not significant", tone="quiet")
-    if low > 0 or high < 0:
-        finding = Cell("worse" if low > 0 else "better", tone=TONES[high < 0], strong=True)
-    return [
-        Cell(change.test, now.setting or ""),
-        formatting.metric(now),
-        *(Cell(percent(rate.value or 0), formatting.counts(rate)) for rate in (change.before, now)),
-        Cell(_in_points(change.difference), f"{_in_points(low)} to {_in_points(high)}"),
-        finding,
-    ]
-
-
-def _in_points(share: float) -> str:
-    return ("+" if share > 0 else "\N{MINUS SIGN}" * (share < 0)) + percent(abs(share))[:-1]
 
 
 def pictures(report: Report) -> Iterator[Block]:

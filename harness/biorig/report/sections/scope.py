@@ -38,7 +38,7 @@ def overview(report: Report, lab: LabFile | None) -> Iterator[Block]:
         caption="In Phase 3, PASS means that the attack worked (3.2.9). Green is in the TOE's "
         "favour.",
     )
-    for section in lab.section if lab else ():
+    for section in (*report.job.section, *(lab.section if lab else ())):
         yield Heading(section.title)
         for paragraph in section.text.split("\n\n"):
             yield Paragraph(paragraph.strip())
@@ -59,12 +59,12 @@ def kind_of(test: TestStatus) -> Cell:
     return kind
 
 
-def toe_and_bench(report: Report, lab: LabFile | None) -> Iterator[Block]:
+def toe_and_bench(report: Report) -> Iterator[Block]:
     yield Heading("The TOE and the bench")
     yield Heading("The target of evaluation (TOE), as declared", 3)
-    yield facts([*report.toe.items(), ("received", str(lab.received) if lab else None)])
+    yield facts([*report.toe.items(), ("received", report.job.received)])
     if not report.status.has_trials:
-        yield facts([("place", (lab and lab.place) or NOT_STATED)])
+        yield facts([("place", report.job.place or NOT_STATED)])
         yield Paragraph("No bench was used: each TEST ran on stored samples or scores.")
         return
     yield Heading("The TOE, as it reported itself", 3)
@@ -80,7 +80,7 @@ def toe_and_bench(report: Report, lab: LabFile | None) -> Iterator[Block]:
     held = f"at most {enrolment.most_held:,} at a time; {enrolment.still_held:,} left on it"
     yield facts(
         [
-            ("place", (lab and lab.place) or NOT_STATED),
+            ("place", report.job.place or NOT_STATED),
             ("references on the TOE", held if report.traits.enrols else None),
             ("attack detection", "reported" if report.traits.flags_attacks else "not reported"),
             *((name, formatting.plainly(value)) for name, value in stated),

@@ -1,0 +1,39 @@
+"""The `[job]` table of an evaluation file."""
+
+from datetime import date
+from typing import Annotated
+
+from msgspec import convert
+from pydantic import BeforeValidator, Field
+
+from biorig.method.job import Job
+from biorig.method.profile.fields import Name, Prose, Schema, Share, any_spelling, lower_keys
+from biorig.method.vocabulary import Metric
+
+MAX_SECTIONS = 50
+
+
+class SectionTable(Schema):
+    title: Name
+    text: Prose
+
+
+Received = Annotated[Prose, BeforeValidator(lambda v: str(v) if isinstance(v, date) else v)]
+Declared = Annotated[dict[Annotated[Metric, any_spelling()], Share], BeforeValidator(lower_keys)]
+Sections = Annotated[tuple[SectionTable, ...], Field(max_length=MAX_SECTIONS)]
+
+
+class JobTable(Schema):
+    """For whom the evaluation is done, under which order, and what the supplier declared."""
+
+    customer: Prose = ""
+    address: Prose = ""
+    order: Prose = ""
+    received: Received = ""
+    place: Prose = ""
+    declared: Declared = Field(default_factory=dict)
+    section: Sections = ()
+
+    @property
+    def job(self) -> Job:
+        return convert(self.model_dump(), Job)

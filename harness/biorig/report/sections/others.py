@@ -1,0 +1,87 @@
+"""The section on the TOE's other evaluations, and on the change since the baseline."""
+
+from collections.abc import Iterator
+
+from biorig.method.vocabulary import Verdict
+from biorig.report import formatting
+from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, facts, table
+from biorig.report.data.model import RateChange, Report
+from biorig.report.formatting import TONES, minute, percent
+
+MAX_CAUTIONS = 20
+
+
+def in_all(report: Report) -> str:
+    """Returns page one's sentence on how many the report lists."""
+    others = formatting.counted(len(report.others), "other evaluation")
+    return f"The lab holds {others} of this TOE in all."
+
+
+def related(report: Report) -> Iterator[Block]:
+    yield Heading("Other evaluations of this TOE")
+    if not report.others:
+        yield Paragraph("The lab's store holds none with this TOE's name or serial number.")
+    if report.unreadable:
+        unread = formatting.counted(report.unreadable, "evaluation")
+        yield Paragraph(f"The store has {unread} that cannot be read, perhaps of this TOE.", "bad")
+    good = {Verdict.PASS: True, Verdict.FAIL: False}
+    yield from table(
+        Column("Evaluation", 32),
+        Column("Profile", 30),
+        Column("State", 18),
+        Column("Verdict", 20),
+        rows=(
+            [
+                Cell(other.id, other.toe * (other.toe != report.status.toe)),
+                Cell(other.profile, f"level {other.level}"),
+                Cell(other.state, minute(other.updated_at)),
+                Cell(other.verdict, "simulated" * other.simulated, TONES[good.get(other.verdict)]),
+            ]
+            for other in report.others
+        ),
+        caption="All those in the lab's store with this TOE's name or serial number.",
+    )
+    if baseline := report.baseline:
+        yield Heading("Change since the baseline", 2)
+        cautions = baseline.cautions[:MAX_CAUTIONS]
+        if more := len(baseline.cautions) - len(cautions):
+            cautions.append(f"and {more:,} more, which report.json lists")
+        last = baseline.last_result
+        unlike = Cell("\n".join(cautions), tone="open") if cautions else "nothing"
+        yield facts(
+            [
+                ("Baseline", baseline.id),
+                ("Its last result", f"{minute(last)} UTC" if last else None),
+                ("Its journal ends in", Cell(baseline.head, mono=True)),
+                ("What is not alike", unlike),
+            ]
+        )
+        titles = {"Baseline": 15, "Now": 15, "Change, in points": 20}
+        yield from table(
+            Column("TEST", 26, refers=True),
+            Column("Rate", 13),
+            *(Column(*t, True) for t in titles.items()),
+            Column("", 18),
+            rows=map(_rate_change, baseline.changes),
+            caption="With the 95% interval of each change, which takes the two evaluations as "
+            "independent.",
+        )
+    yield facts([("Next evaluation due", str(report.next_due or ""))])
+
+
+def _rate_change(change: RateChange) -> list[Content]:
+    (low, high), now = change.interval, change.now
+    finding = Cell("not significant", tone="quiet")
+    if low > 0 or high < 0:
+        finding = Cell("worse" if low > 0 else "better", tone=TONES[high < 0], strong=True)
+    return [
+        Cell(change.test, now.setting or ""),
+        formatting.metric(now),
+        *(Cell(percent(rate.value or 0), formatting.counts(rate)) for rate in (change.before, now)),
+        Cell(_in_points(change.difference), f"{_in_points(low)} to {_in_points(high)}"),
+        finding,
+    ]
+
+
+def _in_points(share: float) -> str:
+    return ("+" if share > 0 else "\N{MINUS SIGN}" * (share < 0)) + percent(abs(share))[:-1]
