@@ -6,7 +6,6 @@ import tomllib
 import pytest
 from jsonschema import Draft202012Validator
 
-from biorig.errors import BadInput
 from biorig.lab.setup.check import check
 from biorig.lab.setup.templates import file_of, init, profiles
 from biorig.method.profile.profile import json_schema
@@ -31,10 +30,6 @@ def test_a_profile_is_sound_and_says_what_it_is(name, schema, tmp_path):
     assert f"`{name}`" in (ROOT / "docs/profiles.md").read_text("utf-8")
 
     file, *_ = init(tmp_path / "lab", name.upper())
-    for corpus in bundled.corpora:
-        with pytest.raises(BadInput, match=f"{corpus}.csv, which does not exist"):
-            check(file)
-        file.with_name(f"{corpus}.csv").touch()
     plan = check(file)
     assert (plan.profile, plan.level, plan.simulated) == (bundled.name, bundled.level, True)
 

@@ -12,11 +12,12 @@ from pydantic import Field, model_validator
 
 from biorig.errors import BadInput
 from biorig.files.formats.records import filled, read_name, read_records
-from biorig.method.profile.fields import NUMBER, Name, Schema, repeated
+from biorig.method.profile.fields import NUMBER, Name, Schema, Share, Whole, repeated
 from biorig.method.verdict.technology_test import ALGORITHMS
 from biorig.paths import FilePath
 
 MAX_SAMPLES = 1_000_000
+MAX_SCORES = 100_000_000  # that are made here
 SUFFIXES = {
     ".bmp",
     ".jp2",
@@ -44,12 +45,21 @@ class Validation(Schema):
     distance: bool | None = None
 
 
+class CorpusSimulator(Schema):
+    """The matcher whose scores a simulated corpus has. Its rates are the true ones."""
+
+    seed: Whole = 0
+    fnmr: Share = 0.005
+    fmr: Share = 0
+
+
 class CorpusTable(Schema):
     """A `[corpus.NAME]` table of the evaluation file."""
 
     images: FilePath | None = None  # a folder
     manifest: FilePath | None = None
     scores: FilePath | None = None  # the vendor's
+    simulator: CorpusSimulator | None = None  # makes up the people and their scores
     pattern: re.Pattern[str] | None = None  # finds `subject`, and perhaps `person`, in a path
     people: FilePath | None = None  # a table of details for the quotas, by id
     threshold: Annotated[float, NUMBER] | None = None  # of the vendor's scores
@@ -57,9 +67,16 @@ class CorpusTable(Schema):
     synthetic: bool = False
     validation: Annotated[tuple[Validation, ...], Field(max_length=ALGORITHMS)] = ()
 
+    @property
+    def is_scored(self) -> bool:
+        """Whether it brings its scores, and so needs no matcher."""
+        return bool(self.scores or self.simulator)
+
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
-        if [self.images, self.manifest, self.scores].count(None) != 2:
+        if self.simulator and (others := self.model_fields_set - {"simulator"}):
+            raise ValueError(f"a simulator makes up the whole corpus; remove it, or {min(others)}")
+        if [self.images, self.manifest, self.scores, self.simulator].count(None) != 3:
             raise ValueError("give one of images, manifest and scores")
         if self.pattern and not (self.images and "subject" in self.pattern.groupindex):
             raise ValueError("pattern goes with images, and needs a group (?P<subject>...)")

@@ -281,7 +281,7 @@ class Prepared(_Event, frozen=True, tag="prepared"):
     """A technology TEST begins. This freezes its corpus and its matcher."""
 
     test: str
-    source: str  # "images", "samples" that a scenario TEST kept, or a "vendor"'s scores
+    source: str  # "images", a scenario TEST's "samples", a "vendor"'s scores, or "simulated" ones
     digest: str
     # Column, group, people in it, people in all, and the quota's two ends.
     make_up: tuple[tuple[str, str, int, int, float | None, float | None], ...] = ()

@@ -32,6 +32,16 @@ class Presenter(Plugin[OptionsT]):
         """Whether an `ask_untimed` awaits its answer."""
         return self._untimed_questions > 0
 
+    @property
+    def sets_conditions(self) -> bool:
+        """Whether values are made up for a SETTING's conditions. It needs `simulated`."""
+        return False
+
+    @property
+    def plays_operator(self) -> bool:
+        """Whether an OPERATOR's rulings are made up. It needs `simulated`."""
+        return False
+
     async def ready(self, cue: Cue, progress: Progress) -> None:
         """Waits, for as long as it takes, until the presentation can be made."""
 

@@ -7,6 +7,7 @@ from biorig.errors import CommandHint
 from biorig.method.events import IN_A_NOTE
 from biorig.method.profile.setting import Condition
 from biorig.plugin import Cue, Pause
+from biorig.runner import stand_ins
 from biorig.runner.bench import Bench, describe
 
 Values = dict[str, float | str]
@@ -65,10 +66,13 @@ class ConditionReader:
 
     async def _value(self, cue: Cue, condition: Condition) -> float | str:
         key, complaint = (cue.place.setting, condition.name), ""
+        presenter = self._bench.presenter
         if refused := self._out_of_range.pop(key, None):
             complaint = f"{refused} is out of range, and was recorded. Put that right, then give "
         while True:
             text = self._given.get(condition.name.lower())
+            if text is None and presenter.simulated and presenter.sets_conditions:
+                return stand_ins.reading_of(condition)
             if text is None:
                 question = complaint + condition.name
                 question += f" (must be {condition.allowed})" if condition.allowed else ""

@@ -23,6 +23,7 @@ from biorig.method.vocabulary import RULES, State
 from biorig.plugin import Pause, PausedByTester, Progress, ReferenceLost, Unlocks
 from biorig.plugin.adapter import RelayedAdapter
 from biorig.plugin.faults import abandon, logged
+from biorig.runner import stand_ins
 from biorig.runner.attachments import Attachments
 from biorig.runner.attempt import AttemptStep, cue_for
 from biorig.runner.bench import Bench, describe
@@ -251,6 +252,9 @@ class Run:
         return True
 
     async def _finish(self) -> None:
+        if self._bench.presenter.simulated and self._bench.presenter.plays_operator:
+            for ruling in list(stand_ins.rulings(self._evaluation)):
+                self._recorder.note(ruling)
         status = judge(self._evaluation)
         verdicts = {test.id: test.verdict for test in status.tests}
         self._recorder.note(events.Finished(now(), status.verdict, verdicts, RULES))

@@ -52,7 +52,7 @@ def profiles(
         print(f"{'Profile':28} {'Level':12} {'SUBJECTs':>8} {'TRIALs':>7}  Is")
         for each in biorig.Lab.profiles():
             sizes = f"{each.subjects:>8,} {each.trials:>7,}"
-            needs = "; needs a corpus" if each.corpora else ""
+            needs = "; uses a corpus" if each.corpora else ""
             print(f"{each.id:28} {each.level:12} {sizes}  {each.name}{needs}")
         print("None is a scheme's own. To start from one: biorig init --profile NAME")
 
@@ -84,7 +84,7 @@ def init(
     """Write a starting set of files."""
     files = biorig.Lab.init(folder, profile)
     print(*files, sep="\n")
-    print(f"Edit these, then: biorig check {files[0]}", file=sys.stderr)
+    print(f"These are SIMULATED, and run as they are: biorig run {files[0]}", file=sys.stderr)
 
 
 @command(app)

@@ -18,6 +18,7 @@ from biorig.method.authority import admit
 from biorig.method.events import Actor, AnyAmendment, Artefact, Created, Member, Reason
 from biorig.method.profile.revision import differences, loosenings
 from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.technology import simulated_corpora
 from biorig.method.vocabulary import RULES, Cause, Consent
 from biorig.runner.recorder import now
 from biorig.runner.technology.setup import TechnologySetup
@@ -71,6 +72,9 @@ def technology_changes(
     now_ = technology_setup.frozen()
     for key, frozen in evaluation.technology_setup.items():
         yield from differences(frozen, now_.get(key), key)
+    if not evaluation.simulated:  # or a real FAIL could be passed off as a rehearsal
+        added = simulated_corpora(now_)
+        yield from (f"corpus {name} is simulated, and the evaluation is real" for name in added)
 
 
 def refuse_changes(

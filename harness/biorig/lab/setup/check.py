@@ -63,7 +63,7 @@ def plan_of(setup: Setup) -> Plan:
         level=setup.file.level,
         subjects=len(setup.crew),
         people=len({row.person for row in setup.crew}),
-        simulated=setup.wiring.traits.simulated,
+        simulated=setup.simulated,
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from biorig.errors import BadInput, CommandHint
-from biorig.files.corpus import CorpusTable
+from biorig.files.corpus import MAX_SCORES, CorpusTable
 from biorig.files.evaluation import (
     NO_BENCH,
     EvaluationFile,
@@ -47,6 +47,12 @@ class Setup:
     def refusal(self, field: str, *parts: str, kind: type[BadInput] = BadInput) -> BadInput:
         """Returns an error that names the evaluation file, or that field of the request."""
         return kind(*parts, field=field) if self.is_sent else kind(f"{self.path}: ", *parts)
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the bench is, or a corpus."""
+        corpora = self.technology_setup.corpora.values()
+        return self.wiring.traits.simulated or any(table.simulator for table in corpora)
 
     @property
     def members(self) -> list[Member]:
@@ -135,16 +141,19 @@ def technology_setup_for(file: EvaluationFile, profile: Profile, path: Path) -> 
     is_fused = matcher and matcher.matcher.fuses
     for test in profile.technology_test:
         table = file.corpus.get((test.corpus or "").lower())
-        if is_fused and not (table and table.scores):
+        if is_fused and not (table and table.is_scored):
             raise BadInput(
                 f"{path}: technology TEST {test.id!r} has one image to a sample, and this matcher "
                 "fuses several; give it scores"
             )
         for cause, cure in _refusals(test, table, matcher is not None):
             raise BadInput(f"{path}: technology TEST {test.id!r} {cause}", CommandHint(cure))
+    # A simulated corpus that no TEST uses must not mark a real evaluation as simulated.
+    used = {(test.corpus or "").lower() for test in profile.technology_test}
+    corpora = {key: each for key, each in file.corpus.items() if key in used or not each.simulator}
     computing = file.computing
     return TechnologySetup(
-        file.corpus, matcher, computing.cluster, computing.workers, computing.timeout_s
+        corpora, matcher, computing.cluster, computing.workers, computing.timeout_s
     )
 
 
@@ -155,7 +164,7 @@ def _refusals(
     corpus = f"[corpus.{test.corpus}]"
     if test.corpus and not table:
         yield f"needs its corpus {test.corpus!r}", f"; add {corpus} with images, manifest or scores"
-    if not (has_matcher or (table and table.scores)):
+    if not (has_matcher or (table and table.is_scored)):
         yield "needs a matcher", '; add [matcher] with its kind, such as kind = "nbis"'
     if not table:
         return
@@ -163,8 +172,10 @@ def _refusals(
         yield "takes no synthetic corpus", "; the profile would need synthetic = { at_fmr = ... }"
     if table.scores and table.threshold is None and any(c.needs_threshold for c in test.criteria):
         yield "has a criterion at the TOE's threshold", f"; give {corpus} a threshold"
-    if table.scores and any(criterion.metric == "fte" for criterion in test.criteria):
-        yield "has a criterion on fte, which a score file cannot show", "; give images"
+    if table.is_scored and any(criterion.metric == "fte" for criterion in test.criteria):
+        yield "has a criterion on fte, which scores alone cannot show", "; give images"
+    if table.simulator and test.least_corpus**2 * test.min_trials > MAX_SCORES:
+        yield f"would simulate more than the limit of {MAX_SCORES:,} scores", "; make it smaller"
     validation = (file for each in table.validation for file in (each.real, each.synthetic))
     for file in filter(
         None, (table.images, table.manifest, table.scores, table.people, *validation)

@@ -1,4 +1,4 @@
-"""The bundled profiles, and a starting set of files for each, with a simulated bench."""
+"""The bundled profiles, and a starting set of files for each, which runs on simulators."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +8,12 @@ from biorig.files.evaluation import bundled_profiles, read_profile
 from biorig.lab.core.output import output_folder
 from biorig.method.profile.fields import suggestion
 from biorig.method.profile.profile import Profile
+from biorig.method.profile.quota import made_up
 from biorig.method.profile.scenario_test import Test
 from biorig.method.vocabulary import Level, Metric
 
 DEFAULT_PROFILE = "fingerprint-example"
+LAB_FILE = "lab.toml"
 RESERVES = 2
 
 _STARTER = Path(__file__).with_name("starter")
@@ -66,9 +68,12 @@ def init(folder: str | Path = ".", profile: str | None = None) -> list[Path]:
     texts = {
         Path(folder, "evaluation.toml"): _evaluation(source.stem, chosen),
         Path(folder, "profile.toml"): source.read_text("utf-8"),
+        Path(folder, LAB_FILE): _starter(LAB_FILE),
         Path(folder, "crew.csv"): _crew(chosen),
     }
     with output_folder(folder):
+        if Path(folder, LAB_FILE).exists():  # one serves all of a lab's evaluations
+            del texts[Path(folder, LAB_FILE)]
         if taken := [str(target) for target in texts if target.exists()]:
             raise BadInput(f"{', '.join(taken)}: already there; name another folder")
         for target, text in texts.items():
@@ -76,25 +81,29 @@ def init(folder: str | Path = ".", profile: str | None = None) -> list[Path]:
     return list(texts)
 
 
+def _starter(name: str) -> str:
+    return (_STARTER / name).read_text("utf-8")
+
+
 def _evaluation(id_: str, profile: Profile) -> str:
-    """Returns the evaluation file. It has no made-up scores, which could decide a verdict."""
-    benches = {file.stem: file for file in (_STARTER / "benches").iterdir()}
-    text = (_STARTER / "evaluation.toml").read_text("utf-8").format(level=level_for(id_, profile))
-    text += (benches.get(id_) or benches[profile.modality]).read_text("utf-8")
+    """Returns the evaluation file. Its bench is the first that suits the id, or the modality."""
+    benches = {file.stem for file in (_STARTER / "benches").iterdir()}
+    bench = next(name for name in (id_, id_.split("-")[0], profile.modality) if name in benches)
+    text = _starter("evaluation.toml").format(level=level_for(id_, profile))
     for name in (test.corpus for test in profile.technology_test if test.corpus):
-        text += (_STARTER / "corpus.toml").read_text("utf-8").format(name=name)
-        text += 'people = "crew.csv"  # for the quotas\n' if profile.quota else ""
-    return text
+        text += _starter("corpus.toml").format(name=name)
+    return text + _starter(f"benches/{bench}.toml")
 
 
 def _crew(profile: Profile) -> str:
-    """Returns the crew table, with the quotas' columns left for the lab to fill in."""
-    columns = [quota.column for quota in profile.quota]
+    """Returns the crew table. Where its details are made up for the quotas, its ids say so."""
     count = max(test.min_subjects + _reserves(test) for test in profile.test)
-    ids = (f"S{number:0{len(str(count))}}" for number in range(1, count + 1))
-    return "".join(
-        [",".join(["id", *columns]), *(f"\n{id_}{',' * len(columns)}" for id_ in ids), "\n"]
-    )
+    prefix, people = "made-up-" if profile.quota else "S", made_up(profile.quota, count)
+    rows = [
+        [f"{prefix}{number:0{len(str(count))}}", *details.values()]
+        for number, details in enumerate(people, 1)
+    ]
+    return "".join(",".join(row) + "\n" for row in [["id", *people[0]], *rows])
 
 
 def _reserves(test: Test) -> int:

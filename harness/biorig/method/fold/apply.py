@@ -47,7 +47,7 @@ def _apply_other(evaluation: EvaluationState, event: Event) -> None:
             NotAllowed.unless(event.test in evaluation.technology, "there is no such TEST")
             technology.advance(evaluation.technology[event.test], evaluation.seq + 1, event)
             evaluation.doubts.last_finding = evaluation.seq + 1
-            evaluation.simulated |= isinstance(event, events.Prepared) and event.simulated
+            evaluation.has_simulated_bench |= isinstance(event, events.Prepared) and event.simulated
         case _:
             _apply_to_sitting(evaluation, event)
 
@@ -57,7 +57,7 @@ def _apply_to_sitting(evaluation: EvaluationState, event: Event) -> None:
         case events.Started():
             _start(evaluation, event)
         case events.Opened():
-            evaluation.simulated |= event.simulated
+            evaluation.has_simulated_bench |= event.simulated
             if evaluation.identity is None:
                 evaluation.identity = event.identity
         case events.ClockSet():

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Annotated
 
 from pydantic import Field
@@ -44,6 +44,20 @@ def by_person(rows: Iterable[tuple[str, Mapping[str, str]]]) -> list[Mapping[str
     for person, details in rows:
         people[person] = {**details, **people.get(person, {})}
     return list(people.values())
+
+
+def made_up(quotas: Sequence[Quota], count: int) -> list[dict[str, str]]:
+    """Returns details for simulated people. The first of them, however many, are shared evenly."""
+
+    def group(column: int, quota: Quota, person: int) -> str:
+        # Each column turns at its own pace, or one would tell the others.
+        size = len(quota.groups)
+        return quota.groups[(person + column * (person // size)) % size]
+
+    return [
+        {quota.column.lower(): group(column, quota, person) for column, quota in enumerate(quotas)}
+        for person in range(count)
+    ]
 
 
 def make_up(quotas: Iterable[Quota], people: list[Mapping[str, str]]) -> Iterator[GroupShare]:

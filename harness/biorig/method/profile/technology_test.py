@@ -71,6 +71,11 @@ class TechnologyTest(Schema):
     criteria: Annotated[tuple[ScoreCriterion, ...], Field(min_length=1, max_length=50)]
 
     @property
+    def least_corpus(self) -> int:
+        """How many people a corpus needs if each is one SUBJECT. It takes two to make a pair."""
+        return max(self.min_subjects, self.min_people, 2)
+
+    @property
     def searched_ranks(self) -> list[int]:
         return sorted({*self.ranks, *(c.rank for c in self.criteria if c.metric in _OF_SEARCHES)})
 

@@ -15,7 +15,7 @@ from biorig.method.state.doubts import Doubts
 from biorig.method.state.enrolments import Enrolments
 from biorig.method.state.progress import TestProgress
 from biorig.method.state.reviews import Reviews
-from biorig.method.state.technology import TechnologyProgress
+from biorig.method.state.technology import TechnologyProgress, simulated_corpora
 from biorig.method.state.trial import Reading
 from biorig.method.status import Act, plain_name
 from biorig.method.vocabulary import Nesting, Outcome, Role, Staff, State
@@ -164,7 +164,7 @@ class EvaluationState:
         self.state_reason: str | None = None
         self.cut_short: int | None = None  # a VOID, until the stop that caused it is recorded
         self.state_seq: int | None = None
-        self.simulated = created.traits.simulated
+        self.has_simulated_bench = created.traits.simulated  # or its matcher
         self.identity: dict[str, str] | None = None  # the TOE's, when it was first opened
         self.intent: events.Intent | None = None  # an ATTEMPT that has begun and not ended
         self.current_block: BlockKey | None = None  # a block that has begun is finished first
@@ -173,6 +173,14 @@ class EvaluationState:
         self.unasked = UnaskedAccepts()
         self.rulings: dict[str, tuple[int, events.Ruled]] = {}  # by point, with their seq
         self.answered = 0  # presentations that the device decided or failed on, enrolment apart
+
+    @property
+    def simulated_corpora(self) -> list[str]:
+        return simulated_corpora(self.technology_setup)
+
+    @property
+    def simulated(self) -> bool:
+        return self.has_simulated_bench or bool(self.simulated_corpora)
 
     @property
     def has_ended(self) -> bool:

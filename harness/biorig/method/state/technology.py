@@ -1,7 +1,8 @@
 """How far a technology TEST has come, and what follows from its figures' counts alone."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -116,3 +117,9 @@ def at_worst_by_counts(figure: Figure, unscored: Unscored, mated: int, non_mated
         return figure
     unknown = {"bound": figure.bound and 1.0, "interval": None, "people_needed": None}
     return replace(figure, count=count, total=total, value=value, **unknown)
+
+
+def simulated_corpora(frozen: Mapping[str, Any]) -> list[str]:
+    """Returns the names of the simulated corpora, among the frozen options of technology TESTs."""
+    corpora = (key for key, table in frozen.items() if key != "matcher" and "simulator" in table)
+    return [key.removeprefix("corpus ") for key in corpora]

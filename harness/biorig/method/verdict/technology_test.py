@@ -22,6 +22,10 @@ MUST_AGREE = 4
 MOST_REJECTED = Fraction(1, 5)  # where the profile has no ceiling on the FRR
 
 _GRAVITY = Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.FAIL
+_CAUTIONS = {
+    "vendor": "its scores were supplied by the vendor, and not made here",
+    "simulated": "its corpus was simulated: the people and their scores are made up",
+}
 
 
 def agrees(algorithm: Algorithm, band: Synthetic) -> bool:
@@ -96,8 +100,7 @@ def _judge(
         findings = _findings(test, counted, details, measured)
         all_met = "the corpus is valid, and no criterion is broken"
         verdict, rule = rates.decide(findings, PERFORMANCE, all_met)
-    is_vendors = prepared is not None and prepared.source == "vendor"
-    cautions = ["its scores were supplied by the vendor, and not made here"] if is_vendors else []
+    caution = _CAUTIONS.get(prepared.source) if prepared else None
     return TestStatus(
         id=test.id,
         phase=test.phase,
@@ -105,7 +108,7 @@ def _judge(
         verdict=verdict,
         meaning=None,
         rule=rule,
-        cautions=cautions,
+        cautions=[caution] if caution else [],
         finished=progress.is_finished,
         extended=False,
         within_potential=None,

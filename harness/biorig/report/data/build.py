@@ -68,6 +68,8 @@ def gather(
         identity=evaluation.identity or {},
         bench=created.bench,
         traits=created.traits,
+        simulated_bench=evaluation.has_simulated_bench,
+        simulated_corpora=evaluation.simulated_corpora,
         profile=evaluation.profile.frozen(),
         first_result=history.first_result,
         last_result=last,

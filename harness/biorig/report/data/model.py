@@ -132,6 +132,8 @@ class Report:
     identity: dict[str, str]
     bench: dict[str, Any]
     traits: Traits
+    simulated_bench: bool
+    simulated_corpora: list[str]
     profile: dict[str, Any]
     first_result: datetime | None
     last_result: datetime | None

@@ -106,7 +106,13 @@ def _why(report: Report) -> Iterator[Cell]:
         why = f": {formatting.short(status.state_reason)}" if status.state_reason else ""
         yield Cell(f"Not finished. This evaluation is {status.state}{why}.", strong=True)
     if status.simulated:
-        yield Cell("The bench was simulated: this says nothing about a real product.", strong=True)
+        yield Cell(what_was_simulated(report), strong=True)
+
+
+def what_was_simulated(report: Report) -> str:
+    parts = ["bench"] * report.simulated_bench + ["corpus"] * bool(report.simulated_corpora)
+    subject = f"The {' and the '.join(parts)} {'were' if parts[1:] else 'was'}"
+    return f"{subject} simulated: this says nothing about a real product."
 
 
 def _coverage(report: Report) -> Iterator[Cell]:

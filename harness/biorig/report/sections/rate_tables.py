@@ -88,8 +88,14 @@ def _headlines(report: Report, declared: dict[Metric, float]) -> Iterator[list[C
             formatting.interval(rate),
             formatting.criterion(rate),
             "" if claim is None else _against(claim, rate),
-            Cell(each.test, "vendor's scores" if is_vendors(test) else rate.setting or ""),
+            Cell(each.test, _source(test) or rate.setting or ""),
         ]
+
+
+def _source(test: TestStatus | None) -> str | None:
+    """Returns whose scores a TEST has, if the laboratory did not measure them."""
+    words = {"vendor": "vendor's scores", "simulated": "simulated corpus"}
+    return words.get(test.technology.source) if test and test.technology else None
 
 
 def is_vendors(test: TestStatus | None) -> bool:

@@ -215,6 +215,9 @@ def _corpus_facts(
     if done.source == "vendor":
         supplied = "Supplied by the vendor, and not made by the lab"
         yield "Scores", Cell(supplied, tone="open", strong=True)
+    if done.source == "simulated":
+        simulated = "Simulated: the people of this corpus and their scores are made up"
+        yield "Scores", Cell(simulated, tone="open", strong=True)
     name = test.corpus or f"the samples of TEST {test.samples_of}"
     yield "Corpus", Cell(name, f"{_subjects(status)} with enough mated scores")
     yield "Samples", done.samples or None

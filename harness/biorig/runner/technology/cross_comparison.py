@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from biorig.files.corpus import MAX_SCORES
 from biorig.plugin import MatcherIdentity, OwnerThread, Pause
 from biorig.plugin.faults import abandon
 from biorig.runner.technology import match_tasks
@@ -26,7 +27,6 @@ T = TypeVar("T")
 BATCH = 8  # samples in a task, at most
 BLOCK_SCORES = 20_000  # or about this many scores: what a kill can cost for each core
 CLOSE_S = 5
-MAX_SCORES = 100_000_000
 
 CONNECT_S = 10
 

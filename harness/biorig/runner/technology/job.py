@@ -26,6 +26,7 @@ from biorig.runner.technology.counts import Failures, ScoreCounter
 from biorig.runner.technology.cross_comparison import CrossComparison
 from biorig.runner.technology.score_blocks import SCORES, stored_blocks
 from biorig.runner.technology.setup import TechnologySetup
+from biorig.runner.technology.simulated_scores import SimulatedScores
 from biorig.store.journal import blobs
 
 LOOK_EVERY_S = 0.1
@@ -60,7 +61,7 @@ class TechnologyJob:
 
     async def _work(self) -> None:
         try:
-            if self._table and self._table.scores:
+            if self._table and self._table.is_scored:
                 await self._import_scores(self._table)
                 await self._count(Failures())
             else:
@@ -79,15 +80,24 @@ class TechnologyJob:
         async with self._writing:
             await self._recorder.commit(hurried=hurried)
 
+    def _scores_of(self, table: CorpusTable) -> sources.VendorScores | SimulatedScores:
+        if table.simulator:
+            return SimulatedScores(table.simulator, self._test, self._evaluation.profile)
+        return sources.VendorScores(table, bool(self._test.searched_ranks))
+
     async def _import_scores(self, table: CorpusTable) -> None:
-        file = await self._thread.call(sources.VendorScores, table, bool(self._test.searched_ranks))
-        prepared = await self._prepared_event("vendor", file.digest, file.people)
-        how = {"threshold": table.threshold, "distance": file.distance, "blocks": file.blocks}
-        if not self._earlier_start(prepared := replace(prepared, **how)):
+        scores = await self._thread.call(self._scores_of, table)
+        prepared = replace(
+            await self._prepared_event(scores.source, scores.digest, scores.people),
+            threshold=scores.threshold,
+            distance=scores.distance,
+            blocks=scores.blocks,
+        )
+        if not self._earlier_start(prepared):
             self._recorder.note(prepared)
-        for number in range(file.blocks):
+        for number in range(scores.blocks):
             if number not in self._progress.scored:
-                await self._store_block(number, await self._thread.call(file.block, number))
+                await self._store_block(number, await self._thread.call(scores.block, number))
 
     async def _compare(self) -> Failures:
         """Scores the samples. Returns the failures to enrol and, if no score shows them, FTAs."""

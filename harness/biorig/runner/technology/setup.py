@@ -22,6 +22,7 @@ class TechnologySetup:
         corpora = {
             f"corpus {name}": table.model_dump(mode="json", include=deciding)
             | {"supplied": bool(table.scores)}
+            | ({"simulator": table.simulator.model_dump()} if table.simulator else {})
             for name, table in self.corpora.items()
         }
         return corpora | ({"matcher": self.matcher.frozen()} if self.matcher else {})

@@ -147,6 +147,8 @@ def _read_scores(file: Path, distance: bool | None) -> Comparisons:
 class VendorScores:
     """A vendor's score file, in blocks. It knows only people, so each counts as one SUBJECT."""
 
+    source = "vendor"
+
     def __init__(self, table: CorpusTable, needs_searches: bool) -> None:
         assert table.scores
         scores = _read_scores(table.scores, table.distance)
@@ -157,7 +159,7 @@ class VendorScores:
         known = details_of(table)
         self.people = [known.get(name, {}) for name in scores.reference.names]
         self._scores = scores[np.logical_or(*scores.classes())]
-        self.distance = bool(scores.distance)
+        self.threshold, self.distance = table.threshold, bool(scores.distance)
         self.blocks = -(-len(self._scores.score) // BLOCK_ROWS)
         with table.scores.open("rb") as file:
             self.digest = file_digest(file, "sha256").hexdigest()
