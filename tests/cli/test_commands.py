@@ -18,7 +18,7 @@ def test_demo(lab):
     for _ in range(2):
         done = lab.cli("demo")
         assert done.returncode == 0
-    for words in ("SIMULATED", "Phase 2", "FAIL (resisted)", "PASS (vulnerable)", "Product: PASS"):
+    for words in ("SIMULATED", "Phase 2", "Resisted", "Vulnerable", "Product: PASS"):
         assert words in done.stdout
     page = Path(done.stdout.splitlines()[-1].removeprefix("Report: ")).read_text("utf-8")
     assert "SIMULATED" in page

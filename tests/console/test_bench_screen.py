@@ -79,7 +79,7 @@ async def test_a_manual_evaluation_goes_from_sign_in_to_verdict_by_keyboard(serv
     verdict = page.locator("#idle [data-verdict]")
     await expect(verdict).to_have_text("PASS Not tested: false accepts")
     await press(page, "Space")
-    await expect(page.locator(".test .pill.good")).to_have_text(["PASS", "FAIL (resisted)"])
+    await expect(page.locator(".test .pill.good")).to_have_text(["PASS", "Resisted"])
     made = await served.tester.attempts("2027%2F014", role="trial")
     assert [each["outcome"] for each in made] == ["MATCH", "ERROR", "MATCH", "NON_MATCH"]
     log = await served.tester.read("/evaluations/2027%2F014/log")

@@ -48,14 +48,14 @@ async def test_upholding_an_unasked_accept_does_what_its_dialog_says(serve, visi
     await page.keyboard.press("Enter")
     dialog = page.locator("dialog[open]")
     await expect(dialog).to_contain_text("its TRIAL becomes a success")
-    await expect(dialog).to_contain_text("TEST attack would stay FAIL (resisted).")
+    await expect(dialog).to_contain_text("TEST attack would stay Resisted.")
     await expect(dialog).to_contain_text("The product would become PASS")
     await is_accessible(page)
     await dialog.get_by_label("Reason").fill("the bolt moved")
     await page.keyboard.press("Enter")
 
     await expect(page.locator("#done")).to_have_text(
-        re.compile(r"is upheld. TEST attack is still FAIL \(resisted\). The product is now PASS")
+        re.compile(r"is upheld. TEST attack is still Resisted. The product is now PASS")
     )
     await expect(page.locator(".verdict .pill")).to_have_text("PASS")
     await expect(page.locator("#points").get_by_role("button")).to_have_count(0)
@@ -78,7 +78,7 @@ async def test_a_ruling_is_refused_once_it_would_lead_to_another_verdict(serve, 
     await amend(theirs, "No, uphold", "Uphold", "The product is still INCONCLUSIVE")
     await dialog.get_by_role("button", name="Uphold").click()
     await expect(dialog.get_by_role("alert")).to_contain_text("admin upheld the point on the VOID")
-    await expect(dialog).to_contain_text("TEST attack would become PASS (vulnerable)")
+    await expect(dialog).to_contain_text("TEST attack would become Vulnerable")
     await expect(dialog).to_contain_text("The product would become FAIL")
     assert len((await served.tester.read(E))["ruled_points"]) == 1
     await dialog.get_by_role("button", name="Uphold").click()
@@ -148,7 +148,7 @@ async def test_a_fail_leads_to_each_test_that_decided_it(serve, visit):
         ]
     )
     await causes(page).get_by_role("link", name="attack").click()
-    await expect(page.locator(":target")).to_contain_text("PASS (vulnerable)")
+    await expect(page.locator(":target")).to_contain_text("Vulnerable")
 
 
 async def after_an_fte(serve):

@@ -25,7 +25,7 @@ async def test_results_rates_a_baseline_and_a_report_that_is_reissued(serve, vis
     await served.tester.ended("before")
     await served.tester.begin(*tests, bench="weak", baseline="before")
     page = await visit(served, "evaluator", E, with_rates=True)
-    await expect(page.locator(".test .pill.bad")).to_have_text("PASS (vulnerable)")
+    await expect(page.locator(".test .pill.bad")).to_have_text("Vulnerable")
     await served.tester.ended()
     await expect(page.get_by_role("row", name="IAPAR")).to_contain_text("6 of 6")
     await is_accessible(page)

@@ -20,7 +20,7 @@ async def test_a_phase_3_verdict_has_its_meaning_and_the_toes_colour(serve):
     await served.tester.ended()
     page = (await get(served, "viewer", E)).text
     shown = re.findall(r'pill (\w+)" data-verdict>([^<]*)', page)
-    assert shown == [("good", "PASS"), ("bad", "PASS (vulnerable)"), ("good", "FAIL (resisted)")]
+    assert shown == [("good", "PASS"), ("bad", "Vulnerable"), ("good", "Resisted")]
     log = (await get(served, "viewer", f"{E}/attempts?role=trial&test=&outcome=")).text
     shown = re.findall(r'pill (\w+)">.*?(\w*MATCH)', log)
     assert shown[::2] == shown[1::2] == [("good", "NON_MATCH"), ("bad", "MATCH"), ("good", "MATCH")]

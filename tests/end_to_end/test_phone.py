@@ -116,7 +116,7 @@ def test_from_upload_to_evidence(user):
         attempts, status = follow(tester)
         assert (status["state"], status["verdict"]) == ("finished", "PASS")
         shown.to_contain_text("none fails the product", timeout=1000 * PATIENCE_S)  # unreloaded
-        shown.to_contain_text("FAIL (resisted)")
+        shown.to_contain_text("Resisted")
         shown.not_to_contain_text(PEOPLE[1])  # a viewer sees pseudonyms
 
         evaluator.post("/evaluations/phone/issues", json={"reason": "First issue"})

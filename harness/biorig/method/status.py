@@ -117,7 +117,7 @@ class SettingStatus:
     conclusive: int
     required: int
     limits: list[LimitCount]
-    limit_reached: bool  # the SETTING is FAIL in Phase 2, or PASS in Phase 3
+    limit_reached: bool  # the SETTING is decided against the TOE
     successes: int | None
     attack_potential: int | None
 
@@ -208,8 +208,8 @@ class TestStatus:
 
     @property
     def verdict_in_words(self) -> str:
-        """The verdict, with its meaning if it is of Phase 3. People are never shown it without."""
-        return f"{self.verdict} ({self.meaning})" if self.meaning else self.verdict
+        """The verdict as people are shown it, which for an attack is never PASS or FAIL."""
+        return self.meaning.title() if self.meaning else self.verdict
 
     @property
     def is_good_for_toe(self) -> bool | None:

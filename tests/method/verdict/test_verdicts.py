@@ -106,9 +106,9 @@ async def test_phase_2_limit(lab, limits, below, at, rule):
 async def test_phase_3_limit(lab, limits, below, at, rule):
     resisted = await lab.write(four(attack, **limits), words=words(below)).run()
     fooled = await lab.write(four(attack, **limits), words=words(at), id="second").run()
-    assert (resisted.tests[0].verdict_in_words, resisted.verdict) == ("FAIL (resisted)", "PASS")
+    assert (resisted.tests[0].verdict_in_words, resisted.verdict) == ("Resisted", "PASS")
     assert (fooled.tests[0].verdict_in_words, fooled.tests[0].rule.name) == (
-        "PASS (vulnerable)",
+        "Vulnerable",
         rule,
     )
     assert (fooled.verdict, fooled.rule.name) == ("FAIL", "vulnerable")

@@ -12,8 +12,9 @@ from msgspec import to_builtins
 
 from biorig.errors import UnsoundJournal
 from biorig.method.events import Event, Finished, Issued
+from biorig.method.profile.kinds import PHASES
 from biorig.method.state.evaluation import EvaluationState
-from biorig.method.status import Rule, Status
+from biorig.method.status import Rule, Status, TestStatus
 from biorig.method.verdict.point_names import point_in_words
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import RULES, Verdict
@@ -98,10 +99,12 @@ class FindingsCheck:
 
     def _finished(self, recorded: Finished, status: Status) -> None:
         record = f"event {status.seq}"
-        pairs = {f"TEST {t.id}": (recorded.tests.get(t.id), t.verdict) for t in status.tests}
+        pairs = {
+            f"TEST {t.id}": (_as_recorded(t, recorded), t.verdict_in_words) for t in status.tests
+        }
         pairs["the product"] = recorded.verdict, status.verdict
         for what, (was, is_now) in pairs.items():
-            if was is not is_now:
+            if was != is_now:
                 finding = f"{record} records {was} for {what}, and the ATTEMPTs give {is_now}"
                 if self.rules == RULES:
                     raise UnsoundJournal(finding)
@@ -119,6 +122,14 @@ class FindingsCheck:
     ) -> None:
         rule = next(_new_rules(status, verdict, tests, points), None)
         self.changes.append(RuleChange(record, self.rules, verdict, status.verdict, finding, rule))
+
+
+def _as_recorded(test: TestStatus, recorded: Finished) -> str:
+    """Returns the verdict that an event has for a TEST, as people are shown it."""
+    if not (verdict := recorded.tests.get(test.id)):
+        return "no verdict"
+    meaning = PHASES[test.phase].meanings.get(verdict)
+    return replace(test, verdict=verdict, meaning=meaning).verdict_in_words
 
 
 def _new_rules(

@@ -35,8 +35,7 @@ def overview(report: Report, lab: LabFile | None) -> Iterator[Block]:
             ]
             for test in report.status.tests
         ),
-        caption="In Phase 3, PASS means that the attack worked (3.2.9). Green is in the TOE's "
-        "favour.",
+        caption="Green is in the TOE's favour.",
     )
     for section in (*report.job.section, *(lab.section if lab else ())):
         yield Heading(section.title)
@@ -190,7 +189,7 @@ def decision_rules(profile: Profile, level: Level) -> Iterator[Stated]:
     if any(test.extended for test in tests):
         yield "An extended TEST may be FAIL if the TOE's documentation excludes that use.", "5.2"
     if profile.attacks:
-        yield "A Phase 3 TEST that reaches a limit is PASS: the TOE is vulnerable.", "4.2.3"
+        yield "A Phase 3 TEST that reaches a limit is Vulnerable.", "4.2.3"
         yield "Attack rates are judged for each SETTING, and never pooled.", None
     if any(test.controls for test in tests):
         yield "A resisted attack counts only between two bona fide controls that matched.", None
