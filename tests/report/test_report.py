@@ -120,7 +120,7 @@ def test_any_character_can_be_set_and_the_labs_fonts_add_to_them(tmp_path, pages
 @pytest.mark.parametrize(
     ("keys", "problem"),
     [
-        ({"logo": "crew.csv"}, "logo: it is no whole picture"),
+        ({"logo": "crew.csv"}, "logo: it is no JPEG"),
         ({"logo": "broken.svg"}, "logo: .* give a PNG"),
         ({"logo": "broken.png"}, "logo: .* give a PNG"),
         ({"logo": "none.png"}, "check the path"),

@@ -5,10 +5,11 @@ default never changes, and a new field needs one. People appear as pseudonyms on
 """
 
 from datetime import date, datetime
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct, field
 
+from biorig.method.framing import Framing
 from biorig.method.status import Act, Doubt
 from biorig.method.vocabulary import (
     Cause,
@@ -338,6 +339,43 @@ class Counted(_Event, frozen=True, tag="counted"):
     at_worst: tuple[Figure, ...] = ()  # the criteria's, with those and the empty scores as errors
 
 
+Depicted = Literal["toe", "bench", "species"]
+
+
+class PictureAdded(_Event, frozen=True, tag="picture_added"):
+    """One of the lab's pictures went into the vault, with its caption."""
+
+    by: Actor
+    of: Depicted
+    digest: str  # the SHA-256 of the sealed picture
+    caption_digest: str
+    species: str | None = None
+    person: str | None = None  # the crew member whom it shows, under whose key it is sealed
+    framings: tuple[Framing, ...] = ()  # in the order in which they were applied
+    replaces: int | None = None  # a picture's seq
+    listing: str | None = None  # a digest of its entry, if it is from the evaluation file
+
+
+class PictureRemoved(_Event, frozen=True, tag="picture_removed"):
+    by: Actor
+    seq: int
+    unlisted: bool = False  # the evaluation file no longer has it
+
+
+class SpeciesDescribed(_Event, frozen=True, tag="species_described"):
+    """How the ARTEFACTs of a species were made, in place of what was said before."""
+
+    by: Actor
+    species: str
+    made: str = ""
+    cost: str = ""
+    time: str = ""
+    listed: bool = False  # it is from the evaluation file
+
+
+Illustrating = PictureAdded | PictureRemoved | SpeciesDescribed
+
+
 class Amendment(_Event, frozen=True):
     """Something that a person changed, outside the plan."""
 
@@ -476,6 +514,7 @@ Event = (
     | Paused
     | Aborted
     | Finished
+    | Illustrating
     | AnyAmendment
 )
 

@@ -89,7 +89,19 @@ class Log:
                 return "paused"
             case events.Aborted():
                 return "aborted the evaluation"
+            case events.PictureAdded() | events.PictureRemoved() | events.SpeciesDescribed():
+                return self._illustrating(event)
         return None
+
+    def _illustrating(self, event: events.Illustrating) -> str:
+        if isinstance(event, events.SpeciesDescribed):
+            return f"described species {event.species}"
+        if isinstance(event, events.PictureRemoved):
+            return f"removed picture {event.seq}"
+        what = {"toe": "the TOE", "bench": "the bench"}.get(event.of, f"species {event.species}")
+        whom = f", which shows {self._subject_of[event.person]}" if event.person else ""
+        instead = f", in place of picture {event.replaces}" if event.replaces else ""
+        return f"added picture {self._seq} of {what}{whom}{instead}"
 
     def _amendment(self, event: events.AnyAmendment) -> str:
         match event:

@@ -76,9 +76,24 @@ class Table(_Block):
 class Figure(_Block):
     image: str  # its name among the document's images
     caption: str
+    remark: str = ""  # the lab's own words, after the caption
 
 
-Block = Heading | Paragraph | Notice | Facts | Table | Figure
+class Gallery(_Block):
+    """Pictures, side by side where they fit."""
+
+    figures: list[Figure]
+
+
+class Card(_Block):
+    """A compact entry: a name and some facts, with small pictures beside them."""
+
+    name: str
+    rows: list[tuple[str, Cell]]
+    figures: list[Figure]
+
+
+Block = Heading | Paragraph | Notice | Facts | Table | Figure | Gallery | Card
 Content = Cell | str | int
 
 

@@ -5,7 +5,6 @@ from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from importlib import metadata, resources
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +27,6 @@ _CODES = Paragraph(
 
 # In a name, these would turn the report's own words after it about.
 _SPELT_OUT = as_codes(map(chr, [*range(0x202A, 0x202F), *range(0x2066, 0x206A)]))
-
-MAX_PIXELS = 50_000_000
-LONGEST_SIDE = 1_600  # which is finer than a page prints
 
 
 class Fonts:
@@ -134,28 +130,3 @@ def as_html(document: Document, images: Mapping[str, bytes]) -> bytes:
 
 def _data_url(svg: bytes) -> str:
     return f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
-
-
-def as_svg(data: bytes) -> bytes:
-    """Returns an image as SVG. Raises ValueError unless it is an SVG, a PNG or a JPEG.
-
-    Typst takes only text from memory, and no picture may touch a disk.
-    """
-    if data.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<"):
-        return data.decode("utf-8-sig").encode()
-    from PIL import Image, ImageOps
-
-    try:
-        with Image.open(BytesIO(data), formats=["PNG", "JPEG"]) as opened:
-            if opened.width * opened.height > MAX_PIXELS:
-                raise ValueError(f"it has more than {MAX_PIXELS:,} pixels")
-            image = ImageOps.exif_transpose(opened)
-        image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-        image = image.convert("RGB") if image.mode == "CMYK" else image
-        image.save(png := BytesIO(), "PNG", icc_profile=None)
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise ValueError("it is no whole picture") from error
-    size = f'width="{image.width}" height="{image.height}"'
-    source = f"data:image/png;base64,{b64encode(png.getvalue()).decode()}"
-    svg = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {image.width} {image.height}"'
-    return f'{svg} {size}><image {size} href="{source}"/></svg>'.encode()

@@ -9,6 +9,7 @@ from biorig.errors import BadInput
 from biorig.files.formats.text import MIB, read_bytes
 from biorig.files.lab_file import LabFile, read_lab_file
 from biorig.report import render
+from biorig.report.images import logo_as_svg
 from biorig.report.sections.outline import LOGO
 
 MAX_LOGO_BYTES = 5 * MIB
@@ -43,7 +44,7 @@ class Letterhead:
         if self.logo is None:
             return {}
         try:
-            render.check_image(image := render.as_svg(self.logo))
+            render.check_image(image := logo_as_svg(self.logo))
         except ValueError as error:
             raise BadInput(f"{self.path}: logo: {error}; give a PNG, JPEG or SVG file") from None
         return {LOGO: image}

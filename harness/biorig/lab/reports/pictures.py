@@ -8,6 +8,7 @@ from itertools import islice
 from sqlalchemy import select
 
 from biorig.errors import BadInput, NotAllowed
+from biorig.files.formats.image import printable
 from biorig.lab.core.attempt_record import AttemptRecord
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.stored import StoredEvaluation, attempt_at
@@ -18,7 +19,7 @@ from biorig.method.events import Attempt
 from biorig.method.verdict.trial_results import TrialResults
 from biorig.plugin import Sample
 from biorig.report.data.model import Picture
-from biorig.report.render import as_svg
+from biorig.report.images import as_svg
 from biorig.store.db.tables import samples
 from biorig.store.vault import PICTURES, Sealed
 
@@ -47,7 +48,7 @@ def chosen(loaded: Loaded, seqs: Sequence[int]) -> dict[Picture, bytes]:
         for each, data in _printable(loaded, seq, attempt):
             result = results.of(seq, attempt).trial_result
             picture = Picture(seq, each.kind, each.person, attempt.place, attempt.outcome, result)
-            images[picture] = as_svg(data)
+            images[picture] = as_svg(printable(data))
     return images
 
 

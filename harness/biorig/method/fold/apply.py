@@ -48,8 +48,20 @@ def _apply_other(evaluation: EvaluationState, event: Event) -> None:
             technology.advance(evaluation.technology[event.test], evaluation.seq + 1, event)
             evaluation.doubts.last_finding = evaluation.seq + 1
             evaluation.has_simulated_bench |= isinstance(event, events.Prepared) and event.simulated
+        case events.PictureAdded() | events.PictureRemoved() | events.SpeciesDescribed():
+            _illustrate(evaluation, event)
         case _:
             _apply_to_sitting(evaluation, event)
+
+
+def _illustrate(evaluation: EvaluationState, event: events.Illustrating) -> None:
+    match event:
+        case events.PictureAdded():
+            evaluation.illustrations.add(evaluation.seq + 1, event)
+        case events.PictureRemoved():
+            evaluation.illustrations.remove(event.seq, by_hand=not event.unlisted)
+        case events.SpeciesDescribed():
+            evaluation.illustrations.describe(evaluation.seq + 1, event)
 
 
 def _apply_to_sitting(evaluation: EvaluationState, event: Event) -> None:

@@ -128,6 +128,7 @@ def _consent(evaluation: EvaluationState, person: str, consent: Consent) -> None
     NotAllowed.unless(not had_left or consent is Consent.WITHDRAWN, "a withdrawal is final")
     roster.consent[person] = consent
     if consent is Consent.WITHDRAWN:
+        evaluation.illustrations.forget(person)
         for subject in roster.subjects[person]:
             evaluation.enrolments.disown(subject)
         for progress in evaluation.tests.values():

@@ -13,6 +13,7 @@ from biorig.method.state.block import Block
 from biorig.method.state.crew import Roster
 from biorig.method.state.doubts import Doubts
 from biorig.method.state.enrolments import Enrolments
+from biorig.method.state.illustrations import Illustrations
 from biorig.method.state.progress import TestProgress
 from biorig.method.state.reviews import Reviews
 from biorig.method.state.technology import TechnologyProgress, simulated_corpora
@@ -151,6 +152,7 @@ class EvaluationState:
         self.technology_setup = dict(created.technology_setup)
         self.enrolments = Enrolments()
         self.register = ArtefactRegister()
+        self.illustrations = Illustrations()
         self.reviews = Reviews()
         self.doubts = Doubts()
         self.acts = ActorHistory()

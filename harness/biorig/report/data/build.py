@@ -19,6 +19,7 @@ from biorig.method.vocabulary import Consent, Outcome
 from biorig.report.data import model
 from biorig.report.data.demographics import Demographics
 from biorig.report.data.history import History
+from biorig.report.data.illustrations import Illustrations
 from biorig.report.data.model import Baseline, RateChange
 from biorig.report.data.rate_summary import measure
 from biorig.store.journal.summaries import Overview
@@ -35,6 +36,7 @@ class ReportContext:
     authoriser: Act | None = None
     pictures: list[model.Picture] = field(default_factory=list)
     notes: dict[int, str] = field(default_factory=dict)  # to be printed, by their event's seq
+    illustrations: Illustrations = field(default_factory=Illustrations)
 
 
 @dataclass
@@ -87,6 +89,7 @@ def gather(
         baseline=related.baseline,
         next_due=(last + timedelta(days)).date() if last and days else None,
         pictures=context.pictures,
+        illustrations=context.illustrations,
         notes=sorted(context.notes),
         reasons_in_chain=history.reasons_in_chain,
     )

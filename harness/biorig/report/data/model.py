@@ -9,9 +9,11 @@ from datetime import date, datetime
 from typing import Any
 
 from biorig.method.events import Place, Traits
+from biorig.method.framing import WHOLE, Framing
 from biorig.method.job import Job
 from biorig.method.log import Entry
 from biorig.method.status import GroupShare, Rate, Status, Trials
+from biorig.report.data.illustrations import Illustrations
 from biorig.report.data.rate_summary import Rates
 from biorig.store.journal.summaries import Overview
 
@@ -110,6 +112,7 @@ class Picture:
     place: Place
     outcome: str  # the TOE's own answer
     trial_result: str | None = None  # after rulings
+    framing: Framing = WHOLE
 
     @property
     def name(self) -> str:
@@ -150,6 +153,7 @@ class Report:
     unreadable: int  # evaluations in the store that may be of this TOE
     baseline: Baseline | None
     next_due: date | None
-    pictures: list[Picture]
+    pictures: list[Picture]  # of ATTEMPTs
+    illustrations: Illustrations
     notes: list[int]  # the events whose notes are printed
     reasons_in_chain: int  # events of rules 1 that hold a reason as it was typed

@@ -13,6 +13,7 @@ from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragrap
 from biorig.report.data.model import ArtefactUse, Report
 from biorig.report.formatting import NOT_STATED, counted
 from biorig.report.sections import rate_tables
+from biorig.report.sections.pictures import of_species
 
 MAX_ARTEFACTS_LISTED = 60
 
@@ -37,6 +38,7 @@ def attacks(report: Report, profile: Profile) -> Iterator[Block]:
         caption="Successes are of conclusive TRIALs.",
     )
     yield facts([("ATTACKERs", ", ".join(report.attackers))])
+    yield from of_species(report)
     yield from _ratings(found)
     yield from _artefacts(report.artefacts)
     yield Heading("Residual vulnerabilities", 3)

@@ -18,6 +18,7 @@ from biorig.report.sections import (
     attacks,
     others,
     performance,
+    pictures,
     rate_tables,
     record,
     scope,
@@ -39,6 +40,7 @@ def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -
     body = [
         *scope.overview(report, lab),
         *scope.toe_and_bench(report),
+        *pictures.of_toe_and_bench(report),
         *scope.method(report, profile),
         *scope.crew(report),
         *test_results.results(report, profile, images),
@@ -49,7 +51,7 @@ def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -
         *performance.operators(report),
         *record.deviations(report, notes),
         *others.related(report),
-        *record.pictures(report),
+        *pictures.of_attempts(report),
         *record.assurance(report, lab, notes),
     ]
     return blocks.Document(

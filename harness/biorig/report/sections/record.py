@@ -8,7 +8,7 @@ from biorig.method.log import PROGRAM, Entry
 from biorig.method.status import OpenPoint, RuledPoint, Status
 from biorig.method.verdict import grounds
 from biorig.method.verdict.effects import effect
-from biorig.report import blocks, formatting
+from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, facts, table
 from biorig.report.data.model import Cause, Report
 from biorig.report.formatting import NOT_STATED, minute, short
@@ -16,23 +16,9 @@ from biorig.report.formatting import NOT_STATED, minute, short
 MAX_EVENTS_NAMED = 8
 MAX_UNBATCHED = 20
 
-_ROUTINE = ("created", "started", "reviewed", "issued")
+_ILLUSTRATING = ("picture_added", "picture_removed", "species_described")
+_ROUTINE = ("created", "started", "reviewed", "issued", *_ILLUSTRATING)
 _BATCHED = ("paused", "consented", "registered", "recruited", "corrected")
-
-
-def pictures(report: Report) -> Iterator[Block]:
-    if report.pictures:
-        yield Heading("Pictures")
-        yield Paragraph("The evaluator chose these. They are personal data of the crew.")
-    for each in report.pictures:
-        place = each.place
-        result = f" The TRIAL's result is {each.trial_result}." if each.trial_result else ""
-        yield blocks.Figure(
-            each.name,
-            f"The {each.kind} picture of event {each.seq}: TEST {place.test}, SETTING "
-            f"{place.setting}, {place.role} {place.trial}, ATTEMPT {place.attempt}. "
-            f"The TOE answered {each.outcome}.{result}",
-        )
 
 
 def assurance(report: Report, lab: LabFile | None, notes: Mapping[int, str]) -> Iterator[Block]:

@@ -50,7 +50,31 @@
   layout(page => block(breakable: measure(body, width: page.width).height > 95mm, body))
 })
 
+// Pictures in rows. Each is as large as its column and `height` allow, with its caption under it.
+#let pictures(figures, columns, height, of: "") = grid(
+  columns: columns,
+  gutter: 8pt,
+  ..figures.map(f => grid.cell(breakable: false, layout(column => {
+    let words = (f.caption, f.remark).filter(each => each != "").join(" ")
+    let natural = measure(picture(f.image))
+    let width = calc.min(column.width, height * (natural.width / natural.height))
+    block(below: 5pt, picture(f.image, width: width, alt: if words == none { of } else { words }))
+    if words != none { text(size: 8.5pt, fill: tones.quiet, flowing(words, longest: 20)) }
+  }))),
+)
+
 #let blocks = (
+  gallery: b => block(above: 10pt, below: 12pt, pictures(b.figures, (1fr, 1fr), 62mm)),
+  card: b => layout(page => {
+    set text(size: 9.5pt)
+    let about = {
+      block(below: 6pt, text(weight: "bold", flowing(b.name, longest: 36)))
+      grid(columns: (21mm, 1fr), row-gutter: 5pt, ..b.rows.map(((name, value)) => (text(fill: tones.quiet, name), cell(value, longest: 30))).flatten())
+    }
+    let beside = pictures(b.figures, (36mm,) * calc.min(b.figures.len(), 2), 27mm, of: b.name)
+    let card = block(stroke: (top: hairline), inset: (top: 6pt), grid(columns: (1fr, auto), column-gutter: 12pt, about, beside))
+    block(breakable: measure(card, width: page.width).height > 95mm, card)
+  }),
   heading: b => {
     let words = flowing(b.text, longest: 36)
     if b.number == "" { return heading(level: if b.level == 0 { 1 } else { 2 }, outlined: false, text(size: 11pt, words)) }

@@ -1,0 +1,117 @@
+"""Makes a picture fit to print: upright, cropped, masked, small, and without its metadata."""
+
+from contextlib import suppress
+from io import BytesIO
+from math import ceil, floor
+from typing import TYPE_CHECKING, NamedTuple
+from warnings import catch_warnings
+
+from biorig.method.framing import WHOLE, Area, Framing
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+MAX_PIXELS = 80_000_000
+LONGEST_SIDE = 1_200  # about 380 dpi at half a page's width
+MAX_LOSSLESS_BYTES = 150_000
+JPEG_QUALITY = 80
+
+# Not all that Pillow reads: some formats, such as EPS, start another program.
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF", "HEIF")
+_HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1")
+
+
+class Printable(NamedTuple):
+    """The file of a picture that holds nothing but its pixels."""
+
+    data: bytes
+    media_type: str
+    size: tuple[int, int]
+
+
+def printable(data: bytes, framing: Framing = WHOLE) -> Printable:
+    """Returns a picture as JPEG, or as PNG where it was lossless and stays small.
+
+    Raises ValueError, with the cause, unless it is a whole picture.
+    """
+    from PIL import Image, ImageOps
+
+    try:
+        opened = _opened(data)
+        is_lossy = opened.format in ("JPEG", "MPO")
+        image = _on_white(ImageOps.exif_transpose(opened))
+    except (OSError, SyntaxError) as error:
+        raise ValueError("the picture is damaged or cut short") from error
+    # Masks come before the scaling, which would smear what they hide beyond their edges.
+    for mask in framing.masks:
+        image.paste("black", _in_pixels(mask, image.size))
+    if framing.crop:
+        image = image.crop(_in_pixels(framing.crop, image.size))
+    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.LANCZOS)
+    image = _in_srgb(image)
+    image.info.clear()
+    if not is_lossy and len(png := _saved(image, "PNG")) <= MAX_LOSSLESS_BYTES:
+        return Printable(png, "image/png", image.size)
+    return Printable(_saved(image, "JPEG", quality=JPEG_QUALITY), "image/jpeg", image.size)
+
+
+def _opened(data: bytes) -> "Image":
+    """Reads a picture's header."""
+    from PIL import Image
+
+    Image.init()
+    too_large = f"it has more than {MAX_PIXELS // 10**6} megapixels; save it smaller"
+    try:
+        with catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = Image.open(BytesIO(data), formats=[f for f in _FORMATS if f in Image.OPEN])
+    except Image.DecompressionBombError:
+        raise ValueError(too_large) from None
+    except Image.UnidentifiedImageError:
+        if data[4:12] in _HEIC_BRANDS:
+            raise ValueError("HEIC pictures cannot be read; export it as JPEG") from None
+        raise ValueError("it is no JPEG, PNG, WebP, TIFF or BMP picture") from None
+    if image.width * image.height > MAX_PIXELS:
+        raise ValueError(too_large)
+    return image
+
+
+def _on_white(image: "Image") -> "Image":
+    """Returns it opaque, with 8 bits to a channel: as grey, RGB or CMYK."""
+    from PIL import Image
+
+    if image.mode.startswith("I"):  # `convert` alone would clip 16 bits to 8
+        return image.convert("I").point(lambda value: value / 257).convert("L")
+    if image.has_transparency_data:
+        paper, layer = Image.new("RGB", image.size, "white"), image.convert("RGBA")
+        paper.paste(layer, mask=layer)
+        paper.info = image.info
+        return paper
+    if image.mode == "CMYK":  # in which a mask's "black" would be white
+        return _in_srgb(image)
+    return image if image.mode in ("L", "RGB") else image.convert("RGB")
+
+
+def _in_srgb(image: "Image") -> "Image":
+    """Applies its colour profile, which is then dropped. One that does not fit is ignored."""
+    from PIL import ImageCms
+
+    if image.mode != "L" and (profile := image.info.pop("icc_profile", None)):
+        with suppress(ImageCms.PyCMSError):
+            srgb = ImageCms.createProfile("sRGB")
+            image = (
+                ImageCms.profileToProfile(image, BytesIO(profile), srgb, outputMode="RGB") or image
+            )
+    return image.convert("RGB") if image.mode == "CMYK" else image
+
+
+def _in_pixels(area: Area, size: tuple[int, int]) -> tuple[int, int, int, int]:
+    """Returns the box of every pixel that the area touches."""
+    (left, top, width, height), (across, down) = area, size
+    right, bottom = min(left + width, 100), min(top + height, 100)
+    start = floor(left * across / 100), floor(top * down / 100)
+    return *start, ceil(right * across / 100), ceil(bottom * down / 100)
+
+
+def _saved(image: "Image", form: str, **options: int) -> bytes:
+    image.save(file := BytesIO(), form, **options)
+    return file.getvalue()
