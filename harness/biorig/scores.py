@@ -10,12 +10,13 @@ from biorig.errors import Argument, BadInput
 from biorig.files.scores.comparisons import ScoreFile, read_classes, read_scores
 from biorig.lab.core.output import output_folder
 from biorig.stats.arrays import Floats
-from biorig.stats.bounds import by_pair, by_person, interval, upper_bound
+from biorig.stats.bounds import by_pair, by_person, upper_bound
 from biorig.stats.comparisons import Comparisons
 from biorig.stats.crew_size import size_for
 from biorig.stats.curve import Curve
 from biorig.stats.fusion import DecisionFusion, ScoreFusion, fit
 from biorig.stats.identification import Searches
+from biorig.stats.intervals import interval
 from biorig.stats.measure import MeasureOptions, curves_of, kinds, measure, measure_each
 from biorig.stats.multimodal import Fused, FusionOptions, fuse
 from biorig.stats.repeatability import pool

@@ -70,9 +70,9 @@ async def test_each_bound_has_its_method_and_only_those_rules_are_stated(lab):
     ]
     await lab.write(mated(min_subjects=3, criteria=criteria), words="match " * 3).run()
     front, _, rest = words_of(draft(lab)).partition("Contents")
-    assert "80% exact bound: 41.5%" in front  # 1 - 0.2 ** (1 / 3)
-    assert "80% cautious bound: " in rest
-    assert re.findall("The “(\\w+)” bound is", rest) == ["cautious", "exact"]
+    assert "up to 41.5% over 3 presentations one-sided 80%" in front  # 1 - 0.2 ** (1 / 3)
+    assert "over 3 people laboratory's method, one-sided 80%" in rest
+    assert re.findall(r"Upper bound \((.*?)\)", rest) == ["laboratory's method", "Clopper-Pearson"]
 
 
 async def test_long_marked_up_text_stays_text_and_on_the_page(lab, pages_of):
@@ -88,7 +88,7 @@ async def test_long_marked_up_text_stays_text_and_on_the_page(lab, pages_of):
     files = draft(lab, **texts, logo="logo.jpg", section=[{"title": name, "text": f"\u202e{name}"}])
     pages = pages_of(files["report.pdf"])
     assert "Headline rates" in pages[0]
-    assert "failure to acquire" in pages[0]
+    assert "failure-to-acquire" in pages[0]
     assert "".join(pages).replace(" ", "").count(name.replace(" ", "")) > 15
     assert words_of(files).count(name) > 15
     assert b"<i>&" not in files["report.html"]

@@ -18,13 +18,13 @@ from biorig.stats.bounds import (
     by_person,
     flawless_bound,
     flawless_units,
-    interval,
     units_needed,
     upper_bound,
 )
 from biorig.stats.comparisons import Labels
 from biorig.stats.crew_size import size_for
 from biorig.stats.inequality import gini, worst_over_geometric_mean
+from biorig.stats.intervals import interval
 from biorig.stats.tries import Tries
 
 counts = st.tuples(st.integers(0, 3) | st.integers(0, 40), st.integers(0, 200)).map(

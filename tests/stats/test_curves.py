@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 
 from biorig.errors import BadInput
 from biorig.stats import arrays, bootstrap
-from biorig.stats.bounds import by_pair, by_person, interval
+from biorig.stats.bounds import by_pair, by_person
 from biorig.stats.comparisons import Comparisons
 from biorig.stats.curve import Curve
 from biorig.stats.identification import Searches
+from biorig.stats.intervals import interval
 from biorig.stats.measure import MeasureOptions, curve_of, measure
 
 scores = st.lists(st.integers(-3, 9), min_size=1, max_size=30)

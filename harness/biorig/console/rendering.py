@@ -15,7 +15,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from biorig.method.profile.kinds import KINDS
 from biorig.method.verdict import grounds
 from biorig.method.vocabulary import Cause
-from biorig.report import formatting
+from biorig.report import formatting, interval_column
 from biorig.report.data.rate_summary import key_metrics
 from biorig.server.auth import Right
 
@@ -53,6 +53,7 @@ _templates.globals.update(
     key_metrics=key_metrics,
     grounds=grounds,
     wording=formatting,
+    interval_column=interval_column,
     query=query,
 )
 _templates.filters.update(

@@ -23,6 +23,7 @@ from biorig.method.vocabulary import (
     Staff,
     Verdict,
 )
+from biorig.stats.intervals import Basis
 
 IN_A_NOTE = "(in a note)"  # in place of a value that its event's note holds
 
@@ -321,6 +322,7 @@ class Figure(Record, frozen=True):
     bound: float | None = None
     flawless_bound: float | None = None  # what the same people would give without an error
     people_needed: int | None = None  # where the bound is above the criterion
+    interval_basis: Basis | None = None  # without it, an interval is by the default method
 
 
 class Counted(_Event, frozen=True, tag="counted"):

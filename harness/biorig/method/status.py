@@ -16,6 +16,8 @@ from biorig.method.vocabulary import (
     Verdict,
     counted,
 )
+from biorig.stats.bounds import Method
+from biorig.stats.intervals import Basis
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,12 @@ class Term:
     count: int
     total: int
     test: str  # RIAPAR's FRR is another TEST's
+    # As that rate has them, and only where intervals are asked for
+    interval: tuple[float, float] | None = None
+    interval_basis: Basis | None = None
+    confidence: float | None = None
+    bound: float | None = None
+    method: Method | None = None
 
 
 @dataclass(frozen=True)
@@ -58,17 +66,18 @@ class Rate:
     broken: bool = False
     confidence: float | None = None  # with it, the criterion judges `bound`
     bound: float | None = None  # one-sided
-    interval: tuple[float, float] | None = None  # two-sided, at 95%; only where it is asked for
+    interval: tuple[float, float] | None = None  # two-sided, where asked for; never RIAPAR's
     # Of a technology TEST
     at_fmr: float | None = None
     rank: int | None = None
     threshold: float | None = None
     # Of a bound
-    method: str | None = None
+    method: Method | None = None
     flawless_bound: float | None = None  # what the same people would give without an error
     people_needed: int | None = None  # to bring it within the criterion, once the TEST is complete
     # Where the value is not `count` / `total`. Those are then the first term's.
     terms: list[Term] = field(default_factory=list)
+    interval_basis: Basis | None = None
 
     @property
     def name(self) -> str:

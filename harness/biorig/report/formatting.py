@@ -1,17 +1,16 @@
 """Formats numbers, times and rates for a report."""
 
 import re
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-import numpy as np
-
 from biorig.method.status import Rate, Rule
+from biorig.method.verdict.rates import has_too_few_people
 from biorig.method.vocabulary import Metric
 from biorig.method.vocabulary import counted as counted
-from biorig.report.blocks import Cell, Gauge, Tone
+from biorig.report.blocks import Cell, Tone
+from biorig.stats.words import percent as percent
 
 OUR_READING = "biorig's reading"
 NOT_STATED = Cell("not stated", tone="quiet")
@@ -20,30 +19,24 @@ TONES: dict[bool | None, Tone] = {True: "good", False: "bad", None: "open"}
 METRICS = {
     Metric.FRR: "false reject rate",
     Metric.FAR: "false accept rate",
-    Metric.IAPAR: "impostor attacks accepted",
-    Metric.APCER: "attacks not flagged",
-    Metric.BPCER: "bona fide flagged as attack",
-    Metric.FTE: "failure to enrol",
-    Metric.FTA: "failure to acquire (ERRORs)",
+    Metric.IAPAR: "impostor attack presentation accept rate",
+    Metric.APCER: "attack presentation classification error rate",
+    Metric.BPCER: "bona fide presentation classification error rate",
+    Metric.FTE: "failure-to-enrol rate",
+    Metric.FTA: "failure-to-acquire rate",
     Metric.FNMR: "false non-match rate",
     Metric.FMR: "false match rate",
     Metric.EER: "equal error rate",
-    Metric.FNIR: "searches that miss the mate",
-    Metric.FPIR: "searches that find a stranger",
-    Metric.GFRR: "FRR, taking in FTE",
-    Metric.GFAR: "FAR, taking in FTE",
-    Metric.RIAPAR: "IAPAR plus FRR",
-    Metric.BPNRR: "bona fide, no response",
-    Metric.APNRR: "attacks, no response",
+    Metric.FNIR: "false-negative identification rate",
+    Metric.FPIR: "false-positive identification rate",
+    Metric.GFRR: "generalised false reject rate",
+    Metric.GFAR: "generalised false accept rate",
+    Metric.RIAPAR: "relative impostor attack presentation accept rate",
+    Metric.BPNRR: "bona fide presentation non-response rate",
+    Metric.APNRR: "attack presentation non-response rate",
 }
 
 _PSEUDONYM = re.compile(r"\b([sa]-[0-9a-f]{8})[0-9a-f]{8}\b")
-
-
-def percent(share: float) -> str:
-    """Formats a share to three digits, or more where those would round to 100%."""
-    digits = 6 if 0.999 < share < 1 else 3
-    return np.format_float_positional(100 * share, digits, fractional=False, trim="-") + "%"
 
 
 def minute(at: datetime) -> str:
@@ -120,28 +113,21 @@ def counts(rate: Rate) -> str:
     return rate.counts_in_words.replace(", ", ",\n")
 
 
-def interval(rate: Rate) -> str:
-    return " to ".join(map(percent, rate.interval or ()))
-
-
 def criterion(rate: Rate) -> Cell:
     if rate.at_most is None:
         return Cell("")
     text, note = f"≤ {rate.ceiling}", ""
-    if rate.bound is not None and rate.confidence:
-        note = f"{percent(rate.confidence)} {rate.method} bound: {percent(rate.bound)}"
     if rate.value is None:
         return Cell(text)
-    return Cell(f"{text}: {'broken' if rate.broken else 'met'}", note, TONES[not rate.broken])
-
-
-def gauges(rates: Iterable[Rate]) -> Iterator[Cell]:
-    """Yields a gauge for each rate, all on one scale."""
-    rates = list(rates)
-    most = max((max(r.interval[1], r.at_most or 0) for r in rates if r.interval), default=0) or 1
-    for rate in rates:
-        if rate.value is None or not rate.interval:
-            yield Cell("")
-            continue
-        (low, high), limit = rate.interval, None if rate.at_most is None else rate.at_most / most
-        yield Cell("", gauge=Gauge(low / most, min(rate.value / most, 1), high / most, limit))
+    if rate.bound is not None and rate.confidence:
+        note = "by the bound"
+        if rate.metric is Metric.RIAPAR:
+            confidence, bound = percent(rate.confidence), percent(rate.bound)
+            note = f"its parts' one-sided {confidence} bounds add up to {bound}"
+    elif rate.interval and rate.interval[0] <= rate.at_most < rate.interval[1]:
+        note = "by the rate"
+    if not rate.broken:
+        return Cell(f"{text}: met", note, "good")
+    if rate.value <= rate.at_most and (rate.method == "cautious" or has_too_few_people(rate)):
+        return Cell(f"{text}: not shown", note, "open")
+    return Cell(f"{text}: broken", note, "bad")

@@ -193,27 +193,34 @@ def _by_method(counts: Errors, confidence: float, method: Method, seed: int) -> 
     match method:
         case "cautious":
             return max(view.upper(confidence) for view in counts.views())
-        case "iso":
-            return _iso(counts, confidence)
         case "exact":
             return clopper_pearson(counts.errors, counts.tries, confidence)
-        case "fido":
-            from biorig.stats.fido_bound import bootstrap_bound
-
-            pairs = counts.of_erring_pairs() if counts.of_pairs else None
-            return bootstrap_bound(counts.of_people(), pairs, confidence, seed)
+        case _:
+            return quantiles(counts, [confidence], method, seed)[0]
 
 
-def _iso(counts: Errors, confidence: float) -> float:
-    """Returns the normal bound, with the variance over people of ISO/IEC 19795-1."""
+def quantiles(
+    counts: Errors, levels: Sequence[float], method: Literal["iso", "fido"], seed: int
+) -> list[float]:
+    """Returns quantiles of a rate that has errors, from how much its people differ."""
+    if method == "iso":
+        return [_iso(counts, level) for level in levels]
+    from biorig.stats.fido_bound import percentiles
+
+    pairs = counts.of_erring_pairs() if counts.of_pairs else None
+    return percentiles(counts.of_people(), pairs, levels, seed)
+
+
+def _iso(counts: Errors, level: float) -> float:
+    """Returns the normal quantile, with the variance over people of ISO/IEC 19795-1."""
     errors, tries, people = counts.errors, counts.tries, counts.of_people()
     if len(people) < 2:
-        return 1.0
+        return float(level >= 0.5)
     # In whole numbers, so that the order of the people changes no digit.
     variance = sum((own * tries - errors * tried) ** 2 for own, tried in people) / tries**4
     if not counts.of_pairs:
         variance *= len(people) / (len(people) - 1)
-    return errors / tries + NormalDist().inv_cdf(confidence) * math.sqrt(variance)
+    return errors / tries + NormalDist().inv_cdf(level) * math.sqrt(variance)
 
 
 def clopper_pearson(errors: float, tries: int, confidence: float) -> float:
@@ -266,13 +273,8 @@ def least(is_enough: Callable[[int], bool], sizes: range = range(1, MAX_UNITS + 
     return sizes[place] if place < len(sizes) else None
 
 
-def interval(counts: Errors, confidence: float = 0.95) -> Interval | None:
-    """Returns the two-sided interval, with half of the doubt at each end, or None without tries."""
-    return covering(counts.views(), confidence) if counts.tries else None
-
-
 def covering(views: Iterable[Moments], confidence: float) -> Interval | None:
-    """Returns the two-sided interval that holds that of each view."""
+    """Returns the default two-sided interval, which holds that of each view."""
     check_confidence(confidence)
     each_end = (1 + confidence) / 2
     return spanning(*(Interval(view.lower(each_end), view.upper(each_end)) for view in views))

@@ -14,10 +14,10 @@ _AT_ONCE = 100
 _Counter = Callable[[Floats], tuple[Floats, Floats]]
 
 
-def bootstrap_bound(
-    people: Sequence[tuple[int, int]], pairs: ArrayLike | None, confidence: float, seed: int
-) -> float:
-    """Returns the percentile, from each person's errors and tries and any pairs that err.
+def percentiles(
+    people: Sequence[tuple[int, int]], pairs: ArrayLike | None, levels: Sequence[float], seed: int
+) -> list[float]:
+    """Returns percentiles, from each person's errors and tries and any pairs that err.
 
     The draws go to people in an order that follows from their results, and never from a name.
     """
@@ -25,7 +25,7 @@ def bootstrap_bound(
     count = _of_people(errors, tries) if pairs is None else _of_pairs(np.asarray(pairs), tries)
     failed, tried = np.hstack([count(drawn) for drawn in _crews(len(people), seed)])
     rates = failed[tried > 0] / tried[tried > 0]
-    return float(np.quantile(rates, confidence, method="inverted_cdf"))
+    return [float(each) for each in np.quantile(rates, levels, method="inverted_cdf")]
 
 
 def _crews(size: int, seed: int) -> Iterator[Floats]:

@@ -14,6 +14,7 @@ from biorig.stats.comparisons import Comparisons, Labels
 from biorig.stats.curve import Curve, allowed_errors
 from biorig.stats.identification import Searches
 from biorig.stats.inequality import gini, worst_over_geometric_mean
+from biorig.stats.intervals import CONFIDENCE, Basis
 from biorig.stats.results import Attack, Figures, OperatingPoint, Rank, Spread
 from biorig.stats.tries import Rate, Tries
 
@@ -31,7 +32,7 @@ class MeasureOptions:
     thresholds: Sequence[float] = ()
     ranks: Sequence[int] = ()
     bootstrap: int = 1000  # replicates; with 0 there is no interval of any kind
-    confidence: float = 0.95
+    confidence: float = CONFIDENCE
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -121,8 +122,10 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
             false_non_matches=fnmr.errors,
             supported=target is None or allowed_errors(target, fewest) >= SUPPORT,
             fmr_interval=fmr.interval,
+            fmr_interval_basis=fmr.interval_basis,
             # The bootstrap knows that the threshold is uncertain, but not of errors unseen.
             fnmr_interval=spanning(fnmr.interval, spread),
+            fnmr_interval_basis=_resampled(fnmr) if spread else fnmr.interval_basis,
             frr=breakdown.presented.rate(~matched),
             attacks=attacks,
             groups=breakdown.groups(matched),
@@ -130,16 +133,18 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
             fpir=searches.fpir(threshold) if searches else None,
         )
 
-    eer_interval = None
+    eer_interval = eer_basis = None
     if options.bootstrap:
         flawless = breakdown.mated.rate(np.zeros_like(breakdown.usable))
         eer_interval = _eer_interval(eer, drawn[0], point(None, balanced, None), flawless)
+        eer_basis = _resampled(flawless)
     return Figures(
         mated=breakdown.mated.count,
         non_mated=breakdown.non_mated.count,
         failures=int(np.count_nonzero(~breakdown.usable)),
         eer=eer,
         eer_interval=eer_interval,
+        eer_interval_basis=eer_basis,
         operating_points=[
             *map(point, map(float, targets), thresholds, drawn[1:]),
             *(point(None, comparisons.sign * given, None) for given in options.thresholds),
@@ -169,6 +174,15 @@ def _percentiles(
     if not ends:
         return [None] * (1 + len(options.targets))
     return [Interval(*pair) for pair in np.max(ends, axis=0).tolist()]
+
+
+def _resampled(mated: Rate) -> Basis | None:
+    """Returns the basis of an interval whose threshold is uncertain too.
+
+    None over presentations stands beside it, since that would take the threshold as known.
+    """
+    basis = mated.interval_basis
+    return basis and replace(basis, method="threshold", over_presentations=None)
 
 
 def _eer_interval(

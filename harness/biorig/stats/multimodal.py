@@ -184,7 +184,14 @@ def _of_decisions(
     ]
     cuts = (thresholds(mated | non_mated) * signs).tolist()
     return (
-        replace(each[0], eer=None, eer_interval=None, operating_points=points, bootstrap=0),
+        replace(
+            each[0],
+            eer=None,
+            eer_interval=None,
+            eer_interval_basis=None,
+            operating_points=points,
+            bootstrap=0,
+        ),
         asdict(vote) | {"thresholds": dict(zip(map(str, options.targets), cuts, strict=True))},
     )
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from biorig.stats.bounds import Interval
+from biorig.stats.intervals import Basis
 from biorig.stats.tries import Rate
 
 
@@ -13,7 +14,7 @@ class Attack:
     species: str
     accepted: Rate  # IAPAR; for PAD scores, APCER
     no_response: Rate  # APNRR
-    riapar: float | None  # IAPAR + FRR
+    riapar: float | None  # IAPAR + FRR. It has no interval but those of its two parts.
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,9 @@ class OperatingPoint:
     false_non_matches: int
     supported: bool  # by enough non-mated scores
     fmr_interval: Interval | None
+    fmr_interval_basis: Basis | None
     fnmr_interval: Interval | None
+    fnmr_interval_basis: Basis | None
     frr: Rate  # takes in the mated rows without a score
     attacks: list[Attack]  # the worst first
     groups: dict[str, Spread]  # of "fmr" and "fnmr"
@@ -60,6 +63,7 @@ class Figures:
     failures: int
     eer: float | None  # None for decisions, which have no curve
     eer_interval: Interval | None
+    eer_interval_basis: Basis | None
     operating_points: list[OperatingPoint]
     mated_failures: Rate  # for PAD scores, BPNRR
     ranks: list[Rank]  # without a threshold: 1 - CMC

@@ -8,6 +8,7 @@ import numpy as np
 from biorig.stats.arrays import Flags, Floats, Numbers, in_pieces
 from biorig.stats.bounds import Count, Errors, Interval, Moments, covering
 from biorig.stats.comparisons import Labels
+from biorig.stats.intervals import Basis, Procedure, find
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Rate:
     tries: int
     value: float | None  # None is "not measured"
     interval: Interval | None
+    interval_basis: Basis | None = None
 
 
 class Tries:
@@ -32,17 +34,25 @@ class Tries:
         self._people = [side for side in people if side is not None]
         self.count = int(np.count_nonzero(rows))
 
-    def rate(self, erring: Flags) -> Rate:
-        """Returns the rate of these tries. `erring` has a flag for each row of the whole table."""
+    def rate(self, erring: Flags, procedure: Procedure | None = None) -> Rate:
+        """Returns the rate of these tries. `erring` has a flag for each row of the whole table.
+
+        Where nobody is known, the method is the default.
+        """
         erring = erring & self._rows
         errors = int(np.count_nonzero(erring))
         if not self.count:
             return Rate(0, 0, None, None)
+        counts = errors, self.count, errors / self.count
         if self._confidence is None:
-            return Rate(errors, self.count, errors / self.count, None)
-        independent = [Moments(errors, errors, 1, self.count)]
-        views = self.errors(erring).views() if self._people else independent
-        return Rate(errors, self.count, errors / self.count, covering(views, self._confidence))
+            return Rate(*counts, None)
+        if not self._people:
+            ends = covering([Moments(errors, errors, 1, self.count)], self._confidence)
+            basis = Basis("cautious", self._confidence, "presentation", self.count)
+            return Rate(*counts, ends, basis)
+        found = find(self.errors(erring), procedure or Procedure(), self._confidence)
+        assert found
+        return Rate(*counts, *found)
 
     def errors(self, erring: Flags) -> Errors:
         """Returns the tries as `upper_bound` takes them. Their people must be known."""

@@ -42,11 +42,12 @@ def profile_of(*criteria, **keys):
 
 def count(rows, *criteria, sign=1, earlier_rules=False, **keys):
     """Counts a vendor's rows at a threshold of 50."""
-    progress = TechnologyProgress(profile_of(*criteria, **keys).technology_test[0])
+    profile = profile_of(*criteria, **keys)
+    progress = TechnologyProgress(profile.technology_test[0])
     prepared = Prepared(NOW, "t", "vendor", "", threshold=sign * 50, distance=sign < 0)
     sample, a, b, score = zip(*rows, strict=True)
     is_mated, score = [row[1] == row[2] for row in rows], [sign * each for each in score]
-    counting = ScoreCounter(progress.test, prepared, Failures())
+    counting = ScoreCounter(profile, progress.test, prepared, Failures())
     counting.add(score_blocks.pack([score_blocks.rows(sample, a, a, b, b, is_mated, score)]))
     counted = Counted(NOW, "t", **counting.count())
     if earlier_rules:

@@ -175,24 +175,24 @@ def _lines(found: "Summary") -> Iterator[str]:
     yield f"Repeatability digest: {found.digest}"
     yield ""
     yield f"MFTE, where the TOE's policy is {found.enrolment}"
-    yield from (_share(f"policy {policy}", share) for policy, share in found.mfte.items())
+    yield from (_share(f"policy {policy}", share, "fte") for policy, share in found.mfte.items())
     for row in found.rows:
         place = " > ".join(filter(None, [row.test or "Enrolment", row.setting]))
         yield f"{place}: {_MEASURES.get(row.measure, row.measure.upper())}"
-        yield _share("fused", row.fused)
+        yield _share("fused", row.fused, row.measure)
         for name, share in row.subsystems.items():
             if share.total or not found.inside:
-                yield _share(f"{name} ({row.offered[name]})" if row.offered else name, share)
-    yield "Rates are of ATTEMPTs, but FTE is of SUBJECTs. Intervals are two-sided, at 95%."
+                yield _share(
+                    f"{name} ({row.offered[name]})" if row.offered else name, share, row.measure
+                )
+    yield "Rates are of ATTEMPTs, but FTE is of SUBJECTs."
 
 
-def _share(name: str, share: "Share") -> str:
-    if share.value is None or share.interval is None:
-        return f"  {name:24} not measured"
-    low, high = share.interval
-    counts = f"{share.count:,} of {share.total:,}"
-    return (
-        f"  {name:24} {100 * share.value:>7.3g}%  {counts:18} {100 * low:.3g}% to {100 * high:.3g}%"
+def _share(name: str, share: "Share", measure: str) -> str:
+    from biorig.cli.output.scores import rate_line
+
+    return rate_line(
+        name, share.value, f"{share.count:,} of {share.total:,}", share.stated(measure)
     )
 
 

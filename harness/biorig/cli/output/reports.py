@@ -2,12 +2,15 @@
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from biorig.cli.output import json, status
 from biorig.lab.core.output import plain
 from biorig.method.status import Rate
+from biorig.method.verdict import intervals
 from biorig.method.verdict.grounds import ON_TRUST
+from biorig.stats.words import percent
 
 if TYPE_CHECKING:
     from biorig.lab.core.notes import KeptNote
@@ -34,7 +37,7 @@ def _lines(found: "Rates") -> Iterator[str]:
     if found.fusion:
         yield f"`biorig multimodal` shows the subsystems of this {found.fusion.level}-level fusion."
     if found.scores and found.scores.eer is not None:
-        yield f"\nEER of the ATTEMPTs' scores: {_percent(found.scores.eer)}"
+        yield f"\nEER of the ATTEMPTs' scores: {percent(found.scores.eer)}"
 
 
 def _of_test(test: "TestRates") -> Iterator[str]:
@@ -50,16 +53,13 @@ def _of_test(test: "TestRates") -> Iterator[str]:
 
 
 def _rate(rate: Rate) -> str:
-    words = [rate.in_words]
-    if rate.interval:
-        words.append(f"95% interval {' to '.join(map(_percent, rate.interval))}")
+    # A bound is given with its method, as the interval. That of a sum is no interval.
+    words = [(replace(rate, bound=None) if rate.interval else rate).in_words]
+    if interval := intervals.in_words(rate):
+        words.append(interval)
     if rate.ceiling:
         words.append(f"{'ABOVE the' if rate.broken else 'at most'} {rate.ceiling} allowed")
     return "; ".join(words)
-
-
-def _percent(share: float) -> str:
-    return f"{100 * share:.3g}%"
 
 
 def _times(times: "Times") -> str:

@@ -7,10 +7,12 @@ from msgspec import json
 
 from biorig.cli.output.json import print_json
 from biorig.lab.core.output import plain
+from biorig.stats.words import Stated, percent
 
 if TYPE_CHECKING:
     from biorig.stats.bounds import Interval
     from biorig.stats.crew_size import Size
+    from biorig.stats.intervals import Basis
     from biorig.stats.multimodal import Fused
     from biorig.stats.results import Figures, OperatingPoint
     from biorig.stats.tries import Rate
@@ -34,7 +36,10 @@ def fused(found: "Fused", as_json: bool) -> None:
     flatters = ", which flatters it" if fusion.fitted_on == "the same people" else ""
     return _say(
         *_system(f"Fused at {fusion.setup.level} level", found.figures),
-        *(_rate(f"MFTE, policy {policy}", rate) for policy, rate in fusion.mfte.items()),
+        *(
+            _rate(f"MFTE, policy {policy}", rate, "enrolments")
+            for policy, rate in fusion.mfte.items()
+        ),
         f"  Fitted on {fusion.fitted_on}{flatters}. Paired by {fusion.setup.pairing['by']}.",
         f"  Function, for people to come: {json.encode(fusion.setup.function).decode()}",
         f"  Repeatability digest: {fusion.digest}",
@@ -49,7 +54,7 @@ def sizes(found: list["Size"], confidence: float, non_mated: bool, as_json: bool
         f"{'People':>10}{each:>15}{'TRIALs':>15}{'Errors':>10}{'Bound':>11}",
         *(
             f"{s.people:>10,}{s.trials_each:>15,}{s.trials:>15,}{s.errors:>10,.1f}"
-            f"{_percent(s.bound):>11}"
+            f"{percent(s.bound):>11}"
             for s in found
         ),
         f"The bound is one-sided, at {100 * confidence:g}%, with just the expected errors.",
@@ -68,20 +73,20 @@ def _system(name: str, found: "Figures") -> Iterator[str]:
         yield f"  Non-mated rows of one person, left out: {found.left_out:,}"
     if found.eer is not None:
         worst = ", worst species" if found.pad else ""
-        yield _line(f"EER (interpolated{worst})", found.eer, "", found.eer_interval)
+        yield rate_line(
+            f"EER (interpolated{worst})",
+            found.eer,
+            "",
+            _stated(found.eer_interval, found.eer_interval_basis),
+        )
     if found.mated_failures.errors or found.pad:
         yield _rate("BPNRR" if found.pad else "Mated, without a score", found.mated_failures)
     for rank in found.ranks:
         yield _rate(f"FNIR at rank {rank.rank}", rank.fnir)
     for point in found.operating_points:
         yield from _point(point, found)
-    if found.confidence:
-        unit = (
-            "the person as the unit"
-            if found.people
-            else "NO PERSON IDS, so the intervals may be far too narrow"
-        )
-        yield f"  Intervals are two-sided, at {100 * found.confidence:g}%, with {unit}."
+    if found.confidence and not found.people:
+        yield "  NO PERSON IDS, so the intervals may be far too narrow."
 
 
 def _point(point: "OperatingPoint", found: "Figures") -> Iterator[str]:
@@ -91,18 +96,25 @@ def _point(point: "OperatingPoint", found: "Figures") -> Iterator[str]:
         yield f"  At the threshold {point.threshold!r}"
     else:
         caution = "" if point.supported else ": TOO FEW scores to support this target"
-        yield f"  At {fmr} {_percent(point.target_fmr)} {where}{caution}"
+        yield f"  At {fmr} {percent(point.target_fmr)} {where}{caution}"
     if not (found.pad and point.attacks):
         counts = f"{point.false_matches:,} of {found.non_mated:,}"
-        yield _line(f"  {fmr}", point.fmr, counts, point.fmr_interval)
+        yield rate_line(
+            f"  {fmr}",
+            point.fmr,
+            counts,
+            _stated(point.fmr_interval, point.fmr_interval_basis, "comparisons"),
+        )
     counts = f"{point.false_non_matches:,} of {found.mated:,}"
-    yield _line(f"  {fnmr}", point.fnmr, counts, point.fnmr_interval)
-    if found.mated_failures.errors and not found.pad:
+    yield rate_line(
+        f"  {fnmr}", point.fnmr, counts, _stated(point.fnmr_interval, point.fnmr_interval_basis)
+    )
+    if (found.mated_failures.errors or point.attacks) and not found.pad:
         yield _rate("  FRR", point.frr)
     for attack in point.attacks:
         yield _rate(f"  {'APCER' if found.pad else 'IAPAR'}, {attack.species}", attack.accepted)
         if attack.riapar is not None:
-            yield _line(f"  RIAPAR, {attack.species}", attack.riapar, "", None)
+            yield rate_line(f"  RIAPAR, {attack.species}", attack.riapar, "IAPAR + FRR", None)
         if attack.no_response.errors:
             yield _rate(f"  APNRR, {attack.species}", attack.no_response)
     for rank in point.ranks:
@@ -119,20 +131,21 @@ def _point(point: "OperatingPoint", found: "Figures") -> Iterator[str]:
         yield f"    {name} across groups: worst over geometric mean {worst}, Gini {gini}"
 
 
-def _rate(name: str, rate: "Rate") -> str:
-    return _line(name, rate.value, f"{rate.errors:,} of {rate.tries:,}", rate.interval)
+def _rate(name: str, rate: "Rate", tries: str = "presentations") -> str:
+    interval = _stated(rate.interval, rate.interval_basis, tries)
+    return rate_line(name, rate.value, f"{rate.errors:,} of {rate.tries:,}", interval)
 
 
-def _line(name: str, value: float | None, counts: str, interval: "Interval | None") -> str:
+def _stated(
+    ends: "Interval | None", basis: "Basis | None", tries: str = "presentations"
+) -> Stated | None:
+    return Stated(ends, basis, tries) if ends and basis else None
+
+
+def rate_line(name: str, value: float | None, counts: str, interval: Stated | None) -> str:
     if value is None:
         return f"  {name:24} not measured"
-    ends = f"{_percent(interval.low)} to {_percent(interval.high)}" if interval else ""
-    return f"  {name:24} {_percent(value):>9}  {counts:20} {ends}".rstrip()
-
-
-def _percent(rate: float) -> str:
-    """Returns a rate to three figures, never with an exponent."""
-    return f"{float(f'{100 * rate:.3g}'):.10f}".rstrip("0").rstrip(".") + "%"
+    return f"  {name:24} {percent(value):>9}  {counts:20} {interval or ''}".rstrip()
 
 
 def _named(found: Mapping[str, "Figures"]) -> list[dict[str, object]]:

@@ -9,9 +9,10 @@ from biorig.method.events import Attempt, Created, Event, Withdrawn
 from biorig.method.fold.apply import apply
 from biorig.method.profile.fusion import Fusion, FusionLevel, Policy
 from biorig.method.state.evaluation import EvaluationState
-from biorig.method.verdict.rates import CONFIDENCE
+from biorig.method.verdict.intervals import procedure_of, tries_of
 from biorig.method.vocabulary import Offering, Outcome, Role
-from biorig.stats import bounds, repeatability
+from biorig.stats import bounds, intervals, repeatability
+from biorig.stats.words import Stated
 
 # Shares of ATTEMPTs, so that a subsystem's can stand beside the fused one. `matched` is of attacks.
 Measure = Literal["fte", "fta", "fnmr", "fmr", "matched", "no_response"]
@@ -25,7 +26,13 @@ class Share:
     count: int
     total: int
     value: float | None  # None is "not measured"
-    interval: tuple[float, float] | None  # two-sided, at 95%, with the person as the unit
+    interval: tuple[float, float] | None  # two-sided
+    interval_basis: intervals.Basis | None = None
+
+    def stated(self, measure: str) -> Stated | None:
+        if not (self.interval and self.interval_basis):
+            return None
+        return Stated(self.interval, self.interval_basis, tries_of(measure))
 
 
 @dataclass(frozen=True)
@@ -190,9 +197,11 @@ def pool(counted: list[Counted], people: Mapping[str, str]) -> Summary:
         before = units[line, modality].get(unit, (0, 0))
         units[line, modality][unit] = before[0] + count, before[1] + total
     fusion, setup = counted[0].fusion, counted[0].setup
+    profiles = [each.evaluation.profile for each in counted]
 
     def share(line: _Line, modality: str | None = None) -> Share:
-        return _share(units.get((line, modality), {}), of_pairs=line.measure == "fmr")
+        procedure = procedure_of(profiles, line.test, line.measure)
+        return _share(units.get((line, modality), {}), line.measure == "fmr", procedure)
 
     rows = []
     for line in sorted(dict.fromkeys(line for line, _ in units), key=lambda each: bool(each.test)):
@@ -216,8 +225,12 @@ def pool(counted: list[Counted], people: Mapping[str, str]) -> Summary:
     )
 
 
-def _share(units: Mapping[tuple[str, str], bounds.Count], of_pairs: bool) -> Share:
+def _share(
+    units: Mapping[tuple[str, str], bounds.Count], of_pairs: bool, procedure: intervals.Procedure
+) -> Share:
     counts = bounds.by_pair(units) if of_pairs else bounds.by_person(units.values())
-    if not (interval := bounds.interval(counts, CONFIDENCE)):
+    if not (found := intervals.find(counts, procedure)):
         return Share(0, 0, None, None)
-    return Share(counts.errors, counts.tries, counts.errors / counts.tries, (*interval,))
+    return Share(
+        counts.errors, counts.tries, counts.errors / counts.tries, (*found.interval,), found.basis
+    )

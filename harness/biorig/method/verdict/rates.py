@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache, cached_property, partial
 from math import ceil
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 from biorig.method.profile.kinds import Phase
@@ -17,12 +17,14 @@ from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.state.trial import Trial, TrialRules
 from biorig.method.status import Rate, Rule, Term
+from biorig.method.verdict.intervals import procedure_of
 from biorig.method.vocabulary import OF_PAIRS, Metric, Verdict
-from biorig.stats import bounds
+from biorig.stats import bounds, intervals
 from biorig.stats.bounds import Counts
 
-CONFIDENCE = 0.95  # of the two-sided intervals
 TOO_FEW_FOR_BOUND = "too_few_for_bound"
+
+_Share = TypeVar("_Share", Fraction, float)
 
 
 class RunningCounts:
@@ -74,11 +76,11 @@ def pools(evaluation: EvaluationState, progress: TestProgress) -> dict[str | Non
 
 
 def measure(
-    evaluation: EvaluationState, test: Test, pools: dict[str | None, "Pool"], intervals: bool
+    evaluation: EvaluationState, test: Test, pools: dict[str | None, "Pool"], with_intervals: bool
 ) -> list[Rate]:
     """Returns a rate for each metric, criterion and pool."""
     return [
-        pool.rate(metric, criterion, setting, intervals)
+        pool.rate(metric, criterion, setting, with_intervals)
         for metric in test.kind.metrics
         if test.kind.measures(metric, evaluation.created.traits.flags_attacks)
         for criterion in _criteria(test, metric)
@@ -90,6 +92,11 @@ def _criteria(test: Test, metric: Metric) -> Sequence[Criterion | None]:
     return [each for each in test.criteria if each.metric is metric] or (None,)
 
 
+def _generalised(metric: Metric, rate: _Share, fte: _Share | int = 0) -> _Share:
+    """Returns GFRR or GFAR from the FRR or FAR. These take in those who could not enrol."""
+    return (1 - fte) * rate + (fte if metric is Metric.GFRR else 0)
+
+
 @dataclass
 class Pool:
     """The TRIALs that a rate is taken over: of some SETTINGs, and perhaps of some people."""
@@ -99,6 +106,9 @@ class Pool:
     settings: Sequence[SettingProgress]
     people: frozenset[str] | None = None
     _running: _Kept = field(default_factory=dict, init=False)
+    _intervals: dict[tuple[Metric, intervals.Procedure], intervals.Found] = field(
+        default_factory=dict, init=False
+    )
 
     def rate(
         self, metric: Metric, criterion: Criterion | None, setting: str | None, interval: bool
@@ -110,13 +120,13 @@ class Pool:
             return rate
         if criterion and criterion.confidence:
             rate = self._with_bound(rate, criterion, criterion.confidence)
-        return replace(
+        rate = replace(
             rate,
             value=float(value),
-            terms=self._terms(metric),
-            interval=self._interval(metric) if interval else None,
+            terms=self._terms(metric, interval),
             broken=bool(criterion and criterion.is_broken_by(value, rate.bound)),
         )
+        return self._with_interval(rate, criterion) if interval else rate
 
     @cached_property
     def missing(self) -> int:
@@ -154,22 +164,34 @@ class Pool:
         if metric is Metric.RIAPAR:  # only once its FRR is final
             frrs = [None if pool.missing else pool._value(Metric.FRR) for pool in self._mated]
             return value + max(filter(None, frrs), default=0) if frrs and None not in frrs else None
-        if metric in (Metric.GFRR, Metric.GFAR):  # these take in those who could not enrol
-            fte = self._value(Metric.FTE) or Fraction()
-            return (1 - fte) * value + (fte if metric is Metric.GFRR else 0)
+        if metric in (Metric.GFRR, Metric.GFAR):
+            return _generalised(metric, value, self._value(Metric.FTE) or Fraction())
         return value
 
-    def _terms(self, metric: Metric) -> list[Term]:
+    def _terms(self, metric: Metric, interval: bool) -> list[Term]:
         """Returns the two rates that a measured one is made of, or none if it is a plain share."""
         if metric not in COUNTED_AS:
             return []
         pool, other = self, Metric.FTE
         if metric is Metric.RIAPAR:
             pool, other = max(self._mated, key=lambda p: p._value(Metric.FRR) or 0), Metric.FRR
-        return [self._term(COUNTED_AS[metric]), pool._term(other)]
+        return [self._term(COUNTED_AS[metric], interval), pool._term(other, interval)]
 
-    def _term(self, metric: Metric) -> Term:
-        return Term(metric, *self._count(metric), self.progress.test.id)
+    def _term(self, metric: Metric, interval: bool) -> Term:
+        test = self.progress.test
+        term = Term(metric, *self._count(metric), test.id)
+        if not interval:
+            return term
+        judged = (each for each in test.criteria if each.metric is metric and each.confidence)
+        own = self.rate(metric, next(judged, None), None, interval)
+        return replace(
+            term,
+            interval=own.interval,
+            interval_basis=own.interval_basis,
+            confidence=own.confidence,
+            bound=own.bound,
+            method=own.method,
+        )
 
     def _with_bound(self, rate: Rate, criterion: Criterion, confidence: float) -> Rate:
         counts, method = self._by_unit(rate.metric, keep=True), criterion.method
@@ -210,14 +232,31 @@ class Pool:
             return units
         return ceil(max(bounds.people_for_pairs(units), units / self.progress.pairs.each))
 
-    def _interval(self, metric: Metric) -> tuple[float, float]:
-        low, high = bounds.interval(self._by_unit(metric), CONFIDENCE) or (0.0, 1.0)
-        if metric is Metric.RIAPAR:
-            lows, highs = zip(*(pool._interval(Metric.FRR) for pool in self._mated), strict=True)
-            return low + max(lows), high + max(highs)
-        if metric is Metric.GFAR:
-            low *= 1 - self._interval(Metric.FTE)[1]
-        return low, high
+    def _with_interval(self, rate: Rate, criterion: Criterion | None) -> Rate:
+        if rate.metric is Metric.RIAPAR:  # a sum, which is no share of anything
+            return rate
+        test = self.progress.test.id
+        procedure = procedure_of([self.evaluation.profile], test, rate.metric, criterion)
+        if not rate.terms:
+            found = self._interval(rate.metric, procedure)
+            return replace(rate, interval=(*found.interval,), interval_basis=found.basis)
+        terms = [term for term in rate.terms if term.total]
+        parts = [self._interval(term.metric, procedure) for term in terms]
+        low, high = intervals.propagated(
+            partial(_generalised, rate.metric),
+            [term.count / term.total for term in terms],
+            [part.interval for part in parts],
+        )
+        basis = replace(parts[0].basis, over_presentations=None)
+        return replace(rate, interval=(max(low, 0.0), min(high, 1.0)), interval_basis=basis)
+
+    def _interval(self, metric: Metric, procedure: intervals.Procedure) -> intervals.Found:
+        """Returns the interval of a plain rate that is measured."""
+        if (metric, procedure) not in self._intervals:
+            found = intervals.find(self._by_unit(metric), procedure)
+            assert found
+            self._intervals[metric, procedure] = found
+        return self._intervals[metric, procedure]
 
     def _by_unit(self, metric: Metric, keep: bool = False) -> bounds.Counts:
         """Returns a rate's counts by person or pair.

@@ -16,6 +16,7 @@ from biorig.method.status import Doubt, GroupShare, Rate, Rule, TechnologyStatus
 from biorig.method.verdict import rates
 from biorig.method.vocabulary import OF_PAIRS, Doubted, Metric, Risk, Verdict
 from biorig.stats.bounds import pairs_of
+from biorig.stats.intervals import CONFIDENCE, Basis
 
 ALGORITHMS = 5  # (6.2.2)
 MUST_AGREE = 4
@@ -161,6 +162,7 @@ def _rate(test: TechnologyTest, figure: Figure) -> Rate:
         figure.total,
         figure.value,
         interval=figure.interval,
+        interval_basis=_basis(figure),
         at_fmr=figure.at_fmr,
         rank=figure.rank,
         threshold=figure.threshold,
@@ -177,6 +179,20 @@ def _rate(test: TechnologyTest, figure: Figure) -> Rate:
     if figure.value is None or (criterion.confidence and figure.bound is None):
         return replace(rate, value=None)
     return replace(rate, broken=criterion.is_broken_by(_share(rate), figure.bound))
+
+
+def _basis(figure: Figure) -> Basis | None:
+    """Returns how a figure's interval was found. 0.1.0 had one way, and did not record it."""
+    if not figure.interval:
+        return None
+    metric = figure.metric
+    is_resampled = metric is Metric.EER or (metric is Metric.FNMR and figure.at_fmr is not None)
+    return figure.interval_basis or Basis(
+        "threshold" if is_resampled else "cautious",
+        CONFIDENCE,
+        "pair" if metric in OF_PAIRS else "person",
+        None,
+    )
 
 
 def _share(rate: Rate, more_tries: int = 0) -> Fraction:

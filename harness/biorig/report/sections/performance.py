@@ -9,6 +9,7 @@ from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragrap
 from biorig.report.data.model import Report
 from biorig.report.data.rate_summary import Times, plot_titles
 from biorig.report.formatting import counted, duration, percent
+from biorig.report.interval_column import IntervalColumn
 
 MAX_CAUSES = 15
 
@@ -125,6 +126,7 @@ def fusion(found: Summary | None) -> Iterator[Block]:
             ("Repeatability digest", Cell(found.digest, same, mono=True)),
         ]
     )
+    intervals = IntervalColumn(share.stated("fte") for share in found.mfte.values())
     yield from table(
         Column("MFTE (Amd 1, 4.4.2)", 60),
         Column("Measured", 40, numeric=True),
@@ -134,10 +136,16 @@ def fusion(found: Summary | None) -> Iterator[Block]:
                     f"Policy “{policy}”" + ", which is the TOE's" * (policy == found.enrolment),
                     f"SUBJECTs who {_POLICIES[policy]}",
                 ),
-                _fusion_share(share),
+                _fusion_share(share, "fte", intervals),
             ]
             for policy, share in found.mfte.items()
         ),
+        caption=f"Under each rate is its {intervals.name}.",
+    )
+    intervals = IntervalColumn(
+        share.stated(row.measure)
+        for row in found.rows
+        for share in (row.fused, *row.subsystems.values())
     )
     names = [] if found.inside else [str(each["id"]) for each in found.subsystems]
     shares = (Column(title, 24, numeric=True) for title in ("Fused", *names))
@@ -145,14 +153,15 @@ def fusion(found: Summary | None) -> Iterator[Block]:
         Column("Of", 20, refers=True),
         Column("Rate", 11),
         *shares,
-        rows=(_fusion_row(row, names) for row in found.rows),
-        caption="Shares of ATTEMPTs, each with its 95% interval, but FTE is of SUBJECTs. "
+        rows=(_fusion_row(row, names, intervals) for row in found.rows),
+        caption=f"Shares of ATTEMPTs, but FTE is of SUBJECTs. Under each is its {intervals.name}. "
         + "The subsystems' own results cannot be seen from outside this TOE." * found.inside,
     )
 
 
-def _fusion_row(row: Row, names: list[str]) -> list[Content]:
-    fused, parts = _fusion_share(row.fused), [_fusion_share(row.subsystems[name]) for name in names]
+def _fusion_row(row: Row, names: list[str], intervals: IntervalColumn) -> list[Content]:
+    shares = row.fused, *(row.subsystems[name] for name in names)
+    fused, *parts = (_fusion_share(share, row.measure, intervals) for share in shares)
     fused.strong = True
     for name, part in zip(names, parts, strict=True):
         if name in row.offered:
@@ -161,8 +170,8 @@ def _fusion_row(row: Row, names: list[str]) -> list[Content]:
     return [Cell(row.test or "Enrolment", row.setting or ""), measure, fused, *parts]
 
 
-def _fusion_share(share: Share) -> Cell:
-    if share.value is None or share.interval is None:
+def _fusion_share(share: Share, measure: str, intervals: IntervalColumn) -> Cell:
+    if share.value is None:
         return Cell("not measured", tone="quiet")
     text = f"{percent(share.value)} ({share.count:,} of {share.total:,})"
-    return Cell(text, " to ".join(map(percent, share.interval)))
+    return Cell(text, intervals.text(share.stated(measure)))

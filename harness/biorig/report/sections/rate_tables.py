@@ -1,9 +1,11 @@
 """The tables of rates: page one's, each TEST's, the groups' and the attacks'."""
 
-# ruff: noqa: RUF001
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
-from biorig.method.status import Rate, Status, TestStatus
+from biorig.method.state.counts import COUNTED_AS
+from biorig.method.status import Rate, TestStatus
+from biorig.method.verdict.intervals import stated
 from biorig.method.vocabulary import Metric
 from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, table
@@ -11,85 +13,72 @@ from biorig.report.data.demographics import MIN_GROUP, Breakdown
 from biorig.report.data.model import Report
 from biorig.report.data.rate_summary import Headline, TestRates, key_metrics
 from biorig.report.formatting import METRICS, percent
+from biorig.report.interval_column import IntervalColumn, gauges
 
-_ALWAYS = (Metric.FRR, Metric.FAR, Metric.IAPAR, Metric.FTE, Metric.FTA)
-_IF_MEASURED = (Metric.APCER, Metric.BPCER)
+MAX_ACROSS = 4  # rates of one species in a row
 
-_RATE_COLUMNS = [
-    Column("Measured", 13, numeric=True),
-    Column("Count", 17, numeric=True),
-    Column("95% interval", 22, numeric=True),
-]
-
-_DEFINITIONS = {
-    Metric.FRR: "mated TRIALs that end in NON_MATCH or ERROR",
-    Metric.FAR: "conclusive non-mated TRIALs that end in MATCH",
-    Metric.IAPAR: "conclusive impostor attack TRIALs that end in MATCH",
-    Metric.APCER: "decided attack ATTEMPTs that were not flagged",
-    Metric.BPCER: "decided bona fide ATTEMPTs that were flagged",
-    Metric.FTE: "SUBJECTs who tried to enrol and could not",
-    Metric.FTA: "bona fide ATTEMPTs or samples that give an ERROR",
-    Metric.FNMR: "completed mated comparisons that do not match",
-    Metric.FMR: "completed non-mated comparisons that match",
-    Metric.EER: "errors of either kind, at the threshold where FMR equals FNMR",
-    Metric.FNIR: "mated searches with no mate at the rank and the threshold",
-    Metric.FPIR: "non-mated searches with any candidate",
-    Metric.GFRR: "FTE + (1 − FTE) × FRR",
-    Metric.GFAR: "(1 − FTE) × FAR",
-    Metric.RIAPAR: "IAPAR + the highest FRR, which can pass 100%",
-    Metric.BPNRR: "bona fide ATTEMPTs that end in ERROR",
-    Metric.APNRR: "attack ATTEMPTs that end in ERROR",
-}
-_METHODS = {
-    "cautious": "biorig's own, over people",
-    "iso": "that of ISO/IEC 19795-1, from the variance over people or pairs",
-    "fido": "FIDO's bootstrap",
-    "exact": "Clopper and Pearson's, over presentations",
-}
-_NOT_SHOWN = "If it is broken and the rate is not, the claim is not shown: that is INCONCLUSIVE."
-_AS_ITS_SCHEME = (
-    "Breaking it with enough people counts as reaching a limit. Where people differ much, it "
-    "holds less often than its confidence says."
+_LEADING = (
+    *(Metric.FRR, Metric.FAR, Metric.IAPAR),
+    *(Metric.APCER, Metric.BPCER, Metric.FTE, Metric.FTA),
 )
+# Each of these often comes to the same as the rate that it is listed with.
+_AKIN = {Metric.FNMR: Metric.FRR, Metric.FMR: Metric.FAR, Metric.BPNRR: Metric.FTA} | COUNTED_AS
 
 
-def headline(report: Report, declared: dict[Metric, float]) -> Iterator[Block]:
+def headline(report: Report, declared: Mapping[Metric, float]) -> Iterator[Block]:
+    """Yields page one's table: the leading rates, and any that is broken or was declared."""
+    tests = {test.id: test for test in report.status.tests}
+    if not (rows := _headlines(report, tests, declared)):
+        return
+    intervals = IntervalColumn.of(each.rate for each in rows)
+    claims = [declared.get(e.rate.metric) if e.rate.at_fmr is None else None for e in rows]
+    notes = {
+        "The highest of each rate among the TESTs that decide the verdict.": True,
+        "Attack rates are those of the worst species.": any(each.rate.setting for each in rows),
+        "A declared rate is supported if the interval ends at or below it, and contradicted if "
+        "the two-sided 95% interval lies above it.": bool(declared),
+    }
     yield Heading("Headline rates", 0)
     yield from table(
-        Column("Rate", 26),
-        Column("Measured", 15, numeric=True),
-        Column("95% interval", 20, numeric=True),
-        Column("Criterion", 21),
-        Column("Supplier declared", 19),
-        Column("In TEST", 17, refers=True),
-        rows=_headlines(report, declared),
-        caption="The highest of each rate among the TESTs that decide the verdict. Attack rates "
-        "are those of the worst species.",
+        Column("Rate", 28),
+        Column("Measured", 16, numeric=True),
+        Column(intervals.title, 40, numeric=True),
+        Column("Criterion", 19),
+        Column("Supplier declared", 17),
+        Column("In TEST", 20, refers=True),
+        rows=(
+            [
+                Cell(formatting.metric(each.rate).text, METRICS[each.rate.metric], strong=True),
+                _measured(each.rate),
+                intervals.cell(each.rate),
+                formatting.criterion(each.rate),
+                "" if claim is None else _against(claim, each.rate),
+                Cell(each.test, _source(tests.get(each.test)) or each.rate.setting or ""),
+            ]
+            for each, claim in zip(rows, claims, strict=True)
+        ),
+        caption=" ".join(note for note, applies in notes.items() if applies),
     )
 
 
-def _headlines(report: Report, declared: dict[Metric, float]) -> Iterator[list[Content]]:
-    found, tests = report.rates.headline, {test.id: test for test in report.status.tests}
-    plain = {each.rate.metric for each in found if each.rate.at_fmr is None}
-    expected = _ALWAYS if report.traits.enrols else _IF_MEASURED
-    leading = {*_ALWAYS, *_IF_MEASURED, *key_metrics(report.rates)}
-    lacking = [Headline("", Rate(m, 0, 0, None)) for m in {*expected, *declared} - plain]
-    for each in sorted([*found, *lacking], key=lambda each: formatting.order(each.rate)):
-        rate, test = each.rate, tests.get(each.test)
-        claim = declared.get(rate.metric) if rate.at_fmr is None else None
-        is_judged = rate.broken or (rate.at_most is not None and test and test.technology)
-        if rate.metric not in leading and claim is None and not is_judged:
-            continue
-        name, measured = formatting.metric(rate), formatting.value(rate)
-        name.note, measured.note = formatting.METRICS[rate.metric], formatting.counts(rate)
-        yield [
-            name,
-            measured,
-            formatting.interval(rate),
-            formatting.criterion(rate),
-            "" if claim is None else _against(claim, rate),
-            Cell(each.test, _source(test) or rate.setting or ""),
-        ]
+def _headlines(
+    report: Report, tests: Mapping[str, TestStatus], declared: Mapping[Metric, float]
+) -> list[Headline]:
+    found, key = report.rates.headline, key_metrics(report.rates)
+
+    def is_shown(each: Headline) -> bool:
+        rate = each.rate
+        return (
+            rate.broken
+            or rate.metric in key
+            or (rate.metric in declared and rate.at_fmr is None)
+            or (rate.metric in _LEADING and _is_worth_a_place(rate))
+            or (rate.at_most is not None and bool(tests[each.test].technology))
+        )
+
+    unmeasured = declared.keys() - {each.rate.metric for each in found if each.rate.at_fmr is None}
+    rows = [*filter(is_shown, found), *(Headline("", Rate(m, 0, 0, None)) for m in unmeasured)]
+    return sorted(rows, key=lambda each: formatting.order(each.rate))
 
 
 def _source(test: TestStatus | None) -> str | None:
@@ -103,86 +92,151 @@ def is_vendors(test: TestStatus | None) -> bool:
 
 
 def _against(claim: float, rate: Rate) -> Cell:
-    if not rate.interval:
+    """Sets a declared rate against the measured one.
+
+    It is supported as a criterion would be met. To contradict a supplier takes 95% in any scheme.
+    """
+    if not (rate.interval and (shown := stated(rate))):
         return Cell(percent(claim))
-    low, high = rate.interval
-    if low > claim:
-        return Cell(percent(claim), "contradicted", "bad")
-    if high <= claim:
+    if rate.interval[0] > claim:
+        least = f": at least {percent(rate.interval[0])}" * shown.one_sided
+        return Cell(percent(claim), f"contradicted{least}", "bad")
+    if shown.ends[1] <= claim:
         return Cell(percent(claim), "supported", "good")
     return Cell(percent(claim), "within the interval")
 
 
-def explanation(report: Report) -> Iterator[Block]:
-    yield Paragraph(
-        "Each rate has its counts and a two-sided 95% interval. One person's results hang "
-        "together, so the interval takes the person as its unit, and the pair of people for false "
-        "accepts. Controls, practice and VOIDs enter no rate."
-    )
-    yield from _definitions(report.status)
+def _measured(rate: Rate) -> Cell:
+    cell = formatting.value(rate)
+    cell.note = formatting.counts(rate)
+    return cell
 
 
-def _definitions(status: Status) -> list[Block]:
-    used = {rate.metric for test in status.tests for rate in test.rates}
+def of_test(test: TestRates) -> list[Block]:
+    """Returns a TEST's rates, without those that were neither measured nor asked for."""
+    rates = sorted(test.rates, key=formatting.order)
+    columns = defaultdict(list)
+    for rate in rates:
+        columns[rate.metric, rate.at_most, rate.confidence, rate.method].append(rate)
+    across = [each for each in columns.values() if any(map(_is_worth_a_place, each))]
+    if test.worst_species and 0 < len(across) <= MAX_ACROSS:
+        return _by_species(across)
+    return _by_rate(filter(_is_worth_a_place, rates))
+
+
+def _is_worth_a_place(rate: Rate) -> bool:
+    return rate.value is not None or rate.at_most is not None
+
+
+def _by_rate(rates: Iterable[Rate]) -> list[Block]:
+    rows = _without_repeats(rates)
+    intervals = IntervalColumn.of(rate for rate, _ in rows)
     return table(
-        Column("Rate", 11),
-        Column("In words", 30),
-        Column("The share of", 59),
+        Column("Rate", 24, refers=True),
+        Column("Species", 20, refers=True),
+        Column("Threshold", 13, numeric=True),
+        Column("Measured", 21, numeric=True),
+        Column(intervals.title, 48, numeric=True),
+        Column("Criterion", 20),
         rows=(
-            [Cell(m.upper(), strong=True), METRICS[m], _DEFINITIONS[m]]
-            for m in METRICS
-            if m in used
+            [
+                Cell(formatting.metric(rate).text, _also(same), strong=True),
+                rate.setting or "",
+                "" if rate.threshold is None else f"{rate.threshold:g}",
+                _measured(rate),
+                intervals.cell(rate),
+                formatting.criterion(rate),
+            ]
+            for rate, same in rows
         ),
     )
 
 
-def bound_rules(methods: set[str]) -> Iterator[str]:
-    for method, what in _METHODS.items():
-        if method in methods:
-            effect = _NOT_SHOWN if method == "cautious" else _AS_ITS_SCHEME
-            yield f"The “{method}” bound is {what}. {effect}"
+def _without_repeats(rates: Iterable[Rate]) -> list[tuple[Rate, list[Rate]]]:
+    """Returns each rate that needs a row, with those that have no criterion and only repeat it."""
+    alike = defaultdict(list)
+    for rate in rates:
+        where = _AKIN.get(rate.metric, rate.metric), rate.setting, rate.at_fmr, rate.rank
+        alike[where, rate.count, rate.total, rate.value].append(rate)
+    rows = []
+    for same in alike.values():
+        first, *others = [rate for rate in same if rate.at_most is not None] or same[:1]
+        rows.append((first, [r for r in same if r.at_most is None and r is not first]))
+        rows += [(rate, []) for rate in others]
+    return sorted(rows, key=lambda row: formatting.order(row[0]))
 
 
-def _rate_cells(rate: Rate) -> list[Content]:
-    return [formatting.value(rate), formatting.counts(rate), formatting.interval(rate)]
+def _also(same: list[Rate]) -> str:
+    return "".join(f" = {rate.metric.upper()}" for rate in same).strip()
 
 
-def of_test(rates: TestRates) -> list[Block]:
-    rows: list[list[Content]] = []
-    for rate in sorted(rates.rates, key=formatting.order):
-        threshold = "" if rate.threshold is None else f"{rate.threshold:g}"
-        where: list[Content] = [formatting.metric(rate), rate.setting or "", threshold]
-        rows.append([*where, *_rate_cells(rate), formatting.criterion(rate)])
-    return table(
-        Column("Rate", 20, refers=True),
-        Column("SETTING", 24, refers=True),
-        Column("Threshold", 13, numeric=True),
-        *_RATE_COLUMNS,
-        Column("Criterion", 18),
-        rows=rows,
-    )
+def _by_species(across: list[list[Rate]]) -> list[Block]:
+    """Returns a table with a row for each species, from each column's rates."""
+    note = ""
+    if len(across) > 1 and all(map(_always_responded, across[-1])):
+        across, note = across[:-1], " Every ATTEMPT got a response, so the APNRR is 0%."
+    rates = [rate for column in across for rate in column]
+    intervals = IntervalColumn(map(stated, rates))
+    rows: dict[str, list[Content]] = {}
+    columns = [Column("Species", 34, refers=True)]
+    for column in across:
+        metric = column[0].metric
+        columns += [
+            Column(metric.upper(), 14 if metric is Metric.RIAPAR else 42, numeric=True),
+            Column("Criterion", 18),
+        ]
+        for name, rate in {rate.setting or "": rate for rate in column}.items():
+            cell = formatting.value(rate)
+            if rate.value is not None and not rate.terms:
+                cell.text += f" ({rate.counts_in_words})"
+            cell.note = intervals.text(stated(rate))
+            rows.setdefault(name, [name]).extend([cell, formatting.criterion(rate)])
+    caption = f"Under each rate is its {intervals.name}."
+    if frr := next((rate.terms[1] for rate in rates if rate.terms), None):
+        caption += (
+            f" RIAPAR adds to the IAPAR the FRR of TEST {frr.test}, and has no interval but "
+            f"theirs. That FRR is {percent(frr.count / frr.total)} ({frr.count:,} of "
+            f"{frr.total:,}); {stated(frr)}."
+        )
+    return table(*columns, rows=rows.values(), caption=caption + note)
+
+
+def _always_responded(rate: Rate) -> bool:
+    return rate.metric is Metric.APNRR and rate.value == 0 and rate.at_most is None
 
 
 def by_group(breakdowns: list[Breakdown]) -> Iterator[Block]:
+    breakdowns = [each for each in breakdowns if not _needs_no_table(each)]
+    intervals = IntervalColumn.of(group.rate for each in breakdowns for group in each.groups)
     rows: list[list[Content]] = []
-    # That nobody failed to enrol needs no table.
-    breakdowns = [b for b in breakdowns if b.metric is not Metric.FTE or b.gini is not None]
     for each in breakdowns:
-        rates = [group.rate for group in each.groups]
-        for group, gauge in zip(each.groups, formatting.gauges(rates), strict=True):
-            name = Cell(_by(each), group.rate.setting or "", strong=True)
-            rows.append([name, group.group, group.people, *_rate_cells(group.rate), gauge])
-    columns = [Column("By group", 21, refers=True), Column("Group", 16, refers=True)]
-    columns += [Column("People", 9, numeric=True), *_RATE_COLUMNS, Column("", 16)]
+        for group, gauge in zip(each.groups, gauges(g.rate for g in each.groups), strict=True):
+            name, rate = Cell(_by(each), group.rate.setting or "", strong=True), group.rate
+            people = Cell(group.group, formatting.counted(group.people, "person", "people"))
+            rows.append([name, people, _measured(rate), intervals.cell(rate), gauge])
     notes = [_spread(each) for each in breakdowns if each.gini is not None]
     if small := [_by(b) for b in breakdowns if not b.groups]:
         notes.append(
             f"Not split, for want of two groups of {MIN_GROUP} people that single nobody out: "
             f"{', '.join(small)}."
         )
-    yield from table(*columns, rows=rows, caption=" ".join(notes))
+    yield from table(
+        Column("By group", 24, refers=True),
+        Column("Group", 16, refers=True),
+        Column("Measured", 14, numeric=True),
+        Column(intervals.title, 36, numeric=True),
+        Column("", 18),
+        rows=rows,
+        caption=" ".join(notes),
+    )
     if notes and not rows:
         yield Paragraph(notes[0], "quiet")
+
+
+def _needs_no_table(each: Breakdown) -> bool:
+    """Tells whether it says only that nobody failed to enrol, or that no attack got through."""
+    is_of_attacks = any(group.rate.setting for group in each.groups)
+    return each.gini is None and (each.metric is Metric.FTE or is_of_attacks)
 
 
 def _by(each: Breakdown) -> str:
@@ -199,16 +253,20 @@ def beside(*columns: Column, rows: list[tuple[list[Content], Rate]], caption: st
     """Returns a table in which each row ends with a rate and its gauge."""
     rates = [rate for _, rate in rows]
     name = " or ".join(dict.fromkeys(rate.metric.upper() for rate in rates))
-    lines = []
-    for (cells, rate), gauge in zip(rows, formatting.gauges(rates), strict=True):
-        measured = formatting.value(rate)
-        measured.note = formatting.interval(rate)
-        lines.append([*cells, measured, gauge])
+    intervals = IntervalColumn.of(rates)
+    if any(rate.interval for rate in rates):
+        caption += f" The dot is the {name} and the bar its interval, all on one scale from zero."
+    if judged := {"bar" if rate.confidence else "dot" for rate in rates if rate.at_most}:
+        what = " or ".join(sorted(judged))
+        caption += f" An upright line marks the criterion, which the {what} must not pass."
     return table(
         *columns,
-        Column(name, 18, numeric=True),
-        Column("", 23),
-        rows=lines,
-        caption=f"{caption} The dot is the {name} and the bar its 95% interval, all on one scale "
-        "from zero; an upright line marks a criterion.",
+        Column(name, 11, numeric=True),
+        Column(intervals.title, 34, numeric=True),
+        Column("", 16),
+        rows=(
+            [*cells, formatting.value(rate), intervals.cell(rate), gauge]
+            for (cells, rate), gauge in zip(rows, gauges(rates), strict=True)
+        ),
+        caption=caption,
     )

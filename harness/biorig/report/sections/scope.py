@@ -12,7 +12,7 @@ from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, facts, table
 from biorig.report.data.model import Report
 from biorig.report.formatting import NOT_STATED, TONES, counted, percent
-from biorig.report.sections import rate_tables
+from biorig.report.sections import uncertainty
 
 Stated = tuple[str, str | None]  # a rule, and its clause if it is the standard's
 
@@ -240,7 +240,7 @@ def _of_criteria(methods: set[str]) -> Iterator[Stated]:
             "any error would break that bound with these people, the TEST is INCONCLUSIVE.",
             None,
         )
-    yield from ((rule, None) for rule in rate_tables.bound_rules(methods))
+    yield from ((rule, None) for rule in uncertainty.bound_rules(methods))
 
 
 def _of_doubts(profile: Profile) -> Iterator[Stated]:

@@ -13,7 +13,7 @@ from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, cut, facts, table
 from biorig.report.data.model import BlockResult, Report
 from biorig.report.formatting import TONES, counted, percent
-from biorig.report.sections import rate_tables
+from biorig.report.sections import rate_tables, uncertainty
 from biorig.report.sections.performance import figures
 from biorig.report.sections.scope import kind_of, make_up
 
@@ -26,7 +26,7 @@ SETTINGS_ACROSS = 5
 
 def results(report: Report, profile: Profile, images: Collection[str]) -> Iterator[Block]:
     yield Heading("Results of each TEST")
-    yield from rate_tables.explanation(report)
+    yield from uncertainty.explanation(report.rates)
     defined: dict[str, Test | TechnologyTest] = {test.id: test for test in profile.test}
     defined |= {test.id: test for test in profile.technology_test}
     for status, rates in zip(report.status.tests, report.rates.tests, strict=True):

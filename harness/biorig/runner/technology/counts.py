@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from biorig.errors import BadInput
 from biorig.method.events import Figure, Prepared
+from biorig.method.profile.profile import Profile
 from biorig.method.profile.technology_test import ScoreCriterion, TechnologyTest
 from biorig.method.state.technology import at_worst_by_counts, with_needs
-from biorig.method.verdict.rates import CONFIDENCE
+from biorig.method.verdict.intervals import procedure_of
 from biorig.method.vocabulary import OF_PAIRS, RULES, Metric
 from biorig.runner.technology import score_blocks
 from biorig.runner.technology.missing_scores import MissingScores
@@ -20,6 +21,7 @@ from biorig.stats.arrays import Flags
 from biorig.stats.bounds import upper_bound
 from biorig.stats.comparisons import Comparisons, Labels
 from biorig.stats.identification import Searches
+from biorig.stats.intervals import CONFIDENCE
 from biorig.stats.measure import USUAL_FMRS, MeasureOptions, measure
 from biorig.stats.results import Figures
 from biorig.stats.tries import Rate, Tries
@@ -38,6 +40,7 @@ class Failures(NamedTuple):
 class CriterionFigures:
     """Measures the figure for each criterion, from one table of scores."""
 
+    profile: Profile
     test: TechnologyTest
     scores: Comparisons
     threshold: float | None  # the least score that matches
@@ -53,6 +56,7 @@ class CriterionFigures:
             rate.tries,
             rate.value,
             interval=rate.interval and (float(rate.interval.low), float(rate.interval.high)),
+            interval_basis=rate.interval_basis,
             at_fmr=criterion.at_fmr,
             rank=criterion.rank if criterion.metric is Metric.FNIR else None,
             threshold=threshold,
@@ -80,16 +84,19 @@ class CriterionFigures:
             if not (figures := self._sweep(confidence, criterion.seed)):
                 return _NOTHING, None
             if criterion.metric is Metric.EER:
-                return Rate(0, 0, figures.eer, figures.eer_interval), None
+                return Rate(
+                    0, 0, figures.eer, figures.eer_interval, figures.eer_interval_basis
+                ), None
             point = next(p for p in figures.operating_points if p.target_fmr == criterion.at_fmr)
             if not point.supported:  # by enough non-mated scores
                 return _NOTHING, None
             threshold = point.threshold
             if criterion.metric is Metric.FNMR:
-                counts = point.false_non_matches, figures.mated
-                return Rate(*counts, point.fnmr, point.fnmr_interval), threshold
+                counts = point.false_non_matches, figures.mated, point.fnmr
+                return Rate(*counts, point.fnmr_interval, point.fnmr_interval_basis), threshold
         tries, erring = self._tries(criterion, threshold or 0, confidence)
-        return tries.rate(erring), threshold
+        procedure = procedure_of([self.profile], self.test.id, criterion.metric, criterion)
+        return tries.rate(erring, procedure), threshold
 
     def _sweep(self, confidence: float, seed: int) -> Figures | None:
         if (how := (confidence, seed)) not in self._sweeps:
@@ -136,6 +143,7 @@ def _of_people(
 class ScoreCounter:
     """Takes the blocks of scores one by one, and then counts them all."""
 
+    profile: Profile
     test: TechnologyTest
     prepared: Prepared
     failures: Failures
@@ -174,7 +182,9 @@ class ScoreCounter:
 
     def _criterion_figures(self, frame: pl.DataFrame) -> CriterionFigures:
         scores = score_blocks.comparisons_of(frame, self.prepared.distance)
-        return CriterionFigures(self.test, scores, self.prepared.threshold, self.failures)
+        return CriterionFigures(
+            self.profile, self.test, scores, self.prepared.threshold, self.failures
+        )
 
     def _figures(self, frame: pl.DataFrame) -> tuple[list[Figure], list[Figure]]:
         """Returns the figures of the criteria, and the others that could be measured."""

@@ -198,7 +198,7 @@ class TechnologyJob:
     async def _count(self, failures: Failures) -> None:
         prepared = self._progress.prepared
         assert prepared
-        counter = ScoreCounter(self._test, prepared, failures)
+        counter = ScoreCounter(self._evaluation.profile, self._test, prepared, failures)
 
         def count(child: ChildProcess) -> Any:
             for block in stored_blocks(self._recorder.journal, self._progress):
