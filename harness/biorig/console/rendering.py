@@ -17,6 +17,7 @@ from biorig.method.verdict import grounds
 from biorig.method.vocabulary import Cause
 from biorig.report import formatting, interval_column
 from biorig.report.data.rate_summary import key_metrics
+from biorig.report.sections import uncertainty
 from biorig.server.auth import Right
 
 T = TypeVar("T")
@@ -54,6 +55,7 @@ _templates.globals.update(
     grounds=grounds,
     wording=formatting,
     interval_column=interval_column,
+    uncertainty=uncertainty,
     query=query,
 )
 _templates.filters.update(

@@ -12,6 +12,7 @@ METHODS = {
     "exact": "Clopper-Pearson",
     "threshold": "bootstrap of the threshold",
 }
+UNITS = {"person": "people", "pair": "pairs", "presentation": "presentations"}
 
 
 def percent(share: float) -> str:
@@ -63,14 +64,11 @@ class Stated:
 
     @property
     def _units(self) -> str:
-        one, many = {
-            "person": ("person", "people"),
-            "pair": ("pair", "pairs"),
-            "presentation": (self.tries.removesuffix("s"), self.tries),
-        }[self.basis.unit]
-        if (units := self.basis.units) is None:
-            return many
-        return f"{units:,} {one if units == 1 else many}"
+        unit, count = self.basis.unit, self.basis.units
+        many = self.tries if unit == "presentation" else UNITS[unit]
+        if count == 1:
+            return f"1 {'person' if unit == 'person' else many.removesuffix('s')}"
+        return many if count is None else f"{count:,} {many}"
 
     def _range(self, low: float, high: float) -> str:
         return f"up to {percent(high)}" if self.one_sided else f"{percent(low)} to {percent(high)}"

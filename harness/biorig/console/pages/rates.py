@@ -15,7 +15,7 @@ from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read import rates
 from biorig.method.profile.kinds import ruling_headings
 from biorig.report.blocks import Table
-from biorig.report.sections import performance, uncertainty
+from biorig.report.sections import performance
 from biorig.server.auth import Right
 from biorig.server.server import Server
 
@@ -74,10 +74,6 @@ async def of_each_test(frame: Framed) -> Response:
     headings = ruling_headings({test.presentation for test in figures.tests})
     fusion = [block for block in performance.fusion(figures.fusion) if isinstance(block, Table)]
     shown = {"rates": figures, "ruling_headings": headings, "fusion": fusion}
-    shown |= {
-        "how_to_read": uncertainty.how_to_read(figures),
-        "methods": list(uncertainty.methods(figures)),
-    }
     return await frame.render("rates_tests.html", **shown)
 
 

@@ -1,10 +1,10 @@
 """Builds the model of a report from a journal's history, and compares it with its baseline."""
 
+import operator
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from math import hypot
 
 from biorig.files.lab_file import LabFile
 from biorig.method.job import Job
@@ -22,6 +22,7 @@ from biorig.report.data.history import History
 from biorig.report.data.illustrations import Illustrations
 from biorig.report.data.model import Baseline, RateChange
 from biorig.report.data.rate_summary import measure
+from biorig.stats.intervals import propagated
 from biorig.store.journal.summaries import Overview
 from biorig.version import __version__
 
@@ -173,10 +174,8 @@ def _change(test: str, before: Rate, now: Rate) -> RateChange:
     assert now.value is not None
     assert before.interval
     assert now.interval
-    difference = now.value - before.value
-    down = hypot(now.value - now.interval[0], before.interval[1] - before.value)
-    up = hypot(now.interval[1] - now.value, before.value - before.interval[0])
-    return RateChange(test, before, now, difference, (difference - down, difference + up))
+    ends = propagated(operator.sub, (now.value, before.value), (now.interval, before.interval))
+    return RateChange(test, before, now, now.value - before.value, (*ends,))
 
 
 def _cautions(earlier: EvaluationState, evaluation: EvaluationState) -> Iterator[str]:

@@ -7,6 +7,7 @@ from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, facts, table
 from biorig.report.data.model import RateChange, Report
 from biorig.report.formatting import TONES, minute, percent
+from biorig.report.sections import uncertainty
 
 MAX_CAUTIONS = 20
 
@@ -63,8 +64,7 @@ def related(report: Report) -> Iterator[Block]:
             *(Column(*t, True) for t in titles.items()),
             Column("", 18),
             rows=map(_rate_change, baseline.changes),
-            caption="With the 95% interval of each change, which takes the two evaluations as "
-            "independent.",
+            caption=uncertainty.of_changes(baseline.changes),
         )
     yield facts([("Next evaluation due", str(report.next_due or ""))])
 

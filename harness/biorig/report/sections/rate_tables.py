@@ -35,6 +35,9 @@ def headline(report: Report, declared: Mapping[Metric, float]) -> Iterator[Block
     notes = {
         "The highest of each rate among the TESTs that decide the verdict.": True,
         "Attack rates are those of the worst species.": any(each.rate.setting for each in rows),
+        "A second interval under the first takes every try as independent.": any(
+            shown.beside for each in rows if (shown := stated(each.rate))
+        ),
         "A declared rate is supported if the interval ends at or below it, and contradicted if "
         "the two-sided 95% interval lies above it.": bool(declared),
     }

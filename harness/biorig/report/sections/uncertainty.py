@@ -7,12 +7,13 @@ from biorig.method.status import Rate
 from biorig.method.verdict.intervals import stated
 from biorig.method.vocabulary import Metric
 from biorig.report.blocks import Block, Cell, Column, Heading, Paragraph, facts, table
+from biorig.report.data.model import RateChange
 from biorig.report.data.rate_summary import Rates
 from biorig.report.formatting import METRICS
 from biorig.stats.fido_bound import REPLICATES
 from biorig.stats.intervals import WIDE, Basis
 from biorig.stats.measure import MeasureOptions
-from biorig.stats.words import METHODS
+from biorig.stats.words import METHODS, UNITS
 
 _DEFINITIONS = {
     Metric.FRR: "share of mated TRIALs that end in NON_MATCH or ERROR",
@@ -154,6 +155,20 @@ def bound_rules(used: Collection[str]) -> Iterator[str]:
         if method in used:
             effect = _NOT_SHOWN if method == "cautious" else _AS_ITS_SCHEME
             yield f"Upper bound ({name}): {effect[0].lower()}{effect[1:]}"
+
+
+def of_changes(changes: list[RateChange]) -> str:
+    """Returns how the intervals of the changes since a baseline were found."""
+    rates = [rate for change in changes for rate in (change.before, change.now)]
+    own = {
+        f"{METHODS[basis.method]}, over {UNITS[basis.unit]}"
+        for rate in rates
+        if (basis := rate.interval_basis)
+    }
+    return (
+        "Each change has a two-sided 95% interval by Newcombe's method, from those of its two "
+        f"rates ({'; '.join(sorted(own))}). It takes the two evaluations as independent."
+    )
 
 
 def _measured(rates: Rates) -> list[Rate]:
