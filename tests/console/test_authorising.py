@@ -186,7 +186,7 @@ async def test_each_download_is_named_for_its_evaluation_and_verifies_so(serve, 
     await served.tester.do("/evaluations", **documents(id="2027/鍵"))
     await served.evaluator.do(f"{at}/issues", reason="as it stands")
     page, folder = await visit(served, "tester", f"{at}/report"), lab.folder / "Downloads"
-    for part, links in ("#issues", ["JSON", "Evidence"]), ("#draft", ["All four", "CSV", "xlsx"]):
+    for part, links in ("#issues", ["JSON", "Evidence"]), ("#draft", ["All files", "CSV", "xlsx"]):
         for link in links:
             async with page.expect_download() as download:
                 await page.locator(part).get_by_role("link", name=link).click()

@@ -21,7 +21,7 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 
 async def issued(served):
-    """The four files of a new issue."""
+    """The files of a new issue."""
     number = (await served.evaluator.do(f"{E}/issues", reason="checked"))["number"]
     return members_of((await served.viewer.get(f"{E}/issues/{number}/report.zip")).content)
 
@@ -50,15 +50,15 @@ async def test_it_takes_whatever_the_report_page_downloads(serve, visit, lab):
     paths = []
     for part in "#issues", "#draft":
         async with page.expect_download() as download:
-            await page.locator(part).get_by_role("link", name="All four").click()
+            await page.locator(part).get_by_role("link", name="All files").click()
         paths.append(await (await download.value).path())
     await page.goto("/evidence")
-    all_three = "As signed: report.pdf, report.html, report.json"
+    all_signed = "As signed: report.pdf, report.html, report.json, letter.pdf"
     await check(
-        page, paths[0], f"Sound.*Issue 1, which is the latest.*{all_three}.*same ev", "good"
+        page, paths[0], f"Sound.*Issue 1, which is the latest.*{all_signed}.*same ev", "good"
     )
     await is_accessible(page)
-    await check(page, paths[1], f"This is a draft.*Sound.*{all_three}", "open")
+    await check(page, paths[1], f"This is a draft.*Sound.*{all_signed}", "open")
     await check(page, files["evidence.zip"], "Sound.*No PDF was checked", "good")
     await check(page, files["report.pdf"], "PASS.*This is its report.pdf, unchanged", "good")
 

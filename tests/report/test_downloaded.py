@@ -13,7 +13,7 @@ from biorig.server.reports import zipped
 from tests.report.helpers import issue, members_of
 from tests.support.lab import LabFolder, mated
 
-THREE = ["report.pdf", "report.html", "report.json"]
+SIGNED = ["report.pdf", "report.html", "report.json", "letter.pdf"]
 LITTER = {"r/": b"", "r/.DS_Store": b"x", "__MACOSX/r/._report.pdf": b"x", "r\\Thumbs.db": b"x"}
 
 
@@ -36,17 +36,17 @@ def audit(tmp_path):
     return of
 
 
-def test_all_four_in_one_zip(files, audit, tmp_path):
-    assert audit({f"r/e-issue-1-{name}": d for name, d in files.items()} | LITTER).checked == THREE
+def test_all_files_in_one_zip(files, audit, tmp_path):
+    assert audit({f"r/e-issue-1-{name}": d for name, d in files.items()} | LITTER).checked == SIGNED
     unpacked = members_of(files["evidence.zip"])
     assert audit({f"evidence/{name}": data for name, data in unpacked.items()} | LITTER).sound
-    assert audit(files).enclosed == THREE
+    assert audit(files).enclosed == SIGNED
     done = LabFolder(tmp_path).cli("verify", "e-issue-1-report.zip")
     assert (done.returncode, "In the zip, and as signed: report.pdf" in done.stdout) == (0, True)
 
 
 def test_nothing_unsigned_rides_along(files, audit, tmp_path):
-    for name in THREE:
+    for name in SIGNED:
         assert audit(files | {name: files[name] + b" "}).problem.startswith(f"{name} is not the")
     for name in "final.pdf", "r/report.pdf", "__MACOSX/report.pdf", "PASS.txt", "other.zip":
         assert f"holds {name!r}" in audit(files | {name: b"PASS"}).problem
@@ -64,7 +64,7 @@ def test_files_that_were_downloaded_one_by_one(files, tmp_path, again):
         (tmp_path / f"evidence-issue-2-{name}").write_bytes(b"another's")
     bundle = tmp_path / f"evidence-issue-1-evidence{again}.zip"
     bundle.write_bytes(files["evidence.zip"])
-    assert verify_bundle(bundle).checked == [f"evidence-issue-1-{name}" for name in THREE]
+    assert verify_bundle(bundle).checked == [f"evidence-issue-1-{name}" for name in SIGNED]
     (tmp_path / f"evidence-issue-1-report{again}.pdf").write_bytes(b"PASS")
     assert verify_bundle(bundle).problem == "report.pdf is not the file that was signed"
 

@@ -52,7 +52,7 @@ def test_it_verifies_with_no_store(issued, forgery, tmp_path):
     audit, model = json.loads(done.stdout), json.loads(files["report.json"])
     assert (done.returncode, audit["verdict"], audit["signer"]) == (0, "FAIL", fingerprint)
     assert (audit["report"], audit["head"]) == (model["id"], model["head"])
-    assert (audit["authorised_by"], len(audit["checked"])) == ("the evaluator", 3)
+    assert (audit["authorised_by"], len(audit["checked"])) == ("the evaluator", 4)
     assert not (tmp_path / "biorig-data").exists()
     assert forgery.audit(key=fingerprint.upper()).sound
     assert "not the key that was given" in forgery.audit(key="0" * 64).problem

@@ -110,7 +110,9 @@ async def test_a_picture_takes_an_evaluator_and_goes_with_its_person(lab):
     files = lab.evaluation.call(issuing.issued, number=1)
     assert files["report.html"].count(b"<img") - plots == len(model_of(files)["pictures"]) == 2
     assert b"/Subtype/Image" in files["report.pdf"]
-    kept = b"".join(body for (body,) in lab.sql("SELECT body FROM reports"))
+    kept = b"".join(
+        body for (body,) in lab.sql("SELECT body FROM reports WHERE name LIKE 'report%'")
+    )
     assert b"%PDF" not in kept
     assert b"<img" not in kept + b"".join(members_of(files["evidence.zip"]).values())
     for out in ("out", "overwritten"):

@@ -69,7 +69,9 @@ async def test_the_kept_copy_goes_with_its_note_and_the_bundle_stays(lab, seqs, 
     for seq in seqs:
         await issue(lab, notes=[seq])
     before = [lab.evaluation.call(issuing.issued, number=number) for number in (1, 2)]
-    kept = b"".join(body for (body,) in lab.sql("SELECT body FROM reports"))
+    kept = b"".join(
+        body for (body,) in lab.sql("SELECT body FROM reports WHERE name LIKE 'report%'")
+    )
     assert (b"%PDF" in kept, b"eczema" in kept) == (False, False)
     backup, keys = lab.folder / "backup", lab.folder / "keys"
     open_lab(lab.store).backup(backup, keys=keys)

@@ -40,7 +40,7 @@ async def test_page_one_and_the_marks_on_every_page(lab, pages_of):
     files = draft(lab, customer="Locks Ltd", declared={"FRR": 0.01, "far": 0.001, "fte": 1})
     pages = pages_of(files["report.pdf"])
     for words in (
-        "FAIL TEST mated is FAIL (biorig's reading).",
+        "FAIL TEST mated is FAIL.",
         "In mated, MAX_TEST_NON_MATCHES = 30 is reached, with 58 TRIALs against the TOE.",
         "Not tested: false accepts.",
         "96.7% 58 of 60",

@@ -24,12 +24,11 @@ from biorig.method.profile.fields import (
     lower_keys,
 )
 from biorig.method.profile.profile import Profile
-from biorig.method.profile.revision import as_changed_copy
+from biorig.method.profile.revision import as_changed_copy, renamed
 from biorig.method.vocabulary import Level, Nesting
 
 NO_BENCH: dict[str, Any] = {"adapter": "none"}
 
-_NO_STANDARDS = {"standards": None, "scheme_level": None}
 _ANY_CASE = BeforeValidator(lower_keys)
 _Fact = Annotated[Prose, BeforeValidator(lambda v: str(v) if isinstance(v, date | bool) else v)]
 
@@ -109,9 +108,7 @@ def read_profile(path: Path) -> Profile:
     profile = _as_written(path)
     if not (original := bundled_named(profile.name)) or original == path:
         return profile
-    # A copy that names no standards is reported under its original's.
-    own = {"name": profile.name} | ({} if profile.standards else _NO_STANDARDS)
-    is_unchanged = _as_written(original).model_copy(update=own) == profile
+    is_unchanged = renamed(_as_written(original), profile.name) == profile
     return profile if is_unchanged else as_changed_copy(profile)
 
 

@@ -31,6 +31,7 @@ class JobTable(Schema):
     order: Prose = ""
     received: Received = ""
     place: Prose = ""
+    experience: Prose = ""
     declared: Declared = Field(default_factory=dict)
     section: Sections = ()
 

@@ -17,7 +17,7 @@ class LabFile(Schema):
     accreditation: Prose = ""
     logo: Annotated[str | None, Field(exclude=True)] = None  # paths stay out of the report
     fonts: Annotated[str | None, Field(exclude=True)] = None
-    title: Name = "Evaluation technical report"
+    title: Name | None = None  # in place of the standard's
     place: Prose = ""  # where the TESTs were run, unless the job says
     section: Sections = ()
     # These serve an evaluation that has no job of its own.
@@ -29,7 +29,7 @@ class LabFile(Schema):
     @property
     def job(self) -> Job:
         """What it says of one job."""
-        return Job(self.customer, "", self.reference, self.received, self.place, self.declared)
+        return Job(self.customer, "", self.reference, self.received, self.place, "", self.declared)
 
 
 def read_lab_file(path: Path) -> LabFile:

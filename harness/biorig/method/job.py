@@ -20,5 +20,6 @@ class Job(Struct, frozen=True):
     order: str = ""  # such as its number
     received: str = ""  # when the TOE came, and in what state
     place: str = ""  # where the TESTs were run
+    experience: str = ""  # the ATTACKERs', and what they knew of the TOE
     declared: dict[Metric, float] = field(default_factory=dict)  # by the supplier
     section: tuple[Section, ...] = ()

@@ -3,10 +3,11 @@
 Every string is plain text, and neither of them reads any as markup.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Literal, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, convert, to_builtins
+from msgspec.structs import replace
 
 MAX_ROWS = 1_000  # of a table; report.json has them all
 MAX_REFERENCE_LENGTH = 40
@@ -110,6 +111,40 @@ class Document(Struct):
     body: list[Block]
 
 
+class Letter(Document):
+    """One page, which is all front."""
+
+    to: Cell
+    references: list[tuple[str, str]]
+    signed: Cell
+
+
+_Document = TypeVar("_Document", bound=Document)
+
+
+def texts_in(data: Any) -> Iterator[str]:
+    """Yields every string in some data."""
+    waiting = [to_builtins(data)]
+    while waiting:
+        if isinstance(each := waiting.pop(), str):
+            yield each
+        elif isinstance(each, dict | list | tuple):
+            waiting += each.values() if isinstance(each, dict) else each
+
+
+def reworded(document: _Document, reword: Callable[[str], str]) -> _Document:
+    """Returns a copy in which each text has gone through `reword`."""
+
+    def copy(data: Any) -> Any:
+        if isinstance(data, dict):  # an image's name is no text
+            return {key: each if key == "image" else copy(each) for key, each in data.items()}
+        if isinstance(data, list | tuple):
+            return [copy(each) for each in data]
+        return reword(data) if isinstance(data, str) else data
+
+    return convert(copy(to_builtins(document)), type(document))
+
+
 def cell(content: Content) -> Cell:
     if isinstance(content, Cell):
         return content
@@ -155,8 +190,8 @@ def numbered(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
         if isinstance(block, Heading) and block.level in (1, 2):
             section, part = (section + 1, 0) if block.level == 1 else (section, part + 1)
-            block.number = f"{section}.{part}" if part else f"{section}"
-        if not isinstance(block, Facts) or block.rows:
+            yield replace(block, number=f"{section}.{part}" if part else f"{section}")
+        elif not isinstance(block, Facts) or block.rows:
             yield block
 
 

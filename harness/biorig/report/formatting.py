@@ -12,7 +12,6 @@ from biorig.method.vocabulary import counted as counted
 from biorig.report.blocks import Cell, Tone
 from biorig.stats.words import percent as percent
 
-OUR_READING = "biorig's reading"
 NOT_STATED = Cell("not stated", tone="quiet")
 TONES: dict[bool | None, Tone] = {True: "good", False: "bad", None: "open"}
 
@@ -51,12 +50,14 @@ def sentence(text: str) -> str:
     return f"{text[:1].upper()}{text[1:]}."
 
 
-def source(clause: str | None) -> str:
-    return f"clause {clause}" if clause else OUR_READING
+def listed(items: Iterable[str]) -> str:
+    """Joins them as in "a, b and c"."""
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def because(rule: Rule) -> str:
-    return sentence(f"{rule.reason} ({source(rule.clause)})")
+    return sentence(f"{rule.reason} (clause {rule.clause})" if rule.clause else rule.reason)
 
 
 def short(text: str) -> str:
@@ -74,7 +75,7 @@ def abridged(text: str) -> str:
 
 def reasons_in_chain(count: int) -> str:
     return (
-        "An earlier biorig began this journal, and kept reasons in its chain as they were typed "
+        "Earlier software began this journal, and kept reasons in its chain as they were typed "
         f"({counted(count, 'event')}). The report and evidence.zip have them, and no erasure "
         "reaches them."
     )

@@ -2,7 +2,7 @@
 
 import unicodedata
 from base64 import b64encode
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from importlib import metadata, resources
 from pathlib import Path
@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from msgspec import json, to_builtins
 
 from biorig.errors import BadInput, CannotWork
-from biorig.report.blocks import Document, Paragraph, as_codes
+from biorig.report.blocks import Document, Paragraph, as_codes, reworded, texts_in
 
 _SERIF, _SANS = "Libertinus Serif", "DejaVu Sans"  # typst brings the first, matplotlib the second
 _HARMLESS = "\n\t\N{ZWJ}\N{ZWNJ}\N{SOFT HYPHEN}"
@@ -66,10 +66,11 @@ def as_pdf(
 ) -> tuple[bytes, str]:
     """Returns the PDF, and the characters that no font has, which it sets as code points."""
     fonts = Fonts(font_folder)
+    if lacking := fonts.lacking(set("".join(texts_in(document)))):
+        codes = as_codes(lacking)
+        document = reworded(document, lambda text: text.translate(codes))
+        (document.body or document.front).append(_CODES)
     data = to_builtins(document) | {"images": list(images)}
-    if lacking := fonts.lacking(set("".join(_strings(data)))):
-        data = _translated(data, as_codes(lacking))
-        data["body"].append(to_builtins(_CODES))
     files = {
         "main.typ": resources.files(__package__).joinpath("templates/report.typ").read_bytes(),
         "document.json": json.encode(data | {"fonts": fonts.families}),
@@ -96,22 +97,6 @@ def _compile(files: Any, **options: Any) -> bytes:
     pdf = typst.compile(files, pdf_standards=["a-2u"], **options)
     assert isinstance(pdf, bytes)
     return pdf
-
-
-def _strings(data: Any) -> Iterator[str]:
-    if isinstance(data, str):
-        yield data
-    elif isinstance(data, dict | list | tuple):
-        for each in data.values() if isinstance(data, dict) else data:
-            yield from _strings(each)
-
-
-def _translated(data: Any, table: dict[int, str]) -> Any:
-    if isinstance(data, dict):
-        return {key: _translated(each, table) for key, each in data.items()}
-    if isinstance(data, list | tuple):
-        return [_translated(each, table) for each in data]
-    return data.translate(table) if isinstance(data, str) else data
 
 
 def as_html(document: Document, images: Mapping[str, bytes]) -> bytes:

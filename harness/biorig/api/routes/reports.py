@@ -27,8 +27,8 @@ from biorig.server.auth import Right
 routes = Routes("reports")
 
 File = Annotated[
-    Literal["report.pdf", "report.html", "report.json", "evidence.zip", "report.zip"],
-    Path(description="report.zip holds the other four."),
+    Literal["report.pdf", "report.html", "report.json", "letter.pdf", "evidence.zip", "report.zip"],
+    Path(description="report.zip holds all the others."),
 ]
 
 _OF_REPORTS = tuple(MEDIA[suffix] for suffix in (".pdf", ".html", ".json", ".zip"))
@@ -67,6 +67,8 @@ class SigningKey:
 async def _one_of(files: Mapping[str, bytes], name: str, *of: str) -> Response:
     if name == "report.zip":
         return download(name, await to_thread(reports.zipped, files), *of)
+    if name == "letter.pdf" and name not in files:
+        raise NotFound("that issue was made without a letter; issue the report again")
     if name not in files:
         raise NotFound(f"{name} had a picture or a note that is deleted; issue the report again")
     return download(name, files[name], *of)
@@ -138,7 +140,7 @@ async def get_issued(
     number: Annotated[int, Path(ge=1, le=MAX_SEQ)],
     file: File,
 ) -> Response:
-    """An issued report. If it shows people, only its JSON and evidence are for all readers."""
+    """An issued report. If it shows people, its PDF and page are for evaluators only."""
     files = await server.workers.run_on(issue.issued, stored, number)
     if file in PRINTED and await to_thread(reports.shows_people, files):
         caller.require(Right.EVALUATE)

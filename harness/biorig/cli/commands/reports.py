@@ -62,8 +62,9 @@ def report(
     lab: Annotated[Path | None, _LAB] = None,
     issue: Annotated[int | None, option("N", "Copy this issued report, and make no draft.")] = None,
 ) -> None:
-    """Write a draft as report.pdf, report.html and report.json, with evidence.zip."""
+    """Write a draft report as PDF, HTML and JSON, with its letter and evidence.zip."""
     from biorig.lab.reports import draft
+    from biorig.report.evidence.bundle import PDF
 
     if issue is None:
         evaluation.report(out, lab_file=lab)
@@ -71,7 +72,7 @@ def report(
     if lab:
         raise BadInput("an issued report cannot change; remove --lab, or use `biorig authorise`")
     files = evaluation.export_issue(issue, out)
-    if len(files) < len(draft.NAMES):
+    if out / PDF not in files:
         print(
             "A picture or note in its PDF and HTML page was deleted. Reissue it.", file=sys.stderr
         )

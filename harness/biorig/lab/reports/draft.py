@@ -21,9 +21,9 @@ from biorig.report.data.build import Related, ReportContext, gather
 from biorig.report.data.history import History
 from biorig.report.data.model import Report
 from biorig.report.evidence import bundle
-from biorig.report.evidence.bundle import FILES, HTML, JSON, PDF
+from biorig.report.evidence.bundle import FILES, HTML, JSON, LETTER, PDF
 from biorig.report.evidence.issued import pictured_people
-from biorig.report.sections.outline import compose
+from biorig.report.sections.outline import LOGO, compose, compose_letter
 from biorig.runner.recorder import now
 from biorig.store import vault
 from biorig.store.journal.summaries import Overview
@@ -33,7 +33,7 @@ NAMES = (*FILES, bundle.NAME)
 
 @dataclass(frozen=True)
 class Draft:
-    """A draft's three files and evidence.zip, by name, and what it was made from."""
+    """A draft's files and evidence.zip, by name, and what it was made from."""
 
     files: dict[str, bytes]
     at: datetime
@@ -72,7 +72,7 @@ def report(stored: StoredEvaluation, out: str | Path, lab_file: str | Path | Non
 
 
 def draft(stored: StoredEvaluation, lab_file: str | Path | None = None) -> dict[str, bytes]:
-    """Returns a draft's three files and evidence.zip, by name."""
+    """Returns a draft's files and evidence.zip, by name."""
     return make_draft(stored, lab_file).files
 
 
@@ -92,7 +92,7 @@ def write_up(
     sources: Sources,
     pictures: Mapping[str, bytes],
 ) -> tuple[Report, dict[str, bytes]]:
-    """Returns the report's content and its three files. `pictures` are SVG, by name."""
+    """Returns the report's content and its files. `pictures` are SVG, by name."""
     others, letterhead = sources.others, sources.letterhead
     status = replace(
         paused_if_dead(judge(history.evaluation, intervals=True), stored),
@@ -112,5 +112,7 @@ def write_up(
         )
     if content.reasons_in_chain:
         logging.getLogger(__name__).warning(formatting.reasons_in_chain(content.reasons_in_chain))
-    files = {PDF: printed, HTML: render.as_html(document, images), JSON: bundle.pretty(content)}
-    return content, files
+    logo = {name: image for name, image in images.items() if name == LOGO}
+    letter, _ = render.as_pdf(compose_letter(content, logo), logo, context.at, letterhead.fonts)
+    page = render.as_html(document, images)
+    return content, {PDF: printed, HTML: page, JSON: bundle.pretty(content), LETTER: letter}

@@ -22,6 +22,7 @@ from biorig.report.data.history import History
 from biorig.report.data.illustrations import Illustrations
 from biorig.report.data.model import Baseline, RateChange
 from biorig.report.data.rate_summary import measure
+from biorig.report.data.scheme import scheme_of
 from biorig.stats.intervals import propagated
 from biorig.store.journal.summaries import Overview
 from biorig.version import __version__
@@ -74,12 +75,15 @@ def gather(
         simulated_bench=evaluation.has_simulated_bench,
         simulated_corpora=evaluation.simulated_corpora,
         profile=evaluation.profile.frozen(),
+        scheme=scheme_of(evaluation.profile),
+        nesting=evaluation.nesting,
         first_result=history.first_result,
         last_result=last,
         run_with=sorted(history.versions),
         attackers=sorted(history.attackers),
         crew=_crew(evaluation, crew),
         grids={id_: list(_grid(progress)) for id_, progress in evaluation.tests.items()},
+        controls=list(_controls(history)),
         artefacts=list(_artefacts(history)),
         measurements=list(_measurements(history)),
         errors=[model.Cause(*key, count, []) for key, count in (+history.errors).most_common()],
@@ -126,6 +130,13 @@ def _grid(progress: TestProgress) -> Iterator[model.BlockResult]:
                 tally = Tally.of(progress.rules, Counter(block.trials))
                 trials = Trials(tally.match, tally.non_match, tally.error)
                 yield model.BlockResult(name, subject, trials, tally.adverse, raised)
+
+
+def _controls(history: History) -> Iterator[model.Controls]:
+    for test in history.evaluation.profile.attacks:
+        for setting in test.planned_settings:
+            made = history.controls[test.id, setting.id]
+            yield model.Controls(test.id, setting.id, made.total(), made[Outcome.MATCH])
 
 
 def _artefacts(history: History) -> Iterator[model.ArtefactUse]:

@@ -44,6 +44,7 @@ class History:
         self.voids: dict[tuple[str, str], list[int]] = defaultdict(list)  # by TEST and reason
         self.errors: Counter[tuple[str, str]] = Counter()  # in TRIALs, by TEST and reason
         self.artefacts: Counter[tuple[str, Outcome]] = Counter()
+        self.controls: dict[SettingKey, Counter[Outcome]] = defaultdict(Counter)
         self.attackers: set[str] = set()
         self.measured: dict[SettingKey, list[dict[str, float | str]]] = defaultdict(list)
         self.issues: list[events.Issued] = []
@@ -77,16 +78,19 @@ class History:
         self.first_result, self.last_result = self.first_result or attempt.at, attempt.at
         if attempt.outcome is Outcome.VOID:
             self.voids[place.test, attempt.reason or ""].append(seq)
-        elif place.role is Role.TRIAL or place.role is Role.ENROLMENT:
+            return
+        if place.role is Role.TRIAL or place.role is Role.ENROLMENT:
             key = (place.test, place.setting) if place.role is Role.TRIAL else ENROLMENT
             subject = self._numbers.setdefault(place.subject, len(self._numbers))
             score = nan if attempt.score is None else attempt.score
             compared = attempt.outcome is not Outcome.ERROR and not attempt.false_match
             transaction = subject << 30 | place.trial
             self._rows[key].extend((seq, transaction, attempt.duration_ms, score, compared))
-            self._count(attempt, 1)
+        self._count(attempt, 1)
 
     def _count(self, attempt: events.Attempt, times: int) -> None:
+        if attempt.place.role is Role.CONTROL:
+            self.controls[attempt.place.test, attempt.place.setting][attempt.outcome] += times
         if attempt.place.role is not Role.TRIAL:
             return
         if attempt.outcome is Outcome.ERROR:

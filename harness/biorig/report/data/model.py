@@ -13,8 +13,10 @@ from biorig.method.framing import WHOLE, Framing
 from biorig.method.job import Job
 from biorig.method.log import Entry
 from biorig.method.status import GroupShare, Rate, Status, Trials
+from biorig.method.vocabulary import Nesting
 from biorig.report.data.illustrations import Illustrations
 from biorig.report.data.rate_summary import Rates
+from biorig.report.data.scheme import Scheme
 from biorig.store.journal.summaries import Overview
 
 FORMAT = "biorig report 1"
@@ -49,6 +51,16 @@ class BlockResult:
     trials: Trials
     adverse: int
     flags: list[str]
+
+
+@dataclass(frozen=True)
+class Controls:
+    """The bona fide ATTEMPTs that were made as controls of one species' attacks."""
+
+    test: str
+    setting: str
+    attempts: int
+    matches: int
 
 
 @dataclass(frozen=True)
@@ -138,12 +150,15 @@ class Report:
     simulated_bench: bool
     simulated_corpora: list[str]
     profile: dict[str, Any]
+    scheme: Scheme
+    nesting: Nesting
     first_result: datetime | None
     last_result: datetime | None
     run_with: list[str]  # versions of biorig
     attackers: list[str]
     crew: Crew
     grids: dict[str, list[BlockResult]]  # by TEST
+    controls: list[Controls]
     artefacts: list[ArtefactUse]
     measurements: list[Measurement]
     errors: list[Cause]

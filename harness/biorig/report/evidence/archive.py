@@ -17,12 +17,13 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from biorig.errors import BadInput, UnsoundJournal
 from biorig.files.formats.text import MIB, reading
 from biorig.report.evidence import bundle
-from biorig.report.evidence.bundle import FILES, JOURNAL, MEMBERS
+from biorig.report.evidence.bundle import FILES, JOURNAL, LETTER, MEMBERS
 
 MAX_UNPACKED_TIMES = 100  # the size of the zip; a journal packs to about a tenth
 ALWAYS_UNPACKED_BYTES = 64 * MIB
 
-_BY_SUFFIX = {Path(name).suffix: name for name in (*FILES, bundle.NAME)}
+_BY_SUFFIX = {Path(name).suffix: name for name in (*FILES, bundle.NAME) if name != LETTER}
+_A_LETTER = re.compile(r".*letter(?!.*report).*\.pdf", re.IGNORECASE)  # as in lock-letter (1).pdf
 _LITTER = re.compile(r"\._.*|\.ds_store|thumbs\.db|desktop\.ini", re.IGNORECASE)
 _DAMAGE = BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, UnicodeError
 
@@ -31,7 +32,7 @@ class NoEvidence(UnsoundJournal):
     """The file is no bundle, and holds none."""
 
     def __init__(self, what: str) -> None:
-        super().__init__(f"{what}. Bring the report's evidence.zip, or the zip of all four files")
+        super().__init__(f"{what}. Bring the report's evidence.zip, or the zip of all its files")
 
 
 class Archive:
@@ -46,6 +47,7 @@ class Archive:
             if member.filename.endswith(("/", "\\")) or _LITTER.fullmatch(path.name):
                 continue
             name = path.name if path.name in MEMBERS else _BY_SUFFIX.get(path.suffix.lower())
+            name = LETTER if _A_LETTER.fullmatch(path.name) else name
             if name is None or name in self.members:
                 self.strays.append(member.filename)
             else:

@@ -18,7 +18,7 @@ from biorig.store.db import chain
 from biorig.store.journal.journal import Journal
 
 NAME = "evidence.zip"
-PDF, HTML, JSON = FILES = "report.pdf", "report.html", "report.json"
+PDF, HTML, JSON, LETTER = FILES = "report.pdf", "report.html", "report.json", "letter.pdf"
 MANIFEST, SIGNATURE, SIGNER = "manifest.json", "manifest.sig", "signer.pem"
 JOURNAL, PROFILE, FINDINGS = "journal.jsonl", "profile.json", "findings.json"
 MEMBERS = (MANIFEST, SIGNATURE, SIGNER, JOURNAL, PROFILE, FINDINGS)

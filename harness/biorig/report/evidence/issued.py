@@ -2,7 +2,7 @@
 
 A file that shows people is sealed under the key of each, so it goes with the first one erased.
 One that prints notes is sealed under their salts, so it goes with the first one struck out.
-report.json holds neither pictures nor notes, so it and the bundle outlast both.
+report.json and the letter hold neither pictures nor notes, so they and the bundle outlast both.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,12 +12,14 @@ from msgspec import Struct, json
 
 from biorig.errors import CannotWork, UnsoundJournal
 from biorig.method.events import Issued
-from biorig.report.evidence.bundle import JSON, digests
+from biorig.report.evidence.bundle import HTML, JSON, PDF, digests
 from biorig.store import vault
 from biorig.store.db.cipher import decrypt, encrypt
 from biorig.store.journal import blobs, notes
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.notes import Note
+
+_SEALED = PDF, HTML
 
 
 class _ReportPictures(Struct):
@@ -45,16 +47,18 @@ def store_issue(
     sealed, keys = dict(files), _keys(journal, pictured_people(files[JSON]), printed)
     assert keys is not None
     for key in keys:
-        sealed |= {n: encrypt(key, data, n) for n, data in sealed.items() if n != JSON}
+        sealed |= {n: encrypt(key, data, n) for n, data in sealed.items() if n in _SEALED}
     journal.attach(blobs.adding_report(journal.key, seq, sealed))
 
 
 def load_issue(journal: Journal, seq: int, issued: Issued) -> dict[str, bytes]:
-    """Returns an issue's files, or only report.json if a person or a note in it is gone."""
-    plain = {JSON: stored_json(journal, seq, issued)}
+    """Returns an issue's files, without its PDF and page if a person or a note is gone."""
+    files = {name: blobs.read_report(journal, seq, name) or b"" for name in issued.files}
+    plain = _checked(
+        {name: files.pop(name) for name in [*files] if name not in _SEALED}, seq, issued
+    )
     if (keys := keys_of(journal, issued, pictured_people(plain[JSON]))) is None:
         return plain
-    files = {n: blobs.read_report(journal, seq, n) or b"" for n in issued.files if n != JSON}
     for key in reversed(keys):
         try:
             files = {name: decrypt(key, data, name) for name, data in files.items()}

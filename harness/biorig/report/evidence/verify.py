@@ -66,7 +66,7 @@ def check(path: Path, signer: str | None) -> VerifiedBundle:
     profile = decoded(bundle.PROFILE, members[bundle.PROFILE], dict[str, Any])
     _check_profile(bundle.PROFILE, profile, evaluation)
     _check_digests(members, manifest.members)
-    paths = _beside(path, is_complete=len(enclosed) == len(FILES))
+    paths = _beside(path, is_complete=enclosed.keys() >= manifest.report_files.keys())
     beside = {name: read_bytes(each, bundle.MAX_REPORT_BYTES) for name, each in paths.items()}
     for files in [enclosed] if beside == enclosed else [enclosed, beside]:
         if JSON in files:
@@ -89,13 +89,12 @@ def _beside(path: Path, is_complete: bool) -> dict[str, Path]:
     A zip that `is_complete` and named for its evaluation is not held to a stray report.pdf.
     """
     named = _DOWNLOADED.fullmatch(path.stem)
-    stems = [f"{named[1]}report{named[2]}", f"{named[1]}report"] if named else []
-    found = _with_stems(path, stems)
-    return found if found or (is_complete and named) else _with_stems(path, ["report"])
+    found = _named(path, named[1], "") | _named(path, named[1], named[2]) if named else {}
+    return found if found or (is_complete and named) else _named(path, "", "")
 
 
-def _with_stems(path: Path, stems: list[str]) -> dict[str, Path]:
-    paths = ((n, path.with_name(stem + Path(n).suffix)) for n in FILES for stem in reversed(stems))
+def _named(path: Path, before: str, after: str) -> dict[str, Path]:
+    paths = ((n, path.with_name(before + Path(n).stem + after + Path(n).suffix)) for n in FILES)
     return {name: each for name, each in paths if each.exists()}
 
 

@@ -1,21 +1,29 @@
 """Attacks by species, with their potential and ARTEFACTs, and the vulnerabilities that remain."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from biorig.method.profile.kinds import KINDS
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.setting import AttackSetting, Band, Factors
-from biorig.method.status import Rate, SettingStatus, TestStatus
-from biorig.method.vocabulary import Metric
+from biorig.method.status import Rate, SettingStatus, TestStatus, Trials
+from biorig.method.vocabulary import Metric, Nesting
 from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, cut, facts, table
-from biorig.report.data.model import ArtefactUse, Report
-from biorig.report.formatting import NOT_STATED, counted
+from biorig.report.data.model import ArtefactUse, Controls, Report
+from biorig.report.formatting import counted, listed
 from biorig.report.sections import rate_tables
 from biorig.report.sections.pictures import of_species
 
+TITLE = "Attacks"
+
 MAX_ARTEFACTS_LISTED = 60
+
+_ORDERS = {
+    Nesting.STANDARD: "Species by species, and within each, SUBJECT by SUBJECT",
+    Nesting.SETTINGS_WITHIN: "In each TEST, SUBJECT by SUBJECT, and for each, species by species",
+    Nesting.SUBJECT_FIRST: "SUBJECT by SUBJECT, and for each, species by species",
+}
 
 Attack = tuple[TestStatus, AttackSetting, SettingStatus]
 
@@ -29,7 +37,8 @@ def attacks(report: Report, profile: Profile) -> Iterator[Block]:
     ]
     if not found:
         return
-    yield Heading("Attacks")
+    yield Heading(TITLE)
+    yield facts(_conduct(report, profile, found))
     yield from rate_tables.beside(
         Column("Species", 27),
         Column("Attack potential", 19),
@@ -37,10 +46,58 @@ def attacks(report: Report, profile: Profile) -> Iterator[Block]:
         rows=[(_species(*attack), _key_rate(attack)) for attack in found],
         caption="Successes are of conclusive TRIALs.",
     )
-    yield facts([("ATTACKERs", ", ".join(report.attackers))])
     yield from of_species(report)
     yield from _ratings(found)
     yield from _artefacts(report.artefacts)
+    if profile.max_attack_potential:
+        yield from _residual(profile, found)
+
+
+def _conduct(
+    report: Report, profile: Profile, found: list[Attack]
+) -> Iterator[tuple[str, Content | None]]:
+    """Yields how the attacks were made, in the items that ISO/IEC 30107-3 has a report give."""
+    kinds = [test.kind for test in profile.attacks]
+    levels = (
+        "the full system: attack detection and comparison together"
+        if kind.needs_reference
+        else "the subsystem that detects attacks, alone"
+        for kind in kinds
+    )
+    yield "Tested", _as_a_line(levels)
+    yield "Kind of attack", _as_a_line(kind.name.replace("-", " ") for kind in kinds)
+    tests = {test.id: test for test, _, _ in found}.values()
+    subjects = {b.subject for t in tests for b in report.grids[t.id] if b.trials != Trials(0, 0, 0)}
+    trials = sum(test.trials.match + test.trials.non_match + test.trials.error for test in tests)
+    attempts = sum(test.attempts for test in tests) - sum(c.attempts for c in report.controls)
+    extent = [
+        f"{len({setting.species_name for _, setting, _ in found}):,} species",
+        *[counted(len(report.artefacts), "ARTEFACT")] * bool(report.artefacts),
+        f"{counted(len(subjects), 'SUBJECT')} as sources",
+        f"{counted(trials, 'TRIAL')}, of {counted(attempts, 'presentation')}",
+    ]
+    yield "Extent", "; ".join(extent)
+    yield "Order", _ORDERS[report.nesting]
+    yield "Bona fide controls", controls_in_words(report.controls)
+    scored = "a score" * bool(report.rates.scores)
+    flags = "whether it detected an attack" * report.traits.flags_attacks
+    yield "The TOE's outputs", _as_a_line(filter(None, ["its decision", scored, flags]))
+    yield "ATTACKERs", ", ".join(report.attackers)
+    yield "Their experience", report.job.experience
+
+
+def _as_a_line(items: Iterable[str]) -> str:
+    return formatting.sentence(listed(dict.fromkeys(items))).removesuffix(".")
+
+
+def controls_in_words(controls: list[Controls]) -> Cell:
+    """Returns how many of the bona fide ATTEMPTs around the attacks the TOE accepted."""
+    if not (attempts := sum(each.attempts for each in controls)):
+        return Cell("None recorded", tone="open")
+    return Cell(f"{sum(each.matches for each in controls):,} of {attempts:,} accepted")
+
+
+def _residual(profile: Profile, found: list[Attack]) -> Iterator[Block]:
     yield Heading("Residual vulnerabilities", 3)
     beyond = [attack for attack in found if not attack[0].within_potential]
     if residual := [attack for attack in beyond if attack[2].successes]:
@@ -54,11 +111,11 @@ def attacks(report: Report, profile: Profile) -> Iterator[Block]:
     else:
         tried = "got through" if beyond else "was tried"
         yield Paragraph(f"No attack beyond the potential that the TOE must resist {tried}.")
-    for test in statuses.values():
+    for test in {test.id: test for test, _, _ in found}.values():
         if test.within_potential and test.successes and test.is_good_for_toe:
             yield Paragraph(
                 f"Within that potential, {counted(test.successes, 'attack TRIAL')} of TEST "
-                f"{test.id} got through, which reaches none of that TEST's limits."
+                f"{test.id} got through, which that TEST allows."
             )
 
 
@@ -72,7 +129,7 @@ def _key_rate(attack: Attack) -> Rate:
 def _species(test: TestStatus, setting: AttackSetting, counts: SettingStatus) -> list[Content]:
     where = [test.id] if setting.id == setting.species_name else [test.id, setting.id]
     gets = [f"{modality}: {offering}" for modality, offering in setting.modalities.items()]
-    potential = NOT_STATED
+    potential = Cell("")
     if (points := setting.points) is not None:
         beyond = "" if test.within_potential else ", beyond"
         potential = Cell(counted(points, "point"), f"{Band.of(points)}{beyond}")
@@ -89,7 +146,7 @@ def _ratings(found: list[Attack]) -> Iterator[Block]:
         if isinstance(setting.attack_potential, Factors)
     }
     if rated:
-        yield Heading("How the attack potential was rated (5.4)", 3)
+        yield Heading("How the attack potential was rated (clause 5.4)", 3)
     yield from table(
         Column("Species", 22, refers=True),
         Column("To identify the attack", 35),
@@ -107,10 +164,9 @@ def _factors(stage: dict[str, str]) -> str:
 
 
 def _artefacts(artefacts: list[ArtefactUse]) -> Iterator[Block]:
-    yield Heading("ARTEFACTs", 3)
     if not artefacts:
-        yield Paragraph("No register of ARTEFACTs was kept.")
         return
+    yield Heading("ARTEFACTs", 3)
     groups: dict[tuple[str, str], list[ArtefactUse]] = defaultdict(list)
     are_few = len(artefacts) <= MAX_ARTEFACTS_LISTED
     for each in artefacts:

@@ -23,7 +23,8 @@ def scores(report: Report, images: Collection[str]) -> Iterator[Block]:
     yield Heading("Scores")
     alike = "Lower" if summary.distance else "Higher"
     meaning = "more alike" if report.traits.enrols else "more likely to be bona fide"
-    words = f"{alike} scores are {meaning}. Extended TESTs, controls and VOIDs are left out."
+    words = f"These are the scores that the TOE gave in TRIALs. {alike} scores are {meaning}."
+    words += " Extended TESTs are left out." * any(test.extended for test in report.status.tests)
     if summary.eer == 0:
         words += " The mated and non-mated scores do not overlap, so there is no DET curve to draw."
     elif summary.eer:
@@ -61,8 +62,8 @@ def times(report: Report) -> Iterator[Block]:
         Column("Transactions of", 30, refers=True),
         *(Column(t, 16 if " " in t else 12, True) for t in titles),
         rows=(_times(name, found) for name, found in named if found),
-        caption=f"A transaction is a TRIAL{' or an enrolment' * report.traits.enrols}, and its "
-        "time is the sum of its ATTEMPTs', as the bench measured them.",
+        caption=f"The time of a TRIAL{' or an enrolment' * report.traits.enrols} is the sum of its "
+        "ATTEMPTs', as the bench measured them.",
     )
     yield from table(
         Column("Cause of ERROR", 58),

@@ -1,17 +1,31 @@
 """The closing sections: deviations, pictures, and how to check the report."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from biorig.files.lab_file import LabFile
-from biorig.method.log import PROGRAM, Entry
+from biorig.method.log import Entry
 from biorig.method.status import OpenPoint, RuledPoint, Status
 from biorig.method.verdict import grounds
 from biorig.method.verdict.effects import effect
 from biorig.report import formatting
-from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, facts, table
+from biorig.report.blocks import (
+    Block,
+    Cell,
+    Column,
+    Content,
+    Heading,
+    Paragraph,
+    facts,
+    table,
+    texts_in,
+)
 from biorig.report.data.model import Cause, Report
 from biorig.report.formatting import NOT_STATED, minute, short
+from biorig.report.sections import verdict
+
+DEVIATIONS, ASSURANCE = "Deviations and amendments", "Record and authorisation"
 
 MAX_EVENTS_NAMED = 8
 MAX_UNBATCHED = 20
@@ -22,10 +36,11 @@ _BATCHED = ("paused", "consented", "registered", "recruited", "corrected")
 
 
 def assurance(report: Report, lab: LabFile | None, notes: Mapping[int, str]) -> Iterator[Block]:
-    yield Heading("Record and authorisation")
+    yield Heading(ASSURANCE)
     signed, started = report.authorisation, [e for e in report.log if e.kind == "started"]
-    span = [minute(at) for at in (report.first_result, report.last_result) if at]
+    span = dict.fromkeys(minute(at) for at in (report.first_result, report.last_result) if at)
     earlier = (f"{minute(e.at)}: {e.by} {e.what}" for e in report.log if e.kind == "issued")
+    versions = ", ".join(sorted({*report.run_with, report.version}))
     authorised = Cell("Nobody yet. This is a draft.", tone="open")
     if signed and (authoriser := report.status.authorised_by):
         by = f"{grounds.actors([authoriser])}, {minute(report.made_at)} UTC"
@@ -34,14 +49,11 @@ def assurance(report: Report, lab: LabFile | None, notes: Mapping[int, str]) -> 
         [
             ("Laboratory", Cell(lab.name, lab.address) if lab else NOT_STATED),
             ("Accreditation", lab.accreditation if lab else None),
-            (
-                "Testers",
-                ", ".join(sorted({entry.by for entry in started if entry.role != PROGRAM})),
-            ),
-            ("Results were recorded", (span and f"{' to '.join(span)} UTC") or None),
-            ("Sittings", len(started)),
-            ("Software", f"biorig {', '.join(sorted({*report.run_with, report.version}))}"),
-            ("Rules for verdicts", f"biorig's number {report.status.rules}"),
+            ("Testers", ", ".join(verdict.testers(report))),
+            ("Separation of duties", "\n".join(verdict.several_parts(report))),
+            ("Results were recorded", f"{' to '.join(span)} UTC" if span else None),
+            ("Sittings", len(started) or None),
+            ("Software", f"biorig {versions}, with verdict rules {report.status.rules}"),
             ("Journal", f"{report.status.seq:,} events of evaluation {report.status.id}"),
             ("Hash of its last event", Cell(report.head, mono=True)),
             ("Report made", f"{minute(report.made_at)} UTC"),
@@ -49,29 +61,37 @@ def assurance(report: Report, lab: LabFile | None, notes: Mapping[int, str]) -> 
             ("Authorised by", authorised),
         ]
     )
+
+
+def statements(report: Report, above: Iterable[Block]) -> Iterator[Block]:
+    """Yields the closing statements. A sign is explained only if the blocks `above` use it."""
+    printed = "\n".join(texts_in(list(above)))
+    declared = " The declared rates are the supplier's own statement." * bool(report.job.declared)
     yield Paragraph(
-        "The results concern only the item tested, as it was received. What the supplier declared "
-        "is the supplier's own statement. This report is not a certificate, and may be reproduced "
-        "only in full."
+        f"The results concern only the item tested, as it was received.{declared} This report is "
+        "not a certificate, and may be reproduced only in full."
     )
+    if grounds.ON_TRUST in printed:
+        yield Paragraph(
+            f"“{grounds.ON_TRUST.capitalize()}” marks a name and a role that the person gave "
+            "without signing in."
+        )
+    halves = " SUBJECTs appear here as the first half of their pseudonyms in that journal."
     yield Paragraph(
-        f"“{grounds.ON_TRUST.capitalize()}” marks a name and a role that were typed at the command "
-        "line, or recorded under rules 1. No server checked them."
-    )
-    yield Paragraph(
-        "To check it, put evidence.zip beside this file and run “biorig verify evidence.zip”. That "
-        "derives every verdict again from the signed journal, and shows the fingerprint of the "
-        "signer's key, which the lab can confirm. SUBJECTs appear here as the first half of "
-        "their pseudonyms in that journal."
+        "To check this report, put evidence.zip beside it and run “biorig verify evidence.zip”. "
+        "That derives every verdict again from the signed journal, and shows the fingerprint of "
+        "the signer's key, which the laboratory can confirm."
+        + halves
+        * bool(re.search(r"\bs-[0-9a-f]{8}\b", printed))
     )
 
 
 def deviations(report: Report, notes: Mapping[int, str]) -> Iterator[Block]:
     status = report.status
-    yield Heading("Deviations and amendments")
+    yield Heading(DEVIATIONS)
     changes = [entry for entry in report.log if entry.kind not in _ROUTINE]
     if not (changes or report.voids or status.open_points or status.ruled_points):
-        yield Paragraph("None: no pause, VOID, skip, top-up, amendment or open point is recorded.")
+        yield Paragraph("None is recorded.")
     if report.reasons_in_chain:
         yield Paragraph(formatting.reasons_in_chain(report.reasons_in_chain), "open")
     yield from _points(status, notes)
@@ -83,7 +103,7 @@ def deviations(report: Report, notes: Mapping[int, str]) -> Iterator[Block]:
         rows=(_change(batch, notes) for batch in _batches(changes, notes)),
         caption="A note under a cause is one that the authorising evaluator chose to print."
         if notes
-        else "The lab keeps people's own words as notes. None is printed here.",
+        else "The laboratory keeps people's own words as notes. None is printed here.",
     )
     yield from table(
         Column("Cause of VOID", 40),

@@ -1,20 +1,35 @@
-"""What was tested, on what, by which decision rules and with whom."""
+"""What was tested, on what and with whom."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from biorig.files.lab_file import LabFile
-from biorig.method.profile.profile import Profile
-
-# ruff: noqa: RUF001
 from biorig.method.status import GroupShare, TestStatus
-from biorig.method.vocabulary import Level
 from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, facts, table
 from biorig.report.data.model import Report
 from biorig.report.formatting import NOT_STATED, TONES, counted, percent
-from biorig.report.sections import uncertainty
+from biorig.report.standards import CEN
 
-Stated = tuple[str, str | None]  # a rule, and its clause if it is the standard's
+TOE, CREW = "The TOE and the bench", "The crew"
+
+_OF_A_BENCH = "adapter", "presenter", "simulator"
+
+
+def level(report: Report) -> str | None:
+    """Returns the level that was tested for, as the report's standard names it."""
+    if report.scheme.lead is CEN and not report.scheme.level:
+        return f"Level of assurance {report.status.level}"
+    return report.scheme.level
+
+
+def when(report: Report) -> Content:
+    """Returns the days of testing, and how many people took part."""
+    people = report.crew.people
+    days = dict.fromkeys(f"{at:%Y-%m-%d}" for at in (report.first_result, report.last_result) if at)
+    if not days:
+        return NOT_STATED
+    return " to ".join(days) + f", with {counted(people, 'person', 'people')}" * bool(people)
 
 
 def overview(report: Report, lab: LabFile | None) -> Iterator[Block]:
@@ -28,30 +43,35 @@ def overview(report: Report, lab: LabFile | None) -> Iterator[Block]:
         rows=(
             [
                 test.id,
-                kind_of(test),
+                kind_of(report, test),
                 test.people,
                 f"{test.conclusive:,} of {counted(test.required, _unit(test))}",
                 Cell(test.verdict_in_words, tone=TONES[test.is_good_for_toe], strong=True),
             ]
             for test in report.status.tests
         ),
-        caption="Green is in the TOE's favour.",
+        caption="Resisted is what the standard calls FAIL in Phase 3, since the attack failed. "
+        "Vulnerable is its PASS (clause 3.2.9)."
+        if report.scheme.lead is CEN and any(test.meaning for test in report.status.tests)
+        else "",
     )
-    for section in (*report.job.section, *(lab.section if lab else ())):
-        yield Heading(section.title)
-        for paragraph in section.text.split("\n\n"):
-            yield Paragraph(paragraph.strip())
+    sections = [(each.title, each.text) for each in report.job.section]
+    for title, text in sections + [
+        (each.title, each.text) for each in (lab.section if lab else ())
+    ]:
+        yield Heading(title)
+        yield from (Paragraph(paragraph.strip()) for paragraph in text.split("\n\n"))
 
 
 def _unit(test: TestStatus) -> str:
     return "TRIAL" if test.settings else "SUBJECT"
 
 
-def kind_of(test: TestStatus) -> Cell:
+def kind_of(report: Report, test: TestStatus) -> Cell:
     kind = Cell(
         f"Phase {test.phase}, {test.presentation.replace('non_', 'non-').replace('_', ' ')}"
     )
-    if test.within_potential is not None:
+    if test.within_potential is not None and "max_attack_potential" in report.profile:
         kind.note = f"{'within' if test.within_potential else 'beyond'} the attack potential"
     elif test.extended:
         kind.note = "extended"
@@ -59,30 +79,26 @@ def kind_of(test: TestStatus) -> Cell:
 
 
 def toe_and_bench(report: Report) -> Iterator[Block]:
-    yield Heading("The TOE and the bench")
+    yield Heading(TOE)
     yield Heading("The target of evaluation (TOE), as declared", 3)
-    yield facts([*report.toe.items(), ("received", report.job.received)])
+    yield facts([*_labelled(report.toe), ("Received", report.job.received or NOT_STATED)])
     if not report.status.has_trials:
-        yield facts([("place", report.job.place or NOT_STATED)])
+        yield facts([("Place", report.job.place or NOT_STATED)])
         yield Paragraph("No bench was used: each TEST ran on stored samples or scores.")
         return
-    yield Heading("The TOE, as it reported itself", 3)
     if report.identity:
-        yield facts(report.identity.items())
-        yield Paragraph("This was read at every opening. A change pauses the run.", "quiet")
-    else:
-        yield Paragraph("It reported nothing about itself.")
+        yield Heading("The TOE, as it reported itself", 3)
+        yield facts(_labelled(report.identity))
+        yield Paragraph("This was read at each sitting, and did not change.", "quiet")
     yield Heading("The bench", 3)
-    options = report.bench | {"fusion": None}  # which has a section
-    stated = [(name, value) for name, value in options.items() if value not in (None, [])]
     enrolment = report.status.enrolment
     held = f"at most {enrolment.most_held:,} at a time; {enrolment.still_held:,} left on it"
     yield facts(
         [
-            ("place", report.job.place or NOT_STATED),
-            ("references on the TOE", held if report.traits.enrols else None),
-            ("attack detection", "reported" if report.traits.flags_attacks else "not reported"),
-            *((name, formatting.plainly(value)) for name, value in stated),
+            ("Place", report.job.place or NOT_STATED),
+            ("References on the TOE", held if report.traits.enrols else None),
+            *_labelled({key: report.bench[key] for key in _OF_A_BENCH if key in report.bench}),
+            ("Options", formatting.plainly(report.bench | dict.fromkeys((*_OF_A_BENCH, "fusion")))),
         ]
     )
     if report.measurements:
@@ -107,29 +123,11 @@ def toe_and_bench(report: Report) -> Iterator[Block]:
     )
 
 
-def method(report: Report, profile: Profile) -> Iterator[Block]:
-    yield Heading("The profile and the decision rules")
-    yield facts(
-        [
-            ("Method", "CEN/TS 18212-3:2026, Phases 2 and 3"),
-            ("Application profile", Cell(profile.name, profile.description)),
-            ("Modality", profile.modality),
-            ("Level of assurance", report.status.level),
-            ("Attack potential to resist", profile.max_attack_potential or NOT_STATED),
-            ("Not covered", "Phase 1, injection attacks, and ISO/IEC 19795-9 on mobile devices"),
-        ]
-    )
-    yield from table(
-        Column("Decision rule", 82),
-        Column("Source", 18),
-        rows=(
-            [rule, Cell(formatting.source(clause), tone="plain" if clause else "quiet")]
-            for rule, clause in decision_rules(profile, report.status.level)
-        ),
-        caption="A rule with a clause number is the standard's. Its public text ends within 7.2 "
-        "and sets no limit, so every other rule is biorig's reading, and every figure is the "
-        "profile's.",
-    )
+def _labelled(table: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Yields the keys of a user's table as labels, with their values."""
+    for key, value in table.items():
+        label = key.replace("_", " ") if key.isidentifier() else key
+        yield label[:1].upper() + label[1:], formatting.plainly(value)
 
 
 def crew(report: Report) -> Iterator[Block]:
@@ -137,7 +135,7 @@ def crew(report: Report) -> Iterator[Block]:
     if not report.status.has_trials:
         return
     enrols = report.traits.enrols
-    yield Heading("The crew")
+    yield Heading(CREW)
     yield facts(
         [
             ("People who took part", f"{people.people:,}, of {people.listed:,} listed"),
@@ -172,92 +170,3 @@ def _share(share: GroupShare) -> list[Content]:
         quota = Cell(f"{bounds}: {'met' if share.is_met else 'not met'}", tone=TONES[share.is_met])
     of_all = percent(share.people / share.of) if share.of else ""
     return [share.column, share.group, share.people, of_all, quota]
-
-
-def decision_rules(profile: Profile, level: Level) -> Iterator[Stated]:
-    """Yields each rule that applies to this profile, with its clause if it has one."""
-    tests = profile.test
-    if tests:
-        yield from _of_trials(profile)
-    if profile.technology_test:
-        yield "A corpus has to reflect the people who will use the TOE.", "6.2"
-    if not all(test.kind.is_attack for test in tests):
-        yield "A Phase 2 TEST that reaches a limit is FAIL.", "4.2.2"
-    criteria = [each for test in (*tests, *profile.technology_test) for each in test.criteria]
-    if criteria:
-        yield from _of_criteria({each.method for each in criteria if each.confidence})
-    if any(test.extended for test in tests):
-        yield "An extended TEST may be FAIL if the TOE's documentation excludes that use.", "5.2"
-    if profile.attacks:
-        yield "A Phase 3 TEST that reaches a limit is Vulnerable.", "4.2.3"
-        yield "Attack rates are judged for each SETTING, and never pooled.", None
-    if any(test.controls for test in tests):
-        yield "A resisted attack counts only between two bona fide controls that matched.", None
-    yield from _of_doubts(profile)
-    yield (
-        "The product is FAIL if it fails a Phase 2 TEST, extended ones apart, if it is vulnerable "
-        "within the attack potential, or if an evaluator upholds a point against it.",
-        None,
-    )
-    if level is Level.HIGH:
-        yield "At level high, one successful attack within the potential is a FAIL.", "5.2"
-    untested = "" if level is Level.BASIC else ", or if a risk was not tested"
-    yield (
-        "Otherwise it is INCONCLUSIVE while a TEST is unfinished or INCONCLUSIVE or a point is "
-        f"open{untested}. Otherwise it is PASS.",
-        None,
-    )
-
-
-def _of_trials(profile: Profile) -> Iterator[Stated]:
-    yield "ATTEMPTs repeat on ERROR. At MAX_ATTEMPTS, the TRIAL ends as an ERROR.", "4.2.1"
-    yield (
-        "An ATTEMPT in which the bench failed is VOID. It is made again and enters no rate, but "
-        "its TRIAL is doubtful if it had been asked for.",
-        None,
-    )
-    if profile.operator:
-        yield "The OPERATOR's ruling is the result of a TRIAL.", "3.2.8"
-    yield "A limit is reached when the count equals it.", "4.2"
-    yield "A TEST needs MIN_TRIALS × MIN_SETTINGS × MIN_SUBJECTS conclusive TRIALs.", "5.5"
-    yield (
-        "Each SETTING must give its share of those, from MIN_SUBJECTS different SUBJECTs. "
-        "Otherwise the TEST is short, and INCONCLUSIVE unless it is decided against the TOE.",
-        None,
-    )
-
-
-def _of_criteria(methods: set[str]) -> Iterator[Stated]:
-    yield (
-        "A rate above its criterion counts as reaching a limit. In a short TEST it does so only if "
-        "it would stay above with every missing TRIAL in the TOE's favour. The two-sided intervals "
-        "decide nothing.",
-        None,
-    )
-    if methods:
-        yield (
-            "A criterion with a confidence also judges the one-sided upper bound. If a TOE without "
-            "any error would break that bound with these people, the TEST is INCONCLUSIVE.",
-            None,
-        )
-    yield from ((rule, None) for rule in uncertainty.bound_rules(methods))
-
-
-def _of_doubts(profile: Profile) -> Iterator[Stated]:
-    doubtful = [
-        *["TRIALs that were VOID, withdrawn, left out or overruled"] * bool(profile.test),
-        *["empty or missing scores of a vendor"] * bool(profile.technology_test),
-    ]
-    yield (
-        "Each TEST is judged again at worst, as if all that is doubtful had gone against the TOE, "
-        f"such as {', and '.join(doubtful)}. If that would worsen its verdict, a point is open. "
-        "If an evaluator upholds it, the TEST gets its worst-case verdict, and keeps its counts.",
-        None,
-    )
-    occasions = [
-        "work goes on after the store was restored",
-        *["an attack that worked is then rated beyond the potential"] * bool(profile.attacks),
-        *["a threshold rejects so many mated scores that the FAR says nothing"]
-        * bool(profile.technology_test),
-    ]
-    yield f"A point is also open if {', or if '.join(occasions)}.", None

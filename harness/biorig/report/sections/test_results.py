@@ -11,13 +11,15 @@ from biorig.method.status import LimitCount, SettingStatus, TechnologyStatus, Te
 from biorig.method.verdict.technology_test import ALGORITHMS, MUST_AGREE
 from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, cut, facts, table
-from biorig.report.data.model import BlockResult, Report
+from biorig.report.data.model import BlockResult, Controls, Report
 from biorig.report.formatting import TONES, counted, percent
 from biorig.report.sections import rate_tables, uncertainty
 from biorig.report.sections.performance import figures
 from biorig.report.sections.scope import kind_of, make_up
 
-_PLAN = ("min_subjects", "min_trials", "max_attempts")
+TITLE = "Results of each TEST"
+
+_TIMES = " \N{MULTIPLICATION SIGN} "
 
 MAX_SUBJECTS = 30
 WORST_SHOWN = 15  # where there are more than that
@@ -25,7 +27,7 @@ SETTINGS_ACROSS = 5
 
 
 def results(report: Report, profile: Profile, images: Collection[str]) -> Iterator[Block]:
-    yield Heading("Results of each TEST")
+    yield Heading(TITLE)
     yield from uncertainty.explanation(report.rates)
     defined: dict[str, Test | TechnologyTest] = {test.id: test for test in profile.test}
     defined |= {test.id: test for test in profile.technology_test}
@@ -39,20 +41,22 @@ def results(report: Report, profile: Profile, images: Collection[str]) -> Iterat
             yield from rate_tables.of_test(rates)
             yield from figures(images, test.id)
             continue
-        yield facts(_facts(test, status))
-        yield from _counts(test, status)
+        yield facts(_facts(report, test, status))
+        yield from _counts(report, test, status)
         yield from _limits(test, status)
         yield from rate_tables.of_test(rates)
         yield from rate_tables.by_group(rates.groups)
         yield from grid(test, report.grids[test.id])
 
 
-def _facts(test: Test, status: TestStatus) -> Iterator[tuple[str, Content | None]]:
-    kind = kind_of(status)
-    yield "Why", formatting.because(status.rule)
+def _facts(report: Report, test: Test, status: TestStatus) -> Iterator[tuple[str, Content | None]]:
+    kind = kind_of(report, status)
+    yield "Why", _why(status)
     yield "Kind", ", ".join(filter(None, [kind.text, kind.note]))
-    plan = [f"MIN_SETTINGS = {len(test.planned_settings)}"]
-    plan += [f"{spelt(key)} = {test.limit(key)}" for key in _PLAN]
+    settings = len(test.planned_settings)
+    each = f"{settings:,} species" if test.kind.is_attack else counted(settings, "SETTING")
+    sizes = each, counted(test.min_subjects, "SUBJECT"), counted(test.min_trials, "TRIAL")
+    plan = f"{_TIMES.join(sizes)}, of up to {counted(test.max_attempts, 'ATTEMPT')} each"
     hours = test.min_hours_after_enrolment
     rules = {
         "A NON_MATCH is retried.": test.retry_non_match,
@@ -61,8 +65,8 @@ def _facts(test: Test, status: TestStatus) -> Iterator[tuple[str, Content | None
         f"At least {test.min_people:,} people.": test.min_people > 1,
         f"At least {hours:g} hours after enrolment.": bool(hours),
     }
-    yield "Plan", Cell(", ".join(plan), " ".join(rule for rule, holds in rules.items() if holds))
-    made = f"{counted(status.attempts, 'ATTEMPT')}, and {status.void:,} VOID"
+    yield "Plan", Cell(plan, " ".join(rule for rule, holds in rules.items() if holds))
+    made = counted(status.attempts, "ATTEMPT") + f", and {status.void:,} VOID" * bool(status.void)
     yield "Run", f"{_subjects(status)} with a conclusive TRIAL; {made}"
     yield "TRIALs added by top-up", status.topped_up or None
     yield "Waiting for an OPERATOR", status.pending or None
@@ -74,26 +78,47 @@ def _facts(test: Test, status: TestStatus) -> Iterator[tuple[str, Content | None
     yield from (("Caution", Cell(formatting.sentence(each), tone="open")) for each in cautions)
 
 
+def _why(status: TestStatus) -> str:
+    if not status.is_good_for_toe:
+        return formatting.because(status.rule)
+    met = {
+        "it has the conclusive TRIALs that were planned": True,
+        "no limit is reached": status.limits_in_force,
+        "each criterion is met": any(rate.at_most is not None for rate in status.rates),
+    }
+    return formatting.sentence(formatting.listed(words for words, is_so in met.items() if is_so))
+
+
 def _subjects(status: TestStatus) -> str:
     return f"{counted(status.subjects, 'SUBJECT')} ({counted(status.people, 'person', 'people')})"
 
 
-def _counts(test: Test, status: TestStatus) -> list[Block]:
-    def row(name: Cell, of: SettingStatus | TestStatus) -> list[Content]:
-        successes = "" if of.successes is None else of.successes
+def _counts(report: Report, test: Test, status: TestStatus) -> list[Block]:
+    controls = [each for each in report.controls if each.test == test.id]
+    tells_successes = test.kind.is_attack and not test.kind.wants_reject  # or they are the MATCHes
+
+    def row(name: Cell, of: SettingStatus | TestStatus, own: list[Controls]) -> list[Content]:
+        successes = (of.successes or 0) if tells_successes else ""
         conclusive = Cell(f"{of.conclusive:,} of {of.required:,}")
         conclusive.tone = "open" if of.conclusive < of.required else "plain"
-        return [name, of.trials.match, of.trials.non_match, of.trials.error, successes, conclusive]
+        counts = of.trials.match, of.trials.non_match, of.trials.error
+        matches, attempts = sum(c.matches for c in own), sum(c.attempts for c in own)
+        matched = f"{matches:,} of {attempts:,}" if attempts else "none" * bool(test.controls)
+        return [name, *counts, successes, conclusive, matched]
 
     rows = [
-        row(Cell(setting.id, setting.instructions), counts)
-        for setting, counts in zip(test.planned_settings, status.settings, strict=True)
+        row(Cell(each.id, each.instructions), counts, [c for c in controls if c.setting == each.id])
+        for each, counts in zip(test.planned_settings, status.settings, strict=True)
     ]
     if len(rows) > 1:
-        rows.append(row(Cell("Whole TEST", strong=True), status))
-    widths = {"MATCH": 10, "NON_MATCH": 15, "ERROR": 10, "Successes": 11, "Conclusive": 18}
-    columns = [Column(title, width, numeric=True) for title, width in widths.items()]
-    return table(Column("TRIALs by SETTING", 36), *columns, rows=rows)
+        rows.append(row(Cell("Whole TEST", strong=True), status, controls))
+    widths = {"MATCH": 10, "NON_MATCH": 16, "ERROR": 13, "Successes": 12, "Conclusive": 17}
+    return table(
+        Column(f"TRIALs by {'species' if test.kind.is_attack else 'SETTING'}", 34),
+        *(Column(title, width, numeric=True) for title, width in widths.items()),
+        Column("Controls accepted", 15, numeric=True),
+        rows=rows,
+    )
 
 
 def _limits(test: Test, status: TestStatus) -> list[Block]:
@@ -111,12 +136,15 @@ def _limits(test: Test, status: TestStatus) -> list[Block]:
         Column("Set at", 10, numeric=True),
         Column("", 16),
         rows=[*rows, *(row("whole TEST", limit) for limit in status.limits_in_force)],
-        caption=f"Each SUBJECT in each SETTING is held to {each}." * bool(each),
+        caption=f"For each SUBJECT in each SETTING: {each}." * bool(each),
     )
 
 
 def grid(test: Test, blocks: list[BlockResult]) -> Iterator[Block]:
     """Yields the grid of SUBJECTs and SETTINGs. Of a large crew it shows those who fared worst."""
+    if len(blocks) > 1 and len({(block.trials, *block.flags) for block in blocks}) == 1:
+        yield Paragraph("Every SUBJECT had the same counts in this TEST.", "quiet")
+        return
     rows: dict[str, dict[str, BlockResult]] = defaultdict(dict)
     against: Counter[str] = Counter()
     for block in blocks:
@@ -192,7 +220,7 @@ def _distribution(test: Test, against: Counter[str]) -> list[Block]:
 
 def corpus(test: TechnologyTest, status: TestStatus) -> Iterator[Block]:
     """Yields a technology TEST's corpus, whether that is valid, and where its scores came from."""
-    plan = f"MIN_SUBJECTS = {test.min_subjects}, MIN_TRIALS = {test.min_trials}"
+    plan = f"{counted(test.min_subjects, 'SUBJECT')}, with {counted(test.min_trials, 'probe')} each"
     pairs = {
         "all": "Every pair of samples.",
         "references": "Each reference with every other sample.",
@@ -200,20 +228,20 @@ def corpus(test: TechnologyTest, status: TestStatus) -> Iterator[Block]:
     yield facts(
         [
             ("Why", formatting.because(status.rule)),
-            ("Kind", "Phase 2, technology evaluation on stored samples (6.2.1)"),
+            ("Kind", "Phase 2, technology evaluation on stored samples (clause 6.2.1)"),
             ("Plan", Cell(plan, pairs[test.pairs])),
             *(_corpus_facts(test, status, status.technology) if status.technology else ()),
         ]
     )
     if status.technology:
-        yield from make_up(status.technology.make_up, "The make-up of the corpus (6.2).")
+        yield from make_up(status.technology.make_up, "The make-up of the corpus (clause 6.2).")
 
 
 def _corpus_facts(
     test: TechnologyTest, status: TestStatus, done: TechnologyStatus
 ) -> Iterator[tuple[str, Content | None]]:
     if done.source == "vendor":
-        supplied = "Supplied by the vendor, and not made by the lab"
+        supplied = "Supplied by the vendor, and not made by the laboratory"
         yield "Scores", Cell(supplied, tone="open", strong=True)
     if done.source == "simulated":
         simulated = "Simulated: the people of this corpus and their scores are made up"
@@ -231,7 +259,7 @@ def _corpus_facts(
         agreeing = sum(done.agreeing.values())
         each = "; ".join(f"{n}: {'agrees' if ok else 'differs'}" for n, ok in done.agreeing.items())
         yield (
-            "Synthetic corpus (6.2.2)",
+            "Synthetic corpus (clause 6.2.2)",
             Cell(
                 f"It behaves like a real one for {agreeing} of {ALGORITHMS} algorithms, and "
                 f"{MUST_AGREE} must",

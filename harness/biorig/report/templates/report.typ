@@ -15,7 +15,7 @@
 // A word too long for its column may break anywhere, unless it runs from right to left.
 #let flowing(words, longest: 17) = {
   let words = words.replace("\t", " ") // a tab would take no room
-  let long = regex("[^\\s\\p{Arabic}\\p{Hebrew}]{" + str(longest) + ",}")
+  let long = regex("[^-\\s\\p{Arabic}\\p{Hebrew}]{" + str(longest) + ",}")
   if not words.contains(long) { return words }
   show long: word => word.text.clusters().chunks(4).map(part => box(part.join())).join()
   words
@@ -146,7 +146,7 @@
   },
 )
 
-#let front = [
+#let letterhead = [
   #if doc.lab != "" {
     grid(
       columns: (1fr, auto),
@@ -165,24 +165,43 @@
   }
   #line(length: 100%, stroke: 1.4pt + accent)
   #v(8pt)
+]
+
+#let title-page = [
+  #letterhead
   #block(below: 11pt, text(size: 13pt, fill: accent, flowing(doc.title, longest: 50)))
   #block(below: 11pt, text(size: if doc.toe.len() > 90 { 15pt } else if doc.toe.len() > 40 { 19pt } else { 25pt }, weight: "bold", flowing(doc.toe, longest: 26)))
   #text(fill: tones.quiet, flowing(doc.subtitle, longest: 60))
   #for b in doc.front { blocks.at(b.kind)(b) }
 ]
 
-// Long names shrink the front a little, so that the verdict and the rates stay on page one.
-#layout(page => {
-  let at(size) = block(width: page.width / size, front)
-  let size = (1, 0.92, 0.84, 0.76, 0.68).find(size => measure(at(size)).height * size <= page.height)
-  if size in (1, none) { front } else { scale(size * 100%, reflow: true, origin: top + left, at(size)) }
+#let letter() = [
+  #letterhead
+  #grid(
+    columns: (1fr, 1fr),
+    column-gutter: 16pt,
+    if doc.to.text != "" { cell(doc.to, longest: 36) },
+    align(right, text(size: 9.5pt, doc.references.map(((name, words)) => text(fill: tones.quiet, name) + h(6pt) + flowing(words, longest: 36)).join(linebreak()))),
+  )
+  #block(above: 18pt, below: 4pt, text(size: 17pt, weight: "bold", fill: accent, doc.title))
+  #for b in doc.front { blocks.at(b.kind)(b) }
+  #block(above: 40pt, width: 75mm, stroke: (top: 0.5pt + ink), inset: (top: 5pt), cell(doc.signed, longest: 36))
+]
+
+// Long text shrinks a page by the first of `sizes` that makes it fit.
+#let on-one-page(content, sizes) = layout(page => {
+  let at(size) = block(width: page.width / size, content)
+  let size = sizes.find(size => measure(at(size)).height * size <= page.height)
+  if size in (1, none) { content } else { scale(size * 100%, reflow: true, origin: top + left, at(size)) }
 })
 
-#pagebreak()
-#show outline.entry: it => link(it.element.location(), it.indented(it.prefix(), it.inner()))
-#set outline.entry(fill: repeat(text(fill: tones.quiet)[.], gap: 3pt))
-#outline(title: text(size: 14pt)[Contents], depth: 2)
-#for b in doc.body { blocks.at(b.kind)(b) }
-
-#v(10pt)
-#align(center, label(text(fill: tones.quiet)[END OF REPORT]))
+#if "signed" in doc { on-one-page(letter(), range(100, 20, step: -4).map(size => size / 100)) } else {
+  on-one-page(title-page, range(100, 64, step: -4).map(size => size / 100))
+  pagebreak()
+  show outline.entry: it => link(it.element.location(), it.indented(it.prefix(), it.inner()))
+  set outline.entry(fill: repeat(text(fill: tones.quiet)[.], gap: 3pt))
+  outline(title: text(size: 14pt)[Contents], depth: 2)
+  for b in doc.body { blocks.at(b.kind)(b) }
+  v(10pt)
+  align(center, label(text(fill: tones.quiet)[END OF REPORT]))
+}

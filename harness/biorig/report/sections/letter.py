@@ -1,0 +1,138 @@
+"""The one-page letter that goes with a report. It says nothing that the report does not."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+
+from biorig.files.lab_file import LabFile
+from biorig.method.profile.kinds import KINDS
+from biorig.method.status import Rate, Status, TestStatus
+from biorig.method.verdict import grounds
+from biorig.report import formatting
+from biorig.report.blocks import Block, Cell, Column, Content, Paragraph, cut, facts, table
+from biorig.report.data.model import Report
+from biorig.report.data.rate_summary import decides, worst_species
+from biorig.report.formatting import TONES, counted
+from biorig.report.sections import scope, verdict
+
+MAX_TESTS = 8
+MAX_FACTS = 10  # of the product
+MAX_TEXT = 160  # characters of one of the lab's texts
+
+_VERSION = re.compile("model|version|firmware|build|release|serial|product|patch")
+
+
+def letter(report: Report, lab: LabFile | None) -> Iterator[Block]:
+    status, scheme = report.status, report.scheme
+    yield facts(
+        [
+            ("Product", Cell(status.toe, _versions(report), strong=True)),
+            ("Standard", Cell(scheme.standards[0], "; ".join(scheme.standards[1:]), strong=True)),
+            ("Level", scope.level(report)),
+            ("Profile", Cell(status.profile, cut(report.profile.get("description", ""), MAX_TEXT))),
+            ("Tested", scope.when(report)),
+            ("Place", cut(report.job.place, MAX_TEXT)),
+            ("Accreditation", cut(lab.accreditation, MAX_TEXT) if lab else None),
+        ]
+    )
+    yield verdict.notice(report, *_accepted(status))
+    yield from _results(report)
+    yield Paragraph(
+        f"This letter sums up report {report.id}, which gives the method, every result and any "
+        "deviation, and is to be read with it. The results concern only the item tested. This "
+        "letter is not a certificate."
+    )
+
+
+def _versions(report: Report) -> str:
+    """Returns what was declared of the TOE, and the versions that it reported itself."""
+    declared = [(key, fact) for key, fact in report.toe.items() if key != "name"]
+    told = [
+        (key, fact)
+        for key, fact in report.identity.items()
+        if _VERSION.search(key) and fact not in report.toe.values()
+    ]
+    lines = (_in_brief(declared), _in_brief(told) and f"As it reported itself: {_in_brief(told)}")
+    return "\n".join(filter(None, lines))
+
+
+def _in_brief(stated: list[tuple[str, str]]) -> str:
+    more = [f"and {len(stated) - MAX_FACTS} more in the report"] * (len(stated) > MAX_FACTS)
+    words = (f"{key.replace('_', ' ')}: {cut(fact, 80)}" for key, fact in stated[:MAX_FACTS])
+    return "; ".join(chain(words, more))
+
+
+def _accepted(status: Status) -> Iterator[Cell]:
+    if points := grounds.accepted_points(status):
+        summed = grounds.accepted(points, status, most=2)
+        overlaps = "".join(f" {each}." for each in summed.overlaps)
+        accepted = f"An evaluator accepted {counted(len(points), 'open point')}: {summed.what}."
+        yield Cell(accepted + overlaps, strong=True)
+
+
+def _results(report: Report) -> list[Block]:
+    tests = report.status.tests
+    gravest = sorted(tests, key=lambda test: (bool(test.is_good_for_toe), not decides(test)))
+    left_out = Counter(test.verdict_in_words for test in gravest[MAX_TESTS:])
+    remarks = {
+        "An attack rate is that of the worst species.": any(map(worst_species, tests)),
+        f"The report has {counted(left_out.total(), 'further TEST')}: "
+        f"{', '.join(f'{count:,} {words}' for words, count in left_out.items())}.": left_out,
+    }
+    return table(
+        Column("TEST", 23, refers=True),
+        Column("Extent", 23),
+        Column("Measured", 21),
+        Column("Criterion", 22),
+        Column("Verdict", 15),
+        rows=(row for test in tests if test in gravest[:MAX_TESTS] for row in _rows(report, test)),
+        caption=" ".join(words for words, applies in remarks.items() if applies),
+    )
+
+
+def _rows(report: Report, test: TestStatus) -> Iterator[list[Content]]:
+    kind = scope.kind_of(report, test)
+    name = Cell(test.id, ", ".join(filter(None, [kind.text, kind.note])), strong=True)
+    result = Cell(test.verdict_in_words, tone=TONES[test.is_good_for_toe], strong=True)
+    first, *further = [_measured(test, rate) for rate in _rates(test)] or [_counted(test)]
+    yield [name, _extent(test), *first, result]
+    yield from (["", "", *cells, ""] for cells in further)
+
+
+def _extent(test: TestStatus) -> Cell:
+    people = counted(test.people, "person", "people")
+    if scores := test.technology:
+        return Cell(counted(scores.mated + scores.non_mated, "comparison"), people)
+    species = f", {len(test.settings):,} species" * (test.successes is not None)
+    made = test.trials.match + test.trials.non_match + test.trials.error
+    return Cell(counted(made, "TRIAL"), people + species)
+
+
+def _rates(test: TestStatus) -> list[Rate]:
+    """Returns the rates that a TEST is judged on, or else the one that it leads with."""
+    rates = worst_species(test) or test.rates
+    if judged := [rate for rate in rates if rate.at_most is not None]:
+        return sorted(judged, key=lambda rate: not rate.broken)[:2]
+    key = KINDS[test.presentation].key_metrics[:1] if test.settings else ()
+    return [rate for rate in rates if rate.metric in key]
+
+
+def _measured(test: TestStatus, rate: Rate) -> list[Content]:
+    value = formatting.value(rate)
+    value.text, value.note = f"{formatting.metric(rate).text} {value.text}", formatting.counts(rate)
+    return [value, _limits(test) if rate.at_most is None else formatting.criterion(rate)]
+
+
+def _counted(test: TestStatus) -> list[Content]:
+    successes = "" if test.successes is None else counted(test.successes, "success", "successes")
+    return [successes, _limits(test)]
+
+
+def _limits(test: TestStatus) -> Cell:
+    if not (limits := test.limits_in_force):
+        return Cell("")
+    is_reached = any(limit.reached for limit in limits)
+    return Cell(
+        f"limits on counts: {'reached' if is_reached else 'kept'}", tone=TONES[not is_reached]
+    )

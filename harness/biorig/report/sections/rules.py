@@ -1,0 +1,186 @@
+"""The standards and the profile, and each decision rule that bears on this evaluation."""
+
+# ruff: noqa: RUF001
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from biorig.method.profile.profile import Profile
+from biorig.method.vocabulary import Level, Metric
+from biorig.report.blocks import Block, Cell, Column, Heading, facts, table
+from biorig.report.data.model import Report
+from biorig.report.sections import rate_tables, uncertainty
+from biorig.report.standards import ANDROID, CEN, COMMON_CRITERIA, FIDO, PAD, Standard
+
+TITLE = "Method and decision rules"
+
+_SCHEMES = dict.fromkeys((FIDO, ANDROID, COMMON_CRITERIA), "")
+
+
+class DecisionRule(NamedTuple):
+    """A rule, with the standards that have it and their clause where that is known."""
+
+    text: str
+    sources: Mapping[Standard, str] = {}
+
+
+def method(report: Report, profile: Profile) -> Iterator[Block]:
+    scheme, level = report.scheme, report.status.level
+    yield Heading(TITLE)
+    yield facts(
+        [
+            ("Standard", scheme.standards[0]),
+            ("Level", scheme.level),
+            ("Level of assurance", level if scheme.lead is CEN else None),
+            ("Also follows", "\n".join(scheme.standards[1:])),
+            ("Profile", Cell(profile.name, profile.description)),
+            ("Modality", profile.modality),
+            ("Attack potential to resist", profile.max_attack_potential),
+            ("Outside this report", scheme.lead.beyond_testing),
+        ]
+    )
+    cited = [(rule.text, _source(rule, scheme.followed)) for rule in _rules(report, profile)]
+    yield from table(
+        Column("Rule of the standard", 78),
+        Column("Source", 22),
+        rows=([text, source] for text, source in cited if source),
+        caption="The profile gives every figure. Each TEST's are with its results.",
+    )
+    yield from table(
+        Column("The laboratory's procedure", 100),
+        rows=([text] for text, source in cited if not source),
+    )
+
+
+def _source(rule: DecisionRule, followed: list[Standard]) -> Cell | None:
+    clauses = ((each, rule.sources[each]) for each in followed if each in rule.sources)
+    return next((Cell(each.brief, clause and f"clause {clause}") for each, clause in clauses), None)
+
+
+def _rules(report: Report, profile: Profile) -> Iterator[DecisionRule]:
+    if profile.test:
+        yield from _of_trials(profile)
+        yield from _of_limits(report, profile)
+    if profile.technology_test:
+        text = "A corpus has to reflect the people who will use the TOE."
+        yield DecisionRule(text, {CEN: "6.2", FIDO: ""} if profile.quota else {CEN: "6.2"})
+    yield from _of_criteria(profile)
+    yield from _of_doubts(report, profile)
+    yield from _of_the_product(profile, report.status.level)
+
+
+def _of_trials(profile: Profile) -> Iterator[DecisionRule]:
+    tests = profile.test
+    yield DecisionRule(
+        "An ATTEMPT with an ERROR is repeated. At MAX_ATTEMPTS, the TRIAL ends as an ERROR.",
+        {CEN: "4.2.1"},
+    )
+    if profile.operator:
+        yield DecisionRule("The OPERATOR's ruling is the result of a TRIAL.", {CEN: "3.2.8"})
+    if tries := {profile.enrolment_attempts(test) for test in tests if test.kind.needs_reference}:
+        within = f"in {min(tries)} tries" if len(tries) == 1 else "in the tries that a TEST allows"
+        text = f"A SUBJECT who cannot enrol {within} is a failure to enrol, and is replaced."
+        yield DecisionRule(text, {FIDO: ""})
+    if any(test.judges(Metric.FRR) for test in tests):
+        yield DecisionRule("A mated TRIAL that ends as an ERROR is a false reject.", {FIDO: ""})
+    yield DecisionRule(
+        "A TEST needs its planned number of conclusive TRIALs: SETTINGs × SUBJECTs × TRIALs each.",
+        {CEN: "5.5"},
+    )
+    yield DecisionRule(
+        "Each SETTING must give its share of the conclusive TRIALs, from as many different "
+        "SUBJECTs as were planned. Otherwise the TEST is short, and is INCONCLUSIVE unless it is "
+        "already decided against the TOE."
+    )
+    yield DecisionRule(
+        "An ATTEMPT in which the bench failed is VOID. It is made again, and enters no rate."
+    )
+    if any(test.controls for test in tests):
+        yield DecisionRule(
+            "Each SUBJECT's attacks with one species open and close with a bona fide control. A "
+            "resisted attack counts only if the TOE accepted both controls."
+        )
+
+
+def _of_limits(report: Report, profile: Profile) -> Iterator[DecisionRule]:
+    limited = {test.id for test in report.status.tests if test.limits_in_force}
+    of_attacks = {test.kind.is_attack for test in profile.test if test.id in limited}
+    if of_attacks:
+        yield DecisionRule("A limit is reached when the count equals it.", {CEN: "4.2"})
+    if False in of_attacks:
+        yield DecisionRule("A Phase 2 TEST that reaches a limit is FAIL.", {CEN: "4.2.2"})
+    if True in of_attacks:
+        text = "A Phase 3 TEST that reaches a limit is Vulnerable."
+        yield DecisionRule(text, {CEN: "4.2.3", COMMON_CRITERIA: ""})
+    if any(test.extended for test in profile.test):
+        text = "An extended TEST may be FAIL if the TOE's documentation excludes that use."
+        yield DecisionRule(text, {CEN: "5.2"})
+
+
+def _of_criteria(profile: Profile) -> Iterator[DecisionRule]:
+    criteria = [c for test in (*profile.test, *profile.technology_test) for c in test.criteria]
+    if not criteria:
+        return
+    text = "A TEST goes against the TOE if one of its rates is above its criterion."
+    yield DecisionRule(text, {CEN: "7.2", **_SCHEMES})
+    if any(test.criteria for test in profile.attacks):
+        text = "Attack rates are judged for each species, and never pooled."
+        yield DecisionRule(text, {FIDO: "", PAD: ""})
+    if any(test.criteria for test in profile.test):
+        yield DecisionRule(
+            "A short TEST goes against the TOE on a rate only if that would stay above its "
+            "criterion with every missing TRIAL in the TOE's favour."
+        )
+    if methods := {str(each.method) for each in criteria if each.confidence}:
+        text = "A criterion with a confidence also applies to the rate's one-sided upper bound."
+        yield DecisionRule(text, {FIDO: "", COMMON_CRITERIA: ""})
+        yield DecisionRule(
+            "A TEST is INCONCLUSIVE if its people are too few for even a TOE without errors to "
+            "keep the bound."
+        )
+        yield from map(DecisionRule, uncertainty.bound_rules(methods))
+
+
+def _of_doubts(report: Report, profile: Profile) -> Iterator[DecisionRule]:
+    status = report.status
+    doubtful = {
+        "TRIALs that were VOID, withdrawn or left out": profile.test,
+        "results that staff overruled": profile.operator,
+        "scores that the vendor left empty or out": any(map(rate_tables.is_vendors, status.tests)),
+    }
+    if kinds := [words for words, applies in doubtful.items() if applies]:
+        yield DecisionRule(
+            f"Each TEST is judged a second time, as if {', and '.join(kinds)} had gone against "
+            "the TOE. If that would worsen its verdict, an evaluator must rule on the point. If "
+            "it is upheld, the TEST gets the worse verdict, and keeps its counts."
+        )
+    occasions = {
+        "work goes on after the records were restored from a backup": status.restorings,
+        "an attack that worked is then rated beyond the potential": (
+            profile.attacks and profile.max_attack_potential
+        ),
+        "a threshold rejects so many mated scores that the FAR says nothing": (
+            profile.technology_test
+        ),
+    }
+    if cases := [words for words, applies in occasions.items() if applies]:
+        yield DecisionRule(f"An evaluator must also rule if {', or if '.join(cases)}.")
+
+
+def _of_the_product(profile: Profile, level: Level) -> Iterator[DecisionRule]:
+    within = " within the attack potential" * bool(profile.max_attack_potential)
+    if level is Level.HIGH and profile.attacks:
+        text = f"At level high, one successful attack{within} makes the product FAIL."
+        yield DecisionRule(text, {CEN: "5.2"})
+    extended = " that is not extended" * any(test.extended for test in profile.test)
+    has_performance = len(profile.attacks) < len(profile.test)
+    causes = {
+        f"if it fails a TEST{extended}": profile.technology_test or has_performance,
+        f"if it is Vulnerable in a TEST{within}": profile.attacks,
+    }
+    failing = ", ".join(words for words, applies in causes.items() if applies)
+    untested = ", or if a risk was not tested" * (level is not Level.BASIC)
+    yield DecisionRule(
+        f"The product is FAIL {failing}, or if an evaluator upholds a point against it. Otherwise "
+        f"it is INCONCLUSIVE while a TEST is unfinished or INCONCLUSIVE or a point is open"
+        f"{untested}. Otherwise it is PASS."
+    )
