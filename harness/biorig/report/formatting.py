@@ -1,6 +1,7 @@
 """Formats numbers, times and rates for a report."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
