@@ -34,7 +34,7 @@ class IntervalColumn:
         if shown := stated(rate):
             return Cell(shown.brief, "\n".join(self._notes(shown)))
         terms = [
-            f"{part.metric.upper()}: {self.text(shown)}"
+            f"{part.metric.upper()}: {'; '.join([shown.brief, *self._notes(shown)])}"
             for part in parts(rate)
             if (shown := stated(part))
         ]

@@ -99,11 +99,9 @@ def find(counts: Errors, procedure: Procedure, confidence: float = CONFIDENCE) -
         return None
     if procedure.method == "exact":
         return Found(ends, Basis("exact", confidence, "presentation", counts.tries))
-    beside = None
-    if counts.size < counts.tries:
-        low, high = over_presentations(counts.errors, counts.tries, confidence)
-        if ends == (0, 1) or ends.high - ends.low > WIDE * (high - low):
-            beside = low, high
+    low, high = over_presentations(counts.errors, counts.tries, confidence)
+    is_wide = ends == (0, 1) or ends.high - ends.low > WIDE * (high - low)
+    beside = (low, high) if is_wide else None
     unit: Unit = "pair" if counts.of_pairs else "person"
     return Found(ends, Basis(procedure.method, confidence, unit, counts.size, beside))
 

@@ -42,7 +42,7 @@ class Stated:
     def brief(self) -> str:
         """Its ends and its unit, such as "0% to 24.6% over 15 people"."""
         if self.ends == (0, 1):
-            return f"too few: {self._units}"
+            return f"too few {self._plural}" + f" ({self.basis.units})" * bool(self.basis.units)
         return f"{self._range(*self.ends)} over {self._units}"
 
     @property
@@ -63,12 +63,14 @@ class Stated:
         return f"{words} ({self.method}, over {self._units}){beside}"
 
     @property
+    def _plural(self) -> str:
+        return self.tries if self.basis.unit == "presentation" else UNITS[self.basis.unit]
+
+    @property
     def _units(self) -> str:
-        unit, count = self.basis.unit, self.basis.units
-        many = self.tries if unit == "presentation" else UNITS[unit]
-        if count == 1:
-            return f"1 {'person' if unit == 'person' else many.removesuffix('s')}"
-        return many if count is None else f"{count:,} {many}"
+        if (count := self.basis.units) == 1:
+            return f"1 {'person' if self.basis.unit == 'person' else self._plural[:-1]}"
+        return self._plural if count is None else f"{count:,} {self._plural}"
 
     def _range(self, low: float, high: float) -> str:
         return f"up to {percent(high)}" if self.one_sided else f"{percent(low)} to {percent(high)}"
