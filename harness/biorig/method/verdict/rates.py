@@ -71,7 +71,11 @@ def pools(evaluation: EvaluationState, progress: TestProgress) -> dict[str | Non
     """
     settings = progress.settings
     if progress.test.kind.is_attack:
-        return {name: Pool(evaluation, progress, [setting]) for name, setting in settings.items()}
+        mated: list[Pool] = []
+        return {
+            name: Pool(evaluation, progress, [setting], mated=mated)
+            for name, setting in settings.items()
+        }
     return {None: Pool(evaluation, progress, list(settings.values()))}
 
 
@@ -105,6 +109,7 @@ class Pool:
     progress: TestProgress
     settings: Sequence[SettingProgress]
     people: frozenset[str] | None = None
+    mated: list["Pool"] = field(default_factory=list)  # filled at need; a TEST's species share it
     _running: _Kept = field(default_factory=dict, init=False)
     _intervals: dict[tuple[Metric, intervals.Procedure], intervals.Found] = field(
         default_factory=dict, init=False
@@ -311,12 +316,16 @@ class Pool:
         enrolled = panel.seat_of.keys() & self.evaluation.enrolments.enrolled
         return set(self._among(panel.failed_to_enrol)), set(self._among(enrolled))
 
-    @cached_property
+    @property
     def _mated(self) -> list["Pool"]:
         """The pools of the mated TESTs, whose highest FRR RIAPAR adds."""
-        tests = self.evaluation.tests.values()
-        mated = [p for p in tests if p.test.gives_frr]
-        return [Pool(self.evaluation, p, list(p.settings.values()), self.people) for p in mated]
+        if not self.mated:
+            self.mated += (
+                Pool(self.evaluation, progress, list(progress.settings.values()), self.people)
+                for progress in self.evaluation.tests.values()
+                if progress.test.gives_frr
+            )
+        return self.mated
 
     def _among(self, subjects: Iterable[str]) -> Iterator[str]:
         if self.people is None:
