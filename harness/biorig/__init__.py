@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from biorig.lab.change.amendments import TopUp as TopUp
     from biorig.lab.change.amendments import Withdraw as Withdraw
     from biorig.lab.change.amendments import WithdrawConsent as WithdrawConsent
+    from biorig.lab.change.descriptions import SetJob as SetJob
     from biorig.lab.change.reviews import ImportRulings as ImportRulings
     from biorig.lab.change.reviews import Review as Review
     from biorig.lab.change.revision import Amend as Amend
@@ -46,6 +47,7 @@ _NAMES = {
         "BadInput BiorigError CannotWork NeedsEvaluator NotAllowed NotFound Outdated UnsoundJournal"
     ),
     "lab.change.amendments": "Pause Rule Skip TopUp Withdraw WithdrawConsent",
+    "lab.change.descriptions": "SetJob",
     "lab.change.reviews": "ImportRulings Review",
     "lab.change.revision": "Amend",
     "lab.core.attempt_record": "AttemptRecord",

@@ -98,12 +98,12 @@ async def test_a_draft_also_rests_on_the_labs_file_and_the_toes_other_evaluation
     served = await finished(serve, lab)
     page, draft = await visit(served, "evaluator", REPORT), f"{REPORT}/report.json"
     await served.evaluator.read(draft)
-    (lab.folder / "lab.toml").write_text('name = "A lab"\ncustomer = "Another"')
+    (lab.folder / "lab.toml").write_text('name = "A lab"\naddress = "Another"')
     await served.tester.do("/evaluations", **documents(id="again"))
     await expect(page.locator("#issues")).to_contain_text("outdated")
     await is_refused(await open_dialog(page), "Another evaluation of this TOE.*the lab's details")
     new = await served.evaluator.read(draft)
-    assert (new["lab"]["customer"], new["others"][0]["id"]) == ("Another", "again")
+    assert (new["lab"]["address"], new["others"][0]["id"]) == ("Another", "again")
 
     (lab.folder / "lab.toml").write_text("name = ")
     await expect(page.locator("#draft")).to_contain_text("the lab's file cannot be read")

@@ -23,6 +23,7 @@ from biorig.api.routes import (
     catalogue,
     evaluations,
     events,
+    jobs,
     reports,
     reviews,
     sittings,
@@ -83,6 +84,7 @@ _GROUPS = (
     amendments.routes,
     reviews.routes,
     events.routes,
+    jobs.routes,
     reports.routes,
 )
 

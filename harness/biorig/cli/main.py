@@ -12,6 +12,7 @@ from biorig.cli.commands import (
     amendments,
     devices,
     evaluations,
+    jobs,
     privacy,
     read,
     reports,
@@ -27,7 +28,7 @@ SECTIONS = {
     "Changing an evaluation": "withdraw skip top-up rule amend",
     "OPERATORs": "queue review",
     "Results": "status attempts rates multimodal log trace pictures",
-    "Reports and evidence": "report notes authorise issued verify signing-key",
+    "Reports and evidence": "job others report notes authorise issued verify signing-key",
     "Scores": "scores export-scores",
     "People's data, and backups": "withdraw-consent export erase strike backup restore",
     "Devices": "devices calibrate capture android simulate",
@@ -77,7 +78,7 @@ def _options(
     pass
 
 
-for commands in (evaluations, read, amendments, privacy, reports, serve, devices, scores):
+for commands in (evaluations, read, amendments, privacy, jobs, reports, serve, devices, scores):
     app.add_typer(commands.app)
 
 

@@ -4,6 +4,7 @@ import unicodedata
 from asyncio import to_thread
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from math import ceil
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote, urlencode
@@ -63,6 +64,7 @@ _templates.filters.update(
     time_left=time_left,
     number="{:,}".format,
     percent=formatting.percent,
+    in_percent=lambda share: f"{Decimal(repr(share)).scaleb(2).normalize():f}",  # with every digit
     minute=formatting.minute,
     sentence=formatting.sentence,
     counted=formatting.counted,

@@ -8,11 +8,13 @@ from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
 
 from biorig.errors import BadInput
 from biorig.files.corpus import CorpusTable
-from biorig.files.formats.toml import read_toml, validate
+from biorig.files.formats.toml import ModelT, cause_of, read_toml, validate
+from biorig.files.job import JobTable
+from biorig.method.job import JOB
 from biorig.method.profile.fields import (
     NUMBER,
     Count,
@@ -28,6 +30,7 @@ from biorig.method.profile.revision import as_changed_copy, renamed
 from biorig.method.vocabulary import Level, Nesting
 
 NO_BENCH: dict[str, Any] = {"adapter": "none"}
+DESCRIBED = (JOB,)  # the tables that only the report reads, and that an evaluator may correct
 
 _ANY_CASE = BeforeValidator(lower_keys)
 _Fact = Annotated[Prose, BeforeValidator(lambda v: str(v) if isinstance(v, date | bool) else v)]
@@ -73,6 +76,7 @@ class EvaluationFile(Schema):
     baseline: Name | None = None
     repeat_after_days: Annotated[Count, Field(le=3_660)] | None = None
     order: Order = Field(default_factory=Order)
+    job: JobTable = Field(default_factory=JobTable)
     toe: Annotated[dict[str, _Fact], _ANY_CASE]
     bench: Annotated[dict[str, Any], _ANY_CASE, Field(default_factory=NO_BENCH.copy)]
     # For technology TESTs
@@ -87,6 +91,12 @@ class EvaluationFile(Schema):
             raise Lacks("name", "needs a name", ', such as name = "Door lock"')
         return toe | {"name": clean_name(toe["name"])}
 
+    @property
+    def descriptions(self) -> dict[str, dict[str, Any]]:
+        """Those of the `DESCRIBED` tables that state anything, as plain data."""
+        tables = self.model_dump(mode="json", include={*DESCRIBED}, exclude_defaults=True)
+        return {name: table for name, table in tables.items() if table}
+
 
 def read_evaluation(path: Path) -> EvaluationFile:
     if not path.suffix and not path.exists():
@@ -95,6 +105,18 @@ def read_evaluation(path: Path) -> EvaluationFile:
     if is_profile(table):
         raise BadInput(f"{path}: this is a profile; give the evaluation file that names it")
     return validate(EvaluationFile, table, path)
+
+
+def validate_fields(schema: type[ModelT], fields: Any, *within: str) -> ModelT:
+    """Returns a table that came in no file as a `schema`, or raises BadInput with its field."""
+    try:
+        return schema.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+    place = " > ".join(str(step) for step in (*within, *first["loc"]) if step != "[key]")
+    if isinstance(lack := first.get("ctx", {}).get("error"), Lacks):
+        raise BadInput(lack.words, field=f"{place} > {lack.key}")
+    raise BadInput(cause_of(first), field=place)
 
 
 def is_profile(table: dict[str, Any]) -> bool:

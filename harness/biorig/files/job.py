@@ -3,11 +3,17 @@
 from datetime import date
 from typing import Annotated
 
-from msgspec import convert
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from biorig.method.job import Job
-from biorig.method.profile.fields import Name, Prose, Schema, Share, any_spelling, lower_keys
+from biorig.method.profile.fields import (
+    Name,
+    Prose,
+    Schema,
+    Share,
+    any_spelling,
+    clean_name,
+    lower_keys,
+)
 from biorig.method.vocabulary import Metric
 
 MAX_SECTIONS = 50
@@ -26,7 +32,7 @@ Sections = Annotated[tuple[SectionTable, ...], Field(max_length=MAX_SECTIONS)]
 class JobTable(Schema):
     """For whom the evaluation is done, under which order, and what the supplier declared."""
 
-    customer: Prose = ""
+    customer: Annotated[Prose, AfterValidator(lambda name: name and clean_name(name))] = ""
     address: Prose = ""
     order: Prose = ""
     received: Received = ""
@@ -34,7 +40,3 @@ class JobTable(Schema):
     experience: Prose = ""
     declared: Declared = Field(default_factory=dict)
     section: Sections = ()
-
-    @property
-    def job(self) -> Job:
-        return convert(self.model_dump(), Job)

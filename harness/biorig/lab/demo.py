@@ -13,6 +13,12 @@ from biorig.method.status import Status
 from biorig.runner.control import Control
 from biorig.runner.recorder import now
 
+_JOB = {
+    'customer = ""': 'customer = "Demonstration customer"',
+    'order = ""': 'order = "DEMO-1"',
+    "# frr = 0.01": "frr = 0.01",
+}
+
 
 async def demo(
     evaluations: Evaluations,
@@ -24,7 +30,10 @@ async def demo(
     id_ = f"demo-{now():%Y%m%d-%H%M%S-%f}"[:-3]
     with tempfile.TemporaryDirectory() as folder:
         file = init(folder)[0]
-        file.write_text(file.read_text("utf-8").replace("first-evaluation", id_), "utf-8")
+        text = file.read_text("utf-8")
+        for blank, filled in (_JOB | {"first-evaluation": id_}).items():
+            text = text.replace(blank, filled)
+        file.write_text(text, "utf-8")
         status = await run(
             evaluations, load(file), actor("demo", "tester"), None, control, listener
         )

@@ -20,9 +20,11 @@ if TYPE_CHECKING:
     from biorig.lab.core.stored import StoredEvaluation
     from biorig.lab.privacy.erasure import Erasure
     from biorig.lab.read.crew import Overview
+    from biorig.lab.read.others import Other
     from biorig.lab.reports.issue import Issue
     from biorig.lab.reports.verify import Audit
     from biorig.lab.run.sitting import Listener
+    from biorig.method.job import Job
     from biorig.method.log import Entry
     from biorig.method.status import Status
     from biorig.plugin.trace import TraceLine
@@ -178,6 +180,19 @@ class Evaluation:
 
     # Reports
 
+    def job(self) -> Job:
+        """Returns its customer, order and declared rates. `SetJob` gives or corrects them."""
+        from biorig.lab.core.descriptions import job_of
+
+        with self._stored.journal() as journal:
+            return job_of(journal)
+
+    def others(self, *, lab_file: str | Path | None = None) -> list[Other]:
+        """Returns every other evaluation of its TOE, whose it is, and if the report lists it."""
+        from biorig.lab.read.others import others
+
+        return others(self._stored, lab_file)
+
     def report(self, out: str | Path, *, lab_file: str | Path | None = None) -> Path:
         """Writes a draft report and its evidence into a folder. Returns the path of its page."""
         from biorig.lab.reports.draft import report
@@ -198,11 +213,17 @@ class Evaluation:
         pictures: Sequence[int] = (),
         notes: Sequence[int] = (),
         print_reason: bool = False,
+        confirm: Sequence[str] = (),
     ) -> Issue:
-        """Issues the report and keeps it, with the pictures and notes of those seqs."""
+        """Issues the report and keeps it, with the pictures and notes of those seqs.
+
+        A PASS needs in `confirm` the id of each of `others` that did not pass and is not listed.
+        """
         from biorig.lab.reports.issue import authorise
 
-        return authorise(self._stored, why, lab_file, pictures, notes, print_reason)
+        return authorise(
+            self._stored, why, lab_file, pictures, notes, print_reason, confirm=confirm
+        )
 
     def issues(self) -> list[Issue]:
         """Returns the reports that were issued, the first one first."""

@@ -30,6 +30,7 @@ _ALSO_WHEN_ABORTED = (
     events.Reviewed,
     events.Consented,
     events.Erased,
+    events.Described,
     events.Struck,
     events.Restored,
     events.Issued,

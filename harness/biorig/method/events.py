@@ -26,6 +26,7 @@ from biorig.method.vocabulary import (
 from biorig.stats.intervals import Basis
 
 IN_A_NOTE = "(in a note)"  # in place of a value that its event's note holds
+CONFIRMED = "confirmed"  # the name of an issue's annex
 
 
 class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
@@ -462,6 +463,19 @@ class Reordered(Amendment, frozen=True, tag="reordered"):
     overlap_phases: bool
 
 
+class Described(Amendment, frozen=True, tag="described"):
+    """A table that only the report reads, such as the job, was given or replaced.
+
+    Its words stay out of the journal, which goes to the customer.
+    """
+
+    table: str
+    annex: str  # the digest of the whole table
+    added: tuple[str, ...] = ()  # keys
+    changed: tuple[str, ...] = ()  # or removed
+    replaces: str | None = None  # the annex before it
+
+
 class Struck(Amendment, frozen=True, tag="struck"):
     """The notes of these events were deleted from the vault."""
 
@@ -480,9 +494,13 @@ class Issued(Amendment, frozen=True, tag="issued"):
     replaces: str | None = None
     rules: int = 1
     notes: tuple[int, ...] = ()  # the events whose notes it prints, by seq
+    # The digest of what was confirmed of other customers' work. Each new issue has one, so that
+    # its presence tells nothing.
+    annex: str | None = None
 
 
 CrewAmendment = Recruited | Corrected | Consented | Erased | Registered
+RecordAmendment = Described | Struck | Restored | Issued  # these change no result
 AnyAmendment = (
     Withdrawn
     | Skipped
@@ -492,9 +510,7 @@ AnyAmendment = (
     | CrewAmendment
     | Revised
     | Reordered
-    | Struck
-    | Restored
-    | Issued
+    | RecordAmendment
 )
 Event = (
     Created
@@ -527,3 +543,10 @@ def note_of(event: Event) -> str | None:
         return event.note
     reason = getattr(event, "reason", None)
     return reason.note if isinstance(reason, Reason) else None
+
+
+def annex_of(event: Event) -> tuple[str, str] | None:
+    """Returns the name and the digest of an event's annex, if it has one."""
+    if isinstance(event, Described):
+        return event.table, event.annex
+    return (CONFIRMED, event.annex) if isinstance(event, Issued) and event.annex else None

@@ -127,15 +127,27 @@ class Log:
             case events.Reordered():
                 overlap = ", with the phases overlapping" if event.overlap_phases else ""
                 return f"set the order to {event.nesting}{overlap}"
+        return self._of_the_record(event)
+
+    def _of_the_record(self, event: events.RecordAmendment | events.CrewAmendment) -> str:
+        match event:
+            case events.Described():
+                keys = {"entered": event.added, "changed": event.changed}
+                done = (f"{verb} {', '.join(each)}" for verb, each in keys.items() if each)
+                return f"{' and '.join(done)} in the {event.table} details"
             case events.Struck(notes=seqs):
                 which = "note of event" if len(seqs) == 1 else "notes of events"
                 return f"struck out the {which} {', '.join(map(str, seqs))}"
+            case events.Restored():
+                return (
+                    "restored the store from a backup; whatever was recorded after that is not here"
+                )
             case events.Issued():
                 instead = f", in place of {event.replaces}" if event.replaces else ""
                 return f"authorised report {event.report}{instead}"
         return self._of_the_crew(event)
 
-    def _of_the_crew(self, event: events.CrewAmendment | events.Restored) -> str:
+    def _of_the_crew(self, event: events.CrewAmendment) -> str:
         match event:
             case events.Recruited():
                 return f"recruited {', '.join(member.subject for member in event.crew)}"
@@ -148,8 +160,4 @@ class Log:
             case events.Registered():
                 ids = ", ".join(artefact.id for artefact in event.artefacts)
                 return f"registered ARTEFACTs: {ids or 'none yet'}"
-            case events.Restored():
-                return (
-                    "restored the store from a backup; whatever was recorded after that is not here"
-                )
         assert_never(event)

@@ -50,6 +50,10 @@ def _bears_on(evaluation: EvaluationState, other: events.Amendment, change: _Cha
     match other, change:
         case events.Struck(), _:
             return False
+        case events.Described(), events.Described():
+            return other.table == change.table
+        case (events.Described(), events.Amendment()) | (_, events.Described()):
+            return False
         case _, events.Consented(consent=Consent.WITHDRAWN):  # the person's wish, whatever else
             return isinstance(other, _OF_CONSENT) and other.person == change.person
         case events.Ruled(), events.Ruled():

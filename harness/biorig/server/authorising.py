@@ -2,15 +2,17 @@
 
 from asyncio import to_thread
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from biorig.errors import NotAllowed, Outdated
 from biorig.lab.core.reasons import Why
 from biorig.lab.core.status import current
 from biorig.lab.core.stored import StoredEvaluation
+from biorig.lab.read.others import Other
 from biorig.lab.reports import issue
 from biorig.lab.reports.basis import Sources, refuse_if_changed
+from biorig.lab.reports.confirming import refuse_foreign_baseline, to_confirm
+from biorig.lab.reports.letterhead import SharedFile
 from biorig.method.authority import refuse_own_overruling
 from biorig.method.status import Status
 from biorig.method.vocabulary import State
@@ -26,6 +28,7 @@ class Prospect:
     refusal: str | None  # why they cannot just now
     reading: OpenedDraft | None  # the draft that they opened last
     changes: str | None  # since that draft
+    to_confirm: list[Other]  # as other customers'
 
 
 async def authorise(
@@ -47,6 +50,7 @@ def prospect(
     reading, refusal, changes = server.drafts.reading(stored.id, name), None, None
     try:
         _admit(server, stored, name)
+        refuse_foreign_baseline(sources)
     except NotAllowed as error:
         refusal = str(error)
     try:
@@ -55,12 +59,12 @@ def prospect(
             refuse_if_changed(stored, seq, sources, reading.seq, reading.basis)
     except Outdated as error:
         changes = str(error)
-    return Prospect(refusal, reading, changes)
+    return Prospect(refusal, reading, changes, to_confirm(sources, status.verdict))
 
 
-def _admit(server: Server, stored: StoredEvaluation, name: str) -> Path:
+def _admit(server: Server, stored: StoredEvaluation, name: str) -> SharedFile:
     """Returns the lab's file, or raises NotAllowed."""
-    if not (lab_file := server.config.file.lab_file):
+    if not (lab_file := server.config.lab_file):
         raise NotAllowed(
             "a report must name the lab; ask whoever runs this server to give it the lab's file"
         )
@@ -68,4 +72,4 @@ def _admit(server: Server, stored: StoredEvaluation, name: str) -> Path:
         raise NotAllowed(f"{stored.id!r} has a sitting; pause it first, or wait until it ends")
     with stored.folded() as fold:
         refuse_own_overruling(fold.evaluation, name)
-    return Path(lab_file)
+    return lab_file

@@ -12,6 +12,7 @@ from typing import TypeVar, cast
 
 from biorig.errors import BadInput, NotAllowed, NotFound
 from biorig.lab.change.amendments import Abort, Pause, Skip, TopUp, Withdraw, WithdrawConsent
+from biorig.lab.change.descriptions import SetJob
 from biorig.lab.change.revision import Amend
 from biorig.lab.change.submit import (
     POLL_S,
@@ -53,6 +54,7 @@ _NAMES: dict[type, str] = {
     TopUp: "top-up",
     WithdrawConsent: "withdrawal of a consent",
     Amend: "amendment",
+    SetJob: "change of the job",
     Erase: "erasure",
     Strike: "striking out of a note",
 }

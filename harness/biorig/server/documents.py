@@ -5,11 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from biorig.errors import BadInput, Forbidden, NotFound, concerning
-from biorig.files.evaluation import NO_BENCH, EvaluationFile, Lacks, Order
-from biorig.files.formats.toml import cause_of
+from biorig.files.evaluation import DESCRIBED, NO_BENCH, EvaluationFile, Order, validate_fields
 from biorig.files.tables import CrewRow, read_artefacts, read_crew, read_rulings
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.stored import StoredEvaluation
@@ -26,6 +23,7 @@ from biorig.store.store import Store
 
 REQUEST = Path("the request")
 _FROZEN = ("id", "level", "toe", "baseline", "repeat_after_days")
+_ALLOWED = (*_FROZEN, *DESCRIBED, "order")
 
 
 @dataclass(frozen=True)
@@ -112,15 +110,8 @@ def _setup(
 
 def _file(keys: Mapping[str, Any]) -> EvaluationFile:
     """Returns the evaluation file of those keys. None may name a file, a device or an address."""
-    allowed = {key: value for key, value in keys.items() if key in (*_FROZEN, "order")}
-    try:
-        return EvaluationFile.model_validate({**allowed, "profile": ""})
-    except ValidationError as error:
-        first = error.errors()[0]
-    place = " > ".join(map(str, first["loc"]))
-    if isinstance(lack := first.get("ctx", {}).get("error"), Lacks):
-        raise BadInput(lack.words, field=f"{place} > {lack.key}")
-    raise BadInput(cause_of(first), field=place)
+    allowed = {key: value for key, value in keys.items() if key in _ALLOWED}
+    return validate_fields(EvaluationFile, {**allowed, "profile": ""})
 
 
 def _profile(store: Store, documents: Documents) -> Profile:

@@ -53,7 +53,7 @@ class Drafts:
     """The latest drafts, so that the files of one go together, and who has opened which."""
 
     def __init__(self, config: Config, workers: Workers) -> None:
-        self._lab_file = config.file.lab_file
+        self._lab_file = config.lab_file
         self._workers = workers
         self._kept: dict[tuple[object, ...], tuple[float, asyncio.Task[Draft]]] = {}
         self._readings: dict[tuple[str, str], OpenedDraft] = {}  # by evaluation and evaluator

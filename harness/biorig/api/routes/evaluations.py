@@ -8,6 +8,8 @@ from pydantic import Field
 
 from biorig.api.bodies import Count, Key, Name, Prose, Upload, WithDocuments
 from biorig.api.route import Routes, Stored, TheServer, Who
+from biorig.files.evaluation import DESCRIBED
+from biorig.files.job import JobTable
 from biorig.lab.read import crew
 from biorig.lab.read.crew import CrewMember, Overview
 from biorig.lab.read.grid import Grid, grids
@@ -33,12 +35,15 @@ class NewEvaluation(WithDocuments):
     ] = None
     level: Level
     toe: Annotated[dict[Name, Prose], Field(max_length=100, description="It needs a `name`.")]
+    job: JobTable = Field(default_factory=JobTable)
     baseline: Name | None = None
     repeat_after_days: Count | None = None
 
     @property
     def documents(self) -> Documents:
-        keys = self.model_dump(include={"id", "level", "toe", "baseline", "repeat_after_days"})
+        keys = self.model_dump(
+            include={"id", "level", "toe", *DESCRIBED, "baseline", "repeat_after_days"}
+        )
         given = self.documents_with(self.profile, keys)
         return replace(given, profile_version=self.profile_version)
 

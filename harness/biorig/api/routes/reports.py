@@ -9,7 +9,7 @@ from fastapi import Path, Query, Request, Response
 from pydantic import Field
 from starlette.requests import ClientDisconnect
 
-from biorig.api.bodies import Body, Flag, Name, Reasoned, Seq, Upload
+from biorig.api.bodies import Body, Flag, Name, Names, Reasoned, Seq, Upload
 from biorig.api.downloads import MEDIA, download
 from biorig.api.route import MAX_SEQ, Routes, Stored, TheServer, Who
 from biorig.errors import BadInput, NotFound
@@ -47,6 +47,9 @@ class Authorisation(Reasoned):
         Field(max_length=1_000, description="The seqs of the events whose notes are printed."),
     ] = []
     print_reason: Annotated[Flag, Field(description="Whether `reason` is printed too.")] = False
+    confirm: Annotated[
+        Names, Field(description="The ids of the TOE's evaluations that are other customers'.")
+    ] = []
     basis: Annotated[
         Name | None,
         Field(description=f"The {BASIS} header of the draft. It is refused if that is outdated."),
@@ -123,7 +126,7 @@ async def list_notes(stored: Stored) -> list[KeptNote]:
 @routes("POST /evaluations/{id}/issues", Right.EVALUATE, 201)
 async def authorise(server: TheServer, caller: Who, stored: Stored, body: Authorisation) -> Issue:
     """Issues the report, in place of the one before. Any event after `seen` refuses it."""
-    chosen = body.model_dump(include={"pictures", "notes", "print_reason", "basis"})
+    chosen = body.model_dump(include={"pictures", "notes", "print_reason", "basis", "confirm"})
     return await authorising.authorise(server, stored, body.why(caller), **chosen)
 
 

@@ -33,16 +33,16 @@ app = typer.Typer()
 Setting = Annotated[str | None, option("ID", "Only in this SETTING.")]
 
 
-def _submit(evaluation: "Evaluation", change: "Change[T]", why: "Why") -> T:
+def submit(evaluation: "Evaluation", change: "Change[T]", why: "Why") -> T:
     """Makes the change, and says so if it has to wait for a sitting."""
     import asyncio
 
-    async def submit() -> T:
+    async def waiting_aloud() -> T:
         waiting = "Waiting for the run to end its ATTEMPT..."
         asyncio.get_running_loop().call_later(2, lambda: print(waiting, file=sys.stderr))
         return await evaluation.submit(change, why)
 
-    return asyncio.run(submit())
+    return asyncio.run(waiting_aloud())
 
 
 def _show(evaluation: "Evaluation", as_json: bool) -> None:
@@ -62,7 +62,7 @@ def withdraw(
     if not (seq.isdecimal() or seq.lower() == "last"):
         raise BadInput("SEQ: give the number that `biorig attempts` shows, or the word last")
     was = evaluation.attempt(int(seq) if seq.isdecimal() else "last")
-    _submit(evaluation, biorig.Withdraw(was.seq), why)
+    submit(evaluation, biorig.Withdraw(was.seq), why)
     print(
         f"Withdrawn: seq {was.seq}, the {was.outcome} of {was.subject} in {was.test} > "
         f"{was.setting} ({was.role} {was.trial}, ATTEMPT {was.attempt}).",
@@ -81,7 +81,7 @@ def skip(
     as_json: Json = False,
 ) -> None:
     """Skip the remaining TRIALs of a TEST, SETTING or SUBJECT."""
-    _submit(evaluation, biorig.Skip(test, setting, subject or ()), why)
+    submit(evaluation, biorig.Skip(test, setting, subject or ()), why)
     _show(evaluation, as_json)
 
 
@@ -96,7 +96,7 @@ def top_up(
     as_json: Json = False,
 ) -> None:
     """Add TRIALs to a TEST that has too few conclusive ones. For an evaluator."""
-    _submit(evaluation, biorig.TopUp(test, setting, subject, trials), why)
+    submit(evaluation, biorig.TopUp(test, setting, subject, trials), why)
     _show(evaluation, as_json)
 
 
@@ -114,7 +114,7 @@ def rule(
     from biorig.cli.output import status
 
     before = evaluation.status()
-    _submit(evaluation, biorig.Rule(point, upheld=not accept), why)
+    submit(evaluation, biorig.Rule(point, upheld=not accept), why)
     status.after_a_ruling(before, evaluation.status(), point, as_json)
 
 
@@ -127,9 +127,9 @@ def amend(
         option("ID", "The id of a new SUBJECT. Required once someone has been erased."),
     ] = None,
 ) -> None:
-    """Record additions to the profile or crew of an evaluation that has begun. For an evaluator."""
+    """Record what was added to the files of an evaluation that has begun. For an evaluator."""
     assert evaluation.file
-    for change in _submit(evaluation, biorig.Amend(evaluation.file, add or ()), why):
+    for change in submit(evaluation, biorig.Amend(evaluation.file, add or ()), why):
         print(f"Recorded: {change}")
 
 
@@ -141,14 +141,14 @@ def withdraw_consent(
     as_json: Json = False,
 ) -> None:
     """Record that a person has withdrawn consent. Their results stay; see also `erase`."""
-    _submit(evaluation, biorig.WithdrawConsent(person), why)
+    submit(evaluation, biorig.WithdrawConsent(person), why)
     _show(evaluation, as_json)
 
 
 @command(app)
 def pause(evaluation: ById, why: WithOptionalReason) -> None:
     """Pause a run from another terminal."""
-    _submit(evaluation, biorig.Pause(), why)
+    submit(evaluation, biorig.Pause(), why)
 
 
 @command(app)
@@ -163,9 +163,9 @@ def review(
     """Record an OPERATOR's ruling, or a table of them."""
     why = biorig.Why(by=by, role=role)
     if table and not case:
-        taken = _submit(evaluation, biorig.ImportRulings(table), why)
+        taken = submit(evaluation, biorig.ImportRulings(table), why)
     elif case and ruling and not table:
-        taken = _submit(evaluation, biorig.Review(case, ruling), why)
+        taken = submit(evaluation, biorig.Review(case, ruling), why)
     else:
         raise BadInput("give a CASE and its ruling, or a table with --from")
     print(

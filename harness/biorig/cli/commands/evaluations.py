@@ -167,6 +167,9 @@ def abort(
 @command(app)
 def status(evaluation: ById, as_json: Json = False) -> None:
     """Show progress, verdicts and open points."""
+    from biorig.cli.output import jobs
     from biorig.cli.output import status as show
 
     show.status(evaluation.status(), as_json)
+    if not as_json and (others := evaluation.others()):
+        print("", *jobs.others(others), sep="\n")

@@ -63,11 +63,14 @@ def report(
     issue: Annotated[int | None, option("N", "Copy this issued report, and make no draft.")] = None,
 ) -> None:
     """Write a draft report as PDF, HTML and JSON, with its letter and evidence.zip."""
+    from biorig.cli.output import jobs
     from biorig.lab.reports import draft
     from biorig.report.evidence.bundle import PDF
 
     if issue is None:
         evaluation.report(out, lab_file=lab)
+        for line in jobs.others(evaluation.others(lab_file=lab)):
+            print(line, file=sys.stderr)
         return print(*(out / name for name in draft.NAMES), sep="\n")
     if lab:
         raise BadInput("an issued report cannot change; remove --lab, or use `biorig authorise`")
@@ -100,20 +103,29 @@ def authorise(
     print_reason: Annotated[
         bool, flag("--print-reason", "Print your --reason, which is a note too.")
     ] = False,
+    confirm: Annotated[
+        list[str] | None,
+        option(
+            "ID", "This evaluation of the TOE is another customer's. `biorig others` lists them."
+        ),
+    ] = None,
     seen: Annotated[
         int | None,
         option("SEQ", "Refuse if there are more events than the draft that you read had."),
     ] = None,
 ) -> None:
     """Issue the report, in place of any earlier one, and keep it. For an evaluator."""
-    from biorig.cli.output import reports
+    from biorig.cli.output import jobs, reports
 
+    for line in jobs.others(evaluation.others(lab_file=lab)):
+        print(line, file=sys.stderr)
     issue = evaluation.authorise(
         dataclasses.replace(why, seen=seen),
         lab_file=lab,
         pictures=picture or (),
         notes=note or (),
         print_reason=print_reason,
+        confirm=confirm or (),
     )
     reports.authorised(issue, evaluation.notes())
     print(*evaluation.export_issue(issue.number, out), sep="\n")

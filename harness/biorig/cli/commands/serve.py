@@ -40,6 +40,8 @@ def serve(
     if demo and config:
         raise BadInput("--demo has its own benches; leave out --config")
     configured = Config(demonstration.CONFIG if demo else config)
+    for caution in configured.cautions():
+        print(caution, file=sys.stderr)
     bound = listen(host, port, tls_cert, tls_key, plain_http)
     server = Server(store, configured)
     link = first_link(server.store, always=demo)

@@ -14,6 +14,7 @@ from biorig.api.routes.evaluations import NewEvaluation
 from biorig.console.rendering import render
 from biorig.console.routing import needs, pages
 from biorig.lab.setup import templates
+from biorig.method.job import Job
 from biorig.method.profile.revision import CHANGED_COPY
 from biorig.method.vocabulary import Level
 from biorig.server import profiles
@@ -75,6 +76,7 @@ async def new_evaluation(request: Request, server: TheServer, profile: str = "")
         bundled=await to_thread(_bundled),
         chosen=profile,
         levels=Level,
+        job=Job(),
         benches=server.bench_states(),
         earlier=await evaluations.list_evaluations(server),
     )

@@ -10,6 +10,7 @@ from biorig.api.routes import reports
 from biorig.console.rendering import render
 from biorig.console.routing import EVALUATION, Frame, Framed, needs, pages
 from biorig.errors import BadInput
+from biorig.lab.core.descriptions import job_of
 from biorig.lab.read.attempt_filter import Filter
 from biorig.lab.reports import issue, pictures
 from biorig.lab.reports.basis import Sources
@@ -29,7 +30,7 @@ async def report(frame: Framed) -> Response:
 def _of_the_report(frame: Frame) -> dict[str, Any]:
     server, caller, stored = frame.server, frame.caller, frame.stored
     try:
-        sources = Sources.read(stored, server.config.file.lab_file)
+        sources = Sources.read(stored, server.config.lab_file)
     except BadInput:
         sources = None  # its words name the server's files
     shown = {
@@ -37,6 +38,7 @@ def _of_the_report(frame: Frame) -> dict[str, Any]:
         "printings": issue.printings(stored),
         "printed": reports.PRINTED,
         "sources": sources,
+        "job": job_of(stored.new_journal()),
         "prospect": None,
     }
     if not caller.may(Right.EVALUATE):

@@ -6,10 +6,10 @@ const LOOK_AGAIN = "Nothing was done. Look at the page as it is now, and then tr
 
 // The server writes `toe > name` for the field toe.name, and `crew` for crew.base64 or crew.text.
 function fieldOf(form, path) {
-  const [name, within] = path.split(" > ");
+  const [name] = path.split(" > ");
   const all = [...form.querySelectorAll("[name]:not([type=hidden])")];
   const named = all.filter((field) => field.name.split(".")[0] === name);
-  return named.find((field) => field.name === `${name}.${within}`) ?? named.find((field) => field.value) ?? named[0];
+  return named.find((field) => field.name === path.replaceAll(" > ", ".")) ?? named.find((field) => field.value) ?? named[0];
 }
 
 const labelOf = (field) => field.labels[0]?.textContent.trim().split("\n")[0];
@@ -24,6 +24,7 @@ function inOwnWords(form, text) {
 function mark(form, field, detail) {
   const text = sentence(inOwnWords(form, detail).replace(/^is /, "this is "));
   const fault = Object.assign(document.createElement("p"), { className: "fault", role: "alert", textContent: text });
+  field.closest("details")?.setAttribute("open", "");
   fault.id = `fault-${document.querySelectorAll(".fault").length}`;
   (field.closest("label") ?? field).after(fault);
   field.setAttribute("aria-invalid", "true");

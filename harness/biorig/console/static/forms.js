@@ -11,6 +11,9 @@ const READERS = {
   json: JSON.parse,
   fields: JSON.parse,
   "number-item": Number,
+  "text-item": String,
+  // The point is moved, since dividing would not give back the very rate that was shown.
+  percent: (text) => Number(text.replace(/(?:e(.*))?$/i, (_, exponent = 0) => `e${exponent - 2}`)),
   lines: (text) => text.split("\n").map((line) => line.trim()).filter(Boolean),
   numbers: (text) => text.split(/[ ,]+/).filter(Boolean).map(Number),
 };
@@ -32,9 +35,16 @@ async function valueOf(field) {
   const isTickable = ["checkbox", "radio"].includes(field.type);
   if (isHidden || !field.value.trim() || (isTickable && !field.checked)) return undefined;
   if (field.type === "file") return base64(field.files[0]);
-  if (field.type === "number") return field.valueAsNumber;
+  if (field.type === "number" && !field.dataset.as) return field.valueAsNumber;
   if (field.type === "checkbox" && !field.dataset.as) return true;
   return (READERS[field.dataset.as] ?? String)(field.value);
+}
+
+// A table whose keys are numbers is a list.
+function withLists(value) {
+  if (value?.constructor !== Object) return value;
+  const entries = Object.entries(value).map(([key, each]) => [key, withLists(each)]);
+  return /^\d+$/.test(entries[0]?.[0]) ? entries.map(([, each]) => each) : Object.fromEntries(entries);
 }
 
 async function bodyOf(form) {
@@ -42,14 +52,15 @@ async function bodyOf(form) {
   for (const field of form.querySelectorAll("[name]")) {
     const value = await valueOf(field);
     if (value === undefined) continue;
-    const [name, within] = field.name.split(".");
+    const [name, ...within] = field.name.split(".");
+    const last = within.pop();
     if (field.dataset.as === "fields") Object.assign(body, value);
     else if (field.dataset.as?.endsWith("item")) (body[name] ??= []).push(value);
-    else if (!within) body[name] = value;
+    else if (!last) body[name] = value;
     else if (typeof body[name] === "string") throw new Error(`Choose a ${name} or a file, not both.`);
-    else (body[name] ??= {})[within] = value;
+    else [name, ...within].reduce((table, key) => (table[key] ??= {}), body)[last] = value;
   }
-  return body;
+  return withLists(body);
 }
 
 // A segment such as `:key` is taken out of `values`.

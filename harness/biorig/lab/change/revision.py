@@ -17,7 +17,7 @@ from biorig.method.outdated import refuse_if_outdated
 
 @dataclass(frozen=True)
 class Amend(Change[list[str]]):
-    """Records late recruits, added TESTs and attack SETTINGs, new ratings and another order.
+    """Records late recruits, added TESTs and attack SETTINGs, new ratings, an order and a job.
 
     It returns what was recorded, in words. After an erasure, `add` names the SUBJECTs who are new.
     """
@@ -32,7 +32,7 @@ class Amend(Change[list[str]]):
         if setup.file.id != loaded.journal.id:
             raise BadInput(f"{setup.path}: it defines {setup.file.id!r}, not {loaded.journal.id!r}")
         setup = setup.as_begun(evaluation.profile)
-        comparison = FileComparison(setup, evaluation, loaded.who)
+        comparison = FileComparison(setup, evaluation, loaded.who, loaded.journal)
         # Nothing is left by which to know an erased person's row, so it would bring them back.
         unnamed = [row.id for row in comparison.recruits if row.id not in self.add]
         if evaluation.roster.erased and unnamed:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from biorig.lab.core.attempt_record import crew_ids, reason_text, with_ids
 from biorig.lab.core.stored import StoredEvaluation
+from biorig.lab.read.annexed import annexed
 from biorig.method.events import IN_A_NOTE
 from biorig.method.log import Entry
 from biorig.store.journal.notes import Note
@@ -19,16 +20,16 @@ def log(stored: StoredEvaluation, named: bool = True) -> list[Entry]:
 
 
 def with_names(stored: StoredEvaluation, entries: Sequence[Entry]) -> list[Entry]:
-    """Returns those entries with their crew ids and their notes."""
+    """Returns those entries with their crew ids, their notes and their annexes."""
     with stored.folded() as fold:
-        ids = crew_ids(fold.who)
-        return [_named(entry, ids, fold.notes.get(entry.seq)) for entry in entries]
+        ids, more = crew_ids(fold.who), annexed(fold)
+        return [_named(entry, ids, fold.notes.get(entry.seq), more) for entry in entries]
 
 
 def search(stored: StoredEvaluation, text: str, named: bool) -> list[Entry]:
     """Returns the entries that have that text, in any case. They keep their pseudonyms.
 
-    Only if `named` are crew ids and notes searched too.
+    Only if `named` are crew ids, notes and annexes searched too.
     """
     wanted = unicodedata.normalize("NFC", text).strip().casefold()
 
@@ -36,7 +37,7 @@ def search(stored: StoredEvaluation, text: str, named: bool) -> list[Entry]:
         return wanted in f"{entry.by} {entry.what} {entry.reason}".casefold()
 
     with stored.folded() as fold:
-        ids = crew_ids(fold.who)
+        ids, more = crew_ids(fold.who), annexed(fold) if named else {}
         return [
             entry
             for entry in fold.entries
@@ -45,13 +46,15 @@ def search(stored: StoredEvaluation, text: str, named: bool) -> list[Entry]:
             or (
                 named
                 and entry.kind != "reviewed"
-                and has_it(_named(entry, ids, fold.notes.get(entry.seq)))
+                and has_it(_named(entry, ids, fold.notes.get(entry.seq), more))
             )
         ]
 
 
-def _named(entry: Entry, ids: Mapping[str, str], note: Note | None) -> Entry:
-    what, reason = with_ids(entry.what, ids), entry.reason
+def _named(
+    entry: Entry, ids: Mapping[str, str], note: Note | None, more: Mapping[int, str]
+) -> Entry:
+    what, reason = with_ids(entry.what, ids) + more.get(entry.seq, ""), entry.reason
     if note and entry.kind == "measured":
         for line in note.text.splitlines():
             what = what.replace(f"{line.partition(' = ')[0]} = {IN_A_NOTE}", line, 1)

@@ -14,6 +14,7 @@ from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read.attachments import Written, write_out
 from biorig.lab.read.rates import baseline_for, crew_of, history_of, plots
 from biorig.lab.reports.basis import Sources
+from biorig.lab.reports.letterhead import LabSource
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import Verdict
 from biorig.report import formatting, render
@@ -76,9 +77,9 @@ def draft(stored: StoredEvaluation, lab_file: str | Path | None = None) -> dict[
     return make_draft(stored, lab_file).files
 
 
-def make_draft(stored: StoredEvaluation, lab_file: str | Path | None) -> Draft:
+def make_draft(stored: StoredEvaluation, lab_file: LabSource | None) -> Draft:
     sources, history = Sources.read(stored, lab_file), history_of(stored)
-    context, seq = ReportContext(now(), sources.letterhead.lab), history.head.seq
+    context, seq = ReportContext(now(), sources.lab), history.head.seq
     content, files = write_up(stored, history, context, sources, {})
     with stored.journal() as journal:
         files[bundle.NAME] = bundle.pack(journal, seq, files[JSON], bundle.digests(files))
@@ -93,6 +94,7 @@ def write_up(
     pictures: Mapping[str, bytes],
 ) -> tuple[Report, dict[str, bytes]]:
     """Returns the report's content and its files. `pictures` are SVG, by name."""
+    sources.require_job_of(history.evaluation)
     others, letterhead = sources.others, sources.letterhead
     status = replace(
         paused_if_dead(judge(history.evaluation, intervals=True), stored),
@@ -100,7 +102,8 @@ def write_up(
         authorised_by=context.authoriser,
     )
     read = [convert(each, Overview, from_attributes=True) for each in others.values() if each]
-    related = Related(read, len(others) - len(read), baseline_for(stored, history, status))
+    baseline = None if sources.has_foreign_baseline else baseline_for(stored, history, status)
+    related = Related(sources.job, read, len(others) - len(read), baseline)
     content = gather(history, status, crew_of(stored, history), context, related)
     images = {**plots(stored, history), **letterhead.images(), **pictures}
     document = compose(content, images, context.notes)
@@ -110,6 +113,8 @@ def write_up(
             "The PDF has codes in place of %a. Name a folder of `fonts` in the lab's file.",
             lacking[:20],
         )
+    for caution in sources.cautions():
+        logging.getLogger(__name__).warning(caution)
     if content.reasons_in_chain:
         logging.getLogger(__name__).warning(formatting.reasons_in_chain(content.reasons_in_chain))
     logo = {name: image for name, image in images.items() if name == LOGO}

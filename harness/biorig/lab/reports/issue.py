@@ -12,10 +12,13 @@ from biorig.lab.core.notes import KeptNote, listed, notes_of
 from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.reports.basis import Sources, refuse_if_changed
+from biorig.lab.reports.confirming import confirmed, refuse_foreign_baseline
 from biorig.lab.reports.draft import deliver, write_up
+from biorig.lab.reports.letterhead import LabSource
 from biorig.lab.reports.pictures import chosen as chosen_pictures
 from biorig.method.authority import admit
 from biorig.method.events import Issued, Paused, words_of
+from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import RULES, Cause, State
 from biorig.report.data.build import ReportContext
 from biorig.report.data.history import History
@@ -68,17 +71,19 @@ class Issue:
 def authorise(
     stored: StoredEvaluation,
     why: Why,
-    lab_file: str | Path,
+    lab_file: LabSource,
     pictures: Sequence[int] = (),
     notes: Sequence[int] = (),
     print_reason: bool = False,
     basis: str | None = None,
+    confirm: Sequence[str] = (),
 ) -> Issue:
     """Issues the report as the journal now stands.
 
     It shows only the `pictures` of those ATTEMPTs and the `notes` of those events, by seq.
     The evaluator's own reason is a note too, which only `print_reason` prints.
     With `why.seen` or a draft's `basis`, it is refused unless it is the report that was read.
+    `confirm` has the ids of the TOE's evaluations that the evaluator holds to be other customers'.
     """
     by = why.actor
     why.require_evaluator()
@@ -93,6 +98,8 @@ def authorise(
             recorder.commit_blocking()
             history = History(journal)
         refuse_if_changed(stored, history.head.seq, sources, why.seen, basis)
+        refuse_foreign_baseline(sources)
+        annex = notebook.write(confirmed(sources, judge(history.evaluation).verdict, confirm))
         loaded = Loaded(journal, history.evaluation, {}, notebook)
         chosen, printed = chosen_pictures(loaded, pictures), _notes(journal, notes)
         seq = loaded.evaluation.seq + 1
@@ -101,7 +108,7 @@ def authorise(
         replaces = history.issues[-1].report if history.issues else None
         signed = Authorisation(by.name, words_of(stamp["reason"]), replaces)
         texts = {seq: note.text for seq, note in printed.items()}
-        context = ReportContext(now(), sources.letterhead.lab, signed, by.act(), [*chosen], texts)
+        context = ReportContext(now(), sources.lab, signed, by.act(), [*chosen], texts)
         images = {picture.name: image for picture, image in chosen.items()}
         content, files = write_up(stored, history, context, sources, images)
         event = Issued(
@@ -112,6 +119,7 @@ def authorise(
             replaces=replaces,
             rules=RULES,
             notes=tuple(sorted(printed)),
+            annex=annex,
         )
         loaded.recorder.note(event, admit)
         store_issue(journal, seq, files, printed)

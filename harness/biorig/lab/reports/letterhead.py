@@ -8,11 +8,22 @@ from typing import Self
 from biorig.errors import BadInput
 from biorig.files.formats.text import MIB, read_bytes
 from biorig.files.lab_file import LabFile, read_lab_file
+from biorig.method.job import Job
 from biorig.report import render
 from biorig.report.images import logo_as_svg
 from biorig.report.sections.outline import LOGO
 
 MAX_LOGO_BYTES = 5 * MIB
+
+
+@dataclass(frozen=True)
+class SharedFile:
+    """A lab's file that serves every evaluation, as a server's does. So it gives none a job."""
+
+    path: Path
+
+
+LabSource = str | Path | SharedFile
 
 
 @dataclass(frozen=True)
@@ -25,10 +36,13 @@ class Letterhead:
     fonts: Path | None = None
 
     @classmethod
-    def read(cls, lab_file: str | Path | None) -> Self:
+    def read(cls, lab_file: LabSource | None) -> Self:
         if lab_file is None:
             return cls()
-        lab = read_lab_file(path := Path(lab_file))
+        if isinstance(lab_file, SharedFile):
+            lab = read_lab_file(path := lab_file.path).with_job(Job())
+        else:
+            lab = read_lab_file(path := Path(lab_file))
         logo = read_bytes(path.parent / lab.logo, MAX_LOGO_BYTES) if lab.logo else None
         return cls(path, lab, logo, path.parent / lab.fonts if lab.fonts else None)
 

@@ -133,7 +133,8 @@ async def run(
 
 def _follow_tables(setup: Setup, loaded: Loaded, by: Actor) -> None:
     """Records the tables' consents and ARTEFACTs. Anything else that is new is refused."""
-    additions = FileComparison(setup, loaded.evaluation, loaded.who).additions(loaded.notebook, by)
+    comparison = FileComparison(setup, loaded.evaluation, loaded.who, loaded.journal)
+    additions = comparison.additions(loaded.notebook, by)
     cure = "An evaluator can record that with `biorig amend`."
     if loaded.evaluation.roster.erased:
         cure += " If a row is that of someone who was erased, delete it."

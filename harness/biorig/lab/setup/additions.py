@@ -11,7 +11,9 @@ from msgspec.structs import replace
 
 from biorig.errors import BadInput
 from biorig.files.tables import CrewRow
+from biorig.lab.core.descriptions import described
 from biorig.lab.core.loaded import Loaded
+from biorig.lab.setup.describing import describing, in_words
 from biorig.lab.setup.load import Setup
 from biorig.method import events
 from biorig.method.authority import admit
@@ -22,6 +24,7 @@ from biorig.method.state.technology import simulated_corpora
 from biorig.method.vocabulary import RULES, Cause, Consent
 from biorig.runner.recorder import now
 from biorig.runner.technology.setup import TechnologySetup
+from biorig.store.journal.journal import Journal
 from biorig.store.journal.notes import Notebook
 from biorig.store.vault import Entry, Particulars, pseudonym, sealing
 
@@ -121,9 +124,13 @@ class FileComparison:
     """The files beside the journal. Making one refuses files in which a frozen part changed."""
 
     def __init__(
-        self, setup: Setup, evaluation: EvaluationState, who: Mapping[str, Particulars]
+        self,
+        setup: Setup,
+        evaluation: EvaluationState,
+        who: Mapping[str, Particulars],
+        journal: Journal | None = None,  # None for one that is not stored yet
     ) -> None:
-        self._setup, self._evaluation, self._who = setup, evaluation, who
+        self._setup, self._evaluation, self._who, self._journal = setup, evaluation, who, journal
         roster = evaluation.roster
         self._subjects = {who[s].id: s for s in roster.members if s in who}
         self._people = {who[s].person: roster.person[s] for s in self._subjects.values()}
@@ -154,6 +161,7 @@ class FileComparison:
             additions.events.append(
                 events.Revised(now(), by, why, profile, setup.technology_setup.frozen())
             )
+        self._descriptions(additions, notebook, by, why)
         order = setup.file.order
         if (order.nesting, order.overlap_phases) != (evaluation.nesting, evaluation.overlap_phases):
             if order.justification:
@@ -237,6 +245,16 @@ class FileComparison:
             additions.substantial += [
                 f"crew {e.particulars.id!r} has other details" for e in entries
             ]
+
+    def _descriptions(
+        self, additions: Additions, notebook: Notebook, by: Actor, why: Reason
+    ) -> None:
+        """Adds the tables that differ. One that the file leaves out stays as it is."""
+        for name, table in self._setup.file.descriptions.items():
+            if table != (was := described(self._journal, name) if self._journal else {}):
+                event = describing(self._evaluation, notebook, name, was, table, by, why)
+                additions.events.append(event)
+                additions.substantial += in_words(name, was, table)
 
     def _consents(self, additions: Additions, by: Actor) -> None:
         """Adds the consents that have changed. A withdrawal stands, whatever the table says."""

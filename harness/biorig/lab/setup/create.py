@@ -6,6 +6,7 @@ from pathlib import Path
 
 from biorig.errors import Argument, BadInput, BiorigError, NotAllowed
 from biorig.lab import DEFAULT_STORE
+from biorig.lab.core.descriptions import job_of
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.status import current
 from biorig.lab.core.stored import Evaluations
@@ -13,6 +14,7 @@ from biorig.lab.setup.additions import FileComparison, freeze
 from biorig.lab.setup.load import Setup
 from biorig.method.events import Actor
 from biorig.method.fold.apply import apply
+from biorig.method.job import is_same_customer
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.verdict.product import judge
 from biorig.store.journal.create import create_journal
@@ -32,7 +34,7 @@ class NewEvaluation:
         self.evaluation, self._notebook = EvaluationState(created), Notebook()
         self.who = {entry.pseudonym: entry.particulars for entry in crew}
         comparison = FileComparison(setup, self.evaluation, self.who)
-        additions = comparison.additions(self._notebook, by)  # the order, and the register
+        additions = comparison.additions(self._notebook, by)  # such as the job, and the order
         for event in additions.events:
             apply(self.evaluation, event)
         self.who |= {entry.pseudonym: entry.particulars for entry in additions.entries}
@@ -53,13 +55,21 @@ class NewEvaluation:
 
 
 def refuse_unless_new(store: Store, setup: Setup) -> None:
-    """Raises BadInput if the store has the evaluation's id already, or lacks its baseline."""
+    """Raises BadInput if the store has the evaluation's id already, or no fit baseline."""
     if Journal.named(store, id_ := setup.file.id):
         words = f"there is already an evaluation {id_!r}; choose another id"
         raise setup.refusal("id", words, kind=NotAllowed)
-    if (baseline := setup.file.baseline) and not Journal.named(store, baseline):
+    if not (baseline := setup.file.baseline):
+        return
+    if not (earlier := Journal.named(store, baseline)):
         words = f"the store has no {baseline!r} for a baseline; give an earlier id"
         raise setup.refusal("baseline", words)
+    if not is_same_customer(job_of(earlier).customer, setup.file.job.customer):
+        raise setup.refusal(
+            "baseline",
+            f"the baseline {baseline!r} does not have this evaluation's customer, and the evidence "
+            "would name it; leave it out, or give both the same customer",
+        )
 
 
 def refuse_second_start(setup: Setup) -> None:

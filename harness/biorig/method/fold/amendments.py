@@ -37,10 +37,8 @@ def amend(evaluation: EvaluationState, event: events.AnyAmendment) -> None:
             evaluation.technology_setup = event.technology_setup | evaluation.technology_setup
         case events.Reordered():
             evaluation.nesting, evaluation.overlap_phases = event.nesting, event.overlap_phases
-        case events.Restored():
-            evaluation.doubts.restorings.append(evaluation.seq + 1)
-        case events.Struck() | events.Issued():
-            pass  # they change no result
+        case events.Described() | events.Restored() | events.Struck() | events.Issued():
+            _change_record(evaluation, event)
         case _:
             crew.change_crew(evaluation, event)
     evaluation.acts.amend(evaluation.seq + 1, event)
@@ -152,6 +150,15 @@ def _revise(evaluation: EvaluationState, profile: Profile) -> None:
     for added in profile.technology_test:
         evaluation.technology.setdefault(added.id, TechnologyProgress(added))
     crew.seats_changed(evaluation)
+
+
+def _change_record(evaluation: EvaluationState, event: events.RecordAmendment) -> None:
+    if isinstance(event, events.Restored):
+        evaluation.doubts.restorings.append(evaluation.seq + 1)
+    elif isinstance(event, events.Described):
+        is_latest = evaluation.described.get(event.table) == event.replaces
+        NotAllowed.unless(is_latest, f"a colleague has just changed the {event.table}; look again")
+        evaluation.described[event.table] = event.annex
 
 
 def _samples_changed(evaluation: EvaluationState, test: str) -> None:

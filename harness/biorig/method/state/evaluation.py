@@ -160,6 +160,7 @@ class EvaluationState:
         self.plan_version = 0  # goes up with each sitting, amendment and change of seats
         self.nesting = Nesting.STANDARD
         self.overlap_phases = False
+        self.described: dict[str, str] = {}  # the digest of each such table, by its name
         self.seq = 1  # of the last event
         self.updated_at: datetime = created.at
         self.state = State.READY

@@ -43,8 +43,9 @@ class ReportContext:
 
 @dataclass
 class Related:
-    """What else the store holds of the TOE."""
+    """What else the store holds: the job, and the TOE's evaluations for its customer."""
 
+    job: Job
     others: list[Overview] = field(default_factory=list)
     unreadable: int = 0
     baseline: model.Baseline | None = None
@@ -64,7 +65,8 @@ def gather(
         version=__version__,
         authorisation=context.authorisation,
         lab=context.lab.model_dump(mode="json") if context.lab else None,
-        job=context.lab.job if context.lab else Job(),
+        job=related.job,
+        late_details=history.late_details,
         status=status,
         rates=measure(history, status, crew),
         head=history.head.hash.hex(),

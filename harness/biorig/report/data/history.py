@@ -2,6 +2,7 @@
 
 from array import array
 from collections import Counter, defaultdict
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 from math import nan
@@ -33,6 +34,17 @@ class Series(NamedTuple):
     compared: NDArray[np.bool_]  # it ended in a decision on the claimed reference
 
 
+@dataclass(frozen=True)
+class LateDetails:
+    """Keys of a table such as the job that were entered or changed once there were results."""
+
+    seq: int
+    at: datetime
+    table: str
+    added: tuple[str, ...]
+    changed: tuple[str, ...]
+
+
 class History:
     """A journal's folded state, as `evaluation`, with its log, times, scores and causes."""
 
@@ -48,6 +60,7 @@ class History:
         self.attackers: set[str] = set()
         self.measured: dict[SettingKey, list[dict[str, float | str]]] = defaultdict(list)
         self.issues: list[events.Issued] = []
+        self.late_details: list[LateDetails] = []
         self.reasons_in_chain = 0
         self._keeps_notes = False  # from the first event that a biorig with notes wrote
         self._rows: dict[SettingKey, array[float]] = defaultdict(lambda: array("d"))
@@ -119,5 +132,8 @@ class History:
                 self.measured[event.test, event.setting].append(event.values)
             case events.Prepared() | events.Counted():
                 self.first_result, self.last_result = self.first_result or event.at, event.at
+            case events.Described() if self.first_result:
+                keys = event.table, event.added, event.changed
+                self.late_details.append(LateDetails(self.evaluation.seq, event.at, *keys))
             case events.Issued():
                 self.issues.append(event)

@@ -14,6 +14,7 @@ from biorig.method.job import Job
 from biorig.method.log import Entry
 from biorig.method.status import GroupShare, Rate, Status, Trials
 from biorig.method.vocabulary import Nesting
+from biorig.report.data.history import LateDetails
 from biorig.report.data.illustrations import Illustrations
 from biorig.report.data.rate_summary import Rates
 from biorig.report.data.scheme import Scheme
@@ -140,6 +141,7 @@ class Report:
     authorisation: Authorisation | None  # None in a draft
     lab: dict[str, Any] | None
     job: Job
+    late_details: list[LateDetails]
     status: Status
     rates: Rates
     head: str  # the hash of event `status.seq`

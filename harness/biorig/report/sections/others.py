@@ -1,7 +1,8 @@
-"""The section on the TOE's other evaluations, and on the change since the baseline."""
+"""The TOE's other evaluations, the change since the baseline, and late job details."""
 
 from collections.abc import Iterator
 
+from biorig.method.job import JOB
 from biorig.method.vocabulary import Verdict
 from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, facts, table
@@ -11,20 +12,37 @@ from biorig.report.sections import uncertainty
 
 MAX_CAUTIONS = 20
 
+_TOLD_IF_LATE = {"customer": "The customer was", "declared": "The declared rates were"}
 
-def in_all(report: Report) -> str:
-    """Returns page one's sentence on how many the report lists."""
-    others = formatting.counted(len(report.others), "other evaluation")
-    return f"The lab holds {others} of this TOE in all."
+
+def on_page_one(report: Report) -> Iterator[Cell]:
+    """Yields how many it lists, and whether the customer or the declared rates came late."""
+    if report.others:
+        others = formatting.counted(len(report.others), "other evaluation")
+        yield Cell(f"This report lists {others} of this TOE{_for_whom(report)}.")
+    for key, subject in _TOLD_IF_LATE.items():
+        late = [each for each in report.late_details if each.table == JOB]
+        if late := [each for each in late if key in (*each.added, *each.changed)]:
+            verb = "changed" if any(key in each.changed for each in late) else "entered"
+            day = f"{late[-1].at:%Y-%m-%d}"
+            yield Cell(f"{subject} {verb} on {day}, after results had been recorded.")
+
+
+def _for_whom(report: Report) -> str:
+    return " for this customer" if report.job.customer else ""
 
 
 def related(report: Report) -> Iterator[Block]:
-    yield Heading("Other evaluations of this TOE")
-    if not report.others:
-        yield Paragraph("The lab's store holds none with this TOE's name or serial number.")
+    """Says nothing of any that the report does not list, not even whether there are any."""
+    if report.others or report.unreadable:
+        yield Heading("Other evaluations of this TOE")
+    elif report.next_due:
+        yield Heading("The next evaluation")
     if report.unreadable:
         unread = formatting.counted(report.unreadable, "evaluation")
-        yield Paragraph(f"The store has {unread} that cannot be read, perhaps of this TOE.", "bad")
+        yield Paragraph(
+            f"The laboratory holds {unread} that cannot be read, perhaps of this TOE.", "bad"
+        )
     good = {Verdict.PASS: True, Verdict.FAIL: False}
     yield from table(
         Column("Evaluation", 32),
@@ -40,7 +58,7 @@ def related(report: Report) -> Iterator[Block]:
             ]
             for other in report.others
         ),
-        caption="All those in the lab's store with this TOE's name or serial number.",
+        caption=f"Evaluations{_for_whom(report)} with this TOE's name or serial number.",
     )
     if baseline := report.baseline:
         yield Heading("Change since the baseline", 2)

@@ -31,7 +31,7 @@ MAX_EVENTS_NAMED = 8
 MAX_UNBATCHED = 20
 
 _ILLUSTRATING = ("picture_added", "picture_removed", "species_described")
-_ROUTINE = ("created", "started", "reviewed", "issued", *_ILLUSTRATING)
+_ROUTINE = ("created", "started", "reviewed", "described", "issued", *_ILLUSTRATING)
 _BATCHED = ("paused", "consented", "registered", "recruited", "corrected")
 
 
@@ -89,7 +89,8 @@ def statements(report: Report, above: Iterable[Block]) -> Iterator[Block]:
 def deviations(report: Report, notes: Mapping[int, str]) -> Iterator[Block]:
     status = report.status
     yield Heading(DEVIATIONS)
-    changes = [entry for entry in report.log if entry.kind not in _ROUTINE]
+    late = {each.seq for each in report.late_details}
+    changes = [entry for entry in report.log if entry.kind not in _ROUTINE or entry.seq in late]
     if not (changes or report.voids or status.open_points or status.ruled_points):
         yield Paragraph("None is recorded.")
     if report.reasons_in_chain:

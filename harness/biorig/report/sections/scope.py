@@ -55,12 +55,10 @@ def overview(report: Report, lab: LabFile | None) -> Iterator[Block]:
         if report.scheme.lead is CEN and any(test.meaning for test in report.status.tests)
         else "",
     )
-    sections = [(each.title, each.text) for each in report.job.section]
-    for title, text in sections + [
-        (each.title, each.text) for each in (lab.section if lab else ())
-    ]:
-        yield Heading(title)
-        yield from (Paragraph(paragraph.strip()) for paragraph in text.split("\n\n"))
+    for section in (*report.job.section, *(lab.sections if lab else ())):
+        yield Heading(section.title)
+        for paragraph in section.text.split("\n\n"):
+            yield Paragraph(paragraph.strip())
 
 
 def _unit(test: TestStatus) -> str:

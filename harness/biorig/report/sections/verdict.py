@@ -70,8 +70,7 @@ def _coverage(report: Report) -> Iterator[Cell]:
 def _circumstances(report: Report) -> Iterator[Cell]:
     status = report.status
     yield from (Cell(line, strong=True) for line in grounds.circumstances(status, MAX_NAMED))
-    if report.others:
-        yield Cell(others.in_all(report))
+    yield from others.on_page_one(report)
     yield from (Cell(line) for line in several_parts(report) if _AUTHORISED in line)
     if status.state is not State.FINISHED:
         why = f": {formatting.short(status.state_reason)}" if status.state_reason else ""

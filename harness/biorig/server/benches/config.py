@@ -2,6 +2,8 @@
 
 import re
 import socket
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -13,6 +15,8 @@ from biorig.errors import BadInput, NotFound
 from biorig.files.corpus import CorpusTable
 from biorig.files.evaluation import NO_BENCH, Computing, EvaluationFile
 from biorig.files.formats.toml import read_toml, validate
+from biorig.files.lab_file import read_lab_file
+from biorig.lab.reports.letterhead import SharedFile
 from biorig.lab.setup.bench import Wiring, wire
 from biorig.lab.setup.load import technology_setup_for
 from biorig.method.profile.fields import NUMBER, Prose, Schema, lower_keys, suggestion
@@ -74,6 +78,16 @@ class Config:
         self.server = sha256(f"{socket.gethostname()} {self.path}".encode()).hexdigest()[:16]
         self.file = validate(_File, read_toml(self.path), self.path)
         self.benches = {name: self._describe(name) for name in self.file.bench}
+        self.lab_file = SharedFile(Path(self.file.lab_file)) if self.file.lab_file else None
+
+    def cautions(self) -> Iterator[str]:
+        """Yields what to tell whoever starts the server."""
+        with suppress(BadInput):  # which the Report page tells of
+            if self.lab_file and (keys := read_lab_file(self.lab_file.path).keys_of_a_job):
+                yield (
+                    f"{self.lab_file.path}: a server does not use {', '.join(keys)}. "
+                    "Give each evaluation its own job, on its Report page or with `biorig job`."
+                )
 
     def _describe(self, name: str) -> BenchInfo:
         if not re.fullmatch(NAME, name) or {"adapter", "simulator"} & {name.lower()}:

@@ -1,15 +1,16 @@
-"""Checks the traces and pictures that events vouch for by their digests."""
+"""Checks the traces, pictures and annexes that events vouch for by their digests."""
 
 from hashlib import sha256
 
 from sqlalchemy import LargeBinary, cast, select
 
 from biorig.errors import UnsoundJournal
-from biorig.method.events import Attempt, Event, Kept
+from biorig.method.events import Attempt, Event, Kept, annex_of
 from biorig.method.state.evaluation import EvaluationState
 from biorig.store import vault
 from biorig.store.db.tables import traces
 from biorig.store.journal.journal import Journal
+from biorig.store.journal.notes import ANNEX, owner
 from biorig.store.journal.replay import fold
 
 
@@ -19,6 +20,7 @@ class Attachments:
     def __init__(self) -> None:
         self._traces: dict[int, str] = {}
         self._pictures: dict[tuple[str, str], tuple[str, str]] = {}  # the digest, and whose it is
+        self._annexes: dict[tuple[str, str], int] = {}  # the seq, by kind and key's name
         self._subject = ""  # of the last ATTEMPT, which a `kept` event follows
 
     def expect(self, evaluation: EvaluationState, event: Event) -> None:
@@ -28,6 +30,9 @@ class Attachments:
                 self._traces[evaluation.seq] = event.trace
         elif isinstance(event, Kept) and event.digest:
             self._pictures[event.kind, str(event.attempt)] = event.digest, self._subject
+        elif annex := annex_of(event):
+            name, digest = annex
+            self._annexes[ANNEX + name, owner(evaluation.seq, digest)] = evaluation.seq
 
     def check(self, journal: Journal, evaluation: EvaluationState) -> None:
         query = select(traces.c.seq, cast(traces.c.body, LargeBinary))
@@ -35,13 +40,16 @@ class Attachments:
             if self._traces.get(seq) == sha256(body).hexdigest():
                 del self._traces[seq]
         released = _released(evaluation)
-        for kind, name, _, sealed in vault.read_samples(journal.store, journal.key):
+        for kind, name, person, sealed in vault.read_samples(journal.store, journal.key):
+            self._annexes.pop((kind, person), None)
             if (kind, name) in released:
                 raise UnsoundJournal(f"the sample of event {name} is still kept after its review")
             if self._pictures.get((kind, name), [None])[0] == sha256(sealed).hexdigest():
                 del self._pictures[kind, name]
         for seq in self._traces:
             raise UnsoundJournal(f"the trace of event {seq} is missing or altered")
+        for seq in self._annexes.values():
+            raise UnsoundJournal(f"the annex of event {seq} is missing")
         if self._missing(evaluation):  # perhaps only by a ruling since the journal was read
             for kind, name in self._missing(fold(Journal(journal.store, journal.key, journal.id))):
                 raise UnsoundJournal(f"the {kind} picture of event {name} is missing or altered")

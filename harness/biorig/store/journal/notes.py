@@ -1,6 +1,7 @@
 """Notes: people's own words, which stay out of the journal. An event holds only a digest.
 
 Each is sealed under a key of its own, so deleting that key also kills the note in every backup.
+An event's annex is kept in the same way, but as the lab's record, which nobody can strike out.
 """
 
 import secrets
@@ -12,7 +13,7 @@ from msgspec import Struct, json
 from sqlalchemy import select
 
 from biorig.errors import UnsoundJournal
-from biorig.method.events import Event, Reason, Struck, note_of
+from biorig.method.events import Event, Reason, Struck, annex_of, note_of
 from biorig.method.vocabulary import Cause
 from biorig.store import vault
 from biorig.store.db import tables
@@ -23,6 +24,7 @@ from biorig.store.journal.journal import Journal
 from biorig.store.vault import Sealed, new_key, read_keys
 
 NOTE = "note"  # its kind among the samples, where its name is its event's seq
+ANNEX = "annex "  # with an annex's name, likewise
 
 _SALT_BYTES = 16
 _AT_ONCE = 500  # seqs in one query
@@ -59,13 +61,21 @@ class Notebook:
     def keeping(
         self, store_key: StoreKey, evaluation: int, seq: int, event: Event
     ) -> list[Statement]:
-        """Returns the statements that store an event's note, if any, in that event's commit."""
-        if not (digest := note_of(event)):
-            return []
-        note = self.kept[seq] = self.waiting[digest]
-        name = owner(seq, digest)
-        key, adding_key = new_key(store_key, evaluation, name)
-        sealed = Sealed.of(NOTE, str(seq), name, key, json.encode(note))
+        """Returns the statements that store an event's note and annex, in that event's commit."""
+        statements = []
+        if digest := note_of(event):
+            self.kept[seq] = self.waiting[digest]
+            statements += self._sealing(store_key, evaluation, seq, NOTE, digest)
+        if annex := annex_of(event):
+            name, digest = annex
+            statements += self._sealing(store_key, evaluation, seq, ANNEX + name, digest)
+        return statements
+
+    def _sealing(
+        self, store_key: StoreKey, evaluation: int, seq: int, kind: str, digest: str
+    ) -> list[Statement]:
+        key, adding_key = new_key(store_key, evaluation, name := owner(seq, digest))
+        sealed = Sealed.of(kind, str(seq), name, key, json.encode(self.waiting[digest]))
         return [adding_key, vault.adding_sample(evaluation, sealed)]
 
 
