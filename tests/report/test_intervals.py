@@ -1,6 +1,7 @@
 """Which method an evaluation's intervals follow, and how they are shown."""
 
 import json
+import re
 
 import pytest
 from msgspec.structs import replace
@@ -113,3 +114,10 @@ def test_a_declared_rate_is_supported_by_the_judged_bound_and_contradicted_only_
     judged = {"confidence": 0.8, "bound": 0.065, "method": "fido"}
     rate = Rate("frr", 10, 200, 0.05, interval=(0.02, 0.15), interval_basis=basis, **judged)
     assert _against(claim, rate).note == finding
+
+
+async def test_page_one_shows_the_judged_rate_and_a_higher_one_that_limits_decide(lab):
+    judged = mated(id="judged", criteria=[{"metric": "frr", "at_most": 0.5}])
+    await lab.write(judged, mated(id="limited"), words="match non_match").run()
+    front = words_of(draft(lab)).partition("Contents")[0]
+    assert re.search("FRR false reject rate 0% .*: met .*judged FRR [a-z ]*100% .* limited", front)

@@ -17,7 +17,7 @@ from biorig.method.profile.kinds import KINDS
 from biorig.method.verdict import grounds
 from biorig.method.vocabulary import Cause
 from biorig.report import formatting, interval_column
-from biorig.report.data.rate_summary import key_metrics
+from biorig.report.data.rate_summary import key_metrics, leading
 from biorig.report.sections import uncertainty
 from biorig.server.auth import Right
 
@@ -53,6 +53,7 @@ _templates.globals.update(
     Cause=Cause,
     KINDS=KINDS,
     key_metrics=key_metrics,
+    leading=leading,
     grounds=grounds,
     wording=formatting,
     interval_column=interval_column,

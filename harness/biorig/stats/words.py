@@ -42,7 +42,7 @@ class Stated:
     def brief(self) -> str:
         """Its ends and its unit, such as "0% to 24.6% over 15 people"."""
         if self.ends == (0, 1):
-            return f"too few {self._plural}" + f" ({self.basis.units})" * bool(self.basis.units)
+            return f"{self._units}: too few"
         return f"{self._range(*self.ends)} over {self._units}"
 
     @property

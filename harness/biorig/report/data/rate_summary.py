@@ -100,13 +100,41 @@ def _badness(rate: Rate) -> tuple[float, bool, float]:
     return -1 if rate.value is None else rate.value, rate.broken, rate.bound or 0
 
 
+def _kind(rate: Rate) -> tuple[Metric, float | None, int | None]:
+    return rate.metric, rate.at_fmr, rate.rank
+
+
 def headlines(tests: list[TestStatus]) -> list[Headline]:
     """Returns the worst of each rate among the TESTs that decide."""
     alike = defaultdict(list)
     for test in filter(decides, tests):
         for rate in test.rates:
-            alike[rate.metric, rate.at_fmr, rate.rank].append(Headline(test.id, rate))
+            alike[_kind(rate)].append(Headline(test.id, rate))
     return [max(found, key=lambda each: _badness(each.rate)) for found in alike.values()]
+
+
+def leading(rates: Rates, tests: list[TestStatus]) -> list[Headline]:
+    """Returns the headlines as they are shown: of each rate, the worst that a criterion judges.
+
+    A higher one of a scenario TEST stands too, since limits can decide that TEST.
+    """
+    deciding = {test.id for test in tests if decides(test)}
+    judged = defaultdict(list)
+    for test in (each for each in rates.tests if each.id in deciding):
+        for rate in (each for each in test.rates if each.at_most is not None):
+            judged[_kind(rate)].append(Headline(test.id, rate))
+    of_corpora = {test.id for test in tests if test.technology}
+    shown = []
+    for highest in rates.headline:
+        worst = max(
+            judged[_kind(highest.rate)],
+            key=lambda each: (each.rate.broken, _badness(each.rate)),
+            default=highest,
+        )
+        shown.append(worst)
+        if (highest.rate.value or 0) > (worst.rate.value or 0) and highest.test not in of_corpora:
+            shown.append(highest)
+    return shown
 
 
 def key_metrics(rates: Rates) -> set[Metric]:

@@ -143,21 +143,26 @@ def fusion(found: Summary | None) -> Iterator[Block]:
         ),
         caption=f"Under each rate is its {intervals.name}.",
     )
+    rows = [row for row in found.rows if not _always_responded(row)]
     intervals = IntervalColumn(
-        share.stated(row.measure)
-        for row in found.rows
-        for share in (row.fused, *row.subsystems.values())
+        share.stated(row.measure) for row in rows for share in (row.fused, *row.subsystems.values())
     )
     names = [] if found.inside else [str(each["id"]) for each in found.subsystems]
-    shares = (Column(title, 24, numeric=True) for title in ("Fused", *names))
+    shares = (Column(title, 35, numeric=True) for title in ("Fused", *names))
     yield from table(
-        Column("Of", 20, refers=True),
-        Column("Rate", 11),
+        Column("Of", 24, refers=True),
+        Column("Rate", 14),
         *shares,
-        rows=(_fusion_row(row, names, intervals) for row in found.rows),
+        rows=(_fusion_row(row, names, intervals) for row in rows),
         caption=f"Shares of ATTEMPTs, but FTE is of SUBJECTs. Under each is its {intervals.name}. "
+        + "An APNRR that is not listed is 0%. " * (len(rows) < len(found.rows))
         + "The subsystems' own results cannot be seen from outside this TOE." * found.inside,
     )
+
+
+def _always_responded(row: Row) -> bool:
+    shares = row.fused, *row.subsystems.values()
+    return row.measure == "no_response" and not any(share.count for share in shares)
 
 
 def _fusion_row(row: Row, names: list[str], intervals: IntervalColumn) -> list[Content]:

@@ -11,7 +11,7 @@ from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, table
 from biorig.report.data.demographics import MIN_GROUP, Breakdown
 from biorig.report.data.model import Report
-from biorig.report.data.rate_summary import Headline, TestRates, key_metrics
+from biorig.report.data.rate_summary import Headline, TestRates, decides, key_metrics, leading
 from biorig.report.formatting import METRICS, percent
 from biorig.report.interval_column import IntervalColumn, gauges
 
@@ -33,7 +33,8 @@ def headline(report: Report, declared: Mapping[Metric, float]) -> Iterator[Block
     intervals = IntervalColumn.of(each.rate for each in rows)
     claims = [declared.get(e.rate.metric) if e.rate.at_fmr is None else None for e in rows]
     notes = {
-        "The highest of each rate among the TESTs that decide the verdict.": True,
+        "The worst of each rate among the TESTs that judge it, or else that measure it.": True,
+        "TESTs that do not decide the verdict are left out.": not all(map(decides, tests.values())),
         "Attack rates are those of the worst species.": any(each.rate.setting for each in rows),
         "A second interval under the first takes every try as independent.": any(
             shown.beside for each in rows if (shown := stated(each.rate))
@@ -67,7 +68,7 @@ def headline(report: Report, declared: Mapping[Metric, float]) -> Iterator[Block
 def _headlines(
     report: Report, tests: Mapping[str, TestStatus], declared: Mapping[Metric, float]
 ) -> list[Headline]:
-    found, key = report.rates.headline, key_metrics(report.rates)
+    found, key = leading(report.rates, report.status.tests), key_metrics(report.rates)
 
     def is_shown(each: Headline) -> bool:
         rate = each.rate

@@ -83,7 +83,7 @@ _NOT_SHOWN = (
     "INCONCLUSIVE."
 )
 _AS_ITS_SCHEME = (
-    "If it is above the criterion with enough people, that counts as reaching a limit. Where "
+    "If it is above the criterion with enough people, that goes against the TOE. Where "
     "people differ much, it holds less often than its confidence says."
 )
 
