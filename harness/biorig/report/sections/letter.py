@@ -9,16 +9,18 @@ from biorig.files.lab_file import LabFile
 from biorig.method.profile.kinds import KINDS
 from biorig.method.status import Rate, Status, TestStatus
 from biorig.method.verdict import grounds
+from biorig.method.verdict.intervals import stated
 from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Paragraph, cut, facts, table
 from biorig.report.data.model import Report
 from biorig.report.data.rate_summary import decides, worst_species
 from biorig.report.formatting import TONES, counted
-from biorig.report.sections import scope, verdict
+from biorig.report.sections import attacks, scope, verdict
 
 MAX_TESTS = 8
 MAX_FACTS = 10  # of the product
 MAX_TEXT = 160  # characters of one of the lab's texts
+MAX_LINES = 5
 
 _VERSION = re.compile("model|version|firmware|build|release|serial|product|patch")
 
@@ -30,10 +32,11 @@ def letter(report: Report, lab: LabFile | None) -> Iterator[Block]:
             ("Product", Cell(status.toe, _versions(report), strong=True)),
             ("Standard", Cell(scheme.standards[0], "; ".join(scheme.standards[1:]), strong=True)),
             ("Level", scope.level(report)),
-            ("Profile", Cell(status.profile, cut(report.profile.get("description", ""), MAX_TEXT))),
+            ("Attack potential", report.profile.get("max_attack_potential")),
+            ("Profile", Cell(status.profile, brief(report.profile.get("description", "")))),
             ("Tested", scope.when(report)),
-            ("Place", cut(report.job.place, MAX_TEXT)),
-            ("Accreditation", cut(lab.accreditation, MAX_TEXT) if lab else None),
+            ("Place", brief(report.job.place)),
+            ("Accreditation", brief(lab.accreditation) if lab else None),
         ]
     )
     yield verdict.notice(report, *_accepted(status))
@@ -45,6 +48,12 @@ def letter(report: Report, lab: LabFile | None) -> Iterator[Block]:
     )
 
 
+def brief(text: str, most: int = MAX_TEXT) -> str:
+    """Returns a text of the lab's in a few lines, so that the letter keeps to its page."""
+    lines = text.splitlines()
+    return cut(("\n" if len(lines) <= MAX_LINES else ", ").join(lines), most)
+
+
 def _versions(report: Report) -> str:
     """Returns what was declared of the TOE, and the versions that it reported itself."""
     declared = [(key, fact) for key, fact in report.toe.items() if key != "name"]
@@ -53,13 +62,16 @@ def _versions(report: Report) -> str:
         for key, fact in report.identity.items()
         if _VERSION.search(key) and fact not in report.toe.values()
     ]
-    lines = (_in_brief(declared), _in_brief(told) and f"As it reported itself: {_in_brief(told)}")
+    lines = (
+        _in_a_line(declared),
+        _in_a_line(told) and f"As it reported itself: {_in_a_line(told)}",
+    )
     return "\n".join(filter(None, lines))
 
 
-def _in_brief(stated: list[tuple[str, str]]) -> str:
-    more = [f"and {len(stated) - MAX_FACTS} more in the report"] * (len(stated) > MAX_FACTS)
-    words = (f"{key.replace('_', ' ')}: {cut(fact, 80)}" for key, fact in stated[:MAX_FACTS])
+def _in_a_line(told: list[tuple[str, str]]) -> str:
+    more = [f"and {len(told) - MAX_FACTS} more in the report"] * (len(told) > MAX_FACTS)
+    words = (f"{key.replace('_', ' ')}: {brief(fact, 80)}" for key, fact in told[:MAX_FACTS])
     return "; ".join(chain(words, more))
 
 
@@ -77,14 +89,17 @@ def _results(report: Report) -> list[Block]:
     left_out = Counter(test.verdict_in_words for test in gravest[MAX_TESTS:])
     remarks = {
         "An attack rate is that of the worst species.": any(map(worst_species, tests)),
+        f"Bona fide controls: {attacks.controls_in_words(report.controls).text.lower()}.": (
+            report.controls
+        ),
         f"The report has {counted(left_out.total(), 'further TEST')}: "
         f"{', '.join(f'{count:,} {words}' for words, count in left_out.items())}.": left_out,
     }
     return table(
-        Column("TEST", 23, refers=True),
-        Column("Extent", 23),
-        Column("Measured", 21),
-        Column("Criterion", 22),
+        Column("TEST", 25),
+        Column("Extent", 19),
+        Column("Measured", 17),
+        Column("Criterion", 27),
         Column("Verdict", 15),
         rows=(row for test in tests if test in gravest[:MAX_TESTS] for row in _rows(report, test)),
         caption=" ".join(words for words, applies in remarks.items() if applies),
@@ -93,7 +108,7 @@ def _results(report: Report) -> list[Block]:
 
 def _rows(report: Report, test: TestStatus) -> Iterator[list[Content]]:
     kind = scope.kind_of(report, test)
-    name = Cell(test.id, ", ".join(filter(None, [kind.text, kind.note])), strong=True)
+    name = Cell(cut(test.id, 40), f"{kind.text}\n{kind.note}".strip(), strong=True)
     result = Cell(test.verdict_in_words, tone=TONES[test.is_good_for_toe], strong=True)
     first, *further = [_measured(test, rate) for rate in _rates(test)] or [_counted(test)]
     yield [name, _extent(test), *first, result]
@@ -121,7 +136,10 @@ def _rates(test: TestStatus) -> list[Rate]:
 def _measured(test: TestStatus, rate: Rate) -> list[Content]:
     value = formatting.value(rate)
     value.text, value.note = f"{formatting.metric(rate).text} {value.text}", formatting.counts(rate)
-    return [value, _limits(test) if rate.at_most is None else formatting.criterion(rate)]
+    criterion = _limits(test) if rate.at_most is None else formatting.criterion(rate)
+    if rate.bound is not None and (bound := stated(rate)):
+        criterion.note = f"{bound.confidence} bound: {bound.brief} ({bound.method})"
+    return [value, criterion]
 
 
 def _counted(test: TestStatus) -> list[Content]:

@@ -1,13 +1,12 @@
 """Puts a report and its letter together from their sections, in the terms of their standard."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypeVar
 
 from biorig.files.lab_file import LabFile
 from biorig.method.profile.profile import Profile
-from biorig.method.verdict import grounds
 from biorig.report import blocks, terms
-from biorig.report.blocks import Cell, Document, Letter, cut
+from biorig.report.blocks import Cell, Document, Letter
 from biorig.report.data.model import Report
 from biorig.report.sections import (
     attacks,
@@ -68,18 +67,15 @@ def compose_letter(report: Report, images: Collection[str]) -> Letter:
     job, signer = report.job, report.status.authorised_by
     signed = Cell("Not authorised. This is a draft.", tone="open")
     if signer:
-        trust = f", {grounds.ON_TRUST}" * signer.on_trust
-        signed = Cell(signer.name, f"Authorised as {signer.role}{trust}", strong=True)
+        signed = Cell(signer.name, "Evaluator, for the laboratory", strong=True)
     references = {"Date": f"{report.made_at:%Y-%m-%d}", "Report": report.id, "Order": job.order}
     document = Letter(
-        **_letterhead(report, images, letter.MAX_TEXT),
+        **_letterhead(report, images, letter.brief),
         title="Letter of results",
         front=list(blocks.numbered(letter.letter(report, _lab(report)))),
         body=[],
-        to=Cell(cut(job.customer, letter.MAX_TEXT), cut(job.address, letter.MAX_TEXT), strong=True),
-        references=[
-            (name, cut(text, letter.MAX_TEXT)) for name, text in references.items() if text
-        ],
+        to=Cell(letter.brief(job.customer), letter.brief(job.address), strong=True),
+        references=[(name, letter.brief(text)) for name, text in references.items() if text],
         signed=signed,
     )
     return _in_its_terms(document, report)
@@ -89,16 +85,17 @@ def _lab(report: Report) -> LabFile | None:
     return LabFile.model_validate(report.lab) if report.lab else None
 
 
-def _letterhead(report: Report, images: Collection[str], most: int | None = None) -> dict[str, Any]:
-    """Returns the fields that head both documents. The address is cut to `most` characters."""
+def _letterhead(
+    report: Report, images: Collection[str], abridge: Callable[[str], str] = str
+) -> dict[str, Any]:
+    """Returns the fields that head both documents."""
     lab = _lab(report)
-    address = lab.address if lab else ""
     return {
         "id": report.id,
         "toe": report.status.toe,
         "subtitle": " · ".join(filter(None, [report.scheme.standards[0], scope.level(report)])),
         "lab": lab.name if lab else "",
-        "address": cut(address, most) if most else address,
+        "address": abridge(lab.address) if lab else "",
         "logo": LOGO if LOGO in images else None,
         "marks": list(verdict.marks(report)),
     }

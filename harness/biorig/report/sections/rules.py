@@ -58,7 +58,7 @@ def _source(rule: DecisionRule, followed: list[Standard]) -> Cell | None:
 
 def _rules(report: Report, profile: Profile) -> Iterator[DecisionRule]:
     if profile.test:
-        yield from _of_trials(profile)
+        yield from _of_trials(report, profile)
         yield from _of_limits(report, profile)
     if profile.technology_test:
         text = "A corpus has to reflect the people who will use the TOE."
@@ -68,7 +68,7 @@ def _rules(report: Report, profile: Profile) -> Iterator[DecisionRule]:
     yield from _of_the_product(profile, report.status.level)
 
 
-def _of_trials(profile: Profile) -> Iterator[DecisionRule]:
+def _of_trials(report: Report, profile: Profile) -> Iterator[DecisionRule]:
     tests = profile.test
     yield DecisionRule(
         "An ATTEMPT with an ERROR is repeated. At MAX_ATTEMPTS, the TRIAL ends as an ERROR.",
@@ -82,10 +82,8 @@ def _of_trials(profile: Profile) -> Iterator[DecisionRule]:
         yield DecisionRule(text, {FIDO: ""})
     if any(test.judges(Metric.FRR) for test in tests):
         yield DecisionRule("A mated TRIAL that ends as an ERROR is a false reject.", {FIDO: ""})
-    yield DecisionRule(
-        "A TEST needs its planned number of conclusive TRIALs: SETTINGs × SUBJECTs × TRIALs each.",
-        {CEN: "5.5"},
-    )
+    size = ": MIN_SETTINGS × MIN_SUBJECTS × MIN_TRIALS" * (report.scheme.lead is CEN)
+    yield DecisionRule(f"A TEST needs the conclusive TRIALs of its plan{size}.", {CEN: "5.5"})
     yield DecisionRule(
         "Each SETTING must give its share of the conclusive TRIALs, from as many different "
         "SUBJECTs as were planned. Otherwise the TEST is short, and is INCONCLUSIVE unless it is "

@@ -19,7 +19,7 @@ _OF_A_BENCH = "adapter", "presenter", "simulator"
 def level(report: Report) -> str | None:
     """Returns the level that was tested for, as the report's standard names it."""
     if report.scheme.lead is CEN and not report.scheme.level:
-        return f"Level of assurance {report.status.level}"
+        return f"{report.status.level.capitalize()} assurance"
     return report.scheme.level
 
 

@@ -126,7 +126,13 @@ def _limits(test: Test, status: TestStatus) -> list[Block]:
         state = Cell("reached", tone="bad", strong=True) if limit.reached else Cell("not reached")
         return [limit.name, where, limit.count, limit.limit, state]
 
-    rows = [row(each.id, limit) for each in status.settings for limit in each.limits]
+    rows = []
+    names = [each.id for each in status.settings]
+    for counts in zip(*(each.limits for each in status.settings), strict=True):
+        # Of a limit that no SETTING has reached, the nearest miss says enough.
+        reached = [row(name, of) for name, of in zip(names, counts, strict=True) if of.reached]
+        where = "the worst SETTING" if names[1:] else names[0]
+        rows += reached or [row(where, max(counts, key=lambda limit: limit.count))]
     own = [key for key in (test.limits.subject, "max_subject_errors") if test.limit(key)]
     each = " and ".join(f"{spelt(key)} = {test.limit(key)}" for key in own)
     return table(

@@ -201,7 +201,10 @@
   show outline.entry: it => link(it.element.location(), it.indented(it.prefix(), it.inner()))
   set outline.entry(fill: repeat(text(fill: tones.quiet)[.], gap: 3pt))
   outline(title: text(size: 14pt)[Contents], depth: 2)
-  for b in doc.body { blocks.at(b.kind)(b) }
+  for (b, next) in doc.body.zip((doc.body + (none,)).slice(1)) {
+    let leads = b.kind == "paragraph" and next != none and next.kind == "figure"
+    if leads { block(sticky: true, blocks.at(b.kind)(b)) } else { blocks.at(b.kind)(b) }
+  }
   v(10pt)
   align(center, label(text(fill: tones.quiet)[END OF REPORT]))
 }
