@@ -19,7 +19,8 @@ from tests.support.lab import EVALUATOR, ROOT, TESTER, ef01, mated
 PUBLIC = """
 Amend AttemptRecord BadInput BiorigError CannotWork Control CountedAttempt
 Evaluation ImportRulings Lab Listener
-NeedsEvaluator NotAllowed NotFound Outcome Outdated Pause Review Rule SittingOptions Skip Status
+NeedsEvaluator NotAllowed NotFound Outcome Outdated Pause Review Rule SetJob
+SittingOptions Skip Status
 Strike TopUp UnsoundJournal Verdict Why Withdraw WithdrawConsent
 """
 

@@ -1,6 +1,7 @@
 """Reports, and checking evidence."""
 
 from asyncio import to_thread
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import Query, Request, Response
@@ -11,6 +12,7 @@ from biorig.console.rendering import render
 from biorig.console.routing import EVALUATION, Frame, Framed, needs, pages
 from biorig.errors import BadInput
 from biorig.lab.core.descriptions import job_of
+from biorig.lab.core.status import not_passed
 from biorig.lab.read.attempt_filter import Filter
 from biorig.lab.reports import issue, pictures
 from biorig.lab.reports.basis import Sources
@@ -45,8 +47,10 @@ def _of_the_report(frame: Frame) -> dict[str, Any]:
         return shown
     notes, earlier_notes = issue.latest_notes(stored)
     prospect = sources and authorising.prospect(server, stored, caller.name, frame.status, sources)
+    listed = sources.others if sources else {}
     return shown | {
         "prospect": prospect,
+        "as_reported": replace(frame.status, other_evaluations=not_passed(listed)),
         "notes": notes,
         "earlier_notes": earlier_notes,
         "has_pictures": pictures.has_pictures(stored),
