@@ -60,7 +60,7 @@ async def test_it_is_signed_and_outlasts_a_note_that_is_struck_out(lab):
     await lab.write(mated(), words="match").run()
     made = await issue(lab, print_reason=True)
     before = lab.evaluation.call(issuing.issued, number=1)
-    await lab.do("strike", seq=made.seq)
+    await lab.do("strike", seqs=[made.seq])
     lab.evaluation.export_issue(1, out=lab.folder / "out")
     letter, evidence = lab.folder / "out/letter.pdf", lab.folder / "out/evidence.zip"
     assert letter.read_bytes() == before["letter.pdf"]

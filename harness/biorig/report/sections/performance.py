@@ -11,6 +11,8 @@ from biorig.report.data.rate_summary import Times, plot_titles
 from biorig.report.formatting import counted, duration, percent
 from biorig.report.interval_column import IntervalColumn
 
+FUSION = "The fusion of modalities"
+
 MAX_CAUSES = 15
 
 _MEASURES = {"matched": "Matched", "no_response": "APNRR"}
@@ -111,7 +113,7 @@ def fusion(found: Summary | None) -> Iterator[Block]:
     """Yields the section on several modalities, as ISO/IEC 19795-2 Amd 1 has it reported."""
     if not found:
         return
-    yield Heading("The fusion of modalities")
+    yield Heading(FUSION)
     where = "inside the TOE, as the supplier describes it" if found.inside else "on the bench"
     flatters = "By the lab's word. If these are the people tested, the rates flatter the TOE."
     same = "Only results with the same digest are repeats of each other (Amd 1, F.2)."

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from biorig.report.blocks import Block, Cell, Column, Heading, table
 from biorig.report.data.model import Report
-from biorig.report.sections import attacks, record, rules, scope, test_results
+from biorig.report.sections import attacks, performance, record, rules, scope, test_results
 from biorig.report.standards import (
     ANDROID,
     CEN,
@@ -90,6 +90,7 @@ _ITEMS = (
         lambda r: bool(r.artefacts),
     ),
     Item("the ATTACKERs' experience", attacks.TITLE, (PAD,), lambda r: bool(r.job.experience)),
+    Item("the fusion, and each subsystem's results", performance.FUSION, (PERFORMANCE,)),
     Item("deviations from the plan", record.DEVIATIONS, (LABORATORIES,)),
     Item("why TRIALs were added", record.DEVIATIONS, (CEN,), _justifies("topped_up")),
     Item("why the order was changed", record.DEVIATIONS, (CEN,), _justifies("reordered")),
