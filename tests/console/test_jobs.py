@@ -51,7 +51,7 @@ async def test_a_job_is_given_and_corrected_and_a_pass_needs_a_confirmation(serv
     job = await served.viewer.read(f"{E}/job")
     assert (job["declared"], job["section"][0]["title"]) == ({"far": 0.0007}, "Purpose")
     changed = (await served.tester.read(f"{E}/log"))[-1]["what"]
-    assert changed.endswith("details: job > customer was 'Acne' and is now 'Acme'")
+    assert changed.endswith("details: customer was 'Acne' and is now 'Acme'")
 
     assert "'theirs' (" in await served.evaluator.refusal(f"{E}/issues", 409, reason="read")
     await page.get_by_role("button", name="Authorise…").click()

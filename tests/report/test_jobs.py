@@ -61,20 +61,25 @@ async def test_a_job_goes_from_the_file_to_the_report_and_the_labs_file_gives_no
 
 
 async def test_a_corrected_customer_reaches_the_lab_and_a_backup_and_not_the_new_one(lab, pages_of):
-    await evaluate(lab, job={"customer": "Zeta", "order": "Zeta 7"})
+    await evaluate(lab, job=(copied := {"customer": "Zeta", "order": "Zeta 7"}))
     lab.write(mated(max_test_non_matches=1), job=ACME)
     with pytest.raises(BadInput, match=r"(?s)was 'Zeta' and is now 'Acme Locks Ltd'.*biorig amend"):
         await lab.run()
     with pytest.raises(NeedsEvaluator):
         await lab.amend(TESTER)
     await lab.amend(Why("it was copied from Zeta's", "Eva", "evaluator"))
+    lab.write(mated(max_test_non_matches=1), job=copied)  # a stale file must not undo that
+    with pytest.raises(BadInput, match="no changes"):
+        await lab.amend()
     files = issued(lab)
     assert "Zeta" not in all_that_is_sent(files, pages_of)
     assert b"Acme" not in b"".join(members_of(files["evidence.zip"]).values())
     front = pages_of(files["report.pdf"])[0]
     assert re.search(r"The customer was changed on [\d-]+, after results had been recorded", front)
     assert "The declared rates were entered on" in front
-    assert "entered declared and changed customer, order in the job details" in words_of(files)
+    assert "entered declared rates and changed customer, order in the job details" in words_of(
+        files
+    )
     assert biorig.Lab.verify_bundle(lab.folder / "out/evidence.zip").sound
 
     await lab.do("strike", seqs=[note.seq for note in lab.evaluation.notes()])
@@ -92,10 +97,10 @@ async def test_keys_are_set_one_by_one_also_after_an_abort_and_bad_ones_are_refu
     job = lab.evaluation.job()
     assert (job.customer, job.order, job.place) == ("Acme Locks Ltd", "", "On site")
     for keys, problem in (
-        ({"costumer": "x"}, "job: unknown key 'costumer'; did you mean customer"),
-        ({"customer": "two\nlines"}, "job > customer: must be one line"),
-        ({"declared": {"frr": 5}}, "job > declared > frr"),
-        ({"declared": {"frrr": 0}}, "job > declared > frrr: should be"),
+        ({"costumer": "x"}, r"^unknown key 'costumer'; did you mean customer"),
+        ({"customer": "two\nlines"}, r"^customer: must be one line"),
+        ({"declared": {"frr": 5}}, r"^declared > frr"),
+        ({"declared": {"frrr": 0}}, r"^declared > frrr: should be"),
         ({"place": " On site "}, "changes nothing"),
     ):
         with pytest.raises(BadInput, match=problem):
@@ -208,6 +213,7 @@ async def test_the_commands(lab):
     done = lab.cli("job", "e", "--declared", "FAR=0.001", "--order", "", "--json", *signed)
     assert json.loads(done.stdout)["declared"] == {"frr": 0.25, "far": 0.001}
     assert "Recorded: job > order was 'PO-1042' and is now not set" in done.stderr
+    assert "give METRIC=RATE" in lab.cli("job", "e", "--declared", "frr", *signed).stderr
     line = "'failed' (FAIL, finished; Zeta), SIMULATED. The report does NOT list it."
     assert line in lab.cli("status", "e").stdout
     assert line in lab.cli("report", "e", "--out", "out").stderr

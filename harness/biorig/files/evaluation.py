@@ -107,16 +107,16 @@ def read_evaluation(path: Path) -> EvaluationFile:
     return validate(EvaluationFile, table, path)
 
 
-def validate_fields(schema: type[ModelT], fields: Any, *within: str) -> ModelT:
+def validate_fields(schema: type[ModelT], fields: Any) -> ModelT:
     """Returns a table that came in no file as a `schema`, or raises BadInput with its field."""
     try:
         return schema.model_validate(fields)
     except ValidationError as error:
         first = error.errors()[0]
-    place = " > ".join(str(step) for step in (*within, *first["loc"]) if step != "[key]")
+    place = " > ".join(str(step) for step in first["loc"] if step != "[key]")
     if isinstance(lack := first.get("ctx", {}).get("error"), Lacks):
         raise BadInput(lack.words, field=f"{place} > {lack.key}")
-    raise BadInput(cause_of(first), field=place)
+    raise BadInput(cause_of(first), field=place or None)
 
 
 def is_profile(table: dict[str, Any]) -> bool:

@@ -11,6 +11,8 @@ from biorig.method.vocabulary import Cause
 
 PROGRAM = "program"  # the role of an entry that no person is behind
 
+_KEYS = {"declared": "declared rates", "received": "receipt", "section": "sections"}  # of a job
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -132,8 +134,11 @@ class Log:
     def _of_the_record(self, event: events.RecordAmendment | events.CrewAmendment) -> str:
         match event:
             case events.Described():
-                keys = {"entered": event.added, "changed": event.changed}
-                done = (f"{verb} {', '.join(each)}" for verb, each in keys.items() if each)
+                done = (
+                    f"{verb} {', '.join(_KEYS.get(key, key.replace('_', ' ')) for key in keys)}"
+                    for verb, keys in (("entered", event.added), ("changed", event.changed))
+                    if keys
+                )
                 return f"{' and '.join(done)} in the {event.table} details"
             case events.Struck(notes=seqs):
                 which = "note of event" if len(seqs) == 1 else "notes of events"

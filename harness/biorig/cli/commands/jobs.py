@@ -7,6 +7,7 @@ import typer
 import biorig
 from biorig.cli.commands.amendments import submit
 from biorig.cli.options import ById, Json, WithOptionalReason, command, option
+from biorig.errors import BadInput
 
 app = typer.Typer()
 
@@ -43,6 +44,8 @@ def job(
         "experience": experience,
     }
     if declared:
+        if not all("=" in each for each in declared):
+            raise BadInput("give METRIC=RATE, such as frr=0.01", field="declared")
         typed = (each.partition("=") for each in declared)
         rates = evaluation.job().declared | {m.strip().lower(): rate for m, _, rate in typed}
         keys["declared"] = {metric: rate for metric, rate in rates.items() if rate != ""}

@@ -27,7 +27,7 @@ class Describe(Amendment[list[str]]):
 
     def draft(self, loaded: Loaded, why: Why) -> tuple[Sequence[Request], list[str]]:
         why.require_evaluator()
-        given = validate_fields(self.schema, dict(self.keys), self.name)
+        given = validate_fields(self.schema, dict(self.keys))
         was = described(loaded.journal, self.name)
         merged = was | given.model_dump(mode="json", exclude_unset=True)
         if (table := {key: value for key, value in merged.items() if value}) == was:

@@ -17,15 +17,20 @@ def table_of(annex: Note | None) -> Table:
     return json.decode(annex.text, type=Table) if annex else {}
 
 
+def annexes_of(journal: Journal, name: str) -> dict[int, Note]:
+    """Returns the annexes of that name by their event's seq, from the first on."""
+    found = {}
+    for seq, annex in annexes.read(journal.store, name, [journal.key])[journal.key].items():
+        if not annex:
+            journal.store.key.require()  # the likelier cause
+            raise UnsoundJournal(f"the annex of event {seq} is altered")
+        found[seq] = annex
+    return found
+
+
 def latest(journal: Journal, name: str) -> Note | None:
     """Returns the annex that holds a table as it stands, or None if it was never given."""
-    if not (versions := annexes.read(journal.store, name, [journal.key])[journal.key]):
-        return None
-    seq, annex = versions.popitem()
-    if not annex:
-        journal.store.key.require()  # the likelier cause
-        raise UnsoundJournal(f"the annex of event {seq} is altered")
-    return annex
+    return next(reversed(annexes_of(journal, name).values()), None)
 
 
 def described(journal: Journal, name: str) -> Table:
