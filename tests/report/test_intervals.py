@@ -70,7 +70,7 @@ async def test_a_fido_evaluation_by_each_way_out(lab):
     assert "not measured" not in front + rest
     assert "FRR = FNMR = GFRR" in rest
     assert "FTA = BPNRR" in rest
-    assert rest.count("glue 0% (0 of 24)") == 1
+    assert rest.count("each of the 2 species 0% (0 of 24)") == 1
     assert bound in rest  # as a part of RIAPAR
     assert rest.count("drawn again, with replacement") == 1
     assert "aboratory's method" not in rest
@@ -82,7 +82,7 @@ async def test_an_exact_evaluation_counts_presentations(lab):
         assert rates[metric]["interval"] == pytest.approx(stats.binomtest(0, tries).proportion_ci())
     assert rates["gfrr"]["interval"][1] > rates["fte"]["interval"][1]  # it takes in both doubts
     words = words_of(draft(lab))
-    assert "0% to 14.2% over 24 presentations" in words
+    assert "0 of 24 0% to 14.2% over presentations" in words
     assert "over 6 people" not in words
 
 

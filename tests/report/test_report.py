@@ -71,7 +71,7 @@ async def test_each_bound_has_its_method_and_only_those_rules_are_stated(lab):
     await lab.write(mated(min_subjects=3, criteria=criteria), words="match " * 3).run()
     front, _, rest = words_of(draft(lab)).partition("Contents")
     # That is 1 - 0.2 ** (1 / 3).
-    assert "up to 41.5% over 3 presentations Clopper-Pearson, one-sided 80%" in front
+    assert "up to 41.5% over presentations Clopper-Pearson, one-sided 80%" in front
     assert "over 3 people laboratory's method, one-sided 80%" in rest
     assert re.findall(r"Upper bound \((.*?)\)", rest) == ["laboratory's method", "Clopper-Pearson"]
 

@@ -43,7 +43,9 @@ class Stated:
         """Its ends and its unit, such as "0% to 24.6% over 15 people"."""
         if self.ends == (0, 1):
             return f"{self._units}: too few"
-        return f"{self._range(*self.ends)} over {self._units}"
+        # The rate's own counts say how many tries there were.
+        units = self.tries if self.basis.unit == "presentation" else self._units
+        return f"{self._range(*self.ends)} over {units}"
 
     @property
     def beside(self) -> str:

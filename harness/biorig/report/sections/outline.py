@@ -20,6 +20,7 @@ from biorig.report.sections import (
     rules,
     scope,
     test_results,
+    uncertainty,
     verdict,
 )
 from biorig.report.standards import CEN
@@ -44,6 +45,7 @@ def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -
         *performance.scores(report, images),
         *performance.times(report),
         *performance.operators(report),
+        *uncertainty.section(report.rates),
         *record.deviations(report, notes),
         *others.related(report),
         *pictures.of_attempts(report),

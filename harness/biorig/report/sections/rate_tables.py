@@ -195,6 +195,9 @@ def _by_species(across: list[list[Rate]]) -> list[Block]:
                 cell.text += f" ({rate.counts_in_words})"
             cell.note = intervals.text(stated(rate))
             rows.setdefault(name, [name]).extend([cell, formatting.criterion(rate)])
+    first, *others = (row[1:] for row in rows.values())
+    if others and all(each == first for each in others):
+        rows = {"": [f"each of the {len(rows):,} species", *first]}
     caption = f"Under each rate is its {intervals.name}."
     if frr := next((rate.terms[1] for rate in rates if rate.terms), None):
         caption += (
@@ -209,17 +212,18 @@ def _always_responded(rate: Rate) -> bool:
     return rate.metric is Metric.APNRR and rate.value == 0 and rate.at_most is None
 
 
-def by_group(breakdowns: list[Breakdown]) -> Iterator[Block]:
+def by_group(breakdowns: list[Breakdown], people: int) -> Iterator[Block]:
+    """Yields the rates by group of a TEST of so many people."""
     breakdowns = [each for each in breakdowns if not _needs_no_table(each)]
     intervals = IntervalColumn.of(group.rate for each in breakdowns for group in each.groups)
     rows: list[list[Content]] = []
     for each in breakdowns:
         for group, gauge in zip(each.groups, gauges(g.rate for g in each.groups), strict=True):
             name, rate = Cell(_by(each), group.rate.setting or "", strong=True), group.rate
-            people = Cell(group.group, formatting.counted(group.people, "person", "people"))
-            rows.append([name, people, _measured(rate), intervals.cell(rate), gauge])
+            who = Cell(group.group, formatting.counted(group.people, "person", "people"))
+            rows.append([name, who, _measured(rate), intervals.cell(rate), gauge])
     notes = [_spread(each) for each in breakdowns if each.gini is not None]
-    if small := [_by(b) for b in breakdowns if not b.groups]:
+    if people >= 2 * MIN_GROUP and (small := [_by(b) for b in breakdowns if not b.groups]):
         notes.append(
             f"Not split, for want of two groups of {MIN_GROUP} people that single nobody out: "
             f"{', '.join(small)}."

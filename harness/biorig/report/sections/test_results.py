@@ -45,7 +45,7 @@ def results(report: Report, profile: Profile, images: Collection[str]) -> Iterat
         yield from _counts(report, test, status)
         yield from _limits(test, status)
         yield from rate_tables.of_test(rates)
-        yield from rate_tables.by_group(rates.groups)
+        yield from rate_tables.by_group(rates.groups, status.people)
         yield from grid(test, report.grids[test.id])
 
 

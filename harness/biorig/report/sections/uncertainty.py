@@ -15,6 +15,8 @@ from biorig.stats.intervals import WIDE, Basis
 from biorig.stats.measure import MeasureOptions
 from biorig.stats.words import METHODS, UNITS
 
+TITLE = "Statistical methods"
+
 _DEFINITIONS = {
     Metric.FRR: "share of mated TRIALs that end in NON_MATCH or ERROR",
     Metric.FAR: "share of conclusive non-mated TRIALs that end in MATCH",
@@ -36,8 +38,9 @@ _DEFINITIONS = {
 }
 
 _FLOORS = (
-    "No upper end is below −ln(1 − c)/N for N units, which is the bound without errors, nor any "
-    "lower end above 1 minus that. A two-sided interval is widened to hold Clopper and Pearson's."
+    "By the laboratory's procedure, no upper end is below −ln(1 − c)/N for N units, which is the "
+    "bound without errors, nor any lower end above 1 minus that; and a two-sided interval is "
+    "widened to hold Clopper and Pearson's."
 )
 # Each with what it adds for pairs.
 _METHODS = {
@@ -89,7 +92,7 @@ _AS_ITS_SCHEME = (
 
 
 def explanation(rates: Rates) -> Iterator[Block]:
-    """Yields the definitions of the rates that were measured, and the account of the intervals."""
+    """Yields the definitions of the rates that were measured."""
     used = {rate.metric for rate in _measured(rates)}
     yield from table(
         Column("Rate", 10),
@@ -102,7 +105,15 @@ def explanation(rates: Rates) -> Iterator[Block]:
         ),
     )
     if used:
-        yield Heading("Uncertainty", 3)
+        yield Paragraph(
+            "Each rate has its counts, and an interval that names its method, its confidence and "
+            f"the units that it takes as independent. “{TITLE}” explains them."
+        )
+
+
+def section(rates: Rates) -> Iterator[Block]:
+    if _measured(rates):
+        yield Heading(TITLE)
         yield Paragraph(how_to_read(rates))
         yield facts(methods(rates))
 
@@ -113,9 +124,7 @@ def how_to_read(rates: Rates) -> str:
     units = {basis.unit for basis in bases}
     tries = " or ".join(sorted({s.tries for r in measured if (s := stated(r)) and s.beside}))
     sentences = {
-        "Each interval names its method, its confidence, and the units that it takes as "
-        "independent. A two-sided one leaves half of the doubt at each end, and decides "
-        "nothing.": True,
+        "A two-sided interval leaves half of the doubt at each end, and decides nothing.": True,
         "Where a criterion judges a one-sided upper bound, that bound is given instead.": any(
             rate.bound is not None for rate in measured
         ),
@@ -140,13 +149,14 @@ def methods(rates: Rates) -> Iterator[tuple[str, str]]:
     """Yields the name of each method that is used, and enough to work it out again."""
     bases = _bases(rates)
     used = {basis.method for basis in bases}
-    if "threshold" in used:
+    with_pairs = {basis.method for basis in bases if basis.unit == "pair"}
+    if "threshold" in used:  # which builds on it
         used.add("cautious")
+        with_pairs.add("cautious")
     for method, (words, of_pairs) in _METHODS.items():
         if method in used:
-            has_pairs = any(each.method == method and each.unit == "pair" for each in bases)
             name = METHODS[method]
-            yield name[0].upper() + name[1:], f"{words} {of_pairs * has_pairs}".strip()
+            yield name[0].upper() + name[1:], f"{words} {of_pairs * (method in with_pairs)}".strip()
 
 
 def bound_rules(used: Collection[str]) -> Iterator[str]:
