@@ -25,6 +25,10 @@ if TYPE_CHECKING:
     from biorig.lab.change.amendments import Withdraw as Withdraw
     from biorig.lab.change.amendments import WithdrawConsent as WithdrawConsent
     from biorig.lab.change.descriptions import SetJob as SetJob
+    from biorig.lab.change.illustrations import AddPicture as AddPicture
+    from biorig.lab.change.illustrations import DescribeSpecies as DescribeSpecies
+    from biorig.lab.change.illustrations import RemovePicture as RemovePicture
+    from biorig.lab.change.illustrations import ReplacePicture as ReplacePicture
     from biorig.lab.change.reviews import ImportRulings as ImportRulings
     from biorig.lab.change.reviews import Review as Review
     from biorig.lab.change.revision import Amend as Amend
@@ -34,6 +38,7 @@ if TYPE_CHECKING:
     from biorig.lab.evaluation import Evaluation as Evaluation
     from biorig.lab.lab import Lab as Lab
     from biorig.lab.privacy.strike import Strike as Strike
+    from biorig.lab.reports.excerpt import Excerpt as Excerpt
     from biorig.lab.run.sitting import Listener as Listener
     from biorig.method.status import Status as Status
     from biorig.method.vocabulary import Outcome as Outcome
@@ -48,6 +53,7 @@ _NAMES = {
     ),
     "lab.change.amendments": "Pause Rule Skip TopUp Withdraw WithdrawConsent",
     "lab.change.descriptions": "SetJob",
+    "lab.change.illustrations": "AddPicture DescribeSpecies RemovePicture ReplacePicture",
     "lab.change.reviews": "ImportRulings Review",
     "lab.change.revision": "Amend",
     "lab.core.attempt_record": "AttemptRecord",
@@ -56,6 +62,7 @@ _NAMES = {
     "lab.evaluation": "Evaluation",
     "lab.lab": "Lab",
     "lab.privacy.strike": "Strike",
+    "lab.reports.excerpt": "Excerpt",
     "lab.run.sitting": "Listener",
     "method.status": "Status",
     "method.vocabulary": "Outcome Verdict",

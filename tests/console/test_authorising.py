@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from biorig.lab.reports import pictures
+from biorig.lab.reports import picture_choices
 from tests.api.served import documents, write_config
 from tests.console.browser_actions import amend, is_accessible, tab_to
 from tests.console.page_text import get, words
@@ -140,7 +140,7 @@ async def test_authorise_is_offered_only_to_whom_and_when_it_is_allowed(serve, v
 async def test_pictures_are_chosen_by_sight_and_their_pdf_is_offered_to_who_may_have_it(
     serve, visit, lab, monkeypatch
 ):
-    monkeypatch.setattr(pictures, "AT_ONCE", 2)
+    monkeypatch.setattr(picture_choices, "AT_ONCE", 2)
     test, keeping = mated(min_subjects=3), {"keep_samples": True}
     served = await finished(serve, lab, {"b": CAMERA}, test, bench="b", profile=keeping)
     await served.evaluator.do(f"{E}/withdraw-consent", person="Cai", reason="asked")

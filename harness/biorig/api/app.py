@@ -23,6 +23,7 @@ from biorig.api.routes import (
     catalogue,
     evaluations,
     events,
+    illustrations,
     jobs,
     reports,
     reviews,
@@ -85,6 +86,7 @@ _GROUPS = (
     reviews.routes,
     events.routes,
     jobs.routes,
+    illustrations.routes,
     reports.routes,
 )
 

@@ -20,6 +20,7 @@ CANNOT_WORK = 4
 # The options that are not named as the use cases' arguments are.
 _OPTIONS = {
     "columns": "column",
+    "masks": "mask",
     "notes": "note",
     "options": "set",
     "pictures": "picture",

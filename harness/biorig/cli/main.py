@@ -13,6 +13,7 @@ from biorig.cli.commands import (
     devices,
     evaluations,
     jobs,
+    pictures,
     privacy,
     read,
     reports,
@@ -29,6 +30,8 @@ SECTIONS = {
     "OPERATORs": "queue review",
     "Results": "status attempts rates multimodal log trace pictures",
     "Reports and evidence": "job others report notes authorise issued verify signing-key",
+    "Pictures for the report": "illustrations add-picture replace-picture remove-picture "
+    "describe-species preview",
     "Scores": "scores export-scores",
     "People's data, and backups": "withdraw-consent export erase strike backup restore",
     "Devices": "devices calibrate capture android simulate",
@@ -78,7 +81,18 @@ def _options(
     pass
 
 
-for commands in (evaluations, read, amendments, privacy, jobs, reports, serve, devices, scores):
+for commands in (
+    evaluations,
+    read,
+    amendments,
+    privacy,
+    jobs,
+    pictures,
+    reports,
+    serve,
+    devices,
+    scores,
+):
     app.add_typer(commands.app)
 
 

@@ -13,6 +13,7 @@ from pydantic import BeforeValidator, Field, ValidationError, field_validator, m
 from biorig.errors import BadInput
 from biorig.files.corpus import CorpusTable
 from biorig.files.formats.toml import ModelT, cause_of, read_toml, validate
+from biorig.files.illustrations import SceneTable, SpeciesTable
 from biorig.files.job import JobTable
 from biorig.method.job import JOB
 from biorig.method.profile.fields import (
@@ -79,6 +80,8 @@ class EvaluationFile(Schema):
     job: JobTable = Field(default_factory=JobTable)
     toe: Annotated[dict[str, _Fact], _ANY_CASE]
     bench: Annotated[dict[str, Any], _ANY_CASE, Field(default_factory=NO_BENCH.copy)]
+    picture: tuple[SceneTable, ...] = ()
+    species: dict[str, SpeciesTable] = Field(default_factory=dict)
     # For technology TESTs
     corpus: Annotated[dict[str, CorpusTable], _ANY_CASE, Field(default_factory=dict)]
     matcher: dict[str, Any] | None = None

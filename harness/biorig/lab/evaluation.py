@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from biorig.lab.core.stored import StoredEvaluation
     from biorig.lab.privacy.erasure import Erasure
     from biorig.lab.read.crew import Overview
+    from biorig.lab.read.illustrations import Album
     from biorig.lab.read.others import Other
+    from biorig.lab.reports.excerpt import Excerpt
     from biorig.lab.reports.issue import Issue
     from biorig.lab.reports.verify import Audit
     from biorig.lab.run.sitting import Listener
@@ -199,6 +201,18 @@ class Evaluation:
 
         return report(self._stored, out, lab_file)
 
+    def illustrations(self) -> Album:
+        """Returns the lab's pictures of the TOE, the bench and the species, and each species."""
+        from biorig.lab.read.illustrations import album
+
+        return album(self._stored)
+
+    def preview(self, pictures: Sequence[int | Excerpt], out: str | Path) -> list[Path]:
+        """Writes pictures into a folder, as `authorise` would print them."""
+        from biorig.lab.reports.preview import write_previews
+
+        return write_previews(self._stored, pictures, out)
+
     def notes(self) -> list[KeptNote]:
         """Returns the notes, from which an evaluator chooses those that a report prints."""
         from biorig.lab.reports.issue import printable
@@ -210,7 +224,7 @@ class Evaluation:
         why: Why,
         *,
         lab_file: str | Path,
-        pictures: Sequence[int] = (),
+        pictures: Sequence[int | Excerpt] = (),
         notes: Sequence[int] = (),
         print_reason: bool = False,
         confirm: Sequence[str] = (),

@@ -78,7 +78,9 @@ class Lab:
 
         new = NewEvaluation(self._store, setup := load(file), actor(by, role))
         with new.claimed():
-            new.write()
+            loaded = new.write()
+            setup.follow_illustrations(loaded, loaded.evaluation.created.by)
+            loaded.recorder.commit_blocking()
         return Evaluation(self._evaluations[setup.file.id], setup.path)
 
     async def run(

@@ -30,6 +30,11 @@ class Entry:
     on_trust: bool = True  # no server checked the name or the role
 
 
+def depicted(of: events.Depicted, species: str | None) -> str:
+    """Returns what one of the lab's pictures is of, in words."""
+    return {"toe": "the TOE", "bench": "the bench"}.get(of, f"species {species}")
+
+
 class Log:
     """Turns events into entries. Give it every event, in order."""
 
@@ -100,7 +105,7 @@ class Log:
             return f"described species {event.species}"
         if isinstance(event, events.PictureRemoved):
             return f"removed picture {event.seq}"
-        what = {"toe": "the TOE", "bench": "the bench"}.get(event.of, f"species {event.species}")
+        what = depicted(event.of, event.species)
         whom = f", which shows {self._subject_of[event.person]}" if event.person else ""
         instead = f", in place of picture {event.replaces}" if event.replaces else ""
         return f"added picture {self._seq} of {what}{whom}{instead}"

@@ -13,6 +13,7 @@ from typing import TypeVar, cast
 from biorig.errors import BadInput, NotAllowed, NotFound
 from biorig.lab.change.amendments import Abort, Pause, Skip, TopUp, Withdraw, WithdrawConsent
 from biorig.lab.change.descriptions import SetJob
+from biorig.lab.change.illustrations import AddPicture, DescribeSpecies
 from biorig.lab.change.revision import Amend
 from biorig.lab.change.submit import (
     POLL_S,
@@ -55,6 +56,8 @@ _NAMES: dict[type, str] = {
     WithdrawConsent: "withdrawal of a consent",
     Amend: "amendment",
     SetJob: "change of the job",
+    AddPicture: "new picture",
+    DescribeSpecies: "description of a species",
     Erase: "erasure",
     Strike: "striking out of a note",
 }

@@ -22,6 +22,7 @@ from biorig.store.store import Store
 TEMPLATE = "template"  # kept for as long as its reference is
 PICTURES = ("sample", "witness")  # each has a `kept` event
 FOR_REVIEW = "review"  # a sample with a `kept` event, which goes once no ruling needs it
+ILLUSTRATING = ILLUSTRATION, CAPTION = "picture", "caption"  # the two rows of a lab's own picture
 FILE = "file"  # where some of a person's data was exported to
 
 
@@ -158,6 +159,14 @@ def discarding_sample(evaluation: int, kind: str, *names: str) -> Statement:
     """Returns the statement that deletes the samples of one kind that have these names."""
     rows = [{"evaluation": evaluation, "kind": kind, "name": name} for name in names]
     return deleting(samples, "evaluation", "kind", "name"), rows
+
+
+def discarding_illustrations(evaluation: int, people: Sequence[str]) -> Statement:
+    """Returns the statement that deletes the lab's pictures of those people."""
+    rows = [
+        {"evaluation": evaluation, "kind": k, "person": p} for p in people for k in ILLUSTRATING
+    ]
+    return deleting(samples, "evaluation", "kind", "person"), rows
 
 
 def replacing_samples(evaluation: int, new: Sequence[Sealed]) -> list[Statement]:

@@ -12,6 +12,7 @@ from starlette.requests import ClientDisconnect
 from biorig.api.bodies import Body, Flag, Name, Names, Reasoned, Seq, Upload
 from biorig.api.downloads import MEDIA, download
 from biorig.api.route import MAX_SEQ, Routes, Stored, TheServer, Who
+from biorig.api.routes.illustrations import ChosenPicture
 from biorig.errors import BadInput, NotFound
 from biorig.lab.core.notes import KeptNote
 from biorig.lab.read import rates
@@ -39,8 +40,8 @@ _FINGERPRINT = "The signer's, in any case. Spaces and colons do not count."
 
 class Authorisation(Reasoned):
     pictures: Annotated[
-        list[Seq],
-        Field(max_length=50, description="The seqs of the ATTEMPTs whose pictures go in."),
+        list[Seq | ChosenPicture],
+        Field(max_length=100, description="Of ATTEMPTs, or the lab's that show a crew member."),
     ] = []
     notes: Annotated[
         list[Seq],
@@ -126,7 +127,8 @@ async def list_notes(stored: Stored) -> list[KeptNote]:
 @routes("POST /evaluations/{id}/issues", Right.EVALUATE, 201)
 async def authorise(server: TheServer, caller: Who, stored: Stored, body: Authorisation) -> Issue:
     """Issues the report, in place of the one before. Any event after `seen` refuses it."""
-    chosen = body.model_dump(include={"pictures", "notes", "print_reason", "basis", "confirm"})
+    chosen = body.model_dump(include={"notes", "print_reason", "basis", "confirm"})
+    chosen["pictures"] = [p if isinstance(p, int) else p.excerpt for p in body.pictures]
     return await authorising.authorise(server, stored, body.why(caller), **chosen)
 
 

@@ -9,6 +9,7 @@ import typer
 
 import biorig
 from biorig.cli import exit_codes
+from biorig.cli.commands.pictures import PICTURE
 from biorig.cli.options import (
     ById,
     Json,
@@ -96,7 +97,7 @@ def authorise(
     out: Out,
     lab: Annotated[Path, _LAB],
     why: WithReason,
-    picture: Annotated[list[int] | None, option("SEQ", "Show this ATTEMPT's pictures.")] = None,
+    picture: Annotated[list[str] | None, PICTURE] = None,
     note: Annotated[
         list[int] | None, option("SEQ", "Print this event's note. `biorig notes` lists them.")
     ] = None,
@@ -122,7 +123,7 @@ def authorise(
     issue = evaluation.authorise(
         dataclasses.replace(why, seen=seen),
         lab_file=lab,
-        pictures=picture or (),
+        pictures=[*map(biorig.Excerpt.parse, picture or ())],
         notes=note or (),
         print_reason=print_reason,
         confirm=confirm or (),

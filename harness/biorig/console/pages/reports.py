@@ -10,11 +10,12 @@ from biorig.api.route import MAX_SEQ, TheServer
 from biorig.api.routes import reports
 from biorig.console.rendering import render
 from biorig.console.routing import EVALUATION, Frame, Framed, needs, pages
-from biorig.errors import BadInput
+from biorig.errors import BadInput, UnsoundJournal
 from biorig.lab.core.descriptions import job_of
 from biorig.lab.core.status import not_passed
 from biorig.lab.read.attempt_filter import Filter
-from biorig.lab.reports import issue, pictures
+from biorig.lab.read.illustrations import Album, album
+from biorig.lab.reports import issue, picture_choices, pictures
 from biorig.lab.reports.basis import Sources
 from biorig.method.verdict.trial_results import Standing
 from biorig.server import authorising
@@ -42,6 +43,7 @@ def _of_the_report(frame: Frame) -> dict[str, Any]:
         "sources": sources,
         "job": job_of(stored.new_journal()),
         "prospect": None,
+        "album": (found := _album(frame)),
     }
     if not caller.may(Right.EVALUATE):
         return shown
@@ -53,10 +55,17 @@ def _of_the_report(frame: Frame) -> dict[str, Any]:
         "as_reported": replace(frame.status, other_evaluations=not_passed(listed)),
         "notes": notes,
         "earlier_notes": earlier_notes,
-        "has_pictures": pictures.has_pictures(stored),
+        "has_pictures": picture_choices.has_pictures(stored) or (found and found.of_the_crew),
         "most_pictures": pictures.MAX_PICTURES,
         "standings": Standing,
     }
+
+
+def _album(frame: Frame) -> Album | None:
+    try:
+        return album(frame.stored, frame.caller.sees_crew)
+    except UnsoundJournal:
+        return None  # the page must still offer to verify
 
 
 @router.get(EVALUATION + "/report/pictures", dependencies=needs(Right.EVALUATE))
@@ -68,8 +77,9 @@ async def pictures_to_choose(
     before: Annotated[int | None, Query(ge=1, le=MAX_SEQ)] = None,
 ) -> Response:
     wanted = Filter(test=test or None, find=subject.strip() or None, standing=standing or None)
-    choices, more = await to_thread(pictures.choices, frame.stored, wanted, before)
-    return await frame.render("report_pictures.html", choices=choices, more=more)
+    choices, more = await to_thread(picture_choices.choices, frame.stored, wanted, before)
+    own = [] if wanted != Filter() else (await to_thread(album, frame.stored)).of_the_crew
+    return await frame.render("report_pictures.html", own=own, choices=choices, more=more)
 
 
 @router.post(EVALUATION + "/report/audit")

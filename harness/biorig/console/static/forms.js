@@ -10,6 +10,7 @@ const MAX_FILE_MB = 12; // as base64, that is the server's limit of a request
 const READERS = {
   json: JSON.parse,
   fields: JSON.parse,
+  "json-item": JSON.parse,
   "number-item": Number,
   "text-item": String,
   // The point is moved, since dividing would not give back the very rate that was shown.

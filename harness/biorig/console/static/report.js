@@ -1,5 +1,6 @@
 // The dialog that authorises a report: which report it signs, and the pictures that go in.
 
+import { Framer } from "./framer.js";
 import { call, refusal } from "./server.js";
 
 // A draft that was read decides. Without one, it is the report that the dialog stated as it opened.
@@ -28,11 +29,11 @@ function offerPictures(chooser) {
     const { html, error } = await call("GET", `${chooser.dataset.from}?${asked}`).catch((error) => ({ error }));
     if (mine !== turn) return;
     for (const each of [...list.children]) {
-      if (!each.dataset.seq || !(before || each.querySelector(":checked"))) each.remove();
+      if (!each.dataset.picture || !(before || each.querySelector(":checked"))) each.remove();
     }
     if (error) return list.append(refusal(error));
     const found = new DOMParser().parseFromString(html, "text/html").body.firstElementChild;
-    const added = [...found.children].filter((each) => !list.querySelector(`[data-seq="${each.dataset.seq}"]`));
+    const added = [...found.children].filter((each) => !list.querySelector(`[data-picture="${CSS.escape(each.dataset.picture)}"]`));
     none.hidden = found.children.length > 0;
     list.append(...added);
     if (before) added[0]?.querySelector("input").focus();
@@ -51,8 +52,29 @@ function offerPictures(chooser) {
   chooser.addEventListener("keydown", (event) => event.key === "Enter" && event.target.matches("input, select") && event.preventDefault());
 }
 
+// The crop and the masks go into the checkbox's value, and the server's own result into its picture.
+function offerFraming(chooser, dialog) {
+  const framer = new Framer(dialog.querySelector(".framer"));
+  let choice;
+  chooser.addEventListener("click", ({ target }) => {
+    if (!target.matches(".choice button")) return;
+    choice = target.closest(".choice");
+    framer.show(choice.dataset.picture, JSON.parse(choice.querySelector("input").value));
+    dialog.showModal();
+  });
+  dialog.addEventListener("submit", () => {
+    const { crop, masks } = framer.framing;
+    const box = choice.querySelector("input");
+    Object.assign(box, { value: JSON.stringify({ ...JSON.parse(box.value), crop, masks }), checked: true });
+    box.dispatchEvent(new Event("input", { bubbles: true }));
+    const areas = new URLSearchParams([...(crop ? [["crop", crop]] : []), ...masks.map((mask) => ["mask", mask])]);
+    choice.querySelector("img").src = `${choice.dataset.picture}&${areas}`;
+  });
+}
+
 const dialog = document.getElementById("authorise");
 if (dialog) {
   pinTheReport(dialog);
   offerPictures(document.getElementById("pictures"));
+  offerFraming(document.getElementById("pictures"), document.getElementById("frame-picture"));
 }

@@ -1,10 +1,10 @@
 """Makes a picture fit to print: upright, cropped, masked, small, and without its metadata."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from math import ceil, floor
 from typing import TYPE_CHECKING, NamedTuple
-from warnings import catch_warnings
 
 from biorig.method.framing import WHOLE, Area, Framing
 
@@ -26,7 +26,6 @@ class Printable(NamedTuple):
 
     data: bytes
     media_type: str
-    size: tuple[int, int]
 
 
 def printable(data: bytes, framing: Framing = WHOLE) -> Printable:
@@ -36,12 +35,9 @@ def printable(data: bytes, framing: Framing = WHOLE) -> Printable:
     """
     from PIL import Image, ImageOps
 
-    try:
-        opened = _opened(data)
+    with _opened(data) as opened:
         is_lossy = opened.format in ("JPEG", "MPO")
         image = _on_white(ImageOps.exif_transpose(opened))
-    except (OSError, SyntaxError) as error:
-        raise ValueError("the picture is damaged or cut short") from error
     # Masks come before the scaling, which would smear what they hide beyond their edges.
     for mask in framing.masks:
         image.paste("black", _in_pixels(mask, image.size))
@@ -51,28 +47,36 @@ def printable(data: bytes, framing: Framing = WHOLE) -> Printable:
     image = _in_srgb(image)
     image.info.clear()
     if not is_lossy and len(png := _saved(image, "PNG")) <= MAX_LOSSLESS_BYTES:
-        return Printable(png, "image/png", image.size)
-    return Printable(_saved(image, "JPEG", quality=JPEG_QUALITY), "image/jpeg", image.size)
+        return Printable(png, "image/png")
+    return Printable(_saved(image, "JPEG", quality=JPEG_QUALITY), "image/jpeg")
 
 
-def _opened(data: bytes) -> "Image":
-    """Reads a picture's header."""
+def size_of(data: bytes) -> tuple[int, int]:
+    """Returns a picture's width and height, from its header. Raises ValueError as `printable`."""
+    with _opened(data) as image:
+        return image.size
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator["Image"]:
+    """Gives a picture whose pixels are yet to be read, and words what goes wrong with it."""
     from PIL import Image
 
     Image.init()
-    too_large = f"it has more than {MAX_PIXELS // 10**6} megapixels; save it smaller"
+    formats = [each for each in _FORMATS if each in Image.OPEN]
     try:
-        with catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image = Image.open(BytesIO(data), formats=[f for f in _FORMATS if f in Image.OPEN])
-    except Image.DecompressionBombError:
-        raise ValueError(too_large) from None
-    except Image.UnidentifiedImageError:
+        with Image.open(BytesIO(data), formats=formats) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            yield image
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise ValueError(f"it is over the limit of {MAX_PIXELS // 10**6} megapixels") from None
+    except (OSError, SyntaxError) as error:
         if data[4:12] in _HEIC_BRANDS:
             raise ValueError("HEIC pictures cannot be read; export it as JPEG") from None
-        raise ValueError("it is no JPEG, PNG, WebP, TIFF or BMP picture") from None
-    if image.width * image.height > MAX_PIXELS:
-        raise ValueError(too_large)
-    return image
+        if isinstance(error, Image.UnidentifiedImageError):
+            raise ValueError("it is no JPEG, PNG, WebP, TIFF or BMP picture") from None
+        raise ValueError("the picture is damaged or cut short") from error
 
 
 def _on_white(image: "Image") -> "Image":

@@ -43,10 +43,14 @@ class Amend(Change[list[str]]):
                 Argument("add"),
             )
         additions = comparison.additions(loaded.notebook, **why.stamp(loaded.notebook))
-        if not additions.events:
-            raise BadInput(f"{setup.path}: the files have no changes to record")
         added = [test for test in setup.profile.test if test.id not in evaluation.tests]
         additions.stage(loaded)
         for refusal in readiness.crew_refusals(added, available(evaluation)):
             raise setup.refusal("crew", refusal)
-        return additions.substantial or ["consents or ARTEFACTs, as the tables have them"]
+        routine = ["consents or ARTEFACTs, as the tables have them"] * bool(additions.events)
+        recorded = (additions.substantial or routine) + setup.follow_illustrations(
+            loaded, why.actor
+        )
+        if not recorded:
+            raise BadInput(f"{setup.path}: the files have no changes to record")
+        return recorded

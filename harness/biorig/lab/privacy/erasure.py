@@ -174,17 +174,21 @@ def _beyond_reach(tables: tuple[str, str], loaded: Loaded, person: str) -> Itera
 
 def _by_the_journal(loaded: Loaded, person: str) -> Iterator[str]:
     subjects, mentions = loaded.evaluation.roster.subjects[person], Mentions(loaded)
-    transactions, staff, old_reasons = 0, set[str](), []
+    transactions, pictures, staff, old_reasons = 0, 0, set[str](), []
     for seq, event in loaded.journal.read():
         if isinstance(event, events.Attempt):
             transactions += bool(event.transaction) and event.place.subject in subjects
             staff.update(filter(None, [event.attacker]))
         elif isinstance(event, events.Started):
             staff.update(filter(None, [event.by.name, event.attacker]))
+        elif isinstance(event, events.PictureAdded):
+            pictures += event.person == person
         elif _has_typed_reason(event) and person in mentions.of_event(event):
             old_reasons.append(seq)
     if transactions:
         yield f"{transactions} transaction(s) on the TOE's SERVER"
+    if pictures:
+        yield "the lab's own photographs that show them, and any entries in the evaluation file"
     if any(loaded.pseudonyms.may_be(person, name) for name in staff):
         yield "their name as a tester or an ATTACKER, which the journal keeps for good"
     if old_reasons:

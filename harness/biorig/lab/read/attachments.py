@@ -60,9 +60,11 @@ def pictures_of(journal: Journal, seq: int) -> list[tuple[Sealed, bytes]]:
 
 
 def as_file(sealed: Sealed, data: bytes) -> tuple[str, bytes]:
-    """Returns a name for the file of a template or a sample, and its content."""
+    """Returns a name for the file of a template, a picture or a caption, and its content."""
     if sealed.kind == TEMPLATE:
         return f"template-{sha256(sealed.name.encode()).hexdigest()[:8]}.bin", data
+    if sealed.kind == vault.CAPTION:
+        return f"caption-{sealed.name}.txt", data
     sample = Sample.unpacked(data)
     return f"{sealed.kind}-{sealed.name}{sample.suffix}", sample.data
 

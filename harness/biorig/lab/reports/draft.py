@@ -8,11 +8,13 @@ from pathlib import Path
 
 from msgspec import convert, json
 
+from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.output import output_folder
 from biorig.lab.core.status import not_passed, paused_if_dead
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read.attachments import Written, write_out
 from biorig.lab.read.rates import baseline_for, crew_of, history_of, plots
+from biorig.lab.reports import pictures
 from biorig.lab.reports.basis import Sources
 from biorig.lab.reports.letterhead import LabSource
 from biorig.method.verdict.product import judge
@@ -80,7 +82,9 @@ def draft(stored: StoredEvaluation, lab_file: str | Path | None = None) -> dict[
 def make_draft(stored: StoredEvaluation, lab_file: LabSource | None) -> Draft:
     sources, history = Sources.read(stored, lab_file), history_of(stored)
     context, seq = ReportContext(now(), sources.lab), history.head.seq
-    content, files = write_up(stored, history, context, sources, {})
+    with stored.journal() as journal:
+        shown = pictures.printed(Loaded(journal, history.evaluation, {}))
+    content, files = write_up(stored, history, context, sources, shown)
     with stored.journal() as journal:
         files[bundle.NAME] = bundle.pack(journal, seq, files[JSON], bundle.digests(files))
     return Draft(files, context.at, seq, sources.basis, content.status.verdict)
@@ -91,9 +95,9 @@ def write_up(
     history: History,
     context: ReportContext,
     sources: Sources,
-    pictures: Mapping[str, bytes],
+    shown: pictures.Printed,
 ) -> tuple[Report, dict[str, bytes]]:
-    """Returns the report's content and its files. `pictures` are SVG, by name."""
+    """Returns the report's content and its files."""
     sources.require_job_of(history.evaluation)
     others, letterhead = sources.others, sources.letterhead
     status = replace(
@@ -104,8 +108,9 @@ def write_up(
     read = [convert(each, Overview, from_attributes=True) for each in others.values() if each]
     baseline = None if sources.has_foreign_baseline else baseline_for(stored, history, status)
     related = Related(sources.job, read, len(others) - len(read), baseline)
+    context = replace(context, pictures=shown.pictures, illustrations=shown.illustrations)
     content = gather(history, status, crew_of(stored, history), context, related)
-    images = {**plots(stored, history), **letterhead.images(), **pictures}
+    images = {**plots(stored, history), **letterhead.images(), **shown.images}
     document = compose(content, images, context.notes)
     printed, lacking = render.as_pdf(document, images, context.at, letterhead.fonts)
     if lacking:
@@ -120,4 +125,5 @@ def write_up(
     logo = {name: image for name, image in images.items() if name == LOGO}
     letter, _ = render.as_pdf(compose_letter(content, logo), logo, context.at, letterhead.fonts)
     page = render.as_html(document, images)
-    return content, {PDF: printed, HTML: page, JSON: bundle.pretty(content), LETTER: letter}
+    lasting = replace(content, illustrations=shown.illustrations.without_personal_captions())
+    return content, {PDF: printed, HTML: page, JSON: bundle.pretty(lasting), LETTER: letter}

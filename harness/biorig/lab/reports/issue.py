@@ -14,8 +14,9 @@ from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.reports.basis import Sources, refuse_if_changed
 from biorig.lab.reports.confirming import confirmed, refuse_foreign_baseline
 from biorig.lab.reports.draft import deliver, write_up
+from biorig.lab.reports.excerpt import Excerpt
 from biorig.lab.reports.letterhead import LabSource
-from biorig.lab.reports.pictures import chosen as chosen_pictures
+from biorig.lab.reports.pictures import printed as printed_pictures
 from biorig.method.authority import admit
 from biorig.method.events import Issued, Paused, words_of
 from biorig.method.verdict.product import judge
@@ -72,7 +73,7 @@ def authorise(
     stored: StoredEvaluation,
     why: Why,
     lab_file: LabSource,
-    pictures: Sequence[int] = (),
+    pictures: Sequence[int | Excerpt] = (),
     notes: Sequence[int] = (),
     print_reason: bool = False,
     basis: str | None = None,
@@ -80,7 +81,7 @@ def authorise(
 ) -> Issue:
     """Issues the report as the journal now stands.
 
-    It shows only the `pictures` of those ATTEMPTs and the `notes` of those events, by seq.
+    Of the crew it shows only those `pictures`, and it prints only the `notes` of those events.
     The evaluator's own reason is a note too, which only `print_reason` prints.
     With `why.seen` or a draft's `basis`, it is refused unless it is the report that was read.
     `confirm` has the ids of the TOE's evaluations that the evaluator holds to be other customers'.
@@ -101,16 +102,15 @@ def authorise(
         refuse_foreign_baseline(sources)
         annex = notebook.write(confirmed(sources, judge(history.evaluation).verdict, confirm))
         loaded = Loaded(journal, history.evaluation, {}, notebook)
-        chosen, printed = chosen_pictures(loaded, pictures), _notes(journal, notes)
+        shown, printed = printed_pictures(loaded, pictures), _notes(journal, notes)
         seq = loaded.evaluation.seq + 1
         if print_reason and (statement := stamp["reason"].note):
             printed[seq] = notebook.waiting[statement]
         replaces = history.issues[-1].report if history.issues else None
         signed = Authorisation(by.name, words_of(stamp["reason"]), replaces)
         texts = {seq: note.text for seq, note in printed.items()}
-        context = ReportContext(now(), sources.lab, signed, by.act(), [*chosen], texts)
-        images = {picture.name: image for picture, image in chosen.items()}
-        content, files = write_up(stored, history, context, sources, images)
+        context = ReportContext(now(), sources.lab, signed, by.act(), notes=texts)
+        content, files = write_up(stored, history, context, sources, shown)
         event = Issued(
             context.at,
             **stamp,

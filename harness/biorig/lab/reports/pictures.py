@@ -1,101 +1,130 @@
-"""The pictures that a report can print, and those that an evaluator chose."""
+"""The pictures that a report prints: the lab's own, and those that an evaluator chose."""
 
-from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from sqlalchemy import select
-
-from biorig.errors import BadInput, NotAllowed
+from biorig.errors import BadInput, CommandHint, NotAllowed
 from biorig.files.formats.image import printable
-from biorig.lab.core.attempt_record import AttemptRecord
+from biorig.lab.core.illustrations import image_at
 from biorig.lab.core.loaded import Loaded
-from biorig.lab.core.stored import StoredEvaluation, attempt_at
-from biorig.lab.read import attempts
 from biorig.lab.read.attachments import pictures_of
-from biorig.lab.read.attempt_filter import Filter
+from biorig.lab.reports.excerpt import Excerpt
 from biorig.method.events import Attempt
 from biorig.method.verdict.trial_results import TrialResults
 from biorig.plugin import Sample
+from biorig.report.data.illustrations import Illustration, Illustrations, species_of
 from biorig.report.data.model import Picture
 from biorig.report.images import as_svg
-from biorig.store.db.tables import samples
-from biorig.store.vault import PICTURES, Sealed
+from biorig.store.journal.illustrations import read_captions
+from biorig.store.vault import Sealed
 
-MAX_PICTURES = 50  # ATTEMPTs
-AT_ONCE = 12  # ATTEMPTs to choose from
+MAX_PICTURES = 50  # ATTEMPTs, and pictures of the lab's that show a crew member
 
-_NAMES = select(samples.c.name).where(samples.c.kind.in_(PICTURES))
+
+class Chosen(NamedTuple):
+    about: Picture | Illustration
+    image: Sample
 
 
 @dataclass(frozen=True)
-class Choice:
-    """An ATTEMPT of which pictures are kept."""
+class Printed:
+    """What a report says of its pictures, and each as SVG by its name."""
 
-    attempt: AttemptRecord
-    kinds: list[str]
-    refusal: str | None = None  # why a report cannot print them
+    pictures: list[Picture]
+    illustrations: Illustrations
+    images: dict[str, bytes]
 
 
-def chosen(loaded: Loaded, seqs: Sequence[int]) -> dict[Picture, bytes]:
-    """Returns the pictures of those ATTEMPTs as SVG, or raises BadInput."""
-    if len(seqs) > MAX_PICTURES:
+def printed(loaded: Loaded, choices: Sequence[int | Excerpt] = ()) -> Printed:
+    """Returns the lab's pictures that show no crew member, and those that were chosen."""
+    kept, found = loaded.evaluation.illustrations.pictures, chosen(loaded, choices)
+    taken = {each.about.seq: each for each in found}
+    own = [
+        taken.get(seq) or _of_the_lab(loaded, Excerpt(seq))
+        for seq, each in kept.items()
+        if seq in taken or not each.person
+    ]
+    withheld = Counter(e.species for seq, e in kept.items() if e.person and seq not in taken)
+    illustrations = Illustrations(
+        [each.about for each in own if isinstance(each.about, Illustration)],
+        [replace(each, withheld=withheld[each.name]) for each in species_of(loaded.evaluation)],
+        withheld[None],
+    )
+    return Printed(
+        [each.about for each in found if isinstance(each.about, Picture)],
+        illustrations,
+        {about.name: as_svg(image.data, image.media_type) for about, image in (*own, *found)},
+    )
+
+
+def chosen(loaded: Loaded, choices: Sequence[int | Excerpt]) -> list[Chosen]:
+    """Returns those pictures as a report prints them, or raises BadInput."""
+    excerpts = [each if isinstance(each, Excerpt) else Excerpt(each) for each in choices]
+    if len({each.seq for each in excerpts}) > MAX_PICTURES:
         raise BadInput(f"a report takes those of {MAX_PICTURES} ATTEMPTs at most", field="pictures")
-    results, images = TrialResults(loaded.evaluation), {}
-    for seq in seqs:
-        attempt = attempt_at(loaded.journal, seq)
-        for each, data in _printable(loaded, seq, attempt):
-            result = results.of(seq, attempt).trial_result
-            picture = Picture(seq, each.kind, each.person, attempt.place, attempt.outcome, result)
-            images[picture] = as_svg(printable(data))
-    return images
+    found: dict[str, Chosen] = {}
+    for excerpt in excerpts:
+        is_the_labs = excerpt.seq in loaded.evaluation.illustrations.pictures
+        for each in [_of_the_lab(loaded, excerpt)] if is_the_labs else _of_attempt(loaded, excerpt):
+            # Or a picture that was masked once might be printed whole.
+            if found.setdefault(name := each.about.name, each) != each:
+                raise BadInput(f"{name} is chosen twice, in two ways; keep one", field="pictures")
+    return [*found.values()]
 
 
-def has_pictures(stored: StoredEvaluation) -> bool:
-    return bool(stored.store.rows(_NAMES.filter_by(evaluation=stored.key).limit(1)))
+def _of_the_lab(loaded: Loaded, excerpt: Excerpt) -> Chosen:
+    seq, framing, roster = excerpt.seq, excerpt.framing, loaded.evaluation.roster
+    added = loaded.evaluation.illustrations.pictures[seq]
+    if excerpt.kind:
+        raise BadInput(f"picture {seq} is the lab's own; give it no kind", field="pictures")
+    if added.person and not roster.consents(roster.subjects[added.person][0]):
+        raise NotAllowed(f"the person in picture {seq} no longer consents", field="pictures")
+    caption = read_captions(loaded.journal, {seq: added})[seq]
+    framings = [*filter(None, [*added.framings, framing])]
+    about = Illustration(seq, added.of, added.species, caption, framings, added.person)
+    return Chosen(about, image_at(loaded, seq, framing))
 
 
-def choices(
-    stored: StoredEvaluation, wanted: Filter, before: int | None
-) -> tuple[list[Choice], int | None]:
-    """Returns some ATTEMPTs with pictures, the newest first, and the `before` that gives more."""
-    found = list(islice(_pictured(stored, wanted, before), AT_ONCE + 1))
-    with stored.loaded() as loaded:
-        shown = [_choice(loaded, attempt) for attempt in found[:AT_ONCE]]
-    return shown, shown[-1].attempt.seq if len(found) > AT_ONCE else None
-
-
-def _pictured(
-    stored: StoredEvaluation, wanted: Filter, before: int | None
-) -> Iterator[AttemptRecord]:
-    kept = {int(name) for (name,) in stored.store.rows(_NAMES.filter_by(evaluation=stored.key))}
-    ordered = sorted(kept)
-    while left := bisect_left(ordered, before) if before else len(ordered):
-        page = attempts.page(stored, True, wanted, ordered[left - 1] + 1, newest_first=True)
-        yield from (attempt for attempt in page.attempts if attempt.seq in kept)
-        if not (before := page.next):
-            return
-
-
-def _choice(loaded: Loaded, attempt: AttemptRecord) -> Choice:
-    try:
-        found = _printable(loaded, attempt.seq, attempt_at(loaded.journal, attempt.seq))
-        return Choice(attempt, [each.kind for each, _ in found])
-    except BadInput as error:
-        return Choice(attempt, [], "".join(error.args))
-
-
-def _printable(loaded: Loaded, seq: int, attempt: Attempt) -> Iterator[tuple[Sealed, bytes]]:
-    if not (found := pictures_of(loaded.journal, seq)):
+def _of_attempt(loaded: Loaded, excerpt: Excerpt) -> Iterator[Chosen]:
+    seq, framing = excerpt.seq, excerpt.framing
+    if not isinstance(attempt := loaded.journal.event(seq), Attempt):
+        hint = CommandHint("; `biorig attempts` and `biorig illustrations` list them")
+        raise BadInput(f"no ATTEMPT has seq {seq}, and no picture", hint, field="pictures")
+    found = pictures_of(loaded.journal, seq)
+    if excerpt.kind and found:
+        kinds = " or ".join(sealed.kind for sealed, _ in found)
+        if not (found := [each for each in found if each[0].kind == excerpt.kind]):
+            raise BadInput(f"ATTEMPT {seq} has no {excerpt.kind!r}; give {kinds}", field="pictures")
+    if framing and len(found) > 1:
+        cure = "say whether to crop or mask the sample or the witness"
+        raise BadInput(f"ATTEMPT {seq} has two pictures; {cure}", field="pictures")
+    if not found:
         raise BadInput(f"none of ATTEMPT {seq} is kept; choose another", field="pictures")
+    result = TrialResults(loaded.evaluation).of(seq, attempt).trial_result
+    for sealed, data in found:
+        try:
+            image = Sample(*printable(sample_to_print(loaded, attempt, sealed, data).data, framing))
+        except ValueError as error:
+            what = f"the {sealed.kind} of ATTEMPT {seq}"
+            raise BadInput(f"{what} cannot be printed: {error}", field="pictures") from None
+        place, outcome = attempt.place, attempt.outcome
+        yield Chosen(
+            Picture(seq, sealed.kind, sealed.person, place, outcome, result, framing), image
+        )
+
+
+def sample_to_print(loaded: Loaded, attempt: Attempt, sealed: Sealed, data: bytes) -> Sample:
+    """Returns one of an ATTEMPT's pictures, or raises BadInput if no report may print it."""
     if not loaded.evaluation.roster.consents(attempt.place.subject):
-        raise NotAllowed(f"the person of ATTEMPT {seq} no longer consents", field="pictures")
-    for each, data in found:
-        if not (sample := Sample.unpacked(data)).is_printable:
-            raise BadInput(
-                f"the {each.kind} of ATTEMPT {seq} ({sample.media_type}) is no PNG "
-                "or JPEG picture, so a report cannot print it; choose another",
-                field="pictures",
-            )
-        yield each, sample.data
+        raise NotAllowed(
+            f"the person of ATTEMPT {sealed.name} no longer consents", field="pictures"
+        )
+    if not (sample := Sample.unpacked(data)).is_printable:
+        raise BadInput(
+            f"the {sealed.kind} of ATTEMPT {sealed.name} ({sample.media_type}) is no PNG "
+            "or JPEG picture, so a report cannot print it; choose another",
+            field="pictures",
+        )
+    return sample

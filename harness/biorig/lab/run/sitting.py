@@ -124,6 +124,7 @@ async def run(
             await open_for(new.evaluation, bench)
             stack.enter_context(new.claimed())
             loaded = new.write()
+        setup.follow_illustrations(loaded, by)
         if listener.on_caution and loaded.evaluation.state is State.READY:
             for caution in setup.cautions:
                 listener.on_caution(caution)

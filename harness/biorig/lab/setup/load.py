@@ -16,9 +16,11 @@ from biorig.files.evaluation import (
 )
 from biorig.files.formats.toml import validate
 from biorig.files.tables import ArtefactRow, CrewRow, read_artefacts, read_crew
+from biorig.lab.core.loaded import Loaded
 from biorig.lab.setup.bench import Wiring, wire
+from biorig.lab.setup.illustrations import Listed
 from biorig.method import readiness
-from biorig.method.events import Member
+from biorig.method.events import Actor, Member
 from biorig.method.profile.fields import Schema
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.quota import by_person, make_up
@@ -43,6 +45,7 @@ class Setup:
     wiring: Wiring
     technology_setup: TechnologySetup
     is_sent: bool = False  # in a request, whose fields stand for the files
+    illustrations: Listed | None = None  # a request has calls of its own for these
 
     def refusal(self, field: str, *parts: str, kind: type[BadInput] = BadInput) -> BadInput:
         """Returns an error that names the evaluation file, or that field of the request."""
@@ -86,6 +89,10 @@ class Setup:
         is_same = (is_bundled and frozen.name == profile.name) or profile == as_changed_copy(frozen)
         return replace(self, profile=frozen if is_same else profile)
 
+    def follow_illustrations(self, loaded: Loaded, by: Actor) -> list[str]:
+        """Stages the file's new and changed pictures and species. Returns them in words."""
+        return self.illustrations.follow(loaded, by) if self.illustrations else []
+
     def refuse_too_few(self) -> None:
         """Raises BadInput if the crew is too small to start. Later, people may leave."""
         for refusal in readiness.crew_refusals(self.profile.run_order, self.members):
@@ -107,7 +114,8 @@ def load(source: str | Path | Setup) -> Setup:
         artefacts = read_artefacts(path.parent / file.artefacts, profile.species, ids)
     wiring = wire(file.bench, path)
     technology_setup = technology_setup_for(file, profile, path)
-    return checked(Setup(path, file, profile, crew, artefacts, wiring, technology_setup))
+    setup = Setup(path, file, profile, crew, artefacts, wiring, technology_setup)
+    return checked(replace(setup, illustrations=Listed(path, file, profile, crew)))
 
 
 def checked(setup: Setup) -> Setup:

@@ -20,7 +20,7 @@ class Illustrations:
         order = [*self.pictures.items()]
         at = len(order)
         if picture.replaces is not None:
-            self.remove(picture.replaces, by_hand=True)
+            self.remove(picture.replaces, by_hand=not picture.listing)
             at = [each for each, _ in order].index(picture.replaces)
         order[at : at + 1] = [(seq, picture)]
         self.pictures = dict(order)

@@ -5,6 +5,7 @@ from typing import Self
 
 from biorig.method.events import Depicted
 from biorig.method.framing import Framing
+from biorig.method.state.evaluation import EvaluationState
 
 
 @dataclass(frozen=True)
@@ -48,3 +49,12 @@ class Illustrations:
         """Returns what may outlast an erasure. A caption may name whom its picture shows."""
         bare = [replace(each, caption="") if each.person else each for each in self.pictures]
         return replace(self, pictures=bare)
+
+
+def species_of(evaluation: EvaluationState) -> list[Species]:
+    """Returns every species of the profile, with what the lab has said of it."""
+    said = {
+        name: Species(name, each.made, each.cost, each.time)
+        for name, (_, each) in evaluation.illustrations.species.items()
+    }
+    return [said.get(name, Species(name)) for name in dict.fromkeys(evaluation.profile.species)]

@@ -22,16 +22,22 @@ from biorig.store.journal.notes import Note
 _SEALED = PDF, HTML
 
 
-class _ReportPictures(Struct):
-    class Picture(Struct):
-        person: str
+class _Picture(Struct):
+    person: str | None
 
-    pictures: list[Picture]
+
+class _Pictures(Struct):
+    """What a report has of them, and its `illustrations` in turn."""
+
+    pictures: list[_Picture]
+    illustrations: "_Pictures | None" = None
 
 
 def pictured_people(report: bytes) -> Sequence[str]:
     """Returns the people whose pictures a report shows, from its report.json."""
-    return sorted({each.person for each in json.decode(report, type=_ReportPictures).pictures})
+    found = json.decode(report, type=_Pictures)
+    own = found.illustrations.pictures if found.illustrations else []
+    return sorted({each.person for each in (*found.pictures, *own) if each.person})
 
 
 def issues_in(journal: Journal) -> list[tuple[int, Issued]]:

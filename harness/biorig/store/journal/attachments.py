@@ -9,6 +9,7 @@ from biorig.method.events import Attempt, Event, Kept, annex_of
 from biorig.method.state.evaluation import EvaluationState
 from biorig.store import vault
 from biorig.store.db.tables import traces
+from biorig.store.journal import illustrations
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.notes import ANNEX, owner
 from biorig.store.journal.replay import fold
@@ -53,6 +54,7 @@ class Attachments:
         if self._missing(evaluation):  # perhaps only by a ruling since the journal was read
             for kind, name in self._missing(fold(Journal(journal.store, journal.key, journal.id))):
                 raise UnsoundJournal(f"the {kind} picture of event {name} is missing or altered")
+        illustrations.check(journal, evaluation)
 
     def _missing(self, evaluation: EvaluationState) -> list[tuple[str, str]]:
         """Returns the pictures that were not found, and that no event has deleted."""

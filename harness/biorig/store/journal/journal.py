@@ -19,7 +19,14 @@ from biorig.store.db.chain import Head
 from biorig.store.db.tables import evaluations, events, traces
 from biorig.store.db.writer import Commit, Statement
 from biorig.store.store import Store, require_whole_journal
-from biorig.store.vault import Particulars, Sealed, read_keys, read_samples, unseal
+from biorig.store.vault import (
+    Particulars,
+    Sealed,
+    discarding_illustrations,
+    read_keys,
+    read_samples,
+    unseal,
+)
 
 EventT = TypeVar("EventT", bound=Record)
 
@@ -141,19 +148,27 @@ class Journal:
 
         Each takes the seq after the head that was read, so of two writers only one can win.
         """
+        people = self._withdrawing(new)
         commit, head = self._prepare(new, summary)
         await self.store.writer.commit(commit)
         self.head = head
-        if people := key_files.withdrawals(new):
+        if people:
             await to_thread(key_files.tell_of_withdrawals, self.store, people)
 
     def append_blocking(self, new: Sequence[Event], summary: Status | None) -> None:
         """Does what `append` does, for a caller that is not on an event loop."""
+        people = self._withdrawing(new)
         commit, head = self._prepare(new, summary)
         self.store.writer.commit_blocking(commit)
         self.head = head
-        if people := key_files.withdrawals(new):
+        if people:
             key_files.tell_of_withdrawals(self.store, people)
+
+    def _withdrawing(self, new: Sequence[Event]) -> list[str]:
+        """Returns who withdraws consent. The lab's pictures of them go in the same commit."""
+        if people := key_files.withdrawals(new):
+            self.attach(discarding_illustrations(self.key, people))
+        return people
 
     def _prepare(self, new: Sequence[Event], summary: Status | None) -> tuple[Commit, Head]:
         if (head := self.head) is None:

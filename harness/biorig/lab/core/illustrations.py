@@ -1,0 +1,105 @@
+"""Staging the lab's pictures and descriptions, whether they come by hand or from its file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from biorig.errors import BadInput, NotAllowed, NotFound
+from biorig.files.formats.image import printable
+from biorig.files.formats.text import MIB, read_bytes
+from biorig.lab.core.loaded import Loaded
+from biorig.lab.core.pseudonyms import one_of
+from biorig.method import events
+from biorig.method.events import Actor, Depicted, PictureAdded
+from biorig.method.framing import Framing
+from biorig.method.profile.profile import Profile
+from biorig.plugin import Sample
+from biorig.runner.recorder import now
+from biorig.store.journal import illustrations
+
+MAX_FILE_BYTES = 40 * MIB
+MAX_PICTURES = 100
+MAX_OF_ONE = 12  # of the TOE, of the bench or of one species
+
+
+@dataclass(frozen=True)
+class NewPicture:
+    """A picture as it will be printed, and what the lab says of it."""
+
+    image: Sample
+    of: Depicted
+    species: str | None
+    caption: str
+    person: str | None
+    framings: tuple[Framing, ...]
+
+
+def add(
+    loaded: Loaded,
+    by: Actor,
+    new: NewPicture,
+    replaces: int | None = None,
+    listing: str | None = None,
+) -> int:
+    """Stages a picture, and returns the seq by which it is known."""
+    evaluation, journal = loaded.evaluation, loaded.journal
+    if replaces is None:
+        kept = [(each.of, each.species) for each in evaluation.illustrations.pictures.values()]
+        refuse_too_many([*kept, (new.of, new.species)])
+    else:
+        illustrations.discard(journal, replaces, picture_at(loaded, replaces))
+    recorder = loaded.recorder  # first, since it may void an ATTEMPT, which takes a seq
+    seq, framings = evaluation.seq + 1, tuple(filter(None, new.framings))
+    digests = illustrations.keep(journal, seq, new.person, new.image.packed(), new.caption)
+    about = new.species, new.person, framings, replaces, listing
+    recorder.note(PictureAdded(now(), by, new.of, *digests, *about))
+    return seq
+
+
+def remove(loaded: Loaded, by: Actor, seq: int, unlisted: bool = False) -> None:
+    illustrations.discard(loaded.journal, seq, picture_at(loaded, seq))
+    loaded.recorder.note(events.PictureRemoved(now(), by, seq, unlisted))
+
+
+def refuse_too_many(depicted: list[tuple[Depicted, str | None]]) -> None:
+    """Raises NotAllowed if pictures of those things are more than a report takes."""
+    NotAllowed.unless(
+        len(depicted) <= MAX_PICTURES and all(depicted.count(d) <= MAX_OF_ONE for d in depicted),
+        f"an evaluation takes {MAX_PICTURES} pictures, and {MAX_OF_ONE} of the TOE, of the bench "
+        "or of one species; remove one",
+    )
+
+
+def picture_at(loaded: Loaded, seq: int) -> PictureAdded:
+    """Returns the event of a picture that the lab has now, or raises NotFound."""
+    if not (added := loaded.evaluation.illustrations.pictures.get(seq)):
+        raise NotFound(f"there is no picture {seq}; it may have been replaced or removed")
+    return added
+
+
+def image_at(loaded: Loaded, seq: int, framing: Framing) -> Sample:
+    """Returns one of the lab's pictures, with any further framing."""
+    packed = illustrations.read_picture(loaded.journal, seq, picture_at(loaded, seq))
+    image = Sample.unpacked(packed)
+    return Sample(*printable(image.data, framing)) if framing else image
+
+
+def image_in(file: Path, framing: Framing) -> Sample:
+    """Reads a picture's file, and returns it as it will be printed."""
+    with picture_file(file) as data:
+        return Sample(*printable(data, framing))
+
+
+@contextmanager
+def picture_file(file: Path) -> Iterator[bytes]:
+    """Gives a file's content, and names the file in what is then found wrong with it."""
+    try:
+        yield read_bytes(file, MAX_FILE_BYTES)
+    except ValueError as error:
+        raise BadInput(f"{file}: {error}") from None
+
+
+def species_named(profile: Profile, name: str) -> str:
+    """Returns a species as the profile spells it, or raises BadInput."""
+    return one_of("species", name, dict.fromkeys(profile.species))
