@@ -60,7 +60,7 @@ def size_of(data: bytes) -> tuple[int, int]:
 @contextmanager
 def _opened(data: bytes) -> Iterator["Image"]:
     """Gives a picture whose pixels are yet to be read, and words what goes wrong with it."""
-    from PIL import Image
+    from PIL import Image, UnidentifiedImageError
 
     Image.init()
     formats = [each for each in _FORMATS if each in Image.OPEN]
@@ -74,7 +74,7 @@ def _opened(data: bytes) -> Iterator["Image"]:
     except (OSError, SyntaxError) as error:
         if data[4:12] in _HEIC_BRANDS:
             raise ValueError("HEIC pictures cannot be read; export it as JPEG") from None
-        if isinstance(error, Image.UnidentifiedImageError):
+        if isinstance(error, UnidentifiedImageError):
             raise ValueError("it is no JPEG, PNG, WebP, TIFF or BMP picture") from None
         raise ValueError("the picture is damaged or cut short") from error
 

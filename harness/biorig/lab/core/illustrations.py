@@ -51,9 +51,11 @@ def add(
         illustrations.discard(journal, replaces, picture_at(loaded, replaces))
     recorder = loaded.recorder  # first, since it may void an ATTEMPT, which takes a seq
     seq, framings = evaluation.seq + 1, tuple(filter(None, new.framings))
-    digests = illustrations.keep(journal, seq, new.person, new.image.packed(), new.caption)
+    digest, of_caption = illustrations.keep(
+        journal, seq, new.person, new.image.packed(), new.caption
+    )
     about = new.species, new.person, framings, replaces, listing
-    recorder.note(PictureAdded(now(), by, new.of, *digests, *about))
+    recorder.note(PictureAdded(now(), by, new.of, digest, of_caption, *about))
     return seq
 
 
