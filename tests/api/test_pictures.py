@@ -47,13 +47,12 @@ async def test_each_role_gets_what_it_may_see_and_a_refusal_names_its_field(serv
 async def test_a_picture_that_comes_during_a_sitting_costs_no_attempt_and_no_pause(serve):
     tester = (await serve()).tester
     await tester.begin(mated(min_trials=2), bench="manual")
-    await tester.key("accepted")
+    await tester.key("", "y", "")
     await tester.prompt()
     adding = asyncio.create_task(tester.do(f"{E}/pictures", file=FILE, of="bench"))
     await tester.sitting(lambda seen: seen["waiting"])
-    await tester.key("accepted")
+    await tester.key("m")
     await adding
-    await tester.key("accepted")
-    await tester.post(f"{E}/illustrations")
+    await tester.key("", "m")
     assert {each["outcome"] for each in await tester.attempts()} == {"MATCH"}
     assert "paused" not in {each["kind"] for each in await tester.read(f"{E}/log")}
