@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from biorig.lab.change.amendments import Withdraw as Withdraw
     from biorig.lab.change.amendments import WithdrawConsent as WithdrawConsent
     from biorig.lab.change.descriptions import SetJob as SetJob
+    from biorig.lab.change.descriptions import SetMobile as SetMobile
     from biorig.lab.change.illustrations import AddPicture as AddPicture
     from biorig.lab.change.illustrations import DescribeSpecies as DescribeSpecies
     from biorig.lab.change.illustrations import RemovePicture as RemovePicture
@@ -52,7 +53,7 @@ _NAMES = {
         "BadInput BiorigError CannotWork NeedsEvaluator NotAllowed NotFound Outdated UnsoundJournal"
     ),
     "lab.change.amendments": "Pause Rule Skip TopUp Withdraw WithdrawConsent",
-    "lab.change.descriptions": "SetJob",
+    "lab.change.descriptions": "SetJob SetMobile",
     "lab.change.illustrations": "AddPicture DescribeSpecies RemovePicture ReplacePicture",
     "lab.change.reviews": "ImportRulings Review",
     "lab.change.revision": "Amend",

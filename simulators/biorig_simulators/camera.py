@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 from pydantic import Field
 
 from biorig.method.profile.fields import Share
-from biorig.plugin import WIRING, Cue
+from biorig.plugin import WIRING, Cue, Seconds
 from biorig_simulators.base import Faults, Parts
 from biorig_simulators.pictures import ImagerSimulator, PictureOptions, blank
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 PATH = "/biorig-simulated.mjpg"  # it serves no other, so its address gives it away
 BOUNDARY = "frame"
-FRAME_S = 0.01
 QUALITY = 95
 NOISY = 16  # pixels along each side of the corner that flickers: one block of a JPEG
 STRUCK = 1  # the frame that a fault strikes, counted from 0
@@ -43,7 +42,7 @@ class InjectedFault(NamedTuple):
 
 
 def stream(scene: Callable[[], "Pixels"], injected: InjectedFault | None) -> Parts:
-    """Yields the frames of one stream, and the waits between them."""
+    """Yields the frames of one stream, and the wait of a stall."""
     for number in count():
         frame = jpeg(scene(), number)
         match injected:
@@ -64,7 +63,6 @@ def stream(scene: Callable[[], "Pixels"], injected: InjectedFault | None) -> Par
                 return
             case _:
                 yield _part(frame)
-        yield FRAME_S
 
 
 def jpeg(scene: "Pixels", number: int) -> bytes:
@@ -87,6 +85,7 @@ _Side = Annotated[int, Field(ge=96, le=4096)]
 
 class CameraSimulatorOptions(PictureOptions):
     resolution: tuple[_Side, _Side] = (320, 240)
+    frame_s: Annotated[Seconds, WIRING] = 0.01  # from one frame to the next
     faults: Annotated[CameraFaults, Field(default_factory=CameraFaults), WIRING]
 
 
@@ -119,4 +118,5 @@ class CameraSimulator(ImagerSimulator[CameraSimulatorOptions]):
         media_type = f"multipart/x-mixed-replace; boundary={BOUNDARY}"
         yield f"HTTP/1.0 200 OK\r\nContent-Type: {media_type}\r\n\r\n".encode()
         injected, self._injected = self._injected, None
-        yield from stream(lambda: self._scene, injected)
+        for part in stream(lambda: self._scene, injected):
+            yield from (part, self.options.frame_s)

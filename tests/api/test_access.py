@@ -28,7 +28,7 @@ ALLOWED = [
         "list_benches list_corpora list_profiles get_profile list_evaluations get_status get_grids "
         "get_log list_attempts get_attempt get_trace get_sitting stream_events get_metrics "
         "get_plots get_baseline get_draft list_issues get_issued verify verify_bundle "
-        "verify_file get_signing_key get_profile_file get_job",
+        "verify_file get_signing_key get_profile_file get_job get_mobile",
     ),
     (
         TESTERS,
@@ -43,7 +43,7 @@ ALLOWED = [
     (
         {"evaluator", "admin"},
         "put_profile list_pictures get_picture abort top_up rule erase strike "
-        "export_person authorise check_profile delete_profile set_job list_others",
+        "export_person authorise check_profile delete_profile set_job set_mobile list_others",
     ),
     ({"admin"}, "list_tokens create_token change_role revoke_token revoke_tokens"),
 ]

@@ -10,8 +10,12 @@ import tomllib
 import pytest
 import tomli_w
 
+from biorig.files.evaluation import read_profile
 from biorig.lab.setup.check import check
-from biorig.lab.setup.templates import init, profiles
+from biorig.lab.setup.templates import file_of, init, profiles
+from biorig.server import demo
+from biorig.server.benches.config import Config
+from biorig.server.profiles import obstacle
 from tests.support.lab import EVALUATOR, open_lab
 
 WHOLE = bool(os.environ.get("WHOLE_PROFILES"))
@@ -57,6 +61,11 @@ async def test_they_run_to_a_pass_that_is_simulated(lab, name, lacking, monkeypa
 @pytest.mark.parametrize("name", BUNDLED)
 def test_the_crew_meets_the_quotas(name, tmp_path):
     assert not [each for each in check(init(tmp_path, name)[0]).cautions if "quota" in each]
+
+
+def test_the_demo_server_can_start_each():
+    config = Config(demo.CONFIG)
+    assert [name for name in BUNDLED if obstacle(config, read_profile(file_of(name)))] == []
 
 
 def test_made_up_details_come_with_ids_that_say_so(tmp_path):

@@ -64,7 +64,11 @@ class AndroidAdapter(PhoneAdapter[AndroidOptions]):
         self._sensor = Sensor(self, self.options.modality, user)
         self._cleared = None
         room = int(not await self._enrolled())
-        return Identity(facts | {"user": str(user)}, room, self.is_simulator)
+        details = {
+            "sensor": await self.phone.describe_sensor(self.options.modality),
+            "rejects_before_pin": str(self.options.rejects_before_pin),
+        }
+        return Identity(facts | {"user": str(user)}, room, self.is_simulator, details)
 
     def on_log_line(self, line: str) -> None:
         meanings = self.options.log.matches(line)

@@ -5,6 +5,7 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from time import monotonic
 from typing import Annotated, Any, TypeVar
 
@@ -110,7 +111,9 @@ class PhoneAdapter(Adapter[PhoneOptionsT], Enrols, Unlocks, RemembersAccepts):
         with as_bench_fault(AdbError):
             facts = await self.phone.open(self.on_log_line)
             self.is_simulator = facts["manufacturer"] == SIMULATOR_MANUFACTURER
-            return await self.identify(facts)
+            identity = await self.identify(facts)
+            patch = await self.phone.security_patch()
+        return replace(identity, details={"security_patch": patch, **identity.details})
 
     async def close(self) -> None:
         if hasattr(self, "phone"):
@@ -272,4 +275,4 @@ class Watch(ABC):
                 return
             if result and monotonic() - since >= self.adapter.options.settle_s:
                 return
-            await asyncio.sleep(POLL_S)
+            await asyncio.sleep(min(POLL_S, self.adapter.options.settle_s))

@@ -80,7 +80,7 @@ class FusedAdapter(Adapter[FusedOptions], Enrols, Verifies, AcceptsUnasked, Fuse
 
     async def open(self) -> Identity:
         addresses = json.decode(self.options.addresses or "{}", type=dict[str, dict[str, str]])
-        facts: dict[str, str] = {}
+        facts, details = dict[str, str](), dict[str, str]()
         rooms, simulated = [], False
         for part in self._parts:
             give_way_if_cancelled()
@@ -89,12 +89,13 @@ class FusedAdapter(Adapter[FusedOptions], Enrols, Verifies, AcceptsUnasked, Fuse
             if self._rule:
                 self._rule.check_direction(part.modality, identity)
             facts |= {f"{part.modality}.{name}": fact for name, fact in identity.facts.items()}
+            details |= {f"{part.modality}.{name}": text for name, text in identity.details.items()}
             rooms += [] if identity.room is None else [identity.room]
             simulated |= identity.simulated or part.adapter.simulated
         if matcher := self.options.fusion.matcher:
             self._matching = Matching(matcher, self.trace)
             facts |= await self._matching.open()
-        return Identity(facts, min(rooms, default=None), simulated)
+        return Identity(facts, min(rooms, default=None), simulated, details)
 
     async def close(self) -> None:
         matching, self._matching = self._matching, None

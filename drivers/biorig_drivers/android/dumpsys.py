@@ -9,11 +9,17 @@ _STARTED = "2"  # of a scheduler's operation
 # Bits of strongAuthRequired that leave biometrics allowed: user request, trust expired, adaptive.
 _HARMLESS = 0x4 | 0x100 | 0x200
 _MODALITIES = {"2": "fingerprint", "4": "iris", "8": "face"}
+_CLASSES = {0xF: "class 3", 0xFF: "class 2", 0xFFF: "class 1"}  # by strength
+# Only a HIDL fingerprint service says where its sensor is.
+_POSITIONS = {
+    '"isUdfps":true': "under the display",
+    '"isPowerbuttonFps":true': "in the power button",
+}
 
 _OPERATION = re.compile(r"^ *Current operation: (.*)", re.MULTILINE)
 _TRUST = re.compile(r"\(id=(\d{1,9}), flags=\w+\) \(current\):([^\"\n]{0,500})$", re.MULTILINE)
 _SENSOR = re.compile(
-    r"ID\((\d{1,9})\), oemStrength: \d+, updatedStrength: (\d{1,9}), modality (\d+)"
+    r"ID\((\d{1,9})\), oemStrength: (\d{1,9}), updatedStrength: (\d{1,9}), modality (\d+)"
 )
 
 
@@ -99,10 +105,27 @@ def trust(text: str) -> Trust | None:
 
 
 def sensors(text: str) -> list[Sensor]:
+    """Returns those of `dumpsys biometric`. An update can weaken a sensor, never strengthen it."""
     return [
-        Sensor(int(id_), _MODALITIES.get(modality, modality), int(strength))
-        for id_, strength, modality in _SENSOR.findall(text)
+        Sensor(int(id_), _MODALITIES.get(modality, modality), int(built) | int(updated))
+        for id_, built, updated, modality in _SENSOR.findall(text)
     ]
+
+
+def sensor_in_words(text: str, modality: str) -> str:
+    """Returns what `dumpsys biometric` and a modality's own dump tell of its sensors.
+
+    Neither names a sensor's maker, model or firmware.
+    """
+    listed = [
+        f"id {each.id}, {_CLASSES.get(each.strength, f'strength {each.strength}')}"
+        for each in sensors(text)
+        if each.modality == modality
+    ]
+    positions = [words for flag, words in _POSITIONS.items() if flag in text]
+    services = re.findall(r'^ *\{"service":"([\w \\/]{1,80})"', text, re.MULTILINE)
+    named = [f"service {name}".replace("\\", "") for name in dict.fromkeys(services)]
+    return ", ".join([modality, *listed, *positions, *named])
 
 
 def screen_texts(output: str, package: str | None = None) -> list[str] | None:

@@ -160,6 +160,14 @@ class Phone:
         self._trace_change(modality, _in_words(counters._asdict() | state._asdict()))
         return state
 
+    async def describe_sensor(self, modality: str) -> str:
+        return dumpsys.sensor_in_words(
+            await self._shell.run(f"dumpsys biometric; dumpsys {modality}"), modality
+        )
+
+    async def security_patch(self) -> str:
+        return (await self._shell.run("getprop ro.build.version.security_patch")).strip()
+
     async def swap_note(self, name: str, number: int) -> int:
         """Notes a number until the phone restarts, and gives the one before it, or 0."""
         key = f"debug.biorig.{name}"  # of the few properties that a shell may set

@@ -25,6 +25,7 @@ from biorig.api.routes import (
     events,
     illustrations,
     jobs,
+    mobile,
     reports,
     reviews,
     sittings,
@@ -86,6 +87,7 @@ _GROUPS = (
     reviews.routes,
     events.routes,
     jobs.routes,
+    mobile.routes,
     illustrations.routes,
     reports.routes,
 )

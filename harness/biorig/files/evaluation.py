@@ -15,6 +15,7 @@ from biorig.files.corpus import CorpusTable
 from biorig.files.formats.toml import ModelT, cause_of, read_toml, validate
 from biorig.files.illustrations import SceneTable, SpeciesTable
 from biorig.files.job import JobTable
+from biorig.files.mobile import MOBILE, MobileTable
 from biorig.method.job import JOB
 from biorig.method.profile.fields import (
     NUMBER,
@@ -31,7 +32,7 @@ from biorig.method.profile.revision import as_changed_copy, renamed
 from biorig.method.vocabulary import Level, Nesting
 
 NO_BENCH: dict[str, Any] = {"adapter": "none"}
-DESCRIBED = (JOB,)  # the tables that only the report reads, and that an evaluator may correct
+DESCRIBED = (JOB, MOBILE)  # tables that only the report reads, and that an evaluator may correct
 
 _ANY_CASE = BeforeValidator(lower_keys)
 _Fact = Annotated[Prose, BeforeValidator(lambda v: str(v) if isinstance(v, date | bool) else v)]
@@ -78,6 +79,7 @@ class EvaluationFile(Schema):
     repeat_after_days: Annotated[Count, Field(le=3_660)] | None = None
     order: Order = Field(default_factory=Order)
     job: JobTable = Field(default_factory=JobTable)
+    mobile: MobileTable | None = None
     toe: Annotated[dict[str, _Fact], _ANY_CASE]
     bench: Annotated[dict[str, Any], _ANY_CASE, Field(default_factory=NO_BENCH.copy)]
     picture: tuple[SceneTable, ...] = ()
@@ -96,9 +98,12 @@ class EvaluationFile(Schema):
 
     @property
     def descriptions(self) -> dict[str, dict[str, Any]]:
-        """Those of the `DESCRIBED` tables that state anything, as plain data."""
+        """Those of the `DESCRIBED` tables that state anything, as plain data.
+
+        Even an empty `[mobile]` states that the TOE is one.
+        """
         tables = self.model_dump(mode="json", include={*DESCRIBED}, exclude_defaults=True)
-        return {name: table for name, table in tables.items() if table}
+        return {name: table for name, table in tables.items() if table or name == MOBILE}
 
 
 def read_evaluation(path: Path) -> EvaluationFile:

@@ -111,7 +111,8 @@ async def probe(file: str | Path, control: Control | None = None) -> Probe:
             await bench.check()
         except BiorigError as error:
             problem = describe(error)
-    facts = {describe(name): describe(fact) for name, fact in identity.facts.items()}
+    told = {**identity.facts, **identity.details}
+    facts = {describe(name): describe(fact) for name, fact in told.items()}
     simulated = wiring.traits.simulated or bool(identity.simulated)
     return Probe(wiring.frozen["adapter"], simulated, facts, identity.room, not problem, problem)
 

@@ -189,6 +189,14 @@ class Evaluation:
         with self._stored.journal() as journal:
             return job_of(journal)
 
+    def mobile(self) -> dict[str, str]:
+        """Returns the keys of `[mobile]` that the lab has given. `SetMobile` changes them."""
+        from biorig.files.mobile import MOBILE
+        from biorig.lab.core.descriptions import described
+
+        with self._stored.journal() as journal:
+            return described(journal, MOBILE)
+
     def others(self, *, lab_file: str | Path | None = None) -> list[Other]:
         """Returns every other evaluation of its TOE, whose it is, and if the report lists it."""
         from biorig.lab.read.others import others

@@ -167,6 +167,7 @@ class Opened(_Event, frozen=True, tag="opened"):
 
     identity: dict[str, str]
     simulated: bool = False
+    details: dict[str, str] = field(default_factory=dict)  # what else it told, which may change
 
 
 class Measured(_Event, frozen=True, tag="measured"):

@@ -144,7 +144,7 @@ class Log:
                     for verb, keys in (("entered", event.added), ("changed", event.changed))
                     if keys
                 )
-                return f"{' and '.join(done)} in the {event.table} details"
+                return f"{' and '.join(done) or 'entered nothing'} in the {event.table} details"
             case events.Struck(notes=seqs):
                 which = "note of event" if len(seqs) == 1 else "notes of events"
                 return f"struck out the {which} {', '.join(map(str, seqs))}"

@@ -17,6 +17,7 @@ class Identity:
     facts: Mapping[str, str] = field(default_factory=dict)
     room: int | None = None  # for further references, if there is a limit
     simulated: bool = False
+    details: Mapping[str, str] = field(default_factory=dict)  # for the report; they pause nothing
 
 
 @dataclass(frozen=True, slots=True)

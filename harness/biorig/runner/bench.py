@@ -42,8 +42,11 @@ async def _opened(device: Adapter[Any] | Imager[Any]) -> Identity:
     identity = await device.open()
     if not (isinstance(identity, Identity) and isinstance(identity.room, Real | None)):
         raise BenchFault("`open` returned something other than an Identity")
-    facts = {printable(str(name)): printable(str(fact)) for name, fact in identity.facts.items()}
-    return replace(identity, facts=facts)
+    facts, details = (
+        {printable(str(name)): printable(str(text)) for name, text in told.items()}
+        for told in (identity.facts, identity.details)
+    )
+    return replace(identity, facts=facts, details=details)
 
 
 @dataclass

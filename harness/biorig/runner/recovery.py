@@ -30,7 +30,8 @@ class Recovery:
         facts, first = dict(identity.facts), self._recorder.evaluation.identity
         if first is not None:
             pause_if_changed("the TOE", first, facts)
-        self._recorder.note(events.Opened(now(), facts, bool(identity.simulated)))
+        details = dict(identity.details)
+        self._recorder.note(events.Opened(now(), facts, bool(identity.simulated), details))
 
     async def close(self) -> None:
         """Commits, and closes the device. The next step opens it again."""

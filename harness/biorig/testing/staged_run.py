@@ -173,7 +173,7 @@ class StagedRun:
         self._touched, self.must_reopen = True, False
         identity = await self.call(self.adapter.open(), seconds)
         require(isinstance(identity, Identity), f"`open` returned {identity!r}, not an Identity")
-        self.journalled += map(str, identity.facts.values())
+        self.journalled += map(str, [*identity.facts.values(), *identity.details.values()])
         return identity
 
     async def close(self) -> None:

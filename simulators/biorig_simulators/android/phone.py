@@ -177,6 +177,7 @@ class Phone:
             "ro.product.model": "Simulated",
             "ro.build.version.release": str(android),
             "ro.build.version.sdk": str(_SDKS[android]),
+            "ro.build.version.security_patch": f"{2009 + android}-12-05",
             "ro.build.fingerprint": f"biorig/simulated/simulated:{android}/1/1:user/release-keys",
             "ro.serialno": "SIMULATED1",
         }
@@ -185,6 +186,8 @@ class Phone:
         match what:
             case [name] if name in self.services:
                 return self.services[name].dump(int(SLOTS[name] in self.flash.slots))
+            case ["biometric"] if self.options.android >= 12:
+                return "Sensors:\n" + "".join(each.listing for each in self.services.values())
             case ["window", *_]:
                 state = "AWAKE" if self.awake else "SLEEP"
                 return (

@@ -21,6 +21,7 @@ CLOCK_S = 1_600_000_000  # when the phone believes that its host started
 
 OWNER = "com.android.systemui"
 CANCELLED, TIMED_OUT = 5, 3
+SENSORS = {"fingerprint": (4, 15, 2), "face": (5, 255, 8)}  # id, strength, and modality's bit
 
 
 class PhoneFaults(Faults):
@@ -113,6 +114,16 @@ class Service:
     @property
     def is_locked_out(self) -> bool:
         return monotonic() < self.locked_until
+
+    @property
+    def listing(self) -> str:
+        """Its line in `dumpsys biometric`."""
+        id_, strength, bit = SENSORS[self.modality]
+        state = 0 if self.listening_since is None else 3
+        return (
+            f" ID({id_}), oemStrength: {strength}, updatedStrength: {strength}, modality {bit}, "
+            f"state: {state}, cookie: 0\n"
+        )
 
     def listen(self) -> None:
         if self.is_locked_out:
@@ -209,7 +220,7 @@ class Service:
             lines.append(f"UserId=0, {{(BIOMETRIC_STRONG, {state}), (BIOMETRIC_WEAK, {state})}}")
         if android >= 12:
             operation = "null" if self.listening_since is None else f"{self._client}, State: 2"
-            heading = f"Dumping for sensorId: 4, provider: {provider}"
+            heading = f"Dumping for sensorId: {SENSORS[self.modality][0]}, provider: {provider}"
             lines = [heading, *lines, f"Current operation: {operation}", "Pending operations: 0"]
         return "\n".join(lines) + "\n"
 

@@ -10,6 +10,7 @@ from biorig.api.bodies import Count, Key, Name, Prose, Upload, WithDocuments
 from biorig.api.route import Routes, Stored, TheServer, Who
 from biorig.files.evaluation import DESCRIBED
 from biorig.files.job import JobTable
+from biorig.files.mobile import MobileTable
 from biorig.lab.read import crew
 from biorig.lab.read.crew import CrewMember, Overview
 from biorig.lab.read.grid import Grid, grids
@@ -36,6 +37,7 @@ class NewEvaluation(WithDocuments):
     level: Level
     toe: Annotated[dict[Name, Prose], Field(max_length=100, description="It needs a `name`.")]
     job: JobTable = Field(default_factory=JobTable)
+    mobile: MobileTable | None = None
     baseline: Name | None = None
     repeat_after_days: Count | None = None
 

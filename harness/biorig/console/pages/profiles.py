@@ -13,6 +13,7 @@ from biorig.api.routes.catalogue import Key
 from biorig.api.routes.evaluations import NewEvaluation
 from biorig.console.rendering import render
 from biorig.console.routing import needs, pages
+from biorig.files.mobile import MobileTable
 from biorig.lab.setup import templates
 from biorig.method.job import Job
 from biorig.method.profile.revision import CHANGED_COPY
@@ -77,6 +78,7 @@ async def new_evaluation(request: Request, server: TheServer, profile: str = "")
         chosen=profile,
         levels=Level,
         job=Job(),
+        mobile_keys=MobileTable.model_fields,
         benches=server.bench_states(),
         earlier=await evaluations.list_evaluations(server),
     )

@@ -11,7 +11,8 @@ from biorig.api.routes import reports
 from biorig.console.rendering import render
 from biorig.console.routing import EVALUATION, Frame, Framed, needs, pages
 from biorig.errors import BadInput, UnsoundJournal
-from biorig.lab.core.descriptions import job_of
+from biorig.files.mobile import MOBILE, MobileTable
+from biorig.lab.core.descriptions import described, job_of
 from biorig.lab.core.status import not_passed
 from biorig.lab.read.attempt_filter import Filter
 from biorig.lab.read.illustrations import Album, album
@@ -42,6 +43,8 @@ def _of_the_report(frame: Frame) -> dict[str, Any]:
         "printed": reports.PRINTED,
         "sources": sources,
         "job": job_of(stored.new_journal()),
+        "mobile": described(stored.new_journal(), MOBILE),
+        "mobile_keys": MobileTable.model_fields,
         "prospect": None,
         "album": (found := _album(frame)),
     }

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from biorig.errors import BadInput
 from biorig.files.evaluation import validate_fields
 from biorig.files.job import JobTable
+from biorig.files.mobile import MOBILE, MobileTable
 from biorig.lab.change.submit import Amendment
 from biorig.lab.core.descriptions import described
 from biorig.lab.core.loaded import Loaded
@@ -42,3 +43,10 @@ class SetJob(Describe):
 
     name = JOB
     schema = JobTable
+
+
+class SetMobile(Describe):
+    """Gives or corrects those keys of `[mobile]`, as `SetJob` does those of `[job]`."""
+
+    name = MOBILE
+    schema = MobileTable

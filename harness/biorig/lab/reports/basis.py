@@ -12,6 +12,7 @@ from msgspec import json
 
 from biorig.errors import CannotWork, Outdated
 from biorig.files.lab_file import LabFile
+from biorig.files.mobile import MOBILE
 from biorig.lab.core.descriptions import job_in, latest
 from biorig.lab.core.news import news_since
 from biorig.lab.core.status import others_of
@@ -33,6 +34,7 @@ class Sources:
 
     letterhead: Letterhead
     own_job: Note | None  # its annex
+    mobile: Note | None  # that of its `[mobile]` table
     every_other: list[Other]  # for the evaluator alone
     others: dict[str, Brief | None]  # those that the report lists
     baseline: str | None
@@ -41,11 +43,11 @@ class Sources:
     def read(cls, stored: StoredEvaluation, lab_file: LabSource | None) -> Self:
         letterhead, briefs = Letterhead.read(lab_file), others_of(stored)
         with stored.journal() as journal:
-            annex = latest(journal, JOB)
+            annex, mobile = latest(journal, JOB), latest(journal, MOBILE)
         named = letterhead.lab.customer if letterhead.lab else ""
         every_other = whose(stored, briefs, job_in(annex), named)
         listed = {each.id: briefs[each.id] for each in every_other if each.is_listed}
-        return cls(letterhead, annex, every_other, listed, baseline_of(stored))
+        return cls(letterhead, annex, mobile, every_other, listed, baseline_of(stored))
 
     @property
     def job(self) -> Job:
@@ -77,13 +79,15 @@ class Sources:
                 "The report leaves it out, but evidence.zip names it."
             )
 
-    def require_job_of(self, evaluation: EvaluationState) -> None:
-        """Raises CannotWork unless the journal vouches for the job that was read."""
-        if (self.own_job and self.own_job.digest) != evaluation.described.get(JOB):
-            raise CannotWork(
-                "the stored job is not the journal's; try again if it was just amended, "
-                "or else verify the journal"
-            )
+    def require_tables_of(self, evaluation: EvaluationState) -> None:
+        """Raises CannotWork unless the journal vouches for the tables that were read."""
+        read = ("job", JOB, self.own_job), ("description of the device", MOBILE, self.mobile)
+        for what, name, annex in read:
+            if (annex and annex.digest) != evaluation.described.get(name):
+                raise CannotWork(
+                    f"the stored {what} is not the journal's; try again if it was just amended, "
+                    "or else verify the journal"
+                )
 
     @property
     def basis(self) -> str:

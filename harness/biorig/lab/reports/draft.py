@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import convert, json
 
+from biorig.lab.core.descriptions import table_of
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.output import output_folder
 from biorig.lab.core.status import not_passed, paused_if_dead
@@ -98,7 +99,7 @@ def write_up(
     shown: pictures.Printed,
 ) -> tuple[Report, dict[str, bytes]]:
     """Returns the report's content and its files."""
-    sources.require_job_of(history.evaluation)
+    sources.require_tables_of(history.evaluation)
     others, letterhead = sources.others, sources.letterhead
     status = replace(
         paused_if_dead(judge(history.evaluation, intervals=True), stored),
@@ -107,7 +108,9 @@ def write_up(
     )
     read = [convert(each, Overview, from_attributes=True) for each in others.values() if each]
     baseline = None if sources.has_foreign_baseline else baseline_for(stored, history, status)
-    related = Related(sources.job, read, len(others) - len(read), baseline)
+    related = Related(
+        sources.job, read, len(others) - len(read), baseline, table_of(sources.mobile)
+    )
     context = replace(context, pictures=shown.pictures, illustrations=shown.illustrations)
     content = gather(history, status, crew_of(stored, history), context, related)
     images = {**plots(stored, history), **letterhead.images(), **shown.images}

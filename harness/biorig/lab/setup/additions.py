@@ -258,10 +258,10 @@ class FileComparison:
                 logging.getLogger(__name__).warning(
                     "%s: [%s] has been corrected since, and stays so.", self._setup.path, name
                 )
-            elif table != was:
+            elif table != was or not stored:
                 event = describing(self._evaluation, notebook, name, was, table, by, why)
                 additions.events.append(event)
-                additions.substantial += in_words(name, was, table)
+                additions.substantial += [*in_words(name, was, table)] or [f"[{name}] was added"]
 
     def _consents(self, additions: Additions, by: Actor) -> None:
         """Adds the consents that have changed. A withdrawal stands, whatever the table says."""

@@ -20,6 +20,7 @@ from biorig.report.data import model
 from biorig.report.data.demographics import Demographics
 from biorig.report.data.history import History
 from biorig.report.data.illustrations import Illustrations
+from biorig.report.data.mobile_items import mobile_of
 from biorig.report.data.model import Baseline, RateChange
 from biorig.report.data.rate_summary import measure
 from biorig.report.data.scheme import scheme_of
@@ -49,6 +50,7 @@ class Related:
     others: list[Overview] = field(default_factory=list)
     unreadable: int = 0
     baseline: model.Baseline | None = None
+    mobile: dict[str, str] = field(default_factory=dict)  # the lab's `[mobile]` table
 
 
 def gather(
@@ -57,6 +59,7 @@ def gather(
     evaluation, created = history.evaluation, history.evaluation.created
     issue = len(history.issues) + 1 if context.authorisation else "draft"
     last, days = history.last_result, created.repeat_after_days
+    measurements = list(_measurements(history))
     return model.Report(
         format=model.FORMAT,
         # With the hash it is unique even beside another store's, or a restored one's.
@@ -87,7 +90,8 @@ def gather(
         grids={id_: list(_grid(progress)) for id_, progress in evaluation.tests.items()},
         controls=list(_controls(history)),
         artefacts=list(_artefacts(history)),
-        measurements=list(_measurements(history)),
+        measurements=measurements,
+        mobile=mobile_of(history, related.mobile, measurements),
         errors=[model.Cause(*key, count, []) for key, count in (+history.errors).most_common()],
         voids=[model.Cause(*key, len(seqs), seqs) for key, seqs in history.voids.items()],
         log=[entry for entry in history.log if entry.kind != "measured"],

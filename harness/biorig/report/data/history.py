@@ -59,7 +59,10 @@ class History:
         self.controls: dict[SettingKey, Counter[Outcome]] = defaultdict(Counter)
         self.attackers: set[str] = set()
         self.measured: dict[SettingKey, list[dict[str, float | str]]] = defaultdict(list)
+        self.details: list[dict[str, str]] = []  # each different set that the TOE gave on opening
+        self.lockouts_begun = self.lockouts_found = 0  # as the Android adapters tell of them
         self.issues: list[events.Issued] = []
+        self.descriptions: Counter[str] = Counter()  # how many versions each such table has had
         self.late_details: list[LateDetails] = []
         self.reasons_in_chain = 0
         self._keeps_notes = False  # from the first event that a biorig with notes wrote
@@ -89,6 +92,8 @@ class History:
     def _attempt(self, seq: int, attempt: events.Attempt) -> None:
         place = attempt.place
         self.first_result, self.last_result = self.first_result or attempt.at, attempt.at
+        if attempt.reason:
+            self._count_lockout(attempt.reason)
         if attempt.outcome is Outcome.VOID:
             self.voids[place.test, attempt.reason or ""].append(seq)
             return
@@ -113,6 +118,10 @@ class History:
         if attempt.attacker:
             self.attackers.add(attempt.attacker)
 
+    def _count_lockout(self, reason: str) -> None:
+        self.lockouts_begun += "began a lockout" in reason
+        self.lockouts_found += "locked out" in reason
+
     def _count_reason(self, event: events.Event) -> None:
         """Counts reasons stored as typed. Once notes exist, such text is the program's own."""
         reason = getattr(event, "reason", None)
@@ -128,12 +137,18 @@ class History:
                 self._count(event.attempt, -1)
             case events.Started():
                 self.versions.add(event.version)
+            case events.Opened() if event.details not in self.details:
+                self.details.append(event.details)
+            case events.Paused(by=None, reason=str(reason)):
+                self._count_lockout(reason)
             case events.Measured():
                 self.measured[event.test, event.setting].append(event.values)
             case events.Prepared() | events.Counted():
                 self.first_result, self.last_result = self.first_result or event.at, event.at
-            case events.Described() if self.first_result:
-                keys = event.table, event.added, event.changed
-                self.late_details.append(LateDetails(self.evaluation.seq, event.at, *keys))
+            case events.Described():
+                self.descriptions[event.table] += 1
+                if self.first_result:
+                    keys = event.table, event.added, event.changed
+                    self.late_details.append(LateDetails(self.evaluation.seq, event.at, *keys))
             case events.Issued():
                 self.issues.append(event)

@@ -16,6 +16,7 @@ from biorig.method.status import GroupShare, Rate, Status, Trials
 from biorig.method.vocabulary import Nesting
 from biorig.report.data.history import LateDetails
 from biorig.report.data.illustrations import Illustrations
+from biorig.report.data.mobile import Mobile
 from biorig.report.data.rate_summary import Rates
 from biorig.report.data.scheme import Scheme
 from biorig.store.journal.summaries import Overview
@@ -163,6 +164,7 @@ class Report:
     controls: list[Controls]
     artefacts: list[ArtefactUse]
     measurements: list[Measurement]
+    mobile: Mobile | None  # None unless the TOE is one
     errors: list[Cause]
     voids: list[Cause]
     log: list[Entry]

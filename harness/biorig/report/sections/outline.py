@@ -12,6 +12,7 @@ from biorig.report.sections import (
     attacks,
     front,
     letter,
+    mobile,
     others,
     performance,
     pictures,
@@ -36,6 +37,7 @@ def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -
     body = [
         *scope.overview(report, lab),
         *scope.toe_and_bench(report),
+        *mobile.mobile(report),
         *pictures.of_toe_and_bench(report),
         *rules.method(report, profile),
         *scope.crew(report),
@@ -107,6 +109,6 @@ def _in_its_terms(document: _Document, report: Report, notes: Iterable[str] = ()
     staff = [entry.by for entry in report.log], report.attackers, report.status.authorised_by
     named = report.id, report.toe, report.identity, report.bench, report.others, report.artefacts
     written = report.lab, report.job, report.profile, report.illustrations, list(notes)
-    theirs = blocks.texts_in([staff, named, written])
+    theirs = blocks.texts_in([staff, named, written, mobile.texts_of_others(report)])
     lead = report.scheme.lead
     return blocks.reworded(document, terms.rewording(lead.glossaries, lead is CEN, theirs))

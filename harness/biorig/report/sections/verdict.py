@@ -12,7 +12,7 @@ from biorig.report.blocks import Cell, Notice, cut
 from biorig.report.data.model import Report
 from biorig.report.data.rate_summary import decides
 from biorig.report.formatting import TONES, counted, listed
-from biorig.report.sections import others, rate_tables
+from biorig.report.sections import mobile, others, rate_tables
 
 MAX_CAUSES = 3  # TESTs
 MAX_NAMED = 3  # restorings or evaluations, in one sentence
@@ -65,6 +65,7 @@ def _coverage(report: Report) -> Iterator[Cell]:
         yield Cell(f"The vendor supplied the scores of: {', '.join(supplied)}.", strong=True)
     if status.has_trials and (missed := sum(not share.is_met for share in report.crew.make_up)):
         yield Cell(f"The crew is outside its quota in {counted(missed, 'group')}.")
+    yield from mobile.differences(report)
 
 
 def _circumstances(report: Report) -> Iterator[Cell]:
