@@ -46,7 +46,7 @@ def _of_the_report(frame: Frame) -> dict[str, Any]:
         "mobile": described(stored.new_journal(), MOBILE),
         "mobile_keys": MobileTable.model_fields,
         "prospect": None,
-        "album": (found := _album(frame)),
+        "album": (found := _album(frame) if frame.needs or caller.may(Right.EVALUATE) else None),
     }
     if not caller.may(Right.EVALUATE):
         return shown

@@ -1,5 +1,6 @@
 """Makes a picture fit to print: upright, cropped, masked, small, and without its metadata."""
 
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BytesIO
@@ -71,7 +72,7 @@ def _opened(data: bytes) -> Iterator["Image"]:
             yield image
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise ValueError(f"it is over the limit of {MAX_PIXELS // 10**6} megapixels") from None
-    except (OSError, SyntaxError) as error:
+    except (OSError, SyntaxError, TypeError, ValueError, struct.error) as error:  # all Pillow's
         if data[4:12] in _HEIC_BRANDS:
             raise ValueError("HEIC pictures cannot be read; export it as JPEG") from None
         if isinstance(error, UnidentifiedImageError):

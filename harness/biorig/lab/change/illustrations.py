@@ -79,6 +79,8 @@ class ReplacePicture(Change[int]):
     def stage(self, loaded: Loaded, why: Why) -> int:
         by, framing = _staff(why), Framing.checked(self.crop, self.masks)
         old = illustrations.picture_at(loaded, self.seq)
+        if not framing and self.file is self.caption is self.shows is None:
+            raise BadInput("nothing would change; give a picture, a caption, a crop or a mask")
         person = _person(loaded, self.shows) or old.person
         if old.person and person != old.person:  # which takes it out of that person's erasure
             why.require_evaluator()

@@ -44,8 +44,8 @@ def of_species(report: Report) -> Iterator[Block]:
 def of_attempts(report: Report) -> Iterator[Block]:
     if report.pictures:
         yield Heading("Pictures")
-        yield Paragraph("The evaluator chose these. They are personal data of the crew.")
         yield Gallery([Figure(each.name, _about(each)) for each in report.pictures])
+        yield Paragraph("The evaluator chose these. They are personal data of the crew.", "quiet")
 
 
 def _figure(picture: Illustration) -> Figure:
