@@ -253,7 +253,7 @@ class FileComparison:
         """Adds the tables that differ. One that the file leaves out stays as it is."""
         for name, table in self._setup.file.descriptions.items():
             stored = annexes_of(self._journal, name).values() if self._journal else ()
-            *earlier, was = {}, *map(table_of, stored)
+            *earlier, was = [*map(table_of, stored)] or [{}]
             if table != was and table in earlier:  # or a stale file would undo a correction
                 logging.getLogger(__name__).warning(
                     "%s: [%s] has been corrected since, and stays so.", self._setup.path, name
