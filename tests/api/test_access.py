@@ -28,11 +28,13 @@ ALLOWED = [
         "list_benches list_corpora list_profiles get_profile list_evaluations get_status get_grids "
         "get_log list_attempts get_attempt get_trace get_sitting stream_events get_metrics "
         "get_plots get_baseline get_draft list_issues get_issued verify verify_bundle "
-        "verify_file get_signing_key get_profile_file get_job get_mobile",
+        "verify_file get_signing_key get_profile_file list_illustrations preview_picture "
+        "get_job get_mobile",
     ),
     (
         TESTERS,
         "check_evaluation create_evaluation get_crew get_outstanding start resume pause answer "
+        "add_picture replace_picture remove_picture describe_species "
         "next_task post_outcome withdraw skip amend withdraw_consent list_notes get_attempts_table",
     ),
     (

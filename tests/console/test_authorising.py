@@ -170,13 +170,13 @@ async def test_pictures_are_chosen_by_sight_and_their_pdf_is_offered_to_who_may_
     assert shown["trial_result"] == "MATCH"
 
     files = page.locator("#issues .buttons a")
-    await expect(files).to_have_count(5)
+    await expect(files).to_have_count(6)
     viewer = await visit(served, "viewer", REPORT)
-    await expect(viewer.locator("#issues .buttons a")).to_have_text(["JSON", "Evidence"])
+    await expect(viewer.locator("#issues .buttons a")).to_have_text(["Letter", "JSON", "Evidence"])
     await expect(viewer.locator("#issues")).to_contain_text("only an evaluator may have them")
     await is_accessible(viewer)
     await served.admin.do(f"{E}/erase", person="Ada", reason="she asked")
-    await expect(files).to_have_text(["JSON", "Evidence"])
+    await expect(files).to_have_text(["Letter", "JSON", "Evidence"])
     await expect(page.locator("#issues")).to_contain_text("a picture or a note that was deleted")
 
 

@@ -212,3 +212,13 @@ async def test_the_manuals_commands_and_tables_work(lab):
     (preview,) = (lab.folder / "preview").iterdir()
     printed = in_page({"report.html": (lab.folder / "report/report.html").read_bytes()})[-1]
     assert printed.tobytes() == Image.open(preview).tobytes()
+
+
+async def test_a_recruit_is_recorded_before_their_picture(lab):
+    await write(lab, crew=1).run()
+    picture = [{"of": "bench", "file": "a.png", "shows": "S2", "caption": "new"}]
+    with pytest.raises(BadInput, match="'S2' is new to the crew; record them first"):
+        await write(lab, crew=2, picture=picture).amend()
+    await write(lab, crew=2).amend()
+    await write(lab, crew=2, picture=picture).amend()
+    assert captions(lab) == ["new"]

@@ -252,6 +252,8 @@ async def test_an_evaluation_with_no_result_has_a_report(lab):
 
 
 def test_the_documented_lab_file_is_valid(tmp_path):
-    text = re.search("```toml\n(name.*?)```", (ROOT / "docs/reports.md").read_text("utf-8"), re.S)[1]
+    text = re.search("```toml\n(name.*?)```", (ROOT / "docs/reports.md").read_text("utf-8"), re.S)[
+        1
+    ]
     (tmp_path / "lab.toml").write_text(text, "utf-8")
     assert read_lab_file(tmp_path / "lab.toml").declared == {"frr": 0.01, "far": 0.00001}

@@ -78,9 +78,7 @@ class Lab:
 
         new = NewEvaluation(self._store, setup := load(file), actor(by, role))
         with new.claimed():
-            loaded = new.write()
-            setup.follow_illustrations(loaded, loaded.evaluation.created.by)
-            loaded.recorder.commit_blocking()
+            new.write()
         return Evaluation(self._evaluations[setup.file.id], setup.path)
 
     async def run(

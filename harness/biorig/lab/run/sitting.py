@@ -124,7 +124,6 @@ async def run(
             await open_for(new.evaluation, bench)
             stack.enter_context(new.claimed())
             loaded = new.write()
-        setup.follow_illustrations(loaded, by)
         if listener.on_caution and loaded.evaluation.state is State.READY:
             for caution in setup.cautions:
                 listener.on_caution(caution)
@@ -133,7 +132,7 @@ async def run(
 
 
 def _follow_tables(setup: Setup, loaded: Loaded, by: Actor) -> None:
-    """Records the tables' consents and ARTEFACTs. Anything else that is new is refused."""
+    """Records the files' consents, ARTEFACTs and pictures. Anything else new is refused."""
     comparison = FileComparison(setup, loaded.evaluation, loaded.who, loaded.journal)
     additions = comparison.additions(loaded.notebook, by)
     cure = "An evaluator can record that with `biorig amend`."
@@ -142,6 +141,7 @@ def _follow_tables(setup: Setup, loaded: Loaded, by: Actor) -> None:
     refuse_changes(setup.path, setup.file.id, additions.substantial, cure)
     if loaded.evaluation.state is not State.ABORTED:
         additions.stage(loaded)
+    setup.follow_illustrations(loaded, by)
 
 
 async def abort(

@@ -51,7 +51,11 @@ class NewEvaluation:
         """Stores it, in the state `ready`."""
         status = judge(self.evaluation)
         journal = create_journal(self._store, self._events, status, self._entries, self._notebook)
-        return Loaded(journal, self.evaluation, self.who, self._notebook)
+        loaded = Loaded(journal, self.evaluation, self.who, self._notebook)
+        # Only now are there keys to seal pictures under.
+        if self._setup.follow_illustrations(loaded, self.evaluation.created.by):
+            loaded.recorder.commit_blocking()
+        return loaded
 
 
 def refuse_unless_new(store: Store, setup: Setup) -> None:
