@@ -8,7 +8,6 @@ from biorig.report.data.illustrations import Illustration, Species
 from biorig.report.data.model import Picture, Report
 from biorig.report.formatting import counted
 
-_NOT_RECORDED = "not recorded"
 _LABELS = {"toe": "The TOE.", "bench": "The bench."}
 
 
@@ -28,17 +27,20 @@ def of_species(report: Report) -> Iterator[Block]:
         yield Paragraph("How each species was made, its cost and its time were not recorded.")
         return
     yield Heading("How each species was made", 3)
-    for species, found in pictures.items():
-        told = {"Method": species.made, "Cost": species.cost, "Time": species.time}
-        rows = [(name, Cell(text)) for name, text in told.items() if text]
-        if species.withheld:
-            rows.append(("Not printed", Cell(_showing_people(species.withheld), tone="quiet")))
-        lacking = [name for name, text in told.items() if not text]
-        if lacking := lacking + ["Picture"] * (not (found or species.withheld)):
-            rows.append(
-                (_NOT_RECORDED.capitalize(), Cell(", ".join(lacking).lower(), tone="quiet"))
-            )
-        yield Card(species.name, rows, [_figure(each) for each in found])
+    yield from (_card(species, found) for species, found in pictures.items())
+
+
+def _card(species: Species, pictures: list[Illustration]) -> Card:
+    told = {"Method": species.made, "Cost": species.cost, "Time": species.time}
+    rows = [(name, Cell(text)) for name, text in told.items() if text]
+    lacking = [name.lower() for name, text in told.items() if not text]
+    if species.withheld:
+        rows.append(("Not printed", Cell(_showing_people(species.withheld), tone="quiet")))
+    elif not pictures:
+        lacking.append("picture")
+    if lacking:
+        rows.append(("Not recorded", Cell(", ".join(lacking), tone="quiet")))
+    return Card(species.name, rows, [_figure(each) for each in pictures])
 
 
 def of_attempts(report: Report) -> Iterator[Block]:
