@@ -180,6 +180,10 @@ def test_a_forger_with_another_key_must_still_follow_the_method(forgery, issued)
     bad = next(n for n, line in enumerate(lines) if b"NON_MATCH" in line)
     mended = [*lines[:bad], lines[bad].replace(b"NON_MATCH", b"MATCH"), *lines[bad + 1 :]]
     assert "records FAIL for TEST mated, and the ATTEMPTs give PASS" in problem(mended)
+    words = "records Vulnerable for TEST attack, and the ATTEMPTs give Resisted"
+    assert words in problem(
+        [line.replace(b'"attack":"FAIL"', b'"attack":"PASS"') for line in lines]
+    )
     assert "TRIALs still due" in problem(lines[: bad - 1] + lines[bad + 1 :])
     assert "does not authorise" in problem(lines[:-1])
     assert "does not authorise" in problem(lines, report_files={})

@@ -116,18 +116,19 @@ def _retries(history: History) -> Iterator[str]:
         tests = [p for p in history.evaluation.tests.values() if p.test.kind.is_attack is is_attack]
         series = (history.series((p.test.id, name)) for p in tests for name in p.settings)
         counts = [np.unique(each.transaction, return_counts=True)[1] for each in series]
-        if len(attempts := np.concatenate([[], *counts])):
-            allowed = max(progress.test.max_attempts for progress in tests)
+        attempts = np.concatenate([[], *counts])  # of each TRIAL
+        made = counted(len(attempts), kind)
+        if retried := int((attempts > 1).sum()):
             longest = counted(int(attempts.max()), "ATTEMPT")
-            yield (
-                f"{(attempts > 1).sum():,} of {counted(len(attempts), kind)} took a retry. The "
-                f"longest had {longest}, with up to {allowed} allowed."
-            )
+            yield f"{retried:,} of {made} took a retry. The longest had {longest}."
+        elif len(attempts):
+            yield f"None of {made} took a retry."
 
 
 def _lockouts(history: History, phones: Sequence[_Phone]) -> Iterator[str]:
     """Yields what was seen of lock-outs, if the bench could have seen one."""
-    if not (history.first_result and any(map(_shows_lockouts, phones))):
+    was_used = history.evaluation.identity and history.first_result
+    if not (was_used and any(map(_shows_lockouts, phones))):
         return
     began, found = history.lockouts_begun, history.lockouts_found
     if began:

@@ -45,7 +45,7 @@ def _rows(title: str, item: MobileItem) -> Iterator[list[Content]]:
     sources = [
         *((Cell(text), "the phone") for text in item.phone),
         *[(lab, "the laboratory")] * bool(item.lab),
-        *[(Cell(" ".join(item.observed)), "observed")] * bool(item.observed),
+        *[(Cell("\n".join(item.observed)), "observed")] * bool(item.observed),
     ]
     for number, (value, source) in enumerate(sources or [(Cell(NOT_RECORDED, tone="quiet"), "")]):
         yield ["" if number else title, value, source]
