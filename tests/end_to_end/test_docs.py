@@ -73,7 +73,7 @@ def test_a_crew_and_its_data(lab):
 
 def test_a_report_and_its_evidence(lab, lacking):
     lab.write(mated(), words="match").cli("run", lab.file)
-    (lab.folder / "lab.toml").write_text(blocks("docs/reports.md", "toml")[0])
+    (lab.folder / "lab.toml").write_text(blocks("docs/reports.md", "toml")[1])
     follow(lab, "docs/reports.md", "biorig report", ID="e", DIR=".")
     follow(lab, "docs/reports.md", "biorig attempts", ID="e")
     (lab.folder / "lab.pem").write_text(lab.cli("signing-key").stdout)

@@ -16,7 +16,6 @@ from PIL import Image
 
 from biorig import Review, Why
 from biorig.errors import BadInput
-from biorig.files.lab_file import read_lab_file
 from biorig.lab.reports import issue as issuing
 from biorig.method.events import Paused
 from biorig.report import render
@@ -249,11 +248,3 @@ async def test_the_fusion_is_described(lab):
 async def test_an_evaluation_with_no_result_has_a_report(lab):
     await lab.write(mated(min_subjects=2), non_mated(min_subjects=2), attack()).run(present=[])
     assert "FRR false reject rate not measured" in words_of(draft(lab))
-
-
-def test_the_documented_lab_file_is_valid(tmp_path):
-    text = re.search("```toml\n(name.*?)```", (ROOT / "docs/reports.md").read_text("utf-8"), re.S)[
-        1
-    ]
-    (tmp_path / "lab.toml").write_text(text, "utf-8")
-    assert read_lab_file(tmp_path / "lab.toml").declared == {"frr": 0.01, "far": 0.00001}

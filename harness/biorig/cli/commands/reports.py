@@ -66,7 +66,6 @@ def report(
     """Write a draft report as PDF, HTML and JSON, with its letter and evidence.zip."""
     from biorig.cli.output import jobs
     from biorig.lab.reports import draft
-    from biorig.report.evidence.bundle import PDF
 
     if issue is None:
         evaluation.report(out, lab_file=lab)
@@ -76,7 +75,7 @@ def report(
     if lab:
         raise BadInput("an issued report cannot change; remove --lab, or use `biorig authorise`")
     files = evaluation.export_issue(issue, out)
-    if out / PDF not in files:
+    if not any(file.suffix == ".html" for file in files):
         print(
             "A picture or note in its PDF and HTML page was deleted. Reissue it.", file=sys.stderr
         )

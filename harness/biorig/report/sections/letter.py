@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from biorig.files.lab_file import LabFile
+from biorig.files.mobile import TITLES
 from biorig.method.profile.kinds import KINDS
 from biorig.method.status import Rate, Status, TestStatus
 from biorig.method.verdict import grounds
@@ -23,6 +24,7 @@ MAX_TEXT = 160  # characters of one of the lab's texts
 MAX_LINES = 5
 
 _VERSION = re.compile("model|version|firmware|build|release|serial|product|patch")
+_OF_A_MOBILE = "model", "os", "build", "security_patch", "software", "sensor", "sensor_version"
 
 
 def letter(report: Report, lab: LabFile | None) -> Iterator[Block]:
@@ -55,17 +57,15 @@ def brief(text: str, most: int = MAX_TEXT) -> str:
 
 
 def _versions(report: Report) -> str:
-    """Returns what was declared of the TOE, and the versions that it reported itself."""
+    """Returns what was declared of the TOE, and then its model and versions as they were found."""
     declared = [(key, fact) for key, fact in report.toe.items() if key != "name"]
-    told = [
-        (key, fact)
-        for key, fact in report.identity.items()
-        if _VERSION.search(key) and fact not in report.toe.values()
-    ]
-    lines = (
-        _in_a_line(declared),
-        _in_a_line(told) and f"As it reported itself: {_in_a_line(told)}",
-    )
+    found = {key: fact for key, fact in report.identity.items() if _VERSION.search(key)}
+    if mobile := report.mobile:
+        found = {
+            TITLES[key]: mobile.items[key].value for key in _OF_A_MOBILE if key in mobile.items
+        }
+    further = [(key, fact) for key, fact in found.items() if fact not in ("", *report.toe.values())]
+    lines = _in_a_line(declared), _in_a_line(further)
     return "\n".join(filter(None, lines))
 
 

@@ -57,6 +57,10 @@ def _has_make_up(report: Report) -> bool:
     )
 
 
+def _describes_mobile(report: Report) -> bool | None:
+    return not report.mobile.missing if report.mobile else None
+
+
 def _describes_species(report: Report) -> bool:
     return all(species.made for species in report.illustrations.species)
 
@@ -68,6 +72,9 @@ _ITEMS = (
     Item("the TOE and its configuration", scope.TOE, (LABORATORIES,)),
     Item("when the TOE was received", scope.TOE, (LABORATORIES,), lambda r: bool(r.job.received)),
     Item("the place of testing", scope.TOE, (LABORATORIES,), lambda r: bool(r.job.place)),
+    Item(
+        "the mobile device and its use", scope.TOE, (CEN, PERFORMANCE, ANDROID), _describes_mobile
+    ),
     Item("the method, and the rule behind each verdict", rules.TITLE, (LABORATORIES,)),
     Item("the size of the crew", scope.CREW, (FIDO, PERFORMANCE, ANDROID)),
     Item("the make-up of the crew", scope.CREW, (FIDO, PERFORMANCE), _has_make_up),
