@@ -24,7 +24,7 @@ class SectionTable(Schema):
     text: Prose
 
 
-Received = Annotated[Prose, BeforeValidator(lambda v: str(v) if isinstance(v, date) else v)]
+ProseOrDate = Annotated[Prose, BeforeValidator(lambda v: str(v) if isinstance(v, date) else v)]
 Declared = Annotated[dict[Annotated[Metric, any_spelling()], Share], BeforeValidator(lower_keys)]
 Sections = Annotated[tuple[SectionTable, ...], Field(max_length=MAX_SECTIONS)]
 
@@ -35,7 +35,7 @@ class JobTable(Schema):
     customer: Annotated[Prose, AfterValidator(lambda name: name and clean_name(name))] = ""
     address: Prose = ""
     order: Prose = ""
-    received: Received = ""
+    received: ProseOrDate = ""
     place: Prose = ""
     experience: Prose = ""
     declared: Declared = Field(default_factory=dict)

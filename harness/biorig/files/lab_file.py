@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field
 
 from biorig.files.formats.toml import read_toml, validate
-from biorig.files.job import Declared, Received, Sections
+from biorig.files.job import Declared, ProseOrDate, Sections
 from biorig.method.job import Job, Section
 from biorig.method.profile.fields import Name, Prose, Schema
 
@@ -25,7 +25,7 @@ class LabFile(Schema):
     # These serve an evaluation that has no job of its own.
     reference: Prose = ""
     customer: Prose = ""
-    received: Received = ""
+    received: ProseOrDate = ""
     declared: Declared = Field(default_factory=dict)
 
     @property

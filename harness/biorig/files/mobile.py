@@ -1,15 +1,13 @@
 """The `[mobile]` table of an evaluation file."""
 
-from datetime import date
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
+from biorig.files.job import ProseOrDate
 from biorig.method.profile.fields import Prose, Schema
 
 MOBILE = "mobile"
-
-_Day = Annotated[Prose, BeforeValidator(lambda v: str(v) if isinstance(v, date) else v)]
 
 
 def _item(title: str, description: str) -> Any:
@@ -22,7 +20,7 @@ class MobileTable(Schema):
     model: Prose = _item("Model", "With its maker.")
     os: Prose = _item("Operating system", "With its version, such as iOS 17.4.")
     build: Prose = _item("Build", "Of the operating system.")
-    security_patch: _Day = _item("Security patch", "Its level, such as 2026-11-05.")
+    security_patch: ProseOrDate = _item("Security patch", "Its level, such as 2026-11-05.")
     software: Prose = _item("Software version", "Of the app or the biometric software.")
     sensor: Prose = _item("Sensor", "Its kind, maker and model, and where it is.")
     sensor_version: Prose = _item("Sensor version", "Of its hardware or firmware.")
