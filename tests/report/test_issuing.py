@@ -122,7 +122,7 @@ async def test_a_picture_takes_an_evaluator_and_goes_with_its_person(lab):
     done = await lab.with_file.erase("other-7", TESTER)
     recall = f"handed out of report {model_of(files)['id']}, which shows their picture"
     assert any(recall in line for line in done.beyond_reach)
-    left = {"evidence.zip", "report.json"}
+    left = {"evidence.zip", "report.json", "letter.pdf"}
     assert (done.failed, {file.name for file in (lab.folder / "out").iterdir()}) == ([], left)
     assert lab.evaluation.call(issuing.issued, number=1).keys() == left
     assert verify_bundle(lab.folder / "out/evidence.zip").sound

@@ -18,7 +18,7 @@ async def test_it_has_the_lab_the_product_the_dates_the_counts_and_the_result(la
     for words in (
         "Example Lab Locks Ltd",
         f"Report {made.report}",
-        "Product Lock firmware: 2.4.1",
+        "Product Lock Firmware 2.4.1",
         "Standard ISO/IEC 19795-1:2021 Level Grade B",
         f"Tested {made.at:%Y-%m-%d}, with 3 people",
         "Accreditation No. 17",

@@ -14,7 +14,7 @@ from tests.report.helpers import draft, issue, lab_file, members_of, words_of
 from tests.support.lab import EVALUATOR, mated, open_lab
 
 ECZEMA, LATE, STATEMENT = "Anna has <b>eczema</b>", "Ben is late", "as agreed with Cleo"
-LEFT = {"report.json", "evidence.zip"}
+LEFT = {"report.json", "letter.pdf", "evidence.zip"}
 
 
 @pytest.fixture

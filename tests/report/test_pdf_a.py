@@ -27,6 +27,9 @@ async def test_a_cen_a_fido_and_an_android_report_and_letter(tmp_path, lacking, 
         shrink(profile)
         Image.new("RGBA", (300, 90), (20, 60, 120, 128)).save(lab.folder / "logo.png")
         lab_file.write_text('name = "Żółć 指"\nlogo = "logo.png"', "utf-8")
+        Image.effect_noise((900, 600), 40).convert("CMYK").save(lab.folder / "toe.jpg")
+        with file.open("a") as text:
+            text.write('\n[[picture]]\nof = "toe"\nfile = "toe.jpg"\n')
         await lab.run()
         evaluation = open_lab(lab.store)[file]
         evaluation.authorise(EVALUATOR, lab_file=lab_file)

@@ -91,7 +91,7 @@ def plainly(value: Any) -> str:
     return ", ".join(
         f"{key} ({plainly(inner)})" if isinstance(inner, dict) else f"{key} = {plainly(inner)}"
         for key, inner in value.items()
-        if inner not in (None, [], {})
+        if inner not in (None, []) and plainly(inner)
     )
 
 

@@ -45,6 +45,7 @@ ANDROID = Standard(
             **terms.nouns(TOE="device", ARTEFACT="spoof"),
             "target of evaluation (TOE)": "device",
             "IAPAR": "SAR",
+            "impostor attack presentation accept rate": "spoof acceptance rate",
         },
     ),
     "The requirements on the device's architecture, and the recommended latency",
@@ -59,9 +60,10 @@ COMMON_CRITERIA = Standard(
 PERFORMANCE = Standard("ISO/IEC 19795", "19795", "Biometric performance test report")
 PAD = Standard("ISO/IEC 30107-3", "30107", "Presentation attack detection test report")
 LABORATORIES = Standard("ISO/IEC 17025", "17025", "Test report")
+MOBILES = Standard("ISO/IEC 19795-9", "19795.9", "Mobile biometric performance test report")
 OTHER = Standard("", "", "Biometric test report")
 
-_ALL = CEN, FIDO, ANDROID, COMMON_CRITERIA, PERFORMANCE, PAD, LABORATORIES, OTHER
+_ALL = CEN, FIDO, ANDROID, COMMON_CRITERIA, MOBILES, PERFORMANCE, PAD, LABORATORIES, OTHER
 
 
 def known_as(name: str) -> Standard:

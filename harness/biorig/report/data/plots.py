@@ -10,9 +10,11 @@ from matplotlib.ticker import MaxNLocator
 
 from biorig.stats.arrays import Floats
 from biorig.stats.curve import Curve
+from biorig.stats.words import percent
 
 BINS = 80
 _TICKS = (1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 0.8)
+_CROWDED = (1e-8, 1e-6)  # their labels would run into their neighbours'
 _MOST = 0.8
 
 _deviates = np.vectorize(NormalDist().inv_cdf, otypes=[float])
@@ -35,10 +37,14 @@ def det(curves: Mapping[str, Curve], pad: bool = False) -> Figure:
     ):
         ticks = [tick for tick in _TICKS if tick >= least]
         labels = [np.format_float_positional(round(100 * tick, 8), trim="-") for tick in ticks]
+        if axis is axes.xaxis:
+            labels = [
+                "" if t in _CROWDED else label for t, label in zip(ticks, labels, strict=True)
+            ]
         axis.set_ticks(_deviates(ticks), labels)
         axis.set_label_text(f"{name} (%)")
     axes.set(xlim=_deviates([least_fmr, _MOST]), ylim=_deviates([least_fnmr, _MOST]))
-    _legend(axes, [f"{name} (EER {curve.eer():.2%})" for name, curve in curves.items()])
+    _legend(axes, [f"{name} (EER {percent(curve.eer())})" for name, curve in curves.items()])
     return figure
 
 

@@ -233,7 +233,7 @@ class ScoreClasses:
             axes.set_ylim(top=axes.get_ylim()[1] * (1 + 0.1 * len(classes)))  # for the legend
             axes.set_yticks([y for y in axes.get_yticks() if y <= min(100, axes.get_ylim()[1])])
             if self._curve and self._curve.eer():  # or it would run along the edges, unseen
-                figures.append(plots.det({"TOE": self._curve}))
+                figures.append(plots.det({"As tested": self._curve}))
             for title, figure in zip(plot_titles(test), figures, strict=False):
                 # Fixed margins, since finding them would take as long as the drawing.
                 figure.set(size_inches=(6.5, 2.8), layout_engine=None)

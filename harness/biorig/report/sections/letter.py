@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
 
 from biorig.files.lab_file import LabFile
 from biorig.files.mobile import TITLES
@@ -31,7 +30,8 @@ def letter(report: Report, lab: LabFile | None) -> Iterator[Block]:
     status, scheme = report.status, report.scheme
     yield facts(
         [
-            ("Product", Cell(status.toe, _versions(report), strong=True)),
+            ("Product", Cell(status.toe, strong=True)),
+            *_versions(report),
             ("Standard", Cell(scheme.standards[0], "; ".join(scheme.standards[1:]), strong=True)),
             ("Level", scope.level(report)),
             ("Attack potential", report.profile.get("max_attack_potential")),
@@ -56,23 +56,18 @@ def brief(text: str, most: int = MAX_TEXT) -> str:
     return cut(("\n" if len(lines) <= MAX_LINES else ", ").join(lines), most)
 
 
-def _versions(report: Report) -> str:
-    """Returns what was declared of the TOE, and then its model and versions as they were found."""
-    declared = [(key, fact) for key, fact in report.toe.items() if key != "name"]
+def _versions(report: Report) -> Iterator[tuple[str, str]]:
+    """Yields what was declared of the TOE, and then its model and versions as they were found."""
+    declared = {key: fact for key, fact in report.toe.items() if key != "name"}
     found = {key: fact for key, fact in report.identity.items() if _VERSION.search(key)}
     if mobile := report.mobile:
-        found = {
-            TITLES[key]: mobile.items[key].value for key in _OF_A_MOBILE if key in mobile.items
-        }
-    further = [(key, fact) for key, fact in found.items() if fact not in ("", *report.toe.values())]
-    lines = _in_a_line(declared), _in_a_line(further)
-    return "\n".join(filter(None, lines))
-
-
-def _in_a_line(told: list[tuple[str, str]]) -> str:
-    more = [f"and {len(told) - MAX_FACTS} more in the report"] * (len(told) > MAX_FACTS)
-    words = (f"{key.replace('_', ' ')}: {brief(fact, 80)}" for key, fact in told[:MAX_FACTS])
-    return "; ".join(chain(words, more))
+        told = {TITLES[key]: mobile.items[key].value for key in _OF_A_MOBILE if key in mobile.items}
+        found = told | {key: fact for key, fact in found.items() if "serial" in key}
+    found = {key: fact for key, fact in found.items() if fact and fact not in declared.values()}
+    rows = [*scope.labelled(declared), *scope.labelled(found)]
+    yield from ((cut(label, 40), brief(fact)) for label, fact in rows[:MAX_FACTS])
+    if more := len(rows[MAX_FACTS:]):
+        yield "Further details", f"{more:,} more, in the report"
 
 
 def _accepted(status: Status) -> Iterator[Cell]:
@@ -137,7 +132,9 @@ def _measured(test: TestStatus, rate: Rate) -> list[Content]:
     value = formatting.value(rate)
     value.text, value.note = f"{formatting.metric(rate).text} {value.text}", formatting.counts(rate)
     criterion = _limits(test) if rate.at_most is None else formatting.criterion(rate)
-    if rate.bound is not None and (bound := stated(rate)):
+    if rate.bound is None:
+        criterion.note = ""
+    elif bound := stated(rate):
         criterion.note = f"{bound.confidence} bound: {bound.brief} ({bound.method})"
     return [value, criterion]
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from biorig.files.mobile import TITLES
 from biorig.report.blocks import Block, Cell, Column, Heading, table
 from biorig.report.data.model import Report
 from biorig.report.sections import attacks, performance, record, rules, scope, test_results
@@ -12,6 +13,7 @@ from biorig.report.standards import (
     COMMON_CRITERIA,
     FIDO,
     LABORATORIES,
+    MOBILES,
     PAD,
     PERFORMANCE,
     Standard,
@@ -57,8 +59,9 @@ def _has_make_up(report: Report) -> bool:
     )
 
 
-def _describes_mobile(report: Report) -> bool | None:
-    return not report.mobile.missing if report.mobile else None
+def _is_missing(key: str) -> Callable[[Report], bool | None]:
+    """Returns a test by which an item of a mobile TOE is listed only if no source gives it."""
+    return lambda report: False if report.mobile and key in report.mobile.missing else None
 
 
 def _describes_species(report: Report) -> bool:
@@ -72,11 +75,13 @@ _ITEMS = (
     Item("the TOE and its configuration", scope.TOE, (LABORATORIES,)),
     Item("when the TOE was received", scope.TOE, (LABORATORIES,), lambda r: bool(r.job.received)),
     Item("the place of testing", scope.TOE, (LABORATORIES,), lambda r: bool(r.job.place)),
-    Item(
-        "the mobile device and its use", scope.TOE, (CEN, PERFORMANCE, ANDROID), _describes_mobile
+    Item("the mobile device and its use", scope.TOE, (MOBILES,), lambda r: bool(r.mobile) or None),
+    *(
+        Item(f"the mobile device's {title.lower()}", scope.TOE, (MOBILES,), _is_missing(key))
+        for key, title in TITLES.items()
     ),
     Item("the method, and the rule behind each verdict", rules.TITLE, (LABORATORIES,)),
-    Item("the size of the crew", scope.CREW, (FIDO, PERFORMANCE, ANDROID)),
+    Item("the size of the crew", scope.CREW, (FIDO, PERFORMANCE)),
     Item("the make-up of the crew", scope.CREW, (FIDO, PERFORMANCE), _has_make_up),
     Item(
         "the TRIALs of each SUBJECT, and their limit of ATTEMPTs",
@@ -88,7 +93,8 @@ _ITEMS = (
     Item(
         "the numbers of species, sources and presentations, and their order", attacks.TITLE, (PAD,)
     ),
-    Item("the result of each species", attacks.TITLE, (FIDO, ANDROID, PAD)),
+    Item("the IAPAR of each species", attacks.TITLE, (ANDROID,)),
+    Item("the result of each species", attacks.TITLE, (FIDO, PAD)),
     Item("how each species was made", attacks.TITLE, (PAD,), _describes_species),
     Item(
         "a register of the ARTEFACTs",
@@ -109,7 +115,7 @@ def find(report: Report, body: Iterable[Block]) -> Iterator[Found]:
     """Yields the items that apply to a report with that body, whose headings are numbered."""
     headings = (each for each in body if isinstance(each, Heading) and each.level == 1)
     places = {each.text: f"section {each.number}" for each in headings} | {PAGE_ONE: PAGE_ONE}
-    followed = [*report.scheme.followed, LABORATORIES]
+    followed = [*report.scheme.followed, MOBILES, LABORATORIES]
     for item in _ITEMS:
         asked_by = next((each for each in followed if each in item.asked_by), None)
         if asked_by and item.section in places and (is_given := item.is_given(report)) is not None:

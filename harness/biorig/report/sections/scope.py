@@ -79,14 +79,14 @@ def kind_of(report: Report, test: TestStatus) -> Cell:
 def toe_and_bench(report: Report) -> Iterator[Block]:
     yield Heading(TOE)
     yield Heading("The target of evaluation (TOE), as declared", 3)
-    yield facts([*_labelled(report.toe), ("Received", report.job.received or NOT_STATED)])
+    yield facts([*labelled(report.toe), ("Received", report.job.received or NOT_STATED)])
     if not report.status.has_trials:
         yield facts([("Place", report.job.place or NOT_STATED)])
         yield Paragraph("No bench was used: each TEST ran on stored samples or scores.")
         return
     if report.identity:
         yield Heading("The TOE, as it reported itself", 3)
-        yield facts(_labelled(report.identity))
+        yield facts(labelled(report.identity))
         yield Paragraph("This was read at each sitting, and did not change.", "quiet")
     yield Heading("The bench", 3)
     enrolment = report.status.enrolment
@@ -95,7 +95,7 @@ def toe_and_bench(report: Report) -> Iterator[Block]:
         [
             ("Place", report.job.place or NOT_STATED),
             ("References on the TOE", held if report.traits.enrols else None),
-            *_labelled({key: report.bench[key] for key in _OF_A_BENCH if key in report.bench}),
+            *labelled({key: report.bench[key] for key in _OF_A_BENCH if key in report.bench}),
             ("Options", formatting.plainly(report.bench | dict.fromkeys((*_OF_A_BENCH, "fusion")))),
         ]
     )
@@ -121,7 +121,7 @@ def toe_and_bench(report: Report) -> Iterator[Block]:
     )
 
 
-def _labelled(table: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+def labelled(table: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """Yields the keys of a user's table as labels, with their values."""
     for key, value in table.items():
         label = key.replace("_", " ") if key.isidentifier() else key

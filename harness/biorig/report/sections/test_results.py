@@ -156,7 +156,7 @@ def grid(test: Test, blocks: list[BlockResult]) -> Iterator[Block]:
     for block in blocks:
         rows[block.subject][block.setting] = block
         against[block.subject] += _against(test, block)
-    subjects, caption = sorted(rows), "MATCH / NON_MATCH / ERROR TRIALs of each SUBJECT."
+    subjects, caption = sorted(rows), "Each SUBJECT's TRIALs, as MATCH / NON_MATCH / ERROR."
     if len(subjects) > MAX_SUBJECTS:
         yield from _distribution(test, against)
         noted = {s: sum(len(block.flags) for block in rows[s].values()) for s in subjects}

@@ -18,9 +18,9 @@ from biorig.stats.words import METHODS, UNITS
 TITLE = "Statistical methods"
 
 _DEFINITIONS = {
-    Metric.FRR: "share of mated TRIALs that end in NON_MATCH or ERROR",
-    Metric.FAR: "share of conclusive non-mated TRIALs that end in MATCH",
-    Metric.IAPAR: "share of a species' conclusive attack TRIALs that end in MATCH",
+    Metric.FRR: "share of mated TRIALs that end in a NON_MATCH or an ERROR",
+    Metric.FAR: "share of conclusive non-mated TRIALs that end in a MATCH",
+    Metric.IAPAR: "share of a species' conclusive attack TRIALs that end in a MATCH",
     Metric.APCER: "share of a species' decided ATTEMPTs that were not flagged as attacks",
     Metric.BPCER: "share of decided bona fide ATTEMPTs that were flagged as attacks",
     Metric.FTE: "share of SUBJECTs who tried to enrol and could not",
@@ -33,8 +33,8 @@ _DEFINITIONS = {
     Metric.GFRR: "FTE + (1 − FTE) × FRR",
     Metric.GFAR: "(1 − FTE) × FAR",
     Metric.RIAPAR: "IAPAR + the highest FRR: a sum, with no interval but its two parts'",
-    Metric.BPNRR: "share of bona fide ATTEMPTs that end in ERROR",
-    Metric.APNRR: "share of a species' ATTEMPTs that end in ERROR",
+    Metric.BPNRR: "share of bona fide ATTEMPTs that end in an ERROR",
+    Metric.APNRR: "share of a species' ATTEMPTs that end in an ERROR",
 }
 
 _FLOORS = (
@@ -124,7 +124,7 @@ def how_to_read(rates: Rates) -> str:
     units = {basis.unit for basis in bases}
     tries = " or ".join(sorted({s.tries for r in measured if (s := stated(r)) and s.beside}))
     sentences = {
-        "A two-sided interval leaves half of the doubt at each end, and decides nothing.": True,
+        "A two-sided interval shows how uncertain a rate is, and decides no verdict.": True,
         "Where a criterion judges a one-sided upper bound, that bound is given instead.": any(
             rate.bound is not None for rate in measured
         ),
