@@ -84,7 +84,7 @@ async def test_the_kept_copy_goes_with_its_note_and_the_bundle_stays(lab, seqs, 
     assert lab.evaluation.call(issuing.issued, number=2) == before[1]
     done = lab.cli("report", "e", "--issue", "1", "--out", "out")
     assert "note in its PDF and HTML page was deleted" in done.stderr
-    assert verify_bundle(lab.folder / "out/evidence.zip").checked == ["report.json"]
+    assert verify_bundle(lab.folder / "out/evidence.zip").checked == ["report.json", "letter.pdf"]
     assert lab.evaluation.verify().sound
     with pytest.raises(BadInput, match="has no note"):
         await issue(lab, notes=seqs[:1])
