@@ -5,13 +5,14 @@ from types import SimpleNamespace
 from typing import get_args, get_type_hints
 
 import pytest
+from msgspec.structs import replace
 
 from biorig.errors import NotAllowed
 from biorig.method import events
 from biorig.method.authority import why_not_rule_again
 from biorig.method.foresight import foresee
 from biorig.method.log import Log
-from biorig.method.status import OpenPoint
+from biorig.method.status import OpenPoint, Source
 from biorig.method.verdict.effects import consequences, effect
 from biorig.method.verdict.point_names import point_in_words
 from biorig.method.verdict.product import judge
@@ -70,6 +71,16 @@ def threshold():
     return run(InMemory(toe.profile, CREW, scores=toe.scores), "")
 
 
+def imported(test, outcome, points=()):
+    lab = InMemory(profile(test), CREW)
+    lab.journal = [replace(lab.journal[0], source=Source("", 1, 1, (), {}, {}, {}, ()))]
+    lab.live = lab._folded(lab.journal)
+    place = events.Place(test["id"], "k", "S1", Role.TRIAL, 1, 1)
+    lab._note(events.Attempt(NOW, place, outcome, None, None, row=events.Row(2)))
+    lab._note(events.Imported(NOW, {test["id"]: points}))
+    return lab
+
+
 RAISED = {
     "extended_fail": lambda: begun(mated(extended=True, max_test_non_matches=1), "m n"),
     "failure_to_enrol": lambda: begun(mated(), "eee m m", max_enrolment_attempts=3),
@@ -82,6 +93,9 @@ RAISED = {
     "rated_beyond": rated_beyond,
     "restored": restored,
     "threshold": threshold,
+    "no_controls": lambda: imported(casts(controls=1), Outcome.NON_MATCH),
+    "no_times": lambda: imported(mated(min_hours_after_enrolment=1), Outcome.MATCH),
+    "carried": lambda: imported(mated(), Outcome.MATCH, ("restored",)),
 }
 # Each thing that can be said, and whether it is so of the status before and after.
 IS_SO = {
@@ -94,6 +108,9 @@ IS_SO = {
     ),
     "the TEST takes its verdict at worst": lambda before, after: (
         f"would be {after.tests[0].verdict_in_words}:" in before.open_points[0].question
+    ),
+    "the TEST cannot be decided for the TOE": lambda before, after: (
+        before.tests[0].is_good_for_toe and after.tests[0].verdict == "INCONCLUSIVE"
     ),
     "the results stand as recorded": lambda before, after: after.tests == before.tests,
 }

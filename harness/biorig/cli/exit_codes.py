@@ -20,12 +20,14 @@ CANNOT_WORK = 4
 # The options that are not named as the use cases' arguments are.
 _OPTIONS = {
     "columns": "column",
+    "constants": "constant",
     "masks": "mask",
     "notes": "note",
     "options": "set",
     "pictures": "picture",
     "subjects": "subject",
     "timeout_s": "timeout",
+    "words": "word",
 }
 
 
@@ -74,7 +76,8 @@ class Commands(TyperGroup):
 
 def _as_option(argument: str) -> str:
     """Returns the option that gives a use case's argument."""
-    return "--" + _OPTIONS.get(argument, argument).replace("_", "-")
+    name, separator, within = argument.partition(" > ")
+    return "--" + _OPTIONS.get(name, name).replace("_", "-") + separator + within
 
 
 def _failure(message: str, status: int) -> typer.Exit:

@@ -12,6 +12,7 @@ from biorig.cli.commands import (
     amendments,
     devices,
     evaluations,
+    importing,
     jobs,
     mobile,
     pictures,
@@ -26,7 +27,7 @@ from biorig.version import __version__
 
 SECTIONS = {
     "Getting ready": "demo profiles init check crew-size",
-    "Running": "run outstanding pause abort",
+    "Running": "run outstanding pause abort import",
     "Changing an evaluation": "withdraw skip top-up rule amend",
     "OPERATORs": "queue review",
     "Results": "status attempts rates multimodal log trace pictures",
@@ -84,6 +85,7 @@ def _options(
 
 for commands in (
     evaluations,
+    importing,
     read,
     amendments,
     privacy,

@@ -15,6 +15,7 @@ from biorig.console.pages import (
     bench,
     changes,
     crew,
+    imports,
     lab,
     points,
     profiles,
@@ -59,6 +60,7 @@ _GROUPS = (
     changes,
     reports,
     review,
+    imports,
 )
 ROUTERS = [group.router for group in _GROUPS]
 

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
 
 from biorig.errors import BadInput
+from biorig.files.attempts.layout import Layout
 from biorig.files.corpus import CorpusTable
 from biorig.files.formats.toml import ModelT, cause_of, read_toml, validate
 from biorig.files.illustrations import SceneTable, SpeciesTable
@@ -84,6 +85,7 @@ class EvaluationFile(Schema):
     bench: Annotated[dict[str, Any], _ANY_CASE, Field(default_factory=NO_BENCH.copy)]
     picture: tuple[SceneTable, ...] = ()
     species: dict[str, SpeciesTable] = Field(default_factory=dict)
+    table: Layout = Field(default_factory=Layout)  # of ATTEMPTs, where they are imported
     # For technology TESTs
     corpus: Annotated[dict[str, CorpusTable], _ANY_CASE, Field(default_factory=dict)]
     matcher: dict[str, Any] | None = None

@@ -5,7 +5,7 @@ Each method imports its use case when it is called, so that a command loads only
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from biorig.lab.calibration import Calibration
     from biorig.lab.core.reasons import Why
     from biorig.lab.devices import Device, Probe
+    from biorig.lab.importing.table import Reading
     from biorig.lab.reports.signing_key import SigningKey
     from biorig.lab.reports.verify import Audit
     from biorig.lab.run.sitting import Listener
@@ -100,6 +101,40 @@ class Lab:
         from biorig.lab.setup.load import load
 
         return await run(self._evaluations, load(file), actor(by, role), options, control, listener)
+
+    async def import_table(
+        self,
+        file: str | Path,
+        table: str | Path,
+        layout: Mapping[str, Any] | None = None,
+        *,
+        by: str | None = None,
+        role: str = "tester",
+        control: Control | None = None,
+        listener: Listener | None = None,
+        on_reading: Callable[[Reading], None] | None = None,
+    ) -> Status:
+        """Makes the file's evaluation from a table of ATTEMPTs, and judges it.
+
+        `layout` has the keys of the file's `[table]`, and overrides them.
+        """
+        from biorig.lab.core.reasons import actor
+        from biorig.lab.importing.importing import import_table
+        from biorig.lab.setup.load import load_for_table
+
+        given = load_for_table(file), Path(table), layout or {}, actor(by, role)
+        return await import_table(self._evaluations, *given, control, listener, on_reading)
+
+    def read_table(
+        self, file: str | Path, table: str | Path, layout: Mapping[str, Any] | None = None
+    ) -> Reading:
+        """Returns how `import_table` would read a table, and why it would refuse it."""
+        from biorig.lab.core.reasons import actor, reader
+        from biorig.lab.importing.importing import read_table
+        from biorig.lab.setup.load import load_for_table
+
+        given = load_for_table(file), Path(table), layout or {}, actor(reader(), "tester")
+        return read_table(self._evaluations, *given)
 
     async def demo(
         self,

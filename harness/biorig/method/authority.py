@@ -17,6 +17,11 @@ from biorig.method.verdict.product import judge
 from biorig.method.verdict.scenario_test import judge_test
 from biorig.method.vocabulary import Outcome, Role, Staff, State, Verdict
 
+CLOSED = (
+    "its ATTEMPTs were imported, so none can be added or taken out; "
+    "import a corrected table under a new id"
+)
+
 _ALSO_FOR_TESTERS = (
     events.Withdrawn,
     events.Skipped,
@@ -24,6 +29,14 @@ _ALSO_FOR_TESTERS = (
     events.Erased,
     events.Registered,
     events.Struck,
+)
+_CHANGE_THE_PLAN = (
+    events.Withdrawn,
+    events.Skipped,
+    events.ToppedUp,
+    events.Recruited,
+    events.Revised,
+    events.Reordered,
 )
 _ALSO_WHEN_ABORTED = (
     events.Ruled,
@@ -50,6 +63,8 @@ def refuse_without_authority(evaluation: EvaluationState, event: events.AnyAmend
     """Raises NotAllowed if its maker may not make it now. The fold may still refuse it."""
     is_open = evaluation.state is not State.ABORTED or isinstance(event, _ALSO_WHEN_ABORTED)
     NotAllowed.unless(is_open, "the evaluation was aborted")
+    if evaluation.table and isinstance(event, _CHANGE_THE_PLAN):
+        raise NotAllowed(CLOSED)
     _refuse_role(evaluation, event)
     match event:
         case events.ToppedUp() if progress := evaluation.tests.get(event.test):

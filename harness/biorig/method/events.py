@@ -10,7 +10,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from biorig.method.framing import Framing
-from biorig.method.status import Act, Doubt
+from biorig.method.status import Act, Doubt, Source
 from biorig.method.vocabulary import (
     Cause,
     Consent,
@@ -120,11 +120,14 @@ class Part(Record, frozen=True):
     quality: float | None = None
 
 
-class Source(Record, frozen=True):
-    """The table that an evaluation's ATTEMPTs were imported from, and how it was read."""
+class Row(Record, frozen=True):
+    """What a table says of an ATTEMPT, beyond what a run would record."""
 
-    digest: str  # the file's SHA-256
-    rows: int
+    number: int  # as a spreadsheet shows it
+    day: date | None = None  # where it has no time of day
+    tester: str | None = None
+    fte_of: tuple[str, ...] = ()  # on a SUBJECT's last try at enrolling: the TESTs that count it
+    inconclusive: bool = False  # it holds that no controls vouch for this attack
 
 
 class _Event(Record, frozen=True, tag_field="event"):
@@ -199,8 +202,8 @@ class Attempt(_Event, frozen=True, tag="attempt"):
 
     place: Place
     outcome: Outcome
-    started_at: datetime
-    duration_ms: float
+    started_at: datetime | None  # either is None only where a table lacks it
+    duration_ms: float | None
     score: float | None = None
     reason: str | None = None
     attack_detected: bool = False
@@ -214,6 +217,13 @@ class Attempt(_Event, frozen=True, tag="attempt"):
     transaction: str | None = None  # its id on the TOE's SERVER (3.2.10)
     trace: str | None = None  # the SHA-256 of the device's exchange, which is stored beside it
     note: str | None = None  # the digest of the reason and transaction that external tooling gave
+    row: Row | None = None  # of one that was imported; it has no intent, and `at` is the import's
+
+
+class Imported(_Event, frozen=True, tag="imported"):
+    """The table has no more rows. Whatever is still due is left out."""
+
+    points: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the kinds it names, by TEST
 
 
 class Kept(_Event, frozen=True, tag="kept"):
@@ -521,6 +531,7 @@ Event = (
     | Intent
     | Storing
     | Attempt
+    | Imported
     | Kept
     | AcceptedUnasked
     | Dropped

@@ -6,8 +6,9 @@ from typing import Any, assert_never
 
 from biorig.method import events
 from biorig.method.profile.revision import differences
+from biorig.method.status import Source
 from biorig.method.verdict.point_names import point_in_words
-from biorig.method.vocabulary import Cause
+from biorig.method.vocabulary import Cause, counted
 
 PROGRAM = "program"  # the role of an entry that no person is behind
 
@@ -43,6 +44,7 @@ class Log:
         self._profile: dict[str, Any] = {}
         self._subject_of: dict[str, str] = {}  # a person is told by their first SUBJECT
         self._tester: events.Actor | None = None
+        self._source: Source | None = None
 
     def entry(self, event: events.Event) -> Entry | None:
         """Returns the next event's entry, or None if the log leaves it out."""
@@ -79,7 +81,10 @@ class Log:
         match event:
             case events.Created():
                 self._profile = event.profile
+                self._source, self._tester = event.source, event.by if event.source else None
                 return "created the evaluation"
+            case events.Imported() if self._source:
+                return f"imported a table of {counted(self._source.rows, 'row')}"
             case events.Started(present=present):
                 self._tester = event.by
                 people = ", ".join(self._subject_of[person] for person in present or ())
@@ -112,6 +117,8 @@ class Log:
 
     def _amendment(self, event: events.AnyAmendment) -> str:
         match event:
+            case events.Withdrawn(attempt=attempt) if attempt.row:
+                return f"took from row {attempt.row.number} that its ATTEMPT was withdrawn"
             case events.Withdrawn(attempt=attempt):
                 p = attempt.place
                 block = f"{p.test} > {p.setting} > {p.subject}"

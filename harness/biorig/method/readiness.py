@@ -17,19 +17,25 @@ def refusals(profile: Profile, level: Level, traits: Traits) -> Iterator[str]:
     """Yields each reason why this profile cannot run at this level on this bench."""
     if traits.modalities and any(test.samples_of for test in profile.technology_test):
         yield "samples_of takes samples of one modality, and this bench has several; give a corpus"
-    has_frr = any(test.gives_frr for test in profile.test)
+    yield from profile_refusals(profile, level)
     for test in profile.run_order:
-        yield from (f"test {test.id!r} {cause}" for cause in _rating_refusals(profile, level, test))
         yield from (f"test {test.id!r} {cause}" for cause in _modality_refusals(test, traits))
         yield from (f"test {test.id!r} {cause}" for cause in _bench_refusals(test, traits))
         for criterion in test.criteria:
-            if criterion.metric is Metric.RIAPAR and not has_frr:
-                yield f"test {test.id!r} has a riapar criterion, which adds FRR; add a mated TEST"
             if not test.kind.measures(criterion.metric, traits.flags_attacks):
                 yield (
                     f"test {test.id!r} has a criterion on {criterion.metric}, but this bench "
                     "reports no attack detection; remove the criterion"
                 )
+
+
+def profile_refusals(profile: Profile, level: Level) -> Iterator[str]:
+    """Yields those of the reasons that hold on any bench."""
+    has_frr = any(test.gives_frr for test in profile.test)
+    for test in profile.run_order:
+        yield from (f"test {test.id!r} {cause}" for cause in _rating_refusals(profile, level, test))
+        if test.judges(Metric.RIAPAR) and not has_frr:
+            yield f"test {test.id!r} has a riapar criterion, which adds FRR; add a mated TEST"
 
 
 def _bench_refusals(test: Test, traits: Traits) -> Iterator[str]:

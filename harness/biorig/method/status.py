@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from fractions import Fraction
+from functools import lru_cache
 from typing import Literal
 
 from biorig.method.vocabulary import (
@@ -267,6 +268,9 @@ class OpenPoint:
         "rated_beyond",
         "restored",
         "threshold",
+        "no_controls",
+        "no_times",
+        "carried",
     ]
     question: str
     test: str | None = None  # None where it is about the whole evaluation
@@ -314,6 +318,7 @@ def is_same_name(one: str, other: str) -> bool:
     return plain_name(one) == plain_name(other)
 
 
+@lru_cache(1024)
 def plain_name(name: str) -> str:
     """Returns a name of staff without its case, spaces and punctuation."""
     return "".join(filter(str.isalnum, name.casefold())) or name
@@ -356,6 +361,26 @@ class EnrolmentStatus:
 
 
 @dataclass(frozen=True)
+class Source:
+    """The table that an evaluation's ATTEMPTs were imported from, and how it was read."""
+
+    digest: str  # the file's SHA-256
+    rows: int
+    header: int  # its row
+    passed_over: tuple[int, ...]  # the rows below it that are no ATTEMPT
+    columns: dict[str, tuple[str, ...]]  # the headers that were read, by what they gave
+    constants: dict[str, str]
+    words: dict[str, dict[str, str]]  # what each meant, by where it stood
+    assumptions: tuple[str, ...]
+
+
+# What a table can lack. "ends" are the last ATTEMPTs of TRIALs that had no result yet.
+Missing = Literal[
+    "enrolments", "controls", "ends", "conditions", "dates", "times", "durations", "testers"
+]
+
+
+@dataclass(frozen=True)
 class Status:
     """The product's verdict, and all that it rests on."""
 
@@ -387,6 +412,9 @@ class Status:
     state_seq: int | None  # the event that gave `state_reason`
     restorings: list[Act]  # each time that the store was restored from a backup
     imported: bool = False  # its ATTEMPTs come from a table, and were not recorded as they happened
+    source: Source | None = None
+    imported_by: Act | None = None
+    missing: dict[Missing, int] = field(default_factory=dict)  # how many of each the table lacks
     # `judge` leaves these to whoever has the store, so they are never in the cache.
     other_evaluations: list[OtherEvaluation] = field(default_factory=list)
     authorised_by: Act | None = None  # of the latest report, or in a report of that one

@@ -31,6 +31,7 @@ from biorig.lab.privacy.erasure import Erase, Erasure
 from biorig.lab.privacy.strike import Strike
 from biorig.lab.run.sitting import resolved
 from biorig.method import events
+from biorig.method.authority import CLOSED
 from biorig.method.events import Actor
 from biorig.method.verdict.product import judge
 from biorig.runner.control import Beginning, SittingOptions
@@ -127,6 +128,7 @@ def _resolved(stored: StoredEvaluation, options: SittingOptions) -> SittingOptio
     """Returns the options with pseudonyms at once, since a booking may outlast an erasure."""
     with stored.loaded() as loaded:
         evaluation = loaded.evaluation
+        NotAllowed.unless(not evaluation.table, f"{stored.id!r} cannot run: {CLOSED}")
         if evaluation.has_ended and not judge(evaluation).enrolment.still_held:
             raise NotAllowed(f"{stored.id!r} is {evaluation.state}")
         return resolved(options, evaluation.profile, loaded.pseudonyms)

@@ -7,14 +7,16 @@ from typing import Any
 
 from biorig.errors import BadInput, Forbidden, NotFound, concerning
 from biorig.files.evaluation import DESCRIBED, NO_BENCH, EvaluationFile, Order, validate_fields
-from biorig.files.tables import CrewRow, read_artefacts, read_crew, read_rulings
+from biorig.files.tables import ArtefactRow, CrewRow, read_artefacts, read_crew, read_rulings
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.stored import StoredEvaluation
+from biorig.lab.setup.bench import wire
 from biorig.lab.setup.check import Plan, plan_of
 from biorig.lab.setup.create import NewEvaluation, refuse_unless_new
 from biorig.lab.setup.load import Setup, checked
 from biorig.method.events import Actor
 from biorig.method.profile.profile import Profile
+from biorig.runner.technology.setup import TechnologySetup
 from biorig.server import profiles
 from biorig.server.benches.config import Config
 from biorig.server.uploads import Upload, unnamed, uploaded
@@ -77,13 +79,30 @@ def amended(stored: StoredEvaluation, config: Config, bench: str, documents: Doc
     return _setup(config, bench, file, profile, crew, documents.artefacts)
 
 
+def setup_for_table(store: Store, config: Config, bench: str | None, documents: Documents) -> Setup:
+    """Returns the setup of an import. Only technology TESTs need a bench, for its matcher."""
+    (file, profile, crew), technology = _new_parts(store, documents), TechnologySetup()
+    if profile.technology_test:
+        if not bench:
+            raise BadInput("is required, for the profile's technology TESTs", field="bench")
+        with concerning("bench"):
+            config.require(bench)
+        with concerning("profile"), unnamed(config.path):
+            technology = config.technology_setup(bench, profile)
+    artefacts, none = _register(documents.artefacts, profile, crew), wire(NO_BENCH, REQUEST)
+    return Setup(REQUEST, file, profile, crew, artefacts, none, technology, is_sent=True)
+
+
 def _new_setup(store: Store, config: Config, bench: str, documents: Documents) -> Setup:
+    return _setup(config, bench, *_new_parts(store, documents), documents.artefacts)
+
+
+def _new_parts(store: Store, documents: Documents) -> tuple[EvaluationFile, Profile, list[CrewRow]]:
     file = _file(documents.keys)
     if not file.id.strip("."):
         raise BadInput("dots alone cannot be part of a URL; add a letter or a digit", field="id")
     profile = _profile(store, documents)
-    crew = [] if documents.crew is None else _crew(documents.crew)
-    return _setup(config, bench, file, profile, crew, documents.artefacts)
+    return file, profile, [] if documents.crew is None else _crew(documents.crew)
 
 
 def _setup(
@@ -95,14 +114,12 @@ def _setup(
     register: bytes | None,
 ) -> Setup:
     with concerning("bench"):
-        wiring, artefacts = config.wire(bench), None
+        wiring = config.wire(bench)
     if profile.test and not crew:
         raise BadInput("is required, since the profile has TESTs with people", field="crew")
     if profile.test and wiring.frozen["adapter"] == NO_BENCH["adapter"]:
         raise BadInput(f"{bench!r} has no device, so it runs technology TESTs only", field="bench")
-    if register is not None:
-        with uploaded("artefacts", register) as table:
-            artefacts = read_artefacts(table, profile.species, [row.id for row in crew])
+    artefacts = _register(register, profile, crew)
     with concerning("profile"), unnamed(config.path):
         technology = config.technology_setup(bench, profile)
     return checked(Setup(REQUEST, file, profile, crew, artefacts, wiring, technology, is_sent=True))
@@ -128,6 +145,15 @@ def _profile(store: Store, documents: Documents) -> Profile:
 def _crew(table: bytes) -> list[CrewRow]:
     with uploaded("crew", table) as path:
         return read_crew(path)
+
+
+def _register(
+    table: bytes | None, profile: Profile, crew: list[CrewRow]
+) -> list[ArtefactRow] | None:
+    if table is None:
+        return None
+    with uploaded("artefacts", table) as path:
+        return read_artefacts(path, profile.species, [row.id for row in crew])
 
 
 def _crew_of(loaded: Loaded) -> list[CrewRow]:

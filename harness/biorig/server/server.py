@@ -42,6 +42,7 @@ class Listed:
     state: State
     verdict: Verdict
     simulated: bool
+    imported: bool
     not_tested: list[str]
     toe: str
     profile: str

@@ -27,9 +27,8 @@ from biorig.server.server import Listed
 routes = Routes("evaluations")
 
 
-class NewEvaluation(WithDocuments):
+class Definition(WithDocuments):
     id: Name
-    bench: Key
     profile: Annotated[Key | Upload, Field(description="A profile's key, or its TOML file.")]
     profile_version: Annotated[
         Key | None, Field(description="That of the key's profile, as seen. Another is refused.")
@@ -48,6 +47,10 @@ class NewEvaluation(WithDocuments):
         )
         given = self.documents_with(self.profile, keys)
         return replace(given, profile_version=self.profile_version)
+
+
+class NewEvaluation(Definition):
+    bench: Key
 
 
 @routes("GET /evaluations", Right.READ)

@@ -26,7 +26,8 @@ def rates(found: "Rates", as_json: bool) -> None:
 
 
 def _lines(found: "Rates") -> Iterator[str]:
-    marks = ["SIMULATED"] * found.simulated + ["NOT FINISHED"] * (not found.finished)
+    marks = ["SIMULATED"] * found.simulated + ["IMPORTED"] * found.imported
+    marks += ["NOT FINISHED"] * (not found.finished)
     yield ", ".join([found.id, *marks])
     if found.enrolment_times:
         yield f"Enrolment: {_times(found.enrolment_times)}"

@@ -13,6 +13,7 @@ from biorig.method.profile.kinds import ruling_headings
 from biorig.method.status import OpenPoint, OperatorStatus, Rule, Status, TestStatus
 from biorig.method.verdict.effects import consequences, effect
 from biorig.method.verdict.grounds import actors, doubts_in_words, grounds
+from biorig.method.verdict.provenance import MARK
 from biorig.method.vocabulary import Presentation, State
 
 if TYPE_CHECKING:
@@ -24,6 +25,13 @@ MAX_DOUBTS_SHOWN = 50  # lines, for one point
 
 _TONES = {True: "bold green", False: "bold red", None: "bold yellow"}
 _SIMULATED = Text("SIMULATED: this says nothing about a real product.", "yellow")
+
+
+def _marks(found: "Status | Audit") -> Iterator[Text]:
+    if found.simulated:
+        yield _SIMULATED
+    if found.imported:
+        yield Text(f"IMPORTED: {MARK}", "yellow")
 
 
 def _console(stderr: bool = False) -> Console:
@@ -65,7 +73,7 @@ def _scores(test: TestStatus) -> str:
     )
 
 
-def _test(test: TestStatus, console: Console) -> None:
+def _test(test: TestStatus, console: Console, is_imported: bool) -> None:
     say = console.print
     heading = f"\n{test.id} (Phase {test.phase}, {test.presentation}): "
     if not (test.attempts or test.void or test.finished or test.technology):
@@ -77,7 +85,8 @@ def _test(test: TestStatus, console: Console) -> None:
     for rate in (rate for rate in test.rates if rate.at_most is not None):
         say(f"  {rate.name}: {rate.in_words}; at most {rate.ceiling} allowed")
     say(f"  {_why(test.rule)}")
-    if test.finished and test.is_good_for_toe is None and not test.pending and test.settings:
+    may_grow = test.settings and not is_imported
+    if test.finished and test.is_good_for_toe is None and not test.pending and may_grow:
         say("  An evaluator can add TRIALs with `biorig top-up`.")
     for caution in test.cautions:
         say(f"  Caution: {caution}", style="yellow")
@@ -95,12 +104,12 @@ def status(found: Status, as_json: bool, stderr: bool = False) -> None:
         return json.print_json(found)
     say = (console := _console(stderr)).print
     say(f"{found.id}: {found.toe}, level {found.level}", style="bold")
-    if found.simulated:
-        say(_SIMULATED)
+    for mark in _marks(found):
+        say(mark)
     state = f"{found.state} ({plain(found.state_reason)})" if found.state_reason else found.state
     say(f"{found.progress_in_words}, {state}" if found.has_trials else state)
     for test in found.tests:
-        _test(test, console)
+        _test(test, console, found.imported)
     say()
     for line in operators(found.operators, {test.presentation for test in found.tests}):
         say(line)
@@ -120,8 +129,8 @@ def after_a_change(found: Status, as_json: bool, set_off: Iterable[str] = ()) ->
     (console := _console()).print(f"Recorded. Done so far: {found.progress_in_words}.")
     for line in set_off:
         console.print(plain(line))
-    if found.simulated:
-        console.print(_SIMULATED)
+    for mark in _marks(found):
+        console.print(mark)
     return _conclusion(found, console)
 
 
@@ -217,8 +226,8 @@ def audit(found: "Audit", as_json: bool) -> None:
         say(f"{found.id}: {heading}. {chain}", style="bold yellow")
     for line in found.rule_changes_in_words:
         say(plain(line), style="yellow")
-    if found.simulated:
-        say(_SIMULATED)
+    for mark in _marks(found):
+        say(mark)
     for line in found.rests_on or ():
         say(plain(line))
     return say(f"Derived again, the verdict is {found.verdict}.{_not_tested(found.not_tested)}")

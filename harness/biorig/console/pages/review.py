@@ -1,7 +1,7 @@
 """The OPERATORs' queue.
 
 It shows one case at a time, and is never live: a case that appeared as its TRIAL was made would
-tell who had presented what. Of the evaluation, its templates get only the id and `simulated`.
+tell who had presented what. Of the evaluation, its templates get only the id and its marks.
 """
 
 from asyncio import to_thread
@@ -22,7 +22,8 @@ router = pages(Right.REVIEW, "/review")
 
 @router.get("")
 async def queues(request: Request, server: TheServer) -> Response:
-    waiting = [(e.id, e.pending, e.simulated) for e in await list_evaluations(server) if e.pending]
+    listed = await list_evaluations(server)
+    waiting = [(e.id, e.pending, e.simulated, e.imported) for e in listed if e.pending]
     return await render(request, "queues.html", queues=waiting)
 
 
@@ -38,9 +39,10 @@ async def queue(
     """Gives the caller a case: the one to `find`, their own, or the next after that ticket."""
     find = find.strip()
     assignment = await to_thread(assignments.take, server.leases, stored, caller, find, after)
-    simulated = (await server.status(stored.id, caller)).simulated
+    status = await server.status(stored.id, caller)
+    marks = {"simulated": status.simulated, "imported": status.imported}
     return await render(
-        request, "queue.html", id=stored.id, simulated=simulated, assignment=assignment, find=find
+        request, "queue.html", id=stored.id, assignment=assignment, find=find, **marks
     )
 
 

@@ -33,7 +33,9 @@ def read_records(
     `parse` may raise ValueError. The header must have the column `key`. The columns that are
     `meant` bear on results, so one whose name is nearly theirs is refused.
     """
-    rows = _rows(path, key)
+    rows = table_rows(
+        path, MAX_BYTES, lambda cells: key in map(str.lower, cells), f"a column named {key}"
+    )
     line, header = next(rows)
     columns = [name.lower() for name in header[:MAX_COLUMNS]]
     records: list[T] = []
@@ -42,7 +44,7 @@ def read_records(
             raise ValueError(f"over the limit of {MAX_COLUMNS} columns; remove some")
         _check_header(columns, meant)
         for line, cells in rows:
-            if _is_no_record(cells, columns):
+            if is_no_record(cells, columns):
                 continue
             values = _values(columns, cells)
             if values.get(key, "").lower() == key:
@@ -67,27 +69,35 @@ def filled(cells: dict[str, str]) -> dict[str, str]:
     return {column: cell for column, cell in cells.items() if cell}
 
 
-def _is_no_record(cells: list[str], columns: list[str]) -> bool:
+def is_no_record(cells: list[str], columns: list[str]) -> bool:
     """Tells whether a row is a repeated header, a comment, a total, or has no letter or digit."""
     first = next(filter(None, cells))
     return (
-        [cell.lower() for cell in cells[:MAX_COLUMNS]] == columns
+        (cells[0].lower() == columns[0] and [*map(str.lower, cells[:MAX_COLUMNS])] == columns)
         or first.startswith("# ")
         or bool(_SUM.fullmatch(first))
-        or not any(map(str.isalnum, "".join(cells)))
+        or not (first[0].isalnum() or any(map(str.isalnum, "".join(cells))))
     )
 
 
-def _rows(path: Path, key: str) -> Iterator[Row]:
-    def is_header(cells: list[str]) -> bool:
-        return key in map(str.lower, cells)
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 
-    wanted = f"a column named {key}"
-    if path.suffix.lower() in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"):
+
+def table_rows(
+    path: Path,
+    max_bytes: int,
+    is_header: Callable[[list[str]], bool],
+    wanted: str,
+    sheet: str | None = None,
+    as_shown: bool = False,
+) -> Iterator[Row]:
+    """Yields the header and the rows below it. `as_shown` numbers rows, and not lines of text."""
+    if is_workbook(path):
         from biorig.files.formats.xlsx import read_workbook
 
-        return read_workbook(path, MAX_BYTES, is_header, wanted)
-    return read_table(path, read_text(path, MAX_BYTES), is_header, wanted)
+        return read_workbook(path, max_bytes, is_header, wanted, sheet)
+    return read_table(path, read_text(path, max_bytes), is_header, wanted, as_shown)
 
 
 def _check_header(columns: list[str], meant: Collection[str]) -> None:

@@ -22,6 +22,10 @@ MAX_COLUMNS = 500  # of a list
 MAX_EMPTY_CELLS = 10_000_000  # that take no room in a file, but would in memory
 
 
+class NoHeader(BadInput):
+    """A table has no row that is the header which was looked for."""
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Raises BadInput if the file cannot be opened or read."""
@@ -52,34 +56,40 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 
 def read_table(
-    path: Path, text: str, is_header: Callable[[list[str]], bool], wanted: str
+    path: Path,
+    text: str,
+    is_header: Callable[[list[str]], bool],
+    wanted: str,
+    as_shown: bool = False,
 ) -> Iterator[Row]:
     """Yields the header, then each row below it that is not empty. `wanted` is for messages.
 
     It reads CSV as people save it: any usual separator, empty rows, a title above the header.
+    `as_shown` numbers the rows as a spreadsheet does, in which a cell of several lines is one.
     """
     if max(text.count("\n"), text.count("\r")) > MAX_LINES:
         raise BadInput(f"{path}: over the limit of {MAX_LINES:,} lines; is it the right file?")
     headers: dict[str, Row] = {}
     for separator in SEPARATORS:
         with suppress(BadInput, StopIteration):  # then it is not this file's separator
-            top = islice(_csv_rows(path, text, separator, strict=False), HEADER_WITHIN)
+            top = islice(_csv_rows(path, text, separator, as_shown, strict=False), HEADER_WITHIN)
             headers[separator] = next(row for row in top if is_header(row[1]))
     if not headers:
-        raise BadInput(f"{path}: no header row was found; it needs {wanted}")
+        raise NoHeader(f"{path}: no header row was found; it needs {wanted}")
     # The one that gives the widest header, and of those the highest.
     separator, (line, _) = max(headers.items(), key=lambda found: (len(found[1][1]), -found[1][0]))
-    return dropwhile(lambda row: row[0] < line, _csv_rows(path, text, separator, strict=True))
+    rows = _csv_rows(path, text, separator, as_shown, strict=True)
+    return dropwhile(lambda row: row[0] < line, rows)
 
 
-def _csv_rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[Row]:
+def _csv_rows(path: Path, text: str, separator: str, as_shown: bool, strict: bool) -> Iterator[Row]:
     lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for cells in reader:
-            if any(cells := [cell.strip() for cell in cells]):
+            if any(cells := [*map(str.strip, cells)]):
                 yield line, cells
-            line = reader.line_num + 1
+            line = (line if as_shown else reader.line_num) + 1
     except csv.Error as error:
         raise BadInput(f"{path}: line {line}: {error}; check the quotation marks") from error

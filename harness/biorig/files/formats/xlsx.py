@@ -24,6 +24,7 @@ from biorig.files.formats.text import (
     MAX_EMPTY_CELLS,
     MAX_LINES,
     MIB,
+    NoHeader,
     Row,
     read_bytes,
 )
@@ -41,7 +42,11 @@ _SHARED = re.compile(rb't="s"[^<>]{0,99}><(?:\w+:)?v>(\d{1,9})<')
 
 
 def read_workbook(
-    path: Path, max_bytes: int, is_header: Callable[[list[str]], bool], wanted: str
+    path: Path,
+    max_bytes: int,
+    is_header: Callable[[list[str]], bool],
+    wanted: str,
+    name: str | None = None,
 ) -> Iterator[Row]:
     """Yields the header and the rows below it, as shown, from the one visible sheet that has it."""
     data, found = read_bytes(path, max_bytes), {}
@@ -54,7 +59,7 @@ def read_workbook(
         names = " and ".join(map(repr, found))
         raise BadInput(f"{path}: the sheets {names} each have {wanted}; hide all but one")
     if not found:
-        raise BadInput(f"{path}: no header row was found; it needs {wanted}")
+        raise NoHeader(f"{path}: no header row was found; it needs {wanted}")
     with _refusing_damage(path):
         yield from found.popitem()[1]
 

@@ -9,7 +9,7 @@ from biorig.lab.change.submit import Change
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.reasons import Why
 from biorig.lab.setup.additions import FileComparison
-from biorig.lab.setup.load import Setup, load
+from biorig.lab.setup.load import Setup, load, load_for_table
 from biorig.method import readiness
 from biorig.method.fold.crew import available
 from biorig.method.outdated import refuse_if_outdated
@@ -28,7 +28,7 @@ class Amend(Change[list[str]]):
     def stage(self, loaded: Loaded, why: Why) -> list[str]:
         evaluation = loaded.evaluation
         refuse_if_outdated(evaluation, why.actor, why.seen)
-        setup = load(self.file)
+        setup = (load_for_table if evaluation.table else load)(self.file)
         if setup.file.id != loaded.journal.id:
             raise BadInput(f"{setup.path}: it defines {setup.file.id!r}, not {loaded.journal.id!r}")
         setup = setup.as_begun(evaluation.profile)

@@ -34,8 +34,8 @@ class AttemptRecord(Struct, frozen=True):
     attack_detected: bool
     reason: str | None
     score: float | None
-    started_at: datetime
-    duration_ms: float
+    started_at: datetime | None  # either is None only where an imported table lacks it
+    duration_ms: float | None
     claim: str | None
     false_match: bool
     simulated: bool

@@ -1,6 +1,7 @@
 """An ATTEMPT with what became of it, as every list and export has it."""
 
 from collections.abc import Mapping
+from datetime import date
 from typing import Any
 
 from msgspec.structs import astuple
@@ -8,6 +9,8 @@ from msgspec.structs import astuple
 from biorig.lab.core.attempt_record import AttemptRecord, RecordBuilder
 from biorig.method.events import Attempt
 from biorig.method.state.evaluation import EvaluationState
+from biorig.method.verdict.imported import points_by_test
+from biorig.method.verdict.product import judge
 from biorig.method.verdict.trial_results import Standing, TrialResults
 from biorig.method.vocabulary import Metric, Outcome, Ruling
 from biorig.store.journal.notes import Note
@@ -27,6 +30,11 @@ class CountedAttempt(AttemptRecord, frozen=True):
     accepted_unasked: bool = False  # an accept outside any ATTEMPT is put down to the TRIAL
     upheld: str | None = None  # the id of a point about the TRIAL that was upheld
     upheld_by: str | None = None
+    asked: bool = True  # false for a VOID that came before anyone was asked to present
+    points: tuple[str, ...] = ()  # the kinds of point that its TEST has, open or ruled on
+    imported: bool = False
+    row: int | None = None  # in the table that it was imported from
+    day: date | None = None  # where that table has no time of day
 
 
 class CountedAttempts:
@@ -36,11 +44,18 @@ class CountedAttempts:
         self, evaluation: EvaluationState, ids: Mapping[str, str], notes: Mapping[int, Note]
     ) -> None:
         self.results = TrialResults(evaluation)
-        self._evaluation = evaluation
+        self._evaluation, self._ids = evaluation, ids
+        self._points = points_by_test(judge(evaluation))
         self._records = RecordBuilder(evaluation.created, ids, notes, self.results.withdrawals)
 
     def build(self, seq: int, attempt: Attempt) -> CountedAttempt:
         record = self._records.build(seq, attempt, self._evaluation.simulated)
-        tester = self._evaluation.acts.tester_at(seq)
-        later: tuple[Any, ...] = (tester and tester.name, *self.results.of(seq, attempt))
+        points = self._points[attempt.place.test]
+        later: tuple[Any, ...] = (*self.results.of(seq, attempt), attempt.asked, points)
+        if row := attempt.row:
+            name = row.tester and self._ids.get(row.tester, row.tester)
+            later = (name, *later, True, row.number, row.day)
+        else:
+            tester = self._evaluation.acts.tester_at(seq)
+            later = (tester and tester.name, *later)
         return CountedAttempt(*astuple(record), *later)  # by position, which is much quicker

@@ -8,7 +8,7 @@ import csv
 import logging
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import lru_cache
 from hashlib import sha256
 from itertools import chain, islice
@@ -120,7 +120,9 @@ def _sheet(book: Any) -> Any:
 
 
 def _write(sheet: Any, row: int, column: int, value: Any) -> None:
-    if not isinstance(value, str):
+    if type(value) is date:  # the workbook's format would give it a time
+        sheet.write_string(row, column, value.isoformat())
+    elif not isinstance(value, str):
         sheet.write(row, column, value)
     elif value.startswith("<r>"):  # XlsxWriter would put this into the file as XML
         sheet.write_rich_string(row, column, "<", "r", value[2:])
@@ -134,7 +136,8 @@ def write_json_lines(records: Iterator[CountedAttempt], out: BinaryIO) -> None:
 
 def write_text(records: Iterator[CountedAttempt], out: BinaryIO) -> None:
     for each in records:
-        line = f"{each.seq:>6}  {each.started_at:%Y-%m-%d %H:%M:%S}  {_in_words(each)}"
+        began = f"{each.started_at:%Y-%m-%d %H:%M:%S}" if each.started_at else each.day or "no date"
+        line = f"{each.seq:>6}  {began!s:19}  {_in_words(each)}"
         out.write(f"{plain(line)}\n".encode())
 
 
@@ -158,6 +161,7 @@ def _in_words(each: CountedAttempt) -> str:
         each.standing and _trial_in_words(each.trial_result, each.standing),
         each.keyed_by and f"keyed by {each.keyed_by}",
         each.simulated and "SIMULATED",
+        each.imported and f"IMPORTED from row {each.row}",
     )
     return "; ".join(
         [

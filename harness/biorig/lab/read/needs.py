@@ -47,7 +47,7 @@ def needs(stored: StoredEvaluation) -> Needs:
 
 
 def _needs(evaluation: EvaluationState) -> Needs:
-    if evaluation.state is State.ABORTED:
+    if evaluation.state is State.ABORTED or evaluation.table:
         return Needs({}, [])
     due = {
         test: settings

@@ -50,6 +50,7 @@ class Audit:
     head: str | None = None  # the last event's hash, which vouches for all before it
     verdict: Verdict | None = None  # by today's rules
     simulated: bool | None = None
+    imported: bool | None = None
     not_tested: list[str] | None = None
     rule_changes: list[RuleChange] = field(default_factory=list)
     # Of a bundle
@@ -79,7 +80,7 @@ class Audit:
     def of(
         cls, status: Status, head: Head, changes: list[RuleChange], **of_a_bundle: Any
     ) -> "Audit":
-        found = status.verdict, status.simulated, status.not_tested, changes
+        found = status.verdict, status.simulated, status.imported, status.not_tested, changes
         return cls(status.id, not changes, None, head.seq, head.hash.hex(), *found, **of_a_bundle)
 
     @classmethod

@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from biorig.errors import BadInput, CannotWork
+from biorig.errors import BadInput, CannotWork, NotAllowed
 from biorig.lab.change.amendments import Abort
 from biorig.lab.core.attempt_record import AttemptRecord, with_crew_ids
 from biorig.lab.core.loaded import Loaded
@@ -17,6 +17,7 @@ from biorig.lab.run.connect import bench_for_removals, connect, open_for
 from biorig.lab.setup.additions import FileComparison, refuse_changes
 from biorig.lab.setup.create import NewEvaluation
 from biorig.lab.setup.load import Setup
+from biorig.method.authority import CLOSED
 from biorig.method.events import Actor, Attempt
 from biorig.method.profile.profile import Profile
 from biorig.method.status import Status
@@ -112,6 +113,7 @@ async def run(
     async with AsyncExitStack() as stack:
         if stored := evaluations.get(id_):
             loaded = stack.enter_context(stored.claimed())
+            NotAllowed.unless(not loaded.evaluation.table, f"{id_!r} cannot run: {CLOSED}")
             _follow_tables(setup.as_begun(loaded.evaluation.profile), loaded, by)
             options = resolved(options, loaded.evaluation.profile, loaded.pseudonyms)
             await loaded.recorder.commit()

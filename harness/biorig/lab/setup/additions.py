@@ -198,9 +198,9 @@ class FileComparison:
             "toe": created.toe,
             "bench": created.bench,
         }
+        bench = created.bench if evaluation.table else setup.wiring.frozen  # an import uses none
         yield from differences(
-            was,
-            {"level": str(setup.file.level), "toe": setup.file.toe, "bench": setup.wiring.frozen},
+            was, {"level": str(setup.file.level), "toe": setup.file.toe, "bench": bench}
         )
         for key in ("baseline", "repeat_after_days"):
             yield from differences(getattr(created, key), getattr(setup.file, key), key)
@@ -217,7 +217,7 @@ class FileComparison:
                 }
                 now_ = {"person": row.person, "evaluator": row.evaluator}
                 yield from differences(was, now_, f"crew {id_!r}")
-            elif not roster.has_left(subject):
+            elif not (roster.has_left(subject) or self._evaluation.table):  # which named them
                 yield f"crew {id_!r} was removed"
         for row in self.recruits:
             fellows = roster.subjects.get(self._people.get(row.person, ""), ())

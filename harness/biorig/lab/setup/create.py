@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from biorig.errors import Argument, BadInput, BiorigError, NotAllowed
 from biorig.lab import DEFAULT_STORE
 from biorig.lab.core.descriptions import job_of
@@ -12,10 +14,11 @@ from biorig.lab.core.status import current
 from biorig.lab.core.stored import Evaluations
 from biorig.lab.setup.additions import FileComparison, freeze
 from biorig.lab.setup.load import Setup
-from biorig.method.events import Actor
+from biorig.method.events import Actor, Event
 from biorig.method.fold.apply import apply
 from biorig.method.job import is_same_customer
 from biorig.method.state.evaluation import EvaluationState
+from biorig.method.status import Source
 from biorig.method.verdict.product import judge
 from biorig.store.journal.create import create_journal
 from biorig.store.journal.journal import Journal
@@ -26,19 +29,27 @@ from biorig.store.store import Store
 class NewEvaluation:
     """An evaluation that is checked and is not stored yet. Making one writes nothing."""
 
-    def __init__(self, store: Store, setup: Setup, by: Actor) -> None:
+    def __init__(self, store: Store, setup: Setup, by: Actor, source: Source | None = None) -> None:
         self._store, self._setup = store, setup
         refuse_unless_new(store, setup)
-        setup.refuse_too_few()
+        if not source:  # a table with too few people is judged as short
+            setup.refuse_too_few()
         created, crew = freeze(setup, by)
-        self.evaluation, self._notebook = EvaluationState(created), Notebook()
+        created = replace(created, source=source)
+        self.evaluation, self.notebook = EvaluationState(created), Notebook()
         self.who = {entry.pseudonym: entry.particulars for entry in crew}
         comparison = FileComparison(setup, self.evaluation, self.who)
-        additions = comparison.additions(self._notebook, by)  # such as the job, and the order
+        additions = comparison.additions(self.notebook, by)  # such as the job, and the order
         for event in additions.events:
             apply(self.evaluation, event)
         self.who |= {entry.pseudonym: entry.particulars for entry in additions.entries}
-        self._events, self._entries = [created, *additions.events], crew + additions.entries
+        self._events: list[Event] = [created, *additions.events]
+        self._entries = crew + additions.entries
+
+    def note(self, event: Event) -> None:
+        """Applies a further event, which is stored with the first ones."""
+        apply(self.evaluation, event)
+        self._events.append(event)
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -48,10 +59,10 @@ class NewEvaluation:
             yield
 
     def write(self) -> Loaded:
-        """Stores it, in the state `ready`."""
+        """Stores it, in one commit."""
         status = judge(self.evaluation)
-        journal = create_journal(self._store, self._events, status, self._entries, self._notebook)
-        loaded = Loaded(journal, self.evaluation, self.who, self._notebook)
+        journal = create_journal(self._store, self._events, status, self._entries, self.notebook)
+        loaded = Loaded(journal, self.evaluation, self.who, self.notebook)
         # Only now are there keys to seal pictures under.
         if self._setup.follow_illustrations(loaded, self.evaluation.created.by):
             loaded.recorder.commit_blocking()

@@ -108,6 +108,18 @@ def load(source: str | Path | Setup) -> Setup:
     for key, is_missing in (("crew", not file.crew), ("bench", file.bench == NO_BENCH)):
         if profile.test and is_missing:
             raise BadInput(f"{path}: {key}: is required; add it")
+    return checked(_with_tables(path, file, profile))
+
+
+def load_for_table(source: str | Path | Setup) -> Setup:
+    """Reads the files of an evaluation that is imported, and so needs no crew and no bench."""
+    if isinstance(source, Setup):
+        return source
+    file = read_evaluation(path := Path(source))
+    return _with_tables(path, file, read_profile(find_profile(file.profile, path)))
+
+
+def _with_tables(path: Path, file: EvaluationFile, profile: Profile) -> Setup:
     crew, artefacts = read_crew(path.parent / file.crew) if file.crew else [], None
     if file.artefacts:
         ids = [row.id for row in crew]
@@ -115,7 +127,7 @@ def load(source: str | Path | Setup) -> Setup:
     wiring = wire(file.bench, path)
     technology_setup = technology_setup_for(file, profile, path)
     setup = Setup(path, file, profile, crew, artefacts, wiring, technology_setup)
-    return checked(replace(setup, illustrations=Listed(path, file, profile, crew)))
+    return replace(setup, illustrations=Listed(path, file, profile, crew))
 
 
 def checked(setup: Setup) -> Setup:

@@ -3,7 +3,15 @@
 from biorig.errors import NotAllowed, UnsoundJournal
 from biorig.method import events
 from biorig.method.events import Attempt, Event
-from biorig.method.fold import amendments, attempts, crew, doubts, review_samples, technology
+from biorig.method.fold import (
+    amendments,
+    attempts,
+    crew,
+    doubts,
+    imported,
+    review_samples,
+    technology,
+)
 from biorig.method.state.evaluation import Attendance, EvaluationState
 from biorig.method.vocabulary import State
 
@@ -12,7 +20,7 @@ def apply(evaluation: EvaluationState, event: Event) -> None:
     """Applies the next event, or raises UnsoundJournal and changes nothing."""
     try:
         if isinstance(event, Attempt):
-            attempts.end(evaluation, event)
+            (imported.add if event.row else attempts.end)(evaluation, event)
         elif isinstance(event, events.Intent):
             attempts.begin(evaluation, event)
         elif isinstance(event, events.Amendment):
@@ -38,7 +46,9 @@ def _apply_other(evaluation: EvaluationState, event: Event) -> None:
         case events.Removing() | events.Removed():
             _remove_reference(evaluation, event)
         case events.AcceptedUnasked():
-            NotAllowed.unless(event.place == evaluation.suspect, "no such impostor was presenting")
+            is_told = evaluation.is_importing and evaluation.is_impostor(event.place)
+            is_suspect = is_told or event.place == evaluation.suspect
+            NotAllowed.unless(is_suspect, "no such impostor was presenting")
             evaluation.unasked.record(evaluation.seq + 1, event.place)
         case events.Dropped():
             NotAllowed.unless(evaluation.intent, "it drops an ATTEMPT that was not begun")
@@ -67,7 +77,10 @@ def _illustrate(evaluation: EvaluationState, event: events.Illustrating) -> None
 def _apply_to_sitting(evaluation: EvaluationState, event: Event) -> None:
     match event:
         case events.Started():
+            NotAllowed.unless(not evaluation.is_importing, "the table has not ended")
             _start(evaluation, event)
+        case events.Imported():
+            imported.end(evaluation, event)
         case events.Opened():
             evaluation.has_simulated_bench |= event.simulated
             if evaluation.identity is None:

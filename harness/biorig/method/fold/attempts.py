@@ -19,7 +19,7 @@ def begin(evaluation: EvaluationState, intent: events.Intent) -> None:
     place = intent.place
     if evaluation.intent:
         raise NotAllowed("it begins an ATTEMPT before the last one ended")
-    if not _is_due(evaluation, place, intent.at):
+    if evaluation.table or not _is_due(evaluation, place, intent.at):
         raise NotAllowed("it begins an ATTEMPT that is not due")
     evaluation.intent = intent
     if place.role is not _ENROLMENT:
@@ -60,10 +60,15 @@ def _is_due(evaluation: EvaluationState, place: Place, at: datetime) -> bool:
 
 def end(evaluation: EvaluationState, attempt: Attempt) -> None:
     """Closes the open ATTEMPT, and counts its outcome."""
-    place, seq = attempt.place, evaluation.seq + 1
-    if evaluation.intent is None or evaluation.intent.place != place:
+    if evaluation.intent is None or evaluation.intent.place != attempt.place:
         raise NotAllowed("it ends an ATTEMPT that was not begun")
     evaluation.intent = None
+    count(evaluation, attempt)
+
+
+def count(evaluation: EvaluationState, attempt: Attempt) -> None:
+    """Counts an ATTEMPT that was found to have a place."""
+    place, seq = attempt.place, evaluation.seq + 1
     if attempt.asked:
         if place.claim:
             evaluation.tests[place.test].pairs.fix()
@@ -81,10 +86,10 @@ def end(evaluation: EvaluationState, attempt: Attempt) -> None:
         return
     evaluation.answered += attempt.asked and not attempt.interrupted
     if attempt.outcome is not _VOID:
-        _count(evaluation, seq, attempt)
+        _count_result(evaluation, seq, attempt)
 
 
-def _count(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
+def _count_result(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
     place = attempt.place
     progress = evaluation.tests[place.test]
     setting = progress.settings[place.setting]
@@ -113,7 +118,9 @@ def count_void(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
 
 def _end_enrolment(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
     subject, test = attempt.place.subject, evaluation.tests[attempt.place.test].test
-    evaluation.enrolments.record(seq, attempt, evaluation.profile.enrolment_attempts(test))
+    is_last = attempt.row and attempt.row.fte_of  # a table may give one row for all tries
+    most = 1 if is_last else evaluation.profile.enrolment_attempts(test)
+    evaluation.enrolments.record(seq, attempt, most)
     if subject in evaluation.enrolments.failed:
         for progress in evaluation.tests.values():
             if subject in progress.panel.seat_of:

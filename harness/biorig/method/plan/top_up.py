@@ -29,13 +29,25 @@ def lacks(evaluation: EvaluationState, progress: TestProgress) -> dict[str, Lack
     TRIALs beyond that would only water down a rate. So a TEST gets more people only once Formula
     (1) is met, and its rates have been held against their ceilings.
     """
+    is_settled = not any(map(progress.is_due, progress.served))
+    return _lacks(evaluation, progress, is_settled)
+
+
+def newcomers_lacking(evaluation: EvaluationState, progress: TestProgress) -> dict[str, int]:
+    """Returns how many SUBJECTs each SETTING lacks, if no more is made of what is still due."""
+    return {name: lack.newcomers for name, lack in _lacks(evaluation, progress, True).items()}
+
+
+def _lacks(
+    evaluation: EvaluationState, progress: TestProgress, is_settled: bool
+) -> dict[str, Lack]:
     test, person = progress.test, evaluation.roster.person
     status = judge_test(evaluation, progress)
     for_riapar = _people_for_riapar(evaluation, progress)
     may_grow = (
         (status.verdict is Verdict.INCONCLUSIVE or (for_riapar and status.is_good_for_toe))
         and all(setting.conclusive >= setting.required for setting in status.settings)
-        and not any(map(progress.is_due, progress.served))
+        and is_settled
     )
     found = {}
     for name, setting in progress.settings.items():

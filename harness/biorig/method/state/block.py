@@ -156,14 +156,12 @@ class Block:
 
     def record(self, seq: int, attempt: Attempt) -> None:
         """Counts the ATTEMPT that was due, which is not VOID."""
-        place, frame = attempt.place, self._frame
+        place = attempt.place
         number, is_control = place.trial, place.role is _CONTROL
-        if is_control and number > len(self._controls):
-            self._begin_control(number)
-        elif place.claim:
+        if place.claim:
             self.claims[number - 1 : number] = [intern(place.claim)]
-        elif frame and not is_control:
-            frame.attacks.add(number)
+        elif self._rules.test.controls:
+            self._place(attempt)
         facts = attempt.outcome, attempt.attack_detected, attempt.false_match
         self._log.extend((seq, number, _packed(attempt)))
         self.put(number, counting(self.trial(number, is_control), *facts, 1))
@@ -298,6 +296,15 @@ class Block:
         """Keeps out what a skip or a failed control left out, when further TRIALs fall due."""
         if self.due is None:
             self.planned, self._is_renewed = len(self.trials), True
+
+    def _place(self, attempt: Attempt) -> None:
+        """Puts a control or an attack into its frame."""
+        number = attempt.place.trial
+        if attempt.place.role is not _CONTROL:
+            if self._frame:
+                self._frame.attacks.add(number)
+        elif number > len(self._controls):
+            self._begin_control(number)
 
     def _begin_control(self, number: int) -> None:
         if self._side is None:

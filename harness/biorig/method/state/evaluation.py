@@ -14,6 +14,7 @@ from biorig.method.state.crew import Roster
 from biorig.method.state.doubts import Doubts
 from biorig.method.state.enrolments import Enrolments
 from biorig.method.state.illustrations import Illustrations
+from biorig.method.state.imported import ImportedTable
 from biorig.method.state.progress import TestProgress
 from biorig.method.state.reviews import Reviews
 from biorig.method.state.technology import TechnologyProgress, simulated_corpora
@@ -107,13 +108,16 @@ class ActorHistory:
 
     def start(self, seq: int, by: events.Actor) -> None:
         self._sittings.append((seq, by.act()))
-        self._insiders.add(plain_name(by.name))
+        self.name_insider(by.name)
+
+    def name_insider(self, name: str) -> None:
+        self._insiders.add(plain_name(name))
 
     def amend(self, seq: int, event: events.Amendment) -> None:
         by = event.by
         self._amendments[seq] = by.act(events.cause_of(event.reason))
         if by.role is Staff.EVALUATOR:
-            self._insiders.add(plain_name(by.name))
+            self.name_insider(by.name)
 
     def stop(self, void: int, by: events.Actor) -> None:
         """Lays a VOID to whoever paused or aborted its sitting."""
@@ -144,8 +148,9 @@ class EvaluationState:
         self.profile = profile = Profile.model_validate(created.profile)
         self.first_profile = profile  # before any revision
         self.roster = Roster(created.crew)
+        self.table = ImportedTable() if created.source else None
         self.tests = {
-            test.id: TestProgress(test, created.crew, profile.operator)
+            test.id: TestProgress(test, created.crew, profile.operator, bool(self.table))
             for test in profile.run_order
         }
         self.technology = {test.id: TechnologyProgress(test) for test in profile.technology_test}
@@ -188,6 +193,11 @@ class EvaluationState:
     @property
     def has_ended(self) -> bool:
         return self.state is State.FINISHED or self.state is State.ABORTED
+
+    @property
+    def is_importing(self) -> bool:
+        """Whether more rows of its table may follow."""
+        return bool(self.table and not self.table.ended_at)
 
     @property
     def last_tester(self) -> Act | None:

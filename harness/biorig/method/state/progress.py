@@ -11,6 +11,7 @@ from biorig.method.profile.setting import Setting
 from biorig.method.state.block import Block
 from biorig.method.state.counts import Tally, reached
 from biorig.method.state.crew import Pairs, Panel
+from biorig.method.state.imported_block import ImportedBlock, ImportedPanel
 from biorig.method.state.trial import Trial, TrialRules
 
 
@@ -19,6 +20,7 @@ class SettingProgress:
 
     def __init__(self, rules: TrialRules, setting: Setting, panel: Panel) -> None:
         self.setting = setting
+        self._new_block = ImportedBlock if isinstance(panel, ImportedPanel) else Block
         self.blocks: dict[str, Block] = {}
         self.trial_counts: Counter[Trial] = Counter()
         self.void = 0
@@ -39,7 +41,7 @@ class SettingProgress:
         test = rules.test
         self._has_controls = bool(test.controls)
         self._untouched = [
-            Block(rules, self.trial_counts, planned) for planned in (0, test.min_trials)
+            self._new_block(rules, self.trial_counts, planned) for planned in (0, test.min_trials)
         ]
         self._limits = test.limit(test.limits.subject), test.limit("max_subject_errors")
 
@@ -118,7 +120,7 @@ class SettingProgress:
     def _own(self, subject: str) -> Block:
         if subject not in self.blocks:
             planned = self.block(subject).planned
-            self.blocks[subject] = Block(self._rules, self.trial_counts, planned)
+            self.blocks[subject] = self._new_block(self._rules, self.trial_counts, planned)
             self._under_way.add(subject)
         return self.blocks[subject]
 
@@ -160,10 +162,12 @@ class TestProgress:
     It marks where the work that is due begins, so that a reader need not pass all that is done.
     """
 
-    def __init__(self, test: Test, crew: Sequence[Member], has_operator: bool) -> None:
+    def __init__(
+        self, test: Test, crew: Sequence[Member], has_operator: bool, is_imported: bool = False
+    ) -> None:
         self.test = test
         self.rules = TrialRules(test, has_operator)
-        self.panel = Panel(test, crew)
+        self.panel = (ImportedPanel if is_imported else Panel)(test, crew)
         self.pairs = Pairs(test, self.panel)
         self.settings: dict[str, SettingProgress] = {}
         self.in_order: list[SettingProgress] = []  # the same
@@ -172,6 +176,7 @@ class TestProgress:
         self.withdrawn = 0
         self.excused: dict[str, int] = {}  # SUBJECTs who need not come again, and since when
         self.is_stranded = False  # nobody is left to claim, so the TEST stays short
+        self.lacks_enrolments = False  # a table has its TRIALs, and not all their enrolments
         self._enrolled_up_to = 0  # every seat before this one has enrolled
         self.revise(test)
         self.move_marks(enrolled=())

@@ -7,6 +7,7 @@ from biorig.method.verdict.point_names import point_in_words
 
 _FAILS = "the product is FAIL"
 _SUCCEEDS = "its TRIAL becomes a success: an attack that worked"
+_UNDECIDED = "the TEST cannot be decided for the TOE"
 _IF_UPHELD = {
     "extended_fail": _FAILS,
     "failure_to_enrol": _FAILS,
@@ -19,6 +20,9 @@ _IF_UPHELD = {
     "rated_beyond": _FAILS,
     "restored": _FAILS,
     "threshold": _FAILS,
+    "no_controls": _UNDECIDED,
+    "no_times": _UNDECIDED,
+    "carried": _FAILS,
 }
 FAIL_IF_UPHELD = tuple(kind for kind, effect in _IF_UPHELD.items() if effect == _FAILS)
 

@@ -15,6 +15,7 @@ from biorig.method.status import (
     TestStatus,
     is_same_name,
 )
+from biorig.method.verdict import provenance
 from biorig.method.verdict.point_names import point_in_words, title
 from biorig.method.vocabulary import State, Verdict, counted
 
@@ -73,6 +74,8 @@ def grounds(status: Status) -> list[str]:
 
 def circumstances(status: Status, most: int | None = None) -> Iterator[str]:
     """Yields what is not a point. A list in a sentence names `most` things, and counts the rest."""
+    if status.imported:
+        yield provenance.in_brief(status.missing)
     if restorings := status.restorings:
         times = f" {len(restorings):,} times" if len(restorings) > 1 else ""
         yield f"The store was restored from a backup{times}, by {actors(restorings, most)}."

@@ -34,11 +34,19 @@ _NAMES = {
     "threshold": _Name(
         "A threshold that rejects too much", "the threshold of TEST {}", r"(.+):\d+"
     ),
+    "no_controls": _Name("Attacks without controls", "the missing controls of TEST {}"),
+    "no_times": _Name("Hours after enrolment not shown", "the missing times of TEST {}"),
+    "carried": _Name("Doubts from before the import", "the earlier doubts about TEST {}"),
 }
+KINDS = tuple(_NAMES)
 
 
 def title(point: OpenPoint) -> str:
-    return _NAMES[point.kind].title
+    return title_of(point.kind)
+
+
+def title_of(kind: str) -> str:
+    return _NAMES[kind].title
 
 
 def point_in_words(id_: str) -> str:

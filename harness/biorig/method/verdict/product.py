@@ -19,6 +19,7 @@ from biorig.method.status import (
 from biorig.method.verdict.at_worst import AtWorst
 from biorig.method.verdict.doubts import DoubtedTest
 from biorig.method.verdict.effects import FAIL_IF_UPHELD
+from biorig.method.verdict.imported import table_points, unless_upheld
 from biorig.method.verdict.open_points import points
 from biorig.method.verdict.point_names import point_in_words
 from biorig.method.verdict.scenario_test import judge_test, waiting_for_operator
@@ -39,12 +40,13 @@ def judge(evaluation: EvaluationState, *, intervals: bool = False) -> Status:
 
     `intervals` adds one to each rate, at the cost of a pass over every TRIAL.
     """
-    created, enrolments = evaluation.created, evaluation.enrolments
+    created, enrolments, table = evaluation.created, evaluation.enrolments, evaluation.table
     at_worst = AtWorst(evaluation)
     doubted = sorted(_judge_twice(evaluation, at_worst, intervals), key=lambda t: t.status.phase)
-    tests = [test.status for test in doubted]
+    tests = [unless_upheld(evaluation, test.status) for test in doubted]
     raised = points(evaluation, at_worst.evaluation, tests)
     raised += (point for test in doubted for point in test.points())
+    raised += list(table_points(evaluation, tests, raised))
     open_points, ruled = [], []
     for point in raised:
         if point.id in evaluation.rulings:
@@ -96,7 +98,10 @@ def judge(evaluation: EvaluationState, *, intervals: bool = False) -> Status:
         rules=RULES,
         state_seq=evaluation.state_seq,
         restorings=evaluation.acts.behind(evaluation.doubts.restorings),
-        imported=created.source is not None,
+        imported=table is not None,
+        source=created.source,
+        imported_by=created.by.act() if table else None,
+        missing=dict(+table.missing) if table else {},
     )
 
 

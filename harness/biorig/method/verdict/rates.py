@@ -170,6 +170,8 @@ class Pool:
             frrs = [None if pool.missing else pool._value(Metric.FRR) for pool in self._mated]
             return value + max(filter(None, frrs), default=0) if frrs and None not in frrs else None
         if metric in (Metric.GFRR, Metric.GFAR):
+            if self.progress.lacks_enrolments:
+                return None
             return _generalised(metric, value, self._value(Metric.FTE) or Fraction())
         return value
 
@@ -312,6 +314,8 @@ class Pool:
     @cached_property
     def _enrolments(self) -> tuple[set[str], set[str]]:
         """This TEST's SUBJECTs who could not enrol, and those who could."""
+        if self.progress.lacks_enrolments:
+            return set(), set()
         panel = self.progress.panel
         enrolled = panel.seat_of.keys() & self.evaluation.enrolments.enrolled
         return set(self._among(panel.failed_to_enrol)), set(self._among(enrolled))

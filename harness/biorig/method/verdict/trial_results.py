@@ -143,7 +143,7 @@ class TrialResults:
         """The last try of each SUBJECT whom an FTE counts, by its seq."""
         enrolments, tests = self.evaluation.enrolments, defaultdict(list)
         for name, progress in self.evaluation.tests.items():
-            if Metric.FTE in progress.test.kind.metrics:
+            if Metric.FTE in progress.test.kind.metrics and not progress.lacks_enrolments:
                 enrolled = progress.panel.seat_of.keys() & enrolments.enrolled
                 for subject in {*progress.panel.failed_to_enrol, *enrolled}:
                     tests[subject].append(name)

@@ -84,6 +84,7 @@ def gather(
         nesting=evaluation.nesting,
         first_result=history.first_result,
         last_result=last,
+        table_testers=sorted(history.table_testers),
         run_with=sorted(history.versions),
         attackers=sorted(history.attackers),
         crew=_crew(evaluation, crew),

@@ -3,7 +3,7 @@
 from array import array
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, time
 from itertools import islice
 from math import nan
 from typing import NamedTuple
@@ -29,7 +29,7 @@ class Series(NamedTuple):
     """The ATTEMPTs of one SETTING that count, a column for each fact."""
 
     transaction: Floats  # the same number for the ATTEMPTs of one TRIAL
-    duration_ms: Floats
+    duration_ms: Floats  # NaN where an imported table has none
     score: Floats  # NaN where the TOE gave none
     compared: NDArray[np.bool_]  # it ended in a decision on the claimed reference
 
@@ -57,6 +57,7 @@ class History:
         self.errors: Counter[tuple[str, str]] = Counter()  # in TRIALs, by TEST and reason
         self.artefacts: Counter[tuple[str, Outcome]] = Counter()
         self.controls: dict[SettingKey, Counter[Outcome]] = defaultdict(Counter)
+        self.table_testers: set[str] = set()
         self.attackers: set[str] = set()
         self.measured: dict[SettingKey, list[dict[str, float | str]]] = defaultdict(list)
         self.details: list[dict[str, str]] = []  # each different set that the TOE gave on opening
@@ -91,7 +92,10 @@ class History:
 
     def _attempt(self, seq: int, attempt: events.Attempt) -> None:
         place = attempt.place
-        self.first_result, self.last_result = self.first_result or attempt.at, attempt.at
+        if attempt.row:
+            self._row(attempt.row, attempt.started_at)
+        else:
+            self.first_result, self.last_result = self.first_result or attempt.at, attempt.at
         if attempt.reason:
             self._count_lockout(attempt.reason)
         if attempt.outcome is Outcome.VOID:
@@ -101,10 +105,21 @@ class History:
             key = (place.test, place.setting) if place.role is Role.TRIAL else ENROLMENT
             subject = self._numbers.setdefault(place.subject, len(self._numbers))
             score = nan if attempt.score is None else attempt.score
+            duration = nan if attempt.duration_ms is None else attempt.duration_ms
             compared = attempt.outcome is not Outcome.ERROR and not attempt.false_match
             transaction = subject << 30 | place.trial
-            self._rows[key].extend((seq, transaction, attempt.duration_ms, score, compared))
+            self._rows[key].extend((seq, transaction, duration, score, compared))
         self._count(attempt, 1)
+
+    def _row(self, row: events.Row, at: datetime | None) -> None:
+        """Takes the dates of testing from an imported table, and never from the import."""
+        if row.tester:
+            self.table_testers.add(row.tester)
+        if row.day:
+            at = datetime.combine(row.day, time(), UTC)
+        if at:
+            self.first_result = min(self.first_result or at, at)
+            self.last_result = max(self.last_result or at, at)
 
     def _count(self, attempt: events.Attempt, times: int) -> None:
         if attempt.place.role is Role.CONTROL:
@@ -143,11 +158,11 @@ class History:
                 self._count_lockout(reason)
             case events.Measured():
                 self.measured[event.test, event.setting].append(event.values)
-            case events.Prepared() | events.Counted():
+            case events.Prepared() | events.Counted() if not self.evaluation.table:
                 self.first_result, self.last_result = self.first_result or event.at, event.at
             case events.Described():
                 self.descriptions[event.table] += 1
-                if self.first_result:
+                if self.first_result or self.evaluation.doubts.last_finding:
                     keys = event.table, event.added, event.changed
                     self.late_details.append(LateDetails(self.evaluation.seq, event.at, *keys))
             case events.Issued():

@@ -157,6 +157,7 @@ class Report:
     nesting: Nesting
     first_result: datetime | None
     last_result: datetime | None
+    table_testers: list[str]  # whom an imported table names
     run_with: list[str]  # versions of biorig
     attackers: list[str]
     crew: Crew

@@ -66,6 +66,7 @@ class Rates:
     id: str
     seq: int
     simulated: bool
+    imported: bool
     finished: bool
     headline: list[Headline]
     tests: list[TestRates]
@@ -81,6 +82,7 @@ def measure(history: History, status: Status, crew: Demographics) -> Rates:
         id=status.id,
         seq=status.seq,
         simulated=status.simulated,
+        imported=status.imported,
         finished=status.state is State.FINISHED,
         headline=headlines(status.tests),
         tests=[_of_test(history, test, crew) for test in status.tests],
@@ -168,7 +170,8 @@ def _times(history: History, keys: Iterable[SettingKey]) -> Times | None:
         np.bincount(np.unique(series.transaction, return_inverse=True)[1], series.duration_ms)
         for series in map(history.series, keys)
     ]
-    if not (ms := np.concatenate(each)).size:
+    all_ = np.concatenate(each)
+    if not (ms := all_[~np.isnan(all_)]).size:
         return None
     figures = np.median(ms), ms.mean(), np.quantile(ms, 0.95, method="inverted_cdf"), ms.max()
     return Times(len(ms), *(round(float(figure), 1) for figure in figures))

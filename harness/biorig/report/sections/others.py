@@ -53,7 +53,7 @@ def related(report: Report) -> Iterator[Block]:
             [
                 Cell(other.id, other.toe * (other.toe != report.status.toe)),
                 Cell(other.profile, f"level {other.level}"),
-                Cell(other.state, minute(other.updated_at)),
+                Cell(other.state, "imported " * other.imported + minute(other.updated_at)),
                 Cell(other.verdict, "simulated" * other.simulated, TONES[good.get(other.verdict)]),
             ]
             for other in report.others

@@ -31,7 +31,7 @@ MAX_EVENTS_NAMED = 8
 MAX_UNBATCHED = 20
 
 _ILLUSTRATING = ("picture_added", "picture_removed", "species_described")
-_ROUTINE = ("created", "started", "reviewed", "described", "issued", *_ILLUSTRATING)
+_ROUTINE = ("created", "imported", "started", "reviewed", "described", "issued", *_ILLUSTRATING)
 _BATCHED = ("paused", "consented", "registered", "recruited", "corrected")
 
 
@@ -39,6 +39,7 @@ def assurance(report: Report, lab: LabFile | None, notes: Mapping[int, str]) -> 
     yield Heading(ASSURANCE)
     signed, started = report.authorisation, [e for e in report.log if e.kind == "started"]
     span = dict.fromkeys(minute(at) for at in (report.first_result, report.last_result) if at)
+    is_own = not report.status.imported  # or they were recorded elsewhere
     earlier = (f"{minute(e.at)}: {e.by} {e.what}" for e in report.log if e.kind == "issued")
     versions = ", ".join(sorted({*report.run_with, report.version}))
     authorised = Cell("Nobody yet. This is a draft.", tone="open")
@@ -51,7 +52,10 @@ def assurance(report: Report, lab: LabFile | None, notes: Mapping[int, str]) -> 
             ("Accreditation", lab.accreditation if lab else None),
             ("Testers", ", ".join(verdict.testers(report))),
             ("Separation of duties", "\n".join(verdict.several_parts(report))),
-            ("Results were recorded", f"{' to '.join(span)} UTC" if span else None),
+            (
+                "Results were recorded",
+                f"{' to '.join(span)} UTC" if span and is_own else None,
+            ),
             ("Sittings", len(started) or None),
             ("Software", f"biorig {versions}, with verdict rules {report.status.rules}"),
             ("Journal", f"{report.status.seq:,} events of evaluation {report.status.id}"),

@@ -9,6 +9,7 @@ from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, facts, table
 from biorig.report.data.model import Report
 from biorig.report.formatting import NOT_STATED, TONES, counted, percent
+from biorig.report.sections import imported
 from biorig.report.standards import CEN
 
 TOE, CREW = "The TOE and the bench", "The crew"
@@ -84,6 +85,9 @@ def toe_and_bench(report: Report) -> Iterator[Block]:
         yield facts([("Place", report.job.place or NOT_STATED)])
         yield Paragraph("No bench was used: each TEST ran on stored samples or scores.")
         return
+    if report.status.imported:
+        yield from imported.table_of_attempts(report)
+        return
     if report.identity:
         yield Heading("The TOE, as it reported itself", 3)
         yield facts(labelled(report.identity))
@@ -132,13 +136,15 @@ def crew(report: Report) -> Iterator[Block]:
     people, enrolment = report.crew, report.status.enrolment
     if not report.status.has_trials:
         return
-    enrols = report.traits.enrols
+    unknown = report.status.missing.get("enrolments")
+    enrols = report.traits.enrols and not unknown
     yield Heading(CREW)
     yield facts(
         [
             ("People who took part", f"{people.people:,}, of {people.listed:,} listed"),
             ("SUBJECTs enrolled", enrolment.enrolled if enrols else None),
-            ("Could not enrol", enrolment.failed if enrols else None),
+            ("Could not enrol", enrolment.failed if enrols or enrolment.failed else None),
+            ("Enrolments", unknown and f"Not in the table, for {counted(unknown, 'SUBJECT')}"),
             ("Evaluators, in Phase 3 only", people.evaluators or None),
             ("Withdrew their consent", people.withdrew or None),
             ("Erased since", people.erased or None),

@@ -25,6 +25,8 @@ def marks(report: Report) -> Iterator[str]:
     """Yields the words that stand on every page, such as DRAFT."""
     if report.status.simulated:
         yield "SIMULATED"
+    if report.status.imported:
+        yield "IMPORTED"
     if report.status.state is not State.FINISHED:
         yield "NOT FINISHED"
     if not report.authorisation:
@@ -87,7 +89,9 @@ def what_was_simulated(report: Report) -> str:
 
 
 def testers(report: Report) -> list[str]:
-    """Returns those who ran a sitting."""
+    """Returns those who ran a sitting, or whom an imported table names."""
+    if report.status.imported:
+        return report.table_testers
     sittings = (entry for entry in report.log if entry.kind == "started")
     return sorted({entry.by for entry in sittings if entry.role != PROGRAM})
 

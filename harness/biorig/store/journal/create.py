@@ -10,6 +10,7 @@ from biorig.method.events import Event
 from biorig.method.status import Status
 from biorig.store.db import chain
 from biorig.store.db.tables import evaluations, events
+from biorig.store.db.writer import Statement
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.notes import Notebook
 from biorig.store.store import Store
@@ -41,7 +42,10 @@ def create_journal(
         key = (connection.scalar(select(func.max(evaluations.c.key))) or 0) + 1
         connection.execute(insert(evaluations).values(key=key, id=summary.id, **stamped))
         connection.execute(insert(events).values(evaluation=key), rows)
-        notes = (c for at in enumerate(first, 1) for c in notebook.keeping(store.key, key, *at))
+        each_note = filter(
+            None, (notebook.keeping(store.key, key, *at) for at in enumerate(first, 1))
+        )
+        notes = map(_as_one, zip(*each_note, strict=True))
         for statement, values in (*sealing(store.key, key, {}, entries), *notes):
             connection.execute(statement, values)
     with store.database.explained():
@@ -49,3 +53,8 @@ def create_journal(
     journal = Journal(store, key, summary.id)
     journal.head = head
     return journal
+
+
+def _as_one(alike: Sequence[Statement]) -> Statement:
+    """Joins statements that differ only in their rows, since a table may have a note on each."""
+    return alike[0][0], [row for _, rows in alike for row in rows]

@@ -1,0 +1,1 @@
+"""Reads a table of ATTEMPTs, in biorig's own columns and words or in a lab's."""

@@ -1,0 +1,104 @@
+"""What the words in a table's cells mean. Only those that can mean one thing are known."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from biorig.files.formats.numbers import Ambiguous
+from biorig.method.profile.fields import suggestion
+from biorig.method.vocabulary import Outcome, Role, Ruling
+
+ATTACK_DETECTED = "attack_detected"  # an outcome: a NON_MATCH that was flagged as an attack
+YES, NO = "yes", "no"
+
+
+@lru_cache(4096)
+def plain(word: str) -> str:
+    """Returns a word without its case, spaces and punctuation. A number keeps its sign."""
+    letters = "".join(filter(str.isalnum, word.casefold()))
+    return letters if any(map(str.isalpha, letters)) else word.strip()
+
+
+def _meanings(**words: str) -> dict[str, str]:
+    return {word: meaning for meaning, all_ in words.items() for word in all_.split()}
+
+
+OUTCOMES = (*Outcome, ATTACK_DETECTED)
+DECISIONS = _meanings(
+    MATCH="matched accept accepted granted unlocked recognised recognized",
+    NON_MATCH="nomatch mismatch notmatched reject rejected denied notrecognised notrecognized",
+    ERROR="fta failuretoacquire timeout timedout",
+)
+# Where the TOE should accept, a right decision and an accept are one thing.
+VERDICTS = _meanings(
+    MATCH="pass passed ok success successful enrolled",
+    NON_MATCH="fail failed failure nok notok fte",
+)
+# Spreadsheets write truth values in their own language.
+ANSWERS = _meanings(yes="y true 1 x ✓ ✔ wahr vrai", no="n false 0 falsch faux")
+# Under a header such as "Accepted".
+ANSWERED = {
+    word: Outcome.MATCH if answer == YES else Outcome.NON_MATCH
+    for word, answer in (ANSWERS | {YES: YES, NO: NO}).items()
+    if word != "x"  # a cross says either
+}
+ROLES = (*Role,), _meanings(enrolment="enrollment enrol enroll")
+RULINGS = (*Ruling,), _meanings(accept="accepted approved", reject="rejected declined")
+
+
+@dataclass(frozen=True)
+class Word:
+    """A word of the table, and what it was taken to mean."""
+
+    column: str
+    word: str
+    meaning: str | None  # None where it must be mapped
+    rows: int
+    choices: tuple[str, ...]
+
+
+class Vocabulary:
+    """Reads one column's words, and remembers each. The lab's own meanings come first."""
+
+    def __init__(
+        self,
+        column: str,
+        choices: Iterable[str],
+        known: Mapping[str, str],
+        given: Mapping[str, str],
+        caution: str = "",
+    ) -> None:
+        self._column, self._caution = column, caution
+        self._choices = tuple(map(str, choices))
+        self._own = {plain(each): each for each in self._choices}
+        self._known = {word: str(meaning) for word, meaning in known.items()} | self._own
+        self._given = {plain(word): meaning for word, meaning in given.items()}
+        self._met: Counter[str] = Counter()
+
+    def read(self, word: str, rows: int = 1) -> str:
+        """Returns one of the choices, or raises ValueError."""
+        self._met[word] += rows
+        if meaning := self._meaning(word):
+            return meaning
+        if (given := self._given.get(plain(word))) is not None:
+            cure = suggestion(given, self._choices)
+            raise ValueError(f"{word!r} is mapped to {given!r}, which is no {self._column}; {cure}")
+        choices = ", ".join(self._choices[:12]) + ", ..." * (len(self._choices) > 12)
+        question = f"what is {word[:40]!r} as {self._column}?{self._caution}"
+        raise Ambiguous(f"{question} Map it to one of: {choices}", "words")
+
+    def _meaning(self, word: str) -> str | None:
+        given = self._given.get(plain(word))
+        if (name := word if given is None else given) in self._choices:
+            return name
+        return (self._known if given is None else self._own).get(plain(name))
+
+    @property
+    def met(self) -> list[Word]:
+        """Each word that was read and is not just a choice's name."""
+        words = (
+            Word(self._column, word, self._meaning(word), rows, self._choices)
+            for word, rows in self._met.items()
+        )
+        return [each for each in words if plain(each.word) != plain(each.meaning or "")]

@@ -1,0 +1,1 @@
+"""Making an evaluation from a table of ATTEMPTs."""

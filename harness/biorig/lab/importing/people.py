@@ -1,0 +1,80 @@
+"""The crew and the ARTEFACTs that a table names, and their pseudonyms."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from biorig.errors import NotAllowed
+from biorig.files.attempts.refusals import Refusals
+from biorig.files.attempts.rows import AttemptRow
+from biorig.files.tables import ArtefactRow, CrewRow
+from biorig.lab.core.pseudonyms import Pseudonyms
+from biorig.lab.setup.create import NewEvaluation
+from biorig.lab.setup.load import Setup
+from biorig.method.vocabulary import Role
+
+_ERASED = re.compile("[sa]-[0-9a-f]{16}")  # as an export names whom it no longer knows
+
+
+def crew_of(setup: Setup, rows: list[AttemptRow], refusals: Refusals) -> list[CrewRow]:
+    """Returns the crew table, or without one the SUBJECTs that the rows name."""
+    crew = {member.id.casefold(): member for member in setup.crew}
+    people: dict[str, str] = {}
+    named = [(row, row.subject, row.person) for row in rows]
+    for row, id_, person in (*named, *((row, row.claim, None) for row in rows if row.claim)):
+        if not (member := crew.get(id_.casefold())):
+            if setup.crew and not _ERASED.fullmatch(id_):
+                refusals.add([row.number], f"{id_!r} is not in the crew table")
+                continue
+            person = people.setdefault((person or id_).casefold(), person or id_)
+            member = crew[id_.casefold()] = CrewRow(id_, person, False, None, {})
+        if person and person.casefold() != member.person.casefold():
+            refusals.add([row.number], f"{id_!r} is elsewhere a SUBJECT of {member.person!r}")
+    return list(crew.values())
+
+
+def artefacts_of(setup: Setup, rows: list[AttemptRow]) -> list[ArtefactRow] | None:
+    """Returns the register, or without one the ARTEFACTs that the rows name.
+
+    Those are entered for each SUBJECT whom they attack, since a label may name them.
+    """
+    ids = {member.id.casefold(): member.id for member in setup.crew}
+    settings = ((test.id, each) for test in setup.profile.attacks for each in test.settings)
+    species = {(test, each.id): each.species_name for test, each in settings}
+
+    def unlisted() -> Iterator[tuple[str, str, str]]:
+        for row in rows:
+            name = row.artefact and species.get((row.spot.test, row.spot.setting))
+            is_new = row.artefact and (setup.artefacts is None or _ERASED.fullmatch(row.artefact))
+            if name and row.artefact and is_new and row.spot.role is Role.TRIAL:
+                yield row.artefact, name, ids[row.subject.casefold()]
+
+    added = [ArtefactRow(*each, None, {}) for each in dict.fromkeys(unlisted())]
+    return [*(setup.artefacts or ()), *added] if added else setup.artefacts
+
+
+class Names:
+    """Gives the journal's word for each name in a row."""
+
+    def __init__(self, new: NewEvaluation) -> None:
+        who, members = new.who, new.evaluation.roster.members
+        self._pseudonyms = Pseudonyms(new.evaluation, who)
+        self._subjects = {who[subject].id.casefold(): subject for subject in members}
+        self._artefacts = {
+            ((who[a.id].id if a.source else a.id).casefold(), a.species, a.source): a.id
+            for a in new.evaluation.register.artefacts.values()
+        }
+        self.staff = cache(self._staff)
+
+    def subject(self, id_: str) -> str:
+        return self._subjects[id_.casefold()]
+
+    def artefact(self, label: str, species: str, subject: str) -> str:
+        for source in (subject, None):
+            if id_ := self._artefacts.get((label.casefold(), species, source)):
+                return id_
+        raise NotAllowed(f"the register has no {species} ARTEFACT {label!r} for this SUBJECT")
+
+    def _staff(self, name: str) -> str:
+        """Returns the name of a tester or an ATTACKER, or its pseudonym if it is of the crew."""
+        return self._pseudonyms.pseudonym_of(name) or name

@@ -1,0 +1,19 @@
+"""What the fold remembers of the table that an evaluation was imported from."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from biorig.method.events import Attempt
+from biorig.method.status import Missing
+
+
+@dataclass
+class ImportedTable:
+    ended_at: int | None = None  # the seq of the event after its last row
+    enrolments: dict[str, Attempt] = field(default_factory=dict)  # each SUBJECT's latest that held
+    missing: Counter[Missing] = field(default_factory=Counter)
+    # The TESTs that need what it lacks.
+    without_controls: set[str] = field(default_factory=set)
+    without_times: set[str] = field(default_factory=set)
+    points: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # that it names, by TEST
