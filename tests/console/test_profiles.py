@@ -99,7 +99,7 @@ async def test_a_taken_key_is_overwritten_only_after_a_question(serve, visit):
     assert (await served.viewer.read("/profiles/ours"))["text"] == ours(1)
     await choose(page, "Save")
     await choose(page, "Replace")
-    await expect(page.locator("#profile pre")).to_contain_text("min_trials = 2")
+    await expect(page.locator("#profile-text pre")).to_contain_text("min_trials = 2")
 
 
 async def test_a_colleagues_change_refuses_a_save_a_deletion_and_a_new_evaluation(serve, visit):
@@ -135,7 +135,7 @@ async def test_a_colleagues_change_refuses_a_save_a_deletion_and_a_new_evaluatio
 
     await choose(editor, "Save")
     await choose(editor, "Replace")
-    await expect(editor.locator("#profile pre")).to_contain_text("min_trials = 3")
+    await expect(editor.locator("#profile-text pre")).to_contain_text("min_trials = 3")
 
 
 async def test_new_evaluation_says_each_fault_beside_its_field(serve, visit):
@@ -168,7 +168,7 @@ async def test_new_evaluation_says_each_fault_beside_its_field(serve, visit):
     await expect(page.get_by_text("Not tested")).to_have_count(1)
     await is_accessible(page)
     await page.locator("[name=profile]").select_option("fingerprint-example")
-    await expect(page.locator(".answer")).to_be_empty()
+    await expect(page.locator("#new .answer")).to_be_empty()
     await check("crew.base64", "and the crew has 3")
     await page.get_by_label("TOML file").set_input_files(file(LOOSER))
     await choose(page, "Create")

@@ -84,6 +84,11 @@ def test_a_report_and_its_evidence(lab, lacking):
     assert "Verified" in follow(lab, "docs/evidence.md", "openssl")
 
 
+def test_a_job_is_quoted(lab):
+    printed = follow(lab, "docs/planning.md", "biorig plan").splitlines()
+    assert printed[1] in (ROOT / "docs/planning.md").read_text("utf-8")
+
+
 def test_profiles_and_tokens(lab):
     follow(lab, "docs/profiles.md", "biorig profiles   ")
     assert check(lab.folder / "profile.toml").profile == "Modelled on FIDO BioLevel 2"

@@ -23,12 +23,13 @@ def designs():
 
 @pytest.mark.parametrize(("test", "criterion"), designs())
 def test_a_third_of_the_ceiling_passes_and_twice_the_ceiling_does_not(test, criterion):
-    good, bad = chances(test, criterion, crews=400 if criterion.confidence else 2000)
+    good, bad = chances(test, criterion)
     assert good >= 0.9
     assert bad <= 0.05
 
 
 def test_too_small_a_test_and_too_tight_a_limit_show():
     test, criterion = next(criteria_of("cen-face-basic"))
-    assert chances(test.model_copy(update={"min_subjects": 5}), criterion, 400).bad > 0.1
-    assert chances(test.model_copy(update={"max_test_non_matches": 4}), criterion, 400).good < 0.7
+    small = test.model_copy(update={"min_subjects": 5, "min_people": 5})
+    assert chances(small, criterion).bad > 0.1
+    assert chances(test.model_copy(update={"max_test_non_matches": 4}), criterion).good < 0.7

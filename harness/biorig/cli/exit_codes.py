@@ -26,6 +26,7 @@ _OPTIONS = {
     "options": "set",
     "pictures": "picture",
     "subjects": "subject",
+    "times": "time",
     "timeout_s": "timeout",
     "words": "word",
 }

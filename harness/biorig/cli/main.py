@@ -17,6 +17,7 @@ from biorig.cli.commands import (
     mobile,
     pictures,
     privacy,
+    quotes,
     read,
     reports,
     scores,
@@ -26,7 +27,7 @@ from biorig.cli.exit_codes import Commands
 from biorig.version import __version__
 
 SECTIONS = {
-    "Getting ready": "demo profiles init check crew-size",
+    "Getting ready": "demo profiles init check plan crew-size",
     "Running": "run outstanding pause abort import",
     "Changing an evaluation": "withdraw skip top-up rule amend",
     "OPERATORs": "queue review",
@@ -85,6 +86,7 @@ def _options(
 
 for commands in (
     evaluations,
+    quotes,
     importing,
     read,
     amendments,

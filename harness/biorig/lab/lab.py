@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from biorig.lab.setup.load import Setup
     from biorig.lab.setup.templates import Bundled
     from biorig.lab.tokens import Tokens
+    from biorig.method.quote.quote import Quote
     from biorig.method.status import Status
     from biorig.method.verdict.multimodal import Summary
     from biorig.plugin import Identity
@@ -147,6 +148,29 @@ class Lab:
         from biorig.lab.demo import demo
 
         return await demo(self._evaluations, out, control, listener)
+
+    def plan(
+        self,
+        source: str | Path,
+        true: Mapping[str, float | str] | None = None,
+        *,
+        times: Mapping[str, float | str] | None = None,
+        times_from: str | None = None,
+        correlation: float = 0,
+        spread: float = 0,
+        level: str | None = None,
+    ) -> Quote:
+        """Quotes a job: its work, its hours, and the chance that a product with these rates passes.
+
+        `source` is an evaluation's file or id, a profile's file, or a bundled profile's name.
+        Nothing is written, and no device is touched.
+        """
+        from biorig.lab.read.quotes import plan
+        from biorig.method.quote.quote import Assumptions
+        from biorig.method.quote.true_rates import People
+
+        assumptions = Assumptions(true or {}, times or {}, People(correlation, spread))
+        return plan(self._evaluations, source, assumptions, times_from, level)
 
     def multimodal(self, *ids: str) -> Summary:
         """Returns the rates of a TOE with several modalities. Repeats of it are pooled."""

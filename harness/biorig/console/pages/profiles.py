@@ -11,6 +11,7 @@ from biorig.api.route import TheServer
 from biorig.api.routes import catalogue, evaluations
 from biorig.api.routes.catalogue import Key
 from biorig.api.routes.evaluations import NewEvaluation
+from biorig.console.pages import quotes
 from biorig.console.rendering import render
 from biorig.console.routing import needs, pages
 from biorig.files.mobile import MobileTable
@@ -40,7 +41,8 @@ async def list_profiles(request: Request, server: TheServer) -> Response:
 async def profile(request: Request, server: TheServer, key: Key) -> Response:
     found = await catalogue.get_profile(server, key)
     obstacle = await to_thread(_obstacle, server, key)
-    return await render(request, "profile.html", profile=found, obstacle=obstacle)
+    shown = {"profile": found, "obstacle": obstacle, "quote_form": await quotes.form(server)}
+    return await render(request, "profile.html", 200, **shown)
 
 
 def _obstacle(server: Server, key: str) -> str | None:
@@ -77,6 +79,7 @@ async def new_evaluation(request: Request, server: TheServer, profile: str = "")
         bundled=await to_thread(_bundled),
         chosen=profile,
         levels=Level,
+        quote_form=await quotes.form(server),
         job=Job(),
         mobile_keys=MobileTable.model_fields,
         benches=server.bench_states(),

@@ -49,7 +49,8 @@ function withLists(value) {
 }
 
 async function bodyOf(form) {
-  const body = {};
+  const beside = document.getElementById(form.dataset.with); // whose fields it sends too
+  const body = beside ? await bodyOf(beside) : {};
   for (const field of form.querySelectorAll("[name]")) {
     const value = await valueOf(field);
     if (value === undefined) continue;
@@ -115,7 +116,7 @@ async function submit(form, button) {
     showRefusal(form, answer, error);
   }
   form.ariaBusy = null;
-  if (answer.hasChildNodes()) answer.scrollIntoView({ block: "nearest" });
+  if ((button || dialog) && answer.hasChildNodes()) answer.scrollIntoView({ block: "nearest" });
 }
 
 function open(opener) {

@@ -71,8 +71,9 @@ async function fetchAgain() {
   }
   if (fresh.body.dataset.seen) document.body.dataset.seen = fresh.body.dataset.seen;
   for (const [part, load] of loaders) {
-    const { src } = fresh.getElementById(part.id).dataset;
-    if (src === part.dataset.src) continue;
+    const src = fresh.getElementById(part.id)?.dataset.src;
+    part.hidden = !src;
+    if (!src || src === part.dataset.src) continue;
     part.dataset.src = src;
     load();
   }

@@ -1,6 +1,6 @@
 """An evaluation as its files define it: all read and checked, and nothing written."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -60,10 +60,7 @@ class Setup:
     @property
     def members(self) -> list[Member]:
         """The crew by its own ids, which must not reach the journal."""
-        return [
-            Member(row.id, row.person, row.evaluator, row.consent or Consent.GIVEN)
-            for row in self.crew
-        ]
+        return members_of(self.crew)
 
     @property
     def cautions(self) -> list[str]:
@@ -97,6 +94,10 @@ class Setup:
         """Raises BadInput if the crew is too small to start. Later, people may leave."""
         for refusal in readiness.crew_refusals(self.profile.run_order, self.members):
             raise self.refusal("crew", refusal)
+
+
+def members_of(crew: Iterable[CrewRow]) -> list[Member]:
+    return [Member(row.id, row.person, row.evaluator, row.consent or Consent.GIVEN) for row in crew]
 
 
 def load(source: str | Path | Setup) -> Setup:

@@ -1,0 +1,48 @@
+"""A quote for people to read."""
+
+from collections.abc import Iterable, Sequence
+
+from biorig.lab.core.output import plain
+from biorig.method.quote import words
+from biorig.method.quote.quote import Quote
+
+
+def quote(found: Quote) -> None:
+    print(plain(f"{found.profile}, level {found.level}"), words.in_brief(found), sep="\n")
+    print(
+        plain(f"Chance of a PASS: {words.chance(found.pass_chance)}, for {words.product(found)}.")
+    )
+    tests = (
+        (
+            plain(test.id),
+            *(f"{n:,}" for n in (test.people, test.trials, test.attempts, test.enrolments)),
+            f"{test.visits:,}",
+            words.hours(test.hours),
+            words.test_chance(test),
+        )
+        for test in found.tests
+    )
+    _table(
+        ("TEST", "People", "TRIALs", "ATTEMPTs", "Enrolments", "Visits", "Hours", "Chance"), tests
+    )
+    steps = (
+        (
+            plain(f"{each.step} ({words.source(each, found)})"),
+            f"{each.count:,}",
+            f"{each.time.seconds:g}",
+            words.hours(each.hours),
+        )
+        for each in found.steps
+    )
+    _table(("Step", "Count", "Seconds each", "Hours"), steps)
+    if notes := [*words.notes(found), *found.cautions]:
+        print("", *map(plain, notes), sep="\n")
+
+
+def _table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Prints names and their numbers. No column is ever cut, as it would be to fit a terminal."""
+    lines = [titles, *rows]
+    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
+    print()
+    for name, *numbers in lines:
+        print(name.ljust(first), *map(str.rjust, numbers, widths), sep="  ")

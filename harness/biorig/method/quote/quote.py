@@ -1,0 +1,220 @@
+"""A quote: what an evaluation will take, and the chance that a given product passes it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from biorig.method import readiness
+from biorig.method.profile.scenario_test import Test
+from biorig.method.profile.technology_test import TechnologyTest
+from biorig.method.quote.chance import Simulation
+from biorig.method.quote.corpus import Corpus, rates_of_scores
+from biorig.method.quote.design import Design
+from biorig.method.quote.odds import rates_used
+from biorig.method.quote.times import Pace, Step, Time, times_of
+from biorig.method.quote.true_rates import People, TrueRates
+from biorig.method.quote.walk import Walk
+from biorig.method.vocabulary import Level, Metric, Presentation, Role
+
+Work = Mapping[Step, float]  # how often each step is taken, on average
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """What a quote takes the product and the lab to be like."""
+
+    true: Mapping[str, float | str] = field(default_factory=dict)  # a rate that is not given is 0
+    times: Mapping[str, float | str] = field(default_factory=dict)  # in seconds, by step
+    people: People = field(default_factory=People)
+    pace: Pace | None = None
+
+
+@dataclass(frozen=True)
+class QuotedTest:
+    """One TEST's part. Counts are expected values, rounded."""
+
+    id: str
+    phase: int
+    presentation: Presentation
+    people: int
+    trials: int
+    attempts: int  # all presentations but enrolments
+    enrolments: int
+    visits: int
+    hours: float
+    comparisons: int  # of a technology TEST
+    chance: float  # that it is decided for the TOE, and fails no product
+    decides: bool  # an extended TEST, or an attack beyond the potential, cannot fail the product
+
+
+@dataclass(frozen=True)
+class QuotedStep:
+    step: Step
+    count: int
+    time: Time
+    hours: float
+
+
+@dataclass(frozen=True)
+class Quote:
+    """What `biorig plan` gives. Counts are expected values, rounded."""
+
+    profile: str
+    level: Level
+    attempts: int  # all presentations but enrolments: retries, controls and top-ups too
+    enrolments: int  # each try counts
+    trials: int
+    people: int
+    people_lacking: int  # of those, how many a crew that is known has yet to get
+    visits: int
+    hours: float
+    waiting_hours: float  # for references to age, beside those hours
+    pass_chance: float
+    pass_chance_error: float  # its standard error
+    top_up_chance: float  # that some TEST is short at first
+    replicas: int
+    true: dict[str, float]
+    unused: list[str]  # those of the true rates that no TEST depends on
+    correlation: float
+    spread: float
+    times_from: str | None
+    tests: list[QuotedTest]
+    steps: list[QuotedStep]
+    cautions: list[str]  # as `check` gives them
+
+
+def quote(design: Design, assumptions: Assumptions) -> Quote:
+    """Returns a design's quote. The same arguments always give the same figures."""
+    profile, (crew, recruits) = design.profile, design.full_crew()
+    true, times = (
+        TrueRates(assumptions.true, profile),
+        times_of(assumptions.times, assumptions.pace),
+    )
+    corpora = {test.id: Corpus.of(test, profile) for test in profile.technology_test}
+    walk = Walk(design, crew)
+    simulation = Simulation(walk.evaluation, true, assumptions.people)
+    costs = _Costs(design, walk, simulation, times, true.at().get(Metric.FTE, 0))
+
+    tests = [costs.of_scenario(test) for test in profile.run_order]
+    tests += [costs.of_corpus(test, corpora[test.id]) for test in profile.technology_test]
+    work = {step: sum(each[step] for each in costs.work.values()) for step in Step}
+    cautions = list(readiness.cautions(profile, design.level, crew, design.traits.enrols))
+    return Quote(
+        profile=profile.name,
+        level=design.level,
+        attempts=sum(test.attempts for test in tests),
+        enrolments=sum(test.enrolments for test in tests),
+        trials=sum(test.trials for test in tests),
+        people=costs.people,
+        people_lacking=recruits if design.crew else 0,
+        visits=sum(test.visits for test in tests),
+        hours=costs.hours(work),
+        waiting_hours=walk.waiting_hours,
+        pass_chance=round(float(simulation.passes.mean()), 4),
+        pass_chance_error=round(simulation.error, 4),
+        top_up_chance=round(float(simulation.topped_up.mean()), 4),
+        replicas=simulation.size,
+        true=true.given,
+        unused=list(_unused(design, true)),
+        correlation=assumptions.people.correlation,
+        spread=assumptions.people.spread,
+        times_from=assumptions.pace.evaluation if assumptions.pace else None,
+        tests=sorted(tests, key=lambda test: test.phase),
+        steps=[
+            QuotedStep(s, round(n), times[s], costs.hours({s: n})) for s, n in work.items() if n
+        ],
+        cautions=cautions,
+    )
+
+
+class _Costs:
+    """Adds to the flawless walk what errors cost: retries, top-ups, and those who cannot enrol."""
+
+    def __init__(
+        self,
+        design: Design,
+        walk: Walk,
+        simulation: Simulation,
+        times: dict[Step, Time],
+        fte: float,
+    ) -> None:
+        self._design, self._walk, self._simulation, self._times = design, walk, simulation, times
+        self._replaced = fte / (1 - fte)  # SUBJECTs who fail, for each who enrols
+        self.work = {test.id: self._work(test) for test in design.profile.run_order}
+        everybody = set[str]().union(*walk.people.values())
+        self.people = len(everybody) + round(walk.newcomers.total() * self._replaced)
+
+    def hours(self, work: Work) -> float:
+        return round(sum(n * self._times[step].seconds for step, n in work.items()) / 3_600, 4)
+
+    def _work(self, test: Test) -> Work:
+        walk, profile, replicas = (
+            self._walk,
+            self._design.profile,
+            self._simulation.replicas[test.id],
+        )
+        classes, made = replicas.classes, replicas.work
+        blocks, failed = made.blocks.sum(), walk.newcomers[test.id] * self._replaced
+        called_back = blocks - test.required / test.min_trials
+        enrolments = walk.enrolments[test.id] + failed * profile.enrolment_attempts(test)
+        if self._design.traits.holds_one and test.kind.claims_another:
+            enrolments += made.trials.sum() - test.required
+        elif self._design.traits.holds_one and test.kind.needs_reference:
+            enrolments += called_back
+        work: dict[Step, float] = dict.fromkeys(Step, 0)
+        work[Step.ATTACK if test.kind.is_attack else Step.ATTEMPT] = made.trials @ classes.attempts
+        work[Step.ATTEMPT] += made.control_sides.sum() * classes.controls.attempts
+        work[Step.ENROLMENT], work[Step.BLOCK] = enrolments, blocks
+        work[Step.VISIT] = walk.visits[test.id] + failed + called_back
+        work[Step.RULING] = made.trials @ classes.decided if profile.operator else 0
+        return {step: float(n) for step, n in work.items()}
+
+    def of_scenario(self, test: Test) -> QuotedTest:
+        work, walk = self.work[test.id], self._walk
+        is_beyond = test.kind.is_attack and not self._design.profile.within_potential(test)
+        return QuotedTest(
+            id=test.id,
+            phase=test.phase,
+            presentation=test.kind.presentation,
+            people=len(walk.people[test.id]) + round(walk.newcomers[test.id] * self._replaced),
+            trials=round(self._simulation.replicas[test.id].work.trials.sum()),
+            attempts=round(work[Step.ATTEMPT] + work[Step.ATTACK]),
+            enrolments=round(work[Step.ENROLMENT]),
+            visits=round(work[Step.VISIT]),
+            hours=self.hours(work),
+            comparisons=0,
+            chance=self._chance(test.id),
+            decides=not (test.extended or is_beyond),
+        )
+
+    def of_corpus(self, test: TechnologyTest, corpus: Corpus) -> QuotedTest:
+        return QuotedTest(
+            id=test.id,
+            phase=test.phase,
+            presentation=test.presentation,
+            people=corpus.people,
+            trials=0,
+            attempts=0,
+            enrolments=0,
+            visits=0,
+            hours=0,
+            comparisons=sum(corpus.scores),
+            chance=self._chance(test.id),
+            decides=True,
+        )
+
+    def _chance(self, test: str) -> float:
+        return round(float(self._simulation.verdicts[test].is_good_for_toe.mean()), 4)
+
+
+def _unused(design: Design, true: TrueRates) -> Iterator[str]:
+    """Yields each rate that was given, and that no TEST there has a use for."""
+    uses: list[tuple[set[str], set[Metric]]] = []
+    for test in design.profile.test:
+        kinds = test.kind, test.kind.in_role(Role.CONTROL if test.controls else Role.TRIAL)
+        places = {"", test.id, *(setting.id for setting in test.planned_settings)}
+        uses.append((places, rates_used(kinds[0]) | rates_used(kinds[1])))
+    uses += (({"", test.id}, rates_of_scores(test)) for test in design.profile.technology_test)
+    for name in true.given:
+        metric, _, place = name.partition(":")
+        if not any(place in places and metric in metrics for places, metrics in uses):
+            yield name

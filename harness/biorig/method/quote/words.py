@@ -1,0 +1,72 @@
+"""A quote's figures in words, which the command line and the console share."""
+
+from biorig.method.quote.quote import Quote, QuotedStep, QuotedTest
+from biorig.method.vocabulary import counted
+
+
+def chance(share: float) -> str:
+    return f"{share:.1%}"
+
+
+def hours(number: float) -> str:
+    return f"{number:,.1f}" if number >= 0.1 or not number else "under 0.1"
+
+
+def test_chance(test: QuotedTest) -> str:
+    return chance(test.chance) if test.decides else f"({chance(test.chance)})"
+
+
+def in_brief(quote: Quote) -> str:
+    return (
+        f"{counted(quote.attempts, 'ATTEMPT')} for {counted(quote.trials, 'TRIAL')}, and "
+        f"{counted(quote.enrolments, 'enrolment')}: {counted(quote.people, 'person', 'people')}, "
+        f"{counted(quote.visits, 'visit')}, {hours(quote.hours)} hours."
+    )
+
+
+def product(quote: Quote) -> str:
+    """Returns the product that the figures are for."""
+    rates = []
+    for name, share in quote.true.items():
+        metric, _, place = name.partition(":")
+        rates.append(f"{metric.upper()} {100 * share:g}%{f' in {place}' if place else ''}")
+    if not rates:
+        return "a product that makes no error"
+    return f"a product with {', '.join(rates)}, and no other errors"
+
+
+def source(step: QuotedStep, quote: Quote) -> str:
+    """Returns how a step's time is known."""
+    if step.time.measured_over:
+        return f"measured in {quote.times_from}, over {step.time.measured_over:,}"
+    return "a default, not measured" if step.time.source == "default" else "given"
+
+
+def notes(quote: Quote) -> list[str]:
+    """Returns what a reader must know to use the figures."""
+    found = [
+        f"TEST {test.id} compares a corpus of {counted(test.people, 'person', 'people')}, in "
+        f"{counted(test.comparisons, 'comparison')}. The hours and the people leave it out."
+        for test in quote.tests
+        if test.comparisons
+    ]
+    found += (f"No TEST of this profile depends on the rate {name}." for name in quote.unused)
+    if quote.people_lacking:
+        lacking = counted(quote.people_lacking, "more person", "more people")
+        found.append(f"The crew needs {lacking}, whom the figures include.")
+    if not all(test.decides for test in quote.tests):
+        found.append("A TEST whose chance is in brackets cannot fail the product.")
+    if quote.waiting_hours:
+        found.append(f"References must also age, for {quote.waiting_hours:g} hours.")
+    if any(quote.true.values()):
+        people = "Errors are independent."
+        if quote.correlation or quote.spread:
+            people = f"People differ: correlation {quote.correlation:g}, spread {quote.spread:g}."
+        found += (
+            f"The chance is from {quote.replicas:,} simulated evaluations, with a standard error "
+            f"of {100 * quote.pass_chance_error:.1f} percentage points. {people}",
+            "It assumes that short TESTs are topped up, that whoever cannot enrol is replaced, "
+            "and that open points are accepted. The chance of needing a top-up is "
+            f"{chance(quote.top_up_chance)}.",
+        )
+    return found
