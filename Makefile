@@ -45,6 +45,7 @@ bench-clock: .venv/has-bench
 	$(BIN)/python benchmarks/laboratory.py $(LABORATORY)
 	$(BIN)/python benchmarks/throughput.py
 	$(BIN)/python benchmarks/stores.py
+	$(BIN)/python benchmarks/importing.py
 	$(BIN)/python benchmarks/pages.py $(LABORATORY)
 	$(BIN)/python benchmarks/prompts.py
 	$(BIN)/python benchmarks/serving.py --seconds 10

@@ -8,12 +8,12 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import TypeVar
 
-from biorig.errors import BadInput
+from biorig.errors import Argument, BadInput
 from biorig.files.attempts.headers import Headers
 from biorig.files.attempts.layout import Column, Layout
 from biorig.files.attempts.refusals import Refusals
 from biorig.files.formats.records import is_no_record, is_workbook, table_rows
-from biorig.files.formats.text import MAX_COLUMNS, MIB, NoHeader, Row, read_bytes
+from biorig.files.formats.text import MAX_COLUMNS, MIB, NoHeader, Row, SeveralSheets, read_bytes
 
 MAX_BYTES = 128 * MIB
 MAX_ROWS = 500_000
@@ -99,7 +99,10 @@ def _rows(path: Path, layout: Layout) -> list[Row]:
     def under(is_header: Callable[[list[str]], bool]) -> list[Row]:
         wanted = "columns for the SUBJECT and the outcome"
         rows = table_rows(path, MAX_BYTES, is_header, wanted, layout.sheet, as_shown=True)
-        return list(islice(rows, MAX_ROWS + 2))
+        try:
+            return list(islice(rows, MAX_ROWS + 2))
+        except SeveralSheets as error:
+            raise BadInput(*error.args, ", or name one in ", Argument("sheet")) from None
 
     with suppress(NoHeader):
         return under(lambda cells: Headers.are_in(cells, layout))

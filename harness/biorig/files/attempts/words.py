@@ -101,4 +101,5 @@ class Vocabulary:
             Word(self._column, word, self._meaning(word), rows, self._choices)
             for word, rows in self._met.items()
         )
-        return [each for each in words if plain(each.word) != plain(each.meaning or "")]
+        usual = {("true", YES), ("false", NO), *self._own.items()}
+        return [each for each in words if (plain(each.word), each.meaning) not in usual]

@@ -26,6 +26,10 @@ class NoHeader(BadInput):
     """A table has no row that is the header which was looked for."""
 
 
+class SeveralSheets(BadInput):
+    """A workbook has that header on more than one sheet."""
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Raises BadInput if the file cannot be opened or read."""

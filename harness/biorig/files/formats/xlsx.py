@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
-from datetime import datetime, time
 from io import BytesIO
 from itertools import chain, islice
 from pathlib import Path
@@ -15,23 +14,24 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from openpyxl import load_workbook
 from openpyxl.utils import range_boundaries
-from openpyxl.utils.escape import unescape
 
 from biorig.errors import BadInput
 from biorig.files.formats.text import (
     HEADER_WITHIN,
     MAX_COLUMNS,
     MAX_EMPTY_CELLS,
-    MAX_LINES,
     MIB,
     NoHeader,
     Row,
+    SeveralSheets,
     read_bytes,
 )
+from biorig.files.formats.xlsx_cells import Cells
 
 MAX_UNPACKED_BYTES = 256 * MIB
 MAX_TAGS = 500_000  # in what is held as one tree: a row, the styles, the merged ranges
 
+_WIDEST = 1 << 15  # columns, which is beyond any spreadsheet's
 _XLS = b"\xd0\xcf\x11\xe0"  # also how an xlsx file with a password begins
 _OTHER_KINDS = {"content.xml", "xl/workbook.bin", "Index/Document.iwa"}  # ods, xlsb, Numbers
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
@@ -48,16 +48,24 @@ def read_workbook(
     wanted: str,
     name: str | None = None,
 ) -> Iterator[Row]:
-    """Yields the header and the rows below it, as shown, from the one visible sheet that has it."""
+    """Yields the header and the rows below it, as shown, from the one visible sheet that has it.
+
+    `name` chooses a sheet.
+    """
     data, found = read_bytes(path, max_bytes), {}
     with _sheets(path, data, MAX_UNPACKED_BYTES) as sheets:
-        for sheet in (sheet for sheet in sheets if sheet.sheet_state == "visible"):
+        titles = [sheet.title for sheet in sheets]
+        if name and name not in titles:
+            raise BadInput(f"{path}: there is no sheet {name!r}; give one of: {', '.join(titles)}")
+        for sheet in (
+            s for s in sheets if (s.title == name if name else s.sheet_state == "visible")
+        ):
             rows = _shown_rows(sheet, ZipFile(BytesIO(data)).read(sheet._worksheet_path))
             if header := next((r for r in islice(rows, HEADER_WITHIN) if is_header(r[1])), None):
                 found[sheet.title] = chain([header], rows)
     if len(found) > 1:
         names = " and ".join(map(repr, found))
-        raise BadInput(f"{path}: the sheets {names} each have {wanted}; hide all but one")
+        raise SeveralSheets(f"{path}: the sheets {names} each have {wanted}; hide all but one")
     if not found:
         raise NoHeader(f"{path}: no header row was found; it needs {wanted}")
     with _refusing_damage(path):
@@ -84,24 +92,15 @@ def _sheets(path: Path, data: bytes, max_bytes: int) -> Iterator[list[Any]]:
         yield load_workbook(BytesIO(data), read_only=True, data_only=True).worksheets
 
 
-def _numbered_rows(sheet: Any) -> Iterator[tuple[int, Any]]:
-    sheet.reset_dimensions()  # some programs write wrong ones
-    for line, row in enumerate(sheet.iter_rows(), 1):
-        if line > MAX_LINES:
-            raise ValueError("no spreadsheet has such a row")
-        yield line, row
-
-
 def _value_rows(path: Path, sheet: Any) -> list[list[str]]:
     rows: list[list[str]] = []
     width = filled = 0
-    for line, row in _numbered_rows(sheet):
-        # A formula that gives "" has a type but no value, and may stand for a failed comparison.
-        if used := [n for n, c in enumerate(row, 1) if c.value is not None or c.data_type != "n"]:
-            width, filled = max(width, used[-1]), filled + len(used)
+    for line, cells in Cells(sheet, as_shown=False).rows(_WIDEST):
+        if cells:
+            width, filled = max(width, len(cells)), filled + sum(map(bool, cells))
             _check_extent(path, line, width, filled)
             rows += [[]] * (line - 1 - len(rows))
-            rows.append([_value(cell) for cell in row[: used[-1]]])
+            rows.append(cells)
     return [row + [""] * (width - len(row)) if len(row) < width else row for row in rows]
 
 
@@ -112,8 +111,7 @@ def _shown_rows(sheet: Any, xml: bytes) -> Iterator[Row]:
         left, top, _, bottom = range_boundaries(span.decode())
         merged[top].append((int(left or 1) - 1, bottom or 0))
     carried: dict[int, tuple[str, int]] = {}  # by column: the text, and its last row
-    for line, row in _numbered_rows(sheet):
-        cells = [_shown(cell) for cell in row[: MAX_COLUMNS + 1]]
+    for line, cells in Cells(sheet, as_shown=True).rows(MAX_COLUMNS + 1):
         carried |= {at: (cells[at], end) for at, end in merged.get(line, ()) if at < len(cells)}
         if any(cells):
             for at, (text, end) in carried.items():
@@ -121,25 +119,6 @@ def _shown_rows(sheet: Any, xml: bytes) -> Iterator[Row]:
                     cells += [""] * (at + 1 - len(cells))
                     cells[at] = text
             yield line, cells
-
-
-def _value(cell: Any) -> str:
-    return "" if cell.data_type == "e" else str(unescape(_text(cell.value)))
-
-
-def _shown(cell: Any) -> str:
-    text = _text(cell.value)
-    if type(cell.value) in (int, float) and re.fullmatch("0+", cell.number_format):
-        return text if cell.value % 1 else text.zfill(len(cell.number_format))  # 7 shown as 007
-    return text
-
-
-def _text(value: object) -> str:
-    if isinstance(value, datetime) and value.time() == time():
-        value = value.date()
-    elif isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return "" if value is None else str(value).strip()
 
 
 @contextmanager
