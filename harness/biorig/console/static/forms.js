@@ -8,7 +8,7 @@ import { labelCells } from "./tables.js";
 const MAX_FILE_MB = 12; // as base64, that is the server's limit of a request
 
 const READERS = {
-  json: JSON.parse,
+  json: (text) => Object.freeze(JSON.parse(text)), // it is sent as it is
   fields: JSON.parse,
   "json-item": JSON.parse,
   "number-item": Number,
@@ -43,7 +43,7 @@ async function valueOf(field) {
 
 // A table whose keys are numbers is a list.
 function withLists(value) {
-  if (value?.constructor !== Object) return value;
+  if (value?.constructor !== Object || Object.isFrozen(value)) return value;
   const entries = Object.entries(value).map(([key, each]) => [key, withLists(each)]);
   return /^\d+$/.test(entries[0]?.[0]) ? entries.map(([, each]) => each) : Object.fromEntries(entries);
 }
