@@ -195,7 +195,7 @@ def test_a_poor_line_shows_in_the_error(noise):
     random = np.random.default_rng(0)
     luck = random.random(20_000)
     line = Line(np.zeros(len(luck), int), luck + random.normal(0, noise, len(luck)))
-    found = verdicts(line, lambda number: Judged(*[luck[number] < 0.7] * 2), 120)
+    found = verdicts(line, lambda number: Judged(*[luck[number] < 0.7] * 2), 500)
     assert abs(found.allows_pass.mean() - (luck < 0.7).mean()) < 3 * found.error
     assert (found.error < 0.002) == (not noise)
 

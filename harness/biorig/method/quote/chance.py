@@ -25,7 +25,8 @@ SEED = 0
 REPLICAS = 20_000
 FEWEST_REPLICAS = 100
 MOST_DRAWN = 20_000_000  # numbers; a large evaluation gets fewer replicas, and a wider error
-MOST_JUDGED = 120  # of one TEST
+MOST_JUDGED = 60_000  # blocks or people, over all the replicas of one TEST that are judged
+JUDGE_COST = 50  # what the judge takes beside those, in the same unit
 
 
 class Simulation:
@@ -103,7 +104,7 @@ class Simulation:
 
         looks = self._looks
         line = line_up(replicas[id_], looks[id_], failed[id_], [looks[each] for each in mated])
-        return verdicts(line, judged, MOST_JUDGED)
+        return verdicts(line, judged, _most_judged(replicas[id_].counts[0, ..., 0].size))
 
     def _of_corpus(self, test: TechnologyTest) -> Verdicts:
         flawless, corpus = self._flawless, Corpus.of(test, self._flawless.profile)
@@ -113,4 +114,8 @@ class Simulation:
             progress = replicas.progress(number, flawless.updated_at)
             return finding(judge_with(flawless, {}, {test.id: progress}), test.id)
 
-        return verdicts(replicas.line(), judged, MOST_JUDGED)
+        return verdicts(replicas.line(), judged, _most_judged(corpus.people))
+
+
+def _most_judged(size: int) -> int:
+    return max(MOST_JUDGED // (size + JUDGE_COST), FEWEST_REPLICAS)

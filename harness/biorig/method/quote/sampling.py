@@ -15,7 +15,7 @@ import numpy as np
 from biorig.stats.arrays import Flags, Floats, Numbers
 
 AT_FIRST = 17
-MARGIN = 2  # gaps on each side of one whose ends differ, which may hide another
+MARGIN = 3  # gaps on each side of those whose ends differ, at least: they may hide another turn
 GOOD_ENOUGH = 0.0015  # as the standard error that judging only some of them adds
 
 Gap = tuple[int, int]  # two neighbours among those that were judged, by their places in the line
@@ -49,27 +49,28 @@ def verdicts(line: Line, judge: Callable[[int], Judged], most: int) -> Verdicts:
     stage = line.stage[order]
     ends = np.flatnonzero(np.diff(stage))
     spaced = np.linspace(0, len(order) - 1, AT_FIRST).astype(int)
-    due, found = set(np.r_[spaced, ends, ends + 1].tolist()), dict[int, Judged]()
+    due, found = np.unique(np.r_[spaced, ends, ends + 1]).tolist(), dict[int, Judged]()
     while due:
-        found |= {place: judge(int(order[place])) for place in sorted(due)}
-        gaps = [
-            (one, other) for one, other in pairwise(sorted(found)) if stage[one] == stage[other]
-        ]
-        # The variance of a systematic sample, from its successive differences.
-        error = math.sqrt(sum((b - a - 1) ** 2 for a, b in gaps if found[a] != found[b]) / 2)
+        found |= {place: judge(int(order[place])) for place in due}
+        gaps = (gap for gap in pairwise(sorted(found)) if stage[gap[0]] == stage[gap[1]])
         stages = groupby(gaps, lambda gap: stage[gap[0]])
         unsure = [gap for _, own in stages for gap in _unsure(list(own), found)]
-        widest = max((b - a for a, b in unsure), default=0)
-        due = {(a + b) // 2 for a, b in unsure if 2 * (b - a) > widest} - found.keys()
-        if error <= GOOD_ENOUGH * len(order) or len(found) + len(due) > most:
-            break
+        hidden = {(one + other) // 2: other - one - 1 for one, other in unsure}  # by the middle
+        # That of a systematic sample, from its successive differences.
+        variance = sum((b - a - 1) ** 2 for a, b in unsure if found[a] != found[b]) / 2
+        error = math.sqrt(variance) / len(order)
+        widest = max(hidden.values(), default=0)
+        due = sorted((at for at in hidden if 2 * hidden[at] > widest), key=lambda at: -hidden[at])
+        del due[max(most - len(found), 0) if error > GOOD_ENOUGH else 0 :]
     places = np.array(sorted(found))
     nearest = ((places[:-1] + places[1:]) / 2).searchsorted(order.argsort())
     is_good, allows_pass = np.array([found[place] for place in places])[nearest].T
-    return Verdicts(is_good, allows_pass, error / len(order))
+    return Verdicts(is_good, allows_pass, error)
 
 
 def _unsure(gaps: list[Gap], found: dict[int, Judged]) -> list[Gap]:
-    """Returns a stage's gaps from the first whose ends differ to the last, and a few around."""
-    differ = [at for at, (one, other) in enumerate(gaps) if found[one] != found[other]]
-    return gaps[max(differ[0] - MARGIN, 0) : differ[-1] + MARGIN + 1] if differ else []
+    """Returns a stage's gaps from the first whose ends differ to the last, and some around."""
+    if not (differ := [at for at, (one, other) in enumerate(gaps) if found[one] != found[other]]):
+        return []
+    margin = MARGIN + (differ[-1] - differ[0]) // 4
+    return gaps[max(differ[0] - margin, 0) : differ[-1] + margin + 1]
