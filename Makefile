@@ -44,6 +44,7 @@ bench: bench-clock | .venv/peers
 bench-clock: .venv/has-bench
 	$(BIN)/python benchmarks/laboratory.py $(LABORATORY)
 	$(BIN)/python benchmarks/throughput.py
+	$(BIN)/python benchmarks/planning.py
 	$(BIN)/python benchmarks/stores.py
 	$(BIN)/python benchmarks/importing.py
 	$(BIN)/python benchmarks/pages.py $(LABORATORY)

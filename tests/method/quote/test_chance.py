@@ -185,6 +185,12 @@ def test_an_extended_test_and_an_attack_beyond_the_potential_fail_no_product():
     assert found.pass_chance == 1
 
 
+def test_a_point_on_a_strict_threshold_is_taken_to_be_accepted():
+    (test,) = scores("far", 0.01)["technology_test"]
+    test["criteria"] += ceiling("fnmr", 0.9)["criteria"]
+    assert quoted(design(technology_test=[test]), fnmr=0.5).pass_chance == 1
+
+
 def test_the_same_question_has_the_same_answer():
     planned = design(mated(**HUNDRED, **ceiling("frr", 0.1, confidence=0.8)))
     assert quoted(planned, frr=0.05, fta=0.2) == quoted(planned, frr=0.05, fta=0.2)

@@ -9,7 +9,8 @@ function fieldOf(form, path) {
   const [name] = path.split(" > ");
   const all = [...form.querySelectorAll("[name]:not([type=hidden])")];
   const named = all.filter((field) => field.name.split(".")[0] === name);
-  return named.find((field) => field.name === path.replaceAll(" > ", ".")) ?? named.find((field) => field.value) ?? named[0];
+  const nested = named.find((field) => path !== name && field.name === path.replaceAll(" > ", "."));
+  return nested ?? named.find((field) => field.value) ?? named[0];
 }
 
 const labelOf = (field) => field.labels[0]?.textContent.trim().split("\n")[0];

@@ -39,7 +39,8 @@ class Corpus(NamedTuple):
 
     @classmethod
     def of(cls, test: TechnologyTest, profile: Profile) -> "Corpus":
-        people, probes = max(test.min_subjects, test.min_people), test.min_trials
+        people = max(test.min_subjects, test.min_people, 2 if test.needs_non_mated else 1)
+        probes = test.min_trials
         if source := next((each for each in profile.test if each.id == test.samples_of), None):
             people, probes = source.min_subjects, source.trials_each
         if people > MAX_PEOPLE:
@@ -122,7 +123,8 @@ class CorpusReplicas:
         criteria, pressure = self._test.criteria, np.zeros(len(self._counts[Metric.FTE][0]))
         against = pressure > 0
         for criterion in criteria:
-            value = np.divide(*self._counts[criterion.metric])
+            errors, tries = self._counts[criterion.metric]
+            value = errors / np.maximum(tries, 1)
             against |= value > criterion.at_most
             if criterion.confidence:
                 pressure = np.maximum(pressure, value / (criterion.at_most or _NEVER))
@@ -134,7 +136,7 @@ class CorpusReplicas:
         figures = tuple(self._figure(replica, *each) for each in enumerate(test.criteria))
         served = corpus.people if corpus.mated >= test.min_trials else 0
         progress = TechnologyProgress(test)
-        advance(progress, 1, Prepared(at, test.id, "images", ""))
+        advance(progress, 1, Prepared(at, test.id, "images", "", threshold=0))
         advance(
             progress, 2, Counted(at, test.id, served, served, *corpus.scores, 0, figures, RULES)
         )

@@ -5,7 +5,8 @@ from biorig.method.vocabulary import counted
 
 
 def chance(share: float) -> str:
-    return f"{share:.1%}"
+    """Returns it to a tenth of a percent. Rounding makes nothing certain, or impossible."""
+    return f"{share if share in (0, 1) else min(max(share, 0.001), 0.999):.1%}"
 
 
 def hours(number: float) -> str:
