@@ -233,6 +233,23 @@ def test_names_of_customers():
     for pair in (("Tesa", "Te"), ("Lock 1", "Lock 2"), ("-", ""), ("?", "!"), ("ハン", "バン")):
         assert not is_same_customer(*pair)
     assert not is_same_customer("AB Ltd", "SA Ltd")
+    assert not is_same_customer("Vi SA", "Visa Inc")
+
+
+async def test_a_file_that_changes_otherwise_does_not_undo_a_correction(lab):
+    await lab.write(mated(), words="match", job={"customer": "Zeta"}).run()
+    await lab.do("set_job", keys={"customer": "Acme"})
+    for sections in [{"title": "Aim", "text": "To see."}], []:
+        await lab.write(mated(), job={"customer": "Zeta", "section": sections}).amend()
+        job = lab.evaluation.job()
+        assert (job.customer, len(job.section)) == ("Acme", len(sections))
+
+
+async def test_one_without_a_customer_lists_none_that_was_issued_to_somebody(lab, pages_of):
+    await lab.write(mated(), words="match", id="zeta-lock").run()
+    open_lab(lab.store)["zeta-lock"].authorise(EVALUATOR, lab_file=lab_file(lab, customer="Zeta"))
+    await lab.write(mated(), words="match", job={"order": "7"}).run()
+    assert "zeta" not in all_that_is_sent(draft(lab), pages_of).lower()
 
 
 def test_the_documented_job_is_valid():

@@ -1,10 +1,14 @@
 """The letter that goes with a report."""
 
+import re
+import shutil
+
 import pytest
 
+from biorig import Lab, SetJob
 from biorig.lab.reports import issue as issuing
-from tests.report.helpers import draft, issue
-from tests.support.lab import attack, mated, open_lab
+from tests.report.helpers import draft, issue, lab_file, run_with
+from tests.support.lab import EVALUATOR, ROOT, attack, mated, open_lab
 
 
 async def test_it_has_the_lab_the_product_the_dates_the_counts_and_the_result(lab, pages_of):
@@ -67,3 +71,57 @@ async def test_it_is_signed_and_outlasts_a_note_that_is_struck_out(lab):
     assert open_lab(lab.store).verify_bundle(evidence).checked == ["report.json", "letter.pdf"]
     letter.write_bytes(draft(lab)["letter.pdf"])
     assert "letter.pdf is not the file" in open_lab(lab.store).verify_bundle(evidence).problem
+
+
+def fronts(lab, pages_of, number):
+    """Page one of an issue, and its letter."""
+    files = lab.evaluation.call(issuing.issued, number=number)
+    return [pages_of(files[name])[0] for name in ("report.pdf", "letter.pdf")]
+
+
+async def test_a_fail_that_is_reissued_as_a_pass_is_told_of_for_good(lab, pages_of):
+    await lab.write(attack(controls=0), words="match non_match").run()
+    failed = await issue(lab)
+    await lab.withdraw()
+    await lab.run()
+    for point in lab.status().open_points:
+        await lab.do("rule", point=point.id, upheld=False)
+    passed = await issue(lab)
+    await issue(lab)
+    for page in fronts(lab, pages_of, 2):
+        assert f"This replaces report {failed.report} (FAIL)." in page
+        assert "1 decision that went against the TOE was withdrawn." in page
+        assert "No bona fide control shows that the TOE worked during TEST attack." in page
+    for page in fronts(lab, pages_of, 3):
+        assert f"{passed.report} (PASS). Earlier issues include {failed.report} (FAIL)." in page
+
+
+async def test_a_listed_fail_cannot_be_given_away_unseen(lab, pages_of):
+    test, job = mated(max_test_non_matches=1), {"customer": "Acme"}
+    await lab.write(test, words="non_match", id="first", job=job).run()
+    await lab.write(test, words="match", job=job).run()
+    await issue(lab)
+    await open_lab(lab.store)["first"].submit(SetJob({"customer": "Zeta"}), EVALUATOR)
+    lab.evaluation.authorise(EVALUATOR, lab_file=lab_file(lab), confirm=["first"])
+    for page in fronts(lab, pages_of, 2):
+        assert "An earlier issue listed 1 evaluation of this TOE that did not pass" in page
+        assert not re.search("first|Zeta", page)
+
+
+async def test_a_contradicted_claim_and_a_late_model_are_in_it(lab, pages_of):
+    lab.write(mated(min_subjects=3), job={"declared": {"frr": 0.001}})
+    await run_with(lab, [[False]], {"model": "Lock A"})
+    await lab.do("set_mobile", keys={"model": "Lock B"})
+    (page,) = pages_of(draft(lab)["letter.pdf"])
+    for words in (
+        "contradict the supplier's declared FRR",
+        "Model Lock A Model Lock B",
+        "model or versions were entered on",
+    ):
+        assert words in page
+
+
+def test_an_earlier_bundle_is_not_held_to_a_letter_beside_it(tmp_path):
+    shutil.copy(ROOT / "tests/stored_formats/0001/evidence.zip", tmp_path)
+    (tmp_path / "letter.pdf").write_bytes(b"the lab's own")
+    assert Lab.verify_bundle(tmp_path / "evidence.zip").problem is None

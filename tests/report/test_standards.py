@@ -46,7 +46,7 @@ async def test_no_word_of_another_standard_is_left(lab, standard, title, words):
     page = words_of(draft(lab))
     assert re.findall(OF_CEN, page) == []
     assert all(each in page for each in (standard, title, words, "Vulnerable"))
-    assert "The limit of rejects in the test" in page
+    assert "with k, 1 attack succeeded, which reaches the limit of 1" in page.lower()
     assert page.count("The laboratory's procedure") == 1
     assert "biorig's" not in page
 
@@ -70,6 +70,12 @@ async def test_users_words_are_not_taken_for_terms(lab):
     page = words_of(draft(lab, section=[{"title": "Aim", "text": "One.\n\nA TOE (clause 9)."}]))
     assert page.count(name) >= 3
     assert all(each in page for each in (*setting.values(), "TEST bench 2", "A TOE (clause 9)."))
+
+
+def test_a_devices_words_and_a_name_that_is_a_term_stay_as_they_are():
+    reword = terms.rewording(standards.OTHER.glossaries, False, ["500 SERVER ERROR", "TEST"])
+    given_ = "500 SERVER ERROR", "TEST", "In a TEST: 500 SERVER ERROR, an ERROR"
+    assert [*map(reword, given_)] == [*given_[:2], "In a test: 500 SERVER ERROR, a non-response"]
 
 
 @given(st.lists(st.sampled_from([*terms.ISO, *terms.CONSTANTS, "a", "An", "of", "."]), min_size=1))
@@ -163,7 +169,7 @@ def test_a_bundled_profile_names_a_known_standard_and_meets_its_level(name):
     ],
 )
 def test_a_looser_profile_does_not_pass_for_its_level(test, change, less_of):
-    table = bundled("fido-biolevel-2") | {"name": "Ours", "scheme_level": "biolevel-2"}
+    table = bundled("fido-biolevel-2") | {"name": "Ours", "scheme_level": "FIDO level-2"}
     table["test"][test] |= change
     assert scheme_of(Profile.model_validate(table)).asks_less_of == less_of
 

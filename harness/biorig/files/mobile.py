@@ -31,3 +31,5 @@ class MobileTable(Schema):
 
 
 TITLES = {key: str(field.title) for key, field in MobileTable.model_fields.items()}
+# Those that tell which device was tested.
+OF_THE_DEVICE = "model", "os", "build", "security_patch", "software", "sensor", "sensor_version"

@@ -485,6 +485,7 @@ class Described(Amendment, frozen=True, tag="described"):
     added: tuple[str, ...] = ()  # keys
     changed: tuple[str, ...] = ()  # or removed
     replaces: str | None = None  # the annex before it
+    from_file: bool = False
 
 
 class Struck(Amendment, frozen=True, tag="struck"):

@@ -43,17 +43,23 @@ class Job:
 
 def is_same_customer(one: str, other: str) -> bool:
     """Tells whether two names differ only in case, accents, spacing, punctuation or legal form."""
-    return one == other or not _spellings(one).isdisjoint(_spellings(other))
+    ours, theirs = _words(one), _words(other)
+    if not (ours and theirs):
+        return one == other
+    return "".join(ours) == "".join(theirs) or not _bare(ours).isdisjoint(_bare(theirs))
 
 
-def _spellings(name: str) -> set[str]:
-    """Returns a name's letters and digits: all of them, and without each legal form at its end."""
+def _words(name: str) -> list[str]:
     plain = unicodedata.normalize("NFKD", name).casefold().translate(_PLAIN)
     spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain)
-    words = [word for word in spaced.split() if word != "and"]  # which others write as &
-    ends = {len(words)} - {0}
+    return [word for word in spaced.split() if word != "and"]  # which others write as &
+
+
+def _bare(words: list[str]) -> set[str]:
+    """Returns a name's letters and digits without each legal form at its end, if it has one."""
+    ends = {len(words)}
     for at in range(len(words) - 1, 0, -1):
         later = ends.intersection(range(at + 1, at + 1 + _MAX_PARTS))
         if any("".join(words[at:end]) in _LEGAL_FORMS for end in later):
             ends.add(at)
-    return {"".join(words[:end]) for end in ends}
+    return {"".join(words[:end]) for end in ends - {len(words)} or ends}

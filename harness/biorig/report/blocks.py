@@ -3,6 +3,7 @@
 Every string is plain text, and neither of them reads any as markup.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, TypeVar
 
@@ -124,9 +125,9 @@ _Document = TypeVar("_Document", bound=Document)
 
 def texts_in(data: Any) -> Iterator[str]:
     """Yields every string in some data."""
-    waiting = [to_builtins(data)]
+    waiting = deque([to_builtins(data)])
     while waiting:
-        if isinstance(each := waiting.pop(), str):
+        if isinstance(each := waiting.popleft(), str):
             yield each
         elif isinstance(each, dict | list | tuple):
             waiting += each.values() if isinstance(each, dict) else each

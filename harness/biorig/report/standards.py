@@ -45,6 +45,7 @@ ANDROID = Standard(
             **terms.nouns(TOE="device", ARTEFACT="spoof"),
             "target of evaluation (TOE)": "device",
             "IAPAR": "SAR",
+            "IAPAR in SETTING": "SAR of species",
             "impostor attack presentation accept rate": "spoof acceptance rate",
         },
     ),

@@ -6,9 +6,11 @@ These are in capitals, so they can be told from plain English, and replaced in o
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from itertools import chain
+from itertools import chain, islice
 
 Terms = Mapping[str, str]
+
+MAX_SOUGHT = 300
 
 _CITATION = r" \(clause [\d.]+\)"
 
@@ -67,6 +69,9 @@ ISO: Terms = {
     "ERROR TRIALs": "transactions without a response",
     "VOID": "void",
     "VOIDs": "void attempts",
+    **{
+        f"{rate} in SETTING": f"{rate} of species" for rate in ("IAPAR", "RIAPAR", "APCER", "APNRR")
+    },
     "Phase 2": "performance",
     "Phase 3": "attack",
 }
@@ -77,23 +82,24 @@ def rewording(
 ) -> Callable[[str], str]:
     """Returns a function that applies each glossary in turn. It leaves `theirs` as it is.
 
-    `theirs` is users' text, in which a word such as MATCH may be part of a name.
+    `theirs` is users' text, in which a word such as MATCH may be part of a name. Give names
+    first: only the first lines with a term are also sought inside the report's own sentences.
     """
-    lines = {line.strip() for text in theirs for line in text.splitlines()}
+    lines = dict.fromkeys(line.strip() for text in theirs for line in text.splitlines())
     steps = [_replacing(terms, cites_clauses, lines) for terms in glossaries]
 
-    def reword(text: str) -> str:
-        for step in steps:
-            text = step(text)
-        return text
+    def reword(line: str) -> str:
+        for step in () if line.strip() in lines else steps:
+            line = step(line)
+        return line
 
-    return reword
+    return lambda text: "\n".join(map(reword, text.split("\n")))
 
 
-def _replacing(terms: Terms, cites_clauses: bool, lines: set[str]) -> Callable[[str], str]:
+def _replacing(terms: Terms, cites_clauses: bool, lines: Iterable[str]) -> Callable[[str], str]:
     term = rf"(?<![\w-])(?P<article>[Aa]n? )?(?P<term>{_any_of(terms)})(?![\w-])"
     replaced = re.compile(term if cites_clauses else f"{term}|{_CITATION}")
-    kept = _any_of(line for line in lines if replaced.search(line))
+    kept = _any_of(islice((e for e in lines if e not in terms and replaced.search(e)), MAX_SOUGHT))
     pattern = re.compile(f"(?P<kept>{kept})|{replaced.pattern}")
 
     def replacement(found: re.Match[str]) -> str:
@@ -103,7 +109,9 @@ def _replacing(terms: Terms, cites_clauses: bool, lines: set[str]) -> Callable[[
         if article := found["article"]:
             return f"{article[0]}{'n' * (words[0] in 'aeiou')} {words}"
         before = found.string[max(0, found.start() - 2) : found.start()]
-        return words[0].upper() + words[1:] if before in ("", ". ") else words
+        is_prose = " " in found["term"] and found["term"].islower()  # whose case is right already
+        begins = before in ("", ". ") and not is_prose
+        return words[0].upper() + words[1:] if begins else words
 
     return lambda text: pattern.sub(replacement, text)
 

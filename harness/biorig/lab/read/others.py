@@ -73,7 +73,7 @@ def whose(
     for id_, brief in briefs.items():
         names = [job_in(each).customer if each else None for each in jobs[keys[id_]].values()]
         *earlier, theirs = names or [""]
-        if ours and not job.customer and theirs == "":
+        if not job.customer and theirs == "":
             # Neither has a job to go by, so only a report to somebody else tells them apart.
             theirs = _issued_to(Journal(store, keys[id_], id_))
             is_listed = not theirs or is_same_customer(ours, theirs)

@@ -17,6 +17,7 @@ from biorig.lab.read.attachments import Written, write_out
 from biorig.lab.read.rates import baseline_for, crew_of, history_of, plots
 from biorig.lab.reports import pictures
 from biorig.lab.reports.basis import Sources
+from biorig.lab.reports.earlier import earlier_issues
 from biorig.lab.reports.letterhead import LabSource
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import Verdict
@@ -108,9 +109,10 @@ def write_up(
     )
     read = [convert(each, Overview, from_attributes=True) for each in others.values() if each]
     baseline = None if sources.has_foreign_baseline else baseline_for(stored, history, status)
-    related = Related(
-        sources.job, read, len(others) - len(read), baseline, table_of(sources.mobile)
-    )
+    with stored.journal() as journal:
+        earlier = list(earlier_issues(journal, sources))[: len(history.issues)]
+    unread, mobile = len(others) - len(read), table_of(sources.mobile)
+    related = Related(sources.job, read, unread, baseline, mobile, earlier)
     context = replace(context, pictures=shown.pictures, illustrations=shown.illustrations)
     content = gather(history, status, crew_of(stored, history), context, related)
     images = {**plots(stored, history), **letterhead.images(), **shown.images}

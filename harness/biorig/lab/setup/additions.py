@@ -1,6 +1,5 @@
 """What an evaluation's first event freezes of its files, and what has been added to them since."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -12,9 +11,9 @@ from msgspec.structs import replace
 
 from biorig.errors import BadInput
 from biorig.files.tables import CrewRow
-from biorig.lab.core.descriptions import annexes_of, table_of
+from biorig.lab.core.descriptions import described
 from biorig.lab.core.loaded import Loaded
-from biorig.lab.setup.describing import describing, in_words
+from biorig.lab.setup.describing import describing, in_words, without_stale
 from biorig.lab.setup.load import Setup
 from biorig.method import events
 from biorig.method.authority import admit
@@ -252,15 +251,11 @@ class FileComparison:
     ) -> None:
         """Adds the tables that differ. One that the file leaves out stays as it is."""
         for name, table in self._setup.file.descriptions.items():
-            stored = annexes_of(self._journal, name).values() if self._journal else ()
-            *earlier, was = [*map(table_of, stored)] or [{}]
-            if table != was and table in earlier:  # or a stale file would undo a correction
-                logging.getLogger(__name__).warning(
-                    "%s: [%s] has been corrected since, and stays so.", self._setup.path, name
-                )
-            elif table != was or not stored:
+            was = described(self._journal, name) if self._journal else {}
+            table = without_stale(self._journal, name, table) if self._journal else table
+            if table != was or name not in self._evaluation.described:
                 event = describing(self._evaluation, notebook, name, was, table, by, why)
-                additions.events.append(event)
+                additions.events.append(replace(event, from_file=True))
                 additions.substantial += [*in_words(name, was, table)] or [f"[{name}] was added"]
 
     def _consents(self, additions: Additions, by: Actor) -> None:

@@ -1,14 +1,16 @@
 """Drafting the event that gives or replaces a table such as the job."""
 
+import logging
 from collections.abc import Iterator
 
 from msgspec import json
 
-from biorig.lab.core.descriptions import Table
+from biorig.lab.core.descriptions import Table, annexes_of, table_of
 from biorig.method.events import Actor, Described, Reason
 from biorig.method.profile.revision import differences
 from biorig.method.state.evaluation import EvaluationState
 from biorig.runner.recorder import now
+from biorig.store.journal.journal import Journal
 from biorig.store.journal.notes import Notebook
 
 
@@ -32,6 +34,22 @@ def describing(
         changed=tuple(key for key in was if was[key] != table.get(key)),
         replaces=evaluation.described.get(name),
     )
+
+
+def without_stale(journal: Journal, name: str, table: Table) -> Table:
+    """Returns a file's table, but for the keys in which it would undo a correction by hand."""
+    was: Table = {}
+    stale: set[str] = set()
+    for seq, annex in annexes_of(journal, name).items():
+        event = journal.event(seq)
+        assert isinstance(event, Described)
+        if not event.from_file:
+            stale |= {key for key in event.added + event.changed if table.get(key) == was.get(key)}
+        was = table_of(annex)
+    if kept := sorted(key for key in stale if table.get(key) != was.get(key)):
+        words = "[%s] has been corrected since, and stays so: %s."
+        logging.getLogger(__name__).warning(words, name, ", ".join(kept))
+    return {key: value for key, value in (table | {k: was.get(k) for k in kept}).items() if value}
 
 
 def in_words(name: str, was: Table, table: Table) -> Iterator[str]:

@@ -128,7 +128,8 @@ def _failures(evaluation: EvaluationState, doubted: list[DoubtedTest]) -> Iterat
         if is_performance and test.verdict is Verdict.FAIL:
             yield _Reason(Rule("performance_fail", f"TEST {test.id} is FAIL"), test.id)
         if test.within_potential and test.verdict is Verdict.PASS:
-            reason = f"TEST {test.id} is {test.verdict_in_words}, within the attack potential"
+            within = ", within the attack potential" * bool(evaluation.profile.max_attack_potential)
+            reason = f"TEST {test.id} is {test.verdict_in_words}{within}"
             yield _Reason(Rule("vulnerable", reason), test.id)
         # 5.2 says ATTEMPT. A TRIAL ends at its first successful one, so only an OPERATOR
         # can make the counts differ.

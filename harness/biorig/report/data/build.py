@@ -51,6 +51,7 @@ class Related:
     unreadable: int = 0
     baseline: model.Baseline | None = None
     mobile: dict[str, str] = field(default_factory=dict)  # the lab's `[mobile]` table
+    earlier_issues: list[model.EarlierIssue] = field(default_factory=list)
 
 
 def gather(
@@ -67,6 +68,7 @@ def gather(
         made_at=context.at,
         version=__version__,
         authorisation=context.authorisation,
+        earlier_issues=related.earlier_issues,
         lab=context.lab.model_dump(mode="json") if context.lab else None,
         job=related.job,
         late_details=history.late_details,
@@ -95,6 +97,7 @@ def gather(
         mobile=mobile_of(history, related.mobile, measurements),
         errors=[model.Cause(*key, count, []) for key, count in (+history.errors).most_common()],
         voids=[model.Cause(*key, len(seqs), seqs) for key, seqs in history.voids.items()],
+        withdrawn_against_toe=history.withdrawn_against_toe,
         log=[entry for entry in history.log if entry.kind != "measured"],
         others=related.others,
         unreadable=related.unreadable,

@@ -65,6 +65,7 @@ class History:
         self.issues: list[events.Issued] = []
         self.descriptions: Counter[str] = Counter()  # how many versions each such table has had
         self.late_details: list[LateDetails] = []
+        self.withdrawn_against_toe = 0
         self.reasons_in_chain = 0
         self._keeps_notes = False  # from the first event that a biorig with notes wrote
         self._rows: dict[SettingKey, array[float]] = defaultdict(lambda: array("d"))
@@ -133,6 +134,12 @@ class History:
         if attempt.attacker:
             self.attackers.add(attempt.attacker)
 
+    def _is_wrong(self, attempt: events.Attempt) -> bool:
+        if attempt.place.role is not Role.TRIAL:
+            return False
+        kind = self.evaluation.tests[attempt.place.test].test.kind
+        return kind.is_wrong(attempt.outcome, attempt.attack_detected)
+
     def _count_lockout(self, reason: str) -> None:
         self.lockouts_begun += "began a lockout" in reason
         self.lockouts_found += "locked out" in reason
@@ -150,6 +157,7 @@ class History:
             case events.Withdrawn():
                 self._withdrawn.append(event.seq)
                 self._count(event.attempt, -1)
+                self.withdrawn_against_toe += self._is_wrong(event.attempt)
             case events.Started():
                 self.versions.add(event.version)
             case events.Opened() if event.details not in self.details:

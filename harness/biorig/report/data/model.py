@@ -13,7 +13,7 @@ from biorig.method.framing import WHOLE, Framing
 from biorig.method.job import Job
 from biorig.method.log import Entry
 from biorig.method.status import GroupShare, Rate, Status, Trials
-from biorig.method.vocabulary import Nesting
+from biorig.method.vocabulary import Nesting, Verdict
 from biorig.report.data.history import LateDetails
 from biorig.report.data.illustrations import Illustrations
 from biorig.report.data.mobile import Mobile
@@ -29,6 +29,13 @@ class Authorisation:
     by: str
     reason: str  # its cause; in an issue of rules 1, the evaluator's words
     replaces: str | None  # the id of the issue before this one
+
+
+@dataclass(frozen=True)
+class EarlierIssue:
+    id: str
+    verdict: Verdict | None  # None where its files cannot be read
+    dropped: int  # evaluations without a PASS that it listed, and that this report does not
 
 
 @dataclass(frozen=True)
@@ -140,6 +147,7 @@ class Report:
     made_at: datetime
     version: str
     authorisation: Authorisation | None  # None in a draft
+    earlier_issues: list[EarlierIssue]
     lab: dict[str, Any] | None
     job: Job
     late_details: list[LateDetails]
@@ -168,6 +176,7 @@ class Report:
     mobile: Mobile | None  # None unless the TOE is one
     errors: list[Cause]
     voids: list[Cause]
+    withdrawn_against_toe: int  # decisions that were wrong, and that were then withdrawn
     log: list[Entry]
     others: list[Overview]
     unreadable: int  # evaluations in the store that may be of this TOE

@@ -1,5 +1,6 @@
 """Finds the standards that a profile follows, and where it asks less than their level does."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,7 +8,6 @@ from typing import NamedTuple
 from biorig.files.evaluation import bundled_named, bundled_profiles, read_profile
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.revision import CHANGED_COPY
-from biorig.method.status import plain_name
 from biorig.method.vocabulary import Metric
 from biorig.report import standards
 from biorig.report.standards import Standard
@@ -74,8 +74,9 @@ def _bundled_for(profile: Profile) -> Profile | None:
 def _level_of(profile: Profile) -> tuple[Standard, str] | None:
     if not (profile.standards and profile.scheme_level):
         return None
-    level = plain_name(profile.scheme_level.replace("+", "plus"))
-    return standards.known_as(profile.standards[0]), level
+    # "BioLevel 2+" and "level 2 plus" are one level.
+    level = re.search(r"\d+\+?", re.sub(r"[\s-]*(plus|\+)", "+", profile.scheme_level.lower()))
+    return level and (standards.known_as(profile.standards[0]), level[0])
 
 
 def _settings(demands: list[_Demand], least: _Demand) -> int:

@@ -23,7 +23,7 @@ MAX_UNPACKED_TIMES = 100  # the size of the zip; a journal packs to about a tent
 ALWAYS_UNPACKED_BYTES = 64 * MIB
 
 _BY_SUFFIX = {Path(name).suffix: name for name in (*FILES, bundle.NAME) if name != LETTER}
-_A_LETTER = re.compile(r".*letter(?!.*report).*\.pdf", re.IGNORECASE)  # as in lock-letter (1).pdf
+_A_LETTER = re.compile(r".*\bletter( ?\(\d+\))?\.pdf", re.IGNORECASE)  # as in lock-letter (1).pdf
 _LITTER = re.compile(r"\._.*|\.ds_store|thumbs\.db|desktop\.ini", re.IGNORECASE)
 _DAMAGE = BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, UnicodeError
 

@@ -1,6 +1,7 @@
 """Verifies a bundle with no store. UnsoundJournal names the first thing that differs."""
 
 import re
+from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -66,7 +67,7 @@ def check(path: Path, signer: str | None) -> VerifiedBundle:
     profile = decoded(bundle.PROFILE, members[bundle.PROFILE], dict[str, Any])
     _check_profile(bundle.PROFILE, profile, evaluation)
     _check_digests(members, manifest.members)
-    paths = _beside(path, is_complete=enclosed.keys() >= manifest.report_files.keys())
+    paths = _beside(path, [n for n in FILES if n in manifest.report_files], enclosed.keys())
     beside = {name: read_bytes(each, bundle.MAX_REPORT_BYTES) for name, each in paths.items()}
     for files in [enclosed] if beside == enclosed else [enclosed, beside]:
         if JSON in files:
@@ -83,19 +84,19 @@ def check(path: Path, signer: str | None) -> VerifiedBundle:
     return VerifiedBundle(status, head, journal.head, *signed, recheck.rules, recheck.changes)
 
 
-def _beside(path: Path, is_complete: bool) -> dict[str, Path]:
-    """Finds the report's files beside a zip: those that are named as it is, or else plainly.
+def _beside(path: Path, signed: list[str], enclosed: Set[str]) -> dict[str, Path]:
+    """Finds the `signed` files beside a zip: those that are named as it is, or else plainly.
 
-    A zip that `is_complete` and named for its evaluation is not held to a stray report.pdf.
+    A zip that has them all and is named for its evaluation is not held to a stray report.pdf.
     """
     named = _DOWNLOADED.fullmatch(path.stem)
-    found = _named(path, named[1], "") | _named(path, named[1], named[2]) if named else {}
-    return found if found or (is_complete and named) else _named(path, "", "")
 
+    def called(before: str, after: str) -> dict[str, Path]:
+        names = {name: before + Path(name).stem + after + Path(name).suffix for name in signed}
+        return {name: each for name in signed if (each := path.with_name(names[name])).exists()}
 
-def _named(path: Path, before: str, after: str) -> dict[str, Path]:
-    paths = ((n, path.with_name(before + Path(n).stem + after + Path(n).suffix)) for n in FILES)
-    return {name: each for name, each in paths if each.exists()}
+    found = called(named[1], "") | called(named[1], named[2]) if named else {}
+    return found if found or (named and enclosed >= {*signed}) else called("", "")
 
 
 def _by(issued: Issued | None) -> Authorised | None:

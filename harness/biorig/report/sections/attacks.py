@@ -73,7 +73,7 @@ def _conduct(
     extent = [
         f"{len({setting.species_name for _, setting, _ in found}):,} species",
         *[counted(len(report.artefacts), "ARTEFACT")] * bool(report.artefacts),
-        f"{counted(len(subjects), 'SUBJECT')} as sources",
+        counted(len(subjects), "SUBJECT as the source", "SUBJECTs as sources"),
         f"{counted(trials, 'TRIAL')}, of {counted(attempts, 'presentation')}",
     ]
     yield "Extent", "; ".join(extent)
@@ -93,7 +93,7 @@ def _as_a_line(items: Iterable[str]) -> str:
 def controls_in_words(controls: list[Controls]) -> Cell:
     """Returns how many of the bona fide ATTEMPTs around the attacks the TOE accepted."""
     if not (attempts := sum(each.attempts for each in controls)):
-        return Cell("None recorded", tone="open")
+        return Cell("None", tone="open")
     return Cell(f"{sum(each.matches for each in controls):,} of {attempts:,} accepted")
 
 

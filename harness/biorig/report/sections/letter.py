@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
 from biorig.files.lab_file import LabFile
-from biorig.files.mobile import TITLES
+from biorig.files.mobile import OF_THE_DEVICE, TITLES
 from biorig.method.profile.kinds import KINDS
 from biorig.method.status import Rate, Status, TestStatus
 from biorig.method.verdict import grounds
@@ -23,7 +24,6 @@ MAX_TEXT = 160  # characters of one of the lab's texts
 MAX_LINES = 5
 
 _VERSION = re.compile("model|version|firmware|build|release|serial|product|patch")
-_OF_A_MOBILE = "model", "os", "build", "security_patch", "software", "sensor", "sensor_version"
 
 
 def letter(report: Report, lab: LabFile | None) -> Iterator[Block]:
@@ -61,8 +61,10 @@ def _versions(report: Report) -> Iterator[tuple[str, str]]:
     declared = {key: fact for key, fact in report.toe.items() if key != "name"}
     found = {key: fact for key, fact in report.identity.items() if _VERSION.search(key)}
     if mobile := report.mobile:
-        told = {TITLES[key]: mobile.items[key].value for key in _OF_A_MOBILE if key in mobile.items}
-        found = told | {key: fact for key, fact in found.items() if "serial" in key}
+        items = {key: mobile.items[key] for key in OF_THE_DEVICE if key in mobile.items}
+        if any(item.phone for item in items.values()):  # then they have what it reported
+            found = {key: fact for key, fact in found.items() if "serial" in key}
+        found |= {TITLES[key]: item.value for key, item in items.items()}
     found = {key: fact for key, fact in found.items() if fact and fact not in declared.values()}
     rows = [*scope.labelled(declared), *scope.labelled(found)]
     yield from ((cut(label, 40), brief(fact)) for label, fact in rows[:MAX_FACTS])
@@ -73,8 +75,9 @@ def _versions(report: Report) -> Iterator[tuple[str, str]]:
 def _accepted(status: Status) -> Iterator[Cell]:
     if points := grounds.accepted_points(status):
         summed = grounds.accepted(points, status, most=2)
-        overlaps = "".join(f" {each}." for each in summed.overlaps)
-        accepted = f"An evaluator accepted {counted(len(points), 'open point')}: {summed.what}."
+        said = (grounds.overlaps(each, status.authorised_by) for each in points)
+        overlaps = "".join(f" {each}." for each in dict.fromkeys(chain.from_iterable(said)))
+        accepted = f"An evaluator accepted {counted(len(points), 'open point')} ({summed.what})."
         yield Cell(accepted + overlaps, strong=True)
 
 
@@ -95,7 +98,7 @@ def _results(report: Report) -> list[Block]:
         Column("Extent", 19),
         Column("Measured", 17),
         Column("Criterion", 27),
-        Column("Verdict", 15),
+        Column("Verdict", 20),
         rows=(row for test in tests if test in gravest[:MAX_TESTS] for row in _rows(report, test)),
         caption=" ".join(words for words, applies in remarks.items() if applies),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from biorig.files.mobile import MOBILE, OF_THE_DEVICE
 from biorig.method.job import JOB
 from biorig.method.vocabulary import Verdict
 from biorig.report import formatting
@@ -12,18 +13,22 @@ from biorig.report.sections import uncertainty
 
 MAX_CAUTIONS = 20
 
-_TOLD_IF_LATE = {"customer": "The customer was", "declared": "The declared rates were"}
+_TOLD_IF_LATE = {
+    "The customer was": (JOB, {"customer"}),
+    "The declared rates were": (JOB, {"declared"}),
+    "The device's model or versions were": (MOBILE, set(OF_THE_DEVICE)),
+}
 
 
 def on_page_one(report: Report) -> Iterator[Cell]:
-    """Yields how many it lists, and whether the customer or the declared rates came late."""
+    """Yields how many it lists, and which of the details that matter most came late."""
     if report.others:
         others = formatting.counted(len(report.others), "other evaluation")
         yield Cell(f"This report lists {others} of this TOE{_for_whom(report)}.")
-    for key, subject in _TOLD_IF_LATE.items():
-        late = [each for each in report.late_details if each.table == JOB]
-        if late := [each for each in late if key in (*each.added, *each.changed)]:
-            verb = "changed" if any(key in each.changed for each in late) else "entered"
+    for subject, (table_, keys) in _TOLD_IF_LATE.items():
+        late = [each for each in report.late_details if each.table == table_]
+        if late := [each for each in late if keys & {*each.added, *each.changed}]:
+            verb = "changed" if any(keys & {*each.changed} for each in late) else "entered"
             day = f"{late[-1].at:%Y-%m-%d}"
             yield Cell(f"{subject} {verb} on {day}, after results had been recorded.")
 

@@ -1,6 +1,7 @@
 """Puts a report and its letter together from their sections, in the terms of their standard."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import chain
 from typing import Any, TypeVar
 
 from biorig.files.lab_file import LabFile
@@ -108,7 +109,8 @@ def _letterhead(
 def _in_its_terms(document: _Document, report: Report, notes: Iterable[str] = ()) -> _Document:
     staff = [entry.by for entry in report.log], report.attackers, report.status.authorised_by
     named = report.id, report.toe, report.identity, report.bench, report.others, report.artefacts
-    written = report.lab, report.job, report.profile, report.illustrations, list(notes)
-    theirs = blocks.texts_in([staff, named, written, mobile.texts_of_others(report)])
+    recorded = report.errors, report.voids, report.measurements, mobile.texts_of_others(report)
+    written = report.profile, report.illustrations, report.job, report.lab, list(notes)
+    theirs = chain.from_iterable(map(blocks.texts_in, (staff, named, recorded, *written)))
     lead = report.scheme.lead
     return blocks.reworded(document, terms.rewording(lead.glossaries, lead is CEN, theirs))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from biorig.method.state.counts import COUNTED_AS
 from biorig.method.status import Rate, TestStatus
 from biorig.method.verdict.intervals import stated
-from biorig.method.vocabulary import Metric
+from biorig.method.vocabulary import NEEDS_PAD_RESULT, Metric
 from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, table
 from biorig.report.data.demographics import MIN_GROUP, Breakdown
@@ -17,10 +17,8 @@ from biorig.report.interval_column import IntervalColumn, gauges
 
 MAX_ACROSS = 4  # rates of one species in a row
 
-_LEADING = (
-    *(Metric.FRR, Metric.FAR, Metric.IAPAR),
-    *(Metric.APCER, Metric.BPCER, Metric.FTE, Metric.FTA),
-)
+# Not APCER: a full system may reject every attack, and flag none.
+_LEADING = Metric.FRR, Metric.FAR, Metric.IAPAR, Metric.FTE, Metric.FTA
 # Each of these often comes to the same as the rate that it is listed with.
 _AKIN = {Metric.FNMR: Metric.FRR, Metric.FMR: Metric.FAR, Metric.BPNRR: Metric.FTA} | COUNTED_AS
 
@@ -31,7 +29,7 @@ def headline(report: Report, declared: Mapping[Metric, float]) -> Iterator[Block
     if not (rows := _headlines(report, tests, declared)):
         return
     intervals = IntervalColumn.of(each.rate for each in rows)
-    claims = [declared.get(e.rate.metric) if e.rate.at_fmr is None else None for e in rows]
+    claims = [_claim(declared, each.rate) for each in rows]
     notes = {
         "The worst of each rate among the TESTs that judge it, or else that measure it.": True,
         "TESTs that do not decide the verdict are left out.": not all(map(decides, tests.values())),
@@ -65,19 +63,34 @@ def headline(report: Report, declared: Mapping[Metric, float]) -> Iterator[Block
     )
 
 
+def contradicted(report: Report) -> list[str]:
+    """Returns the names of the declared rates that page one's table contradicts."""
+    rates = (each.rate for each in leading(report.rates, report.status.tests))
+    claims = ((rate, _claim(report.job.declared, rate)) for rate in rates)
+    return sorted({rate.metric.upper() for rate, claim in claims if _is_contradicted(claim, rate)})
+
+
+def _claim(declared: Mapping[Metric, float], rate: Rate) -> float | None:
+    return declared.get(rate.metric) if rate.at_fmr is None else None
+
+
+def _is_contradicted(claim: float | None, rate: Rate) -> bool:
+    return claim is not None and rate.interval is not None and rate.interval[0] > claim
+
+
 def _headlines(
     report: Report, tests: Mapping[str, TestStatus], declared: Mapping[Metric, float]
 ) -> list[Headline]:
     found, key = leading(report.rates, report.status.tests), key_metrics(report.rates)
 
     def is_shown(each: Headline) -> bool:
-        rate = each.rate
+        rate, is_pad = each.rate, each.rate.metric in NEEDS_PAD_RESULT
         return (
             rate.broken
             or rate.metric in key
             or (rate.metric in declared and rate.at_fmr is None)
             or (rate.metric in _LEADING and _is_worth_a_place(rate))
-            or (rate.at_most is not None and bool(tests[each.test].technology))
+            or (rate.at_most is not None and (is_pad or bool(tests[each.test].technology)))
         )
 
     unmeasured = declared.keys() - {each.rate.metric for each in found if each.rate.at_fmr is None}
@@ -102,7 +115,7 @@ def _against(claim: float, rate: Rate) -> Cell:
     """
     if not (rate.interval and (shown := stated(rate))):
         return Cell(percent(claim))
-    if rate.interval[0] > claim:
+    if _is_contradicted(claim, rate):
         least = f": at least {percent(rate.interval[0])}" * shown.one_sided
         return Cell(percent(claim), f"contradicted{least}", "bad")
     if shown.ends[1] <= claim:
@@ -186,7 +199,7 @@ def _by_species(across: list[list[Rate]]) -> list[Block]:
     for column in across:
         metric = column[0].metric
         columns += [
-            Column(metric.upper(), 14 if metric is Metric.RIAPAR else 42, numeric=True),
+            Column(metric.upper(), 19 if metric is Metric.RIAPAR else 42, numeric=True),
             Column("Criterion", 18),
         ]
         for name, rate in {rate.setting or "": rate for rate in column}.items():
@@ -248,7 +261,7 @@ def _needs_no_table(each: Breakdown) -> bool:
 
 
 def _by(each: Breakdown) -> str:
-    return f"{each.metric.upper()} by {each.column}"
+    return f"{each.metric.upper()} by {each.column.replace('_', ' ')}"
 
 
 def _spread(each: Breakdown) -> str:
@@ -269,11 +282,11 @@ def beside(*columns: Column, rows: list[tuple[list[Content], Rate]], caption: st
         caption += f" An upright line marks the criterion, which the {what} must not pass."
     return table(
         *columns,
-        Column(name, 11, numeric=True),
+        Column(name, 15, numeric=True),
         Column(intervals.title, 34, numeric=True),
         Column("", 16),
         rows=(
-            [*cells, formatting.value(rate), intervals.cell(rate), gauge]
+            [*cells, _measured(rate), intervals.cell(rate), gauge]
             for (cells, rate), gauge in zip(rows, gauges(rates), strict=True)
         ),
         caption=caption,

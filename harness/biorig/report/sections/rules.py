@@ -70,10 +70,9 @@ def _rules(report: Report, profile: Profile) -> Iterator[DecisionRule]:
 
 def _of_trials(report: Report, profile: Profile) -> Iterator[DecisionRule]:
     tests = profile.test
-    yield DecisionRule(
-        "An ATTEMPT with an ERROR is repeated. At MAX_ATTEMPTS, the TRIAL ends as an ERROR.",
-        {CEN: "4.2.1"},
-    )
+    if any(test.max_attempts > 1 for test in tests):
+        text = "An ATTEMPT with an ERROR is repeated. At MAX_ATTEMPTS, the TRIAL ends as an ERROR."
+        yield DecisionRule(text, {CEN: "4.2.1"})
     if profile.operator:
         yield DecisionRule("The OPERATOR's ruling is the result of a TRIAL.", {CEN: "3.2.8"})
     if tries := {profile.enrolment_attempts(test) for test in tests if test.kind.needs_reference}:
@@ -108,7 +107,7 @@ def _of_limits(report: Report, profile: Profile) -> Iterator[DecisionRule]:
         yield DecisionRule("A Phase 2 TEST that reaches a limit is FAIL.", {CEN: "4.2.2"})
     if True in of_attacks:
         text = "A Phase 3 TEST that reaches a limit is Vulnerable."
-        yield DecisionRule(text, {CEN: "4.2.3", COMMON_CRITERIA: ""})
+        yield DecisionRule(text, {CEN: "4.2.3"})
     if any(test.extended for test in profile.test):
         text = "An extended TEST may be FAIL if the TOE's documentation excludes that use."
         yield DecisionRule(text, {CEN: "5.2"})
@@ -178,7 +177,10 @@ def _of_the_product(profile: Profile, level: Level) -> Iterator[DecisionRule]:
     failing = ", ".join(words for words, applies in causes.items() if applies)
     untested = ", or if a risk was not tested" * (level is not Level.BASIC)
     yield DecisionRule(
-        f"The product is FAIL {failing}, or if an evaluator upholds a point against it. Otherwise "
-        f"it is INCONCLUSIVE while a TEST is unfinished or INCONCLUSIVE or a point is open"
-        f"{untested}. Otherwise it is PASS."
+        "A point that an evaluator upholds is counted against the TOE. Each point says what "
+        "follows from that, and some fail the product."
+    )
+    yield DecisionRule(
+        f"The product is FAIL {failing}, or on such a point. Otherwise it is INCONCLUSIVE while a "
+        f"TEST is unfinished or INCONCLUSIVE or a point is open{untested}. Otherwise it is PASS."
     )

@@ -67,9 +67,8 @@ def _unit(test: TestStatus) -> str:
 
 
 def kind_of(report: Report, test: TestStatus) -> Cell:
-    kind = Cell(
-        f"Phase {test.phase}, {test.presentation.replace('non_', 'non-').replace('_', ' ')}"
-    )
+    words = test.presentation.replace("non_", "non-").replace("presentation_attack", "detection")
+    kind = Cell(f"Phase {test.phase}, {words.replace('_', ' ')}")
     if test.within_potential is not None and "max_attack_potential" in report.profile:
         kind.note = f"{'within' if test.within_potential else 'beyond'} the attack potential"
     elif test.extended:
@@ -103,6 +102,8 @@ def toe_and_bench(report: Report) -> Iterator[Block]:
             ("Options", formatting.plainly(report.bench | dict.fromkeys((*_OF_A_BENCH, "fusion")))),
         ]
     )
+    if report.bench.get("adapter") == "manual":
+        yield Paragraph("A tester read each result from the TOE, and keyed it in.")
     if report.measurements:
         yield Heading("Conditions", 3)
     yield from table(
@@ -173,4 +174,4 @@ def _share(share: GroupShare) -> list[Content]:
         bounds = f"{percent(least)} to {percent(most)}"
         quota = Cell(f"{bounds}: {'met' if share.is_met else 'not met'}", tone=TONES[share.is_met])
     of_all = percent(share.people / share.of) if share.of else ""
-    return [share.column, share.group, share.people, of_all, quota]
+    return [share.column.replace("_", " "), share.group, share.people, of_all, quota]

@@ -3,17 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
-from biorig.method.profile.fields import spelt
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.scenario_test import Test
 from biorig.method.profile.technology_test import TechnologyTest
-from biorig.method.status import LimitCount, SettingStatus, TechnologyStatus, TestStatus
+from biorig.method.status import SettingStatus, TechnologyStatus, TestStatus
 from biorig.method.verdict.technology_test import ALGORITHMS, MUST_AGREE
 from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, cut, facts, table
 from biorig.report.data.model import BlockResult, Controls, Report
 from biorig.report.formatting import TONES, counted, percent
-from biorig.report.sections import rate_tables, uncertainty
+from biorig.report.sections import limits, rate_tables, uncertainty
 from biorig.report.sections.performance import figures
 from biorig.report.sections.scope import kind_of, make_up
 
@@ -43,7 +42,7 @@ def results(report: Report, profile: Profile, images: Collection[str]) -> Iterat
             continue
         yield facts(_facts(report, test, status))
         yield from _counts(report, test, status)
-        yield from _limits(test, status)
+        yield from limits.of_test(test, status)
         yield from rate_tables.of_test(rates)
         yield from rate_tables.by_group(rates.groups, status.people)
         yield from grid(test, report.grids[test.id])
@@ -51,15 +50,16 @@ def results(report: Report, profile: Profile, images: Collection[str]) -> Iterat
 
 def _facts(report: Report, test: Test, status: TestStatus) -> Iterator[tuple[str, Content | None]]:
     kind = kind_of(report, status)
-    yield "Why", _why(status)
+    yield "Why", _why(report, status)
     yield "Kind", ", ".join(filter(None, [kind.text, kind.note]))
     settings = len(test.planned_settings)
     each = f"{settings:,} species" if test.kind.is_attack else counted(settings, "SETTING")
     sizes = each, counted(test.min_subjects, "SUBJECT"), counted(test.min_trials, "TRIAL")
-    plan = f"{_TIMES.join(sizes)}, of up to {counted(test.max_attempts, 'ATTEMPT')} each"
+    tries = f"up to {test.max_attempts:,} ATTEMPTs" if test.max_attempts > 1 else "one ATTEMPT"
+    plan = f"{_TIMES.join(sizes)}, of {tries} each"
     hours = test.min_hours_after_enrolment
     rules = {
-        "A NON_MATCH is retried.": test.retry_non_match,
+        "A NON_MATCH is retried.": test.most_decisions > 1,
         "An ERROR evades the TOE.": test.error_evades,
         "An ERROR TRIAL counts as a NON_MATCH.": test.error_is_non_match and not test.error_evades,
         f"At least {test.min_people:,} people.": test.min_people > 1,
@@ -68,6 +68,8 @@ def _facts(report: Report, test: Test, status: TestStatus) -> Iterator[tuple[str
     yield "Plan", Cell(plan, " ".join(rule for rule, holds in rules.items() if holds))
     made = counted(status.attempts, "ATTEMPT") + f", and {status.void:,} VOID" * bool(status.void)
     yield "Run", f"{_subjects(status)} with a conclusive TRIAL; {made}"
+    upheld = sum(e.upheld and e.point.test == test.id for e in report.status.ruled_points)
+    yield "Upheld points", f"{upheld:,}, which the verdict or the rates take in" if upheld else None
     yield "TRIALs added by top-up", status.topped_up or None
     yield "Waiting for an OPERATOR", status.pending or None
     if status.false_matches:
@@ -78,9 +80,9 @@ def _facts(report: Report, test: Test, status: TestStatus) -> Iterator[tuple[str
     yield from (("Caution", Cell(formatting.sentence(each), tone="open")) for each in cautions)
 
 
-def _why(status: TestStatus) -> str:
+def _why(report: Report, status: TestStatus) -> str:
     if not status.is_good_for_toe:
-        return formatting.because(status.rule)
+        return formatting.because(limits.rule_of(report, status))
     met = {
         "it has the conclusive TRIALs that were planned": True,
         "no limit is reached": status.limits_in_force,
@@ -118,31 +120,6 @@ def _counts(report: Report, test: Test, status: TestStatus) -> list[Block]:
         *(Column(title, width, numeric=True) for title, width in widths.items()),
         Column("Controls accepted", 15, numeric=True),
         rows=rows,
-    )
-
-
-def _limits(test: Test, status: TestStatus) -> list[Block]:
-    def row(where: str, limit: LimitCount) -> list[Content]:
-        state = Cell("reached", tone="bad", strong=True) if limit.reached else Cell("not reached")
-        return [limit.name, where, limit.count, limit.limit, state]
-
-    rows = []
-    names = [each.id for each in status.settings]
-    for counts in zip(*(each.limits for each in status.settings), strict=True):
-        # Of a limit that no SETTING has reached, the nearest miss says enough.
-        reached = [row(name, of) for name, of in zip(names, counts, strict=True) if of.reached]
-        where = "the worst SETTING" if names[1:] else names[0]
-        rows += reached or [row(where, max(counts, key=lambda limit: limit.count))]
-    own = [key for key in (test.limits.subject, "max_subject_errors") if test.limit(key)]
-    each = " and ".join(f"{spelt(key)} = {test.limit(key)}" for key in own)
-    return table(
-        Column("Limit", 36),
-        Column("Over", 28, refers=True),
-        Column("Count", 10, numeric=True),
-        Column("Set at", 10, numeric=True),
-        Column("", 16),
-        rows=[*rows, *(row("whole TEST", limit) for limit in status.limits_in_force)],
-        caption=f"For each SUBJECT in each SETTING: {each}." * bool(each),
     )
 
 

@@ -12,7 +12,7 @@ from biorig.report.blocks import Cell, Notice, cut
 from biorig.report.data.model import Report
 from biorig.report.data.rate_summary import decides
 from biorig.report.formatting import TONES, counted, listed
-from biorig.report.sections import mobile, others, rate_tables
+from biorig.report.sections import limits, mobile, others, rate_tables
 
 MAX_CAUSES = 3  # TESTs
 MAX_NAMED = 3  # restorings or evaluations, in one sentence
@@ -44,9 +44,18 @@ def _reasons(report: Report) -> Iterator[Cell]:
     yield Cell(_PASSED if status.is_good_for_toe else formatting.because(status.rule))
     deciding = [t for t in status.tests if decides(t) and t.finished and not t.is_good_for_toe]
     for test in sorted(deciding, key=lambda t: t.is_good_for_toe is None)[:MAX_CAUSES]:
-        yield Cell(f"In {cut(test.id, 40)}, {cut(test.rule.reason, 240)}.")
+        yield Cell(f"In {cut(test.id, 40)}, {cut(limits.rule_of(report, test).reason, 240)}.")
     if residual := status.residual_vulnerabilities:
         yield Cell(f"Residual vulnerabilities, beyond the attack potential: {', '.join(residual)}.")
+    if claims := rate_tables.contradicted(report):
+        yield Cell(f"The results contradict the supplier's declared {listed(claims)}.", strong=True)
+    if withdrawn := report.withdrawn_against_toe:
+        were = counted(
+            withdrawn,
+            "decision that went against the TOE was",
+            "decisions that went against the TOE were",
+        )
+        yield Cell(f"{were} withdrawn.", strong=True)
     if wrong := sum(test.false_matches for test in status.tests):
         yield Cell(f"Presentations accepted as somebody else: {wrong:,}.", strong=True)
 
@@ -57,14 +66,20 @@ def _coverage(report: Report) -> Iterator[Cell]:
         yield Cell(f"Not tested: {', '.join(not_tested).replace('_', ' ')}.", strong=True)
     if not report.traits.enrols:
         yield Cell("The bench tested attack detection alone: it recognised nobody.", strong=True)
+    controlled = {each.test for each in report.controls if each.attempts}
+    if bare := [t.id for t in status.tests if t.meaning == "resisted" and t.id not in controlled]:
+        yield Cell(
+            f"No bona fide control shows that the TOE worked during TEST {cut(listed(bare), 120)}.",
+            strong=True,
+        )
     if metrics := [metric.upper() for metric in scheme.asks_less_of]:
         yield Cell(
-            f"This does not show {scheme.level}: the profile has a looser criterion or a smaller "
-            f"TEST for {listed(metrics)} than the usual one for that level.",
+            f"This does not show {scheme.level}: the profile asks less of {listed(metrics)} than "
+            "the usual one for that level.",
             strong=True,
         )
     if supplied := [test.id for test in status.tests if rate_tables.is_vendors(test)]:
-        yield Cell(f"The vendor supplied the scores of: {', '.join(supplied)}.", strong=True)
+        yield Cell(f"The vendor supplied the scores of TEST {listed(supplied)}.", strong=True)
     if status.has_trials and (missed := sum(not share.is_met for share in report.crew.make_up)):
         yield Cell(f"The crew is outside its quota in {counted(missed, 'group')}.")
     yield from mobile.differences(report)
@@ -74,12 +89,31 @@ def _circumstances(report: Report) -> Iterator[Cell]:
     status = report.status
     yield from (Cell(line, strong=True) for line in grounds.circumstances(status, MAX_NAMED))
     yield from others.on_page_one(report)
+    yield from _earlier_issues(report)
     yield from (Cell(line) for line in several_parts(report) if _AUTHORISED in line)
     if status.state is not State.FINISHED:
         why = f": {formatting.short(status.state_reason)}" if status.state_reason else ""
         yield Cell(f"Not finished. This evaluation is {status.state}{why}.", strong=True)
     if status.simulated:
         yield Cell(what_was_simulated(report), strong=True)
+
+
+def _earlier_issues(report: Report) -> Iterator[Cell]:
+    """Yields the issue that it replaces, and any earlier one that said something else."""
+    if not (issues := report.earlier_issues):
+        return
+    *before, last = issues
+    other = [each for each in before if each.verdict is not report.status.verdict][-MAX_NAMED:]
+    named = [f"{each.id} ({each.verdict or 'cannot be read'})" for each in (last, *other)]
+    earlier = f" Earlier issues include {listed(named[1:])}." if other else ""
+    differs = bool(other) or last.verdict is not report.status.verdict
+    yield Cell(f"This replaces report {named[0]}.{earlier}", strong=differs)
+    if dropped := max(each.dropped for each in issues):
+        yield Cell(
+            f"An earlier issue listed {counted(dropped, 'evaluation')} of this TOE that did not "
+            "pass, and that the laboratory no longer holds to be this customer's.",
+            strong=True,
+        )
 
 
 def what_was_simulated(report: Report) -> str:
