@@ -98,14 +98,14 @@ async def test_a_fail_that_is_reissued_as_a_pass_is_told_of_for_good(lab, pages_
 
 async def test_a_listed_fail_cannot_be_given_away_unseen(lab, pages_of):
     test, job = mated(max_test_non_matches=1), {"customer": "Acme"}
-    await lab.write(test, words="non_match", id="first", job=job).run()
+    await lab.write(test, words="non_match", id="quokka", job=job).run()
     await lab.write(test, words="match", job=job).run()
     await issue(lab)
-    await open_lab(lab.store)["first"].submit(SetJob({"customer": "Zeta"}), EVALUATOR)
-    lab.evaluation.authorise(EVALUATOR, lab_file=lab_file(lab), confirm=["first"])
+    await open_lab(lab.store)["quokka"].submit(SetJob({"customer": "Zeta"}), EVALUATOR)
+    lab.evaluation.authorise(EVALUATOR, lab_file=lab_file(lab), confirm=["quokka"])
     for page in fronts(lab, pages_of, 2):
         assert "An earlier issue listed 1 evaluation of this TOE that did not pass" in page
-        assert not re.search("first|Zeta", page)
+        assert not re.search("quokka|Zeta", page)
 
 
 async def test_a_contradicted_claim_and_a_late_model_are_in_it(lab, pages_of):

@@ -224,7 +224,7 @@ async def test_a_vendors_scores_are_marked_and_the_stored_ones_are_checked(lab):
     lab.file.write_text(tomli_w.dumps(keys | {"corpus": corpus}))
     await lab.run()
     front, _, rest = words_of(draft(lab)).partition("Contents")
-    assert "The vendor supplied the scores of: t." in front
+    assert "The vendor supplied the scores of TEST t." in front
     assert re.search("FNMR at FMR 5% .* vendor's scores", front)
     assert "30 mated and 870 non-mated scores" in rest
     assert "DET curve, on normal" in rest

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from biorig.stats import bounds
@@ -62,8 +63,34 @@ def interval(
 def over_presentations(errors: int, tries: int, confidence: float) -> Interval:
     """Returns Clopper and Pearson's interval, which takes every try as independent."""
     each_end = (1 + confidence) / 2
-    low = 1 - bounds.clopper_pearson(tries - errors, tries, each_end)
-    return Interval(low, bounds.clopper_pearson(errors, tries, each_end))
+    return Interval(
+        1 - binomial_limit(tries - errors, tries, each_end), binomial_limit(errors, tries, each_end)
+    )
+
+
+@lru_cache(1024)  # the species of one TEST often have the same counts
+def binomial_limit(errors: int, tries: int, confidence: float) -> float:
+    """Returns the rate at which so few errors have a chance of 1 - confidence.
+
+    It is `bounds.clopper_pearson` to six digits, without the wait for scipy to load.
+    """
+    ways = math.lgamma(tries + 1) - math.lgamma(errors + 1) - math.lgamma(tries - errors + 1)
+
+    def chance(rate: float) -> float:
+        total = term = math.exp(
+            ways + errors * math.log(rate) + (tries - errors) * math.log1p(-rate)
+        )
+        for count in range(errors, 0, -1):  # each term is smaller than the last
+            term *= count * (1 - rate) / ((tries - count + 1) * rate)
+            total += term
+            if term <= total * 1e-12:
+                break
+        return total
+
+    low, high = errors / tries, 1.0
+    while low < (rate := (low + high) / 2) < high:
+        low, high = (rate, high) if chance(rate) > 1 - confidence else (low, rate)
+    return high
 
 
 def find(counts: Errors, procedure: Procedure, confidence: float = CONFIDENCE) -> Found | None:

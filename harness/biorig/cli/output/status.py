@@ -43,7 +43,7 @@ def _why(rule: Rule) -> str:
 
 
 def _not_tested(risks: list[str] | None) -> str:
-    return f" Not tested: {', '.join(risks).replace('_', ' ')}." if risks else ""
+    return f" Not tested: {', '.join(risks)}." if risks else ""
 
 
 def _if_any(count: int, what: str) -> str:

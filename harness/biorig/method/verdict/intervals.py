@@ -8,8 +8,7 @@ from biorig.method.profile.scenario_test import Criterion
 from biorig.method.profile.technology_test import ScoreCriterion
 from biorig.method.status import Rate, Term
 from biorig.method.vocabulary import OF_PAIRS, Metric
-from biorig.stats.bounds import clopper_pearson
-from biorig.stats.intervals import Procedure
+from biorig.stats.intervals import Procedure, binomial_limit
 from biorig.stats.words import Stated
 
 
@@ -56,7 +55,7 @@ def stated(rate: Rate | Term) -> Stated | None:
             basis = replace(basis, unit="presentation", units=rate.total)
     beside = None
     if basis.over_presentations:
-        beside = 0.0, clopper_pearson(rate.count, rate.total, rate.confidence)
+        beside = 0.0, binomial_limit(rate.count, rate.total, rate.confidence)
     basis = replace(basis, confidence=rate.confidence, over_presentations=beside)
     return Stated((0.0, rate.bound), basis, tries, one_sided=True)
 
