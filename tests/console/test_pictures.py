@@ -1,12 +1,15 @@
 """Pictures on the page Report: uploading, describing, and cropping and masking before signing."""
 
+from io import BytesIO
+
 import pytest
+from PIL import Image
 from playwright.async_api import expect
 
 from tests.api.served import documents
 from tests.console.browser_actions import file, is_accessible, tab_to
 from tests.console.test_authorising import REPORT, E, open_dialog
-from tests.support.drawings import BLUE, RED, colours, in_page, quarters, saved
+from tests.support.drawings import BLUE, GREEN, RED, YELLOW, colours, in_page, quarters, saved
 from tests.support.lab import attack
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -78,3 +81,31 @@ async def test_a_picture_is_uploaded_masked_by_dragging_and_cropped_by_keys(serv
 
     await (await opened(tester, "Remove…")).get_by_role("button", name="Remove it").click()
     await expect(tester.locator("#illustrations")).to_contain_text("No picture of the TOE")
+
+
+async def test_a_mask_covers_what_it_was_drawn_on_however_a_file_says_that_it_is_turned(
+    serve, visit
+):
+    served = await serve()
+    await served.tester.do("/evaluations", **documents(attack()))
+    page = await visit(served, "tester", REPORT)
+    dialog = await opened(page, "Add a picture…")
+    upload, canvas = dialog.locator("[type=file]"), dialog.locator("canvas")
+    await dialog.locator("[name=of]").select_option(label="The TOE")
+    (exif := Image.Exif())[0x0112] = 6
+    xmp = b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><a tiff:Orientation="6"/></x:xmpmeta>'
+    for turned in (
+        saved(quarters(), "JPEG", xmp=xmp),
+        saved(quarters(), "WEBP", exif=exif, lossless=True),
+    ):
+        await upload.set_input_files(file("a text"))
+        await expect(dialog).to_contain_text("is no JPEG")
+        await upload.set_input_files(file(turned))
+        await expect(canvas).to_be_visible()
+        corner = "c => [...c.getContext('2d').getImageData(50, 50, 1, 1).data].slice(0, 3)"
+        assert await canvas.evaluate(corner) == pytest.approx(BLUE, abs=8)
+    await drag(page, canvas, (0.55, 0.55), (-0.05, -0.05))
+    await send(page, dialog, "is added")
+    (picture,) = (await served.tester.read(f"{E}/illustrations"))["pictures"]
+    kept = await served.tester.get(f"{E}/pictures/{picture['seq']}")
+    assert colours(Image.open(BytesIO(kept.content))) == {RED, GREEN, YELLOW, (0, 0, 0)}

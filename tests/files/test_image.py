@@ -63,6 +63,21 @@ def test_nothing_under_a_mask_bears_on_the_result(width, data):
     assert printable(saved(secret), framing) == printable(saved(quarters((width, 8))), framing)
 
 
+@pytest.mark.parametrize("orientation", [1, 3])
+def test_a_large_jpeg_is_decoded_small_and_its_mask_still_covers(orientation, monkeypatch):
+    monkeypatch.setattr(module, "LONGEST_SIDE", 100)
+    monkeypatch.setattr(module, "MAX_PIXELS", 1)
+    exif, upright = Image.Exif(), Image.new("L", (801, 801))
+    exif[0x0112] = orientation
+    upright.paste(255, (719, 719, 779, 779))
+    data = saved(upright.rotate(180 * (orientation == 3)), "JPEG", exif=exif, quality=100)
+    mask = Framing.checked(None, [[100 * each / 801 for each in (719, 719, 60, 60)]])
+    monkeypatch.setattr(Image.Image, "thumbnail", lambda *_: None)  # to see it as it was decoded
+    shown = opened(printable(data, mask).data)
+    assert (shown.size, colours(shown)) == ((101, 101), {BLACK})
+    assert opened(printable(data, Framing((0, 0, 10, 10))).data).size == (81, 81)
+
+
 def test_a_mask_is_measured_before_the_crop():
     data, _ = printable(saved(quarters()), Framing((0, 0, 100, 50), ((50, 0, 50, 50),)))
     assert (opened(data).size, colours(opened(data))) == ((80, 20), {RED, BLACK})
@@ -74,14 +89,16 @@ def test_a_mask_is_measured_before_the_crop():
         (b"", "no JPEG, PNG"),
         (b"<svg/>", "no JPEG, PNG"),
         (saved(quarters(), "EPS"), "no JPEG, PNG"),
-        (b"\0\0\0\x18ftypheic" + bytes(40), "HEIC .* export it as JPEG"),
+        (b"\0\0\0\x18ftypheic" + bytes(40), "such as HEIC, as JPEG"),
         (saved(quarters(), "JPEG")[:-60], "damaged or cut short"),
-        (saved(Image.new("1", (2000, 1000))), "limit of 1 megapixels"),
+        (saved(Image.new("1", (2000, 1000))), "or 1 for another format"),
+        (saved(Image.new("L", (3000, 1000)), "JPEG"), "limit of 2 megapixels for a JPEG"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_is_no_whole_picture_is_refused_with_the_cause(data, cause, monkeypatch):
     monkeypatch.setattr(module, "MAX_PIXELS", 10**6)
+    monkeypatch.setattr(module, "MAX_JPEG_PIXELS", 2 * 10**6)
     with pytest.raises(ValueError, match=cause):
         printable(data)
 

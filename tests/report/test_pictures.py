@@ -3,11 +3,14 @@
 import subprocess
 import tomllib
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 from PIL import Image
 
 from biorig import AddPicture, BadInput, Excerpt, Lab, NotAllowed, Outdated, Why
+from biorig.files.formats.image import printable
+from biorig.lab.core import illustrations
 from biorig.lab.reports import issue as issuing
 from tests.end_to_end.test_docs import blocks, follow
 from tests.lab.test_privacy import CAMERA
@@ -78,6 +81,82 @@ async def test_the_file_is_followed_where_it_changes_and_undoes_nothing_else(lab
     assert "its cost and its time were not recorded" in words_of(draft(lab))
     assert len(lab.sql("SELECT * FROM samples WHERE kind = 'picture'")) == 1
     assert lab.evaluation.verify().sound
+
+
+@pytest.mark.parametrize(
+    ("use_case", "keys"),
+    [("replace_picture", {"masks": [(0, 0, 50, 50)], "shows": "S1"}), ("remove_picture", {})],
+)
+async def test_no_edit_of_an_entry_undoes_what_was_done_by_hand(lab, use_case, keys):
+    entry = {"of": "bench", "file": "a.png", "caption": "Bnech"}
+    await write(lab, picture=[entry]).run()
+    await lab.do(use_case, seq=lab.evaluation.illustrations().pictures[0].seq, **keys)
+    kept = lab.evaluation.illustrations()
+    (lab.folder / "copy.png").write_bytes(saved(quarters()))
+    for edit in {"caption": "Bench"}, {"of": "toe", "file": "copy.png"}:
+        with pytest.raises(NotAllowed, match=r"png': it was changed or removed by hand"):
+            await write(lab, picture=[entry | edit]).run()
+        await write(lab).run()
+    assert lab.evaluation.illustrations() == kept
+
+
+async def test_an_entry_can_hide_more_and_never_less(lab):
+    entry = {"of": "toe", "file": "a.png", "crop": [0, 0, 100, 50], "masks": [[50, 0, 20, 50]]}
+    await write(lab, picture=[entry]).run()
+    entry["masks"] = [[50, 0, 50, 50]]
+    await write(lab, picture=[entry]).run()
+    assert colours(*in_page(draft(lab))) == {RED, BLACK}
+    for edit in {"masks": []}, {"masks": [[50, 0, 20, 50]]}, {"crop": [0, 1, 100, 50]}:
+        with pytest.raises(NotAllowed, match="would uncover what was masked or cropped"):
+            await write(lab, picture=[entry | edit]).run()
+        await write(lab).run()  # nor by taking it out first
+    await write(lab, picture=[entry | {"caption": "back"}]).run()
+    assert captions(lab) == ["back"]
+
+
+async def test_only_an_evaluator_changes_whom_an_entry_shows_and_never_to_nobody(lab):
+    entry = {"of": "bench", "file": "a.png"}
+    await write(lab, picture=[entry | {"shows": "S1"}]).run()
+    with pytest.raises(NotAllowed, match="only an evaluator may change whom it shows"):
+        await write(lab, picture=[entry | {"shows": "S2"}]).run()
+    await lab.amend(EVALUATOR)
+    assert [each.shows for each in lab.evaluation.illustrations().pictures] == ["S2"]
+    await lab.with_file.erase("S2", TESTER)
+    with pytest.raises(NotAllowed, match="it shows a crew member"):
+        await write(lab, crew="id\nS1\nS3", picture=[entry]).amend(EVALUATOR)
+
+
+async def test_an_erasure_reaches_a_report_from_before_its_picture_was_marked(lab):
+    await write(lab).run()
+    await issue(lab)
+    seq = await add(lab, of="bench")
+    await issue(lab)
+    for change in {"caption": "At work"}, {"shows": "S1"}:
+        await lab.do("replace_picture", seq=seq, **change)
+        seq = lab.evaluation.illustrations().pictures[0].seq
+    assert [*lab.evaluation.call(issuing.printings).values()] == ["open", "shows_people"]
+    left = "\n".join((await lab.with_file.erase("S1", TESTER)).beyond_reach)
+    assert [each.report in left for each in lab.evaluation.call(issuing.issues)] == [False, True]
+    assert [*lab.evaluation.call(issuing.printings).values()] == ["open", "gone"]
+    first, second = (lab.evaluation.call(issuing.issued, number=n) for n in (1, 2))
+    assert first.keys() - second.keys() == {"report.pdf", "report.html"}
+    assert lab.evaluation.verify().sound
+
+
+async def test_a_picture_is_decoded_before_anything_is_stored_and_only_once(lab, monkeypatch):
+    write(lab, picture=[{"of": "toe", "file": "b.jpg"}])
+    whole = (file := lab.folder / "b.jpg").read_bytes()
+    file.write_bytes(whole[:-60])
+    with pytest.raises(BadInput, match=r"b\.jpg: the picture is damaged"):
+        Lab.check(lab.file)
+    with pytest.raises(BadInput, match=r"b\.jpg: the picture is damaged"):
+        await lab.run()
+    assert not (lab.store / "biorig.db").exists()
+    file.write_bytes(whole)
+    monkeypatch.setattr(illustrations, "printable", decoding := Mock(wraps=printable))
+    await lab.run()
+    await lab.run()
+    assert decoding.call_count == 1
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,10 @@
 """The starting files, run against the simulator to a report."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
+from biorig.files.job import JobTable
 from biorig.lab.core.reasons import actor
 from biorig.lab.core.stored import Evaluations
 from biorig.lab.reports.draft import report
@@ -13,11 +15,7 @@ from biorig.method.status import Status
 from biorig.runner.control import Control
 from biorig.runner.recorder import now
 
-_JOB = {
-    'customer = ""': 'customer = "Demonstration customer"',
-    'order = ""': 'order = "DEMO-1"',
-    "# frr = 0.01": "frr = 0.01",
-}
+JOB = {"customer": "Demonstration customer", "order": "DEMO-1", "declared": {"frr": 0.05}}
 
 
 async def demo(
@@ -29,12 +27,9 @@ async def demo(
     """Runs the demo. Returns its status, and the path of its report's page."""
     id_ = f"demo-{now():%Y%m%d-%H%M%S-%f}"[:-3]
     with tempfile.TemporaryDirectory() as folder:
-        file = init(folder)[0]
-        text = file.read_text("utf-8")
-        for blank, filled in (_JOB | {"first-evaluation": id_}).items():
-            text = text.replace(blank, filled)
-        file.write_text(text, "utf-8")
+        setup = load(init(folder)[0])
+        file = setup.file.model_copy(update={"id": id_, "job": JobTable.model_validate(JOB)})
         status = await run(
-            evaluations, load(file), actor("demo", "tester"), None, control, listener
+            evaluations, replace(setup, file=file), actor("demo", "tester"), None, control, listener
         )
     return status, report(evaluations[id_], out or evaluations.store.folder / "reports" / id_)

@@ -368,6 +368,7 @@ class PictureAdded(_Event, frozen=True, tag="picture_added"):
     framings: tuple[Framing, ...] = ()  # in the order in which they were applied
     replaces: int | None = None  # a picture's seq
     listing: str | None = None  # a digest of its entry, if it is from the evaluation file
+    source: str | None = None  # and then the SHA-256 of the picture's file
 
 
 class PictureRemoved(_Event, frozen=True, tag="picture_removed"):

@@ -13,6 +13,7 @@ LEAST = 0.1  # per cent, of a width or a height
 # Left, top, width and height, in per cent of the upright picture: so one holds at any scale.
 Area = tuple[float, float, float, float]
 
+_ALL: Area = 0, 0, 100, 100
 _CURE = "give left, top, width and height, in per cent of the picture, such as 10,20,50,30"
 
 
@@ -24,6 +25,12 @@ class Framing(Struct, frozen=True, forbid_unknown_fields=True):
 
     def __bool__(self) -> bool:
         return bool(self.crop or self.masks)
+
+    def hides_as_much_as(self, other: "Framing") -> bool:
+        """Whether its crop is within the other's, and each mask of the other within one of its."""
+        return _is_within(self.crop or _ALL, other.crop or _ALL) and all(
+            any(_is_within(theirs, mine) for mine in self.masks) for theirs in other.masks
+        )
 
     @classmethod
     def checked(cls, crop: Sequence[float] | None, masks: Sequence[Sequence[float]]) -> Self:
@@ -43,6 +50,14 @@ def parse_area(text: str, field: str) -> Area:
         return _area([float(each.strip(" %")) for each in text.split(",")], field)
     except ValueError:
         raise BadInput(_CURE, field=field) from None
+
+
+def _is_within(inner: Area, outer: Area) -> bool:
+    return all(
+        outer[axis] <= inner[axis]
+        and round(inner[axis] + inner[axis + 2], 6) <= round(outer[axis] + outer[axis + 2], 6)
+        for axis in (0, 1)
+    )
 
 
 def _area(numbers: Sequence[float], field: str) -> Area:

@@ -3,6 +3,7 @@
 import asyncio
 from pathlib import Path
 
+from biorig.lab.demo import JOB
 from biorig.runner.control import SittingOptions
 from biorig.runner.recorder import now
 from biorig.server import commands, documents
@@ -19,7 +20,6 @@ _WORK = {
     "weak-lock": ("Simulated weak lock", "fingerprint-example", 12),
     "remote": ("Simulated identity service", "remote-identity", 35),
 }
-_JOB = {"customer": "Demonstration customer", "order": "DEMO-1", "declared": {"frr": 0.05}}
 
 
 async def begin(server: Server) -> None:
@@ -28,7 +28,7 @@ async def begin(server: Server) -> None:
     for bench, (toe, profile, size) in _WORK.items():
         id_ = f"demo-{bench}-{stamp}"
         crew = "\n".join(["id", *(f"S{number:02}" for number in range(1, size + 1))])
-        keys = {"id": id_, "level": "substantial", "toe": {"name": toe}, "job": _JOB}
+        keys = {"id": id_, "level": "substantial", "toe": {"name": toe}, "job": JOB}
         given = documents.Documents(profile, crew.encode(), keys=keys)
         await asyncio.to_thread(
             documents.create, server.store, server.config, bench, given, admin.actor

@@ -15,8 +15,6 @@ from biorig.lab.reports.draft import Draft
 from biorig.lab.reports.signing_key import public_key
 from biorig.method.status import Status
 from biorig.method.vocabulary import Verdict
-from biorig.report.evidence.bundle import JSON
-from biorig.report.evidence.issued import pictured_people
 from biorig.server.benches.config import Config
 from biorig.server.workers import Workers
 
@@ -29,10 +27,6 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
         for name, data in files.items():
             archive.writestr(name, data)
     return packed.getvalue()
-
-
-def shows_people(files: Mapping[str, bytes]) -> bool:
-    return bool(pictured_people(files[JSON]))
 
 
 def attempts_table(stored: StoredEvaluation, form: str, by: str) -> bytes:

@@ -1,6 +1,7 @@
 """The lab's pictures and species, and any picture as a report would print it."""
 
 from asyncio import to_thread
+from base64 import b64encode
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -12,10 +13,11 @@ from biorig.api import bodies
 from biorig.api.bodies import Body, Name, Prose, Upload
 from biorig.api.route import Routes, Seq, Stored, TheServer, Who
 from biorig.lab.change import illustrations
+from biorig.lab.core.illustrations import image_in
 from biorig.lab.read.illustrations import Album, album
 from biorig.lab.reports.excerpt import Excerpt
 from biorig.lab.reports.preview import preview, shows_nobody
-from biorig.method.framing import MAX_MASKS, Area, parse_area
+from biorig.method.framing import MAX_MASKS, WHOLE, Area, parse_area
 from biorig.server import commands
 from biorig.server.auth import Right
 from biorig.server.uploads import uploaded
@@ -61,6 +63,10 @@ class Replacement(_Picture):
     caption: Prose | None = None
 
 
+class Original(Body):
+    file: Upload
+
+
 class Description(Body):
     """What is left out stays, and an empty text clears it."""
 
@@ -74,6 +80,12 @@ class Description(Body):
 @dataclass(frozen=True)
 class AddedPicture:
     seq: int
+
+
+@dataclass(frozen=True)
+class UprightPicture:
+    base64: str
+    media_type: str
 
 
 @routes("GET /illustrations", Right.READ)
@@ -90,6 +102,14 @@ async def add_picture(
     with uploaded("file", body.file.data) as file:
         change = illustrations.AddPicture(file, **body.arguments())
         return AddedPicture(await commands.change(server, stored, change, caller.why()))
+
+
+@routes("POST /pictures/upright", Right.TEST)
+async def upright_picture(_: Stored, body: Original) -> UprightPicture:
+    """A file as its crop and masks would be measured. Nothing is stored."""
+    with uploaded("file", body.file.data) as file:
+        image = await to_thread(image_in, file, WHOLE)
+    return UprightPicture(b64encode(image.data).decode(), image.media_type)
 
 
 @routes("POST /pictures/{seq}/replace", Right.TEST, 201)

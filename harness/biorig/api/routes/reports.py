@@ -22,6 +22,7 @@ from biorig.lab.reports.verify import Audit
 from biorig.lab.reports.verify import verify as verify_journal
 from biorig.report.data.model import Baseline
 from biorig.report.data.rate_summary import Rates
+from biorig.report.evidence.bundle import JSON
 from biorig.server import authorising, evidence, reports
 from biorig.server.auth import Right
 
@@ -147,7 +148,8 @@ async def get_issued(
 ) -> Response:
     """An issued report. If it shows people, its PDF and page are for evaluators only."""
     files = await server.workers.run_on(issue.issued, stored, number)
-    if file in PRINTED and await to_thread(reports.shows_people, files):
+    people = await to_thread(issue.people_in, stored, files[JSON]) if file in PRINTED else []
+    if people:
         caller.require(Right.EVALUATE)
     return await _one_of(files, file, stored.id, f"issue-{number}")
 

@@ -19,7 +19,7 @@ const READERS = {
   numbers: (text) => text.split(/[ ,]+/).filter(Boolean).map(Number),
 };
 
-function base64(file) {
+export function base64(file) {
   if (file.size > MAX_FILE_MB * 1e6) throw new Error(`${file.name} is above ${MAX_FILE_MB} MB.`);
   if (!file.size) throw new Error(`${file.name} is empty.`);
   return new Promise((resolve, reject) => {

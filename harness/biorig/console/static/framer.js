@@ -32,7 +32,7 @@ export class Framer {
     return { crop: areas("crop")[0], masks: areas("mask") };
   }
 
-  // `source` is an address, a file, or nothing.
+  // `source` is an address, the promise of a file, or nothing.
   async show(source, { crop, masks = [] } = {}) {
     const mine = ++this.#turn;
     this.#image = null;
@@ -43,10 +43,12 @@ export class Framer {
     for (const mask of masks) this.#add("mask", mask);
     this.#changed();
     if (!source) return;
-    const file = source instanceof Blob ? Promise.resolve(source) : fetch(source).then((response) => response.blob());
-    const image = await file.then(createImageBitmap).catch(() => null);
+    const file = source instanceof Promise ? source : fetch(source).then((response) => response.blob());
+    let failure;
+    const image = await file.then(createImageBitmap).catch((error) => void (failure = error));
     if (mine !== this.#turn) return;
     (image ? this.canvas : this.unseen).hidden = false;
+    this.unseen.textContent = failure?.message;
     if (!image) return;
     const scale = LONGEST_SIDE / Math.max(image.width, image.height);
     Object.assign(this.canvas, { width: Math.ceil(scale * image.width), height: Math.ceil(scale * image.height) });

@@ -12,14 +12,15 @@ from biorig.method.framing import WHOLE, Area, Framing
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-MAX_PIXELS = 80_000_000
+MAX_JPEG_PIXELS = 80_000_000  # it can be decoded at a smaller scale
+MAX_PIXELS = 25_000_000
 LONGEST_SIDE = 1_200  # about 380 dpi at half a page's width
 MAX_LOSSLESS_BYTES = 150_000
 JPEG_QUALITY = 80
 
 # Not all that Pillow reads: some formats, such as EPS, start another program.
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF", "HEIF")
-_HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1")
+_JPEG = ("JPEG", "MPO")
 
 
 class Printable(NamedTuple):
@@ -37,11 +38,16 @@ def printable(data: bytes, framing: Framing = WHOLE) -> Printable:
     from PIL import Image, ImageOps
 
     with _opened(data) as opened:
-        is_lossy = opened.format in ("JPEG", "MPO")
+        is_lossy, size = opened.format in _JPEG, opened.size
+        side = ceil(LONGEST_SIDE * 100 / max(framing.crop[2:])) if framing.crop else LONGEST_SIDE
+        opened.draft(None, (side, side))
+        # A draft rounds the size up, which shifts its pixels by less than one, and blends them.
+        margin = 0 if opened.size == size else 2
         image = _on_white(ImageOps.exif_transpose(opened))
     # Masks come before the scaling, which would smear what they hide beyond their edges.
     for mask in framing.masks:
-        image.paste("black", _in_pixels(mask, image.size))
+        left, top, right, bottom = _in_pixels(mask, image.size)
+        image.paste("black", (left - margin, top - margin, right + margin, bottom + margin))
     if framing.crop:
         image = image.crop(_in_pixels(framing.crop, image.size))
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.LANCZOS)
@@ -67,16 +73,18 @@ def _opened(data: bytes) -> Iterator["Image"]:
     formats = [each for each in _FORMATS if each in Image.OPEN]
     try:
         with Image.open(BytesIO(data), formats=formats) as image:
-            if image.width * image.height > MAX_PIXELS:
+            if image.width * image.height > (
+                MAX_JPEG_PIXELS if image.format in _JPEG else MAX_PIXELS
+            ):
                 raise Image.DecompressionBombError
             yield image
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        raise ValueError(f"it is over the limit of {MAX_PIXELS // 10**6} megapixels") from None
+        limits = f"{MAX_JPEG_PIXELS // 10**6} megapixels for a JPEG, or {MAX_PIXELS // 10**6}"
+        raise ValueError(f"it is over the limit of {limits} for another format") from None
+    except UnidentifiedImageError:
+        cure = "export another format, such as HEIC, as JPEG"
+        raise ValueError(f"it is no JPEG, PNG, WebP, TIFF or BMP picture; {cure}") from None
     except (OSError, SyntaxError, TypeError, ValueError, struct.error) as error:  # all Pillow's
-        if data[4:12] in _HEIC_BRANDS:
-            raise ValueError("HEIC pictures cannot be read; export it as JPEG") from None
-        if isinstance(error, UnidentifiedImageError):
-            raise ValueError("it is no JPEG, PNG, WebP, TIFF or BMP picture") from None
         raise ValueError("the picture is damaged or cut short") from error
 
 

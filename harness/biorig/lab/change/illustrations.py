@@ -6,12 +6,9 @@ None bears on a result, so they need no reason, and are taken after an evaluatio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
-
-from pydantic import BaseModel, ValidationError
 
 from biorig.errors import Argument, BadInput, NotAllowed, Outdated, concerning
-from biorig.files.formats.toml import cause_of
+from biorig.files.evaluation import validate_fields
 from biorig.files.illustrations import PictureTable, SpeciesTable
 from biorig.lab.change.submit import Change
 from biorig.lab.core import illustrations
@@ -25,8 +22,6 @@ from biorig.method.vocabulary import Staff
 from biorig.plugin import Sample
 from biorig.runner.recorder import now
 from biorig.store.journal.illustrations import read_captions
-
-TableT = TypeVar("TableT", bound=BaseModel)
 
 _SCENES: dict[str, Depicted] = {"toe": "toe", "bench": "bench"}
 
@@ -128,7 +123,7 @@ class DescribeSpecies(Change[None]):
         if why.seen is not None and seq > why.seen and not is_same_name(was.by.name, by.name):
             raise Outdated("a colleague has described that species meanwhile")
         said = {key: getattr(was, key) if text is None else text for key, text in given.items()}
-        table = _checked(SpeciesTable, **said)
+        table = validate_fields(SpeciesTable, said)
         loaded.recorder.note(SpeciesDescribed(now(), by, name, table.made, table.cost, table.time))
 
 
@@ -154,13 +149,4 @@ def _person(loaded: Loaded, name: str | None) -> str | None:
 
 
 def _caption(text: str) -> str:
-    return _checked(PictureTable, file="", caption=text).caption
-
-
-def _checked(schema: type[TableT], **keys: Any) -> TableT:
-    """Holds arguments to the rules of the evaluation file."""
-    try:
-        return schema(**keys)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise BadInput(cause_of(first), field=str(first["loc"][0])) from None
+    return validate_fields(PictureTable, {"file": "", "caption": text}).caption

@@ -41,20 +41,21 @@ def add(
     new: NewPicture,
     replaces: int | None = None,
     listing: str | None = None,
+    source: str | None = None,
 ) -> int:
     """Stages a picture, and returns the seq by which it is known."""
     evaluation, journal = loaded.evaluation, loaded.journal
-    if replaces is None:
-        kept = [(each.of, each.species) for each in evaluation.illustrations.pictures.values()]
-        refuse_too_many([*kept, (new.of, new.species)])
-    else:
+    kept = evaluation.illustrations.pictures
+    others = [(each.of, each.species) for seq, each in kept.items() if seq != replaces]
+    refuse_too_many([*others, (new.of, new.species)])
+    if replaces is not None:
         illustrations.discard(journal, replaces, picture_at(loaded, replaces))
     recorder = loaded.recorder  # first, since it may void an ATTEMPT, which takes a seq
     seq, framings = evaluation.seq + 1, tuple(filter(None, new.framings))
     digest, of_caption = illustrations.keep(
         journal, seq, new.person, new.image.packed(), new.caption
     )
-    about = new.species, new.person, framings, replaces, listing
+    about = new.species, new.person, framings, replaces, listing, source
     recorder.note(PictureAdded(now(), by, new.of, digest, of_caption, *about))
     return seq
 

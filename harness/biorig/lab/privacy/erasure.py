@@ -26,7 +26,7 @@ from biorig.method import events
 from biorig.method.authority import admit
 from biorig.method.outdated import refuse_if_outdated
 from biorig.method.vocabulary import Cause, Consent
-from biorig.report.evidence.issued import issues_in, pictured_people, stored_json
+from biorig.report.evidence.issued import illustrations_in, issues_in, pictured_people, stored_json
 from biorig.runner.control import Control, SittingOptions
 from biorig.runner.recorder import now
 from biorig.store import key_files
@@ -162,7 +162,7 @@ def _beyond_reach(tables: tuple[str, str], loaded: Loaded, person: str) -> Itera
     if made := sum(a.source in subjects for a in evaluation.register.artefacts.values()):
         yield f"{made} ARTEFACT(s) made from them, and their rows in {register}"
     yield from _by_the_journal(loaded, person)
-    yield from _pictured_in(loaded.journal, person)
+    yield from _pictured_in(loaded, person)
     names = {loaded.who[subject].person for subject in subjects}
     for other in (journal for journal in Journal.all_in(store) if journal.id != loaded.journal.id):
         if names & {each.person for each in other.particulars().values()}:
@@ -195,15 +195,23 @@ def _by_the_journal(loaded: Loaded, person: str) -> Iterator[str]:
         yield f"the reasons that an earlier version wrote into events {in_words(old_reasons)}"
 
 
-def _pictured_in(journal: Journal, person: str) -> Iterator[str]:
+def _pictured_in(loaded: Loaded, person: str) -> Iterator[str]:
     """Names the issued reports that show a picture of that person."""
-    for seq, issued in issues_in(journal):
+    for seq, issued in issues_in(loaded.journal):
         copies = f"the copies that were handed out of report {issued.report}"
         try:
-            if person in pictured_people(stored_json(journal, seq, issued)):
-                yield f"{copies}, which shows their picture"
+            report = stored_json(loaded.journal, seq, issued)
         except UnsoundJournal:  # which must not stand in an erasure's way
             yield f"{copies}, if it shows their picture"
+            continue
+        if person in pictured_people(report):
+            yield f"{copies}, which shows their picture"
+        elif person in loaded.evaluation.illustrations.people_found_in(illustrations_in(report)):
+            yield (
+                f"{copies}, which has a picture from before it was said to show them; its PDF and "
+                "page are withheld but stay in the store and its backups, and its report.json and "
+                "bundle keep any caption"
+            )
 
 
 def _has_typed_reason(event: events.Event) -> bool:

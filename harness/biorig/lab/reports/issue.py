@@ -25,8 +25,9 @@ from biorig.report.data.build import ReportContext
 from biorig.report.data.history import History
 from biorig.report.data.model import Authorisation
 from biorig.report.evidence import bundle
-from biorig.report.evidence.bundle import JSON
+from biorig.report.evidence.bundle import HTML, JSON, PDF
 from biorig.report.evidence.issued import (
+    illustrations_in,
     issues_in,
     keys_of,
     load_issue,
@@ -42,7 +43,8 @@ from biorig.store.journal.notes import read as read_notes
 MAX_NOTES = 1_000
 
 _DIED = "the program was interrupted"
-_PICTURED: dict[str, Sequence[str]] = {}  # by the digest of a report.json, which may be megabytes
+# The people and the lab's pictures in a report.json, which may be megabytes, by its digest.
+_PICTURED: dict[str, tuple[Sequence[str], Sequence[int]]] = {}
 
 
 class Printing(StrEnum):
@@ -167,18 +169,34 @@ def issues(stored: StoredEvaluation, named: bool = True) -> list[Issue]:
 def printings(stored: StoredEvaluation) -> dict[int, Printing]:
     """Returns how the PDF and the page of each issue stand, by its seq, without reading them."""
     with stored.journal() as journal:
-        return {seq: _printing(journal, seq, event) for seq, event in issues_in(journal)}
+        return {seq: _printing(stored, journal, seq, event) for seq, event in issues_in(journal)}
 
 
-def _printing(journal: Journal, seq: int, event: Issued) -> Printing:
-    if (people := _PICTURED.get(digest := event.files[JSON])) is None:
-        try:
-            people = _PICTURED[digest] = pictured_people(stored_json(journal, seq, event))
-        except UnsoundJournal:
-            return Printing.DAMAGED
+def _printing(stored: StoredEvaluation, journal: Journal, seq: int, event: Issued) -> Printing:
+    try:
+        if (digest := event.files[JSON]) not in _PICTURED:
+            report = stored_json(journal, seq, event)
+            _PICTURED[digest] = pictured_people(report), illustrations_in(report)
+        people = _with_those_found_since(stored, *_PICTURED[digest])
+    except UnsoundJournal:
+        return Printing.DAMAGED
     if keys_of(journal, event, people) is None:
         return Printing.GONE
     return Printing.SHOWS_PEOPLE if people else Printing.OPEN
+
+
+def people_in(stored: StoredEvaluation, report: bytes) -> list[str]:
+    """Returns whom an issued report shows, as far as is known now, from its report.json."""
+    return _with_those_found_since(stored, pictured_people(report), illustrations_in(report))
+
+
+def _with_those_found_since(
+    stored: StoredEvaluation, people: Sequence[str], illustrations: Sequence[int]
+) -> list[str]:
+    if not illustrations:  # which spares a fold
+        return [*people]
+    with stored.loaded() as loaded:
+        return sorted({*people, *loaded.evaluation.illustrations.people_found_in(illustrations)})
 
 
 def issued(stored: StoredEvaluation, number: int) -> dict[str, bytes]:
@@ -194,6 +212,9 @@ def issued(stored: StoredEvaluation, number: int) -> dict[str, bytes]:
             )
         seq, event = found[number - 1]
         files = load_issue(journal, seq, event)
+        # Whoever was found in a picture after the issue did not seal it, so it would still open.
+        if keys_of(journal, event, people_in(stored, files[JSON])) is None:
+            files = {name: data for name, data in files.items() if name not in (PDF, HTML)}
         return files | {bundle.NAME: bundle.pack(journal, seq, files[JSON], event.files)}
 
 

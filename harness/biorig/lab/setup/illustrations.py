@@ -3,15 +3,15 @@
 import hmac
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import json
 from msgspec.structs import replace
 
-from biorig.errors import BadInput
+from biorig.errors import BadInput, NeedsEvaluator, NotAllowed
 from biorig.files.evaluation import EvaluationFile
-from biorig.files.formats.image import size_of
 from biorig.files.illustrations import PictureTable, SpeciesTable
 from biorig.files.tables import CrewRow
 from biorig.lab.core import illustrations
@@ -19,8 +19,12 @@ from biorig.lab.core.illustrations import NewPicture, picture_file, species_name
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.pseudonyms import one_of
 from biorig.method.events import Actor, Depicted, SpeciesDescribed
+from biorig.method.framing import WHOLE
 from biorig.method.profile.fields import repeated
 from biorig.method.profile.profile import Profile
+from biorig.method.state.illustrations import Illustrations
+from biorig.method.vocabulary import Staff
+from biorig.plugin import Sample
 from biorig.runner.recorder import now
 from biorig.store.vault import read_keys
 
@@ -31,13 +35,20 @@ class _Entry(NamedTuple):
     table: PictureTable
 
 
+class _Wanted(NamedTuple):
+    entry: _Entry
+    person: str | None
+    source: str  # the digest of its file
+
+
 class Listed:
-    """What an evaluation file lists. Making one checks all but the pictures' pixels."""
+    """What an evaluation file lists. Making one checks all but the pictures' files."""
 
     def __init__(
         self, path: Path, file: EvaluationFile, profile: Profile, crew: list[CrewRow]
     ) -> None:
         self._path = path
+        self._images: dict[PictureTable, Sample] = {}
         with self._within("species"):
             names = [species_named(profile, name) for name in file.species]
             if twice := repeated(names):
@@ -54,8 +65,17 @@ class Listed:
                 _ = table.framing
                 if table.shows:
                     one_of("crew member", table.shows, people)
-            with picture_file(path.parent / table.file) as data:
-                size_of(data)
+
+    def decode(self) -> None:
+        """Raises BadInput unless every picture is whole. `follow` decodes only what has changed."""
+        for entry in self._entries:
+            self._image(entry.table)
+
+    def _image(self, table: PictureTable) -> Sample:
+        if table not in self._images:
+            file = self._path.parent / table.file
+            self._images[table] = illustrations.image_in(file, table.framing)
+        return self._images[table]
 
     def follow(self, loaded: Loaded, by: Actor) -> list[str]:
         """Stages what has changed in the file since it was last followed. Returns it in words."""
@@ -75,28 +95,23 @@ class Listed:
         wanted = dict(self._listings(loaded))
         had = {each.listing for each in state.pictures.values()} | state.dismissed
         new = {listing: each for listing, each in wanted.items() if listing not in had}
-        gone = {
-            seq: (each.of, each.species)
-            for seq, each in state.pictures.items()
-            if each.listing and each.listing not in wanted
-        }
-        # A changed entry keeps its place. The rest go first, to make room.
-        places: dict[str, int] = {}
-        for seq, depicted in gone.items():
-            heirs = (key for key, (e, _) in new.items() if e[:2] == depicted and key not in places)
-            if heir := next(heirs, None):
-                places[heir] = seq
-            else:
+        gone = [seq for seq, e in state.pictures.items() if e.listing and e.listing not in wanted]
+        for each in new.values():
+            with self._within(f"picture {each.entry.table.file!r}"):
+                _refuse_to_uncover(state, each, gone, by)
+        places = _places(state, new, gone)
+        for seq in gone:  # first, to make room
+            if seq not in places.values():
                 illustrations.remove(loaded, by, seq, unlisted=True)
                 yield f"picture {seq} was removed"
-        for listing, ((of, species, table), person) in new.items():
-            image = illustrations.image_in(self._path.parent / table.file, table.framing)
+        for listing, ((of, species, table), person, source) in new.items():
+            image = self._image(table)
             picture = NewPicture(image, of, species, table.caption, person, (table.framing,))
-            seq = illustrations.add(loaded, by, picture, places.get(listing), listing)
+            seq = illustrations.add(loaded, by, picture, places.get(listing), listing, source)
             yield f"picture {seq}, from {table.file}"
 
-    def _listings(self, loaded: Loaded) -> Iterator[tuple[str, tuple[_Entry, str | None]]]:
-        """Yields each entry by its digest, with whom it shows. It leaves out who lacks consent."""
+    def _listings(self, loaded: Loaded) -> Iterator[tuple[str, _Wanted]]:
+        """Yields each entry by its digest. It leaves out one whose person does not consent."""
         journal, roster = loaded.journal, loaded.evaluation.roster
         for entry in self._entries:
             table, person, key = entry.table, None, b""
@@ -105,18 +120,52 @@ class Listed:
                     person = loaded.pseudonyms.person(table.shows)
                 if not roster.consents(roster.subjects[person][0]):
                     continue
-                # So that after an erasure, the digest confirms nobody's photograph.
+                # So that after an erasure, the digest confirms no name in a caption.
                 if not (key := read_keys(journal.store, journal.key, [person]).get(person, b"")):
                     cure = "record them first, and list their picture afterwards"
                     raise BadInput(f"{self._path}: {table.shows!r} is new to the crew; {cure}")
             said = json.encode((entry.of, entry.species, table.caption, table.framing))
             with picture_file(self._path.parent / table.file) as data:
                 listing = hmac.digest(key, said + data, "sha256").hex()
-            yield listing, (entry, person)
+            yield listing, _Wanted(entry, person, sha256(data).hexdigest())
 
     @contextmanager
     def _within(self, place: str) -> Iterator[None]:
         try:
             yield
         except BadInput as error:
-            raise BadInput(f"{self._path}: {place}: {error}") from None
+            raise type(error)(f"{self._path}: {place}: {error}") from None
+
+
+def _places(state: Illustrations, new: dict[str, _Wanted], gone: list[int]) -> dict[str, int]:
+    """Returns the picture that each changed entry replaces: of its file, or else of its thing."""
+    pairs = [(key, each, seq, state.pictures[seq]) for key, each in new.items() for seq in gone]
+    of_file = [(key, seq) for key, each, seq, old in pairs if each.source == old.source]
+    of_thing = [(key, seq) for key, e, seq, old in pairs if e.entry[:2] == (old.of, old.species)]
+    places: dict[str, int] = {}
+    for key, seq in of_file + of_thing:
+        if seq not in places.values():
+            places.setdefault(key, seq)
+    return places
+
+
+def _refuse_to_uncover(state: Illustrations, new: _Wanted, gone: list[int], by: Actor) -> None:
+    """Raises NotAllowed if an entry would undo what was done to an earlier picture of its file."""
+    earlier = {seq: each for seq, each in state.history.items() if each.source == new.source}
+    if not earlier:
+        return
+    cure = "take the entry out, and add or replace the picture by hand"
+    if not (before := [each for seq, each in earlier.items() if seq in gone]):
+        NotAllowed.unless(
+            not any(each.listing in state.dismissed for each in earlier.values()),
+            f"it was changed or removed by hand, and its file would undo that; {cure}",
+        )
+        before = [earlier[max(earlier)]]
+    framing = new.entry.table.framing
+    before = [old for old in before if framing.hides_as_much_as(*old.framings or [WHOLE])]
+    NotAllowed.unless(bool(before), f"it would uncover what was masked or cropped; {cure}")
+    if not any(old.person in (None, new.person) for old in before):
+        NotAllowed.unless(bool(new.person), "it shows a crew member; say whom, or take it out")
+        NeedsEvaluator.unless(
+            by.role is Staff.EVALUATOR, "only an evaluator may change whom it shows"
+        )

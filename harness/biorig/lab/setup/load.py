@@ -86,6 +86,11 @@ class Setup:
         is_same = (is_bundled and frozen.name == profile.name) or profile == as_changed_copy(frozen)
         return replace(self, profile=frozen if is_same else profile)
 
+    def refuse_damaged_pictures(self) -> None:
+        """Raises BadInput unless the file's pictures are whole. It is slow, so `load` does not."""
+        if self.illustrations:
+            self.illustrations.decode()
+
     def follow_illustrations(self, loaded: Loaded, by: Actor) -> list[str]:
         """Stages the file's new and changed pictures and species. Returns them in words."""
         return self.illustrations.follow(loaded, by) if self.illustrations else []

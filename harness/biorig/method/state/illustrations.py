@@ -1,5 +1,7 @@
 """The lab's pictures of the TOE, the bench and the species, and how each species was made."""
 
+from collections.abc import Iterable
+
 from biorig.errors import NotAllowed
 from biorig.method.events import PictureAdded, SpeciesDescribed
 
@@ -9,6 +11,7 @@ class Illustrations:
 
     def __init__(self) -> None:
         self.pictures: dict[int, PictureAdded] = {}  # by seq, in the order of printing
+        self.history: dict[int, PictureAdded] = {}  # with those that are gone
         self.species: dict[str, tuple[int, SpeciesDescribed]] = {}  # with their seqs
         # What the evaluation file gave last. It is followed only where it changes, so that it
         # undoes nothing that was done by hand.
@@ -23,7 +26,7 @@ class Illustrations:
             self.remove(picture.replaces, by_hand=not picture.listing)
             at = [each for each, _ in order].index(picture.replaces)
         order[at : at + 1] = [(seq, picture)]
-        self.pictures = dict(order)
+        self.pictures, self.history[seq] = dict(order), picture
 
     def remove(self, seq: int, by_hand: bool) -> None:
         NotAllowed.unless(seq in self.pictures, "there is no such picture")
@@ -34,6 +37,14 @@ class Illustrations:
         self.species[described.species] = seq, described
         if described.listed:
             self.listed_species[described.species] = described
+
+    def people_found_in(self, seqs: Iterable[int]) -> set[str]:
+        """Returns whom the pictures that have since taken the place of those were said to show."""
+        line = set(seqs)
+        for seq, each in self.history.items():
+            if each.replaces in line:
+                line.add(seq)
+        return {person for seq in line if (person := self.history[seq].person)}
 
     def forget(self, person: str) -> None:
         """Drops the pictures that show that person."""

@@ -23,6 +23,7 @@ _SEALED = PDF, HTML
 
 
 class _Picture(Struct):
+    seq: int
     person: str | None
 
 
@@ -38,6 +39,12 @@ def pictured_people(report: bytes) -> Sequence[str]:
     found = json.decode(report, type=_Pictures)
     own = found.illustrations.pictures if found.illustrations else []
     return sorted({each.person for each in (*found.pictures, *own) if each.person})
+
+
+def illustrations_in(report: bytes) -> Sequence[int]:
+    """Returns the seqs of the lab's pictures that a report prints, from its report.json."""
+    own = json.decode(report, type=_Pictures).illustrations
+    return [each.seq for each in own.pictures] if own else []
 
 
 def issues_in(journal: Journal) -> list[tuple[int, Issued]]:
