@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 from tests.api.served import documents
 from tests.console.browser_actions import file, is_accessible
-from tests.console.test_every_page import look_at
+from tests.console.test_every_page import SCREENSHOTS, look_at
 from tests.support.lab import attack, mated
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -22,6 +22,11 @@ async def test_headers_and_words_are_mapped_and_each_page_is_marked(serve, visit
     profile = tomli_w.dumps({"name": "P", "modality": "finger", "test": TESTS})
     await page.get_by_label("TOML file").set_input_files(file(profile))
     await page.get_by_label("Level of assurance").select_option("basic")
+    await page.get_by_label("Crew table").set_input_files(file("id\nAda\nBen"))
+    await page.get_by_role("button", name="Make a blank sheet").click()
+    async with page.expect_download() as download:
+        await page.get_by_role("link", name="Download").click()
+    assert "mated,k,Ben,,trial,1,1," in (await (await download.value).path()).read_text()
     await page.get_by_label("Table of ATTEMPTs").set_input_files(file(SHEET))
 
     async def read(said, **choices):
@@ -54,10 +59,9 @@ async def test_headers_and_words_are_mapped_and_each_page_is_marked(serve, visit
         "",
     ):
         assert (await page.goto(f"/evaluations/e{path}")).ok
-        await expect(page.locator(".band")).to_contain_text("IMPORTED")
-        await look_at(page, f"imported{path.replace('/', '-')}") if __import__("os").environ.get(
-            "SCREENSHOTS"
-        ) else None
+        await expect(page.locator(".band.open")).to_contain_text("IMPORTED")
+        if SCREENSHOTS:
+            await look_at(page, f"imported{path.replace('/', '-')}")
     await is_accessible(page)
     await page.goto("/")
     await expect(page.get_by_role("row", name="Lock")).to_contain_text("IMPORTED")

@@ -267,6 +267,16 @@ async def test_the_job_can_be_amended_and_the_report_says_what_is_missing(lab):
     assert (audit.sound, audit.imported) == (True, True)
 
 
+async def test_a_blank_sheet_that_is_filled_in_lacks_only_times(lab):
+    tests = TWO_BY_TWO, non_mated(min_subjects=3, retry_non_match=True), attack(min_trials=2)
+    header, *rows = open_lab(lab.write(*tests).store).blank_sheet(lab.file).splitlines()
+    is_intruder = (",trial," in row and not row.startswith("mated") for row in rows)
+    words = ("reject" if each else "accept" for each in is_intruder)
+    filled = (f"{r[:-4]}{word},,2026-03-04,Ida," for r, word in zip(rows, words, strict=True))
+    status = await imported(lab, "\n".join([header, *filled]))
+    assert (status.verdict, set(status.missing)) == ("PASS", {"times", "durations"})
+
+
 def test_the_command_prints_and_exits_as_run_does(lab):
     written(lab, TWO_BY_TWO)
     (lab.folder / "t.csv").write_text("Who,In,Room\nA,1,x\nA,0,x\nB,0,x\nB,1,x")

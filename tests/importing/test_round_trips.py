@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 from msgspec import to_builtins
 
+from biorig import Review, Why
 from biorig.files.attempts.layout import Layout
 from biorig.files.evaluation import NO_BENCH, EvaluationFile
 from biorig.files.tables import CrewRow
@@ -20,7 +21,7 @@ from biorig.method.verdict.product import judge
 from biorig.runner.technology.setup import TechnologySetup
 from biorig.store.store import Store
 from tests.method.test_random_histories import EVALUATOR, NOW, TESTER, Week
-from tests.support.lab import ROOT, open_lab
+from tests.support.lab import ROOT, attack, mated, open_lab
 
 CASES = json.loads((ROOT / "tests/data/verdicts.json").read_text())
 WEEKS = int(os.environ.get("RANDOM_WEEKS", "150"))
@@ -49,6 +50,61 @@ async def test_a_case_keeps_its_verdict_and_counts(lab, case):
     keys = (*COUNTS, "rule", "limits", "rates", "settings", "failed_controls", "people")
     assert counts(imported, keys) == counts(run, keys)
     assert [p.kind for p in imported.open_points] == [p.kind for p in run.open_points]
+
+
+def listed(evaluation):
+    """All that an export says, but for what belongs to one journal."""
+    own = {"seq", "ticket", "imported", "row", "reason", "upheld"}
+    return [
+        {k: v for k, v in to_builtins(a).items() if k not in own} for a in evaluation.attempts()
+    ]
+
+
+async def test_an_eventful_run_comes_back_row_for_row(lab):
+    tests = (
+        mated(min_subjects=2, max_attempts=1, criteria=[{"metric": "fte", "at_most": 0.5}]),
+        attack(max_test_matches=2, min_trials=2),
+    )
+    (lab.folder / "artefacts.csv").write_text("id,species,source\n=cast,k,")
+    words = "match error match non_match match  match  match fault attack_detected non_match match"
+    keys = {"profile": {"operator": True}, "artefacts": "artefacts.csv"}
+    await lab.write(*tests, words=words, crew="id\n-S1\n007\nS3", **keys).run_until(6, practice=1)
+    await lab.withdraw(seq=lab.attempts("trial")[-1].seq)
+    await lab.say("match " * 9).run()
+    await lab.do("top_up", test="mated")
+    await lab.run()
+    for case in lab.evaluation.queue():
+        ruling = Review(case=case.ticket, ruling="reject")
+        await lab.evaluation.submit(ruling, Why(by="Ola", role="operator"))
+    for point in lab.status().open_points:
+        await lab.do("rule", point=point.id, upheld=True)
+
+    was, again = lab.status(), await round_trip(lab)
+    assert {"practice", "control"} < {a.role for a in lab.attempts()}
+    assert (again.verdict, counts(again)) == (was.verdict, counts(was))
+    assert again.operators == was.operators != []
+    assert listed(open_lab(lab.folder / "again-csv")["e"]) == listed(lab.evaluation)
+
+
+async def test_a_point_that_no_row_shows_is_open_again(lab):
+    await lab.write(mated(min_trials=2), words="match match").run_until(2)
+    with lab.loaded(claimed=True) as loaded:
+        loaded.recorder.note(events.Restored(NOW, EVALUATOR, "why"))
+        await loaded.recorder.commit()
+    (point,) = (await lab.run()).open_points
+    assert (await lab.do("rule", point=point.id, upheld=False)).verdict == "PASS"
+    assert [each.kind for each in (await round_trip(lab)).open_points] == ["carried"]
+
+
+async def test_modalities_and_their_scores_come_back(lab):
+    for file in (ROOT / "examples/face-and-finger").iterdir():
+        (lab.folder / file.name).write_text(
+            file.read_text().replace('\nid = "face-and-finger"', '\nid = "e"')
+        )
+    was, again = await lab.run(), await round_trip(lab, "xlsx")
+    assert (again.verdict, again.tests) == (was.verdict, was.tests)
+    stores = open_lab(lab.store), open_lab(lab.folder / "again-xlsx")
+    assert stores[0].multimodal("e").rows == stores[1].multimodal("e").rows
 
 
 def imported_again(week, folder):

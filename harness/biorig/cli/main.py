@@ -28,7 +28,7 @@ from biorig.version import __version__
 
 SECTIONS = {
     "Getting ready": "demo profiles init check plan crew-size",
-    "Running": "run outstanding pause abort import",
+    "Running": "run outstanding pause abort sheet import",
     "Changing an evaluation": "withdraw skip top-up rule amend",
     "OPERATORs": "queue review",
     "Results": "status attempts rates multimodal log trace pictures",

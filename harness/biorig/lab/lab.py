@@ -234,6 +234,14 @@ class Lab:
         return check(file)
 
     @staticmethod
+    def blank_sheet(file: str | Path) -> str:
+        """Returns a table of the planned ATTEMPTs as CSV, to fill in and to import."""
+        from biorig.lab.importing.blank_sheet import blank_sheet
+        from biorig.lab.setup.load import load_for_table
+
+        return blank_sheet(load_for_table(file))
+
+    @staticmethod
     def verify_bundle(file: str | Path, key: str | Path | None = None) -> Audit:
         """Checks an evidence.zip. `key` is the signer's fingerprint, or their public key's file."""
         from biorig.lab.reports.verify import verify_bundle

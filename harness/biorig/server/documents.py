@@ -1,7 +1,7 @@
 """Making an evaluation's setup from uploaded documents."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -79,18 +79,22 @@ def amended(stored: StoredEvaluation, config: Config, bench: str, documents: Doc
     return _setup(config, bench, file, profile, crew, documents.artefacts)
 
 
+def setup_without_bench(store: Store, documents: Documents) -> Setup:
+    file, profile, crew = _new_parts(store, documents)
+    artefacts, none = _register(documents.artefacts, profile, crew), wire(NO_BENCH, REQUEST)
+    return Setup(REQUEST, file, profile, crew, artefacts, none, TechnologySetup(), is_sent=True)
+
+
 def setup_for_table(store: Store, config: Config, bench: str | None, documents: Documents) -> Setup:
     """Returns the setup of an import. Only technology TESTs need a bench, for its matcher."""
-    (file, profile, crew), technology = _new_parts(store, documents), TechnologySetup()
-    if profile.technology_test:
-        if not bench:
-            raise BadInput("is required, for the profile's technology TESTs", field="bench")
-        with concerning("bench"):
-            config.require(bench)
-        with concerning("profile"), unnamed(config.path):
-            technology = config.technology_setup(bench, profile)
-    artefacts, none = _register(documents.artefacts, profile, crew), wire(NO_BENCH, REQUEST)
-    return Setup(REQUEST, file, profile, crew, artefacts, none, technology, is_sent=True)
+    if not (setup := setup_without_bench(store, documents)).profile.technology_test:
+        return setup
+    if not bench:
+        raise BadInput("is required, for the profile's technology TESTs", field="bench")
+    with concerning("bench"):
+        config.require(bench)
+    with concerning("profile"), unnamed(config.path):
+        return replace(setup, technology_setup=config.technology_setup(bench, setup.profile))
 
 
 def _new_setup(store: Store, config: Config, bench: str, documents: Documents) -> Setup:

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from biorig.lab.importing import blank_sheet as sheets
 from biorig.lab.importing import importing
 from biorig.lab.importing.table import Reading
 from biorig.method.events import Actor
 from biorig.method.status import Status
-from biorig.server.documents import Documents, setup_for_table
+from biorig.server.documents import Documents, setup_for_table, setup_without_bench
 from biorig.server.server import Server
 from biorig.server.uploads import uploaded
 
@@ -20,6 +21,11 @@ class SentTable:
     table: bytes = field(repr=False)
     layout: Mapping[str, Any]
     bench: str | None  # whose matcher serves technology TESTs
+
+
+def blank_sheet(server: Server, documents: Documents) -> str:
+    """Returns a table to fill in, as CSV. It blocks."""
+    return sheets.blank_sheet(setup_without_bench(server.store, documents))
 
 
 def read_table(server: Server, sent: SentTable, by: Actor) -> Reading:

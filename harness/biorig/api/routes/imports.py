@@ -3,9 +3,11 @@
 from asyncio import to_thread
 from typing import Annotated
 
+from fastapi import Response
 from pydantic import Field
 
 from biorig.api.bodies import Key, Upload
+from biorig.api.downloads import MEDIA
 from biorig.api.route import Routes, TheServer, Who
 from biorig.api.routes.evaluations import Definition
 from biorig.files.attempts.layout import Layout
@@ -26,6 +28,13 @@ class NewImport(Definition):
     def sent(self) -> importing.SentTable:
         layout = self.layout.model_dump(mode="json")
         return importing.SentTable(self.documents, self.table.data, layout, self.bench)
+
+
+@routes("POST /imports/sheets", Right.TEST, media=(MEDIA[".csv"],))
+async def blank_sheet(server: TheServer, body: Definition) -> Response:
+    """A table of the planned ATTEMPTs, to fill in and to import."""
+    text = await to_thread(importing.blank_sheet, server, body.documents)
+    return Response(text, media_type=MEDIA[".csv"])
 
 
 @routes("POST /imports/readings", Right.TEST)

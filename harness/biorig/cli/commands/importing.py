@@ -1,10 +1,12 @@
 """The commands for results that were kept in a table."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+import biorig
 from biorig.cli import exit_codes
 from biorig.cli.options import By, File, Json, Role, TheLab, argument, command, flag, option
 from biorig.errors import BadInput
@@ -66,6 +68,12 @@ def import_table(
     show.status(status, as_json)
     show.what_next(status)
     raise typer.Exit(exit_codes.of_run(status.state, status.verdict))
+
+
+@command(app)
+def sheet(file: File) -> None:
+    """Print a blank table of the planned ATTEMPTs, for a bench with no computer."""
+    sys.stdout.buffer.write(biorig.Lab.blank_sheet(file).encode())
 
 
 def _pair(text: str, field: str) -> tuple[str, str]:

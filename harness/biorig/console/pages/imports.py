@@ -1,9 +1,13 @@
 """Importing a table of ATTEMPTs."""
 
+from base64 import b64encode
+
 from fastapi import Request, Response
+from pydantic import ConfigDict
 
 from biorig.api.route import TheServer, Who
 from biorig.api.routes import catalogue, imports
+from biorig.api.routes.evaluations import Definition
 from biorig.api.routes.imports import NewImport
 from biorig.console.rendering import render
 from biorig.console.routing import pages
@@ -40,3 +44,13 @@ async def read_table(request: Request, server: TheServer, caller: Who, body: New
         columns=Column,
         missing=provenance.missing_in_words(reading.missing),
     )
+
+
+class _Form(Definition):
+    model_config = ConfigDict(extra="ignore")  # the rest of the form is about a table
+
+
+@router.post("/import/sheet")
+async def blank_sheet(request: Request, server: TheServer, body: _Form) -> Response:
+    data = b64encode((await imports.blank_sheet(server, body)).body).decode()
+    return await render(request, "parts/import_sheet.html", id=body.id, data=data)

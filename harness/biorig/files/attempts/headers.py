@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from biorig.files.attempts.layout import Column, Layout
-from biorig.files.attempts.words import plain
 
 _ALSO = {
     Column.SUBJECT: "subjectid subjectno participant participantid volunteer user userid",
@@ -20,7 +19,14 @@ _ALSO = {
     Column.KEYED_BY: "tester",
     Column.ARTEFACT: "artifact",
 }
-_EXACT = {plain(column): column for column in Column}
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold())) or name
+
+
+_JOINED = (Column.STARTED_AT, Column.REASON)  # a day and its time may stand apart, and so may notes
+_EXACT = {_letters(column): column for column in Column}
 _KNOWN = _EXACT | {name: column for column, names in _ALSO.items() for name in names.split()}
 
 
@@ -36,21 +42,21 @@ class Headers:
                 self.places[column] = places
         taken = {at for places in self.places.values() for at in places}
         taken.update(at for name in layout.ignore for at in self._find(name, all_=True))
-        free = {at: plain(name) for at, name in enumerate(names) if name and at not in taken}
+        free = {at: _letters(name) for at, name in enumerate(names) if name and at not in taken}
         self._recognise(free, layout)
         self.faults += self._unclear(free, layout)
 
     @staticmethod
     def are_in(cells: list[str], layout: Layout) -> bool:
         """Whether a row is the header, because two of its cells name columns."""
-        chosen = {plain(name) for names in layout.columns.values() for name in names}
-        return len({*map(plain, cells)} & (_KNOWN.keys() | chosen)) > 1
+        chosen = {_letters(name) for names in layout.columns.values() for name in names}
+        return len({*map(_letters, cells)} & (_KNOWN.keys() | chosen)) > 1
 
     def of(self, column: Column) -> tuple[str, ...]:
         return tuple(self.names[at] for at in self.places.get(column, ()))
 
     def _find(self, name: str, all_: bool = False) -> list[int]:
-        for key in (str, plain):
+        for key in (str, _letters):
             if places := [at for at, each in enumerate(self.names) if key(each) == key(name)]:
                 if places[1:] and not all_:
                     self.faults.append(f"two columns are named {name!r}; rename one")
@@ -66,7 +72,7 @@ class Headers:
         if not (found.get(Column.SUBJECT) or Column.SUBJECT in self.places):
             found[Column.SUBJECT] = found.pop(Column.PERSON, [])
         for column, places in found.items():
-            if column is not Column.STARTED_AT:  # whose day and time may stand apart
+            if column not in _JOINED:
                 places = [at for at in places if free[at] in _EXACT] or places
                 if places[1:]:
                     rivals = " and ".join(repr(self.names[at]) for at in places)
@@ -77,7 +83,7 @@ class Headers:
     def _unclear(self, free: dict[int, str], layout: Layout) -> Iterator[str]:
         for column in layout.constants.keys() & self.places.keys():
             yield f"{column} has both a constant and the column {self.of(column)[0]!r}; keep one"
-        absent = {plain(c): c for c in Column if c not in self.places | layout.constants}
+        absent = {_letters(c): c for c in Column if c not in self.places | layout.constants}
         for column in {Column.SUBJECT, Column.OUTCOME}.intersection(absent.values()):
             yield f"no column is known to give the {column}; map one to {column}"
         for at, name in free.items():

@@ -25,6 +25,7 @@ from biorig.method.vocabulary import Outcome, Role, Ruling
 T = TypeVar("T")
 
 _MARKS = {"point": ".", "comma": ","}
+_NONE = ("-", "\N{EN DASH}", "n/a", "na", "#n/a", "nan", "none")  # in place of a number
 _EITHER_WAY = " In an attack or a non-mated TRIAL, that may be said of the TOE or of the intruder."
 
 
@@ -280,7 +281,9 @@ class RowReader:
             mark = None if any("," in text for text in texts) else "."
         if mark == "," and any(texts):
             self.assumptions.append(f"In {column}, a comma marks the decimals.")
-        return self._sheet.read(column, lambda text: checked(read_number(text, mark)))
+        return self._sheet.read(
+            column, lambda text: None if text.lower() in _NONE else checked(read_number(text, mark))
+        )
 
 
 def _require(text: str, _: int) -> None:

@@ -1,5 +1,7 @@
 """What the words in a table's cells mean. Only those that can mean one thing are known."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -15,9 +17,9 @@ YES, NO = "yes", "no"
 
 @lru_cache(4096)
 def plain(word: str) -> str:
-    """Returns a word without its case, spaces and punctuation. A number keeps its sign."""
-    letters = "".join(filter(str.isalnum, word.casefold()))
-    return letters if any(map(str.isalpha, letters)) else word.strip()
+    """Returns a word without its case, spaces and joining marks. A number keeps its own."""
+    word = unicodedata.normalize("NFKC", word).casefold().strip()
+    return re.sub(r"[\s_.-]", "", word) if any(map(str.isalpha, word)) else word
 
 
 def _meanings(**words: str) -> dict[str, str]:

@@ -68,7 +68,7 @@ def write_csv(records: Iterator[CountedAttempt], out: BinaryIO) -> None:
     rows = _rows(records)
     writer = csv.writer(codecs.getwriter("utf-8")(out))
     writer.writerow(COLUMNS)
-    writer.writerows(map(_csv_cells, rows))
+    writer.writerows(map(csv_cells, rows))
 
 
 def write_xlsx(records: Iterator[CountedAttempt], out: BinaryIO) -> None:
@@ -97,7 +97,7 @@ def _as_json(value: bool | tuple[object, ...]) -> str | None:
     return None if value == () else json.encode(value).decode()
 
 
-def _csv_cells(row: tuple[Any, ...]) -> list[Any]:
+def csv_cells(row: tuple[Any, ...]) -> list[Any]:
     return [convert(value) if (convert := _FOR_CSV.get(type(value))) else value for value in row]
 
 
