@@ -39,15 +39,16 @@ def describing(
 def without_stale(journal: Journal, name: str, table: Table) -> Table:
     """Returns a file's table, but for the keys in which it would undo a correction.
 
-    A key that a file added may go again with it.
+    What a file merely added may go again with it.
     """
     was: Table = {}
     stale: set[str] = set()
     for seq, annex in annexes_of(journal, name).items():
         event = journal.event(seq)
         assert isinstance(event, Described)
-        keys = event.changed if event.from_file else event.added + event.changed
-        stale |= {key for key in keys if table.get(key) == was.get(key)}
+        undone = {key for key in event.added + event.changed if table.get(key) == was.get(key)}
+        if undone.intersection(event.changed) or not event.from_file:
+            stale |= undone
         was = table_of(annex)
     if kept := sorted(key for key in stale if table.get(key) != was.get(key)):
         words = "[%s] has been corrected since, and stays so: %s."
