@@ -55,7 +55,7 @@ async def test_a_bundled_profile_is_copied_loosened_used_downloaded_and_deleted(
     await expect(fault).to_contain_text("Test 'strangers' > MIN_TRIALS")
     await expect(plan).not_to_contain_text("valid,")
     await text.fill(TEXT.replace('"fingerprint"', "finger"))
-    await choose(page, "Go to line 5")
+    await choose(page, "Go to line 6")
     assert await text.evaluate("box => box.selectionStart") == TEXT.index("modality")
     await is_accessible(page)
     await text.fill(LOOSER)
