@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 import tomli_w
+from xlsxwriter import Workbook
 
 from biorig import Withdraw
 from biorig.errors import BadInput, NotAllowed
@@ -152,6 +153,43 @@ async def test_a_cell_that_is_unclear_is_refused(lab, column, cell, said):
     found = await refusal(lab, f"subject,result,{column}\nS1,match,{cell}")
     assert "row 2: " in found
     assert said in found
+
+
+async def test_no_mapping_hides_a_simulation_or_sets_a_column_aside_unseen(lab):
+    sheet = "subject,result,simulated,attack_detected\nA,match,true,true"
+    for layout in ({"ignore": "simulated"}, {"columns": {"reason": "simulated"}}):
+        assert "cannot be set aside" in await refusal(written(lab, mated()), sheet, layout)
+    assert "there is no 'simulated'" in await refusal(lab, sheet, {"words": {"simulated": {}}})
+    status = await imported(lab, sheet, {"ignore": "attack_detected"})
+    assert status.simulated
+    assert "These columns were not read: attack_detected." in status.source.assumptions
+
+
+async def test_a_workbook_gives_its_chosen_sheet_with_merged_ids_and_typed_times(lab):
+    with Workbook(
+        table := lab.folder / "years.xlsx", {"default_date_format": "d/m/yy h:mm"}
+    ) as book:
+        for name in ("2025", "2026"):
+            sheet = book.add_worksheet(name)
+            sheet.write_row("B3", ["Subject", "Accepted?", "Time"])
+            sheet.merge_range("B4:B5", 7, book.add_format({"num_format": "000"}))
+            sheet.write_column("C4", [True, name == "2025"])
+            sheet.write_column("D4", [datetime(2026, 3, 4, 9, n) for n in (1, 2)])  # noqa: DTZ001
+    store, file = open_lab(lab.store), written(lab, mated(min_trials=2)).file
+    with pytest.raises(BadInput, match="hide all but one, or name one in sheet"):
+        await store.import_table(file, table)
+    await store.import_table(file, table, {"sheet": "2026", "zone": "Asia/Tokyo"})
+    assert places(lab) == [("007", 1, 1, "MATCH"), ("007", 2, 1, "NON_MATCH")]
+    assert (lab.attempts()[1].row, f"{lab.attempts()[1].started_at:%H:%M}") == (5, "00:02")
+
+
+async def test_a_technology_test_is_computed_from_its_corpus(lab):
+    file, *_ = open_lab(lab.store).init(lab.folder / "fido", "fido-biolevel-1")
+    first = file.with_name("crew.csv").read_text().splitlines()[1].split(",")[0]
+    (table := lab.folder / "t.csv").write_text(f"subject,test,result\n{first},false-rejects,ok")
+    status = await open_lab(lab.store).import_table(file, table)
+    verdicts = {test.presentation: test.verdict for test in status.tests}
+    assert (verdicts["technology"], status.state, status.simulated) == ("PASS", "finished", True)
 
 
 async def test_rows_are_numbered_as_a_spreadsheet_shows_them(lab):

@@ -45,12 +45,26 @@ class Headers:
         free = {at: _letters(name) for at, name in enumerate(names) if name and at not in taken}
         self._recognise(free, layout)
         self.faults += self._unclear(free, layout)
+        if Column.SIMULATED in self.set_aside:
+            self.faults.append("the column simulated cannot be set aside")
 
     @staticmethod
     def are_in(cells: list[str], layout: Layout) -> bool:
         """Whether a row is the header, because two of its cells name columns."""
         chosen = {_letters(name) for names in layout.columns.values() for name in names}
         return len({*map(_letters, cells)} & (_KNOWN.keys() | chosen)) > 1
+
+    @property
+    def set_aside(self) -> list[Column]:
+        """The columns whose own header is there, and is not read as that."""
+        named = ((at, _EXACT.get(_letters(name))) for at, name in enumerate(self.names))
+        read = {at for places in self.places.values() for at in places}
+        return [
+            column
+            for at, column in named
+            if column and at not in self.places.get(column, ())
+            if at not in read or column is Column.SIMULATED
+        ]
 
     def of(self, column: Column) -> tuple[str, ...]:
         return tuple(self.names[at] for at in self.places.get(column, ()))

@@ -55,7 +55,6 @@ class Column(StrEnum):
 # The outcomes of attacks and of non-mated TRIALs have words of their own: there, "pass" may mean
 # that the TOE was fooled, or that it was not.
 ATTACK_OUTCOME = "attack_outcome"
-FLAGS = (Column.ATTACK_DETECTED, Column.FALSE_MATCH, Column.SIMULATED, Column.ACCEPTED_UNASKED)
 WORDED = (
     Column.OUTCOME,
     ATTACK_OUTCOME,
@@ -65,7 +64,9 @@ WORDED = (
     Column.RULING,
     Column.WITHDRAWN,
     Column.ASKED,
-    *FLAGS,
+    Column.ATTACK_DETECTED,
+    Column.FALSE_MATCH,
+    Column.ACCEPTED_UNASKED,
 )
 
 

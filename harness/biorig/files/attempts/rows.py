@@ -201,7 +201,7 @@ class RowReader:
 
     def _results(self, spots: Sequence[Spot | None]) -> list[Result | None]:
         sheet = self._sheet
-        header = plain("".join(sheet.headers.of(Column.OUTCOME)))
+        header = plain("".join(sheet.headers.of(Column.OUTCOME))).rstrip("?")
         is_a_question = (words.DECISIONS | {"match": Outcome.MATCH}).get(header) == Outcome.MATCH
         known = words.DECISIONS | (words.ANSWERED if is_a_question else {})
         self._vocabulary(Column.OUTCOME, words.OUTCOMES, known | words.VERDICTS)

@@ -15,6 +15,7 @@ class Numbering:
     """The numbers that one SUBJECT's rows have taken, in one SETTING and role."""
 
     has_ended: Callable[[int], bool]  # by the rules, of a TRIAL
+    max_attempts: int
     counts_on: bool  # the table's ATTEMPT numbers run on from one TRIAL to the next
     last_trial: int = 0
     _highest: dict[int, int] = field(default_factory=dict)  # ATTEMPT of each TRIAL
@@ -38,6 +39,8 @@ class Numbering:
             raise NotAllowed(f"TRIAL {last + 1} of this SUBJECT and SETTING is missing before it")
         self.last_trial = max(trial, last)
         attempt = attempt or self._made.get(trial, 0) + 1
+        if attempt > self.max_attempts:
+            raise NotAllowed(f"it is an ATTEMPT beyond MAX_ATTEMPTS = {self.max_attempts}")
         self._note(row, trial, attempt)
         return trial, attempt
 

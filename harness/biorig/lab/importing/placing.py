@@ -103,7 +103,8 @@ class Placer:
             return progress.rules.read(block.trial(number, spot.role is _CONTROL)).ended
 
         counts_on = spot.test in self._counting and spot.role is _TRIAL
-        self._numberings[spot, subject] = numbering = Numbering(has_ended, counts_on)
+        numbering = Numbering(has_ended, progress.test.max_attempts, counts_on)
+        self._numberings[spot, subject] = numbering
         return numbering
 
     def _attempt(self, row: AttemptRow, place: Place) -> Attempt:

@@ -136,6 +136,8 @@ class TableImport:
         )
 
     def _assumed(self, rows: list[AttemptRow], counting: list[str]) -> Iterator[str]:
+        if aside := self._sheet.headers.set_aside:
+            yield f"These columns were not read: {', '.join(aside)}."
         if not (self.setup.crew or self._sheet.has(Column.PERSON)):
             yield "Each SUBJECT is a different person, who consented and is no evaluator."
         if counting:

@@ -77,7 +77,10 @@ def _conduct(
         f"{counted(trials, 'TRIAL')}, of {counted(attempts, 'presentation')}",
     ]
     yield "Extent", "; ".join(extent)
-    yield "Order", _ORDERS[report.nesting]
+    yield (
+        "Order",
+        "As in the table of ATTEMPTs" if report.status.imported else _ORDERS[report.nesting],
+    )
     yield "Bona fide controls", controls_in_words(report.controls)
     scored = "a score" * bool(report.rates.scores)
     flags = "whether it detected an attack" * report.traits.flags_attacks

@@ -95,6 +95,8 @@ def _of_trials(report: Report, profile: Profile) -> Iterator[DecisionRule]:
         yield DecisionRule(
             "Each SUBJECT's attacks with one species open and close with a bona fide control. A "
             "resisted attack counts only if the TOE accepted both controls."
+            + " Where the table lacks one, an evaluator must rule on the point."
+            * ("controls" in report.status.missing)
         )
 
 
