@@ -8,7 +8,7 @@ import pytest
 import tomli_w
 from xlsxwriter import Workbook
 
-from biorig import Withdraw
+from biorig import Control, Withdraw
 from biorig.errors import BadInput, NotAllowed
 from tests.importing.sheets import imported, refusal, written
 from tests.support.lab import EVALUATOR, attack, mated, non_mated, open_lab
@@ -187,7 +187,12 @@ async def test_a_technology_test_is_computed_from_its_corpus(lab):
     file, *_ = open_lab(lab.store).init(lab.folder / "fido", "fido-biolevel-1")
     first = file.with_name("crew.csv").read_text().splitlines()[1].split(",")[0]
     (table := lab.folder / "t.csv").write_text(f"subject,test,result\n{first},false-rejects,ok")
-    status = await open_lab(lab.store).import_table(file, table)
+    control, store = Control(), open_lab(lab.store)
+    paused = await store.import_table(
+        file, table, control=control, on_reading=lambda _: control.pause()
+    )
+    assert paused.state == "paused"
+    status = await store.import_table(file, table)
     verdicts = {test.presentation: test.verdict for test in status.tests}
     assert (verdicts["technology"], status.state, status.simulated) == ("PASS", "finished", True)
 
@@ -303,6 +308,22 @@ async def test_the_job_can_be_amended_and_the_report_says_what_is_missing(lab):
     assert (report["first_result"], report["last_result"]) == (None, None)
     audit = open_lab(lab.store).verify_bundle(lab.folder / "report/evidence.zip")
     assert (audit.sound, audit.imported) == (True, True)
+
+
+async def test_an_export_of_an_import_gains_nothing_and_a_backup_restores_it(lab):
+    sheet = "subject,result,date\nA,reject,2026-03-04"
+    was = await imported(written(lab, attack()), sheet)
+    for form in ("csv", "xlsx"):
+        lab.evaluation.export_attempts(table := lab.folder / f"again.{form}", form)
+        again = await open_lab(lab.folder / form).import_table(lab.file, table)
+        assert (again.tests, again.missing) == (was.tests, was.missing)
+        assert [point.id for point in again.open_points] == ["no_controls:attack"]
+
+    backup, keys = lab.folder / "backup", lab.folder / "keys"
+    open_lab(lab.store).backup(backup, keys=keys)
+    (restored := open_lab(lab.folder / "restored")).restore(backup, EVALUATOR, keys=keys)
+    assert restored["e"].verify().sound
+    assert restored["e"].status().source == was.source
 
 
 async def test_a_blank_sheet_that_is_filled_in_lacks_only_times(lab):

@@ -60,7 +60,7 @@ class Cells:
             case "b":
                 return str(bool(int(value)))
             case "d":
-                return _moment(from_ISO8601(value))  # type: ignore[no-untyped-call]
+                return _moment(from_ISO8601(value))
             case "e" if not self._as_shown:
                 return ""
             case "s":
@@ -104,7 +104,7 @@ def _plain(value: str, digits: int) -> str:
 
 def _date(value: str, epoch: datetime, is_span: bool) -> str:
     try:
-        return _moment(from_excel(float(value), epoch, is_span))  # type: ignore[no-untyped-call]
+        return _moment(from_excel(float(value), epoch, is_span))
     except (OverflowError, ValueError):
         return "#VALUE!"
 

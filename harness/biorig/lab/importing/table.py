@@ -82,7 +82,7 @@ class TableImport:
         self.setup = self._with_bench(replace(setup, crew=crew), rows)
         self.setup = replace(self.setup, artefacts=artefacts_of(self.setup, rows))
         self._new = new = NewEvaluation(store, self.setup, by, self._source())
-        if not sheet.has(Column.FTE_OF):
+        if not any(row.fte_of for row in rows):
             mark_failures_to_enrol(new, rows)
         Placer(new, counting, sheet.refusals).add(rows)
 

@@ -178,7 +178,7 @@ def _by_the_journal(loaded: Loaded, person: str) -> Iterator[str]:
     for seq, event in loaded.journal.read():
         if isinstance(event, events.Attempt):
             transactions += bool(event.transaction) and event.place.subject in subjects
-            staff.update(filter(None, [event.attacker, event.row and event.row.tester]))
+            staff.update(filter(None, [event.attacker, event.row.tester if event.row else None]))
         elif isinstance(event, events.Started):
             staff.update(filter(None, [event.by.name, event.attacker]))
         elif isinstance(event, events.PictureAdded):

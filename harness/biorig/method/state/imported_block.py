@@ -39,10 +39,6 @@ class ImportedBlock(Block):
     _frames: tuple[_Frame, ...] = ()
 
     @property
-    def controls(self) -> int:
-        return len(self._controls)
-
-    @property
     def lacks_controls(self) -> bool:
         return any(frame.lacks_controls for frame in self._frames)
 
