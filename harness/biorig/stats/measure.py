@@ -24,6 +24,11 @@ MAX_KINDS = 200  # of species, and of groups
 SUPPORT = 3  # a target must allow this many false matches: the rule of three
 
 
+def supports(non_mated: int, target: float) -> bool:
+    """Whether so many non-mated scores are enough to set a threshold at a target FMR."""
+    return allowed_errors(target, non_mated) >= SUPPORT
+
+
 @dataclass(frozen=True)
 class MeasureOptions:
     """What to measure. With neither FMRs nor thresholds, the usual FMRs are taken."""
@@ -120,7 +125,7 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
             fnmr=fnmr.errors / fnmr.tries,
             false_matches=fmr.errors,
             false_non_matches=fnmr.errors,
-            supported=target is None or allowed_errors(target, fewest) >= SUPPORT,
+            supported=target is None or supports(fewest, target),
             fmr_interval=fmr.interval,
             fmr_interval_basis=fmr.interval_basis,
             # The bootstrap knows that the threshold is uncertain, but not of errors unseen.

@@ -21,8 +21,7 @@ from biorig.method.state.technology import TechnologyProgress, with_needs
 from biorig.method.vocabulary import OF_PAIRS, RULES, Metric
 from biorig.stats.arrays import Floats, Numbers
 from biorig.stats.bounds import Count, Errors, Moments, least, moments_of, pairs_of, upper_bound
-from biorig.stats.curve import allowed_errors
-from biorig.stats.measure import SUPPORT
+from biorig.stats.measure import supports
 
 MAX_PEOPLE = 10_000
 MAX_ERRORS = 20_000  # under a bound, which goes through them one by one
@@ -56,6 +55,10 @@ class Corpus(NamedTuple):
     def scores(self) -> tuple[int, int]:
         """How many are mated, and how many are not."""
         return self.people * self.mated, pairs_of(self.people) * self.non_mated
+
+    def supports(self, criterion: ScoreCriterion) -> bool:
+        """Whether it has the non-mated scores to set the criterion's threshold."""
+        return criterion.at_fmr is None or supports(self.scores[1], criterion.at_fmr)
 
 
 def rates_of_scores(test: TechnologyTest) -> set[Metric]:
@@ -144,11 +147,10 @@ class CorpusReplicas:
 
     def _figure(self, replica: int, number: int, criterion: ScoreCriterion) -> Figure:
         errors, tries = (int(each[replica]) for each in self._counts[criterion.metric])
-        figure = Figure(criterion.metric, errors, tries, None, criterion=number)
-        target = criterion.at_fmr
-        if not tries or (
-            target is not None and allowed_errors(target, self._corpus.scores[1]) < SUPPORT
-        ):
+        figure = Figure(
+            criterion.metric, errors, tries, None, criterion=number, at_fmr=criterion.at_fmr
+        )
+        if not (tries and self._corpus.supports(criterion)):
             return figure
         figure = replace(figure, value=errors / tries, bound=errors / tries)
         if not criterion.confidence or errors / tries > criterion.at_most:

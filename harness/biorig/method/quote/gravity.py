@@ -1,6 +1,8 @@
 """Lines up a scenario TEST's replicas by how grave they look, so that few need to be judged.
 
-This is a rough look, and decides nothing: every verdict is the judge's.
+Every verdict is the judge's, but a rare one is found only if the line sets its replicas apart. So
+the limits are read by the judge's own hierarchy, and each rate from the judge's own counts. A test
+holds the stages to the judge's verdicts, for every limit and metric that a profile can have.
 """
 
 from collections.abc import Sequence
@@ -13,6 +15,9 @@ from numpy.typing import NDArray
 from biorig.method.profile.scenario_test import Test
 from biorig.method.quote.replicas import AT_ONCE, Replicas
 from biorig.method.quote.sampling import Line
+from biorig.method.state.counts import reached
+from biorig.method.state.limits import any_reached, hierarchy, of_block
+from biorig.method.verdict.rates import generalised
 from biorig.method.vocabulary import Metric
 from biorig.stats.arrays import Flags, Floats, Numbers
 
@@ -42,13 +47,13 @@ def look_at(replicas: Replicas) -> Look:
 def _look(test: Test, columns: NDArray[np.float32]) -> Look:
     """`columns` has what a verdict reads, by replica, SETTING and SUBJECT."""
     conclusive, adverse, errors = columns[:3]
-    subject, subjects, setting, settings, whole, own_errors, erring = (
-        test.limit(key) or np.inf for key in (*test.limits, "max_subject_errors", "max_test_errors")
+    at_own_limit, has_test_error = (
+        np.broadcast_to(reached(count, limit), count.shape)
+        for count, limit in zip((adverse, errors), of_block(test), strict=True)
     )
-    sums = adverse.sum(axis=2)
-    decided = (sums >= setting) | ((adverse >= subject).sum(axis=2) >= subjects)
-    at_limit = (decided.sum(axis=1) >= settings) | (sums.sum(axis=1) >= whole)
-    at_limit |= (errors.max(axis=1) >= own_errors).sum(axis=1) >= erring
+    sums, subjects = adverse.sum(axis=2), at_own_limit.sum(axis=2)
+    test_errors = has_test_error.any(axis=1).sum(axis=1)
+    at_limit = any_reached(test, hierarchy(test, [*sums.T], [*subjects.T], test_errors).of_test)
 
     counts = columns[3:] if test.kind.is_attack else columns[3:].sum(axis=2, keepdims=True)
     wrong, tried = counts[::2], counts[1::2]
@@ -58,7 +63,7 @@ def _look(test: Test, columns: NDArray[np.float32]) -> Look:
     is_short = conclusive.sum(axis=(1, 2)) < test.required
     has_success = sums.any(axis=1) & test.kind.is_attack
     rates = np.stack([value.max(axis=2), error.max(axis=2)], axis=1)
-    return Look(at_limit, is_short, has_success, rates)
+    return Look(np.broadcast_to(at_limit, len(sums)), is_short, has_success, rates)
 
 
 def line_up(replicas: Replicas, look: Look, failed: Numbers, mated: Sequence[Look]) -> Line:
@@ -68,10 +73,8 @@ def line_up(replicas: Replicas, look: Look, failed: Numbers, mated: Sequence[Loo
     against, pressure = np.resize(look.at_limit, len(fte)), np.zeros_like(fte)
     for criterion in test.criteria:
         value, error = (fte, 0 * fte) if criterion.metric is Metric.FTE else next(rates)
-        if criterion.metric is Metric.GFRR:
-            value = fte + (1 - fte) * value
-        elif criterion.metric is Metric.GFAR:
-            value = (1 - fte) * value
+        if criterion.metric in (Metric.GFRR, Metric.GFAR):
+            value = generalised(criterion.metric, value, fte)
         elif criterion.metric is Metric.RIAPAR:
             frr = np.max(np.broadcast_arrays(*(each.rates[-1] for each in mated)), axis=0)
             value, error = value + frr[0], error + frr[1]

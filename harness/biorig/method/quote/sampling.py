@@ -1,8 +1,9 @@
 """Finds the verdicts of many replicas from those of a few.
 
 The replicas are lined up from the mildest to the gravest, and some are judged. More are judged
-wherever neighbours differ, and each of the rest is taken to be like the nearest that was. The line
-decides no verdict: a poor one costs only accuracy, which the error shows.
+wherever neighbours differ, and each of the rest is taken to be like the nearest that was. Both ends
+of each stage are always judged. A line that is rough within a stage widens the error, but a rare
+verdict that it does not set apart can be missed altogether, and the error does not show that.
 """
 
 import math

@@ -12,6 +12,7 @@ from biorig.method.state.block import Block
 from biorig.method.state.counts import Tally, reached
 from biorig.method.state.crew import Pairs, Panel
 from biorig.method.state.imported_block import ImportedBlock, ImportedPanel
+from biorig.method.state.limits import of_block
 from biorig.method.state.trial import Trial, TrialRules
 
 
@@ -43,7 +44,7 @@ class SettingProgress:
         self._untouched = [
             self._new_block(rules, self.trial_counts, planned) for planned in (0, test.min_trials)
         ]
-        self._limits = test.limit(test.limits.subject), test.limit("max_subject_errors")
+        self._limits = of_block(test)
 
     @property
     def tally(self) -> Tally:

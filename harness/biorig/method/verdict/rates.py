@@ -20,11 +20,12 @@ from biorig.method.status import Rate, Rule, Term
 from biorig.method.verdict.intervals import procedure_of
 from biorig.method.vocabulary import OF_PAIRS, Metric, Verdict
 from biorig.stats import bounds, intervals
+from biorig.stats.arrays import Floats
 from biorig.stats.bounds import Counts
 
 TOO_FEW_FOR_BOUND = "too_few_for_bound"
 
-_Share = TypeVar("_Share", Fraction, float)
+_Share = TypeVar("_Share", Fraction, float, Floats)
 
 
 class RunningCounts:
@@ -96,7 +97,7 @@ def _criteria(test: Test, metric: Metric) -> Sequence[Criterion | None]:
     return [each for each in test.criteria if each.metric is metric] or (None,)
 
 
-def _generalised(metric: Metric, rate: _Share, fte: _Share | int = 0) -> _Share:
+def generalised(metric: Metric, rate: _Share, fte: _Share | int = 0) -> _Share:
     """Returns GFRR or GFAR from the FRR or FAR. These take in those who could not enrol."""
     return (1 - fte) * rate + (fte if metric is Metric.GFRR else 0)
 
@@ -172,7 +173,7 @@ class Pool:
         if metric in (Metric.GFRR, Metric.GFAR):
             if self.progress.lacks_enrolments:
                 return None
-            return _generalised(metric, value, self._value(Metric.FTE) or Fraction())
+            return generalised(metric, value, self._value(Metric.FTE) or Fraction())
         return value
 
     def _terms(self, metric: Metric, interval: bool) -> list[Term]:
@@ -250,7 +251,7 @@ class Pool:
         terms = [term for term in rate.terms if term.total]
         parts = [self._interval(term.metric, procedure) for term in terms]
         low, high = intervals.propagated(
-            partial(_generalised, rate.metric),
+            partial(generalised, rate.metric),
             [term.count / term.total for term in terms],
             [part.interval for part in parts],
         )

@@ -9,6 +9,7 @@ from biorig.method.profile.scenario_test import Test
 from biorig.method.readiness import weaknesses
 from biorig.method.state.counts import reached
 from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.limits import Counts, any_reached, hierarchy
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.status import LimitCount, Rate, Rule, SettingStatus, TestStatus, Trials
 from biorig.method.verdict import rates
@@ -21,13 +22,15 @@ def judge_test(
     """Returns a TEST's status as recorded. The first finding decides its verdict."""
     test, tally = progress.test, progress.tally
     phase, is_attack = test.kind.phase, test.kind.is_attack
-    settings = [_judge_setting(test, setting) for setting in progress.settings.values()]
-    counts = {  # (4.2.2, 4.2.3)
-        test.limits.test: tally.adverse,
-        "max_test_errors": len(progress.test_errors),
-        test.limits.settings: sum(setting.limit_reached for setting in settings),
-    }
-    limits = limit_counts(test, counts)
+    own = progress.settings.values()
+    counts = hierarchy(
+        test,
+        [setting.tally.adverse for setting in own],
+        [len(setting.subjects_at_limit) for setting in own],
+        len(progress.test_errors),
+    )
+    settings = [_judge_setting(test, *each) for each in zip(own, counts.of_settings, strict=True)]
+    limits = limit_counts(test, counts.of_test)
     served = progress.served
     people = len({evaluation.roster.person[subject] for subject in served})
     pooled = rates.pools(evaluation, progress)
@@ -72,23 +75,21 @@ def judge_test(
     )
 
 
-def _judge_setting(test: Test, progress: SettingProgress) -> SettingStatus:
+def _judge_setting(test: Test, progress: SettingProgress, counts: Counts) -> SettingStatus:
     setting, tally = progress.setting, progress.tally
-    keys, at_limit = test.limits, len(progress.subjects_at_limit)  # (4.2.2, 4.2.3)
-    limits = limit_counts(test, {keys.setting: tally.adverse, keys.subjects: at_limit})
     return SettingStatus(
         id=setting.id,
         trials=Trials(tally.match, tally.non_match, tally.error),
         conclusive=tally.conclusive,
         required=test.share,
-        limits=limits,
-        limit_reached=any(limit.reached for limit in limits),
+        limits=limit_counts(test, counts),
+        limit_reached=any_reached(test, counts),
         successes=tally.adverse if test.kind.is_attack else None,
         attack_potential=setting.points,
     )
 
 
-def limit_counts(test: Test, counts: dict[str, int]) -> list[LimitCount]:
+def limit_counts(test: Test, counts: Counts) -> list[LimitCount]:
     """Returns each count beside its limit, by the limit's key, if the TEST sets that one."""
     return [
         LimitCount(spelt(key), limit, count, reached(count, limit))
