@@ -15,7 +15,7 @@ from biorig.files.evaluation import read_profile
 from biorig.lab.setup.templates import file_of, profiles
 
 NEAR = 0.8  # times the ceiling
-ERRORS = {"fta": 0.15, "apnrr": 0.3, "fte": 0.03, "bpcer": 0.02, "apcer": 0.1}
+ERRORS = {"fta": 0.15, "apnrr": 0.3, "fte": 0.03, "bpcer": 0.02, "apcer": 0.5}
 USELESS = {"fnmr": 0.5, "fmr": 0.5, "iapar": 0.2, "fta": 0.9, "apnrr": 0.5, "fte": 0.5}
 PEOPLE = "--correlation", "0.1", "--spread", "0.5"
 

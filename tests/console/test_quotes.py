@@ -21,7 +21,8 @@ async def test_by_the_api(serve):
     served, sent = await serve(BENCHES | {"unlocks": {"adapter": "manual"}}), documents(STRICT)
     alone = await served.tester.do("/quotes", profile=sent["profile"])
     await served.tester.do("/evaluations", **sent)
-    assert await served.tester.do("/evaluations/e/quote") == alone
+    known = {"level_guessed": False, "bench_guessed": False, "holding_one": None}
+    assert await served.tester.do("/evaluations/e/quote") == alone | known
     assert (alone["attempts"], alone["enrolments"], alone["pass_chance"]) == (6, 3, 1)
     on_a_bench = await served.tester.do("/quotes", profile="fingerprint-example", bench="unlocks")
     assert on_a_bench["enrolments"] > on_a_bench["trials"] / 2
@@ -43,11 +44,15 @@ async def test_from_a_new_evaluation_to_its_start(serve, visit, lab):
         await expect(page.locator("#before-start")).to_contain_text("6 ATTEMPTs for 6 TRIALs")
     await page.get_by_role("link", name="See the plan").click()
     await expect(total(page, "Chance")).to_have_text("100.0%")
-    await page.get_by_label("FRR").fill("7")
+    await page.get_by_label("True FRR, in %").fill("0.5")
     await expect(page.locator(".totals")).to_have_count(0)
     await page.keyboard.press("Enter")
-    await expect(page.locator("label:has([name='true.frr']) + .fault")).to_contain_text("as 2%")
-    await page.get_by_label("FRR").fill("10%")
+    await expect(page.locator("#quote .answer")).to_contain_text("a product with FRR 0.5%")
+    await page.get_by_label("True FTA, in %").fill("50")
+    await page.keyboard.press("Enter")
+    await expect(page.locator("label:has([name='true.frr']) + .fault")).to_contain_text("12.5%")
+    await page.get_by_label("True FTA, in %").fill("")
+    await page.get_by_label("True FRR, in %").fill("10")
     await page.get_by_text("Times for each step").click()
     await page.get_by_label("Take times from").select_option("e")
     await page.get_by_role("button", name="Work it out").click()

@@ -7,10 +7,12 @@ import pytest
 
 import biorig
 from biorig.files.formats.toml import read_toml
+from biorig.lab.setup.templates import file_of
 from biorig.method import events
 from biorig.method.plan.next_step import Planner
 from biorig.method.vocabulary import RULES, Outcome, Role, Staff
 from biorig.runner.recorder import now
+from tests.importing.sheets import imported, written
 from tests.support.lab import ROOT, attack, mated, non_mated, open_lab
 
 TWO = [{"id": "dry", "conditions": [{"name": "light", "at_least": 5}]}, {"id": "wet"}]
@@ -46,6 +48,7 @@ async def test_its_counts_are_those_of_a_run_without_errors(lab, order, holds_on
     assert found.people == len({each.subject[0] for each in made})
     assert [test.attempts for test in found.tests] == [test.attempts for test in status.tests]
     assert open_lab(lab.store).plan("e") == found
+    assert (found.bench_guessed, found.holding_one) == (False, None)
 
 
 def test_visits_follow_from_the_order_the_partners_and_the_waits(lab):
@@ -109,6 +112,61 @@ async def test_a_simulated_evaluation_gives_no_times(lab):
         plan(lab, times_from="e")
 
 
+async def test_an_imported_evaluation_gives_no_times(lab):
+    await imported(written(lab, mated(min_trials=2)), "subject,result\nA,match\nA,match")
+    with pytest.raises(biorig.NotAllowed, match="was imported"):
+        plan(lab, times_from="e")
+
+
+def test_what_could_not_be_run_at_its_level_is_not_quoted(lab):
+    opened = open_lab(lab.store)
+    opened.create(lab.write(attack(), bench=MANUAL).file)
+    for source in (lab.file, lab.folder / "profile.toml", "e", "fido-biolevel-2"):
+        with pytest.raises(biorig.BadInput, match="is an attack at level high"):
+            opened.plan(source, level="high")
+    with pytest.raises(biorig.BadInput, match="is an attack at level high"):
+        plan(written(lab, attack(), level="high"))
+    assert plan(lab, level="basic").pass_chance == 1
+
+
+def test_a_copy_of_a_bundled_profile_has_its_level_and_any_other_is_a_guess(lab):
+    def level():
+        found = open_lab(lab.store).plan(file)
+        return found.level, found.level_guessed
+
+    file, text = lab.folder / "profile.toml", file_of("cen-face-high").read_text()
+    file.write_text(text)
+    assert level() == ("high", False)
+    file.write_text(text.replace('description = "', 'description = "Ours. ', 1))
+    assert level() == ("high", True)
+    lab.write(attack(), profile={"max_attack_potential": "basic"})  # its species is not rated
+    assert level() == ("basic", True)
+
+
+def test_without_a_bench_it_also_counts_for_a_toe_that_holds_one(lab):
+    known = plan(lab.write(*TESTS, crew=4, bench={"adapter": "manual"}))
+    found = plan(written(lab, *TESTS)).holding_one
+    assert found.enrolments == known.enrolments > plan(lab).enrolments
+    assert plan(written(lab, mated(min_hours_after_enrolment=1))).holding_one is None
+
+
+def test_a_wrong_name_is_told_for_what_it_is(lab):
+    with pytest.raises(biorig.BiorigError, match=r"nope\.toml: No such file"):
+        open_lab(lab.store).plan("nope.toml")
+    with pytest.raises(biorig.BadInput, match=r"one of: mated, dry, wet, again$"):
+        plan(lab.write(mated(settings=TWO), mated(id="again", settings=TWO)), {"frr:nope": 0.1})
+
+
+def test_the_command_says_why_nothing_could_pass(lab):
+    criteria = [{"metric": "fnmr", "at_most": 0.05, "at_fmr": 0.001}]
+    test = {"id": "t", "corpus": "c", "min_subjects": 20, "min_trials": 1, "criteria": criteria}
+    lab.write(profile={"technology_test": [test]})
+    shown = lab.cli("plan", "profile.toml").stdout
+    assert "would not pass: TEST t is INCONCLUSIVE, as FNMR at FMR 0.1% has a criterion" in shown
+    assert "level basic (a guess" in shown
+    assert "Step" not in shown
+
+
 def test_a_job_is_quoted_before_it_has_a_crew_a_bench_or_a_corpus(lab):
     lab.file.write_text(
         'id = "e"\nprofile = "fido-biolevel-2"\nlevel = "basic"\ncrew = "crew.csv"\n'
@@ -132,6 +190,7 @@ def test_the_command(lab):
     assert found["pass_chance"] == pytest.approx(0.9**6, abs=0.01)
     shown = lab.cli("plan", "fingerprint-example", "--time", "visit=0").stdout
     assert "253 ATTEMPTs for 235 TRIALs, and 10 enrolments: 10 people, 39 visits" in shown
+    assert "a single reference, such as a phone, takes" in shown
     refused = lab.cli("plan", lab.file, "--true", "frr=7")
     assert (refused.returncode, refused.stderr[:20]) == (2, "biorig: --true > frr")
     assert not lab.store.exists()

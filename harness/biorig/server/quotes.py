@@ -7,7 +7,6 @@ from biorig.errors import concerning
 from biorig.files.tables import read_crew
 from biorig.lab.read.pace import pace
 from biorig.lab.read.quotes import design_of
-from biorig.lab.setup.templates import level_for
 from biorig.method.quote.design import Design
 from biorig.method.quote.quote import Assumptions, Quote, quote
 from biorig.method.vocabulary import Level
@@ -30,7 +29,7 @@ def design(
     if crew:
         with uploaded("crew", crew) as table:
             rows = read_crew(table)
-    return design_of(parsed, level or level_for(key, parsed), rows, traits)
+    return design_of(parsed, level, rows, traits, key)
 
 
 async def worked_out(

@@ -60,7 +60,10 @@ def _answer(kind, random, rates):
     wrong = {"mated": "fnmr", "non-mated": "fmr", "impostor": "accepted"}.get(kind.name, flags)
     luck = random.random()
     outcome = kind.wrong_outcome if luck < rates.get(wrong, 0) else kind.right_outcome
-    return outcome, {"attack_detected": (luck < rates.get(flags, 0)) != kind.is_attack}
+    is_flagged = (luck < rates.get(flags, 0)) != kind.is_attack
+    if is_flagged and kind.flag_excuses:
+        outcome = Outcome.NON_MATCH
+    return outcome, {"attack_detected": is_flagged and outcome is Outcome.NON_MATCH}
 
 
 def _top_up(evaluation):

@@ -64,8 +64,9 @@ BINOMIAL = {
         design(
             mated(),
             non_mated(min_subjects=2),
-            attack(**HUNDRED, max_test_matches=9),
+            attack(**HUNDRED, max_test_matches=9, settings=[{"id": "k", "attack_potential": 1}]),
             level="high",
+            max_attack_potential="basic",
         ),
         {"iapar": 0.01},
         0.99**100,
@@ -93,6 +94,16 @@ BINOMIAL = {
         {"frr": 0.03},
         binom.cdf(6, 150, 0.03),
     ),
+    "a flag rejects": (
+        design(mated(**HUNDRED, retry_non_match=True, **ceiling("frr", 0.12))),
+        {"bpcer": 0.5},
+        binom.cdf(12, 100, 0.5**3),
+    ),
+    "an attack that is accepted was not flagged": (
+        design(attack(**ATTACKS, max_attempts=1, **ceiling("apcer", 0.05))),
+        {"iapar": 0.04},
+        binom.cdf(5, 100, 0.04) ** 3,
+    ),
     "people who differ": (
         design(mated(**HUNDRED, max_subject_non_matches=3, max_subjects_fail=1)),
         {"frr": 0.05, "correlation": 0.2},
@@ -107,6 +118,42 @@ def test_it_agrees_with_the_binomial(design, true, expected):
     assert 0.1 < expected < 0.95
     assert found.pass_chance == pytest.approx(expected, abs=0.01)
     assert 0 < found.pass_chance_error < 0.005
+
+
+def test_a_rare_failure_at_a_limit_is_found():
+    planned = design(mated(**HUNDRED, max_subject_non_matches=2, max_subjects_fail=2))
+    expected = binom.cdf(1, 20, binom.sf(1, 5, 0.03))
+    assert quoted(planned, frr=0.03).pass_chance == pytest.approx(expected, abs=0.003)
+
+
+def test_flags_cost_retries_and_a_missed_attack_need_not_be_accepted():
+    planned = design(mated(**HUNDRED, retry_non_match=True), attack(controls=0))
+    assert quoted(planned, bpcer=0.5).attempts == 175 + 1
+    assert quoted(planned, apcer=1).pass_chance == 1
+
+
+@pytest.mark.parametrize(
+    ("test", "true", "words"),
+    [
+        (mated(), {"fnmr": 0.1, "bpcer": 0.2}, "at least 20%"),
+        (mated(retry_non_match=True), {"frr": 0.1, "bpcer": 0.5}, "at least 12.5%"),
+        (non_mated(), {"fmr": 0.5, "bpcer": 0.6}, "at most 40%"),
+        (attack(), {"iapar": 0.5, "apcer": 0.05}, "at most 5%"),
+        (attack(), {"fnmr": 0, "bpcer": 0.05}, "at least 5%"),
+    ],
+)
+def test_flags_that_contradict_the_decisions_are_refused(test, true, words):
+    with pytest.raises(BadInput, match=words):
+        quoted(design(test), **true)
+
+
+@pytest.mark.parametrize("tiny", [1e-320, 1e-200, 1e-6])
+def test_people_who_hardly_differ_are_alike(tiny):
+    tests = mated(**FEW, max_test_non_matches=2), non_mated(**FEW)
+    planned = design(*tests, **scores("fnmr", 0.07))
+    alike = quoted(planned, frr=0.05, far=0.01).pass_chance
+    found = quoted(planned, tiny, tiny, frr=0.05, far=0.01)
+    assert found.pass_chance == pytest.approx(alike, abs=0.02)
 
 
 FEW = {"min_subjects": 6, "min_trials": 3}
@@ -170,11 +217,24 @@ def test_it_agrees_with_whole_runs(tests, rates, instead):
         assert getattr(found, name) == pytest.approx(mean, rel=0.06, abs=1)
 
 
-def test_what_no_product_could_pass_has_no_chance():
-    assert quoted(design(mated(), level="substantial")).pass_chance == 0
-    assert quoted(design(mated(**ceiling("frr", 0.01, confidence=0.9)))).pass_chance == 0
-    assert quoted(design(**scores("fnmr", 0.1, at_fmr=1e-6))).pass_chance == 0
-    assert quoted(design(mated()), fta=1).pass_chance == 0
+@pytest.mark.parametrize(
+    ("planned", "reason"),
+    [
+        (design(mated(), level="substantial"), "level substantial also needs TESTs of"),
+        (design(mated(**ceiling("frr", 0.01, confidence=0.9))), "TEST mated is INCONCLUSIVE"),
+        (design(**scores("fnmr", 0.1, at_fmr=1e-4)), "4,350 non-mated scores are too few"),
+    ],
+)
+def test_what_no_product_could_pass_has_no_chance_and_a_reason(planned, reason):
+    for found in (quoted(planned), quoted(planned, fnmr=0.01)):
+        (obstacle,) = found.obstacles
+        assert found.pass_chance == 0
+        assert reason in obstacle
+
+
+def test_a_products_own_errors_are_no_obstacle():
+    found = quoted(design(mated()), fta=1)
+    assert (found.pass_chance, found.obstacles) == (0, [])
 
 
 def test_an_extended_test_and_an_attack_beyond_the_potential_fail_no_product():

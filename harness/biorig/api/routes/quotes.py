@@ -24,7 +24,10 @@ Figures = Annotated[dict[Name, StrictFloat | Name], Field(max_length=1_000, defa
 class Assumed(Body):
     true: Annotated[
         Figures,
-        Field(description='By metric, such as `{"frr": 0.02}` or `"2%"`. One left out is 0.'),
+        Field(
+            description='By metric, such as `{"frr": 0.02}` or `"2%"`. '
+            "One left out is 0, or the least that the others allow."
+        ),
     ]
     times: Annotated[Figures, Field(description='Seconds by step, such as `{"attack": 15}`.')]
     times_from: Annotated[

@@ -22,7 +22,7 @@ def plan(
             "METRIC=RATE",
             "A true rate of the product, such as frr=2% or iapar:gelatin=0.1. frr, far and iapar "
             "are of TRIALs; fnmr, fmr, fta, bpcer, apcer and apnrr of ATTEMPTs; fte of SUBJECTs. "
-            "One that is not given is 0.",
+            "One that is not given is 0, or the least that the others allow.",
         ),
     ] = None,
     time: Annotated[

@@ -8,10 +8,12 @@ from biorig.method.quote.quote import Quote
 
 
 def quote(found: Quote) -> None:
-    print(plain(f"{found.profile}, level {found.level}"), words.in_brief(found), sep="\n")
+    print(plain(f"{found.profile}, {words.level(found)}"), words.in_brief(found), sep="\n")
     print(
         plain(f"Chance of a PASS: {words.chance(found.pass_chance)}, for {words.product(found)}.")
     )
+    for obstacle in words.obstacles(found):
+        print(plain(obstacle))
     tests = (
         (
             plain(test.id),
@@ -34,7 +36,8 @@ def quote(found: Quote) -> None:
         )
         for each in found.steps
     )
-    _table(("Step", "Count", "Seconds each", "Hours"), steps)
+    if found.steps:
+        _table(("Step", "Count", "Seconds each", "Hours"), steps)
     if notes := [*words.notes(found), *found.cautions]:
         print("", *map(plain, notes), sep="\n")
 

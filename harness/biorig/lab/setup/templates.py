@@ -10,6 +10,7 @@ from biorig.method.profile.fields import suggestion
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.quota import made_up
 from biorig.method.profile.scenario_test import Test
+from biorig.method.readiness import profile_refusals
 from biorig.method.vocabulary import Level, Metric
 
 DEFAULT_PROFILE = "fingerprint-example"
@@ -44,7 +45,8 @@ def file_of(id_: str) -> Path:
 
 def level_for(id_: str, profile: Profile) -> Level:
     """Returns the level in a profile's id, or else the highest short of high that it allows."""
-    usual = Level.SUBSTANTIAL if profile.max_attack_potential else Level.BASIC
+    is_rated = not any(profile_refusals(profile, Level.SUBSTANTIAL))
+    usual = Level.SUBSTANTIAL if profile.max_attack_potential and is_rated else Level.BASIC
     return next((level for level in Level if id_.endswith(f"-{level}")), usual)
 
 

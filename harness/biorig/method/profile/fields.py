@@ -41,7 +41,7 @@ def spelt(key: str) -> str:
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """Returns the cure for a word that is not known: the nearest one, or all of them."""
-    known = list(known)
+    known = list(dict.fromkeys(known))
     if nearest := get_close_matches(word[:MAX_NAME_LENGTH].lower(), known, n=1):
         return f"did you mean {spelt(nearest[0])}?"
     return f"use one of: {', '.join(map(spelt, known))}" if known else "remove it"

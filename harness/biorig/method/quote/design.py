@@ -23,6 +23,8 @@ class Design:
     traits: Traits = field(default_factory=Traits)
     nesting: Nesting = Nesting.STANDARD
     overlap_phases: bool = False
+    level_guessed: bool = False
+    bench_guessed: bool = False
 
     def __post_init__(self) -> None:
         tests = self.profile.test

@@ -31,17 +31,17 @@ class Odds(NamedTuple):
     def endings(self, kind: Kind) -> Iterator[tuple[Outcome, bool, float]]:
         """Yields each outcome, whether it is flagged, and its chance.
 
-        A wrong decision and a wrong flag go together, as far as their rates allow.
+        A flag marks a rejection, so an attack that is accepted was missed, whatever `wrong_flag`.
         """
-        both, either = sorted((self.wrong, self.wrong_flag))
+        matched = self.wrong if kind.wants_reject else 1 - self.wrong
+        if kind.flag_excuses:  # a concealer is never known: it evades, unless it is flagged
+            matched = 0
+        flagged = min(1 - self.wrong_flag if kind.is_attack else self.wrong_flag, 1 - matched)
+        decided = 1 - self.undecided
         yield Outcome.ERROR, False, self.undecided
-        for outcome, is_flagged, share in (
-            (kind.wrong_outcome, not kind.is_attack, both),
-            (kind.wrong_outcome, kind.is_attack, self.wrong - both),
-            (kind.right_outcome, not kind.is_attack, self.wrong_flag - both),
-            (kind.right_outcome, kind.is_attack, 1 - either),
-        ):
-            yield outcome, is_flagged, share * (1 - self.undecided)
+        yield Outcome.MATCH, False, decided * matched
+        yield Outcome.NON_MATCH, True, decided * flagged
+        yield Outcome.NON_MATCH, False, decided * (1 - matched - flagged)
 
 
 def ways(rules: TrialRules, kind: Kind, odds: Odds, start: Trial = NEW_TRIAL) -> Ways:
@@ -72,7 +72,7 @@ def rates_used(kind: Kind) -> set[Metric]:
 def odds_of(rules: TrialRules, rates: Rates) -> Odds:
     """Returns the odds of an ATTEMPT at which a TEST's TRIALs have those rates."""
     kind = rules.test.kind
-    odds = plain_odds(kind, rates)
+    odds = plain_odds(kind, rates, rules.test.id)
     if not (metric := _rate_of_trials(kind)):
         return odds
 
@@ -85,12 +85,13 @@ def odds_of(rules: TrialRules, rates: Rates) -> Odds:
     return odds._replace(wrong=wrong_decisions(metric, rates, rate_at, rules.test.id))
 
 
-def plain_odds(kind: Kind, rates: Rates) -> Odds:
+def plain_odds(kind: Kind, rates: Rates, test: str) -> Odds:
     """Returns the odds of an ATTEMPT as if a TRIAL had no other."""
     silence, flags = (Metric.APNRR, Metric.APCER) if kind.is_attack else (Metric.FTA, Metric.BPCER)
     wrong = wrong_flag = rates.get(flags, 0)  # where no rate of TRIALs says more, the flag decides
     if metric := _rate_of_trials(kind):
-        wrong = rates.get(OF_ATTEMPTS.get(metric, metric), rates.get(metric, 0))
+        low, high = _room(metric, rates, test)
+        wrong = min(max(rates.get(metric, 0), low), high)
     return Odds(rates.get(silence, 0), wrong, wrong_flag)
 
 
@@ -105,22 +106,43 @@ def wrong_decisions(
 
     `rate_at` gives that rate from such a share. Raises BadInput if the other rates rule it out.
     """
-    own = OF_ATTEMPTS.get(metric)
-    low, high = (rates[own], rates[own]) if own and own in rates else (0.0, 1.0)
+    low, high = _room(metric, rates, test)
     if metric not in rates:
         return low
     wanted, least, most = rates[metric], rate_at(low), rate_at(high)
-    if not least * (1 - AGREE_WITHIN) <= wanted <= most / (1 - AGREE_WITHIN):
-        limit = "at least" if wanted < least else "at most"
-        raise refusal(
-            metric.value,
-            f"this contradicts the other rates, which in TEST {test} make it "
-            f"{'' if low == high else limit + ' '}{100 * min(max(wanted, least), most):.3g}%; "
-            "leave one out",
-        )
+    _refuse_unless_within(metric, wanted, least, most, test)
     if not least < wanted < most:
         return low if wanted <= least else high
     while not math.isclose(low, high, rel_tol=1e-7, abs_tol=NEGLIGIBLE):
         middle = (low + high) / 2
         low, high = (middle, high) if rate_at(middle) < wanted else (low, middle)
     return high
+
+
+def _room(metric: Metric, rates: Rates, test: str) -> tuple[float, float]:
+    """Returns the least and the most wrong decisions that the rates of ATTEMPTs allow.
+
+    Whatever is flagged is rejected, and whatever is accepted was not flagged.
+    """
+    bpcer = rates.get(Metric.BPCER, 0)
+    low, high = {
+        Metric.FRR: (bpcer, 1.0),
+        Metric.FAR: (0.0, 1 - bpcer),
+        Metric.IAPAR: (0.0, rates.get(Metric.APCER, 1)),
+    }[metric]
+    if (own := OF_ATTEMPTS.get(metric)) and own in rates:
+        _refuse_unless_within(own, rates[own], low, high, test)
+        return rates[own], rates[own]
+    return low, high
+
+
+def _refuse_unless_within(
+    metric: Metric, rate: float, least: float, most: float, test: str
+) -> None:
+    if not least * (1 - AGREE_WITHIN) <= rate <= most / (1 - AGREE_WITHIN):
+        limit = "" if least == most else "at least " if rate < least else "at most "
+        raise refusal(
+            metric.value,
+            f"this contradicts the other rates, which in TEST {test} make it "
+            f"{limit}{100 * min(max(rate, least), most):.3g}%; leave one out",
+        )

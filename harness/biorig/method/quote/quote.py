@@ -1,14 +1,18 @@
 """A quote: what an evaluation will take, and the chance that a given product passes it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+from msgspec import structs
 
 from biorig.method import readiness
+from biorig.method.events import Member
 from biorig.method.profile.scenario_test import Test
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.quote.chance import Simulation
 from biorig.method.quote.corpus import Corpus, rates_of_scores
 from biorig.method.quote.design import Design
+from biorig.method.quote.obstacles import obstacles
 from biorig.method.quote.odds import rates_used
 from biorig.method.quote.times import Pace, Step, Time, times_of
 from biorig.method.quote.true_rates import People, TrueRates
@@ -22,7 +26,7 @@ Work = Mapping[Step, float]  # how often each step is taken, on average
 class Assumptions:
     """What a quote takes the product and the lab to be like."""
 
-    true: Mapping[str, float | str] = field(default_factory=dict)  # a rate that is not given is 0
+    true: Mapping[str, float | str] = field(default_factory=dict)  # others are as low as can be
     times: Mapping[str, float | str] = field(default_factory=dict)  # in seconds, by step
     people: People = field(default_factory=People)
     pace: Pace | None = None
@@ -55,6 +59,15 @@ class QuotedStep:
 
 
 @dataclass(frozen=True)
+class HoldingOne:
+    """The totals that differ for a TOE that holds one reference."""
+
+    enrolments: int
+    visits: int
+    hours: float
+
+
+@dataclass(frozen=True)
 class Quote:
     """What `biorig plan` gives. Counts are expected values, rounded."""
 
@@ -80,6 +93,10 @@ class Quote:
     tests: list[QuotedTest]
     steps: list[QuotedStep]
     cautions: list[str]  # as `check` gives them
+    obstacles: list[str]  # why even a product without errors would not pass
+    level_guessed: bool
+    bench_guessed: bool  # the totals are then for a TOE that holds all references
+    holding_one: HoldingOne | None  # with a guessed bench, if such a TOE can run the profile
 
 
 def quote(design: Design, assumptions: Assumptions) -> Quote:
@@ -92,11 +109,12 @@ def quote(design: Design, assumptions: Assumptions) -> Quote:
     corpora = {test.id: Corpus.of(test, profile) for test in profile.technology_test}
     walk = Walk(design, crew)
     simulation = Simulation(walk.evaluation, true, assumptions.people)
-    costs = _Costs(design, walk, simulation, times, true.at().get(Metric.FTE, 0))
+    fte = true.at().get(Metric.FTE, 0)
+    costs = _Costs(design, walk, simulation, times, fte)
 
     tests = [costs.of_scenario(test) for test in profile.run_order]
     tests += [costs.of_corpus(test, corpora[test.id]) for test in profile.technology_test]
-    work = {step: sum(each[step] for each in costs.work.values()) for step in Step}
+    work = costs.total
     cautions = list(readiness.cautions(profile, design.level, crew, design.traits.enrols))
     return Quote(
         profile=profile.name,
@@ -123,7 +141,27 @@ def quote(design: Design, assumptions: Assumptions) -> Quote:
             QuotedStep(s, round(n), times[s], costs.hours({s: n})) for s, n in work.items() if n
         ],
         cautions=cautions,
+        obstacles=list(obstacles(walk.evaluation, corpora)),
+        level_guessed=design.level_guessed,
+        bench_guessed=design.bench_guessed,
+        holding_one=_holding_one(design, crew, simulation, times, fte),
     )
+
+
+def _holding_one(
+    design: Design,
+    crew: tuple[Member, ...],
+    simulation: Simulation,
+    times: dict[Step, Time],
+    fte: float,
+) -> HoldingOne | None:
+    traits = structs.replace(design.traits, holds_one=True)
+    if not design.bench_guessed or any(readiness.refusals(design.profile, design.level, traits)):
+        return None
+    design = replace(design, traits=traits)
+    costs = _Costs(design, Walk(design, crew), simulation, times, fte)
+    work = costs.total
+    return HoldingOne(round(work[Step.ENROLMENT]), round(work[Step.VISIT]), costs.hours(work))
 
 
 class _Costs:
@@ -140,6 +178,7 @@ class _Costs:
         self._design, self._walk, self._simulation, self._times = design, walk, simulation, times
         self._replaced = fte / (1 - fte)  # SUBJECTs who fail, for each who enrols
         self.work = {test.id: self._work(test) for test in design.profile.run_order}
+        self.total = {step: sum(each[step] for each in self.work.values()) for step in Step}
         everybody = set[str]().union(*walk.people.values())
         self.people = len(everybody) + round(walk.newcomers.total() * self._replaced)
 

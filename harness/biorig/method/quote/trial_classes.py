@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from biorig.method.quote.odds import Odds, Ways, odds_of, plain_odds, ways
+from biorig.method.quote.odds import Ways, odds_of, plain_odds, ways
 from biorig.method.quote.true_rates import TrueRates
 from biorig.method.state.counts import count_one
 from biorig.method.state.evaluation import EvaluationState
@@ -92,7 +92,8 @@ def _controls(evaluation: EvaluationState, rules: TrialRules, true: TrueRates) -
     kind = test.kind.in_role(Role.CONTROL)
     alike = (each for each in evaluation.tests.values() if each.test.kind is kind)
     rates = true.at(test.id)
-    odds: Odds = next((odds_of(each.rules, rates) for each in alike), plain_odds(kind, rates))
+    first = next(alike, None)
+    odds = odds_of(first.rules, rates) if first else plain_odds(kind, rates, test.id)
     found = ways(rules, kind, odds, NEW_CONTROL)
     one_matches = _chance_of(Outcome.MATCH, rules, found) / sum(found.values())
     match = 1 - (1 - one_matches) ** test.controls

@@ -47,6 +47,8 @@ class People:
         for name, most in (("correlation", MAX_CORRELATION), ("spread", MAX_SPREAD)):
             if not 0 <= getattr(self, name) <= most:
                 raise BadInput(f"give a number from 0 to {most}", field=name)
+            # Anything less changes no figure, and its reciprocal can overflow.
+            object.__setattr__(self, name, round(getattr(self, name), 6))
 
 
 class TrueRates:

@@ -11,7 +11,7 @@ from biorig.method.plan.outstanding import outstanding
 from biorig.method.profile.setting import Condition
 from biorig.method.quote.design import Design
 from biorig.method.state.evaluation import EvaluationState
-from biorig.method.vocabulary import RULES, Role, Staff
+from biorig.method.vocabulary import RULES, Outcome, Role, Staff
 
 _BEGINNING = datetime(2000, 1, 1, tzinfo=UTC)
 _NOBODY = events.Actor("plan", Staff.EVALUATOR)
@@ -81,7 +81,8 @@ class Walk:
             self.enrolments[place.test] += 1
             self.newcomers[place.test] += place.subject not in evaluation.enrolments.enrolled
         kind = evaluation.tests[place.test].test.kind.in_role(place.role)
-        facts = now, place, kind.right_outcome, now, 0
+        outcome = Outcome.NON_MATCH if kind.is_attack else kind.right_outcome  # a flag rejects
+        facts = now, place, outcome, now, 0
         apply(evaluation, events.Intent(now, place))
         apply(evaluation, Attempt(*facts, attack_detected=kind.is_attack, reference=reference))
 

@@ -33,7 +33,29 @@ def product(quote: Quote) -> str:
         rates.append(f"{metric.upper()} {100 * share:g}%{f' in {place}' if place else ''}")
     if not rates:
         return "a product that makes no error"
-    return f"a product with {', '.join(rates)}, and no other errors"
+    return f"a product with {', '.join(rates)}, and only the errors that follow"
+
+
+def level(quote: Quote) -> str:
+    return f"level {quote.level}{' (a guess, since none was given)' * quote.level_guessed}"
+
+
+def obstacles(quote: Quote) -> list[str]:
+    return [f"Even a product that makes no error would not pass: {why}." for why in quote.obstacles]
+
+
+def _bench(quote: Quote) -> str:
+    """Returns what the enrolments rest on, where no bench was given."""
+    other = "cannot run this profile"
+    if one := quote.holding_one:
+        other = (
+            f"takes {counted(one.enrolments, 'enrolment')}, {counted(one.visits, 'visit')} and "
+            f"{hours(one.hours)} hours"
+        )
+    return (
+        "No bench was given, so the figures are for a TOE that holds all references. "
+        f"One that holds a single reference, such as a phone, {other}."
+    )
 
 
 def source(step: QuotedStep, quote: Quote) -> str:
@@ -45,7 +67,8 @@ def source(step: QuotedStep, quote: Quote) -> str:
 
 def notes(quote: Quote) -> list[str]:
     """Returns what a reader must know to use the figures."""
-    found = [
+    found = [_bench(quote)] if quote.bench_guessed and quote.enrolments else []
+    found += [
         f"TEST {test.id} compares a corpus of {counted(test.people, 'person', 'people')}, in "
         f"{counted(test.comparisons, 'comparison')}. The hours and the people leave it out."
         for test in quote.tests
