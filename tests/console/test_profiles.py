@@ -81,7 +81,7 @@ async def test_a_bundled_profile_is_copied_loosened_used_downloaded_and_deleted(
     await expect(page.get_by_text("Changed copy")).to_have_count(0)
     await is_accessible(page)
     report = await served.viewer.get("/evaluations/e/report/report.html")
-    assert f"Application profile Changed copy of {NAME}" in words(report)
+    assert f"Profile Changed copy of {NAME}" in words(report)
 
 
 async def test_a_taken_key_is_overwritten_only_after_a_question(serve, visit):

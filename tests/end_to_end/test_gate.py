@@ -75,7 +75,7 @@ def test_it_resists_a_cast_under_one_rule_and_not_under_another(user):
     assert "NON_MATCH; face NON_MATCH 0.2; finger MATCH" in user.biorig(
         "attempts gate --format text"
     )
-    assert "finger (artefact)            100%  2 of 2" in user.biorig("multimodal gate")
+    assert "finger (artefact) 100% 2 of 2" in " ".join(user.biorig("multimodal gate").split())
 
     user.edit("evaluation.toml", 'rule = "and"', 'rule = "or"')
     assert "has changed" in user.biorig("run evaluation.toml", status=2)

@@ -187,7 +187,11 @@ async def test_with_no_jobs_only_a_report_to_somebody_else_tells_customers_apart
     theirs.authorise(EVALUATOR, lab_file=lab_file(lab, customer="Zeta\n1 Zeta Road"))
     await evaluate(lab, "unissued", words=FAILS)
     await evaluate(lab)
-    for customer, listed in (("Acme", [False, True]), ("Zeta Ltd", [True] * 2), ("", [False, True])):
+    for customer, listed in (
+        ("Acme", [False, True]),
+        ("Zeta Ltd", [True] * 2),
+        ("", [False, True]),
+    ):
         others = lab.evaluation.others(lab_file=lab_file(lab, customer=customer))
         assert [each.is_listed for each in others] == listed
     assert [each["id"] for each in model_of(issued(lab, customer="Acme"))["others"]] == ["unissued"]

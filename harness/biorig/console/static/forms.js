@@ -8,7 +8,8 @@ import { labelCells } from "./tables.js";
 const MAX_FILE_MB = 12; // as base64, that is the server's limit of a request
 
 const READERS = {
-  json: (text) => Object.freeze(JSON.parse(text)), // it is sent as it is
+  json: JSON.parse,
+  verbatim: (text) => Object.freeze(JSON.parse(text)), // JSON whose keys may be numbers
   fields: JSON.parse,
   "json-item": JSON.parse,
   "number-item": Number,

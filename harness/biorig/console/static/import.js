@@ -8,7 +8,7 @@ let hasChanged = false; // since it was sent
 
 function hidden(name, value) {
   const field = Object.assign(document.createElement("input"), { type: "hidden", name, value: JSON.stringify(value) });
-  field.dataset.as = "json";
+  field.dataset.as = "verbatim";
   return field;
 }
 
