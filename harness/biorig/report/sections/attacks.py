@@ -44,7 +44,7 @@ def attacks(report: Report, profile: Profile) -> Iterator[Block]:
         Column("Attack potential", 19),
         Column("Successes", 13, numeric=True),
         rows=[(_species(*attack), _key_rate(attack)) for attack in found],
-        caption="Successes are of conclusive TRIALs.",
+        caption="Successes are of conclusive TRIALs." * any(map(_needs_successes, found)),
     )
     yield from of_species(report)
     yield from _ratings(found)
@@ -129,6 +129,12 @@ def _key_rate(attack: Attack) -> Rate:
     return next(own, Rate(metric, 0, 0, None))
 
 
+def _needs_successes(attack: Attack) -> bool:
+    """Tells whether its successes are something else than the counts of its rate."""
+    rate, counts = _key_rate(attack), attack[2]
+    return rate.value is None or (rate.count, rate.total) != (counts.successes, counts.conclusive)
+
+
 def _species(test: TestStatus, setting: AttackSetting, counts: SettingStatus) -> list[Content]:
     where = [test.id] if setting.id == setting.species_name else [test.id, setting.id]
     gets = [f"{modality}: {offering}" for modality, offering in setting.modalities.items()]
@@ -137,6 +143,7 @@ def _species(test: TestStatus, setting: AttackSetting, counts: SettingStatus) ->
         beyond = "" if test.within_potential else ", beyond"
         potential = Cell(counted(points, "point"), f"{Band.of(points)}{beyond}")
     successes = Cell(f"{counts.successes:,} of {counts.conclusive:,}")
+    successes.text *= _needs_successes((test, setting, counts))
     successes.tone = "bad" if counts.successes else "plain"
     note = "; ".join([", ".join(cut(each, 40) for each in where), *gets])
     return [Cell(setting.species_name, note, strong=True), potential, successes]
