@@ -87,7 +87,9 @@ class Headers:
             found[Column.SUBJECT] = found.pop(Column.PERSON, [])
         for column, places in found.items():
             if column not in _JOINED:
-                places = [at for at in places if free[at] in _EXACT] or places
+                # A lab's "Outcome" may only say that the ATTEMPT went as planned.
+                exact = [at for at in places if free[at] in _EXACT and column is not Column.OUTCOME]
+                places = exact or places
                 if places[1:]:
                     rivals = " and ".join(repr(self.names[at]) for at in places)
                     self.faults.append(f"{rivals} could each give {column}; map one to it")

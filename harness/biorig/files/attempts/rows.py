@@ -228,7 +228,9 @@ class RowReader:
         if not (spot and self._sheet.has(Column.OUTCOME)):
             return None
         if not word:
-            raise ValueError("it has no outcome; write VOID if it was made, or delete the row")
+            raise ValueError(
+                "it has no outcome; write it, or VOID; delete only what was never made"
+            )
         kind = self._tests[spot.test].kind.in_role(spot.role)
         column = ATTACK_OUTCOME if kind.is_attack or kind.wants_reject else Column.OUTCOME
         meaning = self._vocabularies[column].read(word, rows)

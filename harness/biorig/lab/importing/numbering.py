@@ -44,6 +44,11 @@ class Numbering:
         self._note(row, trial, attempt)
         return trial, attempt
 
+    def decided_in(self, trial: int, attempt: int) -> int | None:
+        """Returns the row that ended that TRIAL before that ATTEMPT, if one did."""
+        before = self._rows.get((trial, attempt - 1))
+        return before if before and self.has_ended(trial) else None
+
     def _note(self, row: AttemptRow, trial: int, attempt: int) -> None:
         if other := self._rows.get((trial, attempt)):
             raise NotAllowed(f"it is the same ATTEMPT as row {other}")

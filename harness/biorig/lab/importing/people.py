@@ -1,6 +1,7 @@
 """The crew and the ARTEFACTs that a table names, and their pseudonyms."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import cache
 
@@ -14,6 +15,9 @@ from biorig.lab.setup.load import Setup
 from biorig.method.vocabulary import Role
 
 _ERASED = re.compile("[sa]-[0-9a-f]{16}")  # as an export names whom it no longer knows
+_NOBODY = re.compile(r"#(n/?[avd]|.+[!?])|n/a|ditto|[\W_]*", re.IGNORECASE)  # or a cell's error
+# What a spreadsheet or a typist adds to an id: 7.0, 007, S 7. A mark between two digits stays.
+_PADDING = re.compile(r"(?<=\d)[.,]0+$|(?<!\d)0+(?=\d)|(?<!\d)[\s_.#'-]+|[\s_.#'-]+(?!\d)")
 
 
 def crew_of(setup: Setup, rows: list[AttemptRow], refusals: Refusals) -> list[CrewRow]:
@@ -30,7 +34,30 @@ def crew_of(setup: Setup, rows: list[AttemptRow], refusals: Refusals) -> list[Cr
             member = crew[id_.casefold()] = CrewRow(id_, person, False, None, {})
         if person and person.casefold() != member.person.casefold():
             refusals.add([row.number], f"{id_!r} is elsewhere a SUBJECT of {member.person!r}")
+    if not setup.crew:
+        subjects = [(row, id_) for row in rows for id_ in (row.subject, row.claim) if id_]
+        _refuse_unclear(subjects, refusals, "SUBJECT")
+        _refuse_unclear([(row, row.person) for row in rows if row.person], refusals, "person")
     return list(crew.values())
+
+
+def _refuse_unclear(named: list[tuple[AttemptRow, str]], refusals: Refusals, what: str) -> None:
+    """Refuses the ids that would count as one more, and may be nobody or somebody else."""
+    firsts: dict[str, str] = {}
+
+    @cache
+    def fault(id_: str) -> str | None:
+        if _NOBODY.fullmatch(id_):
+            return f"{id_!r} names no {what}; write the id in each row"
+        bare = _PADDING.sub("", unicodedata.normalize("NFKC", id_).casefold())
+        if (first := firsts.setdefault(bare, id_)).casefold() == id_.casefold():
+            return None
+        cure = "write them alike, or give a crew table that has both"
+        return f"{id_!r} and {first!r} may be the same {what}; {cure}"
+
+    for row, id_ in named:
+        if cause := fault(id_):
+            refusals.add([row.number], cause)
 
 
 def artefacts_of(setup: Setup, rows: list[AttemptRow]) -> list[ArtefactRow] | None:

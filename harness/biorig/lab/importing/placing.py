@@ -86,6 +86,9 @@ class Placer:
         numbering = self._numberings.get((spot, subject)) or self._numbering(spot, subject)
         begun = numbering.last_trial
         place = Place(spot.test, spot.setting, subject, spot.role, *numbering.take(row), claim)
+        decided = numbering.decided_in(place.trial, place.attempt)
+        if decided and spot.role is not Role.PRACTICE:
+            raise NotAllowed(f"it is an ATTEMPT after its TRIAL was decided, in row {decided}")
         if place.trial > begun and spot.role is _TRIAL:
             self._surplus.trial_begins(row.number, place)
         if row.seq and not counts(row):

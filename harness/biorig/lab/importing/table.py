@@ -140,6 +140,8 @@ class TableImport:
             yield f"These columns were not read: {', '.join(aside)}."
         if not (self.setup.crew or self._sheet.has(Column.PERSON)):
             yield "Each SUBJECT is a different person, who consented and is no evaluator."
+        if self.setup.wiring.traits.simulated and not self._reader.simulated:
+            yield "The results are simulated, since the evaluation's bench is."
         if counting:
             yield f"ATTEMPT numbers run on from TRIAL to TRIAL in {', '.join(counting)}."
         if any(not row.trial and (not row.attempt or row.spot.test in counting) for row in rows):
@@ -161,7 +163,7 @@ class TableImport:
         compares = any(test.kind.needs_reference for test in profile.test)
         traits = structs.replace(
             declared.traits,
-            simulated=self._reader.simulated,
+            simulated=self._reader.simulated or declared.traits.simulated,
             flags_attacks=has_flags,
             enrols=compares or (has_bench and declared.traits.enrols),
             detects_attacks=declared.traits.detects_attacks

@@ -34,6 +34,8 @@ from biorig.store.journal import notes
 from biorig.store.journal.journal import Journal
 from biorig.store.vault import FILE, beyond_reach, erasing
 
+_Tables = tuple[str | Path | None, str | Path | None]  # the crew's and the register, for messages
+
 
 @dataclass(frozen=True)
 class Erasure:
@@ -54,7 +56,7 @@ class Erase(Change[Erasure]):
     """
 
     person: str
-    tables: tuple[str, str] = ("the lab's crew table", "the lab's register")  # for messages
+    tables: _Tables = ("the lab's crew table", "the lab's register")
 
     def stage(self, loaded: Loaded, why: Why) -> Erasure:
         """Withdraws their consent, which is the first step."""
@@ -119,7 +121,7 @@ async def erase(
 ) -> Erasure:
     """Erases a person, and removes their references from the TOE on the file's bench."""
     definition = read_evaluation(file)
-    change = Erase(person, (f"{definition.crew}", f"{definition.artefacts}"))
+    change = Erase(person, (definition.crew, definition.artefacts))
     with stored.claimed() as loaded:
         result, failure = change.stage(loaded, why), None
         await loaded.recorder.commit()
@@ -154,13 +156,20 @@ def _delete_files(loaded: Loaded, person: str, result: Erasure) -> list[str]:
     return [*digests]
 
 
-def _beyond_reach(tables: tuple[str, str], loaded: Loaded, person: str) -> Iterator[str]:
+def _beyond_reach(tables: _Tables, loaded: Loaded, person: str) -> Iterator[str]:
     """Yields the places that hold something of that person, and that only the lab can clear."""
     (crew, register), evaluation, store = tables, loaded.evaluation, loaded.journal.store
     subjects = evaluation.roster.subjects[person]
-    yield f"their rows in {crew}; delete them before the next sitting"
+    if evaluation.table:
+        yield "their rows in the table that was imported, which only the lab has"
+    if crew:
+        yield f"their rows in {crew}" + "; delete them before the next sitting" * (
+            not evaluation.table
+        )
     if made := sum(a.source in subjects for a in evaluation.register.artefacts.values()):
-        yield f"{made} ARTEFACT(s) made from them, and their rows in {register}"
+        yield f"{made} ARTEFACT(s) made from them" + f", and their rows in {register}" * bool(
+            register
+        )
     yield from _by_the_journal(loaded, person)
     yield from _pictured_in(loaded, person)
     names = {loaded.who[subject].person for subject in subjects}

@@ -16,7 +16,7 @@ from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.imported import ImportedTable
 from biorig.method.state.imported_block import ImportedBlock, ImportedPanel
 from biorig.method.state.progress import TestProgress
-from biorig.method.vocabulary import Outcome, Role, State
+from biorig.method.vocabulary import Metric, Outcome, Role, State
 
 _ENROLMENT, _PRACTICE, _CONTROL = Role.ENROLMENT, Role.PRACTICE, Role.CONTROL
 _VOID = Outcome.VOID  # Python 3.11 is slow to look an enum's member up
@@ -89,6 +89,7 @@ def _enrol(
         evaluation.enrolments.remove(reference)
     if attempt.reference:
         table.enrolments[subject] = attempt
+    table.enrolled_for[subject] = place.test
 
 
 def _present(
@@ -169,6 +170,7 @@ def end(evaluation: EvaluationState, imported: events.Imported) -> None:
     for subject, attempt in table.enrolments.items():  # who enrolled for a TEST, and made no TRIAL
         for test in attempt.row.fte_of if attempt.row else ():
             _seat(evaluation.tests[test], subject)
+    _call_those_who_only_tried(evaluation, table)
     for progress in evaluation.tests.values():
         progress.pairs, progress.panel.first_changed = Pairs(progress.test, progress.panel), 0
         progress.move_marks(enrolments.enrolled)
@@ -178,6 +180,19 @@ def end(evaluation: EvaluationState, imported: events.Imported) -> None:
     for scores in evaluation.technology.values():
         scores.skipped |= bool(scores.test.samples_of)  # a table has no samples
     evaluation.state, evaluation.state_reason = State.PAUSED, "a technology TEST is still due"
+
+
+def _call_those_who_only_tried(evaluation: EvaluationState, table: ImportedTable) -> None:
+    """Lays a doubtful enrolment to each TEST that could have called its SUBJECT, if none did."""
+    tests = evaluation.tests
+    for subject, tries in evaluation.doubts.tries.items():
+        if not (subject in evaluation.enrolments.failed or tries.tests):
+            tries.tests = {id_ for id_, each in tests.items() if each.has_block(subject)} or {
+                id_
+                for id_, each in tests.items()
+                if subject in each.panel.eligible
+                and (Metric.FTE in each.test.kind.metrics or id_ == table.enrolled_for[subject])
+            }
 
 
 def _note_gaps(evaluation: EvaluationState, table: ImportedTable, progress: TestProgress) -> None:

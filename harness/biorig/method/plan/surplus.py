@@ -1,4 +1,4 @@
-"""Finds the TRIALs of a table that no top-up could have added, and that would water a rate down."""
+"""Finds the TRIALs of a table that no top-up could have added."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -81,5 +81,8 @@ class Surplus:
                 continue
             own[place.subject] -= 1
             in_all -= place.subject not in newcomers
-            cure = "raise that in the profile, if the lab planned so many"
-            yield row, f"it is a TRIAL beyond {beyond}, and would water the rates down; {cure}"
+            trial = setting.block(place.subject).trial(place.trial)
+            is_against = progress.rules.is_against_toe(trial)
+            effect = "goes against the TOE" if is_against else "would water the rates down"
+            cure = "keep every row, and raise that in the profile to what the lab made"
+            yield row, f"it is a TRIAL beyond {beyond}, and {effect}; {cure}"

@@ -224,7 +224,8 @@ class Block:
             self._failed_before, self._frame = self.failed_control, None
         self._keep_gaps()
         self.planned += trials
-        self._owed = max(self._owed, self.planned - sum(each.cut_short for each in self.trials))
+        cut_short = sum(each.cut_short for each in self.trials) if self.left_at else 0
+        self._owed = max(self._owed, self.planned - cut_short)
         self.skipped = False
         self._plan()
 

@@ -25,7 +25,7 @@ class Doubtful:
     """All that makes one TRIAL doubtful."""
 
     claim: str | None
-    origins: list[Origin] = field(default_factory=list)
+    origins: dict[Origin, None] = field(default_factory=dict)  # a set that keeps its order
     attempts: Trial = NEW_TRIAL  # those that it would also have
     is_against_toe: bool = False
     is_error: bool = False
@@ -84,6 +84,5 @@ class Doubts:
         """Notes a TRIAL as doubtful, and returns its record."""
         key = place.setting, place.subject, place.trial
         doubtful = self.trials[place.test].setdefault(key, Doubtful(place.claim))
-        if origin not in doubtful.origins:
-            doubtful.origins.append(origin)
+        doubtful.origins[origin] = None
         return doubtful

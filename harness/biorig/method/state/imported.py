@@ -12,6 +12,7 @@ from biorig.method.status import Missing
 class ImportedTable:
     ended_at: int | None = None  # the seq of the event after its last row
     enrolments: dict[str, Attempt] = field(default_factory=dict)  # each SUBJECT's latest that held
+    enrolled_for: dict[str, str] = field(default_factory=dict)  # the TEST of each one's last try
     missing: Counter[Missing] = field(default_factory=Counter)
     # The TESTs that need what it lacks.
     without_controls: set[str] = field(default_factory=set)

@@ -110,7 +110,7 @@ def doubtful_trials(
 
     def add(key: TrialKey, claim: str | None, origin: Origin) -> Doubtful:
         known = found.get(key) or Doubtful(claim)
-        found[key] = replace(known, origins=[*known.origins, origin], is_against_toe=True)
+        found[key] = replace(known, origins=known.origins | {origin: None}, is_against_toe=True)
         return found[key]
 
     for seq, place, names in evaluation.doubts.overrulings.get(test.id, ()):
