@@ -116,6 +116,23 @@ async def test_a_technology_test_runs_on_the_servers_corpus_and_matcher(serve, t
     assert (status["verdict"], status["tests"][0]["rates"][0]["total"]) == ("PASS", 2)
 
 
+async def test_an_imports_technology_test_runs_on_the_servers_corpus(serve, technology):
+    lab = technology(images={"a": "10 11", "b": "60 61"}, profile={"test": [mated()]})
+    bench = {"adapter": "none", "matcher": {"kind": "toy"}, "computing": {"workers": 1}}
+    tester = (await serve({"b": bench}, corpus={"c": {"images": "images"}})).tester
+    new = documents(bench=None, crew=None) | {
+        "profile": {"text": (lab.folder / "profile.toml").read_text()},
+        "table": {"text": "subject,result\nAda,accept"},
+    }
+    assert "technology TESTs" in await tester.refusal("/imports", 422, **new)
+    status = await tester.do("/imports", **new | {"bench": "b"})
+    assert (status["verdict"], status["state"]) == ("PASS", "finished")
+    assert {test["id"]: test["verdict"] for test in status["tests"]} == {
+        "mated": "PASS",
+        "t": "PASS",
+    }
+
+
 async def test_a_stored_profile_can_be_named(serve):
     served = await serve()
     put = served.evaluator.put

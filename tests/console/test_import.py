@@ -62,6 +62,7 @@ async def test_headers_and_words_are_mapped_and_each_page_is_marked(serve, visit
         await expect(page.locator(".band.open")).to_contain_text("IMPORTED")
         if SCREENSHOTS:
             await look_at(page, f"imported{path.replace('/', '-')}")
+    await expect(page.locator("main")).to_contain_text("outcome from “In”")
     await is_accessible(page)
     await page.goto("/")
     await expect(page.get_by_role("row", name="Lock")).to_contain_text("IMPORTED")

@@ -162,7 +162,7 @@ async def test_no_mapping_hides_a_simulation_or_sets_a_column_aside_unseen(lab):
     assert "there is no 'simulated'" in await refusal(lab, sheet, {"words": {"simulated": {}}})
     status = await imported(lab, sheet, {"ignore": "attack_detected"})
     assert status.simulated
-    assert "These columns were not read: attack_detected." in status.source.assumptions
+    assert status.source.ignored == ("attack_detected",)
 
 
 async def test_a_workbook_gives_its_chosen_sheet_with_merged_ids_and_typed_times(lab):
@@ -176,7 +176,7 @@ async def test_a_workbook_gives_its_chosen_sheet_with_merged_ids_and_typed_times
             sheet.write_column("C4", [True, name == "2025"])
             sheet.write_column("D4", [datetime(2026, 3, 4, 9, n) for n in (1, 2)])  # noqa: DTZ001
     store, file = open_lab(lab.store), written(lab, mated(min_trials=2)).file
-    with pytest.raises(BadInput, match="hide all but one, or name one in sheet"):
+    with pytest.raises(BadInput, match=r"put their rows on one sheet or, .* name it in sheet"):
         await store.import_table(file, table)
     await store.import_table(file, table, {"sheet": "2026", "zone": "Asia/Tokyo"})
     assert places(lab) == [("007", 1, 1, "MATCH"), ("007", 2, 1, "NON_MATCH")]

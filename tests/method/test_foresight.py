@@ -96,6 +96,7 @@ RAISED = {
     "no_controls": lambda: imported(casts(controls=1), Outcome.NON_MATCH),
     "no_times": lambda: imported(mated(min_hours_after_enrolment=1), Outcome.MATCH),
     "carried": lambda: imported(mated(), Outcome.MATCH, ("restored",)),
+    "questioned_rows": lambda: imported(mated(), Outcome.MATCH, ("questioned_rows",)),
 }
 # Each thing that can be said, and whether it is so of the status before and after.
 IS_SO = {

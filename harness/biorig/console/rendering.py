@@ -14,7 +14,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from biorig.method.profile.kinds import KINDS
-from biorig.method.verdict import grounds
+from biorig.method.verdict import grounds, provenance
 from biorig.method.vocabulary import Cause
 from biorig.report import formatting, interval_column
 from biorig.report.data.rate_summary import key_metrics, leading
@@ -55,6 +55,7 @@ _templates.globals.update(
     key_metrics=key_metrics,
     leading=leading,
     grounds=grounds,
+    provenance=provenance,
     wording=formatting,
     interval_column=interval_column,
     uncertainty=uncertainty,

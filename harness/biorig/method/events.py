@@ -10,7 +10,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from biorig.method.framing import Framing
-from biorig.method.status import Act, Doubt, Source
+from biorig.method.status import Act, Doubt, Questioned, Source
 from biorig.method.vocabulary import (
     Cause,
     Consent,
@@ -224,6 +224,7 @@ class Imported(_Event, frozen=True, tag="imported"):
     """The table has no more rows. Whatever is still due is left out."""
 
     points: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the kinds it names, by TEST
+    questioned: dict[str, dict[Questioned, tuple[int, ...]]] = field(default_factory=dict)  # rows
 
 
 class Kept(_Event, frozen=True, tag="kept"):

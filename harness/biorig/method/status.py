@@ -271,6 +271,7 @@ class OpenPoint:
         "no_controls",
         "no_times",
         "carried",
+        "questioned_rows",
     ]
     question: str
     test: str | None = None  # None where it is about the whole evaluation
@@ -372,12 +373,17 @@ class Source:
     constants: dict[str, str]
     words: dict[str, dict[str, str]]  # what each meant, by where it stood
     assumptions: tuple[str, ...]
+    ignored: tuple[str, ...] = ()  # the other headers
+    sheet: str | None = None  # of a workbook
+    other_sheets: tuple[str, ...] = ()  # those that have rows, hidden or not
 
 
 # What a table can lack. "ends" are the last ATTEMPTs of TRIALs that had no result yet.
 Missing = Literal[
     "enrolments", "controls", "ends", "conditions", "dates", "times", "durations", "testers"
 ]
+# How a row may hide a result: by a role that is out of turn, or by a part of the mapping.
+Questioned = Literal["practice", "controls", "enrolments", "words", "constants", "columns"]
 
 
 @dataclass(frozen=True)
@@ -415,6 +421,8 @@ class Status:
     source: Source | None = None
     imported_by: Act | None = None
     missing: dict[Missing, int] = field(default_factory=dict)  # how many of each the table lacks
+    practice_rows: int = 0  # of that table
+    practice_rejected: int = 0  # those that are a NON_MATCH or an ERROR
     # `judge` leaves these to whoever has the store, so they are never in the cache.
     other_evaluations: list[OtherEvaluation] = field(default_factory=list)
     authorised_by: Act | None = None  # of the latest report, or in a report of that one

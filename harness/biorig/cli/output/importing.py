@@ -1,7 +1,6 @@
 """Says how a table of ATTEMPTs was read."""
 
 import sys
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from biorig.cli.output import json
@@ -12,10 +11,8 @@ if TYPE_CHECKING:
     from biorig.lab.importing.table import Reading
 
 
-def _lines(reading: "Reading") -> Iterator[str]:
-    yield from (f"{name}: {text}" for name, text in provenance.how_it_was_read(reading.source))
-    if reading.ignored:
-        yield f"Ignored: {'; '.join(reading.ignored)}"
+def _lines(reading: "Reading") -> list[str]:
+    return [f"{name}: {text}" for name, text in provenance.how_it_was_read(reading.source)]
 
 
 def how_it_was_read(reading: "Reading") -> None:
@@ -25,7 +22,7 @@ def how_it_was_read(reading: "Reading") -> None:
 def dry_run(reading: "Reading", as_json: bool) -> None:
     if as_json:
         return json.print_json(reading)
-    lines = list(_lines(reading))
+    lines = _lines(reading)
     if reading.missing:
         lines.append(f"Missing: {provenance.missing_in_words(reading.missing)}")
     ending = "It would be refused, because of:" if reading.refusals else "It can be imported."

@@ -26,6 +26,7 @@ def _letters(name: str) -> str:
 
 
 _JOINED = (Column.STARTED_AT, Column.REASON)  # a day and its time may stand apart, and so may notes
+_ALSO_FITS = {Column.PERSON: Column.SUBJECT, Column.OUTCOME: Column.RULING}  # as "Decision" may
 _EXACT = {_letters(column): column for column in Column}
 _KNOWN = _EXACT | {name: column for column, names in _ALSO.items() for name in names.split()}
 
@@ -45,7 +46,7 @@ class Headers:
         free = {at: _letters(name) for at, name in enumerate(names) if name and at not in taken}
         self._recognise(free, layout)
         self.faults += self._unclear(free, layout)
-        if Column.SIMULATED in self.set_aside:
+        if Column.SIMULATED in self.overridden.values():
             self.faults.append("the column simulated cannot be set aside")
 
     @staticmethod
@@ -55,16 +56,26 @@ class Headers:
         return len({*map(_letters, cells)} & (_KNOWN.keys() | chosen)) > 1
 
     @property
-    def set_aside(self) -> list[Column]:
-        """The columns whose own header is there, and is not read as that."""
-        named = ((at, _EXACT.get(_letters(name))) for at, name in enumerate(self.names))
-        read = {at for places in self.places.values() for at in places}
-        return [
-            column
+    def overridden(self) -> dict[int, Column]:
+        """The places of the headers that name a column, and are not read as that."""
+        named = ((at, _KNOWN.get(_letters(name))) for at, name in enumerate(self.names))
+        return {
+            at: column
             for at, column in named
             if column and at not in self.places.get(column, ())
-            if at not in read or column is Column.SIMULATED
-        ]
+            if at not in self.places.get(_ALSO_FITS.get(column, column), ())
+        }
+
+    @property
+    def ignored(self) -> list[str]:
+        read = {at for places in self.places.values() for at in places}
+        return [name for at, name in enumerate(self.names) if name and at not in read]
+
+    @property
+    def are_an_exports(self) -> bool:
+        """Whether they are those that every export has, and `asked` is read from its own."""
+        asked = self.of(Column.ASKED)
+        return {"seq", "started_at", "simulated"} <= {*self.names} and asked in ((), ("asked",))
 
     def of(self, column: Column) -> tuple[str, ...]:
         return tuple(self.names[at] for at in self.places.get(column, ()))
@@ -97,6 +108,8 @@ class Headers:
                 self.places[column] = places
 
     def _unclear(self, free: dict[int, str], layout: Layout) -> Iterator[str]:
+        for column in layout.constants.keys() & {Column.OUTCOME, Column.ASKED}:
+            yield f"{column} cannot be a constant, since it is observed; map a column to it"
         for column in layout.constants.keys() & self.places.keys():
             yield f"{column} has both a constant and the column {self.of(column)[0]!r}; keep one"
         absent = {_letters(c): c for c in Column if c not in self.places | layout.constants}

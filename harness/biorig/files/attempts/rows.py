@@ -1,6 +1,6 @@
 """Reads each row of a table as an ATTEMPT of a profile's TESTs."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from functools import partial
 from typing import Any, TypeVar
@@ -95,6 +95,12 @@ class RowReader:
     def words(self) -> list[Word]:
         return [word for each in self._vocabularies.values() for word in each.met]
 
+    def reworded(self) -> Iterator[tuple[Column, set[str]]]:
+        """Yields each column's words that the mapping has turned from their usual meaning."""
+        for name, each in self._vocabularies.items():
+            if changed := each.reworded:
+                yield Column.OUTCOME if name == ATTACK_OUTCOME else Column(name), changed
+
     def _rows(self) -> list[AttemptRow]:
         sheet, read = self._sheet, self._sheet.read
         subjects, claims = read(Column.SUBJECT, clean_name), read(Column.CLAIM, clean_name)
@@ -109,7 +115,7 @@ class RowReader:
             *(sheet.numbers, spots, subjects, claims, self._results(spots)),
             *(read(each, read_whole) for each in (Column.TRIAL, Column.ATTEMPT, Column.SEQ)),
             *(self._times(), self._durations(), self._numbers(Column.SCORE)),
-            *(self._flags(Column.ASKED), self._flags(Column.ACCEPTED_UNASKED)),
+            *(self._asked(), self._flags(Column.ACCEPTED_UNASKED)),
             read(Column.STANDING, lambda standing: plain(standing) == "inconclusive"),
             read(Column.PARTS, _parts),
             read(Column.FTE_OF, partial(_list_among, self._tests)),
@@ -143,6 +149,14 @@ class RowReader:
     def _flags(self, column: Column) -> list[bool | None]:
         meanings = self._worded(column, (YES, NO), words.ANSWERS)
         return [each == YES if each else None for each in meanings]
+
+    def _asked(self) -> list[bool | None]:
+        """Only a run knows that a VOID came before anyone was asked, and so can hide nothing."""
+        asked = self._flags(Column.ASKED)
+        if self._sheet.headers.are_an_exports or False not in asked:
+            return asked
+        self.assumptions.append("Each VOID may have come after its presentation.")
+        return [None] * len(asked)
 
     # Where a row belongs
 
@@ -201,9 +215,7 @@ class RowReader:
 
     def _results(self, spots: Sequence[Spot | None]) -> list[Result | None]:
         sheet = self._sheet
-        header = plain("".join(sheet.headers.of(Column.OUTCOME))).rstrip("?")
-        is_a_question = (words.DECISIONS | {"match": Outcome.MATCH}).get(header) == Outcome.MATCH
-        known = words.DECISIONS | (words.ANSWERED if is_a_question else {})
+        known = words.decisions_under("".join(sheet.headers.of(Column.OUTCOME)))
         self._vocabulary(Column.OUTCOME, words.OUTCOMES, known | words.VERDICTS)
         self._vocabulary(ATTACK_OUTCOME, words.OUTCOMES, known, _EITHER_WAY)
         keys = zip(

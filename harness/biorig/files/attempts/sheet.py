@@ -28,7 +28,9 @@ class Sheet:
     def __init__(self, path: Path, layout: Layout) -> None:
         self.digest = sha256(read_bytes(path, MAX_BYTES)).hexdigest()
         self.is_workbook = is_workbook(path)
-        (self.header, names), *rows = _rows(path, layout)
+        self.title: str | None = None  # in a workbook
+        self.other_sheets: list[str] = []  # that have rows
+        (self.header, names), *rows = _rows(path, layout, self._note_sheets)
         if any(names[MAX_COLUMNS:]):
             raise BadInput(f"{path}: over the limit of {MAX_COLUMNS} columns; remove some")
         if len(rows) > MAX_ROWS:
@@ -38,7 +40,11 @@ class Sheet:
         for fault in self.headers.faults:
             self.refusals.add([self.header], fault, "columns")
         lowered = [name.lower() for name in names[:MAX_COLUMNS]]
-        self.passed_over = [number for number, cells in rows if is_no_record(cells, lowered)]
+        self.passed_over = [
+            number
+            for number, cells in rows
+            if is_no_record(cells, lowered) and not self._is_attempt(cells)
+        ]
         if passed_over := set(self.passed_over):
             rows = [row for row in rows if row[0] not in passed_over]
         if not rows:
@@ -49,6 +55,22 @@ class Sheet:
         self.numbers = [number for number, _ in rows]
         columns = zip_longest(names, *(cells for _, cells in rows), fillvalue="")
         self.cells = [column[1:] for column in islice(columns, len(names))]
+
+    def _note_sheets(self, title: str, others: list[str]) -> None:
+        self.title, self.other_sheets = title, others
+
+    def _is_attempt(self, cells: list[str]) -> bool:
+        """Whether a row that begins as a comment or a total does has a SUBJECT and an outcome."""
+        subject, outcome = (
+            "".join(cells[at] for at in self.headers.places.get(column, ()) if at < len(cells))
+            for column in (Column.SUBJECT, Column.OUTCOME)
+        )
+        if (first := next(filter(None, cells))).startswith(
+            "# "
+        ) and first not in self.headers.names:
+            return bool(subject and outcome)
+        is_header = outcome.lower() == "".join(self.headers.of(Column.OUTCOME)).lower()
+        return subject not in ("", first) and outcome[:1].isalpha() and not is_header
 
     def has(self, column: Column) -> bool:
         return column in self.headers.places or column in self._layout.constants
@@ -93,16 +115,19 @@ def unguarded(text: str) -> str:
     return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
 
 
-def _rows(path: Path, layout: Layout) -> list[Row]:
+def _rows(path: Path, layout: Layout, on_sheets: Callable[[str, list[str]], None]) -> list[Row]:
     """Returns the header and the rows. One with no known name is the first row of words."""
 
     def under(is_header: Callable[[list[str]], bool]) -> list[Row]:
         wanted = "columns for the SUBJECT and the outcome"
-        rows = table_rows(path, MAX_BYTES, is_header, wanted, layout.sheet, as_shown=True)
+        rows = table_rows(
+            path, MAX_BYTES, is_header, wanted, layout.sheet, as_shown=True, on_sheets=on_sheets
+        )
         try:
             return list(islice(rows, MAX_ROWS + 2))
         except SeveralSheets as error:
-            raise BadInput(*error.args, ", or name one in ", Argument("sheet")) from None
+            cure = "put their rows on one sheet or, if only one is of this evaluation, name it in "
+            raise BadInput(error.args[0], cure, Argument("sheet")) from None
 
     with suppress(NoHeader):
         return under(lambda cells: Headers.are_in(cells, layout))

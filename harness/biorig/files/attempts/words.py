@@ -45,8 +45,20 @@ ANSWERED = {
     for word, answer in (ANSWERS | {YES: YES, NO: NO}).items()
     if word != "x"  # a cross says either
 }
+_OPPOSITES = (
+    {Outcome.MATCH, Outcome.NON_MATCH},
+    {Outcome.MATCH, ATTACK_DETECTED},
+    {Ruling.ACCEPT, Ruling.REJECT},
+    {YES, NO},
+)
 ROLES = (*Role,), _meanings(enrolment="enrollment enrol enroll")
 RULINGS = (*Ruling,), _meanings(accept="accepted approved", reject="rejected declined")
+
+
+def decisions_under(header: str) -> dict[str, str]:
+    """Returns the words for an outcome that can mean only one thing below that header."""
+    asks = (DECISIONS | {"match": Outcome.MATCH}).get(plain(header).rstrip("?"))
+    return DECISIONS | (ANSWERED if asks == Outcome.MATCH else {})
 
 
 @dataclass(frozen=True)
@@ -61,7 +73,10 @@ class Word:
 
 
 class Vocabulary:
-    """Reads one column's words, and remembers each. The lab's own meanings come first."""
+    """Reads one column's words, and remembers each. The lab's own meanings come first.
+
+    None may be the opposite of a word's usual one.
+    """
 
     def __init__(
         self,
@@ -82,6 +97,9 @@ class Vocabulary:
         """Returns one of the choices, or raises ValueError."""
         self._met[word] += rows
         if meaning := self._meaning(word):
+            if {meaning, usual := self._usual(word)} in _OPPOSITES:
+                cure = "correct the mapping, or the table"
+                raise ValueError(f"{word!r} means {usual}, so it cannot be {meaning}; {cure}")
             return meaning
         if (given := self._given.get(plain(word))) is not None:
             cure = suggestion(given, self._choices)
@@ -95,6 +113,22 @@ class Vocabulary:
         if (name := word if given is None else given) in self._choices:
             return name
         return (self._known if given is None else self._own).get(plain(name))
+
+    def _usual(self, word: str) -> str | None:
+        return word if word in self._choices else self._known.get(plain(word))
+
+    @property
+    def reworded(self) -> set[str]:
+        """The words that were read against their usual meaning, or a yes and a no as the same."""
+        meanings = {word: self._meaning(word) for word in self._met}
+        answers = {word: ANSWERED[plain(word)] for word in meanings if plain(word) in ANSWERED}
+        told = {(meanings[word], answer) for word, answer in answers.items()}
+        blurred = {m for m, _ in told if {(m, Outcome.MATCH), (m, Outcome.NON_MATCH)} <= told}
+        return {
+            word
+            for word, meaning in meanings.items()
+            if self._usual(word) not in (None, meaning) or (word in answers and meaning in blurred)
+        }
 
     @property
     def met(self) -> list[Word]:

@@ -91,12 +91,13 @@ def table_rows(
     wanted: str,
     sheet: str | None = None,
     as_shown: bool = False,
+    on_sheets: Callable[[str, list[str]], None] | None = None,
 ) -> Iterator[Row]:
     """Yields the header and the rows below it. `as_shown` numbers rows, and not lines of text."""
     if is_workbook(path):
         from biorig.files.formats.xlsx import read_workbook
 
-        return read_workbook(path, max_bytes, is_header, wanted, sheet)
+        return read_workbook(path, max_bytes, is_header, wanted, sheet, on_sheets)
     return read_table(path, read_text(path, max_bytes), is_header, wanted, as_shown)
 
 

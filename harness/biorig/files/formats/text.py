@@ -27,7 +27,7 @@ class NoHeader(BadInput):
 
 
 class SeveralSheets(BadInput):
-    """A workbook has that header on more than one sheet."""
+    """A workbook has that header on more than one sheet. Its first part says so, with no cure."""
 
 
 @contextmanager

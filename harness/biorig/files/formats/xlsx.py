@@ -47,10 +47,11 @@ def read_workbook(
     is_header: Callable[[list[str]], bool],
     wanted: str,
     name: str | None = None,
+    on_sheets: Callable[[str, list[str]], None] | None = None,
 ) -> Iterator[Row]:
     """Yields the header and the rows below it, as shown, from the one visible sheet that has it.
 
-    `name` chooses a sheet.
+    `name` chooses a sheet. `on_sheets` is told which is read, and which others have rows.
     """
     data, found = read_bytes(path, max_bytes), {}
     with _sheets(path, data, MAX_UNPACKED_BYTES) as sheets:
@@ -63,9 +64,14 @@ def read_workbook(
             rows = _shown_rows(sheet, ZipFile(BytesIO(data)).read(sheet._worksheet_path))
             if header := next((r for r in islice(rows, HEADER_WITHIN) if is_header(r[1])), None):
                 found[sheet.title] = chain([header], rows)
+        if on_sheets and len(found) == 1:
+            on_sheets(
+                next(iter(found)),
+                [s.title for s in sheets if s.title not in found and _has_rows(s)],
+            )
     if len(found) > 1:
         names = " and ".join(map(repr, found))
-        raise SeveralSheets(f"{path}: the sheets {names} each have {wanted}; hide all but one")
+        raise SeveralSheets(f"{path}: the sheets {names} each have {wanted}; ", "hide all but one")
     if not found:
         raise NoHeader(f"{path}: no header row was found; it needs {wanted}")
     with _refusing_damage(path):
@@ -102,6 +108,10 @@ def _value_rows(path: Path, sheet: Any) -> list[list[str]]:
             rows += [[]] * (line - 1 - len(rows))
             rows.append(cells)
     return [row + [""] * (width - len(row)) if len(row) < width else row for row in rows]
+
+
+def _has_rows(sheet: Any) -> bool:
+    return any(any(cells) for _, cells in Cells(sheet, as_shown=True).rows(_WIDEST))
 
 
 def _shown_rows(sheet: Any, xml: bytes) -> Iterator[Row]:

@@ -1,7 +1,7 @@
 """Turns a table's rows into events, and applies each. A row that has no place is refused."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from biorig.errors import NotAllowed, UnsoundJournal
@@ -11,10 +11,12 @@ from biorig.lab.importing.numbering import Numbering
 from biorig.lab.importing.order import counts
 from biorig.lab.importing.people import Names
 from biorig.lab.importing.rulings import TableRulings
+from biorig.lab.importing.uncounted import Uncounted
 from biorig.lab.setup.create import NewEvaluation
 from biorig.method import events
 from biorig.method.events import IN_A_NOTE, Attempt, Place
 from biorig.method.plan.surplus import Surplus
+from biorig.method.status import Questioned
 from biorig.method.vocabulary import Cause, Metric, Outcome, Role
 
 _TRIAL, _ENROLMENT, _CONTROL = Role.TRIAL, Role.ENROLMENT, Role.CONTROL  # slow to look up
@@ -29,6 +31,7 @@ class Placer:
         self._at, self._by = new.evaluation.created.at, new.evaluation.created.by
         self._names = Names(new)
         self._surplus = Surplus(new.evaluation)
+        self._uncounted = Uncounted(new.evaluation)
         self._rulings = TableRulings(new, self._names, refusals)
         self._numberings: dict[tuple[Spot, str], Numbering] = {}
         self._voids: dict[tuple[int, Place], int] = {}  # their rows, by the table's seq
@@ -36,7 +39,13 @@ class Placer:
         # An enrolment was withdrawn only after the TRIALs that used it.
         self._to_withdraw: dict[str, tuple[AttemptRow, int, Attempt]] = {}
 
-    def add(self, rows: list[AttemptRow]) -> None:
+    def add(
+        self,
+        rows: list[AttemptRow],
+        mapped: Iterable[tuple[Questioned, AttemptRow]],
+        is_export: bool,
+    ) -> None:
+        """Places the rows. An export does not show its sittings, and its run kept to the plan."""
         points: dict[str, set[str]] = defaultdict(set)
         for row in rows:
             try:
@@ -50,7 +59,8 @@ class Placer:
         for number, why in self._surplus.refusals():
             self._refusals.add([number], why)
         told = {test: tuple(sorted(kinds)) for test, kinds in points.items()}
-        self._new.note(events.Imported(self._at, told))
+        questioned = _by_test([*mapped, *(() if is_export else self._uncounted.found())])
+        self._new.note(events.Imported(self._at, told, questioned))
         self._rulings.finish(told)
 
     def _add(self, row: AttemptRow) -> None:
@@ -59,6 +69,7 @@ class Placer:
             self._withdraw(*self._to_withdraw.pop(subject))
         self._new.note(attempt := self._attempt(row, self._place(row, subject)))
         place, seq = attempt.place, self._evaluation.seq
+        self._uncounted.add(row, place)
         if row.accepted_unasked and (row.spot, subject, place.trial) not in self._unasked:
             self._unasked.add((row.spot, subject, place.trial))
             self._new.note(events.AcceptedUnasked(self._at, place))
@@ -148,6 +159,18 @@ class Placer:
         if not species or place.role is not _TRIAL:
             raise NotAllowed("it names an ARTEFACT, and is no attack")
         return self._names.artefact(label, species, place.subject)
+
+
+def _by_test(
+    questioned: list[tuple[Questioned, AttemptRow]],
+) -> dict[str, dict[Questioned, tuple[int, ...]]]:
+    found: dict[str, dict[Questioned, set[int]]] = defaultdict(lambda: defaultdict(set))
+    for how, row in questioned:
+        found[row.spot.test][how].add(row.number)
+    return {
+        test: {how: tuple(sorted(rows)) for how, rows in each.items()}
+        for test, each in found.items()
+    }
 
 
 def mark_failures_to_enrol(new: NewEvaluation, rows: list[AttemptRow]) -> None:

@@ -1,7 +1,9 @@
 """Importing a table: reading it, making the evaluation in memory, and storing it in one commit."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from msgspec import structs
 
 from biorig.errors import BadInput, NotAllowed
 from biorig.files.attempts.layout import Column, Layout
+from biorig.files.attempts.mapped import changed_by_mapping
 from biorig.files.attempts.rows import AttemptRow, RowReader
 from biorig.files.attempts.sheet import Sheet
 from biorig.files.attempts.words import Word
@@ -30,7 +33,7 @@ from biorig.store.store import Store
 EXAMPLES = 3  # cells of each column
 
 # A constant for any other column could be a crew id, or free text.
-_IMPERSONAL = (Column.TEST, Column.SETTING, Column.ROLE, Column.OUTCOME, Column.STARTED_AT)
+_IMPERSONAL = (Column.TEST, Column.SETTING, Column.ROLE, Column.STARTED_AT)
 
 
 @dataclass(frozen=True)
@@ -51,10 +54,6 @@ class Reading:
     settings: list[str]
     missing: dict[Missing, int]  # known once no row is refused
     refusals: list[str]
-
-    @property
-    def ignored(self) -> list[str]:
-        return [header.name for header in self.headers if not header.column]
 
 
 class TableImport:
@@ -84,7 +83,8 @@ class TableImport:
         self._new = new = NewEvaluation(store, self.setup, by, self._source())
         if not any(row.fte_of for row in rows):
             mark_failures_to_enrol(new, rows)
-        Placer(new, counting, sheet.refusals).add(rows)
+        mapped = changed_by_mapping(sheet, reader, self._layout, setup.profile)
+        Placer(new, counting, sheet.refusals).add(rows, mapped, sheet.headers.are_an_exports)
 
     @property
     def reading(self) -> Reading:
@@ -119,6 +119,8 @@ class TableImport:
         for each in self._reader.words:
             if each.meaning:
                 words.setdefault(each.column, {})[each.word] = each.meaning
+        names = {name.casefold() for each in self.setup.crew for name in (each.id, each.person)}
+        unnamed = partial(_unless_named, names)
         return Source(
             digest=sheet.digest,
             rows=len(sheet.numbers),
@@ -133,11 +135,14 @@ class TableImport:
             },
             words={str(column): meanings for column, meanings in words.items()},
             assumptions=tuple(self._assumptions),
+            ignored=tuple(map(unnamed, sheet.headers.ignored)),
+            sheet=sheet.title and unnamed(sheet.title),
+            other_sheets=tuple(map(unnamed, sheet.other_sheets)),
         )
 
     def _assumed(self, rows: list[AttemptRow], counting: list[str]) -> Iterator[str]:
-        if aside := self._sheet.headers.set_aside:
-            yield f"These columns were not read: {', '.join(aside)}."
+        if self._sheet.headers.are_an_exports:
+            yield "It is the export of an evaluation, by its headers."
         if not (self.setup.crew or self._sheet.has(Column.PERSON)):
             yield "Each SUBJECT is a different person, who consented and is no evaluator."
         if self.setup.wiring.traits.simulated and not self._reader.simulated:
@@ -176,6 +181,12 @@ class TableImport:
         none = wire(NO_BENCH, setup.path)
         frozen = none.frozen | {k: v for k, v in declared.frozen.items() if k == "fusion"}
         return replace(setup, wiring=replace(none, traits=traits, frozen=frozen))
+
+
+def _unless_named(names: set[str], title: str) -> str:
+    """Returns a title that the journal may keep. A lab may have a sheet for each person."""
+    words = re.findall(r"\w{3,}", title.casefold())
+    return title if names.isdisjoint([title.casefold(), *words]) else "(named after a SUBJECT)"
 
 
 def _needing_flags(profile: Profile) -> str | None:

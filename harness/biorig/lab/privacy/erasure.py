@@ -163,9 +163,8 @@ def _beyond_reach(tables: _Tables, loaded: Loaded, person: str) -> Iterator[str]
     if evaluation.table:
         yield "their rows in the table that was imported, which only the lab has"
     if crew:
-        yield f"their rows in {crew}" + "; delete them before the next sitting" * (
-            not evaluation.table
-        )
+        cure = "" if evaluation.table else "; delete them before the next sitting"
+        yield f"their rows in {crew}{cure}"
     if made := sum(a.source in subjects for a in evaluation.register.artefacts.values()):
         yield f"{made} ARTEFACT(s) made from them" + f", and their rows in {register}" * bool(
             register

@@ -16,10 +16,9 @@ from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.imported import ImportedTable
 from biorig.method.state.imported_block import ImportedBlock, ImportedPanel
 from biorig.method.state.progress import TestProgress
-from biorig.method.vocabulary import Metric, Outcome, Role, State
+from biorig.method.vocabulary import Metric, Role, State
 
-_ENROLMENT, _PRACTICE, _CONTROL = Role.ENROLMENT, Role.PRACTICE, Role.CONTROL
-_VOID = Outcome.VOID  # Python 3.11 is slow to look an enum's member up
+_ENROLMENT, _PRACTICE, _CONTROL = Role.ENROLMENT, Role.PRACTICE, Role.CONTROL  # slow to look up
 
 
 def add(evaluation: EvaluationState, attempt: Attempt) -> None:
@@ -100,6 +99,7 @@ def _present(
     _refuse_evaluator(progress, subject)
     _refuse_claim(evaluation, progress, place)
     if place.role is _PRACTICE:
+        table.practice[attempt.outcome] += 1
         return _seat(progress, subject)
     _refuse_attempt(progress, place)
     if test.min_hours_after_enrolment and not _has_waited(table, progress, attempt):
@@ -163,6 +163,7 @@ def end(evaluation: EvaluationState, imported: events.Imported) -> None:
     """Leaves out all that the table lacks, and notes what that is."""
     table, enrolments = _open_table(evaluation), evaluation.enrolments
     table.ended_at, table.points = evaluation.seq + 1, imported.points
+    table.questioned = imported.questioned
     evaluation.acts.name_insider(evaluation.created.by.name)  # as if they had run its sitting
     for reference in list(enrolments.held.values()):  # the table does not say what the TOE holds
         enrolments.remove(reference)

@@ -326,7 +326,7 @@ class Block:
     def _plan(self) -> None:
         due = None
         if self._unended:
-            number = min(self._unended)
+            number = self._next_unended()
             due = _trial_due(number, self.trials[number - 1].attempt_due)
         elif len(self.trials) < self.planned:
             due = _trial_due(len(self.trials) + 1, 1)
@@ -335,6 +335,9 @@ class Block:
         elif self._rules.test.controls:
             due = self._framed(due)
         self.due = due
+
+    def _next_unended(self) -> int:
+        return min(self._unended)
 
     def _framed(self, attack: Due | None) -> Due | None:
         if frame := self._frame:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from biorig.method.events import Attempt
-from biorig.method.status import Missing
+from biorig.method.status import Missing, Questioned
+from biorig.method.vocabulary import Outcome
 
 
 @dataclass
@@ -18,3 +19,9 @@ class ImportedTable:
     without_controls: set[str] = field(default_factory=set)
     without_times: set[str] = field(default_factory=set)
     points: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # that it names, by TEST
+    questioned: Mapping[str, Mapping[Questioned, tuple[int, ...]]] = field(default_factory=dict)
+    practice: Counter[Outcome] = field(default_factory=Counter)
+
+    @property
+    def practice_rejected(self) -> int:
+        return self.practice[Outcome.NON_MATCH] + self.practice[Outcome.ERROR]

@@ -39,6 +39,11 @@ class ImportedBlock(Block):
     _frames: tuple[_Frame, ...] = ()
 
     @property
+    def frames(self) -> int:
+        """How many times its attacks were opened anew."""
+        return len(self._frames)
+
+    @property
     def lacks_controls(self) -> bool:
         return any(frame.lacks_controls for frame in self._frames)
 
@@ -78,6 +83,10 @@ class ImportedBlock(Block):
         frame.opening = opening or frame.opening
         self._frames += (frame,)
         return frame
+
+    def _next_unended(self) -> int:
+        """Any will do, since none is ever asked for, and a table may have very many."""
+        return next(iter(self._unended))
 
     def _framed(self, attack: Due | None) -> Due | None:
         return None if self._frame and self._frame.opening.failed else attack

@@ -23,6 +23,7 @@ _IF_UPHELD = {
     "no_controls": _UNDECIDED,
     "no_times": _UNDECIDED,
     "carried": _FAILS,
+    "questioned_rows": _UNDECIDED,
 }
 FAIL_IF_UPHELD = tuple(kind for kind, effect in _IF_UPHELD.items() if effect == _FAILS)
 

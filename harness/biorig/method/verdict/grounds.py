@@ -76,6 +76,8 @@ def circumstances(status: Status, most: int | None = None) -> Iterator[str]:
     """Yields what is not a point. A list in a sentence names `most` things, and counts the rest."""
     if status.imported:
         yield provenance.in_brief(status.missing)
+    if status.practice_rows:
+        yield provenance.practice_in_words(status)
     if restorings := status.restorings:
         times = f" {len(restorings):,} times" if len(restorings) > 1 else ""
         yield f"The store was restored from a backup{times}, by {actors(restorings, most)}."

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from biorig.method.state.evaluation import EvaluationState
-from biorig.method.status import OpenPoint, Rule, Status, TestStatus
+from biorig.method.status import OpenPoint, Questioned, Rule, Status, TestStatus
 from biorig.method.verdict.point_names import KINDS, point_in_words, title_of
+from biorig.method.verdict.provenance import row_numbers
 from biorig.method.vocabulary import Verdict
 
 # An export tells a TEST's points by their kinds, and by these.
@@ -14,10 +15,20 @@ UNFINISHED = "unfinished"  # TRIALs of it were still due
 UPHELD = " upheld"  # after a kind
 TOLD = (*KINDS, *(kind + UPHELD for kind in KINDS), UNFINISHED)
 
+_OF_A_TABLE = ("no_controls", "no_times", "questioned_rows")  # an export's rows raise them again
+_QUESTIONED: dict[Questioned, str] = {
+    "practice": "practice after its SUBJECT's TRIALs had begun, with no new sitting",
+    "controls": "more controls than open and close a block",
+    "enrolments": "enrolments of a SUBJECT who had enrolled",
+    "words": "words that were given another meaning than their own",
+    "constants": "results that were stated for every row, and are not in the table",
+    "columns": "results in a column that was not read as such",
+}
+
 
 def unless_upheld(evaluation: EvaluationState, test: TestStatus) -> TestStatus:
     """Returns the TEST as INCONCLUSIVE if an evaluator holds that it needs what the table lacks."""
-    for id_ in (f"no_controls:{test.id}", f"no_times:{test.id}"):
+    for id_ in (f"{kind}:{test.id}" for kind in _OF_A_TABLE):
         ruling = evaluation.rulings.get(id_)
         if ruling and ruling[1].upheld and test.is_good_for_toe:
             rule = Rule("point_upheld", f"an evaluator upheld {point_in_words(id_)}")
@@ -47,6 +58,19 @@ def table_points(
                 "its TRIALs. Is it certain that they did?"
             )
             yield OpenPoint(f"no_times:{id_}", "no_times", question, id_, acts=acts, seq=seq)
+        questioned = [
+            f"{_QUESTIONED[how]} ({'rows' if rows[1:] else 'row'} {row_numbers(rows)})"
+            for how, rows in table.questioned.get(id_, {}).items()
+        ]
+        if "questioned_rows" in table.points.get(id_, ()):
+            questioned.append("rows that were questioned in the table that it comes from")
+        if questioned:
+            question = (
+                f"The table has {'; '.join(questioned)}. "
+                "Is it certain that they hide nothing against the TOE?"
+            )
+            point = f"questioned_rows:{id_}"
+            yield OpenPoint(point, "questioned_rows", question, id_, acts=acts, seq=seq)
         if lost := _lost(table.points.get(id_, ()), test, raised):
             question = (
                 f"The evaluation that the table comes from had doubts that its rows do not show: "
@@ -71,7 +95,7 @@ def points_by_test(status: Status) -> dict[str, tuple[str, ...]]:
 def _lost(kinds: tuple[str, ...], test: TestStatus, raised: list[OpenPoint]) -> list[str]:
     # An FTE's point is laid to whichever TEST called them, which the rows need not bear out.
     again: set[str] = {p.kind for p in raised if p.test == test.id or p.kind == "failure_to_enrol"}
-    again |= {"no_controls", "no_times", *[UNFINISHED] * (not test.is_good_for_toe)}
+    again |= {*_OF_A_TABLE, *[UNFINISHED] * (not test.is_good_for_toe)}
     return [
         "TRIALs were still due" if kind == UNFINISHED else title_of(kind)
         for kind in kinds

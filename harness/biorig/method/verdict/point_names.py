@@ -37,6 +37,7 @@ _NAMES = {
     "no_controls": _Name("Attacks without controls", "the missing controls of TEST {}"),
     "no_times": _Name("Hours after enrolment not shown", "the missing times of TEST {}"),
     "carried": _Name("Doubts from before the import", "the earlier doubts about TEST {}"),
+    "questioned_rows": _Name("Rows that may hide a result", "the questioned rows of TEST {}"),
 }
 KINDS = tuple(_NAMES)
 

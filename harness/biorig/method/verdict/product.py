@@ -102,6 +102,8 @@ def judge(evaluation: EvaluationState, *, intervals: bool = False) -> Status:
         source=created.source,
         imported_by=created.by.act() if table else None,
         missing=dict(+table.missing) if table else {},
+        practice_rows=table.practice.total() if table else 0,
+        practice_rejected=table.practice_rejected if table else 0,
     )
 
 

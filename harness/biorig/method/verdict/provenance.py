@@ -1,8 +1,8 @@
 """Where an imported evaluation's ATTEMPTs come from, and what is missing, in words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from biorig.method.status import Missing, Source
+from biorig.method.status import Missing, Source, Status
 from biorig.method.vocabulary import counted
 
 MARK = "the ATTEMPTs come from a table, and were not recorded as they were made."
@@ -34,18 +34,34 @@ def in_brief(missing: Mapping[Missing, int]) -> str:
     return "The ATTEMPTs were imported from a table." + f" Missing: {lacking}." * bool(lacking)
 
 
+def practice_in_words(status: Status) -> str:
+    rows = counted(status.practice_rows, "row")
+    return (
+        f"Not counted: {rows} of practice, of which the TOE rejected {status.practice_rejected:,}."
+    )
+
+
+def row_numbers(rows: Sequence[int]) -> str:
+    more = f" and {len(rows) - MAX_ROWS_NAMED:,} more" * (len(rows) > MAX_ROWS_NAMED)
+    return ", ".join(map(str, rows[:MAX_ROWS_NAMED])) + more
+
+
 def how_it_was_read(source: Source) -> Iterator[tuple[str, str]]:
     """Yields a heading and a text for each thing that was decided in reading the table."""
+    if source.sheet:
+        yield "Sheet", _quoted(source.sheet)
+    if source.other_sheets:
+        yield "Sheets with rows, not read", "; ".join(map(_quoted, source.other_sheets))
     yield "Rows", f"{source.rows:,}, below the header in row {source.header}"
     if rows := source.passed_over:
-        more = f" and {len(rows) - MAX_ROWS_NAMED:,} more" * (len(rows) > MAX_ROWS_NAMED)
-        named = ", ".join(map(str, rows[:MAX_ROWS_NAMED])) + more
-        yield "Rows that are no ATTEMPT", f"{named}: headers, totals or comments"
+        yield "Rows that are no ATTEMPT", f"{row_numbers(rows)}: headers, totals or comments"
     columns = (
         name if names == (name,) else f"{name} from {' and '.join(map(_quoted, names))}"
         for name, names in source.columns.items()
     )
     yield "Columns", "; ".join(columns)
+    if source.ignored:
+        yield "Ignored", "; ".join(source.ignored)
     if source.constants:
         yield "In every row", "; ".join(f"{k} is {v}" for k, v in source.constants.items())
     for name, words in source.words.items():

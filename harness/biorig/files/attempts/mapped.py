@@ -1,0 +1,61 @@
+"""Finds the rows whose result is what a mapping makes it, and not what the table says."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from biorig.files.attempts import words
+from biorig.files.attempts.layout import Column, Layout
+from biorig.files.attempts.rows import AttemptRow, RowReader
+from biorig.files.attempts.sheet import Sheet, unguarded
+from biorig.files.attempts.words import plain
+from biorig.method.profile.profile import Profile
+from biorig.method.status import Questioned
+from biorig.method.vocabulary import Outcome
+
+# Beside the outcome, these say how an ATTEMPT went.
+_RESULTS = (
+    *(Column.ATTACK_DETECTED, Column.FALSE_MATCH, Column.RULING, Column.WITHDRAWN),
+    *(Column.STANDING, Column.FTE_OF, Column.ACCEPTED_UNASKED, Column.UPHELD, Column.POINTS),
+)
+_NEVER_UNSEEN = (*_RESULTS, Column.ROLE, Column.PERSON)
+_SAYS_NOTHING = ("", "no", "false", "trial")
+
+
+def changed_by_mapping(
+    sheet: Sheet, reader: RowReader, layout: Layout, profile: Profile
+) -> Iterator[tuple[Questioned, AttemptRow]]:
+    """Yields each such row, with how. The reader must have refused none."""
+    rows, headers = reader.rows, sheet.headers
+    for column, changed in reader.reworded():
+        yield from (("words", row) for row in _having(rows, sheet.texts(column), changed))
+    if layout.constants.keys() & _RESULTS:
+        yield from (("constants", row) for row in rows)
+    joined = places if (places := headers.places.get(Column.OUTCOME, []))[1:] else []
+    for at, column in (headers.overridden | dict.fromkeys(joined, Column.OUTCOME)).items():
+        cells = sheet.cells[at]
+        if column is Column.OUTCOME:
+            known = words.decisions_under(headers.names[at])
+            yield from (("columns", row) for row in _contradicted(rows, cells, known, profile))
+        elif column in _NEVER_UNSEEN:
+            # That the TOE flagged no attack is a result, too.
+            empty = ("",) if column is Column.ATTACK_DETECTED else _SAYS_NOTHING
+            said = {cell for cell in set(cells) if plain(cell) not in empty}
+            yield from (("columns", row) for row in _having(rows, cells, {*map(unguarded, said)}))
+
+
+def _having(
+    rows: list[AttemptRow], cells: Sequence[str], wanted: Collection[str]
+) -> Iterator[AttemptRow]:
+    return (row for row, cell in zip(rows, cells, strict=True) if unguarded(cell) in wanted)
+
+
+def _contradicted(
+    rows: list[AttemptRow], cells: Sequence[str], known: dict[str, str], profile: Profile
+) -> Iterator[AttemptRow]:
+    """Yields the rows that were read in the TOE's favour, and whose cell says otherwise."""
+    kinds = {test.id: test.kind for test in profile.test}
+    known = known | {plain(each): each for each in Outcome}
+    for row, cell in zip(rows, cells, strict=True):
+        right = kinds[row.spot.test].in_role(row.spot.role).right_outcome
+        verdict = words.VERDICTS.get(plain(cell)) if right is Outcome.MATCH else None
+        if row.result.outcome is right and (known.get(plain(cell), verdict) or right) != right:
+            yield row
