@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from biorig.errors import BadInput, CommandHint
 from biorig.files.corpus import MAX_SCORES, CorpusTable
@@ -16,9 +18,7 @@ from biorig.files.evaluation import (
 )
 from biorig.files.formats.toml import validate
 from biorig.files.tables import ArtefactRow, CrewRow, read_artefacts, read_crew
-from biorig.lab.core.loaded import Loaded
 from biorig.lab.setup.bench import Wiring, wire
-from biorig.lab.setup.illustrations import Listed
 from biorig.method import readiness
 from biorig.method.events import Actor, Member
 from biorig.method.profile.fields import Schema
@@ -31,6 +31,10 @@ from biorig.method.vocabulary import Consent
 from biorig.plugin.faults import blamed
 from biorig.plugin.matcher import MatcherTable
 from biorig.runner.technology.setup import TechnologySetup
+
+if TYPE_CHECKING:
+    from biorig.lab.core.loaded import Loaded
+    from biorig.lab.setup.illustrations import Listed
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,6 @@ class Setup:
     wiring: Wiring
     technology_setup: TechnologySetup
     is_sent: bool = False  # in a request, whose fields stand for the files
-    illustrations: Listed | None = None  # a request has calls of its own for these
 
     def refusal(self, field: str, *parts: str, kind: type[BadInput] = BadInput) -> BadInput:
         """Returns an error that names the evaluation file, or that field of the request."""
@@ -86,14 +89,20 @@ class Setup:
         is_same = (is_bundled and frozen.name == profile.name) or profile == as_changed_copy(frozen)
         return replace(self, profile=frozen if is_same else profile)
 
+    @cached_property
+    def _listed(self) -> "Listed":
+        from biorig.lab.setup.illustrations import Listed  # with the store, which `check` spares
+
+        return Listed(self.path, self.file, self.profile, self.crew)
+
     def refuse_damaged_pictures(self) -> None:
         """Raises BadInput unless the file's pictures are whole. It is slow, so `load` does not."""
-        if self.illustrations:
-            self.illustrations.decode()
+        if self.file.picture or self.file.species:
+            self._listed.decode()
 
-    def follow_illustrations(self, loaded: Loaded, by: Actor) -> list[str]:
+    def follow_illustrations(self, loaded: "Loaded", by: Actor) -> list[str]:
         """Stages the file's new and changed pictures and species. Returns them in words."""
-        return self.illustrations.follow(loaded, by) if self.illustrations else []
+        return [] if self.is_sent else self._listed.follow(loaded, by)  # a request has none
 
     def refuse_too_few(self) -> None:
         """Raises BadInput if the crew is too small to start. Later, people may leave."""
@@ -132,8 +141,7 @@ def _with_tables(path: Path, file: EvaluationFile, profile: Profile) -> Setup:
         artefacts = read_artefacts(path.parent / file.artefacts, profile.species, ids)
     wiring = wire(file.bench, path)
     technology_setup = technology_setup_for(file, profile, path)
-    setup = Setup(path, file, profile, crew, artefacts, wiring, technology_setup)
-    return replace(setup, illustrations=Listed(path, file, profile, crew))
+    return Setup(path, file, profile, crew, artefacts, wiring, technology_setup)
 
 
 def checked(setup: Setup) -> Setup:
