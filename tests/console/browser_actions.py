@@ -81,7 +81,7 @@ def file(content):
 
 async def is_accessible(page):
     """By axe-core, and at a phone's width, where nothing may lie off the screen."""
-    await expect(page.locator(".waiting, form[aria-busy]")).to_have_count(0)
+    await expect(page.locator(".waiting, #quote[aria-busy]")).to_have_count(0)
     found = (await Axe().run(page)).response["violations"]
     serious = [v for v in found if v["impact"] in ("serious", "critical")]
     assert not serious, (page.url, [(v["id"], v["nodes"][0]["html"]) for v in serious])
