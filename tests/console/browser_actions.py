@@ -74,6 +74,16 @@ async def amend(page, opener, submit, done, **fields):
     await expect(page.get_by_role("status").filter(has_text=done)).to_be_visible()
 
 
+async def create(page, profile, fields):
+    """Fills in New evaluation for the scripted bench, and presses Create."""
+    for name, value in fields.items():
+        await page.locator(f"[name='{name}']").fill(value)
+    await page.locator("[name='profile.base64']").set_input_files(file(profile))
+    await page.locator("[name=level]").select_option("basic")
+    await page.locator("[name=bench]").select_option("scripted")
+    await page.get_by_role("button", name="Create").click()
+
+
 def file(content):
     data = content.encode() if isinstance(content, str) else content
     return {"name": "upload", "mimeType": "application/octet-stream", "buffer": data}

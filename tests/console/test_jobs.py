@@ -8,7 +8,7 @@ from playwright.async_api import expect
 
 from biorig.server.benches.config import Config
 from tests.api.served import documents, write_config
-from tests.console.browser_actions import file, is_accessible
+from tests.console.browser_actions import create, is_accessible
 from tests.console.page_text import get, words
 from tests.support.lab import mated
 
@@ -26,13 +26,7 @@ async def test_a_job_is_given_and_corrected_and_a_pass_needs_a_confirmation(serv
     await page.get_by_text("sections of your own").click()
     fields = {"id": "e", "toe.name": "Lock", "crew.text": "id\nAda", "job.customer": "Acne"}
     fields |= {"job.declared.far": "0.07", "job.section.0.text": "A tender."}
-    for name, value in fields.items():
-        await page.locator(f"[name='{name}']").fill(value)
-    profile = documents(mated())["profile"]["text"]
-    await page.locator("[name='profile.base64']").set_input_files(file(profile))
-    await page.locator("[name=level]").select_option("basic")
-    await page.locator("[name=bench]").select_option("scripted")
-    await page.get_by_role("button", name="Create").click()
+    await create(page, documents(mated())["profile"]["text"], fields)
     await expect(title := page.get_by_label("Title of section 1")).to_be_focused()
     await title.fill("Purpose")
     await page.get_by_role("button", name="Create").click()

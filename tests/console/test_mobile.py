@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.api.served import documents
-from tests.console.browser_actions import file, is_accessible
+from tests.console.browser_actions import create, is_accessible
 from tests.support.lab import mated
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -20,13 +20,7 @@ async def test_they_are_given_in_the_form_and_completed_after_the_run(serve, vis
     page = await visit(served, "tester", "/new")
     await page.get_by_text("If it is a phone or a tablet").click()
     fields = {"id": "e", "toe.name": "Phone", "crew.text": "id\nAda", "mobile.model": "<b>One"}
-    for name, value in fields.items():
-        await page.locator(f"[name='{name}']").fill(value)
-    profile = documents(mated())["profile"]["text"]
-    await page.locator("[name='profile.base64']").set_input_files(file(profile))
-    await page.locator("[name=level]").select_option("basic")
-    await page.locator("[name=bench]").select_option("scripted")
-    await page.get_by_role("button", name="Create").click()
+    await create(page, documents(mated())["profile"]["text"], fields)
     await page.wait_for_url(f"**{E}")
     await served.tester.do(f"{E}/start")
     await served.tester.ended()

@@ -119,6 +119,10 @@ class Trials:
     non_match: int
     error: int
 
+    @property
+    def total(self) -> int:
+        return self.match + self.non_match + self.error
+
 
 @dataclass(frozen=True)
 class SettingStatus:

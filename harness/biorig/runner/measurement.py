@@ -7,7 +7,6 @@ from biorig.errors import CommandHint
 from biorig.method.events import IN_A_NOTE
 from biorig.method.profile.setting import Condition
 from biorig.plugin import Cue, Pause
-from biorig.runner import stand_ins
 from biorig.runner.bench import Bench, describe
 
 Values = dict[str, float | str]
@@ -72,7 +71,7 @@ class ConditionReader:
         while True:
             text = self._given.get(condition.name.lower())
             if text is None and presenter.simulated and presenter.sets_conditions:
-                return stand_ins.reading_of(condition)
+                return condition.stand_in
             if text is None:
                 question = complaint + condition.name
                 question += f" (must be {condition.allowed})" if condition.allowed else ""

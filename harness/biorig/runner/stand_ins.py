@@ -3,19 +3,11 @@
 from collections.abc import Iterator
 
 from biorig.method.events import Actor, Reason, Reviewed
-from biorig.method.profile.setting import Condition
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.vocabulary import Cause, Outcome, Ruling, Staff
 from biorig.runner.recorder import now
 
 OPERATOR = Actor("simulated OPERATOR", Staff.OPERATOR)
-
-
-def reading_of(condition: Condition) -> float | str:
-    """Returns a value that the condition allows."""
-    if ends := [end for end in (condition.at_least, condition.at_most) if end is not None]:
-        return sum(ends) / len(ends)
-    return next(iter(condition.one_of), "simulated")
 
 
 def rulings(evaluation: EvaluationState) -> Iterator[Reviewed]:

@@ -69,8 +69,7 @@ def report(
 
     if issue is None:
         evaluation.report(out, lab_file=lab)
-        for line in jobs.others(evaluation.others(lab_file=lab)):
-            print(line, file=sys.stderr)
+        jobs.tell_of_others(evaluation.others(lab_file=lab))
         return print(*(out / name for name in draft.NAMES), sep="\n")
     if lab:
         raise BadInput("an issued report cannot change; remove --lab, or use `biorig authorise`")
@@ -117,8 +116,7 @@ def authorise(
     """Issue the report, in place of any earlier one, and keep it. For an evaluator."""
     from biorig.cli.output import jobs, reports
 
-    for line in jobs.others(evaluation.others(lab_file=lab)):
-        print(line, file=sys.stderr)
+    jobs.tell_of_others(evaluation.others(lab_file=lab))
     issue = evaluation.authorise(
         dataclasses.replace(why, seen=seen),
         lab_file=lab,

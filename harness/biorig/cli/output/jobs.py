@@ -32,3 +32,9 @@ def others(found: list["Other"]) -> Iterator[str]:
     for each in found:
         listed = "The report lists it." if each.is_listed else "The report does NOT list it."
         yield "  " + plain(f"{each}{', SIMULATED' * each.simulated}. {listed}")
+
+
+def tell_of_others(found: list["Other"]) -> None:
+    """Prints those lines on standard error, apart from the names of a report's files."""
+    for line in others(found):
+        print(line, file=sys.stderr)

@@ -60,7 +60,7 @@ def deliver(stored: StoredEvaluation, files: Mapping[str, bytes], out: Path) -> 
             stale = (name for name, each in written.items() if each == gone)
             stored.store.apply(*(vault.discarding_sample(stored.key, vault.FILE, n) for n in stale))
         for name, data in files.items():
-            if people and name in (PDF, HTML):
+            if people and name in bundle.PRINTED:
                 for person in people:
                     write_out(journal, person, folder / name, data)
             else:

@@ -25,7 +25,7 @@ from biorig.report.data.build import ReportContext
 from biorig.report.data.history import History
 from biorig.report.data.model import Authorisation
 from biorig.report.evidence import bundle
-from biorig.report.evidence.bundle import HTML, JSON, PDF
+from biorig.report.evidence.bundle import JSON
 from biorig.report.evidence.issued import (
     illustrations_in,
     issues_in,
@@ -214,7 +214,7 @@ def issued(stored: StoredEvaluation, number: int) -> dict[str, bytes]:
         files = load_issue(journal, seq, event)
         # Whoever was found in a picture after the issue did not seal it, so it would still open.
         if keys_of(journal, event, people_in(stored, files[JSON])) is None:
-            files = {name: data for name, data in files.items() if name not in (PDF, HTML)}
+            files = {name: data for name, data in files.items() if name not in bundle.PRINTED}
         return files | {bundle.NAME: bundle.pack(journal, seq, files[JSON], event.files)}
 
 

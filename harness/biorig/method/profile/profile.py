@@ -57,6 +57,10 @@ class Profile(Schema):
         """Whether this is an attack that the TOE must resist."""
         return isinstance(test, AttackTest) and self._is_within(test.settings[0])
 
+    def decides(self, test: Test) -> bool:
+        """Whether the product's verdict follows this TEST."""
+        return self.within_potential(test) if test.kind.is_attack else not test.extended
+
     @property
     def attacks(self) -> list[AttackTest]:
         return [test for test in self.test if isinstance(test, AttackTest)]
@@ -76,7 +80,7 @@ class Profile(Schema):
         covered = {
             test.kind.covers
             for test in (with_reference if compares else self.test)
-            if (self.within_potential(test) if test.kind.is_attack else not test.extended)
+            if self.decides(test)
         }.union(*(scores.covers for scores in self.technology_test))
         risks = Risk if compares else (Risk.FALSE_REJECTS, Risk.ATTACKS)
         return [risk.value for risk in risks if risk not in covered]

@@ -109,6 +109,13 @@ class Condition(Schema):
         words = " and ".join(f"{word} {n:g}" for word, n in bounds.items() if n is not None)
         return f"{words} {self.unit or ''}".strip() if words else ""
 
+    @property
+    def stand_in(self) -> float | str:
+        """A value that it allows, for where nothing is measured: a simulated run, or a plan."""
+        if ends := [end for end in (self.at_least, self.at_most) if end is not None]:
+            return sum(ends) / len(ends)
+        return next(iter(self.one_of), "simulated")
+
     def read(self, text: str) -> float | str:
         """Returns the value that was typed, or raises ValueError with the cure."""
         text = text.strip()

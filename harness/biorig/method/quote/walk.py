@@ -8,7 +8,6 @@ from biorig.method.events import Attempt, Member, Place
 from biorig.method.fold.apply import apply
 from biorig.method.plan.next_step import Computation, Measurement, Planner, Removal
 from biorig.method.plan.outstanding import outstanding
-from biorig.method.profile.setting import Condition
 from biorig.method.quote.design import Design
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.vocabulary import RULES, Outcome, Role, Staff
@@ -101,11 +100,6 @@ class Walk:
 
     def _measure(self, place: Place) -> None:
         setting = self.evaluation.tests[place.test].settings[place.setting].setting
-        values = {each.name: _allowed(each) for each in setting.conditions}
+        values = {each.name: each.stand_in for each in setting.conditions}
         measured = events.Measured(self._now, place.test, place.setting, place.subject, values)
         apply(self.evaluation, measured)
-
-
-def _allowed(condition: Condition) -> float | str:
-    values = condition.at_least, condition.at_most, *condition.one_of, "any"
-    return next(value for value in values if value is not None)

@@ -87,7 +87,7 @@ def _settings(demands: list[_Demand], least: _Demand) -> int:
 def _demands(profile: Profile) -> Iterator[_Demand]:
     """Yields those of the TESTs that decide the verdict."""
     for test in profile.test:
-        if profile.within_potential(test) if test.kind.is_attack else not test.extended:
+        if profile.decides(test):
             size = test.min_people, test.share, len(test.planned_settings)
             yield from (
                 _Demand(c.metric, c.at_most, c.confidence or 0, *size) for c in test.criteria

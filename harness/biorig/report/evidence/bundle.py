@@ -19,6 +19,7 @@ from biorig.store.journal.journal import Journal
 
 NAME = "evidence.zip"
 PDF, HTML, JSON, LETTER = FILES = "report.pdf", "report.html", "report.json", "letter.pdf"
+PRINTED = PDF, HTML  # those that can hold pictures and notes
 MANIFEST, SIGNATURE, SIGNER = "manifest.json", "manifest.sig", "signer.pem"
 JOURNAL, PROFILE, FINDINGS = "journal.jsonl", "profile.json", "findings.json"
 MEMBERS = (MANIFEST, SIGNATURE, SIGNER, JOURNAL, PROFILE, FINDINGS)

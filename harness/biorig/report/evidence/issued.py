@@ -12,14 +12,12 @@ from msgspec import Struct, json
 
 from biorig.errors import CannotWork, UnsoundJournal
 from biorig.method.events import Issued
-from biorig.report.evidence.bundle import HTML, JSON, PDF, digests
+from biorig.report.evidence.bundle import JSON, PRINTED, digests
 from biorig.store import vault
 from biorig.store.db.cipher import decrypt, encrypt
 from biorig.store.journal import blobs, notes
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.notes import Note
-
-_SEALED = PDF, HTML
 
 
 class _Picture(Struct):
@@ -60,7 +58,7 @@ def store_issue(
     sealed, keys = dict(files), _keys(journal, pictured_people(files[JSON]), printed)
     assert keys is not None
     for key in keys:
-        sealed |= {n: encrypt(key, data, n) for n, data in sealed.items() if n in _SEALED}
+        sealed |= {n: encrypt(key, data, n) for n, data in sealed.items() if n in PRINTED}
     journal.attach(blobs.adding_report(journal.key, seq, sealed))
 
 
@@ -68,7 +66,7 @@ def load_issue(journal: Journal, seq: int, issued: Issued) -> dict[str, bytes]:
     """Returns an issue's files, without its PDF and page if a person or a note is gone."""
     files = {name: blobs.read_report(journal, seq, name) or b"" for name in issued.files}
     plain = _checked(
-        {name: files.pop(name) for name in [*files] if name not in _SEALED}, seq, issued
+        {name: files.pop(name) for name in [*files] if name not in PRINTED}, seq, issued
     )
     if (keys := keys_of(journal, issued, pictured_people(plain[JSON]))) is None:
         return plain

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from biorig.method.profile.kinds import KINDS
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.setting import AttackSetting, Band, Factors
-from biorig.method.status import Rate, SettingStatus, TestStatus, Trials
+from biorig.method.status import Rate, SettingStatus, TestStatus
 from biorig.method.vocabulary import Metric, Nesting
 from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, cut, facts, table
@@ -67,8 +67,8 @@ def _conduct(
     yield "Tested", _as_a_line(levels)
     yield "Kind of attack", _as_a_line(kind.name.replace("-", " ") for kind in kinds)
     tests = {test.id: test for test, _, _ in found}.values()
-    subjects = {b.subject for t in tests for b in report.grids[t.id] if b.trials != Trials(0, 0, 0)}
-    trials = sum(test.trials.match + test.trials.non_match + test.trials.error for test in tests)
+    subjects = {b.subject for t in tests for b in report.grids[t.id] if b.trials.total}
+    trials = sum(test.trials.total for test in tests)
     attempts = sum(test.attempts for test in tests) - sum(c.attempts for c in report.controls)
     extent = [
         f"{len({setting.species_name for _, setting, _ in found}):,} species",

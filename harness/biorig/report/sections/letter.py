@@ -50,10 +50,10 @@ def letter(report: Report, lab: LabFile | None) -> Iterator[Block]:
     )
 
 
-def brief(text: str, most: int = MAX_TEXT) -> str:
+def brief(text: str) -> str:
     """Returns a text of the lab's in a few lines, so that the letter keeps to its page."""
     lines = text.splitlines()
-    return cut(("\n" if len(lines) <= MAX_LINES else ", ").join(lines), most)
+    return cut(("\n" if len(lines) <= MAX_LINES else ", ").join(lines), MAX_TEXT)
 
 
 def _versions(report: Report) -> Iterator[tuple[str, str]]:
@@ -118,8 +118,7 @@ def _extent(test: TestStatus) -> Cell:
     if scores := test.technology:
         return Cell(counted(scores.mated + scores.non_mated, "comparison"), people)
     species = f", {len(test.settings):,} species" * (test.successes is not None)
-    made = test.trials.match + test.trials.non_match + test.trials.error
-    return Cell(counted(made, "TRIAL"), people + species)
+    return Cell(counted(test.trials.total, "TRIAL"), people + species)
 
 
 def _rates(test: TestStatus) -> list[Rate]:
