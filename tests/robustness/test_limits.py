@@ -17,6 +17,7 @@ from biorig.files.tables import read_crew
 from biorig.lab.setup.check import check
 from biorig.runner.technology.sources import of_corpus
 from tests.robustness.fuzz import BOOKS, SHEET, parquet, saved, zipped
+from tests.runner.technology.toy import Toy, ToyOptions
 from tests.support.lab import mated
 
 TEXTS, STYLES = "xl/sharedStrings.xml", "xl/styles.xml"
@@ -188,7 +189,7 @@ def test_an_image_of_too_many_pixels(images, side):
     header = chunk(b"IHDR" + struct.pack(">IIB4x", side, side, 8))
     saved(images / "a/1.png", b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT"))
     with pytest.raises(BadInput, match=r"1\.png: over the limit of 80,000,000 pixels"):
-        of_corpus(CorpusTable(images=images))
+        of_corpus(CorpusTable(images=images), Toy(ToyOptions()))
 
 
 def test_a_pair_with_one_item(lab):

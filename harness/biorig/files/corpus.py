@@ -3,10 +3,9 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -94,13 +93,14 @@ class CorpusTable(Schema):
         return self
 
 
-@dataclass(frozen=True)
-class CorpusImage:
+class CorpusImage(NamedTuple):
     name: str  # relative, so that the corpus can be moved
-    path: Path
+    file: str
     subject: str
     person: str
     details: dict[str, str]
+    modality: str = ""  # as a manifest gives it
+    presentation: str = ""  # the same for the images that a SUBJECT gave at one time
 
 
 def list_images(table: CorpusTable) -> list[CorpusImage]:
@@ -134,7 +134,7 @@ def _from_folder(folder: Path, pattern: re.Pattern[str] | None) -> list[CorpusIm
                 "SUBJECT, or give a pattern or a manifest"
             )
         person = parts.groupdict().get("person") or parts["subject"]
-        listed.append(CorpusImage(name, found[name], parts["subject"], person, {}))
+        listed.append(CorpusImage(name, str(found[name]), parts["subject"], person, {}))
     return listed
 
 
@@ -180,6 +180,8 @@ def _from_manifest(path: Path) -> list[CorpusImage]:
             raise ValueError(f"{name} is also on line {first}; list each image once")
         subject = read_name("subject", cells.pop("subject"))
         person = read_name("person", cells.pop("person", "") or subject)
-        return CorpusImage(name, file, subject, person, filled(cells))
+        modality = cells.pop("modality", "")
+        presentation = cells.pop("presentation" if "presentation" in cells else "sample", "")
+        return CorpusImage(name, str(file), subject, person, filled(cells), modality, presentation)
 
     return read_records(path, "file", ("subject", "person"), parse, MAX_SAMPLES)

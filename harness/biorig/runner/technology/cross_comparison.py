@@ -193,7 +193,7 @@ class CrossComparison:
     def _batch(self, numbers: Sequence[int], with_images: bool) -> Batch:
         probes = []
         for number in numbers:
-            subject, person, read = self._samples[number]
+            subject, person, read, _ = self._samples[number]
             own = self.of_subject[subject]
             earlier = () if with_images else own[: own.index(number)]
             probes.append(Probe(number, subject, person, read() if with_images else None, earlier))

@@ -104,7 +104,7 @@ class TechnologyJob:
         test, evaluation, choice = self._test, self._evaluation, self._setup.matcher
         assert choice
         if self._table:
-            source = await self._thread.call(sources.of_corpus, self._table)
+            source = await self._thread.call(sources.of_corpus, self._table, choice.matcher)
         else:
             origin = test.samples_of, evaluation, self._recorder.journal
             source = await self._thread.call(sources.of_scenario, *origin)

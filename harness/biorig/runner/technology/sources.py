@@ -7,7 +7,7 @@ from functools import partial
 from hashlib import file_digest, sha256
 from io import BytesIO
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import json
@@ -39,6 +39,7 @@ class CorpusSample(NamedTuple):
     subject: int
     person: int
     read: Callable[[], plugin.Sample]
+    file: str | None = None  # that `read` reads, where it is one file on this machine
 
 
 @dataclass(frozen=True)
@@ -50,30 +51,34 @@ class SampleSet:
     @classmethod
     def of(
         cls,
-        rows: Sequence[tuple[str, str, Callable[[], plugin.Sample]]],
+        rows: Sequence[tuple[str, str, Callable[[], plugin.Sample], str | None]],
         details: Iterable[tuple[str, Mapping[str, str]]],
         marks: Sequence[object],
     ) -> "SampleSet":
-        """Numbers rows of SUBJECT, person and reader. `marks` identify them in the digest."""
+        """Numbers rows of SUBJECT, person, reader and file. `marks` identify them in the digest."""
         subjects, people = (
             {name: n for n, name in enumerate(dict.fromkeys(row[side] for row in rows))}
             for side in (0, 1)
         )
         found = [
-            CorpusSample(subjects[subject], people[person], read) for subject, person, read in rows
+            CorpusSample(subjects[subject], people[person], read, file)
+            for subject, person, read, file in rows
         ]
         listing = json.encode([[sample[:2] for sample in found], marks])
         return cls(found, by_person(details), sha256(listing).hexdigest())
 
 
-def of_corpus(table: CorpusTable) -> SampleSet:
+def of_corpus(table: CorpusTable, matcher: plugin.Matcher[Any]) -> SampleSet:
+    """Returns a corpus's samples. Raises BadInput for any that this matcher could not be given."""
     listed, known = list_images(table), details_of(table)
-    rows = [(each.subject, each.person, partial(_read_file, each.path)) for each in listed]
+    rows = [
+        (each.subject, each.person, partial(_read_file, each.file), each.file) for each in listed
+    ]
     details = (
         (each.person, {**known.get(each.person, {}), **known.get(each.subject, {}), **each.details})
         for each in listed
     )
-    contents = [sha256(read_image(each.path, MAX_IMAGE_BYTES)).digest() for each in listed]
+    contents = [sha256(read_image(Path(each.file), MAX_IMAGE_BYTES)).digest() for each in listed]
     return SampleSet.of(rows, details, contents)
 
 
@@ -94,7 +99,8 @@ def read_image(path: Path, max_bytes: int) -> bytes:
     return data
 
 
-def _read_file(path: Path) -> plugin.Sample:
+def _read_file(file: str) -> plugin.Sample:
+    path = Path(file)
     return plugin.Sample.of_file(path, read_bytes(path, MAX_IMAGE_BYTES))
 
 
@@ -126,8 +132,8 @@ def of_scenario(test: str, evaluation: EvaluationState, journal: Journal) -> Sam
         if seq in kept and belongs(attempt) and not roster.has_left(attempt.place.subject)
     ]
     who = journal.particulars()
-    rows = [(subject, roster.person[subject], partial(read, seq)) for seq, subject in chosen]
-    details = ((person, who[subject].details) for subject, person, _ in rows)
+    rows = [(subject, roster.person[subject], partial(read, seq), None) for seq, subject in chosen]
+    details = ((person, who[subject].details) for subject, person, *_ in rows)
     return SampleSet.of(rows, details, [seq for seq, _ in chosen])
 
 
