@@ -1,7 +1,7 @@
 """One system's scores, and whose they are."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -39,6 +39,17 @@ class Labels:
 
 
 @dataclass(frozen=True, eq=False)
+class Grouping:
+    """The groups of one column, such as sex. The empty name is no group."""
+
+    of_rows: Labels | None = None  # a file's label for each row
+    of_people: Labels | None = None  # a label for each person's code
+
+    def __getitem__(self, rows: Flags | Numbers) -> Self:
+        return self if self.of_rows is None else replace(self, of_rows=self.of_rows[rows])
+
+
+@dataclass(frozen=True, eq=False)
 class Comparisons:
     """One system's scores, a row for each comparison. A score that is not finite is a failure."""
 
@@ -48,15 +59,16 @@ class Comparisons:
     probe: Labels | None = None  # None beside a reference: each row has just that one person
     search: Labels | None = None  # the probe's sample
     species: Labels | None = None  # empty for bona fide rows
-    group: Labels | None = None
+    groups: Mapping[str, Grouping] = field(default_factory=dict)  # by the column's name
     quality: Floats | None = None
     distance: bool | None = None  # None when nobody said
     pad: bool = False  # the scores tell bona fide from attack, not one person from another
     left_out: int = 0  # non-mated rows of one person, such as two of their fingers
 
     def __post_init__(self) -> None:
-        for name, column in self._columns().items():
-            if len(column) != len(self.score):
+        labels = {name: each.of_rows for name, each in self.groups.items()}
+        for name, column in (*self._columns().items(), *labels.items()):
+            if column is not None and len(column) != len(self.score):
                 raise BadInput(
                     f"{len(column)} values of {name} for {len(self.score)} scores; give one each"
                 )
@@ -97,16 +109,18 @@ class Comparisons:
             second,
             search=None if search is None else Labels.of(search),
             species=None if species is None else Labels.of(species),
-            group=None if group is None else Labels.of(group),
+            groups={} if group is None else {"group": Grouping(Labels.of(group))},
             quality=None if quality is None else np.asarray(quality, dtype=float),
             distance=distance,
         )
 
     def __getitem__(self, rows: Flags | Numbers) -> Self:
-        return replace(self, **{name: column[rows] for name, column in self._columns().items()})
+        columns = {name: column[rows] for name, column in self._columns().items()}
+        groups = {name: grouping[rows] for name, grouping in self.groups.items()}
+        return replace(self, groups=groups, **columns)
 
     def _columns(self) -> dict[str, Any]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
         return {name: v for name, v in values.items() if isinstance(v, np.ndarray | Labels)}
 
     @property

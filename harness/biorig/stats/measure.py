@@ -10,7 +10,7 @@ from biorig.errors import Argument, BadInput
 from biorig.stats.arrays import Flags, Floats
 from biorig.stats.bootstrap import replicates
 from biorig.stats.bounds import Interval, check_confidence, spanning
-from biorig.stats.comparisons import Comparisons, Labels
+from biorig.stats.comparisons import Comparisons, Grouping, Labels
 from biorig.stats.curve import Curve, allowed_errors
 from biorig.stats.identification import Searches
 from biorig.stats.inequality import gini, worst_over_geometric_mean
@@ -222,9 +222,10 @@ class Breakdown:
             name: (of_person(rows), of_person(rows & usable))
             for name, rows in kinds(comparisons.species, "species").items()
         }
+        first = next(iter(comparisons.groups.values()), Grouping())
         self._groups = {
             name: (of_person(rows & mated & usable), of_pair(rows & non_mated & usable))
-            for name, rows in kinds(comparisons.group, "groups").items()
+            for name, rows in kinds(first.of_rows, "groups").items()
         }
 
     def attacks(self, matched: Flags) -> list[Attack]:

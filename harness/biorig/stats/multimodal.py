@@ -9,7 +9,7 @@ import numpy as np
 
 from biorig.errors import BadInput
 from biorig.stats.arrays import Flags, Floats, Numbers
-from biorig.stats.comparisons import Comparisons, Labels
+from biorig.stats.comparisons import Comparisons, Grouping, Labels
 from biorig.stats.curve import Curve
 from biorig.stats.fusion import (
     DecisionFusion,
@@ -253,7 +253,10 @@ def _stacked(parts: Sequence[Comparisons]) -> Comparisons:
         _joined([part.reference for part in parts]),
         _joined([part.probe for part in parts]),
         _joined([part.search for part in parts]) if set.intersection(*searches) else None,
-        group=_joined([part.group for part in parts]),
+        groups={
+            name: Grouping(_joined([part.groups.get(name, Grouping()).of_rows for part in parts]))
+            for name in parts[0].groups
+        },
     )
     if not any(part.species for part in parts):
         return rows

@@ -28,7 +28,7 @@ from biorig.files.scores.columns import (
 )
 from biorig.files.scores.layouts import read_text_table
 from biorig.stats.arrays import Flags
-from biorig.stats.comparisons import Comparisons, Labels
+from biorig.stats.comparisons import Comparisons, Grouping, Labels
 
 _SHARED_NAMES = [
     ("reference", "probe"),
@@ -149,7 +149,7 @@ def _assembled(tables: Sequence[Table]) -> ScoreFile:
         probe,
         found.get("search"),
         species,
-        found.get("group"),
+        {"group": Grouping(found["group"])} if "group" in found else {},
         found.get("quality"),
         distance=all(table.distance for table in tables) or None,
         pad=pad,
