@@ -1,0 +1,249 @@
+"""The non-mated scores of embeddings, a tile of their matrix at a time.
+
+A matrix product in single precision is quick, but its last digits depend on the machine and on
+the tile. So it only sifts. Each score that is kept, or that is so near an edge that it might be
+counted on the wrong side, is found again by `embeddings.scores`.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from biorig.stats import embeddings
+from biorig.stats.arrays import Floats, Numbers
+from biorig.stats.embeddings import Metric, Vectors
+from biorig.stats.rest import Rest
+
+COLUMNS = 2048  # references in a tile
+NUMBERS_AT_ONCE = 1 << 15  # of one side's vectors in double precision, so that they stay in cache
+BUCKETS = 1 << 17
+_IN_DOUBT = 0
+
+
+class Side(NamedTuple):
+    """The probes or the references, in the order of their people."""
+
+    vectors: Vectors
+    people: Numbers
+
+    def at(self, rows: slice | Numbers) -> "Side":
+        return Side(self.vectors[rows], self.people[rows])
+
+
+class Cells(NamedTuple):
+    """Some of the matrix: places among the probes and the references, and their similarities."""
+
+    rows: Numbers
+    columns: Numbers
+    similarity: Floats
+
+    def at(self, places: NDArray[Any]) -> "Cells":
+        return Cells(self.rows[places], self.columns[places], self.similarity[places])
+
+    @classmethod
+    def joined(cls, *parts: "Cells") -> "Cells":
+        nothing = np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0)
+        return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """Turns vectors so that a product of two, their *rough* score, rises with their similarity.
+
+    That is their cosine; or minus half their squared distance, once all lie within a unit ball.
+    """
+
+    metric: Metric
+    margin: float  # by how much a rough score may be off
+    centre: Floats
+    radius: float = 1
+
+    @classmethod
+    def around(cls, metric: Metric, *sides: Vectors) -> Self:
+        # Rounding errors add up like a random walk; this is more than ten times their spread.
+        margin = (4 + math.sqrt(sides[0].shape[1])) * float(np.finfo(np.float32).eps)
+        if metric == "cosine":
+            return cls(metric, margin, np.zeros(0))
+        centre = sides[0].mean(axis=0, dtype=float)
+        reach = (embeddings.scores(metric, part, centre).max() for s in sides for part in _parts(s))
+        return cls(metric, 2 * margin, centre, max(reach) or 1)
+
+    def similarities(self, probes: Vectors, references: Vectors) -> Floats:
+        found = embeddings.scores(self.metric, probes, references)
+        return found if self.metric == "cosine" else -found
+
+    def between(
+        self, probes: Vectors, rows: Numbers, references: Vectors, columns: Numbers
+    ) -> Cells:
+        """Returns the similarities of these pairs."""
+        found, step = np.empty(len(rows)), max(1, NUMBERS_AT_ONCE // probes.shape[1])
+        for at in range(0, len(rows), step):
+            part = slice(at, at + step)
+            found[part] = self.similarities(probes[rows[part]], references[columns[part]])
+        return Cells(rows.astype(np.int32), columns.astype(np.int32), found)
+
+    def factors(self, vectors: Vectors, of_probes: bool) -> Vectors:
+        """Returns one side of the product."""
+        return np.concatenate([self._factors(part, of_probes) for part in _parts(vectors)])
+
+    def rough(self, similarity: Any) -> Any:
+        if self.metric == "cosine":
+            return similarity
+        return similarity * np.abs(similarity) / (2 * self.radius**2)
+
+    def similarity(self, rough: Floats) -> Floats:
+        if self.metric == "cosine":
+            return rough
+        return np.asarray(np.sign(rough) * self.radius * np.sqrt(2 * np.abs(rough)))
+
+    def _factors(self, vectors: Vectors, of_probes: bool) -> Vectors:
+        wide = vectors.astype(float)
+        if self.metric == "cosine":
+            wide /= np.sqrt(np.vecdot(wide, wide))[:, None]
+            return wide.astype(np.float32)
+        wide = (wide - self.centre) / self.radius
+        ends = -np.vecdot(wide, wide) / 2, np.ones(len(wide))
+        return np.column_stack([wide, *(ends if of_probes else ends[::-1])]).astype(np.float32)
+
+
+def _parts(vectors: Vectors) -> Iterator[Vectors]:
+    step = max(1, 4 * NUMBERS_AT_ONCE // vectors.shape[1])
+    return (vectors[at : at + step] for at in range(0, len(vectors), step))
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreMatrix:
+    """Compares probes with all the references of other people or, `once`, of earlier people."""
+
+    space: Space
+    references: Side
+    once: bool
+
+    def whole(self, probes: Side) -> Cells:
+        """Returns every score."""
+        parts = []
+        for row, (vector, first, last) in enumerate(
+            zip(probes.vectors, *self._barred(probes), strict=True)
+        ):
+            columns = np.r_[:first, last : len(self.references.people)].astype(np.int32)
+            found = [self.space.similarities(vector, part) for part in self._wide]
+            rows = np.full(len(columns), row, np.int32)
+            parts.append(Cells(rows, columns, np.concatenate(found)[columns]))
+        return Cells.joined(*parts)
+
+    def rough(self, probes: Side) -> NDArray[np.float32]:
+        """Returns every rough score, in rising order."""
+        found = np.concatenate([tile[tile > -np.inf] for _, tile in self._tiles(probes)] or [[]])
+        found.sort()
+        return found
+
+    def thinned(self, probes: Side, mates: Floats, plan: Rest) -> tuple[Cells, Numbers]:
+        """Returns the scores that a plan keeps, and the counts between its edges.
+
+        `mates` are the similarities of the probes with their own references, for 1:N.
+        """
+        space, sieve = self.space, _Sieve(self.space, plan)
+        rivals = _Rivals(space, mates, plan.rank) if plan.rank else None
+        counts, kept = np.zeros_like(plan.counts), []
+
+        def exactly(first: int, rows: Numbers, columns: Numbers) -> Cells:
+            return space.between(probes.vectors, rows, self.references.vectors, first + columns)
+
+        for first, tile in self._tiles(probes):
+            sure, doubtful = sieve.sift(tile)
+            found = exactly(first, *doubtful)
+            if (np.abs(space.rough(found.similarity) - tile[doubtful]) > space.margin / 2).any():
+                wider = replace(space, margin=4 * space.margin)  # these errors do not cancel out
+                return replace(self, space=wider).thinned(probes, mates, plan)
+            is_kept = found.similarity >= plan.floor
+            counts += sure + plan.count(found.similarity[~is_kept])
+            kept.append(found.at(is_kept))
+            if rivals:
+                rivals.add(exactly(first, *rivals.candidates(tile)))
+        if rivals:
+            kept.append(rivals.best.at(rivals.best.similarity < plan.floor))
+        return Cells.joined(*kept), counts
+
+    def _tiles(self, probes: Side) -> Iterator[tuple[int, NDArray[np.float32]]]:
+        """Yields each tile's first column and its rough scores. A pair that is barred has -inf."""
+        own, (starts, ends) = self.space.factors(probes.vectors, True), self._barred(probes)
+        needed = starts.max() if self.once else len(self._factors)
+        memory = np.empty(len(own) * COLUMNS, np.float32)
+        for first in range(0, needed, COLUMNS):
+            others = self._factors[first : min(first + COLUMNS, needed)]
+            tile = memory[: len(own) * len(others)].reshape(len(own), -1)
+            np.matmul(own, others.T, out=tile)
+            for row in np.flatnonzero((starts < first + len(others)) & (ends > first)):
+                tile[row, max(starts[row] - first, 0) : ends[row] - first] = -np.inf
+            yield first, tile
+
+    def _barred(self, probes: Side) -> tuple[Numbers, Numbers]:
+        """Returns where the references that each probe does not meet begin and end."""
+        people = self.references.people
+        ends = people.searchsorted(probes.people, "right")
+        return people.searchsorted(probes.people), np.full_like(ends, len(people)) if self.once else ends
+
+    @cached_property
+    def _factors(self) -> Vectors:
+        return self.space.factors(self.references.vectors, False)
+
+    @cached_property
+    def _wide(self) -> list[Any]:
+        return [part.astype(float) for part in _parts(self.references.vectors)]
+
+
+class _Sieve:
+    """Tells by a table between which edges a rough score lies, or that it is in doubt."""
+
+    def __init__(self, space: Space, plan: Rest) -> None:
+        edges, margin = space.rough(plan.edges), space.margin
+        self._lowest = np.float32(edges[0] - margin)
+        self._scale = np.float32(BUCKETS / (edges[-1] + margin - self._lowest))
+        starts = self._lowest + np.arange(BUCKETS + 1) / float(self._scale)
+        slack = margin + 1 / float(self._scale)  # finding a bucket rounds too
+        before = edges.searchsorted(starts - slack)
+        is_clear = before == edges.searchsorted(starts + 1 / float(self._scale) + slack, "right")
+        self._bins = np.where(is_clear & (before < len(edges)), before, _IN_DOUBT).astype(np.int32)
+        self._size = len(edges)
+
+    def sift(self, tile: NDArray[np.float32]) -> tuple[Numbers, tuple[Numbers, Numbers]]:
+        """Returns the counts that are sure, and the rows and columns of the scores in doubt."""
+        places = np.flatnonzero(tile >= self._lowest)
+        buckets = np.minimum((tile.take(places) - self._lowest) * self._scale, BUCKETS)
+        bins = self._bins.take(buckets.astype(np.intp))
+        counts = np.bincount(bins, minlength=self._size)[1:]
+        return counts, np.divmod(places[bins == _IN_DOUBT], tile.shape[1])
+
+
+class _Rivals:
+    """Each probe's best non-mated score so far, and up to `rank` that are not below its mate's."""
+
+    def __init__(self, space: Space, mates: Floats, rank: int) -> None:
+        self._space, self._mates, self._rank = space, mates, rank
+        self._top = np.full(len(mates), -np.inf)  # rough
+        self._to_beat = space.rough(mates).copy()  # the mate, or the last of enough better ones
+        self.best = Cells.joined()
+
+    def candidates(self, tile: NDArray[np.float32]) -> tuple[Numbers, Numbers]:
+        """Returns the rows and columns of the scores that might be among them."""
+        tops = tile.max(axis=1)
+        self._top = np.maximum(self._top, tops)
+        least = np.minimum(self._top, self._to_beat) - 2 * self._space.margin
+        rows = np.flatnonzero((tops >= least) & (tops > -np.inf))
+        found = np.flatnonzero(tile[rows] >= least[rows, None].astype(np.float32))
+        places, columns = np.divmod(found, tile.shape[1])
+        return rows[places], columns
+
+    def add(self, found: Cells) -> None:
+        both = Cells.joined(self.best, found)
+        both = both.at(np.lexsort([-both.similarity, both.rows]))
+        place = np.arange(len(both.rows)) - both.rows.searchsorted(both.rows)
+        is_ahead = (both.similarity >= self._mates[both.rows]) & (place < self._rank)
+        last = both.at(is_ahead & (place == self._rank - 1))
+        self._to_beat[last.rows] = self._space.rough(last.similarity)
+        self.best = both.at(is_ahead | (place == 0))

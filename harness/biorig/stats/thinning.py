@@ -1,0 +1,96 @@
+"""Chooses which non-mated scores of a large matrix are kept, and which are counted.
+
+A sample of the matrix shows where the thresholds will lie. It decides only how much is kept: a
+figure that the choice does not reach is not measured, and is never estimated.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from biorig.stats.arrays import Floats, Numbers
+from biorig.stats.rest import Crossing, Rest
+from biorig.stats.score_matrix import ScoreMatrix, Side
+
+MAX_KEPT = 20_000_000  # non-mated scores, as the sample foresees them
+ROUTINE = 200_000  # false matches, up to which a threshold is resampled though no bound needs it
+SPARE = 2  # times what a threshold needs, since the sample and the drawn crews both scatter
+LEAST_COUNTED = 0.01  # the highest FMR that every report has
+PILOT_SHARE, PILOT_PAIRS = 0.002, (4_000_000, 20_000_000)
+DRAWN = 10_000
+
+
+class Needs(NamedTuple):
+    """Where the figures of a TEST lie."""
+
+    threshold: float  # as a similarity
+    fmrs: Sequence[float] = ()
+    bounds_eer: bool = False
+    rank: int = 0
+
+
+def plan(
+    matrix: ScoreMatrix, probes: Side, crossing: Crossing, mated: Floats, needs: Needs
+) -> Rest:
+    """Returns the edges and the floor, with nothing counted yet. `mated` are similarities."""
+    pilot, mated = _Pilot(matrix, probes, crossing.tries), np.sort(mated)
+    eer, most = pilot.eer(mated), MAX_KEPT / crossing.tries
+    shares = (SPARE * each for each in (*needs.fmrs, eer * needs.bounds_eer))
+    floors = [pilot.score_at(share) for share in (SPARE * ROUTINE / crossing.tries, *shares)]
+    floor = min(
+        (each for each in (*floors, needs.threshold) if pilot.share_from(each) <= most),
+        default=floors[0] + 4 * pilot.spacing(floors[0]),  # above a great many ties
+    )
+    deepest = pilot.score_at(SPARE * max(LEAST_COUNTED, eer, *needs.fmrs))
+    # Below the lowest mated score the FNMR is 0, whatever the non-mated scores are.
+    lowest = min(max(deepest, mated.min(initial=floor)), needs.threshold, floor)
+    edges = np.unique([*mated, *np.nextafter(mated, np.inf), needs.threshold, lowest, floor])
+    edges = edges[(lowest <= edges) & (edges <= floor)]
+    return Rest(crossing, edges, np.zeros(len(edges) - 1, np.int64), pilot.drawn(), needs.rank)
+
+
+class _Pilot:
+    """The rough scores of probes and references that are taken at random."""
+
+    def __init__(self, matrix: ScoreMatrix, probes: Side, tries: int) -> None:
+        share = math.sqrt(min(np.clip(PILOT_SHARE * tries, *PILOT_PAIRS) / tries, 1))
+        random = np.random.default_rng(0)
+
+        def some(side: Side) -> Side:
+            size = len(side.people)
+            rows: Numbers = random.choice(size, max(round(share * size), min(size, 64)), False)
+            return side.at(np.sort(rows))
+
+        self._space = matrix.space
+        self._rough = replace(matrix, references=some(matrix.references)).rough(some(probes))
+        if not len(self._rough):  # nearly all the samples are of one person
+            self._rough = matrix.rough(probes)
+
+    def score_at(self, share: float) -> float:
+        """Returns the similarity that about this share reaches."""
+        depth = min(max(math.ceil(share * len(self._rough)), 1), len(self._rough))
+        return float(self._space.similarity(self._rough[-depth].astype(float)))
+
+    def share_from(self, similarity: float) -> float:
+        """Returns the share that may reach a similarity."""
+        least = np.float32(self._space.rough(similarity) - self._space.margin)
+        return 1 - int(self._rough.searchsorted(least)) / len(self._rough)
+
+    def spacing(self, similarity: float) -> float:
+        """Returns how far above this a similarity must be, to be told from it by rough scores."""
+        above = self._space.rough(similarity) + self._space.margin
+        return float(self._space.similarity(above)) - similarity
+
+    def eer(self, mated: Floats) -> float:
+        """Returns about the EER, from rising mated similarities."""
+        places = range(len(mated))
+        crossed = bisect_left(places, True, key=lambda n: n / len(mated) > self.share_from(mated[n]))
+        return self.share_from(mated[crossed - 1]) if crossed else 0
+
+    def drawn(self) -> Floats:
+        step = max(len(self._rough) // DRAWN, 1)
+        return self._space.similarity(self._rough[step // 2 :: step].astype(float))
