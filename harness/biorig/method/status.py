@@ -55,6 +55,15 @@ class Term:
 
 
 @dataclass(frozen=True)
+class Overall:
+    """The counts of all the groups together, and how many times their rate one group may have."""
+
+    count: int
+    total: int
+    at_most_times: float
+
+
+@dataclass(frozen=True)
 class Rate:
     """One measured rate, with its criterion if it has one."""
 
@@ -79,12 +88,30 @@ class Rate:
     # Where the value is not `count` / `total`. Those are then the first term's.
     terms: list[Term] = field(default_factory=list)
     interval_basis: Basis | None = None
+    # Of one demographic group
+    column: str | None = None
+    group: str | None = None
+    overall: Overall | None = None  # where the criterion has `times_overall`
 
     @property
     def name(self) -> str:
         name = self.metric.upper() + (f" at rank {self.rank}" if self.rank else "")
         name += "" if self.at_fmr is None else f" at FMR {100 * self.at_fmr:g}%"
+        name += f" for {self.who}" if self.group else ""
         return name + (f" in SETTING {self.setting}" if self.setting else "")
+
+    @property
+    def who(self) -> str:
+        """Its group, such as "sex f". Empty where it is everybody's."""
+        return f"{self.column} {self.group}" if self.group else ""
+
+    @property
+    def is_above_overall(self) -> bool:
+        """Whether it is more times the overall rate than is allowed, counted exactly."""
+        if not (overall := self.overall):
+            return False
+        times = Fraction(str(overall.at_most_times))
+        return self.count * overall.total > times * overall.count * self.total
 
     @property
     def counts_in_words(self) -> str:

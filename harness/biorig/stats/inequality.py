@@ -1,7 +1,39 @@
 """How unequal a rate is across demographic groups. Plain Python, for verdicts and reports."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import fmean, geometric_mean
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inequality:
+    """The summary measures of one rate over groups. `undefined` says why any of them is None."""
+
+    gini: float | None = None
+    worst_over_geometric_mean: float | None = None
+    largest_difference: float | None = None
+    largest_ratio: float | None = None
+    worst_over_overall: float | None = None  # over the rate of these groups together
+    undefined: str | None = None
+
+
+def inequality(counts: Sequence[tuple[int, int]]) -> Inequality:
+    """Returns the measures from each group's errors and tries, without groups that have none."""
+    rates = [errors / tries for errors, tries in counts if tries]
+    if len(rates) < 2:
+        return Inequality(undefined="fewer than two groups were measured")
+    best, worst = min(rates), max(rates)
+    if not worst:
+        return Inequality(largest_difference=0.0, undefined="no group had an error")
+    errors, tries = map(sum, zip(*counts, strict=True))
+    return Inequality(
+        gini=gini(rates),
+        worst_over_geometric_mean=worst_over_geometric_mean(rates),
+        largest_difference=worst - best,
+        largest_ratio=worst / best if best else None,
+        worst_over_overall=worst * tries / errors,
+        undefined=None if best else "a group had no error",
+    )
 
 
 def worst_over_geometric_mean(rates: Sequence[float]) -> float | None:

@@ -41,6 +41,15 @@ class Profile(Schema):
         """Whether any TEST has a criterion on the TOE's attack detection."""
         return any(test.judges(*NEEDS_PAD_RESULT) for test in self.test)
 
+    def quota_of(self, column: str) -> Quota:
+        """Returns the quota whose groups a criterion's `each` means."""
+        quotas = [quota for quota in self.quota if quota.column.lower() == column.lower()]
+        if len(quotas) != 1:
+            raise ValueError(
+                f"each = {column!r} needs exactly one [[quota]] on that column, to list its groups"
+            )
+        return quotas[0]
+
     def frozen(self) -> dict[str, Any]:
         """Returns it as plain data, as a journal and a report hold it."""
         return self.model_dump(mode="json", exclude_none=True)
@@ -99,6 +108,9 @@ class Profile(Schema):
                 )
         if twice := repeated([*(t.id for t in self.test), *(t.id for t in self.technology_test)]):
             raise ValueError(f"two TESTs have the id {twice!r}; rename one")
+        criteria = (c for test in (*self.test, *self.technology_test) for c in test.criteria)
+        for column in filter(None, (criterion.each for criterion in criteria)):
+            self.quota_of(column).refuse_repeats()
         for test in self.attacks:
             if len(set(map(self._is_within, test.settings))) > 1:
                 raise ValueError(

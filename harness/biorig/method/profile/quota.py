@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from biorig.method.profile.fields import Name, Schema, Share
+from biorig.method.profile.fields import Name, Schema, Share, repeated
 from biorig.method.status import GroupShare
 
 NOT_STATED = "not stated"
@@ -36,6 +36,11 @@ class Quota(Schema):
             if span and number and int(span[1]) <= int(number[1]) <= int(span[2] or number[1]):
                 return group
         return OTHER
+
+    def refuse_repeats(self) -> None:
+        """Raises ValueError if it lists a group twice."""
+        if twice := repeated(map(str.casefold, self.groups)):
+            raise ValueError(f"the quota on {self.column} lists {twice!r} twice; keep one")
 
 
 def by_person(rows: Iterable[tuple[str, Mapping[str, str]]]) -> list[Mapping[str, str]]:

@@ -25,6 +25,14 @@ from biorig.stats.bounds import Method
 
 MAX_SETTINGS = 1_000
 
+# Each of these is worked out from the rates that it is listed with.
+_NOT_BY_GROUP = {
+    Metric.GFRR: "frr and fte",
+    Metric.GFAR: "far and fte",
+    Metric.RIAPAR: "iapar and frr",
+    Metric.EER: "fnmr and fmr",
+}
+
 
 def _renamed(method: Any) -> Any:
     """Reads "person", as stored profiles call the default method."""
@@ -32,7 +40,10 @@ def _renamed(method: Any) -> Any:
 
 
 class Criterion(Schema):
-    """A ceiling on a rate and, with a confidence, on its upper bound."""
+    """A ceiling on a rate and, with a confidence, on its upper bound.
+
+    With `each`, it must hold for each group of that column's quota.
+    """
 
     metric: Annotated[Metric, any_spelling()]
     at_most: Share
@@ -41,6 +52,9 @@ class Criterion(Schema):
         Method, BeforeValidator(_renamed, Literal[Method, "person"]), any_spelling()
     ] = "cautious"
     seed: Whole = 0  # of FIDO's bootstrap
+    each: Name | None = None
+    # A further ceiling on each group's rate: so many times that of the groups together.
+    times_overall: Annotated[float, Field(gt=1, le=1_000), NUMBER] | None = None
 
     def is_broken_by(self, value: Fraction, bound: float | None) -> bool:
         """Whether the rate or its bound is above the ceiling.
@@ -53,6 +67,11 @@ class Criterion(Schema):
     def _is_coherent(self) -> Self:
         if self.method != "cautious" and not self.confidence:
             raise ValueError("method is how a bound is found; give a confidence, such as 0.8")
+        if self.times_overall and not self.each:
+            raise ValueError('times_overall compares groups; name them, such as each = "sex"')
+        if self.each and self.metric in _NOT_BY_GROUP:
+            instead = _NOT_BY_GROUP[self.metric]
+            raise ValueError(f"{self.metric} is not judged by group; put each on {instead}")
         return self
 
 

@@ -16,7 +16,7 @@ from biorig.method.state.counts import COUNTED_AS, OF_TRIALS, count, count_one, 
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.state.trial import Trial, TrialRules
-from biorig.method.status import Rate, Rule, Term
+from biorig.method.status import Overall, Rate, Rule, Term
 from biorig.method.verdict.intervals import procedure_of
 from biorig.method.vocabulary import OF_PAIRS, Metric, Verdict
 from biorig.stats import bounds, intervals
@@ -361,6 +361,30 @@ def with_criterion(rate: Rate, criterion: Criterion) -> Rate:
 def above_ceiling(rate: Rate) -> Finding:
     reason = f"{rate.name} is {rate.in_words}, above the criterion of {rate.ceiling}"
     return Finding(Rule("criterion", reason), True)
+
+
+def with_overall(of_groups: Sequence[Rate], criterion: Criterion) -> list[Rate]:
+    """Returns the rates of one criterion's groups, each held to its `times_overall`, if any."""
+    if not criterion.times_overall:
+        return list(of_groups)
+    errors, tries = sum(r.count for r in of_groups), sum(r.total for r in of_groups)
+    overall = Overall(errors, tries, criterion.times_overall)
+    held = (replace(rate, overall=overall) for rate in of_groups)
+    return [replace(rate, broken=rate.broken or rate.is_above_overall) for rate in held]
+
+
+def above_overall(rates: list[Rate]) -> Iterator[Finding]:
+    """Yields for each group that is too far above the overall rate. It is for a complete TEST."""
+    for rate in rates:
+        if (overall := rate.overall) and rate.is_above_overall:
+            together = Rate(
+                rate.metric, overall.count, overall.total, overall.count / overall.total
+            )
+            reason = (
+                f"{rate.name} is {rate.in_words}, above the criterion of {overall.at_most_times:g} "
+                f"times the overall {together.in_words}"
+            )
+            yield Finding(Rule("criterion", reason), True)
 
 
 def not_measured(rates: list[Rate]) -> Iterator[Finding]:

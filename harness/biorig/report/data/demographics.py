@@ -1,7 +1,7 @@
 """Rates by demographic group. No group is small enough to show one person's results."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from biorig.method.profile.quota import Quota, by_person
@@ -10,7 +10,7 @@ from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.status import Rate
 from biorig.method.verdict.rates import Pool
 from biorig.method.vocabulary import Metric
-from biorig.stats.inequality import gini, worst_over_geometric_mean
+from biorig.stats.inequality import Inequality, inequality
 from biorig.store.vault import Particulars
 
 MIN_GROUP = 5  # people
@@ -31,14 +31,29 @@ class GroupRate:
 
 
 @dataclass(frozen=True)
-class Breakdown:
-    """One metric, split by one column of the crew table."""
+class Across:
+    """The rate of false matches of one group's probes against one group's references."""
+
+    reference: str
+    probe: str
+    rate: Rate
+
+
+@dataclass(frozen=True)
+class Breakdown(Inequality):
+    """One metric, split by one column of a crew or a corpus, with how unequal it is."""
 
     column: str
     metric: Metric
     groups: list[GroupRate]  # none, where the crew is too small to be split
-    worst_over_geometric_mean: float | None
-    gini: float | None
+    across: list[Across]  # of FMR: each cell with a comparison. Its diagonal is `groups`.
+
+    @classmethod
+    def of(
+        cls, column: str, metric: Metric, groups: Sequence[GroupRate], across: Iterable[Across] = ()
+    ) -> "Breakdown":
+        measures = inequality([(each.rate.count, each.rate.total) for each in groups])
+        return cls(column, metric, list(groups), list(across), **vars(measures))
 
 
 class Demographics:
@@ -72,9 +87,7 @@ class Demographics:
                 groups = {}
             shown += groups.values()
             rates = [GroupRate(name, len(each), rate(each)) for name, each in groups.items()]
-            values = [each.rate.value or 0.0 for each in rates]
-            spread = worst_over_geometric_mean(values), gini(values)
-            yield Breakdown(quota.column, metric, rates, *spread)
+            yield Breakdown.of(quota.column, metric, rates)
 
     def _counted(
         self, progress: TestProgress, settings: list[SettingProgress], metric: Metric

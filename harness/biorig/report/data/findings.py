@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType, convert, to_builtins
 
-from biorig.method.status import Act, Doubt, OtherEvaluation, Status
+from biorig.method.status import Act, Doubt, OtherEvaluation, Overall, Status
 from biorig.method.vocabulary import State, Verdict
 
 
@@ -67,6 +67,14 @@ class _Rate(Struct):
     rank: int | None
     threshold: float | None
     method: str | UnsetType | None = UNSET
+    # Stated only of a group's rate
+    column: str | UnsetType | None = UNSET
+    group: str | UnsetType | None = UNSET
+    overall: Overall | UnsetType | None = UNSET
+
+    def __post_init__(self) -> None:
+        self.column, self.group = self.column or UNSET, self.group or UNSET
+        self.overall = self.overall or UNSET
 
 
 class _Test(Struct):
@@ -219,5 +227,5 @@ def differences(
 
 
 def _name(row: dict[str, Any]) -> str:
-    keys = ("id", "name", "test", "metric", "setting")
+    keys = ("id", "name", "test", "metric", "column", "group", "setting")
     return " ".join(filter(None, map(row.get, keys))) or row["point"]["id"]
