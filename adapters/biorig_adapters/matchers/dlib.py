@@ -1,18 +1,16 @@
 """dlib for faces: the HOG detector, five landmarks, and a ResNet's 128 numbers."""
 
-from collections.abc import Sequence
 from importlib.metadata import distribution
 
-from biorig.plugin import Matcher, MatcherIdentity, Options, Sample, Template, Undecided
+from biorig.plugin import EmbeddingMatcher, MatcherIdentity, Options, Sample, Template, Undecided
 from biorig_adapters.matchers.extras import from_extra
 
 THRESHOLD = 0.6  # the distance that the network was trained for
 UPSAMPLINGS = 1  # so that a face of 40 pixels is found
-_NUMBER = "<f4"  # as the network gives them
 
 
-class DlibMatcher(Matcher[Options]):
-    gives_distances = True
+class DlibMatcher(EmbeddingMatcher[Options]):
+    metric = "euclidean"
 
     def open(self) -> MatcherIdentity:
         with from_extra("dlib"):
@@ -32,7 +30,6 @@ class DlibMatcher(Matcher[Options]):
 
     def template(self, sample: Sample) -> Template | Undecided:
         import cv2
-        import numpy as np
 
         if (pixels := sample.pixels(colour=True)) is None:
             return Undecided("the matcher cannot read the image")
@@ -41,12 +38,4 @@ class DlibMatcher(Matcher[Options]):
             return Undecided("no face found")
         nearest = max(faces, key=lambda face: face.area())  # not a tester in the background
         numbers = self._net.compute_face_descriptor(pixels, self._landmarks(pixels, nearest))
-        return Template(np.array(numbers, _NUMBER).tobytes())
-
-    def compare(self, probe: bytes, references: Sequence[bytes]) -> list[float]:
-        import numpy as np
-
-        own = np.frombuffer(probe, _NUMBER).astype(float)
-        others = np.frombuffer(b"".join(references), _NUMBER).reshape(len(references), len(own))
-        distances: list[float] = np.linalg.norm(others - own, axis=1).tolist()
-        return distances
+        return self.template_of_vector(list(numbers))

@@ -17,6 +17,7 @@ from biorig.plugin.capabilities import (
     Unlocks,
     Verifies,
 )
+from biorig.plugin.embedding import EmbeddingMatcher
 from biorig.plugin.faults import BenchFault, Pause, PausedByTester, ReferenceLost
 from biorig.plugin.finder import Finder, Found
 from biorig.plugin.imager import Imager
@@ -43,6 +44,7 @@ __all__ = [
     "Decision",
     "Detection",
     "DetectsAttacks",
+    "EmbeddingMatcher",
     "Enrolled",
     "Enrols",
     "FilePath",

@@ -49,7 +49,9 @@ class Matching:
         """Starts the matcher, and returns its facts."""
         choice = self._choice
         self._identity = identity = await self._start()
-        self._threshold = identity.threshold if choice.threshold is None else choice.threshold
+        threshold = identity.threshold if choice.threshold is None else choice.threshold
+        assert threshold is not None  # its table was refused otherwise
+        self._threshold = threshold
         return {
             "matcher": choice.kind,
             **{f"matcher_{name}": fact for name, fact in identity.facts.items()},

@@ -4,17 +4,19 @@ It uses no `multiprocessing`, which runs the main script again and is barred in 
 """
 
 import asyncio
+import math
 import os
 import pickle
 import signal
 import subprocess
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
-from threading import Lock, Thread, Timer
+from threading import TIMEOUT_MAX, Event, Lock, Thread
 from typing import Any, TypeVar
 
 from biorig.errors import BiorigError
@@ -91,6 +93,39 @@ class Hung(BenchFault):
     """The child was ended, since this call outlasted its time-out."""
 
 
+class _Watchdog:
+    """Calls a function, once, when a deadline passes. Putting the deadline off wakes no thread."""
+
+    def __init__(self, bark: Callable[[], None]) -> None:
+        self.has_barked = False
+        self._bark = bark
+        self._deadline = self._waking_at = math.inf
+        self._is_stopped = False
+        self._woken = Event()
+        Thread(target=self._watch, name="biorig-watchdog", daemon=True).start()
+
+    def allow(self, seconds: float | None) -> None:
+        """Sets the deadline from now, or takes it away."""
+        self._deadline = math.inf if seconds is None else time.monotonic() + seconds
+        if self._deadline < self._waking_at:
+            self._woken.set()
+
+    def stop(self) -> None:
+        self._is_stopped = True
+        self._woken.set()
+
+    def _watch(self) -> None:
+        while not self._is_stopped:
+            self._waking_at = math.inf  # so that a deadline set meanwhile is not slept through
+            self._waking_at = deadline = self._deadline
+            if (left := deadline - time.monotonic()) <= 0:
+                self.has_barked = True
+                return self._bark()
+            self._woken.wait(min(left, TIMEOUT_MAX))
+            self._woken.clear()
+        return None
+
+
 class ChildProcess:
     """An object in another process. One thread calls it, and any may close it, for good."""
 
@@ -101,21 +136,41 @@ class ChildProcess:
         self._is_closed = False
         self._child = _python("-P", "-c", _SERVE)
         self._guard = _python("-I", "-S", "-c", _GUARD, str(self._child.pid))
+        self._watchdog = _Watchdog(self.close)
 
     def call(self, method: str, *args: Any, timeout_s: float | None = None) -> Any:
-        if timeout_s is None:
-            return self._call(method, args)
-        timer = Timer(timeout_s, self.close)
-        timer.daemon = True
-        timer.start()
+        (result,) = self.calls(method, [args], timeout_s=timeout_s)
+        return result
+
+    def calls(
+        self, method: str, arguments: Sequence[tuple[Any, ...]], timeout_s: float | None = None
+    ) -> Iterator[Any]:
+        """Yields the results of many calls, made in one request, up to the first that raises.
+
+        The time-out is for each. The results must be taken without delay, and to the end.
+        """
+        requests, replies = self._child.stdin, self._child.stdout
+        assert requests
+        assert replies
+        if self._child.poll() is not None:
+            raise BenchFault(f"{self._name} is no longer running")
+        request, self._unsent = self._unsent + pickle.dumps((method, arguments)), b""
         try:
-            return self._call(method, args)
-        except BenchFault:
-            if self._is_closed:
+            self._watchdog.allow(timeout_s)
+            requests.write(request)
+            requests.flush()
+            for _ in arguments:
+                result = pickle.load(replies)
+                self._watchdog.allow(timeout_s)
+                if isinstance(result, BiorigError):
+                    raise result
+                yield result
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            if self._watchdog.has_barked:
                 raise Hung(f"{self._name} gave no answer in {timeout_s:g} s") from None
-            raise
+            raise self._ending() from None
         finally:
-            timer.cancel()
+            self._watchdog.allow(None)
 
     def close(self) -> None:
         """Ends the process. A call that is under way raises BenchFault."""
@@ -123,29 +178,13 @@ class ChildProcess:
             if self._is_closed:
                 return
             self._is_closed = True
+            self._watchdog.stop()
             self._guard.communicate(b".")  # not just the pipe's end, which a fork would hold off
             self._child.kill()
             self._child.wait()
             for pipe in filter(None, (self._child.stdin, self._child.stdout)):
                 with suppress(OSError):
                     pipe.close()
-
-    def _call(self, method: str, args: tuple[Any, ...]) -> Any:
-        requests, replies = self._child.stdin, self._child.stdout
-        assert requests
-        assert replies
-        if self._child.poll() is not None:
-            raise BenchFault(f"{self._name} is no longer running")
-        request, self._unsent = self._unsent + pickle.dumps((method, args)), b""
-        try:
-            requests.write(request)
-            requests.flush()
-            result = pickle.load(replies)
-        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
-            raise self._ending() from None
-        if isinstance(result, BiorigError):
-            raise result
-        return result
 
     def _ending(self) -> BenchFault:
         with suppress(subprocess.TimeoutExpired):
@@ -178,14 +217,17 @@ def serve() -> None:
     with suppress(EOFError, BrokenPipeError):
         target = pickle.load(requests)
         while True:
-            replies.write(_answer(target, *pickle.load(requests)))
-            replies.flush()
+            for reply in _answers(target, *pickle.load(requests)):
+                replies.write(reply)
+                replies.flush()  # at once, so that a crash is laid to the right call
 
 
-def _answer(target: object, method: str, args: tuple[Any, ...]) -> bytes:
+def _answers(target: object, method: str, arguments: list[tuple[Any, ...]]) -> Iterator[bytes]:
     try:
-        return pickle.dumps(getattr(target, method)(*args))
+        function = getattr(target, method)
+        for args in arguments:
+            yield pickle.dumps(function(*args))
     except BiorigError as error:
-        return pickle.dumps(error)
+        yield pickle.dumps(error)
     except Exception as error:
-        return pickle.dumps(BenchFault(f"a plug-in raised {logged(error)}"))
+        yield pickle.dumps(BenchFault(f"a plug-in raised {logged(error)}"))

@@ -2,9 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from inspect import signature
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import msgpack
@@ -35,7 +36,7 @@ class MatcherIdentity:
     """What a matcher says of itself when it opens."""
 
     facts: Mapping[str, str]  # whatever decides results, such as the library's version
-    threshold: float  # its maker's, for a lab that sets none
+    threshold: float | None = None  # its maker's, for a lab that sets none
 
 
 class Matcher(Plugin[OptionsT], ABC):
@@ -47,6 +48,9 @@ class Matcher(Plugin[OptionsT], ABC):
 
     group = "biorig.matchers"
     gives_distances = False
+    # Where it is set, a template is a bare vector, and a corpus is compared without `compare`.
+    metric: Literal["cosine", "euclidean"] | None = None
+    has_threshold: ClassVar[bool] = True  # its maker's, which `open` gives
     # The level at which it fuses several samples. `template` then gets them as a `bundle`.
     fuses: ClassVar[Literal["feature", "sample"] | None] = None
     simulated: ClassVar[bool] = False  # it is no product, so it needs no process of its own
@@ -62,6 +66,10 @@ class Matcher(Plugin[OptionsT], ABC):
     def template(self, sample: Sample) -> Template | Undecided:
         """Makes a template of a sample, whose `data` is the content of a file."""
 
+    def template_of_file(self, path: str) -> Template | Undecided:
+        """Makes a template of a file on this machine."""
+        return self.template(read_sample(path))
+
     @abstractmethod
     def compare(self, probe: bytes, references: Sequence[bytes]) -> Sequence[float] | Undecided:
         """Returns one score for each reference."""
@@ -75,6 +83,14 @@ class Matcher(Plugin[OptionsT], ABC):
         if "image" in signature(cls.template).parameters:
             yield "`template` now gets a Sample: call it `sample`, and read `sample.data`"
         yield from super().flaws()
+
+
+def read_sample(path: str) -> Sample:
+    """Returns a file as a sample. Failing to read it is the bench's fault, never the matcher's."""
+    try:
+        return Sample.of_file(Path(path), Path(path).read_bytes())
+    except OSError as error:
+        raise BenchFault(f"a sample's file cannot be read ({error.strerror})") from None
 
 
 def bundle(samples: Sequence[Sample]) -> Sample:
@@ -100,6 +116,19 @@ class MatcherChoice:
     def frozen(self) -> dict[str, Any]:
         return {"kind": self.kind, "threshold": self.threshold, **self.matcher.frozen()}
 
+    @property
+    def lacks_threshold(self) -> bool:
+        return self.threshold is None and not self.matcher.has_threshold
+
+    def least_accepted(self, identity: MatcherIdentity) -> float | None:
+        """Returns the least alike score that is a match, or None without a threshold."""
+        threshold = identity.threshold if self.threshold is None else self.threshold
+        if threshold is None:
+            return None
+        if self.matcher.accepts(threshold, threshold):
+            return float(threshold)
+        return math.nextafter(threshold, -math.inf if self.matcher.gives_distances else math.inf)
+
 
 class _CommonKeys(Options):
     kind: str
@@ -122,6 +151,28 @@ MatcherTable = Annotated[
 ]
 
 
+class _Hosted:
+    """A matcher as its process offers it."""
+
+    def __init__(self, matcher: Matcher[Any]) -> None:
+        self._matcher = matcher
+        self.open, self.check, self.compare = matcher.open, matcher.check, matcher.compare
+
+    def template(self, sample: Sample | str) -> tuple[bytes, float | None] | Undecided:
+        """Returns a template as a tuple, which crosses a pipe several times as fast."""
+        matcher = self._matcher
+        made = (
+            matcher.template_of_file(sample)
+            if isinstance(sample, str)
+            else matcher.template(sample)
+        )
+        if isinstance(made, Template):
+            return made.data, made.quality
+        if isinstance(made, Undecided):
+            return made
+        raise BenchFault("the matcher returned something other than a template")
+
+
 class MatcherProcess:
     """A running matcher. Its calls block, and `close` ends them from any thread.
 
@@ -133,27 +184,39 @@ class MatcherProcess:
         self.has_failed = False
         self._matcher = matcher
         self._timeout_s = timeout_s  # for each call once it is open
-        self._child = None if matcher.simulated else ChildProcess("the matcher", matcher)
+        self._hosted = _Hosted(matcher)
+        self._child = None if matcher.simulated else ChildProcess("the matcher", self._hosted)
 
     def open(self) -> MatcherIdentity:
-        identity = self._call("open", timeout_s=OPEN_S)
-        # No score is beyond a threshold that is NaN, so every attack would seem to be resisted.
-        if not (isinstance(identity, MatcherIdentity) and math.isfinite(identity.threshold)):
-            raise BenchFault("the matcher's `open` must give a MatcherIdentity with a threshold")
-        return identity
+        (identity,) = self._calls("open", [()], OPEN_S)
+        match identity:
+            case MatcherIdentity(threshold=None) if not self._matcher.has_threshold:
+                return identity
+            # No score is beyond a threshold that is NaN, so every attack would seem to be resisted.
+            case MatcherIdentity(threshold=stated) if stated is not None and math.isfinite(stated):
+                return identity
+        raise BenchFault("the matcher's `open` must give a MatcherIdentity with a threshold")
 
     def check(self) -> None:
-        self._call("check", timeout_s=self._timeout_s)
+        list(self._calls("check", [()], self._timeout_s))
 
     def template(self, sample: Sample) -> Template | Undecided:
-        made = self._work("template", sample)
-        if not isinstance(made, Template | Undecided):
-            raise BenchFault("the matcher returned something other than a template")
-        return made
+        return self.templates([sample])[0]
+
+    def templates(self, samples: Sequence[Sample | str]) -> list[Template | Undecided]:
+        """Makes templates of samples, or of the files at those paths, each under the time-out.
+
+        The list ends with the Undecided of a sample that the matcher crashed or hung over.
+        """
+        results = self._work("template", [(sample,) for sample in samples])
+        for sample, result in zip(samples, results, strict=False):
+            if isinstance(result, Undecided) and isinstance(sample, str):
+                read_sample(sample)  # a matcher that opens the file itself may have found none
+        return [each if isinstance(each, Undecided) else Template(*each) for each in results]
 
     def compare(self, probe: bytes, references: Sequence[bytes]) -> list[float] | Undecided:
         """Returns the scores. One that is not finite comes as NaN, which passes no threshold."""
-        scores = self._work("compare", probe, references)
+        (scores,) = self._work("compare", [(probe, references)])
         if isinstance(scores, Undecided):
             return scores
         if isinstance(scores, Mapping | Set | bytes):  # whose items would pass for scores
@@ -166,16 +229,21 @@ class MatcherProcess:
         if self._child:
             self._child.close()
 
-    def _work(self, method: str, *args: Any) -> Any:
+    def _work(self, method: str, arguments: list[tuple[Any, ...]]) -> list[Any]:
+        results = []
         try:
-            return self._call(method, *args, timeout_s=self._timeout_s)
+            for result in self._calls(method, arguments, self._timeout_s):
+                results.append(result)
         except (Crashed, Hung) as failure:
             self.has_failed = True
             self.close()
-            return Undecided(str(failure))
+            results.append(Undecided(str(failure)))
+        return results
 
-    def _call(self, method: str, *args: Any, timeout_s: float | None) -> Any:
+    def _calls(
+        self, method: str, arguments: list[tuple[Any, ...]], timeout_s: float | None
+    ) -> Iterable[Any]:
         if self._child:
-            return self._child.call(method, *args, timeout_s=timeout_s)
+            return self._child.calls(method, arguments, timeout_s)
         with blamed():
-            return getattr(self._matcher, method)(*args)
+            return [getattr(self._hosted, method)(*args) for args in arguments]

@@ -41,6 +41,7 @@ class Sample:
 
     data: bytes = field(repr=False)
     media_type: str
+    path: str | None = field(default=None, repr=False, compare=False)  # of its file, if it has one
 
     def __post_init__(self) -> None:
         is_named = isinstance(self.media_type, str) and _MEDIA_TYPE.fullmatch(self.media_type)
@@ -50,7 +51,7 @@ class Sample:
     @classmethod
     def of_file(cls, path: Path, data: bytes) -> Self:
         """Returns a file's content, under the media type that its suffix stands for."""
-        return cls(data, _MEDIA_TYPES.get(path.suffix.lower(), OPAQUE))
+        return cls(data, _MEDIA_TYPES.get(path.suffix.lower(), OPAQUE), str(path))
 
     @classmethod
     def of_pixels(cls, pixels: "NDArray[Any]") -> Self:

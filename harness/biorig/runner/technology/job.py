@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import aclosing, closing
 from dataclasses import astuple
@@ -113,16 +112,12 @@ class TechnologyJob:
         tries, every_pair = evaluation.profile.max_enrolment_attempts, test.pairs == "all"
         async with aclosing(CrossComparison(self._setup, source, self._thread)) as comparison:
             identity, matcher = await comparison.open(), choice.matcher
-            threshold = identity.threshold if choice.threshold is None else choice.threshold
-            if not matcher.accepts(threshold, threshold):  # it must be beyond, and not just at it
-                more_alike = -math.inf if matcher.gives_distances else math.inf
-                threshold = math.nextafter(threshold, more_alike)
             prepared = replace(
                 prepared,
                 samples=len(source.samples),
                 matcher=choice.frozen(),
                 facts={"kind": choice.kind, **{str(k): str(v) for k, v in identity.facts.items()}},
-                threshold=float(threshold),
+                threshold=choice.least_accepted(identity),
                 distance=bool(matcher.gives_distances),
                 simulated=bool(matcher.simulated),
             )
