@@ -54,8 +54,7 @@ class FusedAdapter(Adapter[FusedOptions], Enrols, Verifies, AcceptsUnasked, Fuse
         self._rule: Rule | None = None  # unless a matcher fuses
         self._matching: Matching | None = None  # while that one is open
         if not options.fusion.matcher:
-            order = list(options.parts)
-            self._rule = Rule(options.fusion.function(order), options.fusion.threshold, order)
+            self._rule = Rule(options.fusion.rule_for(list(options.parts)))
         named = Counter(name for part in self._parts for name in part.adapter.devices)
         if not options.addresses and max(named.values(), default=0) > 1:
             raise BadInput("bench > parts: two of them name one device; give each its own")
@@ -182,12 +181,9 @@ class FusedAdapter(Adapter[FusedOptions], Enrols, Verifies, AcceptsUnasked, Fuse
         if given.matcher and (level := given.matcher.matcher.fuses):
             return Fusion(level, given.enrolment, given.matcher.frozen(), subsystems)
         assert self._rule
+        rule = self._rule.given
         return Fusion(
-            "score" if self._rule.fuses_scores else "decision",
-            given.enrolment,
-            self._rule.frozen(),
-            subsystems,
-            fitted_on=given.fitted_on,
+            rule.level, given.enrolment, rule.frozen(), subsystems, fitted_on=given.fitted_on
         )
 
 

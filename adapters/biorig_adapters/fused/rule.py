@@ -1,9 +1,8 @@
 """Fuses the parts' results into one, by the functions that `biorig scores` uses."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Mapping
 
+from biorig.files.fusion import FusionRule
 from biorig.method.profile.kinds import Kind
 from biorig.plugin import Decision, Enrolled, Identity, Outcome, Part, Pause, Undecided
 from biorig.stats.fusion import DecisionFusion, ScoreFusion
@@ -30,30 +29,21 @@ def remarks(results: Mapping[str, Result]) -> list[str]:
 class Rule:
     """Fuses decisions or scores. A part with no Decision, for whatever reason, is missing."""
 
-    def __init__(
-        self, function: DecisionFusion | ScoreFusion, threshold: float | None, order: Sequence[str]
-    ) -> None:
-        self.fuses_scores = isinstance(function, ScoreFusion)
-        self._function = function
-        self._threshold = threshold or 0.0
-        self._order = order
-
-    def frozen(self) -> dict[str, Any]:
-        cut = {"threshold": self._threshold} if self.fuses_scores else {}
-        return asdict(self._function) | cut
+    def __init__(self, rule: FusionRule) -> None:
+        self.given = rule
+        self._function = rule.function
+        self._order = rule.modalities
 
     def check_direction(self, modality: str, identity: Identity) -> None:
-        """Pauses if a scale is the wrong way round: it would let strangers in, and attacks not."""
-        kind, function = identity.facts.get("score"), self._function
-        if isinstance(function, ScoreFusion) and kind in ("distance", "similarity"):
-            is_turned = function.scales[self._order.index(modality)].spread < 0
-            if is_turned != (kind == "distance"):
-                side = "above" if is_turned else "below"
-                raise Pause(f"{modality} gives a {kind}; its scale needs a spread {side} 0")
+        """Pauses if a part says that its scores run the other way than its scale."""
+        kind = identity.facts.get("score")
+        is_known = kind in ("distance", "similarity")
+        if is_known and (flaw := self.given.misdirection(modality, kind == "distance")):
+            raise Pause(flaw)
 
     def check_score(self, modality: str, result: Result) -> None:
         is_bare = isinstance(result, Decision) and result.score is None
-        if self.fuses_scores and is_bare and not _stops_an_attack(result):
+        if self.given.level == "score" and is_bare and not _stops_an_attack(result):
             raise Pause(
                 f"{modality} decided without a score, so its scores cannot be fused; "
                 'start a new evaluation with a rule such as "and"'
@@ -103,7 +93,7 @@ class Rule:
             [d.score if d else None for d in row], [d.quality if d else None for d in row]
         )
         is_another = any(d and d.accepted and d.as_somebody_else for d in row)
-        return None if score is None else score >= self._threshold, score, not is_another
+        return None if score is None else score >= self.given.threshold, score, not is_another
 
 
 def _accepts(result: Result) -> bool:
