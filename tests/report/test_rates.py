@@ -12,7 +12,7 @@ from msgspec import structs
 
 from biorig.lab.read import exports
 from biorig.lab.read.rates import plots
-from biorig.report.data.demographics import MIN_GROUP, _large_enough
+from biorig.method.profile.grouping import MIN_GROUP, _large_enough
 from biorig.report.data.history import History
 from biorig.store.journal.journal import Journal
 from biorig.store.store import Store

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
+from biorig.method.profile.grouping import MIN_GROUP
 from biorig.method.state.counts import COUNTED_AS
 from biorig.method.status import Rate, TestStatus
 from biorig.method.verdict.intervals import stated
 from biorig.method.vocabulary import NEEDS_PAD_RESULT, Metric
 from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, table
-from biorig.report.data.demographics import MIN_GROUP, Breakdown
+from biorig.report.data.demographics import Breakdown
 from biorig.report.data.model import Report
 from biorig.report.data.rate_summary import Headline, TestRates, decides, key_metrics, leading
 from biorig.report.formatting import METRICS, percent
