@@ -98,6 +98,7 @@ for commands in (
     serve,
     devices,
     scores,
+    multimodal,
 ):
     app.add_typer(commands.app)
 

@@ -176,7 +176,7 @@ class Evaluation:
 
     def export_modality_scores(self, out: str | Path) -> list[Path]:
         """Writes each modality's scores into a folder, to fit a fusion on."""
-        from biorig.lab.read.scores import export_modality_scores
+        from biorig.lab.read.multimodal import export_modality_scores
 
         return export_modality_scores(self._stored, out)
 

@@ -174,7 +174,7 @@ class Lab:
 
     def multimodal(self, *ids: str) -> Summary:
         """Returns the rates of a TOE with several modalities. Repeats of it are pooled."""
-        from biorig.lab.read.scores import summary
+        from biorig.lab.read.multimodal import summary
 
         return summary([self._evaluations[id_] for id_ in ids])
 

@@ -1,19 +1,14 @@
-"""The commands for scores: of files, of each modality, and the crew that a claim needs."""
+"""The commands for scores: of files, and the crew that a claim needs."""
 
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from biorig.cli.options import Json, TheLab, argument, command, flag, option
+from biorig.cli.options import Json, argument, flag, option
 from biorig.errors import BadInput
-from biorig.lab.core.output import plain
 from biorig.stats.bounds import Method
-
-if TYPE_CHECKING:
-    from biorig.method.verdict.multimodal import Share, Summary
 
 app = typer.Typer()
 
@@ -133,76 +128,3 @@ def crew_size(
         for each in trials or (1, 5, 10)
     ]
     show_scores.sizes(sizes, confidence, non_mated, as_json)
-
-
-_MEASURES = {"matched": "attack ATTEMPTs that matched", "no_response": "APNRR"}
-
-
-@command(app)
-def multimodal(
-    lab: TheLab,
-    ids: Annotated[
-        list[str], argument("ID...", "Evaluation ids. The results of several are pooled.")
-    ],
-    scores: Annotated[
-        Path | None, option("DIR", "Write each modality's scores, to fit on.")
-    ] = None,
-    as_json: Json = False,
-) -> None:
-    """Show the fusion, MFTE, and each subsystem's rates beside the fused ones."""
-    from biorig.cli.output import json
-
-    if scores and len(ids) > 1:
-        raise BadInput("--scores takes one evaluation; give each its own folder")
-    found = lab.multimodal(*ids)
-    if scores:
-        print("Scores:", *lab[ids[0]].export_modality_scores(scores), file=sys.stderr)
-    if as_json:
-        json.print_json(found)
-    else:
-        print("\n".join(map(plain, _lines(found))))
-
-
-def _lines(found: "Summary") -> Iterator[str]:
-    mark = "SIMULATED. " if found.simulated else ""
-    where = "inside the TOE, as declared" if found.inside else "on the bench"
-    yield f"{mark}{', '.join(found.evaluations)}: fused at {found.level} level, {where}"
-    yield f"Function: {_plainly(found.function)}"
-    if found.fitted_on:
-        yield f"Fitted on {found.fitted_on}, by the lab's word"
-    for subsystem in found.subsystems:
-        yield f"Subsystem {subsystem['id']}: {_plainly(subsystem | {'id': None})}"
-    yield f"Repeatability digest: {found.digest}"
-    yield ""
-    yield f"MFTE, where the TOE's policy is {found.enrolment}"
-    yield from (_share(f"policy {policy}", share, "fte") for policy, share in found.mfte.items())
-    for row in found.rows:
-        place = " > ".join(filter(None, [row.test or "Enrolment", row.setting]))
-        yield f"{place}: {_MEASURES.get(row.measure, row.measure.upper())}"
-        yield _share("fused", row.fused, row.measure)
-        for name, share in row.subsystems.items():
-            if share.total or not found.inside:
-                yield _share(
-                    f"{name} ({row.offered[name]})" if row.offered else name, share, row.measure
-                )
-    yield "Rates are of ATTEMPTs, but FTE is of SUBJECTs."
-
-
-def _share(name: str, share: "Share", measure: str) -> str:
-    from biorig.cli.output.scores import rate_line
-
-    return rate_line(
-        name, share.value, f"{share.count:,} of {share.total:,}", share.stated(measure)
-    )
-
-
-def _plainly(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{'; '.join(map(_plainly, value))}]"
-    if not isinstance(value, dict):
-        return str(value)
-    return ", ".join(
-        f"{key} ({_plainly(inner)})" if isinstance(inner, dict) else f"{key} {_plainly(inner)}"
-        for key, inner in value.items()
-        if inner not in (None, {}, [])
-    )

@@ -12,6 +12,7 @@ from biorig.report.data.model import Report
 from biorig.report.sections import (
     attacks,
     front,
+    fusion,
     letter,
     mobile,
     others,
@@ -44,7 +45,7 @@ def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -
         *scope.crew(report),
         *test_results.results(report, profile, images),
         *attacks.attacks(report, profile),
-        *performance.fusion(report.rates.fusion),
+        *fusion.section(report.rates.fusion),
         *performance.scores(report, images),
         *performance.times(report),
         *performance.operators(report),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from biorig.files.mobile import TITLES
 from biorig.report.blocks import Block, Cell, Column, Heading, table
 from biorig.report.data.model import Report
-from biorig.report.sections import attacks, performance, record, rules, scope, test_results
+from biorig.report.sections import attacks, fusion, record, rules, scope, test_results
 from biorig.report.standards import (
     ANDROID,
     CEN,
@@ -103,7 +103,7 @@ _ITEMS = (
         lambda r: bool(r.artefacts),
     ),
     Item("the ATTACKERs' experience", attacks.TITLE, (PAD,), lambda r: bool(r.job.experience)),
-    Item("the fusion, and each subsystem's results", performance.FUSION, (PERFORMANCE,)),
+    Item("the fusion, and each subsystem's results", fusion.TITLE, (PERFORMANCE,)),
     Item("deviations from the plan", record.DEVIATIONS, (LABORATORIES,)),
     Item("why TRIALs were added", record.DEVIATIONS, (CEN,), _justifies("topped_up")),
     Item("why the order was changed", record.DEVIATIONS, (CEN,), _justifies("reordered")),
