@@ -19,6 +19,11 @@ BAGS = 1000  # scores of unknown people are dealt into this many, which are draw
 CELLS = 1 << 23  # people x replicates, at one time
 
 
+class Sorted(NamedTuple):
+    scores: Floats  # rising
+    people: list[Numbers]  # from the top down
+
+
 class Side(NamedTuple):
     """The mated or the non-mated rows of a table. Each has one person behind it, or two."""
 
@@ -26,11 +31,25 @@ class Side(NamedTuple):
     scores: Floats
     people: list[Numbers]
 
+    def sorted_from(self, floor: float) -> Sorted:
+        rows = np.flatnonzero((self.scores >= floor) & self.rows)
+        rows = rows[np.argsort(self.scores[rows])]
+        return Sorted(self.scores[rows], [people[rows[::-1]] for people in self.people])
+
 
 def replicates(
-    comparisons: Comparisons, curve: Curve, fmrs: Sequence[float], count: int, seed: int
+    comparisons: Comparisons,
+    curve: Curve,
+    fmrs: Sequence[float],
+    count: int,
+    seed: int,
+    deepest: float = np.inf,
 ) -> Floats:
-    """Returns a row for the EER and each FNMR, with a column for each crew with both classes."""
+    """Returns a row for the EER and each FNMR, with a column for each crew with both classes.
+
+    A figure is NaN where a thinned table's rows do not reach down to that crew's threshold, and
+    where its own threshold has more than `deepest` false matches.
+    """
     random = np.random.default_rng(seed)
     similarity, usable = comparisons.similarity(), np.isfinite(comparisons.score)
     mated, non_mated = (rows & usable for rows in comparisons.classes())
@@ -42,12 +61,18 @@ def replicates(
         size = len(comparisons.reference.names)
         people = [side.codes for side in (comparisons.reference, comparisons.probe) if side]
     sides = Side(mated, similarity, people[:1]), Side(non_mated, similarity, people)
-    totals = [_total_of(side, size) for side in sides]
+    rest = comparisons.rest
+    totals = _total_of(sides[0], size), rest.crossing.weighed if rest else _total_of(sides[1], size)
+    thresholds = np.array([curve.eer_threshold(), *map(curve.threshold_at, fmrs)])
+    is_sought = (thresholds > comparisons.floor) & (curve.false_matches(thresholds) <= deepest)
+    if not is_sought.any():
+        return np.full((len(is_sought), count), np.nan)
+    search = Search(sides, curve, fmrs, is_sought, comparisons.floor)
     found = []
     for weights in _crews(random, size, count):
         sums = np.array([total(weights) for total in totals])
         whole = sums.all(axis=0)
-        found.append(weighted(sides, curve, fmrs, weights.compress(whole, axis=1), sums[:, whole]))
+        found.append(search.figures(weights.compress(whole, axis=1), sums[:, whole]))
     return np.hstack(found)
 
 
@@ -83,63 +108,86 @@ def _total_of(side: Side, size: int) -> Callable[[Numbers], Floats]:
     return total
 
 
-def weighted(
-    sides: tuple[Side, Side], curve: Curve, fmrs: Sequence[float], weights: Numbers, totals: Floats
-) -> Floats:
-    """Returns the figures of the crews with these weights, in which the sides weigh `totals`."""
-    crews = weights.shape[1]
-    if not crews:
-        return np.empty((1 + len(fmrs), 0))
-    allowed = [np.array([allowed_errors(fmr, int(total)) for total in totals[1]]) for fmr in fmrs]
-    lowest = min([curve.eer_threshold(), *map(curve.threshold_at, fmrs)])
-    depth = int(1.6 * curve.false_matches(lowest)) + 256
-    mated = _Tail(sides[0], -np.inf, weights)
+class Search:
+    """Finds the figures of drawn crews, in a tail of the non-mated scores that is deep enough."""
 
-    def rates(thresholds: Floats) -> tuple[Floats, Floats]:
-        missed = totals[0] - mated.matches(thresholds)
-        return non_mated.matches(thresholds) / totals[1], missed / totals[0]
+    def __init__(
+        self,
+        sides: tuple[Side, Side],
+        curve: Curve,
+        fmrs: Sequence[float],
+        is_sought: Flags,  # the EER, and the FNMR at each FMR
+        floor: float = -np.inf,  # below which rows are lacking
+    ) -> None:
+        self._side, self._curve, self._fmrs = sides[1], curve, fmrs
+        self._is_sought, self._last_floor = is_sought, floor
+        self._mated = sides[0].sorted_from(-np.inf)
+        thresholds = np.array([curve.eer_threshold(), *map(curve.threshold_at, fmrs)])
+        self._deepen(int(1.4 * curve.false_matches(thresholds[is_sought].min())) + 256)
 
-    while True:  # deepen the tail until, for every crew, every threshold sought lies within it
-        floor = curve.non_mated[-depth] if depth < len(curve.non_mated) else -np.inf
-        non_mated = _Tail(sides[1], floor, weights)
-        floors = np.full(crews, floor)
-        within = all((non_mated.matches(floors) > most).all() for most in allowed)
-        if floor == -np.inf or (within and np.greater_equal(*rates(floors)).all()):
-            break
-        depth *= 2
-    steps = np.unique(
-        np.concatenate([non_mated.scores, curve.mated[curve.mated >= floor], [np.inf]])
-    )
+    def figures(self, weights: Numbers, totals: Floats) -> Floats:
+        """Returns the figures of the crews with these weights, in which the sides weigh `totals`."""
+        crews = weights.shape[1]
+        if not crews:
+            return np.empty((len(self._is_sought), 0))
+        allowed = [np.array([allowed_errors(fmr, int(n)) for n in totals[1]]) for fmr in self._fmrs]
+        mated = _Tail(self._mated, weights)
 
-    def first(holds: Callable[[Floats], Flags]) -> Numbers:
+        def rates(thresholds: Floats) -> tuple[Floats, Floats]:
+            missed = totals[0] - mated.matches(thresholds)
+            return non_mated.matches(thresholds) / totals[1], missed / totals[0]
+
+        while True:  # until, for every crew, every threshold sought lies within the tail
+            non_mated, floors = _Tail(self._tail, weights), np.full(crews, self._floor)
+            matches = non_mated.matches(floors)
+            within = np.array([np.greater_equal(*rates(floors)), *(matches > n for n in allowed)])
+            within |= self._floor == -np.inf
+            if self._floor == self._last_floor or within[self._is_sought].all():
+                break
+            self._deepen(2 * self._depth)
+
+        def fnmr(most: Numbers) -> Floats:
+            place = self._first(lambda thresholds: non_mated.matches(thresholds) <= most, crews)
+            return rates(self._steps[place])[1]
+
+        def eer() -> Floats:
+            crossed = self._first(lambda thresholds: np.less(*rates(thresholds)), crews)
+            ends = (rates(self._steps[place]) for place in (crossed - 1, crossed))
+            return np.asarray(on_diagonal(*ends))
+
+        found = np.full(within.shape, np.nan)
+        for row in np.flatnonzero(self._is_sought & within.all(axis=1)):
+            found[row] = fnmr(allowed[row - 1]) if row else eer()
+        return found
+
+    def _deepen(self, depth: int) -> None:
+        curve, self._depth = self._curve, depth
+        floor = curve.after(depth - 1) if depth < curve.non_mated_count else -np.inf
+        self._floor = floor = max(floor, self._last_floor)
+        self._tail = self._side.sorted_from(floor)
+        mated = curve.mated[curve.mated >= floor]
+        self._steps = np.unique(np.concatenate([self._tail.scores, mated, [np.inf]]))
+
+    def _first(self, holds: Callable[[Floats], Flags], crews: int) -> Numbers:
         """Returns, for each crew, the lowest step at which something holds. The last does."""
-        low, high = np.zeros(crews, int), np.full(crews, len(steps) - 1)
+        low, high = np.zeros(crews, int), np.full(crews, len(self._steps) - 1)
         while (low < high).any():
             middle = (low + high) // 2
-            held = holds(steps[middle])
+            held = holds(self._steps[middle])
             low, high = np.where(held, low, middle + 1), np.where(held, middle, high)
         return high
 
-    def fnmr(most: Numbers) -> Floats:
-        return rates(steps[first(lambda thresholds: non_mated.matches(thresholds) <= most)])[1]
-
-    crossed = first(lambda thresholds: np.less(*rates(thresholds)))
-    eer = on_diagonal(rates(steps[crossed - 1]), rates(steps[crossed]))
-    return np.array([eer, *map(fnmr, allowed)])
-
 
 class _Tail:
-    """The scores at or above a floor, with each crew's running weight at every few of them."""
+    """Sorted scores, with each crew's running weight at every few of them."""
 
-    def __init__(self, side: Side, floor: float, weights: Numbers) -> None:
-        rows = np.flatnonzero((side.scores >= floor) & side.rows)
-        rows = rows[np.argsort(side.scores[rows])]
-        self.scores = side.scores[rows]
-        self._people = [people[rows[::-1]] for people in side.people]  # from the top down
+    def __init__(self, rows: Sorted, weights: Numbers) -> None:
+        self.scores, self._people = rows
         self._weights = weights
-        self._stride = max(32, len(rows) // 2048)
-        self._running = np.zeros((len(rows) // self._stride + 1, weights.shape[1]), np.int64)
-        for block in range(len(self._running) - 1):
+        self._stride = max(32, len(self.scores) // 2048)
+        blocks = len(self.scores) // self._stride
+        self._running = np.zeros((blocks + 1, weights.shape[1]), np.int64)
+        for block in range(blocks):
             span = slice(block * self._stride, (block + 1) * self._stride)
             each = _product([weights[people[span]] for people in self._people])
             self._running[block + 1] = self._running[block] + each.sum(axis=0, dtype=np.uint32)

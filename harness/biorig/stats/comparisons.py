@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from biorig.errors import BadInput
 from biorig.stats.arrays import Flags, Floats, Numbers
+from biorig.stats.rest import Rest
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,7 @@ class Comparisons:
     distance: bool | None = None  # None when nobody said
     pad: bool = False  # the scores tell bona fide from attack, not one person from another
     left_out: int = 0  # non-mated rows of one person, such as two of their fingers
+    rest: Rest | None = None  # of a thinned table, which lacks most of the non-mated rows
 
     def __post_init__(self) -> None:
         labels = {name: each.of_rows for name, each in self.groups.items()}
@@ -126,6 +128,11 @@ class Comparisons:
     @property
     def sign(self) -> int:
         return -1 if self.distance else 1
+
+    @property
+    def floor(self) -> float:
+        """The similarity from which every non-mated row is there."""
+        return self.rest.floor if self.rest else -np.inf
 
     def similarity(self) -> Floats:
         """Returns the scores, turned so that higher is more alike."""

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from biorig.errors import BadInput
-from biorig.stats.arrays import Floats
+from biorig.stats.arrays import Floats, Numbers
+from biorig.stats.rest import Rest
 
 
 class Det(NamedTuple):
@@ -28,15 +29,11 @@ class Curve:
     @classmethod
     def of(cls, mated: ArrayLike, non_mated: ArrayLike, *, overwrite: bool = False) -> Self:
         """Makes the curve of the finite scores. `overwrite` sorts the caller's own arrays."""
-        classes = []
-        for name, given in (("mated", mated), ("non-mated", non_mated)):
-            scores = np.array(given, dtype=float, copy=None if overwrite else True).ravel()
-            scores.sort()
-            scores = scores[scores.searchsorted(-np.inf, "right") : scores.searchsorted(np.inf)]
-            if not len(scores):
-                raise BadInput(f"there is no usable {name} score; both kinds are needed")
-            classes.append(scores)
-        return cls(*classes)
+        return cls(_usable("mated", mated, overwrite), _usable("non-mated", non_mated, overwrite))
+
+    @property
+    def non_mated_count(self) -> int:
+        return len(self.non_mated)
 
     def false_matches(self, threshold: Any) -> Any:
         return len(self.non_mated) - self.non_mated.searchsorted(threshold)
@@ -47,16 +44,28 @@ class Curve:
     def rates(self, threshold: Any) -> tuple[Any, Any]:
         """Returns FMR and FNMR, at one threshold or at an array of them."""
         return (
-            self.false_matches(threshold) / len(self.non_mated),
+            self.false_matches(threshold) / self.non_mated_count,
             self.false_non_matches(threshold) / len(self.mated),
         )
 
     def threshold_at(self, fmr: float) -> float:
         """Returns the lowest score at which the FMR does not exceed the target."""
-        allowed = allowed_errors(fmr, len(self.non_mated))
-        if allowed == len(self.non_mated):
+        allowed = allowed_errors(fmr, self.non_mated_count)
+        if allowed == self.non_mated_count:
             return float(min(self.mated[0], self.non_mated[0]))
-        return self._above(self.non_mated[-allowed - 1])
+        return self._above(self.after(allowed))
+
+    def after(self, better: int) -> float:
+        """Returns the non-mated score that comes after so many, from the top."""
+        return float(self.non_mated[-better - 1])
+
+    def knows(self, threshold: float) -> bool:
+        """Whether the FMR at this threshold is exact."""
+        return True
+
+    def reaches(self, fmr: float | None) -> bool:
+        """Whether the FNMR at this FMR is exact or, for None, the EER."""
+        return True
 
     def eer_threshold(self) -> float:
         """Returns the highest score at which the FNMR is not yet above the FMR."""
@@ -91,6 +100,62 @@ class Curve:
             if (place := scores.searchsorted(score, "right")) < len(scores)
         ]
         return float(min(higher, default=np.nextafter(score, np.inf)))
+
+
+@dataclass(frozen=True, eq=False)
+class ThinnedCurve(Curve):
+    """The curve of a thinned table. Below the floor, one non-mated score stands for many.
+
+    Those between two edges stand at the lower one. Those under all the edges stand just under the
+    lowest, which is the worst that they could be.
+    """
+
+    rest: Rest
+    below: Numbers  # how many scores are under each of those that stand for many, and the floor
+
+    @classmethod
+    def with_rest(cls, mated: Floats, kept: Floats, rest: Rest) -> Self:
+        tail = np.sort(kept[kept >= rest.floor])
+        if (lowest := rest.crossing.tries - len(tail) - rest.counts.sum()) < 0:
+            raise BadInput("it has more non-mated scores than its counts allow; export it again")
+        counts = np.append(lowest, rest.counts)
+        steps = np.append(np.nextafter(rest.edges[0], -np.inf), rest.edges[:-1])[counts > 0]
+        below = np.append(0, counts[counts > 0].cumsum())
+        non_mated = _usable("non-mated", np.append(steps, tail), overwrite=True)
+        return cls(_usable("mated", mated, overwrite=True), non_mated, rest, below)
+
+    @property
+    def non_mated_count(self) -> int:
+        return len(self.non_mated) - len(self.below) + 1 + int(self.below[-1])
+
+    def false_matches(self, threshold: Any) -> Any:
+        place = self.non_mated.searchsorted(threshold)
+        step = np.minimum(place, len(self.below) - 1)
+        return self.non_mated_count - self.below[step] - (place - step)
+
+    def after(self, better: int) -> float:
+        if (worse := self.non_mated_count - better - 1) >= self.below[-1]:
+            return super().after(better)
+        return float(self.non_mated[self.below.searchsorted(worse, "right") - 1])
+
+    def knows(self, threshold: float) -> bool:
+        return threshold >= self.rest.floor or threshold in self.rest.edges
+
+    def reaches(self, fmr: float | None) -> bool:
+        most, fnmr = self.rates(lowest := self.rest.edges[0])
+        if fmr is None or not fnmr:
+            return bool(fnmr <= most)
+        return bool(allowed_errors(fmr, self.non_mated_count) < self.false_matches(lowest))
+
+
+def _usable(name: str, given: ArrayLike, overwrite: bool) -> Floats:
+    """Returns a class's finite scores, rising."""
+    scores = np.array(given, dtype=float, copy=None if overwrite else True).ravel()
+    scores.sort()
+    scores = scores[scores.searchsorted(-np.inf, "right") : scores.searchsorted(np.inf)]
+    if not len(scores):
+        raise BadInput(f"there is no usable {name} score; both kinds are needed")
+    return scores
 
 
 def allowed_errors(rate: float, tries: int) -> int:

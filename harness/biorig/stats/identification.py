@@ -22,6 +22,9 @@ class Searches:
         ahead = np.bincount(search[~mated & (score >= self._mate[search])], minlength=size)
         self._rank = np.where(self._mate > -np.inf, ahead + 1, np.inf)
         self._longest = int(np.bincount(search[~mated]).max(initial=0)) + 1
+        self._last_rank = comparisons.rest.rank if comparisons.rest else np.inf
+        if comparisons.rest:
+            self._longest = min(comparisons.rest.rank, int(comparisons.rest.crossing.references.sum()))
         self._has_mate = np.bincount(search[mated], minlength=size) > 0
         self._mated = Tries(self._has_mate, confidence, person)
         self._non_mated = Tries(~self._has_mate & (self._rival > -np.inf), confidence, person)
@@ -40,6 +43,9 @@ class Searches:
         """Returns the searches that FNIR is over, and which of them err."""
         if rank < 1:
             raise BadInput(f"there is no rank {rank}; the best is 1")
+        if rank > self._last_rank:
+            kept = f"only those to rank {self._last_rank}" if self._last_rank else "no ranks"
+            raise BadInput(f"these scores keep {kept}; run a TEST that has {rank} among its ranks")
         return self._mated, (self._rank > rank) | (self._mate < threshold)
 
     def false_positives(self, threshold: float) -> tuple[Tries, Flags]:
@@ -49,7 +55,7 @@ class Searches:
     def cmc(self) -> Floats:
         """Returns the share of mates at each rank or better, from rank 1."""
         ranks = self._rank[np.isfinite(self._rank)].astype(int)
-        found = np.bincount(ranks, minlength=self._longest + 1)[1:].cumsum()
+        found = np.bincount(ranks, minlength=self._longest + 1)[1 : self._longest + 1].cumsum()
         return np.asarray(found / self._mated.count)
 
 

@@ -11,12 +11,12 @@ from biorig.stats.arrays import Flags, Floats
 from biorig.stats.bootstrap import replicates
 from biorig.stats.bounds import Interval, check_confidence, spanning
 from biorig.stats.comparisons import Comparisons, Grouping, Labels
-from biorig.stats.curve import Curve, allowed_errors
+from biorig.stats.curve import Curve, ThinnedCurve, allowed_errors
 from biorig.stats.identification import Searches
 from biorig.stats.inequality import gini, worst_over_geometric_mean
 from biorig.stats.intervals import CONFIDENCE, Basis
 from biorig.stats.results import Attack, Figures, OperatingPoint, Rank, Spread
-from biorig.stats.tries import Rate, Tries
+from biorig.stats.tries import Rate, Tries, non_mated_tries
 
 USUAL_FMRS = (0.01, 0.001, 0.0001)
 MAX_REPLICATES = 100_000
@@ -39,6 +39,7 @@ class MeasureOptions:
     bootstrap: int = 1000  # replicates; with 0 there is no interval of any kind
     confidence: float = CONFIDENCE
     seed: int = 0
+    deepest: float = math.inf  # false matches, beyond which a threshold is not resampled
 
     def __post_init__(self) -> None:
         check_confidence(self.confidence)
@@ -58,6 +59,8 @@ def curve_of(comparisons: Comparisons) -> Curve:
     """Returns the curve. Refuses scores that seem to run the wrong way, unless a way was given."""
     similarity = comparisons.similarity()
     mated, non_mated = comparisons.classes()
+    if comparisons.rest:
+        return ThinnedCurve.with_rest(similarity[mated], similarity[non_mated], comparisons.rest)
     curve = Curve.of(similarity[mated], similarity[non_mated], overwrite=True)
     if comparisons.distance is None and (eer := curve.eer()) > 0.5 + 1e-12:
         raise BadInput(
@@ -102,8 +105,9 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
     curves = list(curves_of(comparisons).values())
     eer, balanced = max((curve.eer(), curve.eer_threshold()) for _, curve in curves)
     thresholds = [max(curve.threshold_at(fmr) for _, curve in curves) for fmr in targets]
-    fewest = min(len(curve.non_mated) for _, curve in curves)
+    fewest = min(curve.non_mated_count for _, curve in curves)
     drawn = _percentiles(curves, options)
+    thinned = curves[0][1] if comparisons.rest else None
     del curves  # as large as the scores
 
     breakdown = Breakdown(comparisons, confidence)
@@ -118,6 +122,9 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
         fnmr = breakdown.mated.rate(~matched)
         by_species = comparisons.pad and attacks
         fmr = attacks[0].accepted if by_species else breakdown.non_mated.rate(matched)
+        if is_counted := threshold < comparisons.floor:
+            assert thinned
+            fmr = counted_fmr(thinned, threshold)
         return OperatingPoint(
             target_fmr=target,
             threshold=comparisons.sign * float(threshold),
@@ -125,7 +132,8 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
             fnmr=fnmr.errors / fnmr.tries,
             false_matches=fmr.errors,
             false_non_matches=fnmr.errors,
-            supported=target is None or supports(fewest, target),
+            supported=target is None
+            or (supports(fewest, target) and (not thinned or thinned.reaches(target))),
             fmr_interval=fmr.interval,
             fmr_interval_basis=fmr.interval_basis,
             # The bootstrap knows that the threshold is uncertain, but not of errors unseen.
@@ -133,13 +141,13 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
             fnmr_interval_basis=_resampled(fnmr) if spread else fnmr.interval_basis,
             frr=breakdown.presented.rate(~matched),
             attacks=attacks,
-            groups=breakdown.groups(matched),
+            groups={} if is_counted else breakdown.groups(matched),
             ranks=ranks(threshold),
             fpir=searches.fpir(threshold) if searches else None,
         )
 
     eer_interval = eer_basis = None
-    if options.bootstrap:
+    if options.bootstrap and (drawn[0] or not thinned):
         flawless = breakdown.mated.rate(np.zeros_like(breakdown.usable))
         eer_interval = _eer_interval(eer, drawn[0], point(None, balanced, None), flawless)
         eer_basis = _resampled(flawless)
@@ -147,7 +155,7 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
         mated=breakdown.mated.count,
         non_mated=breakdown.non_mated.count,
         failures=int(np.count_nonzero(~breakdown.usable)),
-        eer=eer,
+        eer=eer if not thinned or thinned.reaches(None) else None,
         eer_interval=eer_interval,
         eer_interval_basis=eer_basis,
         operating_points=[
@@ -166,6 +174,17 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
     )
 
 
+def counted_fmr(curve: Curve, threshold: float) -> Rate:
+    """Returns the FMR below a thinned table's floor. Without the pairs, it has no interval."""
+    if not curve.knows(threshold):
+        raise BadInput(
+            "this table keeps only the highest non-mated scores, and they do not reach down to "
+            "that threshold; give a stricter one, or the TEST's own"
+        )
+    errors, tries = int(curve.false_matches(threshold)), curve.non_mated_count
+    return Rate(errors, tries, errors / tries, None)
+
+
 def _percentiles(
     curves: list[tuple[Comparisons, Curve]], options: MeasureOptions
 ) -> list[Interval | None]:
@@ -173,12 +192,13 @@ def _percentiles(
     doubt = (1 - options.confidence) / 2
     ends: list[Floats] = []
     for comparisons, curve in curves if options.bootstrap else []:
-        drawn = replicates(comparisons, curve, options.targets, options.bootstrap, options.seed)
+        how = options.targets, options.bootstrap, options.seed, options.deepest
+        drawn = replicates(comparisons, curve, *how)
         if drawn.size:
             ends.append(np.quantile(drawn, [doubt, 1 - doubt], axis=1).T)
     if not ends:
         return [None] * (1 + len(options.targets))
-    return [Interval(*pair) for pair in np.max(ends, axis=0).tolist()]
+    return [None if math.isnan(low) else Interval(low, high) for low, high in np.max(ends, 0).tolist()]
 
 
 def _resampled(mated: Rate) -> Basis | None:
@@ -216,7 +236,8 @@ class Breakdown:
             return Tries(rows, confidence, comparisons.reference, comparisons.probe)
 
         self.presented = of_person(mated)
-        self.mated, self.non_mated = of_person(mated & usable), of_pair(non_mated & usable)
+        self.mated = of_person(mated & usable)
+        self.non_mated = non_mated_tries(comparisons, confidence)
         self._pad = comparisons.pad
         self._species = {
             name: (of_person(rows), of_person(rows & usable))

@@ -36,14 +36,15 @@ class Crossing:
         return int(self.probes @ self._met(self.references))
 
     @property
-    def pairs(self) -> int:
+    def units(self) -> int:
         """The number of unordered pairs of people who met."""
         probes, references = self.probes > 0, self.references > 0
         both_ways = 0 if self.once else pairs_of(int((probes & references).sum()))
         return int(self._met(references.astype(np.int64))[probes].sum()) - both_ways
 
-    def of_pairs(self, earlier: Numbers, later: Numbers) -> Numbers:
+    def of_units(self, sides: list[Numbers]) -> Numbers:
         """Returns the tries of each of these pairs of people."""
+        earlier, later = sides
         tries = self.probes[later] * self.references[earlier]
         return tries if self.once else tries + self.probes[earlier] * self.references[later]
 

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
 from biorig.stats.arrays import Flags, Floats, Numbers, in_pieces
 from biorig.stats.bounds import Count, Errors, Interval, Moments, covering
-from biorig.stats.comparisons import Labels
+from biorig.stats.comparisons import Comparisons, Labels
 from biorig.stats.intervals import Basis, Procedure, find
+from biorig.stats.rest import Crossing
 
 
 @dataclass(frozen=True)
@@ -70,64 +72,123 @@ class Tries:
         return units
 
     @cached_property
-    def _tried(self) -> Numbers:
-        """The unit of each try, sorted."""
-        units = self._units(self._rows)
-        units.sort()
-        return units
+    def _tried(self) -> "_Tried":
+        return _Listed(self._units(self._rows), len(self._people) == 2)
+
+
+class _CrossedTries(Tries):
+    """The non-mated tries of a thinned table, whose rows are only those that may err."""
+
+    def __init__(
+        self, rows: Flags, confidence: float | None, table: Comparisons, crossing: Crossing
+    ) -> None:
+        super().__init__(rows, confidence, table.reference, table.probe)
+        self._tried = crossing
+        self.count = crossing.tries
+
+
+def non_mated_tries(
+    comparisons: Comparisons,
+    confidence: float | None,
+    probes: Flags | None = None,
+    references: Flags | None = None,
+) -> Tries:
+    """Returns the usable non-mated comparisons, perhaps of only these people on each side.
+
+    For a thinned table, the rates are right at thresholds from its floor up.
+    """
+    rows = comparisons.classes()[1] & np.isfinite(comparisons.score)
+    for people, side in ((probes, comparisons.probe), (references, comparisons.reference)):
+        if people is not None:
+            assert side is not None
+            rows &= people[side.codes]
+    if rest := comparisons.rest:
+        return _CrossedTries(rows, confidence, comparisons, rest.crossing.among(probes, references))
+    return Tries(rows, confidence, comparisons.reference, comparisons.probe)
+
+
+class _Tried(Protocol):
+    """How often each unit was tried. A unit is one person, or two with the earlier first."""
+
+    @property
+    def tries(self) -> int: ...
+
+    @property
+    def units(self) -> int: ...
+
+    def of_units(self, sides: list[Numbers]) -> Numbers: ...
+
+    def of_people(self) -> Numbers: ...
+
+
+class _Listed:
+    """The unit of each try."""
+
+    def __init__(self, tried: Numbers, of_pairs: bool) -> None:
+        tried.sort()
+        self._tried, self._of_pairs = tried, of_pairs
+        self.tries = len(tried)
+
+    @cached_property
+    def units(self) -> int:
+        return int(np.count_nonzero(self._tried[1:] != self._tried[:-1])) + bool(self.tries)
+
+    def of_units(self, sides: list[Numbers]) -> Numbers:
+        units = sides[0] << 32 | sides[1] if self._of_pairs else sides[0]
+        return self._tried.searchsorted(units, "right") - self._tried.searchsorted(units)
+
+    def of_people(self) -> Numbers:
+        sides = _sides(self._tried, self._of_pairs)
+        size = sides[-1].max(initial=0) + 1
+        return np.asarray(sum(np.bincount(side, minlength=size) for side in sides))
+
+
+def _sides(units: Numbers, of_pairs: bool) -> list[Numbers]:
+    return [units >> 32, units & 0xFFFFFFFF] if of_pairs else [units]
 
 
 class _ArrayCounts(Errors):
-    """Errors in arrays, from the unit of each try, sorted, and that of each error."""
+    """Errors in arrays, from the tries and the unit of each error."""
 
-    def __init__(self, tried: Numbers, erred: Numbers, of_pairs: bool) -> None:
+    def __init__(self, tried: _Tried, erred: Numbers, of_pairs: bool) -> None:
         super().__init__(of_pairs)
-        self.tries = len(tried)
+        self.tries = tried.tries
         self._tried = tried
-        self._erring, self._errors = np.unique(erred, return_counts=True)
+        units, self._errors = np.unique(erred, return_counts=True)
+        self._erring = _sides(units, of_pairs)
 
     @property
     def errors(self) -> int:
         return int(self._errors.sum())
 
-    @cached_property
+    @property
     def size(self) -> int:
-        return int(np.count_nonzero(self._tried[1:] != self._tried[:-1])) + bool(self.tries)
+        return self._tried.units
 
     def views(self) -> list[Moments]:
-        tried, erring = self._tried, self._erring
-        tries = tried.searchsorted(erring, "right") - tried.searchsorted(erring)
         return [
-            self._moments(self._errors / tries, 1, self.size),
+            self._moments(self._errors / self._tried.of_units(self._erring), 1, self.size),
             self._moments(self._errors.astype(float), 0, self.tries),
         ]
 
     def of_people(self) -> list[Count]:
-        errors = np.zeros_like(self._tries_of_people)
-        for side in self._sides(self._erring):
-            np.add.at(errors, side, self._errors)
-        present = self._tries_of_people > 0
-        tries = self._tries_of_people[present]
-        return list(zip(errors[present].tolist(), tries.tolist(), strict=True))
+        tries = self._tries_of_people
+        errors = sum(np.bincount(side, self._errors, len(tries)) for side in self._erring)
+        own = np.asarray(errors, np.int64)[tries > 0]
+        return list(zip(own.tolist(), tries[tries > 0].tolist(), strict=True))
 
     def of_erring_pairs(self) -> Numbers:
         place = np.cumsum(self._tries_of_people > 0) - 1
-        return np.column_stack([*(place[side] for side in self._sides(self._erring)), self._errors])
+        return np.column_stack([*(place[side] for side in self._erring), self._errors])
 
     @cached_property
     def _tries_of_people(self) -> Numbers:
-        sides = self._sides(self._tried)
-        size = sides[-1].max(initial=0) + 1
-        return np.asarray(sum(np.bincount(side, minlength=size) for side in sides))
-
-    def _sides(self, units: Numbers) -> list[Numbers]:
-        return [units >> 32, units & 0xFFFFFFFF] if self.of_pairs else [units]
+        return self._tried.of_people()
 
     def _moments(self, losses: Floats, least_unseen: int, size: int) -> Moments:
         loads, variance = losses, losses @ losses
         if self.of_pairs:
-            people = np.concatenate(self._sides(self._erring))
-            loads = np.bincount(people, np.tile(losses, 2)).astype(float)
+            loads = np.bincount(np.concatenate(self._erring), np.tile(losses, 2)).astype(float)
             variance = loads @ loads - variance
         unseen = float(loads.max(initial=least_unseen))
         return Moments(float(losses.sum()), float(variance), unseen, size)

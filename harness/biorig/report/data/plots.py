@@ -23,7 +23,7 @@ _deviates = np.vectorize(NormalDist().inv_cdf, otypes=[float])
 def det(curves: Mapping[str, Curve], pad: bool = False) -> Figure:
     """Plots DET curves on normal deviate scales. A rate of zero runs off the edge."""
     figure, (axes,) = _figure()
-    least_fmr = _tick_below(max(len(curve.non_mated) for curve in curves.values()))
+    least_fmr = _tick_below(max(curve.non_mated_count for curve in curves.values()))
     least_fnmr = _tick_below(max(len(curve.mated) for curve in curves.values()))
     for curve in curves.values():
         _, fmr, fnmr = curve.det()
