@@ -17,6 +17,7 @@ from biorig.paths import FilePath
 
 MAX_SAMPLES = 1_000_000
 MAX_SCORES = 100_000_000  # that are made here
+KEEP = 2_000_000  # by default, more non-mated scores of embeddings are thinned
 SUFFIXES = {
     ".bmp",
     ".jp2",

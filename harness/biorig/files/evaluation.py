@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, ValidationError, field_validator, m
 
 from biorig.errors import BadInput
 from biorig.files.attempts.layout import Layout
-from biorig.files.corpus import CorpusTable
+from biorig.files.corpus import KEEP, MAX_SCORES, CorpusTable
 from biorig.files.formats.toml import ModelT, cause_of, read_toml, validate
 from biorig.files.illustrations import SceneTable, SpeciesTable
 from biorig.files.job import JobTable
@@ -68,6 +68,7 @@ class Computing(Schema):
     cluster: Annotated[str | None, Field(repr=False)] = None  # a Dask scheduler's address
     workers: Annotated[Count, Field(le=1024)] | None = None
     timeout_s: Annotated[float, Field(gt=0, le=86_400), NUMBER] = 60
+    keep_scores: Annotated[int, Field(ge=0, le=MAX_SCORES), NUMBER] = KEEP
 
 
 class EvaluationFile(Schema):

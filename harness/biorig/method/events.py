@@ -310,6 +310,9 @@ class Prepared(_Event, frozen=True, tag="prepared"):
     samples: int = 0
     references: tuple[int, ...] = ()  # the samples that became references, by number
     blocks: int = 0
+    # Of embeddings that are compared as a matrix, and None otherwise: the samples that gave none.
+    unusable: tuple[int, ...] | None = None
+    floor: float | None = None  # where less alike non-mated scores are counted, and not kept
 
 
 class Scored(_Event, frozen=True, tag="scored"):

@@ -203,6 +203,7 @@ class TechnologyStatus:
     failures: int
     make_up: list[GroupShare]
     agreeing: dict[str, bool] | None  # the algorithms that validate a synthetic corpus
+    floor: float | None = None  # where less alike non-mated scores were counted, and not kept
 
 
 @dataclass(frozen=True)

@@ -126,7 +126,7 @@ class Search:
         self._deepen(int(1.4 * curve.false_matches(thresholds[is_sought].min())) + 256)
 
     def figures(self, weights: Numbers, totals: Floats) -> Floats:
-        """Returns the figures of the crews with these weights, in which the sides weigh `totals`."""
+        """Returns the figures of crews with these weights, in which the sides weigh `totals`."""
         crews = weights.shape[1]
         if not crews:
             return np.empty((len(self._is_sought), 0))

@@ -141,6 +141,13 @@ class ThinnedCurve(Curve):
     def knows(self, threshold: float) -> bool:
         return threshold >= self.rest.floor or threshold in self.rest.edges
 
+    def det(self) -> Det:
+        """Returns the corners from the lowest edge up. Below that, the FMR is not known."""
+        whole = super().det()
+        lowest = self.rest.edges[0]
+        thresholds = np.append(lowest, whole.thresholds[whole.thresholds > lowest])
+        return Det(thresholds, *self.rates(thresholds)) if self.mated[0] < lowest else whole
+
     def reaches(self, fmr: float | None) -> bool:
         most, fnmr = self.rates(lowest := self.rest.edges[0])
         if fmr is None or not fnmr:

@@ -24,7 +24,9 @@ class Searches:
         self._longest = int(np.bincount(search[~mated]).max(initial=0)) + 1
         self._last_rank = comparisons.rest.rank if comparisons.rest else np.inf
         if comparisons.rest:
-            self._longest = min(comparisons.rest.rank, int(comparisons.rest.crossing.references.sum()))
+            self._longest = min(
+                comparisons.rest.rank, int(comparisons.rest.crossing.references.sum())
+            )
         self._has_mate = np.bincount(search[mated], minlength=size) > 0
         self._mated = Tries(self._has_mate, confidence, person)
         self._non_mated = Tries(~self._has_mate & (self._rival > -np.inf), confidence, person)

@@ -198,7 +198,9 @@ def _percentiles(
             ends.append(np.quantile(drawn, [doubt, 1 - doubt], axis=1).T)
     if not ends:
         return [None] * (1 + len(options.targets))
-    return [None if math.isnan(low) else Interval(low, high) for low, high in np.max(ends, 0).tolist()]
+    return [
+        None if math.isnan(low) else Interval(low, high) for low, high in np.max(ends, 0).tolist()
+    ]
 
 
 def _resampled(mated: Rate) -> Basis | None:

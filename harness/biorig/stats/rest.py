@@ -23,6 +23,10 @@ class Crossing:
     references: Numbers
     once: bool = False  # two samples meet just once: the later person's is the probe
 
+    def at(self, people: Numbers) -> Self:
+        """Returns it for these people alone, numbered anew."""
+        return replace(self, probes=self.probes[people], references=self.references[people])
+
     def among(self, probes: Flags | None, references: Flags | None) -> Self:
         """Returns the part in which only these people give the probes, and those the references."""
         return replace(
@@ -91,9 +95,9 @@ class Rest:
     def packed(self) -> str:
         """Returns it as text, for a file's metadata."""
         crossing = self.crossing
-        whole = (a.astype("<i8").tobytes() for a in (crossing.probes, crossing.references))
         fields = _Packed(
-            *whole,
+            crossing.probes.astype("<i8").tobytes(),
+            crossing.references.astype("<i8").tobytes(),
             self.counts.astype("<i8").tobytes(),
             self.edges.astype("<f8").tobytes(),
             self.sample.astype("<f8").tobytes(),

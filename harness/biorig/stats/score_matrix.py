@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from biorig.stats import embeddings
-from biorig.stats.arrays import Floats, Numbers
+from biorig.stats.arrays import Flags, Floats, Numbers
 from biorig.stats.embeddings import Metric, Vectors
 from biorig.stats.rest import Rest
 
@@ -64,18 +64,22 @@ class Space:
     radius: float = 1
 
     @classmethod
-    def around(cls, metric: Metric, *sides: Vectors) -> Self:
+    def around(cls, metric: Metric, vectors: Vectors, usable: Flags) -> Self:
         # Rounding errors add up like a random walk; this is more than ten times their spread.
-        margin = (4 + math.sqrt(sides[0].shape[1])) * float(np.finfo(np.float32).eps)
-        if metric == "cosine":
+        margin = (4 + math.sqrt(vectors.shape[1])) * float(np.finfo(np.float32).eps)
+        if metric == "cosine" or not usable.any():
             return cls(metric, margin, np.zeros(0))
-        centre = sides[0].mean(axis=0, dtype=float)
-        reach = (embeddings.scores(metric, part, centre).max() for s in sides for part in _parts(s))
-        return cls(metric, 2 * margin, centre, max(reach) or 1)
+        centre = vectors.mean(axis=0, dtype=float, where=usable[:, None])
+        reach = np.concatenate([embeddings.scores(metric, p, centre) for p in _parts(vectors)])
+        return cls(metric, 2 * margin, centre, reach[usable].max() or 1)
+
+    @property
+    def sign(self) -> int:
+        """What turns a score into a similarity, and back."""
+        return 1 if self.metric == "cosine" else -1
 
     def similarities(self, probes: Vectors, references: Vectors) -> Floats:
-        found = embeddings.scores(self.metric, probes, references)
-        return found if self.metric == "cosine" else -found
+        return self.sign * embeddings.scores(self.metric, probes, references)
 
     def between(
         self, probes: Vectors, rows: Numbers, references: Vectors, columns: Numbers
@@ -138,7 +142,8 @@ class ScoreMatrix:
 
     def rough(self, probes: Side) -> NDArray[np.float32]:
         """Returns every rough score, in rising order."""
-        found = np.concatenate([tile[tile > -np.inf] for _, tile in self._tiles(probes)] or [[]])
+        parts = (tile[tile > -np.inf] for _, tile in self._tiles(probes))
+        found = np.concatenate([np.empty(0, np.float32), *parts])
         found.sort()
         return found
 
@@ -186,7 +191,9 @@ class ScoreMatrix:
         """Returns where the references that each probe does not meet begin and end."""
         people = self.references.people
         ends = people.searchsorted(probes.people, "right")
-        return people.searchsorted(probes.people), np.full_like(ends, len(people)) if self.once else ends
+        return people.searchsorted(probes.people), np.full_like(
+            ends, len(people)
+        ) if self.once else ends
 
     @cached_property
     def _factors(self) -> Vectors:

@@ -87,9 +87,12 @@ class _Pilot:
 
     def eer(self, mated: Floats) -> float:
         """Returns about the EER, from rising mated similarities."""
-        places = range(len(mated))
-        crossed = bisect_left(places, True, key=lambda n: n / len(mated) > self.share_from(mated[n]))
-        return self.share_from(mated[crossed - 1]) if crossed else 0
+
+        def fmr_at(place: int) -> float:
+            return self.share_from(float(mated[place]))
+
+        crossed = bisect_left(range(len(mated)), True, key=lambda n: n / len(mated) > fmr_at(n))
+        return fmr_at(crossed - 1) if crossed else 0
 
     def drawn(self) -> Floats:
         step = max(len(self._rough) // DRAWN, 1)

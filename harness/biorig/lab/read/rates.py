@@ -8,7 +8,7 @@ from biorig.report.data.build import against_baseline
 from biorig.report.data.demographics import Demographics
 from biorig.report.data.history import History
 from biorig.report.data.model import Baseline
-from biorig.report.data.rate_summary import MATED, NON_MATED, Rates, ScoreClasses, measure
+from biorig.report.data.rate_summary import Rates, ScoreClasses, measure
 
 
 def baseline(stored: StoredEvaluation) -> Baseline | None:
@@ -47,10 +47,8 @@ def plots(stored: StoredEvaluation, history: History | None = None) -> dict[str,
             from biorig.runner.technology import score_blocks
 
             with stored.journal() as journal:
-                frame = score_blocks.unpack(score_blocks.stored_blocks(journal, progress))
-            score, mated = frame["score"].to_numpy(), frame["mated"].to_numpy()
-            classes = {MATED: score[mated], NON_MATED: score[~mated]}
-            drawn |= ScoreClasses(classes, progress.prepared.distance).plots(test)
+                scores = score_blocks.stored(journal, progress)
+            drawn |= ScoreClasses.of_table(scores).plots(test)
     return drawn
 
 

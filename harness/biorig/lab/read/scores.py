@@ -3,8 +3,6 @@
 from io import BytesIO
 from pathlib import Path
 
-import polars as pl
-
 from biorig.errors import BadInput
 from biorig.lab.core.output import write_whole
 from biorig.lab.core.pseudonyms import one_of
@@ -13,7 +11,7 @@ from biorig.runner.technology import score_blocks
 from biorig.stats.comparisons import Comparisons
 
 
-def _frame(stored: StoredEvaluation, test: str) -> tuple[pl.DataFrame, bool]:
+def _frame(stored: StoredEvaluation, test: str) -> tuple[score_blocks.Table, bool]:
     with stored.loaded() as loaded:
         tests = loaded.evaluation.technology
         progress = tests[one_of("technology TEST", test, tests)]
@@ -30,7 +28,7 @@ def comparisons(stored: StoredEvaluation, test: str) -> Comparisons:
 
 def export_scores(stored: StoredEvaluation, test: str, out: str | Path) -> int:
     """Writes a technology TEST's scores as Parquet, with numbers for people. Returns how many."""
-    (frame, is_distance), out = _frame(stored, test), Path(out)
+    ((frame, _), is_distance), out = _frame(stored, test), Path(out)
     if out.exists():
         raise BadInput(f"{out}: that name is taken; give another")
     table = frame.select(

@@ -187,7 +187,12 @@ def technology_setup_for(file: EvaluationFile, profile: Profile, path: Path) -> 
     corpora = {key: each for key, each in file.corpus.items() if key in used or not each.simulator}
     computing = file.computing
     return TechnologySetup(
-        corpora, matcher, computing.cluster, computing.workers, computing.timeout_s
+        corpora,
+        matcher,
+        computing.cluster,
+        computing.workers,
+        computing.timeout_s,
+        computing.keep_scores,
     )
 
 

@@ -152,6 +152,7 @@ def _details(
         agreeing={a.name: bool(band and agrees(a, band)) for a in prepared.algorithms}
         if prepared.synthetic
         else None,
+        floor=prepared.floor,
     )
 
 

@@ -17,9 +17,11 @@ from biorig.report.blocks import cut
 from biorig.report.data.demographics import Breakdown, Demographics
 from biorig.report.data.history import ENROLMENT, History, SettingKey
 from biorig.stats.arrays import Floats
+from biorig.stats.comparisons import Comparisons
 from biorig.stats.curve import Curve
+from biorig.stats.measure import curve_of
 
-MATED, NON_MATED = "mated", "non-mated"
+MATED, NON_MATED, SAMPLED = "mated", "non-mated", "a sample of the non-mated"
 MAX_SPECIES_PLOTTED = 4  # more are plotted as one class
 
 
@@ -206,6 +208,16 @@ class ScoreClasses:
                     unscored += int(np.isnan(scores).sum())
         distance = (evaluation.identity or {}).get("score") == "distance"
         return cls({name: np.concatenate(each) for name, each in parts.items()}, distance, unscored)
+
+    @classmethod
+    def of_table(cls, scores: Comparisons) -> "ScoreClasses":
+        """Takes a technology TEST's scores. Of thinned ones, a sample of the non-mated is drawn."""
+        mated, distance = scores.score[scores.mated], bool(scores.distance)
+        if not scores.rest:
+            return cls({MATED: mated, NON_MATED: scores.score[~scores.mated]}, distance)
+        classes = cls({MATED: mated, SAMPLED: scores.sign * scores.rest.sample}, distance)
+        classes._curve = curve_of(scores) if np.isfinite(mated).any() else None
+        return classes
 
     def summary(self) -> ScoreSummary | None:
         if not self._classes:

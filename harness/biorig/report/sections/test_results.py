@@ -238,6 +238,10 @@ def _corpus_facts(
     if status.finished:
         scores = f"{done.mated:,} mated and {done.non_mated:,} non-mated scores"
         yield "Compared", f"{scores}; {counted(done.failures, 'failure')}"
+    if done.floor is not None:
+        kept = f"Each mated score, and each non-mated one of {done.floor:.4g} or "
+        counts = "The others were counted, exactly enough for each rate given."
+        yield "Kept", Cell(kept + ("below" if done.distance else "above"), counts)
     if done.agreeing is not None and (band := test.synthetic):
         agreeing = sum(done.agreeing.values())
         each = "; ".join(f"{n}: {'agrees' if ok else 'differs'}" for n, ok in done.agreeing.items())

@@ -1,5 +1,6 @@
 """Counts a TEST's scores into the figures that its verdict rests on, in a process of its own."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -17,14 +18,16 @@ from biorig.method.verdict.intervals import procedure_of
 from biorig.method.vocabulary import OF_PAIRS, RULES, Metric
 from biorig.runner.technology import score_blocks
 from biorig.runner.technology.missing_scores import MissingScores
+from biorig.runner.technology.score_blocks import Table
 from biorig.stats.arrays import Flags
 from biorig.stats.bounds import upper_bound
 from biorig.stats.comparisons import Comparisons, Labels
 from biorig.stats.identification import Searches
 from biorig.stats.intervals import CONFIDENCE
-from biorig.stats.measure import USUAL_FMRS, MeasureOptions, measure
+from biorig.stats.measure import USUAL_FMRS, MeasureOptions, counted_fmr, curve_of, measure
 from biorig.stats.results import Figures
-from biorig.stats.tries import Rate, Tries
+from biorig.stats.thinning import ROUTINE
+from biorig.stats.tries import Rate, Tries, non_mated_tries
 
 _NOTHING = Rate(0, 0, None, None)
 
@@ -64,6 +67,9 @@ class CriterionFigures:
         )
         if not criterion.confidence or rate.value is None:
             return figure
+        if not self._has_interval(criterion, rate):
+            # The rate stands without a bound only where it breaks the criterion by itself.
+            return replace(figure, bound=1.0 if rate.value > criterion.at_most else None)
         tries, erring = self._tries(criterion, threshold or 0, None)
         errors = tries.errors(erring)
         crew = len(errors.of_people()), errors.size
@@ -74,6 +80,13 @@ class CriterionFigures:
         interval = self._rate(criterion, 2 * criterion.confidence - 1)[0].interval
         bound = float(interval.high) if interval else None
         return with_needs(replace(figure, bound=bound), criterion, *crew)
+
+    def _has_interval(self, criterion: ScoreCriterion, rate: Rate) -> bool:
+        """Whether the scores that were kept are enough for a rate's own kind of interval."""
+        if not (basis := rate.interval_basis):
+            return False
+        is_resampled = criterion.moves_threshold and criterion.metric is Metric.FNMR
+        return not (self.scores.rest and is_resampled) or basis.method == "threshold"
 
     def _rate(self, criterion: ScoreCriterion, confidence: float) -> tuple[Rate, float | None]:
         """Returns a rate, and the threshold at which it holds if it has one."""
@@ -94,6 +107,11 @@ class CriterionFigures:
             if criterion.metric is Metric.FNMR:
                 counts = point.false_non_matches, figures.mated, point.fnmr
                 return Rate(*counts, point.fnmr_interval, point.fnmr_interval_basis), threshold
+        if threshold is not None and self.scores.sign * threshold < self.scores.floor:
+            if criterion.metric in OF_PAIRS:
+                return counted_fmr(curve_of(self.scores), self.scores.sign * threshold), threshold
+            if criterion.at_fmr is not None and criterion.metric is Metric.FPIR:
+                return _NOTHING, None  # counts tell that threshold only to the next mated score
         tries, erring = self._tries(criterion, threshold or 0, confidence)
         procedure = procedure_of([self.profile], self.test.id, criterion.metric, criterion)
         return tries.rate(erring, procedure), threshold
@@ -101,12 +119,20 @@ class CriterionFigures:
     def _sweep(self, confidence: float, seed: int) -> Figures | None:
         if (how := (confidence, seed)) not in self._sweeps:
             own = {each.at_fmr for each in self.test.criteria if each.at_fmr is not None}
-            asked = MeasureOptions(sorted({*USUAL_FMRS, *own}), confidence=confidence, seed=seed)
+            fmrs, deepest = sorted({*USUAL_FMRS, *own}), self._deepest()
+            asked = MeasureOptions(fmrs, confidence=confidence, seed=seed, deepest=deepest)
             try:
                 self._sweeps[how] = measure(self.scores, asked)
             except BadInput:  # a class has no score
                 self._sweeps[how] = None
         return self._sweeps[how]
+
+    def _deepest(self) -> float:
+        """Returns the false matches up to which a threshold is resampled, which takes long."""
+        if not (rest := self.scores.rest):
+            return math.inf
+        bounded = (each for each in self.test.criteria if each.confidence and each.moves_threshold)
+        return max([ROUTINE, *((each.at_fmr or 1) * rest.crossing.tries for each in bounded)])
 
     def _tries(
         self, criterion: ScoreCriterion, threshold: float, confidence: float | None
@@ -126,8 +152,7 @@ class CriterionFigures:
             return Tries(scores.mated, confidence, scores.reference), ~usable
         matched = usable & (scores.similarity() >= least)
         if metric in OF_PAIRS:
-            rows = ~scores.mated & usable
-            return Tries(rows, confidence, scores.reference, scores.probe), matched
+            return non_mated_tries(scores, confidence), matched
         rows = scores.mated if metric is Metric.FRR else scores.mated & usable
         return Tries(rows, confidence, scores.reference), ~matched
 
@@ -154,18 +179,19 @@ class ScoreCounter:
 
     def count(self) -> dict[str, Any]:
         """Returns the fields of a `counted` event."""
-        frame = score_blocks.unpack(self._blocks)
+        frame, rest = table = score_blocks.unpack(self._blocks)
         self._blocks.clear()
-        judged, others = self._figures(frame)
+        judged, others = self._figures(table)
         usable, is_mated = frame["score"].is_finite(), frame["mated"]
-        mated, non_mated = int((usable & is_mated).sum()), int((usable & ~is_mated).sum())
-        served = self._served(frame)
+        mated = int((usable & is_mated).sum())
+        non_mated = rest.crossing.tries if rest else int((usable & ~is_mated).sum())
+        served = self._served(table)
         counts = {
             "subjects": len(served),
             "people": served["probe_person"].n_unique(),
             "mated": mated,
             "non_mated": non_mated,
-            "failures": len(frame) - mated - non_mated,
+            "failures": int((~usable).sum()),
             "figures": (*judged, *others),
             "rules": RULES,
         }
@@ -180,15 +206,15 @@ class ScoreCounter:
             at_worst = [at_worst_by_counts(f, gaps.unscored, mated, non_mated) for f in judged]
         return counts | {"absent_pairs": gaps.pairs, "at_worst": tuple(at_worst)}
 
-    def _criterion_figures(self, frame: pl.DataFrame) -> CriterionFigures:
-        scores = score_blocks.comparisons_of(frame, self.prepared.distance)
+    def _criterion_figures(self, table: Table) -> CriterionFigures:
+        scores = score_blocks.comparisons_of(table, self.prepared.distance)
         return CriterionFigures(
             self.profile, self.test, scores, self.prepared.threshold, self.failures
         )
 
-    def _figures(self, frame: pl.DataFrame) -> tuple[list[Figure], list[Figure]]:
+    def _figures(self, table: Table) -> tuple[list[Figure], list[Figure]]:
         """Returns the figures of the criteria, and the others that could be measured."""
-        figure = self._criterion_figures(frame).figure
+        figure = self._criterion_figures(table).figure
         judged = [figure(each, number) for number, each in enumerate(self.test.criteria)]
         known = {(each.metric, each.at_fmr, each.rank) for each in judged}
         others = (f for each in self._reported() if (f := figure(each, None)).value is not None)
@@ -197,12 +223,13 @@ class ScoreCounter:
     def _at_worst(self, gaps: MissingScores) -> list[Figure]:
         distance = self.prepared.distance
         return [
-            self._criterion_figures(gaps.filled(each.metric, distance)).figure(each, number)
+            self._criterion_figures(Table(gaps.filled(each.metric, distance))).figure(each, number)
             for number, each in enumerate(self.test.criteria)
         ]
 
-    def _served(self, frame: pl.DataFrame) -> pl.DataFrame:
+    def _served(self, table: Table) -> pl.DataFrame:
         """Returns the SUBJECTs who have MIN_TRIALS usable scores of each kind that is judged."""
+        frame, rest = table
         least, is_usable = self.test.min_trials, pl.col("score").is_finite()
         served = (
             frame.filter(pl.col("mated") & is_usable)
@@ -212,9 +239,14 @@ class ScoreCounter:
         )
         if not self.test.needs_non_mated:
             return served
-        strangers = frame.select(~pl.col("mated") & is_usable).to_series().to_numpy()
-        sides = [frame[f"{side}_person"].to_numpy()[strangers] for side in ("probe", "reference")]
-        met = np.flatnonzero(np.bincount(np.concatenate(sides)) >= least)
+        if rest:
+            tries = rest.crossing.of_people()
+        else:
+            strangers = frame.filter(~pl.col("mated") & is_usable)
+            tries = np.bincount(
+                pl.concat([strangers["probe_person"], strangers["reference_person"]])
+            )
+        met = np.flatnonzero(tries >= least)
         return served.filter(pl.col("probe_person").is_in(met.tolist()))
 
     def _reported(self) -> list[ScoreCriterion]:

@@ -15,14 +15,17 @@ from biorig.files.corpus import CorpusTable
 from biorig.method.events import Counted, Prepared, Scored
 from biorig.method.profile.quota import make_up
 from biorig.method.state.technology import TechnologyProgress
-from biorig.plugin import BenchFault, OwnerThread, Pause
+from biorig.plugin import BenchFault, MatcherIdentity, OwnerThread, Pause
 from biorig.plugin.faults import logged
 from biorig.plugin.isolation import ChildProcess
+from biorig.plugin.matcher import MatcherChoice
 from biorig.runner.recorder import Recorder, now
 from biorig.runner.recovery import pause_if_changed
 from biorig.runner.technology import sources
 from biorig.runner.technology.counts import Failures, ScoreCounter
 from biorig.runner.technology.cross_comparison import CrossComparison
+from biorig.runner.technology.matching import Matching
+from biorig.runner.technology.matrix_comparison import MatrixComparison
 from biorig.runner.technology.score_blocks import SCORES, stored_blocks
 from biorig.runner.technology.setup import TechnologySetup
 from biorig.runner.technology.simulated_scores import SimulatedScores
@@ -41,6 +44,7 @@ class TechnologyJob:
         self._progress = progress
         self._test = test = progress.test
         self._table = setup.corpora[test.corpus.lower()] if test.corpus else None
+        self._tries = self._evaluation.profile.max_enrolment_attempts
         self._thread = OwnerThread("biorig-technology")
         self._writing = asyncio.Lock()  # no two commits meet, and none is cancelled
 
@@ -109,45 +113,44 @@ class TechnologyJob:
             source = await self._thread.call(sources.of_scenario, *origin)
         kind = "images" if self._table else "samples"
         prepared = await self._prepared_event(kind, source.digest, source.people)
-        tries, every_pair = evaluation.profile.max_enrolment_attempts, test.pairs == "all"
-        async with aclosing(CrossComparison(self._setup, source, self._thread)) as comparison:
-            identity, matcher = await comparison.open(), choice.matcher
-            prepared = replace(
-                prepared,
-                samples=len(source.samples),
-                matcher=choice.frozen(),
-                facts={"kind": choice.kind, **{str(k): str(v) for k, v in identity.facts.items()}},
-                threshold=choice.least_accepted(identity),
-                distance=bool(matcher.gives_distances),
-                simulated=bool(matcher.simulated),
-            )
-            if earlier := self._earlier_start(prepared):
-                await comparison.extract(earlier.references)
-                if len(comparison.templates) < len(earlier.references):
-                    raise Pause("a reference that gave a template before gives none now; resume")
-            elif every_pair:
-                await comparison.extract(range(len(source.samples)))
-            else:
-                await comparison.enrol(tries)
-            references = tuple(sorted(comparison.templates))
-            probes = comparison.blocks(references, every_pair)
-            if not earlier:
-                self._recorder.note(
-                    replace(prepared, at=now(), references=references, blocks=len(probes))
-                )
-                await self._commit()
-            due = [(n, each) for n, each in enumerate(probes) if n not in self._progress.scored]
-            due.reverse()  # where blocks grow, the small ones come last, so no core waits long
-            async for number, block in comparison.score(due, every_pair):
-                await self._store_block(number, block)
+        async with aclosing(Matching(self._setup, source, self._thread)) as matching:
+            prepared = _with_matcher(prepared, choice, await matching.open())
+            await self._score(matching, replace(prepared, samples=len(source.samples)))
+        assert self._progress.prepared
+        references, tries = set(self._progress.prepared.references), self._tries
         enrolments = [
-            (source.samples[each[0]].person, not comparison.templates.keys() & each[:tries])
-            for each in comparison.of_subject.values()
+            (source.samples[each[0]].person, references.isdisjoint(each[:tries]))
+            for each in matching.of_subject.values()
         ]
-        acquisitions = [
-            (s.person, n not in comparison.templates) for n, s in enumerate(source.samples)
-        ]
-        return Failures(enrolments, acquisitions if every_pair else None)
+        if test.pairs != "all":
+            return Failures(enrolments)
+        acquisitions = [(each.person, n not in references) for n, each in enumerate(source.samples)]
+        return Failures(enrolments, acquisitions)
+
+    async def _score(self, matching: Matching, prepared: Prepared) -> None:
+        """Stores the blocks that are due."""
+        progress, earlier = self._progress, self._earlier_start(prepared)
+        if earlier and len(progress.scored) == earlier.blocks:
+            return
+        comparison: CrossComparison | MatrixComparison
+        if earlier.unusable is not None if earlier else matching.job.matcher.metric:
+            comparison = MatrixComparison(matching, self._test, self._tries, self._setup.keep)
+        else:
+            comparison = CrossComparison(matching, self._tries, self._test.pairs == "all")
+        if earlier:
+            await comparison.resume(earlier, stored_blocks(self._recorder.journal, progress))
+        else:
+            prepared, blocks = await comparison.begin(prepared)
+            self._recorder.note(replace(prepared, at=now()))
+            for number, block in enumerate(blocks):
+                self._note_block(number, block)
+            await self._commit()
+        # Where blocks grow, the small ones come last, so that no core waits long.
+        numbers = reversed(range((earlier or prepared).blocks))
+        due = [number for number in numbers if number not in progress.scored]
+        async with aclosing(comparison.score(due)) as scored:
+            async for number, block in scored:
+                await self._store_block(number, block)
 
     async def _prepared_event(
         self, source: str, digest: str, people: Sequence[Mapping[str, str]]
@@ -185,10 +188,13 @@ class TechnologyJob:
         return earlier
 
     async def _store_block(self, number: int, block: bytes) -> None:
+        self._note_block(number, block)
+        await self._commit(hurried=True)
+
+    def _note_block(self, number: int, block: bytes) -> None:
         journal, test = self._recorder.journal, self._test.id
         self._recorder.note(Scored(now(), test, number, sha256(block).hexdigest()))
         journal.attach(blobs.adding_scores(journal.key, test, SCORES, self._evaluation.seq, block))
-        await self._commit(hurried=True)
 
     async def _count(self, failures: Failures) -> None:
         prepared = self._progress.prepared
@@ -204,6 +210,18 @@ class TechnologyJob:
         with closing(ChildProcess("the counting of scores", counter)) as child:
             counts = await self._thread.call(count, child)
         self._recorder.note(Counted(now(), self._test.id, **counts))
+
+
+def _with_matcher(prepared: Prepared, choice: MatcherChoice, identity: MatcherIdentity) -> Prepared:
+    matcher = choice.matcher
+    return replace(
+        prepared,
+        matcher=choice.frozen(),
+        facts={"kind": choice.kind, **{str(k): str(v) for k, v in identity.facts.items()}},
+        threshold=choice.least_accepted(identity),
+        distance=bool(matcher.gives_distances),
+        simulated=bool(matcher.simulated),
+    )
 
 
 def _refuse_changes(what: str, was: Prepared, is_now: Prepared, *fields: str) -> None:

@@ -6,15 +6,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from biorig.plugin import BenchFault, Matcher, MatcherIdentity, Sample, Template
+from biorig.plugin import BenchFault, Matcher, MatcherIdentity, Sample, Template, Undecided
 from biorig.plugin.matcher import MatcherProcess
 from biorig.runner.technology import score_blocks
 from biorig.stats.arrays import Numbers
+
+T = TypeVar("T")
 
 REFERENCES_AT_ONCE = 500
 MAX_RESTARTS = 20  # over one probe; its comparisons that are left then count as failed
@@ -49,10 +51,10 @@ class Probe(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Batch:
-    """The probes of one task. Dask would take a bare list apart, in search of tasks."""
+class Batch(Generic[T]):
+    """The items of one task. Dask would take a bare list apart, in search of tasks."""
 
-    probes: list[Probe]
+    items: list[T]
 
 
 class _Worker:
@@ -78,14 +80,11 @@ class _Worker:
         if self._process:
             self._process.close()
 
-    def template(self, image: Sample) -> bytes | None:
-        made = self.process().template(image)
-        return made.data if isinstance(made, Template) else None
-
-    def reference(self, image: Sample) -> bytes | None:
-        """Returns a template, unless the matcher cannot compare it: it would spoil each probe."""
-        template = self.template(image)
-        return template if template is not None and self._can_compare(template) else None
+    def templates(self, samples: Sequence[Sample | str]) -> list[bytes | None]:
+        made: list[Template | Undecided] = []
+        while len(made) < len(samples):  # a crash ends the list, and a new process goes on
+            made += self.process().templates(samples[len(made) :])
+        return [each.data if isinstance(each, Template) else None for each in made]
 
     def scores(self, probe: bytes, references: Sequence[bytes]) -> list[float]:
         self.restarts = 0
@@ -98,12 +97,12 @@ class _Worker:
         if self.restarts <= MAX_RESTARTS:
             if isinstance(scores := self.process().compare(probe, references), list):
                 return scores
-            if (half := len(references) // 2) and self._can_compare(probe):
+            if (half := len(references) // 2) and self.can_compare(probe):
                 first, second = references[:half], references[half:]
                 return self._halving(probe, first) + self._halving(probe, second)
         return [math.nan] * len(references)
 
-    def _can_compare(self, template: bytes) -> bool:
+    def can_compare(self, template: bytes) -> bool:
         return isinstance(self.process().compare(template, [template]), list)
 
 
@@ -145,21 +144,28 @@ def identify(job: MatchJob) -> MatcherIdentity:
         return worker.identity
 
 
-def enrol(job: MatchJob, batch: Batch) -> dict[int, bytes | None]:
+def extract(job: MatchJob, batch: Batch[Sample | str]) -> list[bytes | None]:
     """Returns each sample's template, or None where it is of no use."""
     with _worker(job) as worker:
-        return {each.sample: worker.reference(each.image) for each in batch.probes if each.image}
+        return worker.templates(batch.items)
 
 
-def score(job: MatchJob, gallery: Gallery, batch: Batch) -> bytes:
+def enrol(job: MatchJob, batch: Batch[Sample | str]) -> list[bytes | None]:
+    """Returns the templates that the matcher can compare. Any other would spoil each probe."""
+    with _worker(job) as worker:
+        made = worker.templates(batch.items)
+        return [each if each is not None and worker.can_compare(each) else None for each in made]
+
+
+def score(job: MatchJob, gallery: Gallery, batch: Batch[Probe]) -> bytes:
     """Returns a block of scores. A person's other SUBJECTs are in neither class, so left out."""
     parts = []
     lost: ArrayLike
     with _worker(job) as worker:
-        for sample, subject, person, image, earlier in batch.probes:
+        for sample, subject, person, image, earlier in batch.items:
             wanted = (gallery.subjects == subject) | (gallery.people != person)
             if image is not None:
-                template = worker.template(image)
+                (template,) = worker.templates([image])
                 lost = gallery.samples[gallery.subjects == subject] if template is None else ()
             else:
                 own = np.flatnonzero(gallery.samples == sample)

@@ -1,21 +1,27 @@
 """Packs blocks of scores as Parquet. Samples, SUBJECTs and people are numbers, never names."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from hashlib import sha256
 from io import BytesIO
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec import json
 from numpy.typing import ArrayLike, NDArray
 
 from biorig.errors import UnsoundJournal
 from biorig.method.state.technology import TechnologyProgress
+from biorig.stats.arrays import Numbers
 from biorig.stats.comparisons import Comparisons, Labels
+from biorig.stats.rest import Rest
 from biorig.store.journal import blobs
 from biorig.store.journal.journal import Journal
 
 SCORES = "scores"
+BLOCK_ROWS = 1 << 19
+_PLAN, _COUNTS = "biorig.plan", "biorig.counts"
 
 Columns = dict[str, NDArray[Any]]
 
@@ -39,21 +45,47 @@ def rows(*columns: ArrayLike) -> Columns:
     }
 
 
-def pack(parts: Sequence[Columns]) -> bytes:
+def pack(
+    parts: Sequence[Columns], plan: Rest | None = None, counts: Numbers | None = None
+) -> bytes:
+    """Returns a block. Of thinned scores, the first has the `plan`, and later ones `counts`."""
     frame = pl.DataFrame({name: np.concatenate([p[name] for p in parts]) for name in _TYPES})
-    frame.write_parquet(file := BytesIO())
+    notes = {_PLAN: plan.packed()} if plan else {}
+    notes |= {} if counts is None else {_COUNTS: json.encode(counts.tolist()).decode()}
+    frame.write_parquet(file := BytesIO(), metadata=notes)
     return file.getvalue()
 
 
-def unpack(blocks: Iterable[bytes]) -> pl.DataFrame:
-    frames = [pl.read_parquet(block) for block in blocks]
-    return pl.concat(frames) if frames else pl.DataFrame(rows(*[[]] * len(_TYPES)))
+class Table(NamedTuple):
+    """A TEST's rows, and what stands for those that were not kept."""
+
+    frame: pl.DataFrame
+    rest: Rest | None = None
 
 
-def comparisons_of(frame: pl.DataFrame, distance: bool) -> Comparisons:
+def unpack(blocks: Iterable[bytes]) -> Table:
+    frames, rest = [pl.DataFrame(rows(*[[]] * len(_TYPES)))], None
+    for block in blocks:
+        frames.append(pl.read_parquet(block))
+        if not (rest := rest or plan_in(block)):
+            continue
+        if counts := pl.read_parquet_metadata(block).get(_COUNTS):
+            rest = replace(rest, counts=rest.counts + np.array(json.decode(counts), np.int64))
+    return Table(pl.concat(frames[1:] or frames, rechunk=True), rest)
+
+
+def plan_in(block: bytes) -> Rest | None:
+    packed = pl.read_parquet_metadata(block).get(_PLAN)
+    return Rest.unpacked(packed) if packed else None
+
+
+def comparisons_of(table: Table, distance: bool) -> Comparisons:
+    """Returns the scores, with a code for each person who has any. Their numbers are the names."""
+    frame, rest = table
     probe, reference = (frame[f"{side}_person"].to_numpy() for side in ("probe", "reference"))
-    present = np.flatnonzero(np.bincount(np.append(probe, reference)))
-    names = [f"{number:07}" for number in present]
+    crossed = np.flatnonzero(rest.crossing.of_people()) if rest else np.empty(0, np.int32)
+    present = np.flatnonzero(np.bincount(np.concatenate([probe, reference, crossed])))
+    names = [f"{number:07}" for number in present.tolist()]
     code = np.zeros(present.max(initial=0) + 1, np.int32)
     code[present] = np.arange(len(present))
     return Comparisons(
@@ -63,7 +95,14 @@ def comparisons_of(frame: pl.DataFrame, distance: bool) -> Comparisons:
         Labels(code[probe], names),
         search=Labels(frame["probe_sample"].to_numpy(), ()),
         distance=distance,
+        rest=rest and replace(rest, crossing=rest.crossing.at(present)),
     )
+
+
+def stored(journal: Journal, progress: TechnologyProgress) -> Comparisons:
+    """Returns a counted TEST's scores."""
+    assert progress.prepared
+    return comparisons_of(unpack(stored_blocks(journal, progress)), progress.prepared.distance)
 
 
 def stored_blocks(journal: Journal, progress: TechnologyProgress) -> Iterator[bytes]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from biorig.files.corpus import CorpusTable
+from biorig.files.corpus import KEEP, CorpusTable
 from biorig.plugin.matcher import MatcherChoice
 
 
@@ -15,6 +15,7 @@ class TechnologySetup:
     cluster: str | None = None  # a Dask scheduler's address
     workers: int | None = None  # on this machine; all cores, unless given
     timeout_s: float = 60  # for the matcher, over one sample
+    keep: int = KEEP  # non-mated scores of embeddings, up to which all are kept
 
     def frozen(self) -> dict[str, Any]:
         """Returns the options that decide results. A corpus is frozen when its TEST begins."""

@@ -11,7 +11,7 @@ from biorig.method.profile.profile import Profile
 from biorig.method.profile.quota import made_up
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.runner.technology import score_blocks
-from biorig.runner.technology.sources import BLOCK_ROWS
+from biorig.runner.technology.score_blocks import BLOCK_ROWS
 
 THRESHOLD = 50.0
 SPREAD = 5.0  # the standard deviation of each kind of score

@@ -23,6 +23,7 @@ from biorig.method.profile.quota import by_person
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.vocabulary import Role
 from biorig.runner.technology import score_blocks
+from biorig.runner.technology.score_blocks import BLOCK_ROWS
 from biorig.stats.comparisons import Comparisons
 from biorig.stats.measure import MeasureOptions, curve_of, measure
 from biorig.store import vault
@@ -31,8 +32,6 @@ from biorig.store.journal.journal import Journal
 MAX_PIXELS = 80_000_000
 
 MAX_IMAGE_BYTES = 64 * MIB
-
-BLOCK_ROWS = 1 << 19
 
 
 class CorpusSample(NamedTuple):
