@@ -15,6 +15,7 @@ from biorig.cli.commands import (
     importing,
     jobs,
     mobile,
+    multimodal,
     pictures,
     privacy,
     quotes,

@@ -3,6 +3,8 @@
 The first blocks have the mated rows, and each later one the non-mated rows of some probes.
 """
 
+import logging
+from collections import Counter
 from collections.abc import AsyncGenerator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -61,6 +63,25 @@ def score(gallery: Gallery, batch: match_tasks.Batch[Probes]) -> bytes:
     return score_blocks.pack([score_blocks.rows(*whose, *against, False, scores)], counts=counts)
 
 
+def _as_vectors(metric: embeddings.Metric, templates: list[bytes]) -> tuple[Vectors, Flags]:
+    """Returns a row for each template, and which are usable: those of the commonest length."""
+    number = np.dtype(embeddings.NUMBER)
+    sizes = Counter(len(each) for each in templates if each and not len(each) % number.itemsize)
+    size = max(sorted(sizes), key=sizes.__getitem__, default=number.itemsize)
+    fits, blank = np.array([len(each) == size for each in templates], bool), bytes(size)
+    if odd := sum(map(bool, templates)) - fits.sum():
+        logging.getLogger("biorig").warning(
+            "%d samples count as failures, since their vectors do not have %d numbers as most do",
+            odd,
+            size // number.itemsize,
+        )
+    joined = bytearray().join(each if len(each) == size else blank for each in templates)
+    vectors = np.frombuffer(joined, number).reshape(len(templates), size // number.itemsize)
+    usable = fits & embeddings.are_usable(metric, vectors)
+    vectors[~usable] = 0
+    return vectors, usable
+
+
 class MatrixComparison:
     """One TEST's comparisons: `begin` or `resume`, and then `score`."""
 
@@ -101,24 +122,11 @@ class MatrixComparison:
                 yield found
 
     async def _extract(self, samples: Sequence[int]) -> tuple[Vectors, Flags]:
-        size = len(self._subject)
-        vectors, usable = np.zeros((size, 1), np.float32), np.zeros(size, bool)
-        is_first = True
-        async for numbers, made in self._matching.templates(match_tasks.extract, samples):
-            found = {n: each for n, each in zip(numbers, made, strict=True) if each}
-            lengths = {len(each) // vectors.itemsize for each in found.values()}
-            if lengths and is_first:
-                vectors, is_first = np.zeros((size, min(lengths)), np.float32), False
-            if others := lengths - {vectors.shape[1]}:
-                raise Pause(
-                    f"the matcher gave vectors of {vectors.shape[1]} numbers and of {min(others)}; "
-                    "all must be equally long"
-                )
-            rows = np.frombuffer(b"".join(found.values()), embeddings.NUMBER)
-            vectors[list(found)] = rows = rows.reshape(-1, vectors.shape[1])
-            usable[list(found)] = embeddings.are_usable(self._metric, rows)
-        vectors[~usable] = 0
-        return vectors, usable
+        made = [b""] * len(self._subject)
+        async for numbers, found in self._matching.templates(match_tasks.extract, samples):
+            for number, template in zip(numbers, found, strict=True):
+                made[number] = template or b""
+        return await self._matching.thread.call(_as_vectors, self._metric, made)
 
     def _begin(
         self, prepared: Prepared, vectors: Vectors, usable: Flags
