@@ -50,6 +50,14 @@ class Grouping:
         return self if self.of_rows is None else replace(self, of_rows=self.of_rows[rows])
 
 
+@dataclass(frozen=True)
+class Origin:
+    """What is known of a technology TEST's own scores."""
+
+    corpus: str = ""  # a digest of its samples and how they were paired, if it had samples
+    simulated: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Comparisons:
     """One system's scores, a row for each comparison. A score that is not finite is a failure."""
@@ -63,6 +71,9 @@ class Comparisons:
     groups: Mapping[str, Grouping] = field(default_factory=dict)  # by the column's name
     quality: Floats | None = None
     distance: bool | None = None  # None when nobody said
+    reference_id: Labels | None = None  # a file's own ids, where they are not those of people
+    probe_id: Labels | None = None
+    origin: Origin | None = None  # of a TEST's scores, stored or exported
     pad: bool = False  # the scores tell bona fide from attack, not one person from another
     left_out: int = 0  # non-mated rows of one person, such as two of their fingers
     rest: Rest | None = None  # of a thinned table, which lacks most of the non-mated rows
