@@ -85,8 +85,13 @@ def read(
     return systems
 
 
-def plot(systems: Mapping[str, Comparisons], out: str | Path, *, cmc: bool = False) -> list[Path]:
-    """Writes each plot as PNG and as SVG. PAD scores get a DET curve for each species."""
+def plot(
+    systems: Mapping[str, Comparisons], out: str | Path, *, cmc: bool = False, rank: int = 1
+) -> list[Path]:
+    """Writes each plot as PNG and as SVG. PAD scores get a DET curve for each species.
+
+    `cmc` adds the plots of 1:N searches: the CMC, and the FNIR at this rank against the FPIR.
+    """
     from biorig.report.data import plots  # with matplotlib
 
     curves = {
@@ -99,7 +104,10 @@ def plot(systems: Mapping[str, Comparisons], out: str | Path, *, cmc: bool = Fal
         "distributions": plots.distributions({n: _classes(s) for n, s in systems.items()}),
     }
     if cmc:
-        figures["cmc"] = plots.cmc({n: Searches(s).cmc() for n, s in systems.items()})
+        searches = {name: Searches(system) for name, system in systems.items()}
+        figures["cmc"] = plots.cmc({name: each.cmc() for name, each in searches.items()})
+        if open_set := {name: each for name, each in searches.items() if each.has_trade_off}:
+            figures["fnir-fpir"] = plots.identification(open_set, rank)
     written = []
     with output_folder(out) as folder:
         for name, figure in figures.items():

@@ -85,7 +85,7 @@ def test_several_systems_and_their_fusion_on_one_plot(scores):
     assert scores.json(*files, "--fuse", "quality")["subsystems"] == each
     printed = scores.run(*files, "--fuse", "sum", "--rank", 1, "--plots", "out").stdout
     assert "Fitted on other people" in printed
-    for plot in ("det", "distributions", "cmc"):
+    for plot in ("det", "distributions", "cmc", "fnir-fpir"):
         drawn = Path(f"out/{plot}.svg").read_text()
         assert all(name in drawn for name in (*files, "fused by sum, fitted on other people"))
         assert Path(f"out/{plot}.png").read_bytes().startswith(b"\x89PNG")

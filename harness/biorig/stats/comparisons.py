@@ -11,6 +11,8 @@ from biorig.errors import BadInput
 from biorig.stats.arrays import Flags, Floats, Numbers
 from biorig.stats.rest import Rest
 
+MAX_KINDS = 200  # of species, and of groups
+
 
 @dataclass(frozen=True, eq=False)
 class Labels:
@@ -33,6 +35,12 @@ class Labels:
 
     def __len__(self) -> int:
         return len(self.codes)
+
+    def kinds(self, what: str) -> dict[str, int]:
+        """Returns the code of each name but the empty one. `what` is for the error."""
+        if len(self.names) > MAX_KINDS:
+            raise BadInput(f"more {what} than the limit of {MAX_KINDS}; is it the right column?")
+        return {name: code for code, name in enumerate(self.names) if name}
 
     def named(self) -> Flags:
         """Returns the rows whose name is not empty."""

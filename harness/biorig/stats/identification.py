@@ -1,17 +1,27 @@
 """Searches of one probe among many references: CMC, FNIR and FPIR."""
 
+from functools import cached_property
+
 import numpy as np
 
 from biorig.errors import BadInput
 from biorig.stats.arrays import Flags, Floats, Numbers
 from biorig.stats.comparisons import Comparisons, Labels
+from biorig.stats.curve import Curve
+from biorig.stats.results import SearchCounts
 from biorig.stats.tries import Rate, Tries
 
 
 class Searches:
-    """One system's 1:N searches. A tie goes against the mate, and one with no score is missed."""
+    """One system's 1:N searches. A tie goes against the mate, and one with no score is missed.
 
-    def __init__(self, comparisons: Comparisons, confidence: float | None = None) -> None:
+    FPIR is over the searches that have no mate. With `remove_mates`, or where there are none such,
+    it is over every search again, with its mate out of the gallery.
+    """
+
+    def __init__(
+        self, comparisons: Comparisons, confidence: float | None = None, remove_mates: bool = False
+    ) -> None:
         rows = comparisons[np.logical_or(*comparisons.classes())]
         search, person = _searches(rows)
         score = np.where(np.isfinite(rows.score), rows.similarity(), -np.inf)
@@ -27,9 +37,12 @@ class Searches:
             self._longest = min(
                 comparisons.rest.rank, int(comparisons.rest.crossing.references.sum())
             )
-        self._has_mate = np.bincount(search[mated], minlength=size) > 0
-        self._mated = Tries(self._has_mate, confidence, person)
-        self._non_mated = Tries(~self._has_mate & (self._rival > -np.inf), confidence, person)
+        has_mate = np.bincount(search[mated], minlength=size) > 0
+        remove_mates = remove_mates or bool(has_mate.all())
+        self._is_non_mated = (remove_mates | ~has_mate) & (self._rival > -np.inf)
+        self._mated = Tries(has_mate, confidence, person)
+        self._non_mated = Tries(self._is_non_mated, confidence, person)
+        self.counts = SearchCounts(self._mated.count, self._non_mated.count, remove_mates)
 
     def fnir(self, rank: int, threshold: float = -np.inf) -> Rate:
         """Returns the rate of searches whose mate is beyond the rank, or below the threshold."""
@@ -59,6 +72,26 @@ class Searches:
         ranks = self._rank[np.isfinite(self._rank)].astype(int)
         found = np.bincount(ranks, minlength=self._longest + 1)[1 : self._longest + 1].cumsum()
         return np.asarray(found / self._mated.count)
+
+    def threshold_at(self, fpir: float) -> float:
+        """Returns the lowest similarity at which the FPIR does not exceed the target."""
+        return self._curve.threshold_at(fpir)
+
+    def trade_off(self, rank: int) -> tuple[Floats, Floats]:
+        """Returns FPIR and FNIR at each corner of their curve."""
+        thresholds, fpir, _ = self._curve.det()
+        found = np.sort(self._mate[~self.misses(rank, -np.inf)[1]])
+        missed = self._mated.count - len(found) + found.searchsorted(thresholds)
+        return fpir, missed / self._mated.count
+
+    @property
+    def has_trade_off(self) -> bool:
+        """Whether searches of both kinds have scores."""
+        return bool(self._non_mated.count and np.isfinite(self._mate).any())
+
+    @cached_property
+    def _curve(self) -> Curve:
+        return Curve.of(self._mate, self._rival[self._is_non_mated])
 
 
 def _searches(rows: Comparisons) -> tuple[Numbers, Labels]:

@@ -16,6 +16,23 @@ class Inequality:
     worst_over_overall: float | None = None  # over the rate of these groups together
     undefined: str | None = None
 
+    @property
+    def in_words(self) -> str:
+        """Each measure that has a value, and why the others have none."""
+        points = self.largest_difference and 100 * self.largest_difference
+        measures = {
+            "Gini {:.3f}": self.gini,
+            "worst over geometric mean {:.2f}": self.worst_over_geometric_mean,
+            "largest ratio {:.2f}": self.largest_ratio,
+            "largest difference {:.3g} points": points or None,
+            "worst over overall {:.2f}": self.worst_over_overall,
+        }
+        known = ", ".join(words.format(v) for words, v in measures.items() if v is not None)
+        if not self.undefined:
+            return known
+        which = f"{known}; the other measures" if known else "the measures"
+        return f"{which} are undefined, as {self.undefined}"
+
 
 def inequality(counts: Sequence[tuple[int, int]]) -> Inequality:
     """Returns the measures from each group's errors and tries, without groups that have none."""

@@ -10,17 +10,16 @@ from biorig.errors import Argument, BadInput
 from biorig.stats.arrays import Flags, Floats
 from biorig.stats.bootstrap import replicates
 from biorig.stats.bounds import Interval, check_confidence, spanning
-from biorig.stats.comparisons import Comparisons, Grouping, Labels
+from biorig.stats.comparisons import Comparisons, Labels
 from biorig.stats.curve import Curve, ThinnedCurve, allowed_errors
+from biorig.stats.groups import by_group
 from biorig.stats.identification import Searches
-from biorig.stats.inequality import gini, worst_over_geometric_mean
 from biorig.stats.intervals import CONFIDENCE, Basis
-from biorig.stats.results import Attack, Figures, OperatingPoint, Rank, Spread
+from biorig.stats.results import Attack, ByGroup, Figures, OperatingPoint, Rank
 from biorig.stats.tries import Rate, Tries, non_mated_tries
 
 USUAL_FMRS = (0.01, 0.001, 0.0001)
 MAX_REPLICATES = 100_000
-MAX_KINDS = 200  # of species, and of groups
 SUPPORT = 3  # a target must allow this many false matches: the rule of three
 
 
@@ -122,7 +121,7 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
         fnmr = breakdown.mated.rate(~matched)
         by_species = comparisons.pad and attacks
         fmr = attacks[0].accepted if by_species else breakdown.non_mated.rate(matched)
-        if is_counted := threshold < comparisons.floor:
+        if threshold < comparisons.floor:
             assert thinned
             fmr = counted_fmr(thinned, threshold)
         return OperatingPoint(
@@ -141,7 +140,7 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
             fnmr_interval_basis=_resampled(fnmr) if spread else fnmr.interval_basis,
             frr=breakdown.presented.rate(~matched),
             attacks=attacks,
-            groups={} if is_counted else breakdown.groups(matched),
+            groups={},
             ranks=ranks(threshold),
             fpir=searches.fpir(threshold) if searches else None,
         )
@@ -151,6 +150,10 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
         flawless = breakdown.mated.rate(np.zeros_like(breakdown.usable))
         eer_interval = _eer_interval(eer, drawn[0], point(None, balanced, None), flawless)
         eer_basis = _resampled(flawless)
+    points = [
+        *map(point, map(float, targets), thresholds, drawn[1:]),
+        *(point(None, comparisons.sign * given, None) for given in options.thresholds),
+    ]
     return Figures(
         mated=breakdown.mated.count,
         non_mated=breakdown.non_mated.count,
@@ -158,10 +161,7 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
         eer=eer if not thinned or thinned.reaches(None) else None,
         eer_interval=eer_interval,
         eer_interval_basis=eer_basis,
-        operating_points=[
-            *map(point, map(float, targets), thresholds, drawn[1:]),
-            *(point(None, comparisons.sign * given, None) for given in options.thresholds),
-        ],
+        operating_points=_with_groups(points, comparisons, confidence),
         mated_failures=breakdown.presented.rate(~breakdown.usable),
         ranks=ranks(-np.inf),
         people=len(comparisons.reference.names) if comparisons.reference else None,
@@ -171,7 +171,24 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
         confidence=confidence,
         bootstrap=options.bootstrap,
         seed=options.seed,
+        searches=searches.counts if searches else None,
     )
+
+
+def _with_groups(
+    points: list[OperatingPoint], comparisons: Comparisons, confidence: float | None
+) -> list[OperatingPoint]:
+    thresholds = [comparisons.sign * point.threshold for point in points]
+    for column, grouping in comparisons.groups.items():
+        found = by_group(comparisons, grouping, thresholds, confidence)
+        points = [_with_column(p, column, each) for p, each in zip(points, found, strict=True)]
+    return points
+
+
+def _with_column(point: OperatingPoint, column: str, found: ByGroup) -> OperatingPoint:
+    labelled = found.as_labelled or found.rates
+    groups = point.groups or {key: labelled[key] for key in ("fnmr", "fmr") if labelled}
+    return replace(point, groups=groups, by_group=point.by_group | {column: found})
 
 
 def counted_fmr(curve: Curve, threshold: float) -> Rate:
@@ -228,14 +245,11 @@ class Breakdown:
 
     def __init__(self, comparisons: Comparisons, confidence: float | None) -> None:
         self.usable = usable = np.isfinite(comparisons.score)
-        mated, non_mated = comparisons.classes()
+        mated, _ = comparisons.classes()
 
         def of_person(rows: Flags) -> Tries:
             """Counts rows by their reference's person, who for an attack is the one attacked."""
             return Tries(rows, confidence, comparisons.reference)
-
-        def of_pair(rows: Flags) -> Tries:
-            return Tries(rows, confidence, comparisons.reference, comparisons.probe)
 
         self.presented = of_person(mated)
         self.mated = of_person(mated & usable)
@@ -244,11 +258,6 @@ class Breakdown:
         self._species = {
             name: (of_person(rows), of_person(rows & usable))
             for name, rows in kinds(comparisons.species, "species").items()
-        }
-        first = next(iter(comparisons.groups.values()), Grouping())
-        self._groups = {
-            name: (of_person(rows & mated & usable), of_pair(rows & non_mated & usable))
-            for name, rows in kinds(first.of_rows, "groups").items()
         }
 
     def attacks(self, matched: Flags) -> list[Attack]:
@@ -261,26 +270,9 @@ class Breakdown:
             found.append(Attack(name, accepted, presented.rate(~self.usable), riapar))
         return sorted(found, key=lambda a: 1 if a.accepted.value is None else -a.accepted.value)
 
-    def groups(self, matched: Flags) -> dict[str, Spread]:
-        """Returns how the FNMR and the FMR vary across the groups."""
-        groups = self._groups.items()
-        if not groups:
-            return {}
-        return {
-            "fnmr": _spread({name: mated.rate(~matched) for name, (mated, _) in groups}),
-            "fmr": _spread({name: non_mated.rate(matched) for name, (_, non_mated) in groups}),
-        }
-
 
 def kinds(labels: Labels | None, what: str) -> dict[str, Flags]:
     """Returns the rows of each name but the empty one. `what` is for the error."""
     if labels is None:
         return {}
-    if len(labels.names) > MAX_KINDS:
-        raise BadInput(f"more {what} than the limit of {MAX_KINDS}; is it the right column?")
-    return {name: labels.codes == code for code, name in enumerate(labels.names) if name}
-
-
-def _spread(rates: dict[str, Rate]) -> Spread:
-    measured = [rate.value for rate in rates.values() if rate.value is not None]
-    return Spread(rates, worst_over_geometric_mean(measured), gini(measured))
+    return {name: labels.codes == code for name, code in labels.kinds(what).items()}

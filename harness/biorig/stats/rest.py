@@ -57,6 +57,11 @@ class Crossing:
         met_by = self._met(self.probes[::-1])[::-1]
         return self.probes * self._met(self.references) + self.references * met_by
 
+    def between(self, group: Numbers, size: int) -> Numbers:
+        """Returns the tries of each group's references (rows) with each group's probes."""
+        met = (self.probes * self._met(self.references * (group == each)) for each in range(size))
+        return np.array([np.bincount(group, each, size) for each in met], np.int64)
+
     def weighed(self, weights: Numbers) -> Floats:
         """Returns each crew's tries, from how often each person (row) is drawn into it."""
         drawn = weights.astype(float)
@@ -91,6 +96,11 @@ class Rest:
         """Returns how many of these lie between each two edges."""
         places = self.edges.searchsorted(similarities, "right")
         return np.bincount(places, minlength=len(self.edges) + 1)[1:-1]
+
+    def among(self, probes: Flags, references: Flags | None) -> Self:
+        """Returns it for some people's rows. Whose scores lie below the floor is not known."""
+        crossing = self.crossing.among(probes, references)
+        return replace(self, crossing=crossing, edges=self.edges[-1:], counts=self.counts[:0])
 
     def packed(self) -> str:
         """Returns it as text, for a file's metadata."""

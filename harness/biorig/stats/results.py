@@ -1,8 +1,9 @@
 """The results of measuring one system. Rates are fractions, and intervals are two-sided."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from biorig.stats.bounds import Interval
+from biorig.stats.inequality import Inequality
 from biorig.stats.intervals import Basis
 from biorig.stats.tries import Rate
 
@@ -18,18 +19,46 @@ class Attack:
 
 
 @dataclass(frozen=True)
-class Spread:
+class Spread(Inequality):
     """One rate across demographic groups."""
 
     rates: dict[str, Rate]
-    worst_over_geometric_mean: float | None
-    gini: float | None
+
+
+@dataclass(frozen=True)
+class Across:
+    """The FMR of one group's probes against one group's references. It has no interval."""
+
+    reference: str
+    probe: str
+    rate: Rate
+
+
+@dataclass(frozen=True)
+class ByGroup:
+    """The rates of one column's groups, at one threshold."""
+
+    rates: dict[str, Spread]  # of "fnmr", "fmr", "fta" and, where the scores show any, "fte"
+    # The rest is empty unless each person's group is known. FMR is then of pairs within a group.
+    people: dict[str, int] = field(default_factory=dict)
+    ungrouped: int = 0  # people
+    across: list[Across] = field(default_factory=list)
+    as_labelled: dict[str, Spread] = field(default_factory=dict)  # by each row's own label
 
 
 @dataclass(frozen=True)
 class Rank:
     rank: int
     fnir: Rate
+
+
+@dataclass(frozen=True)
+class SearchCounts:
+    """The 1:N searches that FNIR and FPIR are over."""
+
+    mated: int
+    non_mated: int
+    mates_removed: bool  # the latter are all the searches again, each without its mate
 
 
 @dataclass(frozen=True)
@@ -49,9 +78,10 @@ class OperatingPoint:
     fnmr_interval_basis: Basis | None
     frr: Rate  # takes in the mated rows without a score
     attacks: list[Attack]  # the worst first
-    groups: dict[str, Spread]  # of "fmr" and "fnmr"
+    groups: dict[str, Spread]  # the first column's "fmr" and "fnmr", by each row's own label
     ranks: list[Rank]
     fpir: Rate | None
+    by_group: dict[str, ByGroup] = field(default_factory=dict)  # by column
 
 
 @dataclass(frozen=True)
@@ -74,3 +104,4 @@ class Figures:
     confidence: float | None
     bootstrap: int
     seed: int
+    searches: SearchCounts | None = None  # where ranks were asked for

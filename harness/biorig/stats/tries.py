@@ -24,6 +24,9 @@ class Rate:
     interval_basis: Basis | None = None
 
 
+NOT_MEASURED = Rate(0, 0, None, None)
+
+
 class Tries:
     """The rows that a rate is over, and the people behind each: nobody known, one, or a pair.
 
@@ -44,7 +47,7 @@ class Tries:
         erring = erring & self._rows
         errors = int(np.count_nonzero(erring))
         if not self.count:
-            return Rate(0, 0, None, None)
+            return NOT_MEASURED
         counts = errors, self.count, errors / self.count
         if self._confidence is None:
             return Rate(*counts, None)

@@ -95,7 +95,8 @@ def scores(
     if plots:
         from biorig.scores import plot
 
-        print("Plots:", *plot(systems, plots, cmc=bool(rank)), file=sys.stderr)
+        written = plot(systems, plots, cmc=bool(rank), rank=min(rank or [1]))
+        print("Plots:", *written, file=sys.stderr)
 
 
 @app.command()

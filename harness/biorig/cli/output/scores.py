@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from biorig.stats.crew_size import Size
     from biorig.stats.intervals import Basis
     from biorig.stats.multimodal import Fused
-    from biorig.stats.results import Figures, OperatingPoint
+    from biorig.stats.results import ByGroup, Figures, OperatingPoint
     from biorig.stats.tries import Rate
 
 
@@ -83,6 +83,8 @@ def _system(name: str, found: "Figures") -> Iterator[str]:
         yield _rate("BPNRR" if found.pad else "Mated, without a score", found.mated_failures)
     for rank in found.ranks:
         yield _rate(f"FNIR at rank {rank.rank}", rank.fnir)
+    if found.searches and found.searches.mates_removed:
+        yield "  For FPIR, each probe searches the gallery again without its mate."
     for point in found.operating_points:
         yield from _point(point, found)
     if found.confidence and not found.people:
@@ -121,14 +123,31 @@ def _point(point: "OperatingPoint", found: "Figures") -> Iterator[str]:
         yield _rate(f"  FNIR at rank {rank.rank}", rank.fnir)
     if point.fpir:
         yield _rate("  FPIR", point.fpir)
-    for key, spread in point.groups.items():
-        name = fmr if key == "fmr" else fnmr
-        yield from (_rate(f"  {name}, {group}", rate) for group, rate in spread.rates.items())
-        worst, gini = (
-            "undefined" if figure is None else f"{figure:.3f}"
-            for figure in (spread.worst_over_geometric_mean, spread.gini)
-        )
-        yield f"    {name} across groups: worst over geometric mean {worst}, Gini {gini}"
+    for column, groups in point.by_group.items():
+        yield from _groups(column, groups, {"fnmr": fnmr, "fmr": fmr})
+
+
+def _groups(column: str, found: "ByGroup", names: Mapping[str, str]) -> Iterator[str]:
+    if found.people:
+        ungrouped = [f"in no group {found.ungrouped:,}"] * bool(found.ungrouped)
+        sizes = ", ".join([*(f"{group} {n:,}" for group, n in found.people.items()), *ungrouped])
+        yield f"    By {column}, where FMR is of pairs within a group. People: {sizes}"
+    else:
+        yield f"    By {column}, as each row is labelled"
+    for key, spread in found.rates.items():
+        if key in names or any(rate.errors for rate in spread.rates.values()):
+            name = names.get(key, key.upper())
+            yield from (_rate(f"    {name}, {group}", rate) for group, rate in spread.rates.items())
+            yield f"      {name} across groups: {spread.in_words}"
+    if (labelled := found.as_labelled.get("fmr")) and labelled != found.rates["fmr"]:
+        yield from (_rate(f"    FMR, rows labelled {g}", r) for g, r in labelled.rates.items())
+    if any(cell.probe != cell.reference for cell in found.across):
+        yield "      FMR of each group's references (rows) against each group's probes:"
+        cells = {(c.reference, c.probe): percent(c.rate.value or 0) for c in found.across}
+        rows = [[row, *(cells.get((row, g), "-") for g in found.people)] for row in found.people]
+        width = max(len(cell) for row in rows for cell in row)
+        for row in (["", *found.people], *rows):
+            yield "      " + "  ".join(cell.rjust(width) for cell in row)
 
 
 def _rate(name: str, rate: "Rate", tries: str = "presentations") -> str:

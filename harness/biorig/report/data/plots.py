@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from biorig.stats.arrays import Floats
 from biorig.stats.curve import Curve
+from biorig.stats.identification import Searches
 from biorig.stats.words import percent
 
 BINS = 80
@@ -72,6 +73,23 @@ def cmc(systems: Mapping[str, Floats]) -> Figure:
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="Rank", ylabel="Mates at this rank or better (%)")
+    _legend(axes, list(systems))
+    return figure
+
+
+def identification(systems: Mapping[str, Searches], rank: int) -> Figure:
+    """Plots FNIR against FPIR, from an FPIR of one search up."""
+    figure, (axes,) = _figure()
+    least = 1 / max(2, *(searches.counts.non_mated for searches in systems.values()))
+    for searches in systems.values():
+        fpir, fnir = searches.trade_off(rank)
+        # Of the corners without a false positive, only the best is worth the room.
+        shown = np.count_nonzero(fpir) + 1
+        axes.plot(100 * np.maximum(fpir[:shown], least / 2), 100 * fnir[:shown])
+    axes.set(xscale="log", xlim=(100 * least, 100), xlabel="FPIR (%)")
+    axes.set(ylim=(-0.02 * axes.get_ylim()[1], None), ylabel=f"FNIR at rank {rank} (%)")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter("")
     _legend(axes, list(systems))
     return figure
 
