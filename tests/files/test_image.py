@@ -89,7 +89,7 @@ def test_a_mask_is_measured_before_the_crop():
         (b"", "no JPEG, PNG"),
         (b"<svg/>", "no JPEG, PNG"),
         (saved(quarters(), "EPS"), "no JPEG, PNG"),
-        (b"\0\0\0\x18ftypheic" + bytes(40), "such as HEIC, as JPEG"),
+        (b"%!PS-Adobe-3.0 EPSF-3.0\n", "another format as JPEG"),
         (saved(quarters(), "JPEG")[:-60], "damaged or cut short"),
         (saved(Image.new("1", (2000, 1000))), "or 1 for another format"),
         (saved(Image.new("L", (3000, 1000)), "JPEG"), "limit of 2 megapixels for a JPEG"),

@@ -10,7 +10,7 @@ import pytest
 
 from biorig.errors import BadInput
 from biorig.files import corpus
-from biorig.files.corpus import CorpusTable, list_images
+from biorig.files.corpus import CorpusTable, list_corpus
 from biorig.files.formats.toml import read_toml
 from biorig.files.scores.comparisons import read_scores
 from biorig.files.tables import read_crew
@@ -155,7 +155,8 @@ def images(tmp_path):
 def test_a_corpus_takes_in_linked_folders_and_no_pipes(images):
     (images / "b").symlink_to("../elsewhere")
     os.mkfifo(images / "a/2.png")
-    assert [each.name for each in list_images(CorpusTable(images=images))] == ["a/1.png", "b/1.png"]
+    found, _, aside = list_corpus(CorpusTable(images=images))
+    assert ([each.name for each in found], aside) == (["a/1.png", "b/1.png"], ["a/2.png"])
 
 
 @pytest.mark.parametrize(
@@ -171,14 +172,14 @@ def test_a_corpus_takes_in_linked_folders_and_no_pipes(images):
 def test_a_corpus_with_a_link_that_would_add_or_lose_images(images, link, target, told):
     (images / link).symlink_to(target)
     with pytest.raises(BadInput, match=told):
-        list_images(CorpusTable(images=images))
+        list_corpus(CorpusTable(images=images))
 
 
 def test_a_corpus_of_too_many_images(images, monkeypatch):
     monkeypatch.setattr(corpus, "MAX_SAMPLES", 1)
     (images / "a/2.png").touch()
     with pytest.raises(BadInput, match="too many images"):
-        list_images(CorpusTable(images=images))
+        list_corpus(CorpusTable(images=images))
 
 
 @pytest.mark.parametrize("side", [9_000, 10_000, 30_000])
@@ -188,7 +189,7 @@ def test_an_image_of_too_many_pixels(images, side):
 
     header = chunk(b"IHDR" + struct.pack(">IIB4x", side, side, 8))
     saved(images / "a/1.png", b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT"))
-    with pytest.raises(BadInput, match=r"1\.png: over the limit of 80,000,000 pixels"):
+    with pytest.raises(BadInput, match=r"1\.png is over the limit of 80,000,000 pixels"):
         of_corpus(CorpusTable(images=images), Toy(ToyOptions()))
 
 

@@ -11,6 +11,7 @@ UPSAMPLINGS = 1  # so that a face of 40 pixels is found
 
 class DlibMatcher(EmbeddingMatcher[Options]):
     metric = "euclidean"
+    takes_pixels = True
 
     def open(self) -> MatcherIdentity:
         with from_extra("dlib"):

@@ -27,6 +27,7 @@ class FeatureFusion(Matcher[FeatureFusionOptions]):
 
     schema = FeatureFusionOptions
     fuses = "feature"
+    takes_pixels = True
 
     def open(self) -> MatcherIdentity:
         return MatcherIdentity({}, THRESHOLD)
@@ -73,6 +74,7 @@ class SampleFusion(Matcher[SampleFusionOptions]):
 
     schema = SampleFusionOptions
     fuses = "sample"
+    takes_pixels = True
 
     def __init__(self, options: SampleFusionOptions) -> None:
         super().__init__(options)

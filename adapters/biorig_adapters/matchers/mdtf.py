@@ -49,6 +49,7 @@ class _Comparison(msgspec.Struct, rename="pascal"):
 
 class MdtfMatcher(Matcher[MdtfOptions]):
     schema = MdtfOptions
+    takes_pixels = True
 
     def open(self) -> MatcherIdentity:
         import httpx

@@ -21,6 +21,7 @@ class NbisOptions(Options):
 
 class NbisMatcher(Matcher[NbisOptions]):
     schema = NbisOptions
+    takes_pixels = True
 
     def open(self) -> MatcherIdentity:
         with from_extra("nbis"):

@@ -2,38 +2,34 @@
 
 import os
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Annotated, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from biorig.errors import BadInput
+from biorig.files.corpus_folder import NamedFiles, printable, sort_folder
 from biorig.files.formats.records import filled, read_name, read_records
 from biorig.method.profile.fields import NUMBER, Name, Schema, Share, Whole, repeated
 from biorig.method.verdict.technology_test import ALGORITHMS
 from biorig.paths import FilePath
 
 MAX_SAMPLES = 1_000_000
-MAX_SCORES = 100_000_000  # that are made here
+MAX_SCORES = 100_000_000  # that are made here, pair by pair
+MAX_EMBEDDING_SCORES = 100_000_000_000
 KEEP = 2_000_000  # by default, more non-mated scores of embeddings are thinned
-SUFFIXES = {
-    ".bmp",
-    ".jp2",
-    ".jpeg",
-    ".jpg",
-    ".pgm",
-    ".png",
-    ".ppm",
-    ".tif",
-    ".tiff",
-    ".webp",
-    ".wsq",
-}
 
 # A folder for each SUBJECT; or else the file's name up to its last underscore.
-_USUAL = r"^(?P<subject>[^/]+(?=/[^/]+$)|[^/]+(?=_[^/]*$))"
+_USUAL = re.compile(r"^(?P<subject>[^/]++(?=/[^/]+$)|[^/]+(?=_[^/]*$))")
+_NO_DETAILS: Mapping[str, str] = {}
+
+
+def _as_suffix(text: str) -> str:
+    if not re.fullmatch(r"(\*?\.)?[^./*\s]*", text):
+        raise ValueError('should be the last part of a name, such as ".npy", or "" for none')
+    return text and f".{text.lstrip('*.').lower()}"
 
 
 class Validation(Schema):
@@ -61,6 +57,7 @@ class CorpusTable(Schema):
     scores: FilePath | None = None  # the vendor's
     simulator: CorpusSimulator | None = None  # makes up the people and their scores
     pattern: re.Pattern[str] | None = None  # finds `subject`, and perhaps `person`, in a path
+    suffixes: tuple[Annotated[str, AfterValidator(_as_suffix)], ...] = ()  # of the files to take
     people: FilePath | None = None  # a table of details for the quotas, by id
     threshold: Annotated[float, NUMBER] | None = None  # of the vendor's scores
     distance: bool | None = None
@@ -80,6 +77,8 @@ class CorpusTable(Schema):
             raise ValueError("give one of images, manifest and scores")
         if self.pattern and not (self.images and "subject" in self.pattern.groupindex):
             raise ValueError("pattern goes with images, and needs a group (?P<subject>...)")
+        if self.suffixes and not self.images:
+            raise ValueError("suffixes goes with images; remove it")
         if not self.scores and (self.threshold is not None or self.distance is not None):
             raise ValueError("threshold and distance go with scores; for images, see [matcher]")
         if len(self.validation) != (ALGORITHMS if self.synthetic else 0):
@@ -99,90 +98,84 @@ class CorpusImage(NamedTuple):
     file: str
     subject: str
     person: str
-    details: dict[str, str]
+    details: Mapping[str, str]
     modality: str = ""  # as a manifest gives it
     presentation: str = ""  # the same for the images that a SUBJECT gave at one time
 
 
-def list_images(table: CorpusTable) -> list[CorpusImage]:
-    """Returns the images, each SUBJECT's in the order in which they are tried as its reference."""
+class Listing(NamedTuple):
+    images: list[CorpusImage]  # each SUBJECT's, in the order in which they are tried as reference
+    passed_over: list[str]  # the other files that look like samples
+    aside: list[str]  # and those that do not
+
+
+def list_corpus(table: CorpusTable, pictures_only: bool = True) -> Listing:
+    """Returns a corpus's files. Unless `pictures_only`, a folder may be of another kind of file."""
     source = table.manifest or table.images
     assert source
-    listed = _from_manifest(source) if table.manifest else _from_folder(source, table.pattern)
-    if not 0 < len(listed) <= MAX_SAMPLES:
-        count = "too many" if listed else "no"
+    listing = _from_manifest(source) if table.manifest else _from_folder(table, pictures_only)
+    if not 0 < len(listing.images) <= MAX_SAMPLES:
+        count = "too many" if listing.images else "no"
         raise BadInput(f"{source}: it has {count} images; give 1 to {MAX_SAMPLES:,}")
     person_of: dict[str, str] = {}
-    for each in listed:
+    for each in listing.images:
         if person_of.setdefault(each.subject, each.person) != each.person:
             raise BadInput(
                 f"{source}: the SUBJECT {each.subject!r} is given as two people; correct it"
             )
-    return listed
+    return listing
 
 
-def _from_folder(folder: Path, pattern: re.Pattern[str] | None) -> list[CorpusImage]:
-    try:
-        images = islice(_images_in(folder), MAX_SAMPLES + 1)
-        found = {path.relative_to(folder).as_posix(): path for path in images}
-    except OSError as error:
-        raise BadInput(f"{error.filename}: {error.strerror}; check the path") from error
-    listed = []
-    for name in sorted(found, key=_naturally):
-        if not (parts := re.search(pattern or _USUAL, name)) or not parts["subject"]:
-            raise BadInput(
-                f"{found[name]}: whose is it? Name it SUBJECT_1.png, put it in a folder for its "
-                "SUBJECT, or give a pattern or a manifest"
-            )
-        person = parts.groupdict().get("person") or parts["subject"]
-        listed.append(CorpusImage(name, str(found[name]), parts["subject"], person, {}))
-    return listed
+def _from_folder(table: CorpusTable, pictures_only: bool) -> Listing:
+    assert table.images
+    tables = [table.people] if table.people else []
+    names, *others = sort_folder(table.images, table.suffixes, pictures_only, tables, MAX_SAMPLES)
+    pattern, top = table.pattern or _USUAL, f"{table.images.absolute()}{os.sep}"
+    has_person = "person" in pattern.groupindex
+    images, strays = [], []
+    for name in names:
+        if (parts := pattern.search(name)) and (subject := parts["subject"]):
+            person = (has_person and parts["person"]) or subject
+            images.append(CorpusImage(name, top + name, subject, person, _NO_DETAILS))
+        else:
+            strays.append(name)
+    if strays:
+        cure = (
+            "The pattern finds no SUBJECT in its path; correct that"
+            if table.pattern
+            else "Name it SUBJECT_1.png, put it in a folder for its SUBJECT, or give a pattern or "
+            "a manifest"
+        )
+        raise BadInput(f"{table.images / printable(strays[0])}: whose is it? {cure}{_also(strays)}")
+    return Listing(images, *others)
 
 
-def _images_in(top: Path) -> Iterator[Path]:
-    """Yields every image below a folder. A bad link is refused, or SUBJECTs would be left out."""
-    seen: dict[str, str] = {}
-
-    def refuse_twice(path: str, real: str) -> None:
-        if (first := seen.setdefault(real, path)) != path:
-            raise BadInput(f"{path}: by a link, this is also {first}; remove the link")
-
-    folders = [str(top)]
-    while folders:
-        folder = folders.pop()
-        refuse_twice(folder, real := os.path.realpath(folder))
-        with os.scandir(folder) as entries:
-            for entry in (entry for entry in entries if not entry.name.startswith(".")):
-                if entry.is_dir():
-                    folders.append(entry.path)
-                elif entry.is_symlink() and not Path(entry).exists():
-                    raise BadInput(f"{entry.path}: this link leads nowhere; mend or remove it")
-                elif entry.is_file() and (path := Path(entry)).suffix.lower() in SUFFIXES:
-                    target = path.resolve() if entry.is_symlink() else Path(real, entry.name)
-                    refuse_twice(entry.path, str(target))
-                    yield path
-
-
-def _naturally(name: str) -> list[tuple[int, str]]:
-    """Returns a sort key by which 2.png comes before 10.png."""
-    return [(len(part) if part.isdigit() else 0, part) for part in re.split(r"(\d+)", name)]
-
-
-def _from_manifest(path: Path) -> list[CorpusImage]:
-    lines: dict[Path, int] = {}
+def _from_manifest(path: Path) -> Listing:
+    files, name_of = NamedFiles(path.parent), cache(read_name)
+    lines: dict[str, int] = {}
+    missing: list[str] = []
 
     def parse(line: int, cells: dict[str, str]) -> CorpusImage:
         if "subject" not in cells:
             raise ValueError("the table needs a column named subject")
         name = cells.pop("file").replace("\\", "/")
-        if not os.path.isfile(file := path.parent / name):  # noqa: PTH113 (any name)
-            raise ValueError(f"there is no file {file}; correct the row")
-        if (first := lines.setdefault(file.resolve(), line)) != line:
+        file, real = files.find(name)
+        if not real:
+            missing.append(f"line {line}: there is no file {printable(file)}; correct the row")
+        elif (first := lines.setdefault(real, line)) != line:
             raise ValueError(f"{name} is also on line {first}; list each image once")
-        subject = read_name("subject", cells.pop("subject"))
-        person = read_name("person", cells.pop("person", "") or subject)
+        subject = name_of("subject", cells.pop("subject"))
+        person = name_of("person", given) if (given := cells.pop("person", "")) else subject
         modality = cells.pop("modality", "")
         presentation = cells.pop("presentation" if "presentation" in cells else "sample", "")
-        return CorpusImage(name, str(file), subject, person, filled(cells), modality, presentation)
+        details = filled(cells) if cells else _NO_DETAILS
+        return CorpusImage(name, file, subject, person, details, modality, presentation)
 
-    return read_records(path, "file", ("subject", "person"), parse, MAX_SAMPLES)
+    images = read_records(path, "file", ("subject", "person"), parse, MAX_SAMPLES)
+    if missing:
+        raise BadInput(f"{path}: {missing[0]}{_also(missing)}")
+    return Listing(images, files.never_named(), [])
+
+
+def _also(cases: list[str]) -> str:
+    return f". The same goes for {len(cases) - 1:,} more" if cases[1:] else ""

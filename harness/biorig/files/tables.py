@@ -39,7 +39,7 @@ class CrewRow:
     consent_from: date | None = None  # a day that is still to come
 
 
-def read_crew(path: Path) -> list[CrewRow]:
+def read_crew(path: Path, most: int = records.MAX_RECORDS) -> list[CrewRow]:
     """Reads the crew table, which has one row for each SUBJECT."""
     lines: dict[str, int] = {}
     spellings: dict[str, str] = {}
@@ -62,7 +62,7 @@ def read_crew(path: Path) -> list[CrewRow]:
                 )
         return CrewRow(subject, person, evaluator in _YES, None, filled(cells))
 
-    if not (crew := read_records(path, "id", ("person", "evaluator", "consent"), parse)):
+    if not (crew := read_records(path, "id", ("person", "evaluator", "consent"), parse, most)):
         raise BadInput(f"{path}: nobody is listed; add a row for each SUBJECT")
     if not stated:
         return crew

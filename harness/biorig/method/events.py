@@ -313,6 +313,7 @@ class Prepared(_Event, frozen=True, tag="prepared"):
     # Of embeddings that are compared as a matrix, and None otherwise: the samples that gave none.
     unusable: tuple[int, ...] | None = None
     floor: float | None = None  # where less alike non-mated scores are counted, and not kept
+    oddities: dict[str, int] = field(default_factory=dict)  # of its corpus: a count by `Oddity`
 
 
 class Scored(_Event, frozen=True, tag="scored"):

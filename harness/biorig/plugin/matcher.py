@@ -50,6 +50,7 @@ class Matcher(Plugin[OptionsT], ABC):
     gives_distances = False
     # Where it is set, a template is a bare vector, and a corpus is compared without `compare`.
     metric: Literal["cosine", "euclidean"] | None = None
+    takes_pixels = False  # by `Sample.pixels`; each file of a corpus must then be a picture
     has_threshold: ClassVar[bool] = True  # its maker's, which `open` gives
     # The level at which it fuses several samples. `template` then gets them as a `bundle`.
     fuses: ClassVar[Literal["feature", "sample"] | None] = None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from biorig.pixels import Undecodable, decoded
 from biorig.plugin.faults import BenchFault
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ SUFFIXES = {
 OPAQUE = "application/octet-stream"
 
 _MEDIA_TYPES = {suffix: media_type for media_type, suffix in SUFFIXES.items()}
-_MEDIA_TYPES |= {".jpeg": "image/jpeg", ".tif": "image/tiff"}
+_MEDIA_TYPES |= {".jpeg": "image/jpeg", ".tif": "image/tiff", ".heif": "image/heic"}
 _MEDIA_TYPE = re.compile(r"[a-z0-9][a-z0-9.+_-]{0,126}/[a-z0-9][a-z0-9.+_-]{0,126}")
 SIGNATURES = {PNG: b"\x89PNG", "image/jpeg": b"\xff\xd8\xff"}
 _HEADER = b"\0biorig sample\0"
@@ -61,13 +62,19 @@ class Sample:
         return cls(cv2.imencode(".png", pixels)[1].tobytes(), PNG)
 
     def pixels(self, colour: bool | None = None) -> "NDArray[Any] | None":
-        """Returns rows of BGR or of grey, by default as the file has them. None unless an image."""
-        import cv2
+        """Returns rows of BGR or of grey, by default as the file has them. None unless an image.
+
+        They are upright, of 8 bits, and white where the file is transparent.
+        """
         import numpy as np
 
-        modes = {True: cv2.IMREAD_COLOR, False: cv2.IMREAD_GRAYSCALE, None: cv2.IMREAD_ANYCOLOR}
-        data = np.frombuffer(self.data, np.uint8)
-        return cv2.imdecode(data, modes[colour]) if self.data else None
+        try:
+            image = decoded(self.data)
+        except Undecodable:
+            return None
+        if image.mode == "L" if colour is None else not colour:
+            return np.array(image.convert("L"))
+        return np.asarray(image.convert("RGB"))[..., ::-1].copy()
 
     @property
     def suffix(self) -> str:

@@ -186,7 +186,7 @@ def plan(found: "Plan", as_json: bool) -> None:
     console = _console()
     heading = f"{found.id}: {found.profile}, level {found.level}"
     console.print(heading if found.id else found.profile, style="bold")
-    if found.id:
+    if found.subjects:
         console.print(f"SUBJECTs in the crew: {found.subjects}. People: {found.people}.")
     if found.simulated:
         console.print(_SIMULATED)
@@ -207,9 +207,19 @@ def plan(found: "Plan", as_json: bool) -> None:
     console.print(table, soft_wrap=False)
     for test in (test for test in found.tests if test.settings):
         console.print(f"SETTINGs of {test.id}: {', '.join(test.settings)}")
+    _corpora(found, console)
     for caution in found.cautions:
         console.print(caution, style="yellow")
     return console.print("The files are valid.")
+
+
+def _corpora(found: "Plan", console: Console) -> None:
+    for corpus in found.corpora:
+        console.print(f"Corpus {corpus.name}", style="bold")
+        for heading, fact in corpus.in_words:
+            console.print(f"  {heading}: {fact}")
+    for test in (test for test in found.tests if test.mated is not None):
+        console.print(f"TEST {test.id}: {test.pairs_in_words}.")
 
 
 def audit(found: "Audit", as_json: bool) -> None:

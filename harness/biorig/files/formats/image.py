@@ -2,12 +2,13 @@
 
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from io import BytesIO
 from math import ceil, floor
 from typing import TYPE_CHECKING, NamedTuple
 
 from biorig.method.framing import WHOLE, Area, Framing
+from biorig.pixels import add_plug_in, in_srgb, on_white
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -43,7 +44,7 @@ def printable(data: bytes, framing: Framing = WHOLE) -> Printable:
         opened.draft(None, (side, side))
         # A draft rounds the size up, which shifts its pixels by less than one, and blends them.
         margin = 0 if opened.size == size else 2
-        image = _on_white(ImageOps.exif_transpose(opened))
+        image = on_white(ImageOps.exif_transpose(opened))
     # Masks come before the scaling, which would smear what they hide beyond their edges.
     for mask in framing.masks:
         left, top, right, bottom = _in_pixels(mask, image.size)
@@ -51,7 +52,7 @@ def printable(data: bytes, framing: Framing = WHOLE) -> Printable:
     if framing.crop:
         image = image.crop(_in_pixels(framing.crop, image.size))
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.LANCZOS)
-    image = _in_srgb(image)
+    image = in_srgb(image)
     image.info.clear()
     if not is_lossy and len(png := _saved(image, "PNG")) <= MAX_LOSSLESS_BYTES:
         return Printable(png, "image/png")
@@ -70,6 +71,7 @@ def _opened(data: bytes) -> Iterator["Image"]:
     from PIL import Image, UnidentifiedImageError
 
     Image.init()
+    add_plug_in("HEIF")
     formats = [each for each in _FORMATS if each in Image.OPEN]
     try:
         with Image.open(BytesIO(data), formats=formats) as image:
@@ -82,39 +84,18 @@ def _opened(data: bytes) -> Iterator["Image"]:
         limits = f"{MAX_JPEG_PIXELS // 10**6} megapixels for a JPEG, or {MAX_PIXELS // 10**6}"
         raise ValueError(f"it is over the limit of {limits} for another format") from None
     except UnidentifiedImageError:
-        cure = "export another format, such as HEIC, as JPEG"
-        raise ValueError(f"it is no JPEG, PNG, WebP, TIFF or BMP picture; {cure}") from None
-    except (OSError, SyntaxError, TypeError, ValueError, struct.error) as error:  # all Pillow's
+        cure = "export another format as JPEG"
+        raise ValueError(f"it is no JPEG, PNG, WebP, TIFF, BMP or HEIC picture; {cure}") from None
+    except (
+        OSError,
+        EOFError,
+        RuntimeError,
+        SyntaxError,
+        TypeError,
+        ValueError,
+        struct.error,
+    ) as error:
         raise ValueError("the picture is damaged or cut short") from error
-
-
-def _on_white(image: "Image") -> "Image":
-    """Returns it opaque, with 8 bits to a channel: as grey, RGB or CMYK."""
-    from PIL import Image
-
-    if image.mode.startswith("I"):  # `convert` alone would clip 16 bits to 8
-        return image.convert("I").point(lambda value: value / 257).convert("L")
-    if image.has_transparency_data:
-        paper, layer = Image.new("RGB", image.size, "white"), image.convert("RGBA")
-        paper.paste(layer, mask=layer)
-        paper.info = image.info
-        return paper
-    if image.mode == "CMYK":  # in which a mask's "black" would be white
-        return _in_srgb(image)
-    return image if image.mode in ("L", "RGB") else image.convert("RGB")
-
-
-def _in_srgb(image: "Image") -> "Image":
-    """Applies its colour profile, which is then dropped. One that does not fit is ignored."""
-    from PIL import ImageCms
-
-    if image.mode != "L" and (profile := image.info.pop("icc_profile", None)):
-        with suppress(ImageCms.PyCMSError):
-            srgb = ImageCms.createProfile("sRGB")
-            image = (
-                ImageCms.profileToProfile(image, BytesIO(profile), srgb, outputMode="RGB") or image
-            )
-    return image.convert("RGB") if image.mode == "CMYK" else image
 
 
 def _in_pixels(area: Area, size: tuple[int, int]) -> tuple[int, int, int, int]:

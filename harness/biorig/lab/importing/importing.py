@@ -59,6 +59,7 @@ async def import_table(
         else:
             placed = await to_thread(TableImport, evaluations.store, setup, table, given, by)
             new = await to_thread(placed.checked)
+            await to_thread(setup.refuse_bad_corpora)
             if control.stopping.is_set():
                 raise CannotWork(f"{control.reason}; nothing was imported")
             stack.enter_context(new.claimed())

@@ -1,5 +1,6 @@
 """Running a sitting, and the two ways to come to one from an evaluation's file: run and abort."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
@@ -23,7 +24,8 @@ from biorig.method.profile.profile import Profile
 from biorig.method.status import Status
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import State
-from biorig.plugin import BenchFault
+from biorig.plugin import BenchFault, OwnerThread
+from biorig.plugin.faults import abandon
 from biorig.runner.bench import Bench
 from biorig.runner.control import Beginning, Control, SittingOptions
 from biorig.runner.measurement import person_in
@@ -31,6 +33,7 @@ from biorig.runner.run import Run
 from biorig.runner.technology.setup import TechnologySetup
 
 MAX_PRACTICE = 100
+LOOK_EVERY_S = 0.1
 
 
 @dataclass(frozen=True)
@@ -116,9 +119,12 @@ async def run(
             NotAllowed.unless(not loaded.evaluation.table, f"{id_!r} cannot run: {CLOSED}")
             _follow_tables(setup.as_begun(loaded.evaluation.profile), loaded, by)
             options = resolved(options, loaded.evaluation.profile, loaded.pseudonyms)
+            if loaded.evaluation.state is State.READY:
+                await _read_corpora(setup, bench.control)
             await loaded.recorder.commit()
             connect(stack, bench, wiring, store.simulator_memory(id_))
         else:
+            await _read_corpora(setup, bench.control)
             new = NewEvaluation(store, setup, by)
             options = resolved(options, setup.profile, Pseudonyms(new.evaluation, new.who))
             # The device comes first, so that a missing or busy port leaves nothing behind.
@@ -127,10 +133,26 @@ async def run(
             stack.enter_context(new.claimed())
             loaded = new.write()
         if listener.on_caution and loaded.evaluation.state is State.READY:
-            for caution in setup.cautions:
+            for caution in setup.cautions + setup.survey.cautions:
                 listener.on_caution(caution)
         status = await sit(loaded, bench, by, options, setup.technology_setup, listener)
         return with_context(status, evaluations[id_])
+
+
+async def _read_corpora(setup: Setup, control: Control) -> None:
+    """Refuses a bad corpus before anything has begun. That may take long, so it can be stopped."""
+    if not setup.profile.technology_test:
+        return
+    thread = OwnerThread("biorig-corpora")
+    reading = thread.call(setup.refuse_bad_corpora)
+    thread.stop()
+    try:
+        while not (await asyncio.wait([reading], timeout=LOOK_EVERY_S))[0]:
+            if control.stopping.is_set():
+                raise CannotWork(f"{control.reason}; nothing has begun")
+        reading.result()
+    finally:
+        abandon(reading)
 
 
 def _follow_tables(setup: Setup, loaded: Loaded, by: Actor) -> None:

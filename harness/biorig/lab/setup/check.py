@@ -1,10 +1,11 @@
 """Validating a lab's files, and the plan that they make."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from biorig.files.evaluation import is_profile, read_profile
 from biorig.files.formats.toml import read_toml
+from biorig.lab.setup.found_corpus import FoundCorpus, Survey
 from biorig.lab.setup.load import Setup, load
 from biorig.method import readiness
 from biorig.method.profile.profile import Profile
@@ -23,6 +24,13 @@ class PlannedTest:
     required: int
     max_attempts: int
     controls: int
+    # The pairs that a technology TEST's corpus gives, if the matcher can use every sample.
+    mated: int | None = None
+    non_mated: int | None = None
+
+    @property
+    def pairs_in_words(self) -> str:
+        return f"{self.mated:,} mated and {self.non_mated:,} non-mated pairs"
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,7 @@ class Plan:
     subjects: int | None = None
     people: int | None = None
     simulated: bool | None = None
+    corpora: list[FoundCorpus] = field(default_factory=list)
 
 
 def check(file: str | Path) -> Plan:
@@ -49,7 +58,7 @@ def check(file: str | Path) -> Plan:
 
 def plan_of_profile(profile: Profile) -> Plan:
     cautions = list(readiness.cautions(profile, Level.BASIC, []))
-    return Plan(profile.name, _plan(profile), profile.not_tested(), cautions)
+    return Plan(profile.name, _plan(profile, Survey()), profile.not_tested(), cautions)
 
 
 def plan_of(setup: Setup) -> Plan:
@@ -57,18 +66,19 @@ def plan_of(setup: Setup) -> Plan:
     setup.refuse_damaged_pictures()
     return Plan(
         profile=setup.profile.name,
-        tests=_plan(setup.profile),
+        tests=_plan(setup.profile, setup.survey),
         not_tested=setup.profile.not_tested(setup.wiring.traits.enrols),
-        cautions=setup.cautions,
+        cautions=setup.cautions + setup.survey.cautions,
         id=setup.file.id,
         level=setup.file.level,
         subjects=len(setup.crew),
         people=len({row.person for row in setup.crew}),
         simulated=setup.simulated,
+        corpora=setup.survey.corpora,
     )
 
 
-def _plan(profile: Profile) -> list[PlannedTest]:
+def _plan(profile: Profile, survey: Survey) -> list[PlannedTest]:
     technology = [
         PlannedTest(
             test.id,
@@ -80,6 +90,7 @@ def _plan(profile: Profile) -> list[PlannedTest]:
             test.min_subjects * test.min_trials,
             1,
             0,
+            *survey.pairs.get(test.id, (None, None)),
         )
         for test in profile.technology_test
     ]

@@ -34,6 +34,7 @@ class NewEvaluation:
         refuse_unless_new(store, setup)
         if not source:  # a table with too few people is judged as short
             setup.refuse_too_few()
+            setup.refuse_bad_corpora()
         setup.refuse_damaged_pictures()
         created, crew = freeze(setup, by)
         created = replace(created, source=source)

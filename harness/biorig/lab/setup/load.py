@@ -19,6 +19,7 @@ from biorig.files.evaluation import (
 from biorig.files.formats.toml import validate
 from biorig.files.tables import ArtefactRow, CrewRow, read_artefacts, read_crew
 from biorig.lab.setup.bench import Wiring, wire
+from biorig.lab.setup.found_corpus import Survey
 from biorig.method import readiness
 from biorig.method.events import Actor, Member
 from biorig.method.profile.fields import Schema
@@ -94,6 +95,25 @@ class Setup:
         from biorig.lab.setup.illustrations import Listed  # with the store, which `check` spares
 
         return Listed(self.path, self.file, self.profile, self.crew)
+
+    @cached_property
+    def survey(self) -> Survey:
+        """What its corpora hold. Asking reads them, and raises BadInput for a bad one."""
+        corpora = self.technology_setup.corpora
+        tests = [
+            test
+            for test in self.profile.technology_test
+            if test.corpus and not corpora[test.corpus.lower()].simulator
+        ]
+        if not tests:
+            return Survey()
+        from biorig.lab.setup.survey import survey  # with numpy and polars
+
+        return survey(self.technology_setup, self.profile, tests)
+
+    def refuse_bad_corpora(self) -> None:
+        """Raises BadInput for what its technology TESTs would refuse. `load` does not read them."""
+        _ = self.survey
 
     def refuse_damaged_pictures(self) -> None:
         """Raises BadInput unless the file's pictures are whole. It is slow, so `load` does not."""

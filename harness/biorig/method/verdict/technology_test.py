@@ -13,7 +13,7 @@ from biorig.method.profile.profile import Profile
 from biorig.method.profile.technology_test import Synthetic, TechnologyTest
 from biorig.method.state.technology import Result, TechnologyProgress, Unscored, at_worst_by_counts
 from biorig.method.status import Doubt, GroupShare, Rate, Rule, TechnologyStatus, TestStatus, Trials
-from biorig.method.verdict import rates
+from biorig.method.verdict import oddities, rates
 from biorig.method.vocabulary import OF_PAIRS, Doubted, Metric, Risk, Verdict
 from biorig.stats.bounds import pairs_of
 from biorig.stats.intervals import CONFIDENCE, Basis
@@ -101,7 +101,6 @@ def _judge(
         findings = _findings(test, counted, details, measured)
         all_met = "the corpus is valid, and no criterion is broken"
         verdict, rule = rates.decide(findings, PERFORMANCE, all_met)
-    caution = _CAUTIONS.get(prepared.source) if prepared else None
     return TestStatus(
         id=test.id,
         phase=test.phase,
@@ -109,7 +108,7 @@ def _judge(
         verdict=verdict,
         meaning=None,
         rule=rule,
-        cautions=[caution] if caution else [],
+        cautions=_cautions(prepared) if prepared else [],
         finished=progress.is_finished,
         extended=False,
         within_potential=None,
@@ -131,6 +130,10 @@ def _judge(
         settings=[],
         technology=details,
     )
+
+
+def _cautions(prepared: Prepared) -> list[str]:
+    return [*filter(None, [_CAUTIONS.get(prepared.source)]), *oddities.cautions(prepared.oddities)]
 
 
 def _details(

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 from msgspec.structs import replace
 
-from biorig.files.corpus import MAX_SCORES
 from biorig.method.events import Prepared
 from biorig.plugin import Pause
 from biorig.runner.technology import match_tasks
@@ -66,10 +65,6 @@ class CrossComparison:
         for each in self._of_subject.values():
             first = next((turn for turn, number in enumerate(each) if number in own), len(each))
             probes += each if self._every_pair else each[first + 1 :]
-        if len(probes) * len(own) // (1 + self._every_pair) > MAX_SCORES:
-            raise Pause(
-                f"it would give more than the limit of {MAX_SCORES:,} scores; use fewer images"
-            )
         size = max(1, min(BLOCK_SCORES // max(len(own), 1), max(BATCH, len(probes) // 2_000)))
         return [probes[at : at + size] for at in range(0, len(probes), size)]
 

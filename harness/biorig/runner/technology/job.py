@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing, closing
 from dataclasses import astuple
 from hashlib import sha256
@@ -21,7 +21,7 @@ from biorig.plugin.isolation import ChildProcess
 from biorig.plugin.matcher import MatcherChoice
 from biorig.runner.recorder import Recorder, now
 from biorig.runner.recovery import pause_if_changed
-from biorig.runner.technology import sources
+from biorig.runner.technology import intake, sources
 from biorig.runner.technology.counts import Failures, ScoreCounter
 from biorig.runner.technology.cross_comparison import CrossComparison
 from biorig.runner.technology.matching import Matching
@@ -86,12 +86,12 @@ class TechnologyJob:
     def _scores_of(self, table: CorpusTable) -> sources.VendorScores | SimulatedScores:
         if table.simulator:
             return SimulatedScores(table.simulator, self._test, self._evaluation.profile)
-        return sources.VendorScores(table, bool(self._test.searched_ranks))
+        return intake.vendor_scores(self._setup, self._test)
 
     async def _import_scores(self, table: CorpusTable) -> None:
         scores = await self._thread.call(self._scores_of, table)
         prepared = replace(
-            await self._prepared_event(scores.source, scores.digest, scores.people),
+            await self._prepared_event(scores.source, scores),
             threshold=scores.threshold,
             distance=scores.distance,
             blocks=scores.blocks,
@@ -107,12 +107,13 @@ class TechnologyJob:
         test, evaluation, choice = self._test, self._evaluation, self._setup.matcher
         assert choice
         if self._table:
-            source = await self._thread.call(sources.of_corpus, self._table, choice.matcher)
+            source = await self._thread.call(intake.samples, self._setup, test)
         else:
             origin = test.samples_of, evaluation, self._recorder.journal
             source = await self._thread.call(sources.of_scenario, *origin)
+            intake.refuse_too_many(intake.pairs_of(source, test), test, bool(choice.matcher.metric))
         kind = "images" if self._table else "samples"
-        prepared = await self._prepared_event(kind, source.digest, source.people)
+        prepared = await self._prepared_event(kind, source)
         async with aclosing(Matching(self._setup, source, self._thread)) as matching:
             prepared = _with_matcher(prepared, choice, await matching.open())
             await self._score(matching, replace(prepared, samples=len(source.samples)))
@@ -153,23 +154,21 @@ class TechnologyJob:
                 await self._store_block(number, block)
 
     async def _prepared_event(
-        self, source: str, digest: str, people: Sequence[Mapping[str, str]]
+        self, kind: str, source: sources.SampleSet | sources.VendorScores | SimulatedScores
     ) -> Prepared:
-        band, validation = self._test.synthetic, self._table.validation if self._table else ()
-        algorithms = [
-            await self._thread.call(sources.validated, each, band.at_fmr)
-            for each in validation
-            if band
-        ]
-        shares = make_up(self._evaluation.profile.quota, list(people))
+        quotas = self._evaluation.profile.quota
+        algorithms = await self._thread.call(intake.algorithms, self._setup, self._test)
+        shares = make_up(quotas, list(source.people))
+        oddities = {} if isinstance(source, SimulatedScores) else source.oddities(quotas)
         return Prepared(
             now(),
             self._test.id,
-            source,
-            digest,
+            kind,
+            source.digest,
             make_up=tuple(map(astuple, shares)),
-            synthetic=bool(validation),
-            algorithms=tuple(algorithms),
+            synthetic=bool(algorithms),
+            algorithms=algorithms,
+            oddities={oddity.value: len(names) for oddity, names in oddities.items() if names},
         )
 
     def _earlier_start(self, prepared: Prepared) -> Prepared | None:

@@ -4,6 +4,7 @@ import asyncio
 import secrets
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
+from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -28,7 +29,7 @@ class Matching:
 
     def __init__(self, setup: TechnologySetup, source: SampleSet, thread: OwnerThread) -> None:
         assert setup.matcher
-        self._setup = setup
+        self._setup, self._source = setup, source
         self._pool: Pool | None = None
         self.thread = thread  # for whatever blocks
         self.job = MatchJob(secrets.token_hex(8), setup.matcher.matcher, setup.timeout_s)
@@ -59,11 +60,14 @@ class Matching:
             thread.stop()
             await asyncio.wait([closed], timeout=CLOSE_S)
 
-    def templates(
+    async def templates(
         self, task: Callable[[MatchJob, Batch[Sample | str]], T], numbers: Sequence[int]
     ) -> AsyncGenerator[tuple[Sequence[int], T]]:
         """Yields the numbers of some of these samples with what a task made of them, until all."""
-        return self.map(partial(task, self.job), self._batches(numbers))
+        async with aclosing(self.map(partial(task, self.job), self._batches(numbers))) as batches:
+            async for taken, made in batches:
+                await self.thread.call(self._source.refuse_changes, taken)
+                yield taken, made
 
     async def map(
         self, task: Callable[..., T], batches: Iterator[tuple[K, Any]], *shared: Any

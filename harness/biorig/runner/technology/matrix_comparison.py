@@ -13,7 +13,6 @@ import numpy as np
 from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
-from biorig.files.corpus import MAX_SCORES
 from biorig.method.events import Prepared
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.vocabulary import Metric
@@ -182,8 +181,6 @@ class MatrixComparison:
         first = np.maximum.accumulate(place * (np.diff(subject, prepend=-1) != 0))
         turn = place - first
         if self._every_pair:
-            if turn.sum() > MAX_SCORES:
-                raise Pause(f"it would give over {MAX_SCORES:,} mated scores; use fewer images")
             later = place.repeat(turn)
             earlier = first[later] + np.arange(len(later)) - (turn.cumsum() - turn)[later]
             return order[usable[order]], order[later], order[earlier]

@@ -1,6 +1,6 @@
 """What an evaluation's technology TESTs are run with."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +16,8 @@ class TechnologySetup:
     workers: int | None = None  # on this machine; all cores, unless given
     timeout_s: float = 60  # for the matcher, over one sample
     keep: int = KEEP  # non-mated scores of embeddings, up to which all are kept
+    # What its corpora's files were found to hold, so that a sitting reads each once.
+    already_read: dict[Hashable, Any] = field(default_factory=dict, compare=False, repr=False)
 
     def frozen(self) -> dict[str, Any]:
         """Returns the options that decide results. A corpus is frozen when its TEST begins."""

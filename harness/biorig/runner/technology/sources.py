@@ -1,11 +1,10 @@
 """Reads a TEST's input: a corpus's images, a scenario TEST's samples, or others' scores."""
 
-import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from hashlib import file_digest, sha256
-from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,13 +13,14 @@ from msgspec import json
 
 from biorig import plugin
 from biorig.errors import BadInput
-from biorig.files.corpus import CorpusTable, Validation, list_images
-from biorig.files.formats.text import MIB, read_bytes
+from biorig.files.corpus import CorpusTable, Validation
+from biorig.files.corpus_people import People
+from biorig.files.corpus_reading import Corpus, read_corpus
 from biorig.files.scores.comparisons import read_scores
-from biorig.files.tables import read_crew
 from biorig.method.events import Algorithm, Attempt, Kept, Withdrawn
-from biorig.method.profile.quota import by_person
+from biorig.method.profile.quota import Quota, by_person
 from biorig.method.state.evaluation import EvaluationState
+from biorig.method.verdict.oddities import Oddity
 from biorig.method.vocabulary import Role
 from biorig.runner.technology import score_blocks
 from biorig.runner.technology.score_blocks import BLOCK_ROWS
@@ -28,10 +28,6 @@ from biorig.stats.comparisons import Comparisons
 from biorig.stats.measure import MeasureOptions, curve_of, measure
 from biorig.store import vault
 from biorig.store.journal.journal import Journal
-
-MAX_PIXELS = 80_000_000
-
-MAX_IMAGE_BYTES = 64 * MIB
 
 
 class CorpusSample(NamedTuple):
@@ -46,6 +42,7 @@ class SampleSet:
     samples: list[CorpusSample]
     people: list[Mapping[str, str]]  # each one's details
     digest: str  # of what the samples are, and whose
+    corpus: Corpus | None = None  # where they are files
 
     @classmethod
     def of(
@@ -66,46 +63,33 @@ class SampleSet:
         listing = json.encode([[sample[:2] for sample in found], marks])
         return cls(found, by_person(details), sha256(listing).hexdigest())
 
+    @cached_property
+    def sizes(self) -> Mapping[tuple[int, int], int]:
+        """How many samples each SUBJECT has, by its number and its person's."""
+        return Counter(sample[:2] for sample in self.samples)
+
+    def oddities(self, quotas: Sequence[Quota]) -> dict[Oddity, list[str]]:
+        return self.corpus.oddities(quotas) if self.corpus else {}
+
+    def refuse_changes(self, numbers: Iterable[int]) -> None:
+        """Raises BadInput if one of these samples' files has been written since it was read."""
+        if self.corpus:
+            self.corpus.refuse_changes(filter(None, (self.samples[n].file for n in numbers)))
+
 
 def of_corpus(table: CorpusTable, matcher: plugin.Matcher[Any]) -> SampleSet:
     """Returns a corpus's samples. Raises BadInput for any that this matcher could not be given."""
-    listed, known = list_images(table), details_of(table)
+    corpus = read_corpus(table, lambda _: matcher.takes_pixels)
     rows = [
-        (each.subject, each.person, partial(_read_file, each.file), each.file) for each in listed
+        (each.subject, each.person, partial(read_sample, corpus, each.file), each.file)
+        for each in corpus.images
     ]
-    details = (
-        (each.person, {**known.get(each.person, {}), **known.get(each.subject, {}), **each.details})
-        for each in listed
-    )
-    contents = [sha256(read_image(Path(each.file), MAX_IMAGE_BYTES)).digest() for each in listed]
-    return SampleSet.of(rows, details, contents)
+    digests = [corpus.contents[each.file].digest for each in corpus.images]
+    return replace(SampleSet.of(rows, corpus.people.details.items(), digests), corpus=corpus)
 
 
-def read_image(path: Path, max_bytes: int) -> bytes:
-    """Returns the bytes of an image that is not too large to decode. The matcher judges damage."""
-    from PIL import Image
-
-    data = read_bytes(path, max_bytes)
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(BytesIO(data)) as image:
-            pixels = image.width * image.height
-    except Image.DecompressionBombError:
-        pixels = MAX_PIXELS + 1
-    except Exception:  # whatever the reader of that format's header raises
-        return data
-    if pixels > MAX_PIXELS:
-        raise BadInput(f"{path}: over the limit of {MAX_PIXELS:,} pixels; scale it down")
-    return data
-
-
-def _read_file(file: str) -> plugin.Sample:
-    path = Path(file)
-    return plugin.Sample.of_file(path, read_bytes(path, MAX_IMAGE_BYTES))
-
-
-def details_of(table: CorpusTable) -> dict[str, dict[str, str]]:
-    """Returns the details of a corpus's people by id, for the quotas."""
-    return {row.id: row.details for row in read_crew(table.people)} if table.people else {}
+def read_sample(corpus: Corpus, file: str) -> plugin.Sample:
+    return plugin.Sample.of_file(Path(file), corpus.read(file))
 
 
 def of_scenario(test: str, evaluation: EvaluationState, journal: Journal) -> SampleSet:
@@ -161,13 +145,21 @@ class VendorScores:
             raise BadInput(f"{table.scores}: it must name the person of each reference and probe")
         if needs_searches and not scores.search:
             raise BadInput(f"{table.scores}: 1:N needs a column named search")
-        known = details_of(table)
-        self.people = [known.get(name, {}) for name in scores.reference.names]
+        people = People.of(table, ((name, name, {}) for name in scores.reference.names))
+        self.people, self.oddities = list(people.details.values()), people.oddities
         self._scores = scores[np.logical_or(*scores.classes())]
         self.threshold, self.distance = table.threshold, bool(scores.distance)
         self.blocks = -(-len(self._scores.score) // BLOCK_ROWS)
         with table.scores.open("rb") as file:
             self.digest = file_digest(file, "sha256").hexdigest()
+
+    def counts(self, min_trials: int) -> tuple[int, int, int]:
+        """Returns the mated rows, the others, and the people with that many mated scores."""
+        scores = self._scores
+        assert scores.probe
+        mated = int(scores.mated.sum())
+        each = np.bincount(scores.probe.codes[scores.mated & np.isfinite(scores.score)])
+        return mated, len(scores.score) - mated, int((each >= min_trials).sum())
 
     def block(self, number: int) -> bytes:
         rows = np.arange(len(self._scores.score))[number * BLOCK_ROWS :][:BLOCK_ROWS]

@@ -1,0 +1,110 @@
+"""Reads a corpus whole, and refuses any file whose failure would be charged to the TOE."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+
+from biorig import pixels
+from biorig.errors import BadInput
+from biorig.files.corpus import CorpusImage, CorpusTable, list_corpus
+from biorig.files.corpus_contents import MAX_BYTES, Content, read_contents, stamp_of
+from biorig.files.corpus_folder import some_of, suffix_of
+from biorig.files.corpus_people import People
+from biorig.files.formats.text import read_bytes
+from biorig.method.profile.quota import Quota
+from biorig.method.verdict.oddities import Oddity
+from biorig.method.vocabulary import counted
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A corpus as it was when it was read."""
+
+    images: list[CorpusImage]
+    contents: dict[str, Content]  # by file
+    people: People
+    passed_over: list[str]  # files that look like samples
+    aside: list[str]  # and those that do not
+
+    def read(self, file: str) -> bytes:
+        """Returns a file's bytes. Raises BadInput unless they are the same as they were."""
+        data = read_bytes(Path(file), MAX_BYTES)
+        if sha256(data).digest() != self.contents[file].digest:
+            raise _changed(file)
+        return data
+
+    def refuse_changes(self, files: Iterable[str]) -> None:
+        """Raises BadInput if any has been written since. Call it after a matcher has read them."""
+        for file in files:
+            try:
+                is_same = stamp_of(os.stat(file)) == self.contents[file].stamp  # noqa: PTH116
+            except OSError:
+                is_same = False
+            if not is_same:
+                raise _changed(file)
+
+    def oddities(self, quotas: Sequence[Quota]) -> dict[Oddity, list[str]]:
+        """Returns the files or the ids that each oddity concerns."""
+        return self._copies | {Oddity.PASSED_OVER: self.passed_over} | self.people.oddities(quotas)
+
+    @cached_property
+    def _copies(self) -> dict[Oddity, list[str]]:
+        copies: dict[Oddity, list[str]] = {Oddity.REPEATED: [], Oddity.SHARED: []}
+        if len({each.digest for each in self.contents.values()}) == len(self.contents):
+            return copies
+        firsts: dict[bytes, dict[str, str]] = defaultdict(dict)  # by digest, then by SUBJECT
+        for image in self.images:
+            same = firsts[self.contents[image.file].digest]
+            if image.subject in same:
+                copies[Oddity.REPEATED].append(f"{image.name} = {same[image.subject]}")
+            elif same:
+                copies[Oddity.SHARED].append(f"{image.name} = {next(iter(same.values()))}")
+            same.setdefault(image.subject, image.name)
+        return copies
+
+
+def read_corpus(table: CorpusTable, takes_pixels: Callable[[str], bool]) -> Corpus:
+    """Reads a corpus. `takes_pixels` tells whether a modality's matcher needs them decoded."""
+    images, passed_over, aside = list_corpus(table, bool(table.images) and takes_pixels(""))
+    people = People.of(table, ((each.subject, each.person, each.details) for each in images))
+    contents: dict[str, Content] = {}
+    damaged: list[str] = []
+    by_modality = defaultdict(list)
+    for image in images:
+        by_modality[image.modality].append(image)
+    for modality, some in by_modality.items():
+        files, for_pixels = [each.file for each in some], takes_pixels(modality)
+        found = read_contents(files, for_pixels)
+        contents.update(zip(files, found, strict=True))
+        damaged += _damaged(some, found, for_pixels)
+    if damaged:
+        raise BadInput(
+            f"{table.manifest or table.images}: {counted(len(damaged), 'file')} cannot be used, "
+            f"and would count against the TOE: {some_of(damaged)}. Replace each with a sound copy"
+        )
+    return Corpus(images, contents, people, passed_over, aside)
+
+
+def _damaged(images: list[CorpusImage], contents: list[Content], for_pixels: bool) -> Iterator[str]:
+    """Yields each damaged file, with its flaw.
+
+    A matcher that reads files itself may take any kind under any name. So what is no whole picture
+    is damaged only if its first bytes, or the other files, show that it should be one.
+    """
+    if not any(content.flaw for content in contents):
+        return
+    pairs = list(zip(images, contents, strict=True))
+    of_pictures = {suffix_of(image.name) for image, content in pairs if content.form}
+    for image, content in (pair for pair in pairs if pair[1].flaw):
+        suffix = suffix_of(image.name)
+        seems_one = suffix in pixels.SUFFIXES and (of_pictures or content.flaw != pixels.NO_PICTURE)
+        if for_pixels or content.is_lost or seems_one or suffix in of_pictures:
+            yield f"{image.name} is {content.flaw}"
+
+
+def _changed(file: str) -> BadInput:
+    return BadInput(f"{file}: it has changed since the corpus was read; leave the corpus alone")

@@ -1,0 +1,36 @@
+"""What is said of a corpus that can be used, and yet is not as it should be."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+
+
+class Oddity(StrEnum):
+    """The journal has a count of each. It has no names, which may tell who took part."""
+
+    REPEATED = "repeated"
+    SHARED = "shared"
+    PASSED_OVER = "passed_over"
+    ABSENT = "absent"
+    UNDESCRIBED = "undescribed"
+    TWO_GROUPS = "two_groups"
+    OTHER_PERSON = "other_person"
+    NO_CONSENT = "no_consent"
+
+    def in_words(self, count: int) -> str:
+        return f"{_WORDS[self]}: {count:,}"
+
+
+_WORDS = {
+    Oddity.REPEATED: "files that are copies of another of the same SUBJECT, and flatter the FNMR",
+    Oddity.SHARED: "files that are copies of another SUBJECT's",
+    Oddity.PASSED_OVER: "files among the corpus that look like samples, and are not used",
+    Oddity.ABSENT: "ids in the table of people that match nobody in the corpus",
+    Oddity.UNDESCRIBED: "people of the corpus whom the table of people lacks",
+    Oddity.TWO_GROUPS: "people who are given two groups of one quota, and count in the first",
+    Oddity.OTHER_PERSON: "SUBJECTs whose person in the table of people is not that of the corpus",
+    Oddity.NO_CONSENT: "people whose samples are used, though the table of people has no consent",
+}
+
+
+def cautions(counts: Mapping[str, int]) -> list[str]:
+    return [each.in_words(counts[each]) for each in Oddity if each in counts]

@@ -1,0 +1,86 @@
+"""Takes in what a technology TEST's corpus gives it. `check` and a run both do that here."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable
+from math import comb
+from typing import NamedTuple, TypeVar
+
+from biorig.errors import BadInput
+from biorig.files.corpus import MAX_EMBEDDING_SCORES, MAX_SCORES, CorpusTable
+from biorig.method.events import Algorithm
+from biorig.method.profile.technology_test import TechnologyTest
+from biorig.runner.technology import sources
+from biorig.runner.technology.setup import TechnologySetup
+from biorig.runner.technology.sources import SampleSet, VendorScores
+
+T = TypeVar("T")
+
+
+class Pairs(NamedTuple):
+    mated: int
+    non_mated: int
+    served: int  # SUBJECTs with MIN_TRIALS mated pairs
+
+
+def samples(setup: TechnologySetup, test: TechnologyTest) -> SampleSet:
+    """Returns the samples of a TEST's corpus of files."""
+    assert setup.matcher
+    table, matcher = table_of(setup, test), setup.matcher.matcher
+    source = _once(setup, id(table), lambda: sources.of_corpus(table, matcher))
+    refuse_too_many(pairs_of(source, test), test, bool(matcher.metric))
+    return source
+
+
+def vendor_scores(setup: TechnologySetup, test: TechnologyTest) -> VendorScores:
+    table, searches = table_of(setup, test), bool(test.searched_ranks)
+    return _once(setup, (id(table), searches), lambda: VendorScores(table, searches))
+
+
+def algorithms(setup: TechnologySetup, test: TechnologyTest) -> tuple[Algorithm, ...]:
+    """Returns the rates by which a TEST's corpus is validated, if it is synthetic."""
+    if not (test.corpus and test.synthetic):
+        return ()
+    validation, at_fmr = table_of(setup, test).validation, test.synthetic.at_fmr
+    return _once(setup, test.id, lambda: tuple(sources.validated(v, at_fmr) for v in validation))
+
+
+def table_of(setup: TechnologySetup, test: TechnologyTest) -> CorpusTable:
+    assert test.corpus
+    return setup.corpora[test.corpus.lower()]
+
+
+def pairs_of(source: SampleSet, test: TechnologyTest) -> Pairs:
+    """Returns the pairs that a TEST makes if the matcher can use every sample."""
+    sizes = source.sizes
+    if test.pairs == "all":
+        mated = [comb(size, 2) for size in sizes.values()]
+        of_person: Counter[int] = Counter()
+        for (_, person), size in sizes.items():
+            of_person[person] += size
+        non_mated = comb(len(source.samples), 2) - sum(comb(n, 2) for n in of_person.values())
+    else:
+        mated = [size - 1 for size in sizes.values()]
+        own = Counter(person for _, person in sizes)
+        non_mated = sum((n - 1) * (len(sizes) - own[person]) for (_, person), n in sizes.items())
+    return Pairs(sum(mated), non_mated, sum(each >= test.min_trials for each in mated))
+
+
+def refuse_too_many(pairs: Pairs, test: TechnologyTest, as_matrix: bool) -> None:
+    """Raises BadInput past the limit on scores. Mated ones are all kept, even of embeddings."""
+    most = MAX_EMBEDDING_SCORES if as_matrix else MAX_SCORES
+    for count, kind, limit in (
+        (pairs.mated + pairs.non_mated, "scores", most),
+        (pairs.mated, "mated scores", MAX_SCORES),
+    ):
+        if count > limit:
+            raise BadInput(
+                f"technology TEST {test.id!r} would give {count:,} {kind}, which is more than the "
+                f"limit of {limit:,} for this matcher; use fewer images"
+            )
+
+
+def _once(setup: TechnologySetup, key: Hashable, read: Callable[[], T]) -> T:
+    if key not in setup.already_read:
+        setup.already_read[key] = read()
+    found: T = setup.already_read[key]
+    return found
