@@ -15,8 +15,8 @@ from biorig.stats.tries import Rate, Tries
 class Searches:
     """One system's 1:N searches. A tie goes against the mate, and one with no score is missed.
 
-    FPIR is over the searches that have no mate. With `remove_mates`, or where there are none such,
-    it is over every search again, with its mate out of the gallery.
+    FPIR is over the searches that have no mate. With `remove_mates`, for a TEST's own scores, or
+    where there are none such, it is over every search again, with its mate out of the gallery.
     """
 
     def __init__(
@@ -38,7 +38,7 @@ class Searches:
                 comparisons.rest.rank, int(comparisons.rest.crossing.references.sum())
             )
         has_mate = np.bincount(search[mated], minlength=size) > 0
-        remove_mates = remove_mates or bool(has_mate.all())
+        remove_mates = remove_mates or bool(comparisons.origin or has_mate.all())
         self._is_non_mated = (remove_mates | ~has_mate) & (self._rival > -np.inf)
         self._mated = Tries(has_mate, confidence, person)
         self._non_mated = Tries(self._is_non_mated, confidence, person)

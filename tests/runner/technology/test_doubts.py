@@ -17,7 +17,8 @@ from biorig.method.verdict.technology_test import (
     threshold_question,
 )
 from biorig.runner.technology import score_blocks
-from biorig.runner.technology.counts import Failures, ScoreCounter
+from biorig.runner.technology.counts import ScoreCounter
+from biorig.runner.technology.criterion_figures import Failures
 from biorig.stats.bounds import by_person, upper_bound
 from tests.support.lab import mated
 

@@ -22,7 +22,8 @@ from biorig.plugin.matcher import MatcherChoice
 from biorig.runner.recorder import Recorder, now
 from biorig.runner.recovery import pause_if_changed
 from biorig.runner.technology import intake, sources
-from biorig.runner.technology.counts import Failures, ScoreCounter
+from biorig.runner.technology.counts import ScoreCounter
+from biorig.runner.technology.criterion_figures import Failures
 from biorig.runner.technology.cross_comparison import CrossComparison
 from biorig.runner.technology.matching import Matching
 from biorig.runner.technology.matrix_comparison import MatrixComparison
