@@ -21,8 +21,10 @@ from biorig.stats.measure import MeasureOptions, curves_of, kinds, measure, meas
 from biorig.stats.multimodal import Fused, FusionOptions, fuse
 from biorig.stats.repeatability import pool
 from biorig.stats.results import Figures
+from biorig.stats.versions import Compared, compare
 
 __all__ = [
+    "Compared",
     "Comparisons",
     "Curve",
     "DecisionFusion",
@@ -34,6 +36,7 @@ __all__ = [
     "Searches",
     "by_pair",
     "by_person",
+    "compare",
     "fit",
     "fuse",
     "interval",

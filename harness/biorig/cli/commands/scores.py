@@ -41,6 +41,12 @@ def scores(
     bootstrap: Annotated[int, option("N", "Replicates; 0 for no intervals.")] = 1000,
     confidence: Annotated[float, option("X", "Of the two-sided intervals.")] = 0.95,
     seed: Annotated[int, option("N", "Of the replicates, and of a fusion's folds.")] = 0,
+    compare: Annotated[
+        bool, flag("--compare", "How the second of two versions differs from the first.")
+    ] = False,
+    threshold_b: Annotated[
+        list[float] | None, option("X", "With --compare: the second's own, for each --threshold.")
+    ] = None,
     fuse: Annotated[
         str | None, option("RULE", "sum, weighted, quality, min, max, logistic, and, or, K-of-N.")
     ] = None,
@@ -70,11 +76,14 @@ def scores(
         raise BadInput("--distance and --similarity say the opposite; choose one")
     if not fuse and (normalise or weight or missing or fit_on_all):
         raise BadInput("--normalise, --weight, --missing and --fit-on-all need --fuse RULE")
+    if (compare and fuse) or (threshold_b and not compare):
+        raise BadInput("--threshold-b needs --compare, and --compare cannot go with --fuse")
     if not all("=" in given for given in column or ()):
         raise BadInput("--column takes ROLE=NAME, such as score=cosine")
     asked = lab.MeasureOptions(fmr or (), threshold or (), rank or (), bootstrap, confidence, seed)
+    with_itself = compare and files and files == [files[0]] * 2
     systems = lab.read(
-        files or (),
+        (files or [])[: 1 if with_itself else None],
         mated=mated or (),
         non_mated=non_mated or (),
         true_pairs=true_pairs,
@@ -82,7 +91,12 @@ def scores(
         distance=distance if distance or similarity else None,
         note=lambda text: print(text, file=sys.stderr),
     )
-    if fuse:
+    if compare:
+        from biorig.cli.output.comparison import compared
+
+        again = {f"{name} again": each for name, each in systems.items() if with_itself}
+        compared(lab.compare(systems | again, asked, threshold_b or ()), as_json)
+    elif fuse:
         recipe = lab.FusionOptions(
             fuse.lower(), normalise or "min-max", weight or (), missing or "fail", fit_on_all
         )

@@ -24,13 +24,13 @@ def systems(found: Mapping[str, "Figures"], as_json: bool) -> None:
     elif len(found) == 1:
         print_json(*found.values())
     else:
-        print_json({"systems": _named(found)})
+        print_json({"systems": named(found)})
 
 
 def fused(found: "Fused", as_json: bool) -> None:
     fusion = found.fusion
     if as_json:
-        beside = {"fusion": fusion, "subsystems": _named(found.subsystems)}
+        beside = {"fusion": fusion, "subsystems": named(found.subsystems)}
         return print_json(vars(found.figures) | beside)
     systems(found.subsystems, as_json)
     flatters = ", which flatters it" if fusion.fitted_on == "the same people" else ""
@@ -167,7 +167,7 @@ def rate_line(name: str, value: float | None, counts: str, interval: Stated | No
     return f"  {name:24} {percent(value):>9}  {counts:20} {interval or ''}".rstrip()
 
 
-def _named(found: Mapping[str, "Figures"]) -> list[dict[str, object]]:
+def named(found: Mapping[str, "Figures"]) -> list[dict[str, object]]:
     return [{"name": name} | vars(figures) for name, figures in found.items()]
 
 
