@@ -19,6 +19,8 @@ from biorig.method.profile.quota import Quota
 from biorig.method.verdict.oddities import Oddity
 from biorig.method.vocabulary import counted
 
+_RARE_FORMATS = {"WSQ", "HEIF", "JPEG2000", "AVIF"}
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -29,6 +31,7 @@ class Corpus:
     people: People
     passed_over: list[str]  # files that look like samples
     aside: list[str]  # and those that do not
+    in_rare_formats: list[str]  # which their matcher may fail on, though it reads the others
 
     def read(self, file: str) -> bytes:
         """Returns a file's bytes. Raises BadInput unless they are the same as they were."""
@@ -49,7 +52,8 @@ class Corpus:
 
     def oddities(self, quotas: Sequence[Quota]) -> dict[Oddity, list[str]]:
         """Returns the files or the ids that each oddity concerns."""
-        return self._copies | {Oddity.PASSED_OVER: self.passed_over} | self.people.oddities(quotas)
+        files = {Oddity.PASSED_OVER: self.passed_over, Oddity.RARE_FORMAT: self.in_rare_formats}
+        return self._copies | files | self.people.oddities(quotas)
 
     @cached_property
     def _copies(self) -> dict[Oddity, list[str]]:
@@ -73,6 +77,7 @@ def read_corpus(table: CorpusTable, takes_pixels: Callable[[str], bool]) -> Corp
     people = People.of(table, ((each.subject, each.person, each.details) for each in images))
     contents: dict[str, Content] = {}
     damaged: list[str] = []
+    rare: list[str] = []
     by_modality = defaultdict(list)
     for image in images:
         by_modality[image.modality].append(image)
@@ -81,12 +86,14 @@ def read_corpus(table: CorpusTable, takes_pixels: Callable[[str], bool]) -> Corp
         found = read_contents(files, for_pixels)
         contents.update(zip(files, found, strict=True))
         damaged += _damaged(some, found, for_pixels)
+        if not for_pixels and len({content.form for content in found}) > 1:
+            rare += (each.name for each in some if contents[each.file].form in _RARE_FORMATS)
     if damaged:
         raise BadInput(
             f"{table.manifest or table.images}: {counted(len(damaged), 'file')} cannot be used, "
             f"and would count against the TOE: {some_of(damaged)}. Replace each with a sound copy"
         )
-    return Corpus(images, contents, people, passed_over, aside)
+    return Corpus(images, contents, people, passed_over, aside, rare)
 
 
 def _damaged(images: list[CorpusImage], contents: list[Content], for_pixels: bool) -> Iterator[str]:

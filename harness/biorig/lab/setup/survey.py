@@ -67,6 +67,7 @@ def _described(name: str, source: SampleSet | VendorScores, profile: Profile) ->
 def _cautions(
     source: SampleSet | VendorScores, corpus: FoundCorpus, profile: Profile
 ) -> Iterator[str]:
+    yield from source.notes if isinstance(source, VendorScores) else ()
     for oddity, names in source.oddities(profile.quota).items():
         if names:
             yield f"{oddity.in_words(len(names))} ({some_of(names)})"

@@ -10,6 +10,7 @@ class Oddity(StrEnum):
     REPEATED = "repeated"
     SHARED = "shared"
     PASSED_OVER = "passed_over"
+    RARE_FORMAT = "rare_format"
     ABSENT = "absent"
     UNDESCRIBED = "undescribed"
     TWO_GROUPS = "two_groups"
@@ -24,6 +25,7 @@ _WORDS = {
     Oddity.REPEATED: "files that are copies of another of the same SUBJECT, and flatter the FNMR",
     Oddity.SHARED: "files that are copies of another SUBJECT's",
     Oddity.PASSED_OVER: "files among the corpus that look like samples, and are not used",
+    Oddity.RARE_FORMAT: "files in a rare format, which the matcher must decode itself",
     Oddity.ABSENT: "ids in the table of people that match nobody in the corpus",
     Oddity.UNDESCRIBED: "people of the corpus whom the table of people lacks",
     Oddity.TWO_GROUPS: "people who are given two groups of one quota, and count in the first",

@@ -1,7 +1,7 @@
 """Takes in what a technology TEST's corpus gives it. `check` and a run both do that here."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from math import comb
 from typing import NamedTuple, TypeVar
 
@@ -27,7 +27,8 @@ def samples(setup: TechnologySetup, test: TechnologyTest) -> SampleSet:
     assert setup.matcher
     table, matcher = table_of(setup, test), setup.matcher.matcher
     source = _once(setup, id(table), lambda: sources.of_corpus(table, matcher))
-    refuse_too_many(pairs_of(source, test), test, bool(matcher.metric))
+    for excess in excesses(source, test, bool(matcher.metric)):
+        raise BadInput(f"{excess}; use fewer images")
     return source
 
 
@@ -65,17 +66,17 @@ def pairs_of(source: SampleSet, test: TechnologyTest) -> Pairs:
     return Pairs(sum(mated), non_mated, sum(each >= test.min_trials for each in mated))
 
 
-def refuse_too_many(pairs: Pairs, test: TechnologyTest, as_matrix: bool) -> None:
-    """Raises BadInput past the limit on scores. Mated ones are all kept, even of embeddings."""
-    most = MAX_EMBEDDING_SCORES if as_matrix else MAX_SCORES
+def excesses(source: SampleSet, test: TechnologyTest, as_matrix: bool) -> Iterator[str]:
+    """Yields each limit on scores that is passed. Mated ones are all kept, even of embeddings."""
+    pairs, most = pairs_of(source, test), MAX_EMBEDDING_SCORES if as_matrix else MAX_SCORES
     for count, kind, limit in (
         (pairs.mated + pairs.non_mated, "scores", most),
         (pairs.mated, "mated scores", MAX_SCORES),
     ):
         if count > limit:
-            raise BadInput(
+            yield (
                 f"technology TEST {test.id!r} would give {count:,} {kind}, which is more than the "
-                f"limit of {limit:,} for this matcher; use fewer images"
+                f"limit of {limit:,} for this matcher"
             )
 
 

@@ -112,7 +112,8 @@ class TechnologyJob:
         else:
             origin = test.samples_of, evaluation, self._recorder.journal
             source = await self._thread.call(sources.of_scenario, *origin)
-            intake.refuse_too_many(intake.pairs_of(source, test), test, bool(choice.matcher.metric))
+            for excess in intake.excesses(source, test, bool(choice.matcher.metric)):
+                raise Pause(excess)
         kind = "images" if self._table else "samples"
         prepared = await self._prepared_event(kind, source)
         async with aclosing(Matching(self._setup, source, self._thread)) as matching:
@@ -178,6 +179,11 @@ class TechnologyJob:
         for other in (each.prepared for each in tests if each.prepared and each.prepared.matcher):
             if prepared.matcher:  # the TOE is one and the same in every TEST
                 _refuse_changes("the matcher", other, prepared, "matcher", "facts", "threshold")
+        name = (self._test.corpus or "").lower()
+        for each in tests if name and prepared.source != "simulated" else ():
+            # Or the files that went badly in one TEST could be taken out before the next.
+            if each.prepared and (each.test.corpus or "").lower() == name:
+                _refuse_changes("the corpus", each.prepared, prepared, "digest")
         if not (earlier := self._progress.prepared):
             return None
         if self._test.samples_of and earlier.digest != prepared.digest:

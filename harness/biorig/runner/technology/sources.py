@@ -120,8 +120,9 @@ def of_scenario(test: str, evaluation: EvaluationState, journal: Journal) -> Sam
     return SampleSet.of(rows, details, [seq for seq, _ in chosen])
 
 
-def _read_scores(file: Path, distance: bool | None) -> Comparisons:
-    scores = read_scores(file).comparisons
+def _read_scores(file: Path, distance: bool | None) -> tuple[Comparisons, list[str]]:
+    """Returns a matcher's scores, and notes on how their file was read."""
+    scores = (read := read_scores(file)).comparisons
     scores = scores if distance is None else replace(scores, distance=distance)
     if scores.pad:
         raise BadInput(f"{file}: these are scores of attack detection; give a matcher's")
@@ -130,7 +131,7 @@ def _read_scores(file: Path, distance: bool | None) -> Comparisons:
     except BadInput as error:
         cure = error.message({"distance": "distance = true", "similarity": "false"}.__getitem__)
         raise BadInput(f"{file}: {cure}") from None
-    return scores
+    return scores, [note.replace(str(file), file.name) for note in read.notes]
 
 
 class VendorScores:
@@ -140,7 +141,7 @@ class VendorScores:
 
     def __init__(self, table: CorpusTable, needs_searches: bool) -> None:
         assert table.scores
-        scores = _read_scores(table.scores, table.distance)
+        scores, self.notes = _read_scores(table.scores, table.distance)
         if not (scores.reference and scores.probe):
             raise BadInput(f"{table.scores}: it must name the person of each reference and probe")
         if needs_searches and not scores.search:
@@ -148,6 +149,8 @@ class VendorScores:
         people = People.of(table, ((name, name, {}) for name in scores.reference.names))
         self.people, self.oddities = list(people.details.values()), people.oddities
         self._scores = scores[np.logical_or(*scores.classes())]
+        if attacks := len(scores.score) - len(self._scores.score):
+            self.notes.append(f"rows of attacks, which a matcher's rates leave out: {attacks:,}")
         self.threshold, self.distance = table.threshold, bool(scores.distance)
         self.blocks = -(-len(self._scores.score) // BLOCK_ROWS)
         with table.scores.open("rb") as file:
@@ -176,7 +179,7 @@ def validated(validation: Validation, at_fmr: float) -> Algorithm:
     """Returns an algorithm's FNMR and FTA counts on the real corpus and the synthetic one."""
     counts = []
     for file in (validation.real, validation.synthetic):
-        scores = _read_scores(file, validation.distance)
+        scores, _ = _read_scores(file, validation.distance)
         figures = measure(scores, MeasureOptions([at_fmr], bootstrap=0))
         (point,), failed = figures.operating_points, figures.mated_failures
         if not point.supported:
