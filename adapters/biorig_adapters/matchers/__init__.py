@@ -1,1 +1,1 @@
-"""Matchers: two open libraries, and a vendor's over HTTP."""
+"""Matchers: two open libraries, and a vendor's function, program or service."""

@@ -4,6 +4,7 @@ from importlib.metadata import distribution
 
 from biorig.plugin import EmbeddingMatcher, MatcherIdentity, Options, Sample, Template, Undecided
 from biorig_adapters.matchers.extras import from_extra
+from biorig_adapters.pictures import pixels_of
 
 THRESHOLD = 0.6  # the distance that the network was trained for
 UPSAMPLINGS = 1  # so that a face of 40 pixels is found
@@ -32,9 +33,7 @@ class DlibMatcher(EmbeddingMatcher[Options]):
     def template(self, sample: Sample) -> Template | Undecided:
         import cv2
 
-        if (pixels := sample.pixels(colour=True)) is None:
-            return Undecided("the matcher cannot read the image")
-        pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+        pixels = cv2.cvtColor(pixels_of(sample, colour=True), cv2.COLOR_BGR2RGB)
         if not (faces := self._detect(pixels, UPSAMPLINGS)):
             return Undecided("no face found")
         nearest = max(faces, key=lambda face: face.area())  # not a tester in the background

@@ -80,6 +80,7 @@ class SampleFusion(Matcher[SampleFusionOptions]):
         super().__init__(options)
         self._inner = options.matcher.matcher
         self.gives_distances = self._inner.gives_distances
+        self.has_threshold = self._inner.has_threshold
 
     def open(self) -> MatcherIdentity:
         return self._inner.open()

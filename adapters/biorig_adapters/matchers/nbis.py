@@ -1,5 +1,6 @@
 """NIST's MINDTCT and BOZORTH3 for fingerprints, with NFIQ 2 as the quality."""
 
+import math
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Annotated
@@ -9,13 +10,15 @@ from pydantic import Field
 from biorig.method.profile.fields import NUMBER
 from biorig.plugin import Matcher, MatcherIdentity, Options, Sample, Template, Undecided
 from biorig_adapters.matchers.extras import from_extra
+from biorig_adapters.pictures import pixels_of
 
 THRESHOLD = 40  # the rule of thumb for BOZORTH3
+PPI = 500  # which MINDTCT, BOZORTH3 and NFIQ 2 are made for. None of them rescales a print.
 MIN_MINUTIAE = 10  # with fewer, BOZORTH3 compares nothing and gives 0, which would be a reject
 
 
 class NbisOptions(Options):
-    ppi: Annotated[float, Field(ge=100, le=2000), NUMBER] = 500
+    ppi: Annotated[float, Field(ge=100, le=2000), NUMBER] = PPI
     quality: bool = True  # NFIQ 2 takes several times as long as the template
 
 
@@ -35,20 +38,28 @@ class NbisMatcher(Matcher[NbisOptions]):
                 get_center=False,
                 check_fingerprint=False,
                 compute_nfiq2=with_quality,
-                ppi=self.options.ppi,
+                ppi=PPI,
             )
             return nbis.new_nbis_extractor(settings)
 
         self._errors = nbis.NbisError
         self._plain = extractor(False)
         self._rating = extractor(True) if self.options.quality else None
-        return MatcherIdentity({"library": f"nbis-py {installed}"}, THRESHOLD)
+        facts = {"library": f"nbis-py {installed}"}
+        if self.options.ppi != PPI:
+            facts["rescaled"] = f"from {self.options.ppi:g} to {PPI} ppi"
+        return MatcherIdentity(facts, THRESHOLD)
 
     def template(self, sample: Sample) -> Template | Undecided:
+        import cv2
+
+        pixels = pixels_of(sample)
+        if (scale := PPI / self.options.ppi) != 1:
+            size = [math.ceil(side * scale) for side in pixels.shape[1::-1]]
+            how = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+            pixels = cv2.resize(pixels, size, interpolation=how)
         try:
-            return self._extract(sample.data)
-        except self._errors.ImageLoadError:
-            return Undecided("the matcher cannot read the image")
+            return self._extract(Sample.of_pixels(pixels).data)
         except self._errors.UnexpectedError:
             return Undecided("the matcher failed on the image")
 

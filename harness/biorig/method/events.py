@@ -353,6 +353,7 @@ class Counted(_Event, frozen=True, tag="counted"):
     failures: int
     figures: tuple[Figure, ...]
     rules: int = 1
+    reads_names: bool = False  # nameless copies of a few samples gave the matcher other results
     # Of a vendor's file
     absent_pairs: int = 0  # pairs of its people that lack rows, some or all
     at_worst: tuple[Figure, ...] = ()  # the criteria's, with those and the empty scores as errors

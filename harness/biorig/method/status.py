@@ -204,6 +204,7 @@ class TechnologyStatus:
     make_up: list[GroupShare]
     agreeing: dict[str, bool] | None  # the algorithms that validate a synthetic corpus
     floor: float | None = None  # where less alike non-mated scores were counted, and not kept
+    reads_names: bool = False  # its matcher gave other results for nameless copies of samples
 
 
 @dataclass(frozen=True)

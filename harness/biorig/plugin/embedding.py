@@ -30,13 +30,17 @@ class EmbeddingMatcher(Matcher[OptionsT], ABC):
         try:
             vector = np.asarray(numbers, embeddings.NUMBER)
         except (TypeError, ValueError, OverflowError):
-            return Undecided(f"the matcher gave a {type(numbers).__name__} that is no vector")
+            return Undecided.malfunction(
+                f"the matcher gave a {type(numbers).__name__} that is no vector"
+            )
         if not vector.size or vector.size not in vector.shape:
-            return Undecided(f"the matcher gave numbers of shape {vector.shape}, and not one row")
+            return Undecided.malfunction(
+                f"the matcher gave numbers of shape {vector.shape}, and not one row"
+            )
         # The square settles nearly every vector, in a fifth of the time.
         is_plain = 0 < float(np.vdot(vector, vector)) < math.inf
         if not (is_plain or embeddings.are_usable(self.metric, vector.ravel())):
-            return Undecided("the matcher's vector is not finite, or is all zeros")
+            return Undecided.malfunction("the matcher's vector is not finite, or is all zeros")
         return Template(vector.tobytes())
 
     def compare(self, probe: bytes, references: Sequence[bytes]) -> Sequence[float] | Undecided:

@@ -10,10 +10,11 @@ from pydantic import field_validator
 
 from biorig.plugin.adapter import Adapter, AdapterOptions
 from biorig.plugin.capabilities import Enrols, Verifies
-from biorig.plugin.faults import BenchFault, ReferenceLost
+from biorig.plugin.faults import BenchFault, Pause, ReferenceLost
 from biorig.plugin.imager import Imager
 from biorig.plugin.isolation import OwnerThread
 from biorig.plugin.matcher import (
+    NO_THRESHOLD,
     MatcherChoice,
     MatcherIdentity,
     MatcherProcess,
@@ -50,7 +51,8 @@ class Matching:
         choice = self._choice
         self._identity = identity = await self._start()
         threshold = identity.threshold if choice.threshold is None else choice.threshold
-        assert threshold is not None  # its table was refused otherwise
+        if threshold is None:
+            raise Pause(f"the matcher {NO_THRESHOLD}")
         self._threshold = threshold
         return {
             "matcher": choice.kind,
@@ -96,7 +98,7 @@ class Matching:
     def _judge(
         self, process: MatcherProcess, picture: Sample, reference: bytes | None
     ) -> MatchResult:
-        made = process.template(picture)
+        made = process.template(picture, is_probe=reference is not None)
         if isinstance(made, Undecided):
             self._trace(f"matcher: no template: {made.reason}")
             return MatchResult(made, is_final=process.has_failed)
@@ -123,9 +125,11 @@ class ImagingOptions(AdapterOptions):
 
     @field_validator("matcher")
     @classmethod
-    def _takes_one_sample(cls, choice: MatcherChoice) -> MatcherChoice:
+    def _can_decide(cls, choice: MatcherChoice) -> MatcherChoice:
         if choice.matcher.fuses:
             raise ValueError('this one fuses several samples; use it with adapter = "fused"')
+        if choice.lacks_threshold:
+            raise ValueError(NO_THRESHOLD)
         return choice
 
 

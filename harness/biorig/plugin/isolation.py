@@ -11,11 +11,13 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from queue import SimpleQueue
+from tempfile import mkdtemp
 from threading import TIMEOUT_MAX, Event, Lock, Thread
 from typing import Any, TypeVar
 
@@ -74,12 +76,15 @@ EXIT_S = 2.0  # for a child that has stopped answering to tell how it ended
 
 _SERVE = f"from {__name__} import serve; serve()"
 # A child that hangs in native code cannot notice that its parent has gone, so another process
-# waits for the end of a pipe that only the parent holds. It also ends what the child has started.
+# waits for the end of a pipe that only the parent holds. It also ends what the child has started,
+# and removes the child's temporary files, which may be samples.
 _GUARD = """
-import contextlib, os, sys
+import contextlib, os, shutil, sys
 sys.stdin.read(1)
 with contextlib.suppress(OSError):
     getattr(os, "killpg", os.kill)(int(sys.argv[1]), 9)
+for folder in sys.argv[2:]:
+    shutil.rmtree(folder, ignore_errors=True)
 """
 # An administrator, or the kernel when memory runs out. The rest are a program's own doing.
 _FROM_OUTSIDE = {-s for s in signal.Signals if s.name in {"SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"}}
@@ -129,37 +134,44 @@ class _Watchdog:
 class ChildProcess:
     """An object in another process. One thread calls it, and any may close it, for good."""
 
-    def __init__(self, name: str, target: object) -> None:
+    def __init__(self, name: str, target: object, scratch: bool = False) -> None:
+        """With `scratch`, it has a temporary folder of its own, which ends with it."""
         self._name = name
         self._unsent = pickle.dumps(target)  # through the pipe, since it may hold a secret
         self._closing = Lock()
         self._is_closed = False
-        self._child = _python("-P", "-c", _SERVE)
-        self._guard = _python("-I", "-S", "-c", _GUARD, str(self._child.pid))
+        folders = {"TMPDIR": _scratch_folder()} if scratch else {}
+        self._child = _python("-P", "-c", _SERVE, **folders)
+        self._guard = _python("-I", "-S", "-c", _GUARD, str(self._child.pid), *folders.values())
         self._watchdog = _Watchdog(self.close)
 
     def call(self, method: str, *args: Any, timeout_s: float | None = None) -> Any:
-        (result,) = self.calls(method, [args], timeout_s=timeout_s)
+        (result,) = self._results(method, args, None, timeout_s)
         return result
 
-    def calls(
-        self, method: str, arguments: Sequence[tuple[Any, ...]], timeout_s: float | None = None
+    def stream(
+        self, method: str, *args: Any, count: int, timeout_s: float | None = None
     ) -> Iterator[Any]:
-        """Yields the results of many calls, made in one request, up to the first that raises.
+        """Yields the `count` results that a generator owes, as they come. The time-out is for each.
 
-        The time-out is for each. The results must be taken without delay, and to the end.
+        They must be taken without delay, and to the end.
         """
+        return self._results(method, args, count, timeout_s)
+
+    def _results(
+        self, method: str, args: tuple[Any, ...], count: int | None, timeout_s: float | None
+    ) -> Iterator[Any]:
         requests, replies = self._child.stdin, self._child.stdout
         assert requests
         assert replies
         if self._child.poll() is not None:
             raise BenchFault(f"{self._name} is no longer running")
-        request, self._unsent = self._unsent + pickle.dumps((method, arguments)), b""
+        request, self._unsent = self._unsent + pickle.dumps((method, args, count)), b""
         try:
             self._watchdog.allow(timeout_s)
             requests.write(request)
             requests.flush()
-            for _ in arguments:
+            for _ in range(1 if count is None else count):
                 result = pickle.load(replies)
                 self._watchdog.allow(timeout_s)
                 if isinstance(result, BiorigError):
@@ -168,7 +180,7 @@ class ChildProcess:
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             if self._watchdog.has_barked:
                 raise Hung(f"{self._name} gave no answer in {timeout_s:g} s") from None
-            raise self._ending() from None
+            raise ending(self._name, self._child) from None
         finally:
             self._watchdog.allow(None)
 
@@ -186,22 +198,30 @@ class ChildProcess:
                 with suppress(OSError):
                     pipe.close()
 
-    def _ending(self) -> BenchFault:
-        with suppress(subprocess.TimeoutExpired):
-            self._child.wait(EXIT_S)
-        status = self._child.returncode
-        if self._is_closed or status is None or status in _FROM_OUTSIDE:
-            return BenchFault(f"{self._name} was stopped from outside; is memory short?")
-        how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-        return Crashed(f"{self._name} crashed ({how})")
+
+def ending(name: str, process: "subprocess.Popen[bytes]") -> BenchFault:
+    """Tells why a process has stopped answering: Crashed, if by its own doing."""
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(EXIT_S)
+    if (status := process.returncode) is None or status in _FROM_OUTSIDE:
+        return BenchFault(f"{name} was stopped from outside; is memory short?")
+    how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+    return Crashed(f"{name} crashed ({how})")
 
 
-def _python(*arguments: str) -> "subprocess.Popen[bytes]":
+def _scratch_folder() -> str:
+    try:
+        return mkdtemp(prefix="biorig-")
+    except OSError as error:
+        raise BenchFault(f"no temporary folder can be made ({error.strerror})") from None
+
+
+def _python(*arguments: str, **variables: str) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
         [sys.executable, *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | variables,
         # Ctrl-C is for the parent, which may still want the answer.
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
@@ -214,6 +234,7 @@ def serve() -> None:
     # Whatever a library reads or prints must stay out of the pipes.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    sys.stdout = sys.stderr  # which keeps no line back, to be lost when the child is ended
     with suppress(EOFError, BrokenPipeError):
         target = pickle.load(requests)
         while True:
@@ -222,11 +243,12 @@ def serve() -> None:
                 replies.flush()  # at once, so that a crash is laid to the right call
 
 
-def _answers(target: object, method: str, arguments: list[tuple[Any, ...]]) -> Iterator[bytes]:
+def _answers(
+    target: object, method: str, args: tuple[Any, ...], count: int | None
+) -> Iterator[bytes]:
     try:
-        function = getattr(target, method)
-        for args in arguments:
-            yield pickle.dumps(function(*args))
+        result = getattr(target, method)(*args)
+        yield from map(pickle.dumps, [result] if count is None else islice(result, count))
     except BiorigError as error:
         yield pickle.dumps(error)
     except Exception as error:

@@ -2,11 +2,11 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from inspect import signature
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from msgspec import msgpack
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
@@ -19,6 +19,8 @@ from biorig.plugin.results import Undecided
 from biorig.plugin.sample import Sample
 
 OPEN_S = 120  # for loading a library and its models
+
+NO_THRESHOLD = "has no threshold of its own; add the vendor's, such as threshold = 0.4"
 
 BUNDLE = "application/x-biorig-samples"
 
@@ -51,7 +53,8 @@ class Matcher(Plugin[OptionsT], ABC):
     # Where it is set, a template is a bare vector, and a corpus is compared without `compare`.
     metric: Literal["cosine", "euclidean"] | None = None
     takes_pixels = False  # by `Sample.pixels`; each file of a corpus must then be a picture
-    has_threshold: ClassVar[bool] = True  # its maker's, which `open` gives
+    has_threshold = True  # its maker's, which `open` gives
+    sees_names = False  # of the samples' files, which may tell whose they are
     # The level at which it fuses several samples. `template` then gets them as a `bundle`.
     fuses: ClassVar[Literal["feature", "sample"] | None] = None
     simulated: ClassVar[bool] = False  # it is no product, so it needs no process of its own
@@ -67,13 +70,22 @@ class Matcher(Plugin[OptionsT], ABC):
     def template(self, sample: Sample) -> Template | Undecided:
         """Makes a template of a sample, whose `data` is the content of a file."""
 
-    def template_of_file(self, path: str) -> Template | Undecided:
-        """Makes a template of a file on this machine."""
-        return self.template(read_sample(path))
+    def templates(
+        self, samples: Sequence[Sample | str], are_probes: bool
+    ) -> Iterator[Template | Undecided]:
+        """Yields the template of each sample, or of each file on this machine, as it is made.
+
+        With `are_probes`, none of them will serve as a reference.
+        """
+        return map(self.template, map(as_sample, samples))
 
     @abstractmethod
     def compare(self, probe: bytes, references: Sequence[bytes]) -> Sequence[float] | Undecided:
         """Returns one score for each reference."""
+
+    def for_cluster(self) -> Self:
+        """Returns it with whatever a worker on another machine may lack."""
+        return self
 
     def accepts(self, score: float, threshold: float) -> bool:
         return score <= threshold if self.gives_distances else score >= threshold
@@ -86,10 +98,12 @@ class Matcher(Plugin[OptionsT], ABC):
         yield from super().flaws()
 
 
-def read_sample(path: str) -> Sample:
-    """Returns a file as a sample. Failing to read it is the bench's fault, never the matcher's."""
+def as_sample(sample: Sample | str) -> Sample:
+    """Reads a sample that is given by its path. Failing to is never the matcher's fault."""
+    if isinstance(sample, Sample):
+        return sample
     try:
-        return Sample.of_file(Path(path), Path(path).read_bytes())
+        return Sample.of_file(Path(sample), Path(sample).read_bytes())
     except OSError as error:
         raise BenchFault(f"a sample's file cannot be read ({error.strerror})") from None
 
@@ -159,19 +173,18 @@ class _Hosted:
         self._matcher = matcher
         self.open, self.check, self.compare = matcher.open, matcher.check, matcher.compare
 
-    def template(self, sample: Sample | str) -> tuple[bytes, float | None] | Undecided:
-        """Returns a template as a tuple, which crosses a pipe several times as fast."""
-        matcher = self._matcher
-        made = (
-            matcher.template_of_file(sample)
-            if isinstance(sample, str)
-            else matcher.template(sample)
-        )
-        if isinstance(made, Template):
-            return made.data, made.quality
-        if isinstance(made, Undecided):
-            return made
-        raise BenchFault("the matcher returned something other than a template")
+    def templates(
+        self, samples: Sequence[Sample | str], are_probes: bool
+    ) -> Iterator[tuple[bytes, float | None] | Undecided]:
+        """Yields a template as a tuple, which crosses a pipe several times as fast."""
+        made = self._matcher.templates(samples, are_probes)
+        for _ in samples:
+            if isinstance(each := next(made, None), Template):
+                yield each.data, each.quality
+            elif isinstance(each, Undecided):
+                yield each
+            else:
+                raise BenchFault("the matcher returned something other than a template")
 
 
 class MatcherProcess:
@@ -186,10 +199,12 @@ class MatcherProcess:
         self._matcher = matcher
         self._timeout_s = timeout_s  # for each call once it is open
         self._hosted = _Hosted(matcher)
-        self._child = None if matcher.simulated else ChildProcess("the matcher", self._hosted)
+        self._child = (
+            None if matcher.simulated else ChildProcess("the matcher", self._hosted, scratch=True)
+        )
 
     def open(self) -> MatcherIdentity:
-        (identity,) = self._calls("open", [()], OPEN_S)
+        identity = self._call("open", timeout_s=OPEN_S)
         match identity:
             case MatcherIdentity(threshold=None) if not self._matcher.has_threshold:
                 return identity
@@ -199,25 +214,35 @@ class MatcherProcess:
         raise BenchFault("the matcher's `open` must give a MatcherIdentity with a threshold")
 
     def check(self) -> None:
-        list(self._calls("check", [()], self._timeout_s))
+        self._call("check", timeout_s=self._timeout_s)
 
-    def template(self, sample: Sample) -> Template | Undecided:
-        return self.templates([sample])[0]
+    def template(self, sample: Sample, is_probe: bool = False) -> Template | Undecided:
+        return self.templates([sample], is_probe)[0]
 
-    def templates(self, samples: Sequence[Sample | str]) -> list[Template | Undecided]:
+    def templates(
+        self, samples: Sequence[Sample | str], are_probes: bool = False
+    ) -> list[Template | Undecided]:
         """Makes templates of samples, or of the files at those paths, each under the time-out.
 
         The list ends with the Undecided of a sample that the matcher crashed or hung over.
         """
-        results = self._work("template", [(sample,) for sample in samples])
-        for sample, result in zip(samples, results, strict=False):
-            if isinstance(result, Undecided) and isinstance(sample, str):
-                read_sample(sample)  # a matcher that opens the file itself may have found none
-        return [each if isinstance(each, Undecided) else Template(*each) for each in results]
+        made: list[Template | Undecided] = []
+        try:
+            for each in self._stream(samples, are_probes):
+                made.append(each if isinstance(each, Undecided) else Template(*each))
+        except (Crashed, Hung) as failure:
+            made.append(self._failed(failure))
+        for sample, each in zip(samples, made, strict=False):
+            if isinstance(each, Undecided):
+                as_sample(sample)  # a matcher that opens the file itself may have found none
+        return made
 
     def compare(self, probe: bytes, references: Sequence[bytes]) -> list[float] | Undecided:
         """Returns the scores. One that is not finite comes as NaN, which passes no threshold."""
-        (scores,) = self._work("compare", [(probe, references)])
+        try:
+            scores = self._call("compare", probe, references, timeout_s=self._timeout_s)
+        except (Crashed, Hung) as failure:
+            return self._failed(failure)
         if isinstance(scores, Undecided):
             return scores
         if isinstance(scores, Mapping | Set | bytes):  # whose items would pass for scores
@@ -230,21 +255,21 @@ class MatcherProcess:
         if self._child:
             self._child.close()
 
-    def _work(self, method: str, arguments: list[tuple[Any, ...]]) -> list[Any]:
-        results = []
-        try:
-            for result in self._calls(method, arguments, self._timeout_s):
-                results.append(result)
-        except (Crashed, Hung) as failure:
-            self.has_failed = True
-            self.close()
-            results.append(Undecided(str(failure)))
-        return results
+    def _failed(self, failure: BenchFault) -> Undecided:
+        self.has_failed = True
+        self.close()
+        return Undecided.malfunction(str(failure))
 
-    def _calls(
-        self, method: str, arguments: list[tuple[Any, ...]], timeout_s: float | None
-    ) -> Iterable[Any]:
+    def _call(self, method: str, *args: Any, timeout_s: float | None) -> Any:
         if self._child:
-            return self._child.calls(method, arguments, timeout_s)
+            return self._child.call(method, *args, timeout_s=timeout_s)
         with blamed():
-            return [getattr(self._hosted, method)(*args) for args in arguments]
+            return getattr(self._hosted, method)(*args)
+
+    def _stream(self, samples: Sequence[Sample | str], are_probes: bool) -> Iterator[Any]:
+        if self._child:
+            request = "templates", samples, are_probes
+            yield from self._child.stream(*request, count=len(samples), timeout_s=self._timeout_s)
+        else:
+            with blamed():
+                yield from self._hosted.templates(samples, are_probes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Self
 
 from biorig.method.events import Part
 from biorig.plugin.faults import BenchFault, yes_or_no
@@ -74,6 +75,12 @@ class Undecided:
 
     reason: str
     parts: tuple[Part, ...] = ()
+    is_malfunction: bool = field(default=False, compare=False)
+
+    @classmethod
+    def malfunction(cls, reason: str) -> Self:
+        """Returns one that is no refusal of the sample, but a breakdown. It counts the same."""
+        return cls(reason, is_malfunction=True)
 
 
 def checked_reference(reference: object) -> str:

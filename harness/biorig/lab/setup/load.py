@@ -30,7 +30,7 @@ from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.state.crew import Panel
 from biorig.method.vocabulary import Consent
 from biorig.plugin.faults import blamed
-from biorig.plugin.matcher import MatcherTable
+from biorig.plugin.matcher import MatcherChoice, MatcherTable
 from biorig.runner.technology.setup import TechnologySetup
 
 if TYPE_CHECKING:
@@ -200,7 +200,7 @@ def technology_setup_for(file: EvaluationFile, profile: Profile, path: Path) -> 
                 f"{path}: technology TEST {test.id!r} has one image to a sample, and this matcher "
                 "fuses several; give it scores"
             )
-        for cause, cure in _refusals(test, table, matcher is not None):
+        for cause, cure in _refusals(test, table, matcher):
             raise BadInput(f"{path}: technology TEST {test.id!r} {cause}", CommandHint(cure))
     # A simulated corpus that no TEST uses must not mark a real evaluation as simulated.
     used = {(test.corpus or "").lower() for test in profile.technology_test}
@@ -217,16 +217,23 @@ def technology_setup_for(file: EvaluationFile, profile: Profile, path: Path) -> 
 
 
 def _refusals(
-    test: TechnologyTest, table: CorpusTable | None, has_matcher: bool
+    test: TechnologyTest, table: CorpusTable | None, matcher: MatcherChoice | None
 ) -> Iterator[tuple[str, str]]:
     """Yields each cause, and its cure for whoever writes the file."""
     corpus = f"[corpus.{test.corpus}]"
     if test.corpus and not table:
         yield f"needs its corpus {test.corpus!r}", f"; add {corpus} with images, manifest or scores"
-    if not (has_matcher or (table and table.is_scored)):
+    if not (matcher or (table and table.is_scored)):
         yield "needs a matcher", '; add [matcher] with its kind, such as kind = "nbis"'
-    if not table:
-        return
+    is_undecided = matcher and matcher.lacks_threshold and not (table and table.is_scored)
+    if is_undecided and any(criterion.needs_threshold for criterion in test.criteria):
+        yield "has a criterion at the TOE's threshold", "; give [matcher] a threshold"
+    if table:
+        yield from _corpus_refusals(test, table)
+
+
+def _corpus_refusals(test: TechnologyTest, table: CorpusTable) -> Iterator[tuple[str, str]]:
+    corpus = f"[corpus.{test.corpus}]"
     if table.synthetic and not test.synthetic:
         yield "takes no synthetic corpus", "; the profile would need synthetic = { at_fmr = ... }"
     if table.scores and table.threshold is None and any(c.needs_threshold for c in test.criteria):

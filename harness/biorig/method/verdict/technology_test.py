@@ -27,6 +27,10 @@ _CAUTIONS = {
     "vendor": "its scores were supplied by the vendor, and not made here",
     "simulated": "its corpus was simulated: the people and their scores are made up",
 }
+_READS_NAMES = (
+    "the matcher gave other results for copies of samples under meaningless names, so its rates "
+    "may rest on the files' names, which can tell whose a sample is"
+)
 
 
 def agrees(algorithm: Algorithm, band: Synthetic) -> bool:
@@ -108,7 +112,7 @@ def _judge(
         verdict=verdict,
         meaning=None,
         rule=rule,
-        cautions=_cautions(prepared) if prepared else [],
+        cautions=_cautions(prepared, counted) if prepared else [],
         finished=progress.is_finished,
         extended=False,
         within_potential=None,
@@ -132,8 +136,10 @@ def _judge(
     )
 
 
-def _cautions(prepared: Prepared) -> list[str]:
-    return [*filter(None, [_CAUTIONS.get(prepared.source)]), *oddities.cautions(prepared.oddities)]
+def _cautions(prepared: Prepared, counted: Counted | None) -> list[str]:
+    of_names = _READS_NAMES if counted and counted.reads_names else None
+    own = filter(None, [_CAUTIONS.get(prepared.source), of_names])
+    return [*own, *oddities.cautions(prepared.oddities)]
 
 
 def _details(
@@ -156,6 +162,7 @@ def _details(
         if prepared.synthetic
         else None,
         floor=prepared.floor,
+        reads_names=bool(counted and counted.reads_names),
     )
 
 

@@ -46,6 +46,7 @@ class TechnologyJob:
         self._test = test = progress.test
         self._table = setup.corpora[test.corpus.lower()] if test.corpus else None
         self._tries = self._evaluation.profile.max_enrolment_attempts
+        self._reads_names = False
         self._thread = OwnerThread("biorig-technology")
         self._writing = asyncio.Lock()  # no two commits meet, and none is cancelled
 
@@ -119,6 +120,7 @@ class TechnologyJob:
         async with aclosing(Matching(self._setup, source, self._thread)) as matching:
             prepared = _with_matcher(prepared, choice, await matching.open())
             await self._score(matching, replace(prepared, samples=len(source.samples)))
+            self._reads_names = await matching.depends_on_names()
         assert self._progress.prepared
         references, tries = set(self._progress.prepared.references), self._tries
         enrolments = [
@@ -179,6 +181,9 @@ class TechnologyJob:
         for other in (each.prepared for each in tests if each.prepared and each.prepared.matcher):
             if prepared.matcher:  # the TOE is one and the same in every TEST
                 _refuse_changes("the matcher", other, prepared, "matcher", "facts", "threshold")
+        if on_bench := self._evaluation.identity:  # where a bench's own matcher has worked live
+            facts = {f"matcher_{key}": fact for key, fact in prepared.facts.items()}
+            pause_if_changed("the matcher", {k: on_bench.get(k, facts[k]) for k in facts}, facts)
         name = (self._test.corpus or "").lower()
         for each in tests if name and prepared.source != "simulated" else ():
             # Or the files that went badly in one TEST could be taken out before the next.
@@ -215,7 +220,7 @@ class TechnologyJob:
         await self._commit()
         with closing(ChildProcess("the counting of scores", counter)) as child:
             counts = await self._thread.call(count, child)
-        self._recorder.note(Counted(now(), self._test.id, **counts))
+        self._recorder.note(Counted(now(), self._test.id, reads_names=self._reads_names, **counts))
 
 
 def _with_matcher(prepared: Prepared, choice: MatcherChoice, identity: MatcherIdentity) -> Prepared:

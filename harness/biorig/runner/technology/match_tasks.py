@@ -80,10 +80,12 @@ class _Worker:
         if self._process:
             self._process.close()
 
-    def templates(self, samples: Sequence[Sample | str]) -> list[bytes | None]:
+    def templates(
+        self, samples: Sequence[Sample | str], are_probes: bool = False
+    ) -> list[bytes | None]:
         made: list[Template | Undecided] = []
         while len(made) < len(samples):  # a crash ends the list, and a new process goes on
-            made += self.process().templates(samples[len(made) :])
+            made += self.process().templates(samples[len(made) :], are_probes)
         return [each.data if isinstance(each, Template) else None for each in made]
 
     def scores(self, probe: bytes, references: Sequence[bytes]) -> list[float]:
@@ -113,7 +115,7 @@ _released: set[str] = set()
 
 
 @contextmanager
-def _worker(job: MatchJob) -> Iterator[_Worker]:
+def borrow(job: MatchJob) -> Iterator[_Worker]:
     """Lends an idle worker. It is kept between tasks, as a matcher may take seconds to load."""
     with _lock:
         if job.key in _released:
@@ -139,20 +141,20 @@ def release(key: str) -> None:
 
 
 def identify(job: MatchJob) -> MatcherIdentity:
-    with _worker(job) as worker:
+    with borrow(job) as worker:
         worker.process()
         return worker.identity
 
 
 def extract(job: MatchJob, batch: Batch[Sample | str]) -> list[bytes | None]:
     """Returns each sample's template, or None where it is of no use."""
-    with _worker(job) as worker:
+    with borrow(job) as worker:
         return worker.templates(batch.items)
 
 
 def enrol(job: MatchJob, batch: Batch[Sample | str]) -> list[bytes | None]:
     """Returns the templates that the matcher can compare. Any other would spoil each probe."""
-    with _worker(job) as worker:
+    with borrow(job) as worker:
         made = worker.templates(batch.items)
         return [each if each is not None and worker.can_compare(each) else None for each in made]
 
@@ -161,11 +163,11 @@ def score(job: MatchJob, gallery: Gallery, batch: Batch[Probe]) -> bytes:
     """Returns a block of scores. A person's other SUBJECTs are in neither class, so left out."""
     parts = []
     lost: ArrayLike
-    with _worker(job) as worker:
+    with borrow(job) as worker:
         for sample, subject, person, image, earlier in batch.items:
             wanted = (gallery.subjects == subject) | (gallery.people != person)
             if image is not None:
-                (template,) = worker.templates([image])
+                (template,) = worker.templates([image], are_probes=True)
                 lost = gallery.samples[gallery.subjects == subject] if template is None else ()
             else:
                 own = np.flatnonzero(gallery.samples == sample)

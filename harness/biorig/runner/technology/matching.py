@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from biorig.plugin import MatcherIdentity, OwnerThread, Pause, Sample
 from biorig.plugin.faults import abandon
-from biorig.runner.technology import match_tasks
+from biorig.runner.technology import match_tasks, spot_checks
 from biorig.runner.technology.match_tasks import Batch, MatchJob
 from biorig.runner.technology.pools import Cluster, Pool
 from biorig.runner.technology.setup import TechnologySetup
@@ -19,6 +19,7 @@ from biorig.runner.technology.sources import SampleSet
 
 K = TypeVar("K")
 T = TypeVar("T")
+Made = list[bytes | None]
 
 BATCH, BATCH_BYTES = 512, 4 << 20  # the most samples in a task, and about their size
 CLOSE_S = 5
@@ -31,6 +32,7 @@ class Matching:
         assert setup.matcher
         self._setup, self._source = setup, source
         self._pool: Pool | None = None
+        self._is_known_to_work = False
         self.thread = thread  # for whatever blocks
         self.job = MatchJob(secrets.token_hex(8), setup.matcher.matcher, setup.timeout_s)
         self.samples = source.samples
@@ -46,6 +48,10 @@ class Matching:
     async def open(self) -> MatcherIdentity:
         """Starts the pool, and returns the identity that the matcher must have on every worker."""
         cluster = self._setup.cluster
+        if cluster:
+            self.job = replace(
+                self.job, matcher=await self.thread.call(self.job.matcher.for_cluster)
+            )
         self._pool = (
             await self.thread.call(Cluster, cluster) if cluster else Pool(self._setup.workers)
         )
@@ -61,13 +67,29 @@ class Matching:
             await asyncio.wait([closed], timeout=CLOSE_S)
 
     async def templates(
-        self, task: Callable[[MatchJob, Batch[Sample | str]], T], numbers: Sequence[int]
-    ) -> AsyncGenerator[tuple[Sequence[int], T]]:
+        self, task: Callable[[MatchJob, Batch[Sample | str]], Made], numbers: Sequence[int]
+    ) -> AsyncGenerator[tuple[Sequence[int], Made]]:
         """Yields the numbers of some of these samples with what a task made of them, until all."""
         async with aclosing(self.map(partial(task, self.job), self._batches(numbers))) as batches:
             async for taken, made in batches:
                 await self.thread.call(self._source.refuse_changes, taken)
+                if not (self._is_known_to_work or any(made)):
+                    await self._refuse_breakdown()
+                self._is_known_to_work = True
                 yield taken, made
+
+    async def depends_on_names(self) -> bool:
+        """Tells whether a spot check finds that the files' names bear on the matcher's results."""
+        if not (self.job.matcher.sees_names and any(each.file for each in self.samples)):
+            return False
+        subjects = spot_checks.spread(list(self.of_subject.values()), spot_checks.FOR_NAMES)
+        for turn, own in enumerate(subjects):
+            # References and probes by turns, each with its mate and a stranger.
+            numbers = (own[0], own[-1]) if turn % 2 else (own[-1], own[0])
+            batch = await self.thread.call(self._read, [*numbers, subjects[turn - 1][0]])
+            if await self.pool.submit(spot_checks.depends_on_name, self.job, batch):
+                return True
+        return False
 
     async def map(
         self, task: Callable[..., T], batches: Iterator[tuple[K, Any]], *shared: Any
@@ -89,6 +111,21 @@ class Matching:
         finally:
             for future in running:
                 abandon(future)
+
+    async def _refuse_breakdown(self) -> None:
+        """Pauses if the matcher breaks down over every sample, as a wrong installation does."""
+        numbers = spot_checks.spread(range(len(self.samples)), spot_checks.FOR_BREAKDOWN)
+        for number in numbers:
+            batch = await self.thread.call(self._read, [number])
+            if not (how := await self.pool.submit(spot_checks.breakdown, self.job, batch)):
+                return
+        raise Pause(
+            f"{how} on every one of {len(numbers)} samples from all over the corpus; "
+            "check how it is installed, then resume"
+        )
+
+    def _read(self, numbers: Sequence[int]) -> Batch[Sample]:
+        return Batch([self.samples[number].read() for number in numbers])
 
     def _batches(self, numbers: Sequence[int]) -> Iterator[tuple[list[int], Batch[Sample | str]]]:
         """Yields batches that grow smaller, so that no core waits long for the last."""
