@@ -31,7 +31,7 @@ class FusionOptions(FusionKeys):
         if not self.matcher:
             super()._check()
             return
-        self._only("matcher", "enrolment", beside="a matcher")
+        self._only("enrolment", beside="a matcher")
         if not self.matcher.matcher.fuses:
             raise ValueError("this matcher takes one sample; put it in its part's table")
         if self.enrolment == "any":

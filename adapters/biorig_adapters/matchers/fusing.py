@@ -28,6 +28,7 @@ class FeatureFusion(Matcher[FeatureFusionOptions]):
     schema = FeatureFusionOptions
     fuses = "feature"
     takes_pixels = True
+    takes_one_alone = True
 
     def open(self) -> MatcherIdentity:
         return MatcherIdentity({}, THRESHOLD)
@@ -75,6 +76,7 @@ class SampleFusion(Matcher[SampleFusionOptions]):
     schema = SampleFusionOptions
     fuses = "sample"
     takes_pixels = True
+    takes_one_alone = True
 
     def __init__(self, options: SampleFusionOptions) -> None:
         super().__init__(options)

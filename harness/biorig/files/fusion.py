@@ -96,7 +96,7 @@ class FusionKeys(Schema):
             raise ValueError('give a rule such as "and", or a fitted file')
 
     def _only(self, *keys: str, beside: str = "a fitted file") -> None:
-        if others := self.model_fields_set - set(keys):
+        if others := self.model_fields_set & (FusionKeys.model_fields.keys() - set(keys)):
             raise ValueError(f"{min(others)} has no effect beside {beside}; remove it")
 
     def rule_for(self, modalities: Sequence[str]) -> FusionRule:

@@ -174,11 +174,14 @@ class Evaluation:
 
         return export_scores(self._stored, test, out)
 
-    def export_modality_scores(self, out: str | Path) -> list[Path]:
-        """Writes each modality's scores into a folder, to fit a fusion on."""
+    def export_modality_scores(self, out: str | Path, test: str | None = None) -> list[Path]:
+        """Writes each modality's scores into a folder, to fit a fusion on.
+
+        They are those of a technology `test`, or else of the first fusion that it has.
+        """
         from biorig.lab.read.multimodal import export_modality_scores
 
-        return export_modality_scores(self._stored, out)
+        return export_modality_scores(self._stored, out, test)
 
     # Reports
 

@@ -172,11 +172,14 @@ class Lab:
         assumptions = Assumptions(true or {}, times or {}, People(correlation, spread))
         return plan(self._evaluations, source, assumptions, times_from, level)
 
-    def multimodal(self, *ids: str) -> Summary:
-        """Returns the rates of a TOE with several modalities. Repeats of it are pooled."""
+    def multimodal(self, *ids: str, test: str | None = None) -> Summary:
+        """Returns the rates of a TOE with several modalities, or only those of one `test`.
+
+        Repeats on a bench are pooled.
+        """
         from biorig.lab.read.multimodal import summary
 
-        return summary([self._evaluations[id_] for id_ in ids])
+        return summary([self._evaluations[id_] for id_ in ids], test)
 
     def backup(self, out: str | Path, *, keys: str | Path) -> int:
         """Copies the store to a new file, and its keys to another. Returns how many evaluations."""

@@ -314,6 +314,14 @@ class Prepared(_Event, frozen=True, tag="prepared"):
     unusable: tuple[int, ...] | None = None
     floor: float | None = None  # where less alike non-mated scores are counted, and not kept
     oddities: dict[str, int] = field(default_factory=dict)  # of its corpus: a count by `Oddity`
+    # Where the matcher fuses modalities, and a sample is one presentation of them all
+    fusion: dict[str, Any] = field(default_factory=dict)
+    enrolling: tuple[tuple[int, ...], ...] = ()  # for each channel, the tries that gave a template
+
+    @property
+    def is_by_vote(self) -> bool:
+        """Whether its scores are only decisions, as 1 and 0."""
+        return self.fusion.get("level") == "decision"
 
 
 class Scored(_Event, frozen=True, tag="scored"):
@@ -357,6 +365,9 @@ class Counted(_Event, frozen=True, tag="counted"):
     # Of a vendor's file
     absent_pairs: int = 0  # pairs of its people that lack rows, some or all
     at_worst: tuple[Figure, ...] = ()  # the criteria's, with those and the empty scores as errors
+    # Of a fusion: each modality's own figures, and the FTE under each enrolment policy
+    subsystems: dict[str, tuple[Figure, ...]] = field(default_factory=dict)
+    mfte: dict[str, Figure] = field(default_factory=dict)
 
 
 Depicted = Literal["toe", "bench", "species"]

@@ -190,6 +190,17 @@ class GroupShare:
 
 
 @dataclass(frozen=True)
+class FusionStatus:
+    """How a technology TEST's matcher fuses modalities, and what stands beside the fused rates."""
+
+    level: str
+    enrolment: str  # the TOE's policy
+    digest: str  # the same for results that are repeats of each other
+    mfte: dict[str, Rate]  # by policy, where it was measured
+    subsystems: dict[str, list[Rate]]  # by modality
+
+
+@dataclass(frozen=True)
 class TechnologyStatus:
     source: str
     matcher: dict[str, str]
@@ -205,6 +216,7 @@ class TechnologyStatus:
     agreeing: dict[str, bool] | None  # the algorithms that validate a synthetic corpus
     floor: float | None = None  # where less alike non-mated scores were counted, and not kept
     reads_names: bool = False  # its matcher gave other results for nameless copies of samples
+    fusion: FusionStatus | None = None
 
 
 @dataclass(frozen=True)

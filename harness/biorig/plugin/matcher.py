@@ -57,6 +57,7 @@ class Matcher(Plugin[OptionsT], ABC):
     sees_names = False  # of the samples' files, which may tell whose they are
     # The level at which it fuses several samples. `template` then gets them as a `bundle`.
     fuses: ClassVar[Literal["feature", "sample"] | None] = None
+    takes_one_alone: ClassVar[bool] = False  # a bundle of one modality, for that one's own rates
     simulated: ClassVar[bool] = False  # it is no product, so it needs no process of its own
 
     @abstractmethod

@@ -21,6 +21,9 @@ def multimodal(
     scores: Annotated[
         Path | None, option("DIR", "Write each modality's scores, to fit on.")
     ] = None,
+    test: Annotated[
+        str | None, option("TEST", "Only the fusion over this technology TEST's corpus.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Show the fusion, MFTE, and each subsystem's rates beside the fused ones."""
@@ -28,7 +31,7 @@ def multimodal(
 
     if scores and len(ids) > 1:
         raise BadInput("--scores takes one evaluation; give each its own folder")
-    found = lab.multimodal(*ids)
+    found = lab.multimodal(*ids, test=test)
     if scores:
-        print("Scores:", *lab[ids[0]].export_modality_scores(scores), file=sys.stderr)
+        print("Scores:", *lab[ids[0]].export_modality_scores(scores, test), file=sys.stderr)
     show.summary(found, as_json)

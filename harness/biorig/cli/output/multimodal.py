@@ -6,6 +6,8 @@ from typing import Any
 from biorig.cli.output import json
 from biorig.cli.output.scores import rate_line
 from biorig.lab.core.output import plain
+from biorig.method.status import FusionStatus, Rate
+from biorig.method.verdict.intervals import stated
 from biorig.method.verdict.multimodal import Share, Summary
 
 _MEASURES = {"matched": "attack ATTEMPTs that matched", "no_response": "APNRR"}
@@ -14,12 +16,24 @@ _MEASURES = {"matched": "attack ATTEMPTs that matched", "no_response": "APNRR"}
 def summary(found: Summary, as_json: bool) -> None:
     if as_json:
         return json.print_json(found)
-    return print("\n".join(map(plain, _lines(found))))
+    return print(*("\n".join(map(plain, _lines(each))) for each in found.each), sep="\n\n")
+
+
+def of_status(fused: list[Rate], fusion: FusionStatus) -> Iterator[str]:
+    """Yields the MFTE, and the main rates of each subsystem under the fused ones."""
+    yield f"  Fused at {fusion.level} level. Repeatability digest: {fusion.digest}"
+    named = {f"MFTE, policy {policy}": rate for policy, rate in fusion.mfte.items()}
+    for name in ("FTE", "FTA", "FNMR", "FMR"):
+        for whose, rates in (("fused", fused), *fusion.subsystems.items()):
+            named |= {f"{name}, {whose}": rate for rate in rates if rate.name == name}
+    for name, rate in named.items():
+        yield rate_line(name, rate.value, rate.counts_in_words, stated(rate))
 
 
 def _lines(found: Summary) -> Iterator[str]:
     mark = "SIMULATED. " if found.simulated else ""
     where = "inside the TOE, as declared" if found.inside else "on the bench"
+    where = f"over the corpus of TEST {found.test}" if found.test else where
     yield f"{mark}{', '.join(found.evaluations)}: fused at {found.level} level, {where}"
     yield f"Function: {_plainly(found.function)}"
     if found.fitted_on:
@@ -32,20 +46,19 @@ def _lines(found: Summary) -> Iterator[str]:
     yield from (_share(f"policy {policy}", share, "fte") for policy, share in found.mfte.items())
     for row in found.rows:
         place = " > ".join(filter(None, [row.test or "Enrolment", row.setting]))
-        yield f"{place}: {_MEASURES.get(row.measure, row.measure.upper())}"
+        yield f"{place}: {_MEASURES.get(row.measure, row.name)}"
         yield _share("fused", row.fused, row.measure)
         for name, share in row.subsystems.items():
             if share.total or not found.inside:
                 yield _share(
                     f"{name} ({row.offered[name]})" if row.offered else name, share, row.measure
                 )
-    yield "Rates are of ATTEMPTs, but FTE is of SUBJECTs."
+    yield found.shares_in_words
+    yield from found.limits
 
 
 def _share(name: str, share: Share, measure: str) -> str:
-    return rate_line(
-        name, share.value, f"{share.count:,} of {share.total:,}", share.stated(measure)
-    )
+    return rate_line(name, share.value, share.counts_in_words, share.stated(measure))
 
 
 def _plainly(value: Any) -> str:

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from biorig.cli.output import json
+from biorig.cli.output import json, multimodal
 from biorig.lab.core.output import plain
 from biorig.method.profile.kinds import ruling_headings
 from biorig.method.status import OpenPoint, OperatorStatus, Rule, Status, TestStatus
@@ -84,6 +84,9 @@ def _test(test: TestStatus, console: Console, is_imported: bool) -> None:
     say(f"  {_trials(test) if test.settings else _scores(test)}")
     for rate in (rate for rate in test.rates if rate.at_most is not None):
         say(f"  {rate.name}: {rate.in_words}; at most {rate.ceiling} allowed")
+    if test.technology and test.technology.fusion:
+        for line in multimodal.of_status(test.rates, test.technology.fusion):
+            say(plain(line))
     say(f"  {_why(test.rule)}")
     may_grow = test.settings and not is_imported
     if test.finished and test.is_good_for_toe is None and not test.pending and may_grow:

@@ -14,7 +14,6 @@ from biorig.errors import NotFound
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read import rates
 from biorig.method.profile.kinds import ruling_headings
-from biorig.report.blocks import Table
 from biorig.report.sections import fusion
 from biorig.server.auth import Right
 from biorig.server.server import Server
@@ -72,8 +71,7 @@ async def headline(frame: Framed) -> Response:
 async def of_each_test(frame: Framed) -> Response:
     figures = await worked_out(frame, rates.rates)
     headings = ruling_headings({test.presentation for test in figures.tests})
-    tables = [block for block in fusion.section(figures.fusion) if isinstance(block, Table)]
-    shown = {"rates": figures, "ruling_headings": headings, "fusion": tables}
+    shown = {"rates": figures, "ruling_headings": headings, "fusion": fusion.tables(figures.fusion)}
     return await frame.render("rates_tests.html", **shown)
 
 

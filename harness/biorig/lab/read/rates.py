@@ -43,7 +43,7 @@ def plots(stored: StoredEvaluation, history: History | None = None) -> dict[str,
     history = history or history_of(stored)
     drawn = ScoreClasses.of_attempts(history).plots()
     for test, progress in history.evaluation.technology.items():
-        if progress.prepared and progress.counted:
+        if progress.prepared and progress.counted and not progress.prepared.is_by_vote:
             from biorig.runner.technology import score_blocks
 
             with stored.journal() as journal:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,13 +17,12 @@ from biorig.files.evaluation import (
     read_evaluation,
     read_profile,
 )
-from biorig.files.formats.toml import validate
 from biorig.files.tables import ArtefactRow, CrewRow, read_artefacts, read_crew
 from biorig.lab.setup.bench import Wiring, wire
 from biorig.lab.setup.found_corpus import Survey
+from biorig.lab.setup.matchers import choose_matcher, matcher_of_parts
 from biorig.method import readiness
 from biorig.method.events import Actor, Member
-from biorig.method.profile.fields import Schema
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.quota import by_person, make_up
 from biorig.method.profile.revision import as_changed_copy, renamed
@@ -30,12 +30,13 @@ from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.state.crew import Panel
 from biorig.method.vocabulary import Consent
 from biorig.plugin.faults import blamed
-from biorig.plugin.matcher import MatcherChoice, MatcherTable
+from biorig.plugin.matcher import MatcherChoice
 from biorig.runner.technology.setup import TechnologySetup
 
 if TYPE_CHECKING:
     from biorig.lab.core.loaded import Loaded
     from biorig.lab.setup.illustrations import Listed
+    from biorig.runner.technology.fusion.matchers import FusedMatchers
 
 
 @dataclass(frozen=True)
@@ -180,27 +181,20 @@ def checked(setup: Setup) -> Setup:
     return setup
 
 
-class _Chosen(Schema):
-    matcher: MatcherTable | None
-
-
 def technology_setup_for(file: EvaluationFile, profile: Profile, path: Path) -> TechnologySetup:
     """Returns what technology TESTs need. A bench's own matcher is the TOE's, and is used."""
     if not (profile.technology_test or file.matcher):
         return TechnologySetup()
     if file.matcher and "matcher" in file.bench:
         raise BadInput(f"{path}: matcher: the bench has one, which is the TOE's; remove [matcher]")
-    chosen = {"matcher": file.matcher or file.bench.get("matcher")}
-    matcher = validate(_Chosen, chosen, path).matcher
-    is_fused = matcher and matcher.matcher.fuses
-    for test in profile.technology_test:
-        table = file.corpus.get((test.corpus or "").lower())
-        if is_fused and not (table and table.is_scored):
-            raise BadInput(
-                f"{path}: technology TEST {test.id!r} has one image to a sample, and this matcher "
-                "fuses several; give it scores"
-            )
-        for cause, cure in _refusals(test, table, matcher):
+    tables = [(t, file.corpus.get((t.corpus or "").lower())) for t in profile.technology_test]
+    given = file.matcher or file.bench.get("matcher")
+    if not (given or all(table and table.is_scored for _, table in tables)):
+        given = matcher_of_parts(file.bench)
+    matcher, fused = choose_matcher(given, path)
+    for test, table in tables:
+        of_matcher = () if table and table.is_scored else _matcher_refusals(test, matcher, fused)
+        for cause, cure in chain(_refusals(test, table), of_matcher):
             raise BadInput(f"{path}: technology TEST {test.id!r} {cause}", CommandHint(cure))
     # A simulated corpus that no TEST uses must not mark a real evaluation as simulated.
     used = {(test.corpus or "").lower() for test in profile.technology_test}
@@ -213,27 +207,34 @@ def technology_setup_for(file: EvaluationFile, profile: Profile, path: Path) -> 
         computing.workers,
         computing.timeout_s,
         computing.keep_scores,
+        fused,
     )
 
 
-def _refusals(
-    test: TechnologyTest, table: CorpusTable | None, matcher: MatcherChoice | None
+def _matcher_refusals(
+    test: TechnologyTest, matcher: MatcherChoice | None, fused: "FusedMatchers | None"
 ) -> Iterator[tuple[str, str]]:
+    """Yields what keeps the TOE's matcher from a TEST, as `_refusals` does."""
+    if not (toe := matcher or fused):
+        yield "needs a matcher", '; add [matcher] with its kind, such as kind = "nbis"'
+    elif toe.lacks_threshold and any(each.needs_threshold for each in test.criteria):
+        yield "has a criterion at the TOE's threshold", "; give [matcher] a threshold"
+    if fused and test.samples_of:
+        cause = "has one image to a sample, and this matcher fuses several"
+        yield cause, "; give it a corpus whose manifest has modalities"
+    needs_scores = test.searched_ranks or any(each.moves_threshold for each in test.criteria)
+    if fused and fused.level == "decision" and needs_scores:
+        cause = "asks for eer, at_fmr or 1:N, and a vote gives no score"
+        yield cause, '; remove those, or fuse by a rule such as "sum"'
+
+
+def _refusals(test: TechnologyTest, table: CorpusTable | None) -> Iterator[tuple[str, str]]:
     """Yields each cause, and its cure for whoever writes the file."""
     corpus = f"[corpus.{test.corpus}]"
     if test.corpus and not table:
         yield f"needs its corpus {test.corpus!r}", f"; add {corpus} with images, manifest or scores"
-    if not (matcher or (table and table.is_scored)):
-        yield "needs a matcher", '; add [matcher] with its kind, such as kind = "nbis"'
-    is_undecided = matcher and matcher.lacks_threshold and not (table and table.is_scored)
-    if is_undecided and any(criterion.needs_threshold for criterion in test.criteria):
-        yield "has a criterion at the TOE's threshold", "; give [matcher] a threshold"
-    if table:
-        yield from _corpus_refusals(test, table)
-
-
-def _corpus_refusals(test: TechnologyTest, table: CorpusTable) -> Iterator[tuple[str, str]]:
-    corpus = f"[corpus.{test.corpus}]"
+    if not table:
+        return
     if table.synthetic and not test.synthetic:
         yield "takes no synthetic corpus", "; the profile would need synthetic = { at_fmr = ... }"
     if table.scores and table.threshold is None and any(c.needs_threshold for c in test.criteria):

@@ -1,8 +1,8 @@
 """What is said of a TOE with several modalities (ISO/IEC 19795-2 Amd 1), from its events."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from biorig.method.events import Attempt, Created, Event, Withdrawn
@@ -15,7 +15,8 @@ from biorig.stats import bounds, intervals, repeatability
 from biorig.stats.words import Stated
 
 # Shares of ATTEMPTs, so that a subsystem's can stand beside the fused one. `matched` is of attacks.
-Measure = Literal["fte", "fta", "fnmr", "fmr", "matched", "no_response"]
+# Over a corpus they are shares of comparisons, and only there are `frr` and `eer` given.
+Measure = Literal["fte", "fta", "fnmr", "frr", "fmr", "eer", "matched", "no_response"]
 
 _PAIRING = {"samples": "one SUBJECT, in one ATTEMPT", "templates": "one SUBJECT, in one enrolment"}
 _BENCH_ALONE = ("fusion", "simulator", "witness")  # frozen, but no part of the TOE
@@ -28,6 +29,11 @@ class Share:
     value: float | None  # None is "not measured"
     interval: tuple[float, float] | None  # two-sided
     interval_basis: intervals.Basis | None = None
+
+    @property
+    def counts_in_words(self) -> str:
+        """Empty for the EER, which is no share of anything."""
+        return f"{self.count:,} of {self.total:,}" if self.total else ""
 
     def stated(self, measure: str) -> Stated | None:
         if not (self.interval and self.interval_basis):
@@ -45,6 +51,12 @@ class Row:
     fused: Share
     subsystems: dict[str, Share]  # by modality
     offered: dict[str, Offering]  # in an attack
+    at_fmr: float | None = None  # over a corpus: each one's threshold is that which gives this FMR
+
+    @property
+    def name(self) -> str:
+        at = "" if self.at_fmr is None else f" at FMR {100 * self.at_fmr:g}%"
+        return self.measure.upper() + at
 
 
 @dataclass(frozen=True)
@@ -62,6 +74,19 @@ class Summary:
     digest: str  # the same for results that are repeats of each other (F.2)
     mfte: dict[Policy, Share]  # (4.4.2)
     rows: list[Row]
+    test: str | None = None  # the technology TEST over whose corpus it is; None for a bench's
+    limits: list[str] = field(default_factory=list)  # of what could be measured, in sentences
+    others: list["Summary"] = field(default_factory=list)  # over corpora, which are never pooled
+
+    @property
+    def each(self) -> list["Summary"]:
+        return [self, *self.others]
+
+    @property
+    def shares_in_words(self) -> str:
+        if self.test:
+            return "Shares of comparisons, but FTE is of SUBJECTs and FTA of presentations."
+        return "Shares of ATTEMPTs, but FTE is of SUBJECTs."
 
 
 class _Line(NamedTuple):
@@ -100,7 +125,7 @@ class Counted:
     @property
     def setup(self) -> repeatability.Setup:
         fusion, facts = self.fusion, dict(self.evaluation.identity or {})
-        subsystems = [each | {"identity": _take(facts, each["id"])} for each in fusion.subsystems]
+        subsystems = identified(fusion, facts)
         bench = self.evaluation.created.bench
         whole = {key: value for key, value in bench.items() if key not in _BENCH_ALONE}
         whole |= {"identity": facts, "simulated": self.evaluation.simulated}
@@ -147,6 +172,11 @@ class Counted:
         self.cells[cell] = before[0] + count, before[1] + total
 
 
+def identified(fusion: Fusion, facts: dict[str, str]) -> list[dict[str, Any]]:
+    """Returns each subsystem with its identity, which it takes out of the TOE's facts."""
+    return [each | {"identity": _take(facts, each["id"])} for each in fusion.subsystems]
+
+
 def _take(facts: dict[str, str], modality: str) -> dict[str, str]:
     own = [name for name in facts if name.startswith(f"{modality}.")]
     return {name.removeprefix(f"{modality}."): facts.pop(name) for name in own}
@@ -174,6 +204,11 @@ def standing(events: Iterable[Event]) -> CountedAttempts | None:
         elif isinstance(event, Withdrawn):
             attempts.pop(event.seq, None)
     return CountedAttempts(evaluation, fusion, list(attempts.values()))
+
+
+def together(summaries: Sequence[Summary]) -> Summary:
+    """Returns the first, which carries the others."""
+    return replace(summaries[0], others=list(summaries[1:]))
 
 
 def summarise(events: Iterable[Event]) -> Summary | None:

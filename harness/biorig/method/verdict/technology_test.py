@@ -12,8 +12,18 @@ from biorig.method.profile.kinds import PERFORMANCE
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.technology_test import Synthetic, TechnologyTest
 from biorig.method.state.technology import Result, TechnologyProgress, Unscored, at_worst_by_counts
-from biorig.method.status import Doubt, GroupShare, Rate, Rule, TechnologyStatus, TestStatus, Trials
+from biorig.method.status import (
+    Doubt,
+    FusionStatus,
+    GroupShare,
+    Rate,
+    Rule,
+    TechnologyStatus,
+    TestStatus,
+    Trials,
+)
 from biorig.method.verdict import oddities, rates
+from biorig.method.verdict.fused_corpus import setup_of
 from biorig.method.vocabulary import OF_PAIRS, Doubted, Metric, Risk, Verdict
 from biorig.stats.bounds import pairs_of
 from biorig.stats.intervals import CONFIDENCE, Basis
@@ -163,6 +173,18 @@ def _details(
         else None,
         floor=prepared.floor,
         reads_names=bool(counted and counted.reads_names),
+        fusion=_fusion(progress.test, prepared, counted) if prepared.fusion and counted else None,
+    )
+
+
+def _fusion(test: TechnologyTest, prepared: Prepared, counted: Counted) -> FusionStatus:
+    setup = setup_of(test, prepared)
+    return FusionStatus(
+        setup.level,
+        setup.function["enrolment"],
+        setup.digest(),
+        {policy: _rate(test, figure) for policy, figure in counted.mfte.items()},
+        {name: [_rate(test, each) for each in own] for name, own in counted.subsystems.items()},
     )
 
 

@@ -178,7 +178,8 @@ def against_baseline(history: History, status: Status, earlier: History) -> Base
         _change(key[0], was[key], rate) for key, rate in _measured(status).items() if key in was
     ]
     cautions = list(_cautions(earlier.evaluation, history.evaluation))
-    if len({each.fusion and each.fusion.digest for each in (earlier, history)}) > 1:
+    fusions = (each.fusion.each if each.fusion else [] for each in (earlier, history))
+    if len({frozenset(fusion.digest for fusion in own) for own in fusions}) > 1:
         cautions.insert(0, "the repeatability digests differ, so these are not repeats (F.2)")
     if not all(test.finished for test in before.tests):
         cautions.append("the baseline is not finished")

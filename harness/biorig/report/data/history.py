@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from biorig.method import events
 from biorig.method.log import Entry, Log
-from biorig.method.verdict.multimodal import Summary, summarise
+from biorig.method.verdict import fused_corpus
+from biorig.method.verdict.multimodal import summarise, together
 from biorig.method.vocabulary import Outcome, Role
 from biorig.stats.arrays import Floats
 from biorig.store.journal.journal import Journal
@@ -81,9 +82,11 @@ class History:
                 self._other(event)
         assert journal.head is not None
         self.head = journal.head
-        self.fusion: Summary | None = None
+        fusions = fused_corpus.summaries(self.evaluation)
         if self.evaluation.created.traits.modalities:  # read again, and no further than before
-            self.fusion = summarise(event for _, event in islice(journal.read(), self.head.seq))
+            on_bench = summarise(event for _, event in islice(journal.read(), self.head.seq))
+            fusions[:0] = filter(None, [on_bench])
+        self.fusion = together(fusions) if fusions else None
 
     def series(self, key: SettingKey) -> Series:
         """Returns the ATTEMPTs of a SETTING, without those that were withdrawn."""

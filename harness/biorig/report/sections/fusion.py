@@ -4,7 +4,17 @@ from collections.abc import Iterator
 
 from biorig.method.verdict.multimodal import Row, Share, Summary
 from biorig.report import formatting
-from biorig.report.blocks import Block, Cell, Column, Content, Heading, facts, table
+from biorig.report.blocks import (
+    Block,
+    Cell,
+    Column,
+    Content,
+    Heading,
+    Paragraph,
+    Table,
+    facts,
+    table,
+)
 from biorig.report.formatting import percent
 from biorig.report.interval_column import IntervalColumn
 
@@ -19,10 +29,31 @@ def section(found: Summary | None) -> Iterator[Block]:
     if not found:
         return
     yield Heading(TITLE)
+    for each in found.each:
+        yield _scheme(each)
+        yield from _enrolment(each)
+        yield from _subsystems(each)
+        yield from map(Paragraph, each.limits)
+
+
+def tables(found: Summary | None) -> Iterator[tuple[str, Table, list[str]]]:
+    """Yields the section's tables for a page, each with a title and what to say below it."""
+    for each in found.each if found else ():
+        of = f", in {each.test}" if each.test else ""
+        scheme = f"Fused at {each.level} level. Repeatability digest: {each.digest}"
+        for title, blocks, notes in (
+            ("Enrolment in several modalities", _enrolment(each), []),
+            ("Each modality", _subsystems(each), [*each.limits, scheme]),
+        ):
+            yield from ((title + of, one, notes) for one in blocks if isinstance(one, Table))
+
+
+def _scheme(found: Summary) -> Block:
     where = "inside the TOE, as the supplier describes it" if found.inside else "on the bench"
+    where = f"over the corpus of TEST {found.test}" if found.test else where
     flatters = "By the lab's word. If these are the people tested, the rates flatter the TOE."
     same = "Only results with the same digest are repeats of each other (Amd 1, F.2)."
-    yield facts(
+    return facts(
         [
             ("Level", f"{found.level} level, {where}"),
             ("Function", formatting.plainly(found.function)),
@@ -34,6 +65,9 @@ def section(found: Summary | None) -> Iterator[Block]:
             ("Repeatability digest", Cell(found.digest, same, mono=True)),
         ]
     )
+
+
+def _enrolment(found: Summary) -> Iterator[Block]:
     intervals = IntervalColumn(share.stated("fte") for share in found.mfte.values())
     yield from table(
         Column("MFTE (Amd 1, 4.4.2)", 60),
@@ -50,6 +84,9 @@ def section(found: Summary | None) -> Iterator[Block]:
         ),
         caption=f"Under each rate is its {intervals.name}.",
     )
+
+
+def _subsystems(found: Summary) -> Iterator[Block]:
     rows = [row for row in found.rows if not _always_responded(row)]
     intervals = IntervalColumn(
         share.stated(row.measure) for row in rows for share in (row.fused, *row.subsystems.values())
@@ -61,7 +98,7 @@ def section(found: Summary | None) -> Iterator[Block]:
         Column("Rate", 14),
         *shares,
         rows=(_fusion_row(row, names, intervals) for row in rows),
-        caption=f"Shares of ATTEMPTs, but FTE is of SUBJECTs. Under each is its {intervals.name}. "
+        caption=f"{found.shares_in_words} Under each is its {intervals.name}. "
         + "An APNRR that is not listed is 0%. " * (len(rows) < len(found.rows))
         + "The subsystems' own results cannot be seen from outside this TOE." * found.inside,
     )
@@ -79,12 +116,12 @@ def _fusion_row(row: Row, names: list[str], intervals: IntervalColumn) -> list[C
     for name, part in zip(names, parts, strict=True):
         if name in row.offered:
             part.note = f"{part.note}\ngiven: {row.offered[name]}".strip()
-    measure = _MEASURES.get(row.measure, row.measure.upper())
+    measure = _MEASURES.get(row.measure, row.name)
     return [Cell(row.test or "Enrolment", row.setting or ""), measure, fused, *parts]
 
 
 def _fusion_share(share: Share, measure: str, intervals: IntervalColumn) -> Cell:
     if share.value is None:
         return Cell("not measured", tone="quiet")
-    text = f"{percent(share.value)} ({share.count:,} of {share.total:,})"
+    text = percent(share.value) + f" ({share.counts_in_words})" * bool(share.total)
     return Cell(text, intervals.text(share.stated(measure)))

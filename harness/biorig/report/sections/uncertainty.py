@@ -187,5 +187,5 @@ def _measured(rates: Rates) -> list[Rate]:
 
 def _bases(rates: Rates) -> list[Basis]:
     shown = [each.basis for rate in _measured(rates) if (each := stated(rate))]
-    rows = rates.fusion.rows if rates.fusion else []
+    rows = [row for each in rates.fusion.each for row in each.rows] if rates.fusion else []
     return shown + [row.fused.interval_basis for row in rows if row.fused.interval_basis]

@@ -1,6 +1,6 @@
 """Counts a TEST's scores into the figures that its verdict rests on, in a process of its own."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from biorig.method.state.technology import at_worst_by_counts
 from biorig.method.vocabulary import RULES, Metric
 from biorig.runner.technology import score_blocks
 from biorig.runner.technology.criterion_figures import CriterionFigures, Failures
+from biorig.runner.technology.fusion import subsystem_scores
 from biorig.runner.technology.missing_scores import MissingScores
 from biorig.runner.technology.score_blocks import Table
 from biorig.stats.measure import USUAL_FMRS
@@ -49,6 +50,8 @@ class ScoreCounter:
             "figures": (*judged, *others),
             "rules": RULES,
         }
+        if self.prepared.fusion:
+            return counts | self._of_subsystems(frame)
         if self.prepared.source != "vendor":
             return counts
         gaps = MissingScores(frame, self.test)
@@ -71,8 +74,29 @@ class ScoreCounter:
         figure = self._criterion_figures(table).figure
         judged = [figure(each, number) for number, each in enumerate(self.test.criteria)]
         known = {(each.metric, each.at_fmr, each.rank) for each in judged}
-        others = (f for each in self._reported() if (f := figure(each, None)).value is not None)
+        reported = self._reported(not self.prepared.is_by_vote)
+        others = (f for each in reported if (f := figure(each, None)).value is not None)
         return judged, [f for f in others if (f.metric, f.at_fmr, f.rank) not in known]
+
+    def _of_subsystems(self, frame: pl.DataFrame) -> dict[str, Any]:
+        """Returns each modality's own figures, and the MFTE under each enrolment policy."""
+        subsystems = {}
+        for modality, failures in self.failures.subsystems.items():
+            threshold, is_distance = subsystem_scores.scale_of(self.prepared, modality)
+            table = Table(subsystem_scores.of_modality(frame, modality))
+            scores = score_blocks.comparisons_of(table, is_distance)
+            own = CriterionFigures(self.profile, self.test, scores, threshold, failures)
+            figures = (own.figure(each, None) for each in self._reported(True))
+            subsystems[modality] = tuple(each for each in figures if each.value is not None)
+        fte, nobody = (
+            ScoreCriterion(metric=Metric.FTE, at_most=1),
+            self._criterion_figures(Table(frame.clear())),
+        )
+        mfte = {
+            policy: replace(nobody, failures=Failures(enrolments)).figure(fte, None)
+            for policy, enrolments in sorted(self.failures.by_policy.items())
+        }
+        return {"subsystems": subsystems, "mfte": mfte}
 
     def _at_worst(self, gaps: MissingScores) -> list[Figure]:
         distance = self.prepared.distance
@@ -103,11 +127,12 @@ class ScoreCounter:
         met = np.flatnonzero(tries >= least)
         return served.filter(pl.col("probe_person").is_in(met.tolist()))
 
-    def _reported(self) -> list[ScoreCriterion]:
+    def _reported(self, has_curve: bool) -> list[ScoreCriterion]:
         metrics = [Metric.FTE, Metric.FTA, Metric.EER, Metric.FNMR, Metric.FRR, Metric.FMR]
         ranks = self.test.searched_ranks
         asked: list[dict[str, Any]] = [{"metric": metric} for metric in metrics]
         asked += [{"metric": Metric.FNMR, "at_fmr": target} for target in USUAL_FMRS]
         asked += [{"metric": Metric.FNIR, "rank": rank} for rank in ranks]
         asked += [{"metric": Metric.FPIR}] if ranks else []
-        return [ScoreCriterion(at_most=1, **each) for each in asked]
+        criteria = (ScoreCriterion(at_most=1, **each) for each in asked)
+        return [each for each in criteria if has_curve or not each.moves_threshold]

@@ -1,7 +1,7 @@
 """Measures the figure for each criterion of a technology TEST, from a table of scores."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -31,6 +31,9 @@ class Failures(NamedTuple):
 
     enrolments: Sequence[tuple[int, bool]] = ()
     acquisitions: Sequence[tuple[int, bool]] | None = None  # None where the scores show them
+    # Of a fusion: those of each modality, and the enrolments under each policy
+    subsystems: Mapping[str, "Failures"] = {}
+    by_policy: Mapping[str, Sequence[tuple[int, bool]]] = {}
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """Has the matcher compare every probe with the references, pair by pair."""
 
-from collections.abc import AsyncGenerator, Iterable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -32,7 +32,7 @@ class CrossComparison:
         for turn in range(0 if self._every_pair else self._tries):
             left = (own for own in self._of_subject.values() if not self._templates.keys() & own)
             await self._extract([own[turn] for own in left if turn < len(own)])
-        self._blocks = self._probes()
+        self._blocks = blocks_of_probes(self._of_subject, self._templates, self._every_pair)
         references = tuple(sorted(self._templates))
         return replace(prepared, references=references, blocks=len(self._blocks)), []
 
@@ -41,7 +41,7 @@ class CrossComparison:
         await self._extract(earlier.references)
         if len(self._templates) < len(earlier.references):
             raise Pause("a reference that gave a template before gives none now; resume")
-        self._blocks = self._probes()
+        self._blocks = blocks_of_probes(self._of_subject, self._templates, self._every_pair)
 
     def score(self, due: Iterable[int]) -> AsyncGenerator[tuple[int, bytes]]:
         """Yields each block's number and packed scores, as it ends."""
@@ -58,16 +58,6 @@ class CrossComparison:
             found = zip(numbers, made, strict=True)
             self._templates |= {n: template for n, template in found if template is not None}
 
-    def _probes(self) -> list[Sequence[int]]:
-        """Returns the probes of each block. Failed tries at enrolling are no probes."""
-        own = self._templates.keys()
-        probes: list[int] = []
-        for each in self._of_subject.values():
-            first = next((turn for turn, number in enumerate(each) if number in own), len(each))
-            probes += each if self._every_pair else each[first + 1 :]
-        size = max(1, min(BLOCK_SCORES // max(len(own), 1), max(BATCH, len(probes) // 2_000)))
-        return [probes[at : at + size] for at in range(0, len(probes), size)]
-
     def _batch(self, numbers: Sequence[int]) -> Batch[Probe]:
         probes = []
         for number in numbers:
@@ -77,3 +67,15 @@ class CrossComparison:
             earlier = own[: own.index(number)] if self._every_pair else ()
             probes.append(Probe(number, sample.subject, sample.person, image, earlier))
         return Batch(probes)
+
+
+def blocks_of_probes(
+    of_subject: Mapping[int, list[int]], references: Collection[int], every_pair: bool
+) -> list[Sequence[int]]:
+    """Returns the probes of each block. Failed tries at enrolling are no probes."""
+    probes: list[int] = []
+    for each in of_subject.values():
+        first = next((turn for turn, number in enumerate(each) if number in references), len(each))
+        probes += each if every_pair else each[first + 1 :]
+    size = max(1, min(BLOCK_SCORES // max(len(references), 1), max(BATCH, len(probes) // 2_000)))
+    return [probes[at : at + size] for at in range(0, len(probes), size)]

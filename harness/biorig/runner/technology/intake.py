@@ -10,6 +10,7 @@ from biorig.files.corpus import MAX_EMBEDDING_SCORES, MAX_SCORES, CorpusTable
 from biorig.method.events import Algorithm
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.runner.technology import sources
+from biorig.runner.technology.fusion.presentations import Presentations, of_fused_corpus
 from biorig.runner.technology.setup import TechnologySetup
 from biorig.runner.technology.sources import SampleSet, VendorScores
 
@@ -24,10 +25,13 @@ class Pairs(NamedTuple):
 
 def samples(setup: TechnologySetup, test: TechnologyTest) -> SampleSet:
     """Returns the samples of a TEST's corpus of files."""
-    assert setup.matcher
-    table, matcher = table_of(setup, test), setup.matcher.matcher
-    source = _once(setup, id(table), lambda: sources.of_corpus(table, matcher))
-    for excess in excesses(source, test, bool(matcher.metric)):
+    table, choice, fused = table_of(setup, test), setup.matcher, setup.fused
+    if choice:
+        source = _once(setup, id(table), lambda: sources.of_corpus(table, choice.matcher))
+    else:
+        assert fused
+        source = _once(setup, id(table), lambda: of_fused_corpus(table, fused))
+    for excess in excesses(source, test, bool(choice and choice.matcher.metric)):
         raise BadInput(f"{excess}; use fewer images")
     return source
 
@@ -69,8 +73,9 @@ def pairs_of(source: SampleSet, test: TechnologyTest) -> Pairs:
 def excesses(source: SampleSet, test: TechnologyTest, as_matrix: bool) -> Iterator[str]:
     """Yields each limit on scores that is passed. Mated ones are all kept, even of embeddings."""
     pairs, most = pairs_of(source, test), MAX_EMBEDDING_SCORES if as_matrix else MAX_SCORES
+    each_pair = 1 + len(source.toe.subsystems) if isinstance(source, Presentations) else 1
     for count, kind, limit in (
-        (pairs.mated + pairs.non_mated, "scores", most),
+        (each_pair * (pairs.mated + pairs.non_mated), "scores", most),
         (pairs.mated, "mated scores", MAX_SCORES),
     ):
         if count > limit:

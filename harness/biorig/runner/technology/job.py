@@ -15,17 +15,18 @@ from biorig.files.corpus import CorpusTable
 from biorig.method.events import Counted, Prepared, Scored
 from biorig.method.profile.quota import make_up
 from biorig.method.state.technology import TechnologyProgress
-from biorig.plugin import BenchFault, MatcherIdentity, OwnerThread, Pause
+from biorig.plugin import BenchFault, OwnerThread, Pause
 from biorig.plugin.faults import logged
 from biorig.plugin.isolation import ChildProcess
-from biorig.plugin.matcher import MatcherChoice
 from biorig.runner.recorder import Recorder, now
 from biorig.runner.recovery import pause_if_changed
 from biorig.runner.technology import intake, sources
 from biorig.runner.technology.counts import ScoreCounter
 from biorig.runner.technology.criterion_figures import Failures
 from biorig.runner.technology.cross_comparison import CrossComparison
-from biorig.runner.technology.matching import Matching
+from biorig.runner.technology.fusion.comparison import FusedComparison
+from biorig.runner.technology.fusion.presentations import Presentations
+from biorig.runner.technology.matching import Channel, Matching, with_matcher
 from biorig.runner.technology.matrix_comparison import MatrixComparison
 from biorig.runner.technology.score_blocks import SCORES, stored_blocks
 from biorig.runner.technology.setup import TechnologySetup
@@ -107,38 +108,44 @@ class TechnologyJob:
     async def _compare(self) -> Failures:
         """Scores the samples. Returns the failures to enrol and, if no score shows them, FTAs."""
         test, evaluation, choice = self._test, self._evaluation, self._setup.matcher
-        assert choice
         if self._table:
             source = await self._thread.call(intake.samples, self._setup, test)
         else:
+            assert choice
             origin = test.samples_of, evaluation, self._recorder.journal
             source = await self._thread.call(sources.of_scenario, *origin)
             for excess in intake.excesses(source, test, bool(choice.matcher.metric)):
                 raise Pause(excess)
         kind = "images" if self._table else "samples"
         prepared = await self._prepared_event(kind, source)
+        prepared = replace(prepared, samples=len(source.samples))
+        fusing, how = None, (self._tries, test.pairs == "all")
         async with aclosing(Matching(self._setup, source, self._thread)) as matching:
-            prepared = _with_matcher(prepared, choice, await matching.open())
-            await self._score(matching, replace(prepared, samples=len(source.samples)))
-            self._reads_names = await matching.depends_on_names()
+            identities = await matching.open()
+            if choice:
+                prepared = with_matcher(prepared, choice, *identities)
+            else:
+                assert isinstance(source, Presentations)
+                fusing = FusedComparison(matching, source, *how)
+                prepared = fusing.with_matchers(prepared, identities)
+            await self._score(matching, prepared, fusing)
+            for channel in fusing.channels if fusing else [Channel(matching.job, source)]:
+                self._reads_names |= await matching.depends_on_names(channel)
         assert self._progress.prepared
-        references, tries = set(self._progress.prepared.references), self._tries
-        enrolments = [
-            (source.samples[each[0]].person, references.isdisjoint(each[:tries]))
-            for each in matching.of_subject.values()
-        ]
-        if test.pairs != "all":
-            return Failures(enrolments)
-        acquisitions = [(each.person, n not in references) for n, each in enumerate(source.samples)]
-        return Failures(enrolments, acquisitions)
+        failures = matching.failures(set(self._progress.prepared.references), *how)
+        return fusing.with_subsystems(failures, self._progress.prepared) if fusing else failures
 
-    async def _score(self, matching: Matching, prepared: Prepared) -> None:
+    async def _score(
+        self, matching: Matching, prepared: Prepared, fusing: FusedComparison | None
+    ) -> None:
         """Stores the blocks that are due."""
         progress, earlier = self._progress, self._earlier_start(prepared)
         if earlier and len(progress.scored) == earlier.blocks:
             return
-        comparison: CrossComparison | MatrixComparison
-        if earlier.unusable is not None if earlier else matching.job.matcher.metric:
+        comparison: CrossComparison | MatrixComparison | FusedComparison
+        if fusing:
+            comparison = fusing
+        elif earlier.unusable is not None if earlier else matching.job.matcher.metric:
             comparison = MatrixComparison(matching, self._test, self._tries, self._setup.keep)
         else:
             comparison = CrossComparison(matching, self._tries, self._test.pairs == "all")
@@ -183,6 +190,10 @@ class TechnologyJob:
                 _refuse_changes("the matcher", other, prepared, "matcher", "facts", "threshold")
         if on_bench := self._evaluation.identity:  # where a bench's own matcher has worked live
             facts = {f"matcher_{key}": fact for key, fact in prepared.facts.items()}
+            if prepared.fusion:  # whose parts' facts begin with their modality
+                facts |= {
+                    k.replace(".", ".matcher_", 1): v for k, v in prepared.facts.items() if "." in k
+                }
             pause_if_changed("the matcher", {k: on_bench.get(k, facts[k]) for k in facts}, facts)
         name = (self._test.corpus or "").lower()
         for each in tests if name and prepared.source != "simulated" else ():
@@ -221,18 +232,6 @@ class TechnologyJob:
         with closing(ChildProcess("the counting of scores", counter)) as child:
             counts = await self._thread.call(count, child)
         self._recorder.note(Counted(now(), self._test.id, reads_names=self._reads_names, **counts))
-
-
-def _with_matcher(prepared: Prepared, choice: MatcherChoice, identity: MatcherIdentity) -> Prepared:
-    matcher = choice.matcher
-    return replace(
-        prepared,
-        matcher=choice.frozen(),
-        facts={"kind": choice.kind, **{str(k): str(v) for k, v in identity.facts.items()}},
-        threshold=choice.least_accepted(identity),
-        distance=bool(matcher.gives_distances),
-        simulated=bool(matcher.simulated),
-    )
 
 
 def _refuse_changes(what: str, was: Prepared, is_now: Prepared, *fields: str) -> None:

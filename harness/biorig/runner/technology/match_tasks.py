@@ -83,10 +83,15 @@ class _Worker:
     def templates(
         self, samples: Sequence[Sample | str], are_probes: bool = False
     ) -> list[bytes | None]:
+        return [each.data if each else None for each in self.whole_templates(samples, are_probes)]
+
+    def whole_templates(
+        self, samples: Sequence[Sample | str], are_probes: bool
+    ) -> list[Template | None]:
         made: list[Template | Undecided] = []
         while len(made) < len(samples):  # a crash ends the list, and a new process goes on
             made += self.process().templates(samples[len(made) :], are_probes)
-        return [each.data if isinstance(each, Template) else None for each in made]
+        return [each if isinstance(each, Template) else None for each in made]
 
     def scores(self, probe: bytes, references: Sequence[bytes]) -> list[float]:
         self.restarts = 0
@@ -130,12 +135,14 @@ def borrow(job: MatchJob) -> Iterator[_Worker]:
             _idle[job.key].append(worker)
 
 
-def release(key: str) -> None:
-    """Stops the matchers of a job, and refuses its later tasks."""
+def release(keys: Sequence[str]) -> None:
+    """Stops the matchers of those jobs, and refuses their later tasks."""
+    workers = []
     with _lock:
-        _released.add(key)
-        _idle.pop(key, None)
-        workers = _started.pop(key, [])
+        for key in keys:
+            _released.add(key)
+            _idle.pop(key, None)
+            workers += _started.pop(key, [])
     for worker in workers:
         worker.close()
 

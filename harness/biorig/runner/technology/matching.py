@@ -3,19 +3,24 @@
 import asyncio
 import secrets
 from collections import defaultdict
-from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence, Set
 from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from msgspec import structs
+
+from biorig.method.events import Prepared
 from biorig.plugin import MatcherIdentity, OwnerThread, Pause, Sample
 from biorig.plugin.faults import abandon
+from biorig.plugin.matcher import MatcherChoice
 from biorig.runner.technology import match_tasks, spot_checks
+from biorig.runner.technology.criterion_figures import Failures
 from biorig.runner.technology.match_tasks import Batch, MatchJob
 from biorig.runner.technology.pools import Cluster, Pool
 from biorig.runner.technology.setup import TechnologySetup
-from biorig.runner.technology.sources import SampleSet
+from biorig.runner.technology.sources import CorpusSample, SampleSet
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -25,69 +30,91 @@ BATCH, BATCH_BYTES = 512, 4 << 20  # the most samples in a task, and about their
 CLOSE_S = 5
 
 
+class Channel(NamedTuple):
+    """A matcher, and what it is given of each sample."""
+
+    job: MatchJob
+    source: SampleSet
+
+
 class Matching:
     """Runs tasks for one TEST. Call `open` first, and `aclose` in the end."""
 
     def __init__(self, setup: TechnologySetup, source: SampleSet, thread: OwnerThread) -> None:
-        assert setup.matcher
         self._setup, self._source = setup, source
         self._pool: Pool | None = None
-        self._is_known_to_work = False
+        self._known_to_work: set[str] = set()  # jobs, by key
         self.thread = thread  # for whatever blocks
-        self.job = MatchJob(secrets.token_hex(8), setup.matcher.matcher, setup.timeout_s)
+        self.jobs = [
+            MatchJob(secrets.token_hex(8), each.matcher, setup.timeout_s) for each in setup.matchers
+        ]
         self.samples = source.samples
         self.of_subject: dict[int, list[int]] = defaultdict(list)
         for number, sample in enumerate(source.samples):
             self.of_subject[sample.subject].append(number)
 
     @property
+    def job(self) -> MatchJob:
+        """That of the only matcher, where modalities do not have one each."""
+        (job,) = self.jobs
+        return job
+
+    @property
     def pool(self) -> Pool:
         assert self._pool
         return self._pool
 
-    async def open(self) -> MatcherIdentity:
-        """Starts the pool, and returns the identity that the matcher must have on every worker."""
+    async def open(self) -> list[MatcherIdentity]:
+        """Starts the pool, and returns the identity that each matcher must have on every worker."""
         cluster = self._setup.cluster
         if cluster:
-            self.job = replace(
-                self.job, matcher=await self.thread.call(self.job.matcher.for_cluster)
-            )
+            self.jobs = [
+                replace(job, matcher=await self.thread.call(job.matcher.for_cluster))
+                for job in self.jobs
+            ]
         self._pool = (
             await self.thread.call(Cluster, cluster) if cluster else Pool(self._setup.workers)
         )
-        identity = await self._pool.submit(match_tasks.identify, self.job)
-        self.job = replace(self.job, identity=identity)
-        return identity
+        found = [await self._pool.submit(match_tasks.identify, job) for job in self.jobs]
+        self.jobs = [replace(j, identity=own) for j, own in zip(self.jobs, found, strict=True)]
+        return found
 
     async def aclose(self) -> None:
         if self._pool:
             thread = OwnerThread("biorig-closing")  # the other may be in the midst of a read
-            closed = thread.call(self._pool.close, partial(match_tasks.release, self.job.key))
+            release = partial(match_tasks.release, [job.key for job in self.jobs])
+            closed = thread.call(self._pool.close, release)
             thread.stop()
             await asyncio.wait([closed], timeout=CLOSE_S)
 
     async def templates(
-        self, task: Callable[[MatchJob, Batch[Sample | str]], Made], numbers: Sequence[int]
+        self,
+        task: Callable[[MatchJob, Batch[Sample | str]], Made],
+        numbers: Sequence[int],
+        channel: Channel | None = None,
     ) -> AsyncGenerator[tuple[Sequence[int], Made]]:
         """Yields the numbers of some of these samples with what a task made of them, until all."""
-        async with aclosing(self.map(partial(task, self.job), self._batches(numbers))) as batches:
+        job, source = channel or Channel(self.job, self._source)
+        due = self._batches(source.samples, numbers)
+        async with aclosing(self.map(partial(task, job), due)) as batches:
             async for taken, made in batches:
-                await self.thread.call(self._source.refuse_changes, taken)
-                if not (self._is_known_to_work or any(made)):
-                    await self._refuse_breakdown()
-                self._is_known_to_work = True
+                await self.thread.call(source.refuse_changes, taken)
+                if not (job.key in self._known_to_work or any(made)):
+                    await self._refuse_breakdown(job, source)
+                self._known_to_work.add(job.key)
                 yield taken, made
 
-    async def depends_on_names(self) -> bool:
+    async def depends_on_names(self, channel: Channel) -> bool:
         """Tells whether a spot check finds that the files' names bear on the matcher's results."""
-        if not (self.job.matcher.sees_names and any(each.file for each in self.samples)):
+        job, source = channel
+        if not (job.matcher.sees_names and source.corpus):
             return False
         subjects = spot_checks.spread(list(self.of_subject.values()), spot_checks.FOR_NAMES)
         for turn, own in enumerate(subjects):
             # References and probes by turns, each with its mate and a stranger.
             numbers = (own[0], own[-1]) if turn % 2 else (own[-1], own[0])
-            batch = await self.thread.call(self._read, [*numbers, subjects[turn - 1][0]])
-            if await self.pool.submit(spot_checks.depends_on_name, self.job, batch):
+            batch = await self.thread.call(_read, source, [*numbers, subjects[turn - 1][0]])
+            if await self.pool.submit(spot_checks.depends_on_name, job, batch):
                 return True
         return False
 
@@ -112,29 +139,43 @@ class Matching:
             for future in running:
                 abandon(future)
 
-    async def _refuse_breakdown(self) -> None:
+    async def _refuse_breakdown(self, job: MatchJob, source: SampleSet) -> None:
         """Pauses if the matcher breaks down over every sample, as a wrong installation does."""
         numbers = spot_checks.spread(range(len(self.samples)), spot_checks.FOR_BREAKDOWN)
         for number in numbers:
-            batch = await self.thread.call(self._read, [number])
-            if not (how := await self.pool.submit(spot_checks.breakdown, self.job, batch)):
+            batch = await self.thread.call(_read, source, [number])
+            if not (how := await self.pool.submit(spot_checks.breakdown, job, batch)):
                 return
         raise Pause(
             f"{how} on every one of {len(numbers)} samples from all over the corpus; "
             "check how it is installed, then resume"
         )
 
-    def _read(self, numbers: Sequence[int]) -> Batch[Sample]:
-        return Batch([self.samples[number].read() for number in numbers])
+    def failures(self, usable: Set[int], tries: int, every_pair: bool) -> Failures:
+        """Returns the failures to enrol and, where no score shows them, those to acquire."""
+        enrolments = [
+            (self.samples[each[0]].person, usable.isdisjoint(each[:tries]))
+            for each in self.of_subject.values()
+        ]
+        if not every_pair:
+            return Failures(enrolments)
+        return Failures(
+            enrolments, [(s.person, n not in usable) for n, s in enumerate(self.samples)]
+        )
 
-    def _batches(self, numbers: Sequence[int]) -> Iterator[tuple[list[int], Batch[Sample | str]]]:
+    def given(self, sample: CorpusSample) -> Sample | str:
+        """Returns a sample as a task takes it: by its path, if the workers can read that."""
+        return sample.file if sample.file and self.pool.sees_files else sample.read()
+
+    def _batches(
+        self, samples: Sequence[CorpusSample], numbers: Sequence[int]
+    ) -> Iterator[tuple[list[int], Batch[Sample | str]]]:
         """Yields batches that grow smaller, so that no core waits long for the last."""
         taken: list[int] = []
         given: list[Sample | str] = []
         size = 0
         for done, number in enumerate(numbers, 1):
-            sample = self.samples[number]
-            item = sample.file if sample.file and self.pool.sees_files else sample.read()
+            item = self.given(samples[number])
             taken.append(number)
             given.append(item)
             size += 0 if isinstance(item, str) else len(item.data)
@@ -142,3 +183,20 @@ class Matching:
             if len(taken) >= min(BATCH, share) or size >= BATCH_BYTES:
                 yield taken, Batch(given)
                 taken, given, size = [], [], 0
+
+
+def _read(source: SampleSet, numbers: Sequence[int]) -> Batch[Sample]:
+    return Batch([source.samples[number].read() for number in numbers])
+
+
+def with_matcher(prepared: Prepared, choice: MatcherChoice, identity: MatcherIdentity) -> Prepared:
+    """Returns the event with a matcher's options, and what it says of itself."""
+    matcher = choice.matcher
+    return structs.replace(
+        prepared,
+        matcher=choice.frozen(),
+        facts={"kind": choice.kind, **{str(k): str(v) for k, v in identity.facts.items()}},
+        threshold=choice.least_accepted(identity),
+        distance=bool(matcher.gives_distances),
+        simulated=bool(matcher.simulated),
+    )

@@ -49,7 +49,7 @@ def pack(
     parts: Sequence[Columns], plan: Rest | None = None, counts: Numbers | None = None
 ) -> bytes:
     """Returns a block. Of thinned scores, the first has the `plan`, and later ones `counts`."""
-    frame = pl.DataFrame({name: np.concatenate([p[name] for p in parts]) for name in _TYPES})
+    frame = pl.DataFrame({name: np.concatenate([p[name] for p in parts]) for name in parts[0]})
     notes = {_PLAN: plan.packed()} if plan else {}
     notes |= {} if counts is None else {_COUNTS: json.encode(counts.tolist()).decode()}
     frame.write_parquet(file := BytesIO(), metadata=notes)

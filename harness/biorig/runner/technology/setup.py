@@ -1,11 +1,14 @@
 """What an evaluation's technology TESTs are run with."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from biorig.files.corpus import KEEP, CorpusTable
 from biorig.plugin.matcher import MatcherChoice
+
+if TYPE_CHECKING:
+    from biorig.runner.technology.fusion.matchers import FusedMatchers  # with numpy
 
 
 @dataclass(frozen=True)
@@ -16,8 +19,16 @@ class TechnologySetup:
     workers: int | None = None  # on this machine; all cores, unless given
     timeout_s: float = 60  # for the matcher, over one sample
     keep: int = KEEP  # non-mated scores of embeddings, up to which all are kept
+    fused: "FusedMatchers | None" = None  # in place of `matcher`, for several modalities
     # What its corpora's files were found to hold, so that a sitting reads each once.
     already_read: dict[Hashable, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def matchers(self) -> Sequence[MatcherChoice]:
+        """All that must be started."""
+        if self.fused:
+            return [self.fused.whole] if self.fused.whole else self.fused.parts
+        return [self.matcher] if self.matcher else []
 
     def frozen(self) -> dict[str, Any]:
         """Returns the options that decide results. A corpus is frozen when its TEST begins."""
@@ -28,4 +39,5 @@ class TechnologySetup:
             | ({"simulator": table.simulator.model_dump()} if table.simulator else {})
             for name, table in self.corpora.items()
         }
-        return corpora | ({"matcher": self.matcher.frozen()} if self.matcher else {})
+        toe = self.fused or self.matcher
+        return corpora | ({"matcher": toe.frozen()} if toe else {})

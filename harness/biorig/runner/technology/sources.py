@@ -13,7 +13,8 @@ from msgspec import json
 
 from biorig import plugin
 from biorig.errors import BadInput
-from biorig.files.corpus import CorpusTable, Validation
+from biorig.files.corpus import CorpusImage, CorpusTable, Validation
+from biorig.files.corpus_modalities import refuse_several_modalities
 from biorig.files.corpus_people import People
 from biorig.files.corpus_reading import Corpus, read_corpus
 from biorig.files.scores.comparisons import read_scores
@@ -80,11 +81,17 @@ class SampleSet:
 def of_corpus(table: CorpusTable, matcher: plugin.Matcher[Any]) -> SampleSet:
     """Returns a corpus's samples. Raises BadInput for any that this matcher could not be given."""
     corpus = read_corpus(table, lambda _: matcher.takes_pixels)
+    refuse_several_modalities(table, corpus.images)
+    return of_images(corpus, corpus.images)
+
+
+def of_images(corpus: Corpus, images: Sequence[CorpusImage]) -> SampleSet:
+    """Returns a corpus's files as samples, in the order given."""
     rows = [
         (each.subject, each.person, partial(read_sample, corpus, each.file), each.file)
-        for each in corpus.images
+        for each in images
     ]
-    digests = [corpus.contents[each.file].digest for each in corpus.images]
+    digests = [corpus.contents[each.file].digest for each in images]
     return replace(SampleSet.of(rows, corpus.people.details.items(), digests), corpus=corpus)
 
 

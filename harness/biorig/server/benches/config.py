@@ -19,11 +19,11 @@ from biorig.files.lab_file import read_lab_file
 from biorig.lab.reports.letterhead import SharedFile
 from biorig.lab.setup.bench import Wiring, wire
 from biorig.lab.setup.load import technology_setup_for
+from biorig.lab.setup.matchers import choose_matcher
 from biorig.method.profile.fields import NUMBER, Prose, Schema, lower_keys, suggestion
 from biorig.method.profile.profile import Profile
 from biorig.plugin import FilePath
 from biorig.plugin.adapter import traits_of
-from biorig.plugin.matcher import MatcherTable
 from biorig.runner.technology.setup import TechnologySetup
 from biorig.server.benches.screen import ScreenPresenter
 from biorig.server.benches.tooling import ToolingAdapter, ToolingOptions
@@ -54,10 +54,6 @@ class _BenchKeys(Schema):
 
     description: Prose = ""
     computing: Computing | None = None
-
-
-class _Matching(Schema):
-    matcher: MatcherTable | None
 
 
 @dataclass(frozen=True)
@@ -97,7 +93,7 @@ class Config:
             )
         wiring, description = self.wire(name), self._own(name).description
         matcher = self.file.bench[name].get("matcher") or self.file.matcher
-        validate(_Matching, {"matcher": matcher}, self.path, "bench", name)
+        choose_matcher(matcher, self.path, "bench", name)
         adapter, attended = wiring.frozen["adapter"], wiring.adapter.presenter.attended
         attended &= adapter != NO_BENCH["adapter"]  # which asks nobody anything
         return BenchInfo(name, description, adapter, wiring.traits.simulated, attended)
@@ -127,7 +123,7 @@ class Config:
             return TechnologySetup()
         used = {(test.corpus or "").lower() for test in profile.technology_test}
         file = EvaluationFile.model_construct(  # type: ignore[call-arg]
-            bench={},
+            bench={key: value for key, value in self.file.bench[name].items() if key != "matcher"},
             corpus={key: table for key, table in self.file.corpus.items() if key in used},
             matcher=self.file.bench[name].get("matcher") or self.file.matcher,
             computing=self._own(name).computing or self.file.computing,
