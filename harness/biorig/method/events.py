@@ -314,6 +314,7 @@ class Prepared(_Event, frozen=True, tag="prepared"):
     unusable: tuple[int, ...] | None = None
     floor: float | None = None  # where less alike non-mated scores are counted, and not kept
     oddities: dict[str, int] = field(default_factory=dict)  # of its corpus: a count by `Oddity`
+    groups: str | None = None  # the digest of its people's groups, stored under this event's seq
     # Where the matcher fuses modalities, and a sample is one presentation of them all
     fusion: dict[str, Any] = field(default_factory=dict)
     enrolling: tuple[tuple[int, ...], ...] = ()  # for each channel, the tries that gave a template
@@ -348,6 +349,30 @@ class Figure(Record, frozen=True):
     flawless_bound: float | None = None  # what the same people would give without an error
     people_needed: int | None = None  # where the bound is above the criterion
     interval_basis: Basis | None = None  # without it, an interval is by the default method
+    # Of one demographic group
+    column: str | None = None
+    group: str | None = None
+    people: int = 0  # under it; for a criterion, only those with MIN_TRIALS tries
+    least_people: int = 0  # that a criterion needs
+
+
+class Split(Record, frozen=True):
+    """One rate of a technology TEST, for each group of one column."""
+
+    column: str
+    metric: Metric
+    figures: tuple[Figure, ...]  # none, where they would single somebody out
+    across: tuple[tuple[str, str, int, int], ...] = ()  # reference's group, probe's, errors, tries
+
+
+class Searched(Record, frozen=True):
+    """The 1:N searches of a technology TEST."""
+
+    gallery: int  # references
+    mated: int
+    non_mated: int
+    cmc: tuple[Figure, ...]  # the FNIR at some ranks, without a threshold
+    at_fpir: tuple[tuple[float, Figure, Figure], ...]  # a target, and the FPIR and FNIR there
 
 
 class Counted(_Event, frozen=True, tag="counted"):
@@ -365,6 +390,9 @@ class Counted(_Event, frozen=True, tag="counted"):
     # Of a vendor's file
     absent_pairs: int = 0  # pairs of its people that lack rows, some or all
     at_worst: tuple[Figure, ...] = ()  # the criteria's, with those and the empty scores as errors
+    splits: tuple[Split, ...] = ()  # never of kept samples, whose people can be erased
+    tries: str | None = None  # the digest of each person's failures, stored under this event's seq
+    searched: Searched | None = None
     # Of a fusion: each modality's own figures, and the FTE under each enrolment policy
     subsystems: dict[str, tuple[Figure, ...]] = field(default_factory=dict)
     mfte: dict[str, Figure] = field(default_factory=dict)

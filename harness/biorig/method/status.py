@@ -217,6 +217,7 @@ class TechnologyStatus:
     floor: float | None = None  # where less alike non-mated scores were counted, and not kept
     reads_names: bool = False  # its matcher gave other results for nameless copies of samples
     fusion: FusionStatus | None = None
+    groups: list[Rate] = field(default_factory=list)  # of a corpus, whether judged or not
 
 
 @dataclass(frozen=True)

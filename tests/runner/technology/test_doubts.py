@@ -17,8 +17,9 @@ from biorig.method.verdict.technology_test import (
     threshold_question,
 )
 from biorig.runner.technology import score_blocks
+from biorig.runner.technology.census import Census
 from biorig.runner.technology.counts import ScoreCounter
-from biorig.runner.technology.criterion_figures import Failures
+from biorig.runner.technology.failures import Failures
 from biorig.stats.bounds import by_person, upper_bound
 from tests.support.lab import mated
 
@@ -36,19 +37,21 @@ def crossed(people=30, samples=lambda person: 4, wolf=False):
     ]
 
 
-def profile_of(*criteria, **keys):
+def profile_of(*criteria, profile=None, **keys):
     test = {"id": "t", "corpus": "c", "min_subjects": 2, "criteria": criteria} | keys
-    return Profile.model_validate({"name": "p", "modality": "any", "technology_test": [test]})
+    plain = {"name": "p", "modality": "any", "technology_test": [test]}
+    return Profile.model_validate(plain | (profile or {}))
 
 
-def count(rows, *criteria, sign=1, earlier_rules=False, **keys):
+def count(rows, *criteria, sign=1, earlier_rules=False, people=(), **keys):
     """Counts a vendor's rows at a threshold of 50."""
     profile = profile_of(*criteria, **keys)
     progress = TechnologyProgress(profile.technology_test[0])
     prepared = Prepared(NOW, "t", "vendor", "", threshold=sign * 50, distance=sign < 0)
     sample, a, b, score = zip(*rows, strict=True)
     is_mated, score = [row[1] == row[2] for row in rows], [sign * each for each in score]
-    counting = ScoreCounter(profile, progress.test, prepared, Failures())
+    census = Census.of(profile.quota, progress.test, people)
+    counting = ScoreCounter(profile, progress.test, prepared, Failures(), census)
     counting.add(score_blocks.pack([score_blocks.rows(sample, a, a, b, b, is_mated, score)]))
     counted = Counted(NOW, "t", **counting.count())
     if earlier_rules:

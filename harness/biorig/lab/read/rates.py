@@ -9,6 +9,7 @@ from biorig.report.data.demographics import Demographics
 from biorig.report.data.history import History
 from biorig.report.data.model import Baseline
 from biorig.report.data.rate_summary import Rates, ScoreClasses, measure
+from biorig.report.data.search_plots import search_plots
 
 
 def baseline(stored: StoredEvaluation) -> Baseline | None:
@@ -49,6 +50,8 @@ def plots(stored: StoredEvaluation, history: History | None = None) -> dict[str,
             with stored.journal() as journal:
                 scores = score_blocks.stored(journal, progress)
             drawn |= ScoreClasses.of_table(scores).plots(test)
+            if progress.counted.searched:
+                drawn |= search_plots(scores, test, progress.test.searched_ranks[0])
     return drawn
 
 
@@ -59,5 +62,12 @@ def history_of(stored: StoredEvaluation) -> History:
 
 
 def crew_of(stored: StoredEvaluation, history: History) -> Demographics:
+    """Returns the crew's details, and the rates by group of the TESTs on their kept samples."""
+    evaluation, of_samples = history.evaluation, {}
     with stored.journal() as journal:
-        return Demographics(history.evaluation, journal.particulars())
+        for test, progress in evaluation.technology.items():
+            if progress.test.samples_of and progress.counted:
+                from biorig.runner.technology.group_figures import derived_splits
+
+                of_samples[test] = derived_splits(journal, evaluation, progress)
+        return Demographics(evaluation, journal.particulars(), of_samples)

@@ -27,6 +27,8 @@ from biorig.report.evidence.bundle import JSON, decoded
 from biorig.report.evidence.issued import load_issue
 from biorig.report.evidence.rederive import FindingsCheck, RuleChange, as_reported, in_words
 from biorig.report.evidence.verify import check
+from biorig.runner.technology.census import Census
+from biorig.runner.technology.failures import Failures
 from biorig.runner.technology.score_blocks import stored_blocks
 from biorig.store.db.chain import Head
 from biorig.store.journal import summaries
@@ -133,6 +135,8 @@ def _derive_again(journal: Journal, recheck: FindingsCheck) -> Status:
     attachments.check(journal, evaluation)
     for progress in evaluation.technology.values():
         deque(stored_blocks(journal, progress), maxlen=0)
+        Census.stored(journal, progress)
+        Failures.stored(journal, progress)
     status = judge(evaluation)
     if status != cached:
         journal.rebuild_summary(status)

@@ -11,7 +11,7 @@ from biorig.method.profile.quota import make_up
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.verdict.technology_test import ALGORITHMS, MUST_AGREE, agrees
 from biorig.method.vocabulary import counted
-from biorig.runner.technology import intake
+from biorig.runner.technology import census, intake
 from biorig.runner.technology.intake import Pairs
 from biorig.runner.technology.setup import TechnologySetup
 from biorig.runner.technology.sources import SampleSet, VendorScores
@@ -30,6 +30,7 @@ def survey(setup: TechnologySetup, profile: Profile, tests: list[TechnologyTest]
         else:
             source = intake.samples(setup, test)
             pairs = intake.pairs_of(source, test)
+        census.refuse_gaps(profile, test, source.people)
         name = (test.corpus or "").lower()
         if name not in (each.name for each in found.corpora):
             found.corpora.append(corpus := _described(name, source, profile))

@@ -25,7 +25,7 @@ def advance(progress: TechnologyProgress, seq: int, event: Prepared | Scored | C
         # Kept samples can be erased, withdrawn or added to, and then it begins again.
         may_begin = not progress.prepared or progress.test.samples_of
         NotAllowed.unless(may_begin, "it begins a TEST again")
-        progress.prepared, progress.scored = event, {}
+        progress.prepared, progress.prepared_at, progress.scored = event, seq, {}
         return
     blocks = progress.prepared.blocks if progress.prepared else -1
     if isinstance(event, Scored):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from typing import TypeVar
 
 from biorig.method.profile.quota import Quota
@@ -16,6 +17,11 @@ _WORDS = ("gender", "sex", "skin_tone", "skin tone", "ethnicity")
 
 Person = TypeVar("Person")
 Groups = dict[str, frozenset[Person]]
+
+
+def least_people(quota: Quota, min_people: int) -> int:
+    """Returns how many people a group needs for a criterion on it to be met."""
+    return max(MIN_GROUP, int(Fraction(str(quota.at_least)) * min_people))
 
 
 def grouped_columns(

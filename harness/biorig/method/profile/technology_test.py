@@ -11,7 +11,7 @@ from biorig.method.vocabulary import Metric, Presentation, Risk
 
 _AT_A_THRESHOLD = (Metric.FNMR, Metric.FRR, Metric.FMR, Metric.FAR, Metric.FNIR, Metric.FPIR)
 _MEASURABLE = (Metric.FTE, Metric.FTA, Metric.EER, *_AT_A_THRESHOLD)
-_OF_SEARCHES = (Metric.FNIR, Metric.FPIR)
+OF_SEARCHES = (Metric.FNIR, Metric.FPIR)
 
 
 class ScoreCriterion(Criterion):
@@ -27,11 +27,15 @@ class ScoreCriterion(Criterion):
         """Whether its threshold is found from the scores."""
         return self.at_fmr is not None or self.metric is Metric.EER
 
+    def for_everybody(self) -> "ScoreCriterion":
+        """Returns what measures its rate for the whole corpus, and judges nothing."""
+        return ScoreCriterion(metric=self.metric, at_most=1, at_fmr=self.at_fmr, rank=self.rank)
+
     @model_validator(mode="after")
     def _can_be_measured(self) -> Self:
         if self.metric not in _MEASURABLE:
             raise ValueError(f"scores cannot measure it; use one of: {', '.join(_MEASURABLE)}")
-        if self.at_fmr is not None and self.metric not in (Metric.FNMR, *_OF_SEARCHES):
+        if self.at_fmr is not None and self.metric not in (Metric.FNMR, *OF_SEARCHES):
             raise ValueError("at_fmr is for fnmr, fnir and fpir only; remove it")
         if self.rank != 1 and self.metric is not Metric.FNIR:
             raise ValueError("rank is for fnir only; remove it")
@@ -67,6 +71,7 @@ class TechnologyTest(Schema):
     min_trials: Count = 1  # scores of each of those SUBJECTs, mated and non-mated
     min_people: Count = 1
     ranks: Annotated[tuple[Count, ...], Field(max_length=20)] = ()  # of 1:N searches to report
+    groups: Annotated[tuple[Name, ...], Field(max_length=20)] | None = None  # further columns
     synthetic: Synthetic | None = None  # without it, no synthetic corpus is taken
     criteria: Annotated[tuple[ScoreCriterion, ...], Field(min_length=1, max_length=50)]
 
@@ -77,7 +82,12 @@ class TechnologyTest(Schema):
 
     @property
     def searched_ranks(self) -> list[int]:
-        return sorted({*self.ranks, *(c.rank for c in self.criteria if c.metric in _OF_SEARCHES)})
+        return sorted({*self.ranks, *(c.rank for c in self.criteria if c.metric in OF_SEARCHES)})
+
+    @property
+    def judged_columns(self) -> list[str]:
+        """The columns for each of whose groups a criterion must hold, in lower case."""
+        return list(dict.fromkeys(c.each.lower() for c in self.criteria if c.each))
 
     @property
     def needs_non_mated(self) -> bool:

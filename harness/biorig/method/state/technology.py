@@ -31,6 +31,7 @@ class TechnologyProgress:
     def __init__(self, test: TechnologyTest) -> None:
         self.test = test
         self.prepared: Prepared | None = None
+        self.prepared_at = 0  # its seq
         self.scored: dict[int, tuple[int, Scored]] = {}  # each block's event, with its seq
         self.counted: Counted | None = None  # None again when its samples have changed
         self.results: list[Result] = []  # every counting, which people may have seen

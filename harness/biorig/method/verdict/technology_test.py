@@ -1,7 +1,7 @@
 """The verdict of a technology TEST from the counts in the journal, and what they may hide."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -86,11 +86,11 @@ def judge_technology(
 def doubtful_results(progress: TechnologyProgress) -> Iterator[Result]:
     """Yields each superseded counting that was FAIL, or broke a criterion by errors now gone."""
     figures = progress.counted.figures if progress.counted else ()
-    errors_now = {each.criterion: each.count or each.value or 0 for each in figures}
+    errors_now = {_judged(each): each.count or each.value or 0 for each in figures}
     for result in progress.superseded:
         has_lost_errors = any(
             _rate(progress.test, each).broken
-            and (each.count or each.value or 0) > errors_now.get(each.criterion, math.inf)
+            and (each.count or each.value or 0) > errors_now.get(_judged(each), math.inf)
             for each in result.counted.figures
         )
         if has_lost_errors or _judge(progress, *result[1:]).verdict is Verdict.FAIL:
@@ -105,8 +105,8 @@ def _judge(
 ) -> TestStatus:
     test = progress.test
     figures = counted.figures if counted else ()
-    worst = {each.criterion: each for each in counted.at_worst} if counted and at_worst else {}
-    measured = [_rate(test, worst.get(figure.criterion, figure)) for figure in figures]
+    worst = {_judged(each): each for each in counted.at_worst} if counted and at_worst else {}
+    measured = _rates(test, figures, [worst.get(_judged(each), each) for each in figures])
     details = _details(progress, prepared, counted) if prepared else None
     if not (details and counted):
         why = "the TEST was skipped" if progress.skipped else "the scores are not counted yet"
@@ -173,6 +173,7 @@ def _details(
         else None,
         floor=prepared.floor,
         reads_names=bool(counted and counted.reads_names),
+        groups=[rate_of(f) for split in counted.splits for f in split.figures] if counted else [],
         fusion=_fusion(progress.test, prepared, counted) if prepared.fusion and counted else None,
     )
 
@@ -188,8 +189,32 @@ def _fusion(test: TechnologyTest, prepared: Prepared, counted: Counted) -> Fusio
     )
 
 
-def _rate(test: TechnologyTest, figure: Figure) -> Rate:
-    rate = Rate(
+def _judged(figure: Figure) -> tuple[int | None, str | None]:
+    return figure.criterion, figure.group
+
+
+def _rates(test: TechnologyTest, recorded: Sequence[Figure], taken: Sequence[Figure]) -> list[Rate]:
+    """Returns the rate of each figure as it is `taken`, which may be at worst.
+
+    A group is held to the others as recorded, since more errors of theirs would only help it.
+    """
+    measured = [_rate(test, figure) for figure in taken]
+    for number, criterion in enumerate(test.criteria):
+        if criterion.times_overall:
+            at_best = {
+                at: replace(measured[at], count=figure.count)
+                for at, figure in enumerate(recorded)
+                if figure.criterion == number
+            }
+            for at in at_best:
+                others = (rate for place, rate in at_best.items() if place != at)
+                measured[at] = rates.with_overall([measured[at], *others], criterion)[0]
+    return measured
+
+
+def rate_of(figure: Figure) -> Rate:
+    """Returns a figure as it is shown, without any criterion."""
+    return Rate(
         figure.metric,
         figure.count,
         figure.total,
@@ -199,7 +224,13 @@ def _rate(test: TechnologyTest, figure: Figure) -> Rate:
         at_fmr=figure.at_fmr,
         rank=figure.rank,
         threshold=figure.threshold,
+        column=figure.column,
+        group=figure.group,
     )
+
+
+def _rate(test: TechnologyTest, figure: Figure) -> Rate:
+    rate = rate_of(figure)
     if figure.criterion is None:
         return rate
     criterion = test.criteria[figure.criterion]
@@ -238,15 +269,19 @@ def _findings(
     test: TechnologyTest, counted: Counted, details: TechnologyStatus, measured: list[Rate]
 ) -> Iterator[rates.Finding]:
     """Yields what keeps a TEST from a PASS, the gravest first."""
-    is_short = counted.subjects < test.min_subjects
-    for rate in (rate for rate in measured if rate.broken):
-        ceiling = Fraction(str(rate.at_most))
-        if not is_short:
+    for rate, figure in zip(measured, counted.figures, strict=True):
+        if not rate.broken:
+            continue
+        ceiling, have = Fraction(str(rate.at_most)), counted.subjects
+        lacking = test.min_subjects - have
+        if figure.group:  # whoever is missing could be of this group
+            have, lacking = figure.people, max(lacking, figure.least_people - figure.people)
+        if lacking <= 0:
             if _share(rate) > ceiling:
                 yield rates.above_ceiling(rate)
         # More SUBJECTs could move any threshold but the TOE's own.
         elif rate.total and rate.at_fmr is None:
-            missing = _missing_tries(test, counted.subjects, rate)
+            missing = _missing_tries(test, have, have + lacking, rate)
             if _share(rate, missing) > ceiling:
                 reason = (
                     f"{rates.above_ceiling(rate).rule.reason}, and would be even if the "
@@ -255,12 +290,12 @@ def _findings(
                 yield rates.Finding(Rule("criterion", reason), True)
     yield from (rates.Finding(rule, False) for rule in _shortfalls(test, counted, details))
     yield from rates.not_measured(measured)
+    yield from rates.above_overall(measured)
     yield from rates.bounds_broken(measured)
 
 
-def _missing_tries(test: TechnologyTest, subjects: int, rate: Rate) -> int:
+def _missing_tries(test: TechnologyTest, have: int, want: int, rate: Rate) -> int:
     """Returns the tries of the missing SUBJECTs: as many each as the others have, or MIN_TRIALS."""
-    have, want = subjects, test.min_subjects
     least = (want - have) * test.min_trials
     most = math.inf
     if rate.metric in OF_PAIRS:  # the SUBJECTs who are short may have all their pairs already
@@ -284,6 +319,13 @@ def _shortfalls(
         yield Rule("min_people", reason)
     for share in (share for share in details.make_up if not share.is_met):
         yield Rule("not_representative", f"the corpus has {share.in_words}", "6.2")
+    for figure in (each for each in counted.figures if each.total):
+        if figure.people < figure.least_people:
+            reason = (
+                f"a group needs {figure.least_people} people with enough tries, and "
+                f"{rate_of(figure).name} has {figure.people}"
+            )
+            yield Rule("min_group", reason)
     if details.agreeing is not None and (agreeing := sum(details.agreeing.values())) < MUST_AGREE:
         reason = (
             f"the synthetic corpus behaves like the real one for {agreeing} of {ALGORITHMS} "

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from biorig.method.events import Split
 from biorig.method.profile.grouping import Groups, fit_to_show, grouped_columns
 from biorig.method.profile.quota import Quota, by_person
 from biorig.method.state.evaluation import EvaluationState
@@ -51,7 +52,13 @@ class Breakdown(Inequality):
 class Demographics:
     """The details of those who were asked to present. Whoever was erased has none."""
 
-    def __init__(self, evaluation: EvaluationState, who: Mapping[str, Particulars]) -> None:
+    def __init__(
+        self,
+        evaluation: EvaluationState,
+        who: Mapping[str, Particulars],
+        of_samples: Mapping[str, Sequence[Split]],
+    ) -> None:
+        self.of_samples = of_samples  # the rates by group of each TEST on their kept samples
         self._evaluation, roster = evaluation, evaluation.roster
         people = sorted(roster.begun)
         rows = ((p, who[s].details if s in who else {}) for p in people for s in roster.subjects[p])

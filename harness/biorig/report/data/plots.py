@@ -1,9 +1,13 @@
-"""DET, score distribution and CMC plots, with several systems on each."""
+"""DET, score distribution and 1:N plots, with several systems on each."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from io import BytesIO
 from statistics import NormalDist
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -66,7 +70,13 @@ def distributions(systems: Mapping[str, Mapping[str, Floats]]) -> Figure:
 def cmc(systems: Mapping[str, Floats]) -> Figure:
     figure, (axes,) = _figure()
     for found in systems.values():
-        axes.step(np.arange(1, len(found) + 1), 100 * found, where="post")
+        axes.step(
+            np.arange(1, len(found) + 1),
+            100 * found,
+            "o-" if len(found) <= 30 else "-",
+            where="post",
+            markersize=3,
+        )
     if max(map(len, systems.values())) > 30:
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter("{x:,.0f}")
@@ -92,6 +102,22 @@ def identification(systems: Mapping[str, Searches], rank: int) -> Figure:
     axes.xaxis.set_minor_formatter("")
     _legend(axes, list(systems))
     return figure
+
+
+@contextmanager
+def in_a_report() -> Iterator[None]:
+    """Sets the style in which a report's plots are drawn and saved."""
+    with rc_context({"font.size": 8, "svg.hashsalt": "biorig"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # the tables have each name in full
+        yield
+
+
+def as_svg(figure: Figure) -> bytes:
+    """Returns a plot at a report's size, with fixed margins: finding them doubles the time."""
+    figure.set(size_inches=(6.5, 2.8), layout_engine=None)
+    figure.subplots_adjust(left=0.09, right=0.98, bottom=0.15, top=0.97)
+    figure.savefig(svg := BytesIO(), format="svg", metadata={"Date": None})
+    return svg.getvalue()
 
 
 def _tick_below(count: int) -> float:

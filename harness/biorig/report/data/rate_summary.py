@@ -1,19 +1,19 @@
 """An evaluation's rates and scores: the shape of `biorig rates --json`, and a report's figures."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from io import BytesIO
 
 import numpy as np
 
+from biorig.method.events import Counted
 from biorig.method.profile.kinds import KINDS
 from biorig.method.status import OperatorStatus, Rate, Status, TestStatus
 from biorig.method.verdict.multimodal import Summary
 from biorig.method.vocabulary import Metric, Presentation, State
 from biorig.report.blocks import cut
+from biorig.report.data.corpus_rates import Identification, breakdowns
 from biorig.report.data.demographics import Breakdown, Demographics
 from biorig.report.data.history import ENROLMENT, History, SettingKey
 from biorig.stats.arrays import Floats
@@ -53,6 +53,7 @@ class TestRates:
     worst_species: list[Rate]  # of each metric, in Phase 3
     groups: list[Breakdown]
     times: Times | None
+    identification: Identification | None = None  # of a technology TEST with 1:N searches
 
 
 @dataclass(frozen=True)
@@ -157,14 +158,20 @@ def worst_species(test: TestStatus) -> list[Rate]:
 
 
 def _of_test(history: History, test: TestStatus, crew: Demographics) -> TestRates:
-    if not (progress := history.evaluation.tests.get(test.id)):  # a technology TEST
-        return TestRates(test.id, test.phase, test.presentation, test.rates, [], [], None)
+    if not (progress := history.evaluation.tests.get(test.id)):
+        return _of_corpus(history.evaluation.technology[test.id].counted, test, crew)
     worst = worst_species(test)
     worst_setting = {rate.metric: rate.setting for rate in worst}
     wanted = [(metric, worst_setting.get(metric)) for metric in progress.test.kind.key_metrics]
     groups = [each for what in wanted for each in crew.breakdowns(progress, *what)]
     times = _times(history, ((test.id, setting) for setting in progress.settings))
     return TestRates(test.id, test.phase, test.presentation, test.rates, worst, groups, times)
+
+
+def _of_corpus(counted: Counted | None, test: TestStatus, crew: Demographics) -> TestRates:
+    groups = breakdowns(crew.of_samples.get(test.id, counted.splits) if counted else ())
+    searches = Identification.of(counted.searched) if counted and counted.searched else None
+    return TestRates(test.id, test.phase, test.presentation, test.rates, [], groups, None, searches)
 
 
 def _times(history: History, keys: Iterable[SettingKey]) -> Times | None:
@@ -230,9 +237,7 @@ class ScoreClasses:
         """Returns the plots as SVG, by title."""
         if not self._classes:
             return {}
-        from matplotlib import rc_context
-
-        from biorig.report.data import plots
+        from biorig.report.data import plots  # with matplotlib
 
         classes = dict(self._classes)
         bona_fide = {kind.score_legend for kind in KINDS.values() if not kind.is_attack}
@@ -240,22 +245,14 @@ class ScoreClasses:
             classes["attacks, all species"] = np.concatenate([classes.pop(a) for a in attacks])
         if len(brief := {cut(name, 48): each for name, each in classes.items()}) == len(classes):
             classes = brief
-        drawn = {}
-        with rc_context({"font.size": 8, "svg.hashsalt": "biorig"}), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph")  # the tables have each name in full
+        with plots.in_a_report():
             figures = [plots.distributions({"": classes})]
             (axes,) = figures[0].axes
             axes.set_ylim(top=axes.get_ylim()[1] * (1 + 0.1 * len(classes)))  # for the legend
             axes.set_yticks([y for y in axes.get_yticks() if y <= min(100, axes.get_ylim()[1])])
             if self._curve and self._curve.eer():  # or it would run along the edges, unseen
                 figures.append(plots.det({"As tested": self._curve}))
-            for title, figure in zip(plot_titles(test), figures, strict=False):
-                # Fixed margins, since finding them would take as long as the drawing.
-                figure.set(size_inches=(6.5, 2.8), layout_engine=None)
-                figure.subplots_adjust(left=0.09, right=0.98, bottom=0.15, top=0.97)
-                figure.savefig(svg := BytesIO(), format="svg", metadata={"Date": None})
-                drawn[title] = svg.getvalue()
-        return drawn
+            return dict(zip(plot_titles(test), map(plots.as_svg, figures), strict=False))
 
     @cached_property
     def _curve(self) -> Curve | None:

@@ -1,5 +1,6 @@
 """Counts a TEST's scores into the figures that its verdict rests on, in a process of its own."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,10 +13,14 @@ from biorig.method.profile.technology_test import ScoreCriterion, TechnologyTest
 from biorig.method.state.technology import at_worst_by_counts
 from biorig.method.vocabulary import RULES, Metric
 from biorig.runner.technology import score_blocks
-from biorig.runner.technology.criterion_figures import CriterionFigures, Failures
+from biorig.runner.technology.census import Census
+from biorig.runner.technology.criterion_figures import CriterionFigures
+from biorig.runner.technology.failures import Failures
 from biorig.runner.technology.fusion import subsystem_scores
+from biorig.runner.technology.group_figures import GroupFigures
 from biorig.runner.technology.missing_scores import MissingScores
 from biorig.runner.technology.score_blocks import Table
+from biorig.runner.technology.search_figures import searched
 from biorig.stats.measure import USUAL_FMRS
 
 
@@ -27,6 +32,7 @@ class ScoreCounter:
     test: TechnologyTest
     prepared: Prepared
     failures: Failures
+    census: Census = field(default_factory=Census)
     _blocks: list[bytes] = field(default_factory=list)
 
     def add(self, block: bytes) -> None:
@@ -36,7 +42,11 @@ class ScoreCounter:
         """Returns the fields of a `counted` event."""
         frame, rest = table = score_blocks.unpack(self._blocks)
         self._blocks.clear()
-        judged, others = self._figures(table)
+        whole = self._criterion_figures(table)
+        judged = [f for n in range(len(self.test.criteria)) for f in self._judged(whole, n)]
+        # Whoever asks for a TEST's rate takes the first of its kind, which must be everybody's.
+        figures = sorted([*judged, *self._others(whole, judged)], key=lambda f: bool(f.group))
+        splits = GroupFigures(whole, self.census).splits(figures)
         usable, is_mated = frame["score"].is_finite(), frame["mated"]
         mated = int((usable & is_mated).sum())
         non_mated = rest.crossing.tries if rest else int((usable & ~is_mated).sum())
@@ -47,9 +57,12 @@ class ScoreCounter:
             "mated": mated,
             "non_mated": non_mated,
             "failures": int((~usable).sum()),
-            "figures": (*judged, *others),
+            "figures": tuple(figures),
             "rules": RULES,
+            "splits": () if self.test.samples_of else tuple(splits),
+            "searched": searched(whole, len(self.prepared.references)),
         }
+        del whole, splits  # as large as the scores
         if self.prepared.fusion:
             return counts | self._of_subsystems(frame)
         if self.prepared.source != "vendor":
@@ -58,7 +71,7 @@ class ScoreCounter:
         if not any(gaps.unscored):
             at_worst = []
         elif gaps.can_be_filled:
-            at_worst = self._at_worst(gaps)
+            at_worst = list(self._at_worst(gaps))
         else:
             at_worst = [at_worst_by_counts(f, gaps.unscored, mated, non_mated) for f in judged]
         return counts | {"absent_pairs": gaps.pairs, "at_worst": tuple(at_worst)}
@@ -69,14 +82,25 @@ class ScoreCounter:
             self.profile, self.test, scores, self.prepared.threshold, self.failures
         )
 
-    def _figures(self, table: Table) -> tuple[list[Figure], list[Figure]]:
-        """Returns the figures of the criteria, and the others that could be measured."""
-        figure = self._criterion_figures(table).figure
-        judged = [figure(each, number) for number, each in enumerate(self.test.criteria)]
-        known = {(each.metric, each.at_fmr, each.rank) for each in judged}
-        reported = self._reported(not self.prepared.is_by_vote)
-        others = (f for each in reported if (f := figure(each, None)).value is not None)
-        return judged, [f for f in others if (f.metric, f.at_fmr, f.rank) not in known]
+    def _judged(self, whole: CriterionFigures, number: int) -> list[Figure]:
+        """Returns a criterion's figure, or one for each of its groups."""
+        if (criterion := self.test.criteria[number]).each:
+            return list(GroupFigures(whole, self.census).judged(criterion, number))
+        return [whole.figure(criterion, number)]
+
+    def _others(self, whole: CriterionFigures, judged: list[Figure]) -> Iterator[Figure]:
+        """Yields everybody's figures that no criterion judges, if they could be measured."""
+        known = {(each.metric, each.at_fmr, each.rank) for each in judged if not each.group}
+        for criterion in self._reported(not self.prepared.is_by_vote):
+            rank = criterion.rank if criterion.metric is Metric.FNIR else None
+            is_new = (criterion.metric, criterion.at_fmr, rank) not in known
+            if is_new and (figure := whole.figure(criterion, None)).value is not None:
+                yield figure
+
+    def _at_worst(self, gaps: MissingScores) -> Iterator[Figure]:
+        for number, criterion in enumerate(self.test.criteria):
+            filled = Table(gaps.filled(criterion.metric, self.prepared.distance))
+            yield from self._judged(self._criterion_figures(filled), number)
 
     def _of_subsystems(self, frame: pl.DataFrame) -> dict[str, Any]:
         """Returns each modality's own figures, and the MFTE under each enrolment policy."""
@@ -97,13 +121,6 @@ class ScoreCounter:
             for policy, enrolments in sorted(self.failures.by_policy.items())
         }
         return {"subsystems": subsystems, "mfte": mfte}
-
-    def _at_worst(self, gaps: MissingScores) -> list[Figure]:
-        distance = self.prepared.distance
-        return [
-            self._criterion_figures(Table(gaps.filled(each.metric, distance))).figure(each, number)
-            for number, each in enumerate(self.test.criteria)
-        ]
 
     def _served(self, table: Table) -> pl.DataFrame:
         """Returns the SUBJECTs who have MIN_TRIALS usable scores of each kind that is judged."""
@@ -134,5 +151,6 @@ class ScoreCounter:
         asked += [{"metric": Metric.FNMR, "at_fmr": target} for target in USUAL_FMRS]
         asked += [{"metric": Metric.FNIR, "rank": rank} for rank in ranks]
         asked += [{"metric": Metric.FPIR}] if ranks else []
-        criteria = (ScoreCriterion(at_most=1, **each) for each in asked)
-        return [each for each in criteria if has_curve or not each.moves_threshold]
+        criteria = [each.for_everybody() for each in self.test.criteria if each.each]
+        criteria += (ScoreCriterion(at_most=1, **each) for each in asked)
+        return [each for each in dict.fromkeys(criteria) if has_curve or not each.moves_threshold]

@@ -1,9 +1,9 @@
 """Measures the figure for each criterion of a technology TEST, from a table of scores."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -15,6 +15,7 @@ from biorig.method.profile.technology_test import ScoreCriterion, TechnologyTest
 from biorig.method.state.technology import with_needs
 from biorig.method.verdict.intervals import procedure_of
 from biorig.method.vocabulary import OF_PAIRS, Metric
+from biorig.runner.technology.failures import Failures
 from biorig.stats.arrays import Flags
 from biorig.stats.bounds import upper_bound
 from biorig.stats.comparisons import Comparisons, Labels
@@ -24,16 +25,6 @@ from biorig.stats.measure import USUAL_FMRS, MeasureOptions, counted_fmr, curve_
 from biorig.stats.results import Figures
 from biorig.stats.thinning import ROUTINE
 from biorig.stats.tries import NOT_MEASURED, Rate, Tries, non_mated_tries
-
-
-class Failures(NamedTuple):
-    """For each try, whose it was and whether it failed."""
-
-    enrolments: Sequence[tuple[int, bool]] = ()
-    acquisitions: Sequence[tuple[int, bool]] | None = None  # None where the scores show them
-    # Of a fusion: those of each modality, and the enrolments under each policy
-    subsystems: Mapping[str, "Failures"] = {}
-    by_policy: Mapping[str, Sequence[tuple[int, bool]]] = {}
 
 
 @dataclass
@@ -51,13 +42,9 @@ class CriterionFigures:
     def figure(self, criterion: ScoreCriterion, number: int | None) -> Figure:
         """Returns a criterion's figure. `number` is its place in the TEST, if it is judged."""
         rate, threshold = self._rate(criterion, CONFIDENCE)
-        figure = Figure(
+        figure = figure_of(
             criterion.metric,
-            rate.errors,
-            rate.tries,
-            rate.value,
-            interval=rate.interval and (float(rate.interval.low), float(rate.interval.high)),
-            interval_basis=rate.interval_basis,
+            rate,
             at_fmr=criterion.at_fmr,
             rank=criterion.rank if criterion.metric is Metric.FNIR else None,
             threshold=threshold,
@@ -68,7 +55,7 @@ class CriterionFigures:
         if not self._has_interval(criterion, rate):
             # The rate stands without a bound only where it breaks the criterion by itself.
             return replace(figure, bound=1.0 if rate.value > criterion.at_most else None)
-        tries, erring = self._tries(criterion, threshold or 0, None)
+        tries, erring = self.tries(criterion, threshold or 0, None)
         errors = tries.errors(erring)
         crew = len(errors.of_people()), errors.size
         if not criterion.moves_threshold:
@@ -115,7 +102,7 @@ class CriterionFigures:
                 return counted_fmr(curve_of(self.scores), self.scores.sign * threshold), threshold
             if criterion.at_fmr is not None and criterion.metric is Metric.FPIR:
                 return NOT_MEASURED, None  # counts tell that threshold only to the next mated score
-        tries, erring = self._tries(criterion, threshold or 0, confidence)
+        tries, erring = self.tries(criterion, threshold or 0, confidence)
         procedure = procedure_of([self.profile], self.test.id, criterion.metric, criterion)
         return tries.rate(erring, procedure), threshold
 
@@ -137,7 +124,7 @@ class CriterionFigures:
         bounded = (each for each in self.test.criteria if each.confidence and each.moves_threshold)
         return max([ROUTINE, *((each.at_fmr or 1) * rest.crossing.tries for each in bounded)])
 
-    def _tries(
+    def tries(
         self, criterion: ScoreCriterion, threshold: float, confidence: float | None
     ) -> tuple[Tries, Flags]:
         """Returns the tries that a rate is over, and which of them err. The EER's are FNMR's."""
@@ -158,6 +145,13 @@ class CriterionFigures:
             return non_mated_tries(scores, confidence), matched
         rows = scores.mated if metric is Metric.FRR else scores.mated & usable
         return Tries(rows, confidence, scores.reference), ~matched
+
+
+def figure_of(metric: Metric, rate: Rate, **further: Any) -> Figure:
+    """Returns a rate as the journal holds it."""
+    interval = rate.interval and (float(rate.interval.low), float(rate.interval.high))
+    counts = rate.errors, rate.tries, rate.value
+    return Figure(metric, *counts, interval, interval_basis=rate.interval_basis, **further)
 
 
 def _of_people(

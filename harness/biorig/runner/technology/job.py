@@ -20,10 +20,11 @@ from biorig.plugin.faults import logged
 from biorig.plugin.isolation import ChildProcess
 from biorig.runner.recorder import Recorder, now
 from biorig.runner.recovery import pause_if_changed
-from biorig.runner.technology import intake, sources
+from biorig.runner.technology import census, intake, sources
+from biorig.runner.technology.census import GROUPS, Census
 from biorig.runner.technology.counts import ScoreCounter
-from biorig.runner.technology.criterion_figures import Failures
 from biorig.runner.technology.cross_comparison import CrossComparison
+from biorig.runner.technology.failures import TRIES, Failures
 from biorig.runner.technology.fusion.comparison import FusedComparison
 from biorig.runner.technology.fusion.presentations import Presentations
 from biorig.runner.technology.matching import Channel, Matching, with_matcher
@@ -48,6 +49,7 @@ class TechnologyJob:
         self._table = setup.corpora[test.corpus.lower()] if test.corpus else None
         self._tries = self._evaluation.profile.max_enrolment_attempts
         self._reads_names = False
+        self._groups: bytes | None = None  # of its people, to be stored as it is prepared
         self._thread = OwnerThread("biorig-technology")
         self._writing = asyncio.Lock()  # no two commits meet, and none is cancelled
 
@@ -100,7 +102,7 @@ class TechnologyJob:
             blocks=scores.blocks,
         )
         if not self._earlier_start(prepared):
-            self._recorder.note(prepared)
+            self._note_prepared(prepared)
         for number in range(scores.blocks):
             if number not in self._progress.scored:
                 await self._store_block(number, await self._thread.call(scores.block, number))
@@ -153,7 +155,7 @@ class TechnologyJob:
             await comparison.resume(earlier, stored_blocks(self._recorder.journal, progress))
         else:
             prepared, blocks = await comparison.begin(prepared)
-            self._recorder.note(replace(prepared, at=now()))
+            self._note_prepared(replace(prepared, at=now()))
             for number, block in enumerate(blocks):
                 self._note_block(number, block)
             await self._commit()
@@ -171,6 +173,7 @@ class TechnologyJob:
         algorithms = await self._thread.call(intake.algorithms, self._setup, self._test)
         shares = make_up(quotas, list(source.people))
         oddities = {} if isinstance(source, SimulatedScores) else source.oddities(quotas)
+        self._groups = await self._thread.call(self._groups_of, source)
         return Prepared(
             now(),
             self._test.id,
@@ -180,7 +183,28 @@ class TechnologyJob:
             synthetic=bool(algorithms),
             algorithms=algorithms,
             oddities={oddity.value: len(names) for oddity, names in oddities.items() if names},
+            groups=_digest(self._groups),
         )
+
+    def _groups_of(
+        self, source: sources.SampleSet | sources.VendorScores | SimulatedScores
+    ) -> bytes | None:
+        profile = self._evaluation.profile
+        if isinstance(source, sources.SampleSet) and self._test.samples_of:
+            return census.of_crew(profile, source.subjects)
+        if not isinstance(source, SimulatedScores):
+            census.refuse_gaps(profile, self._test, source.people)
+        return census.of_corpus(profile, self._test, source.people)
+
+    def _note_prepared(self, prepared: Prepared) -> None:
+        self._recorder.note(prepared)
+        self._attach(GROUPS, self._groups)
+
+    def _attach(self, kind: str, body: bytes | None) -> None:
+        """Stores what the last event holds the digest of, in that event's commit."""
+        journal, seq = self._recorder.journal, self._evaluation.seq
+        if body is not None:
+            journal.attach(blobs.adding_scores(journal.key, self._test.id, kind, seq, body))
 
     def _earlier_start(self, prepared: Prepared) -> Prepared | None:
         """Returns this TEST's earlier start, if it still holds. Raises Pause on any change."""
@@ -207,6 +231,8 @@ class TechnologyJob:
         _refuse_changes(
             "the corpus", earlier, prepared, "source", "digest", "threshold", "distance"
         )
+        if earlier.groups and self._table:
+            _refuse_changes("the grouping of its people", earlier, prepared, "groups")
         return earlier
 
     async def _store_block(self, number: int, block: bytes) -> None:
@@ -214,24 +240,31 @@ class TechnologyJob:
         await self._commit(hurried=True)
 
     def _note_block(self, number: int, block: bytes) -> None:
-        journal, test = self._recorder.journal, self._test.id
-        self._recorder.note(Scored(now(), test, number, sha256(block).hexdigest()))
-        journal.attach(blobs.adding_scores(journal.key, test, SCORES, self._evaluation.seq, block))
+        self._recorder.note(Scored(now(), self._test.id, number, sha256(block).hexdigest()))
+        self._attach(SCORES, block)
 
     async def _count(self, failures: Failures) -> None:
         prepared = self._progress.prepared
         assert prepared
-        counter = ScoreCounter(self._evaluation.profile, self._test, prepared, failures)
+        await self._commit()
+        people = await self._thread.call(Census.stored, self._recorder.journal, self._progress)
+        counter = ScoreCounter(self._evaluation.profile, self._test, prepared, failures, people)
 
         def count(child: ChildProcess) -> Any:
             for block in stored_blocks(self._recorder.journal, self._progress):
                 child.call("add", block)
             return child.call("count")
 
-        await self._commit()
         with closing(ChildProcess("the counting of scores", counter)) as child:
             counts = await self._thread.call(count, child)
-        self._recorder.note(Counted(now(), self._test.id, reads_names=self._reads_names, **counts))
+        tries = failures.packed() if prepared.groups and failures.enrolments else None
+        counts |= {"reads_names": self._reads_names, "tries": _digest(tries)}
+        self._recorder.note(Counted(now(), self._test.id, **counts))
+        self._attach(TRIES, tries)
+
+
+def _digest(body: bytes | None) -> str | None:
+    return None if body is None else sha256(body).hexdigest()
 
 
 def _refuse_changes(what: str, was: Prepared, is_now: Prepared, *fields: str) -> None:

@@ -16,7 +16,7 @@ from biorig.plugin import MatcherIdentity, OwnerThread, Pause, Sample
 from biorig.plugin.faults import abandon
 from biorig.plugin.matcher import MatcherChoice
 from biorig.runner.technology import match_tasks, spot_checks
-from biorig.runner.technology.criterion_figures import Failures
+from biorig.runner.technology.failures import Failures
 from biorig.runner.technology.match_tasks import Batch, MatchJob
 from biorig.runner.technology.pools import Cluster, Pool
 from biorig.runner.technology.setup import TechnologySetup

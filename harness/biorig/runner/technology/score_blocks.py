@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from hashlib import sha256
 from io import BytesIO
 from typing import Any, NamedTuple
 
@@ -11,8 +10,8 @@ import polars as pl
 from msgspec import json
 from numpy.typing import ArrayLike, NDArray
 
-from biorig.errors import UnsoundJournal
 from biorig.method.state.technology import TechnologyProgress
+from biorig.runner.technology.census import Census
 from biorig.stats.arrays import Numbers
 from biorig.stats.comparisons import Comparisons, Labels
 from biorig.stats.rest import Rest
@@ -100,15 +99,13 @@ def comparisons_of(table: Table, distance: bool) -> Comparisons:
 
 
 def stored(journal: Journal, progress: TechnologyProgress) -> Comparisons:
-    """Returns a counted TEST's scores."""
+    """Returns a counted TEST's scores, with its people's groups."""
     assert progress.prepared
-    return comparisons_of(unpack(stored_blocks(journal, progress)), progress.prepared.distance)
+    scores = comparisons_of(unpack(stored_blocks(journal, progress)), progress.prepared.distance)
+    return Census.stored(journal, progress).beside(scores, progress.test)
 
 
 def stored_blocks(journal: Journal, progress: TechnologyProgress) -> Iterator[bytes]:
     """Yields a TEST's blocks in order, each checked against its event."""
     for _, (seq, scored) in sorted(progress.scored.items()):
-        block = blobs.read_scores(journal, scored.test, SCORES, seq) or b""
-        if sha256(block).hexdigest() != scored.digest:
-            raise UnsoundJournal(f"the scores of event {seq} are missing or altered")
-        yield block
+        yield blobs.read_checked(journal, scored.test, SCORES, seq, scored.digest)

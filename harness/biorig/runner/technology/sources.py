@@ -44,6 +44,7 @@ class SampleSet:
     people: list[Mapping[str, str]]  # each one's details
     digest: str  # of what the samples are, and whose
     corpus: Corpus | None = None  # where they are files
+    subjects: Sequence[Sequence[str]] = ()  # of kept samples: each person's pseudonyms
 
     @classmethod
     def of(
@@ -124,7 +125,8 @@ def of_scenario(test: str, evaluation: EvaluationState, journal: Journal) -> Sam
     who = journal.particulars()
     rows = [(subject, roster.person[subject], partial(read, seq), None) for seq, subject in chosen]
     details = ((person, who[subject].details) for subject, person, *_ in rows)
-    return SampleSet.of(rows, details, [seq for seq, _ in chosen])
+    subjects = [roster.subjects[person] for person in dict.fromkeys(row[1] for row in rows)]
+    return replace(SampleSet.of(rows, details, [seq for seq, _ in chosen]), subjects=subjects)
 
 
 def _read_scores(file: Path, distance: bool | None) -> tuple[Comparisons, list[str]]:

@@ -4,9 +4,11 @@ An event holds the digest of each, and none is ever changed or deleted.
 """
 
 from collections.abc import Mapping
+from hashlib import sha256
 
 from sqlalchemy import insert, select
 
+from biorig.errors import UnsoundJournal
 from biorig.store.db.tables import blocks, reports
 from biorig.store.db.writer import Statement
 from biorig.store.journal.journal import Journal
@@ -22,6 +24,14 @@ def read_scores(journal: Journal, test: str, kind: str, number: int) -> bytes | 
     query = select(blocks.c.body).filter_by(evaluation=journal.key, test=test, kind=kind)
     rows = journal.store.rows(query.filter_by(number=number))
     return rows[0].body if rows else None
+
+
+def read_checked(journal: Journal, test: str, kind: str, seq: int, digest: str) -> bytes:
+    """Returns what an event holds the digest of. Raises UnsoundJournal if it is not as it was."""
+    body = read_scores(journal, test, kind, seq) or b""
+    if sha256(body).hexdigest() != digest:
+        raise UnsoundJournal(f"the {kind} of event {seq} are missing or altered")
+    return body
 
 
 def adding_report(evaluation: int, number: int, files: Mapping[str, bytes]) -> Statement:

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from biorig.method.events import Prepared
 from biorig.plugin import MatcherIdentity, Pause
 from biorig.runner.technology import match_tasks
-from biorig.runner.technology.criterion_figures import Failures
 from biorig.runner.technology.cross_comparison import blocks_of_probes
+from biorig.runner.technology.failures import Failures
 from biorig.runner.technology.fusion import tasks
 from biorig.runner.technology.fusion.enrolments import Enrolments
 from biorig.runner.technology.fusion.presentations import Presentations, bundled

@@ -1,0 +1,156 @@
+"""Each person's groups, as a technology TEST freezes them beside its scores."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Self
+
+import numpy as np
+from msgspec import Struct, msgpack
+
+from biorig.errors import BadInput
+from biorig.method.profile.grouping import Groups, fit_to_show, grouped_columns
+from biorig.method.profile.profile import Profile
+from biorig.method.profile.quota import NOT_STATED, OTHER, Quota, by_person
+from biorig.method.profile.technology_test import TechnologyTest
+from biorig.method.state.technology import TechnologyProgress
+from biorig.method.vocabulary import counted
+from biorig.stats.arrays import Numbers
+from biorig.stats.comparisons import Comparisons, Grouping, Labels
+from biorig.store.journal import blobs
+from biorig.store.journal.journal import Journal
+
+GROUPS = "groups"
+
+People = Sequence[Mapping[str, str]]  # each one's details, by their number
+
+
+class _Packed(Struct):
+    """Stores hold this, so its fields keep their names for good."""
+
+    columns: dict[str, tuple[list[str], list[int]]] = {}  # the groups, and each person's place
+    # A crew's details stay in the vault, where erasure reaches them.
+    subjects: Sequence[Sequence[str]] = ()  # each person's pseudonyms
+    quotas: dict[str, tuple[str, ...]] = {}
+
+
+@dataclass(frozen=True)
+class Census:
+    """The group of each person's number, in each column."""
+
+    columns: Mapping[str, Labels] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, quotas: Sequence[Quota], test: TechnologyTest, people: People) -> Self:
+        found = grouped_columns(quotas, people, test.groups or ())
+        return cls({quota.column: _labels(quota, people) for quota in found})
+
+    @classmethod
+    def stored(cls, journal: Journal, progress: TechnologyProgress) -> Self:
+        """Returns those of a prepared TEST. A crew member who was erased has none stated."""
+        if not (progress.prepared and (digest := progress.prepared.groups)):
+            return cls()
+        blob = blobs.read_checked(journal, progress.test.id, GROUPS, progress.prepared_at, digest)
+        packed = msgpack.decode(blob, type=_Packed)
+        if packed.columns:
+            columns = packed.columns.items()
+            return cls(
+                {c: Labels(np.array(codes, np.int32), names) for c, (names, codes) in columns}
+            )
+        who = journal.particulars()
+        people = by_person(
+            (own[0], who[subject].details if subject in who else {})
+            for own in packed.subjects
+            for subject in own
+        )
+        quotas = [Quota(column=column, groups=groups) for column, groups in packed.quotas.items()]
+        return cls.of(quotas, progress.test, people)
+
+    def shown(self, people: Numbers) -> "Census":
+        """Returns the groups of these people as they may be shown. Anyone else is in none."""
+        members = (_members(labels, people) for labels in self.columns.values())
+        fit = fit_to_show(members, people.tolist())
+        columns = {}
+        for (column, labels), groups in zip(self.columns.items(), fit, strict=True):
+            codes = np.zeros_like(labels.codes)
+            for code, own in enumerate(groups.values(), 1):
+                codes[list(own)] = code
+            columns[column] = Labels(codes, ["", *groups])
+        return Census(columns)
+
+    def beside(self, scores: Comparisons, test: TechnologyTest) -> Comparisons:
+        """Returns the scores with the groups that may be shown, and all those that are judged."""
+        if not self.columns:
+            return scores
+        people = numbers_in(scores)
+        own = {
+            name: each for name, each in self.columns.items() if name.lower() in test.judged_columns
+        }
+        columns = {**self.shown(people).columns, **own}.items()
+        groups = {
+            c: Grouping(of_people=labels[people]) for c, labels in columns if any(labels.names)
+        }
+        return replace(scores, groups=groups)
+
+
+def of_corpus(profile: Profile, test: TechnologyTest, people: People) -> bytes | None:
+    """Returns a corpus's groups as they are stored, if it has any."""
+    columns = Census.of(profile.quota, test, people).columns
+    packed = {name: ([*each.names], each.codes.tolist()) for name, each in columns.items()}
+    return msgpack.encode(_Packed(packed)) if columns else None
+
+
+def of_crew(profile: Profile, subjects: Sequence[Sequence[str]]) -> bytes:
+    """Returns what is stored in place of the groups of kept samples."""
+    quotas = {quota.column: quota.groups for quota in profile.quota}
+    return msgpack.encode(_Packed(subjects=subjects, quotas=quotas))
+
+
+def refuse_gaps(profile: Profile, test: TechnologyTest, people: People) -> None:
+    """Raises BadInput where a corpus lacks groups that a TEST names, or that it judges.
+
+    To leave somebody's group blank would take their errors out of every group's rate.
+    """
+    where, details = f"corpus {test.corpus}", "in its manifest or its people table"
+    for column in test.groups or ():
+        if not any(column.lower() in each for each in people):
+            raise BadInput(
+                f"{where}: TEST {test.id!r} groups by {column}, which is stated for nobody; "
+                f"give that column {details}"
+            )
+    for quota in map(profile.quota_of, test.judged_columns):
+        if outside := np.count_nonzero(_labels(quota, people).codes >= len(quota.groups)):
+            raise BadInput(
+                f"{where}: TEST {test.id!r} judges each {quota.column}, and "
+                f"{counted(int(outside), 'person is', 'people are')} in none of its groups "
+                f"({', '.join(quota.groups)}); give their {quota.column} {details}, or add "
+                f"{NOT_STATED!r} or {OTHER!r} to the quota's groups"
+            )
+
+
+def numbers_in(scores: Comparisons) -> Numbers:
+    """Returns the number of each person who has a code in a TEST's scores."""
+    assert scores.probe is not None
+    return np.fromiter(map(int, scores.probe.names), np.int64)
+
+
+def _labels(quota: Quota, people: People) -> Labels:
+    """Returns each person's group. Those that the quota lists come first, in its order."""
+    column = quota.column.lower()
+    codes = {group.casefold(): code for code, group in enumerate(quota.groups)}
+    names = [*quota.groups]
+
+    @cache
+    def code_of(value: str) -> int:
+        group = quota.group_of({column: value})
+        if codes.setdefault(group.casefold(), len(names)) == len(names):
+            names.append(group)
+        return codes[group.casefold()]
+
+    return Labels(np.array([code_of(each.get(column, "")) for each in people], np.int32), names)
+
+
+def _members(labels: Labels, people: Numbers) -> Groups[int]:
+    codes = labels.codes[people]
+    members = {group: people[codes == code] for code, group in enumerate(labels.names)}
+    return {group: frozenset(own.tolist()) for group, own in members.items() if own.size}
