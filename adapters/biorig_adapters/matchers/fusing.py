@@ -1,13 +1,14 @@
 """Two small matchers that fuse several samples. They show how it is done, and are no products."""
 
-from collections.abc import Sequence
-from typing import Annotated
+from collections.abc import Iterator, Sequence
+from copy import copy
+from typing import Annotated, Self
 
 from pydantic import Field, field_validator
 
 from biorig.method.profile.fields import NUMBER
 from biorig.plugin import Matcher, MatcherIdentity, Options, Sample, Template, Undecided, unbundle
-from biorig.plugin.matcher import MatcherChoice, MatcherTable
+from biorig.plugin.matcher import MatcherChoice, MatcherTable, as_sample
 
 THRESHOLD = 0.6  # a starting point, to be replaced by one that is measured
 WHITE = 255
@@ -91,8 +92,20 @@ class SampleFusion(Matcher[SampleFusionOptions]):
         self._inner.check()
 
     def template(self, sample: Sample) -> Template | Undecided:
-        joined = side_by_side(unbundle(sample))
-        return self._inner.template(joined) if joined else _UNREADABLE
+        (made,) = self.templates([sample], are_probes=False)
+        return made
+
+    def templates(
+        self, samples: Sequence[Sample | str], are_probes: bool
+    ) -> Iterator[Template | Undecided]:
+        for sample in samples:
+            joined = side_by_side(unbundle(as_sample(sample)))
+            yield from self._inner.templates([joined], are_probes) if joined else [_UNREADABLE]
+
+    def for_cluster(self) -> Self:
+        carrier = copy(self)
+        carrier._inner = self._inner.for_cluster()
+        return carrier
 
     def compare(self, probe: bytes, references: Sequence[bytes]) -> Sequence[float] | Undecided:
         return self._inner.compare(probe, references)

@@ -103,7 +103,7 @@ class FusedComparison:
             modality: self._matching.failures(templates, self._tries, self._every_pair)
             for modality, templates in zip(self._subsystems, usable, strict=False)
         }
-        by_policy = {self._toe.enrolment: fused.enrolments}
+        by_policy: dict[str, Sequence[tuple[int, bool]]] = {self._toe.enrolment: fused.enrolments}
         if own:
             other = "any" if self._toe.enrolment == "all" else "all"
             fails = all if other == "any" else any

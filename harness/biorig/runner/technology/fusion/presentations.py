@@ -9,6 +9,7 @@ from msgspec import json
 from biorig.files.corpus import CorpusTable
 from biorig.files.corpus_modalities import modalities_of, presentations_of
 from biorig.files.corpus_reading import read_corpus
+from biorig.plugin import Sample
 from biorig.plugin.matcher import bundle
 from biorig.runner.technology.fusion.matchers import FusedMatchers
 from biorig.runner.technology.sources import CorpusSample, SampleSet, of_images
@@ -42,4 +43,7 @@ def bundled(modalities: Sequence[SampleSet]) -> SampleSet:
 
 
 def _bundle(files: Sequence[CorpusSample]) -> CorpusSample:
-    return files[0]._replace(read=lambda: bundle([each.read() for each in files]), file=None)
+    def read() -> Sample:  # without their names, which may tell whose they are
+        return bundle([replace(each.read(), path=None) for each in files])
+
+    return files[0]._replace(read=read, file=None)
