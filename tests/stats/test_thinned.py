@@ -129,6 +129,24 @@ def test_a_criterion_deepens_the_tail_until_its_threshold_can_be_resampled():
     assert measure(thinned, options) == measure(whole, options)
 
 
+@pytest.mark.parametrize("shape", SHAPES)
+def test_with_few_edges_a_figure_is_exact_or_is_not_given(monkeypatch, shape):
+    for name, value in (("NEAR_SHARE", -1), ("NEAR_PAIRS", -1), ("DRAWN_CORNERS", 2)):
+        monkeypatch.setattr(thinning, name, value)
+    monkeypatch.setattr(thinning, "MAX_KEPT", 100)
+    options, given = MeasureOptions([0.02, 0.03, 0.05, 0.1, 0.15, 0.2], bootstrap=0), []
+    for seed in range(8):
+        whole, thinned, _ = both(seed, shape, "cosine", needs={"fmrs": [0.1]})
+        direct, found = measure(whole, options), measure(thinned, options)
+        assert found.eer in (None, pytest.approx(direct.eer))
+        for mine, theirs in zip(found.operating_points, direct.operating_points, strict=True):
+            assert (mine.fmr, mine.fnmr) == curve_of(whole).rates(mine.threshold)
+            assert mine.fnmr == theirs.fnmr or not mine.supported
+            assert mine.supported or mine.target_fmr != 0.1
+            given.append(mine.supported)
+    assert any(given)
+
+
 def test_what_was_not_kept_is_never_estimated(monkeypatch):
     monkeypatch.setattr(thinning, "MAX_KEPT", 100)
     whole, thinned, threshold = both(2, "smooth", "cosine")

@@ -106,8 +106,7 @@ class Curve:
 class ThinnedCurve(Curve):
     """The curve of a thinned table. Below the floor, one non-mated score stands for many.
 
-    Those between two edges stand at the lower one. Those under all the edges stand just under the
-    lowest, which is the worst that they could be.
+    Those between two edges stand at the lower one, and those under all the edges just under them.
     """
 
     rest: Rest
@@ -141,18 +140,32 @@ class ThinnedCurve(Curve):
     def knows(self, threshold: float) -> bool:
         return threshold >= self.rest.floor or threshold in self.rest.edges
 
+    def threshold_at(self, fmr: float) -> float:
+        """Returns a threshold whose FMR is known and within the target: below the floor, an edge."""
+        found, edges = super().threshold_at(fmr), self.rest.edges
+        if found >= self.rest.floor or fmr == 1:
+            return found
+        last = self.after(allowed_errors(fmr, self.non_mated_count))
+        return float(edges[edges.searchsorted(last, "right")])
+
     def det(self) -> Det:
-        """Returns the corners from the lowest edge up. Below that, the FMR is not known."""
-        whole = super().det()
-        lowest = self.rest.edges[0]
-        thresholds = np.append(lowest, whole.thresholds[whole.thresholds > lowest])
-        return Det(thresholds, *self.rates(thresholds)) if self.mated[0] < lowest else whole
+        """Returns the points whose FMR is known."""
+        corners = super().det().thresholds
+        thresholds = np.append(self.rest.edges, corners[corners > self.rest.floor])
+        return Det(thresholds, *self.rates(thresholds))
 
     def reaches(self, fmr: float | None) -> bool:
-        most, fnmr = self.rates(lowest := self.rest.edges[0])
-        if fmr is None or not fnmr:
-            return bool(fnmr <= most)
-        return bool(allowed_errors(fmr, self.non_mated_count) < self.false_matches(lowest))
+        """Whether it lies in the tail, or between two edges that no mated score divides."""
+        if fmr is None:
+            score = self.eer_threshold()
+        else:
+            score = self.after(min(allowed_errors(fmr, size := self.non_mated_count), size - 1))
+        if score >= self.rest.floor:
+            return True
+        edges = np.append(-np.inf, self.rest.edges)
+        place = edges.searchsorted(score, "right")
+        ends = self.mated.searchsorted([edges[place - 1], np.nextafter(edges[place], -np.inf)])
+        return bool(ends[0] == ends[1])
 
 
 def _usable(name: str, given: ArrayLike, overwrite: bool) -> Floats:

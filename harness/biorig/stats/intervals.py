@@ -76,21 +76,26 @@ def binomial_limit(errors: int, tries: int, confidence: float) -> float:
     """
     ways = math.lgamma(tries + 1) - math.lgamma(errors + 1) - math.lgamma(tries - errors + 1)
 
-    def chance(rate: float) -> float:
-        total = term = math.exp(
-            ways + errors * math.log(rate) + (tries - errors) * math.log1p(-rate)
-        )
+    def newton(rate: float) -> float:
+        """Returns how far the tangent there puts the limit beyond a rate."""
+        exactly = math.exp(ways + errors * math.log(rate) + (tries - errors) * math.log1p(-rate))
+        total = term = exactly
         for count in range(errors, 0, -1):  # each term is smaller than the last
             term *= count * (1 - rate) / ((tries - count + 1) * rate)
             total += term
             if term <= total * 1e-12:
                 break
-        return total
+        return (total - 1 + confidence) * (1 - rate) / ((tries - errors) * exactly)
 
-    low, high = errors / tries, 1.0
-    while low < (rate := (low + high) / 2) < high:
-        low, high = (rate, high) if chance(rate) > 1 - confidence else (low, rate)
-    return high
+    if errors == tries:
+        return 1.0
+    if errors == tries - 1:
+        return float(confidence ** (1 / tries))
+    # The chance is convex from here on, so each step stays short of the limit.
+    rate = max(errors / (tries - 1), 1e-300)
+    while (step := newton(rate)) > 1e-12 * rate:
+        rate += step
+    return rate + step
 
 
 def find(counts: Errors, procedure: Procedure, confidence: float = CONFIDENCE) -> Found | None:

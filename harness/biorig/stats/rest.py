@@ -78,8 +78,8 @@ class Crossing:
 class Rest:
     """The non-mated similarities below a floor, counted between rising edges.
 
-    Each mated score from the lowest edge up is an edge, and so is the next number after it. So
-    the counts give every corner of the DET curve exactly, from there to the floor.
+    Wherever a figure may lie, each mated score is an edge, and so is the next number after it.
+    There the counts give every corner of the DET curve exactly.
     """
 
     crossing: Crossing  # of all the non-mated scores, kept or not
@@ -94,8 +94,7 @@ class Rest:
 
     def count(self, similarities: Floats) -> Numbers:
         """Returns how many of these lie between each two edges."""
-        places = self.edges.searchsorted(similarities, "right")
-        return np.bincount(places, minlength=len(self.edges) + 1)[1:-1]
+        return np.diff(np.sort(similarities).searchsorted(self.edges))
 
     def among(self, probes: Flags, references: Flags | None) -> Self:
         """Returns it for some people's rows. Whose scores lie below the floor is not known."""

@@ -20,7 +20,7 @@ from biorig.stats.embeddings import Metric, Vectors
 from biorig.stats.rest import Rest
 
 COLUMNS = 2048  # references in a tile
-NUMBERS_AT_ONCE = 1 << 15  # of one side's vectors in double precision, so that they stay in cache
+NUMBERS_AT_ONCE = 1 << 16  # of one side's vectors in double precision, so that they stay in cache
 BUCKETS = 1 << 17
 _IN_DOUBT = 0
 
@@ -116,7 +116,7 @@ class Space:
 
 
 def _parts(vectors: Vectors) -> Iterator[Vectors]:
-    step = max(1, 4 * NUMBERS_AT_ONCE // vectors.shape[1])
+    step = max(1, 2 * NUMBERS_AT_ONCE // vectors.shape[1])
     return (vectors[at : at + step] for at in range(0, len(vectors), step))
 
 

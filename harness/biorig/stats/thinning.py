@@ -13,15 +13,18 @@ from typing import NamedTuple
 import numpy as np
 
 from biorig.stats.arrays import Floats, Numbers
+from biorig.stats.measure import USUAL_FMRS
 from biorig.stats.rest import Crossing, Rest
 from biorig.stats.score_matrix import ScoreMatrix, Side
 
 MAX_KEPT = 20_000_000  # non-mated scores, as the sample foresees them
 ROUTINE = 200_000  # false matches, up to which a threshold is resampled though no bound needs it
 SPARE = 2  # times what a threshold needs, since the sample and the drawn crews both scatter
-LEAST_COUNTED = 0.01  # the highest FMR that every report has
 PILOT_SHARE, PILOT_PAIRS = 0.002, (4_000_000, 20_000_000)
-DRAWN = 10_000
+DRAWN, DRAWN_CORNERS = 10_000, 300
+# A score that is near an edge is found a second time, at the cost of about 60 in the product.
+NEAR_SHARE, NEAR_PAIRS = 0.002, 1_000_000  # beyond both, only the edges near a figure are taken
+AROUND_CRITERIA, AROUND_OTHERS = 1.3, 1.1  # times the FMR of that figure, up and down
 
 
 class Needs(NamedTuple):
@@ -29,6 +32,7 @@ class Needs(NamedTuple):
 
     threshold: float  # as a similarity
     fmrs: Sequence[float] = ()
+    judges_eer: bool = False
     bounds_eer: bool = False
     rank: int = 0
 
@@ -45,12 +49,28 @@ def plan(
         (each for each in (*floors, needs.threshold) if pilot.share_from(each) <= most),
         default=floors[0] + 4 * pilot.spacing(floors[0]),  # above a great many ties
     )
-    deepest = pilot.score_at(SPARE * max(LEAST_COUNTED, eer, *needs.fmrs))
+    deepest = pilot.score_at(SPARE * max(*USUAL_FMRS, eer, *needs.fmrs))
     # Below the lowest mated score the FNMR is 0, whatever the non-mated scores are.
     lowest = min(max(deepest, mated.min(initial=floor)), needs.threshold, floor)
+    mated = mated[(lowest <= mated) & (mated < floor)]
+    if pilot.share_near(mated) > max(NEAR_SHARE, NEAR_PAIRS / crossing.tries):
+        mated = _near_figures(pilot, mated, eer, needs)
     edges = np.unique([*mated, *np.nextafter(mated, np.inf), needs.threshold, lowest, floor])
     edges = edges[(lowest <= edges) & (edges <= floor)]
     return Rest(crossing, edges, np.zeros(len(edges) - 1, np.int64), pilot.drawn(), needs.rank)
+
+
+def _near_figures(pilot: "_Pilot", mated: Floats, eer: float, needs: Needs) -> Floats:
+    """Returns the mated scores around each figure, and enough of the others to draw a curve."""
+    around = dict.fromkeys([*USUAL_FMRS, eer], AROUND_OTHERS)
+    around |= dict.fromkeys([*needs.fmrs, *[eer] * needs.judges_eer], AROUND_CRITERIA)
+    taken = np.arange(len(mated)) % (len(mated) // DRAWN_CORNERS + 1) == 0
+    for fmr, factor in around.items():
+        first, last = mated.searchsorted(
+            [pilot.score_at(fmr * factor), pilot.score_at(fmr / factor)]
+        )
+        taken[max(first - 1, 0) : last + 1] = True
+    return mated[taken]
 
 
 class _Pilot:
@@ -79,6 +99,13 @@ class _Pilot:
         """Returns the share that may reach a similarity."""
         least = np.float32(self._space.rough(similarity) - self._space.margin)
         return 1 - int(self._rough.searchsorted(least)) / len(self._rough)
+
+    def share_near(self, similarities: Floats) -> float:
+        """Returns the share that is too near one of these, which rise, to be told from it."""
+        rough, margin = self._space.rough(similarities), self._space.margin
+        first, last = (self._rough.searchsorted(np.float32(rough + m)) for m in (-margin, margin))
+        first[1:] = np.maximum(first[1:], last[:-1])
+        return float((last - first).sum() / len(self._rough))
 
     def spacing(self, similarity: float) -> float:
         """Returns how far above this a similarity must be, to be told from it by rough scores."""

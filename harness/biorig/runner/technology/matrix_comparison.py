@@ -195,6 +195,7 @@ class MatrixComparison:
         return thinning.Needs(
             np.inf if threshold is None else self._matrix.space.sign * threshold,
             [each.at_fmr for each in criteria if each.at_fmr is not None],
+            any(each.metric is Metric.EER for each in criteria),
             any(each.metric is Metric.EER and each.confidence for each in criteria),
             max(*ranks, LEAST_RANK) if ranks else 0,
         )
