@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from biorig.errors import Argument, BadInput
+from biorig.files.scores.columns import Columns
 from biorig.files.scores.comparisons import ScoreFile, read_classes, read_scores
+from biorig.files.scores.table import Reading
 from biorig.lab.core.output import output_folder
 from biorig.stats.arrays import Floats
 from biorig.stats.bounds import by_pair, by_person, upper_bound
@@ -32,6 +34,7 @@ __all__ = [
     "Fused",
     "FusionOptions",
     "MeasureOptions",
+    "Reading",
     "ScoreFusion",
     "Searches",
     "by_pair",
@@ -56,11 +59,19 @@ def read(
     mated: Sequence[str | Path] = (),
     non_mated: Sequence[str | Path] = (),
     true_pairs: str | Path | None = None,
-    columns: Mapping[str, str] | None = None,
+    key: str | Path | None = None,
+    columns: Columns | None = None,
     distance: bool | None = None,
     note: Callable[[str], None] = lambda _: None,
+    reading: Callable[[Reading], None] = lambda _: None,
 ) -> dict[str, Comparisons]:
-    """Returns the scores of each file, and of each pair of files, by the file's name."""
+    """Returns the scores of each file, and of each pair of files, by the file's name.
+
+    `note` is called with each warning, and `reading` with how each file's columns were read.
+    """
+    if mated and (key or true_pairs):
+        labels = Argument("key" if key else "true_pairs")
+        raise BadInput(labels, " labels a score FILE; leave it out, or ", Argument("mated"))
     paths = [Path(file) for file in (*files, *mated)]
     if len(mated) != len(non_mated) or not paths:
         raise BadInput(
@@ -75,15 +86,18 @@ def read(
         names = [str(path) for path in paths]
     if len(set(names)) < len(names):
         raise BadInput("a file is given twice; give each system once")
-    pairs = Path(true_pairs) if true_pairs else None
+    pairs, trials = (Path(file) if file else None for file in (true_pairs, key))
     found: list[ScoreFile] = [
-        *(read_scores(Path(file), columns, pairs) for file in files),
+        *(read_scores(Path(file), columns, pairs, trials) for file in files),
         *(read_classes(Path(a), Path(b), columns) for a, b in zip(mated, non_mated, strict=True)),
     ]
     systems = {}
-    for name, (comparisons, notes) in zip(names, found, strict=True):
-        for text in notes:
+    for name, file in zip(names, found, strict=True):
+        for text in file.notes:
             note(text)
+        for each in file.readings:
+            reading(each)
+        comparisons = file.comparisons
         systems[name] = comparisons if distance is None else replace(comparisons, distance=distance)
     return systems
 

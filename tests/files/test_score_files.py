@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 
 from biorig.errors import BadInput
-from biorig.files.scores import comparisons
+from biorig.files.scores import opening
 from biorig.files.scores.comparisons import read_classes, read_scores
 
 ROWS = [("Zoë", "Zoë", 0.75), ("Zoë", "7", -0.25), ("7", "Zoë", 1.5), ("7", "7", None)]
@@ -132,7 +132,7 @@ def test_a_file_of_one_class_leaves_nothing_to_a_guess():
 
 
 def test_parquet_in_batches_with_the_users_own_names(monkeypatch):
-    monkeypatch.setattr(comparisons, "BATCH", 3)
+    monkeypatch.setattr(opening, "BATCH", 3)
     frame = pl.DataFrame(
         ROWS, {"a": pl.Categorical, "b": pl.String, "cos": pl.Float32}, orient="row"
     )
@@ -193,21 +193,23 @@ def test_two_fingers_of_one_person_are_not_a_non_mated_pair():
 
 
 def test_ids_of_samples_are_not_taken_for_people():
-    found, notes = read_scores(written("ref,probe,label,score\na1,a2,genuine,9\na1,b1,Impostor,1"))
-    assert (list(found.mated), found.reference) == ([True, False], None)
-    assert "not taken as people" in notes[0]
+    file = read_scores(written("ref,probe,label,score\na1,a2,genuine,9\na1,b1,Impostor,1"))
+    assert (list(file.comparisons.mated), file.comparisons.reference) == ([True, False], None)
+    assert "not taken as people" in file.notes[0]
 
 
-@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 2), ("utf-16", 1)])
-def test_another_encoding_is_refused(encoding, line):
-    Path("s.csv").write_text(CLEAN, encoding)
-    with pytest.raises(BadInput, match=f"line {line}: not UTF-8"):
+def test_unicode_is_read_and_a_code_page_is_refused():
+    for encoding in ("utf-16", "utf-32"):
+        Path("s.csv").write_text(CLEAN, encoding)
+        assert rows_of(Path("s.csv")) == ROWS
+    Path("s.csv").write_text(CLEAN, "cp1252")
+    with pytest.raises(BadInput, match="line 2: not UTF-8"):
         read_scores(Path("s.csv"))
 
 
 def test_limits(monkeypatch):
-    monkeypatch.setattr(comparisons, "MAX_TEXT_BYTES", 10)
-    monkeypatch.setattr(comparisons, "MAX_PARQUET_ROWS", 1)
+    monkeypatch.setattr(opening, "MAX_TEXT_BYTES", 10)
+    monkeypatch.setattr(opening, "MAX_PARQUET_ROWS", 1)
     pl.DataFrame({"score": [1, 2]}).write_parquet("s.parquet")
     for path in (written(CLEAN), Path("s.parquet")):
         with pytest.raises(BadInput, match="over the limit"):

@@ -55,6 +55,8 @@ class CorpusTable(Schema):
     images: FilePath | None = None  # a folder
     manifest: FilePath | None = None
     scores: FilePath | None = None  # the vendor's
+    key: FilePath | None = None  # a list of trials, which labels the scores
+    columns: dict[str, str | tuple[str, ...]] | None = None  # of the scores, by role
     simulator: CorpusSimulator | None = None  # makes up the people and their scores
     pattern: re.Pattern[str] | None = None  # finds `subject`, and perhaps `person`, in a path
     suffixes: tuple[Annotated[str, AfterValidator(_as_suffix)], ...] = ()  # of the files to take
@@ -81,6 +83,8 @@ class CorpusTable(Schema):
             raise ValueError("suffixes goes with images; remove it")
         if not self.scores and (self.threshold is not None or self.distance is not None):
             raise ValueError("threshold and distance go with scores; for images, see [matcher]")
+        if not self.scores and (self.key or self.columns):
+            raise ValueError("key and columns go with scores; remove them")
         if len(self.validation) != (ALGORITHMS if self.synthetic else 0):
             raise ValueError(
                 f"a corpus with synthetic = true, and no other, needs {ALGORITHMS} algorithms "

@@ -8,6 +8,7 @@ import numpy as np
 
 from biorig.errors import Argument, BadInput
 from biorig.stats.arrays import Flags, Floats
+from biorig.stats.attacks import attack_eers, attacks_as_non_mated, has_only_attacks, without_fmr
 from biorig.stats.bootstrap import replicates
 from biorig.stats.bounds import Interval, check_confidence, spanning
 from biorig.stats.comparisons import Comparisons, Labels
@@ -73,6 +74,8 @@ def curve_of(comparisons: Comparisons) -> Curve:
 
 def curves_of(comparisons: Comparisons) -> dict[str, tuple[Comparisons, Curve]]:
     """Returns the one curve under no name or, for PAD scores, that of each species."""
+    if has_only_attacks(comparisons):
+        comparisons = attacks_as_non_mated(comparisons)
     whole = curve_of(comparisons)
     curves = {}
     for name, rows in kinds(comparisons.species if comparisons.pad else None, "species").items():
@@ -154,7 +157,7 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
         *map(point, map(float, targets), thresholds, drawn[1:]),
         *(point(None, comparisons.sign * given, None) for given in options.thresholds),
     ]
-    return Figures(
+    figures = Figures(
         mated=breakdown.mated.count,
         non_mated=breakdown.non_mated.count,
         failures=int(np.count_nonzero(~breakdown.usable)),
@@ -172,7 +175,9 @@ def measure(comparisons: Comparisons, options: MeasureOptions | None = None) -> 
         bootstrap=options.bootstrap,
         seed=options.seed,
         searches=searches.counts if searches else None,
+        attack_eers=attack_eers(comparisons),
     )
+    return without_fmr(figures) if has_only_attacks(comparisons) else figures
 
 
 def _with_groups(
@@ -253,7 +258,8 @@ class Breakdown:
 
         self.presented = of_person(mated)
         self.mated = of_person(mated & usable)
-        self.non_mated = non_mated_tries(comparisons, confidence)
+        rivals = attacks_as_non_mated(comparisons) if has_only_attacks(comparisons) else comparisons
+        self.non_mated = non_mated_tries(rivals, confidence)
         self._pad = comparisons.pad
         self._species = {
             name: (of_person(rows), of_person(rows & usable))

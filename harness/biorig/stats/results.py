@@ -19,6 +19,15 @@ class Attack:
 
 
 @dataclass(frozen=True)
+class AttackEers:
+    """The EERs between the mated, or bona fide, scores and the attacks."""
+
+    attacks: int  # usable scores
+    pooled: float  # of all species together, as ASVspoof gives it
+    species: dict[str, float]
+
+
+@dataclass(frozen=True)
 class Spread(Inequality):
     """One rate across demographic groups."""
 
@@ -67,7 +76,7 @@ class OperatingPoint:
 
     target_fmr: float | None  # None where the threshold was given
     threshold: float
-    fmr: float
+    fmr: float | None  # None without non-mated rows: the target is then the pooled IAPAR's
     fnmr: float
     false_matches: int
     false_non_matches: int
@@ -82,6 +91,7 @@ class OperatingPoint:
     ranks: list[Rank]
     fpir: Rate | None
     by_group: dict[str, ByGroup] = field(default_factory=dict)  # by column
+    pooled_iapar: Rate | None = None  # only without non-mated rows
 
 
 @dataclass(frozen=True)
@@ -105,3 +115,4 @@ class Figures:
     bootstrap: int
     seed: int
     searches: SearchCounts | None = None  # where ranks were asked for
+    attack_eers: AttackEers | None = None

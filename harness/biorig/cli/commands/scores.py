@@ -19,9 +19,12 @@ def scores(
     mated: Annotated[list[Path] | None, option("FILE", "Only mated scores.")] = None,
     non_mated: Annotated[list[Path] | None, option("FILE", "Only non-mated scores.")] = None,
     true_pairs: Annotated[Path | None, option("FILE", "pyeer's queries and their mates.")] = None,
+    key: Annotated[Path | None, option("FILE", "A list of trials with their labels.")] = None,
     column: Annotated[
         list[str] | None,
-        option("ROLE=NAME", "Your name for a column, as ROLE=NAME, such as score=cosine."),
+        option(
+            "ROLE=NAME", "A column's role, by name or number: score=cosine, mated=3, group=sex."
+        ),
     ] = None,
     distance: Annotated[bool, flag("--distance", "Lower scores are more alike.")] = False,
     similarity: Annotated[bool, flag("--similarity", "Higher scores are more alike.")] = False,
@@ -78,39 +81,49 @@ def scores(
         raise BadInput("--normalise, --weight, --missing and --fit-on-all need --fuse RULE")
     if (compare and fuse) or (threshold_b and not compare):
         raise BadInput("--threshold-b needs --compare, and --compare cannot go with --fuse")
-    if not all("=" in given for given in column or ()):
-        raise BadInput("--column takes ROLE=NAME, such as score=cosine")
     asked = lab.MeasureOptions(fmr or (), threshold or (), rank or (), bootstrap, confidence, seed)
     with_itself = compare and files and files == [files[0]] * 2
+    read: list[lab.Reading] = []
     systems = lab.read(
         (files or [])[: 1 if with_itself else None],
         mated=mated or (),
         non_mated=non_mated or (),
         true_pairs=true_pairs,
-        columns=dict(given.split("=", 1) for given in column or ()),
+        key=key,
+        columns=_by_role(column or []),
         distance=distance if distance or similarity else None,
         note=lambda text: print(text, file=sys.stderr),
+        reading=read.append,
     )
     if compare:
         from biorig.cli.output.comparison import compared
 
         again = {f"{name} again": each for name, each in systems.items() if with_itself}
-        compared(lab.compare(systems | again, asked, threshold_b or ()), as_json)
+        compared(lab.compare(systems | again, asked, threshold_b or ()), read, as_json)
     elif fuse:
         recipe = lab.FusionOptions(
             fuse.lower(), normalise or "min-max", weight or (), missing or "fail", fit_on_all
         )
         fused = lab.fuse(systems, recipe, asked)
-        show_scores.fused(fused, as_json)
+        show_scores.fused(fused, read, as_json)
         if fused.comparisons:
             systems[f"fused by {fuse}, fitted on {fused.fusion.fitted_on}"] = fused.comparisons
     else:
-        show_scores.systems(lab.measure_each(systems, asked), as_json)
+        show_scores.systems(lab.measure_each(systems, asked), read, as_json)
     if plots:
         from biorig.scores import plot
 
         written = plot(systems, plots, cmc=bool(rank), rank=min(rank or [1]))
         print("Plots:", *written, file=sys.stderr)
+
+
+def _by_role(columns: list[str]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for role, equals, name in (given.partition("=") for given in columns):
+        if not equals:
+            raise BadInput("--column takes ROLE=NAME, such as score=cosine")
+        names.setdefault(role, []).append(name)
+    return names
 
 
 @app.command()

@@ -1,6 +1,6 @@
 """The output of `scores --compare`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from biorig.cli.output import scores as show_scores
@@ -10,17 +10,19 @@ from biorig.stats.version_words import place, points, uncertainty
 from biorig.stats.words import percent
 
 if TYPE_CHECKING:
+    from biorig.files.scores.table import Reading
     from biorig.stats.difference import Difference
     from biorig.stats.version_results import Comparison
     from biorig.stats.versions import Compared
 
 
-def compared(found: "Compared", as_json: bool) -> None:
+def compared(found: "Compared", read: Sequence["Reading"], as_json: bool) -> None:
     if as_json:
-        print_json({"systems": show_scores.named(found.systems), "comparison": found.comparison})
+        systems = show_scores.named(found.systems)
+        print_json({"systems": systems, "comparison": found.comparison, "read": read})
     else:
-        show_scores.systems(found.systems, as_json)
-        print("\n".join(map(plain, _lines(found.comparison))))
+        show_scores.systems(found.systems, read, as_json)
+        print("\n".join(map(plain, ["", *_lines(found.comparison)])))
 
 
 def _lines(found: "Comparison") -> Iterator[str]:

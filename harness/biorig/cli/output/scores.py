@@ -1,15 +1,17 @@
 """The output of the commands for scores. Plain lines, since a table library is slow to load."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import json
 
 from biorig.cli.output.json import print_json
+from biorig.cli.output.readings import reading_lines
 from biorig.lab.core.output import plain
 from biorig.stats.words import Stated, percent
 
 if TYPE_CHECKING:
+    from biorig.files.scores.table import Reading
     from biorig.stats.bounds import Interval
     from biorig.stats.crew_size import Size
     from biorig.stats.intervals import Basis
@@ -18,23 +20,23 @@ if TYPE_CHECKING:
     from biorig.stats.tries import Rate
 
 
-def systems(found: Mapping[str, "Figures"], as_json: bool) -> None:
+def systems(found: Mapping[str, "Figures"], read: Sequence["Reading"], as_json: bool) -> None:
     if not as_json:
-        _say(*(line for name, figures in found.items() for line in (*_system(name, figures), "")))
+        _say(*_systems(found), *reading_lines(read))
     elif len(found) == 1:
-        print_json(*found.values())
+        print_json(vars(*found.values()) | {"read": read})
     else:
-        print_json({"systems": named(found)})
+        print_json({"systems": named(found), "read": read})
 
 
-def fused(found: "Fused", as_json: bool) -> None:
+def fused(found: "Fused", read: Sequence["Reading"], as_json: bool) -> None:
     fusion = found.fusion
     if as_json:
-        beside = {"fusion": fusion, "subsystems": named(found.subsystems)}
+        beside = {"fusion": fusion, "subsystems": named(found.subsystems), "read": read}
         return print_json(vars(found.figures) | beside)
-    systems(found.subsystems, as_json)
     flatters = ", which flatters it" if fusion.fitted_on == "the same people" else ""
     return _say(
+        *_systems(found.subsystems),
         *_system(f"Fused at {fusion.setup.level} level", found.figures),
         *(
             _rate(f"MFTE, policy {policy}", rate, "enrolments")
@@ -43,6 +45,8 @@ def fused(found: "Fused", as_json: bool) -> None:
         f"  Fitted on {fusion.fitted_on}{flatters}. Paired by {fusion.setup.pairing['by']}.",
         f"  Function, for people to come: {json.encode(fusion.setup.function).decode()}",
         f"  Repeatability digest: {fusion.digest}",
+        "",
+        *reading_lines(read),
     )
 
 
@@ -62,6 +66,10 @@ def sizes(found: list["Size"], confidence: float, non_mated: bool, as_json: bool
     )
 
 
+def _systems(found: Mapping[str, "Figures"]) -> Iterator[str]:
+    return (line for name, figures in found.items() for line in (*_system(name, figures), ""))
+
+
 def _system(name: str, found: "Figures") -> Iterator[str]:
     classes = ("bona fide", "attack") if found.pad else ("mated", "non-mated")
     people = f" of {found.people:,} people" if found.people else ""
@@ -69,16 +77,19 @@ def _system(name: str, found: "Figures") -> Iterator[str]:
         f"{name}: {found.mated:,} {classes[0]} and {found.non_mated:,} {classes[1]} "
         f"{'distances' if found.distance else 'scores'}{people}; failures: {found.failures:,}"
     )
+    if found.attack_eers and not found.pad:
+        yield f"  Attacks with a score: {found.attack_eers.attacks:,}"
     if found.left_out:
         yield f"  Non-mated rows of one person, left out: {found.left_out:,}"
     if found.eer is not None:
-        worst = ", worst species" if found.pad else ""
+        worst = ", worst species" if found.pad else "" if found.non_mated else ", all attacks"
         yield rate_line(
             f"EER (interpolated{worst})",
             found.eer,
             "",
             _stated(found.eer_interval, found.eer_interval_basis),
         )
+    yield from _attack_eers(found)
     if found.mated_failures.errors or found.pad:
         yield _rate("BPNRR" if found.pad else "Mated, without a score", found.mated_failures)
     for rank in found.ranks:
@@ -91,6 +102,17 @@ def _system(name: str, found: "Figures") -> Iterator[str]:
         yield "  NO PERSON IDS, so the intervals may be far too narrow."
 
 
+def _attack_eers(found: "Figures") -> Iterator[str]:
+    """Yields the EERs against attacks that the headline does not give."""
+    if not (eers := found.attack_eers):
+        return
+    has_several = len(eers.species) > 1
+    if has_several if found.pad else found.non_mated:
+        yield rate_line("EER, all attacks pooled", eers.pooled, "", None)
+    if has_several:
+        yield from (rate_line(f"  EER, {n}", eer, "", None) for n, eer in eers.species.items())
+
+
 def _point(point: "OperatingPoint", found: "Figures") -> Iterator[str]:
     fmr, fnmr = ("APCER", "BPCER") if found.pad else ("FMR", "FNMR")
     where = "in each subsystem" if found.eer is None else f"(threshold {point.threshold!r})"
@@ -98,15 +120,9 @@ def _point(point: "OperatingPoint", found: "Figures") -> Iterator[str]:
         yield f"  At the threshold {point.threshold!r}"
     else:
         caution = "" if point.supported else ": TOO FEW scores to support this target"
-        yield f"  At {fmr} {percent(point.target_fmr)} {where}{caution}"
-    if not (found.pad and point.attacks):
-        counts = f"{point.false_matches:,} of {found.non_mated:,}"
-        yield rate_line(
-            f"  {fmr}",
-            point.fmr,
-            counts,
-            _stated(point.fmr_interval, point.fmr_interval_basis, "comparisons"),
-        )
+        target = "IAPAR" if point.pooled_iapar else fmr
+        yield f"  At {target} {percent(point.target_fmr)} {where}{caution}"
+    yield from _false_accepts(point, found, fmr)
     counts = f"{point.false_non_matches:,} of {found.mated:,}"
     yield rate_line(
         f"  {fnmr}", point.fnmr, counts, _stated(point.fnmr_interval, point.fnmr_interval_basis)
@@ -125,6 +141,16 @@ def _point(point: "OperatingPoint", found: "Figures") -> Iterator[str]:
         yield _rate("  FPIR", point.fpir)
     for column, groups in point.by_group.items():
         yield from _groups(column, groups, {"fnmr": fnmr, "fmr": fmr})
+
+
+def _false_accepts(point: "OperatingPoint", found: "Figures", name: str) -> Iterator[str]:
+    """Yields the rate over all species or none, unless the worst species stands for it."""
+    if point.pooled_iapar:
+        yield _rate("  IAPAR, all attacks", point.pooled_iapar)
+    elif not (found.pad and point.attacks):
+        interval = _stated(point.fmr_interval, point.fmr_interval_basis, "comparisons")
+        counts = f"{point.false_matches:,} of {found.non_mated:,}"
+        yield rate_line(f"  {name}", point.fmr, counts, interval)
 
 
 def _groups(column: str, found: "ByGroup", names: Mapping[str, str]) -> Iterator[str]:

@@ -7,8 +7,6 @@ from contextlib import contextmanager, suppress
 from itertools import dropwhile, islice
 from pathlib import Path
 
-from ftfy import guess_bytes
-
 from biorig.errors import BadInput
 
 MIB = 1 << 20
@@ -53,6 +51,8 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 
 def read_text(path: Path, max_bytes: int) -> str:
     """Reads UTF-8, UTF-16 with its mark, or the Western code page of Windows or of old Macs."""
+    from ftfy import guess_bytes  # slow to load, and scores do without it
+
     try:
         return guess_bytes(read_bytes(path, max_bytes))[0].removeprefix("\ufeff")
     except UnicodeDecodeError as error:

@@ -1,193 +1,241 @@
-"""Finds the role of each column of a score table, and parses its cells. It guesses at nothing."""
+"""Finds the role of each column of a score table, by the user's word and by its name."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn
 
-import numpy as np
 import polars as pl
 
 from biorig.errors import Argument, BadInput
-from biorig.stats.arrays import Flags, Floats, Numbers
+from biorig.files.formats.text import HEADER_WITHIN
+from biorig.files.scores.cells import is_score, label_of, names_a_class, normalised
+from biorig.files.scores.table import Asked, Content, Table
 
-LINE = "line"
-_LONGEST_NAME = 500
+Columns = Mapping[str, str | Sequence[str]]  # the user's: by role, a column's name or number
+
 DISTANCES = ("distance", "distances", "dissimilarity", "distance_score", "hamming_distance")
+LABELS = ("mated", "bona_fide", "attack")
+UNUSED = "unused"
 
 # Where a table has several names for one role, the first counts.
 ROLES = {
     role: names.split()
     for role, names in {
         "score": "score scores similarity similarity_score match_score matching_score "
-        f"comparison_score {' '.join(DISTANCES)}",
+        f"comparison_score sim_score {' '.join(DISTANCES)}",
         "reference": "bio_ref_subject_id reference_subject_id reference_subject ref_subject_id "
         "ref_subject gallery_subject claimed_id claimed reference_id reference ref_id ref "
-        "gallery_id gallery enrolled_id enrolled subject_a subject_1 id_a id_1",
+        "gallery_id gallery enrolled_id enrolled subject_a subject_1 id_a id_1 enroll_templ",
         "probe": "probe_subject_id probe_subject real_id real probe_id probe query_id query "
-        "subject_b subject_2 id_b id_2 subject_id subject",
-        "mated": "mated is_mated genuine is_genuine same same_person ground_truth label",
+        "subject_b subject_2 id_b id_2 subject_id subject verif_templ",
+        "mated": "mated is_mated genuine is_genuine same same_person is_same ground_truth label "
+        "asv_label sasv_label target_type",
         "reference_person": "reference_person",
         "probe_person": "probe_person",
         "search": "search search_id probe_template_id probe_key probe_sample",
-        "species": "probe_attack_type attack_type species",
-        "bona_fide": "is_bonafide bona_fide is_bona_fide",
+        "side": "",
+        "species": "probe_attack_type attack_type species attack_label attack_id",
+        "bona_fide": "is_bonafide bona_fide is_bona_fide cm_label",
+        "attack": "is_attack is_spoof",
+        "return_code": "return_code ret_code error_code exit_code",
         "group": "group probe_group",
         "quality": "quality probe_quality",
+        UNUSED: "",
     }.items()
 }
-_VAGUE_LABELS = ("class", "type", "comparison_type", "target", "truth")  # only if ids are lacking
+_REPEATABLE = ("group", UNUSED)
 
-NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|[-+]?inf", re.I)
-_NO_SCORE = (
-    r"(?i)^(|-|n/?a|[-+]?nan|null|none|fta|fte|#(n/a|div/0!|value!|num!|ref!|name\?|null!))$"
+# Only where no column has one of the names above.
+_OTHER_SCORES = ["sasv_score"], ["cm_score", "asv_score", "pad_score", "liveness_score", "llr"]
+_VAGUE_LABELS = ("class", "type", "comparison_type", "trial_type", "key")
+_VAGUE_FLAGS = ("target", "is_target", "truth")
+# The ids of samples, which cannot tell what is mated: they need a label or a key beside them.
+_SAMPLES = {
+    "reference": "model_id model enrol enroll enrol_id enroll_id enrolment enrollment spk speaker "
+    "speaker_id file_1 image_1 img_1 path_1 utt_1 template_1",
+    "probe": "segment_id segment test test_id file_2 image_2 img_2 path_2 utt_2 template_2",
+    "search": "filename file utt utt_id utterance trial trial_id sample sample_id image path id",
+}
+_ID_NAMES = {
+    normalised(name) for role, names in _SAMPLES.items() for name in ROLES[role] + names.split()
+}
+_KEYED = Content.UNLABELLED, Content.KEY
+_SIDE = re.compile(r"(?i)(?:(reference|bio_ref|ref|gallery)|probe|query)[ _.-]+(\w.*)")
+_NO_GROUP = re.compile(
+    r"id|name|file(name)?|path|image|img|sample|template|subject|person|key|index|quality|score"
+    r"|time|date|size"
 )
-_YES = {"1", "true", "yes", "y", "mated", "mate", "genuine", "gen", "target", "same", "match"}
-_NO = {"0", "false", "no", "n", "nonmated", "nonmate", "impostor", "imposter", "imp", "nontarget"}
-_TRUTH = dict.fromkeys([*_YES, "bonafide"], True) | dict.fromkeys(
-    [*_NO, "different", "nonmatch", "attack"], False
-)
-_SLIPS = re.compile(r"^0+(?=\d)|\.0*$|\x1b\[[\d;]*m|[\x00-\x1f\u200b\ufeff]")
-_SUMMARIES = {"total", "totals", "grand total", "sum", "average", "mean"}
+_PAD_SCORES = {"cmscore", "padscore", "livenessscore"}
 
 
-@dataclass(frozen=True)
-class Table:
-    """A file's rows, in frames with a column for each role that it has and one for the line."""
-
-    path: Path
-    frames: Iterable[pl.DataFrame]
-    distance: bool = False  # by the score column's name
-    place: str = LINE
-    notes: Sequence[str] = ()
-
-
-@lru_cache(1024)
-def normalised(name: str) -> str:
-    """Returns a name without case, punctuation, or a unit in brackets."""
-    return re.sub(r"\(.*\)|[\W_]", "", name[:_LONGEST_NAME].casefold())
+def chosen_of(columns: Columns | None) -> list[tuple[str, str]]:
+    """Returns each role that the user gave with its column. Refuses what cannot hold."""
+    chosen: list[tuple[str, str]] = []
+    for role, given in (columns or {}).items():
+        names = [given] if isinstance(given, str) else list(given)
+        if role not in ROLES:
+            raise BadInput(f"a column cannot be the {role!r}; the roles are {', '.join(ROLES)}")
+        if len(names) > 1 and role not in _REPEATABLE:
+            raise BadInput(f"the {role} is given as {' and as '.join(names)}; choose one")
+        chosen += [(role, name) for name in dict.fromkeys(names)]
+    return chosen
 
 
-def roles_in(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, list[int]]:
-    """Returns the places of the columns that could fill each role. `chosen` names the user's."""
-    places: dict[str, list[int]] = {}
-    for place, name in enumerate(header):
-        places.setdefault(normalised(name), []).append(place)
-    found = {role: places.pop(normalised(name), []) for role, name in chosen.items()}
+def chosen_places(names: Sequence[str], chosen: Iterable[tuple[str, str]]) -> dict[str, list[int]]:
+    """Returns the places of those of the user's columns that a table has."""
+    found = {}
+    for role, name in chosen:
+        places = [p for p, each in enumerate(names) if normalised(each) == normalised(name)]
+        if not places and name.isdecimal() and len(name) < 6 and 0 < int(name) <= len(names):
+            places = [int(name) - 1]
+        if places:
+            found[f"{role}:{names[places[0]]}" if role in _REPEATABLE else role] = places
+    return found
 
-    def offer(role: str, names: Iterable[str]) -> None:
-        offered = [places[name] for name in dict.fromkeys(map(normalised, names)) if name in places]
-        if offered and role not in found:  # two score columns are never chosen between
-            found[role] = [p for each in offered[: None if role == "score" else 1] for p in each]
 
+def roles_in(
+    header: Sequence[str], asked: Asked, rows: Sequence[Sequence[str]] = ()
+) -> dict[str, list[int]]:
+    """Returns the places of the columns that could fill each role. `rows` are the first few."""
+    offers = _Offers(header, asked, rows)
     for role, names in ROLES.items():
-        offer(role, names)
-    if not {"reference", "probe"} <= found.keys():
-        offer("mated", _VAGUE_LABELS)
-    return {role: candidates for role, candidates in found.items() if candidates}
+        if role != "group":
+            offers.offer(role, names)
+    for names in _OTHER_SCORES:
+        offers.offer("score", [name for name in names if {*offers.cells(name)} != {"-"}])
+    offers.offer_vague_labels()
+    if asked.content in _KEYED or offers.found.keys() & LABELS:
+        offers.offer_samples()
+    offers.offer_groups()
+    return offers.found
 
 
-def columns_of(path: Path, header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, int]:
+def ids_of(count: int) -> Sequence[str]:
+    """Returns the roles of a trial's ids, where only their number is known."""
+    return ((), ("search",), ("reference", "probe"))[count]
+
+
+class _Offers:
+    """Hands out a header's columns. Each role and each column goes to the first offer."""
+
+    def __init__(self, header: Sequence[str], asked: Asked, rows: Sequence[Sequence[str]]) -> None:
+        self._header, self._asked, self._rows = header, asked, rows
+        self.found = chosen_places(header, asked.chosen)
+        taken = {place for places in self.found.values() for place in places}
+        self._free: dict[str, list[int]] = {}
+        for place, name in enumerate(header):
+            if place not in taken:
+                self._free.setdefault(normalised(name), []).append(place)
+
+    @property
+    def _has_pair(self) -> bool:
+        return {"reference", "probe"} <= self.found.keys()
+
+    def cells(self, name: str) -> list[str]:
+        places = self._free.get(normalised(name), ())
+        return [row[place] for place in places for row in self._rows if place < len(row)]
+
+    def offer(self, role: str, names: Iterable[str]) -> None:
+        if role in self.found or (role == "score" and self._asked.content is Content.KEY):
+            return
+        if offered := [
+            name for name in dict.fromkeys(map(normalised, names)) if name in self._free
+        ]:
+            kept = offered if role == "score" else offered[:1]  # scores are never chosen between
+            self.found[role] = [place for name in kept for place in self._free.pop(name)]
+
+    def offer_vague_labels(self) -> None:
+        """Takes a column such as type if its cells are labels, or if nothing else can be."""
+        for name in (*_VAGUE_LABELS, *_VAGUE_FLAGS):
+            labels = [label_of(cell) for cell in self.cells(name)]
+            fits = [each is not None and (each.is_class or name in _VAGUE_FLAGS) for each in labels]
+            if fits and all(fits):
+                self.offer("mated", [name])
+        content = self._asked.content
+        is_needed = content is Content.KEY or (content is Content.LABELLED and not self._has_pair)
+        if is_needed and not self.found.keys() & LABELS:
+            self.offer("mated", (*_VAGUE_LABELS, *_VAGUE_FLAGS))
+
+    def offer_samples(self) -> None:
+        for role, names in _SAMPLES.items():
+            if not self._has_pair:
+                self.offer(role, names.split())
+        if self._asked.content in _KEYED:
+            self.offer("side", ["side", "channel"])
+            if not self.found.keys() & _SAMPLES and len(self._free) <= 2:
+                for role, name in zip(ids_of(len(self._free)), list(self._free), strict=True):
+                    self.offer(role, [name])
+
+    def offer_groups(self) -> None:
+        """Takes pairs such as reference_sex and probe_sex, and a column named group."""
+        wanted = {normalised(name) for role, name in self._asked.chosen if role == "group"}
+        pairs: dict[str, dict[str, str]] = {}
+        for key, (place, *_) in self._free.items():
+            if parts := _SIDE.fullmatch(self._header[place]):
+                pairs.setdefault(parts[2], {})["reference" if parts[1] else "probe"] = key
+        for name, pair in pairs.items():
+            is_id = any(map(_NO_GROUP.fullmatch, re.split(r"[\W_]", name.casefold())))
+            if len(pair) == 2 and (normalised(name) in wanted or not is_id):
+                for side, key in pair.items():
+                    self.offer(f"{side}_group:{name}", [key])
+        if not wanted:
+            self.offer("group:group", ROLES["group"])
+
+
+def is_header(cells: Sequence[str], asked: Asked) -> bool:
+    """Tells whether a row names what its file must have: a score, or in a key a label."""
+    named = [(role, name) for role, name in asked.chosen if not name.isdecimal()]
+    found = roles_in(cells, asked._replace(chosen=named))
+    if asked.content is not Content.KEY:
+        is_numbered = dict(asked.chosen).get("score", "").isdecimal()
+        has_other = bool(found.keys() & {"reference", "probe", *LABELS})
+        return "score" in found or (is_numbered and has_other and not any(map(is_score, cells)))
+    # A row of a key may hold genuine or target, which are also names of that column.
+    labels = [cells[found[role][0]] for role in LABELS if role in found]
+    others = [normalised(cell) for cell in cells if not names_a_class(cell)]
+    has_ids = bool(others) and all(name in _ID_NAMES for name in others[:2])
+    return bool(labels) and (has_ids or not all(map(names_a_class, labels)))
+
+
+def columns_of(
+    path: Path, header: Sequence[str], asked: Asked, rows: Sequence[Sequence[str]]
+) -> dict[str, int]:
     """Returns the place of each role's column. Raises BadInput if one is missing or in doubt."""
-    found = roles_in(header, chosen)
-    for role in [*chosen, "score"]:
-        if role not in found:
-            raise BadInput(
-                f"{path}: no column is named {chosen.get(role, role)!r}; give ",
-                Argument("columns"),
-                f" {role}=NAME with one of: {', '.join(header[:30])}",
-            )
+    found = roles_in(header, asked, rows)
+    role, needed = ("mated", LABELS) if asked.content is Content.KEY else ("score", ["score"])
+    if not found.keys() & needed:
+        raise no_column(path, role, dict(asked.chosen).get(role, role), header)
     for role, places in found.items():
         if len(places) > 1:
             raise BadInput(
                 f"{path}: the columns {' and '.join(header[place] for place in places)} could "
-                f"each be the {role}; keep one, or give ",
+                f"each be the {role.partition(':')[0]}; keep one, or give ",
                 Argument("columns"),
-                f" {role}=NAME",
+                f" {role.partition(':')[0]}=NAME",
             )
-    return {role: place for role, (place,) in found.items()}
+    return {role: place for role, (place,) in found.items() if not role.startswith(UNUSED)}
 
 
-def names_distances(name: str) -> bool:
-    """Tells whether a score column's name says that lower is more alike."""
-    return normalised(name) in map(normalised, DISTANCES)
+def first_rows(frame: pl.DataFrame) -> list[list[str]]:
+    """Returns the rows of a frame that `columns_of` looks at."""
+    return [[str(cell) for cell in row] for row in frame.head(HEADER_WITHIN).rows()]
 
 
-class Cells:
-    """Reads a batch of rows column by column. A bad cell raises BadInput with its line."""
-
-    def __init__(self, table: Table, frame: pl.DataFrame) -> None:
-        self._table = table
-        self._frame = frame
-
-    def refuse(self, role: str, wrong: Flags | pl.Series, why: str) -> NoReturn:
-        row = self._frame.filter(pl.Series(wrong)).row(0, named=True)
-        cell = "" if row[role] is None else str(row[role])[:60]
-        raise BadInput(f"{self._table.path}: {self._table.place} {row[LINE]}: {cell!r} {why}")
-
-    def numbers(self, role: str) -> Floats:
-        """Returns a column's numbers, with NaN where a cell is empty or says that it has none."""
-        cells = self._frame[role]
-        if not cells.dtype.is_numeric():
-            cells = self._parsed(role, cells.cast(pl.String))
-        return cells.cast(pl.Float64).to_numpy()
-
-    def _parsed(self, role: str, cells: pl.Series) -> pl.Series:
-        cells = cells.str.strip_chars().str.strip_chars('"').str.replace("\N{MINUS SIGN}", "-")
-        numbers = cells.str.replace(",", ".").cast(pl.Float64, strict=False)
-        if (wrong := numbers.is_null() & ~cells.str.contains(_NO_SCORE)).any():
-            self.refuse(role, wrong, f"is not a {role}; write a plain number, or leave it empty")
-        if (commas := cells.str.contains(",", literal=True)).any():
-            grouped = cells.str.contains(r"^[-+]?[1-9]\d{0,2},\d{3}$")
-            if cells.str.contains(".", literal=True).any() or not (commas & ~grouped).any():
-                self.refuse(role, commas, "has a comma that may mark thousands; use decimal points")
-        return numbers
-
-    def flags(self, role: str) -> Flags:
-        """Returns a column of yes or no, such as `mated`."""
-        words, codes = self._distinct(role)
-        meant = [_truth(word) for word in words]
-        if None in meant:
-            unknown = np.array([truth is None for truth in meant])[codes]
-            self.refuse(role, unknown, f"does not say whether the row is {role}; write 1 or 0")
-        if "0" in words and "-1" in words:
-            negative = codes == words.index("-1")
-            self.refuse(
-                role, negative, "stands beside 0, and one of them may mean unknown; use one"
-            )
-        return np.array(meant, bool)[codes]
-
-    def names(self, role: str, known: dict[str, int], needed: bool) -> Numbers:
-        """Returns each row's name as its number in `known`, to which it adds new names."""
-        names, codes = self._distinct(role)
-        if needed and any(wrong := [not name or name.casefold() in _SUMMARIES for name in names]):
-            why = f"is no {role} id; fill it in, or remove the row if it is not a comparison"
-            self.refuse(role, np.array(wrong)[codes], why)
-        return np.array([known.setdefault(name, len(known)) for name in names], np.int32)[codes]
-
-    def _distinct(self, role: str) -> tuple[list[str], Numbers]:
-        cells = self._frame[role].cast(pl.String).fill_null("")
-        if self._frame[role].dtype.is_float():  # as pandas leaves whole numbers
-            cells = cells.str.strip_suffix(".0").replace("NaN", "")
-        distinct = cells.unique()
-        codes = cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
-        return [unicodedata.normalize("NFC", n.strip().strip('"')) for n in distinct], codes
+def no_column(path: Path, role: str, name: str, names: Sequence[str]) -> BadInput:
+    return BadInput(
+        f"{path}: no column is named {name!r}; give ",
+        Argument("columns"),
+        f" {role}=NAME with one of: {', '.join(names[:30])}",
+    )
 
 
-def _truth(word: str) -> bool | None:
-    if number := re.fullmatch(r"([-+]?[01])([.,]0*)?", word):
-        return int(number[1]) == 1
-    return None if re.search(r"\d", word) else _TRUTH.get(normalised(word))
-
-
-def without_slips(name: str) -> str:
-    """Returns an id without the case, zeros and marks that a hand or a spreadsheet may alter."""
-    return _SLIPS.sub("", unicodedata.normalize("NFKC", name).casefold())
-
-
-def is_score(cell: str) -> bool:
-    """Tells whether a cell is a number, or a word for a missing score."""
-    return bool(NUMBER.fullmatch(cell) or re.fullmatch(_NO_SCORE, cell))
+def with_direction(table: Table) -> Table:
+    """Adds what a header says of the scores: their direction, and whether they are PAD's."""
+    if "score" not in table.places:
+        return table
+    score = normalised(table.names[table.places["score"]])
+    if {"ispad", "returncode"} <= set(map(normalised, table.names)):
+        layout = "NIST's PAD log, in which a higher score means an attack"
+        return replace(table, layout=layout, distance=True, pad=True)
+    return replace(table, distance=score in map(normalised, DISTANCES), pad=score in _PAD_SCORES)

@@ -1,85 +1,129 @@
-"""Reads score files as comparisons: who was compared with whom, and which rows are mated.
+"""Reads score files as comparisons: who was compared with whom, and which rows are mated."""
 
-A file may be text, xlsx or Parquet. Its first bytes tell which, not its name.
-"""
-
-import csv
-import io
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from biorig.errors import Argument, BadInput
-from biorig.files.formats.text import HEADER_WITHIN, reading
-from biorig.files.scores.columns import (
-    LINE,
-    ROLES,
-    Cells,
-    Table,
-    columns_of,
-    names_distances,
-    roles_in,
-    without_slips,
-)
-from biorig.files.scores.layouts import read_text_table
-from biorig.stats.arrays import Flags
-from biorig.stats.comparisons import Comparisons, Grouping, Labels
+from biorig.files.scores.cells import Cells, Label, names_a_class, names_no_species, normalised
+from biorig.files.scores.columns import LABELS, Columns, chosen_of, chosen_places, no_column
+from biorig.files.scores.key import with_key
+from biorig.files.scores.opening import open_table, read_lines
+from biorig.files.scores.people import groups_of, linked_people, mated_by_ids, used_labels
+from biorig.files.scores.table import Asked, Content, Reading, Table
+from biorig.stats.arrays import Flags, Numbers
+from biorig.stats.comparisons import Comparisons, Labels
 
-_SHARED_NAMES = [
-    ("reference", "probe"),
-    ("reference_person", "probe_person"),
-    ("search",),
-    ("species",),
-    ("group",),
-]
-_NO_SPECIES = {"", "none", "nan", "n/a", "na", "-", "bonafide", "bona fide", "bona_fide"}
+IN_KEY = "key:"  # before the name or number of a column of the key
 
-MAX_TEXT_BYTES = 1 << 30  # also of a workbook, once unpacked
-MAX_PARQUET_ROWS = 500_000_000
-BATCH = 1 << 22  # rows of Parquet at a time: their ids, as text, are the larger part
-
-_PARQUET = b"PAR1"
-_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # a zip file, or the container of xls
-_DAMAGE = pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError
+_PAIRS = {
+    "reference": "ids",
+    "probe": "ids",
+    "reference_person": "people",
+    "probe_person": "people",
+}
+_IN_EITHER_CLASS = {"score", "return_code", "species", *LABELS}
 
 
-class ScoreFile(NamedTuple):
+@dataclass(frozen=True)
+class ScoreFile:
     comparisons: Comparisons
-    notes: list[str]  # what the user should know of how it was read
+    readings: list[Reading]  # of each file that they came from
+    notes: list[str]  # what the user should know beyond that
 
 
 def read_scores(
-    path: Path, columns: Mapping[str, str] | None = None, true_pairs: Path | None = None
+    path: Path,
+    columns: Columns | None = None,
+    true_pairs: Path | None = None,
+    key: Path | None = None,
 ) -> ScoreFile:
     """Reads one score file.
 
-    `columns` gives the file's own name for a role. `true_pairs` is pyeer's list of mates.
+    `columns` gives the file's own name or number for a role. `key` is a list of trials with their
+    labels, and `true_pairs` is pyeer's list of mates.
     """
-    table = _open_table(path, columns or {})
-    return _assembled([_with_true_pairs(table, true_pairs) if true_pairs else table])
+    chosen = chosen_of(columns)
+    if key and true_pairs:
+        raise BadInput(Argument("key"), " and ", Argument("true_pairs"), " both label; give one")
+    if key:
+        return _read_keyed(path, key, chosen)
+    table = open_table(path, Asked(Content.LABELLED, chosen))
+    _check_chosen([table], chosen)
+    return _assembled([_with_true_pairs(table, true_pairs) if true_pairs else table], [table])
 
 
-def read_classes(
-    mated: Path, non_mated: Path, columns: Mapping[str, str] | None = None
-) -> ScoreFile:
+def _read_keyed(path: Path, key: Path, chosen: Sequence[tuple[str, str]]) -> ScoreFile:
+    """Reads scores and their key. A name is sought in both, and a number in the scores."""
+    ours = [(role, name) for role, name in chosen if not name.startswith(IN_KEY)]
+    theirs = [(role, name.removeprefix(IN_KEY)) for role, name in chosen if not name.isdecimal()]
+    scores = open_table(path, Asked(Content.UNLABELLED, ours))
+    trials = open_table(key, Asked(Content.KEY, [each for each in theirs if each[0] != "score"]))
+    _check_chosen([scores], [each for each in ours if each not in theirs or each[0] == "score"])
+    _check_chosen([trials], [each for each in theirs if each not in ours])
+    _check_chosen([scores, trials], ours)
+    if scores.pad and scores.distance and "mated" in trials.places:
+        trials = replace(trials, frames=[_in_words(trials, frame) for frame in trials.frames])
+    return _assembled([with_key(scores, trials)], [scores, trials])
+
+
+def _in_words(key: Table, frame: pl.DataFrame) -> pl.DataFrame:
+    """Refuses labels of 1 and 0 for scores in which 1 is an attack, as they could go either way."""
+    if (bare := ~frame["mated"].cast(pl.String).map_elements(names_a_class, pl.Boolean)).any():
+        why = "could mean bona fide or attack; write the word, or name the column is_attack"
+        Cells(key, frame).refuse("mated", bare, why)
+    return frame
+
+
+def read_classes(mated: Path, non_mated: Path, columns: Columns | None = None) -> ScoreFile:
     """Reads a file of mated scores and one of non-mated scores, as one system's."""
+    chosen = chosen_of(columns)
+    tables = [open_table(path, Asked(Content.ONE_CLASS, chosen)) for path in (mated, non_mated)]
+    _check_chosen(tables, chosen)
+    unshared = (tables[0].places.keys() ^ tables[1].places.keys()) - _IN_EITHER_CLASS
+    first, second = (table.without(unshared) for table in tables)
+    labelled = [
+        replace(first, frames=_of_class(first, True)),
+        replace(second, frames=_of_class(second, False)),
+    ]
+    return _assembled(labelled, [first, second])
 
-    def labelled(path: Path, is_mated: bool) -> Table:
-        table = _open_table(path, columns or {}, one_class=True)
-        return replace(table, frames=(f.with_columns(mated=is_mated) for f in table.frames))
 
-    return _assembled([labelled(mated, True), labelled(non_mated, False)])
+def _of_class(table: Table, is_mated: bool) -> Iterator[pl.DataFrame]:
+    """Labels the rows of a file of one class. Refuses a row whose own label says otherwise."""
+    for frame in table.frames:
+        cells, labels = Cells(table, frame), _labels(Cells(table, frame), frame, table.pad)
+        if labels is None:
+            yield frame.with_columns(mated=is_mated)
+            continue
+        if (wrong := np.isin(labels, (Label.MATED, Label.BONA_FIDE)) != is_mated).any():
+            role = next(role for role in LABELS if role in frame)
+            given = "mated" if is_mated else "non-mated"
+            cells.refuse(role, wrong, f"is the label of a row among {given} scores; move the row")
+        yield frame
+
+
+def _check_chosen(tables: Sequence[Table], chosen: Sequence[tuple[str, str]]) -> None:
+    """Refuses a column that the user named and none of the tables has."""
+    for role, name in chosen:
+        pair = f"reference_group:{name}"
+        if not any(
+            chosen_places(table.names, [(role, name)])
+            or (role == "group" and normalised(pair) in map(normalised, table.places))
+            for table in tables
+        ):
+            raise no_column(tables[0].path, role, name, [n for t in tables for n in t.names])
 
 
 def _with_true_pairs(table: Table, path: Path) -> Table:
     """Turns samples' ids into people's. A query and its true templates are one person."""
     person: dict[str, str] = {}
-    for number, line in enumerate(_decoded(path, _content(path)).splitlines(), 1):
+    for number, line in enumerate(read_lines(path), 1):
         if len(pair := line.replace(",", " ").split()) not in (0, 2):
             raise BadInput(f"{path}: line {number}: give a query and its true template")
         if pair:
@@ -98,193 +142,136 @@ def _with_true_pairs(table: Table, path: Path) -> Table:
     return replace(table, frames=map(of_people, table.frames))
 
 
+def _labels(cells: Cells, frame: pl.DataFrame, pad: bool) -> Numbers | None:
+    """Returns each row's class, by the columns that say whether it is mated or an attack."""
+    said = {role: cells.labels(role) for role in LABELS if role in frame}
+    liveness = said.get("bona_fide", said.get("attack"))
+    if liveness is None or "mated" not in said:
+        return next(iter(said.values()), None)
+    attacks = np.isin(liveness, (Label.ATTACK, Label.NON_MATED))
+    if pad or not (said["mated"] == Label.NON_MATED)[~attacks].any():
+        return liveness
+    return np.where(attacks, Label.ATTACK, said["mated"]).astype(np.int8)
+
+
 def _columns(tables: Sequence[Table]) -> dict[str, Any]:
-    """Returns an array, or Labels, for each role that all of the tables have."""
+    """Returns an array, or Labels, for each role that the tables have."""
     parts: dict[str, list[Any]] = defaultdict(list)
-    numbering: dict[tuple[str, ...], dict[str, int]] = {roles: {} for roles in _SHARED_NAMES}
+    numbering: dict[str, dict[str, int]] = defaultdict(dict)
+    has_species = any("species" in table.places for table in tables)
     for table in tables:
         for frame in table.frames:
-            cells, has = Cells(table, frame), set(frame.columns)
-            for role in sorted(has & {"score", "quality"}, reverse=True):
-                parts[role].append(cells.numbers(role))
-            for role in has & {"mated", "bona_fide"}:
-                parts[role].append(cells.flags(role))
-            for roles, known in numbering.items():
-                for role in filter(has.__contains__, roles):
-                    parts[role].append(cells.names(role, known, needed=len(roles) == 2))
-    frames = len(parts["score"])
+            if has_species and "species" not in frame:
+                frame = frame.with_columns(species=None)
+            cells = Cells(table, frame)
+            parts["score"].append(cells.scores())
+            if (labels := _labels(cells, frame, table.pad)) is not None:
+                parts["label"].append(labels)
+            if "quality" in frame:
+                parts["quality"].append(cells.numbers("quality"))
+            for role in frame.columns:
+                if names := _list_of_names(role):
+                    parts[role].append(cells.names(role, numbering[names], needed=role in _PAIRS))
     found: dict[str, Any] = {
-        r: np.concatenate(parts.pop(r)) for r in list(parts) if len(parts[r]) == frames
+        role: arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+        for role in list(parts)
+        for arrays in [parts.pop(role)]
     }
-    for roles, known in numbering.items():
-        names = [
-            "" if roles == ("species",) and name.casefold() in _NO_SPECIES else name
-            for name in known
-        ]
-        order = Labels.of(np.array(names, dtype=object))
-        for role in found.keys() & roles:
+    for names, known in numbering.items():
+        words = ["" if names == "species" and names_no_species(name) else name for name in known]
+        order = Labels.of(np.array(words, dtype=object))
+        for role in [role for role in found if _list_of_names(role) == names]:
             found[role] = Labels(order.codes[found[role]], order.names)
     return found
 
 
-def _assembled(tables: Sequence[Table]) -> ScoreFile:
-    path, notes = tables[0].path, [note for table in tables for note in table.notes]
+def _list_of_names(role: str) -> str | None:
+    """Returns the list that a column's names go into, which both sides of a pair share."""
+    kind, _, name = role.partition(":")
+    if kind in ("reference_group", "probe_group"):
+        return f"sides:{name}"
+    return role if kind in ("search", "species", "group") else _PAIRS.get(role)
+
+
+def _assembled(tables: Sequence[Table], sources: Sequence[Table]) -> ScoreFile:
+    """Returns the comparisons in these tables. `sources` are the files as they were opened."""
+    path, notes = sources[0].path, [note for table in tables for note in table.notes]
     found = _columns(tables)
     if not len(found["score"]):
         raise BadInput(f"{path}: there is no row of scores; is it the right file?")
-    pad = "bona_fide" in found
-    mated = found.get("bona_fide", found.get("mated"))
     reference, probe = found.get("reference"), found.get("probe")
-    if mated is None:
-        mated = _mated_by_ids(path, reference, probe)
+    pad = _is_pad(tables, found)
+    mated, attacks = _classes(path, found, pad)
     if "reference_person" in found and "probe_person" in found:
         reference, probe = found["reference_person"], found["probe_person"]
     if pad or not (reference and probe):
         reference, probe = probe or reference, None
-    species = _species(found.get("species"), mated, pad)
     rows = Comparisons(
         found["score"],
         mated,
         reference,
         probe,
         found.get("search"),
-        species,
-        {"group": Grouping(found["group"])} if "group" in found else {},
-        found.get("quality"),
+        _species(found.get("species"), attacks, pad),
+        quality=found.get("quality"),
         distance=all(table.distance for table in tables) or None,
         pad=pad,
     )
+    own = None
     if reference and probe:
         same = reference.codes == probe.codes
         mated, non_mated = rows.classes()
         if (mated & ~same).any():
-            notes.append(
-                f"{path}: mated rows have two different ids, so ids are not taken as people"
-            )
-            rows = replace(rows, reference=None, probe=None)
-        elif (own := non_mated & same).any():
-            rows = replace(rows[~own], left_out=int(own.sum()))
-    return ScoreFile(rows, notes)
+            rows, note = linked_people(rows)
+            notes.append(f"{path}: {note}")
+        else:
+            own = non_mated & same
+    rows = replace(rows, groups=groups_of(rows, found))
+    if own is not None and own.any():
+        rows = replace(rows[~own], left_out=int(own.sum()))
+    return ScoreFile(rows, [table.reading(pad) for table in sources], notes)
 
 
-def _mated_by_ids(path: Path, reference: Labels | None, probe: Labels | None) -> Flags:
-    if reference is None or probe is None:
+def _is_pad(tables: Sequence[Table], found: dict[str, Any]) -> bool:
+    """Tells whether the scores are a detector's: of bona fide rows and attacks, and of no pairs."""
+    if all(table.pad for table in tables):
+        return True
+    labels = found.get("label")
+    if labels is None or not (labels == Label.BONA_FIDE).any() or (labels == Label.NON_MATED).any():
+        return False
+    if any("bona_fide" in table.places for table in tables) or not found.keys() >= {
+        "reference",
+        "probe",
+    }:
+        return True
+    same = (found["reference"].codes == found["probe"].codes)[labels == Label.BONA_FIDE]
+    return not same.any()
+
+
+def _classes(path: Path, found: dict[str, Any], pad: bool) -> tuple[Flags, Flags | None]:
+    """Returns the mated rows, or for PAD the bona fide ones, and those labelled as attacks."""
+    labels = found.get("label")
+    if labels is None and pad:
         raise BadInput(
-            f"{path}: nothing tells mated rows from others; give a column mated, or the columns "
-            "reference and probe, or name your own with ",
-            Argument("columns"),
-            " ROLE=NAME",
+            f"{path}: nothing tells bona fide rows from attacks; add a column bona_fide, or give ",
+            Argument("key"),
         )
-    mated: Flags = reference.codes == probe.codes
-    if not mated.any():
-        raise BadInput(
-            f"{path}: no row has the same id for reference and probe; use the people's ids, "
-            "add a column mated, or give ",
-            Argument("true_pairs"),
-        )
-    spelt: dict[str, str] = {}
-    for name in probe.names:
-        if (other := spelt.setdefault(without_slips(name), name)) != name:
-            raise BadInput(
-                f"{path}: the ids {other!r} and {name!r} may be one person; "
-                "spell them alike, or add a column mated"
-            )
-    return mated
+    if labels is None:
+        return mated_by_ids(path, found.get("reference"), found.get("probe")), None
+    mated = (labels == Label.MATED) | (labels == Label.BONA_FIDE)
+    if pad:
+        return mated, ~mated
+    if (labels == Label.BONA_FIDE).any() and not (labels == Label.NON_MATED).any():
+        mated = mated_by_ids(path, found["reference"], found["probe"])
+    return mated, labels == Label.ATTACK
 
 
-def _species(species: Labels | None, bona_fide: Flags, pad: bool) -> Labels | None:
-    if species is None or not any(species.names):
-        return None
-    if not pad:
-        return species
-    names = ["", *(name or "unnamed" for name in species.names)]
-    codes = np.where(bona_fide, 0, species.codes + 1)
-    used, codes = np.unique(codes, return_inverse=True)
-    return Labels(codes, [names[code] for code in used])
-
-
-def _open_table(path: Path, chosen: Mapping[str, str], one_class: bool = False) -> Table:
-    """Returns the file's rows. `one_class` is for a file of only mated or non-mated scores."""
-    for role in chosen:
-        if role not in ROLES:
-            raise BadInput(f"a column cannot be the {role!r}; the roles are {', '.join(ROLES)}")
-    data = _content(path)
-    if data == _PARQUET:
-        return _parquet(path, chosen)
-    if data.startswith(_WORKBOOK):
-        table = read_text_table(path, _workbook_as_text(path, data, chosen), chosen, one_class)
-        return replace(table, place="row")
-    text = _decoded(path, data)
-    del data  # it may be a GiB
-    return read_text_table(path, text, chosen, one_class)
-
-
-def _content(path: Path) -> bytes:
-    """Returns the file's bytes, or only the first mark of Parquet, which is read in batches."""
-    with reading(path), path.open("rb") as file:
-        if file.peek().startswith(_PARQUET):
-            return _PARQUET
-        _check_size(path, path.stat().st_size)
-        data = file.read(MAX_TEXT_BYTES + 1)
-    _check_size(path, len(data))  # a pipe has no size beforehand
-    return data
-
-
-def _decoded(path: Path, data: bytes) -> str:
-    """Decodes UTF-8 only, since guessing the encoding would take longer than reading scores."""
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise BadInput(f'{path}: line {line}: not UTF-8; save it as "CSV UTF-8" or xlsx') from error
-
-
-def _check_size(path: Path, size: int) -> None:
-    if size > MAX_TEXT_BYTES:
-        raise BadInput(f"{path}: over the limit of {MAX_TEXT_BYTES >> 20} MiB; save it as Parquet")
-
-
-def _parquet(path: Path, chosen: Mapping[str, str]) -> Table:
-    unreadable = f"{path}: damaged, or not a Parquet table of numbers and text; write it again"
-    scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
-    try:
-        header, count = scan.collect_schema().names(), scan.select(pl.len()).collect().item()
-    except _DAMAGE as error:
-        raise BadInput(unreadable) from error
-    if count > MAX_PARQUET_ROWS:
-        raise BadInput(f"{path}: over the limit of {MAX_PARQUET_ROWS:,} rows; split it")
-    columns = {role: header[place] for role, place in columns_of(path, header, chosen).items()}
-
-    def frames() -> Iterator[pl.DataFrame]:
-        for done in range(0, max(count, 1), BATCH):
-            try:
-                frame = scan.slice(done, BATCH).select(**columns).collect()
-            except _DAMAGE as error:
-                raise BadInput(unreadable) from error
-            if any(k.is_nested() or k.is_temporal() or k == pl.Binary for k in frame.dtypes):
-                raise BadInput(unreadable)
-            yield frame.with_row_index(LINE, done + 1)
-
-    return Table(path, frames(), names_distances(columns["score"]), place="row")
-
-
-def _workbook_as_text(path: Path, data: bytes, chosen: Mapping[str, str]) -> str:
-    """Returns the one sheet that has a score column, or else the one that is not empty."""
-    from biorig.files.formats.xlsx import read_values
-
-    sheets = read_values(path, data, MAX_TEXT_BYTES)
-    filled = [name for name, rows in sheets.items() if rows]
-    scored = [
-        name
-        for name in filled
-        if any("score" in roles_in(row, chosen) for row in sheets[name][:HEADER_WITHIN])
-    ]
-    if len(names := scored or filled) > 1:
-        raise BadInput(
-            f"{path}: the sheets {', '.join(names)} could each hold the scores; keep one"
-        )
-    text = io.StringIO()
-    rows = sheets[names[0]] if names else []
-    on_one_line = ([" ".join(cell.split()) for cell in row] for row in rows)
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(on_one_line)
-    return text.getvalue()
+def _species(species: Labels | None, attacks: Flags | None, pad: bool) -> Labels | None:
+    """Returns each row's species. Where labels tell the attacks, they alone have one."""
+    named = species if species and any(species.names) else None
+    if attacks is None or not attacks.any():
+        return named
+    if named is None:
+        return None if pad else Labels(attacks.astype(np.int32), ["", "attack"])
+    order = Labels.of(np.array(["", *(name or "unnamed" for name in named.names)], dtype=object))
+    return used_labels(np.where(attacks, order.codes[1:][named.codes], 0), order.names)

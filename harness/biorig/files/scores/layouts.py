@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import dropwhile, islice
 from pathlib import Path
 from statistics import multimode
@@ -13,25 +14,15 @@ import polars as pl
 
 from biorig.errors import Argument, BadInput
 from biorig.files.formats.text import HEADER_WITHIN, MAX_EMPTY_CELLS, MIB, SEPARATORS
-from biorig.files.scores.columns import (
-    LINE,
-    NUMBER,
-    Table,
-    columns_of,
-    is_score,
-    names_distances,
-    roles_in,
-)
+from biorig.files.scores.bare import ALL, bare_table, listed_table, unknown_layout
+from biorig.files.scores.cells import NUMBER, is_score, label_of, normalised
+from biorig.files.scores.columns import columns_of, is_header, roles_in
+from biorig.files.scores.table import LINE, Asked, Content, Table
 
 MAX_LINE_LENGTH = MIB  # of those at the top, which are tried in each layout
 
 _COMMENT = re.compile(r"^#(?![A-Z/0]+[!?]?$).*", re.M)  # but not #N/A or its like
-_BARE = {  # by the number of columns: bob's, pyeer's for a CMC, and bob's again
-    2: {"mated": 0, "score": 1},
-    3: {"probe": 0, "reference": 1, "score": 2},
-    4: {"reference": 0, "probe": 1, "search": 2, "score": 3},
-    5: {"reference": 0, "probe": 2, "search": 3, "score": 4},
-}
+_FREE_TEXT = "decisionproperties"  # ends a row of NIST's PAD log, with spaces and quotes in it
 
 MAX_COLUMNS = 20_000
 
@@ -54,8 +45,8 @@ class Line(NamedTuple):
         return Line(self.number + 1, self.start + len(self.text) + 1, "")
 
 
-def read_text_table(path: Path, text: str, chosen: Mapping[str, str], one_class: bool) -> Table:
-    """Reads text in any layout. `one_class` is for only mated or only non-mated scores."""
+def read_text_table(path: Path, text: str, asked: Asked) -> Table:
+    """Reads text in any layout."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     found = islice(
@@ -64,38 +55,86 @@ def read_text_table(path: Path, text: str, chosen: Mapping[str, str], one_class:
     top = [Line(text.count("\n", 0, line.start()) + 1, line.start(), line[0]) for line in found]
     if not top:
         raise BadInput(f"{path}: the file is empty; is it the right one?")
+    if asked.content is Content.ONE_CLASS and (listed := _listed(path, text, top, asked)):
+        return listed
     if long := [line.number for line in top if len(line.text) > MAX_LINE_LENGTH]:
         raise BadInput(f"{path}: line {long[0]}: over the limit of 1 MiB; give a row to a score")
-    if header := _header(top, chosen):
-        line, separator = header
-        names = _trimmed(line.cells(separator))
-        columns = columns_of(path, names, chosen)
-        frame, notes = _read_rows(path, text, line.following(), separator, len(names), columns)
-        return Table(path, [frame], names_distances(names[columns["score"]]), notes=notes)
-    if chosen and not one_class:
-        name = chosen.get("score", "score")
+    if header := _header(top, asked):
+        return _read_named(path, text, top, *header, asked)
+    named = [name for _, name in asked.chosen if not name.isdecimal()]
+    if named and asked.content is Content.LABELLED:
+        name = dict(asked.chosen).get("score", "score")
         raise BadInput(
             f"{path}: no header has a column {name!r}; correct or leave out ", Argument("columns")
         )
-    if not one_class and (matrix := _matrix(path, text, top)):
+    if (
+        asked.content is Content.LABELLED
+        and not asked.chosen
+        and (matrix := _matrix(path, text, top))
+    ):
         return matrix
-    return _read_bare(path, text, top, one_class)
+    return _read_bare(path, text, top, asked)
 
 
-def _header(top: list[Line], chosen: Mapping[str, str]) -> tuple[Line, str] | None:
-    """Returns the line that names a score and the most other roles, and its separator."""
+def _header(top: list[Line], asked: Asked) -> tuple[Line, str] | None:
+    """Returns the line that names the most roles, and its separator."""
     best, most = None, (0, 0)
     for line, below in zip(top, [*top[1:], top[-1]], strict=True):
         for separator in [*reversed(SEPARATORS), " "]:  # a lone column may hold decimal commas
             cells = line.cells(separator)
-            if is_score(cells[-1] or "x") or (
-                separator == " " and len(cells) != len(below.cells(" "))
+            is_title = separator == " " and len(cells) != len(below.cells(" "))
+            if is_score(cells[-1] or "x") or (is_title and normalised(cells[-1]) != _FREE_TEXT):
+                continue
+            if (
+                is_header(cells, asked)
+                and (size := (len(roles_in(cells, asked)), len(cells))) > most
             ):
-                continue  # a row of scores, or a title
-            roles = roles_in(cells, chosen)
-            if "score" in roles and (len(roles), len(cells)) > most:
-                best, most = (line, separator), (len(roles), len(cells))
+                best, most = (line, separator), size
     return best
+
+
+def _read_named(
+    path: Path, text: str, top: list[Line], header: Line, separator: str, asked: Asked
+) -> Table:
+    names = _trimmed(header.cells(separator))
+    titles = top.index(header)
+    first = [line.cells(separator) for line in top[titles + 1 :] if line.text != header.text]
+    places = columns_of(path, names, asked, first)
+    width = len(names)
+    if separator == " " and normalised(names[-1]) == _FREE_TEXT:
+        width -= 1
+        text = re.sub(
+            rf"(?m)^((?: *\S+){{{width}}}) .*", lambda row: row[1].ljust(len(row[0])), text
+        )
+    frame, notes = _read_rows(path, text, header.following(), separator, width, places)
+    again = 0
+    if "score" in places and frame["score"].dtype == pl.String:
+        rows = frame.filter(pl.col("score").ne_missing(names[places["score"]]))  # logs, end to end
+        frame, again = rows, len(frame) - len(rows)
+    return Table(path, "a table", names, places, [frame], len(frame), titles + again, notes=notes)
+
+
+def _listed(path: Path, text: str, top: list[Line], asked: Asked) -> Table | None:
+    """Reads scores of one class that are in no columns: on one line, or lines of any length."""
+    chosen = dict(asked.chosen).get("score")
+    starts = [line._replace(text=line.text[:2000].strip("[] ")) for line in top]
+    separator = _separator(starts[0].text)
+    rows = [_trimmed(line.cells(separator)) for line in starts]
+    if chosen not in (None, ALL) or not all(is_score(cell) for row in rows for cell in row[:-1]):
+        return None
+    if not any(len(row) > 1 and NUMBER.fullmatch(row[0]) for row in rows):
+        return None
+    lines = pl.Series([text]).str.split("\n").explode().str.strip_chars(f"[] \t{separator}")
+    if separator == " ":
+        lines = lines.str.replace_all(r"\s+", " ")
+    frame = lines.str.split(separator).to_frame("score").with_row_index(LINE, 1).filter(lines != "")
+    widths = frame["score"].list.len()
+    # A column of ids or of decisions has no fractions, even where a failure makes a row short.
+    wrapped = len({"." in cell for row in rows for cell in row}) == 1 or len(rows[0]) > 5
+    is_ragged = widths.n_unique() > 1 and wrapped and len(rows[0]) > (1 if "." in rows[0][0] else 5)
+    if chosen or is_ragged or text.lstrip()[:1] == "[" or (len(frame) == 1 and widths[0] > 3):
+        return listed_table(path, frame.explode("score"))
+    return None
 
 
 def _matrix(path: Path, text: str, top: list[Line]) -> Table | None:
@@ -111,7 +150,8 @@ def _matrix(path: Path, text: str, top: list[Line]) -> Table | None:
                 and 2 * sum(map(is_score, below[0][1:])) >= len(below[0][1:])
                 and (not corner or (corner not in probes + ids and set(ids) & set(probes)))
             ):
-                return _unfolded(path, text, top[place], separator, ids)
+                table = _unfolded(path, text, top[place], separator, ids)
+                return replace(table, passed_over=place)
     return None
 
 
@@ -127,73 +167,59 @@ def _unfolded(path: Path, text: str, header: Line, separator: str, ids: list[str
         raise BadInput(f"{path}: line {stray[LINE][0]}: a row without scores; remove it")
     frame = wide.unpivot(index=[LINE, "probe"], variable_name="reference", value_name="score")
     named = pl.col("reference").replace_strict(list(columns)[1:], ids)
-    return Table(path, [frame.with_columns(named)])
+    places = {"probe": 0, "reference": 1, "score": 2}
+    names = ["the first column", "the top row", "each other cell"]
+    return Table(path, "a matrix", names, places, [frame.with_columns(named)], len(frame))
 
 
-def _read_bare(path: Path, text: str, top: list[Line], one_class: bool) -> Table:
-    """Reads columns that have no header and end in the score. It skips comments and a title."""
-    first, separator, width = _bare_layout(path, top)
-    if one_class:
+def _read_bare(path: Path, text: str, top: list[Line], asked: Asked) -> Table:
+    """Reads columns that have no header. It passes over comments and a title."""
+    first, separator, width = _bare_layout(path, top, asked)
+    if asked.content is Content.ONE_CLASS:
         _check_one_class(path, text, top)
-    elif width == 1:
-        raise BadInput(
-            f"{path}: has only scores; give two such files as ",
-            Argument("mated"),
-            " and ",
-            Argument("non_mated"),
-        )
-    elif width not in _BARE or _has_fractions_for_ids(first.cells(separator)[:width]):
-        raise _unknown(path, first)
+    passed_over = sum(not _COMMENT.match(line.text) for line in top[: top.index(first)])
     if "#" in text:
-        text = _COMMENT.sub(" ", text)
-    columns = {"score": width - 1} if one_class else _BARE[width]
+        text, comments = _COMMENT.subn(" ", text)
+        passed_over += comments
     start = sum(len(line) + 1 for line in text.split("\n", first.number - 1)[:-1])
+    columns = {f"c{place}": place for place in range(width)}
     frame, notes = _read_rows(path, text, first._replace(start=start), separator, width, columns)
-    if "search" in columns:  # bob marks an attack by the probe's id
-        attack = pl.col("probe").str.contains("^attack(/|$)")
-        frame = frame.with_columns(
-            species=pl.when(attack).then("probe"),
-            probe=pl.when(attack).then("reference").otherwise("probe"),
-        )
-    return Table(path, [frame], notes=notes)
+    if not len(frame):
+        raise unknown_layout(path, first.number)
+    table = bare_table(path, "columns without a header", frame, asked)
+    is_score_last = table.places.get("score", width - 1) == width - 1
+    if separator == " " and not is_score_last and len(short := frame.filter(pl.nth(-1).is_null())):
+        raise BadInput(f"{path}: line {short[LINE][0]}: a cell is missing; fill all {width}")
+    return replace(table, passed_over=passed_over, notes=notes)
 
 
-def _bare_layout(path: Path, top: list[Line]) -> tuple[Line, str, int]:
-    """Returns the first line of scores, the separator, and the number of columns."""
+def _bare_layout(path: Path, top: list[Line], asked: Asked) -> tuple[Line, str, int]:
+    """Returns the first row's line, the separator, and the number of columns."""
     lines = [line for line in top if not _COMMENT.match(line.text)]
     data = list(dropwhile(_is_title, lines))
     if not data:
-        raise _unknown(path, top[0])
+        raise unknown_layout(path, top[0].number)
     first, separator = data[0], _separator(data[0].text)
     cells = first.cells(separator)
     widths = [len(_trimmed(line.cells(separator))) for line in data]
     # Empty scores make lines short, and separators at their ends make them long.
     width = len(cells) if separator != " " and len(cells) in widths else max(multimode(widths))
     titles = lines[: -len(data)]
-    if not is_score(cells[-1]) or (titles and not any(cells)):
-        raise _unknown(path, first)
+    if asked.content is Content.KEY:
+        is_row = any(label_of(cell) is not None for cell in cells)
+    else:
+        is_row = any(map(is_score, cells))
+    if not is_row or (titles and not any(cells)):
+        raise unknown_layout(path, first.number)
     if titles and len(_trimmed(titles[-1].cells(separator))) == width > 1:  # a header, then
-        raise _unknown(path, titles[-1])
+        raise unknown_layout(path, titles[-1].number)
     return first, separator, width
 
 
-def _has_fractions_for_ids(cells: list[str]) -> bool:
-    """Tells whether a row looks like that of a matrix without its ids."""
-    return len(cells) > 2 and all(re.fullmatch(r"-?\d*[.,]\d+(e.*)?", cell) for cell in cells[:2])
-
-
 def _is_title(line: Line) -> bool:
-    last = re.split(r"[\s,;|]", line.text.strip())[-1].strip('"')
-    return not is_score(last) and not re.search(r"\d", line.text)
-
-
-def _unknown(path: Path, line: Line) -> BadInput:
-    return BadInput(
-        f"{path}: line {line.number}: not a known layout of scores; give a header with score, "
-        "and mated or reference and probe, or name your own with ",
-        Argument("columns"),
-        " ROLE=NAME",
-    )
+    *others, last = (cell.strip('"') for cell in re.split(r"[\s,;|]", line.text.strip()))
+    is_labelled = bool(others) and label_of(last) is not None
+    return not (is_score(last) or is_labelled or re.search(r"\d", line.text))
 
 
 def _check_one_class(path: Path, text: str, top: list[Line]) -> None:
@@ -244,11 +270,12 @@ def _read_rows(
     numbers = [place for role, place in columns.items() if role == "score" or role.isdigit()]
     with suppress(pl.exceptions.ComputeError):  # then the cells need a closer look
         frame = read(numbers)
-    if frame is None or frame[names[numbers[0]]].has_nulls():
+    if frame is None or (numbers and frame[names[numbers[0]]].has_nulls()):
         try:
             frame = read([])
         except pl.exceptions.ComputeError as error:
             raise _bad_quotes(path, text[start:], first.number, separator) from error
+    if not numbers or frame[names[numbers[0]]].dtype == pl.String:
         frame, gaps = _without_empty(frame, names)
         notes = [f"{path}: empty lines passed over: {gaps}; write nan for a failure"] * bool(gaps)
     _check_lengths(path, frame, names, separator)

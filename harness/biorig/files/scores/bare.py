@@ -1,0 +1,417 @@
+"""Finds the role of each column of a table that has no header, by what the whole column holds.
+
+It reads a table only if it has one likely meaning. Otherwise it asks for the column's number.
+"""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from biorig.errors import Argument, BadInput
+from biorig.files.scores.cells import (
+    NO_SCORE,
+    Label,
+    as_numbers,
+    as_text,
+    distinct,
+    label_of,
+    names_a_class,
+    names_no_species,
+    normalised,
+)
+from biorig.files.scores.columns import LABELS, UNUSED, chosen_places, ids_of
+from biorig.files.scores.table import LINE, Asked, Content, Table
+from biorig.stats.arrays import Flags, Floats, Numbers
+
+MAX_COLUMNS = 50
+ALL = "all"  # as the score's column: every number in the file is a score
+
+_SAMPLE = 1000  # rows, evenly spread, that tell numbers from text
+_FEW = 200  # words in a column of labels or species
+_DECISIONS = {"accept", "accepted", "reject", "rejected", "pass", "fail"}
+_BY_IDS = {  # by the number of columns beside the score: pyeer's for a CMC, and bob's two
+    2: {"probe": 0, "reference": 1},
+    3: {"reference": 0, "probe": 1, "search": 2},
+    4: {"reference": 0, "probe": 2, "search": 3},
+}
+
+
+class _Kind(Enum):
+    FRACTIONS = auto()
+    WHOLE = auto()
+    FLAGS = auto()  # yes or no, in numbers or in words
+    CLASSES = auto()  # such as target or spoof
+    IDLE = auto()  # nothing, or decisions
+    TEXT = auto()
+
+
+class _Column:
+    def __init__(self, place: int, cells: pl.Series) -> None:
+        self.place, self.cells = place, cells
+        self._sample = as_text(cells.gather_every(len(cells) // _SAMPLE + 1))
+
+    @cached_property
+    def numbers(self) -> Floats:
+        plain = self.cells.cast(pl.Float64, strict=False)
+        return (as_numbers(as_text(self.cells)) if plain.has_nulls() else plain).to_numpy()
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether most cells are numbers. The others are refused later, each with its line."""
+        filled = self._sample.filter(~self._sample.str.contains(NO_SCORE))
+        if not len(filled):
+            return bool(np.isfinite(self.numbers).any())
+        return 2 * as_numbers(filled).null_count() <= len(filled)
+
+    @cached_property
+    def _distinct(self) -> tuple[list[str], Numbers]:
+        return distinct(self.cells)
+
+    @cached_property
+    def words(self) -> set[str]:
+        """Its words, if they are few."""
+        return set() if self._sample.n_unique() > _FEW else set(self._distinct[0])
+
+    def rows_of(self, *labels: Label) -> Flags:
+        words, codes = self._distinct
+        return np.array([label_of(word) in labels for word in words])[codes]
+
+    def words_in(self, rows: Flags) -> set[str]:
+        words, codes = self._distinct
+        return {words[code] for code in np.unique(codes[rows])}
+
+    @cached_property
+    def counts_rows(self) -> bool:
+        return (
+            self.is_numeric and len(self.numbers) > 2 and bool((np.diff(self.numbers) == 1).all())
+        )
+
+    @cached_property
+    def kind(self) -> _Kind:
+        if self.is_numeric:
+            values = self.numbers[np.isfinite(self.numbers)]
+            if (values % 1).any():
+                return _Kind.FRACTIONS
+            is_flag = len(values) == len(self.numbers) and (abs(values) <= 1).all()
+            return _Kind.FLAGS if is_flag else _Kind.WHOLE
+        if not self.words:
+            return _Kind.TEXT
+        classes = {label_of(word) for word in self.words if names_a_class(word)}
+        # With one other word, it is a column of classes that has a slip in it.
+        if sum(not names_a_class(word) for word in self.words) < min(len(classes), 2):
+            return _Kind.CLASSES
+        if None not in map(label_of, self.words):
+            return _Kind.FLAGS
+        is_idle = {*map(normalised, self.words)} <= {"", "nan", "na", *_DECISIONS}
+        return _Kind.IDLE if is_idle else _Kind.TEXT
+
+
+def bare_table(path: Path, layout: str, frame: pl.DataFrame, asked: Asked) -> Table:
+    """Returns the table of a frame that has the line's number and then a file's columns."""
+    cells = frame.drop(LINE).get_columns()
+    names = [str(place + 1) for place in range(len(cells))]
+    columns = [_Column(place, each) for place, each in enumerate(cells[: MAX_COLUMNS + 1])]
+    if asked.content is Content.ONE_CLASS and _are_all_scores(path, columns, asked):
+        scores = frame.unpivot(index=LINE, value_name="score").sort(LINE, maintain_order=True)
+        return listed_table(path, scores.select(LINE, "score"))
+    if asked.content is Content.LABELLED and len(columns) == 1:
+        raise BadInput(
+            f"{path}: has only scores; give two such files as ",
+            Argument("mated"),
+            " and ",
+            Argument("non_mated"),
+        )
+    if len(columns) > MAX_COLUMNS:
+        raise unknown_layout(path, frame[LINE][0])
+    places = _Search(path, frame[LINE][0], columns, asked).places()
+    rows = frame.select(LINE, **{role: cells[place] for role, place in places.items()})
+    if places.keys() >= {"reference", "probe", "search"} and not places.keys() & LABELS:
+        attack = as_text(rows["probe"]).str.contains("^attack(/|$)")  # as bob marks one
+        rows = rows.with_columns(
+            species=pl.when(attack).then("probe"),
+            probe=pl.when(attack).then("reference").otherwise("probe"),
+        )
+    return Table(path, layout, names, places, [rows], len(rows))
+
+
+def listed_table(path: Path, rows: pl.DataFrame) -> Table:
+    """Returns the table of a file in which every cell is a score."""
+    return Table(path, "many scores to a row", [ALL], {"score": 0}, [rows], len(rows))
+
+
+def unknown_layout(path: Path, line: int) -> BadInput:
+    return BadInput(
+        f"{path}: line {line}: not a known layout of scores; give a header with score, "
+        "and mated or reference and probe, or name or number your columns with ",
+        Argument("columns"),
+        " ROLE=NAME",
+    )
+
+
+def _are_all_scores(path: Path, columns: Sequence[_Column], asked: Asked) -> bool:
+    """Tells whether the rows of one class are just its scores, wrapped at some width."""
+    if score := dict(asked.chosen).get("score"):
+        return score == ALL
+    if len(columns) == 1 or not all(column.is_numeric for column in columns):
+        return False
+    kinds = [column.kind for column in columns if not column.counts_rows]
+    if len(columns[0].cells) == 1:
+        is_list = len(columns) > 3 or {*kinds} == {_Kind.FRACTIONS}
+    else:
+        ends = np.array([(np.nanmin(each.numbers), np.nanmax(each.numbers)) for each in columns])
+        overlap = (ends[:, 0] <= ends[:, 1].mean()) & (ends[:, 1] >= ends[:, 0].mean())
+        is_list = (
+            len(kinds) == len(columns) > (3 if _Kind.FRACTIONS in kinds else 5)
+            and len({*kinds}) == 1
+            and (len(columns[0].cells) < 8 or overlap.all())
+        )
+    rivals = kinds.count(_Kind.FRACTIONS) or kinds.count(_Kind.WHOLE)
+    if not is_list and rivals > 1:
+        raise BadInput(
+            f"{path}: several numbers in each row could be scores; give ",
+            Argument("columns"),
+            f" score=NUMBER for one column, or score={ALL}",
+        )
+    return is_list
+
+
+class _Search:
+    """Gives the columns their roles, the surest first."""
+
+    def __init__(self, path: Path, line: int, columns: list[_Column], asked: Asked) -> None:
+        self._path, self._line, self._content = path, line, asked.content
+        self._width = len(columns)
+        chosen = chosen_places([str(column.place + 1) for column in columns], asked.chosen)
+        self._roles = {role: columns[place] for role, (place,) in chosen.items()}
+        self._free = [column for column in columns if column not in self._roles.values()]
+
+    def places(self) -> dict[str, int]:
+        if self._content is not Content.KEY:
+            self._find_score()
+        if not self._label:
+            self._find_classes()
+        if self._label and "species" not in self._roles:
+            self._find_species(self._label)
+        if not self._label and self._content in (Content.LABELLED, Content.KEY):
+            self._find_flags()
+        if self._content is not Content.ONE_CLASS and not self._roles.keys() & {
+            "reference",
+            "probe",
+        }:
+            self._find_ids()
+        found = self._roles.items()
+        return {role: column.place for role, column in found if not role.startswith(UNUSED)}
+
+    @property
+    def _label(self) -> _Column | None:
+        return next((self._roles[role] for role in LABELS if role in self._roles), None)
+
+    def _take(self, role: str, column: _Column) -> None:
+        if role not in self._roles:
+            self._roles[role] = column
+            self._free.remove(column)
+
+    def _of(self, *kinds: _Kind) -> list[_Column]:
+        return [column for column in self._free if column.kind in kinds]
+
+    def _doubt(self, role: str, rivals: Sequence[_Column]) -> BadInput:
+        numbers = " and ".join(str(column.place + 1) for column in rivals)
+        return BadInput(
+            f"{self._path}: line {self._line}: not a known layout, as the columns {numbers} "
+            f"could each be the {role}; add a header, or give ",
+            Argument("columns"),
+            f" {role}=NUMBER",
+        )
+
+    def _find_score(self) -> None:
+        numeric = [column for column in self._free if column.is_numeric]
+        for score, code in zip([self._roles.get("score"), *numeric], numeric, strict=False):
+            if score and self._is_return_code(score, code):
+                self._take("score", score)
+                self._take("return_code", code)
+        if "score" in self._roles:
+            return
+        fractions = self._of(_Kind.FRACTIONS)
+        wholes = [column for column in self._of(_Kind.WHOLE) if not column.counts_rows]
+        if fractions:
+            rivals = fractions + [each for each in wholes if each.place > fractions[0].place]
+        elif wholes and wholes[-1].place < self._width - 1:
+            rivals = wholes
+        else:
+            rivals = (wholes or numeric or self._free)[-1:]
+        if len(rivals) > 1:
+            raise self._doubt("score", rivals)
+        if not rivals:
+            raise unknown_layout(self._path, self._line)
+        self._take("score", rivals[0])
+
+    def _is_return_code(self, score: _Column, code: _Column) -> bool:
+        """Tells whether rows end as in NIST's logs: a default score, then a code other than 0."""
+        if not 2 <= code.place == score.place + 1 == self._width - 1:
+            return False
+        failed = code.numbers != 0
+        defaults = {-1} if code.kind is _Kind.FLAGS else {-1, 0}
+        return (
+            code.kind is not _Kind.FRACTIONS
+            and score.kind is not _Kind.FLAGS
+            and 0 < failed.sum() < len(failed)
+            and set(np.nan_to_num(score.numbers[failed], nan=-1)) <= defaults
+        )
+
+    def _find_classes(self) -> None:
+        """Takes the column that tells the most classes apart. Any other must tell fewer."""
+        rivals = self._of(_Kind.CLASSES)
+        if self._content is Content.ONE_CLASS:  # a class that follows the score is a decision
+            rivals = [
+                c
+                for c in rivals
+                if not self._follows_score(c.rows_of(Label.MATED, Label.BONA_FIDE))
+            ]
+        if not rivals:
+            return
+        best = max(reversed(rivals), key=lambda column: len({*map(label_of, column.words)}))
+        for other in rivals:
+            rows = [best.rows_of(label) for label in Label if label.is_class]
+            if other is not best and any(len(other.words_in(each)) > 1 for each in rows):
+                raise self._doubt("mated", rivals)
+        self._take("mated", best)
+
+    def _find_species(self, label: _Column) -> None:
+        """Takes a column that names each attack and no other row."""
+        attacks = label.rows_of(Label.ATTACK) if label.words else np.zeros(1, bool)
+        rivals = {
+            column.place: column
+            for column in self._of(_Kind.TEXT, _Kind.WHOLE)
+            if attacks.any()
+            and 0 < len(column.words) <= _FEW
+            and all(map(names_no_species, column.words_in(~attacks)))
+            and not any(map(names_no_species, column.words_in(attacks)))
+        }
+        if attacks.all():  # nothing sets the column apart but its place, and that it repeats
+            rivals = {
+                p: c
+                for p, c in rivals.items()
+                if p == label.place - 1 and 2 * len(c.words) <= len(attacks)
+            }
+        # ASVspoof names the attack just before the label, unless a run of columns describes it.
+        before = rivals.get(label.place - 1)
+        if before and (label.place - 2 not in rivals or any(map(names_a_class, before.words))):
+            self._take("species", before)
+        elif len(rivals) == 1:
+            self._take("species", *rivals.values())
+
+    def _find_flags(self) -> None:
+        """Takes a column of yes and no as the label, unless it is an id or a decision."""
+        flags = [column for column in self._of(_Kind.FLAGS) if len(column.words) > 1]
+        if "score" in self._roles and len(flags) > 1:
+            ids = self._by_ids(self._ids())
+            flags = [each for each in flags if not self._is_decision(each)] or flags
+            if (
+                ids
+                and flags == sorted([ids["reference"], ids["probe"]], key=flags.count)
+                and _tell(ids)
+            ):
+                return
+        rivals = [column for column in flags if self._is_label(column)]
+        if len(rivals) > 1:
+            raise self._doubt("mated", rivals)
+        if rivals:
+            self._take("mated", rivals[0])
+
+    def _is_label(self, flag: _Column) -> bool:
+        yes = flag.rows_of(Label.YES)
+        ids = self._by_ids([column for column in self._ids() if column is not flag])
+        ids = (
+            {role: self._roles[role] for role in ("reference", "probe")}
+            if {"reference", "probe"} <= self._roles.keys()
+            else ids
+        )
+        if ids and _tell(ids):
+            same = _same(ids)
+            more, fewer = (yes & ~same).any(), (same & ~yes).any()
+            if more == fewer or (fewer and self._is_decision(flag)):
+                return not fewer
+            is_doubtful = self._follows_score(yes)
+        else:
+            is_doubtful = self._is_decision(flag)
+        if is_doubtful:
+            number = flag.place + 1
+            raise BadInput(
+                f"{self._path}: column {number} follows from the score, so it may be a decision "
+                "and not the truth; give ",
+                Argument("columns"),
+                f" mated={number} or {UNUSED}={number}, or give ",
+                Argument("key"),
+            )
+        return True
+
+    def _is_decision(self, flag: _Column) -> bool:
+        is_after = "score" in self._roles and flag.place > self._roles["score"].place
+        return is_after and self._follows_score(flag.rows_of(Label.YES))
+
+    def _follows_score(self, yes: Flags) -> bool:
+        """Tells whether a threshold would give these rows."""
+        scores = self._roles["score"].numbers
+        high, low = (scores[rows & np.isfinite(scores)] for rows in (yes, ~yes))
+        return bool(len(high) and len(low) and (low.max() <= high.min() or high.max() <= low.min()))
+
+    def _ids(self) -> list[_Column]:
+        """Returns the columns that may be ids: those before the score, or else those after it."""
+        ids = self._of(_Kind.TEXT, _Kind.WHOLE, _Kind.FLAGS)
+        if (
+            sum(not column.counts_rows for column in ids) > 1
+            and ids[0].place == 0
+            and ids[0].counts_rows
+            and (self._label or self._content is Content.UNLABELLED)
+        ):
+            ids = ids[1:]
+        end = self._roles["score"].place if "score" in self._roles else self._width
+        return [column for column in ids if column.place < end] or ids
+
+    @staticmethod
+    def _by_ids(ids: Sequence[_Column]) -> dict[str, _Column]:
+        return {role: ids[place] for role, place in _BY_IDS.get(len(ids), {}).items()}
+
+    def _find_ids(self) -> None:
+        ids, label = self._ids(), self._label
+        if label is None and self._content is Content.LABELLED:
+            found = self._by_ids(ids)
+            # Ids that seldom agree are samples', and a column of so few words may be their label.
+            spare = [column for column in self._free if 1 < len(column.words) <= 3]
+            if not found or (len(self._free) > 2 and spare and not _tell(found)):
+                raise unknown_layout(self._path, self._line)
+        elif label is None and self._content is Content.KEY:
+            raise BadInput(
+                f"{self._path}: no column labels the trials; write target and nontarget, "
+                "bonafide and spoof, or 1 and 0"
+            )
+        elif (
+            label
+            and Label.BONA_FIDE in map(label_of, label.words)
+            and len(ids) > 1
+            and not _tell(self._by_ids(ids[:2]))
+        ):
+            # An attack detector's rows have a sample, and perhaps its person before it.
+            repeats = ids[0].cells.n_unique() < ids[1].cells.n_unique()
+            found = {"probe": ids[0], "search": ids[1]} if repeats else {"search": ids[0]}
+        else:
+            found = dict(zip(ids_of(min(len(ids), 2)), ids, strict=False))
+            if len(ids) > 2 and {*map(normalised, ids[2].words)} in ({"a"}, {"a", "b"}):
+                found["side"] = ids[2]  # of a telephone call, in NIST's SRE
+        for role, column in found.items():
+            self._take(role, column)
+
+
+def _same(ids: dict[str, _Column]) -> Flags:
+    return (as_text(ids["reference"].cells) == as_text(ids["probe"].cells)).to_numpy()
+
+
+def _tell(ids: dict[str, _Column]) -> bool:
+    """Tells whether equal ids mark the mated rows: half of one side's ids have such a row."""
+    reference, probe = ids["reference"].cells, ids["probe"].cells
+    mated = reference.filter(pl.Series(_same(ids))).n_unique()
+    return 2 * mated >= min(reference.n_unique(), probe.n_unique())

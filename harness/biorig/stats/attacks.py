@@ -1,0 +1,66 @@
+"""Sets mated scores against attacks: those of all species together, and those of each."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from biorig.stats.arrays import Flags
+from biorig.stats.comparisons import Comparisons
+from biorig.stats.curve import Curve
+from biorig.stats.results import AttackEers, Figures, OperatingPoint
+from biorig.stats.tries import Rate
+
+
+def attack_rows(comparisons: Comparisons) -> Flags:
+    mated, non_mated = comparisons.classes()
+    return non_mated if comparisons.pad else ~(mated | non_mated)
+
+
+def has_only_attacks(comparisons: Comparisons) -> bool:
+    """Tells whether a matcher's scores have attacks, and no non-mated row to set a threshold by."""
+    if comparisons.pad or comparisons.species is None or comparisons.rest:
+        return False
+    return not comparisons.classes()[1].any() and bool(attack_rows(comparisons).any())
+
+
+def attacks_as_non_mated(comparisons: Comparisons) -> Comparisons:
+    """Returns the rows of a table of only attacks, with these in the place of non-mated ones."""
+    return replace(comparisons, mated=comparisons.classes()[0], species=None, probe=None)
+
+
+def attack_eers(comparisons: Comparisons) -> AttackEers | None:
+    """Returns the EERs between the mated or bona fide scores and the attacks, if there are any."""
+    if comparisons.species is None and not comparisons.pad:
+        return None
+    similarity, species = comparisons.similarity(), comparisons.species
+    attacks = attack_rows(comparisons) & np.isfinite(similarity)
+    if not attacks.any():
+        return None
+    mated = np.sort(similarity[comparisons.classes()[0]])
+    kinds = species.kinds("species") if species else {}
+    return AttackEers(
+        int(np.count_nonzero(attacks)),
+        Curve.of(mated, similarity[attacks]).eer(),
+        {
+            name: Curve.of(mated, similarity[rows]).eer()
+            for name, code in kinds.items()
+            if species and (rows := attacks & (species.codes == code)).any()
+        },
+    )
+
+
+def without_fmr(figures: Figures) -> Figures:
+    """Returns figures that were measured against attacks, with their FMR named as the IAPAR."""
+
+    def renamed(point: OperatingPoint) -> OperatingPoint:
+        counts = point.false_matches, figures.non_mated, point.fmr
+        return replace(
+            point,
+            pooled_iapar=Rate(*counts, point.fmr_interval, point.fmr_interval_basis),
+            fmr=None,
+            false_matches=0,
+            fmr_interval=None,
+            fmr_interval_basis=None,
+        )
+
+    return replace(figures, non_mated=0, operating_points=[*map(renamed, figures.operating_points)])
