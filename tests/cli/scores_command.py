@@ -15,7 +15,10 @@ class Command:
         return result
 
     def json(self, *arguments, bootstrap=0):
-        return json.loads(self.run(*arguments, "--bootstrap", bootstrap, "--json").stdout)
+        """The figures. How the files were read is left in `read`."""
+        found = json.loads(self.run(*arguments, "--bootstrap", bootstrap, "--json").stdout)
+        self.read = found.pop("read")
+        return found
 
     def refusal(self, *arguments):
         return self.run(*arguments, status=2).stderr

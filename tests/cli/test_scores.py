@@ -75,14 +75,13 @@ def test_the_direction(scores):
     assert scores.json("s.csv", "--similarity")["eer"] == 1
     assert scores.json("s.csv", "--distance")["operating_points"][0]["threshold"] == 0.1
     Path("d.csv").write_text("mated,distance\n1,0.1\n0,0.9")
-    unread = {"read": None}
-    assert scores.json("d.csv") | unread == scores.json("s.csv", "--distance") | unread
+    assert scores.json("d.csv") == scores.json("s.csv", "--distance")
 
 
 def test_several_systems_and_their_fusion_on_one_plot(scores):
     files = crossed("_a$x^$.csv"), crossed("b.csv", 1)
     each = scores.json(*files)["systems"]
-    assert each[1] | {"read": None} == {"name": "b.csv"} | scores.json("b.csv") | {"read": None}
+    assert each[1] == {"name": "b.csv"} | scores.json("b.csv")
     assert scores.json(*files, "--fuse", "quality")["subsystems"] == each
     printed = scores.run(*files, "--fuse", "sum", "--rank", 1, "--plots", "out").stdout
     assert "Fitted on other people" in printed

@@ -9,6 +9,7 @@ import numpy as np
 from biorig.errors import BadInput
 from biorig.stats.arrays import Flags, Numbers
 from biorig.stats.comparisons import Comparisons, Labels
+from biorig.stats.linking import linked
 
 EXAMPLES = 3
 _LABELS = "non-mated", "mated", "attack"
@@ -45,7 +46,7 @@ def paired(systems: Mapping[str, Comparisons]) -> Paired:
     if _of_one_corpus(systems):
         return Paired(a, b, "person", _lacking(a, b))
     _require_same(systems, [(s.reference_id or s.reference, s.probe_id or s.probe) for s in (a, b)])
-    by = "linked ids" if a.reference is None and b.reference is None else "person"
+    by = "linked ids" if a.reference_id is not None and b.reference_id is not None else "person"
     if a.reference_id is not None or b.reference_id is not None:
         a, b = _with_people(a), _with_people(b)
         systems = dict(zip(systems, (a, b), strict=True))
@@ -88,16 +89,11 @@ def _lacking(a: Comparisons, b: Comparisons) -> tuple[list[str], list[str]]:
 
 def _with_people(scores: Comparisons) -> Comparisons:
     """Takes the ids that mated rows link for one person, where the table names no people."""
-    if scores.reference is not None:
+    if scores.reference_id is None:
         return scores
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     reference, probe, mated = scores.reference_id, scores.probe_id, scores.classes()[0]
-    assert reference is not None
     assert probe is not None
-    links = np.ones(mated.sum(), bool), (reference.codes[mated], probe.codes[mated])
-    person = connected_components(coo_array(links, (len(probe.names),) * 2), directed=False)[1]
+    person = linked(reference, probe, mated)
     names = [probe.names[first] for first in np.unique(person, return_index=True)[1]]
     return replace(
         scores,

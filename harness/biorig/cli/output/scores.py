@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from msgspec import json
 
 from biorig.cli.output.json import print_json
-from biorig.cli.output.readings import reading_lines
 from biorig.lab.core.output import plain
 from biorig.stats.words import Stated, percent
 
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 
 def systems(found: Mapping[str, "Figures"], read: Sequence["Reading"], as_json: bool) -> None:
     if not as_json:
-        _say(*_systems(found), *reading_lines(read))
+        _say(*_systems(found), *_readings(read))
     elif len(found) == 1:
         print_json(vars(*found.values()) | {"read": read})
     else:
@@ -46,7 +45,7 @@ def fused(found: "Fused", read: Sequence["Reading"], as_json: bool) -> None:
         f"  Function, for people to come: {json.encode(fusion.setup.function).decode()}",
         f"  Repeatability digest: {fusion.digest}",
         "",
-        *reading_lines(read),
+        *_readings(read),
     )
 
 
@@ -64,6 +63,12 @@ def sizes(found: list["Size"], confidence: float, non_mated: bool, as_json: bool
         f"The bound is one-sided, at {100 * confidence:g}%, with just the expected errors.",
         "Further fingers of one person add TRIALs, not people.",
     )
+
+
+def _readings(read: Sequence["Reading"]) -> Iterator[str]:
+    for each in read:
+        yield f"Read {each.file} {each.heading}"
+        yield from ("  {:24} {}".format(*column.in_words) for column in each.columns)
 
 
 def _systems(found: Mapping[str, "Figures"]) -> Iterator[str]:

@@ -29,7 +29,7 @@ def read_arrays(path: Path, data: bytes, asked: Asked, max_bytes: int) -> Table:
     """Reads one array as bare columns, and several as named columns or as named classes."""
     arrays = _loaded(path, data, max_bytes)
     if len(arrays) == 1:
-        return _one(path, *arrays.values(), asked)
+        return _one(path, arrays.popitem()[1], asked)
     classes = {name: normalised(name).removesuffix("s").removesuffix("score") for name in arrays}
     classes = {name: word for name, word in classes.items() if names_a_class(word)}
     if len({*map(label_of, classes.values())}) > 1:

@@ -10,6 +10,7 @@ from biorig.errors import Argument, BadInput
 from biorig.files.scores.cells import without_slips
 from biorig.stats.arrays import Flags, Numbers
 from biorig.stats.comparisons import Comparisons, Grouping, Labels
+from biorig.stats.linking import linked
 
 
 def mated_by_ids(path: Path, reference: Labels | None, probe: Labels | None) -> Flags:
@@ -47,16 +48,12 @@ def linked_people(rows: Comparisons) -> tuple[Comparisons, str]:
     Samples that mated rows link are one person, who is named after their first reference. Nobody
     is known for a sample that has no mated row.
     """
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     assert rows.reference
     assert rows.probe
     reference, probe, names = rows.reference.codes, rows.probe.codes, rows.reference.names
     mated, non_mated = rows.classes()
-    links = np.ones(mated.sum(), bool), (reference[mated], probe[mated])
-    count, person = connected_components(coo_array(links, (len(names),) * 2), directed=False)
-    first = np.full(count, len(names))
+    person = linked(rows.reference, rows.probe, mated)
+    first = np.full(len(names), len(names))
     np.minimum.at(first, person[reference[mated]], reference[mated])
     known = np.sort(first[first < len(names)])
     code = np.where(first < len(names), known.searchsorted(first), -1).astype(np.int32)[person]
@@ -106,4 +103,6 @@ def _of_sides(rows: Comparisons, reference: Labels, probe: Labels) -> Grouping:
 def used_labels(codes: Numbers, names: Sequence[str]) -> Labels:
     """Returns the labels without the names that no row has."""
     used = np.flatnonzero(np.bincount(codes, minlength=1))
-    return Labels(used.searchsorted(codes).astype(np.int32), [names[code] for code in used])
+    return Labels(
+        used.searchsorted(codes).astype(np.int32), [names[code] for code in used.tolist()]
+    )

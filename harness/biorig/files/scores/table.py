@@ -32,6 +32,11 @@ class Column:
     name: str  # without a header, its number from 1
     role: str | None  # None if it is not used
 
+    @property
+    def in_words(self) -> tuple[str, str]:
+        name = f"column {self.name}" if self.name.isdecimal() else self.name
+        return name, self.role or "not used"
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -42,6 +47,16 @@ class Reading:
     rows: int
     columns: list[Column]
     passed_over: int  # lines that are no rows: titles, comments and repeated headers
+
+    @property
+    def heading(self) -> str:
+        others = f"; other lines passed over: {self.passed_over:,}" if self.passed_over else ""
+        return f"as {self.layout}; rows: {self.rows:,}{others}"
+
+    @property
+    def in_words(self) -> str:
+        columns = ", ".join(": ".join(column.in_words) for column in self.columns)
+        return f"{Path(self.file).name} {self.heading} ({columns})"
 
 
 @dataclass(frozen=True)

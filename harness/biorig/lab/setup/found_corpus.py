@@ -23,6 +23,7 @@ class FoundCorpus:
     most_samples: int = 0
     left_aside: int = 0  # files and folders that are no samples
     first_left_aside: list[str] = field(default_factory=list)
+    read: list[str] = field(default_factory=list)  # how each file of scores or of trials was
 
     @property
     def in_words(self) -> list[tuple[str, str]]:
@@ -36,6 +37,7 @@ class FoundCorpus:
         first, more = self.first_left_aside, self.left_aside - len(self.first_left_aside)
         facts = [
             ("Found", f"{files} ({_counts(self.formats)})" if self.images else "a vendor's scores"),
+            *(("Read", each) for each in self.read),
             ("Whose", f"{counted(self.subjects, 'SUBJECT')} of {people}"),
             ("Modalities", _counts(self.modalities)),
             ("Samples of each SUBJECT", each if self.images else ""),

@@ -46,7 +46,9 @@ def _described(name: str, source: SampleSet | VendorScores, profile: Profile) ->
     columns = list(dict.fromkeys(printable(column) for each in people for column in each))
     shares = list(make_up(profile.quota, list(people)))
     found = FoundCorpus(name, len(people), len(people), columns, shares)
-    if isinstance(source, VendorScores) or not (corpus := source.corpus):
+    if isinstance(source, VendorScores):
+        return replace(found, read=[printable(each.in_words) for each in source.readings])
+    if not (corpus := source.corpus):
         return found
     formats = Counter(
         each.form or printable(suffix_of(file)) or "no suffix"

@@ -16,6 +16,7 @@ class Oddity(StrEnum):
     TWO_GROUPS = "two_groups"
     OTHER_PERSON = "other_person"
     NO_CONSENT = "no_consent"
+    LINKED = "linked"
 
     def in_words(self, count: int) -> str:
         return f"{_WORDS[self]}: {count:,}"
@@ -31,6 +32,7 @@ _WORDS = {
     Oddity.TWO_GROUPS: "people who are given two groups of one quota, and count in the first",
     Oddity.OTHER_PERSON: "SUBJECTs whose person in the table of people is not that of the corpus",
     Oddity.NO_CONSENT: "people whose samples are used, though the table of people has no consent",
+    Oddity.LINKED: "people who are told apart only by which samples are mated, and may be fewer",
 }
 
 

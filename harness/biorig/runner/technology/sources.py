@@ -1,7 +1,7 @@
 """Reads a TEST's input: a corpus's images, a scenario TEST's samples, or others' scores."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from hashlib import file_digest, sha256
@@ -17,6 +17,7 @@ from biorig.files.corpus import CorpusImage, CorpusTable, Validation
 from biorig.files.corpus_modalities import refuse_several_modalities
 from biorig.files.corpus_people import People
 from biorig.files.corpus_reading import Corpus, read_corpus
+from biorig.files.formats.records import filled
 from biorig.files.scores.comparisons import read_scores
 from biorig.method.events import Algorithm, Attempt, Kept, Withdrawn
 from biorig.method.profile.quota import Quota, by_person
@@ -26,6 +27,7 @@ from biorig.method.vocabulary import Role
 from biorig.runner.technology import score_blocks
 from biorig.runner.technology.score_blocks import BLOCK_ROWS
 from biorig.stats.comparisons import Comparisons
+from biorig.stats.groups import groups_of_people
 from biorig.stats.measure import MeasureOptions, curve_of, measure
 from biorig.store import vault
 from biorig.store.journal.journal import Journal
@@ -129,9 +131,8 @@ def of_scenario(test: str, evaluation: EvaluationState, journal: Journal) -> Sam
     return replace(SampleSet.of(rows, details, [seq for seq, _ in chosen]), subjects=subjects)
 
 
-def _read_scores(file: Path, distance: bool | None) -> tuple[Comparisons, list[str]]:
-    """Returns a matcher's scores, and notes on how their file was read."""
-    scores = (read := read_scores(file)).comparisons
+def _of_matcher(file: Path, scores: Comparisons, distance: bool | None) -> Comparisons:
+    """Returns a file's scores in their direction. Refuses those that give a matcher no rates."""
     scores = scores if distance is None else replace(scores, distance=distance)
     if scores.pad:
         raise BadInput(f"{file}: these are scores of attack detection; give a matcher's")
@@ -140,7 +141,21 @@ def _read_scores(file: Path, distance: bool | None) -> tuple[Comparisons, list[s
     except BadInput as error:
         cure = error.message({"distance": "distance = true", "similarity": "false"}.__getitem__)
         raise BadInput(f"{file}: {cure}") from None
-    return scores, [note.replace(str(file), file.name) for note in read.notes]
+    return scores
+
+
+def _with_groups(scores: Comparisons) -> Iterator[tuple[str, str, dict[str, str]]]:
+    """Yields each person as a SUBJECT, with the groups that the score file gives them."""
+    assert scores.reference
+    columns = {name.lower(): groups_of_people(scores, each) for name, each in scores.groups.items()}
+    for code, person in enumerate(scores.reference.names):
+        groups = {name: each.names[each.codes[code]] for name, each in columns.items() if each}
+        yield person, person, filled(groups)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
 
 
 class VendorScores:
@@ -150,20 +165,36 @@ class VendorScores:
 
     def __init__(self, table: CorpusTable, needs_searches: bool) -> None:
         assert table.scores
-        scores, self.notes = _read_scores(table.scores, table.distance)
+        try:
+            file = read_scores(table.scores, table.columns, key=table.key)
+        except BadInput as error:  # whose cures are keys of the table, and not options
+            raise BadInput(error.message()) from None
+        self.readings, self.notes = file.readings, file.notes
+        for path in filter(None, (table.scores, table.key)):
+            self.notes = [note.replace(str(path), path.name) for note in self.notes]
+        scores = _of_matcher(table.scores, file.comparisons, table.distance)
         if not (scores.reference and scores.probe):
-            raise BadInput(f"{table.scores}: it must name the person of each reference and probe")
+            raise BadInput(
+                f"{table.scores}: it must name the person of each reference and probe; if its ids "
+                "are samples', add the columns reference_person and probe_person to it or its key"
+            )
         if needs_searches and not scores.search:
             raise BadInput(f"{table.scores}: 1:N needs a column named search")
-        people = People.of(table, ((name, name, {}) for name in scores.reference.names))
-        self.people, self.oddities = list(people.details.values()), people.oddities
+        self._people = People.of(table, _with_groups(scores))
+        self.people = list(self._people.details.values())
+        self._linked = list(scores.reference.names) if scores.reference_id else []
         self._scores = scores[np.logical_or(*scores.classes())]
         if attacks := len(scores.score) - len(self._scores.score):
             self.notes.append(f"rows of attacks, which a matcher's rates leave out: {attacks:,}")
         self.threshold, self.distance = table.threshold, bool(scores.distance)
         self.blocks = -(-len(self._scores.score) // BLOCK_ROWS)
-        with table.scores.open("rb") as file:
-            self.digest = file_digest(file, "sha256").hexdigest()
+        self.digest = _digest(table.scores)
+        if table.key or table.columns:  # which decide as much as the scores do
+            read_by = self.digest, table.key and _digest(table.key), table.columns
+            self.digest = sha256(json.encode(read_by, order="sorted")).hexdigest()
+
+    def oddities(self, quotas: Sequence[Quota]) -> dict[Oddity, list[str]]:
+        return {Oddity.LINKED: self._linked} | self._people.oddities(quotas)
 
     def counts(self, min_trials: int) -> tuple[int, int, int]:
         """Returns the mated rows, the others, and the people with that many mated scores."""
@@ -188,7 +219,7 @@ def validated(validation: Validation, at_fmr: float) -> Algorithm:
     """Returns an algorithm's FNMR and FTA counts on the real corpus and the synthetic one."""
     counts = []
     for file in (validation.real, validation.synthetic):
-        scores, _ = _read_scores(file, validation.distance)
+        scores = _of_matcher(file, read_scores(file).comparisons, validation.distance)
         figures = measure(scores, MeasureOptions([at_fmr], bootstrap=0))
         (point,), failed = figures.operating_points, figures.mated_failures
         if not point.supported:
