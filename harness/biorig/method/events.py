@@ -315,6 +315,7 @@ class Prepared(_Event, frozen=True, tag="prepared"):
     floor: float | None = None  # where less alike non-mated scores are counted, and not kept
     oddities: dict[str, int] = field(default_factory=dict)  # of its corpus: a count by `Oddity`
     groups: str | None = None  # the digest of its people's groups, stored under this event's seq
+    quota_groups: str | None = None  # that of the quotas' columns, which a corpus's TESTs share
     # Where the matcher fuses modalities, and a sample is one presentation of them all
     fusion: dict[str, Any] = field(default_factory=dict)
     enrolling: tuple[tuple[int, ...], ...] = ()  # for each channel, the tries that gave a template

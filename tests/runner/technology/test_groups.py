@@ -156,11 +156,29 @@ async def test_small_groups_are_pooled_and_frozen_at_the_start(technology, lab, 
         patch.delattr("biorig.runner.technology.job.ScoreCounter")
         assert (await lab.run()).state == "paused"
     people.write_text(before.replace("p6,f", "p6,m"))
-    assert "grouping of its people has changed" in (await lab.run()).state_reason
+    assert "grouping of the corpus's people has changed" in (await lab.run()).state_reason
     people.write_text(before)
     await lab.run()
     assert list(shown(lab)["sex", "fte"]) == ["f", "m", "all others"]
     assert stored(lab).groups["sex"].of_people.names == ["", "f", "m", "all others"]
+
+
+async def test_nobody_changes_group_between_two_tests_of_a_corpus(technology, lab):
+    rows = (f"p{a},p{b},{score}" for _, a, b, score in MISSED)
+    (lab.folder / "scores.csv").write_text("\n".join(["probe,reference,score", *rows]))
+    table = "\n".join(["id,sex", *(f"p{n},{each['sex']}" for n, each in enumerate(PEOPLE))])
+    (lab.folder / "people.csv").write_text(table)
+    tests = [
+        {"id": id_, "corpus": "c", "min_subjects": 2, "criteria": [each_sex("fnmr", at_most)]}
+        for id_, at_most in (("first", 0.5), ("second", 0.1))
+    ]
+    vendor = {"scores": "scores.csv", "people": "people.csv", "threshold": 50}
+    technology(corpus=vendor, profile=SEX | {"technology_test": tests[:1]})
+    assert (await lab.run()).tests[0].verdict == "PASS"
+    technology(corpus=vendor, profile=SEX | {"technology_test": tests})
+    await lab.amend()
+    (lab.folder / "people.csv").write_text(table.replace("p2,f", "p2,m"))
+    assert "grouping of the corpus's people has changed" in (await lab.run()).state_reason
 
 
 @pytest.mark.parametrize(

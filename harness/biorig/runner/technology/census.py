@@ -1,6 +1,6 @@
 """Each person's groups, as a technology TEST freezes them beside its scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Self
@@ -66,6 +66,12 @@ class Census:
         quotas = [Quota(column=column, groups=groups) for column, groups in packed.quotas.items()]
         return cls.of(quotas, progress.test, people)
 
+    def packed(self, only: Iterable[str] | None = None) -> bytes | None:
+        """Returns a corpus's groups as they are stored, or `only` some columns'. None for none."""
+        columns = {name: self.columns[name] for name in (self.columns if only is None else only)}
+        packed = {name: ([*each.names], each.codes.tolist()) for name, each in columns.items()}
+        return msgpack.encode(_Packed(packed)) if packed else None
+
     def shown(self, people: Numbers) -> "Census":
         """Returns the groups of these people as they may be shown. Anyone else is in none."""
         members = (_members(labels, people) for labels in self.columns.values())
@@ -91,13 +97,6 @@ class Census:
             c: Grouping(of_people=labels[people]) for c, labels in columns if any(labels.names)
         }
         return replace(scores, groups=groups)
-
-
-def of_corpus(profile: Profile, test: TechnologyTest, people: People) -> bytes | None:
-    """Returns a corpus's groups as they are stored, if it has any."""
-    columns = Census.of(profile.quota, test, people).columns
-    packed = {name: ([*each.names], each.codes.tolist()) for name, each in columns.items()}
-    return msgpack.encode(_Packed(packed)) if columns else None
 
 
 def of_crew(profile: Profile, subjects: Sequence[Sequence[str]]) -> bytes:

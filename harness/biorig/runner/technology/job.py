@@ -35,6 +35,7 @@ from biorig.runner.technology.simulated_scores import SimulatedScores
 from biorig.store.journal import blobs
 
 LOOK_EVERY_S = 0.1
+_GROUPING = "the grouping of the corpus's people"
 
 
 class TechnologyJob:
@@ -173,7 +174,7 @@ class TechnologyJob:
         algorithms = await self._thread.call(intake.algorithms, self._setup, self._test)
         shares = make_up(quotas, list(source.people))
         oddities = {} if isinstance(source, SimulatedScores) else source.oddities(quotas)
-        self._groups = await self._thread.call(self._groups_of, source)
+        self._groups, of_quotas = await self._thread.call(self._groups_of, source)
         return Prepared(
             now(),
             self._test.id,
@@ -184,17 +185,20 @@ class TechnologyJob:
             algorithms=algorithms,
             oddities={oddity.value: len(names) for oddity, names in oddities.items() if names},
             groups=_digest(self._groups),
+            quota_groups=_digest(of_quotas),
         )
 
     def _groups_of(
         self, source: sources.SampleSet | sources.VendorScores | SimulatedScores
-    ) -> bytes | None:
+    ) -> tuple[bytes | None, bytes | None]:
+        """Returns the people's groups as they are stored, and a corpus's in the quotas alone."""
         profile = self._evaluation.profile
         if isinstance(source, sources.SampleSet) and self._test.samples_of:
-            return census.of_crew(profile, source.subjects)
+            return census.of_crew(profile, source.subjects), None
         if not isinstance(source, SimulatedScores):
             census.refuse_gaps(profile, self._test, source.people)
-        return census.of_corpus(profile, self._test, source.people)
+        found = Census.of(profile.quota, self._test, source.people)
+        return found.packed(), found.packed(quota.column for quota in profile.quota)
 
     def _note_prepared(self, prepared: Prepared) -> None:
         self._recorder.note(prepared)
@@ -219,11 +223,8 @@ class TechnologyJob:
                     k.replace(".", ".matcher_", 1): v for k, v in prepared.facts.items() if "." in k
                 }
             pause_if_changed("the matcher", {k: on_bench.get(k, facts[k]) for k in facts}, facts)
-        name = (self._test.corpus or "").lower()
-        for each in tests if name and prepared.source != "simulated" else ():
-            # Or the files that went badly in one TEST could be taken out before the next.
-            if each.prepared and (each.test.corpus or "").lower() == name:
-                _refuse_changes("the corpus", each.prepared, prepared, "digest")
+        if self._table and not self._table.simulator:
+            self._refuse_another_corpus(prepared)
         if not (earlier := self._progress.prepared):
             return None
         if self._test.samples_of and earlier.digest != prepared.digest:
@@ -232,8 +233,21 @@ class TechnologyJob:
             "the corpus", earlier, prepared, "source", "digest", "threshold", "distance"
         )
         if earlier.groups and self._table:
-            _refuse_changes("the grouping of its people", earlier, prepared, "groups")
+            _refuse_changes(_GROUPING, earlier, prepared, "groups")
         return earlier
+
+    def _refuse_another_corpus(self, prepared: Prepared) -> None:
+        """Raises Pause unless the corpus is as its other TESTs had it.
+
+        Or the files that went badly in one could be taken out, or their people be moved to another
+        group, before the next.
+        """
+        name = (self._test.corpus or "").lower()
+        for each in self._evaluation.technology.values():
+            if each.prepared and (each.test.corpus or "").lower() == name:
+                _refuse_changes("the corpus", each.prepared, prepared, "digest")
+                if each.prepared.quota_groups:
+                    _refuse_changes(_GROUPING, each.prepared, prepared, "quota_groups")
 
     async def _store_block(self, number: int, block: bytes) -> None:
         self._note_block(number, block)
