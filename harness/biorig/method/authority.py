@@ -25,6 +25,7 @@ CLOSED = (
 _ALSO_FOR_TESTERS = (
     events.Withdrawn,
     events.Skipped,
+    events.Grouped,
     events.Consented,
     events.Erased,
     events.Registered,

@@ -492,6 +492,15 @@ class Corrected(Amendment, frozen=True, tag="corrected"):
     subjects: tuple[str, ...]
 
 
+class Grouped(Amendment, frozen=True, tag="grouped"):
+    """The groups of these people, in the columns that a criterion judges by group.
+
+    A verdict rests on them, so they cannot be left to the vault, from which people are erased.
+    """
+
+    groups: dict[str, dict[str, str]]  # the name of each one's group, by column and person
+
+
 class Consented(Amendment, frozen=True, tag="consented"):
     person: str
     consent: Consent
@@ -558,7 +567,7 @@ class Issued(Amendment, frozen=True, tag="issued"):
     annex: str | None = None
 
 
-CrewAmendment = Recruited | Corrected | Consented | Erased | Registered
+CrewAmendment = Recruited | Corrected | Grouped | Consented | Erased | Registered
 RecordAmendment = Described | Struck | Restored | Issued  # these change no result
 AnyAmendment = (
     Withdrawn

@@ -170,6 +170,9 @@ class Log:
                 return f"recruited {', '.join(member.subject for member in event.crew)}"
             case events.Corrected():
                 return f"corrected the details of {', '.join(event.subjects)}"
+            case events.Grouped(groups=groups):
+                people = counted(len(set().union(*groups.values())), "person", "people")
+                return f"recorded the groups of {people}, by {', '.join(groups)}"
             case events.Consented(person=person):
                 return f"recorded the consent of {self._subject_of[person]} as {event.consent}"
             case events.Erased():

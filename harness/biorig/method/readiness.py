@@ -1,15 +1,19 @@
 """Whether a profile, a level, a crew and a bench make an evaluation that can start."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from biorig.method.events import Member, Traits
 from biorig.method.profile.fields import spelt
+from biorig.method.profile.grouping import least_people
 from biorig.method.profile.profile import Profile
+from biorig.method.profile.quota import NOT_STATED, Quota
 from biorig.method.profile.scenario_test import Criterion, Test
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.state.counts import most_in_favour
 from biorig.method.state.crew import Pairs, Panel, eligible
-from biorig.method.vocabulary import OF_PAIRS, Consent, Level, Metric, Offering
+from biorig.method.state.groups import CrewGroups, Details, crew_groups
+from biorig.method.vocabulary import OF_PAIRS, Consent, Level, Metric, Offering, counted
 from biorig.stats.bounds import flawless_bound, pairs_of
 
 
@@ -60,6 +64,22 @@ def crew_refusals(tests: Iterable[Test], crew: Sequence[Member]) -> Iterator[str
     return (f"test {test.id!r} {cause}" for test in tests for cause in _too_few(test, crew))
 
 
+def group_refusals(profile: Profile, crew: Sequence[Member], details: Details) -> Iterator[str]:
+    """Yields each person who would be in none of the groups that are judged, or in two."""
+    for column, people in crew_groups(profile, crew, details).items():
+        quota = profile.quota_of(column)
+        for member in (each for each in crew if each.person in people):
+            group, own = people[member.person], quota.group_of(details[member.subject])
+            if group not in quota.groups:
+                cure = f"write one of {', '.join(quota.groups)}, or list {group!r} in the quota"
+                yield (
+                    f"{column} is judged by group, and that of crew {member.person!r} is "
+                    f"{NOT_STATED if group == NOT_STATED else 'none of them'}; {cure}"
+                )
+            elif own not in (group, NOT_STATED):
+                yield f"the rows of crew {member.person!r} differ in {column}; make them agree"
+
+
 def _too_few(test: Test, crew: Sequence[Member]) -> Iterator[str]:
     members = eligible(test, crew)
     people = len({member.person for member in members})
@@ -103,7 +123,11 @@ def _rating_refusals(profile: Profile, level: Level, test: Test) -> Iterator[str
 
 
 def cautions(
-    profile: Profile, level: Level, crew: Sequence[Member], toe_enrols: bool = False
+    profile: Profile,
+    level: Level,
+    crew: Sequence[Member],
+    toe_enrols: bool = False,
+    groups: CrewGroups | None = None,
 ) -> Iterator[str]:
     """Yields what a lab should know before it calls the crew."""
     if not_tested := profile.not_tested(toe_enrols):
@@ -113,7 +137,10 @@ def cautions(
     yield from _riapars_beyond_reach(profile, panels)
     for test in profile.run_order:
         panel = panels.get(test.id)
-        found = weaknesses(test, panel, Pairs(test, panel) if panel else None)
+        found = [
+            *weaknesses(test, panel, Pairs(test, panel) if panel else None),
+            *dict.fromkeys(_of_groups(profile, test, panel, groups)),
+        ]
         yield from (f"TEST {test.id}: {weakness}." for weakness in found)
         if test.kind.claims_another:
             yield (
@@ -127,6 +154,11 @@ def cautions(
                 f"TEST {each.id}: a bound by the method {method} falls short of its stated "
                 "confidence when people's error rates differ widely."
             )
+    if columns := [quota.column for quota in profile.judged_quotas()]:
+        yield (
+            f"Each person's group by {' and '.join(columns)} stays in the journal under their "
+            "pseudonym, even after erasure, and goes to the customer. Consent must cover that."
+        )
     if evaluators := {member.person for member in crew if member.evaluator}:
         yield f"Evaluators in the crew, who are left out of Phase 2 (6.3): {len(evaluators)}."
     if unwilling := {member.person for member in crew if member.consent is not Consent.GIVEN}:
@@ -142,7 +174,7 @@ def weaknesses(test: Test, panel: Panel | None, pairs: Pairs | None) -> Iterator
         if (test.limit(key) or 0) > most:
             limit = f"{spelt(key)} = {test.limit(key)}"
             yield f"{limit} cannot be reached, since the plan gives at most {most}"
-    for criterion in test.criteria:
+    for criterion in (each for each in test.criteria if not each.each):
         if (best := _flawless(test, criterion.metric, criterion, panel, pairs)) > criterion.at_most:
             yield (
                 f"the criterion on {criterion.metric} cannot be met: with "
@@ -151,6 +183,70 @@ def weaknesses(test: Test, panel: Panel | None, pairs: Pairs | None) -> Iterator
             )
     if test.kind.is_attack and not test.controls:
         yield "controls are turned off, so a dead sensor looks like a resistant one"
+
+
+class _Size(NamedTuple):
+    """What the plan gives a rate of one group."""
+
+    people: int
+    units: int  # people, or pairs of them
+    tries: int
+
+
+def _of_groups(
+    profile: Profile, test: Test, panel: Panel | None, groups: CrewGroups | None
+) -> Iterator[str]:
+    """Yields why a criterion could not be met for a group, or hardly."""
+    for criterion in test.by_group:
+        quota, metric = profile.quota_of(criterion.each or ""), criterion.metric
+        least, confidence = least_people(quota, test.min_people), criterion.confidence
+        if panel and groups:
+            sizes = dict(_sizes(test, metric, panel, quota, groups.get(quota.column, {})))
+        else:
+            sizes = {f"the smallest group by {quota.column}": _even_size(test, metric, quota)}
+        for who, size in sizes.items():
+            if size.people < least:
+                among = " who claim each other" * (metric in OF_PAIRS)
+                yield (
+                    f"it will be INCONCLUSIVE, since {who} has "
+                    f"{counted(size.people, 'person', 'people')}{among}, and a group needs {least}"
+                )
+                continue
+            best = confidence and flawless_bound(
+                size.units, size.tries, confidence, criterion.method
+            )
+            if best and best > criterion.at_most:
+                yield (
+                    f"the criterion on {metric} cannot be met for {who}: with {size.people} "
+                    f"people and no error, its bound is {100 * best:.3g}%"
+                )
+        if criterion.times_overall:
+            yield (
+                f"with few errors, a group's {metric} can be above {criterion.times_overall:g} "
+                "times the overall rate by chance alone, and that goes against the TOE"
+            )
+
+
+def _sizes(
+    test: Test, metric: Metric, panel: Panel, quota: Quota, group_of: Mapping[str, str]
+) -> Iterator[tuple[str, _Size]]:
+    pairs, each = Pairs(test, panel), _tries_each(test, metric)
+    for group in quota.groups:
+        own = {s: m.person for s, m in panel.eligible.items() if group_of.get(m.person) == group}
+        seated = [subject for subject in panel.seat_of if subject in own]
+        units, tries = {frozenset([own[subject]]) for subject in seated}, len(seated) * each
+        if metric in OF_PAIRS:
+            claims = [(subject, claim) for subject in seated for claim in pairs.claims_of(subject)]
+            within = [frozenset([own[one], own[other]]) for one, other in claims if other in own]
+            units, tries = set(within), tries * len(within) // max(len(claims), 1)
+        yield f"{quota.column} {group}", _Size(len(set().union(*units)), len(units), tries)
+
+
+def _even_size(test: Test, metric: Metric, quota: Quota) -> _Size:
+    """Returns the most that each group can have, whatever the crew."""
+    people = test.min_subjects // len(quota.groups)
+    tries = people * _tries_each(test, metric)
+    return _Size(people, min(pairs_of(people), tries) if metric in OF_PAIRS else people, tries)
 
 
 def _riapars_beyond_reach(profile: Profile, panels: dict[str, Panel]) -> Iterator[str]:

@@ -137,6 +137,16 @@ class Rate:
     def ceiling(self) -> str:
         return "" if self.at_most is None else f"{100 * self.at_most:.6g}%"
 
+    @property
+    def allowed(self) -> str:
+        """What its criterion allows: all of that, or the part that it is above."""
+        if not self.overall or (self.broken and not self.is_above_overall):
+            return self.ceiling
+        relative = f"{self.overall.at_most_times:g} times the overall rate"
+        if self.overall.total:
+            relative += f" of {100 * self.overall.count / self.overall.total:.4g}%"
+        return relative if self.broken else f"{self.ceiling} and {relative}"
+
 
 @dataclass(frozen=True)
 class Trials:

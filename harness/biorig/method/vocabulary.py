@@ -74,6 +74,8 @@ class Doubted(StrEnum):
     ENROLLED_AGAIN = "enrolled_again"
     NOT_ENROLLED = "not_enrolled"
     SURPLUS = "surplus"
+    MAKE_UP = "make_up"
+    EVENED_OUT = "evened_out"
     EMPTY_SCORE = "empty_score"
     NO_SCORE = "no_score"
     RECOUNTED = "recounted"
@@ -92,6 +94,8 @@ _DOUBTS_IN_WORDS = {
     Doubted.ENROLLED_AGAIN: "made on a new reference, after the old one had done badly",
     Doubted.NOT_ENROLLED: "an enrolment that may have failed",
     Doubted.SURPLUS: "added by a top-up, beyond what the plan asks for",
+    Doubted.MAKE_UP: "gave a group more or fewer TRIALs than were planned for it",
+    Doubted.EVENED_OUT: "errors that raise the overall rate, where the plan was changed",
     Doubted.EMPTY_SCORE: "an empty score in the vendor's file",
     Doubted.NO_SCORE: "a pair of people whose scores the vendor's file lacks, some or all",
     Doubted.RECOUNTED: "a count of kept samples went against the TOE, and then they changed",

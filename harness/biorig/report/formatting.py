@@ -119,6 +119,12 @@ def criterion(rate: Rate) -> Cell:
     if rate.at_most is None:
         return Cell("")
     text, note = f"≤ {rate.ceiling}", ""
+    if overall := rate.overall:
+        relative = f"{overall.at_most_times:g} \N{MULTIPLICATION SIGN} overall"
+        if rate.is_above_overall:
+            note = f"overall {percent(overall.count / overall.total)}"
+            return Cell(f"≤ {relative}: broken", note, "bad")
+        text += f" and {relative}" * (not rate.broken)
     if rate.value is None:
         return Cell(text)
     if rate.bound is not None and rate.confidence:

@@ -166,6 +166,11 @@ class InMemory:
         self._amend(events.Recruited, EVALUATOR, (events.Member(subject, subject),))
 
     @refusable
+    def group(self, sexes):
+        people = {self.live.roster.person[subject]: sex for subject, sex in sexes.items()}
+        self._amend(events.Grouped, EVALUATOR, {"sex": people})
+
+    @refusable
     def revise(self, profile):
         self._amend(events.Revised, EVALUATOR, profile)
 

@@ -244,12 +244,8 @@ def lacking_more(evaluation, progress):
     return {name: top_up.Lack(progress.test.min_trials) for name in progress.settings}
 
 
-def only_when_complete(measured, pooled):
-    return (
-        rates.above_ceiling(rate)
-        for rate in measured
-        if rate.broken and not pooled[rate.setting].missing
-    )
+def only_when_complete(measured):
+    return (rates.above_ceiling(r) for r, pool in measured if r.broken and not pool.missing)
 
 
 TAKEN_OUT = {

@@ -46,11 +46,19 @@ def _of_test(test: "TestRates") -> Iterator[str]:
     for rate in test.rates:
         worst = " (the worst species)" * (are_several and rate in test.worst_species)
         yield f"{rate.name}{worst}: {_rate(rate)}"
+    yield from _of_groups(test)
+    if test.times:
+        yield f"Transactions: {_times(test.times)}"
+
+
+def _of_groups(test: "TestRates") -> Iterator[str]:
     for each in test.groups:
         yield f"{each.metric.upper()} by {each.column}:" + " too few people" * (not each.groups)
         yield from (f"  {g.group}, {g.people:,} people: {_rate(g.rate)}" for g in each.groups)
-    if test.times:
-        yield f"Transactions: {_times(test.times)}"
+        for cell in (cell for cell in each.across if cell.probe != cell.reference):
+            yield f"  probes of {cell.probe}, references of {cell.reference}: {cell.rate.in_words}"
+        if each.groups:
+            yield f"  Inequality: {each.in_words}"
 
 
 def _rate(rate: Rate) -> str:
@@ -59,7 +67,7 @@ def _rate(rate: Rate) -> str:
     if interval := intervals.in_words(rate):
         words.append(interval)
     if rate.ceiling:
-        words.append(f"{'ABOVE the' if rate.broken else 'at most'} {rate.ceiling} allowed")
+        words.append(f"{'ABOVE the' if rate.broken else 'at most'} {rate.allowed} allowed")
     return "; ".join(words)
 
 

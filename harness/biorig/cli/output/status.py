@@ -83,7 +83,7 @@ def _test(test: TestStatus, console: Console, is_imported: bool) -> None:
     say(Text(heading) + verdict)
     say(f"  {_trials(test) if test.settings else _scores(test)}")
     for rate in (rate for rate in test.rates if rate.at_most is not None):
-        say(f"  {rate.name}: {rate.in_words}; at most {rate.ceiling} allowed")
+        say(f"  {rate.name}: {rate.in_words}; at most {rate.allowed} allowed")
     if test.technology and test.technology.fusion:
         for line in multimodal.of_status(test.rates, test.technology.fusion):
             say(plain(line))

@@ -15,6 +15,7 @@ from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read import rates
 from biorig.method.profile.kinds import ruling_headings
 from biorig.report.sections import fusion
+from biorig.report.sections.by_group import by_group
 from biorig.server.auth import Right
 from biorig.server.server import Server
 
@@ -72,7 +73,9 @@ async def of_each_test(frame: Framed) -> Response:
     figures = await worked_out(frame, rates.rates)
     headings = ruling_headings({test.presentation for test in figures.tests})
     shown = {"rates": figures, "ruling_headings": headings, "fusion": fusion.tables(figures.fusion)}
-    return await frame.render("rates_tests.html", **shown)
+    people = {test.id: test.people for test in frame.status.tests}
+    groups = {t.id: list(by_group(t.groups, people.get(t.id, 0))) for t in figures.tests}
+    return await frame.render("rates_tests.html", by_group=groups, **shown)
 
 
 @router.get("/plots")

@@ -169,6 +169,8 @@ def _beyond_reach(tables: _Tables, loaded: Loaded, person: str) -> Iterator[str]
         yield f"{made} ARTEFACT(s) made from them" + f", and their rows in {register}" * bool(
             register
         )
+    if judged := [c for c in evaluation.roster.groups if evaluation.roster.group_of(person, c)]:
+        yield f"their group by {' and '.join(judged)}, which the journal keeps under a pseudonym"
     yield from _by_the_journal(loaded, person)
     yield from _pictured_in(loaded, person)
     names = {loaded.who[subject].person for subject in subjects}

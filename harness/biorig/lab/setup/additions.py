@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from biorig.errors import BadInput
 from biorig.files.tables import CrewRow
 from biorig.lab.core.descriptions import described
+from biorig.lab.core.groups import grouping
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.setup.describing import describing, in_words, without_stale
 from biorig.lab.setup.load import Setup
@@ -20,6 +21,7 @@ from biorig.method.authority import admit
 from biorig.method.events import Actor, AnyAmendment, Artefact, Created, Member, Reason
 from biorig.method.profile.revision import differences, loosenings
 from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.groups import crew_groups
 from biorig.method.state.technology import simulated_corpora
 from biorig.method.vocabulary import RULES, Cause, Consent
 from biorig.runner.recorder import now
@@ -118,6 +120,9 @@ class Additions:
             keys = journal.person_keys()
             journal.attach(*sealing(journal.store.key, journal.key, keys, self.entries))
             loaded.who.update((entry.pseudonym, entry.particulars) for entry in self.entries)
+        if self.events:
+            for grouped in grouping(loaded.evaluation, loaded.who, self.events[0].by):
+                loaded.recorder.note(grouped, admit)
 
 
 class FileComparison:
@@ -141,6 +146,7 @@ class FileComparison:
         }
         self.recruits = [row for row in setup.crew if row.id not in self._subjects]
         self._refuse_frozen_changes()
+        setup.refuse_ungrouped({id_ for id_, s in self._subjects.items() if roster.has_left(s)})
 
     def additions(self, notebook: Notebook, by: Actor, reason: Reason | None = None) -> Additions:
         """Returns what the files add. Without a reason, corrected details are left for later."""
@@ -152,6 +158,8 @@ class FileComparison:
             additions.substantial += [f"crew {row.id!r} was added" for row in self.recruits]
         if reason is not None:
             self._corrections(additions, by, why)
+        else:
+            additions.substantial += self._changed_groups()
         if setup.profile != evaluation.profile:
             was, profile = (
                 each.model_dump(mode="json") for each in (evaluation.profile, setup.profile)
@@ -218,10 +226,28 @@ class FileComparison:
                 yield from differences(was, now_, f"crew {id_!r}")
             elif not (roster.has_left(subject) or self._evaluation.table):  # which named them
                 yield f"crew {id_!r} was removed"
+        if roster.begun:
+            frozen = "; a criterion judges that group, so it is frozen once anyone has presented"
+            yield from (change + frozen for change in self._changed_groups())
         for row in self.recruits:
             fellows = roster.subjects.get(self._people.get(row.person, ""), ())
             if row.evaluator and fellows and not any(roster.members[s].evaluator for s in fellows):
                 yield f"crew {row.id!r} marks an existing crew member as an evaluator"
+
+    def _changed_groups(self) -> Iterator[str]:
+        """Yields each person whom the table puts in another of the judged groups than it did."""
+        profile, setup = self._evaluation.profile, self._setup
+        known = {id_: self._who[subject] for id_, subject in self._subjects.items()}
+        staying = [
+            member
+            for member in setup.members
+            if member.subject in known
+            and not self._evaluation.roster.has_left(self._subjects[member.subject])
+        ]
+        was = crew_groups(profile, staying, {id_: each.details for id_, each in known.items()})
+        for column, people in crew_groups(profile, staying, setup.details).items():
+            for person, group in people.items():
+                yield from differences(was[column][person], group, f"crew {person!r} > {column}")
 
     def _changed_artefacts(self) -> Iterator[str]:
         for row in self._setup.artefacts or ():

@@ -63,6 +63,7 @@ def plan_of_profile(profile: Profile) -> Plan:
 
 def plan_of(setup: Setup) -> Plan:
     setup.refuse_too_few()
+    setup.refuse_ungrouped()
     setup.refuse_damaged_pictures()
     return Plan(
         profile=setup.profile.name,

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from biorig.errors import Argument, BadInput, BiorigError, NotAllowed
 from biorig.lab import DEFAULT_STORE
 from biorig.lab.core.descriptions import job_of
+from biorig.lab.core.groups import grouping
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.status import current
 from biorig.lab.core.stored import Evaluations
@@ -47,6 +48,8 @@ class NewEvaluation:
         self.who |= {entry.pseudonym: entry.particulars for entry in additions.entries}
         self._events: list[Event] = [created, *additions.events]
         self._entries = crew + additions.entries
+        for grouped in grouping(self.evaluation, self.who, by):
+            self.note(grouped)
 
     def note(self, event: Event) -> None:
         """Applies a further event, which is stored with the first ones."""

@@ -1,6 +1,6 @@
 """An evaluation as its files define it: all read and checked, and nothing written."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -28,6 +28,7 @@ from biorig.method.profile.quota import by_person, make_up
 from biorig.method.profile.revision import as_changed_copy, renamed
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.state.crew import Panel
+from biorig.method.state.groups import Details, crew_groups
 from biorig.method.vocabulary import Consent
 from biorig.plugin.faults import blamed
 from biorig.plugin.matcher import MatcherChoice
@@ -68,11 +69,16 @@ class Setup:
         return members_of(self.crew)
 
     @property
+    def details(self) -> Details:
+        return {row.id: row.details for row in self.crew}
+
+    @property
     def cautions(self) -> list[str]:
-        enrols = self.wiring.traits.enrols
-        cautions = list(readiness.cautions(self.profile, self.file.level, self.members, enrols))
+        members, enrols = self.members, self.wiring.traits.enrols
+        groups = crew_groups(self.profile, members, self.details)
+        cautions = list(readiness.cautions(self.profile, self.file.level, members, enrols, groups))
         if self.profile.quota:
-            members, tests = self.members, self.profile.test
+            tests = self.profile.test
             seated = {subject for test in tests for subject in Panel(test, members).seat_of}
             people = by_person((r.person, r.details) for r in self.crew if r.id in seated)
             shares = make_up(self.profile.quota, people)
@@ -128,6 +134,12 @@ class Setup:
     def refuse_too_few(self) -> None:
         """Raises BadInput if the crew is too small to start. Later, people may leave."""
         for refusal in readiness.crew_refusals(self.profile.run_order, self.members):
+            raise self.refusal("crew", refusal)
+
+    def refuse_ungrouped(self, gone: Container[str] = ()) -> None:
+        """Raises BadInput if anyone who has not gone is in none of the groups that are judged."""
+        members = [member for member in self.members if member.subject not in gone]
+        for refusal in readiness.group_refusals(self.profile, members, self.details):
             raise self.refusal("crew", refusal)
 
 

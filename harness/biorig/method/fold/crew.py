@@ -24,6 +24,8 @@ def change_crew(evaluation: EvaluationState, event: events.CrewAmendment) -> Non
                 candidates = eligible(progress.test, everybody)
                 progress.panel.add(member for member in candidates if member.subject in new)
             seats_changed(evaluation)
+        case events.Grouped():
+            _group(evaluation, event)
         case events.Consented():
             _consent(evaluation, event.person, event.consent)
         case events.Erased():
@@ -31,6 +33,23 @@ def change_crew(evaluation: EvaluationState, event: events.CrewAmendment) -> Non
             roster.erased.add(event.person)
         case events.Registered():
             evaluation.register.add(event.artefacts)
+
+
+def _group(evaluation: EvaluationState, event: events.Grouped) -> None:
+    roster = evaluation.roster
+    judged = {quota.column: quota.groups for quota in evaluation.profile.judged_quotas()}
+    for column, people in event.groups.items():
+        for person, group in people.items():
+            NotAllowed.unless(person in roster.rank, "that person is not in the crew")
+            NotAllowed.unless(group in judged.get(column, ()), "no criterion judges that group")
+            is_moved = roster.group_of(person, column) not in (None, group)
+            NotAllowed.unless(not (is_moved and roster.begun), "the groups are frozen")
+    for column, people in event.groups.items():
+        roster.groups[column] = {
+            group: roster.in_group(column, group).difference(people)
+            | {person for person, own in people.items() if own == group}
+            for group in judged.get(column, ())
+        }
 
 
 def seat_newcomers(evaluation: EvaluationState, started: events.Started) -> None:
@@ -63,6 +82,8 @@ def seats_changed(evaluation: EvaluationState) -> None:
         progress.move_marks(evaluation.enrolments.enrolled)
         while panel.newly_seated:
             doubts.seated(evaluation, progress, panel.newly_seated.pop(0))
+        if progress.test.by_group and not evaluation.table:
+            doubts.reseated(evaluation, progress)
 
 
 def available(evaluation: EvaluationState) -> list[events.Member]:

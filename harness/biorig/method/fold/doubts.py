@@ -197,3 +197,12 @@ def seated(evaluation: EvaluationState, progress: TestProgress, subject: str) ->
             doubts.passed_over.add((test, other))
             doubts.picked[test, subject] = Origin(Doubted.LEFT_OUT, evaluation.seq + 1)
             return
+
+
+def reseated(evaluation: EvaluationState, progress: TestProgress) -> None:
+    """Notes the seats of a TEST that judges by group. One person's trouble tells of their group."""
+    seated = progress.panel.seat_of
+    if not evaluation.doubts.troubled_since:
+        progress.blind_seats = frozenset(filter(progress.panel.is_regular, seated))
+    for subject in progress.blind_seats.symmetric_difference(seated):
+        progress.reseated.setdefault(subject, evaluation.seq + 1)

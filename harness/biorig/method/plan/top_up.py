@@ -9,7 +9,8 @@ from biorig.method.events import Extra
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.status import TestStatus
-from biorig.method.verdict.rates import TOO_FEW_FOR_BOUND, has_too_few_people
+from biorig.method.verdict import groups
+from biorig.method.verdict.rates import TOO_FEW_FOR_BOUND, has_too_few_people, pools
 from biorig.method.verdict.scenario_test import judge_test
 from biorig.method.vocabulary import Metric, Verdict
 from biorig.stats.bounds import flawless_units
@@ -21,6 +22,7 @@ class Lack(NamedTuple):
     trials: int = 0
     newcomers: int = 0  # if any, the TRIALs are for this many who are new to the SETTING
     must_be_new_people: bool = False  # and not just further fingers
+    of_groups: tuple[tuple[groups.Group, int], ...] = ()  # the newcomers that each must get first
 
 
 def lacks(evaluation: EvaluationState, progress: TestProgress) -> dict[str, Lack]:
@@ -55,10 +57,31 @@ def _lacks(
         found[name] = Lack(max(test.share - prospects.total(), 0))
         if may_grow:
             wanted = max(_people_wanted(progress, status, name), for_riapar)
-            people = wanted - len({person[s] for s in prospects})
-            newcomers = max(people, test.min_subjects - len(prospects), 0)
-            found[name] = Lack(newcomers * test.min_trials, newcomers, people > 0)
+            coming = {person[s] for s in prospects}
+            of_groups = _groups_lacking(evaluation, progress, setting, coming)
+            by_column: Counter[str] = Counter()
+            for group, lacking in of_groups.items():
+                by_column[group.column] += lacking
+            people = max(wanted - len(coming), *by_column.values(), 0)
+            newcomers = max(people, test.min_subjects - len(prospects))
+            trials = newcomers * test.min_trials
+            found[name] = Lack(trials, newcomers, people > 0, tuple(of_groups.items()))
     return found
+
+
+def _groups_lacking(
+    evaluation: EvaluationState, progress: TestProgress, setting: SettingProgress, coming: set[str]
+) -> Counter[groups.Group]:
+    """Returns the people whom each group lacks for its least size or a bound, beyond `coming`."""
+    lacking: Counter[groups.Group] = Counter()
+    for rate, pool in groups.measure(pools(evaluation, progress), False, None):
+        if rate.setting in (None, setting.setting.id):
+            needed = has_too_few_people(rate) and rate.people_needed
+            wanted = max(pool.group.least, needed or 0)
+            on_their_way = (coming & pool.group.people) - pool.served(setting)
+            counted = groups.people_in(pool, rate.metric, setting) + len(on_their_way)
+            lacking[pool.group] = max(lacking[pool.group], wanted - counted)
+    return +lacking
 
 
 def _prospects(progress: TestProgress, setting: SettingProgress) -> Counter[str]:
@@ -69,7 +92,9 @@ def _prospects(progress: TestProgress, setting: SettingProgress) -> Counter[str]
 
 def _people_wanted(progress: TestProgress, status: TestStatus, setting: str) -> int:
     wanted = [progress.test.min_people if status.people < progress.test.min_people else 0]
-    for rate in (rate for rate in status.rates if rate.setting in (None, setting)):
+    for rate in (
+        rate for rate in status.rates if rate.setting in (None, setting) and not rate.group
+    ):
         if has_too_few_people(rate):
             wanted.append(rate.people_needed or 0)
         elif rate.at_most is not None and not rate.total:
@@ -144,7 +169,7 @@ def propose(
         refusal = allowance.refusal
         who = f"{lack.newcomers} more people" if lack.newcomers else "a SUBJECT"
         if wanted and not subject:
-            raise NotAllowed(f"no reserve is left; add to the crew, or name {who}")
+            raise NotAllowed(f"no reserve is left{allowance.whom}; add to the crew, or name {who}")
     NotAllowed.unless(extra or not refusal, refusal or "")
     return extra
 
@@ -180,6 +205,7 @@ class _Allowance:
         self._prospects = _prospects(progress, progress.settings[name])
         self._people = {self._person[subject] for subject in self._prospects}
         self._newcomers = 0
+        self._of_groups = Counter(dict(lack.of_groups))
 
     def take(self, subject: str, wanted: int) -> int:
         """Returns how many of them that SUBJECT gets."""
@@ -188,9 +214,19 @@ class _Allowance:
             is_known = lack.must_be_new_people and person in self._people
             if is_known or subject in self._prospects or self._newcomers == lack.newcomers:
                 return 0
+            own = Counter(group for group in self._of_groups if person in group.people)
+            if self._of_groups and not own:
+                return 0
+            self._of_groups -= own
             self._newcomers += 1
             self._people.add(person)
         return max(min(wanted, self._most - self._prospects[subject]), 0)
+
+    @property
+    def whom(self) -> str:
+        """The groups that still lack people, as in " of sex f"."""
+        named = " or ".join(f"{group.column} {group.name}" for group in self._of_groups)
+        return named and f" of {named}"
 
     @property
     def refusal(self) -> str:
@@ -198,7 +234,7 @@ class _Allowance:
         if self._lack.newcomers:
             return (
                 f"SETTING {self._name} lacks {self._lack.newcomers} more people, with at most "
-                f"MIN_TRIALS = {self._most} each; name someone who has not served in it"
+                f"MIN_TRIALS = {self._most} each; name someone{self.whom} who has not served in it"
             )
         return (
             f"that would take a SUBJECT beyond MIN_TRIALS = {self._most} conclusive TRIALs in "

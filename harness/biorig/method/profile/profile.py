@@ -50,6 +50,15 @@ class Profile(Schema):
             )
         return quotas[0]
 
+    def judged_quotas(self, *tests: Test) -> list[Quota]:
+        """Returns the quotas by whose groups the crew is judged: in these TESTs, or else in any."""
+        tests = tests or self.test
+        ids = {test.id for test in tests}
+        on_samples = (test for test in self.technology_test if test.samples_of in ids)
+        criteria = [c for test in tests for c in test.by_group]
+        criteria += (c for test in on_samples for c in test.criteria)
+        return list(dict.fromkeys(self.quota_of(c.each) for c in criteria if c.each))
+
     def frozen(self) -> dict[str, Any]:
         """Returns it as plain data, as a journal and a report hold it."""
         return self.model_dump(mode="json", exclude_none=True)

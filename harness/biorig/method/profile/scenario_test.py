@@ -132,6 +132,11 @@ class _Test(Schema):
         """Whether it has a criterion on any of these."""
         return any(criterion.metric in metrics for criterion in self.criteria)
 
+    @cached_property
+    def by_group(self) -> tuple[Criterion, ...]:
+        """Those of its criteria that hold for each group."""
+        return tuple(criterion for criterion in self.criteria if criterion.each)
+
     @property
     def has_bound(self) -> bool:
         return any(criterion.confidence for criterion in self.criteria)

@@ -7,6 +7,7 @@ from msgspec import structs
 
 from biorig.method import readiness
 from biorig.method.events import Member
+from biorig.method.profile.profile import Profile
 from biorig.method.profile.scenario_test import Test
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.quote.chance import Simulation
@@ -46,7 +47,7 @@ class QuotedTest:
     visits: int
     hours: float
     comparisons: int  # of a technology TEST
-    chance: float  # that it is decided for the TOE, and fails no product
+    chance: float | None  # that it is decided for the TOE, and fails no product
     decides: bool  # an extended TEST, or an attack beyond the potential, cannot fail the product
 
 
@@ -81,8 +82,8 @@ class Quote:
     visits: int
     hours: float
     waiting_hours: float  # for references to age, beside those hours
-    pass_chance: float
-    pass_chance_error: float  # its standard error
+    pass_chance: float | None  # None where a TEST judges by group, as is that TEST's own
+    pass_chance_error: float | None  # its standard error
     top_up_chance: float  # that some TEST is short at first
     replicas: int
     true: dict[str, float]
@@ -101,6 +102,27 @@ class Quote:
 
 def quote(design: Design, assumptions: Assumptions) -> Quote:
     """Returns a design's quote. The same arguments always give the same figures."""
+    profile = design.profile
+    tests = *profile.test, *profile.technology_test
+    by_group = {test.id for test in tests if any(criterion.each for criterion in test.criteria)}
+    if not by_group:
+        return _quote(design, assumptions, profile)
+    # The work is the same. The chance would take each group's true rates, and who is in it.
+    found = _quote(replace(design, profile=_for_everybody(profile)), assumptions, profile)
+    quoted = [replace(test, chance=None) if test.id in by_group else test for test in found.tests]
+    return replace(found, tests=quoted, pass_chance=None, pass_chance_error=None)
+
+
+def _for_everybody(profile: Profile) -> Profile:
+    """Returns a profile whose criteria hold for everybody, and not for each group."""
+    plain = profile.frozen()
+    for test in (*plain["test"], *plain["technology_test"]):
+        for criterion in test["criteria"]:
+            criterion.update(each=None, times_overall=None)
+    return Profile.model_validate(plain)
+
+
+def _quote(design: Design, assumptions: Assumptions, as_written: Profile) -> Quote:
     profile, (crew, recruits) = design.profile, design.full_crew()
     true, times = (
         TrueRates(assumptions.true, profile),
@@ -115,7 +137,7 @@ def quote(design: Design, assumptions: Assumptions) -> Quote:
     tests = [costs.of_scenario(test) for test in profile.run_order]
     tests += [costs.of_corpus(test, corpora[test.id]) for test in profile.technology_test]
     work = costs.total
-    cautions = list(readiness.cautions(profile, design.level, crew, design.traits.enrols))
+    cautions = list(readiness.cautions(as_written, design.level, crew, design.traits.enrols))
     return Quote(
         profile=profile.name,
         level=design.level,

@@ -4,8 +4,10 @@ from biorig.method.quote.quote import Quote, QuotedStep, QuotedTest
 from biorig.method.vocabulary import counted
 
 
-def chance(share: float) -> str:
+def chance(share: float | None) -> str:
     """Returns it to a tenth of a percent. Rounding makes nothing certain, or impossible."""
+    if share is None:
+        return "not known"
     return f"{share if share in (0, 1) else min(max(share, 0.001), 0.999):.1%}"
 
 
@@ -82,7 +84,14 @@ def notes(quote: Quote) -> list[str]:
         found.append("A TEST whose chance is in brackets cannot fail the product.")
     if quote.waiting_hours:
         found.append(f"References must also age, for {quote.waiting_hours:g} hours.")
-    if any(quote.true.values()):
+    if quote.pass_chance_error is None:
+        by_group = ", ".join(test.id for test in quote.tests if test.chance is None)
+        found.append(
+            f"The chance is not worked out where criteria hold for each group ({by_group}): it "
+            "depends on each group's own rates and size. The work leaves out any people whom a "
+            "group lacks."
+        )
+    elif any(quote.true.values()):
         people = "Errors are independent."
         if quote.correlation or quote.spread:
             people = f"People differ: correlation {quote.correlation:g}, spread {quote.spread:g}."

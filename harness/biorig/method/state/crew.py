@@ -22,7 +22,16 @@ class Roster:
         self.erased: set[str] = set()
         # People who were ever asked to present. Only the others can be swapped blindly.
         self.begun: set[str] = set()
+        # The people of each group that a criterion judges, by its column and its name.
+        self.groups: dict[str, dict[str, frozenset[str]]] = {}
         self.add(crew)
+
+    def group_of(self, person: str, column: str) -> str | None:
+        groups = self.groups.get(column, {}).items()
+        return next((group for group, people in groups if person in people), None)
+
+    def in_group(self, column: str, group: str) -> frozenset[str]:
+        return self.groups.get(column, {}).get(group, frozenset())
 
     def add(self, crew: Iterable[Member]) -> None:
         for member in crew:
@@ -202,6 +211,10 @@ class Pairs:
         """Returns whose reference that TRIAL claims, or None if the ring has nobody else."""
         return next(self._rotation(subject, self._first_turn[setting] + trial - 1), None)
 
+    def claims_of(self, subject: str) -> Iterator[str]:
+        """Yields the seats that a SUBJECT is to claim, each once."""
+        return islice(self._rotation(subject, 0), self.each)
+
     def substitutes(self, subject: str, setting: str, trial: int) -> Iterator[str]:
         """Yields whom it claims if the planned one has gone: first those it has no TRIAL with."""
         yield from self._rotation(subject, self._first_turn[setting] + trial - 1 + self.each)
@@ -216,7 +229,7 @@ class Pairs:
             pairs = {
                 frozenset((panel.eligible[subject].person, panel.eligible[claim].person))
                 for subject in panel.seat_of
-                for claim in islice(self._rotation(subject, 0), self.each)
+                for claim in self.claims_of(subject)
             }
             self._count = panel.version, max(len(pairs), 1)
         return self._count[1]

@@ -178,6 +178,10 @@ class TestProgress:
         self.excused: dict[str, int] = {}  # SUBJECTs who need not come again, and since when
         self.is_stranded = False  # nobody is left to claim, so the TEST stays short
         self.lacks_enrolments = False  # a table has its TRIALs, and not all their enrolments
+        # Only where it judges by group: who had the seats before anything went against the TOE,
+        # and the event by which each SUBJECT has got or lost one since.
+        self.blind_seats: frozenset[str] = frozenset(self.panel.seat_of if test.by_group else ())
+        self.reseated: dict[str, int] = {}
         self._enrolled_up_to = 0  # every seat before this one has enrolled
         self.revise(test)
         self.move_marks(enrolled=())

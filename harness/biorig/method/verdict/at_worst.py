@@ -13,6 +13,8 @@ from biorig.method.state.technology import Unscored
 from biorig.method.state.trial import Trial
 from biorig.method.status import Doubt
 from biorig.method.verdict.doubts import claim_of, doubtful_enrolments, doubtful_trials
+from biorig.method.verdict.group_doubts import GroupDoubts
+from biorig.method.verdict.groups import Supposed
 from biorig.method.vocabulary import Doubted, Metric
 
 # These TRIALs were made, so no sample of theirs is missing.
@@ -33,6 +35,7 @@ class AtWorst:
     def __init__(self, recorded: EvaluationState) -> None:
         self._recorded = recorded
         self._doubts: dict[str, list[Doubt]] = defaultdict(list)
+        self.of_groups: dict[str, Supposed] = {}  # by TEST
         self.evaluation = copy(recorded)
         self.evaluation.tests = {id_: self._test(each) for id_, each in recorded.tests.items()}
 
@@ -61,6 +64,10 @@ class AtWorst:
             if name in of_setting or setting.stand_ins:
                 worst.settings[name] = self._setting(progress, setting, of_setting[name])
         self._count_ftes(worst)
+        if progress.test.by_group:
+            of_groups = GroupDoubts(self._recorded, progress, worst)
+            self._doubts[progress.test.id] += of_groups.doubts
+            self.of_groups[progress.test.id] = of_groups.supposed
         return worst
 
     def _setting(

@@ -113,7 +113,8 @@ def _judge_twice(
     for id_, progress in evaluation.tests.items():
         worst = recorded = judge_test(evaluation, progress, intervals)
         if doubts := at_worst.doubts(progress):
-            worst = judge_test(at_worst.evaluation, at_worst.evaluation.tests[id_])
+            supposed = at_worst.of_groups.get(id_)
+            worst = judge_test(at_worst.evaluation, at_worst.evaluation.tests[id_], False, supposed)
         yield DoubtedTest(evaluation, recorded, worst, doubts)
     for scores in evaluation.technology.values():
         worst = recorded = judge_technology(scores)

@@ -34,10 +34,16 @@ class RunningCounts:
     A verdict is given after each ATTEMPT, and must not count every TRIAL again for it.
     """
 
-    def __init__(self, metric: Metric, rules: TrialRules, person: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        metric: Metric,
+        rules: TrialRules,
+        person: Mapping[str, str],
+        claimed: frozenset[str] | None,  # the only people whom a pair may claim
+    ) -> None:
         self.counts = Counts(metric in OF_PAIRS)
         self._of_trial = cache(partial(count_one, metric, rules))
-        self._person = person
+        self._person, self._claimed = person, claimed
         self._entered: dict[tuple[str, str], tuple[list[Trial], list[str]]] = {}
 
     def enter(self, setting: str, subject: str, block: Block) -> None:
@@ -52,16 +58,17 @@ class RunningCounts:
         who, add = self._person[subject], self.counts.add
         if self.counts.of_pairs:
             for claim, (errors, tries) in zip(claims, map(self._of_trial, trials), strict=True):
-                add(who, self._person[claim], sign * errors, sign * tries)
+                if self._claimed is None or self._person[claim] in self._claimed:
+                    add(who, self._person[claim], sign * errors, sign * tries)
         else:
             for trial, times in Counter(trials).items():
                 errors, tries = self._of_trial(trial)
                 add(who, who, sign * times * errors, sign * times * tries)
 
 
-# By what they count, in which SETTINGs, and whether as recorded or at worst.
-_Kept = dict[tuple[Metric, tuple[str, ...], bool], RunningCounts]
-# Those that a bound was asked of. They are kept beside the state, on which reading leaves no mark.
+# By what they count, in which SETTINGs, of whom, and whether as recorded or at worst.
+_Kept = dict[tuple[Metric, tuple[str, ...], frozenset[str] | None, bool], RunningCounts]
+# Those that a verdict needs. They are kept beside the state, on which reading leaves no mark.
 _KEPT: WeakKeyDictionary[TestProgress, _Kept] = WeakKeyDictionary()
 
 
@@ -83,7 +90,7 @@ def pools(evaluation: EvaluationState, progress: TestProgress) -> dict[str | Non
 def measure(
     evaluation: EvaluationState, test: Test, pools: dict[str | None, "Pool"], with_intervals: bool
 ) -> list[Rate]:
-    """Returns a rate for each metric, criterion and pool."""
+    """Returns everybody's rate for each metric, criterion and pool."""
     return [
         pool.rate(metric, criterion, setting, with_intervals)
         for metric in test.kind.metrics
@@ -94,7 +101,7 @@ def measure(
 
 
 def _criteria(test: Test, metric: Metric) -> Sequence[Criterion | None]:
-    return [each for each in test.criteria if each.metric is metric] or (None,)
+    return [each for each in test.criteria if each.metric is metric and not each.each] or (None,)
 
 
 def generalised(metric: Metric, rate: _Share, fte: _Share | int = 0) -> _Share:
@@ -104,7 +111,10 @@ def generalised(metric: Metric, rate: _Share, fte: _Share | int = 0) -> _Share:
 
 @dataclass
 class Pool:
-    """The TRIALs that a rate is taken over: of some SETTINGs, and perhaps of some people."""
+    """The TRIALs that a rate is taken over: of some SETTINGs, and perhaps of some people.
+
+    A non-mated TRIAL is theirs if both its people are among them.
+    """
 
     evaluation: EvaluationState
     progress: TestProgress
@@ -157,6 +167,9 @@ class Pool:
         return value * (1 - (self._value(Metric.FTE) or 0)) if metric is Metric.GFAR else value
 
     def _count(self, metric: Metric) -> bounds.Count:
+        if self.people is not None:
+            counts = self.by_unit(metric)
+            return counts.errors, counts.tries
         if metric is Metric.FTE:
             failed, enrolled = self._enrolments
             return len(failed), len(failed) + len(enrolled)
@@ -190,7 +203,7 @@ class Pool:
         term = Term(metric, *self._count(metric), test.id)
         if not interval:
             return term
-        judged = (each for each in test.criteria if each.metric is metric and each.confidence)
+        judged = (each for each in _criteria(test, metric) if each and each.confidence)
         own = self.rate(metric, next(judged, None), None, interval)
         return replace(
             term,
@@ -202,9 +215,9 @@ class Pool:
         )
 
     def _with_bound(self, rate: Rate, criterion: Criterion, confidence: float) -> Rate:
-        counts, method = self._by_unit(rate.metric, keep=True), criterion.method
+        counts, method = self.by_unit(rate.metric, keep=True), criterion.method
         mated = self._mated if rate.metric is Metric.RIAPAR else []
-        frrs = [pool._by_unit(Metric.FRR, keep=True) for pool in mated]
+        frrs = [pool.by_unit(Metric.FRR, keep=True) for pool in mated]
 
         def upper(each: bounds.Counts) -> float:
             return bounds.upper_bound(each, confidence, method, criterion.seed) or 0.0
@@ -232,13 +245,19 @@ class Pool:
         if not counts.of_pairs:
             return units
         pairs = self.progress.pairs
-        each = min(pairs.each, pairs.people) or 1
+        each = (min(pairs.each, pairs.people) or 1) * self._share_of_seats
         return len(counts.of_people()) + ceil((units - counts.size) / each)
 
     def _people_from_the_start(self, counts: bounds.Counts, units: int) -> int:
         if not counts.of_pairs:
             return units
-        return ceil(max(bounds.people_for_pairs(units), units / self.progress.pairs.each))
+        each = self.progress.pairs.each * self._share_of_seats
+        return ceil(max(bounds.people_for_pairs(units), units / each))
+
+    @property
+    def _share_of_seats(self) -> float:
+        seats = self.progress.panel.seat_of
+        return max(len(list(self._among(seats))), 1) / max(len(seats), 1)
 
     def _with_interval(self, rate: Rate, criterion: Criterion | None) -> Rate:
         if rate.metric is Metric.RIAPAR:  # a sum, which is no share of anything
@@ -261,12 +280,12 @@ class Pool:
     def _interval(self, metric: Metric, procedure: intervals.Procedure) -> intervals.Found:
         """Returns the interval of a plain rate that is measured."""
         if (metric, procedure) not in self._intervals:
-            found = intervals.find(self._by_unit(metric), procedure)
+            found = intervals.find(self.by_unit(metric), procedure)
             assert found
             self._intervals[metric, procedure] = found
         return self._intervals[metric, procedure]
 
-    def _by_unit(self, metric: Metric, keep: bool = False) -> bounds.Counts:
+    def by_unit(self, metric: Metric, keep: bool = False) -> bounds.Counts:
         """Returns a rate's counts by person or pair.
 
         One person's results hang together, over all their fingers too.
@@ -290,11 +309,12 @@ class Pool:
 
     def _counts_by_unit(self, metric: Metric, keep: bool) -> RunningCounts:
         progress, person = self.progress, self.evaluation.roster.person
-        kept = _KEPT.setdefault(progress.original or progress, {}) if self.people is None else {}
-        key = metric, tuple(each.setting.id for each in self.settings), not progress.original
+        kept = _KEPT.setdefault(progress.original or progress, {})
+        settings = tuple(each.setting.id for each in self.settings)
+        key = metric, settings, self.people, not progress.original
         known = kept if keep or key in kept else self._running
         if key not in known:
-            known[key] = RunningCounts(metric, progress.rules, person)
+            known[key] = RunningCounts(metric, progress.rules, person, self.people)
         running = known[key]
         for setting in self.settings:
             for subject in self._among(setting.blocks):
@@ -305,11 +325,7 @@ class Pool:
     def _trial_counts(self) -> Counter[Trial]:
         trial_counts: Counter[Trial] = Counter()
         for setting in self.settings:
-            if self.people is None:
-                trial_counts.update(setting.trial_counts)
-            else:
-                for subject in self._among(setting.blocks):
-                    trial_counts.update(setting.blocks[subject].trials)
+            trial_counts.update(setting.trial_counts)
         return trial_counts
 
     @cached_property
@@ -326,7 +342,7 @@ class Pool:
         """The pools of the mated TESTs, whose highest FRR RIAPAR adds."""
         if not self.mated:
             self.mated += (
-                Pool(self.evaluation, progress, list(progress.settings.values()), self.people)
+                Pool(self.evaluation, progress, list(progress.settings.values()))
                 for progress in self.evaluation.tests.values()
                 if progress.test.gives_frr
             )
@@ -375,16 +391,10 @@ def with_overall(of_groups: Sequence[Rate], criterion: Criterion) -> list[Rate]:
 
 def above_overall(rates: list[Rate]) -> Iterator[Finding]:
     """Yields for each group that is too far above the overall rate. It is for a complete TEST."""
-    for rate in rates:
-        if (overall := rate.overall) and rate.is_above_overall:
-            together = Rate(
-                rate.metric, overall.count, overall.total, overall.count / overall.total
-            )
-            reason = (
-                f"{rate.name} is {rate.in_words}, above the criterion of {overall.at_most_times:g} "
-                f"times the overall {together.in_words}"
-            )
-            yield Finding(Rule("criterion", reason), True)
+    for rate in (each for each in rates if each.is_above_overall):
+        measured = replace(rate, bound=None).in_words
+        reason = f"{rate.name} is {measured}, above the criterion of {rate.allowed}"
+        yield Finding(Rule("criterion", reason), True)
 
 
 def not_measured(rates: list[Rate]) -> Iterator[Finding]:

@@ -1,6 +1,6 @@
 """The verdict of one TEST: by its limits, its rates, Formula (1), and then its bounds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import chain
 
@@ -12,12 +12,15 @@ from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.limits import Counts, any_reached, hierarchy
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.status import LimitCount, Rate, Rule, SettingStatus, TestStatus, Trials
-from biorig.method.verdict import rates
+from biorig.method.verdict import groups, rates
 from biorig.method.vocabulary import counted
 
 
 def judge_test(
-    evaluation: EvaluationState, progress: TestProgress, intervals: bool = False
+    evaluation: EvaluationState,
+    progress: TestProgress,
+    intervals: bool = False,
+    supposed: groups.Supposed | None = None,
 ) -> TestStatus:
     """Returns a TEST's status as recorded. The first finding decides its verdict."""
     test, tally = progress.test, progress.tally
@@ -34,13 +37,19 @@ def judge_test(
     served = progress.served
     people = len({evaluation.roster.person[subject] for subject in served})
     pooled = rates.pools(evaluation, progress)
-    measured = rates.measure(evaluation, test, pooled, intervals)
+    overall = rates.measure(evaluation, test, pooled, intervals)
+    of_groups = list(groups.measure(pooled, intervals, supposed)) if test.by_group else []
+    measured = overall + [rate for rate, _ in of_groups]
+    short = chain(
+        _shortfalls(progress, settings, people), groups.shortfalls(evaluation, progress, of_groups)
+    )
 
     findings = chain(
         (rates.Finding(rule, True) for rule in _limits_reached(test, limits, settings)),
-        _certainly_above(measured, pooled),
-        (rates.Finding(rule, False) for rule in _shortfalls(progress, settings, people)),
+        _certainly_above(chain(((rate, pooled[rate.setting]) for rate in overall), of_groups)),
+        (rates.Finding(rule, False) for rule in short),
         rates.not_measured(measured),
+        rates.above_overall(measured),
         rates.bounds_broken(measured),
     )
     all_met = "Formula (1) is met, no limit of the TEST is reached and no criterion is broken"
@@ -132,12 +141,9 @@ def waiting_for_operator(trials: int) -> str:
     return f"{counted(trials, 'TRIAL waits', 'TRIALs wait')} for an OPERATOR"
 
 
-def _certainly_above(
-    measured: list[Rate], pooled: dict[str | None, rates.Pool]
-) -> Iterator[rates.Finding]:
+def _certainly_above(measured: Iterable[tuple[Rate, rates.Pool]]) -> Iterator[rates.Finding]:
     """Yields for each rate that no missing TRIAL could bring within its ceiling."""
-    for rate in (rate for rate in measured if rate.at_most is not None):
-        pool = pooled[rate.setting]
+    for rate, pool in (each for each in measured if each[0].at_most is not None):
         if (best := pool.at_best(rate.metric)) <= Fraction(str(rate.at_most)):
             continue
         if rate.value is not None and not pool.missing:

@@ -14,7 +14,7 @@ from biorig.method.verdict.multimodal import Summary
 from biorig.method.vocabulary import Metric, Presentation, State
 from biorig.report.blocks import cut
 from biorig.report.data.corpus_rates import Identification, breakdowns
-from biorig.report.data.demographics import Breakdown, Demographics
+from biorig.report.data.demographics import BY_GROUP, Breakdown, Demographics
 from biorig.report.data.history import ENROLMENT, History, SettingKey
 from biorig.stats.arrays import Floats
 from biorig.stats.comparisons import Comparisons
@@ -110,10 +110,10 @@ def _kind(rate: Rate) -> tuple[Metric, float | None, int | None]:
 
 
 def headlines(tests: list[TestStatus]) -> list[Headline]:
-    """Returns the worst of each rate among the TESTs that decide."""
+    """Returns the worst of each of everybody's rates, among the TESTs that decide."""
     alike = defaultdict(list)
     for test in filter(decides, tests):
-        for rate in test.rates:
+        for rate in (each for each in test.rates if not each.group):
             alike[_kind(rate)].append(Headline(test.id, rate))
     return [max(found, key=lambda each: _badness(each.rate)) for found in alike.values()]
 
@@ -121,25 +121,35 @@ def headlines(tests: list[TestStatus]) -> list[Headline]:
 def leading(rates: Rates, tests: list[TestStatus]) -> list[Headline]:
     """Returns the headlines as they are shown: of each rate, the worst that a criterion judges.
 
-    A higher one of a scenario TEST stands too, since limits can decide that TEST.
+    A higher one of a scenario TEST stands too, since limits can decide that TEST. After those
+    comes the worst of each rate that is judged by group.
     """
     deciding = {test.id for test in tests if decides(test)}
     judged = defaultdict(list)
     for test in (each for each in rates.tests if each.id in deciding):
-        for rate in (each for each in test.rates if each.at_most is not None):
+        for rate in (each for each in test.rates if each.at_most is not None and not each.group):
             judged[_kind(rate)].append(Headline(test.id, rate))
     of_corpora = {test.id for test in tests if test.technology}
     shown = []
     for highest in rates.headline:
-        worst = max(
-            judged[_kind(highest.rate)],
-            key=lambda each: (each.rate.broken, _badness(each.rate)),
-            default=highest,
-        )
+        worst = max(judged[_kind(highest.rate)], key=_gravity, default=highest)
         shown.append(worst)
         if (highest.rate.value or 0) > (worst.rate.value or 0) and highest.test not in of_corpora:
             shown.append(highest)
-    return shown
+    return shown + worst_groups(test for test in rates.tests if test.id in deciding)
+
+
+def worst_groups(tests: Iterable[TestStatus | TestRates]) -> list[Headline]:
+    """Returns the gravest of each rate that these TESTs judge by group."""
+    alike = defaultdict(list)
+    for test in tests:
+        for rate in (each for each in test.rates if each.group):
+            alike[_kind(rate)].append(Headline(test.id, rate))
+    return [max(found, key=_gravity) for found in alike.values()]
+
+
+def _gravity(each: Headline) -> tuple[bool, tuple[float, bool, float]]:
+    return each.rate.broken, _badness(each.rate)
 
 
 def key_metrics(rates: Rates) -> set[Metric]:
@@ -153,7 +163,9 @@ def worst_species(test: TestStatus) -> list[Rate]:
     return [
         max(of_metric, key=_badness)
         for metric in Metric
-        if (of_metric := [r for r in test.rates if r.metric is metric and r.setting])
+        if (
+            of_metric := [r for r in test.rates if r.metric is metric and r.setting and not r.group]
+        )
     ]
 
 
@@ -162,7 +174,9 @@ def _of_test(history: History, test: TestStatus, crew: Demographics) -> TestRate
         return _of_corpus(history.evaluation.technology[test.id].counted, test, crew)
     worst = worst_species(test)
     worst_setting = {rate.metric: rate.setting for rate in worst}
-    wanted = [(metric, worst_setting.get(metric)) for metric in progress.test.kind.key_metrics]
+    kind = progress.test.kind
+    metrics = *kind.key_metrics, *(each for each in BY_GROUP if each in kind.metrics)
+    wanted = [(metric, worst_setting.get(metric)) for metric in dict.fromkeys(metrics)]
     groups = [each for what in wanted for each in crew.breakdowns(progress, *what)]
     times = _times(history, ((test.id, setting) for setting in progress.settings))
     return TestRates(test.id, test.phase, test.presentation, test.rates, worst, groups, times)

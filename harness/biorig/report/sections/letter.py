@@ -14,7 +14,7 @@ from biorig.method.verdict.intervals import stated
 from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Paragraph, cut, facts, table
 from biorig.report.data.model import Report
-from biorig.report.data.rate_summary import decides, worst_species
+from biorig.report.data.rate_summary import decides, worst_groups, worst_species
 from biorig.report.formatting import TONES, counted
 from biorig.report.sections import attacks, scope, verdict
 
@@ -87,6 +87,7 @@ def _results(report: Report) -> list[Block]:
     left_out = Counter(test.verdict_in_words for test in gravest[MAX_TESTS:])
     remarks = {
         "An attack rate is that of the worst species.": any(map(worst_species, tests)),
+        "A rate for a group is that of the worst group.": worst_groups(tests),
         f"Bona fide controls: {attacks.controls_in_words(report.controls).text.lower()}.": (
             report.controls
         ),
@@ -123,7 +124,8 @@ def _extent(test: TestStatus) -> Cell:
 
 def _rates(test: TestStatus) -> list[Rate]:
     """Returns the rates that a TEST is judged on, or else the one that it leads with."""
-    rates = worst_species(test) or test.rates
+    overall = worst_species(test) or [rate for rate in test.rates if not rate.group]
+    rates = [*overall, *(each.rate for each in worst_groups([test]))]
     if judged := [rate for rate in rates if rate.at_most is not None]:
         return sorted(judged, key=lambda rate: not rate.broken)[:2]
     key = KINDS[test.presentation].key_metrics[:1] if test.settings else ()
@@ -136,7 +138,7 @@ def _measured(test: TestStatus, rate: Rate) -> list[Content]:
     criterion = _limits(test) if rate.at_most is None else formatting.criterion(rate)
     if rate.bound is None:
         criterion.note = ""
-    elif bound := stated(rate):
+    elif (bound := stated(rate)) and not rate.is_above_overall:
         criterion.note = f"{bound.confidence} bound: {bound.brief} ({bound.method})"
     return [value, criterion]
 

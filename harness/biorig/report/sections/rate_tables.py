@@ -1,16 +1,14 @@
-"""The tables of rates: page one's, each TEST's, the groups' and the attacks'."""
+"""The tables of rates: page one's, each TEST's and the attacks'."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from biorig.method.profile.grouping import MIN_GROUP
 from biorig.method.state.counts import COUNTED_AS
 from biorig.method.status import Rate, TestStatus
 from biorig.method.verdict.intervals import stated
 from biorig.method.vocabulary import NEEDS_PAD_RESULT, Metric
 from biorig.report import formatting
-from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, table
-from biorig.report.data.demographics import Breakdown
+from biorig.report.blocks import Block, Cell, Column, Content, Heading, table
 from biorig.report.data.model import Report
 from biorig.report.data.rate_summary import Headline, TestRates, decides, key_metrics, leading
 from biorig.report.formatting import METRICS, percent
@@ -35,6 +33,7 @@ def headline(report: Report, declared: Mapping[Metric, float]) -> Iterator[Block
         "The worst of each rate among the TESTs that judge it, or else that measure it.": True,
         "TESTs that do not decide the verdict are left out.": not all(map(decides, tests.values())),
         "Attack rates are those of the worst species.": any(each.rate.setting for each in rows),
+        "A rate for a group is that of the worst group.": any(each.rate.group for each in rows),
         "A second interval under the first takes every try as independent.": any(
             shown.beside for each in rows if (shown := stated(each.rate))
         ),
@@ -72,7 +71,7 @@ def contradicted(report: Report) -> list[str]:
 
 
 def _claim(declared: Mapping[Metric, float], rate: Rate) -> float | None:
-    return declared.get(rate.metric) if rate.at_fmr is None else None
+    return declared.get(rate.metric) if rate.at_fmr is None and not rate.group else None
 
 
 def _is_contradicted(claim: float | None, rate: Rate) -> bool:
@@ -90,7 +89,7 @@ def _headlines(
             rate.broken
             or rate.metric in key
             or (rate.metric in declared and rate.at_fmr is None)
-            or (rate.metric in _LEADING and _is_worth_a_place(rate))
+            or (rate.metric in _LEADING and not rate.group and _is_worth_a_place(rate))
             or (rate.at_most is not None and (is_pad or bool(tests[each.test].technology)))
         )
 
@@ -132,8 +131,12 @@ def _measured(rate: Rate) -> Cell:
 
 def of_test(test: TestRates) -> list[Block]:
     """Returns a TEST's rates, without those that were neither measured nor asked for."""
-    rates = sorted(test.rates, key=formatting.order)
-    columns = defaultdict(list)
+    overall = [rate for rate in test.rates if not rate.group]
+    return [*_of_everybody(test, overall), *_by_rate(rate for rate in test.rates if rate.group)]
+
+
+def _of_everybody(test: TestRates, rates: list[Rate]) -> list[Block]:
+    rates, columns = sorted(rates, key=formatting.order), defaultdict(list)
     for rate in rates:
         columns[rate.metric, rate.at_most, rate.confidence, rate.method].append(rate)
     across = [each for each in columns.values() if any(map(_is_worth_a_place, each))]
@@ -175,7 +178,7 @@ def _without_repeats(rates: Iterable[Rate]) -> list[tuple[Rate, list[Rate]]]:
     alike = defaultdict(list)
     for rate in rates:
         where = _AKIN.get(rate.metric, rate.metric), rate.setting, rate.at_fmr, rate.rank
-        alike[where, rate.count, rate.total, rate.value].append(rate)
+        alike[where, rate.who, rate.count, rate.total, rate.value].append(rate)
     rows = []
     for same in alike.values():
         first, *others = [rate for rate in same if rate.at_most is not None] or same[:1]
@@ -224,51 +227,6 @@ def _by_species(across: list[list[Rate]]) -> list[Block]:
 
 def _always_responded(rate: Rate) -> bool:
     return rate.metric is Metric.APNRR and rate.value == 0 and rate.at_most is None
-
-
-def by_group(breakdowns: list[Breakdown], people: int) -> Iterator[Block]:
-    """Yields the rates by group of a TEST of so many people."""
-    breakdowns = [each for each in breakdowns if not _needs_no_table(each)]
-    intervals = IntervalColumn.of(group.rate for each in breakdowns for group in each.groups)
-    rows: list[list[Content]] = []
-    for each in breakdowns:
-        for group, gauge in zip(each.groups, gauges(g.rate for g in each.groups), strict=True):
-            name, rate = Cell(_by(each), group.rate.setting or "", strong=True), group.rate
-            who = Cell(group.group, formatting.counted(group.people, "person", "people"))
-            rows.append([name, who, _measured(rate), intervals.cell(rate), gauge])
-    notes = [_spread(each) for each in breakdowns if each.gini is not None]
-    if people >= 2 * MIN_GROUP and (small := [_by(b) for b in breakdowns if not b.groups]):
-        notes.append(
-            f"Not split, for want of two groups of {MIN_GROUP} people that single nobody out: "
-            f"{', '.join(small)}."
-        )
-    yield from table(
-        Column("By group", 24, refers=True),
-        Column("Group", 16, refers=True),
-        Column("Measured", 14, numeric=True),
-        Column(intervals.title, 36, numeric=True),
-        Column("", 18),
-        rows=rows,
-        caption=" ".join(notes),
-    )
-    if notes and not rows:
-        yield Paragraph(notes[0], "quiet")
-
-
-def _needs_no_table(each: Breakdown) -> bool:
-    """Tells whether it says only that nobody failed to enrol, or that no attack got through."""
-    is_of_attacks = any(group.rate.setting for group in each.groups)
-    return each.gini is None and (each.metric is Metric.FTE or is_of_attacks)
-
-
-def _by(each: Breakdown) -> str:
-    return f"{each.metric.upper()} by {each.column.replace('_', ' ')}"
-
-
-def _spread(each: Breakdown) -> str:
-    ratio = each.worst_over_geometric_mean
-    worst = f", worst over geometric mean {ratio:.2f}" if ratio else ""
-    return f"{_by(each)}: Gini {each.gini:.2f}{worst}."
 
 
 def beside(*columns: Column, rows: list[tuple[list[Content], Rate]], caption: str) -> list[Block]:

@@ -31,7 +31,16 @@ MAX_EVENTS_NAMED = 8
 MAX_UNBATCHED = 20
 
 _ILLUSTRATING = ("picture_added", "picture_removed", "species_described")
-_ROUTINE = ("created", "imported", "started", "reviewed", "described", "issued", *_ILLUSTRATING)
+_ROUTINE = (
+    "created",
+    "grouped",
+    "imported",
+    "started",
+    "reviewed",
+    "described",
+    "issued",
+    *_ILLUSTRATING,
+)
 _BATCHED = ("paused", "consented", "registered", "recruited", "corrected")
 
 

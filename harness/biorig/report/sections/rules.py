@@ -4,6 +4,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from biorig.method.profile.grouping import MIN_GROUP
 from biorig.method.profile.profile import Profile
 from biorig.method.vocabulary import Level, Metric
 from biorig.report.blocks import Block, Cell, Column, Heading, facts, table
@@ -121,6 +122,16 @@ def _of_criteria(profile: Profile) -> Iterator[DecisionRule]:
         return
     text = "A TEST goes against the TOE if one of its rates is above its criterion."
     yield DecisionRule(text, {CEN: "7.2", **_SCHEMES})
+    if any(each.each for each in criteria):
+        yield DecisionRule(
+            "A criterion by group must hold for each group of its quota. A false match is a "
+            f"group's if both people are in it. A group needs at least {MIN_GROUP} people."
+        )
+    if any(each.times_overall for each in criteria):
+        yield DecisionRule(
+            "Where a group is held to a multiple of the overall rate, that is the rate of the "
+            "groups together, and both are taken as measured."
+        )
     if any(test.criteria for test in profile.attacks):
         text = "Attack rates are judged for each species, and never pooled."
         yield DecisionRule(text, {FIDO: "", PAD: ""})

@@ -151,7 +151,7 @@ def crew(report: Report) -> Iterator[Block]:
             ("Erased since", people.erased or None),
         ]
     )
-    erased = "Whoever was erased counts as not stated."
+    erased = "Whoever was erased counts as not stated, unless a criterion judges their group."
     yield from make_up(people.make_up, erased * bool(people.erased))
 
 

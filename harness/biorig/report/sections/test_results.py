@@ -13,6 +13,7 @@ from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragrap
 from biorig.report.data.model import BlockResult, Controls, Report
 from biorig.report.formatting import TONES, counted, percent
 from biorig.report.sections import limits, rate_tables, uncertainty
+from biorig.report.sections.by_group import by_group
 from biorig.report.sections.performance import figures
 from biorig.report.sections.scope import kind_of, make_up
 
@@ -44,7 +45,7 @@ def results(report: Report, profile: Profile, images: Collection[str]) -> Iterat
         yield from _counts(report, test, status)
         yield from limits.of_test(test, status)
         yield from rate_tables.of_test(rates)
-        yield from rate_tables.by_group(rates.groups, status.people)
+        yield from by_group(rates.groups, status.people)
         yield from grid(test, report.grids[test.id])
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from time import monotonic
 
+from biorig.lab.core.groups import grouping
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import Evaluations
@@ -149,6 +150,8 @@ class ServedSitting:
             if beginning is Beginning.ASKED:  # these are in the tester's name
                 for consented in come_due(loaded.evaluation.roster, loaded.who, by):
                     recorder.note(consented)
+                for grouped in grouping(loaded.evaluation, loaded.who, by):
+                    recorder.note(grouped)
             await recorder.commit()
             if beginning is Beginning.CONTINUED and loaded.evaluation.state is not State.PAUSED:
                 self.has_begun = True
