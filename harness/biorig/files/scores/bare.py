@@ -96,8 +96,7 @@ class _Column:
             values = self.numbers[np.isfinite(self.numbers)]
             if (values % 1).any():
                 return _Kind.FRACTIONS
-            is_flag = len(values) == len(self.numbers) and (abs(values) <= 1).all()
-            return _Kind.FLAGS if is_flag else _Kind.WHOLE
+            return _Kind.FLAGS if (abs(values) <= 1).all() else _Kind.WHOLE
         if not self.words:
             return _Kind.TEXT
         classes = {label_of(word) for word in self.words if names_a_class(word)}

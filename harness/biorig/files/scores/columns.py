@@ -9,7 +9,7 @@ import polars as pl
 
 from biorig.errors import Argument, BadInput
 from biorig.files.formats.text import HEADER_WITHIN
-from biorig.files.scores.cells import is_score, label_of, names_a_class, normalised
+from biorig.files.scores.cells import Label, is_score, label_of, names_a_class, normalised
 from biorig.files.scores.table import Asked, Content, Table
 
 Columns = Mapping[str, str | Sequence[str]]  # the user's: by role, a column's name or number
@@ -23,14 +23,14 @@ ROLES = {
     role: names.split()
     for role, names in {
         "score": "score scores similarity similarity_score match_score matching_score "
-        f"comparison_score sim_score {' '.join(DISTANCES)}",
+        f"comparison_score sim_score y_score {' '.join(DISTANCES)}",
         "reference": "bio_ref_subject_id reference_subject_id reference_subject ref_subject_id "
         "ref_subject gallery_subject claimed_id claimed reference_id reference ref_id ref "
         "gallery_id gallery enrolled_id enrolled subject_a subject_1 id_a id_1 enroll_templ",
         "probe": "probe_subject_id probe_subject real_id real probe_id probe query_id query "
         "subject_b subject_2 id_b id_2 subject_id subject verif_templ",
         "mated": "mated is_mated genuine is_genuine same same_person is_same ground_truth label "
-        "asv_label sasv_label target_type",
+        "labels y_true asv_label sasv_label target_type",
         "reference_person": "reference_person",
         "probe_person": "probe_person",
         "search": "search search_id probe_template_id probe_key probe_sample",
@@ -49,7 +49,7 @@ _REPEATABLE = ("group", UNUSED)
 # Only where no column has one of the names above.
 _OTHER_SCORES = ["sasv_score"], ["cm_score", "asv_score", "pad_score", "liveness_score", "llr"]
 _VAGUE_LABELS = ("class", "type", "comparison_type", "trial_type", "key")
-_VAGUE_FLAGS = ("target", "is_target", "truth")
+_VAGUE_FLAGS = ("target", "targets", "is_target", "truth")
 # The ids of samples, which cannot tell what is mated: they need a label or a key beside them.
 _SAMPLES = {
     "reference": "model_id model enrol enroll enrol_id enroll_id enrolment enrollment spk speaker "
@@ -183,7 +183,7 @@ class _Offers:
             self.offer("group:group", ROLES["group"])
 
 
-def is_header(cells: Sequence[str], asked: Asked) -> bool:
+def is_header(cells: Sequence[str], asked: Asked, below: Sequence[str] = ()) -> bool:
     """Tells whether a row names what its file must have: a score, or in a key a label."""
     named = [(role, name) for role, name in asked.chosen if not name.isdecimal()]
     found = roles_in(cells, asked._replace(chosen=named))
@@ -192,10 +192,12 @@ def is_header(cells: Sequence[str], asked: Asked) -> bool:
         has_other = bool(found.keys() & {"reference", "probe", *LABELS})
         return "score" in found or (is_numbered and has_other and not any(map(is_score, cells)))
     # A row of a key may hold genuine or target, which are also names of that column.
-    labels = [cells[found[role][0]] for role in LABELS if role in found]
+    place = next((found[role][0] for role in LABELS if role in found), None)
+    if place is None or not names_a_class(cells[place]):
+        return place is not None
     others = [normalised(cell) for cell in cells if not names_a_class(cell)]
-    has_ids = bool(others) and all(name in _ID_NAMES for name in others[:2])
-    return bool(labels) and (has_ids or not all(map(names_a_class, labels)))
+    heads_flags = place < len(below) and label_of(below[place]) in (Label.NO, Label.YES)
+    return heads_flags or (bool(others) and all(name in _ID_NAMES for name in others[:2]))
 
 
 def columns_of(

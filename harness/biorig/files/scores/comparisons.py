@@ -149,7 +149,8 @@ def _labels(cells: Cells, frame: pl.DataFrame, pad: bool) -> Numbers | None:
     if liveness is None or "mated" not in said:
         return next(iter(said.values()), None)
     attacks = np.isin(liveness, (Label.ATTACK, Label.NON_MATED))
-    if pad or not (said["mated"] == Label.NON_MATED)[~attacks].any():
+    only_repeats = (said["mated"] == np.where(attacks, Label.NON_MATED, Label.MATED)).all()
+    if pad or only_repeats:
         return liveness
     return np.where(attacks, Label.ATTACK, said["mated"]).astype(np.int8)
 

@@ -86,7 +86,7 @@ def _header(top: list[Line], asked: Asked) -> tuple[Line, str] | None:
             if is_score(cells[-1] or "x") or (is_title and normalised(cells[-1]) != _FREE_TEXT):
                 continue
             if (
-                is_header(cells, asked)
+                is_header(cells, asked, below.cells(separator))
                 and (size := (len(roles_in(cells, asked)), len(cells))) > most
             ):
                 best, most = (line, separator), size

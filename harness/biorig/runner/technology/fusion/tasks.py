@@ -44,7 +44,9 @@ class References:
         if not (probe and len(rows)):
             return scores
         if not (metric := self.job.matcher.metric):
-            templates = [each for row in rows.tolist() if (each := self._templates[row]) is not None]
+            templates = [
+                each for row in rows.tolist() if (each := self._templates[row]) is not None
+            ]
             with borrow(self.job) as worker:
                 scores[rows] = worker.scores(probe.data, templates)
         elif len(vector := np.frombuffer(probe.data, embeddings.NUMBER)) == self._vectors.shape[1]:

@@ -1,0 +1,393 @@
+"""The same trials, laid out as each tool of the field writes them, read as the same scores."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from biorig.errors import BadInput
+from biorig.files.scores.comparisons import read_classes, read_scores
+
+
+class Trial(NamedTuple):
+    kind: str  # target, nontarget or spoof
+    claimed: str
+    real: str
+    sample: str
+    score: float
+    attack: str = "bonafide"
+
+    def line(self, form):
+        is_target, is_spoof = self.kind == "target", self.kind == "spoof"
+        return form.format(
+            **self._asdict(),
+            flag=int(is_target),
+            sign=1 if is_target else -1,
+            truth=is_target,
+            decision=int(self.score > 1),
+            verdict="accept" if self.score > 1 else "reject",
+            cm="spoof" if is_spoof else "bonafide",
+            system=self.attack if is_spoof else "-",
+            tag="AC1" if is_spoof else "-",
+        )
+
+
+def _trials():
+    random = np.random.default_rng(0)
+
+    def score(mean):
+        return round(float(random.normal(mean)), 4)
+
+    for n in range(60):
+        yield Trial("target", f"p{n % 6}", f"p{n % 6}", f"u{n}", score(2))
+    for n in range(60):
+        yield Trial("nontarget", f"p{(n + 1) % 6}", f"p{n % 6}", f"u{n}", score(0))
+    for n in range(60):
+        yield Trial("spoof", f"p{n % 6}", f"p{n % 6}", f"s{n}", score(1), f"A0{n % 3 + 7}")
+
+
+ALL = list(_trials())
+MATED, NON_MATED, ATTACKS = ALL[:60], ALL[60:120], ALL[120:]
+PAIRS, PRESENTED = MATED + NON_MATED, MATED + ATTACKS
+
+
+@pytest.fixture(autouse=True)
+def _in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def written(trials, form, name="s.txt"):
+    """The last line of `form` is each trial's, and those before it stand at the top."""
+    *top, row = form.split("\n")
+    Path(name).write_text("\n".join([*top, *(trial.line(row) for trial in trials)]) + "\n")
+    return Path(name)
+
+
+def scores_of(trials):
+    return sorted(trial.score for trial in trials)
+
+
+def assert_read(found, trials, pad=False, species=None):
+    rows = found.comparisons
+    mated, non_mated = rows.classes()
+    of = {kind: [t for t in trials if t.kind == kind] for kind in ("target", "nontarget", "spoof")}
+    assert rows.pad == pad
+    assert sorted(rows.score[mated]) == scores_of(of["target"])
+    assert sorted(rows.score[non_mated]) == scores_of(of["spoof" if pad else "nontarget"])
+    assert len(rows.score) == len(trials)
+    if species:
+        own = rows.species.codes == rows.species.names.index("A08")
+        assert sorted(rows.score[own]) == scores_of(t for t in trials if t.attack == "A08")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{claimed} {sample} {kind} {score}",
+        "{claimed} {sample} {score} {kind}",
+        "{claimed} {sample} {score} {flag}",
+        "{claimed},{sample},{truth},{score}",
+        "{flag} {claimed}/a.wav {real}/{sample}.wav {score}",
+        "{score} {flag} {claimed} {sample}",
+        "{score} {kind}",
+        "{score} {sign}",
+        "{sample} {flag} {score}",
+        "{claimed} {real} {flag} {score}",
+        "{claimed} {sample} {flag} {score} {decision}",
+        "{claimed} {sample} {kind} {score} {verdict}",
+        "{claimed} {real} {score} {decision}",
+        "{claimed} {real} {sample} {score} {decision}",
+        "{claimed} {real} {score} 0",
+        "{claimed} {real} {decision} {score}",
+        "{flag}.000e+00 {score}",
+        "modelid\tsegmentid\tside\ttargettype\tLLR\n{claimed}\t{sample}\ta\t{kind}\t{score}",
+        "enroll,test,target,score\n{claimed},{sample},{flag},{score}",
+        "reference,probe,score,type\n{claimed},{sample},{score},{kind}",
+        "enrollTempl verifTempl simScore returnCode\n{claimed} {real} {score} 0",
+    ],
+)
+def test_a_matchers_scores(form):
+    assert_read(read_scores(written(PAIRS, form)), PAIRS)
+
+
+@pytest.mark.parametrize("trials", [ALL, PRESENTED])
+@pytest.mark.parametrize(
+    ("form", "species"),
+    [
+        ("{attack} {kind} {score}", True),
+        ("{claimed} {attack} {kind} {score}", True),
+        ("{claimed} {sample} {attack} {kind} {score}", True),
+        ("{claimed} {sample} {score} {kind}", False),
+        ("{claimed} {sample} {cm} {kind} {score}", False),
+        ("{claimed}-alaw {sample}-alaw alaw ita_tx {attack} {kind} notrim eval {score}", True),
+        ("reference,probe,type,score\n{claimed},{real},{kind},{score}", False),
+        (
+            "spk\tfilename\tcm-label\tasv-label\tasv-score\n{claimed}\t{sample}\t{cm}\t{kind}\t{score}",
+            False,
+        ),
+    ],
+)
+def test_speaker_verification_with_attacks(form, species, trials):
+    assert_read(read_scores(written(trials, form)), trials, species=species)
+
+
+@pytest.mark.parametrize(
+    ("form", "species"),
+    [
+        ("{sample} {system} {cm} {score}", True),
+        ("{real} {sample} - {system} {cm} {score}", True),
+        ("{real} {sample} {score} {cm}", False),
+        ("{sample} {cm} {score}", False),
+        ("{real} {sample} alaw ita_tx {attack} {cm} notrim eval {score}", True),
+        ("{real} {sample} F - - - {tag} {attack} {cm} - {score}", True),
+        ("file,label,attack_type,score\n{sample},{cm},{system},{score}", True),
+    ],
+)
+def test_countermeasures(form, species):
+    assert_read(read_scores(written(PRESENTED, form)), PRESENTED, True, species)
+
+
+def test_attacks_among_bona_fide_pairs_whose_ids_tell_the_mated():
+    form = "reference,probe,label,score\n{claimed},{real},{cm},{score}"
+    assert_read(read_scores(written(ALL, form)), ALL)
+
+
+@pytest.mark.parametrize(
+    ("trials", "scores", "key"),
+    [
+        (PAIRS, "{claimed} {sample} {score}", "{claimed} {sample} {kind}"),
+        (PAIRS, "{sample} {claimed} {score}", "{claimed} {sample} {kind}"),
+        (PAIRS, "{score} {claimed} {sample}", "{flag} {claimed} {sample}"),
+        (PAIRS, "{claimed} {sample} {score} {decision}", "{claimed},{sample},{flag}"),
+        (PAIRS, "{claimed} {sample} a {score}", "{claimed} {sample} a {kind}"),
+        (PAIRS, "x,y,score\n{claimed},{sample},{score}", "x,y,target\n{claimed},{sample},{flag}"),
+        (PAIRS, "id,score\n{claimed}{sample},{score}", "id,genuine\n{claimed}{sample},{flag}"),
+        (
+            PAIRS,
+            "modelid\tsegmentid\tside\tLLR\n{claimed}\t{sample}\ta\t{score}",
+            "modelid\tsegmentid\tside\ttargettype\tgender\n{claimed}\t{sample}\ta\t{kind}\tmale",
+        ),
+        (ALL, "{claimed} {sample} {score}", "{claimed} {sample} {attack} {kind}"),
+        (ALL, "{claimed} {sample} {score}", "{claimed} {sample} F {attack} {kind}"),
+        (
+            ALL,
+            "spk\tfilename\tcm-score\tasv-score\tsasv-score\n{claimed}\t{sample}\t-\t-\t{score}",
+            "spk\tfilename\tcm-label\tasv-label\n{claimed}\t{sample}\t{cm}\t{kind}",
+        ),
+        (PRESENTED, "{sample} {score}", "{real} {sample} - {system} {cm}"),
+        (PRESENTED, "{sample} {system} {cm} {score}", "{real} {sample} - {system} {cm}"),
+        (
+            PRESENTED,
+            "{sample} {score}",
+            "{real} {sample} mp3 vcc {attack} {cm} notrim eval {tag} -",
+        ),
+        (PRESENTED, "filename\tcm-score\n{sample}\t{score}", "filename\tcm-label\n{sample}\t{cm}"),
+    ],
+)
+def test_a_key_is_joined_by_ids_and_not_by_order(trials, scores, key):
+    found = read_scores(written(trials[::-1], scores), key=written(trials, key, "key.txt"))
+    assert_read(found, trials, trials is PRESENTED, "{attack}" in key or "{system}" in key)
+
+
+KALDI = "{claimed} {sample} {score}", "{claimed} {sample} {kind}"
+
+
+def keyed(scored, listed):
+    return read_scores(written(scored, KALDI[0]), key=written(listed, KALDI[1], "key.txt"))
+
+
+def test_a_trial_without_a_score_is_a_failure():
+    found = keyed(PAIRS[1:-1], PAIRS)
+    assert list(np.flatnonzero(np.isnan(found.comparisons.score))) == [0, 119]
+    assert "counted as failures: 2; the first is 'p0 · u0', in line 1" in found.notes[0]
+
+
+@pytest.mark.parametrize("scored", [PAIRS, PAIRS + PAIRS[:1]])
+def test_a_trial_that_is_listed_twice_counts_twice(scored):
+    found = keyed(scored, PAIRS + PAIRS[:1])
+    assert_read(found, PAIRS + PAIRS[:1])
+    assert "count again: 1; the first is in line 121" in found.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("scored", "listed", "message"),
+    [
+        (PAIRS, PAIRS[:-2], "s.txt: line 119: .* is not in key.txt.* 2 of 120"),
+        (PAIRS + PAIRS[:1], PAIRS, "s.txt: line 121: .* has more scores"),
+        (PAIRS, [*PAIRS, PAIRS[0]._replace(kind="nontarget")], "key.txt: line 121: .* again"),
+        (PAIRS, [*PAIRS[:-1], PAIRS[-1]._replace(kind="nontarg")], "key.txt: line 120: 'nontarg'"),
+    ],
+)
+def test_a_key_that_does_not_fit_is_refused(scored, listed, message):
+    with pytest.raises(BadInput, match=message):
+        keyed(scored, listed)
+
+
+def test_a_key_needs_ids_and_may_not_contradict():
+    key = written(PAIRS, KALDI[1], "key.txt")
+    with pytest.raises(BadInput, match="never joined to a key by their order"):
+        read_scores(written(PAIRS, "{score}"), key=key)
+    wrong = [PAIRS[0]._replace(kind="nontarget"), *PAIRS[1:]]
+    with pytest.raises(BadInput, match=r"line 1: 'nontarget' is not what key\.txt says"):
+        read_scores(written(wrong, "{claimed} {sample} {score} {kind}"), key=key)
+
+
+def test_samples_that_mated_rows_link_are_one_person():
+    rows = keyed(PAIRS, PAIRS).comparisons
+    assert [rows.probe.names[code] for code in rows.probe.codes] == [t.real for t in PAIRS]
+    rows = keyed(PAIRS[1:], PAIRS[1:]).comparisons  # u0 has no mated row
+    assert (rows.probe, len(rows.reference.names)) == (None, 6)
+
+
+@pytest.mark.parametrize("header", ["enrollTempl verifTempl simScore returnCode\n", ""])
+def test_a_return_code_marks_a_failure(header):
+    Path("s.log").write_text(f"{header}a a -1 14\na b 0.25 0\nb a -1 3\n{header}b b 0.75 0\n")
+    found = read_scores(Path("s.log"))
+    np.testing.assert_equal(found.comparisons.score, [np.nan, 0.25, np.nan, 0.75])
+    assert found.readings[0].passed_over == bool(header)
+
+
+def test_nists_pad_log():
+    Path("s.log").write_text(
+        "id isPAD score returnCode decisionProperties\n"
+        '1 0 -0.9 0 "eyes|wide open";"mask|none"\n2 1 0.8 0 ""\n3 0 0 9\n4 0 -0.1 0 "a|b c"\n'
+    )
+    Path("key.txt").write_text("1 bonafide\n2 attack\n3 bonafide\n4 attack\n")
+    rows = read_scores(Path("s.log"), key=Path("key.txt")).comparisons
+    np.testing.assert_equal(rows.similarity(), [0.9, -0.8, np.nan, 0.1])
+    assert (rows.pad, list(rows.mated)) == (True, [True, False, True, False])
+    with pytest.raises(BadInput, match="nothing tells bona fide rows from attacks"):
+        read_scores(Path("s.log"))
+    Path("key.txt").write_text("1 0\n2 1\n3 0\n4 1\n")
+    with pytest.raises(BadInput, match="could mean bona fide or attack"):
+        read_scores(Path("s.log"), key=Path("key.txt"))
+    rows = read_scores(Path("s.log"), {"attack": "key:2"}, key=Path("key.txt")).comparisons
+    assert list(rows.mated) == [True, False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("form", "message", "cure"),
+    [
+        ("{claimed} {sample} {score} {decision}", "may be a decision", None),
+        ("{claimed} {real} {score} 0.5{flag}", "columns 3 and 4 could each", {"score": "3"}),
+        ("{claimed} {real} {score} 1{flag}", "columns 3 and 4 could each", {"score": "3"}),
+        ("{flag} {decision} {score}", "could each be the mated", {"mated": "1"}),
+        ("{claimed} {sample} k{flag} {score}", "not a known layout", None),
+    ],
+)
+def test_what_reads_in_two_ways_is_refused(form, message, cure):
+    path = written(PAIRS, form)
+    with pytest.raises(BadInput, match=message):
+        read_scores(path)
+    if cure:
+        assert_read(read_scores(path, cure), PAIRS)
+
+
+def test_a_decision_never_stands_in_for_a_missing_score():
+    Path("m.txt").write_text("a 0.5 1\nb 1\nc 0.25 0\n")
+    with pytest.raises(BadInput, match="line 2: a cell is missing"):
+        read_classes(Path("m.txt"), Path("m.txt"))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{sample}.flac {score} {decision}",
+        "{score},{decision}",
+        "{claimed} {sample} {score} {verdict}",
+        "{sample} {score} {kind}",
+        "{score} {claimed} {sample}",
+        "file,score,decision\n{sample},{score},{decision}",
+    ],
+)
+def test_files_of_one_class(form):
+    assert_read(read_classes(written(MATED, form), written(NON_MATED, form, "n.txt")), PAIRS)
+
+
+def test_a_row_in_the_wrong_file_is_refused():
+    form = "label,score\n{kind},{score}"
+    with pytest.raises(BadInput, match="line 62: 'nontarget' is the label of a row among mated"):
+        read_classes(written(PAIRS, form), written(NON_MATED, form, "n.txt"))
+
+
+def wrapped(trials, width, separator, name, scale=None):
+    cells = [str(round(t.score * scale) if scale else t.score) for t in trials]
+    lines = (separator.join(cells[at : at + width]) for at in range(0, len(cells), width))
+    Path(name).write_text("\n".join(lines))
+    return Path(name)
+
+
+@pytest.mark.parametrize("separator", [",", ", ", " ", ";", "\t"])
+@pytest.mark.parametrize("width", [4, 7, 10, 59, 60])
+def test_many_scores_to_a_line(width, separator):
+    files = wrapped(MATED, width, separator, "m"), wrapped(NON_MATED, width, separator, "n")
+    assert_read(read_classes(*files), PAIRS)
+
+
+@pytest.mark.parametrize("scale", [None, 100])
+@pytest.mark.parametrize("width", range(2, 13))
+def test_no_score_of_a_line_is_ever_lost(width, scale):
+    files = wrapped(MATED, width, " ", "m", scale), wrapped(NON_MATED, width, " ", "n", scale)
+    try:
+        found = read_classes(*files)
+    except BadInput:
+        found = read_classes(*files, {"score": "all"})
+    assert len(found.comparisons.score) == 120
+
+
+def test_numpys_arrays():
+    mated, non_mated = (np.array([t.score for t in each]) for each in (MATED, NON_MATED))
+    score, flag = np.append(mated, non_mated), np.repeat([1, 0], 60)
+    np.save("m.npy", mated.astype(">f8")[:, None])
+    np.savez("n.npz", non_mated.reshape(6, 10))
+    assert_read(read_classes(Path("m.npy"), Path("n.npz")), PAIRS)
+    np.save("a.npy", np.column_stack([flag, score]))
+    np.save("b.npy", np.rec.fromarrays([flag > 0, score], names="mated,score"))
+    np.savez("c.npz", scores=score, labels=flag, threshold=0.5)
+    np.savez_compressed("d.npz", genuine_scores=mated, impostor_scores=non_mated)
+    np.savez(
+        "e.npz", score=score, reference=[t.claimed for t in PAIRS], probe=[t.real for t in PAIRS]
+    )
+    for name in ("a.npy", "b.npy", "c.npz", "d.npz", "e.npz"):
+        assert_read(read_scores(Path(name)), PAIRS)
+
+
+class Trap:
+    def __reduce__(self):
+        return Path("unpickled").touch, ()
+
+
+def test_a_pickle_is_never_loaded():
+    np.save("a.npy", np.array([Trap()]))
+    np.savez("b.npz", score=np.array([Trap()]))
+    np.save("c.npy", np.arange(100.0))
+    Path("c.npy").write_bytes(Path("c.npy").read_bytes()[:-8])
+    for name in ("a.npy", "b.npz", "c.npy"):
+        with pytest.raises(BadInput, match="damaged, or holds Python objects"):
+            read_scores(Path(name))
+    assert not Path("unpickled").exists()
+
+
+def test_groups_of_rows_and_of_people():
+    Path("s.csv").write_text(
+        "reference,probe,score,age,light,reference_sex,probe_sex,reference_file,probe_file\n"
+        "a,a,9,old,dim,f,f,1,2\na,b,1,young,dim,f,m,1,3\nb,b,8,young,,m,m,4,3\nc,b,2,young,,,m,5,3\n"
+    )
+    found = read_scores(Path("s.csv"), {"group": ["age", "light", "sex"]})
+    groups = found.comparisons.groups
+    assert list(groups) == ["age", "light", "sex"]
+    assert [groups["age"].of_rows.names[c] for c in groups["age"].of_rows.codes][:2] == [
+        "old",
+        "young",
+    ]
+    assert [groups["sex"].of_people.names[c] for c in groups["sex"].of_people.codes] == [
+        "f",
+        "m",
+        "",
+    ]
+    assert [column.role for column in found.readings[0].columns][3:] == [
+        *("group", "group", "reference_group", "probe_group", None, None)
+    ]
+    assert list(read_scores(Path("s.csv")).comparisons.groups) == ["sex"]
+    assert not read_scores(Path("s.csv"), {"unused": "probe_sex"}).comparisons.groups
