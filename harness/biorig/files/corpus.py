@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from biorig.errors import BadInput
-from biorig.files.corpus_folder import NamedFiles, printable, sort_folder
+from biorig.files.corpus_folder import NamedFiles, printable, sort_folder, unrooted
 from biorig.files.formats.records import filled, read_name, read_records
 from biorig.method.profile.fields import NUMBER, Name, Schema, Share, Whole, repeated
 from biorig.method.verdict.technology_test import ALGORITHMS
@@ -98,7 +98,7 @@ class CorpusTable(Schema):
 
 
 class CorpusImage(NamedTuple):
-    name: str  # relative, so that the corpus can be moved
+    name: str  # for messages
     file: str
     subject: str
     person: str
@@ -173,7 +173,7 @@ def _from_manifest(path: Path) -> Listing:
         modality = cells.pop("modality", "")
         presentation = cells.pop("presentation" if "presentation" in cells else "sample", "")
         details = filled(cells) if cells else _NO_DETAILS
-        return CorpusImage(name, file, subject, person, details, modality, presentation)
+        return CorpusImage(unrooted(name), file, subject, person, details, modality, presentation)
 
     images = read_records(path, "file", ("subject", "person"), parse, MAX_SAMPLES)
     if missing:

@@ -81,6 +81,11 @@ def some_of(names: Sequence[str]) -> str:
     return ", ".join(map(printable, names[:NAMED])) + more
 
 
+def unrooted(name: str) -> str:
+    """Cuts an absolute path to its last two parts, since a server's pages may show it."""
+    return "/".join(Path(name).parts[-2:]) if os.path.isabs(name) else name  # noqa: PTH117
+
+
 def printable(name: str) -> str:
     """Returns a file's name, escaped if it has a control character or is not valid text."""
     return name if name.isprintable() else ascii(name)
@@ -202,7 +207,7 @@ class NamedFiles:
         others -= self._named
         suffixes = set(map(suffix_of, self._named)) - _DOCUMENTS if others else set()
         return sorted(
-            file.removeprefix(top)
+            unrooted(file.removeprefix(top))
             for file in others
             if suffix_of(file) in suffixes and not _CLUTTER.fullmatch(Path(file).name)
         )
