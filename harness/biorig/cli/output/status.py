@@ -1,6 +1,8 @@
 """Output for people. Users' text is never read as markup."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -10,11 +12,12 @@ from rich.text import Text
 from biorig.cli.output import json, multimodal
 from biorig.lab.core.output import plain
 from biorig.method.profile.kinds import ruling_headings
-from biorig.method.status import OpenPoint, OperatorStatus, Rule, Status, TestStatus
+from biorig.method.status import OpenPoint, OperatorStatus, Rate, Rule, Status, TestStatus
 from biorig.method.verdict.effects import consequences, effect
 from biorig.method.verdict.grounds import actors, doubts_in_words, grounds
 from biorig.method.verdict.provenance import MARK
 from biorig.method.vocabulary import Presentation, State
+from biorig.stats.words import percent
 
 if TYPE_CHECKING:
     from biorig.lab.reports.verify import Audit
@@ -73,6 +76,15 @@ def _scores(test: TestStatus) -> str:
     )
 
 
+def _by_group(rates: list[Rate]) -> Iterator[str]:
+    """Yields a line for each rate and column in which any group had an error."""
+    for (rate, column), found in groupby(rates, lambda r: (replace(r, group=None).name, r.column)):
+        groups = list(found)
+        if any(each.count for each in groups):
+            shares = (f"{r.group} {'-' if r.value is None else percent(r.value)}" for r in groups)
+            yield f"{rate} by {column}: {', '.join(shares)}"
+
+
 def _test(test: TestStatus, console: Console, is_imported: bool) -> None:
     say = console.print
     heading = f"\n{test.id} (Phase {test.phase}, {test.presentation}): "
@@ -84,6 +96,8 @@ def _test(test: TestStatus, console: Console, is_imported: bool) -> None:
     say(f"  {_trials(test) if test.settings else _scores(test)}")
     for rate in (rate for rate in test.rates if rate.at_most is not None):
         say(f"  {rate.name}: {rate.in_words}; at most {rate.allowed} allowed")
+    for line in _by_group(test.technology.groups if test.technology else []):
+        say(f"  {line}")
     if test.technology and test.technology.fusion:
         for line in multimodal.of_status(test.rates, test.technology.fusion):
             say(plain(line))
