@@ -47,18 +47,35 @@ def _of_test(test: "TestRates") -> Iterator[str]:
         worst = " (the worst species)" * (are_several and rate in test.worst_species)
         yield f"{rate.name}{worst}: {_rate(rate)}"
     yield from _of_groups(test)
+    yield from _of_searches(test)
     if test.times:
         yield f"Transactions: {_times(test.times)}"
 
 
 def _of_groups(test: "TestRates") -> Iterator[str]:
     for each in test.groups:
-        yield f"{each.metric.upper()} by {each.column}:" + " too few people" * (not each.groups)
+        threshold = each.groups[0].rate.threshold if each.groups else None
+        at = "" if threshold is None else f", at the threshold {threshold:g}"
+        yield f"{each.metric.upper()} by {each.column}{at}:" + " too few people" * (not each.groups)
         yield from (f"  {g.group}, {g.people:,} people: {_rate(g.rate)}" for g in each.groups)
         for cell in (cell for cell in each.across if cell.probe != cell.reference):
             yield f"  probes of {cell.probe}, references of {cell.reference}: {cell.rate.in_words}"
         if each.groups:
             yield f"  Inequality: {each.in_words}"
+
+
+def _of_searches(test: "TestRates") -> Iterator[str]:
+    if not (found := test.identification):
+        return
+    yield (
+        f"1:N in a gallery of {found.gallery:,}: {found.mated_searches:,} searches with their "
+        f"mate, and {found.non_mated_searches:,} without"
+    )
+    yield "  CMC: " + ", ".join(
+        f"{percent(1 - (r.value or 0))} at rank {r.rank}" for r in found.cmc
+    )
+    for point in found.at_fpir:
+        yield f"  {point.fnir.name} at FPIR {percent(point.target_fpir)}: {_rate(point.fnir)}"
 
 
 def _rate(rate: Rate) -> str:

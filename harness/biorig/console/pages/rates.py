@@ -14,7 +14,7 @@ from biorig.errors import NotFound
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read import rates
 from biorig.method.profile.kinds import ruling_headings
-from biorig.report.sections import fusion
+from biorig.report.sections import fusion, identification
 from biorig.report.sections.by_group import by_group
 from biorig.server.auth import Right
 from biorig.server.server import Server
@@ -75,7 +75,8 @@ async def of_each_test(frame: Framed) -> Response:
     shown = {"rates": figures, "ruling_headings": headings, "fusion": fusion.tables(figures.fusion)}
     people = {test.id: test.people for test in frame.status.tests}
     groups = {t.id: list(by_group(t.groups, people.get(t.id, 0))) for t in figures.tests}
-    return await frame.render("rates_tests.html", by_group=groups, **shown)
+    shown |= {"by_group": groups, "identification": identification}
+    return await frame.render("rates_tests.html", **shown)
 
 
 @router.get("/plots")

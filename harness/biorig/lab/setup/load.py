@@ -77,7 +77,7 @@ class Setup:
         members, enrols = self.members, self.wiring.traits.enrols
         groups = crew_groups(self.profile, members, self.details)
         cautions = list(readiness.cautions(self.profile, self.file.level, members, enrols, groups))
-        if self.profile.quota:
+        if self.profile.quota and self.profile.test:
             tests = self.profile.test
             seated = {subject for test in tests for subject in Panel(test, members).seat_of}
             people = by_person((r.person, r.details) for r in self.crew if r.id in seated)

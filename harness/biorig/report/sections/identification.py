@@ -26,11 +26,11 @@ def section(found: Identification | None, test: str, images: Collection[str]) ->
 
 
 def sizes(found: Identification) -> list[tuple[str, str]]:
-    again = "each probe with its own reference out of the gallery"
+    again = "each of a probe with its own reference out of the gallery"
     return [
         ("Gallery", counted(found.gallery, "reference")),
         ("Mated searches", f"{found.mated_searches:,}"),
-        ("Non-mated searches", f"{found.non_mated_searches:,}: {again}"),
+        ("Non-mated searches", f"{found.non_mated_searches:,}, {again}"),
     ]
 
 

@@ -8,11 +8,13 @@ from biorig.method.profile.scenario_test import Test
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.status import SettingStatus, TechnologyStatus, TestStatus
 from biorig.method.verdict.technology_test import ALGORITHMS, MUST_AGREE
+from biorig.method.vocabulary import Metric
 from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, cut, facts, table
+from biorig.report.data.demographics import Breakdown
 from biorig.report.data.model import BlockResult, Controls, Report
 from biorig.report.formatting import TONES, counted, percent
-from biorig.report.sections import limits, rate_tables, uncertainty
+from biorig.report.sections import identification, limits, rate_tables, uncertainty
 from biorig.report.sections.by_group import by_group
 from biorig.report.sections.performance import figures
 from biorig.report.sections.scope import kind_of, make_up
@@ -40,6 +42,8 @@ def results(report: Report, profile: Profile, images: Collection[str]) -> Iterat
             yield from corpus(test, status)
             yield from rate_tables.of_test(rates)
             yield from figures(images, test.id)
+            yield from _groups_of_corpus(status, rates.groups)
+            yield from identification.section(rates.identification, test.id, images)
             continue
         yield facts(_facts(report, test, status))
         yield from _counts(report, test, status)
@@ -219,6 +223,18 @@ def corpus(test: TechnologyTest, status: TestStatus) -> Iterator[Block]:
     )
     if status.technology:
         yield from make_up(status.technology.make_up, "The make-up of the corpus (clause 6.2).")
+
+
+def _groups_of_corpus(status: TestStatus, breakdowns: list[Breakdown]) -> Iterator[Block]:
+    if not (blocks := list(by_group(breakdowns, status.people))):
+        return
+    yield Heading("Demographic groups", 3)
+    yield from blocks
+    rates = (group.rate for each in breakdowns for group in each.groups)
+    is_thinned = status.technology and status.technology.floor is not None
+    if is_thinned and any(rate.metric is Metric.FMR and rate.value is None for rate in rates):
+        words = "Non-mated scores at this threshold were only counted, so they have no group."
+        yield Paragraph(words, "quiet")
 
 
 def _corpus_facts(
