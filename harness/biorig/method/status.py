@@ -227,6 +227,12 @@ class TechnologyStatus:
     floor: float | None = None  # where less alike non-mated scores were counted, and not kept
     reads_names: bool = False  # its matcher gave other results for nameless copies of samples
     fusion: FusionStatus | None = None
+
+    @property
+    def is_by_vote(self) -> bool:
+        """Whether its scores are only decisions, so that `threshold` is nobody's choice."""
+        return bool(self.fusion and self.fusion.level == "decision")
+
     groups: list[Rate] = field(default_factory=list)  # of a corpus, whether judged or not
 
 

@@ -71,7 +71,7 @@ def summary(evaluation: EvaluationState, test: str) -> Summary:
 
 
 def _shares(figures: Iterable[Figure]) -> dict[_Key, Share]:
-    wanted = (each for each in figures if each.metric in _MEASURES)
+    wanted = (each for each in figures if each.metric in _MEASURES and not each.group)
     return {(cast(Measure, each.metric.value), each.at_fmr): _share(each) for each in wanted}
 
 

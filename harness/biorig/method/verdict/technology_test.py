@@ -363,8 +363,10 @@ def threshold_question(
     most = min(_most_rejected(profile), _most_rejected(first or profile))
     if not rate or rate.count <= most * rate.total or status.verdict is Verdict.FAIL:
         return None
+    done = status.technology
+    at = "the subsystems' thresholds" if done.is_by_vote else f"the threshold of {done.threshold:g}"
     return (
-        f"At the threshold of {status.technology.threshold:g}, {rate.count:,} of {rate.total:,} "
+        f"At {at}, {rate.count:,} of {rate.total:,} "
         f"mated comparisons do not match. That is over {float(100 * most):g}%, so the rate of "
         "false accepts says little. Is that the threshold at which the TOE is used?"
     )

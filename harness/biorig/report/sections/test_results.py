@@ -250,7 +250,9 @@ def _corpus_facts(
     yield "Corpus", Cell(name, f"{_subjects(status)} with enough mated scores")
     yield "Samples", done.samples or None
     yield "Matcher", ", ".join(f"{key} = {fact}" for key, fact in done.matcher.items())
-    if done.threshold is not None:
+    if done.is_by_vote:
+        yield "Threshold", "Each subsystem votes at its own. A fused accept has a score of 1."
+    elif done.threshold is not None:
         yield "Threshold", f"{done.threshold:g} or {'below' if done.distance else 'above'} matches"
     if status.finished:
         scores = f"{done.mated:,} mated and {done.non_mated:,} non-mated scores"

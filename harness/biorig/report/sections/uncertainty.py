@@ -188,4 +188,5 @@ def _measured(rates: Rates) -> list[Rate]:
 def _bases(rates: Rates) -> list[Basis]:
     shown = [each.basis for rate in _measured(rates) if (each := stated(rate))]
     rows = [row for each in rates.fusion.each for row in each.rows] if rates.fusion else []
-    return shown + [row.fused.interval_basis for row in rows if row.fused.interval_basis]
+    shares = (share for row in rows for share in (row.fused, *row.subsystems.values()))
+    return shown + [share.interval_basis for share in shares if share.interval_basis]

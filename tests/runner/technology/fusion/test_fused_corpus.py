@@ -64,6 +64,16 @@ async def test_a_modality_that_was_not_enrolled_is_not_asked(fusing):
     assert (found["FTA"], found["FNMR"]) == ([(0, 5), (1, 5), (0, 3)], [(2, 5), (1, 4), (1, 3)])
 
 
+async def test_a_groups_rate_is_never_taken_for_the_fused_one(fusing, lab):
+    (lab.folder / "people.csv").write_text("id,sex\na,f\nb,m\nc,m\nd,f")
+    profile = {"quota": [{"column": "sex", "groups": ["f", "m"], "at_least": 0.1}]}
+    fusing(VOTE, {"metric": "fnmr", "at_most": 0.5, "each": "sex"}, files=FILES, profile=profile)
+    lab.file.write_text(lab.file.read_text() + 'people = "people.csv"')
+    assert counts(await summary(lab))["FNMR"][0] == (2, 3)
+    judged = {r.group: (r.count, r.total) for r in lab.status().tests[0].rates if r.group}
+    assert judged == {"f": (1, 2), "m": (1, 1)}
+
+
 async def test_every_pair(fusing):
     found = counts(await summary(fusing(SUM, files=FILES, test={"pairs": "all"})))
     assert found["FTA"] == [(7, 11), (3, 11), (6, 11)]
@@ -199,3 +209,9 @@ def test_refusals_of_rows(fusing, lab, rows, cause):
     (lab.folder / "manifest.csv").write_text("\n".join(["file,subject,modality,sample", *lines]))
     with pytest.raises(BadInput, match=cause):
         check(lab.file)
+
+
+async def test_a_corpus_in_which_nobody_enrols(fusing):
+    files = {"face": {"a": "1 2", "b": "3 4"}, "finger": {"a": "blank blank", "b": "blank blank"}}
+    found = counts(await summary(fusing(SUM, files=files)))
+    assert found == {"FTE": [(2, 2), (0, 2), (2, 2)], "any": (0, 2), "all": (2, 2)}
