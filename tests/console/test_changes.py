@@ -146,8 +146,10 @@ async def test_a_dialog_that_a_colleague_has_outdated_is_refused_with_what_chang
     await expect(mine.get_by_role("alert")).to_contain_text(
         "tester skipped the rest of every TEST for Ben. Nothing was done."
     )
-    assert (await served.tester.read(E))["state"] == "paused"
+    assert (status := await served.tester.read(E))["state"] == "paused"
     await mine.keyboard.press("Escape")
+    # A page reads its status before its rows, so a row can show one refresh before it is "seen".
+    await expect(mine.locator("body")).to_have_attribute("data-seen", str(status["seq"]))
     await amend(mine, "Abort", "Abort for good", "is aborted", reason=None)
     await expect(mine.get_by_role("row", name="Aborted")).to_contain_text("Ben will not come")
     await expect(theirs.get_by_role("button", name="Skip")).to_have_count(0)

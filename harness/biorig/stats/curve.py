@@ -141,7 +141,7 @@ class ThinnedCurve(Curve):
         return threshold >= self.rest.floor or threshold in self.rest.edges
 
     def threshold_at(self, fmr: float) -> float:
-        """Returns a threshold whose FMR is known and within the target: below the floor, an edge."""
+        """Returns a threshold whose FMR is known and within the target: if low, an edge."""
         found, edges = super().threshold_at(fmr), self.rest.edges
         if found >= self.rest.floor or fmr == 1:
             return found

@@ -70,7 +70,7 @@ def over_presentations(errors: int, tries: int, confidence: float) -> Interval:
 
 @lru_cache(1024)  # the species of one TEST often have the same counts
 def binomial_limit(errors: int, tries: int, confidence: float) -> float:
-    """Returns the rate at which so few errors have a chance of 1 - confidence.
+    """Returns the rate at which so few errors have a chance of 1 - confidence, 1/4 at most.
 
     It is `bounds.clopper_pearson` to six digits, without the wait for scipy to load.
     """

@@ -1,4 +1,4 @@
-"""Counts a TEST's scores into the figures that its verdict rests on, in a process of its own."""
+"""Counts a TEST's scores into the figures that its verdict rests on."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -23,6 +23,8 @@ from biorig.runner.technology.score_blocks import Table
 from biorig.runner.technology.search_figures import searched
 from biorig.stats.measure import USUAL_FMRS
 
+FEW_ROWS = 1_000_000
+
 
 @dataclass
 class ScoreCounter:
@@ -37,6 +39,15 @@ class ScoreCounter:
 
     def add(self, block: bytes) -> None:
         self._blocks.append(block)
+
+    def takes_all(self, blocks: Iterator[bytes]) -> bool:
+        """Adds blocks until they are more than a moment's work. Tells whether that was all."""
+        rows = 0
+        for block in blocks:
+            self.add(block)
+            if (rows := rows + pl.scan_parquet(block).select(pl.len()).collect().item()) > FEW_ROWS:
+                return False
+        return True
 
     def count(self) -> dict[str, Any]:
         """Returns the fields of a `counted` event."""

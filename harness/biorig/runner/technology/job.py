@@ -263,14 +263,18 @@ class TechnologyJob:
         await self._commit()
         people = await self._thread.call(Census.stored, self._recorder.journal, self._progress)
         counter = ScoreCounter(self._evaluation.profile, self._test, prepared, failures, people)
+        blocks = stored_blocks(self._recorder.journal, self._progress)
 
         def count(child: ChildProcess) -> Any:
-            for block in stored_blocks(self._recorder.journal, self._progress):
+            for block in blocks:
                 child.call("add", block)
             return child.call("count")
 
-        with closing(ChildProcess("the counting of scores", counter)) as child:
-            counts = await self._thread.call(count, child)
+        if await self._thread.call(counter.takes_all, blocks):
+            counts = await self._thread.call(counter.count)
+        else:  # apart, so that it can be stopped, and its memory is given back
+            with closing(ChildProcess("the counting of scores", counter)) as child:
+                counts = await self._thread.call(count, child)
         tries = failures.packed() if prepared.groups and failures.enrolments else None
         counts |= {"reads_names": self._reads_names, "tries": _digest(tries)}
         self._recorder.note(Counted(now(), self._test.id, **counts))
