@@ -41,7 +41,7 @@ bench: bench-clock | .venv/peers
 	$(BIN)/python benchmarks/pictures.py
 
 # These go by the clock, and need an idle machine. POSTGRES is the URL of a scratch database.
-bench-clock: .venv/has-bench
+bench-clock: .venv/has-bench | .venv/peers
 	$(BIN)/python benchmarks/laboratory.py $(LABORATORY)
 	$(BIN)/python benchmarks/throughput.py
 	$(BIN)/python benchmarks/planning.py
@@ -53,11 +53,12 @@ bench-clock: .venv/has-bench
 	$(if $(POSTGRES),$(BIN)/python benchmarks/serving.py --seconds 10 --store $(POSTGRES))
 	$(if $(POSTGRES),$(BIN)/python benchmarks/stores.py $(POSTGRES))
 	$(BIN)/python benchmarks/cross_comparison.py ../shared/data/images/fvc2002-setB
+	$(BIN)/python benchmarks/embeddings.py .venv/peers/bin/python ../shared/peers/cross_comparison.py
 
 # The peers for scores have an environment of their own, since one of them pins an old numpy.
 .venv/peers:
 	$(PYTHON) -m venv $@
-	$@/bin/pip install --quiet score-analysis bob.measure pyeer
+	$@/bin/pip install --quiet score-analysis bob.measure pyeer opencv-python-headless
 	$@/bin/pip install --quiet --no-deps "$$(grep ^numpy== constraints.txt)"
 
 # Moves every pin to its newest release.

@@ -146,7 +146,8 @@ async def test_a_dialog_that_a_colleague_has_outdated_is_refused_with_what_chang
     await expect(mine.get_by_role("alert")).to_contain_text(
         "tester skipped the rest of every TEST for Ben. Nothing was done."
     )
-    assert (status := await served.tester.read(E))["state"] == "paused"
+    status = await served.tester.read(E)
+    assert status["state"] == "paused"
     await mine.keyboard.press("Escape")
     # A page reads its status before its rows, so a row can show one refresh before it is "seen".
     await expect(mine.locator("body")).to_have_attribute("data-seen", str(status["seq"]))

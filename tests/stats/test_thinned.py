@@ -124,7 +124,7 @@ def test_searches_are_those_of_a_direct_count(shape, metric):
 
 
 def test_a_criterion_deepens_the_tail_until_its_threshold_can_be_resampled():
-    whole, thinned, _ = both(1, "smooth", "cosine", needs={"fmrs": [0.05], "bounds_eer": True})
+    whole, thinned, _ = both(1, "smooth", "cosine", needs={"bounded": [0.05, None]})
     options = MeasureOptions([0.05], bootstrap=50)
     assert measure(thinned, options) == measure(whole, options)
 
@@ -136,7 +136,7 @@ def test_with_few_edges_a_figure_is_exact_or_is_not_given(monkeypatch, shape):
     monkeypatch.setattr(thinning, "MAX_KEPT", 100)
     options, given = MeasureOptions([0.02, 0.03, 0.05, 0.1, 0.15, 0.2], bootstrap=0), []
     for seed in range(8):
-        whole, thinned, _ = both(seed, shape, "cosine", needs={"fmrs": [0.1]})
+        whole, thinned, _ = both(seed, shape, "cosine", needs={"judged": [0.1]})
         direct, found = measure(whole, options), measure(thinned, options)
         assert found.eer in (None, pytest.approx(direct.eer))
         for mine, theirs in zip(found.operating_points, direct.operating_points, strict=True):

@@ -20,6 +20,7 @@ from biorig.stats.score_matrix import ScoreMatrix, Side
 MAX_KEPT = 20_000_000  # non-mated scores, as the sample foresees them
 ROUTINE = 200_000  # false matches, up to which a threshold is resampled though no bound needs it
 SPARE = 2  # times what a threshold needs, since the sample and the drawn crews both scatter
+SPARE_FOR_BOUND = 10  # a crew that lacks a few look-alikes has a far lower threshold
 PILOT_SHARE, PILOT_PAIRS = 0.002, (4_000_000, 20_000_000)
 DRAWN, DRAWN_CORNERS = 10_000, 300
 # A score that is near an edge is found a second time, at the cost of about 60 in the product.
@@ -31,9 +32,8 @@ class Needs(NamedTuple):
     """Where the figures of a TEST lie."""
 
     threshold: float  # as a similarity
-    fmrs: Sequence[float] = ()
-    judges_eer: bool = False
-    bounds_eer: bool = False
+    judged: Sequence[float | None] = ()  # the FMRs of criteria, with None for the EER
+    bounded: Sequence[float | None] = ()  # of those, the ones with a confidence
     rank: int = 0
 
 
@@ -43,27 +43,32 @@ def plan(
     """Returns the edges and the floor, with nothing counted yet. `mated` are similarities."""
     pilot, mated = _Pilot(matrix, probes, crossing.tries), np.sort(mated)
     eer, most = pilot.eer(mated), MAX_KEPT / crossing.tries
-    shares = (SPARE * each for each in (*needs.fmrs, eer * needs.bounds_eer))
+    judged, bounded = (
+        [eer if fmr is None else fmr for fmr in each] for each in (needs.judged, needs.bounded)
+    )
+    shares = [SPARE * fmr for fmr in needs.judged if fmr is not None]
+    shares += [max(SPARE * fmr, min(SPARE_FOR_BOUND * fmr, most / SPARE)) for fmr in bounded]
     floors = [pilot.score_at(share) for share in (SPARE * ROUTINE / crossing.tries, *shares)]
     floor = min(
         (each for each in (*floors, needs.threshold) if pilot.share_from(each) <= most),
         default=floors[0] + 4 * pilot.spacing(floors[0]),  # above a great many ties
     )
-    deepest = pilot.score_at(SPARE * max(*USUAL_FMRS, eer, *needs.fmrs))
+    deepest = pilot.score_at(SPARE * max(*USUAL_FMRS, eer, *judged))
     # Below the lowest mated score the FNMR is 0, whatever the non-mated scores are.
     lowest = min(max(deepest, mated.min(initial=floor)), needs.threshold, floor)
     mated = mated[(lowest <= mated) & (mated < floor)]
     if pilot.share_near(mated) > max(NEAR_SHARE, NEAR_PAIRS / crossing.tries):
-        mated = _near_figures(pilot, mated, eer, needs)
+        mated = _near_figures(pilot, mated, judged, [*USUAL_FMRS, eer])
     edges = np.unique([*mated, *np.nextafter(mated, np.inf), needs.threshold, lowest, floor])
     edges = edges[(lowest <= edges) & (edges <= floor)]
     return Rest(crossing, edges, np.zeros(len(edges) - 1, np.int64), pilot.drawn(), needs.rank)
 
 
-def _near_figures(pilot: "_Pilot", mated: Floats, eer: float, needs: Needs) -> Floats:
+def _near_figures(
+    pilot: "_Pilot", mated: Floats, judged: list[float], others: list[float]
+) -> Floats:
     """Returns the mated scores around each figure, and enough of the others to draw a curve."""
-    around = dict.fromkeys([*USUAL_FMRS, eer], AROUND_OTHERS)
-    around |= dict.fromkeys([*needs.fmrs, *[eer] * needs.judges_eer], AROUND_CRITERIA)
+    around = dict.fromkeys(others, AROUND_OTHERS) | dict.fromkeys(judged, AROUND_CRITERIA)
     taken = np.arange(len(mated)) % (len(mated) // DRAWN_CORNERS + 1) == 0
     for fmr, factor in around.items():
         first, last = mated.searchsorted(

@@ -76,7 +76,7 @@ def figures(status):
         for r in test.rates
         if r.at_fmr in (None, 0.01)
     ]
-    rates = [replace(r, value=round(r.value, 12)) for r in rates]
+    rates = [replace(r, value=r.value and round(r.value, 12)) for r in rates]
     return test.verdict, test.subjects, done.mated, done.non_mated, done.failures, rates
 
 
@@ -123,7 +123,7 @@ async def test_a_pause_loses_no_block_and_gives_no_sample_a_second_try(embedded,
     monkeypatch.setattr(counts, "FEW_ROWS", 0)  # so that they are counted in another process
     assert figures(await embedded("e").run()) == figures(straight)
     blocks = [event["block"] for event in lab.events() if event["event"] == "scored"]
-    assert len(blocks) == len(set(blocks))
+    assert sorted(blocks) == sorted([*range(straight.tests[0].technology.blocks)] * 2)  # of both
 
 
 async def test_a_bound_that_the_tail_cannot_give_is_no_pass(embedded, monkeypatch):

@@ -1,8 +1,6 @@
 """A matcher over a corpus: what is counted, and what the work survives."""
 
 import json
-import subprocess
-import sys
 import time
 from itertools import combinations
 
@@ -221,41 +219,6 @@ async def test_exported_scores_give_the_same_figures(technology):
         1,
         eer,
     )
-
-
-@pytest.fixture
-def cluster(tmp_path):
-    """A scheduler and two workers, each a process of its own on loopback."""
-    file = tmp_path / "scheduler.json"
-    common = "--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", file
-
-    def start(*arguments):
-        command = [sys.executable, "-m", *arguments, *common]
-        return subprocess.Popen(command, stderr=subprocess.DEVNULL, cwd=tmp_path)
-
-    processes = [
-        start("distributed.cli.dask_scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0")
-    ]
-    one_thread = (
-        "distributed.cli.dask_worker",
-        "--nthreads",
-        "1",
-        "--no-nanny",
-        "--dashboard-address",
-        "127.0.0.1:0",
-    )
-    processes += [start(*one_thread) for _ in range(2)]
-    try:
-        from distributed import Client
-
-        with Client(scheduler_file=str(file), timeout=120, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=120)
-            address = client.scheduler.address
-        yield address, processes[1]
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
 
 
 async def test_nbis_gives_the_same_scores_here_and_on_a_cluster_that_loses_a_worker(

@@ -15,7 +15,6 @@ from threadpoolctl import threadpool_limits
 
 from biorig.method.events import Prepared
 from biorig.method.profile.technology_test import TechnologyTest
-from biorig.method.vocabulary import Metric
 from biorig.plugin import Pause
 from biorig.runner.technology import match_tasks, score_blocks
 from biorig.runner.technology.matching import Matching
@@ -191,12 +190,12 @@ class MatrixComparison:
         return order[place == own], order[place > own], order[own[place > own]]
 
     def _needs(self, threshold: float | None) -> thinning.Needs:
-        criteria, ranks = self._test.criteria, self._test.searched_ranks
+        criteria = [each for each in self._test.criteria if each.moves_threshold]
+        ranks = self._test.searched_ranks
         return thinning.Needs(
             np.inf if threshold is None else self._matrix.space.sign * threshold,
-            [each.at_fmr for each in criteria if each.at_fmr is not None],
-            any(each.metric is Metric.EER for each in criteria),
-            any(each.metric is Metric.EER and each.confidence for each in criteria),
+            [each.at_fmr for each in criteria],
+            [each.at_fmr for each in criteria if each.confidence],
             max(*ranks, LEAST_RANK) if ranks else 0,
         )
 
