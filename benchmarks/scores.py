@@ -2,13 +2,14 @@
 
 The peers live in an environment of their own, since bob.measure asks for an older numpy.
 
-Usage: python benchmarks/scores.py PEERS_PYTHON [curves] [bootstrap] [command] [scale]
+Usage: python benchmarks/scores.py PEERS_PYTHON [curves] [bootstrap] [command] [parts] [scale]
 """
 
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -98,9 +99,27 @@ def bootstrap(folder: Path) -> None:
 def command(folder: Path) -> None:
     table(10**6, 1000).write_csv(file := folder / "scores.csv")
     contenders = {"biorig": (lambda: whole(BIORIG, "scores", file, "--bootstrap", "0"), ROUNDS)}
+    contenders["with intervals"] = lambda: whole(BIORIG, "scores", file), ROUNDS
     for name, rounds in zip(PEERS, (ROUNDS, 2, 2), strict=True):
         contenders[name] = lambda name=name: whole(*peer("command", name, file)), rounds
     compare("The whole command or script, on a CSV file of 1e6 rows with ids", contenders)
+
+
+def parts(folder: Path) -> None:
+    """Where the command's time goes. Each step does all of the one before it, and more."""
+    table(10**6, 1000).write_csv(large := folder / "large.csv")
+    table(1000, 10).write_csv(small := folder / "small.csv")
+    start = "import gc, os; gc.disable(); os.environ['OPENBLAS_THREAD_TIMEOUT'] = '16'; "
+    imports = "import typer, pydantic.types, numpy, polars; gc.freeze()"
+    steps = {
+        "Python": [sys.executable, "-c", "pass"],
+        "typer, pydantic": [sys.executable, "-c", start + imports.replace(", numpy, polars", "")],
+        "numpy, polars": [sys.executable, "-c", start + imports],
+        "1,000 rows": [BIORIG, "scores", small, "--bootstrap", "0"],
+        "biorig": [BIORIG, "scores", large, "--bootstrap", "0"],
+    }
+    contenders = {name: (partial(whole, *step), ROUNDS) for name, step in steps.items()}
+    compare("The steps up to the whole command on 1e6 rows", contenders)
 
 
 def scale(folder: Path) -> None:
@@ -117,7 +136,7 @@ def scale(folder: Path) -> None:
 
 
 def main() -> None:
-    jobs = {job.__name__: job for job in (scale, curves, bootstrap, command)}
+    jobs = {job.__name__: job for job in (scale, curves, bootstrap, command, parts)}
     for name in sys.argv[2:] or jobs:
         with tempfile.TemporaryDirectory() as folder:
             jobs[name](Path(folder))

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from typing import Annotated, Any
 
@@ -109,6 +110,10 @@ def main() -> None:
     # again on the way out, would take a quarter of a short command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if sys.argv[1:2] == ["scores"]:  # over in a moment, so start-up is most of its time
+        gc.set_threshold(1_000_000)
+        # OpenBLAS's idle threads would spin for 0.1 s on the cores that read the file.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name must not crash an old terminal
     app()

@@ -101,12 +101,10 @@ def as_numbers(text: pl.Series) -> pl.Series:
 
 def distinct(cells: pl.Series) -> tuple[list[str], Numbers]:
     """Returns a column's words, and each row's place among them. Two words may be alike."""
-    if not isinstance(cells.dtype, pl.Categorical):
-        cells = as_text(cells) if cells.dtype.is_float() else cells.cast(pl.String)
-    cells = cells.fill_null("")
-    words = cells.unique().cast(pl.String)
-    codes = cells.cast(pl.Enum(words)).to_physical().to_numpy()
-    return as_text(words).str.normalize("NFC").to_list(), codes
+    text = as_text(cells) if cells.dtype.is_float() else cells.cast(pl.String).fill_null("")
+    words = pl.Categories.random()  # of this column alone, so that they are numbered from 0
+    coded = text.cast(pl.Categorical(words))
+    return as_text(words.to_series()).str.normalize("NFC").to_list(), coded.to_physical().to_numpy()
 
 
 class Cells:
@@ -175,4 +173,6 @@ class Cells:
         if needed and any(wrong := [not name or name.casefold() in _SUMMARIES for name in names]):
             why = f"is no {role} id; fill it in, or remove the row if it is not a comparison"
             self.refuse(role, np.array(wrong)[codes], why)
-        return np.array([known.setdefault(name, len(known)) for name in names], np.int32)[codes]
+        return np.array([known.setdefault(name, len(known)) for name in names], np.int32).take(
+            codes
+        )

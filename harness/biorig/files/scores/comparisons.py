@@ -182,7 +182,7 @@ def _columns(tables: Sequence[Table]) -> dict[str, Any]:
         words = ["" if names == "species" and names_no_species(name) else name for name in known]
         order = Labels.of(np.array(words, dtype=object))
         for role in [role for role in found if _list_of_names(role) == names]:
-            found[role] = Labels(order.codes[found[role]], order.names)
+            found[role] = Labels(order.codes.take(found[role]), order.names)
     return found
 
 

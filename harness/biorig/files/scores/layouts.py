@@ -1,22 +1,19 @@
 """Reads scores in text, as a table with a header, a matrix, or bare columns."""
 
-import csv
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from itertools import dropwhile, islice
+from itertools import dropwhile
 from pathlib import Path
 from statistics import multimode
-from typing import NamedTuple
 
 import polars as pl
 
 from biorig.errors import Argument, BadInput
-from biorig.files.formats.text import HEADER_WITHIN, MAX_EMPTY_CELLS, MIB, SEPARATORS
+from biorig.files.formats.text import MIB, SEPARATORS
 from biorig.files.scores.bare import ALL, bare_table, listed_table, unknown_layout
 from biorig.files.scores.cells import NUMBER, is_score, label_of, normalised
 from biorig.files.scores.columns import columns_of, is_header, roles_in
+from biorig.files.scores.rows import Line, read_rows, separator_of, top_lines, trimmed
 from biorig.files.scores.table import LINE, Asked, Content, Table
 
 MAX_LINE_LENGTH = MIB  # of those at the top, which are tried in each layout
@@ -24,43 +21,20 @@ MAX_LINE_LENGTH = MIB  # of those at the top, which are tried in each layout
 _COMMENT = re.compile(r"^#(?![A-Z/0]+[!?]?$).*", re.M)  # but not #N/A or its like
 _FREE_TEXT = "decisionproperties"  # ends a row of NIST's PAD log, with spaces and quotes in it
 
-MAX_COLUMNS = 20_000
 
-_GAPS = ("  ", "\t", "\n ")  # other than one space between two cells
-
-
-class Line(NamedTuple):
-    number: int
-    start: int
-    text: str
-
-    def cells(self, separator: str) -> list[str]:
-        with suppress(csv.Error):  # a cell of a length that no name or number has
-            text = " ".join(self.text.split()) if separator == " " else self.text
-            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-            return [cell.strip() for cell in cells[: MAX_COLUMNS + 1]]
-        return [""]
-
-    def following(self) -> "Line":
-        return Line(self.number + 1, self.start + len(self.text) + 1, "")
-
-
-def read_text_table(path: Path, text: str, asked: Asked) -> Table:
-    """Reads text in any layout."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    found = islice(
-        re.finditer(r"^[^\S\n]*[^\s,;|].*|^[,;| \t]+[^\s,;|].*", text, re.M), HEADER_WITHIN
-    )
-    top = [Line(text.count("\n", 0, line.start()) + 1, line.start(), line[0]) for line in found]
+def read_text_table(path: Path, data: bytes, asked: Asked) -> Table:
+    """Reads text, in UTF-8, in any layout."""
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    top = top_lines(data)
     if not top:
         raise BadInput(f"{path}: the file is empty; is it the right one?")
-    if asked.content is Content.ONE_CLASS and (listed := _listed(path, text, top, asked)):
+    if asked.content is Content.ONE_CLASS and (listed := _listed(path, data, top, asked)):
         return listed
     if long := [line.number for line in top if len(line.text) > MAX_LINE_LENGTH]:
         raise BadInput(f"{path}: line {long[0]}: over the limit of 1 MiB; give a row to a score")
     if header := _header(top, asked):
-        return _read_named(path, text, top, *header, asked)
+        return _read_named(path, data, top, *header, asked)
     named = [name for _, name in asked.chosen if not name.isdecimal()]
     if named and asked.content is Content.LABELLED:
         name = dict(asked.chosen).get("score", "score")
@@ -70,17 +44,18 @@ def read_text_table(path: Path, text: str, asked: Asked) -> Table:
     if (
         asked.content is Content.LABELLED
         and not asked.chosen
-        and (matrix := _matrix(path, text, top))
+        and (matrix := _matrix(path, data, top))
     ):
         return matrix
-    return _read_bare(path, text, top, asked)
+    return _read_bare(path, data, top, asked)
 
 
 def _header(top: list[Line], asked: Asked) -> tuple[Line, str] | None:
     """Returns the line that names the most roles, and its separator."""
     best, most = None, (0, 0)
     for line, below in zip(top, [*top[1:], top[-1]], strict=True):
-        for separator in [*reversed(SEPARATORS), " "]:  # a lone column may hold decimal commas
+        # The first stands for a lone column too, which may hold decimal commas.
+        for separator in ["|", *(mark for mark in "\t;, " if mark in line.text)]:
             cells = line.cells(separator)
             is_title = separator == " " and len(cells) != len(below.cells(" "))
             if is_score(cells[-1] or "x") or (is_title and normalised(cells[-1]) != _FREE_TEXT):
@@ -94,19 +69,17 @@ def _header(top: list[Line], asked: Asked) -> tuple[Line, str] | None:
 
 
 def _read_named(
-    path: Path, text: str, top: list[Line], header: Line, separator: str, asked: Asked
+    path: Path, data: bytes, top: list[Line], header: Line, separator: str, asked: Asked
 ) -> Table:
-    names = _trimmed(header.cells(separator))
+    names = trimmed(header.cells(separator))
     titles = top.index(header)
     first = [line.cells(separator) for line in top[titles + 1 :] if line.text != header.text]
     places = columns_of(path, names, asked, first)
     width = len(names)
     if separator == " " and normalised(names[-1]) == _FREE_TEXT:
         width -= 1
-        text = re.sub(
-            rf"(?m)^((?: *\S+){{{width}}}) .*", lambda row: row[1].ljust(len(row[0])), text
-        )
-    frame, notes = _read_rows(path, text, header.following(), separator, width, places)
+        data = re.sub(rb"(?m)^((?: *\S+){%d}) .*" % width, rb"\1", data)
+    frame, notes = read_rows(path, data, header.number + 1, separator, width, places)
     again = 0
     if "score" in places and frame["score"].dtype == pl.String:
         rows = frame.filter(pl.col("score").ne_missing(names[places["score"]]))  # logs, end to end
@@ -114,17 +87,19 @@ def _read_named(
     return Table(path, "a table", names, places, [frame], len(frame), titles + again, notes=notes)
 
 
-def _listed(path: Path, text: str, top: list[Line], asked: Asked) -> Table | None:
+def _listed(path: Path, data: bytes, top: list[Line], asked: Asked) -> Table | None:
     """Reads scores of one class that are in no columns: on one line, or lines of any length."""
     chosen = dict(asked.chosen).get("score")
     starts = [line._replace(text=line.text[:2000].strip("[] ")) for line in top]
-    separator = _separator(starts[0].text)
-    rows = [_trimmed(line.cells(separator)) for line in starts]
+    separator = separator_of(starts[0].text)
+    rows = [trimmed(line.cells(separator)) for line in starts]
     if chosen not in (None, ALL) or not all(is_score(cell) for row in rows for cell in row[:-1]):
         return None
     if not any(len(row) > 1 and NUMBER.fullmatch(row[0]) for row in rows):
         return None
-    lines = pl.Series([text]).str.split("\n").explode().str.strip_chars(f"[] \t{separator}")
+    lines = (
+        pl.Series([data.decode()]).str.split("\n").explode().str.strip_chars(f"[] \t{separator}")
+    )
     if separator == " ":
         lines = lines.str.replace_all(r"\s+", " ")
     frame = lines.str.split(separator).to_frame("score").with_row_index(LINE, 1).filter(lines != "")
@@ -132,15 +107,20 @@ def _listed(path: Path, text: str, top: list[Line], asked: Asked) -> Table | Non
     # A column of ids or of decisions has no fractions, even where a failure makes a row short.
     wrapped = len({"." in cell for row in rows for cell in row}) == 1 or len(rows[0]) > 5
     is_ragged = widths.n_unique() > 1 and wrapped and len(rows[0]) > (1 if "." in rows[0][0] else 5)
-    if chosen or is_ragged or text.lstrip()[:1] == "[" or (len(frame) == 1 and widths[0] > 3):
+    if (
+        chosen
+        or is_ragged
+        or top[0].text.lstrip().startswith("[")
+        or (len(frame) == 1 and widths[0] > 3)
+    ):
         return listed_table(path, frame.explode("score"))
     return None
 
 
-def _matrix(path: Path, text: str, top: list[Line]) -> Table | None:
+def _matrix(path: Path, data: bytes, top: list[Line]) -> Table | None:
     """Reads a matrix, if the text is one: references along the top, probes down the left."""
     for separator in SEPARATORS:
-        rows = [_trimmed(line.cells(separator)) for line in top]
+        rows = [trimmed(line.cells(separator)) for line in top]
         for place, (corner, *ids) in enumerate(rows[:-1]):
             below = rows[place + 1 :]
             probes = [row[0] for row in below]
@@ -150,16 +130,16 @@ def _matrix(path: Path, text: str, top: list[Line]) -> Table | None:
                 and 2 * sum(map(is_score, below[0][1:])) >= len(below[0][1:])
                 and (not corner or (corner not in probes + ids and set(ids) & set(probes)))
             ):
-                table = _unfolded(path, text, top[place], separator, ids)
+                table = _unfolded(path, data, top[place], separator, ids)
                 return replace(table, passed_over=place)
     return None
 
 
-def _unfolded(path: Path, text: str, header: Line, separator: str, ids: list[str]) -> Table:
+def _unfolded(path: Path, data: bytes, header: Line, separator: str, ids: list[str]) -> Table:
     if len(set(ids)) < len(ids) or not all(ids):
         raise BadInput(f"{path}: line {header.number}: give each column along the top its own id")
     columns = {"probe": 0} | {str(place): place for place in range(1, len(ids) + 1)}
-    wide, _ = _read_rows(path, text, header.following(), separator, len(columns), columns)
+    wide, _ = read_rows(path, data, header.number + 1, separator, len(columns), columns)
     if len(again := wide.filter(~pl.col("probe").is_first_distinct())):
         raise BadInput(f"{path}: line {again[LINE][0]}: this id has a second row; keep one")
     blank = pl.all_horizontal(pl.exclude(LINE, "probe").is_null())
@@ -172,18 +152,17 @@ def _unfolded(path: Path, text: str, header: Line, separator: str, ids: list[str
     return Table(path, "a matrix", names, places, [frame.with_columns(named)], len(frame))
 
 
-def _read_bare(path: Path, text: str, top: list[Line], asked: Asked) -> Table:
+def _read_bare(path: Path, data: bytes, top: list[Line], asked: Asked) -> Table:
     """Reads columns that have no header. It passes over comments and a title."""
     first, separator, width = _bare_layout(path, top, asked)
     if asked.content is Content.ONE_CLASS:
-        _check_one_class(path, text, top)
+        _check_one_class(path, data, top)
     passed_over = sum(not _COMMENT.match(line.text) for line in top[: top.index(first)])
-    if "#" in text:
-        text, comments = _COMMENT.subn(" ", text)
+    if b"#" in data:
+        data, comments = re.subn(_COMMENT.pattern.encode(), b" ", data, flags=re.M)
         passed_over += comments
-    start = sum(len(line) + 1 for line in text.split("\n", first.number - 1)[:-1])
     columns = {f"c{place}": place for place in range(width)}
-    frame, notes = _read_rows(path, text, first._replace(start=start), separator, width, columns)
+    frame, notes = read_rows(path, data, first.number, separator, width, columns)
     if not len(frame):
         raise unknown_layout(path, first.number)
     table = bare_table(path, "columns without a header", frame, asked)
@@ -199,9 +178,9 @@ def _bare_layout(path: Path, top: list[Line], asked: Asked) -> tuple[Line, str, 
     data = list(dropwhile(_is_title, lines))
     if not data:
         raise unknown_layout(path, top[0].number)
-    first, separator = data[0], _separator(data[0].text)
+    first, separator = data[0], separator_of(data[0].text)
     cells = first.cells(separator)
-    widths = [len(_trimmed(line.cells(separator))) for line in data]
+    widths = [len(trimmed(line.cells(separator))) for line in data]
     # Empty scores make lines short, and separators at their ends make them long.
     width = len(cells) if separator != " " and len(cells) in widths else max(multimode(widths))
     titles = lines[: -len(data)]
@@ -211,7 +190,7 @@ def _bare_layout(path: Path, top: list[Line], asked: Asked) -> tuple[Line, str, 
         is_row = any(map(is_score, cells))
     if not is_row or (titles and not any(cells)):
         raise unknown_layout(path, first.number)
-    if titles and len(_trimmed(titles[-1].cells(separator))) == width > 1:  # a header, then
+    if titles and len(trimmed(titles[-1].cells(separator))) == width > 1:  # a header, then
         raise unknown_layout(path, titles[-1].number)
     return first, separator, width
 
@@ -222,7 +201,7 @@ def _is_title(line: Line) -> bool:
     return not (is_score(last) or is_labelled or re.search(r"\d", line.text))
 
 
-def _check_one_class(path: Path, text: str, top: list[Line]) -> None:
+def _check_one_class(path: Path, data: bytes, top: list[Line]) -> None:
     """Refuses decimal commas and a total, which reading only the last cell would hide."""
     commas = [line for line in top if "," in line.text and re.search(r"\d", line.text)]
     if commas and all(re.fullmatch(r"\s*-?\d+,\d+(e[-+]?\d+)?\s*", n.text, re.I) for n in commas):
@@ -230,87 +209,7 @@ def _check_one_class(path: Path, text: str, top: list[Line]) -> None:
             f"{path}: line {commas[0].number}: the comma in {commas[0].text!r} could mark "
             "decimals or columns; use decimal points, or add a header"
         )
-    if total := re.search(r"(?im)^\W*(total|sum|mean|average)\b.*\s*\Z", text[-200:]):
+    if total := re.search(
+        r"(?im)^\W*(total|sum|mean|average)\b.*\s*\Z", data[-200:].decode(errors="ignore")
+    ):
         raise BadInput(f"{path}: the last line, {total[0].strip()!r}, is no comparison; remove it")
-
-
-def _separator(line: str) -> str:
-    if re.fullmatch(r"[^,;|\t]*\S +-?\d+,\d+\s*", line):  # a decimal comma
-        return " "
-    return next((mark for mark in "\t;|," if mark in line.strip()), " ")
-
-
-def _read_rows(
-    path: Path, text: str, first: Line, separator: str, width: int, columns: Mapping[str, int]
-) -> tuple[pl.DataFrame, Sequence[str]]:
-    """Returns the rows from `first` on that are not empty, and notes for the user."""
-    if width > MAX_COLUMNS:
-        raise BadInput(f"{path}: over the limit of {MAX_COLUMNS:,} columns; give a row to a score")
-    if (width + 1) * text.count("\n") - len(text) > MAX_EMPTY_CELLS:
-        raise BadInput(f"{path}: most of its rows lack most of the {width:,} columns; remove those")
-    start = first.start
-    if separator == " " and (text[start : start + 1] == " " or any(g in text for g in _GAPS)):
-        spaced = pl.Series([text[start:]]).str.replace_all(r"[ \t]+", " ")
-        text, start = spaced.str.replace_all("(?m)^ ", "")[0], 0
-    # One column more than is due shows a row that is too long, as by a comma in a number.
-    names = [f"c{place}" for place in range(width + 1)]
-    body = memoryview(text.encode())[len(text[:start].encode()) :]  # a slice would be a copy
-    data = f"{separator.join(names)}\n".encode() + body
-
-    def read(numbers: Sequence[int]) -> pl.DataFrame:
-        return pl.read_csv(
-            data,
-            separator=separator,
-            infer_schema=False,
-            schema_overrides={names[place]: pl.Float64 for place in numbers},
-            truncate_ragged_lines=True,
-        ).with_row_index(LINE, first.number)
-
-    frame, notes = None, []
-    numbers = [place for role, place in columns.items() if role == "score" or role.isdigit()]
-    with suppress(pl.exceptions.ComputeError):  # then the cells need a closer look
-        frame = read(numbers)
-    if frame is None or (numbers and frame[names[numbers[0]]].has_nulls()):
-        try:
-            frame = read([])
-        except pl.exceptions.ComputeError as error:
-            raise _bad_quotes(path, text[start:], first.number, separator) from error
-    if not numbers or frame[names[numbers[0]]].dtype == pl.String:
-        frame, gaps = _without_empty(frame, names)
-        notes = [f"{path}: empty lines passed over: {gaps}; write nan for a failure"] * bool(gaps)
-    _check_lengths(path, frame, names, separator)
-    return frame.select(LINE, **{role: names[place] for role, place in columns.items()}), notes
-
-
-def _without_empty(frame: pl.DataFrame, names: list[str]) -> tuple[pl.DataFrame, int]:
-    """Drops empty rows. Counts those among a lone column's scores, which might be failures."""
-    empty = pl.all_horizontal(pl.col(names).str.strip_chars().fill_null("") == "")
-    if len(names) > 2:
-        return frame.filter(~empty), 0
-    kept = frame.filter(~empty | pl.col(names[0]).eq_missing(""))  # "" is an empty score
-    return kept, kept[LINE][-1] - kept[LINE][0] + 1 - len(kept) if len(kept) else 0
-
-
-def _check_lengths(path: Path, frame: pl.DataFrame, names: list[str], separator: str) -> None:
-    width = len(names) - 1
-    if len(long := frame.filter(pl.col(names[-1]).str.strip_chars() != "")):
-        raise BadInput(
-            f"{path}: line {long[LINE][0]}: more cells than the {width} columns; "
-            "name every column, and write numbers with a decimal point and no other marks"
-        )
-    if separator == " " and width > 1 and frame[names[-2]].has_nulls():  # the others have moved up
-        last = pl.coalesce(reversed(names)).cast(pl.String).str.contains(r"^-?\d*\.\d+(e.*)?$")
-        if len(short := frame.filter(pl.col(names[-2]).is_null() & last)):
-            raise BadInput(f"{path}: line {short[LINE][0]}: a cell is missing; fill all {width}")
-
-
-def _bad_quotes(path: Path, body: str, first: int, separator: str) -> BadInput:
-    sound = re.compile(rf'(?:(?:"(?:[^"]|"")*"|[^"{separator}]*)(?:[{separator}]|$))*')
-    lines = enumerate(body.split("\n"), first)
-    line = next((n for n, text in lines if '"' in text and not sound.fullmatch(text)), first)
-    return BadInput(f"{path}: line {line}: a quotation mark is out of place; correct it")
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    """Returns the cells without the empty ones at the end."""
-    return cells[: max((place + 1 for place, cell in enumerate(cells) if cell), default=1)]

@@ -35,9 +35,8 @@ def open_table(path: Path, asked: Asked) -> Table:
     elif data.startswith(_WORKBOOK):
         table = _workbook(path, data, asked)
     else:
-        text = _decoded(path, data)
-        del data  # it may be a GiB
-        table = read_text_table(path, text, asked)
+        data = data if data.isascii() else _decoded(path, data).encode()  # it may be a GiB
+        table = read_text_table(path, data, asked)
     return with_direction(table)
 
 
@@ -114,6 +113,6 @@ def _workbook(path: Path, data: bytes, asked: Asked) -> Table:
     rows = sheets[names[0]] if names else []
     on_one_line = ([" ".join(cell.split()) for cell in row] for row in rows)
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(on_one_line)
-    table = read_text_table(path, text.getvalue(), asked)
+    table = read_text_table(path, text.getvalue().encode(), asked)
     notes = [f"{path}: the sheet {name} is not used" for name in filled if name not in names]
     return replace(table, place="row", notes=[*table.notes, *notes])
