@@ -93,7 +93,7 @@ def _rates(by_rate: _ByRate) -> Iterator[Block]:
         rates = [rate for row in rows.values() for rate in row.values()]
         intervals, columns = IntervalColumn.of(rates), [column for column, _ in rows]
         yield from table(
-            Column("By", 14, refers=True),
+            Column("Split by", 14, refers=True),
             Column("Group", 16, refers=True),
             Column("People", 10, numeric=True),
             *(Column(cut(name, 60), 30, numeric=True) for name in across),
@@ -151,7 +151,7 @@ def _inequality(by_rate: _ByRate) -> list[Block]:
         return [Paragraph(undefined, "quiet")] if undefined else []
     reasons = dict.fromkeys(each.undefined for _, each in splits if each.undefined)
     return table(
-        Column("Inequality of", 22, refers=True),
+        Column("Inequality", 22, refers=True),
         Column("By", 14, refers=True),
         Column("Gini", 9, numeric=True),
         Column("Worst over geometric mean", 19, numeric=True),
