@@ -58,7 +58,9 @@ def main() -> None:
         for number in range(PEOPLE):
             glasses, sex = ("no", "yes")[number % 2], ("female", "male")[number // 2 % 2]
             people.writerow([f"p{number}", glasses, sex])
-            face = {name: int(rng.integers(*ends, endpoint=True)) for name, ends in FEATURES.items()}
+            face = {
+                name: int(rng.integers(*ends, endpoint=True)) for name, ends in FEATURES.items()
+            }
             for turn in range(PICTURES):
                 picture = draw(face, glasses == "yes", rng)
                 cv2.imwrite(str(HERE / "faces" / f"p{number}_{turn}.png"), picture)

@@ -4,6 +4,8 @@ import csv
 import io
 import json
 import os
+import runpy
+import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -150,6 +152,16 @@ def test_a_closed_pipe_never_reads_as_a_verdict(lab, options):
 @pytest.mark.parametrize(("example", "code"), [("ef01-bad-cable", 0), ("scripted", 1)])
 def test_example(lab, example, code):
     assert lab.cli("run", ROOT / "examples" / example / "evaluation.toml").returncode == code
+
+
+def test_vendor_example(lab):
+    folder = shutil.copytree(ROOT / "examples/vendor-matcher", lab.folder / "example")
+    runpy.run_path(str(folder / "draw_faces.py"), run_name="__main__")
+    done = lab.cli("run", folder / "evaluation.toml", "--json")
+    rates = json.loads(done.stdout)["tests"][0]["rates"]
+    by_group = {rate["group"]: rate["value"] for rate in rates if rate["column"] == "glasses"}
+    assert (done.returncode, by_group["yes"] > by_group["no"]) == (0, True)
+    assert lab.cli("check", folder / "last-version.toml").returncode == 0
 
 
 def test_manual_example(lab):

@@ -74,7 +74,14 @@ class OwnerThread:
 
 EXIT_S = 2.0  # for a child that has stopped answering to tell how it ended
 
-_SERVE = f"from {__name__} import serve; serve()"
+# The search path is given in arguments: in PYTHONPATH it would reach a vendor's own Python too.
+_SERVE = f"""
+import sys
+sys.path[:] = sys.argv[1:]
+del sys.argv[1:]
+from {__name__} import serve
+serve()
+"""
 # A child that hangs in native code cannot notice that its parent has gone, so another process
 # waits for the end of a pipe that only the parent holds. It also ends what the child has started,
 # and removes the child's temporary files, which may be samples.
@@ -141,7 +148,7 @@ class ChildProcess:
         self._closing = Lock()
         self._is_closed = False
         folders = {"TMPDIR": _scratch_folder()} if scratch else {}
-        self._child = _python("-P", "-c", _SERVE, **folders)
+        self._child = _python("-P", "-c", _SERVE, *map(os.path.abspath, sys.path), **folders)
         self._guard = _python("-I", "-S", "-c", _GUARD, str(self._child.pid), *folders.values())
         self._watchdog = _Watchdog(self.close)
 
@@ -221,7 +228,7 @@ def _python(*arguments: str, **variables: str) -> "subprocess.Popen[bytes]":
         [sys.executable, *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | variables,
+        env=os.environ | variables,
         # Ctrl-C is for the parent, which may still want the answer.
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),

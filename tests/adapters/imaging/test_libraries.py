@@ -98,7 +98,7 @@ async def test_a_camera_with_dlib_over_orl(lab, shared, dlib):
 async def test_an_imager_with_nbis_over_fvc2002(lab, shared, nbis):
     settings = {"get_center": False, "check_fingerprint": False, "compute_nfiq2": False}
     extractor = nbis.new_nbis_extractor(
-        nbis.NbisExtractorSettings(min_quality=0, ppi=569, **settings)
+        nbis.NbisExtractorSettings(min_quality=0, ppi=500, **settings)
     )
 
     def template(file):
@@ -108,7 +108,7 @@ async def test_an_imager_with_nbis_over_fvc2002(lab, shared, nbis):
         return probe.compare(reference) >= 40, probe.compare(reference)
 
     folder = shared / "data/images/fvc2002-setB"
-    matcher = {"kind": "nbis", "ppi": 569, "quality": WHOLE}
+    matcher = {"kind": "nbis", "quality": WHOLE}
     bench = {"adapter": "scanner", "matcher": matcher, "simulator": {"images": str(folder)}}
     ids = [str(n) for n in range(101, 111 if WHOLE else 104)]
     await agree(lab, bench, folder, ids, 7 if WHOLE else 2, template, decide)
@@ -124,6 +124,18 @@ def test_nfiq_2_gives_nists_published_scores(shared):
 
 
 @pytest.mark.usefixtures("nbis")
+@pytest.mark.parametrize("ppi", [250, 1000])
+def test_a_print_at_another_resolution_matches_itself_at_500(shared, ppi):
+    pixels = cv2.imread(str(min((shared / "data/images/nist-sfinge").glob("*.png"))), 0)
+    templates = []
+    for each in ppi, 500:
+        (matcher := NbisMatcher(NbisOptions(ppi=each, quality=False))).open()
+        scaled = cv2.resize(pixels, None, fx=each / 500, fy=each / 500)
+        templates.append(matcher.template(Sample.of_pixels(scaled)).data)
+    assert matcher.compare(templates[0], templates[1:])[0] > 100
+
+
+@pytest.mark.usefixtures("nbis")
 def test_an_image_that_crashes_nbis_gives_no_template():
     speck = np.random.default_rng(0).integers(0, 255, (8, 8), np.uint8)
     with closing(MatcherProcess(NbisMatcher(NbisOptions()), 60)) as process:
@@ -135,8 +147,10 @@ def test_an_image_that_crashes_nbis_gives_no_template():
 @pytest.mark.parametrize("matcher", [NbisMatcher(NbisOptions()), DlibMatcher(Options())])
 def test_an_image_of_no_use_gives_no_template(matcher):
     matcher.open()
-    for image in b"", b"no image", png(blank(200, 200)), png(blank(200, 200))[:60]:
-        assert isinstance(matcher.template(Sample(image, "image/png")), Undecided)
+    assert isinstance(matcher.template(Sample(png(blank(200, 200)), "image/png")), Undecided)
+    for image in b"", b"no image", png(blank(200, 200))[:60]:
+        with pytest.raises(BenchFault, match="cannot be decoded"):
+            matcher.template(Sample(image, "image/png"))
 
 
 @pytest.mark.parametrize(

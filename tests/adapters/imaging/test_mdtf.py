@@ -6,6 +6,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import product
 from threading import Thread
 
+import cv2
+import numpy as np
 import pytest
 
 from biorig.plugin import BenchFault, Sample, Undecided
@@ -85,6 +87,14 @@ def test_thresholds_long_lists_and_a_swap_in_mid_run(service, monkeypatch):
     service.version = "2"
     with pytest.raises(BenchFault, match="has changed"):
         matcher.check()
+
+
+def test_it_gets_png_whatever_the_file_was(service):
+    matcher, _ = opened(service)
+    photo = cv2.imencode(".jpg", np.zeros((8, 8, 3), np.uint8))[1].tobytes()
+    assert matcher.template(Sample(photo, "image/jpeg")).data == b"\x89PNG"
+    with pytest.raises(BenchFault, match="cannot be decoded"):
+        matcher.template(Sample(b"no picture", "image/jpeg"))
 
 
 def test_only_the_services_own_refusal_is_an_error(service):
