@@ -33,7 +33,7 @@ MUST_AGREE = 4
 MOST_REJECTED = Fraction(1, 5)  # where the profile has no ceiling on the FRR
 
 _GRAVITY = Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.FAIL
-_CAUTIONS = {
+SOURCE_CAUTIONS = {
     "vendor": "its scores were supplied by the vendor, and not made here",
     "simulated": "its corpus was simulated: the people and their scores are made up",
 }
@@ -148,7 +148,7 @@ def _judge(
 
 def _cautions(prepared: Prepared, counted: Counted | None) -> list[str]:
     of_names = _READS_NAMES if counted and counted.reads_names else None
-    own = filter(None, [_CAUTIONS.get(prepared.source), of_names])
+    own = filter(None, [SOURCE_CAUTIONS.get(prepared.source), of_names])
     return [*own, *oddities.cautions(prepared.oddities)]
 
 
