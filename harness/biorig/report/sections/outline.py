@@ -112,6 +112,7 @@ def _in_its_terms(document: _Document, report: Report, notes: Iterable[str] = ()
     named = report.id, report.toe, report.identity, report.bench, report.others, report.artefacts
     recorded = report.errors, report.voids, report.measurements, mobile.texts_of_others(report)
     written = report.profile, report.illustrations, report.job, report.lab, list(notes)
-    theirs = chain.from_iterable(map(blocks.texts_in, (staff, named, recorded, *written)))
+    groups = [g.group for test in report.rates.tests for each in test.groups for g in each.groups]
+    theirs = chain.from_iterable(map(blocks.texts_in, (staff, named, groups, recorded, *written)))
     lead = report.scheme.lead
     return blocks.reworded(document, terms.rewording(lead.glossaries, lead is CEN, theirs))
