@@ -9,6 +9,7 @@ import pytest
 from biorig.stats.comparisons import Comparisons, Grouping, Labels
 from biorig.stats.identification import Searches
 from biorig.stats.measure import MeasureOptions, measure
+from biorig.stats.multimodal import FusionOptions, fuse
 
 PEOPLE, THRESHOLD = 12, 6
 
@@ -74,6 +75,15 @@ def test_each_column_has_its_figures_and_a_reference_without_scores_is_an_fte():
     assert counts(sex["fta"]) == {"f": (0, 10), "m": (0, 12)}
     assert sex["fte"].in_words.endswith("undefined, as a group had no error")
     assert sex["fmr"].in_words == "the measures are undefined, as no group had an error"
+
+
+def test_a_fusion_keeps_its_peoples_groups():
+    score, reference, probe, search, group = crossed(0)
+    rows = Comparisons.of_people(score, reference, probe, search=search)
+    rows = replace(rows, groups={"site": Grouping(of_people=Labels.of(group))})
+    options = MeasureOptions(thresholds=[THRESHOLD], bootstrap=0)
+    fused = fuse({"a": rows, "b": rows}, FusionOptions("max", normalisation="none"), options)
+    assert fused.figures.operating_points[0].by_group == point_of(rows).by_group
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -191,8 +191,9 @@ def _with_groups(
 
 
 def _with_column(point: OperatingPoint, column: str, found: ByGroup) -> OperatingPoint:
-    labelled = found.as_labelled or found.rates
-    groups = point.groups or {key: labelled[key] for key in ("fnmr", "fmr") if labelled}
+    if not (labelled := found.as_labelled or found.rates):  # nobody is in any group
+        return point
+    groups = point.groups or {key: labelled[key] for key in ("fnmr", "fmr")}
     return replace(point, groups=groups, by_group=point.by_group | {column: found})
 
 

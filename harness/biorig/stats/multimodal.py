@@ -253,15 +253,25 @@ def _stacked(parts: Sequence[Comparisons]) -> Comparisons:
         _joined([part.reference for part in parts]),
         _joined([part.probe for part in parts]),
         _joined([part.search for part in parts]) if set.intersection(*searches) else None,
-        groups={
-            name: Grouping(_joined([part.groups.get(name, Grouping()).of_rows for part in parts]))
-            for name in parts[0].groups
-        },
     )
+    rows = replace(rows, groups={name: _grouping(parts, name, rows) for name in parts[0].groups})
     if not any(part.species for part in parts):
         return rows
     species = [part.species or none for part, none in zip(parts, blank, strict=True)]
     return replace(rows, species=_joined(species))
+
+
+def _grouping(parts: Sequence[Comparisons], column: str, stacked: Comparisons) -> Grouping:
+    """Returns a column's groups for the stacked rows. A person's is the first that a part gives."""
+    own = [part.groups.get(column, Grouping()) for part in parts]
+    known: dict[str, str] = {}
+    for part, labels in zip(parts, (each.of_people for each in own), strict=True):
+        if labels and part.reference:
+            for person, code in zip(part.reference.names, labels.codes.tolist(), strict=True):
+                known[person] = known.get(person) or labels.names[code]
+    people = stacked.reference.names if known and stacked.reference else ()
+    of_people = Labels.of([known.get(person, "") for person in people]) if people else None
+    return Grouping(_joined([each.of_rows for each in own]), of_people)
 
 
 def _joined(columns: Sequence[Labels | None]) -> Labels | None:

@@ -74,6 +74,15 @@ def test_too_few_people_never_pass(women, rows, keys, verdict, rule):
     assert (status.verdict, status.rule.name) == (verdict, rule)
 
 
+def test_distances_are_split_as_similarities_are():
+    rows = with_score(MISSED, 90, (1, 2), (3, 5))
+    alike, apart = (by_sex(rows, each_sex("fmr", 1), sign=sign).counted.splits for sign in (1, -1))
+    assert [(s.across, [f.count for f in s.figures]) for s in apart] == [
+        (s.across, [f.count for f in s.figures]) for s in alike
+    ]
+    assert ("f", "m", 4, 900) in apart[1].across
+
+
 def test_a_vendors_gaps_count_against_their_own_group():
     blanked = with_score(crossed(), float("nan"), (0, 0), (2, 2))
     assert verdicts(by_sex(blanked, each_sex("fnmr", 0.1))) == ("PASS", "FAIL")
@@ -181,6 +190,20 @@ async def test_nobody_changes_group_between_two_tests_of_a_corpus(technology, la
     assert "grouping of the corpus's people has changed" in (await lab.run()).state_reason
 
 
+async def test_without_a_threshold_groups_are_at_that_of_the_first_fmr(technology, lab):
+    rows = (f"p{a},p{b},{score + a / 100}" for _, a, b, score in MISSED)
+    (lab.folder / "scores.csv").write_text("\n".join(["probe,reference,score", *rows]))
+    people = (f"p{n},{each['sex']}" for n, each in enumerate(PEOPLE))
+    (lab.folder / "people.csv").write_text("\n".join(["id,sex", *people]))
+    criterion = {"metric": "fnmr", "at_fmr": 0.05, "at_most": 0.5}
+    status = await technology(
+        criterion, corpus={"scores": "scores.csv", "people": "people.csv"}
+    ).run()
+    overall, first = status.tests[0].rates[0], status.tests[0].technology.groups[0]
+    assert (first.name, first.count) == ("FNMR at FMR 5% for sex f", 8)
+    assert first.threshold == overall.threshold
+
+
 @pytest.mark.parametrize(
     ("keys", "refusal"),
     [
@@ -198,10 +221,12 @@ async def test_kept_samples_have_no_groups_that_erasure_cannot_reach(lab):
     bench = {"adapter": "camera", "settle_s": 0, "matcher": {"kind": "simulated"}}
     bench["simulator"] = {"fta": 0, "fnmr": 0, "fmr": 0}
     cross = {"id": "x", "samples_of": "mated", "min_subjects": 3, "criteria": [each_sex("fmr", 0)]}
+    cross["groups"] = ["site"]
     rows = (f"S{n},{'fm'[n % 2]},{'Inuit' if n < 6 else 'Sami'}" for n in range(12))
     profile = {"keep_samples": True, "technology_test": [cross]} | SEX
     crew = "\n".join(["id,sex,ethnicity", *rows])
     lab.write(mated(min_subjects=12, min_trials=1), bench=bench, profile=profile, crew=crew)
+    assert "groups by site, which the crew table states" in " ".join(check(lab.file).cautions)
     assert (await lab.run()).tests[1].verdict == "PASS"
     assert shown(lab, 1)["ethnicity", "fmr"] == {"Inuit": (0, 30), "Sami": (0, 30)}
     assert shown(lab, 1)["ethnicity", "fte"] == {"Inuit": (0, 6), "Sami": (0, 6)}

@@ -83,6 +83,13 @@ class Setup:
             people = by_person((r.person, r.details) for r in self.crew if r.id in seated)
             shares = make_up(self.profile.quota, people)
             cautions += [f"Outside its quota: {s.in_words}." for s in shares if not s.is_met]
+        stated = {column for row in self.crew for column in row.details}
+        for test in (each for each in self.profile.technology_test if each.samples_of):
+            cautions += [
+                f"TEST {test.id} groups by {column}, which the crew table states for nobody."
+                for column in test.groups or ()
+                if column.lower() not in stated
+            ]
         return cautions
 
     def as_begun(self, frozen: Profile) -> "Setup":
