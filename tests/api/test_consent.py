@@ -40,3 +40,16 @@ async def test_whoever_waits_for_a_date_is_shown_with_the_day_that_was_read(serv
     crew = await tester.read("/evaluations/e/crew")
     assert [each["consent_from"] for each in crew] == [None, "2099-02-01", None]
     assert "Ben (its date is read as 2099-02-01), Cai" in lab.cli("outstanding", "e").stdout
+
+
+async def test_a_group_is_recorded_only_once_consent_has_come(serve, lab, monkeypatch):
+    tester = (await serve()).tester
+    test = mated(min_subjects=2, criteria=[{"metric": "frr", "at_most": 1, "each": "sex"}])
+    by_sex = {"quota": [{"column": "sex", "groups": ["f", "m"]}]}
+    await tester.begin(test, crew="id,consent,sex\nAda,yes,f\nBen,2099-06-01,m", profile=by_sex)
+    await tester.ended()
+    monkeypatch.setattr("biorig.files.formats.records.today", lambda: date(2099, 6, 1))
+    await tester.do("/evaluations/e/start")
+    await tester.ended()
+    grouped = (event["groups"]["sex"] for event in lab.events() if event["event"] == "grouped")
+    assert [[*each.values()] for each in grouped] == [["f"], ["m"]]

@@ -179,7 +179,9 @@ async def test_false_matches_are_a_groups_only_if_both_people_are_in_it(lab):
     }
     assert (fmr.gini, fmr.largest_difference, fmr.worst_over_overall) == (1, 0.2, 2)
     assert (fmr.largest_ratio, fmr.undefined) == (None, "a group had no error")
-    assert "FMR across sex f m f 20% 4 of 20 20% 5 of 25" in words_of(draft(lab))
+    assert "FMR across sex: references Probes: f Probes: m f 20% 4 of 20 20% 5 of 25" in words_of(
+        draft(lab)
+    )
 
 
 async def test_a_group_whose_people_never_claim_each_other_is_no_pass(lab):
@@ -228,3 +230,23 @@ def test_a_plan_withholds_its_chance(lab):
     assert [test.chance for test in found.tests] == [None, 1]
     assert "the smallest group by sex has 4 people" in " ".join(found.cautions)
     assert "Chance of a PASS: not known" in lab.cli("plan", "evaluation.toml").stdout
+
+
+async def test_people_whom_one_group_lacks_do_not_even_another_out_unseen(lab):
+    criteria = [*each_sex("frr", 1, times_overall=1.45), *each_sex("fta", 1, each="age")]
+    ages = ["young"] * 8 + ["old"] * 4
+    rows = (f"S{n},{sex},{age}" for n, (sex, age) in enumerate(zip("fm" * 6, ages, strict=True)))
+    quotas = [*BY_SEX["quota"], {"column": "age", "groups": ["young", "old"]}]
+    table = "\n".join(["id,sex,age", *rows, "S12,f,old"])
+    lab.write(mated(min_subjects=12, criteria=criteria), crew=table, profile={"quota": quotas})
+    await run_with(lab, rejecting("S0", "S2", "S4", "S1"))
+    await lab.do("top_up", test="mated")
+    (point,) = (await run_with(lab, rejecting())).open_points
+    assert "FRR for sex f is 50% (3 of 6), above the criterion of 1.45 times" in point.question
+
+
+async def test_a_baseline_is_compared_group_by_group(lab):
+    await run_with(lab.write(frr(), crew=crew("fm" * 5), profile=BY_SEX), rejecting())
+    lab.write(frr(), crew=crew("fm" * 5), profile=BY_SEX, id="later", baseline="e")
+    await run_with(lab, rejecting("S0", "S2"))
+    assert "FRR for sex f 0% 0 of 5 40% 2 of 5 +40" in words_of(draft(lab, "later"))

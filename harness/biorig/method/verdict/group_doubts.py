@@ -26,7 +26,7 @@ class GroupDoubts:
         # Until its TRIALs are made, nobody knows whose they will be.
         if not troubled or any(setting.missing for setting in recorded.in_order):
             return
-        is_relative = any(criterion.times_overall for criterion in recorded.test.by_group)
+        self._is_relative = is_relative = any(c.times_overall for c in recorded.test.by_group)
         self.supposed.excess = {
             (name, group): self._excess(group, setting, worst.settings[name])
             for group in (groups_of(evaluation, recorded) if recorded.blind_seats else ())
@@ -47,6 +47,8 @@ class GroupDoubts:
         # People who were added because the TEST lacked them are no excess.
         added = sum(made[subject] for subject in own if subject in recorded.added_people)
         plan, total = sum(planned.values()), sum(made.values())
+        if self._is_relative and not test.has_bound:  # which is judged only after they are added
+            added = min(added, group.least * test.min_trials - plan)
         if total != (due := max(plan, min(total, plan + added))):
             for subject in (each for each in own if made[each] != planned[each]):
                 seq = self._changed_at(subject) or min(self._troubled.values())

@@ -33,9 +33,8 @@ def by_group(breakdowns: Sequence[Breakdown], people: int) -> Iterator[Block]:
     shown = _without_repeats({n: splits for n, splits in by_rate.items() if n not in unneeded})
     yield from _rates(shown)
     yield from _inequality(shown)
-    matrices = [each for each in breakdowns if any(cell.rate.count for cell in each.across)]
-    for each in matrices:
-        yield from _matrix(each, is_last=each is matrices[-1])
+    for each in (each for each in breakdowns if any(cell.rate.count for cell in each.across)):
+        yield from _matrix(each)
     notes = [f"Every group has 0% for {listed(unneeded)}."] if unneeded else []
     if left_out := [_column(each) for each in breakdowns if _lacks_matrix(each)]:
         notes.append(f"The FMR across groups by {listed(left_out)} would single people out.")
@@ -186,18 +185,18 @@ def _lacks_matrix(each: Breakdown) -> bool:
     return each.metric is Metric.FMR and has_errors and not each.across
 
 
-def _matrix(each: Breakdown, is_last: bool) -> Iterator[Block]:
+def _matrix(each: Breakdown) -> Iterator[Block]:
     """Yields the FMR of each group's references against each group's probes."""
     cells = {(cell.reference, cell.probe): cell.rate for cell in each.across}
     names = [group.group for group in each.groups]
-    caption = "Each row is a group's references, and each column a group's probes." * is_last
-    if len(cells) < len(names) ** 2:
-        caption += " A cell of too few people or comparisons is left out."
+    caption = "Cells of too few people or comparisons are left out." * (
+        len(cells) < len(names) ** 2
+    )
     for start in range(0, len(names), MAX_GROUPS_ACROSS):
         probes = names[start : start + MAX_GROUPS_ACROSS]
         yield from table(
-            Column(f"{_name(each)} across {cut(_column(each), 40)}", 22, refers=True),
-            *(Column(cut(name, 40), 20, numeric=True) for name in probes),
+            Column(f"{_name(each)} across {cut(_column(each), 40)}: references", 30, refers=True),
+            *(Column(f"Probes: {cut(name, 40)}", 20, numeric=True) for name in probes),
             rows=(
                 [
                     Cell(reference, strong=True),
