@@ -104,7 +104,7 @@ def test_a_fusion_is_fitted_on_a_pilot_and_scores_are_read(lab):
     lab.write(*tests, crew=10, bench=bench | {"fusion": {"rule": "and"}}, id="pilot")
     lab.cli("run", lab.file)
     follow(lab, "docs/multimodal.md", "biorig multimodal pilot")
-    (fitted,) = (each for each in blocks("docs/multimodal.md", "toml") if "fitted_on" in each)
+    (fitted,) = (each for each in blocks("docs/multimodal.md", "toml") if "fitted =" in each)
     lab.write(*tests, crew=10, bench=bench | tomllib.loads(fitted)["bench"])
     assert check(lab.file).simulated
 

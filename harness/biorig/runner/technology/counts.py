@@ -123,12 +123,10 @@ class ScoreCounter:
             own = CriterionFigures(self.profile, self.test, scores, threshold, failures)
             figures = (own.figure(each, None) for each in self._reported(True))
             subsystems[modality] = tuple(each for each in figures if each.value is not None)
-        fte, nobody = (
-            ScoreCriterion(metric=Metric.FTE, at_most=1),
-            self._criterion_figures(Table(frame.clear())),
-        )
+        fte = ScoreCriterion(metric=Metric.FTE, at_most=1)
+        no_scores = self._criterion_figures(Table(frame.clear()))  # an FTE needs none
         mfte = {
-            policy: replace(nobody, failures=Failures(enrolments)).figure(fte, None)
+            policy: replace(no_scores, failures=Failures(enrolments)).figure(fte, None)
             for policy, enrolments in sorted(self.failures.by_policy.items())
         }
         return {"subsystems": subsystems, "mfte": mfte}

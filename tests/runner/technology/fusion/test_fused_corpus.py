@@ -214,4 +214,4 @@ def test_refusals_of_rows(fusing, lab, rows, cause):
 async def test_a_corpus_in_which_nobody_enrols(fusing):
     files = {"face": {"a": "1 2", "b": "3 4"}, "finger": {"a": "blank blank", "b": "blank blank"}}
     found = counts(await summary(fusing(SUM, files=files)))
-    assert found == {"FTE": [(2, 2), (0, 2), (2, 2)], "any": (0, 2), "all": (2, 2)}
+    assert (found["FTE"], found["any"], found["all"]) == ([(2, 2), (0, 2), (2, 2)], (0, 2), (2, 2))

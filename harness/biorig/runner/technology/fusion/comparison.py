@@ -105,8 +105,8 @@ class FusedComparison:
         }
         by_policy: dict[str, Sequence[tuple[int, bool]]] = {self._toe.enrolment: fused.enrolments}
         if own:
-            other = "any" if self._toe.enrolment == "all" else "all"
-            fails = all if other == "any" else any
+            # To fail under `any` is to fail in all, and the other way round.
+            other, fails = ("any", all) if self._toe.enrolment == "all" else ("all", any)
             each = zip(fused.enrolments, *(one.enrolments for one in own.values()), strict=True)
             by_policy[other] = [(row[0][0], fails(failed for _, failed in row)) for row in each]
         return fused._replace(subsystems=own, by_policy=by_policy)
