@@ -31,6 +31,7 @@ SUFFIXES = frozenset(
     | {".bmp", ".tif", ".tiff", ".pbm", ".pgm", ".ppm", ".pnm", ".webp", ".gif", ".avif"}
     | {".heic", ".heif", ".hif"}
 )
+PLUG_INS = {".wsq": "WSQ", ".heic": "HEIF", ".heif": "HEIF", ".hif": "HEIF"}  # by suffix
 
 TOO_LARGE = f"over the limit of {MAX_PIXELS:,} pixels"
 DAMAGED = "damaged or cut short"

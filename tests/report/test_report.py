@@ -219,7 +219,8 @@ async def test_a_vendors_scores_are_marked_and_the_stored_ones_are_checked(lab):
     criteria = [{"metric": "fnmr", "at_fmr": 0.05, "at_most": 0.5}, {"metric": "far", "at_most": 0}]
     test = {"id": "t", "corpus": "c", "min_subjects": 2, "criteria": criteria}
     lab.write(profile={"technology_test": [test]})
-    corpus = {"c": {"scores": "v.csv", "threshold": 2}}
+    (lab.folder / "p.csv").write_text("id\np0")
+    corpus = {"c": {"scores": "v.csv", "threshold": 2, "people": "p.csv"}}
     keys = {"id": "e", "profile": "profile.toml", "level": "basic", "toe": {"name": "Matcher"}}
     lab.file.write_text(tomli_w.dumps(keys | {"corpus": corpus}))
     await lab.run()
@@ -227,6 +228,7 @@ async def test_a_vendors_scores_are_marked_and_the_stored_ones_are_checked(lab):
     assert "The vendor supplied the scores of TEST t." in front
     assert re.search("FNMR at FMR 5% .* vendor's scores", front)
     assert "30 mated and 870 non-mated scores" in rest
+    assert "whom the table of people lacks: 29." in rest
     assert "DET curve, on normal" in rest
     lab.sql("UPDATE blocks SET body = x'00'")
     assert "missing or altered" in lab.evaluation.verify().problem

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import PlainValidator, model_validator
 
+from biorig.pixels import PLUG_INS, add_plug_in
 from biorig.plugin import WIRING, Sample, Undecided
 from biorig_adapters.matchers.lines import LineEngine
 from biorig_adapters.matchers.vendors import Engine, VendorMatcher, VendorOptions
@@ -83,6 +84,7 @@ class _Functions:
         return [self._score(probe, reference) for reference in references]
 
     def _make(self, path: str) -> Any:
+        add_plug_in(PLUG_INS.get(path[path.rfind(".") :].lower()))  # for its own `Image.open`
         try:
             if (made := self._function(SamplePath(path))) is None:
                 return Undecided("the matcher found the sample of no use")

@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from itertools import product
 
 import pytest
 import tomli_w
@@ -13,6 +14,7 @@ from biorig.files.corpus import CorpusTable
 from biorig.lab.setup.check import check
 from biorig.runner.technology import intake
 from biorig.runner.technology.sources import of_corpus
+from tests.files.test_corpus import FORMATS, picture
 from tests.runner.technology.toy import Toy, ToyOptions
 
 IMAGES = {"a": "10 11 12", "b": "30 31", "c": "60 60"}
@@ -112,3 +114,15 @@ async def test_a_later_test_gets_the_corpus_that_an_earlier_one_had(technology):
     (lab.folder / "images/b/3.png").unlink()
     status = await lab.run()
     assert (status.state, "the corpus" in status.state_reason) == ("paused", True)
+
+
+async def test_a_vendors_function_opens_wsq_and_heic_by_pillow(technology):
+    matcher = {"kind": "python", "function": "v.py:embed", "metric": "cosine", "threshold": 0.5}
+    lab = technology(matcher=matcher, **ONE)
+    code = "from PIL import Image\nembed = lambda path: Image.open(path).convert('L').getextrema()"
+    (lab.folder / "v.py").write_text(code)
+    (lab.folder / "images").mkdir()
+    for name, form in product("ab", ["PNG", "WSQ", "HEIF"]):
+        (lab.folder / f"images/{name}_{form}.{FORMATS[form]}").write_bytes(picture(form))
+    found = (await lab.run()).tests[0].technology
+    assert (found.mated, found.failures) == (4, 0)

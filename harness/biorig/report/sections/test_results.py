@@ -1,13 +1,13 @@
 """Each TEST: its verdict, its counts against its limits, its rates, and its grid or its corpus."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.scenario_test import Test
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.status import SettingStatus, TechnologyStatus, TestStatus
-from biorig.method.verdict.technology_test import ALGORITHMS, MUST_AGREE
+from biorig.method.verdict.technology_test import ALGORITHMS, MUST_AGREE, SOURCE_CAUTIONS
 from biorig.method.vocabulary import Metric
 from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, cut, facts, table
@@ -82,7 +82,11 @@ def _facts(report: Report, test: Test, status: TestStatus) -> Iterator[tuple[str
     cautions = list(status.cautions)
     if status.failed_controls:
         cautions.append(f"a control never matched in {counted(status.failed_controls, 'block')}")
-    yield from (("Caution", Cell(formatting.sentence(each), tone="open")) for each in cautions)
+    yield from _caution_rows(cautions)
+
+
+def _caution_rows(cautions: Iterable[str]) -> Iterator[tuple[str, Cell]]:
+    return (("Caution", Cell(formatting.sentence(each), tone="open")) for each in cautions)
 
 
 def _why(report: Report, status: TestStatus) -> str:
@@ -219,6 +223,7 @@ def corpus(test: TechnologyTest, status: TestStatus) -> Iterator[Block]:
             ("Kind", "Phase 2, technology evaluation on stored samples (clause 6.2.1)"),
             ("Plan", Cell(plan, pairs[test.pairs])),
             *(_corpus_facts(test, status, status.technology) if status.technology else ()),
+            *_caution_rows(c for c in status.cautions if c not in SOURCE_CAUTIONS.values()),
         ]
     )
     if status.technology:
