@@ -75,7 +75,7 @@ def _near_figures(
             [pilot.score_at(fmr * factor), pilot.score_at(fmr / factor)]
         )
         taken[max(first - 1, 0) : last + 1] = True
-    return mated[taken]
+    return mated.compress(taken)
 
 
 class _Pilot:
@@ -108,7 +108,7 @@ class _Pilot:
     def share_near(self, similarities: Floats) -> float:
         """Returns the share that is too near one of these, which rise, to be told from it."""
         rough, margin = self._space.rough(similarities), self._space.margin
-        first, last = (self._rough.searchsorted(np.float32(rough + m)) for m in (-margin, margin))
+        first, last = self._rough.searchsorted(np.array([rough - margin, rough + margin], "f4"))
         first[1:] = np.maximum(first[1:], last[:-1])
         return float((last - first).sum() / len(self._rough))
 

@@ -33,7 +33,8 @@ MUST_AGREE = 4
 MOST_REJECTED = Fraction(1, 5)  # where the profile has no ceiling on the FRR
 
 _GRAVITY = Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.FAIL
-SOURCE_CAUTIONS = {
+SOURCE_THINNED = "; if it has scores enough, it needs more of the non-mated ones than were kept"
+_CAUTIONS = {
     "vendor": "its scores were supplied by the vendor, and not made here",
     "simulated": "its corpus was simulated: the people and their scores are made up",
 }
@@ -289,7 +290,9 @@ def _findings(
                 )
                 yield rates.Finding(Rule("criterion", reason), True)
     yield from (rates.Finding(rule, False) for rule in _shortfalls(test, counted, details))
-    yield from rates.not_measured(measured)
+    for finding in rates.not_measured(measured):
+        hint = "" if details.floor is None else _THINNED
+        yield rates.Finding(replace(finding.rule, reason=finding.rule.reason + hint), False)
     yield from rates.above_overall(measured)
     yield from rates.bounds_broken(measured)
 
