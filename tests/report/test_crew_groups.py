@@ -130,7 +130,8 @@ async def test_a_bound_is_over_the_people_of_each_group(lab):
         lab
     )
     (test,) = (await run_with(lab, rejecting())).tests
-    assert (test.rule.name, test.rule.reason[-17:]) == ("too_few_for_bound", "it takes 7 people")
+    assert test.rule.name == "too_few_for_bound"
+    assert test.rule.reason.endswith("it takes 7 people of that group")
     await lab.do("top_up", test="mated")
     status = await run_with(lab, rejecting())
     assert (status.verdict, of_groups(status.tests[0])["FRR for sex f"]) == ("PASS", (0, 7))

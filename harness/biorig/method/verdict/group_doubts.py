@@ -21,19 +21,19 @@ class GroupDoubts:
     ) -> None:
         self._evaluation, self._recorded = evaluation, recorded
         self._troubled = troubled = evaluation.doubts.troubled_since
+        self._is_relative = any(criterion.times_overall for criterion in recorded.test.by_group)
         self.doubts: list[Doubt] = []
         self.supposed = Supposed()
         # Until its TRIALs are made, nobody knows whose they will be.
         if not troubled or any(setting.missing for setting in recorded.in_order):
             return
-        self._is_relative = is_relative = any(c.times_overall for c in recorded.test.by_group)
         self.supposed.excess = {
             (name, group): self._excess(group, setting, worst.settings[name])
             for group in (groups_of(evaluation, recorded) if recorded.blind_seats else ())
-            if is_relative or not group.people.isdisjoint(troubled)
+            if self._is_relative or not group.people.isdisjoint(troubled)
             for name, setting in recorded.settings.items()
         }
-        if is_relative:
+        if self._is_relative:
             self._note_evening_out()
         self.doubts = list(dict.fromkeys(self.doubts))  # a SUBJECT is in a group of each column
 
@@ -47,7 +47,8 @@ class GroupDoubts:
         # People who were added because the TEST lacked them are no excess.
         added = sum(made[subject] for subject in own if subject in recorded.added_people)
         plan, total = sum(planned.values()), sum(made.values())
-        if self._is_relative and not test.has_bound:  # which is judged only after they are added
+        # But a multiple is judged only once they have come, so they could be chosen to meet it.
+        if self._is_relative and not test.has_bound:
             added = min(added, group.least * test.min_trials - plan)
         if total != (due := max(plan, min(total, plan + added))):
             for subject in (each for each in own if made[each] != planned[each]):

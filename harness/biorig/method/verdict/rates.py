@@ -436,4 +436,4 @@ def _needed(rate: Rate, words: str) -> str:
     if rate.people_needed is None:
         return "; no number of people would do"
     also = ", here and in the mated TESTs" if rate.metric is Metric.RIAPAR else ""
-    return f"; {words} {rate.people_needed:,} people{also}"
+    return f"; {words} {rate.people_needed:,} people{' of that group' * bool(rate.group)}{also}"
