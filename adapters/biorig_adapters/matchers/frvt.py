@@ -50,13 +50,14 @@ class FrvtEngine:
                         yield msgpack.encode((as_reference, usable))
 
     def compare(self, probe: bytes, references: Sequence[bytes]) -> list[float]:
-        if (own := msgpack.decode(probe, type=_Roles)[1]) is None:
+        own = msgpack.decode(probe, type=_Roles)[1]
+        enrolled = [msgpack.decode(each, type=_Roles)[0] for each in references]
+        if own is None or None in enrolled:  # a probe may be tried against itself, after a hang
             return [math.nan] * len(references)
         with TemporaryDirectory() as folder:
             Path(folder, "probe.template").write_bytes(own)
-            for number, each in enumerate(references):
-                enrolled = msgpack.decode(each, type=tuple[bytes, bytes | None])[0]
-                Path(folder, f"{number}.template").write_bytes(enrolled)
+            for number, each in enumerate(enrolled):
+                Path(folder, f"{number}.template").write_bytes(each or b"")
             lines = [f"{number}.template probe.template" for number in range(len(references))]
             rows = self._driver.rows(["match", "-j", folder], lines, "enrollTempl", "simScore")
             return [

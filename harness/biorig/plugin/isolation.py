@@ -16,8 +16,10 @@ from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from queue import SimpleQueue
-from tempfile import mkdtemp
+from secrets import token_hex
+from tempfile import gettempdir
 from threading import TIMEOUT_MAX, Event, Lock, Thread
 from typing import Any, TypeVar
 
@@ -147,10 +149,16 @@ class ChildProcess:
         self._unsent = pickle.dumps(target)  # through the pipe, since it may hold a secret
         self._closing = Lock()
         self._is_closed = False
-        folders = {"TMPDIR": _scratch_folder()} if scratch else {}
+        folders = {"TMPDIR": str(Path(gettempdir(), f"biorig-{token_hex(8)}"))} if scratch else {}
         self._child = _python("-P", "-c", _SERVE, *map(os.path.abspath, sys.path), **folders)
         self._guard = _python("-I", "-S", "-c", _GUARD, str(self._child.pid), *folders.values())
         self._watchdog = _Watchdog(self.close)
+        try:
+            for folder in folders.values():
+                Path(folder).mkdir(0o700)  # only now that a guard will remove it
+        except OSError as error:
+            self.close()
+            raise BenchFault(f"no temporary folder can be made ({error.strerror})") from None
 
     def call(self, method: str, *args: Any, timeout_s: float | None = None) -> Any:
         (result,) = self._results(method, args, None, timeout_s)
@@ -214,13 +222,6 @@ def ending(name: str, process: "subprocess.Popen[bytes]") -> BenchFault:
         return BenchFault(f"{name} was stopped from outside; is memory short?")
     how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
     return Crashed(f"{name} crashed ({how})")
-
-
-def _scratch_folder() -> str:
-    try:
-        return mkdtemp(prefix="biorig-")
-    except OSError as error:
-        raise BenchFault(f"no temporary folder can be made ({error.strerror})") from None
 
 
 def _python(*arguments: str, **variables: str) -> "subprocess.Popen[bytes]":

@@ -10,7 +10,7 @@ from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, cut, facts, table
 from biorig.report.data.model import Report
 from biorig.report.formatting import NOT_STATED, counted
-from biorig.report.sections import attacks, file_names, rate_tables, scope, verdict
+from biorig.report.sections import attacks, rate_tables, scope, verdict
 
 MAX_POINT_ROWS = 4  # more accepted points are summed up by kind, and the last row takes the rest
 MAX_PEOPLE = 2  # in one cell
@@ -53,7 +53,6 @@ def _accepted(status: Status) -> Iterator[Block]:
 
 def _particulars(report: Report) -> Iterator[tuple[str, Content]]:
     status, signed, job = report.status, report.authorisation, report.job
-    yield from file_names.warning(status)
     yield "Report", Cell(report.id, job.order and f"Order: {job.order}")
     yield "Customer", Cell(job.customer, job.address) if job.customer else NOT_STATED
     yield "Profile", status.profile

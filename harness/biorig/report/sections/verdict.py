@@ -80,6 +80,12 @@ def _coverage(report: Report) -> Iterator[Cell]:
         )
     if supplied := [test.id for test in status.tests if rate_tables.is_vendors(test)]:
         yield Cell(f"The vendor supplied the scores of TEST {listed(supplied)}.", strong=True)
+    if named := [t.id for t in status.tests if t.technology and t.technology.reads_names]:
+        yield Cell(
+            f"The rates of TEST {listed(named)} may rest on the files' names: the matcher gave "
+            "other results for copies of samples under meaningless names.",
+            strong=True,
+        )
     if status.has_trials and (missed := sum(not share.is_met for share in report.crew.make_up)):
         yield Cell(f"The crew is outside its quota in {counted(missed, 'group')}.")
     yield from mobile.differences(report)
