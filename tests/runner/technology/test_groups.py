@@ -102,7 +102,9 @@ def corpus(technology, lab, *criteria, sex="fm" * 6, **keys):
     rows = (
         f"p{n},{own.strip()},{'Oslo' if n < 6 else 'Rome'},name{n}" for n, own in enumerate(sex)
     )
-    (lab.folder / "people.csv").write_text("\n".join(["id,Sex,site,name", *rows]))
+    (lab.folder / "people.csv").write_text(
+        "\n".join(["id,Sex,site,name", *sorted(rows, reverse=True)])
+    )
     table = {"images": "images", "people": "people.csv"}
     return technology(*criteria, images=images, corpus=table, **keys)
 

@@ -65,7 +65,8 @@ class SampleSet:
             for subject, person, read, file in rows
         ]
         listing = json.encode([[sample[:2] for sample in found], marks])
-        return cls(found, by_person(details), sha256(listing).hexdigest())
+        known = by_person(sorted(details, key=lambda each: people[each[0]]))  # by their numbers
+        return cls(found, known, sha256(listing).hexdigest())
 
     @cached_property
     def sizes(self) -> Mapping[tuple[int, int], int]:
