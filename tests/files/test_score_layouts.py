@@ -336,6 +336,34 @@ def test_no_score_of_a_line_is_ever_lost(width, scale):
     assert len(found.comparisons.score) == 120
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Genuine scores\n0.5,0.25,1.5,0.125\n2.5\n",
+        "[0.5, 0.25, 1.5,\n 0.125, 2.5]\n",
+        "0,5 0,25 1,5 0,125 2,5\n",
+        "0.5 0.25 1.5 0.125\n2.5\n",
+    ],
+)
+def test_a_list_of_scores(text):
+    Path("m").write_text(text)
+    assert list(read_classes(Path("m"), Path("m")).comparisons.score[:6]) == [
+        0.5,
+        0.25,
+        1.5,
+        0.125,
+        2.5,
+        0.5,
+    ]
+
+
+@pytest.mark.parametrize("text", ["a 57 33 120\nb 40 7 12\n", "0.5,0.7\n0.4,\n0.3,0.9\n"])
+def test_one_of_several_numbers_is_never_picked(text):
+    Path("m").write_text(text)
+    with pytest.raises(BadInput, match="score=NUMBER"):
+        read_classes(Path("m"), Path("m"))
+
+
 def test_numpys_arrays():
     mated, non_mated = (np.array([t.score for t in each]) for each in (MATED, NON_MATED))
     score, flag = np.append(mated, non_mated), np.repeat([1, 0], 60)

@@ -9,9 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from biorig.errors import BadInput
-from biorig.files.scores.bare import MAX_COLUMNS, bare_table, listed_table
+from biorig.files.scores.bare import MAX_COLUMNS, bare_table
 from biorig.files.scores.cells import label_of, names_a_class, normalised
 from biorig.files.scores.columns import columns_of, first_rows
+from biorig.files.scores.listed import listed_table
 from biorig.files.scores.table import LINE, Asked, Content, Table
 
 Arrays = dict[str, NDArray[Any]]

@@ -4,35 +4,30 @@ It reads a table only if it has one likely meaning. Otherwise it asks for the co
 """
 
 from collections.abc import Sequence
-from enum import Enum, auto
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from biorig.errors import Argument, BadInput
+from biorig.files.scores.bare_column import FEW, BareColumn, Kind
 from biorig.files.scores.cells import (
-    NO_SCORE,
     Label,
-    as_numbers,
     as_text,
-    distinct,
     label_of,
     names_a_class,
     names_no_species,
     normalised,
 )
 from biorig.files.scores.columns import LABELS, UNUSED, chosen_places, ids_of
+from biorig.files.scores.listed import listed_columns
 from biorig.files.scores.table import LINE, Asked, Content, Table
-from biorig.stats.arrays import Flags, Floats, Numbers
+from biorig.stats.arrays import Flags
 
 MAX_COLUMNS = 50
-ALL = "all"  # as the score's column: every number in the file is a score
 
-_SAMPLE = 1000  # rows, evenly spread, that tell numbers from text
-_FEW = 200  # words in a column of labels or species
-_DECISIONS = {"accept", "accepted", "reject", "rejected", "pass", "fail"}
+_MANY_ROWS = 20  # from which no error at all is worth a note
+_PAIR = "reference", "probe"
 _BY_IDS = {  # by the number of columns beside the score: pyeer's for a CMC, and bob's two
     2: {"probe": 0, "reference": 1},
     3: {"reference": 0, "probe": 1, "search": 2},
@@ -40,83 +35,15 @@ _BY_IDS = {  # by the number of columns beside the score: pyeer's for a CMC, and
 }
 
 
-class _Kind(Enum):
-    FRACTIONS = auto()
-    WHOLE = auto()
-    FLAGS = auto()  # yes or no, in numbers or in words
-    CLASSES = auto()  # such as target or spoof
-    IDLE = auto()  # nothing, or decisions
-    TEXT = auto()
-
-
-class _Column:
-    def __init__(self, place: int, cells: pl.Series) -> None:
-        self.place, self.cells = place, cells
-        self._sample = as_text(cells.gather_every(len(cells) // _SAMPLE + 1))
-
-    @cached_property
-    def numbers(self) -> Floats:
-        plain = self.cells.cast(pl.Float64, strict=False)
-        return (as_numbers(as_text(self.cells)) if plain.has_nulls() else plain).to_numpy()
-
-    @cached_property
-    def is_numeric(self) -> bool:
-        """Whether most cells are numbers. The others are refused later, each with its line."""
-        filled = self._sample.filter(~self._sample.str.contains(NO_SCORE))
-        if not len(filled):
-            return bool(np.isfinite(self.numbers).any())
-        return 2 * as_numbers(filled).null_count() <= len(filled)
-
-    @cached_property
-    def _distinct(self) -> tuple[list[str], Numbers]:
-        return distinct(self.cells)
-
-    @cached_property
-    def words(self) -> set[str]:
-        """Its words, if they are few."""
-        return set() if self._sample.n_unique() > _FEW else set(self._distinct[0])
-
-    def rows_of(self, *labels: Label) -> Flags:
-        words, codes = self._distinct
-        return np.array([label_of(word) in labels for word in words])[codes]
-
-    def words_in(self, rows: Flags) -> set[str]:
-        words, codes = self._distinct
-        return {words[code] for code in np.unique(codes[rows])}
-
-    @cached_property
-    def counts_rows(self) -> bool:
-        return (
-            self.is_numeric and len(self.numbers) > 2 and bool((np.diff(self.numbers) == 1).all())
-        )
-
-    @cached_property
-    def kind(self) -> _Kind:
-        if self.is_numeric:
-            values = self.numbers[np.isfinite(self.numbers)]
-            if (values % 1).any():
-                return _Kind.FRACTIONS
-            return _Kind.FLAGS if (abs(values) <= 1).all() else _Kind.WHOLE
-        if not self.words:
-            return _Kind.TEXT
-        classes = {label_of(word) for word in self.words if names_a_class(word)}
-        # With one other word, it is a column of classes that has a slip in it.
-        if sum(not names_a_class(word) for word in self.words) < min(len(classes), 2):
-            return _Kind.CLASSES
-        if None not in map(label_of, self.words):
-            return _Kind.FLAGS
-        is_idle = {*map(normalised, self.words)} <= {"", "nan", "na", *_DECISIONS}
-        return _Kind.IDLE if is_idle else _Kind.TEXT
-
-
 def bare_table(path: Path, layout: str, frame: pl.DataFrame, asked: Asked) -> Table:
     """Returns the table of a frame that has the line's number and then a file's columns."""
     cells = frame.drop(LINE).get_columns()
     names = [str(place + 1) for place in range(len(cells))]
-    columns = [_Column(place, each) for place, each in enumerate(cells[: MAX_COLUMNS + 1])]
-    if asked.content is Content.ONE_CLASS and _are_all_scores(path, columns, asked):
-        scores = frame.unpivot(index=LINE, value_name="score").sort(LINE, maintain_order=True)
-        return listed_table(path, scores.select(LINE, "score"))
+    columns = [BareColumn(place, each) for place, each in enumerate(cells[: MAX_COLUMNS + 1])]
+    if asked.content is Content.ONE_CLASS and (
+        listed := listed_columns(path, frame, columns, asked)
+    ):
+        return listed
     if asked.content is Content.LABELLED and len(columns) == 1:
         raise BadInput(
             f"{path}: has only scores; give two such files as ",
@@ -126,7 +53,8 @@ def bare_table(path: Path, layout: str, frame: pl.DataFrame, asked: Asked) -> Ta
         )
     if len(columns) > MAX_COLUMNS:
         raise unknown_layout(path, frame[LINE][0])
-    places = _Search(path, frame[LINE][0], columns, asked).places()
+    search = _Search(path, frame[LINE][0], columns, asked)
+    places = search.places()
     rows = frame.select(LINE, **{role: cells[place] for role, place in places.items()})
     if places.keys() >= {"reference", "probe", "search"} and not places.keys() & LABELS:
         attack = as_text(rows["probe"]).str.contains("^attack(/|$)")  # as bob marks one
@@ -134,12 +62,7 @@ def bare_table(path: Path, layout: str, frame: pl.DataFrame, asked: Asked) -> Ta
             species=pl.when(attack).then("probe"),
             probe=pl.when(attack).then("reference").otherwise("probe"),
         )
-    return Table(path, layout, names, places, [rows], len(rows))
-
-
-def listed_table(path: Path, rows: pl.DataFrame) -> Table:
-    """Returns the table of a file in which every cell is a score."""
-    return Table(path, "many scores to a row", [ALL], {"score": 0}, [rows], len(rows))
+    return Table(path, layout, names, places, [rows], len(rows), notes=search.notes)
 
 
 def unknown_layout(path: Path, line: int) -> BadInput:
@@ -151,42 +74,16 @@ def unknown_layout(path: Path, line: int) -> BadInput:
     )
 
 
-def _are_all_scores(path: Path, columns: Sequence[_Column], asked: Asked) -> bool:
-    """Tells whether the rows of one class are just its scores, wrapped at some width."""
-    if score := dict(asked.chosen).get("score"):
-        return score == ALL
-    if len(columns) == 1 or not all(column.is_numeric for column in columns):
-        return False
-    kinds = [column.kind for column in columns if not column.counts_rows]
-    if len(columns[0].cells) == 1:
-        is_list = len(columns) > 3 or {*kinds} == {_Kind.FRACTIONS}
-    else:
-        ends = np.array([(np.nanmin(each.numbers), np.nanmax(each.numbers)) for each in columns])
-        overlap = (ends[:, 0] <= ends[:, 1].mean()) & (ends[:, 1] >= ends[:, 0].mean())
-        is_list = (
-            len(kinds) == len(columns) > (3 if _Kind.FRACTIONS in kinds else 5)
-            and len({*kinds}) == 1
-            and (len(columns[0].cells) < 8 or overlap.all())
-        )
-    rivals = kinds.count(_Kind.FRACTIONS) or kinds.count(_Kind.WHOLE)
-    if not is_list and rivals > 1:
-        raise BadInput(
-            f"{path}: several numbers in each row could be scores; give ",
-            Argument("columns"),
-            f" score=NUMBER for one column, or score={ALL}",
-        )
-    return is_list
-
-
 class _Search:
     """Gives the columns their roles, the surest first."""
 
-    def __init__(self, path: Path, line: int, columns: list[_Column], asked: Asked) -> None:
+    def __init__(self, path: Path, line: int, columns: list[BareColumn], asked: Asked) -> None:
         self._path, self._line, self._content = path, line, asked.content
         self._width = len(columns)
         chosen = chosen_places([str(column.place + 1) for column in columns], asked.chosen)
         self._roles = {role: columns[place] for role, (place,) in chosen.items()}
         self._free = [column for column in columns if column not in self._roles.values()]
+        self.notes: list[str] = []
 
     def places(self) -> dict[str, int]:
         if self._content is not Content.KEY:
@@ -197,27 +94,24 @@ class _Search:
             self._find_species(self._label)
         if not self._label and self._content in (Content.LABELLED, Content.KEY):
             self._find_flags()
-        if self._content is not Content.ONE_CLASS and not self._roles.keys() & {
-            "reference",
-            "probe",
-        }:
+        if self._content is not Content.ONE_CLASS and not self._roles.keys() & _PAIR:
             self._find_ids()
         found = self._roles.items()
         return {role: column.place for role, column in found if not role.startswith(UNUSED)}
 
     @property
-    def _label(self) -> _Column | None:
+    def _label(self) -> BareColumn | None:
         return next((self._roles[role] for role in LABELS if role in self._roles), None)
 
-    def _take(self, role: str, column: _Column) -> None:
+    def _take(self, role: str, column: BareColumn) -> None:
         if role not in self._roles:
             self._roles[role] = column
             self._free.remove(column)
 
-    def _of(self, *kinds: _Kind) -> list[_Column]:
+    def _of(self, *kinds: Kind) -> list[BareColumn]:
         return [column for column in self._free if column.kind in kinds]
 
-    def _doubt(self, role: str, rivals: Sequence[_Column]) -> BadInput:
+    def _doubt(self, role: str, rivals: Sequence[BareColumn]) -> BadInput:
         numbers = " and ".join(str(column.place + 1) for column in rivals)
         return BadInput(
             f"{self._path}: line {self._line}: not a known layout, as the columns {numbers} "
@@ -234,12 +128,16 @@ class _Search:
                 self._take("return_code", code)
         if "score" in self._roles:
             return
-        fractions = self._of(_Kind.FRACTIONS)
-        wholes = [column for column in self._of(_Kind.WHOLE) if not column.counts_rows]
+        fractions = self._of(Kind.FRACTIONS)
+        wholes = [column for column in self._of(Kind.WHOLE) if not column.counts_rows]
         if fractions:
             rivals = fractions + [each for each in wholes if each.place > fractions[0].place]
         elif wholes and wholes[-1].place < self._width - 1:
             rivals = wholes
+        elif self._content is Content.ONE_CLASS:  # where no layout has numbers for ids
+            rivals = [each for each in wholes if each.place >= self._width - 2] or (
+                numeric or self._free
+            )[-1:]
         else:
             rivals = (wholes or numeric or self._free)[-1:]
         if len(rivals) > 1:
@@ -248,28 +146,25 @@ class _Search:
             raise unknown_layout(self._path, self._line)
         self._take("score", rivals[0])
 
-    def _is_return_code(self, score: _Column, code: _Column) -> bool:
+    def _is_return_code(self, score: BareColumn, code: BareColumn) -> bool:
         """Tells whether rows end as in NIST's logs: a default score, then a code other than 0."""
         if not 2 <= code.place == score.place + 1 == self._width - 1:
             return False
         failed = code.numbers != 0
-        defaults = {-1} if code.kind is _Kind.FLAGS else {-1, 0}
+        defaults = {-1} if code.kind is Kind.FLAGS else {-1, 0}
         return (
-            code.kind is not _Kind.FRACTIONS
-            and score.kind is not _Kind.FLAGS
+            code.kind is not Kind.FRACTIONS
+            and score.kind is not Kind.FLAGS
             and 0 < failed.sum() < len(failed)
             and set(np.nan_to_num(score.numbers[failed], nan=-1)) <= defaults
         )
 
     def _find_classes(self) -> None:
         """Takes the column that tells the most classes apart. Any other must tell fewer."""
-        rivals = self._of(_Kind.CLASSES)
-        if self._content is Content.ONE_CLASS:  # a class that follows the score is a decision
-            rivals = [
-                c
-                for c in rivals
-                if not self._follows_score(c.rows_of(Label.MATED, Label.BONA_FIDE))
-            ]
+        rivals = self._of(Kind.CLASSES)
+        if self._content is Content.ONE_CLASS:  # one that follows the score is a decision
+            wanted = Label.MATED, Label.BONA_FIDE
+            rivals = [each for each in rivals if not self._follows_score(each.rows_of(*wanted))]
         if not rivals:
             return
         best = max(reversed(rivals), key=lambda column: len({*map(label_of, column.words)}))
@@ -279,23 +174,19 @@ class _Search:
                 raise self._doubt("mated", rivals)
         self._take("mated", best)
 
-    def _find_species(self, label: _Column) -> None:
+    def _find_species(self, label: BareColumn) -> None:
         """Takes a column that names each attack and no other row."""
-        attacks = label.rows_of(Label.ATTACK) if label.words else np.zeros(1, bool)
+        if not label.words or not (attacks := label.rows_of(Label.ATTACK)).any():
+            return
         rivals = {
             column.place: column
-            for column in self._of(_Kind.TEXT, _Kind.WHOLE)
-            if attacks.any()
-            and 0 < len(column.words) <= _FEW
+            for column in self._of(Kind.TEXT, Kind.WHOLE)
+            if 0 < len(column.words) <= FEW
             and all(map(names_no_species, column.words_in(~attacks)))
             and not any(map(names_no_species, column.words_in(attacks)))
+            # Among attacks alone, only its place and its repeats set it apart from an id.
+            and (not attacks.all() or (column.place == label.place - 1 and column.repeats))
         }
-        if attacks.all():  # nothing sets the column apart but its place, and that it repeats
-            rivals = {
-                p: c
-                for p, c in rivals.items()
-                if p == label.place - 1 and 2 * len(c.words) <= len(attacks)
-            }
         # ASVspoof names the attack just before the label, unless a run of columns describes it.
         before = rivals.get(label.place - 1)
         if before and (label.place - 2 not in rivals or any(map(names_a_class, before.words))):
@@ -305,30 +196,36 @@ class _Search:
 
     def _find_flags(self) -> None:
         """Takes a column of yes and no as the label, unless it is an id or a decision."""
-        flags = [column for column in self._of(_Kind.FLAGS) if len(column.words) > 1]
+        flags = [column for column in self._of(Kind.FLAGS) if len(column.words) > 1]
         if "score" in self._roles and len(flags) > 1:
             ids = self._by_ids(self._ids())
             flags = [each for each in flags if not self._is_decision(each)] or flags
-            if (
-                ids
-                and flags == sorted([ids["reference"], ids["probe"]], key=flags.count)
-                and _tell(ids)
-            ):
-                return
+            if ids and {*flags} == {ids[role] for role in _PAIR} and _tell(ids):
+                return  # two people, who are named 0 and 1
         rivals = [column for column in flags if self._is_label(column)]
         if len(rivals) > 1:
             raise self._doubt("mated", rivals)
         if rivals:
             self._take("mated", rivals[0])
+            self._note_if_flawless(rivals[0])
 
-    def _is_label(self, flag: _Column) -> bool:
+    def _note_if_flawless(self, label: BareColumn) -> None:
+        yes = label.rows_of(Label.YES)
+        if "score" in self._roles and len(yes) >= _MANY_ROWS and self._follows_score(yes):
+            self.notes.append(
+                f"{self._path}: column {label.place + 1} is taken as the truth, and one threshold "
+                "gives it in every row; make sure that it is no decision"
+            )
+
+    def _is_label(self, flag: BareColumn) -> bool:
+        """Tells a label from a decision or a sample's number. Raises BadInput if it cannot.
+
+        Where equal ids mark mated rows, a label agrees with them, or else only adds to them, as
+        if the ids were samples', or only takes away, as if they were of people with two fingers.
+        """
         yes = flag.rows_of(Label.YES)
-        ids = self._by_ids([column for column in self._ids() if column is not flag])
-        ids = (
-            {role: self._roles[role] for role in ("reference", "probe")}
-            if {"reference", "probe"} <= self._roles.keys()
-            else ids
-        )
+        others = self._by_ids([column for column in self._ids() if column is not flag])
+        ids = self._roles if self._roles.keys() >= {*_PAIR} else others
         if ids and _tell(ids):
             same = _same(ids)
             more, fewer = (yes & ~same).any(), (same & ~yes).any()
@@ -348,7 +245,7 @@ class _Search:
             )
         return True
 
-    def _is_decision(self, flag: _Column) -> bool:
+    def _is_decision(self, flag: BareColumn) -> bool:
         is_after = "score" in self._roles and flag.place > self._roles["score"].place
         return is_after and self._follows_score(flag.rows_of(Label.YES))
 
@@ -358,21 +255,17 @@ class _Search:
         high, low = (scores[rows & np.isfinite(scores)] for rows in (yes, ~yes))
         return bool(len(high) and len(low) and (low.max() <= high.min() or high.max() <= low.min()))
 
-    def _ids(self) -> list[_Column]:
+    def _ids(self) -> list[BareColumn]:
         """Returns the columns that may be ids: those before the score, or else those after it."""
-        ids = self._of(_Kind.TEXT, _Kind.WHOLE, _Kind.FLAGS)
-        if (
-            sum(not column.counts_rows for column in ids) > 1
-            and ids[0].place == 0
-            and ids[0].counts_rows
-            and (self._label or self._content is Content.UNLABELLED)
-        ):
+        ids = self._of(Kind.TEXT, Kind.WHOLE, Kind.FLAGS)
+        is_labelled = self._label or self._content is Content.UNLABELLED
+        if is_labelled and len(ids) > 2 and ids[0].counts_rows:
             ids = ids[1:]
         end = self._roles["score"].place if "score" in self._roles else self._width
         return [column for column in ids if column.place < end] or ids
 
     @staticmethod
-    def _by_ids(ids: Sequence[_Column]) -> dict[str, _Column]:
+    def _by_ids(ids: Sequence[BareColumn]) -> dict[str, BareColumn]:
         return {role: ids[place] for role, place in _BY_IDS.get(len(ids), {}).items()}
 
     def _find_ids(self) -> None:
@@ -390,8 +283,8 @@ class _Search:
             )
         elif (
             label
-            and Label.BONA_FIDE in map(label_of, label.words)
             and len(ids) > 1
+            and label.rows_of(Label.BONA_FIDE).any()
             and not _tell(self._by_ids(ids[:2]))
         ):
             # An attack detector's rows have a sample, and perhaps its person before it.
@@ -405,11 +298,11 @@ class _Search:
             self._take(role, column)
 
 
-def _same(ids: dict[str, _Column]) -> Flags:
+def _same(ids: dict[str, BareColumn]) -> Flags:
     return (as_text(ids["reference"].cells) == as_text(ids["probe"].cells)).to_numpy()
 
 
-def _tell(ids: dict[str, _Column]) -> bool:
+def _tell(ids: dict[str, BareColumn]) -> bool:
     """Tells whether equal ids mark the mated rows: half of one side's ids have such a row."""
     reference, probe = ids["reference"].cells, ids["probe"].cells
     mated = reference.filter(pl.Series(_same(ids))).n_unique()

@@ -167,6 +167,13 @@ class Cells:
         answers: dict[Label | None, Label] = {Label.NO: no, Label.YES: yes}
         return np.array([answers.get(label, label) for label in meant], np.int8)[codes]
 
+    def require_classes(self, role: str) -> None:
+        """Refuses a bare 1 or 0, where it could go either way."""
+        words, codes = distinct(self._frame[role])
+        if any(bare := [not names_a_class(word) for word in words]):
+            why = "could mean bona fide or attack; write the word, or name the column is_attack"
+            self.refuse(role, np.array(bare)[codes], why)
+
     def names(self, role: str, known: dict[str, int], needed: bool) -> Numbers:
         """Returns each row's name as its number in `known`, to which it adds new names."""
         names, codes = distinct(self._frame[role])

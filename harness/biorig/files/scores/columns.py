@@ -79,6 +79,9 @@ def chosen_of(columns: Columns | None) -> list[tuple[str, str]]:
         if len(names) > 1 and role not in _REPEATABLE:
             raise BadInput(f"the {role} is given as {' and as '.join(names)}; choose one")
         chosen += [(role, name) for name in dict.fromkeys(names)]
+    names = [normalised(name) for _, name in chosen]
+    if twice := [name for _, name in chosen if names.count(normalised(name)) > 1]:
+        raise BadInput(f"the column {twice[0]!r} is given two roles; choose one")
     return chosen
 
 

@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 
 from biorig.errors import Argument, BadInput
-from biorig.files.scores.cells import Cells, Label, names_a_class, names_no_species, normalised
+from biorig.files.scores.cells import Cells, Label, names_no_species, normalised
 from biorig.files.scores.columns import LABELS, Columns, chosen_of, chosen_places, no_column
 from biorig.files.scores.key import with_key
 from biorig.files.scores.opening import open_table, read_lines
 from biorig.files.scores.people import groups_of, linked_people, mated_by_ids, used_labels
 from biorig.files.scores.table import Asked, Content, Reading, Table
 from biorig.stats.arrays import Flags, Numbers
-from biorig.stats.comparisons import Comparisons, Labels
+from biorig.stats.comparisons import MAX_KINDS, Comparisons, Labels
 
 IN_KEY = "key:"  # before the name or number of a column of the key
 
@@ -34,7 +34,10 @@ _IN_EITHER_CLASS = {"score", "return_code", "species", *LABELS}
 class ScoreFile:
     comparisons: Comparisons
     readings: list[Reading]  # of each file that they came from
-    notes: list[str]  # what the user should know beyond that
+
+    @property
+    def notes(self) -> list[str]:
+        return [note for reading in self.readings for note in reading.notes]
 
 
 def read_scores(
@@ -67,17 +70,7 @@ def _read_keyed(path: Path, key: Path, chosen: Sequence[tuple[str, str]]) -> Sco
     _check_chosen([scores], [each for each in ours if each not in theirs or each[0] == "score"])
     _check_chosen([trials], [each for each in theirs if each not in ours])
     _check_chosen([scores, trials], ours)
-    if scores.pad and scores.distance and "mated" in trials.places:
-        trials = replace(trials, frames=[_in_words(trials, frame) for frame in trials.frames])
     return _assembled([with_key(scores, trials)], [scores, trials])
-
-
-def _in_words(key: Table, frame: pl.DataFrame) -> pl.DataFrame:
-    """Refuses labels of 1 and 0 for scores in which 1 is an attack, as they could go either way."""
-    if (bare := ~frame["mated"].cast(pl.String).map_elements(names_a_class, pl.Boolean)).any():
-        why = "could mean bona fide or attack; write the word, or name the column is_attack"
-        Cells(key, frame).refuse("mated", bare, why)
-    return frame
 
 
 def read_classes(mated: Path, non_mated: Path, columns: Columns | None = None) -> ScoreFile:
@@ -97,14 +90,14 @@ def read_classes(mated: Path, non_mated: Path, columns: Columns | None = None) -
 def _of_class(table: Table, is_mated: bool) -> Iterator[pl.DataFrame]:
     """Labels the rows of a file of one class. Refuses a row whose own label says otherwise."""
     for frame in table.frames:
-        cells, labels = Cells(table, frame), _labels(Cells(table, frame), frame, table.pad)
-        if labels is None:
+        if (labels := _labels(table, frame)) is None:
             yield frame.with_columns(mated=is_mated)
             continue
         if (wrong := np.isin(labels, (Label.MATED, Label.BONA_FIDE)) != is_mated).any():
             role = next(role for role in LABELS if role in frame)
             given = "mated" if is_mated else "non-mated"
-            cells.refuse(role, wrong, f"is the label of a row among {given} scores; move the row")
+            why = f"is the label of a row among {given} scores; move the row"
+            Cells(table, frame).refuse(role, wrong, why)
         yield frame
 
 
@@ -142,15 +135,18 @@ def _with_true_pairs(table: Table, path: Path) -> Table:
     return replace(table, frames=map(of_people, table.frames))
 
 
-def _labels(cells: Cells, frame: pl.DataFrame, pad: bool) -> Numbers | None:
+def _labels(table: Table, frame: pl.DataFrame) -> Numbers | None:
     """Returns each row's class, by the columns that say whether it is mated or an attack."""
+    cells = Cells(table, frame)
+    if table.pad and table.distance and "mated" in table.places:  # a score of 1 is an attack
+        cells.require_classes("mated")
     said = {role: cells.labels(role) for role in LABELS if role in frame}
     liveness = said.get("bona_fide", said.get("attack"))
     if liveness is None or "mated" not in said:
         return next(iter(said.values()), None)
     attacks = np.isin(liveness, (Label.ATTACK, Label.NON_MATED))
     only_repeats = (said["mated"] == np.where(attacks, Label.NON_MATED, Label.MATED)).all()
-    if pad or only_repeats:
+    if table.pad or only_repeats:
         return liveness
     return np.where(attacks, Label.ATTACK, said["mated"]).astype(np.int8)
 
@@ -166,7 +162,7 @@ def _columns(tables: Sequence[Table]) -> dict[str, Any]:
                 frame = frame.with_columns(species=None)
             cells = Cells(table, frame)
             parts["score"].append(cells.scores())
-            if (labels := _labels(cells, frame, table.pad)) is not None:
+            if (labels := _labels(table, frame)) is not None:
                 parts["label"].append(labels)
             if "quality" in frame:
                 parts["quality"].append(cells.numbers("quality"))
@@ -202,8 +198,10 @@ def _assembled(tables: Sequence[Table], sources: Sequence[Table]) -> ScoreFile:
         raise BadInput(f"{path}: there is no row of scores; is it the right file?")
     reference, probe = found.get("reference"), found.get("probe")
     pad = _is_pad(tables, found)
+    idle = _idle(found, pad)
+    found = {role: column for role, column in found.items() if role not in idle}
     mated, attacks = _classes(path, found, pad)
-    if "reference_person" in found and "probe_person" in found:
+    if "reference_person" in found:
         reference, probe = found["reference_person"], found["probe_person"]
     if pad or not (reference and probe):
         reference, probe = probe or reference, None
@@ -230,7 +228,15 @@ def _assembled(tables: Sequence[Table], sources: Sequence[Table]) -> ScoreFile:
     rows = replace(rows, groups=groups_of(rows, found))
     if own is not None and own.any():
         rows = replace(rows[~own], left_out=int(own.sum()))
-    return ScoreFile(rows, [table.reading(pad) for table in sources], notes)
+    return ScoreFile(rows, [table.without(idle).reading(pad, notes) for table in sources])
+
+
+def _idle(found: dict[str, Any], pad: bool) -> set[str]:
+    """Returns the roles that turn out to have no use, so that the account can say so."""
+    people = found.keys() & {"reference_person", "probe_person"}
+    crowded = (r for r in found if "_group:" in r and len(found[r].names) > MAX_KINDS)
+    claimed = {"reference"} if pad and "probe" in found else set()
+    return {*crowded, *claimed, *(people if len(people) == 1 else ())}
 
 
 def _is_pad(tables: Sequence[Table], found: dict[str, Any]) -> bool:
@@ -240,10 +246,8 @@ def _is_pad(tables: Sequence[Table], found: dict[str, Any]) -> bool:
     labels = found.get("label")
     if labels is None or not (labels == Label.BONA_FIDE).any() or (labels == Label.NON_MATED).any():
         return False
-    if any("bona_fide" in table.places for table in tables) or not found.keys() >= {
-        "reference",
-        "probe",
-    }:
+    has_pairs = found.keys() >= {"reference", "probe"}
+    if not has_pairs or any("bona_fide" in table.places for table in tables):
         return True
     same = (found["reference"].codes == found["probe"].codes)[labels == Label.BONA_FIDE]
     return not same.any()

@@ -10,9 +10,10 @@ import polars as pl
 
 from biorig.errors import Argument, BadInput
 from biorig.files.formats.text import MIB, SEPARATORS
-from biorig.files.scores.bare import ALL, bare_table, listed_table, unknown_layout
+from biorig.files.scores.bare import bare_table, unknown_layout
 from biorig.files.scores.cells import NUMBER, is_score, label_of, normalised
 from biorig.files.scores.columns import columns_of, is_header, roles_in
+from biorig.files.scores.listed import listed_lines
 from biorig.files.scores.rows import Line, read_rows, separator_of, top_lines, trimmed
 from biorig.files.scores.table import LINE, Asked, Content, Table
 
@@ -29,7 +30,7 @@ def read_text_table(path: Path, data: bytes, asked: Asked) -> Table:
     top = top_lines(data)
     if not top:
         raise BadInput(f"{path}: the file is empty; is it the right one?")
-    if asked.content is Content.ONE_CLASS and (listed := _listed(path, data, top, asked)):
+    if asked.content is Content.ONE_CLASS and (listed := listed_lines(path, data, top, asked)):
         return listed
     if long := [line.number for line in top if len(line.text) > MAX_LINE_LENGTH]:
         raise BadInput(f"{path}: line {long[0]}: over the limit of 1 MiB; give a row to a score")
@@ -85,36 +86,6 @@ def _read_named(
         rows = frame.filter(pl.col("score").ne_missing(names[places["score"]]))  # logs, end to end
         frame, again = rows, len(frame) - len(rows)
     return Table(path, "a table", names, places, [frame], len(frame), titles + again, notes=notes)
-
-
-def _listed(path: Path, data: bytes, top: list[Line], asked: Asked) -> Table | None:
-    """Reads scores of one class that are in no columns: on one line, or lines of any length."""
-    chosen = dict(asked.chosen).get("score")
-    starts = [line._replace(text=line.text[:2000].strip("[] ")) for line in top]
-    separator = separator_of(starts[0].text)
-    rows = [trimmed(line.cells(separator)) for line in starts]
-    if chosen not in (None, ALL) or not all(is_score(cell) for row in rows for cell in row[:-1]):
-        return None
-    if not any(len(row) > 1 and NUMBER.fullmatch(row[0]) for row in rows):
-        return None
-    lines = (
-        pl.Series([data.decode()]).str.split("\n").explode().str.strip_chars(f"[] \t{separator}")
-    )
-    if separator == " ":
-        lines = lines.str.replace_all(r"\s+", " ")
-    frame = lines.str.split(separator).to_frame("score").with_row_index(LINE, 1).filter(lines != "")
-    widths = frame["score"].list.len()
-    # A column of ids or of decisions has no fractions, even where a failure makes a row short.
-    wrapped = len({"." in cell for row in rows for cell in row}) == 1 or len(rows[0]) > 5
-    is_ragged = widths.n_unique() > 1 and wrapped and len(rows[0]) > (1 if "." in rows[0][0] else 5)
-    if (
-        chosen
-        or is_ragged
-        or top[0].text.lstrip().startswith("[")
-        or (len(frame) == 1 and widths[0] > 3)
-    ):
-        return listed_table(path, frame.explode("score"))
-    return None
 
 
 def _matrix(path: Path, data: bytes, top: list[Line]) -> Table | None:

@@ -40,7 +40,9 @@ def top_lines(data: bytes) -> list[Line]:
 
 
 def separator_of(line: str) -> str:
-    if re.fullmatch(r"[^,;|\t]*\S +-?\d+,\d+\s*", line):  # a decimal comma
+    words = line.split(" ")
+    has_decimal_commas = all(re.fullmatch(r"[^,;|\t]*|-?\d+,\d+(e.*)?", word) for word in words)
+    if has_decimal_commas and len(line.split()) > 1:
         return " "
     return next((mark for mark in "\t;|," if mark in line.strip()), " ")
 

@@ -47,6 +47,7 @@ class Reading:
     rows: int
     columns: list[Column]
     passed_over: int  # lines that are no rows: titles, comments and repeated headers
+    notes: list[str]  # what the user should know beyond that
 
     @property
     def heading(self) -> str:
@@ -85,7 +86,7 @@ class Table:
         frames = (frame.drop(gone, strict=False) for frame in self.frames)
         return replace(self, places=places, frames=frames)
 
-    def reading(self, pad: bool) -> Reading:
+    def reading(self, pad: bool, notes: Iterable[str]) -> Reading:
         """Returns the account. Among PAD scores, a plain label tells what is bona fide."""
         roles = {place: role.partition(":")[0] for role, place in self.places.items()}
         if pad and "mated" in self.places:
@@ -95,4 +96,5 @@ class Table:
             Column(name or str(place + 1), roles.get(place) or None)
             for place, name in enumerate(self.names)
         ]
-        return Reading(str(self.path), self.layout, self.rows, columns, self.passed_over)
+        own = [note for note in notes if note.startswith(f"{self.path}: ")]
+        return Reading(str(self.path), self.layout, self.rows, columns, self.passed_over, own)
