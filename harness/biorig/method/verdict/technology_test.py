@@ -33,8 +33,8 @@ MUST_AGREE = 4
 MOST_REJECTED = Fraction(1, 5)  # where the profile has no ceiling on the FRR
 
 _GRAVITY = Verdict.PASS, Verdict.INCONCLUSIVE, Verdict.FAIL
-SOURCE_THINNED = "; if it has scores enough, it needs more of the non-mated ones than were kept"
-_CAUTIONS = {
+_THINNED = "; if it has scores enough, it needs more of the non-mated ones than were kept"
+SOURCE_CAUTIONS = {
     "vendor": "its scores were supplied by the vendor, and not made here",
     "simulated": "its corpus was simulated: the people and their scores are made up",
 }
