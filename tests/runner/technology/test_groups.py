@@ -38,7 +38,7 @@ MISSED = with_score(crossed(), 10, (0, 0), (2, 2))  # 8 of the 60 mated rows of 
         (each_sex("fnmr", 0.1), MISSED, "FAIL", "FNMR for sex f is 13.33% (8 of 60)"),
         (each_sex("fnmr", 0.2), MISSED, "PASS", ""),
         (each_sex("fnmr", 0.2, confidence=0.8), MISSED, "INCONCLUSIVE", "for sex f"),
-        (each_sex("fnmr", 0.2, times_overall=1.5), MISSED, "FAIL", "overall 6.667% (8 of 120)"),
+        (each_sex("fnmr", 0.2, times_overall=1.5), MISSED, "FAIL", "overall rate of 6.667%"),
         (each_sex("fnmr", 0.1, at_fmr=0.01), MISSED, "FAIL", "FNMR at FMR 1% for sex f"),
         (each_sex("fnir", 0.1), MISSED, "FAIL", "FNIR at rank 1 for sex f is 13.33%"),
         (each_sex("fmr", 0.004), with_score(crossed(), 90, (1, 3)), "FAIL", "m is 0.4762% (4 of"),
