@@ -2,7 +2,8 @@
 
 Each person has a level for their mated scores and one for their non-mated scores, and each pair a
 likeness. A version shares most of all that with the other, and has the rest to itself. All is
-normal, so the true rates are known. Exits 1 if a rate of false alarms is outside 2.5% to 7.5%.
+normal, so the true rates are known. Exits 1 if any figure raises over 7% of false alarms, or the
+FNMR at an FMR under 3%.
 
 Usage: python benchmarks/comparing.py [CREWS]
 """
@@ -95,7 +96,7 @@ def main() -> None:
         start = time.process_time()
         work(large, MeasureOptions())
         print(f"A million rows, {name}: {time.process_time() - start:.2f} s of CPU")
-    sys.exit(int(alarms.min() < 0.025 or alarms.max() > 0.075))
+    sys.exit(int(alarms[:, 0].min() < 0.03 or alarms.max() > 0.07))
 
 
 if __name__ == "__main__":

@@ -36,7 +36,8 @@ ALLOWED = [
         "quote_profile quote_evaluation blank_sheet read_table import_table "
         "check_evaluation create_evaluation get_crew get_outstanding start resume pause answer "
         "add_picture upright_picture replace_picture remove_picture describe_species "
-        "next_task post_outcome withdraw skip amend withdraw_consent list_notes get_attempts_table",
+        "next_task post_outcome withdraw skip amend withdraw_consent list_notes get_attempts_table "
+        "get_scores",
     ),
     (
         {"operator", "evaluator", "admin"},

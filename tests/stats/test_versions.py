@@ -9,6 +9,9 @@ import pytest
 from benchmarks.comparing import FMR, THRESHOLD, World, trial, versions
 from biorig.errors import BadInput
 from biorig.scores import Comparisons, MeasureOptions, compare
+from biorig.stats import thinning
+from biorig.stats.comparisons import Origin
+from tests.stats.test_thinned import both
 
 ASKED = MeasureOptions([FMR, 0.1], [THRESHOLD], bootstrap=0)
 
@@ -134,3 +137,28 @@ def test_scores_without_ids_are_refused():
     scores = Comparisons.of_classes([9, 8], [1, 2])
     with pytest.raises(BadInput, match="A: its rows have no ids"):
         compare({"A": scores, "B": scores})
+
+
+@pytest.mark.parametrize(("seed", "shape"), [(1, "smooth"), (2, "whole")])
+def test_thinned_scores_give_the_differences_of_whole_ones(seed, shape, monkeypatch):
+    monkeypatch.setattr(thinning, "ROUTINE", 30)
+    tables = [both(seed, shape, metric)[:2] for metric in ("cosine", "euclidean")]
+    asked = MeasureOptions([0.001, 0.05], bootstrap=0)
+    whole, thinned = (
+        compare({"A": known(a), "B": known(b)}, asked).comparison
+        for a, b in zip(*tables, strict=True)
+    )
+    (kept, counted), (exact, deep) = thinned.operating_points, whole.operating_points
+    assert (kept.from_tail, counted.from_tail, deep.from_tail) == (False, True, False)
+    assert (kept.fnmr_difference, *kept.interval) == pytest.approx(
+        (exact.fnmr_difference, *exact.interval), abs=1e-3
+    )
+    assert counted.fnmr_difference == deep.fnmr_difference
+    assert counted.interval.high - counted.interval.low >= 0.9 * (
+        deep.interval.high - deep.interval.low
+    )
+
+
+def known(scores):
+    names = [str(number) for number in range(scores.search.codes.max() + 1)]
+    return replace(scores, search=replace(scores.search, names=names), origin=Origin("one corpus"))

@@ -1,11 +1,16 @@
 """A file as a response, under a name that says what it is of."""
 
+import os
 import re
 import unicodedata
+from collections.abc import Iterator
+from functools import partial
 from pathlib import PurePath
+from typing import BinaryIO
 from urllib.parse import quote
 
 from fastapi import Response
+from fastapi.responses import StreamingResponse
 
 MEDIA = {
     ".pdf": "application/pdf",
@@ -14,10 +19,13 @@ MEDIA = {
     ".zip": "application/zip",
     ".csv": "text/csv",
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    ".tsv": "text/tab-separated-values",
+    ".parquet": "application/vnd.apache.parquet",
     ".toml": "application/toml",
 }
 MAX_PART_BYTES = 100  # so that a whole name stays within a file system's 255
 
+_PIECE = 1 << 20
 _PAGE_ALONE = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
@@ -26,6 +34,21 @@ def download(name: str, data: bytes, *of: str) -> Response:
 
     Those parts may be any text, such as an evaluation's id.
     """
+    return Response(data, 200, _headers(name, *of), MEDIA[PurePath(name).suffix])
+
+
+def download_large(name: str, file: BinaryIO, *of: str) -> Response:
+    """As `download`, from an open file, which it reads piece by piece and then closes."""
+
+    def pieces() -> Iterator[bytes]:
+        with file:
+            yield from iter(partial(file.read, _PIECE), b"")
+
+    headers = _headers(name, *of) | {"Content-Length": str(os.fstat(file.fileno()).st_size)}
+    return StreamingResponse(pieces(), 200, headers, MEDIA[PurePath(name).suffix])
+
+
+def _headers(name: str, *of: str) -> dict[str, str]:
     suffix, whole = PurePath(name).suffix, "-".join(filter(None, [*map(_in_a_name, of), name]))
     how = "inline" if suffix in (".html", ".pdf") else "attachment"
     plain = re.sub(r"[^ -~]", "_", whole)  # for a client that does not read RFC 6266's other form
@@ -33,7 +56,7 @@ def download(name: str, data: bytes, *of: str) -> Response:
     headers = {"Content-Disposition": f'{how}; filename="{plain}"{exact}'}
     if suffix == ".html":
         headers["Content-Security-Policy"] = _PAGE_ALONE
-    return Response(data, 200, headers, MEDIA[suffix])
+    return headers
 
 
 def _in_a_name(text: str) -> str:

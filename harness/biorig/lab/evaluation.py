@@ -169,8 +169,8 @@ class Evaluation:
         return comparisons(self._stored, test)
 
     def export_scores(self, test: str, out: str | Path) -> int:
-        """Writes a technology TEST's scores to a new Parquet file. Returns how many."""
-        from biorig.lab.read.scores import export_scores
+        """Writes a technology TEST's scores to a new file, by its suffix. Returns how many."""
+        from biorig.lab.read.score_export import export_scores
 
         return export_scores(self._stored, test, out)
 

@@ -28,7 +28,8 @@ class Difference:
     people_differing: int  # whose errors are not the same under both
 
 
-class Tally(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Tally:
     """One version's errors and tries for each person. Those of a pair count for both its people."""
 
     errors: Numbers

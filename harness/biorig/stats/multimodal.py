@@ -91,6 +91,8 @@ def fuse(
     """Fuses and measures. For decisions, each subsystem's threshold is set to each target FMR."""
     options = options or MeasureOptions()
     need = _need(how, len(systems))
+    if thinned := [name for name, each in systems.items() if each.rest]:
+        raise BadInput(f"{thinned[0]}: thinned scores cannot be fused; give every score")
     paired = pair(systems)
     subsystems = measure_each(systems, replace(options, thresholds=()))  # those are for the fusion
     distances = [bool(system.distance) for system in systems.values()]

@@ -54,7 +54,7 @@ def paired(systems: Mapping[str, Comparisons]) -> Paired:
     return Paired(a, b, by, ([], []))
 
 
-def in_common(first: Sequence[str], second: Sequence[str]) -> tuple[list[str], list[Numbers]]:
+def _in_common(first: Sequence[str], second: Sequence[str]) -> tuple[list[str], list[Numbers]]:
     """Returns the names of both lists, sorted, and the place there of each list's names."""
     names = sorted({*first, *second})
     place = {name: number for number, name in enumerate(names)}
@@ -110,7 +110,7 @@ class _Keys:
         columns = []
         for side, first, second in zip(_SIDES, *tables, strict=True):
             if first is not None and second is not None:
-                self._names[side], places = in_common(first.names, second.names)
+                self._names[side], places = _in_common(first.names, second.names)
                 columns.append(np.append(places[0][first.codes], places[1][second.codes]))
         self._columns, self._all = columns, columns[0]
         for column, names in zip(columns[1:], list(self._names.values())[1:], strict=True):
@@ -172,7 +172,7 @@ def _differences(
     tables = zip(keys.of_rows, labels, strict=True)
     pairs, counts = _counted([own[of == n] for own, of in tables for n in range(len(_LABELS))])
     rows = np.array(counts).reshape(2, len(_LABELS), -1)  # version, label, pair
-    has = rows.any(axis=1)
+    has = rows.sum(axis=1) > 0
     relabelled = has.all(axis=0) & ((rows[0] > 0) != (rows[1] > 0)).any(axis=0)
     recounted = has.all(axis=0) & ~relabelled & (rows[0] != rows[1]).any(axis=0)
 

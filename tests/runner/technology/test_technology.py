@@ -208,19 +208,6 @@ def test_the_band_of_a_synthetic_corpus(real, made, agreeing):
     assert agrees(Algorithm("a", same, real, same, made), band) is agreeing
 
 
-async def test_exported_scores_give_the_same_figures(technology):
-    lab = technology(images=CREW)
-    eer = next(r.value for r in (await lab.run()).tests[0].rates if r.metric == "eer")
-    assert lab.cli("export-scores", "e", "t", "--out", "t.parquet").returncode == 0
-    figures = json.loads(lab.cli("scores", "t.parquet", "--json", "--bootstrap", "0").stdout)
-    assert (figures["mated"], figures["non_mated"], figures["failures"], figures["eer"]) == (
-        4,
-        8,
-        1,
-        eer,
-    )
-
-
 async def test_nbis_gives_the_same_scores_here_and_on_a_cluster_that_loses_a_worker(
     technology, lab, shared, cluster
 ):

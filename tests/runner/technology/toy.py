@@ -21,7 +21,8 @@ class Toy(Matcher[ToyOptions]):
         time.sleep({b"hang": 3600}.get(image, self.options.pause_s))
         if image == b"crash":
             os.abort()
-        return Undecided("blank") if image == b"blank" else Template(image)
+        is_blank = image == b"blank" or image in os.environb.get(b"TOY_FAILS_ON", b"").split()
+        return Undecided("blank") if is_blank else Template(image)
 
     def compare(self, probe, references):
         if probe == b"13" and b"66" in references:

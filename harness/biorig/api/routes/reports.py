@@ -1,21 +1,24 @@
 """Rates, reports and audits. Each is worked out in another process."""
 
+import pathlib
 from asyncio import to_thread
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from tempfile import TemporaryDirectory
+from typing import Annotated, Literal, get_args
 
 from fastapi import Path, Query, Request, Response
 from pydantic import Field
 from starlette.requests import ClientDisconnect
 
 from biorig.api.bodies import Body, Flag, Name, Names, Reasoned, Seq, Upload
-from biorig.api.downloads import MEDIA, download
+from biorig.api.downloads import MEDIA, download, download_large
 from biorig.api.route import MAX_SEQ, Routes, Stored, TheServer, Who
 from biorig.api.routes.illustrations import ChosenPicture
 from biorig.errors import BadInput, NotFound
 from biorig.lab.core.notes import KeptNote
-from biorig.lab.read import rates
+from biorig.lab.read import rates, score_export
+from biorig.lab.read.score_export import Form
 from biorig.lab.reports import issue, signing_key
 from biorig.lab.reports.issue import Issue
 from biorig.lab.reports.verify import Audit
@@ -34,6 +37,7 @@ File = Annotated[
 ]
 
 _OF_REPORTS = tuple(MEDIA[suffix] for suffix in (".pdf", ".html", ".json", ".zip"))
+_OF_SCORES = tuple(MEDIA[f".{form}"] for form in get_args(Form))
 PRINTED = "report.pdf", "report.html", "report.zip"  # those that hold pictures and notes
 BASIS = "Biorig-Basis"
 _FINGERPRINT = "The signer's, in any case. Spaces and colons do not count."
@@ -105,6 +109,21 @@ async def get_attempts_table(
     """Every ATTEMPT, with crew ids."""
     table = await server.workers.run_on(reports.attempts_table, stored, form, caller.name)
     return download(f"attempts.{form}", table, stored.id)
+
+
+@routes("GET /evaluations/{id}/scores/{form}", Right.TEST, media=_OF_SCORES)
+async def get_scores(
+    server: TheServer,
+    stored: Stored,
+    form: Form,
+    test: Annotated[str, Query(description="A technology TEST.")],
+) -> Response:
+    """Its scores, as `biorig export-scores` writes them, with each person's groups."""
+    name = f"scores.{form}"
+    with TemporaryDirectory() as folder:
+        file = pathlib.Path(folder, name)
+        await server.workers.run_on(score_export.export_scores, stored, test, file)
+        return download_large(name, await to_thread(file.open, "rb"), stored.id, test)
 
 
 @routes("GET /evaluations/{id}/report/{file}", Right.READ, media=_OF_REPORTS)

@@ -61,7 +61,7 @@ def pictures(
 def export_scores(
     evaluation: ById,
     test: Annotated[str, argument("TEST", "A technology TEST.")],
-    out: Annotated[Path, option("FILE", "A new Parquet file.")],
+    out: Annotated[Path, option("FILE", "A new .csv, .tsv, .parquet or .xlsx file.")],
 ) -> None:
     """Write a technology TEST's scores to a file. `biorig scores` reads it."""
     print(f"Scores in {out}: {evaluation.export_scores(test, out):,}")

@@ -12,7 +12,7 @@ from fastapi import Response
 from biorig.console.routing import EVALUATION, Frame, Framed, pages
 from biorig.errors import NotFound
 from biorig.lab.core.stored import StoredEvaluation
-from biorig.lab.read import rates
+from biorig.lab.read import rates, score_export
 from biorig.method.profile.kinds import ruling_headings
 from biorig.report.sections import fusion, identification
 from biorig.report.sections.by_group import by_group
@@ -76,7 +76,8 @@ async def of_each_test(frame: Framed) -> Response:
     people = {test.id: test.people for test in frame.status.tests}
     groups = {t.id: list(by_group(t.groups, people.get(t.id, 0))) for t in figures.tests}
     shown |= {"by_group": groups, "identification": identification}
-    return await frame.render("rates_tests.html", **shown)
+    forms = await asyncio.to_thread(score_export.offered, frame.stored)
+    return await frame.render("rates_tests.html", score_forms=forms, **shown)
 
 
 @router.get("/plots")

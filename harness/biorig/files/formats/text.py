@@ -14,6 +14,7 @@ MIB = 1 << 20
 Row = tuple[int, list[str]]  # the line number, and the cells
 
 SEPARATORS = ",;\t|"
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # to a spreadsheet
 HEADER_WITHIN = 50  # rows that are not empty
 MAX_LINES = 1 << 21  # empty ones too: twice the rows of a spreadsheet
 MAX_COLUMNS = 500  # of a list

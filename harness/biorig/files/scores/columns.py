@@ -10,11 +10,15 @@ import polars as pl
 from biorig.errors import Argument, BadInput
 from biorig.files.formats.text import HEADER_WITHIN
 from biorig.files.scores.cells import Label, is_score, label_of, names_a_class, normalised
+from biorig.files.scores.exported import MARK, THINNED
 from biorig.files.scores.table import Asked, Content, Table
 
 Columns = Mapping[str, str | Sequence[str]]  # the user's: by role, a column's name or number
 
-DISTANCES = ("distance", "distances", "dissimilarity", "distance_score", "hamming_distance")
+DISTANCES = (
+    *("distance", "distances", "dissimilarity", "distance_score", "hamming_distance"),
+    f"{THINNED}distance",
+)
 LABELS = ("mated", "bona_fide", "attack")
 UNUSED = "unused"
 
@@ -23,7 +27,7 @@ ROLES = {
     role: names.split()
     for role, names in {
         "score": "score scores similarity similarity_score match_score matching_score "
-        f"comparison_score sim_score y_score {' '.join(DISTANCES)}",
+        f"comparison_score sim_score y_score {THINNED}score {' '.join(DISTANCES)}",
         "reference": "bio_ref_subject_id reference_subject_id reference_subject ref_subject_id "
         "ref_subject gallery_subject claimed_id claimed reference_id reference ref_id ref "
         "gallery_id gallery enrolled_id enrolled subject_a subject_1 id_a id_1 enroll_templ",
@@ -41,6 +45,7 @@ ROLES = {
         "return_code": "return_code ret_code error_code exit_code",
         "group": "group probe_group",
         "quality": "quality probe_quality",
+        "export": MARK,
         UNUSED: "",
     }.items()
 }
@@ -102,6 +107,8 @@ def roles_in(
 ) -> dict[str, list[int]]:
     """Returns the places of the columns that could fill each role. `rows` are the first few."""
     offers = _Offers(header, asked, rows)
+    if MARK in header:  # an export's groups can have any name
+        offers.offer_groups()
     for role, names in ROLES.items():
         if role != "group":
             offers.offer(role, names)
@@ -179,7 +186,7 @@ class _Offers:
                 pairs.setdefault(parts[2], {})["reference" if parts[1] else "probe"] = key
         for name, pair in pairs.items():
             is_id = any(map(_NO_GROUP.fullmatch, re.split(r"[\W_]", name.casefold())))
-            if len(pair) == 2 and (normalised(name) in wanted or not is_id):
+            if len(pair) == 2 and (normalised(name) in wanted or not is_id or MARK in self._header):
                 for side, key in pair.items():
                     self.offer(f"{side}_group:{name}", [key])
         if not wanted:

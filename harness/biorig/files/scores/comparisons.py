@@ -12,6 +12,7 @@ import polars as pl
 from biorig.errors import Argument, BadInput
 from biorig.files.scores.cells import Cells, Label, names_no_species, normalised
 from biorig.files.scores.columns import LABELS, Columns, chosen_of, chosen_places, no_column
+from biorig.files.scores.exported import as_exported
 from biorig.files.scores.key import with_key
 from biorig.files.scores.opening import open_table, read_lines
 from biorig.files.scores.people import groups_of, linked_people, mated_by_ids, used_labels
@@ -187,7 +188,7 @@ def _list_of_names(role: str) -> str | None:
     kind, _, name = role.partition(":")
     if kind in ("reference_group", "probe_group"):
         return f"sides:{name}"
-    return role if kind in ("search", "species", "group") else _PAIRS.get(role)
+    return role if kind in ("search", "species", "group", "export") else _PAIRS.get(role)
 
 
 def _assembled(tables: Sequence[Table], sources: Sequence[Table]) -> ScoreFile:
@@ -228,6 +229,8 @@ def _assembled(tables: Sequence[Table], sources: Sequence[Table]) -> ScoreFile:
     rows = replace(rows, groups=groups_of(rows, found))
     if own is not None and own.any():
         rows = replace(rows[~own], left_out=int(own.sum()))
+    rows, remarks = as_exported(rows, found.get("export"), sources)
+    notes += remarks
     return ScoreFile(rows, [table.without(idle).reading(pad, notes) for table in sources])
 
 

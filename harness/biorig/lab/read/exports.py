@@ -18,6 +18,7 @@ from typing import Any, BinaryIO
 from msgspec import Struct, json, structs
 
 from biorig.errors import BadInput, CannotWork
+from biorig.files.formats.text import FORMULA_STARTS
 from biorig.lab.core.attempt_record import AttemptRecord
 from biorig.lab.core.counted_attempt import CountedAttempt
 from biorig.lab.core.output import new_file, plain
@@ -31,8 +32,6 @@ from biorig.store.vault import Sealed, people_of_entries, read_keys, unseal
 
 COLUMNS = CountedAttempt.__struct_fields__
 MAX_SHEET_ROWS = 1_048_575  # below the header; the rest go on further sheets
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 EXPORT = "export"  # its kind among the samples
 
@@ -83,7 +82,7 @@ def write_xlsx(records: Iterator[CountedAttempt], out: BinaryIO) -> None:
                 sheet = _sheet(book)
             for column, value in enumerate(row):
                 if (cell := _as_json(value) if type(value) is tuple else value) is not None:
-                    _write(sheet, number % MAX_SHEET_ROWS + 1, column, cell)
+                    write_cell(sheet, number % MAX_SHEET_ROWS + 1, column, cell)
 
 
 def _rows(records: Iterator[CountedAttempt]) -> Iterator[tuple[Any, ...]]:
@@ -102,7 +101,7 @@ def csv_cells(row: tuple[Any, ...]) -> list[Any]:
 
 
 _FOR_CSV: dict[type, Callable[[Any], str | None]] = {
-    str: lambda text: f"'{text}" if text.startswith(_FORMULA_STARTS) else text,
+    str: lambda text: f"'{text}" if text.startswith(FORMULA_STARTS) else text,
     datetime: lambda time: time.isoformat().replace("+00:00", "Z"),
     bool: _as_json,
     tuple: _as_json,
@@ -119,7 +118,7 @@ def _sheet(book: Any) -> Any:
     return sheet
 
 
-def _write(sheet: Any, row: int, column: int, value: Any) -> None:
+def write_cell(sheet: Any, row: int, column: int, value: Any) -> None:
     if type(value) is date:  # the workbook's format would give it a time
         sheet.write_string(row, column, value.isoformat())
     elif not isinstance(value, str):

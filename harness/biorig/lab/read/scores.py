@@ -1,39 +1,49 @@
 """The scores that an evaluation holds of its technology TESTs."""
 
-from io import BytesIO
-from pathlib import Path
+from dataclasses import replace
+from hashlib import sha256
 
-from biorig.errors import BadInput
-from biorig.lab.core.output import write_whole
+from msgspec import json
+
+from biorig.errors import NotAllowed
 from biorig.lab.core.pseudonyms import one_of
 from biorig.lab.core.stored import StoredEvaluation
+from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.technology import TechnologyProgress
 from biorig.runner.technology import score_blocks
-from biorig.stats.comparisons import Comparisons
+from biorig.stats.comparisons import Comparisons, Labels, Origin
+from biorig.store.journal.replay import fold
+
+_DIGITS = 16  # of a corpus's digest
 
 
-def _frame(stored: StoredEvaluation, test: str) -> tuple[score_blocks.Table, bool]:
-    with stored.loaded() as loaded:
-        tests = loaded.evaluation.technology
-        progress = tests[one_of("technology TEST", test, tests)]
-        if not (progress.prepared and progress.counted):
-            raise BadInput(f"TEST {test!r} has not been counted yet; run it first")
-        frame = score_blocks.unpack(score_blocks.stored_blocks(loaded.journal, progress))
-        return frame, progress.prepared.distance
+def counted(evaluation: EvaluationState, test: str) -> TechnologyProgress:
+    """Returns a technology TEST that has all its scores."""
+    progress = evaluation.technology[one_of("technology TEST", test, evaluation.technology)]
+    NotAllowed.unless(progress.counted, f"TEST {test!r} has not been counted yet; run it first")
+    return progress
+
+
+def origin(evaluation: EvaluationState, progress: TechnologyProgress) -> Origin:
+    """Returns what shows that two TESTs gave their matchers the same samples to pair alike."""
+    prepared = progress.prepared
+    assert prepared
+    simulated = evaluation.simulated or prepared.simulated
+    if prepared.source not in ("images", "samples"):
+        return Origin(simulated=simulated)
+    # The digest of a crew's samples has only their places in the journal.
+    crew = prepared.at if progress.test.samples_of else None
+    how = prepared.digest, crew, progress.test.pairs, evaluation.profile.max_enrolment_attempts
+    return Origin(sha256(json.encode(how)).hexdigest()[:_DIGITS], simulated)
 
 
 def comparisons(stored: StoredEvaluation, test: str) -> Comparisons:
     """Returns a technology TEST's scores, for `biorig.scores`."""
-    return score_blocks.comparisons_of(*_frame(stored, test))
-
-
-def export_scores(stored: StoredEvaluation, test: str, out: str | Path) -> int:
-    """Writes a technology TEST's scores as Parquet, with numbers for people. Returns how many."""
-    ((frame, _), is_distance), out = _frame(stored, test), Path(out)
-    if out.exists():
-        raise BadInput(f"{out}: that name is taken; give another")
-    table = frame.select(
-        "mated", "score", reference="reference_person", probe="probe_person", search="probe_sample"
-    )
-    table.rename({"score": "distance"} if is_distance else {}).write_parquet(data := BytesIO())
-    write_whole(out, data.getvalue())
-    return len(table)
+    with stored.journal() as journal:
+        evaluation = fold(journal)
+        progress = counted(evaluation, test)
+        scores = score_blocks.stored(journal, progress)
+    assert scores.search is not None
+    samples = scores.search.codes
+    names = [str(number) for number in range(samples.max(initial=0) + 1)]
+    return replace(scores, search=Labels(samples, names), origin=origin(evaluation, progress))

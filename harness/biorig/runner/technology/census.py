@@ -85,18 +85,20 @@ class Census:
         return Census(columns)
 
     def beside(self, scores: Comparisons, test: TechnologyTest) -> Comparisons:
-        """Returns the scores with the groups that may be shown, and all those that are judged."""
+        """Returns the scores with their people's groups."""
         if not self.columns:
             return scores
         people = numbers_in(scores)
+        columns = self.given_out(people, test).items()
+        return replace(scores, groups={c: Grouping(of_people=own[people]) for c, own in columns})
+
+    def given_out(self, people: Numbers, test: TechnologyTest) -> dict[str, Labels]:
+        """Returns these people's groups that may be shown, and all those that are judged."""
         own = {
             name: each for name, each in self.columns.items() if name.lower() in test.judged_columns
         }
         columns = {**self.shown(people).columns, **own}.items()
-        groups = {
-            c: Grouping(of_people=labels[people]) for c, labels in columns if any(labels.names)
-        }
-        return replace(scores, groups=groups)
+        return {column: labels for column, labels in columns if any(labels.names)}
 
 
 def of_crew(profile: Profile, subjects: Sequence[Sequence[str]]) -> bytes:

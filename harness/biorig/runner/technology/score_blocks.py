@@ -66,11 +66,16 @@ def unpack(blocks: Iterable[bytes]) -> Table:
     frames, rest = [pl.DataFrame(rows(*[[]] * len(_TYPES)))], None
     for block in blocks:
         frames.append(pl.read_parquet(block))
-        if not (rest := rest or plan_in(block)):
-            continue
-        if counts := pl.read_parquet_metadata(block).get(_COUNTS):
-            rest = replace(rest, counts=rest.counts + np.array(json.decode(counts), np.int64))
+        rest = rest_with(rest, block)
     return Table(pl.concat(frames[1:] or frames, rechunk=True), rest)
+
+
+def rest_with(rest: Rest | None, block: bytes) -> Rest | None:
+    """Returns what stands for the rows that were not kept, with those of one more block."""
+    rest = rest or plan_in(block)
+    if rest and (counts := pl.read_parquet_metadata(block).get(_COUNTS)):
+        return replace(rest, counts=rest.counts + np.array(json.decode(counts), np.int64))
+    return rest
 
 
 def plan_in(block: bytes) -> Rest | None:

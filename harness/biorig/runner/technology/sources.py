@@ -137,6 +137,8 @@ def _of_matcher(file: Path, scores: Comparisons, distance: bool | None) -> Compa
     scores = scores if distance is None else replace(scores, distance=distance)
     if scores.pad:
         raise BadInput(f"{file}: these are scores of attack detection; give a matcher's")
+    if scores.origin and scores.origin.simulated:
+        raise BadInput(f"{file}: these scores are SIMULATED; give a real matcher's")
     try:
         curve_of(scores)
     except BadInput as error:
@@ -174,6 +176,11 @@ class VendorScores:
         for path in filter(None, (table.scores, table.key)):
             self.notes = [note.replace(str(path), path.name) for note in self.notes]
         scores = _of_matcher(table.scores, file.comparisons, table.distance)
+        if scores.rest:
+            raise BadInput(
+                f"{table.scores}: these are thinned scores, which lack most non-mated rows; "
+                "give every score, or test the matcher on the samples"
+            )
         if not (scores.reference and scores.probe):
             raise BadInput(
                 f"{table.scores}: it must name the person of each reference and probe; if its ids "
