@@ -1,7 +1,6 @@
 """Verifying a stored journal or an evidence bundle, and deriving its verdicts again."""
 
 import re
-from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -27,9 +26,7 @@ from biorig.report.evidence.bundle import JSON, decoded
 from biorig.report.evidence.issued import load_issue
 from biorig.report.evidence.rederive import FindingsCheck, RuleChange, as_reported, in_words
 from biorig.report.evidence.verify import check
-from biorig.runner.technology.census import Census
-from biorig.runner.technology.failures import Failures
-from biorig.runner.technology.score_blocks import stored_blocks
+from biorig.runner.technology import recount
 from biorig.store.db.chain import Head
 from biorig.store.journal import summaries
 from biorig.store.journal.attachments import Attachments
@@ -133,10 +130,8 @@ def _derive_again(journal: Journal, recheck: FindingsCheck) -> Status:
             except UnsoundJournal:
                 cache_is_true = False
     attachments.check(journal, evaluation)
-    for progress in evaluation.technology.values():
-        deque(stored_blocks(journal, progress), maxlen=0)
-        Census.stored(journal, progress)
-        Failures.stored(journal, progress)
+    for test, progress in evaluation.technology.items():
+        recount.check(journal, evaluation, progress, recheck.counted_under.get(test, RULES))
     status = judge(evaluation)
     if status != cached:
         journal.rebuild_summary(status)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from msgspec import to_builtins
 
 from biorig.errors import UnsoundJournal
-from biorig.method.events import Event, Finished, Issued
+from biorig.method.events import Counted, Event, Finished, Issued
 from biorig.method.profile.kinds import PHASES
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import Rule, Status, TestStatus
@@ -64,10 +64,13 @@ class FindingsCheck:
         # The highest so far. No biorig goes on with a later one's journal, so whatever claims a
         # lower number after this is held to this one.
         self.rules = 1
+        self.counted_under: dict[str, int] = {}  # by technology TEST
 
     def follow(self, evaluation: EvaluationState, event: Event) -> None:
         if isinstance(event, NUMBERED):
             self.claim(event.rules, f"event {evaluation.seq}")
+        if isinstance(event, Counted):
+            self.counted_under[event.test] = self.rules
         if isinstance(event, Finished):
             self._finished(event, judge(evaluation))
 

@@ -13,6 +13,7 @@ from biorig.method.profile.grouping import Groups, fit_to_show, grouped_columns
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.quota import NOT_STATED, OTHER, Quota, by_person
 from biorig.method.profile.technology_test import TechnologyTest
+from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.technology import TechnologyProgress
 from biorig.method.vocabulary import counted
 from biorig.stats.arrays import Numbers
@@ -48,11 +49,8 @@ class Census:
     @classmethod
     def stored(cls, journal: Journal, progress: TechnologyProgress) -> Self:
         """Returns those of a prepared TEST. A crew member who was erased has none stated."""
-        if not (progress.prepared and (digest := progress.prepared.groups)):
-            return cls()
-        blob = blobs.read_checked(journal, progress.test.id, GROUPS, progress.prepared_at, digest)
-        packed = msgpack.decode(blob, type=_Packed)
-        if packed.columns:
+        packed = _read(journal, progress)
+        if not packed.subjects:
             columns = packed.columns.items()
             return cls(
                 {c: Labels(np.array(codes, np.int32), names) for c, (names, codes) in columns}
@@ -65,6 +63,20 @@ class Census:
         )
         quotas = [Quota(column=column, groups=groups) for column, groups in packed.quotas.items()]
         return cls.of(quotas, progress.test, people)
+
+    @classmethod
+    def journalled(
+        cls, journal: Journal, evaluation: EvaluationState, progress: TechnologyProgress
+    ) -> Self:
+        """Returns those that no erasure changes: a corpus's, or a crew's judged ones."""
+        if not (subjects := _read(journal, progress).subjects):
+            return cls.stored(journal, progress)
+        roster, columns = evaluation.roster, {}
+        for quota in map(evaluation.profile.quota_of, progress.test.judged_columns):
+            names = ["", *quota.groups]
+            own = (roster.group_of(roster.person[first], quota.column) for first, *_ in subjects)
+            columns[quota.column] = Labels(np.array([names.index(g or "") for g in own]), names)
+        return cls(columns)
 
     def packed(self, only: Iterable[str] | None = None) -> bytes | None:
         """Returns a corpus's groups as they are stored, or `only` some columns'. None for none."""
@@ -133,6 +145,13 @@ def numbers_in(scores: Comparisons) -> Numbers:
     """Returns the number of each person who has a code in a TEST's scores."""
     assert scores.probe is not None
     return np.fromiter(map(int, scores.probe.names), np.int64)
+
+
+def _read(journal: Journal, progress: TechnologyProgress) -> _Packed:
+    if not (progress.prepared and (digest := progress.prepared.groups)):
+        return _Packed()
+    blob = blobs.read_checked(journal, progress.test.id, GROUPS, progress.prepared_at, digest)
+    return msgpack.decode(blob, type=_Packed)
 
 
 def _labels(quota: Quota, people: People) -> Labels:

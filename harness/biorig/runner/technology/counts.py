@@ -21,6 +21,7 @@ from biorig.runner.technology.group_figures import GroupFigures
 from biorig.runner.technology.missing_scores import MissingScores
 from biorig.runner.technology.score_blocks import Table
 from biorig.runner.technology.search_figures import searched
+from biorig.stats.intervals import CONFIDENCE
 from biorig.stats.measure import USUAL_FMRS
 
 FEW_ROWS = 1_000_000
@@ -35,6 +36,7 @@ class ScoreCounter:
     prepared: Prepared
     failures: Failures
     census: Census = field(default_factory=Census)
+    confidence: float | None = CONFIDENCE  # of the intervals; with None, nor are there bounds
     _blocks: list[bytes] = field(default_factory=list)
 
     def add(self, block: bytes) -> None:
@@ -90,7 +92,7 @@ class ScoreCounter:
     def _criterion_figures(self, table: Table) -> CriterionFigures:
         scores = score_blocks.comparisons_of(table, self.prepared.distance)
         return CriterionFigures(
-            self.profile, self.test, scores, self.prepared.threshold, self.failures
+            self.profile, self.test, scores, self.prepared.threshold, self.failures, self.confidence
         )
 
     def _judged(self, whole: CriterionFigures, number: int) -> list[Figure]:
@@ -120,7 +122,9 @@ class ScoreCounter:
             threshold, is_distance = subsystem_scores.scale_of(self.prepared, modality)
             table = Table(subsystem_scores.of_modality(frame, modality))
             scores = score_blocks.comparisons_of(table, is_distance)
-            own = CriterionFigures(self.profile, self.test, scores, threshold, failures)
+            own = CriterionFigures(
+                self.profile, self.test, scores, threshold, failures, self.confidence
+            )
             figures = (own.figure(each, None) for each in self._reported(True))
             subsystems[modality] = tuple(each for each in figures if each.value is not None)
         fte = ScoreCriterion(metric=Metric.FTE, at_most=1)

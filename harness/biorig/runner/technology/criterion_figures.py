@@ -36,12 +36,15 @@ class CriterionFigures:
     scores: Comparisons
     threshold: float | None  # the least score that matches
     failures: Failures
-    _sweeps: dict[tuple[float, int], Figures | None] = field(default_factory=dict, init=False)
-    _searches: dict[float, Searches] = field(default_factory=dict, init=False)
+    confidence: float | None = CONFIDENCE  # with None there are only counts, which is quick
+    _sweeps: dict[tuple[float | None, int], Figures | None] = field(
+        default_factory=dict, init=False
+    )
+    _searches: dict[float | None, Searches] = field(default_factory=dict, init=False)
 
     def figure(self, criterion: ScoreCriterion, number: int | None) -> Figure:
         """Returns a criterion's figure. `number` is its place in the TEST, if it is judged."""
-        rate, threshold = self._rate(criterion, CONFIDENCE)
+        rate, threshold = self._rate(criterion, self.confidence)
         figure = figure_of(
             criterion.metric,
             rate,
@@ -50,7 +53,7 @@ class CriterionFigures:
             threshold=threshold,
             criterion=number,
         )
-        if not criterion.confidence or rate.value is None:
+        if not (criterion.confidence and self.confidence) or rate.value is None:
             return figure
         if not self._has_interval(criterion, rate):
             # The rate stands without a bound only where it breaks the criterion by itself.
@@ -66,7 +69,8 @@ class CriterionFigures:
         bound = float(interval.high) if interval else None
         return with_needs(replace(figure, bound=bound), criterion, *crew)
 
-    def searches(self, confidence: float = CONFIDENCE) -> Searches:
+    def searches(self, confidence: float | None = None) -> Searches:
+        confidence = confidence or self.confidence
         if confidence not in self._searches:
             self._searches[confidence] = Searches(self.scores, confidence, remove_mates=True)
         return self._searches[confidence]
@@ -78,7 +82,9 @@ class CriterionFigures:
         is_resampled = criterion.moves_threshold and criterion.metric is Metric.FNMR
         return not (self.scores.rest and is_resampled) or basis.method == "threshold"
 
-    def _rate(self, criterion: ScoreCriterion, confidence: float) -> tuple[Rate, float | None]:
+    def _rate(
+        self, criterion: ScoreCriterion, confidence: float | None
+    ) -> tuple[Rate, float | None]:
         """Returns a rate, and the threshold at which it holds if it has one."""
         threshold = self.threshold if criterion.needs_threshold else None
         if criterion.needs_threshold and threshold is None:
@@ -106,11 +112,13 @@ class CriterionFigures:
         procedure = procedure_of([self.profile], self.test.id, criterion.metric, criterion)
         return tries.rate(erring, procedure), threshold
 
-    def _sweep(self, confidence: float, seed: int) -> Figures | None:
+    def _sweep(self, confidence: float | None, seed: int) -> Figures | None:
         if (how := (confidence, seed)) not in self._sweeps:
             own = {each.at_fmr for each in self.test.criteria if each.at_fmr is not None}
             fmrs, deepest = sorted({*USUAL_FMRS, *own}), self._deepest()
-            asked = MeasureOptions(fmrs, confidence=confidence, seed=seed, deepest=deepest)
+            asked = MeasureOptions(fmrs, bootstrap=0)
+            if confidence:
+                asked = MeasureOptions(fmrs, confidence=confidence, seed=seed, deepest=deepest)
             try:
                 self._sweeps[how] = measure(self.scores, asked)
             except BadInput:  # a class has no score
@@ -134,9 +142,9 @@ class CriterionFigures:
         if metric is Metric.FTA and self.failures.acquisitions is not None:
             return _of_people(self.failures.acquisitions, confidence)
         if metric is Metric.FNIR:
-            return self.searches(confidence or CONFIDENCE).misses(criterion.rank, least)
+            return self.searches(confidence).misses(criterion.rank, least)
         if metric is Metric.FPIR:
-            return self.searches(confidence or CONFIDENCE).false_positives(least)
+            return self.searches(confidence).false_positives(least)
         usable = np.isfinite(scores.score)
         if metric is Metric.FTA:  # unless every pair is compared, each probe has one mated row
             return Tries(scores.mated, confidence, scores.reference), ~usable

@@ -23,7 +23,7 @@ class Failures(NamedTuple):
 
     @classmethod
     def stored(cls, journal: Journal, progress: TechnologyProgress) -> "Failures":
-        """Returns those of a TEST's last counting. They are kept only if it has groups."""
+        """Returns those of a TEST's last counting."""
         if not (progress.results and (digest := progress.results[-1].counted.tries)):
             return cls()
         seq = progress.results[-1].seq

@@ -275,7 +275,7 @@ class TechnologyJob:
         else:  # apart, so that it can be stopped, and its memory is given back
             with closing(ChildProcess("the counting of scores", counter)) as child:
                 counts = await self._thread.call(count, child)
-        tries = failures.packed() if prepared.groups and failures.enrolments else None
+        tries = failures.packed() if failures.enrolments else None
         counts |= {"reads_names": self._reads_names, "tries": _digest(tries)}
         self._recorder.note(Counted(now(), self._test.id, **counts))
         self._attach(TRIES, tries)
