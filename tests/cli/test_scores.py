@@ -53,6 +53,58 @@ def test_the_headline_of_pad_scores_is_the_worst_species(scores):
     assert re.search("APCER, mask +25% +1 of 4 ", scores.run("s.csv", "--fmr", 0.25).stdout)
 
 
+SPOOFS = "bonafide target 4\nbonafide target 6\nbonafide target 8\nbonafide target 9\n"
+SPOOFS += "A01 spoof 0\n" * 12 + "".join(f"A02 spoof {score}\n" for score in (1, 2, 5, 7))
+
+
+def test_without_non_mated_rows_the_eer_is_against_the_attacks(scores):
+    Path("s.txt").write_text(SPOOFS)
+    found = scores.json("s.txt", "--fmr", 0.125, bootstrap=20)
+    (point,) = found["operating_points"]
+    assert (found["mated"], found["non_mated"], found["eer"]) == (4, 0, 0.125)
+    assert found["attack_eers"] == {
+        "attacks": 16,
+        "pooled": 0.125,
+        "species": {"A01": 0, "A02": 0.25},
+    }
+    assert (point["fmr"], point["pooled_iapar"]["errors"], point["fnmr"]) == (None, 2, 0)
+    assert [attack["accepted"]["value"] for attack in point["attacks"]] == [0.5, 0]
+    assert "IAPAR, A02" in scores.run("s.txt", "--plots", "out").stdout
+
+    Path("s.txt").write_text(SPOOFS + "bonafide nontarget 3\n")
+    found = scores.json("s.txt")
+    assert (found["eer"], found["attack_eers"]["pooled"]) == (0, 0.125)
+    Path("s.txt").write_text(SPOOFS.replace("bonafide target", "- bonafide"))
+    found = scores.json("s.txt")
+    assert (found["pad"], found["eer"], found["attack_eers"]["pooled"]) == (True, 0.25, 0.125)
+
+
+def test_it_says_how_it_read_each_column(scores):
+    Path("s.csv").write_text("Run 2\nmodel,test,sex,age,ms,score\na,x,f,old,3,9\nb,x,m,old,4,1\n")
+    Path("k.txt").write_text("a x target\nb x nontarget\nb y target\n")
+    asked = "s.csv", "--key", "k.txt", "--column", "group=sex", "--column", "group=age"
+    found = scores.json(*asked)
+    assert (found["failures"], list(found["operating_points"][0]["by_group"])) == (
+        1,
+        ["sex", "age"],
+    )
+    ours, key = scores.read
+    assert [c["role"] for c in ours["columns"]] == [
+        "reference",
+        "probe",
+        "group",
+        "group",
+        None,
+        "score",
+    ]
+    assert (ours["rows"], ours["passed_over"], key["rows"]) == (2, 1, 3)
+    assert "trials without a score, counted as failures: 1" in key["notes"][0]
+    assert re.search(r"ms +not used\n.*column 3 +mated", scores.run(*asked).stdout, re.S)
+    assert "choose one" in scores.refusal(
+        "s.csv", "--column", "score=ms", "--column", "score=score"
+    )
+
+
 def test_groups(scores):
     rows = [
         f"{group},1,{score}"

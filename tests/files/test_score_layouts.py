@@ -305,6 +305,20 @@ def test_files_of_one_class(form):
     assert_read(read_classes(written(MATED, form), written(NON_MATED, form, "n.txt")), PAIRS)
 
 
+@pytest.mark.parametrize(
+    ("form", "message"),
+    [
+        ("{sample} tensor({score}) {decision}", "line 1: .* is not a score"),
+        ("{sample} s={score} {decision}", "column 3 has only 1 and 0"),
+        ("Last run,,\n{sample},{score},{decision}", "line 1: a title, or a failure"),
+        ("a,0.5,1\nthe end\n{sample},{score},{decision}", "line 2: a cell is missing"),
+    ],
+)
+def test_nothing_else_is_taken_for_a_score_or_a_failure(form, message):
+    with pytest.raises(BadInput, match=message):
+        read_classes(written(MATED, form), written(NON_MATED, form, "n.txt"))
+
+
 def test_a_row_in_the_wrong_file_is_refused():
     form = "label,score\n{kind},{score}"
     with pytest.raises(BadInput, match="line 62: 'nontarget' is the label of a row among mated"):

@@ -13,7 +13,7 @@ from biorig.files import corpus_reading
 from biorig.files.corpus import CorpusTable
 from biorig.lab.setup.check import check
 from biorig.runner.technology import intake
-from biorig.runner.technology.sources import of_corpus
+from biorig.runner.technology.sources import VendorScores, of_corpus
 from tests.files.test_corpus import FORMATS, picture
 from tests.runner.technology.toy import Toy, ToyOptions
 
@@ -70,6 +70,22 @@ def test_check_reads_a_vendors_scores(technology):
     (lab.folder / "v.csv").write_text("mated,score\n1,9\n0,1")
     with pytest.raises(BadInput, match="must name the person"):
         check(lab.file)
+
+
+async def test_a_vendors_scores_take_a_key_and_columns(technology):
+    corpus = {"scores": "v.csv", "key": "key.txt", "columns": {"score": "cos"}, "threshold": 5}
+    lab = technology(corpus=corpus)
+    (lab.folder / "v.csv").write_text("model,test,cos,ms\na,x,9,1\nb,y,4,1\na,y,1,1\nb,x,1,1\n")
+    (key := lab.folder / "key.txt").write_text("1 a x\n1 b y\n0 a y\n0 b x\n")
+    plan = check(lab.file)
+    assert "cos: score, ms: not used" in plan.corpora[0].read[0]
+    table = CorpusTable(**corpus | {"scores": lab.folder / "v.csv", "key": key})
+    before = VendorScores(table, False).digest
+    (test,) = (await lab.run()).tests
+    assert (test.people, test.technology.mated, test.technology.non_mated) == (2, 2, 2)
+    assert any("may be fewer: 2" in caution for caution in test.cautions)
+    key.write_text("1 a x\n1 b y\n0 b x\n0 a y\n")
+    assert VendorScores(table, False).digest != before
 
 
 def test_embeddings_have_the_higher_limit_on_pairs(technology, monkeypatch):

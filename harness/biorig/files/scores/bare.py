@@ -26,7 +26,7 @@ from biorig.stats.arrays import Flags
 
 MAX_COLUMNS = 50
 
-_MANY_ROWS = 20  # from which no error at all is worth a note
+_MANY_ROWS = 20  # from which it is odd to see no error, or only two scores
 _PAIR = "reference", "probe"
 _BY_IDS = {  # by the number of columns beside the score: pyeer's for a CMC, and bob's two
     2: {"probe": 0, "reference": 1},
@@ -144,6 +144,13 @@ class _Search:
             raise self._doubt("score", rivals)
         if not rivals:
             raise unknown_layout(self._path, self._line)
+        if self._width > 1 and rivals[0].kind is Kind.FLAGS and len(rivals[0].cells) >= _MANY_ROWS:
+            raise BadInput(
+                f"{self._path}: column {rivals[0].place + 1} has only 1 and 0, and no other has "
+                "scores; if these are the scores, give ",
+                Argument("columns"),
+                f" score={rivals[0].place + 1}",
+            )
         self._take("score", rivals[0])
 
     def _is_return_code(self, score: BareColumn, code: BareColumn) -> bool:

@@ -21,6 +21,7 @@ from biorig.stats.arrays import Flags, Floats, Numbers
 FEW = 200  # words in a column of labels or species
 
 _SAMPLE = 1000  # rows, evenly spread, that tell numbers from text
+_DRESSED = r"^(\w*\(|\W)*\d+\.\d+\W*$"  # a fraction, even as (0.5), 0.5- or tensor(0.5)
 _DECISIONS = {"accept", "accepted", "reject", "rejected", "pass", "fail"}
 
 
@@ -51,7 +52,8 @@ class BareColumn:
         filled = self._sample.filter(~self._sample.str.contains(NO_SCORE))
         if not len(filled):
             return bool(np.isfinite(self.numbers).any())
-        return 2 * as_numbers(filled).null_count() <= len(filled)
+        is_number = as_numbers(filled).is_not_null() | filled.str.contains(_DRESSED)
+        return 2 * is_number.sum() >= len(filled)
 
     @cached_property
     def _distinct(self) -> tuple[list[str], Numbers]:
@@ -84,7 +86,7 @@ class BareColumn:
     def kind(self) -> Kind:
         if self.is_numeric:
             values = self.numbers[np.isfinite(self.numbers)]
-            if (values % 1).any():
+            if (values % 1).any() or not len(values):
                 return Kind.FRACTIONS
             return Kind.FLAGS if (abs(values) <= 1).all() else Kind.WHOLE
         if not self.words:

@@ -137,10 +137,20 @@ def _read_bare(path: Path, data: bytes, top: list[Line], asked: Asked) -> Table:
     if not len(frame):
         raise unknown_layout(path, first.number)
     table = bare_table(path, "columns without a header", frame, asked)
-    is_score_last = table.places.get("score", width - 1) == width - 1
-    if separator == " " and not is_score_last and len(short := frame.filter(pl.nth(-1).is_null())):
-        raise BadInput(f"{path}: line {short[LINE][0]}: a cell is missing; fill all {width}")
+    _check_short_rows(table, data, frame, separator)
     return replace(table, passed_over=passed_over, notes=notes)
+
+
+def _check_short_rows(table: Table, data: bytes, frame: pl.DataFrame, separator: str) -> None:
+    """Refuses a row in which a cell may have moved into the score's place, or that is no row."""
+    width, short = len(table.names), frame.filter(pl.nth(-1).is_null())[LINE]
+    if separator != " ":
+        lines = data.split(b"\n") if len(short) and width > 1 else []
+        short = pl.Series([n for n in short if lines and separator.encode() not in lines[n - 1]])
+    elif table.places.get("score", width - 1) == width - 1:
+        return
+    if len(short):
+        raise BadInput(f"{table.path}: line {short[0]}: a cell is missing; fill all {width}")
 
 
 def _bare_layout(path: Path, top: list[Line], asked: Asked) -> tuple[Line, str, int]:
@@ -161,6 +171,10 @@ def _bare_layout(path: Path, top: list[Line], asked: Asked) -> tuple[Line, str, 
         is_row = any(map(is_score, cells))
     if not is_row or (titles and not any(cells)):
         raise unknown_layout(path, first.number)
+    if len(trimmed(cells)) == 1 < len(cells) and " " in cells[0]:
+        raise BadInput(
+            f"{path}: line {first.number}: a title, or a failure? Remove it, or write nan in it"
+        )
     if titles and len(trimmed(titles[-1].cells(separator))) == width > 1:  # a header, then
         raise unknown_layout(path, titles[-1].number)
     return first, separator, width
@@ -169,6 +183,8 @@ def _bare_layout(path: Path, top: list[Line], asked: Asked) -> tuple[Line, str, 
 def _is_title(line: Line) -> bool:
     *others, last = (cell.strip('"') for cell in re.split(r"[\s,;|]", line.text.strip()))
     is_labelled = bool(others) and label_of(last) is not None
+    if line.text.startswith("sep="):  # as Excel takes it
+        return True
     return not (is_score(last) or is_labelled or re.search(r"\d", line.text))
 
 
