@@ -1,5 +1,7 @@
 """The same trials, laid out as each tool of the field writes them, read as the same scores."""
 
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -200,14 +202,14 @@ def keyed(scored, listed):
 def test_a_trial_without_a_score_is_a_failure():
     found = keyed(PAIRS[1:-1], PAIRS)
     assert list(np.flatnonzero(np.isnan(found.comparisons.score))) == [0, 119]
-    assert "counted as failures: 2; the first is 'p0 · u0', in line 1" in found.notes[0]
+    assert "counted as failures: 2; the first is 'p0 · u0', in line 1" in found.notes[-1]
 
 
 @pytest.mark.parametrize("scored", [PAIRS, PAIRS + PAIRS[:1]])
 def test_a_trial_that_is_listed_twice_counts_twice(scored):
     found = keyed(scored, PAIRS + PAIRS[:1])
     assert_read(found, PAIRS + PAIRS[:1])
-    assert "count again: 1; the first is in line 121" in found.notes[0]
+    assert "count again: 1; the first is in line 121" in found.notes[-1]
 
 
 @pytest.mark.parametrize(
@@ -433,3 +435,32 @@ def test_groups_of_rows_and_of_people():
     ]
     assert list(read_scores(Path("s.csv")).comparisons.groups) == ["sex"]
     assert not read_scores(Path("s.csv"), {"unused": "probe_sex"}).comparisons.groups
+
+
+WORDS = ["a", "b", "0", "1", "-1", "7", "0.5", "-2.25", "0,5", "nan", "-", "#", "[", '"']
+WORDS += ["target", "nontarget", "spoof", "bonafide", "A01", "yes", "score"]
+
+
+def test_any_table_is_read_whole_or_refused():
+    random = np.random.default_rng(0)
+
+    def table(name):
+        kinds = [random.choice(WORDS, random.integers(1, 4)) for _ in range(random.integers(1, 6))]
+        separator, rows = random.choice([" ", ",", "\t"]), random.integers(1, 7)
+        lines = [separator.join(map(random.choice, kinds)) for _ in range(rows)]
+        Path(name).write_text("\n".join(lines))
+        return Path(name)
+
+    read = 0
+    for _ in range(150):
+        a, b = table("a"), table("b")
+        for how in (
+            partial(read_scores, a),
+            partial(read_scores, a, key=b),
+            partial(read_classes, a, a),
+        ):
+            with suppress(BadInput):
+                found = how()
+                rows, read = found.comparisons, read + 1
+                assert len(rows.score) + rows.left_out >= found.readings[0].rows
+    assert read > 20

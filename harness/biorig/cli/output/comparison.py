@@ -10,7 +10,7 @@ from biorig.stats.version_words import place, points, uncertainty
 from biorig.stats.words import percent
 
 if TYPE_CHECKING:
-    from biorig.files.scores.table import Reading
+    from biorig.scores import Reading
     from biorig.stats.difference import Difference
     from biorig.stats.version_results import Comparison
     from biorig.stats.versions import Compared

@@ -10,7 +10,7 @@ from biorig.lab.core.output import plain
 from biorig.stats.words import Stated, percent
 
 if TYPE_CHECKING:
-    from biorig.files.scores.table import Reading
+    from biorig.scores import Reading
     from biorig.stats.bounds import Interval
     from biorig.stats.crew_size import Size
     from biorig.stats.intervals import Basis

@@ -26,7 +26,7 @@ from biorig.stats.arrays import Flags
 
 MAX_COLUMNS = 50
 
-_MANY_ROWS = 20  # from which it is odd to see no error, or only two scores
+_MANY_ROWS = 20  # from which it is odd to see no error, or only two scores or people
 _PAIR = "reference", "probe"
 _BY_IDS = {  # by the number of columns beside the score: pyeer's for a CMC, and bob's two
     2: {"probe": 0, "reference": 1},
@@ -207,9 +207,10 @@ class _Search:
         if "score" in self._roles and len(flags) > 1:
             ids = self._by_ids(self._ids())
             flags = [each for each in flags if not self._is_decision(each)] or flags
-            if ids and {*flags} == {ids[role] for role in _PAIR} and _tell(ids):
+            is_small = len(flags[0].cells) < _MANY_ROWS
+            if is_small and ids and {*flags} == {ids[role] for role in _PAIR} and _tell(ids):
                 return  # two people, who are named 0 and 1
-        rivals = [column for column in flags if self._is_label(column)]
+        rivals = [each for each in flags if self._content is Content.KEY or self._is_label(each)]
         if len(rivals) > 1:
             raise self._doubt("mated", rivals)
         if rivals:
@@ -253,7 +254,7 @@ class _Search:
         return True
 
     def _is_decision(self, flag: BareColumn) -> bool:
-        is_after = "score" in self._roles and flag.place > self._roles["score"].place
+        is_after = flag.place > self._roles["score"].place
         return is_after and self._follows_score(flag.rows_of(Label.YES))
 
     def _follows_score(self, yes: Flags) -> bool:

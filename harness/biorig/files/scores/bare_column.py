@@ -80,7 +80,9 @@ class BareColumn:
     def counts_rows(self) -> bool:
         """Whether it is a first column that numbers the rows."""
         is_long = self.place == 0 and self.is_numeric and len(self.numbers) > 2
-        return is_long and bool((np.diff(self.numbers) == 1).all())
+        return is_long and bool(
+            (self.numbers[1:] == self.numbers[:-1] + 1).all() and np.isfinite(self.numbers[0])
+        )
 
     @cached_property
     def kind(self) -> Kind:

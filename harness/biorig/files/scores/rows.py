@@ -81,9 +81,10 @@ def read_rows(
 
     frame, notes = None, []
     numbers = [names[place] for role, place in columns.items() if role == "score" or role.isdigit()]
-    with suppress(pl.exceptions.ComputeError):  # then the cells need a closer look
-        if numbers:  # empty flags take less room than empty text
-            frame = read({**dict.fromkeys(numbers, pl.Float64), names[-1]: pl.Boolean})
+    # Then the cells need a closer look. A lone quotation mark among numbers makes polars panic.
+    with suppress(pl.exceptions.ComputeError, pl.exceptions.PanicException):
+        if numbers:  # empty numbers take less room than empty text
+            frame = read({**dict.fromkeys(numbers, pl.Float64), names[-1]: pl.Float32})
     if frame is None or frame[numbers[0]].has_nulls():
         try:
             frame = read({})
