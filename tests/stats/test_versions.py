@@ -133,6 +133,24 @@ def test_other_pairs_are_refused_with_how_they_differ(scores):
     assert scores.json("a.csv", "b.csv", "--compare")["comparison"]["non_mated_failures"] == [0, 1]
 
 
+def test_fingers_samples_and_labels_are_part_of_a_pair(scores):
+    def refusal(header, rows, old, new):
+        Path("a.csv").write_text(text := "\n".join([header, *rows.split()]))
+        Path("b.csv").write_text(text.replace(old, new))
+        by = scores.json("a.csv", "a.csv", "--compare")["comparison"]["paired_by"]
+        return by, " ".join(scores.refusal("a.csv", "b.csv", "--compare").split())
+
+    fingers = "reference,probe,reference_person,probe_person,score"
+    rows = "a1,a1,a,a,9 b1,b1,b,b,8 a1,b1,a,b,1"
+    by, said = refusal(fingers, rows, "a1,b1", "a1,b2")
+    assert (by, "1 pair only in b.csv [reference 'a1', probe 'b2'" in said) == ("person", True)
+    assert "not of the same people" in refusal(fingers, rows, ",a,b,", ",a,c,")[1]
+    rows = "a1,a2,1,9 b1,b2,1,8 a1,b2,0,1 b1,a2,0,2"
+    by, said = refusal("image1,image2,label,score", rows, "b2,0", "b2,1")
+    assert by == "linked ids"
+    assert "another label [reference 'a1', probe 'b2', search 'b2': 1 non-mated against 1 m" in said
+
+
 def test_scores_without_ids_are_refused():
     scores = Comparisons.of_classes([9, 8], [1, 2])
     with pytest.raises(BadInput, match="A: its rows have no ids"):

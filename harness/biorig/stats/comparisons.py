@@ -81,6 +81,7 @@ class Comparisons:
     distance: bool | None = None  # None when nobody said
     reference_id: Labels | None = None  # a file's own ids, where they are not those of people
     probe_id: Labels | None = None
+    is_linked: bool = False  # only the mated rows tell which of those ids are one person's
     origin: Origin | None = None  # of a TEST's scores, stored or exported
     pad: bool = False  # the scores tell bona fide from attack, not one person from another
     left_out: int = 0  # non-mated rows of one person, such as two of their fingers

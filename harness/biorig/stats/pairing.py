@@ -46,7 +46,7 @@ def paired(systems: Mapping[str, Comparisons]) -> Paired:
     if _of_one_corpus(systems):
         return Paired(a, b, "person", _lacking(a, b))
     _require_same(systems, [(s.reference_id or s.reference, s.probe_id or s.probe) for s in (a, b)])
-    by = "linked ids" if a.reference_id is not None and b.reference_id is not None else "person"
+    by = "linked ids" if a.is_linked and b.is_linked else "person"
     if a.reference_id is not None or b.reference_id is not None:
         a, b = _with_people(a), _with_people(b)
         systems = dict(zip(systems, (a, b), strict=True))
@@ -89,9 +89,10 @@ def _lacking(a: Comparisons, b: Comparisons) -> tuple[list[str], list[str]]:
 
 def _with_people(scores: Comparisons) -> Comparisons:
     """Takes the ids that mated rows link for one person, where the table names no people."""
-    if scores.reference_id is None:
+    if not scores.is_linked:
         return scores
     reference, probe, mated = scores.reference_id, scores.probe_id, scores.classes()[0]
+    assert reference is not None
     assert probe is not None
     person = linked(reference, probe, mated)
     names = [probe.names[first] for first in np.unique(person, return_index=True)[1]]

@@ -202,7 +202,9 @@ def _assembled(tables: Sequence[Table], sources: Sequence[Table]) -> ScoreFile:
     idle = _idle(found, pad)
     found = {role: column for role, column in found.items() if role not in idle}
     mated, attacks = _classes(path, found, pad)
+    ids = None, None
     if "reference_person" in found:
+        ids = (reference, probe) if reference and probe else ids
         reference, probe = found["reference_person"], found["probe_person"]
     if pad or not (reference and probe):
         reference, probe = probe or reference, None
@@ -215,6 +217,8 @@ def _assembled(tables: Sequence[Table], sources: Sequence[Table]) -> ScoreFile:
         _species(found.get("species"), attacks, pad),
         quality=found.get("quality"),
         distance=all(table.distance for table in tables) or None,
+        reference_id=ids[0],
+        probe_id=ids[1],
         pad=pad,
     )
     own = None

@@ -61,7 +61,7 @@ def linked_people(rows: Comparisons) -> tuple[Comparisons, str]:
     enrolled = code[reference]
     presented = np.where(mated | non_mated, code[probe], enrolled)  # an attack is on its reference
 
-    rows = replace(rows, reference_id=rows.reference, probe_id=rows.probe)
+    rows = replace(rows, reference_id=rows.reference, probe_id=rows.probe, is_linked=True)
     rows = replace(rows, reference=None, probe=None, search=rows.search or rows.probe)
     why = "mated rows have two different ids, so ids are not taken as people"
     if len(people) < 2 or (enrolled < 0).any() or (enrolled == presented)[non_mated].any():

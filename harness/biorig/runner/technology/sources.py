@@ -190,7 +190,7 @@ class VendorScores:
             raise BadInput(f"{table.scores}: 1:N needs a column named search")
         self._people = People.of(table, _with_groups(scores))
         self.people = list(self._people.details.values())
-        self._linked = list(scores.reference.names) if scores.reference_id else []
+        self._linked = list(scores.reference.names) if scores.is_linked else []
         self._scores = scores[np.logical_or(*scores.classes())]
         if attacks := len(scores.score) - len(self._scores.score):
             self.notes.append(f"rows of attacks, which a matcher's rates leave out: {attacks:,}")
