@@ -150,6 +150,11 @@ def test_countermeasures(form, species):
     assert_read(read_scores(written(PRESENTED, form)), PRESENTED, True, species)
 
 
+def test_bobs_attacks_are_no_non_mated_rows_beside_a_label():
+    trials = PAIRS + [trial._replace(real="attack") for trial in ATTACKS]
+    assert_read(read_scores(written(trials, "{claimed} {real} {sample} {flag} {score}")), ALL)
+
+
 def test_attacks_among_bona_fide_pairs_whose_ids_tell_the_mated():
     form = "reference,probe,label,score\n{claimed},{real},{cm},{score}"
     assert_read(read_scores(written(ALL, form)), ALL)

@@ -40,9 +40,8 @@ def bare_table(path: Path, layout: str, frame: pl.DataFrame, asked: Asked) -> Ta
     cells = frame.drop(LINE).get_columns()
     names = [str(place + 1) for place in range(len(cells))]
     columns = [BareColumn(place, each) for place, each in enumerate(cells[: MAX_COLUMNS + 1])]
-    if asked.content is Content.ONE_CLASS and (
-        listed := listed_columns(path, frame, columns, asked)
-    ):
+    is_one_class = asked.content is Content.ONE_CLASS
+    if is_one_class and (listed := listed_columns(path, frame, columns, asked)):
         return listed
     if asked.content is Content.LABELLED and len(columns) == 1:
         raise BadInput(
@@ -56,13 +55,20 @@ def bare_table(path: Path, layout: str, frame: pl.DataFrame, asked: Asked) -> Ta
     search = _Search(path, frame[LINE][0], columns, asked)
     places = search.places()
     rows = frame.select(LINE, **{role: cells[place] for role, place in places.items()})
-    if places.keys() >= {"reference", "probe", "search"} and not places.keys() & LABELS:
-        attack = as_text(rows["probe"]).str.contains("^attack(/|$)")  # as bob marks one
-        rows = rows.with_columns(
-            species=pl.when(attack).then("probe"),
-            probe=pl.when(attack).then("reference").otherwise("probe"),
-        )
+    if places.keys() >= {*_PAIR} and "species" not in places and asked.content is Content.LABELLED:
+        rows = _with_bobs_attacks(rows)
     return Table(path, layout, names, places, [rows], len(rows), notes=search.notes)
+
+
+def _with_bobs_attacks(rows: pl.DataFrame) -> pl.DataFrame:
+    """Takes a probe's id of attack for a species, and the attack as one on the reference."""
+    attack = as_text(rows["probe"]).str.contains("^attack(/|$)")
+    if not attack.any():
+        return rows
+    return rows.with_columns(
+        species=pl.when(attack).then("probe"),
+        probe=pl.when(attack).then("reference").otherwise("probe"),
+    )
 
 
 def unknown_layout(path: Path, line: int) -> BadInput:
