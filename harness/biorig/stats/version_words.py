@@ -77,7 +77,7 @@ def _reservations(
     elif first.target_fmr is None:
         yield "their FMRs there were not compared"
     of_a, of_b = found.non_mated_failures
-    if of_a != of_b:
+    if of_a or of_b:
         yield f"{found.b} gave no score for {of_b:,} non-mated pairs and {found.a} for {of_a:,}"
     for point in others if found.shows(first.fnmr) else ():
         fnmr = point.fnmr
