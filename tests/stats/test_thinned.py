@@ -169,3 +169,63 @@ def test_a_margin_that_proves_too_narrow_is_widened(monkeypatch):
 def test_damaged_counts_are_refused(text):
     with pytest.raises(BadInput, match="damaged"):
         Rest.unpacked(text)
+
+
+def hard(kind):
+    """Returns the metric, and two vectors for each person, of a matcher that is hard to thin."""
+    random = np.random.default_rng(3)
+    vectors = random.normal(size=(PEOPLE, 1, 16)) + 0.8 * random.normal(size=(PEOPLE, 2, 16))
+    if kind == "outliers":
+        vectors[3, 0], vectors[9, 1] = 1e9, -3e38
+    if kind == "look-alikes":
+        vectors[:9] = vectors[0, 0] + 0.01 * vectors[:9]
+    metric, vectors = {
+        "tiny": ("euclidean", vectors * 1e-30),
+        "outliers": ("euclidean", vectors),
+        "norms": ("euclidean", vectors * np.exp(5 * random.normal(size=(PEOPLE, 1, 1)))),
+        "narrow": ("cosine", vectors + 3000),
+        "look-alikes": ("cosine", vectors),
+        "perfect": ("cosine", np.eye(PEOPLE)[:, None].repeat(2, axis=1)),
+    }[kind]
+    return metric, vectors.astype("f4")
+
+
+@pytest.mark.parametrize("threshold", [np.inf, -1, -1e300])
+@pytest.mark.parametrize("kind", ["tiny", "outliers", "norms", "narrow", "look-alikes", "perfect"])
+def test_a_bound_is_exact_whatever_the_vectors_and_the_threshold(monkeypatch, kind, threshold):
+    monkeypatch.setattr(thinning, "MAX_KEPT", 2000)
+    monkeypatch.setattr(thinning, "ROUTINE", 10)
+    (metric, vectors), people = hard(kind), np.arange(PEOPLE)
+    references, probes = (Side(vectors[:, turn], people) for turn in (0, 1))
+    space = Space.around(metric, vectors.reshape(2 * PEOPLE, -1), np.ones(2 * PEOPLE, bool))
+    direct = space.similarities(probes.vectors[:, None], references.vectors)
+    matrix, mates = ScoreMatrix(space, references, False), direct.diagonal()
+    needs = thinning.Needs(threshold, [0.002, 0.3], [0.002], RANK)
+    plan = thinning.plan(matrix, probes, Crossing(*np.ones((2, PEOPLE), int)), mates, needs)
+    kept, counts = matrix.thinned(probes, mates, plan)
+
+    def of(rows, columns):
+        cells = rows, columns, direct[rows, columns], rows == columns
+        return table(*cells, probes, references, metric)
+
+    whole = of(*np.indices(direct.shape).reshape(2, -1))
+    thinned = of(np.append(people, kept.rows), np.append(people, kept.columns))
+    thinned = replace(thinned, rest=replace(plan, counts=counts))
+    options = MeasureOptions([0.002, 0.3], bootstrap=200)
+    found, wanted = (measure(each, options).operating_points for each in (thinned, whole))
+    assert found[0] == wanted[0]
+    assert (found[1].fnmr, found[1].supported) == (wanted[1].fnmr, True)
+    assert Searches(thinned).cmc().tolist() == Searches(whole).cmc()[:RANK].tolist()
+
+
+def test_a_far_vector_takes_no_precision_from_the_others():
+    vectors = hard("outliers")[1].reshape(2 * PEOPLE, -1)
+    assert Space.around("euclidean", vectors, np.ones(2 * PEOPLE, bool)).radius < 10
+
+
+def test_room_for_more_scores_gives_a_deeper_tail(monkeypatch):
+    monkeypatch.setattr(thinning, "MAX_KEPT", 100)
+    options = MeasureOptions([0.05], bootstrap=50)
+    for keep, method in ((0, "cautious"), (10_000, "threshold")):
+        _, thinned, _ = both(1, "smooth", "cosine", needs={"bounded": [0.05], "keep": keep})
+        assert measure(thinned, options).operating_points[0].fnmr_interval_basis.method == method

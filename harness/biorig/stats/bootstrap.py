@@ -63,7 +63,7 @@ def replicates(
     sides = Side(mated, similarity, people[:1]), Side(non_mated, similarity, people)
     rest = comparisons.rest
     totals = _total_of(sides[0], size), rest.crossing.weighed if rest else _total_of(sides[1], size)
-    thresholds = np.array([curve.eer_threshold(), *map(curve.threshold_at, fmrs)])
+    thresholds = _thresholds(curve, fmrs)
     is_sought = (thresholds > comparisons.floor) & (curve.false_matches(thresholds) <= deepest)
     if not is_sought.any():
         return np.full((len(is_sought), count), np.nan)
@@ -74,6 +74,11 @@ def replicates(
         whole = sums.all(axis=0)
         found.append(search.figures(weights.compress(whole, axis=1), sums[:, whole]))
     return np.hstack(found)
+
+
+def _thresholds(curve: Curve, fmrs: Sequence[float]) -> Floats:
+    """Returns the EER's and each FMR's. Below the lowest mated score, no FNMR changes."""
+    return np.maximum([curve.eer_threshold(), *map(curve.threshold_at, fmrs)], curve.mated[:1])
 
 
 def _crews(random: "np.random.Generator", size: int, count: int) -> Iterator[Numbers]:
@@ -122,8 +127,8 @@ class Search:
         self._side, self._curve, self._fmrs = sides[1], curve, fmrs
         self._is_sought, self._last_floor = is_sought, floor
         self._mated = sides[0].sorted_from(-np.inf)
-        thresholds = np.array([curve.eer_threshold(), *map(curve.threshold_at, fmrs)])
-        self._deepen(int(1.4 * curve.false_matches(thresholds[is_sought].min())) + 256)
+        lowest = _thresholds(curve, fmrs)[is_sought].min()
+        self._deepen(int(1.4 * curve.false_matches(lowest)) + 256)
 
     def figures(self, weights: Numbers, totals: Floats) -> Floats:
         """Returns the figures of crews with these weights, in which the sides weigh `totals`."""
@@ -137,11 +142,11 @@ class Search:
             missed = totals[0] - mated.matches(thresholds)
             return non_mated.matches(thresholds) / totals[1], missed / totals[0]
 
-        while True:  # until, for every crew, every threshold sought lies within the tail
+        while True:  # until, for every crew, what is sought lies within the tail
             non_mated, floors = _Tail(self._tail, weights), np.full(crews, self._floor)
-            matches = non_mated.matches(floors)
-            within = np.array([np.greater_equal(*rates(floors)), *(matches > n for n in allowed)])
-            within |= self._floor == -np.inf
+            matches, at_floor = non_mated.matches(floors), rates(floors)
+            within = np.array([np.greater_equal(*at_floor), *(matches > n for n in allowed)])
+            within |= at_floor[1] == 0
             if self._floor == self._last_floor or within[self._is_sought].all():
                 break
             self._deepen(2 * self._depth)
@@ -194,6 +199,8 @@ class _Tail:
 
     def matches(self, thresholds: Floats) -> Numbers:
         """Returns, for each crew, the weight of the scores at or above its own threshold."""
+        if not len(self.scores):
+            return np.zeros(len(thresholds), np.int64)
         count = len(self.scores) - self.scores.searchsorted(thresholds)
         crew, block = np.arange(len(count)), count // self._stride
         rest = block * self._stride + np.arange(self._stride)[:, None]

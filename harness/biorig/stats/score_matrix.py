@@ -22,6 +22,9 @@ from biorig.stats.rest import Rest
 COLUMNS = 2048  # references in a tile
 NUMBERS_AT_ONCE = 1 << 16  # of one side's vectors in double precision, so that they stay in cache
 BUCKETS = 1 << 17
+FAR = 4  # times the distance from the centre that nine vectors in ten are within
+_SQUEEZE = 512  # of the logarithm of a great distance, so that no rough score is beyond _WIDEST
+_WIDEST = 4
 _IN_DOUBT = 0
 
 
@@ -55,7 +58,8 @@ class Cells(NamedTuple):
 class Space:
     """Turns vectors so that a product of two, their *rough* score, rises with their similarity.
 
-    That is their cosine; or minus half their squared distance, once all lie within a unit ball.
+    That is their cosine; or minus half their squared distance, once they lie within a unit ball.
+    A few *far* ones are left outside it, or they would take the precision from all the others.
     """
 
     metric: Metric
@@ -69,9 +73,11 @@ class Space:
         margin = (4 + math.sqrt(vectors.shape[1])) * float(np.finfo(np.float32).eps)
         if metric == "cosine" or not usable.any():
             return cls(metric, margin, np.zeros(0))
-        centre = vectors.mean(axis=0, dtype=float, where=usable[:, None])
+        rows = np.flatnonzero(usable)
+        centre = np.median(vectors[rows[:: len(rows) // 256 + 1]].astype(float), axis=0)
         reach = np.concatenate([embeddings.scores(metric, p, centre) for p in _parts(vectors)])
-        return cls(metric, 2 * margin, centre, reach[usable].max() or 1)
+        is_near = usable & (reach <= FAR * np.quantile(reach[usable], 0.9))
+        return cls(metric, 2 * margin, centre, 1.001 * reach[is_near].max() or 1)
 
     @property
     def sign(self) -> int:
@@ -92,18 +98,22 @@ class Space:
         return Cells(rows.astype(np.int32), columns.astype(np.int32), found)
 
     def factors(self, vectors: Vectors, of_probes: bool) -> Vectors:
-        """Returns one side of the product."""
+        """Returns one side of the product. A far vector has only zeros."""
         return np.concatenate([self._factors(part, of_probes) for part in _parts(vectors)])
 
     def rough(self, similarity: Any) -> Any:
         if self.metric == "cosine":
             return similarity
-        return similarity * np.abs(similarity) / (2 * self.radius**2)
+        half_square = np.square(np.clip(similarity, -1e50, 1e50) / self.radius) / 2
+        beyond = np.log(np.maximum(half_square / 2, 1)) / _SQUEEZE
+        return np.sign(similarity) * (np.minimum(half_square, 2) + beyond)
 
-    def similarity(self, rough: Floats) -> Floats:
+    def similarity(self, rough: Any) -> Any:
         if self.metric == "cosine":
             return rough
-        return np.asarray(np.sign(rough) * self.radius * np.sqrt(2 * np.abs(rough)))
+        size = np.abs(rough)
+        half_square = np.minimum(size, 2) * np.exp(_SQUEEZE * np.maximum(size - 2, 0))
+        return np.sign(rough) * self.radius * np.sqrt(2 * half_square)
 
     def _factors(self, vectors: Vectors, of_probes: bool) -> Vectors:
         wide = vectors.astype(float)
@@ -112,7 +122,9 @@ class Space:
             return wide.astype(np.float32)
         wide = (wide - self.centre) / self.radius
         ends = -np.vecdot(wide, wide) / 2, np.ones(len(wide))
-        return np.column_stack([wide, *(ends if of_probes else ends[::-1])]).astype(np.float32)
+        factors = np.column_stack([wide, *(ends if of_probes else ends[::-1])])
+        factors[ends[0] < -0.5] = 0
+        return factors.astype(np.float32)
 
 
 def _parts(vectors: Vectors) -> Iterator[Vectors]:
@@ -141,11 +153,9 @@ class ScoreMatrix:
         return Cells.joined(*parts)
 
     def rough(self, probes: Side) -> NDArray[np.float32]:
-        """Returns every rough score, in rising order."""
+        """Returns every rough score."""
         parts = (tile[tile > -np.inf] for _, tile in self._tiles(probes))
-        found = np.concatenate([np.empty(0, np.float32), *parts])
-        found.sort()
-        return found
+        return np.concatenate([np.empty(0, np.float32), *parts])
 
     def thinned(self, probes: Side, mates: Floats, plan: Rest) -> tuple[Cells, Numbers]:
         """Returns the scores that a plan keeps, and the counts between its edges.
@@ -176,13 +186,20 @@ class ScoreMatrix:
 
     def _tiles(self, probes: Side) -> Iterator[tuple[int, NDArray[np.float32]]]:
         """Yields each tile's first column and its rough scores. A pair that is barred has -inf."""
-        own, (starts, ends) = self.space.factors(probes.vectors, True), self._barred(probes)
+        space = self.space
+        own, (starts, ends) = space.factors(probes.vectors, True), self._barred(probes)
         needed = starts.max() if self.once else len(self._factors)
-        memory = np.empty(len(own) * COLUMNS, np.float32)
+        memory = np.empty(len(own) * min(COLUMNS, needed), np.float32)
         for first in range(0, needed, COLUMNS):
             others = self._factors[first : min(first + COLUMNS, needed)]
             tile = memory[: len(own) * len(others)].reshape(len(own), -1)
             np.matmul(own, others.T, out=tile)
+            if space.metric == "euclidean":  # whose last two factors are 0 only for a far vector
+                vectors = self.references.vectors[first : first + len(others)]
+                for row in np.flatnonzero(~own[:, -2:].any(axis=1)):
+                    tile[row] = space.rough(space.similarities(probes.vectors[row], vectors))
+                for at in np.flatnonzero(~others[:, -2:].any(axis=1)):
+                    tile[:, at] = space.rough(space.similarities(probes.vectors, vectors[at]))
             for row in np.flatnonzero((starts < first + len(others)) & (ends > first)):
                 tile[row, max(starts[row] - first, 0) : ends[row] - first] = -np.inf
             yield first, tile
@@ -208,7 +225,7 @@ class _Sieve:
     """Tells by a table between which edges a rough score lies, or that it is in doubt."""
 
     def __init__(self, space: Space, plan: Rest) -> None:
-        edges, margin = space.rough(plan.edges), space.margin
+        edges, margin = np.clip(space.rough(plan.edges), -_WIDEST, _WIDEST), space.margin
         self._lowest = np.float32(edges[0] - margin)
         self._scale = np.float32(BUCKETS / (edges[-1] + margin - self._lowest))
         starts = self._lowest + np.arange(BUCKETS + 1) / float(self._scale)

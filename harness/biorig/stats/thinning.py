@@ -6,22 +6,24 @@ figure that the choice does not reach is not measured, and is never estimated.
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from biorig.stats.arrays import Floats, Numbers
+from biorig.stats.arrays import Floats
 from biorig.stats.measure import USUAL_FMRS
 from biorig.stats.rest import Crossing, Rest
-from biorig.stats.score_matrix import ScoreMatrix, Side
+from biorig.stats.score_matrix import ScoreMatrix, Side, Space
 
 MAX_KEPT = 20_000_000  # non-mated scores, as the sample foresees them
 ROUTINE = 200_000  # false matches, up to which a threshold is resampled though no bound needs it
 SPARE = 2  # times what a threshold needs, since the sample and the drawn crews both scatter
-SPARE_FOR_BOUND = 10  # a crew that lacks a few look-alikes has a far lower threshold
-PILOT_SHARE, PILOT_PAIRS = 0.002, (4_000_000, 20_000_000)
+SPARE_FOR_BOUND, LEAST_SPARE = 3, 1.05
+LACKED = 10  # people who may have all the highest scores, and whom a drawn crew may yet lack
+PILOT_SHARE, PILOT_PAIRS = 0.002, (1_000_000, 20_000_000)
 DRAWN, DRAWN_CORNERS = 10_000, 300
 # A score that is near an edge is found a second time, at the cost of about 60 in the product.
 NEAR_SHARE, NEAR_PAIRS = 0.002, 1_000_000  # beyond both, only the edges near a figure are taken
@@ -35,33 +37,49 @@ class Needs(NamedTuple):
     judged: Sequence[float | None] = ()  # the FMRs of criteria, with None for the EER
     bounded: Sequence[float | None] = ()  # of those, the ones with a confidence
     rank: int = 0
+    keep: int = 0  # non-mated scores that there is room for, if more than MAX_KEPT
 
 
 def plan(
     matrix: ScoreMatrix, probes: Side, crossing: Crossing, mated: Floats, needs: Needs
 ) -> Rest:
     """Returns the edges and the floor, with nothing counted yet. `mated` are similarities."""
-    pilot, mated = _Pilot(matrix, probes, crossing.tries), np.sort(mated)
-    eer, most = pilot.eer(mated), MAX_KEPT / crossing.tries
-    judged, bounded = (
-        [eer if fmr is None else fmr for fmr in each] for each in (needs.judged, needs.bounded)
-    )
-    shares = [SPARE * fmr for fmr in needs.judged if fmr is not None]
-    shares += [max(SPARE * fmr, min(SPARE_FOR_BOUND * fmr, most / SPARE)) for fmr in bounded]
-    floors = [pilot.score_at(share) for share in (SPARE * ROUTINE / crossing.tries, *shares)]
-    floor = min(
-        (each for each in (*floors, needs.threshold) if pilot.share_from(each) <= most),
-        default=floors[0] + 4 * pilot.spacing(floors[0]),  # above a great many ties
-    )
+    rough, mated = _Pilot.roughly(matrix, probes, crossing.tries), np.sort(mated)
+    routine = min(SPARE * ROUTINE / crossing.tries, 1)
+    is_blurred = rough.share_near(np.array([rough.score_at(routine)])) > routine / SPARE
+    pilot = _Pilot.exactly(matrix, probes, crossing.tries) if is_blurred else rough
+    eer = pilot.eer(mated)
+    judged = [eer if fmr is None else fmr for fmr in needs.judged]
+    floor = min(_floors(pilot, crossing, mated, needs, routine))
     deepest = pilot.score_at(SPARE * max(*USUAL_FMRS, eer, *judged))
     # Below the lowest mated score the FNMR is 0, whatever the non-mated scores are.
     lowest = min(max(deepest, mated.min(initial=floor)), needs.threshold, floor)
     mated = mated[(lowest <= mated) & (mated < floor)]
-    if pilot.share_near(mated) > max(NEAR_SHARE, NEAR_PAIRS / crossing.tries):
+    if rough.share_near(mated) > max(NEAR_SHARE, NEAR_PAIRS / crossing.tries):
         mated = _near_figures(pilot, mated, judged, [*USUAL_FMRS, eer])
     edges = np.unique([*mated, *np.nextafter(mated, np.inf), needs.threshold, lowest, floor])
     edges = edges[(lowest <= edges) & (edges <= floor)]
     return Rest(crossing, edges, np.zeros(len(edges) - 1, np.int64), pilot.drawn(), needs.rank)
+
+
+def _floors(
+    pilot: "_Pilot", crossing: Crossing, mated: Floats, needs: Needs, routine: float
+) -> Iterator[float]:
+    """Yields the floor for each need that there is room for."""
+    most = max(MAX_KEPT, needs.keep) / crossing.tries
+    lacked = np.sort(crossing.of_people())[-LACKED:].sum() / crossing.tries
+    yield pilot.floor_for(routine, most)
+    if pilot.share_from(needs.threshold) <= most:
+        yield needs.threshold
+    for fmr in needs.judged:
+        if fmr is not None and LEAST_SPARE * fmr < most:
+            yield pilot.floor_for(SPARE * fmr, most)
+    # Below the lowest mated score, every drawn crew has an FNMR of 0.
+    flawless = float(np.nextafter(mated.min(initial=np.inf), -np.inf))
+    for fmr in (pilot.eer(mated) if each is None else each for each in needs.bounded):
+        floor = max(pilot.floor_for(SPARE_FOR_BOUND * fmr + lacked, most), flawless)
+        if LEAST_SPARE * fmr < most or floor == flawless:
+            yield floor
 
 
 def _near_figures(
@@ -78,44 +96,63 @@ def _near_figures(
     return mated.compress(taken)
 
 
+def _sample(matrix: ScoreMatrix, probes: Side, tries: int) -> Iterator[tuple[ScoreMatrix, Side]]:
+    """Deals both sides into lots at random, and yields each lot of references with one of probes.
+
+    So every sample has the same part in it, even the one that matches everybody.
+    """
+    sides, random = (matrix.references, probes), np.random.default_rng(0)
+    pairs = np.clip(PILOT_SHARE * tries, *PILOT_PAIRS)
+    lots = min(math.ceil(tries / pairs), *(len(side.people) for side in sides))
+    dealt = [random.permutation(len(side.people)) for side in sides]
+    for lot in range(lots):
+        columns, rows = (np.sort(order[lot::lots]) for order in dealt)
+        yield replace(matrix, references=matrix.references.at(columns)), probes.at(rows)
+
+
+@dataclass(frozen=True, eq=False)
 class _Pilot:
-    """The rough scores of probes and references that are taken at random."""
+    """A sample of the matrix."""
 
-    def __init__(self, matrix: ScoreMatrix, probes: Side, tries: int) -> None:
-        share = math.sqrt(min(np.clip(PILOT_SHARE * tries, *PILOT_PAIRS) / tries, 1))
-        random = np.random.default_rng(0)
+    _space: Space
+    _rough: NDArray[Any]  # rising
 
-        def some(side: Side) -> Side:
-            size = len(side.people)
-            rows: Numbers = random.choice(size, max(round(share * size), min(size, 64)), False)
-            return side.at(np.sort(rows))
+    @classmethod
+    def roughly(cls, matrix: ScoreMatrix, probes: Side, tries: int) -> Self:
+        parts = [part.rough(own) for part, own in _sample(matrix, probes, tries)]
+        return cls(matrix.space, np.sort(np.concatenate(parts)))
 
-        self._space = matrix.space
-        self._rough = replace(matrix, references=some(matrix.references)).rough(some(probes))
-        if not len(self._rough):  # nearly all the samples are of one person
-            self._rough = matrix.rough(probes)
+    @classmethod
+    def exactly(cls, matrix: ScoreMatrix, probes: Side, tries: int) -> Self:
+        """Takes the scores themselves, for where single precision cannot tell them apart."""
+        parts = [part.whole(own).similarity for part, own in _sample(matrix, probes, tries)]
+        as_they_are = Space("cosine", 0, np.zeros(0))
+        return cls(as_they_are, np.sort(np.concatenate(parts)))
 
-    def score_at(self, share: float) -> float:
-        """Returns the similarity that about this share reaches."""
+    def score_at(self, share: float, margins: int = 0) -> float:
+        """Returns the similarity that about this share reaches, moved by so many margins."""
         depth = min(max(math.ceil(share * len(self._rough)), 1), len(self._rough))
-        return float(self._space.similarity(self._rough[-depth].astype(float)))
+        moved = float(self._rough[-depth]) + margins * self._space.margin
+        return float(self._space.similarity(moved))
+
+    def floor_for(self, share: float, most: float) -> float:
+        """Returns a floor for this share. It takes in the ties, unless they are beyond `most`."""
+        share = min(share, 0.99 * most)
+        if self.share_from(below := self.score_at(share, -1)) <= most:
+            return below
+        return float(np.nextafter(self.score_at(share, 2), np.inf))
 
     def share_from(self, similarity: float) -> float:
         """Returns the share that may reach a similarity."""
-        least = np.float32(self._space.rough(similarity) - self._space.margin)
-        return 1 - int(self._rough.searchsorted(least)) / len(self._rough)
+        below = self._below(self._space.rough(similarity) - self._space.margin)
+        return 1 - int(below) / len(self._rough)
 
     def share_near(self, similarities: Floats) -> float:
         """Returns the share that is too near one of these, which rise, to be told from it."""
         rough, margin = self._space.rough(similarities), self._space.margin
-        first, last = self._rough.searchsorted(np.array([rough - margin, rough + margin], "f4"))
+        first, last = self._below(rough - margin), self._below(rough + margin)
         first[1:] = np.maximum(first[1:], last[:-1])
         return float((last - first).sum() / len(self._rough))
-
-    def spacing(self, similarity: float) -> float:
-        """Returns how far above this a similarity must be, to be told from it by rough scores."""
-        above = self._space.rough(similarity) + self._space.margin
-        return float(self._space.similarity(above)) - similarity
 
     def eer(self, mated: Floats) -> float:
         """Returns about the EER, from rising mated similarities."""
@@ -128,4 +165,8 @@ class _Pilot:
 
     def drawn(self) -> Floats:
         step = max(len(self._rough) // DRAWN, 1)
-        return self._space.similarity(self._rough[step // 2 :: step].astype(float))
+        return np.asarray(self._space.similarity(self._rough[step // 2 :: step].astype(float)))
+
+    def _below(self, rough: Any) -> Any:
+        with np.errstate(over="ignore"):  # a threshold may be beyond single precision
+            return self._rough.searchsorted(np.asarray(rough, self._rough.dtype))

@@ -197,6 +197,7 @@ class MatrixComparison:
             [each.at_fmr for each in criteria],
             [each.at_fmr for each in criteria if each.confidence],
             max(*ranks, LEAST_RANK) if ranks else 0,
+            self._keep,
         )
 
     def _starts(self) -> range:
