@@ -103,6 +103,8 @@ def assert_read(found, trials, pad=False, species=None):
         "{claimed} {real} {score} 0",
         "{claimed} {real} {decision} {score}",
         "{flag}.000e+00 {score}",
+        "label,cosine\n{flag},{score}",
+        "reference,probe,score,status\n{claimed},{real},{score},{verdict}",
         "modelid\tsegmentid\tside\ttargettype\tLLR\n{claimed}\t{sample}\ta\t{kind}\t{score}",
         "enroll,test,target,score\n{claimed},{sample},{flag},{score}",
         "reference,probe,score,type\n{claimed},{sample},{score},{kind}",
@@ -144,6 +146,7 @@ def test_speaker_verification_with_attacks(form, species, trials):
         ("{real} {sample} alaw ita_tx {attack} {cm} notrim eval {score}", True),
         ("{real} {sample} F - - - {tag} {attack} {cm} - {score}", True),
         ("file,label,attack_type,score\n{sample},{cm},{system},{score}", True),
+        ("utt,attack,key,score\n{sample},{system},{cm},{score}", True),
     ],
 )
 def test_countermeasures(form, species):
@@ -167,7 +170,10 @@ def test_attacks_among_bona_fide_pairs_whose_ids_tell_the_mated():
         (PAIRS, "{sample} {claimed} {score}", "{claimed} {sample} {kind}"),
         (PAIRS, "{score} {claimed} {sample}", "{flag} {claimed} {sample}"),
         (PAIRS, "{claimed} {sample} {score} {decision}", "{claimed},{sample},{flag}"),
-        (PAIRS, "{claimed} {sample} a {score}", "{claimed} {sample} a {kind}"),
+        (PAIRS, "{claimed} {sample} A {score}", "{claimed} {sample} a {kind}"),
+        (PAIRS, "core core f {claimed} {sample} a {score}", "f {claimed} {sample} a {kind}"),
+        (PAIRS, "{claimed}/1 {sample}/2 {score}", "{flag} {claimed}/1.wav {sample}/2.wav"),
+        (PRESENTED, "eval/{sample}.flac {score}", "{real} {sample} - {system} {cm}"),
         (PAIRS, "x,y,score\n{claimed},{sample},{score}", "x,y,target\n{claimed},{sample},{flag}"),
         (PAIRS, "id,score\n{claimed}{sample},{score}", "id,genuine\n{claimed}{sample},{flag}"),
         (
@@ -231,10 +237,23 @@ def test_a_key_that_does_not_fit_is_refused(scored, listed, message):
         keyed(scored, listed)
 
 
-def test_a_key_needs_ids_and_may_not_contradict():
+def test_bare_scores_take_a_key_in_order_if_there_is_one_for_each_trial():
     key = written(PAIRS, KALDI[1], "key.txt")
-    with pytest.raises(BadInput, match="never joined to a key by their order"):
-        read_scores(written(PAIRS, "{score}"), key=key)
+    found = read_scores(written(PAIRS, "{score}"), key=key)
+    assert_read(found, PAIRS)
+    assert "taken in the order of key.txt" in found.notes[0]
+    with pytest.raises(BadInput, match="119 scores for the 120 trials"):
+        read_scores(written(PAIRS[1:], "{score}"), key=key)
+
+
+def test_samples_that_only_their_folders_tell_apart_are_not_joined_without_them():
+    key = written(PAIRS, "{flag} {claimed}/1.wav {sample}/2.wav", "key.txt")
+    with pytest.raises(BadInput, match="listed again"):
+        read_scores(written(PAIRS, "x/{claimed}/1 x/{sample}/2 {score}"), key=key)
+
+
+def test_a_key_may_not_contradict_the_scores_own_labels():
+    key = written(PAIRS, KALDI[1], "key.txt")
     wrong = [PAIRS[0]._replace(kind="nontarget"), *PAIRS[1:]]
     with pytest.raises(BadInput, match=r"line 1: 'nontarget' is not what key\.txt says"):
         read_scores(written(wrong, "{claimed} {sample} {score} {kind}"), key=key)
@@ -253,6 +272,87 @@ def test_a_return_code_marks_a_failure(header):
     found = read_scores(Path("s.log"))
     np.testing.assert_equal(found.comparisons.score, [np.nan, 0.25, np.nan, 0.75])
     assert found.readings[0].passed_over == bool(header)
+
+
+@pytest.mark.parametrize(
+    ("form", "success", "failure", "default"),
+    [
+        ("{claimed} {real} CODE {score}", "0", "8", -1),
+        ("{claimed} {real} {score} CODE", "0", "1", 0),
+        ("{claimed} {real} {score} CODE {decision}", "0", "4", -999),
+        ("{claimed} {real} {score} CODE", "Success", "MatchError", -1),
+        ("{claimed} {sample} {score} CODE {kind}", "0", "2", -1),
+        ("{claimed} {sample} CODE {score} {flag}", "0", "2", 0),
+        ("reference,probe,score,status\n{claimed},{real},{score},CODE", "OK", "NoFace", 0),
+        ("reference,probe,rc,score\n{claimed},{real},CODE,{score}", "0", "-3", -1),
+        ("reference,probe,score,success\n{claimed},{real},{score},CODE", "True", "False", 0),
+    ],
+)
+def test_a_return_code_in_any_column(form, success, failure, default):
+    path = written(PAIRS[1:-1], form.replace("CODE", success))
+    row = form.split("\n")[-1].replace("CODE", failure)
+    with path.open("a") as file:
+        print(*(t._replace(score=default).line(row) for t in PAIRS[::119]), sep="\n", file=file)
+    rows = read_scores(path).comparisons
+    np.testing.assert_equal(rows.score, [*(t.score for t in PAIRS[1:-1]), np.nan, np.nan])
+    assert list(rows.mated) == [True] * 59 + [False] * 59 + [True, False]
+
+
+def test_a_score_of_0_for_whatever_is_rejected_is_no_failure():
+    Path("s.csv").write_text("reference,probe,score,status\na,a,50,Ok\na,b,0,MatchNotFound\n")
+    assert list(read_scores(Path("s.csv")).comparisons.score) == [50, 0]
+
+
+NUMBERED = [
+    t._replace(
+        claimed=int(t.claimed[1]) + 2, real=int(t.real[1]) + 2, score=int(t.score * 50) + 300
+    )
+    for t in PAIRS
+]
+
+
+@pytest.mark.parametrize("end", ["{flag}", "{kind}", "{decision}", "0"])
+def test_whole_scores_after_numbered_ids(end):
+    form = f"{{claimed}} {{real}} {{score}} {end}"
+    assert_read(read_scores(written(NUMBERED, form)), NUMBERED)
+
+
+@pytest.mark.parametrize("form", ["{claimed} {real} {score}", "{claimed} {real} {score} 0"])
+def test_pyeers_whole_scores_after_numbered_ids(form):
+    found = read_classes(written(NUMBERED[:60], form), written(NUMBERED[60:], form, "n.txt"))
+    assert_read(found, NUMBERED)
+
+
+@pytest.mark.parametrize("top", ["", ",0,1,2\n"])
+def test_pandas_index_is_no_id(top):
+    rows = (t.line(f"{n},{{claimed}},{{real}},{{score}}") for n, t in enumerate(NUMBERED))
+    Path("s.csv").write_text(top + "\n".join(rows))
+    assert_read(read_scores(Path("s.csv")), NUMBERED)
+
+
+def test_rows_whose_first_id_does_not_come_again_are_no_matrix():
+    Path("s.csv").write_text("a,b,0.1\nb,b,0.9\nc,b,0.2\n")
+    rows = read_scores(Path("s.csv")).comparisons
+    assert (list(rows.score), list(rows.mated)) == ([0.1, 0.9, 0.2], [False, True, False])
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+def test_wide_text_without_a_mark(encoding):
+    path = written(PAIRS, "{claimed} {real} {score}")
+    path.write_bytes(path.read_text().encode(encoding))
+    assert_read(read_scores(path), PAIRS)
+
+
+@pytest.mark.parametrize("names", [("tar", "non"), ("pos", "neg"), ("pos_scores", "negatives")])
+def test_arrays_named_as_classes(names):
+    np.savez("s.npz", **dict(zip(names, map(scores_of, (MATED, NON_MATED)), strict=True)))
+    assert_read(read_scores(Path("s.npz")), PAIRS)
+
+
+def test_asvspoof_2017_names_the_speaker_after_the_label():
+    trials = MATED + ATTACKS
+    rows = read_scores(written(trials, "{sample}.wav {kind} {real} S01 {score}")).comparisons
+    assert [rows.reference.names[code] for code in rows.reference.codes] == [t.real for t in trials]
 
 
 def test_nists_pad_log():

@@ -1,5 +1,6 @@
 """Reads scores that numpy saved, as .npy or .npz. Nothing is ever unpickled."""
 
+import re
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ def read_arrays(path: Path, data: bytes, asked: Asked, max_bytes: int) -> Table:
     arrays = _loaded(path, data, max_bytes)
     if len(arrays) == 1:
         return _one(path, arrays.popitem()[1], asked)
-    classes = {name: normalised(name).removesuffix("s").removesuffix("score") for name in arrays}
+    classes = {name: re.sub(r"scores?$|(?<!po)s$", "", normalised(name)) for name in arrays}
     classes = {name: word for name, word in classes.items() if names_a_class(word)}
     if len({*map(label_of, classes.values())}) > 1:
         return _by_class(path, arrays, classes)

@@ -4,6 +4,7 @@ It reads a table only if it has one likely meaning. Otherwise it asks for the co
 """
 
 from collections.abc import Sequence
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,9 @@ from biorig.files.scores.bare_column import FEW, BareColumn, Kind
 from biorig.files.scores.cells import (
     Label,
     as_text,
+    failed_rows,
     label_of,
+    marks_failures,
     names_a_class,
     names_no_species,
     normalised,
@@ -27,7 +30,9 @@ from biorig.stats.arrays import Flags
 MAX_COLUMNS = 50
 
 _MANY_ROWS = 20  # from which it is odd to see no error, or only two scores or people
+_NUMBERS_IN_A_LOG = 6  # ids, a label, the score, its return code and a decision
 _PAIR = "reference", "probe"
+_SEXES = {"m", "f", "male", "female"}
 _BY_IDS = {  # by the number of columns beside the score: pyeer's for a CMC, and bob's two
     2: {"probe": 0, "reference": 1},
     3: {"reference": 0, "probe": 1, "search": 2},
@@ -100,6 +105,8 @@ class _Search:
             self._find_species(self._label)
         if not self._label and self._content in (Content.LABELLED, Content.KEY):
             self._find_flags()
+        if "score" in self._roles:
+            self._find_return_code()
         if self._content is not Content.ONE_CLASS and not self._roles.keys() & _PAIR:
             self._find_ids()
         found = self._roles.items()
@@ -126,26 +133,29 @@ class _Search:
             f" {role}=NUMBER",
         )
 
+    def _likely_scores(self) -> list[BareColumn]:
+        numeric = [column for column in self._free if column.is_numeric]
+        fractions = self._of(Kind.FRACTIONS)
+        wholes = [column for column in self._of(Kind.WHOLE) if not column.counts_rows]
+        if fractions:
+            return fractions + [each for each in wholes if each.place > fractions[0].place]
+        if [each.place for each in self._of(Kind.WHOLE)] in ([0, 1, 2], [0, 1, 2, 3, 4]):
+            return wholes[-1:]  # after its ids
+        if wholes and wholes[-1].place < self._width - 1:
+            return wholes
+        if self._content is Content.ONE_CLASS and len(wholes) > 1:
+            return [each for each in wholes if each.place >= self._width - 2]
+        return (wholes or numeric or self._free)[-1:]
+
     def _find_score(self) -> None:
         numeric = [column for column in self._free if column.is_numeric]
-        for score, code in zip([self._roles.get("score"), *numeric], numeric, strict=False):
-            if score and self._is_return_code(score, code):
+        for score, code in permutations(numeric[:_NUMBERS_IN_A_LOG], 2):
+            if "score" not in self._roles and _is_return_code(code, score, is_label_known=False):
                 self._take("score", score)
                 self._take("return_code", code)
         if "score" in self._roles:
             return
-        fractions = self._of(Kind.FRACTIONS)
-        wholes = [column for column in self._of(Kind.WHOLE) if not column.counts_rows]
-        if fractions:
-            rivals = fractions + [each for each in wholes if each.place > fractions[0].place]
-        elif wholes and wholes[-1].place < self._width - 1:
-            rivals = wholes
-        elif self._content is Content.ONE_CLASS:  # where no layout has numbers for ids
-            rivals = [each for each in wholes if each.place >= self._width - 2] or (
-                numeric or self._free
-            )[-1:]
-        else:
-            rivals = (wholes or numeric or self._free)[-1:]
+        rivals = self._likely_scores()
         if len(rivals) > 1:
             raise self._doubt("score", rivals)
         if not rivals:
@@ -159,18 +169,10 @@ class _Search:
             )
         self._take("score", rivals[0])
 
-    def _is_return_code(self, score: BareColumn, code: BareColumn) -> bool:
-        """Tells whether rows end as in NIST's logs: a default score, then a code other than 0."""
-        if not 2 <= code.place == score.place + 1 == self._width - 1:
-            return False
-        failed = code.numbers != 0
-        defaults = {-1} if code.kind is Kind.FLAGS else {-1, 0}
-        return (
-            code.kind is not Kind.FRACTIONS
-            and score.kind is not Kind.FLAGS
-            and 0 < failed.sum() < len(failed)
-            and set(np.nan_to_num(score.numbers[failed], nan=-1)) <= defaults
-        )
+    def _find_return_code(self) -> None:
+        for column in list(self._free):
+            if _is_return_code(column, self._roles["score"], is_label_known=True):
+                self._take("return_code", column)
 
     def _find_classes(self) -> None:
         """Takes the column that tells the most classes apart. Any other must tell fewer."""
@@ -272,11 +274,20 @@ class _Search:
     def _ids(self) -> list[BareColumn]:
         """Returns the columns that may be ids: those before the score, or else those after it."""
         ids = self._of(Kind.TEXT, Kind.WHOLE, Kind.FLAGS)
-        is_labelled = self._label or self._content is Content.UNLABELLED
-        if is_labelled and len(ids) > 2 and ids[0].counts_rows:
-            ids = ids[1:]
         end = self._roles["score"].place if "score" in self._roles else self._width
-        return [column for column in ids if column.place < end] or ids
+        before = [column for column in ids if column.place < end]
+        is_labelled = self._label or self._content is Content.UNLABELLED
+        if len(ids) > 2 and ids[0].counts_rows:
+            pair, later = self._by_ids(before), self._by_ids(before[1:])
+            if is_labelled or (later and _tell(later) and not (pair and _tell(pair))):
+                ids, before = ids[1:], before[1:]
+        ids = before or ids
+        for place, column in enumerate(ids[:-2] if is_labelled else ()):
+            if column.words and {*map(normalised, column.words)} <= _SEXES:
+                return ids[place + 1 :]  # NIST's SRE puts the conditions and the sex first
+            if len(column.words) != 1:
+                break
+        return ids
 
     @staticmethod
     def _by_ids(ids: Sequence[BareColumn]) -> dict[str, BareColumn]:
@@ -304,12 +315,36 @@ class _Search:
             # An attack detector's rows have a sample, and perhaps its person before it.
             repeats = ids[0].cells.n_unique() < ids[1].cells.n_unique()
             found = {"probe": ids[0], "search": ids[1]} if repeats else {"search": ids[0]}
+        elif label and len(ids) > 1 and self._is_sample_then_person(label, *ids[:2]):
+            found = {"search": ids[0], "probe": ids[1]}
         else:
             found = dict(zip(ids_of(min(len(ids), 2)), ids, strict=False))
             if len(ids) > 2 and {*map(normalised, ids[2].words)} in ({"a"}, {"a", "b"}):
                 found["side"] = ids[2]  # of a telephone call, in NIST's SRE
         for role, column in found.items():
             self._take(role, column)
+
+    @staticmethod
+    def _is_sample_then_person(label: BareColumn, first: BareColumn, second: BareColumn) -> bool:
+        """Tells whether rows are as in ASVspoof 2017: a file, genuine or spoof, its speaker."""
+        is_between = first.place < label.place < second.place
+        return is_between and label.rows_of(Label.ATTACK).any() and second.repeats
+
+
+def _is_return_code(code: BareColumn, score: BareColumn, is_label_known: bool) -> bool:
+    """Tells whether a column marks the failures. 1 beside a distance of 0 may still be a label."""
+    if not code.words or code.kind is Kind.FRACTIONS or score.kind is Kind.FLAGS:
+        return False
+    if code.place < 2 and code.place < score.place:  # an id, and someone is named 0
+        return False
+    if code.kind is Kind.FLAGS and not is_label_known:
+        failed = failed_rows(code.cells)
+        if (
+            code.place < score.place
+            or (code.numbers < 0).sum() < (score.numbers[failed] == 0).sum()
+        ):
+            return False
+    return marks_failures(code.cells, score.numbers)
 
 
 def _same(ids: dict[str, BareColumn]) -> Flags:

@@ -18,7 +18,8 @@ NO_SCORE = r"(?i)^(|-|n/?a|[-+]?nan|null|none|fta|fte|#(n/a|div/0!|value!|num!|r
 _LONGEST_NAME = 500
 _SLIPS = re.compile(r"^0+(?=\d)|\.0*$|\x1b\[[\d;]*m|[\x00-\x1f\u200b\ufeff]")
 _SUMMARIES = {"total", "totals", "grand total", "sum", "average", "mean"}
-_SUCCESS = re.compile(r"0+(\.0*)?|ok|success|", re.I)
+_SUCCESS = re.compile(r"0+(\.0*)?|ok|success|false|none|-|", re.I)
+_DECISION = re.compile(r"(?i)accept|reject|pass|match(?!.*(err|fail))")
 
 
 class Label(IntEnum):
@@ -42,8 +43,8 @@ _LABELS = {
         Label.NO: "false no n nonmatch nomatch",
         Label.YES: "true yes y match",
         Label.NON_MATED: "nonmated nonmate impostor imposter imp nontarget nontgt different diff "
-        "negative neg zeroeffort",
-        Label.MATED: "mated mate genuine gen target tgt same client positive pos",
+        "negative neg non zeroeffort",
+        Label.MATED: "mated mate genuine gen target tar tgt same client positive pos",
         Label.BONA_FIDE: "bonafide live real human",
         Label.ATTACK: "attack spoof spoofed fake",
     }.items()
@@ -107,6 +108,27 @@ def distinct(cells: pl.Series) -> tuple[list[str], Numbers]:
     return as_text(words.to_series()).str.normalize("NFC").to_list(), coded.to_physical().to_numpy()
 
 
+def failed_rows(codes: pl.Series) -> Flags:
+    """Returns the rows whose return code is not one of success."""
+    words, places = distinct(codes)
+    return np.array([not _SUCCESS.fullmatch(word) for word in words], bool)[places]
+
+
+def marks_failures(codes: pl.Series, scores: Floats) -> bool:
+    """Tells whether a column holds return codes: beside all but success stands a default score.
+
+    A default is 0, or a whole number below 0 and below every real score. A word such as nomatch
+    is no code, since some matchers give 0 for whatever they reject.
+    """
+    failed = failed_rows(codes)
+    words = distinct(codes.filter(failed))[0]
+    if failed.all() or not words or any(names_a_class(w) or _DECISION.search(w) for w in words):
+        return False
+    defaults = np.unique(scores[failed & np.isfinite(scores)])
+    lowest = np.nanmin(scores[~failed], initial=0)
+    return len(defaults) <= 2 and all(d in (-1, 0) or (d < lowest and d % 1 == 0) for d in defaults)
+
+
 class Cells:
     """Reads a batch of rows column by column. A bad cell raises BadInput with its line."""
 
@@ -124,10 +146,7 @@ class Cells:
         scores = self.numbers("score")
         if "return_code" not in self._frame:
             return scores
-        words, codes = distinct(self._frame["return_code"])
-        return np.where(
-            np.array([bool(_SUCCESS.fullmatch(w)) for w in words], bool)[codes], scores, np.nan
-        )
+        return np.where(failed_rows(self._frame["return_code"]), np.nan, scores)
 
     def numbers(self, role: str) -> Floats:
         """Returns a column's numbers, with NaN where a cell is empty or says that it has none."""

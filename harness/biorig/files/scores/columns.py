@@ -21,6 +21,7 @@ DISTANCES = (
 )
 LABELS = ("mated", "bona_fide", "attack")
 UNUSED = "unused"
+STATUS = "status"  # a column that may hold return codes, which its cells must show
 
 # Where a table has several names for one role, the first counts.
 ROLES = {
@@ -52,14 +53,19 @@ ROLES = {
 _REPEATABLE = ("group", UNUSED)
 
 # Only where no column has one of the names above.
-_OTHER_SCORES = ["sasv_score"], ["cm_score", "asv_score", "pad_score", "liveness_score", "llr"]
+_OTHER_SCORES = (
+    ["sasv_score"],
+    ["cm_score", "asv_score", "pad_score", "liveness_score", "llr"],
+    ["cosine", "cosine_similarity", "cosine_score", "cos_sim", "sim"],
+)
 _VAGUE_LABELS = ("class", "type", "comparison_type", "trial_type", "key")
-_VAGUE_FLAGS = ("target", "targets", "is_target", "truth")
+_VAGUE_FLAGS = ("target", "targets", "is_target", "truth", "gt")
 # The ids of samples, which cannot tell what is mated: they need a label or a key beside them.
 _SAMPLES = {
     "reference": "model_id model enrol enroll enrol_id enroll_id enrolment enrollment spk speaker "
-    "speaker_id file_1 image_1 img_1 path_1 utt_1 template_1",
-    "probe": "segment_id segment test test_id file_2 image_2 img_2 path_2 utt_2 template_2",
+    "speaker_id file_1 image_1 img_1 path_1 utt_1 template_1 template_id_1",
+    "probe": "segment_id segment test test_id file_2 image_2 img_2 path_2 utt_2 template_2 "
+    "template_id_2 evaluation_file_id",
     "search": "filename file utt utt_id utterance trial trial_id sample sample_id image path id",
 }
 _ID_NAMES = {
@@ -70,6 +76,9 @@ _SIDE = re.compile(r"(?i)(?:(reference|bio_ref|ref|gallery)|probe|query)[ _.-]+(
 _NO_GROUP = re.compile(
     r"id|name|file(name)?|path|image|img|sample|template|subject|person|key|index|quality|score"
     r"|time|date|size"
+)
+_STATUS = re.compile(
+    r".*(status|(ret|return|status|error)code)|rc|ret|returnvalue|error|failed|success"
 )
 _PAD_SCORES = {"cmscore", "padscore", "livenessscore"}
 
@@ -118,6 +127,7 @@ def roles_in(
     if asked.content in _KEYED or offers.found.keys() & LABELS:
         offers.offer_samples()
     offers.offer_groups()
+    offers.offer_vague_others()
     return offers.found
 
 
@@ -166,6 +176,14 @@ class _Offers:
         is_needed = content is Content.KEY or (content is Content.LABELLED and not self._has_pair)
         if is_needed and not self.found.keys() & LABELS:
             self.offer("mated", (*_VAGUE_LABELS, *_VAGUE_FLAGS))
+
+    def offer_vague_others(self) -> None:
+        """Takes a column named attack that names them, and one that may hold return codes."""
+        is_flag = any(label_of(cell) in (Label.NO, Label.YES) for cell in self.cells("attack"))
+        if self.found.keys() & LABELS and not is_flag:
+            self.offer("species", ["attack"])
+        if "score" in self.found and "return_code" not in self.found:
+            self.offer(STATUS, filter(_STATUS.fullmatch, list(self._free)))
 
     def offer_samples(self) -> None:
         for role, names in _SAMPLES.items():

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import permutations
+from itertools import permutations, product
+from operator import itemgetter
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,9 @@ from biorig.files.scores.table import LINE, Table
 
 _IDS = ("reference", "probe", "search")
 _TRIAL, _TURN = "trial", "turn"
+_SUFFIX = r"(?i)\.(wav|flac|sph|mp[34]|m4a|ogg|jpe?g|png|bmp|tiff?|p[gp]m|wsq|jp2|avi|mov|npy)$"
+# One file may name a sample by its path, and the other by less of it.
+_FILE_NAMES = {"": "", "suffixes": _SUFFIX, "folders and suffixes": rf"{_SUFFIX}|^.*[/\\]"}
 
 
 def with_key(scores: Table, key: Table) -> Table:
@@ -24,10 +28,10 @@ def with_key(scores: Table, key: Table) -> Table:
     scored = scored.with_columns(score=Cells(scores, scored).scores()).drop(
         "return_code", strict=False
     )
-    ours, theirs = _shared_ids(scores, scored, key, trials)
+    ours, theirs, notes = _shared_ids(scores, scored, key, trials)
     scored, trials = _numbered(scored, ours), _numbered(trials, theirs)
-    notes = _repeats(key, trials)
     _check_listed(scores, scored, key, trials)
+    notes += _repeats(key, trials)
 
     # A trial that is listed twice is scored twice, or else once for both.
     last = scored.group_by(_TRIAL).agg(pl.col(_TURN).max().alias("last"))
@@ -40,7 +44,10 @@ def with_key(scores: Table, key: Table) -> Table:
             f"{key.path}: trials without a score, counted as failures: {len(missing):,}; "
             f"the first is {missing[_TRIAL][0]!r}, in {key.place} {missing[LINE][0]}"
         )
-    own = found.drop(*ours, *LABELS, *trials.columns, strict=False)
+    # The scores' own ids are kept only where they say more than the key's.
+    ids = [[role for role in _IDS if role in frame] for frame in (scored, trials)]
+    joined = ids[0] if len(ids[0]) <= len(ids[1]) else []
+    own = found.drop(*joined, *LABELS, *trials.columns, strict=False)
     return replace(
         key,
         frames=[trials.drop(_TRIAL, _TURN).hstack(own)],
@@ -50,16 +57,31 @@ def with_key(scores: Table, key: Table) -> Table:
     )
 
 
+def _in_order(scores: Table, scored: pl.DataFrame, key: Table, trials: pl.DataFrame) -> str:
+    """Returns the note for scores without ids. Refuses them unless there is one for each trial."""
+    if len(scored) != len(trials):
+        raise BadInput(
+            f"{scores.path}: it has no ids, and {len(scored):,} scores for the {len(trials):,} "
+            f"trials of {key.path}; give one for each, in the same order, or add the trials' ids"
+        )
+    return f"{scores.path}: it has no ids, so its scores are taken in the order of {key.path}"
+
+
 def _shared_ids(
     scores: Table, scored: pl.DataFrame, key: Table, trials: pl.DataFrame
-) -> tuple[Sequence[str], Sequence[str]]:
-    """Returns the roles by which each file names a trial. One may have more, or another order."""
+) -> tuple[pl.Series, pl.Series, list[str]]:
+    """Returns each file's names for its trials, and notes. One may have more ids, or another order.
+
+    The way that leaves the fewest scores without a trial counts.
+    """
     ours, theirs = ([role for role in _IDS if role in frame] for frame in (scored, trials))
+    if not ours and len(scores.names) == 1:
+        rows = pl.int_range(len(trials), eager=True).cast(pl.String)
+        return rows, rows, [_in_order(scores, scored, key, trials)]
     for table, roles in (scores, ours), (key, theirs):
         if not roles:
             raise BadInput(
-                f"{table.path}: it has no ids, and scores are never joined to a key by their "
-                "order; add the trials' ids, or name them with ",
+                f"{table.path}: it has no ids to join by; add the trials' ids, or name them with ",
                 Argument("columns"),
                 " reference=NAME and probe=NAME",
             )
@@ -71,25 +93,27 @@ def _shared_ids(
         for other in permutations(theirs, count)
         if (list(mine) == ours if len(ours) == count else list(other) == theirs)
     ]
-    strays = []
-    for mine, other in ways:
-        listed = _trials(scored, mine).is_in(_trials(trials, other).implode())
-        if listed.all():
-            return mine, other
-        strays.append((~listed).sum())
-    return ways[strays.index(min(strays))]
+    tried = []
+    for (words, dropped), (mine, other) in product(_FILE_NAMES.items(), ways):
+        given, listed = _trials(scored, mine, dropped), _trials(trials, other, dropped)
+        notes = [f"{scores.path}: its ids are joined to the key's without {words}"] * bool(dropped)
+        if not (strays := (~given.is_in(listed.implode())).sum()):
+            return given, listed, notes
+        tried.append(((strays, -listed.n_unique()), (given, listed, notes)))
+    return min(tried, key=itemgetter(0))[1]
 
 
-def _trials(frame: pl.DataFrame, roles: Sequence[str]) -> pl.Series:
+def _trials(frame: pl.DataFrame, roles: Sequence[str], dropped: str) -> pl.Series:
     ids = [as_text(frame[role]).str.normalize("NFC") for role in roles]
-    return pl.select(pl.concat_str(ids, separator=" \N{MIDDLE DOT} ").alias(_TRIAL)).to_series()
+    ids = [each.str.to_lowercase() if each.name == "side" else each for each in ids]
+    ids = [each.str.replace_all(dropped, "") for each in ids] if dropped else ids
+    return pl.select(pl.concat_str(ids, separator=" \N{MIDDLE DOT} ")).to_series()
 
 
-def _numbered(frame: pl.DataFrame, roles: Sequence[str]) -> pl.DataFrame:
+def _numbered(frame: pl.DataFrame, trials: pl.Series) -> pl.DataFrame:
     """Adds each row's trial, and how often that trial has come before."""
-    trials = _trials(frame, roles)
     turn = pl.int_range(pl.len()).over(_TRIAL) if trials.is_duplicated().any() else pl.lit(0)
-    return frame.with_columns(trials).with_columns(turn.cast(pl.Int64).alias(_TURN))
+    return frame.with_columns(trials.alias(_TRIAL)).with_columns(turn.cast(pl.Int64).alias(_TURN))
 
 
 def _repeats(key: Table, trials: pl.DataFrame) -> list[str]:

@@ -20,6 +20,8 @@ from biorig.files.scores.table import LINE, Asked, Content, Table
 MAX_LINE_LENGTH = MIB  # of those at the top, which are tried in each layout
 
 _COMMENT = re.compile(r"^#(?![A-Z/0]+[!?]?$).*", re.M)  # but not #N/A or its like
+_PANDAS_HEADER = re.compile(r",0(,1(,2(,3(,4)?)?)?)?")  # above an index and unnamed columns
+_MANY_LINES = 20  # for a matrix of so few references
 _FREE_TEXT = "decisionproperties"  # ends a row of NIST's PAD log, with spaces and quotes in it
 
 
@@ -90,6 +92,8 @@ def _read_named(
 
 def _matrix(path: Path, data: bytes, top: list[Line]) -> Table | None:
     """Reads a matrix, if the text is one: references along the top, probes down the left."""
+    if _PANDAS_HEADER.fullmatch(top[0].text) and len(top) > _MANY_LINES:
+        return None
     for separator in SEPARATORS:
         rows = [trimmed(line.cells(separator)) for line in top]
         for place, (corner, *ids) in enumerate(rows[:-1]):
@@ -98,6 +102,7 @@ def _matrix(path: Path, data: bytes, top: list[Line]) -> Table | None:
             if (
                 len(ids) > 1
                 and not NUMBER.fullmatch(corner)
+                and any(map(is_score, (cell for row in below for cell in row[1:2])))  # no second id
                 and 2 * sum(map(is_score, below[0][1:])) >= len(below[0][1:])
                 and (not corner or (corner not in probes + ids and set(ids) & set(probes)))
             ):
@@ -138,7 +143,9 @@ def _read_bare(path: Path, data: bytes, top: list[Line], asked: Asked) -> Table:
         raise unknown_layout(path, first.number)
     table = bare_table(path, "columns without a header", frame, asked)
     _check_short_rows(table, data, frame, separator)
-    return replace(table, passed_over=passed_over, notes=notes)
+    if top[0].text == "0" and top[1:] and all("." in line.text for line in top[1:]):
+        notes = [*notes, f"{path}: the first line, 0, is taken as a score; remove it if a header"]
+    return replace(table, passed_over=passed_over, notes=[*table.notes, *notes])
 
 
 def _check_short_rows(table: Table, data: bytes, frame: pl.DataFrame, separator: str) -> None:
@@ -175,7 +182,8 @@ def _bare_layout(path: Path, top: list[Line], asked: Asked) -> tuple[Line, str, 
         raise BadInput(
             f"{path}: line {first.number}: a title, or a failure? Remove it, or write nan in it"
         )
-    if titles and len(trimmed(titles[-1].cells(separator))) == width > 1:  # a header, then
+    has_header = titles and len(trimmed(titles[-1].cells(separator))) == width > 1
+    if has_header and not _PANDAS_HEADER.fullmatch(titles[-1].text):
         raise unknown_layout(path, titles[-1].number)
     return first, separator, width
 
@@ -183,7 +191,7 @@ def _bare_layout(path: Path, top: list[Line], asked: Asked) -> tuple[Line, str, 
 def _is_title(line: Line) -> bool:
     *others, last = (cell.strip('"') for cell in re.split(r"[\s,;|]", line.text.strip()))
     is_labelled = bool(others) and label_of(last) is not None
-    if line.text.startswith("sep="):  # as Excel takes it
+    if line.text.startswith("sep=") or _PANDAS_HEADER.fullmatch(line.text):
         return True
     return not (is_score(last) or is_labelled or re.search(r"\d", line.text))
 

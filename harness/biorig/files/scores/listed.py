@@ -29,7 +29,7 @@ def listed_lines(path: Path, data: bytes, top: list[Line], asked: Asked) -> Tabl
     """Reads scores that are in no columns: on one line, in brackets, or on lines of any length."""
     chosen = dict(asked.chosen).get("score")
     starts = [line._replace(text=line.text[:_START].strip("[] ")) for line in top]
-    separator = separator_of(starts[0].text)
+    separator = separator_of(next((line.text for line in starts if line.text), ""))
     rows = [trimmed(line.cells(separator)) for line in starts]
     is_numeric = all(is_score(cell) for row in rows for cell in row[:-1] or row)
     in_brackets = top[0].text.lstrip().startswith("[")
@@ -84,10 +84,19 @@ def _are_alike(path: Path, columns: Sequence[BareColumn]) -> bool:
     is_wide = len(columns) > _NARROW[kind] or (rows == 1 and kind is Kind.FRACTIONS)
     if kinds.count(kind) == len(columns) and is_wide and overlap:
         return True
-    if kinds.count(kind) > 1:
+    is_pyeers = kind is Kind.WHOLE and kinds.count(kind) in (3, 5) and rows >= _ENOUGH_ROWS
+    if kinds.count(kind) > 1 and not (is_pyeers and _begin_with_ids(columns, overlap)):
         raise BadInput(
             f"{path}: several numbers in each row could be scores; give ",
             Argument("columns"),
             f" score=NUMBER for one column, or score={ALL}",
         )
     return False
+
+
+def _begin_with_ids(columns: Sequence[BareColumn], overlap: bool) -> bool:
+    """Tells whether the first column rises as no other does, or repeats in a range of its own."""
+    first, last = (columns[place].numbers for place in (0, -1))
+    rises = (np.diff(first) >= 0).all() and len(np.unique(first)) > _ENOUGH_ROWS // 2
+    is_alone = (np.diff(last) < 0).any() or not overlap
+    return bool(is_alone if rises else columns[0].repeats and not overlap)

@@ -5,6 +5,7 @@ import io
 import json
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -12,7 +13,8 @@ import polars as pl
 from biorig.errors import BadInput
 from biorig.files.formats.text import HEADER_WITHIN, reading
 from biorig.files.scores.arrays import is_numpy, read_arrays
-from biorig.files.scores.columns import columns_of, first_rows, is_header, with_direction
+from biorig.files.scores.cells import Cells, marks_failures, normalised
+from biorig.files.scores.columns import STATUS, columns_of, first_rows, is_header, with_direction
 from biorig.files.scores.layouts import read_text_table
 from biorig.files.scores.table import LINE, Asked, Table
 
@@ -35,9 +37,25 @@ def open_table(path: Path, asked: Asked) -> Table:
     elif data.startswith(_WORKBOOK):
         table = _workbook(path, data, asked)
     else:
-        data = data if data.isascii() else _decoded(path, data).encode()  # it may be a GiB
-        table = read_text_table(path, data, asked)
-    return with_direction(table)
+        is_utf8 = data.isascii() and json.detect_encoding(data) == "utf-8"  # spares a copy of a GiB
+        table = read_text_table(path, data if is_utf8 else _decoded(path, data).encode(), asked)
+    return with_direction(_with_return_code(table))
+
+
+def _with_return_code(table: Table) -> Table:
+    """Takes a column such as status for the return code, if its cells show that it is one."""
+    if STATUS not in table.places:
+        return table
+    frames = iter(table.frames)
+    first = next(frames)
+    table = replace(table, frames=chain([first], frames))
+    code = pl.col(STATUS).alias("return_code")
+    if normalised(table.names[table.places[STATUS]]) == "success":
+        code = code.cast(pl.String).str.contains(r"(?i)^\s*(0|false|no)\b")
+    if marks_failures(first.select(code).to_series(), Cells(table, first).numbers("score")):
+        places = {**table.places, "return_code": table.places[STATUS]}
+        table = replace(table, places=places, frames=(f.with_columns(code) for f in table.frames))
+    return table.without([STATUS])
 
 
 def read_lines(path: Path) -> list[str]:
