@@ -1,19 +1,19 @@
 """Which columns split people into groups, and which groups are large enough to be shown."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import TypeVar
 
-from biorig.method.profile.quota import Quota
+from biorig.method.profile.quota import MAX_GROUPS, NUMBER, Quota, plain
 
 MIN_GROUP = 5  # people
-MAX_WORDS = 20  # groups of a column without a quota
 THE_REST = "all others"
 
 # These columns are grouped even without a quota. Any other might be a name.
 _AGES = Quota(column="age", groups=("0-17", "18-30", "31-50", "51+"))
-_WORDS = ("gender", "sex", "skin_tone", "skin tone", "ethnicity")
+_WORDS = ("age", "gender", "sex", "skin_tone", "skin tone", "ethnicity")
 
 Person = TypeVar("Person")
 Groups = dict[str, frozenset[Person]]
@@ -39,16 +39,22 @@ def _found_in(people: Collection[Mapping[str, str]], named: Iterable[str]) -> It
     def values(column: str) -> list[str]:
         return sorted(details[column] for details in people if column in details)
 
-    ages = {_AGES.group_of({_AGES.column: age}) for age in set(values(_AGES.column))}
+    years = filter(NUMBER.fullmatch, set(values(_AGES.column)))  # a lab's own bands are words
+    ages = {_AGES.group_of({_AGES.column: age}) for age in years}
     if present := tuple(group for group in _AGES.groups if group in ages):
         yield Quota(column=_AGES.column, groups=present)
     for column in (*_WORDS, *named):
         words = values(column)
-        counts, spelt = Counter(map(str.casefold, words)), {w.casefold(): w for w in words}
+        counts, spelt = Counter(map(plain, words)), {plain(word): word for word in words}
         # A rare word could itself point to someone, so it becomes "other".
-        common = sorted(spelt[word] for word, n in counts.most_common(MAX_WORDS) if n >= MIN_GROUP)
-        if common:
-            yield Quota.model_construct(column=column, groups=tuple(common))
+        common = (word for word, n in counts.most_common(MAX_GROUPS) if n >= MIN_GROUP)
+        if groups := tuple(" ".join(spelt[word].split()) for word in sorted(common, key=_in_order)):
+            yield Quota.model_construct(column=column, groups=groups)
+
+
+def _in_order(word: str) -> str:
+    """Returns what sorts "site 2" before "site 10"."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), word)
 
 
 def fit_to_show(
@@ -68,7 +74,7 @@ def _large_enough(groups: Groups[Person]) -> Groups[Person]:
     for name in sorted(groups, key=lambda name: len(groups[name])):
         if len(groups[name]) < MIN_GROUP or 0 < len(rest) < MIN_GROUP:
             rest |= kept.pop(name)
-    return kept | {THE_REST: rest} if rest else kept
+    return kept | {THE_REST: rest.union(kept.get(THE_REST, ()))} if rest else kept
 
 
 def _singles_out(

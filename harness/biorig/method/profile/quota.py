@@ -1,8 +1,10 @@
 """Whether a crew or a corpus is made up as the profile asks (6.2, 6.3)."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Annotated
 
 from pydantic import Field
@@ -12,7 +14,9 @@ from biorig.method.status import GroupShare
 
 NOT_STATED = "not stated"
 OTHER = "other"
+MAX_GROUPS = 100
 
+NUMBER = re.compile(r"(\d{1,9})([.,]\d+)?")
 _RANGE = re.compile(r"(\d+)\s*(?:-\s*(\d+)|\+)")
 
 
@@ -20,27 +24,38 @@ class Quota(Schema):
     """Each of the groups must have a share of the people within these bounds."""
 
     column: Name
-    groups: Annotated[tuple[Name, ...], Field(min_length=1, max_length=100)]
+    groups: Annotated[tuple[Name, ...], Field(min_length=1, max_length=MAX_GROUPS)]
     at_least: Share = 0
     at_most: Share = 1
 
     def group_of(self, details: Mapping[str, str]) -> str:
         """Returns a person's group: a word, or a range of whole numbers such as 18-30 or 51+."""
-        if not (value := details.get(self.column.lower())):
-            return NOT_STATED
-        number = re.fullmatch(r"(\d{1,9})([.,]\d+)?", value)
-        for group in self.groups:
-            if group.casefold() == value.casefold():
-                return group
-            span = _RANGE.fullmatch(group)
-            if span and number and int(span[1]) <= int(number[1]) <= int(span[2] or number[1]):
-                return group
-        return OTHER
+        return _group_of(self.groups, details.get(self.column.lower()) or NOT_STATED)
 
     def refuse_repeats(self) -> None:
         """Raises ValueError if it lists a group twice."""
-        if twice := repeated(map(str.casefold, self.groups)):
+        if twice := repeated(map(plain, self.groups)):
             raise ValueError(f"the quota on {self.column} lists {twice!r} twice; keep one")
+
+
+@lru_cache(4096)
+def plain(value: str) -> str:
+    """Returns a group's name without what depends on who typed it, or on their program."""
+    words = unicodedata.normalize("NFKC", value).casefold().replace("\N{EN DASH}", "-").split()
+    return re.sub(r"^(\d+)\.0$", r"\1", " ".join(words))
+
+
+@lru_cache(4096)
+def _group_of(groups: tuple[str, ...], value: str) -> str:
+    listed, value = {plain(group): group for group in reversed(groups)}, plain(value)
+    if value in listed:
+        return listed[value]
+    number = NUMBER.fullmatch(value)
+    for group in groups:
+        span = _RANGE.fullmatch(plain(group))
+        if number and span and int(span[1]) <= int(number[1]) <= int(span[2] or number[1]):
+            return group
+    return NOT_STATED if value == NOT_STATED else listed.get(OTHER, OTHER)
 
 
 def by_person(rows: Iterable[tuple[str, Mapping[str, str]]]) -> list[Mapping[str, str]]:

@@ -1,8 +1,8 @@
 """Each person's groups, as a technology TEST freezes them beside its scores."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Self
 
 import numpy as np
@@ -132,12 +132,14 @@ def refuse_gaps(profile: Profile, test: TechnologyTest, people: People) -> None:
                 f"give that column {details}"
             )
     for quota in map(profile.quota_of, test.judged_columns):
-        if outside := np.count_nonzero(_labels(quota, people).codes >= len(quota.groups)):
+        if outside := [each for each in people if quota.group_of(each) not in quota.groups]:
+            values = Counter(each.get(quota.column.lower(), NOT_STATED) for each in outside)
+            commonest = ", ".join(f"{value!r} ({n:,})" for value, n in values.most_common(3))
             raise BadInput(
                 f"{where}: TEST {test.id!r} judges each {quota.column}, and "
-                f"{counted(int(outside), 'person is', 'people are')} in none of its groups "
-                f"({', '.join(quota.groups)}); give their {quota.column} {details}, or add "
-                f"{NOT_STATED!r} or {OTHER!r} to the quota's groups"
+                f"{counted(len(outside), 'person is', 'people are')} in none of its groups "
+                f"({', '.join(quota.groups)}), as with {commonest}; give their {quota.column} "
+                f"{details}, or add {NOT_STATED!r} or {OTHER!r} to the quota's groups"
             )
 
 
@@ -156,18 +158,9 @@ def _read(journal: Journal, progress: TechnologyProgress) -> _Packed:
 
 def _labels(quota: Quota, people: People) -> Labels:
     """Returns each person's group. Those that the quota lists come first, in its order."""
-    column = quota.column.lower()
-    codes = {group.casefold(): code for code, group in enumerate(quota.groups)}
-    names = [*quota.groups]
-
-    @cache
-    def code_of(value: str) -> int:
-        group = quota.group_of({column: value})
-        if codes.setdefault(group.casefold(), len(names)) == len(names):
-            names.append(group)
-        return codes[group.casefold()]
-
-    return Labels(np.array([code_of(each.get(column, "")) for each in people], np.int32), names)
+    own = list(map(quota.group_of, people))
+    codes = {group: code for code, group in enumerate(dict.fromkeys([*quota.groups, *own]))}
+    return Labels(np.array([codes[group] for group in own], np.int32), list(codes))
 
 
 def _members(labels: Labels, people: Numbers) -> Groups[int]:
