@@ -374,6 +374,7 @@ class Searched(Record, frozen=True):
     non_mated: int
     cmc: tuple[Figure, ...]  # the FNIR at some ranks, without a threshold
     at_fpir: tuple[tuple[float, Figure, Figure], ...]  # a target, and the FPIR and FNIR there
+    fewest_met: int | None = None  # references, where a vendor's search met less than the gallery
 
 
 class Counted(_Event, frozen=True, tag="counted"):

@@ -32,6 +32,8 @@ class Searches:
         ahead = np.bincount(search[~mated & (score >= self._mate[search])], minlength=size)
         self._rank = np.where(self._mate > -np.inf, ahead + 1, np.inf)
         self._longest = int(np.bincount(search[~mated]).max(initial=0)) + 1
+        is_scored = np.maximum(self._mate, self._rival) > -np.inf
+        self.shortest = int(np.bincount(search)[is_scored].min(initial=len(search)))  # in rows
         self._last_rank = comparisons.rest.rank if comparisons.rest else np.inf
         if comparisons.rest:
             self._longest = min(

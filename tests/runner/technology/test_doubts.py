@@ -169,7 +169,8 @@ def test_hiding_false_matches_does_not_pay(criterion, how, sign):
     rows, kind = HIDDEN[how]
     assert verdicts(count(BAD, criterion, sign=sign)) == ("FAIL", "FAIL")
     progress = count(rows, criterion, sign=sign)
-    assert (verdicts(progress), doubts(progress)) == (("PASS", "FAIL"), {kind: 29})
+    both_ways = how == "a person's deleted" and criterion["metric"] in ("fpir", "fnir")
+    assert (verdicts(progress), doubts(progress)) == (("PASS", "FAIL"), {kind: 29 + 29 * both_ways})
 
 
 def test_repeating_the_other_rows_does_not_pay():

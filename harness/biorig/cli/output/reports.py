@@ -33,7 +33,7 @@ def _lines(found: "Rates") -> Iterator[str]:
         yield f"Enrolment: {_times(found.enrolment_times)}"
     for test in found.tests:
         yield f"\n{test.id} (Phase {test.phase}, {test.presentation})"
-        yield from (f"  {line}" for line in _of_test(test))
+        yield from (f"  {plain(line)}" for line in _of_test(test))
     yield from status.operators(found.operators, {test.presentation for test in found.tests})
     if found.fusion:
         yield f"`biorig multimodal` shows the subsystems of this {found.fusion.level}-level fusion."
@@ -71,6 +71,8 @@ def _of_searches(test: "TestRates") -> Iterator[str]:
         f"1:N in a gallery of {found.gallery:,}: {found.mated_searches:,} searches with their "
         f"mate, and {found.non_mated_searches:,} without"
     )
+    if found.fewest_met:
+        yield f"  Some searches met as few as {found.fewest_met:,} of the gallery."
     yield "  CMC: " + ", ".join(
         f"{percent(1 - (r.value or 0))} at rank {r.rank}" for r in found.cmc
     )

@@ -97,7 +97,7 @@ def _test(test: TestStatus, console: Console, is_imported: bool) -> None:
     for rate in (rate for rate in test.rates if rate.at_most is not None):
         say(f"  {rate.name}: {rate.in_words}; at most {rate.allowed} allowed")
     for line in _by_group(test.technology.groups if test.technology else []):
-        say(f"  {line}")
+        say(f"  {plain(line)}")
     if test.technology and test.technology.fusion:
         for line in multimodal.of_status(test.rates, test.technology.fusion):
             say(plain(line))

@@ -27,11 +27,13 @@ class Identification:
     non_mated_searches: int  # each probe again, without its mate
     cmc: list[Rate]  # the FNIR at some ranks without a threshold, which is 1 less the CMC
     at_fpir: list[AtFpir]
+    fewest_met: int | None  # references, where a vendor's search met less than the gallery
 
     @classmethod
     def of(cls, found: Searched) -> "Identification":
         points = [AtFpir(target, *map(rate_of, figures)) for target, *figures in found.at_fpir]
-        return cls(found.gallery, found.mated, found.non_mated, [*map(rate_of, found.cmc)], points)
+        cmc = [*map(rate_of, found.cmc)]
+        return cls(found.gallery, found.mated, found.non_mated, cmc, points, found.fewest_met)
 
 
 def breakdowns(splits: Iterable[Split]) -> list[Breakdown]:

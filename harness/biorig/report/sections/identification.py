@@ -27,8 +27,11 @@ def section(found: Identification | None, test: str, images: Collection[str]) ->
 
 def sizes(found: Identification) -> list[tuple[str, str]]:
     again = "each of a probe with its own reference out of the gallery"
+    gallery = counted(found.gallery, "reference")
+    if found.fewest_met:
+        gallery += f", but some searches met as few as {found.fewest_met:,}, which flatters the TOE"
     return [
-        ("Gallery", counted(found.gallery, "reference")),
+        ("Gallery", gallery),
         ("Mated searches", f"{found.mated_searches:,}"),
         ("Non-mated searches", f"{found.non_mated_searches:,}, {again}"),
     ]

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from biorig.method.profile.technology_test import TechnologyTest
+from biorig.method.profile.technology_test import OF_SEARCHES, TechnologyTest
 from biorig.method.state.technology import Unscored
 from biorig.method.vocabulary import Metric
 from biorig.runner.technology import score_blocks
@@ -18,8 +18,7 @@ from biorig.stats.bounds import pairs_of
 _BEYOND_ANY_SCORE = 1e300
 
 _PROBE, _REFERENCE = pl.col("probe_person"), pl.col("reference_person")
-_LOW = pl.min_horizontal(_PROBE, _REFERENCE).alias("low")
-_HIGH = pl.max_horizontal(_PROBE, _REFERENCE).alias("high")
+_EITHER_WAY = pl.min_horizontal(_PROBE, _REFERENCE), pl.max_horizontal(_PROBE, _REFERENCE)
 
 
 class MissingScores:
@@ -36,6 +35,10 @@ class MissingScores:
         is_due = self._probes & self._references & (not test.sampled_pairs)
         self._unmated = np.flatnonzero(is_due & (self._mated_rows == 0))
 
+        # A search must meet the whole gallery, so there a pair is due rows in both directions.
+        self._is_directed = any(each.metric in OF_SEARCHES for each in test.criteria)
+        low, high = (_PROBE, _REFERENCE) if self._is_directed else _EITHER_WAY
+        self._pair = low.alias("low"), high.alias("high")
         is_crossed = test.needs_non_mated and not test.sampled_pairs
         self._met = self._pairs_met(frame if is_crossed else frame.clear())
         self._unmet = self._pairs_due - len(self._met) if is_crossed else 0
@@ -66,6 +69,8 @@ class MissingScores:
     def _pairs_due(self) -> int:
         """The number of pairs that could have met, which two probes or two references cannot."""
         probes, references = self._probes, self._references
+        if self._is_directed:
+            return int(probes.sum() * references.sum() - (probes & references).sum())
         groups = probes | references, probes & ~references, references & ~probes
         everyone, *one_sided = (pairs_of(int(group.sum())) for group in groups)
         return everyone - sum(one_sided)
@@ -75,7 +80,7 @@ class MissingScores:
         met = (
             frame.lazy()
             .filter(~pl.col("mated"))
-            .group_by(_LOW, _HIGH)
+            .group_by(self._pair)
             .agg(
                 _PROBE.first(),
                 _REFERENCE.first(),
@@ -94,7 +99,7 @@ class MissingScores:
             kinds.sort(axis=0)
         rows = pl.col("rows")
         return met.with_columns(one=kinds[0], other=kinds[1]).select(
-            _LOW, _HIGH, _PROBE, _REFERENCE, rows, lacks=rows.max().over("one", "other") - rows
+            *self._pair, _PROBE, _REFERENCE, rows, lacks=rows.max().over("one", "other") - rows
         )
 
     def _pairs_unmet(self) -> pl.DataFrame:
@@ -105,7 +110,7 @@ class MissingScores:
         return (
             probes.join(references, how="cross")
             .filter(_PROBE != _REFERENCE)
-            .with_columns(_LOW, _HIGH)
+            .with_columns(self._pair)
             .join(self._met, on=["low", "high"], how="anti")
             .sort(_PROBE, _REFERENCE)
             .unique(["low", "high"], keep="first")

@@ -35,8 +35,10 @@ def searched(whole: CriterionFigures, references: int) -> Searched | None:
 
     assert scores.reference is not None
     usual = (rank for rank in USUAL_RANKS if rank <= len(searches.cmc()))
+    gallery = references or int(np.count_nonzero(np.bincount(scores.reference.codes)))
     return Searched(
-        gallery=references or int(np.count_nonzero(np.bincount(scores.reference.codes))),
+        gallery=gallery,
+        fewest_met=searches.shortest if not references and searches.shortest < gallery else None,
         mated=searches.counts.mated,
         non_mated=searches.counts.non_mated,
         cmc=tuple(figure(Metric.FNIR, rank, -math.inf) for rank in sorted({*usual, *ranks})),

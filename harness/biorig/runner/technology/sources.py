@@ -187,8 +187,11 @@ class VendorScores:
                 "are samples', add the columns reference_person and probe_person to it or its key"
             )
         if needs_searches and not scores.search:
-            raise BadInput(f"{table.scores}: 1:N needs a column named search")
-        self._people = People.of(table, _with_groups(scores))
+            raise BadInput(f"{table.scores}: 1:N needs a column named search, for each probe's id")
+        if table.people and scores.groups:  # or a vendor could move people to another group
+            self.notes.append(f"its groups are not used, as {table.people.name} gives them")
+        grouped = replace(scores, groups={}) if table.people else scores
+        self._people = People.of(table, _with_groups(grouped))
         self.people = list(self._people.details.values())
         self._linked = list(scores.reference.names) if scores.is_linked else []
         self._scores = scores[np.logical_or(*scores.classes())]
