@@ -251,3 +251,9 @@ async def test_a_baseline_is_compared_group_by_group(lab):
     lab.write(frr(), crew=crew("fm" * 5), profile=BY_SEX, id="later", baseline="e")
     await run_with(lab, rejecting("S0", "S2"))
     assert "FRR for sex f 0% 0 of 5 40% 2 of 5 +40" in words_of(draft(lab, "later"))
+
+
+async def test_the_reason_names_the_worst_group(lab):
+    lab.write(frr(), crew=crew("fm" * 5), profile=BY_SEX)
+    status = await run_with(lab, rejecting("S0", "S2", "S1", "S3", "S5"))
+    assert status.tests[0].rule.reason.startswith("FRR for sex m is 60%")

@@ -96,7 +96,8 @@ class Rate:
     @property
     def name(self) -> str:
         name = self.metric.upper() + (f" at rank {self.rank}" if self.rank else "")
-        name += "" if self.at_fmr is None else f" at FMR {100 * self.at_fmr:g}%"
+        overall = "overall " * (self.metric is Metric.FMR)
+        name += "" if self.at_fmr is None else f" at {overall}FMR {100 * self.at_fmr:g}%"
         name += f" for {self.who}" if self.group else ""
         return name + (f" in SETTING {self.setting}" if self.setting else "")
 

@@ -10,6 +10,7 @@ from biorig.runner.technology import score_blocks
 from biorig.runner.technology.group_figures import derived_splits
 from biorig.scores import MeasureOptions, measure
 from biorig.store.db.tables import blocks
+from tests.report.helpers import draft, words_of
 from tests.runner.technology.test_doubts import count, crossed, verdicts
 from tests.support.lab import EVALUATOR, mated
 
@@ -209,7 +210,7 @@ async def test_without_a_threshold_groups_are_at_that_of_the_first_fmr(technolog
 @pytest.mark.parametrize(
     ("keys", "refusal"),
     [
-        ({"sex": "fmfmfm xfmfm"}, "2 people are in none of its groups"),
+        ({"sex": "fmfmfm xfmfm"}, r"2 people are in none .*'x' \(1\)"),
         ({"test": {"groups": ["sight"]}}, "groups by sight, which is stated for nobody"),
     ],
 )
@@ -240,3 +241,47 @@ async def test_kept_samples_have_no_groups_that_erasure_cannot_reach(lab):
     assert lab.status().tests[1].verdict == "PASS"
     assert shown(lab, 1)["ethnicity", "fmr"] == {"all others": (0, 30), "Sami": (0, 30)}
     assert lab.evaluation.verify().sound
+
+
+def test_the_reason_names_the_worst_group():
+    rows = with_score(MISSED, 10, (1, 1), (3, 3), (5, 5))
+    assert "for sex m is 20%" in judged(by_sex(rows, each_sex("fnmr", 0.1))).rule.reason
+
+
+def test_a_search_that_skips_references_earns_no_pass():
+    rows = with_score(crossed(), 90, (9, 2), (8, 3))
+    criterion = {"metric": "fpir", "at_most": 0.05}
+    whole, half = count(rows, criterion), count([r for r in rows if r[1] <= r[2]], criterion)
+    assert (verdicts(whole), whole.counted.searched.fewest_met) == (("FAIL", "FAIL"), None)
+    assert (verdicts(half), half.counted.searched.fewest_met) == (("PASS", "FAIL"), 1)
+
+
+async def test_a_vendor_cannot_move_people_out_of_their_group(technology, lab):
+    sex = ["m" if n in (0, 2) else each["sex"] for n, each in enumerate(PEOPLE)]
+    rows = (f"p{a},p{b},{score},{sex[a]},{sex[b]}" for _, a, b, score in MISSED)
+    header = "probe,reference,score,probe_sex,reference_sex"
+    (lab.folder / "scores.csv").write_text("\n".join([header, *rows]))
+    people = (f"p{n},{each['sex']}" for n, each in enumerate(PEOPLE))
+    (lab.folder / "people.csv").write_text("\n".join(["id,sex", *people]))
+    vendor = {"scores": "scores.csv", "people": "people.csv", "threshold": 50}
+    status = await technology(each_sex("fnmr", 0.125), corpus=vendor, profile=SEX).run()
+    assert "FNMR for sex f is 13.33% (8 of 60)" in status.tests[0].rule.reason
+    assert "its groups are not used, as people.csv gives them" in str(check(lab.file))
+
+
+async def test_many_groups_are_all_reported_and_a_large_matrix_is_cut(technology, lab):
+    rows = with_score(crossed(105, lambda _: 1), 90, (0, 104))
+    lines = (f"p{a},p{b},{score + (a * b) % 7}" for _, a, b, score in rows)
+    (lab.folder / "scores.csv").write_text("\n".join(["probe,reference,score", *lines]))
+    people = (f"p{n},\x1b{n // 5}" for n in range(105))
+    (lab.folder / "people.csv").write_text("\n".join(["id,site", *people]))
+    quota = {"quota": [{"column": "sex", "groups": ["not stated"]}]}
+    vendor = {"scores": "scores.csv", "people": "people.csv"}
+    criterion = each_sex("fnmr", 0.1, at_fmr=0.001)
+    await technology(criterion, corpus=vendor, test={"groups": ["site"]}, profile=quota).run()
+    assert len(shown(lab)["site", "fmr"]) == 21
+    words = words_of(draft(lab))
+    assert "FMR at overall FMR 0.1% across site" in words
+    assert "The highest 1 of 441 cells" in words
+    assert "takes that threshold as given" in words
+    assert "\x1b" not in lab.cli("rates", "e").stdout

@@ -379,6 +379,11 @@ def above_ceiling(rate: Rate) -> Finding:
     return Finding(Rule("criterion", reason), True)
 
 
+def worst_group_first(rate: Rate) -> tuple[bool, float]:
+    """Orders rates so that a reason names everybody's, or else the worst group's."""
+    return (True, -(rate.value or 0)) if rate.group else (False, 0)
+
+
 def with_overall(of_groups: Sequence[Rate], criterion: Criterion) -> list[Rate]:
     """Returns the rates of one criterion's groups, each held to its `times_overall`, if any."""
     if not criterion.times_overall:

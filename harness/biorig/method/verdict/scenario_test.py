@@ -40,6 +40,8 @@ def judge_test(
     overall = rates.measure(evaluation, test, pooled, intervals)
     of_groups = list(groups.measure(pooled, intervals, supposed)) if test.by_group else []
     measured = overall + [rate for rate, _ in of_groups]
+    of_groups.sort(key=lambda each: rates.worst_group_first(each[0]))
+    ranked = overall + [rate for rate, _ in of_groups]
     short = chain(
         _shortfalls(progress, settings, people), groups.shortfalls(evaluation, progress, of_groups)
     )
@@ -49,8 +51,8 @@ def judge_test(
         _certainly_above(chain(((rate, pooled[rate.setting]) for rate in overall), of_groups)),
         (rates.Finding(rule, False) for rule in short),
         rates.not_measured(measured),
-        rates.above_overall(measured),
-        rates.bounds_broken(measured),
+        rates.above_overall(ranked),
+        rates.bounds_broken(ranked),
     )
     all_met = "Formula (1) is met, no limit of the TEST is reached and no criterion is broken"
     verdict, rule = rates.decide(findings, phase, all_met)

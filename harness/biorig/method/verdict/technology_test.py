@@ -270,7 +270,10 @@ def _findings(
     test: TechnologyTest, counted: Counted, details: TechnologyStatus, measured: list[Rate]
 ) -> Iterator[rates.Finding]:
     """Yields what keeps a TEST from a PASS, the gravest first."""
-    for rate, figure in zip(measured, counted.figures, strict=True):
+    pairs = zip(measured, counted.figures, strict=True)
+    ranked = sorted(pairs, key=lambda each: rates.worst_group_first(each[0]))
+    measured = [rate for rate, _ in ranked]
+    for rate, figure in ranked:
         if not rate.broken:
             continue
         ceiling, have = Fraction(str(rate.at_most)), counted.subjects

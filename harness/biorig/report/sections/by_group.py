@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from heapq import nlargest
 
 from biorig.method.profile.grouping import MIN_GROUP
 from biorig.method.status import Rate
@@ -16,9 +17,10 @@ from biorig.report.interval_column import IntervalColumn
 
 MAX_RATES_ACROSS = 3
 MAX_GROUPS_ACROSS = 6
+MAX_MATRIX = 12  # groups; of a larger matrix, only so many cells are printed
 
 _UNDEFINED = Cell("undefined", tone="quiet")
-_TOO_FEW = Cell("too few", tone="quiet")
+_LEFT_OUT = Cell("left out", tone="quiet")
 
 _ByRate = dict[str, list[Breakdown]]  # the splits of each rate, by its name
 
@@ -34,7 +36,7 @@ def by_group(breakdowns: Sequence[Breakdown], people: int) -> Iterator[Block]:
     yield from _rates(shown)
     yield from _inequality(shown)
     for each in (each for each in breakdowns if any(cell.rate.count for cell in each.across)):
-        yield from _matrix(each)
+        yield from _matrix(each) if len(each.groups) <= MAX_MATRIX else _highest_cells(each)
     notes = [f"Every group has 0% for {listed(unneeded)}."] if unneeded else []
     if left_out := [_column(each) for each in breakdowns if _lacks_matrix(each)]:
         notes.append(f"The FMR across groups by {listed(left_out)} would single people out.")
@@ -127,6 +129,9 @@ def _caption(rates: list[Rate], intervals: IntervalColumn) -> str:
     notes = {
         f"Under each rate is its {intervals.name}.": any(rate.interval for rate in rates),
         f"All groups are at the threshold {max(thresholds, default=0):g}.": len(thresholds) == 1,
+        "That is found from everybody's scores, and the intervals take it as given.": any(
+            rate.at_fmr is not None for rate in rates
+        ),
         "A false match is a group's if both people are in it.": of_pairs,
         f"It is not measured over fewer than {MIN_GROUP} people.": any(
             not rate.total and rate.threshold is None for rate in of_pairs
@@ -189,9 +194,9 @@ def _matrix(each: Breakdown) -> Iterator[Block]:
     """Yields the FMR of each group's references against each group's probes."""
     cells = {(cell.reference, cell.probe): cell.rate for cell in each.across}
     names = [group.group for group in each.groups]
-    caption = "Cells of too few people or comparisons are left out." * (
-        len(cells) < len(names) ** 2
-    )
+    caption = "The cells have no interval."
+    if len(cells) < len(names) ** 2:
+        caption += " Those with too few people, or with no comparison, are left out."
     for start in range(0, len(names), MAX_GROUPS_ACROSS):
         probes = names[start : start + MAX_GROUPS_ACROSS]
         yield from table(
@@ -208,7 +213,21 @@ def _matrix(each: Breakdown) -> Iterator[Block]:
         )
 
 
+def _highest_cells(each: Breakdown) -> list[Block]:
+    """Returns the worst of a matrix that would fill pages."""
+    erring = (cell for cell in each.across if cell.rate.count)
+    highest = nlargest(MAX_MATRIX, erring, key=lambda cell: cell.rate.value or 0)
+    return table(
+        Column(f"{_name(each)} across {cut(_column(each), 40)}: references", 40),
+        Column("Probes", 30),
+        Column("Measured", 30, numeric=True),
+        rows=([c.reference, c.probe, _cell(c.rate, c.reference == c.probe)] for c in highest),
+        caption=f"The highest {len(highest)} of {len(each.across):,} cells, which have no "
+        "interval. The report's data have them all.",
+    )
+
+
 def _cell(rate: Rate | None, is_diagonal: bool) -> Cell:
     if not rate or rate.value is None:
-        return _TOO_FEW
+        return _LEFT_OUT
     return Cell(percent(rate.value), rate.counts_in_words, strong=is_diagonal)

@@ -127,6 +127,12 @@ def _of_criteria(profile: Profile) -> Iterator[DecisionRule]:
             "A criterion by group must hold for each group of its quota. A false match is a "
             f"group's if both people are in it. A group needs at least {MIN_GROUP} people."
         )
+    of_corpora = (each for test in profile.technology_test for each in test.criteria)
+    if any(each.each and each.at_fmr is not None for each in of_corpora):
+        yield DecisionRule(
+            "A group's rate at an FMR is at the threshold that gives the whole corpus that FMR. "
+            "Its interval or bound takes that threshold as given, without its uncertainty."
+        )
     if any(each.times_overall for each in criteria):
         yield DecisionRule(
             "Where a group is held to a multiple of the overall rate, that is the rate of the "

@@ -77,7 +77,9 @@ class ScoreCounter:
         }
         del whole, splits  # as large as the scores
         if self.prepared.fusion:
-            return counts | self._of_subsystems(frame)
+            # A failed probe's non-mated rows are there only for the subsystems that scored it.
+            failures = int((~usable & is_mated).sum())
+            return counts | {"failures": failures} | self._of_subsystems(frame)
         if self.prepared.source != "vendor":
             return counts
         gaps = MissingScores(frame, self.test)

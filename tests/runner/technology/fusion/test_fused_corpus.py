@@ -215,3 +215,8 @@ async def test_a_corpus_in_which_nobody_enrols(fusing):
     files = {"face": {"a": "1 2", "b": "3 4"}, "finger": {"a": "blank blank", "b": "blank blank"}}
     found = counts(await summary(fusing(SUM, files=files)))
     assert (found["FTE"], found["any"], found["all"]) == ([(2, 2), (0, 2), (2, 2)], (0, 2), (2, 2))
+
+
+async def test_a_failed_probe_is_one_failure(fusing):
+    (test,) = (await fusing(SUM, files=FILES).run()).tests
+    assert test.technology.failures == 1  # a's last face, whose finger met b's too
