@@ -222,3 +222,12 @@ def test_numbers_in_names_are_in_order_of_length_and_then_of_value(found):
         return [(len(part) * part.isdigit(), part) for part in re.split(r"(\d+)", name)]
 
     assert in_natural_order(list(found)) == sorted(found, key=key)
+
+
+@pytest.mark.parametrize("stray", ["carol_1.mp4", "b/clip.mp4", "scan.raw"])
+def test_the_evaluations_own_folder_may_be_the_corpus(read, stray):
+    own = ["biorig-data/biorig.db", "e.toml", "face_model.onnx", "report/evidence.zip"]
+    corpus = read({"a_1.png": PNG, "b/1.png": PNG} | dict.fromkeys(own, "text"))
+    assert (names(corpus), corpus.aside) == (["a_1.png", "b/1.png"], own)
+    with pytest.raises(BadInput, match=f"would be left out: {stray}. "):
+        read({stray: PNG if stray == "scan.raw" else "video"})

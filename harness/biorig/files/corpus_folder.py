@@ -15,7 +15,7 @@ NAMED = 5  # files in a message
 
 # What systems and tools leave in a folder, and what a corpus says about itself.
 _CLUTTER = re.compile(
-    r"\..*|~\$.*|(eh)?thumbs\.db|desktop\.ini|icon\r|(__macosx|@eadir|__pycache__)/"
+    r"\..*|~\$.*|(eh)?thumbs\.db|desktop\.ini|icon\r|(__macosx|@eadir|__pycache__|venv)/"
     r"|(read_?me|licen[cs]e|copying|notice|changelog|md5sums?|sha\d*sums?)(\.txt|\.md)?",
     re.IGNORECASE,
 )
@@ -25,6 +25,7 @@ _DOCUMENTS = frozenset(
     | {".lst", ".pts", ".md5", ".sha1", ".sha256", ".py", ".ipynb", ".m", ".sh", ".bat"}
 )
 _DIGITS = re.compile(r"(\d+)")
+_NUMBERED = re.compile(r"_\d+$")
 
 
 class Sorted(NamedTuple):
@@ -108,15 +109,22 @@ def _usual_suffixes(by_suffix: dict[str, list[str]], pictures_only: bool) -> Col
 
 
 def _like_samples(top: Path, names: list[str], taken: list[str]) -> list[str]:
-    """Returns all but the documents. One that is named as the samples are must describe one."""
+    """Returns all but the documents. One that is named as the samples are must describe one.
+
+    An evaluation's own folder also has its store, reports and the vendor's code, of any suffix.
+    """
     stems = {_stem(name) for name in taken} if names else set()
     shapes = set(_DIGITS.sub("0", "//".join(stems)).split("//"))
+    is_shared = any("/" not in name and suffix_of(name) == ".toml" for name in names)
+    folders = {stem.rpartition("/")[0] for stem in stems} - {""}
 
     def is_document(name: str) -> bool:
         stem = _stem(name)
         describes = stem in stems or _stem(stem) in stems
         is_named_alike = not describes and _DIGITS.sub("0", stem) in shapes
-        return suffix_of(name) in _DOCUMENTS and not (is_named_alike or _is_picture(top / name))
+        is_apart = not (stem.rpartition("/")[0] in folders or _NUMBERED.search(stem))
+        may_be_one = suffix_of(name) in _DOCUMENTS or (is_shared and is_apart)
+        return may_be_one and not (is_named_alike or _is_picture(top / name))
 
     return [name for name in names if not is_document(name)]
 
