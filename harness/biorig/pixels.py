@@ -32,6 +32,7 @@ SUFFIXES = frozenset(
     | {".heic", ".heif", ".hif"}
 )
 PLUG_INS = {".wsq": "WSQ", ".heic": "HEIF", ".heif": "HEIF", ".hif": "HEIF"}  # by suffix
+RARE_FORMATS = frozenset({"WSQ", "HEIF", "JPEG2000", "AVIF"})  # which a vendor may not decode
 
 TOO_LARGE = f"over the limit of {MAX_PIXELS:,} pixels"
 DAMAGED = "damaged or cut short"

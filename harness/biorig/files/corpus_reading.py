@@ -19,8 +19,6 @@ from biorig.method.profile.quota import Quota
 from biorig.method.verdict.oddities import Oddity
 from biorig.method.vocabulary import counted
 
-_RARE_FORMATS = {"WSQ", "HEIF", "JPEG2000", "AVIF"}
-
 
 @dataclass(frozen=True)
 class Corpus:
@@ -31,7 +29,7 @@ class Corpus:
     people: People
     passed_over: list[str]  # files that look like samples
     aside: list[str]  # and those that do not
-    in_rare_formats: list[str]  # which their matcher may fail on, though it reads the others
+    in_rare_formats: list[str]  # for a matcher that reads files itself
 
     def read(self, file: str) -> bytes:
         """Returns a file's bytes. Raises BadInput unless they are the same as they were."""
@@ -86,8 +84,8 @@ def read_corpus(table: CorpusTable, takes_pixels: Callable[[str], bool]) -> Corp
         found = read_contents(files, for_pixels)
         contents.update(zip(files, found, strict=True))
         damaged += _damaged(some, found, for_pixels)
-        if not for_pixels and len({content.form for content in found}) > 1:
-            rare += (each.name for each in some if contents[each.file].form in _RARE_FORMATS)
+        if not for_pixels:
+            rare += (each.name for each in some if contents[each.file].form in pixels.RARE_FORMATS)
     if damaged:
         raise BadInput(
             f"{table.manifest or table.images}: {counted(len(damaged), 'file')} cannot be used, "

@@ -103,6 +103,10 @@ class Crashed(BenchFault):
     """The child ended in this call, by its own doing."""
 
 
+class Killed(BenchFault):
+    """The child was ended by a signal that seldom is its own doing."""
+
+
 class Hung(BenchFault):
     """The child was ended, since this call outlasted its time-out."""
 
@@ -219,7 +223,7 @@ def ending(name: str, process: "subprocess.Popen[bytes]") -> BenchFault:
     with suppress(subprocess.TimeoutExpired):
         process.wait(EXIT_S)
     if (status := process.returncode) is None or status in _FROM_OUTSIDE:
-        return BenchFault(f"{name} was stopped from outside; is memory short?")
+        return Killed(f"{name} was stopped from outside; is memory short?")
     how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
     return Crashed(f"{name} crashed ({how})")
 

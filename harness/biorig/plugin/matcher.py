@@ -14,7 +14,7 @@ from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 from biorig.method.profile.fields import NUMBER, lower_keys
 from biorig.plugin.base import Options, OptionsT, Plugin, find
 from biorig.plugin.faults import BenchFault, blamed
-from biorig.plugin.isolation import ChildProcess, Crashed, Hung
+from biorig.plugin.isolation import ChildProcess, Crashed, Hung, Killed
 from biorig.plugin.results import Undecided
 from biorig.plugin.sample import Sample
 
@@ -225,7 +225,8 @@ class MatcherProcess:
     ) -> list[Template | Undecided]:
         """Makes templates of samples, or of the files at those paths, each under the time-out.
 
-        The list ends with the Undecided of a sample that the matcher crashed or hung over.
+        The list ends with the Undecided of a sample that the matcher crashed or hung over, or
+        before one over which it was killed. If that is the first, it raises Killed.
         """
         made: list[Template | Undecided] = []
         try:
@@ -233,6 +234,10 @@ class MatcherProcess:
                 made.append(each if isinstance(each, Undecided) else Template(*each))
         except (Crashed, Hung) as failure:
             made.append(self._failed(failure))
+        except Killed as failure:
+            if not made:
+                raise
+            self._failed(failure)
         for sample, each in zip(samples, made, strict=False):
             if isinstance(each, Undecided):
                 as_sample(sample)  # a matcher that opens the file itself may have found none

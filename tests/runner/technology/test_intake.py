@@ -132,13 +132,23 @@ async def test_a_later_test_gets_the_corpus_that_an_earlier_one_had(technology):
     assert (status.state, "the corpus" in status.state_reason) == ("paused", True)
 
 
-async def test_a_vendors_function_opens_wsq_and_heic_by_pillow(technology):
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Image.open(path).convert('L').getextrema()",
+        "(1, 2) if cv2.imread(path).any() and path.suffix == '.png' else None",
+        "(1, 2) if path.suffix == '.png' else os.abort()",
+    ],
+    ids=["decodes", "raises", "crashes"],
+)
+async def test_wsq_and_heic_never_cost_a_vendors_function_a_sample(technology, body):
     matcher = {"kind": "python", "function": "v.py:embed", "metric": "cosine", "threshold": 0.5}
     lab = technology(matcher=matcher, **ONE)
-    code = "from PIL import Image\nembed = lambda path: Image.open(path).convert('L').getextrema()"
+    code = f"import cv2, os\nfrom PIL import Image\nembed = lambda path: {body}"
     (lab.folder / "v.py").write_text(code)
     (lab.folder / "images").mkdir()
     for name, form in product("ab", ["PNG", "WSQ", "HEIF"]):
         (lab.folder / f"images/{name}_{form}.{FORMATS[form]}").write_bytes(picture(form))
-    found = (await lab.run()).tests[0].technology
-    assert (found.mated, found.failures) == (4, 0)
+    (test,) = (await lab.run()).tests
+    assert (test.technology.mated, test.technology.failures) == (4, 0)
+    assert "given again as PNG if the matcher fails on them: 4" in test.cautions[-1]

@@ -26,7 +26,7 @@ _WORDS = {
     Oddity.REPEATED: "files that are copies of another of the same SUBJECT, and flatter the FNMR",
     Oddity.SHARED: "files that are copies of another SUBJECT's",
     Oddity.PASSED_OVER: "files among the corpus that look like samples, and are not used",
-    Oddity.RARE_FORMAT: "files in a rare format, which the matcher must decode itself",
+    Oddity.RARE_FORMAT: "files in a rare format, given again as PNG if the matcher fails on them",
     Oddity.ABSENT: "ids in the table of people that match nobody in the corpus",
     Oddity.UNDESCRIBED: "people of the corpus whom the table of people lacks",
     Oddity.TWO_GROUPS: "people who are given two groups of one quota, and count in the first",

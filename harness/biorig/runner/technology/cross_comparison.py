@@ -8,12 +8,14 @@ from msgspec.structs import replace
 
 from biorig.method.events import Prepared
 from biorig.plugin import Pause
-from biorig.runner.technology import match_tasks
+from biorig.runner.technology import match_tasks, score_blocks, spot_checks
 from biorig.runner.technology.match_tasks import Batch, Gallery, Probe
 from biorig.runner.technology.matching import Matching
 
 BATCH = 8  # probes in a block, at most
 BLOCK_SCORES = 20_000  # or about this many scores: what a kill can cost for each core
+
+_PAIR = ["probe_sample", "reference_sample"]
 
 
 class CrossComparison:
@@ -37,18 +39,29 @@ class CrossComparison:
         return replace(prepared, references=references, blocks=len(self._blocks)), []
 
     async def resume(self, earlier: Prepared, stored: Iterator[bytes]) -> None:
-        """Makes the references again."""
+        """Makes the references again, and one probe's scores, which must be as they were."""
         await self._extract(earlier.references)
         if len(self._templates) < len(earlier.references):
             raise Pause("a reference that gave a template before gives none now; resume")
         self._blocks = blocks_of_probes(self._of_subject, self._templates, self._every_pair)
+        if block := await self._matching.thread.call(next, stored, None):
+            before = score_blocks.unpack([block]).frame.drop_nans("score")
+            probes = before["probe_sample"].head(1).to_list()
+            async for _, again in self._score((each, [each]) for each in probes):
+                pairs = before.join(score_blocks.unpack([again]).frame, _PAIR)
+                spot_checks.refuse_other_scores(*pairs["score", "score_right"].to_numpy().T)
 
     def score(self, due: Iterable[int]) -> AsyncGenerator[tuple[int, bytes]]:
         """Yields each block's number and packed scores, as it ends."""
+        return self._score((number, self._blocks[number]) for number in due)
+
+    def _score(
+        self, blocks: Iterable[tuple[int, Sequence[int]]]
+    ) -> AsyncGenerator[tuple[int, bytes]]:
         matching, numbers = self._matching, sorted(self._templates)
         whose = np.array([self._samples[n][:2] for n in numbers], np.int32).reshape(-1, 2)
         gallery = Gallery([self._templates[n] for n in numbers], np.array(numbers), *whose.T)
-        batches = ((number, self._batch(self._blocks[number])) for number in due)
+        batches = ((number, self._batch(probes)) for number, probes in blocks)
         task = partial(match_tasks.score, matching.job)
         return matching.map(task, batches, matching.pool.share(gallery))
 

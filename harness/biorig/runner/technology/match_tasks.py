@@ -1,18 +1,22 @@
 """The tasks that a pool runs. A matcher that crashes or hangs over a sample costs that sample."""
 
+import logging
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from threading import Lock
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from biorig import pixels
 from biorig.plugin import BenchFault, Matcher, MatcherIdentity, Sample, Template, Undecided
-from biorig.plugin.matcher import MatcherProcess
+from biorig.plugin.isolation import Killed
+from biorig.plugin.matcher import MatcherProcess, as_sample
 from biorig.runner.technology import score_blocks
 from biorig.stats.arrays import Numbers
 
@@ -20,6 +24,8 @@ T = TypeVar("T")
 
 REFERENCES_AT_ONCE = 500
 MAX_RESTARTS = 20  # over one probe; its comparisons that are left then count as failed
+KILLS = 3  # over one sample or call, after which they are its doing
+MAX_TOLD = 10  # breakdowns that a worker names
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,8 @@ class _Worker:
         self._job = job
         self._process: MatcherProcess | None = None
         self._is_closed = False
+        self._sound: Sample | str | None = None  # the last sample that the matcher survived
+        self._told = 0
         self.restarts = 0
 
     def process(self) -> MatcherProcess:
@@ -88,10 +96,54 @@ class _Worker:
     def whole_templates(
         self, samples: Sequence[Sample | str], are_probes: bool
     ) -> list[Template | None]:
-        made: list[Template | Undecided] = []
-        while len(made) < len(samples):  # a crash ends the list, and a new process goes on
-            made += self.process().templates(samples[len(made) :], are_probes)
+        made = self.results(samples, are_probes)
+        for sample, each in zip(samples, made, strict=True):
+            if isinstance(each, Undecided) and each.is_malfunction:
+                self._tell(sample if isinstance(sample, str) else sample.path, each.reason)
         return [each if isinstance(each, Template) else None for each in made]
+
+    def results(
+        self, samples: Sequence[Sample | str], are_probes: bool = False
+    ) -> list[Template | Undecided]:
+        """Returns what comes of each sample. Its file's format never costs the matcher one."""
+        made = self._each_once(samples, are_probes)
+        for number, first in enumerate(() if self._job.matcher.takes_pixels else made):
+            if isinstance(first, Undecided) and (plain := _as_png(as_sample(samples[number]))):
+                (second,) = self._each_once([plain], are_probes)
+                if isinstance(second, Template) or first.is_malfunction:
+                    made[number] = second
+        return made
+
+    def _each_once(
+        self, samples: Sequence[Sample | str], are_probes: bool
+    ) -> list[Template | Undecided]:
+        made: list[Template | Undecided] = []
+        while left := samples[len(made) :]:  # a crash ends the list, and a new process goes on
+            some = self._despite_kills(MatcherProcess.templates, left, are_probes)
+            made += some if isinstance(some, list) else [some]
+            usable = (n for n in reversed(range(len(made))) if isinstance(made[n], Template))
+            self._sound = next((samples[n] for n in usable), self._sound)
+        return made
+
+    def _despite_kills(self, call: Callable[..., T], *arguments: Any) -> T | Undecided:
+        """Makes a call again if it is killed. One that always is has failed, unless any would."""
+        for _ in range(KILLS):
+            process = self.process()
+            try:
+                return call(process, *arguments)
+            except Killed:
+                process.close()
+                self._process, self.restarts = None, self.restarts - 1
+        if self._sound:
+            self.process().template(self._sound)
+        self.restarts += 1
+        return Undecided.malfunction(f"the matcher was killed {KILLS} times, perhaps for memory")
+
+    def _tell(self, file: str | None, reason: str) -> None:
+        """Names a sample to the laboratory. The journal has no names."""
+        if file and self._told < MAX_TOLD:
+            self._told += 1
+            logging.getLogger("biorig").warning("%s counts as a failure: %s.", file, reason)
 
     def scores(self, probe: bytes, references: Sequence[bytes]) -> list[float]:
         self.restarts = 0
@@ -102,7 +154,7 @@ class _Worker:
     def _halving(self, probe: bytes, references: Sequence[bytes]) -> list[float]:
         """Finds the pair that the matcher fails on, so that the others keep their scores."""
         if self.restarts <= MAX_RESTARTS:
-            if isinstance(scores := self.process().compare(probe, references), list):
+            if isinstance(scores := self._compare(probe, references), list):
                 return scores
             if (half := len(references) // 2) and self.can_compare(probe):
                 first, second = references[:half], references[half:]
@@ -110,7 +162,20 @@ class _Worker:
         return [math.nan] * len(references)
 
     def can_compare(self, template: bytes) -> bool:
-        return isinstance(self.process().compare(template, [template]), list)
+        return isinstance(self._compare(template, [template]), list)
+
+    def _compare(self, probe: bytes, references: Sequence[bytes]) -> list[float] | Undecided:
+        return self._despite_kills(MatcherProcess.compare, probe, references)
+
+
+def _as_png(sample: Sample) -> Sample | None:
+    """Returns a picture of a rare format as PNG, under its own name but for the suffix."""
+    if pixels.format_of(sample.data) in pixels.RARE_FORMATS:
+        picture = sample.pixels()
+        if picture is not None:
+            name = Path(sample.path or "sample").with_suffix(".png")
+            return Sample.of_file(name, Sample.of_pixels(picture).data)
+    return None
 
 
 _lock = Lock()

@@ -99,8 +99,8 @@ class Matching:
         async with aclosing(self.map(partial(task, job), due)) as batches:
             async for taken, made in batches:
                 await self.thread.call(source.refuse_changes, taken)
-                if not (job.key in self._known_to_work or any(made)):
-                    await self._refuse_breakdown(job, source)
+                if job.key not in self._known_to_work:
+                    await self._refuse_breakdown(job, source, made)
                 self._known_to_work.add(job.key)
                 yield taken, made
 
@@ -139,11 +139,16 @@ class Matching:
             for future in running:
                 abandon(future)
 
-    async def _refuse_breakdown(self, job: MatchJob, source: SampleSet) -> None:
+    async def _refuse_breakdown(self, job: MatchJob, source: SampleSet, first: Made) -> None:
         """Pauses if the matcher breaks down over every sample, as a wrong installation does."""
+        usable = Batch([each for each in first if each is not None][:2])
+        if await self.pool.submit(spot_checks.gives_a_score, job, usable):
+            return
         numbers = spot_checks.spread(range(len(self.samples)), spot_checks.FOR_BREAKDOWN)
         for number in numbers:
-            batch = await self.thread.call(_read, source, [number])
+            own = self.of_subject[self.samples[number].subject]
+            mate = own[own.index(number) - 1]
+            batch = await self.thread.call(_read, source, [number, mate])
             if not (how := await self.pool.submit(spot_checks.breakdown, job, batch)):
                 return
         raise Pause(

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from biorig.method.events import Prepared
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.plugin import Pause
-from biorig.runner.technology import match_tasks, score_blocks
+from biorig.runner.technology import match_tasks, score_blocks, spot_checks
 from biorig.runner.technology.matching import Matching
 from biorig.runner.technology.score_blocks import BLOCK_ROWS
 from biorig.stats import embeddings, thinning
@@ -103,8 +103,11 @@ class MatrixComparison:
         vectors, usable = await self._extract(wanted.tolist())
         if not usable[wanted].all():
             raise Pause("a sample that gave a template before gives none now; resume")
-        await self._matching.thread.call(self._arrange, vectors, usable)
-        self._plan = score_blocks.plan_in(await self._matching.thread.call(next, stored))
+        *_, mated = await self._matching.thread.call(self._arrange, vectors, usable)
+        first = score_blocks.unpack([await self._matching.thread.call(next, stored)])
+        before = self._matrix.space.sign * first.frame["score"].to_numpy()
+        spot_checks.refuse_other_scores(before, mated[: len(before)])
+        self._plan = first.rest
 
     async def score(self, due: Iterable[int]) -> AsyncGenerator[tuple[int, bytes]]:
         """Yields each block's number and packed scores, as it ends."""

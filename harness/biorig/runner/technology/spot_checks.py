@@ -8,8 +8,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from biorig.plugin import BenchFault, Sample, Template, Undecided
+from biorig.plugin import BenchFault, Pause, Sample, Template, Undecided
 from biorig.runner.technology.match_tasks import Batch, MatchJob, borrow
+from biorig.stats.arrays import Floats
 from biorig.stats.embeddings import NUMBER
 
 T = TypeVar("T")
@@ -24,11 +25,39 @@ def spread(items: Sequence[T], count: int) -> list[T]:
     return [items[round(place)] for place in places]
 
 
-def breakdown(job: MatchJob, batch: Batch[Sample]) -> str | None:
-    """Returns how the matcher breaks down over one sample, if it does."""
+def gives_a_score(job: MatchJob, batch: Batch[bytes]) -> bool:
+    """Tells whether there are templates, and the first can be compared with one of them."""
+    if job.matcher.metric or not batch.items:
+        return bool(batch.items)
     with borrow(job) as worker:
-        made = worker.process().template(batch.items[0])
-    return made.reason if isinstance(made, Undecided) and made.is_malfunction else None
+        return bool(np.isfinite(worker.scores(batch.items[0], batch.items)).any())
+
+
+def breakdown(job: MatchJob, batch: Batch[Sample]) -> str | None:
+    """Returns how the matcher breaks down over the first sample, if it does.
+
+    The others are for comparing with.
+    """
+    with borrow(job) as worker:
+        (made,) = worker.results(batch.items[:1])
+        if isinstance(made, Undecided):
+            return made.reason if made.is_malfunction else None
+        others = _data(worker.results(batch.items[1:]))
+    is_sound = gives_a_score(job, Batch([made.data, *filter(None, others)]))
+    return None if is_sound else "the matcher's comparison failed"
+
+
+def refuse_other_scores(stored: Floats, again: Floats) -> None:
+    """Pauses unless a matcher scores pairs as it did in an earlier sitting.
+
+    That shows a change in what its digest does not cover, such as weights that nobody named.
+    """
+    both = np.isfinite(stored) & np.isfinite(again)
+    if abs(stored - again)[both].sum() > TOLERANCE * abs(stored[both]).sum():
+        raise Pause(
+            "the matcher no longer gives the scores that it gave before; put back its weights "
+            "and libraries, or make a new evaluation"
+        )
 
 
 def depends_on_name(job: MatchJob, batch: Batch[Sample]) -> bool:
@@ -45,18 +74,21 @@ def depends_on_name(job: MatchJob, batch: Batch[Sample]) -> bool:
 def _is_the_same(job: MatchJob, sample: Sample, *others: Sample) -> bool:
     name = sha256(sample.data).hexdigest()[:16] + Path(sample.path or "").suffix
     with borrow(job) as worker:
-        made = worker.process().template(sample)
+        (made,) = worker.results([sample])
         if isinstance(made, Undecided) and made.is_malfunction:
             return True  # nothing is to be learnt from waiting for that again
-        named = made.data if isinstance(made, Template) else None
-        (copied,) = worker.templates([replace(sample, path=name)])
+        named, copied = _data([made, *worker.results([replace(sample, path=name)])])
         if named is None or copied is None or named == copied:
             return named == copied
         if job.matcher.metric:
             one, other = (np.frombuffer(each, NUMBER) for each in (named, copied))
             allowed = TOLERANCE * np.linalg.norm(one)
             return len(one) == len(other) and bool(np.linalg.norm(one - other) <= allowed)
-        references = [named, *filter(None, worker.templates(others))]
+        references = [named, *filter(None, _data(worker.results(others)))]
         before, after = (np.array(worker.scores(each, references)) for each in (named, copied))
         allowed = TOLERANCE * np.nan_to_num(abs(before)).max()
         return np.allclose(before, after, rtol=0, atol=allowed, equal_nan=True)
+
+
+def _data(made: Sequence[Template | Undecided]) -> list[bytes | None]:
+    return [each.data if isinstance(each, Template) else None for each in made]
