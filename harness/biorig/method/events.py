@@ -326,6 +326,14 @@ class Prepared(_Event, frozen=True, tag="prepared"):
         return self.fusion.get("level") == "decision"
 
 
+class Extracted(_Event, frozen=True, tag="extracted"):
+    """The matcher has been through so many samples. It only shows progress."""
+
+    test: str
+    done: int
+    samples: int
+
+
 class Scored(_Event, frozen=True, tag="scored"):
     """A block of scores is in the store, under this event's seq."""
 
@@ -596,6 +604,7 @@ Event = (
     | Removing
     | Removed
     | Prepared
+    | Extracted
     | Scored
     | Counted
     | ClockSet

@@ -268,6 +268,7 @@ class TestStatus:
     rates: list[Rate]
     settings: list[SettingStatus]
     technology: TechnologyStatus | None = None  # of a technology TEST that has begun
+    extracting: tuple[int, int] | None = None  # samples that its matcher is through, of how many
 
     @property
     def limits_in_force(self) -> list[LimitCount]:

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from biorig.runner.technology import counts, matrix_comparison
+from biorig import Listener
+from biorig.runner.technology import counts, job, matrix_comparison
 from biorig.stats import score_matrix, thinning
 from tests.support.lab import open_lab
 
@@ -124,6 +125,19 @@ async def test_a_pause_loses_no_block_and_gives_no_sample_a_second_try(embedded,
     assert figures(await embedded("e").run()) == figures(straight)
     blocks = [event["block"] for event in lab.events() if event["event"] == "scored"]
     assert sorted(blocks) == sorted([*range(straight.tests[0].technology.blocks)] * 2)  # of both
+
+
+async def test_the_making_of_templates_shows_progress(embedded, monkeypatch):
+    monkeypatch.setattr(job, "TELL_EVERY_S", 0)
+    embedded.corpus(1)
+    seen = []
+    evaluation = embedded("e")
+    listener = Listener(on_status=lambda status: seen.append(status.tests[0].extracting))
+    (test,) = (await evaluation.run(listener=listener)).tests
+    steps, samples = [each for each in seen if each], test.technology.samples
+    assert steps == sorted(steps)
+    assert (steps[0][0] < samples / 4, steps[-1]) == (True, (samples, samples))
+    assert test.extracting is None
 
 
 async def test_a_bound_that_the_tail_cannot_give_is_no_pass(embedded, monkeypatch):

@@ -14,6 +14,7 @@ from typing import Literal, TypeVar
 from biorig import AttemptRecord, Control, Listener, Status
 from biorig.cli.exit_codes import CANNOT_WORK, give_up_stdout
 from biorig.cli.output.json import json_line
+from biorig.cli.output.status import scores_in_words
 
 T = TypeVar("T")
 
@@ -100,8 +101,8 @@ def _print_attempt(record: AttemptRecord) -> None:
 def _count(status: Status, with_trials: bool) -> None:
     line = f"{status.trials_done:,} of {status.trials_planned:,} TRIALs" if with_trials else ""
     for test in status.tests:
-        if (scores := test.technology) and not test.finished:
-            line = f"{test.id}: {scores.blocks_done:,} of {scores.blocks:,} blocks of scores"
+        if (test.technology or test.extracting) and not test.finished:
+            line = f"{test.id}: {scores_in_words(test)}"
     if line:
         mark = "SIMULATED: " if status.simulated else ""
         print(f"\r\x1b[K{mark}{line}", end="", file=sys.stderr, flush=True)

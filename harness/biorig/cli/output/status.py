@@ -65,7 +65,9 @@ def _trials(test: TestStatus) -> str:
     )
 
 
-def _scores(test: TestStatus) -> str:
+def scores_in_words(test: TestStatus) -> str:
+    if test.extracting:
+        return "templates of {:,} of {:,} samples".format(*test.extracting)
     if not (done := test.technology):
         return "not begun"
     if not test.finished:
@@ -93,7 +95,7 @@ def _test(test: TestStatus, console: Console, is_imported: bool) -> None:
         return
     verdict = Text(test.verdict_in_words, _TONES[test.is_good_for_toe])
     say(Text(heading) + verdict)
-    say(f"  {_trials(test) if test.settings else _scores(test)}")
+    say(f"  {_trials(test) if test.settings else scores_in_words(test)}")
     for rate in (rate for rate in test.rates if rate.at_most is not None):
         say(f"  {rate.name}: {rate.in_words}; at most {rate.allowed} allowed")
     for line in _by_group(test.technology.groups if test.technology else []):

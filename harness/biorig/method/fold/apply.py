@@ -53,6 +53,9 @@ def _apply_other(evaluation: EvaluationState, event: Event) -> None:
         case events.Dropped():
             NotAllowed.unless(evaluation.intent, "it drops an ATTEMPT that was not begun")
             evaluation.intent = None
+        case events.Extracted():
+            NotAllowed.unless(event.test in evaluation.technology, "there is no such TEST")
+            evaluation.technology[event.test].extracting = event.done, event.samples
         case events.Prepared() | events.Scored() | events.Counted():
             NotAllowed.unless(event.test in evaluation.technology, "there is no such TEST")
             technology.advance(evaluation.technology[event.test], evaluation.seq + 1, event)
@@ -113,6 +116,8 @@ def _stop(evaluation: EvaluationState, event: events.Paused | events.Aborted) ->
     if evaluation.cut_short and event.by:
         evaluation.acts.stop(evaluation.cut_short, event.by)
     evaluation.cut_short = None
+    for progress in evaluation.technology.values():
+        progress.extracting = None  # templates are never stored
     state = State.PAUSED if isinstance(event, events.Paused) else State.ABORTED
     _enter(evaluation, state, events.words_of(event.reason))
 

@@ -21,6 +21,7 @@ from biorig.stats.bounds import pairs_of
 def advance(progress: TechnologyProgress, seq: int, event: Prepared | Scored | Counted) -> None:
     """Records that a TEST was prepared, that a block was scored, or that all was counted."""
     NotAllowed.unless(not progress.counted, "that TEST has been counted")
+    progress.extracting = None
     if isinstance(event, Prepared):
         # Kept samples can be erased, withdrawn or added to, and then it begins again.
         may_begin = not progress.prepared or progress.test.samples_of

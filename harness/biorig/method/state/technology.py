@@ -36,6 +36,7 @@ class TechnologyProgress:
         self.counted: Counted | None = None  # None again when its samples have changed
         self.results: list[Result] = []  # every counting, which people may have seen
         self.skipped = False
+        self.extracting: tuple[int, int] | None = None  # samples that are done, and of how many
 
     @property
     def is_finished(self) -> bool:

@@ -144,6 +144,7 @@ def _judge(
         rates=measured,
         settings=[],
         technology=details,
+        extracting=None if progress.skipped else progress.extracting,
     )
 
 

@@ -3,10 +3,11 @@
 import asyncio
 import secrets
 from collections import defaultdict
-from collections.abc import AsyncGenerator, Callable, Iterator, Sequence, Set
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence, Set
 from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
+from time import monotonic
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec import structs
@@ -27,6 +28,7 @@ T = TypeVar("T")
 Made = list[bytes | None]
 
 BATCH, BATCH_BYTES = 512, 4 << 20  # the most samples in a task, and about their size
+FIRST_BATCH, BATCH_S = 8, 2  # and about how long a task takes, so that progress shows
 CLOSE_S = 5
 
 
@@ -40,8 +42,15 @@ class Channel(NamedTuple):
 class Matching:
     """Runs tasks for one TEST. Call `open` first, and `aclose` in the end."""
 
-    def __init__(self, setup: TechnologySetup, source: SampleSet, thread: OwnerThread) -> None:
+    def __init__(
+        self,
+        setup: TechnologySetup,
+        source: SampleSet,
+        thread: OwnerThread,
+        on_templates: Callable[[int, int], Awaitable[None]],
+    ) -> None:
         self._setup, self._source = setup, source
+        self._on_templates = on_templates  # takes how many samples are done, and of how many
         self._pool: Pool | None = None
         self._known_to_work: set[str] = set()  # jobs, by key
         self.thread = thread  # for whatever blocks
@@ -95,13 +104,20 @@ class Matching:
     ) -> AsyncGenerator[tuple[Sequence[int], Made]]:
         """Yields the numbers of some of these samples with what a task made of them, until all."""
         job, source = channel or Channel(self.job, self._source)
-        due = self._batches(source.samples, numbers)
+        done, began = 0, monotonic()
+
+        def pace() -> float:
+            return max(FIRST_BATCH, BATCH_S * done / (monotonic() - began + 0.01) / self.pool.slots)
+
+        due = self._batches(source.samples, numbers, pace)
         async with aclosing(self.map(partial(task, job), due)) as batches:
             async for taken, made in batches:
                 await self.thread.call(source.refuse_changes, taken)
                 if job.key not in self._known_to_work:
                     await self._refuse_breakdown(job, source, made)
                 self._known_to_work.add(job.key)
+                done += len(taken)
+                await self._on_templates(done, len(numbers))
                 yield taken, made
 
     async def depends_on_names(self, channel: Channel) -> bool:
@@ -173,21 +189,21 @@ class Matching:
         return sample.file if sample.file and self.pool.sees_files else sample.read()
 
     def _batches(
-        self, samples: Sequence[CorpusSample], numbers: Sequence[int]
+        self, samples: Sequence[CorpusSample], numbers: Sequence[int], pace: Callable[[], float]
     ) -> Iterator[tuple[list[int], Batch[Sample | str]]]:
         """Yields batches that grow smaller, so that no core waits long for the last."""
         taken: list[int] = []
         given: list[Sample | str] = []
-        size = 0
+        size, most = 0, pace()
         for done, number in enumerate(numbers, 1):
             item = self.given(samples[number])
             taken.append(number)
             given.append(item)
             size += 0 if isinstance(item, str) else len(item.data)
             share = (len(numbers) - done) // (4 * self.pool.slots)
-            if len(taken) >= min(BATCH, share) or size >= BATCH_BYTES:
+            if len(taken) >= min(BATCH, share, most) or size >= BATCH_BYTES:
                 yield taken, Batch(given)
-                taken, given, size = [], [], 0
+                taken, given, size, most = [], [], 0, pace()
 
 
 def _read(source: SampleSet, numbers: Sequence[int]) -> Batch[Sample]:
