@@ -175,7 +175,8 @@ class TechnologyJob:
         prepared = self._progress.prepared
         assert prepared
         await self._ledger.commit()
-        people = await self._thread.call(Census.stored, self._recorder.journal, self._progress)
+        where = self._recorder.journal, self._evaluation, self._progress
+        people = await self._thread.call(Census.journalled, *where)
         counter = ScoreCounter(self._evaluation.profile, self._test, prepared, failures, people)
         blocks = stored_blocks(self._recorder.journal, self._progress)
 
