@@ -247,6 +247,8 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr  # which keeps no line back, to be lost when the child is ended
+    if hasattr(os, "register_at_fork"):  # a fork that kept the pipe would hide the child's end
+        os.register_at_fork(after_in_child=partial(os.dup2, 2, replies.fileno()))
     with suppress(EOFError, BrokenPipeError):
         target = pickle.load(requests)
         while True:

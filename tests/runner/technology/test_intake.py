@@ -25,6 +25,7 @@ ONE = {"computing": {"workers": 1}}
 async def test_check_foretells_a_run_which_reads_once(technology, monkeypatch, pairs):
     corpus = {"images": "images", "pattern": r"(?P<subject>(?P<person>\w)\d?)/"}
     lab = technology(images=IMAGES | {"a2": "80 81"}, corpus=corpus, test={"pairs": pairs}, **ONE)
+    (lab.folder / "images/notes.txt").write_text("")
     plan = check(lab.file)
     reads, told, read = [], [], corpus_reading.read_contents
     monkeypatch.setattr(corpus_reading, "read_contents", lambda *a: reads.append(a) or read(*a))
@@ -34,6 +35,7 @@ async def test_check_foretells_a_run_which_reads_once(technology, monkeypatch, p
     assert (plan.corpora[0].subjects, plan.corpora[0].people) == (test.subjects, test.people)
     assert (len(reads), told) == (1, plan.cautions)
     assert f"Corpus c: {test.cautions[0]} (c/2.png = c/1.png)." in told
+    assert "Corpus c: left aside, as no samples: notes.txt." in told
     assert "2.png" not in str(lab.events())
 
 

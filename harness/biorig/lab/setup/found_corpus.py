@@ -34,7 +34,6 @@ class FoundCorpus:
         are_pictures = all(name[0].isupper() for name in self.formats)
         files = counted(self.images, "image" if are_pictures else "file")
         people = counted(self.people, "person", "people")
-        first, more = self.first_left_aside, self.left_aside - len(self.first_left_aside)
         facts = [
             ("Found", f"{files} ({_counts(self.formats)})" if self.images else "a vendor's scores"),
             *(("Read", each) for each in self.read),
@@ -43,7 +42,6 @@ class FoundCorpus:
             ("Samples of each SUBJECT", each if self.images else ""),
             ("Details", ", ".join(self.columns)),
             *(("Group", share.in_words) for share in self.make_up),
-            ("Left aside", ", ".join(first) + (f" and {more:,} more" if more else "")),
         ]
         return [fact for fact in facts if fact[1]]
 

@@ -74,6 +74,8 @@ def _cautions(
     for oddity, names in source.oddities(profile.quota).items():
         if names:
             yield f"{oddity.in_words(len(names))} ({some_of(names)})"
+    if isinstance(source, SampleSet) and source.corpus and source.corpus.aside:
+        yield f"left aside, as no samples: {some_of(source.corpus.aside)}"
     for share in (share for share in corpus.make_up if not share.is_met):
         yield f"it misses a quota, so its TESTs cannot pass. It has {share.in_words}"
 

@@ -143,7 +143,7 @@ class _Worker:
         """Names a sample to the laboratory. The journal has no names."""
         if file and self._told < MAX_TOLD:
             self._told += 1
-            logging.getLogger("biorig").warning("%s counts as a failure: %s.", file, reason)
+            logging.getLogger("biorig").warning("%s gave no template: %s.", file, reason)
 
     def scores(self, probe: bytes, references: Sequence[bytes]) -> list[float]:
         self.restarts = 0
