@@ -60,7 +60,7 @@ class MdtfMatcher(Matcher[MdtfOptions]):
             compared = self._service.ask("compare-list", body, list[_Comparison])
             if isinstance(compared, Undecided):
                 return compared
-            if len(compared) != len(targets):
+            if len(compared) != len(targets) or not all(math.isfinite(c.score) for c in compared):
                 raise self._service.misfit("compare-list")
             scores += [comparison.score for comparison in compared]
         return scores

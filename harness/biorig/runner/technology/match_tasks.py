@@ -135,7 +135,7 @@ class _Worker:
                 process.close()
                 self._process, self.restarts = None, self.restarts - 1
         if self._sound:
-            self.process().template(self._sound)
+            self.process().templates([self._sound])
         self.restarts += 1
         return Undecided.malfunction(f"the matcher was killed {KILLS} times, perhaps for memory")
 
