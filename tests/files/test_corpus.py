@@ -231,3 +231,16 @@ def test_the_evaluations_own_folder_may_be_the_corpus(read, stray):
     assert (names(corpus), corpus.aside) == (["a_1.png", "b/1.png"], own)
     with pytest.raises(BadInput, match=f"would be left out: {stray}. "):
         read({stray: PNG if stray == "scan.raw" else "video"})
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ("gallery/a.png Probes/a.png", {"crowded": ["Probes", "gallery"]}),
+        ("x/a_1.png x/b_1.png x/c_1.png y/a_2.png y/b_2.png y/c_2.png", {"crowded": ["x", "y"]}),
+        ("a/a_1.png a/a_2.png a/a_3.png b/img_1.png b/img_2.png", {}),
+        ("p1_1.png P1_2.png", {"spelt_alike": ["p1 = P1"]}),
+    ],
+)
+def test_signs_of_wrong_subjects_are_said(read, files, expected):
+    assert said(read({name: name for name in files.split()})) == expected

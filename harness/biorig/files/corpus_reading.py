@@ -13,6 +13,7 @@ from biorig.errors import BadInput
 from biorig.files.corpus import CorpusImage, CorpusTable, list_corpus
 from biorig.files.corpus_contents import MAX_BYTES, Content, read_contents, stamp_of
 from biorig.files.corpus_folder import some_of, suffix_of
+from biorig.files.corpus_owners import doubts
 from biorig.files.corpus_people import People
 from biorig.files.formats.text import read_bytes
 from biorig.method.profile.quota import Quota
@@ -27,9 +28,8 @@ class Corpus:
     images: list[CorpusImage]
     contents: dict[str, Content]  # by file
     people: People
-    passed_over: list[str]  # files that look like samples
-    aside: list[str]  # and those that do not
-    in_rare_formats: list[str]  # for a matcher that reads files itself
+    aside: list[str]  # files that do not look like samples
+    odd: dict[Oddity, list[str]]  # as they were found in reading
 
     def read(self, file: str) -> bytes:
         """Returns a file's bytes. Raises BadInput unless they are the same as they were."""
@@ -50,8 +50,7 @@ class Corpus:
 
     def oddities(self, quotas: Sequence[Quota]) -> dict[Oddity, list[str]]:
         """Returns the files or the ids that each oddity concerns."""
-        files = {Oddity.PASSED_OVER: self.passed_over, Oddity.RARE_FORMAT: self.in_rare_formats}
-        return self._copies | files | self.people.oddities(quotas)
+        return self._copies | self.odd | self.people.oddities(quotas)
 
     @cached_property
     def _copies(self) -> dict[Oddity, list[str]]:
@@ -91,7 +90,8 @@ def read_corpus(table: CorpusTable, takes_pixels: Callable[[str], bool]) -> Corp
             f"{table.manifest or table.images}: {counted(len(damaged), 'file')} cannot be used, "
             f"and would count against the TOE: {some_of(damaged)}. Replace each with a sound copy"
         )
-    return Corpus(images, contents, people, passed_over, aside, rare)
+    odd = {Oddity.PASSED_OVER: passed_over, Oddity.RARE_FORMAT: rare} | doubts(table, images)
+    return Corpus(images, contents, people, aside, odd)
 
 
 def _damaged(images: list[CorpusImage], contents: list[Content], for_pixels: bool) -> Iterator[str]:

@@ -11,6 +11,8 @@ class Oddity(StrEnum):
     SHARED = "shared"
     PASSED_OVER = "passed_over"
     RARE_FORMAT = "rare_format"
+    CROWDED = "crowded"
+    SPELT_ALIKE = "spelt_alike"
     ABSENT = "absent"
     UNDESCRIBED = "undescribed"
     TWO_GROUPS = "two_groups"
@@ -27,6 +29,8 @@ _WORDS = {
     Oddity.SHARED: "files that are copies of another SUBJECT's",
     Oddity.PASSED_OVER: "files among the corpus that look like samples, and are not used",
     Oddity.RARE_FORMAT: "files in a rare format, given again as PNG if the matcher fails on them",
+    Oddity.CROWDED: "folders that each count as one SUBJECT, though they seem to hold several",
+    Oddity.SPELT_ALIKE: "SUBJECTs that count apart, though their ids are spelt almost alike",
     Oddity.ABSENT: "ids in the table of people that match nobody in the corpus",
     Oddity.UNDESCRIBED: "people of the corpus whom the table of people lacks",
     Oddity.TWO_GROUPS: "people who are given two groups of one quota, and count in the first",
