@@ -47,6 +47,11 @@ SECTIONS = {
 class Sections(Commands):
     """Lists the commands in the order in which a lab needs them."""
 
+    def get_help_option(self, ctx: Any) -> Any:
+        if option := super().get_help_option(ctx):
+            option.default = False  # typer would load pydantic to check None
+        return option
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width, left = max(map(len, self.commands)), dict(self.commands)
         sections = {title: names.split() for title, names in SECTIONS.items()}

@@ -7,13 +7,14 @@ from typing import Annotated, Literal
 import typer
 
 from biorig.cli.options import Json, argument, flag, option
+from biorig.cli.quick import QuickCommand
 from biorig.errors import BadInput
 from biorig.stats.bounds import Method
 
 app = typer.Typer()
 
 
-@app.command()
+@app.command(cls=QuickCommand)
 def scores(
     files: Annotated[list[Path] | None, argument("[FILE]...", "One for each system.")] = None,
     mated: Annotated[list[Path] | None, option("FILE", "Only mated scores.")] = None,

@@ -22,6 +22,7 @@ MAX_LINE_LENGTH = MIB  # of those at the top, which are tried in each layout
 _COMMENT = re.compile(r"^#(?![A-Z/0]+[!?]?$).*", re.M)  # but not #N/A or its like
 _PANDAS_HEADER = re.compile(r",0(,1(,2(,3(,4)?)?)?)?")  # above an index and unnamed columns
 _MANY_LINES = 20  # for a matrix of so few references
+_ENDS_IN_FRACTION = re.compile(r"[,;\t]-?\d+\.\d+$")  # as no header does
 _FREE_TEXT = "decisionproperties"  # ends a row of NIST's PAD log, with spaces and quotes in it
 
 
@@ -57,6 +58,8 @@ def _header(top: list[Line], asked: Asked) -> tuple[Line, str] | None:
     """Returns the line that names the most roles, and its separator."""
     best, most = None, (0, 0)
     for line, below in zip(top, [*top[1:], top[-1]], strict=True):
+        if _ENDS_IN_FRACTION.search(line.text[-40:]):
+            continue
         # The first stands for a lone column too, which may hold decimal commas.
         for separator in ["|", *(mark for mark in "\t;, " if mark in line.text)]:
             cells = line.cells(separator)
