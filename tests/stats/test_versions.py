@@ -39,6 +39,12 @@ def test_false_alarms_come_about_as_often_as_stated(world):
     assert alarms == pytest.approx([0.05] * 4, abs=0.025)
 
 
+@pytest.mark.parametrize("step", [0.25, 0.7])
+def test_coarse_scores_raise_false_alarms_about_as_often(step):
+    (at_fmr, eer, *_), _ = trial(World(200, 15, 0.3, step=step), 400)
+    assert (at_fmr, eer) == pytest.approx([0.045] * 2, abs=0.03)
+
+
 def test_a_real_difference_is_found_where_each_version_s_intervals_overlap():
     world = World(300, 40, 0.05, fnmr_b=0.07)
     found, held = trial(world, 40)
@@ -153,7 +159,7 @@ def test_fingers_samples_and_labels_are_part_of_a_pair(scores):
 
 def test_scores_without_ids_are_refused():
     scores = Comparisons.of_classes([9, 8], [1, 2])
-    with pytest.raises(BadInput, match="A: its rows have no ids"):
+    with pytest.raises(BadInput, match="A: no column is taken as ids"):
         compare({"A": scores, "B": scores})
 
 

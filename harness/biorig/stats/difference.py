@@ -32,7 +32,7 @@ class Difference:
 class Tally:
     """One version's errors and tries for each person. Those of a pair count for both its people."""
 
-    errors: Numbers
+    errors: Numbers | Floats
     tries: Numbers
     pairs: Numbers | None = None  # for a rate over pairs: a number for each error's pair
 
@@ -41,8 +41,8 @@ class Tally:
         return int(self.tries.sum()) // (1 if self.pairs is None else 2)
 
     @property
-    def count(self) -> int:
-        return int(self.errors.sum()) if self.pairs is None else len(self.pairs)
+    def count(self) -> float:
+        return float(self.errors.sum()) if self.pairs is None else len(self.pairs)
 
     @property
     def rate(self) -> float:
@@ -104,12 +104,19 @@ class Discord(NamedTuple):
         return cls(people, min(people, int(np.count_nonzero(np.subtract(*_by_pair(a, b))))), pairs)
 
 
-def tested(a: float, b: float, variance: float, discord: Discord, confidence: float) -> Difference:
-    """Returns B less A. Its interval leaves out 0 just when p is below 1 - confidence."""
+def difference_of(
+    a: float, b: float, variance: float, discord: Discord, confidence: float, of_ties: float = 0
+) -> Difference:
+    """Returns B less A. Its interval leaves out 0 just when p is below 1 - confidence.
+
+    `of_ties` is the part of the difference that breaking ties would remove. The rest is tested.
+    """
     difference, error, each_end = b - a, math.sqrt(variance), (1 + confidence) / 2
     margin = NormalDist().inv_cdf(each_end) * error
-    low, high = difference - margin, difference + margin
-    normal = math.erfc(abs(difference) / error / math.sqrt(2)) if error else 1.0
+    untied = difference - of_ties
+    low, high = min(untied - margin, difference), max(untied + margin, difference)
+    agree = error and untied * difference > 0
+    normal = math.erfc(abs(untied) / error / math.sqrt(2)) if agree else 1.0
     # By chance alone, all who differ would lean the same way so often.
     least = min(1.0, 2.0 ** (1 - discord.independent))
     if least >= 1 - confidence or not error:  # too few to show how far people can differ

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biorig.errors import BadInput
+from biorig.errors import Argument, BadInput
 from biorig.stats.arrays import Flags, Numbers
 from biorig.stats.comparisons import Comparisons, Labels
 from biorig.stats.linking import linked
@@ -38,9 +38,11 @@ def paired(systems: Mapping[str, Comparisons]) -> Paired:
             raise BadInput(f"{name}: these are scores of attack detection; give a matcher's")
         if scores.reference is None and scores.reference_id is None:
             raise BadInput(
-                f"{name}: its rows have no ids, so nothing shows that the pairs are the same, or "
-                "which are one person's, and a p-value would claim too much; give the columns "
-                "reference and probe"
+                f"{name}: no column is taken as ids, so nothing shows that the pairs are the same, "
+                "or which are one person's, and a p-value would claim too much; give the columns "
+                "reference and probe, or number them with ",
+                Argument("columns"),
+                " reference=1 and probe=2",
             )
     a, b = systems.values()
     if _of_one_corpus(systems):

@@ -17,6 +17,7 @@ from biorig.stats.tries import non_mated_tries
 
 WINDOW = 2  # the DET curve's slope is taken from so many times fewer false matches to as many more
 FEWEST = 8  # false matches, from which to see how far two thresholds move apart
+TIED = 20  # scores of each class at one value, which are enough to show the slope there
 
 
 class Version:
@@ -57,6 +58,13 @@ class Version:
     def missed(self, threshold: float) -> Tally:
         erring = self._mated[self._similarity[self._mated] < threshold]
         return Tally(self._tally(erring), self._answered)
+
+    def missed_at_eer(self) -> Tally:
+        """Returns the errors at the EER. Those of a score that is tied there count in part."""
+        threshold = self.curve.eer_threshold()
+        fewer, more = self.missed(threshold), self.missed(math.nextafter(threshold, math.inf))
+        part = np.interp(self.curve.eer(), (fewer.rate, more.rate), (0, 1))
+        return replace(fewer, errors=fewer.errors + part * (more.errors - fewer.errors))
 
     def rejected(self, threshold: float) -> Tally:
         return Tally(self.missed(threshold).errors + self._failed, self.failed().tries)
@@ -102,6 +110,11 @@ class Version:
         """Returns how far the FNMR falls for each step up of the FMR, about this FMR."""
         count = self.curve.non_mated_count
         place = allowed_errors(fmr, count) + 1
+        tie = self.curve.after(min(place, count) - 1)
+        ends = np.array([tie, math.nextafter(tie, math.inf)])
+        tied = np.ptp(self.curve.false_non_matches(ends)), np.ptp(self.curve.false_matches(ends))
+        if min(tied) >= TIED and tie >= self.scores.floor:  # the curve is straight across them
+            return float(tied[0] / len(self.curve.mated) / (tied[1] / count))
         low, high = max(1, place // WINDOW), max(place, FEWEST) * WINDOW
         fall = self.smooth_fnmr(low - 1) - self.smooth_fnmr(high - 1)
         return fall / math.log(high / low) * count / place

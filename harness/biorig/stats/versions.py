@@ -10,7 +10,7 @@ from biorig.errors import Argument, BadInput
 from biorig.stats.arrays import Floats
 from biorig.stats.comparisons import Comparisons
 from biorig.stats.curve import allowed_errors
-from biorig.stats.difference import Difference, Discord, Shares, Tally, tested
+from biorig.stats.difference import Difference, Discord, Shares, Tally, difference_of
 from biorig.stats.measure import MeasureOptions, measure_each, supports
 from biorig.stats.pairing import paired
 from biorig.stats.results import Figures
@@ -112,7 +112,7 @@ class _Both:
     def of_people(self, a: Tally, b: Tally, pairs: int | None = None) -> Difference:
         """Returns the difference of a rate that no uncertain threshold decides."""
         variance = Shares.of_rates(a, b).variance
-        return tested(a.rate, b.rate, variance, Discord.of(a, b, pairs), self.confidence)
+        return difference_of(a.rate, b.rate, variance, Discord.of(a, b, pairs), self.confidence)
 
     def at_thresholds(self, of_a: float, of_b: float) -> ComparedPoint:
         a, b = self
@@ -144,9 +144,11 @@ class _Both:
             answered = missed[0].total / first.total, missed[1].total / second.total
             moved = self._of_thresholds((fmr, fmr), np.multiply(slopes, answered))
             variance = (Shares.of_rates(first, second) + moved).variance
-            variance += (answered[1] * steps[1] - answered[0] * steps[0]) ** 2
+            of_ties = answered[1] * steps[1] - answered[0] * steps[0]
             discord = Discord.of(first, second)
-            return tested(first.rate, second.rate, variance, discord, self.confidence)
+            return difference_of(
+                first.rate, second.rate, variance, discord, self.confidence, of_ties
+            )
 
         return ComparedPoint.of(
             difference(*missed),
@@ -165,9 +167,9 @@ class _Both:
         a, b = (each.missed(each.curve.eer_threshold()) for each in self)
         # The curve moves as at a fixed FMR, and meets the diagonal at this share of the way.
         share = 1 / (1 + slopes)
-        shares = Shares.of_rates(a, b, (share[0], share[1]))
+        shares = Shares.of_rates(*(each.missed_at_eer() for each in self), tuple(share))
         shares += self._of_thresholds(eers, slopes * share)
-        return tested(*eers, shares.variance, Discord.of(a, b), self.confidence)
+        return difference_of(*eers, shares.variance, Discord.of(a, b), self.confidence)
 
     def _of_thresholds(self, fmrs: tuple[float, float], slopes: Floats) -> Shares:
         """Returns what people add to the FNMRs by moving the thresholds that give these FMRs."""
