@@ -58,12 +58,17 @@ class Grouping:
         return self if self.of_rows is None else replace(self, of_rows=self.of_rows[rows])
 
 
+GroupCounts = Mapping[str, Mapping[str, Mapping[str, tuple[int, int]]]]
+
+
 @dataclass(frozen=True)
 class Origin:
     """What is known of a technology TEST's own scores."""
 
     corpus: str = ""  # a digest of its samples and how they were paired, if it had samples
     simulated: bool = False
+    # What no row can show: the errors and tries of the FTE and FTA, by column, rate and group
+    failures: GroupCounts = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """Rates for each demographic group at one threshold, and the FMR across them (ISO/IEC 19795-10)."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -47,6 +47,17 @@ def by_group(
         ByGroup(rates, members, ungrouped, cells, as_labelled)
         for rates, cells, as_labelled in zip(of_people, matrices, labelled, strict=True)
     ]
+
+
+def with_failures(found: ByGroup, counts: Mapping[str, Mapping[str, tuple[int, int]]]) -> ByGroup:
+    """Returns the figures with a TEST's own counts, of any rate that its rows do not give."""
+    rates = dict(found.rates)
+    for metric, groups in counts.items():
+        of_rows = rates[metric].rates if metric in rates else {}
+        if {group: (rate.errors, rate.tries) for group, rate in of_rows.items()} != groups:
+            own = {g: Rate(errors, n, errors / n, None) for g, (errors, n) in groups.items() if n}
+            rates[metric] = _spread(own)
+    return replace(found, rates=rates)
 
 
 def groups_of_people(comparisons: Comparisons, grouping: Grouping) -> Labels | None:

@@ -13,7 +13,7 @@ from biorig.stats.bootstrap import replicates
 from biorig.stats.bounds import Interval, check_confidence, spanning
 from biorig.stats.comparisons import Comparisons, Labels
 from biorig.stats.curve import Curve, ThinnedCurve, allowed_errors
-from biorig.stats.groups import by_group
+from biorig.stats.groups import by_group, with_failures
 from biorig.stats.identification import Searches
 from biorig.stats.intervals import CONFIDENCE, Basis
 from biorig.stats.results import Attack, ByGroup, Figures, OperatingPoint, Rank
@@ -186,6 +186,8 @@ def _with_groups(
     thresholds = [comparisons.sign * point.threshold for point in points]
     for column, grouping in comparisons.groups.items():
         found = by_group(comparisons, grouping, thresholds, confidence)
+        if comparisons.origin and (counts := comparisons.origin.failures.get(column)):
+            found = [with_failures(each, counts) for each in found]
         points = [_with_column(p, column, each) for p, each in zip(points, found, strict=True)]
     return points
 

@@ -25,6 +25,11 @@ def exported(lab, id_, form="parquet", test="t"):
     return file
 
 
+def splits_of(stored):
+    with stored.loaded() as loaded:
+        return loaded.evaluation.technology["t"].counted.splits
+
+
 def scores_in(file, **how):
     return read([file], **how)[file.name]
 
@@ -58,6 +63,13 @@ async def test_a_file_gives_the_test_s_own_figures(embedded, lab, form, metric, 
     again = {"frr": point.frr, "fnir": point.ranks[0].fnir, "fpir": point.fpir}
     assert all(rates[m] == (r.errors, r.tries) for m, r in again.items() if m in rates)
     assert "=1+1" in point.by_group["quality"].people
+    splits = lab.evaluation.call(splits_of)
+    assert {split.metric for split in splits} == {"fnmr", "fmr", "fte", "fta"}
+    for split in splits:
+        again = point.by_group["quality"].rates[split.metric].rates
+        assert {g: (r.errors, r.tries) for g, r in again.items()} == {
+            figure.group: (figure.count, figure.total) for figure in split.figures
+        }
     if form == "XLSX":
         cells = {cell.data_type for row in load_workbook(file).active for cell in row}
         assert "f" not in cells

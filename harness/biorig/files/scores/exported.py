@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -14,7 +15,7 @@ from biorig.errors import BadInput
 from biorig.files.formats.text import FORMULA_STARTS
 from biorig.files.scores.table import Table
 from biorig.stats.arrays import Numbers
-from biorig.stats.comparisons import Comparisons, Grouping, Labels, Origin
+from biorig.stats.comparisons import Comparisons, GroupCounts, Grouping, Labels, Origin
 from biorig.stats.rest import Rest
 
 MARK = "biorig_test"  # the column whose first cell has it
@@ -23,7 +24,7 @@ THINNED = "thinned_"  # before the score column's name, so that no tool takes it
 Groups = Mapping[str, Sequence[str]]  # by column, a name for each person's number
 
 _REST, _GROUPS = "biorig.rest", "biorig.groups"
-_MARK = re.compile(r"(SIMULATED )?(\d{1,12}) (thinned )?rows(?: of corpus ([0-9a-f]+))?")
+_MARK = re.compile(r"(SIMULATED )?(\d{1,12}) (thinned )?rows(?: of corpus ([0-9a-f]+))?(?:; (.*))?")
 _NUMBER = re.compile(r"0|[1-9][0-9]{0,6}")
 
 
@@ -35,12 +36,18 @@ class Mark(NamedTuple):
     def __str__(self) -> str:
         corpus = f" of corpus {self.origin.corpus}" if self.origin.corpus else ""
         rows = f"{self.rows} {'thinned ' * self.is_thinned}rows"
-        return f"{'SIMULATED ' * self.origin.simulated}{rows}{corpus}"
+        failures = self.origin.failures
+        counts = f"; {msgspec.json.encode(failures).decode()}" if failures else ""
+        return f"{'SIMULATED ' * self.origin.simulated}{rows}{corpus}{counts}"
 
     @classmethod
     def of(cls, cell: str) -> Self | None:
-        found = _MARK.fullmatch(cell)
-        return found and cls(Origin(found[4] or "", bool(found[1])), int(found[2]), bool(found[3]))
+        if not (found := _MARK.fullmatch(cell)):
+            return None
+        origin = Origin(found[4] or "", bool(found[1]))
+        with suppress(msgspec.DecodeError):  # a spreadsheet cuts a long cell short
+            origin = replace(origin, failures=msgspec.json.decode(found[5] or "", type=GroupCounts))
+        return cls(origin, int(found[2]), bool(found[3]))
 
 
 def metadata(rest: Rest, groups: Groups) -> dict[str, str]:

@@ -10,8 +10,9 @@ from biorig.lab.core.pseudonyms import one_of
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.technology import TechnologyProgress
+from biorig.method.vocabulary import Metric
 from biorig.runner.technology import score_blocks
-from biorig.stats.comparisons import Comparisons, Labels, Origin
+from biorig.stats.comparisons import Comparisons, GroupCounts, Labels, Origin
 from biorig.store.journal.replay import fold
 
 _DIGITS = 16  # of a corpus's digest
@@ -29,12 +30,23 @@ def origin(evaluation: EvaluationState, progress: TechnologyProgress) -> Origin:
     prepared = progress.prepared
     assert prepared
     simulated = evaluation.simulated or prepared.simulated
+    failures = _failures(progress)
     if prepared.source not in ("images", "samples"):
-        return Origin(simulated=simulated)
+        return Origin("", simulated, failures)
     # The digest of a crew's samples has only their places in the journal.
     crew = prepared.at if progress.test.samples_of else None
     how = prepared.digest, crew, progress.test.pairs, evaluation.profile.max_enrolment_attempts
-    return Origin(sha256(json.encode(how)).hexdigest()[:_DIGITS], simulated)
+    return Origin(sha256(json.encode(how)).hexdigest()[:_DIGITS], simulated, failures)
+
+
+def _failures(progress: TechnologyProgress) -> GroupCounts:
+    assert progress.counted
+    found: dict[str, dict[str, dict[str, tuple[int, int]]]] = {}
+    for split in progress.counted.splits:
+        if split.metric in (Metric.FTE, Metric.FTA):
+            counts = {each.group or "": (each.count, each.total) for each in split.figures}
+            found.setdefault(split.column, {})[split.metric.value] = counts
+    return found
 
 
 def comparisons(stored: StoredEvaluation, test: str) -> Comparisons:
