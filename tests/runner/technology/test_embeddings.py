@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from biorig import Listener
+from biorig.cli.output.status import scores_in_words
 from biorig.runner.technology import counts, job, matrix_comparison
 from biorig.stats import score_matrix, thinning
 from tests.support.lab import open_lab
@@ -138,6 +139,7 @@ async def test_the_making_of_templates_shows_progress(embedded, monkeypatch):
     assert steps == sorted(steps)
     assert (steps[0][0] < samples / 4, steps[-1]) == (True, (samples, samples))
     assert test.extracting is None
+    assert scores_in_words(replace(test, extracting=(9, 1200))) == "templates of 9 of 1,200 samples"
 
 
 async def test_a_bound_that_the_tail_cannot_give_is_no_pass(embedded, monkeypatch):

@@ -91,7 +91,7 @@ def _test(test: TestStatus, console: Console, is_imported: bool) -> None:
     say = console.print
     heading = f"\n{test.id} (Phase {test.phase}, {test.presentation}): "
     if not (test.attempts or test.void or test.finished or test.technology):
-        say(f"{heading}not begun")
+        say(f"{heading}{scores_in_words(test)}")
         return
     verdict = Text(test.verdict_in_words, _TONES[test.is_good_for_toe])
     say(Text(heading) + verdict)

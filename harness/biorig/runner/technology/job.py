@@ -8,6 +8,7 @@ from time import monotonic
 from typing import Any
 
 from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
 
 from biorig.errors import BadInput, BiorigError
 from biorig.files.corpus import CorpusTable
@@ -71,7 +72,9 @@ class TechnologyJob:
                 await self._import_scores(self._table)
                 await self._count(Failures())
             else:
-                await self._count(await self._compare())
+                # Each core has a block of its own, and threads that wait would spin.
+                with threadpool_limits(1, "blas"):
+                    await self._count(await self._compare())
         except BadInput as error:  # its text has paths and ids, which are not for the journal
             logging.getLogger("biorig").error("%s", error)
             raise Pause("a file of the corpus was refused; correct it, then resume") from error

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
-from threadpoolctl import threadpool_limits
 
 from biorig.method.events import Prepared
 from biorig.method.profile.technology_test import TechnologyTest
@@ -109,7 +108,7 @@ class MatrixComparison:
         spot_checks.refuse_other_scores(before, mated[: len(before)])
         self._plan = first.rest
 
-    async def score(self, due: Iterable[int]) -> AsyncGenerator[tuple[int, bytes]]:
+    def score(self, due: Iterable[int]) -> AsyncGenerator[tuple[int, bytes]]:
         """Yields each block's number and packed scores, as it ends."""
         gallery = self._matching.pool.share(Gallery(self._matrix, self._references, self._plan))
         starts = self._starts()
@@ -118,9 +117,7 @@ class MatrixComparison:
             for number in due
             for start in [starts[number - self._mated_blocks]]
         )
-        with threadpool_limits(1, "blas"):  # each core has a block of its own
-            async for found in self._matching.map(score, batches, gallery):
-                yield found
+        return self._matching.map(score, batches, gallery)
 
     async def _extract(self, samples: Sequence[int]) -> tuple[Vectors, Flags]:
         made = [b""] * len(self._subject)
