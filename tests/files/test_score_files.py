@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 
 from biorig.errors import BadInput
-from biorig.files.scores import opening
+from biorig.files.scores import formats
 from biorig.files.scores.comparisons import read_classes, read_scores
 
 ROWS = [("Zoë", "Zoë", 0.75), ("Zoë", "7", -0.25), ("7", "Zoë", 1.5), ("7", "7", None)]
@@ -132,7 +132,7 @@ def test_a_file_of_one_class_leaves_nothing_to_a_guess():
 
 
 def test_parquet_in_batches_with_the_users_own_names(monkeypatch):
-    monkeypatch.setattr(opening, "BATCH", 3)
+    monkeypatch.setattr(formats, "BATCH", 3)
     frame = pl.DataFrame(
         ROWS, {"a": pl.Categorical, "b": pl.String, "cos": pl.Float32}, orient="row"
     )
@@ -208,8 +208,8 @@ def test_unicode_is_read_and_a_code_page_is_refused():
 
 
 def test_limits(monkeypatch):
-    monkeypatch.setattr(opening, "MAX_TEXT_BYTES", 10)
-    monkeypatch.setattr(opening, "MAX_PARQUET_ROWS", 1)
+    monkeypatch.setattr(formats, "MAX_TEXT_BYTES", 10)
+    monkeypatch.setattr(formats, "MAX_PARQUET_ROWS", 1)
     pl.DataFrame({"score": [1, 2]}).write_parquet("s.parquet")
     for path in (written(CLEAN), Path("s.parquet")):
         with pytest.raises(BadInput, match="over the limit"):

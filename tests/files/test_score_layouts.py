@@ -323,6 +323,24 @@ def test_pyeers_whole_scores_after_numbered_ids(form):
     assert_read(found, NUMBERED)
 
 
+@pytest.mark.parametrize(
+    ("form", "cure"),
+    [("{score} {claimed} {real} {kind}", "1"), ("p{claimed} p{real} {score} 4{real}", "3")],
+)
+def test_whole_numbers_that_tell_nothing_are_not_taken_for_the_score(form, cure):
+    with pytest.raises(BadInput, match="could each be the score"):
+        read_scores(path := written(NUMBERED, form))
+    assert_read(read_scores(path, {"score": cure}), NUMBERED)
+
+
+@pytest.mark.parametrize(
+    "form", ["0 0 7 0\n{claimed} {real} 0 {score}", "0 0 0 7\n{claimed} {real} {score} 0"]
+)
+def test_neither_a_return_code_nor_an_id_of_0_is_taken_for_whole_scores(form):
+    path = written(NUMBERED, form)
+    np.testing.assert_equal(read_scores(path).comparisons.score[:2], [np.nan, NUMBERED[0].score])
+
+
 @pytest.mark.parametrize("top", ["", ",0,1,2\n"])
 def test_pandas_index_is_no_id(top):
     rows = (t.line(f"{n},{{claimed}},{{real}},{{score}}") for n, t in enumerate(NUMBERED))

@@ -167,7 +167,8 @@ class _Both:
         a, b = (each.missed(each.curve.eer_threshold()) for each in self)
         # The curve moves as at a fixed FMR, and meets the diagonal at this share of the way.
         share = 1 / (1 + slopes)
-        shares = Shares.of_rates(*(each.missed_at_eer() for each in self), tuple(share))
+        missed = self.a.missed_at_eer(), self.b.missed_at_eer()
+        shares = Shares.of_rates(*missed, (share[0], share[1]))
         shares += self._of_thresholds(eers, slopes * share)
         return difference_of(*eers, shares.variance, Discord.of(a, b), self.confidence)
 

@@ -10,10 +10,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from biorig.errors import BadInput
-from biorig.files.scores.bare import MAX_COLUMNS, bare_table
 from biorig.files.scores.cells import label_of, names_a_class, normalised
 from biorig.files.scores.columns import columns_of, first_rows
-from biorig.files.scores.listed import listed_table
+from biorig.files.scores.headerless import MAX_COLUMNS, headerless_table
+from biorig.files.scores.score_list import listed_table
 from biorig.files.scores.table import LINE, Asked, Content, Table
 
 Arrays = dict[str, NDArray[Any]]
@@ -28,7 +28,7 @@ def is_numpy(data: bytes) -> bool:
 
 
 def read_arrays(path: Path, data: bytes, asked: Asked, max_bytes: int) -> Table:
-    """Reads one array as bare columns, and several as named columns or as named classes."""
+    """Reads one array as unnamed columns, and several as named columns or as named classes."""
     arrays = _loaded(path, data, max_bytes)
     if len(arrays) == 1:
         return _one(path, arrays.popitem()[1], asked)
@@ -99,7 +99,7 @@ def _one(path: Path, array: NDArray[Any], asked: Asked) -> Table:
         )
     columns = array.reshape(len(np.atleast_1d(array)), -1).T
     frame = pl.DataFrame({f"c{place}": each for place, each in enumerate(columns)})
-    return bare_table(path, "an array", frame.with_row_index(LINE, 1), asked)
+    return headerless_table(path, "an array", frame.with_row_index(LINE, 1), asked)
 
 
 def _by_class(path: Path, arrays: Arrays, classes: dict[str, str]) -> Table:

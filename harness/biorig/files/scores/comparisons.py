@@ -13,8 +13,8 @@ from biorig.errors import Argument, BadInput
 from biorig.files.scores.cells import Cells, Label, names_no_species, normalised
 from biorig.files.scores.columns import LABELS, Columns, chosen_of, chosen_places, no_column
 from biorig.files.scores.exported import as_exported
+from biorig.files.scores.formats import open_table, read_lines
 from biorig.files.scores.key import with_key
-from biorig.files.scores.opening import open_table, read_lines
 from biorig.files.scores.people import groups_of, linked_people, mated_by_ids, used_labels
 from biorig.files.scores.table import Asked, Content, Reading, Table
 from biorig.stats.arrays import Flags, Numbers

@@ -1,4 +1,4 @@
-"""Reads scores in text, as a table with a header, a matrix, or bare columns."""
+"""Reads scores in text, as a table with a header, a matrix, or unnamed columns."""
 
 import re
 from dataclasses import replace
@@ -10,11 +10,11 @@ import polars as pl
 
 from biorig.errors import Argument, BadInput
 from biorig.files.formats.text import MIB, SEPARATORS
-from biorig.files.scores.bare import bare_table, unknown_layout
 from biorig.files.scores.cells import NUMBER, is_score, label_of, normalised
 from biorig.files.scores.columns import columns_of, is_header, roles_in
-from biorig.files.scores.listed import listed_lines
+from biorig.files.scores.headerless import headerless_table, unknown_layout
 from biorig.files.scores.rows import Line, read_rows, separator_of, top_lines, trimmed
+from biorig.files.scores.score_list import listed_lines
 from biorig.files.scores.table import LINE, Asked, Content, Table
 
 MAX_LINE_LENGTH = MIB  # of those at the top, which are tried in each layout
@@ -51,7 +51,7 @@ def read_text_table(path: Path, data: bytes, asked: Asked) -> Table:
         and (matrix := _matrix(path, data, top))
     ):
         return matrix
-    return _read_bare(path, data, top, asked)
+    return _read_headerless(path, data, top, asked)
 
 
 def _header(top: list[Line], asked: Asked) -> tuple[Line, str] | None:
@@ -131,9 +131,9 @@ def _unfolded(path: Path, data: bytes, header: Line, separator: str, ids: list[s
     return Table(path, "a matrix", names, places, [frame.with_columns(named)], len(frame))
 
 
-def _read_bare(path: Path, data: bytes, top: list[Line], asked: Asked) -> Table:
+def _read_headerless(path: Path, data: bytes, top: list[Line], asked: Asked) -> Table:
     """Reads columns that have no header. It passes over comments and a title."""
-    first, separator, width = _bare_layout(path, top, asked)
+    first, separator, width = _headerless_layout(path, top, asked)
     if asked.content is Content.ONE_CLASS:
         _check_one_class(path, data, top)
     passed_over = sum(not _COMMENT.match(line.text) for line in top[: top.index(first)])
@@ -144,7 +144,7 @@ def _read_bare(path: Path, data: bytes, top: list[Line], asked: Asked) -> Table:
     frame, notes = read_rows(path, data, first.number, separator, width, columns)
     if not len(frame):
         raise unknown_layout(path, first.number)
-    table = bare_table(path, "columns without a header", frame, asked)
+    table = headerless_table(path, "columns without a header", frame, asked)
     _check_short_rows(table, data, frame, separator)
     if top[0].text == "0" and top[1:] and all("." in line.text for line in top[1:]):
         notes = [*notes, f"{path}: the first line, 0, is taken as a score; remove it if a header"]
@@ -163,7 +163,7 @@ def _check_short_rows(table: Table, data: bytes, frame: pl.DataFrame, separator:
         raise BadInput(f"{table.path}: line {short[0]}: a cell is missing; fill all {width}")
 
 
-def _bare_layout(path: Path, top: list[Line], asked: Asked) -> tuple[Line, str, int]:
+def _headerless_layout(path: Path, top: list[Line], asked: Asked) -> tuple[Line, str, int]:
     """Returns the first row's line, the separator, and the number of columns."""
     lines = [line for line in top if not _COMMENT.match(line.text)]
     data = list(dropwhile(_is_title, lines))

@@ -15,8 +15,8 @@ from biorig.files.formats.text import HEADER_WITHIN, reading
 from biorig.files.scores.arrays import is_numpy, read_arrays
 from biorig.files.scores.cells import Cells, marks_failures, normalised
 from biorig.files.scores.columns import STATUS, columns_of, first_rows, is_header, with_direction
-from biorig.files.scores.layouts import read_text_table
 from biorig.files.scores.table import LINE, Asked, Table
+from biorig.files.scores.text import read_text_table
 
 MAX_TEXT_BYTES = 1 << 30  # also of a workbook or of arrays, once unpacked
 MAX_PARQUET_ROWS = 500_000_000

@@ -5,13 +5,13 @@ It reads a table only if it has one likely meaning. Otherwise it asks for the co
 
 from collections.abc import Sequence
 from itertools import permutations
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from biorig.errors import Argument, BadInput
-from biorig.files.scores.bare_column import FEW, BareColumn, Kind
 from biorig.files.scores.cells import (
     Label,
     as_text,
@@ -23,14 +23,16 @@ from biorig.files.scores.cells import (
     normalised,
 )
 from biorig.files.scores.columns import LABELS, UNUSED, chosen_places, ids_of
-from biorig.files.scores.listed import listed_columns
+from biorig.files.scores.score_list import listed_columns
 from biorig.files.scores.table import LINE, Asked, Content, Table
+from biorig.files.scores.unnamed_column import FEW, Kind, UnnamedColumn
 from biorig.stats.arrays import Flags
 
 MAX_COLUMNS = 50
 
 _MANY_ROWS = 20  # from which it is odd to see no error, or only two scores or people
 _NUMBERS_IN_A_LOG = 6  # ids, a label, the score, its return code and a decision
+_SLIGHT, _CLEAR = 0.4, 0.8  # standard deviations between two classes
 _PAIR = "reference", "probe"
 _SEXES = {"m", "f", "male", "female"}
 _BY_IDS = {  # by the number of columns beside the score: pyeer's for a CMC, and bob's two
@@ -40,11 +42,11 @@ _BY_IDS = {  # by the number of columns beside the score: pyeer's for a CMC, and
 }
 
 
-def bare_table(path: Path, layout: str, frame: pl.DataFrame, asked: Asked) -> Table:
+def headerless_table(path: Path, layout: str, frame: pl.DataFrame, asked: Asked) -> Table:
     """Returns the table of a frame that has the line's number and then a file's columns."""
     cells = frame.drop(LINE).get_columns()
     names = [str(place + 1) for place in range(len(cells))]
-    columns = [BareColumn(place, each) for place, each in enumerate(cells[: MAX_COLUMNS + 1])]
+    columns = [UnnamedColumn(place, each) for place, each in enumerate(cells[: MAX_COLUMNS + 1])]
     is_one_class = asked.content is Content.ONE_CLASS
     if is_one_class and (listed := listed_columns(path, frame, columns, asked)):
         return listed
@@ -88,7 +90,7 @@ def unknown_layout(path: Path, line: int) -> BadInput:
 class _Search:
     """Gives the columns their roles, the surest first."""
 
-    def __init__(self, path: Path, line: int, columns: list[BareColumn], asked: Asked) -> None:
+    def __init__(self, path: Path, line: int, columns: list[UnnamedColumn], asked: Asked) -> None:
         self._path, self._line, self._content = path, line, asked.content
         self._width = len(columns)
         chosen = chosen_places([str(column.place + 1) for column in columns], asked.chosen)
@@ -97,7 +99,8 @@ class _Search:
         self.notes: list[str] = []
 
     def places(self) -> dict[str, int]:
-        if self._content is not Content.KEY:
+        is_sought = self._content is not Content.KEY and "score" not in self._roles
+        if is_sought:
             self._find_score()
         if not self._label:
             self._find_classes()
@@ -109,22 +112,24 @@ class _Search:
             self._find_return_code()
         if self._content is not Content.ONE_CLASS and not self._roles.keys() & _PAIR:
             self._find_ids()
+        if is_sought and self._content is Content.LABELLED:
+            self._check_score()
         found = self._roles.items()
         return {role: column.place for role, column in found if not role.startswith(UNUSED)}
 
     @property
-    def _label(self) -> BareColumn | None:
+    def _label(self) -> UnnamedColumn | None:
         return next((self._roles[role] for role in LABELS if role in self._roles), None)
 
-    def _take(self, role: str, column: BareColumn) -> None:
+    def _take(self, role: str, column: UnnamedColumn) -> None:
         if role not in self._roles:
             self._roles[role] = column
             self._free.remove(column)
 
-    def _of(self, *kinds: Kind) -> list[BareColumn]:
+    def _of(self, *kinds: Kind) -> list[UnnamedColumn]:
         return [column for column in self._free if column.kind in kinds]
 
-    def _doubt(self, role: str, rivals: Sequence[BareColumn]) -> BadInput:
+    def _doubt(self, role: str, rivals: Sequence[UnnamedColumn]) -> BadInput:
         numbers = " and ".join(str(column.place + 1) for column in rivals)
         return BadInput(
             f"{self._path}: line {self._line}: not a known layout, as the columns {numbers} "
@@ -133,7 +138,7 @@ class _Search:
             f" {role}=NUMBER",
         )
 
-    def _likely_scores(self) -> list[BareColumn]:
+    def _likely_scores(self) -> list[UnnamedColumn]:
         numeric = [column for column in self._free if column.is_numeric]
         fractions = self._of(Kind.FRACTIONS)
         wholes = [column for column in self._of(Kind.WHOLE) if not column.counts_rows]
@@ -149,12 +154,14 @@ class _Search:
 
     def _find_score(self) -> None:
         numeric = [column for column in self._free if column.is_numeric]
-        for score, code in permutations(numeric[:_NUMBERS_IN_A_LOG], 2):
-            if "score" not in self._roles and _is_return_code(code, score, is_label_known=False):
+        has_fractions = bool(self._of(Kind.FRACTIONS))
+        # From the right, since an id too is 0 in all the failures of someone who is named so.
+        for score, code in permutations(numeric[::-1][:_NUMBERS_IN_A_LOG], 2):
+            is_likely = score.kind is Kind.FRACTIONS or not has_fractions
+            if is_likely and _is_return_code(code, score, is_label_known=False):
                 self._take("score", score)
                 self._take("return_code", code)
-        if "score" in self._roles:
-            return
+                return
         rivals = self._likely_scores()
         if len(rivals) > 1:
             raise self._doubt("score", rivals)
@@ -168,6 +175,19 @@ class _Search:
                 f" score={rivals[0].place + 1}",
             )
         self._take("score", rivals[0])
+
+    def _check_score(self) -> None:
+        """Refuses a score that tells nothing of the classes, if a column taken for ids does."""
+        score, label = self._roles["score"], self._label
+        if len(score.cells) < _MANY_ROWS or not (label or self._roles.keys() >= {*_PAIR}):
+            return
+        mated = label.rows_of(Label.YES, Label.MATED, Label.BONA_FIDE) if label else None
+        mated = _same(self._roles) if mated is None else mated
+        if score.separation(mated) < _SLIGHT:
+            for other in (*self._roles.values(), *self._free):
+                is_rival = other.kind is Kind.WHOLE and not other.counts_rows
+                if is_rival and other.separation(mated) > _CLEAR:
+                    raise self._doubt("score", sorted([other, score], key=attrgetter("place")))
 
     def _find_return_code(self) -> None:
         for column in list(self._free):
@@ -189,7 +209,7 @@ class _Search:
                 raise self._doubt("mated", rivals)
         self._take("mated", best)
 
-    def _find_species(self, label: BareColumn) -> None:
+    def _find_species(self, label: UnnamedColumn) -> None:
         """Takes a column that names each attack and no other row."""
         if not label.words or not (attacks := label.rows_of(Label.ATTACK)).any():
             return
@@ -225,7 +245,7 @@ class _Search:
             self._take("mated", rivals[0])
             self._note_if_flawless(rivals[0])
 
-    def _note_if_flawless(self, label: BareColumn) -> None:
+    def _note_if_flawless(self, label: UnnamedColumn) -> None:
         yes = label.rows_of(Label.YES)
         if "score" in self._roles and len(yes) >= _MANY_ROWS and self._follows_score(yes):
             self.notes.append(
@@ -233,7 +253,7 @@ class _Search:
                 "gives it in every row; make sure that it is no decision"
             )
 
-    def _is_label(self, flag: BareColumn) -> bool:
+    def _is_label(self, flag: UnnamedColumn) -> bool:
         """Tells a label from a decision or a sample's number. Raises BadInput if it cannot.
 
         Where equal ids mark mated rows, a label agrees with them, or else only adds to them, as
@@ -261,7 +281,7 @@ class _Search:
             )
         return True
 
-    def _is_decision(self, flag: BareColumn) -> bool:
+    def _is_decision(self, flag: UnnamedColumn) -> bool:
         is_after = flag.place > self._roles["score"].place
         return is_after and self._follows_score(flag.rows_of(Label.YES))
 
@@ -271,7 +291,7 @@ class _Search:
         high, low = (scores[rows & np.isfinite(scores)] for rows in (yes, ~yes))
         return bool(len(high) and len(low) and (low.max() <= high.min() or high.max() <= low.min()))
 
-    def _ids(self) -> list[BareColumn]:
+    def _ids(self) -> list[UnnamedColumn]:
         """Returns the columns that may be ids: those before the score, or else those after it."""
         ids = self._of(Kind.TEXT, Kind.WHOLE, Kind.FLAGS)
         end = self._roles["score"].place if "score" in self._roles else self._width
@@ -290,7 +310,7 @@ class _Search:
         return ids
 
     @staticmethod
-    def _by_ids(ids: Sequence[BareColumn]) -> dict[str, BareColumn]:
+    def _by_ids(ids: Sequence[UnnamedColumn]) -> dict[str, UnnamedColumn]:
         return {role: ids[place] for role, place in _BY_IDS.get(len(ids), {}).items()}
 
     def _find_ids(self) -> None:
@@ -325,17 +345,21 @@ class _Search:
             self._take(role, column)
 
     @staticmethod
-    def _is_sample_then_person(label: BareColumn, first: BareColumn, second: BareColumn) -> bool:
+    def _is_sample_then_person(
+        label: UnnamedColumn, first: UnnamedColumn, second: UnnamedColumn
+    ) -> bool:
         """Tells whether rows are as in ASVspoof 2017: a file, genuine or spoof, its speaker."""
         is_between = first.place < label.place < second.place
-        return is_between and label.rows_of(Label.ATTACK).any() and second.repeats
+        return is_between and bool(label.rows_of(Label.ATTACK).any()) and second.repeats
 
 
-def _is_return_code(code: BareColumn, score: BareColumn, is_label_known: bool) -> bool:
+def _is_return_code(code: UnnamedColumn, score: UnnamedColumn, is_label_known: bool) -> bool:
     """Tells whether a column marks the failures. 1 beside a distance of 0 may still be a label."""
     if not code.words or code.kind is Kind.FRACTIONS or score.kind is Kind.FLAGS:
         return False
     if code.place < 2 and code.place < score.place:  # an id, and someone is named 0
+        return False
+    if score.kind is Kind.WHOLE and 0 < len(score.words) < len(code.words):  # the other way round
         return False
     if code.kind is Kind.FLAGS and not is_label_known:
         failed = failed_rows(code.cells)
@@ -347,11 +371,11 @@ def _is_return_code(code: BareColumn, score: BareColumn, is_label_known: bool) -
     return marks_failures(code.cells, score.numbers)
 
 
-def _same(ids: dict[str, BareColumn]) -> Flags:
+def _same(ids: dict[str, UnnamedColumn]) -> Flags:
     return (as_text(ids["reference"].cells) == as_text(ids["probe"].cells)).to_numpy()
 
 
-def _tell(ids: dict[str, BareColumn]) -> bool:
+def _tell(ids: dict[str, UnnamedColumn]) -> bool:
     """Tells whether equal ids mark the mated rows: half of one side's ids have such a row."""
     reference, probe = ids["reference"].cells, ids["probe"].cells
     mated = reference.filter(pl.Series(_same(ids))).n_unique()

@@ -34,7 +34,7 @@ class Kind(Enum):
     TEXT = auto()
 
 
-class BareColumn:
+class UnnamedColumn:
     """Looks at no more of its cells than it is asked to."""
 
     def __init__(self, place: int, cells: pl.Series) -> None:
@@ -75,6 +75,14 @@ class BareColumn:
     def words_in(self, rows: Flags) -> set[str]:
         words, codes = self._distinct
         return {words[code] for code in np.unique(codes[rows])}
+
+    def separation(self, rows: Flags) -> float:
+        """Returns how far these rows' numbers are from the others', in standard deviations."""
+        usable = np.isfinite(self.numbers)
+        ours, others = self.numbers[usable & rows], self.numbers[usable & ~rows]
+        if not (len(ours) and len(others) and (spread := np.hypot(ours.std(), others.std()))):
+            return np.nan
+        return float(abs(ours.mean() - others.mean()) / spread * 2**0.5)
 
     @cached_property
     def counts_rows(self) -> bool:

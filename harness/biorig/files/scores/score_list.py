@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from biorig.errors import Argument, BadInput
-from biorig.files.scores.bare_column import BareColumn, Kind
 from biorig.files.scores.cells import NUMBER, is_score
 from biorig.files.scores.rows import Line, separator_of, trimmed
 from biorig.files.scores.table import LINE, Asked, Table
+from biorig.files.scores.unnamed_column import Kind, UnnamedColumn
+from biorig.stats.arrays import Floats
 
 ALL = "all"  # as the score's column
 
@@ -62,7 +63,7 @@ def _are_wrapped(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def listed_columns(
-    path: Path, frame: pl.DataFrame, columns: Sequence[BareColumn], asked: Asked
+    path: Path, frame: pl.DataFrame, columns: Sequence[UnnamedColumn], asked: Asked
 ) -> Table | None:
     """Reads columns that are all of the same scores. Refuses them if they only may be."""
     chosen = dict(asked.chosen).get("score")
@@ -73,7 +74,7 @@ def listed_columns(
     return listed_table(path, cells.filter(is_within_row).select(LINE, "score"))
 
 
-def _are_alike(path: Path, columns: Sequence[BareColumn]) -> bool:
+def _are_alike(path: Path, columns: Sequence[UnnamedColumn]) -> bool:
     if len(columns) == 1 or not all(column.is_numeric for column in columns):
         return False
     kinds = [column.kind for column in columns if not column.counts_rows]
@@ -94,9 +95,16 @@ def _are_alike(path: Path, columns: Sequence[BareColumn]) -> bool:
     return False
 
 
-def _begin_with_ids(columns: Sequence[BareColumn], overlap: bool) -> bool:
-    """Tells whether the first column rises as no other does, or repeats in a range of its own."""
-    first, last = (columns[place].numbers for place in (0, -1))
-    rises = (np.diff(first) >= 0).all() and len(np.unique(first)) > _ENOUGH_ROWS // 2
-    is_alone = (np.diff(last) < 0).any() or not overlap
-    return bool(is_alone if rises else columns[0].repeats and not overlap)
+def _begin_with_ids(columns: Sequence[UnnamedColumn], overlap: bool) -> bool:
+    """Tells whether the first column does what scores do not, and the last one does not do so."""
+
+    def is_orderly(numbers: Floats) -> bool:
+        """Whether they rise, or each of them comes about as often, and more than once."""
+        counts = np.unique(numbers, return_counts=True)[1]
+        is_even = counts.min() > 1 and np.ptp(counts) <= 1
+        return len(counts) > _ENOUGH_ROWS // 2 and bool(is_even or (np.diff(numbers) >= 0).all())
+
+    first, last = columns[0], next(c for c in reversed(columns) if c.kind is Kind.WHOLE)
+    if not overlap:
+        return first.repeats or is_orderly(first.numbers)
+    return is_orderly(first.numbers) and not is_orderly(last.numbers)
