@@ -110,10 +110,10 @@ def parts(folder: Path) -> None:
     table(10**6, 1000).write_csv(large := folder / "large.csv")
     table(1000, 10).write_csv(small := folder / "small.csv")
     start = "import gc, os; gc.disable(); os.environ['OPENBLAS_THREAD_TIMEOUT'] = '16'; "
-    imports = "import typer, pydantic.types, numpy, polars; gc.freeze()"
+    imports = "import typer, numpy, polars; gc.freeze()"
     steps = {
         "Python": [sys.executable, "-c", "pass"],
-        "typer, pydantic": [sys.executable, "-c", start + imports.replace(", numpy, polars", "")],
+        "typer": [sys.executable, "-c", start + imports.replace(", numpy, polars", "")],
         "numpy, polars": [sys.executable, "-c", start + imports],
         "1,000 rows": [BIORIG, "scores", small, "--bootstrap", "0"],
         "biorig": [BIORIG, "scores", large, "--bootstrap", "0"],
