@@ -39,7 +39,7 @@ class Ledger:
 
     def note_counted(self, counts: dict[str, Any], failures: Failures) -> None:
         tries = failures.packed() if failures.enrolments else None
-        self._recorder.note(Counted(now(), self._test, **counts | {"tries": digest_of(tries)}))
+        self._recorder.note(Counted(now(), self._test, tries=digest_of(tries), **counts))
         self._attach(TRIES, tries)
 
     def _attach(self, kind: str, body: bytes | None) -> None:
