@@ -79,14 +79,14 @@ async def test_upek_with_nbis_decides_as_nbis_does_alone(lab, shared):
 
     folder = shared / "data/images/fvc2002-setB"
     simulator = {"images": str(folder), "width": 297, "height": 561}
-    matcher = {"kind": "nbis", "ppi": 569, "quality": False}
+    matcher = {"kind": "nbis", "quality": False}
     size = {"min_subjects": len(FINGERS), "min_trials": PROBES}
     crew = "\n".join(["id", *map(str, FINGERS)])
     bench = {"adapter": "upek", "simulator": simulator, "matcher": matcher}
     await lab.write(mated(**size), non_mated(**size), crew=crew, bench=bench).run()
 
     settings = nbis.NbisExtractorSettings(
-        min_quality=0.0, get_center=False, check_fingerprint=False, compute_nfiq2=False, ppi=569
+        min_quality=0.0, get_center=False, check_fingerprint=False, compute_nfiq2=False, ppi=500
     )
     extractor, minutiae = nbis.new_nbis_extractor(settings), {}
     for name in (f"{finger}_{number}" for finger in FINGERS for number in range(1, PROBES + 2)):

@@ -12,6 +12,7 @@ from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.technology import TechnologyProgress
 from biorig.method.vocabulary import Metric
 from biorig.runner.technology import score_blocks
+from biorig.runner.technology.failures import Failures
 from biorig.stats.comparisons import Comparisons, GroupCounts, Labels, Origin
 from biorig.store.journal.replay import fold
 
@@ -55,6 +56,7 @@ def comparisons(stored: StoredEvaluation, test: str) -> Comparisons:
         evaluation = fold(journal)
         progress = counted(evaluation, test)
         scores = score_blocks.stored(journal, progress)
+        Failures.stored(journal, progress)  # no scores come from a TEST whose evidence is damaged
     assert scores.search is not None
     samples = scores.search.codes
     names = [str(number) for number in range(samples.max(initial=0) + 1)]
