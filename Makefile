@@ -38,6 +38,8 @@ bench: bench-clock | .venv/peers
 	$(BIN)/python benchmarks/commands.py $(LABORATORY)
 	$(BIN)/python benchmarks/scores.py .venv/peers/bin/python
 	$(BIN)/python benchmarks/intervals.py
+	$(BIN)/python benchmarks/comparing.py
+	$(BIN)/python benchmarks/groups.py
 	$(BIN)/python benchmarks/pictures.py
 
 # These go by the clock, and need an idle machine. POSTGRES is the URL of a scratch database.

@@ -27,7 +27,8 @@ PILOT_SHARE, PILOT_PAIRS = 0.002, (1_000_000, 20_000_000)
 DRAWN, DRAWN_CORNERS = 10_000, 300
 # A score that is near an edge is found a second time, at the cost of about 60 in the product.
 NEAR_SHARE, NEAR_PAIRS = 0.002, 1_000_000  # beyond both, only the edges near a figure are taken
-AROUND_CRITERIA, AROUND_OTHERS = 1.3, 1.1  # times the FMR of that figure, up and down
+AROUND_CRITERIA, AROUND_OTHERS = 15, 5  # times the sample's scatter at that figure, up and down
+BEYOND = 1.3  # times the highest FMR of any figure, down to which scores are counted
 
 
 class Needs(NamedTuple):
@@ -51,7 +52,7 @@ def plan(
     eer = pilot.eer(mated)
     judged = [eer if fmr is None else fmr for fmr in needs.judged]
     floor = min(_floors(pilot, crossing, mated, needs, routine))
-    deepest = pilot.score_at(SPARE * max(*USUAL_FMRS, eer, *judged))
+    deepest = pilot.score_at(BEYOND * max(*USUAL_FMRS, eer, *judged), -1)
     # Below the lowest mated score the FNMR is 0, whatever the non-mated scores are.
     lowest = min(max(deepest, mated.min(initial=floor)), needs.threshold, floor)
     mated = mated[(lowest <= mated) & (mated < floor)]
@@ -88,10 +89,10 @@ def _near_figures(
     """Returns the mated scores around each figure, and enough of the others to draw a curve."""
     around = dict.fromkeys(others, AROUND_OTHERS) | dict.fromkeys(judged, AROUND_CRITERIA)
     taken = np.arange(len(mated)) % (len(mated) // DRAWN_CORNERS + 1) == 0
-    for fmr, factor in around.items():
-        first, last = mated.searchsorted(
-            [pilot.score_at(fmr * factor), pilot.score_at(fmr / factor)]
-        )
+    for fmr, scatters in around.items():
+        factor = 1 + scatters * pilot.scatter_at(fmr)
+        ends = pilot.score_at(fmr * factor, -1), pilot.score_at(fmr / factor, 1)
+        first, last = mated.searchsorted(ends)
         taken[max(first - 1, 0) : last + 1] = True
     return mated.compress(taken)
 
@@ -134,6 +135,10 @@ class _Pilot:
         depth = min(max(math.ceil(share * len(self._rough)), 1), len(self._rough))
         moved = float(self._rough[-depth]) + margins * self._space.margin
         return float(self._space.similarity(moved))
+
+    def scatter_at(self, share: float) -> float:
+        """Returns by what part of itself this share may be off: as a count, and a little more."""
+        return 1 / math.sqrt(max(share * len(self._rough), 1)) + 0.002
 
     def floor_for(self, share: float, most: float) -> float:
         """Returns a floor for this share. It takes in the ties, unless they are beyond `most`."""
