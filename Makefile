@@ -59,9 +59,11 @@ bench-clock: .venv/has-bench | .venv/peers
 	$(BIN)/python benchmarks/embeddings.py .venv/peers/bin/python ../shared/peers/cross_comparison.py
 
 # The peers for scores have an environment of their own, since one of them pins an old numpy.
+# It runs on the newest too, which is fairer to them all.
 .venv/peers:
 	$(PYTHON) -m venv $@
-	$@/bin/pip install --quiet score-analysis bob.measure pyeer opencv-python-headless
+	$@/bin/pip install --quiet score-analysis bob.measure pyeer
+	$@/bin/pip install --quiet --upgrade numpy opencv-python-headless
 	$@/bin/pip install --quiet --no-deps "$$(grep ^numpy== constraints.txt)"
 
 # Moves every pin to its newest release.
