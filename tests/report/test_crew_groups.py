@@ -56,6 +56,15 @@ async def test_one_group_fails_the_product_and_no_erasure_mends_that(lab, pages_
     assert "FRR for sex f 40%" in pages_of(files["letter.pdf"])[0]
 
 
+@pytest.mark.parametrize("overall", [["frr"], ["frr", "fnmr"]])
+async def test_the_letter_speaks_of_the_worst_group_only_beside_its_rate(lab, pages_of, overall):
+    criteria = [{"metric": metric, "at_most": 0.5} for metric in overall] + each_sex("frr", 0.5)
+    lab.write(mated(min_subjects=10, criteria=criteria), crew=crew("fm" * 5), profile=BY_SEX)
+    await run_with(lab, rejecting("S0"))
+    (letter,) = pages_of(draft(lab)["letter.pdf"])
+    assert ("for sex f" in letter) == ("worst group" in letter) == (len(overall) == 1)
+
+
 async def test_the_journal_has_only_the_judged_groups_of_those_who_consent(lab):
     quotas = [{"column": "age", "groups": ["18-30", "31+"]}, *BY_SEX["quota"]]
     table = "id,age,sex,consent\nA,23,f,yes\nB,47,m,{}\nC,,,withdrawn"

@@ -115,7 +115,7 @@ def in_a_report() -> Iterator[None]:
 def as_svg(figure: Figure) -> bytes:
     """Returns a plot at a report's size, with fixed margins: finding them doubles the time."""
     figure.set(size_inches=(6.5, 2.8), layout_engine=None)
-    figure.subplots_adjust(left=0.09, right=0.98, bottom=0.15, top=0.97)
+    figure.subplots_adjust(left=0.11, right=0.98, bottom=0.15, top=0.97)
     figure.savefig(svg := BytesIO(), format="svg", metadata={"Date": None})
     return svg.getvalue()
 

@@ -85,9 +85,10 @@ def _results(report: Report) -> list[Block]:
     tests = report.status.tests
     gravest = sorted(tests, key=lambda test: (bool(test.is_good_for_toe), not decides(test)))
     left_out = Counter(test.verdict_in_words for test in gravest[MAX_TESTS:])
+    shown = (rate for test in gravest[:MAX_TESTS] for rate in _rates(test))
     remarks = {
         "An attack rate is that of the worst species.": any(map(worst_species, tests)),
-        "A rate for a group is that of the worst group.": worst_groups(tests),
+        "A rate for a group is that of the worst group.": any(rate.group for rate in shown),
         f"Bona fide controls: {attacks.controls_in_words(report.controls).text.lower()}.": (
             report.controls
         ),
