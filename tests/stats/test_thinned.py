@@ -82,6 +82,14 @@ def both(seed, shape, metric, once=False, needs=None):
     return whole, replace(with_mated(*kept), rest=rest), threshold
 
 
+def among(scores, probes, references):
+    """Returns the rows of only these people on each side, or with None all of them."""
+    if probes is None:
+        return scores
+    part = scores[probes[scores.probe.codes] & references[scores.reference.codes]]
+    return replace(part, rest=part.rest and part.rest.among(probes, references))
+
+
 @pytest.mark.parametrize("once", [False, True])
 @pytest.mark.parametrize("metric", ["cosine", "euclidean"])
 @pytest.mark.parametrize("shape", SHAPES)
@@ -102,8 +110,8 @@ def test_rates_and_bounds_are_those_of_a_direct_count(shape, metric, once):
         people = np.arange(PEOPLE) % 3
         for sides in ((None, None), (people == 0, people == 0), (people == 0, people > 0)):
             errors = [
-                non_mated_tries(each, None, *sides).errors(each.similarity() >= threshold)
-                for each in (thinned, whole)
+                non_mated_tries(each, None).errors(each.similarity() >= threshold)
+                for each in (among(thinned, *sides), among(whole, *sides))
             ]
             for method in ("cautious", "iso", "exact", *(["fido"] * (seed == 0))):
                 assert len({upper_bound(each, 0.9, method) for each in errors}) == 1

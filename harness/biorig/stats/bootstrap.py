@@ -63,22 +63,20 @@ def replicates(
     sides = Side(mated, similarity, people[:1]), Side(non_mated, similarity, people)
     rest = comparisons.rest
     totals = _total_of(sides[0], size), rest.crossing.weighed if rest else _total_of(sides[1], size)
-    thresholds = _thresholds(curve, fmrs)
+    # Below the lowest mated score, no FNMR changes.
+    thresholds = np.maximum(
+        [curve.eer_threshold(), *map(curve.threshold_at, fmrs)], curve.mated[:1]
+    )
     is_sought = (thresholds > comparisons.floor) & (curve.false_matches(thresholds) <= deepest)
     if not is_sought.any():
         return np.full((len(is_sought), count), np.nan)
-    search = Search(sides, curve, fmrs, is_sought, comparisons.floor)
+    search = Search(sides, curve, fmrs, is_sought, thresholds[is_sought].min(), comparisons.floor)
     found = []
     for weights in _crews(random, size, count):
         sums = np.array([total(weights) for total in totals])
         whole = sums.all(axis=0)
         found.append(search.figures(weights.compress(whole, axis=1), sums[:, whole]))
     return np.hstack(found)
-
-
-def _thresholds(curve: Curve, fmrs: Sequence[float]) -> Floats:
-    """Returns the EER's and each FMR's. Below the lowest mated score, no FNMR changes."""
-    return np.maximum([curve.eer_threshold(), *map(curve.threshold_at, fmrs)], curve.mated[:1])
 
 
 def _crews(random: "np.random.Generator", size: int, count: int) -> Iterator[Numbers]:
@@ -122,12 +120,12 @@ class Search:
         curve: Curve,
         fmrs: Sequence[float],
         is_sought: Flags,  # the EER, and the FNMR at each FMR
-        floor: float = -np.inf,  # below which rows are lacking
+        lowest: float,  # of those figures' thresholds
+        floor: float,  # below which rows are lacking
     ) -> None:
         self._side, self._curve, self._fmrs = sides[1], curve, fmrs
         self._is_sought, self._last_floor = is_sought, floor
         self._mated = sides[0].sorted_from(-np.inf)
-        lowest = _thresholds(curve, fmrs)[is_sought].min()
         self._deepen(int(1.4 * curve.false_matches(lowest)) + 256)
 
     def figures(self, weights: Numbers, totals: Floats) -> Floats:

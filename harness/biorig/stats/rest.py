@@ -27,11 +27,11 @@ class Crossing:
         """Returns it for these people alone, numbered anew."""
         return replace(self, probes=self.probes[people], references=self.references[people])
 
-    def among(self, probes: Flags | None, references: Flags | None) -> Self:
+    def among(self, probes: Flags, references: Flags | None) -> Self:
         """Returns the part in which only these people give the probes, and those the references."""
         return replace(
             self,
-            probes=self.probes if probes is None else self.probes * probes,
+            probes=self.probes * probes,
             references=self.references if references is None else self.references * references,
         )
 

@@ -207,10 +207,10 @@ class ScoreMatrix:
     def _barred(self, probes: Side) -> tuple[Numbers, Numbers]:
         """Returns where the references that each probe does not meet begin and end."""
         people = self.references.people
-        ends = people.searchsorted(probes.people, "right")
-        return people.searchsorted(probes.people), np.full_like(
-            ends, len(people)
-        ) if self.once else ends
+        starts = people.searchsorted(probes.people)
+        if self.once:
+            return starts, np.full_like(starts, len(people))
+        return starts, people.searchsorted(probes.people, "right")
 
     @cached_property
     def _factors(self) -> Vectors:

@@ -90,23 +90,14 @@ class _CrossedTries(Tries):
         self.count = crossing.tries
 
 
-def non_mated_tries(
-    comparisons: Comparisons,
-    confidence: float | None,
-    probes: Flags | None = None,
-    references: Flags | None = None,
-) -> Tries:
-    """Returns the usable non-mated comparisons, perhaps of only these people on each side.
+def non_mated_tries(comparisons: Comparisons, confidence: float | None) -> Tries:
+    """Returns the usable non-mated comparisons.
 
     For a thinned table, the rates are right at thresholds from its floor up.
     """
     rows = comparisons.classes()[1] & np.isfinite(comparisons.score)
-    for people, side in ((probes, comparisons.probe), (references, comparisons.reference)):
-        if people is not None:
-            assert side is not None
-            rows &= people[side.codes]
     if rest := comparisons.rest:
-        return _CrossedTries(rows, confidence, comparisons, rest.crossing.among(probes, references))
+        return _CrossedTries(rows, confidence, comparisons, rest.crossing)
     return Tries(rows, confidence, comparisons.reference, comparisons.probe)
 
 
