@@ -25,12 +25,16 @@ SUFFIXES = {
     "image/x-wsq": ".wsq",
     "video/mp4": ".mp4",
     "video/webm": ".webm",
+    "video/quicktime": ".mov",
+    "video/x-matroska": ".mkv",
+    "video/x-msvideo": ".avi",
     "audio/wav": ".wav",
 }
 OPAQUE = "application/octet-stream"
 
 _MEDIA_TYPES = {suffix: media_type for media_type, suffix in SUFFIXES.items()}
 _MEDIA_TYPES |= {".jpeg": "image/jpeg", ".tif": "image/tiff", ".heif": "image/heic"}
+_MEDIA_TYPES |= {".m4v": "video/mp4"}
 _MEDIA_TYPE = re.compile(r"[a-z0-9][a-z0-9.+_-]{0,126}/[a-z0-9][a-z0-9.+_-]{0,126}")
 SIGNATURES = {PNG: b"\x89PNG", "image/jpeg": b"\xff\xd8\xff"}
 _HEADER = b"\0biorig sample\0"
@@ -85,6 +89,11 @@ class Sample:
     def content_type(self) -> str:
         """The type to serve it under, which is never one that a browser would run."""
         return self.media_type if self.media_type in SUFFIXES else OPAQUE
+
+    @property
+    def is_video(self) -> bool:
+        """Whether its type is that of a video."""
+        return self.media_type.startswith("video/")
 
     @property
     def is_printable(self) -> bool:
