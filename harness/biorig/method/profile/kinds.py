@@ -78,6 +78,12 @@ ATTACKS = Phase(
 )
 PHASES = {phase.number: phase for phase in (PERFORMANCE, ATTACKS)}
 
+PAD_ANSWERS = {
+    Outcome.MATCH: "taken for bona fide",
+    Outcome.NON_MATCH: "taken for an attack",
+    Outcome.ERROR: "no response",
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Kind:
@@ -143,6 +149,10 @@ class Kind:
         """
         is_match = accepted and (self.wants_reject or not as_somebody_else)
         return Outcome.MATCH if is_match else Outcome.NON_MATCH
+
+    def answer(self, outcome: Outcome) -> str | None:
+        """Returns what an outcome means where nothing is matched, and None elsewhere."""
+        return None if self.needs_reference else PAD_ANSWERS.get(outcome)
 
     def is_wrong(self, result: Outcome | None, flagged: bool) -> bool:
         """Whether a result is a decision that goes against the TOE."""
