@@ -18,10 +18,10 @@ ROBOT = {"kind": "robot", "command": ["true"]}
 PUBLIC = """
     AcceptsUnasked Adapter AdapterOptions Attempt BenchFault Capability Cue Decision Detection
     DetectsAttacks EmbeddingMatcher Enrolled Enrols FilePath Finder FlagsAttacks Found Fuses Fusion
-    Identifies Identity Imager ImagingAdapter ImagingOptions Matcher MatcherIdentity Offering
-    Options Outcome OwnerThread Part Pause PausedByTester Place Presentation Presenter Progress
-    ReferenceLost Request Role Sample Seconds Simulator TIME_OUT Template Trace Undecided Unlocks
-    Verifies WIRING unbundle
+    Higher Identifies Identity Imager ImagingAdapter ImagingOptions Matcher MatcherIdentity Offering
+    Options Outcome OwnerThread PadScale Part Pause PausedByTester Place Presentation Presenter
+    Progress ReferenceLost Request Role Sample Seconds Simulator TIME_OUT Template Threshold Trace
+    Undecided Unlocks Verifies WIRING unbundle
 """
 
 

@@ -26,7 +26,17 @@ from biorig.plugin.isolation import OwnerThread
 from biorig.plugin.matcher import Matcher, MatcherIdentity, Template, unbundle
 from biorig.plugin.presenter import Presenter
 from biorig.plugin.request import Cue, Progress, Request
-from biorig.plugin.results import TIME_OUT, Decision, Detection, Enrolled, Identity, Undecided
+from biorig.plugin.results import (
+    TIME_OUT,
+    Decision,
+    Detection,
+    Enrolled,
+    Higher,
+    Identity,
+    PadScale,
+    Threshold,
+    Undecided,
+)
 from biorig.plugin.sample import Sample
 from biorig.plugin.simulator import Simulator
 from biorig.plugin.trace import Trace
@@ -53,6 +63,7 @@ __all__ = [
     "Found",
     "Fuses",
     "Fusion",
+    "Higher",
     "Identifies",
     "Identity",
     "Imager",
@@ -64,6 +75,7 @@ __all__ = [
     "Options",
     "Outcome",
     "OwnerThread",
+    "PadScale",
     "Part",
     "Pause",
     "PausedByTester",
@@ -78,6 +90,7 @@ __all__ = [
     "Seconds",
     "Simulator",
     "Template",
+    "Threshold",
     "Trace",
     "Undecided",
     "Unlocks",

@@ -1,14 +1,25 @@
 """What an adapter's calls return. All of it is plain data."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Annotated, Literal, Self
 
 from biorig.method.events import Part
+from biorig.method.profile.fields import NUMBER, any_spelling
 from biorig.plugin.faults import BenchFault, yes_or_no
 
 MAX_REFERENCE_LENGTH = 2_000
 TIME_OUT = "no decision in time"  # the reason of an ERROR for which nobody may have presented
+
+# The types of the options `higher` and `threshold`, wherever a lab sets up a source of PAD scores.
+Higher = Annotated[Literal["bona_fide", "attack"], any_spelling()]
+Threshold = Annotated[float, NUMBER]
+
+_DIRECTIONS: dict[Higher, str] = {
+    "bona_fide": "higher for bona fide",
+    "attack": "higher for an attack",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +65,7 @@ class Detection:
     """The TOE's finding that one presentation is bona fide, or an attack."""
 
     bona_fide: bool
-    score: float | None = None  # higher for bona fide
+    score: float | None = None  # the TOE's own; its `PadScale` says which way it runs
     note: str | None = None
     transaction: str | None = None
 
@@ -81,6 +92,47 @@ class Undecided:
     def malfunction(cls, reason: str) -> Self:
         """Returns one that is no refusal of the sample, but a breakdown. It counts the same."""
         return cls(reason, is_malfunction=True)
+
+
+@dataclass(frozen=True, slots=True)
+class PadScale:
+    """Which way a TOE's PAD scores run, and where it draws the line, if that is known."""
+
+    threshold: float | None = None
+    higher: Higher = "bona_fide"
+
+    @property
+    def sign(self) -> int:
+        """The factor that makes a score, or the threshold, higher for bona fide."""
+        return 1 if self.higher == "bona_fide" else -1
+
+    def is_bona_fide(self, score: float) -> bool:
+        """Returns the decision on a finite score. One at the threshold is bona fide."""
+        assert self.threshold is not None
+        return self.sign * score >= self.sign * self.threshold
+
+    def contradicts(self, bona_fide: bool, score: float) -> bool:
+        """Returns whether a decision is not the one that the threshold gives for its score."""
+        return self.threshold not in (None, score) and self.is_bona_fide(score) != bona_fide
+
+    def detection(self, score: float) -> Detection | Undecided:
+        """Returns what a score comes to. NaN and infinity are no response."""
+        if not math.isfinite(score):
+            return Undecided.malfunction("the score is no finite number")
+        return Detection(bona_fide=self.is_bona_fide(score), score=score)
+
+    def facts(self) -> dict[str, str]:
+        """Returns the facts of an `Identity` that tell a report of this scale."""
+        known = {} if self.threshold is None else {"threshold": repr(self.threshold)}
+        return {"score": _DIRECTIONS[self.higher]} | known
+
+    @classmethod
+    def from_facts(cls, facts: Mapping[str, str]) -> Self:
+        """Reads `facts` back. Without them, scores are higher for bona fide."""
+        higher = next((k for k, words in _DIRECTIONS.items() if words == facts.get("score")), None)
+        if higher is None:  # any `threshold` is then the device's own text
+            return cls()
+        return cls(float(facts["threshold"]) if "threshold" in facts else None, higher)
 
 
 def checked_reference(reference: object) -> str:
