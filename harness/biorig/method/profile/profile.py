@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from biorig.method.profile.fields import Count, Name, Prose, Schema, any_spelling, repeated, spelt
+from biorig.method.profile.pad_level import PadLevel, implied, lacking
 from biorig.method.profile.quota import Quota
 from biorig.method.profile.scenario_test import AttackTest, Test
 from biorig.method.profile.setting import AttackSetting, Band
@@ -22,6 +23,7 @@ class Profile(Schema):
     # Those that it follows. The first gives the report its title and terms.
     standards: Annotated[tuple[Name, ...], Field(min_length=1, max_length=10)] | None = None
     scheme_level: Name | None = None  # of the first, such as "BioLevel 2"
+    pad_level: Annotated[PadLevel, any_spelling()] | None = None
     modality: Name
     max_attack_potential: Annotated[Band, any_spelling("-")] | None = None
     max_enrolment_attempts: Count = 3
@@ -40,6 +42,11 @@ class Profile(Schema):
     def judges_pad(self) -> bool:
         """Whether any TEST has a criterion on the TOE's attack detection."""
         return any(test.judges(*NEEDS_PAD_RESULT) for test in self.test)
+
+    @property
+    def level_tested(self) -> PadLevel | None:
+        """The level of ISO/IEC 30107-3: as it is stated, or else as the kinds of TEST imply."""
+        return self.pad_level or implied(self.test, self.technology_test)
 
     def quota_of(self, column: str) -> Quota:
         """Returns the quota whose groups a criterion's `each` means."""
@@ -126,6 +133,13 @@ class Profile(Schema):
                     f"test {test.id!r} has SETTINGs both within and beyond "
                     "max_attack_potential; split it in two"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _bears_out_its_level(self) -> Self:
+        level, deciding = self.pad_level, list(filter(self.decides, self.test))
+        if level and (needed := next(lacking(level, deciding, self.technology_test), None)):
+            raise ValueError(f'pad_level = "{level}" needs {needed}; add that, or change the level')
         return self
 
 
