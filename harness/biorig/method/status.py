@@ -163,6 +163,32 @@ class Trials:
 
 
 @dataclass(frozen=True)
+class Explored:
+    """All attacks outside the plan. `logged_` is the part of that done away from the bench."""
+
+    presentations: int = 0
+    successes: int = 0
+    logged_presentations: int = 0
+    logged_successes: int = 0
+    logged_hours: float = 0.0
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The time that an attack TEST has spent on one species, or on one SUBJECT."""
+
+    species: str | None
+    subject: str | None
+    hours: float | None  # None where a table does not tell
+    max_hours: float | None = None
+    late_successes: list[int] = field(default_factory=list)  # the events of those after the limit
+
+    @property
+    def is_reached(self) -> bool:
+        return bool(self.max_hours and self.hours and self.hours >= self.max_hours)
+
+
+@dataclass(frozen=True)
 class SettingStatus:
     id: str
     trials: Trials
@@ -170,8 +196,11 @@ class SettingStatus:
     required: int
     limits: list[LimitCount]
     limit_reached: bool  # the SETTING is decided against the TOE
-    successes: int | None
+    successes: int | None  # those of exploration too
     attack_potential: int | None
+    # Only of attacks. With no default, a status that was cached without them is derived again.
+    hours: float | None  # also None where a table does not tell
+    explored: Explored | None
 
 
 @dataclass(frozen=True)
@@ -269,6 +298,8 @@ class TestStatus:
     settings: list[SettingStatus]
     technology: TechnologyStatus | None = None  # of a technology TEST that has begun
     extracting: tuple[int, int] | None = None  # samples that its matcher is through, of how many
+    # Of an attack: one for each species and, where the limit is theirs, for each SUBJECT.
+    clocks: list[Clock] = field(default_factory=list)
 
     @property
     def limits_in_force(self) -> list[LimitCount]:

@@ -38,6 +38,7 @@ class Role(StrEnum):
     CONTROL = "control"
     ENROLMENT = "enrolment"
     PRACTICE = "practice"  # counts for nothing
+    EXPLORATION = "exploration"  # an attack outside the plan, which counts only if it works
 
 
 class Staff(StrEnum):

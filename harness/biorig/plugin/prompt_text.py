@@ -15,6 +15,7 @@ def count_in_words(cue: Cue) -> str:
     return {
         Role.TRIAL: f"TRIAL {place.trial} of {cue.max_trials}, {attempt}",
         Role.PRACTICE: "Practice, which counts for nothing",
+        Role.EXPLORATION: f"Exploration {place.trial}, in which a success counts",
         Role.CONTROL: f"Control {place.trial}, {attempt}",
         Role.ENROLMENT: f"Enrolment, {attempt}",
     }[place.role]

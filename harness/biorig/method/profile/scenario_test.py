@@ -204,6 +204,8 @@ class PerformanceTest(_Test):
     limits = PERFORMANCE.limits
     controls: ClassVar[int] = 0
     error_evades: ClassVar[bool] = False
+    max_hours: ClassVar[None] = None
+    hours_per: ClassVar[None] = None
 
     phase: Annotated[Literal[2], BeforeValidator(int)]
     presentation: Annotated[Literal["mated", "non_mated", "bona_fide"], any_spelling()] = "mated"
@@ -260,6 +262,14 @@ class AttackTest(_Test):
     max_test_matches: Count | None = None
 
     max_settings_pass: Count = 1
+    max_hours: Annotated[float, Field(gt=0, le=100_000), NUMBER] | None = None
+    hours_per: Annotated[Literal["species", "subject"], any_spelling()] | None = None
+
+    @model_validator(mode="after")
+    def _has_hours_to_share(self) -> Self:
+        if self.hours_per and not self.max_hours:
+            raise ValueError("hours_per says what max_hours is for; give max_hours too")
+        return self
 
     @model_validator(mode="after")
     def _can_be_decided(self) -> Self:

@@ -11,7 +11,7 @@ from biorig.method.state.counts import reached
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.limits import Counts, any_reached, hierarchy
 from biorig.method.state.progress import SettingProgress, TestProgress
-from biorig.method.status import LimitCount, Rate, Rule, SettingStatus, TestStatus, Trials
+from biorig.method.status import Explored, LimitCount, Rate, Rule, SettingStatus, TestStatus, Trials
 from biorig.method.verdict import groups, rates
 from biorig.method.vocabulary import counted
 
@@ -97,6 +97,8 @@ def _judge_setting(test: Test, progress: SettingProgress, counts: Counts) -> Set
         limit_reached=any_reached(test, counts),
         successes=tally.adverse if test.kind.is_attack else None,
         attack_potential=setting.points,
+        hours=None,
+        explored=Explored() if test.kind.is_attack else None,
     )
 
 
