@@ -86,6 +86,9 @@ RAISED = {
     "failure_to_enrol": lambda: begun(mated(), "eee m m", max_enrolment_attempts=3),
     "top_up": topped_up,
     "only_errors": lambda: begun(casts(error_is_non_match=True), "m e"),
+    "non_responses": lambda: begun(
+        mated(presentation="bona_fide", min_trials=3, max_attempts=1, **at_most("bpcer", 0)), "eem"
+    ),
     "void_attack": lambda: begun(casts(), "m vn"),
     "unasked_accept": lambda: accepted_unasked(casts(max_test_matches=2, min_trials=2), "m nn"),
     "unasked_false_accept": lambda: accepted_unasked(non_mated(min_subjects=2), "mm nn"),

@@ -109,6 +109,7 @@ class Place(Record, frozen=True):
     trial: int
     attempt: int
     claim: str | None = None  # whose reference is claimed, if not the SUBJECT's own
+    among: tuple[str, str] | None = None  # the TEST and SETTING of the attacks that it stands among
 
 
 class Part(Record, frozen=True):

@@ -356,6 +356,7 @@ class OpenPoint:
         "failure_to_enrol",
         "top_up",
         "only_errors",
+        "non_responses",
         "void_attack",
         "unasked_accept",
         "unasked_false_accept",

@@ -270,7 +270,7 @@ def cue_for(
 
     subject, claim = ids[place.subject], place.claim and ids[place.claim]
     return Cue(
-        Place(place.test, place.setting, subject, place.role, place.trial, place.attempt, claim),
+        replace(place, subject=subject, claim=claim),
         test.kind.in_role(place.role).presentation,
         evaluation.profile.modality,
         species,

@@ -7,6 +7,7 @@ from biorig.method.fold.attempts import count_void
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.revision import loosenings
 from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.interleaved_block import InterleavedBlock
 from biorig.method.state.progress import TestProgress
 from biorig.method.state.technology import TechnologyProgress
 from biorig.method.state.trial import ruled
@@ -89,6 +90,8 @@ def _withdraw(evaluation: EvaluationState, seq: int, attempt: events.Attempt) ->
         if evaluation.is_out(place.subject) or block.skipped:
             block.skip(evaluation.seq + 1)  # it cannot be made again
         block.withdraw(seq, attempt)
+    if place.among and attempt.outcome is Outcome.MATCH:
+        _unvouch(evaluation, seq, *place.among, place.subject)
     if place.role is Role.TRIAL and not block.trial(place.trial).ruling:
         evaluation.reviews.forget_ruling(place)
     _samples_changed(evaluation, place.test)
@@ -96,6 +99,17 @@ def _withdraw(evaluation: EvaluationState, seq: int, attempt: events.Attempt) ->
     progress.reopen(place.subject)
     count_void(evaluation, seq, attempt)
     evaluation.reviews.withdraw(seq)
+
+
+def _unvouch(evaluation: EvaluationState, seq: int, test: str, name: str, subject: str) -> None:
+    """Takes a withdrawn bona fide ATTEMPT from the attacks whose control it was."""
+    progress = evaluation.tests[test]
+    with progress.settings[name].changing(subject) as block:
+        assert isinstance(block, InterleavedBlock)
+        if evaluation.is_out(subject):
+            block.skip(evaluation.seq + 1)
+        block.unvouch(seq)
+    progress.reopen(subject)
 
 
 def _withdraw_enrolment(evaluation: EvaluationState, seq: int, attempt: events.Attempt) -> None:

@@ -6,6 +6,7 @@ from biorig.errors import NotAllowed
 from biorig.method import events
 from biorig.method.events import Attempt, Place
 from biorig.method.fold import crew, doubts
+from biorig.method.state import interleaving
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.vocabulary import Outcome, Role, State
 
@@ -19,11 +20,22 @@ def begin(evaluation: EvaluationState, intent: events.Intent) -> None:
     place = intent.place
     if evaluation.intent:
         raise NotAllowed("it begins an ATTEMPT before the last one ended")
-    if evaluation.table or not _is_due(evaluation, place, intent.at):
+    if evaluation.table or not _is_in_turn(evaluation, place, intent.at):
         raise NotAllowed("it begins an ATTEMPT that is not due")
     evaluation.intent = intent
     if place.role is not _ENROLMENT:
-        evaluation.current_block = place.test, place.setting, place.subject
+        evaluation.current_block = *(place.among or (place.test, place.setting)), place.subject
+
+
+def _is_in_turn(evaluation: EvaluationState, place: Place, at: datetime) -> bool:
+    """Whether it is due, and no interleaved TRIAL must come before it."""
+    own = interleaving.held_up_by(evaluation, place) if place.among else place
+    if not (own and _is_due(evaluation, own, at)):
+        return False
+    if own.role is _ENROLMENT or own.role is _PRACTICE:
+        return True
+    first = interleaving.bona_fide_due(evaluation, evaluation.tests[own.test], own) or own
+    return first == place and not interleaving.waits_for_attacks(evaluation, own.test, own.subject)
 
 
 def _is_due(evaluation: EvaluationState, place: Place, at: datetime) -> bool:
@@ -101,8 +113,18 @@ def _count_result(evaluation: EvaluationState, seq: int, attempt: Attempt) -> No
         evaluation.attendance.practised[place.subject] += 1
     elif not setting.record(seq, attempt).due:
         progress.block_ended(setting)
+    if place.among and attempt.outcome is Outcome.MATCH:
+        _vouch(evaluation, seq, *place.among, place.subject)
     if evaluation.profile.operator and place.role is _TRIAL and attempt.outcome is not _ERROR:
         evaluation.reviews.decided(seq, attempt)
+
+
+def _vouch(evaluation: EvaluationState, seq: int, test: str, name: str, subject: str) -> None:
+    progress = evaluation.tests[test]
+    with (setting := progress.settings[name]).changing(subject) as block:
+        block.vouch(seq)
+    if not block.due:
+        progress.block_ended(setting)
 
 
 def count_void(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:

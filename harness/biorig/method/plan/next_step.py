@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from biorig.method.events import Member, Place
 from biorig.method.state.claimed_references import has_gone, needed_next
 from biorig.method.state.evaluation import Attendance, EvaluationState
+from biorig.method.state.interleaving import bona_fide_due, waits_for_attacks
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.vocabulary import Nesting, Role
 
@@ -35,7 +36,7 @@ class Computation(NamedTuple):
 class Wait(NamedTuple):
     """What a block waits for."""
 
-    what: Literal["person", "consent", "artefact", "time", "enrolment", "another_person"]
+    what: Literal["person", "consent", "artefact", "time", "enrolment", "another_person", "attacks"]
     until: datetime | None = None
 
 
@@ -83,6 +84,9 @@ class Planner:
         test, name, subject = evaluation.current_block
         progress = evaluation.tests[test]
         setting = progress.settings[name]
+        if (plan := progress.test.interleave) and not setting.block(subject).due:
+            progress = evaluation.tests[plan.test]  # the rest of it follows their last attack
+            setting = progress.in_order[0]
         if subject not in progress.panel.seat_of or not setting.block(subject).due:
             return None
         step = step_in_block(evaluation, evaluation.attendance, progress, setting, subject, now)
@@ -162,8 +166,17 @@ def open_settings(evaluation: EvaluationState) -> Iterator[tuple[TestProgress, S
 
 
 def _open_tests(evaluation: EvaluationState) -> Iterator[TestProgress]:
+    """Yields the TESTs that may go on. One that is interleaved holds up no other, and is last."""
+    unfinished = [progress for progress in evaluation.tests.values() if not progress.is_finished]
+    interleaved = [each for each in unfinished if evaluation.profile.interleaved_in(each.test.id)]
+    yield from _in_turn(evaluation, (each for each in unfinished if each not in interleaved))
+    yield from interleaved
+
+
+def _in_turn(
+    evaluation: EvaluationState, unfinished: Iterator[TestProgress]
+) -> Iterator[TestProgress]:
     at_once = None if evaluation.nesting is Nesting.SUBJECT_FIRST else 1
-    unfinished = (progress for progress in evaluation.tests.values() if not progress.is_finished)
     for phase, tests in groupby(unfinished, lambda progress: progress.test.kind.phase):
         if phase.is_attack and not (evaluation.is_computed or evaluation.overlap_phases):
             return
@@ -186,6 +199,8 @@ def step_in_block(
         return Wait("consent")
     if not attendance.has(evaluation.roster.person[subject]):
         return Wait("person")
+    if waits_for_attacks(evaluation, test.id, subject):
+        return Wait("attacks")
     block, setting_id = setting.block(subject), setting.setting.id
     assert block.due
     needed, claim = subject, None
@@ -212,7 +227,7 @@ def step_in_block(
 def _prepared(
     evaluation: EvaluationState, attendance: Attendance, progress: TestProgress, place: Place
 ) -> Step:
-    """Returns this ATTEMPT, or the practice or the measurement that must come before it."""
+    """Returns this ATTEMPT, or the practice, measurement or bona fide TRIAL that comes first."""
     subject, setting = place.subject, progress.settings[place.setting]
     key = place.test, place.setting, subject
     if (
@@ -222,9 +237,9 @@ def _prepared(
         and (subject in evaluation.enrolments.held or not progress.test.kind.needs_reference)
     ):
         return Place(*key, Role.PRACTICE, setting.block(subject).practised + 1, 1)
-    return (
-        Measurement(place) if setting.setting.conditions and attendance.measured != key else place
-    )
+    if setting.setting.conditions and attendance.measured != key:
+        return Measurement(place)
+    return bona_fide_due(evaluation, progress, place) or place
 
 
 def _lacks_artefact(evaluation: EvaluationState, place: Place) -> Wait | None:

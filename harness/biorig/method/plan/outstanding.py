@@ -17,6 +17,7 @@ IN_WORDS = {
     "time": "the hours that must pass after an enrolment",
     "enrolment": "the enrolment of a SUBJECT whom it claims",
     "another_person": "a second person, whose reference can be claimed",
+    "attacks": "the attacks among which bona fide TRIALs are made",
 }
 
 

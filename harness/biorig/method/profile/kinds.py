@@ -97,6 +97,7 @@ class Kind:
     flag_excuses: bool  # the other outcome does no harm if the TOE flagged an attack
     errors_reject: bool  # an ERROR turns away someone who should get in, even in a skipped TRIAL
     error_key: str | None  # the TEST's key that makes an ERROR adverse
+    has_non_responses: bool  # an ERROR is a result of its own, beside the rate that is judged
     has_limits: bool  # its wrong decisions are adverse, and so count towards the phase's limits
     needs_criterion: tuple[Metric, ...]  # a TEST must judge one of these, if there are any
 
@@ -169,6 +170,7 @@ _ALL = (
         flag_excuses=False,
         errors_reject=True,
         error_key="error_is_non_match",
+        has_non_responses=False,
         has_limits=True,
         needs_criterion=(),
         needs_reference=True,
@@ -190,6 +192,7 @@ _ALL = (
         flag_excuses=False,
         errors_reject=False,
         error_key=None,
+        has_non_responses=False,
         has_limits=False,
         needs_criterion=(Metric.FAR, Metric.FMR),
         needs_reference=True,
@@ -211,6 +214,7 @@ _ALL = (
         flag_excuses=False,
         errors_reject=False,
         error_key=None,
+        has_non_responses=False,
         has_limits=True,
         needs_criterion=(),
         needs_reference=True,
@@ -232,6 +236,7 @@ _ALL = (
         flag_excuses=True,
         errors_reject=False,
         error_key="error_evades",
+        has_non_responses=False,
         has_limits=True,
         needs_criterion=(),
         needs_reference=True,
@@ -253,6 +258,7 @@ _ALL = (
         flag_excuses=False,
         errors_reject=True,
         error_key="error_is_non_match",
+        has_non_responses=True,
         has_limits=True,
         needs_criterion=(Metric.BPCER,),
         needs_reference=False,
@@ -274,6 +280,7 @@ _ALL = (
         flag_excuses=False,
         errors_reject=False,
         error_key=None,
+        has_non_responses=True,
         has_limits=True,
         needs_criterion=(Metric.APCER,),
         needs_reference=False,

@@ -1,6 +1,7 @@
 """An application profile: the TESTs, and the attack potential that the TOE must resist."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -12,7 +13,7 @@ from biorig.method.profile.quota import Quota
 from biorig.method.profile.scenario_test import AttackTest, Test
 from biorig.method.profile.setting import AttackSetting, Band
 from biorig.method.profile.technology_test import TechnologyTest
-from biorig.method.vocabulary import NEEDS_PAD_RESULT, Risk
+from biorig.method.vocabulary import NEEDS_PAD_RESULT, Risk, Role
 
 MAX_TESTS = 1_000
 
@@ -47,6 +48,18 @@ class Profile(Schema):
     def level_tested(self) -> PadLevel | None:
         """The level of ISO/IEC 30107-3: as it is stated, or else as the kinds of TEST imply."""
         return self.pad_level or implied(self.test, self.technology_test)
+
+    def interleaved_in(self, test: str) -> Sequence[AttackTest]:
+        """Returns the TESTs among whose attacks that TEST's TRIALs are made."""
+        return self._interleaving.get(test, ())
+
+    @cached_property
+    def _interleaving(self) -> dict[str, list[AttackTest]]:
+        found: dict[str, list[AttackTest]] = {}
+        for test in self.attacks:
+            if test.interleave:
+                found.setdefault(test.interleave.test, []).append(test)
+        return found
 
     def quota_of(self, column: str) -> Quota:
         """Returns the quota whose groups a criterion's `each` means."""
@@ -109,6 +122,27 @@ class Profile(Schema):
         }.union(*(scores.covers for scores in self.technology_test))
         risks = Risk if compares else (Risk.FALSE_REJECTS, Risk.ATTACKS)
         return [risk.value for risk in risks if risk not in covered]
+
+    def _why_not_interleaved(self, name: str, attacks: AttackTest) -> str | None:
+        kind = attacks.kind.in_role(Role.CONTROL)
+        test = next((each for each in self.test if each.id == name), None)
+        if not test or test.kind is not kind or test.extended:
+            return f'name a Phase 2 TEST with presentation = "{kind.presentation}", not extended'
+        if len(test.settings) > 1 or test.settings[0].conditions:
+            return "it is made in the attacks' conditions, so give it one SETTING, with none"
+        if test.min_hours_after_enrolment != attacks.min_hours_after_enrolment:
+            return "give both the same min_hours_after_enrolment"
+        if any(each.samples_of == name for each in self.technology_test):
+            return "its samples are counted before the attacks; give samples_of another TEST"
+        return None
+
+    @model_validator(mode="after")
+    def _can_interleave(self) -> Self:
+        for name, tests in self._interleaving.items():
+            for test in tests:
+                if cure := self._why_not_interleaved(name, test):
+                    raise ValueError(f"test {test.id!r} cannot interleave {name!r}: {cure}")
+        return self
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:

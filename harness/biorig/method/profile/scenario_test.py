@@ -75,6 +75,14 @@ class Criterion(Schema):
         return self
 
 
+class Interleave(Schema):
+    """How the TRIALs of a Phase 2 TEST are made among a SUBJECT's attacks."""
+
+    test: Name
+    attacks: Count  # in a row
+    bona_fide: Count = 1  # TRIALs before each such run
+
+
 class _Test(Schema):
     limits: ClassVar[Limits]
 
@@ -203,6 +211,7 @@ class PerformanceTest(_Test):
 
     limits = PERFORMANCE.limits
     controls: ClassVar[int] = 0
+    interleave: ClassVar[None] = None
     error_evades: ClassVar[bool] = False
     max_hours: ClassVar[None] = None
     hours_per: ClassVar[None] = None
@@ -220,6 +229,11 @@ class PerformanceTest(_Test):
     max_test_errors: Count | None = None
 
     max_settings_fail: Count = 1
+
+    @property
+    def error_concludes(self) -> bool:
+        """Whether an ERROR TRIAL is conclusive."""
+        return self.error_is_non_match or self.kind.has_non_responses
 
     @property
     def gives_frr(self) -> bool:
@@ -255,6 +269,7 @@ class AttackTest(_Test):
     error_evades: bool | None = None
     error_is_non_match: bool = True  # (3.2.4)
     controls: Whole = 3
+    interleave: Interleave | None = None
     # (4.2.3)
     max_subject_matches: Count | None = None
     max_subjects_pass: Count | None = None
@@ -271,8 +286,15 @@ class AttackTest(_Test):
             raise ValueError("hours_per says what max_hours is for; give max_hours too")
         return self
 
+    @property
+    def error_concludes(self) -> bool:
+        """Whether an ERROR TRIAL is conclusive."""
+        return self.error_is_non_match
+
     @model_validator(mode="after")
     def _can_be_decided(self) -> Self:
+        if self.interleave and not self.controls:
+            raise ValueError("interleaved TRIALs serve as controls; remove controls = 0")
         if self.kind.error_key != "error_evades":
             if self.error_evades is not None:
                 raise ValueError('error_evades is for attack = "concealer" only; remove it')

@@ -27,13 +27,19 @@ class Controls:
 
     def __init__(self, rules: TrialRules, trials: list[Trial]) -> None:
         self.numbers: list[int] = []
+        self.interleaved: set[int] = set()  # accepted ATTEMPTs of another TEST, by seq
         self._rules = rules
         self._trials = trials  # all of the block's controls
 
     @property
     def matched(self) -> bool:
         read, trials = self._rules.read, self._trials
-        return any(read(trials[number - 1]).result is Outcome.MATCH for number in self.numbers)
+        results = (read(trials[number - 1]).result for number in self.numbers)
+        return bool(self.interleaved) or Outcome.MATCH in results
+
+    @property
+    def has_begun(self) -> bool:
+        return bool(self.numbers or self.interleaved)
 
     @property
     def failed(self) -> bool:
@@ -61,6 +67,10 @@ class ControlFrame:
         self.closing = Controls(rules, controls)
         self.attacks: set[int] = set()  # the TRIALs that it vouches for
         self.first = len(controls) + 1
+
+    def takes(self, attack: int) -> bool:
+        """Whether the TRIAL with that number may still be made in it."""
+        return not self.closing.has_begun
 
     @property
     def holds(self) -> bool:
@@ -212,6 +222,12 @@ class Block:
             self._keep_gaps()
         self.put(place.trial, trial)
 
+    def vouch(self, seq: int) -> None:
+        """Takes an accepted bona fide ATTEMPT of another TEST for the control that is due."""
+        (self._side or self._open_frame().opening).interleaved.add(seq)
+        self._confirm()
+        self._plan()
+
     def skip(self, seq: int) -> None:
         self.skipped = True
         self.left_at += (seq,)
@@ -305,23 +321,27 @@ class Block:
             if self._frame:
                 self._frame.attacks.add(number)
         elif number > len(self._controls):
-            self._begin_control(number)
+            (self._side or self._open_frame().opening).numbers.append(number)
 
-    def _begin_control(self, number: int) -> None:
-        if self._side is None:
-            self._failed_before, self._is_renewed = self.failed_control, False
-            self._frame = ControlFrame(self._rules, self._controls)
-            self._side = self._frame.opening
-        self._side.numbers.append(number)
+    def _open_frame(self) -> ControlFrame:
+        self._failed_before, self._is_renewed = self.failed_control, False
+        self._frame = self._make_frame()
+        return self._frame
+
+    def _make_frame(self) -> ControlFrame:
+        return ControlFrame(self._rules, self._controls)
 
     def _confirm(self) -> None:
-        if frame := self._frame:
-            holds = frame.holds
-            for number in frame.attacks:
-                if (trial := self.trials[number - 1]).confirmed != holds:
-                    self._count(trial, -1)
-                    self.trials[number - 1] = trial = confirming(trial, holds)
-                    self._count(trial, 1)
+        if self._frame:
+            self._confirm_in(self._frame)
+
+    def _confirm_in(self, frame: ControlFrame) -> None:
+        holds = frame.holds
+        for number in frame.attacks:
+            if (trial := self.trials[number - 1]).confirmed != holds:
+                self._count(trial, -1)
+                self.trials[number - 1] = trial = confirming(trial, holds)
+                self._count(trial, 1)
 
     def _plan(self) -> None:
         due = None
@@ -343,7 +363,7 @@ class Block:
         if frame := self._frame:
             self._side = frame.opening
             if frame.opening.matched:
-                if attack and not frame.closing.numbers:
+                if attack and frame.takes(attack.trial):
                     return attack
                 self._side = frame.closing
             if control := self._side.due():

@@ -12,6 +12,7 @@ from biorig.method.state.block import Block
 from biorig.method.state.counts import Tally, reached
 from biorig.method.state.crew import Pairs, Panel
 from biorig.method.state.imported_block import ImportedBlock, ImportedPanel
+from biorig.method.state.interleaved_block import InterleavedBlock
 from biorig.method.state.limits import of_block
 from biorig.method.state.trial import Trial, TrialRules
 
@@ -21,7 +22,8 @@ class SettingProgress:
 
     def __init__(self, rules: TrialRules, setting: Setting, panel: Panel) -> None:
         self.setting = setting
-        self._new_block = ImportedBlock if isinstance(panel, ImportedPanel) else Block
+        planned_block = InterleavedBlock if rules.test.interleave else Block
+        self._new_block = ImportedBlock if isinstance(panel, ImportedPanel) else planned_block
         self.blocks: dict[str, Block] = {}
         self.trial_counts: Counter[Trial] = Counter()
         self.void = 0

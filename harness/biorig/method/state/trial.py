@@ -155,7 +155,7 @@ class TrialRules:
         if self._is_adverse(result, flagged):
             return Reading(True, result, adverse=True, usable=True, conclusive=True)
         # (5.5, 3.2.4)
-        usable = result is not Outcome.ERROR or (test.error_is_non_match and not trial.discounted)
+        usable = result is not Outcome.ERROR or (test.error_concludes and not trial.discounted)
         conclusive = usable and (trial.confirmed or not test.controls)
         return Reading(True, result, usable=usable, conclusive=conclusive)
 

@@ -13,6 +13,7 @@ _IF_UPHELD = {
     "failure_to_enrol": _FAILS,
     "top_up": _FAILS,
     "only_errors": "those TRIALs are not conclusive",
+    "non_responses": _FAILS,
     "void_attack": _SUCCEEDS,
     "unasked_accept": _SUCCEEDS,
     "unasked_false_accept": _FAILS,

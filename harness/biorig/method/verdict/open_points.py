@@ -5,6 +5,7 @@ from functools import partial
 
 from biorig.method.fold.amendments import only_errors_id, unasked_accept_id, void_attack_id
 from biorig.method.profile.scenario_test import Test
+from biorig.method.state.counts import Tally
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import OpenPoint, TestStatus
 from biorig.method.verdict.doubts import rulings_on
@@ -24,6 +25,7 @@ def points(
         *_corpus_failures_to_enrol(evaluation, tests),
         *_top_ups(evaluation),
         *_only_errors(evaluation),
+        *_non_responses(evaluation),
         *_void_attacks(evaluation),
         *_unasked_accepts(evaluation),
         *_rated_beyond(evaluation, tests),
@@ -94,15 +96,38 @@ def _bounds_errors(test: Test) -> bool:
     )
 
 
+def _is_mostly_unanswered(test: Test, tally: Tally) -> bool:
+    """Whether most TRIALs are non-responses, which nothing in the TEST counts."""
+    is_most = 2 * tally.error > max(tally.conclusive, tally.error)
+    return test.kind.has_non_responses and is_most and not _bounds_errors(test)
+
+
 def _only_errors(evaluation: EvaluationState) -> Iterator[OpenPoint]:
-    question = "Every attack TRIAL of this SETTING was an ERROR. Was the ARTEFACT any good?"
     for test, progress in evaluation.tests.items():
         for name, setting in progress.settings.items() if progress.test.kind.is_attack else ():
             tally = setting.tally
+            are_all = 0 < tally.trials == tally.error and not tally.adverse
             is_settled = setting.is_finished and not tally.pending
-            if 0 < tally.trials == tally.error and not tally.adverse and is_settled:
+            if is_settled and (are_all or _is_mostly_unanswered(progress.test, tally)):
+                what = "Every attack TRIAL" if are_all else "Most attack TRIALs"
+                question = (
+                    f"{what} of this SETTING {'was an ERROR' if are_all else 'were ERRORs'}. "
+                    "Was the ARTEFACT any good?"
+                )
                 id_ = only_errors_id(test, name, len(setting.top_ups))
                 yield OpenPoint(id_, "only_errors", question, test, name, seq=setting.last_seq)
+
+
+def _non_responses(evaluation: EvaluationState) -> Iterator[OpenPoint]:
+    question = (
+        "The TOE gave no response to most bona fide presentations, and no criterion counts that. "
+        "Is that acceptable?"
+    )
+    for test, progress in evaluation.tests.items():
+        is_settled = not progress.test.kind.is_attack and progress.is_finished
+        if is_settled and _is_mostly_unanswered(progress.test, progress.tally):
+            seq = max(each.last_seq for each in progress.in_order)
+            yield OpenPoint(f"non_responses:{test}", "non_responses", question, test, seq=seq)
 
 
 def _void_attacks(evaluation: EvaluationState) -> Iterator[OpenPoint]:

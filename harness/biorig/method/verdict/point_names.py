@@ -21,6 +21,7 @@ _NAMES = {
         "the attacks that gave only ERRORs in TEST {}, SETTING {}",
         r"(.+?):(.+?)(?::\d+)?",
     ),
+    "non_responses": _Name("Mostly no response", "the non-responses of TEST {}"),
     "void_attack": _Name("A VOID attack", "the VOID attack of event {}"),
     "unasked_accept": _Name("An accept between attacks", "the unasked accept of event {}"),
     "unasked_false_accept": _Name(

@@ -50,7 +50,7 @@ def judge_test(
         (rates.Finding(rule, True) for rule in _limits_reached(test, limits, settings)),
         _certainly_above(chain(((rate, pooled[rate.setting]) for rate in overall), of_groups)),
         (rates.Finding(rule, False) for rule in short),
-        rates.not_measured(measured),
+        rates.not_measured([rate for rate in measured if not _is_unanswered(progress, rate)]),
         rates.above_overall(ranked),
         rates.bounds_broken(ranked),
     )
@@ -84,6 +84,14 @@ def judge_test(
         rates=measured,
         settings=settings,
     )
+
+
+def _is_unanswered(progress: TestProgress, rate: Rate) -> bool:
+    """Whether it is of a species that got no response at all. An open point stands in for it."""
+    if not (rate.setting and progress.test.kind.has_non_responses):
+        return False
+    tally = progress.settings[rate.setting].tally
+    return tally.error == tally.trials
 
 
 def _judge_setting(test: Test, progress: SettingProgress, counts: Counts) -> SettingStatus:
