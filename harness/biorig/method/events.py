@@ -10,7 +10,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from biorig.method.framing import Framing
-from biorig.method.status import Act, Doubt, Questioned, Source
+from biorig.method.status import Act, Doubt, FileCounts, Questioned, Source
 from biorig.method.vocabulary import (
     Cause,
     Consent,
@@ -320,6 +320,7 @@ class Prepared(_Event, frozen=True, tag="prepared"):
     # Where the matcher fuses modalities, and a sample is one presentation of them all
     fusion: dict[str, Any] = field(default_factory=dict)
     enrolling: tuple[tuple[int, ...], ...] = ()  # for each channel, the tries that gave a template
+    species: tuple[str, ...] = ()  # of a corpus of attacks, whose `matcher` is a detector
 
     @property
     def is_by_vote(self) -> bool:
@@ -364,6 +365,9 @@ class Figure(Record, frozen=True):
     group: str | None = None
     people: int = 0  # under it; for a criterion, only those with MIN_TRIALS tries
     least_people: int = 0  # that a criterion needs
+    # Of attack detection
+    species: str | None = None
+    at_apcer: float | None = None
 
 
 class Split(Record, frozen=True):
@@ -384,6 +388,16 @@ class Searched(Record, frozen=True):
     cmc: tuple[Figure, ...]  # the FNIR at some ranks, without a threshold
     at_fpir: tuple[tuple[float, Figure, Figure], ...]  # a target, and the FPIR and FNIR there
     fewest_met: int | None = None  # references, where a vendor's search met less than the gallery
+
+
+class Detected(Record, frozen=True):
+    """The files of a technology TEST of attack detection, and what came of them."""
+
+    bona_fide: FileCounts
+    attacks: FileCounts
+    species: tuple[FileCounts, ...]
+    operating_points: tuple[Figure, ...] = ()
+    absent: int = 0  # files of the manifest that have no row among a vendor's scores
 
 
 class Counted(_Event, frozen=True, tag="counted"):
@@ -407,6 +421,7 @@ class Counted(_Event, frozen=True, tag="counted"):
     # Of a fusion: each modality's own figures, and the FTE under each enrolment policy
     subsystems: dict[str, tuple[Figure, ...]] = field(default_factory=dict)
     mfte: dict[str, Figure] = field(default_factory=dict)
+    detected: Detected | None = None
 
 
 Depicted = Literal["toe", "bench", "species"]

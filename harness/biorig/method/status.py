@@ -92,14 +92,17 @@ class Rate:
     column: str | None = None
     group: str | None = None
     overall: Overall | None = None  # where the criterion has `times_overall`
+    at_apcer: float | None = None  # of a BPCER at the threshold that holds every species to it
 
     @property
     def name(self) -> str:
         name = self.metric.upper() + (f" at rank {self.rank}" if self.rank else "")
         overall = "overall " * (self.metric is Metric.FMR)
         name += "" if self.at_fmr is None else f" at {overall}FMR {100 * self.at_fmr:g}%"
+        name += "" if self.at_apcer is None else f" at APCER {100 * self.at_apcer:g}%"
         name += f" for {self.who}" if self.group else ""
-        return name + (f" in SETTING {self.setting}" if self.setting else "")
+        where = "in SETTING" if self.threshold is None else "for species"  # a corpus has none
+        return name + (f" {where} {self.setting}" if self.setting else "")
 
     @property
     def who(self) -> str:
@@ -241,11 +244,43 @@ class FusionStatus:
 
 
 @dataclass(frozen=True)
+class FileCounts:
+    """A corpus's bona fide files, or those of one species, and what a detector made of them."""
+
+    species: str | None  # None for the bona fide ones
+    files: int
+    errors: int  # attacks that were accepted, or bona fide files that were rejected
+    non_responses: int
+    subjects: int  # who are named; of attacks, their sources
+    instruments: int = 0  # that are named
+    mean_duration_s: float | None = None  # None where the scores were not made here
+
+
+@dataclass(frozen=True)
+class DetectionStatus:
+    """The counts of a technology TEST of attack detection."""
+
+    bona_fide: FileCounts
+    attacks: FileCounts  # of all species together, which no rate is taken over
+    species: list[FileCounts]
+    operating_points: list[Rate]  # the BPCER at some APCERs, for information only
+
+    @property
+    def in_words(self) -> str:
+        non_responses = self.bona_fide.non_responses + self.attacks.non_responses
+        return (
+            f"{counted(self.bona_fide.files, 'bona fide presentation')}, "
+            f"{counted(self.attacks.files, 'attack')} of {len(self.species):,} species, "
+            f"{counted(non_responses, 'non-response')}"
+        )
+
+
+@dataclass(frozen=True)
 class TechnologyStatus:
     source: str
-    matcher: dict[str, str]
+    matcher: dict[str, str]  # or the detector, in a TEST of attack detection
     threshold: float | None
-    distance: bool
+    distance: bool  # of attack detection: a higher score means an attack
     samples: int
     blocks_done: int
     blocks: int
@@ -264,6 +299,8 @@ class TechnologyStatus:
         return bool(self.fusion and self.fusion.level == "decision")
 
     groups: list[Rate] = field(default_factory=list)  # of a corpus, whether judged or not
+    judges_pad: bool = False  # `mated` and `non_mated` are then bona fide and attacks' scores
+    detection: DetectionStatus | None = None  # once those are counted
 
 
 @dataclass(frozen=True)

@@ -114,12 +114,13 @@ class Profile(Schema):
         no reference covers nothing, since it leaves the comparison out.
         """
         with_reference = [test for test in self.test if test.kind.needs_reference]
-        compares = toe_enrols or with_reference or self.technology_test
+        of_matchers = [test for test in self.technology_test if not test.judges_pad]
+        compares = toe_enrols or with_reference or of_matchers
         covered = {
             test.kind.covers
             for test in (with_reference if compares else self.test)
             if self.decides(test)
-        }.union(*(scores.covers for scores in self.technology_test))
+        }.union(*(scores.covers for scores in (of_matchers if compares else self.technology_test)))
         risks = Risk if compares else (Risk.FALSE_REJECTS, Risk.ATTACKS)
         return [risk.value for risk in risks if risk not in covered]
 

@@ -7,12 +7,13 @@ from fractions import Fraction
 
 from msgspec import structs
 
-from biorig.method.events import Algorithm, Counted, Figure, Prepared
+from biorig.method.events import Algorithm, Counted, Detected, Figure, Prepared
 from biorig.method.profile.kinds import PERFORMANCE
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.technology_test import Synthetic, TechnologyTest
 from biorig.method.state.technology import Result, TechnologyProgress, Unscored, at_worst_by_counts
 from biorig.method.status import (
+    DetectionStatus,
     Doubt,
     FusionStatus,
     GroupShare,
@@ -177,7 +178,14 @@ def _details(
         reads_names=bool(counted and counted.reads_names),
         groups=[rate_of(f) for split in counted.splits for f in split.figures] if counted else [],
         fusion=_fusion(progress.test, prepared, counted) if prepared.fusion and counted else None,
+        judges_pad=progress.test.judges_pad,
+        detection=_detection(counted.detected) if counted and counted.detected else None,
     )
+
+
+def _detection(found: Detected) -> DetectionStatus:
+    points = [rate_of(figure) for figure in found.operating_points]
+    return DetectionStatus(found.bona_fide, found.attacks, list(found.species), points)
 
 
 def _fusion(test: TechnologyTest, prepared: Prepared, counted: Counted) -> FusionStatus:
@@ -191,8 +199,8 @@ def _fusion(test: TechnologyTest, prepared: Prepared, counted: Counted) -> Fusio
     )
 
 
-def _judged(figure: Figure) -> tuple[int | None, str | None]:
-    return figure.criterion, figure.group
+def _judged(figure: Figure) -> tuple[int | None, str | None, str | None]:
+    return figure.criterion, figure.group, figure.species
 
 
 def _rates(test: TechnologyTest, recorded: Sequence[Figure], taken: Sequence[Figure]) -> list[Rate]:
@@ -221,6 +229,7 @@ def rate_of(figure: Figure) -> Rate:
         figure.count,
         figure.total,
         figure.value,
+        figure.species,
         interval=figure.interval,
         interval_basis=_basis(figure),
         at_fmr=figure.at_fmr,
@@ -228,6 +237,7 @@ def rate_of(figure: Figure) -> Rate:
         threshold=figure.threshold,
         column=figure.column,
         group=figure.group,
+        at_apcer=figure.at_apcer,
     )
 
 
