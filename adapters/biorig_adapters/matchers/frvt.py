@@ -9,14 +9,12 @@ from tempfile import TemporaryDirectory
 
 from msgspec import msgpack
 
-from biorig.plugin import BenchFault, Sample, Undecided
+from biorig.plugin import Sample, Undecided
+from biorig.plugin.algorithm import as_sample
 from biorig.plugin.isolation import EXIT_S
-from biorig.plugin.matcher import as_sample
 from biorig_adapters.matchers.vendors import score_in
 from biorig_adapters.pictures import as_ppm
-from biorig_adapters.vendor.frvt import LOOK_EVERY_S, Driver
-
-AT_ONCE = 64  # pictures, which are decoded within the first one's time-out
+from biorig_adapters.vendor.frvt import AT_ONCE, LOOK_EVERY_S, Driver, folder_for_pictures
 
 # A sample's templates for enrolment and for verification, which may differ.
 _Roles = tuple[bytes | None, bytes | None]
@@ -32,9 +30,7 @@ class FrvtEngine:
         self, samples: Sequence[Sample | str], are_probes: bool
     ) -> Iterator[bytes | Undecided]:
         for start in range(0, len(samples), AT_ONCE):
-            with TemporaryDirectory() as folder:
-                if len(folder.split()) > 1:
-                    raise BenchFault("NIST's format allows no space in a path; set TMPDIR")
+            with folder_for_pictures() as folder:
                 lines = []
                 for number, sample in enumerate(samples[start : start + AT_ONCE]):
                     (file := Path(folder, f"{number}.ppm")).write_bytes(as_ppm(as_sample(sample)))

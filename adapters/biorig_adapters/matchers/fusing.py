@@ -8,7 +8,8 @@ from pydantic import Field, field_validator
 
 from biorig.method.profile.fields import NUMBER
 from biorig.plugin import Matcher, MatcherIdentity, Options, Sample, Template, Undecided, unbundle
-from biorig.plugin.matcher import MatcherChoice, MatcherTable, as_sample
+from biorig.plugin.algorithm import as_sample
+from biorig.plugin.matcher import MatcherChoice, MatcherTable
 
 THRESHOLD = 0.6  # a starting point, to be replaced by one that is measured
 WHITE = 255

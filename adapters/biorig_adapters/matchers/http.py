@@ -2,26 +2,18 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from hashlib import sha256
 from typing import Any
 
 import msgspec
 
-from biorig.plugin import BenchFault, Sample, Undecided
-from biorig.plugin.matcher import as_sample
+from biorig.plugin import Sample, Undecided
+from biorig.plugin.algorithm import as_sample
 from biorig_adapters.matchers.vendors import Engine, VendorMatcher, VendorOptions
-from biorig_adapters.vendor.service import Service, Url
-
-MAX_FACT = 200  # characters
+from biorig_adapters.vendor.service import OwnService, Service, Url
 
 
 class HttpOptions(VendorOptions):
     url: Url  # what comes before /info
-
-
-class _Info(msgspec.Struct):
-    name: str
-    version: str | int | float
 
 
 class _Vector(msgspec.Struct):
@@ -40,25 +32,11 @@ class HttpMatcher(VendorMatcher[HttpOptions]):
     schema = HttpOptions
 
     def start(self) -> tuple[Engine, dict[str, str]]:
-        self._service = Service("the matcher", self.options.url, "biorig's interface")
-        self._facts = self._identify()
-        return _Requests(self._service, bool(self.metric)), self._facts
+        self._service = OwnService(self.noun, self.options.url)
+        return _Requests(self._service, bool(self.metric)), self._service.facts
 
     def check(self) -> None:
-        if self._identify() != self._facts:
-            raise BenchFault("the matcher's service has changed")
-
-    def _identify(self) -> dict[str, str]:
-        said = self._service.info(dict[str, Any])
-        try:
-            info = msgspec.convert(said, _Info)
-        except msgspec.ValidationError:
-            raise self._service.misfit("info") from None
-        return {
-            "name": info.name[:MAX_FACT],
-            "version": str(info.version)[:MAX_FACT],
-            "info_sha256": sha256(msgspec.json.encode(said, order="sorted")).hexdigest(),
-        }
+        self._service.check()
 
 
 class _Requests:

@@ -1,32 +1,23 @@
 """A vendor's Python function as a matcher."""
 
-import json
 import math
 import pickle
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import PlainValidator, model_validator
+from pydantic import model_validator
 
-from biorig.pixels import PLUG_INS, add_plug_in
 from biorig.plugin import WIRING, Sample, Undecided
 from biorig_adapters.matchers.lines import LineEngine
 from biorig_adapters.matchers.vendors import Engine, VendorMatcher, VendorOptions
-from biorig_adapters.vendor.code import Code, Files
-from biorig_adapters.vendor.command import find_program, start
-from biorig_adapters.vendor.function import FunctionName, host_arguments, load
+from biorig_adapters.vendor.code import Code
+from biorig_adapters.vendor.function import FunctionKeys, FunctionName, for_function, hosted, load
 from biorig_adapters.vendor.handover import Handover
-from biorig_adapters.vendor.host import SamplePath, as_score, told
-from biorig_adapters.vendor.program import PIPES, Program
+from biorig_adapters.vendor.host import as_score, told
 
 
-class PythonOptions(VendorOptions):
-    python: Annotated[str | None, PlainValidator(find_program), WIRING] = None
-    function: FunctionName
+class PythonOptions(FunctionKeys, VendorOptions):
     compare: Annotated[FunctionName | None, WIRING] = None
-    files: Files = ()
-    nameless: bool = False
 
     @model_validator(mode="after")
     def _has_one_score(self) -> Self:
@@ -54,11 +45,9 @@ class PythonMatcher(VendorMatcher[PythonOptions]):
         handover = Handover(options.nameless)
         engine: Engine
         if options.python:
-            words = [options.python, *host_arguments(functions, self.code)]
-            folder = self.code.here(options.function.root)
-            program = Program("the matcher", start(words, folder, **PIPES))
-            facts["python"] = str(program.version())
-            modules = list(map(Path, json.loads(str(program.ask("modules")))))
+            program, facts["python"], modules = hosted(
+                self.noun, options.python, functions, self.code
+            )
             engine = LineEngine(program, handover, bool(self.metric))
         else:
             loaded, modules = load(functions, self.code)
@@ -84,9 +73,9 @@ class _Functions:
         return [self._score(probe, reference) for reference in references]
 
     def _make(self, path: str) -> Any:
-        add_plug_in(PLUG_INS.get(path[path.rfind(".") :].lower()))  # for its own `Image.open`
+        given = for_function(path)
         try:
-            if (made := self._function(SamplePath(path))) is None:
+            if (made := self._function(given)) is None:
                 return Undecided("the matcher found the sample of no use")
             return pickle.dumps(made) if self._compare else made
         except BaseException as error:

@@ -1,6 +1,5 @@
 """What the matchers of a vendor's function, program and service have in common."""
 
-import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -10,7 +9,7 @@ from pydantic import model_validator
 
 from biorig.method.profile.fields import any_spelling
 from biorig.plugin import EmbeddingMatcher, MatcherIdentity, Options, Sample, Template, Undecided
-from biorig_adapters.vendor.code import Code
+from biorig_adapters.vendor.algorithm import VendorAlgorithm
 
 
 class VendorOptions(Options):
@@ -39,14 +38,13 @@ class Engine(Protocol):
 VendorOptionsT = TypeVar("VendorOptionsT", bound=VendorOptions, covariant=True)
 
 
-class VendorMatcher(EmbeddingMatcher[VendorOptionsT], ABC):
+class VendorMatcher(VendorAlgorithm[VendorOptionsT], EmbeddingMatcher[VendorOptionsT], ABC):
     """It gives vectors if the laboratory names a `metric`, and otherwise compares by itself."""
 
     has_threshold = False
 
     def __init__(self, options: VendorOptionsT) -> None:
         self.metric, self.gives_distances = options.metric, options.distance
-        self.code = Code([])
         super().__init__(options)
 
     @abstractmethod
@@ -57,14 +55,6 @@ class VendorMatcher(EmbeddingMatcher[VendorOptionsT], ABC):
         self.code.provide()
         self._engine, facts = self.start()
         return MatcherIdentity(facts | ({"metric": self.metric} if self.metric else {}))
-
-    def check(self) -> None:
-        self.code.check()
-
-    def for_cluster(self) -> Self:
-        carrier = copy.copy(self)
-        carrier.code = self.code.for_cluster()
-        return carrier
 
     def template(self, sample: Sample) -> Template | Undecided:
         (made,) = self.templates([sample], are_probes=False)

@@ -17,6 +17,7 @@ from biorig.plugin.capabilities import (
     Unlocks,
     Verifies,
 )
+from biorig.plugin.detector import Detector, DetectorIdentity
 from biorig.plugin.embedding import EmbeddingMatcher
 from biorig.plugin.faults import BenchFault, Pause, PausedByTester, ReferenceLost
 from biorig.plugin.finder import Finder, Found
@@ -53,6 +54,8 @@ __all__ = [
     "Cue",
     "Decision",
     "Detection",
+    "Detector",
+    "DetectorIdentity",
     "DetectsAttacks",
     "EmbeddingMatcher",
     "Enrolled",

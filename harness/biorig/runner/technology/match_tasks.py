@@ -15,8 +15,9 @@ from numpy.typing import ArrayLike
 
 from biorig import pixels
 from biorig.plugin import BenchFault, Matcher, MatcherIdentity, Sample, Template, Undecided
+from biorig.plugin.algorithm import as_sample
 from biorig.plugin.isolation import Killed
-from biorig.plugin.matcher import MatcherProcess, as_sample
+from biorig.plugin.matcher import MatcherProcess
 from biorig.runner.technology import score_blocks
 from biorig.stats.arrays import Numbers
 

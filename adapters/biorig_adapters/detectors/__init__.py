@@ -1,0 +1,1 @@
+"""Detectors of presentation attacks: a vendor's function, program or service."""
