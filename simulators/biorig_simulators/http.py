@@ -18,6 +18,7 @@ from pydantic import Field
 from biorig.method.profile.fields import Share
 from biorig.plugin import WIRING, Cue
 from biorig_simulators.base import Faults, Parts, PopulatedSimulator, Touch
+from biorig_simulators.population import Population
 from biorig_simulators.portrait import portrait
 from biorig_simulators.references import MatchingOptions, References
 
@@ -57,7 +58,7 @@ def reply(status: int, document: dict[str, Any]) -> bytes:
 @dataclass
 class Transaction:
     id: str
-    action: str  # enrol or verify
+    action: str  # enrol, verify or detect
     user: str | None
     is_abandoned: Callable[[], bool] = lambda: False
     result: dict[str, Any] | None = None
@@ -67,7 +68,9 @@ class Transaction:
 class Service:
     """The TOE's users, and the transaction that waits for a presentation."""
 
-    def __init__(self, references: References) -> None:
+    def __init__(self, references: References, population: Population, threshold: float) -> None:
+        self._population = population
+        self._threshold = threshold
         self.references = references
         self.changed = Condition()  # held for every use
         self.transactions: dict[str, Transaction] = {}
@@ -97,6 +100,10 @@ class Service:
         if transaction.action == "enrol":
             self.references.store(user := user or uuid4().hex, touch.sample)
             return {"result": "enrolled", "user": user}
+        if transaction.action == "detect":
+            is_live, score = self._population.detect(touch.sample)
+            scores = {"score": score, "spoof_score": 2 * self._threshold - score}
+            return {"result": "live" if is_live else "spoof", **scores}
         if user and user not in self.references:
             return {"result": "error", "reason": "unknown user"}
         word, who, score = self.references.decide(touch.sample, user)
@@ -114,7 +121,8 @@ class HttpSimulator(PopulatedSimulator[HttpSimulatorOptions]):
     address_option = "url"
 
     def start(self, memory: Path | None) -> None:
-        self._service = Service(References(self.options, self.population, memory))
+        references = References(self.options, self.population, memory)
+        self._service = Service(references, self.population, self.options.threshold)
         self._is_dead = False
         self._address = self.listen_for_http(self._respond)
 
@@ -151,10 +159,10 @@ class HttpSimulator(PopulatedSimulator[HttpSimulatorOptions]):
                 return [reply(200, {"user": user})]
             case "DELETE", "users", user if service.references.delete(user):
                 return [reply(200, {"user": user})]
-            case "POST", ("enrol" | "verify") as action:
+            case "POST", ("enrol" | "verify" | "detect") as action:
                 transaction = service.begin(action, body.get("user"), body.get("transaction"))
                 return self._once_decided(transaction, request)
-            case "POST", ("enrol" | "verify") as action, "start":
+            case "POST", ("enrol" | "verify" | "detect") as action, "start":
                 transaction = service.begin(action, body.get("user"), body.get("transaction"))
                 return [reply(202, {"transaction": transaction.id})]
             case "GET", "transactions", id_ if id_ in service.transactions:
@@ -179,11 +187,12 @@ class HttpSimulator(PopulatedSimulator[HttpSimulatorOptions]):
         whole = reply(200, result)
         if not touch.fault:
             return [whole]
+        passed = {"result": "live" if transaction.action == "detect" else "accept", "score": 99}
         return self.options.faults.spoil(
             touch,
             whole,
             at=len(whole) - touch.random.randint(1, 10),
-            stale=[reply(200, result | {"result": "accept", "score": 99, "transaction": "old"})],
+            stale=[reply(200, result | passed | {"transaction": "old"})],
             gateway=[message(502, b"<h1>Bad gateway</h1>", "Content-Type: text/html")],
             redirect=[message(307, b"", "Location: /health")],
         )

@@ -3,6 +3,7 @@
 Every draw is a hash of the seed and the ATTEMPT's place, so resuming changes no result.
 """
 
+import math
 import struct
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -13,12 +14,14 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import Field
 
 from biorig.files.scores.matrix import read_matrix
-from biorig.method.profile.fields import NUMBER, Share
+from biorig.method.profile.fields import NUMBER, Count, Name, Share, suggestion
 from biorig.plugin import WIRING, Cue, FilePath, Offering, Options, Role
 
 DEFAULT_FTA = 0.02
 SPREAD = 0.25  # of scores, as a share of the threshold
 PERSONAL = 0.25  # the share of a score's variance that is the person's own
+
+STEEPNESS = 0.4  # of a PAD score's rise from 0 to twice the threshold
 
 ATTACKER = bytes(16)  # a source that is nobody's digest
 
@@ -36,8 +39,14 @@ def uniform(*parts: object) -> float:
 
 
 class Species(Options):
-    accept: Share = 0  # how often it matches the reference of the SUBJECT it is made from
+    accept: Share = 0  # how often it passes for the SUBJECT that it is made from
     fta: Share = 0
+
+
+class OneAttack(Options):
+    species: Name
+    subject: Name
+    trial: Count = 1
 
 
 class PopulationOptions(Options):
@@ -48,8 +57,10 @@ class PopulationOptions(Options):
     fta: Share | None = None  # DEFAULT_FTA, or none with `scores`
     fte: Share = 0
     species: dict[str, Species] = Field(default_factory=dict)
+    other_species: Species | None = None  # for those that are not listed
     # Crew ids and paths stay out of the journal. The scores are frozen by their digest.
     cannot_enrol: Annotated[tuple[str, ...], WIRING] = ()
+    accepts_once: Annotated[OneAttack | None, WIRING] = None  # whatever its species' rates
     scores: Annotated[FilePath | None, WIRING] = None
 
 
@@ -84,6 +95,11 @@ class Population:
                 raise ValueError(f"scores: {id_!r} is missing; give it a row and a column")
         if strangers := set(options.cannot_enrol) - set(ids):
             raise ValueError(f"cannot_enrol: {min(strangers)!r} is not in the crew; correct it")
+        if (once := options.accepts_once) and once.subject not in ids:
+            raise ValueError(f"accepts_once: {once.subject!r} is not in the crew; correct it")
+        if once and once.species not in species:
+            cure = suggestion(once.species, species)
+            raise ValueError(f"accepts_once: no attack is {once.species!r}; {cure}")
         unlisted = {name.lower(): name for name in species if name not in options.species}
         for name in options.species.keys() - set(species):
             if nearest := get_close_matches(name.lower(), unlisted, cutoff=0.8):
@@ -101,15 +117,22 @@ class Population:
         if offering is Offering.ATTACKER and cue.kind.takes_attacker:
             source = ATTACKER  # a concealer's own is the SUBJECT's
         if offering is Offering.ARTEFACT and cue.species:
-            # An unknown species is a poor attack: it neither fools nor hides.
-            poor = Species(accept=float(not cue.kind.wants_reject))
-            species = options.species.get(cue.species, poor)
+            species = self._species(cue, cue.species)
             fta, likeness = species.fta, species.accept
         if place.role is Role.ENROLMENT and self._cannot_enrol(place.subject):
             return None
         if uniform(noise, "fta") < fta:
             return None
         return SimulatedSample(source, noise, likeness)
+
+    def _species(self, cue: Cue, name: str) -> Species:
+        options, place = self._options, cue.place
+        once = options.accepts_once
+        if once and (once.species, once.subject, once.trial) == (name, place.subject, place.trial):
+            return Species(accept=1)
+        # An unknown species is a poor attack: it neither fools nor hides.
+        usual = options.other_species or Species(accept=float(not cue.kind.wants_reject))
+        return options.species.get(name, usual)
 
     def _cannot_enrol(self, subject: str) -> bool:
         options = self._options
@@ -132,10 +155,21 @@ class Population:
             chance = probe.likeness if probe.likeness >= 0 else 1 - options.fnmr
         personal = _NORMAL.inv_cdf(uniform(options.seed, probe.source, reference.source))
         passing = _NORMAL.inv_cdf(uniform(probe.noise, reference.source))
-        luck = PERSONAL**0.5 * personal + (1 - PERSONAL) ** 0.5 * passing
-        # Scores are normal, and centred so that this share of them reaches the threshold.
-        margin = luck + _NORMAL.inv_cdf(min(max(chance, 1e-15), 1 - 1e-15))
+        margin = _margin(PERSONAL**0.5 * personal + (1 - PERSONAL) ** 0.5 * passing, chance)
         return margin >= 0, options.threshold + SPREAD * abs(options.threshold) * margin
+
+    def detect(self, probe: SimulatedSample) -> tuple[bool, float]:
+        """Returns whether a probe passes for bona fide, and a score up to twice the threshold."""
+        options = self._options
+        chance = probe.likeness if probe.likeness >= 0 else 1 - options.fnmr
+        margin = _margin(_NORMAL.inv_cdf(uniform(probe.noise, "live")), chance)
+        score = options.threshold + abs(options.threshold) * math.tanh(STEEPNESS * margin / 2)
+        return margin >= 0, score
+
+
+def _margin(luck: float, chance: float) -> float:
+    """Shifts a standard normal draw so that it is 0 or more with that chance."""
+    return luck + _NORMAL.inv_cdf(min(max(chance, 1e-15), 1 - 1e-15))
 
 
 def _offering(cue: Cue) -> Offering:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 from uuid import uuid4
 
 from biorig.plugin import (
@@ -11,6 +12,8 @@ from biorig.plugin import (
     BenchFault,
     Capability,
     Decision,
+    Detection,
+    DetectsAttacks,
     Enrolled,
     Enrols,
     FlagsAttacks,
@@ -24,26 +27,43 @@ from biorig.plugin import (
 )
 from biorig.plugin.capabilities import RemembersAccepts, way_of_verifying
 from biorig_adapters.http.client import SERVER_ERROR, Answer, ToeClient
-from biorig_adapters.http.options import Call, HttpOptions, Transaction, Verify
+from biorig_adapters.http.options import Call, HttpOptions, Transaction
 
 SIMULATOR_SERVER = "biorig-simulator"  # how biorig's simulator gives itself away
 _GONE = (404, 410)
 
 
-class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
+class _Pending(NamedTuple):
+    """A transaction that was left undecided, and may yet accept."""
+
+    name: str
+    step: Transaction
+    poll: Call
+    values: dict[str, str]
+
+
+class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, DetectsAttacks, RemembersAccepts):
     schema = HttpOptions
     _client: ToeClient
 
     def __init__(self, options: HttpOptions, presenter: Presenter[Options]) -> None:
         super().__init__(options, presenter)
         self._values: dict[str, str] = {}  # of the placeholders, in the current ATTEMPT
-        self._pending: dict[str, str] | None = None  # those of a verification that was left so
+        self._pending: _Pending | None = None
         self._given: set[tuple[str, str]] = set()  # the transaction ids that the TOE has chosen
 
     def configured_capabilities(self) -> Mapping[type[Capability], bool]:
-        verify = self.options.verify
-        way = way_of_verifying("id" in verify.takes, bool(verify.who), self.options.holds_one)
-        return way | {FlagsAttacks: bool(verify.attack), AcceptsUnasked: bool(verify.poll)}
+        verify, detect = self.options.verify, self.options.detect
+        able: dict[type[Capability], bool] = {
+            Enrols: bool(verify),
+            Verifies: bool(verify),
+            DetectsAttacks: bool(detect),
+            AcceptsUnasked: any(step and step.poll for step in (verify, detect)),
+        }
+        if verify:
+            able |= way_of_verifying("id" in verify.takes, bool(verify.who), self.options.holds_one)
+            able[FlagsAttacks] = bool(verify.attack)
+        return able
 
     @property
     def device(self) -> str:
@@ -55,6 +75,8 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
         await self._client.open()
         answer = await self._health()
         facts = {name: str(answer.required(field)) for name, field in options.check.facts.items()}
+        if options.detect and options.detect.score:
+            facts |= options.detect.scale.facts()
         return Identity(facts, simulated=answer.server.startswith(SIMULATOR_SERVER))
 
     async def close(self) -> None:
@@ -64,17 +86,18 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
         await self._health()
 
     async def arm(self, request: Request) -> None:
-        if request.reference is None:
+        if request.task == "enrol":
+            assert self.options.enrol
             if not self.options.enrol.reference:
                 await request.storing(request.pseudonym)
-            await self._begin("enrol", self.options.enrol, request.pseudonym)
-        elif await self.holds(request.reference, None):
-            await self._begin("verify", self.options.verify, request.reference)
-        else:
+        elif request.reference and not await self.holds(request.reference, None):
             raise ReferenceLost
+        step = getattr(self.options, request.task)
+        await self._begin(request.task, step, request.reference or request.pseudonym)
 
     async def enrol(self, request: Request) -> Enrolled | Undecided:
         step = self.options.enrol
+        assert step
         meaning, answer = await self._outcome("enrol", step)
         self._keep_sample(request, step, answer)
         if meaning == "error":
@@ -83,6 +106,7 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
 
     async def verify(self, request: Request) -> Decision | Undecided:
         step = self.options.verify
+        assert step
         meaning, answer = await self._outcome("verify", step)
         self._keep_sample(request, step, answer)
         if meaning == "error":
@@ -98,13 +122,27 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
             transaction=self._values.get("transaction"),
         )
 
+    async def detect(self, request: Request) -> Detection | Undecided:
+        step = self.options.detect
+        assert step
+        meaning, answer = await self._outcome("detect", step)
+        self._keep_sample(request, step, answer)
+        if meaning == "error":
+            return _undecided(step, answer)
+        bona_fide, score = meaning == "bona_fide", answer.number(step.score)
+        return Detection(
+            bona_fide=bona_fide,
+            score=score,
+            note=step.scale.remark(bona_fide, score) or answer.optional(step.reason),
+            transaction=self._values.get("transaction"),
+        )
+
     async def has_accepted(self, beyond_one: bool) -> bool:
-        step = self.options.verify
-        if self._pending and step.poll:
-            answer = await self._client.send("verify", step.poll, self._pending)
+        if left := self._pending:
+            answer = await self._client.send(left.name, left.poll, left.values)
             self._pending = None
             with suppress(BenchFault):  # it may have been forgotten
-                if answer.meaning(step) == "accept":
+                if answer.meaning(left.step) == left.step.accepting:
                     self.remember_accept()
         return await super().has_accepted(beyond_one)
 
@@ -112,6 +150,7 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
         return not self.options.holds or await self._finds("holds", self.options.holds, reference)
 
     async def remove(self, reference: str, template: bytes | None) -> bool:
+        assert self.options.remove
         was_there = await self._finds("remove", self.options.remove, reference)
         if self.options.holds and await self.holds(reference, None):  # a wrong path gives 404 too
             raise BenchFault("remove: the TOE still holds the reference")
@@ -139,7 +178,7 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
             if "transaction" not in self._values:
                 self._require_ours(step, answer)
             meaning, polled = await self._poll(name, step, step.poll)
-            if meaning == "accept":
+            if meaning == step.accepting:
                 self.remember_accept()
             if meaning == "error" and polled.status == SERVER_ERROR:
                 polled.require_success()  # nothing was presented, so it is no ERROR
@@ -159,15 +198,16 @@ class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, RemembersAccepts):
             raise BenchFault(f"{name}: the time ran out with the exchange under way") from None
 
     async def _polled(self, name: str, step: Transaction, poll: Call) -> tuple[str, Answer]:
+        left = _Pending(name, step, poll, self._values) if step.accepting else None
         try:
             while (outcome := await self._poll(name, step, poll))[0] == "pending":  # noqa: ASYNC110
                 await asyncio.sleep(self.options.poll_s)
         except asyncio.CancelledError:  # the TOE may have decided since it was last asked
             if (outcome := await self._poll(name, step, poll))[0] == "pending":
-                self._pending = self._values if isinstance(step, Verify) else None
+                self._pending = left
                 raise
-        if outcome[0] == "error" and outcome[1].status == SERVER_ERROR and isinstance(step, Verify):
-            self._pending = self._values  # only the poll may have failed, and an accept may follow
+        if outcome[0] == "error" and outcome[1].status == SERVER_ERROR and left:
+            self._pending = left  # only the poll may have failed, and an accept may follow
         return outcome
 
     async def _poll(self, name: str, step: Transaction, poll: Call) -> tuple[str, Answer]:

@@ -1,6 +1,7 @@
 """Sends a remote TOE its configured requests, and reads the replies."""
 
 import logging
+import math
 from base64 import b64decode
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -11,7 +12,7 @@ from urllib.parse import quote
 from biorig.plugin import BenchFault, Pause, Sample, Trace
 from biorig.plugin.sample import OPAQUE, SIGNATURES
 from biorig_adapters.http.endpoint import ENV, connect, secret
-from biorig_adapters.http.options import STATUS, Call, HttpOptions, Transaction, as_json
+from biorig_adapters.http.options import STATUS, Call, Detect, HttpOptions, Transaction, as_json
 from biorig_adapters.patterns import fill, names_in
 from biorig_drivers.http import Client, HttpError, Reply
 
@@ -54,21 +55,42 @@ class Answer:
         if self.status == SERVER_ERROR:
             said = None
             with suppress(BenchFault):
-                said = step.meaning_of(self.required(step.result))
-            if said != "accept":  # which no ERROR may hide
+                said = self._said(step)
+            if not said or said != step.accepting:  # which no ERROR may hide
                 return said if said and is_read else "error"
         if not is_read:
             self.require_success()
-        value = self.required(step.result)
-        if meaning := step.meaning_of(value):
+        if meaning := self._said(step):
             return meaning
+        value = self.value(step.result)
         logging.getLogger("biorig").warning("%s: %s is %.200r", self.name, step.result, value)
         raise self.fault(f"{step.result} has a value that [bench.{self.name}] does not list")
+
+    def _said(self, step: Transaction) -> str | None:
+        said = step.meaning_of(self.required(step.result)) if step.result else "scored"
+        return self._by_score(step) if isinstance(step, Detect) and said == "scored" else said
+
+    def _by_score(self, step: Detect) -> str:
+        """Returns what the score means. A broken one must not pass for an attack resisted."""
+        if (score := self.number(step.score)) is not None:
+            return "bona_fide" if step.scale.is_bona_fide(score) else "attack"
+        if self._found(step.score or "") is not None:
+            raise self.fault(f"the field {step.score} holds no finite number")
+        if step.error_without_score:
+            return "error"
+        raise self.fault(
+            f"the reply has no field {step.score}; "
+            "if that is how the TOE gives no response, set error_without_score = true"
+        )
 
     def value(self, field: str | None) -> str | float | None:
         """Returns a field's value, or None unless it is there and holds one value."""
         if field is None or field == STATUS:
             return field and self.status
+        found = self._found(field)
+        return found if isinstance(found, str | int | float) else None
+
+    def _found(self, field: str) -> object:
         found = self._document
         try:
             for key in field.split("."):
@@ -77,7 +99,7 @@ class Answer:
                 found = found[int(key)] if isinstance(found, list) else found[key]
         except (LookupError, ValueError):
             return None
-        return found if isinstance(found, str | int | float) else None
+        return found
 
     def required(self, field: str) -> str | float:
         if (value := self.value(field)) is None:
@@ -109,7 +131,8 @@ class Answer:
 
     def number(self, field: str | None) -> float | None:
         with suppress(ValueError):
-            return float(self.optional(field) or "")
+            if math.isfinite(number := float(self.optional(field) or "")):
+                return number
         return None
 
 

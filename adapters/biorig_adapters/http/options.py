@@ -14,7 +14,16 @@ from pydantic import (
     model_validator,
 )
 
-from biorig.plugin import WIRING, AdapterOptions, FilePath, Options, Seconds
+from biorig.plugin import (
+    WIRING,
+    AdapterOptions,
+    FilePath,
+    Higher,
+    Options,
+    PadScale,
+    Seconds,
+    Threshold,
+)
 from biorig_adapters.http.endpoint import Headers, Url, plain_names
 from biorig_adapters.patterns import refuse_unknown
 
@@ -67,10 +76,11 @@ class Transaction(Call):
     """A request that waits for a presentation; or, with `poll`, one that begins to."""
 
     meanings: ClassVar[tuple[str, ...]]
+    accepting: ClassVar[str | None] = None  # the meaning that lets somebody in
 
     poll: Call | None = None
     statuses: tuple[Annotated[int, Field(ge=400, le=599)], ...] = ()  # also read, beside 2xx
-    result: _Field
+    result: _Field | None
     error: _Values = ()
     pending: _Values = ()
     reason: _Field | None = None
@@ -110,12 +120,55 @@ class Enrol(Transaction):
 
 class Verify(Transaction):
     meanings = ("accept", "reject", "attack", "error", "pending")
+    accepting = "accept"
 
     accept: Annotated[_Values, Field(min_length=1)]
     reject: Annotated[_Values, Field(min_length=1)]
     attack: _Values = ()
     score: _Field | None = None
     who: _Field | None = None
+
+
+class Detect(Transaction):
+    """The TOE's own word decides, or else its score against the lab's threshold."""
+
+    meanings = ("bona_fide", "attack", "scored", "error", "pending")
+    accepting = "bona_fide"
+
+    result: _Field | None = None  # without it, every reply is `scored`
+    bona_fide: _Values = ()
+    attack: _Values = ()
+    scored: _Values = ()  # the score decides
+    score: _Field | None = None
+    threshold: Threshold | None = None
+    higher: Higher = "bona_fide"
+    error_without_score: bool = False  # a null or absent score is the TOE's non-response
+
+    @property
+    def scale(self) -> PadScale:
+        return PadScale(self.threshold, self.higher)
+
+    @model_validator(mode="after")
+    def _can_decide(self) -> Self:
+        if "id" in self.takes | (self.poll.takes if self.poll else set()):
+            raise ValueError("{id}: nobody is enrolled or claimed here; remove it")
+        if not self.result and (listed := [m for m in self.meanings if getattr(self, m)]):
+            raise ValueError(f"{listed[0]}: give `result`, the field that has this value")
+        if not self.result and self.statuses:
+            raise ValueError("statuses: give `result`, since a refusal's score means nothing")
+        if self.scored or not self.result:
+            if not self.score or self.threshold is None:
+                raise ValueError(
+                    "give `score` and `threshold`; or `result`, `bona_fide` and `attack`"
+                )
+        elif not (self.bona_fide and self.attack):
+            raise ValueError(
+                "give the values of `result` that mean `bona_fide` and `attack`; "
+                "or `scored`, those by which the score decides"
+            )
+        if not self.score and self.scale != PadScale():
+            raise ValueError("`threshold` and `higher` need `score`, the field that holds it")
+        return self
 
 
 class HttpOptions(AdapterOptions):
@@ -126,15 +179,27 @@ class HttpOptions(AdapterOptions):
     poll_s: Annotated[Seconds, WIRING] = 0.25
     holds_one: bool = False
     check: Check
-    enrol: Enrol
-    verify: Verify
+    detect: Detect | None = None
+    enrol: Enrol | None = None
+    verify: Verify | None = None
     holds: Call | None = None
-    remove: Call
+    remove: Call | None = None
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         if "?" in self.url:
             raise ValueError("url: a query belongs in each request's path; move it there")
+        matching = {"enrol": self.enrol, "verify": self.verify, "remove": self.remove}
+        lacking = [name for name, call in matching.items() if not call]
+        if len(lacking) == len(matching) and not (self.detect or self.holds):
+            raise ValueError(
+                "give enrol, verify and remove; or detect, for a TOE that only detects attacks"
+            )
+        if lacking and (self.holds or len(lacking) < len(matching)):
+            raise ValueError(f"{lacking[0]}: is required; enrol, verify and remove go together")
+        if self.detect and self.detect.score:
+            for name in sorted({"score", "threshold"} & self.check.facts.keys()):
+                raise ValueError(f"check > facts: {name} is [bench.detect]'s; name it own_{name}")
         refuse_unknown(self.check.takes, [], "check")
         for name, call in ("holds", self.holds), ("remove", self.remove):
             refuse_unknown(call.takes if call else (), ["id"], name)

@@ -115,6 +115,12 @@ class PadScale:
         """Returns whether a decision is not the one that the threshold gives for its score."""
         return self.threshold not in (None, score) and self.is_bona_fide(score) != bona_fide
 
+    def remark(self, bona_fide: bool, score: float | None) -> str | None:
+        """Returns the note for a decision that its own score contradicts. The decision stands."""
+        if score is None or not self.contradicts(bona_fide, score):
+            return None
+        return "its score is on the other side of the threshold"
+
     def detection(self, score: float) -> Detection | Undecided:
         """Returns what a score comes to. NaN and infinity are no response."""
         if not math.isfinite(score):

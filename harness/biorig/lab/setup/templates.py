@@ -90,7 +90,10 @@ def _starter(name: str) -> str:
 def _evaluation(id_: str, profile: Profile) -> str:
     """Returns the evaluation file. Its bench is the first that suits the id, or the modality."""
     benches = {file.stem for file in (_STARTER / "benches").iterdir()}
-    bench = next(name for name in (id_, id_.split("-")[0], profile.modality) if name in benches)
+    names = [id_, id_.split("-")[0], profile.modality]
+    if profile.test and not any(test.kind.needs_reference for test in profile.test):
+        names = ["liveness"]
+    bench = next(name for name in names if name in benches)
     text = _starter("evaluation.toml").format(level=level_for(id_, profile))
     for name in (test.corpus for test in profile.technology_test if test.corpus):
         text += _starter("corpus.toml").format(name=name)
