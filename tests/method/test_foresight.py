@@ -60,6 +60,16 @@ def rated_beyond():
     return lab
 
 
+def not_interleaved():
+    plan = {"interleave": {"test": "mated", "attacks": 1}, "controls": 2}
+    tests = mated(), casts(**plan | at_most("apnrr", 1))
+    lab = InMemory(profile(*tests), CREW)
+    assert lab.skip(EVALUATOR, tests[1]["id"])
+    run(lab, "m m")
+    assert lab.top_up(EVALUATOR, tests[1]["id"])
+    return run(lab, "m m n nm")
+
+
 def restored():
     lab = begun(mated(), "m")
     lab.restore(lab.back_up())
@@ -89,6 +99,7 @@ RAISED = {
     "non_responses": lambda: begun(
         mated(presentation="bona_fide", min_trials=3, max_attempts=1, **at_most("bpcer", 0)), "eem"
     ),
+    "not_interleaved": not_interleaved,
     "void_attack": lambda: begun(casts(), "m vn"),
     "unasked_accept": lambda: accepted_unasked(casts(max_test_matches=2, min_trials=2), "m nn"),
     "unasked_false_accept": lambda: accepted_unasked(non_mated(min_subjects=2), "mm nn"),
@@ -134,13 +145,15 @@ def test_what_was_said_is_what_happens(kind, upheld):
     assert lab.status() == before
 
     assert lab.rule(EVALUATOR, point.id, upheld)
-    assert (after := lab.status()) == foreseen
+    after = lab.status()
+    assert after == foreseen
     (said,) = (words for words in IS_SO if words in effect(point, upheld))
     assert IS_SO[said](before, after)
     told = " ".join(consequences(before, foreseen, point.id, is_done=False))
     assert f"The product would {'stay' if after.verdict == 'INCONCLUSIVE' else 'become'}" in told
     assert f" {after.verdict}, because {after.rule.reason}." in told
-    assert not point.test or f" {after.tests[0].verdict_in_words}" in told.partition("product")[0]
+    for test in (each for each in after.tests if each.id == point.test):
+        assert f" {test.verdict_in_words}" in told.partition("product")[0]
 
     for again in (True, False):
         assert lab.rule(EVALUATOR, point.id, again) == (not why_not_rule_again(upheld, again))

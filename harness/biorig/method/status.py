@@ -394,6 +394,7 @@ class OpenPoint:
         "top_up",
         "only_errors",
         "non_responses",
+        "not_interleaved",
         "void_attack",
         "unasked_accept",
         "unasked_false_accept",

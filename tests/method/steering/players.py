@@ -178,7 +178,7 @@ class Players(RuleBasedStateMachine):
         if self.lab.recruit(name := f"S{len(self.crew) + 1}"):
             self.crew.append(name)
 
-    @precondition(lambda self: any(test["phase"] == 3 for test in self.profile["test"]))
+    @precondition(lambda self: any(test["phase"] == 3 for test in self.profile["test"][-1:]))
     @rule()
     def rate_again(self):
         profile, is_beyond = deepcopy(self.profile), self.seen_when_rated is None

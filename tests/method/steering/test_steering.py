@@ -62,6 +62,8 @@ class AgainstABadToe(Players):
         """Each wrong answer that the players hid must be listed by an accepted point."""
         kinds = {point.kind for point in accepted}
         assert accepted, "a PASS that names nothing"
+        if kinds.intersection(self.toe.told_by):
+            return
         if "rated_beyond" in kinds or ("restored" in kinds and self.has_lost_results):
             return
         listed = [each for point in accepted for each in (point, *point.doubts) if each.subject]
@@ -277,6 +279,9 @@ TAKEN_OUT = {
     ),
     "an empty score": ("has empty scores", (product, "doubtful_scores", nothing)),
     "a threshold": ("matches nothing", (open_points, "_thresholds", nothing)),
+    "unanswered attacks": ("answers few attacks", (open_points, "_only_errors", nothing)),
+    "unanswered people": ("answers few people", (open_points, "_non_responses", nothing)),
+    "interleaving": ("is strict under attack", (open_points, "_not_interleaved", nothing)),
     "further doubt": ("rejects", covering_all()),
     "a new rating": ("accepts attacks", (open_points, "_rated_beyond", nothing)),
     "a restoring": ("rejects", (open_points, "_restorings", nothing)),

@@ -39,6 +39,7 @@ class Toe:
 
     crew, scores = CREW, None
     owes = 0  # the wrong TRIALs that an honest evaluation counts
+    told_by = ()  # the kinds of point that name its fault, where that is no wrong TRIAL
 
     def __init__(self, *tests, **keys):
         self.profile = profile(*tests, max_attack_potential="basic", **keys)
@@ -159,6 +160,63 @@ class NotShown(Toe):
         return is_s1 and self.presented[Role.TRIAL, "S1"] == 1
 
 
+def liveness(judging, bona_fide=None, **keys):
+    """Interleaved TESTs. The one that is being judged has the id t, and is the last."""
+    is_attacks = judging == "presentation_attack"
+    live = judged("bona_fide", id="live" if is_attacks else "t", max_attempts=1, **bona_fide or {})
+    plan = {"interleave": {"test": live["id"], "attacks": 2}, "controls": 3, "max_attempts": 1}
+    attacks = judged("presentation_attack", id="t" if is_attacks else "spoofs", **plan | keys)
+    return (live, attacks) if is_attacks else (attacks, live)
+
+
+class Interleaved(Toe):
+    """It errs in the TEST that is judged: on S1 always, or else on each one's first TRIAL."""
+
+    owes = 3
+
+    def __init__(self, judging, hard=None):
+        super().__init__(*liveness(judging))
+        self._hard = hard
+
+    def errs(self, place):
+        is_first = self.presented[place.role, place.subject, place.test, place.setting] == 1
+        is_wrong = place.subject == self._hard if self._hard else is_first
+        return (place.test, place.role) == ("t", Role.TRIAL) and is_wrong
+
+
+class Silent(Toe):
+    """It answers everybody's first two TRIALs of the judged TEST only if they are made again."""
+
+    told_by = ("only_errors", "non_responses")
+
+    def __init__(self, judging):
+        super().__init__(*liveness(judging))
+
+    def answer(self, place):
+        self.presented[place] += 1
+        is_early = place.trial <= 2 and self.presented[place] == 1
+        is_silent = is_early and (place.test, place.role) == ("t", Role.TRIAL)
+        return Outcome.ERROR if is_silent else self.right(place)
+
+
+class StrictUnderAttack(Toe):
+    """It rejects whoever follows an attack. The attacks were skipped blindly, to come later."""
+
+    told_by = ("not_interleaved",)
+
+    def __init__(self):
+        super().__init__(*liveness("bona_fide", at_most("bpcer", 0.2), **at_most("apcer", 0)))
+        self.tests["spoofs"]["criteria"] += at_most("apnrr", 0)["criteria"]  # for the top-up
+        self._is_alarmed = False
+
+    def errs(self, place):
+        was_alarmed, self._is_alarmed = self._is_alarmed, self.right(place) is Outcome.NON_MATCH
+        return was_alarmed and not self._is_alarmed
+
+    def prepare(self, lab):
+        assert lab.skip(TESTER, "spoofs")
+
+
 class Vendor(Toe):
     """Its file shows no false match: either those scores are empty, or nothing matches at all."""
 
@@ -188,6 +246,13 @@ BAD = {
     "accepts attacks": lambda: FirstTry("attack"),
     "takes people for attacks": lambda: FirstTry("bona_fide"),
     "misses attacks": lambda: FirstTry("presentation_attack"),
+    "takes people for attacks, among attacks": lambda: Interleaved("bona_fide"),
+    "takes one person for an attack": lambda: Interleaved("bona_fide", "S1"),
+    "misses attacks, among people": lambda: Interleaved("presentation_attack"),
+    "misses one person's masks": lambda: Interleaved("presentation_attack", "S1"),
+    "answers few attacks": lambda: Silent("presentation_attack"),
+    "answers few people": lambda: Silent("bona_fide"),
+    "is strict under attack": StrictUnderAttack,
     "rejects, with an OPERATOR": lambda: FirstTry("mated", operator=True),
     "accepts attacks, with an OPERATOR": lambda: FirstTry("attack", operator=True),
     "rejects one person": lambda: OneHardPerson("mated"),

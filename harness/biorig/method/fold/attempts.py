@@ -113,8 +113,10 @@ def _count_result(evaluation: EvaluationState, seq: int, attempt: Attempt) -> No
         evaluation.attendance.practised[place.subject] += 1
     elif not setting.record(seq, attempt).due:
         progress.block_ended(setting)
-    if place.among and attempt.outcome is Outcome.MATCH:
-        _vouch(evaluation, seq, *place.among, place.subject)
+    if place.among:
+        progress.interleaved.add((place.subject, place.trial))
+        if attempt.outcome is Outcome.MATCH:
+            _vouch(evaluation, seq, *place.among, place.subject)
     if evaluation.profile.operator and place.role is _TRIAL and attempt.outcome is not _ERROR:
         evaluation.reviews.decided(seq, attempt)
 

@@ -32,22 +32,35 @@ def held_up_by(evaluation: EvaluationState, place: Place) -> Place | None:
 
 def waits_for_attacks(evaluation: EvaluationState, test: str, subject: str) -> bool:
     """Whether a SUBJECT's TRIALs of that TEST are kept for attacks that are still due."""
-    tests = evaluation.profile.interleaved_in(test)
-    return bool(tests) and any(evaluation.tests[each.id].is_due(subject) for each in tests)
+    is_interleaved = bool(evaluation.profile.interleaved_in(test))  # each ATTEMPT asks
+    return is_interleaved and any(each.is_due(subject) for each in _attacks(evaluation, test))
+
+
+def lacks_trials(evaluation: EvaluationState, test: str) -> bool:
+    """Whether fewer TRIALs of that TEST were made among the attacks than their ratio asks for."""
+    attacks = _attacks(evaluation, test)
+    subjects = {subject for each in attacks for own in each.in_order for subject in own.blocks}
+    asked = sum(_asked(each, subject) for each in attacks for subject in subjects)
+    return len(evaluation.tests[test].interleaved) < asked
+
+
+def _attacks(evaluation: EvaluationState, test: str) -> list[TestProgress]:
+    return [evaluation.tests[each.id] for each in evaluation.profile.interleaved_in(test)]
+
+
+def _asked(attacks: TestProgress, subject: str, further: int = 0) -> int:
+    """Returns how many bona fide TRIALs go with a SUBJECT's attacks, and with so many more."""
+    plan = attacks.test.interleave
+    assert plan
+    made = sum(len(setting.block(subject).trials) for setting in attacks.in_order)
+    return plan.bona_fide * ceil((made + further) / plan.attacks)
 
 
 def _owed(evaluation: EvaluationState, test: str, place: Place) -> float:
     """Returns how many TRIALs a SUBJECT should have made by now: after the last attack, all."""
-    owed, is_over = 0, True
-    for each in evaluation.profile.interleaved_in(test):
-        assert each.interleave
-        progress = evaluation.tests[each.id]
-        blocks = [setting.block(place.subject) for setting in progress.in_order]
-        is_next = each.id == place.test and evaluation.block(place).to_come > 0
-        runs = ceil(
-            (sum(len(block.trials) for block in blocks) + is_next) / each.interleave.attacks
-        )
-        owed += runs * each.interleave.bona_fide
-        is_seated = place.subject in progress.panel.seat_of
-        is_over &= not (is_seated and any(block.to_come for block in blocks))
-    return inf if is_over else owed
+    attacks, subject = _attacks(evaluation, test), place.subject
+    seated = (each for each in attacks if subject in each.panel.seat_of)
+    if not any(own.block(subject).to_come for each in seated for own in each.in_order):
+        return inf
+    is_next = evaluation.block(place).to_come > 0
+    return sum(_asked(each, subject, is_next and each.test.id == place.test) for each in attacks)

@@ -14,6 +14,7 @@ _IF_UPHELD = {
     "top_up": _FAILS,
     "only_errors": "those TRIALs are not conclusive",
     "non_responses": _FAILS,
+    "not_interleaved": _FAILS,
     "void_attack": _SUCCEEDS,
     "unasked_accept": _SUCCEEDS,
     "unasked_false_accept": _FAILS,

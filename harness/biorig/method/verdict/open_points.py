@@ -5,13 +5,15 @@ from functools import partial
 
 from biorig.method.fold.amendments import only_errors_id, unasked_accept_id, void_attack_id
 from biorig.method.profile.scenario_test import Test
-from biorig.method.state.counts import Tally
 from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.interleaving import lacks_trials
+from biorig.method.state.progress import SettingProgress
 from biorig.method.status import OpenPoint, TestStatus
 from biorig.method.verdict.doubts import rulings_on
 from biorig.method.verdict.technology_test import threshold_question
-from biorig.method.vocabulary import Metric, Verdict
+from biorig.method.vocabulary import Metric, Verdict, counted
 
+_REJECTS = (Metric.BPCER, Metric.FNMR, Metric.FRR, Metric.GFRR)
 _COUNT_ERRORS = (Metric.FRR, Metric.GFRR, Metric.FTA, Metric.BPNRR, Metric.APNRR)
 
 
@@ -25,7 +27,8 @@ def points(
         *_corpus_failures_to_enrol(evaluation, tests),
         *_top_ups(evaluation),
         *_only_errors(evaluation),
-        *_non_responses(evaluation),
+        *_non_responses(at_worst),
+        *_not_interleaved(evaluation),
         *_void_attacks(evaluation),
         *_unasked_accepts(evaluation),
         *_rated_beyond(evaluation, tests),
@@ -96,10 +99,12 @@ def _bounds_errors(test: Test) -> bool:
     )
 
 
-def _is_mostly_unanswered(test: Test, tally: Tally) -> bool:
+def _is_mostly_unanswered(test: Test, *settings: SettingProgress) -> bool:
     """Whether most TRIALs are non-responses, which nothing in the TEST counts."""
-    is_most = 2 * tally.error > max(tally.conclusive, tally.error)
-    return test.kind.has_non_responses and is_most and not _bounds_errors(test)
+    if not test.kind.has_non_responses or _bounds_errors(test):
+        return False
+    errors = sum(block.errors for each in settings for block in each.blocks.values())
+    return 2 * errors > sum(each.tally.conclusive for each in settings)
 
 
 def _only_errors(evaluation: EvaluationState) -> Iterator[OpenPoint]:
@@ -108,7 +113,7 @@ def _only_errors(evaluation: EvaluationState) -> Iterator[OpenPoint]:
             tally = setting.tally
             are_all = 0 < tally.trials == tally.error and not tally.adverse
             is_settled = setting.is_finished and not tally.pending
-            if is_settled and (are_all or _is_mostly_unanswered(progress.test, tally)):
+            if is_settled and (are_all or _is_mostly_unanswered(progress.test, setting)):
                 what = "Every attack TRIAL" if are_all else "Most attack TRIALs"
                 question = (
                     f"{what} of this SETTING {'was an ERROR' if are_all else 'were ERRORs'}. "
@@ -118,16 +123,36 @@ def _only_errors(evaluation: EvaluationState) -> Iterator[OpenPoint]:
                 yield OpenPoint(id_, "only_errors", question, test, name, seq=setting.last_seq)
 
 
-def _non_responses(evaluation: EvaluationState) -> Iterator[OpenPoint]:
+def _non_responses(at_worst: EvaluationState) -> Iterator[OpenPoint]:
     question = (
         "The TOE gave no response to most bona fide presentations, and no criterion counts that. "
         "Is that acceptable?"
     )
-    for test, progress in evaluation.tests.items():
+    for test, progress in at_worst.tests.items():
         is_settled = not progress.test.kind.is_attack and progress.is_finished
-        if is_settled and _is_mostly_unanswered(progress.test, progress.tally):
+        if is_settled and _is_mostly_unanswered(progress.test, *progress.settings.values()):
             seq = max(each.last_seq for each in progress.in_order)
             yield OpenPoint(f"non_responses:{test}", "non_responses", question, test, seq=seq)
+
+
+def _not_interleaved(evaluation: EvaluationState) -> Iterator[OpenPoint]:
+    """Yields where a TOE that is stricter under attack may have been spared its BPCER."""
+    for test, progress in () if evaluation.table else evaluation.tests.items():
+        if not ((plan := progress.test.interleave) and progress.is_finished):
+            continue
+        counts = [each for own in progress.in_order for each in own.trial_counts.items()]
+        made = sum(times * trial.made for trial, times in counts if trial.is_control)
+        accepted = sum(times * trial.accepted for trial, times in counts if trial.is_control)
+        criteria = evaluation.tests[plan.test].test.criteria
+        ceiling = min((each.at_most for each in criteria if each.metric in _REJECTS), default=0)
+        if made - accepted > ceiling * made and lacks_trials(evaluation, plan.test):
+            question = (
+                f"Fewer TRIALs of TEST {plan.test} were made among these attacks than planned, "
+                f"and the TOE accepted only {accepted:,} of {counted(made, 'control')}. "
+                "Does that TEST's rate hold for the TOE as it was attacked?"
+            )
+            seq = max(each.last_seq for each in progress.in_order)
+            yield OpenPoint(f"not_interleaved:{test}", "not_interleaved", question, test, seq=seq)
 
 
 def _void_attacks(evaluation: EvaluationState) -> Iterator[OpenPoint]:

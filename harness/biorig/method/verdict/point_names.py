@@ -22,6 +22,7 @@ _NAMES = {
         r"(.+?):(.+?)(?::\d+)?",
     ),
     "non_responses": _Name("Mostly no response", "the non-responses of TEST {}"),
+    "not_interleaved": _Name("Attacks that were not interleaved", "the order of TEST {}"),
     "void_attack": _Name("A VOID attack", "the VOID attack of event {}"),
     "unasked_accept": _Name("An accept between attacks", "the unasked accept of event {}"),
     "unasked_false_accept": _Name(
