@@ -1,9 +1,11 @@
-"""A camera and a matcher as a TOE."""
+"""A camera as a TOE, with a matcher, a detector of attacks, or both."""
 
-from collections.abc import AsyncGenerator
+import asyncio
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
+from functools import partial
 from time import monotonic
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Self, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import Field, PlainValidator, TypeAdapter, ValidationInfo, model_validator
@@ -24,13 +26,18 @@ from biorig.plugin import (
     Trace,
     Undecided,
 )
+from biorig_adapters.clips import Encoder
 from biorig_drivers.camera_source import CameraError, Kind, Source
 
 if TYPE_CHECKING:
-    from biorig_drivers.camera_feed import Feed
+    from biorig_drivers.camera_feed import Feed, Frame
+
+T = TypeVar("T")
 
 SIMULATOR_PATH = "/biorig-simulated.mjpg"  # the only one that biorig's simulator serves
 MAX_INDEX = 99  # OpenCV takes the hundreds for the number of a backend
+MAX_CLIP_S = 30
+STILL_EVERY_S = 0.25  # of a clip, for a matcher
 
 Wait = Annotated[float, Field(ge=0, le=600), NUMBER]
 _Side = Annotated[int, Field(ge=1, le=16_384), NUMBER]
@@ -55,6 +62,11 @@ class CameraImagerOptions(Options):
     stall_s: Annotated[Seconds, WIRING] = 5  # without a new picture, the camera has failed
 
 
+class Recording(NamedTuple):
+    video: Sample
+    stills: "list[Frame]"  # some of its frames, as the camera gave them
+
+
 class CameraImager(Imager[CameraImagerOptions]):
     schema = CameraImagerOptions
     media_type = "image/png"
@@ -64,6 +76,7 @@ class CameraImager(Imager[CameraImagerOptions]):
         self._source = Source.of(options.source)
         self._thread: OwnerThread | None = None
         self._feed: Feed | None = None
+        self._encoder: Encoder | None = None
         self._size = options.resolution  # or else that of the first picture
         self._owes_a_picture = False
 
@@ -81,8 +94,10 @@ class CameraImager(Imager[CameraImagerOptions]):
         return Identity(facts, simulated=is_simulator or kind is Kind.RECORDING)
 
     async def close(self) -> None:
-        thread = self._thread
+        thread, encoder, self._encoder = self._thread, self._encoder, None
         try:
+            if encoder:  # first, since the thread may be waiting for it
+                await asyncio.shield(asyncio.to_thread(encoder.close))
             await self.arm()
         finally:
             self._thread = None
@@ -90,9 +105,9 @@ class CameraImager(Imager[CameraImagerOptions]):
                 thread.stop()
 
     async def check(self) -> None:
-        if self._owes_a_picture:  # so the time that ran out was not the matcher's
+        if self._owes_a_picture:  # so the time that ran out was not the TOE's
             raise BenchFault("the camera gave no picture in time")
-        await self._one(settle_s=0)
+        await _first(self.pictures(settle_s=0))
 
     async def arm(self) -> None:
         """Waits until the last feed has let go, since a device opens only once at a time."""
@@ -102,10 +117,20 @@ class CameraImager(Imager[CameraImagerOptions]):
             self._feed = None
 
     async def capture(self) -> Sample:
-        return await self._one(self.options.settle_s)
+        return await _first(self.pictures(self.options.settle_s))
 
-    async def pictures(self, settle_s: float) -> AsyncGenerator[Sample]:
+    def pictures(self, settle_s: float) -> AsyncGenerator[Sample]:
         """Yields the newest picture, each time that one is asked for."""
+        return self._taken(self._picture, settle_s)
+
+    async def record(self, settle_s: float, seconds: float) -> Recording:
+        self._encoder = self._encoder or Encoder()
+        return await _first(self._taken(partial(self._clip, self._encoder, seconds), settle_s))
+
+    async def _taken(
+        self, take: "Callable[[Feed], T | None]", settle_s: float
+    ) -> AsyncGenerator[T]:
+        """Opens the camera, and yields what is taken from it until a recording ends."""
         assert self._thread
         self._owes_a_picture = True
         await self.arm()
@@ -117,26 +142,36 @@ class CameraImager(Imager[CameraImagerOptions]):
         try:
             while True:
                 self._owes_a_picture = True
-                picture = await self._thread.call(self._next, feed)
+                taken = await self._thread.call(take, feed)
                 self._owes_a_picture = False
-                if picture is None:
+                if taken is None:
                     return
-                yield picture
+                yield taken
         except CameraError as error:
             self.trace(f"camera: {error}")
             raise BenchFault(str(error)) from error
         finally:
             feed.stop()
 
-    async def _one(self, settle_s: float) -> Sample:
-        async with aclosing(self.pictures(settle_s)) as pictures:
-            async for picture in pictures:
-                return picture
-        raise BenchFault("the recording has no frame; name another as source")
-
-    def _next(self, feed: "Feed") -> Sample | None:
+    def _picture(self, feed: "Feed") -> Sample | None:
         if (pixels := feed.picture()) is None:
             return None
+        self._refuse_other_size(pixels)
+        self.trace(f"camera: a frame of {_shown(self._size)}")
+        return Sample.of_pixels(pixels)
+
+    def _clip(self, encoder: Encoder, seconds: float, feed: "Feed") -> Recording | None:
+        clip = feed.clip(seconds)
+        feed.stop()  # encoding takes a while
+        if not clip:
+            return None
+        for pixels in clip.frames:
+            self._refuse_other_size(pixels)
+        self.trace(f"camera: a clip of {len(clip.frames)} frames, {clip.fps:.1f} a second")
+        step = max(1, round(STILL_EVERY_S * clip.fps))
+        return Recording(encoder.video(clip), clip.frames[::step])
+
+    def _refuse_other_size(self, pixels: "Frame") -> None:
         size = pixels.shape[1], pixels.shape[0]
         self._size = self._size or size
         if size != self._size:
@@ -144,8 +179,13 @@ class CameraImager(Imager[CameraImagerOptions]):
                 f"the camera gives {_shown(size)} pixels, not {_shown(self._size)}; "
                 "set the camera back, or correct resolution"
             )
-        self.trace(f"camera: a frame of {_shown(size)}")
-        return Sample.of_pixels(pixels)
+
+
+async def _first(taken: AsyncGenerator[T]) -> T:
+    async with aclosing(taken):
+        async for each in taken:
+            return each
+    raise BenchFault("the recording has no frame; name another as source")
 
 
 def _feed_class() -> "type[Feed]":
@@ -159,14 +199,20 @@ def _shown(size: tuple[int, int] | None) -> str:
 
 
 class CameraOptions(ImagingOptions, CameraImagerOptions):
-    search_s: Wait = 5  # how long it then keeps looking for a picture that the matcher can use
+    optional: ClassVar = ImagingOptions.optional | {"clip_s"}
+
+    search_s: Wait = 5  # how long it then keeps looking for a picture that the TOE can use
+    clip_s: Annotated[float, Field(gt=0, le=MAX_CLIP_S), NUMBER] | None = None  # in place of that
 
     @model_validator(mode="after")
     def _in_time(self) -> Self:
-        if self.settle_s + self.search_s >= self.timeout_s:
+        if self.clip_s and not self.detector:
+            raise ValueError("clip_s is for a detector; add one, or remove clip_s")
+        key, seconds = ("clip_s", self.clip_s) if self.clip_s else ("search_s", self.search_s)
+        if self.settle_s + seconds >= self.timeout_s:
             raise ValueError(
-                f"settle_s and search_s take {self.settle_s + self.search_s:g} s, "
-                "which leaves the matcher no time; lower them, or raise timeout_s"
+                f"settle_s and {key} take {self.settle_s + seconds:g} s, "
+                "which leaves the TOE no time; lower them, or raise timeout_s"
             )
         return self
 
@@ -175,9 +221,17 @@ class CameraAdapter(ImagingAdapter[CameraOptions]):
     schema = CameraOptions
     imager_class = CameraImager
     imager: CameraImager
+    _recording: Recording | None = None
 
     async def pictures(self) -> AsyncGenerator[Sample | Undecided]:
-        """Yields pictures for `search_s`: one with no face is not yet an ERROR."""
+        """Yields one clip, or pictures for `search_s`: one with no face is not yet an ERROR."""
+        if self.options.clip_s:
+            self._recording = await self.imager.record(self.options.settle_s, self.options.clip_s)
+            try:
+                yield self._recording.video
+            finally:
+                self._recording = None
+            return
         deadline = None
         async with aclosing(self.imager.pictures(self.options.settle_s)) as pictures:
             async for picture in pictures:
@@ -186,3 +240,10 @@ class CameraAdapter(ImagingAdapter[CameraOptions]):
                 yield picture
                 if taken_at >= deadline:  # so the camera was seen to work to the very end
                     return
+
+    async def stills(self, sample: Sample) -> AsyncGenerator[Sample]:
+        if not self._recording:
+            yield sample
+            return
+        for pixels in self._recording.stills:
+            yield await asyncio.to_thread(Sample.of_pixels, pixels)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from threading import Condition, Thread
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -20,6 +20,9 @@ os.environ.setdefault("OPENCV_FFMPEG_IS_THREAD_SAFE", "1")
 
 Frame = NDArray[Any]  # as it was read: pixels, or a JPEG file's bytes
 
+MAX_CLIP_BYTES = 2**30  # of pixels, which are held until the clip's rate is known
+MAX_GAP_S = 1  # between two frames of a clip
+
 _START_OF_SCAN, _END_OF_IMAGE = b"\xff\xda", b"\xff\xd9"
 _UNDECODED = -1
 _CURES = {
@@ -27,6 +30,11 @@ _CURES = {
     Kind.STREAM: "check its power, its network, and the address and password in source",
     Kind.RECORDING: "check that source names a video or an image",
 }
+
+
+class Clip(NamedTuple):
+    frames: list[Frame]  # rows of BGR
+    fps: float
 
 
 class Video:
@@ -48,6 +56,7 @@ class Video:
             raise CameraError(
                 "source is a recording, not a live stream; save it, and name the file"
             )
+        self.fps = self._capture.get(cv2.CAP_PROP_FPS)  # only a recording's can be trusted
         # FFmpeg would decode half a JPEG without a word, so those are taken as they were sent.
         is_jpeg = self._capture.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"MJPG")
         self._is_raw = (
@@ -122,6 +131,27 @@ class Feed:
                 self._last = pixels
                 return pixels
         raise CameraError("the camera's picture is frozen; uncover the camera, or restart it")
+
+    def clip(self, seconds: float) -> Clip | None:
+        """Returns the pictures of so many seconds from the next one, at the rate that they came."""
+        frames: list[Frame] = []
+        times: list[float] = []
+        while (pixels := self.picture()) is not None:
+            times.append(monotonic() if self._is_live else len(frames) / self._video.fps)
+            frames.append(pixels)
+            if self._is_live and len(times) > 1 and times[-1] - times[-2] > MAX_GAP_S:
+                raise CameraError(
+                    f"the camera's frames paused for over {MAX_GAP_S} s in a clip; "
+                    "check its cable or network"
+                )
+            if len(frames) * pixels.nbytes > MAX_CLIP_BYTES:
+                raise CameraError(
+                    f"a clip is over the limit of {MAX_CLIP_BYTES >> 30} GiB of pixels; "
+                    "lower clip_s or resolution"
+                )
+            if (taken := times[-1] - times[0]) >= seconds:
+                return Clip(frames, (len(frames) - 1) / taken)
+        return Clip(frames, self._video.fps) if frames else None
 
     def stop(self) -> None:
         """Ends the feed without waiting. A call to `picture` then raises."""

@@ -29,7 +29,7 @@ from biorig.plugin import (
     Unlocks,
     Verifies,
 )
-from biorig.plugin.imaging import Matching
+from biorig.plugin.judging import Matching
 from biorig.plugin.matcher import bundle
 from biorig_adapters.fused.flows import Enrolment, Flow, Sampling, Verification
 from biorig_adapters.fused.options import FusedOptions

@@ -20,7 +20,7 @@ from biorig.plugin import (
     Template,
     Undecided,
 )
-from biorig.plugin.imaging import Matching
+from biorig.plugin.judging import Matching
 from biorig.plugin.matcher import bundle
 from biorig_adapters.fused.rule import Result, Rule, as_part, remarks
 from biorig_adapters.fused.subsystem import (

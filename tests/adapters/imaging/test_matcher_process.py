@@ -8,7 +8,7 @@ import pytest
 
 from biorig.errors import BadInput
 from biorig.lab.setup.check import check
-from biorig.plugin import Undecided, imaging
+from biorig.plugin import Undecided, judging
 from biorig.plugin.matcher import MatcherProcess
 from tests.adapters.imaging.benches import stored, until
 from tests.adapters.imaging.plugins import WaywardMatcher, WaywardOptions
@@ -53,7 +53,7 @@ async def test_its_own_failures_are_errors_and_the_benchs_are_void(lab):
 
 
 async def test_a_hang_with_the_gil_held_is_an_error_and_the_run_goes_on(lab, monkeypatch):
-    monkeypatch.setattr(imaging, "LAST_WAIT_S", 0.05)
+    monkeypatch.setattr(judging, "LAST_WAIT_S", 0.05)
     wayward(lab, "hang 1", timeout_s=1)
     await lab.run()
     assert [a.outcome for a in lab.attempts("trial")] == ["ERROR", "MATCH"]
