@@ -17,11 +17,11 @@ DETECTOR = {"adapter": "detector"}
 ROBOT = {"kind": "robot", "command": ["true"]}
 PUBLIC = """
     AcceptsUnasked Adapter AdapterOptions Attempt BenchFault Capability Cue Decision Detection
-    DetectsAttacks EmbeddingMatcher Enrolled Enrols FilePath Finder FlagsAttacks Found Fuses Fusion
-    Higher Identifies Identity Imager ImagingAdapter ImagingOptions Matcher MatcherIdentity Offering
-    Options Outcome OwnerThread PadScale Part Pause PausedByTester Place Presentation Presenter
-    Progress ReferenceLost Request Role Sample Seconds Simulator TIME_OUT Template Threshold Trace
-    Undecided Unlocks Verifies WIRING unbundle
+    Detector DetectorIdentity DetectsAttacks EmbeddingMatcher Enrolled Enrols FilePath Finder
+    FlagsAttacks Found Fuses Fusion Higher Identifies Identity Imager ImagingAdapter ImagingOptions
+    Matcher MatcherIdentity Offering Options Outcome OwnerThread PadScale Part Pause PausedByTester
+    Place Presentation Presenter Progress ReferenceLost Request Role Sample Seconds Simulator
+    TIME_OUT Template Threshold Trace Undecided Unlocks Verifies WIRING unbundle
 """
 
 

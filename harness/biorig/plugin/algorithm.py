@@ -152,8 +152,9 @@ class AlgorithmProcess:
 
     def _stream(self, method: str, samples: Sequence[Sample | str], *args: Any) -> Iterator[Any]:
         if self._child:
-            request = method, samples, *args
-            yield from self._child.stream(*request, count=len(samples), timeout_s=self._timeout_s)
+            yield from self._child.stream(
+                method, samples, *args, count=len(samples), timeout_s=self._timeout_s
+            )
         else:
             with blamed():
                 yield from getattr(self._hosted, method)(samples, *args)

@@ -24,7 +24,7 @@ from biorig.plugin.sample import Sample
 
 DOUBTED_BREAKDOWNS = 3  # at one place; so many VOIDs in a row pause the run
 
-NO_PICTURE = Judgement(Undecided("no picture was taken"), is_final=False)
+NO_PICTURE: Judgement[Any] = Judgement(Undecided("no picture was taken"), is_final=False)
 
 
 class ImagingOptions(AdapterOptions):
@@ -167,7 +167,9 @@ class ImagingAdapter(Adapter[ImagingOptionsT], Enrols, Verifies, DetectsAttacks)
             raise BenchFault(f"{self._breakdown}, and has given no score yet; check its set-up")
         return judgement.result
 
-    async def _judge(self, sample: Sample, reference: bytes | None) -> Judgement:
+    async def _judge(
+        self, sample: Sample, reference: bytes | None
+    ) -> Judgement[Template | Decision | Detection]:
         if not self._matching:
             return await self._detect(sample)
         matched = await self._match(sample, reference)
@@ -184,7 +186,9 @@ class ImagingAdapter(Adapter[ImagingOptionsT], Enrols, Verifies, DetectsAttacks)
                 return Judgement(Undecided("the detector took the enrolment for an attack"))
         return detected
 
-    async def _match(self, sample: Sample, reference: bytes | None) -> Judgement:
+    async def _match(
+        self, sample: Sample, reference: bytes | None
+    ) -> Judgement[Template | Decision]:
         assert self._matching
         judgement = NO_PICTURE
         async with aclosing(self.stills(sample)) as stills:
@@ -193,7 +197,7 @@ class ImagingAdapter(Adapter[ImagingOptionsT], Enrols, Verifies, DetectsAttacks)
                     break
         return judgement
 
-    async def _detect(self, sample: Sample) -> Judgement:
+    async def _detect(self, sample: Sample) -> Judgement[Detection]:
         assert self._detecting
         judgement = await self._detecting.judge(sample)
         if not isinstance(judgement.result, Undecided):

@@ -23,11 +23,12 @@ from biorig.plugin.trace import Trace
 
 LAST_WAIT_S = 1.0  # for a decision, once its call is cancelled
 
+FoundT = TypeVar("FoundT", covariant=True)
 ProcessT = TypeVar("ProcessT", bound=AlgorithmProcess)
 
 
-class Judgement(NamedTuple):
-    result: Template | Decision | Detection | Undecided
+class Judgement(NamedTuple, Generic[FoundT]):
+    result: FoundT | Undecided
     is_final: bool = True  # unless the picture held no sample, and another may
 
 
@@ -62,7 +63,9 @@ class Judging(ABC, Generic[ProcessT]):
         elif await self._start() != self._identity:
             raise BenchFault(f"the {self.name} came back as another")
 
-    async def _outlasting(self, judge: Callable[..., Judgement], *args: Any) -> Judgement:
+    async def _outlasting(
+        self, judge: Callable[..., Judgement[FoundT]], *args: Any
+    ) -> Judgement[FoundT]:
         """Makes a call whose judgement stands if it comes just after a cancellation."""
         judging = self._thread.call(judge, self._process, *args)
         try:
@@ -107,7 +110,9 @@ class Matching(Judging[MatcherProcess]):
             "threshold": repr(float(threshold)),
         }
 
-    async def judge(self, picture: Sample, reference: bytes | None) -> Judgement:
+    async def judge(
+        self, picture: Sample, reference: bytes | None
+    ) -> Judgement[Template | Decision]:
         """Returns the decision on a picture or, without a reference, its template."""
         return await self._outlasting(self._judge, picture, reference)
 
@@ -116,7 +121,7 @@ class Matching(Judging[MatcherProcess]):
 
     def _judge(
         self, process: MatcherProcess, picture: Sample, reference: bytes | None
-    ) -> Judgement:
+    ) -> Judgement[Template | Decision]:
         made = process.template(picture, is_probe=reference is not None)
         if isinstance(made, Undecided):
             self._trace(f"matcher: no template: {made.reason}")
@@ -144,14 +149,14 @@ class Detecting(Judging[DetectorProcess]):
         super().__init__(choice.kind, trace)
         self._detector, self.scale = choice.detector, choice.scale
 
-    async def judge(self, sample: Sample) -> Judgement:
+    async def judge(self, sample: Sample) -> Judgement[Detection]:
         """Returns what the detector takes a picture or a clip for."""
         return await self._outlasting(self._judge, sample)
 
     def _new_process(self) -> DetectorProcess:
         return DetectorProcess(self._detector)
 
-    def _judge(self, process: DetectorProcess, sample: Sample) -> Judgement:
+    def _judge(self, process: DetectorProcess, sample: Sample) -> Judgement[Detection]:
         (score,) = process.scores([sample])
         if isinstance(score, Undecided):
             self._trace(f"detector: no score: {score.reason}")
