@@ -78,8 +78,10 @@ class TerminalPresenter(Presenter[TerminalOptions]):
         self._pace = Pace()
         self._readiness = prompt_text.Readiness()
         self._is_touching = False
+        self._pause: Pause | None = None  # it holds even if an adapter has a result to give first
 
     async def ready(self, cue: Cue, progress: Progress) -> None:
+        self._pause_if_due()
         place = cue.place
         self._say("")
         if self._readiness.is_new(cue):
@@ -125,29 +127,41 @@ class TerminalPresenter(Presenter[TerminalOptions]):
         prompt = f"Type one of {', '.join(choices)} (or q to pause), then Enter."
         return await self._key(choices, prompt)
 
+    async def ask_score(self, question: str) -> str:
+        self._say(question, "bold")
+        return await self._line()
+
     async def measure(self, cue: Cue, what: str, last: str | None) -> str:
+        self._pause_if_due()
         place = cue.place
         self._say(f"\nTEST {place.test}, SETTING {place.setting}, before {place.subject}", "bold")
         self._say(f"Type the value of {what}{f', or only Enter for {last}' if last else ''}.")
-        text = await self._keyboard.line()
-        _pause_if_asked(text)
-        return text or last or ""
+        return await self._line() or last or ""
 
     async def _key(self, keys: Container[str], prompt: str) -> str:
         while True:
             self._say(prompt)
-            key = (await self._keyboard.line()).lower()
-            if key in keys:
+            if (key := (await self._line(keys)).lower()) in keys:
                 return key
-            _pause_if_asked(key)
+
+    async def _line(self, keys: Container[str] = ()) -> str:
+        """Returns the next line, or pauses if it asks for that and is none of the keys."""
+        try:
+            text = await self._keyboard.line()
+            if text.lower() in ("q", "quit", "pause") and text.lower() not in keys:
+                raise PausedByTester("paused by the tester")
+        except Pause as pause:
+            self._pause = pause
+            raise
+        return text
+
+    def _pause_if_due(self) -> None:
+        pause, self._pause = self._pause, None
+        if pause:
+            raise pause
 
     def _say(self, text: str, style: str | None = None) -> None:
         self._console.print(text, style=style)
-
-
-def _pause_if_asked(text: str) -> None:
-    if text.lower() in ("q", "quit", "pause"):
-        raise PausedByTester("paused by the tester")
 
 
 class Pace(prompt_text.Pace):

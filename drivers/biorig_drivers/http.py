@@ -36,7 +36,13 @@ class Reply(NamedTuple):
 class Client:
     """Sends each request on its own connection, so none gets another's reply. Making one blocks."""
 
-    def __init__(self, url: str, headers: Mapping[str, str], ca_file: Path | None) -> None:
+    def __init__(
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        ca_file: Path | None,
+        max_reply_bytes: int = MAX_REPLY_BYTES,
+    ) -> None:
         import httpx
 
         try:
@@ -46,6 +52,7 @@ class Client:
         except OSError:
             raise HttpError("`ca_file` cannot be read as PEM certificates; correct it") from None
         self._url = url
+        self._max_reply_bytes = max_reply_bytes
         self._client = httpx.AsyncClient(
             headers=_HEADERS,
             verify=trust,
@@ -74,8 +81,8 @@ class Client:
                 content = bytearray()
                 async for chunk in response.aiter_raw():
                     content += chunk
-                    if len(content) > MAX_REPLY_BYTES:
-                        raise HttpError(f"the reply is larger than {MAX_REPLY_BYTES >> 20} MiB")
+                    if len(content) > (most := self._max_reply_bytes):
+                        raise HttpError(f"the reply is larger than {most >> 20} MiB")
                 return Reply(
                     response.status_code, response.headers.get("Server", ""), bytes(content)
                 )

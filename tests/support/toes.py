@@ -4,8 +4,6 @@ from biorig.plugin import (
     AcceptsUnasked,
     BenchFault,
     Decision,
-    Detection,
-    DetectsAttacks,
     Enrolled,
     Undecided,
 )
@@ -25,7 +23,10 @@ ANSWERS = {
 def play(monkeypatch, answer, enrols=lambda: True, accepts_unasked=lambda: False):
     """Makes the `scripted` bench ask these. `answer` takes the cue, and gives one of ANSWERS."""
 
-    class Playing(scripted.ScriptedAdapter, DetectsAttacks, AcceptsUnasked):
+    class Playing(scripted.ScriptedAdapter, AcceptsUnasked):
+        def configured_capabilities(self):
+            return super().configured_capabilities() if self.options.detects else {}
+
         async def arm(self, request):
             pass
 
@@ -36,12 +37,6 @@ def play(monkeypatch, answer, enrols=lambda: True, accepts_unasked=lambda: False
             if result := ANSWERS[answer(request.cue)]:
                 return result
             raise BenchFault("unplugged")
-
-        async def detect(self, request):
-            result = await self.verify(request)
-            if isinstance(result, Undecided):
-                return result
-            return Detection(bona_fide=result.accepted)
 
         async def has_accepted(self, beyond_one):
             return accepts_unasked()

@@ -2,22 +2,27 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from biorig.method.profile.fields import any_spelling
 from biorig.plugin import (
     BenchFault,
     Capability,
     Decision,
+    Detection,
+    DetectsAttacks,
     Enrolled,
     FlagsAttacks,
     Identity,
     Pause,
     Request,
     Undecided,
+    Unlocks,
 )
+from biorig.plugin.adapter import MODE_CURES, ModeOptions
+from biorig.plugin.base import IF_SET
 from biorig.plugin.faults import as_bench_fault
 from biorig_adapters import tester
 from biorig_adapters.android.base import (
@@ -29,6 +34,7 @@ from biorig_adapters.android.base import (
     Watch,
     dotted_name,
 )
+from biorig_adapters.shown_score import read_score
 from biorig_drivers.android.adb import AdbError
 
 
@@ -40,6 +46,14 @@ class AppPatterns(Patterns):
     locked_out: Pattern | None = None
     enrolled: Pattern | None = None
     ready: Pattern | None = None
+    bona_fide: Pattern | None = None  # the accept of an app that only detects attacks
+    score: Pattern | None = None  # where it is apart from the result
+
+    @model_validator(mode="after")
+    def _score_is_named(self) -> Self:
+        if self.score and "score" not in re.compile(self.score).groupindex:
+            raise ValueError(r"score: mark the number, as in 'Score: (?P<score>\S+)'")
+        return self
 
 
 class AppWatch(Watch):
@@ -54,12 +68,17 @@ class AppWatch(Watch):
         self._is_enrolment = is_enrolment
         self._seen: set[str] = set()
         self._score: float | None = None
+        self._score_apart: float | None = None  # the latest
         self._is_ambiguous = False
         self._is_blind = False  # the last dump of the screen failed
         self._has_ended = False
 
     def read(self, source: str, patterns: AppPatterns, text: str) -> None:
         matches = patterns.matches(text)
+        if "score" in matches:
+            self._score_apart = self._score_in(matches.pop("score"))
+        if "bona_fide" in matches:
+            matches["accept"] = matches.pop("bona_fide")
         if "accept" in matches and matches.keys() & {"reject", "attack", "error", "locked_out"}:
             self._is_ambiguous = True  # as "verified" is also in "not verified"
             self.adapter.trace(f"{source}: one text is {' and '.join(matches)}")
@@ -71,14 +90,17 @@ class AppWatch(Watch):
             self._seen.add(meaning)
 
     def _note_score(self, match: re.Match[str]) -> None:
-        if "accept" not in self._seen:
-            with suppress(ValueError):
-                self._score = float(match.groupdict().get("score") or "")
+        if "accept" not in self._seen and (score := self._score_in(match)) is not None:
+            self._score = score
+
+    def _score_in(self, match: re.Match[str]) -> float | None:
+        return read_score(match.groupdict().get("score") or "", self.adapter.options.threshold)
 
     async def is_ready(self, says_so: bool) -> bool:
         """Returns whether the app awaits a sample. Raises if it already shows an old result."""
         await self.look()
         await self.phone.log.catch_up()
+        self._score_apart = None  # nobody has presented yet
         if "accept" in self._seen:
             self.adapter.remember_accept()
         if "locked_out" in self._seen:
@@ -114,7 +136,7 @@ class AppWatch(Watch):
         await self.phone.log.catch_up()
 
     def result(self) -> Result | None:
-        seen = self._seen
+        seen, score = self._seen, self._score_apart if self._score is None else self._score
         rejected = bool(seen & {"reject", "attack"})
         if self._is_ambiguous and "accept" not in seen:
             return BenchFault("one text fits the accept pattern and another; make them stricter")
@@ -125,9 +147,9 @@ class AppWatch(Watch):
                 return Undecided("the TOE could not enrol")
         elif "accept" in seen:
             note = "disagreement: the app both accepted and rejected" if rejected else None
-            return Decision(True, self._score, note=note)
+            return Decision(True, score, note=note)
         elif rejected:
-            return Decision(False, self._score, attack_detected="attack" in seen)
+            return Decision(False, score, attack_detected="attack" in seen)
         if "locked_out" in seen:
             return BenchFault("the app is locked out, and gave no decision")
         if "error" in seen:
@@ -138,7 +160,8 @@ class AppWatch(Watch):
 _Dotted = Annotated[str, AfterValidator(dotted_name)]
 
 
-class AndroidAppOptions(PhoneOptions):
+class AndroidAppOptions(PhoneOptions, ModeOptions):
+    mode: Annotated[Literal["unlocks", "detects"], any_spelling(), IF_SET] = "unlocks"
     package: _Dotted
     activity: _Dotted
     enrol_activity: _Dotted | None = None
@@ -152,30 +175,46 @@ class AndroidAppOptions(PhoneOptions):
 
     @model_validator(mode="after")
     def _can_be_read(self) -> Self:
-        for meaning in ("accept", "reject"):
+        if self.detects:
+            for key in ("enrol_activity", "clear_data"):
+                if getattr(self, key):
+                    raise ValueError(f'{key}: nobody enrols with mode = "detects"; remove it')
+            for meaning in filter(self.reads, ("accept", "reject", "enrolled")):
+                raise ValueError(
+                    f'{meaning}: with mode = "detects", the results are bona_fide, attack and error'
+                )
+        elif self.reads("bona_fide"):
+            raise ValueError(
+                'bona_fide: it is for an app that matches nobody; add mode = "detects"'
+            )
+        for meaning in ("bona_fide", "attack") if self.detects else ("accept", "reject"):
             if not self.reads(meaning):
                 raise ValueError(f"give a pattern for {meaning}, in [bench.log] or [bench.screen]")
         return self
 
 
-class AndroidAppAdapter(PhoneAdapter[AndroidAppOptions]):
+class AndroidAppAdapter(PhoneAdapter[AndroidAppOptions], DetectsAttacks):
     schema = AndroidAppOptions
+    cures = MODE_CURES._replace(flags_attacks="give the bench a pattern for `attack`")
     _watch: AppWatch | None = None
 
     def configured_capabilities(self) -> Mapping[type[Capability], bool]:
-        return {FlagsAttacks: self.options.reads("attack")}
+        options = self.options
+        able = {Unlocks: not options.detects, FlagsAttacks: options.reads("attack")}
+        return {**options.capabilities, **able}
 
     async def identify(self, facts: dict[str, str]) -> Identity:
         if not (version := await self.phone.app_version(self.options.package)):
             raise Pause("the app is not on the phone; install it, or correct `package`")
-        return Identity(facts | {"app_version": version}, simulated=self.is_simulator)
+        scale = self.options.scale.facts() if self.options.detects else {}
+        return Identity(facts | {"app_version": version} | scale, simulated=self.is_simulator)
 
     def on_log_line(self, line: str) -> None:
         if self._watch:
             self._watch.read("log", self.options.log, line)
 
     async def arm(self, request: Request) -> None:
-        options, phone, is_enrolment = self.options, self.phone, request.reference is None
+        options, phone, is_enrolment = self.options, self.phone, request.task == "enrol"
         self._watch = None
         with as_bench_fault(AdbError):
             await self.unlock()  # each time: Android 15 locks itself after failures in an app
@@ -204,6 +243,12 @@ class AndroidAppAdapter(PhoneAdapter[AndroidAppOptions]):
     async def verify(self, request: Request) -> Decision | Undecided:
         assert self._watch
         return await self._watch.finish(request)
+
+    async def detect(self, request: Request) -> Detection | Undecided:
+        if isinstance(seen := await self.verify(request), Undecided):
+            return seen
+        note = seen.note or self.options.scale.remark(seen.accepted, seen.score)
+        return Detection(bona_fide=seen.accepted, score=seen.score, note=note)
 
     async def remove(self, reference: str, template: bytes | None) -> bool:
         if not self.options.clear_data:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 from uuid import uuid4
 
+from biorig.method.readiness import Cures
 from biorig.plugin import (
     AcceptsUnasked,
     Adapter,
@@ -44,6 +45,11 @@ class _Pending(NamedTuple):
 
 class HttpAdapter(Adapter[HttpOptions], Enrols, Verifies, DetectsAttacks, RemembersAccepts):
     schema = HttpOptions
+    cures = Cures(
+        enrols="give the bench the requests `enrol`, `verify` and `remove`",
+        detects_attacks="give the bench the request `detect`",
+        flags_attacks="list those results under `attack` in the bench's `verify`",
+    )
     _client: ToeClient
 
     def __init__(self, options: HttpOptions, presenter: Presenter[Options]) -> None:

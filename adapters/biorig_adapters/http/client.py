@@ -149,7 +149,9 @@ class ToeClient:
         for name in sorted(names_in(as_json(options.frozen()))):
             if name.startswith(ENV):
                 secret(name)  # so that one that is missing shows before the crew is called
-        self._http = await connect(options.url, options.headers, options.ca_file)
+        self._http = await connect(
+            options.url, options.headers, options.ca_file, options.max_reply_mib << 20
+        )
 
     async def close(self) -> None:
         if self._http:

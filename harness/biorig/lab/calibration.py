@@ -1,9 +1,10 @@
-"""Trying a bench out with one genuine and one impostor presentation, apart from any evaluation."""
+"""Trying a bench out with one presentation to accept and one to reject. Nothing is counted."""
 
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from biorig.errors import BadInput, CannotWork
 from biorig.lab.core.reasons import actor
@@ -13,6 +14,7 @@ from biorig.lab.read.attachments import trace
 from biorig.lab.read.attempts import attempts
 from biorig.lab.run.sitting import run
 from biorig.lab.setup.load import Setup, load
+from biorig.method.profile.kinds import PAD_ANSWERS
 from biorig.method.profile.profile import Profile
 from biorig.method.status import Status
 from biorig.method.vocabulary import Consent, Level, Offering, Outcome, Role, State
@@ -24,7 +26,10 @@ from biorig.store.store import Store
 ID = "calibration"
 MAX_ATTEMPTS = 3  # only an ERROR is made again
 
-_EXPECTED = {"enrolment": Outcome.MATCH, "genuine": Outcome.MATCH, "impostor": Outcome.NON_MATCH}
+_MATCHING = {"enrolment": Outcome.MATCH, "genuine": Outcome.MATCH, "impostor": Outcome.NON_MATCH}
+_DETECTING = {"bona-fide": Outcome.MATCH, "attack": Outcome.NON_MATCH}
+_EXPECTED = _MATCHING | _DETECTING
+_ONCE = {"max_attempts": MAX_ATTEMPTS, "min_subjects": 1, "min_trials": 1}
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,10 @@ class Reading:
     reason: str | None
     score: float | None
     trace: list[TraceLine]
+
+    def in_words(self, outcome: Outcome) -> str:
+        """Returns what an outcome means in this step."""
+        return PAD_ANSWERS.get(outcome, outcome) if self.step in _DETECTING else outcome
 
 
 @dataclass(frozen=True)
@@ -64,7 +73,8 @@ async def calibrate(store: Store, file: str | Path, control: Control | None = No
         shutil.rmtree(own)
     last = {reading.step: reading.outcome for reading in readings}
     still_enrolled = bool(status.enrolment.still_held)
-    return Calibration(last == _EXPECTED, status.simulated, readings, paused, still_enrolled)
+    passed = last in (_MATCHING, _DETECTING)
+    return Calibration(passed, status.simulated, readings, paused, still_enrolled)
 
 
 async def _run(setup: Setup, own: Path, control: Control) -> Status:
@@ -76,20 +86,13 @@ async def _run(setup: Setup, own: Path, control: Control) -> Status:
 
 
 def _as_calibration(setup: Setup) -> Setup:
-    """Returns the setup with a calibration's profile and one SUBJECT.
-
-    The impostor is an attack without an ARTEFACT, since a non-mated TEST enrols two people.
-    """
+    """Returns the setup with a calibration's profile and one SUBJECT."""
     willing = [row for row in setup.crew if row.consent in (None, Consent.GIVEN)]
     if not willing:
-        raise BadInput(f"{setup.path}: nobody in the crew has given consent; one person must enrol")
-    once = {"max_attempts": MAX_ATTEMPTS, "min_subjects": 1, "min_trials": 1}
-    stranger = "No ARTEFACT is used: a person who is not enrolled presents as they are."
-    genuine = {"phase": 2, "max_test_non_matches": 1, "settings": [{"id": ID}]}
-    own = dict.fromkeys(setup.wiring.traits.modalities, Offering.ATTACKER)
-    setting = {"id": ID, "species": "zero-effort", "instructions": stranger, "modalities": own}
-    impostor = {"phase": 3, "max_test_matches": 1, "controls": 0, "settings": [setting]}
-    tests = [{"id": "genuine"} | once | genuine, {"id": "impostor"} | once | impostor]
+        raise BadInput(
+            f"{setup.path}: nobody in the crew has given consent; one person must present"
+        )
+    tests = (_matching if setup.wiring.traits.enrols else _detecting)(setup)
     profile = {"name": ID, "modality": setup.profile.modality, "test": tests}
     return replace(
         setup,
@@ -98,6 +101,37 @@ def _as_calibration(setup: Setup) -> Setup:
         crew=[replace(willing[0], evaluator=False, details={})],
         artefacts=None,
     )
+
+
+def _matching(setup: Setup) -> list[dict[str, Any]]:
+    """The impostor is an attack without an ARTEFACT, since a non-mated TEST enrols two people."""
+    stranger = "No ARTEFACT is used: a person who is not enrolled presents as they are."
+    genuine = {"phase": 2, "max_test_non_matches": 1, "settings": [{"id": ID}]}
+    own = dict.fromkeys(setup.wiring.traits.modalities, Offering.ATTACKER)
+    setting = {"id": ID, "species": "zero-effort", "instructions": stranger, "modalities": own}
+    impostor = {"phase": 3, "max_test_matches": 1, "controls": 0, "settings": [setting]}
+    return [{"id": "genuine"} | _ONCE | genuine, {"id": "impostor"} | _ONCE | impostor]
+
+
+def _detecting(setup: Setup) -> list[dict[str, Any]]:
+    """The attack is of the profile's first species, since any stranger is bona fide."""
+    offered = dict.fromkeys(setup.wiring.traits.modalities, Offering.ARTEFACT)
+    setting = {
+        "id": ID,
+        "species": next(iter(setup.profile.species), "print"),
+        "modalities": offered,
+    }
+    bona_fide = {
+        "id": "bona-fide",
+        "phase": 2,
+        "presentation": "bona_fide",
+        "settings": [{"id": ID}],
+    }
+    attack = {"id": "attack", "phase": 3, "attack": "presentation_attack", "settings": [setting]}
+    return [
+        {**bona_fide, **_ONCE, "criteria": [{"metric": "bpcer", "at_most": 0}]},
+        {**attack, **_ONCE, "criteria": [{"metric": "apcer", "at_most": 0}], "controls": 0},
+    ]
 
 
 async def _clear_up(setup: Setup, own: Path, control: Control) -> None:

@@ -17,19 +17,31 @@ from biorig.method.vocabulary import OF_PAIRS, Consent, Level, Metric, Offering,
 from biorig.stats.bounds import flawless_bound, pairs_of
 
 
-def refusals(profile: Profile, level: Level, traits: Traits) -> Iterator[str]:
+class Cures(NamedTuple):
+    """What to change in a bench's options for each ability, such as `set mode = "detects"`."""
+
+    enrols: str = ""
+    detects_attacks: str = ""
+    flags_attacks: str = ""
+
+
+def refusals(
+    profile: Profile, level: Level, traits: Traits, cures: Cures | None = None
+) -> Iterator[str]:
     """Yields each reason why this profile cannot run at this level on this bench."""
     if traits.modalities and any(test.samples_of for test in profile.technology_test):
         yield "samples_of takes samples of one modality, and this bench has several; give a corpus"
     yield from profile_refusals(profile, level)
+    cures = cures or Cures()
     for test in profile.run_order:
         yield from (f"test {test.id!r} {cause}" for cause in _modality_refusals(test, traits))
-        yield from (f"test {test.id!r} {cause}" for cause in _bench_refusals(test, traits))
+        yield from (f"test {test.id!r} {cause}" for cause in _bench_refusals(test, traits, cures))
         for criterion in test.criteria:
             if not test.kind.measures(criterion.metric, traits.flags_attacks):
                 yield (
                     f"test {test.id!r} has a criterion on {criterion.metric}, but this bench "
                     "reports no attack detection; remove the criterion"
+                    + _cure("or if the TOE says when it detects one", cures.flags_attacks)
                 )
 
 
@@ -42,11 +54,18 @@ def profile_refusals(profile: Profile, level: Level) -> Iterator[str]:
             yield f"test {test.id!r} has a riapar criterion, which adds FRR; add a mated TEST"
 
 
-def _bench_refusals(test: Test, traits: Traits) -> Iterator[str]:
+def _cure(condition: str, change: str) -> str:
+    return f"; {condition}, {change}" if change else ""
+
+
+def _bench_refusals(test: Test, traits: Traits, cures: Cures) -> Iterator[str]:
     if test.kind.needs_reference and not traits.enrols:
-        yield "needs references, but this TOE enrols nobody"
+        yield "needs references, but this TOE enrols nobody" + _cure(
+            "if it does enrol", cures.enrols
+        )
     if not (test.kind.needs_reference or traits.detects_attacks):
-        yield "takes no reference, but this TOE cannot detect attacks without one"
+        cure = _cure("if it only says live or attack", cures.detects_attacks)
+        yield f"takes no reference, but this TOE cannot detect attacks without one{cure}"
     if traits.identifies and test.kind.claims_another:
         yield (
             f"is {test.kind.name}, but this TOE searches all references and would find the "

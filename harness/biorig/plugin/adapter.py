@@ -3,11 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+
+from pydantic import model_validator
 
 from biorig.method.events import Traits
 from biorig.method.profile.fields import any_spelling
-from biorig.plugin.base import WIRING, Options, Plugin, Seconds
+from biorig.method.readiness import Cures
+from biorig.plugin.base import IF_SET, WIRING, Options, Plugin, Seconds
 from biorig.plugin.capabilities import (
     Capability,
     DetectsAttacks,
@@ -20,7 +23,16 @@ from biorig.plugin.capabilities import (
 from biorig.plugin.faults import BenchFault, Pause
 from biorig.plugin.presenter import Presenter
 from biorig.plugin.request import Request, Task
-from biorig.plugin.results import Decision, Detection, Enrolled, Identity, Undecided
+from biorig.plugin.results import (
+    Decision,
+    Detection,
+    Enrolled,
+    Higher,
+    Identity,
+    PadScale,
+    Threshold,
+    Undecided,
+)
 from biorig.plugin.trace import Trace
 
 RESULTS: dict[Task, tuple[type, type]] = {
@@ -67,6 +79,7 @@ class Adapter(Plugin[AdapterOptionsT], ABC):
     group = "biorig.adapters"
     schema: ClassVar[type[AdapterOptions]] = AdapterOptions
     simulated: ClassVar[bool] = False  # its results come from no real TOE
+    cures: ClassVar[Cures] = Cures()  # told to a lab whose profile needs what its options rule out
 
     def __init__(self, options: AdapterOptionsT, presenter: Presenter[Options]) -> None:
         super().__init__(options)
@@ -153,20 +166,57 @@ async def perform(adapter: Adapter[Any], request: Request) -> Decision | Enrolle
     return result.as_decision() if isinstance(result, Detection) else result
 
 
-class RelayedOptions(AdapterOptions):
-    # It only opens or not; it says whom it found; or it is told whom to check.
-    mode: Annotated[Literal["unlocks", "identifies", "verifies"], any_spelling()] = "unlocks"
+MODE_CURES = Cures(
+    enrols='take mode = "detects" out of the bench\'s table',
+    detects_attacks='put mode = "detects" into the bench\'s table',
+)
+
+
+class ModeOptions(AdapterOptions):
+    """The options of an adapter whose TOE only detects attacks if `mode` is "detects"."""
+
+    mode: str
+    threshold: Annotated[Threshold | None, IF_SET] = None  # the TOE's own, which decides nothing
+    higher: Annotated[Higher, IF_SET] = "bona_fide"
+
+    @property
+    def detects(self) -> bool:
+        return self.mode == "detects"
+
+    @property
+    def scale(self) -> PadScale:
+        return PadScale(self.threshold, self.higher)
+
+    @property
+    def capabilities(self) -> dict[type[Capability], bool]:
+        matches = not self.detects
+        return {Enrols: matches, Verifies: matches, DetectsAttacks: self.detects}
+
+    @model_validator(mode="after")
+    def _higher_is_for_detection(self) -> Self:
+        if self.higher == "attack" and not self.detects:
+            raise ValueError('higher: it is for scores of attack detection; add mode = "detects"')
+        return self
+
+
+class RelayedOptions(ModeOptions):
+    # It only opens or not; it says whom it found; it is told whom to check; or it matches nobody.
+    mode: Annotated[Literal["unlocks", "identifies", "verifies", "detects"], any_spelling()] = (
+        "unlocks"
+    )
     flags_attacks: bool = False
 
 
 RelayedOptionsT = TypeVar("RelayedOptionsT", bound=RelayedOptions)
 
 
-class RelayedAdapter(Adapter[RelayedOptionsT], Enrols, Verifies):
+class RelayedAdapter(Adapter[RelayedOptionsT], Enrols, Verifies, DetectsAttacks):
     """The base of the manual and the tooling adapter, whose options say what the TOE can do."""
 
+    cures = MODE_CURES._replace(flags_attacks="put flags_attacks = true into the bench's table")
+
     def configured_capabilities(self) -> Mapping[type[Capability], bool]:
-        return {
+        return self.options.capabilities | {
             Unlocks: self.options.mode == "unlocks",
             Identifies: self.options.mode == "identifies",
             FlagsAttacks: self.options.flags_attacks,

@@ -13,6 +13,9 @@ from biorig.method.profile.fields import NUMBER, Schema, suggestion
 # Marks an option that bears on no decision, such as an address or a secret. It is read afresh at
 # each start and never written. Every other option is frozen in the journal.
 WIRING = object()
+# Marks an option that is frozen only away from its default. Evaluations that began before the
+# option existed can then be resumed.
+IF_SET = object()
 
 Seconds = Annotated[float, Field(gt=0, le=86_400), NUMBER]
 
@@ -22,8 +25,13 @@ class Options(Schema):
 
     def frozen(self) -> dict[str, Any]:
         """Returns the options that are not WIRING, as JSON."""
-        wiring = {key for key, field in type(self).model_fields.items() if WIRING in field.metadata}
-        return self.model_dump(mode="json", exclude=wiring)
+        left_out = {
+            key
+            for key, field in type(self).model_fields.items()
+            if WIRING in field.metadata
+            or (IF_SET in field.metadata and getattr(self, key) == field.default)
+        }
+        return self.model_dump(mode="json", exclude=left_out)
 
 
 OptionsT = TypeVar("OptionsT", bound=Options, covariant=True)

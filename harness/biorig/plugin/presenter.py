@@ -73,6 +73,10 @@ class Presenter(Plugin[OptionsT]):
         """Puts a question to the tester, and returns the key of the choice that was made."""
         raise Pause('this adapter needs a tester; set [bench.presenter] kind = "terminal"')
 
+    async def ask_score(self, question: str) -> str:
+        """Has the tester type the score of a result that they have just given. It may be empty."""
+        return ""
+
     async def ask_untimed(self, question: str, choices: Mapping[str, str]) -> str:
         """Asks as `ask` does, and no time-out runs meanwhile. A stop still cancels it."""
         self._untimed_questions += 1

@@ -54,6 +54,8 @@ def label_in_words(cue: Cue) -> str:
 
 
 def outcome_in_words(cue: Cue, outcome: Outcome) -> str:
+    if answer := cue.kind.answer(outcome):
+        return answer.capitalize()
     has_enrolled = cue.place.role is Role.ENROLMENT and outcome is Outcome.MATCH
     return "Enrolled" if has_enrolled else outcome
 

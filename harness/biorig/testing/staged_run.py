@@ -226,8 +226,9 @@ class StagedRun:
             request = self.request(0)
             request.task, cue = self.task, request.cue
             cue.place = replace(cue.place, role=Role.TRIAL)
+            cue.presentation = Presentation.BONA_FIDE
             if not genuine:
-                cue.presentation, cue.species = Presentation.IMPOSTOR, self.rig.species
+                cue.presentation, cue.species = Presentation.PRESENTATION_ATTACK, self.rig.species
         request.nobody_comes = nobody_comes
         return request
 

@@ -7,13 +7,14 @@ from biorig_simulators.android.simulator import AndroidSimulator
 from biorig_simulators.base import Touch
 
 PACKAGE = "com.example.verify"
-ACTIVITIES = (".Verify", ".Enrol")
+ACTIVITIES = (".Verify", ".Enrol", ".Liveness")
 ADAPTIVE_FAILURES = 5  # in a row, after which Android 15 locks itself
 
 
 class AppPhone(Phone):
     _activity: str | None = None
     _text = ""
+    _score = ""  # in a view of its own
     _is_idle = True
     _failures = 0
 
@@ -41,7 +42,8 @@ class AppPhone(Phone):
         return ""
 
     def replay_an_old_accept(self) -> None:
-        self.log.write("I", "Verify", "result=accepted score=99", age_s=3600)
+        word = "live" if self._activity == ".Liveness" else "accepted"
+        self.log.write("I", "Verify", f"result={word} score=99", age_s=3600)
 
     def advance(self) -> None:
         super().advance()
@@ -60,6 +62,8 @@ class AppPhone(Phone):
         elif touch.sample and self._activity == ".Enrol":
             self.flash.write(SLOTS["app"], touch.sample.pack())
             self._show("Enrolled", "result=enrolled")
+        elif touch.sample and self._activity == ".Liveness":
+            self._detect(*self.population.detect(touch.sample))
         elif touch.sample and SLOTS["app"] in self.flash.slots:
             self._decide(*self.matches(touch.sample, "app"), is_attack=touch.sample.likeness >= 0)
         else:
@@ -74,8 +78,13 @@ class AppPhone(Phone):
         if self.options.android >= 15 and self._failures % ADAPTIVE_FAILURES == 0 < self._failures:
             self.press(223)
 
+    def _detect(self, is_live: bool, score: float) -> None:
+        text, word = ("Live", "live") if is_live else ("Not live", "spoof")
+        self._show(text, f"result={word} score={score:.4f}")
+        self._score = f"Score: {score:.4f}".replace(".", ",")  # as in most of Europe
+
     def _show(self, text: str, logged: str) -> None:
-        self._text = text
+        self._text, self._score = text, ""
         self.log.write("I", "Verify", logged)
 
     def _start(self, component: str) -> str:
@@ -98,6 +107,7 @@ class AppPhone(Phone):
             "<?xml version='1.0' encoding='UTF-8' standalone='yes' ?><hierarchy rotation=\"0\">"
             f'<node text="" package="{package}" bounds="[0,0][1080,2400]">'
             f'<node text={quoteattr(text)} package="{package}" content-desc="" />'
+            f'<node text="{self._score}" package="{package}" content-desc="" />'
             "</node></hierarchy>"
         )
         return f"UI hierchary dumped to: {file}\n"

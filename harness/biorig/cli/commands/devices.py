@@ -127,7 +127,7 @@ def read(
 
 @command(app)
 def calibrate(lab: TheLab, file: File, as_json: Json = False) -> None:
-    """Try a bench out with one genuine and one impostor presentation. Nothing is counted."""
+    """Try a bench out with one presentation to accept and one to reject. Nothing is counted."""
     from biorig.cli.output import json, progress
 
     found = progress.sit(lambda control: lab.calibrate(file, control=control))
@@ -144,8 +144,9 @@ def _show(found: "Calibration") -> None:
     for reading in found.readings:
         reason = f" ({reading.reason})" if reading.reason else ""
         score = "" if reading.score is None else f", score {reading.score:g}"
-        wrong = "" if reading.outcome is reading.expected else f"; it should be {reading.expected}"
-        print(f"{reading.step}: {reading.outcome}{reason}{score}{wrong}")
+        given, expected = map(reading.in_words, (reading.outcome, reading.expected))
+        wrong = "" if given == expected else f"; it should be {expected}"
+        print(f"{reading.step}: {given}{reason}{score}{wrong}")
         for ms, text, times in reading.trace:
             print(f"  {ms:9.1f} ms  {text}{f' ({times} times)' if times > 1 else ''}")
     if found.passed:

@@ -31,7 +31,7 @@ let heard = standing.last?.seq ?? 0; // the seq of the last result that was soun
 async function answer(prompt, given) {
   if (answered === prompt.id) return;
   answered = prompt.id;
-  isRecording = prompt.kind === "question";
+  isRecording = ["question", "score"].includes(prompt.kind);
   say("notice", "");
   draw();
   try {
@@ -87,7 +87,7 @@ function drawPrompt() {
   $("answers").replaceChildren(...(mine ? buttonsFor(prompt) : isAnothers ? takeOver() : []));
   $("ask").dataset.prompt = mine ? prompt.id : "";
   const form = $("measure");
-  form.hidden = !(mine && prompt.kind === "measure");
+  form.hidden = !(mine && ["measure", "score"].includes(prompt.kind));
   form.answer.value = prompt?.last ?? "";
   form.onsubmit = (event) => {
     event.preventDefault();

@@ -5,7 +5,7 @@ import { isLearning, jobsOf, learn } from "./pedals.js";
 import { isScanned, types, unlessScanned } from "./scanner.js";
 
 const PRESSABLE = "button, a, [type=checkbox]";
-const ANSWERS = { yes: ["m", "y"], no: ["n"], error: ["e"] };
+const ANSWERS = { yes: ["m", "y", "b"], no: ["n", "a"], attack: ["a"], error: ["e"] };
 
 const within = () => document.querySelector("dialog[open]") ?? document.body;
 

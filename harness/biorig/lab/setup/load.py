@@ -187,7 +187,9 @@ def _with_tables(path: Path, file: EvaluationFile, profile: Profile) -> Setup:
 def checked(setup: Setup) -> Setup:
     """Refuses parts that do not fit together."""
     profile, crew, wiring = setup.profile, setup.crew, setup.wiring
-    for refusal in readiness.refusals(profile, setup.file.level, wiring.traits):
+    for refusal in readiness.refusals(
+        profile, setup.file.level, wiring.traits, wiring.adapter.cures
+    ):
         raise setup.refusal("profile", refusal)
     if wiring.simulator:
         with blamed("the simulator"):

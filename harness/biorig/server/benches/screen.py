@@ -19,7 +19,7 @@ from biorig.plugin.prompt_text import (
     task_in_words,
 )
 
-Kind = Literal["ready", "question", "measure", "enrol", "verify", "remove"]
+Kind = Literal["ready", "question", "measure", "score", "enrol", "verify", "detect", "remove"]
 
 
 class StalePrompt(NotAllowed):
@@ -54,7 +54,8 @@ class Result:
 
     @classmethod
     def of(cls, seq: int, cue: Cue, attempt: Attempt) -> Self:
-        outcome, flag = attempt.outcome, "taken for an attack" if attempt.attack_detected else None
+        outcome, is_flagged = attempt.outcome, attempt.attack_detected and cue.kind.needs_reference
+        flag = "taken for an attack" if is_flagged else None  # elsewhere the word says so
         word, is_good = outcome_in_words(cue, outcome), is_good_for_toe(cue, attempt)
         return cls(seq, cue, outcome, word, attempt.reason or flag, is_good)
 
@@ -125,6 +126,9 @@ class ScreenPresenter(Presenter[ScreenOptions]):
     async def ask(self, question: str, choices: Mapping[str, str]) -> str:
         return str(await self.put(Prompt("question", question, dict(choices))))
 
+    async def ask_score(self, question: str) -> str:
+        return str(await self.put(Prompt("score", question))).strip()
+
     async def measure(self, cue: Cue, what: str, last: str | None) -> str:
         self._turn_to(cue)
         return str(await self.put(Prompt("measure", what, last=last))) or last or ""
@@ -159,7 +163,7 @@ class ScreenPresenter(Presenter[ScreenOptions]):
     def dismiss(self, reason: str) -> None:
         """Stops waiting for answers, since the sitting is to pause."""
         self._dismissal = reason
-        if (prompt := self.screen.prompt) and prompt.reference:
+        if (prompt := self.screen.prompt) and (prompt.reference or prompt.kind == "detect"):
             return  # tooling may be about to post what it saw, so it gets a device's grace
         if self._answer and not self._answer.done():
             self._answer.set_exception(Pause(reason))

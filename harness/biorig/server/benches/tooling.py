@@ -5,15 +5,29 @@ from typing import Annotated, Literal
 
 from biorig.errors import BadInput
 from biorig.method.events import IN_A_NOTE
-from biorig.plugin import WIRING, BenchFault, Decision, Enrolled, Pause, Request, Seconds, Undecided
+from biorig.plugin import (
+    WIRING,
+    BenchFault,
+    Decision,
+    Detection,
+    Enrolled,
+    Identity,
+    Pause,
+    Request,
+    Seconds,
+    Undecided,
+)
 from biorig.plugin.adapter import RelayedAdapter, RelayedOptions
 from biorig.server.benches.screen import Kind, Prompt, ScreenOptions, ScreenPresenter
 
-Word = Literal["accepted", "rejected", "enrolled", "removed", "absent", "error", "fault"]
+Word = Literal[
+    "accepted", "rejected", "bona_fide", "attack", "enrolled", "removed", "absent", "error", "fault"
+]
 
 WORDS: dict[Kind, tuple[Word, ...]] = {
     "enrol": ("enrolled", "error", "fault"),
     "verify": ("accepted", "rejected", "error", "fault"),
+    "detect": ("bona_fide", "attack", "error", "fault"),
     "remove": ("removed", "absent", "fault"),
 }
 
@@ -34,7 +48,9 @@ class Observation:
             raise BadInput("this prompt takes an answer, and not an outcome")
         if self.result not in WORDS[prompt.kind]:
             raise BadInput(f"result: to {prompt.kind}, give one of {', '.join(WORDS[prompt.kind])}")
-        if self.attack_detected and self.result not in ("accepted", "rejected"):
+        if self.attack_detected and self.result == "bona_fide":
+            raise BadInput("attack_detected: it contradicts the result bona_fide")
+        if self.attack_detected and self.result not in ("accepted", "rejected", "attack"):
             raise BadInput("attack_detected: it goes with a decision, such as rejected")
         if self.as_somebody_else and self.result != "accepted":
             raise BadInput("as_somebody_else: it goes with the result accepted")
@@ -56,6 +72,9 @@ class ToolingAdapter(RelayedAdapter[ToolingOptions]):
         self._screen = ScreenPresenter(ScreenOptions(confirm_each=True), None)
         super().__init__(options, self._screen)
 
+    async def open(self) -> Identity:
+        return Identity(self.options.scale.facts() if self.options.detects else {})
+
     async def check(self) -> None:
         raise Pause("the tooling posted no outcome in time")  # which says nothing about the TOE
 
@@ -75,6 +94,18 @@ class ToolingAdapter(RelayedAdapter[ToolingOptions]):
             seen.score,
             seen.attack_detected,
             seen.as_somebody_else,
+            transaction=seen.transaction and IN_A_NOTE,
+        )
+
+    async def detect(self, request: Request) -> Detection | Undecided:
+        seen = await self._hand_out("detect", None, request)
+        if seen.result == "error":
+            return Undecided("the TOE reached no decision")
+        bona_fide = seen.result == "bona_fide"
+        return Detection(
+            bona_fide=bona_fide,
+            score=seen.score,
+            note=self.options.scale.remark(bona_fide, seen.score),
             transaction=seen.transaction and IN_A_NOTE,
         )
 
