@@ -4,6 +4,7 @@ import asyncio
 
 from tests.api.served import TOOLING, documents
 from tests.support.lab import attack, mated
+from tests.support.liveness import bona_fide, spoofs
 
 E = "/evaluations/e"
 
@@ -123,3 +124,17 @@ async def test_a_call_that_is_sent_again_acts_once(serve, either_lab):
     await evaluator.do(f"{E}/erase", person="Ada", reason="she asked")
     assert (await send(path, "c", evaluator, result="enrolled")).status_code == 410
     await post(evaluator, "removed")
+
+
+async def test_tooling_drives_a_toe_that_only_detects_attacks(serve):
+    tooling = (await serve({"pad": TOOLING | {"mode": "detects", "threshold": 0.5}})).tester
+    await tooling.begin(bona_fide(), spoofs(), bench="pad")
+    prompt = await task(tooling)
+    assert (prompt["kind"], prompt["reference"]) == ("detect", None)
+    path = f"{E}/prompts/{prompt['id']}/outcome"
+    assert "bona_fide, attack" in await tooling.refusal(path, 422, result="rejected")
+    await tooling.refusal(path, 422, result="bona_fide", attack_detected=True)
+    live, spoof = await post(tooling, "bona_fide"), await post(tooling, "attack", score=0.9)
+    assert (live["outcome"], spoof["outcome"], spoof["score"]) == ("MATCH", "NON_MATCH", 0.9)
+    assert "other side of the threshold" in spoof["reason"]
+    assert (await tooling.ended())["verdict"] == "PASS"

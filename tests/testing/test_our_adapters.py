@@ -30,6 +30,8 @@ class Tester(Presenter):
             return "y" if self.enrolled and self.enrolled.pop(0) else "n"
         if not self.cue:
             await asyncio.Event().wait()
+        if "b" in choices:
+            return "a" if self.cue.species else "b"
         place = self.cue.place
         if place.role is Role.ENROLMENT:
             self.enrolled.append(place.subject)
@@ -37,7 +39,7 @@ class Tester(Presenter):
         return "m" if place.subject in self.enrolled and not place.claim else "n"
 
 
-@pytest.mark.parametrize("mode", ["unlocks", "verifies"])
+@pytest.mark.parametrize("mode", ["unlocks", "verifies", "detects"])
 @pytest.mark.parametrize("check", CHECKS)
 def test_manual(check, mode):
     check(Rig("manual", {"mode": mode}, presenter=Tester, settle_s=0.01))

@@ -23,6 +23,11 @@ LOG = {
     "enrolled": "result=enrolled",
 }
 SCREEN = {"accept": "^Verified", "reject": "^Not ", "error": "Try again", "enrolled": "Enrolled"}
+LIVENESS_LOG = {
+    "bona_fide": r"^Verify: result=live score=(?P<score>\S+)",
+    "attack": r"^Verify: result=spoof score=(?P<score>\S+)",
+    "error": "result=error",
+}
 
 
 def phone(simulator=None, **options):
@@ -32,6 +37,12 @@ def phone(simulator=None, **options):
 def app(simulator=None, **options):
     patterns = {} if "screen" in options else {"log": LOG}
     return phone(simulator, adapter="android-app", **APP | patterns | options)
+
+
+def liveness_app(simulator=None, **options):
+    keys = {"mode": "detects", "package": APP["package"], "activity": ".Liveness"}
+    patterns = {} if "screen" in options else {"log": LIVENESS_LOG}
+    return phone(simulator, adapter="android-app", **keys | patterns | options)
 
 
 def rig(bench, **keys):

@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from biorig.testing import CHECKS
-from tests.adapters.android.bench import app, phone, rig
+from tests.adapters.android.bench import app, liveness_app, phone, rig
 from tests.support.lab import ROOT, open_lab
 from tests.support.soak import soak
 
@@ -11,7 +11,7 @@ pytestmark = pytest.mark.usefixtures("adb")
 BOTH = pytest.mark.parametrize("bench", [phone, app])
 
 
-@BOTH
+@pytest.mark.parametrize("bench", [phone, app, liveness_app])
 @pytest.mark.parametrize("check", CHECKS)
 def test_contract(check, bench):
     with socket.socket() as closed:

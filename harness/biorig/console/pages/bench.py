@@ -24,14 +24,14 @@ async def bench(frame: Folded) -> Response:
     is_refresh = "x-refresh" in frame.request.headers  # the script asks for that by itself
     at_first = b"" if is_refresh else await _standing(frame.server, frame.caller, frame.stored)
     benches = frame.server.config.benches.values()
-    kinds = (KINDS.get(test.presentation) for test in frame.status.tests)
-    has_attacker = any(kind and kind.takes_attacker for kind in kinds)
+    kinds = [kind for test in frame.status.tests if (kind := KINDS.get(test.presentation))]
     is_unattended = frame.bench and not frame.bench.attended  # so nobody can be asked for them
     return await frame.render(
         "bench.html",
         benches=benches,
         standing=at_first.decode(),
-        has_attacker=has_attacker,
+        has_attacker=any(kind.takes_attacker for kind in kinds),
+        has_references=any(kind.needs_reference for kind in kinds),
         conditions=await to_thread(_conditions, frame.stored) if is_unattended else {},
     )
 

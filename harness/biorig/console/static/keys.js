@@ -1,11 +1,13 @@
 // The bench's keyboard, pedals and pointer. Each ends in a button's click, through the latch.
 
 import { press } from "./latch.js";
-import { isLearning, jobsOf, learn } from "./pedals.js";
+import { hasPedal, isLearning, jobsOf, learn } from "./pedals.js";
 import { isScanned, types, unlessScanned } from "./scanner.js";
+import { say } from "./screen.js";
 
 const PRESSABLE = "button, a, [type=checkbox]";
 const ANSWERS = { yes: ["m", "y", "b"], no: ["n", "a"], attack: ["a"], error: ["e"] };
+const WHICH_REJECT = "This TOE has two kinds of reject. Use a key, or give “Rejected as an attack” a pedal.";
 
 const within = () => document.querySelector("dialog[open]") ?? document.body;
 
@@ -32,6 +34,9 @@ const clicking = (button) => () => button?.dispatchEvent(new Event("wanted", { b
 function actionFor(job) {
   if (job === "press") return clicking(focused() ?? ready());
   if (job === "ready") return clicking(ready());
+  // One pedal for both would make an APCER error of each attack that the TOE detected.
+  const isUnclear = job === "no" && ANSWERS.no.every(byShortcut) && !hasPedal("attack");
+  if (isUnclear) return () => say("notice", WHICH_REJECT);
   if (job !== "next") return clicking(ANSWERS[job].map(byShortcut).find(Boolean));
   const all = usable(`main :is(${PRESSABLE})`);
   return () => all[(all.indexOf(document.activeElement) + 1) % all.length]?.focus();

@@ -16,6 +16,8 @@ function show() {
 
 export const jobsOf = (code) => Object.keys(codes).filter((job) => codes[job] === code);
 
+export const hasPedal = (job) => job in codes;
+
 export const isLearning = () => learning !== null;
 
 // Ready and yes are never asked for together, so one pedal may do both.
