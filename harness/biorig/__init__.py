@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from biorig.lab.change.reviews import ImportRulings as ImportRulings
     from biorig.lab.change.reviews import Review as Review
     from biorig.lab.change.revision import Amend as Amend
+    from biorig.lab.change.work import LogWork as LogWork
+    from biorig.lab.change.work import TakeBackWork as TakeBackWork
     from biorig.lab.core.attempt_record import AttemptRecord as AttemptRecord
     from biorig.lab.core.counted_attempt import CountedAttempt as CountedAttempt
     from biorig.lab.core.reasons import Why as Why
@@ -45,6 +47,7 @@ if TYPE_CHECKING:
     from biorig.method.vocabulary import Outcome as Outcome
     from biorig.method.vocabulary import Verdict as Verdict
     from biorig.runner.control import Control as Control
+    from biorig.runner.control import Explore as Explore
     from biorig.runner.control import SittingOptions as SittingOptions
 
 # A name is loaded when it is first asked for, so that `biorig --help` starts quickly.
@@ -57,6 +60,7 @@ _NAMES = {
     "lab.change.illustrations": "AddPicture DescribeSpecies RemovePicture ReplacePicture",
     "lab.change.reviews": "ImportRulings Review",
     "lab.change.revision": "Amend",
+    "lab.change.work": "LogWork TakeBackWork",
     "lab.core.attempt_record": "AttemptRecord",
     "lab.core.counted_attempt": "CountedAttempt",
     "lab.core.reasons": "Why",
@@ -67,7 +71,7 @@ _NAMES = {
     "lab.run.sitting": "Listener",
     "method.status": "Status",
     "method.vocabulary": "Outcome Verdict",
-    "runner.control": "Control SittingOptions",
+    "runner.control": "Control Explore SittingOptions",
 }
 
 if not TYPE_CHECKING:  # so that a type checker still finds a misspelt name

@@ -4,6 +4,8 @@ These rules are asked before an amendment is written. The fold leaves them out, 
 still opens if they are tightened.
 """
 
+from itertools import chain
+
 from biorig.errors import CommandHint, NeedsEvaluator, NotAllowed, UnsoundJournal
 from biorig.method import events
 from biorig.method.fold.apply import apply
@@ -25,6 +27,7 @@ CLOSED = (
 _ALSO_FOR_TESTERS = (
     events.Withdrawn,
     events.Skipped,
+    events.WorkLogged,
     events.Grouped,
     events.Consented,
     events.Erased,
@@ -105,7 +108,7 @@ def _why_an_evaluator(evaluation: EvaluationState, attempt: events.Attempt) -> s
         # Or a tester could swap a poor template for a better one.
         was_used = place.subject in evaluation.enrolments.used
         return "that SUBJECT's reference was used" if was_used else None
-    if place.role is Role.TRIAL and evaluation.profile.operator:
+    if place.role.is_judged and evaluation.profile.operator:
         return "an OPERATOR may have ruled on that TRIAL"
     if judge(evaluation).verdict is Verdict.FAIL:
         return "the product is FAIL"
@@ -147,7 +150,8 @@ def refuse_own_overruling(evaluation: EvaluationState, name: str) -> None:
 
     Authorising would make them an insider, and so change what the report says.
     """
-    overrulings = (each for test in evaluation.doubts.overrulings.values() for each in test)
+    doubts = evaluation.doubts
+    overrulings = chain(*doubts.overrulings.values(), doubts.overruled_exploration.values())
     has_overruled = any(is_same_name(name, who) for each in overrulings for who in each.names)
     NotAllowed.unless(
         evaluation.acts.is_insider(name) or not has_overruled,

@@ -166,6 +166,18 @@ class Started(_Event, frozen=True, tag="started"):
     automatic: bool = False  # the program began it for `by`, such as after a restart
 
 
+class Exploring(_Event, frozen=True, tag="exploring"):
+    """The sitting tries a species outside the plan. The reason's note says what is tried."""
+
+    by: Actor
+    reason: Reason
+    test: str
+    setting: str
+    subject: str
+    presentations: int | None = None  # None for as long as the tester likes
+    artefact: str | None = None
+
+
 class Opened(_Event, frozen=True, tag="opened"):
     """The device was opened, and said what it is."""
 
@@ -499,6 +511,23 @@ class Ruled(Amendment, frozen=True, tag="ruled"):
     covers: tuple[Doubt, ...] = ()  # what the point listed
 
 
+class WorkLogged(Amendment, frozen=True, tag="work_logged"):
+    """Work on a species that was done away from the bench. The reason's note says what."""
+
+    test: str
+    setting: str
+    minutes: float
+    subject: str | None = None
+    presentations: int = 0
+    successes: int = 0
+
+
+class WorkTakenBack(Amendment, frozen=True, tag="work_taken_back"):
+    """The work that was logged with this seq no longer counts."""
+
+    seq: int
+
+
 class Reviewed(Amendment, frozen=True, tag="reviewed"):
     """An OPERATOR's ruling on the TRIAL whose last decision has this seq."""
 
@@ -600,6 +629,8 @@ AnyAmendment = (
     | ToppedUp
     | Ruled
     | Reviewed
+    | WorkLogged
+    | WorkTakenBack
     | CrewAmendment
     | Revised
     | Reordered
@@ -608,6 +639,7 @@ AnyAmendment = (
 Event = (
     Created
     | Started
+    | Exploring
     | Opened
     | Measured
     | Intent

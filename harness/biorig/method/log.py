@@ -36,6 +36,13 @@ def depicted(of: events.Depicted, species: str | None) -> str:
     return {"toe": "the TOE", "bench": "the bench"}.get(of, f"species {species}")
 
 
+def _work_in_words(work: events.WorkLogged) -> str:
+    where = " > ".join(filter(None, [work.test, work.setting, work.subject]))
+    successes = counted(work.successes, "success", "successes")
+    tried = f", with {counted(work.presentations, 'presentation')} and {successes}"
+    return f"logged {work.minutes:,g} min of work on {where}{tried * bool(work.presentations)}"
+
+
 class Log:
     """Turns events into entries. Give it every event, in order."""
 
@@ -91,6 +98,9 @@ class Log:
                 with_whom = "" if present is None else f" with {people or 'nobody'}"
                 for_whom = f", for {event.by.name}" if event.automatic else ""
                 return f"began a sitting{with_whom}{for_whom}"
+            case events.Exploring(presentations=most):
+                where = f"{event.test} > {event.setting} with {event.subject}"
+                return f"began to explore {where}" + (f", {counted(most, 'time')}" if most else "")
             case events.Measured():
                 values = ", ".join(f"{name} = {value}" for name, value in event.values.items())
                 return f"measured for {event.subject} in {event.test} > {event.setting}: {values}"
@@ -135,6 +145,10 @@ class Log:
             case events.Reviewed(operator=who, ruling=ruling):
                 what = "ruled" if who == event.by.name else f"recorded the ruling of {who}"
                 return f"{what} on event {event.seq}: {ruling}"
+            case events.WorkLogged():
+                return _work_in_words(event)
+            case events.WorkTakenBack():
+                return f"took back the work that event {event.seq} logged"
             case events.Revised():
                 was, self._profile = self._profile, event.profile
                 return "; ".join(differences(was, event.profile, "profile"))

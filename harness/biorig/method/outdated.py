@@ -48,7 +48,7 @@ def refuse_if_outdated(
 
 def _bears_on(evaluation: EvaluationState, other: events.Amendment, change: _Change | None) -> bool:
     match other, change:
-        case events.Struck(), _:
+        case (events.Struck(), _) | (_, events.WorkLogged()):  # what was done was done
             return False
         case events.Described(), events.Described():
             return other.table == change.table
@@ -67,7 +67,7 @@ def _scope(evaluation: EvaluationState, change: events.Amendment | _Change | Non
             return _Scope(attempt.place.test, [attempt.place.subject])
         case events.Skipped():
             return _Scope(change.test, change.subjects)
-        case events.ToppedUp():
+        case events.ToppedUp() | events.WorkLogged():
             return _Scope(change.test)
         case events.Consented() | events.Erased():
             return _Scope(subjects=evaluation.roster.subjects[change.person])

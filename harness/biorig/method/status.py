@@ -398,6 +398,7 @@ class OpenPoint:
         "void_attack",
         "unasked_accept",
         "unasked_false_accept",
+        "success_set_aside",
         "doubtful_trials",
         "rated_beyond",
         "restored",
@@ -417,6 +418,7 @@ class OpenPoint:
     acts: list[Act] = field(default_factory=list)  # that raised it
     seq: int | None = None  # the event that raised it; of several, the last
     attempt_seq: int | None = None  # the ATTEMPT that it is about, if it is about one
+    explored: bool = False  # `trial` is the number of a presentation in exploration
 
     @property
     def place(self) -> str:
@@ -424,8 +426,8 @@ class OpenPoint:
             "TEST": self.test,
             "SETTING": self.setting,
             "SUBJECT": self.subject,
-            "TRIAL": self.trial,
-            "ATTEMPT": self.attempt,
+            "exploration" if self.explored else "TRIAL": self.trial,
+            "ATTEMPT": None if self.explored else self.attempt,
         }
         place = ", ".join(f"{word} {value}" for word, value in parts.items() if value)
         return (place or "The whole evaluation") + (f", event {self.seq}" if self.seq else "")

@@ -40,6 +40,11 @@ class Role(StrEnum):
     PRACTICE = "practice"  # counts for nothing
     EXPLORATION = "exploration"  # an attack outside the plan, which counts only if it works
 
+    @property
+    def is_judged(self) -> bool:
+        """Whether it presents what its TEST is about. All else is bona fide, and in no limit."""
+        return self in ("trial", "exploration")
+
 
 class Staff(StrEnum):
     """In what role someone acts."""

@@ -255,11 +255,13 @@ def cue_for(
     species, instructions = None, ""
     offered = dict.fromkeys(evaluation.created.traits.modalities, Offering.GENUINE)
     max_trials, max_attempts = test.min_trials, test.max_attempts
+    if test.kind.is_attack and place.role.is_judged:
+        species = setting.species_name
+        offered = {modality: setting.offerings[modality] for modality in offered}
     if place.role is Role.TRIAL:
         instructions, max_trials = setting.instructions, evaluation.block(place).planned
-        if test.kind.is_attack:
-            species = setting.species_name
-            offered = {modality: setting.offerings[modality] for modality in offered}
+    elif place.role is Role.EXPLORATION:
+        max_trials, max_attempts = place.trial, 1
     elif place.role is Role.CONTROL:
         max_trials = max(2 * test.controls, place.trial)
     elif place.role is Role.PRACTICE:

@@ -67,6 +67,18 @@ class Control:
 
 
 @dataclass(frozen=True)
+class Explore(Typed):
+    """What a sitting tries in place of the plan. A success counts, and nothing else does."""
+
+    species: str  # or the id of its SETTING
+    subject: str
+    note: str  # what is tried, such as the angles, the light or the instrument
+    presentations: int | None = None  # None for as long as the tester likes
+    test: str | None = None  # needed only where several attack TESTs have that species
+    artefact: str | None = None  # one of the register
+
+
+@dataclass(frozen=True)
 class SittingOptions(Typed):
     """The options of one sitting, as `biorig run` takes them."""
 
@@ -75,3 +87,4 @@ class SittingOptions(Typed):
     attacker: str | None = None  # who presents ARTEFACTs; the tester, unless given
     conditions: Mapping[str, str | float] = field(default_factory=dict)  # as measured, by name
     forget_lost: bool = False  # references that the TOE lacks are gone for good
+    explore: Explore | None = None

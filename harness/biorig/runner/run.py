@@ -8,6 +8,7 @@ from typing import Any, TypeVar, TypeVarTuple
 from biorig.errors import BiorigError, without_hints
 from biorig.method import events
 from biorig.method.events import Attempt, Place
+from biorig.method.plan import exploration
 from biorig.method.plan.next_step import (
     Computation,
     Measurement,
@@ -19,7 +20,7 @@ from biorig.method.plan.next_step import (
 from biorig.method.plan.outstanding import why_nothing_is_due
 from biorig.method.status import Status
 from biorig.method.verdict.product import judge
-from biorig.method.vocabulary import RULES, State
+from biorig.method.vocabulary import RULES, Cause, State
 from biorig.plugin import Pause, PausedByTester, Progress, ReferenceLost, Unlocks
 from biorig.plugin.adapter import RelayedAdapter
 from biorig.plugin.faults import abandon, logged
@@ -80,6 +81,7 @@ class Run:
         self._meter = ConditionReader(bench, options.conditions, pseudonym_of)
         self._clock = ClockWatch()
         self._has_presented = False
+        self._has_explored_enough = False
 
     async def drive(
         self, on_attempt: Callable[[int, Attempt], None], on_status: Callable[[Status], None]
@@ -88,7 +90,7 @@ class Run:
         self._recorder.on_attempt = lambda seq, attempt: self._tell(on_attempt, seq, attempt)
         self._recorder.on_status = lambda status: self._tell(on_status, status)
         await self._abort_if_asked()  # before the device, whose failure may be the reason
-        if not self._evaluation.has_ended or self._planner.next_step(now()):
+        if not self._evaluation.has_ended or self._options.explore or self._next_step():
             try:
                 if not self._is_continued():
                     await self._begin()
@@ -102,6 +104,11 @@ class Run:
                 await self._bench.watchdog.call(
                     self._bench.presenter.lift(), self._bench.device_timeout_s
                 )
+
+    def _next_step(self) -> Step | None:
+        if not self._evaluation.attendance.exploring:
+            return self._planner.next_step(now())
+        return None if self._has_explored_enough else exploration.next_step(self._evaluation)
 
     def _is_continued(self) -> bool:
         """Whether the journal still has this tester's sitting open, so that none need begin."""
@@ -126,6 +133,11 @@ class Run:
         )
         self._recorder.note(started)
         self._recovery.opened(identity)
+        if aim := options.explore:
+            assert aim.test
+            reason = self._recorder.notebook.reason(Cause.OTHER, aim.note)
+            what = aim.test, aim.species, aim.subject, aim.presentations, aim.artefact
+            self._recorder.note(events.Exploring(now(), self._by, reason, *what))
 
     def _note_pause(self, pause: Pause) -> None:
         """Records a pause in the name of whoever asked for it, if anybody did."""
@@ -158,14 +170,18 @@ class Run:
             self._clock_has_jumped()
             if evaluation.state is State.RUNNING:
                 await self._inbox.serve()
-            if not (step := self._planner.next_step(now())) and evaluation.has_ended:
+            if not (step := self._next_step()) and evaluation.has_ended:
                 return
             try:
                 await self._take(step)
             except _Overtaken:
                 pass
-            except Pause:
-                if not self._control.aborting:
+            except Pause as pause:
+                # A tester who stops exploring leaves a complete evaluation finished, as it was.
+                is_done = isinstance(pause, PausedByTester) and evaluation.attendance.exploring
+                if is_done and evaluation.is_complete and not self._has_explored_enough:
+                    self._has_explored_enough = True
+                elif not self._control.aborting:
                     raise
 
     def _clock_has_jumped(self) -> bool:
@@ -181,6 +197,9 @@ class Run:
                 await self._finish()
         elif self._control.stopping.is_set():
             raise Pause(self._control.reason)
+        elif step is None and self._evaluation.attendance.exploring:
+            if await self._check_for_late_accept():
+                raise Pause(exploration.why_it_ends(self._evaluation) or "")
         elif step is None:
             raise Pause(why_nothing_is_due(self._evaluation, now()))
         elif isinstance(step, Removal):
@@ -218,7 +237,7 @@ class Run:
             while not (await asyncio.wait([waiting], timeout=LOOK_EVERY_S))[0]:
                 seq = self._evaluation.seq
                 await self._inbox.serve()
-                if self._evaluation.seq != seq and self._planner.next_step(now()) != step:
+                if self._evaluation.seq != seq and self._next_step() != step:
                     raise _Overtaken
             return waiting.result()
         finally:
@@ -266,7 +285,7 @@ class Run:
             raise Pause("a SUBJECT who enrolled before could not enrol again; resume to retry")
         await self._recovery.ensure_open()
         kind = evaluation.tests[place.test].test.kind.in_role(place.role)
-        artefact = artefact_for(evaluation, place) if kind.is_attack else None
+        artefact = self._artefact_for(place) if kind.is_attack else None
         cue, attended = cue_for(evaluation, place, self._ids, artefact), bench.presenter.attended
         if attended:
             await recorder.commit()
@@ -276,7 +295,7 @@ class Run:
             await self._wait_for_tester(place, bench.ready(cue, progress))
             recorder.journal.store.require_free_space()
         were_changes = await self._inbox.let_changes_in()
-        if self._clock_has_jumped() or (were_changes and self._planner.next_step(now()) != place):
+        if self._clock_has_jumped() or (were_changes and self._next_step() != place):
             raise _Overtaken
 
         # Unattended, this one commit also carries the last result.
@@ -301,6 +320,10 @@ class Run:
             self._remover.forget(step.reference)
         else:
             await self._recovery.recover(step.failure)
+
+    def _artefact_for(self, place: Place) -> str | None:
+        aim = self._evaluation.attendance.exploring
+        return aim.artefact if aim else artefact_for(self._evaluation, place)
 
     async def _look_up_reference(self, place: Place) -> str | None:
         """Returns the label of this ATTEMPT's reference, unless the tester says that it is lost."""

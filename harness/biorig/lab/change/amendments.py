@@ -9,6 +9,7 @@ from biorig.lab.change.submit import Amendment, Change
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.pseudonyms import one_of
 from biorig.lab.core.reasons import Why
+from biorig.lab.core.species import subject_named
 from biorig.lab.core.stored import attempt_at
 from biorig.method import events
 from biorig.method.authority import listed_by
@@ -82,10 +83,7 @@ class TopUp(_OneEvent):
 
     def event(self, loaded: Loaded, why: Why) -> Request:
         test, setting = _place(loaded, self.test, self.setting)
-        with concerning("subject"):
-            subject, *others = loaded.pseudonyms.subjects(self.subject) if self.subject else (None,)
-            if others:
-                raise BadInput(f"{self.subject!r} has several SUBJECTs; name one")
+        subject = subject_named(loaded.pseudonyms, self.subject) if self.subject else None
         evaluation = loaded.evaluation
         extra = tuple(propose(evaluation, evaluation.tests[test], setting, subject, self.trials))
         stamp = why.stamp(loaded.notebook, Cause.SHORTFALL)

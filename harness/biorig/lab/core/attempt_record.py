@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from biorig.method.events import IN_A_NOTE, Attempt, Created, Part, Withdrawn, words_of
 from biorig.method.state.reviews import ticket
-from biorig.method.status import OpenPoint, RuledPoint, Status
+from biorig.method.status import OpenPoint, RuledPoint, Status, TestStatus
 from biorig.method.vocabulary import Outcome, Role
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class RecordBuilder:
         place, ids, note = attempt.place, self.ids, self.notes.get(seq)
         outcome, reason, withdrawn = attempt.outcome, (note and note.text) or attempt.reason, None
         is_decided = outcome in (Outcome.MATCH, Outcome.NON_MATCH)
-        is_case = self.created.profile.get("operator") and place.role is Role.TRIAL and is_decided
+        is_case = self.created.profile.get("operator") and place.role.is_judged and is_decided
         if seq in self.withdrawals:
             at, withdrawal = self.withdrawals[seq]
             why = reason_text(words_of(withdrawal.reason), ids, self.notes.get(at))
@@ -118,7 +118,8 @@ def with_ids(text: str, ids: Mapping[str, str]) -> str:
 
 def may_name_people(status: Status) -> bool:
     """Whether the status has text in which a pseudonym or a note may stand."""
-    return bool(status.open_points or status.ruled_points or status.state_reason)
+    has_clocks = any(clock.subject for test in status.tests for clock in test.clocks)
+    return bool(status.open_points or status.ruled_points or status.state_reason or has_clocks)
 
 
 def with_crew_ids(status: Status, ids: Mapping[str, str], notes: Mapping[int, "Note"]) -> Status:
@@ -135,11 +136,16 @@ def with_crew_ids(status: Status, ids: Mapping[str, str], notes: Mapping[int, "N
         reason = reason_text(ruled.reason, ids, notes.get(ruled.seq))
         return replace(ruled, point=named(ruled.point), reason=reason)
 
+    def timed(test: TestStatus) -> TestStatus:
+        clocks = [replace(clock, subject=id_of(clock.subject)) for clock in test.clocks]
+        return replace(test, clocks=clocks) if clocks else test
+
     words, note = status.state_reason, notes.get(status.state_seq or 0)
     return replace(
         status,
         rule=replace(status.rule, reason=with_ids(status.rule.reason, ids)),
         state_reason=words and reason_text(words, ids, note),
+        tests=[*map(timed, status.tests)],
         open_points=[*map(named, status.open_points)],
         ruled_points=[*map(ruling, status.ruled_points)],
     )

@@ -8,6 +8,7 @@ from functools import cache
 from biorig.lab.core.counted_attempt import CountedAttempt
 from biorig.lab.core.loaded import AttemptKey, CachedFold
 from biorig.lab.core.pseudonyms import Pseudonyms
+from biorig.method.events import Place
 from biorig.method.state.counts import COUNTED_AS, count_one
 from biorig.method.state.trial import NEW_TRIAL, Trial
 from biorig.method.verdict.trial_results import Standing, TrialResults
@@ -119,8 +120,28 @@ class Candidates:
             if wanted.test in (None, *each.fte_of) and (each.errors or not wanted.errors)
         }
         of_a_trial = Role.TRIAL
-        return lambda key, at: (
-            trial_of[at] in numbers(key[:3]) if key.role is of_a_trial else seqs[at] in enrolments
+
+        def counts(key: AttemptKey, at: int) -> bool:
+            if key.role is of_a_trial:
+                return trial_of[at] in numbers(key[:3])
+            if key.role is Role.EXPLORATION:
+                return self._passes_explored(seqs[at], Place(*key[:4], trial_of[at], 1))
+            return seqs[at] in enrolments
+
+        return counts
+
+    def _passes_explored(self, seq: int, place: Place) -> bool:
+        wanted, result = self._wanted, self._results.of_exploration(seq, place)
+        marks = {
+            Mark.RULED: result.ruling,
+            Mark.OVERRULED: self._fold.evaluation.trial(place).is_overruled,
+            Mark.UPHELD: result.upheld,
+            Mark.ACCEPTED_UNASKED: result.accepted_unasked,
+        }
+        return (
+            wanted.trial_result in (None, result.trial_result)
+            and wanted.standing in (None, result.standing)
+            and (wanted.mark not in marks or bool(marks[wanted.mark]))
         )
 
     def _numbers_in(self, key: tuple[str, str, str]) -> Container[int]:

@@ -14,6 +14,7 @@ from biorig.method.authority import refuse_without_authority
 from biorig.method.events import Actor, Attempt, Place, Withdrawn
 from biorig.method.fold.amendments import refuse_withdrawal
 from biorig.method.verdict.trial_results import TrialResults
+from biorig.method.vocabulary import Role
 from biorig.store.journal.journal import Journal
 
 
@@ -88,7 +89,8 @@ def withdrawal(stored: StoredEvaluation, seq: int, by: Actor) -> Withdrawal:
             refuse_without_authority(evaluation, event)
         except NotAllowed as refusal:
             return Withdrawal(str(refusal), is_made_again=False)
-        return Withdrawal(None, not evaluation.roster.has_left(made.place.subject))
+        is_planned = made.place.role is not Role.EXPLORATION
+        return Withdrawal(None, is_planned and not evaluation.roster.has_left(made.place.subject))
 
 
 def attempt(stored: StoredEvaluation, seq: int, named: bool = True) -> CountedAttempt:

@@ -15,6 +15,7 @@ from biorig.lab.core.reasons import Why, named
 from biorig.lab.core.status import with_context
 from biorig.lab.core.stored import Evaluations, StoredEvaluation
 from biorig.lab.run.connect import bench_for_removals, connect, open_for
+from biorig.lab.run.exploring import aimed
 from biorig.lab.setup.additions import FileComparison, refuse_changes
 from biorig.lab.setup.create import NewEvaluation
 from biorig.lab.setup.load import Setup
@@ -119,6 +120,9 @@ async def run(
             NotAllowed.unless(not loaded.evaluation.table, f"{id_!r} cannot run: {CLOSED}")
             _follow_tables(setup.as_begun(loaded.evaluation.profile), loaded, by)
             options = resolved(options, loaded.evaluation.profile, loaded.pseudonyms)
+            options = aimed(
+                options, loaded.evaluation, loaded.who, wiring.adapter.presenter.attended
+            )
             if loaded.evaluation.state is State.READY:
                 await _read_corpora(setup, bench.control)
             await loaded.recorder.commit()
@@ -127,6 +131,7 @@ async def run(
             await _read_corpora(setup, bench.control)
             new = NewEvaluation(store, setup, by)
             options = resolved(options, setup.profile, Pseudonyms(new.evaluation, new.who))
+            options = aimed(options, new.evaluation, new.who, wiring.adapter.presenter.attended)
             # The device comes first, so that a missing or busy port leaves nothing behind.
             connect(stack, bench, wiring, store.simulator_memory(id_))
             await open_for(new.evaluation, bench)

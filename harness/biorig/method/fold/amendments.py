@@ -2,7 +2,7 @@
 
 from biorig.errors import NotAllowed
 from biorig.method import events
-from biorig.method.fold import crew, doubts
+from biorig.method.fold import crew, doubts, exploration
 from biorig.method.fold.attempts import count_void
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.revision import loosenings
@@ -33,6 +33,10 @@ def amend(evaluation: EvaluationState, event: events.AnyAmendment) -> None:
             _top_up(evaluation, event)
         case events.Ruled():
             _rule(evaluation, event)
+        case events.WorkLogged():
+            exploration.log_work(evaluation, event)
+        case events.WorkTakenBack():
+            exploration.take_back(evaluation, event)
         case events.Revised():
             _revise(evaluation, Profile.model_validate(event.profile))
             evaluation.technology_setup = event.technology_setup | evaluation.technology_setup
@@ -70,7 +74,8 @@ def refuse_withdrawal(evaluation: EvaluationState, seq: int, attempt: events.Att
         return
     progress = evaluation.tests.get(place.test)
     setting = progress.settings.get(place.setting) if progress else None
-    if not setting or not (block := setting.blocks.get(place.subject)):
+    blocks = setting and (setting.explored if place.role is Role.EXPLORATION else setting).blocks
+    if not blocks or not (block := blocks.get(place.subject)):
         raise NotAllowed("it is no ATTEMPT of this evaluation")
     if why_not := block.why_not_withdraw(seq, attempt):
         raise NotAllowed(why_not)
@@ -82,6 +87,18 @@ def _withdraw(evaluation: EvaluationState, seq: int, attempt: events.Attempt) ->
     if place.role is Role.ENROLMENT:
         _withdraw_enrolment(evaluation, seq, attempt)
         return
+    if place.role is Role.EXPLORATION:
+        with evaluation.setting(place).exploring(place.subject) as block:
+            block.withdraw(place.trial)
+    else:
+        _withdraw_from_block(evaluation, seq, attempt)
+    evaluation.tests[place.test].withdrawn += 1
+    count_void(evaluation, seq, attempt)
+    evaluation.reviews.withdraw(seq)
+
+
+def _withdraw_from_block(evaluation: EvaluationState, seq: int, attempt: events.Attempt) -> None:
+    place = attempt.place
     progress, block = evaluation.tests[place.test], evaluation.block(place)
     setting = progress.settings[place.setting]
     if place.role is Role.TRIAL:
@@ -95,10 +112,7 @@ def _withdraw(evaluation: EvaluationState, seq: int, attempt: events.Attempt) ->
     if place.role is Role.TRIAL and not block.trial(place.trial).ruling:
         evaluation.reviews.forget_ruling(place)
     _samples_changed(evaluation, place.test)
-    progress.withdrawn += 1
     progress.reopen(place.subject)
-    count_void(evaluation, seq, attempt)
-    evaluation.reviews.withdraw(seq)
 
 
 def _unvouch(evaluation: EvaluationState, seq: int, test: str, name: str, subject: str) -> None:
@@ -161,6 +175,7 @@ def _revise(evaluation: EvaluationState, profile: Profile) -> None:
         gone = tuple(filter(evaluation.roster.has_left, progress.panel.seat_of))
         crew.excuse(evaluation, progress, gone)
         evaluation.tests[test.id] = progress
+    evaluation.clocks.revise(profile)
     for added in profile.technology_test:
         evaluation.technology.setdefault(added.id, TechnologyProgress(added))
     crew.seats_changed(evaluation)
@@ -188,6 +203,7 @@ def _rule(evaluation: EvaluationState, event: events.Ruled) -> None:
     evaluation.doubts.last_finding = evaluation.seq + 1
     if not event.upheld:
         return
+    exploration.uphold(evaluation, event.point)
     for seq, attempt in evaluation.void_attacks.items():
         if event.point == void_attack_id(seq):  # nobody knows how a VOID would have ended
             unanswered = attempt.outcome in (Outcome.VOID, Outcome.ERROR)
@@ -204,7 +220,7 @@ def _rule(evaluation: EvaluationState, event: events.Ruled) -> None:
 
 
 def _uphold(evaluation: EvaluationState, seq: int, place: events.Place, unanswered: bool) -> None:
-    with evaluation.tests[place.test].settings[place.setting].changing(place.subject) as block:
+    with evaluation.changing(place) as block:
         block.uphold(place.trial, unanswered)
     doubts.attack_worked(evaluation, seq, place)
 
@@ -228,7 +244,7 @@ def _review(evaluation: EvaluationState, event: events.Reviewed) -> None:
     if not evaluation.is_waiting(event.seq):
         raise NotAllowed(reviews.why_not_waiting(event.seq))
     place = reviews.decisions[event.seq].place
-    with evaluation.tests[place.test].settings[place.setting].changing(place.subject) as block:
+    with evaluation.changing(place) as block:
         block.put(place.trial, trial := ruled(block.trial(place.trial), event.ruling))
     evaluation.doubts.last_finding = evaluation.seq + 1
     doubts.reviewed(evaluation, event, place, trial)

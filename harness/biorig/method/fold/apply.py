@@ -8,6 +8,7 @@ from biorig.method.fold import (
     attempts,
     crew,
     doubts,
+    exploration,
     imported,
     review_samples,
     technology,
@@ -82,6 +83,8 @@ def _apply_to_sitting(evaluation: EvaluationState, event: Event) -> None:
         case events.Started():
             NotAllowed.unless(not evaluation.is_importing, "the table has not ended")
             _start(evaluation, event)
+        case events.Exploring():
+            exploration.begin(evaluation, event)
         case events.Imported():
             imported.end(evaluation, event)
         case events.Opened():
@@ -90,6 +93,7 @@ def _apply_to_sitting(evaluation: EvaluationState, event: Event) -> None:
                 evaluation.identity = event.identity
         case events.ClockSet():
             evaluation.enrolments.clock_set(event.at, event.seconds)
+            evaluation.clocks.clock_set(event.seconds)
         case events.Paused() | events.Aborted():
             _stop(evaluation, event)
         case events.Finished():
@@ -106,6 +110,7 @@ def _start(evaluation: EvaluationState, started: events.Started) -> None:
     turns = None if started.present is None else {p: turn for turn, p in enumerate(present)}
     evaluation.attendance = Attendance(turns, members, started.practice)
     evaluation.plan_version += 1
+    evaluation.clocks.since = started.at
     evaluation.acts.start(evaluation.seq + 1, started.by)
     evaluation.enrolments.stuck, evaluation.cut_short = False, None
     _enter(evaluation, State.RUNNING)
@@ -135,7 +140,7 @@ def _measure(evaluation: EvaluationState, measured: events.Measured) -> None:
 def _remove_reference(evaluation: EvaluationState, event: events.Removing | events.Removed) -> None:
     enrolments, reference = evaluation.enrolments, event.reference
     NotAllowed.unless(enrolments.is_ours(reference), "it removes what is not ours")
-    is_planned = evaluation.created.traits.holds_one or reference in enrolments.unwanted
+    is_planned = _makes_room(evaluation, reference) or reference in enrolments.unwanted
     is_lost = isinstance(event, events.Removed) and not event.found
     if subject := enrolments.holder(reference):
         evaluation.reviews.samples.retire(subject, evaluation.seq + 1)
@@ -147,7 +152,19 @@ def _remove_reference(evaluation: EvaluationState, event: events.Removing | even
         enrolments.remove(reference)
 
 
+def _makes_room(evaluation: EvaluationState, reference: str) -> bool:
+    """Whether it goes from a TOE that holds one, and not for exploration in mid-block."""
+    if not evaluation.created.traits.holds_one:
+        return False
+    if not (evaluation.attendance.exploring and evaluation.current_block):
+        return True
+    test, setting, subject = evaluation.current_block
+    is_in_use = evaluation.enrolments.holder(reference) == subject
+    return not (is_in_use and evaluation.tests[test].settings[setting].block(subject).due)
+
+
 def _enter(evaluation: EvaluationState, state: State, reason: str | None = None) -> None:
+    evaluation.attendance.exploring = None
     if not evaluation.has_ended:  # later sittings only remove references
         evaluation.state, evaluation.state_reason = state, reason
         evaluation.state_seq = evaluation.seq + 1 if reason else None

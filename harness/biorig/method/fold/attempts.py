@@ -5,13 +5,14 @@ from datetime import datetime
 from biorig.errors import NotAllowed
 from biorig.method import events
 from biorig.method.events import Attempt, Place
-from biorig.method.fold import crew, doubts
+from biorig.method.fold import crew, doubts, exploration
 from biorig.method.state import interleaving
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.vocabulary import Outcome, Role, State
 
 # Python 3.11 is slow to look an enum's member up, and these are asked of each ATTEMPT.
 _TRIAL, _ENROLMENT, _PRACTICE = Role.TRIAL, Role.ENROLMENT, Role.PRACTICE
+_EXPLORATION = Role.EXPLORATION
 _VOID, _ERROR, _RUNNING = Outcome.VOID, Outcome.ERROR, State.RUNNING
 
 
@@ -23,7 +24,7 @@ def begin(evaluation: EvaluationState, intent: events.Intent) -> None:
     if evaluation.table or not _is_in_turn(evaluation, place, intent.at):
         raise NotAllowed("it begins an ATTEMPT that is not due")
     evaluation.intent = intent
-    if place.role is not _ENROLMENT:
+    if place.role is not _ENROLMENT and place.role is not _EXPLORATION:
         evaluation.current_block = *(place.among or (place.test, place.setting)), place.subject
 
 
@@ -32,7 +33,7 @@ def _is_in_turn(evaluation: EvaluationState, place: Place, at: datetime) -> bool
     own = interleaving.held_up_by(evaluation, place) if place.among else place
     if not (own and _is_due(evaluation, own, at)):
         return False
-    if own.role is _ENROLMENT or own.role is _PRACTICE:
+    if own.role is _ENROLMENT or own.role is _PRACTICE or own.role is _EXPLORATION:
         return True
     first = interleaving.bona_fide_due(evaluation, evaluation.tests[own.test], own) or own
     return first == place and not interleaving.waits_for_attacks(evaluation, own.test, own.subject)
@@ -58,6 +59,8 @@ def _is_due(evaluation: EvaluationState, place: Place, at: datetime) -> bool:
     block, test = setting.block(subject), progress.test
     if claimed not in enrolments.held and test.kind.needs_reference:
         return False
+    if place.role is _EXPLORATION:
+        return place == exploration.place_due(evaluation)
     if place.role is _PRACTICE:
         return not place.claim and (place.trial, place.attempt) == (block.practised + 1, 1)
     key = test.id, place.setting, subject
@@ -80,7 +83,10 @@ def end(evaluation: EvaluationState, attempt: Attempt) -> None:
 
 def count(evaluation: EvaluationState, attempt: Attempt) -> None:
     """Counts an ATTEMPT that was found to have a place."""
-    place, seq = attempt.place, evaluation.seq + 1
+    place, seq, clocks = attempt.place, evaluation.seq + 1, evaluation.clocks
+    if place.among or place.test in clocks.of_test:
+        clocks.charge(seq, attempt)
+    clocks.since = attempt
     if attempt.asked:
         if place.claim:
             evaluation.tests[place.test].pairs.fix()
@@ -97,7 +103,9 @@ def count(evaluation: EvaluationState, attempt: Attempt) -> None:
         _end_enrolment(evaluation, seq, attempt)
         return
     evaluation.answered += attempt.asked and not attempt.interrupted
-    if attempt.outcome is not _VOID:
+    if place.role is _EXPLORATION:
+        exploration.count(evaluation, seq, attempt)
+    elif attempt.outcome is not _VOID:
         _count_result(evaluation, seq, attempt)
 
 
@@ -134,9 +142,9 @@ def count_void(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
     place = attempt.place
     progress = evaluation.tests[place.test]
     evaluation.voids[place] += 1
-    if place.role is _TRIAL or place.role is Role.CONTROL:
+    if place.role.is_judged or place.role is Role.CONTROL:
         progress.settings[place.setting].void += 1
-    if attempt.asked and place.role is _TRIAL and progress.test.kind.is_attack:
+    if attempt.asked and place.role.is_judged and progress.test.kind.is_attack:
         evaluation.void_attacks[seq] = attempt
 
 

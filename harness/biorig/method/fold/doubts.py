@@ -52,7 +52,7 @@ def attempted(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
             evaluation, place, "error" if attempt.outcome is Outcome.ERROR else "wrong"
         )
         errors_help = progress.test.error_is_adverse or progress.test.judges(Metric.APNRR)
-        if place.role is _TRIAL and (attempt.outcome is not Outcome.ERROR or errors_help):
+        if place.role.is_judged and (attempt.outcome is not Outcome.ERROR or errors_help):
             attack_worked(evaluation, seq, place)
 
 
@@ -157,18 +157,27 @@ def reviewed(
     evaluation: EvaluationState, event: events.Reviewed, place: Place, trial: Trial
 ) -> None:
     """Notes a ruling. Whether an insider gave it is asked later, since they may yet become one."""
-    rules, seq = evaluation.tests[place.test].rules, evaluation.seq + 1
+    rules, seq = evaluation.rules(place), evaluation.seq + 1
     if rules.is_against_toe(trial):
         _trouble(evaluation, seq, place)
         attack_worked(evaluation, event.seq, place)
     elif rules.is_against_toe(trial, by_itself=True):
         overruling = Overruling(seq, place, (event.operator, event.by.name))
-        evaluation.doubts.overrulings[place.test].append(overruling)
         evaluation.acts.amend(seq, event)
+        if place.role is Role.EXPLORATION:  # it has a point of its own
+            evaluation.doubts.overruled_exploration[event.seq] = overruling
+            return
+        evaluation.doubts.overrulings[place.test].append(overruling)
         # Or a withdrawal of consent would take from the OPERATOR what bore the TOE's error out.
         if taken_by := evaluation.reviews.samples.released.get(event.seq):
             origin = Origin(Doubted.WITHOUT_SAMPLES, taken_by)
             evaluation.doubts.add(place, origin).is_against_toe = True
+
+
+def logged_success(evaluation: EvaluationState, seq: int, place: Place) -> None:
+    """Notes that an attack worked away from the bench."""
+    _trouble(evaluation, seq, place)
+    attack_worked(evaluation, seq, place)
 
 
 def attack_worked(evaluation: EvaluationState, seq: int, place: Place) -> None:

@@ -140,8 +140,8 @@ class Kind:
         return flags_attacks or not self.needs_reference or metric not in NEEDS_PAD_RESULT
 
     def in_role(self, role: Role) -> "Kind":
-        """Returns what is presented in that role: all but TRIALs and exploration is bona fide."""
-        return self if role is Role.TRIAL or role is Role.EXPLORATION else KINDS[self.bona_fide]
+        """Returns what is presented in that role."""
+        return self if role.is_judged else KINDS[self.bona_fide]
 
     def outcome(self, accepted: bool, as_somebody_else: bool) -> Outcome:
         """Returns the outcome of a decision (3.2.6, 3.2.7).

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from biorig.method.events import Place
+from biorig.method.events import Place, WorkLogged
 from biorig.method.state.trial import NEW_TRIAL, Trial
 from biorig.method.vocabulary import Doubted
 
@@ -75,6 +75,9 @@ class Doubts:
         self.passed_over: set[tuple[str, str]] = set()  # the reserves that those were put before
         # Blocks of which a result was withdrawn when the TEST's bound was known, and when.
         self.thinned: dict[tuple[str, str, str], int] = {}
+        # Successes outside the plan that were set aside, by the seq of their work or decision.
+        self.taken_back: dict[int, WorkLogged] = {}
+        self.overruled_exploration: dict[int, Overruling] = {}
         self.worked_since: dict[str, int] = {}  # when an attack of each species first worked
         self.rated_beyond: dict[str, int] = {}  # when each TEST was last taken out of potential
         self.restorings: list[int] = []

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -10,20 +11,23 @@ from biorig.method import events
 from biorig.method.events import Artefact, Attempt, Member, Place
 from biorig.method.profile.profile import Profile
 from biorig.method.state.block import Block
+from biorig.method.state.clocks import Clocks
 from biorig.method.state.crew import Roster
 from biorig.method.state.doubts import Doubts
 from biorig.method.state.enrolments import Enrolments
+from biorig.method.state.exploration import ExploredBlock
 from biorig.method.state.illustrations import Illustrations
 from biorig.method.state.imported import ImportedTable
-from biorig.method.state.progress import TestProgress
+from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.state.reviews import Reviews
 from biorig.method.state.technology import TechnologyProgress, simulated_corpora
-from biorig.method.state.trial import Reading
+from biorig.method.state.trial import Reading, Trial, TrialRules
 from biorig.method.status import Act, plain_name
 from biorig.method.vocabulary import Nesting, Outcome, Role, Staff, State
 
 BlockKey = tuple[str, str, str]  # a TEST, a SETTING and a SUBJECT
-_TRIAL = Role.TRIAL  # asked of each ATTEMPT, and Python 3.11 is slow to look an enum's member up
+# These are asked of each ATTEMPT, and Python 3.11 is slow to look an enum's member up.
+_TRIAL, _EXPLORATION = Role.TRIAL, Role.EXPLORATION
 
 
 class ArtefactRegister:
@@ -58,6 +62,8 @@ class Attendance:
     practice: int = 0  # presentations for each SUBJECT, before its first TRIAL
     practised: Counter[str] = field(default_factory=Counter)
     measured: BlockKey | None = None  # the block whose conditions are known to be right
+    exploring: events.Exploring | None = None  # what it does in place of the plan
+    explored: int = 0  # the presentations that this has made
 
     def has(self, person: str) -> bool:
         return self.present is None or person in self.present
@@ -160,6 +166,7 @@ class EvaluationState:
         self.illustrations = Illustrations()
         self.reviews = Reviews()
         self.doubts = Doubts()
+        self.clocks = Clocks(profile)
         self.acts = ActorHistory()
         self.attendance = Attendance()
         self.plan_version = 0  # goes up with each sitting, amendment and change of seats
@@ -244,18 +251,39 @@ class EvaluationState:
 
     def is_impostor(self, place: Place) -> bool:
         """Whether the TOE should reject what is presented there."""
-        return place.role is _TRIAL and self.tests[place.test].test.kind.wants_reject
+        is_judged = place.role is _TRIAL or place.role is _EXPLORATION
+        return is_judged and self.tests[place.test].test.kind.wants_reject
 
     def is_out(self, subject: str) -> bool:
         """Whether it is out for good: it could not enrol, or its person has left."""
         return subject in self.enrolments.failed or self.roster.has_left(subject)
 
+    def setting(self, place: Place) -> SettingProgress:
+        return self.tests[place.test].settings[place.setting]
+
     def block(self, place: Place) -> Block:
+        """Returns the planned block of that place's SUBJECT, whatever its role."""
         return self.tests[place.test].settings[place.setting].block(place.subject)
 
     def reading(self, place: Place) -> Reading:
         """Returns what its TEST's rules make of the TRIAL at that place."""
-        return self.tests[place.test].rules.read(self.block(place).trial(place.trial))
+        return self.rules(place).read(self.trial(place))
+
+    def trial(self, place: Place) -> Trial:
+        """Returns the TRIAL at that place, of the plan or of exploration."""
+        setting = self.setting(place)
+        blocks = setting.explored if place.role is _EXPLORATION else setting
+        return blocks.block(place.subject).trial(place.trial)
+
+    def rules(self, place: Place) -> TrialRules:
+        rules = self.tests[place.test].rules
+        return rules.once if place.role is _EXPLORATION else rules
+
+    def changing(self, place: Place) -> AbstractContextManager[Block | ExploredBlock]:
+        """Gives the block that has the TRIAL at that place, to change."""
+        setting = self.setting(place)
+        change = setting.exploring if place.role is _EXPLORATION else setting.changing
+        return change(place.subject)
 
     def is_waiting(self, seq: int) -> bool:
         """Whether the decision with that seq waits for an OPERATOR's ruling."""

@@ -11,6 +11,7 @@ from biorig.method.profile.setting import Setting
 from biorig.method.state.block import Block
 from biorig.method.state.counts import Tally, reached
 from biorig.method.state.crew import Pairs, Panel
+from biorig.method.state.exploration import Exploration, ExploredBlock
 from biorig.method.state.imported_block import ImportedBlock, ImportedPanel
 from biorig.method.state.interleaved_block import InterleavedBlock
 from biorig.method.state.limits import of_block
@@ -26,6 +27,7 @@ class SettingProgress:
         self._new_block = ImportedBlock if isinstance(panel, ImportedPanel) else planned_block
         self.blocks: dict[str, Block] = {}
         self.trial_counts: Counter[Trial] = Counter()
+        self.explored = Exploration(rules.once)
         self.void = 0
         self.last_seq = 0  # of the last ATTEMPT that it counted
         self.top_ups: list[int] = []  # the seq of each, once for each SUBJECT in it
@@ -51,6 +53,14 @@ class SettingProgress:
     @property
     def tally(self) -> Tally:
         return Tally.of(self._rules, self.trial_counts)
+
+    @property
+    def adverse(self) -> int:
+        """The TRIALs that count towards the limits, with the successes of exploration."""
+        return self.tally.adverse + self.explored.adverse
+
+    def adverse_of(self, subject: str) -> int:
+        return self.block(subject).adverse + self.explored.block(subject).adverse
 
     @property
     def is_short(self) -> bool:
@@ -83,6 +93,7 @@ class SettingProgress:
         other.trial_counts = self.trial_counts.copy()
         copies = {subject: self.block(subject).copy(other.trial_counts) for subject in subjects}
         other.blocks, other._under_way = self.blocks | copies, self._under_way.union(copies)
+        other.explored = self.explored.copy(copies)
         for name in ("subjects_at_limit", "test_errors", "failed_controls", "served", "gaps"):
             setattr(other, name, getattr(self, name).copy())
         return other
@@ -108,6 +119,14 @@ class SettingProgress:
         yield (block := self._own(subject))
         self._update_sets(subject, block)
 
+    @contextmanager
+    def exploring(self, subject: str) -> Iterator[ExploredBlock]:
+        """Gives a SUBJECT's exploration to change, and afterwards holds them to their limit."""
+        yield self.explored.own(subject)
+        self.subjects_at_limit.discard(subject)
+        if reached(self.adverse_of(subject), self._limits[0]):
+            self.subjects_at_limit.add(subject)
+
     def record(self, seq: int, attempt: Attempt) -> Block:
         """Counts an ATTEMPT, without the cost of `changing`, and returns its block."""
         subject = attempt.place.subject
@@ -130,7 +149,7 @@ class SettingProgress:
     def _update_sets(self, subject: str, block: Block) -> None:
         # 3.2.14 says "over" and 4.2.2 says "reached". The stricter one is followed.
         for members, belongs in (
-            (self.subjects_at_limit, reached(block.adverse, self._limits[0])),
+            (self.subjects_at_limit, reached(self.adverse_of(subject), self._limits[0])),
             (self.test_errors, reached(block.errors, self._limits[1])),
             (self.failed_controls, block.failed_control),
             (self.served, block.conclusive),

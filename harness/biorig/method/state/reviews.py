@@ -10,7 +10,7 @@ from biorig.method.events import Attempt, Created, Place
 from biorig.method.state.review_samples import ReviewSamples
 from biorig.method.vocabulary import Outcome, Role, Ruling
 
-TrialKey = tuple[str, str, str, int]
+TrialKey = tuple[str, str, str, Role, int]
 
 
 def ticket(created: Created, seq: int) -> str:
@@ -19,7 +19,7 @@ def ticket(created: Created, seq: int) -> str:
 
 
 def _key(place: Place) -> TrialKey:
-    return place.test, place.setting, place.subject, place.trial
+    return place.test, place.setting, place.subject, place.role, place.trial
 
 
 class Tickets:
@@ -54,8 +54,8 @@ class Reviews:
     def __init__(self) -> None:
         self.decisions: dict[int, Attempt] = {}  # by seq
         self.rulings: dict[int, tuple[str, Ruling]] = {}  # by seq: who ruled, and how
-        # The same, counted by who ruled, how, in which TEST, and on which answer of the TOE.
-        self.counts: Counter[tuple[str, Ruling, str, Outcome]] = Counter()
+        # The same, counted by who ruled, how, in which TEST and role, and on which answer.
+        self.counts: Counter[tuple[str, Ruling, str, Role, Outcome]] = Counter()
         self.tickets = Tickets()
         self.samples = ReviewSamples()
         self._ruled_at: dict[int, int] = {}  # by seq: that of its ruling
@@ -68,7 +68,7 @@ class Reviews:
 
     def decisions_at(self, place: Place) -> Sequence[int]:
         """Returns the seqs of the decisions of the TRIAL at that place."""
-        return self._of_trial.get(_key(place), ()) if place.role is Role.TRIAL else ()
+        return self._of_trial.get(_key(place), ())
 
     def rule(self, seq: int, operator: str, ruling: Ruling, at: int) -> None:
         self._forget(seq)
@@ -86,8 +86,8 @@ class Reviews:
             del self.rulings[seq], self._ruled_at[seq]
 
     def _count(self, seq: int, times: int) -> None:
-        attempt = self.decisions[seq]
-        self.counts[*self.rulings[seq], attempt.place.test, attempt.outcome] += times
+        place, outcome = self.decisions[seq].place, self.decisions[seq].outcome
+        self.counts[*self.rulings[seq], place.test, place.role, outcome] += times
 
     def withdraw(self, seq: int) -> None:
         self._forget(seq)

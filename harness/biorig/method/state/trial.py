@@ -1,6 +1,6 @@
 """One TRIAL (3.2.15): what its ATTEMPTs gave, and what a TEST's rules make of that."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from biorig.method.profile.scenario_test import Test
@@ -27,9 +27,8 @@ class Trial(NamedTuple):
     upheld: bool = False  # it is held to have gone against the TOE
     unanswered: int = 0  # its VOID or withdrawn ATTEMPTs that are held to be non-responses
     discounted: bool = False  # an evaluator holds that its ARTEFACT was no good
-    # Only at worst
-    erred: bool = False  # it is an ERROR, beside what else it is
-    surplus: bool = False  # it would not have been made
+    surplus: bool = False  # it is outside the plan or, at worst, would not have been made
+    erred: bool = False  # only at worst: it is an ERROR, beside what else it is
 
     @property
     def made(self) -> int:
@@ -101,6 +100,11 @@ class TrialRules:
         self._has_operator = has_operator
         self.read = lru_cache(_CACHED)(self._read)
         self.as_counted = lru_cache(_CACHED)(self._as_counted)
+
+    @cached_property
+    def once(self) -> "TrialRules":
+        """The same rules for exploration, in which a TRIAL has one ATTEMPT."""
+        return TrialRules(self.test.model_copy(update={"max_attempts": 1}), self._has_operator)
 
     def is_against_toe(self, trial: Trial, by_itself: bool = False) -> bool:
         """Whether its result is a wrong decision. `by_itself` leaves an OPERATOR's ruling out."""

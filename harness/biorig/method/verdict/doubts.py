@@ -13,7 +13,7 @@ from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.status import Doubt, OpenPoint, Rule, TestStatus
 from biorig.method.verdict.point_names import point_in_words
-from biorig.method.vocabulary import Doubted, Level, Verdict
+from biorig.method.vocabulary import Doubted, Level, Role, Verdict
 
 KIND = "doubtful_trials"
 
@@ -130,7 +130,7 @@ def _left_out(
     with_a_point = {
         (place.setting, place.subject, place.trial)
         for attempt in (evaluation.void_attacks.values() if blocks else ())
-        if (place := attempt.place).test == progress.test.id
+        if (place := attempt.place).test == progress.test.id and place.role is Role.TRIAL
     }
     for setting, subject in blocks:
         block = setting.block(subject)

@@ -18,6 +18,7 @@ _IF_UPHELD = {
     "void_attack": _SUCCEEDS,
     "unasked_accept": _SUCCEEDS,
     "unasked_false_accept": _FAILS,
+    "success_set_aside": "it counts as an attack that worked",
     "doubtful_trials": "the TEST takes its verdict at worst",
     "rated_beyond": _FAILS,
     "restored": _FAILS,

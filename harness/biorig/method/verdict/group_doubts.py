@@ -83,6 +83,9 @@ class GroupDoubts:
                 yield subject, seq
         for setting in progress.in_order:
             yield from setting.stand_ins.items()
+            for subject, block in setting.explored.blocks.items():  # its successes can be chosen
+                if block.adverse:
+                    yield subject, block.since
         for (_, subject, _), doubtful in evaluation.doubts.trials.get(progress.test.id, {}).items():
             yield subject, min(origin.seq for origin in doubtful.origins)
         for seq, event in evaluation.acts.amendments:

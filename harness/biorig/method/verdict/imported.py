@@ -12,8 +12,10 @@ from biorig.method.vocabulary import Verdict
 
 # An export tells a TEST's points by their kinds, and by these.
 UNFINISHED = "unfinished"  # TRIALs of it were still due
+LOGGED = "logged_successes"  # attacks worked away from the bench, so no row shows them
 UPHELD = " upheld"  # after a kind
-TOLD = (*KINDS, *(kind + UPHELD for kind in KINDS), UNFINISHED)
+TOLD = (*KINDS, *(kind + UPHELD for kind in KINDS), UNFINISHED, LOGGED)
+_NO_POINTS = {UNFINISHED: "TRIALs were still due", LOGGED: "attacks worked away from the bench"}
 
 _OF_A_TABLE = ("no_controls", "no_times", "questioned_rows")  # an export's rows raise them again
 _QUESTIONED: dict[Questioned, str] = {
@@ -89,6 +91,9 @@ def points_by_test(status: Status) -> dict[str, tuple[str, ...]]:
         kinds[point.test].add(point.kind + UPHELD)
     for test in (test for test in status.tests if not test.finished):
         kinds[test.id].add(UNFINISHED)
+    for test in status.tests:
+        if any(each.explored and each.explored.logged_successes for each in test.settings):
+            kinds[test.id].add(LOGGED)
     return {test.id: tuple(sorted(kinds[test.id] | kinds[None])) for test in status.tests}
 
 
@@ -97,7 +102,7 @@ def _lost(kinds: tuple[str, ...], test: TestStatus, raised: list[OpenPoint]) -> 
     again: set[str] = {p.kind for p in raised if p.test == test.id or p.kind == "failure_to_enrol"}
     again |= {*_OF_A_TABLE, *[UNFINISHED] * (not test.is_good_for_toe)}
     return [
-        "TRIALs were still due" if kind == UNFINISHED else title_of(kind)
+        _NO_POINTS.get(kind) or title_of(kind)
         for kind in kinds
         if kind not in again and not kind.endswith(UPHELD)
     ]

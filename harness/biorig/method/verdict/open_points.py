@@ -10,8 +10,9 @@ from biorig.method.state.interleaving import lacks_trials
 from biorig.method.state.progress import SettingProgress
 from biorig.method.status import OpenPoint, TestStatus
 from biorig.method.verdict.doubts import rulings_on
+from biorig.method.verdict.exploration import set_aside
 from biorig.method.verdict.technology_test import threshold_question
-from biorig.method.vocabulary import Metric, Verdict, counted
+from biorig.method.vocabulary import Metric, Role, Verdict, counted
 
 _REJECTS = (Metric.BPCER, Metric.FNMR, Metric.FRR, Metric.GFRR)
 _COUNT_ERRORS = (Metric.FRR, Metric.GFRR, Metric.FTA, Metric.BPNRR, Metric.APNRR)
@@ -31,6 +32,7 @@ def points(
         *_not_interleaved(evaluation),
         *_void_attacks(evaluation),
         *_unasked_accepts(evaluation),
+        *set_aside(evaluation),
         *_rated_beyond(evaluation, tests),
         *_restorings(evaluation),
         *_thresholds(evaluation, tests),
@@ -169,6 +171,7 @@ def _void_attacks(evaluation: EvaluationState) -> Iterator[OpenPoint]:
             acts=acts,
             seq=seq,
             attempt_seq=seq,
+            explored=place.role is Role.EXPLORATION,
         )
 
 
@@ -178,7 +181,8 @@ def _unasked_accepts(evaluation: EvaluationState) -> Iterator[OpenPoint]:
         where = place.test, place.setting, place.subject, place.trial, place.attempt
         acts = evaluation.acts.behind([seq])
         attempt = evaluation.unasked.attempts.get(seq)
-        raised = partial(OpenPoint, acts=acts, seq=seq, attempt_seq=attempt)
+        explored = place.role is Role.EXPLORATION
+        raised = partial(OpenPoint, acts=acts, seq=seq, attempt_seq=attempt, explored=explored)
         if evaluation.tests[place.test].test.kind.is_attack:
             yield raised(unasked_accept_id(seq), "unasked_accept", question, *where)
         else:

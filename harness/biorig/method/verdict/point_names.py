@@ -28,6 +28,7 @@ _NAMES = {
     "unasked_false_accept": _Name(
         "An accept between non-mated TRIALs", "the unasked accept of event {}"
     ),
+    "success_set_aside": _Name("A success that was set aside", "the success of event {}"),
     "doubtful_trials": _Name("Doubtful TRIALs", "the doubtful TRIALs of TEST {}", r"(.+):\w+"),
     "rated_beyond": _Name(
         "A successful attack was rated again", "the new rating of TEST {}", r"(.+):\d+"

@@ -24,7 +24,7 @@ from biorig.method.verdict.open_points import points
 from biorig.method.verdict.point_names import point_in_words
 from biorig.method.verdict.scenario_test import judge_test, waiting_for_operator
 from biorig.method.verdict.technology_test import doubtful_scores, judge_technology
-from biorig.method.vocabulary import RULES, Level, Outcome, Ruling, State, Verdict, counted
+from biorig.method.vocabulary import RULES, Level, Outcome, Role, Ruling, State, Verdict, counted
 
 
 class _Reason(NamedTuple):
@@ -178,12 +178,12 @@ def _undecided(test: TestStatus, state: State) -> Iterator[Rule]:
 def _operators(evaluation: EvaluationState) -> list[OperatorStatus]:
     """Returns how often each OPERATOR ruled, and how often wrongly."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for (name, ruling, test, outcome), times in (+evaluation.reviews.counts).items():
+    for (name, ruling, test, role, outcome), times in (+evaluation.reviews.counts).items():
         kind, accepted = evaluation.tests[test].test.kind, ruling is Ruling.ACCEPT
         result = Outcome.MATCH if accepted else Outcome.NON_MATCH
         group, _ = RULING_COUNTS[kind.covers]
         is_wrong = kind.is_wrong(result, flagged=ruling is Ruling.ATTACK)
-        counts[name][group] += times
+        counts[name][group] += times * (is_wrong or role is not Role.EXPLORATION)
         counts[name][f"{group}_wrong"] += times * is_wrong
         counts[name]["overruled"] += times * (result is not outcome)
     return [OperatorStatus(name, **counts[name]) for name in sorted(counts)]

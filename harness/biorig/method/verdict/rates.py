@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache, cached_property, partial
+from itertools import chain
 from math import ceil
 from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 from biorig.method.profile.kinds import Phase
 from biorig.method.profile.scenario_test import Criterion, Test
-from biorig.method.state.block import Block
 from biorig.method.state.counts import COUNTED_AS, OF_TRIALS, count, count_one, most_in_favour
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress, TestProgress
@@ -46,13 +46,15 @@ class RunningCounts:
         self._person, self._claimed = person, claimed
         self._entered: dict[tuple[str, str], tuple[list[Trial], list[str]]] = {}
 
-    def enter(self, setting: str, subject: str, block: Block) -> None:
-        """Counts a block, in place of what was entered for it before."""
-        entered = self._entered.get((setting, subject), ([], []))
-        if entered != (block.trials, block.claims):
+    def enter(self, setting: SettingProgress, subject: str) -> None:
+        """Counts a block and its exploration, in place of what was entered for it before."""
+        block, key = setting.block(subject), (setting.setting.id, subject)
+        explored = setting.explored.blocks.get(subject)
+        trials = block.trials + explored.successes if explored else block.trials
+        if (entered := self._entered.get(key, ([], []))) != (trials, block.claims):
             self._add(subject, *entered, -1)
-            self._add(subject, block.trials, block.claims, 1)
-            self._entered[setting, subject] = block.trials.copy(), block.claims.copy()
+            self._add(subject, trials, block.claims, 1)
+            self._entered[key] = trials.copy(), block.claims.copy()
 
     def _add(self, subject: str, trials: Sequence[Trial], claims: Sequence[str], sign: int) -> None:
         who, add = self._person[subject], self.counts.add
@@ -317,8 +319,8 @@ class Pool:
             known[key] = RunningCounts(metric, progress.rules, person, self.people)
         running = known[key]
         for setting in self.settings:
-            for subject in self._among(setting.blocks):
-                running.enter(setting.setting.id, subject, setting.blocks[subject])
+            for subject in self._among(chain(setting.blocks, setting.explored.blocks)):
+                running.enter(setting, subject)
         return running
 
     @cached_property
@@ -326,6 +328,7 @@ class Pool:
         trial_counts: Counter[Trial] = Counter()
         for setting in self.settings:
             trial_counts.update(setting.trial_counts)
+            trial_counts.update(setting.explored.trial_counts)
         return trial_counts
 
     @cached_property

@@ -7,12 +7,13 @@ from itertools import chain
 from biorig.method.profile.fields import CONSTANTS, spelt
 from biorig.method.profile.scenario_test import Test
 from biorig.method.readiness import weaknesses
+from biorig.method.state.clocks import TestClock
 from biorig.method.state.counts import reached
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.limits import Counts, any_reached, hierarchy
 from biorig.method.state.progress import SettingProgress, TestProgress
-from biorig.method.status import Explored, LimitCount, Rate, Rule, SettingStatus, TestStatus, Trials
-from biorig.method.verdict import groups, rates
+from biorig.method.status import LimitCount, Rate, Rule, SettingStatus, TestStatus, Trials
+from biorig.method.verdict import exploration, groups, rates
 from biorig.method.vocabulary import counted
 
 
@@ -28,11 +29,12 @@ def judge_test(
     own = progress.settings.values()
     counts = hierarchy(
         test,
-        [setting.tally.adverse for setting in own],
+        [setting.adverse for setting in own],
         [len(setting.subjects_at_limit) for setting in own],
         len(progress.test_errors),
     )
-    settings = [_judge_setting(test, *each) for each in zip(own, counts.of_settings, strict=True)]
+    clock, pairs = evaluation.clocks.of_test.get(test.id), zip(own, counts.of_settings, strict=True)
+    settings = [_judge_setting(test, clock, *each) for each in pairs]
     limits = limit_counts(test, counts.of_test)
     served = progress.served
     people = len({evaluation.roster.person[subject] for subject in served})
@@ -68,14 +70,14 @@ def judge_test(
         extended=test.extended,
         within_potential=evaluation.profile.within_potential(test) if is_attack else None,
         trials=Trials(tally.match, tally.non_match, tally.error),
-        pending=tally.pending,
+        pending=tally.pending + sum(setting.explored.pending for setting in own),
         topped_up=sum(progress.top_ups.values()),
         attempts=tally.attempts,
         void=sum(setting.void for setting in progress.settings.values()),
         withdrawn=progress.withdrawn,
         conclusive=tally.conclusive,
         required=test.required,
-        successes=tally.adverse if is_attack else None,
+        successes=sum(setting.adverse for setting in own) if is_attack else None,
         false_matches=tally.false_matches,
         failed_controls=sum(len(setting.failed_controls) for setting in progress.settings.values()),
         subjects=len(served),
@@ -83,6 +85,7 @@ def judge_test(
         limits=limits,
         rates=measured,
         settings=settings,
+        clocks=exploration.clocks(evaluation, clock) if clock else [],
     )
 
 
@@ -94,7 +97,9 @@ def _is_unanswered(progress: TestProgress, rate: Rate) -> bool:
     return tally.error == tally.trials
 
 
-def _judge_setting(test: Test, progress: SettingProgress, counts: Counts) -> SettingStatus:
+def _judge_setting(
+    test: Test, clock: TestClock | None, progress: SettingProgress, counts: Counts
+) -> SettingStatus:
     setting, tally = progress.setting, progress.tally
     return SettingStatus(
         id=setting.id,
@@ -103,10 +108,10 @@ def _judge_setting(test: Test, progress: SettingProgress, counts: Counts) -> Set
         required=test.share,
         limits=limit_counts(test, counts),
         limit_reached=any_reached(test, counts),
-        successes=tally.adverse if test.kind.is_attack else None,
+        successes=progress.adverse if test.kind.is_attack else None,
         attack_potential=setting.points,
-        hours=None,
-        explored=Explored() if test.kind.is_attack else None,
+        hours=clock and exploration.hours_in(clock, setting.id),
+        explored=clock and exploration.explored(clock, progress),
     )
 
 

@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 from biorig.method import events
 from biorig.method.events import Attempt, Place
-from biorig.method.fold.amendments import only_errors_id, void_attack_id
-from biorig.method.state.counts import COUNTED_AS, share_out
+from biorig.method.fold.amendments import only_errors_id, unasked_accept_id, void_attack_id
+from biorig.method.fold.exploration import set_aside_id
+from biorig.method.state.counts import COUNTED_AS, count_one, share_out
 from biorig.method.state.evaluation import BlockKey, EvaluationState
+from biorig.method.state.exploration import as_counted
 from biorig.method.state.trial import NEW_TRIAL, Reading, Trial
 from biorig.method.vocabulary import Metric, Outcome, Role, Ruling
 
@@ -40,6 +42,11 @@ class Standing(StrEnum):
         if reading.against_toe:
             return Standing.AGAINST_TOE
         return Standing.FOR_TOE if reading.conclusive else Standing.INCONCLUSIVE
+
+    @staticmethod
+    def of_exploration(reading: Reading) -> "Standing | None":
+        """Returns None for what was resisted, since that counts for nothing."""
+        return Standing.of(reading) if reading.adverse or reading.pending else None
 
 
 class Upheld(NamedTuple):
@@ -76,6 +83,8 @@ class TrialResults:
         """Returns what became of the ATTEMPT with that seq."""
         place, evaluation = attempt.place, self.evaluation
         if place.role is not _TRIAL:
+            if place.role is Role.EXPLORATION:
+                return self.of_exploration(seq, place)
             return self.enrolments.get(seq, _NO_TRIAL)
         block, key = evaluation.block(place), (place.test, place.setting, place.subject)
         trial, upheld = block.trial(place.trial), self.upheld.get(key)
@@ -96,6 +105,29 @@ class TrialResults:
             result = result._replace(accepted_unasked=True)
         return result
 
+    def of_exploration(self, seq: int, place: Place) -> TrialResult:
+        """Returns what became of a presentation outside the plan. Only a success is in a rate."""
+        evaluation = self.evaluation
+        rules, trial = evaluation.rules(place), evaluation.trial(place)
+        reading, ruled = rules.read(trial), evaluation.reviews.rulings.get(seq)
+        metrics = self.metrics(place.test) if reading.adverse else ()
+        errors = tuple(each for each in metrics if count_one(each, rules, as_counted(trial))[0])
+        unasked = [at for at, each in evaluation.unasked.places.items() if each == place]
+        ids = (void_attack_id(seq), set_aside_id(seq), *map(unasked_accept_id, unasked))
+        rulings = (evaluation.rulings[id_][1] for id_ in ids if id_ in evaluation.rulings)
+        upheld = next((ruling for ruling in rulings if ruling.upheld), None)
+        return TrialResult(
+            reading.result,
+            Standing.of_exploration(reading),
+            errors,
+            errors,
+            ruling=trial.ruling,
+            ruled_by=ruled and ruled[0],
+            accepted_unasked=bool(unasked),
+            upheld=upheld and upheld.point,
+            upheld_by=upheld and upheld.by.name,
+        )
+
     def metrics(self, test: str) -> list[Metric]:
         """Returns the rates that a TEST's TRIALs are counted in. Others are made of these."""
         kind, traits = self.evaluation.tests[test].test.kind, self.evaluation.created.traits
@@ -111,9 +143,13 @@ class TrialResults:
         return [
             place
             for seq, place in places
-            if self.evaluation.block(place).trial(place.trial).upheld
-            and not self._attempts_of(place, seq)
+            if self.evaluation.trial(place).upheld and not self._has_attempts(place, seq)
         ]
+
+    def _has_attempts(self, place: Place, near: int) -> bool:
+        if place.role is _TRIAL:
+            return bool(self._attempts_of(place, near))
+        return place.trial in self.evaluation.setting(place).explored.block(place.subject).seqs
 
     @cached_property
     def withdrawals(self) -> Mapping[int, tuple[int, events.Withdrawn]]:
@@ -126,7 +162,8 @@ class TrialResults:
         """The TRIALs that an accept outside any ATTEMPT is put down to."""
         found = defaultdict(set)
         for place in self.evaluation.unasked.places.values():
-            found[place.test, place.setting, place.subject].add(place.trial)
+            if place.role is _TRIAL:
+                found[place.test, place.setting, place.subject].add(place.trial)
         return found
 
     @cached_property
@@ -167,7 +204,8 @@ class TrialResults:
         if kind == "void_attack" or kind.startswith("unasked"):
             void = evaluation.void_attacks.get(int(rest))
             place = void.place if void else evaluation.unasked.places[int(rest)]
-            yield (place.test, place.setting, place.subject), place.trial
+            if place.role is _TRIAL:
+                yield (place.test, place.setting, place.subject), place.trial
         for test, progress in evaluation.tests.items() if kind == "only_errors" else ():
             for name, setting in progress.settings.items():
                 ids = (only_errors_id(test, name, n) for n in range(len(setting.top_ups) + 1))
@@ -192,8 +230,8 @@ class TrialResults:
     def _voids(self) -> Mapping[tuple[str, str, str, int], list[int]]:
         found = defaultdict(list)
         for seq, attempt in self.evaluation.void_attacks.items():
-            place = attempt.place
-            found[place.test, place.setting, place.subject, place.trial].append(seq)
+            if (place := attempt.place).role is _TRIAL:
+                found[place.test, place.setting, place.subject, place.trial].append(seq)
         return found
 
     def _by_its_attempts(
