@@ -13,6 +13,7 @@ from biorig.cli.commands import (
     amendments,
     devices,
     evaluations,
+    exploration,
     importing,
     jobs,
     mobile,
@@ -31,6 +32,7 @@ from biorig.version import __version__
 SECTIONS = {
     "Getting ready": "demo profiles init check plan crew-size",
     "Running": "run outstanding pause abort sheet import",
+    "Exploration": "explore log-work take-back-work",
     "Changing an evaluation": "withdraw skip top-up rule amend",
     "OPERATORs": "queue review",
     "Results": "status attempts rates multimodal log trace pictures",

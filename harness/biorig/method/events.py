@@ -621,6 +621,7 @@ class Issued(Amendment, frozen=True, tag="issued"):
     annex: str | None = None
 
 
+WorkAmendment = WorkLogged | WorkTakenBack
 CrewAmendment = Recruited | Corrected | Grouped | Consented | Erased | Registered
 RecordAmendment = Described | Struck | Restored | Issued  # these change no result
 AnyAmendment = (
@@ -629,8 +630,7 @@ AnyAmendment = (
     | ToppedUp
     | Ruled
     | Reviewed
-    | WorkLogged
-    | WorkTakenBack
+    | WorkAmendment
     | CrewAmendment
     | Revised
     | Reordered

@@ -36,7 +36,9 @@ def depicted(of: events.Depicted, species: str | None) -> str:
     return {"toe": "the TOE", "bench": "the bench"}.get(of, f"species {species}")
 
 
-def _work_in_words(work: events.WorkLogged) -> str:
+def _work_in_words(work: events.WorkAmendment) -> str:
+    if isinstance(work, events.WorkTakenBack):
+        return f"took back the work that event {work.seq} logged"
     where = " > ".join(filter(None, [work.test, work.setting, work.subject]))
     successes = counted(work.successes, "success", "successes")
     tried = f", with {counted(work.presentations, 'presentation')} and {successes}"
@@ -145,10 +147,8 @@ class Log:
             case events.Reviewed(operator=who, ruling=ruling):
                 what = "ruled" if who == event.by.name else f"recorded the ruling of {who}"
                 return f"{what} on event {event.seq}: {ruling}"
-            case events.WorkLogged():
+            case events.WorkLogged() | events.WorkTakenBack():
                 return _work_in_words(event)
-            case events.WorkTakenBack():
-                return f"took back the work that event {event.seq} logged"
             case events.Revised():
                 was, self._profile = self._profile, event.profile
                 return "; ".join(differences(was, event.profile, "profile"))

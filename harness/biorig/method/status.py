@@ -1,6 +1,7 @@
 """What is said about an evaluation: the shape of `biorig status --json`."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, field
 from datetime import datetime
 from fractions import Fraction
 from functools import lru_cache
@@ -16,6 +17,7 @@ from biorig.method.vocabulary import (
     State,
     Verdict,
     counted,
+    hours_in_words,
 )
 from biorig.stats.bounds import Method
 from biorig.stats.intervals import Basis
@@ -175,6 +177,15 @@ class Explored:
     logged_successes: int = 0
     logged_hours: float = 0.0
 
+    @classmethod
+    def total(cls, parts: "Iterable[Explored | None]") -> "Explored":
+        return cls(*map(sum, zip(*map(astuple, filter(None, parts)), strict=True)))
+
+    @property
+    def in_words(self) -> str:
+        successes = counted(self.successes, "success", "successes")
+        return f"{successes} in {counted(self.presentations, 'presentation')}"
+
 
 @dataclass(frozen=True)
 class Clock:
@@ -189,6 +200,21 @@ class Clock:
     @property
     def is_reached(self) -> bool:
         return bool(self.max_hours and self.hours and self.hours >= self.max_hours)
+
+    @property
+    def name(self) -> str:
+        return self.species or f"SUBJECT {self.subject}"
+
+    @property
+    def in_words(self) -> str:
+        """Its time, against its limit if it has one."""
+        spent = hours_in_words(self.hours)
+        if not self.max_hours:
+            return spent
+        limit = hours_in_words(self.max_hours)
+        if self.hours is None:
+            return f"{spent}, with a limit of {limit}"
+        return f"{spent}, past the limit of {limit}" if self.is_reached else f"{spent} of {limit}"
 
 
 @dataclass(frozen=True)
@@ -337,6 +363,11 @@ class TestStatus:
     extracting: tuple[int, int] | None = None  # samples that its matcher is through, of how many
     # Of an attack: one for each species and, where the limit is theirs, for each SUBJECT.
     clocks: list[Clock] = field(default_factory=list)
+
+    @property
+    def explored(self) -> Explored:
+        """The exploration of all its SETTINGs."""
+        return Explored.total(setting.explored for setting in self.settings)
 
     @property
     def limits_in_force(self) -> list[LimitCount]:

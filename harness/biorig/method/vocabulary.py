@@ -191,5 +191,14 @@ NEEDS_PAD_RESULT = frozenset({Metric.APCER, Metric.BPCER})
 OF_PAIRS = frozenset({Metric.FAR, Metric.FMR, Metric.GFAR})  # their unit is two people
 
 
+def hours_in_words(hours: float | None) -> str:
+    """Returns a time such as "2 h 5 min". It is never rounded up, and so never to a limit."""
+    if hours is None:
+        return "not known"
+    minutes, seconds = divmod(int(round(3600 * hours, 3)), 60)
+    parts = {"h": minutes // 60, "min": minutes % 60} if minutes else {"s": seconds}
+    return " ".join(f"{n:,} {unit}" for unit, n in parts.items() if n) or "0 s"
+
+
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"

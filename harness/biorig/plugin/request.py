@@ -26,6 +26,7 @@ class Cue:
     # What is presented to each of this cue's modalities, if the TOE has more than one.
     modalities: Mapping[str, Offering] = field(default_factory=dict)
     label: str | None = None  # of the enrolment, where a tester must name or pick it on the TOE
+    time: str = ""  # spent on the species so far, against its limit; only for a tester's prompt
 
     @property
     def kind(self) -> Kind:

@@ -105,6 +105,10 @@ class Run:
                     self._bench.presenter.lift(), self._bench.device_timeout_s
                 )
 
+    @property
+    def _is_exploring(self) -> bool:
+        return self._evaluation.attendance.exploring is not None
+
     def _next_step(self) -> Step | None:
         if not self._evaluation.attendance.exploring:
             return self._planner.next_step(now())
@@ -133,7 +137,8 @@ class Run:
         )
         self._recorder.note(started)
         self._recovery.opened(identity)
-        if aim := options.explore:
+        is_asked = self._beginning is Beginning.ASKED
+        if (aim := options.explore) and is_asked and self._evaluation.state is not State.ABORTED:
             assert aim.test
             reason = self._recorder.notebook.reason(Cause.OTHER, aim.note)
             what = aim.test, aim.species, aim.subject, aim.presentations, aim.artefact
@@ -177,9 +182,8 @@ class Run:
             except _Overtaken:
                 pass
             except Pause as pause:
-                # A tester who stops exploring leaves a complete evaluation finished, as it was.
-                is_done = isinstance(pause, PausedByTester) and evaluation.attendance.exploring
-                if is_done and evaluation.is_complete and not self._has_explored_enough:
+                is_done = isinstance(pause, PausedByTester) and self._is_exploring
+                if is_done and not self._has_explored_enough:  # it may have to finish again
                     self._has_explored_enough = True
                 elif not self._control.aborting:
                     raise
@@ -192,14 +196,10 @@ class Run:
     async def _take(self, step: Step | None) -> None:
         if self._control.aborting:
             await self._abort_if_asked()
-        elif step is None and self._evaluation.is_complete:
-            if await self._check_for_late_accept():
-                await self._finish()
+        elif step is None and (self._evaluation.is_complete or self._is_exploring):
+            await self._conclude()
         elif self._control.stopping.is_set():
             raise Pause(self._control.reason)
-        elif step is None and self._evaluation.attendance.exploring:
-            if await self._check_for_late_accept():
-                raise Pause(exploration.why_it_ends(self._evaluation) or "")
         elif step is None:
             raise Pause(why_nothing_is_due(self._evaluation, now()))
         elif isinstance(step, Removal):
@@ -211,6 +211,14 @@ class Run:
             await self._compute(step)
         else:
             await self._attempt(step)
+
+    async def _conclude(self) -> None:
+        """Finishes an evaluation that is complete, or else pauses after its exploration."""
+        if not await self._check_for_late_accept():
+            return
+        if not self._evaluation.is_complete:
+            raise Pause(exploration.why_it_ends(self._evaluation) or "the exploration was stopped")
+        await self._finish()
 
     async def _compute(self, step: Computation) -> None:
         from biorig.runner.technology.job import TechnologyJob  # with numpy and polars
@@ -291,6 +299,7 @@ class Run:
             await recorder.commit()
             if kind.needs_reference:
                 cue.label = await self._look_up_reference(place)
+            cue.time = exploration.time_at(evaluation, place)
             progress = Progress(evaluation.trials_done, evaluation.trials_planned)
             await self._wait_for_tester(place, bench.ready(cue, progress))
             recorder.journal.store.require_free_space()

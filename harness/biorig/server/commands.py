@@ -25,10 +25,12 @@ from biorig.lab.change.submit import (
     rehearse,
     submit,
 )
+from biorig.lab.change.work import LogWork, TakeBackWork
 from biorig.lab.core.reasons import Why
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.privacy.erasure import Erase, Erasure
 from biorig.lab.privacy.strike import Strike
+from biorig.lab.run.exploring import aimed
 from biorig.lab.run.sitting import resolved
 from biorig.method import events
 from biorig.method.authority import CLOSED
@@ -54,6 +56,8 @@ _NAMES: dict[type, str] = {
     Withdraw: "withdrawal of an ATTEMPT",
     Skip: "skip",
     TopUp: "top-up",
+    LogWork: "logging of work",
+    TakeBackWork: "taking back of work",
     WithdrawConsent: "withdrawal of a consent",
     Amend: "amendment",
     SetJob: "change of the job",
@@ -88,6 +92,11 @@ async def start(
             )
             options = replace(options, **{name: getattr(before, name) for name in as_before})
         sitting = benches.sittings.get(id_)
+        if options.explore:
+            at = sitting.booking.bench if sitting else bench or await bench_of(stored)
+            server.config.require(at)
+            is_attended = server.config.benches[at].attended
+            options = await asyncio.to_thread(_aimed, stored, options, is_attended)
         is_same = bool(sitting and sitting.is_as_asked(by, options))
         turns.refuse_if_changed(benches, id_, seen_mark, stops_it=not is_same)
         if sitting:
@@ -129,9 +138,15 @@ def _resolved(stored: StoredEvaluation, options: SittingOptions) -> SittingOptio
     with stored.loaded() as loaded:
         evaluation = loaded.evaluation
         NotAllowed.unless(not evaluation.table, f"{stored.id!r} cannot run: {CLOSED}")
-        if evaluation.has_ended and not judge(evaluation).enrolment.still_held:
+        has_nothing_to_do = evaluation.has_ended and not options.explore
+        if has_nothing_to_do and not judge(evaluation).enrolment.still_held:
             raise NotAllowed(f"{stored.id!r} is {evaluation.state}")
         return resolved(options, evaluation.profile, loaded.pseudonyms)
+
+
+def _aimed(stored: StoredEvaluation, options: SittingOptions, is_attended: bool) -> SittingOptions:
+    with stored.loaded() as loaded:
+        return aimed(options, loaded.evaluation, loaded.who, is_attended)
 
 
 async def bench_of(stored: StoredEvaluation) -> str:

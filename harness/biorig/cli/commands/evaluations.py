@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -25,6 +25,10 @@ from biorig.cli.options import (
 )
 from biorig.errors import BadInput
 from biorig.lab import DEFAULT_STORE
+
+if TYPE_CHECKING:
+    from biorig import Lab
+    from biorig.lab.setup.load import Setup
 
 app = typer.Typer()
 
@@ -95,6 +99,18 @@ def check(file: File, as_json: Json = False) -> None:
     show.plan(biorig.Lab.check(file), as_json)
 
 
+def load_to_run(lab: "Lab", context: typer.Context, file: Path) -> tuple["Setup", list[str]]:
+    """Returns the file's setup, and what to tell the user should it begin a new evaluation."""
+    from biorig.lab.setup.create import refuse_second_start
+    from biorig.lab.setup.load import load
+
+    setup, source = load(file), context.get_parameter_source("store")
+    if not (source and source.name == "DEFAULT") or setup.file.id in lab:
+        return setup, []
+    refuse_second_start(setup)
+    return setup, [f"A new evaluation, in the store {Path(DEFAULT_STORE).absolute()}."]
+
+
 @command(app)
 def run(
     lab: TheLab,
@@ -124,15 +140,10 @@ def run(
     """Run an evaluation, or resume it. Ctrl-C pauses."""
     from biorig.cli.output import lists, progress
     from biorig.cli.output import status as show
-    from biorig.lab.setup.create import refuse_second_start
-    from biorig.lab.setup.load import load
 
     if as_json and follow:
         raise BadInput("--json and --follow both write to standard output; choose one")
-    setup, source, notices = load(file), context.get_parameter_source("store"), []
-    if source and source.name == "DEFAULT" and setup.file.id not in lab:
-        refuse_second_start(setup)
-        notices.append(f"A new evaluation, in the store {Path(DEFAULT_STORE).absolute()}.")
+    setup, notices = load_to_run(lab, context, file)
     conditions = dict(each.partition("=")[::2] for each in condition or ())
     options = biorig.SittingOptions(present, practice, attacker, conditions, forget_lost)
     with progress.listening(follow, setup.wiring.adapter.presenter.attended, notices) as listener:

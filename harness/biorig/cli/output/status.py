@@ -14,7 +14,7 @@ from biorig.lab.core.output import plain
 from biorig.method.profile.kinds import ruling_headings
 from biorig.method.status import OpenPoint, OperatorStatus, Rate, Rule, Status, TestStatus
 from biorig.method.verdict.effects import consequences, effect
-from biorig.method.verdict.grounds import actors, doubts_in_words, grounds
+from biorig.method.verdict.grounds import actors, beyond_the_plan, doubts_in_words, grounds
 from biorig.method.verdict.provenance import MARK
 from biorig.method.vocabulary import Presentation, State
 from biorig.stats.words import percent
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from biorig.lab.setup.check import Plan
 
 MAX_POINTS_SHOWN = 20
+MAX_CLOCKS_SHOWN = 30  # for one TEST
 MAX_DOUBTS_SHOWN = 50  # lines, for one point
 
 _TONES = {True: "bold green", False: "bold red", None: "bold yellow"}
@@ -87,10 +88,24 @@ def _by_group(rates: list[Rate]) -> Iterator[str]:
             yield f"{rate} by {column}: {', '.join(shares)}"
 
 
+def _times_and_exploration(test: TestStatus) -> Iterator[str]:
+    """Yields the lines on an attack TEST's time and exploration."""
+    clocks = [clock for clock in test.clocks if clock.hours != 0]
+    for clock in clocks[:MAX_CLOCKS_SHOWN]:
+        late = ", ".join(map(str, dict.fromkeys(clock.late_successes)))
+        yield f"Time on {clock.name}: {clock.in_words}" + f"; successes after it: events {late}" * bool(late)
+    if (more := len(clocks) - MAX_CLOCKS_SHOWN) > 0:
+        yield f"... and {more:,} more times; --json and the report list them all."
+    for setting in test.settings:
+        if (explored := setting.explored) and (explored.presentations or explored.successes):
+            yield f"Exploration of {setting.id}: {explored.in_words}"
+
+
 def _test(test: TestStatus, console: Console, is_imported: bool) -> None:
     say = console.print
     heading = f"\n{test.id} (Phase {test.phase}, {test.presentation}): "
-    if not (test.attempts or test.void or test.finished or test.technology):
+    has_begun = test.attempts or test.void or any(clock.hours for clock in test.clocks)
+    if not (has_begun or test.finished or test.technology):
         say(f"{heading}{scores_in_words(test)}")
         return
     verdict = Text(test.verdict_in_words, _TONES[test.is_good_for_toe])
@@ -103,6 +118,8 @@ def _test(test: TestStatus, console: Console, is_imported: bool) -> None:
     if test.technology and test.technology.fusion:
         for line in multimodal.of_status(test.rates, test.technology.fusion):
             say(plain(line))
+    for line in _times_and_exploration(test):
+        say(f"  {plain(line)}")
     say(f"  {_why(test.rule)}")
     may_grow = test.settings and not is_imported
     if test.finished and test.is_good_for_toe is None and not test.pending and may_grow:
@@ -153,6 +170,11 @@ def after_a_change(found: Status, as_json: bool, set_off: Iterable[str] = ()) ->
     return _conclusion(found, console)
 
 
+def after_work(found: Status, as_json: bool) -> None:
+    lines = (line for test in found.tests for line in _times_and_exploration(test))
+    after_a_change(found, as_json, [*lines, *beyond_the_plan(found)])
+
+
 def after_a_ruling(before: Status, after: Status, point: str, as_json: bool) -> None:
     after_a_change(after, as_json, consequences(before, after, point, is_done=True))
 
@@ -197,6 +219,12 @@ def what_next(found: Status) -> None:
             "Connect the unit that was used, then give the same command again. "
             "If they are really gone, add --forget-lost."
         )
+
+
+def after_exploring(found: Status) -> None:
+    if found.state is State.PAUSED or found.enrolment.still_held:
+        paused = f"Paused: {plain(found.state_reason)}. " if found.state_reason else ""
+        _console(stderr=True).print(f"{paused}`biorig run` goes on with what is left to do.")
 
 
 def plan(found: "Plan", as_json: bool) -> None:

@@ -33,10 +33,8 @@ def amend(evaluation: EvaluationState, event: events.AnyAmendment) -> None:
             _top_up(evaluation, event)
         case events.Ruled():
             _rule(evaluation, event)
-        case events.WorkLogged():
-            exploration.log_work(evaluation, event)
-        case events.WorkTakenBack():
-            exploration.take_back(evaluation, event)
+        case events.WorkLogged() | events.WorkTakenBack():
+            exploration.change_work(evaluation, event)
         case events.Revised():
             _revise(evaluation, Profile.model_validate(event.profile))
             evaluation.technology_setup = event.technology_setup | evaluation.technology_setup

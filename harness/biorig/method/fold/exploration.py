@@ -15,6 +15,7 @@ def begin(evaluation: EvaluationState, event: events.Exploring) -> None:
     is_open = evaluation.state in (State.RUNNING, State.FINISHED) and not evaluation.table
     NotAllowed.unless(is_open and not evaluation.intent, "no sitting can explore now")
     evaluation.attendance.exploring, evaluation.attendance.explored = event, 0
+    evaluation.explorations[evaluation.seq + 1] = event
     evaluation.state = State.RUNNING
 
 
@@ -41,7 +42,15 @@ def count(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
         evaluation.reviews.decided(seq, attempt)
 
 
-def log_work(evaluation: EvaluationState, event: events.WorkLogged) -> None:
+def change_work(evaluation: EvaluationState, event: events.WorkAmendment) -> None:
+    """Logs work that was done away from the bench, or takes it back."""
+    if isinstance(event, events.WorkLogged):
+        _log_work(evaluation, event)
+    else:
+        _take_back(evaluation, event)
+
+
+def _log_work(evaluation: EvaluationState, event: events.WorkLogged) -> None:
     _require_attacks(evaluation, event.test, event.setting)
     seq = evaluation.seq + 1
     is_known = event.subject in evaluation.roster.person if event.subject else not event.successes
@@ -56,7 +65,7 @@ def log_work(evaluation: EvaluationState, event: events.WorkLogged) -> None:
         doubts.logged_success(evaluation, seq, place)
 
 
-def take_back(evaluation: EvaluationState, event: events.WorkTakenBack) -> None:
+def _take_back(evaluation: EvaluationState, event: events.WorkTakenBack) -> None:
     clocks = evaluation.clocks.of_test.values()
     if not (clock := next((each for each in clocks if event.seq in each.work), None)):
         raise NotAllowed(f"event {event.seq} is no logged work that still counts")

@@ -4,7 +4,8 @@ from biorig.method.events import Exploring, Place
 from biorig.method.fold.exploration import place_due
 from biorig.method.plan.next_step import Removal, Step
 from biorig.method.state.evaluation import EvaluationState
-from biorig.method.vocabulary import Role, State, counted
+from biorig.method.status import Clock
+from biorig.method.vocabulary import Role, State, counted, hours_in_words
 
 
 def why_not_explore(
@@ -24,7 +25,7 @@ def why_not_explore(
     if clock.is_reached(setting, subject):
         by_subject = clock.test.hours_per == "subject"
         whose = "that SUBJECT" if by_subject else f"species {clock.species[setting]}"
-        return f"the limit of {clock.test.max_hours:g} h on {whose} is reached"
+        return f"the limit of {hours_in_words(clock.test.max_hours)} on {whose} is reached"
     return None
 
 
@@ -36,6 +37,17 @@ def why_it_ends(evaluation: EvaluationState) -> str | None:
         return f"the exploration has made its {counted(made, 'presentation')}"
     why_not = why_not_explore(evaluation, aim.test, aim.setting, aim.subject)
     return why_not and f"the exploration has ended, since {why_not}"
+
+
+def time_at(evaluation: EvaluationState, place: Place) -> str:
+    """Returns the clock for a prompt, in words. Empty if it neither has a limit nor explores."""
+    test, setting = place.among or (place.test, place.setting)
+    clock = evaluation.clocks.of_test.get(test)
+    if not (clock and (clock.test.max_hours or place.role is Role.EXPLORATION)):
+        return ""
+    hours = clock.hours_against_limit(setting, place.subject)
+    whose = "this SUBJECT" if clock.test.hours_per == "subject" else clock.species[setting]
+    return f"{Clock(None, None, hours, clock.test.max_hours).in_words} on {whose}"
 
 
 def next_step(evaluation: EvaluationState) -> Step | None:

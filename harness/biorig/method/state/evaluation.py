@@ -167,6 +167,7 @@ class EvaluationState:
         self.reviews = Reviews()
         self.doubts = Doubts()
         self.clocks = Clocks(profile)
+        self.explorations: dict[int, events.Exploring] = {}  # by seq
         self.acts = ActorHistory()
         self.attendance = Attendance()
         self.plan_version = 0  # goes up with each sitting, amendment and change of seats

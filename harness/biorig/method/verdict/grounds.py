@@ -17,7 +17,7 @@ from biorig.method.status import (
 )
 from biorig.method.verdict import provenance
 from biorig.method.verdict.point_names import point_in_words, title
-from biorig.method.vocabulary import State, Verdict, counted
+from biorig.method.vocabulary import State, Verdict, counted, hours_in_words
 
 ON_TRUST = "role on trust"
 
@@ -78,6 +78,7 @@ def circumstances(status: Status, most: int | None = None) -> Iterator[str]:
         yield provenance.in_brief(status.missing)
     if status.practice_rows:
         yield provenance.practice_in_words(status)
+    yield from beyond_the_plan(status, most)
     if restorings := status.restorings:
         times = f" {len(restorings):,} times" if len(restorings) > 1 else ""
         yield f"The store was restored from a backup{times}, by {actors(restorings, most)}."
@@ -85,6 +86,24 @@ def circumstances(status: Status, most: int | None = None) -> Iterator[str]:
         failed_first = sorted(others, key=lambda other: other.verdict is not Verdict.FAIL)
         named = _listed((f"{each.id} ({_standing(each)})" for each in failed_first), most)
         yield f"Other evaluations of this TOE that did not pass: {named}."
+
+
+def beyond_the_plan(status: Status, most: int | None = None) -> Iterator[str]:
+    """Yields a sentence on the successes of exploration, and on each way that time went astray."""
+    if successes := sum(test.explored.successes for test in status.tests):
+        attacks = counted(successes, "attack that worked was", "attacks that worked were")
+        yield f"{attacks} made in exploration, outside the plan, and counted."
+    for test in status.tests:
+        limited = [clock for clock in test.clocks if clock.max_hours]
+        limit = f"time limit of {hours_in_words(limited[0].max_hours)}" if limited else ""
+        if over := [clock for clock in limited if clock.is_reached]:
+            named = _listed((f"{c.name} ({hours_in_words(c.hours)})" for c in over), most)
+            late = sum(len(clock.late_successes) for clock in over)
+            after = f" {counted(late, 'success', 'successes')} came after it, and counted."
+            yield f"In TEST {test.id}, the {limit} was passed for {named}.{after * bool(late)}"
+        if unknown := [clock.name for clock in limited if clock.hours is None]:
+            named = _listed(unknown, most)
+            yield f"In TEST {test.id}, it is not known whether the {limit} was kept for {named}."
 
 
 def cause_in(status: Status, test: TestStatus) -> str:

@@ -92,7 +92,7 @@ def points_by_test(status: Status) -> dict[str, tuple[str, ...]]:
     for test in (test for test in status.tests if not test.finished):
         kinds[test.id].add(UNFINISHED)
     for test in status.tests:
-        if any(each.explored and each.explored.logged_successes for each in test.settings):
+        if test.explored.logged_successes:
             kinds[test.id].add(LOGGED)
     return {test.id: tuple(sorted(kinds[test.id] | kinds[None])) for test in status.tests}
 

@@ -110,8 +110,8 @@ def _judge_setting(
         limit_reached=any_reached(test, counts),
         successes=progress.adverse if test.kind.is_attack else None,
         attack_potential=setting.points,
-        hours=clock and exploration.hours_in(clock, setting.id),
-        explored=clock and exploration.explored(clock, progress),
+        hours=exploration.hours_in(clock, setting.id) if clock else None,
+        explored=exploration.explored(clock, progress) if clock else None,
     )
 
 

@@ -124,8 +124,8 @@ class TrialResults:
             ruling=trial.ruling,
             ruled_by=ruled and ruled[0],
             accepted_unasked=bool(unasked),
-            upheld=upheld and upheld.point,
-            upheld_by=upheld and upheld.by.name,
+            upheld=upheld.point if upheld else None,
+            upheld_by=upheld.by.name if upheld else None,
         )
 
     def metrics(self, test: str) -> list[Metric]:

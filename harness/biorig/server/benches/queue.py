@@ -36,6 +36,7 @@ class _Kept(NamedTuple):
     practice: int
     attacker: str | None
     waiting: Sequence[Waiting] = ()  # the changes that a kill would lose
+    explores: bool = False  # then it is not begun again: its note is for the vault alone
 
 
 class Benches:
@@ -125,7 +126,7 @@ class Benches:
             if server != self._config.server:
                 continue
             bench, kept = self._config.benches.get(name), json.decode(body, type=_Kept)
-            if bench and not bench.attended:
+            if bench and not bench.attended and not kept.explores:
                 present = None if kept.present is None else tuple(kept.present)
                 options = SittingOptions(present, kept.practice, kept.attacker)
                 await self.book(Booking(id_, name, kept.by, options, Beginning.AUTOMATIC))
@@ -170,7 +171,7 @@ class Benches:
     def _body(self, booking: Booking) -> bytes:
         options, waiting = booking.options, self.feeds[booking.evaluation].waiting
         kept = _Kept(booking.by, options.present, options.practice, options.attacker, waiting)
-        return json.encode(kept)
+        return json.encode(kept._replace(explores=bool(options.explore)))
 
     def _launch(self, sitting: ServedSitting) -> ServedSitting:
         self.sittings[sitting.booking.evaluation] = sitting
