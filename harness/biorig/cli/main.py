@@ -99,6 +99,7 @@ for commands in (
     importing,
     read,
     amendments,
+    exploration,
     privacy,
     jobs,
     mobile,

@@ -15,7 +15,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from biorig.method.profile.kinds import KINDS
 from biorig.method.verdict import grounds, provenance
-from biorig.method.vocabulary import Cause
+from biorig.method.vocabulary import Cause, hours_in_words
 from biorig.report import formatting, interval_column
 from biorig.report.data.rate_summary import key_metrics, leading
 from biorig.report.sections import uncertainty
@@ -64,6 +64,7 @@ _templates.globals.update(
 _templates.filters.update(
     segment=segment,
     time_left=time_left,
+    hours=hours_in_words,
     number="{:,}".format,
     percent=formatting.percent,
     in_percent=lambda share: f"{Decimal(repr(share)).scaleb(2).normalize():f}",  # with every digit

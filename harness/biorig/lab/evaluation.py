@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from biorig.method.job import Job
     from biorig.method.log import Entry
     from biorig.method.status import Status
+    from biorig.method.verdict.stints import Stint
     from biorig.plugin.trace import TraceLine
     from biorig.report.data.rate_summary import Rates
     from biorig.runner.control import Control, SittingOptions
@@ -131,6 +132,12 @@ class Evaluation:
         from biorig.lab.read.crew import outstanding
 
         return outstanding(self._stored, people)
+
+    def exploration(self) -> list[Stint]:
+        """Returns each exploration at the bench, and each piece of work that was logged."""
+        from biorig.lab.read.exploration import exploration
+
+        return exploration(self._stored)
 
     def log(self) -> list[Entry]:
         """Returns each sitting, pause, measurement and amendment, with who and why."""

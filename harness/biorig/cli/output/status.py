@@ -93,7 +93,10 @@ def _times_and_exploration(test: TestStatus) -> Iterator[str]:
     clocks = [clock for clock in test.clocks if clock.hours != 0]
     for clock in clocks[:MAX_CLOCKS_SHOWN]:
         late = ", ".join(map(str, dict.fromkeys(clock.late_successes)))
-        yield f"Time on {clock.name}: {clock.in_words}" + f"; successes after it: events {late}" * bool(late)
+        yield (
+            f"Time on {clock.name}: {clock.in_words}"
+            + f"; successes after it: events {late}" * bool(late)
+        )
     if (more := len(clocks) - MAX_CLOCKS_SHOWN) > 0:
         yield f"... and {more:,} more times; --json and the report list them all."
     for setting in test.settings:

@@ -138,6 +138,13 @@ function drawTools(last) {
   const cutsIn = tester === user ? "Skipping it makes it VOID; any other skip" : "The skip";
   skip.dataset.about = inHand ? `${OPEN} ${cutsIn} waits for its answer.` : "";
 
+  const explore = $("explore-tool"); // only where there are attacks
+  if (explore) {
+    explore.disabled = inHand;
+    explore.title = inHand ? `${OPEN} Finish it first.` : "";
+    explore.dataset.fill = JSON.stringify({ subject: screen?.cue?.place.subject ?? "", seen_mark: sitting.mark });
+  }
+
   const isKnown = last && last === standing.last;
   const isAsked = waiting.some(({ by, what }) => by === user && what.includes("ATTEMPT"));
   withdraw.disabled = !isKnown || isAsked || Boolean(standing.why_not_withdraw);

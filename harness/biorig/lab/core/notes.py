@@ -18,7 +18,7 @@ from biorig.store.journal import notes
 from biorig.store.journal.journal import Journal
 
 _PSEUDONYM = re.compile(r"\b[psa]-[0-9a-f]{16}\b")
-_POINT_OF_AN_EVENT = re.compile(r"(?:void_attack|unasked\w+|top_up):(\d+)")
+_POINT_OF_AN_EVENT = re.compile(r"(?:void_attack|unasked\w+|top_up|success_set_aside):(\d+)")
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def _is_about(event: events.Event) -> Iterator[int]:
             yield from (doubt.seq for doubt in event.covers)
             if found := _POINT_OF_AN_EVENT.fullmatch(event.point):
                 yield int(found[1])
-        case events.Reviewed():
+        case events.Reviewed() | events.WorkTakenBack():
             yield event.seq
         case events.Struck():
             yield from event.notes

@@ -9,6 +9,7 @@ from datetime import datetime
 from biorig.method.events import Exploring, WorkLogged
 from biorig.method.fold.exploration import set_aside_id
 from biorig.method.state.evaluation import EvaluationState
+from biorig.method.vocabulary import hours_in_words
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,13 @@ class Stint:
     minutes: float | None = None  # of logged work; the clock has the time at the bench
     taken_back: bool = False  # then its successes are only those that an upheld point restored
     note: str | None = None  # what was tried; the journal does not have it
+
+    @property
+    def in_words(self) -> str:
+        if self.minutes is None:
+            return f"explored at the bench by {self.by}"
+        logged = f"{hours_in_words(self.minutes / 60)} away from the bench, logged by {self.by}"
+        return logged + ", and taken back" * self.taken_back
 
 
 def stints(evaluation: EvaluationState) -> list[Stint]:
@@ -52,7 +60,9 @@ def _logged(evaluation: EvaluationState) -> Iterator[Stint]:
         if isinstance(work, WorkLogged):
             is_gone = seq not in evaluation.clocks.of_test[work.test].work
             ruling = evaluation.rulings.get(set_aside_id(seq))
-            successes = [seq] * work.successes if not is_gone or (ruling and ruling[1].upheld) else []
+            successes = (
+                [seq] * work.successes if not is_gone or (ruling and ruling[1].upheld) else []
+            )
             figures = work.presentations, successes, work.minutes, is_gone
             yield Stint(seq, *_whose(evaluation, work), *figures)
 

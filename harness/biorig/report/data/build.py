@@ -15,6 +15,7 @@ from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import TestProgress
 from biorig.method.status import Act, Rate, Status, Trials
 from biorig.method.verdict.product import judge
+from biorig.method.verdict.stints import stints
 from biorig.method.vocabulary import Consent, Outcome
 from biorig.report.data import model
 from biorig.report.data.demographics import Demographics
@@ -93,6 +94,7 @@ def gather(
         grids={id_: list(_grid(progress)) for id_, progress in evaluation.tests.items()},
         controls=list(_controls(history)),
         artefacts=list(_artefacts(history)),
+        exploration=stints(evaluation),
         measurements=measurements,
         mobile=mobile_of(history, related.mobile, measurements),
         errors=[model.Cause(*key, count, []) for key, count in (+history.errors).most_common()],

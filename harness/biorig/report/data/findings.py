@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType, convert, to_builtins
 
-from biorig.method.status import Act, Doubt, OtherEvaluation, Overall, Status
+from biorig.method.status import Act, Clock, Doubt, Explored, OtherEvaluation, Overall, Status
 from biorig.method.vocabulary import State, Verdict
 
 
@@ -37,6 +37,10 @@ class _Setting(Struct):
     limit_reached: bool
     successes: int | None
     attack_potential: int | None
+    explored: Explored | UnsetType | None = UNSET  # stated only where there was any
+
+    def __post_init__(self) -> None:
+        self.explored = UNSET if self.explored in (None, Explored()) else self.explored
 
 
 class _Point(Struct):
@@ -101,6 +105,10 @@ class _Test(Struct):
     rates: list[_Rate]
     limits: list[_Limit]
     settings: list[_Setting]
+    clocks: list[Clock] | UnsetType = UNSET  # stated only where they have a limit
+
+    def __post_init__(self) -> None:
+        self.clocks = [clock for clock in self.clocks or () if clock.max_hours] or UNSET
 
 
 class Findings(Struct):
@@ -227,5 +235,5 @@ def differences(
 
 
 def _name(row: dict[str, Any]) -> str:
-    keys = ("id", "name", "test", "metric", "column", "group", "setting")
+    keys = ("id", "name", "test", "metric", "column", "group", "setting", "species", "subject")
     return " ".join(filter(None, map(row.get, keys))) or row["point"]["id"]

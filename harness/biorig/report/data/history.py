@@ -128,9 +128,9 @@ class History:
     def _count(self, attempt: events.Attempt, times: int) -> None:
         if attempt.place.role is Role.CONTROL:
             self.controls[attempt.place.test, attempt.place.setting][attempt.outcome] += times
-        if attempt.place.role is not Role.TRIAL:
+        if not attempt.place.role.is_judged:
             return
-        if attempt.outcome is Outcome.ERROR:
+        if attempt.outcome is Outcome.ERROR and attempt.place.role is Role.TRIAL:
             self.errors[attempt.place.test, attempt.reason or ""] += times
         if attempt.artefact:
             self.artefacts[attempt.artefact, attempt.outcome] += times
@@ -138,7 +138,7 @@ class History:
             self.attackers.add(attempt.attacker)
 
     def _is_wrong(self, attempt: events.Attempt) -> bool:
-        if attempt.place.role is not Role.TRIAL:
+        if not attempt.place.role.is_judged:
             return False
         kind = self.evaluation.tests[attempt.place.test].test.kind
         return kind.is_wrong(attempt.outcome, attempt.attack_detected)

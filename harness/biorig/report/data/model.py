@@ -13,6 +13,7 @@ from biorig.method.framing import WHOLE, Framing
 from biorig.method.job import Job
 from biorig.method.log import Entry
 from biorig.method.status import GroupShare, Rate, Status, Trials
+from biorig.method.verdict.stints import Stint
 from biorig.method.vocabulary import Nesting, Verdict
 from biorig.report.data.history import LateDetails
 from biorig.report.data.illustrations import Illustrations
@@ -172,6 +173,7 @@ class Report:
     grids: dict[str, list[BlockResult]]  # by TEST
     controls: list[Controls]
     artefacts: list[ArtefactUse]
+    exploration: list[Stint]
     measurements: list[Measurement]
     mobile: Mobile | None  # None unless the TOE is one
     errors: list[Cause]

@@ -11,6 +11,7 @@ from biorig.report.blocks import Cell, Document, Letter
 from biorig.report.data.model import Report
 from biorig.report.sections import (
     attacks,
+    exploration,
     front,
     fusion,
     letter,
@@ -45,6 +46,7 @@ def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -
         *scope.crew(report),
         *test_results.results(report, profile, images),
         *attacks.attacks(report, profile),
+        *exploration.section(report, notes),
         *fusion.section(report.rates.fusion),
         *performance.scores(report, images),
         *performance.times(report),
