@@ -70,6 +70,13 @@ def not_interleaved():
     return run(lab, "m m n nm")
 
 
+def set_aside():
+    lab = begun(casts(), "m n")
+    assert lab.log_work(EVALUATOR, "attack", "k", "S1", successes=1)
+    assert lab.take_back_work(EVALUATOR, lab.live.seq)
+    return lab
+
+
 def restored():
     lab = begun(mated(), "m")
     lab.restore(lab.back_up())
@@ -103,6 +110,7 @@ RAISED = {
     "void_attack": lambda: begun(casts(), "m vn"),
     "unasked_accept": lambda: accepted_unasked(casts(max_test_matches=2, min_trials=2), "m nn"),
     "unasked_false_accept": lambda: accepted_unasked(non_mated(min_subjects=2), "mm nn"),
+    "success_set_aside": set_aside,
     "doubtful_trials": lambda: begun(mated(**at_most("frr", 0)), "m vm"),
     "rated_beyond": rated_beyond,
     "restored": restored,
@@ -116,6 +124,9 @@ RAISED = {
 IS_SO = {
     "the product is FAIL": lambda _, after: after.verdict == "FAIL",
     "its TRIAL becomes a success": lambda before, after: (
+        after.tests[0].successes == before.tests[0].successes + 1
+    ),
+    "it counts as an attack that worked": lambda before, after: (
         after.tests[0].successes == before.tests[0].successes + 1
     ),
     "those TRIALs are not conclusive": lambda before, after: (

@@ -8,13 +8,13 @@ from functools import wraps
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
-from biorig import Review, Why
+from biorig import Explore, Review, Why
 from biorig.errors import BadInput, NotAllowed
 from biorig.method import events
 from biorig.method.authority import admit, listed_by
 from biorig.method.events import Place
 from biorig.method.fold.apply import apply
-from biorig.method.plan import top_up
+from biorig.method.plan import exploration, top_up
 from biorig.method.plan.next_step import Computation, Planner, Removal
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.verdict.product import judge
@@ -117,6 +117,30 @@ class InMemory:
         if self.live.is_complete and not self.live.has_ended:
             self._note(events.Finished(NOW, judge(self.live).verdict, {}))
             self.visit(hand, present)
+
+    @refusable
+    def explore(self, hand, test, setting, subject, presentations):
+        """The hand is asked for places whose role is exploration, and for any enrolment."""
+        why_not = exploration.why_not_explore(self.live, test, setting, subject)
+        NotAllowed.unless(not why_not, why_not)
+        aim = events.Reason(Cause.OTHER), test, setting, subject, presentations
+        self._note(events.Started(NOW, TESTER, "1", rules=RULES))
+        self._note(events.Exploring(NOW, TESTER, *aim))
+        while step := exploration.next_step(self.live):
+            if isinstance(step, Removal):
+                self._note(events.Removed(NOW, step.reference))
+            elif not hand.goes_on() or not self._attempt(step, hand.present(step)):
+                return
+        if self.live.is_complete:
+            self.visit(hand)
+
+    @refusable
+    def log_work(self, by, test, setting, subject, successes, minutes=1):
+        self._amend(events.WorkLogged, by, test, setting, minutes, subject, successes, successes)
+
+    @refusable
+    def take_back_work(self, by, seq):
+        self._amend(events.WorkTakenBack, by, seq)
 
     def _attempt(self, place, ending):
         outcome = Outcome.VOID if ending in MISHAPS else ending
@@ -273,6 +297,23 @@ class Stored:
         Played.hand = hand
         with suppress(_Killed):
             await self._lab.run(by=TESTER.name, present=present, practice=practice)
+
+    @refusable
+    async def explore(self, hand, test, setting, subject, presentations):
+        Played.hand, aim = hand, Explore(setting, subject, "an angle", presentations, test)
+        with suppress(_Killed):
+            await self._lab.run(by=TESTER.name, explore=aim)
+
+    @refusable
+    def log_work(self, by, test, setting, subject, successes, minutes=1):
+        tried = {"presentations": successes, "successes": successes, "minutes": minutes}
+        return self._lab.do(
+            "log_work", _why(by), test=test, species=setting, subject=subject, **tried
+        )
+
+    @refusable
+    def take_back_work(self, by, seq):
+        return self._lab.do("take_back_work", _why(by), seq=seq)
 
     @refusable
     def withdraw(self, by, seq):
