@@ -9,9 +9,10 @@ from biorig.errors import BadInput
 from tests.support.lab import open_lab
 
 
-def written(lab, *tests, **keys):
+def written(lab, *tests, keep=None, **keys):
     file = tomllib.loads(lab.write(*tests, **keys).file.read_text())
-    del file["bench"], file["crew"]
+    for key in {"bench", "crew"} - {keep}:
+        del file[key]
     lab.file.write_text(tomli_w.dumps(file))
     return lab
 

@@ -547,7 +547,15 @@ class Source:
 
 # What a table can lack. "ends" are the last ATTEMPTs of TRIALs that had no result yet.
 Missing = Literal[
-    "enrolments", "controls", "ends", "conditions", "dates", "times", "durations", "testers"
+    "enrolments",
+    "controls",
+    "interleaving",
+    "ends",
+    "conditions",
+    "dates",
+    "times",
+    "durations",
+    "testers",
 ]
 # How a row may hide a result: by a role that is out of turn, or by a part of the mapping.
 Questioned = Literal["practice", "controls", "enrolments", "words", "constants", "columns"]

@@ -7,7 +7,7 @@ from biorig.errors import concerning
 from biorig.files.tables import read_crew
 from biorig.lab.read.pace import pace
 from biorig.lab.read.quotes import design_of
-from biorig.method.quote.design import Design
+from biorig.method.quote.design import Design, flawless_attempts
 from biorig.method.quote.quote import Assumptions, Quote, quote
 from biorig.method.vocabulary import Level
 from biorig.server import profiles
@@ -40,5 +40,7 @@ async def worked_out(
         with concerning("times_from"):
             measured = await server.workers.run_on(pace, await server.find(times_from))
         assumptions = replace(assumptions, pace=measured)
-    is_light = design.attempts + len(design.crew) <= LIGHT and not assumptions.true
+    is_light = (
+        flawless_attempts(design.profile) + len(design.crew) <= LIGHT and not assumptions.true
+    )
     return await (to_thread if is_light else server.workers.run)(quote, design, assumptions)

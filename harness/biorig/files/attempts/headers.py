@@ -1,7 +1,7 @@
 """Finds which header of a table gives what."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 
 from biorig.files.attempts.layout import Column, Layout
@@ -32,10 +32,13 @@ _KNOWN = _EXACT | {name: column for column, names in _ALSO.items() for name in n
 
 
 class Headers:
-    """A header row, and the places of each column's cells. `faults` says what is unclear."""
+    """A header row, and the places of each column's cells. `faults` says what is unclear.
 
-    def __init__(self, names: list[str], layout: Layout) -> None:
-        self.names = names
+    `also` has the further names that are known in this kind of job.
+    """
+
+    def __init__(self, names: list[str], layout: Layout, also: Mapping[str, Column]) -> None:
+        self.names, self._known = names, {**_KNOWN, **also}
         self.places: dict[Column, list[int]] = {}
         self.faults: list[str] = []
         for column, chosen in layout.columns.items():
@@ -50,15 +53,15 @@ class Headers:
             self.faults.append("the column simulated cannot be set aside")
 
     @staticmethod
-    def are_in(cells: list[str], layout: Layout) -> bool:
+    def are_in(cells: list[str], layout: Layout, also: Mapping[str, Column]) -> bool:
         """Whether a row is the header, because two of its cells name columns."""
         chosen = {_letters(name) for names in layout.columns.values() for name in names}
-        return len({*map(_letters, cells)} & (_KNOWN.keys() | chosen)) > 1
+        return len({*map(_letters, cells)} & {*_KNOWN, *also, *chosen}) > 1
 
     @property
     def overridden(self) -> dict[int, Column]:
         """The places of the headers that name a column, and are not read as that."""
-        named = ((at, _KNOWN.get(_letters(name))) for at, name in enumerate(self.names))
+        named = ((at, self._known.get(_letters(name))) for at, name in enumerate(self.names))
         return {
             at: column
             for at, column in named
@@ -92,7 +95,7 @@ class Headers:
     def _recognise(self, free: dict[int, str], layout: Layout) -> None:
         found = defaultdict(list)
         for at, name in free.items():
-            if (column := _KNOWN.get(name)) and column not in layout.columns:
+            if (column := self._known.get(name)) and column not in layout.columns:
                 found[column].append(at)
         if not (found.get(Column.SUBJECT) or Column.SUBJECT in self.places):
             found[Column.SUBJECT] = found.pop(Column.PERSON, [])
@@ -116,5 +119,5 @@ class Headers:
         for column in {Column.SUBJECT, Column.OUTCOME}.intersection(absent.values()):
             yield f"no column is known to give the {column}; map one to {column}"
         for at, name in free.items():
-            if name not in _KNOWN and (near := get_close_matches(name, absent, 1, 0.85)):
+            if name not in self._known and (near := get_close_matches(name, absent, 1, 0.85)):
                 yield f"is {self.names[at]!r} meant to give {absent[near[0]]}? Map it, or ignore it"

@@ -50,6 +50,8 @@ class Column(StrEnum):
     UPHELD = auto()
     UPHELD_BY = auto()
     POINTS = auto()
+    AMONG = auto()
+    AMONG_TEST = auto()
 
 
 # The outcomes of attacks and of non-mated TRIALs have words of their own: there, "pass" may mean

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from biorig.files.attempts import words
 from biorig.files.attempts.layout import Column, Layout
+from biorig.files.attempts.liveness import Liveness
 from biorig.files.attempts.rows import AttemptRow, RowReader
 from biorig.files.attempts.sheet import Sheet, unguarded
 from biorig.files.attempts.words import plain
@@ -33,7 +34,7 @@ def changed_by_mapping(
     for at, column in (headers.overridden | dict.fromkeys(joined, Column.OUTCOME)).items():
         cells = sheet.cells[at]
         if column is Column.OUTCOME:
-            known = words.decisions_under(headers.names[at])
+            known = words.decisions_under(headers.names[at]) | Liveness(profile).outcomes
             yield from (("columns", row) for row in _contradicted(rows, cells, known, profile))
         elif column in _NEVER_UNSEEN:
             # That the TOE flagged no attack is a result, too.
@@ -57,5 +58,7 @@ def _contradicted(
     for row, cell in zip(rows, cells, strict=True):
         right = kinds[row.spot.test].in_role(row.spot.role).right_outcome
         verdict = words.VERDICTS.get(plain(cell)) if right is Outcome.MATCH else None
-        if row.result.outcome is right and (known.get(plain(cell), verdict) or right) != right:
+        said = known.get(plain(cell), verdict) or right
+        said = Outcome.NON_MATCH if said == words.ATTACK_DETECTED else said
+        if row.result.outcome is right and said != right:
             yield row

@@ -11,14 +11,15 @@ from msgspec.structs import replace
 
 from biorig.files.attempts import words
 from biorig.files.attempts.layout import ATTACK_OUTCOME, Column, Layout
+from biorig.files.attempts.liveness import ANY_ATTACK, Liveness
 from biorig.files.attempts.sheet import Sheet, unguarded
+from biorig.files.attempts.spots import Spot, Spots
 from biorig.files.attempts.words import NO, YES, Vocabulary, Word, plain
-from biorig.files.formats.numbers import Ambiguous, decimal_mark, read_number, read_whole
+from biorig.files.formats.numbers import decimal_mark, read_number, read_whole
 from biorig.files.formats.times import Times
 from biorig.method.events import Part
 from biorig.method.profile.fields import MAX_PROSE_LENGTH, clean_name, suggestion
 from biorig.method.profile.profile import Profile
-from biorig.method.profile.scenario_test import Test
 from biorig.method.verdict.imported import TOLD
 from biorig.method.vocabulary import Outcome, Role, Ruling
 
@@ -27,14 +28,6 @@ T = TypeVar("T")
 _MARKS = {"point": ".", "comma": ","}
 _NONE = ("-", "\N{EN DASH}", "n/a", "na", "#n/a", "nan", "none")  # in place of a number
 _EITHER_WAY = " In an attack or a non-mated TRIAL, that may be said of the TOE or of the intruder."
-
-
-class Spot(Struct, frozen=True):
-    """Where in the profile a row belongs."""
-
-    test: str
-    setting: str
-    role: Role
 
 
 class Result(Struct, frozen=True):
@@ -51,6 +44,7 @@ class AttemptRow(Struct, gc=False):
     spot: Spot
     subject: str
     claim: str | None
+    among: tuple[str, str] | None
     result: Result
     trial: int | None
     attempt: int | None
@@ -83,7 +77,8 @@ class RowReader:
     """Reads a sheet's `rows`. They are of use only if the sheet has no refusals afterwards."""
 
     def __init__(self, sheet: Sheet, layout: Layout, profile: Profile) -> None:
-        self._sheet, self._layout = sheet, layout
+        self._sheet, self._layout, self._profile = sheet, layout, profile
+        self._liveness = Liveness(profile)
         self._tests = {test.id: test for test in profile.run_order}
         self._vocabularies: dict[str, Vocabulary] = {}
         self._is_export = sheet.has(Column.SEQ) and "started_at" in sheet.headers.names
@@ -112,7 +107,7 @@ class RowReader:
         ]
         spots = self._spots(claims)
         columns: list[Iterable[Any]] = [
-            *(sheet.numbers, spots, subjects, claims, self._results(spots)),
+            *(sheet.numbers, spots, subjects, claims, self._among(), self._results(spots)),
             *(read(each, read_whole) for each in (Column.TRIAL, Column.ATTEMPT, Column.SEQ)),
             *(self._times(), self._durations(), self._numbers(Column.SCORE)),
             *(self._asked(), self._flags(Column.ACCEPTED_UNASKED)),
@@ -147,7 +142,8 @@ class RowReader:
         return self._sheet.each(texts, lambda text, rows: text and read(unguarded(text), rows))
 
     def _flags(self, column: Column) -> list[bool | None]:
-        meanings = self._worded(column, (YES, NO), words.ANSWERS)
+        also = self._liveness.flags if column is Column.ATTACK_DETECTED else {}
+        meanings = self._worded(column, (YES, NO), words.ANSWERS | also)
         return [each == YES if each else None for each in meanings]
 
     def _asked(self) -> list[bool | None]:
@@ -165,57 +161,40 @@ class RowReader:
         kinds = [plain(test.kind.name) for test in tests]
         by_kind = {k: t.id for k, t in zip(kinds, tests, strict=True) if kinds.count(k) == 1}
         settings = dict.fromkeys(each.id for test in tests for each in test.planned_settings)
+        known = self._liveness.tests | by_kind
+        choices = [*self._tests, *{ANY_ATTACK}.intersection(known.values())]
         keys = zip(
-            self._worded(Column.TEST, self._tests, by_kind),
-            self._worded(Column.SETTING, settings, {}),
+            self._worded(Column.TEST, choices, known),
+            self._worded(Column.SETTING, settings, self._liveness.settings),
             self._worded(Column.ROLE, *words.ROLES),
             map(bool, claims),
             strict=True,
         )
-        return self._sheet.each(list(keys), lambda key, _: self._spot(*key))
+        spots = Spots(self._profile, self._liveness, [*filter(self._sheet.has, Column)])
 
-    def _spot(
-        self, id_: str | None, setting: str | None, word: str | None, has_claim: bool
-    ) -> Spot | None:
-        if id_ is None or setting is None or word is None:
-            return None
-        role = Role(word or Role.TRIAL)
-        tests = [self._tests[id_]] if id_ else list(self._tests.values())
-        if tests[1:]:
-            tests = self._tests_for(setting, role, has_claim)
-        if role is Role.ENROLMENT:  # it serves every TEST and SETTING
-            del tests[1:]
-        if len(tests) != 1:
-            choices = ", ".join(test.id for test in tests or self._tests.values())
-            cure = f"give test a column or a constant, with one of: {choices}"
-            raise Ambiguous(f"its TEST is not known; {cure}", "constants")
-        ids = [each.id for each in tests[0].planned_settings]
-        if setting and setting not in ids:
-            raise ValueError(f"TEST {tests[0].id} has no SETTING {setting}; {suggestion('', ids)}")
-        if not setting and ids[1:] and role is not Role.ENROLMENT:
-            cure = f"give setting a column or a constant, with one of: {', '.join(ids)}"
-            raise Ambiguous(f"its SETTING in TEST {tests[0].id} is not known; {cure}", "constants")
-        return Spot(tests[0].id, setting or ids[0], role)
+        def spot(
+            test: str | None, setting: str | None, role: str | None, claims: bool
+        ) -> Spot | None:
+            if test is None or setting is None or role is None:
+                return None
+            return spots.of(test, setting, Role(role or Role.TRIAL), claims)
 
-    def _tests_for(self, setting: str, role: Role, has_claim: bool) -> list[Test]:
-        """Returns the TESTs that a row which names none can belong to."""
-        return [
-            test
-            for test in self._tests.values()
-            if setting in ("", *(each.id for each in test.planned_settings))
-            and (test.controls or role is not Role.CONTROL)
-            and (test.kind.needs_reference or role is not Role.ENROLMENT)
-            and (
-                test.kind.in_role(role).claims_another == has_claim
-                or not self._sheet.has(Column.CLAIM)
-            )
-        ]
+        found = self._sheet.each(list(keys), lambda key, _: spot(*key))
+        self.assumptions += spots.assumptions
+        return found
+
+    def _among(self) -> list[tuple[str, str] | None]:
+        """The fold checks that each is a SETTING of attacks that interleave the row's TEST."""
+        tests, settings = map(self._sheet.texts, (Column.AMONG_TEST, Column.AMONG))
+        pairs = zip(tests, settings, strict=True)
+        return [(unguarded(test), unguarded(each)) if each else None for test, each in pairs]
 
     # What the TOE answered
 
     def _results(self, spots: Sequence[Spot | None]) -> list[Result | None]:
         sheet = self._sheet
         known = words.decisions_under("".join(sheet.headers.of(Column.OUTCOME)))
+        known |= self._liveness.outcomes
         self._vocabulary(Column.OUTCOME, words.OUTCOMES, known | words.VERDICTS)
         self._vocabulary(ATTACK_OUTCOME, words.OUTCOMES, known, _EITHER_WAY)
         keys = zip(

@@ -1,7 +1,7 @@
 """The cells of a table of ATTEMPTs, by column."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from itertools import islice, zip_longest
@@ -25,17 +25,17 @@ T = TypeVar("T")
 class Sheet:
     """A table's header and cells. `numbers` are its rows', as a spreadsheet shows them."""
 
-    def __init__(self, path: Path, layout: Layout) -> None:
+    def __init__(self, path: Path, layout: Layout, also: Mapping[str, Column]) -> None:
         self.digest = sha256(read_bytes(path, MAX_BYTES)).hexdigest()
         self.is_workbook = is_workbook(path)
         self.title: str | None = None  # in a workbook
         self.other_sheets: list[str] = []  # that have rows
-        (self.header, names), *rows = _rows(path, layout, self._note_sheets)
+        (self.header, names), *rows = _rows(path, layout, also, self._note_sheets)
         if any(names[MAX_COLUMNS:]):
             raise BadInput(f"{path}: over the limit of {MAX_COLUMNS} columns; remove some")
         if len(rows) > MAX_ROWS:
             raise BadInput(f"{path}: more than the limit of {MAX_ROWS:,} rows; split it by TEST")
-        self.headers, self._layout = Headers(names, layout), layout
+        self.headers, self._layout = Headers(names, layout, also), layout
         self.refusals = Refusals()
         for fault in self.headers.faults:
             self.refusals.add([self.header], fault, "columns")
@@ -115,7 +115,12 @@ def unguarded(text: str) -> str:
     return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
 
 
-def _rows(path: Path, layout: Layout, on_sheets: Callable[[str, list[str]], None]) -> list[Row]:
+def _rows(
+    path: Path,
+    layout: Layout,
+    also: Mapping[str, Column],
+    on_sheets: Callable[[str, list[str]], None],
+) -> list[Row]:
     """Returns the header and the rows. One with no known name is the first row of words."""
 
     def under(is_header: Callable[[list[str]], bool]) -> list[Row]:
@@ -130,5 +135,5 @@ def _rows(path: Path, layout: Layout, on_sheets: Callable[[str, list[str]], None
             raise BadInput(error.args[0], cure, Argument("sheet")) from None
 
     with suppress(NoHeader):
-        return under(lambda cells: Headers.are_in(cells, layout))
+        return under(lambda cells: Headers.are_in(cells, layout, also))
     return under(lambda cells: sum(cell[:1].isalpha() for cell in cells) > 1)

@@ -35,6 +35,9 @@ class CountedAttempt(AttemptRecord, frozen=True):
     imported: bool = False
     row: int | None = None  # in the table that it was imported from
     day: date | None = None  # where that table has no time of day
+    meaning: str | None = None  # of its outcome, where the TOE only tells bona fide from attack
+    among: str | None = None  # the SETTING of the attacks that an interleaved TRIAL stood among
+    among_test: str | None = None  # and their TEST
 
 
 class CountedAttempts:
@@ -50,12 +53,16 @@ class CountedAttempts:
 
     def build(self, seq: int, attempt: Attempt) -> CountedAttempt:
         record = self._records.build(seq, attempt, self._evaluation.simulated)
-        points = self._points[attempt.place.test]
+        place = attempt.place
+        points = self._points[place.test]
         later: tuple[Any, ...] = (*self.results.of(seq, attempt), attempt.asked, points)
         if row := attempt.row:
             name = row.tester and self._ids.get(row.tester, row.tester)
             later = (name, *later, True, row.number, row.day)
         else:
             tester = self._evaluation.acts.tester_at(seq)
-            later = (tester and tester.name, *later)
+            later = (tester and tester.name, *later, False, None, None)
+        among_test, among = place.among or (None, None)
+        meaning = self._evaluation.tests[place.test].test.kind.answer(record.outcome)
+        later += meaning, among, among_test
         return CountedAttempt(*astuple(record), *later)  # by position, which is much quicker

@@ -6,7 +6,8 @@ from datetime import datetime
 
 from biorig.errors import NotAllowed, UnsoundJournal
 from biorig.files.attempts.refusals import Refusals
-from biorig.files.attempts.rows import AttemptRow, Spot
+from biorig.files.attempts.rows import AttemptRow
+from biorig.files.attempts.spots import Spot
 from biorig.lab.importing.numbering import Numbering
 from biorig.lab.importing.order import counts
 from biorig.lab.importing.people import Names
@@ -96,7 +97,8 @@ class Placer:
             return Place(spot.test, spot.setting, subject, spot.role, *numbers, claim)
         numbering = self._numberings.get((spot, subject)) or self._numbering(spot, subject)
         begun = numbering.last_trial
-        place = Place(spot.test, spot.setting, subject, spot.role, *numbering.take(row), claim)
+        numbers = numbering.take(row)
+        place = Place(spot.test, spot.setting, subject, spot.role, *numbers, claim, row.among)
         decided = numbering.decided_in(place.trial, place.attempt)
         if decided and spot.role is not Role.PRACTICE:
             raise NotAllowed(f"it is an ATTEMPT after its TRIAL was decided, in row {decided}")

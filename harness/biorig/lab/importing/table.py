@@ -11,12 +11,14 @@ from msgspec import structs
 
 from biorig.errors import BadInput, NotAllowed
 from biorig.files.attempts.layout import Column, Layout
+from biorig.files.attempts.liveness import Liveness
 from biorig.files.attempts.mapped import changed_by_mapping
 from biorig.files.attempts.rows import AttemptRow, RowReader
 from biorig.files.attempts.sheet import Sheet
 from biorig.files.attempts.words import Word
 from biorig.files.evaluation import NO_BENCH
 from biorig.lab.importing import order
+from biorig.lab.importing.among import mark_among
 from biorig.lab.importing.people import artefacts_of, crew_of
 from biorig.lab.importing.placing import Placer, mark_failures_to_enrol
 from biorig.lab.setup.bench import wire
@@ -66,7 +68,7 @@ class TableImport:
             raise setup.refusal("profile", "it has only technology TESTs, which take no ATTEMPTs")
         refuse_unless_new(store, setup)
         self.setup, self._table, self._layout = setup, table, setup.file.table.overridden_by(layout)
-        self._sheet = sheet = Sheet(table, self._layout)
+        self._sheet = sheet = Sheet(table, self._layout, Liveness(setup.profile).headers)
         self._reader = reader = RowReader(sheet, self._layout, setup.profile)
         self._new: NewEvaluation | None = None
         self._assumptions = reader.assumptions
@@ -74,6 +76,8 @@ class TableImport:
             return
         counting = order.counting_on(reader.rows, setup.profile)
         rows = order.in_order(reader.rows, counting)
+        if not sheet.has(Column.AMONG):
+            mark_among(rows, setup.profile)
         crew = crew_of(setup, reader.rows, sheet.refusals)
         if sheet.refusals:
             return

@@ -6,6 +6,7 @@ They count for nothing, so any of them may be a TRIAL that went badly.
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
+from math import ceil
 from typing import cast
 
 from biorig.files.attempts.rows import AttemptRow
@@ -36,7 +37,7 @@ class Uncounted:
 
     def add(self, row: AttemptRow, place: Place) -> None:
         if row.result.withdrawn and place.role is not Role.ENROLMENT:
-            self._renewals[place.test, place.setting, place.subject] += 1
+            self._renewals[*(place.among or (place.test, place.setting)), place.subject] += 1
         if place.role is _TRIAL:
             self._last_trial[place.subject] = row
             return
@@ -65,7 +66,9 @@ class Uncounted:
             progress = self._evaluation.tests[test]
             block = cast(ImportedBlock, progress.settings[setting].block(subject))
             added = max(len(block.trials) - progress.test.min_trials, 0)
-            if block.frames > 1 + added + self._renewals[test, setting, subject]:
+            plan = progress.test.interleave
+            runs = ceil(progress.test.min_trials / plan.attacks) if plan else 1
+            if block.frames > runs + added + self._renewals[test, setting, subject]:
                 yield from (("controls", row) for row in rows)
 
 

@@ -148,7 +148,8 @@ def _in_words(each: CountedAttempt) -> str:
     )
     notes = (
         each.withdrawn and f"was {each.withdrawn}",
-        each.attack_detected and "attack detected",
+        each.meaning or (each.attack_detected and "attack detected"),
+        each.among and f"among the attacks of {each.among}",
         each.false_match and "accepted as somebody else",
         each.score is not None and f"score {each.score:g}",
         *parts,

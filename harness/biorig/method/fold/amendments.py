@@ -7,6 +7,7 @@ from biorig.method.fold.attempts import count_void
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.revision import loosenings
 from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.imported_block import ImportedBlock
 from biorig.method.state.interleaved_block import InterleavedBlock
 from biorig.method.state.progress import TestProgress
 from biorig.method.state.technology import TechnologyProgress
@@ -117,7 +118,7 @@ def _unvouch(evaluation: EvaluationState, seq: int, test: str, name: str, subjec
     """Takes a withdrawn bona fide ATTEMPT from the attacks whose control it was."""
     progress = evaluation.tests[test]
     with progress.settings[name].changing(subject) as block:
-        assert isinstance(block, InterleavedBlock)
+        assert isinstance(block, InterleavedBlock | ImportedBlock)
         if evaluation.is_out(subject):
             block.skip(evaluation.seq + 1)
         block.unvouch(seq)

@@ -4,6 +4,7 @@ A row need not be the one that the plan has next, since the lab did not work by 
 still have a place in its TRIAL. `plan.surplus` asks whether there are too many TRIALs.
 """
 
+from collections.abc import Iterable
 from datetime import UTC, datetime, time, timedelta
 from typing import cast
 
@@ -11,12 +12,14 @@ from biorig.errors import NotAllowed
 from biorig.method import events
 from biorig.method.events import Attempt
 from biorig.method.fold import attempts, crew, doubts
+from biorig.method.state import alternation
 from biorig.method.state.crew import Pairs
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.imported import ImportedTable
 from biorig.method.state.imported_block import ImportedBlock, ImportedPanel
 from biorig.method.state.progress import TestProgress
-from biorig.method.vocabulary import Metric, Role, State
+from biorig.method.status import Missing
+from biorig.method.vocabulary import Metric, Outcome, Role, State
 
 _ENROLMENT, _PRACTICE, _CONTROL = Role.ENROLMENT, Role.PRACTICE, Role.CONTROL  # slow to look up
 
@@ -98,6 +101,8 @@ def _present(
     setting, subject = progress.settings[place.setting], place.subject
     _refuse_evaluator(progress, subject)
     _refuse_claim(evaluation, progress, place)
+    if place.among:
+        _refuse_among(evaluation, place)
     if place.role is _PRACTICE:
         table.practice[attempt.outcome] += 1
         return _seat(progress, subject)
@@ -105,6 +110,12 @@ def _present(
     if test.min_hours_after_enrolment and not _has_waited(table, progress, attempt):
         table.without_times.add(test.id)
     _seat(progress, subject)
+    if place.among:
+        _seat(evaluation.tests[place.among[0]], subject)
+    if test.interleave or evaluation.profile.interleaved_in(test.id):
+        key = test.interleave.test if test.interleave else test.id, subject
+        shown = alternation.Shown(place, attempt.outcome)
+        table.alternating.setdefault(key, {})[evaluation.seq + 1] = shown
     if place.role is _CONTROL:
         return None
     if (extra := place.trial - setting.block(subject).planned) > 0:  # a top-up (5.5)
@@ -126,6 +137,14 @@ def _refuse_claim(evaluation: EvaluationState, progress: TestProgress, place: ev
         raise NotAllowed("a non-mated TRIAL needs its claim, which is another person's SUBJECT")
     else:
         _refuse_evaluator(progress, place.claim)
+
+
+def _refuse_among(evaluation: EvaluationState, place: events.Place) -> None:
+    tests = evaluation.profile.interleaved_in(place.test) if place.role is Role.TRIAL else ()
+    if place.among not in [
+        (each.id, name) for each in tests for name in evaluation.tests[each.id].settings
+    ]:
+        raise NotAllowed("the profile does not interleave it with the attacks that it is among")
 
 
 def _refuse_attempt(progress: TestProgress, place: events.Place) -> None:
@@ -176,6 +195,7 @@ def end(evaluation: EvaluationState, imported: events.Imported) -> None:
         progress.pairs, progress.panel.first_changed = Pairs(progress.test, progress.panel), 0
         progress.move_marks(enrolments.enrolled)
         _note_gaps(evaluation, table, progress)
+    _note_alternation(evaluation, table)
     table.missing["enrolments"] = len(enrolments.used - table.enrolments.keys())
     crew.skip(evaluation, events.Skipped(imported.at, evaluation.created.by, ""))
     for scores in evaluation.technology.values():
@@ -206,6 +226,29 @@ def _note_gaps(evaluation: EvaluationState, table: ImportedTable, progress: Test
             table.missing["ends"] += sum(
                 bool(trial.made) and not progress.rules.read(trial).ended for trial in block.trials
             )
-            if block.lacks_controls:
+            if block.lacks_controls and not progress.test.interleave:
                 table.missing["controls"] += 1
                 table.without_controls.add(progress.test.id)
+
+
+def _note_alternation(evaluation: EvaluationState, table: ImportedTable) -> None:
+    """Notes the attacks that count, and that the bona fide rows around them do not bear out."""
+    withdrawn = {e.seq for _, e in evaluation.acts.amendments if isinstance(e, events.Withdrawn)}
+    while table.alternating:
+        (bona_fide, subject), rows = table.alternating.popitem()
+        for seq in withdrawn & rows.keys():
+            rows[seq] = rows[seq]._replace(outcome=Outcome.VOID)
+        attacks = {test.id: test for test in evaluation.profile.interleaved_in(bona_fide)}
+        runs = alternation.runs_of(rows.values(), attacks)
+        lacks: tuple[tuple[Missing, Iterable[alternation.TrialKey], set[str]], ...] = (
+            ("controls", alternation.unvouched(runs, attacks), table.without_controls),
+            ("interleaving", alternation.off_ratio(runs, attacks), table.off_ratio),
+        )
+        for what, trials, tests in lacks:
+            blocks = {
+                (test, name)
+                for test, name, number in trials
+                if evaluation.tests[test].settings[name].block(subject).trial(number).confirmed
+            }
+            table.missing[what] += len(blocks)
+            tests.update(test for test, _ in blocks)

@@ -20,7 +20,7 @@ from biorig.method.profile.fields import (
 )
 from biorig.method.profile.kinds import ATTACKS, KINDS, PERFORMANCE, Kind, Limits
 from biorig.method.profile.setting import AttackSetting, Setting
-from biorig.method.vocabulary import Metric, Presentation
+from biorig.method.vocabulary import Metric, Presentation, counted
 from biorig.stats.bounds import Method
 
 MAX_SETTINGS = 1_000
@@ -81,6 +81,11 @@ class Interleave(Schema):
     test: Name
     attacks: Count  # in a row
     bona_fide: Count = 1  # TRIALs before each such run
+
+    @property
+    def in_words(self) -> str:
+        attacks = f"{self.attacks:,} attacks" if self.attacks > 1 else "attack"
+        return f"{counted(self.bona_fide, 'bona fide TRIAL')} before each {attacks}"
 
 
 class _Test(Schema):

@@ -13,6 +13,11 @@ MAX_BLOCKS = 20_000
 MAX_ATTEMPTS = 250_000  # of a TOE without errors
 
 
+def flawless_attempts(profile: Profile) -> int:
+    """Returns the ATTEMPTs of its TRIALs, with a TOE that makes no error."""
+    return sum(t.required * (t.most_decisions if t.kind.wants_reject else 1) for t in profile.test)
+
+
 @dataclass(frozen=True)
 class Design:
     """All that the size of an evaluation depends on. Making one refuses what is too large."""
@@ -31,25 +36,24 @@ class Design:
         for size, most, what in (
             (len(tests) + len(self.profile.technology_test), MAX_TESTS, "TESTs"),
             (sum(t.required // t.min_trials for t in tests), MAX_BLOCKS, "blocks"),
-            (self.attempts, MAX_ATTEMPTS, "ATTEMPTs"),
+            (flawless_attempts(self.profile), MAX_ATTEMPTS, "ATTEMPTs"),
         ):
             if size > most:
                 raise BadInput(f"the profile has {size:,} {what}, and a plan takes up to {most:,}")
 
     @property
-    def attempts(self) -> int:
-        """The ATTEMPTs of its TRIALs, with a TOE that makes no error."""
-        tests = self.profile.test
-        return sum(t.required * (t.most_decisions if t.kind.wants_reject else 1) for t in tests)
+    def in_line(self) -> list[Member]:
+        """The crew in the order in which it is called, once all who are staying have consented."""
+        staying = (each for each in self.crew if each.consent is not Consent.WITHDRAWN)
+        in_line = sorted(staying, key=lambda each: each.consent is Consent.MISSING)
+        return [Member(each.subject, each.person, each.evaluator) for each in in_line]
 
     def full_crew(self) -> tuple[tuple[Member, ...], int]:
         """Returns the crew once all have consented and all seats are filled, and how many are new.
 
         Its members are numbered, so that no figure depends on a name.
         """
-        staying = (each for each in self.crew if each.consent is not Consent.WITHDRAWN)
-        in_line = sorted(staying, key=lambda each: each.consent is Consent.MISSING)
-        person: dict[str, str] = {}
+        in_line, person = self.in_line, dict[str, str]()
         crew = [
             Member(str(number), person.setdefault(each.person, str(number)), each.evaluator)
             for number, each in enumerate(in_line)

@@ -39,6 +39,7 @@ class Walk:
                 crew,
             )
         )
+        self.places: list[Place] = []  # of every ATTEMPT
         self.enrolments: Counter[str] = Counter()  # by TEST, as are the next three
         self.newcomers: Counter[str] = Counter()  # SUBJECTs who enrol for the first time
         self.visits: Counter[str] = Counter()
@@ -75,6 +76,7 @@ class Walk:
     def _attempt(self, place: Place) -> None:
         evaluation, now, reference = self.evaluation, self._now, None
         self._call(place)
+        self.places.append(place)
         if place.role is Role.ENROLMENT:
             reference = place.subject
             self.enrolments[place.test] += 1

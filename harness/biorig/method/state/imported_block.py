@@ -37,11 +37,12 @@ class ImportedBlock(Block):
     """
 
     _frames: tuple[_Frame, ...] = ()
+    _early = 0  # the sides on which a control came before an interleaved TRIAL
 
     @property
     def frames(self) -> int:
-        """How many times its attacks were opened anew."""
-        return len(self._frames)
+        """How many times its attacks were opened anew, or a control came out of turn."""
+        return len(self._frames) + self._early
 
     @property
     def lacks_controls(self) -> bool:
@@ -51,6 +52,22 @@ class ImportedBlock(Block):
         """Begins the TRIALs before that one of which the table has only VOIDs."""
         while (last := len(self.trials)) < number - 1:
             self.suppose(last + 1, self.trial(last + 1), claim)
+
+    def vouch(self, seq: int) -> None:
+        side = self._last_side()
+        if not side or side.failed:
+            side = self._new_frame(None).opening
+        self._early += bool(side.numbers and not side.interleaved)
+        side.interleaved.add(seq)
+        self._confirm()
+        self._plan()
+
+    def unvouch(self, seq: int) -> None:
+        """Takes back a row that is withdrawn, as it is straight after it was placed."""
+        if side := self._last_side():
+            side.interleaved.discard(seq)
+        self._confirm()
+        self._plan()
 
     def _place(self, attempt: Attempt) -> None:
         assert attempt.row
@@ -62,20 +79,22 @@ class ImportedBlock(Block):
                 self._count(self._controls[-1], 1)
             return
         frame = self._frames[-1] if self._frames else self._new_frame(None)
-        if frame.closing.numbers:
+        if frame.closing.has_begun:
             frame = self._new_frame(frame.closing)
         frame.has_attacks = True
         if not attempt.row.inconclusive:
             frame.attacks.add(number)
             self.put(number, confirming(self.trial(number), frame.holds))
 
+    def _last_side(self) -> Controls | None:
+        if not self._frames:
+            return None
+        frame = self._frames[-1]
+        return frame.closing if frame.has_attacks else frame.opening
+
     def _side_of_next_control(self) -> Controls:
-        if self._frames:
-            frame = self._frames[-1]
-            side = frame.closing if frame.has_attacks else frame.opening
-            if side.due():
-                return side
-        return self._new_frame(None).opening
+        side = self._last_side()
+        return side if side and side.due() else self._new_frame(None).opening
 
     def _new_frame(self, opening: Controls | None) -> _Frame:
         self._failed_before = self.failed_control

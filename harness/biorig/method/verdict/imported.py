@@ -47,9 +47,12 @@ def table_points(
     acts, seq = [evaluation.created.by.act()], table.ended_at
     for test in tests:
         id_, matters = test.id, test.is_good_for_toe is not False
-        if matters and id_ in table.without_controls:
+        if matters and id_ in table.without_controls | table.off_ratio:
+            lacks = "lacks bona fide controls around attacks of this TEST"
+            if (plan := evaluation.tests[id_].test.interleave) and id_ in table.off_ratio:
+                lacks = f"does not have {plan.in_words}, as this TEST sets"
             question = (
-                "The table lacks bona fide controls around attacks of this TEST. "
+                f"The table {lacks}. "
                 "Is it certain that the TOE was accepting genuine users at the time?"
             )
             yield OpenPoint(f"no_controls:{id_}", "no_controls", question, id_, acts=acts, seq=seq)

@@ -12,6 +12,7 @@ MAX_ROWS_NAMED = 10
 _MISSING: dict[Missing, tuple[str, str]] = {
     "enrolments": ("the enrolments of {}", "SUBJECT"),
     "controls": ("the controls around {} of attacks", "block"),
+    "interleaving": ("bona fide presentations at the set ratio in {} of attacks", "block"),
     "ends": ("the last ATTEMPTs of {}", "TRIAL"),
     "conditions": ("the measured conditions of {}", "block"),
     "dates": ("the dates of {}", "ATTEMPT"),
@@ -19,7 +20,11 @@ _MISSING: dict[Missing, tuple[str, str]] = {
     "durations": ("the durations of {}", "ATTEMPT"),
     "testers": ("the testers of {}", "ATTEMPT"),
 }
-_IN_BRIEF: dict[Missing, str] = {"ends": "the ends of TRIALs", "times": "times of day"}
+_IN_BRIEF: dict[Missing, str] = {
+    "interleaving": "bona fide presentations at the set ratio",
+    "ends": "the ends of TRIALs",
+    "times": "times of day",
+}
 
 
 def missing_in_words(missing: Mapping[Missing, int]) -> str:

@@ -1,0 +1,213 @@
+"""A liveness job's table: its own words, and bona fide rows as the controls of the attacks."""
+
+import os
+from collections import Counter
+from random import Random
+from types import SimpleNamespace
+
+import pytest
+
+from biorig.method.verdict.product import judge
+from biorig.method.vocabulary import Outcome, Role
+from tests.importing.sheets import imported, refusal, written
+from tests.importing.test_round_trips import counts, imported_again
+from tests.method.plan.test_interleaving import DETECTOR, letter, liveness
+from tests.method.steering.labs import EVALUATOR, NOW, InMemory
+from tests.method.steering.toes import CREW
+from tests.support.lab import attack, mated, open_lab
+
+GAMES = int(os.environ.get("RANDOM_WEEKS", "150"))
+ROWS = {"B": ",live", "b": ",spoof", "e": ",no response", "0": "k0,spoof", "1": "k1,Fake"}
+ROWS |= {"!": "k1,live", "?": "k1,timeout"}
+IN_TURN = "B000B000B111B111B"
+
+
+def level(lab, **keys):
+    return written(lab, *liveness(**{"bona_fide": 5} | keys)["test"])
+
+
+def sheet(order):
+    return "\n".join(["Subject,PAI species,Result", *(f"A,{ROWS[each]}" for each in order)])
+
+
+def rates(status):
+    found = (rate for test in status.tests for rate in test.rates)
+    return {(rate.metric, rate.setting): (rate.count, rate.total) for rate in found}
+
+
+def full_system():
+    spoofs = attack(id="spoofs", settings=[{"id": "k0"}, {"id": "k1"}], min_trials=2)
+    spoofs["max_attempts"] = 1
+    spoofs["interleave"] = {"test": "live", "attacks": 4, "bona_fide": 2}
+    return mated(id="live", min_trials=4), spoofs
+
+
+async def test_a_lab_s_own_sheet_passes_as_it_is(lab):
+    status = await imported(level(lab), sheet("B000b000B1?1e111B"))
+
+    assert (status.verdict, status.not_tested, status.open_points) == ("PASS", [], [])
+    assert set(status.missing) == {"dates", "durations", "testers"}
+    assert rates(status)["bpcer", None] == (1, 4)
+    assert rates(status)["bpnrr", None] == (1, 5)
+    assert (rates(status)["apcer", "k1"], rates(status)["apnrr", "k1"]) == ((0, 5), (1, 6))
+    live = [(a.among, a.meaning) for a in lab.attempts() if a.test == "live"]
+    assert [among for among, _ in live] == ["k0", "k0", "k1", "k1", "k1"]
+    assert live[1][1] == "taken for an attack"
+    assert "A row with no species is a bona fide presentation." in status.source.assumptions
+
+
+async def test_one_attack_that_is_taken_for_live_fails_it(lab):
+    assert (await imported(level(lab), sheet("B000B000B1!1B111B"))).verdict == "FAIL"
+
+
+@pytest.mark.parametrize(
+    ("header", "live", "spoof"),
+    [
+        ("species,result", "Bona fide,Real", "{},attack"),
+        ("attack type,prediction", "n/a,genuine", "{},not live"),
+        ("Label,PAI,Liveness result", "live,,bona-fide", "spoof,{},SPOOF"),
+        ("type,species,decision", "genuine,{},accept", "attack,{},reject"),
+    ],
+)
+async def test_other_headers_and_words(lab, header, live, spoof):
+    rows = [(live if c == "B" else spoof).format(f"k{int(c == '1')}") for c in IN_TURN]
+    text = "\n".join([f"subject,{header},Liveness score", *(f"A,{row},0.25" for row in rows)])
+    assert (await imported(level(lab), text)).verdict == "PASS"
+    assert {each.score for each in lab.attempts()} == {0.25}
+
+
+@pytest.mark.parametrize(
+    ("order", "lacks"),
+    [
+        ("BBBB000000111111B", {"interleaving": 2}),
+        ("B0000B00B111B111B", {"interleaving": 1}),
+        ("000000111111BBBBB", {"controls": 2, "interleaving": 2}),
+        ("B000B000B111B111b", {"controls": 1}),
+        ("B000b000b111B111B", {"controls": 2}),  # the sensor may have been dead
+    ],
+)
+async def test_bona_fide_rows_out_of_turn_open_a_point(lab, order, lacks):
+    status = await imported(level(lab), sheet(order))
+    assert (status.verdict, [p.kind for p in status.open_points]) == (
+        "INCONCLUSIVE",
+        ["no_controls"],
+    )
+    assert {
+        key: n for key, n in status.missing.items() if key in ("controls", "interleaving")
+    } == lacks
+    assert (await lab.do("rule", point="no_controls:spoofs", upheld=True)).verdict != "PASS"
+
+
+async def test_another_subject_s_rows_vouch_for_nothing(lab):
+    text = sheet(IN_TURN).replace("A,,", "B,,")
+    assert [p.kind for p in (await imported(level(lab), text)).open_points] == ["no_controls"]
+
+
+@pytest.mark.parametrize("order", ["B000cB000B111B111B", "B0!00B000B111B111B"])
+async def test_a_result_that_is_passed_off_as_a_control_is_questioned(lab, order):
+    rows = {k: f"{row}," for k, row in ROWS.items()} | {"c": "k0,spoof,control"}
+    rows["!"] = "k0,live,control"
+    text = "\n".join(["subject,species,result,role", *(f"A,{rows[each]}" for each in order)])
+    assert [p.kind for p in (await imported(level(lab), text)).open_points] == ["questioned_rows"]
+
+
+async def test_what_may_hide_an_accepted_attack(lab):
+    level(lab)
+    cause = await refusal(
+        lab, sheet("B000B000B1!1B111B"), {"words": {"outcome": {"live": "NON_MATCH"}}}
+    )
+    assert "'live' means MATCH" in cause
+    assert "beyond MIN_TRIALS" in await refusal(lab, sheet("B000B000B1B11B111B"))
+
+    both = [f"{row},{'live' if n == 2 else ''}" for n, row in enumerate(sheet(IN_TURN).split("\n"))]
+    text = "\n".join([both[0] + "Prediction", *both[1:]])
+    assert "could each give outcome" in await refusal(lab, text)
+    status = await imported(lab, text, {"columns": {"outcome": "Result"}})
+    assert [p.kind for p in status.open_points] == ["questioned_rows"]
+
+
+async def test_a_full_system_needs_only_the_rows_before_and_after(lab):
+    rows = [",accept", ",accept", "k0,spoof", "k0,reject", "k1,spoof", "k1,no response", ",reject"]
+    text = "\n".join(["subject,species,result", *(f"A,{row}" for row in [*rows, ",accept"])])
+    written(lab, *full_system())
+    assert "what is 'live' as outcome" in await refusal(lab, text.replace("accept", "live"))
+    status = await imported(lab, text)
+    assert (status.verdict, rates(status)["apcer", "k0"]) == ("PASS", (1, 2))
+
+
+@pytest.mark.parametrize(
+    ("tests", "order"),
+    [
+        (liveness(subjects=2)["test"], "BaaaBaaac" * 4),
+        (full_system(), "EBBaaccaaBB"),
+    ],
+)
+async def test_the_blank_sheet_is_in_the_order_of_a_run(lab, tests, order):
+    header, *rows = open_lab(written(lab, *tests, keep="crew").store).blank_sheet(lab.file).split()
+    cells = [dict(zip(header.split(","), row.split(","), strict=True)) for row in rows]
+    letters = [letter(SimpleNamespace(test=row["test"], role=Role(row["role"]))) for row in cells]
+    assert "".join(letters) == order
+
+    for row, each in zip(cells, letters, strict=True):
+        row["outcome"] = "spoof" if each == "a" else "accept"
+    status = await imported(lab, "\n".join([header, *(",".join(row.values()) for row in cells)]))
+    assert (status.verdict, status.open_points) == ("PASS", [])
+
+
+class Erring:
+    """A TOE that errs at random, and a sitting that stops after some ATTEMPTs."""
+
+    def __init__(self, random, steps):
+        self.random, self.steps, self.errs = random, steps, random.choice([0.05, 0.3, 0.6])
+
+    def goes_on(self):
+        self.steps -= 1
+        return self.steps >= 0
+
+    def present(self, place):
+        is_attack, luck = letter(place) == "a", self.random.random()
+        if place.role is Role.ENROLMENT or luck > self.errs / (1 + 4 * is_attack):
+            return Outcome.NON_MATCH if is_attack else Outcome.MATCH
+        return self.random.choice(
+            [Outcome.NON_MATCH, Outcome.ERROR, *[*Outcome][: 4 * (luck < 0.01)]]
+        )
+
+
+def played(seed):
+    """Returns a run that was topped up and, for an odd seed, also amended along the way."""
+    random = Random(seed)
+    sizes = {name: random.randint(1, 7) for name in ("attacks", "bona_fide")}
+    plan = liveness(random.randint(1, 2), people=random.randint(1, 3), **sizes)
+    plan["test"][1]["interleave"] |= {"attacks": random.randint(1, 5), "bona_fide": seed % 3 or 1}
+    traits = DETECTOR
+    if seed % 5 == 0:
+        plan, traits = plan | {"test": [*full_system()]}, {}
+    lab = InMemory(plan, CREW, **traits)
+    for _ in range(3 * (seed % 2)):
+        lab.visit(Erring(random, random.randint(1, 12)))
+        if random.random() < 0.7:
+            lab.withdraw(EVALUATOR, random.choice(lab.attempts()).seq)
+        else:
+            lab.skip(EVALUATOR, random.choice(["live", "spoofs"]), subject="S1")
+    for _ in range(3):
+        lab.visit(Erring(random, 1_000))
+        for test in ("live", "spoofs"):
+            lab.top_up(EVALUATOR, test)
+    lab.visit(Erring(random, 1_000))
+    return lab
+
+
+def test_an_export_comes_back_with_the_same_verdict_and_rates(tmp_path, monkeypatch):
+    monkeypatch.setattr("biorig.files.formats.times.today", NOW.date)
+    verdicts = Counter()
+    for seed in range(GAMES):
+        lab = played(seed)
+        was, again = judge(lab.live), imported_again(lab, tmp_path)
+        assert counts(again) == counts(was), seed
+        assert again.verdict != "PASS" or was.verdict == "PASS", seed
+        if seed % 2 == 0:
+            assert (again.verdict, rates(again)) == (was.verdict, rates(was)), seed
+            kinds = {point.kind for point in was.open_points}
+            assert {point.kind for point in again.open_points} <= {*kinds, "carried"}, seed
+        verdicts[again.verdict] += 1
+    assert len(verdicts) == 3
