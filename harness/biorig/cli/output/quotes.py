@@ -38,6 +38,9 @@ def quote(found: Quote) -> None:
     )
     if found.steps:
         _table(("Step", "Count", "Seconds each", "Hours"), steps)
+    if found.clocks:
+        clocks = (tuple(map(plain, words.clock(each))) for each in found.clocks)
+        _table(("Species", "Hours", "Limit"), clocks)
     if notes := [*words.notes(found), *found.cautions]:
         print("", *map(plain, notes), sep="\n")
 

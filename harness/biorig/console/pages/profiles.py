@@ -41,7 +41,8 @@ async def list_profiles(request: Request, server: TheServer) -> Response:
 async def profile(request: Request, server: TheServer, key: Key) -> Response:
     found = await catalogue.get_profile(server, key)
     obstacle = await to_thread(_obstacle, server, key)
-    shown = {"profile": found, "obstacle": obstacle, "quote_form": await quotes.form(server)}
+    form = await quotes.form(server, (test.presentation for test in found.plan.tests))
+    shown = {"profile": found, "obstacle": obstacle, "quote_form": form}
     return await render(request, "profile.html", 200, **shown)
 
 

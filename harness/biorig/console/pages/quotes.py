@@ -1,5 +1,6 @@
 """The plan of a job: its work, its hours and its chance of a PASS."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -12,13 +13,17 @@ from biorig.api.routes.quotes import Assumed, NewQuote
 from biorig.console.rendering import render, segment
 from biorig.console.routing import EVALUATION, Framed, pages
 from biorig.errors import BadInput
+from biorig.method.profile.kinds import KINDS
 from biorig.method.quote import words
 from biorig.method.quote.times import Step
 from biorig.method.quote.true_rates import MEANINGS
+from biorig.method.vocabulary import Metric, Presentation
 from biorig.server.auth import Right
 from biorig.server.server import Server
 
 router = pages(Right.TEST)
+
+_OF_DETECTORS = Metric.APCER, Metric.BPCER, Metric.APNRR, Metric.BPNRR
 
 
 class BesideAForm(NewQuote):
@@ -27,11 +32,15 @@ class BesideAForm(NewQuote):
     model_config = ConfigDict(extra="ignore")
 
 
-async def form(server: Server) -> dict[str, Any]:
-    """Returns what the form of a quote offers."""
+async def form(server: Server, presentations: Iterable[Presentation] = ()) -> dict[str, Any]:
+    """Returns what the form of a quote offers, for a profile with TESTs of those kinds."""
     listed = await evaluations.list_evaluations(server)
     timed = [each for each in listed if each.trials_done and not (each.simulated or each.imported)]
-    return {"rates": MEANINGS, "steps": Step, "timed": timed}
+    kinds = [KINDS.get(each) for each in presentations]
+    only_detects = kinds and all(kind and not kind.needs_reference for kind in kinds)
+    first = _OF_DETECTORS if only_detects else [*MEANINGS][:5]
+    further = [] if only_detects else [each for each in MEANINGS if each not in first]
+    return {"rates": MEANINGS, "first": first, "further": further, "steps": Step, "timed": timed}
 
 
 @router.post("/quote")
@@ -43,7 +52,8 @@ async def of_profile(request: Request, server: TheServer, body: BesideAForm) -> 
 
 @router.get(EVALUATION + "/plan")
 async def plan(frame: Framed) -> Response:
-    return await frame.render("plan.html", quote_form=await form(frame.server))
+    kinds = (test.presentation for test in frame.status.tests)
+    return await frame.render("plan.html", quote_form=await form(frame.server, kinds))
 
 
 @router.post(EVALUATION + "/plan")

@@ -57,6 +57,6 @@ def _gaps(stored: StoredEvaluation) -> Iterator[tuple[Step, bool, float]]:
                 if place.role is Role.ENROLMENT:
                     step = Step.ENROLMENT
                 else:
-                    block = place.test, place.setting, place.subject
+                    block = *(place.among or (place.test, place.setting)), place.subject
                 if 0 <= seconds <= BREAK_S:
                     yield step, block != before, seconds

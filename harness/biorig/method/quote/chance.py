@@ -17,7 +17,7 @@ from biorig.method.quote.replicas import Replicas
 from biorig.method.quote.sampling import Judged, Verdicts, verdicts
 from biorig.method.quote.trial_classes import TrialClasses
 from biorig.method.quote.true_rates import People, TrueRates
-from biorig.method.state.evaluation import EvaluationState
+from biorig.method.quote.walk import Walk
 from biorig.method.vocabulary import Metric, Verdict
 from biorig.stats.arrays import Flags, Numbers
 
@@ -32,10 +32,11 @@ JUDGE_COST = 50  # what the judge takes beside those, in the same unit
 class Simulation:
     """The replicas of an evaluation, and their verdicts in each TEST."""
 
-    def __init__(self, flawless: EvaluationState, true: TrueRates, people: People) -> None:
+    def __init__(self, walk: Walk, true: TrueRates, people: People) -> None:
+        flawless = walk.evaluation
         self._flawless, self._true, self._people = flawless, true, people
         self._random = np.random.default_rng(SEED)
-        classes = {id_: TrialClasses(flawless, each, true) for id_, each in flawless.tests.items()}
+        classes = {id_: TrialClasses(walk, each, true) for id_, each in flawless.tests.items()}
         cost = sum(each.cost for each in classes.values()) * (2 if people.correlation else 1)
         self.size = min(int(MOST_DRAWN / (cost or 1)), REPLICAS)
         if self.size < FEWEST_REPLICAS:

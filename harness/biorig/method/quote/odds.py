@@ -66,7 +66,7 @@ def ways(rules: TrialRules, kind: Kind, odds: Odds, start: Trial = NEW_TRIAL) ->
 
 def rates_used(kind: Kind) -> set[Metric]:
     """Returns the true rates that its TRIALs depend on."""
-    return {Metric.FTA if each is Metric.BPNRR else each for each in kind.metrics}
+    return {*kind.metrics, *[Metric.FTA] * (Metric.BPNRR in kind.metrics)}
 
 
 def odds_of(rules: TrialRules, rates: Rates) -> Odds:

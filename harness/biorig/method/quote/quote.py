@@ -1,5 +1,6 @@
 """A quote: what an evaluation will take, and the chance that a given product passes it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -60,6 +61,20 @@ class QuotedStep:
 
 
 @dataclass(frozen=True)
+class QuotedClock:
+    """The hours at the bench on one species, with its controls and interleaved TRIALs."""
+
+    test: str
+    species: str | None  # None stands for each SUBJECT, where the limit is theirs
+    hours: float
+    max_hours: float | None
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.max_hours and self.hours > self.max_hours)
+
+
+@dataclass(frozen=True)
 class HoldingOne:
     """The totals that differ for a TOE that holds one reference."""
 
@@ -93,6 +108,7 @@ class Quote:
     times_from: str | None
     tests: list[QuotedTest]
     steps: list[QuotedStep]
+    clocks: list[QuotedClock]  # of each attack TEST that has `max_hours` or `interleave`
     cautions: list[str]  # as `check` gives them
     obstacles: list[str]  # why even a product without errors would not pass
     level_guessed: bool
@@ -130,7 +146,7 @@ def _quote(design: Design, assumptions: Assumptions, as_written: Profile) -> Quo
     )
     corpora = {test.id: Corpus.of(test, profile) for test in profile.technology_test}
     walk = Walk(design, crew)
-    simulation = Simulation(walk.evaluation, true, assumptions.people)
+    simulation = Simulation(walk, true, assumptions.people)
     fte = true.at().get(Metric.FTE, 0)
     costs = _Costs(design, walk, simulation, times, fte)
 
@@ -162,6 +178,7 @@ def _quote(design: Design, assumptions: Assumptions, as_written: Profile) -> Quo
         steps=[
             QuotedStep(s, round(n), times[s], costs.hours({s: n})) for s, n in work.items() if n
         ],
+        clocks=[each for test in profile.attacks for each in costs.clocks(test)],
         cautions=cautions,
         obstacles=list(obstacles(walk.evaluation, corpora)),
         level_guessed=design.level_guessed,
@@ -224,10 +241,36 @@ class _Costs:
         work: dict[Step, float] = dict.fromkeys(Step, 0)
         work[Step.ATTACK if test.kind.is_attack else Step.ATTEMPT] = made.trials @ classes.attempts
         work[Step.ATTEMPT] += made.control_sides.sum() * classes.controls.attempts
-        work[Step.ENROLMENT], work[Step.BLOCK] = enrolments, blocks
+        work[Step.ENROLMENT], work[Step.BLOCK] = enrolments, walk.own_blocks[test.id] + called_back
         work[Step.VISIT] = walk.visits[test.id] + failed + called_back
         work[Step.RULING] = made.trials @ classes.decided if profile.operator else 0
         return {step: float(n) for step, n in work.items()}
+
+    def clocks(self, test: Test) -> Iterator[QuotedClock]:
+        """Yields the hours on each species, and on each SUBJECT if the limit is theirs."""
+        if not (test.max_hours or test.interleave):
+            return
+        replicas = self._simulation.replicas
+        classes, made = replicas[test.id].classes, replicas[test.id].work
+        bona_fide = made.control_sides * classes.controls.attempts
+        if test.interleave:
+            tries = replicas[test.interleave.test].classes.attempts[0]
+            bona_fide += classes.interleaved.sum(axis=(1, 2)) * tries
+        steps = Step.ATTACK, Step.ATTEMPT, Step.BLOCK
+        rows = zip(made.trials * classes.attempts, bona_fide, made.blocks, strict=True)
+        hours: dict[str | None, float] = defaultdict(float)
+        for setting, row in zip(test.planned_settings, rows, strict=True):
+            hours[setting.species_name] += self.hours(
+                dict(zip(steps, map(float, row), strict=True))
+            )
+        by_subject = test.hours_per == "subject"
+        for species, own in hours.items():
+            yield QuotedClock(
+                test.id, species, round(own, 4), None if by_subject else test.max_hours
+            )
+        if by_subject:
+            each = round(sum(hours.values()) / test.min_subjects, 4)
+            yield QuotedClock(test.id, None, each, test.max_hours)
 
     def of_scenario(self, test: Test) -> QuotedTest:
         work, walk = self.work[test.id], self._walk
@@ -271,7 +314,8 @@ def _unused(design: Design, true: TrueRates) -> Iterator[str]:
     """Yields each rate that was given, and that no TEST there has a use for."""
     uses: list[tuple[set[str], set[Metric]]] = []
     for test in design.profile.test:
-        kinds = test.kind, test.kind.in_role(Role.CONTROL if test.controls else Role.TRIAL)
+        has_own = test.controls and not test.interleave
+        kinds = test.kind, test.kind.in_role(Role.CONTROL if has_own else Role.TRIAL)
         places = {"", test.id, *(setting.id for setting in test.planned_settings)}
         uses.append((places, rates_used(kinds[0]) | rates_used(kinds[1])))
     uses += (({"", test.id}, rates_of_scores(test)) for test in design.profile.technology_test)

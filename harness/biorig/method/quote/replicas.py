@@ -59,6 +59,8 @@ class _Drawing:
         self.work = np.zeros((len(Work._fields), len(classes.chances)))
         self._classes, self._subjects = classes, subjects
         self._people, self._random = people, random
+        needed = classes.controls.unaccepted**classes.interleaved
+        self._needed = needed.reshape(-1, needed.shape[-1]).T.astype(float)
         self._conclusive = np.array([classes.rules.read(trial).conclusive for trial in trials])
 
     def piece(self, size: int) -> tuple[Numbers, Flags]:
@@ -68,30 +70,58 @@ class _Drawing:
         blocks = np.arange(np.prod(shape))
         chances = np.broadcast_to(chances, (*shape, chances.shape[-1])).reshape(len(blocks), -1)
         due = np.full(len(blocks), test.min_trials)
-        counts = self._blocks(blocks, due, chances)
+        counts = self._blocks(blocks, due, chances, self._needed)
         due -= counts @ self._conclusive
         topped_up = due.reshape(size, -1).sum(axis=1) > 0
         for _ in range(MAX_TOP_UPS):
             short = due.nonzero()
             blocks, due = blocks[short], due[short]
-            counts[blocks] += (more := self._blocks(blocks, due, chances[blocks]))
+            always = np.ones((len(self._needed), 1))  # the interleaved TRIALs are all made by then
+            counts[blocks] += (more := self._blocks(blocks, due, chances[blocks], always))
             due -= more @ self._conclusive
         small = np.min_scalar_type(test.min_trials * (1 + MAX_TOP_UPS))
         return counts.astype(small).reshape(*shape, -1), topped_up
 
-    def _blocks(self, blocks: Numbers, due: Numbers, chances: Floats) -> Numbers:
+    def _blocks(self, blocks: Numbers, due: Numbers, chances: Floats, needed: Floats) -> Numbers:
         """Makes the TRIALs that are due in these blocks, within their controls."""
-        random, match = self._random, self._classes.controls.match
-        opened = np.ones(len(blocks), bool) if match == 1 else random.random(len(blocks)) < match
-        made = due * opened
-        counts = random.multinomial(made, chances)
-        if match < 1:
-            closed = random.random((len(blocks), 1)) < match
-            counts = np.hstack([counts * closed, counts * ~closed])
-        settings = self.work.shape[1]
+        closed, unclosed, sides = self._runs(blocks, due, needed)
+        counts = self._random.multinomial(closed, chances)
+        if self._classes.controls.match < 1:
+            some, rest = unclosed.nonzero(), np.zeros_like(counts)
+            rest[some] = self._random.multinomial(unclosed[some], chances[some])
+            counts = np.hstack([counts, rest])
+        settings, made = self.work.shape[1], closed + unclosed
         setting = blocks // self._subjects % settings
-        self.work += [np.bincount(setting, each, settings) for each in (made, None, 1 + opened)]
+        self.work += [np.bincount(setting, each, settings) for each in (made, None, sides)]
         return counts
+
+    def _runs(
+        self, blocks: Numbers, due: Numbers, needed: Floats
+    ) -> tuple[Numbers, Numbers, Floats]:
+        """Returns the TRIALs whose run is closed, the others, and the sides with plain controls.
+
+        `needed` is the chance that those are asked for: by side, and by block of one replica.
+        After a side that fails, the rest of the block needs an opening of its own.
+        """
+        length, fails = self._classes.run, 1 - self._classes.controls.match
+        each_side = (side[blocks % len(side)] for side in needed)
+        sides = next(each_side)
+        left = due * ~self._happens(sides * fails)
+        closed, unclosed = np.zeros_like(due), np.zeros_like(due)
+        for side in each_side:
+            run = np.minimum(left, length)
+            left, sides = left - run, sides + side * (run > 0)
+            failed = np.flatnonzero(self._happens(side * fails))
+            closed += run
+            closed[failed] -= run[failed]
+            unclosed[failed] += run[failed]
+            again = failed[left[failed] > 0]
+            sides[again] += 1
+            left[again] *= ~self._happens(np.full(len(again), fails))
+        return closed, unclosed, sides
+
+    def _happens(self, chances: Floats) -> Flags:
+        return self._random.random(len(chances)) < chances if chances.any() else chances > 0
 
     def _chances(self, size: int) -> Floats:
         """Returns the chance of each class, by replica, SETTING and SUBJECT where those differ."""

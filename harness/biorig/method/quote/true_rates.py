@@ -24,6 +24,7 @@ MEANINGS = {
     Metric.FNMR: "Mated decisions that are NON_MATCH",
     Metric.FMR: "Non-mated decisions that are MATCH",
     Metric.BPCER: "Bona fide decisions that flag an attack",
+    Metric.BPNRR: "Bona fide ATTEMPTs with no response, which is the FTA too",
     Metric.APCER: "Decisions on attacks that flag none",
     Metric.APNRR: "Attack ATTEMPTs with no decision",
     Metric.EER: "The equal error rate of a corpus",
@@ -59,6 +60,7 @@ class TrueRates:
         for test in profile.test:
             places += test.id, *(setting.id for setting in test.planned_settings)
         self._of_place: dict[str, dict[Metric, float]] = {}
+        self.given: dict[str, float] = {}
         for name, rate in given.items():
             word, _, place = map(str.strip, name.partition(":"))
             metric, share = _metric(word), _share(name, rate)
@@ -66,16 +68,12 @@ class TrueRates:
                 raise refusal(name, f"{place!r} is no TEST or SETTING; {suggestion(place, places)}")
             if metric is Metric.FTE and (place or share > MAX_FTE):
                 raise refusal(name, f"give one FTE for all TESTs, of up to {MAX_FTE:.0%}")
+            self.given[f"{metric}:{place}" if place else str(metric)] = share
+            metric = (
+                Metric.FTA if metric is Metric.BPNRR else metric
+            )  # they count the same ATTEMPTs
             if self._of_place.setdefault(place, {}).setdefault(metric, share) != share:
                 raise refusal(name, f"this contradicts the other figure for {metric}; keep one")
-
-    @property
-    def given(self) -> dict[str, float]:
-        return {
-            f"{metric}:{place}" if place else str(metric): share
-            for place, rates in self._of_place.items()
-            for metric, share in rates.items()
-        }
 
     def at(self, *places: str) -> Rates:
         """Returns those that are given for a TEST and its SETTING. The narrowest place counts."""
@@ -99,7 +97,7 @@ def _metric(word: str) -> Metric:
         raise refusal(word, f"it follows from {COUNTED_AS[Metric(name)]} and {other}; give those")
     if name not in {*Metric}:
         raise refusal(word, f"there is no such rate; {suggestion(name, MEANINGS)}")
-    return Metric.FTA if name == Metric.BPNRR else Metric(name)  # they count the same ATTEMPTs
+    return Metric(name)
 
 
 def _share(name: str, rate: float | str) -> float:

@@ -9,7 +9,7 @@ from biorig.method.fold.apply import apply
 from biorig.method.plan.next_step import Computation, Measurement, Planner, Removal
 from biorig.method.plan.outstanding import outstanding
 from biorig.method.quote.design import Design
-from biorig.method.state.evaluation import EvaluationState
+from biorig.method.state.evaluation import BlockKey, EvaluationState
 from biorig.method.vocabulary import RULES, Outcome, Role, Staff
 
 _BEGINNING = datetime(2000, 1, 1, tzinfo=UTC)
@@ -44,6 +44,9 @@ class Walk:
         self.newcomers: Counter[str] = Counter()  # SUBJECTs who enrol for the first time
         self.visits: Counter[str] = Counter()
         self.people: dict[str, set[str]] = defaultdict(set)
+        # The interleaved TRIALs in each block of attacks, by how many attacks came before them.
+        self.interleaved: dict[BlockKey, Counter[int]] = defaultdict(Counter)
+        self.own_blocks: Counter[str] = Counter()  # by TEST: those that begin among no attacks
         self._now = _BEGINNING
         self._here: set[str] = set()
         order = design.nesting, design.overlap_phases
@@ -81,6 +84,12 @@ class Walk:
             reference = place.subject
             self.enrolments[place.test] += 1
             self.newcomers[place.test] += place.subject not in evaluation.enrolments.enrolled
+        elif place.among:
+            test, setting = place.among
+            attacks = evaluation.tests[test].settings[setting].block(place.subject).trials
+            self.interleaved[test, setting, place.subject][len(attacks)] += 1
+        elif place.role is Role.TRIAL:
+            self.own_blocks[place.test] += place.trial == place.attempt == 1
         kind = evaluation.tests[place.test].test.kind.in_role(place.role)
         outcome = Outcome.NON_MATCH if kind.is_attack else kind.right_outcome  # a flag rejects
         facts = now, place, outcome, now, 0

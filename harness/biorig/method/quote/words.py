@@ -1,6 +1,6 @@
 """A quote's figures in words, which the command line and the console share."""
 
-from biorig.method.quote.quote import Quote, QuotedStep, QuotedTest
+from biorig.method.quote.quote import Quote, QuotedClock, QuotedStep, QuotedTest
 from biorig.method.vocabulary import counted
 
 
@@ -19,10 +19,17 @@ def test_chance(test: QuotedTest) -> str:
     return chance(test.chance) if test.decides else f"({chance(test.chance)})"
 
 
+def clock(each: QuotedClock) -> tuple[str, str, str]:
+    """Returns whose hours they are, the hours, and their limit."""
+    limit = "" if each.max_hours is None else f"{each.max_hours:g}"
+    return f"{each.test}: {each.species or 'each SUBJECT'}", hours(each.hours), limit
+
+
 def in_brief(quote: Quote) -> str:
+    enrolments = f", and {counted(quote.enrolments, 'enrolment')}" * bool(quote.enrolments)
     return (
-        f"{counted(quote.attempts, 'ATTEMPT')} for {counted(quote.trials, 'TRIAL')}, and "
-        f"{counted(quote.enrolments, 'enrolment')}: {counted(quote.people, 'person', 'people')}, "
+        f"{counted(quote.attempts, 'ATTEMPT')} for {counted(quote.trials, 'TRIAL')}{enrolments}: "
+        f"{counted(quote.people, 'person', 'people')}, "
         f"{counted(quote.visits, 'visit')}, {hours(quote.hours)} hours."
     )
 
@@ -77,6 +84,15 @@ def notes(quote: Quote) -> list[str]:
         if test.comparisons
     ]
     found += (f"No TEST of this profile depends on the rate {name}." for name in quote.unused)
+    if over := [clock(each)[0] for each in quote.clocks if each.is_over]:
+        found.append(
+            f"The planned attacks alone take more than max_hours ({'; '.join(over)}). "
+            "They are all made even so, and the overrun is shown beside the verdict."
+        )
+    if quote.clocks:
+        found.append(
+            "A species' hours include its controls and interleaved TRIALs, and no exploration."
+        )
     if quote.people_lacking:
         lacking = counted(quote.people_lacking, "more person", "more people")
         found.append(f"The crew needs {lacking}, whom the figures include.")
@@ -93,12 +109,13 @@ def notes(quote: Quote) -> list[str]:
         )
     elif any(quote.true.values()):
         people = "Errors are independent."
+        replaced = "that whoever cannot enrol is replaced, " * bool(quote.enrolments)
         if quote.correlation or quote.spread:
             people = f"People differ: correlation {quote.correlation:g}, spread {quote.spread:g}."
         found += (
             f"The chance is from {quote.replicas:,} simulated evaluations, with a standard error "
             f"of {100 * quote.pass_chance_error:.1f} percentage points. {people}",
-            "It assumes that short TESTs are topped up, that whoever cannot enrol is replaced, "
+            f"It assumes that short TESTs are topped up, {replaced}"
             "and that open points are accepted. The chance of needing a top-up is "
             f"{chance(quote.top_up_chance)}.",
         )
