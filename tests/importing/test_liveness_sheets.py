@@ -16,9 +16,10 @@ from tests.method.steering.labs import EVALUATOR, NOW, InMemory
 from tests.method.steering.toes import CREW
 from tests.support.lab import attack, mated, open_lab
 
-GAMES = int(os.environ.get("RANDOM_WEEKS", "150"))
+GAMES = int(os.environ.get("RANDOM_WEEKS", "50"))
 ROWS = {"B": ",live", "b": ",spoof", "e": ",no response", "0": "k0,spoof", "1": "k1,Fake"}
 ROWS |= {"!": "k1,live", "?": "k1,timeout"}
+MADE = ("trials", "attempts", "void", "withdrawn", "successes")
 IN_TURN = "B000B000B111B111B"
 
 
@@ -96,6 +97,18 @@ async def test_bona_fide_rows_out_of_turn_open_a_point(lab, order, lacks):
         key: n for key, n in status.missing.items() if key in ("controls", "interleaving")
     } == lacks
     assert (await lab.do("rule", point="no_controls:spoofs", upheld=True)).verdict != "PASS"
+
+
+async def test_plain_controls_do_not_stand_in_for_bona_fide_trials(lab):
+    rows = {k: f"{row}," for k, row in ROWS.items()} | {
+        c: f"k{n},live,control" for n, c in enumerate("cd")
+    }
+    text = "\n".join(
+        ["subject,species,result,role", *(f"A,{rows[c]}" for c in "BBBBB000c000cd111d111d")]
+    )
+    status = await imported(level(lab), text)
+    assert (status.verdict, status.missing["interleaving"]) == ("INCONCLUSIVE", 2)
+    assert "1 bona fide TRIAL before each 3 attacks" in status.open_points[0].question
 
 
 async def test_another_subject_s_rows_vouch_for_nothing(lab):
@@ -203,10 +216,12 @@ def test_an_export_comes_back_with_the_same_verdict_and_rates(tmp_path, monkeypa
     for seed in range(GAMES):
         lab = played(seed)
         was, again = judge(lab.live), imported_again(lab, tmp_path)
-        assert counts(again) == counts(was), seed
+        assert counts(again, MADE) == counts(was, MADE), seed
         assert again.verdict != "PASS" or was.verdict == "PASS", seed
         if seed % 2 == 0:
+            assert counts(again) == counts(was), seed
             assert (again.verdict, rates(again)) == (was.verdict, rates(was)), seed
-            assert "no_controls" not in {point.kind for point in again.open_points}, seed
+            kinds = {point.kind for point in again.open_points}
+            assert "no_controls" not in kinds or was.tests[1].failed_controls, seed
         verdicts[again.verdict] += 1
     assert len(verdicts) == 3

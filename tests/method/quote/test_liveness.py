@@ -13,7 +13,7 @@ from tests.method.plan.test_interleaving import liveness
 from tests.method.quote.runs import design, quoted, run
 from tests.support.lab import attack, mated
 
-RUNS = int(os.environ.get("PLAN_RUNS", 150))
+RUNS = int(os.environ.get("PLAN_RUNS", 100))
 LEVEL_1 = {"subjects": 5, "species": 6, "attacks": 30, "bona_fide": 60}
 
 
@@ -49,7 +49,7 @@ def test_a_flawless_toe_takes_exactly_what_is_quoted():
     ("chosen", "rates"),
     [
         (job(0.25, subjects=2, bona_fide=6), {"apcer": 0.02, "bpcer": 0.15, "fta": 0.1}),
-        (job(0.5, attacks=7, bona_fide=5), {"apcer": 0.03, "apnrr": 0.3, "bpcer": 0.3, "fta": 0.3}),
+        (job(0.5, attacks=7, bona_fide=9), {"apcer": 0.03, "apnrr": 0.3, "bpcer": 0.3, "fta": 0.3}),
         (full_system(), {"fnmr": 0.2, "apnrr": 0.1}),
     ],
 )

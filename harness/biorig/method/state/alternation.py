@@ -1,8 +1,10 @@
 """Whether a table's bona fide rows stand among a SUBJECT's attacks as a run would put them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
+from math import ceil, floor
 from typing import NamedTuple
 
 from biorig.method.events import Place
@@ -21,47 +23,51 @@ class Shown(NamedTuple):
 
 @dataclass
 class Run:
-    """Attacks in a row, and what the bona fide presentations just before them gave."""
+    """Attacks in a row, and the bona fide presentations just before them."""
 
-    is_opened: bool = False  # one of those was accepted
     attacks: set[TrialKey] = field(default_factory=set)
-    is_overdue: bool = False  # a bona fide TRIAL that was owed before these came only after them
+    is_opened: bool = False  # one of those presentations was accepted
+    has_trial: bool = False  # they were not all plain controls
+    is_early: bool = False  # more bona fide TRIALs than the ratio gives came before these attacks
+    is_late: bool = False  # one that was owed before them came only after them
 
 
 def runs_of(rows: Iterable[Shown], attacks: Mapping[str, Test]) -> list[Run]:
     """Cuts the rows at each bona fide one. The last run has no attacks, and only closes."""
     runs, made, begun = [Run()], set[TrialKey](), 0
     counts: Counter[str] = Counter()
+
+    def owed(rounded: Callable[[float], int]) -> int:
+        plans = ((count, attacks[test].interleave) for test, count in counts.items())
+        return sum(rounded(n / plan.attacks) * plan.bona_fide for n, plan in plans if plan)
+
     for place, outcome in rows:
-        if place.test in attacks and place.role is Role.TRIAL:
-            if outcome is not Outcome.VOID:
+        is_trial, is_void = place.role is Role.TRIAL, outcome is Outcome.VOID
+        if is_trial and place.test in attacks:
+            if not is_void:
                 runs[-1].attacks.add(key := (place.test, place.setting, place.trial))
                 counts[place.test] += key not in made
                 made.add(key)
+                is_planned = place.trial <= attacks[place.test].min_trials
+                runs[-1].is_early |= is_planned and begun > owed(ceil)
             continue
-        if outcome is not Outcome.VOID:
+        if is_trial and place.trial > begun and (begun := place.trial) <= owed(floor):
+            next(run for run in reversed(runs) if run.attacks).is_late = True
+        if not is_void:
             runs += [Run()] * bool(runs[-1].attacks)
             runs[-1].is_opened |= outcome is Outcome.MATCH
-        if place.role is Role.TRIAL and place.trial > begun:
-            begun = place.trial
-            if begun <= _owed(counts, attacks):
-                next(run for run in reversed(runs) if run.attacks).is_overdue = True
+            runs[-1].has_trial |= is_trial
     return runs + [Run()] * bool(runs[-1].attacks)
 
 
-def _owed(made: Mapping[str, int], attacks: Mapping[str, Test]) -> int:
-    """Returns the bona fide TRIALs that go before those attacks, counting whole runs only."""
-    plans = ((count, attacks[test].interleave) for test, count in made.items())
-    return sum(count // plan.attacks * plan.bona_fide for count, plan in plans if plan)
-
-
 def off_ratio(runs: list[Run], attacks: Mapping[str, Test]) -> Iterator[TrialKey]:
-    """Yields the attacks that have fewer bona fide presentations among them than are set."""
-    for run in runs:
+    """Yields the attacks that have fewer bona fide TRIALs among them than the profile sets."""
+    for run, after in pairwise(runs):
         lengths = Counter(test for test, _, _ in run.attacks)
+        is_bare = run.is_late or (run.is_early and not (run.has_trial and after.has_trial))
         for key in run.attacks:
             plan = attacks[key[0]].interleave
-            if run.is_overdue or (plan and lengths[key[0]] > plan.attacks):
+            if is_bare or (plan and lengths[key[0]] > plan.attacks):
                 yield key
 
 

@@ -100,6 +100,7 @@ class ImportedBlock(Block):
         self._failed_before = self.failed_control
         self._frame = frame = _Frame(self._rules, self._controls)
         frame.opening = opening or frame.opening
+        frame.first = 1  # a row is withdrawn as it is placed, whichever frame it is of
         self._frames += (frame,)
         return frame
 

@@ -145,7 +145,7 @@ def _not_interleaved(evaluation: EvaluationState) -> Iterator[OpenPoint]:
         counts = [each for own in progress.in_order for each in own.trial_counts.items()]
         made = sum(times * trial.made for trial, times in counts if trial.is_control)
         accepted = sum(times * trial.accepted for trial, times in counts if trial.is_control)
-        criteria = evaluation.tests[plan.test].test.criteria
+        criteria = next(t.criteria for t in evaluation.profile.test if t.id == plan.test)
         ceiling = min((each.at_most for each in criteria if each.metric in _REJECTS), default=0)
         if made - accepted > ceiling * made and lacks_trials(evaluation, plan.test):
             question = (
