@@ -15,7 +15,7 @@ from tests.method.quote.runs import design, quoted
 from tests.support.lab import attack, mated
 
 SIZE = {"min_subjects": 3, "min_trials": 3, "settings": [{"id": "a"}, {"id": "b"}]}
-NO_LIMITS = {"max_attempts", "max_enrolment_attempts"}
+NO_LIMITS = {"max_attempts", "max_enrolment_attempts", "max_hours", "max_cost"}
 RATES = {"fnmr": 0.25, "fmr": 0.25, "iapar": 0.2, "fte": 0.25}
 OF_DETECTION = {"bpcer": 0.25, "apcer": 0.2}
 OF_SILENCE = {"fta": 0.25, "apnrr": 0.2}
