@@ -124,7 +124,7 @@ async def test_the_controls_are_counted(lab):
     words = "non_match match non_match error match match non_match match"
     await lab.write(attack(min_subjects=2), words=words).run()
     files = draft(lab)
-    counts = {"test": "attack", "setting": "k", "attempts": 6, "matches": 4}
+    counts = {"test": "attack", "setting": "k", "attempts": 6, "matches": 4, "interleaved": 0}
     assert model_of(files)["controls"] == [counts]
     assert "Bona fide controls 4 of 6 accepted" in words_of(files).partition("Contents")[0]
 

@@ -188,6 +188,7 @@ class Metric(StrEnum):
 
 
 NEEDS_PAD_RESULT = frozenset({Metric.APCER, Metric.BPCER})
+NON_RESPONSE_RATES = frozenset({Metric.APNRR, Metric.BPNRR})
 OF_PAIRS = frozenset({Metric.FAR, Metric.FMR, Metric.GFAR})  # their unit is two people
 
 

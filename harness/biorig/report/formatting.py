@@ -8,7 +8,7 @@ from typing import Any
 
 from biorig.method.status import Rate, Rule
 from biorig.method.verdict.rates import has_too_few_people
-from biorig.method.vocabulary import Metric
+from biorig.method.vocabulary import NON_RESPONSE_RATES, Metric
 from biorig.method.vocabulary import counted as counted
 from biorig.report.blocks import Cell, Tone
 from biorig.stats.words import percent as percent
@@ -104,10 +104,20 @@ def order(rate: Rate) -> tuple[int, float, int]:
     return list(METRICS).index(rate.metric), -(rate.at_fmr or 1), rate.rank or 0
 
 
-def value(rate: Rate) -> Cell:
+def value(rate: Rate, beside: Iterable[Rate] = ()) -> Cell:
+    """Returns a rate's value. Its TEST's rates `beside` it can tell why it has none."""
     if rate.value is None:
-        return Cell("not measured", tone="quiet")
+        silent = {
+            (r.setting, r.who) for r in beside if r.metric in NON_RESPONSE_RATES and r.value == 1
+        }
+        return no_value((rate.setting, rate.who) in silent)
     return Cell(percent(rate.value), tone="bad" if rate.broken else "plain", strong=True)
+
+
+def no_value(is_unanswered: bool) -> Cell:
+    if is_unanswered:
+        return Cell("no response", tone="open", strong=True)
+    return Cell("not measured", tone="quiet")
 
 
 def counts(rate: Rate) -> str:

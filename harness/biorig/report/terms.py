@@ -75,6 +75,17 @@ ISO: Terms = {
     "Phase 2": "performance",
     "Phase 3": "attack",
 }
+# Those of ISO/IEC 30107-3 for a TOE that only detects attacks, and so matches nobody.
+DETECTION: Terms = {**ISO, **nouns(ATTEMPT="presentation"), "VOIDs": "void presentations"}
+# Where no ATTEMPT is repeated, a TRIAL is one presentation too.
+DETECTION_IN_ONE_TRY: Terms = {
+    **DETECTION,
+    **nouns(TRIAL="presentation"),
+    "MATCH TRIALs": "accepted presentations",
+    "NON_MATCH TRIALs": "rejected presentations",
+    "ERROR TRIAL": "non-response",
+    "ERROR TRIALs": "non-responses",
+}
 
 
 def rewording(

@@ -1,14 +1,57 @@
 """Sets mated scores against attacks: those of all species together, and those of each."""
 
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
-from biorig.stats.arrays import Flags
+from biorig.stats.arrays import Flags, Floats
 from biorig.stats.comparisons import Comparisons
 from biorig.stats.curve import Curve
 from biorig.stats.results import AttackEers, Figures, OperatingPoint
 from biorig.stats.tries import Rate
+
+MAX_THRESHOLDS = 3_000  # of a plot
+
+
+@dataclass(frozen=True)
+class ErrorCurves:
+    """BPCER and each species' APCER, from the most lenient threshold to the strictest."""
+
+    thresholds: Floats
+    bpcer: Floats
+    apcer: dict[str, Floats]
+    bona_fide: int  # scores
+    most_attacks: int  # of one species
+
+    @property
+    def worst(self) -> Floats:
+        """The highest APCER at each threshold, of whichever species."""
+        return reduce(np.maximum, self.apcer.values())
+
+
+def error_curves(bona_fide: Floats, species: Mapping[str, Floats], sign: int) -> ErrorCurves:
+    """Returns the curves of finite scores, which `sign` makes higher for bona fide.
+
+    Of very many scores it takes a part as thresholds, most densely where errors are few.
+    """
+    genuine = np.sort(sign * bona_fide)
+    curves = {name: Curve(genuine, np.sort(sign * each)) for name, each in species.items()}
+    attacks = np.sort(np.concatenate([each.non_mated for each in curves.values()]))
+    steps = np.union1d(genuine, attacks)
+    if len(steps) > MAX_THRESHOLDS:
+        ranks = (np.geomspace(1, len(each), MAX_THRESHOLDS // 2) for each in (genuine, attacks))
+        lowest, highest = (each.round().astype(int) for each in ranks)
+        steps = np.union1d(genuine[lowest - 1], attacks[-highest])
+    steps = np.append(steps, np.nextafter(steps[-1], np.inf))
+    return ErrorCurves(
+        sign * steps,
+        genuine.searchsorted(steps) / len(genuine),
+        {name: curve.rates(steps)[0] for name, curve in curves.items()},
+        len(genuine),
+        max(map(len, species.values())),
+    )
 
 
 def attack_rows(comparisons: Comparisons) -> Flags:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from biorig.lab.core.notes import KeptNote
     from biorig.lab.reports.issue import Issue
     from biorig.lab.reports.verify import Audit
-    from biorig.report.data.rate_summary import Rates, TestRates, Times
+    from biorig.report.data.rate_summary import PadRates, Rates, TestRates, Times
 
 
 def rates(found: "Rates", as_json: bool) -> None:
@@ -31,9 +31,11 @@ def _lines(found: "Rates") -> Iterator[str]:
     yield ", ".join([found.id, *marks])
     if found.enrolment_times:
         yield f"Enrolment: {_times(found.enrolment_times)}"
+    if found.pad:
+        yield f"Level tested: {found.pad.level.in_words}"
     for test in found.tests:
         yield f"\n{test.id} (Phase {test.phase}, {test.presentation})"
-        yield from (f"  {plain(line)}" for line in _of_test(test))
+        yield from (f"  {plain(line)}" for line in _of_test(test, found.pad))
     yield from status.operators(found.operators, {test.presentation for test in found.tests})
     if found.fusion:
         yield f"`biorig multimodal` shows the subsystems of this {found.fusion.level}-level fusion."
@@ -41,11 +43,20 @@ def _lines(found: "Rates") -> Iterator[str]:
         yield f"\nEER of the ATTEMPTs' scores: {percent(found.scores.eer)}"
 
 
-def _of_test(test: "TestRates") -> Iterator[str]:
-    are_several = len({rate.setting for rate in test.rates}) > 1
+def _of_test(test: "TestRates", pad: "PadRates | None") -> Iterator[str]:
+    are_several = len({rate.setting for rate in test.rates} - {None}) > 1
+    presented = pad.of_test(test.id) if pad else []
+    unanswered = {each.species for each in presented if each.is_unanswered}
     for rate in test.rates:
-        worst = " (the worst species)" * (are_several and rate in test.worst_species)
-        yield f"{rate.name}{worst}: {_rate(rate)}"
+        is_worst = are_several and rate in test.worst_species and rate.value is not None
+        words = _rate(rate)
+        if rate.value is None and rate.setting in unanswered:
+            words = words.replace(rate.in_words, "none, as no presentation got a response")
+        yield f"{rate.name}{' (the worst species)' * is_worst}: {words}"
+    yield from filter(None, (each.in_words for each in presented))
+    for each in (each for each in pad.durations if each.test == test.id) if pad else ():
+        kind = "an attack" if each.of_attacks else "a bona fide"
+        yield f"Mean duration of {kind} presentation: {each.mean_ms:,g} ms"
     yield from _of_groups(test)
     yield from _of_searches(test)
     if test.times:

@@ -14,7 +14,7 @@ from biorig.errors import NotFound
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read import rates, score_export
 from biorig.method.profile.kinds import ruling_headings
-from biorig.report.sections import fusion, identification
+from biorig.report.sections import fusion, identification, pad_results
 from biorig.report.sections.by_group import by_group
 from biorig.server.auth import Right
 from biorig.server.server import Server
@@ -76,6 +76,7 @@ async def of_each_test(frame: Framed) -> Response:
     people = {test.id: test.people for test in frame.status.tests}
     groups = {t.id: list(by_group(t.groups, people.get(t.id, 0))) for t in figures.tests}
     shown |= {"by_group": groups, "identification": identification}
+    shown |= {"pad_summary": pad_results.summary(figures)}
     forms = await asyncio.to_thread(score_export.offered, frame.stored)
     return await frame.render("rates_tests.html", score_forms=forms, **shown)
 

@@ -2,13 +2,15 @@
 
 from biorig.lab.core.stored import Evaluations, StoredEvaluation
 from biorig.method.events import Created
+from biorig.method.profile.kinds import KINDS
 from biorig.method.status import Status
 from biorig.method.verdict.product import judge
 from biorig.report.data.build import against_baseline
 from biorig.report.data.demographics import Demographics
 from biorig.report.data.history import History
 from biorig.report.data.model import Baseline
-from biorig.report.data.rate_summary import Rates, ScoreClasses, measure
+from biorig.report.data.pad_scores import PadScores
+from biorig.report.data.rate_summary import Rates, ScoreClasses, decides, measure
 from biorig.report.data.search_plots import search_plots
 
 
@@ -42,14 +44,24 @@ def rates(stored: StoredEvaluation) -> Rates:
 def plots(stored: StoredEvaluation, history: History | None = None) -> dict[str, bytes]:
     """Returns the plots as SVG, by title. There are none if the TOE gives no scores."""
     history = history or history_of(stored)
-    drawn = ScoreClasses.of_attempts(history).plots()
+    tests = {test.id: test for test in judge(history.evaluation).tests if decides(test)}
+    detecting = (
+        t for t in tests.values() if t.settings and not KINDS[t.presentation].needs_reference
+    )
+    drawn = PadScores.of_attempts(history).plots(detecting)
+    drawn |= ScoreClasses.of_attempts(history).plots()
     for test, progress in history.evaluation.technology.items():
         if progress.prepared and progress.counted and not progress.prepared.is_by_vote:
             from biorig.runner.technology import score_blocks
 
             with stored.journal() as journal:
                 scores = score_blocks.stored(journal, progress)
-            drawn |= ScoreClasses.of_table(scores).plots(test)
+            if scores.pad:
+                detected = PadScores.of_table(scores, progress.prepared.threshold)
+                drawn |= detected.plots([tests[test]], test)
+                drawn |= ScoreClasses.of_detector(detected).plots(test)
+            else:
+                drawn |= ScoreClasses.of_table(scores).plots(test)
             if progress.counted.searched:
                 drawn |= search_plots(scores, test, progress.test.searched_ranks[0])
     return drawn

@@ -122,6 +122,11 @@ class Kind:
     def name(self) -> str:
         return self.presentation.replace("_", "-")
 
+    @property
+    def attacker(self) -> str:
+        """What ISO/IEC 30107-3 calls whoever makes its attacks."""
+        return "impostor" if self.takes_attacker else "concealer"
+
     @cached_property
     def is_attack(self) -> bool:
         return self.phase.is_attack

@@ -15,14 +15,24 @@ class PadLevel(StrEnum):
     DATA_CAPTURE = "data_capture"  # with the checks of a sample's quality
     FULL_SYSTEM = "full_system"  # with comparison too
 
+    @property
+    def in_words(self) -> str:
+        return _IN_WORDS[self]
+
+
+_IN_WORDS = {
+    PadLevel.PAD_SUBSYSTEM: "PAD subsystem: attack detection alone",
+    PadLevel.DATA_CAPTURE: "Data capture subsystem: attack detection with the checks of quality",
+    PadLevel.FULL_SYSTEM: "Full system: attack detection and comparison together",
+}
+
 
 def implied(live: Sequence[Test], stored: Sequence[TechnologyTest]) -> PadLevel | None:
-    """Returns the level that follows from the kinds of TEST, or None if none has attacks."""
-    attacks = [test for test in live if test.kind.is_attack]
-    if any(test.kind.needs_reference for test in attacks):
+    """Returns the level that follows from the kinds of TEST, or None if none is about attacks."""
+    if any(test.kind.is_attack and test.kind.needs_reference for test in live):
         return PadLevel.FULL_SYSTEM
-    is_tested = attacks or _judged(stored) & {Metric.APCER, Metric.APNRR}
-    return PadLevel.PAD_SUBSYSTEM if is_tested else None
+    detects = any(not t.kind.needs_reference for t in live) or any(t.judges_pad for t in stored)
+    return PadLevel.PAD_SUBSYSTEM if detects else None
 
 
 def lacking(

@@ -107,6 +107,11 @@ class Profile(Schema):
     def species(self) -> list[str]:
         return [setting.species_name for test in self.attacks for setting in test.settings]
 
+    def compares(self, toe_enrols: bool) -> bool:
+        """Whether the TOE does more than detect attacks, by what its bench or any TEST shows."""
+        with_reference = any(test.kind.needs_reference for test in self.test)
+        return toe_enrols or with_reference or not all(t.judges_pad for t in self.technology_test)
+
     def not_tested(self, toe_enrols: bool = False) -> list[str]:
         """Returns the risks that no TEST which counts covers.
 
@@ -115,7 +120,7 @@ class Profile(Schema):
         """
         with_reference = [test for test in self.test if test.kind.needs_reference]
         of_matchers = [test for test in self.technology_test if not test.judges_pad]
-        compares = toe_enrols or with_reference or of_matchers
+        compares = self.compares(toe_enrols)
         covered = {
             test.kind.covers
             for test in (with_reference if compares else self.test)

@@ -187,7 +187,7 @@ def _shortfalls(
             if pending := progress.settings[setting.id].tally.pending:
                 reason += f"; {waiting_for_operator(pending)}"
             if failed := len(progress.settings[setting.id].failed_controls):
-                reason += f"; the bona fide controls of {counted(failed, 'SUBJECT')} never matched"
+                reason += f"; no bona fide control of {counted(failed, 'SUBJECT')} was accepted"
             yield Rule("formula_1", reason, "5.5")
     test = progress.test
     for name, each in progress.settings.items():

@@ -148,7 +148,8 @@ def _controls(history: History) -> Iterator[model.Controls]:
     for test in history.evaluation.profile.attacks:
         for setting in test.planned_settings:
             made = history.controls[test.id, setting.id]
-            yield model.Controls(test.id, setting.id, made.total(), made[Outcome.MATCH])
+            among = len(+history.interleaved[test.id, setting.id])
+            yield model.Controls(test.id, setting.id, made.total(), made[Outcome.MATCH], among)
 
 
 def _artefacts(history: History) -> Iterator[model.ArtefactUse]:

@@ -16,6 +16,7 @@ from biorig.method.log import Entry, Log
 from biorig.method.verdict import fused_corpus
 from biorig.method.verdict.multimodal import summarise, together
 from biorig.method.vocabulary import Outcome, Role
+from biorig.plugin.results import TIME_OUT
 from biorig.stats.arrays import Floats
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.replay import replay
@@ -58,6 +59,10 @@ class History:
         self.errors: Counter[tuple[str, str]] = Counter()  # in TRIALs, by TEST and reason
         self.artefacts: Counter[tuple[str, Outcome]] = Counter()
         self.controls: dict[SettingKey, Counter[Outcome]] = defaultdict(Counter)
+        # The ATTEMPTs of interleaved TRIALs, by the attacks' SETTING, and by SUBJECT and TRIAL
+        self.interleaved: dict[SettingKey, Counter[tuple[str, int]]] = defaultdict(Counter)
+        self.time_outs: Counter[SettingKey] = Counter()  # ERRORs in TRIALs
+        self.refusals: Counter[SettingKey] = Counter()  # those with any other reason
         self.table_testers: set[str] = set()
         self.attackers: set[str] = set()
         self.measured: dict[SettingKey, list[dict[str, float | str]]] = defaultdict(list)
@@ -72,6 +77,7 @@ class History:
         self._rows: dict[SettingKey, array[float]] = defaultdict(lambda: array("d"))
         self._numbers: dict[str, int] = {}  # of the SUBJECTs
         self._withdrawn: list[int] = []
+        self._explored: dict[SettingKey, dict[int, float]] = defaultdict(dict)  # scores, by seq
         log = Log()
         for self.evaluation, event in replay(journal):
             if entry := log.entry(event):
@@ -94,6 +100,11 @@ class History:
         _, transaction, duration, score, compared = rows[~np.isin(rows[:, 0], self._withdrawn)].T
         return Series(transaction, duration, score, compared > 0)
 
+    def explored(self, key: SettingKey) -> Floats:
+        """Returns the scores of the attacks that worked in exploration, where they have one."""
+        scores = self._explored.get(key, {})
+        return np.array([score for seq, score in scores.items() if seq not in self._withdrawn])
+
     def _attempt(self, seq: int, attempt: events.Attempt) -> None:
         place = attempt.place
         if attempt.row:
@@ -113,6 +124,8 @@ class History:
             compared = attempt.outcome is not Outcome.ERROR and not attempt.false_match
             transaction = subject << 30 | place.trial
             self._rows[key].extend((seq, transaction, duration, score, compared))
+        elif attempt.score is not None and self._is_wrong(attempt):
+            self._explored[place.test, place.setting][seq] = attempt.score
         self._count(attempt, 1)
 
     def _row(self, row: events.Row, at: datetime | None) -> None:
@@ -130,8 +143,14 @@ class History:
             self.controls[attempt.place.test, attempt.place.setting][attempt.outcome] += times
         if not attempt.place.role.is_judged:
             return
+        if among := attempt.place.among:  # it serves as a control too
+            self.controls[among][attempt.outcome] += times
+            self.interleaved[among][attempt.place.subject, attempt.place.trial] += times
         if attempt.outcome is Outcome.ERROR and attempt.place.role is Role.TRIAL:
             self.errors[attempt.place.test, attempt.reason or ""] += times
+            if attempt.reason:
+                cause = self.time_outs if TIME_OUT in attempt.reason else self.refusals
+                cause[attempt.place.test, attempt.place.setting] += times
         if attempt.artefact:
             self.artefacts[attempt.artefact, attempt.outcome] += times
         if attempt.attacker:

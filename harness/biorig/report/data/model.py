@@ -18,8 +18,10 @@ from biorig.method.vocabulary import Nesting, Verdict
 from biorig.report.data.history import LateDetails
 from biorig.report.data.illustrations import Illustrations
 from biorig.report.data.mobile import Mobile
+from biorig.report.data.pad_rates import PadRates
 from biorig.report.data.rate_summary import Rates
 from biorig.report.data.scheme import Scheme
+from biorig.report.standards import PAD
 from biorig.store.journal.summaries import Overview
 
 FORMAT = "biorig report 1"
@@ -71,6 +73,7 @@ class Controls:
     setting: str
     attempts: int
     matches: int
+    interleaved: int = 0  # TRIALs of a bona fide TEST. Their ATTEMPTs are among these.
 
 
 @dataclass(frozen=True)
@@ -188,3 +191,20 @@ class Report:
     illustrations: Illustrations
     notes: list[int]  # the events whose notes are printed
     reasons_in_chain: int  # events of rules 1 that hold a reason as it was typed
+
+    @property
+    def pad(self) -> PadRates | None:
+        """The figures of ISO/IEC 30107-3, if attack detection is what the report is about."""
+        if not (pad := self.rates.pad):
+            return None
+        is_stated = self.scheme.lead is PAD or "pad_level" in self.profile
+        return pad if is_stated or pad.detects_only else None
+
+    @property
+    def repeats_attempts(self) -> bool:
+        """Whether any TRIAL may have more than one ATTEMPT."""
+        return any(test["max_attempts"] > 1 for test in self.profile["test"])
+
+    @property
+    def detects_only(self) -> bool:
+        return bool(self.rates.pad and self.rates.pad.detects_only)

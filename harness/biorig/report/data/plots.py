@@ -1,13 +1,15 @@
 """DET, score distribution and 1:N plots, with several systems on each."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -27,7 +29,7 @@ _deviates = np.vectorize(NormalDist().inv_cdf, otypes=[float])
 
 def det(curves: Mapping[str, Curve], pad: bool = False) -> Figure:
     """Plots DET curves on normal deviate scales. A rate of zero runs off the edge."""
-    figure, (axes,) = _figure()
+    figure, (axes,) = new_figure()
     least_fmr = _tick_below(max(curve.non_mated_count for curve in curves.values()))
     least_fnmr = _tick_below(max(len(curve.mated) for curve in curves.values()))
     for curve in curves.values():
@@ -49,13 +51,13 @@ def det(curves: Mapping[str, Curve], pad: bool = False) -> Figure:
         axis.set_ticks(_deviates(ticks), labels)
         axis.set_label_text(f"{name} (%)")
     axes.set(xlim=_deviates([least_fmr, _MOST]), ylim=_deviates([least_fnmr, _MOST]))
-    _legend(axes, [f"{name} (EER {percent(curve.eer())})" for name, curve in curves.items()])
+    legend(axes, [f"{name} (EER {percent(curve.eer())})" for name, curve in curves.items()])
     return figure
 
 
 def distributions(systems: Mapping[str, Mapping[str, Floats]]) -> Figure:
     """Plots a panel for each system, from the finite scores of each of its classes."""
-    figure, panels = _figure(len(systems))
+    figure, panels = new_figure(len(systems))
     for axes, (name, classes) in zip(panels, systems.items(), strict=True):
         ends = [end(scores) for scores in classes.values() for end in (np.min, np.max)]
         for scores in classes.values():
@@ -63,12 +65,12 @@ def distributions(systems: Mapping[str, Mapping[str, Floats]]) -> Figure:
             axes.stairs(100 * counts / len(scores), edges, fill=True, alpha=0.55)
         axes.set_title(name, parse_math=False)
         axes.set(xlabel="Score", ylabel="Share of the class (%)")
-        _legend(axes, [f"{kind} ({len(scores):,})" for kind, scores in classes.items()])
+        legend(axes, [f"{kind} ({len(scores):,})" for kind, scores in classes.items()])
     return figure
 
 
 def cmc(systems: Mapping[str, Floats]) -> Figure:
-    figure, (axes,) = _figure()
+    figure, (axes,) = new_figure()
     for found in systems.values():
         axes.step(
             np.arange(1, len(found) + 1),
@@ -83,13 +85,13 @@ def cmc(systems: Mapping[str, Floats]) -> Figure:
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="Rank", ylabel="Mates at this rank or better (%)")
-    _legend(axes, list(systems))
+    legend(axes, list(systems))
     return figure
 
 
 def identification(systems: Mapping[str, Searches], rank: int) -> Figure:
     """Plots FNIR against FPIR, from an FPIR of one search up."""
-    figure, (axes,) = _figure()
+    figure, (axes,) = new_figure()
     least = 1 / max(2, *(searches.counts.non_mated for searches in systems.values()))
     for searches in systems.values():
         fpir, fnir = searches.trade_off(rank)
@@ -100,7 +102,7 @@ def identification(systems: Mapping[str, Searches], rank: int) -> Figure:
     axes.set(ylim=(-0.02 * axes.get_ylim()[1], None), ylabel=f"FNIR at rank {rank} (%)")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter("")
-    _legend(axes, list(systems))
+    legend(axes, list(systems))
     return figure
 
 
@@ -112,10 +114,10 @@ def in_a_report() -> Iterator[None]:
         yield
 
 
-def as_svg(figure: Figure) -> bytes:
+def as_svg(figure: Figure, right: float = 0.98) -> bytes:
     """Returns a plot at a report's size, with fixed margins: finding them doubles the time."""
     figure.set(size_inches=(6.5, 2.8), layout_engine=None)
-    figure.subplots_adjust(left=0.11, right=0.98, bottom=0.15, top=0.97)
+    figure.subplots_adjust(left=0.11, right=right, bottom=0.15, top=0.97)
     figure.savefig(svg := BytesIO(), format="svg", metadata={"Date": None})
     return svg.getvalue()
 
@@ -124,15 +126,15 @@ def _tick_below(count: int) -> float:
     return max((tick for tick in _TICKS if tick <= min(0.01, 1 / count)), default=_TICKS[0])
 
 
-def _figure(panels: int = 1) -> tuple[Figure, list[Axes]]:
+def new_figure(panels: int = 1) -> tuple[Figure, list[Axes]]:
     figure = Figure((7, 2.6 + 2.4 * panels), layout="constrained")
     for axes in figure.subplots(panels, squeeze=False).flat:
         axes.grid(alpha=0.3)
     return figure, figure.axes
 
 
-def _legend(axes: Axes, names: list[str]) -> None:
+def legend(axes: Axes, names: list[str], of: Sequence[Artist] = (), **placing: Any) -> None:
     """Adds a legend whose names stay text, also with dollar signs or a leading underscore."""
-    legend = axes.legend([*axes.lines, *axes.patches], ["."] * len(names), loc="best")
-    for text, name in zip(legend.get_texts(), names, strict=True):
+    box = axes.legend(of or [*axes.lines, *axes.patches], ["."] * len(names), **placing)
+    for text, name in zip(box.get_texts(), names, strict=True):
         text.set(text=name, parse_math=False)

@@ -12,16 +12,21 @@ from biorig.method.profile.kinds import KINDS
 from biorig.method.status import OperatorStatus, Rate, Status, TestStatus
 from biorig.method.verdict.multimodal import Summary
 from biorig.method.vocabulary import Metric, Presentation, State
+from biorig.plugin.results import PadScale
 from biorig.report.blocks import cut
 from biorig.report.data.corpus_rates import Identification, breakdowns
 from biorig.report.data.demographics import BY_GROUP, Breakdown, Demographics
 from biorig.report.data.history import ENROLMENT, History, SettingKey
+from biorig.report.data.pad_rates import PadRates as PadRates
+from biorig.report.data.pad_rates import pad_rates
+from biorig.report.data.pad_scores import PadScores
 from biorig.stats.arrays import Floats
 from biorig.stats.comparisons import Comparisons
 from biorig.stats.curve import Curve
 from biorig.stats.measure import curve_of
 
 MATED, NON_MATED, SAMPLED = "mated", "non-mated", "a sample of the non-mated"
+BONA_FIDE = "bona fide"
 MAX_SPECIES_PLOTTED = 4  # more are plotted as one class
 
 
@@ -38,9 +43,9 @@ class Times:
 
 @dataclass(frozen=True)
 class ScoreSummary:
-    distance: bool  # lower scores are more alike
+    distance: bool  # lower scores are more alike, or more likely to be bona fide
     scored: dict[str, int]  # ATTEMPTs, by class
-    unscored: int  # bona fide decisions that came without a score
+    unscored: int  # bona fide decisions, and those of a detector, that came without a score
     eer: float | None
 
 
@@ -77,6 +82,7 @@ class Rates:
     operators: list[OperatorStatus]
     scores: ScoreSummary | None
     fusion: Summary | None  # of a TOE with several modalities
+    pad: PadRates | None = None  # where a TEST has attacks, or judges their detection
 
 
 def measure(history: History, status: Status, crew: Demographics) -> Rates:
@@ -93,6 +99,7 @@ def measure(history: History, status: Status, crew: Demographics) -> Rates:
         operators=status.operators,
         scores=ScoreClasses.of_attempts(history).summary(),
         fusion=history.fusion,
+        pad=pad_rates(history, status),
     )
 
 
@@ -185,7 +192,10 @@ def _of_test(history: History, test: TestStatus, crew: Demographics) -> TestRate
 def _of_corpus(counted: Counted | None, test: TestStatus, crew: Demographics) -> TestRates:
     groups = breakdowns(crew.of_samples.get(test.id, counted.splits) if counted else ())
     searches = Identification.of(counted.searched) if counted and counted.searched else None
-    return TestRates(test.id, test.phase, test.presentation, test.rates, [], groups, None, searches)
+    worst = worst_species(test)
+    return TestRates(
+        test.id, test.phase, test.presentation, test.rates, worst, groups, None, searches
+    )
 
 
 def _times(history: History, keys: Iterable[SettingKey]) -> Times | None:
@@ -225,10 +235,17 @@ class ScoreClasses:
                 series = history.series((test.id, setting.id))
                 scores = series.score[series.compared]
                 parts[legend.format(species=setting.species_name)].append(scores)
-                if not test.kind.is_attack:
+                if not (test.kind.is_attack and test.kind.needs_reference):
                     unscored += int(np.isnan(scores).sum())
-        distance = (evaluation.identity or {}).get("score") == "distance"
+        facts = evaluation.identity or {}
+        distance = facts.get("score") == "distance" or PadScale.from_facts(facts).sign < 0
         return cls({name: np.concatenate(each) for name, each in parts.items()}, distance, unscored)
+
+    @classmethod
+    def of_detector(cls, scores: PadScores) -> "ScoreClasses":
+        """Takes the scores of a technology TEST of attack detection."""
+        attacks = {f"attack: {name}": each for name, each in scores.species.items()}
+        return cls({BONA_FIDE: scores.bona_fide} | attacks, scores.scale.sign < 0)
 
     @classmethod
     def of_table(cls, scores: Comparisons) -> "ScoreClasses":

@@ -1,29 +1,23 @@
 """Attacks by species, with their potential and ARTEFACTs, and the vulnerabilities that remain."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from biorig.method.profile.kinds import KINDS
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.setting import AttackSetting, Band, Factors
 from biorig.method.status import Rate, SettingStatus, TestStatus
-from biorig.method.vocabulary import Metric, Nesting
+from biorig.method.vocabulary import Metric
 from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, cut, facts, table
-from biorig.report.data.model import ArtefactUse, Controls, Report
-from biorig.report.formatting import counted, listed
-from biorig.report.sections import rate_tables
+from biorig.report.data.model import ArtefactUse, Report
+from biorig.report.formatting import counted
+from biorig.report.sections import conduct, rate_tables
 from biorig.report.sections.pictures import of_species
 
 TITLE = "Attacks"
 
 MAX_ARTEFACTS_LISTED = 60
-
-_ORDERS = {
-    Nesting.STANDARD: "Species by species, and within each, SUBJECT by SUBJECT",
-    Nesting.SETTINGS_WITHIN: "In each TEST, SUBJECT by SUBJECT, and for each, species by species",
-    Nesting.SUBJECT_FIRST: "SUBJECT by SUBJECT, and for each, species by species",
-}
 
 Attack = tuple[TestStatus, AttackSetting, SettingStatus]
 
@@ -35,69 +29,33 @@ def attacks(report: Report, profile: Profile) -> Iterator[Block]:
         for test in profile.attacks
         for setting, counts in zip(test.settings, statuses[test.id].settings, strict=False)
     ]
-    if not found:
-        return
-    yield Heading(TITLE)
-    yield facts(_conduct(report, profile, found))
+    corpora = [
+        facts(conduct.in_a_corpus(report, test.id, files))
+        for test in statuses.values()
+        if test.technology and (files := test.technology.detection)
+    ]
+    if found or corpora:
+        yield Heading(TITLE)
+    if found:
+        yield from _at_a_bench(report, profile, found)
+    yield from corpora
+
+
+def _at_a_bench(report: Report, profile: Profile, found: list[Attack]) -> Iterator[Block]:
+    yield facts(conduct.at_a_bench(report, profile))
+    tells_successes = any(map(_needs_successes, found))
     yield from rate_tables.beside(
         Column("Species", 27),
         Column("Attack potential", 19),
         Column("Successes", 13, numeric=True),
-        rows=[(_species(*attack), _key_rate(attack)) for attack in found],
-        caption="Successes are of conclusive TRIALs." * any(map(_needs_successes, found)),
+        rows=[(_species(*attack, tells_successes), _key_rate(attack)) for attack in found],
+        caption="Successes are of conclusive TRIALs." * tells_successes,
     )
     yield from of_species(report)
     yield from _ratings(found)
     yield from _artefacts(report.artefacts)
     if profile.max_attack_potential:
         yield from _residual(profile, found)
-
-
-def _conduct(
-    report: Report, profile: Profile, found: list[Attack]
-) -> Iterator[tuple[str, Content | None]]:
-    """Yields how the attacks were made, in the items that ISO/IEC 30107-3 has a report give."""
-    kinds = [test.kind for test in profile.attacks]
-    levels = (
-        "the full system: attack detection and comparison together"
-        if kind.needs_reference
-        else "the subsystem that detects attacks, alone"
-        for kind in kinds
-    )
-    yield "Tested", _as_a_line(levels)
-    yield "Kind of attack", _as_a_line(kind.name.replace("-", " ") for kind in kinds)
-    tests = {test.id: test for test, _, _ in found}.values()
-    subjects = {b.subject for t in tests for b in report.grids[t.id] if b.trials.total}
-    trials = sum(test.trials.total for test in tests)
-    attempts = sum(test.attempts for test in tests) - sum(c.attempts for c in report.controls)
-    extent = [
-        f"{len({setting.species_name for _, setting, _ in found}):,} species",
-        *[counted(len(report.artefacts), "ARTEFACT")] * bool(report.artefacts),
-        counted(len(subjects), "SUBJECT as the source", "SUBJECTs as sources"),
-        f"{counted(trials, 'TRIAL')}, of {counted(attempts, 'presentation')}",
-    ]
-    yield "Extent", "; ".join(extent)
-    yield (
-        "Order",
-        "As in the table of ATTEMPTs" if report.status.imported else _ORDERS[report.nesting],
-    )
-    yield "Bona fide controls", controls_in_words(report.controls)
-    scored = "a score" * bool(report.rates.scores)
-    flags = "whether it detected an attack" * report.traits.flags_attacks
-    yield "The TOE's outputs", _as_a_line(filter(None, ["its decision", scored, flags]))
-    yield "ATTACKERs", ", ".join(report.attackers)
-    yield "Their experience", report.job.experience
-
-
-def _as_a_line(items: Iterable[str]) -> str:
-    return formatting.sentence(listed(dict.fromkeys(items))).removesuffix(".")
-
-
-def controls_in_words(controls: list[Controls]) -> Cell:
-    """Returns how many of the bona fide ATTEMPTs around the attacks the TOE accepted."""
-    if not (attempts := sum(each.attempts for each in controls)):
-        return Cell("None", tone="open")
-    return Cell(f"{sum(each.matches for each in controls):,} of {attempts:,} accepted")
 
 
 def _residual(profile: Profile, found: list[Attack]) -> Iterator[Block]:
@@ -135,7 +93,9 @@ def _needs_successes(attack: Attack) -> bool:
     return rate.value is None or (rate.count, rate.total) != (counts.successes, counts.conclusive)
 
 
-def _species(test: TestStatus, setting: AttackSetting, counts: SettingStatus) -> list[Content]:
+def _species(
+    test: TestStatus, setting: AttackSetting, counts: SettingStatus, tells_successes: bool
+) -> list[Content]:
     where = [test.id] if setting.id == setting.species_name else [test.id, setting.id]
     gets = [f"{modality}: {offering}" for modality, offering in setting.modalities.items()]
     potential = Cell("")
@@ -143,7 +103,7 @@ def _species(test: TestStatus, setting: AttackSetting, counts: SettingStatus) ->
         beyond = "" if test.within_potential else ", beyond"
         potential = Cell(counted(points, "point"), f"{Band.of(points)}{beyond}")
     successes = Cell(f"{counts.successes:,} of {counts.conclusive:,}")
-    successes.text *= _needs_successes((test, setting, counts))
+    successes.text *= tells_successes
     successes.tone = "bad" if counts.successes else "plain"
     note = "; ".join([", ".join(cut(each, 40) for each in where), *gets])
     return [Cell(setting.species_name, note, strong=True), potential, successes]

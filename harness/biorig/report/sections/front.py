@@ -10,7 +10,7 @@ from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, cut, facts, table
 from biorig.report.data.model import Report
 from biorig.report.formatting import NOT_STATED, counted
-from biorig.report.sections import attacks, rate_tables, scope, verdict
+from biorig.report.sections import conduct, pad_results, rate_tables, scope, verdict
 
 MAX_POINT_ROWS = 4  # more accepted points are summed up by kind, and the last row takes the rest
 MAX_PEOPLE = 2  # in one cell
@@ -57,13 +57,16 @@ def _particulars(report: Report) -> Iterator[tuple[str, Content]]:
     yield "Customer", Cell(job.customer, job.address) if job.customer else NOT_STATED
     yield "Profile", status.profile
     yield "Tested", scope.when(report)
+    if pad := report.pad:
+        yield "Level tested", pad.level.in_words
+        yield "Presentations", pad_results.extent(pad)
+        yield "Mean duration", pad_results.mean_durations(pad)
     if status.has_trials:
         yield "Extent", "; ".join(_extent(report))
-    yield (
-        "Bona fide controls",
-        attacks.controls_in_words(report.controls) if report.controls else "",
-    )
-    if scored := [test.technology for test in status.tests if test.technology]:
+    if report.controls:
+        yield "Bona fide controls", conduct.controls_in_words(report.controls)
+    corpora = (test.technology for test in status.tests if test.technology)
+    if scored := [each for each in corpora if not each.judges_pad]:
         yield "Scores compared", sum(each.mated + each.non_mated for each in scored)
     authorised = Cell("No. This is a draft until an evaluator authorises it.", tone="open")
     if signed and status.authorised_by:

@@ -8,41 +8,50 @@ from itertools import chain
 from biorig.files.lab_file import LabFile
 from biorig.files.mobile import OF_THE_DEVICE, TITLES
 from biorig.method.profile.kinds import KINDS
+from biorig.method.profile.profile import Profile
 from biorig.method.status import Rate, Status, TestStatus
 from biorig.method.verdict import grounds
 from biorig.method.verdict.intervals import stated
+from biorig.method.vocabulary import NON_RESPONSE_RATES, Metric, State, Verdict
 from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Paragraph, cut, facts, table
 from biorig.report.data.model import Report
 from biorig.report.data.rate_summary import decides, worst_groups, worst_species
 from biorig.report.formatting import TONES, counted
-from biorig.report.sections import attacks, scope, verdict
+from biorig.report.sections import conduct, pad_results, rate_tables, scope, verdict
+from biorig.report.standards import PAD
 
 MAX_TESTS = 8
 MAX_FACTS = 10  # of the product
 MAX_TEXT = 160  # characters of one of the lab's texts
+MAX_DESCRIPTION = 1_000  # of the profile, which says how far its figures can be trusted
 MAX_LINES = 5
 
+_BESIDE = Metric.APCER, Metric.BPCER, *NON_RESPONSE_RATES  # those that are judged
 _VERSION = re.compile("model|version|firmware|build|release|serial|product|patch")
 
 
-def letter(report: Report, lab: LabFile | None) -> Iterator[Block]:
-    status, scheme = report.status, report.scheme
+def letter(report: Report, profile: Profile, lab: LabFile | None) -> Iterator[Block]:
+    status, scheme, pad = report.status, report.scheme, report.pad
     yield facts(
         [
             ("Product", Cell(status.toe, strong=True)),
             *_versions(report),
             ("Standard", Cell(scheme.standards[0], "; ".join(scheme.standards[1:]), strong=True)),
             ("Level", scope.level(report)),
+            ("Level tested", pad.level.in_words if pad else None),
+            ("Method", conduct.method(report, profile) if pad else None),
             ("Attack potential", report.profile.get("max_attack_potential")),
-            ("Profile", Cell(status.profile, brief(report.profile.get("description", "")))),
+            ("Profile", Cell(status.profile, brief(profile.description, MAX_DESCRIPTION))),
             ("Tested", scope.when(report)),
             ("Place", brief(report.job.place)),
             ("Accreditation", brief(lab.accreditation) if lab else None),
         ]
     )
-    yield verdict.notice(report, *_accepted(status))
+    yield (notice := verdict.notice(report, *_accepted(status)))
     yield from _results(report)
+    if pad:
+        yield Paragraph(_conformance(report, any(line.strong for line in notice.lines)))
     yield Paragraph(
         f"This letter sums up report {report.id}, which gives the method, every result and any "
         "deviation, and is to be read with it. The results concern only the item tested. This "
@@ -50,10 +59,25 @@ def letter(report: Report, lab: LabFile | None) -> Iterator[Block]:
     )
 
 
-def brief(text: str) -> str:
+def _conformance(report: Report, is_qualified: bool) -> str:
+    """Returns what a letter on attack detection claims. Only a real, finished PASS conforms."""
+    status, scheme = report.status, report.scheme
+    asked = f"{scheme.level} as the profile defines it" if scheme.level else "the profile"
+    if status.simulated:
+        return f"These results are simulated, so they show no conformance to {asked}."
+    if status.verdict is not Verdict.PASS or status.state is not State.FINISHED:
+        return f"The laboratory has not found the TOE to conform to {asked}."
+    if scheme.asks_less_of:
+        asked = f"the profile, which asks less than {scheme.level}"
+    method = f", testing it under {scheme.standards[0]}" * (scheme.lead is PAD)
+    caveat = " What is said in bold under the verdict qualifies this." * is_qualified
+    return f"The laboratory has found the TOE to conform to {asked}{method}.{caveat}"
+
+
+def brief(text: str, most: int = MAX_TEXT) -> str:
     """Returns a text of the lab's in a few lines, so that the letter keeps to its page."""
     lines = text.splitlines()
-    return cut(("\n" if len(lines) <= MAX_LINES else ", ").join(lines), MAX_TEXT)
+    return cut(("\n" if len(lines) <= MAX_LINES else ", ").join(lines), most)
 
 
 def _versions(report: Report) -> Iterator[tuple[str, str]]:
@@ -85,21 +109,23 @@ def _results(report: Report) -> list[Block]:
     tests = report.status.tests
     gravest = sorted(tests, key=lambda test: (bool(test.is_good_for_toe), not decides(test)))
     left_out = Counter(test.verdict_in_words for test in gravest[MAX_TESTS:])
-    shown = (rate for test in gravest[:MAX_TESTS] for rate in _rates(test))
+    shown = (rate for test in gravest[:MAX_TESTS] for rate in _rates(report, test))
+    durations = pad_results.mean_durations(report.pad) if report.pad else ""
     remarks = {
         "An attack rate is that of the worst species.": any(map(worst_species, tests)),
         "A rate for a group is that of the worst group.": any(rate.group for rate in shown),
-        f"Bona fide controls: {attacks.controls_in_words(report.controls).text.lower()}.": (
+        f"Bona fide controls: {conduct.controls_in_words(report.controls).text.lower()}.": (
             report.controls
         ),
+        f"Mean duration: {durations}.": durations,
         f"The report has {counted(left_out.total(), 'further TEST')}: "
         f"{', '.join(f'{count:,} {words}' for words, count in left_out.items())}.": left_out,
     }
     return table(
         Column("TEST", 25),
         Column("Extent", 19),
-        Column("Measured", 17),
-        Column("Criterion", 27),
+        Column("Measured", 30 if report.pad else 19),
+        Column("Criterion", 20 if report.pad else 27),
         Column("Verdict", 20),
         rows=(row for test in tests if test in gravest[:MAX_TESTS] for row in _rows(report, test)),
         caption=" ".join(words for words, applies in remarks.items() if applies),
@@ -110,33 +136,55 @@ def _rows(report: Report, test: TestStatus) -> Iterator[list[Content]]:
     kind = scope.kind_of(report, test)
     name = Cell(cut(test.id, 40), f"{kind.text}\n{kind.note}".strip(), strong=True)
     result = Cell(test.verdict_in_words, tone=TONES[test.is_good_for_toe], strong=True)
-    first, *further = [_measured(test, rate) for rate in _rates(test)] or [_counted(test)]
+    rates = _rates(report, test)
+    measured = [_measured(test, rate) for rate in rates]
+    if all(rate.at_most is None and rate.metric in _BESIDE for rate in rates):
+        measured.insert(0, _counted(test))
+    first, *further = measured
     yield [name, _extent(test), *first, result]
     yield from (["", "", *cells, ""] for cells in further)
 
 
 def _extent(test: TestStatus) -> Cell:
     people = counted(test.people, "person", "people")
-    if scores := test.technology:
+    if (scores := test.technology) and (files := scores.detection):
+        attacks = f"{counted(files.attacks.files, 'attack')}, {len(files.species):,} species"
+        return Cell(attacks, f"{files.bona_fide.files:,} bona fide, {people}")
+    if scores and scores.judges_pad:
+        return Cell("not yet counted", tone="quiet")
+    if scores:
         return Cell(counted(scores.mated + scores.non_mated, "comparison"), people)
-    species = f", {len(test.settings):,} species" * (test.successes is not None)
+    species = f", {len(test.settings):,} species" * bool(
+        test.settings and test.successes is not None
+    )
     return Cell(counted(test.trials.total, "TRIAL"), people + species)
 
 
-def _rates(test: TestStatus) -> list[Rate]:
-    """Returns the rates that a TEST is judged on, or else the one that it leads with."""
-    overall = worst_species(test) or [rate for rate in test.rates if not rate.group]
+def _rates(report: Report, test: TestStatus) -> list[Rate]:
+    """Returns the rates that a TEST is judged on, or else the one that it leads with.
+
+    A letter on attack detection also has each of that subject's rates that was measured.
+    """
+    overall = [*worst_species(test), *(r for r in test.rates if not (r.group or r.setting))]
     rates = [*overall, *(each.rate for each in worst_groups([test]))]
-    if judged := [rate for rate in rates if rate.at_most is not None]:
-        return sorted(judged, key=lambda rate: not rate.broken)[:2]
+    judged = sorted((r for r in rates if r.at_most is not None), key=lambda r: not r.broken)
     key = KINDS[test.presentation].key_metrics[:1] if test.settings else ()
-    return [rate for rate in rates if rate.metric in key]
+    shown = judged[:2] or [rate for rate in rates if rate.metric in key]
+    if report.pad:
+        of_pad = (r for r in overall if r.metric in _BESIDE and r not in shown)
+        shown += (rate for rate in of_pad if rate.value is not None or rate.at_most is not None)
+        shown.sort(key=formatting.order)
+    return shown
 
 
 def _measured(test: TestStatus, rate: Rate) -> list[Content]:
-    value = formatting.value(rate)
-    value.text, value.note = f"{formatting.metric(rate).text} {value.text}", formatting.counts(rate)
-    criterion = _limits(test) if rate.at_most is None else formatting.criterion(rate)
+    value = formatting.value(rate, test.rates)
+    value.text = f"{formatting.metric(rate).text} {value.text}"
+    species = rate_tables.worst_in_words(rate, test.rates) if len(test.settings) != 1 else ""
+    value.note = ", ".join(filter(None, [formatting.counts(rate), species]))
+    criterion = formatting.criterion(rate)
+    if rate.at_most is None and rate.metric not in _BESIDE:
+        criterion = _limits(test)
     if rate.bound is None:
         criterion.note = ""
     elif (bound := stated(rate)) and not rate.is_above_overall:

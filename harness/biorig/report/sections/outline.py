@@ -17,6 +17,7 @@ from biorig.report.sections import (
     letter,
     mobile,
     others,
+    pad_results,
     performance,
     pictures,
     record,
@@ -39,6 +40,7 @@ def compose(report: Report, images: Collection[str], notes: Mapping[int, str]) -
     profile, lab = Profile.model_validate(report.profile), _lab(report)
     body = [
         *scope.overview(report, lab),
+        *pad_results.section(report),
         *scope.toe_and_bench(report),
         *mobile.mobile(report),
         *pictures.of_toe_and_bench(report),
@@ -80,7 +82,11 @@ def compose_letter(report: Report, images: Collection[str]) -> Letter:
     document = Letter(
         **_letterhead(report, images, letter.brief),
         title="Letter of results",
-        front=list(blocks.numbered(letter.letter(report, _lab(report)))),
+        front=list(
+            blocks.numbered(
+                letter.letter(report, Profile.model_validate(report.profile), _lab(report))
+            )
+        ),
         body=[],
         to=Cell(letter.brief(job.customer), letter.brief(job.address), strong=True),
         references=[(name, letter.brief(text)) for name, text in references.items() if text],
@@ -115,6 +121,12 @@ def _in_its_terms(document: _Document, report: Report, notes: Iterable[str] = ()
     recorded = report.errors, report.voids, report.measurements, mobile.texts_of_others(report)
     written = report.profile, report.illustrations, report.job, report.lab, list(notes)
     groups = [g.group for test in report.rates.tests for each in test.groups for g in each.groups]
-    theirs = chain.from_iterable(map(blocks.texts_in, (staff, named, groups, recorded, *written)))
+    species = [rate.setting for test in report.rates.tests for rate in test.rates]
+    texts = staff, named, groups, species, recorded, *written
+    theirs = chain.from_iterable(map(blocks.texts_in, texts))
     lead = report.scheme.lead
-    return blocks.reworded(document, terms.rewording(lead.glossaries, lead is CEN, theirs))
+    glossaries = lead.glossaries
+    if report.detects_only:
+        own = terms.DETECTION if report.repeats_attempts else terms.DETECTION_IN_ONE_TRY
+        glossaries = terms.CONSTANTS, own
+    return blocks.reworded(document, terms.rewording(glossaries, lead is CEN, theirs))

@@ -6,6 +6,7 @@ from biorig.method.profile.kinds import ruling_headings
 from biorig.report import blocks, formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, table
 from biorig.report.data.model import Report
+from biorig.report.data.pad_scores import pad_plot_titles
 from biorig.report.data.rate_summary import Times, plot_titles
 from biorig.report.formatting import counted, duration, percent
 
@@ -30,7 +31,7 @@ def scores(report: Report, images: Collection[str]) -> Iterator[Block]:
     elif summary.unscored:
         words += (
             f" {counted(summary.unscored, 'decision')} came without a score, so the distributions "
-            "are partial, and no DET curve is drawn."
+            f"are partial, and no {'DET ' * report.traits.enrols}curve is drawn."
         )
     yield Paragraph(words)
     yield from figures(images)
@@ -38,10 +39,15 @@ def scores(report: Report, images: Collection[str]) -> Iterator[Block]:
 
 def figures(images: Collection[str], test: str | None = None) -> Iterator[Block]:
     captions = (
+        "BPCER against the APCER of each species, and of the worst at each threshold. The dot is "
+        "what the TOE's own decisions gave. The scales are logarithmic, but for the part next to "
+        "zero. Non-responses have no score, and are left out.",
+        "The same rates against the threshold. They decide nothing: verdicts rest on the TOE's "
+        "decisions as it was set up.",
         "Score distributions, with the number of scores in each class.",
         "DET curve, on normal deviate scales. A rate of zero is off the edge.",
     )
-    for title, caption in zip(plot_titles(test), captions, strict=True):
+    for title, caption in zip((*pad_plot_titles(test), *plot_titles(test)), captions, strict=True):
         if title in images:
             yield blocks.Figure(title, caption)
 
@@ -51,13 +57,16 @@ def times(report: Report) -> Iterator[Block]:
     named = [("Enrolment", rates.enrolment_times), *((t.id, t.times) for t in rates.tests)]
     if not any(found for _, found in named):
         return
-    yield Heading("Transaction times and ERRORs")
+    what = "TRIALs" if report.detects_only else "Transactions"
+    yield Heading(f"{'Durations' if report.detects_only else 'Transaction times'} and ERRORs")
     titles = "Number", "Median", "Mean", "95th percentile", "Longest"
     yield from table(
-        Column("Transactions of", 30, refers=True),
+        Column(f"{what} of", 30, refers=True),
         *(Column(t, 16 if " " in t else 12, True) for t in titles),
         rows=(_times(name, found) for name, found in named if found),
-        caption=f"The time of a TRIAL{' or an enrolment' * report.traits.enrols} is the sum of its "
+        caption="As the bench measured them."
+        if report.detects_only and not report.repeats_attempts
+        else f"The time of a TRIAL{' or an enrolment' * report.traits.enrols} is the sum of its "
         "ATTEMPTs', as the bench measured them.",
     )
     yield from table(

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from biorig.method.state.counts import COUNTED_AS
 from biorig.method.status import Rate, TestStatus
 from biorig.method.verdict.intervals import stated
-from biorig.method.vocabulary import NEEDS_PAD_RESULT, Metric
+from biorig.method.vocabulary import NEEDS_PAD_RESULT, NON_RESPONSE_RATES, Metric
 from biorig.report import formatting
-from biorig.report.blocks import Block, Cell, Column, Content, Heading, table
+from biorig.report.blocks import Block, Cell, Column, Content, Heading, cut, table
 from biorig.report.data.model import Report
 from biorig.report.data.rate_summary import Headline, TestRates, decides, key_metrics, leading
 from biorig.report.formatting import METRICS, percent
@@ -18,6 +18,8 @@ MAX_ACROSS = 4  # rates of one species in a row
 
 # Not APCER: a full system may reject every attack, and flag none.
 _LEADING = Metric.FRR, Metric.FAR, Metric.IAPAR, Metric.FTE, Metric.FTA
+_LEADING_OF_PAD = {*_LEADING, *NEEDS_PAD_RESULT, *NON_RESPONSE_RATES, Metric.RIAPAR, Metric.FNMR}
+_LEADING_OF_PAD -= {Metric.FTA}  # which is the BPNRR
 # Each of these often comes to the same as the rate that it is listed with.
 _AKIN = {Metric.FNMR: Metric.FRR, Metric.FMR: Metric.FAR, Metric.BPNRR: Metric.FTA} | COUNTED_AS
 
@@ -47,15 +49,15 @@ def headline(report: Report, declared: Mapping[Metric, float]) -> Iterator[Block
         Column(intervals.title, 40, numeric=True),
         Column("Criterion", 19),
         Column("Supplier declared", 17),
-        Column("In TEST", 20, refers=True),
+        Column("In TEST", 20),
         rows=(
             [
                 Cell(formatting.metric(each.rate).text, METRICS[each.rate.metric], strong=True),
-                _measured(each.rate),
+                _measured(each.rate, tests.get(each.test)),
                 intervals.cell(each.rate),
                 formatting.criterion(each.rate),
                 "" if claim is None else _against(claim, each.rate),
-                Cell(each.test, _source(tests.get(each.test)) or each.rate.setting or ""),
+                _where(each, tests.get(each.test)),
             ]
             for each, claim in zip(rows, claims, strict=True)
         ),
@@ -82,6 +84,7 @@ def _headlines(
     report: Report, tests: Mapping[str, TestStatus], declared: Mapping[Metric, float]
 ) -> list[Headline]:
     found, key = leading(report.rates, report.status.tests), key_metrics(report.rates)
+    leads = _LEADING_OF_PAD if report.pad else _LEADING
 
     def is_shown(each: Headline) -> bool:
         rate, is_pad = each.rate, each.rate.metric in NEEDS_PAD_RESULT
@@ -89,13 +92,29 @@ def _headlines(
             rate.broken
             or rate.metric in key
             or (rate.metric in declared and rate.at_fmr is None)
-            or (rate.metric in _LEADING and not rate.group and _is_worth_a_place(rate))
+            or (rate.metric in leads and not rate.group and _is_worth_a_place(rate))
             or (rate.at_most is not None and (is_pad or bool(tests[each.test].technology)))
         )
 
     unmeasured = declared.keys() - {each.rate.metric for each in found if each.rate.at_fmr is None}
     rows = [*filter(is_shown, found), *(Headline("", Rate(m, 0, 0, None)) for m in unmeasured)]
     return sorted(rows, key=lambda each: formatting.order(each.rate))
+
+
+def _where(each: Headline, test: TestStatus | None) -> Cell:
+    species = worst_in_words(each.rate, test.rates) if test else ""
+    return Cell(cut(each.test, 40), "\n".join(filter(None, [species, _source(test)])))
+
+
+def worst_in_words(worst: Rate, rates: Iterable[Rate]) -> str:
+    """Returns the species of a rate, if it has one, and how many others fared the same."""
+    if worst.value is None:
+        return ""
+    same = (
+        r for r in rates if (r.metric, r.who, r.value) == (worst.metric, worst.who, worst.value)
+    )
+    others = {rate.setting for rate in same} - {worst.setting}
+    return cut(worst.setting or "", 40) + f", and {len(others):,} more alike" * bool(others)
 
 
 def _source(test: TestStatus | None) -> str | None:
@@ -123,8 +142,8 @@ def _against(claim: float, rate: Rate) -> Cell:
     return Cell(percent(claim), "within the interval")
 
 
-def _measured(rate: Rate) -> Cell:
-    cell = formatting.value(rate)
+def _measured(rate: Rate, test: TestStatus | None = None) -> Cell:
+    cell = formatting.value(rate, test.rates if test else ())
     cell.note = formatting.counts(rate)
     return cell
 
@@ -132,24 +151,25 @@ def _measured(rate: Rate) -> Cell:
 def of_test(test: TestRates) -> list[Block]:
     """Returns a TEST's rates, without those that were neither measured nor asked for."""
     overall = [rate for rate in test.rates if not rate.group]
-    return [*_of_everybody(test, overall), *_by_rate(rate for rate in test.rates if rate.group)]
+    return [*_of_everybody(test, overall), *by_rate(rate for rate in test.rates if rate.group)]
 
 
 def _of_everybody(test: TestRates, rates: list[Rate]) -> list[Block]:
     rates, columns = sorted(rates, key=formatting.order), defaultdict(list)
-    for rate in rates:
+    for rate in (each for each in rates if each.setting):
         columns[rate.metric, rate.at_most, rate.confidence, rate.method].append(rate)
     across = [each for each in columns.values() if any(map(_is_worth_a_place, each))]
     if test.worst_species and 0 < len(across) <= MAX_ACROSS:
-        return _by_species(across)
-    return _by_rate(filter(_is_worth_a_place, rates))
+        of_bona_fide = (rate for rate in rates if not rate.setting and _is_worth_a_place(rate))
+        return [*_by_species(across), *by_rate(of_bona_fide)]
+    return by_rate(filter(_is_worth_a_place, rates))
 
 
 def _is_worth_a_place(rate: Rate) -> bool:
     return rate.value is not None or rate.at_most is not None
 
 
-def _by_rate(rates: Iterable[Rate]) -> list[Block]:
+def by_rate(rates: Iterable[Rate], caption: str = "") -> list[Block]:
     rows = _without_repeats(rates)
     intervals = IntervalColumn.of(rate for rate, _ in rows)
     return table(
@@ -170,6 +190,7 @@ def _by_rate(rates: Iterable[Rate]) -> list[Block]:
             ]
             for rate, same in rows
         ),
+        caption=caption,
     )
 
 
@@ -178,7 +199,7 @@ def _without_repeats(rates: Iterable[Rate]) -> list[tuple[Rate, list[Rate]]]:
     alike = defaultdict(list)
     for rate in rates:
         where = _AKIN.get(rate.metric, rate.metric), rate.setting, rate.at_fmr, rate.rank
-        alike[where, rate.who, rate.count, rate.total, rate.value].append(rate)
+        alike[where, rate.at_apcer, rate.who, rate.count, rate.total, rate.value].append(rate)
     rows = []
     for same in alike.values():
         first, *others = [rate for rate in same if rate.at_most is not None] or same[:1]
@@ -207,7 +228,7 @@ def _by_species(across: list[list[Rate]]) -> list[Block]:
             Column("Criterion", 18),
         ]
         for name, rate in {rate.setting or "": rate for rate in column}.items():
-            cell = formatting.value(rate)
+            cell = formatting.value(rate, rates)
             if rate.value is not None and not rate.terms:
                 cell.text += f" ({rate.counts_in_words})"
             cell.note = intervals.text(stated(rate))

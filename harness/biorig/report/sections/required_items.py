@@ -1,12 +1,15 @@
 """The items that each standard asks a report to give, and where this one gives them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from biorig.files.mobile import TITLES
+from biorig.method.profile.kinds import KINDS
+from biorig.method.profile.pad_level import PadLevel
+from biorig.method.vocabulary import Metric
 from biorig.report.blocks import Block, Cell, Column, Heading, table
 from biorig.report.data.model import Report
-from biorig.report.sections import attacks, fusion, record, rules, scope, test_results
+from biorig.report.sections import attacks, fusion, pad_results, record, rules, scope, test_results
 from biorig.report.standards import (
     ANDROID,
     CEN,
@@ -65,7 +68,82 @@ def _is_missing(key: str) -> Callable[[Report], bool | None]:
 
 
 def _describes_species(report: Report) -> bool:
-    return all(species.made for species in report.illustrations.species)
+    return not _has_corpus(report) and all(each.made for each in report.illustrations.species)
+
+
+def _has_corpus(report: Report) -> bool:
+    """Tells whether any attacks are stored samples, of whose making nothing is recorded."""
+    return any(test.technology and test.technology.detection for test in report.status.tests)
+
+
+def _each_species_has(key: str) -> Callable[[Report], bool | None]:
+    """Returns a test that the profile gives that key for every species."""
+
+    def is_given(report: Report) -> bool | None:
+        of_attacks = {test.id for test in report.status.tests if test.successes is not None}
+        tests = (test for test in report.profile["test"] if test["id"] in of_attacks)
+        settings = (each for test in tests for each in test["settings"][: test.get("min_settings")])
+        has_all = all(each.get(key) not in (None, "") for each in settings)
+        return has_all and not _has_corpus(report) if report.pad else None
+
+    return is_given
+
+
+def _counts_instruments(report: Report) -> bool:
+    stored = (test.technology.detection for test in report.status.tests if test.technology)
+    at_a_bench = report.artefacts or not report.illustrations.species
+    return bool(at_a_bench) and all(files.attacks.instruments for files in stored if files)
+
+
+def _measures(*names: str, at: Collection[PadLevel]) -> Callable[[Report], bool | None]:
+    """Returns a test that those rates were all measured, which applies at those levels."""
+
+    def is_given(report: Report) -> bool | None:
+        if not (report.pad and report.pad.level in at):
+            return None
+        rates = (rate for test in report.status.tests for rate in test.rates)
+        measured = {rate.metric.value for rate in rates if rate.value is not None}
+        derived = (each.derived for each in report.pad.presented if each.presentations)
+        return measured.union(*derived) >= {*names}
+
+    return is_given
+
+
+def _if(
+    applies: Callable[[Report], bool], is_given: Callable[[Report], bool | None]
+) -> Callable[[Report], bool | None]:
+    return lambda report: is_given(report) if applies(report) else None
+
+
+def _has_attack(by_another: bool) -> Callable[[Report], bool]:
+    """Returns a test for an attack on a reference: an impostor's, or else a concealer's."""
+
+    def has(report: Report) -> bool:
+        kinds = (KINDS[test.presentation] for test in report.status.tests if test.settings)
+        return any(
+            k.is_attack and k.needs_reference and k.takes_attacker is by_another for k in kinds
+        )
+
+    return has
+
+
+_CAPTURE, _FULL = [PadLevel.DATA_CAPTURE], [PadLevel.FULL_SYSTEM]
+_DETECTING = [PadLevel.PAD_SUBSYSTEM, *_CAPTURE]
+_AT_THE_LEVEL: dict[str, Callable[[Report], bool | None]] = {
+    "the APCER of each species": _measures(Metric.APCER, at=_DETECTING),
+    "the BPCER": _measures(Metric.BPCER, at=_DETECTING),
+    "the IAPAR and RIAPAR of each species": _if(
+        _has_attack(by_another=True), _measures(Metric.IAPAR, Metric.RIAPAR, at=_FULL)
+    ),
+    "the CAPRR of each species": _if(_has_attack(by_another=False), _measures("caprr", at=_FULL)),
+    "the bona fide error rates": _measures(Metric.FRR, Metric.FNMR, at=_FULL),
+    "the APNRR of each species, and the BPNRR": _measures(
+        Metric.APNRR, Metric.BPNRR, at=[*PadLevel]
+    ),
+    "the APAR of each species, and the FTA": _measures("apar", Metric.FTA, at=_CAPTURE),
+    "the FTE": _if(lambda report: report.traits.enrols, _measures(Metric.FTE, at=_CAPTURE)),
+    "the mean durations": lambda report: bool(report.pad and report.pad.durations),
+}
 
 
 _ITEMS = (
@@ -89,19 +167,24 @@ _ITEMS = (
         (PERFORMANCE,),
     ),
     Item("each rate with its counts and uncertainty", test_results.TITLE, (LABORATORIES,)),
+    *(Item(what, pad_results.TITLE, (PAD,), is_given) for what, is_given in _AT_THE_LEVEL.items()),
     Item("the level tested, the kind of attack and the outputs", attacks.TITLE, (PAD,)),
     Item(
         "the numbers of species, sources and presentations, and their order", attacks.TITLE, (PAD,)
     ),
     Item("the IAPAR of each species", attacks.TITLE, (ANDROID,)),
-    Item("the result of each species", attacks.TITLE, (FIDO, PAD)),
+    Item("the result of each species", attacks.TITLE, (FIDO, PAD), lambda r: not r.pad or None),
     Item("how each species was made", attacks.TITLE, (PAD,), _describes_species),
     Item(
-        "a register of the ARTEFACTs",
-        attacks.TITLE,
-        (COMMON_CRITERIA, PAD),
-        lambda r: bool(r.artefacts),
+        "how each species was shown", test_results.TITLE, (PAD,), _each_species_has("instructions")
     ),
+    Item(
+        "the attack potential of each species",
+        attacks.TITLE,
+        (PAD,),
+        _each_species_has("attack_potential"),
+    ),
+    Item("a register of the ARTEFACTs", attacks.TITLE, (COMMON_CRITERIA, PAD), _counts_instruments),
     Item("the ATTACKERs' experience", attacks.TITLE, (PAD,), lambda r: bool(r.job.experience)),
     Item("the fusion, and each subsystem's results", fusion.TITLE, (PERFORMANCE,)),
     Item("deviations from the plan", record.DEVIATIONS, (LABORATORIES,)),
@@ -115,7 +198,7 @@ def find(report: Report, body: Iterable[Block]) -> Iterator[Found]:
     """Yields the items that apply to a report with that body, whose headings are numbered."""
     headings = (each for each in body if isinstance(each, Heading) and each.level == 1)
     places = {each.text: f"section {each.number}" for each in headings} | {PAGE_ONE: PAGE_ONE}
-    followed = [*report.scheme.followed, MOBILES, LABORATORIES]
+    followed = [*report.scheme.followed, *[PAD] * bool(report.pad), MOBILES, LABORATORIES]
     for item in _ITEMS:
         asked_by = next((each for each in followed if each in item.asked_by), None)
         if asked_by and item.section in places and (is_given := item.is_given(report)) is not None:

@@ -64,13 +64,16 @@ def _rules(report: Report, profile: Profile) -> Iterator[DecisionRule]:
     if profile.technology_test:
         text = "A corpus has to reflect the people who will use the TOE."
         yield DecisionRule(text, {CEN: "6.2", FIDO: ""} if profile.quota else {CEN: "6.2"})
-    yield from _of_criteria(profile)
+    yield from _of_non_responses(profile)
+    yield from _of_criteria(report, profile)
     yield from _of_doubts(report, profile)
-    yield from _of_the_product(profile, report.status.level)
+    yield from _of_the_product(report, profile)
 
 
 def _of_trials(report: Report, profile: Profile) -> Iterator[DecisionRule]:
     tests = profile.test
+    ruled = " Where the table lacks one, an evaluator must rule on the point."
+    ruled *= "controls" in report.status.missing
     if any(test.max_attempts > 1 for test in tests):
         text = "An ATTEMPT with an ERROR is repeated. At MAX_ATTEMPTS, the TRIAL ends as an ERROR."
         yield DecisionRule(text, {CEN: "4.2.1"})
@@ -92,12 +95,31 @@ def _of_trials(report: Report, profile: Profile) -> Iterator[DecisionRule]:
     yield DecisionRule(
         "An ATTEMPT in which the bench failed is VOID. It is made again, and enters no rate."
     )
-    if any(test.controls for test in tests):
+    if any(test.interleave for test in tests):
+        yield DecisionRule(
+            "Bona fide TRIALs are interleaved with each SUBJECT's attacks, at the profile's ratio. "
+            "They count in their own TEST's rates. One that is accepted is also the control that "
+            "closes one run of attacks and opens the next; otherwise a further control is made, "
+            "which enters no rate. A resisted attack counts only between two accepted controls."
+            + ruled
+        )
+    if any(test.controls and not test.interleave for test in tests):
         yield DecisionRule(
             "Each SUBJECT's attacks with one species open and close with a bona fide control. A "
-            "resisted attack counts only if the TOE accepted both controls."
-            + " Where the table lacks one, an evaluator must rule on the point."
-            * ("controls" in report.status.missing)
+            "resisted attack counts only if the TOE accepted both controls." + ruled
+        )
+
+
+def _of_non_responses(profile: Profile) -> Iterator[DecisionRule]:
+    live = (test.kind.has_non_responses for test in profile.test)
+    if any(live) or any(test.judges_pad for test in profile.technology_test):
+        yield DecisionRule(
+            "An ERROR is a result of its own. It counts in the BPNRR or the APNRR, and is left out "
+            "of the BPCER and the APCER. A species that got no response at all has no APCER."
+        )
+        yield DecisionRule(
+            "An evaluator must rule on such a species, and wherever over half of the bona fide "
+            "presentations, or of a species' attacks, got no response and no criterion counts that."
         )
 
 
@@ -116,16 +138,17 @@ def _of_limits(report: Report, profile: Profile) -> Iterator[DecisionRule]:
         yield DecisionRule(text, {CEN: "5.2"})
 
 
-def _of_criteria(profile: Profile) -> Iterator[DecisionRule]:
+def _of_criteria(report: Report, profile: Profile) -> Iterator[DecisionRule]:
     criteria = [c for test in (*profile.test, *profile.technology_test) for c in test.criteria]
     if not criteria:
         return
     text = "A TEST goes against the TOE if one of its rates is above its criterion."
     yield DecisionRule(text, {CEN: "7.2", **_SCHEMES})
     if any(each.each for each in criteria):
+        pairs = " A false match is a group's if both people are in it." * (not report.detects_only)
         yield DecisionRule(
-            "A criterion by group must hold for each group of its quota. A false match is a "
-            f"group's if both people are in it. A group needs at least {MIN_GROUP} people."
+            f"A criterion by group must hold for each group of its quota.{pairs} A group needs at "
+            f"least {MIN_GROUP} people."
         )
     of_corpora = (each for test in profile.technology_test for each in test.criteria)
     if any(each.each and each.at_fmr is not None for each in of_corpora):
@@ -138,7 +161,9 @@ def _of_criteria(profile: Profile) -> Iterator[DecisionRule]:
             "Where a group is held to a multiple of the overall rate, that is the rate of the "
             "groups together, and both are taken as measured."
         )
-    if any(test.criteria for test in profile.attacks):
+    if any(test.criteria for test in profile.attacks) or any(
+        test.judges_pad for test in profile.technology_test
+    ):
         text = "Attack rates are judged for each species, and never pooled."
         yield DecisionRule(text, {FIDO: "", PAD: ""})
     if any(test.criteria for test in profile.test):
@@ -174,15 +199,16 @@ def _of_doubts(report: Report, profile: Profile) -> Iterator[DecisionRule]:
         "an attack that worked is then rated beyond the potential": (
             profile.attacks and profile.max_attack_potential
         ),
-        "a threshold rejects so many mated scores that the FAR says nothing": (
-            profile.technology_test
+        "a threshold rejects so many mated scores that the FAR says nothing": any(
+            not test.judges_pad for test in profile.technology_test
         ),
     }
     if cases := [words for words, applies in occasions.items() if applies]:
         yield DecisionRule(f"An evaluator must also rule if {', or if '.join(cases)}.")
 
 
-def _of_the_product(profile: Profile, level: Level) -> Iterator[DecisionRule]:
+def _of_the_product(report: Report, profile: Profile) -> Iterator[DecisionRule]:
+    level = report.status.level
     within = " within the attack potential" * bool(profile.max_attack_potential)
     if level is Level.HIGH and profile.attacks:
         text = f"At level high, one successful attack{within} makes the product FAIL."
@@ -194,7 +220,12 @@ def _of_the_product(profile: Profile, level: Level) -> Iterator[DecisionRule]:
         f"if it is Vulnerable in a TEST{within}": profile.attacks,
     }
     failing = ", ".join(words for words, applies in causes.items() if applies)
-    untested = ", or if a risk was not tested" * (level is not Level.BASIC)
+    lacks = (
+        "bona fide presentations or attacks are lacking"
+        if report.detects_only
+        else "a risk was not tested"
+    )
+    untested = f", or if {lacks}" * (level is not Level.BASIC)
     yield DecisionRule(
         "A point that an evaluator upholds is counted against the TOE. Each point says what "
         "follows from that, and some fail the product."

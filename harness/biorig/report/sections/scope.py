@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from biorig.files.lab_file import LabFile
+from biorig.method.profile.kinds import KINDS
 from biorig.method.status import GroupShare, TestStatus
 from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, facts, table
@@ -34,6 +35,7 @@ def when(report: Report) -> Content:
 
 
 def overview(report: Report, lab: LabFile | None) -> Iterator[Block]:
+    in_cens_terms = report.scheme.lead is CEN and not report.detects_only
     yield Heading("The TESTs at a glance")
     yield from table(
         Column("TEST", 26),
@@ -53,7 +55,7 @@ def overview(report: Report, lab: LabFile | None) -> Iterator[Block]:
         ),
         caption="Resisted is what the standard calls FAIL in Phase 3, since the attack failed. "
         "Vulnerable is its PASS (clause 3.2.9)."
-        if report.scheme.lead is CEN and any(test.meaning for test in report.status.tests)
+        if in_cens_terms and any(test.meaning for test in report.status.tests)
         else "",
     )
     for section in (*report.job.section, *(lab.sections if lab else ())):
@@ -67,8 +69,11 @@ def _unit(test: TestStatus) -> str:
 
 
 def kind_of(report: Report, test: TestStatus) -> Cell:
-    words = test.presentation.replace("non_", "non-").replace("presentation_attack", "detection")
-    kind = Cell(f"Phase {test.phase}, {words.replace('_', ' ')}")
+    kind = Cell(f"Phase {test.phase}, {test.presentation.replace('_', '-')}")
+    if test.technology and test.technology.judges_pad:
+        return Cell("Attack detection", "on stored samples or scores")
+    if test.settings and not (live := KINDS[test.presentation]).needs_reference:
+        kind.text = f"{'Attack' if live.is_attack else 'Bona fide'} presentations"
     if test.within_potential is not None and "max_attack_potential" in report.profile:
         kind.note = f"{'within' if test.within_potential else 'beyond'} the attack potential"
     elif test.extended:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
+from biorig.method.profile.kinds import PAD_ANSWERS
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.scenario_test import Test
 from biorig.method.profile.technology_test import TechnologyTest
@@ -25,7 +26,7 @@ _TIMES = " \N{MULTIPLICATION SIGN} "
 
 MAX_SUBJECTS = 30
 WORST_SHOWN = 15  # where there are more than that
-SETTINGS_ACROSS = 5
+SETTINGS_ACROSS = 6
 
 
 def results(report: Report, profile: Profile, images: Collection[str]) -> Iterator[Block]:
@@ -41,6 +42,7 @@ def results(report: Report, profile: Profile, images: Collection[str]) -> Iterat
         if isinstance(test, TechnologyTest):
             yield from corpus(test, status)
             yield from rate_tables.of_test(rates)
+            yield from _operating_points(status)
             yield from figures(images, test.id)
             yield from _groups_of_corpus(status, rates.groups)
             yield from identification.section(rates.identification, test.id, images)
@@ -61,17 +63,21 @@ def _facts(report: Report, test: Test, status: TestStatus) -> Iterator[tuple[str
     each = f"{settings:,} species" if test.kind.is_attack else counted(settings, "SETTING")
     sizes = each, counted(test.min_subjects, "SUBJECT"), counted(test.min_trials, "TRIAL")
     tries = f"up to {test.max_attempts:,} ATTEMPTs" if test.max_attempts > 1 else "one ATTEMPT"
-    plan = f"{_TIMES.join(sizes)}, of {tries} each"
+    plan = _TIMES.join(sizes)
+    if report.repeats_attempts or not report.detects_only:
+        plan += f", of {tries} each"
     hours = test.min_hours_after_enrolment
     rules = {
         "A NON_MATCH is retried.": test.most_decisions > 1,
         "An ERROR evades the TOE.": test.error_evades,
-        "An ERROR TRIAL counts as a NON_MATCH.": test.error_is_non_match and not test.error_evades,
+        "An ERROR TRIAL counts as a NON_MATCH.": test.error_is_non_match
+        and not (test.error_evades or (test.kind.is_attack and test.kind.has_non_responses)),
         f"At least {test.min_people:,} people.": test.min_people > 1,
         f"At least {hours:g} hours after enrolment.": bool(hours),
     }
     yield "Plan", Cell(plan, " ".join(rule for rule, holds in rules.items() if holds))
-    made = counted(status.attempts, "ATTEMPT") + f", and {status.void:,} VOID" * bool(status.void)
+    made = counted(status.attempts, "ATTEMPT") + " with the controls" * bool(test.controls)
+    made += f", and {status.void:,} VOID" * bool(status.void)
     yield "Run", f"{_subjects(status)} with a conclusive TRIAL; {made}"
     upheld = sum(e.upheld and e.point.test == test.id for e in report.status.ruled_points)
     yield "Upheld points", f"{upheld:,}, which the verdict or the rates take in" if upheld else None
@@ -81,7 +87,7 @@ def _facts(report: Report, test: Test, status: TestStatus) -> Iterator[tuple[str
         yield "Accepted as somebody else", Cell(f"{status.false_matches:,}", tone="bad")
     cautions = list(status.cautions)
     if status.failed_controls:
-        cautions.append(f"a control never matched in {counted(status.failed_controls, 'block')}")
+        cautions.append(f"no control was accepted in {counted(status.failed_controls, 'block')}")
     yield from _caution_rows(cautions)
 
 
@@ -124,6 +130,9 @@ def _counts(report: Report, test: Test, status: TestStatus) -> list[Block]:
     if len(rows) > 1:
         rows.append(row(Cell("Whole TEST", strong=True), status, controls))
     widths = {"MATCH": 10, "NON_MATCH": 16, "ERROR": 13, "Successes": 12, "Conclusive": 17}
+    if not test.kind.needs_reference:
+        answers = (answer.capitalize() for answer in PAD_ANSWERS.values())
+        widths = dict.fromkeys(answers, 14) | {"Successes": 12, "Conclusive": 17}
     return table(
         Column(f"TRIALs by {'species' if test.kind.is_attack else 'SETTING'}", 34),
         *(Column(title, width, numeric=True) for title, width in widths.items()),
@@ -217,17 +226,36 @@ def corpus(test: TechnologyTest, status: TestStatus) -> Iterator[Block]:
         "all": "Every pair of samples.",
         "references": "Each reference with every other sample.",
     }
+    kind = "Attack detection" if test.judges_pad else "Phase 2"
     yield facts(
         [
             ("Why", formatting.because(status.rule)),
-            ("Kind", "Phase 2, technology evaluation on stored samples (clause 6.2.1)"),
-            ("Plan", Cell(plan, pairs[test.pairs])),
+            ("Kind", f"{kind}, technology evaluation on stored samples (clause 6.2.1)"),
+            (
+                "Plan",
+                _plan_of_detection(test) if test.judges_pad else Cell(plan, pairs[test.pairs]),
+            ),
             *(_corpus_facts(test, status, status.technology) if status.technology else ()),
             *_caution_rows(c for c in status.cautions if c not in SOURCE_CAUTIONS.values()),
         ]
     )
     if status.technology:
         yield from make_up(status.technology.make_up, "The make-up of the corpus (clause 6.2).")
+
+
+def _plan_of_detection(test: TechnologyTest) -> Cell:
+    each = counted(test.min_trials, "bona fide presentation")
+    attacks = f"; {counted(test.min_attacks, 'attack')} of each species" if test.min_attacks else ""
+    species = f"These species are required: {', '.join(test.species)}." if test.species else ""
+    return Cell(f"{counted(test.min_subjects, 'SUBJECT')}, with {each} each{attacks}", species)
+
+
+def _operating_points(status: TestStatus) -> list[Block]:
+    files = status.technology and status.technology.detection
+    caption = (
+        "At other thresholds, each of which holds every species to that APCER. They decide nothing."
+    )
+    return rate_tables.by_rate(files.operating_points, caption) if files else []
 
 
 def _groups_of_corpus(status: TestStatus, breakdowns: list[Breakdown]) -> Iterator[Block]:
@@ -252,14 +280,20 @@ def _corpus_facts(
         simulated = "Simulated: the people of this corpus and their scores are made up"
         yield "Scores", Cell(simulated, tone="open", strong=True)
     name = test.corpus or f"the samples of TEST {test.samples_of}"
-    yield "Corpus", Cell(name, f"{_subjects(status)} with enough mated scores")
+    enough = "bona fide presentations" if done.judges_pad else "mated scores"
+    yield "Corpus", Cell(name, f"{_subjects(status)} with enough {enough}")
     yield "Samples", done.samples or None
-    yield "Matcher", ", ".join(f"{key} = {fact}" for key, fact in done.matcher.items())
+    set_up = ", ".join(f"{key} = {fact}" for key, fact in done.matcher.items())
+    yield "Detector" if done.judges_pad else "Matcher", set_up
     if done.is_by_vote:
         yield "Threshold", "Each subsystem votes at its own. A fused accept has a score of 1."
     elif done.threshold is not None:
-        yield "Threshold", f"{done.threshold:g} or {'below' if done.distance else 'above'} matches"
-    if status.finished:
+        side = "below" if done.distance else "above"
+        effect = "is taken for bona fide" if done.judges_pad else "matches"
+        yield "Threshold", f"{done.threshold:g} or {side} {effect}"
+    if done.detection:
+        yield "Scored", done.detection.in_words
+    elif status.finished and not done.judges_pad:
         scores = f"{done.mated:,} mated and {done.non_mated:,} non-mated scores"
         yield "Compared", f"{scores}; {counted(done.failures, 'failure')}"
     if done.floor is not None:

@@ -12,7 +12,7 @@ from biorig.report.blocks import Cell, Notice, cut
 from biorig.report.data.model import Report
 from biorig.report.data.rate_summary import decides
 from biorig.report.formatting import TONES, counted, listed
-from biorig.report.sections import limits, mobile, others, rate_tables
+from biorig.report.sections import limits, mobile, others, pad_results, rate_tables
 
 MAX_CAUSES = 3  # TESTs
 MAX_NAMED = 3  # restorings or evaluations, in one sentence
@@ -64,7 +64,8 @@ def _coverage(report: Report) -> Iterator[Cell]:
     status, scheme = report.status, report.scheme
     if not_tested := status.not_tested:
         yield Cell(f"Not tested: {', '.join(not_tested).replace('_', ' ')}.", strong=True)
-    if not report.traits.enrols:
+    yield from pad_results.unanswered(report)
+    if not (report.traits.enrols or report.detects_only):  # for which it is the level tested
         yield Cell("The bench tested attack detection alone: it recognised nobody.", strong=True)
     controlled = {each.test for each in report.controls if each.attempts}
     if bare := [t.id for t in status.tests if t.meaning == "resisted" and t.id not in controlled]:
@@ -82,7 +83,7 @@ def _coverage(report: Report) -> Iterator[Cell]:
         yield Cell(f"The vendor supplied the scores of TEST {listed(supplied)}.", strong=True)
     if named := [t.id for t in status.tests if t.technology and t.technology.reads_names]:
         yield Cell(
-            f"The rates of TEST {listed(named)} may rest on the files' names: the matcher gave "
+            f"The rates of TEST {listed(named)} may rest on the files' names: the TOE gave "
             "other results for copies of samples under meaningless names.",
             strong=True,
         )
