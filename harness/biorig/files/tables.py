@@ -5,12 +5,18 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
+from unicodedata import category
 
 from biorig.errors import BadInput
 from biorig.files.formats import records
 from biorig.files.formats.records import filled, latest_reading, read_date, read_name, read_records
+from biorig.files.illustrations import PictureTable
+from biorig.method.cost import Cost
+from biorig.method.framing import parse_area
 from biorig.method.profile.fields import suggestion
 from biorig.method.vocabulary import Consent, Ruling
+
+MAX_METHOD_LENGTH = 500
 
 _YES = {"yes", "y", "true", "1", "x", "✓", "✔"}
 _NO = {"no", "n", "false", "0"}
@@ -106,6 +112,9 @@ class ArtefactRow:
     source: str | None  # a crew id; None for one that serves with any SUBJECT
     made: date | None
     details: dict[str, str]
+    cost: Cost | None = None
+    method: str = ""  # how it was made
+    picture: PictureTable | None = None  # its file is relative to the table
 
 
 def read_artefacts(
@@ -126,15 +135,36 @@ def read_artefacts(
         if source and source.casefold() not in known_ids:
             raise ValueError(f"the source {source!r} is no id of the crew table; correct it")
         made = read_date("made", day) if (day := cells.pop("made", "")) else None
-        return ArtefactRow(
-            id_,
-            known_species[kind.casefold()],
-            known_ids.get(source.casefold()),
-            made,
-            filled(cells),
-        )
+        amount, currency = cells.pop("cost", ""), cells.pop("currency", "")
+        cost = Cost.read(amount, currency) if amount else None
+        method, picture = read_method(cells.pop("method", "")), _picture(cells)
+        about = known_species[kind.casefold()], known_ids.get(source.casefold()), made
+        return ArtefactRow(id_, *about, filled(cells), cost, method, picture)
 
-    return read_records(path, "id", ("species", "source", "made"), parse)
+    meant = "species", "source", "made", "cost", "currency", "method", "picture", "masks"
+    return read_records(path, "id", meant, parse)
+
+
+def read_method(text: str) -> str:
+    """Returns how an ARTEFACT was made, as one line. Raises ValueError unless it is fit to print."""
+    method = " ".join(text.split())
+    if len(method) > MAX_METHOD_LENGTH or any(category(each) in ("Cc", "Cs") for each in method):
+        raise ValueError(f"the method must be text of {MAX_METHOD_LENGTH} characters at most")
+    return method
+
+
+def _picture(cells: dict[str, str]) -> PictureTable | None:
+    """Takes the cells of a picture out of a row."""
+    file, shows, crop, masks = (cells.pop(key, "") for key in ("picture", "shows", "crop", "masks"))
+    if not file:
+        return None
+    try:
+        kept = parse_area(crop, "crop") if crop else None
+        hidden = [parse_area(mask, "masks") for mask in masks.split(";") if mask.strip()]
+    except BadInput as error:
+        raise ValueError(str(error)) from None
+    whom = read_name("person whom it shows", shows) if shows else None
+    return PictureTable(file=file, shows=whom, crop=kept, masks=tuple(hidden))
 
 
 @dataclass(frozen=True)

@@ -92,6 +92,9 @@ def _refuse_role(evaluation: EvaluationState, event: events.AnyAmendment) -> Non
         return
     NotAllowed.unless(role is Staff.TESTER, "an OPERATOR only rules on transactions")
     NeedsEvaluator.unless(isinstance(event, _ALSO_FOR_TESTERS), "only an evaluator may do this")
+    if isinstance(event, events.Registered):
+        is_used = any(map(evaluation.register.changes_a_used_cost, event.corrected))
+        NeedsEvaluator.unless(not is_used, "only an evaluator may change a used ARTEFACT's cost")
     if isinstance(event, events.Withdrawn):
         why = _why_an_evaluator(evaluation, event.attempt)
         NeedsEvaluator.unless(not why, f"{why}, so only an evaluator may withdraw it")

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
+from biorig.method.cost import Cost
 from biorig.method.framing import Framing
 from biorig.method.status import Act, Doubt, FileCounts, Questioned, Source
 from biorig.method.vocabulary import (
@@ -77,6 +78,8 @@ class Artefact(Record, frozen=True):
     species: str
     source: str | None = None  # the SUBJECT that it is made from
     made: date | None = None
+    cost: Cost | None = None
+    method: str = ""  # how it was made
 
 
 class Extra(Record, frozen=True):
@@ -436,7 +439,7 @@ class Counted(_Event, frozen=True, tag="counted"):
     detected: Detected | None = None
 
 
-Depicted = Literal["toe", "bench", "species"]
+Depicted = Literal["toe", "bench", "species", "artefact"]
 
 
 class PictureAdded(_Event, frozen=True, tag="picture_added"):
@@ -452,6 +455,7 @@ class PictureAdded(_Event, frozen=True, tag="picture_added"):
     replaces: int | None = None  # a picture's seq
     listing: str | None = None  # a digest of its entry, if it is from the evaluation file
     source: str | None = None  # and then the SHA-256 of the picture's file
+    artefact: str | None = None  # its id
 
 
 class PictureRemoved(_Event, frozen=True, tag="picture_removed"):
@@ -567,7 +571,11 @@ class Erased(Amendment, frozen=True, tag="erased"):
 
 
 class Registered(Amendment, frozen=True, tag="registered"):
+    """New ARTEFACTs, and known ones whose cost or method is now another."""
+
     artefacts: tuple[Artefact, ...]
+    corrected: tuple[Artefact, ...] = ()
+    by_hand: bool = False  # and not from the lab's table
 
 
 class Revised(Amendment, frozen=True, tag="revised"):

@@ -31,9 +31,14 @@ class Entry:
     on_trust: bool = True  # no server checked the name or the role
 
 
-def depicted(of: events.Depicted, species: str | None) -> str:
+def depicted(of: events.Depicted, species: str | None, artefact: str | None) -> str:
     """Returns what one of the lab's pictures is of, in words."""
-    return {"toe": "the TOE", "bench": "the bench"}.get(of, f"species {species}")
+    others = {"toe": "the TOE", "bench": "the bench", "artefact": f"ARTEFACT {artefact}"}
+    return others.get(of, f"species {species}")
+
+
+def _priced(artefacts: tuple[events.Artefact, ...]) -> str:
+    return ", ".join(each.id + f" ({each.cost})" * bool(each.cost) for each in artefacts)
 
 
 def _work_in_words(work: events.WorkAmendment) -> str:
@@ -122,7 +127,7 @@ class Log:
             return f"described species {event.species}"
         if isinstance(event, events.PictureRemoved):
             return f"removed picture {event.seq}"
-        what = depicted(event.of, event.species)
+        what = depicted(event.of, event.species, event.artefact)
         whom = f", which shows {self._subject_of[event.person]}" if event.person else ""
         instead = f", in place of picture {event.replaces}" if event.replaces else ""
         return f"added picture {self._seq} of {what}{whom}{instead}"
@@ -192,6 +197,7 @@ class Log:
             case events.Erased():
                 return f"erased {self._subject_of[event.person]}"
             case events.Registered():
-                ids = ", ".join(artefact.id for artefact in event.artefacts)
-                return f"registered ARTEFACTs: {ids or 'none yet'}"
+                done = {"registered": event.artefacts, "corrected": event.corrected}
+                said = (f"{verb} ARTEFACTs: {_priced(each)}" for verb, each in done.items() if each)
+                return "; ".join(said) or "registered ARTEFACTs: none yet"
         assert_never(event)

@@ -529,6 +529,33 @@ class EnrolmentStatus:
 
 
 @dataclass(frozen=True)
+class CostCheck:
+    """How many of a TEST's ARTEFACTs are not shown to be within its limit on their cost."""
+
+    test: str
+    limit: str
+    artefacts: int  # that are registered
+    above: int
+    not_comparable: int
+    no_cost: int
+    changed: int  # whose cost was replaced after use
+
+    @property
+    def in_words(self) -> str:
+        """A sentence, which is empty if all are within it."""
+        counts = {
+            ("is above it", "are above it"): self.above,
+            ("is in another currency", "are in another currency"): self.not_comparable,
+            ("has no cost", "have no cost"): self.no_cost,
+            ("had its cost changed after use", "had their cost changed after use"): self.changed,
+        }
+        found = ", ".join(counted(count, *words) for words, count in counts.items() if count)
+        found = found and f"of {self.artefacts:,} registered, {found}"
+        said = found if self.artefacts else "none is registered, so no cost is known"
+        return said and f"TEST {self.test} limits an ARTEFACT's cost to {self.limit}: {said}."
+
+
+@dataclass(frozen=True)
 class Source:
     """The table that an evaluation's ATTEMPTs were imported from, and how it was read."""
 
@@ -598,6 +625,7 @@ class Status:
     missing: dict[Missing, int] = field(default_factory=dict)  # how many of each the table lacks
     practice_rows: int = 0  # of that table
     practice_rejected: int = 0  # those that are a NON_MATCH or an ERROR
+    costs: list[CostCheck] = field(default_factory=list)  # for each TEST that has `max_cost`
     # `judge` leaves these to whoever has the store, so they are never in the cache.
     other_evaluations: list[OtherEvaluation] = field(default_factory=list)
     authorised_by: Act | None = None  # of the latest report, or in a report of that one

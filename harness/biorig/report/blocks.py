@@ -85,6 +85,7 @@ class Gallery(_Block):
     """Pictures, side by side where they fit."""
 
     figures: list[Figure]
+    small: bool = False  # many to a row, as on a contact sheet
 
 
 class Card(_Block):

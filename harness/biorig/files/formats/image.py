@@ -31,7 +31,7 @@ class Printable(NamedTuple):
     media_type: str
 
 
-def printable(data: bytes, framing: Framing = WHOLE) -> Printable:
+def printable(data: bytes, framing: Framing = WHOLE, longest: int = LONGEST_SIDE) -> Printable:
     """Returns a picture as JPEG, or as PNG where it was lossless and stays small.
 
     Raises ValueError, with the cause, unless it is a whole picture.
@@ -40,7 +40,7 @@ def printable(data: bytes, framing: Framing = WHOLE) -> Printable:
 
     with _opened(data) as opened:
         is_lossy, size = opened.format in _JPEG, opened.size
-        side = ceil(LONGEST_SIDE * 100 / max(framing.crop[2:])) if framing.crop else LONGEST_SIDE
+        side = ceil(longest * 100 / max(framing.crop[2:])) if framing.crop else longest
         opened.draft(None, (side, side))
         # A draft rounds the size up, which shifts its pixels by less than one, and blends them.
         margin = 0 if opened.size == size else 2
@@ -51,7 +51,7 @@ def printable(data: bytes, framing: Framing = WHOLE) -> Printable:
         image.paste("black", (left - margin, top - margin, right + margin, bottom + margin))
     if framing.crop:
         image = image.crop(_in_pixels(framing.crop, image.size))
-    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.LANCZOS)
+    image.thumbnail((longest, longest), Image.Resampling.LANCZOS)
     image = in_srgb(image)
     image.info.clear()
     if not is_lossy and len(png := _saved(image, "PNG")) <= MAX_LOSSLESS_BYTES:

@@ -12,7 +12,8 @@ from biorig.files.evaluation import validate_fields
 from biorig.files.illustrations import PictureTable, SpeciesTable
 from biorig.lab.change.submit import Change
 from biorig.lab.core import illustrations
-from biorig.lab.core.illustrations import NewPicture, species_named
+from biorig.lab.core.artefacts import artefact_named, source_of
+from biorig.lab.core.illustrations import Motif, NewPicture, species_named, whom_an_artefact_shows
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.reasons import Why
 from biorig.method.events import Actor, Depicted, SpeciesDescribed
@@ -28,9 +29,10 @@ _SCENES: dict[str, Depicted] = {"toe": "toe", "bench": "bench"}
 
 @dataclass(frozen=True)
 class AddPicture(Change[int]):
-    """Adds a picture `of` the "toe" or the "bench", or else of a `species`. Returns its seq.
+    """Adds a picture `of` the "toe" or the "bench", of a `species` or of an `artefact`.
 
-    `shows` names the crew member whom it shows. Only what the crop and the masks leave is kept.
+    `shows` names the crew member whom it shows: for an ARTEFACT its source, unless it is given as
+    another or as "nobody". Only what the crop and the masks leave is kept. It returns its seq.
     """
 
     file: str | Path
@@ -40,21 +42,31 @@ class AddPicture(Change[int]):
     shows: str | None = None
     crop: Area | None = None
     masks: Sequence[Area] = ()
+    artefact: str | None = None
 
     def stage(self, loaded: Loaded, why: Why) -> int:
         by, framing = _staff(why), Framing.checked(self.crop, self.masks)
-        of, species = self._depicted(loaded)
-        caption, person = _caption(self.caption), _person(loaded, self.shows)
-        new = NewPicture(_image(self.file, framing), of, species, caption, person, (framing,))
+        motif, shows = self._motif(loaded), self.shows
+        if motif.artefact:
+            shows = whom_an_artefact_shows(shows, source_of(loaded, motif.artefact))
+        caption, person = _caption(self.caption), _person(loaded, shows)
+        new = NewPicture(_image(self.file, framing, motif.of), motif, caption, person, (framing,))
         return illustrations.add(loaded, by, new)
 
-    def _depicted(self, loaded: Loaded) -> tuple[Depicted, str | None]:
-        if self.species is not None and self.of in (None, "species"):
-            with concerning("species"):
-                return "species", species_named(loaded.evaluation.profile, self.species)
-        if self.species is None and (scene := _SCENES.get((self.of or "").lower())):
-            return scene, None
-        raise BadInput("give toe or bench; or in its place, ", Argument("species"), field="of")
+    def _motif(self, loaded: Loaded) -> Motif:
+        if self.artefact is not None:
+            if self.species is None and self.of in (None, "artefact"):
+                with concerning("artefact"):
+                    found = artefact_named(loaded, self.artefact)
+                return Motif("artefact", found.species, found.id)
+        elif self.species is not None:
+            if self.of in (None, "species"):
+                with concerning("species"):
+                    return Motif("species", species_named(loaded.evaluation.profile, self.species))
+        elif scene := _SCENES.get((self.of or "").lower()):
+            return Motif(scene)
+        others = Argument("species"), " or ", Argument("artefact")
+        raise BadInput("give toe or bench; or in its place, ", *others, field="of")
 
 
 @dataclass(frozen=True)
@@ -86,8 +98,8 @@ class ReplacePicture(Change[int]):
         if self.file is None:
             image, earlier = illustrations.image_at(loaded, self.seq, framing), old.framings
         else:
-            image, earlier = _image(self.file, framing), ()
-        new = NewPicture(image, old.of, old.species, caption, person, (*earlier, framing))
+            image, earlier = _image(self.file, framing, old.of), ()
+        new = NewPicture(image, Motif.of_picture(old), caption, person, (*earlier, framing))
         return illustrations.add(loaded, by, new, replaces=self.seq)
 
 
@@ -134,9 +146,9 @@ def _staff(why: Why) -> Actor:
     return why.actor
 
 
-def _image(file: str | Path, framing: Framing) -> Sample:
+def _image(file: str | Path, framing: Framing, of: Depicted) -> Sample:
     path = file if isinstance(file, Path) else Path(file)  # it may be an upload
-    return illustrations.image_in(path, framing)
+    return illustrations.image_in(path, framing, of)
 
 
 def _person(loaded: Loaded, name: str | None) -> str | None:

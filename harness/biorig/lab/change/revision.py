@@ -53,4 +53,4 @@ class Amend(Change[list[str]]):
         )
         if not recorded:
             raise BadInput(f"{setup.path}: the files have no changes to record")
-        return recorded
+        return recorded + additions.cautions

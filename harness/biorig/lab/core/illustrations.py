@@ -1,12 +1,14 @@
 """Staging the lab's pictures and descriptions, whether they come by hand or from its file."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from biorig.errors import BadInput, NotAllowed, NotFound
-from biorig.files.formats.image import printable
+from biorig.files.formats.image import LONGEST_SIDE, printable
 from biorig.files.formats.text import MIB, read_bytes
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.pseudonyms import one_of
@@ -19,8 +21,23 @@ from biorig.runner.recorder import now
 from biorig.store.journal import illustrations
 
 MAX_FILE_BYTES = 40 * MIB
-MAX_PICTURES = 100
-MAX_OF_ONE = 12  # of the TOE, of the bench or of one species
+MAX_PICTURES = 100  # but for those of ARTEFACTs
+MAX_OF_ARTEFACTS = 1_000
+MAX_OF_ONE = 12  # of the TOE, of the bench, of one species or of one ARTEFACT
+LONGEST_SIDE_OF_ARTEFACT = 480  # a report prints hundreds of them, an inch wide
+NOBODY = "nobody"  # whom a picture of an ARTEFACT shows, if not its source
+
+
+class Motif(NamedTuple):
+    """What a picture is of."""
+
+    of: Depicted
+    species: str | None = None
+    artefact: str | None = None
+
+    @classmethod
+    def of_picture(cls, added: PictureAdded) -> "Motif":
+        return cls(added.of, added.species, added.artefact)
 
 
 @dataclass(frozen=True)
@@ -28,8 +45,7 @@ class NewPicture:
     """A picture as it will be printed, and what the lab says of it."""
 
     image: Sample
-    of: Depicted
-    species: str | None
+    motif: Motif
     caption: str
     person: str | None
     framings: tuple[Framing, ...]
@@ -46,8 +62,8 @@ def add(
     """Stages a picture, and returns the seq by which it is known."""
     evaluation, journal = loaded.evaluation, loaded.journal
     kept = evaluation.illustrations.pictures
-    others = [(each.of, each.species) for seq, each in kept.items() if seq != replaces]
-    refuse_too_many([*others, (new.of, new.species)])
+    others = [Motif.of_picture(each) for seq, each in kept.items() if seq != replaces]
+    refuse_too_many([*others, new.motif])
     if replaces is not None:
         illustrations.discard(journal, replaces, picture_at(loaded, replaces))
     recorder = loaded.recorder  # first, since it may void an ATTEMPT, which takes a seq
@@ -55,8 +71,9 @@ def add(
     digest, of_caption = illustrations.keep(
         journal, seq, new.person, new.image.packed(), new.caption
     )
-    about = new.species, new.person, framings, replaces, listing, source
-    recorder.note(PictureAdded(now(), by, new.of, digest, of_caption, *about))
+    of, species, artefact = new.motif
+    about = species, new.person, framings, replaces, listing, source, artefact
+    recorder.note(PictureAdded(now(), by, of, digest, of_caption, *about))
     return seq
 
 
@@ -65,12 +82,15 @@ def remove(loaded: Loaded, by: Actor, seq: int, unlisted: bool = False) -> None:
     loaded.recorder.note(events.PictureRemoved(now(), by, seq, unlisted))
 
 
-def refuse_too_many(depicted: list[tuple[Depicted, str | None]]) -> None:
+def refuse_too_many(motifs: list[Motif]) -> None:
     """Raises NotAllowed if pictures of those things are more than a report takes."""
+    of_artefacts = sum(motif.of == "artefact" for motif in motifs)
     NotAllowed.unless(
-        len(depicted) <= MAX_PICTURES and all(depicted.count(d) <= MAX_OF_ONE for d in depicted),
-        f"an evaluation takes {MAX_PICTURES} pictures, and {MAX_OF_ONE} of the TOE, of the bench "
-        "or of one species; remove one",
+        len(motifs) - of_artefacts <= MAX_PICTURES
+        and of_artefacts <= MAX_OF_ARTEFACTS
+        and max(Counter(motifs).values(), default=0) <= MAX_OF_ONE,
+        f"an evaluation takes {MAX_PICTURES} pictures, and {MAX_OF_ARTEFACTS:,} more of ARTEFACTs, "
+        f"with {MAX_OF_ONE} of the TOE, of the bench, of one species or of one ARTEFACT; remove one",
     )
 
 
@@ -88,10 +108,11 @@ def image_at(loaded: Loaded, seq: int, framing: Framing) -> Sample:
     return Sample(*printable(image.data, framing)) if framing else image
 
 
-def image_in(file: Path, framing: Framing) -> Sample:
+def image_in(file: Path, framing: Framing, of: Depicted | None = None) -> Sample:
     """Reads a picture's file, and returns it as it will be printed."""
+    longest = LONGEST_SIDE_OF_ARTEFACT if of == "artefact" else LONGEST_SIDE
     with picture_file(file) as data:
-        return Sample(*printable(data, framing))
+        return Sample(*printable(data, framing, longest))
 
 
 @contextmanager
@@ -106,3 +127,8 @@ def picture_file(file: Path) -> Iterator[bytes]:
 def species_named(profile: Profile, name: str) -> str:
     """Returns a species as the profile spells it, or raises BadInput."""
     return one_of("species", name, dict.fromkeys(profile.species))
+
+
+def whom_an_artefact_shows(shows: str | None, source: str | None) -> str | None:
+    """Returns the crew member in an ARTEFACT's picture: its source, unless the lab says otherwise."""
+    return None if shows and shows.lower() == NOBODY else shows or source

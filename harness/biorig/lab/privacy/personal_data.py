@@ -47,7 +47,9 @@ def _gather(stored: StoredEvaluation, loaded: Loaded, person: str) -> dict[str, 
         "consent": evaluation.roster.consent[person],
         "subjects": [{"pseudonym": s, "id": who[s].id, **who[s].details} for s in subjects],
         "artefacts": [
-            {"id": who[a.id].id, "species": a.species, "made": a.made, **who[a.id].details}
+            {"id": who[a.id].id, "species": a.species, "made": a.made}
+            | {key: told for key, told in (("cost", a.cost), ("method", a.method)) if told}
+            | who[a.id].details
             for a in artefacts
         ],
         "attempts": [

@@ -18,10 +18,11 @@ class KeptPicture:
     caption: str
     shows: str | None  # a crew member; then only an evaluator's choice prints it
     framings: list[Framing]
+    artefact: str | None = None
 
     @property
     def depicts(self) -> str:
-        return depicted(self.of, self.species)
+        return depicted(self.of, self.species, self.artefact)
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,14 @@ class Album:
 def album(stored: StoredEvaluation, named: bool = True) -> Album:
     """Returns them all. Unless `named`, a crew member's has their pseudonym, and no caption."""
     with stored.loaded() as loaded, stored.journal() as journal:
-        evaluation, pictures = loaded.evaluation, []
+        evaluation, pictures, ids = loaded.evaluation, [], loaded.ids if named else {}
         captions = read_captions(journal, kept := evaluation.illustrations.pictures)
         for seq, each in kept.items():
             caption, shows = captions[seq], None
             if each.person:
                 subject = evaluation.roster.subjects[each.person][0]
                 caption, shows = (caption, loaded.who[subject].person) if named else ("", subject)
-            framings = [*each.framings]
-            pictures.append(KeptPicture(seq, each.of, each.species, caption, shows, framings))
+            label = each.artefact and ids.get(each.artefact, each.artefact)
+            about = each.of, each.species, caption, shows, [*each.framings], label
+            pictures.append(KeptPicture(seq, *about))
         return Album(pictures, species_of(evaluation))

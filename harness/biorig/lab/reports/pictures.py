@@ -20,7 +20,7 @@ from biorig.report.images import as_svg
 from biorig.store.journal.illustrations import read_captions
 from biorig.store.vault import Sealed
 
-MAX_PICTURES = 50  # ATTEMPTs, and pictures of the lab's that show a crew member
+MAX_PICTURES = 50  # ATTEMPTs
 
 
 class Chosen(NamedTuple):
@@ -46,11 +46,13 @@ def printed(loaded: Loaded, choices: Sequence[int | Excerpt] = ()) -> Printed:
         for seq, each in kept.items()
         if seq in taken or not each.person
     ]
-    withheld = Counter(e.species for seq, e in kept.items() if e.person and seq not in taken)
+    left = [each for seq, each in kept.items() if each.person and seq not in taken]
+    withheld = Counter(each.species for each in left if not each.artefact)
     illustrations = Illustrations(
         [each.about for each in own if isinstance(each.about, Illustration)],
         [replace(each, withheld=withheld[each.name]) for each in species_of(loaded.evaluation)],
         withheld[None],
+        dict(Counter(each.artefact for each in left if each.artefact)),
     )
     return Printed(
         [each.about for each in found if isinstance(each.about, Picture)],
@@ -62,11 +64,12 @@ def printed(loaded: Loaded, choices: Sequence[int | Excerpt] = ()) -> Printed:
 def chosen(loaded: Loaded, choices: Sequence[int | Excerpt]) -> list[Chosen]:
     """Returns those pictures as a report prints them, or raises BadInput."""
     excerpts = [each if isinstance(each, Excerpt) else Excerpt(each) for each in choices]
-    if len({each.seq for each in excerpts}) > MAX_PICTURES:
+    the_labs = loaded.evaluation.illustrations.pictures
+    if len({each.seq for each in excerpts if each.seq not in the_labs}) > MAX_PICTURES:
         raise BadInput(f"a report takes those of {MAX_PICTURES} ATTEMPTs at most", field="pictures")
     found: dict[str, Chosen] = {}
     for excerpt in excerpts:
-        is_the_labs = excerpt.seq in loaded.evaluation.illustrations.pictures
+        is_the_labs = excerpt.seq in the_labs
         for each in [_of_the_lab(loaded, excerpt)] if is_the_labs else _of_attempt(loaded, excerpt):
             # Or a picture that was masked once might be printed whole.
             if found.setdefault(name := each.about.name, each) != each:
@@ -83,7 +86,8 @@ def _of_the_lab(loaded: Loaded, excerpt: Excerpt) -> Chosen:
         raise NotAllowed(f"the person in picture {seq} no longer consents", field="pictures")
     caption = read_captions(loaded.journal, {seq: added})[seq]
     framings = [*filter(None, [*added.framings, framing])]
-    about = Illustration(seq, added.of, added.species, caption, framings, added.person)
+    whose = added.person, added.artefact
+    about = Illustration(seq, added.of, added.species, caption, framings, *whose)
     return Chosen(about, image_at(loaded, seq, framing))
 
 

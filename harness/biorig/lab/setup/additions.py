@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from biorig.errors import BadInput
 from biorig.files.tables import CrewRow
+from biorig.lab.core.artefacts import Registration, labelled
 from biorig.lab.core.descriptions import described
 from biorig.lab.core.groups import grouping
 from biorig.lab.core.loaded import Loaded
@@ -18,7 +19,7 @@ from biorig.lab.setup.describing import describing, in_words, without_stale
 from biorig.lab.setup.load import Setup
 from biorig.method import events
 from biorig.method.authority import admit
-from biorig.method.events import Actor, AnyAmendment, Artefact, Created, Member, Reason
+from biorig.method.events import Actor, AnyAmendment, Created, Member, Reason
 from biorig.method.profile.revision import differences, loosenings
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.groups import crew_groups
@@ -110,6 +111,7 @@ class Additions:
     entries: list[Entry] = field(default_factory=list)  # for the vault
     # In words, those of them that take an evaluator and a reason.
     substantial: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)  # about the ARTEFACTs among them
 
     def stage(self, loaded: Loaded) -> None:
         """Applies them, so that the next commit has the events and the vault's entries."""
@@ -139,11 +141,7 @@ class FileComparison:
         roster = evaluation.roster
         self._subjects = {who[s].id: s for s in roster.members if s in who}
         self._people = {who[s].person: roster.person[s] for s in self._subjects.values()}
-        self._artefacts = {
-            who[a.id].id if a.source else a.id: a
-            for a in evaluation.register.artefacts.values()
-            if a.id in who or not a.source
-        }
+        self._artefacts = labelled(evaluation, who)
         self.recruits = [row for row in setup.crew if row.id not in self._subjects]
         self._refuse_frozen_changes()
         setup.refuse_ungrouped({id_ for id_, s in self._subjects.items() if roster.has_left(s)})
@@ -179,7 +177,7 @@ class FileComparison:
             )
             additions.substantial.append("[order] has changed")
         self._consents(additions, by)
-        self._register(additions, by)
+        self._register(additions, by, why)
         return additions
 
     def _refuse_frozen_changes(self) -> None:
@@ -251,7 +249,7 @@ class FileComparison:
 
     def _changed_artefacts(self) -> Iterator[str]:
         for row in self._setup.artefacts or ():
-            if known := self._artefacts.get(row.id):
+            if known := self._artefacts.get(row.id.casefold()):
                 source = known.source and self._who[known.source].id
                 was = {"species": known.species, "source": source, "made": f"{known.made}"}
                 now_ = {"species": row.species, "source": row.source, "made": f"{row.made}"}
@@ -311,21 +309,26 @@ class FileComparison:
                 )
                 told.add(person)
 
-    def _register(self, additions: Additions, by: Actor) -> None:
+    def _register(self, additions: Additions, by: Actor, why: Reason) -> None:
         if self._setup.artefacts is None:
             return
-        roster, artefacts = self._evaluation.roster, []
-        sources = {id_: (s, roster.person[s]) for id_, s in self._subjects.items()}
-        sources |= {e.particulars.id: (e.pseudonym, e.person) for e in additions.entries}
+        evaluation, register = self._evaluation, self._evaluation.register
+        people = evaluation.roster.person
+        crew = [Entry(s, people[s], self._who[s]) for s in self._subjects.values()]
+        registration = Registration(self._artefacts, [*crew, *additions.entries])
+        changed = []
         for row in self._setup.artefacts:
-            if row.id in self._artefacts:
-                continue
-            id_, source = row.id, None
-            if row.source:
-                id_, (source, person) = pseudonym("a"), sources[row.source]
-                additions.entries.append(
-                    Entry(id_, person, Particulars(row.id, row.source, row.details))
-                )
-            artefacts.append(Artefact(id_, row.species, source, row.made))
-        if artefacts or not self._evaluation.register.is_kept:
-            additions.events.append(events.Registered(now(), by, _AS_LISTED, tuple(artefacts)))
+            known = self._artefacts.get(row.id.casefold())
+            if registration.take(row, register.listed.get(known.id) if known else None):
+                changed.append(row)
+        repriced = [
+            f"the cost of ARTEFACT {label!r} was {register.artefacts[each.id].cost} when it was "
+            f"used, and is now {each.cost}"
+            for label, each in registration.corrected.items()
+            if register.changes_a_used_cost(each)
+        ]
+        if changed or not register.is_kept:
+            additions.events.append(registration.event(by, why if repriced else _AS_LISTED))
+            additions.entries += registration.entries
+            additions.substantial += repriced
+            additions.cautions += self._setup.register_cautions(changed)

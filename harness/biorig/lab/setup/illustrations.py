@@ -1,7 +1,7 @@
-"""The pictures and species of an evaluation file: checking them, and following their changes."""
+"""The pictures and species that a lab's files list: checking them, and following their changes."""
 
 import hmac
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
@@ -13,11 +13,18 @@ from msgspec.structs import replace
 from biorig.errors import BadInput, NeedsEvaluator, NotAllowed
 from biorig.files.evaluation import EvaluationFile
 from biorig.files.illustrations import PictureTable, SpeciesTable
-from biorig.files.tables import CrewRow
+from biorig.files.tables import ArtefactRow, CrewRow
 from biorig.lab.core import illustrations
-from biorig.lab.core.illustrations import NewPicture, picture_file, species_named
+from biorig.lab.core.artefacts import labelled
+from biorig.lab.core.illustrations import (
+    Motif,
+    NewPicture,
+    picture_file,
+    species_named,
+    whom_an_artefact_shows,
+)
 from biorig.lab.core.loaded import Loaded
-from biorig.lab.core.pseudonyms import one_of
+from biorig.lab.core.pseudonyms import Pseudonyms, one_of
 from biorig.method.events import Actor, Depicted, SpeciesDescribed
 from biorig.method.framing import WHOLE
 from biorig.method.profile.fields import repeated
@@ -30,8 +37,7 @@ from biorig.store.vault import read_keys
 
 
 class _Entry(NamedTuple):
-    of: Depicted
-    species: str | None
+    motif: Motif  # with an ARTEFACT's label, until the register gives its id
     table: PictureTable
 
 
@@ -42,25 +48,31 @@ class _Wanted(NamedTuple):
 
 
 class Listed:
-    """What an evaluation file lists. Making one checks all but the pictures' files."""
+    """What an evaluation file and its register list. Making one checks all but the pictures' files."""
 
     def __init__(
-        self, path: Path, file: EvaluationFile, profile: Profile, crew: list[CrewRow]
+        self,
+        path: Path,
+        file: EvaluationFile,
+        profile: Profile,
+        crew: list[CrewRow],
+        artefacts: Sequence[ArtefactRow],
     ) -> None:
         self._path = path
-        self._images: dict[PictureTable, Sample] = {}
+        self._images: dict[tuple[Depicted, PictureTable], Sample] = {}
         with self._within("species"):
             names = [species_named(profile, name) for name in file.species]
             if twice := repeated(names):
                 raise BadInput(f"{twice} is given twice, in different case; keep one")
         self._species = dict(zip(names, file.species.values(), strict=True))
-        self._entries = [_Entry(table.of, None, table) for table in file.picture]
+        self._entries = [_Entry(Motif(table.of), table) for table in file.picture]
         for name, species in self._species.items():
-            self._entries += [_Entry("species", name, table) for table in species.pictures]
+            self._entries += [_Entry(Motif("species", name), table) for table in species.pictures]
+        self._entries += _of_artefacts(Path(file.artefacts or "").parent, artefacts)
         with self._within("picture"):
-            illustrations.refuse_too_many([entry[:2] for entry in self._entries])
+            illustrations.refuse_too_many([entry.motif for entry in self._entries])
         people = {name: None for row in crew for name in (row.id, row.person)}
-        for _, _, table in self._entries:
+        for _, table in self._entries:
             with self._within(f"picture {table.file!r}"):
                 _ = table.framing
                 if table.shows:
@@ -69,13 +81,14 @@ class Listed:
     def decode(self) -> None:
         """Raises BadInput unless every picture is whole. `follow` decodes only what has changed."""
         for entry in self._entries:
-            self._image(entry.table)
+            self._image(entry)
 
-    def _image(self, table: PictureTable) -> Sample:
-        if table not in self._images:
+    def _image(self, entry: _Entry) -> Sample:
+        key = of, table = entry.motif.of, entry.table
+        if key not in self._images:
             file = self._path.parent / table.file
-            self._images[table] = illustrations.image_in(file, table.framing)
-        return self._images[table]
+            self._images[key] = illustrations.image_in(file, table.framing, of)
+        return self._images[key]
 
     def follow(self, loaded: Loaded, by: Actor) -> list[str]:
         """Stages what has changed in the file since it was last followed. Returns it in words."""
@@ -104,30 +117,37 @@ class Listed:
             if seq not in places.values():
                 illustrations.remove(loaded, by, seq, unlisted=True)
                 yield f"picture {seq} was removed"
-        for listing, ((of, species, table), person, source) in new.items():
-            image = self._image(table)
-            picture = NewPicture(image, of, species, table.caption, person, (table.framing,))
+        for listing, (entry, person, source) in new.items():
+            image, table = self._image(entry), entry.table
+            picture = NewPicture(image, entry.motif, table.caption, person, (table.framing,))
             seq = illustrations.add(loaded, by, picture, places.get(listing), listing, source)
             yield f"picture {seq}, from {table.file}"
 
     def _listings(self, loaded: Loaded) -> Iterator[tuple[str, _Wanted]]:
         """Yields each entry by its digest. It leaves out one whose person does not consent."""
         journal, roster = loaded.journal, loaded.evaluation.roster
-        for entry in self._entries:
-            table, person, key = entry.table, None, b""
+        crew = Pseudonyms(loaded.evaluation, loaded.who)  # with any who have just been recruited
+        registered = labelled(loaded.evaluation, loaded.who)
+        for motif, table in self._entries:
+            person, key = None, b""
+            if motif.artefact:
+                if not (artefact := registered.get(motif.artefact.casefold())):
+                    continue  # an aborted evaluation registers no more
+                motif = motif._replace(artefact=artefact.id)
             if table.shows:
                 with self._within(f"picture {table.file!r}"):
-                    person = loaded.pseudonyms.person(table.shows)
+                    person = crew.person(table.shows)
                 if not roster.consents(roster.subjects[person][0]):
                     continue
                 # So that after an erasure, the digest confirms no name in a caption.
                 if not (key := read_keys(journal.store, journal.key, [person]).get(person, b"")):
-                    cure = "record them first, and list their picture afterwards"
-                    raise BadInput(f"{self._path}: {table.shows!r} is new to the crew; {cure}")
-            said = json.encode((entry.of, entry.species, table.caption, table.framing))
+                    continue  # a recruit's key is not stored yet, so the next `run` takes it
+            said = json.encode(
+                (motif.of, motif.artefact or motif.species, table.caption, table.framing)
+            )
             with picture_file(self._path.parent / table.file) as data:
                 listing = hmac.digest(key, said + data, "sha256").hex()
-            yield listing, _Wanted(entry, person, sha256(data).hexdigest())
+            yield listing, _Wanted(_Entry(motif, table), person, sha256(data).hexdigest())
 
     @contextmanager
     def _within(self, place: str) -> Iterator[None]:
@@ -137,11 +157,20 @@ class Listed:
             raise type(error)(f"{self._path}: {place}: {error}") from None
 
 
+def _of_artefacts(folder: Path, rows: Sequence[ArtefactRow]) -> Iterator[_Entry]:
+    """Yields the pictures of a register that lies in that folder, beside the evaluation file."""
+    for row in rows:
+        if table := row.picture:
+            shows = whom_an_artefact_shows(table.shows, row.source)
+            table = table.model_copy(update={"file": str(folder / table.file), "shows": shows})
+            yield _Entry(Motif("artefact", row.species, row.id), table)
+
+
 def _places(state: Illustrations, new: dict[str, _Wanted], gone: list[int]) -> dict[str, int]:
     """Returns the picture that each changed entry replaces: of its file, or else of its thing."""
     pairs = [(key, each, seq, state.pictures[seq]) for key, each in new.items() for seq in gone]
     of_file = [(key, seq) for key, each, seq, old in pairs if each.source == old.source]
-    of_thing = [(key, seq) for key, e, seq, old in pairs if e.entry[:2] == (old.of, old.species)]
+    of_thing = [(key, seq) for key, e, seq, old in pairs if e.entry.motif == Motif.of_picture(old)]
     places: dict[str, int] = {}
     for key, seq in of_file + of_thing:
         if seq not in places.values():

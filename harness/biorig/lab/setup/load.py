@@ -22,13 +22,14 @@ from biorig.lab.setup.bench import Wiring, wire
 from biorig.lab.setup.found_corpus import Survey
 from biorig.lab.setup.matchers import choose_matcher, matcher_of_parts
 from biorig.method import readiness
-from biorig.method.events import Actor, Member
+from biorig.method.events import Actor, Artefact, Member
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.quota import by_person, make_up
 from biorig.method.profile.revision import as_changed_copy, renamed
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.state.crew import Panel
 from biorig.method.state.groups import Details, crew_groups
+from biorig.method.verdict.artefacts import cost_cautions
 from biorig.method.vocabulary import Consent
 from biorig.plugin.faults import blamed
 from biorig.plugin.matcher import MatcherChoice
@@ -83,6 +84,7 @@ class Setup:
             people = by_person((r.person, r.details) for r in self.crew if r.id in seated)
             shares = make_up(self.profile.quota, people)
             cautions += [f"Outside its quota: {s.in_words}." for s in shares if not s.is_met]
+        cautions += self.register_cautions(self.artefacts)
         stated = {column for row in self.crew for column in row.details}
         for test in (each for each in self.profile.technology_test if each.samples_of):
             cautions += [
@@ -91,6 +93,13 @@ class Setup:
                 if column.lower() not in stated
             ]
         return cautions
+
+    def register_cautions(self, rows: list[ArtefactRow] | None) -> list[str]:
+        """Returns what the lab should know of those ARTEFACTs. None is no register."""
+        priced = None if rows is None else [Artefact(r.id, r.species, cost=r.cost) for r in rows]
+        unsent = self.is_sent and any(row.picture for row in rows or ())
+        unread = "The register's pictures did not come with it; add each to its ARTEFACT."
+        return [*cost_cautions(self.profile, priced), *[unread] * unsent]
 
     def as_begun(self, frozen: Profile) -> "Setup":
         """Returns it with the frozen profile, where only an upgrade has made that differ.
@@ -108,7 +117,12 @@ class Setup:
     def _listed(self) -> "Listed":
         from biorig.lab.setup.illustrations import Listed  # with the store, which `check` spares
 
-        return Listed(self.path, self.file, self.profile, self.crew)
+        return Listed(self.path, self.file, self.profile, self.crew, self._pictured)
+
+    @property
+    def _pictured(self) -> list[ArtefactRow]:
+        """The ARTEFACTs whose pictures are to be read. A request may name no file."""
+        return [] if self.is_sent else [row for row in self.artefacts or () if row.picture]
 
     @cached_property
     def survey(self) -> Survey:
@@ -131,7 +145,7 @@ class Setup:
 
     def refuse_damaged_pictures(self) -> None:
         """Raises BadInput unless the file's pictures are whole. It is slow, so `load` does not."""
-        if self.file.picture or self.file.species:
+        if self.file.picture or self.file.species or self._pictured:
             self._listed.decode()
 
     def follow_illustrations(self, loaded: "Loaded", by: Actor) -> list[str]:

@@ -90,6 +90,8 @@ def count(evaluation: EvaluationState, attempt: Attempt) -> None:
     if attempt.asked:
         if place.claim:
             evaluation.tests[place.test].pairs.fix()
+        if attempt.artefact:
+            evaluation.register.count(attempt, evaluation.tests[place.test].test)
         doubts.attempted(evaluation, seq, attempt)
         evaluation.roster.begun.add(evaluation.roster.person[place.subject])
         evaluation.unasked.presented(seq, attempt, evaluation.is_impostor(place))

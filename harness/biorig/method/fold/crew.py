@@ -32,7 +32,7 @@ def change_crew(evaluation: EvaluationState, event: events.CrewAmendment) -> Non
             _consent(evaluation, event.person, Consent.WITHDRAWN)
             roster.erased.add(event.person)
         case events.Registered():
-            evaluation.register.add(event.artefacts)
+            evaluation.register.record(event)
 
 
 def _group(evaluation: EvaluationState, event: events.Grouped) -> None:

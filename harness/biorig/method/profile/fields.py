@@ -79,6 +79,12 @@ def _clean_prose(text: str) -> str:
     return text.strip()
 
 
+def _currency_code(text: str) -> str:
+    if not re.fullmatch("[A-Z]{3}", code := text.strip().upper()):
+        raise ValueError('must be a code of three letters, such as "USD" or "EUR"')
+    return code
+
+
 def _not_a_flag(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("must be a number, not true or false")
@@ -103,6 +109,7 @@ Name = Annotated[str, _TEXT, AfterValidator(clean_name)]
 Prose = Annotated[str, Field(max_length=MAX_PROSE_LENGTH), _TEXT, AfterValidator(_clean_prose)]
 Count = Annotated[int, Field(ge=1, le=MAX_COUNT), NUMBER]
 Whole = Annotated[int, Field(ge=0, le=MAX_COUNT), NUMBER]
+Currency = Annotated[str, AfterValidator(_currency_code)]
 Share = Annotated[float, Field(ge=0, le=1), NUMBER]
 
 

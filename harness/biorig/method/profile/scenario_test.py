@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 from biorig.method.profile.fields import (
     NUMBER,
     Count,
+    Currency,
     Name,
     Prose,
     Schema,
@@ -282,6 +283,15 @@ class AttackTest(_Test):
     max_test_matches: Count | None = None
 
     max_settings_pass: Count = 1
+    max_cost: Annotated[float, Field(ge=0), NUMBER] | None = None  # of one ARTEFACT
+    currency: Currency | None = None
+
+    @model_validator(mode="after")
+    def _has_a_currency(self) -> Self:
+        if (self.max_cost is None) != (self.currency is None):
+            raise ValueError('max_cost and currency go together, as in 30 and "USD"; give both')
+        return self
+
     max_hours: Annotated[float, Field(gt=0, le=100_000), NUMBER] | None = None
     hours_per: Annotated[Literal["species", "subject"], any_spelling()] | None = None
 

@@ -1,15 +1,16 @@
 """The state of an evaluation. Only `fold.apply` changes it, one event at a time."""
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from biorig.method import events
-from biorig.method.events import Artefact, Attempt, Member, Place
+from biorig.method.events import Attempt, Member, Place
 from biorig.method.profile.profile import Profile
+from biorig.method.state.artefacts import ArtefactRegister
 from biorig.method.state.block import Block
 from biorig.method.state.clocks import Clocks
 from biorig.method.state.crew import Roster
@@ -28,29 +29,6 @@ from biorig.method.vocabulary import Nesting, Outcome, Role, Staff, State
 BlockKey = tuple[str, str, str]  # a TEST, a SETTING and a SUBJECT
 # These are asked of each ATTEMPT, and Python 3.11 is slow to look an enum's member up.
 _TRIAL, _EXPLORATION = Role.TRIAL, Role.EXPLORATION
-
-
-class ArtefactRegister:
-    """The register of ARTEFACTs (3.2.1), and which one an attack uses."""
-
-    def __init__(self) -> None:
-        self.is_kept = False  # without a register, attacks name no ARTEFACT
-        self.artefacts: dict[str, Artefact] = {}
-        self._of: dict[tuple[str, str | None], list[str]] = defaultdict(list)
-
-    def add(self, artefacts: Iterable[Artefact]) -> None:
-        self.is_kept = True
-        for artefact in artefacts:
-            self.artefacts[artefact.id] = artefact
-            self._of[artefact.species, artefact.source].append(artefact.id)
-
-    def choose(self, species: str, subject: str, trial: int, of: int) -> str | None:
-        """Returns the ARTEFACT for a TRIAL.
-
-        A SUBJECT's ARTEFACTs share its `of` TRIALs evenly, each in one stretch.
-        """
-        ids = self._of.get((species, subject)) or self._of.get((species, None))
-        return ids[(trial - 1) * len(ids) // of % len(ids)] if ids else None
 
 
 @dataclass

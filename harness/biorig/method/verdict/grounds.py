@@ -79,6 +79,7 @@ def circumstances(status: Status, most: int | None = None) -> Iterator[str]:
     if status.practice_rows:
         yield provenance.practice_in_words(status)
     yield from beyond_the_plan(status, most)
+    yield from filter(None, (check.in_words for check in status.costs))
     if restorings := status.restorings:
         times = f" {len(restorings):,} times" if len(restorings) > 1 else ""
         yield f"The store was restored from a backup{times}, by {actors(restorings, most)}."

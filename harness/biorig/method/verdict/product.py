@@ -16,6 +16,7 @@ from biorig.method.status import (
     Status,
     TestStatus,
 )
+from biorig.method.verdict.artefacts import cost_checks
 from biorig.method.verdict.at_worst import AtWorst
 from biorig.method.verdict.doubts import DoubtedTest
 from biorig.method.verdict.effects import FAIL_IF_UPHELD
@@ -104,6 +105,7 @@ def judge(evaluation: EvaluationState, *, intervals: bool = False) -> Status:
         missing=dict(+table.missing) if table else {},
         practice_rows=table.practice.total() if table else 0,
         practice_rejected=table.practice_rejected if table else 0,
+        costs=list(cost_checks(evaluation)),
     )
 
 

@@ -14,6 +14,7 @@ from biorig.method.state.counts import Tally
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import TestProgress
 from biorig.method.status import Act, Rate, Status, Trials
+from biorig.method.verdict.artefacts import artefact_uses
 from biorig.method.verdict.product import judge
 from biorig.method.verdict.stints import stints
 from biorig.method.vocabulary import Consent, Outcome
@@ -93,7 +94,7 @@ def gather(
         crew=_crew(evaluation, crew),
         grids={id_: list(_grid(progress)) for id_, progress in evaluation.tests.items()},
         controls=list(_controls(history)),
-        artefacts=list(_artefacts(history)),
+        artefacts=artefact_uses(evaluation),
         exploration=stints(evaluation),
         measurements=measurements,
         mobile=mobile_of(history, related.mobile, measurements),
@@ -150,13 +151,6 @@ def _controls(history: History) -> Iterator[model.Controls]:
             made = history.controls[test.id, setting.id]
             among = len(+history.interleaved[test.id, setting.id])
             yield model.Controls(test.id, setting.id, made.total(), made[Outcome.MATCH], among)
-
-
-def _artefacts(history: History) -> Iterator[model.ArtefactUse]:
-    for each in history.evaluation.register.artefacts.values():
-        counts = {outcome: history.artefacts[each.id, outcome] for outcome in Outcome}
-        uses = sum(counts.values()), counts[Outcome.MATCH]
-        yield model.ArtefactUse(each.id, each.species, each.source, each.made, *uses)
 
 
 def _measurements(history: History) -> Iterator[model.Measurement]:

@@ -57,7 +57,6 @@ class History:
         self.last_result: datetime | None = None
         self.voids: dict[tuple[str, str], list[int]] = defaultdict(list)  # by TEST and reason
         self.errors: Counter[tuple[str, str]] = Counter()  # in TRIALs, by TEST and reason
-        self.artefacts: Counter[tuple[str, Outcome]] = Counter()
         self.controls: dict[SettingKey, Counter[Outcome]] = defaultdict(Counter)
         # The ATTEMPTs of interleaved TRIALs, by the attacks' SETTING, and by SUBJECT and TRIAL
         self.interleaved: dict[SettingKey, Counter[tuple[str, int]]] = defaultdict(Counter)
@@ -151,8 +150,6 @@ class History:
             if attempt.reason:
                 cause = self.time_outs if TIME_OUT in attempt.reason else self.refusals
                 cause[attempt.place.test, attempt.place.setting] += times
-        if attempt.artefact:
-            self.artefacts[attempt.artefact, attempt.outcome] += times
         if attempt.attacker:
             self.attackers.add(attempt.attacker)
 

@@ -18,6 +18,7 @@ class Illustration:
     caption: str
     framings: list[Framing]  # in the order in which they were applied
     person: str | None = None  # the crew member whom it shows
+    artefact: str | None = None
 
     @property
     def name(self) -> str:
@@ -40,6 +41,7 @@ class Illustrations:
     pictures: list[Illustration] = field(default_factory=list)  # those that are printed
     species: list[Species] = field(default_factory=list)  # every one of the profile
     withheld: int = 0  # pictures of the TOE or the bench
+    withheld_of_artefacts: dict[str, int] = field(default_factory=dict)  # by id
 
     def of(self, what: Depicted, species: str | None = None) -> list[Illustration]:
         """Returns the pictures of the TOE, the bench or one species."""

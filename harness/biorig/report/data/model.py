@@ -13,6 +13,7 @@ from biorig.method.framing import WHOLE, Framing
 from biorig.method.job import Job
 from biorig.method.log import Entry
 from biorig.method.status import GroupShare, Rate, Status, Trials
+from biorig.method.verdict.artefacts import ArtefactUse
 from biorig.method.verdict.stints import Stint
 from biorig.method.vocabulary import Nesting, Verdict
 from biorig.report.data.history import LateDetails
@@ -74,16 +75,6 @@ class Controls:
     attempts: int
     matches: int
     interleaved: int = 0  # TRIALs of a bona fide TEST. Their ATTEMPTs are among these.
-
-
-@dataclass(frozen=True)
-class ArtefactUse:
-    id: str
-    species: str
-    source: str | None
-    made: date | None
-    attempts: int
-    matches: int
 
 
 @dataclass(frozen=True)

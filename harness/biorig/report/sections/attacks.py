@@ -1,6 +1,5 @@
 """Attacks by species, with their potential and ARTEFACTs, and the vulnerabilities that remain."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from biorig.method.profile.kinds import KINDS
@@ -8,16 +7,15 @@ from biorig.method.profile.profile import Profile
 from biorig.method.profile.setting import AttackSetting, Band, Factors
 from biorig.method.status import Rate, SettingStatus, TestStatus
 from biorig.method.vocabulary import Metric
-from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, cut, facts, table
-from biorig.report.data.model import ArtefactUse, Report
+from biorig.report.data.model import Report
 from biorig.report.formatting import counted
 from biorig.report.sections import conduct, rate_tables
+from biorig.report.sections.artefacts import register
 from biorig.report.sections.pictures import of_species
 
 TITLE = "Attacks"
 
-MAX_ARTEFACTS_LISTED = 60
 
 Attack = tuple[TestStatus, AttackSetting, SettingStatus]
 
@@ -53,7 +51,7 @@ def _at_a_bench(report: Report, profile: Profile, found: list[Attack]) -> Iterat
     )
     yield from of_species(report)
     yield from _ratings(found)
-    yield from _artefacts(report.artefacts)
+    yield from register(report)
     if profile.max_attack_potential:
         yield from _residual(profile, found)
 
@@ -131,36 +129,3 @@ def _ratings(found: list[Attack]) -> Iterator[Block]:
 
 def _factors(stage: dict[str, str]) -> str:
     return "; ".join(f"{factor}: {word}" for factor, word in stage.items()).replace("_", " ")
-
-
-def _artefacts(artefacts: list[ArtefactUse]) -> Iterator[Block]:
-    if not artefacts:
-        return
-    yield Heading("ARTEFACTs", 3)
-    groups: dict[tuple[str, str], list[ArtefactUse]] = defaultdict(list)
-    are_few = len(artefacts) <= MAX_ARTEFACTS_LISTED
-    for each in artefacts:
-        groups[each.species, each.id if are_few or each.matches else ""].append(each)
-    yield from table(
-        Column("Species", 22, refers=True),
-        Column("ARTEFACT", 18),
-        Column("Made from", 15),
-        Column("Made on", 23),
-        Column("ATTEMPTs", 12, numeric=True),
-        Column("MATCH", 10, numeric=True),
-        rows=(_artefact_row(*key, group) for key, group in sorted(groups.items())),
-        caption="" if are_few else "Those that never matched are summed; report.json lists each.",
-    )
-
-
-def _artefact_row(species: str, id_: str, group: list[ArtefactUse]) -> list[Content]:
-    days = sorted(str(each.made) for each in group if each.made)
-    matches = sum(each.matches for each in group)
-    return [
-        species,
-        Cell(formatting.short(id_), mono=True) if id_ else counted(len(group), "ARTEFACT"),
-        Cell(formatting.short(group[0].source or "") if id_ else "", mono=True),
-        " to ".join(dict.fromkeys(days[:1] + days[-1:])),
-        sum(each.attempts for each in group),
-        matches,
-    ]

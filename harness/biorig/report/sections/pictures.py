@@ -15,9 +15,9 @@ def of_toe_and_bench(report: Report) -> Iterator[Block]:
     shown = report.illustrations
     if found := [*shown.of("toe"), *shown.of("bench")]:
         yield Heading("Pictures", 3)
-        yield Gallery([_figure(each) for each in found])
+        yield Gallery([figure(each) for each in found])
     if shown.withheld:
-        yield Paragraph(f"Not printed: {_showing_people(shown.withheld)}.", "quiet")
+        yield Paragraph(f"Not printed: {showing_people(shown.withheld)}.", "quiet")
 
 
 def of_species(report: Report) -> Iterator[Block]:
@@ -35,12 +35,12 @@ def _card(species: Species, pictures: list[Illustration]) -> Card:
     rows = [(name, Cell(text)) for name, text in told.items() if text]
     lacking = [name.lower() for name, text in told.items() if not text]
     if species.withheld:
-        rows.append(("Not printed", Cell(_showing_people(species.withheld), tone="quiet")))
+        rows.append(("Not printed", Cell(showing_people(species.withheld), tone="quiet")))
     elif not pictures:
         lacking.append("picture")
     if lacking:
         rows.append(("Not recorded", Cell(", ".join(lacking), tone="quiet")))
-    return Card(species.name, rows, [_figure(each) for each in pictures])
+    return Card(species.name, rows, [figure(each) for each in pictures])
 
 
 def of_attempts(report: Report) -> Iterator[Block]:
@@ -50,8 +50,8 @@ def of_attempts(report: Report) -> Iterator[Block]:
         yield Paragraph("The evaluator chose these. They are personal data of the crew.", "quiet")
 
 
-def _figure(picture: Illustration) -> Figure:
-    said = _LABELS.get(picture.of), _framed(picture.framings)
+def figure(picture: Illustration, label: str = "") -> Figure:
+    said = _LABELS.get(picture.of, label), _framed(picture.framings)
     return Figure(picture.name, " ".join(filter(None, said)), picture.caption)
 
 
@@ -74,5 +74,5 @@ def _framed(framings: Sequence[Framing]) -> str:
     return words and f"{words.capitalize()}."
 
 
-def _showing_people(count: int) -> str:
+def showing_people(count: int) -> str:
     return counted(count, "picture that shows a crew member", "pictures that show crew members")

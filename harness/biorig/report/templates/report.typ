@@ -64,7 +64,7 @@
 )
 
 #let blocks = (
-  gallery: b => block(above: 10pt, below: 12pt, pictures(b.figures, (1fr, 1fr), 62mm)),
+  gallery: b => block(above: 10pt, below: 12pt, if b.small { pictures(b.figures, (1fr,) * 6, 22mm) } else { pictures(b.figures, (1fr, 1fr), 62mm) }),
   card: b => layout(page => {
     set text(size: 9.5pt)
     let about = {

@@ -73,7 +73,8 @@ def read_picture(journal: Journal, seq: int, added: PictureAdded) -> bytes:
 
 
 def read_captions(journal: Journal, pictures: Mapping[int, PictureAdded]) -> dict[int, str]:
-    found = _opened(journal, pictures, kind=CAPTION) if pictures else {}
+    only = {"name": str(*pictures)} if len(pictures) == 1 else {}
+    found = _opened(journal, pictures, kind=CAPTION, **only) if pictures else {}
     return {seq: caption.decode() for seq, caption in found.items()}
 
 
