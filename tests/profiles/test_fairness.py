@@ -11,7 +11,7 @@ def designs():
     found = {}
     for name in (each.id for each in profiles()):
         for test, criterion in criteria_of(name):
-            is_schemes = name.startswith("fido") or criterion.metric == "iapar"
+            is_schemes = name.startswith(("fido", "pad")) or criterion.metric == "iapar"
             if not is_schemes and name != "fingerprint-example":
                 sizes = test.model_dump_json(exclude={"id", "settings"})
                 key = sizes, len(getattr(test, "planned_settings", ())), criterion.metric

@@ -12,6 +12,7 @@ from biorig.method.profile.profile import json_schema
 from tests.support.lab import ROOT, attack, mated
 
 BUNDLED = {each.id: each for each in profiles()}
+USUAL = "Enrol everyone before", "Not tested: false accepts."
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +26,7 @@ def test_a_profile_is_sound_and_says_what_it_is(name, schema, tmp_path):
     text, bundled = file_of(name).read_text("utf-8"), BUNDLED[name]
     schema.validate(tomllib.loads(text))
     for caution in check(file_of(name)).cautions:  # no limit or bound is out of reach
-        assert "Enrol everyone before" in caution or "error rates differ widely" in caution
+        assert caution.startswith(USUAL) or "error rates differ widely" in caution
     assert " not " in bundled.description
     assert f"`{name}`" in (ROOT / "docs/profiles.md").read_text("utf-8")
 

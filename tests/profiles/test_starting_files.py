@@ -25,6 +25,8 @@ EACH_BENCH = [
     "cen-face-substantial",
     "face-and-finger",
     "fido-biolevel-1",
+    "pad-level-1",
+    "pad-level-2-full-system",
     "remote-identity",
 ]
 
@@ -47,12 +49,12 @@ async def test_they_run_to_a_pass_that_is_simulated(lab, name, lacking, monkeypa
     if name.startswith("android") and not shutil.which("adb"):
         lacking("adb")
     monkeypatch.setenv("HOME", str(lab.folder))  # for adb's key
-    file, profile, lab_file, _ = init(lab.folder, name)
+    file, profile, lab_file, *_ = init(lab.folder, name)
     if not WHOLE:
         shrink(profile)
     status = await lab.run()
     assert (status.state, status.verdict, status.simulated) == ("finished", "PASS", True)
-    assert not status.not_tested
+    assert status.not_tested == ["false_accepts"] * name.endswith("full-system")
     if WHOLE or name == "fido-biolevel-1":
         issue = open_lab(lab.store)[file].authorise(EVALUATOR, lab_file=lab_file)
         assert issue.number == 1

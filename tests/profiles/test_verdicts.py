@@ -1,4 +1,4 @@
-"""Each bundled profile tells a good TOE from a bad one.
+"""Each bundled profile tells a good TOE from a bad one. Those for PAD are in test_pad_levels.py.
 
 Scenario TESTs run fewer TRIALs, and only some reports are written. `WHOLE_PROFILES=1` runs
 every profile as it ships, each time to its report.
@@ -17,7 +17,7 @@ from biorig.lab.reports.draft import draft
 from biorig.lab.setup.templates import file_of, profiles
 
 WHOLE = bool(os.environ.get("WHOLE_PROFILES"))
-BUNDLED = {each.id: each for each in profiles()}
+BUNDLED = {each.id: each for each in profiles() if not each.id.startswith("pad-")}
 REPORTED = {"face-and-finger", "fido-biolevel-2"}
 GOOD = {"fnmr": 0.002 if WHOLE else 0, "fmr": 0, "fta": 0.01}
 

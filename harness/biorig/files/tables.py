@@ -146,7 +146,7 @@ def read_artefacts(
 
 
 def read_method(text: str) -> str:
-    """Returns how an ARTEFACT was made, as one line. Raises ValueError unless it is fit to print."""
+    """Returns how an ARTEFACT was made, as one line, or raises ValueError."""
     method = " ".join(text.split())
     if len(method) > MAX_METHOD_LENGTH or any(category(each) in ("Cc", "Cs") for each in method):
         raise ValueError(f"the method must be text of {MAX_METHOD_LENGTH} characters at most")

@@ -81,6 +81,10 @@ class Artefact(Record, frozen=True):
     cost: Cost | None = None
     method: str = ""  # how it was made
 
+    @property
+    def with_cost(self) -> str:
+        return f"{self.id} ({self.cost})" if self.cost else self.id
+
 
 class Extra(Record, frozen=True):
     """Further TRIALs in one block."""

@@ -38,7 +38,7 @@ def depicted(of: events.Depicted, species: str | None, artefact: str | None) -> 
 
 
 def _priced(artefacts: tuple[events.Artefact, ...]) -> str:
-    return ", ".join(each.id + f" ({each.cost})" * bool(each.cost) for each in artefacts)
+    return ", ".join(each.with_cost for each in artefacts)
 
 
 def _work_in_words(work: events.WorkAmendment) -> str:

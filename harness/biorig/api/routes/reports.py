@@ -46,7 +46,7 @@ _FINGERPRINT = "The signer's, in any case. Spaces and colons do not count."
 class Authorisation(Reasoned):
     pictures: Annotated[
         list[Seq | ChosenPicture],
-        Field(max_length=100, description="Of ATTEMPTs, or the lab's that show a crew member."),
+        Field(max_length=2_000, description="Of ATTEMPTs, or the lab's that show a crew member."),
     ] = []
     notes: Annotated[
         list[Seq],

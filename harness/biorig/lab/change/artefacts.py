@@ -1,7 +1,7 @@
 """Registering one ARTEFACT by hand, and correcting its cost or its method."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import TypeVar
 
@@ -44,10 +44,8 @@ class RegisterArtefact(Change[KeptArtefact]):
         with concerning("species"):
             species = species_named(loaded.evaluation.profile, self.species)
         made = _read("made", lambda day: read_date("the day", day), self.made)
-        told = _read("cost", Cost.read, self.cost), _read("method", read_method, self.method) or ""
-        return _enter(
-            loaded, why, ArtefactRow(label, species, self._source(loaded), made, {}, *told)
-        )
+        row = ArtefactRow(label, species, self._source(loaded), made, {})
+        return _enter(loaded, why, row, self.cost, self.method)
 
     def _source(self, loaded: Loaded) -> str | None:
         if self.source is None:
@@ -76,11 +74,14 @@ class CorrectArtefact(Change[KeptArtefact]):
         with concerning("id"):
             known = artefact_named(loaded, self.id)
         label, source = loaded.ids.get(known.id, known.id), source_of(loaded, known.id)
-        told = _read("cost", Cost.read, self.cost), _read("method", read_method, self.method) or ""
-        return _enter(loaded, why, ArtefactRow(label, known.species, source, known.made, {}, *told))
+        row = ArtefactRow(label, known.species, source, known.made, {})
+        return _enter(loaded, why, row, self.cost, self.method)
 
 
-def _enter(loaded: Loaded, why: Why, row: ArtefactRow) -> KeptArtefact:
+def _enter(loaded: Loaded, why: Why, row: ArtefactRow, cost: object, method: str) -> KeptArtefact:
+    """Stages a row, with the cost and the method that were typed."""
+    method = _read("method", read_method, method) or ""
+    row = replace(row, cost=_read("cost", Cost.read, cost), method=method)
     evaluation, who = loaded.evaluation, loaded.who
     refuse_if_outdated(evaluation, why.actor, why.seen)
     crew = (Entry(s, person, who[s]) for s, person in evaluation.roster.person.items() if s in who)

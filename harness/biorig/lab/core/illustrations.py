@@ -90,7 +90,7 @@ def refuse_too_many(motifs: list[Motif]) -> None:
         and of_artefacts <= MAX_OF_ARTEFACTS
         and max(Counter(motifs).values(), default=0) <= MAX_OF_ONE,
         f"an evaluation takes {MAX_PICTURES} pictures, and {MAX_OF_ARTEFACTS:,} more of ARTEFACTs, "
-        f"with {MAX_OF_ONE} of the TOE, of the bench, of one species or of one ARTEFACT; remove one",
+        f"with {MAX_OF_ONE} of the TOE, the bench, one species or one ARTEFACT; remove one",
     )
 
 
@@ -130,5 +130,5 @@ def species_named(profile: Profile, name: str) -> str:
 
 
 def whom_an_artefact_shows(shows: str | None, source: str | None) -> str | None:
-    """Returns the crew member in an ARTEFACT's picture: its source, unless the lab says otherwise."""
+    """Returns the crew member in an ARTEFACT's picture: its source, unless told otherwise."""
     return None if shows and shows.lower() == NOBODY else shows or source

@@ -48,7 +48,7 @@ class _Wanted(NamedTuple):
 
 
 class Listed:
-    """What an evaluation file and its register list. Making one checks all but the pictures' files."""
+    """What a lab's files list. Making one checks all but the pictures' files."""
 
     def __init__(
         self,

@@ -15,9 +15,12 @@ from biorig.method.vocabulary import Level, Metric
 
 DEFAULT_PROFILE = "fingerprint-example"
 LAB_FILE = "lab.toml"
+REGISTER = "artefacts.csv"
 RESERVES = 2
 
 _STARTER = Path(__file__).with_name("starter")
+_REGISTER_COLUMNS = ["id", "species", "source", "made", "cost", "method", "picture"]
+_NAMES_REGISTER = f'artefacts = "{REGISTER}"  # give each its cost, its method and its picture\n'
 
 
 @dataclass(frozen=True)
@@ -67,12 +70,16 @@ def init(folder: str | Path = ".", profile: str | None = None) -> list[Path]:
     """Returns the files that it wrote, the evaluation file first."""
     source = file_of(profile or DEFAULT_PROFILE)
     chosen = read_profile(source)
+    crew = _crew(chosen)
+    register = _register(chosen, [row[0] for row in crew[1:]])
     texts = {
-        Path(folder, "evaluation.toml"): _evaluation(source.stem, chosen),
+        Path(folder, "evaluation.toml"): _evaluation(source.stem, chosen, bool(register)),
         Path(folder, "profile.toml"): source.read_text("utf-8"),
         Path(folder, LAB_FILE): _starter(LAB_FILE),
-        Path(folder, "crew.csv"): _crew(chosen),
+        Path(folder, "crew.csv"): _as_csv(crew),
     }
+    if register:
+        texts[Path(folder, REGISTER)] = _as_csv([_REGISTER_COLUMNS, *register])
     with output_folder(folder):
         if Path(folder, LAB_FILE).exists():  # one serves all of a lab's evaluations
             del texts[Path(folder, LAB_FILE)]
@@ -87,20 +94,22 @@ def _starter(name: str) -> str:
     return (_STARTER / name).read_text("utf-8")
 
 
-def _evaluation(id_: str, profile: Profile) -> str:
+def _evaluation(id_: str, profile: Profile, has_register: bool) -> str:
     """Returns the evaluation file. Its bench is the first that suits the id, or the modality."""
     benches = {file.stem for file in (_STARTER / "benches").iterdir()}
     names = [id_, id_.split("-")[0], profile.modality]
     if profile.test and not any(test.kind.needs_reference for test in profile.test):
         names = ["liveness"]
     bench = next(name for name in names if name in benches)
-    text = _starter("evaluation.toml").format(level=level_for(id_, profile))
+    text = _starter("evaluation.toml").format(
+        level=level_for(id_, profile), register=_NAMES_REGISTER * has_register
+    )
     for name in (test.corpus for test in profile.technology_test if test.corpus):
         text += _starter("corpus.toml").format(name=name)
     return text + _starter(f"benches/{bench}.toml")
 
 
-def _crew(profile: Profile) -> str:
+def _crew(profile: Profile) -> list[list[str]]:
     """Returns the crew table. Where its details are made up for the quotas, its ids say so."""
     count = max(test.min_subjects + _reserves(test) for test in profile.test)
     prefix, people = "made-up-" if profile.quota else "S", made_up(profile.quota, count)
@@ -108,7 +117,24 @@ def _crew(profile: Profile) -> str:
         [f"{prefix}{number:0{len(str(count))}}", *details.values()]
         for number, details in enumerate(people, 1)
     ]
-    return "".join(",".join(row) + "\n" for row in [["id", *people[0]], *rows])
+    return [["id", *people[0]], *rows]
+
+
+def _register(profile: Profile, crew: list[str]) -> list[list[str]]:
+    """Returns a row for each ARTEFACT, if a TEST limits their cost. The lab fills in the rest."""
+    if all(test.max_cost is None for test in profile.attacks):
+        return []
+    needed = {
+        (setting.species_name, source): None
+        for test in profile.attacks
+        for setting in test.settings
+        for source in crew[: test.min_subjects]
+    }
+    return [[f"A{number:02}", *each, "", "", "", ""] for number, each in enumerate(needed, 1)]
+
+
+def _as_csv(rows: list[list[str]]) -> str:
+    return "".join(",".join(row) + "\n" for row in rows)
 
 
 def _reserves(test: Test) -> int:

@@ -68,11 +68,10 @@ class ArtefactRegister:
         use, outcome = self.uses.setdefault(attempt.artefact, Use()), attempt.outcome
         if outcome is not Outcome.VOID:
             evaded = outcome is Outcome.ERROR and test.error_is_adverse
+            worked = evaded or test.kind.is_wrong(outcome, attempt.attack_detected)
             use.attempts += times
             use.matches += times * (outcome is Outcome.MATCH)
-            use.successes += times * (
-                evaded or test.kind.is_wrong(outcome, attempt.attack_detected)
-            )
+            use.successes += times * worked
 
     def choose(self, species: str, subject: str, trial: int, of: int) -> str | None:
         """Returns the ARTEFACT for a TRIAL.

@@ -1,4 +1,4 @@
-"""Each ARTEFACT with its use, and its cost against the TESTs' limits. No verdict follows from it."""
+"""Each ARTEFACT with its use, and its cost against the TESTs' limits. It decides no verdict."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -102,11 +102,9 @@ def cost_cautions(profile: Profile, artefacts: Sequence[Artefact] | None) -> Ite
         own = [each for each in artefacts if each.species in species]
         for kind, remark in reversed(_REMARKS.items()):
             if found := [each for each in own if standing(each.cost, limit) is kind]:
-                named = [
-                    each.id + f" ({each.cost})" * bool(each.cost) for each in found[:MAX_NAMED]
-                ]
+                named = ", ".join(each.with_cost for each in found[:MAX_NAMED])
                 more = f" and {len(found) - MAX_NAMED:,} more" * (len(found) > MAX_NAMED)
-                yield f"TEST {test}, ARTEFACT {', '.join(named)}{more}: {remark.format(limit)}."
+                yield f"TEST {test}, ARTEFACT {named}{more}: {remark.format(limit)}."
 
 
 def _limits(profile: Profile) -> Iterator[tuple[str, Cost, set[str]]]:

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from biorig.files.evaluation import bundled_named, bundled_profiles, read_profile
+from biorig.method.profile.pad_level import PadLevel
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.revision import CHANGED_COPY
 from biorig.method.vocabulary import Metric
@@ -68,7 +70,11 @@ def _bundled_for(profile: Profile) -> Profile | None:
     if not (level := _level_of(profile)):
         return None
     bundled = map(read_profile, bundled_profiles().values())
-    return next((each for each in bundled if _level_of(each) == level), None)
+    alike = [each for each in bundled if _level_of(each) == level]
+    # A level of PAD has one profile for the full system, and one for detection alone.
+    is_full = profile.level_tested is PadLevel.FULL_SYSTEM
+    nearest = (each for each in alike if (each.level_tested is PadLevel.FULL_SYSTEM) == is_full)
+    return next(chain(nearest, alike), None)
 
 
 def _level_of(profile: Profile) -> tuple[Standard, str] | None:
