@@ -37,7 +37,8 @@ def shrink(file):
     for test in [*profile["test"], *profile.get("technology_test", ())]:
         size = 2 if "settings" in test else 30
         test |= {"MIN_SUBJECTS": size, "min_people": size, "MIN_TRIALS": 1}
-        test.get("settings", [])[2:] = []
+        if len(test.get("settings", ())) > 2:
+            test["MIN_SETTINGS"] = 2
         for criterion in test.get("criteria", ()):
             criterion.pop("confidence", None)
             criterion.pop("method", None)

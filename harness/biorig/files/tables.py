@@ -141,7 +141,7 @@ def read_artefacts(
         about = known_species[kind.casefold()], known_ids.get(source.casefold()), made
         return ArtefactRow(id_, *about, filled(cells), cost, method, picture)
 
-    meant = "species", "source", "made", "cost", "currency", "method", "picture", "masks"
+    meant = "species", "source", "made", "cost", "currency", "picture", "masks"
     return read_records(path, "id", meant, parse)
 
 

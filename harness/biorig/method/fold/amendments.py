@@ -92,6 +92,7 @@ def _withdraw(evaluation: EvaluationState, seq: int, attempt: events.Attempt) ->
     else:
         _withdraw_from_block(evaluation, seq, attempt)
     evaluation.tests[place.test].withdrawn += 1
+    evaluation.register.count(attempt, evaluation.tests[place.test].test, -1)
     count_void(evaluation, seq, attempt)
     evaluation.reviews.withdraw(seq)
 

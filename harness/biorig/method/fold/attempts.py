@@ -88,13 +88,7 @@ def count(evaluation: EvaluationState, attempt: Attempt) -> None:
         clocks.charge(seq, attempt)
     clocks.since = attempt
     if attempt.asked:
-        if place.claim:
-            evaluation.tests[place.test].pairs.fix()
-        if attempt.artefact:
-            evaluation.register.count(attempt, evaluation.tests[place.test].test)
-        doubts.attempted(evaluation, seq, attempt)
-        evaluation.roster.begun.add(evaluation.roster.person[place.subject])
-        evaluation.unasked.presented(seq, attempt, evaluation.is_impostor(place))
+        _presented(evaluation, seq, attempt)
     if attempt.outcome is _VOID:
         count_void(evaluation, seq, attempt)
         if attempt.interrupted and attempt.duration_ms:  # one that a dead process left has none
@@ -109,6 +103,18 @@ def count(evaluation: EvaluationState, attempt: Attempt) -> None:
         exploration.count(evaluation, seq, attempt)
     elif attempt.outcome is not _VOID:
         _count_result(evaluation, seq, attempt)
+
+
+def _presented(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:
+    """Notes that someone was asked to present, whatever came of it."""
+    place = attempt.place
+    if place.claim:
+        evaluation.tests[place.test].pairs.fix()
+    if attempt.artefact:
+        evaluation.register.count(attempt, evaluation.tests[place.test].test)
+    doubts.attempted(evaluation, seq, attempt)
+    evaluation.roster.begun.add(evaluation.roster.person[place.subject])
+    evaluation.unasked.presented(seq, attempt, evaluation.is_impostor(place))
 
 
 def _count_result(evaluation: EvaluationState, seq: int, attempt: Attempt) -> None:

@@ -33,7 +33,7 @@ def register(report: Report) -> Iterator[Block]:
     methods = _methods(in_order)
     yield from table(
         Column("Species", 19, refers=True),
-        Column("ARTEFACT", 14),
+        Column("Id", 14),
         Column("Made from", 14),
         Column("Made on", 13),
         Column("Method", 9, numeric=True),
@@ -53,7 +53,7 @@ def register(report: Report) -> Iterator[Block]:
 def _summary(by_species: dict[str, list[ArtefactUse]]) -> list[Block]:
     return table(
         Column("Species", 26, refers=True),
-        Column("ARTEFACTs", 14, numeric=True),
+        Column("Number", 14, numeric=True),
         Column("Sources", 10, numeric=True),
         Column("Cost of one", 23),
         *_USE,

@@ -27,16 +27,17 @@ def of_species(report: Report) -> Iterator[Block]:
         yield Paragraph("How each species was made, its cost and its time were not recorded.")
         return
     yield Heading("How each species was made", 3)
-    yield from (_card(species, found) for species, found in pictures.items())
+    pictured = {each.species for each in shown.pictures}  # if only in the register
+    yield from (_card(each, found, each.name in pictured) for each, found in pictures.items())
 
 
-def _card(species: Species, pictures: list[Illustration]) -> Card:
+def _card(species: Species, pictures: list[Illustration], is_pictured: bool) -> Card:
     told = {"Method": species.made, "Cost": species.cost, "Time": species.time}
     rows = [(name, Cell(text)) for name, text in told.items() if text]
     lacking = [name.lower() for name, text in told.items() if not text]
     if species.withheld:
         rows.append(("Not printed", Cell(showing_people(species.withheld), tone="quiet")))
-    elif not pictures:
+    elif not is_pictured:
         lacking.append("picture")
     if lacking:
         rows.append(("Not recorded", Cell(", ".join(lacking), tone="quiet")))
