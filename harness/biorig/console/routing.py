@@ -15,6 +15,7 @@ from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read.needs import Needs
 from biorig.lab.read.needs import needs as needs_of
 from biorig.lab.read.rates import baseline_of
+from biorig.method.profile.kinds import KINDS, Kind
 from biorig.method.status import Status
 from biorig.server import commands, prompts
 from biorig.server.auth import Caller, Right
@@ -58,6 +59,11 @@ class Frame:
     def id(self) -> str:
         return self.status.id
 
+    @property
+    def kinds(self) -> list[Kind]:
+        """Those of its scenario TESTs."""
+        return [kind for test in self.status.tests if (kind := KINDS.get(test.presentation))]
+
     async def render(self, template: str, /, **context: Any) -> Response:
         here = EVALUATION.format(id=segment(self.id))
         return await render(
@@ -68,6 +74,7 @@ class Frame:
             bench=self.bench,
             baseline=self.baseline,
             needs=self.needs,
+            has_references=any(kind.needs_reference for kind in self.kinds),
             here=here,
             api=PREFIX + here,
             **context,

@@ -18,6 +18,7 @@ from biorig.lab.core.output import output_folder, write_whole
 from biorig.lab.run.connect import connect
 from biorig.lab.setup.bench import make_simulator, plugin, wire
 from biorig.plugin import Adapter, Finder, Found, Identity, Imager, Sample, Trace, Undecided
+from biorig.plugin.adapter import RelayedAdapter
 from biorig.plugin.base import find
 from biorig.plugin.faults import blamed
 from biorig.plugin.sample import checked_sample
@@ -48,6 +49,7 @@ class Probe(Struct, frozen=True):
     room: int | None
     healthy: bool
     problem: str | None
+    has_device: bool = True  # otherwise a person works the TOE, and there is no health check
 
 
 class CaptureReader(Protocol):
@@ -104,17 +106,20 @@ async def probe(file: str | Path, control: Control | None = None) -> Probe:
     path = Path(file)
     wiring = wire(read_evaluation(path).bench, path)
     bench, problem = Bench(wiring.adapter, control or Control()), None
+    has_device = not isinstance(wiring.adapter, RelayedAdapter)
     async with AsyncExitStack() as stack:
         connect(stack, bench, wiring, None)
         identity = await bench.open()
         try:
-            await bench.check()
+            if has_device:
+                await bench.check()
         except BiorigError as error:
             problem = describe(error)
     told = {**identity.facts, **identity.details}
     facts = {describe(name): describe(fact) for name, fact in told.items()}
     simulated = wiring.traits.simulated or bool(identity.simulated)
-    return Probe(wiring.frozen["adapter"], simulated, facts, identity.room, not problem, problem)
+    name = wiring.frozen["adapter"]
+    return Probe(name, simulated, facts, identity.room, not problem, problem, has_device)
 
 
 def read_capture(file: str | Path, user: int = 0) -> dict[str, Any]:

@@ -79,7 +79,8 @@ def _show_probe(probed: "Probe") -> None:
         print(f"  {name}: {fact}")
     if probed.room is not None:
         print(f"room: {probed.room} more references")
-    print("health check: answered" if probed.healthy else f"health check failed: {probed.problem}")
+    passed = "answered" if probed.has_device else "none, since the tester works the TOE"
+    print(f"health check: {passed}" if probed.healthy else f"health check failed: {probed.problem}")
 
 
 @command(app)

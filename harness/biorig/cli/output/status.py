@@ -11,12 +11,12 @@ from rich.text import Text
 
 from biorig.cli.output import json, multimodal
 from biorig.lab.core.output import plain
-from biorig.method.profile.kinds import ruling_headings
+from biorig.method.profile.kinds import KINDS, ruling_headings
 from biorig.method.status import OpenPoint, OperatorStatus, Rate, Rule, Status, TestStatus
 from biorig.method.verdict.effects import consequences, effect
 from biorig.method.verdict.grounds import actors, beyond_the_plan, doubts_in_words, grounds
 from biorig.method.verdict.provenance import MARK
-from biorig.method.vocabulary import Presentation, State
+from biorig.method.vocabulary import Outcome, Presentation, State
 from biorig.stats.words import percent
 
 if TYPE_CHECKING:
@@ -55,9 +55,15 @@ def _if_any(count: int, what: str) -> str:
 
 
 def _trials(test: TestStatus) -> str:
-    trials = test.trials
+    trials, kind = test.trials, KINDS[test.presentation]
+    counts = {
+        Outcome.MATCH: trials.match,
+        Outcome.NON_MATCH: trials.non_match,
+        Outcome.ERROR: trials.error,
+    }
+    results = ", ".join(f"{count} {kind.answer(each) or each}" for each, count in counts.items())
     return (
-        f"{trials.match} MATCH, {trials.non_match} NON_MATCH, {trials.error} ERROR; "
+        f"{results}; "
         f"{test.conclusive} of {test.required} conclusive; "
         f"{test.attempts} ATTEMPTs, {test.void} VOID"
         + _if_any(test.withdrawn, "of them withdrawn")

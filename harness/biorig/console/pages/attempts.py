@@ -13,6 +13,7 @@ from biorig.console.routing import EVALUATION, Framed, pages
 from biorig.lab.read import attachments, log
 from biorig.lab.read import attempts as listing
 from biorig.lab.read.attempt_filter import Filter, Mark
+from biorig.method.profile.kinds import PAD_ANSWERS
 from biorig.method.status import Rate, Status
 from biorig.method.verdict.trial_results import Standing
 from biorig.method.vocabulary import Metric, Outcome, Role
@@ -63,6 +64,7 @@ async def attempts(frame: Framed, form: Annotated[Form, Query()]) -> Response:
         unlisted=[p for p in unlisted if (p.test, p.setting) == (wanted.test, wanted.setting)],
         roles=Role,
         outcomes=Outcome,
+        pad_answers=PAD_ANSWERS,
         standings=Standing,
     )
 

@@ -11,7 +11,6 @@ from biorig.api.route import Stored, TheServer, Who
 from biorig.api.routes import evaluations
 from biorig.console.routing import EVALUATION, Folded, pages
 from biorig.lab.read.exploration import choices
-from biorig.method.profile.kinds import KINDS
 from biorig.method.vocabulary import Consent
 from biorig.server import prompts
 from biorig.server.auth import Right
@@ -25,15 +24,13 @@ async def bench(frame: Folded) -> Response:
     is_refresh = "x-refresh" in frame.request.headers  # the script asks for that by itself
     at_first = b"" if is_refresh else await _standing(frame.server, frame.caller, frame.stored)
     benches = frame.server.config.benches.values()
-    kinds = [kind for test in frame.status.tests if (kind := KINDS.get(test.presentation))]
     is_unattended = frame.bench and not frame.bench.attended  # so nobody can be asked for them
     settings = await to_thread(choices, frame.stored)
     return await frame.render(
         "bench.html",
         benches=benches,
         standing=at_first.decode(),
-        has_attacker=any(kind.takes_attacker for kind in kinds),
-        has_references=any(kind.needs_reference for kind in kinds),
+        has_attacker=any(kind.takes_attacker for kind in frame.kinds),
         to_explore=[each for each in settings if each.can_be_explored],
         conditions=await to_thread(_conditions, frame.stored) if is_unattended else {},
     )
