@@ -53,6 +53,7 @@ def _of_test(test: "TestRates", pad: "PadRates | None") -> Iterator[str]:
         if rate.value is None and rate.setting in unanswered:
             words = words.replace(rate.in_words, "none, as no presentation got a response")
         yield f"{rate.name}{' (the worst species)' * is_worst}: {words}"
+    yield from (f"{rate.name}, for information: {_rate(rate)}" for rate in test.operating_points)
     yield from filter(None, (each.in_words for each in presented))
     for each in (each for each in pad.durations if each.test == test.id) if pad else ():
         kind = "an attack" if each.of_attacks else "a bona fide"

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -59,6 +59,8 @@ class TestRates:
     groups: list[Breakdown]
     times: Times | None
     identification: Identification | None = None  # of a technology TEST with 1:N searches
+    # Of a technology TEST of attack detection: the BPCER at some APCERs, which decides nothing
+    operating_points: list[Rate] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -192,9 +194,10 @@ def _of_test(history: History, test: TestStatus, crew: Demographics) -> TestRate
 def _of_corpus(counted: Counted | None, test: TestStatus, crew: Demographics) -> TestRates:
     groups = breakdowns(crew.of_samples.get(test.id, counted.splits) if counted else ())
     searches = Identification.of(counted.searched) if counted and counted.searched else None
-    worst = worst_species(test)
+    files = test.technology and test.technology.detection
+    worst, points = worst_species(test), files.operating_points if files else []
     return TestRates(
-        test.id, test.phase, test.presentation, test.rates, worst, groups, None, searches
+        test.id, test.phase, test.presentation, test.rates, worst, groups, None, searches, points
     )
 
 

@@ -115,6 +115,8 @@ def interleaving(report: Report, profile: Profile) -> str:
     return (
         f"Planned for each SUBJECT: {listed(ratios)}. Of the {counted(made, 'bona fide TRIAL')} "
         f"made, {among:,} stood among the attacks."
+        + " The table does not keep that ratio."
+        * ("interleaving" in report.status.missing)
     )
 
 

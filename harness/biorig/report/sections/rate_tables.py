@@ -151,7 +151,12 @@ def _measured(rate: Rate, test: TestStatus | None = None) -> Cell:
 def of_test(test: TestRates) -> list[Block]:
     """Returns a TEST's rates, without those that were neither measured nor asked for."""
     overall = [rate for rate in test.rates if not rate.group]
-    return [*_of_everybody(test, overall), *by_rate(rate for rate in test.rates if rate.group)]
+    return [*_of_everybody(test, overall), *_by_rate(rate for rate in test.rates if rate.group)]
+
+
+def operating_points(test: TestRates) -> list[Block]:
+    caption = "Each threshold holds every species to that APCER. These rates decide nothing."
+    return _by_rate(test.operating_points, caption)
 
 
 def _of_everybody(test: TestRates, rates: list[Rate]) -> list[Block]:
@@ -161,15 +166,15 @@ def _of_everybody(test: TestRates, rates: list[Rate]) -> list[Block]:
     across = [each for each in columns.values() if any(map(_is_worth_a_place, each))]
     if test.worst_species and 0 < len(across) <= MAX_ACROSS:
         of_bona_fide = (rate for rate in rates if not rate.setting and _is_worth_a_place(rate))
-        return [*_by_species(across), *by_rate(of_bona_fide)]
-    return by_rate(filter(_is_worth_a_place, rates))
+        return [*_by_species(across), *_by_rate(of_bona_fide)]
+    return _by_rate(filter(_is_worth_a_place, rates))
 
 
 def _is_worth_a_place(rate: Rate) -> bool:
     return rate.value is not None or rate.at_most is not None
 
 
-def by_rate(rates: Iterable[Rate], caption: str = "") -> list[Block]:
+def _by_rate(rates: Iterable[Rate], caption: str = "") -> list[Block]:
     rows = _without_repeats(rates)
     intervals = IntervalColumn.of(rate for rate, _ in rows)
     return table(

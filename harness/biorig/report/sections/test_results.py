@@ -42,7 +42,7 @@ def results(report: Report, profile: Profile, images: Collection[str]) -> Iterat
         if isinstance(test, TechnologyTest):
             yield from corpus(test, status)
             yield from rate_tables.of_test(rates)
-            yield from _operating_points(status)
+            yield from rate_tables.operating_points(rates)
             yield from figures(images, test.id)
             yield from _groups_of_corpus(status, rates.groups)
             yield from identification.section(rates.identification, test.id, images)
@@ -248,14 +248,6 @@ def _plan_of_detection(test: TechnologyTest) -> Cell:
     attacks = f"; {counted(test.min_attacks, 'attack')} of each species" if test.min_attacks else ""
     species = f"These species are required: {', '.join(test.species)}." if test.species else ""
     return Cell(f"{counted(test.min_subjects, 'SUBJECT')}, with {each} each{attacks}", species)
-
-
-def _operating_points(status: TestStatus) -> list[Block]:
-    files = status.technology and status.technology.detection
-    caption = (
-        "At other thresholds, each of which holds every species to that APCER. They decide nothing."
-    )
-    return rate_tables.by_rate(files.operating_points, caption) if files else []
 
 
 def _groups_of_corpus(status: TestStatus, breakdowns: list[Breakdown]) -> Iterator[Block]:
