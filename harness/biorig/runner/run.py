@@ -243,13 +243,17 @@ class Run:
         waiting = asyncio.create_task(prompt)
         try:
             while not (await asyncio.wait([waiting], timeout=LOOK_EVERY_S))[0]:
-                seq = self._evaluation.seq
+                seq, time = self._evaluation.seq, self._time_at(step)
                 await self._inbox.serve()
-                if self._evaluation.seq != seq and self._next_step() != step:
+                is_new = self._evaluation.seq != seq
+                if is_new and (self._next_step() != step or self._time_at(step) != time):
                     raise _Overtaken
             return waiting.result()
         finally:
             abandon(waiting)
+
+    def _time_at(self, step: Step) -> str:
+        return exploration.time_at(self._evaluation, step) if isinstance(step, Place) else ""
 
     async def _measure(self, step: Measurement) -> None:
         place = step.place
@@ -299,7 +303,7 @@ class Run:
             await recorder.commit()
             if kind.needs_reference:
                 cue.label = await self._look_up_reference(place)
-            cue.time = exploration.time_at(evaluation, place)
+            cue.time = self._time_at(place)
             progress = Progress(evaluation.trials_done, evaluation.trials_planned)
             await self._wait_for_tester(place, bench.ready(cue, progress))
             recorder.journal.store.require_free_space()
