@@ -89,6 +89,8 @@ class TerminalPresenter(Presenter[TerminalOptions]):
         mark = "SIMULATED. " if self.simulator else ""
         count, pace = prompt_text.count_in_words(cue), self._pace.in_words(progress, monotonic())
         self._say(f"{mark}{count}  [{pace}]")
+        if cue.time:
+            self._say(f"Time: {cue.time}")
         self._say(prompt_text.task_in_words(cue), "bold cyan")
         if cue.label:
             self._say(prompt_text.label_in_words(cue), "cyan")

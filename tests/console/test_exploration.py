@@ -38,16 +38,12 @@ async def test_work_is_logged_passes_the_limit_and_is_taken_back(serve, visit):
     figures = {"minutes": "75", "subject": "Ada", "presentations": "4", "successes": "1"}
     for name, value in (figures | {"reason": "by hand"}).items():
         await form.locator(f"[name={name}]").fill(value)
-    await page.screenshot(path="/tmp/scratch-explore/a.png")  # SHOT
     async with page.expect_navigation():
         await form.get_by_role("button", name="Log it").click()
     await expect(page.locator("#frame")).to_contain_text("the time limit of 1 h was passed")
     await expect(page.locator("#frame [data-verdict]")).to_contain_text("FAIL")
     await expect(page.get_by_role("button", name="Explore a species")).to_have_count(0)
-    await page.screenshot(path="/tmp/scratch-explore/b.png", full_page=True)  # SHOT
     await is_accessible(page)
-    await page.set_viewport_size({"width": 360, "height": 700})  # SHOT
-    await page.screenshot(path="/tmp/scratch-explore/c.png", full_page=True)  # SHOT
     aim = {"species": "print", "subject": "Ada", "note": "again", "presentations": 1}
     assert "limit of 1 h" in await served.tester.refusal(f"{E}/explore", 409, **aim)
     seen = await served.viewer.read(f"{E}/exploration")
@@ -67,19 +63,18 @@ async def test_the_bench_screen_explores_and_shows_the_clock(serve, visit):
     await served.tester.begin(PRINTS, bench="manual")
     await served.tester.key("", "y")
     page = await visit(served, "tester", BENCH)
-    await expect(page.locator("#count")).to_contain_text("of 1 h on print")
+    await expect(page.locator("#time")).to_contain_text("of 1 h on print")
 
     await armed(page)
     await page.keyboard.press("o")
     await page.locator("#explore select").select_option(label="print")
     await page.get_by_label("What you try").fill("dim light")
-    await page.screenshot(path="/tmp/scratch-explore/d.png")  # SHOT
     await page.locator("#explore").get_by_role("button", name="Explore").click()
     await expect(page.locator("#count")).to_contain_text("Exploration 1")
     await served.tester.key("", "m")
     await served.tester.do(f"{E}/work", species="print", minutes=30, reason="printed more")
     await expect(page.locator("#count")).to_contain_text("Exploration 2")
-    await expect(page.locator("#count")).to_contain_text("30 min of 1 h")
+    await expect(page.locator("#time")).to_contain_text("30 min of 1 h")
     await page.screenshot(path="/tmp/scratch-explore/e.png")  # SHOT
 
     await served.tester.do(f"{E}/start")

@@ -93,6 +93,7 @@ def test_at_a_terminal_the_clock_shows_and_stopping_finishes_again(lab):
 
     aim = "print", "--subject", "S1", "--note", "tilted"
     done = lab.cli("explore", lab.file, *aim, keys="\n\n\nq\n")
-    assert "Exploration 2, in which a success counts. Time: 1 h 30 min of 8 h" in done.stderr
+    assert "Exploration 2, in which a success counts" in done.stderr
+    assert "Time: 1 h 30 min of 8 h on print" in done.stderr
     assert "Exploration of print: 1 success in 2 presentations" in done.stdout
     assert (done.returncode, lab.status().state) == (1, "finished")

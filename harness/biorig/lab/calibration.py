@@ -27,7 +27,8 @@ ID = "calibration"
 MAX_ATTEMPTS = 3  # only an ERROR is made again
 
 _MATCHING = {"enrolment": Outcome.MATCH, "genuine": Outcome.MATCH, "impostor": Outcome.NON_MATCH}
-_DETECTING = {"bona-fide": Outcome.MATCH, "attack": Outcome.NON_MATCH}
+_BONA_FIDE = {"bona-fide": Outcome.MATCH}
+_DETECTING = _BONA_FIDE | {"attack": Outcome.NON_MATCH}
 _EXPECTED = _MATCHING | _DETECTING
 _ONCE = {"max_attempts": MAX_ATTEMPTS, "min_subjects": 1, "min_trials": 1}
 
@@ -63,7 +64,9 @@ async def calibrate(store: Store, file: str | Path, control: Control | None = No
     own = store.folder / f"calibration-{file_name(setup.file.id)}"
     if own.exists():
         await _clear_up(setup, own, control)
-    status = await _run(setup, own, control)
+    # Once the evaluation exists, no attack is asked for off its record.
+    is_bona_fide_only = not setup.wiring.traits.enrols and setup.file.id in store.keys()
+    status = await _run(setup, own, control, is_bona_fide_only)
     with Store(own) as opened:
         readings = list(_readings(Evaluations(opened)[ID]))
     paused = None if status.state is State.FINISHED else status.state_reason
@@ -73,19 +76,21 @@ async def calibrate(store: Store, file: str | Path, control: Control | None = No
         shutil.rmtree(own)
     last = {reading.step: reading.outcome for reading in readings}
     still_enrolled = bool(status.enrolment.still_held)
-    passed = last in (_MATCHING, _DETECTING)
+    passed = last == _BONA_FIDE if is_bona_fide_only else last in (_MATCHING, _DETECTING)
     return Calibration(passed, status.simulated, readings, paused, still_enrolled)
 
 
-async def _run(setup: Setup, own: Path, control: Control) -> Status:
+async def _run(
+    setup: Setup, own: Path, control: Control, is_bona_fide_only: bool = False
+) -> Status:
     if setup.wiring.simulator:  # which starts only once
         setup = load(setup.path)
-    setup, options = _as_calibration(setup), SittingOptions(forget_lost=True)
+    setup, options = _as_calibration(setup, is_bona_fide_only), SittingOptions(forget_lost=True)
     with Store(own) as opened:
         return await run(Evaluations(opened), setup, actor(ID, "tester"), options, control)
 
 
-def _as_calibration(setup: Setup) -> Setup:
+def _as_calibration(setup: Setup, is_bona_fide_only: bool) -> Setup:
     """Returns the setup with a calibration's profile and one SUBJECT."""
     willing = [row for row in setup.crew if row.consent in (None, Consent.GIVEN)]
     if not willing:
@@ -93,6 +98,7 @@ def _as_calibration(setup: Setup) -> Setup:
             f"{setup.path}: nobody in the crew has given consent; one person must present"
         )
     tests = (_matching if setup.wiring.traits.enrols else _detecting)(setup)
+    tests = tests[:1] if is_bona_fide_only else tests
     profile = {"name": ID, "modality": setup.profile.modality, "test": tests}
     return replace(
         setup,
@@ -114,11 +120,12 @@ def _matching(setup: Setup) -> list[dict[str, Any]]:
 
 
 def _detecting(setup: Setup) -> list[dict[str, Any]]:
-    """The attack is of the profile's first species, since any stranger is bona fide."""
+    """A stranger is bona fide, so it takes an attack: a crude one, since nothing is recorded."""
     offered = dict.fromkeys(setup.wiring.traits.modalities, Offering.ARTEFACT)
     setting = {
         "id": ID,
-        "species": next(iter(setup.profile.species), "print"),
+        "species": "crude",
+        "instructions": "Use something like a picture from a magazine, and none of the job's.",
         "modalities": offered,
     }
     bona_fide = {

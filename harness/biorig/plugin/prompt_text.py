@@ -12,14 +12,13 @@ LONGEST_STEP_S = 120  # a longer gap is a break, and says nothing about the pace
 def count_in_words(cue: Cue) -> str:
     place = cue.place
     attempt = f"ATTEMPT {place.attempt} of {cue.max_attempts}"
-    count = {
+    return {
         Role.TRIAL: f"TRIAL {place.trial} of {cue.max_trials}, {attempt}",
         Role.PRACTICE: "Practice, which counts for nothing",
         Role.EXPLORATION: f"Exploration {place.trial}, in which a success counts",
         Role.CONTROL: f"Control {place.trial}, {attempt}",
         Role.ENROLMENT: f"Enrolment, {attempt}",
     }[place.role]
-    return f"{count}. Time: {cue.time}" if cue.time else count
 
 
 def task_in_words(cue: Cue) -> str:

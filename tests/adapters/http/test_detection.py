@@ -151,9 +151,13 @@ async def test_a_service_that_rejects_or_ignores_everything_does_not_pass(lab, s
 
 @pytest.mark.parametrize(("accept", "passed"), [(0, True), (1, False)])
 async def test_calibrating_takes_an_artefact_and_enrols_nobody(lab, accept, passed):
-    lab.write(bona_fide(), spoofs(), bench=service(species={"print": {"accept": accept}}))
+    lab.write(bona_fide(), spoofs(), bench=service(species={"crude": {"accept": accept}}))
     found = await open_lab(lab.store).calibrate(lab.file)
     assert ([r.step for r in found.readings], found.passed) == (["bona-fide", "attack"], passed)
+
+    open_lab(lab.store).create(lab.file)  # from then on, no attack is made off the record
+    found = await open_lab(lab.store).calibrate(lab.file)
+    assert ([r.step for r in found.readings], found.passed) == (["bona-fide"], True)
 
 
 async def test_a_profile_with_references_is_told_what_the_bench_lacks(lab):

@@ -151,7 +151,7 @@ def _show(found: "Calibration") -> None:
         for ms, text, times in reading.trace:
             print(f"  {ms:9.1f} ms  {text}{f' ({times} times)' if times > 1 else ''}")
     if found.passed:
-        print("Both presentations came out as they should.")
+        print("Each presentation came out as it should.")
     elif found.paused:
         print(f"Not calibrated, since it was cut short: {found.paused}")
     else:

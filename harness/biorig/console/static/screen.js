@@ -38,6 +38,7 @@ export function drawCue(screen) {
   say("label", screen.label);
   say("instructions", cue.instructions);
   say("count", screen.count);
+  say("time", cue.time && `Time: ${cue.time}`);
   const offerings = Object.entries(screen.offerings);
   $("offerings").replaceChildren(
     ...offerings.map(([modality, what]) => element("li", {}, element("b", {}, modality), `: ${what}`)),
