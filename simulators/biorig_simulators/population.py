@@ -127,7 +127,7 @@ class Population:
 
     def _species(self, cue: Cue, name: str) -> Species:
         options, place = self._options, cue.place
-        once = options.accepts_once
+        once = options.accepts_once if place.role is Role.TRIAL else None
         if once and (once.species, once.subject, once.trial) == (name, place.subject, place.trial):
             return Species(accept=1)
         # An unknown species is a poor attack: it neither fools nor hides.

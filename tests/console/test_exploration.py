@@ -75,7 +75,6 @@ async def test_the_bench_screen_explores_and_shows_the_clock(serve, visit):
     await served.tester.do(f"{E}/work", species="print", minutes=30, reason="printed more")
     await expect(page.locator("#count")).to_contain_text("Exploration 2")
     await expect(page.locator("#time")).to_contain_text("30 min of 1 h")
-    await page.screenshot(path="/tmp/scratch-explore/e.png")  # SHOT
 
     await served.tester.do(f"{E}/start")
     await expect(page.locator("#count")).to_contain_text("TRIAL 1 of 1")

@@ -65,7 +65,9 @@ async def calibrate(store: Store, file: str | Path, control: Control | None = No
     if own.exists():
         await _clear_up(setup, own, control)
     # Once the evaluation exists, no attack is asked for off its record.
-    is_bona_fide_only = not setup.wiring.traits.enrols and setup.file.id in store.keys()
+    is_bona_fide_only = not setup.wiring.traits.enrols and bool(
+        Evaluations(store).get(setup.file.id)
+    )
     status = await _run(setup, own, control, is_bona_fide_only)
     with Store(own) as opened:
         readings = list(_readings(Evaluations(opened)[ID]))
