@@ -101,8 +101,8 @@ class Service:
             self.references.store(user := user or uuid4().hex, touch.sample)
             return {"result": "enrolled", "user": user}
         if transaction.action == "detect":
-            is_live, score = self._population.detect(touch.sample)
-            scores = {"score": score, "spoof_score": 2 * self._threshold - score}
+            is_live, liveness = self._population.detect(touch.sample)
+            scores = {"score": liveness, "spoof_score": 2 * self._threshold - liveness}
             return {"result": "live" if is_live else "spoof", **scores}
         if user and user not in self.references:
             return {"result": "error", "reason": "unknown user"}

@@ -127,6 +127,11 @@ async def test_a_refusal_names_the_key(lab, test, bench, cure):
         await lab.write(test, bench=bench).run()
 
 
+async def test_a_profile_of_both_sorts_is_not_sent_from_one_mode_to_the_other(lab):
+    with pytest.raises(BadInput, match="make two evaluations"):
+        await lab.write(mated(), bona_fide(), bench=DETECTS).run()
+
+
 def test_options_that_are_not_set_leave_earlier_evaluations_resumable():
     frozen = wire({"adapter": "manual"}, Path("e.toml")).frozen
     assert frozen.keys() == {"adapter", "timeout_s", "mode", "flags_attacks"}

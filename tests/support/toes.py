@@ -1,5 +1,6 @@
 """A scripted bench that can do all that a TOE does, for the tests of what is listed."""
 
+from biorig.method.readiness import Cures
 from biorig.plugin import (
     AcceptsUnasked,
     BenchFault,
@@ -24,6 +25,8 @@ def play(monkeypatch, answer, enrols=lambda: True, accepts_unasked=lambda: False
     """Makes the `scripted` bench ask these. `answer` takes the cue, and gives one of ANSWERS."""
 
     class Playing(scripted.ScriptedAdapter, AcceptsUnasked):
+        cures = Cures()
+
         def configured_capabilities(self):
             return super().configured_capabilities() if self.options.detects else {}
 

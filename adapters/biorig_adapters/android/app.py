@@ -200,8 +200,10 @@ class AndroidAppAdapter(PhoneAdapter[AndroidAppOptions], DetectsAttacks):
 
     def configured_capabilities(self) -> Mapping[type[Capability], bool]:
         options = self.options
-        able = {Unlocks: not options.detects, FlagsAttacks: options.reads("attack")}
-        return {**options.capabilities, **able}
+        return options.capabilities | {
+            Unlocks: not options.detects,
+            FlagsAttacks: options.reads("attack"),
+        }
 
     async def identify(self, facts: dict[str, str]) -> Identity:
         if not (version := await self.phone.app_version(self.options.package)):

@@ -13,6 +13,7 @@ from biorig.plugin import (
     Adapter,
     Capability,
     Decision,
+    DetectsAttacks,
     Enrolled,
     Enrols,
     FlagsAttacks,
@@ -58,6 +59,8 @@ class FusedAdapter(Adapter[FusedOptions], Enrols, Verifies, AcceptsUnasked, Fuse
         named = Counter(name for part in self._parts for name in part.adapter.devices)
         if not options.addresses and max(named.values(), default=0) > 1:
             raise BadInput("bench > parts: two of them name one device; give each its own")
+        if any(p.adapter.can(DetectsAttacks) and not p.adapter.can(Enrols) for p in self._parts):
+            raise BadInput("bench > parts: one only detects attacks, and each must match people")
 
     def frozen(self) -> dict[str, Any]:
         return {}  # all that bears on a decision is in `fusion`

@@ -23,6 +23,7 @@ class Cures(NamedTuple):
     enrols: str = ""
     detects_attacks: str = ""
     flags_attacks: str = ""
+    does_both: bool = True  # it can be set up both to enrol and to detect without a reference
 
 
 def refusals(
@@ -33,6 +34,11 @@ def refusals(
         yield "samples_of takes samples of one modality, and this bench has several; give a corpus"
     yield from profile_refusals(profile, level)
     cures = cures or Cures()
+    if not cures.does_both and len({test.kind.needs_reference for test in profile.test}) > 1:
+        yield (
+            "some TESTs need references and some take none, but this bench does one or the other; "
+            "make two evaluations of them"
+        )
     for test in profile.run_order:
         yield from (f"test {test.id!r} {cause}" for cause in _modality_refusals(test, traits))
         yield from (f"test {test.id!r} {cause}" for cause in _bench_refusals(test, traits, cures))

@@ -169,6 +169,7 @@ async def perform(adapter: Adapter[Any], request: Request) -> Decision | Enrolle
 MODE_CURES = Cures(
     enrols='take mode = "detects" out of the bench\'s table',
     detects_attacks='put mode = "detects" into the bench\'s table',
+    does_both=False,
 )
 
 

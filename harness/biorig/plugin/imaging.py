@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from pydantic import field_validator, model_validator
 
+from biorig.method.readiness import Cures
 from biorig.plugin.adapter import Adapter, AdapterOptions
 from biorig.plugin.capabilities import Capability, DetectsAttacks, Enrols, FlagsAttacks, Verifies
 from biorig.plugin.detector import DetectorTable
@@ -63,6 +64,12 @@ class ImagingAdapter(Adapter[ImagingOptionsT], Enrols, Verifies, DetectsAttacks)
     """The base of imaging adapters. A subclass names its `schema` and its `imager_class`."""
 
     imager_class: ClassVar[type[Imager[Any]]]
+    cures = Cures(
+        enrols="give the bench a `matcher`",
+        detects_attacks="give the bench a `detector` and no `matcher`",
+        flags_attacks="give the bench a `detector`",
+        does_both=False,
+    )
     imager: Imager[Any]
     _matching: Matching | None = None
     _detecting: Detecting | None = None

@@ -208,7 +208,8 @@ function pause(body) {
 
 $("pause-tool").onclick = () => {
   const seen = { seen_mark: sitting?.mark };
-  if (!sitting?.in_hand) return pause(seen);
+  const isDecided = sitting?.screen?.prompt?.kind === "score"; // its result stands
+  if (!sitting?.in_hand || isDecided) return pause(seen);
   $("pause-after").onclick = () => pause({ ...seen, after_attempt: true });
   $("pause-now").onclick = () => pause(seen);
   $("pause").showModal();
