@@ -126,7 +126,7 @@ def picture_file(file: Path) -> Iterator[bytes]:
 
 def species_named(profile: Profile, name: str) -> str:
     """Returns a species as the profile spells it, or raises BadInput."""
-    return one_of("species", name, dict.fromkeys(profile.species))
+    return one_of("species", name, dict.fromkeys(profile.all_species))
 
 
 def whom_an_artefact_shows(shows: str | None, source: str | None) -> str | None:

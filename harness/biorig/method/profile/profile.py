@@ -107,6 +107,12 @@ class Profile(Schema):
     def species(self) -> list[str]:
         return [setting.species_name for test in self.attacks for setting in test.settings]
 
+    @property
+    def all_species(self) -> list[str]:
+        """Those too that a technology TEST requires of its corpus, each once."""
+        of_corpora = (name for test in self.technology_test for name in test.species or ())
+        return list(dict.fromkeys([*self.species, *of_corpora]))
+
     def compares(self, toe_enrols: bool) -> bool:
         """Whether the TOE does more than detect attacks, by what its bench or any TEST shows."""
         with_reference = any(test.kind.needs_reference for test in self.test)

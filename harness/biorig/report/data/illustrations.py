@@ -59,4 +59,4 @@ def species_of(evaluation: EvaluationState) -> list[Species]:
         name: Species(name, each.made, each.cost, each.time)
         for name, (_, each) in evaluation.illustrations.species.items()
     }
-    return [said.get(name, Species(name)) for name in dict.fromkeys(evaluation.profile.species)]
+    return [said.get(name, Species(name)) for name in evaluation.profile.all_species]

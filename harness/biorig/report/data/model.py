@@ -22,7 +22,6 @@ from biorig.report.data.mobile import Mobile
 from biorig.report.data.pad_rates import PadRates
 from biorig.report.data.rate_summary import Rates
 from biorig.report.data.scheme import Scheme
-from biorig.report.standards import PAD
 from biorig.store.journal.summaries import Overview
 
 FORMAT = "biorig report 1"
@@ -186,10 +185,7 @@ class Report:
     @property
     def pad(self) -> PadRates | None:
         """The figures of ISO/IEC 30107-3, if attack detection is what the report is about."""
-        if not (pad := self.rates.pad):
-            return None
-        is_stated = self.scheme.lead is PAD or "pad_level" in self.profile
-        return pad if is_stated or pad.detects_only else None
+        return self.rates.pad
 
     @property
     def repeats_attempts(self) -> bool:
@@ -198,4 +194,4 @@ class Report:
 
     @property
     def detects_only(self) -> bool:
-        return bool(self.rates.pad and self.rates.pad.detects_only)
+        return bool(self.pad and self.pad.detects_only)

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from biorig.method.profile.pad_level import PadLevel
+from biorig.method.profile.profile import Profile
 from biorig.method.profile.scenario_test import Test
 from biorig.method.status import DetectionStatus, FileCounts, Rate, Status, TestStatus
 from biorig.method.vocabulary import NON_RESPONSE_RATES, Metric, counted
 from biorig.report.data.history import History
+from biorig.report.standards import PAD, known_as
 from biorig.stats.arrays import Floats
 from biorig.stats.words import percent
 
@@ -84,9 +86,9 @@ class PadRates:
 
 
 def pad_rates(history: History, status: Status) -> PadRates | None:
-    """Returns those figures, or None if no TEST has attacks or judges their detection."""
+    """Returns those figures, or None unless the evaluation is about attack detection."""
     evaluation, profile = history.evaluation, history.evaluation.profile
-    if not (level := profile.level_tested):
+    if not ((level := profile.level_tested) and _is_about_detection(profile)):
         return None
     presented: list[Presented] = []
     durations: list[Duration] = []
@@ -100,6 +102,15 @@ def pad_rates(history: History, status: Status) -> PadRates | None:
             durations += _durations_of_files(test.id, files)
     can_enrol = bool(profile.test) and evaluation.created.traits.enrols
     return PadRates(level, not profile.compares(can_enrol), presented, durations)
+
+
+def _is_about_detection(profile: Profile) -> bool:
+    """Tells whether it says so, by its level or its first standard, or tests detection alone."""
+    return (
+        bool(profile.pad_level or (profile.standards and known_as(profile.standards[0]) is PAD))
+        or any(not test.kind.needs_reference for test in profile.test)
+        or any(test.judges_pad for test in profile.technology_test)
+    )
 
 
 def _at_a_bench(

@@ -84,7 +84,7 @@ class Rates:
     operators: list[OperatorStatus]
     scores: ScoreSummary | None
     fusion: Summary | None  # of a TOE with several modalities
-    pad: PadRates | None = None  # where a TEST has attacks, or judges their detection
+    pad: PadRates | None = None  # of an evaluation that is about attack detection
 
 
 def measure(history: History, status: Status, crew: Demographics) -> Rates:

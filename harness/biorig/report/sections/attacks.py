@@ -37,6 +37,8 @@ def attacks(report: Report, profile: Profile) -> Iterator[Block]:
     if found:
         yield from _at_a_bench(report, profile, found)
     yield from corpora
+    if corpora and not found:
+        yield from of_species(report)
 
 
 def _at_a_bench(report: Report, profile: Profile, found: list[Attack]) -> Iterator[Block]:

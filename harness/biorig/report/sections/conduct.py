@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from biorig.method.profile.pad_level import PadLevel
 from biorig.method.profile.profile import Profile
 from biorig.method.status import DetectionStatus
-from biorig.method.vocabulary import Nesting
+from biorig.method.vocabulary import Metric, Nesting, hours_in_words
 from biorig.report import formatting
 from biorig.report.blocks import Cell, Content
 from biorig.report.data.model import Controls, Report
@@ -25,6 +25,8 @@ def at_a_bench(report: Report, profile: Profile) -> _Rows:
     yield "Level tested", _levels(report, profile)
     yield "Kind of attack", _kinds(profile)
     yield "Extent", "; ".join(_extent(report, profile))
+    is_rated = any(s.points is not None for test in profile.attacks for s in test.planned_settings)
+    yield "Attack potential", None if is_rated else unstated
     order = "As in the table of ATTEMPTs" if report.status.imported else _ORDERS[report.nesting]
     yield "Order", Cell(order, interleaving(report, profile))
     yield "Bona fide controls", controls_in_words(report.controls)
@@ -56,7 +58,6 @@ def in_a_corpus(report: Report, test: str, files: DetectionStatus) -> _Rows:
     yield "Order", "None: each presentation is a stored sample, which was scored by itself"
     yield "The TOE's outputs", "A score, which the threshold turns into a decision"
     yield "Attack potential", NOT_STATED
-    yield "How they were made and shown", NOT_STATED
     yield "The ATTACKERs' experience", report.job.experience or NOT_STATED
 
 
@@ -78,8 +79,10 @@ def _extent(report: Report, profile: Profile) -> Iterator[str]:
     species = {s.species_name for test in profile.attacks for s in test.planned_settings}
     sources = {block.subject for test in ids for block in report.grids[test] if block.trials.total}
     trials = sum(test.trials.total for test in report.status.tests if test.id in ids)
-    presented = report.rates.pad.presented if report.rates.pad else ()
-    made = sum(each.presentations for each in presented if each.test in ids)
+    rates = ((test.id, rate) for test in report.status.tests for rate in test.rates)
+    # That rate is over every presentation of a species.
+    totals = {(t, r.setting): r.total for t, r in rates if r.metric is Metric.APNRR and not r.group}
+    made = sum(total for (test, _), total in totals.items() if test in ids)
     yield f"{len(species):,} species"
     if report.artefacts:
         yield counted(len(report.artefacts), "ARTEFACT")
@@ -97,6 +100,18 @@ def method(report: Report, profile: Profile) -> Cell | None:
         return None
     what = f"{_kinds(profile)} attacks: {'; '.join(_extent(report, profile))}"
     return Cell(what, interleaving(report, profile))
+
+
+def limits(profile: Profile) -> str:
+    """Returns the limits of time and cost that the attacks were held to, if there are any."""
+    said = []
+    for test in profile.attacks:
+        if test.max_hours:
+            each = "SUBJECT" if test.hours_per == "subject" else "species"
+            said.append(f"{hours_in_words(test.max_hours)} for each {each}")
+        if test.max_cost is not None:
+            said.append(f"{test.max_cost:,g} {test.currency} for an ARTEFACT")
+    return "; ".join(dict.fromkeys(said))
 
 
 def interleaving(report: Report, profile: Profile) -> str:

@@ -17,7 +17,7 @@ from biorig.report import formatting
 from biorig.report.blocks import Block, Cell, Column, Content, Paragraph, cut, facts, table
 from biorig.report.data.model import Report
 from biorig.report.data.rate_summary import decides, worst_groups, worst_species
-from biorig.report.formatting import TONES, counted
+from biorig.report.formatting import NOT_STATED, TONES, counted
 from biorig.report.sections import conduct, pad_results, rate_tables, scope, verdict
 from biorig.report.standards import PAD
 
@@ -33,6 +33,7 @@ _VERSION = re.compile("model|version|firmware|build|release|serial|product|patch
 
 def letter(report: Report, profile: Profile, lab: LabFile | None) -> Iterator[Block]:
     status, scheme, pad = report.status, report.scheme, report.pad
+    unstated = NOT_STATED if pad else None
     yield facts(
         [
             ("Product", Cell(status.toe, strong=True)),
@@ -41,11 +42,12 @@ def letter(report: Report, profile: Profile, lab: LabFile | None) -> Iterator[Bl
             ("Level", scope.level(report)),
             ("Level tested", pad.level.in_words if pad else None),
             ("Method", conduct.method(report, profile) if pad else None),
+            ("Limits", conduct.limits(profile)),
             ("Attack potential", report.profile.get("max_attack_potential")),
             ("Profile", Cell(status.profile, brief(profile.description, MAX_DESCRIPTION))),
             ("Tested", scope.when(report)),
             ("Place", brief(report.job.place)),
-            ("Accreditation", brief(lab.accreditation) if lab else None),
+            ("Accreditation", brief(lab.accreditation if lab else "") or unstated),
         ]
     )
     yield (notice := verdict.notice(report, *_accepted(status)))
@@ -123,7 +125,7 @@ def _results(report: Report) -> list[Block]:
     }
     return table(
         Column("TEST", 25),
-        Column("Extent", 19),
+        Column("Extent", 21),
         Column("Measured", 30 if report.pad else 19),
         Column("Criterion", 20 if report.pad else 27),
         Column("Verdict", 20),
@@ -141,11 +143,11 @@ def _rows(report: Report, test: TestStatus) -> Iterator[list[Content]]:
     if all(rate.at_most is None and rate.metric in _BESIDE for rate in rates):
         measured.insert(0, _counted(test))
     first, *further = measured
-    yield [name, _extent(test), *first, result]
+    yield [name, _extent(report, test), *first, result]
     yield from (["", "", *cells, ""] for cells in further)
 
 
-def _extent(test: TestStatus) -> Cell:
+def _extent(report: Report, test: TestStatus) -> Cell:
     people = counted(test.people, "person", "people")
     if (scores := test.technology) and (files := scores.detection):
         attacks = f"{counted(files.attacks.files, 'attack')}, {len(files.species):,} species"
@@ -157,7 +159,10 @@ def _extent(test: TestStatus) -> Cell:
     species = f", {len(test.settings):,} species" * bool(
         test.settings and test.successes is not None
     )
-    return Cell(counted(test.trials.total, "TRIAL"), people + species)
+    worked = f"\n{counted(test.successes or 0, 'success', 'successes')}" * bool(
+        species and report.pad
+    )
+    return Cell(counted(test.trials.total, "TRIAL"), people + species + worked)
 
 
 def _rates(report: Report, test: TestStatus) -> list[Rate]:

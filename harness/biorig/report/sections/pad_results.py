@@ -187,7 +187,7 @@ def _causes(pad: PadRates) -> list[Table]:
 
 def unanswered(report: Report) -> Iterator[Cell]:
     """Yields what got no response at all, which no rate of errors can show."""
-    silent = [e for e in report.rates.pad.presented if e.is_unanswered] if report.rates.pad else []
+    silent = [e for e in report.pad.presented if e.is_unanswered] if report.pad else []
     if species := [*dict.fromkeys(each.species for each in silent if each.species)]:
         yield Cell(
             f"The TOE gave no response to any attack of {len(species):,} species "

@@ -103,7 +103,7 @@ def deviations(report: Report, notes: Mapping[int, str]) -> Iterator[Block]:
     status = report.status
     yield Heading(DEVIATIONS)
     late = {each.seq for each in report.late_details}
-    changes = [entry for entry in report.log if entry.kind not in _ROUTINE or entry.seq in late]
+    changes = [entry for entry in report.log if not _is_routine(report, entry) or entry.seq in late]
     if not (changes or report.voids or status.open_points or status.ruled_points):
         yield Paragraph("None is recorded.")
     if report.reasons_in_chain:
@@ -133,6 +133,12 @@ def deviations(report: Report, notes: Mapping[int, str]) -> Iterator[Block]:
         rows=([str(seq), note] for seq, note in sorted(notes.items()) if seq not in placed),
         caption="Further notes that the authorising evaluator chose to print.",
     )
+
+
+def _is_routine(report: Report, entry: Entry) -> bool:
+    """Tells whether it changed no plan. Nor does registering ARTEFACTs before any result."""
+    is_early = not report.status.imported and entry.at < (report.first_result or report.made_at)
+    return entry.kind in _ROUTINE or (entry.kind == "registered" and is_early)
 
 
 def _points(status: Status, notes: Mapping[int, str]) -> Iterator[Block]:

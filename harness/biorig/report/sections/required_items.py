@@ -1,11 +1,13 @@
 """The items that each standard asks a report to give, and where this one gives them."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from biorig.files.mobile import TITLES
 from biorig.method.profile.kinds import KINDS
 from biorig.method.profile.pad_level import PadLevel
+from biorig.method.profile.technology_test import species_key
+from biorig.method.status import DetectionStatus
 from biorig.method.vocabulary import Metric
 from biorig.report.blocks import Block, Cell, Column, Heading, table
 from biorig.report.data.model import Report
@@ -67,32 +69,37 @@ def _is_missing(key: str) -> Callable[[Report], bool | None]:
     return lambda report: False if report.mobile and key in report.mobile.missing else None
 
 
+def _corpora(report: Report) -> list[DetectionStatus]:
+    stored = (test.technology for test in report.status.tests if test.technology)
+    return [each.detection for each in stored if each.detection]
+
+
 def _describes_species(report: Report) -> bool:
-    return not _has_corpus(report) and all(each.made for each in report.illustrations.species)
+    made = {species_key(each.name): each.made for each in report.illustrations.species}
+    stored = (species_key(e.species or "") for files in _corpora(report) for e in files.species)
+    return all(made.get(name) for name in (*made, *stored))
 
 
-def _has_corpus(report: Report) -> bool:
-    """Tells whether any attacks are stored samples, of whose making nothing is recorded."""
-    return any(test.technology and test.technology.detection for test in report.status.tests)
+def _attack_settings(report: Report) -> list[dict[str, Any]]:
+    """Returns the SETTINGs of the attacks at a bench, as the profile has them."""
+    run = {(each.test, each.setting) for each in report.controls}
+    tests = report.profile["test"]
+    return [each for test in tests for each in test["settings"] if (test["id"], each["id"]) in run]
 
 
-def _each_species_has(key: str) -> Callable[[Report], bool | None]:
-    """Returns a test that the profile gives that key for every species."""
+def _says_how_shown(report: Report) -> bool | None:
+    settings = _attack_settings(report)
+    return all(each.get("instructions") for each in settings) if report.pad and settings else None
 
-    def is_given(report: Report) -> bool | None:
-        of_attacks = {test.id for test in report.status.tests if test.successes is not None}
-        tests = (test for test in report.profile["test"] if test["id"] in of_attacks)
-        settings = (each for test in tests for each in test["settings"][: test.get("min_settings")])
-        has_all = all(each.get(key) not in (None, "") for each in settings)
-        return has_all and not _has_corpus(report) if report.pad else None
 
-    return is_given
+def _rates_species(report: Report) -> bool | None:
+    are_rated = all("attack_potential" in each for each in _attack_settings(report))
+    return are_rated and not _corpora(report) if report.pad else None
 
 
 def _counts_instruments(report: Report) -> bool:
-    stored = (test.technology.detection for test in report.status.tests if test.technology)
-    at_a_bench = report.artefacts or not report.illustrations.species
-    return bool(at_a_bench) and all(files.attacks.instruments for files in stored if files)
+    at_a_bench = bool(report.artefacts or not _attack_settings(report))
+    return at_a_bench and all(files.attacks.instruments for files in _corpora(report))
 
 
 def _measures(*names: str, at: Collection[PadLevel]) -> Callable[[Report], bool | None]:
@@ -175,14 +182,12 @@ _ITEMS = (
     Item("the IAPAR of each species", attacks.TITLE, (ANDROID,)),
     Item("the result of each species", attacks.TITLE, (FIDO, PAD), lambda r: not r.pad or None),
     Item("how each species was made", attacks.TITLE, (PAD,), _describes_species),
-    Item(
-        "how each species was shown", test_results.TITLE, (PAD,), _each_species_has("instructions")
-    ),
+    Item("how each species was shown", test_results.TITLE, (PAD,), _says_how_shown),
     Item(
         "the attack potential of each species",
         attacks.TITLE,
         (PAD,),
-        _each_species_has("attack_potential"),
+        _rates_species,
     ),
     Item("a register of the ARTEFACTs", attacks.TITLE, (COMMON_CRITERIA, PAD), _counts_instruments),
     Item("the ATTACKERs' experience", attacks.TITLE, (PAD,), lambda r: bool(r.job.experience)),

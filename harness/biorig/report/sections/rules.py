@@ -196,6 +196,9 @@ def _of_doubts(report: Report, profile: Profile) -> Iterator[DecisionRule]:
         )
     occasions = {
         "work goes on after the records were restored from a backup": status.restorings,
+        "too few bona fide TRIALs stood among the attacks and many controls were rejected": any(
+            test.interleave for test in profile.test
+        ),
         "an attack that worked is then rated beyond the potential": (
             profile.attacks and profile.max_attack_potential
         ),

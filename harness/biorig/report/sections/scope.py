@@ -1,6 +1,6 @@
 """What was tested, on what and with whom."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from biorig.files.lab_file import LabFile
@@ -16,6 +16,7 @@ from biorig.report.standards import CEN
 TOE, CREW = "The TOE and the bench", "The crew"
 
 _OF_A_BENCH = "adapter", "presenter", "simulator"
+_OF_COMPARING = "fmr", "fte", "holds_one"  # options that do nothing where nobody is compared
 
 
 def level(report: Report) -> str | None:
@@ -97,14 +98,15 @@ def toe_and_bench(report: Report) -> Iterator[Block]:
         yield facts(labelled(report.identity))
         yield Paragraph("This was read at each sitting, and did not change.", "quiet")
     yield Heading("The bench", 3)
+    bench = _without(report.bench, _OF_COMPARING) if report.detects_only else report.bench
     enrolment = report.status.enrolment
     held = f"at most {enrolment.most_held:,} at a time; {enrolment.still_held:,} left on it"
     yield facts(
         [
             ("Place", report.job.place or NOT_STATED),
             ("References on the TOE", held if report.traits.enrols else None),
-            *labelled({key: report.bench[key] for key in _OF_A_BENCH if key in report.bench}),
-            ("Options", formatting.plainly(report.bench | dict.fromkeys((*_OF_A_BENCH, "fusion")))),
+            *labelled({key: bench[key] for key in _OF_A_BENCH if key in bench}),
+            ("Options", formatting.plainly(bench | dict.fromkeys((*_OF_A_BENCH, "fusion")))),
         ]
     )
     if report.bench.get("adapter") == "manual":
@@ -129,6 +131,11 @@ def toe_and_bench(report: Report) -> Iterator[Block]:
         ),
         caption="Measured before each block. No ATTEMPT is made while a reading is out of range.",
     )
+
+
+def _without(table: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    kept = ((key, each) for key, each in table.items() if key not in keys)
+    return {key: _without(each, keys) if isinstance(each, dict) else each for key, each in kept}
 
 
 def labelled(table: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
