@@ -101,10 +101,11 @@ def _as_calibration(setup: Setup, is_bona_fide_only: bool) -> Setup:
         )
     tests = (_matching if setup.wiring.traits.enrols else _detecting)(setup)
     tests = tests[:1] if is_bona_fide_only else tests
+    undescribed: dict[str, Any] = {"species": {}, "picture": ()}  # it has none of the job's
     profile = {"name": ID, "modality": setup.profile.modality, "test": tests}
     return replace(
         setup,
-        file=setup.file.model_copy(update={"id": ID, "level": Level.BASIC}),
+        file=setup.file.model_copy(update={"id": ID, "level": Level.BASIC} | undescribed),
         profile=Profile.model_validate(profile),
         crew=[replace(willing[0], evaluator=False, details={})],
         artefacts=None,

@@ -101,7 +101,7 @@ def _times_and_exploration(test: TestStatus) -> Iterator[str]:
         late = ", ".join(map(str, dict.fromkeys(clock.late_successes)))
         yield (
             f"Time on {clock.name}: {clock.in_words}"
-            + f"; successes after it: events {late}" * bool(late)
+            + f"; successes after it, by event: {late}" * bool(late)
         )
     if (more := len(clocks) - MAX_CLOCKS_SHOWN) > 0:
         yield f"... and {more:,} more times; --json and the report list them all."
