@@ -40,7 +40,7 @@ async def test_work_is_logged_passes_the_limit_and_is_taken_back(serve, visit):
         await form.locator(f"[name={name}]").fill(value)
     async with page.expect_navigation():
         await form.get_by_role("button", name="Log it").click()
-    await expect(page.locator("#frame")).to_contain_text("the time limit of 1 h was passed")
+    await expect(page.locator("#frame")).to_contain_text("The time limit was exceeded for print")
     await expect(page.locator("#frame [data-verdict]")).to_contain_text("FAIL")
     await expect(page.get_by_role("button", name="Explore a species")).to_have_count(0)
     await is_accessible(page)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from biorig import BadInput, Explore, LogWork, NotAllowed
+from biorig import BadInput, Explore, Lab, LogWork, NotAllowed
 from biorig.lab.read.attempt_filter import Filter
 from biorig.lab.read.attempts import page
 from biorig.method.vocabulary import Metric
@@ -81,6 +81,20 @@ async def test_an_export_does_not_lose_a_logged_success(lab):
     lab.evaluation.export_attempts(table := lab.folder / "all.csv", "csv")
     status = await open_lab(lab.folder / "other").import_table(lab.file, table)
     assert [point.kind for point in status.open_points] == ["carried"]
+
+
+async def test_the_report_tells_of_it_and_its_evidence_verifies(lab):
+    await written(lab, "non_match " * 3 + "match", max_test_matches=3).run()
+    await lab.run(explore=Explore("print", "S1", "tilted", 1))
+    await lab.do("log_work", TESTER, species="dim", minutes=500)
+    lab.evaluation.report(out := lab.folder / "out")
+
+    text = (out / "report.html").read_text("utf-8")
+    assert "The results count 1 attack that worked in exploration" in text
+    assert "The time limit was exceeded for mask (8 h 20 min, of 8 h)." in text
+    assert "8 h 20 min away from the bench, logged by the tester" in text
+    assert "tilted" not in text
+    assert Lab.verify_bundle(out / "evidence.zip").sound
 
 
 def test_at_a_terminal_the_clock_shows_and_stopping_finishes_again(lab):

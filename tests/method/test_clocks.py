@@ -80,8 +80,7 @@ def test_past_the_limit_the_plan_goes_on_and_exploration_does_not():
     assert early < late
     assert lab.status().tests[-1].successes == 2
     assert grounds(lab.status()) == [
-        "In TEST spoofs, the time limit of 6 min was passed for k0 (8 min). "
-        "1 success came after it, and counted."
+        "The time limit was exceeded for k0 (8 min, of 6 min). 1 success came after it."
     ]
     assert not lab.explore(hand("n"), "spoofs", "k0", "S1", 1)
     assert lab.explore(hand("n"), "spoofs", "k1", "S1", 1)

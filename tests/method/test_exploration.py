@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from biorig.method import events
+from biorig.method.verdict.product import judge
 from biorig.method.verdict.stints import stints
 from biorig.method.verdict.trial_results import TrialResults
 from biorig.method.vocabulary import Metric, Outcome, Role
@@ -124,6 +125,13 @@ def test_a_void_or_withdrawn_one_opens_a_point_that_can_be_upheld():
     for point in status.open_points:
         assert lab.rule(EVALUATOR, point.id, upheld=True)
     assert (lab.status().verdict, lab.status().tests[0].trials.match) == ("FAIL", 0)
+
+
+def test_one_that_a_kill_left_open_withholds_the_pass():
+    lab = finished()
+    assert lab.explore(hand("k"), "attack", "k", "S1", 1)
+    status = judge(lab._folded(lab.journal[:-1]))
+    assert (status.verdict, status.rule.name) == ("INCONCLUSIVE", "unfinished")
 
 
 def test_an_accept_between_them_opens_a_point():

@@ -50,7 +50,7 @@ def clocks(evaluation: EvaluationState, clock: TestClock) -> list[Clock]:
 
     return [
         *(read(species, None, seconds) for species, seconds in of_species.items()),
-        *(read(None, subject, seconds) for subject, seconds in of_subjects.items()),
+        *(read(None, subject, seconds) for subject, seconds in sorted(of_subjects.items())),
     ]
 
 

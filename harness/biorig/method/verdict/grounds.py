@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from biorig.method.status import (
     Act,
+    Clock,
     Doubt,
     OpenPoint,
     OtherEvaluation,
@@ -90,21 +91,27 @@ def circumstances(status: Status, most: int | None = None) -> Iterator[str]:
 
 
 def beyond_the_plan(status: Status, most: int | None = None) -> Iterator[str]:
-    """Yields a sentence on the successes of exploration, and on each way that time went astray."""
+    """Yields a sentence on the successes of exploration, and on time limits that were not kept."""
     if successes := sum(test.explored.successes for test in status.tests):
-        attacks = counted(successes, "attack that worked was", "attacks that worked were")
-        yield f"{attacks} made in exploration, outside the plan, and counted."
-    for test in status.tests:
-        limited = [clock for clock in test.clocks if clock.max_hours]
-        limit = f"time limit of {hours_in_words(limited[0].max_hours)}" if limited else ""
-        if over := [clock for clock in limited if clock.is_reached]:
-            named = _listed((f"{c.name} ({hours_in_words(c.hours)})" for c in over), most)
-            late = sum(len(clock.late_successes) for clock in over)
-            after = f" {counted(late, 'success', 'successes')} came after it, and counted."
-            yield f"In TEST {test.id}, the {limit} was passed for {named}.{after * bool(late)}"
-        if unknown := [clock.name for clock in limited if clock.hours is None]:
-            named = _listed(unknown, most)
-            yield f"In TEST {test.id}, it is not known whether the {limit} was kept for {named}."
+        attacks = counted(successes, "attack")
+        yield f"The results count {attacks} that worked in exploration, outside the plan."
+    limited = [(test, clock) for test in status.tests for clock in test.clocks if clock.max_hours]
+    has_several = len({test.id for test, _ in limited}) > 1
+
+    def named(test: TestStatus, clock: Clock) -> str:
+        return clock.name + f" in TEST {test.id}" * has_several
+
+    if over := [(test, clock) for test, clock in limited if clock.is_reached]:
+        times = (
+            f"{named(test, clock)} ({hours_in_words(clock.hours)}, "
+            f"of {hours_in_words(clock.max_hours)})"
+            for test, clock in over
+        )
+        late = sum(len(clock.late_successes) for _, clock in over)
+        after = f" {counted(late, 'success', 'successes')} came after it." * bool(late)
+        yield f"The time limit was exceeded for {_listed(times, most)}.{after}"
+    if unknown := [named(test, clock) for test, clock in limited if clock.hours is None]:
+        yield f"It is not known whether the time limit was kept for {_listed(unknown, most)}."
 
 
 def cause_in(status: Status, test: TestStatus) -> str:

@@ -158,6 +158,9 @@ def _doubts(
     level = evaluation.created.level
     for test in tests:
         yield from (_Reason(rule, test.id) for rule in _undecided(test, evaluation.state))
+    # Or a kill would hide it until the next sitting, since no planned TRIAL is left due.
+    if evaluation.intent and evaluation.intent.place.role is Role.EXPLORATION:
+        yield _Reason(Rule("unfinished", "an ATTEMPT of exploration has begun, and not ended"))
     if points:
         reason = f"{counted(len(points), 'open point waits', 'open points wait')} for an evaluator"
         yield _Reason(Rule("open_points", reason), points=[point.id for point in points])

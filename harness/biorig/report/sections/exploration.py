@@ -45,14 +45,9 @@ def _time(report: Report, tests: list[TestStatus]) -> Iterator[Block]:
         Column("Time", 14, numeric=True),
         Column("Limit", 12, numeric=True),
         Column("Against the limit", 30),
-        rows=(_clock(test, clock) for test in tests for clock in _in_order(test.clocks)),
+        rows=(_clock(test, clock) for test in tests for clock in test.clocks),
         caption="A limit ends exploration. It excuses no success and no planned TRIAL." * is_passed,
     )
-
-
-def _in_order(clocks: list[Clock]) -> list[Clock]:
-    """Returns the species, then the SUBJECTs by pseudonym, since turns would tell who is who."""
-    return sorted(clocks, key=lambda clock: clock.subject or "")
 
 
 def _clock(test: TestStatus, clock: Clock) -> list[Content]:
@@ -60,7 +55,7 @@ def _clock(test: TestStatus, clock: Clock) -> list[Content]:
     if clock.is_reached:
         late = clock.late_successes
         after = f"Successes after it: {_events(late)}" if late else "No success came after it"
-        standing = Cell("Over", after, tone="open", strong=True)
+        standing = Cell("Exceeded", after, tone="open", strong=True)
     elif clock.max_hours:
         standing = Cell("Not known", tone="open") if clock.hours is None else Cell("Within")
     limit = hours_in_words(clock.max_hours) if clock.max_hours else ""
@@ -73,7 +68,7 @@ def _exploration(
     yield Paragraph(
         "Exploration is work on a species outside the plan. An attack that worked in it counts as "
         "a success of that species, in the limits and as one error in one try of its rate. One "
-        "that was resisted counts in no rate. The counts of TRIALs leave both out."
+        "that was resisted counts in no rate. Neither is among the planned TRIALs."
     )
     yield from table(
         Column("TEST", 22, refers=True),
