@@ -10,7 +10,7 @@ import pytest
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import Outcome, Role
 from tests.importing.sheets import imported, refusal, written
-from tests.importing.test_round_trips import counts, imported_again
+from tests.importing.test_round_trips import counts, imported_again, listed, round_trip
 from tests.method.plan.test_interleaving import DETECTOR, letter, liveness
 from tests.method.steering.labs import EVALUATOR, NOW, InMemory
 from tests.method.steering.toes import CREW
@@ -19,7 +19,7 @@ from tests.support.lab import attack, mated, open_lab
 GAMES = int(os.environ.get("RANDOM_WEEKS", "50"))
 ROWS = {"B": ",live", "b": ",spoof", "e": ",no response", "0": "k0,spoof", "1": "k1,Fake"}
 ROWS |= {"!": "k1,live", "?": "k1,timeout"}
-MADE = ("trials", "attempts", "void", "withdrawn", "successes")
+MADE = ("trials", "attempts", "void", "withdrawn")
 IN_TURN = "B000B000B111B111B"
 
 
@@ -178,7 +178,7 @@ class Erring:
         return self.steps >= 0
 
     def present(self, place):
-        is_attack, luck = letter(place) == "a", self.random.random()
+        is_attack, luck = place.test == "spoofs" and place.role.is_judged, self.random.random()
         if place.role is Role.ENROLMENT or luck > self.errs / (1 + 4 * is_attack):
             return Outcome.NON_MATCH if is_attack else Outcome.MATCH
         return self.random.choice(
@@ -202,8 +202,12 @@ def played(seed):
             lab.withdraw(EVALUATOR, random.choice(lab.attempts()).seq)
         else:
             lab.skip(EVALUATOR, random.choice(["live", "spoofs"]), subject="S1")
+    if seed % 14 == 1:
+        lab.log_work(EVALUATOR, "spoofs", "k0", "S1", successes=1)
     for _ in range(3):
         lab.visit(Erring(random, 1_000))
+        if random.random() < 0.3:
+            lab.explore(Erring(random, 1_000), "spoofs", "k0", "S1", random.randint(1, 6))
         for test in ("live", "spoofs"):
             lab.top_up(EVALUATOR, test)
     lab.visit(Erring(random, 1_000))
@@ -225,3 +229,26 @@ def test_an_export_comes_back_with_the_same_verdict_and_rates(tmp_path, monkeypa
             assert "no_controls" not in kinds or was.tests[1].failed_controls, seed
         verdicts[again.verdict] += 1
     assert len(verdicts) == 3
+
+
+async def test_exploration_fills_no_place_and_its_success_counts(lab):
+    rows = [f"{row}," for row in sheet(IN_TURN).split("\n")]
+    rows[0] += "role"
+    rows[3:3] = ["A,k0,spoof,exploration", "Z,k1,no response,exploration"]
+    status = await imported(level(lab), "\n".join([*rows, "Z,k1,live,exploration"]))
+    assert (status.verdict, status.open_points) == ("FAIL", [])
+    assert [each.explored.presentations for each in status.tests[1].settings] == [1, 2]
+    assert (rates(status)["apcer", "k0"], rates(status)["apcer", "k1"]) == ((0, 6), (1, 7))
+
+    again = await round_trip(lab)
+    assert (again.verdict, rates(again), counts(again)) == ("FAIL", rates(status), counts(status))
+    assert listed(open_lab(lab.folder / "again-csv")["e"]) == listed(lab.evaluation)
+
+
+async def test_a_score_that_belies_its_decision_is_questioned(lab):
+    scores = [0.1 if each == "B" or at == 2 else 0.9 for at, each in enumerate(IN_TURN)]
+    rows = zip(sheet(IN_TURN).split("\n"), ["score", *scores], strict=True)
+    text = "\n".join(f"{row},{score}" for row, score in rows)
+    status = await imported(level(lab), text, {"higher": "attack", "threshold": 0.5})
+    assert "threshold (row 4)" in status.open_points[0].question
+    assert "Scores are higher for an attack, and the threshold is 0.5." in status.source.assumptions

@@ -245,6 +245,7 @@ class Imported(_Event, frozen=True, tag="imported"):
 
     points: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the kinds it names, by TEST
     questioned: dict[str, dict[Questioned, tuple[int, ...]]] = field(default_factory=dict)  # rows
+    scale: dict[str, str] = field(default_factory=dict)  # of its PAD scores, as an identity's facts
 
 
 class Kept(_Event, frozen=True, tag="kept"):

@@ -1,6 +1,7 @@
 """Whether a profile, a level, a crew and a bench make an evaluation that can start."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import ceil
 from typing import NamedTuple
 
 from biorig.method.events import Member, Traits
@@ -165,6 +166,8 @@ def cautions(
         found = [
             *weaknesses(test, panel, Pairs(test, panel) if panel else None),
             *dict.fromkeys(_of_groups(profile, test, panel, groups)),
+            *_of_interleaving(profile, test, panels),
+            *_of_non_responses(test),
         ]
         yield from (f"TEST {test.id}: {weakness}." for weakness in found)
         if test.kind.claims_another:
@@ -208,6 +211,36 @@ def weaknesses(test: Test, panel: Panel | None, pairs: Pairs | None) -> Iterator
             )
     if test.kind.is_attack and not test.controls:
         yield "controls are turned off, so a dead sensor looks like a resistant one"
+
+
+def _of_interleaving(profile: Profile, test: Test, panels: Mapping[str, Panel]) -> Iterator[str]:
+    """Yields why some attacks will have none of a bona fide TEST's TRIALs among them."""
+    attacks, instead = profile.interleaved_in(test.id), "plain controls, which are in no rate"
+    plans = ((each.trials_each, each.interleave) for each in attacks)
+    needed = sum(ceil(trials / plan.attacks) * plan.bona_fide for trials, plan in plans if plan)
+    if test.min_trials < needed:
+        yield (
+            f"MIN_TRIALS is {test.min_trials:,}, and the ratio takes {needed:,}, so each "
+            f"SUBJECT's last attacks get only {instead}"
+        )
+    without = max((each.min_subjects for each in attacks), default=0) - test.min_subjects
+    if panels:
+        attacked = {subject for each in attacks for subject in panels[each.id].seat_of}
+        without = len(attacked - panels[test.id].seat_of.keys())
+    if without > 0:
+        yield (
+            f"it has no seat for {without:,} of the SUBJECTs of the attacks, "
+            f"whose attacks get only {instead}"
+        )
+
+
+def _of_non_responses(test: Test) -> Iterator[str]:
+    if test.kind.has_non_responses and not test.bounds_errors:
+        metric = Metric.APNRR if test.kind.is_attack else Metric.BPNRR
+        yield (
+            f"no criterion is on {metric}, so non-responses are reported, and open a point only "
+            "where they are most of the TRIALs"
+        )
 
 
 class _Size(NamedTuple):

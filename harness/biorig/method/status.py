@@ -585,7 +585,9 @@ Missing = Literal[
     "testers",
 ]
 # How a row may hide a result: by a role that is out of turn, or by a part of the mapping.
-Questioned = Literal["practice", "controls", "enrolments", "words", "constants", "columns"]
+Questioned = Literal[
+    "practice", "controls", "enrolments", "words", "constants", "columns", "scores"
+]
 
 
 @dataclass(frozen=True)

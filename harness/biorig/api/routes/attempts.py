@@ -41,8 +41,9 @@ async def list_attempts(
     mark: Mark | None = None,
     rate: Annotated[Metric | None, Query(description="Those in this rate's total.")] = None,
     errors: Annotated[bool, Query(description="Only those in its count.")] = False,
+    among: Annotated[str | None, Query(description="Interleaved in this SETTING.")] = None,
 ) -> AttemptPage:
-    of_trial = trial_result, standing, mark, rate, errors
+    of_trial = trial_result, standing, mark, rate, errors, among
     wanted = Filter(test, setting, subject, role, outcome, find, *of_trial)
     page = wanted, cursor, limit, newest_first
     found = await to_thread(attempts.page, stored, caller.sees_crew, *page)

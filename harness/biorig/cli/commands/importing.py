@@ -38,6 +38,10 @@ def import_table(
     dates: Annotated[str | None, option("ORDER", "day-first, month-first or year-first.")] = None,
     decimal: Annotated[str | None, option("MARK", "point or comma.")] = None,
     sheet: Annotated[str | None, option("NAME", "The sheet of a workbook.")] = None,
+    higher: Annotated[
+        str | None, option("FOR", "What a higher PAD score means: bona_fide or attack.")
+    ] = None,
+    threshold: Annotated[float | None, option("SCORE", "The TOE's, for its PAD scores.")] = None,
     dry_run: Annotated[
         bool, flag("--dry-run", "Say how it would be read, and store nothing.")
     ] = False,
@@ -54,6 +58,7 @@ def import_table(
         "constants": dict(_pair(each, "constants") for each in constant or ()),
         "words": _words(word or []),
     } | {"zone": zone, "dates": dates, "decimal": decimal, "sheet": sheet}
+    layout |= {"higher": higher, "threshold": threshold}
     if dry_run:
         reading = lab.read_table(file, table, layout)
         importing.dry_run(reading, as_json)

@@ -50,11 +50,14 @@ def _due(blocks: list[Outstanding]) -> Iterator[str]:
 
 
 def _tasks(blocks: list[Outstanding]) -> Iterator[str]:
-    same = groupby(blocks, lambda b: (b.test, b.trials, b.waits_for, b.until, b.awaits))
-    for (test, trials, waits_for, until, awaits), group in same:
+    same = groupby(
+        blocks, lambda b: (b.test, b.trials, b.waits_for, b.until, b.awaits, b.among_attacks)
+    )
+    for (test, trials, waits_for, until, awaits, is_among), group in same:
         settings = [block.setting for block in group]
         task = f"{test} > {', '.join(settings)}: {trials or 'a control'}"
         task += " in each" if len(settings) > 1 else ""
+        task += ", among their attacks" if is_among else ""
         task += f", waits for {IN_WORDS[waits_for]}" if waits_for else ""
         task += f" until {until:%Y-%m-%d %H:%M} UTC" if until else ""
         yield task + (f"; {awaits} must enrol first" if awaits else "")

@@ -35,6 +35,7 @@ class Form(BaseModel):
     mark: Mark | Literal[""] = ""
     rate: Metric | Literal[""] = ""
     errors: bool = False
+    among: str = ""
     before: int | None = Field(None, ge=1, le=MAX_SEQ, exclude=True)
 
     def as_filter(self) -> Filter:

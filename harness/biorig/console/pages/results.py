@@ -37,7 +37,7 @@ def concern(column: Column) -> tuple[int, ...]:
     return (
         sum(cell.limit_reached or cell.test_error for cell in column),
         sum(cell.false_matches + cell.accepted_unasked + cell.upheld for cell in column),
-        max(cell.against_toe for cell in column),
+        max(cell.against_toe + cell.explored_successes for cell in column),
         sum(sum(cell.wrong_attempts.values()) for cell in column),
         sum(cell.failed_control for cell in column),
         sum(cell.errors for cell in column),

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from biorig.method.profile.fields import Name, Schema, any_spelling, suggestion
+from biorig.method.profile.fields import NUMBER, Name, Schema, any_spelling, suggestion
 
 DayOrder = Literal["day-first", "month-first", "year-first"]
 Decimal = Literal["point", "comma"]
@@ -115,6 +115,9 @@ class Layout(Schema):
     dates: Annotated[DayOrder, any_spelling("-")] | None = None
     decimal: Annotated[Decimal, any_spelling()] | None = None
     sheet: Name | None = None
+    # Of the scores of a TOE that only detects attacks
+    higher: Annotated[Literal["bona_fide", "attack"], any_spelling()] | None = None
+    threshold: Annotated[float, NUMBER] | None = None
 
     def overridden_by(self, other: Self) -> Self:
         """Returns it with all that the other one says."""

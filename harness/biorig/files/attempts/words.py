@@ -51,7 +51,7 @@ _OPPOSITES = (
     {Ruling.ACCEPT, Ruling.REJECT},
     {YES, NO},
 )
-ROLES = (*Role,), _meanings(enrolment="enrollment enrol enroll")
+ROLES = (*Role,), _meanings(enrolment="enrollment enrol enroll", exploration="explore explored")
 RULINGS = (*Ruling,), _meanings(accept="accepted approved", reject="rejected declined")
 
 

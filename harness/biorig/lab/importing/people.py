@@ -12,7 +12,6 @@ from biorig.files.tables import ArtefactRow, CrewRow
 from biorig.lab.core.pseudonyms import Pseudonyms
 from biorig.lab.setup.create import NewEvaluation
 from biorig.lab.setup.load import Setup
-from biorig.method.vocabulary import Role
 
 _ERASED = re.compile("[sa]-[0-9a-f]{16}")  # as an export names whom it no longer knows
 _NOBODY = re.compile(r"#(n/?[avd]|.+[!?])|n/a|ditto|[\W_]*", re.IGNORECASE)  # or a cell's error
@@ -73,7 +72,7 @@ def artefacts_of(setup: Setup, rows: list[AttemptRow]) -> list[ArtefactRow] | No
         for row in rows:
             name = row.artefact and species.get((row.spot.test, row.spot.setting))
             is_new = row.artefact and (setup.artefacts is None or _ERASED.fullmatch(row.artefact))
-            if name and row.artefact and is_new and row.spot.role is Role.TRIAL:
+            if name and row.artefact and is_new and row.spot.role.is_judged:
                 yield row.artefact, name, ids[row.subject.casefold()]
 
     added = [ArtefactRow(*each, None, {}) for each in dict.fromkeys(unlisted())]

@@ -45,6 +45,7 @@ class Placer:
         rows: list[AttemptRow],
         mapped: Iterable[tuple[Questioned, AttemptRow]],
         is_export: bool,
+        scale: dict[str, str],
     ) -> None:
         """Places the rows. An export does not show its sittings, and its run kept to the plan."""
         points: dict[str, set[str]] = defaultdict(set)
@@ -61,7 +62,7 @@ class Placer:
             self._refusals.add([number], why)
         told = {test: tuple(sorted(kinds)) for test, kinds in points.items()}
         questioned = _by_test([*mapped, *(() if is_export else self._uncounted.found())])
-        self._new.note(events.Imported(self._at, told, questioned))
+        self._new.note(events.Imported(self._at, told, questioned, scale))
         self._rulings.finish(told)
 
     def _add(self, row: AttemptRow) -> None:
@@ -95,6 +96,10 @@ class Placer:
             due = self._evaluation.enrolments.due(subject)
             numbers = row.trial or due[0], row.attempt or due[1]
             return Place(spot.test, spot.setting, subject, spot.role, *numbers, claim)
+        if spot.role is Role.EXPLORATION:  # each row is a presentation of its own, even a VOID
+            explored = self._evaluation.tests[spot.test].settings[spot.setting].explored
+            number = len(explored.block(subject).seqs) + 1
+            return Place(spot.test, spot.setting, subject, spot.role, number, 1, claim)
         numbering = self._numberings.get((spot, subject)) or self._numbering(spot, subject)
         begun = numbering.last_trial
         numbers = numbering.take(row)
@@ -158,7 +163,7 @@ class Placer:
 
     def _artefact(self, label: str, place: Place) -> str:
         species = self._evaluation.tests[place.test].settings[place.setting].setting.species_name
-        if not species or place.role is not _TRIAL:
+        if not species or not place.role.is_judged:
             raise NotAllowed("it names an ARTEFACT, and is no attack")
         return self._names.artefact(label, species, place.subject)
 

@@ -38,10 +38,11 @@ class TableRulings:
         """Takes a row that has just been counted."""
         if row.upheld:
             where = row.upheld.partition(":")[0], place.test, place.setting, place.subject
-            for key in (where[:2], where[:3], (*where, place.trial)):
+            trial = place.trial, place.role is Role.EXPLORATION
+            for key in (where[:2], where[:3], (*where, trial)):
                 self._upheld.setdefault(key, row.upheld_by)
         if row.ruling and counts(row):
-            has_operator = self._evaluation.profile.operator and place.role is Role.TRIAL
+            has_operator = self._evaluation.profile.operator and place.role.is_judged
             NotAllowed.unless(
                 has_operator, "it has a ruling, and the profile has no OPERATOR for it"
             )
@@ -51,7 +52,7 @@ class TableRulings:
     def finish(self, points: Mapping[str, tuple[str, ...]]) -> None:
         """Records what had to wait for the end of the table. `points` are those that it tells."""
         for row, place in self._waiting:
-            given = self._evaluation.block(place).trial(place.trial).ruling
+            given = self._evaluation.trial(place).ruling
             if given is not row.ruling and not self._review(row, place):
                 why = "another ruling" if given else "no decision to rule on"
                 self._refusals.add([row.number], f"it has a ruling, and its TRIAL has {why}")
@@ -79,7 +80,8 @@ class TableRulings:
         return True
 
     def _uphold(self, point: OpenPoint) -> None:
-        where = point.kind, point.test, point.setting, point.subject, point.trial
+        trial = point.trial and (point.trial, point.explored)
+        where = point.kind, point.test, point.setting, point.subject, trial
         key = where[:2] if point.kind in FAIL_IF_UPHELD else tuple(filter(None, where))
         if key in self._upheld:
             name = self._upheld.pop(key)

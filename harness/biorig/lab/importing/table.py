@@ -17,7 +17,7 @@ from biorig.files.attempts.rows import AttemptRow, RowReader
 from biorig.files.attempts.sheet import Sheet
 from biorig.files.attempts.words import Word
 from biorig.files.evaluation import NO_BENCH
-from biorig.lab.importing import order
+from biorig.lab.importing import order, scale
 from biorig.lab.importing.among import mark_among
 from biorig.lab.importing.people import artefacts_of, crew_of
 from biorig.lab.importing.placing import Placer, mark_failures_to_enrol
@@ -56,6 +56,7 @@ class Reading:
     settings: list[str]
     missing: dict[Missing, int]  # known once no row is refused
     refusals: list[str]
+    has_pad_scores: bool  # so that `higher` and `threshold` apply
 
 
 class TableImport:
@@ -82,13 +83,20 @@ class TableImport:
         if sheet.refusals:
             return
         self._assumptions += self._assumed(rows, counting)
+        if pad_scale := scale.scale_of(rows, setup.profile, self._layout, setup.wiring.frozen):
+            self._assumptions.append(scale.in_words(pad_scale))
         self.setup = self._with_bench(replace(setup, crew=crew), rows)
         self.setup = replace(self.setup, artefacts=artefacts_of(self.setup, rows))
         self._new = new = NewEvaluation(store, self.setup, by, self._source())
         if not any(row.fte_of for row in rows):
             mark_failures_to_enrol(new, rows)
-        mapped = changed_by_mapping(sheet, reader, self._layout, setup.profile)
-        Placer(new, counting, sheet.refusals).add(rows, mapped, sheet.headers.are_an_exports)
+        questioned = chain(
+            changed_by_mapping(sheet, reader, self._layout, setup.profile),
+            scale.belied(rows, setup.profile, pad_scale),
+        )
+        facts = pad_scale.facts() if pad_scale else {}
+        placer = Placer(new, counting, sheet.refusals)
+        placer.add(rows, questioned, sheet.headers.are_an_exports, facts)
 
     @property
     def reading(self) -> Reading:
@@ -105,7 +113,9 @@ class TableImport:
         tests = self.setup.profile.run_order
         settings = dict.fromkeys(each.id for test in tests for each in test.planned_settings)
         planned = [test.id for test in tests], list(settings)
-        return Reading(self._source(), headers, self._reader.words, *planned, missing, refusals)
+        scored = sheet.has(Column.SCORE) and not all(test.kind.needs_reference for test in tests)
+        words = self._reader.words
+        return Reading(self._source(), headers, words, *planned, missing, refusals, scored)
 
     def checked(self) -> NewEvaluation:
         """Returns the evaluation, ready to write. Raises BadInput that lists the refused rows."""

@@ -36,6 +36,8 @@ class Uncounted:
         self._found: list[tuple[Questioned, AttemptRow]] = []
 
     def add(self, row: AttemptRow, place: Place) -> None:
+        if place.role is Role.EXPLORATION:  # it may come at any time, and a success counts
+            return
         if row.result.withdrawn and place.role is not Role.ENROLMENT:
             self._renewals[*(place.among or (place.test, place.setting)), place.subject] += 1
         if place.role is _TRIAL:

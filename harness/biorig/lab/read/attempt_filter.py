@@ -38,6 +38,7 @@ class Filter:
     mark: Mark | None = None
     rate: Metric | None = None  # they are in its total
     errors: bool = False  # they are in the count of `rate`, or else of any rate
+    among: str | None = None  # the SETTING of the attacks that their TRIAL was interleaved with
 
     @property
     def metric(self) -> Metric | None:
@@ -59,8 +60,9 @@ class Candidates:
     ) -> None:
         self._fold, self._results, self._wanted = fold, results, wanted
         self._subjects = self._found(named)
+        is_marked = wanted.mark not in (None, Mark.FALSE_MATCH)
         self._is_of_trials = bool(
-            wanted.trial_result or wanted.standing or wanted.mark not in (None, Mark.FALSE_MATCH)
+            wanted.trial_result or wanted.standing or wanted.among or is_marked
         )
         self._is_of_rates = bool(wanted.rate or wanted.errors)
         self._passing = cache(self._passing_in)
@@ -139,7 +141,8 @@ class Candidates:
             Mark.ACCEPTED_UNASKED: result.accepted_unasked,
         }
         return (
-            wanted.trial_result in (None, result.trial_result)
+            not wanted.among
+            and wanted.trial_result in (None, result.trial_result)
             and wanted.standing in (None, result.standing)
             and (wanted.mark not in marks or bool(marks[wanted.mark]))
         )
@@ -157,6 +160,9 @@ class Candidates:
             among = self._results.unasked.get(key, ())
         elif NEW_TRIAL not in passing and passing.isdisjoint(block.trials):
             return ()
+        if species := self._wanted.among:
+            interleaved = self._fold.evaluation.tests[test].interleaved
+            among = (number for number in among if interleaved.get((subject, number)) == species)
         return {number for number in among if block.trial(number) in passing}
 
     def _passing_in(self, test: str, setting: str) -> set[Trial]:

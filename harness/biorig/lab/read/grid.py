@@ -1,5 +1,6 @@
 """Each TEST as a grid of SETTINGs by SUBJECTs."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -8,10 +9,20 @@ from biorig.lab.core.pseudonyms import Pseudonyms
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.method.state.counts import OF_TRIALS, count_one
 from biorig.method.state.progress import SettingProgress, TestProgress
+from biorig.method.state.trial import Trial
 from biorig.method.status import LimitCount
 from biorig.method.verdict.scenario_test import limit_counts
 from biorig.method.verdict.trial_results import TrialResults
 from biorig.method.vocabulary import Metric
+
+
+@dataclass
+class Among:
+    """Those of a cell's TRIALs that were made among the attacks of one SETTING."""
+
+    done: int = 0
+    against_toe: int = 0
+    errors: int = 0
 
 
 @dataclass(frozen=True)
@@ -34,6 +45,8 @@ class Cell:
     upheld: int  # a point about them was upheld against the TOE
     pending: int  # they wait for an OPERATOR
     wrong_attempts: dict[Metric, int]  # the count of each rate of ATTEMPTs that has a criterion
+    explored_successes: int  # outside the plan; they count towards the limits too
+    among: dict[str, Among]  # of an interleaved TEST, by the attacks' SETTING
 
 
 @dataclass(frozen=True)
@@ -69,6 +82,7 @@ def grids(
             # Someone who has left keeps their column, since their results still count.
             blocks = (pair for each in settings for pair in each.blocks.items())
             earlier = [s for s, b in blocks if b.trials or b.false_matches or b.failed_control]
+            earlier += (subject for each in settings for subject in each.explored.blocks)
             subjects = [s for s in dict.fromkeys([*seated, *earlier]) if s in wanted]
             rows = [
                 GridRow(each.setting.id, [*_cells(results, progress, each, subjects, ids)])
@@ -91,6 +105,8 @@ def _cells(
         metric: {t: count_one(metric, progress.rules, t)[0] for t in setting.trial_counts}
         for metric in judged
     }
+    attacks = results.evaluation.profile.interleaved_in(test.id)
+    species = [name for each in attacks for name in results.evaluation.tests[each.id].settings]
     for subject in subjects:
         block, key = setting.block(subject), (test.id, setting.setting.id, subject)
         begun = len(block.trials)
@@ -119,7 +135,22 @@ def _cells(
             upheld=sum(not each.point.startswith("only_errors") for each in upheld.values()),
             pending=block.pending,
             wrong_attempts={metric: count for metric, count in counts if count},
+            explored_successes=setting.explored.block(subject).adverse,
+            among=_among(progress, subject, block.trials, species) if species else {},
         )
+
+
+def _among(
+    progress: TestProgress, subject: str, trials: list[Trial], settings: list[str]
+) -> dict[str, Among]:
+    found, stood = {name: Among() for name in settings}, progress.interleaved
+    alike = Counter((stood.get((subject, n)), trial) for n, trial in enumerate(trials, 1))
+    for (name, trial), times in alike.items():
+        if name and (reading := progress.rules.read(trial)).ended:
+            found[name].done += times
+            found[name].against_toe += times * reading.against_toe
+            found[name].errors += times * reading.is_error
+    return found
 
 
 def subject_limits(stored: StoredEvaluation) -> dict[str, list[LimitCount]]:
@@ -129,8 +160,13 @@ def subject_limits(stored: StoredEvaluation) -> dict[str, list[LimitCount]]:
         for name, progress in fold.evaluation.tests.items():
             test, settings = progress.test, progress.settings.values()
             blocks = [block for setting in settings for block in setting.blocks.values()]
+            adverse = (
+                each.adverse_of(s)
+                for each in settings
+                for s in (*each.blocks, *each.explored.blocks)
+            )
             most = {
-                test.limits.subject: max((block.adverse for block in blocks), default=0),
+                test.limits.subject: max(adverse, default=0),
                 "max_subject_errors": max((block.errors for block in blocks), default=0),
             }
             found[name] = limit_counts(test, most)

@@ -1,5 +1,6 @@
 """Validating a lab's files, and the plan that they make."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -39,6 +40,7 @@ class Plan:
     tests: list[PlannedTest]
     not_tested: list[str]
     cautions: list[str]
+    procedure: list[str]  # what the table of TESTs does not show, in sentences
     # These are None for a profile alone.
     id: str | None = None
     level: Level | None = None
@@ -58,7 +60,13 @@ def check(file: str | Path) -> Plan:
 
 def plan_of_profile(profile: Profile) -> Plan:
     cautions = list(readiness.cautions(profile, Level.BASIC, []))
-    return Plan(profile.name, _plan(profile, Survey()), profile.not_tested(), cautions)
+    return Plan(
+        profile.name,
+        _plan(profile, Survey()),
+        profile.not_tested(),
+        cautions,
+        [*_procedure(profile)],
+    )
 
 
 def plan_of(setup: Setup) -> Plan:
@@ -70,6 +78,7 @@ def plan_of(setup: Setup) -> Plan:
         tests=_plan(setup.profile, setup.survey),
         not_tested=setup.profile.not_tested(setup.wiring.traits.enrols),
         cautions=setup.cautions + setup.survey.cautions,
+        procedure=[*_procedure(setup.profile)],
         id=setup.file.id,
         level=setup.file.level,
         subjects=len(setup.crew),
@@ -77,6 +86,22 @@ def plan_of(setup: Setup) -> Plan:
         simulated=setup.simulated,
         corpora=setup.survey.corpora,
     )
+
+
+def _procedure(profile: Profile) -> Iterator[str]:
+    if profile.test and not any(test.kind.needs_reference for test in profile.test):
+        yield "Nobody enrols: the TOE only tells bona fide presentations from attacks."
+    for test in profile.attacks:
+        if plan := test.interleave:
+            yield (
+                f"TEST {test.id}: each SUBJECT makes {plan.in_words}, and the rest after their "
+                f"last. Those count in TEST {plan.test}, and serve as controls."
+            )
+        if test.max_hours:
+            each = "SUBJECT" if test.hours_per == "subject" else "species"
+            yield f"TEST {test.id}: the limit for each {each} is {test.max_hours:g} hours."
+        if test.max_cost is not None:
+            yield f"TEST {test.id}: the limit for each ARTEFACT is {test.max_cost:g} {test.currency}."
 
 
 def _plan(profile: Profile, survey: Survey) -> list[PlannedTest]:

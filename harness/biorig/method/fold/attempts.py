@@ -130,7 +130,7 @@ def _count_result(evaluation: EvaluationState, seq: int, attempt: Attempt) -> No
     elif not setting.record(seq, attempt).due:
         progress.block_ended(setting)
     if place.among:
-        progress.interleaved.add((place.subject, place.trial))
+        progress.interleaved[place.subject, place.trial] = place.among[1]
         if attempt.outcome is Outcome.MATCH:
             _vouch(evaluation, seq, *place.among, place.subject)
     if evaluation.profile.operator and place.role is _TRIAL and attempt.outcome is not _ERROR:

@@ -22,6 +22,7 @@ from biorig.method.status import Missing
 from biorig.method.vocabulary import Metric, Outcome, Role, State
 
 _ENROLMENT, _PRACTICE, _CONTROL = Role.ENROLMENT, Role.PRACTICE, Role.CONTROL  # slow to look up
+_EXPLORATION = Role.EXPLORATION
 
 
 def add(evaluation: EvaluationState, attempt: Attempt) -> None:
@@ -106,6 +107,11 @@ def _present(
     if place.role is _PRACTICE:
         table.practice[attempt.outcome] += 1
         return _seat(progress, subject)
+    if place.role is _EXPLORATION:  # which takes no seat, and fills no place of the plan
+        NotAllowed.unless(test.kind.is_attack, "exploration is of attacks, and this TEST has none")
+        numbers = len(setting.explored.block(subject).seqs) + 1, 1
+        NotAllowed.unless((place.trial, place.attempt) == numbers, "it is out of turn")
+        return None
     _refuse_attempt(progress, place)
     if test.min_hours_after_enrolment and not _has_waited(table, progress, attempt):
         table.without_times.add(test.id)
@@ -182,7 +188,7 @@ def end(evaluation: EvaluationState, imported: events.Imported) -> None:
     """Leaves out all that the table lacks, and notes what that is."""
     table, enrolments = _open_table(evaluation), evaluation.enrolments
     table.ended_at, table.points = evaluation.seq + 1, imported.points
-    table.questioned = imported.questioned
+    table.questioned, table.scale = imported.questioned, imported.scale
     evaluation.acts.name_insider(evaluation.created.by.name)  # as if they had run its sitting
     for reference in list(enrolments.held.values()):  # the table does not say what the TOE holds
         enrolments.remove(reference)

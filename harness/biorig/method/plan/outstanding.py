@@ -1,7 +1,8 @@
 """Who and what is still due, and what each block waits for."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from biorig.method.plan.next_step import Wait, open_settings, step_in_block
@@ -17,7 +18,6 @@ IN_WORDS = {
     "time": "the hours that must pass after an enrolment",
     "enrolment": "the enrolment of a SUBJECT whom it claims",
     "another_person": "a second person, whose reference can be claimed",
-    "attacks": "the attacks among which bona fide TRIALs are made",
 }
 
 
@@ -32,12 +32,28 @@ class Outstanding:
     waits_for: str | None  # a key of IN_WORDS
     until: datetime | None
     awaits: str | None = None  # a SUBJECT who must come to enrol before a non-mated TRIAL
+    among_attacks: bool = False  # its TRIALs are interleaved, and wait for whatever those do
 
 
 def outstanding(
     evaluation: EvaluationState, now: datetime, attendance: Attendance
 ) -> Iterator[Outstanding]:
     """Yields each block that is still due, with what it waits for if these people are there."""
+    blocks, attacks = list(_blocks(evaluation, now, attendance)), defaultdict(list)
+    for block in blocks:
+        if plan := evaluation.tests[block.test].test.interleave:
+            attacks[plan.test, block.subject].append(block)
+    for block in blocks:
+        if theirs := attacks.get((block.test, block.subject)):
+            first = min(theirs, key=lambda each: each.waits_for is not None)
+            yield replace(block, waits_for=first.waits_for, until=first.until, among_attacks=True)
+        else:
+            yield block
+
+
+def _blocks(
+    evaluation: EvaluationState, now: datetime, attendance: Attendance
+) -> Iterator[Outstanding]:
     is_open = {(each.test.id, setting.setting.id) for each, setting in open_settings(evaluation)}
     for test, progress in evaluation.tests.items():
         for setting in progress.unfinished():

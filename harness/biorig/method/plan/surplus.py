@@ -49,7 +49,8 @@ class Surplus:
     def withdrawn(self, place: Place) -> None:
         """Allows for a top-up in place of what a withdrawal later made conclusive after all."""
         most = self._evaluation.tests[place.test].test.min_trials
-        self._reopened[place.test, place.setting] += most if place.role is Role.CONTROL else 1
+        if place.role is not Role.EXPLORATION:
+            self._reopened[place.test, place.setting] += most if place.role is Role.CONTROL else 1
 
     def refusals(self) -> Iterator[tuple[int, str]]:
         """Yields the first row of each TRIAL that is too many, and why."""

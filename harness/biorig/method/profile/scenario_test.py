@@ -26,6 +26,7 @@ from biorig.stats.bounds import Method
 
 MAX_SETTINGS = 1_000
 
+_COUNT_ERRORS = (Metric.FRR, Metric.GFRR, Metric.FTA, Metric.BPNRR, Metric.APNRR)
 # Each of these is worked out from the rates that it is listed with.
 _NOT_BY_GROUP = {
     Metric.GFRR: "frr and fte",
@@ -154,6 +155,16 @@ class _Test(Schema):
     @property
     def has_bound(self) -> bool:
         return any(criterion.confidence for criterion in self.criteria)
+
+    @property
+    def bounds_errors(self) -> bool:
+        """Whether any limit or criterion of it counts ERRORs."""
+        limits = self.limits.subject, self.limits.setting, self.limits.test
+        return bool(
+            self.limit("max_test_errors")
+            or (self.error_is_adverse and any(map(self.limit, limits)))
+            or self.judges(*_COUNT_ERRORS)
+        )
 
     def limit(self, key: str) -> int | None:
         """Returns a key's value, or None if it is left out or is of the other phase."""

@@ -24,6 +24,7 @@ class ImportedTable:
     without_times: set[str] = field(default_factory=set)
     points: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # that it names, by TEST
     questioned: Mapping[str, Mapping[Questioned, tuple[int, ...]]] = field(default_factory=dict)
+    scale: Mapping[str, str] = field(default_factory=dict)  # of its PAD scores
     practice: Counter[Outcome] = field(default_factory=Counter)
 
     @property

@@ -196,7 +196,8 @@ class TestProgress:
         self.original: TestProgress | None = None  # of a copy
         self.top_ups: dict[int, int] = {}  # the TRIALs of each, by its seq
         self.withdrawn = 0
-        self.interleaved: set[tuple[str, int]] = set()  # each TRIAL made among attacks, by SUBJECT
+        # The SETTING of the attacks that each TRIAL was made among, by its SUBJECT and number.
+        self.interleaved: dict[tuple[str, int], str] = {}
         self.excused: dict[str, int] = {}  # SUBJECTs who need not come again, and since when
         self.is_stranded = False  # nobody is left to claim, so the TEST stays short
         self.lacks_enrolments = False  # a table has its TRIALs, and not all their enrolments

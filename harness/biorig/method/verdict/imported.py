@@ -25,6 +25,7 @@ _QUESTIONED: dict[Questioned, str] = {
     "words": "words that were given another meaning than their own",
     "constants": "results that were stated for every row, and are not in the table",
     "columns": "results in a column that was not read as such",
+    "scores": "decisions in the TOE's favour whose score is on the other side of the threshold",
 }
 
 

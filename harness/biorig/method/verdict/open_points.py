@@ -15,7 +15,6 @@ from biorig.method.verdict.technology_test import threshold_question
 from biorig.method.vocabulary import Metric, Role, Verdict, counted
 
 _REJECTS = (Metric.BPCER, Metric.FNMR, Metric.FRR, Metric.GFRR)
-_COUNT_ERRORS = (Metric.FRR, Metric.GFRR, Metric.FTA, Metric.BPNRR, Metric.APNRR)
 
 
 def points(
@@ -87,23 +86,14 @@ def _top_ups(evaluation: EvaluationState) -> Iterator[OpenPoint]:
     question = "TRIALs were added, and no limit of this TEST counts ERRORs. Is that acceptable?"
     for test, progress in evaluation.tests.items():
         for seq in progress.top_ups:
-            if not _bounds_errors(progress.test):
+            if not progress.test.bounds_errors:
                 acts = evaluation.acts.behind([seq])
                 yield OpenPoint(f"top_up:{seq}", "top_up", question, test, acts=acts, seq=seq)
 
 
-def _bounds_errors(test: Test) -> bool:
-    limits = test.limits.subject, test.limits.setting, test.limits.test
-    return bool(
-        test.limit("max_test_errors")
-        or (test.error_is_adverse and any(map(test.limit, limits)))
-        or test.judges(*_COUNT_ERRORS)
-    )
-
-
 def _is_mostly_unanswered(test: Test, *settings: SettingProgress) -> bool:
     """Whether most TRIALs are non-responses, which nothing in the TEST counts."""
-    if not test.kind.has_non_responses or _bounds_errors(test):
+    if not test.kind.has_non_responses or test.bounds_errors:
         return False
     errors = sum(block.errors for each in settings for block in each.blocks.values())
     return 2 * errors > sum(each.tally.conclusive for each in settings)

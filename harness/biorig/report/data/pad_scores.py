@@ -47,7 +47,8 @@ class PadScores:
             setting if uses[setting] == 1 else f"{setting} ({test})": scores
             for (test, setting), scores in attacks.items()
         }
-        scale = PadScale.from_facts(history.evaluation.identity or {})
+        table = history.evaluation.table
+        scale = PadScale.from_facts(table.scale if table else history.evaluation.identity or {})
         return cls(np.concatenate(bona_fide), species, scale)
 
     @classmethod
