@@ -101,7 +101,8 @@ def _procedure(profile: Profile) -> Iterator[str]:
             each = "SUBJECT" if test.hours_per == "subject" else "species"
             yield f"TEST {test.id}: the limit for each {each} is {test.max_hours:g} hours."
         if test.max_cost is not None:
-            yield f"TEST {test.id}: the limit for each ARTEFACT is {test.max_cost:g} {test.currency}."
+            cost = f"{test.max_cost:g} {test.currency}"
+            yield f"TEST {test.id}: the limit for each ARTEFACT is {cost}."
 
 
 def _plan(profile: Profile, survey: Survey) -> list[PlannedTest]:
