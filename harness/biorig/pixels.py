@@ -34,6 +34,8 @@ SUFFIXES = frozenset(
 PLUG_INS = {".wsq": "WSQ", ".heic": "HEIF", ".heif": "HEIF", ".hif": "HEIF"}  # by suffix
 RARE_FORMATS = frozenset({"WSQ", "HEIF", "JPEG2000", "AVIF"})  # which a vendor may not decode
 
+SIGNATURE_BYTES = 64  # which tell a format
+
 TOO_LARGE = f"over the limit of {MAX_PIXELS:,} pixels"
 DAMAGED = "damaged or cut short"
 NO_PICTURE = "no picture of a known format"

@@ -4,15 +4,15 @@ import os
 import re
 from collections.abc import Mapping
 from functools import cache
-from pathlib import Path
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from biorig.errors import BadInput
 from biorig.files.corpus_folder import NamedFiles, printable, sort_folder, unrooted
+from biorig.files.corpus_species import Labelling, names_nothing, usual_names
 from biorig.files.formats.records import filled, read_name, read_records
-from biorig.method.profile.fields import NUMBER, Name, Schema, Share, Whole, repeated
+from biorig.method.profile.fields import NUMBER, Name, Schema, Share, Whole, any_spelling, repeated
 from biorig.method.verdict.technology_test import ALGORITHMS
 from biorig.paths import FilePath
 
@@ -42,11 +42,19 @@ class Validation(Schema):
 
 
 class CorpusSimulator(Schema):
-    """The matcher whose scores a simulated corpus has. Its rates are the true ones."""
+    """The TOE whose scores a simulated corpus has. Its rates are the true ones."""
 
     seed: Whole = 0
     fnmr: Share = 0.005
     fmr: Share = 0
+    # Of a detector. They are 0 unless given.
+    apcer: Share | None = None
+    bpcer: Share | None = None
+    apnrr: Share | None = None
+    bpnrr: Share | None = None
+
+    def frozen(self) -> dict[str, float]:
+        return self.model_dump(exclude_none=True)
 
 
 class CorpusTable(Schema):
@@ -63,6 +71,7 @@ class CorpusTable(Schema):
     people: FilePath | None = None  # a table of details for the quotas, by id
     threshold: Annotated[float, NUMBER] | None = None  # of the vendor's scores
     distance: bool | None = None
+    higher: Annotated[Literal["bona_fide", "attack"], any_spelling()] | None = None  # of PAD scores
     synthetic: bool = False
     validation: Annotated[tuple[Validation, ...], Field(max_length=ALGORITHMS)] = ()
 
@@ -75,16 +84,27 @@ class CorpusTable(Schema):
     def _is_coherent(self) -> Self:
         if self.simulator and (others := self.model_fields_set - {"simulator"}):
             raise ValueError(f"a simulator makes up the whole corpus; remove it, or {min(others)}")
-        if [self.images, self.manifest, self.scores, self.simulator].count(None) != 3:
+        # A manifest may stand beside a detector's scores, and say what each file is.
+        if [self.images, self.scores or self.manifest, self.simulator].count(None) != 2:
             raise ValueError("give one of images, manifest and scores")
         if self.pattern and not (self.images and "subject" in self.pattern.groupindex):
             raise ValueError("pattern goes with images, and needs a group (?P<subject>...)")
         if self.suffixes and not self.images:
             raise ValueError("suffixes goes with images; remove it")
         if not self.scores and (self.threshold is not None or self.distance is not None):
-            raise ValueError("threshold and distance go with scores; for images, see [matcher]")
+            raise ValueError(
+                "threshold and distance go with scores; for files, see [matcher] or [detector]"
+            )
+        if not self.scores and self.higher:
+            raise ValueError("higher goes with scores; for a manifest alone, see [detector]")
+        if self.manifest and self.key:
+            raise ValueError("manifest and key both label the scores; remove one")
         if not self.scores and (self.key or self.columns):
             raise ValueError("key and columns go with scores; remove them")
+        return self
+
+    @model_validator(mode="after")
+    def _is_validated(self) -> Self:
         if len(self.validation) != (ALGORITHMS if self.synthetic else 0):
             raise ValueError(
                 f"a corpus with synthetic = true, and no other, needs {ALGORITHMS} algorithms "
@@ -105,6 +125,9 @@ class CorpusImage(NamedTuple):
     details: Mapping[str, str]
     modality: str = ""  # as a manifest gives it
     presentation: str = ""  # the same for the images that a SUBJECT gave at one time
+    # Of an attack, whose SUBJECT is its source and may be empty
+    species: str = ""
+    instrument: str = ""
 
 
 class Listing(NamedTuple):
@@ -113,11 +136,18 @@ class Listing(NamedTuple):
     aside: list[str]  # and those that do not
 
 
-def list_corpus(table: CorpusTable, pictures_only: bool = True) -> Listing:
-    """Returns a corpus's files. Unless `pictures_only`, a folder may be of another kind of file."""
+def list_corpus(
+    table: CorpusTable, pictures_only: bool = True, of_attacks: bool = False
+) -> Listing:
+    """Returns a corpus's files. Unless `pictures_only`, a folder may be of another kind of file.
+
+    With `of_attacks`, the manifest tells bona fide files from attacks.
+    """
     source = table.manifest or table.images
     assert source
-    listing = _from_manifest(source) if table.manifest else _from_folder(table, pictures_only)
+    listing = (
+        _from_manifest(table, of_attacks) if table.manifest else _from_folder(table, pictures_only)
+    )
     if not 0 < len(listing.images) <= MAX_SAMPLES:
         count = "too many" if listing.images else "no"
         raise BadInput(f"{source}: it has {count} images; give 1 to {MAX_SAMPLES:,}")
@@ -154,7 +184,9 @@ def _from_folder(table: CorpusTable, pictures_only: bool) -> Listing:
     return Listing(images, *others)
 
 
-def _from_manifest(path: Path) -> Listing:
+def _from_manifest(table: CorpusTable, of_attacks: bool) -> Listing:
+    assert table.manifest
+    path, labelling = table.manifest, Labelling()
     files, name_of = NamedFiles(path.parent), cache(read_name)
     lines: dict[str, int] = {}
     missing: list[str] = []
@@ -163,19 +195,25 @@ def _from_manifest(path: Path) -> Listing:
         if "subject" not in cells:
             raise ValueError("the table needs a column named subject")
         name = cells.pop("file").replace("\\", "/")
-        file, real = files.find(name)
+        file, real = (name, name) if table.scores else files.find(name)  # scores need no files
         if not real:
             missing.append(f"line {line}: there is no file {printable(file)}; correct the row")
         elif (first := lines.setdefault(real, line)) != line:
             raise ValueError(f"{name} is also on line {first}; list each image once")
-        subject = name_of("subject", cells.pop("subject"))
-        person = name_of("person", given) if (given := cells.pop("person", "")) else subject
+        labels = labelling.take(cells) if of_attacks else ("", "")
+        subject, person = cells.pop("subject"), cells.pop("person", "")
+        if labels[0] and names_nothing(subject) and not (subject := person):  # it has no source
+            return CorpusImage(unrooted(name), file, "", "", _NO_DETAILS, "", "", *labels)
+        subject = name_of("subject", subject)
+        whose = subject, name_of("person", person) if person else subject
         modality = cells.pop("modality", "")
         presentation = cells.pop("presentation" if "presentation" in cells else "sample", "")
         details = filled(cells) if cells else _NO_DETAILS
-        return CorpusImage(unrooted(name), file, subject, person, details, modality, presentation)
+        return CorpusImage(unrooted(name), file, *whose, details, modality, presentation, *labels)
 
-    images = read_records(path, "file", ("subject", "person"), parse, MAX_SAMPLES)
+    meant = ("subject", "person", "species") if of_attacks else ("subject", "person")
+    renamed = usual_names if of_attacks else list
+    images = read_records(path, "file", meant, parse, MAX_SAMPLES, renamed)
     if missing:
         raise BadInput(f"{path}: {missing[0]}{_also(missing)}")
     return Listing(images, files.never_named(), [])

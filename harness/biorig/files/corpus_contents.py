@@ -5,15 +5,17 @@ import re
 import struct
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from hashlib import sha256
+from hashlib import file_digest, sha256
 from typing import NamedTuple
 from zlib import crc32
 
 from biorig import pixels
+from biorig.files import corpus_videos
 from biorig.files.formats.text import MIB
 from biorig.pixels import Undecodable
 
 MAX_BYTES = 64 * MIB
+MAX_VIDEO_BYTES = 1024 * MIB
 
 # Threads take longer over a smaller file than one does alone, since they wait for each other.
 _SMALL_BYTES = 16 << 10
@@ -31,8 +33,8 @@ class Content(NamedTuple):
     digest: bytes = b""
     size: int = 0
     stamp: int = 0
-    form: str | None = None  # of a whole picture
-    flaw: str | None = None  # why it is no whole picture, such as "empty"
+    form: str | None = None  # of a whole picture or video
+    flaw: str | None = None  # why it is neither, such as "empty"
 
     @property
     def is_lost(self) -> bool:
@@ -68,9 +70,13 @@ class _Reader:
             descriptor = os.open(file, _READ)
             try:
                 status = os.fstat(descriptor)
-                if (size := status.st_size) > MAX_BYTES:
-                    return Content(flaw=f"larger than the limit of {MAX_BYTES // MIB} MiB")
-                data = os.read(descriptor, size)
+                size = status.st_size
+                data = os.read(descriptor, size if size <= MIB else pixels.SIGNATURE_BYTES)
+                video = None if self._for_pixels else _video_in(data)
+                if size > (most := MAX_VIDEO_BYTES if video else MAX_BYTES):
+                    return Content(flaw=f"larger than the limit of {most // MIB:,} MiB")
+                if video:
+                    return _of_video(descriptor, video, status)
                 while len(data) < size and (more := os.read(descriptor, size - len(data))):
                     data += more
             finally:
@@ -107,6 +113,22 @@ class _Reader:
         if not (header in self._sound_headers and end and end[0] == b"\xff\xd9"):
             _check_by_decoding(data)
             self._sound_headers.add(header)
+
+
+def _video_in(start: bytes) -> str | None:
+    return None if pixels.format_of(start) else corpus_videos.format_of(start)
+
+
+def _of_video(descriptor: int, form: str, status: os.stat_result) -> Content:
+    """Reads a video as a stream, so that it is never in memory."""
+    with open(descriptor, "rb", closefd=False) as file:
+        file.seek(0)
+        content = Content(file_digest(file, "sha256").digest(), status.st_size, stamp_of(status))
+        try:
+            corpus_videos.check(file, form, status.st_size)
+        except Undecodable as error:
+            return content._replace(flaw=str(error))
+    return content._replace(form=form)
 
 
 def _check_png(data: bytes) -> None:

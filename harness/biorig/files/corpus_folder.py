@@ -135,7 +135,8 @@ def _stem(name: str) -> str:
 
 def _is_picture(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
-        return pixels.format_of(file.read(64)) not in (None, "BMP", "PPM")  # a text can begin so
+        form = pixels.format_of(file.read(pixels.SIGNATURE_BYTES))
+        return form not in (None, "BMP", "PPM")  # a text can begin so
     return False
 
 

@@ -28,6 +28,8 @@ class People:
         known, people = {row.id: row.details for row in listed}, cls()
         person_of: dict[str, str] = {}
         for subject, person, own in rows:
+            if not subject:  # an attack without a source
+                continue
             if own:
                 people._add(person, own)
             if subject not in person_of:

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from biorig import pixels
 from biorig.errors import BadInput
+from biorig.files import corpus_videos
 from biorig.files.corpus import CorpusImage, CorpusTable, list_corpus
-from biorig.files.corpus_contents import MAX_BYTES, Content, read_contents, stamp_of
+from biorig.files.corpus_contents import MAX_VIDEO_BYTES, Content, read_contents, stamp_of
 from biorig.files.corpus_folder import some_of, suffix_of
 from biorig.files.corpus_owners import doubts
 from biorig.files.corpus_people import People
@@ -33,7 +34,7 @@ class Corpus:
 
     def read(self, file: str) -> bytes:
         """Returns a file's bytes. Raises BadInput unless they are the same as they were."""
-        data = read_bytes(Path(file), MAX_BYTES)
+        data = read_bytes(Path(file), MAX_VIDEO_BYTES)
         if sha256(data).digest() != self.contents[file].digest:
             raise _changed(file)
         return data
@@ -68,9 +69,12 @@ class Corpus:
         return copies
 
 
-def read_corpus(table: CorpusTable, takes_pixels: Callable[[str], bool]) -> Corpus:
+def read_corpus(
+    table: CorpusTable, takes_pixels: Callable[[str], bool], of_attacks: bool = False
+) -> Corpus:
     """Reads a corpus. `takes_pixels` tells whether a modality's matcher needs them decoded."""
-    images, passed_over, aside = list_corpus(table, bool(table.images) and takes_pixels(""))
+    pictures_only = bool(table.images) and takes_pixels("")
+    images, passed_over, aside = list_corpus(table, pictures_only, of_attacks)
     people = People.of(table, ((each.subject, each.person, each.details) for each in images))
     contents: dict[str, Content] = {}
     damaged: list[str] = []
@@ -90,15 +94,34 @@ def read_corpus(table: CorpusTable, takes_pixels: Callable[[str], bool]) -> Corp
             f"{table.manifest or table.images}: {counted(len(damaged), 'file')} cannot be used, "
             f"and would count against the TOE: {some_of(damaged)}. Replace each with a sound copy"
         )
+    if of_attacks:
+        _refuse_two_labels(table, images, contents)
     odd = {Oddity.PASSED_OVER: passed_over, Oddity.RARE_FORMAT: rare} | doubts(table, images)
     return Corpus(images, contents, people, aside, odd)
+
+
+def _refuse_two_labels(
+    table: CorpusTable, images: list[CorpusImage], contents: dict[str, Content]
+) -> None:
+    firsts: dict[bytes, CorpusImage] = {}
+    twice = [
+        f"{image.name} ({image.species or 'bona fide'}) = "
+        f"{first.name} ({first.species or 'bona fide'})"
+        for image in images
+        if (first := firsts.setdefault(contents[image.file].digest, image)).species != image.species
+    ]
+    if twice:
+        raise BadInput(
+            f"{table.manifest}: the same file is there under two labels: {some_of(twice)}. "
+            "Remove the row that is wrong"
+        )
 
 
 def _damaged(images: list[CorpusImage], contents: list[Content], for_pixels: bool) -> Iterator[str]:
     """Yields each damaged file, with its flaw.
 
     A matcher that reads files itself may take any kind under any name. So what is no whole picture
-    is damaged only if its first bytes, or the other files, show that it should be one.
+    or video is damaged only if its first bytes, or the other files, show that it should be one.
     """
     if not any(content.flaw for content in contents):
         return
@@ -106,9 +129,12 @@ def _damaged(images: list[CorpusImage], contents: list[Content], for_pixels: boo
     of_pictures = {suffix_of(image.name) for image, content in pairs if content.form}
     for image, content in (pair for pair in pairs if pair[1].flaw):
         suffix = suffix_of(image.name)
-        seems_one = suffix in pixels.SUFFIXES and (of_pictures or content.flaw != pixels.NO_PICTURE)
+        is_video = suffix in corpus_videos.SUFFIXES and not for_pixels
+        is_unknown = content.flaw == pixels.NO_PICTURE
+        seems_one = (is_video or suffix in pixels.SUFFIXES) and (of_pictures or not is_unknown)
         if for_pixels or content.is_lost or seems_one or suffix in of_pictures:
-            yield f"{image.name} is {content.flaw}"
+            flaw = "no video of a known format" if is_video and is_unknown else content.flaw
+            yield f"{image.name} is {flaw}"
 
 
 def _changed(file: str) -> BadInput:

@@ -90,6 +90,7 @@ class EvaluationFile(Schema):
     # For technology TESTs
     corpus: Annotated[dict[str, CorpusTable], _ANY_CASE, Field(default_factory=dict)]
     matcher: dict[str, Any] | None = None
+    detector: dict[str, Any] | None = None
     computing: Computing = Field(default_factory=Computing)
 
     @field_validator("toe")

@@ -221,11 +221,11 @@ class Run:
         await self._finish()
 
     async def _compute(self, step: Computation) -> None:
-        from biorig.runner.technology.job import TechnologyJob  # with numpy and polars
+        from biorig.runner.technology.jobs import job_for  # with numpy
 
         await self._recorder.commit()
         progress = self._evaluation.technology[step.test]
-        job = TechnologyJob(self._recorder, self._technology_setup, progress)
+        job = job_for(self._recorder, self._technology_setup, progress)
         await job.run(lambda: self._between_blocks(step))
         await self._recorder.commit()
 

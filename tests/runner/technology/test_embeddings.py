@@ -7,7 +7,7 @@ import pytest
 
 from biorig import Listener
 from biorig.cli.output.status import scores_in_words
-from biorig.runner.technology import counts, job, matrix_comparison
+from biorig.runner.technology import counts, matcher_job, matrix_comparison
 from biorig.stats import score_matrix, thinning
 from tests.support.lab import open_lab
 
@@ -129,7 +129,7 @@ async def test_a_pause_loses_no_block_and_gives_no_sample_a_second_try(embedded,
 
 
 async def test_the_making_of_templates_shows_progress(embedded, monkeypatch):
-    monkeypatch.setattr(job, "TELL_EVERY_S", 0)
+    monkeypatch.setattr(matcher_job, "TELL_EVERY_S", 0)
     embedded.corpus(1)
     seen = []
     evaluation = embedded("e")

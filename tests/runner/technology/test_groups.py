@@ -165,7 +165,7 @@ async def test_small_groups_are_pooled_and_frozen_at_the_start(technology, lab, 
     corpus(technology, lab, sex="fmfmfmfmfmfmxxx   ")
     before = (people := lab.folder / "people.csv").read_text()
     with monkeypatch.context() as patch:  # it stops with every block stored
-        patch.delattr("biorig.runner.technology.job.ScoreCounter")
+        patch.delattr("biorig.runner.technology.matcher_job.ScoreCounter")
         assert (await lab.run()).state == "paused"
     people.write_text(before.replace("p6,f", "p6,m"))
     assert "grouping of the corpus's people has changed" in (await lab.run()).state_reason

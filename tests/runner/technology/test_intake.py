@@ -13,7 +13,8 @@ from biorig.files import corpus_reading
 from biorig.files.corpus import CorpusTable
 from biorig.lab.setup.check import check
 from biorig.runner.technology import intake
-from biorig.runner.technology.sources import VendorScores, of_corpus
+from biorig.runner.technology.sources import of_corpus
+from biorig.runner.technology.vendor_scores import VendorScores
 from tests.files.test_corpus import FORMATS, picture
 from tests.runner.technology.toy import Toy, ToyOptions
 

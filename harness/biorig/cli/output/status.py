@@ -79,6 +79,8 @@ def scores_in_words(test: TestStatus) -> str:
         return "not begun"
     if not test.finished:
         return f"{done.blocks_done:,} of {done.blocks:,} blocks of scores"
+    if done.detection:
+        return f"{done.detection.in_words}; {test.subjects:,} SUBJECTs of {test.people:,} people"
     return (
         f"{done.mated:,} mated and {done.non_mated:,} non-mated scores, "
         f"{done.failures:,} failures; {test.subjects:,} SUBJECTs of {test.people:,} people"

@@ -27,24 +27,28 @@ def read_records(
     meant: Collection[str],
     parse: Callable[[int, dict[str, str]], T],
     most: int = MAX_RECORDS,
+    renamed: Callable[[list[str]], list[str]] = list,
 ) -> list[T]:
     """Returns what `parse` makes of each row, from its line number and its cells by column.
 
     `parse` may raise ValueError. The header must have the column `key`. The columns that are
-    `meant` bear on results, so one whose name is nearly theirs is refused.
+    `meant` bear on results, so one whose name is nearly theirs is refused. `renamed` takes the
+    columns' names in lower case, and returns those to go by.
     """
-    rows = table_rows(
-        path, MAX_BYTES, lambda cells: key in map(str.lower, cells), f"a column named {key}"
-    )
+
+    def is_header(cells: list[str]) -> bool:
+        return key in renamed([*map(str.lower, cells)])
+
+    rows = table_rows(path, MAX_BYTES, is_header, f"a column named {key}")
     line, header = next(rows)
-    columns = [name.lower() for name in header[:MAX_COLUMNS]]
+    columns = renamed(written := [name.lower() for name in header[:MAX_COLUMNS]])
     records: list[T] = []
     try:
         if any(header[MAX_COLUMNS:]):
             raise ValueError(f"over the limit of {MAX_COLUMNS} columns; remove some")
         _check_header(columns, meant)
         for line, cells in rows:
-            if is_no_record(cells, columns):
+            if is_no_record(cells, written):
                 continue
             values = _values(columns, cells)
             if values.get(key, "").lower() == key:

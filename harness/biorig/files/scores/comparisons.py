@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 
 from biorig.errors import Argument, BadInput
-from biorig.files.scores.cells import Cells, Label, names_no_species, normalised
+from biorig.files.scores.cells import Cells, Label, as_text, distinct, names_no_species, normalised
 from biorig.files.scores.columns import LABELS, Columns, chosen_of, chosen_places, no_column
 from biorig.files.scores.exported import as_exported
 from biorig.files.scores.formats import open_table, read_lines
 from biorig.files.scores.key import with_key
 from biorig.files.scores.people import groups_of, linked_people, mated_by_ids, used_labels
-from biorig.files.scores.table import Asked, Content, Reading, Table
-from biorig.stats.arrays import Flags, Numbers
+from biorig.files.scores.table import LINE, Asked, Content, Reading, Table
+from biorig.stats.arrays import Flags, Floats, Numbers
 from biorig.stats.comparisons import MAX_KINDS, Comparisons, Labels
 
 IN_KEY = "key:"  # before the name or number of a column of the key
@@ -46,23 +46,62 @@ def read_scores(
     columns: Columns | None = None,
     true_pairs: Path | None = None,
     key: Path | None = None,
+    of_attacks: bool = False,
 ) -> ScoreFile:
     """Reads one score file.
 
     `columns` gives the file's own name or number for a role. `key` is a list of trials with their
-    labels, and `true_pairs` is pyeer's list of mates.
+    labels, and `true_pairs` is pyeer's list of mates. `of_attacks` says that PAD scores are due.
     """
     chosen = chosen_of(columns)
     if key and true_pairs:
         raise BadInput(Argument("key"), " and ", Argument("true_pairs"), " both label; give one")
     if key:
-        return _read_keyed(path, key, chosen)
+        return _read_keyed(path, key, chosen, of_attacks)
     table = open_table(path, Asked(Content.LABELLED, chosen))
     _check_chosen([table], chosen)
+    table = _as_pad(table) if of_attacks else table
     return _assembled([_with_true_pairs(table, true_pairs) if true_pairs else table], [table])
 
 
-def _read_keyed(path: Path, key: Path, chosen: Sequence[tuple[str, str]]) -> ScoreFile:
+def read_listed(
+    path: Path, columns: Columns | None, listing: Path, names: Sequence[str]
+) -> tuple[Floats, Flags, Table]:
+    """Returns the score of each file that is listed, which of them have no row, and the table."""
+    scores = open_table(path, Asked(Content.UNLABELLED, chosen := chosen_of(columns)))
+    _check_chosen([scores], chosen)
+    # Their numbers keep two files apart whose names differ only in a folder or a suffix.
+    listed = pl.DataFrame({"search": names}).with_row_index(LINE, 1).with_columns(file=LINE)
+    key = Table(listing, "a manifest", ["file"], {"search": 0}, [listed], len(names), place="file")
+    (frame,) = (joined := with_key(scores, key)).frames
+    found = frame["score"]
+    return found.to_numpy(), found.is_null().to_numpy(), replace(scores, notes=joined.notes)
+
+
+def _as_pad(table: Table) -> Table:
+    """Takes a column of species for the label too. Refuses a label that contradicts it."""
+    if "species" not in table.places or {"reference", "probe"} <= table.places.keys():
+        return table
+
+    def labelled(frame: pl.DataFrame) -> pl.DataFrame:
+        words, codes = distinct(frame["species"])
+        named = ~np.array([*map(names_no_species, words)], bool)[codes]
+        if "probe" in frame:  # an attack needs no source
+            whose = as_text(frame["probe"])
+            frame = frame.with_columns(whose.set((whose == "") & pl.Series(named), "-"))
+        if (labels := _labels(table, frame)) is None:
+            return frame.with_columns(bona_fide=~named)
+        if (wrong := named & np.isin(labels, (Label.MATED, Label.BONA_FIDE))).any():
+            why = "is the species of a row that is labelled bona fide; correct one"
+            Cells(table, frame).refuse("species", wrong, why)
+        return frame
+
+    return replace(table, frames=map(labelled, table.frames), pad=True)
+
+
+def _read_keyed(
+    path: Path, key: Path, chosen: Sequence[tuple[str, str]], of_attacks: bool
+) -> ScoreFile:
     """Reads scores and their key. A name is sought in both, and a number in the scores."""
     ours = [(role, name) for role, name in chosen if not name.startswith(IN_KEY)]
     theirs = [(role, name.removeprefix(IN_KEY)) for role, name in chosen if not name.isdecimal()]
@@ -71,7 +110,8 @@ def _read_keyed(path: Path, key: Path, chosen: Sequence[tuple[str, str]]) -> Sco
     _check_chosen([scores], [each for each in ours if each not in theirs or each[0] == "score"])
     _check_chosen([trials], [each for each in theirs if each not in ours])
     _check_chosen([scores, trials], ours)
-    return _assembled([with_key(scores, trials)], [scores, trials])
+    joined = with_key(scores, trials)
+    return _assembled([_as_pad(joined) if of_attacks else joined], [scores, trials])
 
 
 def read_classes(mated: Path, non_mated: Path, columns: Columns | None = None) -> ScoreFile:

@@ -71,6 +71,8 @@ def as_exported(
     is_simulated = any(mark.origin.simulated for mark in marks)
     notes = [f"{path}: these scores are SIMULATED"] * is_simulated
     is_whole = len(sources) == 1 and [mark.rows for mark in marks] == [len(rows.score)]
+    if is_whole and rows.pad:
+        return replace(rows, origin=marks[0].origin, distance=bool(rows.distance)), notes
     if is_whole and (numbers := _numbers(rows)) is not None:
         rest, groups = _beside(path) if is_thinned else (None, {})
         return _renumbered(

@@ -21,7 +21,7 @@ from biorig.method.verdict.multimodal import (
     together,
 )
 from biorig.method.vocabulary import Role
-from biorig.runner.technology import score_blocks
+from biorig.runner.technology import block_store, score_blocks
 from biorig.runner.technology.fusion import subsystem_scores
 from biorig.stats import repeatability
 
@@ -117,7 +117,7 @@ def _of_corpus(stored: StoredEvaluation, found: _OverCorpus) -> dict[str, pl.Dat
             f"{stored.id!r} holds no scores of one modality; its matcher takes none alone"
         )
     with stored.journal() as journal:
-        frame = score_blocks.unpack(score_blocks.stored_blocks(journal, progress)).frame
+        frame = score_blocks.unpack(block_store.stored_blocks(journal, progress)).frame
     tables = {}
     for modality in counted.subsystems:
         table = subsystem_scores.of_modality(frame, modality).select(

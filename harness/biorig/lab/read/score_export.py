@@ -39,7 +39,10 @@ def export_scores(stored: StoredEvaluation, test: str, out: str | Path) -> int:
         if obstacle := _obstacle(progress, form):
             raise NotAllowed(f"TEST {test!r} {obstacle}; export it as .parquet")
         with output_folder(out.parent) as folder, TemporaryDirectory(dir=folder) as scratch:
-            table = score_table.ScoreTable(journal, evaluation, progress, Path(scratch))
+            kind = (
+                score_table.DetectionTable if progress.test.judges_pad else score_table.ScoreTable
+            )
+            table = kind(journal, evaluation, progress, Path(scratch))
             (partial := Path(scratch, "partial")).touch(mode=0o600)
             table.write(partial, form)
             partial.replace(out)

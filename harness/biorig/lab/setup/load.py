@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from biorig.errors import BadInput, CommandHint
-from biorig.files.corpus import MAX_SCORES, CorpusTable
+from biorig.files.corpus import MAX_SAMPLES, MAX_SCORES, CorpusTable
 from biorig.files.evaluation import (
     NO_BENCH,
     EvaluationFile,
@@ -20,7 +20,7 @@ from biorig.files.evaluation import (
 from biorig.files.tables import ArtefactRow, CrewRow, read_artefacts, read_crew
 from biorig.lab.setup.bench import Wiring, wire
 from biorig.lab.setup.found_corpus import Survey
-from biorig.lab.setup.matchers import choose_matcher, matcher_of_parts
+from biorig.lab.setup.matchers import choose_detector, choose_matcher, matcher_of_parts
 from biorig.method import readiness
 from biorig.method.events import Actor, Artefact, Member
 from biorig.method.profile.profile import Profile
@@ -31,6 +31,7 @@ from biorig.method.state.crew import Panel
 from biorig.method.state.groups import Details, crew_groups
 from biorig.method.verdict.artefacts import cost_cautions
 from biorig.method.vocabulary import Consent
+from biorig.plugin.detector import DetectorChoice
 from biorig.plugin.faults import blamed
 from biorig.plugin.matcher import MatcherChoice
 from biorig.runner.technology.setup import TechnologySetup
@@ -217,19 +218,26 @@ def checked(setup: Setup) -> Setup:
 
 
 def technology_setup_for(file: EvaluationFile, profile: Profile, path: Path) -> TechnologySetup:
-    """Returns what technology TESTs need. A bench's own matcher is the TOE's, and is used."""
-    if not (profile.technology_test or file.matcher):
+    """Returns what technology TESTs need. A bench's own matcher or detector is the TOE's."""
+    if not (profile.technology_test or file.matcher or file.detector):
         return TechnologySetup()
-    if file.matcher and "matcher" in file.bench:
-        raise BadInput(f"{path}: matcher: the bench has one, which is the TOE's; remove [matcher]")
+    for key, own in (("matcher", file.matcher), ("detector", file.detector)):
+        if own and key in file.bench:
+            raise BadInput(f"{path}: {key}: the bench has one, which is the TOE's; remove [{key}]")
     tables = [(t, file.corpus.get((t.corpus or "").lower())) for t in profile.technology_test]
     given = file.matcher or file.bench.get("matcher")
-    if not (given or all(table and table.is_scored for _, table in tables)):
+    if not (given or all(t.judges_pad or (table and table.is_scored) for t, table in tables)):
         given = matcher_of_parts(file.bench)
     matcher, fused = choose_matcher(given, path)
+    judges_pad = any(test.judges_pad for test in profile.technology_test)
+    detector = choose_detector(
+        file.detector or (file.bench.get("detector") if judges_pad else None), path
+    )
     for test, table in tables:
-        of_matcher = () if table and table.is_scored else _matcher_refusals(test, matcher, fused)
-        for cause, cure in chain(_refusals(test, table), of_matcher):
+        of_toe = _matcher_refusals(test, table, matcher, fused)
+        if test.judges_pad:
+            of_toe = _detector_refusals(test, table, detector, profile)
+        for cause, cure in chain(_refusals(test, table), of_toe):
             raise BadInput(f"{path}: technology TEST {test.id!r} {cause}", CommandHint(cure))
     # A simulated corpus that no TEST uses must not mark a real evaluation as simulated.
     used = {(test.corpus or "").lower() for test in profile.technology_test}
@@ -243,13 +251,53 @@ def technology_setup_for(file: EvaluationFile, profile: Profile, path: Path) -> 
         computing.timeout_s,
         computing.keep_scores,
         fused,
+        detector,
     )
 
 
+def _detector_refusals(
+    test: TechnologyTest,
+    table: CorpusTable | None,
+    detector: DetectorChoice | None,
+    profile: Profile,
+) -> Iterator[tuple[str, str]]:
+    """Yields what keeps a corpus or the detector from a TEST of attacks, as `_refusals` does."""
+    assert table
+    corpus, name = f"[corpus.{test.corpus}]", (test.corpus or "").lower()
+    if table.images:
+        cure = f"; give {corpus} a manifest with file, subject and species, in place of images"
+        yield "needs to know which files are attacks", cure
+    if table.distance is not None:
+        yield "has scores of attack detection, which are no distances", '; give higher = "attack"'
+    if not (detector or table.is_scored):
+        yield "needs a detector", '; add [detector] with its kind, such as kind = "python"'
+    others = (each for each in profile.technology_test if not each.judges_pad)
+    if any((each.corpus or "").lower() == name for each in others) and not table.simulator:
+        yield "shares its corpus with a matcher's TEST", "; give each a corpus of its own"
+    attacks = len(test.least_species) * test.least_attacks
+    if table.simulator and test.least_corpus * test.min_trials + attacks > MAX_SAMPLES:
+        yield f"would simulate more than the limit of {MAX_SAMPLES:,} files", "; make it smaller"
+
+
 def _matcher_refusals(
-    test: TechnologyTest, matcher: MatcherChoice | None, fused: "FusedMatchers | None"
+    test: TechnologyTest,
+    table: CorpusTable | None,
+    matcher: MatcherChoice | None,
+    fused: "FusedMatchers | None",
 ) -> Iterator[tuple[str, str]]:
     """Yields what keeps the TOE's matcher from a TEST, as `_refusals` does."""
+    if table and table.is_scored:
+        if table.manifest or table.higher:
+            cause = (
+                "is a matcher's, and manifest and higher go only with scores of attack detection"
+            )
+            yield cause, "; give one of manifest and scores, and no higher"
+        if table.simulator and test.least_corpus**2 * test.min_trials > MAX_SCORES:
+            yield (
+                f"would simulate more than the limit of {MAX_SCORES:,} scores",
+                "; make it smaller",
+            )
+        return
     if not (toe := matcher or fused):
         yield "needs a matcher", '; add [matcher] with its kind, such as kind = "nbis"'
     elif toe.lacks_threshold and any(each.needs_threshold for each in test.criteria):
@@ -276,8 +324,6 @@ def _refusals(test: TechnologyTest, table: CorpusTable | None) -> Iterator[tuple
         yield "has a criterion at the TOE's threshold", f"; give {corpus} a threshold"
     if table.is_scored and any(criterion.metric == "fte" for criterion in test.criteria):
         yield "has a criterion on fte, which scores alone cannot show", "; give images"
-    if table.simulator and test.least_corpus**2 * test.min_trials > MAX_SCORES:
-        yield f"would simulate more than the limit of {MAX_SCORES:,} scores", "; make it smaller"
     validation = (file for each in table.validation for file in (each.real, each.synthetic))
     for file in filter(
         None, (table.images, table.manifest, table.scores, table.people, *validation)

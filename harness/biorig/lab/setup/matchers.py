@@ -1,10 +1,11 @@
-"""Finds the matcher that technology TESTs run, or the several that are fused."""
+"""Finds the matcher that technology TESTs run, or the several that are fused; and the detector."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from biorig.files.formats.toml import validate
 from biorig.method.profile.fields import Schema, lower_keys
+from biorig.plugin.detector import DetectorChoice, DetectorTable
 from biorig.plugin.matcher import MatcherChoice, MatcherTable
 
 if TYPE_CHECKING:
@@ -13,6 +14,16 @@ if TYPE_CHECKING:
 
 class _Chosen(Schema):
     matcher: MatcherTable
+
+
+class _ChosenDetector(Schema):
+    detector: DetectorTable
+
+
+def choose_detector(table: Any, path: Path, *within: str) -> DetectorChoice | None:
+    if table is None:
+        return None
+    return validate(_ChosenDetector, {"detector": table}, path, *within).detector
 
 
 def choose_matcher(

@@ -126,7 +126,7 @@ class Profile(Schema):
         """
         with_reference = [test for test in self.test if test.kind.needs_reference]
         of_matchers = [test for test in self.technology_test if not test.judges_pad]
-        compares = self.compares(toe_enrols)
+        compares = self.compares(toe_enrols and bool(self.test))  # or no bench is used
         covered = {
             test.kind.covers
             for test in (with_reference if compares else self.test)

@@ -104,6 +104,10 @@ class TechnologyTest(Schema):
         """Whether it tests a detector of attacks, and not a matcher."""
         return self.judges(*_OF_DETECTION)
 
+    @property
+    def judges_bona_fide(self) -> bool:
+        return self.judges(*OF_BONA_FIDE)
+
     def judges(self, *metrics: Metric) -> bool:
         return any(criterion.metric in metrics for criterion in self.criteria)
 
@@ -111,6 +115,16 @@ class TechnologyTest(Schema):
     def least_corpus(self) -> int:
         """How many people a corpus needs if each is one SUBJECT. It takes two to make a pair."""
         return max(self.min_subjects, self.min_people, 1 if self.judges_pad else 2)
+
+    @property
+    def least_species(self) -> tuple[str, ...]:
+        """Those of a corpus that is planned or simulated."""
+        return self.species or ("any",)
+
+    @property
+    def least_attacks(self) -> int:
+        """How many of each species such a corpus has."""
+        return self.min_attacks or self.least_corpus * self.min_trials
 
     @property
     def searched_ranks(self) -> list[int]:

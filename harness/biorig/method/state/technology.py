@@ -123,5 +123,5 @@ def at_worst_by_counts(figure: Figure, unscored: Unscored, mated: int, non_mated
 
 def simulated_corpora(frozen: Mapping[str, Any]) -> list[str]:
     """Returns the names of the simulated corpora, among the frozen options of technology TESTs."""
-    corpora = (key for key, table in frozen.items() if key != "matcher" and "simulator" in table)
+    corpora = (key for key in frozen if key.startswith("corpus ") and "simulator" in frozen[key])
     return [key.removeprefix("corpus ") for key in corpora]

@@ -19,6 +19,11 @@ class Oddity(StrEnum):
     OTHER_PERSON = "other_person"
     NO_CONSENT = "no_consent"
     LINKED = "linked"
+    # Of attack detection
+    COPIED = "copied"
+    NO_SPECIES = "no_species"
+    NOBODYS = "nobodys"
+    UNLISTED = "unlisted"
 
     def in_words(self, count: int) -> str:
         return f"{_WORDS[self]}: {count:,}"
@@ -37,6 +42,10 @@ _WORDS = {
     Oddity.OTHER_PERSON: "SUBJECTs whose person in the table of people is not that of the corpus",
     Oddity.NO_CONSENT: "people whose samples are used, though the table of people has no consent",
     Oddity.LINKED: "people who are told apart only by which samples are mated, and may be fewer",
+    Oddity.COPIED: "files that are copies of another with the same label, and count again",
+    Oddity.NO_SPECIES: "attacks whose species is not named, and which count as one species",
+    Oddity.NOBODYS: "presentations whose SUBJECT is not named, and which count as one person's",
+    Oddity.UNLISTED: "files of scores that have no manifest, so that rows could be left out unseen",
 }
 
 

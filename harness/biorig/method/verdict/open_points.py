@@ -11,6 +11,7 @@ from biorig.method.state.progress import SettingProgress
 from biorig.method.status import OpenPoint, TestStatus
 from biorig.method.verdict.doubts import rulings_on
 from biorig.method.verdict.exploration import set_aside
+from biorig.method.verdict.technology_pad import non_responses_question
 from biorig.method.verdict.technology_test import threshold_question
 from biorig.method.vocabulary import Metric, Role, Verdict, counted
 
@@ -29,6 +30,7 @@ def points(
         *_only_errors(evaluation),
         *_non_responses(at_worst),
         *_not_interleaved(evaluation),
+        *_corpus_non_responses(evaluation, tests),
         *_void_attacks(evaluation),
         *_unasked_accepts(evaluation),
         *set_aside(evaluation),
@@ -145,6 +147,16 @@ def _not_interleaved(evaluation: EvaluationState) -> Iterator[OpenPoint]:
             )
             seq = max(each.last_seq for each in progress.in_order)
             yield OpenPoint(f"not_interleaved:{test}", "not_interleaved", question, test, seq=seq)
+
+
+def _corpus_non_responses(
+    evaluation: EvaluationState, tests: list[TestStatus]
+) -> Iterator[OpenPoint]:
+    for test in (test for test in tests if test.technology):
+        progress = evaluation.technology[test.id]
+        if question := non_responses_question(progress.test, test):
+            id_, seq = f"non_responses:{test.id}", progress.results[-1].seq
+            yield OpenPoint(id_, "non_responses", question, test.id, seq=seq)
 
 
 def _void_attacks(evaluation: EvaluationState) -> Iterator[OpenPoint]:

@@ -132,7 +132,7 @@ def _failures(evaluation: EvaluationState, doubted: list[DoubtedTest]) -> Iterat
         is_performance = not (PHASES[test.phase].is_attack or test.extended)
         if is_performance and test.verdict is Verdict.FAIL:
             yield _Reason(Rule("performance_fail", f"TEST {test.id} is FAIL"), test.id)
-        if test.within_potential and test.verdict is Verdict.PASS:
+        if test.within_potential and test.meaning == "vulnerable":
             within = ", within the attack potential" * bool(evaluation.profile.max_attack_potential)
             reason = f"TEST {test.id} is {test.verdict_in_words}{within}"
             yield _Reason(Rule("vulnerable", reason), test.id)

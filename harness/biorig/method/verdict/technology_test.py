@@ -23,7 +23,7 @@ from biorig.method.status import (
     TestStatus,
     Trials,
 )
-from biorig.method.verdict import oddities, rates
+from biorig.method.verdict import oddities, rates, technology_pad
 from biorig.method.verdict.fused_corpus import setup_of
 from biorig.method.vocabulary import OF_PAIRS, Doubted, Metric, Risk, Verdict
 from biorig.stats.bounds import pairs_of
@@ -124,10 +124,10 @@ def _judge(
         verdict=verdict,
         meaning=None,
         rule=rule,
-        cautions=_cautions(prepared, counted) if prepared else [],
+        cautions=_cautions(test, prepared, counted) if prepared else [],
         finished=progress.is_finished,
         extended=False,
-        within_potential=None,
+        within_potential=True if test.judges_pad else None,
         trials=Trials(0, 0, 0),
         pending=0,
         topped_up=0,
@@ -136,7 +136,7 @@ def _judge(
         withdrawn=0,
         conclusive=counted.subjects if counted else 0,
         required=test.min_subjects,
-        successes=None,
+        successes=_successes(counted, at_worst),
         false_matches=0,
         failed_controls=0,
         subjects=counted.subjects if counted else 0,
@@ -149,10 +149,21 @@ def _judge(
     )
 
 
-def _cautions(prepared: Prepared, counted: Counted | None) -> list[str]:
-    of_names = _READS_NAMES if counted and counted.reads_names else None
-    own = filter(None, [SOURCE_CAUTIONS.get(prepared.source), of_names])
-    return [*own, *oddities.cautions(prepared.oddities)]
+def _successes(counted: Counted | None, at_worst: bool) -> int | None:
+    """Returns how many attacks were accepted. At worst, so were those without a vendor's score."""
+    if not (counted and counted.detected):
+        return None
+    attacks = counted.detected.attacks
+    return attacks.errors + attacks.non_responses * at_worst
+
+
+def _cautions(test: TechnologyTest, prepared: Prepared, counted: Counted | None) -> list[str]:
+    own = [SOURCE_CAUTIONS.get(prepared.source)]
+    if counted and counted.reads_names:
+        own.append(technology_pad.READS_NAMES if test.judges_pad else _READS_NAMES)
+    if counted and counted.detected:
+        own += technology_pad.cautions(counted.detected)
+    return [*filter(None, own), *oddities.cautions(prepared.oddities)]
 
 
 def _details(
@@ -282,7 +293,7 @@ def _findings(
 ) -> Iterator[rates.Finding]:
     """Yields what keeps a TEST from a PASS, the gravest first."""
     pairs = zip(measured, counted.figures, strict=True)
-    ranked = sorted(pairs, key=lambda each: rates.worst_group_first(each[0]))
+    ranked = sorted(pairs, key=lambda each: _worst_first(each[0]))
     measured = [rate for rate, _ in ranked]
     for rate, figure in ranked:
         if not rate.broken:
@@ -291,24 +302,32 @@ def _findings(
         lacking = test.min_subjects - have
         if figure.group:  # whoever is missing could be of this group
             have, lacking = figure.people, max(lacking, figure.least_people - figure.people)
-        if lacking <= 0:
+        attacks = technology_pad.lacking_attacks(test, counted.detected, figure.species)
+        if lacking <= 0 and attacks <= 0:
             if _share(rate) > ceiling:
                 yield rates.above_ceiling(rate)
         # More SUBJECTs could move any threshold but the TOE's own.
         elif rate.total and rate.at_fmr is None:
-            missing = _missing_tries(test, have, have + lacking, rate)
+            missing = max(_missing_tries(test, have, have + lacking, rate), attacks)
             if _share(rate, missing) > ceiling:
                 reason = (
                     f"{rates.above_ceiling(rate).rule.reason}, and would be even if the "
-                    f"{missing:,} tries of the missing SUBJECTs had no error"
+                    f"{missing:,} tries of the missing {'attacks' if lacking <= 0 else 'SUBJECTs'} "
+                    "had no error"
                 )
                 yield rates.Finding(Rule("criterion", reason), True)
     yield from (rates.Finding(rule, False) for rule in _shortfalls(test, counted, details))
-    for finding in rates.not_measured(measured):
+    # A species that got no response has no APCER, and a point stands in for that.
+    for finding in rates.not_measured([each for each in measured if not each.setting]):
         hint = "" if details.floor is None else _THINNED
         yield rates.Finding(replace(finding.rule, reason=finding.rule.reason + hint), False)
     yield from rates.above_overall(measured)
     yield from rates.bounds_broken(measured)
+
+
+def _worst_first(rate: Rate) -> tuple[bool, float]:
+    """Orders rates so that a reason names the worst species, or else the worst group."""
+    return (False, -(rate.value or 0)) if rate.setting else rates.worst_group_first(rate)
 
 
 def _missing_tries(test: TechnologyTest, have: int, want: int, rate: Rate) -> int:
@@ -323,7 +342,10 @@ def _missing_tries(test: TechnologyTest, have: int, want: int, rate: Rate) -> in
 def _shortfalls(
     test: TechnologyTest, counted: Counted, details: TechnologyStatus
 ) -> Iterator[Rule]:
-    if counted.subjects < test.min_subjects:
+    if found := counted.detected:
+        attacks = {each.species or "": each.files for each in found.species}
+        yield from technology_pad.shortfalls(test, found.bona_fide.files, attacks, counted.subjects)
+    elif counted.subjects < test.min_subjects:
         reason = (
             f"{counted.subjects} SUBJECTs have {test.min_trials} or more scores "
             f"of each kind that is judged, and MIN_SUBJECTS is {test.min_subjects}"
@@ -359,7 +381,11 @@ def doubtful_scores(progress: TechnologyProgress) -> list[Doubt]:
     doubts = [Doubt(Doubted.RECOUNTED, each.seq, test) for each in doubtful_results(progress)]
     if progress.counted and progress.results[-1].prepared.source == "vendor":
         seq, _, counted = progress.results[-1]
-        counts = {Doubted.EMPTY_SCORE: counted.failures, Doubted.NO_SCORE: counted.absent_pairs}
+        absent = counted.detected.absent if counted.detected else 0  # which are among the failures
+        counts = {
+            Doubted.EMPTY_SCORE: counted.failures - absent,
+            Doubted.NO_SCORE: counted.absent_pairs + absent,
+        }
         doubts += [Doubt(kind, seq, test, count=n) for kind, n in counts.items() if n]
     return doubts
 
@@ -367,17 +393,19 @@ def doubtful_scores(progress: TechnologyProgress) -> list[Doubt]:
 def threshold_question(
     profile: Profile, status: TestStatus, first: Profile | None = None
 ) -> str | None:
-    """Returns what to ask where the threshold rejects so much that the FAR says nothing.
+    """Returns what to ask where the threshold rejects so much that the FAR or APCER says nothing.
 
     `first` is the profile before any revision: an added TEST's ceiling must not loosen the limit.
     """
     test = next((each for each in profile.technology_test if each.id == status.id), None)
+    if test and test.judges_pad:
+        return _pad_threshold_question(test, status, profile, first or profile)
     if not (test and status.technology and Risk.FALSE_ACCEPTS in test.covers):
         return None
     # A vendor could blank the scores that the threshold rejects.
     metric = Metric.FRR if status.technology.source == "vendor" else Metric.FNMR
     rate = next((r for r in status.rates if r.metric is metric and r.at_fmr is None), None)
-    most = min(_most_rejected(profile), _most_rejected(first or profile))
+    most = min(_most_rejected(each, Metric.FRR) for each in (profile, first or profile))
     if not rate or rate.count <= most * rate.total or status.verdict is Verdict.FAIL:
         return None
     done = status.technology
@@ -389,10 +417,30 @@ def threshold_question(
     )
 
 
-def _most_rejected(profile: Profile) -> Fraction:
+def _pad_threshold_question(
+    test: TechnologyTest, status: TestStatus, *profiles: Profile
+) -> str | None:
+    done, is_unjudged = status.technology, test.covers == {Risk.ATTACKS}
+    if not (done and done.detection and is_unjudged) or status.verdict is Verdict.FAIL:
+        return None
+    found = done.detection.bona_fide
+    # A vendor could blank the scores that the threshold rejects.
+    blank = found.non_responses if done.source == "vendor" else 0
+    rejected, total = found.errors + blank, found.files - found.non_responses + blank
+    most = min(_most_rejected(each, Metric.BPCER) for each in profiles)
+    if rejected <= most * total:
+        return None
+    return (
+        f"At the threshold of {done.threshold:g}, {rejected:,} of {total:,} bona fide "
+        f"presentations are not accepted. That is over {float(100 * most):g}%, so the APCER says "
+        "little. Is that the threshold at which the TOE is used?"
+    )
+
+
+def _most_rejected(profile: Profile, metric: Metric) -> Fraction:
     criteria = [
         *(each for test in profile.test if not test.extended for each in test.criteria),
         *(each for test in profile.technology_test for each in test.criteria),
     ]
-    ceilings = (Fraction(str(each.at_most)) for each in criteria if each.metric is Metric.FRR)
+    ceilings = (Fraction(str(each.at_most)) for each in criteria if each.metric is metric)
     return min((2 * ceiling for ceiling in ceilings), default=MOST_REJECTED)

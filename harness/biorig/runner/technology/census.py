@@ -145,8 +145,8 @@ def refuse_gaps(profile: Profile, test: TechnologyTest, people: People) -> None:
 
 def numbers_in(scores: Comparisons) -> Numbers:
     """Returns the number of each person who has a code in a TEST's scores."""
-    assert scores.probe is not None
-    return np.fromiter(map(int, scores.probe.names), np.int64)
+    assert scores.reference is not None
+    return np.fromiter(map(int, scores.reference.names), np.int64)
 
 
 def _read(journal: Journal, progress: TechnologyProgress) -> _Packed:

@@ -146,9 +146,14 @@ class CriterionFigures:
         if metric is Metric.FPIR:
             return self.searches(confidence).false_positives(least)
         usable = np.isfinite(scores.score)
-        if metric is Metric.FTA:  # unless every pair is compared, each probe has one mated row
+        # Unless every pair is compared, each probe has one mated row.
+        if metric in (Metric.FTA, Metric.BPNRR):
             return Tries(scores.mated, confidence, scores.reference), ~usable
+        if metric is Metric.APNRR:
+            return Tries(~scores.mated, confidence, scores.reference), ~usable
         matched = usable & (scores.similarity() >= least)
+        if metric is Metric.APCER:
+            return Tries(~scores.mated & usable, confidence, scores.reference), matched
         if metric in OF_PAIRS:
             return non_mated_tries(scores, confidence), matched
         rows = scores.mated if metric is Metric.FRR else scores.mated & usable

@@ -8,9 +8,11 @@ from msgspec.structs import replace
 
 from biorig.method.events import Prepared
 from biorig.plugin import Pause
-from biorig.runner.technology import match_tasks, score_blocks, spot_checks
-from biorig.runner.technology.match_tasks import Batch, Gallery, Probe
+from biorig.runner.technology import match_tasks, score_blocks
+from biorig.runner.technology.match_tasks import Gallery, Probe
 from biorig.runner.technology.matching import Matching
+from biorig.runner.technology.trying_again import differ, other_scores
+from biorig.runner.technology.workers import Batch
 
 BATCH = 8  # probes in a block, at most
 BLOCK_SCORES = 20_000  # or about this many scores: what a kill can cost for each core
@@ -49,7 +51,8 @@ class CrossComparison:
             probes = before["probe_sample"].head(1).to_list()
             async for _, again in self._score((each, [each]) for each in probes):
                 pairs = before.join(score_blocks.unpack([again]).frame, _PAIR)
-                spot_checks.refuse_other_scores(*pairs["score", "score_right"].to_numpy().T)
+                if differ(*pairs["score", "score_right"].to_numpy().T):
+                    raise other_scores("the matcher")
 
     def score(self, due: Iterable[int]) -> AsyncGenerator[tuple[int, bytes]]:
         """Yields each block's number and packed scores, as it ends."""

@@ -9,11 +9,10 @@ from msgspec import structs
 
 from biorig.method.events import Figure, Split
 from biorig.method.profile.grouping import least_people
-from biorig.method.profile.technology_test import OF_SEARCHES, ScoreCriterion
+from biorig.method.profile.technology_test import OF_BONA_FIDE, OF_SEARCHES, ScoreCriterion
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.technology import TechnologyProgress
 from biorig.method.vocabulary import OF_PAIRS, Metric
-from biorig.runner.technology import score_blocks
 from biorig.runner.technology.census import Census, numbers_in
 from biorig.runner.technology.criterion_figures import CriterionFigures
 from biorig.runner.technology.failures import Failures
@@ -60,8 +59,11 @@ class GroupFigures:
                 (each.threshold, each.at_fmr) for each in figures if each.threshold is not None
             )
             threshold, at_fmr = next(found, (None, None))
-        compared = () if threshold is None else (Metric.FNMR, Metric.FMR)
-        for metric in (*compared, Metric.FTE, Metric.FTA):
+        compared: tuple[Metric, ...] = () if threshold is None else (Metric.FNMR, Metric.FMR)
+        metrics: tuple[Metric, ...] = (*compared, Metric.FTE, Metric.FTA)
+        if self.whole.test.judges_pad:
+            metrics = compared = OF_BONA_FIDE
+        for metric in metrics:
             if (people := self._people_under(metric)).size:
                 for column, labels in self.census.shown(people).columns.items():
                     where = (threshold, at_fmr) if metric in compared else (None, None)
@@ -120,7 +122,7 @@ class GroupFigures:
         if metric is Metric.FMR:
             return self._numbers
         assert mated.probe is not None
-        rows = np.isfinite(mated.score) | (metric is Metric.FTA)
+        rows = np.isfinite(mated.score) | (metric in (Metric.FTA, Metric.BPNRR))
         return self._numbers[np.unique(mated.probe.codes[rows])]
 
     @cached_property
@@ -141,6 +143,8 @@ def derived_splits(
     assert counted
     if not (census := Census.stored(journal, progress)).columns:
         return ()
+    from biorig.runner.technology import score_blocks  # with polars
+
     scores, failures = score_blocks.stored(journal, progress), Failures.stored(journal, progress)
     whole = CriterionFigures(
         evaluation.profile, progress.test, scores, prepared.threshold, failures

@@ -3,16 +3,21 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from math import comb
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from biorig.errors import BadInput
 from biorig.files.corpus import MAX_EMBEDDING_SCORES, MAX_SCORES, CorpusTable
 from biorig.method.events import Algorithm
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.runner.technology import sources
+from biorig.runner.technology.detection.files import DetectorFiles
 from biorig.runner.technology.fusion.presentations import Presentations, of_fused_corpus
 from biorig.runner.technology.setup import TechnologySetup
-from biorig.runner.technology.sources import SampleSet, VendorScores
+from biorig.runner.technology.sources import SampleSet
+
+if TYPE_CHECKING:
+    from biorig.runner.technology.detection.vendor import VendorDetections
+    from biorig.runner.technology.vendor_scores import VendorScores
 
 T = TypeVar("T")
 
@@ -36,17 +41,34 @@ def samples(setup: TechnologySetup, test: TechnologyTest) -> SampleSet:
     return source
 
 
-def vendor_scores(setup: TechnologySetup, test: TechnologyTest) -> VendorScores:
+def vendor_scores(setup: TechnologySetup, test: TechnologyTest) -> "VendorScores":
+    from biorig.runner.technology.vendor_scores import VendorScores  # with polars
+
     table, searches = table_of(setup, test), bool(test.searched_ranks)
     return _once(setup, (id(table), searches), lambda: VendorScores(table, searches))
+
+
+def detector_files(setup: TechnologySetup, test: TechnologyTest) -> DetectorFiles:
+    table, choice = table_of(setup, test), setup.detector
+    assert choice
+    return _once(setup, id(table), lambda: DetectorFiles(table, choice.detector.takes_pixels))
+
+
+def vendor_detections(setup: TechnologySetup, test: TechnologyTest) -> "VendorDetections":
+    from biorig.runner.technology.detection.vendor import VendorDetections  # with polars
+
+    table = table_of(setup, test)
+    return _once(setup, id(table), lambda: VendorDetections(table))
 
 
 def algorithms(setup: TechnologySetup, test: TechnologyTest) -> tuple[Algorithm, ...]:
     """Returns the rates by which a TEST's corpus is validated, if it is synthetic."""
     if not (test.corpus and test.synthetic):
         return ()
+    from biorig.runner.technology.vendor_scores import validated
+
     validation, at_fmr = table_of(setup, test).validation, test.synthetic.at_fmr
-    return _once(setup, test.id, lambda: tuple(sources.validated(v, at_fmr) for v in validation))
+    return _once(setup, test.id, lambda: tuple(validated(v, at_fmr) for v in validation))
 
 
 def table_of(setup: TechnologySetup, test: TechnologyTest) -> CorpusTable:

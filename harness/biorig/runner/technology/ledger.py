@@ -6,9 +6,9 @@ from typing import Any
 
 from biorig.method.events import Counted, Extracted, Prepared, Scored
 from biorig.runner.recorder import Recorder, now
+from biorig.runner.technology.block_store import SCORES
 from biorig.runner.technology.census import GROUPS
 from biorig.runner.technology.failures import TRIES, Failures
-from biorig.runner.technology.score_blocks import SCORES
 from biorig.store.journal import blobs
 
 

@@ -1,42 +1,22 @@
-"""The tasks that a pool runs. A matcher that crashes or hangs over a sample costs that sample."""
+"""The tasks that a pool runs for a matcher."""
 
-import logging
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from threading import Lock
-from typing import Any, Generic, NamedTuple, TypeVar
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from biorig import pixels
-from biorig.plugin import BenchFault, Matcher, MatcherIdentity, Sample, Template, Undecided
-from biorig.plugin.algorithm import as_sample
-from biorig.plugin.isolation import Killed
+from biorig.plugin import Matcher, Sample, Template, Undecided
 from biorig.plugin.matcher import MatcherProcess
 from biorig.runner.technology import score_blocks
+from biorig.runner.technology.workers import Batch, Job, Worker, borrow
 from biorig.stats.arrays import Numbers
-
-T = TypeVar("T")
 
 REFERENCES_AT_ONCE = 500
 MAX_RESTARTS = 20  # over one probe; its comparisons that are left then count as failed
-KILLS = 3  # over one sample or call, after which they are its doing
-MAX_TOLD = 10  # breakdowns that a worker names
-
-
-@dataclass(frozen=True)
-class MatchJob:
-    """What a worker needs in order to start the matcher."""
-
-    key: str
-    matcher: Matcher[Any]
-    timeout_s: float
-    identity: MatcherIdentity | None = None  # which every worker must find
 
 
 @dataclass(frozen=True)
@@ -57,37 +37,17 @@ class Probe(NamedTuple):
     earlier: Sequence[int]  # its SUBJECT's samples before it
 
 
-@dataclass(frozen=True)
-class Batch(Generic[T]):
-    """The items of one task. Dask would take a bare list apart, in search of tasks."""
+class MatchWorker(Worker[MatcherProcess, Template]):
+    failure = "no template"
 
-    items: list[T]
+    def _start(self) -> MatcherProcess:
+        assert isinstance(self._job.algorithm, Matcher)
+        return MatcherProcess(self._job.algorithm, self._job.timeout_s)
 
-
-class _Worker:
-    def __init__(self, job: MatchJob) -> None:
-        self._job = job
-        self._process: MatcherProcess | None = None
-        self._is_closed = False
-        self._sound: Sample | str | None = None  # the last sample that the matcher survived
-        self._told = 0
-        self.restarts = 0
-
-    def process(self) -> MatcherProcess:
-        if not self._process or self._process.has_failed:
-            if self._is_closed:
-                raise BenchFault("the TEST was stopped")
-            self.restarts += 1
-            self._process = MatcherProcess(self._job.matcher, self._job.timeout_s)
-            self.identity = self._process.open()
-            if self._job.identity not in (None, self.identity):
-                raise BenchFault("a worker has another version of the matcher; install the same")
-        return self._process
-
-    def close(self) -> None:
-        self._is_closed = True
-        if self._process:
-            self._process.close()
+    def results(
+        self, samples: Sequence[Sample | str], are_probes: bool = False
+    ) -> list[Template | Undecided]:
+        return self._results(samples, partial(MatcherProcess.templates, are_probes=are_probes))
 
     def templates(
         self, samples: Sequence[Sample | str], are_probes: bool = False
@@ -97,54 +57,7 @@ class _Worker:
     def whole_templates(
         self, samples: Sequence[Sample | str], are_probes: bool
     ) -> list[Template | None]:
-        made = self.results(samples, are_probes)
-        for sample, each in zip(samples, made, strict=True):
-            if isinstance(each, Undecided) and each.is_malfunction:
-                self._tell(sample if isinstance(sample, str) else sample.path, each.reason)
-        return [each if isinstance(each, Template) else None for each in made]
-
-    def results(
-        self, samples: Sequence[Sample | str], are_probes: bool = False
-    ) -> list[Template | Undecided]:
-        """Returns what comes of each sample. Its file's format never costs the matcher one."""
-        made = self._each_once(samples, are_probes)
-        for number, first in enumerate(() if self._job.matcher.takes_pixels else made):
-            if isinstance(first, Undecided) and (plain := _as_png(as_sample(samples[number]))):
-                (second,) = self._each_once([plain], are_probes)
-                if isinstance(second, Template) or first.is_malfunction:
-                    made[number] = second
-        return made
-
-    def _each_once(
-        self, samples: Sequence[Sample | str], are_probes: bool
-    ) -> list[Template | Undecided]:
-        made: list[Template | Undecided] = []
-        while left := samples[len(made) :]:  # a crash ends the list, and a new process goes on
-            some = self._despite_kills(MatcherProcess.templates, left, are_probes)
-            made += some if isinstance(some, list) else [some]
-            usable = (n for n in reversed(range(len(made))) if isinstance(made[n], Template))
-            self._sound = next((samples[n] for n in usable), self._sound)
-        return made
-
-    def _despite_kills(self, call: Callable[..., T], *arguments: Any) -> T | Undecided:
-        """Makes a call again if it is killed. One that always is has failed, unless any would."""
-        for _ in range(KILLS):
-            process = self.process()
-            try:
-                return call(process, *arguments)
-            except Killed:
-                process.close()
-                self._process, self.restarts = None, self.restarts - 1
-        if self._sound:
-            self.process().templates([self._sound])
-        self.restarts += 1
-        return Undecided.malfunction(f"the matcher was killed {KILLS} times, perhaps for memory")
-
-    def _tell(self, file: str | None, reason: str) -> None:
-        """Names a sample to the laboratory. The journal has no names."""
-        if file and self._told < MAX_TOLD:
-            self._told += 1
-            logging.getLogger("biorig").warning("%s gave no template: %s.", file, reason)
+        return self.usable(samples, self.results(samples, are_probes))
 
     def scores(self, probe: bytes, references: Sequence[bytes]) -> list[float]:
         self.restarts = 0
@@ -169,54 +82,16 @@ class _Worker:
         return self._despite_kills(MatcherProcess.compare, probe, references)
 
 
-def _as_png(sample: Sample) -> Sample | None:
-    """Returns a picture of a rare format as PNG, under its own name but for the suffix."""
-    if pixels.format_of(sample.data) in pixels.RARE_FORMATS:
-        picture = sample.pixels()
-        if picture is not None:
-            name = Path(sample.path or "sample").with_suffix(".png")
-            return Sample.of_file(name, Sample.of_pixels(picture).data)
-    return None
+@dataclass(frozen=True)
+class MatchJob(Job[MatchWorker]):
+    algorithm: Matcher[Any]
 
+    @property
+    def matcher(self) -> Matcher[Any]:
+        return self.algorithm
 
-_lock = Lock()
-_idle: dict[str, list[_Worker]] = defaultdict(list)
-_started: dict[str, list[_Worker]] = defaultdict(list)
-_released: set[str] = set()
-
-
-@contextmanager
-def borrow(job: MatchJob) -> Iterator[_Worker]:
-    """Lends an idle worker. It is kept between tasks, as a matcher may take seconds to load."""
-    with _lock:
-        if job.key in _released:
-            raise BenchFault("the TEST was stopped")
-        if not _idle[job.key]:
-            _idle[job.key].append(_Worker(job))
-            _started[job.key].append(_idle[job.key][-1])
-        worker = _idle[job.key].pop()
-    yield worker
-    with _lock:
-        if job.key not in _released:
-            _idle[job.key].append(worker)
-
-
-def release(keys: Sequence[str]) -> None:
-    """Stops the matchers of those jobs, and refuses their later tasks."""
-    workers = []
-    with _lock:
-        for key in keys:
-            _released.add(key)
-            _idle.pop(key, None)
-            workers += _started.pop(key, [])
-    for worker in workers:
-        worker.close()
-
-
-def identify(job: MatchJob) -> MatcherIdentity:
-    with borrow(job) as worker:
-        worker.process()
-        return worker.identity
+    def worker(self) -> MatchWorker:
+        return MatchWorker(self)
 
 
 def extract(job: MatchJob, batch: Batch[Sample | str]) -> list[bytes | None]:

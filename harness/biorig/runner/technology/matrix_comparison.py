@@ -15,9 +15,11 @@ from msgspec.structs import replace
 from biorig.method.events import Prepared
 from biorig.method.profile.technology_test import TechnologyTest
 from biorig.plugin import Pause
-from biorig.runner.technology import match_tasks, score_blocks, spot_checks
+from biorig.runner.technology import match_tasks, score_blocks
+from biorig.runner.technology.block_store import BLOCK_ROWS
 from biorig.runner.technology.matching import Matching
-from biorig.runner.technology.score_blocks import BLOCK_ROWS
+from biorig.runner.technology.trying_again import differ, other_scores
+from biorig.runner.technology.workers import Batch
 from biorig.stats import embeddings, thinning
 from biorig.stats.arrays import Flags, Floats, Numbers
 from biorig.stats.embeddings import Vectors
@@ -47,7 +49,7 @@ class Probes(NamedTuple):
         return Probes(self.side.at(rows), self.samples[rows], self.subjects[rows], self.mates[rows])
 
 
-def score(gallery: Gallery, batch: match_tasks.Batch[Probes]) -> bytes:
+def score(gallery: Gallery, batch: Batch[Probes]) -> bytes:
     """Returns a block of non-mated scores."""
     matrix, (probes,) = gallery.matrix, batch.items
     if gallery.plan:
@@ -105,7 +107,8 @@ class MatrixComparison:
         *_, mated = await self._matching.thread.call(self._arrange, vectors, usable)
         first = score_blocks.unpack([await self._matching.thread.call(next, stored)])
         before = self._matrix.space.sign * first.frame["score"].to_numpy()
-        spot_checks.refuse_other_scores(before, mated[: len(before)])
+        if differ(before, mated[: len(before)]):
+            raise other_scores("the matcher")
         self._plan = first.rest
 
     def score(self, due: Iterable[int]) -> AsyncGenerator[tuple[int, bytes]]:
@@ -113,7 +116,7 @@ class MatrixComparison:
         gallery = self._matching.pool.share(Gallery(self._matrix, self._references, self._plan))
         starts = self._starts()
         batches = (
-            (number, match_tasks.Batch([self._probes.at(slice(start, start + starts.step))]))
+            (number, Batch([self._probes.at(slice(start, start + starts.step))]))
             for number in due
             for start in [starts[number - self._mated_blocks]]
         )

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from typing import NamedTuple
 
 from biorig.errors import UnsoundJournal
@@ -9,10 +10,11 @@ from biorig.method.events import Counted, Figure
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.technology import TechnologyProgress
 from biorig.method.vocabulary import RULES, Metric
+from biorig.runner.technology.block_store import stored_blocks
 from biorig.runner.technology.census import Census
 from biorig.runner.technology.counts import ScoreCounter
+from biorig.runner.technology.detection.counts import DetectionCounter
 from biorig.runner.technology.failures import Failures
-from biorig.runner.technology.score_blocks import stored_blocks
 from biorig.store.journal.journal import Journal
 
 _TOTALS = {
@@ -49,11 +51,15 @@ def check(
     untold = () if recorded.tries or not prepared.matcher else (Metric.FTE, Metric.FTA)
     if untold:
         failures = Failures(subsystems=dict.fromkeys(recorded.subsystems, Failures()))
-    how = evaluation.profile, progress.test, prepared, failures, census
-    counter = ScoreCounter(*how, confidence=None)
-    for block in blocks:
-        counter.add(block)
-    derived = Counted(recorded.at, recorded.test, **counter.count())
+    how = evaluation.profile, progress.test, prepared
+    if progress.test.judges_pad:
+        counts = DetectionCounter(*how, census, confidence=None).count(blocks)
+    else:
+        counter = ScoreCounter(*how, failures, census, confidence=None)
+        for block in blocks:
+            counter.add(block)
+        counts = counter.count()
+    derived = Counted(recorded.at, recorded.test, **counts)
     said, found = (list(_facts(each, untold)) for each in (recorded, derived))
     # A figure that is not judged may be left out, as an earlier release gave fewer.
     wrong = {*said} - {*found} | {fact for fact in found if fact.is_judged} - {*said}
@@ -86,6 +92,12 @@ def _facts(counted: Counted, untold: tuple[Metric, ...]) -> Iterator[_Fact]:
         yield from of(searched.cmc, " without a threshold")
         for target, *figures in searched.at_fpir:
             yield from of(figures, f" at an FPIR of {target}")
+    if detected := counted.detected:
+        yield _Fact("the absent rows", f"{detected.absent:,}", True)
+        yield from of(detected.operating_points)
+        classes = {"the bona fide files": detected.bona_fide, "the attacks": detected.attacks}
+        classes |= {f"the species {each.species}": each for each in detected.species}
+        yield from (_Fact(name, str(asdict(each)), True) for name, each in classes.items())
     for modality, own in counted.subsystems.items():
         yield from of(own, f" of {modality}")
     for policy, figure in counted.mfte.items():
@@ -96,6 +108,8 @@ def _fact(figure: Figure, where: str) -> _Fact:
     name = (
         f"the {figure.metric.upper()}",
         f" at an FMR of {figure.at_fmr}" * (figure.at_fmr is not None),
+        f" at an APCER of {figure.at_apcer}" * (figure.at_apcer is not None),
+        f" of the species {figure.species}" * (figure.species is not None),
         f" at rank {figure.rank}" * (figure.rank is not None),
         f" of {figure.column} {figure.group}" * (figure.group is not None),
         "" if figure.criterion is None else f" in criterion {figure.criterion + 1}",

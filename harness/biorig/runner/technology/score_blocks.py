@@ -1,6 +1,6 @@
 """Packs blocks of scores as Parquet. Samples, SUBJECTs and people are numbers, never names."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from io import BytesIO
 from typing import Any, NamedTuple
@@ -11,15 +11,14 @@ from msgspec import json
 from numpy.typing import ArrayLike, NDArray
 
 from biorig.method.state.technology import TechnologyProgress
+from biorig.runner.technology.block_store import stored_blocks
 from biorig.runner.technology.census import Census
+from biorig.runner.technology.detection import blocks as detection_blocks
 from biorig.stats.arrays import Numbers
 from biorig.stats.comparisons import Comparisons, Labels
 from biorig.stats.rest import Rest
-from biorig.store.journal import blobs
 from biorig.store.journal.journal import Journal
 
-SCORES = "scores"
-BLOCK_ROWS = 1 << 19
 _PLAN, _COUNTS = "biorig.plan", "biorig.counts"
 
 Columns = dict[str, NDArray[Any]]
@@ -106,11 +105,7 @@ def comparisons_of(table: Table, distance: bool) -> Comparisons:
 def stored(journal: Journal, progress: TechnologyProgress) -> Comparisons:
     """Returns a counted TEST's scores, with its people's groups."""
     assert progress.prepared
+    if progress.test.judges_pad:
+        return detection_blocks.stored(journal, progress)
     scores = comparisons_of(unpack(stored_blocks(journal, progress)), progress.prepared.distance)
     return Census.stored(journal, progress).beside(scores, progress.test)
-
-
-def stored_blocks(journal: Journal, progress: TechnologyProgress) -> Iterator[bytes]:
-    """Yields a TEST's blocks in order, each checked against its event."""
-    for _, (seq, scored) in sorted(progress.scored.items()):
-        yield blobs.read_checked(journal, scored.test, SCORES, seq, scored.digest)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from biorig.files.corpus import KEEP, CorpusTable
+from biorig.plugin.detector import DetectorChoice
 from biorig.plugin.matcher import MatcherChoice
 
 if TYPE_CHECKING:
@@ -17,9 +18,10 @@ class TechnologySetup:
     matcher: MatcherChoice | None = None
     cluster: str | None = None  # a Dask scheduler's address
     workers: int | None = None  # on this machine; all cores, unless given
-    timeout_s: float = 60  # for the matcher, over one sample
+    timeout_s: float = 60  # for the matcher or detector, over one sample
     keep: int = KEEP  # non-mated scores of embeddings, up to which all are kept
     fused: "FusedMatchers | None" = None  # in place of `matcher`, for several modalities
+    detector: DetectorChoice | None = None
     # What its corpora's files were found to hold, so that a sitting reads each once.
     already_read: dict[Hashable, Any] = field(default_factory=dict, compare=False, repr=False)
 
@@ -36,8 +38,9 @@ class TechnologySetup:
         corpora = {
             f"corpus {name}": table.model_dump(mode="json", include=deciding)
             | {"supplied": bool(table.scores)}
-            | ({"simulator": table.simulator.model_dump()} if table.simulator else {})
+            | ({"simulator": table.simulator.frozen()} if table.simulator else {})
+            | ({"higher": table.higher} if table.higher else {})
             for name, table in self.corpora.items()
         }
-        toe = self.fused or self.matcher
-        return corpora | ({"matcher": toe.frozen()} if toe else {})
+        toe = {"matcher": self.fused or self.matcher, "detector": self.detector}
+        return corpora | {key: each.frozen() for key, each in toe.items() if each}

@@ -1,28 +1,16 @@
 """Tries a matcher again on a few samples, to tell something of it. No result is counted."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from hashlib import sha256
-from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
-from biorig.plugin import BenchFault, Pause, Sample, Template, Undecided
-from biorig.runner.technology.match_tasks import Batch, MatchJob, borrow
-from biorig.stats.arrays import Floats
+from biorig.plugin import BenchFault, Sample, Template, Undecided
+from biorig.runner.technology.match_tasks import MatchJob
+from biorig.runner.technology.trying_again import TOLERANCE, nameless
+from biorig.runner.technology.workers import Batch, borrow
 from biorig.stats.embeddings import NUMBER
 
-T = TypeVar("T")
-
-FOR_BREAKDOWN, FOR_NAMES = 20, 6  # samples
-TOLERANCE = 1e-3  # relative, since a GPU may add in another order each time
-
-
-def spread(items: Sequence[T], count: int) -> list[T]:
-    """Returns up to that many of the items, from the first to the last."""
-    places = np.linspace(0, len(items) - 1, min(count, len(items)))
-    return [items[round(place)] for place in places]
+FOR_NAMES = 6  # samples
 
 
 def gives_a_score(job: MatchJob, batch: Batch[bytes]) -> bool:
@@ -47,19 +35,6 @@ def breakdown(job: MatchJob, batch: Batch[Sample]) -> str | None:
     return None if is_sound else "the matcher's comparison failed"
 
 
-def refuse_other_scores(stored: Floats, again: Floats) -> None:
-    """Pauses unless a matcher scores pairs as it did in an earlier sitting.
-
-    That shows a change in what its digest does not cover, such as weights that nobody named.
-    """
-    both = np.isfinite(stored) & np.isfinite(again)
-    if abs(stored - again)[both].sum() > TOLERANCE * abs(stored[both]).sum():
-        raise Pause(
-            "the matcher no longer gives the scores that it gave before; put back its weights "
-            "and libraries, or make a new evaluation"
-        )
-
-
 def depends_on_name(job: MatchJob, batch: Batch[Sample]) -> bool:
     """Tells whether a copy of the first sample under a meaningless name gives another result.
 
@@ -72,12 +47,11 @@ def depends_on_name(job: MatchJob, batch: Batch[Sample]) -> bool:
 
 
 def _is_the_same(job: MatchJob, sample: Sample, *others: Sample) -> bool:
-    name = sha256(sample.data).hexdigest()[:16] + Path(sample.path or "").suffix
     with borrow(job) as worker:
         (made,) = worker.results([sample])
         if isinstance(made, Undecided) and made.is_malfunction:
             return True  # nothing is to be learnt from waiting for that again
-        named, copied = _data([made, *worker.results([replace(sample, path=name)])])
+        named, copied = _data([made, *worker.results([nameless(sample)])])
         if named is None or copied is None or named == copied:
             return named == copied
         if job.matcher.metric:

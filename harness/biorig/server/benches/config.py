@@ -19,7 +19,7 @@ from biorig.files.lab_file import read_lab_file
 from biorig.lab.reports.letterhead import SharedFile
 from biorig.lab.setup.bench import Wiring, wire
 from biorig.lab.setup.load import technology_setup_for
-from biorig.lab.setup.matchers import choose_matcher
+from biorig.lab.setup.matchers import choose_detector, choose_matcher
 from biorig.method.profile.fields import NUMBER, Prose, Schema, lower_keys, suggestion
 from biorig.method.profile.profile import Profile
 from biorig.plugin import FilePath
@@ -31,6 +31,7 @@ from biorig.server.benches.tooling import ToolingAdapter, ToolingOptions
 NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"  # of a bench, or of a stored profile
 TOOLING = "tooling"
 
+_PARTS = "matcher", "detector"
 _WITHOUT_A_FILE = Path(__file__).with_name("default.toml")
 
 
@@ -43,6 +44,7 @@ class _File(Schema):
     )
     # For technology TESTs, on the benches that have none of their own.
     matcher: dict[str, Any] | None = None
+    detector: dict[str, Any] | None = None
     computing: Computing = Field(default_factory=Computing)
     lab_file: FilePath | None = None  # the lab's name, logo and own text, for reports
     # For how long a prompt may go unanswered while another evaluation waits for the bench.
@@ -92,8 +94,8 @@ class Config:
                 "with letters, digits and _ . - only"
             )
         wiring, description = self.wire(name), self._own(name).description
-        matcher = self.file.bench[name].get("matcher") or self.file.matcher
-        choose_matcher(matcher, self.path, "bench", name)
+        choose_matcher(self._part(name, "matcher"), self.path, "bench", name)
+        choose_detector(self._part(name, "detector"), self.path, "bench", name)
         adapter, attended = wiring.frozen["adapter"], wiring.adapter.presenter.attended
         attended &= adapter != NO_BENCH["adapter"]  # which asks nobody anything
         return BenchInfo(name, description, adapter, wiring.traits.simulated, attended)
@@ -108,7 +110,7 @@ class Config:
         self.require(name)
         table = {k: v for k, v in self.file.bench[name].items() if k not in _BenchKeys.model_fields}
         if table.get("adapter") == NO_BENCH["adapter"]:
-            table.pop("matcher", None)  # it serves technology TESTs alone
+            table = {k: v for k, v in table.items() if k not in _PARTS}  # for technology TESTs
         place = self.path.with_name(f"{self.path.name} [bench.{name}]")
         if str(table.get("adapter")).lower() == TOOLING:
             return _tooling(table, place)
@@ -123,12 +125,17 @@ class Config:
             return TechnologySetup()
         used = {(test.corpus or "").lower() for test in profile.technology_test}
         file = EvaluationFile.model_construct(  # type: ignore[call-arg]
-            bench={key: value for key, value in self.file.bench[name].items() if key != "matcher"},
+            bench={key: value for key, value in self.file.bench[name].items() if key not in _PARTS},
             corpus={key: table for key, table in self.file.corpus.items() if key in used},
-            matcher=self.file.bench[name].get("matcher") or self.file.matcher,
+            matcher=self._part(name, "matcher"),
+            detector=self._part(name, "detector"),
             computing=self._own(name).computing or self.file.computing,
         )
         return technology_setup_for(file, profile, self.path)
+
+    def _part(self, bench: str, key: str) -> Any:
+        """Returns the table of a bench's matcher or detector, or else of the server's."""
+        return self.file.bench[bench].get(key) or getattr(self.file, key)
 
     def _own(self, name: str) -> _BenchKeys:
         table = {k: v for k, v in self.file.bench[name].items() if k in _BenchKeys.model_fields}

@@ -8,7 +8,7 @@ import pytest
 
 from biorig.method.events import Attempt
 from biorig.plugin import Sample
-from biorig.runner.technology import score_blocks
+from biorig.runner.technology import block_store, score_blocks
 from tests.runner.technology.fusion.album import TRIES, number_of
 from tests.support.lab import mated, non_mated, open_lab
 
@@ -80,7 +80,7 @@ async def test_a_fused_bench_and_its_matchers_over_the_same_pictures(fusing, lab
 
     with lab.loaded() as loaded:
         progress = loaded.evaluation.technology["t"]
-        frame = score_blocks.unpack(score_blocks.stored_blocks(loaded.journal, progress)).frame
+        frame = score_blocks.unpack(block_store.stored_blocks(loaded.journal, progress)).frame
         who = {name: SUBJECTS.index(each.id) for name, each in loaded.journal.particulars().items()}
         attempts = [event for _, event in loaded.journal.find(Attempt)]
     rows = {(row["probe_sample"], row["reference_person"]): row for row in frame.to_dicts()}

@@ -15,8 +15,8 @@ from biorig.runner.technology.fusion import tasks
 from biorig.runner.technology.fusion.enrolments import Enrolments
 from biorig.runner.technology.fusion.presentations import Presentations, bundled
 from biorig.runner.technology.fusion.subsystem_scores import Scale, scale_of
-from biorig.runner.technology.match_tasks import Batch
 from biorig.runner.technology.matching import Channel, Matching, with_matcher
+from biorig.runner.technology.workers import Batch
 
 
 class FusedComparison:

@@ -12,7 +12,8 @@ from biorig.plugin import Sample, Template
 from biorig.runner.technology import score_blocks
 from biorig.runner.technology.fusion import subsystem_scores
 from biorig.runner.technology.fusion.subsystem_scores import Scale
-from biorig.runner.technology.match_tasks import Batch, MatchJob, borrow
+from biorig.runner.technology.match_tasks import MatchJob
+from biorig.runner.technology.workers import Batch, borrow
 from biorig.stats import embeddings
 from biorig.stats.arrays import Flags, Floats, Numbers
 from biorig.stats.fusion import DecisionFusion, ScoreFusion

@@ -1,0 +1,31 @@
+"""Reads a corpus of bona fide files and attacks, for a detector."""
+
+from collections.abc import Sequence
+
+from biorig.files.corpus import CorpusTable
+from biorig.files.corpus_reading import read_corpus
+from biorig.method.profile.quota import Quota
+from biorig.method.verdict.oddities import Oddity
+from biorig.plugin import Sample
+from biorig.runner.technology.detection.roll import Roll
+from biorig.runner.technology.sources import read_sample
+
+
+class DetectorFiles:
+    """Making one raises BadInput for any file that the detector could not be given."""
+
+    def __init__(self, table: CorpusTable, takes_pixels: bool) -> None:
+        self.corpus = corpus = read_corpus(table, lambda _: takes_pixels, of_attacks=True)
+        self.roll = Roll.of_files(corpus.images, corpus.people)
+        self.people = self.roll.people
+        self.size = sum(each.size for each in corpus.contents.values())  # in bytes
+        self.files = [each.file for each in corpus.images]
+        self.digest = self.roll.digest(b"".join(corpus.contents[f].digest for f in self.files))
+
+    def read(self, number: int) -> Sample:
+        return read_sample(self.corpus, self.files[number])
+
+    def oddities(self, quotas: Sequence[Quota]) -> dict[Oddity, Sequence[str]]:
+        found = self.corpus.oddities(quotas)
+        copies = found.pop(Oddity.REPEATED) + found.pop(Oddity.SHARED)
+        return {Oddity.COPIED: copies, **found, **self.roll.oddities()}
