@@ -50,6 +50,7 @@ bench-clock: .venv/has-bench | .venv/peers
 	$(BIN)/python benchmarks/stores.py
 	$(BIN)/python benchmarks/importing.py
 	$(BIN)/python benchmarks/corpora.py
+	$(BIN)/python benchmarks/detector.py
 	$(BIN)/python benchmarks/pages.py $(LABORATORY)
 	$(BIN)/python benchmarks/prompts.py
 	$(BIN)/python benchmarks/serving.py --seconds 10

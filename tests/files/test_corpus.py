@@ -205,7 +205,7 @@ def test_a_manifest_says_what_it_passes_over(read):
     listed = {"i/a/1.png": "1", "i/b/1.png": "2", "m.csv": "\n".join([*rows, "# i/a/2.png,a"])}
     others = {"i/a/2.png": "3", "i/c/1.png": "4", "i/a/._1.png": "5", "logo.png": "6"}
     corpus = read(listed | others, manifest="m.csv")
-    assert corpus.images[0][2:] == ("a", "a", {"age": "30"}, "face", "x")
+    assert corpus.images[0][2:7] == ("a", "a", {"age": "30"}, "face", "x")
     assert said(corpus) == {"passed_over": ["i/a/2.png", "i/c/1.png"]}
     for more, refusal in [
         (["i/b/../a/1.png,c"], "is also on line 2"),

@@ -1,6 +1,7 @@
 """A technology TEST of attack detection, with a vendor's function or from a vendor's scores."""
 
 import csv
+import json
 from copy import deepcopy
 
 import pytest
@@ -275,3 +276,14 @@ async def test_a_test_resumes_only_as_it_was(pad, monkeypatch):
     status = await lab.run()
     assert (status.verdict, counts(status)["apcer", "screen"]) == ("FAIL", (1, 4))
     assert sum(each["event"] == "scored" for each in lab.events()) == 10
+
+
+@pytest.mark.parametrize(
+    ("level", "chance"), [("basic", 0.99**20 + 20 * 0.01 * 0.99**19), ("high", 0.99**20)]
+)
+def test_a_plan_gives_the_chance_of_a_pass(pad, level, chance):
+    test = {"species": ["print", "mask"], "min_attacks": 20}
+    lab = pad(None, APCER | {"at_most": 0.05}, BPCER, test=test, level=level)
+    quote = json.loads(lab.cli("plan", lab.file, "--true", "apcer:mask=1%", "--json").stdout)
+    assert quote["pass_chance"] == pytest.approx(chance, abs=0.01)
+    assert (quote["tests"][0]["comparisons"], quote["obstacles"]) == (41, [])

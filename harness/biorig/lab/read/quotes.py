@@ -81,14 +81,13 @@ def _runnable(design: Design) -> Design:
 
 
 def _bench_for(profile: Profile) -> Traits:
-    compares = profile.technology_test or any(test.kind.needs_reference for test in profile.test)
     offered = {
         name for test in profile.attacks for each in test.settings for name in each.offerings
     }
     return Traits(
         flags_attacks=True,
         modalities=(*sorted(offered),),
-        enrols=bool(compares),
+        enrols=profile.compares(toe_enrols=False),
         detects_attacks=True,
     )
 

@@ -104,8 +104,8 @@ def _evaluation(id_: str, profile: Profile, has_register: bool) -> str:
     text = _starter("evaluation.toml").format(
         level=level_for(id_, profile), register=_NAMES_REGISTER * has_register
     )
-    for name in (test.corpus for test in profile.technology_test if test.corpus):
-        text += _starter("corpus.toml").format(name=name)
+    for test in (test for test in profile.technology_test if test.corpus):
+        text += _starter(f"{'pad-' * test.judges_pad}corpus.toml").format(name=test.corpus)
     return text + _starter(f"benches/{bench}.toml")
 
 

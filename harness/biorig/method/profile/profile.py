@@ -116,7 +116,8 @@ class Profile(Schema):
     def compares(self, toe_enrols: bool) -> bool:
         """Whether the TOE does more than detect attacks, by what its bench or any TEST shows."""
         with_reference = any(test.kind.needs_reference for test in self.test)
-        return toe_enrols or with_reference or not all(t.judges_pad for t in self.technology_test)
+        enrols = toe_enrols and bool(self.test)  # technology TESTs use no bench
+        return enrols or with_reference or not all(t.judges_pad for t in self.technology_test)
 
     def not_tested(self, toe_enrols: bool = False) -> list[str]:
         """Returns the risks that no TEST which counts covers.
@@ -126,7 +127,7 @@ class Profile(Schema):
         """
         with_reference = [test for test in self.test if test.kind.needs_reference]
         of_matchers = [test for test in self.technology_test if not test.judges_pad]
-        compares = self.compares(toe_enrols and bool(self.test))  # or no bench is used
+        compares = self.compares(toe_enrols)
         covered = {
             test.kind.covers
             for test in (with_reference if compares else self.test)

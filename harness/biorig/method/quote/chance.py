@@ -10,7 +10,8 @@ import numpy as np
 
 from biorig.errors import BadInput
 from biorig.method.profile.technology_test import TechnologyTest
-from biorig.method.quote.corpus import Corpus, CorpusReplicas
+from biorig.method.quote.corpus import Corpus
+from biorig.method.quote.detection import replicas_of
 from biorig.method.quote.gravity import line_up, look_at
 from biorig.method.quote.judging import filled, finding, judge_with
 from biorig.method.quote.replicas import Replicas
@@ -109,7 +110,7 @@ class Simulation:
 
     def _of_corpus(self, test: TechnologyTest) -> Verdicts:
         flawless, corpus = self._flawless, Corpus.of(test, self._flawless.profile)
-        replicas = CorpusReplicas(test, corpus, self._true, self._people, self.size, self._random)
+        replicas = replicas_of(test, corpus, self._true, self._people, self.size, self._random)
 
         def judged(number: int) -> Judged:
             progress = replicas.progress(number, flawless.updated_at)

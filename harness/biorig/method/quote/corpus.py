@@ -1,7 +1,7 @@
 """Replicas of a technology TEST, on a corpus that has just the size that its profile asks for."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -10,10 +10,15 @@ from msgspec.structs import replace
 from numpy.random import Generator
 
 from biorig.errors import BadInput
-from biorig.method.events import Counted, Figure, Prepared
+from biorig.method.events import Counted, Detected, Figure, Prepared
 from biorig.method.fold.technology import advance
 from biorig.method.profile.profile import Profile
-from biorig.method.profile.technology_test import ScoreCriterion, TechnologyTest
+from biorig.method.profile.technology_test import (
+    OF_ATTACKS,
+    OF_BONA_FIDE,
+    ScoreCriterion,
+    TechnologyTest,
+)
 from biorig.method.quote.odds import wrong_decisions
 from biorig.method.quote.sampling import Line
 from biorig.method.quote.true_rates import OF_ATTEMPTS, People, TrueRates
@@ -26,6 +31,8 @@ from biorig.stats.measure import supports
 MAX_PEOPLE = 10_000
 MAX_ERRORS = 20_000  # under a bound, which goes through them one by one
 
+Rated = tuple[Metric, str | None]  # and the species, of a rate of attacks
+
 _NEVER = 1e-6  # in place of a chance of 0, which no number of tries would meet
 
 
@@ -35,6 +42,7 @@ class Corpus(NamedTuple):
     people: int
     mated: int  # scores of each person
     non_mated: int  # of each pair
+    attacks: int = 0  # in all. Where attacks are judged, the mated scores are the bona fide ones.
 
     @classmethod
     def of(cls, test: TechnologyTest, profile: Profile) -> "Corpus":
@@ -46,6 +54,8 @@ class Corpus(NamedTuple):
             raise BadInput(
                 f"TEST {test.id} has {people:,} people; a plan takes up to {MAX_PEOPLE:,}"
             )
+        if test.judges_pad:
+            return cls(people, probes, 0, len(test.least_species) * test.least_attacks)
         if test.pairs != "all":
             return cls(people, probes, 2 * probes)
         samples = probes + 1 if source else least(lambda n: pairs_of(n) >= probes) or 0
@@ -54,7 +64,7 @@ class Corpus(NamedTuple):
     @property
     def scores(self) -> tuple[int, int]:
         """How many are mated, and how many are not."""
-        return self.people * self.mated, pairs_of(self.people) * self.non_mated
+        return self.people * self.mated, pairs_of(self.people) * self.non_mated + self.attacks
 
     def supports(self, criterion: ScoreCriterion) -> bool:
         """Whether it has the non-mated scores to set the criterion's threshold."""
@@ -64,6 +74,8 @@ class Corpus(NamedTuple):
 def rates_of_scores(test: TechnologyTest) -> set[Metric]:
     """Returns the true rates that its verdict depends on."""
     used = {criterion.metric for criterion in test.criteria}
+    if test.judges_pad:  # each of its rates can raise a point, or fail the product at level high
+        return {*OF_ATTACKS, *OF_BONA_FIDE, Metric.FTA}
     used = used.union(*(alike for alike in OF_ATTEMPTS.items() if used.intersection(alike)))
     return used | {Metric.FTA} if Metric.FRR in used else used
 
@@ -81,6 +93,10 @@ class CorpusReplicas:
         random: Generator,
     ) -> None:
         self._test, self._corpus, self._people, self._random = test, corpus, people, random
+        self._counts = self._draw(true, size)
+
+    def _draw(self, true: TrueRates, size: int) -> dict[Rated, tuple[Numbers, Numbers]]:
+        test, corpus, people, random = self._test, self._corpus, self._people, self._random
         used, (mated, non_mated) = rates_of_scores(test), corpus.scores
         rates = {metric: rate for metric, rate in true.at(test.id).items() if metric in used}
         fta = rates.get(Metric.FTA, 0)
@@ -92,8 +108,8 @@ class CorpusReplicas:
         failed = random.negative_binomial(corpus.people, 1 - rates.get(Metric.FTE, 0), size)
         crew = random.gamma(corpus.people * self._evenness, size=size) / self._evenness
         rate = np.minimum(fmr * (crew / corpus.people) ** 2, 1) if people.spread else fmr
-        matches, rejects = random.binomial(non_mated, rate, size), self._misses(fnmr, size)
-        self._counts = {
+        matches, rejects = random.binomial(non_mated, rate, size), self._misses(fnmr, mated, size)
+        counts = {
             Metric.FTE: (failed, failed + corpus.people),
             Metric.FTA: (unusable, unusable + mated),
             Metric.FRR: (rejects + unusable, unusable + mated),
@@ -101,7 +117,14 @@ class CorpusReplicas:
             **dict.fromkeys(OF_PAIRS, (matches, np.full(size, non_mated))),
         }
         for metric in (Metric.EER, Metric.FNIR, Metric.FPIR):
-            self._counts[metric] = self._misses(rates.get(metric, 0), size), np.full(size, mated)
+            counts[metric] = self._misses(rates.get(metric, 0), mated, size), np.full(size, mated)
+        return {(metric, None): each for metric, each in counts.items()}
+
+    def _judged(self) -> Iterator[tuple[int, ScoreCriterion, Rated]]:
+        """Yields each criterion with its number, for each rate that it judges."""
+        for number, criterion in enumerate(self._test.criteria):
+            for rated in (each for each in self._counts if each[0] is criterion.metric):
+                yield number, criterion, rated
 
     @property
     def _evenness(self) -> float:
@@ -113,20 +136,20 @@ class CorpusReplicas:
         """The sum of the two shapes of the beta distribution of a person's own rate."""
         return 1 / max(self._people.correlation, _NEVER) - 1
 
-    def _misses(self, rate: float, size: int) -> Numbers:
-        """Draws the errors among all mated scores, whose variance people's correlation widens."""
-        people, each, _ = self._corpus
-        within = self._people.correlation * (each - 1) / max(people * each - 1, 1)
+    def _misses(self, rate: float, tries: int, size: int) -> Numbers:
+        """Draws the errors among people's own tries, whose variance people's correlation widens."""
+        each = max(tries / self._corpus.people, 1)
+        within = self._people.correlation * (each - 1) / max(tries - 1, 1)
         if not (within and 0 < rate < 1):
-            return self._random.binomial(people * each, rate, size)
+            return self._random.binomial(tries, rate, size)
         shapes = rate * (1 / within - 1), (1 - rate) * (1 / within - 1)
-        return self._random.binomial(people * each, self._random.beta(*shapes, size))
+        return self._random.binomial(tries, self._random.beta(*shapes, size))
 
     def line(self) -> Line:
-        criteria, pressure = self._test.criteria, np.zeros(len(self._counts[Metric.FTE][0]))
+        pressure = np.zeros(len(next(iter(self._counts.values()))[0]))
         against = pressure > 0
-        for criterion in criteria:
-            errors, tries = self._counts[criterion.metric]
+        for _, criterion, rated in self._judged():
+            errors, tries = self._counts[rated]
             value = errors / np.maximum(tries, 1)
             against |= value > criterion.at_most
             if criterion.confidence:
@@ -136,20 +159,23 @@ class CorpusReplicas:
     def progress(self, replica: int, at: datetime) -> TechnologyProgress:
         """Returns the TEST as it stands once that replica's scores are counted."""
         test, corpus = self._test, self._corpus
-        figures = tuple(self._figure(replica, *each) for each in enumerate(test.criteria))
+        figures = tuple(self._figure(replica, *each) for each in self._judged())
         served = corpus.people if corpus.mated >= test.min_trials else 0
         progress = TechnologyProgress(test)
         advance(progress, 1, Prepared(at, test.id, "images", "", threshold=0))
-        advance(
-            progress, 2, Counted(at, test.id, served, served, *corpus.scores, 0, figures, RULES)
-        )
+        counted = Counted(at, test.id, served, served, *corpus.scores, 0, figures, RULES)
+        advance(progress, 2, replace(counted, detected=self._detected(replica)))
         return progress
 
-    def _figure(self, replica: int, number: int, criterion: ScoreCriterion) -> Figure:
-        errors, tries = (int(each[replica]) for each in self._counts[criterion.metric])
+    def _detected(self, replica: int) -> Detected | None:
+        return None
+
+    def _figure(self, replica: int, number: int, criterion: ScoreCriterion, rated: Rated) -> Figure:
+        errors, tries = (int(each[replica]) for each in self._counts[rated])
         figure = Figure(
             criterion.metric, errors, tries, None, criterion=number, at_fmr=criterion.at_fmr
         )
+        figure = replace(figure, species=rated[1], threshold=0 if rated[1] else None)
         if not (tries and self._corpus.supports(criterion)):
             return figure
         figure = replace(figure, value=errors / tries, bound=errors / tries)
@@ -167,7 +193,8 @@ class CorpusReplicas:
 
     def _shared_out(self, metric: Metric, errors: int, tries: int) -> Errors:
         """Deals a rate's errors to the people, or to their pairs."""
-        random, (people, _, non_mated) = self._random, self._corpus
+        random, non_mated = self._random, self._corpus.non_mated
+        people = self._corpus.people if metric in OF_PAIRS else min(self._corpus.people, tries)
         if metric is Metric.FTE:
             return _EvenErrors(False, tries, 1, Counter((n,) for n in range(errors)))
         if metric not in OF_PAIRS:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from biorig.method.quote.chance import SEED
-from biorig.method.quote.corpus import Corpus, CorpusReplicas
+from biorig.method.quote.corpus import Corpus
+from biorig.method.quote.detection import replicas_of
 from biorig.method.quote.judging import judge_with
 from biorig.method.quote.true_rates import People, TrueRates
 from biorig.method.state.evaluation import EvaluationState
@@ -18,7 +19,7 @@ def obstacles(flawless: EvaluationState, corpora: Mapping[str, Corpus]) -> Itera
     profile, at = flawless.profile, flawless.updated_at
     no_errors = TrueRates({}, profile), People(), 1, np.random.default_rng(SEED)
     scored = {
-        test.id: CorpusReplicas(test, corpora[test.id], *no_errors).progress(0, at)
+        test.id: replicas_of(test, corpora[test.id], *no_errors).progress(0, at)
         for test in profile.technology_test
     }
     status = judge_with(flawless, flawless.tests, scored)

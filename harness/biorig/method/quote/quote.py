@@ -318,7 +318,8 @@ def _unused(design: Design, true: TrueRates) -> Iterator[str]:
         kinds = test.kind, test.kind.in_role(Role.CONTROL if has_own else Role.TRIAL)
         places = {"", test.id, *(setting.id for setting in test.planned_settings)}
         uses.append((places, rates_used(kinds[0]) | rates_used(kinds[1])))
-    uses += (({"", test.id}, rates_of_scores(test)) for test in design.profile.technology_test)
+    for scores in design.profile.technology_test:
+        uses.append(({"", scores.id, *(scores.species or ())}, rates_of_scores(scores)))
     for name in true.given:
         metric, _, place = name.partition(":")
         if not any(place in places and metric in metrics for places, metrics in uses):

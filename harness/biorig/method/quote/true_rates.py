@@ -56,7 +56,7 @@ class TrueRates:
     """A product's rates: everywhere, as "iapar", or in a TEST or SETTING, as "iapar:gelatin"."""
 
     def __init__(self, given: Mapping[str, float | str], profile: Profile) -> None:
-        places = [test.id for test in profile.technology_test]
+        places = [name for t in profile.technology_test for name in (t.id, *(t.species or ()))]
         for test in profile.test:
             places += test.id, *(setting.id for setting in test.planned_settings)
         self._of_place: dict[str, dict[Metric, float]] = {}

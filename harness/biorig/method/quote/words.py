@@ -78,8 +78,8 @@ def notes(quote: Quote) -> list[str]:
     """Returns what a reader must know to use the figures."""
     found = [_bench(quote)] if quote.bench_guessed and quote.enrolments else []
     found += [
-        f"TEST {test.id} compares a corpus of {counted(test.people, 'person', 'people')}, in "
-        f"{counted(test.comparisons, 'comparison')}. The hours and the people leave it out."
+        f"TEST {test.id} takes a corpus of {counted(test.people, 'person', 'people')}, with "
+        f"{counted(test.comparisons, 'score')}. The hours and the people leave it out."
         for test in quote.tests
         if test.comparisons
     ]
