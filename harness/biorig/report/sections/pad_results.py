@@ -1,13 +1,14 @@
 """The figures that ISO/IEC 30107-3 has a report give, species by species, at the level tested."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from biorig.method.profile.grouping import MIN_GROUP
 from biorig.method.status import Rate
-from biorig.method.vocabulary import Metric
+from biorig.method.vocabulary import NEEDS_PAD_RESULT, Metric
 from biorig.report import formatting
-from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragraph, Table, cut, table
+from biorig.report.blocks import Block, Cell, Column, Heading, Paragraph, cut, table
 from biorig.report.data.model import Report
 from biorig.report.data.pad_rates import PadRates, Presented, Share
 from biorig.report.data.rate_summary import Rates, TestRates
@@ -27,11 +28,13 @@ _DERIVED = {
     "species' TRIALs that did not end in a MATCH, whether or not the TOE noticed the attack.",
 }
 
+_Figures = dict[str, Rate | Share]
+
 
 class Summary(NamedTuple):
     """Tables with their titles, and what is said under them."""
 
-    tables: list[tuple[str, Table]]
+    tables: list[tuple[str, Block]]
     notes: list[str]
 
 
@@ -65,8 +68,8 @@ def summary(rates: Rates) -> Summary:
     """Returns a table for each TEST's attacks and bona fide presentations, and of non-responses."""
     if not (pad := rates.pad):
         return Summary([], [])
-    tables = [each for test in rates.tests for each in _of_test(pad, test)]
-    tables.sort(key=lambda each: not each[0].startswith("Attack"))
+    parts = product((True, False), rates.tests)
+    tables = [each for of_attacks, test in parts for each in _of_test(pad, test, of_attacks)]
     tables += (("Non-responses, by cause", each) for each in _causes(pad))
     derived = {name for each in pad.presented if each.presentations for name in each.derived}
     notes = [words for name, words in _DERIVED.items() if name in derived]
@@ -78,51 +81,42 @@ def summary(rates: Rates) -> Summary:
     return Summary(tables, notes)
 
 
-def _of_test(pad: PadRates, test: TestRates) -> Iterator[tuple[str, Table]]:
-    presented = [each for each in pad.of_test(test.id) if each.presentations]
-    for of_attacks in True, False:
-        if rows := [each for each in presented if bool(each.species) is of_attacks]:
-            title = f"{'Attack' if of_attacks else 'Bona fide'} presentations"
-            yield f"{title}: TEST {cut(test.id, 60)}", _table(pad, test, rows)
-
-
-def _table(pad: PadRates, test: TestRates, rows: Sequence[Presented]) -> Table:
-    of_attacks = bool(rows[0].species)
+def _of_test(pad: PadRates, test: TestRates, of_attacks: bool) -> Iterator[tuple[str, Block]]:
+    """Yields the table of a TEST's attacks or of its bona fide presentations, if it had any."""
+    made = (each for each in pad.of_test(test.id) if each.presentations or each.explored_successes)
+    if not (rows := [each for each in made if bool(each.species) is of_attacks]):
+        return
     figures = [_figures(test, each) for each in rows]
     names = [n for n in (_OF_ATTACKS if of_attacks else _OF_BONA_FIDE) if _has_column(n, figures)]
     worst = _worst(names[0], rows, figures)
-    lines: list[list[Content]] = [
-        [
-            Cell(each.species or "all", "the worst" * (each in worst), strong=True),
-            each.presentations,
-            *(_cell(own.get(name), each) for name in names),
-            "" if each.mean_ms is None else duration(each.mean_ms),
-        ]
-        for each, own in zip(rows, figures, strict=True)
-    ]
-    explored = sum(each.explored_successes for each in rows)
-    means = (e for e in pad.durations if e.test == test.id and e.of_attacks and len(rows) > 1)
-    notes = {
-        f"{listed([n.upper() for n in names if n in ('apcer', 'bpcer')] or [''])} leaves out "
-        "the non-responses.": {"apcer", "bpcer"} & {*names},
-        f"The errors take in {counted(explored, 'attack')} that worked in exploration, beyond "
-        "these numbers.": explored,
-        "No rate is taken over all species together.": len(rows) > 1,
-        **{f"Their mean duration is {duration(e.mean_ms)}.": of_attacks for e in means},
-    }
     (found,) = table(
         Column("Species" if of_attacks else "Bona fide", 25, refers=True),
         Column("Number", 13, numeric=True),
         *(Column(name.upper(), 17, numeric=True) for name in names),
         Column("Mean duration", 13, numeric=True),
-        rows=lines,
-        caption=" ".join(note for note, applies in notes.items() if applies),
+        rows=(
+            [
+                Cell(each.species or "all", "the worst" * (each in worst), strong=True),
+                each.presentations,
+                *(_cell(own[name], each) for name in names),
+                "" if each.mean_ms is None else duration(each.mean_ms),
+            ]
+            for each, own in zip(rows, figures, strict=True)
+        ),
+        caption=" ".join(_remarks(names, rows)),
     )
-    assert isinstance(found, Table)
-    return found
+    title = f"{'Attack' if of_attacks else 'Bona fide'} presentations"
+    yield f"{title}: TEST {cut(test.id, 60)}", found
 
 
-_Figures = dict[str, Rate | Share]
+def _remarks(names: Sequence[str], rows: Sequence[Presented]) -> Iterator[str]:
+    for name in NEEDS_PAD_RESULT.intersection(names):
+        yield f"{name.upper()} leaves out the non-responses."
+    if explored := sum(each.explored_successes for each in rows):
+        attacks = counted(explored, "further attack")
+        yield f"The errors take in {attacks} that worked in exploration."
+    if len(rows) > 1:
+        yield "No rate is taken over all species together."
 
 
 def _figures(test: TestRates, presented: Presented) -> _Figures:
@@ -145,9 +139,7 @@ def _worst(name: str, rows: Sequence[Presented], figures: Sequence[_Figures]) ->
     return highest if len(highest) < len(rows) and name != "apnrr" else []
 
 
-def _cell(figure: Rate | Share | None, presented: Presented) -> Content:
-    if figure is None:
-        return ""
+def _cell(figure: Rate | Share, presented: Presented) -> Cell:
     if figure.value is None:
         return formatting.no_value(presented.is_unanswered)
     if isinstance(figure, Share):
@@ -157,13 +149,13 @@ def _cell(figure: Rate | Share | None, presented: Presented) -> Content:
     return cell
 
 
-def _causes(pad: PadRates) -> list[Table]:
+def _causes(pad: PadRates) -> list[Block]:
     """Returns the split of the non-responses, if any has a cause."""
     if not any(each.time_outs or each.refusals for each in pad.presented):
         return []
     rows = [each for each in pad.presented if each.non_responses]
     unknown = [max(each.non_responses - each.time_outs - each.refusals, 0) for each in rows]
-    found = table(
+    return table(
         Column("Presentations", 26, refers=True),
         Column("TEST", 22, refers=True),
         Column("Time-outs", 15, numeric=True),
@@ -182,7 +174,6 @@ def _causes(pad: PadRates) -> list[Table]:
         caption="A sample counts as refused wherever the TOE answered without a decision, as for "
         "poor quality or with an error of its own.",
     )
-    return [each for each in found if isinstance(each, Table)]
 
 
 def unanswered(report: Report) -> Iterator[Cell]:
