@@ -145,3 +145,10 @@ async def test_a_script_plays_a_liveness_product(lab):
     ).run()
     found = [(a.outcome, a.score, a.attack_detected) for a in lab.attempts()]
     assert found == [("ERROR", None, False), ("MATCH", 2, False), ("NON_MATCH", -1.5, True)]
+
+
+def test_a_part_of_a_fused_bench_must_match_people():
+    parts = {"face": DETECTS, "finger": {"adapter": "manual"}}
+    fusion = {"rule": "and", "enrolment": "all"}
+    with pytest.raises(BadInput, match="one only detects attacks"):
+        wire({"adapter": "fused", "parts": parts, "fusion": fusion}, Path("e.toml"))
