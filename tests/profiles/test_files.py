@@ -12,7 +12,11 @@ from biorig.method.profile.profile import json_schema
 from tests.support.lab import ROOT, attack, mated
 
 BUNDLED = {each.id: each for each in profiles()}
-USUAL = "Enrol everyone before", "Not tested: false accepts."
+USUAL = (
+    "Enrol everyone before",
+    "Not tested: false accepts.",
+    "TEST attacks: no criterion is on apnrr",
+)
 
 
 @pytest.fixture(scope="module")

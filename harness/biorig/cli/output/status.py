@@ -265,6 +265,8 @@ def plan(found: "Plan", as_json: bool) -> None:
     console.print(table, soft_wrap=False)
     for test in (test for test in found.tests if test.settings):
         console.print(f"SETTINGs of {test.id}: {', '.join(test.settings)}")
+    for sentence in found.procedure:
+        console.print(sentence)
     _corpora(found, console)
     for caution in found.cautions:
         console.print(caution, style="yellow")

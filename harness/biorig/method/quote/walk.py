@@ -20,7 +20,7 @@ class Walk:
     """The state that such a TOE leaves, and what it took beside the TRIALs and their controls.
 
     A visit is a stretch in which one person is at the bench, and belongs to the TEST that it
-    begins in.
+    begins in, or to the attacks that an interleaved TRIAL stands among.
     """
 
     def __init__(self, design: Design, crew: tuple[Member, ...]) -> None:
@@ -101,7 +101,7 @@ class Walk:
         evaluation = self.evaluation
         person = evaluation.roster.person[place.subject]
         if person not in self._here:
-            self.visits[place.test] += 1
+            self.visits[place.among[0] if place.among else place.test] += 1
         self.people[place.test].add(person)
         self._here = {person}
         if block := evaluation.current_block:
