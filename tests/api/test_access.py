@@ -37,7 +37,7 @@ ALLOWED = [
         "check_evaluation create_evaluation get_crew get_outstanding start resume pause answer "
         "add_picture upright_picture replace_picture remove_picture describe_species "
         "next_task post_outcome withdraw skip amend withdraw_consent list_notes get_attempts_table "
-        "get_scores explore log_work",
+        "put_sample get_scores explore log_work",
     ),
     (
         {"operator", "evaluator", "admin"},

@@ -33,7 +33,7 @@ from biorig.plugin import (
 from biorig.plugin.adapter import perform
 from biorig.plugin.faults import abandon, contained
 from biorig.plugin.request import Task
-from biorig.plugin.sample import checked_sample
+from biorig.plugin.sample import StreamedSample, checked_sample
 
 T = TypeVar("T")
 
@@ -243,7 +243,7 @@ class Turn:
         self.announced.append(reference)
         await self._whole.storing(join_references({self.part.modality: reference}))
 
-    def keep(self, sample: Sample) -> None:
+    def keep(self, sample: Sample | StreamedSample) -> None:
         self.sample = checked_sample(sample)
 
     def keep_part(self, part: Part) -> None:

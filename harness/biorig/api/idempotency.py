@@ -22,7 +22,7 @@ _EVALUATIONS = f"{PREFIX}/evaluations/"
 
 
 def takes_a_key(method: str, path: str) -> bool:
-    is_change = method not in SAFE_METHODS and path not in (SIGN_IN, *STREAMED)
+    is_change = method not in SAFE_METHODS and path != SIGN_IN and not STREAMED.fullmatch(path)
     return is_change and path.startswith(f"{PREFIX}/")
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections import OrderedDict
 from dataclasses import dataclass
 from time import monotonic
@@ -29,7 +30,8 @@ MAX_BODY_BYTES = 16 << 20
 MAX_ANONYMOUS_BYTES = 16 << 10
 MAX_UPLOAD_S = 120
 SIGN_IN = f"{PREFIX}/session"
-STREAMED = (f"{PREFIX}/audits/file", "/evidence")  # these read their own bodies, which are large
+# These read their own bodies, which are large.
+STREAMED = re.compile(f"/evidence|{PREFIX}/(audits/file|evaluations/[^/]+/attempts/[^/]+/sample)")
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
 # A response that sets one of these itself keeps its own.
@@ -158,7 +160,7 @@ class AccessMiddleware:
             return None
         if refusal:
             return await refusal(scope, receive, send_guarded)
-        if scope["path"] in STREAMED:
+        if STREAMED.fullmatch(scope["path"]):
             return await self._app(scope, receive, send_guarded)
         unread = [{"type": "http.request", "body": request.state.body}]
 
@@ -188,7 +190,7 @@ class AccessMiddleware:
             self._throttle.learn(secret, state.caller and state.caller.name)
         if not state.caller and path.startswith(f"{PREFIX}/") and not is_signing_in:
             return problem(401, "give a valid token: Authorization: Bearer TOKEN")
-        return None if is_safe or path in STREAMED else await _read_body(request)
+        return None if is_safe or STREAMED.fullmatch(path) else await _read_body(request)
 
 
 async def _read_body(request: Request) -> Response | None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from biorig.errors import BadInput, UnsoundJournal
+from biorig.errors import BadInput, CannotWork, UnsoundJournal
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.notes import about, strike_out
 from biorig.lab.core.output import output_folder
@@ -98,9 +98,7 @@ def restore(target: Store, file: str | Path, keys: str | Path, why: Why) -> int:
         raise BadInput(f"{file}: no such file; give one that `biorig backup` wrote")
     refuse_unless_empty(target)
     with TemporaryDirectory() as scratch, Store(scratch) as copy:
-        shutil.copyfile(file, Path(scratch, FILE_NAME))
-        with suppress(FileNotFoundError):  # it may be a store's own, whose key was lost
-            shutil.copyfile(f"{file}-wal", Path(scratch, f"{FILE_NAME}-wal"))
+        _copy_into(scratch, file)
         copy.skip_completeness_checks()
         if not (journals := Journal.all_in(copy)):
             raise BadInput(f"{file}: it holds no evaluation; is it the right file?")
@@ -113,6 +111,18 @@ def restore(target: Store, file: str | Path, keys: str | Path, why: Why) -> int:
         key_files.remember(copy, keys)
         copy_records(copy, target, with_keys=True)
     return count
+
+
+def _copy_into(scratch: str, file: Path) -> None:
+    try:
+        shutil.copyfile(file, Path(scratch, FILE_NAME))
+        with suppress(FileNotFoundError):  # it may be a store's own, whose key was lost
+            shutil.copyfile(f"{file}-wal", Path(scratch, f"{FILE_NAME}-wal"))
+    except OSError as error:
+        raise CannotWork(
+            f"cannot copy {file} into the temporary folder: {error.strerror}; if that has too "
+            "little room, name another in TMPDIR"
+        ) from error
 
 
 def _keys_for(journal: Journal, ring: Keyring, file: Path) -> dict[str, bytes]:

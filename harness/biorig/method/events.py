@@ -248,12 +248,21 @@ class Imported(_Event, frozen=True, tag="imported"):
     scale: dict[str, str] = field(default_factory=dict)  # of its PAD scores, as an identity's facts
 
 
+class Keeping(_Event, frozen=True, tag="keeping"):
+    """An ATTEMPT has a large sample, which is sealed after this commit. A `kept` event follows."""
+
+    attempt: int  # its seq
+    kind: str
+
+
 class Kept(_Event, frozen=True, tag="kept"):
-    """A picture of an ATTEMPT went into the vault."""
+    """A picture of an ATTEMPT went into the vault, unless it has no digest."""
 
     attempt: int  # its seq
     kind: str  # "sample", "witness", or "review" for a sample that is kept only until its ruling
-    digest: str | None  # the SHA-256 of the sealed bytes; None where the witness camera failed
+    digest: str | None  # the SHA-256 of the sealed bytes; None where it was not kept
+    pieces: int = 0  # of a large sample; the digest then covers their hashes too
+    failure: str | None = None  # why a large sample was not kept
 
 
 class AcceptedUnasked(_Event, frozen=True, tag="accepted_unasked"):
@@ -659,6 +668,7 @@ Event = (
     | Storing
     | Attempt
     | Imported
+    | Keeping
     | Kept
     | AcceptedUnasked
     | Dropped

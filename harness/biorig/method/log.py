@@ -50,6 +50,11 @@ def _work_in_words(work: events.WorkAmendment) -> str:
     return f"logged {work.minutes:,g} min of work on {where}{tried * bool(work.presentations)}"
 
 
+def _loss(kept: events.Kept) -> str | None:
+    what = "witness picture" if kept.kind == "witness" else "sample"
+    return kept.failure and f"could not keep the {what} of event {kept.attempt}: {kept.failure}"
+
+
 class Log:
     """Turns events into entries. Give it every event, in order."""
 
@@ -75,7 +80,9 @@ class Log:
         ):
             return None
         by, tag = getattr(event, "by", self._tester), str(event.__struct_config__.tag)
-        if isinstance(event, events.Started) and event.automatic:
+        if isinstance(event, events.Kept) or (
+            isinstance(event, events.Started) and event.automatic
+        ):
             by = None
         reason = getattr(event, "reason", "")
         return Entry(
@@ -120,7 +127,7 @@ class Log:
                 return "aborted the evaluation"
             case events.PictureAdded() | events.PictureRemoved() | events.SpeciesDescribed():
                 return self._illustrating(event)
-        return None
+        return _loss(event) if isinstance(event, events.Kept) else None
 
     def _illustrating(self, event: events.Illustrating) -> str:
         if isinstance(event, events.SpeciesDescribed):

@@ -38,7 +38,7 @@ from biorig.plugin.results import (
     Threshold,
     Undecided,
 )
-from biorig.plugin.sample import Sample
+from biorig.plugin.sample import Sample, SampleFile
 from biorig.plugin.simulator import Simulator
 from biorig.plugin.trace import Trace
 
@@ -90,6 +90,7 @@ __all__ = [
     "Request",
     "Role",
     "Sample",
+    "SampleFile",
     "Seconds",
     "Simulator",
     "Template",

@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 from biorig.method.events import Part, Place
 from biorig.method.profile.kinds import KINDS, Kind
 from biorig.method.vocabulary import Offering, Presentation
-from biorig.plugin.sample import Sample
+from biorig.plugin.sample import Sample, StreamedSample
 
 
 @dataclass(slots=True)
@@ -68,7 +68,7 @@ class Request(Protocol):
     async def storing(self, reference: str) -> None:
         """Journals a reference. Await it before writing that, so that a crash leaves no stray."""
 
-    def keep(self, sample: Sample) -> None:
+    def keep(self, sample: Sample | StreamedSample) -> None:
         """Offers the sample. It goes into the vault if the profile or an OPERATOR needs it."""
 
     def keep_part(self, part: Part) -> None:

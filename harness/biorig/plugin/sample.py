@@ -1,9 +1,11 @@
 """A captured sample with its media type, and its form in the vault."""
 
 import re
+from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 from biorig.pixels import Undecodable, decoded
 from biorig.plugin.faults import BenchFault
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 PNG = "image/png"
+MAX_SAMPLE_BYTES = 1 << 30  # a larger one is not kept; its ATTEMPT is
 
 # The types that a browser or a desktop only shows. Any other might run, as HTML and SVG do.
 SUFFIXES = {
@@ -35,13 +38,39 @@ OPAQUE = "application/octet-stream"
 _MEDIA_TYPES = {suffix: media_type for media_type, suffix in SUFFIXES.items()}
 _MEDIA_TYPES |= {".jpeg": "image/jpeg", ".tif": "image/tiff", ".heif": "image/heic"}
 _MEDIA_TYPES |= {".m4v": "video/mp4"}
-_MEDIA_TYPE = re.compile(r"[a-z0-9][a-z0-9.+_-]{0,126}/[a-z0-9][a-z0-9.+_-]{0,126}")
+MEDIA_TYPE = r"[a-z0-9][a-z0-9.+_-]{0,126}/[a-z0-9][a-z0-9.+_-]{0,126}"
 SIGNATURES = {PNG: b"\x89PNG", "image/jpeg": b"\xff\xd8\xff"}
 _HEADER = b"\0biorig sample\0"
 
 
+def _is_media_type(text: object) -> bool:
+    return isinstance(text, str) and bool(re.fullmatch(MEDIA_TYPE, text))
+
+
+class Typed:
+    """What follows from a sample's media type."""
+
+    __slots__ = ()
+    media_type: str
+
+    @property
+    def suffix(self) -> str:
+        """Its file's suffix, which is .bin for an unknown or active type."""
+        return SUFFIXES.get(self.media_type, ".bin")
+
+    @property
+    def content_type(self) -> str:
+        """The type to serve it under, which is never one that a browser would run."""
+        return self.media_type if self.media_type in SUFFIXES else OPAQUE
+
+    @property
+    def is_video(self) -> bool:
+        """Whether its type is that of a video."""
+        return self.media_type.startswith("video/")
+
+
 @dataclass(frozen=True, slots=True)
-class Sample:
+class Sample(Typed):
     """The content of a file that a sensor gave, such as `Sample(data, "image/png")`."""
 
     data: bytes = field(repr=False)
@@ -49,8 +78,7 @@ class Sample:
     path: str | None = field(default=None, repr=False, compare=False)  # of its file, if it has one
 
     def __post_init__(self) -> None:
-        is_named = isinstance(self.media_type, str) and _MEDIA_TYPE.fullmatch(self.media_type)
-        if not (is_named and isinstance(self.data, bytes)):
+        if not (_is_media_type(self.media_type) and isinstance(self.data, bytes)):
             raise BenchFault('a Sample takes bytes, and a bare media type such as "image/png"')
 
     @classmethod
@@ -81,28 +109,13 @@ class Sample:
         return np.asarray(image.convert("RGB"))[..., ::-1].copy()
 
     @property
-    def suffix(self) -> str:
-        """Its file's suffix, which is .bin for an unknown or active type."""
-        return SUFFIXES.get(self.media_type, ".bin")
-
-    @property
-    def content_type(self) -> str:
-        """The type to serve it under, which is never one that a browser would run."""
-        return self.media_type if self.media_type in SUFFIXES else OPAQUE
-
-    @property
-    def is_video(self) -> bool:
-        """Whether its type is that of a video."""
-        return self.media_type.startswith("video/")
-
-    @property
     def is_printable(self) -> bool:
         """Whether it is a PNG or a JPEG picture, by its type and by its first bytes."""
         return self.data.startswith(SIGNATURES.get(self.media_type, ()))
 
     def packed(self) -> bytes:
         """Returns the bytes to seal. A PNG file goes bare, as every release has stored it."""
-        if self.media_type == PNG and not self.data.startswith(_HEADER):
+        if self.media_type == PNG and not self.data.startswith(b"\0"):  # as each header does
             return self.data
         return b"%b%b\0%b" % (_HEADER, self.media_type.encode(), self.data)
 
@@ -115,8 +128,59 @@ class Sample:
         return cls(data, media_type.decode())
 
 
+class StreamedSample(ABC):
+    """A sample that is read only once its ATTEMPT's result is on disk, and piece by piece."""
+
+    def __init__(self, media_type: str) -> None:
+        if not _is_media_type(media_type):
+            raise BenchFault('a sample takes a bare media type, such as "video/mp4"')
+        self.media_type = media_type
+
+    @abstractmethod
+    async def content(self) -> BinaryIO:
+        """Returns an open file that can seek. It has the adapter's `timeout_s` to do so."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Lets go of the file. It is called whether or not the sample was read."""
+
+
+class SampleFile(StreamedSample):
+    """A finished file, such as a video. By default its suffix gives its media type.
+
+    It is opened at once, so the plug-in can delete it at once, and a kill leaves nothing behind.
+    One that cannot be opened costs the ATTEMPT only its sample.
+    """
+
+    def __init__(self, path: str | Path, media_type: str | None = None) -> None:
+        path = Path(path)
+        super().__init__(media_type or _MEDIA_TYPES.get(path.suffix.lower(), OPAQUE))
+        self._file: BinaryIO | None = None
+        with suppress(OSError):
+            self._file = path.open("rb") if path.is_file() else None  # a pipe would block
+
+    async def content(self) -> BinaryIO:
+        return self._opened()
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def whole(self) -> Sample:
+        """Returns it in memory, and closes it."""
+        with self._opened() as file:
+            return Sample(file.read(), self.media_type)
+
+    def _opened(self) -> BinaryIO:
+        if not self._file:
+            raise BenchFault("a sample's file could not be opened")
+        return self._file
+
+
 def checked_sample(sample: object) -> Sample:
-    """Returns a plug-in's sample, or raises BenchFault if it is anything else."""
+    """Returns a plug-in's sample in memory, or raises BenchFault if it is anything else."""
+    if isinstance(sample, SampleFile):
+        return sample.whole()
     if not isinstance(sample, Sample):
         kind = type(sample).__name__
         raise BenchFault(f'a plug-in gave {kind} for a sample; give Sample(data, "image/png")')

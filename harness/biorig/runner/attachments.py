@@ -1,6 +1,7 @@
 """What is stored beside an ATTEMPT: its trace, a template, its sample and a witness's picture."""
 
 import asyncio
+import logging
 from contextlib import suppress
 from hashlib import sha256
 from typing import Any
@@ -8,24 +9,35 @@ from typing import Any
 from msgspec import json
 
 from biorig.errors import BiorigError
-from biorig.method.events import Attempt, Kept
+from biorig.method.events import Attempt, Keeping, Kept
 from biorig.method.fold.review_samples import is_needed
+from biorig.method.vocabulary import Outcome
 from biorig.plugin import Imager, Sample
-from biorig.plugin.faults import abandon, contained
+from biorig.plugin.faults import abandon, blamed, contained
+from biorig.plugin.sample import StreamedSample
 from biorig.plugin.trace import TraceLine
+from biorig.runner.bench import Bench
+from biorig.runner.large_sample import LargeSample, NotKept
 from biorig.runner.recorder import Recorder, now
 from biorig.runner.watchdog import Watchdog
 from biorig.store import vault
 from biorig.store.vault import FOR_REVIEW, TEMPLATE, Sealed
 
+MAX_INLINE_BYTES = 1 << 20  # a larger sample would hold up every result that shares its commit
+
 
 class Attachments:
-    """Adds these to the recorder's next commit, and holds the templates in memory."""
+    """Adds these to the recorder's next commit, and holds the templates in memory.
+
+    A large sample is only announced there. `catch_up` seals it, before the next ATTEMPT.
+    """
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._journal = journal = recorder.journal
         self._keys = journal.person_keys()
+        self._large: list[LargeSample] = []
+        self.room = 0  # the bytes that the next sample may need, to judge by the last large one
         self.templates = {sealed.name: data for sealed, data in journal.unsealed(kind=TEMPLATE)}
 
     def trace(self, lines: list[TraceLine]) -> str:
@@ -43,26 +55,75 @@ class Attachments:
         if self.templates.pop(reference, None) is not None:
             self._journal.attach(vault.discarding_sample(self._journal.key, TEMPLATE, reference))
 
-    def sample(self, seq: int, attempt: Attempt, sample: Sample) -> None:
+    def sample(self, seq: int, attempt: Attempt, sample: Sample | StreamedSample) -> None:
         """Seals an ATTEMPT's sample, if the profile keeps samples or an OPERATOR may need it."""
         evaluation, subject = self._recorder.evaluation, attempt.place.subject
-        if evaluation.profile.keep_samples:
+        if attempt.outcome is Outcome.VOID or (isinstance(sample, Sample) and not sample.data):
+            let_go(sample)
+        elif evaluation.profile.keep_samples:
             self.picture("sample", seq, subject, sample)
         elif is_needed(evaluation, seq, attempt):
             self.picture(FOR_REVIEW, seq, subject, sample)
+        else:
+            let_go(sample)
 
-    def picture(self, kind: str, seq: int, subject: str, sample: Sample | None) -> None:
+    def picture(
+        self, kind: str, seq: int, subject: str, sample: Sample | StreamedSample | None
+    ) -> None:
         """Seals a sample. The digest is of the sealed bytes, so it says nothing after erasure."""
+        if isinstance(sample, StreamedSample) or (sample and len(sample.data) > MAX_INLINE_BYTES):
+            person = self._recorder.evaluation.roster.person[subject]
+            self._large.append(LargeSample(seq, kind, person, self._keys[person], sample))
+            self._recorder.note(Keeping(now(), seq, kind))
+            return
         digest = None
         if sample and sample.data:
             digest = sha256(self._seal(kind, str(seq), subject, sample.packed())).hexdigest()
         self._recorder.note(Kept(now(), seq, kind, digest))
+
+    @property
+    def is_behind(self) -> bool:
+        return bool(self._large) or self._recorder.must_sweep
+
+    async def catch_up(self, bench: Bench) -> None:
+        """Commits what is pending, seals the large samples, and sweeps up stray pieces."""
+        recorder = self._recorder
+        await recorder.commit(hurried=True)
+        while self._large:
+            large = self._large.pop(0)
+            try:
+                await self._seal_large(large, bench)
+                await recorder.commit()
+            finally:
+                let_go(large.sample)
+        if recorder.must_sweep:
+            await recorder.sweep()
+
+    async def _seal_large(self, large: LargeSample, bench: Bench) -> None:
+        """Notes its `kept` event, whatever becomes of it."""
+        try:
+            self.room = await large.seal(self._recorder, bench)
+        except NotKept as failure:
+            self._recorder.note(Kept(now(), large.seq, large.kind, None, failure=str(failure)))
+            self._recorder.must_sweep = True
+            words = f"the sample of event {large.seq} was not kept: {failure}"
+            if failure.__cause__:  # the store is at fault, so the next would be lost too
+                bench.control.halt(words)
+                words += f" ({failure.__cause__})"
+            logging.getLogger(__name__).warning("In %r, %s.", self._journal.id, words)
 
     def _seal(self, kind: str, name: str, subject: str, data: bytes) -> bytes:
         person = self._recorder.evaluation.roster.person[subject]
         sealed = Sealed.of(kind, name, person, self._keys[person], data)
         self._journal.attach(vault.adding_sample(self._journal.key, sealed))
         return sealed.sealed
+
+
+def let_go(sample: Sample | StreamedSample | None) -> None:
+    """Closes a sample's file, if it has one."""
+    if isinstance(sample, StreamedSample):
+        with suppress(BiorigError), blamed():
+            sample.close()
 
 
 class WitnessShots:

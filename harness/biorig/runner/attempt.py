@@ -26,8 +26,8 @@ from biorig.plugin import (
 from biorig.plugin.adapter import perform
 from biorig.plugin.request import Task
 from biorig.plugin.results import checked_reference
-from biorig.plugin.sample import checked_sample
-from biorig.runner.attachments import Attachments, WitnessShots
+from biorig.plugin.sample import StreamedSample, checked_sample
+from biorig.runner.attachments import Attachments, WitnessShots, let_go
 from biorig.runner.bench import Bench, describe
 from biorig.runner.recorder import Recorder, now
 from biorig.runner.watchdog import Interrupted, TimedOut
@@ -55,7 +55,7 @@ class AttemptStep:
         self._recorder = recorder
         self._attachments = attachments
         self._place = place
-        self._sample: Sample | None = None
+        self._sample: Sample | StreamedSample | None = None
         self._parts: list[Part] = []
         self._note: tuple[str, str | None] | None = None
         self._witness_shots: WitnessShots | None = None
@@ -89,7 +89,7 @@ class AttemptStep:
 
     async def _keep_pictures(self, attempt: Attempt) -> None:
         bench, attachments, seq = self._bench, self._attachments, self._recorder.evaluation.seq
-        if self._sample and self._sample.data and attempt.outcome is not Outcome.VOID:
+        if self._sample:
             attachments.sample(seq, attempt, self._sample)
         if shots := self._witness_shots:
             await self._recorder.commit(hurried=True)  # the result does not wait for a camera
@@ -134,8 +134,10 @@ class AttemptStep:
         self._writing = asyncio.create_task(self._recorder.commit(hurried=True))
         await asyncio.shield(self._writing)
 
-    def keep(self, sample: Sample) -> None:
-        self._sample = checked_sample(sample)
+    def keep(self, sample: Sample | StreamedSample) -> None:
+        if sample is not self._sample:
+            let_go(self._sample)
+        self._sample = sample if isinstance(sample, StreamedSample) else checked_sample(sample)
 
     def keep_part(self, part: Part) -> None:
         self._parts.append(_checked_part(part))

@@ -1,14 +1,17 @@
 """Keeps the state and the journal in step, and tells nobody of a result before it is on disk."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from time import monotonic
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-from biorig.method.events import Attempt, Event
+from biorig.errors import CannotWork
+from biorig.method.events import Attempt, Event, Kept
 from biorig.method.fold.apply import apply
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.status import Status
@@ -17,16 +20,30 @@ from biorig.method.vocabulary import Outcome
 from biorig.store import vault
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.notes import Notebook
+from biorig.store.journal.pieces import sweeping
 
 # At full speed the cached status is renewed this often, or so that it takes 2% of the time.
 SUMMARY_EVERY_S = 0.2
 SUMMARY_SHARE = 0.02
+
+INTERRUPTED = "the program was interrupted"
 
 EventT = TypeVar("EventT", bound=Event)
 
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+@contextmanager
+def _put_off_on_failure() -> Iterator[None]:
+    """Lets a sweep fail: what came before it is on disk, and nobody can read what it leaves."""
+    try:
+        yield
+    except CannotWork as failure:
+        logging.getLogger(__name__).warning(
+            "A deleted sample takes up space until the evaluation's next change: %s.", failure
+        )
 
 
 class Recorder:
@@ -43,6 +60,7 @@ class Recorder:
         # The first one's seq, the events, and the status if it was renewed.
         self.on_commit: Callable[[int, Sequence[Event], Status | None], None] = lambda *_: None
         self.slack = 1.0  # stretches the time between chores, where many runs share a process
+        self.must_sweep = evaluation.large_samples.were_given  # a kill may have left pieces
         self._pending: list[Event] = []
         self._discarded = len(evaluation.reviews.samples.released)
         self._summary_due = 0.0
@@ -56,11 +74,13 @@ class Recorder:
         self._pending.append(event)
 
     def void_interrupted(self) -> None:
-        """Voids an ATTEMPT that a dead process began. It counts as asked, since nobody knows."""
+        """Ends what a dead process began. Its ATTEMPT counts as asked, since nobody knows."""
+        for seq, kind in [*self.evaluation.large_samples.under_way]:
+            self.note(Kept(now(), seq, kind, None, failure=INTERRUPTED))
         if intent := self.evaluation.intent:
             void = Attempt(now(), intent.place, Outcome.VOID, intent.at, 0.0, interrupted=True)
             whose = {"artefact": intent.artefact, "attacker": intent.attacker}
-            self.note(replace(void, reason="the program was interrupted", **whose))
+            self.note(replace(void, reason=INTERRUPTED, **whose))
 
     async def commit(self, *, hurried: bool = False) -> None:
         """Writes what is pending. `hurried` lets the summary wait, where another commit follows."""
@@ -73,6 +93,17 @@ class Recorder:
         events = self._take_pending()
         if events or self.journal.has_attached:
             self.journal.append_blocking(events, judge(self.evaluation))
+        if self.evaluation.large_samples.were_given:
+            with _put_off_on_failure():
+                for commit in sweeping(self.journal):
+                    self.journal.store.writer.commit_blocking(commit)
+
+    async def sweep(self) -> None:
+        """Deletes the pieces of large samples that were released, or never finished."""
+        self.must_sweep, commits = False, sweeping(self.journal)
+        with _put_off_on_failure():
+            while commit := await asyncio.to_thread(next, commits, None):
+                await self.journal.store.writer.commit(commit)
 
     def _take_pending(self) -> list[Event]:
         """Returns the events to commit, and attaches the deletion of the samples they release."""
@@ -81,6 +112,7 @@ class Recorder:
             names = map(str, samples.released_after(self._discarded))
             journal.attach(vault.discarding_sample(journal.key, vault.FOR_REVIEW, *names))
             self._discarded = len(samples.released)
+            self.must_sweep |= self.evaluation.large_samples.were_given
         events, self._pending = self._pending, []
         return events
 

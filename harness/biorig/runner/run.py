@@ -99,6 +99,7 @@ class Run:
                 self._clock_has_jumped()
                 self._note_pause(pause)
         await self._recorder.commit()
+        await self._attachments.catch_up(self._bench)
         if self._has_presented and not self._bench.presenter.attended:
             with suppress(BiorigError):  # or a robot would leave its last sample on the sensor
                 await self._bench.watchdog.call(
@@ -306,7 +307,7 @@ class Run:
             cue.time = self._time_at(place)
             progress = Progress(evaluation.trials_done, evaluation.trials_planned)
             await self._wait_for_tester(place, bench.ready(cue, progress))
-            recorder.journal.store.require_free_space()
+            recorder.journal.store.require_free_space(self._attachments.room)
         were_changes = await self._inbox.let_changes_in()
         if self._clock_has_jumped() or (were_changes and self._next_step() != place):
             raise _Overtaken
@@ -324,6 +325,8 @@ class Run:
         if attended and isinstance(ending, Attempt):
             await recorder.commit()
             self._tell(bench.presenter.tell, cue, ending)
+        if self._attachments.is_behind:
+            await self._inbox.ruling_meanwhile(self._attachments.catch_up(bench))
 
         if step.failure is None:
             self._recovery.went_well()

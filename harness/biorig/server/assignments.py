@@ -40,7 +40,8 @@ def take(
         cases = chain(
             [first] if first else [], () if case else reviews.waiting_cases(loaded, after)
         )
-        given = next((each for each in cases if each.ticket != after and takes(each.ticket)), None)
+        passed = {after, *case_samples.not_ready(stored)}
+        given = next((c for c in cases if c.ticket not in passed and takes(c.ticket)), None)
         samples = case_samples.listed(stored, given.ticket) if given else None
         is_taken = bool(case and first and not given)
         return Assignment(count_waiting(loaded.evaluation), given, samples, LEASE_S, is_taken)

@@ -41,6 +41,7 @@ class SittingView:
 class Answered:
     attempt: AttemptRecord | None  # what the answer ended, which is on disk
     sitting: SittingView
+    wants_sample: bool = False  # the sitting now waits for the one that tooling has announced
 
 
 def view(server: Server, id_: str, caller: Caller) -> SittingView:
@@ -90,12 +91,13 @@ async def answer(
         raise StalePrompt
     presenter, before = sitting.presenter, sitting.last_attempt
     prompt = presenter.in_hand(prompt_id)
-    _refuse_others(sitting, caller)
+    refuse_others(sitting, caller)
     if isinstance(given, Observation):
         given.refuse_unless_it_answers(prompt)
     elif prompt.kind in WORDS:
         raise BadInput("this prompt takes an outcome, and not an answer")
     presenter.answer(prompt_id, given)
+    sitting.awaited = given.sample if isinstance(given, Observation) else None
     phase = presenter.screen.phase
 
     def has_settled() -> object:
@@ -105,9 +107,8 @@ async def answer(
     # Tooling is always told how its outcome fared, however slow the disk is.
     await sitting.feed.signal.until(has_settled, None if prompt.kind in WORDS else SETTLE_S)
     if (made := sitting.last_attempt) and made is not before:
-        return Answered(
-            loaded.records().build(*made, loaded.evaluation.simulated), view(server, id_, caller)
-        )
+        record = loaded.records().build(*made, loaded.evaluation.simulated)
+        return Answered(record, view(server, id_, caller), bool(sitting.awaited_for(record.seq)))
     if sitting.failure:
         raise CannotWork(f"the answer may not be on disk: {sitting.feed.problem}")
     return Answered(None, view(server, id_, caller))
@@ -122,21 +123,21 @@ async def next_task(server: Server, id_: str, caller: Caller, wait_s: float) -> 
         if not (presenter := sitting.presenter) or not (prompt := presenter.screen.prompt):
             return False
         if prompt.kind == "ready":
-            _refuse_others(sitting, caller)
+            refuse_others(sitting, caller)
             with suppress(StalePrompt):  # the sitting is stopping
                 presenter.answer(prompt.id, "")
         return prompt.kind != "ready"
 
     feed = server.benches.feeds[id_]
     if sitting := server.benches.sittings.get(id_):
-        _refuse_others(sitting, caller)
+        refuse_others(sitting, caller)
         is_tooling = server.config.benches[sitting.booking.bench].adapter == TOOLING
         NotAllowed.unless(is_tooling, f"the bench {sitting.booking.bench} is not driven by tooling")
     await feed.signal.until(has_task, wait_s)
     return view(server, id_, caller)
 
 
-def _refuse_others(sitting: ServedSitting, caller: Caller) -> None:
+def refuse_others(sitting: ServedSitting, caller: Caller) -> None:
     """Raises unless the caller began the sitting, whose ATTEMPTs are in that name."""
     tester = sitting.booking.by.name
     NotAllowed.unless(caller.name == tester, f"this is {tester}'s sitting; take it over first")

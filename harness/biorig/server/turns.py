@@ -35,7 +35,7 @@ def between_attempts(
 
     def is_its_turn() -> bool:
         sitting = benches.sittings.get(id_)
-        return not (sitting and sitting.in_hand) or cuts_in()
+        return not (sitting and (sitting.in_hand or sitting.is_sealing)) or cuts_in()
 
     async def take_turn() -> T:
         try:

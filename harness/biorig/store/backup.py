@@ -1,15 +1,24 @@
 """Copies a store's records as they are at one moment."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Table, delete, select, union
+from sqlalchemy import Executable, Table, delete, select, union
 
 from biorig.errors import Argument, BadInput
-from biorig.store.db.tables import ends, key_check, lab_keys, metadata, person_keys, samples, vault
+from biorig.store.db.tables import (
+    ends,
+    evaluations,
+    key_check,
+    lab_keys,
+    metadata,
+    person_keys,
+    samples,
+    vault,
+)
 from biorig.store.journal.journal import Journal
 from biorig.store.store import Store
-from biorig.store.vault import adding_keys
+from biorig.store.vault import IS_PIECE, adding_keys
 
 # Secrets, what is only under way, and tokens, of which a revoked one must not come back.
 _LEFT_OUT = {
@@ -24,6 +33,7 @@ _LEFT_OUT = {
     "sessions",
 }
 _AT_ONCE = {"samples": 16, "blocks": 1, "reports": 1}
+_PIECES = select(samples.c.evaluation, samples.c.name).where(IS_PIECE)
 
 
 def copy_records(source: Store, target: Store, *, with_keys: bool = False) -> None:
@@ -36,8 +46,13 @@ def copy_records(source: Store, target: Store, *, with_keys: bool = False) -> No
         target.database.begin_alone(connection)
         refuse_unless_empty(target)
         for table, rows in _records(source):
-            # A server may have put a profile or a placement there already.
-            connection.execute(target.insert(table).on_conflict_do_nothing(), rows)
+            adding = target.insert(table)
+            if table is evaluations:  # which come twice, and the later counts
+                newer = dict(adding.excluded.items())
+                adding = adding.on_conflict_do_update(index_elements=["key"], set_=newer)
+            else:  # a server may have put a profile or a placement there already
+                adding = adding.on_conflict_do_nothing()
+            connection.execute(adding, rows)
         for journal in Journal.all_in(source) if with_keys else ():
             if keys := sealing_keys(journal):
                 connection.execute(*adding_keys(target.key, journal.key, keys))
@@ -49,9 +64,8 @@ def copy_records(source: Store, target: Store, *, with_keys: bool = False) -> No
 
 def owners_in(journal: Journal) -> set[str]:
     """Returns the people and the notes under whose keys something is sealed."""
-    owners = (
-        select(table.c.person).filter_by(evaluation=journal.key) for table in (vault, samples)
-    )
+    sealed = select(vault.c.person), select(samples.c.person).where(~IS_PIECE)
+    owners = (query.filter_by(evaluation=journal.key) for query in sealed)
     return {owner for (owner,) in journal.store.rows(union(*owners))}
 
 
@@ -76,10 +90,31 @@ def refuse_unless_empty(target: Store) -> None:
 
 
 def _records(source: Store) -> Iterator[tuple[Table, list[dict[str, Any]]]]:
+    """Yields the rows of one moment.
+
+    Pieces never change, so those that are there go ahead of it. A snapshot that lasted for all of
+    them would hold up checkpoints, and then a sitting.
+    """
+    ahead = source.rows(_PIECES)
+    yield from _batch(evaluations, source.rows(select(evaluations)))
+    for piece in ahead:
+        yield from _batch(samples, source.rows(_row_of(*piece)))
     with source.connection() as connection:
         source.database.begin_snapshot(connection)
         for table in (table for table in metadata.sorted_tables if table.name not in _LEFT_OUT):
             at_once = _AT_ONCE.get(table.name, 2_000)
-            with connection.execute(select(table).execution_options(yield_per=at_once)) as rows:
-                for batch in rows.mappings().partitions():
-                    yield table, [*map(dict, batch)]
+            query = select(table).where(~IS_PIECE) if table is samples else select(table)
+            with connection.execute(query.execution_options(yield_per=at_once)) as rows:
+                for batch in rows.partitions():
+                    yield from _batch(table, batch)
+        for piece in {*connection.execute(_PIECES)} - {*ahead}:
+            yield from _batch(samples, connection.execute(_row_of(*piece)).all())
+
+
+def _row_of(evaluation: int, piece: str) -> Executable:
+    return select(samples).where(IS_PIECE).filter_by(evaluation=evaluation, name=piece)
+
+
+def _batch(table: Table, rows: Sequence[Any]) -> Iterator[tuple[Table, list[dict[str, Any]]]]:
+    if rows:
+        yield table, [row._asdict() for row in rows]

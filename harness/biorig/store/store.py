@@ -183,10 +183,10 @@ class Store:
         """Returns the file in which an evaluation's simulator keeps its state."""
         return self.database.beside("simulators") / claims.file_name(id_)
 
-    def require_free_space(self) -> None:
-        """Stops a run before a person presents for a result that could not be written."""
+    def require_free_space(self, size: int = 0) -> None:
+        """Raises CannotWork unless there is room for a result, and for a sample of that size."""
         with self.database.explained():
-            self.database.require_free_space()
+            self.database.require_free_space(size)
 
 
 def database_at(location: str | Path) -> Database:

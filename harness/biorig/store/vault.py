@@ -10,7 +10,7 @@ from datetime import date
 from typing import NamedTuple
 
 from msgspec import Struct, json
-from sqlalchemy import func, insert, select
+from sqlalchemy import bindparam, func, insert, select
 
 from biorig.store.db.cipher import decrypt, encrypt, generate_key
 from biorig.store.db.store_key import StoreKey
@@ -23,6 +23,7 @@ TEMPLATE = "template"  # kept for as long as its reference is
 PICTURES = ("sample", "witness")  # each has a `kept` event
 FOR_REVIEW = "review"  # a sample with a `kept` event, which goes once no ruling needs it
 ILLUSTRATING = ILLUSTRATION, CAPTION = "picture", "caption"  # the two rows of a lab's own picture
+PIECE = "piece"  # of a large sample, whose own row says how to read them
 FILE = "file"  # where some of a person's data was exported to
 
 
@@ -147,7 +148,8 @@ class Sealed(NamedTuple):
         return decrypt(keys[self.person], self.sealed, f"{self.kind} {self.name}")
 
 
-SEALED = select(*samples.c[Sealed._fields])
+IS_PIECE = samples.c.kind == PIECE
+SEALED = select(*samples.c[Sealed._fields]).where(~IS_PIECE)
 
 
 def adding_sample(evaluation: int, sealed: Sealed) -> Statement:
@@ -187,10 +189,14 @@ def count_samples(store: Store, kind: str) -> int:
 
 
 def erasing(evaluation: int, person: str) -> list[Statement]:
-    """Returns the statements that delete a person's key, details, samples and API answers."""
+    """Returns the statements that delete a person's key, details, samples and API answers.
+
+    The pieces of large samples are swept up after that commit, which they would make too long.
+    """
     row = {"evaluation": evaluation, "person": person}
-    theirs = [(deleting(table, *row), [row]) for table in (person_keys, vault, samples)]
-    return [*theirs, forgetting(evaluation)]
+    theirs = [(deleting(table, *row), [row]) for table in (person_keys, vault)]
+    but_pieces = deleting(samples, *row).where(samples.c.kind != bindparam("kind"))
+    return [*theirs, (but_pieces, [row | {"kind": PIECE}]), forgetting(evaluation)]
 
 
 def scrub(store: Store) -> list[str]:

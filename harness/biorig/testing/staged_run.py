@@ -31,7 +31,7 @@ from biorig.plugin import (
 from biorig.plugin.adapter import RESULTS
 from biorig.plugin.base import find, usable
 from biorig.plugin.request import Task
-from biorig.plugin.sample import SIGNATURES
+from biorig.plugin.sample import SIGNATURES, SampleFile, StreamedSample
 
 Table = Mapping[str, Any]
 
@@ -119,8 +119,10 @@ class StagedRequest:
         if self.storing_fails:
             raise BenchFault("this ATTEMPT is over")
 
-    def keep(self, sample: Sample) -> None:
+    def keep(self, sample: Sample | StreamedSample) -> None:
+        sample = sample.whole() if isinstance(sample, SampleFile) else sample
         require(isinstance(sample, Sample), '`keep` takes a Sample(data, "image/png") or the like')
+        assert isinstance(sample, Sample)
         is_as_named = sample.is_printable or sample.media_type not in SIGNATURES
         require(is_as_named, f"the sample is no {sample.media_type}, though it says so")
 

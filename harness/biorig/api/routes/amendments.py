@@ -20,7 +20,7 @@ from biorig.api.bodies import (
     Upload,
     WithDocuments,
 )
-from biorig.api.downloads import download
+from biorig.api.downloads import download_stream
 from biorig.api.route import Routes, Seq, Stored, TheServer, Who
 from biorig.api.routes.sittings import status_after
 from biorig.lab.change import amendments
@@ -28,12 +28,11 @@ from biorig.lab.change.submit import Amendment
 from biorig.lab.core.status import status
 from biorig.lab.privacy import strike as striking
 from biorig.lab.privacy.erasure import Erasure
-from biorig.lab.privacy.personal_data import personal_files
+from biorig.lab.privacy.personal_data import personal_files, zipping
 from biorig.method.status import Status
 from biorig.server import commands
 from biorig.server.auth import Caller, Right
 from biorig.server.documents import Documents
-from biorig.server.reports import zipped
 from biorig.server.server import Server
 
 routes = Routes("amendments", "/evaluations/{id}")
@@ -153,4 +152,4 @@ async def strike(server: TheServer, caller: Who, stored: Stored, body: Strike) -
 async def export_person(stored: Stored, pseudonym: str) -> Response:
     """All that the evaluation holds about that SUBJECT's person."""
     files = await to_thread(personal_files, stored, pseudonym)
-    return download("person.zip", await to_thread(zipped, files), stored.id, pseudonym)
+    return download_stream("person.zip", zipping(files), stored.id, pseudonym)

@@ -3,8 +3,9 @@
 from asyncio import to_thread
 from typing import Annotated
 
-from fastapi import Query, Response
+from fastapi import Header, Query, Response
 
+from biorig.api.downloads import sample_response
 from biorig.api.route import MAX_SEQ, Routes, Seq, Stored, TheServer, Who
 from biorig.errors import NotFound
 from biorig.lab.core.counted_attempt import CountedAttempt
@@ -73,8 +74,12 @@ async def list_pictures(stored: Stored, seq: Seq) -> list[str]:
     Right.EVALUATE,
     media=(*SUFFIXES, OPAQUE),
 )
-async def get_picture(stored: Stored, seq: Seq, kind: str) -> Response:
+async def get_picture(
+    stored: Stored, seq: Seq, kind: str, part: Annotated[str | None, Header(alias="Range")] = None
+) -> Response:
+    """A picture or a video, whole or in one range of bytes."""
     kept = await to_thread(attachments.kept_pictures, stored, seq)
     if kind not in kept:
-        raise NotFound(f"no such picture of ATTEMPT {seq} is kept")
-    return Response(kept[kind].data, media_type=kept[kind].content_type)
+        why = (await to_thread(attachments.not_kept, stored, seq)).get(kind)
+        raise NotFound(f"no such picture of ATTEMPT {seq} is kept" + f"; {why}" * bool(why))
+    return await to_thread(sample_response, kept[kind], part, stored.id)

@@ -3,18 +3,22 @@
 from asyncio import to_thread
 from typing import Annotated, cast
 
-from fastapi import Query, Response
+from fastapi import Query, Request, Response
 from msgspec import json
 from pydantic import Field
+from starlette.requests import ClientDisconnect
 
 from biorig.api.bodies import ONE_LINE, Body, ChosenCause, Flag, Key, Name, Names, Note, Reasoned
-from biorig.api.route import Routes, Stored, TheServer, Who
+from biorig.api.route import Routes, Seq, Stored, TheServer, Who
+from biorig.errors import BadInput
 from biorig.lab.core.status import status
 from biorig.method.profile.fields import MAX_NAME_LENGTH
 from biorig.method.status import Status
+from biorig.plugin.sample import MEDIA_TYPE
 from biorig.runner.control import SittingOptions
-from biorig.server import commands, prompts
+from biorig.server import commands, prompts, sample_uploads
 from biorig.server.auth import Caller, Right
+from biorig.server.benches.awaited_sample import AwaitedSample
 from biorig.server.benches.tooling import Observation, Word
 from biorig.server.prompts import Answered, SittingView
 from biorig.server.server import Server
@@ -68,6 +72,10 @@ class Observed(Body):
     as_somebody_else: Flag = False
     reason: Annotated[str, Field(min_length=1, max_length=500)] | None = None
     transaction: Name | None = None
+    sample: Annotated[
+        str | None,
+        Field(pattern=f"^{MEDIA_TYPE}$", description="The media type of a sample that follows."),
+    ] = None
 
 
 async def status_after(turn: Turn[None], server: Server, caller: Caller, stored: Stored) -> Status:
@@ -150,4 +158,19 @@ async def post_outcome(
     server: TheServer, caller: Who, stored: Stored, prompt: str, body: Observed
 ) -> Answered:
     """For tooling. The ATTEMPT in the answer is on disk."""
-    return await prompts.answer(server, stored.id, caller, prompt, Observation(**dict(body)))
+    sample = AwaitedSample(body.sample) if body.sample else None
+    seen = Observation(**body.model_dump(exclude={"sample"}), sample=sample)
+    return await prompts.answer(server, stored.id, caller, prompt, seen)
+
+
+@routes("PUT /attempts/{seq}/sample", Right.TEST, 204)
+async def put_sample(
+    request: Request, server: TheServer, caller: Who, stored: Stored, seq: Seq
+) -> Response:
+    """For tooling, after an answer with `wants_sample`. The body is the file, of up to 1 GiB."""
+    size = int(request.headers.get("content-length", 0))
+    try:
+        await sample_uploads.take(server, stored, caller, seq, request.stream(), size)
+    except ClientDisconnect:
+        raise BadInput("the upload broke off; send it again") from None
+    return Response(status_code=204)

@@ -53,7 +53,7 @@ def trace(evaluation: ById, seq: Seq, as_json: Json = False) -> None:
 def pictures(
     evaluation: ById, seq: Seq, out: Annotated[Path, option("DIR", "Where they go.")]
 ) -> None:
-    """Write an ATTEMPT's stored pictures to a folder."""
+    """Write an ATTEMPT's stored pictures or video to a folder."""
     print(*evaluation.export_pictures(seq, out), sep="\n")
 
 

@@ -74,16 +74,18 @@ async def attempts(frame: Framed, form: Annotated[Form, Query()]) -> Response:
 async def attempt(frame: Framed, seq: Seq) -> Response:
     caller, stored = frame.caller, frame.stored
     record = await api.get_attempt(caller, stored, seq)
-    samples, withdrawal = {}, None
+    samples, not_kept, withdrawal = {}, {}, None
     if caller.may(Right.EVALUATE):
         samples = await to_thread(attachments.kept_pictures, stored, seq)
+        not_kept = await to_thread(attachments.not_kept, stored, seq)
     if caller.may(Right.TEST) and record.outcome is not Outcome.VOID:
         withdrawal = await to_thread(listing.withdrawal, stored, seq, caller.actor)
     return await frame.render(
         "attempt.html",
         attempt=record,
         trace=await api.get_trace(stored, seq),
-        media_types={kind: sample.content_type for kind, sample in samples.items()},
+        samples=samples,
+        not_kept=not_kept,
         has_note=seq in await to_thread(log.noted, stored),
         withdrawal=withdrawal,
     )

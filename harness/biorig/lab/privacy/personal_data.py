@@ -1,6 +1,9 @@
 """Gathers all that an evaluation holds about one person, and nothing about anybody else."""
 
+from collections.abc import Iterator, Mapping
+from io import BytesIO, UnsupportedOperation
 from pathlib import Path
+from zipfile import ZipFile
 
 from msgspec import json
 from msgspec.structs import asdict
@@ -11,9 +14,9 @@ from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.notes import Mentions, listed
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read import exports
-from biorig.lab.read.attachments import as_file, write_out
+from biorig.lab.read.attachments import Content, as_file, in_parts, write_out
 from biorig.lab.read.attempts import attempts
-from biorig.store.vault import FILE
+from biorig.store.vault import FILE, read_samples
 
 
 def export(stored: StoredEvaluation, person: str, out: str | Path) -> list[Path]:
@@ -24,7 +27,7 @@ def export(stored: StoredEvaluation, person: str, out: str | Path) -> list[Path]
     return [write_out(journal, person, Path(out) / name, data) for name, data in files.items()]
 
 
-def personal_files(stored: StoredEvaluation, subject: str) -> dict[str, bytes]:
+def personal_files(stored: StoredEvaluation, subject: str) -> dict[str, Content]:
     """Returns what `export` would write for the person behind that pseudonym, by name."""
     with stored.loaded() as loaded:
         if not (subject in loaded.who and (person := loaded.evaluation.roster.person.get(subject))):
@@ -32,7 +35,30 @@ def personal_files(stored: StoredEvaluation, subject: str) -> dict[str, bytes]:
         return _gather(stored, loaded, person)
 
 
-def _gather(stored: StoredEvaluation, loaded: Loaded, person: str) -> dict[str, bytes]:
+def zipping(files: Mapping[str, Content]) -> Iterator[bytes]:
+    """Yields a zip of those files as it is made, so that none is on a disk or whole in memory."""
+    with ZipFile(pipe := _Pipe(), "w") as archive:
+        for name, data in files.items():
+            with archive.open(name, "w") as file:
+                for part in in_parts(data):
+                    file.write(part)
+                    yield pipe.drain()
+    yield pipe.drain()
+
+
+class _Pipe(BytesIO):
+    """A stream that cannot seek, and so is written from its start to its end."""
+
+    def tell(self) -> int:
+        raise UnsupportedOperation
+
+    def drain(self) -> bytes:
+        data = self.getvalue()
+        self.truncate(self.seek(0))
+        return data
+
+
+def _gather(stored: StoredEvaluation, loaded: Loaded, person: str) -> dict[str, Content]:
     """Returns their files by name."""
     journal, evaluation, who = loaded.journal, loaded.evaluation, loaded.who
     subjects = evaluation.roster.subjects[person]
@@ -59,8 +85,8 @@ def _gather(stored: StoredEvaluation, loaded: Loaded, person: str) -> dict[str, 
         ],
         "notes": [note for note in listed(journal) if note.seq in own],
     }
-    theirs = journal.unsealed(person=person)
-    kept = (as_file(row, data) for row, data in theirs if row.kind not in (FILE, exports.EXPORT))
+    keys, theirs = journal.person_keys(), read_samples(journal.store, journal.key, person=person)
+    kept = (as_file(journal, row, keys) for row in theirs if row.kind not in (FILE, exports.EXPORT))
     return {"person.json": json.format(json.encode(document)), **dict(kept)}
 
 

@@ -1,18 +1,33 @@
 """What is kept beside an ATTEMPT: the device's exchange, and pictures."""
 
-from hashlib import sha256
+from collections.abc import Iterable, Mapping
+from hashlib import file_digest, sha256
 from pathlib import Path
 
 from msgspec import Struct, json
 
 from biorig.errors import Argument, BadInput, UnsoundJournal
-from biorig.lab.core.output import output_folder
+from biorig.lab.core.output import new_file, output_folder
 from biorig.lab.core.stored import StoredEvaluation, attempt_at
-from biorig.plugin import Sample
 from biorig.plugin.trace import TraceLine
+from biorig.runner.kept_sample import KeptSample
+from biorig.runner.recorder import INTERRUPTED
 from biorig.store import vault
 from biorig.store.journal.journal import Journal
 from biorig.store.vault import FILE, TEMPLATE, Sealed
+
+UNDER_WAY = "it is still being stored"
+
+Content = bytes | KeptSample  # of a file
+
+
+def in_parts(data: Content) -> Iterable[bytes]:
+    return [data] if isinstance(data, bytes) else data
+
+
+def digest_of(file: Path) -> str:
+    with file.open("rb") as opened:
+        return file_digest(opened, "sha256").hexdigest()
 
 
 class Written(Struct):
@@ -22,8 +37,11 @@ class Written(Struct):
     digest: str
 
     @classmethod
-    def of(cls, file: Path, data: bytes) -> "Written":
-        return cls(str(file.absolute()), sha256(data).hexdigest())
+    def of(cls, file: Path, data: Content) -> "Written":
+        digest = sha256()
+        for part in in_parts(data):
+            digest.update(part)
+        return cls(str(file.absolute()), digest.hexdigest())
 
 
 def trace(stored: StoredEvaluation, seq: int) -> list[TraceLine]:
@@ -39,48 +57,61 @@ def trace(stored: StoredEvaluation, seq: int) -> list[TraceLine]:
 def pictures(stored: StoredEvaluation, seq: int, out: str | Path) -> list[Path]:
     """Writes the ATTEMPT's sample and its witness picture, where they were kept."""
     with stored.journal() as journal:
-        if not (kept := pictures_of(journal, seq)):
-            raise BadInput(
-                f"no picture of ATTEMPT {seq} is kept; that needs keep_samples or a witness"
-            )
-        files = [(sealed.person, *as_file(sealed, data)) for sealed, data in kept]
-        return [write_out(journal, who, Path(out) / name, data) for who, name, data in files]
+        if kept := pictures_of(journal, seq):
+            return [write_out(journal, k.person, Path(out) / file_name(k), k) for k in kept]
+    why = [*not_kept(stored, seq).values(), "that needs keep_samples or a witness"][0]
+    raise BadInput(f"no picture of ATTEMPT {seq} is kept; {why}")
 
 
-def kept_pictures(stored: StoredEvaluation, seq: int) -> dict[str, Sample]:
+def kept_pictures(stored: StoredEvaluation, seq: int) -> dict[str, KeptSample]:
     """Returns the ATTEMPT's samples, by their kind. Nothing is written."""
     with stored.journal() as journal:
-        return {sealed.kind: Sample.unpacked(data) for sealed, data in pictures_of(journal, seq)}
+        return {kept.kind: kept for kept in pictures_of(journal, seq)}
 
 
-def pictures_of(journal: Journal, seq: int) -> list[tuple[Sealed, bytes]]:
+def not_kept(
+    stored: StoredEvaluation, seq: int, kinds: Iterable[str] = vault.PICTURES
+) -> dict[str, str]:
+    """Returns why the vault lacks a large sample that the ATTEMPT had, by its kind."""
+    with stored.loaded() as loaded:
+        large = loaded.evaluation.large_samples
+        unfinished = UNDER_WAY if large.under_way and stored.is_claimed() else INTERRUPTED
+        reasons = large.failures | dict.fromkeys(large.under_way, unfinished)
+    return {kind: reasons[seq, kind] for kind in kinds if (seq, kind) in reasons}
+
+
+def pictures_of(journal: Journal, seq: int) -> list[KeptSample]:
     """Returns what the vault holds of that ATTEMPT, or raises BadInput if the event is none."""
     attempt_at(journal, seq)
-    return [each for kind in vault.PICTURES for each in journal.unsealed(kind=kind, name=str(seq))]
+    return [kept for kind in vault.PICTURES if (kept := KeptSample.find(journal, kind, seq))]
 
 
-def as_file(sealed: Sealed, data: bytes) -> tuple[str, bytes]:
+def file_name(sample: KeptSample) -> str:
+    return f"{sample.kind}-{sample.name}{sample.suffix}"
+
+
+def as_file(journal: Journal, row: Sealed, keys: Mapping[str, bytes]) -> tuple[str, Content]:
     """Returns a name for the file of a template, a picture or a caption, and its content."""
-    if sealed.kind == TEMPLATE:
-        return f"template-{sha256(sealed.name.encode()).hexdigest()[:8]}.bin", data
-    if sealed.kind == vault.CAPTION:
-        return f"caption-{sealed.name}.txt", data
-    sample = Sample.unpacked(data)
-    return f"{sealed.kind}-{sealed.name}{sample.suffix}", sample.data
+    if row.kind == TEMPLATE:
+        return f"template-{sha256(row.name.encode()).hexdigest()[:8]}.bin", row.opened(keys)
+    if row.kind == vault.CAPTION:
+        return f"caption-{row.name}.txt", row.opened(keys)
+    sample = KeptSample.of(journal, row, keys)
+    return file_name(sample), sample
 
 
-def write_out(journal: Journal, person: str, file: Path, data: bytes) -> Path:
+def write_out(journal: Journal, person: str, file: Path, data: Content) -> Path:
     """Writes a file of a person's data. The vault learns of it first, so no erasure misses it."""
     written = Written.of(file, data)
     key = vault.read_keys(journal.store, journal.key, [person])[person]
     name = sha256(f"{person} {written.path} {written.digest}".encode() + key).hexdigest()
     note = Sealed.of(FILE, name, person, key, json.encode(written))
-    if file.exists() and not (file.is_file() and file.read_bytes() == data):
+    if (is_there := file.exists()) and not (file.is_file() and digest_of(file) == written.digest):
         raise BadInput(
             f"{file}: another file has this name; give a new folder with ", Argument("out")
         )
     journal.store.apply(*vault.replacing_samples(journal.key, [note]))
-    with output_folder(file.parent):
-        file.touch(mode=0o600)
-        file.write_bytes(data)
+    if not is_there:
+        with output_folder(file.parent), new_file(file) as opened:
+            opened.writelines(in_parts(data))
     return file

@@ -3,6 +3,7 @@
 A file's own type, metadata and encoder could tell how it was made, so none of them is passed on.
 """
 
+import re
 import wave
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,6 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from biorig.plugin import Sample
+from biorig.plugin.sample import Typed
 
 if TYPE_CHECKING:
     import cv2
@@ -26,6 +28,9 @@ FRAMES_PER_S = 25
 
 WEBM, WAV = "video/webm", "audio/wav"
 
+# How MP4 and QuickTime, Matroska and WebM, and AVI begin.
+_CONTAINERS = re.compile(rb"....ftyp|\x1a\x45\xdf\xa3|RIFF....AVI ", re.DOTALL)
+
 
 class Medium(StrEnum):
     PICTURE = "picture"
@@ -33,7 +38,7 @@ class Medium(StrEnum):
     SOUND = "sound"
 
 
-def medium_of(sample: Sample) -> Medium:
+def medium_of(sample: Typed) -> Medium:
     """Returns what a sample is shown as. One of an unknown type is tried as a picture."""
     media = {"video": Medium.VIDEO, "audio": Medium.SOUND}
     return media.get(sample.media_type.partition("/")[0], Medium.PICTURE)
@@ -66,7 +71,7 @@ def _video(sample: Sample) -> Sample | None:
     import cv2
 
     # FFmpeg goes by the content, and would follow a playlist to other files and hosts.
-    if not (sample.data[4:8] == b"ftyp" or sample.data.startswith(b"\x1a\x45\xdf\xa3")):
+    if not _CONTAINERS.match(sample.data):
         return None
     with TemporaryDirectory() as folder:  # OpenCV reads and writes videos by name
         source, target = Path(folder, "sample"), Path(folder, "bare.webm")

@@ -60,10 +60,10 @@ def _pictured(
 
 def _choices(loaded: Loaded, record: AttemptRecord) -> Iterator[Choice]:
     attempt = attempt_at(loaded.journal, record.seq)
-    for sealed, data in pictures_of(loaded.journal, record.seq):
+    for kept in pictures_of(loaded.journal, record.seq):
         try:
-            sample_to_print(loaded, attempt, sealed, data)
+            sample_to_print(loaded, attempt, kept)
         except BadInput as error:
-            yield Choice(record, sealed.kind, "".join(error.args))
+            yield Choice(record, kept.kind, "".join(error.args))
         else:
-            yield Choice(record, sealed.kind)
+            yield Choice(record, kept.kind)

@@ -14,11 +14,12 @@ from biorig.lab.reports.excerpt import Excerpt
 from biorig.method.events import Attempt
 from biorig.method.verdict.trial_results import TrialResults
 from biorig.plugin import Sample
+from biorig.plugin.sample import SIGNATURES
 from biorig.report.data.illustrations import Illustration, Illustrations, species_of
 from biorig.report.data.model import Picture
 from biorig.report.images import as_svg
+from biorig.runner.kept_sample import KeptSample
 from biorig.store.journal.illustrations import read_captions
-from biorig.store.vault import Sealed
 
 MAX_PICTURES = 50  # ATTEMPTs
 
@@ -98,8 +99,8 @@ def _of_attempt(loaded: Loaded, excerpt: Excerpt) -> Iterator[Chosen]:
         raise BadInput(f"no ATTEMPT has seq {seq}, and no picture", hint, field="pictures")
     found = pictures_of(loaded.journal, seq)
     if excerpt.kind and found:
-        kinds = " or ".join(sealed.kind for sealed, _ in found)
-        if not (found := [each for each in found if each[0].kind == excerpt.kind]):
+        kinds = " or ".join(kept.kind for kept in found)
+        if not (found := [each for each in found if each.kind == excerpt.kind]):
             raise BadInput(f"ATTEMPT {seq} has no {excerpt.kind!r}; give {kinds}", field="pictures")
     if framing and len(found) > 1:
         cure = "say whether to crop or mask the sample or the witness"
@@ -107,27 +108,23 @@ def _of_attempt(loaded: Loaded, excerpt: Excerpt) -> Iterator[Chosen]:
     if not found:
         raise BadInput(f"none of ATTEMPT {seq} is kept; choose another", field="pictures")
     result = TrialResults(loaded.evaluation).of(seq, attempt).trial_result
-    for sealed, data in found:
+    for kept in found:
         try:
-            image = Sample(*printable(sample_to_print(loaded, attempt, sealed, data).data, framing))
+            image = Sample(*printable(sample_to_print(loaded, attempt, kept).data, framing))
         except ValueError as error:
-            what = f"the {sealed.kind} of ATTEMPT {seq}"
+            what = f"the {kept.kind} of ATTEMPT {seq}"
             raise BadInput(f"{what} cannot be printed: {error}", field="pictures") from None
         place, outcome = attempt.place, attempt.outcome
-        yield Chosen(
-            Picture(seq, sealed.kind, sealed.person, place, outcome, result, framing), image
-        )
+        yield Chosen(Picture(seq, kept.kind, kept.person, place, outcome, result, framing), image)
 
 
-def sample_to_print(loaded: Loaded, attempt: Attempt, sealed: Sealed, data: bytes) -> Sample:
+def sample_to_print(loaded: Loaded, attempt: Attempt, kept: KeptSample) -> Sample:
     """Returns one of an ATTEMPT's pictures, or raises BadInput if no report may print it."""
     if not loaded.evaluation.roster.consents(attempt.place.subject):
-        raise NotAllowed(
-            f"the person of ATTEMPT {sealed.name} no longer consents", field="pictures"
-        )
-    if not (sample := Sample.unpacked(data)).is_printable:
+        raise NotAllowed(f"the person of ATTEMPT {kept.name} no longer consents", field="pictures")
+    if kept.media_type not in SIGNATURES or not (sample := kept.whole()).is_printable:
         raise BadInput(
-            f"the {sealed.kind} of ATTEMPT {sealed.name} ({sample.media_type}) is no PNG "
+            f"the {kept.kind} of ATTEMPT {kept.name} ({kept.media_type}) is no PNG "
             "or JPEG picture, so a report cannot print it; choose another",
             field="pictures",
         )

@@ -42,8 +42,8 @@ def _apply_other(evaluation: EvaluationState, event: Event) -> None:
             _measure(evaluation, event)
         case events.Storing():
             evaluation.enrolments.strays.append(event.reference)
-        case events.Kept():
-            review_samples.keep(evaluation, event)
+        case events.Keeping() | events.Kept():
+            _keep(evaluation, event)
         case events.Removing() | events.Removed():
             _remove_reference(evaluation, event)
         case events.AcceptedUnasked():
@@ -66,6 +66,14 @@ def _apply_other(evaluation: EvaluationState, event: Event) -> None:
             _illustrate(evaluation, event)
         case _:
             _apply_to_sitting(evaluation, event)
+
+
+def _keep(evaluation: EvaluationState, event: events.Keeping | events.Kept) -> None:
+    if isinstance(event, events.Keeping):
+        evaluation.large_samples.begin(event)
+    else:
+        evaluation.large_samples.end(event)
+        review_samples.keep(evaluation, event)
 
 
 def _illustrate(evaluation: EvaluationState, event: events.Illustrating) -> None:

@@ -22,8 +22,10 @@ def keep(evaluation: EvaluationState, kept: events.Kept) -> None:
         return
     if attempt := reviews.decisions.get(seq):
         reviews.samples.acquire(seq, attempt.place)
+        if kept.failure:  # so a ruling is known to have been made without it
+            reviews.samples.release(seq, evaluation.seq + 1)
         _settle(evaluation, attempt.place)
-    elif newest := next(reversed(evaluation.enrolments.held), None):
+    elif kept.digest and (newest := next(reversed(evaluation.enrolments.held), None)):
         last = evaluation.enrolments.last.get(newest)
         if last and last[0] == seq:
             reviews.samples.enrol(seq, newest)

@@ -19,6 +19,7 @@ from biorig.method.state.enrolments import Enrolments
 from biorig.method.state.exploration import ExploredBlock
 from biorig.method.state.illustrations import Illustrations
 from biorig.method.state.imported import ImportedTable
+from biorig.method.state.large_samples import LargeSamples
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.state.reviews import Reviews
 from biorig.method.state.technology import TechnologyProgress, simulated_corpora
@@ -143,6 +144,7 @@ class EvaluationState:
         self.register = ArtefactRegister()
         self.illustrations = Illustrations()
         self.reviews = Reviews()
+        self.large_samples = LargeSamples()
         self.doubts = Doubts()
         self.clocks = Clocks(profile)
         self.explorations: dict[int, events.Exploring] = {}  # by seq

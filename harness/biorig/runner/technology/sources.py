@@ -19,6 +19,7 @@ from biorig.method.profile.quota import Quota, by_person
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.verdict.oddities import Oddity
 from biorig.method.vocabulary import Role
+from biorig.runner.kept_sample import KeptSample
 from biorig.store import vault
 from biorig.store.journal.journal import Journal
 
@@ -96,13 +97,15 @@ def read_sample(corpus: Corpus, file: str) -> plugin.Sample:
 def of_scenario(test: str, evaluation: EvaluationState, journal: Journal) -> SampleSet:
     """Returns a TEST's bona fide samples and enrolments, except of SUBJECTs who have left."""
     roster, seated = evaluation.roster, evaluation.tests[test].panel
-    kept = {event.attempt for _, event in journal.find(Kept) if event.kind == "sample"}
+    kept = {
+        event.attempt for _, event in journal.find(Kept) if event.kind == "sample" and event.digest
+    }
     kept -= {event.seq for _, event in journal.find(Withdrawn)}
     keys = journal.person_keys()
 
     def read(seq: int) -> plugin.Sample:
         (sealed,) = vault.read_samples(journal.store, journal.key, kind="sample", name=str(seq))
-        return plugin.Sample.unpacked(sealed.opened(keys))
+        return KeptSample.of(journal, sealed, keys).whole()
 
     def belongs(attempt: Attempt) -> bool:
         place = attempt.place

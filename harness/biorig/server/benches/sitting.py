@@ -24,6 +24,7 @@ from biorig.plugin.prompt_text import Pace
 from biorig.runner.bench import Bench, LostReferences
 from biorig.runner.control import Beginning, Control, SittingOptions
 from biorig.runner.technology.setup import TechnologySetup
+from biorig.server.benches.awaited_sample import AwaitedSample
 from biorig.server.benches.config import Config
 from biorig.server.benches.feed import Feed
 from biorig.server.benches.screen import ScreenPresenter
@@ -60,6 +61,7 @@ class ServedSitting:
         self.failure: Exception | None = None
         self.seconds_left: float | None = None
         self.last_attempt: tuple[int, events.Attempt] | None = None  # the newest on disk
+        self.awaited: AwaitedSample | None = None  # that came with tooling's last outcome
         self._pace = Pace()
 
     @property
@@ -67,6 +69,16 @@ class ServedSitting:
         """Where an ATTEMPT has begun and not ended."""
         intent = self.loaded.evaluation.intent if self.loaded else None
         return intent.place if intent else None
+
+    @property
+    def is_sealing(self) -> bool:
+        """Whether the last ATTEMPT's large sample is yet to be stored."""
+        return bool(self.loaded and self.loaded.evaluation.large_samples.under_way)
+
+    def awaited_for(self, seq: int) -> AwaitedSample | None:
+        """Returns the sample of that ATTEMPT, if the sitting waits for tooling to upload it."""
+        is_due = self.loaded and self.loaded.evaluation.large_samples.is_under_way(seq)
+        return self.awaited if is_due and self.awaited and self.awaited.is_wanted else None
 
     @property
     def is_at_stake(self) -> bool:
@@ -103,7 +115,7 @@ class ServedSitting:
             return False
         evaluation = self.loaded.evaluation
         is_removing = evaluation.has_ended or (self.presenter and evaluation.enrolments.strays)
-        return bool(evaluation.intent or is_removing)
+        return bool(evaluation.intent or is_removing or self.is_sealing)
 
     def halt(self, words: str, by: Actor | None = None) -> None:
         """Pauses it for a reason in the program's own words. Without `by`, nobody asked."""
@@ -188,6 +200,8 @@ class ServedSitting:
         return loaded, bench, technology_setup
 
     def _let_go(self) -> None:
+        if self.awaited:
+            self.awaited.close()
         self.loaded = None
         self.feed.let_go()
 

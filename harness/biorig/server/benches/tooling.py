@@ -18,6 +18,7 @@ from biorig.plugin import (
     Undecided,
 )
 from biorig.plugin.adapter import RelayedAdapter, RelayedOptions
+from biorig.server.benches.awaited_sample import AwaitedSample
 from biorig.server.benches.screen import Kind, Prompt, ScreenOptions, ScreenPresenter
 
 Word = Literal[
@@ -42,6 +43,7 @@ class Observation:
     as_somebody_else: bool = False
     reason: str | None = None
     transaction: str | None = None
+    sample: AwaitedSample | None = None
 
     def refuse_unless_it_answers(self, prompt: Prompt) -> None:
         if prompt.kind not in WORDS:
@@ -119,6 +121,8 @@ class ToolingAdapter(RelayedAdapter[ToolingOptions]):
         seen: Observation = await self._screen.put(Prompt(kind, text, reference=reference))
         if request and (seen.reason or seen.transaction):
             request.keep_note(seen.reason or "", seen.transaction)
+        if request and seen.sample:
+            request.keep(seen.sample)
         if seen.result == "fault":
             raise BenchFault("reported by the tooling")
         return seen

@@ -99,8 +99,8 @@ class Database(ABC):
         """Tells, without blocking, whether an evaluation's inbox is worth a query."""
 
     @abstractmethod
-    def require_free_space(self) -> None:
-        """Raises CannotWork if the disk is almost full."""
+    def require_free_space(self, size: int) -> None:
+        """Raises CannotWork if the disk is almost full, or would be with so many bytes more."""
 
     @abstractmethod
     def scrub(self, table: Table) -> list[str]:

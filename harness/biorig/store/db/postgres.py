@@ -91,7 +91,7 @@ class Postgres(Database):
     def may_have_messages(self, evaluation: int) -> bool:
         return evaluation in self._session.messages
 
-    def require_free_space(self) -> None:
+    def require_free_space(self, size: int) -> None:
         """A client cannot see the server's disk."""
 
     def scrub(self, table: Table) -> list[str]:

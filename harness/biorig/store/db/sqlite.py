@@ -29,6 +29,7 @@ _PRAGMAS = (
     "fullfsync=ON",  # the same on macOS, whose plain fsync stops at the drive's cache
     "secure_delete=ON",  # a deleted key must not linger in a free page
     "foreign_keys=ON",
+    f"journal_size_limit={MIN_FREE_BYTES}",  # a WAL that grew behind a long reader shrinks again
 )
 
 _FREE_SPACE = "free some space on its disk, then give the same command again"
@@ -149,8 +150,9 @@ class Sqlite(Database):
     def may_have_messages(self, evaluation: int) -> bool:
         return True
 
-    def require_free_space(self) -> None:
-        if shutil.disk_usage(self._file).free < MIN_FREE_BYTES:
+    def require_free_space(self, size: int) -> None:
+        # Twice the margin, so that a sample which just fits leaves room for others' results.
+        if shutil.disk_usage(self._file).free < MIN_FREE_BYTES * (2 if size else 1) + size:
             raise CannotWork(
                 f"the disk of the store {self.name} is almost full; free some space on it, "
                 "then give the same command again"

@@ -44,7 +44,7 @@ traces = _by_evaluation(
     Column("body", LargeBinary, nullable=False),
 )
 
-# Templates and pictures, sealed under their person's key.
+# Templates and pictures, sealed under their person's key, and the pieces of large samples.
 samples = _by_evaluation(
     "samples",
     Column("kind", String(32), primary_key=True),

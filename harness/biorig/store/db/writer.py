@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from queue import SimpleQueue
@@ -31,6 +32,7 @@ class Commit(NamedTuple):
     key: int
     head: Head | None  # its last event, if it has any
     writes: Sequence[Write]
+    is_bulk: bool = False  # it is committed alone, so that it neither delays nor fails a result
 
 
 class _Job(NamedTuple):
@@ -95,14 +97,18 @@ class Writer:
             self._closing.clear()
 
     def _serve(self) -> None:
-        while True:
-            queued = [self._jobs.get()]
+        """Commits all that is queued, but of the bulk only one at a time."""
+        bulk, is_open = deque[_Job](), True
+        while is_open or bulk:
+            queued = [] if bulk else [self._jobs.get()]
             while not self._jobs.empty():
                 queued.append(self._jobs.get())
-            if jobs := [job for job in queued if job]:
+            is_open &= None not in queued
+            bulk += (job for job in queued if job and job.commit.is_bulk)
+            if jobs := [job for job in queued if job and not job.commit.is_bulk]:
                 self._write(jobs)
-            if len(jobs) < len(queued):
-                return
+            if bulk:
+                self._write([bulk.popleft()])
 
     def _write(self, jobs: list[_Job], deadline: float | None = None) -> None:
         """Commits the jobs. A deadline means that the server was away, so a try may be stored."""

@@ -134,10 +134,17 @@ class Journal:
 
     def attach(self, *statements: Statement) -> None:
         """Adds statements to the commit of the next events."""
-        for statement, rows in statements:
-            compiled = statement.compile(self.store.engine)
-            names = getattr(compiled, "positiontup", ())
-            self._attached.append((str(compiled), [[row[name] for name in names] for row in rows]))
+        self._attached += map(self._compiled, statements)
+
+    def in_bulk(self, statement: Statement) -> Commit:
+        """Returns a commit of no event, which gives way to those of events. It needs the claim."""
+        return Commit(self.id, self.key, None, [self._compiled(statement)], is_bulk=True)
+
+    def _compiled(self, statement: Statement) -> Write:
+        sql, rows = statement
+        compiled = sql.compile(self.store.engine)
+        names = getattr(compiled, "positiontup", ())
+        return str(compiled), [[row[name] for name in names] for row in rows]
 
     @property
     def has_attached(self) -> bool:
