@@ -54,6 +54,7 @@ bench-clock: .venv/has-bench | .venv/peers
 	$(BIN)/python benchmarks/pages.py $(LABORATORY)
 	$(BIN)/python benchmarks/prompts.py
 	$(BIN)/python benchmarks/serving.py --seconds 10
+	$(BIN)/python benchmarks/videos.py
 	$(if $(POSTGRES),$(BIN)/python benchmarks/serving.py --seconds 10 --store $(POSTGRES))
 	$(if $(POSTGRES),$(BIN)/python benchmarks/stores.py $(POSTGRES))
 	$(BIN)/python benchmarks/cross_comparison.py ../shared/data/images/fvc2002-setB

@@ -90,7 +90,7 @@ class Load:
         return stalled
 
 
-async def _must_succeed(response: httpx.Response) -> None:
+async def must_succeed(response: httpx.Response) -> None:
     if response.is_error:
         raise SystemExit((await response.aread()).decode())
 
@@ -100,7 +100,7 @@ async def measure(url: str, token: str, folder: Path, arguments: argparse.Namesp
     client = httpx.AsyncClient(
         base_url=f"{url}/api/v1/",
         headers={"Authorization": f"Bearer {token}"},
-        event_hooks={"response": [_must_succeed]},
+        event_hooks={"response": [must_succeed]},
         timeout=None,
         trust_env=False,
     )
