@@ -44,7 +44,8 @@ def stints(evaluation: EvaluationState) -> list[Stint]:
 
 def _at_the_bench(evaluation: EvaluationState) -> Iterator[Stint]:
     beginnings = list(evaluation.explorations)
-    made, successes = dict.fromkeys(beginnings, 0), defaultdict(list)
+    made = dict.fromkeys(beginnings, 0)
+    successes: dict[int, list[int]] = defaultdict(list)
     for progress in evaluation.tests.values() if beginnings else ():
         for block in (b for each in progress.in_order for b in each.explored.blocks.values()):
             for number, seq in block.seqs.items():
