@@ -17,6 +17,7 @@ from biorig_drivers.camera_source import CameraError, Kind, Source
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 os.environ.setdefault("OPENCV_FFMPEG_IS_THREAD_SAFE", "1")
+os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # or a vendor's code warns of that at each clip
 
 Frame = NDArray[Any]  # as it was read: pixels, or a JPEG file's bytes
 
