@@ -17,9 +17,11 @@ from biorig.lab.read.attachments import kept_pictures
 from biorig.method.vocabulary import Doubted
 from biorig.plugin import Sample, SampleFile
 from biorig.runner import large_sample
+from biorig.runner.attempt import AttemptStep
 from biorig.runner.technology import sources
 from biorig.store import backup
 from biorig.store.journal.pieces import PIECE_BYTES, Pieces
+from biorig.store.vault import discarding_sample
 from tests.store.databases import only_sqlite
 from tests.support import videos
 from tests.support.lab import EVALUATOR, LabFolder, attack, mated, open_lab
@@ -207,6 +209,39 @@ async def test_losing_one_does_not_get_an_error_overruled_unseen(lab, monkeypatc
     doubts = [doubt.kind for point in lab.status().open_points for doubt in point.doubts]
     assert (lab.status().verdict, doubts) == ("INCONCLUSIVE", [Doubted.WITHOUT_SAMPLES])
     assert pieces(lab) == 0
+
+
+@only_sqlite
+async def test_losing_one_does_not_pass_a_technology_test_unseen(lab, monkeypatch):
+    """The sample that is lost might have been the one that does not match."""
+    keep = AttemptStep.keep
+
+    def losing(step, sample):
+        place = step.cue.place
+        is_lost = (place.subject, place.role, place.trial) == ("S1", "trial", 2)
+        keep(step, SampleFile(lab.folder / "gone.png") if is_lost else sample)
+
+    monkeypatch.setattr(AttemptStep, "keep", losing)
+    bench = {"adapter": "camera", "settle_s": 0, "matcher": {"kind": "simulated"}}
+    bench["simulator"] = {"fta": 0, "fnmr": 0, "fmr": 0}
+    cross = {"id": "x", "samples_of": "mated", "min_subjects": 2}
+    cross["criteria"] = [{"metric": "fnmr", "at_most": 0.01}]
+    profile = {"keep_samples": True, "technology_test": [cross]}
+    lab.write(mated(min_subjects=2, min_trials=2), crew=2, bench=bench, profile=profile)
+    status = await lab.run()
+    doubts = [doubt.kind for point in status.open_points for doubt in point.doubts]
+    assert (status.verdict, doubts) == ("INCONCLUSIVE", [Doubted.SAMPLE_LOST])
+
+
+async def test_a_piece_that_fails_takes_no_result_with_it(lab):
+    await write(lab).run()
+    with lab.loaded(claimed=True) as loaded:
+        journal, writer = loaded.journal, loaded.journal.store.writer
+        good = journal.in_bulk(discarding_sample(journal.key, "none", "1"))
+        bad, result = good._replace(writes=[("DELETE FROM no", [()])]), good._replace(is_bulk=False)
+        commits = map(writer.commit, [bad, result] * 10)
+        outcomes = await asyncio.gather(*commits, return_exceptions=True)
+    assert [outcome is None for outcome in outcomes] == [False, True] * 10
 
 
 @only_sqlite

@@ -253,6 +253,7 @@ class Keeping(_Event, frozen=True, tag="keeping"):
 
     attempt: int  # its seq
     kind: str
+    place: Place
 
 
 class Kept(_Event, frozen=True, tag="kept"):

@@ -85,6 +85,7 @@ class Doubted(StrEnum):
     EMPTY_SCORE = "empty_score"
     NO_SCORE = "no_score"
     RECOUNTED = "recounted"
+    SAMPLE_LOST = "sample_lost"
 
     @property
     def in_words(self) -> str:
@@ -105,6 +106,7 @@ _DOUBTS_IN_WORDS = {
     Doubted.EMPTY_SCORE: "an empty score in the vendor's file",
     Doubted.NO_SCORE: "a pair of people whose scores the vendor's file lacks, some or all",
     Doubted.RECOUNTED: "a count of kept samples went against the TOE, and then they changed",
+    Doubted.SAMPLE_LOST: "its sample was lost after its result was known",
 }
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import json
 
 from biorig.errors import BiorigError
-from biorig.method.events import Attempt, Keeping, Kept
+from biorig.method.events import Attempt, Keeping, Kept, Place
 from biorig.method.fold.review_samples import is_needed
 from biorig.method.vocabulary import Outcome
 from biorig.plugin import Imager, Sample
@@ -57,28 +57,29 @@ class Attachments:
 
     def sample(self, seq: int, attempt: Attempt, sample: Sample | StreamedSample) -> None:
         """Seals an ATTEMPT's sample, if the profile keeps samples or an OPERATOR may need it."""
-        evaluation, subject = self._recorder.evaluation, attempt.place.subject
+        evaluation, place = self._recorder.evaluation, attempt.place
         if attempt.outcome is Outcome.VOID or (isinstance(sample, Sample) and not sample.data):
             let_go(sample)
         elif evaluation.profile.keep_samples:
-            self.picture("sample", seq, subject, sample)
+            self.picture("sample", seq, place, sample)
         elif is_needed(evaluation, seq, attempt):
-            self.picture(FOR_REVIEW, seq, subject, sample)
+            self.picture(FOR_REVIEW, seq, place, sample)
         else:
             let_go(sample)
 
     def picture(
-        self, kind: str, seq: int, subject: str, sample: Sample | StreamedSample | None
+        self, kind: str, seq: int, place: Place, sample: Sample | StreamedSample | None
     ) -> None:
         """Seals a sample. The digest is of the sealed bytes, so it says nothing after erasure."""
         if isinstance(sample, StreamedSample) or (sample and len(sample.data) > MAX_INLINE_BYTES):
-            person = self._recorder.evaluation.roster.person[subject]
+            person = self._recorder.evaluation.roster.person[place.subject]
             self._large.append(LargeSample(seq, kind, person, self._keys[person], sample))
-            self._recorder.note(Keeping(now(), seq, kind))
+            self._recorder.note(Keeping(now(), seq, kind, place))
             return
         digest = None
         if sample and sample.data:
-            digest = sha256(self._seal(kind, str(seq), subject, sample.packed())).hexdigest()
+            sealed = self._seal(kind, str(seq), place.subject, sample.packed())
+            digest = sha256(sealed).hexdigest()
         self._recorder.note(Kept(now(), seq, kind, digest))
 
     @property

@@ -94,7 +94,7 @@ class AttemptStep:
         if shots := self._witness_shots:
             await self._recorder.commit(hurried=True)  # the result does not wait for a camera
             picture = await shots.last_picture(bench.watchdog, bench.device_timeout_s)
-            attachments.picture("witness", seq, self.pseudonym, picture)
+            attachments.picture("witness", seq, attempt.place, picture)
             self.must_reopen |= shots.has_failed
 
     async def _ending(self) -> Attempt | Dropped:

@@ -88,11 +88,16 @@ class Recorder:
             if self._pending or self.journal.has_attached:
                 await self._commit(hurried)
 
-    def commit_blocking(self) -> None:
+    def commit_blocking(self, *, sweeps: bool = True) -> None:
         """Writes what is pending, outside a sitting. It must not be called on an event loop."""
         events = self._take_pending()
         if events or self.journal.has_attached:
             self.journal.append_blocking(events, judge(self.evaluation))
+        if sweeps:
+            self.sweep_blocking()
+
+    def sweep_blocking(self) -> None:
+        """Does what `sweep` does, outside a sitting."""
         if self.evaluation.large_samples.were_given:
             with _put_off_on_failure():
                 for commit in sweeping(self.journal):

@@ -94,11 +94,12 @@ class Erase(Change[Erasure]):
         with_list = loaded.notebook.reason(reason.cause, _as_a_note(left, files))
         recorder.note(events.Erased(now(), by, with_list, person), admit)
         journal.attach(*erasing(journal.key, person))
-        recorder.commit_blocking()
+        recorder.commit_blocking(sweeps=False)
         if held := references_of(loaded, person):
             where = f"on the TOE ({toe_failure})" if toe_failure else "on the TOE"
             result.failed.insert(0, f"{held} reference(s) {where}; the next sitting removes them")
         clear_copies(journal, owners, result.failed, result.beyond_reach)
+        recorder.sweep_blocking()  # which may take minutes, so the keys' copies go first
         result.notes.extend(listed(journal))
         return result
 

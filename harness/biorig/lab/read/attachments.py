@@ -76,7 +76,8 @@ def not_kept(
     with stored.loaded() as loaded:
         large = loaded.evaluation.large_samples
         unfinished = UNDER_WAY if large.under_way and stored.is_claimed() else INTERRUPTED
-        reasons = large.failures | dict.fromkeys(large.under_way, unfinished)
+        reasons = {sample: loss.why for sample, loss in large.lost.items()}
+        reasons |= dict.fromkeys(large.under_way, unfinished)
     return {kind: reasons[seq, kind] for kind in kinds if (seq, kind) in reasons}
 
 

@@ -72,7 +72,7 @@ def _keep(evaluation: EvaluationState, event: events.Keeping | events.Kept) -> N
     if isinstance(event, events.Keeping):
         evaluation.large_samples.begin(event)
     else:
-        evaluation.large_samples.end(event)
+        evaluation.large_samples.end(evaluation.seq + 1, event)
         review_samples.keep(evaluation, event)
 
 

@@ -1,6 +1,16 @@
 """The samples that are sealed after their ATTEMPT's commit, and what became of them."""
 
-from biorig.method.events import Keeping, Kept
+from typing import NamedTuple
+
+from biorig.method.events import Keeping, Kept, Place
+
+
+class Loss(NamedTuple):
+    """A sample that the bench gave, and that was not kept."""
+
+    seq: int  # of the event that says so
+    place: Place
+    why: str
 
 
 class LargeSamples:
@@ -8,18 +18,17 @@ class LargeSamples:
 
     def __init__(self) -> None:
         self.were_given = False
-        self.under_way: list[tuple[int, str]] = []
-        self.failures: dict[tuple[int, str], str] = {}  # why each of those was not kept
+        self.under_way: dict[tuple[int, str], Place] = {}
+        self.lost: dict[tuple[int, str], Loss] = {}
 
     def begin(self, keeping: Keeping) -> None:
         self.were_given = True
-        self.under_way.append((keeping.attempt, keeping.kind))
+        self.under_way[keeping.attempt, keeping.kind] = keeping.place
 
-    def end(self, kept: Kept) -> None:
-        if (sample := (kept.attempt, kept.kind)) in self.under_way:
-            self.under_way.remove(sample)
-        if kept.failure:
-            self.failures[sample] = kept.failure
+    def end(self, seq: int, kept: Kept) -> None:
+        place = self.under_way.pop(sample := (kept.attempt, kept.kind), None)
+        if place and kept.failure:
+            self.lost[sample] = Loss(seq, place, kept.failure)
 
     def is_under_way(self, seq: int) -> bool:
         """Whether a sample of that ATTEMPT is yet to be sealed."""

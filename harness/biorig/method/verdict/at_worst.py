@@ -15,7 +15,7 @@ from biorig.method.status import Doubt
 from biorig.method.verdict.doubts import claim_of, doubtful_enrolments, doubtful_trials
 from biorig.method.verdict.group_doubts import GroupDoubts
 from biorig.method.verdict.groups import Supposed
-from biorig.method.vocabulary import Doubted, Metric
+from biorig.method.vocabulary import Doubted, Metric, Role
 
 # These TRIALs were made, so no sample of theirs is missing.
 _KEEP_SAMPLES = (
@@ -50,10 +50,27 @@ class AtWorst:
     def behind_samples(self, test: str | None) -> tuple[list[Doubt], Unscored | None]:
         """Returns that TEST's doubtful TRIALs, and the scores that they would have given."""
         doubts = [d for d in self._doubts[test or ""] if d.trial and d.kind not in _KEEP_SAMPLES]
+        doubts += self._lost_samples(test) if test else ()
         if not (test and (lost := len({(d.setting, d.subject, d.trial) for d in doubts}))):
             return [], None
         of_strangers = self._recorded.tests[test].test.kind.claims_another
         return doubts, Unscored(0, 0, lost) if of_strangers else Unscored(0, lost, 0)
+
+    def _lost_samples(self, test: str) -> Iterator[Doubt]:
+        """Yields those of that TEST's TRIALs and its SUBJECTs' enrolments that were not kept."""
+        panel = self._recorded.tests[test].panel
+        for (_, kind), (seq, place, _) in self._recorded.large_samples.lost.items():
+            if kind != "sample":
+                continue
+            if place.role is Role.TRIAL and place.test == test:
+                yield Doubt(
+                    Doubted.SAMPLE_LOST, seq, test, place.setting, place.subject, place.trial
+                )
+            elif place.role is Role.ENROLMENT and place.subject in {
+                *panel.seat_of,
+                *panel.failed_to_enrol,
+            }:
+                yield Doubt(Doubted.SAMPLE_LOST, seq, test, subject=place.subject)
 
     def _test(self, progress: TestProgress) -> TestProgress:
         of_setting: dict[str, dict[TrialKey, Doubtful]] = defaultdict(dict)
