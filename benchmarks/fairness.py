@@ -32,7 +32,8 @@ class Chances(NamedTuple):
 def criteria_of(profile: str) -> Iterator[tuple[AnyTest, Criterion]]:
     found = read_profile(file_of(profile))
     tests: list[AnyTest] = [*found.test, *found.technology_test]
-    return ((test, criterion) for test in tests for criterion in test.criteria)
+    # Of a ceiling of 0, there is no third and no double.
+    return ((test, each) for test in tests for each in test.criteria if each.at_most)
 
 
 def chances(test: AnyTest, criterion: Criterion) -> Chances:

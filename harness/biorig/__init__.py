@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from biorig.lab.change.amendments import TopUp as TopUp
     from biorig.lab.change.amendments import Withdraw as Withdraw
     from biorig.lab.change.amendments import WithdrawConsent as WithdrawConsent
+    from biorig.lab.change.artefacts import CorrectArtefact as CorrectArtefact
+    from biorig.lab.change.artefacts import RegisterArtefact as RegisterArtefact
     from biorig.lab.change.descriptions import SetJob as SetJob
     from biorig.lab.change.descriptions import SetMobile as SetMobile
     from biorig.lab.change.illustrations import AddPicture as AddPicture
@@ -56,6 +58,7 @@ _NAMES = {
         "BadInput BiorigError CannotWork NeedsEvaluator NotAllowed NotFound Outdated UnsoundJournal"
     ),
     "lab.change.amendments": "Pause Rule Skip TopUp Withdraw WithdrawConsent",
+    "lab.change.artefacts": "CorrectArtefact RegisterArtefact",
     "lab.change.descriptions": "SetJob SetMobile",
     "lab.change.illustrations": "AddPicture DescribeSpecies RemovePicture ReplacePicture",
     "lab.change.reviews": "ImportRulings Review",

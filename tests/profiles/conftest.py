@@ -1,6 +1,10 @@
 import pytest
 
+QUICK = "tests.profiles.quick"
+
 
 @pytest.fixture(autouse=True)
 def quick_is_installed(install):
-    install("quick", adapters={"quick": "tests.profiles.quick:Quick"})
+    install(
+        "quick", adapters={"quick": f"{QUICK}:Quick", "quick-liveness": f"{QUICK}:QuickLiveness"}
+    )

@@ -1,6 +1,16 @@
 """The simulated population with no wire in between, for evaluations of thousands of ATTEMPTs."""
 
-from biorig.plugin import Adapter, AdapterOptions, Decision, Enrolled, Enrols, Undecided, Verifies
+from biorig.plugin import (
+    Adapter,
+    AdapterOptions,
+    Decision,
+    Detection,
+    DetectsAttacks,
+    Enrolled,
+    Enrols,
+    Undecided,
+    Verifies,
+)
 from biorig_simulators.population import Population, PopulationOptions, SimulatedSample
 
 
@@ -9,7 +19,7 @@ class QuickOptions(AdapterOptions):
     accepts: int | None = None  # so many attack TRIALs get through, beside the population's
 
 
-class Quick(Adapter[QuickOptions], Enrols, Verifies):
+class _Simulated(Adapter[QuickOptions]):
     schema = QuickOptions
     simulated = True
 
@@ -21,13 +31,28 @@ class Quick(Adapter[QuickOptions], Enrols, Verifies):
     async def check(self):
         """There is no device that could fail."""
 
+    def _lets_through(self, cue):
+        if through := bool(cue.species and self._accepts):
+            self._accepts -= 1
+        return through
+
+
+class QuickLiveness(_Simulated, DetectsAttacks):
+    async def detect(self, request):
+        if self._lets_through(request.cue):
+            return Detection(attack=False)
+        if not (sample := self._population.sample(request.cue, 1)):
+            return Undecided("no sample")
+        return Detection(attack=not self._population.detect(sample)[0])
+
+
+class Quick(_Simulated, Enrols, Verifies):
     async def enrol(self, request):
         sample = self._population.sample(request.cue, 1)
         return Enrolled(request.pseudonym, sample.pack()) if sample else Undecided("no sample")
 
     async def verify(self, request):
-        if request.cue.species and self._accepts:
-            self._accepts -= 1
+        if self._lets_through(request.cue):
             return Decision(True)
         if not (sample := self._population.sample(request.cue, 1)):
             return Undecided("no sample")

@@ -18,6 +18,7 @@ from biorig.api.problems import handle_errors
 from biorig.api.route import Routes, TheServer
 from biorig.api.routes import (
     amendments,
+    artefacts,
     attempts,
     auth,
     catalogue,
@@ -89,6 +90,7 @@ _GROUPS = (
     attempts.routes,
     sittings.routes,
     amendments.routes,
+    artefacts.routes,
     exploration.routes,
     reviews.routes,
     events.routes,

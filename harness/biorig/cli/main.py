@@ -11,6 +11,7 @@ import typer
 
 from biorig.cli.commands import (
     amendments,
+    artefacts,
     devices,
     evaluations,
     exploration,
@@ -34,6 +35,7 @@ SECTIONS = {
     "Running": "run outstanding pause abort sheet import",
     "Exploration": "explore log-work take-back-work",
     "Changing an evaluation": "withdraw skip top-up rule amend",
+    "ARTEFACTs": "artefacts register-artefact correct-artefact",
     "OPERATORs": "queue review",
     "Results": "status attempts rates multimodal log trace pictures",
     "Reports and evidence": "job mobile others report notes authorise issued verify signing-key",
@@ -99,6 +101,7 @@ for commands in (
     importing,
     read,
     amendments,
+    artefacts,
     exploration,
     privacy,
     jobs,

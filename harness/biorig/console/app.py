@@ -11,6 +11,7 @@ from msgspec import json
 from biorig.api.problems import MEDIA_TYPE, Problem
 from biorig.console.pages import (
     access,
+    artefacts,
     attempts,
     bench,
     changes,
@@ -56,6 +57,7 @@ _GROUPS = (
     quotes,
     results,
     rates,
+    artefacts,
     attempts,
     bench,
     crew,

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from biorig.lab.core.reasons import Why
     from biorig.lab.core.stored import StoredEvaluation
     from biorig.lab.privacy.erasure import Erasure
+    from biorig.lab.read.artefacts import KeptArtefact
     from biorig.lab.read.crew import Overview
     from biorig.lab.read.illustrations import Album
     from biorig.lab.read.others import Other
@@ -218,6 +219,12 @@ class Evaluation:
         from biorig.lab.reports.draft import report
 
         return report(self._stored, out, lab_file)
+
+    def artefacts(self) -> list[KeptArtefact]:
+        """Returns the register of ARTEFACTs, with each one's cost, pictures and use."""
+        from biorig.lab.read.artefacts import artefacts
+
+        return artefacts(self._stored)
 
     def illustrations(self) -> Album:
         """Returns the lab's pictures of the TOE, the bench and the species, and each species."""

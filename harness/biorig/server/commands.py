@@ -12,6 +12,7 @@ from typing import TypeVar, cast
 
 from biorig.errors import BadInput, NotAllowed, NotFound
 from biorig.lab.change.amendments import Abort, Pause, Skip, TopUp, Withdraw, WithdrawConsent
+from biorig.lab.change.artefacts import RegisterArtefact
 from biorig.lab.change.descriptions import SetJob, SetMobile
 from biorig.lab.change.illustrations import AddPicture, DescribeSpecies
 from biorig.lab.change.revision import Amend
@@ -62,6 +63,7 @@ _NAMES: dict[type, str] = {
     Amend: "amendment",
     SetJob: "change of the job",
     SetMobile: "change of the device's details",
+    RegisterArtefact: "new ARTEFACT",
     AddPicture: "new picture",
     DescribeSpecies: "description of a species",
     Erase: "erasure",

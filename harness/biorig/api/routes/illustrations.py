@@ -26,6 +26,7 @@ routes = Routes("reports", "/evaluations/{id}")
 
 Kind = Literal["sample", "witness"]
 _AREA = "Left, top, width and height, in per cent of the whole picture."
+_SHOWS_ITS_SOURCE = 'Its picture shows its source, unless `shows` is another or "nobody".'
 
 
 class Framed(Body):
@@ -51,8 +52,11 @@ class _Picture(Framed):
 
 class NewPicture(_Picture):
     file: Upload
-    of: Annotated[Literal["toe", "bench"] | None, Field(description="Or give `species`.")] = None
+    of: Annotated[Literal["toe", "bench"] | None, Field(description="Or one of the next two.")] = (
+        None
+    )
     species: Name | None = None
+    artefact: Annotated[Name | None, Field(description=_SHOWS_ITS_SOURCE)] = None
     caption: Prose = ""
 
 
@@ -98,7 +102,7 @@ async def list_illustrations(caller: Who, stored: Stored) -> Album:
 async def add_picture(
     server: TheServer, caller: Who, stored: Stored, body: NewPicture
 ) -> AddedPicture:
-    """Of the TOE, the bench or a species. Only what its crop and masks leave is kept."""
+    """Of the TOE, the bench, a species or an ARTEFACT. Only what crop and masks leave is kept."""
     with uploaded("file", body.file.data) as file:
         change = illustrations.AddPicture(file, **body.arguments())
         return AddedPicture(await commands.change(server, stored, change, caller.why()))

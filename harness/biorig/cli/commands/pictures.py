@@ -53,8 +53,11 @@ def illustrations(evaluation: ById, as_json: Json = False) -> None:
 def add_picture(
     evaluation: ById,
     file: Annotated[Path, argument("PICTURE", "A photograph, such as a JPEG or a PNG file.")],
-    of: Annotated[str | None, option("toe|bench", "What it is of, unless a species.")] = None,
+    of: Annotated[str | None, option("toe|bench", "What it is of, unless one of these:")] = None,
     species: Annotated[str | None, option("NAME", "The species that it is of.")] = None,
+    artefact: Annotated[
+        str | None, option("ID", "The ARTEFACT. It shows its source, unless --shows nobody.")
+    ] = None,
     caption: Caption = None,
     shows: Shows = None,
     crop: Crop = None,
@@ -62,10 +65,12 @@ def add_picture(
     by: By = None,
     role: Role = "tester",
 ) -> None:
-    """Add a picture of the TOE, the bench or a species."""
-    change = biorig.AddPicture(file, of, species, caption or "", shows, **_framing(crop, mask))
+    """Add a picture of the TOE, the bench, a species or an ARTEFACT."""
+    about = of, species, caption or "", shows
+    change = biorig.AddPicture(file, *about, artefact=artefact, **_framing(crop, mask))
     seq = _submit(evaluation, change, by, role)
-    print(f"Added picture {seq}." + f" To print it, authorise with --picture {seq}." * bool(shows))
+    is_private = any(each.seq == seq for each in evaluation.illustrations().of_the_crew)
+    print(f"Added picture {seq}." + f" To print it, authorise with --picture {seq}." * is_private)
 
 
 @command(app)

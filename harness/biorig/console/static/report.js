@@ -43,6 +43,9 @@ function offerPictures(chooser) {
 
   chooser.addEventListener("toggle", () => chooser.open && load());
   more.addEventListener("click", () => load(more.value));
+  chooser.querySelector(".all-artefacts")?.addEventListener("click", () => {
+    for (const box of list.querySelectorAll("[data-artefact] input:not(:checked)")) box.click();
+  });
   chooser.addEventListener("input", ({ target }) => {
     if (target.dataset.filter) load();
     const ticked = list.querySelectorAll(":checked").length;

@@ -43,7 +43,7 @@ class Listener:
 
     on_attempt: Callable[[AttemptRecord], None] | None = None
     on_status: Callable[[Status], None] | None = None  # a few times a second at most
-    on_caution: Callable[[str], None] | None = None  # before the first sitting
+    on_caution: Callable[[str], None] | None = None  # before the first sitting, or of new ARTEFACTs
 
 
 def resolved(options: SittingOptions, profile: Profile, crew: Pseudonyms) -> SittingOptions:
@@ -118,7 +118,7 @@ async def run(
         if stored := evaluations.get(id_):
             loaded = stack.enter_context(stored.claimed())
             NotAllowed.unless(not loaded.evaluation.table, f"{id_!r} cannot run: {CLOSED}")
-            _follow_tables(setup.as_begun(loaded.evaluation.profile), loaded, by)
+            cautions = _follow_tables(setup.as_begun(loaded.evaluation.profile), loaded, by)
             options = resolved(options, loaded.evaluation.profile, loaded.pseudonyms)
             options = aimed(
                 options, loaded.evaluation, loaded.who, wiring.adapter.presenter.attended
@@ -129,7 +129,7 @@ async def run(
             connect(stack, bench, wiring, store.simulator_memory(id_))
         else:
             await _read_corpora(setup, bench.control)
-            new = NewEvaluation(store, setup, by)
+            cautions, new = [], NewEvaluation(store, setup, by)
             options = resolved(options, setup.profile, Pseudonyms(new.evaluation, new.who))
             options = aimed(options, new.evaluation, new.who, wiring.adapter.presenter.attended)
             # The device comes first, so that a missing or busy port leaves nothing behind.
@@ -137,8 +137,9 @@ async def run(
             await open_for(new.evaluation, bench)
             stack.enter_context(new.claimed())
             loaded = new.write()
-        if listener.on_caution and loaded.evaluation.state is State.READY:
-            for caution in setup.cautions + setup.survey.cautions:
+        if listener.on_caution:
+            is_first = loaded.evaluation.state is State.READY
+            for caution in setup.cautions + setup.survey.cautions if is_first else cautions:
                 listener.on_caution(caution)
         status = await sit(loaded, bench, by, options, setup.technology_setup, listener)
         return with_context(status, evaluations[id_])
@@ -160,8 +161,11 @@ async def _read_corpora(setup: Setup, control: Control) -> None:
         abandon(reading)
 
 
-def _follow_tables(setup: Setup, loaded: Loaded, by: Actor) -> None:
-    """Records the files' consents, ARTEFACTs and pictures. Anything else new is refused."""
+def _follow_tables(setup: Setup, loaded: Loaded, by: Actor) -> list[str]:
+    """Records the files' consents, ARTEFACTs and pictures, and returns cautions about them.
+
+    Anything else new is refused.
+    """
     comparison = FileComparison(setup, loaded.evaluation, loaded.who, loaded.journal)
     additions = comparison.additions(loaded.notebook, by)
     cure = "An evaluator can record that with `biorig amend`."
@@ -171,6 +175,7 @@ def _follow_tables(setup: Setup, loaded: Loaded, by: Actor) -> None:
     if loaded.evaluation.state is not State.ABORTED:
         additions.stage(loaded)
     setup.follow_illustrations(loaded, by)
+    return additions.cautions
 
 
 async def abort(

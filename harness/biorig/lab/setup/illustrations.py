@@ -141,7 +141,10 @@ class Listed:
                     continue
                 # So that after an erasure, the digest confirms no name in a caption.
                 if not (key := read_keys(journal.store, journal.key, [person]).get(person, b"")):
-                    continue  # a recruit's key is not stored yet, so the next `run` takes it
+                    if motif.artefact:  # it comes with its source, so the next `run` takes it
+                        continue
+                    cure = "record them first, and list their picture afterwards"
+                    raise BadInput(f"{self._path}: {table.shows!r} is new to the crew; {cure}")
             said = json.encode(
                 (motif.of, motif.artefact or motif.species, table.caption, table.framing)
             )
