@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     from biorig.lab.change.reviews import Case
     from biorig.lab.change.submit import Change
     from biorig.lab.core.counted_attempt import CountedAttempt
+    from biorig.lab.core.kept_artefact import KeptArtefact
     from biorig.lab.core.notes import KeptNote
     from biorig.lab.core.reasons import Why
     from biorig.lab.core.stored import StoredEvaluation
     from biorig.lab.privacy.erasure import Erasure
-    from biorig.lab.read.artefacts import KeptArtefact
     from biorig.lab.read.crew import Overview
     from biorig.lab.read.illustrations import Album
     from biorig.lab.read.others import Other

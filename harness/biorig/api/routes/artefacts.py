@@ -9,7 +9,8 @@ from biorig.api import bodies
 from biorig.api.bodies import Body, ChosenCause, Name, Note, Prose
 from biorig.api.route import Routes, Stored, TheServer, Who
 from biorig.lab.change.artefacts import CorrectArtefact, RegisterArtefact
-from biorig.lab.read.artefacts import KeptArtefact, artefacts
+from biorig.lab.core.kept_artefact import KeptArtefact
+from biorig.lab.read.artefacts import artefacts
 from biorig.server import commands
 from biorig.server.auth import Right
 

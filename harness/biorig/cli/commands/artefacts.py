@@ -9,7 +9,7 @@ from biorig.cli.options import ById, Json, WithOptionalReason, argument, command
 
 if TYPE_CHECKING:
     from biorig.lab.change.submit import Change
-    from biorig.lab.read.artefacts import KeptArtefact
+    from biorig.lab.core.kept_artefact import KeptArtefact
 
 app = typer.Typer()
 

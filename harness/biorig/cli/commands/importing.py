@@ -52,12 +52,13 @@ def import_table(
     from biorig.cli.output import importing, progress
     from biorig.cli.output import status as show
 
-    layout = {
+    layout: dict[str, Any] = {
         "columns": _columns(column or []),
         "ignore": ignore or [],
         "constants": dict(_pair(each, "constants") for each in constant or ()),
         "words": _words(word or []),
-    } | {"zone": zone, "dates": dates, "decimal": decimal, "sheet": sheet}
+    }
+    layout |= {"zone": zone, "dates": dates, "decimal": decimal, "sheet": sheet}
     layout |= {"higher": higher, "threshold": threshold}
     if dry_run:
         reading = lab.read_table(file, table, layout)

@@ -1,7 +1,7 @@
 """Prints the register of ARTEFACTs."""
 
+from biorig.lab.core.kept_artefact import KeptArtefact
 from biorig.lab.core.output import plain
-from biorig.lab.read.artefacts import KeptArtefact
 from biorig.method.vocabulary import counted
 
 

@@ -65,7 +65,7 @@ class Liveness:
 
     @property
     def tests(self) -> dict[str, str]:
-        found = {}
+        found: dict[str, str] = {}
         if len(self.bona_fide) == 1:
             found |= dict.fromkeys(_BONA_FIDE, self.bona_fide[0].id)
         if self._applies and self._attacks:

@@ -11,9 +11,9 @@ from biorig.files.tables import ArtefactRow, read_method
 from biorig.lab.change.submit import Change
 from biorig.lab.core.artefacts import Registration, artefact_named, labelled, source_of
 from biorig.lab.core.illustrations import species_named
+from biorig.lab.core.kept_artefact import KeptArtefact, kept_in
 from biorig.lab.core.loaded import Loaded
 from biorig.lab.core.reasons import Why, named
-from biorig.lab.read.artefacts import KeptArtefact, kept_in
 from biorig.lab.setup.additions import Additions
 from biorig.method.cost import Cost
 from biorig.method.outdated import refuse_if_outdated

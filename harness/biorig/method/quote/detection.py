@@ -29,7 +29,8 @@ class _DetectionReplicas(CorpusReplicas):
     """A non-response is not made up for: the corpus has only so many files."""
 
     def _draw(self, true: TrueRates, size: int) -> dict[Rated, tuple[Numbers, Numbers]]:
-        test, counts = self._test, {}
+        test = self._test
+        counts: dict[Rated, tuple[Numbers, Numbers]] = {}
         for species in (None, *test.least_species):
             rates = true.at(test.id, species) if species else true.at(test.id)
             of_errors, of_none = OF_ATTACKS if species else OF_BONA_FIDE

@@ -126,4 +126,4 @@ def _for_spot_check(rows: Rows) -> Rows:
     order = np.argsort(rows["species"], kind="stable").tolist()
     cut = np.count_nonzero(rows["species"] == BONA_FIDE)
     chosen = spread(order[:cut], SPOT_BONA_FIDE) + spread(order[cut:], SPOT_ATTACKS)
-    return rows.take(np.array(chosen, int))
+    return np.take(rows, np.array(chosen, int))
