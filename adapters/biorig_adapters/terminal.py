@@ -91,7 +91,7 @@ class TerminalPresenter(Presenter[TerminalOptions]):
         self._say(f"{mark}{count}  [{pace}]")
         if cue.time:
             self._say(f"Time: {cue.time}")
-        self._say(prompt_text.task_in_words(cue), "bold cyan")
+        self._say(prompt_text.task_in_words(cue), "bold magenta" if cue.species else "bold cyan")
         if cue.label:
             self._say(prompt_text.label_in_words(cue), "cyan")
         if cue.species:

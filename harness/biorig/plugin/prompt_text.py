@@ -25,13 +25,16 @@ def task_in_words(cue: Cue) -> str:
     subject, modality = cue.place.subject, " and ".join(cue.modalities) or cue.modality
     if cue.place.role is Role.ENROLMENT:
         return f"{subject} enrols their own {modality}"
-    return cue.kind.prompt.format(
+    task = cue.kind.prompt.format(
         subject=subject,
         modality=modality,
         claim=cue.place.claim,
         species=cue.species,
         artefact=f": {cue.artefact}" if cue.artefact else "",
     )
+    # An ARTEFACT that is presented out of habit would count as a bona fide presentation rejected.
+    is_among_attacks = cue.place.among or not cue.kind.needs_reference
+    return f"BONA FIDE, no ARTEFACT: {task}" if is_among_attacks and not cue.species else task
 
 
 def offerings_in_words(cue: Cue) -> dict[str, str]:
