@@ -1,13 +1,15 @@
-"""Has a tester key in the TOE's decision, and then its score."""
+"""Has a tester key in the TOE's score, after its decision."""
 
 from asyncio import CancelledError
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
-from biorig.plugin import PadScale, Pause, Presenter
+from biorig.plugin import Decision, PadScale, Pause, Presenter, Request
 from biorig_adapters.shown_score import read_score
+
+QUESTION = "What did the TOE show?"
 
 _ON_A_CONTRADICTION = {
     "t": "type the score again",
@@ -16,48 +18,61 @@ _ON_A_CONTRADICTION = {
 }
 
 
+class Choice(NamedTuple):
+    words: str
+    decision: Decision
+    goes_by_score: bool = True  # a matcher's score says nothing of an attack that was flagged
+
+
+def in_words(choices: Mapping[str, Choice]) -> dict[str, str]:
+    return {key: choice.words for key, choice in choices.items()}
+
+
 @dataclass
 class KeyedResult:
     """A decision that was keyed in. Whatever happens while its score is asked for, it stands."""
 
-    key: str
-    choices: Mapping[str, str]  # the decisions that it can be corrected to, by key
-    passes: Mapping[str, bool]  # by key, for those decisions that the score accounts for
+    chosen: Choice
+    choices: Mapping[str, Choice]  # that it can be corrected to, by key
     scale: PadScale
     score_range: tuple[float, float] | None
     score: float | None = None
-    _first_key: str = field(init=False)
+    _first: Choice = field(init=False)
 
     def __post_init__(self) -> None:
-        self._first_key = self.key
+        self._first = self.chosen
 
     @property
-    def note(self) -> str | None:
-        """What the journal must say of it: no correction goes unseen."""
+    def decision(self) -> Decision:
+        """It as it stands, with what the journal must say of it: no correction goes unseen."""
         notes = [self._contradiction]
-        if self.key != self._first_key:
-            notes.append(f"first keyed in as: {self.choices[self._first_key]}")
-        return "; ".join(filter(None, notes)) or None
+        if self.chosen != self._first:
+            notes.append(f"first keyed in as: {self._first.words}")
+        note = "; ".join(filter(None, notes)) or None
+        return replace(self.chosen.decision, score=self.score, note=note)
 
     @property
     def _contradiction(self) -> str | None:
-        passed = self.passes.get(self.key)
-        return None if passed is None else self.scale.remark(passed, self.score)
+        _, decision, goes_by_score = self.chosen
+        return self.scale.remark(decision.accepted, self.score) if goes_by_score else None
 
-    async def add_score(self, presenter: Presenter[Any]) -> None:
+    async def add_score(self, presenter: Presenter[Any], request: Request) -> None:
         """Asks for the score, and queries one that contradicts the decision."""
         with suppress(Pause, CancelledError):  # the run pauses once the result is on disk
+            await request.decided(self.decision)
             self.score = await self._typed(presenter)
             while self._contradiction:
+                await request.decided(self.decision)
                 question = (
-                    f"The score {self.score:g} does not fit “{self.choices[self.key]}”, "
+                    f"The score {self.score:g} does not fit “{self.chosen.words}”, "
                     f"since the threshold is {self.scale.threshold:g}. Look at the TOE again."
                 )
                 match await presenter.ask(question, _ON_A_CONTRADICTION):
                     case "t":
                         self.score = await self._typed(presenter)
                     case "r":
-                        self.key = await presenter.ask("What did the TOE show?", self.choices)
+                        key = await presenter.ask(QUESTION, in_words(self.choices))
+                        self.chosen = self.choices[key]
                     case _:
                         return
 

@@ -23,9 +23,16 @@ from biorig.plugin import (
 from biorig.plugin.adapter import RelayedAdapter, RelayedOptions
 from biorig.plugin.base import IF_SET
 from biorig_adapters import tester
-from biorig_adapters.keyed_result import KeyedResult
+from biorig_adapters.keyed_result import QUESTION, Choice, KeyedResult, in_words
 
-QUESTION = "What did the TOE show?"
+_ACCEPT, _REJECT, _FLAG = Decision(True), Decision(False), Decision(False, attack_detected=True)
+_REJECTS = {"n": Choice("rejected (NON_MATCH)", _REJECT)}
+# APCER counts each attack that is not flagged, so no choice may say just "rejected".
+_REJECTS_WITH_FLAG = {
+    "a": Choice("rejected as an attack, or as not live (NON_MATCH)", _FLAG, goes_by_score=False),
+    "n": Choice("not recognised, and NOT called an attack (NON_MATCH)", _REJECT),
+}
+_FINDINGS = {"b": Choice("live (bona fide)", _ACCEPT), "a": Choice("not live (an attack)", _FLAG)}
 
 
 class ManualOptions(RelayedOptions):
@@ -68,41 +75,34 @@ class ManualAdapter(RelayedAdapter[ManualOptions]):
 
     async def verify(self, request: Request) -> Decision | Undecided:
         place, question = request.cue.place, QUESTION
-        choices = {"m": "accepted (MATCH)", "n": "rejected (NON_MATCH)"}
+        choices = {"m": Choice("accepted (MATCH)", _ACCEPT)}
         if self.can(Identifies):
-            choices["m"] = f"accepted as {place.subject}, {request.reference} (MATCH)"
-            choices["o"] = "accepted as somebody else"
+            choices = {
+                "m": Choice(f"accepted as {place.subject}, {request.reference} (MATCH)", _ACCEPT),
+                "o": Choice("accepted as somebody else", Decision(True, as_somebody_else=True)),
+            }
         elif not self.can(Unlocks):
             question = f"Claim {place.claim or place.subject}, {request.reference}. {question}"
-        if self.can(FlagsAttacks):
-            # APCER counts each attack that is not flagged, so no choice may say just "rejected".
-            del choices["n"]
-            choices["a"] = "rejected as an attack, or as not live (NON_MATCH)"
-            choices["n"] = "not recognised, and NOT called an attack (NON_MATCH)"
-        passes = {"m": True, "o": True, "n": False}
-        if not (keyed := await self._keyed(question, choices, passes, "no decision (ERROR)")):
-            return Undecided("the TOE showed no decision")
-        key = keyed.key
-        return Decision(key in "mo", keyed.score, key == "a", key == "o", keyed.note)
+        choices |= _REJECTS_WITH_FLAG if self.can(FlagsAttacks) else _REJECTS
+        return await self._keyed(request, question, choices, "no decision (ERROR)")
 
     async def detect(self, request: Request) -> Detection | Undecided:
-        choices = {"b": "live (bona fide)", "a": "not live (an attack)"}
         silence = "no response, or it asks to try again"
-        if not (keyed := await self._keyed(QUESTION, choices, {"b": True, "a": False}, silence)):
-            return Undecided("the TOE showed no decision")
-        return Detection(bona_fide=keyed.key == "b", score=keyed.score, note=keyed.note)
+        if isinstance(keyed := await self._keyed(request, QUESTION, _FINDINGS, silence), Undecided):
+            return keyed
+        return Detection(bona_fide=keyed.accepted, score=keyed.score, note=keyed.note)
 
     async def _keyed(
-        self, question: str, decisions: Mapping[str, str], passes: Mapping[str, bool], silence: str
-    ) -> KeyedResult | None:
-        """Returns the decision that the tester keys in, or None if the TOE showed none."""
-        options, choices = self.options, {**decisions, "e": silence, "f": tester.FAULT}
-        if (key := await tester.ask(self.presenter, question, choices, timed=True)) == "e":
-            return None
-        keyed = KeyedResult(key, decisions, passes, options.scale, options.score_range)
+        self, request: Request, question: str, choices: Mapping[str, Choice], silence: str
+    ) -> Decision | Undecided:
+        """Returns what the tester keys in."""
+        options, words = self.options, {**in_words(choices), "e": silence, "f": tester.FAULT}
+        if (key := await tester.ask(self.presenter, question, words, timed=True)) == "e":
+            return Undecided("the TOE showed no decision")
+        keyed = KeyedResult(choices[key], choices, options.scale, options.score_range)
         if options.asks_score:
-            await keyed.add_score(self.presenter)
-        return keyed
+            await keyed.add_score(self.presenter, request)
+        return keyed.decision
 
     async def was_lost(self, reference: str, owner: str) -> bool:
         which = owner if self.can(Unlocks) else f"{owner}, {reference}"

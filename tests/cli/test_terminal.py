@@ -10,8 +10,11 @@ import pytest
 from biorig.plugin import Progress
 from biorig_adapters.terminal import Pace
 from tests.support.lab import attack, ef01, mated, non_mated
+from tests.support.liveness import bona_fide, spoofs
 
 MANUAL = {"adapter": "manual"}
+SCORES = MANUAL | {"mode": "detects", "asks_score": True, "threshold": 0.5}
+SCORE = "nothing for none."
 CHOOSE = "then Enter."
 READY = "Press Enter when ready"
 
@@ -52,6 +55,40 @@ def terminal(lab):
         each.process.kill()
         each.process.wait()
         os.close(each.ours)
+
+
+@pytest.mark.parametrize(
+    ("keys", "score", "reason"),
+    [
+        ([(CHOOSE, "b")], None, None),
+        ([(CHOOSE, "b"), (SCORE, "0.1")], 0.1, "its score is on the other side of the threshold"),
+    ],
+    ids=["at the score", "at a contradiction"],
+)
+def test_a_kill_does_not_lose_an_accepted_attack(lab, terminal, keys, score, reason):
+    lab.write(spoofs(), bench=SCORES)
+    tester = terminal()
+    for words, key in (READY, ""), *keys:
+        tester.answer(words, key)
+    tester.wait_for("Look at the TOE again" if score else SCORE)
+    tester.process.kill()
+    tester.process.wait()
+
+    assert "Product: FAIL" in lab.cli("run", lab.file).stdout
+    (made,) = lab.attempts()
+    assert (made.outcome, made.score, made.reason) == ("MATCH", score, reason)
+
+
+def test_bona_fide_presentations_stand_out_and_typing_is_in_no_duration(lab, terminal):
+    attacks = spoofs(controls=1, interleave={"test": "live", "attacks": 1, "bona_fide": 1})
+    lab.write(bona_fide(), attacks, bench=SCORES)
+    tester = terminal()
+    assert "BONA FIDE, no ARTEFACT: S1 presents" in tester.answer(READY)
+    tester.answer(CHOOSE, "b")
+    tester.answer(SCORE, "0.9")
+    assert "BONA FIDE" not in tester.wait_for(READY)
+    decided, ended = (e for e in lab.events() if e["event"] in ("decided", "attempt"))
+    assert (ended["score"], ended["duration_ms"]) == (0.9, decided["attempt"]["duration_ms"])
 
 
 def test_a_closed_toe_is_keyed_in(lab):

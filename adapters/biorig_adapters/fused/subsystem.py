@@ -124,6 +124,9 @@ class _PartPresenter(Presenter[Options]):
     async def ask(self, question: str, choices: Mapping[str, str]) -> str:
         return await self._presenter.ask(f"{self._modality}: {question}", choices)
 
+    async def ask_score(self, question: str) -> str:
+        return await self._presenter.ask_score(f"{self._modality}: {question}")
+
     async def ask_untimed(self, question: str, choices: Mapping[str, str]) -> str:
         return await self._presenter.ask_untimed(f"{self._modality}: {question}", choices)
 
@@ -242,6 +245,9 @@ class Turn:
         self._is_parts_turn = False
         self.announced.append(reference)
         await self._whole.storing(join_references({self.part.modality: reference}))
+
+    async def decided(self, decision: Decision) -> None:
+        """Drops it: one part's decision is not the TOE's."""
 
     def keep(self, sample: Sample | StreamedSample) -> None:
         self.sample = checked_sample(sample)

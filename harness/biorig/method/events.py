@@ -240,6 +240,12 @@ class Attempt(_Event, frozen=True, tag="attempt"):
     row: Row | None = None  # of one that was imported; it has no intent, and `at` is the import's
 
 
+class Decided(_Event, frozen=True, tag="decided"):
+    """The open intent's decision, while its score is awaited. After a crash, it ends as this."""
+
+    attempt: Attempt
+
+
 class Imported(_Event, frozen=True, tag="imported"):
     """The table has no more rows. Whatever is still due is left out."""
 
@@ -667,6 +673,7 @@ Event = (
     | Measured
     | Intent
     | Storing
+    | Decided
     | Attempt
     | Imported
     | Keeping

@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 from biorig.method.events import Part, Place
 from biorig.method.profile.kinds import KINDS, Kind
 from biorig.method.vocabulary import Offering, Presentation
+from biorig.plugin.results import Decision
 from biorig.plugin.sample import Sample, StreamedSample
 
 
@@ -67,6 +68,12 @@ class Request(Protocol):
 
     async def storing(self, reference: str) -> None:
         """Journals a reference. Await it before writing that, so that a crash leaves no stray."""
+
+    async def decided(self, decision: Decision) -> None:
+        """Journals a decision whose score is yet to come. It stands if the call never returns.
+
+        The ATTEMPT's duration ends at the first.
+        """
 
     def keep(self, sample: Sample | StreamedSample) -> None:
         """Offers the sample. It goes into the vault if the profile or an OPERATOR needs it."""

@@ -9,7 +9,16 @@ from typing import Any, cast
 from msgspec.structs import replace
 
 from biorig.errors import BiorigError
-from biorig.method.events import AcceptedUnasked, Attempt, Dropped, Intent, Part, Place, Storing
+from biorig.method.events import (
+    AcceptedUnasked,
+    Attempt,
+    Decided,
+    Dropped,
+    Intent,
+    Part,
+    Place,
+    Storing,
+)
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.vocabulary import Offering, Outcome, Role
 from biorig.plugin import (
@@ -62,6 +71,7 @@ class AttemptStep:
         self._intent = intent
         self._started_at = intent.at
         self._asked_at: float | None = None
+        self._decided_at: float | None = None  # where the adapter went on after the decision
         self._is_toes_turn = False
         self._is_over = False
         self._writing: asyncio.Task[None] | None = None
@@ -77,6 +87,8 @@ class AttemptStep:
         began = perf_counter()
         try:
             ending = await self._ending()
+            if isinstance(ending, Attempt) and self._note:
+                ending = replace(ending, note=self._recorder.notebook.write(*self._note))
             if isinstance(ending, Attempt) and (lines := trace.take(self._asked_at or began)):
                 ending = replace(ending, trace=attachments.trace(lines))
             self._recorder.note(ending)
@@ -128,7 +140,11 @@ class AttemptStep:
     async def storing(self, reference: str) -> None:
         await self._journal(Storing(now(), checked_reference(reference)))
 
-    async def _journal(self, event: Storing | AcceptedUnasked) -> None:
+    async def decided(self, decision: Decision) -> None:
+        self._decided_at = self._decided_at or perf_counter()
+        await self._journal(Decided(now(), self._with_decision(decision)))
+
+    async def _journal(self, event: Storing | Decided | AcceptedUnasked) -> None:
         self._hand_to_bench()
         self._recorder.note(event)
         self._writing = asyncio.create_task(self._recorder.commit(hurried=True))
@@ -166,7 +182,7 @@ class AttemptStep:
         await self.present()
         match await perform(adapter, self):
             case Decision() as decision:
-                return self._decided(decision)
+                return self._with_decision(decision)
             case Enrolled(reference, template, parts):
                 return self._enrolled(checked_reference(reference), template, parts)
             case Undecided(reason, parts):
@@ -178,7 +194,7 @@ class AttemptStep:
         if has_accepted and (place := evaluation.suspect):
             await self._journal(AcceptedUnasked(now(), place))
 
-    def _decided(self, decision: Decision) -> Attempt:
+    def _with_decision(self, decision: Decision) -> Attempt:
         accepted = bool(decision.accepted)
         false_match = accepted and bool(decision.as_somebody_else)
         reason = "accepted as somebody else" if false_match else decision.note
@@ -217,7 +233,10 @@ class AttemptStep:
         return timed_out
 
     def _void(self, failure: Exception) -> Attempt | Dropped:
+        """Returns how an ATTEMPT ends whose bench has failed: VOID, unless it was decided."""
         self.failure = failure
+        if decided := self._recorder.evaluation.decided:
+            return replace(decided, at=now())
         asked, paused = self._asked_at is not None, isinstance(failure, Pause)
         if paused and not asked:
             return Dropped(now())
@@ -226,13 +245,12 @@ class AttemptStep:
         )
 
     def _event(self, result: Outcome, parts: Sequence[Part], **details: Any) -> Attempt:
-        seconds = 0.0 if self._asked_at is None else perf_counter() - self._asked_at
+        ended_at = self._decided_at or perf_counter()
+        seconds = 0.0 if self._asked_at is None else ended_at - self._asked_at
         duration_ms = round(1000 * seconds, 3)
         details |= {"artefact": self._intent.artefact, "attacker": self._intent.attacker}
         if reason := details.get("reason"):
             details["reason"] = self._bench.for_the_journal(reason)
-        if note := self._note:
-            self._note, details["note"] = None, self._recorder.notebook.write(*note)
         if parts:
             details["parts"] = tuple(map(_checked_part, parts))
         return Attempt(now(), self._place, result, self._started_at, duration_ms, **details)

@@ -74,10 +74,12 @@ class Recorder:
         self._pending.append(event)
 
     def void_interrupted(self) -> None:
-        """Ends what a dead process began. Its ATTEMPT counts as asked, since nobody knows."""
+        """Ends what a dead process began. An undecided ATTEMPT counts as asked: nobody knows."""
         for seq, kind in [*self.evaluation.large_samples.under_way]:
             self.note(Kept(now(), seq, kind, None, failure=INTERRUPTED))
-        if intent := self.evaluation.intent:
+        if decided := self.evaluation.decided:
+            self.note(replace(decided, at=now()))
+        elif intent := self.evaluation.intent:
             void = Attempt(now(), intent.place, Outcome.VOID, intent.at, 0.0, interrupted=True)
             whose = {"artefact": intent.artefact, "attacker": intent.attacker}
             self.note(replace(void, reason=INTERRUPTED, **whose))

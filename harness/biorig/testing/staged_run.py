@@ -119,6 +119,9 @@ class StagedRequest:
         if self.storing_fails:
             raise BenchFault("this ATTEMPT is over")
 
+    async def decided(self, decision: Decision) -> None:
+        self.run.journalled.append(repr(decision))
+
     def keep(self, sample: Sample | StreamedSample) -> None:
         sample = sample.whole() if isinstance(sample, SampleFile) else sample
         require(isinstance(sample, Sample), '`keep` takes a Sample(data, "image/png") or the like')

@@ -42,6 +42,8 @@ def _apply_other(evaluation: EvaluationState, event: Event) -> None:
             _measure(evaluation, event)
         case events.Storing():
             evaluation.enrolments.strays.append(event.reference)
+        case events.Decided():
+            attempts.decide(evaluation, event.attempt)
         case events.Keeping() | events.Kept():
             _keep(evaluation, event)
         case events.Removing() | events.Removed():
@@ -52,7 +54,8 @@ def _apply_other(evaluation: EvaluationState, event: Event) -> None:
             NotAllowed.unless(is_suspect, "no such impostor was presenting")
             evaluation.unasked.record(evaluation.seq + 1, event.place)
         case events.Dropped():
-            NotAllowed.unless(evaluation.intent, "it drops an ATTEMPT that was not begun")
+            is_unasked = evaluation.intent and not evaluation.decided
+            NotAllowed.unless(is_unasked, "it drops an ATTEMPT that was not begun")
             evaluation.intent = None
         case events.Extracted():
             NotAllowed.unless(event.test in evaluation.technology, "there is no such TEST")

@@ -73,12 +73,22 @@ def _is_due(evaluation: EvaluationState, place: Place, at: datetime) -> bool:
     )
 
 
+def decide(evaluation: EvaluationState, attempt: Attempt) -> None:
+    """Holds the open ATTEMPT's decision. It counts only when the ATTEMPT ends."""
+    _require_begun(evaluation, attempt)
+    evaluation.decided = attempt
+
+
 def end(evaluation: EvaluationState, attempt: Attempt) -> None:
     """Closes the open ATTEMPT, and counts its outcome."""
+    _require_begun(evaluation, attempt)
+    evaluation.intent = evaluation.decided = None
+    count(evaluation, attempt)
+
+
+def _require_begun(evaluation: EvaluationState, attempt: Attempt) -> None:
     if evaluation.intent is None or evaluation.intent.place != attempt.place:
         raise NotAllowed("it ends an ATTEMPT that was not begun")
-    evaluation.intent = None
-    count(evaluation, attempt)
 
 
 def count(evaluation: EvaluationState, attempt: Attempt) -> None:

@@ -163,6 +163,7 @@ class EvaluationState:
         self.has_simulated_bench = created.traits.simulated  # or its matcher
         self.identity: dict[str, str] | None = None  # the TOE's, when it was first opened
         self.intent: events.Intent | None = None  # an ATTEMPT that has begun and not ended
+        self.decided: Attempt | None = None  # how that one ends, if nothing more is heard of it
         self.current_block: BlockKey | None = None  # a block that has begun is finished first
         self.voids: Counter[Place] = Counter()  # at places that are still due
         self.void_attacks: dict[int, Attempt] = {}  # by seq: nobody knows if these got through
