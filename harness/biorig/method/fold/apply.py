@@ -42,8 +42,6 @@ def _apply_other(evaluation: EvaluationState, event: Event) -> None:
             _measure(evaluation, event)
         case events.Storing():
             evaluation.enrolments.strays.append(event.reference)
-        case events.Decided():
-            attempts.decide(evaluation, event.attempt)
         case events.Keeping() | events.Kept():
             _keep(evaluation, event)
         case events.Removing() | events.Removed():
@@ -53,10 +51,8 @@ def _apply_other(evaluation: EvaluationState, event: Event) -> None:
             is_suspect = is_told or event.place == evaluation.suspect
             NotAllowed.unless(is_suspect, "no such impostor was presenting")
             evaluation.unasked.record(evaluation.seq + 1, event.place)
-        case events.Dropped():
-            is_unasked = evaluation.intent and not evaluation.decided
-            NotAllowed.unless(is_unasked, "it drops an ATTEMPT that was not begun")
-            evaluation.intent = None
+        case events.Decided() | events.Dropped():
+            attempts.follow_intent(evaluation, event)
         case events.Extracted():
             NotAllowed.unless(event.test in evaluation.technology, "there is no such TEST")
             evaluation.technology[event.test].extracting = event.done, event.samples

@@ -73,10 +73,15 @@ def _is_due(evaluation: EvaluationState, place: Place, at: datetime) -> bool:
     )
 
 
-def decide(evaluation: EvaluationState, attempt: Attempt) -> None:
-    """Holds the open ATTEMPT's decision. It counts only when the ATTEMPT ends."""
-    _require_begun(evaluation, attempt)
-    evaluation.decided = attempt
+def follow_intent(evaluation: EvaluationState, event: events.Decided | events.Dropped) -> None:
+    """Holds the open ATTEMPT's decision, which counts only at its end; or drops one with none."""
+    if isinstance(event, events.Decided):
+        _require_begun(evaluation, event.attempt)
+        evaluation.decided = event.attempt
+    else:
+        is_unasked = evaluation.intent and not evaluation.decided
+        NotAllowed.unless(is_unasked, "it drops an ATTEMPT that was not begun")
+        evaluation.intent = None
 
 
 def end(evaluation: EvaluationState, attempt: Attempt) -> None:
