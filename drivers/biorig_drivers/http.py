@@ -1,11 +1,12 @@
 """One HTTP request and its reply: sent once, bounded, and never redirected."""
 
 import asyncio
-import json
 import ssl
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from biorig_drivers import long_json
 
 MAX_REPLY_BYTES = 8 << 20  # room for a result that carries pictures
 
@@ -24,11 +25,11 @@ class HttpError(Exception):
 class Reply(NamedTuple):
     status: int
     server: str
-    body: bytes
+    body: bytearray
 
     def json(self) -> Any:
         try:
-            return json.loads(self.body)
+            return long_json.loads(self.body)
         except (ValueError, RecursionError):
             raise HttpError("the reply is not JSON") from None
 
@@ -83,9 +84,7 @@ class Client:
                     content += chunk
                     if len(content) > (most := self._max_reply_bytes):
                         raise HttpError(f"the reply is larger than {most >> 20} MiB")
-                return Reply(
-                    response.status_code, response.headers.get("Server", ""), bytes(content)
-                )
+                return Reply(response.status_code, response.headers.get("Server", ""), content)
         except TimeoutError:
             raise HttpError("no whole reply came in time") from None
         except httpx.ConnectError as error:

@@ -2,7 +2,6 @@
 
 import logging
 import math
-from base64 import b64decode
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -10,11 +9,12 @@ from typing import Any
 from urllib.parse import quote
 
 from biorig.plugin import BenchFault, Pause, Sample, Trace
-from biorig.plugin.sample import OPAQUE, SIGNATURES
+from biorig_adapters.http.encoded_sample import EncodedSample
 from biorig_adapters.http.endpoint import ENV, connect, secret
 from biorig_adapters.http.options import STATUS, Call, Detect, HttpOptions, Transaction, as_json
 from biorig_adapters.patterns import fill, names_in
 from biorig_drivers.http import Client, HttpError, Reply
+from biorig_drivers.long_json import LongText
 
 MAX_ID_LENGTH = 200
 # The one status by which a server owns a failure. 502 to 504 may be a gateway's, and a 4xx ours.
@@ -119,14 +119,14 @@ class Answer:
             return None if (value := self.value(field)) is None else str(value)
         return None
 
-    def sample(self, step: Transaction) -> Sample | None:
+    def sample(self, step: Transaction) -> Sample | EncodedSample | None:
         """Returns the reply's sample, if it has one that can be read. It never raises."""
-        head, _, encoded = (self.optional(step.sample) or "").rpartition(",")
-        stated = step.sample_type or head.removeprefix("data:").partition(";")[0].lower()
         with suppress(ValueError, BenchFault):
-            if data := b64decode("".join(encoded.split()), validate=True):
-                known = (each for each, start in SIGNATURES.items() if data.startswith(start))
-                return Sample(data, stated or next(known, OPAQUE))
+            match step.sample and self._found(step.sample):
+                case str(text):
+                    return EncodedSample(iter([text]), step.sample_type).whole()
+                case LongText() as long:
+                    return EncodedSample(long.pieces(), step.sample_type)
         return None
 
     def number(self, field: str | None) -> float | None:

@@ -144,6 +144,10 @@ class StreamedSample(ABC):
     def close(self) -> None:
         """Lets go of the file. It is called whether or not the sample was read."""
 
+    def whole(self) -> Sample:
+        """Returns it in memory, for a bench that cannot wait until the result is on disk."""
+        raise BenchFault("this sample cannot be read before its result is stored")
+
 
 class SampleFile(StreamedSample):
     """A finished file, such as a video. By default its suffix gives its media type.
@@ -179,7 +183,7 @@ class SampleFile(StreamedSample):
 
 def checked_sample(sample: object) -> Sample:
     """Returns a plug-in's sample in memory, or raises BenchFault if it is anything else."""
-    if isinstance(sample, SampleFile):
+    if isinstance(sample, StreamedSample):
         return sample.whole()
     if not isinstance(sample, Sample):
         kind = type(sample).__name__

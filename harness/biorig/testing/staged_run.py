@@ -31,7 +31,7 @@ from biorig.plugin import (
 from biorig.plugin.adapter import RESULTS
 from biorig.plugin.base import find, usable
 from biorig.plugin.request import Task
-from biorig.plugin.sample import SIGNATURES, SampleFile, StreamedSample
+from biorig.plugin.sample import SIGNATURES, StreamedSample
 
 Table = Mapping[str, Any]
 
@@ -123,7 +123,7 @@ class StagedRequest:
         self.run.journalled.append(repr(decision))
 
     def keep(self, sample: Sample | StreamedSample) -> None:
-        sample = sample.whole() if isinstance(sample, SampleFile) else sample
+        sample = sample.whole() if isinstance(sample, StreamedSample) else sample
         require(isinstance(sample, Sample), '`keep` takes a Sample(data, "image/png") or the like')
         assert isinstance(sample, Sample)
         is_as_named = sample.is_printable or sample.media_type not in SIGNATURES
