@@ -18,7 +18,7 @@ MAX_BYTES = 64 * MIB
 MAX_VIDEO_BYTES = 1024 * MIB
 
 # Threads take longer over a smaller file than one does alone, since they wait for each other.
-_SMALL_BYTES = 16 << 10
+_SMALL_BYTES = 64 << 10
 _AT_ONCE = 256  # files; a program that is stopped waits for these
 
 _READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)

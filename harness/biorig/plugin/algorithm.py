@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar, Self, TypeVar
@@ -95,6 +95,32 @@ def chosen(
     return kind(kind.schema.model_validate(own, context=info.context)), common
 
 
+_spares: list[ChildProcess] = []
+
+
+@contextmanager
+def spare_processes(count: int) -> Iterator[None]:
+    """Starts processes for algorithms to come, so that they load while other work is done."""
+    own: list[ChildProcess] = []
+    try:
+        with suppress(BenchFault):  # which is raised again when one is needed
+            own.extend(ChildProcess("a spare", None, scratch=True) for _ in range(count))
+        _spares.extend(own)
+        yield
+    finally:
+        for each in own:
+            with suppress(ValueError):  # it was taken
+                _spares.remove(each)
+                each.close()
+
+
+def _process_for(name: str, hosted: object) -> ChildProcess:
+    try:
+        return _spares.pop(0).hosting(name, hosted)
+    except IndexError:
+        return ChildProcess(name, hosted, scratch=True)
+
+
 class AlgorithmProcess:
     """A running algorithm. Its calls block, and `close` ends them from any thread.
 
@@ -102,14 +128,14 @@ class AlgorithmProcess:
     `has_failed` is then set, and the next sample needs a new process.
     """
 
+    has_small_results: ClassVar[bool] = False  # of which a pipe holds many
+
     def __init__(self, algorithm: Algorithm[Any], hosted: object, timeout_s: float | None) -> None:
         """`hosted` is the algorithm as its process offers it."""
         self.has_failed = False
         self._timeout_s = timeout_s  # for each call once it is open
         self._hosted = hosted
-        self._child = (
-            None if algorithm.simulated else ChildProcess(algorithm.noun, hosted, scratch=True)
-        )
+        self._child = None if algorithm.simulated else _process_for(algorithm.noun, hosted)
 
     def open(self) -> AlgorithmIdentity:
         identity: AlgorithmIdentity = self._call("open", timeout_s=OPEN_S)
@@ -152,8 +178,9 @@ class AlgorithmProcess:
 
     def _stream(self, method: str, samples: Sequence[Sample | str], *args: Any) -> Iterator[Any]:
         if self._child:
+            count, limit, small = len(samples), self._timeout_s, self.has_small_results
             yield from self._child.stream(
-                method, samples, *args, count=len(samples), timeout_s=self._timeout_s
+                method, samples, *args, count=count, timeout_s=limit, are_small=small
             )
         else:
             with blamed():

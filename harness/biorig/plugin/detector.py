@@ -140,6 +140,8 @@ class _Hosted:
 class DetectorProcess(AlgorithmProcess):
     """A running detector. Its scores are the detector's own, and finite."""
 
+    has_small_results = True
+
     def __init__(self, detector: Detector[Any], timeout_s: float | None = None) -> None:
         super().__init__(detector, _Hosted(detector), timeout_s)
 

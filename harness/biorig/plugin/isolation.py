@@ -4,6 +4,7 @@ It uses no `multiprocessing`, which runs the main script again and is barred in 
 """
 
 import asyncio
+import io
 import math
 import os
 import pickle
@@ -21,7 +22,7 @@ from queue import SimpleQueue
 from secrets import token_hex
 from tempfile import gettempdir
 from threading import TIMEOUT_MAX, Event, Lock, Thread
-from typing import Any, TypeVar
+from typing import IO, Any, Self, TypeVar
 
 from biorig.errors import BiorigError
 from biorig.plugin.faults import BenchFault, logged
@@ -75,6 +76,7 @@ class OwnerThread:
 
 
 EXIT_S = 2.0  # for a child that has stopped answering to tell how it ended
+GATHER_S = 0.05  # for which small results may wait in the pipe
 
 # The search path is given in arguments: in PYTHONPATH it would reach a vendor's own Python too.
 _SERVE = f"""
@@ -144,18 +146,36 @@ class _Watchdog:
         return None
 
 
+class _Replies(io.RawIOBase):
+    """A child's pipe, in which replies can be left to gather before each read."""
+
+    def __init__(self, pipe: IO[bytes] | None) -> None:
+        assert isinstance(pipe, io.BufferedReader)
+        self._pipe = pipe
+        self.wait_s = 0.0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if self.wait_s:
+            time.sleep(self.wait_s)
+        return self._pipe.readinto1(buffer)
+
+
 class ChildProcess:
     """An object in another process. One thread calls it, and any may close it, for good."""
 
     def __init__(self, name: str, target: object, scratch: bool = False) -> None:
         """With `scratch`, it has a temporary folder of its own, which ends with it."""
-        self._name = name
-        self._unsent = pickle.dumps(target)  # through the pipe, since it may hold a secret
+        self.hosting(name, target)
         self._closing = Lock()
         self._is_closed = False
         folders = {"TMPDIR": str(Path(gettempdir(), f"biorig-{token_hex(8)}"))} if scratch else {}
         self._child = _python("-P", "-c", _SERVE, *map(os.path.abspath, sys.path), **folders)
         self._guard = _python("-I", "-S", "-c", _GUARD, str(self._child.pid), *folders.values())
+        self._pipe = _Replies(self._child.stdout)
+        self._replies = io.BufferedReader(self._pipe)
         self._watchdog = _Watchdog(self.close)
         try:
             for folder in folders.values():
@@ -164,25 +184,50 @@ class ChildProcess:
             self.close()
             raise BenchFault(f"no temporary folder can be made ({error.strerror})") from None
 
+    def hosting(self, name: str, target: object) -> Self:
+        """Gives the process its object. That may be replaced until the first call."""
+        self._name = name
+        self._unsent = pickle.dumps(target)  # through the pipe, since it may hold a secret
+        return self
+
     def call(self, method: str, *args: Any, timeout_s: float | None = None) -> Any:
         (result,) = self._results(method, args, None, timeout_s)
         return result
 
     def stream(
-        self, method: str, *args: Any, count: int, timeout_s: float | None = None
+        self,
+        method: str,
+        *args: Any,
+        count: int,
+        timeout_s: float | None = None,
+        are_small: bool = False,
     ) -> Iterator[Any]:
         """Yields the `count` results that a generator owes, as they come. The time-out is for each.
 
-        They must be taken without delay, and to the end.
+        They must be taken without delay, and to the end. If they `are_small`, quick ones are read
+        several at a time, since waking for each can cost a tenth as much as making it.
         """
-        return self._results(method, args, count, timeout_s)
+        results = self._results(method, args, count, timeout_s)
+        return self._gathered(results, count, timeout_s) if are_small else results
+
+    def _gathered(
+        self, results: Iterator[Any], count: int, timeout_s: float | None
+    ) -> Iterator[Any]:
+        """Waits at most half of the time that seems to be left, so the last is not kept waiting."""
+        began, most = time.monotonic(), min(GATHER_S, (timeout_s or math.inf) / 10)
+        try:
+            for done, result in enumerate(results, 1):
+                left_s = (time.monotonic() - began) / done * (count - done)
+                self._pipe.wait_s = min(most, left_s / 2)
+                yield result
+        finally:
+            self._pipe.wait_s = 0
 
     def _results(
         self, method: str, args: tuple[Any, ...], count: int | None, timeout_s: float | None
     ) -> Iterator[Any]:
-        requests, replies = self._child.stdin, self._child.stdout
+        requests, replies = self._child.stdin, self._replies
         assert requests
-        assert replies
         if self._child.poll() is not None:
             raise BenchFault(f"{self._name} is no longer running")
         request, self._unsent = self._unsent + pickle.dumps((method, args, count)), b""

@@ -26,6 +26,7 @@ from biorig.method.status import Status
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import State
 from biorig.plugin import BenchFault, OwnerThread
+from biorig.plugin.algorithm import spare_processes
 from biorig.plugin.faults import abandon
 from biorig.runner.bench import Bench
 from biorig.runner.control import Beginning, Control, SittingOptions
@@ -124,11 +125,11 @@ async def run(
                 options, loaded.evaluation, loaded.who, wiring.adapter.presenter.attended
             )
             if loaded.evaluation.state is State.READY:
-                await _read_corpora(setup, bench.control)
+                await _read_corpora(stack, setup, bench.control)
             await loaded.recorder.commit()
             connect(stack, bench, wiring, store.simulator_memory(id_))
         else:
-            await _read_corpora(setup, bench.control)
+            await _read_corpora(stack, setup, bench.control)
             cautions, new = [], NewEvaluation(store, setup, by)
             options = resolved(options, setup.profile, Pseudonyms(new.evaluation, new.who))
             options = aimed(options, new.evaluation, new.who, wiring.adapter.presenter.attended)
@@ -145,10 +146,12 @@ async def run(
         return with_context(status, evaluations[id_])
 
 
-async def _read_corpora(setup: Setup, control: Control) -> None:
+async def _read_corpora(stack: AsyncExitStack, setup: Setup, control: Control) -> None:
     """Refuses a bad corpus before anything has begun. That may take long, so it can be stopped."""
     if not setup.profile.technology_test:
         return
+    if not setup.profile.test:  # which would come first
+        stack.enter_context(spare_processes(setup.technology_setup.early_processes))
     thread = OwnerThread("biorig-corpora")
     reading = thread.call(setup.refuse_bad_corpora)
     thread.stop()

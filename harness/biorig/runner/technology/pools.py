@@ -1,13 +1,13 @@
 """Where a technology TEST's tasks run: on this machine's cores, or on a Dask cluster."""
 
 import asyncio
-import os
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
 from biorig.plugin import Pause
+from biorig.runner.technology.setup import cores
 
 T = TypeVar("T")
 
@@ -21,8 +21,7 @@ class Pool:
     sees_files = True
 
     def __init__(self, workers: int | None) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self.slots = workers or cores or 1
+        self.slots = workers or cores()
         self.executor = ThreadPoolExecutor(self.slots, "biorig-matching")
 
     def submit(self, task: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:

@@ -1,5 +1,6 @@
 """What an evaluation's technology TESTs are run with."""
 
+import os
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,13 @@ from biorig.plugin.matcher import MatcherChoice
 
 if TYPE_CHECKING:
     from biorig.runner.technology.fusion.matchers import FusedMatchers  # with numpy
+
+MAX_EARLY = 4  # processes, as a small corpus has no use for more
+
+
+def cores() -> int:
+    """Returns how many this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,12 @@ class TechnologySetup:
         if self.fused:
             return [self.fused.whole] if self.fused.whole else self.fused.parts
         return [self.matcher] if self.matcher else []
+
+    @property
+    def early_processes(self) -> int:
+        """How many of the workers' processes are worth starting while the corpora are read."""
+        has_files = any(not table.is_scored for table in self.corpora.values())
+        return min(self.workers or cores(), MAX_EARLY) if has_files and not self.cluster else 0
 
     def frozen(self) -> dict[str, Any]:
         """Returns the options that decide results. A corpus is frozen when its TEST begins."""
