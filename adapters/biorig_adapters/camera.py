@@ -21,6 +21,7 @@ from biorig.plugin import (
     ImagingOptions,
     Options,
     OwnerThread,
+    Request,
     Sample,
     Seconds,
     Trace,
@@ -37,6 +38,7 @@ T = TypeVar("T")
 SIMULATOR_PATH = "/biorig-simulated.mjpg"  # the only one that biorig's simulator serves
 MAX_INDEX = 99  # OpenCV takes the hundreds for the number of a backend
 MAX_CLIP_S = 30
+FIRST_CLIP_S = 0.01  # of one that is made at the opening, and thrown away
 STILL_EVERY_S = 0.25  # of a clip, for a matcher
 
 Wait = Annotated[float, Field(ge=0, le=600), NUMBER]
@@ -65,6 +67,7 @@ class CameraImagerOptions(Options):
 class Recording(NamedTuple):
     video: Sample
     stills: "list[Frame]"  # some of its frames, as the camera gave them
+    encoding_s: float
 
 
 class CameraImager(Imager[CameraImagerOptions]):
@@ -169,7 +172,8 @@ class CameraImager(Imager[CameraImagerOptions]):
             self._refuse_other_size(pixels)
         self.trace(f"camera: a clip of {len(clip.frames)} frames, {clip.fps:.1f} a second")
         step = max(1, round(STILL_EVERY_S * clip.fps))
-        return Recording(encoder.video(clip), clip.frames[::step])
+        began = monotonic()
+        return Recording(encoder.video(clip), clip.frames[::step], monotonic() - began)
 
     def _refuse_other_size(self, pixels: "Frame") -> None:
         size = pixels.shape[1], pixels.shape[0]
@@ -222,11 +226,23 @@ class CameraAdapter(ImagingAdapter[CameraOptions]):
     imager_class = CameraImager
     imager: CameraImager
     _recording: Recording | None = None
+    _request: Request
+
+    async def open(self) -> Identity:
+        identity = await super().open()
+        if self.options.clip_s:  # so that an encoder which fails shows before anybody presents
+            await self.imager.record(0, FIRST_CLIP_S)
+        return identity
+
+    async def arm(self, request: Request) -> None:
+        self._request = request
+        await super().arm(request)
 
     async def pictures(self) -> AsyncGenerator[Sample | Undecided]:
         """Yields one clip, or pictures for `search_s`: one with no face is not yet an ERROR."""
         if self.options.clip_s:
             self._recording = await self.imager.record(self.options.settle_s, self.options.clip_s)
+            self._request.deduct(self._recording.encoding_s)
             try:
                 yield self._recording.video
             finally:

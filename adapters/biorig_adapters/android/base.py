@@ -195,6 +195,7 @@ class Watch(ABC):
         self.adapter = adapter
         self.phone = adapter.phone
         self.is_cut_short = False
+        self._last_signal_at = 0.0
 
     async def begin(self) -> None:  # noqa: B027
         """Does whatever has to wait until the presentation was asked for."""
@@ -230,6 +231,8 @@ class Watch(ABC):
         assert result is not None
         if isinstance(result, BenchFault):
             raise result
+        if self._last_signal_at:  # only a reject is watched for longer, so it would seem the slower
+            request.deduct(monotonic() - self._last_signal_at)
         return result
 
     async def _follow(self) -> None:
@@ -271,6 +274,7 @@ class Watch(ABC):
             if (seen := await self.look()) != last:
                 last, since = seen, monotonic()
             result = self.result()
+            self._last_signal_at = since if result else 0.0
             if isinstance(result, Decision) and result.accepted and not result.note:
                 return
             if result and monotonic() - since >= self.adapter.options.settle_s:

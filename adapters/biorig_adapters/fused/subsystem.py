@@ -249,6 +249,9 @@ class Turn:
     async def decided(self, decision: Decision) -> None:
         """Drops it: one part's decision is not the TOE's."""
 
+    def deduct(self, seconds: float) -> None:
+        """Drops it: another part may have been at work meanwhile."""
+
     def keep(self, sample: Sample | StreamedSample) -> None:
         self.sample = checked_sample(sample)
 

@@ -75,6 +75,9 @@ class Request(Protocol):
         The ATTEMPT's duration ends at the first.
         """
 
+    def deduct(self, seconds: float) -> None:
+        """Takes time that the bench spent on its own work out of the ATTEMPT's duration."""
+
     def keep(self, sample: Sample | StreamedSample) -> None:
         """Offers the sample. It goes into the vault if the profile or an OPERATOR needs it."""
 

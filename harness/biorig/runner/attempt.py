@@ -72,6 +72,7 @@ class AttemptStep:
         self._started_at = intent.at
         self._asked_at: float | None = None
         self._decided_at: float | None = None  # where the adapter went on after the decision
+        self._deducted_s = 0.0
         self._is_toes_turn = False
         self._is_over = False
         self._writing: asyncio.Task[None] | None = None
@@ -149,6 +150,9 @@ class AttemptStep:
         self._recorder.note(event)
         self._writing = asyncio.create_task(self._recorder.commit(hurried=True))
         await asyncio.shield(self._writing)
+
+    def deduct(self, seconds: float) -> None:
+        self._deducted_s += max(_number(seconds) or 0, 0)
 
     def keep(self, sample: Sample | StreamedSample) -> None:
         if sample is not self._sample:
@@ -247,7 +251,7 @@ class AttemptStep:
     def _event(self, result: Outcome, parts: Sequence[Part], **details: Any) -> Attempt:
         ended_at = self._decided_at or perf_counter()
         seconds = 0.0 if self._asked_at is None else ended_at - self._asked_at
-        duration_ms = round(1000 * seconds, 3)
+        duration_ms = round(1000 * max(seconds - self._deducted_s, 0.0), 3)
         details |= {"artefact": self._intent.artefact, "attacker": self._intent.attacker}
         if reason := details.get("reason"):
             details["reason"] = self._bench.for_the_journal(reason)

@@ -122,6 +122,9 @@ class StagedRequest:
     async def decided(self, decision: Decision) -> None:
         self.run.journalled.append(repr(decision))
 
+    def deduct(self, seconds: float) -> None:
+        """Drops it: no duration is taken here."""
+
     def keep(self, sample: Sample | StreamedSample) -> None:
         sample = sample.whole() if isinstance(sample, StreamedSample) else sample
         require(isinstance(sample, Sample), '`keep` takes a Sample(data, "image/png") or the like')

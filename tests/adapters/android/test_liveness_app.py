@@ -1,5 +1,7 @@
 """An app that only says live or attack, through the real adb."""
 
+from datetime import datetime, timedelta
+
 import pytest
 
 from biorig.errors import BadInput
@@ -17,6 +19,14 @@ async def test_its_word_and_its_score_are_read(lab, patterns):
     live, spoof = lab.attempts()
     assert (live.outcome, spoof.outcome, status.verdict) == ("MATCH", "NON_MATCH", "PASS")
     assert 0 < spoof.score < 0.5 <= live.score < 1
+
+
+@pytest.mark.usefixtures("adb")
+async def test_the_watch_after_a_reject_is_no_part_of_its_duration(lab):
+    await lab.write(spoofs(), bench=liveness_app(settle_s=0.3)).run()
+    (spoof,) = (event for event in lab.events() if event["event"] == "attempt")
+    began, ended = (datetime.fromisoformat(spoof[key]) for key in ("started_at", "at"))
+    assert ended - began - timedelta(milliseconds=spoof["duration_ms"]) > timedelta(seconds=0.29)
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from biorig.errors import BadInput
+from biorig.errors import BadInput, CannotWork
 from biorig.lab.setup.check import check
 from biorig.plugin import BenchFault, Sample
 from biorig.testing import CHECKS, Rig
 from biorig_adapters.camera import CameraOptions
+from biorig_adapters.clips import Encoder
 from biorig_drivers import camera_feed
 from biorig_simulators.pictures import blank
 from tests.adapters.imaging.benches import camera, cue
@@ -123,6 +124,15 @@ async def test_a_clip_is_the_sample_and_the_matcher_gets_its_frames(lab):
     assert [each.media_type for each in kept] == ["video/webm"] * 2
     for frames, fps in (frames_in(each, lab.folder) for each in kept):
         assert frames / fps >= 0.1
+
+
+async def test_an_encoder_that_fails_shows_before_anybody_presents(lab, monkeypatch):
+    def fail(*_):
+        raise BenchFault("OpenCV cannot write a WebM clip")
+
+    monkeypatch.setattr(Encoder, "video", fail)
+    with pytest.raises(CannotWork, match="cannot write a WebM clip"):
+        await lab.write(live(), bench=liveness(clip_s=0.1, reopen_s=0.01)).run()
 
 
 async def test_a_clip_of_a_recording_keeps_its_rate(tmp_path, monkeypatch):
