@@ -18,6 +18,7 @@ from contextlib import AbstractContextManager
 from datetime import datetime
 from itertools import chain, count, cycle
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
@@ -61,9 +62,12 @@ class Load:
                     raise SystemExit(f"{id_}: {line!r} came after {self.last_seq[number]}")
                 self.last_seq[number] += 1
             elif is_attempt and line.startswith(b"data: "):
-                made = json.loads(line[6:])
-                asked = datetime.fromisoformat(made["started_at"]).timestamp()
-                self.late_ms[self.phase].append(1000 * (time.time() - asked) - made["duration_ms"])
+                late_s = time.time() - self.decided_at(json.loads(line[6:]))
+                self.late_ms[self.phase].append(1000 * late_s)
+
+    def decided_at(self, attempt: dict[str, Any]) -> float:
+        asked = datetime.fromisoformat(attempt["started_at"]).timestamp()
+        return asked + attempt["duration_ms"] / 1000
 
     async def ask_status(self, ids: list[str]) -> None:
         reader, writer = await asyncio.open_connection(*self.address)
