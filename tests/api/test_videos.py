@@ -88,6 +88,9 @@ async def test_an_operator_and_an_erasure_wait_for_it(serve, lab):
     served = await serve()
     answer, path = await announce(served.tester, operator=True)
     assert (await served.operator.do(f"{E}/lease"))["case"] is None
+    (case,) = await served.operator.read(f"{E}/queue")
+    blind = {"case": case["ticket"], "ruling": "reject"}
+    assert "still being stored" in (await served.operator.post(f"{E}/review", json=blind)).text
     await served.tester.put(path, content=VIDEO)
     assert (await served.operator.do(f"{E}/lease"))["samples"]["acquired"] == ["video"]
 

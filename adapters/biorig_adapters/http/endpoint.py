@@ -11,7 +11,7 @@ from pydantic import AfterValidator
 
 from biorig.plugin import OwnerThread, Pause
 from biorig_adapters.patterns import fill, names_in, refuse_unknown
-from biorig_drivers.http import MAX_REPLY_BYTES, Client, HttpError
+from biorig_drivers.http import Client, HttpError
 
 ENV = "env:"
 
@@ -59,19 +59,14 @@ Url = Annotated[str, AfterValidator(lambda text: text if text == "simulator" els
 Headers = Annotated[dict[str, str], AfterValidator(_headers)]
 
 
-async def connect(
-    url: str,
-    headers: Mapping[str, str],
-    ca_file: Path | None,
-    max_reply_bytes: int = MAX_REPLY_BYTES,
-) -> Client:
+async def connect(url: str, headers: Mapping[str, str], ca_file: Path | None) -> Client:
     filled = {name: fill(value, secret).strip() for name, value in headers.items()}
     for name, value in filled.items():
         if not _fits_a_header(value):
             raise Pause(f"the variable in the header {name} is not one line of ASCII; correct it")
     thread = OwnerThread("biorig-http")
     try:
-        return await thread.call(Client, url, filled, ca_file, max_reply_bytes)
+        return await thread.call(Client, url, filled, ca_file)
     except HttpError as error:
         raise Pause(str(error)) from None
     finally:

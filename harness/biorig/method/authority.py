@@ -77,6 +77,9 @@ def refuse_without_authority(evaluation: EvaluationState, event: events.AnyAmend
             refuse_too_much(evaluation, progress, list(event.extra))
         case events.Ruled():
             _refuse_ruling(evaluation, event)
+        case events.Reviewed():  # or an upload could be held back, and the case overruled blind
+            is_early = evaluation.large_samples.is_under_way(event.seq)
+            NotAllowed.unless(not is_early, "that case's sample is still being stored; try again")
         case events.Issued():
             refuse_own_overruling(evaluation, event.by.name)
         case events.Skipped():
