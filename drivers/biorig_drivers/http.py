@@ -1,12 +1,11 @@
 """One HTTP request and its reply: sent once, bounded, and never redirected."""
 
 import asyncio
+import json
 import ssl
-from collections.abc import Mapping
+from collections.abc import AsyncIterable, Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
-
-from biorig_drivers import long_json
 
 MAX_REPLY_BYTES = 8 << 20  # room for a result that carries pictures
 
@@ -25,11 +24,11 @@ class HttpError(Exception):
 class Reply(NamedTuple):
     status: int
     server: str
-    body: bytearray
+    body: bytes
 
     def json(self) -> Any:
         try:
-            return long_json.loads(self.body)
+            return json.loads(self.body)
         except (ValueError, RecursionError):
             raise HttpError("the reply is not JSON") from None
 
@@ -37,13 +36,7 @@ class Reply(NamedTuple):
 class Client:
     """Sends each request on its own connection, so none gets another's reply. Making one blocks."""
 
-    def __init__(
-        self,
-        url: str,
-        headers: Mapping[str, str],
-        ca_file: Path | None,
-        max_reply_bytes: int = MAX_REPLY_BYTES,
-    ) -> None:
+    def __init__(self, url: str, headers: Mapping[str, str], ca_file: Path | None) -> None:
         import httpx
 
         try:
@@ -53,7 +46,6 @@ class Client:
         except OSError:
             raise HttpError("`ca_file` cannot be read as PEM certificates; correct it") from None
         self._url = url
-        self._max_reply_bytes = max_reply_bytes
         self._client = httpx.AsyncClient(
             headers=_HEADERS,
             verify=trust,
@@ -65,8 +57,14 @@ class Client:
         self.is_awaiting_reply = False  # the last request went out, and nothing has come back
 
     async def send(
-        self, method: str, path: str, body: object = None, timeout_s: float | None = None
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        timeout_s: float | None = None,
+        sieve: Callable[[AsyncIterable[bytes]], AsyncIterable[bytes]] = lambda chunks: chunks,
     ) -> Reply:
+        """Returns the reply. Its body, which is bounded, is what comes through the sieve."""
         import httpx
 
         self.is_awaiting_reply = False
@@ -80,11 +78,13 @@ class Client:
             ):
                 self.is_awaiting_reply = False
                 content = bytearray()
-                async for chunk in response.aiter_raw():
+                async for chunk in sieve(response.aiter_raw()):
                     content += chunk
-                    if len(content) > (most := self._max_reply_bytes):
-                        raise HttpError(f"the reply is larger than {most >> 20} MiB")
-                return Reply(response.status_code, response.headers.get("Server", ""), content)
+                    if len(content) > MAX_REPLY_BYTES:
+                        raise HttpError(f"the reply is larger than {MAX_REPLY_BYTES >> 20} MiB")
+                return Reply(
+                    response.status_code, response.headers.get("Server", ""), bytes(content)
+                )
         except TimeoutError:
             raise HttpError("no whole reply came in time") from None
         except httpx.ConnectError as error:

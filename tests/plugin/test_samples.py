@@ -1,5 +1,6 @@
 """A sample keeps its media type, from the adapter through the vault and out again."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from biorig.plugin import BenchFault, Sample
+from biorig.plugin.spool import Spool
 from tests.plugin.plugins import Films
 from tests.support.lab import mated
 
@@ -18,6 +20,15 @@ SVG = b'<svg xmlns="http://www.w3.org/2000/svg"><script>alert(1)</script></svg>'
 def test_it_comes_back_as_it_went_in(data, media_type):
     sample = Sample(data, media_type)
     assert Sample.unpacked(sample.packed()) == sample
+
+
+@given(st.lists(st.binary(max_size=40)), st.integers(0, 99), st.integers(0, 99))
+def test_a_spool_gives_any_part_back_and_its_file_shows_none(parts, start, size):
+    with Spool() as spool:
+        spool.writelines([*parts, SVG])
+        spool.seek(start)
+        assert spool.read(size) == b"".join([*parts, SVG])[start : start + size]
+        assert b"script" not in os.pread(spool._file.fileno(), 1 << 20, 0)
 
 
 def test_a_png_is_sealed_bare_as_earlier_releases_sealed_it():

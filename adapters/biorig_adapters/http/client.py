@@ -9,12 +9,12 @@ from typing import Any
 from urllib.parse import quote
 
 from biorig.plugin import BenchFault, Pause, Sample, Trace
-from biorig_adapters.http.encoded_sample import EncodedSample
+from biorig_adapters.http.encoded_sample import LongSample, sample_in
 from biorig_adapters.http.endpoint import ENV, connect, secret
+from biorig_adapters.http.long_strings import LongString, Sieve
 from biorig_adapters.http.options import STATUS, Call, Detect, HttpOptions, Transaction, as_json
 from biorig_adapters.patterns import fill, names_in
 from biorig_drivers.http import Client, HttpError, Reply
-from biorig_drivers.long_json import LongText
 
 MAX_ID_LENGTH = 200
 # The one status by which a server owns a failure. 502 to 504 may be a gateway's, and a 4xx ours.
@@ -24,11 +24,12 @@ SERVER_ERROR = 500
 class Answer:
     """A reply, read by its configured fields. Whatever was not foreseen is the bench's fault."""
 
-    def __init__(self, name: str, reply: Reply) -> None:
+    def __init__(self, name: str, reply: Reply, long: Mapping[str, LongString]) -> None:
         self.name = name  # of the request
         self.status = reply.status
         self.server = reply.server
         self._reply = reply
+        self._long = long  # the strings that were set aside, by the names in their places
 
     @cached_property
     def _document(self) -> Any:
@@ -99,7 +100,7 @@ class Answer:
                 found = found[int(key)] if isinstance(found, list) else found[key]
         except (LookupError, ValueError):
             return None
-        return found
+        return self._long.get(found, found) if isinstance(found, str) else found
 
     def required(self, field: str) -> str | float:
         if (value := self.value(field)) is None:
@@ -119,14 +120,11 @@ class Answer:
             return None if (value := self.value(field)) is None else str(value)
         return None
 
-    def sample(self, step: Transaction) -> Sample | EncodedSample | None:
+    def sample(self, step: Transaction) -> Sample | LongSample | None:
         """Returns the reply's sample, if it has one that can be read. It never raises."""
         with suppress(ValueError, BenchFault):
-            match step.sample and self._found(step.sample):
-                case str(text):
-                    return EncodedSample(iter([text]), step.sample_type).whole()
-                case LongText() as long:
-                    return EncodedSample(long.pieces(), step.sample_type)
+            if step.sample and isinstance(text := self._found(step.sample), str | LongString):
+                return sample_in(text, step.sample_type)
         return None
 
     def number(self, field: str | None) -> float | None:
@@ -149,9 +147,7 @@ class ToeClient:
         for name in sorted(names_in(as_json(options.frozen()))):
             if name.startswith(ENV):
                 secret(name)  # so that one that is missing shows before the crew is called
-        self._http = await connect(
-            options.url, options.headers, options.ca_file, options.max_reply_mib << 20
-        )
+        self._http = await connect(options.url, options.headers, options.ca_file)
 
     async def close(self) -> None:
         if self._http:
@@ -170,14 +166,14 @@ class ToeClient:
         assert self._http
         path = fill(call.path, lambda placeholder: quote(value_of(placeholder), safe=""))
         body = _filled(call.body, value_of)
-        timeout_s = None if patiently else self._options.reply_timeout_s
+        timeout_s, sieve = None if patiently else self._options.reply_timeout_s, Sieve()
         try:
-            reply = await self._http.send(call.method, path, body, timeout_s)
+            reply = await self._http.send(call.method, path, body, timeout_s, sieve)
         except HttpError as error:
             self._trace(f"{name}: {call.method} -> {error}")
             raise BenchFault(f"{name}: {error}") from None
         self._trace(f"{name}: {call.method} -> {reply.status}, {len(reply.body)} bytes")
-        return Answer(name, reply)
+        return Answer(name, reply, sieve.long)
 
 
 def _filled(body: Any, value_of: Callable[[str], str]) -> Any:

@@ -1,55 +1,61 @@
 """A sample that a reply holds in base64, or as a data: URL."""
 
-import asyncio
-from base64 import b64decode
+from binascii import a2b_base64
 from collections.abc import Iterable, Iterator
-from io import BytesIO
 from itertools import chain
-from typing import BinaryIO
 
 from biorig.plugin import BenchFault, Sample
-from biorig.plugin.sample import OPAQUE, SIGNATURES, StreamedSample
+from biorig.plugin.sample import OPAQUE, SIGNATURES, LocalSample, Seekable
+from biorig.plugin.spool import Spool
+from biorig_adapters.http.long_strings import LongString
 
 
-class EncodedSample(StreamedSample):
-    """It is decoded only if it is kept, and in pieces, so that other benches go on meanwhile."""
+class LongSample(LocalSample):
+    """It is decoded only if it is kept, and once the result is on disk."""
 
-    def __init__(self, pieces: Iterator[str], media_type: str | None) -> None:
-        """Reads the first piece. Raises BenchFault or ValueError unless that begins a sample."""
-        head, _, encoded = next(pieces).rpartition(",")
-        rest = _decoded(chain([encoded], pieces))
-        if not (first := next(rest)):
-            raise ValueError
-        stated = media_type or head.removeprefix("data:").partition(";")[0].lower()
-        known = (each for each, start in SIGNATURES.items() if first.startswith(start))
-        super().__init__(stated or next(known, OPAQUE))
-        self._data: Iterable[bytes] = chain([first], rest)
+    def __init__(self, text: LongString, data: Iterable[bytes], media_type: str) -> None:
+        super().__init__(media_type)
+        self._text = text
+        self._data = data
+        self._file: Spool | None = None
 
-    async def content(self) -> BinaryIO:
-        file = BytesIO()
-        for data in self._pieces():
-            file.write(data)
-            await asyncio.sleep(0)
+    def opened(self) -> Seekable:
+        try:
+            self._file = file = Spool()
+            file.writelines(self._data)
+        except (OSError, ValueError):
+            raise BenchFault("the reply's sample could not be read") from None
+        finally:
+            self._text.close()
         return file
 
-    def whole(self) -> Sample:
-        return Sample(b"".join(self._pieces()), self.media_type)
-
     def close(self) -> None:
-        self._data = ()
-
-    def _pieces(self) -> Iterator[bytes]:
-        try:
-            yield from self._data
-        except ValueError:
-            raise BenchFault("a sample's base64 is broken") from None
+        self._text.close()
+        if self._file:
+            self._file.close()
 
 
-def _decoded(pieces: Iterable[str]) -> Iterator[bytes]:
+def sample_in(text: str | LongString, media_type: str | None) -> Sample | LongSample:
+    """Returns what the text holds. Raises ValueError or BenchFault unless it begins a sample."""
+    parts = iter([text]) if isinstance(text, str) else text.parts()
+    head, _, encoded = next(parts).rpartition(",")
+    rest = _decoded(chain([encoded], parts))
+    if not (first := next(rest)):
+        raise ValueError("it is empty")
+    stated = media_type or head.removeprefix("data:").partition(";")[0].lower()
+    known = (each for each, start in SIGNATURES.items() if first.startswith(start))
+    data, media_type = chain([first], rest), stated or next(known, OPAQUE)
+    if isinstance(text, str):
+        return Sample(b"".join(data), media_type)
+    return LongSample(text, data, media_type)
+
+
+def _decoded(parts: Iterable[str]) -> Iterator[bytes]:
     text = ""
-    for piece in pieces:
-        text += "".join(piece.split())
+    for part in parts:
+        text += "".join(part.split())
         whole = len(text) - len(text) % 4
-        yield b64decode(text[:whole], validate=True)
+        yield a2b_base64(text[:whole], strict_mode=True)
         text = text[whole:]
-    yield b64decode(text, validate=True)
+    if text:
+        raise ValueError("it was cut short")

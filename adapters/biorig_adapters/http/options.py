@@ -26,7 +26,6 @@ from biorig.plugin import (
 )
 from biorig_adapters.http.endpoint import Headers, Url, plain_names
 from biorig_adapters.patterns import refuse_unknown
-from biorig_drivers.http import MAX_REPLY_BYTES
 
 STATUS = "@status"  # in place of a field: the reply's HTTP status
 
@@ -178,7 +177,6 @@ class HttpOptions(AdapterOptions):
     ca_file: Annotated[FilePath | None, WIRING] = None
     reply_timeout_s: Annotated[Seconds, WIRING] = 10  # where no presentation is waited for
     poll_s: Annotated[Seconds, WIRING] = 0.25
-    max_reply_mib: Annotated[StrictInt, Field(ge=1, le=256), WIRING] = MAX_REPLY_BYTES >> 20
     holds_one: bool = False
     check: Check
     detect: Detect | None = None

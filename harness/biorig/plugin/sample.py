@@ -2,10 +2,12 @@
 
 import re
 from abc import ABC, abstractmethod
-from contextlib import suppress
+from asyncio import to_thread
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Self
+from threading import Thread
+from typing import IO, TYPE_CHECKING, Any, BinaryIO, Protocol, Self
 
 from biorig.pixels import Undecodable, decoded
 from biorig.plugin.faults import BenchFault
@@ -128,6 +130,14 @@ class Sample(Typed):
         return cls(data, media_type.decode())
 
 
+class Seekable(Protocol):
+    """What a large sample is read from."""
+
+    def seek(self, offset: int, whence: int = ..., /) -> int: ...
+
+    def read(self, size: int = ..., /) -> bytes: ...
+
+
 class StreamedSample(ABC):
     """A sample that is read only once its ATTEMPT's result is on disk, and piece by piece."""
 
@@ -137,8 +147,8 @@ class StreamedSample(ABC):
         self.media_type = media_type
 
     @abstractmethod
-    async def content(self) -> BinaryIO:
-        """Returns an open file that can seek. It has the adapter's `timeout_s` to do so."""
+    async def content(self) -> Seekable:
+        """Returns its file. Unless it is local, it has the adapter's `timeout_s` to do so."""
 
     @abstractmethod
     def close(self) -> None:
@@ -149,7 +159,24 @@ class StreamedSample(ABC):
         raise BenchFault("this sample cannot be read before its result is stored")
 
 
-class SampleFile(StreamedSample):
+class LocalSample(StreamedSample):
+    """One that is on this computer already, so neither a time-out nor a pause can lose it."""
+
+    @abstractmethod
+    def opened(self) -> Seekable:
+        """Returns its file, or raises BenchFault. It may block."""
+
+    async def content(self) -> Seekable:
+        return await to_thread(self.opened)
+
+    def whole(self) -> Sample:
+        """Returns it in memory, and closes it."""
+        with closing(self):
+            (file := self.opened()).seek(0)
+            return Sample(file.read(), self.media_type)
+
+
+class SampleFile(LocalSample):
     """A finished file, such as a video. By default its suffix gives its media type.
 
     It is opened at once, so the plug-in can delete it at once, and a kill leaves nothing behind.
@@ -163,22 +190,24 @@ class SampleFile(StreamedSample):
         with suppress(OSError):
             self._file = path.open("rb") if path.is_file() else None  # a pipe would block
 
-    async def content(self) -> BinaryIO:
-        return self._opened()
-
-    def close(self) -> None:
-        if self._file:
-            self._file.close()
-
-    def whole(self) -> Sample:
-        """Returns it in memory, and closes it."""
-        with self._opened() as file:
-            return Sample(file.read(), self.media_type)
-
-    def _opened(self) -> BinaryIO:
+    def opened(self) -> Seekable:
         if not self._file:
             raise BenchFault("a sample's file could not be opened")
         return self._file
+
+    def close(self) -> None:
+        if self._file:
+            close_soon(self._file)
+
+
+def close_soon(file: IO[bytes]) -> None:
+    """Closes a file on another thread, since freeing a large one that was deleted takes long."""
+
+    def close() -> None:
+        with suppress(OSError):  # as a full disk gives again for what it refused
+            file.close()
+
+    Thread(target=close, name="biorig-close").start()
 
 
 def checked_sample(sample: object) -> Sample:

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
-from typing import BinaryIO
 
 from biorig.errors import BiorigError, CannotWork
 from biorig.method.events import Kept
 from biorig.plugin import Pause
-from biorig.plugin.sample import MAX_SAMPLE_BYTES, Sample, StreamedSample
+from biorig.plugin.sample import MAX_SAMPLE_BYTES, LocalSample, Sample, Seekable, StreamedSample
 from biorig.runner.bench import Bench
 from biorig.runner.recorder import Recorder, now
 from biorig.runner.watchdog import TimedOut
@@ -78,10 +77,12 @@ class LargeSample:
         recorder.note(Kept(now(), self.seq, self.kind, digest(hashes, row.sealed), len(hashes)))
         return size
 
-    async def _content(self, bench: Bench) -> BinaryIO:
+    async def _content(self, bench: Bench) -> Seekable:
         if isinstance(self.sample, Sample):
             return BytesIO(self.sample.data)  # which copies nothing
         try:
+            if isinstance(self.sample, LocalSample):
+                return await self.sample.content()
             return await bench.watchdog.call(self.sample.content(), bench.adapter.options.timeout_s)
         except NotKept:
             raise
@@ -93,7 +94,7 @@ class LargeSample:
             raise NotKept(UNREADABLE) from None
 
     def _sealing(
-        self, journal: Journal, file: BinaryIO, manifest: Manifest, number: int
+        self, journal: Journal, file: Seekable, manifest: Manifest, number: int
     ) -> tuple[Commit, bytes]:
         start = number * manifest.piece_bytes
         try:

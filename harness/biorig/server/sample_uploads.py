@@ -2,13 +2,12 @@
 
 from asyncio import to_thread
 from collections.abc import AsyncIterable
-from tempfile import TemporaryFile
-from typing import BinaryIO
 
 from biorig.errors import BadInput, CannotWork, NotAllowed
 from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read.attachments import not_kept
 from biorig.plugin.sample import MAX_SAMPLE_BYTES
+from biorig.plugin.spool import Spool
 from biorig.runner.large_sample import EMPTY, TOO_LARGE, NotKept
 from biorig.server import prompts
 from biorig.server.auth import Caller
@@ -31,12 +30,15 @@ async def take(
     """
     awaited = await _awaited(server, stored, caller, seq)
     try:
-        with TemporaryFile() as file:  # it has no name, so that a kill leaves nothing
+        with Spool() as file:
             fits = size <= MAX_SAMPLE_BYTES and await _receive(content, file, awaited)
             awaited = await _awaited(server, stored, caller, seq)
             await awaited.deliver(file if fits else NotKept(TOO_LARGE))
     except OSError as error:
-        raise CannotWork(f"the server cannot take the file: {error.strerror}") from error
+        raise CannotWork(
+            f"the server's temporary folder cannot take the file ({error.strerror}); make room "
+            "there, and send it again"
+        ) from error
     if why := await _why_not_kept(stored, seq):
         refusal = BadInput if why in (EMPTY, TOO_LARGE) else CannotWork
         raise refusal(f"ATTEMPT {seq} stands, but its sample was not kept: {why}")
@@ -53,13 +55,12 @@ async def _awaited(
     raise NotAllowed(f"no sample of event {seq} is awaited: {why}")
 
 
-async def _receive(content: AsyncIterable[bytes], file: BinaryIO, awaited: AwaitedSample) -> bool:
+async def _receive(content: AsyncIterable[bytes], file: Spool, awaited: AwaitedSample) -> bool:
     """Fills the file, and returns whether all of it fitted."""
     async for chunk in content:
         if file.tell() + len(chunk) > MAX_SAMPLE_BYTES or not awaited.is_wanted:
             return False
         await to_thread(file.write, chunk)
-    await to_thread(file.flush)
     return True
 
 

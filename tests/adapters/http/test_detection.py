@@ -1,10 +1,7 @@
 """A remote TOE that only detects attacks."""
 
-import json
-from base64 import b64encode
 from contextlib import asynccontextmanager
 from pathlib import Path
-from random import Random
 
 import pytest
 
@@ -13,8 +10,6 @@ from biorig.lab.setup.bench import wire
 from biorig.plugin import BenchFault, Decision, PadScale, Undecided
 from biorig.testing import CHECKS, Rig
 from biorig.testing.staged_run import StagedRun
-from biorig_adapters.http.encoded_sample import EncodedSample
-from biorig_drivers import long_json
 from tests.support.lab import mated, open_lab
 from tests.support.liveness import bona_fide, service, spoofs
 
@@ -102,38 +97,6 @@ async def test_what_was_not_foreseen_is_void(server, detect, status, document, c
     async with answering(server, detect, document, status) as run:
         with pytest.raises(BenchFault, match=cause):
             await run.attempt(run.probe(genuine=False))
-
-
-@pytest.mark.parametrize(
-    "escape", [{}, {"/": r"\/"}, {"+": r"\u002B", "=": r"\u003d", "A": r"A\r\n"}], ids=repr
-)
-async def test_a_long_sample_is_left_unparsed_and_is_read_as_servers_write_it(escape):
-    video = Random(0).randbytes(1 << 20) + b"\xff" * 200_000 + b"."
-    text = b64encode(video).decode().translate(str.maketrans(escape))
-    beside = {"quoted": '"a' + "b" * (1 << 20), "points": [0.5] * 300_000, "score": 1}
-    document = long_json.loads(f'{{"clips": ["{text}"], {json.dumps(beside)[1:]}'.encode())
-    sample = EncodedSample(document.pop("clips")[0].pieces(), "video/mp4")
-    assert document == beside
-    assert (await sample.content()).getvalue() == video
-
-
-@pytest.mark.parametrize(("end", "failure"), [("", None), ("?", "its file could not be read")])
-async def test_a_video_is_stored_after_a_result_that_it_cannot_cost(lab, server, end, failure):
-    clip = f"data:video/mp4;base64,{b64encode(bytes(1 << 20)).decode()}{end}"
-    server.answers["/d"] = 200, {"score": 1, "clip": clip}
-    bench = {"adapter": "http", "url": server.url, "check": {"path": "/"}}
-    bench |= {"detect": BY_SCORE | {"sample": "clip"}}
-    lab.write(spoofs(), bench=bench, profile={"keep_samples": True}).cli("run", lab.file, keys="\n")
-    assert [a.outcome for a in lab.attempts()] == ["MATCH"]
-    (kept,) = (event for event in lab.events() if event["event"] == "kept")
-    assert (kept.get("failure"), bool(kept["digest"])) == (failure, not failure)
-
-
-async def test_a_reply_may_be_only_so_large(server):
-    detect, document = BY_SCORE, {"score": 1, "clip": "A" * (1 << 20)}
-    async with answering(server, detect, document, max_reply_mib=1) as run:
-        with pytest.raises(BenchFault, match="larger than 1 MiB"):
-            await run.attempt(run.probe(genuine=True))
 
 
 @pytest.mark.parametrize(
