@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import shutil
 import signal
+import tempfile
 import tracemalloc
 from types import SimpleNamespace
 
@@ -13,19 +14,26 @@ import pytest
 import biorig
 from biorig import Listener, Why
 from biorig.errors import BadInput, BiorigError
+from biorig.lab.read import bare_media, case_samples
 from biorig.lab.read.attachments import kept_pictures
+from biorig.lab.read.case_samples import Side
 from biorig.method.vocabulary import Doubted
 from biorig.plugin import Sample, SampleFile
 from biorig.runner import large_sample
 from biorig.runner.attempt import AttemptStep
 from biorig.runner.technology import sources
 from biorig.store import backup
+from biorig.store.db.store_key import KeyMissing
 from biorig.store.journal.pieces import PIECE_BYTES, Pieces
+from biorig.store.store import Store
 from biorig.store.vault import discarding_sample
 from tests.store.databases import only_sqlite
 from tests.support import videos
 from tests.support.lab import EVALUATOR, LabFolder, attack, mated, open_lab
+from tests.support.recordings import video
 from tests.support.videos import SIZE, Videos, footage
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
 OPERATOR = Why(by="desk", role="operator")
 
@@ -124,7 +132,8 @@ async def test_damage_is_found_and_never_exported(lab, damage):
     assert not list(lab.folder.glob("saved/*"))
 
 
-async def test_erasure_reaches_the_store_the_exports_and_the_backups(lab):
+async def test_erasure_reaches_the_store_the_exports_and_the_backups(lab, monkeypatch):
+    monkeypatch.setattr(backup, "_BATCHES_A_COMMIT", 2)
     await write(lab, subjects=2, trials=1).run()
     exported = lab.evaluation.export_person("S1", lab.folder / "export")
     assert [f.read_bytes() for f in exported if f.suffix == ".mp4"] == [footage("S1", 1)]
@@ -156,17 +165,74 @@ async def test_a_backup_takes_one_that_came_while_it_copied_others(lab, monkeypa
     assert pieces(restored(lab)) == 6
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_kill_keeps_the_result_and_leaves_no_piece(lab, monkeypatch):
-    def run_and_die():
-        at_piece(monkeypatch, 2, lambda _: os.kill(os.getpid(), signal.SIGKILL))
-        asyncio.run(lab.run())
+def die(*_, **__):
+    os.kill(os.getpid(), signal.SIGKILL)
 
-    write(lab)
-    (process := multiprocessing.get_context("fork").Process(target=run_and_die)).start()
+
+def in_a_process_that_dies(*steps):
+    fork = multiprocessing.get_context("fork")
+    (process := fork.Process(target=lambda: [step() for step in steps])).start()
     process.join()
+    assert process.exitcode == -signal.SIGKILL
+
+
+@only_sqlite
+def test_erasure_reaches_what_a_killed_export_left(lab, monkeypatch):
+    def die_at_the_second_reading(self, number, read=Pieces._piece, numbers=[]):  # noqa: B006
+        numbers.append(number)
+        return die() if numbers.count(1) == 2 else read(self, number)
+
+    asyncio.run(write(lab, trials=1).run())
+    (attempt,) = lab.attempts("trial")
+    in_a_process_that_dies(
+        lambda: monkeypatch.setattr(Pieces, "_piece", die_at_the_second_reading),
+        lambda: saved(lab, attempt),
+    )
+    assert [file.stat().st_size for file in lab.folder.glob("saved/*")] == [PIECE_BYTES]
+    assert asyncio.run(lab.with_file.erase("S1", EVALUATOR)).failed == []
+    assert not list(lab.folder.glob("saved/*"))
+
+
+@only_sqlite
+def test_a_killed_restore_leaves_no_key(lab, monkeypatch):
+    asyncio.run(write(lab, trials=1).run())
+    back_up(lab)
+    (temporary := lab.folder / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    monkeypatch.setattr(backup, "_records", die)
+    in_a_process_that_dies(lambda: restored(lab))
+    with pytest.raises(KeyMissing), Store(*temporary.iterdir()) as left:
+        left.key.require()
+
+
+@only_sqlite
+def test_an_operators_video_is_in_no_file_and_is_never_shown_in_part(lab, monkeypatch):
+    def watched(*arguments):
+        for frame in frames(*arguments):
+            files.append([file for file in temporary.rglob("*") if file.is_file()])
+            yield frame
+
+    clip, frames, files = video(lab.folder), bare_media._frames, []
+    index = clip.data.index(b"moov") - 4  # which comes last, and here in a later piece
+    data = clip.data[:index] + SIZE.to_bytes(4) + b"free".ljust(SIZE - 4) + clip.data[index:]
+    giving(monkeypatch, lambda _: Sample(data, clip.media_type))
+    asyncio.run(write(lab, trials=1, operator=True).run())
+    (temporary := lab.folder / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    monkeypatch.setattr(bare_media, "_frames", watched)
+    case = lab.attempts("trial")[0].ticket, Side.ACQUIRED, 1
+    assert lab.evaluation.call(case_samples.shown, *case).media_type == "video/webm"
+    assert (len(files) > 20, any(files)) == (True, False)
+    lab.sql("DELETE FROM samples WHERE kind = 'piece' AND name LIKE '% 2'")
+    with pytest.raises(BiorigError, match="missing"):
+        lab.evaluation.call(case_samples.shown, *case)
+
+
+def test_a_kill_keeps_the_result_and_leaves_no_piece(lab, monkeypatch):
+    write(lab)
+    in_a_process_that_dies(lambda: at_piece(monkeypatch, 2, die), lambda: asyncio.run(lab.run()))
     (first,) = lab.attempts("trial")
-    assert (process.exitcode, first.outcome, pieces(lab)) == (-signal.SIGKILL, "MATCH", 2)
+    assert (first.outcome, pieces(lab)) == ("MATCH", 2)
     with pytest.raises(BadInput, match="interrupted"):
         saved(lab, first)
     assert asyncio.run(lab.run()).verdict == "PASS"

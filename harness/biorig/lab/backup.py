@@ -41,7 +41,7 @@ def backup(source: Store, out: str | Path, keys: str | Path) -> int:
             source.require_whole()
         except Incomplete as problem:  # it is the way on, and `restore` will record the loss
             logging.getLogger(__name__).warning("The store is not whole: %s.", problem)
-        with TemporaryDirectory(dir=folder) as scratch:
+        with TemporaryDirectory(prefix="biorig-unfinished-", dir=folder) as scratch:
             with Store(scratch) as copy:
                 copy.skip_completeness_checks()
                 copy_records(source, copy)
@@ -97,7 +97,7 @@ def restore(target: Store, file: str | Path, keys: str | Path, why: Why) -> int:
     if not file.is_file():
         raise BadInput(f"{file}: no such file; give one that `biorig backup` wrote")
     refuse_unless_empty(target)
-    with TemporaryDirectory() as scratch, Store(scratch) as copy:
+    with TemporaryDirectory(prefix="biorig-unfinished-") as scratch, Store(scratch) as copy:
         _copy_into(scratch, file)
         copy.skip_completeness_checks()
         if not (journals := Journal.all_in(copy)):

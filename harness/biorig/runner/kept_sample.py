@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from io import BytesIO
-from typing import Self
+from io import BufferedReader, BytesIO, RawIOBase
+from typing import Any, BinaryIO, Self
 
 from biorig.plugin.sample import Sample, Typed
 from biorig.store import vault
 from biorig.store.journal.journal import Journal
-from biorig.store.journal.pieces import Manifest, Pieces
+from biorig.store.journal.pieces import PIECE_BYTES, Manifest, Pieces
 from biorig.store.vault import Sealed
 
 
@@ -44,8 +44,36 @@ class KeptSample(Typed):
     def __iter__(self) -> Iterator[bytes]:
         return self.read(0, self.size)
 
+    def opened(self) -> BinaryIO:
+        """Returns it as a file, which holds one piece at a time."""
+        return BufferedReader(_Ranges(self), PIECE_BYTES)
+
     def whole(self) -> Sample:
         """Returns it in memory."""
         data = BytesIO()  # unlike a join, this holds one copy
         data.writelines(self)
         return Sample(data.getvalue(), self.media_type)
+
+
+class _Ranges(RawIOBase):
+    def __init__(self, sample: KeptSample) -> None:
+        self._sample = sample
+        self._at = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._at = max(0, offset + (0, self._at, self._sample.size)[whence])
+        return self._at
+
+    def readinto(self, buffer: Any) -> int:
+        if self._at >= self._sample.size:
+            return 0
+        data = next(self._sample.read(self._at, self._at + len(buffer)))
+        buffer[: len(data)] = data
+        self._at += len(data)
+        return len(data)

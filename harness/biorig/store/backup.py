@@ -1,6 +1,7 @@
 """Copies a store's records as they are at one moment."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 from typing import Any
 
 from sqlalchemy import Executable, Table, delete, select, union
@@ -33,11 +34,15 @@ _LEFT_OUT = {
     "sessions",
 }
 _AT_ONCE = {"samples": 16, "blocks": 1, "reports": 1}
+_BATCHES_A_COMMIT = 32
 _PIECES = select(samples.c.evaluation, samples.c.name).where(IS_PIECE)
 
 
 def copy_records(source: Store, target: Store, *, with_keys: bool = False) -> None:
-    """Copies all records into a store that has no evaluation, in one commit."""
+    """Copies all records into a store that has no evaluation.
+
+    With keys it is a store to be used, and gets all or nothing. Without, it is a scratch copy.
+    """
     target.make()
     target.marks()  # raises if it only seems to be empty
     if with_keys:
@@ -45,6 +50,7 @@ def copy_records(source: Store, target: Store, *, with_keys: bool = False) -> No
     with target.transaction() as connection:
         target.database.begin_alone(connection)
         refuse_unless_empty(target)
+        batches = count(1)
         for table, rows in _records(source):
             adding = target.insert(table)
             if table is evaluations:  # which come twice, and the later counts
@@ -53,6 +59,8 @@ def copy_records(source: Store, target: Store, *, with_keys: bool = False) -> No
             else:  # a server may have put a profile or a placement there already
                 adding = adding.on_conflict_do_nothing()
             connection.execute(adding, rows)
+            if not with_keys and table is samples and next(batches) % _BATCHES_A_COMMIT == 0:
+                connection.commit()  # or its log would hold every video a second time
         for journal in Journal.all_in(source) if with_keys else ():
             if keys := sealing_keys(journal):
                 connection.execute(*adding_keys(target.key, journal.key, keys))
@@ -80,7 +88,7 @@ def rekey(copy: Store, keys: Mapping[int, Mapping[str, bytes]]) -> None:
     with copy.transaction() as connection:
         for table in (person_keys, lab_keys, key_check):
             connection.execute(delete(table))
-        copy.key.adopt(connection)
+        copy.key.adopt_in_memory(connection)
     copy.apply(*(adding_keys(copy.key, key, theirs) for key, theirs in keys.items() if theirs))
 
 

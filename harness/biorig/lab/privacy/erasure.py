@@ -18,7 +18,7 @@ from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.privacy.leftovers import references_of
 from biorig.lab.privacy.strike import clear_copies, in_words, printed_in
 from biorig.lab.read import exports
-from biorig.lab.read.attachments import Written, digest_of
+from biorig.lab.read.attachments import Written, digest_of, unfinished
 from biorig.lab.run.connect import bench_for_removals
 from biorig.lab.run.sitting import sit
 from biorig.method import events
@@ -144,6 +144,7 @@ def _delete_files(loaded: Loaded, person: str, result: Erasure) -> list[str]:
         digests.setdefault(written.path, set()).add(written.digest)
     for path, known in sorted(digests.items()):
         try:
+            unfinished(Path(path)).unlink(missing_ok=True)
             if digest_of(Path(path)) not in known:
                 result.failed.append(f"{path}, which has changed since it was exported")
                 continue

@@ -30,6 +30,11 @@ def digest_of(file: Path) -> str:
         return file_digest(opened, "sha256").hexdigest()
 
 
+def unfinished(file: Path) -> Path:
+    """Returns the name under which a file is written, and which a kill may leave."""
+    return file.with_name(f"{file.name}.biorig-part")
+
+
 class Written(Struct):
     """A file with a person's data, which their erasure must reach."""
 
@@ -75,9 +80,9 @@ def not_kept(
     """Returns why the vault lacks a large sample that the ATTEMPT had, by its kind."""
     with stored.loaded() as loaded:
         large = loaded.evaluation.large_samples
-        unfinished = UNDER_WAY if large.under_way and stored.is_claimed() else INTERRUPTED
+        why = UNDER_WAY if large.under_way and stored.is_claimed() else INTERRUPTED
         reasons = {sample: loss.why for sample, loss in large.lost.items()}
-        reasons |= dict.fromkeys(large.under_way, unfinished)
+        reasons |= dict.fromkeys(large.under_way, why)
     return {kind: reasons[seq, kind] for kind in kinds if (seq, kind) in reasons}
 
 
@@ -113,6 +118,9 @@ def write_out(journal: Journal, person: str, file: Path, data: Content) -> Path:
         )
     journal.store.apply(*vault.replacing_samples(journal.key, [note]))
     if not is_there:
-        with output_folder(file.parent), new_file(file) as opened:
-            opened.writelines(in_parts(data))
+        with output_folder(file.parent):
+            (partial := unfinished(file)).unlink(missing_ok=True)
+            with new_file(partial) as opened:
+                opened.writelines(in_parts(data))
+            partial.replace(file)
     return file

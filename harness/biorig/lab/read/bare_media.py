@@ -8,14 +8,15 @@ import wave
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import StrEnum
-from io import BytesIO
+from io import BufferedIOBase, BytesIO
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from biorig.plugin import Sample
 from biorig.plugin.sample import Typed
+from biorig.runner.kept_sample import KeptSample
 
 if TYPE_CHECKING:
     import cv2
@@ -44,13 +45,15 @@ def medium_of(sample: Typed) -> Medium:
     return media.get(sample.media_type.partition("/")[0], Medium.PICTURE)
 
 
-def bare(sample: Sample) -> Sample | None:
+def bare(sample: Sample | KeptSample) -> Sample | None:
     """Returns a sample as PNG, WebM or WAV, or None if it cannot be decoded."""
     import cv2
 
-    remake = {Medium.PICTURE: _picture, Medium.VIDEO: _video, Medium.SOUND: _sound}
     with suppress(cv2.error, wave.Error, EOFError):
-        return remake[medium_of(sample)](sample)
+        if (medium := medium_of(sample)) is Medium.VIDEO:
+            return _video(BytesIO(sample.data) if isinstance(sample, Sample) else sample.opened())
+        whole = sample if isinstance(sample, Sample) else sample.whole()
+        return _picture(whole) if medium is Medium.PICTURE else _sound(whole)
     return None
 
 
@@ -67,26 +70,62 @@ def _sound(sample: Sample) -> Sample:
     return Sample(file.getvalue(), WAV)
 
 
-def _video(sample: Sample) -> Sample | None:
+class _Source(BufferedIOBase):
+    """A file for FFmpeg, through which no error may pass. It keeps that for afterwards."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.failure: Exception | None = None
+        self._file = file
+
+    def read(self, size: int | None = -1) -> bytes:
+        try:
+            return self._file.read(size or 0)
+        except Exception as failure:
+            self.failure = failure
+            return b""
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        try:
+            return self._file.seek(offset, whence)
+        except Exception:
+            return -1
+
+
+def _video(file: BinaryIO) -> Sample | None:
     import cv2
 
     # FFmpeg goes by the content, and would follow a playlist to other files and hosts.
-    if not _CONTAINERS.match(sample.data):
+    if not _CONTAINERS.match(file.read(12)):
         return None
-    with TemporaryDirectory() as folder:  # OpenCV reads and writes videos by name
-        source, target = Path(folder, "sample"), Path(folder, "bare.webm")
-        source.write_bytes(sample.data)
-        frames = _frames(cv2.VideoCapture(str(source), cv2.CAP_FFMPEG))
-        if (first := next(frames, None)) is None:
-            return None
-        codec, size = cv2.VideoWriter.fourcc(*"VP80"), (first.shape[1], first.shape[0])
+    file.seek(0)
+    video = cv2.VideoCapture(source := _Source(file), cv2.CAP_FFMPEG, [])
+    try:
+        shown = _as_webm(_frames(video))
+    finally:
+        video.release()
+    if source.failure:  # or a part would be shown as if it were all
+        raise source.failure
+    return shown
+
+
+def _as_webm(frames: Iterator["NDArray[Any]"]) -> Sample | None:
+    import cv2
+
+    if (first := next(frames, None)) is None:
+        return None
+    codec, size = cv2.VideoWriter.fourcc(*"VP80"), (first.shape[1], first.shape[0])
+    with TemporaryDirectory(prefix="biorig-") as folder:  # OpenCV writes only by name
+        target = Path(folder, "bare.webm")
         writer = cv2.VideoWriter(str(target), cv2.CAP_FFMPEG, codec, FRAMES_PER_S, size)
         if not writer.isOpened():
             return None
-        for frame in islice(chain([first], frames), MAX_VIDEO_S * FRAMES_PER_S):
-            writer.write(frame)
-        writer.release()
-        return Sample(target.read_bytes(), WEBM)
+        with target.open("rb") as written:
+            with suppress(PermissionError):  # on Windows
+                target.unlink()  # so that a kill leaves no file for an erasure to miss
+            for frame in islice(chain([first], frames), MAX_VIDEO_S * FRAMES_PER_S):
+                writer.write(frame)
+            writer.release()
+            return Sample(written.read(), WEBM)
 
 
 def _frames(video: "cv2.VideoCapture") -> Iterator["NDArray[Any]"]:

@@ -42,7 +42,7 @@ def not_ready(stored: StoredEvaluation) -> list[str]:
 def shown(stored: StoredEvaluation, ticket: str, side: Side, number: int) -> Sample:
     """Returns one of those that are `listed`, by its number from 1, with only its content."""
     for each in _read(stored, ticket, side)[number - 1 : number]:
-        if sample := bare(each if isinstance(each, Sample) else each.whole()):
+        if sample := bare(each):
             return sample
     raise NotFound("that case has no such sample in a format that can be shown")
 

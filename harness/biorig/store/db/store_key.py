@@ -67,9 +67,14 @@ class StoreKey:
             )
         return self.adopt(connection)
 
-    def adopt(self, connection: Connection) -> bytes:
+    def adopt_in_memory(self, connection: Connection) -> None:
+        """Gives a scratch copy a key that no file has, so that a kill leaves nothing readable."""
+        self._secret = cipher.generate_key()
+        self.adopt(connection, self._secret)
+
+    def adopt(self, connection: Connection, secret: bytes | None = None) -> bytes:
         """Records the check value in that transaction, and returns it."""
-        check = check_value(self.read_or_make())
+        check = check_value(secret or self.read_or_make())
         connection.execute(insert(key_check).values(value=check, has_stale_copies=False))
         return check
 
