@@ -92,8 +92,11 @@ async def test_a_picture_is_its_sources_unless_it_shows_nobody(lab):
     assert [image.size for image in in_page(files)] == [(480, 240)]
     assert "1 picture that shows a crew member" in files["report.html"].decode()
     (lab.folder / "lab.toml").write_text('name = "A lab"')
-    issue = lab.evaluation.authorise(EVALUATOR, lab.folder / "lab.toml", one.pictures)
-    assert len(in_page(issue.files)) == 2
+    issue = lab.evaluation.authorise(
+        EVALUATOR, lab_file=lab.folder / "lab.toml", pictures=one.pictures
+    )
+    written = lab.evaluation.export_issue(issue.number, lab.folder / "report")
+    assert len(in_page({each.name: each.read_bytes() for each in written})) == 2
 
     await lab.do("add_picture", file=lab.folder / "register/a.png", artefact="one")
     assert len(lab.evaluation.artefacts()[0].private_pictures) == 2
@@ -107,7 +110,7 @@ async def test_a_picture_is_its_sources_unless_it_shows_nobody(lab):
 
 async def test_a_recruit_comes_with_their_artefact_and_its_picture(lab):
     await write(lab, "one,cast,S1,1", crew="id\nS1").run()
-    await write(lab, "one,cast,S1,1\ntwo,cast,S2,1,,a.png", crew="id\nS1\nS2").amend()
+    await write(lab, "one,cast,S1,1\ntwo,cast,S2,1,,.\\a.png", crew="id\nS1\nS2").amend()
     await lab.run()
     assert len(lab.evaluation.artefacts()[1].private_pictures) == 1
 

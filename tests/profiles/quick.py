@@ -40,10 +40,10 @@ class _Simulated(Adapter[QuickOptions]):
 class QuickLiveness(_Simulated, DetectsAttacks):
     async def detect(self, request):
         if self._lets_through(request.cue):
-            return Detection(attack=False)
+            return Detection(bona_fide=True)
         if not (sample := self._population.sample(request.cue, 1)):
             return Undecided("no sample")
-        return Detection(attack=not self._population.detect(sample)[0])
+        return Detection(bona_fide=self._population.detect(sample)[0])
 
 
 class Quick(_Simulated, Enrols, Verifies):

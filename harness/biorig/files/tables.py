@@ -141,7 +141,7 @@ def read_artefacts(
         about = known_species[kind.casefold()], known_ids.get(source.casefold()), made
         return ArtefactRow(id_, *about, filled(cells), cost, method, picture)
 
-    meant = "species", "source", "made", "cost", "currency", "picture", "masks"
+    meant = "species", "source", "made", "cost", "currency", "picture", "shows", "crop", "masks"
     return read_records(path, "id", meant, parse)
 
 
@@ -164,6 +164,7 @@ def _picture(cells: dict[str, str]) -> PictureTable | None:
     except BadInput as error:
         raise ValueError(str(error)) from None
     whom = read_name("person whom it shows", shows) if shows else None
+    file = file.replace("\\", "/")  # as Windows writes a path
     return PictureTable(file=file, shows=whom, crop=kept, masks=tuple(hidden))
 
 
