@@ -69,9 +69,8 @@ class TrueRates:
             if metric is Metric.FTE and (place or share > MAX_FTE):
                 raise refusal(name, f"give one FTE for all TESTs, of up to {MAX_FTE:.0%}")
             self.given[f"{metric}:{place}" if place else str(metric)] = share
-            metric = (
-                Metric.FTA if metric is Metric.BPNRR else metric
-            )  # they count the same ATTEMPTs
+            if metric is Metric.BPNRR:  # they count the same ATTEMPTs
+                metric = Metric.FTA
             if self._of_place.setdefault(place, {}).setdefault(metric, share) != share:
                 raise refusal(name, f"this contradicts the other figure for {metric}; keep one")
 
