@@ -1,11 +1,13 @@
 """A liveness job's table: its own words, and bona fide rows as the controls of the attacks."""
 
+import csv
 import os
 from collections import Counter
 from random import Random
 from types import SimpleNamespace
 
 import pytest
+import tomli_w
 
 from biorig.method.verdict.product import judge
 from biorig.method.vocabulary import Outcome, Role
@@ -250,5 +252,82 @@ async def test_a_score_that_belies_its_decision_is_questioned(lab):
     rows = zip(sheet(IN_TURN).split("\n"), ["score", *scores], strict=True)
     text = "\n".join(f"{row},{score}" for row, score in rows)
     status = await imported(level(lab), text, {"higher": "attack", "threshold": 0.5})
-    assert "threshold (row 4)" in status.open_points[0].question
+    assert "(row 4)" in status.open_points[0].question
     assert "Scores are higher for an attack, and the threshold is 0.5." in status.source.assumptions
+
+
+def with_column(name, cell_of, order=IN_TURN):
+    """Returns the sheet with a further column, whose cells follow from each row's letter."""
+    header, *rows = sheet(order).split("\n")
+    cells = (f"{row},{cell_of(each)}" for row, each in zip(rows, order, strict=True))
+    return "\n".join([f"{header},{name}", *cells])
+
+
+async def test_no_response_with_the_score_of_a_live_person_is_questioned(lab):
+    text = with_column("score", lambda each: 0.9 if each in "B?" else 0.1, "B000B000B1?1B111B")
+    status = await imported(level(lab), text, {"threshold": 0.5})
+    assert "(row 12)" in status.open_points[0].question
+
+
+@pytest.mark.parametrize(
+    ("bench", "scale"),
+    [
+        (None, "higher for an attack."),  # as the decisions show
+        (
+            {"adapter": "manual", "mode": "detects", "threshold": 3},
+            "attack, and the threshold is 3.",
+        ),
+        (
+            {
+                "adapter": "http",
+                "simulator": {},
+                "check": {"path": "/health"},
+                "detect": {"path": "/", "score": "score", "threshold": 4, "higher": "attack"},
+            },
+            "higher for an attack, and the threshold is 4.",
+        ),
+        (
+            {
+                "adapter": "camera",
+                "source": 0,
+                "detector": {"kind": "simulated", "threshold": 0.2},
+                "simulator": {},
+            },
+            "higher for bona fide, and the threshold is 0.2.",
+        ),
+    ],
+)
+async def test_the_scale_of_the_scores_is_the_bench_s_or_the_rows_own(lab, bench, scale):
+    level(lab)
+    if bench:
+        lab.file.write_text(lab.file.read_text() + tomli_w.dumps({"bench": bench}))
+    status = await imported(lab, with_column("score", lambda each: 1 if each == "B" else 9))
+    assert status.source.assumptions[-1].endswith(scale)
+
+
+@pytest.mark.parametrize(("flag", "cause"), [("no", "'spoof', and no"), ("yes", "'live', and yes")])
+async def test_a_flag_that_contradicts_its_outcome_is_refused(lab, flag, cause):
+    assert cause in await refusal(level(lab), with_column("Attack detected", lambda _: flag))
+
+
+@pytest.mark.parametrize(("of_attacks", "points"), [("spoof", []), ("live", ["questioned_rows"])])
+async def test_an_ignored_column_may_be_the_toe_s_answer(lab, of_attacks, points):
+    text = with_column("Actual", lambda each: "live" if each == "B" else of_attacks)
+    assert [p.kind for p in (await imported(level(lab), text)).open_points] == points
+
+
+async def test_the_blank_sheet_names_the_artefacts_of_the_register(lab):
+    (lab.folder / "a.csv").write_text("id,species,source\nP1,k0,S1\nP2,k0,S1\nM,k1,")
+    written(lab, *liveness()["test"], keep="crew", artefacts="a.csv")
+    rows = [*csv.DictReader(open_lab(lab.store).blank_sheet(lab.file).splitlines())]
+    assert [row["artefact"] for row in rows if row["artefact"]] == [
+        *["P1"] * 3,
+        *["P2"] * 3,
+        *["M"] * 6,
+    ]
+    for row in rows:
+        row["outcome"] = "spoof" if row["artefact"] else "live"
+    rows[1]["artefact"] = ""
+    status = await imported(lab, "\n".join(map(",".join, [rows[0], *(r.values() for r in rows)])))
+    assert (status.verdict, status.missing["artefacts"]) == ("PASS", 1)
+    assert [each.attempts for each in lab.evaluation.artefacts()] == [2, 3, 6]

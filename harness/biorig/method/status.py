@@ -583,6 +583,7 @@ Missing = Literal[
     "times",
     "durations",
     "testers",
+    "artefacts",
 ]
 # How a row may hide a result: by a role that is out of turn, or by a part of the mapping.
 Questioned = Literal[

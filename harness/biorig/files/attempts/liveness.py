@@ -11,8 +11,8 @@ ANY_ATTACK = "any attack"  # a meaning of `test`, where a row's species must say
 
 _BONA_FIDE = ("bonafide", "live", "real", "genuine")
 _ATTACK = ("attack", "spoof", "fake", "presentationattack")
-_TAKEN_FOR_BONA_FIDE = (*_BONA_FIDE, "takenforbonafide")
-_TAKEN_FOR_AN_ATTACK = (*_ATTACK, "notlive", "spoofdetected", "takenforanattack")
+_TAKEN_FOR_BONA_FIDE = (*_BONA_FIDE, "realface", "takenforbonafide")
+_TAKEN_FOR_AN_ATTACK = (*_ATTACK, "notlive", "spoofface", "spoofdetected", "takenforanattack")
 _UNANSWERED = ("noresponse", "nonresponse", "noanswer", "nodecision", "noresult", "noface")
 _NO_SPECIES = ("none", "na", "n/a", "-", "\N{EN DASH}")
 

@@ -27,6 +27,7 @@ T = TypeVar("T")
 
 _MARKS = {"point": ".", "comma": ","}
 _NONE = ("-", "\N{EN DASH}", "n/a", "na", "#n/a", "nan", "none")  # in place of a number
+_FLAG_IN = {words.ATTACK_DETECTED: True, Outcome.NON_MATCH: True, Outcome.MATCH: False}
 _EITHER_WAY = " In an attack or a non-mated TRIAL, that may be said of the TOE or of the intruder."
 
 
@@ -229,8 +230,14 @@ class RowReader:
             if meaning not in (Outcome.VOID, withdrawn):
                 raise ValueError(f"a withdrawn {withdrawn} has the outcome VOID, not {meaning}")
             meaning = withdrawn
+        says_flagged = _FLAG_IN.get(meaning)
         if meaning == words.ATTACK_DETECTED:
-            meaning, flagged = Outcome.NON_MATCH, True
+            meaning = Outcome.NON_MATCH
+        elif kind.needs_reference:  # otherwise its decision is nothing but the PAD result
+            says_flagged = flagged
+        if None not in (flagged, says_flagged) and flagged != says_flagged:
+            said = YES if flagged else NO
+            raise ValueError(f"it has {word!r}, and {said} under attack_detected; correct one")
         outcome, is_withdrawn = Outcome(meaning), withdrawn not in ("", NO, None)
         if outcome is Outcome.VOID or outcome is Outcome.ERROR:
             return Result(outcome, False, False, is_withdrawn and outcome is Outcome.ERROR)
@@ -238,9 +245,7 @@ class RowReader:
             outcome = outcome if outcome is Outcome.MATCH else Outcome.ERROR
             return Result(outcome, False, False, is_withdrawn)
         outcome = kind.outcome(outcome is Outcome.MATCH or bool(false_match), bool(false_match))
-        if not kind.needs_reference:  # its decision is nothing but the PAD result
-            flagged = outcome is Outcome.NON_MATCH
-        return Result(outcome, bool(flagged), bool(false_match), is_withdrawn)
+        return Result(outcome, bool(says_flagged), bool(false_match), is_withdrawn)
 
     # Times and numbers
 

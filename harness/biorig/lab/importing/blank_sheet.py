@@ -5,6 +5,8 @@ from io import StringIO
 
 from biorig.lab.read.exports import csv_cells
 from biorig.lab.setup.load import Setup
+from biorig.method.events import Artefact
+from biorig.method.plan.next_step import artefact_for
 from biorig.method.quote.design import Design, flawless_attempts
 from biorig.method.quote.walk import Walk
 from biorig.method.vocabulary import Role
@@ -13,15 +15,7 @@ MAX_ROWS = 100_000
 
 _NUMBERS = ("trial", "attempt")  # only a TRIAL's can be told beforehand
 _PLANNED = ("test", "setting", "subject", "claim", "role", *_NUMBERS)
-_OF_COMPARISONS = (*_PLANNED, "outcome", "attack_detected", "date", "tester", "comment")
-_OF_DETECTIONS = (
-    *(c for c in _PLANNED if c != "claim"),
-    "outcome",
-    "score",
-    "date",
-    "tester",
-    "comment",
-)
+_FILLED_IN = ("outcome", "attack_detected", "score", "date", "time", "tester", "comment")
 
 
 def blank_sheet(setup: Setup) -> str:
@@ -32,13 +26,27 @@ def blank_sheet(setup: Setup) -> str:
     if flawless_attempts(setup.profile) > MAX_ROWS:
         raise setup.refusal("profile", f"its sheet would be over the limit of {MAX_ROWS:,} rows")
     design = Design(setup.profile, setup.file.level, tuple(setup.members))
-    compares = any(test.kind.needs_reference for test in setup.profile.test)
-    writer = csv.DictWriter(
-        text := StringIO(), _OF_COMPARISONS if compares else _OF_DETECTIONS, extrasaction="ignore"
-    )
+    walk = Walk(design, tuple(design.in_line))
+    listed = (Artefact(each.id, each.species, each.source) for each in setup.artefacts or ())
+    walk.evaluation.register.enter(listed)
+    writer = csv.DictWriter(text := StringIO(), _columns(setup), extrasaction="ignore")
     writer.writeheader()
-    for place in Walk(design, tuple(design.in_line)).places:
+    for place in walk.places:
         blank = {Role.TRIAL: (), Role.ENROLMENT: ("setting", *_NUMBERS)}.get(place.role, _NUMBERS)
-        cells = tuple(None if name in blank else getattr(place, name) for name in _PLANNED)
-        writer.writerow(dict(zip(_PLANNED, csv_cells(cells), strict=True)))
+        cells = {name: getattr(place, name) for name in _PLANNED if name not in blank}
+        if place.role is Role.TRIAL:
+            cells["artefact"] = artefact_for(walk.evaluation, place)
+        writer.writerow(dict(zip(cells, csv_cells(tuple(cells.values())), strict=True)))
     return text.getvalue()
+
+
+def _columns(setup: Setup) -> list[str]:
+    compares = any(test.kind.needs_reference for test in setup.profile.test)
+    only_if = {
+        "claim": compares,
+        "artefact": setup.artefacts is not None,
+        "attack_detected": compares,
+        "score": not compares,
+        "time": any(test.max_hours for test in setup.profile.attacks),
+    }
+    return [name for name in (*_PLANNED, "artefact", *_FILLED_IN) if only_if.get(name, True)]

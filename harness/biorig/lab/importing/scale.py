@@ -1,6 +1,8 @@
 """Which way a table's PAD scores run, and the rows whose score belies their decision."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from statistics import median
 from typing import Any
 
 from biorig.files.attempts.layout import Layout
@@ -14,12 +16,24 @@ from biorig.plugin.results import PadScale
 def scale_of(
     rows: list[AttemptRow], profile: Profile, layout: Layout, bench: Mapping[str, Any]
 ) -> PadScale | None:
-    """Returns the layout's, or else that of the file's bench. None is for no PAD scores."""
+    """Returns what the layout says, or else the file's bench, or else the rows' own decisions.
+
+    None is for no PAD scores.
+    """
     detecting = {test.id for test in profile.test if not test.kind.needs_reference}
-    if not any(row.score is not None and row.spot.test in detecting for row in rows):
+    scores = defaultdict(list)
+    for row in rows:
+        if row.score is not None and row.spot.test in detecting:
+            scores[row.result.outcome].append(row.score)
+    if not scores:
         return None
-    given = {**bench, **layout.model_dump(exclude_none=True)}
-    return PadScale(**{key: given[key] for key in ("threshold", "higher") if key in given})
+    live, flagged = scores[Outcome.MATCH], scores[Outcome.NON_MATCH]
+    is_inverted = live and flagged and median(live) < median(flagged)
+    stated = bench.get("detect") or bench.get("detector") or bench
+    return PadScale(
+        stated.get("threshold") if layout.threshold is None else layout.threshold,
+        layout.higher or stated.get("higher") or ("attack" if is_inverted else "bona_fide"),
+    )
 
 
 def in_words(scale: PadScale) -> str:
@@ -30,13 +44,14 @@ def in_words(scale: PadScale) -> str:
 def belied(
     rows: list[AttemptRow], profile: Profile, scale: PadScale | None
 ) -> Iterator[tuple[Questioned, AttemptRow]]:
-    """Yields the rows that were right by their word, and wrong by their score."""
+    """Yields the rows that are wrong by their score, and count for the TOE by their word."""
     if not scale or scale.threshold is None:
         return
     kinds = {test.id: test.kind for test in profile.test}
     for row in rows:
         kind, outcome = kinds[row.spot.test].in_role(row.spot.role), row.result.outcome
-        is_right = outcome is kind.right_outcome and not kind.needs_reference
-        is_live = outcome is Outcome.MATCH
-        if is_right and row.score is not None and scale.contradicts(is_live, row.score):
+        if row.score is None or kind.needs_reference:
+            continue
+        is_harmless = outcome is kind.right_outcome or (kind.is_attack and outcome is Outcome.ERROR)
+        if is_harmless and scale.contradicts(not kind.is_attack, row.score):
             yield "scores", row

@@ -46,6 +46,8 @@ def add(evaluation: EvaluationState, attempt: Attempt) -> None:
         table.missing["durations"] += 1
     if row.tester is None:
         table.missing["testers"] += 1
+    if evaluation.register.is_kept and progress.test.kind.is_attack and place.role is Role.TRIAL:
+        table.missing["artefacts"] += attempt.artefact is None
     attempts.count(evaluation, attempt)
 
 

@@ -1,6 +1,7 @@
 """The register of ARTEFACTs (3.2.1): which one an attack uses, and how each has done."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from biorig.errors import NotAllowed
@@ -47,7 +48,7 @@ class ArtefactRegister:
         for each in event.artefacts:
             if (each.species, each.source) in shared or (each.species, None) in shared:
                 self.latecomers.add(each.id)
-            self._of[each.species, each.source].append(each.id)
+        self.enter(event.artefacts)
         for each in event.corrected:
             if each.id in self.uses and (cost := self.artefacts[each.id].cost) != each.cost:
                 self.earlier_costs.setdefault(each.id, []).append(cost)
@@ -55,6 +56,11 @@ class ArtefactRegister:
         self.artefacts |= given
         if not event.by_hand:
             self.listed |= given
+
+    def enter(self, artefacts: Iterable[Artefact]) -> None:
+        """Lets `choose` give these too."""
+        for each in artefacts:
+            self._of[each.species, each.source].append(each.id)
 
     def changes_a_used_cost(self, corrected: Artefact) -> bool:
         """Whether that correction replaces a cost under which the ARTEFACT was presented."""

@@ -25,7 +25,7 @@ _QUESTIONED: dict[Questioned, str] = {
     "words": "words that were given another meaning than their own",
     "constants": "results that were stated for every row, and are not in the table",
     "columns": "results in a column that was not read as such",
-    "scores": "decisions in the TOE's favour whose score is on the other side of the threshold",
+    "scores": "scores on the wrong side of the threshold, in rows that count as no error",
 }
 
 

@@ -19,11 +19,13 @@ _MISSING: dict[Missing, tuple[str, str]] = {
     "times": ("the times of day of {}", "ATTEMPT"),
     "durations": ("the durations of {}", "ATTEMPT"),
     "testers": ("the testers of {}", "ATTEMPT"),
+    "artefacts": ("the ARTEFACTs of {}", "attack"),
 }
 _IN_BRIEF: dict[Missing, str] = {
     "interleaving": "bona fide presentations at the set ratio",
     "ends": "the ends of TRIALs",
     "times": "times of day",
+    "artefacts": "which ARTEFACTs were used",
 }
 
 
