@@ -61,11 +61,11 @@ def test_labels_in_doubt_are_refused(read, text, words):
         read(text)
 
 
-def test_a_copy_is_refused_under_another_label_and_else_is_said(read, tmp_path):
+def test_copies_are_named(read, tmp_path):
     (tmp_path / "b").write_text("a")
-    with pytest.raises(BadInput, match=r"b \(print\) = a \(bona fide\)"):
-        read("file,subject,species / a,s, / b,s,print")
-    assert read("file,subject,species / a,s,x / b,s,x").oddities([])[Oddity.REPEATED] == ["b = a"]
+    for species, oddity in ("x", Oddity.COPIED), ("", Oddity.TWO_LABELS):
+        found = read(f"file,subject,species / a,s,{species} / b,t,x").oddities([])
+        assert found[oddity] == ["b = a"]
 
 
 @pytest.mark.parametrize(

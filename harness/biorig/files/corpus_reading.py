@@ -4,8 +4,8 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from hashlib import sha256
+from operator import attrgetter
 from pathlib import Path
 
 from biorig import pixels
@@ -51,22 +51,7 @@ class Corpus:
 
     def oddities(self, quotas: Sequence[Quota]) -> dict[Oddity, list[str]]:
         """Returns the files or the ids that each oddity concerns."""
-        return self._copies | self.odd | self.people.oddities(quotas)
-
-    @cached_property
-    def _copies(self) -> dict[Oddity, list[str]]:
-        copies: dict[Oddity, list[str]] = {Oddity.REPEATED: [], Oddity.SHARED: []}
-        if len({each.digest for each in self.contents.values()}) == len(self.contents):
-            return copies
-        firsts: dict[bytes, dict[str, str]] = defaultdict(dict)  # by digest, then by SUBJECT
-        for image in self.images:
-            same = firsts[self.contents[image.file].digest]
-            if image.subject in same:
-                copies[Oddity.REPEATED].append(f"{image.name} = {same[image.subject]}")
-            elif same:
-                copies[Oddity.SHARED].append(f"{image.name} = {next(iter(same.values()))}")
-            same.setdefault(image.subject, image.name)
-        return copies
+        return self.odd | self.people.oddities(quotas)
 
 
 def read_corpus(
@@ -94,27 +79,30 @@ def read_corpus(
             f"{table.manifest or table.images}: {counted(len(damaged), 'file')} cannot be used, "
             f"and would count against the TOE: {some_of(damaged)}. Replace each with a sound copy"
         )
-    if of_attacks:
-        _refuse_two_labels(table, images, contents)
-    odd = {Oddity.PASSED_OVER: passed_over, Oddity.RARE_FORMAT: rare} | doubts(table, images)
+    alike, unlike = _copies(images, contents, attrgetter("species" if of_attacks else "subject"))
+    kinds = (Oddity.COPIED, Oddity.TWO_LABELS) if of_attacks else (Oddity.REPEATED, Oddity.SHARED)
+    odd = dict(zip(kinds, (alike, unlike), strict=True))
+    odd |= {Oddity.PASSED_OVER: passed_over, Oddity.RARE_FORMAT: rare} | doubts(table, images)
     return Corpus(images, contents, people, aside, odd)
 
 
-def _refuse_two_labels(
-    table: CorpusTable, images: list[CorpusImage], contents: dict[str, Content]
-) -> None:
-    firsts: dict[bytes, CorpusImage] = {}
-    twice = [
-        f"{image.name} ({image.species or 'bona fide'}) = "
-        f"{first.name} ({first.species or 'bona fide'})"
-        for image in images
-        if (first := firsts.setdefault(contents[image.file].digest, image)).species != image.species
-    ]
-    if twice:
-        raise BadInput(
-            f"{table.manifest}: the same file is there under two labels: {some_of(twice)}. "
-            "Remove the row that is wrong"
-        )
+def _copies(
+    images: list[CorpusImage], contents: dict[str, Content], label_of: Callable[[CorpusImage], str]
+) -> tuple[list[str], list[str]]:
+    """Names the files that repeat an earlier one of their own label, and of another."""
+    alike: list[str] = []
+    unlike: list[str] = []
+    if len({each.digest for each in contents.values()}) == len(contents):
+        return alike, unlike
+    firsts: dict[bytes, dict[str, str]] = defaultdict(dict)  # by digest, then by label
+    for image in images:
+        same, label = firsts[contents[image.file].digest], label_of(image)
+        if label in same:
+            alike.append(f"{image.name} = {same[label]}")
+        elif same:
+            unlike.append(f"{image.name} = {next(iter(same.values()))}")
+        same.setdefault(label, image.name)
+    return alike, unlike
 
 
 def _damaged(images: list[CorpusImage], contents: list[Content], for_pixels: bool) -> Iterator[str]:

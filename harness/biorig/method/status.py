@@ -280,6 +280,7 @@ class FileCounts:
     subjects: int  # who are named; of attacks, their sources
     instruments: int = 0  # that are named
     mean_duration_s: float | None = None  # None where the scores were not made here
+    copies: int = 0  # files that are the same as another of them
 
 
 @dataclass(frozen=True)

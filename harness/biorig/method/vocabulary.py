@@ -84,6 +84,7 @@ class Doubted(StrEnum):
     EVENED_OUT = "evened_out"
     EMPTY_SCORE = "empty_score"
     NO_SCORE = "no_score"
+    COPIED = "copied"
     RECOUNTED = "recounted"
     SAMPLE_LOST = "sample_lost"
 
@@ -104,7 +105,8 @@ _DOUBTS_IN_WORDS = {
     Doubted.MAKE_UP: "gave a group more or fewer TRIALs than were planned for it",
     Doubted.EVENED_OUT: "errors that raise the overall rate, where the plan was changed",
     Doubted.EMPTY_SCORE: "an empty score in the vendor's file",
-    Doubted.NO_SCORE: "a pair of people whose scores the vendor's file lacks, some or all",
+    Doubted.NO_SCORE: "a presentation or a pair of people whose scores the vendor's file lacks",
+    Doubted.COPIED: "a copy of another presentation, which was counted again",
     Doubted.RECOUNTED: "a count of kept samples went against the TOE, and then they changed",
     Doubted.SAMPLE_LOST: "its sample was lost after its result was known",
 }

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import shutil
+import tomllib
 from copy import deepcopy
 
 import pytest
@@ -25,6 +27,11 @@ def by_name(path):
     return float("live" in os.path.basename(path))
 def yes(path):
     return True
+def weighted(path):
+    return live(path) if open("weights").read() == "good" else None
+def licensed(path, calls=[]):
+    calls.append(path)
+    return live(path) if len(calls) < int(open("weights").read()) else 1 / 0
 """
 USUAL = {"": "0.9 0.5 0.4 0.8", "print": "0.1 0.2", "screen": "0.3 0.1 0.2 0.4"}
 APCER, BPCER = {"metric": "apcer", "at_most": 0}, {"metric": "bpcer", "at_most": 0.25}
@@ -78,7 +85,10 @@ async def test_a_detector_s_rates_are_for_each_species_and_leave_out_non_respons
     (corpus,) = check(lab.file).corpora
     assert (corpus.bona_fide, corpus.species) == (6, {"print": 2, "screen": 4})
     status = await lab.run()
-    assert (status.verdict, status.not_tested, status.tests[0].cautions) == ("PASS", [], [])
+    assert (status.verdict, status.not_tested) == ("PASS", [])
+    people, attacks = status.tests[0].cautions  # whose errors the non-responses may hide
+    assert "1 of 6 bona fide presentations, which no criterion limits" in people
+    assert "1 of 4 attacks of screen" in attacks
     assert counts(status) == {
         ("apcer", "print"): (0, 2),
         ("apcer", "screen"): (0, 3),
@@ -158,6 +168,55 @@ async def test_a_vendor_gains_nothing_unseen_by_leaving_out_a_score(pad, word, k
     assert lab.evaluation.verify().sound
 
 
+@pytest.mark.parametrize(
+    ("ceiling", "keys", "verdict", "doubts"),
+    [
+        (0.3, {}, "INCONCLUSIVE", [("copied", 2)]),
+        (0.5, {}, "PASS", []),
+        (0.5, {"min_attacks": 4}, "INCONCLUSIVE", []),
+    ],
+)
+@pytest.mark.parametrize("vendor", [False, True])
+async def test_copies_of_an_easy_attack_earn_nothing(pad, vendor, ceiling, keys, verdict, doubts):
+    lab = pad({"print": "0.9 0.1 0.1 0.1"}, APCER | {"at_most": ceiling}, BPCER, test=keys)
+    for number in 2, 3:
+        shutil.copy(lab.folder / "print-1.txt", lab.folder / f"print-{number}.txt")
+    if vendor:
+        rows = "a,s,,1\nb,s,print,0.9\n" + "c,s,print,0.1\n" * 3
+        (lab.folder / "s.csv").write_text(f"file,subject,species,score\n{rows}")
+        evaluation = tomllib.loads(lab.file.read_text())
+        evaluation["corpus"]["c"] = {"scores": "s.csv", "threshold": 0.5}
+        lab.file.write_text(tomli_w.dumps(evaluation))
+    assert any("2 different attacks" in each for each in check(lab.file).cautions) == bool(keys)
+    status = await lab.run()
+    assert (status.verdict, counts(status)["apcer", "print"]) == (verdict, (1, 4))
+    assert [(d.kind, d.count) for point in status.open_points for d in point.doubts] == doubts
+    assert lab.evaluation.verify().sound
+
+
+def test_attacks_and_people_are_judged_at_one_threshold(pad):
+    def written(*criteria):
+        tests = [
+            {"id": name, "corpus": name, "min_subjects": 1, "criteria": [own, *criteria]}
+            for name, own in (("a", APCER), ("b", BPCER))
+        ]
+        table = {"manifest": "m.csv", "scores": "s.csv"}
+        corpus = {"a": table | {"threshold": 0.9}, "b": table | {"threshold": 0.1}}
+        return pad(vendor=True, profile={"technology_test": tests}, corpus=corpus).file
+
+    with pytest.raises(BadInput, match="'a' has another threshold"):
+        check(written())
+    assert len(check(written(APCER, BPCER)).corpora) == 2
+
+
+async def test_a_detector_that_stops_answering_midway_pauses_the_run(pad):
+    lab = pad(detector=detector("licensed"))
+    (lab.folder / "weights").write_text("8")
+    assert "no longer scores a file" in (await lab.run()).state_reason
+    (lab.folder / "weights").write_text("99")
+    assert (await lab.run()).tests[0].technology.failures == 0
+
+
 async def test_a_detector_that_answers_only_bona_fide_files_needs_a_ruling(pad):
     lab = pad({"print": "none none"}, APCER, BPCER, {"metric": "apnrr", "at_most": 1})
     status = await lab.run()
@@ -214,6 +273,15 @@ async def test_a_vendor_s_own_labels(pad, text, keys):
     assert any("no manifest" in each for each in status.tests[0].cautions)
 
 
+@pytest.mark.parametrize("top", ["", "/mnt/corpus/", "D:\\corpus\\"])
+async def test_a_vendor_may_name_files_by_paths_of_its_own(pad, top):
+    lab, slash = pad(vendor=True), top[-1:] or "/"
+    (lab.folder / "m.csv").write_text("file,subject,species\nlive/1.mov,s,\nprint/1.mov,s,print\n")
+    rows = f"{top}print{slash}1.mov,0.1,7\n{top}live{slash}1.mov,0.9,8\n"
+    (lab.folder / "s.csv").write_text(f"video,score,ms\n{rows}")
+    assert (await lab.run()).verdict == "PASS"
+
+
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
@@ -245,7 +313,9 @@ async def test_a_broken_detector_is_not_frozen_and_one_that_reads_names_is_shown
 
 
 async def test_a_test_resumes_only_as_it_was(pad, monkeypatch):
-    lab, store = pad({"screen": "0.3 0.1 0.2 0.9"}), Ledger.store_block
+    lab = pad({"screen": "0.3 0.1 0.2 0.9"}, detector=detector("weighted"))
+    (lab.folder / "weights").write_text("good")
+    store = Ledger.store_block
 
     async def until_the_fifth(self, number, block):
         if len(self._recorder.evaluation.technology["t"].scored) == 4:
@@ -264,6 +334,7 @@ async def test_a_test_resumes_only_as_it_was(pad, monkeypatch):
             "the corpus",
         ),
         ("vendor.py", "float(word)", "float(word) / 2", "the detector"),
+        ("weights", "good", "mute", "no longer gives the scores"),
     ):
         was = (path := lab.folder / file).read_text()
         path.write_text(was.replace(old, new))

@@ -154,4 +154,4 @@ async def test_wsq_and_heic_never_cost_a_vendors_function_a_sample(technology, b
         (lab.folder / f"images/{name}_{form}.{FORMATS[form]}").write_bytes(picture(form))
     (test,) = (await lab.run()).tests
     assert (test.technology.mated, test.technology.failures) == (4, 0)
-    assert "given again as PNG if the matcher fails on them: 4" in test.cautions[-1]
+    assert "given again as PNG if the TOE fails on them: 4" in test.cautions[-1]

@@ -66,7 +66,8 @@ _SAMPLES = {
     "speaker_id file_1 image_1 img_1 path_1 utt_1 template_1 template_id_1",
     "probe": "segment_id segment test test_id file_2 image_2 img_2 path_2 utt_2 template_2 "
     "template_id_2 evaluation_file_id",
-    "search": "filename file utt utt_id utterance trial trial_id sample sample_id image path id",
+    "search": "filename file utt utt_id utterance trial trial_id sample sample_id image path id "
+    "file_path image_path video video_path video_id",
 }
 _ID_NAMES = {
     normalised(name) for role, names in _SAMPLES.items() for name in ROLES[role] + names.split()
@@ -126,6 +127,8 @@ def roles_in(
     offers.offer_vague_labels()
     if asked.content in _KEYED or offers.found.keys() & LABELS:
         offers.offer_samples()
+    elif "species" in offers.found and "reference" not in offers.found:  # which labels PAD scores
+        offers.offer("search", _SAMPLES["search"].split())
     offers.offer_groups()
     offers.offer_vague_others()
     return offers.found

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -73,9 +74,23 @@ def read_listed(
     # Their numbers keep two files apart whose names differ only in a folder or a suffix.
     listed = pl.DataFrame({"search": names}).with_row_index(LINE, 1).with_columns(file=LINE)
     key = Table(listing, "a manifest", ["file"], {"search": 0}, [listed], len(names), place="file")
-    (frame,) = (joined := with_key(scores, key)).frames
+    named = replace(scores, frames=map(partial(_as_listed, {*names}), scores.frames))
+    (frame,) = (joined := with_key(named, key)).frames
     found = frame["score"]
     return found.to_numpy(), found.is_null().to_numpy(), replace(scores, notes=joined.notes)
+
+
+def _as_listed(names: set[str], frame: pl.DataFrame) -> pl.DataFrame:
+    """Cuts each path on the vendor's machine down to the listed name that it ends with."""
+
+    def listed(path: str) -> str:
+        parts = path.replace("\\", "/").split("/")
+        endings = ("/".join(parts[start:]) for start in range(len(parts)))
+        return next((each for each in endings if each in names), path)
+
+    if "search" not in frame:
+        return frame
+    return frame.with_columns(search=pl.Series(map(listed, as_text(frame["search"])), dtype=str))
 
 
 def _as_pad(table: Table) -> Table:

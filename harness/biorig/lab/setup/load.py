@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, permutations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,7 +30,7 @@ from biorig.method.profile.technology_test import TechnologyTest
 from biorig.method.state.crew import Panel
 from biorig.method.state.groups import Details, crew_groups
 from biorig.method.verdict.artefacts import cost_cautions
-from biorig.method.vocabulary import Consent
+from biorig.method.vocabulary import Consent, Metric
 from biorig.plugin.detector import DetectorChoice
 from biorig.plugin.faults import blamed
 from biorig.plugin.matcher import MatcherChoice
@@ -239,6 +239,8 @@ def technology_setup_for(file: EvaluationFile, profile: Profile, path: Path) -> 
             of_toe = _detector_refusals(test, table, detector, profile)
         for cause, cure in chain(_refusals(test, table), of_toe):
             raise BadInput(f"{path}: technology TEST {test.id!r} {cause}", CommandHint(cure))
+    for cause in _two_thresholds(tables, detector):
+        raise BadInput(f"{path}: technology TEST {cause}")
     # A simulated corpus that no TEST uses must not mark a real evaluation as simulated.
     used = {(test.corpus or "").lower() for test in profile.technology_test}
     corpora = {key: each for key, each in file.corpus.items() if key in used or not each.simulator}
@@ -277,6 +279,25 @@ def _detector_refusals(
     attacks = len(test.least_species) * test.least_attacks
     if table.simulator and test.least_corpus * test.min_trials + attacks > MAX_SAMPLES:
         yield f"would simulate more than the limit of {MAX_SAMPLES:,} files", "; make it smaller"
+
+
+def _two_thresholds(
+    tables: list[tuple[TechnologyTest, CorpusTable | None]], detector: DetectorChoice | None
+) -> Iterator[str]:
+    """Yields where attacks could be judged at a strict threshold, and people at a lenient one."""
+    scales = {
+        test: (table.threshold, table.higher or "bona_fide")
+        if table.scores or not detector
+        else (detector.threshold, detector.higher)
+        for test, table in tables
+        if test.judges_pad and table and not table.simulator
+    }
+    for (one, its), (other, theirs) in permutations(scales.items(), 2):
+        if its != theirs and not (one.judges(Metric.APCER) and one.judges(Metric.BPCER)):
+            yield (
+                f"{one.id!r} has another threshold or higher than TEST {other.id!r}; give both "
+                "the same, or give each criteria on both apcer and bpcer"
+            )
 
 
 def _matcher_refusals(

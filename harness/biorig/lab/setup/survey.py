@@ -128,7 +128,7 @@ def _cautions(read: _Read, corpus: FoundCorpus, profile: Profile) -> Iterator[st
 
 
 def _lacking_attacks(test: TechnologyTest, roll: Roll) -> Iterator[str]:
-    bona_fide, *attacks = np.bincount(roll.rows["species"]).tolist()
+    bona_fide, *attacks = np.bincount(roll.rows["species"][~roll.rows["is_copy"]]).tolist()
     subjects, people = served(roll.rows, test)
     species = dict(zip(roll.spelt_for(test), attacks, strict=True))
     yield from (rule.reason for rule in shortfalls(test, bona_fide, species, subjects))

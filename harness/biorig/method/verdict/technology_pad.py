@@ -1,10 +1,11 @@
 """The rules of a technology TEST that are its own where it judges attack detection."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 
 from biorig.method.events import Detected
 from biorig.method.profile.technology_test import OF_ATTACKS, TechnologyTest, species_key
-from biorig.method.status import Rule, TestStatus
+from biorig.method.status import FileCounts, Rule, TestStatus
 from biorig.method.vocabulary import Metric, Verdict, counted
 
 READS_NAMES = (
@@ -16,7 +17,7 @@ READS_NAMES = (
 def shortfalls(
     test: TechnologyTest, bona_fide: int, species: Mapping[str, int], subjects: int
 ) -> Iterator[Rule]:
-    """Yields what a corpus with so many bona fide files, attacks and SUBJECTs lacks."""
+    """Yields what a corpus with so many bona fide files, different attacks and SUBJECTs lacks."""
     if test.judges_bona_fide and not bona_fide:
         yield Rule("not_measured", "the corpus has no bona fide presentation")
     elif subjects < test.min_subjects:
@@ -33,7 +34,7 @@ def shortfalls(
         yield Rule("min_attacks", f"the corpus has no attack of the species {name}")
     for name in (name for name in species if species[name] < (test.min_attacks or 0)):
         reason = (
-            f"the corpus has {counted(species[name], 'attack')} of the species {name}, "
+            f"the corpus has {counted(species[name], 'different attack')} of the species {name}, "
             f"and the profile asks for {test.min_attacks:,}"
         )
         yield Rule("min_attacks", reason)
@@ -45,9 +46,28 @@ def lacking_attacks(test: TechnologyTest, found: Detected | None, species: str |
     return max(((test.min_attacks or 0) - files for files in own), default=0)
 
 
-def cautions(found: Detected) -> Iterator[str]:
+def cautions(test: TechnologyTest, found: Detected) -> Iterator[str]:
+    yield from _kept_low_by_silence(test, [found.bona_fide], Metric.BPCER, Metric.BPNRR)
+    yield from _kept_low_by_silence(test, found.species, Metric.APCER, Metric.APNRR)
     if all(2 * each.errors > each.files for each in (found.bona_fide, found.attacks)):
         yield "most of its decisions of both kinds are wrong; do its scores run the other way?"
+
+
+def _kept_low_by_silence(
+    test: TechnologyTest, classes: Sequence[FileCounts], errors: Metric, silence: Metric
+) -> Iterator[str]:
+    """Yields where a TOE may have met a ceiling by not answering what it would get wrong."""
+    ceilings = [Fraction(str(each.at_most)) for each in test.criteria if each.metric is errors]
+    if not ceilings or test.judges(silence):
+        return
+    for each in classes:
+        is_met = each.errors <= min(ceilings) * (each.files - each.non_responses)
+        if is_met and each.errors + each.non_responses > min(ceilings) * each.files:
+            what = f"attacks of {each.species}" if each.species else "bona fide presentations"
+            yield (
+                f"the TOE gave no response to {each.non_responses:,} of {each.files:,} {what}, "
+                f"which no criterion limits; as errors they would break that on {errors.upper()}"
+            )
 
 
 def non_responses_question(test: TechnologyTest, status: TestStatus) -> str | None:

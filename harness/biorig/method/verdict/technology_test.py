@@ -68,8 +68,9 @@ def judge_technology(
 ) -> TestStatus:
     """Judges a TEST by its counts or, `at_worst`, by the gravest that they may hide.
 
-    At worst a vendor's empty and absent scores are errors, and a superseded counting stands.
-    So are the `lost` scores, which the doubtful TRIALs behind kept samples would have given.
+    At worst a vendor's empty and absent scores are errors, and so are the `lost` scores, which the
+    doubtful TRIALs behind kept samples would have given. Copies of a presentation count once, and
+    a superseded counting stands.
     """
     prepared, counted = progress.prepared, progress.counted
     status = _judge(progress, prepared, counted)
@@ -136,7 +137,7 @@ def _judge(
         withdrawn=0,
         conclusive=counted.subjects if counted else 0,
         required=test.min_subjects,
-        successes=_successes(counted, at_worst),
+        successes=_successes(counted, at_worst and bool(prepared and prepared.source == "vendor")),
         false_matches=0,
         failed_controls=0,
         subjects=counted.subjects if counted else 0,
@@ -149,12 +150,12 @@ def _judge(
     )
 
 
-def _successes(counted: Counted | None, at_worst: bool) -> int | None:
-    """Returns how many attacks were accepted. At worst, so were those without a vendor's score."""
+def _successes(counted: Counted | None, with_gaps: bool) -> int | None:
+    """Returns how many attacks were accepted. `with_gaps` adds those that have no score."""
     if not (counted and counted.detected):
         return None
     attacks = counted.detected.attacks
-    return attacks.errors + attacks.non_responses * at_worst
+    return attacks.errors + attacks.non_responses * with_gaps
 
 
 def _cautions(test: TechnologyTest, prepared: Prepared, counted: Counted | None) -> list[str]:
@@ -162,7 +163,7 @@ def _cautions(test: TechnologyTest, prepared: Prepared, counted: Counted | None)
     if counted and counted.reads_names:
         own.append(technology_pad.READS_NAMES if test.judges_pad else _READS_NAMES)
     if counted and counted.detected:
-        own += technology_pad.cautions(counted.detected)
+        own += technology_pad.cautions(test, counted.detected)
     return [*filter(None, own), *oddities.cautions(prepared.oddities)]
 
 
@@ -343,7 +344,7 @@ def _shortfalls(
     test: TechnologyTest, counted: Counted, details: TechnologyStatus
 ) -> Iterator[Rule]:
     if found := counted.detected:
-        attacks = {each.species or "": each.files for each in found.species}
+        attacks = {each.species or "": each.files - each.copies for each in found.species}
         yield from technology_pad.shortfalls(test, found.bona_fide.files, attacks, counted.subjects)
     elif counted.subjects < test.min_subjects:
         reason = (
@@ -379,13 +380,15 @@ def doubtful_scores(progress: TechnologyProgress) -> list[Doubt]:
     """Returns what `judge_technology` counts against the TOE at worst."""
     test = progress.test.id
     doubts = [Doubt(Doubted.RECOUNTED, each.seq, test) for each in doubtful_results(progress)]
-    if progress.counted and progress.results[-1].prepared.source == "vendor":
-        seq, _, counted = progress.results[-1]
-        absent = counted.detected.absent if counted.detected else 0  # which are among the failures
-        counts = {
-            Doubted.EMPTY_SCORE: counted.failures - absent,
-            Doubted.NO_SCORE: counted.absent_pairs + absent,
-        }
+    if progress.counted:
+        seq, prepared, counted = progress.results[-1]
+        counts, found = {}, counted.detected
+        if prepared.source == "vendor":
+            absent = found.absent if found else 0  # which are among the failures
+            counts[Doubted.EMPTY_SCORE] = counted.failures - absent
+            counts[Doubted.NO_SCORE] = counted.absent_pairs + absent
+        if found:
+            counts[Doubted.COPIED] = found.bona_fide.copies + found.attacks.copies
         doubts += [Doubt(kind, seq, test, count=n) for kind, n in counts.items() if n]
     return doubts
 

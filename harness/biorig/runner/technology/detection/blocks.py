@@ -29,6 +29,7 @@ ROW = np.dtype(
         ("score", "<f8"),  # the TOE's own, or NaN for no response
         ("seconds", "<f4"),  # that a response took, or NaN
         ("is_absent", "?"),  # from a vendor's scores
+        ("is_copy", "?"),  # of an earlier file, or a vendor's row, with the same label
     ]
 )
 Rows = NDArray[Any]

@@ -55,7 +55,8 @@ class DetectionCounter:
         others = (_plain(metric) for metric in (*OF_ATTACKS, *OF_BONA_FIDE) if metric not in known)
         figures = [*judged, *(f for each in others for f in self._figures(whole, each, None))]
         subjects, people = served(rows, self.test)
-        has_doubts = self.prepared.source == "vendor" and not answered.all()
+        has_blanks = self.prepared.source == "vendor" and not answered.all()
+        has_doubts = has_blanks or rows["is_copy"].any()
         return {
             "subjects": subjects,
             "people": people,
@@ -66,7 +67,7 @@ class DetectionCounter:
             "figures": tuple(sorted(figures, key=lambda each: bool(each.group))),
             "rules": RULES,
             "splits": tuple(self._by_group(whole).splits(figures)),
-            "at_worst": tuple(self._at_worst(scores)) if has_doubts else (),
+            "at_worst": tuple(self._at_worst(rows)) if has_doubts else (),
             "detected": self._detected(rows, whole),
         }
 
@@ -100,12 +101,14 @@ class DetectionCounter:
         else:
             yield whole.figure(criterion, number)
 
-    def _at_worst(self, scores: Comparisons) -> Iterator[Figure]:
-        """Yields the judged figures, with an error for each score that the vendor did not give."""
-        threshold = self.prepared.threshold
-        assert threshold is not None
-        wrong = np.where(scores.mated, np.nextafter(threshold, -scores.sign * np.inf), threshold)
-        filled = replace(scores, score=np.where(np.isfinite(scores.score), scores.score, wrong))
+    def _at_worst(self, rows: Rows) -> Iterator[Figure]:
+        """Yields the judged figures without copies, and with an error for a vendor's every gap."""
+        filled = scores = comparisons_of(rows[~rows["is_copy"]], self.prepared)
+        if self.prepared.source == "vendor":
+            least = self.prepared.threshold
+            assert least is not None
+            wrong = np.where(scores.mated, np.nextafter(least, -scores.sign * np.inf), least)
+            filled = replace(scores, score=np.where(np.isfinite(scores.score), scores.score, wrong))
         for number, criterion in enumerate(self.test.criteria):
             is_of_errors = criterion.metric in (Metric.APCER, Metric.BPCER)
             whole = self._measuring(filled if is_of_errors else scores)

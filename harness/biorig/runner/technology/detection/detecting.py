@@ -46,6 +46,7 @@ class Detecting(Dispatcher[DetectJob]):
             setup, [DetectJob(secrets.token_hex(8), detector, setup.timeout_s)], thread
         )
         self._source, self._count = source, len(source.files)
+        self._scorable: Batch[Sample | str] = Batch([])  # a file that has been given a score
 
     @property
     def blocks(self) -> int:
@@ -59,6 +60,7 @@ class Detecting(Dispatcher[DetectJob]):
         for number in numbers:
             batch = await self.thread.call(self._batch, [number])
             if not (failure := await self.pool.submit(tasks.failure, self.job, batch)):
+                self._scorable = batch
                 return
             reasons += [failure.reason] * failure.is_malfunction
         if reasons:
@@ -71,7 +73,8 @@ class Detecting(Dispatcher[DetectJob]):
         """
         source = self._source
         batches = ((number, self._batch(range(number, self._count, of))) for number in due)
-        async with aclosing(self.map(partial(tasks.score, self.job), batches)) as scored:
+        task, scorable = partial(tasks.score, self.job), self.pool.share(self._scorable)
+        async with aclosing(self.map(task, batches, scorable)) as scored:
             async for number, made in scored:
                 await self.thread.call(source.corpus.refuse_changes, source.files[number::of])
                 rows = source.roll.rows[number::of].copy()
@@ -82,10 +85,9 @@ class Detecting(Dispatcher[DetectJob]):
         """Pauses unless the detector scores some files as it did in an earlier sitting."""
         rows = _for_spot_check(stored)
         again = await self._again(rows)
-        if differ(rows["score"], again):
-            noise = np.nansum(abs(again - await self._again(rows)))
-            if differ(rows["score"], again, NOISE * noise):
-                raise other_scores("the detector")
+        is_lost = np.isnan(await self._again(rows[np.isnan(again)])).any()  # twice running
+        if is_lost or differ(rows["score"], again):
+            raise other_scores("the detector")
 
     async def depends_on_names(self, stored: Rows) -> bool:
         """Tells whether copies of some files get other scores under meaningless names."""

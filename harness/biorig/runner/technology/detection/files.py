@@ -20,12 +20,12 @@ class DetectorFiles:
         self.people = self.roll.people
         self.size = sum(each.size for each in corpus.contents.values())  # in bytes
         self.files = [each.file for each in corpus.images]
-        self.digest = self.roll.digest(b"".join(corpus.contents[f].digest for f in self.files))
+        digests = [corpus.contents[file].digest for file in self.files]
+        self.roll.mark_copies(digests)
+        self.digest = self.roll.digest(b"".join(digests))
 
     def read(self, number: int) -> Sample:
         return read_sample(self.corpus, self.files[number])
 
     def oddities(self, quotas: Sequence[Quota]) -> dict[Oddity, Sequence[str]]:
-        found = self.corpus.oddities(quotas)
-        copies = found.pop(Oddity.REPEATED) + found.pop(Oddity.SHARED)
-        return {Oddity.COPIED: copies, **found, **self.roll.oddities()}
+        return {**self.roll.oddities(), **self.corpus.oddities(quotas)}  # which names the copies

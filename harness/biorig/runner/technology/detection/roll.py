@@ -1,6 +1,6 @@
 """What each presentation of a corpus is, and whose, apart from any score."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Self
@@ -59,6 +59,12 @@ class Roll:
         details = [people.details.get(name, {}) for name in described]
         return cls(rows, tuple(spelt[key] for key in order[1:]), details)
 
+    def mark_copies(self, contents: Iterable[Hashable]) -> None:
+        """Notes the rows whose content has come before in their species."""
+        firsts: dict[Hashable, int] = {}
+        labelled = enumerate(zip(self.rows["species"].tolist(), contents, strict=True))
+        self.rows["is_copy"] = [firsts.setdefault(each, n) != n for n, each in labelled]
+
     def digest(self, *marks: object) -> str:
         """Returns a digest of the labels, and of the `marks` that identify files or scores."""
         listing = self.rows.tobytes(), [*map(species_key, self.species)], marks
@@ -74,6 +80,7 @@ class Roll:
         rows = self.rows
         unnamed = self.species.index(UNNAMED) + 1 if UNNAMED in self.species else NONE
         return {
+            Oddity.COPIED: _places(rows["is_copy"]),
             Oddity.NO_SPECIES: _places(rows["species"] == unnamed),
             Oddity.NOBODYS: _places(rows["subject"] == NONE),
         }
@@ -104,6 +111,7 @@ def counts_of(species: str | None, rows: Rows, errors: int = 0) -> FileCounts:
         subjects=len(np.setdiff1d(rows["subject"], [NONE])),
         instruments=len(np.unique(made[["species", "instrument"]])),
         mean_duration_s=round(float(seconds.mean(dtype=float)), 6) if len(seconds) else None,
+        copies=int(rows["is_copy"].sum()),
     )
 
 

@@ -14,6 +14,7 @@ from biorig.stats.arrays import Floats
 
 Response = tuple[float, float]  # a score, and the seconds that it took
 _NO_RESPONSE = math.nan, math.nan
+LAPSES = 5  # in a row, which a detector that only fails now and then will not have
 
 
 class DetectWorker(Worker[DetectorProcess, Response]):
@@ -25,6 +26,18 @@ class DetectWorker(Worker[DetectorProcess, Response]):
 
     def results(self, samples: Sequence[Sample | str]) -> list[Response | Undecided]:
         return self._results(samples, _responses)
+
+    def refuse_lapse(self, scored: Sequence[Sample | str]) -> None:
+        """Raises BenchFault if the detector gives no score for a sample that it has scored before.
+
+        It has lost its licence or its GPU, then, and every further file would be a non-response.
+        """
+        for sample in scored:
+            if all(isinstance(self.results([sample])[0], Undecided) for _ in range(LAPSES)):
+                raise BenchFault(
+                    "the detector no longer scores a file that it scored before, as when a "
+                    "licence ends or too many workers share a GPU"
+                )
 
 
 def _responses(
@@ -44,10 +57,13 @@ class DetectJob(Job[DetectWorker]):
         return DetectWorker(self)
 
 
-def score(job: DetectJob, batch: Batch[Sample | str]) -> Floats:
+def score(job: DetectJob, scorable: Batch[Sample | str], batch: Batch[Sample | str]) -> Floats:
     """Returns a row for each sample: its score and its seconds, or NaN for no response."""
     with borrow(job) as worker:
-        made = worker.usable(batch.items, worker.results(batch.items))
+        results = worker.results(batch.items)
+        if isinstance(results[-1], Undecided):
+            worker.refuse_lapse(scorable.items)
+        made = worker.usable(batch.items, results)
     return np.array([each or _NO_RESPONSE for each in made])
 
 

@@ -69,6 +69,9 @@ class VendorDetections:
         people = People.of(table, _with_groups(grouped, whose))
         roll = Roll.of(whose, whose, species, people)
         roll.rows["score"] = scores.score
+        if scores.search:  # which may number each person's samples anew
+            columns = whose.codes, scores.search.codes, scores.score
+            roll.mark_copies(zip(*(each.tolist() for each in columns), strict=True))
         return roll, people, file.readings, bool(scores.distance)
 
     def oddities(self, quotas: Sequence[Quota]) -> Mapping[Oddity, Sequence[str]]:
