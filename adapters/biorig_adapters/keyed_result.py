@@ -77,7 +77,7 @@ class KeyedResult:
                         return
 
     async def _typed(self, presenter: Presenter[Any]) -> float | None:
-        slip, limits = "", self.score_range or ()
+        slip, limits = f"Keyed in: {self.chosen.words}. ", self.score_range or ()
         while text := await presenter.ask_score(
             f"{slip}Type the TOE's score, or nothing for none."
         ):

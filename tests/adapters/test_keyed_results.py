@@ -96,7 +96,8 @@ def test_a_liveness_product_is_keyed_in_and_a_pause_at_its_score_loses_nothing(l
         ("NON_MATCH", 0.02),
     ]
     assert done.returncode == 0
-    assert not re.search("(?i)enrol|match|reference|not tested", done.stderr)
+    shown = done.stderr + done.stdout + lab.cli("plan", lab.file).stdout
+    assert not re.search(r"(?i)enrol|match\b|reference|not tested", shown)
 
 
 def test_only_a_reject_that_was_no_detection_is_an_apcer_error(lab):
@@ -152,3 +153,11 @@ def test_a_part_of_a_fused_bench_must_match_people():
     fusion = {"rule": "and", "enrolment": "all"}
     with pytest.raises(BadInput, match="one only detects attacks"):
         wire({"adapter": "fused", "parts": parts, "fusion": fusion}, Path("e.toml"))
+
+
+def test_a_part_of_a_fused_bench_is_asked_for_its_score(lab):
+    parts = {"face": {"adapter": "manual", "asks_score": True}, "finger": {"adapter": "manual"}}
+    bench = {"adapter": "fused", "parts": parts, "fusion": {"rule": "and", "enrolment": "all"}}
+    lab.write(mated(), bench=bench).cli("run", lab.file, keys="\ny\ny\n\nm\n0.9\nm\ny\ny\n")
+    (made,) = lab.attempts("trial")
+    assert [part.score for part in made.parts] == [0.9, None]

@@ -37,6 +37,20 @@ async def test_a_result_and_its_score_are_keyed_in_on_a_phone(serve, visit):
     assert [(a["outcome"], a["score"]) for a in made] == [("MATCH", 0.87), ("NON_MATCH", None)]
 
 
+async def test_no_page_of_a_liveness_job_speaks_of_matching(serve, visit):
+    served = await serve({"pad": {"adapter": "manual", "mode": "detects"}})
+    await served.tester.begin(bona_fide(), spoofs(), bench="pad")
+    await served.tester.key("", "b", "", "a")
+    await served.tester.ended()
+    page = await visit(served, "evaluator", "/evaluations/e")
+    for tab in "", "/attempts", "/crew", "/report", "/plan":
+        await page.goto(f"/evaluations/e{tab}")
+        if tab == "/plan":
+            await expect(page.locator(".totals")).to_be_visible()
+        text = await page.text_content("body")  # with what is folded away
+        assert not re.findall(r".*(?:(?i:enrol|not tested)|MATCH\b|FTE|FAR|FRR).*", text), tab
+
+
 async def test_one_pedal_does_not_stand_for_both_kinds_of_reject(serve, visit):
     served = await serve({"full": {"adapter": "manual", "flags_attacks": True}})
     await served.tester.begin(attack(controls=0, min_trials=2), bench="full")

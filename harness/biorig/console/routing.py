@@ -15,7 +15,7 @@ from biorig.lab.core.stored import StoredEvaluation
 from biorig.lab.read.needs import Needs
 from biorig.lab.read.needs import needs as needs_of
 from biorig.lab.read.rates import baseline_of
-from biorig.method.profile.kinds import KINDS, Kind
+from biorig.method.profile.kinds import KINDS, Kind, only_detects
 from biorig.method.status import Status
 from biorig.server import commands, prompts
 from biorig.server.auth import Caller, Right
@@ -75,6 +75,7 @@ class Frame:
             baseline=self.baseline,
             needs=self.needs,
             has_references=any(kind.needs_reference for kind in self.kinds),
+            only_detects=only_detects([test.presentation for test in self.status.tests]),
             here=here,
             api=PREFIX + here,
             **context,

@@ -14,19 +14,19 @@ def quote(found: Quote) -> None:
     )
     for obstacle in words.obstacles(found):
         print(plain(obstacle))
+    counts = {"People": "people", "TRIALs": "trials", "ATTEMPTs": "attempts"}
+    counts |= {"Enrolments": "enrolments"} if found.enrolments else {}
     tests = (
         (
             plain(test.id),
-            *(f"{n:,}" for n in (test.people, test.trials, test.attempts, test.enrolments)),
+            *(f"{getattr(test, field):,}" for field in counts.values()),
             f"{test.visits:,}",
             words.hours(test.hours),
             words.test_chance(test),
         )
         for test in found.tests
     )
-    _table(
-        ("TEST", "People", "TRIALs", "ATTEMPTs", "Enrolments", "Visits", "Hours", "Chance"), tests
-    )
+    _table(("TEST", *counts, "Visits", "Hours", "Chance"), tests)
     steps = (
         (
             plain(f"{each.step} ({words.source(each, found)})"),

@@ -13,7 +13,7 @@ from biorig.api.routes.quotes import Assumed, NewQuote
 from biorig.console.rendering import render, segment
 from biorig.console.routing import EVALUATION, Framed, pages
 from biorig.errors import BadInput
-from biorig.method.profile.kinds import KINDS
+from biorig.method.profile.kinds import only_detects
 from biorig.method.quote import words
 from biorig.method.quote.times import Step
 from biorig.method.quote.true_rates import MEANINGS
@@ -36,11 +36,16 @@ async def form(server: Server, presentations: Iterable[Presentation] = ()) -> di
     """Returns what the form of a quote offers, for a profile with TESTs of those kinds."""
     listed = await evaluations.list_evaluations(server)
     timed = [each for each in listed if each.trials_done and not (each.simulated or each.imported)]
-    kinds = [KINDS.get(each) for each in presentations]
-    only_detects = kinds and all(kind and not kind.needs_reference for kind in kinds)
-    first = _OF_DETECTORS if only_detects else [*MEANINGS][:5]
-    further = [] if only_detects else [each for each in MEANINGS if each not in first]
-    return {"rates": MEANINGS, "first": first, "further": further, "steps": Step, "timed": timed}
+    matches = not only_detects([*presentations])
+    first = [*MEANINGS][:5] if matches else _OF_DETECTORS
+    return {
+        "rates": MEANINGS,
+        "first": first,
+        "further": [each for each in MEANINGS if matches and each not in first],
+        "matches": matches,
+        "steps": [step for step in Step if matches or step is not Step.ENROLMENT],
+        "timed": timed,
+    }
 
 
 @router.post("/quote")

@@ -7,6 +7,7 @@ from biorig.errors import BadInput
 from biorig.files.evaluation import bundled_profiles, read_profile
 from biorig.lab.core.output import output_folder
 from biorig.method.profile.fields import suggestion
+from biorig.method.profile.kinds import only_detects
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.quota import made_up
 from biorig.method.profile.scenario_test import Test
@@ -98,11 +99,13 @@ def _evaluation(id_: str, profile: Profile, has_register: bool) -> str:
     """Returns the evaluation file. Its bench is the first that suits the id, or the modality."""
     benches = {file.stem for file in (_STARTER / "benches").iterdir()}
     names = [id_, id_.split("-")[0], profile.modality]
-    if profile.test and not any(test.kind.needs_reference for test in profile.test):
+    if detects := only_detects([test.kind.presentation for test in profile.test]):
         names = ["liveness"]
     bench = next(name for name in names if name in benches)
     text = _starter("evaluation.toml").format(
-        level=level_for(id_, profile), register=_NAMES_REGISTER * has_register
+        level=level_for(id_, profile),
+        register=_NAMES_REGISTER * has_register,
+        rate=Metric.BPCER if detects else Metric.FRR,
     )
     for test in (test for test in profile.technology_test if test.corpus):
         text += _starter(f"{'pad-' * test.judges_pad}corpus.toml").format(name=test.corpus)

@@ -312,6 +312,12 @@ RULING_COUNTS = {
 }
 
 
+def only_detects(presentations: Collection[Presentation]) -> bool:
+    """Returns whether these are all scenario TESTs in which nobody is matched."""
+    kinds = [KINDS.get(each) for each in presentations]
+    return bool(kinds) and all(kind and not kind.needs_reference for kind in kinds)
+
+
 def ruling_headings(presentations: Collection[Presentation]) -> dict[str, str]:
     """Returns a heading for each count of an OPERATOR's wrong rulings that these TESTs have."""
     headings = {}
