@@ -70,7 +70,7 @@ async def test_a_fido_evaluation_by_each_way_out(lab):
     assert "not measured" not in front + rest
     assert "FRR = FNMR = GFRR" in rest
     assert "FTA = BPNRR" in rest
-    assert rest.count("each of the 2 species 0% (0 of 24)") == 1
+    assert rest.count("every species 0% (0 of 24)") == 1
     assert bound in rest  # as a part of RIAPAR
     assert rest.count("drawn again, with replacement") == 1
     assert "aboratory's method" not in rest

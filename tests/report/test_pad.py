@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import convert
 
-from biorig.lab.read.rates import history_of, plots
+from biorig.lab.read.rates import history_of, plots, rates
 from biorig.method.vocabulary import Role
 from biorig.plugin import TIME_OUT, Decision, Undecided
 from biorig.report.blocks import texts_in
@@ -20,6 +20,7 @@ from biorig.report.sections.outline import compose_letter
 from biorig.stats.attacks import MAX_THRESHOLDS, error_curves
 from biorig_adapters.scripted import ScriptedAdapter
 from tests.report.helpers import draft, model_of, run_with, words_of
+from tests.runner.technology.test_detection import pad  # noqa: F401
 from tests.support.lab import attack, mated, open_lab
 
 UNDER_30107 = {"standards": ["ISO/IEC 30107-3"], "scheme_level": "Level 9", "modality": "face"}
@@ -69,13 +70,14 @@ async def test_one_accepted_attack_names_its_species_everywhere(lab, monkeypatch
     (letter,), words = pages_of(files["letter.pdf"]), words_of(files)
 
     for said in (
-        "Level tested Data capture subsystem",
+        "Version not stated Device not stated",
+        "Level 9 (a laboratory's level, not ISO's) Level tested Data capture subsystem",
         "Impostor attacks: 3 species",
         "Second-hand. End.",
         "BPCER 20% 1 of 5",
         "BPNRR 16.7% 1 of 6",
         "APCER 33.3% 1 of 3, replay",
-        "APNRR 25% 1 of 4, replay, and 1 more alike",
+        "APNRR 25% 1 of 4, replay, tied with 1 other",
         "simulated, so they show no conformance to Level 9",
     ):
         assert said in letter
@@ -83,7 +85,7 @@ async def test_one_accepted_attack_names_its_species_everywhere(lab, monkeypatch
         "replay the worst 4 33.3% 1 of 3 25% 1 of 4 75% 3 of 4",  # APCER, APNRR and APAR
         "all 6 20% 1 of 5 16.7% 1 of 6 16.7% 1 of 6",  # BPCER, BPNRR and FTA
         "Samples refused bona fide live 0 1 replay spoofs 1 0 mask spoofs 0 1",
-        "1 bona fide presentation before every 2 attacks. Of the 6 bona fide presentations made, 6",
+        "1 bona fide presentation before every 2 attacks. All 6 stood among the attacks",
         "The APAR of each species, and the FTA ISO/IEC 30107-3 section 2",
         "Their experience not stated",
         "no conformance is claimed from it",
@@ -92,6 +94,7 @@ async def test_one_accepted_attack_names_its_species_everywhere(lab, monkeypatch
     assert OF_RECOGNITION.findall(letter + words) == []
     printed = lab.cli("rates", "e").stdout
     assert "APCER in SETTING replay (the worst species): 33.33% (1 of 3)" in printed
+    assert printed.count("the worst species") == 3  # two have the highest APNRR
     assert "Species replay: APAR 75% (3 of 4); 1 time-out, 0 samples refused" in printed
 
 
@@ -103,7 +106,13 @@ async def test_a_species_without_any_response_is_not_hidden(lab, monkeypatch, pa
     for page in pages_of(files["letter.pdf"])[0], pages_of(files["report.pdf"])[0]:
         assert "PASS" in page
         assert "no response to any attack of 1 species (mask)" in page
-    assert "mask 4 no response 100% 4 of 4" in words_of(files)
+    for said in (
+        "mask 4 no response 100% 4 of 4",
+        "Every non-response was a time-out.",
+        "The APCER of each species ISO/IEC 30107-3 section 2",
+    ):
+        assert said in words_of(files)
+    assert "the worst species" not in lab.cli("rates", "e").stdout.split("APNRR in")[0]
 
     report = convert(model_of(files), Report)
 
@@ -112,15 +121,36 @@ async def test_a_species_without_any_response_is_not_hidden(lab, monkeypatch, pa
         return " ".join(texts_in(compose_letter(real, [])))
 
     assert "has found the product to conform to Level 9" in letter()
-    assert "under the verdict qualifies this" in letter()
+    assert "subject to what is said in bold" in letter()
     assert "has not found the product to conform" in letter(verdict="INCONCLUSIVE")
 
 
-async def test_a_toe_that_rejects_everyone_has_no_word_of_matching(lab):
+async def test_a_toe_that_rejects_everyone_has_no_word_of_matching(lab, pages_of):
     await liveness(lab, standards=["CEN/TS 18212-3"]).say("attack " * 60).run()
-    words = words_of(draft(lab))
+    files = draft(lab)
+    (letter,), words = pages_of(files["letter.pdf"]), words_of(files)
     assert "BPCER is 100% (6 of 6)" in words
     assert OF_RECOGNITION.findall(words) == []
+    assert lab.status().verdict == "FAIL"
+    assert re.search(r"open points? waits? for an evaluator", letter)
+    assert "Impostor attacks: 0 of the 3 species" in letter
+    assert "0 successes" not in letter
+    assert "The APCER of each species ISO/IEC 30107-3 not recorded" in words
+
+
+async def test_a_success_outside_the_plan_is_told_wherever_it_is_counted(lab, monkeypatch):
+    detecting(monkeypatch)
+    await liveness(lab).run()
+    await lab.do("log_work", species="mask", minutes=5, presentations=3, successes=1, subject="S1")
+    words = words_of(draft(lab))
+    for said in (
+        "mask the worst 4 20% 1 of 5",
+        "APCER takes in 1 attack that worked in exploration",
+        "Worked in exploration",
+        "has no score, and is in no plot",
+    ):
+        assert said in words
+    assert "1 attack worked in exploration" in lab.cli("rates", "e").stdout
 
 
 @pytest.mark.parametrize(("higher", "sign"), [("bona_fide", 1), ("attack", -1)])
@@ -138,6 +168,16 @@ async def test_the_curves_have_the_trials_scores_and_no_controls(lab, monkeypatc
         0,
     )
     assert {*pad_plot_titles()} <= open_lab(lab.store)["e"].call(plots).keys()
+
+
+async def test_an_imported_table_keeps_its_scale_and_its_contradictions(lab, monkeypatch):
+    detecting(monkeypatch, -1, live=[0.6])
+    await liveness(lab, "attack").run()
+    lab.evaluation.export_attempts(table := lab.folder / "all.csv", "csv")
+    lab.file.write_text(lab.file.read_text().replace('id = "e"', 'id = "again"'))
+    lab.cli("import", str(lab.file), str(table), "--higher", "attack", "--threshold", "0.3")
+    scores = open_lab(lab.store)["again"].call(rates).scores
+    assert (scores.distance, scores.contradicted) == (True, 1)
 
 
 async def test_a_decision_without_a_score_leaves_no_curve_to_flatter(lab, monkeypatch):
@@ -167,18 +207,42 @@ def test_very_many_scores_keep_the_single_errors_on_their_curves():
     assert 1 / 50_000 in curves.worst
 
 
-async def test_a_full_system_has_its_own_rates(lab):
+async def test_a_full_system_has_its_own_rates(lab, pages_of):
     hiding = attack(id="hiding", attack="concealer", error_evades=False, min_trials=4, controls=0)
     tests = mated(min_trials=4), attack(min_trials=2, controls=0), hiding
     accept, reject = (True,), (False,)
     answers = [*[accept] * 3, reject, accept, reject, reject, *[accept] * 3]
     await run_with(lab.write(*tests, profile=UNDER_30107), answers)
-    words = words_of(draft(lab))
+    words = words_of(files := draft(lab))
     for said in (
         "IAPAR RIAPAR APCER APNRR APAR Mean duration k 2 50% 1 of 2 75% IAPAR + FRR",
         "CAPRR APCER APNRR APAR Mean duration k 4 25% 1 of 4",
         "Kind of attack Impostor and concealer",
         "The CAPRR of each species ISO/IEC 30107-3 section 2",
         "The bona fide error rates ISO/IEC 30107-3 section 2",
+        "CAPRR concealer attack presentation reject rate 25% 1 of 4 hiding k",
     ):
         assert said in words
+    assert "CAPRR 25% 1 of 4, k" in pages_of(files["letter.pdf"])[0]
+    assert "not measured" not in words
+
+
+async def test_a_species_in_two_settings_counts_once(lab, pages_of):
+    settings = [{"id": "dim", "species": "print"}, {"id": "lit", "species": "print"}]
+    tests = mated(), attack(settings=settings, controls=0)
+    await run_with(lab.write(*tests, profile=UNDER_30107), [(True,), (False,), (False,)])
+    files = draft(lab)
+    words = words_of(files) + pages_of(files["letter.pdf"])[0]
+    assert "of 1 species" in words
+    assert "print dim 1" in words
+    assert "2 species" not in words
+
+
+async def test_a_corpus_has_its_method_in_the_letter_and_its_gaps_in_the_index(pad, pages_of):  # noqa: F811
+    lab = pad(vendor=True)
+    await lab.run()
+    files = draft(lab)
+    (letter,), words = pages_of(files["letter.pdf"]), words_of(files)
+    assert "Stored samples, scored by the vendor; 0.5 or above is taken for bona fide" in letter
+    for item in "Impostor or concealer", "How each species was shown", "The mean durations":
+        assert f"{item} ISO/IEC 30107-3 not recorded" in words

@@ -1,7 +1,7 @@
 """Formats numbers, times and rates for a report."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -10,7 +10,7 @@ from biorig.method.status import Rate, Rule
 from biorig.method.verdict.rates import has_too_few_people
 from biorig.method.vocabulary import NON_RESPONSE_RATES, Metric
 from biorig.method.vocabulary import counted as counted
-from biorig.report.blocks import Cell, Tone
+from biorig.report.blocks import Cell, Tone, cut
 from biorig.stats.words import percent as percent
 
 NOT_STATED = Cell("not stated", tone="quiet")
@@ -44,6 +44,8 @@ def minute(at: datetime) -> str:
 
 
 def duration(ms: float) -> str:
+    if ms < 0.1:  # to which durations are rounded
+        return "under 0.1 ms"
     return f"{ms / 1000:,.2f} s" if ms >= 1000 else f"{ms:.4g} ms"
 
 
@@ -112,6 +114,12 @@ def value(rate: Rate, beside: Iterable[Rate] = ()) -> Cell:
         }
         return no_value((rate.setting, rate.who) in silent)
     return Cell(percent(rate.value), tone="bad" if rate.broken else "plain", strong=True)
+
+
+def worst_species(name: str, values: Mapping[str, float | None]) -> str:
+    """Returns the name of the worst species, and how many others have the same value."""
+    ties = sum(value == values[name] for value in values.values()) - 1
+    return cut(name, 40) + f", tied with {counted(ties, 'other')}" * bool(ties)
 
 
 def no_value(is_unanswered: bool) -> Cell:

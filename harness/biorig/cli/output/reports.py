@@ -10,13 +10,16 @@ from biorig.lab.core.output import plain
 from biorig.method.status import Rate
 from biorig.method.verdict import intervals
 from biorig.method.verdict.grounds import ON_TRUST
+from biorig.method.vocabulary import counted
+from biorig.report.formatting import duration
 from biorig.stats.words import percent
 
 if TYPE_CHECKING:
     from biorig.lab.core.notes import KeptNote
     from biorig.lab.reports.issue import Issue
     from biorig.lab.reports.verify import Audit
-    from biorig.report.data.rate_summary import PadRates, Rates, TestRates, Times
+    from biorig.report.data.pad_rates import PadRates, Presented
+    from biorig.report.data.rate_summary import Rates, TestRates, Times
 
 
 def rates(found: "Rates", as_json: bool) -> None:
@@ -44,31 +47,54 @@ def _lines(found: "Rates") -> Iterator[str]:
 
 
 def _of_test(test: "TestRates", pad: "PadRates | None") -> Iterator[str]:
-    are_several = len({rate.setting for rate in test.rates} - {None}) > 1
     presented = pad.of_test(test.id) if pad else []
-    unanswered = {each.species for each in presented if each.is_unanswered}
+    unanswered = {each.setting for each in presented if each.is_unanswered}
     for rate in test.rates:
-        is_worst = are_several and rate in test.worst_species and rate.value is not None
         words = _rate(rate)
         if rate.value is None and rate.setting in unanswered:
             words = words.replace(rate.in_words, "none, as no presentation got a response")
-        yield f"{rate.name}{' (the worst species)' * is_worst}: {words}"
+        yield f"{rate.name}{' (the worst species)' * _is_worst(rate, test)}: {words}"
     yield from (f"{rate.name}, for information: {_rate(rate)}" for rate in test.operating_points)
-    yield from filter(None, (each.in_words for each in presented))
+    yield from filter(None, map(_presented, presented))
     for each in (each for each in pad.durations if each.test == test.id) if pad else ():
         kind = "an attack" if each.of_attacks else "a bona fide"
-        yield f"Mean duration of {kind} presentation: {each.mean_ms:,g} ms"
+        yield f"Mean duration of {kind} presentation: {duration(each.mean_ms)}"
     yield from _of_groups(test)
     yield from _of_searches(test)
     if test.times:
-        yield f"Transactions: {_times(test.times)}"
+        yield f"{'TRIALs' if pad and pad.detects_only else 'Transactions'}: {_times(test.times)}"
+
+
+def _is_worst(rate: Rate, test: "TestRates") -> bool:
+    """Tells whether a species has the highest of that rate, and another has less."""
+    alike = (r for r in test.rates if r.metric is rate.metric and r.setting and not r.group)
+    values = {each.value for each in alike if each.value is not None}
+    return not rate.group and len(values) > 1 and rate.value == max(values)
+
+
+def _presented(row: "Presented") -> str:
+    """Returns the derived rates, and what else stands behind the counts. It may be empty."""
+    said = [
+        f"{name.upper()} {percent(share.value)} ({share.count:,} of {share.total:,})"
+        for name, share in row.derived.items()
+        if share.value is not None
+    ]
+    if row.time_outs or row.refusals:
+        refused = counted(row.refusals, "sample")
+        said.append(f"{counted(row.time_outs, 'time-out')}, {refused} refused")
+    if row.explored_successes:
+        said.append(f"{counted(row.explored_successes, 'attack')} worked in exploration")
+    what = f"Species {row.setting}" if row.setting else "Bona fide"
+    return f"{what}: {'; '.join(said)}" if said else ""
 
 
 def _of_groups(test: "TestRates") -> Iterator[str]:
     for each in test.groups:
         threshold = each.groups[0].rate.threshold if each.groups else None
         at = "" if threshold is None else f", at the threshold {threshold:g}"
-        yield f"{each.metric.upper()} by {each.column}{at}:" + " too few people" * (not each.groups)
+        species = each.groups[0].rate.setting if each.groups else None
+        name = each.metric.upper() + (f" of species {species}" if species else "")
+        yield f"{name} by {each.column}{at}:" + " too few people" * (not each.groups)
         yield from (f"  {g.group}, {g.people:,} people: {_rate(g.rate)}" for g in each.groups)
         for cell in (cell for cell in each.across if cell.probe != cell.reference):
             yield f"  probes of {cell.probe}, references of {cell.reference}: {cell.rate.in_words}"

@@ -16,7 +16,7 @@ from biorig.method.log import Entry, Log
 from biorig.method.verdict import fused_corpus
 from biorig.method.verdict.multimodal import summarise, together
 from biorig.method.vocabulary import Outcome, Role
-from biorig.plugin.results import TIME_OUT
+from biorig.plugin.results import TIME_OUT, PadScale
 from biorig.stats.arrays import Floats
 from biorig.store.journal.journal import Journal
 from biorig.store.journal.replay import replay
@@ -77,6 +77,7 @@ class History:
         self._numbers: dict[str, int] = {}  # of the SUBJECTs
         self._withdrawn: list[int] = []
         self._explored: dict[SettingKey, dict[int, float]] = defaultdict(dict)  # scores, by seq
+        self._contradicted: set[int] = set()  # by seq
         log = Log()
         for self.evaluation, event in replay(journal):
             if entry := log.entry(event):
@@ -104,6 +105,25 @@ class History:
         scores = self._explored.get(key, {})
         return np.array([score for seq, score in scores.items() if seq not in self._withdrawn])
 
+    @property
+    def pad_scale(self) -> PadScale:
+        """Which way the scores of a TOE that detects attacks run, and its threshold."""
+        table = self.evaluation.table
+        return PadScale.from_facts(table.scale if table else self.evaluation.identity or {})
+
+    @property
+    def contradicted(self) -> int:
+        """How many of such a TOE's decisions in TRIALs are not what their score would give."""
+        return len(self._contradicted.difference(self._withdrawn))
+
+    def _is_contradicted(self, attempt: events.Attempt) -> bool:
+        if attempt.score is None or attempt.place.role is not Role.TRIAL:
+            return False
+        detects = not self.evaluation.tests[attempt.place.test].test.kind.needs_reference
+        return detects and self.pad_scale.contradicts(
+            attempt.outcome is Outcome.MATCH, attempt.score
+        )
+
     def _attempt(self, seq: int, attempt: events.Attempt) -> None:
         place = attempt.place
         if attempt.row:
@@ -123,6 +143,8 @@ class History:
             compared = attempt.outcome is not Outcome.ERROR and not attempt.false_match
             transaction = subject << 30 | place.trial
             self._rows[key].extend((seq, transaction, duration, score, compared))
+            if compared and self._is_contradicted(attempt):
+                self._contradicted.add(seq)
         elif attempt.score is not None and self._is_wrong(attempt):
             self._explored[place.test, place.setting][seq] = attempt.score
         self._count(attempt, 1)

@@ -12,11 +12,10 @@ from biorig.method.profile.pad_level import PadLevel
 from biorig.method.profile.profile import Profile
 from biorig.method.profile.scenario_test import Test
 from biorig.method.status import DetectionStatus, FileCounts, Rate, Status, TestStatus
-from biorig.method.vocabulary import NON_RESPONSE_RATES, Metric, counted
+from biorig.method.vocabulary import NON_RESPONSE_RATES, Metric
 from biorig.report.data.history import History
 from biorig.report.standards import PAD, known_as
 from biorig.stats.arrays import Floats
-from biorig.stats.words import percent
 
 
 @dataclass(frozen=True)
@@ -32,10 +31,11 @@ class Share:
 
 @dataclass(frozen=True)
 class Presented:
-    """One TEST's bona fide presentations, or its attack presentations of one species."""
+    """One TEST's bona fide presentations, or its attacks of one species in one SETTING."""
 
     test: str
-    species: str | None  # as the `setting` of its rates; None for the bona fide ones
+    species: str | None  # None for the bona fide ones
+    setting: str | None  # as its rates have it, which is mostly the species
     presentations: int
     non_responses: int
     # Of those. Any others have no recorded cause, as in a corpus or in some imported tables.
@@ -48,20 +48,6 @@ class Presented:
     @property
     def is_unanswered(self) -> bool:
         return 0 < self.presentations == self.non_responses
-
-    @property
-    def in_words(self) -> str:
-        """Its derived rates, and the causes of its non-responses. Empty if it has neither."""
-        said = [
-            f"{name.upper()} {percent(share.value)} ({share.count:,} of {share.total:,})"
-            for name, share in self.derived.items()
-            if share.value is not None
-        ]
-        if self.time_outs or self.refusals:
-            refused = counted(self.refusals, "sample")
-            said.append(f"{counted(self.time_outs, 'time-out')}, {refused} refused")
-        what = f"Species {self.species}" if self.species else "Bona fide"
-        return f"{what}: {'; '.join(said)}" if said else ""
 
 
 @dataclass(frozen=True)
@@ -83,6 +69,11 @@ class PadRates:
 
     def of_test(self, test: str) -> list[Presented]:
         return [each for each in self.presented if each.test == test]
+
+    def count_species(self, *tests: str) -> int:
+        """Returns how many species were presented in those TESTs, or in any."""
+        made = (e for e in self.presented if e.presentations and (not tests or e.test in tests))
+        return len({each.species for each in made} - {None})
 
 
 def pad_rates(history: History, status: Status) -> PadRates | None:
@@ -119,24 +110,27 @@ def _at_a_bench(
     """Yields one for each non-response rate, which is over all the presentations that count."""
     of_everybody = (rate for rate in status.rates if not rate.group)
     rates = {r.setting: r for r in of_everybody if r.metric in NON_RESPONSE_RATES}
-    by_id = {each.id: each.explored for each in status.settings}
-    for species, rate in rates.items():
-        settings = [species] if species else [each.id for each in status.settings]
+    species = {each.id: each.species_name for each in test.settings if test.kind.is_attack}
+    explored = {each.id: each.explored.successes for each in status.settings if each.explored}
+    for setting, rate in rates.items():
+        settings = [setting] if setting else [each.id for each in status.settings]
+        successes = sum(explored.get(each, 0) for each in settings)
         yield Presented(
             test.id,
-            species,
+            species[setting] if setting else None,
+            setting,
             rate.total,
             rate.count,
             sum(history.time_outs[test.id, each] for each in settings),
             sum(history.refusals[test.id, each] for each in settings),
             _mean_ms(_durations(history, test.id, settings)),
-            dict(_derived(test, status, rate, level)),
-            explored.successes if (explored := by_id.get(species or "")) else 0,
+            dict(_derived(test, status, rate, level, successes)),
+            successes,
         )
 
 
 def _derived(
-    test: Test, status: TestStatus, unanswered: Rate, level: PadLevel
+    test: Test, status: TestStatus, unanswered: Rate, level: PadLevel, explored: int
 ) -> Iterator[tuple[str, Share]]:
     """Yields the rates that follow from the counts. A sample is acquired if the TOE decided."""
     kind, count, total = test.kind, unanswered.count, unanswered.total
@@ -146,7 +140,7 @@ def _derived(
         return
     if not kind.wants_reject:
         trials = next(each.trials for each in status.settings if each.id == unanswered.setting)
-        yield "caprr", Share.of(trials.total - trials.match, trials.total)
+        yield "caprr", Share.of(trials.total - trials.match + explored, trials.total + explored)
     yield "apar", Share.of(total - count, total)
 
 
@@ -168,7 +162,8 @@ def _ms_of(files: FileCounts) -> float | None:
 
 
 def _of_files(test: str, files: FileCounts) -> Presented:
-    return Presented(test, files.species, files.files, files.non_responses, 0, 0, _ms_of(files), {})
+    counts = files.files, files.non_responses, 0, 0
+    return Presented(test, files.species, files.species, *counts, _ms_of(files), {})
 
 
 def _durations_of_files(test: str, files: DetectionStatus) -> Iterator[Duration]:

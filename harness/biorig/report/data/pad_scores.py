@@ -47,9 +47,7 @@ class PadScores:
             setting if uses[setting] == 1 else f"{setting} ({test})": scores
             for (test, setting), scores in attacks.items()
         }
-        table = history.evaluation.table
-        scale = PadScale.from_facts(table.scale if table else history.evaluation.identity or {})
-        return cls(np.concatenate(bona_fide), species, scale)
+        return cls(np.concatenate(bona_fide), species, history.pad_scale)
 
     @classmethod
     def of_table(cls, scores: Comparisons, threshold: float | None) -> "PadScores":

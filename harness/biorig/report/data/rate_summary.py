@@ -12,13 +12,11 @@ from biorig.method.profile.kinds import KINDS
 from biorig.method.status import OperatorStatus, Rate, Status, TestStatus
 from biorig.method.verdict.multimodal import Summary
 from biorig.method.vocabulary import Metric, Presentation, State
-from biorig.plugin.results import PadScale
 from biorig.report.blocks import cut
 from biorig.report.data.corpus_rates import Identification, breakdowns
 from biorig.report.data.demographics import BY_GROUP, Breakdown, Demographics
 from biorig.report.data.history import ENROLMENT, History, SettingKey
-from biorig.report.data.pad_rates import PadRates as PadRates
-from biorig.report.data.pad_rates import pad_rates
+from biorig.report.data.pad_rates import PadRates, pad_rates
 from biorig.report.data.pad_scores import PadScores
 from biorig.stats.arrays import Floats
 from biorig.stats.comparisons import Comparisons
@@ -47,6 +45,7 @@ class ScoreSummary:
     scored: dict[str, int]  # ATTEMPTs, by class
     unscored: int  # bona fide decisions, and those of a detector, that came without a score
     eer: float | None
+    contradicted: int = 0  # a detector's decisions with a score on the other side of its threshold
 
 
 @dataclass(frozen=True)
@@ -99,7 +98,7 @@ def measure(history: History, status: Status, crew: Demographics) -> Rates:
         tests=[_of_test(history, test, crew) for test in status.tests],
         enrolment_times=_times(history, [ENROLMENT]),
         operators=status.operators,
-        scores=ScoreClasses.of_attempts(history).summary(),
+        scores=ScoreClasses.of_attempts(history).summary(history.contradicted),
         fusion=history.fusion,
         pad=pad_rates(history, status),
     )
@@ -240,8 +239,9 @@ class ScoreClasses:
                 parts[legend.format(species=setting.species_name)].append(scores)
                 if not (test.kind.is_attack and test.kind.needs_reference):
                     unscored += int(np.isnan(scores).sum())
-        facts = evaluation.identity or {}
-        distance = facts.get("score") == "distance" or PadScale.from_facts(facts).sign < 0
+        distance = (evaluation.identity or {}).get(
+            "score"
+        ) == "distance" or history.pad_scale.sign < 0
         return cls({name: np.concatenate(each) for name, each in parts.items()}, distance, unscored)
 
     @classmethod
@@ -260,12 +260,12 @@ class ScoreClasses:
         classes._curve = curve_of(scores) if np.isfinite(mated).any() else None
         return classes
 
-    def summary(self) -> ScoreSummary | None:
+    def summary(self, contradicted: int = 0) -> ScoreSummary | None:
         if not self._classes:
             return None
         scored = {name: len(each) for name, each in self._classes.items()}
         eer = self._curve.eer() if self._curve else None
-        return ScoreSummary(self._distance, scored, self._unscored, eer)
+        return ScoreSummary(self._distance, scored, self._unscored, eer, contradicted)
 
     def plots(self, test: str | None = None) -> dict[str, bytes]:
         """Returns the plots as SVG, by title."""

@@ -5,7 +5,17 @@ from collections.abc import Iterator
 
 from biorig.method.cost import Cost, Standing
 from biorig.method.verdict.artefacts import ArtefactUse
-from biorig.report.blocks import Block, Cell, Column, Content, Gallery, Heading, Paragraph, table
+from biorig.report.blocks import (
+    Block,
+    Cell,
+    Column,
+    Content,
+    Gallery,
+    Heading,
+    Paragraph,
+    cut,
+    table,
+)
 from biorig.report.data.illustrations import Illustration
 from biorig.report.data.model import Report
 from biorig.report.formatting import counted, sentence, short
@@ -90,7 +100,10 @@ def _methods(artefacts: list[ArtefactUse]) -> dict[str, int]:
 def _row(each: ArtefactUse, methods: dict[str, int]) -> list[Content]:
     cost = Cell(str(each.cost or ""))
     if remarks := each.remarks:
-        cost = Cell(cost.text or "Not recorded", sentence("; ".join(remarks)), "open")
+        # That a cost is lacking needs no second telling in each row.
+        further = remarks[1:] if each.standing is Standing.NO_COST else remarks
+        note = sentence("; ".join(further)) if further else ""
+        cost = Cell(cost.text or "Not recorded", note, "open")
     return [
         each.species,
         Cell(short(each.id), mono=True),
@@ -112,7 +125,9 @@ def _pictures(report: Report, artefacts: list[ArtefactUse]) -> Iterator[Block]:
     shown, of = report.illustrations, defaultdict[str | None, list[Illustration]](list)
     for picture in shown.pictures:
         of[picture.artefact].append(picture)
-    figures = [figure(picture, short(each.id)) for each in artefacts for picture in of[each.id]]
+    figures = [
+        figure(p, f"{cut(a.species, 40)}\n{short(a.id)}") for a in artefacts for p in of[a.id]
+    ]
     if figures:
         yield Heading("Pictures of the ARTEFACTs", 3)
         yield Gallery(figures, small=True)

@@ -43,19 +43,32 @@ def attacks(report: Report, profile: Profile) -> Iterator[Block]:
 
 def _at_a_bench(report: Report, profile: Profile, found: list[Attack]) -> Iterator[Block]:
     yield facts(conduct.at_a_bench(report, profile))
-    tells_successes = any(map(_needs_successes, found))
-    yield from rate_tables.beside(
-        Column("Species", 27),
-        Column("Attack potential", 19),
-        Column("Successes", 13, numeric=True),
-        rows=[(_species(*attack, tells_successes), _key_rate(attack)) for attack in found],
-        caption="Successes are of conclusive TRIALs." * tells_successes,
-    )
+    is_described = any(each.points is not None or each.modalities for _, each, _ in found)
+    if is_described or not report.pad:  # which has each species' rates in a section of their own
+        yield from _by_species(found)
     yield from of_species(report)
     yield from _ratings(found)
     yield from register(report)
     if profile.max_attack_potential:
         yield from _residual(profile, found)
+
+
+def _by_species(found: list[Attack]) -> list[Block]:
+    tells_successes = any(map(_needs_successes, found))
+    explored = ", and of the attacks that worked in exploration"
+    explored *= any(_tries(counts) > counts.conclusive for _, _, counts in found)
+    return rate_tables.beside(
+        Column("Species", 27),
+        Column("Attack potential", 19),
+        Column("Successes", 13, numeric=True),
+        rows=[(_species(*attack, tells_successes), _key_rate(attack)) for attack in found],
+        caption=f"Successes are of conclusive TRIALs{explored}." * tells_successes,
+    )
+
+
+def _tries(counts: SettingStatus) -> int:
+    """Returns what a SETTING's successes are out of. Each one in exploration is one more try."""
+    return counts.conclusive + (counts.explored.successes if counts.explored else 0)
 
 
 def _residual(profile: Profile, found: list[Attack]) -> Iterator[Block]:
@@ -65,7 +78,7 @@ def _residual(profile: Profile, found: list[Attack]) -> Iterator[Block]:
         for test, setting, counts in residual:
             yield Paragraph(
                 f"In TEST {test.id}, {setting.species_name} got through in {counts.successes:,} "
-                f"of {counted(counts.conclusive, 'conclusive TRIAL')}. At {setting.points} points "
+                f"of {counted(_tries(counts), 'conclusive TRIAL')}. At {setting.points} points "
                 f"it is beyond the potential that the TOE must resist "
                 f"({profile.max_attack_potential}), so it does not fail the product."
             )
@@ -90,7 +103,7 @@ def _key_rate(attack: Attack) -> Rate:
 def _needs_successes(attack: Attack) -> bool:
     """Tells whether its successes are something else than the counts of its rate."""
     rate, counts = _key_rate(attack), attack[2]
-    return rate.value is None or (rate.count, rate.total) != (counts.successes, counts.conclusive)
+    return rate.value is None or (rate.count, rate.total) != (counts.successes, _tries(counts))
 
 
 def _species(
@@ -102,7 +115,7 @@ def _species(
     if (points := setting.points) is not None:
         beyond = "" if test.within_potential else ", beyond"
         potential = Cell(counted(points, "point"), f"{Band.of(points)}{beyond}")
-    successes = Cell(f"{counts.successes:,} of {counts.conclusive:,}")
+    successes = Cell(f"{counts.successes:,} of {_tries(counts):,}")
     successes.text *= tells_successes
     successes.tone = "bad" if counts.successes else "plain"
     note = "; ".join([", ".join(cut(each, 40) for each in where), *gets])

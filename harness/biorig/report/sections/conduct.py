@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from biorig.method.profile.pad_level import PadLevel
 from biorig.method.profile.profile import Profile
-from biorig.method.status import DetectionStatus
+from biorig.method.status import DetectionStatus, TechnologyStatus
 from biorig.method.vocabulary import Metric, Nesting, hours_in_words
 from biorig.report import formatting
 from biorig.report.blocks import Cell, Content
@@ -25,6 +25,7 @@ def at_a_bench(report: Report, profile: Profile) -> _Rows:
     yield "Level tested", _levels(report, profile)
     yield "Kind of attack", _kinds(profile)
     yield "Extent", "; ".join(_extent(report, profile))
+    yield "Bona fide SUBJECTs", _bona_fide_subjects(report, profile) if report.pad else None
     is_rated = any(s.points is not None for test in profile.attacks for s in test.planned_settings)
     yield "Attack potential", None if is_rated else unstated
     order = "As in the table of ATTEMPTs" if report.status.imported else _ORDERS[report.nesting]
@@ -74,6 +75,11 @@ def _kinds(profile: Profile) -> str:
     return _as_a_line(test.kind.attacker for test in profile.attacks)
 
 
+def _bona_fide_subjects(report: Report, profile: Profile) -> int:
+    grids = (report.grids[test.id] for test in profile.test if not test.kind.is_attack)
+    return len({block.subject for grid in grids for block in grid if block.trials.total})
+
+
 def _extent(report: Report, profile: Profile) -> Iterator[str]:
     ids = {test.id for test in profile.attacks}
     species = {s.species_name for test in profile.attacks for s in test.planned_settings}
@@ -83,9 +89,13 @@ def _extent(report: Report, profile: Profile) -> Iterator[str]:
     # That rate is over every presentation of a species.
     totals = {(t, r.setting): r.total for t, r in rates if r.metric is Metric.APNRR and not r.group}
     made = sum(total for (test, _), total in totals.items() if test in ids)
-    yield f"{len(species):,} species"
-    if report.artefacts:
-        yield counted(len(report.artefacts), "ARTEFACT")
+    shown = report.pad.count_species(*ids) if report.pad else len(species)
+    yield f"{shown:,} of the " * (shown < len(species)) + f"{len(species):,} species"
+    if registered := len(report.artefacts):
+        used = sum(bool(each.attempts) for each in report.artefacts)
+        yield counted(registered, "ARTEFACT") + f" ({used:,} recorded as used)" * (
+            used < registered
+        )
     elif report.pad:
         yield "number of ARTEFACTs not stated"
     yield counted(len(sources), "SUBJECT as the source", "SUBJECTs as sources")
@@ -95,11 +105,27 @@ def _extent(report: Report, profile: Profile) -> Iterator[str]:
 
 
 def method(report: Report, profile: Profile) -> Cell | None:
-    """Returns how the attacks at a bench were made, in the few lines that a letter has for it."""
+    """Returns how the attacks were made, in the few lines that a letter has for it."""
+    stored = (test.technology for test in report.status.tests if test.technology)
+    said = [*dict.fromkeys(_of_files(each) for each in stored if each.detection)]
     if not profile.attacks:
-        return None
-    what = f"{_kinds(profile)} attacks: {'; '.join(_extent(report, profile))}"
-    return Cell(what, interleaving(report, profile))
+        return Cell("\n".join(said)) if said else None
+    said.append(f"{_kinds(profile)} attacks: {'; '.join(_extent(report, profile))}")
+    return Cell("\n".join(said), interleaving(report, profile))
+
+
+def _of_files(done: TechnologyStatus) -> str:
+    who = "the vendor" if done.source == "vendor" else "the laboratory"
+    return "; ".join(filter(None, [f"Stored samples, scored by {who}", threshold(done)]))
+
+
+def threshold(done: TechnologyStatus) -> str:
+    """Returns which of a corpus's scores count as an accept. It is empty until that is known."""
+    if done.threshold is None:
+        return ""
+    side = "below" if done.distance else "above"
+    effect = "is taken for bona fide" if done.judges_pad else "matches"
+    return f"{done.threshold:g} or {side} {effect}"
 
 
 def limits(profile: Profile) -> str:
@@ -127,12 +153,9 @@ def interleaving(report: Report, profile: Profile) -> str:
     named = {plan.test for plan in plans}
     made = sum(test.trials.total for test in report.status.tests if test.id in named)
     among = sum(each.interleaved for each in report.controls)
-    return (
-        f"Planned for each SUBJECT: {listed(ratios)}. Of the {counted(made, 'bona fide TRIAL')} "
-        f"made, {among:,} stood among the attacks."
-        + " The table does not keep that ratio."
-        * ("interleaving" in report.status.missing)
-    )
+    share = f"{among:,} of the {made:,}" if among != made else f"All {made:,}"
+    broken = " The table does not keep that ratio." * ("interleaving" in report.status.missing)
+    return f"Planned for each SUBJECT: {listed(ratios)}. {share} stood among the attacks.{broken}"
 
 
 def controls_in_words(controls: list[Controls]) -> Cell:

@@ -72,7 +72,7 @@ def _exploration(
     )
     yield from table(
         Column("TEST", 22, refers=True),
-        Column("SETTING", 30, refers=True),
+        Column("Species", 30, refers=True),
         Column("Presentations", 24, numeric=True),
         Column("Successes", 24, numeric=True),
         rows=(

@@ -57,12 +57,13 @@ def _particulars(report: Report) -> Iterator[tuple[str, Content]]:
     yield "Customer", Cell(job.customer, job.address) if job.customer else NOT_STATED
     yield "Profile", status.profile
     yield "Tested", scope.when(report)
+    extent = "; ".join(_extent(report)) if status.has_trials else ""
     if pad := report.pad:
         yield "Level tested", pad.level.in_words
-        yield "Presentations", pad_results.extent(pad)
+        yield "Extent", Cell(pad_results.extent(pad), extent)
         yield "Mean duration", pad_results.mean_durations(pad)
-    if status.has_trials:
-        yield "Extent", "; ".join(_extent(report))
+    else:
+        yield "Extent", extent
     if report.controls:
         yield "Bona fide controls", conduct.controls_in_words(report.controls)
     corpora = (test.technology for test in status.tests if test.technology)

@@ -1,7 +1,7 @@
 """The one-page letter that goes with a report. It says nothing that the report does not."""
 
 import re
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterator
 from itertools import chain
 
@@ -28,7 +28,9 @@ MAX_DESCRIPTION = 1_000  # of the profile, which says how far its figures can be
 MAX_LINES = 5
 
 _BESIDE = Metric.APCER, Metric.BPCER, *NON_RESPONSE_RATES  # those that are judged
-_VERSION = re.compile("model|version|firmware|build|release|serial|product|patch")
+_BUILD = re.compile("version|firmware|build|release|patch")
+_DEVICE = re.compile("model|serial|device")
+_VERSION = re.compile(f"{_BUILD.pattern}|model|serial|product")
 
 
 def letter(report: Report, profile: Profile, lab: LabFile | None) -> Iterator[Block]:
@@ -51,9 +53,9 @@ def letter(report: Report, profile: Profile, lab: LabFile | None) -> Iterator[Bl
         ]
     )
     yield (notice := verdict.notice(report, *_accepted(status)))
-    yield from _results(report)
     if pad:
         yield Paragraph(_conformance(report, any(line.strong for line in notice.lines)))
+    yield from _results(report)
     yield Paragraph(
         f"This letter sums up report {report.id}, which gives the method, every result and any "
         "deviation, and is to be read with it. The results concern only the item tested. This "
@@ -71,9 +73,9 @@ def _conformance(report: Report, is_qualified: bool) -> str:
         return f"The laboratory has not found the TOE to conform to {asked}."
     if scheme.asks_less_of:
         asked = f"the profile, which asks less than {scheme.level}"
-    method = f", testing it under {scheme.standards[0]}" * (scheme.lead is PAD)
-    caveat = " What is said in bold under the verdict qualifies this." * is_qualified
-    return f"The laboratory has found the TOE to conform to {asked}{method}.{caveat}"
+    method = f"Testing under {scheme.standards[0]}, the" if scheme.lead is PAD else "The"
+    caveat = ", subject to what is said in bold above" * is_qualified
+    return f"{method} laboratory has found the TOE to conform to {asked}{caveat}."
 
 
 def brief(text: str, most: int = MAX_TEXT) -> str:
@@ -82,10 +84,12 @@ def brief(text: str, most: int = MAX_TEXT) -> str:
     return cut(("\n" if len(lines) <= MAX_LINES else ", ").join(lines), most)
 
 
-def _versions(report: Report) -> Iterator[tuple[str, str]]:
+def _versions(report: Report) -> Iterator[tuple[str, Content | None]]:
     """Yields what was declared of the TOE, and then its model and versions as they were found."""
     declared = {key: fact for key, fact in report.toe.items() if key != "name"}
-    found = {key: fact for key, fact in report.identity.items() if _VERSION.search(key)}
+    stored = (test.technology for test in report.status.tests if test.technology)
+    reported = ChainMap(report.identity, *(each.matcher for each in stored if each.judges_pad))
+    found = {key: fact for key, fact in reported.items() if _VERSION.search(key)}
     if mobile := report.mobile:
         items = {key: mobile.items[key] for key in OF_THE_DEVICE if key in mobile.items}
         if any(item.phone for item in items.values()):  # then they have what it reported
@@ -96,6 +100,10 @@ def _versions(report: Report) -> Iterator[tuple[str, str]]:
     yield from ((cut(label, 40), brief(fact)) for label, fact in rows[:MAX_FACTS])
     if more := len(rows[MAX_FACTS:]):
         yield "Further details", f"{more:,} more, in the report"
+    if report.pad:
+        told = " ".join(label for label, _ in rows).lower()
+        yield "Version", None if _BUILD.search(told) else NOT_STATED
+        yield "Device", None if _DEVICE.search(told) or not report.status.has_trials else NOT_STATED
 
 
 def _accepted(status: Status) -> Iterator[Cell]:
@@ -117,7 +125,8 @@ def _results(report: Report) -> list[Block]:
         "An attack rate is that of the worst species.": any(map(worst_species, tests)),
         "A rate for a group is that of the worst group.": any(rate.group for rate in shown),
         f"Bona fide controls: {conduct.controls_in_words(report.controls).text.lower()}.": (
-            report.controls
+            # The bona fide rates tell of interleaved ones.
+            not all(each.interleaved for each in report.controls)
         ),
         f"Mean duration: {durations}.": durations,
         f"The report has {counted(left_out.total(), 'further TEST')}: "
@@ -140,7 +149,11 @@ def _rows(report: Report, test: TestStatus) -> Iterator[list[Content]]:
     result = Cell(test.verdict_in_words, tone=TONES[test.is_good_for_toe], strong=True)
     rates = _rates(report, test)
     measured = [_measured(test, rate) for rate in rates]
-    if all(rate.at_most is None and rate.metric in _BESIDE for rate in rates):
+    if worst := pad_results.worst_caprr(report.pad, test.id):
+        caprr, species = worst
+        named = Cell(f"CAPRR {caprr.text}", f"{caprr.note}, {species}", strong=True)
+        measured.insert(0, [named, _limits(test)])
+    elif all(rate.at_most is None and rate.metric in _BESIDE for rate in rates):
         measured.insert(0, _counted(test))
     first, *further = measured
     yield [name, _extent(report, test), *first, result]
@@ -150,19 +163,18 @@ def _rows(report: Report, test: TestStatus) -> Iterator[list[Content]]:
 def _extent(report: Report, test: TestStatus) -> Cell:
     people = counted(test.people, "person", "people")
     if (scores := test.technology) and (files := scores.detection):
-        attacks = f"{counted(files.attacks.files, 'attack')}, {len(files.species):,} species"
-        return Cell(attacks, f"{files.bona_fide.files:,} bona fide, {people}")
+        others = f"{len(files.species):,} species\n{files.bona_fide.files:,} bona fide\n{people}"
+        return Cell(counted(files.attacks.files, "attack"), others)
     if scores and scores.judges_pad:
         return Cell("not yet counted", tone="quiet")
     if scores:
         return Cell(counted(scores.mated + scores.non_mated, "comparison"), people)
-    species = f", {len(test.settings):,} species" * bool(
-        test.settings and test.successes is not None
-    )
-    worked = f"\n{counted(test.successes or 0, 'success', 'successes')}" * bool(
-        species and report.pad
-    )
-    return Cell(counted(test.trials.total, "TRIAL"), people + species + worked)
+    if test.settings and test.successes is not None:
+        species = report.pad.count_species(test.id) if report.pad else len(test.settings)
+        people += f", {species:,} species"
+        if report.pad and (test.trials.total or test.successes):
+            people += f"\n{counted(test.successes, 'success', 'successes')}"
+    return Cell(counted(test.trials.total, "TRIAL"), people)
 
 
 def _rates(report: Report, test: TestStatus) -> list[Rate]:

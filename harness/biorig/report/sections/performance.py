@@ -19,8 +19,16 @@ def scores(report: Report, images: Collection[str]) -> Iterator[Block]:
     yield Heading("Scores")
     alike = "Lower" if summary.distance else "Higher"
     meaning = "more alike" if report.traits.enrols else "more likely to be bona fide"
-    words = f"These are the scores that the TOE gave in TRIALs. {alike} scores are {meaning}."
+    words = f"These are the TOE's scores, without the controls. {alike} scores are {meaning}."
     words += " Extended TESTs are left out." * any(test.extended for test in report.status.tests)
+    if summary.contradicted:
+        words += (
+            f" In {counted(summary.contradicted, 'ATTEMPT')} the score is on the other side of "
+            "the threshold from the decision. The rates go by decisions and the curves by scores, "
+            "so they differ."
+        )
+    if any(test.explored.logged_successes for test in report.status.tests):
+        words += " A success that was logged away from the bench has no score, and is in no plot."
     if summary.eer == 0:
         words += " The mated and non-mated scores do not overlap, so there is no DET curve to draw."
     elif summary.eer:

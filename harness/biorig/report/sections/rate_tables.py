@@ -13,6 +13,7 @@ from biorig.report.data.model import Report
 from biorig.report.data.rate_summary import Headline, TestRates, decides, key_metrics, leading
 from biorig.report.formatting import METRICS, percent
 from biorig.report.interval_column import IntervalColumn, gauges
+from biorig.report.sections import pad_results
 
 MAX_ACROSS = 4  # rates of one species in a row
 
@@ -42,6 +43,17 @@ def headline(report: Report, declared: Mapping[Metric, float]) -> Iterator[Block
         "A declared rate is supported if the interval ends at or below it, and contradicted if "
         "the two-sided 95% interval lies above it.": bool(declared),
     }
+    cells: list[list[Content]] = [
+        [
+            Cell(formatting.metric(each.rate).text, METRICS[each.rate.metric], strong=True),
+            _measured(each.rate, tests.get(each.test)),
+            intervals.cell(each.rate),
+            formatting.criterion(each.rate),
+            "" if claim is None else _against(claim, each.rate),
+            _where(each, tests.get(each.test)),
+        ]
+        for each, claim in zip(rows, claims, strict=True)
+    ]
     yield Heading("Headline rates", 0)
     yield from table(
         Column("Rate", 28),
@@ -50,19 +62,17 @@ def headline(report: Report, declared: Mapping[Metric, float]) -> Iterator[Block
         Column("Criterion", 19),
         Column("Supplier declared", 17),
         Column("In TEST", 20),
-        rows=(
-            [
-                Cell(formatting.metric(each.rate).text, METRICS[each.rate.metric], strong=True),
-                _measured(each.rate, tests.get(each.test)),
-                intervals.cell(each.rate),
-                formatting.criterion(each.rate),
-                "" if claim is None else _against(claim, each.rate),
-                _where(each, tests.get(each.test)),
-            ]
-            for each, claim in zip(rows, claims, strict=True)
-        ),
+        rows=[*cells, *_of_concealers(report)],
         caption=" ".join(note for note, applies in notes.items() if applies),
     )
+
+
+def _of_concealers(report: Report) -> Iterator[list[Content]]:
+    name = Cell("CAPRR", "concealer attack presentation reject rate", strong=True)
+    for test in filter(decides, report.status.tests):
+        if worst := pad_results.worst_caprr(report.pad, test.id):
+            measured, species = worst
+            yield [name, measured, "", "", "", Cell(cut(test.id, 40), species)]
 
 
 def contradicted(report: Report) -> list[str]:
@@ -108,13 +118,11 @@ def _where(each: Headline, test: TestStatus | None) -> Cell:
 
 def worst_in_words(worst: Rate, rates: Iterable[Rate]) -> str:
     """Returns the species of a rate, if it has one, and how many others fared the same."""
-    if worst.value is None:
+    if worst.value is None or not worst.setting:
         return ""
-    same = (
-        r for r in rates if (r.metric, r.who, r.value) == (worst.metric, worst.who, worst.value)
-    )
-    others = {rate.setting for rate in same} - {worst.setting}
-    return cut(worst.setting or "", 40) + f", and {len(others):,} more alike" * bool(others)
+    same = (r for r in rates if (r.metric, r.who) == (worst.metric, worst.who))
+    values = {r.setting or "": r.value for r in (*same, worst)}
+    return formatting.worst_species(worst.setting, values)
 
 
 def _source(test: TestStatus | None) -> str | None:
@@ -240,7 +248,7 @@ def _by_species(across: list[list[Rate]]) -> list[Block]:
             rows.setdefault(name, [name]).extend([cell, formatting.criterion(rate)])
     first, *others = (row[1:] for row in rows.values())
     if others and all(each == first for each in others):
-        rows = {"": [f"each of the {len(rows):,} species", *first]}
+        rows = {"": ["every species", *first]}
     caption = f"Under each rate is its {intervals.name}."
     if frr := next((rate.terms[1] for rate in rates if rate.terms), None):
         caption += (

@@ -88,8 +88,10 @@ def _attack_settings(report: Report) -> list[dict[str, Any]]:
 
 
 def _says_how_shown(report: Report) -> bool | None:
-    settings = _attack_settings(report)
-    return all(each.get("instructions") for each in settings) if report.pad and settings else None
+    settings, corpora = _attack_settings(report), _corpora(report)
+    if not (report.pad and (settings or corpora)):
+        return None
+    return not corpora and all(each.get("instructions") for each in settings)
 
 
 def _rates_species(report: Report) -> bool | None:
@@ -97,9 +99,17 @@ def _rates_species(report: Report) -> bool | None:
     return are_rated and not _corpora(report) if report.pad else None
 
 
+def _has_register(report: Report) -> bool:
+    return bool(report.artefacts)
+
+
 def _counts_instruments(report: Report) -> bool:
-    at_a_bench = bool(report.artefacts or not _attack_settings(report))
+    at_a_bench = _has_register(report) or not _attack_settings(report)
     return at_a_bench and all(files.attacks.instruments for files in _corpora(report))
+
+
+def _counts_people(report: Report) -> bool:
+    return all(files.attacks.subjects and files.bona_fide.subjects for files in _corpora(report))
 
 
 def _measures(*names: str, at: Collection[PadLevel]) -> Callable[[Report], bool | None]:
@@ -108,10 +118,7 @@ def _measures(*names: str, at: Collection[PadLevel]) -> Callable[[Report], bool 
     def is_given(report: Report) -> bool | None:
         if not (report.pad and report.pad.level in at):
             return None
-        rates = (rate for test in report.status.tests for rate in test.rates)
-        measured = {rate.metric.value for rate in rates if rate.value is not None}
-        derived = (each.derived for each in report.pad.presented if each.presentations)
-        return measured.union(*derived) >= {*names}
+        return all(pad_results.gives(report.rates, name) for name in names)
 
     return is_given
 
@@ -175,21 +182,17 @@ _ITEMS = (
     ),
     Item("each rate with its counts and uncertainty", test_results.TITLE, (LABORATORIES,)),
     *(Item(what, pad_results.TITLE, (PAD,), is_given) for what, is_given in _AT_THE_LEVEL.items()),
-    Item("the level tested, the kind of attack and the outputs", attacks.TITLE, (PAD,)),
-    Item(
-        "the numbers of species, sources and presentations, and their order", attacks.TITLE, (PAD,)
-    ),
-    Item("the IAPAR of each species", attacks.TITLE, (ANDROID,)),
+    Item("the level tested, and the TOE's outputs", attacks.TITLE, (PAD,)),
+    Item("impostor or concealer", attacks.TITLE, (PAD,), lambda r: not _corpora(r)),
+    Item("the numbers of species and presentations, and their order", attacks.TITLE, (PAD,)),
+    Item("the numbers of sources and SUBJECTs", attacks.TITLE, (PAD,), _counts_people),
+    Item("the number of ARTEFACTs", attacks.TITLE, (PAD,), _counts_instruments),
+    Item("the IAPAR of each species", attacks.TITLE, (ANDROID,), lambda r: not r.pad or None),
     Item("the result of each species", attacks.TITLE, (FIDO, PAD), lambda r: not r.pad or None),
     Item("how each species was made", attacks.TITLE, (PAD,), _describes_species),
     Item("how each species was shown", test_results.TITLE, (PAD,), _says_how_shown),
-    Item(
-        "the attack potential of each species",
-        attacks.TITLE,
-        (PAD,),
-        _rates_species,
-    ),
-    Item("a register of the ARTEFACTs", attacks.TITLE, (COMMON_CRITERIA, PAD), _counts_instruments),
+    Item("the attack potential of each species", attacks.TITLE, (PAD,), _rates_species),
+    Item("a register of the ARTEFACTs", attacks.TITLE, (COMMON_CRITERIA,), _has_register),
     Item("the ATTACKERs' experience", attacks.TITLE, (PAD,), lambda r: bool(r.job.experience)),
     Item("the fusion, and each subsystem's results", fusion.TITLE, (PERFORMANCE,)),
     Item("deviations from the plan", record.DEVIATIONS, (LABORATORIES,)),

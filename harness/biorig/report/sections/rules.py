@@ -9,7 +9,7 @@ from biorig.method.profile.profile import Profile
 from biorig.method.vocabulary import Level, Metric
 from biorig.report.blocks import Block, Cell, Column, Heading, facts, table
 from biorig.report.data.model import Report
-from biorig.report.sections import rate_tables, uncertainty
+from biorig.report.sections import rate_tables, scope, uncertainty
 from biorig.report.standards import ANDROID, CEN, COMMON_CRITERIA, FIDO, PAD, Standard
 
 TITLE = "Method and decision rules"
@@ -30,7 +30,7 @@ def method(report: Report, profile: Profile) -> Iterator[Block]:
     yield facts(
         [
             ("Standard", scheme.standards[0]),
-            ("Level", scheme.level),
+            ("Level", scheme.level and scope.level(report)),
             ("Level of assurance", level if scheme.lead is CEN else None),
             ("Also follows", "\n".join(scheme.standards[1:])),
             ("Profile", Cell(profile.name, profile.description)),

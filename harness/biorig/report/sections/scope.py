@@ -11,10 +11,11 @@ from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragrap
 from biorig.report.data.model import Report
 from biorig.report.formatting import NOT_STATED, TONES, counted, percent
 from biorig.report.sections import imported
-from biorig.report.standards import CEN
+from biorig.report.standards import CEN, PAD
 
 TOE, CREW = "The TOE and the bench", "The crew"
 
+_NOT_ISOS = "not ISO's"  # ISO/IEC 30107-3 has no levels of resistance, and no pass mark
 _OF_A_BENCH = "adapter", "presenter", "simulator"
 _OF_COMPARING = "fmr", "fte", "holds_one"  # options that do nothing where nobody is compared
 
@@ -23,7 +24,10 @@ def level(report: Report) -> str | None:
     """Returns the level that was tested for, as the report's standard names it."""
     if report.scheme.lead is CEN and not report.scheme.level:
         return f"{report.status.level.capitalize()} assurance"
-    return report.scheme.level
+    named = report.scheme.level
+    if named and report.scheme.lead is PAD and _NOT_ISOS not in named:
+        return f"{named} (a laboratory's level, {_NOT_ISOS})"
+    return named
 
 
 def when(report: Report) -> Content:

@@ -15,7 +15,7 @@ from biorig.report.blocks import Block, Cell, Column, Content, Heading, Paragrap
 from biorig.report.data.demographics import Breakdown
 from biorig.report.data.model import BlockResult, Controls, Report
 from biorig.report.formatting import TONES, counted, percent
-from biorig.report.sections import identification, limits, rate_tables, uncertainty
+from biorig.report.sections import conduct, identification, limits, rate_tables, uncertainty
 from biorig.report.sections.by_group import by_group
 from biorig.report.sections.performance import figures
 from biorig.report.sections.scope import kind_of, make_up
@@ -60,7 +60,8 @@ def _facts(report: Report, test: Test, status: TestStatus) -> Iterator[tuple[str
     yield "Why", _why(report, status)
     yield "Kind", ", ".join(filter(None, [kind.text, kind.note]))
     settings = len(test.planned_settings)
-    each = f"{settings:,} species" if test.kind.is_attack else counted(settings, "SETTING")
+    are_species = test.kind.is_attack and len({s.species_name for s in test.settings}) == settings
+    each = f"{settings:,} species" if are_species else counted(settings, "SETTING")
     sizes = each, counted(test.min_subjects, "SUBJECT"), counted(test.min_trials, "TRIAL")
     tries = f"up to {test.max_attempts:,} ATTEMPTs" if test.max_attempts > 1 else "one ATTEMPT"
     plan = _TIMES.join(sizes)
@@ -121,7 +122,9 @@ def _counts(report: Report, test: Test, status: TestStatus) -> list[Block]:
         counts = of.trials.match, of.trials.non_match, of.trials.error
         matches, attempts = sum(c.matches for c in own), sum(c.attempts for c in own)
         matched = f"{matches:,} of {attempts:,}" if attempts else "none" * bool(test.controls)
-        return [name, *counts, successes, conclusive, matched]
+        worked = of.explored.successes if of.explored else 0
+        explored = Cell(f"{worked:,}", tone="bad") if worked else ""
+        return [name, *counts, successes, conclusive, explored, matched]
 
     rows = [
         row(Cell(each.id, each.instructions), counts, [c for c in controls if c.setting == each.id])
@@ -134,8 +137,9 @@ def _counts(report: Report, test: Test, status: TestStatus) -> list[Block]:
         answers = (answer.capitalize() for answer in PAD_ANSWERS.values())
         widths = dict.fromkeys(answers, 14) | {"Successes": 12, "Conclusive": 17}
     return table(
-        Column(f"TRIALs by {'species' if test.kind.is_attack else 'SETTING'}", 34),
+        Column(f"TRIALs by {'species' if test.kind.is_attack else 'SETTING'}", 44),
         *(Column(title, width, numeric=True) for title, width in widths.items()),
+        Column("Worked in exploration", 15, numeric=True),
         Column("Controls accepted", 15, numeric=True),
         rows=rows,
     )
@@ -151,7 +155,8 @@ def grid(test: Test, blocks: list[BlockResult]) -> Iterator[Block]:
     for block in blocks:
         rows[block.subject][block.setting] = block
         against[block.subject] += _against(test, block)
-    subjects, caption = sorted(rows), "Each SUBJECT's TRIALs, as MATCH / NON_MATCH / ERROR."
+    answers = " / ".join(test.kind.answer(each) or each for each in PAD_ANSWERS)
+    subjects, caption = sorted(rows), f"Each SUBJECT's TRIALs, as {answers}."
     if len(subjects) > MAX_SUBJECTS:
         yield from _distribution(test, against)
         noted = {s: sum(len(block.flags) for block in rows[s].values()) for s in subjects}
@@ -279,10 +284,8 @@ def _corpus_facts(
     yield "Detector" if done.judges_pad else "Matcher", set_up
     if done.is_by_vote:
         yield "Threshold", "Each subsystem votes at its own. A fused accept has a score of 1."
-    elif done.threshold is not None:
-        side = "below" if done.distance else "above"
-        effect = "is taken for bona fide" if done.judges_pad else "matches"
-        yield "Threshold", f"{done.threshold:g} or {side} {effect}"
+    else:
+        yield "Threshold", conduct.threshold(done)
     if done.detection:
         yield "Scored", done.detection.in_words
     elif status.finished and not done.judges_pad:

@@ -45,6 +45,9 @@ def _reasons(report: Report) -> Iterator[Cell]:
     deciding = [t for t in status.tests if decides(t) and t.finished and not t.is_good_for_toe]
     for test in sorted(deciding, key=lambda t: t.is_good_for_toe is None)[:MAX_CAUSES]:
         yield Cell(f"In {cut(test.id, 40)}, {cut(limits.rule_of(report, test).reason, 240)}.")
+    if (waiting := len(status.open_points)) and status.rule.name != "open_points":
+        points = counted(waiting, "open point waits", "open points wait")
+        yield Cell(f"{points} for an evaluator.", strong=True)
     if residual := status.residual_vulnerabilities:
         yield Cell(f"Residual vulnerabilities, beyond the attack potential: {', '.join(residual)}.")
     if claims := rate_tables.contradicted(report):
