@@ -34,6 +34,7 @@ class Series(NamedTuple):
     duration_ms: Floats  # NaN where an imported table has none
     score: Floats  # NaN where the TOE gave none
     compared: NDArray[np.bool_]  # it ended in a decision on the claimed reference
+    accepted: NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,6 @@ class History:
         self._numbers: dict[str, int] = {}  # of the SUBJECTs
         self._withdrawn: list[int] = []
         self._explored: dict[SettingKey, dict[int, float]] = defaultdict(dict)  # scores, by seq
-        self._contradicted: set[int] = set()  # by seq
         log = Log()
         for self.evaluation, event in replay(journal):
             if entry := log.entry(event):
@@ -96,9 +96,10 @@ class History:
 
     def series(self, key: SettingKey) -> Series:
         """Returns the ATTEMPTs of a SETTING, without those that were withdrawn."""
-        rows = np.array(self._rows.get(key, ())).reshape(-1, 5)
-        _, transaction, duration, score, compared = rows[~np.isin(rows[:, 0], self._withdrawn)].T
-        return Series(transaction, duration, score, compared > 0)
+        rows = np.array(self._rows.get(key, ())).reshape(-1, 6)
+        _, *numbers, compared, accepted = rows[~np.isin(rows[:, 0], self._withdrawn)].T
+        transaction, duration, score = numbers
+        return Series(transaction, duration, score, compared > 0, accepted > 0)
 
     def explored(self, key: SettingKey) -> Floats:
         """Returns the scores of the attacks that worked in exploration, where they have one."""
@@ -110,19 +111,6 @@ class History:
         """Which way the scores of a TOE that detects attacks run, and its threshold."""
         table = self.evaluation.table
         return PadScale.from_facts(table.scale if table else self.evaluation.identity or {})
-
-    @property
-    def contradicted(self) -> int:
-        """How many of such a TOE's decisions in TRIALs are not what their score would give."""
-        return len(self._contradicted.difference(self._withdrawn))
-
-    def _is_contradicted(self, attempt: events.Attempt) -> bool:
-        if attempt.score is None or attempt.place.role is not Role.TRIAL:
-            return False
-        detects = not self.evaluation.tests[attempt.place.test].test.kind.needs_reference
-        return detects and self.pad_scale.contradicts(
-            attempt.outcome is Outcome.MATCH, attempt.score
-        )
 
     def _attempt(self, seq: int, attempt: events.Attempt) -> None:
         place = attempt.place
@@ -142,9 +130,8 @@ class History:
             duration = nan if attempt.duration_ms is None else attempt.duration_ms
             compared = attempt.outcome is not Outcome.ERROR and not attempt.false_match
             transaction = subject << 30 | place.trial
-            self._rows[key].extend((seq, transaction, duration, score, compared))
-            if compared and self._is_contradicted(attempt):
-                self._contradicted.add(seq)
+            accepted = attempt.outcome is Outcome.MATCH
+            self._rows[key].extend((seq, transaction, duration, score, compared, accepted))
         elif attempt.score is not None and self._is_wrong(attempt):
             self._explored[place.test, place.setting][seq] = attempt.score
         self._count(attempt, 1)

@@ -21,6 +21,17 @@ def pad_plot_titles(test: str | None = None) -> tuple[str, str]:
     return f"APCER against BPCER{of}", f"APCER and BPCER against the threshold{of}"
 
 
+def count_contradicted(history: History) -> int:
+    """Returns how many of a detector's decisions in TRIALs are not what their score would give."""
+    scale, count = history.pad_scale, 0
+    for test in (each for each in history.evaluation.profile.test if not each.kind.needs_reference):
+        for series in (history.series((test.id, each.id)) for each in test.planned_settings):
+            scored = series.compared & ~np.isnan(series.score)
+            decisions = series.accepted[scored].tolist(), series.score[scored].tolist()
+            count += sum(map(scale.contradicts, *decisions))
+    return count
+
+
 @dataclass(frozen=True)
 class PadScores:
     """The TOE's own numbers, with NaN for a decision that came without one."""

@@ -17,7 +17,7 @@ from biorig.report.data.corpus_rates import Identification, breakdowns
 from biorig.report.data.demographics import BY_GROUP, Breakdown, Demographics
 from biorig.report.data.history import ENROLMENT, History, SettingKey
 from biorig.report.data.pad_rates import PadRates, pad_rates
-from biorig.report.data.pad_scores import PadScores
+from biorig.report.data.pad_scores import PadScores, count_contradicted
 from biorig.stats.arrays import Floats
 from biorig.stats.comparisons import Comparisons
 from biorig.stats.curve import Curve
@@ -98,7 +98,7 @@ def measure(history: History, status: Status, crew: Demographics) -> Rates:
         tests=[_of_test(history, test, crew) for test in status.tests],
         enrolment_times=_times(history, [ENROLMENT]),
         operators=status.operators,
-        scores=ScoreClasses.of_attempts(history).summary(history.contradicted),
+        scores=ScoreClasses.of_attempts(history).summary(count_contradicted(history)),
         fusion=history.fusion,
         pad=pad_rates(history, status),
     )
