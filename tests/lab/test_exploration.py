@@ -102,6 +102,8 @@ def test_at_a_terminal_the_clock_shows_and_stopping_finishes_again(lab):
     bench = {"adapter": "scripted", "outcomes": "outcomes.txt", "presenter": {"kind": "terminal"}}
     lab.write(test, words="non_match non_match match", bench=bench)
     assert "Time: 0 s of 8 h on print" in lab.cli("run", lab.file, keys="\n\n").stderr
+    mistyped = lab.cli("log-work", "e", "pront", "--minutes", "90", "--reason", "cut out the eyes")
+    assert "biorig: SPECIES: there is no species 'pront'" in mistyped.stderr
     logged = lab.cli("log-work", "e", "print", "--minutes", "90", "--reason", "cut out the eyes")
     assert "Time on print: 1 h 30 min of 8 h" in logged.stdout
 

@@ -4,6 +4,7 @@ import os
 import sys
 import traceback
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import typer
@@ -61,7 +62,8 @@ class Commands(TyperGroup):
         except BiorigError as error:
             status = BAD_INPUT if isinstance(error, BadInput) else CANNOT_WORK
             cure = " (--role evaluator)" if isinstance(error, NeedsEvaluator) else ""
-            raise _failure(error.message(_as_option) + cure, status) from None
+            command = self.get_command(ctx, ctx.invoked_subcommand or "")
+            raise _failure(error.message(partial(_as_typed, command)) + cure, status) from None
         except OSError as error:
             give_up_stdout()  # or exiting fails too
             if isinstance(error, BrokenPipeError):
@@ -75,9 +77,12 @@ class Commands(TyperGroup):
             raise _failure(f"a fault in biorig:\n{traceback.format_exc()}", CANNOT_WORK) from None
 
 
-def _as_option(argument: str) -> str:
-    """Returns the option that gives a use case's argument."""
+def _as_typed(command: Any, argument: str) -> str:
+    """Returns the option, or the command's own argument, that gives a use case's argument."""
     name, separator, within = argument.partition(" > ")
+    for each in command.params if command else ():
+        if each.name == name and each.param_type_name == "argument":
+            return f"{each.metavar}{separator}{within}"
     return "--" + _OPTIONS.get(name, name).replace("_", "-") + separator + within
 
 
