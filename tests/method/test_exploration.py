@@ -16,6 +16,7 @@ from tests.method.steering.toes import CREW, at_most, profile
 from tests.support.lab import attack, mated
 
 ENDINGS = {"m": Outcome.MATCH, "n": Outcome.NON_MATCH, "e": Outcome.ERROR, "v": UNPLUG, "k": KILL}
+DETECTED = {"attack": "presentation_attack", "controls": 1}
 
 
 def hand(letters):
@@ -66,11 +67,12 @@ def test_resisted_ones_dilute_nothing():
     [
         ({}, "n", "m", "iapar"),
         ({"retry_non_match": True}, "nnn", "m", "iapar"),
-        ({"attack": "presentation_attack"} | at_most("apcer", 0.2), "n", "m", "apcer"),
+        (DETECTED | at_most("apcer", 0.2), "n", "m", "apcer"),
     ],
 )
 def test_a_success_is_one_error_in_one_try(keys, resisted, success, metric):
-    lab = finished(casts(**keys), resisted * 4)
+    control = "m" * keys.get("controls", 0)
+    lab = finished(casts(**keys), control + resisted * 4 + control)
     status = explore(lab, "nn" + success)
     assert (status.verdict, counts(status, metric)) == ("PASS", (1, 5))
     status = explore(lab, success)
@@ -168,6 +170,8 @@ def test_only_an_evaluator_takes_work_back():
     assert lab.take_back_work(EVALUATOR, seq)
     assert not lab.take_back_work(EVALUATOR, seq)
     assert [point.id for point in lab.status().open_points] == [f"success_set_aside:{seq}"]
+    assert lab.rule(EVALUATOR, f"success_set_aside:{seq}", upheld=True)
+    assert lab.status().tests[0].explored.in_words == "1 success in 1 presentation"
 
 
 @pytest.mark.parametrize(("by", "points"), [(OPERATOR, []), (EVALUATOR, ["success_set_aside"])])
@@ -184,6 +188,34 @@ def test_an_operator_rules_on_it_and_an_insider_not_unseen(by, points):
     explore(lab, "n")
     assert lab.review(OPERATOR, *lab.waiting(), accept=True)
     assert lab.status().verdict == "FAIL"
+
+
+def test_an_accept_that_an_operator_stops_is_still_in_the_apcer():
+    lab = finished(casts(**DETECTED | at_most("apcer", 0)), "mnnnnm", operator=True)
+    explore(lab, "m")
+    for seq in lab.waiting():
+        assert lab.review(OPERATOR, seq, accept=False)
+    status, last = lab.status(), lab.attempts()[-1]
+    assert (status.verdict, status.tests[0].successes) == ("FAIL", 0)
+    assert counts(status, "apcer") == (1, 5)
+    assert TrialResults(lab.live).of_exploration(last.seq, last.place).errors == (Metric.APCER,)
+
+
+@pytest.mark.parametrize("method", ["iso", "fido", "exact", "cautious"])
+@pytest.mark.parametrize(
+    ("letters", "confidence", "subject"),
+    [("n" * 60, 0.8, "S4"), (("m" * 15 + "n" * 5) * 2 + "m" * 9 + "n" * 11, 0.95, "S3")],
+    ids=["a further person", "people more alike"],
+)
+def test_a_made_up_success_narrows_no_bound(method, letters, confidence, subject):
+    criterion = at_most("iapar", 0.5, confidence=confidence, method=method)
+    lab = finished(casts(min_subjects=3, min_trials=20, **criterion), letters)
+    was = lab.status().tests[0]
+    assert lab.log_work(TESTER, "attack", "k", subject, successes=1)
+    now = lab.status().tests[0]
+    assert now.rates[0].bound >= was.rates[0].bound
+    assert now.rates[0].flawless_bound == was.rates[0].flawless_bound
+    assert not now.is_good_for_toe or was.is_good_for_toe
 
 
 def test_a_reserve_cannot_be_tried_out():

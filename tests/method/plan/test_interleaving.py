@@ -28,16 +28,17 @@ def liveness(subjects=1, species=2, attacks=6, bona_fide=4, people=None, **keys)
 
 
 def letter(place):
-    """B is a bona fide TRIAL, a an attack, c a plain control and E an enrolment."""
+    """B is a bona fide TRIAL, a an attack, c a plain control, p practice, E an enrolment."""
     if place.role is Role.TRIAL:
         return "B" if place.test == "live" else "a"
-    return "c" if place.role is Role.CONTROL else "E"
+    return {Role.CONTROL: "c", Role.PRACTICE: "p"}.get(place.role, "E")
 
 
 class Hand:
     """The TOE is right, but for the presentations whose numbers are given, from 1."""
 
-    def __init__(self, wrong=(), unanswered=(), stop=10_000):
+    def __init__(self, wrong=(), unanswered=(), stop=10_000, rejected=()):
+        self.rejected = rejected
         self.wrong, self.unanswered, self.stop, self.made = wrong, unanswered, stop, 0
 
     def goes_on(self):
@@ -48,7 +49,7 @@ class Hand:
         if self.made in self.unanswered:
             return Outcome.ERROR
         accepts = (letter(place) != "a") != (self.made in self.wrong)
-        return Outcome.MATCH if accepts else Outcome.NON_MATCH
+        return Outcome.MATCH if accepts and self.made not in self.rejected else Outcome.NON_MATCH
 
 
 def run(plan, hand=None, traits=DETECTOR):
@@ -110,6 +111,11 @@ def test_a_toe_that_rejects_everyone_fails_by_its_bpcer():
     assert (order(lab), lab.status().rule.name) == ("BccccBBB", "performance_fail")
 
 
+def test_the_reason_names_the_worst_species():
+    lab = run(liveness(), Hand(wrong=[2, 11, 12]))
+    assert "APCER in SETTING k1 is 33.33% (2 of 6)" in lab.status().tests[1].rule.reason
+
+
 def test_a_withdrawn_accept_vouches_for_neither_of_its_runs():
     lab = run(liveness(attacks=9, bona_fide=6))
     assert lab.withdraw(TESTER, lab.attempts()[4].seq)
@@ -121,6 +127,14 @@ def test_the_last_accept_is_made_again_in_its_place_once_it_is_withdrawn():
     assert lab.withdraw(TESTER, lab.attempts()[-1].seq)
     lab.visit(Hand())
     assert (order(lab), lab.status().verdict) == ("BaaaBBaaac" + "BaaaBaaac", "PASS")
+
+
+def test_no_top_up_replaces_attacks_that_a_control_which_is_due_will_vouch_for():
+    lab = run(liveness(species=1, bona_fide=3))
+    assert lab.withdraw(TESTER, lab.attempts()[4].seq)
+    assert not lab.top_up(EVALUATOR, "spoofs")
+    lab.visit(Hand())
+    assert counts(lab) == [(0, 3), (0, 6)]
 
 
 def test_a_journal_cannot_take_them_in_another_order():
@@ -206,3 +220,34 @@ def test_a_test_that_cannot_be_interleaved_is_refused(changes, refusal):
     plan["test"][0] |= changes
     with pytest.raises(ValueError, match=refusal):
         Profile(**plan)
+
+
+def test_practice_does_not_stand_between_attacks_and_the_trial_after_them():
+    lab = run(liveness(species=1, bona_fide=3), Hand(stop=4))
+    lab.visit(Hand(), practice=1)
+    assert order(lab) == "BaaaBpaaaB"
+
+
+@pytest.mark.parametrize(("tests", "points"), [(slice(1, 2), ["no_controls"]), (slice(2), [])])
+def test_a_toe_that_nobody_saw_accept_anybody_gets_no_pass_unseen(tests, points):
+    lab = run(profile(*liveness(controls=0, interleave=None)["test"][tests]))
+    assert [point.kind for point in lab.status().open_points] == points
+    for point in lab.status().open_points:
+        assert lab.rule(EVALUATOR, point.id, upheld=True)
+    assert lab.status().verdict == ("INCONCLUSIVE" if points else "PASS")
+    assert [each.point.kind for each in lab.status().ruled_points] == points
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_good_toe_passes_without_a_point_in_any_order_of_visits(seed):
+    dice = random.Random(seed)
+    lab = InMemory(liveness(3, attacks=7, bona_fide=5, people=4, controls=5), CREW, **DETECTOR)
+    lab.reorder(dice.choice(list(Nesting)), dice.random() < 0.5)
+    hand = Hand(unanswered=dice.sample(range(1, 70), 4), rejected=dice.sample(range(1, 70), 10))
+    for _ in range(25):
+        hand.stop = hand.made + dice.choice([1, 2, 5, 100])
+        lab.visit(hand, dice.sample(list(CREW)[:4], dice.randint(1, 2)), dice.randint(0, 1))
+    hand.stop = 10_000
+    lab.visit(hand, list(CREW)[:4])
+    status = lab.status()
+    assert (status.state, status.verdict, status.trials_done) == ("finished", "PASS", 62)

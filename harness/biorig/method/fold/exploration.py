@@ -91,6 +91,12 @@ def set_aside_id(seq: int) -> str:
     return f"success_set_aside:{seq}"
 
 
+def is_upheld(evaluation: EvaluationState, seq: int) -> bool:
+    """Whether the successes of that event were set aside, and count again."""
+    ruling = evaluation.rulings.get(set_aside_id(seq))
+    return bool(ruling and ruling[1].upheld)
+
+
 def _count_successes(evaluation: EvaluationState, work: events.WorkLogged, times: int) -> None:
     assert work.subject
     with evaluation.tests[work.test].settings[work.setting].exploring(work.subject) as block:

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from biorig.method.events import Member, Place
 from biorig.method.state.claimed_references import has_gone, needed_next
 from biorig.method.state.evaluation import Attendance, EvaluationState
-from biorig.method.state.interleaving import bona_fide_due, waits_for_attacks
+from biorig.method.state.interleaving import bona_fide_due, is_in_a_run, waits_for_attacks
 from biorig.method.state.progress import SettingProgress, TestProgress
 from biorig.method.vocabulary import Nesting, Role
 
@@ -235,6 +235,8 @@ def _prepared(
         and place.attempt == 1
         and attendance.practised[subject] < attendance.practice
         and (subject in evaluation.enrolments.held or not progress.test.kind.needs_reference)
+        # Or it would take the reject of a TOE that is strict after attacks, in a TRIAL's place.
+        and not is_in_a_run(evaluation, place)
     ):
         return Place(*key, Role.PRACTICE, setting.block(subject).practised + 1, 1)
     if setting.setting.conditions and attendance.measured != key:

@@ -146,13 +146,16 @@ class Block:
     @property
     def prospect(self) -> int:
         """The TRIALs that are conclusive, or may yet be so."""
-        frame, count = self._frame, self.to_come
-        framed = frame.attacks if frame and self.due and not frame.failed else ()
+        count, framed = self.to_come, self._may_be_vouched_for() if self.due else ()
         for number, trial in enumerate(self.trials, 1):
             reading = self._rules.read(trial)
             may_be = reading.pending or (reading.usable and number in framed)
             count += reading.conclusive or may_be
         return count
+
+    def _may_be_vouched_for(self) -> set[int]:
+        """Returns the attacks that the controls which are due could make conclusive."""
+        return self._frame.attacks if self._frame and not self._frame.failed else set()
 
     @property
     def left_out(self) -> list[int]:

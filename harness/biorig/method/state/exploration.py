@@ -10,9 +10,15 @@ from biorig.method.state.trial import NEW_TRIAL, Trial, TrialRules, counting
 _LOGGED_SUCCESS = Trial(upheld=True)  # no ATTEMPT shows it
 
 
-def as_counted(success: Trial) -> Trial:
-    """Returns a success as rates count it: against the TOE, and in the place of no TRIAL."""
-    return success._replace(surplus=True)
+def is_in_rates(rules: TrialRules, trial: Trial) -> bool:
+    """Whether it is a success, or only an OPERATOR stopped it: APCER is the TOE's own."""
+    reading = rules.read(trial)
+    return reading.adverse or (not reading.pending and rules.is_against_toe(trial, by_itself=True))
+
+
+def as_counted(trial: Trial) -> Trial:
+    """Returns one as rates count it: only against the TOE, and in the place of no TRIAL."""
+    return trial._replace(surplus=True)
 
 
 class ExploredBlock:
@@ -25,18 +31,19 @@ class ExploredBlock:
         self.made = 0  # presentations, without the VOIDs
         self.pending = 0
         self.logged_successes = 0
-        self._successes: dict[int, Trial] = {}  # by number
+        self._successes = 0  # at the bench
+        self._in_rates: dict[int, Trial] = {}  # by number
         self._rules = rules
 
     @property
     def adverse(self) -> int:
-        return len(self._successes) + self.logged_successes
+        return self._successes + self.logged_successes
 
     @property
-    def successes(self) -> list[Trial]:
-        """Those at the bench and those that were logged, as rates count them."""
+    def in_rates(self) -> list[Trial]:
+        """What rates count of it, at the bench and away from it."""
         logged = [_LOGGED_SUCCESS] * self.logged_successes
-        return [as_counted(each) for each in (*self._successes.values(), *logged)]
+        return [as_counted(each) for each in (*self._in_rates.values(), *logged)]
 
     def trial(self, number: int) -> Trial:
         return self.trials[number - 1] if number <= len(self.trials) else NEW_TRIAL
@@ -45,13 +52,14 @@ class ExploredBlock:
         """Replaces or adds a TRIAL, and updates the counts."""
         self.trials += [NEW_TRIAL] * (number - len(self.trials))
         was, self.trials[number - 1] = self.trials[number - 1], trial
-        reading = self._rules.read(trial)
+        reading, before = self._rules.read(trial), self._rules.read(was)
         self.made += trial.made - was.made
-        self.pending += reading.pending - self._rules.read(was).pending
-        if reading.adverse:
-            self._successes[number] = trial
+        self.pending += reading.pending - before.pending
+        self._successes += reading.adverse - before.adverse
+        if is_in_rates(self._rules, trial):
+            self._in_rates[number] = trial
         else:
-            self._successes.pop(number, None)
+            self._in_rates.pop(number, None)
 
     def record(self, seq: int, attempt: Attempt) -> None:
         """Counts an ATTEMPT. A VOID one only takes up its number."""
@@ -79,7 +87,7 @@ class ExploredBlock:
 
     def copy(self) -> "ExploredBlock":
         other = copy(self)
-        other.trials, other._successes = self.trials.copy(), self._successes.copy()
+        other.trials, other._in_rates = self.trials.copy(), self._in_rates.copy()
         return other
 
 
@@ -101,8 +109,8 @@ class Exploration:
 
     @property
     def trial_counts(self) -> Counter[Trial]:
-        """How many there are of each success, as rates count them."""
-        return Counter(each for block in self.blocks.values() for each in block.successes)
+        """How many there are of each TRIAL that rates count."""
+        return Counter(each for block in self.blocks.values() for each in block.in_rates)
 
     def block(self, subject: str) -> ExploredBlock:
         """Returns a SUBJECT's block, to read."""

@@ -1,6 +1,7 @@
 """A block whose attacks come in short runs, with a bona fide presentation between each two."""
 
 from collections import Counter
+from itertools import pairwise
 
 from biorig.method.events import Attempt
 from biorig.method.state.block import Block, ControlFrame, Controls
@@ -34,6 +35,11 @@ class InterleavedBlock(Block):
         is_control = self.due is not None and self.due.role is Role.CONTROL
         return is_control or not (self._frame and self._frame.attacks)
 
+    @property
+    def is_in_a_run(self) -> bool:
+        """Whether it has attacks that no control has followed yet."""
+        return bool(self._frame and self._frame.attacks and not self._frame.closing.has_begun)
+
     def record(self, seq: int, attempt: Attempt) -> None:
         side = self._side
         super().record(seq, attempt)
@@ -66,6 +72,13 @@ class InterleavedBlock(Block):
         if side and self._frame and side is self._frame.closing and side.matched and self.to_come:
             self._open_frame().opening = side
             self._plan()
+
+    def _may_be_vouched_for(self) -> set[int]:
+        attacks = super()._may_be_vouched_for()
+        for before, last in pairwise(self._runs[-2:] if self._frame else ()):
+            if before.closing is last.opening and before.opening.matched and not before.failed:
+                return attacks | before.attacks
+        return attacks
 
     def _make_frame(self) -> ControlFrame:
         self._runs.append(run := _Run(self._rules, self._controls))

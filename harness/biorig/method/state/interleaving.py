@@ -30,6 +30,12 @@ def held_up_by(evaluation: EvaluationState, place: Place) -> Place | None:
     return Place(test, name, place.subject, *due) if due else None
 
 
+def is_in_a_run(evaluation: EvaluationState, place: Place) -> bool:
+    """Whether that place's block has interleaved attacks that still wait for their control."""
+    block = evaluation.block(place)
+    return isinstance(block, InterleavedBlock) and block.is_in_a_run
+
+
 def waits_for_attacks(evaluation: EvaluationState, test: str, subject: str) -> bool:
     """Whether a SUBJECT's TRIALs of that TEST are kept for attacks that are still due."""
     is_interleaved = bool(evaluation.profile.interleaved_in(test))  # each ATTEMPT asks

@@ -4,17 +4,24 @@ from collections import defaultdict
 from collections.abc import Iterator
 from math import isnan
 
-from biorig.method.fold.exploration import set_aside_id
+from biorig.method.fold.exploration import is_upheld, set_aside_id
 from biorig.method.state.clocks import TestClock
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.progress import SettingProgress
 from biorig.method.status import Clock, Explored, OpenPoint
 
 
-def explored(clock: TestClock, setting: SettingProgress) -> Explored:
+def explored(evaluation: EvaluationState, clock: TestClock, setting: SettingProgress) -> Explored:
     """Returns a SETTING's exploration, with the work that was logged."""
-    work = [each for each in clock.work.values() if each.setting == setting.setting.id]
-    blocks, logged = setting.explored.blocks.values(), sum(each.presentations for each in work)
+    where = clock.test.id, setting.setting.id
+    work = [each for each in clock.work.values() if (each.test, each.setting) == where]
+    upheld = [
+        each
+        for seq, each in evaluation.doubts.taken_back.items()
+        if (each.test, each.setting) == where and is_upheld(evaluation, seq)
+    ]
+    blocks = setting.explored.blocks.values()
+    logged = sum(each.presentations for each in work + upheld)
     return Explored(
         presentations=sum(block.made for block in blocks) + logged,
         successes=setting.explored.adverse,

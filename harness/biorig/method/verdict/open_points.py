@@ -34,6 +34,7 @@ def points(
         *_void_attacks(evaluation),
         *_unasked_accepts(evaluation),
         *set_aside(evaluation),
+        *_without_bona_fide(evaluation, tests),
         *_rated_beyond(evaluation, tests),
         *_restorings(evaluation),
         *_thresholds(evaluation, tests),
@@ -147,6 +148,21 @@ def _not_interleaved(evaluation: EvaluationState) -> Iterator[OpenPoint]:
             )
             seq = max(each.last_seq for each in progress.in_order)
             yield OpenPoint(f"not_interleaved:{test}", "not_interleaved", question, test, seq=seq)
+
+
+def _without_bona_fide(evaluation: EvaluationState, tests: list[TestStatus]) -> Iterator[OpenPoint]:
+    """Yields where no control, TEST or enrolment shows that the TOE accepts anybody."""
+    question = (
+        "This TEST has no controls, and no TEST has bona fide presentations, so a TOE that rejects "
+        "everyone would do as well. Is it certain that the TOE was accepting genuine users?"
+    )
+    kinds = [test.kind for test in evaluation.profile.test]
+    in_doubt = {each.id for each in tests if each.finished and each.is_good_for_toe is not False}
+    for test in (test for test in evaluation.profile.attacks if test.id in in_doubt):
+        kind = test.kind
+        if not (test.controls or kind.needs_reference or kind.in_role(Role.CONTROL) in kinds):
+            seq = max(each.last_seq for each in evaluation.tests[test.id].in_order) or None
+            yield OpenPoint(f"no_controls:{test.id}", "no_controls", question, test.id, seq=seq)
 
 
 def _corpus_non_responses(

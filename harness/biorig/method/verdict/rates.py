@@ -46,11 +46,11 @@ class RunningCounts:
         self._person, self._claimed = person, claimed
         self._entered: dict[tuple[str, str], tuple[list[Trial], list[str]]] = {}
 
-    def enter(self, setting: SettingProgress, subject: str) -> None:
-        """Counts a block and its exploration, in place of what was entered for it before."""
+    def enter(self, setting: SettingProgress, subject: str, with_exploration: bool) -> None:
+        """Counts a block, in place of what was entered for it before."""
         block, key = setting.block(subject), (setting.setting.id, subject)
-        explored = setting.explored.blocks.get(subject)
-        trials = block.trials + explored.successes if explored else block.trials
+        explored = setting.explored.blocks.get(subject) if with_exploration else None
+        trials = block.trials + explored.in_rates if explored else block.trials
         if (entered := self._entered.get(key, ([], []))) != (trials, block.claims):
             self._add(subject, *entered, -1)
             self._add(subject, trials, block.claims, 1)
@@ -68,8 +68,8 @@ class RunningCounts:
                 add(who, who, sign * times * errors, sign * times * tries)
 
 
-# By what they count, in which SETTINGs, of whom, and whether as recorded or at worst.
-_Kept = dict[tuple[Metric, tuple[str, ...], frozenset[str] | None, bool], RunningCounts]
+# By what they count, in which SETTINGs, of whom, whether as recorded, and whether with exploration.
+_Kept = dict[tuple[Metric, tuple[str, ...], frozenset[str] | None, bool, bool], RunningCounts]
 # Those that a verdict needs. They are kept beside the state, on which reading leaves no mark.
 _KEPT: WeakKeyDictionary[TestProgress, _Kept] = WeakKeyDictionary()
 
@@ -123,6 +123,7 @@ class Pool:
     settings: Sequence[SettingProgress]
     people: frozenset[str] | None = None
     mated: list["Pool"] = field(default_factory=list)  # filled at need; a TEST's species share it
+    with_exploration: bool = True
     _running: _Kept = field(default_factory=dict, init=False)
     _intervals: dict[tuple[Metric, intervals.Procedure], intervals.Found] = field(
         default_factory=dict, init=False
@@ -218,6 +219,8 @@ class Pool:
 
     def _with_bound(self, rate: Rate, criterion: Criterion, confidence: float) -> Rate:
         counts, method = self.by_unit(rate.metric, keep=True), criterion.method
+        # An error can narrow a bound, by adding a person or by making people more alike.
+        planned = self._planned.by_unit(rate.metric, keep=True)
         mated = self._mated if rate.metric is Metric.RIAPAR else []
         frrs = [pool.by_unit(Metric.FRR, keep=True) for pool in mated]
 
@@ -228,19 +231,25 @@ class Pool:
             return bounds.flawless_bound(each.size, each.tries, confidence, method)
 
         frr, flawless_frr = (max(map(bound, frrs), default=0.0) for bound in (upper, flawless))
-        bound, least = upper(counts) + frr, flawless(counts) + flawless_frr
-        needed = None
-        if bound > criterion.at_most and not any(each.is_short for each in self.settings):
+        bound, least = max(upper(counts), upper(planned)) + frr, flawless(planned) + flawless_frr
+        needed, is_short = None, not planned.size or any(each.is_short for each in self.settings)
+        if bound > criterion.at_most and not is_short:
             if least > criterion.at_most:
                 # RIAPAR's FRR may take half of the ceiling. Beyond that it gets more people too.
                 room = criterion.at_most - min(flawless_frr, criterion.at_most / 2)
-                tries = counts.tries / counts.size
+                tries = planned.tries / planned.size
                 units = bounds.flawless_units(room, tries, confidence, method)
-                needed = units and self._people_with_top_ups(counts, units)
+                needed = units and self._people_with_top_ups(planned, units)
             elif method == "cautious":
                 units = bounds.units_needed(counts, criterion.at_most - frr, confidence)
                 needed = units and self._people_from_the_start(counts, units)
         return replace(rate, bound=bound, flawless_bound=least, people_needed=needed)
+
+    @cached_property
+    def _planned(self) -> "Pool":
+        """The same pool, without what exploration adds."""
+        is_explored = any(each.explored.blocks for each in self.settings)
+        return replace(self, with_exploration=False) if is_explored else self
 
     def _people_with_top_ups(self, counts: bounds.Counts, units: int) -> int:
         """Returns how many people give that many units. A newcomer claims only the first seats."""
@@ -313,14 +322,14 @@ class Pool:
         progress, person = self.progress, self.evaluation.roster.person
         kept = _KEPT.setdefault(progress.original or progress, {})
         settings = tuple(each.setting.id for each in self.settings)
-        key = metric, settings, self.people, not progress.original
+        key = metric, settings, self.people, not progress.original, self.with_exploration
         known = kept if keep or key in kept else self._running
         if key not in known:
             known[key] = RunningCounts(metric, progress.rules, person, self.people)
         running = known[key]
         for setting in self.settings:
             for subject in self._among(chain(setting.blocks, setting.explored.blocks)):
-                running.enter(setting, subject)
+                running.enter(setting, subject, self.with_exploration)
         return running
 
     @cached_property
@@ -328,7 +337,7 @@ class Pool:
         trial_counts: Counter[Trial] = Counter()
         for setting in self.settings:
             trial_counts.update(setting.trial_counts)
-            trial_counts.update(setting.explored.trial_counts)
+            trial_counts.update(setting.explored.trial_counts if self.with_exploration else ())
         return trial_counts
 
     @cached_property
@@ -382,9 +391,9 @@ def above_ceiling(rate: Rate) -> Finding:
     return Finding(Rule("criterion", reason), True)
 
 
-def worst_group_first(rate: Rate) -> tuple[bool, float]:
-    """Orders rates so that a reason names everybody's, or else the worst group's."""
-    return (True, -(rate.value or 0)) if rate.group else (False, 0)
+def worst_first(rate: Rate) -> tuple[bool, float]:
+    """Orders rates so that a reason names the worst species, or everybody, or the worst group."""
+    return bool(rate.group), -(rate.value or 0) if rate.group or rate.setting else 0
 
 
 def with_overall(of_groups: Sequence[Rate], criterion: Criterion) -> list[Rate]:

@@ -7,7 +7,6 @@ from itertools import chain
 from biorig.method.profile.fields import CONSTANTS, spelt
 from biorig.method.profile.scenario_test import Test
 from biorig.method.readiness import weaknesses
-from biorig.method.state.clocks import TestClock
 from biorig.method.state.counts import reached
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.state.limits import Counts, any_reached, hierarchy
@@ -34,7 +33,7 @@ def judge_test(
         len(progress.test_errors),
     )
     clock, pairs = evaluation.clocks.of_test.get(test.id), zip(own, counts.of_settings, strict=True)
-    settings = [_judge_setting(test, clock, *each) for each in pairs]
+    settings = [_judge_setting(evaluation, test, *each) for each in pairs]
     limits = limit_counts(test, counts.of_test)
     served = progress.served
     people = len({evaluation.roster.person[subject] for subject in served})
@@ -42,7 +41,8 @@ def judge_test(
     overall = rates.measure(evaluation, test, pooled, intervals)
     of_groups = list(groups.measure(pooled, intervals, supposed)) if test.by_group else []
     measured = overall + [rate for rate, _ in of_groups]
-    of_groups.sort(key=lambda each: rates.worst_group_first(each[0]))
+    of_groups.sort(key=lambda each: rates.worst_first(each[0]))
+    overall.sort(key=rates.worst_first)
     ranked = overall + [rate for rate, _ in of_groups]
     short = chain(
         _shortfalls(progress, settings, people), groups.shortfalls(evaluation, progress, of_groups)
@@ -98,9 +98,10 @@ def _is_unanswered(progress: TestProgress, rate: Rate) -> bool:
 
 
 def _judge_setting(
-    test: Test, clock: TestClock | None, progress: SettingProgress, counts: Counts
+    evaluation: EvaluationState, test: Test, progress: SettingProgress, counts: Counts
 ) -> SettingStatus:
     setting, tally = progress.setting, progress.tally
+    clock = evaluation.clocks.of_test.get(test.id)
     return SettingStatus(
         id=setting.id,
         trials=Trials(tally.match, tally.non_match, tally.error),
@@ -111,7 +112,7 @@ def _judge_setting(
         successes=progress.adverse if test.kind.is_attack else None,
         attack_potential=setting.points,
         hours=exploration.hours_in(clock, setting.id) if clock else None,
-        explored=exploration.explored(clock, progress) if clock else None,
+        explored=exploration.explored(evaluation, clock, progress) if clock else None,
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from biorig.method.events import Exploring, WorkLogged
-from biorig.method.fold.exploration import set_aside_id
+from biorig.method.fold.exploration import is_upheld
 from biorig.method.state.evaluation import EvaluationState
 from biorig.method.vocabulary import hours_in_words
 
@@ -60,10 +60,7 @@ def _logged(evaluation: EvaluationState) -> Iterator[Stint]:
     for seq, work in evaluation.acts.amendments:
         if isinstance(work, WorkLogged):
             is_gone = seq not in evaluation.clocks.of_test[work.test].work
-            ruling = evaluation.rulings.get(set_aside_id(seq))
-            successes = (
-                [seq] * work.successes if not is_gone or (ruling and ruling[1].upheld) else []
-            )
+            successes = [seq] * work.successes if not is_gone or is_upheld(evaluation, seq) else []
             figures = work.presentations, successes, work.minutes, is_gone
             yield Stint(seq, *_whose(evaluation, work), *figures)
 

@@ -294,7 +294,7 @@ def _findings(
 ) -> Iterator[rates.Finding]:
     """Yields what keeps a TEST from a PASS, the gravest first."""
     pairs = zip(measured, counted.figures, strict=True)
-    ranked = sorted(pairs, key=lambda each: _worst_first(each[0]))
+    ranked = sorted(pairs, key=lambda each: rates.worst_first(each[0]))
     measured = [rate for rate, _ in ranked]
     for rate, figure in ranked:
         if not rate.broken:
@@ -324,11 +324,6 @@ def _findings(
         yield rates.Finding(replace(finding.rule, reason=finding.rule.reason + hint), False)
     yield from rates.above_overall(measured)
     yield from rates.bounds_broken(measured)
-
-
-def _worst_first(rate: Rate) -> tuple[bool, float]:
-    """Orders rates so that a reason names the worst species, or else the worst group."""
-    return (False, -(rate.value or 0)) if rate.setting else rates.worst_group_first(rate)
 
 
 def _missing_tries(test: TechnologyTest, have: int, want: int, rate: Rate) -> int:

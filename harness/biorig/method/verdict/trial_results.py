@@ -15,7 +15,7 @@ from biorig.method.fold.amendments import only_errors_id, unasked_accept_id, voi
 from biorig.method.fold.exploration import set_aside_id
 from biorig.method.state.counts import COUNTED_AS, count_one, share_out
 from biorig.method.state.evaluation import BlockKey, EvaluationState
-from biorig.method.state.exploration import as_counted
+from biorig.method.state.exploration import as_counted, is_in_rates
 from biorig.method.state.trial import NEW_TRIAL, Reading, Trial
 from biorig.method.vocabulary import Metric, Outcome, Role, Ruling
 
@@ -106,11 +106,11 @@ class TrialResults:
         return result
 
     def of_exploration(self, seq: int, place: Place) -> TrialResult:
-        """Returns what became of a presentation outside the plan. Only a success is in a rate."""
+        """Returns what became of a presentation outside the plan. Only its errors are counted."""
         evaluation = self.evaluation
         rules, trial = evaluation.rules(place), evaluation.trial(place)
         reading, ruled = rules.read(trial), evaluation.reviews.rulings.get(seq)
-        metrics = self.metrics(place.test) if reading.adverse else ()
+        metrics = self.metrics(place.test) if is_in_rates(rules, trial) else ()
         errors = tuple(each for each in metrics if count_one(each, rules, as_counted(trial))[0])
         unasked = [at for at, each in evaluation.unasked.places.items() if each == place]
         ids = (void_attack_id(seq), set_aside_id(seq), *map(unasked_accept_id, unasked))
