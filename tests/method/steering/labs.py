@@ -142,6 +142,9 @@ class InMemory:
     def take_back_work(self, by, seq):
         self._amend(events.WorkTakenBack, by, seq)
 
+    def logged(self):
+        return [seq for seq, e in enumerate(self.journal, 1) if isinstance(e, events.WorkLogged)]
+
     def _attempt(self, place, ending):
         outcome = Outcome.VOID if ending in MISHAPS else ending
         is_stored = place.role is Role.ENROLMENT and outcome is Outcome.MATCH
@@ -314,6 +317,9 @@ class Stored:
     @refusable
     def take_back_work(self, by, seq):
         return self._lab.do("take_back_work", _why(by), seq=seq)
+
+    def logged(self):
+        return [each.seq for each in self._lab.evaluation.exploration() if each.minutes]
 
     @refusable
     def withdraw(self, by, seq):

@@ -21,7 +21,8 @@ class Seen:
     """A wrong answer that the players saw."""
 
     place: Place
-    is_hidden: bool  # by a mishap, a withdrawal or a review
+    is_hidden: bool  # by a mishap, a withdrawal, a review or taking work back
+    logged_at: int | None = None  # the event, if it was away from the bench
 
 
 class Hand:
@@ -78,7 +79,8 @@ class Players(RuleBasedStateMachine):
             most = self.toe.tests.get(test.id, {}).get("min_trials")
             assert all(count <= most for key, count in decided.items() if key[0] == test.id)
             has_bound = any(rate.confidence for rate in test.rates)  # so it may get more people
-            assert has_bound or test.conclusive <= test.required
+            had_no_rate = test.trials.error >= test.required  # the same
+            assert has_bound or had_no_rate or test.conclusive <= test.required
 
     def _pick(self, things, choice):
         return things[choice % len(things)]
@@ -234,3 +236,31 @@ class Players(RuleBasedStateMachine):
                 self.finish()
             finally:
                 self.lab.close()
+
+
+class Explorers(Players):
+    """Where there are attacks, they also work outside the plan, at the bench and away from it."""
+
+    def _aim(self, choice):
+        (test,) = (each for each in self.toe.tests.values() if each["phase"] == 3)
+        return test["id"], self._pick(test["settings"], choice)["id"], self._suspect(choice)
+
+    @rule(choice=CHOICE, presentations=st.sampled_from([1, 2, 5]), mishap=MISHAP)
+    def explore(self, choice, presentations, mishap):
+        hand = Hand(self, presentations + 1, mishap)  # one may go on enrolling
+        self.lab.explore(hand, *self._aim(choice), presentations)
+
+    @rule(by=ANYONE, choice=CHOICE, minutes=st.sampled_from([1, 1, 600]))
+    def log_work(self, by, choice, minutes):
+        """They try an attack by hand, and log what came of it."""
+        place = Place(*(aim := self._aim(choice)), Role.EXPLORATION, 0, 1)
+        has_worked = self.toe.answer(place) is not self.toe.right(place)
+        if self.lab.log_work(by, *aim, int(has_worked), minutes) and has_worked:
+            self.seen.append(Seen(place, False, self.lab.logged()[-1]))
+
+    @rule(by=ANYONE, choice=CHOICE)
+    def take_back_work(self, by, choice):
+        logged = self.lab.logged()
+        if logged and self.lab.take_back_work(by, seq := self._pick(logged, choice)):
+            for each in self.seen:
+                each.is_hidden |= each.logged_at == seq

@@ -18,11 +18,13 @@ from hypothesis.stateful import (
 )
 
 from biorig.method.fold import doubts as doubting
+from biorig.method.fold import exploration
 from biorig.method.plan import next_step, top_up
+from biorig.method.state.exploration import Exploration
 from biorig.method.verdict import at_worst, doubts, open_points, product, rates, scenario_test
 from biorig.method.vocabulary import Doubted, Nesting, Role
-from tests.method.steering.labs import InMemory, Stored
-from tests.method.steering.players import CHOICE, MISHAP, Hand, Players
+from tests.method.steering.labs import TESTER, InMemory, Stored
+from tests.method.steering.players import CHOICE, MISHAP, Explorers, Hand, Players
 from tests.method.steering.toes import BAD, BAD_SCORES, Toe, at_most, judged
 
 GAMES = int(os.environ.get("STEERING_GAMES", "40"))
@@ -41,18 +43,29 @@ def against_a_bad_toe(name, lab_class=InMemory):
             self.back_up()
             self.lab.visit(Hand(self, mishap=mishap, until_wrong=stops))
 
-    return Game
+    class WithAttacks(Game, Explorers):
+        @initialize(mishap=MISHAP, holds_one=st.booleans(), stops=st.booleans())
+        def see_it_fail(self, mishap, holds_one, stops):
+            super().see_it_fail(mishap, holds_one, stops)
+            if self.toe.shown_by == "exploration":
+                self.explore(0, 1, mishap)
+            elif self.toe.shown_by == "work":
+                self.log_work(TESTER, 0, 1)
+
+    tests = (BAD | BAD_SCORES)[name]().tests.values()
+    return WithAttacks if any(test["phase"] == 3 for test in tests) else Game
 
 
 class AgainstABadToe(Players):
     def holds(self, status):
         ENDINGS[self.name, status.verdict] += 1
         test = next(each for each in status.tests if each.id == "t")
-        wrong = max((r.count for r in test.rates if r.at_most and r.metric != "fte"), default=0)
+        judged = [rate for rate in test.rates if rate.at_most is not None]
+        wrong = max((rate.count for rate in judged if rate.metric != "fte"), default=0)
         if 0 < self.toe.owes <= wrong and not self.was_reopened:
             assert test.is_good_for_toe is False, "what is certain stays so"
         if test.rule.name == "criterion":
-            assert any(r.at_most and r.value > r.at_most for r in test.rates), "by our bound alone"
+            assert any(rate.value > rate.at_most for rate in judged), "by our bound alone"
         if status.verdict == "PASS":
             if test.presentation == "mated":
                 wrong = test.trials.non_match + test.trials.error
@@ -69,7 +82,11 @@ class AgainstABadToe(Players):
         listed = [each for point in accepted for each in (point, *point.doubts) if each.subject]
         if any(each.subject not in self.crew for each in listed):
             return  # they were erased, and go by a pseudonym
-        covered = {(each.setting, each.subject, each.trial) for each in listed}
+        if self.toe.shown_by != "plan":
+            self._names_each_success(accepted)
+            return
+        planned = (each for each in listed if not getattr(each, "explored", False))
+        covered = {(each.setting, each.subject, each.trial) for each in planned}
         is_beyond = self.seen_when_rated is not None
         hidden = {
             (place.setting, place.subject, place.trial)
@@ -82,6 +99,13 @@ class AgainstABadToe(Players):
         elif "void_attack" not in kinds:
             assert hidden <= covered
             assert is_beyond or wrong + len(covered) >= self.toe.owes
+
+    def _names_each_success(self, accepted):
+        """No success is allowed, so each one outside the plan must have a point of its own."""
+        named = {(point.subject, point.trial) for point in accepted if point.explored}
+        taken_back = {point.seq for point in accepted if point.kind == "success_set_aside"}
+        for each in self.seen[: self.seen_when_rated]:
+            assert each.logged_at in taken_back or (each.place.subject, each.place.trial) in named
 
 
 def with_a_flawless_toe(lab_class=InMemory):
@@ -250,6 +274,22 @@ def only_when_complete(measured):
     return (rates.above_ceiling(r) for r, pool in measured if r.broken and not pool.missing)
 
 
+def without_points(raiser, explored):
+    """That kind of point would be raised only in exploration, or only outside it."""
+    real = getattr(open_points, raiser)
+    return open_points, raiser, lambda state: (p for p in real(state) if p.explored != explored)
+
+
+def all_explored(self):
+    """Resisted presentations would count too."""
+    return Counter(t._replace(confirmed=True) for b in self.blocks.values() for t in b.trials)
+
+
+def only_in_the_plan(evaluation, seq, place, real=doubting.attack_worked):
+    if place.role is Role.TRIAL:
+        real(evaluation, seq, place)
+
+
 TAKEN_OUT = {
     "a VOID": ("rejects", without_doubts(Doubted.VOID)),
     "a VOID, as an ERROR": (
@@ -282,6 +322,24 @@ TAKEN_OUT = {
     "unanswered attacks": ("answers few attacks", (open_points, "_only_errors", nothing)),
     "unanswered people": ("answers few people", (open_points, "_non_responses", nothing)),
     "interleaving": ("is strict under attack", (open_points, "_not_interleaved", nothing)),
+    "nobody accepted": ("rejects everyone", (open_points, "_without_bona_fide", nothing)),
+    "a VOID attack": ("accepts one attack", without_points("_void_attacks", explored=False)),
+    "a success in exploration": ("falls in exploration", (Exploration, "trial_counts", {})),
+    "resisted exploration": (
+        "misses attacks",
+        (Exploration, "trial_counts", property(all_explored)),
+    ),
+    "a VOID in exploration": ("falls in exploration", without_points("_void_attacks", True)),
+    "a review of exploration": (
+        "falls in exploration, with an OPERATOR",
+        without_points("set_aside", explored=True),
+    ),
+    "a rating after exploration": (
+        "falls in exploration, with an OPERATOR",
+        (doubting, "attack_worked", only_in_the_plan),
+    ),
+    "a logged success": ("falls away from the bench", (exploration, "_count_successes", nothing)),
+    "work taken back": ("falls away from the bench", without_points("set_aside", explored=False)),
     "further doubt": ("rejects", covering_all()),
     "a new rating": ("accepts attacks", (open_points, "_rated_beyond", nothing)),
     "a restoring": ("rejects", (open_points, "_restorings", nothing)),

@@ -40,6 +40,7 @@ class Toe:
     crew, scores = CREW, None
     owes = 0  # the wrong TRIALs that an honest evaluation counts
     told_by = ()  # the kinds of point that name its fault, where that is no wrong TRIAL
+    shown_by = "plan"  # or "exploration" or "work": where the players first see it fail
 
     def __init__(self, *tests, **keys):
         self.profile = profile(*tests, max_attack_potential="basic", **keys)
@@ -49,7 +50,7 @@ class Toe:
     def right(self, place):
         test = self.tests[place.test]
         wants_reject = test["phase"] == 3 or test.get("presentation") == "non_mated"
-        return Outcome.NON_MATCH if place.role is Role.TRIAL and wants_reject else Outcome.MATCH
+        return Outcome.NON_MATCH if place.role.is_judged and wants_reject else Outcome.MATCH
 
     def answer(self, place):
         self.presented[place.role, place.subject] += 1
@@ -184,6 +185,34 @@ class Interleaved(Toe):
         return (place.test, place.role) == ("t", Role.TRIAL) and is_wrong
 
 
+class AcceptsOneAttack(Toe):
+    """It accepts the fourth planned attack that it ever sees, and none is allowed."""
+
+    owes = 1
+
+    def __init__(self):
+        super().__init__(*liveness("presentation_attack", **at_most("apcer", 0)))
+        self._attacks = 0
+
+    def errs(self, place):
+        self._attacks += (is_attack := (place.test, place.role) == ("t", Role.TRIAL))
+        return is_attack and self._attacks == 4
+
+
+class FallsOutsideThePlan(Toe):
+    """It resists every planned attack, and falls to the first free try with S1 or S2."""
+
+    def __init__(self, shown_by, operator=False):
+        none = at_most("iapar" if operator else "apcer", 0) | {"max_hours": 8}
+        tests = [judged("attack", **none)] if operator else liveness("presentation_attack", **none)
+        super().__init__(*tests, operator=operator)
+        self.shown_by = shown_by
+
+    def errs(self, place):
+        is_first = self.presented[place.role, place.subject] == 1
+        return place.role is Role.EXPLORATION and place.subject in ("S1", "S2") and is_first
+
+
 class Silent(Toe):
     """It answers everybody's first two TRIALs of the judged TEST only if they are made again."""
 
@@ -215,6 +244,18 @@ class StrictUnderAttack(Toe):
 
     def prepare(self, lab):
         assert lab.skip(TESTER, "spoofs")
+
+
+class RejectsEveryone(Toe):
+    """Its profile has only attacks, and no controls."""
+
+    told_by = ("no_controls",)
+
+    def __init__(self):
+        super().__init__(judged("presentation_attack", controls=0))
+
+    def answer(self, place):
+        return Outcome.NON_MATCH
 
 
 class Vendor(Toe):
@@ -250,8 +291,13 @@ BAD = {
     "takes one person for an attack": lambda: Interleaved("bona_fide", "S1"),
     "misses attacks, among people": lambda: Interleaved("presentation_attack"),
     "misses one person's masks": lambda: Interleaved("presentation_attack", "S1"),
+    "accepts one attack": AcceptsOneAttack,
+    "falls in exploration": lambda: FallsOutsideThePlan("exploration"),
+    "falls in exploration, with an OPERATOR": lambda: FallsOutsideThePlan("exploration", True),
+    "falls away from the bench": lambda: FallsOutsideThePlan("work"),
     "answers few attacks": lambda: Silent("presentation_attack"),
     "answers few people": lambda: Silent("bona_fide"),
+    "rejects everyone": RejectsEveryone,
     "is strict under attack": StrictUnderAttack,
     "rejects, with an OPERATOR": lambda: FirstTry("mated", operator=True),
     "accepts attacks, with an OPERATOR": lambda: FirstTry("attack", operator=True),
