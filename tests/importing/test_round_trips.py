@@ -32,6 +32,14 @@ def counts(status, keys=COUNTS):
     return [{key: test[key] for key in keys} for test in to_builtins(status.tests)]
 
 
+def to_the_second(found):
+    """Lets each `hours` be out by a second, since a workbook's times end at milliseconds."""
+    if isinstance(found, dict):
+        hours = {"hours": pytest.approx(found["hours"], abs=1 / 3600)} if "hours" in found else {}
+        return {key: to_the_second(value) for key, value in found.items()} | hours
+    return type(found)(map(to_the_second, found)) if isinstance(found, list | tuple) else found
+
+
 async def round_trip(lab, form="csv"):
     """Returns the status of the export, imported into another store by the same file."""
     lab.evaluation.export_attempts(table := lab.folder / f"attempts.{form}", form)
@@ -48,7 +56,7 @@ async def test_a_case_keeps_its_verdict_and_counts(lab, case):
     assert imported.verdict == case["expected"]["verdict"]
     assert (imported.imported, imported.simulated, imported.state) == (True, True, "finished")
     keys = (*COUNTS, "rule", "limits", "rates", "settings", "failed_controls", "people")
-    assert counts(imported, keys) == counts(run, keys)
+    assert counts(imported, keys) == to_the_second(counts(run, keys))
     assert [p.kind for p in imported.open_points] == [p.kind for p in run.open_points]
 
 
@@ -102,7 +110,8 @@ async def test_modalities_and_their_scores_come_back(lab):
             file.read_text().replace('\nid = "face-and-finger"', '\nid = "e"')
         )
     was, again = await lab.run(), await round_trip(lab, "xlsx")
-    assert (again.verdict, again.tests) == (was.verdict, was.tests)
+    assert again.verdict == was.verdict
+    assert to_builtins(again.tests) == to_the_second(to_builtins(was.tests))
     stores = open_lab(lab.store), open_lab(lab.folder / "again-xlsx")
     assert stores[0].multimodal("e").rows == stores[1].multimodal("e").rows
 
