@@ -108,6 +108,14 @@ async def test_a_picture_is_its_sources_unless_it_shows_nobody(lab):
     assert lab.cli("verify", "e").returncode == 0
 
 
+async def test_a_method_loses_its_source_s_name_however_it_is_typed(lab):
+    typed = "ADA WHITE", "ada white", "ada_white", "WHITE", "s1"
+    rows = (f"a{n},cast,S1,1,{name}_front.jpg on white paper" for n, name in enumerate(typed))
+    await write(lab, "\n".join(rows), crew="id,name\nS1,Ada White").run()
+    methods = {each.method for each in lab.evaluation.artefacts()}
+    assert methods == {"the source_front.jpg on white paper"}
+
+
 async def test_a_recruit_comes_with_their_artefact_and_its_picture(lab):
     await write(lab, "one,cast,S1,1", crew="id\nS1").run()
     await write(lab, "one,cast,S1,1\ntwo,cast,S2,1,,.\\a.png", crew="id\nS1\nS2").amend()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -12,6 +13,8 @@ from biorig.method.events import Actor, Artefact, Reason, Registered
 from biorig.method.state.evaluation import EvaluationState
 from biorig.runner.recorder import now
 from biorig.store.vault import Entry, Particulars, pseudonym
+
+_GAP = "(?:, | |[_.-])"  # between the words of a name, in a file's name too
 
 
 def labelled(evaluation: EvaluationState, who: Mapping[str, Particulars]) -> dict[str, Artefact]:
@@ -71,10 +74,19 @@ class Registration:
 
 
 def _without_names(method: str, source: Particulars) -> str:
-    """Returns a method that does not name its source, since no erasure reaches the journal."""
-    names = (cell.split() for column, cell in source.details.items() if "name" in column)
-    words = {source.id, source.person}.union(*names)
-    longest_first = sorted((w for w in words if len(w) > 1 and not w.isdigit()), key=len)[::-1]
-    if not (name := "|".join(map(re.escape, longest_first))):
+    """Returns a method that does not name its source, since no erasure reaches the journal.
+
+    One word of a name is left where it is in lower case, as "white" and "mark" may be.
+    """
+    names = [cell.split() for column, cell in source.details.items() if "name" in column]
+    whole = [source.id], [source.person], *(each for each in (*names, [*chain(*names)]) if each[1:])
+    forms = {f"(?i:{_GAP.join(map(re.escape, each))})" for each in whole if _is_name("".join(each))}
+    words = filter(_is_name, chain(*names))
+    forms |= {re.escape(form) for word in words for form in (word, word.upper(), word.title())}
+    if not (name := "|".join(sorted(forms, key=len, reverse=True))):
         return method
-    return re.sub(rf"(?<!\w)(?:{name})(?:,? (?:{name}))*(?!\w)", "the source", method)
+    return re.sub(rf"(?<![^\W_])(?:{name})(?:{_GAP}(?:{name}))*(?![^\W_])", "the source", method)
+
+
+def _is_name(word: str) -> bool:
+    return len(word) > 1 and not word.isdigit()
