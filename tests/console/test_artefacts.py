@@ -41,6 +41,7 @@ async def test_one_is_registered_corrected_pictured_and_chosen_for_print(serve, 
     await expect(row).to_contain_text("4.55 EUR")
 
     dialog = await opened(page, "Add a picture…")
+    await expect(dialog).to_contain_text("Left empty, it is the source")
     await dialog.locator("[type=file]").set_input_files(file(saved(quarters())))
     await send(page, dialog, "is added")
     await expect(row).to_contain_text("It shows Ada")

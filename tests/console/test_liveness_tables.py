@@ -25,6 +25,13 @@ async def test_level_1_is_quoted_by_the_rates_of_a_detector(serve, visit):
     await look_at(page, "liveness-plan")
 
 
+async def test_a_new_evaluation_takes_its_profile_s_level_and_asks_for_an_apcer(serve, visit):
+    page = await visit(await serve(), "tester", "/new")
+    await page.locator("#new [name=profile]").select_option("pad-level-2")
+    await expect(page.get_by_label("Level of assurance")).to_have_value("basic")
+    await expect(page.get_by_label("True APCER")).to_be_visible()
+
+
 async def test_a_sheet_is_imported_and_shows_where_its_trials_stood(serve, visit):
     page = await visit(served := await serve(), "tester", "/import")
     await page.get_by_label("Evaluation id").fill("e")

@@ -23,6 +23,7 @@ from biorig.server.server import Server
 
 router = pages(Right.TEST)
 
+_OF_MATCHERS = Metric.FRR, Metric.FAR, Metric.IAPAR, Metric.FTE, Metric.FTA
 _OF_DETECTORS = Metric.APCER, Metric.BPCER, Metric.APNRR, Metric.BPNRR
 
 
@@ -37,7 +38,7 @@ async def form(server: Server, presentations: Iterable[Presentation] = ()) -> di
     listed = await evaluations.list_evaluations(server)
     timed = [each for each in listed if each.trials_done and not (each.simulated or each.imported)]
     matches = not only_detects([*presentations])
-    first = [*MEANINGS][:5] if matches else _OF_DETECTORS
+    first = (*_OF_MATCHERS, *_OF_DETECTORS[:2]) if matches else _OF_DETECTORS
     return {
         "rates": MEANINGS,
         "first": first,
