@@ -118,6 +118,9 @@ class Database(ABC):
         """Commits the writes if that needs no wait but for the disk. Returns whether it did."""
         return False
 
+    def checkpoint(self) -> None:  # noqa: B027
+        """Moves the log into the database, where a later commit would have to. It never raises."""
+
     def other_key_files(self) -> list[Path]:
         """Returns where else on this computer the store key may be."""
         return []

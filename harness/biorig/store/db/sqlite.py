@@ -4,7 +4,7 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
@@ -118,6 +118,10 @@ class Sqlite(Database):
         connection: Any = self._writer_connection.dbapi_connection
         with connection:
             yield connection.cursor()
+
+    def checkpoint(self) -> None:
+        with suppress(sqlite3.Error), self.writing() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
     def write_at_once(self, writes: Sequence[Write]) -> bool:
         with self._impatient_lock:

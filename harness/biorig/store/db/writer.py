@@ -19,6 +19,7 @@ from biorig.store.db.tables import events
 
 OUTAGE_S = 300.0  # how long a commit waits for a server that is away
 RETRY_S = 0.1
+BULK_A_CHECKPOINT = 2  # results wait for a checkpoint, so each is kept short
 
 Statement = tuple[UpdateBase, Sequence[Mapping[str, Any]]]  # SQL, and its rows by name
 
@@ -98,17 +99,21 @@ class Writer:
 
     def _serve(self) -> None:
         """Commits all that is queued, but of the bulk only one at a time."""
-        bulk, is_open = deque[_Job](), True
+        bulk, is_open, logged = deque[_Job](), True, 0
         while is_open or bulk:
-            queued = [] if bulk else [self._jobs.get()]
+            queued = [] if bulk or logged == BULK_A_CHECKPOINT else [self._jobs.get()]
             while not self._jobs.empty():
                 queued.append(self._jobs.get())
             is_open &= None not in queued
             bulk += (job for job in queued if job and job.commit.is_bulk)
             if jobs := [job for job in queued if job and not job.commit.is_bulk]:
                 self._write(jobs)
-            if bulk:
+            if logged == BULK_A_CHECKPOINT:
+                self._database.checkpoint()
+                logged = 0
+            elif bulk:
                 self._write([bulk.popleft()])
+                logged += 1
 
     def _write(self, jobs: list[_Job], deadline: float | None = None) -> None:
         """Commits the jobs. A deadline means that the server was away, so a try may be stored."""
