@@ -1,7 +1,9 @@
 """Tooling hands in a video after its result, and an evaluator gets any part of it."""
 
 import asyncio
+import shutil
 from io import BytesIO
+from types import SimpleNamespace
 from zipfile import ZipFile
 
 import httpx
@@ -63,6 +65,15 @@ async def test_it_is_uploaded_and_served_in_ranges(serve):
     pseudonym = (await evaluator.read(f"{E}/crew"))[0]["pseudonym"]
     with ZipFile(BytesIO((await evaluator.get(f"{E}/crew/{pseudonym}/export")).content)) as files:
         assert files.read(f"sample-{answer['attempt']['seq']}.mp4") == VIDEO
+
+
+async def test_no_later_sitting_prompts_while_the_disk_lacks_room_for_one(serve, monkeypatch):
+    tooling = (await serve()).tester
+    await tooling.put((await announce(tooling, keep_samples=True))[1], content=VIDEO)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=33 << 20))
+    assert "almost full" in (await tooling.do(f"{E}/next"))["problem"]
+    await tooling.do(f"{E}/start")
+    assert "almost full" in (await tooling.do(f"{E}/next"))["problem"]
 
 
 async def test_one_that_nobody_needs_is_not_waited_for(serve):

@@ -311,6 +311,15 @@ async def test_a_piece_that_fails_takes_no_result_with_it(lab):
 
 
 @only_sqlite
+async def test_no_result_waits_for_a_checkpoint_of_many_pieces(lab, monkeypatch):
+    sizes = []
+    giving(monkeypatch, lambda _: Sample(bytes(12 * PIECE_BYTES), "video/mp4"))
+    at_piece(monkeypatch, 11, lambda _: sizes.append((lab.store / "biorig.db-wal").stat().st_size))
+    await asyncio.gather(write(lab, trials=1).run())  # in a task of its own, as on a server
+    assert sizes[0] < 4 * PIECE_BYTES
+
+
+@only_sqlite
 async def test_a_file_may_go_at_once_and_is_never_whole_in_memory(lab, monkeypatch):
     size = 40 * PIECE_BYTES
 

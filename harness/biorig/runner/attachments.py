@@ -21,6 +21,7 @@ from biorig.runner.large_sample import LargeSample, NotKept
 from biorig.runner.recorder import Recorder, now
 from biorig.runner.watchdog import Watchdog
 from biorig.store import vault
+from biorig.store.journal.pieces import PIECE_BYTES
 from biorig.store.vault import FOR_REVIEW, TEMPLATE, Sealed
 
 MAX_INLINE_BYTES = 1 << 20  # a larger sample would hold up every result that shares its commit
@@ -37,7 +38,6 @@ class Attachments:
         self._journal = journal = recorder.journal
         self._keys = journal.person_keys()
         self._large: list[LargeSample] = []
-        self.room = 0  # the bytes that the next sample may need, to judge by the last large one
         self.templates = {sealed.name: data for sealed, data in journal.unsealed(kind=TEMPLATE)}
 
     def trace(self, lines: list[TraceLine]) -> str:
@@ -83,6 +83,11 @@ class Attachments:
         self._recorder.note(Kept(now(), seq, kind, digest))
 
     @property
+    def room(self) -> int:
+        """The bytes that the next sample may need, to judge by the last large one."""
+        return self._recorder.evaluation.large_samples.last_pieces * PIECE_BYTES
+
+    @property
     def is_behind(self) -> bool:
         return bool(self._large) or self._recorder.must_sweep
 
@@ -103,7 +108,7 @@ class Attachments:
     async def _seal_large(self, large: LargeSample, bench: Bench) -> None:
         """Notes its `kept` event, whatever becomes of it."""
         try:
-            self.room = await large.seal(self._recorder, bench)
+            await large.seal(self._recorder, bench)
         except NotKept as failure:
             self._recorder.note(Kept(now(), large.seq, large.kind, None, failure=str(failure)))
             self._recorder.must_sweep = True

@@ -54,8 +54,8 @@ class LargeSample:
     key: bytes  # that person's
     sample: Sample | StreamedSample
 
-    async def seal(self, recorder: Recorder, bench: Bench) -> int:
-        """Stores its pieces, and notes its `kept` event. Returns its size, or raises NotKept."""
+    async def seal(self, recorder: Recorder, bench: Bench) -> None:
+        """Stores its pieces, and notes its `kept` event, or raises NotKept."""
         journal, file = recorder.journal, await self._content(bench)
         with _reading():
             size = file.seek(0, os.SEEK_END)
@@ -75,7 +75,6 @@ class LargeSample:
         row = Sealed.of(self.kind, str(self.seq), self.person, self.key, manifest.packed())
         journal.attach(vault.adding_sample(journal.key, row))
         recorder.note(Kept(now(), self.seq, self.kind, digest(hashes, row.sealed), len(hashes)))
-        return size
 
     async def _content(self, bench: Bench) -> Seekable:
         if isinstance(self.sample, Sample):

@@ -18,6 +18,7 @@ class LargeSamples:
 
     def __init__(self) -> None:
         self.were_given = False
+        self.last_pieces = 0  # of the newest that was kept
         self.under_way: dict[tuple[int, str], Place] = {}
         self.lost: dict[tuple[int, str], Loss] = {}
 
@@ -27,6 +28,7 @@ class LargeSamples:
 
     def end(self, seq: int, kept: Kept) -> None:
         place = self.under_way.pop(sample := (kept.attempt, kept.kind), None)
+        self.last_pieces = kept.pieces or self.last_pieces
         if place and kept.failure:
             self.lost[sample] = Loss(seq, place, kept.failure)
 
