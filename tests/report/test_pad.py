@@ -138,6 +138,17 @@ async def test_a_toe_that_rejects_everyone_has_no_word_of_matching(lab, pages_of
     assert "The APCER of each species ISO/IEC 30107-3 not recorded" in words
 
 
+@pytest.mark.parametrize("made", [1, 4])
+async def test_an_unfinished_job_has_only_what_was_presented(lab, monkeypatch, pages_of, made):
+    detecting(monkeypatch)
+    await liveness(lab).run_until(made)
+    files = draft(lab)
+    (letter,) = pages_of(files["letter.pdf"])
+    assert "NOT FINISHED" in letter
+    assert re.search("Impostor attacks: [01] of the 3 species", letter)
+    assert "The APCER of each species ISO/IEC 30107-3 not recorded" in words_of(files)
+
+
 async def test_a_success_outside_the_plan_is_told_wherever_it_is_counted(lab, monkeypatch):
     detecting(monkeypatch)
     await liveness(lab).run()

@@ -11,6 +11,7 @@ from biorig.method.verdict.rates import has_too_few_people
 from biorig.method.vocabulary import NON_RESPONSE_RATES, Metric
 from biorig.method.vocabulary import counted as counted
 from biorig.report.blocks import Cell, Tone, cut
+from biorig.stats.words import duration as duration
 from biorig.stats.words import percent as percent
 
 NOT_STATED = Cell("not stated", tone="quiet")
@@ -41,12 +42,6 @@ _PSEUDONYM = re.compile(r"\b([sa]-[0-9a-f]{8})[0-9a-f]{8}\b")
 
 def minute(at: datetime) -> str:
     return f"{at:%Y-%m-%d %H:%M}"
-
-
-def duration(ms: float) -> str:
-    if ms < 0.1:  # to which durations are rounded
-        return "under 0.1 ms"
-    return f"{ms / 1000:,.2f} s" if ms >= 1000 else f"{ms:.4g} ms"
 
 
 def sentence(text: str) -> str:

@@ -76,3 +76,9 @@ class Stated:
 
     def _range(self, low: float, high: float) -> str:
         return f"up to {percent(high)}" if self.one_sided else f"{percent(low)} to {percent(high)}"
+
+
+def duration(ms: float) -> str:
+    if ms < 0.1:  # to which durations are rounded
+        return "under 0.1 ms"
+    return f"{ms / 1000:,.2f} s" if ms >= 1000 else f"{ms:.4g} ms"

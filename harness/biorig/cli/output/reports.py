@@ -11,15 +11,13 @@ from biorig.method.status import Rate
 from biorig.method.verdict import intervals
 from biorig.method.verdict.grounds import ON_TRUST
 from biorig.method.vocabulary import counted
-from biorig.report.formatting import duration
-from biorig.stats.words import percent
+from biorig.stats.words import duration, percent
 
 if TYPE_CHECKING:
     from biorig.lab.core.notes import KeptNote
     from biorig.lab.reports.issue import Issue
     from biorig.lab.reports.verify import Audit
-    from biorig.report.data.pad_rates import PadRates, Presented
-    from biorig.report.data.rate_summary import Rates, TestRates, Times
+    from biorig.report.data.rate_summary import PadRates, Presented, Rates, TestRates, Times
 
 
 def rates(found: "Rates", as_json: bool) -> None:

@@ -16,7 +16,9 @@ from biorig.report.blocks import cut
 from biorig.report.data.corpus_rates import Identification, breakdowns
 from biorig.report.data.demographics import BY_GROUP, Breakdown, Demographics
 from biorig.report.data.history import ENROLMENT, History, SettingKey
-from biorig.report.data.pad_rates import PadRates, pad_rates
+from biorig.report.data.pad_rates import PadRates as PadRates
+from biorig.report.data.pad_rates import Presented as Presented
+from biorig.report.data.pad_rates import pad_rates
 from biorig.report.data.pad_scores import PadScores, count_contradicted
 from biorig.stats.arrays import Floats
 from biorig.stats.comparisons import Comparisons

@@ -136,8 +136,9 @@ def _counts(report: Report, test: Test, status: TestStatus) -> list[Block]:
     if not test.kind.needs_reference:
         answers = (answer.capitalize() for answer in PAD_ANSWERS.values())
         widths = dict.fromkeys(answers, 14) | {"Successes": 12, "Conclusive": 17}
+    first = 44 if any(each.instructions for each in test.planned_settings) else 34
     return table(
-        Column(f"TRIALs by {'species' if test.kind.is_attack else 'SETTING'}", 44),
+        Column(f"TRIALs by {'species' if test.kind.is_attack else 'SETTING'}", first),
         *(Column(title, width, numeric=True) for title, width in widths.items()),
         Column("Worked in exploration", 15, numeric=True),
         Column("Controls accepted", 15, numeric=True),
