@@ -16,7 +16,8 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 async def test_a_result_and_its_score_are_keyed_in_on_a_phone(serve, visit):
     bench = {"adapter": "manual", "mode": "detects", "asks_score": True, "threshold": 0.5}
     served = await serve({"pad": bench})
-    await served.tester.begin(bona_fide(), spoofs(), bench="pad")
+    attacks = spoofs(controls=1, interleave={"test": "live", "attacks": 1, "bona_fide": 1})
+    await served.tester.begin(bona_fide(), attacks, bench="pad")
     page = await visit(served, "tester", BENCH)
     await page.set_viewport_size({"width": 360, "height": 640})
     await answer(page, "Space")
@@ -25,6 +26,7 @@ async def test_a_result_and_its_score_are_keyed_in_on_a_phone(serve, visit):
         await expect(page.locator("#question")).to_contain_text(asked)
         await page.keyboard.type(f"{typed}\n", delay=80)
     await expect(page.locator("#last-word")).to_have_text("Taken for bona fide")
+    await expect(page.locator("#last-of")).to_contain_text("bona fide TRIAL 1")
     await answer(page, "Space")
     await answer(page, "a")
     await expect(page.locator("#measure input")).to_be_focused()

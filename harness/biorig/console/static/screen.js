@@ -71,7 +71,7 @@ export const toneOf = (last) => ({ true: "good", false: "bad", null: "open" })[l
 
 export function inWords({ cue: { place } }) {
   const role = place.role === "trial" ? "TRIAL" : place.role;
-  return `${place.subject}, ${role} ${place.trial}, ATTEMPT ${place.attempt}`;
+  return `${place.subject}, ${place.among ? "bona fide " : ""}${role} ${place.trial}, ATTEMPT ${place.attempt}`;
 }
 
 export function drawLast(last) {
