@@ -86,7 +86,7 @@ if __name__ == "__main__":
     count = int(sys.argv[1]) if sys.argv[1:] else 10_000
     with tempfile.TemporaryDirectory() as name:
         write_corpus(folder := Path(name), count)
-        for case in sys.argv[2:] or ["1", "5", "20", *["model"] * MODEL.is_dir()]:
+        for case in sys.argv[2:] or ["1", "2", "5", "20", *["model"] * MODEL.is_dir()]:
             write_detector(folder, case)
             bare = whole(sys.executable, "-B", "bare.py", folder=folder)
             run = whole(BIORIG, "run", "e.toml", "--store", f"store-{case}", folder=folder)

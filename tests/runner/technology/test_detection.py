@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+import subprocess
 import tomllib
 from copy import deepcopy
 
@@ -290,6 +291,7 @@ async def test_a_vendor_may_name_files_by_paths_of_its_own(pad, top):
         ({"corpus": {"c": {"scores": "s.csv"}}}, "a threshold"),
         ({"corpus": {"c": {"scores": "pairs.csv", "threshold": 1}}}, "do not seem"),
         ({"corpus": {"c": {"scores": "both.csv", "threshold": 1}}}, "labelled bona fide"),
+        ({"corpus": {"c": {"scores": "odd.csv", "threshold": 1}}}, "species must be one line"),
         ({"test": {"criteria": [APCER, APCER | {"metric": "fmr"}]}}, "split it in two"),
         ({"test": {"ranks": [1]}}, "ranks is for a matcher"),
     ],
@@ -300,6 +302,7 @@ def test_what_does_not_fit_is_refused(pad, keys, words):
         lab.file.write_text(lab.file.read_text().split("[detector]")[0])
     (lab.folder / "pairs.csv").write_text("reference,probe,score\na,a,1\na,b,0\n")
     (lab.folder / "both.csv").write_text("label,species,score\nlive,print,1\nspoof,print,0\n")
+    (lab.folder / "odd.csv").write_text("species,score\n,1\n\x1b[2Kprint,0\n")
     with pytest.raises(BadInput, match=words):
         check(lab.file)
 
@@ -310,6 +313,25 @@ async def test_a_broken_detector_is_not_frozen_and_one_that_reads_names_is_shown
     (lab.folder / "vendor.py").write_text(VENDOR + "yes = by_name\n")
     (test,) = (await lab.run()).tests
     assert (test.verdict, test.technology.reads_names) == ("PASS", True)
+
+
+async def test_workers_start_early_and_none_is_left_over(pad, monkeypatch):
+    started, popen = [], subprocess.Popen
+
+    def noting(*arguments, **options):
+        started.append(popen(*arguments, **options))
+        return started[-1]
+
+    monkeypatch.setattr(subprocess, "Popen", noting)
+    lab = pad(computing={"workers": 2})
+    (lab.folder / "print-0.txt").rename(lab.folder / "away")
+    with pytest.raises(BadInput, match="no file"):
+        await lab.run()
+    early = len(started)
+    (lab.folder / "away").rename(lab.folder / "print-0.txt")
+    assert (await lab.run()).verdict == "PASS"
+    assert len(started) == 2 * early > 0
+    assert all(each.poll() is not None for each in started)
 
 
 async def test_a_test_resumes_only_as_it_was(pad, monkeypatch):

@@ -90,7 +90,8 @@ def _as_listed(names: set[str], frame: pl.DataFrame) -> pl.DataFrame:
 
     if "search" not in frame:
         return frame
-    return frame.with_columns(search=pl.Series(map(listed, as_text(frame["search"])), dtype=str))
+    cut = pl.Series([*map(listed, as_text(frame["search"]))], dtype=pl.String)
+    return frame.with_columns(search=cut)
 
 
 def _as_pad(table: Table) -> Table:

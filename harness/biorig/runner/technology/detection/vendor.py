@@ -10,7 +10,7 @@ from biorig.errors import BadInput
 from biorig.files.corpus import CorpusTable, list_corpus
 from biorig.files.corpus_people import People
 from biorig.files.corpus_species import UNNAMED, names_nothing
-from biorig.files.formats.records import filled
+from biorig.files.formats.records import filled, read_name
 from biorig.files.scores.comparisons import read_listed, read_scores
 from biorig.files.scores.table import Reading
 from biorig.method.profile.quota import Quota
@@ -62,6 +62,10 @@ class VendorDetections:
         species = scores.species or Labels((~scores.mated).astype(np.int32), ["", UNNAMED])
         species = species if not scores.mated.all() else _nobody(scores)
         species.kinds("species")  # which refuses too many
+        try:
+            species = replace(species, names=[n and read_name("species", n) for n in species.names])
+        except ValueError as error:
+            raise BadInput(f"{table.key or path}: {error}") from None
         whose = scores.reference or _nobody(scores)
         whose = replace(whose, names=["" if names_nothing(name) else name for name in whose.names])
         # The lab's table comes first, or a vendor could move people to another group.
