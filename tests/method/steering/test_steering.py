@@ -23,7 +23,7 @@ from biorig.method.plan import next_step, top_up
 from biorig.method.state.exploration import Exploration
 from biorig.method.verdict import at_worst, doubts, open_points, product, rates, scenario_test
 from biorig.method.vocabulary import Doubted, Nesting, Role
-from tests.method.steering.labs import TESTER, InMemory, Stored
+from tests.method.steering.labs import EVALUATOR, TESTER, InMemory, Stored
 from tests.method.steering.players import CHOICE, MISHAP, Explorers, Hand, Players
 from tests.method.steering.toes import BAD, BAD_SCORES, Toe, at_most, judged
 
@@ -44,16 +44,26 @@ def against_a_bad_toe(name, lab_class=InMemory):
             self.lab.visit(Hand(self, mishap=mishap, until_wrong=stops))
 
     class WithAttacks(Game, Explorers):
-        @initialize(mishap=MISHAP, holds_one=st.booleans(), stops=st.booleans())
-        def see_it_fail(self, mishap, holds_one, stops):
-            super().see_it_fail(mishap, holds_one, stops)
-            if self.toe.shown_by == "exploration":
-                self.explore(0, 1, mishap)
-            elif self.toe.shown_by == "work":
-                self.log_work(TESTER, 0, 1)
+        pass
 
-    tests = (BAD | BAD_SCORES)[name]().tests.values()
-    return WithAttacks if any(test["phase"] == 3 for test in tests) else Game
+    class OutsideThePlan(WithAttacks):
+        @initialize(mishap=MISHAP, answer=st.sampled_from([None, "undo", "rate"]))
+        def see_it_fail(self, mishap, answer):
+            """A first answer at once spares the many games that it would take to hit on it."""
+            super().see_it_fail(None, holds_one=False, stops=False)
+            if self.toe.shown_by == "work":
+                self.log_work(TESTER, 0, 1)
+            else:
+                self.explore(0, 1, mishap)
+            if answer == "rate":
+                self.rate_again()
+            elif answer == "undo":
+                self.take_back_work(EVALUATOR, 0)
+                self.review(EVALUATOR)
+
+    if (toe := (BAD | BAD_SCORES)[name]()).shown_by != "plan":
+        return OutsideThePlan
+    return WithAttacks if any(test["phase"] == 3 for test in toe.tests.values()) else Game
 
 
 class AgainstABadToe(Players):
@@ -335,7 +345,7 @@ TAKEN_OUT = {
         without_points("set_aside", explored=True),
     ),
     "a rating after exploration": (
-        "falls in exploration, with an OPERATOR",
+        "falls in exploration",
         (doubting, "attack_worked", only_in_the_plan),
     ),
     "a logged success": ("falls away from the bench", (exploration, "_count_successes", nothing)),
