@@ -58,7 +58,7 @@ def test_nobody_enrols_and_one_accepted_attack_counts(attacks, verdict):
     [
         ([BONA_FIDE, ATTACKS], ("NON_MATCH", "NON_MATCH"), "performance_fail"),
         ([ATTACKS], ("NON_MATCH", "NON_MATCH"), "test_inconclusive"),
-        ([ATTACKS | {"controls": 0}], ("NON_MATCH", "NON_MATCH"), "not_tested"),
+        ([ATTACKS | {"controls": 0}], ("NON_MATCH", "NON_MATCH"), "open_points"),
         ([BONA_FIDE, ATTACKS], ("MATCH", "ERROR"), "open_points"),
         ([BONA_FIDE, ATTACKS], ("ERROR", "ERROR"), "test_inconclusive"),
     ],
