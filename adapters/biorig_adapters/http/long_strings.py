@@ -92,7 +92,7 @@ class Sieve:
             self.long[name := uuid4().hex] = await self._set_aside(text)
             text += name.encode()
         self._text = self._aside = None
-        return b'"%b"' % text
+        return b'"%b"' % bytes(text)
 
     async def _set_aside(self, text: bytearray) -> LongString:
         """Empties the text, but for a backslash that may escape a quote."""

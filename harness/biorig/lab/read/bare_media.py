@@ -12,7 +12,7 @@ from io import BufferedIOBase, BytesIO
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from biorig.plugin import Sample
 from biorig.plugin.sample import Typed
@@ -98,7 +98,8 @@ def _video(file: BinaryIO) -> Sample | None:
     if not _CONTAINERS.match(file.read(12)):
         return None
     file.seek(0)
-    video = cv2.VideoCapture(source := _Source(file), cv2.CAP_FFMPEG, [])
+    source = _Source(file)
+    video = cv2.VideoCapture(cast("cv2.IStreamReader", source), cv2.CAP_FFMPEG, [])
     try:
         shown = _as_webm(_frames(video))
     finally:
