@@ -107,6 +107,14 @@ def test_a_limit_for_each_subject_spans_the_species():
     assert lab.explore(hand("n"), "spoofs", "k0", "S2", 1)
 
 
+def test_the_subjects_clocks_are_in_the_crews_order():
+    lab = Timed(max_hours=1, hours_per="subject")
+    assert lab.recruit("A")
+    for subject in ("A", "S2", "S1"):
+        assert lab.log_work(TESTER, "spoofs", "k0", subject, 0)
+    assert [c.subject for c in lab.status().tests[-1].clocks if c.subject] == ["S1", "S2", "A"]
+
+
 @pytest.mark.parametrize(("minutes", "hours"), [((0, 6, 900), 0.1), ((0, None, 9), None)])
 def test_a_table_gives_what_its_times_allow(minutes, hours):
     lab = Timed(max_hours=1)

@@ -49,6 +49,9 @@ def clocks(evaluation: EvaluationState, clock: TestClock) -> list[Clock]:
         if by_subject and work.subject:
             of_subjects[work.subject] += 60 * work.minutes
 
+    rank, person = evaluation.roster.rank, evaluation.roster.person
+    in_order = sorted(of_subjects.items(), key=lambda each: (rank[person[each[0]]], each[0]))
+
     def read(species: str | None, subject: str | None, seconds: float) -> Clock:
         own = limit if by_subject == bool(subject) else None
         is_reached = own and seconds >= 3600 * own
@@ -57,7 +60,7 @@ def clocks(evaluation: EvaluationState, clock: TestClock) -> list[Clock]:
 
     return [
         *(read(species, None, seconds) for species, seconds in of_species.items()),
-        *(read(None, subject, seconds) for subject, seconds in sorted(of_subjects.items())),
+        *(read(None, subject, seconds) for subject, seconds in in_order),
     ]
 
 
