@@ -29,7 +29,7 @@ ALLOWED = [
         "get_log list_attempts get_attempt get_trace get_sitting stream_events get_metrics "
         "get_plots get_baseline get_draft list_issues get_issued verify verify_bundle "
         "verify_file get_signing_key get_profile_file list_illustrations preview_picture "
-        "get_job get_mobile get_exploration",
+        "get_job get_mobile get_exploration list_artefacts",
     ),
     (
         TESTERS,
@@ -37,7 +37,7 @@ ALLOWED = [
         "check_evaluation create_evaluation get_crew get_outstanding start resume pause answer "
         "add_picture upright_picture replace_picture remove_picture describe_species "
         "next_task post_outcome withdraw skip amend withdraw_consent list_notes get_attempts_table "
-        "put_sample get_scores explore log_work",
+        "put_sample get_scores explore log_work register_artefact correct_artefact",
     ),
     (
         {"operator", "evaluator", "admin"},

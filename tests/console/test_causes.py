@@ -215,7 +215,7 @@ async def test_withdraw_says_that_an_erased_person_cannot_present_again(serve, v
     await amend(page, "Withdraw…", "Withdraw", "Withdrawn.")
 
 
-@pytest.mark.parametrize(("media_type", "tags"), [("video/mp4", ["video"]), ("image/x-wsq", [])])
+@pytest.mark.parametrize(("media_type", "tags"), [("video/mp4", "video a a"), ("image/x-wsq", "a")])
 async def test_a_sample_that_is_no_picture(serve, install, monkeypatch, media_type, tags):
     install("films", adapters={"films": "tests.plugin.plugins:Films"})
     monkeypatch.setattr(Films, "sample", Sample(b"frames", media_type))
@@ -224,7 +224,7 @@ async def test_a_sample_that_is_no_picture(serve, install, monkeypatch, media_ty
     await served.tester.ended()
     path = f"{E}/attempts/{(await served.tester.attempts(role='trial'))[0]['seq']}"
     page = (await get(served, "evaluator", path)).text
-    assert re.findall(r'<(\w+) (?:src|href)="[^"]*/pictures/sample"', page) == [*tags, "a"]
+    assert re.findall(r'<(\w+) (?:src|href)="[^"]*/pictures/sample"', page) == tags.split()
     assert "/pictures/" not in (await get(served, "tester", path)).text
 
 

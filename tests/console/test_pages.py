@@ -28,7 +28,7 @@ def who_may(path):
         return evaluators | {"operator"}
     if "/points/" in path or path.endswith(("/erase", "/erasures", "/strike", "/report/pictures")):
         return evaluators
-    if re.search("/new|/bench|/crew|/plan|/quote|/import", path):
+    if re.search("/new|/bench|/crew|/plan|/quote|/import|/artefacts", path):
         return evaluators | {"tester"}
     return evaluators | {"tester", "viewer"}
 

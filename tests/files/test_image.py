@@ -65,7 +65,6 @@ def test_nothing_under_a_mask_bears_on_the_result(width, data):
 
 @pytest.mark.parametrize("orientation", [1, 3])
 def test_a_large_jpeg_is_decoded_small_and_its_mask_still_covers(orientation, monkeypatch):
-    monkeypatch.setattr(module, "LONGEST_SIDE", 100)
     monkeypatch.setattr(module, "MAX_PIXELS", 1)
     exif, upright = Image.Exif(), Image.new("L", (801, 801))
     exif[0x0112] = orientation
@@ -73,9 +72,9 @@ def test_a_large_jpeg_is_decoded_small_and_its_mask_still_covers(orientation, mo
     data = saved(upright.rotate(180 * (orientation == 3)), "JPEG", exif=exif, quality=100)
     mask = Framing.checked(None, [[100 * each / 801 for each in (719, 719, 60, 60)]])
     monkeypatch.setattr(Image.Image, "thumbnail", lambda *_: None)  # to see it as it was decoded
-    shown = opened(printable(data, mask).data)
+    shown = opened(printable(data, mask, 100).data)
     assert (shown.size, colours(shown)) == ((101, 101), {BLACK})
-    assert opened(printable(data, Framing((0, 0, 10, 10))).data).size == (81, 81)
+    assert opened(printable(data, Framing((0, 0, 10, 10)), 100).data).size == (81, 81)
 
 
 def test_a_mask_is_measured_before_the_crop():

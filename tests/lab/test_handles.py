@@ -17,11 +17,11 @@ from biorig.errors import Argument
 from tests.support.lab import EVALUATOR, ROOT, TESTER, ef01, mated
 
 PUBLIC = """
-AddPicture Amend AttemptRecord BadInput BiorigError CannotWork Control CountedAttempt
-DescribeSpecies Evaluation Excerpt ImportRulings Lab Listener NeedsEvaluator NotAllowed NotFound
-Outcome Outdated Pause RemovePicture ReplacePicture Review Rule SetJob
-SetMobile SittingOptions Skip
-Status Strike TopUp UnsoundJournal Verdict Why Withdraw WithdrawConsent
+AddPicture Amend AttemptRecord BadInput BiorigError CannotWork Control CorrectArtefact
+CountedAttempt DescribeSpecies Evaluation Excerpt Explore ImportRulings Lab Listener LogWork
+NeedsEvaluator NotAllowed NotFound Outcome Outdated Pause RegisterArtefact RemovePicture
+ReplacePicture Review Rule SetJob SetMobile SittingOptions Skip Status Strike TakeBackWork TopUp
+UnsoundJournal Verdict Why Withdraw WithdrawConsent
 """
 
 

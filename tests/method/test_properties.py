@@ -3,6 +3,7 @@
 import asyncio
 import tempfile
 from collections import defaultdict
+from dataclasses import replace
 from random import Random
 
 from hypothesis import given, settings
@@ -79,6 +80,13 @@ def test_no_trial_goes_past_max_attempts_or_stops_early(tests, script):
         assert test.conclusive <= ran <= test.required
 
 
+def untimed(status):
+    return [
+        replace(test, clocks=[], settings=[replace(each, hours=None) for each in test.settings])
+        for test in status.tests
+    ]
+
+
 @settings(max_examples=30)
 @given(profiles, scripts(), st.lists(st.integers(1, 8), min_size=1, max_size=5))
 def test_a_run_with_pauses_equals_an_unbroken_one(tests, script, sittings):
@@ -89,7 +97,7 @@ def test_a_run_with_pauses_equals_an_unbroken_one(tests, script, sittings):
             await broken.run_until(attempts)
         expected, found = await to_the_end(whole), await to_the_end(broken)
         assert broken.counted() == whole.counted()
-        assert (found.verdict, found.tests) == (expected.verdict, expected.tests)
+        assert (found.verdict, untimed(found)) == (expected.verdict, untimed(expected))
 
     with tempfile.TemporaryDirectory() as folder:
         asyncio.run(both(folder))

@@ -20,8 +20,8 @@ PUBLIC = """
     Detector DetectorIdentity DetectsAttacks EmbeddingMatcher Enrolled Enrols FilePath Finder
     FlagsAttacks Found Fuses Fusion Higher Identifies Identity Imager ImagingAdapter ImagingOptions
     Matcher MatcherIdentity Offering Options Outcome OwnerThread PadScale Part Pause PausedByTester
-    Place Presentation Presenter Progress ReferenceLost Request Role Sample Seconds Simulator
-    TIME_OUT Template Threshold Trace Undecided Unlocks Verifies WIRING unbundle
+    Place Presentation Presenter Progress ReferenceLost Request Role Sample SampleFile Seconds
+    Simulator TIME_OUT Template Threshold Trace Undecided Unlocks Verifies WIRING unbundle
 """
 
 

@@ -16,6 +16,7 @@ from fastapi import FastAPI
 from biorig.errors import Argument, BadInput, CannotWork
 
 GRACE_S = 5  # for current requests, once the server is told to stop
+KEEP_ALIVE_S = 75  # above clients' own, or one may send on a connection as it is being closed
 SWITCH_S = 0.0005  # how long a thread that folds a journal may keep the benches waiting
 
 
@@ -87,6 +88,7 @@ class HttpServer(uvicorn.Server):
             log_level="warning",
             access_log=False,  # addresses can hold a sign-in link, or a crew id as a filter
             server_header=False,
+            timeout_keep_alive=KEEP_ALIVE_S,
             timeout_graceful_shutdown=GRACE_S,
             ssl_certfile=cert,
             ssl_keyfile=key,
