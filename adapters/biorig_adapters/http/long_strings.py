@@ -14,7 +14,8 @@ from biorig.plugin.spool import Spool
 LONG_BYTES = 1 << 20
 MAX_LONG_STRINGS = 16  # of one reply, since each is an open file
 MAX_ASIDE_BYTES = 2 * MAX_SAMPLE_BYTES  # of one reply: room for base64, with its escapes
-PART_BYTES = 128 << 10  # what is decoded at once, which holds the GIL
+PART_BYTES = 32 << 10  # what is decoded at once, which holds the GIL
+BUNCH_BYTES = 128 << 10  # what is set aside at once; more would need new pages of memory each time
 
 _UNFINISHED_ESCAPE = re.compile(rb"\\(u[0-9A-Fa-f]{0,3})?\Z")
 
@@ -27,7 +28,7 @@ class LongString:
         self._rest: Spool | None = None
         self._is_lost = False
 
-    def add(self, raw: bytes, has_room: bool) -> None:
+    def add(self, raw: bytearray, has_room: bool) -> None:
         with suppress(OSError):
             if has_room and not self._is_lost:
                 self._rest = self._rest or Spool()
@@ -74,7 +75,7 @@ class Sieve:
                 if number:
                     left += await self._at_quote()
                 (left if self._text is None else self._text).extend(part)
-            if self._text and len(self._text) > LONG_BYTES:
+            if self._text and len(self._text) > (BUNCH_BYTES if self._aside else LONG_BYTES):
                 await self._set_aside(self._text)
             yield bytes(left)
         if self._text is not None:
@@ -96,10 +97,10 @@ class Sieve:
 
     async def _set_aside(self, text: bytearray) -> LongString:
         """Empties the text, but for a backslash that may escape a quote."""
-        raw = bytes(text[: len(text) - _is_escaping(text)])
+        raw = text[: len(text) - _is_escaping(text)]
         del text[: len(raw)]
         if not self._aside:
-            self._aside, raw = LongString(raw[:PART_BYTES]), raw[PART_BYTES:]
+            self._aside, raw = LongString(bytes(raw[:PART_BYTES])), raw[PART_BYTES:]
         self._room -= len(raw)
         has_room = self._room >= 0 and len(self.long) < MAX_LONG_STRINGS
         await to_thread(self._aside.add, raw, has_room)

@@ -116,12 +116,12 @@ class Store:
             yield connection
             connection.commit()
 
-    def rows(self, query: Executable) -> Sequence[Any]:
-        """Returns a query's rows. A store that was not made yet has none."""
+    def rows(self, query: Executable, **values: object) -> Sequence[Any]:
+        """Returns a query's rows, with those values bound. A store that was not made yet has none."""
         if not self.exists():
             return []
         with self.connection() as connection:
-            return connection.execute(query).all()
+            return connection.execute(query, values).all()
 
     def value(self, query: Executable) -> Any:
         """Returns the first column of a query's first row, or None."""

@@ -19,6 +19,7 @@ from biorig.store.db.tables import events
 
 OUTAGE_S = 300.0  # how long a commit waits for a server that is away
 RETRY_S = 0.1
+CROWD = 10  # tasks, which no sitting has by itself
 BULK_A_CHECKPOINT = 2  # results wait for a checkpoint, so each is kept short
 
 Statement = tuple[UpdateBase, Sequence[Mapping[str, Any]]]  # SQL, and its rows by name
@@ -50,13 +51,14 @@ class Writer:
         self._thread: Thread | None = None
         self._starting = Lock()
         self._closing = Event()
+        self._crowded_until = 0.0
 
     async def commit(self, commit: Commit) -> None:
         """Returns once the writes are on disk. A failure leaves all of them or none."""
         # Going to the thread and back adds much to a quick disk's sync. A task that is
         # alone on its loop holds up nobody by waiting for the disk itself.
         loop = asyncio.get_running_loop()
-        if len(asyncio.all_tasks(loop)) == 1 and self._write_at_once(commit):
+        if self._is_alone(loop) and self._write_at_once(commit):
             return
         future = loop.create_future()
 
@@ -73,6 +75,14 @@ class Writer:
         self._queue(_Job(commit, outcome.put))
         if failure := outcome.get():
             raise failure
+
+    def _is_alone(self, loop: asyncio.AbstractEventLoop) -> bool:
+        """Whether the loop has one task. A server's many are slow to count, and so seldom are."""
+        if monotonic() < self._crowded_until:
+            return False
+        if (tasks := len(asyncio.all_tasks(loop))) > CROWD:
+            self._crowded_until = monotonic() + 1
+        return tasks == 1
 
     def _write_at_once(self, commit: Commit) -> bool:
         try:

@@ -19,6 +19,10 @@ from biorig.store.vault import new_key
 Request = AnyAmendment | Paused
 
 _ANSWER = update(inbox).values(answer=bindparam("text")).where(inbox.c.key == bindparam("message"))
+# Each sitting asks several times a second, and to build a query costs more than to run it.
+_UNANSWERED = select(inbox.c.key, inbox.c.body).filter_by(
+    evaluation=bindparam("evaluation"), answer=None
+)
 _DROP_KEY = deleting(person_keys, "evaluation", "person")
 _OWNER = "l-"  # with a message's number, it names the key that seals the message's notes
 _REFUSALS = NeedsEvaluator, Outdated, NotAllowed
@@ -102,8 +106,8 @@ class Inbox:
         return messages
 
     def _unanswered(self) -> dict[int, bytes]:
-        query = select(inbox).filter_by(evaluation=self._journal.key, answer=None)
-        return {row.key: row.body for row in self._store.rows(query.order_by(inbox.c.key))}
+        rows = self._store.rows(_UNANSWERED, evaluation=self._journal.key)
+        return dict(sorted(rows))
 
     def answer(self, message: int, refusal: NotAllowed | None) -> None:
         """Answers a message, in one commit with the events that it caused."""
