@@ -17,6 +17,7 @@ from biorig.errors import Argument, BadInput, CannotWork
 
 GRACE_S = 5  # for current requests, once the server is told to stop
 KEEP_ALIVE_S = 75  # above clients' own, or one may send on a connection as it is being closed
+GC_THRESHOLDS = 5_000, 2, 1_000  # every bench waits for a collection: keep each short, or rare
 SWITCH_S = 0.0005  # how long a thread that folds a journal may keep the benches waiting
 
 
@@ -100,6 +101,7 @@ class HttpServer(uvicorn.Server):
 
     def serve_until_stopped(self) -> None:
         sys.setswitchinterval(SWITCH_S)
+        gc.set_threshold(*GC_THRESHOLDS)
         gc.freeze()  # or each full collection would walk all that was imported
         self.run([self._bound.socket])
         if not self.started:
