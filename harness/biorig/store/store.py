@@ -117,7 +117,7 @@ class Store:
             connection.commit()
 
     def rows(self, query: Executable, **values: object) -> Sequence[Any]:
-        """Returns a query's rows, with those values bound. A store that was not made yet has none."""
+        """Returns a query's rows, for those values. A store that was not made yet has none."""
         if not self.exists():
             return []
         with self.connection() as connection:
