@@ -67,7 +67,8 @@ async def test_it_is_uploaded_and_served_in_ranges(serve):
         assert files.read(f"sample-{answer['attempt']['seq']}.mp4") == VIDEO
 
 
-async def test_no_later_sitting_prompts_while_the_disk_lacks_room_for_one(serve, monkeypatch):
+async def test_no_sitting_prompts_while_the_sqlite_disk_lacks_room_for_one(serve, monkeypatch):
+    """PostgreSQL's clients cannot see its disk."""
     tooling = (await serve()).tester
     await tooling.put((await announce(tooling, keep_samples=True))[1], content=VIDEO)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=33 << 20))
