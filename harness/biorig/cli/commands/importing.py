@@ -57,9 +57,13 @@ def import_table(
         "ignore": ignore or [],
         "constants": dict(_pair(each, "constants") for each in constant or ()),
         "words": _words(word or []),
+        "zone": zone,
+        "dates": dates,
+        "decimal": decimal,
+        "sheet": sheet,
+        "higher": higher,
+        "threshold": threshold,
     }
-    layout |= {"zone": zone, "dates": dates, "decimal": decimal, "sheet": sheet}
-    layout |= {"higher": higher, "threshold": threshold}
     if dry_run:
         reading = lab.read_table(file, table, layout)
         importing.dry_run(reading, as_json)

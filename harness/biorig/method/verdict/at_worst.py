@@ -66,10 +66,9 @@ class AtWorst:
                 yield Doubt(
                     Doubted.SAMPLE_LOST, seq, test, place.setting, place.subject, place.trial
                 )
-            elif place.role is Role.ENROLMENT and place.subject in {
-                *panel.seat_of,
-                *panel.failed_to_enrol,
-            }:
+            elif place.role is Role.ENROLMENT and (
+                place.subject in panel.seat_of or place.subject in panel.failed_to_enrol
+            ):
                 yield Doubt(Doubted.SAMPLE_LOST, seq, test, subject=place.subject)
 
     def _test(self, progress: TestProgress) -> TestProgress:

@@ -220,7 +220,7 @@ class Pool:
     def _with_bound(self, rate: Rate, criterion: Criterion, confidence: float) -> Rate:
         counts, method = self.by_unit(rate.metric, keep=True), criterion.method
         # An error can narrow a bound, by adding a person or by making people more alike.
-        planned = self._planned.by_unit(rate.metric, keep=True)
+        planned = self._planned.by_unit(rate.metric, keep=True) if self._planned else counts
         mated = self._mated if rate.metric is Metric.RIAPAR else []
         frrs = [pool.by_unit(Metric.FRR, keep=True) for pool in mated]
 
@@ -246,10 +246,10 @@ class Pool:
         return replace(rate, bound=bound, flawless_bound=least, people_needed=needed)
 
     @cached_property
-    def _planned(self) -> "Pool":
-        """The same pool, without what exploration adds."""
+    def _planned(self) -> "Pool | None":
+        """The same pool without what exploration adds, or None where there was none."""
         is_explored = any(each.explored.blocks for each in self.settings)
-        return replace(self, with_exploration=False) if is_explored else self
+        return replace(self, with_exploration=False) if is_explored else None
 
     def _people_with_top_ups(self, counts: bounds.Counts, units: int) -> int:
         """Returns how many people give that many units. A newcomer claims only the first seats."""

@@ -97,8 +97,8 @@ class History:
     def series(self, key: SettingKey) -> Series:
         """Returns the ATTEMPTs of a SETTING, without those that were withdrawn."""
         rows = np.array(self._rows.get(key, ())).reshape(-1, 6)
-        _, *numbers, compared, accepted = rows[~np.isin(rows[:, 0], self._withdrawn)].T
-        transaction, duration, score = numbers
+        standing = rows[~np.isin(rows[:, 0], self._withdrawn)]
+        _, transaction, duration, score, compared, accepted = standing.T
         return Series(transaction, duration, score, compared > 0, accepted > 0)
 
     def explored(self, key: SettingKey) -> Floats:

@@ -241,9 +241,8 @@ class ScoreClasses:
                 parts[legend.format(species=setting.species_name)].append(scores)
                 if not (test.kind.is_attack and test.kind.needs_reference):
                     unscored += int(np.isnan(scores).sum())
-        distance = (evaluation.identity or {}).get(
-            "score"
-        ) == "distance" or history.pad_scale.sign < 0
+        facts = evaluation.identity or {}
+        distance = facts.get("score") == "distance" or history.pad_scale.sign < 0
         return cls({name: np.concatenate(each) for name, each in parts.items()}, distance, unscored)
 
     @classmethod
