@@ -12,7 +12,9 @@ OFF_THE_SCREEN = """() => [...document.querySelectorAll("body *:not(svg *)")]
 
 
 async def armed(page):
-    await page.wait_for_selector("body[data-armed]")
+    """Waits until a key counts, and the screen shows the sitting whose buttons it is for."""
+    connected = 'body[data-armed] #question:not(:text-is("Connecting…"))'
+    await page.wait_for_selector(connected, state="attached")
 
 
 async def prompt(page, other_than=""):
@@ -71,7 +73,7 @@ async def amend(page, opener, submit, done, **fields):
         elif value is not None:
             await field.fill(value)
     await dialog.get_by_role("button", name=submit).click()
-    await expect(page.get_by_role("status").filter(has_text=done)).to_be_visible()
+    await expect(page.get_by_role("status").filter(has_text=done).first).to_be_visible()
 
 
 async def create(page, profile, fields):

@@ -177,7 +177,8 @@ async def test_two_tabs_a_reload_and_a_dropped_connection_answer_a_prompt_once(s
             connection.transport.abort()
     await expect(page.locator("#question")).to_have_text("Connecting…")
     await expect(page.locator("#offline")).to_be_visible()
-    await press(page, "m")  # which is neither sent nor kept for later
+    await page.wait_for_selector("body[data-armed]")
+    await page.keyboard.press("m")  # which is neither sent nor kept for later
     await page.unroute("**/api/**")
     assert await prompt(page) == third
     await expect(page.locator("#offline")).to_be_hidden()
@@ -216,6 +217,7 @@ async def test_anothers_sitting_must_be_taken_over(serve, visit):
     served, page = await at_the_first_trial(serve, visit)
     await served.evaluator.do("/evaluations/e/start")
     await expect(page.locator("#question")).to_have_text("This is evaluator's sitting")
+    await page.reload()  # who is here arrives later than that, and a start before it is outdated
     await press(page, "t", "Enter")
     await expect(page.locator("dialog[open]")).to_have_count(0)
     await prompt(page)

@@ -88,6 +88,7 @@ async def test_badges_tick_people_and_a_slow_list_loses_nobody(serve, visit):
     await page.route("**/bench/people", lambda _: never.wait())
     async with page.expect_response("**/start"):
         await press(page, "h", "Enter")
+    await expect(page.locator("dialog[open]")).to_have_count(0)
     assert await prompt(page) == asked
     await press(page, "p")
     await expect(page.locator("#idle")).to_contain_text("Paused")
