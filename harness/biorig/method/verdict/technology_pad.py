@@ -57,12 +57,16 @@ def _kept_low_by_silence(
     test: TechnologyTest, classes: Sequence[FileCounts], errors: Metric, silence: Metric
 ) -> Iterator[str]:
     """Yields where a TOE may have met a ceiling by not answering what it would get wrong."""
-    ceilings = [Fraction(str(each.at_most)) for each in test.criteria if each.metric is errors]
-    if not ceilings or test.judges(silence):
+    if test.judges(silence):
         return
+    criteria = [each for each in test.criteria if each.metric is errors]
+
+    def breaks(count: int, total: int) -> bool:
+        return any(each.is_broken_by(Fraction(count, total or 1), None) for each in criteria)
+
     for each in classes:
-        is_met = each.errors <= min(ceilings) * (each.files - each.non_responses)
-        if is_met and each.errors + each.non_responses > min(ceilings) * each.files:
+        is_met = not breaks(each.errors, each.files - each.non_responses)
+        if is_met and breaks(each.errors + each.non_responses, each.files):
             what = f"attacks of {each.species}" if each.species else "bona fide presentations"
             yield (
                 f"the TOE gave no response to {each.non_responses:,} of {each.files:,} {what}, "
