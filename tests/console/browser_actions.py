@@ -73,7 +73,7 @@ async def amend(page, opener, submit, done, **fields):
         elif value is not None:
             await field.fill(value)
     await dialog.get_by_role("button", name=submit).click()
-    await expect(page.get_by_role("status").filter(has_text=done).first).to_be_visible()
+    await expect(page.get_by_role("status").filter(has_text=done)).to_be_visible()
 
 
 async def create(page, profile, fields):

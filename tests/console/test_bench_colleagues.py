@@ -45,8 +45,9 @@ async def test_a_colleagues_skip_waits_for_the_attack_and_both_are_told(serve, v
 async def test_a_dialog_on_another_page_says_that_its_change_waits(serve, visit):
     served, page, other = await at_an_attack(serve, visit)
     await other.goto(f"{E}/crew?find=Ben")
-    await amend(other, "Withdraw consent", "Withdraw", "waits for the ATTEMPT that tester has open")
-    await expect(other.locator("dialog[open] .answer")).to_contain_text("waits for the ATTEMPT")
+    told = "This waits for the ATTEMPT that tester has open"  # the page behind says it otherwise
+    await amend(other, "Withdraw consent", "Withdraw", told)
+    await expect(other.locator("dialog[open] .answer")).to_contain_text(told)
     await answer(page, "n")
     await expect(other.locator("#done")).to_be_visible()
     await expect(page.locator("#news")).to_contain_text("evaluator recorded the consent of Ben")
